@@ -1,0 +1,6 @@
+"""python -m tilescope"""
+
+from tilescope.app.cli import main
+
+if __name__ == "__main__":
+    main(prog_name="tilescope")

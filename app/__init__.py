@@ -1,0 +1,1 @@
+"""Everything that shows a layout: figures, pages and the command line."""

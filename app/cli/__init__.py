@@ -1,0 +1,41 @@
+"""The command line. Each command's module is imported only when it is run."""
+
+from __future__ import annotations
+
+import importlib
+import sys
+from typing import Any
+
+import click
+
+from ...layouts.core.errors import LayoutError, MissingSymbols
+from .output import BAD_INPUT, printable, suggest_defines
+
+_COMMANDS = ("serve", "show", "who", "scan", "export")
+
+
+class _Commands(click.Group):
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return list(_COMMANDS)
+
+    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
+        if cmd_name not in _COMMANDS:
+            return None
+        command: click.Command = importlib.import_module(f"{__name__}.{cmd_name}").command
+        return command
+
+    def invoke(self, ctx: click.Context) -> Any:
+        if hasattr(sys.stdout, "reconfigure"):
+            sys.stdout.reconfigure(errors="replace")  # Not every terminal has '×'.
+        try:
+            return super().invoke(ctx)
+        except LayoutError as error:
+            hint = suggest_defines(error) if isinstance(error, MissingSymbols) else ""
+            click.echo(printable(f"error: {error}{hint}"), err=True)
+            ctx.exit(BAD_INPUT)
+
+
+@click.group(cls=_Commands, context_settings={"help_option_names": ["-h", "--help"]})
+@click.version_option(package_name="tilescope")
+def main() -> None:
+    """See which GPU thread and register holds which element of a tile."""

@@ -1,0 +1,112 @@
+"""The arguments and options that commands share."""
+
+from __future__ import annotations
+
+import functools
+import os
+import re
+import sys
+from collections.abc import Callable, Sequence
+from typing import Any
+
+import click
+
+from ...layouts.core import limits
+from ...layouts.core.errors import LayoutError, quoted
+from ...layouts.notations.reading import numbers, parse
+
+Command = Callable[..., None]
+
+as_json = click.option("--json", "as_json", is_flag=True, help="Print JSON.")
+
+
+def read_texts(arguments: Sequence[str]) -> dict[str, str | bytes]:
+    """Each argument is a file, '-' for standard input, or the text itself."""
+    texts: dict[str, str | bytes] = {}
+    for argument in arguments:
+        if argument == "-":
+            texts[""] = sys.stdin.buffer.read(limits.TEXT_BYTES + 1)
+        elif os.path.exists(argument):
+            try:
+                with open(argument, "rb") as file:
+                    texts[argument] = file.read(limits.TEXT_BYTES + 1)
+            except OSError as error:
+                raise LayoutError(f"cannot read {argument}: {error.strerror}") from None
+        elif re.fullmatch(r"[^<>(){}\n]*+(?<!\s)", argument) and re.search(
+            r"\.(h|hh|hpp|cc|cpp|hip|cu|cuh|inc|txt|log|md)$|/", argument
+        ):
+            raise LayoutError(f"there is no file {argument}")
+        else:
+            texts[f"argument {len(texts) + 1}" if texts else ""] = argument
+    return texts
+
+
+def _defines(ctx: click.Context, option: click.Parameter, given: Sequence[str]) -> dict[str, str]:
+    pairs = [re.split(r"(?<![=!<])=(?!=)", entry, maxsplit=1) for entry in given]
+    for pair in pairs:
+        if len(pair) != 2 or not pair[0].strip():
+            raise click.BadParameter(f"{quoted(pair[0])} is not NAME=VALUE")
+    return {name: value for name, value in pairs}
+
+
+def _together(*options: Callable[[Command], Command]) -> Callable[[Command], Command]:
+    return lambda command: functools.reduce(lambda inner, option: option(inner), reversed(options), command)
+
+
+target_options = _together(
+    click.option(
+        "-D", "--define", metavar="NAME=VALUE", multiple=True, callback=_defines, help="Give a name a value."
+    ),
+    click.option("--arch", help="The target, such as gfx942, MI300X or rdna4.  [default: gfx942]"),
+    click.option("--wave", type=int, help="Lanes to a warp, where the target has two sizes."),
+)
+
+
+def with_layout(command: Command) -> Command:
+    """Give a command LAYOUT and the options of `parse`; it receives the layout."""
+
+    @functools.wraps(command)
+    def run(layout: str, also: Sequence[str], **options: Any) -> None:
+        chosen = {name: options.pop(name) for name in ("define", "pick", "operand", "arch", "wave", "shape")}
+        command(parse(read_texts([layout, *also]), **chosen), **options)
+
+    return _together(
+        click.argument("layout"),
+        click.option("--pick", metavar="NAME|LINE", help="Which layout, when the text holds several."),
+        click.option("--with", "also", metavar="FILE", multiple=True, help="Read this file too."),
+        click.option("--operand", hidden=True),
+        click.option("--shape", metavar="128x64", help="The tile's shape; it must agree with the text."),
+        target_options,
+    )(run)
+
+
+def with_look(command: Command) -> Command:
+    """Give a command the options that choose what a picture shows; it receives `look`."""
+    from ..figures.colours import MODES
+    from ..figures.ownership import Look
+
+    @functools.wraps(command)
+    def run(*arguments: Any, **options: Any) -> None:
+        chosen = {name: options.pop(name) for name in ("colour", "axes", "warp", "thread", "value", "at")}
+        for name in ("axes", "at"):
+            chosen[name] = chosen[name] and numbers(chosen[name], f"numbers for --{name}, such as 1,0")
+        command(*arguments, look=Look(**chosen), **options)
+
+    return _together(
+        click.option(
+            "--colour",
+            "--color",
+            type=click.Choice(MODES, case_sensitive=False),
+            default="warp",
+            help="What sets a cell's colour.",
+        ),
+        click.option(
+            "--axes",
+            metavar="DOWN,ACROSS",
+            help="The dimensions to draw; for a 1-D tile, its elements per row.",
+        ),
+        click.option("--warp", type=int, help="Fade all other warps."),
+        click.option("--thread", type=int, help="Fade all other threads."),
+        click.option("--value", type=int, help="Fade all other registers."),
+        click.option("--at", metavar="17,40", help="Mark this element."),
+    )(run)

@@ -1,0 +1,41 @@
+"""tilescope who"""
+
+from __future__ import annotations
+
+import click
+
+from ...layouts.analysis.arithmetic import work_out
+from ...layouts.core.errors import plural
+from ...layouts.core.layout import Layout
+from ...layouts.notations.reading import numbers
+from . import options
+from .output import print_json, print_remarks, printable
+
+
+@click.command("who")
+@options.with_layout
+@click.argument("element", nargs=-1, required=True)
+@options.as_json
+def command(layout: Layout, element: tuple[str, ...], as_json: bool) -> None:
+    """Name every holder of an ELEMENT, such as 17,40.
+
+    LAYOUT is text, a file, or - for standard input.
+    """
+    at = layout.element(numbers(" ".join(element), "an element such as 17,40"))
+    owners = layout.owners(at)
+    if as_json:
+        facts = {
+            name: getattr(layout, name) for name in ("shape", "dims", "arch", "evidence", "warnings", "notes")
+        }
+        print_json(
+            {"kind": "owners", "element": at, "owners": [owner._asdict() for owner in owners], **facts}
+        )
+        return
+    lines = [
+        f"element ({', '.join(map(str, at))}) has {plural(len(owners), 'holder')}",
+        *(f"  {owner}" for owner in owners),
+    ]
+    if owners:
+        lines += ["", *(f"  {equation}" for equation in work_out(layout, owners[0]))]
+    click.echo(printable("\n".join(lines)))
+    print_remarks(layout)

@@ -1,0 +1,92 @@
+"""Colours for threads and values. The hues are Okabe and Ito's, chosen for colour-blind readers."""
+
+from __future__ import annotations
+
+from typing import NamedTuple
+
+import numpy as np
+
+from ...layouts.core.errors import LayoutError, quoted
+from ...layouts.core.layout import Ints, Layout
+from .figure import Key
+
+MODES = ("warp", "lane", "thread", "register")
+HUES = ("#0072b2", "#e69f00", "#009e73", "#cc79a7", "#56b4e9", "#d55e00", "#f0e442", "#8a8f98")
+ROLES = {"warp": HUES[0], "lane": HUES[1], "value": HUES[2], "other": HUES[7]}
+HOLE = "#fbe3e1"
+_RAMP = ("#3b2f80", "#2c6fa3", "#1fa187", "#8fd044", "#fde725")  # Lightness rises steadily.
+_SHADES = 64
+
+
+class Paint(NamedTuple):
+    """Slot (thread, value) has the colour palette[classes[thread]], or palette[classes[value]]."""
+
+    by_value: bool
+    classes: Ints
+    palette: tuple[str, ...]
+    legend: tuple[Key, ...]
+
+
+def _channels(colour: str) -> list[int]:
+    return list(bytes.fromhex(colour[1:]))
+
+
+def mix(first: str, second: str, share: float) -> str:
+    """`first`, moved a share of the way to `second`."""
+    pairs = zip(_channels(first), _channels(second), strict=True)
+    return "#" + bytes(round(a + (b - a) * share) for a, b in pairs).hex()
+
+
+def ink_on(colour: str) -> str:
+    """Black or white, whichever reads better on a colour."""
+    red, green, blue = _channels(colour)
+    return "#000000" if 0.299 * red + 0.587 * green + 0.114 * blue > 125 else "#ffffff"
+
+
+def _shades(hue: str, count: int) -> list[str]:
+    return [
+        mix(hue, "#ffffff", 0.62 * (1 - step / (count - 1)) if count > 1 else 0.3) for step in range(count)
+    ]
+
+
+def _grouped(threads: int, size: int, groups: int) -> tuple[Ints, list[list[str]]]:
+    """A hue for each group of `size` threads, from light to dark within it."""
+    shades, hues = min(size, _SHADES), min(groups, len(HUES))
+    group, member = np.divmod(np.arange(threads), size)
+    classes = group % groups % hues * shades + member * shades // size
+    return classes.astype(np.int32), [_shades(hue, shades) for hue in HUES[:hues]]
+
+
+def paint(layout: Layout, mode: str) -> Paint:
+    if mode not in MODES:
+        raise LayoutError(f"cannot colour by {quoted(mode)}; use {', '.join(MODES)}")
+    lanes, threads, values = max(layout.lanes, 1), layout.threads, max(layout.values, 1)
+    if mode == "register":
+        count = min(values, 256)
+        places = (divmod(step * (len(_RAMP) - 1) / max(count - 1, 1) * 0.9999, 1) for step in range(count))
+        palette = tuple(mix(_RAMP[int(index)], _RAMP[int(index) + 1], share) for index, share in places)
+        classes = (np.arange(values) * count // values).astype(np.int32)
+        return Paint(
+            True, classes, palette, (Key(_RAMP if count > 1 else palette, f"value 0 to {values - 1}"),)
+        )
+    if mode == "thread":
+        palette = tuple(mix(hue, "#ffffff", share) for share in (0.15, 0.6, 0.38) for hue in HUES[:7])
+        key = Key(palette[:7], f"one colour for each thread, repeating after {len(palette)}")
+        return Paint(False, np.arange(threads, dtype=np.int32) % len(palette), palette, (key,))
+    if mode == "warp" and layout.warps > 1:
+        classes, ramps = _grouped(threads, lanes, layout.warps)
+        more = range(len(HUES), layout.warps)
+        names = [
+            f"warp {warp}" + (f", {warp + len(HUES)}…" if warp + len(HUES) in more else "")
+            for warp in range(len(ramps))
+        ]
+        note = [Key((), f"lane 0 (light) to {lanes - 1} (dark)")]
+    else:  # One warp alone gains nothing from a hue of its own.
+        size = -(-lanes // 4) if lanes > 8 else 1
+        classes, ramps = _grouped(lanes, size, -(-lanes // size))
+        classes = np.resize(classes, threads)
+        spans = [(first, min(first + size, lanes) - 1) for first in range(0, lanes, size)]
+        names = [f"lanes {first}–{last}" if last > first else f"lane {first}" for first, last in spans]
+        note = []
+    legend = [Key((ramp[0], ramp[-1]), name) for ramp, name in zip(ramps, names, strict=True)]
+    return Paint(False, classes, tuple(colour for ramp in ramps for colour in ramp), (*legend, *note))

@@ -1,0 +1,108 @@
+"""The wiring graph of a CK encoding: from each P and Y, through R and H, to the tile's dimensions."""
+
+from __future__ import annotations
+
+from math import prod
+
+from ...layouts.core.errors import LayoutError
+from ...layouts.core.layout import Layout
+from ...layouts.notations.ck.encoding import Component, Encoding
+from .colours import ROLES
+from .figure import Box, Chart, Figure, Gauge, Key, Link, Text
+
+_PITCH, _GAP, _HEIGHT = 64, 14, 200  # Of one component, between two lists, and of the chart.
+_TOP, _MIDDLE, _BOTTOM = 20, 112, 183
+_TALL = {_TOP: 34, _MIDDLE: 48, _BOTTOM: 26}
+_UNUSED = "#c62828"
+
+
+def chart(encoding: Encoding) -> Chart:
+    lists = [major for major, row in enumerate(encoding.rows) if row]
+    place = {c: (i + 0.5) * _PITCH + lists.index(c.major) * _GAP for i, c in enumerate(encoding.components)}
+    width = max(place.values()) + _PITCH / 2
+    boxes, links, texts, gauges = [], [], [], []
+
+    def node(x: float, y: int, wide: float, colour: str, *lines: Text) -> None:
+        boxes.append(Box(x, y, wide, _TALL[y], colour))
+        texts.extend(line._replace(x=x + line.x, y=y + line.y) for line in lines)
+
+    roles = ["warp", "lane"][-len(encoding.ps) :] + ["value"] * len(encoding.ys)
+    names = [f"P{p}" for p in range(len(encoding.ps))] + [f"Y{y}" for y in range(len(encoding.ys))]
+    lengths, split = encoding.p_lengths + encoding.y_lengths, len(encoding.ps)
+    uses = encoding.uses()
+    pitch = width / len(names)
+    owners: dict[Component, tuple[str, str, int]] = {}  # Role, number that its digit is of, and weight there.
+    for index, (name, role, length) in enumerate(zip(names, roles, lengths, strict=True)):
+        x, source = (index + 0.5) * pitch, "thread" if index < split else "value"
+        weight = prod(lengths[index + 1 : split if index < split else None])
+        wide = min(pitch - 8, 104)
+        title = f"{name} {role}" if index < split else name
+        node(x, _TOP, wide, ROLES[role], Text(0, -7, title, bold=True), Text(0, 8, str(length), 11))
+        gauges.append(Gauge(x + wide / 2 - 8, _TOP + 15, source, weight, length))
+        mine = [(component, wins) for user, component, wins in uses if user == name]
+        # A P's wires leave it in the order of its digits, slowest on the left.
+        for order, (component, wins) in enumerate(mine):
+            start = x + (order - (len(mine) - 1) / 2) * min(16, wide / len(mine))
+            links.append(
+                Link(
+                    start,
+                    _TOP + _TALL[_TOP] / 2,
+                    place[component],
+                    _MIDDLE - _TALL[_MIDDLE] / 2,
+                    ROLES[role],
+                    not wins,
+                )
+            )
+            if wins:
+                owners[component] = (
+                    role,
+                    source,
+                    weight * prod(encoding.length(c) for c, _ in mine[order + 1 :]),
+                )
+
+    for component, x in place.items():
+        length, label = encoding.length(component), encoding.labels.get(component, "")
+        idle = _UNUSED if component.major and length > 1 else ROLES["other"]
+        lines = (
+            Text(0, -15, str(component), 10),
+            Text(0, 0, str(length), 14, True),
+            Text(0, 16, _short(label), 9),
+        )
+        node(x, _MIDDLE, _PITCH - 6, ROLES[owners[component][0]] if component in owners else idle, *lines)
+        if component in owners:
+            gauges.append(Gauge(x + _PITCH / 2 - 11, _MIDDLE - 26, *owners[component][1:], length))
+
+    for major in lists:
+        row = [x for component, x in place.items() if component.major == major]
+        centre, wide = (row[0] + row[-1]) / 2, row[-1] - row[0] + _PITCH - 6
+        length = prod(encoding.rows[major])
+        node(
+            centre,
+            _BOTTOM,
+            wide,
+            ROLES["other"],
+            Text(0, 0, f"X{major - 1}: {length}" if major else "copies", bold=bool(major)),
+        )
+        links += [
+            Link(x, _MIDDLE + _TALL[_MIDDLE] / 2, x, _BOTTOM - _TALL[_BOTTOM] / 2, ROLES["other"], not major)
+            for x in row
+        ]
+        if major:
+            gauges.append(Gauge(centre + wide / 2 - 8, _BOTTOM - 15, str(major - 1), 1, length))
+    return Chart(width, _HEIGHT, tuple(boxes), tuple(links), tuple(texts), tuple(gauges))
+
+
+def _short(label: str) -> str:
+    """Names such as WarpPerBlock_M differ at both ends, so the middle goes."""
+    return label if len(label) <= 10 else f"{label[:6]}…{label[-3:]}"
+
+
+def wiring(layout: Layout) -> Figure:
+    if not isinstance(layout.origin, Encoding):
+        raise LayoutError("only a CK encoding has a wiring graph")
+    legend = tuple(Key((ROLES[role],), f"set by the {role}") for role in ("warp", "lane", "value"))
+    caption = ("Each list runs from slowest to fastest. A dashed wire does not move the element.",)
+    title = f"{layout.name}: wiring" if layout.name else "Wiring"
+    return Figure(
+        title, chart(layout.origin), legend, caption + tuple(f"Warning: {text}" for text in layout.warnings)
+    )

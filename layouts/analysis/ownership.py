@@ -1,0 +1,77 @@
+"""A layout in a few figures: what a thread holds, how wide its vectors are, and what is held twice or never."""
+
+from __future__ import annotations
+
+from math import prod
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ..core.errors import plural
+from ..core.layout import Layout, along
+
+
+class Summary(NamedTuple):
+    values_per_thread: int
+    vector_width: int  # Values in a row that every thread holds as neighbours along one axis.
+    vector_axis: int | None
+    fewest_copies: int  # Of the elements that are held at all.
+    most_copies: int
+    held: int
+    elements: int
+
+    @property
+    def coverage(self) -> str:
+        share = self.held / self.elements if self.elements else 0
+        return f"{100 * share:.3g}%" if share in (0, 1) or share < 0.999 else ">99.9%"
+
+    @property
+    def replication(self) -> str:
+        fewest, most = self.fewest_copies, self.most_copies
+        return f"{most}×" if fewest == most else f"{fewest}–{most}×"
+
+
+def copies(layout: Layout, order: tuple[int, ...] | None = None) -> NDArray[np.intp]:
+    """How many slots hold each element, numbered as by `Layout.elements`."""
+    return np.bincount(layout.elements(order).ravel(), minlength=prod(layout.shape))
+
+
+def vector(layout: Layout) -> tuple[int, int | None]:
+    """The width and axis of the aligned runs in which values step through neighbouring elements."""
+    if layout.values < 2:
+        return layout.values, None
+    steps = np.diff([along(layout.value_digits, axis) for axis in range(len(layout.shape))])
+    axis = int(np.argmax(steps[:, 0]))
+    breaks = np.flatnonzero((steps[axis] != 1) | (np.count_nonzero(steps, axis=0) != 1)) + 1
+    width = int(np.gcd.reduce(breaks, initial=layout.values))
+    return width, axis if width > 1 else None
+
+
+def summarise(layout: Layout) -> Summary:
+    counts = copies(layout)
+    held = counts[counts > 0]
+    fewest, most = (int(held.min()), int(held.max())) if held.size else (0, 0)
+    return Summary(layout.values, *vector(layout), fewest, most, held.size, counts.size)
+
+
+def finding(layout: Layout, summary: Summary) -> str:
+    """The summary in one sentence."""
+    tile = f"the {'×'.join(map(str, layout.shape))} tile"
+    if not summary.held:
+        return f"Nothing is held: {tile} is spread over {plural(layout.threads, 'thread')} of {plural(layout.values, 'value')}."
+    who = f"{plural(layout.threads, 'thread')} hold{'s' * (layout.threads == 1)}"
+    what = (
+        tile
+        if summary.held == summary.elements
+        else f"only {summary.held:,} of the {summary.elements:,} elements of {tile}"
+    )
+    times = {1: "once", 2: "twice"}.get(summary.most_copies, f"{summary.most_copies} times")
+    if summary.fewest_copies != summary.most_copies:
+        times = f"up to {times}"
+    runs = "no two values in a row being neighbours"
+    if summary.vector_axis is not None:
+        runs = f"in runs of {summary.vector_width} along {layout.dims[summary.vector_axis]}"
+    return f"{who} {what} {times}, {plural(layout.values, 'value')} each" + (
+        f", {runs}." if layout.values > 1 else "."
+    )

@@ -1,0 +1,84 @@
+"""What the engine raises. Only the command line and the page catch these."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from typing import Literal, NamedTuple
+
+_EXCERPT = 100  # Characters of a long line that an error shows.
+
+Kind = Literal["number", "flag", "type", "choice", "sequence", "tuple", "encoding"]
+
+
+class Location(NamedTuple):
+    """A stretch of one line of the user's text. Lines count from 1, columns from 0."""
+
+    file: str
+    line: int
+    column: int
+    length: int
+    text: str
+
+    def __str__(self) -> str:
+        return f"{self.file}:{self.line}" if self.file else f"line {self.line}"
+
+    def excerpt(self) -> str:
+        """The line, with carets under the stretch."""
+        indent = len(self.text) - len(self.text.lstrip())
+        first = min(self.column, max(indent, self.column - _EXCERPT // 2))
+        shown = self.text[first : first + _EXCERPT].replace("\t", " ")
+        offset = self.column - first
+        return f"{shown}\n{' ' * offset}{'^' * max(1, min(self.length, len(shown) - offset))}"
+
+
+class LayoutError(ValueError):
+    """Input that gives no layout. The message says where, why, and what would work."""
+
+    def __init__(self, problem: str, location: Location | None = None) -> None:
+        super().__init__(problem, location)
+        self.problem = problem
+        self.location = location
+
+    def __str__(self) -> str:
+        if self.location is None:
+            return self.problem
+        return f"{self.location}: {self.problem}\n{self.location.excerpt()}"
+
+
+class LimitError(LayoutError):
+    """Input past a limit. Unlike other errors, it is never passed over."""
+
+
+class Need(NamedTuple):
+    """A name that the text uses and does not define."""
+
+    name: str
+    kind: Kind = "number"
+    options: tuple[str, ...] = ()  # Values that the text suggests; others may work too.
+    why: str = ""
+
+
+class MissingSymbols(LayoutError):
+    """The layout depends on names that only the user knows."""
+
+    def __init__(self, needs: Iterable[Need]) -> None:
+        first: dict[str, Need] = {}
+        for need in needs:
+            first.setdefault(need.name, need)
+        self.needs = tuple(first.values())
+        self.names = tuple(first)
+        super().__init__(f"the text does not define {', '.join(first)}; give each a value")
+        self.args = (self.needs,)  # So that it can be pickled.
+
+
+def plural(count: int, noun: str) -> str:
+    """Such as '1 warp', '4 warps' or '2 entries'."""
+    if count != 1:
+        noun = noun[:-1] + "ies" if noun.endswith("y") else noun + "s"
+    return f"{count:,} {noun}"
+
+
+def quoted(text: object) -> str:
+    """A user's word, short enough to stand in a message."""
+    word = str(text)
+    return f"'{word if len(word) <= 60 else word[:57] + '...'}'"

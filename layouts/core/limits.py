@@ -1,0 +1,20 @@
+"""The sizes past which input is refused, before anything is allocated for it."""
+
+from .errors import LimitError
+
+TEXT_BYTES = 4 * 2**20
+NESTING = 200
+SLOTS = 2**22
+STEPS = 100_000
+MACRO_TOKENS = 200_000
+
+
+def check_size(count: int, what: str) -> None:
+    """Refuse a table of more than SLOTS entries."""
+    if count > SLOTS:
+        amount = f"{count:,}" if count < 10**18 else "over 10^18"
+        raise LimitError(f"this layout has {amount} {what}; the limit is {SLOTS:,} (2^22)")
+
+
+def too_long() -> LimitError:
+    return LimitError(f"evaluating this text takes more than the limit of {STEPS:,} steps")

@@ -1,0 +1,1 @@
+"""Readers that turn pasted text into a layout."""

@@ -1,0 +1,1 @@
+"""AMD Composable Kernel's tile distribution encodings."""

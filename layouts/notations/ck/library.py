@@ -1,0 +1,337 @@
+"""The names of CK Tile that pasted code may use without their headers."""
+
+from __future__ import annotations
+
+import math
+import re
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+from functools import partial
+from typing import TypeVar
+
+from ...core.arch import Arch
+from ...core.dtypes import DType, dtype_named
+from ...core.errors import LayoutError, LimitError
+from ..cpp import arithmetic, comparison, standard
+from ..cpp.assertions import if_known
+from ..cpp.preprocess import Macro
+from ..cpp.standard import first_argument, first_template_argument, of_integers, template
+from ..cpp.syntax import Literal, Name
+from ..cpp.values import Argument, Builtin, Object, Tag, Unsupported, Use, Value, gather, integers, settled
+from . import operations, patterns
+from .encoding import ARGUMENTS, Component, Encoding, Refused
+from .objects import Rake, Seq, Tile, Tup, as_sequence, as_tile
+
+T = TypeVar("T")
+
+ENCODING = "tile_distribution_encoding"
+PATTERNS = ("tile_distribution_encoding_pattern_2d", "TileDistributionEncodingPattern2D")
+_LAYOUT_TAGS = ("RowMajor", "ColumnMajor")
+_DECORATIONS = (
+    "__host__",
+    "__device__",
+    "__global__",
+    "__forceinline__",
+    "__restrict__",
+    "__shared__",
+    "CK_TILE_LDS_ADDR",
+)
+_MACROS: dict[str, Macro] = {
+    **dict.fromkeys(_DECORATIONS, Macro(())),
+    **{
+        f"CK_TILE_{place}": Macro(())
+        for place in ("HOST", "DEVICE", "HOST_DEVICE", "DEVICE_EXTERN", "HOST_DEVICE_EXTERN")
+    },
+    **dict.fromkeys(("__attribute__", "__launch_bounds__"), Macro((), ("__VA_ARGS__",))),
+    **dict.fromkeys(("__HIPCC__", "__HIP__", "__HIP_DEVICE_COMPILE__", "__clang__"), Macro(("1",))),
+}
+_TARGET_MACRO = re.compile(r"__(?:gfx|GFX)(\w+)__")
+
+
+def located(use: Use, step: Callable[[], T]) -> T:
+    """Run one of CK's rules, and point its error at the call."""
+    try:
+        return step()
+    except LayoutError as error:
+        if error.location is not None or isinstance(error, LimitError):
+            raise
+        at_argument = isinstance(error, Refused) and len(use.template) == len(ARGUMENTS)
+        node = use.template[error.argument].node if isinstance(error, Refused) and at_argument else use.node
+        raise node.error(error.problem) from None
+
+
+def _sequence(use: Use) -> Seq:
+    given = use.template or use.arguments
+    items = settled(partial(integers, given))
+    for argument, item in zip(given, items, strict=True):
+        if not -(2**31) <= item < 2**31:
+            raise argument.node.error(f"{item} does not fit index_t, which has 32 bits")
+    labels = (
+        "" if isinstance(a.node, Literal) else a.node.word if isinstance(a.node, Name) else str(a.node)
+        for a in given
+    )
+    return Seq(tuple(items), tuple(labels))
+
+
+def _tuple(use: Use) -> Tup:
+    return Tup(tuple(gather(argument.value for argument in use.arguments or use.template)))
+
+
+def _sequences(argument: Argument) -> list[Seq]:
+    value = settled(partial(argument.of, Tup, "tuple", "a tuple<sequence<...>, ...>"))
+    if isinstance(value, Seq):
+        raise argument.mistaken("a tuple<sequence<...>, ...>")
+    entries = (Argument(argument.node, argument.frame, argument.evaluator, item) for item in value.items)
+    if any(isinstance(item, int | Tup) and not isinstance(item, Seq) for item in value.items):
+        raise argument.node.error("each entry of this tuple should be a sequence<...>")
+    return gather(partial(as_sequence, entry) for entry in entries)
+
+
+def _argument(index: int, argument: Argument) -> list[Seq]:
+    try:
+        return _sequences(argument) if 1 <= index <= 3 else [as_sequence(argument)]
+    except LayoutError as error:
+        if error.location != argument.node.tokens.locate(argument.node.span):
+            raise
+        raise LayoutError(Refused(index, error.problem).problem, error.location) from None
+
+
+def _encoding(use: Use) -> Tile:
+    if len(use.template) != len(ARGUMENTS):
+        raise use.node.error(
+            f"{ENCODING} takes six arguments ({', '.join(ARGUMENTS)}), not {len(use.template)}"
+        )
+    lists = gather(partial(_argument, index, argument) for index, argument in enumerate(use.template))
+    (rs,), hs, p_majors, p_minors, (y_majors,), (y_minors,) = (
+        tuple(row.items for row in rows) for rows in lists
+    )
+    encoding = located(use, partial(Encoding.of, rs, hs, p_majors, p_minors, y_majors, y_minors))
+    for major, row in enumerate((*lists[0], *lists[1])):
+        encoding.labels.update(
+            {Component(major, minor): label for minor, label in enumerate(row.labels) if label}
+        )
+    return Tile(encoding)
+
+
+def _distribution(use: Use) -> Tile:
+    tile = as_tile(use.take(1)[0])
+    located(use, tile.encoding.check_distribution)
+    return tile
+
+
+def _embed(use: Use) -> Tile:
+    outer, inner = gather(partial(as_tile, argument) for argument in use.take(2))
+    return Tile(located(use, partial(operations.embed, outer.encoding, inner.encoding)))
+
+
+def _tile_and_rows(arguments: Sequence[Argument]) -> tuple[Tile, list[tuple[int, ...]]]:
+    steps: list[Callable[[], Value]] = [
+        partial(as_tile, arguments[0]),
+        *(partial(as_sequence, a) for a in arguments[1:]),
+    ]
+    tile, *rows = gather(steps)
+    return tile, [row.items for row in rows]
+
+
+def _reduce(count: int, use: Use) -> Tile:
+    tile, (dims,) = _tile_and_rows(use.take(count)[:2])
+    return Tile(located(use, partial(operations.reduce, tile.encoding, dims)))
+
+
+def _slice(use: Use) -> Tup:
+    tile, (begins, ends) = _tile_and_rows(use.take(3))
+    use.evaluator.spend(math.prod(tile.encoding.p_lengths + tile.encoding.y_lengths) // 512)
+    cut = located(use, partial(operations.slice, tile.encoding, begins, ends))
+    use.evaluator.note(cut.note)
+    if cut.warning:
+        use.evaluator.warn(cut.warning)
+    return Tup((replace(tile, encoding=cut.encoding), Seq(cut.y_origins), Seq(cut.y_lengths)))
+
+
+def _shuffle_ys(use: Use) -> Tile:
+    tile, (order,) = _tile_and_rows(use.take(2, template=True))
+    if not all(0 <= y < len(tile.encoding.ys) for y in order):
+        raise use.template[1].node.error(f"each entry must name one of the {len(tile.encoding.ys)} Ys")
+    return Tile(replace(tile.encoding, ys=tuple(tile.encoding.ys[y] for y in order)))
+
+
+def _tensor(element: Argument, distribution: Argument) -> Tile:
+    dtype = if_known(element.value)
+    return Tile(as_tile(distribution).encoding, dtype if isinstance(dtype, DType) else None)
+
+
+def _window(use: Use) -> Value:
+    """make_tile_window, whose distribution is the fourth argument, or else the last."""
+    argument = use.take(2, most=5)[:4][-1]
+    if len(use.arguments) < 4 and not isinstance(argument.value(), Tile):
+        raise Unsupported("its window has no distribution that the text defines")
+    return as_tile(argument)
+
+
+def _pattern(wave: Callable[[Use], int], use: Use) -> Rake:
+    given = use.take(5, template=True, most=6)
+
+    def rake() -> str:
+        value = given[4].value()
+        word = getattr(value, "word", None) or given[4].of(Tag, "choice", "a pattern", *patterns.RAKES).name
+        if word not in patterns.RAKES:
+            raise given[4].mistaken(" or ".join(patterns.RAKES))
+        return word
+
+    steps: list[Callable[[], Value]] = [partial(integers, given[:4]), rake, partial(integers, given[5:])]
+    (block, rows, columns, vector), word, groups = settled(partial(gather, steps))
+    return Rake(
+        located(use, partial(patterns.pattern, block, rows, columns, vector, word, *groups or [1], wave(use)))
+    )
+
+
+def _any_of(use: Use) -> bool:
+    first, *others = use.take(2, template=True, most=100)
+    return any(gather(partial(comparison.equal, first, other, True) for other in others))
+
+
+def _divide(round_up: bool, x: int, y: int) -> Value:
+    return arithmetic.binary("/", x + (y - 1) * round_up, y)
+
+
+def _power_of_two(x: int) -> int:
+    if x < 2:
+        raise ArithmeticError("next_power_of_two needs 2 or more")
+    return 1 << (x - 1).bit_length()
+
+
+def _log2(x: int) -> int:
+    if x < 1:
+        raise ArithmeticError("a logarithm needs 1 or more")
+    return x.bit_length() - 1
+
+
+class _NumericTraits(Object):
+    def __init__(self, use: Use) -> None:
+        self._type = use.take(1, template=True)[0]
+
+    def __str__(self) -> str:
+        return f"numeric_traits<{self._type.node}>"
+
+    def member(self, word: str) -> Value | None:
+        return self._type.dtype().packed if word == "PackedSize" else None
+
+
+OPERATIONS: dict[str, Value] = {
+    "make_embed_tile_distribution_encoding": Builtin(_embed),
+    "make_reduce_tile_distribution_encoding": Builtin(partial(_reduce, 2)),
+    "block_tile_reduce": Builtin(partial(_reduce, 4)),
+    "slice_distribution_from_x": Builtin(_slice),
+    "get_slice_tile": Builtin(lambda use: _slice(use).items[0]),
+    "tile_distribution_encoding_shuffle_t": template(_shuffle_ys),
+}
+# Calls and types whose result is a layout, so that a variable that holds one is worth listing.
+MAKERS: dict[str, Value] = {
+    ENCODING: template(_encoding),
+    "tile_distribution": template(lambda use: as_tile(use.take(4, template=True)[2])),
+    "make_static_tile_distribution": Builtin(_distribution),
+    **OPERATIONS,
+    "static_distributed_tensor": template(lambda use: _tensor(*use.take(2, template=True))),
+    "make_static_distributed_tensor": Builtin(
+        lambda use: _tensor(*use.take(1, template=True), use.take(1, most=2)[0])
+    ),
+}
+# Those whose result is a layout only if one went in.
+CARRIERS: dict[str, Value] = {
+    "make_tile_window": Builtin(_window),
+    "make_tile_window_linear": Builtin(_window),
+    "load_tile": Builtin(lambda use: use.take(1, most=3)[0].value()),
+    "cast_tile": Builtin(lambda use: _tensor(*use.take(1, template=True), *use.take(1))),
+}
+_NAMES: dict[str, Value] = {
+    **standard.NAMES,
+    **MAKERS,
+    **CARRIERS,
+    **{tag: Tag(tag) for tag in (*_LAYOUT_TAGS, *patterns.RAKES)},
+    **dict.fromkeys(("sequence", "Sequence"), template(_sequence)),
+    **dict.fromkeys(("tuple", "Tuple"), template(_tuple)),
+    **dict.fromkeys(("number", "Number", "constant", "long_number"), template(first_template_argument)),
+    **dict.fromkeys(("amd_wave_read_first_lane", "__builtin_amdgcn_readfirstlane"), Builtin(first_argument)),
+    "make_sequence": Builtin(_sequence),
+    "make_tuple": Builtin(_tuple),
+    "merge_sequences": Builtin(lambda use: Seq(sum(_rows(use.arguments), ()))),
+    "is_any_of": template(_any_of),
+    "numeric_traits": template(_NumericTraits),
+    "integer_divide_floor": of_integers(2, partial(_divide, False)),
+    "integer_divide_ceil": of_integers(2, partial(_divide, True)),
+    "integer_least_multiple": of_integers(2, lambda x, y: arithmetic.binary("*", y, _divide(True, x, y))),
+    "next_power_of_two": of_integers(1, _power_of_two),
+    "integer_log2_floor": of_integers(1, _log2),
+    "is_power_of_two_integer": of_integers(1, lambda x: x == 1 << _log2(x)),
+}
+_LOOSE = {word.lower().replace("_", ""): word for word in (*_LAYOUT_TAGS, *patterns.RAKES)} | {
+    "row": "RowMajor",
+    "col": "ColumnMajor",
+    "colmajor": "ColumnMajor",
+}
+
+
+def _rows(arguments: Sequence[Argument]) -> list[tuple[int, ...]]:
+    rows = [row.items for row in gather(partial(as_sequence, argument) for argument in arguments)]
+    if arguments:
+        arguments[0].evaluator.spend(sum(map(len, rows)))
+    return rows
+
+
+class CkLibrary:
+    """CK Tile as compiled for one target."""
+
+    namespaces = frozenset(
+        (
+            "ck_tile",
+            "ck",
+            "std",
+            "detail",
+            "impl",
+            "math",
+            "tensor_layout",
+            "gemm",
+            "tile_distribution_pattern",
+        )
+    )
+
+    def __init__(self, arch: Arch, wave: int) -> None:
+        self.arch = arch
+        self.wave = wave
+        self._names: dict[str, Value] = {
+            "get_warp_size": Builtin(lambda use: wave),
+            "warpSize": wave,
+            "__AMDGCN_WAVEFRONT_SIZE": wave,
+            "__AMDGCN_WAVEFRONT_SIZE__": wave,
+            **dict.fromkeys(PATTERNS, template(partial(_pattern, self._wave))),
+        }
+
+    def _wave(self, use: Use) -> int:
+        given = "get_warp_size()"
+        return int(use.evaluator.given(given)) if given in use.evaluator.defines else self.wave
+
+    def name(self, word: str) -> Value | None:
+        return self._names[word] if word in self._names else _NAMES.get(word)
+
+    def replaces(self, word: str, namespace: tuple[str, ...]) -> bool:
+        # A pattern's header is read as written, since people do edit it.
+        return namespace[:1] == ("ck_tile",) and word not in PATTERNS and self.name(word) is not None
+
+    def loosely(self, word: str) -> Value | None:
+        exact = self.name(_LOOSE.get(word.lower().replace("_", ""), word))
+        return dtype_named(word) if exact is None else exact
+
+    def rivals(self, tag: str) -> tuple[str, ...]:
+        return next((tuple(group) for group in (_LAYOUT_TAGS, patterns.RAKES) if tag in group), ())
+
+    def macro(self, word: str) -> Macro | bool | None:
+        if word[:2] == "__" and (target := _TARGET_MACRO.fullmatch(word)):
+            return Macro(("1",)) if target[1] in self._target_names() else False
+        return _MACROS.get(word)
+
+    def _target_names(self) -> tuple[str, ...]:
+        """What follows __gfx in the macros that clang and CK's config.hpp define for the target."""
+        if self.arch.vendor != "AMD":
+            return ()
+        number = self.arch.name.removeprefix("gfx")
+        return (number, number[:-2], *(("94",) if self.arch.family in ("cdna3", "cdna4") else ()))

@@ -1,0 +1,125 @@
+"""CK's compile-time objects, as the evaluator sees them."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from functools import partial
+
+from ...core.dtypes import DType
+from ..cpp import operators
+from ..cpp.standard import constant
+from ..cpp.values import Argument, Builtin, Object, Use, Value, settled
+from .encoding import ARGUMENTS, Encoding, sequence
+from .patterns import Pattern
+
+_MEMBERS = (
+    "rs_lengths_",
+    "hs_lengthss_",
+    "ps_to_rhss_major_",
+    "ps_to_rhss_minor_",
+    "ys_to_rhs_major_",
+    "ys_to_rhs_minor_",
+)
+_ITSELF = ("DstrEncode", "StaticTileDistribution", "TileDstr")
+_GIVES_ITSELF = ("get_static_tile_distribution_encoding", "get_tile_distribution")
+PATTERN_CALLS = {
+    "make_2d_static_tile_distribution": False,
+    "Make2DStaticTileDistribution": False,
+    "make_shuffled_2d_static_tile_distribution": True,
+    "MakeShuffled2DStaticTileDistribution": True,
+}
+
+
+@dataclass(frozen=True)
+class Tup(Object):
+    items: tuple[Value, ...]
+    noun = "a tuple"
+
+    def __str__(self) -> str:
+        return f"tuple<{', '.join(map(str, self.items))}>"
+
+    def parts(self) -> tuple[str, Sequence[Value]]:
+        return "tuple", self.items
+
+    def member(self, word: str) -> Value | None:
+        if word in ("at", "get", "At"):
+            return Builtin(self._at)
+        if word in ("front", "back") and self.items:
+            return constant(self.items[0 if word == "front" else -1])
+        return constant(len(self.items)) if word in ("size", "Size") else None
+
+    def _at(self, use: Use) -> Value:
+        return operators.item(self, use.take(1, template=not use.arguments)[0].integer())
+
+
+@dataclass(frozen=True)
+class Seq(Tup):
+    labels: tuple[str, ...] = field(default=(), compare=False)  # How the source spells each entry.
+    noun = "a sequence"
+
+    def __str__(self) -> str:
+        return sequence(self.items)
+
+    def parts(self) -> tuple[str, Sequence[Value]]:
+        return "sequence", self.items
+
+
+@dataclass(frozen=True)
+class Tile(Object):
+    """An encoding, or the distribution, window or tensor that stands for one."""
+
+    encoding: Encoding
+    dtype: DType | None = None
+    noun = "an encoding"
+
+    def __str__(self) -> str:
+        return str(self.encoding)
+
+    def member(self, word: str) -> Value | None:
+        encoding = self.encoding
+        if word in _ITSELF or word in _GIVES_ITSELF:
+            return Tile(encoding) if word in _ITSELF else constant(Tile(encoding))
+        if word in ARGUMENTS or word in _MEMBERS:
+            index = (ARGUMENTS + _MEMBERS).index(word) % 6
+            rows = encoding.arguments()[index]
+            return (
+                Tup(tuple(Seq(row) for row in rows if isinstance(row, tuple)))
+                if 1 <= index <= 3
+                else Seq(rows)
+            )
+        for letter, part in zip("RXPY", (encoding.rs, encoding.hs, encoding.ps, encoding.ys), strict=True):
+            if word == f"NDim{letter}":
+                return len(part)
+            if word == f"get_num_of_dimension_{letter.lower()}":
+                return constant(len(part))
+        if word == "get_lengths":
+            return constant(Tup(encoding.shape))
+        return self.dtype if word == "DataType" else None
+
+
+@dataclass(frozen=True)
+class Rake(Object):
+    """An instance of tile_distribution_encoding_pattern_2d."""
+
+    pattern: Pattern
+    noun = "a distribution pattern"
+
+    def member(self, word: str) -> Value | None:
+        if word in PATTERN_CALLS:
+            return constant(Tile(self.pattern.shuffled() if PATTERN_CALLS[word] else self.pattern.encoding))
+        return self.pattern.constants.get(word)
+
+
+def as_sequence(argument: Argument) -> Seq:
+    return settled(partial(argument.of, Seq, "sequence", "a sequence<...>"))
+
+
+def as_tile(argument: Argument) -> Tile:
+    """The encoding that a value stands for."""
+    value = settled(argument.value)
+    if isinstance(value, Rake):
+        return Tile(value.pattern.encoding)
+    if type(value) is Tup and value.items and isinstance(value.items[0], Tile):  # What a slice returns.
+        return value.items[0]
+    return settled(partial(argument.of, Tile, "encoding", "a tile distribution or its encoding"))

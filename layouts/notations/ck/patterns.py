@@ -1,0 +1,62 @@
+"""tile_distribution_encoding_pattern_2d: the three ways a block rakes a row-major tile."""
+
+from __future__ import annotations
+
+from typing import NamedTuple
+
+from ...core.errors import LayoutError
+from .encoding import Component, Encoding
+
+# The order of the rows' three components, slowest first.
+RAKES = {
+    "thread_raked": ("warp", "lane", "repeat"),
+    "warp_raked": ("warp", "repeat", "lane"),
+    "block_raked": ("repeat", "warp", "lane"),
+}
+
+
+class Pattern(NamedTuple):
+    encoding: Encoding
+    constants: dict[str, int]  # The struct's static members.
+
+    def shuffled(self) -> Encoding:
+        """The transposed tile, with the Ys in the new order of the dimensions."""
+        swapped = self.encoding.transposed()
+        return Encoding(swapped.rs, swapped.hs, swapped.ps, swapped.ys[::-1], swapped.labels)
+
+
+def pattern(block: int, rows: int, columns: int, vector: int, rake: str, groups: int, wave: int) -> Pattern:
+    """`groups` is NumWaveGroups, which only the thread-raked pattern reads."""
+
+    def require(holds: bool, problem: str) -> None:
+        if not holds:
+            given = f"BlockSize = {block}, YPerTile = {rows}, XPerTile = {columns}, VecSize = {vector}"
+            raise LayoutError(f"static_assert failed in the {rake} pattern: {problem}, where {given}")
+
+    require(min(block, rows, columns, vector, groups) > 0, "every size must be positive")
+    require(columns % vector == 0, "XPerTile must be a multiple of VecSize")
+    require(block % wave == 0, f"BlockSize must be whole warps of {wave}")
+    require(rows * columns >= block, "the tile must have an element for every thread")
+    warps, largest = block // wave, rows * columns // block
+    x1 = min(vector, largest)
+    x0 = columns // x1
+    require(wave % x0 == 0, f"the {x0} threads that span a row must divide a warp of {wave}")
+    groups = groups if rake == "thread_raked" else 1
+    require(warps % groups == 0, f"NumWaveGroups = {groups} must divide the {warps} warps")
+    sizes = {"warp": warps // groups, "lane": wave // x0}
+    at_once = sizes["warp"] * sizes["lane"]
+    require(rows % at_once == 0, f"YPerTile must be a multiple of the {at_once} rows that are read at once")
+    sizes["repeat"] = rows // at_once
+
+    order = RAKES[rake]
+    names = {role: f"Y{index}" for index, role in enumerate(order)}
+    roles = order if groups == 1 else order[1:]  # With wave groups, the warps hold copies.
+    place = {"warp": Component(0, 0)} | {role: Component(1, index) for index, role in enumerate(roles)}
+    encoding = Encoding(
+        (1 if groups == 1 else sizes["warp"],),
+        (tuple(sizes[role] for role in roles), (x0, x1)),
+        ((place["warp"],), (place["lane"], Component(2, 0))),
+        (place["repeat"], Component(2, 1)),
+    )
+    constants = {"X0": x0, "X1": x1, "warp_size": wave, "num_warps": warps, "LargestVec": largest}
+    return Pattern(encoding, constants | {names[role]: sizes[role] for role in order})

@@ -1,0 +1,113 @@
+"""Encodings as machines write them: CK's print(), and compilers' error messages."""
+
+from __future__ import annotations
+
+import re
+
+from ...core import limits
+from ...core.errors import LayoutError, Location, quoted
+from ..cpp.tokens import too_deep
+from .library import ENCODING
+
+_LABELS = (
+    "rs_lengths_",
+    "hs_lengthss_",
+    "ps_to_rhss_major_",
+    "ps_to_rhss_minor_",
+    "ys_to_rhs_major_",
+    "ys_to_rhs_minor_",
+)
+_PRINTED = re.compile(rf"{ENCODING}\s*+\{{\s*+NDimX:[^{{}}]*+\}}?")
+_FIELD = re.compile(r"(\w++):\s*+([^:{}]*?)\s*+(?:,\s*+(?=\w++:|\}|$)|(?=\}|$))")
+_DIAGNOSTIC = re.compile(
+    r"^(?!\s*(?://|/?\*))[^\n'\"]{0,400}?\b(?:error|warning|note): |^[^\n'\"]{0,400}?: In ", re.MULTILINE
+)
+_ECHO = re.compile(r"^ *+\d*+ \| .*", re.MULTILINE)
+_SUGAR = re.compile(r"'[^'\n]*+'(?= [({]aka )")
+_ELIDED = re.compile(r"\[(?:\d+ \* )?\.\.\.\]|\(no argument\)|<\.\.\.>")
+_ANGLE = re.compile(r"[<>']")
+
+
+def rewrite(name: str, text: str) -> str:
+    """Printouts and messages as plain C++, each encoding on the line where it started."""
+    if ENCODING not in text:
+        return text
+    if "NDimX:" in text and (printed := list(_PRINTED.finditer(text))):
+        return _only(text, [(found.start(), _from_print(name, text, found)) for found in printed])
+    if any(mark in text for mark in ("error: ", "warning: ", "note: ", ": In ")) and _DIAGNOSTIC.search(text):
+        if found := _from_messages(name, text):
+            return _only(text, found)
+    return text
+
+
+def _only(text: str, encodings: list[tuple[int, str]]) -> str:
+    """Blank lines, but for the first of each distinct encoding."""
+    lines = [""] * (text.count("\n") + 1)
+    seen, line, last = set(), 0, 0
+    for offset, encoding in encodings:
+        line, last = line + text.count("\n", last, offset), offset
+        encoding = " ".join(encoding.replace("ck_tile::", "").split())
+        if (plain := encoding.replace(" ", "")) not in seen:
+            seen.add(plain)
+            lines[line] += f"{encoding}; "
+    return "\n".join(lines)
+
+
+def _error(name: str, text: str, start: int, length: int, problem: str) -> LayoutError:
+    first = text.rfind("\n", 0, start) + 1
+    line = text[first:].partition("\n")[0]
+    return LayoutError(problem, Location(name, text.count("\n", 0, start) + 1, start - first, length, line))
+
+
+def _from_print(name: str, text: str, found: re.Match[str]) -> str:
+    fields = dict(_FIELD.findall(found[0][:4000].partition("{")[2]))
+    for label in _LABELS:
+        if not fields.get(label, "").endswith(">"):
+            raise _error(
+                name, text, found.start(), len(ENCODING), f"this printout is cut off, or lacks {label}"
+            )
+    counts = {
+        "NDimX": fields["hs_lengthss_"].count("sequence"),
+        "NDimP": fields["ps_to_rhss_major_"].count("sequence"),
+        "NDimY": len(re.findall(r"\d+", fields["ys_to_rhs_major_"])),
+    }
+    for label, count in counts.items():
+        if fields.get(label, str(count)) != str(count):
+            problem = (
+                f"this printout says {label}: {fields[label]}, but its lists have {count}; was it edited?"
+            )
+            raise _error(name, text, found.start(), len(ENCODING), problem)
+    return f"{ENCODING}<{', '.join(fields[label] for label in _LABELS)}>"
+
+
+def _from_messages(name: str, original: str) -> list[tuple[int, str]]:
+    # Echoed source lines are fragments, and a type before '(aka' is repeated after it with its values.
+    text = _SUGAR.sub(
+        lambda found: " " * len(found[0]), _ECHO.sub(lambda found: " " * len(found[0]), original)
+    )
+    encodings, lossy, end = [], None, 0
+    for start in (found.start() for found in re.finditer(rf"\b{ENCODING}<", text)):
+        if start < end:
+            continue
+        depth, end = 0, len(text)
+        for angle in _ANGLE.finditer(text, start):
+            depth += 1 if angle[0] == "<" else -1
+            if depth > limits.NESTING:
+                raise too_deep()
+            if depth == 0 or angle[0] == "'":
+                end = angle.end()
+                break
+        if elided := _ELIDED.search(text, start, end):
+            lossy = lossy or elided
+        elif text.count("sequence<", start, end):  # Not gcc's echo of the template's own parameters.
+            encodings.append((start, text[start:end].rstrip("'")))
+    if lossy:
+        raise _error(
+            name,
+            original,
+            lossy.start(),
+            len(lossy[0]),
+            f"the compiler wrote {quoted(lossy[0])} in place of entries, so this encoding is incomplete; "
+            "compile with -fno-elide-type, or paste a message that spells the type out",
+        )
+    return encodings

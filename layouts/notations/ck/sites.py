@@ -1,0 +1,243 @@
+"""Find the layouts in a program by their form alone, and give each a name."""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import cached_property
+
+from ..cpp.program import Program
+from ..cpp.statements import Branch, Declaration, Function, Nested, Record, Return, Statement, Variable
+from ..cpp.tokens import Span, Tokens, is_name
+from .library import CARRIERS, ENCODING, MAKERS, OPERATIONS, PATTERNS
+from .objects import PATTERN_CALLS
+
+# What an encoding may be wrapped in and still be the same layout.
+_WRAPPERS = frozenset(
+    ("make_static_tile_distribution", "decltype", "remove_cvref_t", "make_static_distributed_tensor")
+)
+_KEEPS = frozenset(
+    ("at", "get", "type", "DstrEncode", "get_tile_distribution", "get_static_tile_distribution_encoding")
+)
+_SKIPPED = frozenset(("typename", "template", "const", "::"))
+
+
+@dataclass(eq=False)
+class Site:
+    """A place to evaluate: a written encoding, or a statement that builds on others."""
+
+    span: Span
+    holders: tuple[Declaration, ...]  # The declarations around it, outermost first.
+    statement: Statement | None
+    written: bool
+    alone: bool = True  # It is the whole value of its innermost holder.
+    name: str = ""
+
+    @property
+    def qualified(self) -> str:
+        return "::".join(holder.name for holder in self.holders)
+
+
+class Sites:
+    def __init__(self, program: Program) -> None:
+        self._program = program
+        self._tokens = program.tokens
+        self.statements = list(self._walk(program.top.statements, (), False))
+        self._makers = set(MAKERS) | set(PATTERN_CALLS) | set(PATTERNS)
+
+    def _walk(
+        self, statements: list[Statement], holders: tuple[Declaration, ...], branched: bool
+    ) -> Iterator[tuple[Statement, tuple[Declaration, ...], bool]]:
+        """Every statement, with the declarations around it and whether it stands in a branch."""
+        for statement in statements:
+            declares = isinstance(statement, Declaration)
+            inner = (*holders, statement) if isinstance(statement, Declaration) else holders
+            yield statement, inner, branched and not declares
+            bodies: tuple[Span | None, ...] = ()
+            if isinstance(statement, Function | Record | Nested):
+                bodies = (statement.body,)
+            elif isinstance(statement, Branch):
+                bodies = (statement.then, statement.otherwise)
+            for body in filter(None, bodies):
+                yield from self._walk(self._program.outline.block(body).statements, inner, not declares)
+
+    @cached_property
+    def written(self) -> list[Site]:
+        """Each written encoding and each use of a pattern, in the order of the text."""
+        sites, statements, passed = [], self.statements, 0
+        for span in self._written_spans():
+            while passed < len(statements) and statements[passed][0].span.start <= span.start:
+                passed += 1
+            around = (statements[i] for i in range(passed - 1, -1, -1) if span.start in statements[i][0].span)
+            statement, holders, branched = next(around, (None, (), False))
+            value = _value_of(statement)
+            before = self._tokens.words[value.start : span.start] if value else ["?"]
+            wrapped = all(
+                word in _WRAPPERS or word in ("ck_tile", "std", "(", "<", ">", *_SKIPPED)
+                for word in before[:40]
+            )
+            sites.append(Site(span, holders, statement, True, wrapped and not branched))
+        shared = Counter(site.holders[-1] for site in sites if site.holders)
+        for site in sites:
+            site.alone &= bool(site.holders) and shared[site.holders[-1]] == 1
+        return sites
+
+    def _written_spans(self) -> list[Span]:
+        tokens, spans, types = self._tokens, [], []
+        wanted = {ENCODING, *PATTERNS, *PATTERN_CALLS}
+        for index in (index for index, word in enumerate(tokens.words) if word in wanted):
+            word = tokens[index]
+            if word in PATTERN_CALLS:
+                first = _start_of_name(tokens, index)
+                if first < index and tokens[index + 1] == "(" and self._is_pattern(Span(first, index)):
+                    spans.append(Span(first, tokens.after(index + 1)))
+            elif tokens[index + 1] == "<" and tokens[index - 1] not in ("struct", "class"):
+                end = tokens.angle_end(index + 1, len(tokens))
+                span = Span(index, len(tokens) if end is None else end + 1)
+                (spans if word == ENCODING else types).append(span)
+        # A pattern's type stands for its distribution only where nothing asks it for one.
+        called = any(word in PATTERN_CALLS for word in tokens.words) if types else True
+        return sorted(spans if called else spans + types, key=lambda span: span.start)
+
+    @cached_property
+    def _pattern_names(self) -> set[str]:
+        names = set(PATTERNS)
+        for statement, _, _ in self.statements:
+            if (
+                isinstance(statement, Variable)
+                and statement.value
+                and self._head(statement.value)[0] in names
+            ):
+                names.add(statement.name)
+        return names
+
+    def _is_pattern(self, qualifier: Span) -> bool:
+        return any(self._tokens[index] in self._pattern_names for index in qualifier)
+
+    def _head(self, span: Span) -> tuple[str, Span]:
+        """The last name of the chain that an expression starts with, and what follows that name."""
+        tokens, at, head = self._tokens, span.start, ("", span)
+        while at < span.stop:
+            word = tokens[at]
+            if is_name(word) and word not in _SKIPPED and word not in _KEEPS:
+                head = word, Span(at + 1, span.stop)
+            elif word == "<":
+                at = tokens.angle_end(at, span.stop) or span.stop
+            elif not is_name(word) and word not in ("::", ".", "(", "{", "["):
+                return ("", span) if word != "?" else head
+            at = tokens.after(at)
+        return head
+
+    def _is_layout(self, span: Span, known: set[str], depth: int = 0) -> bool:
+        tokens = self._tokens
+        if tokens[span.start] == "[":  # A lambda that is called at once.
+            returns = (index + 1 for index in span if tokens[index] == "return")
+            called = tokens[span.stop - 2] == "(" and depth < 4
+            return called and any(
+                self._is_layout(Span(at, tokens.find(";", Span(at, span.stop)) or at), known, depth + 1)
+                for at in returns
+            )
+        word, rest = self._head(span)
+        if word in self._makers or word in known:
+            return True
+        passes_on = word in _WRAPPERS or word in CARRIERS or word == "conditional_t"
+        return passes_on and any(tokens[index] in known or tokens[index] in self._makers for index in rest)
+
+    @cached_property
+    def built(self) -> list[Site]:
+        """Each variable, alias, function and bare expression whose value is a layout."""
+        found: dict[Statement, Site] = {}
+        known: set[str] = set()
+        for _ in range(8):  # A use may come before its declaration.
+            count = len(known)
+            for statement, holders, _branched in self.statements:
+                value = _value_of(statement)
+                if not value or statement in found or not self._is_layout(value, known):
+                    continue
+                if isinstance(statement, Return) and holders:
+                    statement = holders[-1]
+                elif not isinstance(statement, Variable) and holders:
+                    continue
+                found.setdefault(statement, Site(statement.span, holders, statement, False))
+                known.update(holder.name for holder in holders[-1:])
+            if len(known) == count:
+                break
+        return sorted(found.values(), key=lambda site: site.span.start)
+
+    @cached_property
+    def derived(self) -> list[Site]:
+        """The built layouts that are not just a written encoding under its own name."""
+        same = {site.holders[-1] if site.holders else site.statement for site in self.written if site.alone}
+        bare = {
+            site.statement for site in self.written if not site.holders and site.span.start == _start(site)
+        }
+        final = set(self.final)
+        return [
+            site
+            for site in self.built
+            if site.statement not in same and site.statement not in bare
+            if site in final
+            or len(site.holders) < 2
+            or isinstance(site.statement, Function)
+            or self._operates(site)
+        ]
+
+    def _operates(self, site: Site) -> bool:
+        return not OPERATIONS.keys().isdisjoint(self._tokens.words[site.span.start : site.span.stop])
+
+    @cached_property
+    def final(self) -> list[Site]:
+        """The layouts that nothing else in the text builds on."""
+        statements = {site.statement for site in self.built}
+        returns = [site for site in self.built if isinstance(site.statement, Return)]
+        outer = [site for site in self.built if not statements.intersection(site.holders[:-1])]
+        loose = [
+            s
+            for s in self.written
+            if s.statement not in statements and not statements.intersection(s.holders)
+        ]
+        if returns:  # A function's body without its head: all its returns are one layout.
+            outer = [
+                returns[0],
+                *(site for site in outer if site.holders and not isinstance(site.holders[0], Variable)),
+            ]
+        candidates = outer + loose
+        if len(candidates) < 2:
+            return candidates
+        users: dict[str, set[Site]] = {}
+        for site in outer:
+            span = self._program.top.span if site in returns else site.span
+            own = site.holders[-1].name if site.holders else ""
+            for word in set(self._tokens.words[span.start : span.stop]) - {own}:
+                users.setdefault(word, set()).add(site)
+        last = [s for s in candidates if s.written or not (s.holders and users.get(s.holders[-1].name))]
+        return sorted(last or candidates, key=lambda site: site.span.start)
+
+
+def _start(site: Site) -> int:
+    return site.statement.span.start if site.statement else -1
+
+
+def _value_of(statement: Statement | None) -> Span | None:
+    if isinstance(statement, Variable):
+        return statement.value or statement.type
+    if isinstance(statement, Return):
+        return statement.value
+    return statement.span if type(statement) is Statement else None
+
+
+def _start_of_name(tokens: Tokens, index: int) -> int:
+    """Where the qualified name that ends at `index` begins."""
+    while True:
+        at = index - 1 - (tokens[index - 1] == "template")
+        if tokens[at] not in ("::", "."):
+            return index
+        at -= 3 if tokens[at - 1] == "}" else 1
+        depth = 0
+        while at > 0 and (depth or tokens[at] == ">") and tokens[at] != ";":
+            depth += (tokens[at] == ">") - (tokens[at] == "<")
+            at -= 1
+        if not is_name(tokens[at]):
+            return index
+        index = at

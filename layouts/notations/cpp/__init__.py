@@ -1,0 +1,1 @@
+"""A tolerant, lazy evaluator of C++ constant expressions."""

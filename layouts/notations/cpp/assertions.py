@@ -1,0 +1,74 @@
+"""static_assert: one that fails is an error, and one that cannot be evaluated is passed over."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from typing import TYPE_CHECKING, TypeVar
+
+from ...core.errors import LayoutError, LimitError
+from .scopes import Frame
+from .statements import Assertion, Branch, Nested
+from .tokens import Span
+
+if TYPE_CHECKING:
+    from .evaluator import Evaluator
+
+T = TypeVar("T")
+
+
+class Failed(LayoutError):
+    """A static_assert that is false."""
+
+
+def if_known(step: Callable[[], T]) -> T | None:
+    try:
+        return step()
+    except LimitError:
+        raise
+    except LayoutError:
+        return None
+
+
+def outcome(ev: Evaluator, condition: Span, frame: Frame) -> bool | None:
+    """A condition's value, or None if it cannot be had."""
+    return if_known(lambda: ev.at(condition, frame).truth())
+
+
+def check(ev: Evaluator, frame: Frame) -> None:
+    """Check the assertions that stand directly in a block."""
+    ev.spend(len(frame.block.statements) // 16)
+    for statement in frame.block.statements:
+        if not isinstance(statement, Assertion) or not statement.arguments:
+            continue
+        condition, message = statement.arguments, ""
+        words = ev.tokens.words
+        while words[condition[-1]][0] == '"' and len(condition) > 1:
+            condition, message = condition[:-1], words[condition[-1]].strip('"') + message
+        if words[condition[-1]] == ",":
+            condition = condition[:-1]
+        if outcome(ev, condition, frame) is False:
+            node = ev.at(condition, frame).node
+            written = ev.tokens.as_written(condition)
+            problem = f"static_assert failed: {written}{ev.values_in(node, frame)}"
+            raise Failed(problem + (f' ("{message}")' if message else ""), ev.tokens.locate(condition))
+
+
+def check_inside(ev: Evaluator, statement: Branch | Nested, frame: Frame) -> None:
+    """Check the assertions in the taken part of a statement that gives no value."""
+    if "static_assert" not in ev.tokens.words[statement.span.start : statement.span.stop]:
+        return
+    if isinstance(statement, Branch):
+        taken = outcome(ev, statement.condition, frame)
+        body = None if taken is None else statement.then if taken else statement.otherwise
+    else:
+        body = statement.body if statement.header is None else None
+    if body:
+        check_all(ev, Frame(frame, ev.outline.block(body), statement))
+
+
+def check_all(ev: Evaluator, frame: Frame, but_at: int = -1) -> None:
+    """Check a block and its taken branches, but for the statement around one token."""
+    check(ev, frame)
+    for statement in frame.block.statements:
+        if isinstance(statement, Branch | Nested) and but_at not in statement.span:
+            check_inside(ev, statement, frame)

@@ -1,0 +1,169 @@
+"""Call functions and lambdas: follow their branches to a `return`."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from functools import partial
+from typing import TYPE_CHECKING
+
+from ...core.dtypes import DType
+from ...core.errors import MissingSymbols
+from . import arithmetic, assertions, members, operators, templates
+from .outline import SPECIFIERS
+from .scopes import Frame, enter
+from .statements import Branch, Function, Nested, Return, Statement
+from .syntax import Call, Name
+from .tokens import Span
+from .values import Argument, Builtin, Closure, Instance, Overloads, Unknown, Unsupported, Use, Value, settled
+
+if TYPE_CHECKING:
+    from .evaluator import Evaluator
+
+
+def call(ev: Evaluator, node: Call, frame: Frame) -> Value:
+    """`f(arguments)`, a cast, or an object of a type."""
+    braces = node.tokens[node.span.stop - 1] == "}"
+    callee = ev.value(node.callee, frame)
+    if not node.arguments and (
+        braces or not isinstance(callee, Builtin | Overloads | Closure | Instance | Unknown)
+    ):
+        return callee
+    arguments = ev.arguments(node.arguments, frame)
+    if isinstance(callee, Unknown) or (ev.defines and len(node.span) < 40 and str(node) in ev.defines):
+        function = str(node.callee) if isinstance(callee, Builtin) else ev.naming.path(callee)
+        path = f"{function}({', '.join(map(ev.naming.argument, arguments))})"
+        value = ev.unknown(
+            node, path, named=False, dependent=isinstance(callee, Unknown) and callee.dependent
+        )
+        if isinstance(callee, Unknown) or not isinstance(value, Unknown):
+            return value
+    if isinstance(callee, Instance) and not braces:
+        is_object = not isinstance(node.callee, Name) or node.arguments
+        callee = (members.of_struct(ev, callee, "operator()") if is_object else None) or callee
+    match callee:
+        case Builtin(called=True):
+            return callee.run(Use(node, frame, ev, callee.template, arguments))
+        case Overloads(declarations=(Function(), *_)):
+            return _function(ev, callee, arguments)
+        case Closure():
+            parameters = ev.outline.parameters(callee.node.parameters)
+            if callee.node.tokens is not ev.tokens or not templates.accepts(parameters, len(arguments)):
+                raise Unsupported("its lambda cannot be called so")
+            inner = Frame(callee.frame, ev.outline.block(callee.node.body), None, parameters)
+            templates.bind(ev, inner, parameters, arguments)
+            return ev.deeper(partial(result, ev, inner), node.span)
+        case DType() if len(arguments) == 1:
+            return arithmetic.convert(arguments[0].number(), callee)
+        case Instance() if not arguments:
+            return callee
+    raise Unsupported("it builds an object from arguments")
+
+
+def _function(ev: Evaluator, overloads: Overloads, arguments: Sequence[Argument]) -> Value:
+    candidates = [
+        function
+        for function in overloads.declarations
+        if isinstance(function, Function)
+        and templates.accepts(function.parameters, len(arguments))
+        and (function.special or _takes_template(function, len(overloads.template)))
+    ]
+    for function in candidates:
+        if doubts := ev.tokens.doubts.get(function.span.start):
+            raise MissingSymbols(doubts)
+    if not candidates:
+        raise Unsupported(f"no {overloads.declarations[0].name} in the text takes these arguments")
+    frame = templates.specialised(ev, candidates, overloads.frame, overloads.template)
+    function = frame.owner
+    assert isinstance(function, Function)
+    templates.bind(ev, frame, function.parameters, arguments)
+    _deduce(ev, frame, function, arguments, len(overloads.template))
+    value = ev.deeper(partial(result, ev, frame), function.span)
+    return ev.converted(value, function.returns, frame)
+
+
+def _takes_template(function: Function, count: int) -> bool:
+    template = function.template or ()
+    if function.parameters:  # The rest may be deduced.
+        return count <= len(template) or any(parameter.pack for parameter in template)
+    return templates.accepts(template, count)
+
+
+def _deduce(
+    ev: Evaluator, frame: Frame, function: Function, arguments: Sequence[Argument], explicit: int
+) -> None:
+    """Bind the template parameters that the types of the function's own parameters name."""
+    open_names = {parameter.name for parameter in (function.template or ())[explicit:]}
+    for parameter, argument in zip(function.parameters, arguments, strict=False):
+        kept = [index for index in parameter.type if ev.tokens[index] not in SPECIFIERS]
+        named = open_names.intersection(ev.tokens[index] for index in kept)
+        frame.bound |= dict.fromkeys(named)
+        open_names -= named
+        # The type of a plain number is not the number, so `T x` binds T only for other things.
+        if (
+            named
+            and not parameter.pack
+            and not (len(kept) == 1 and isinstance(argument.value(), int | float))
+        ):
+            pattern = ev.at(Span(kept[0], kept[-1] + 1), frame).node
+            if not templates.match(ev, frame, pattern, argument):
+                raise Unsupported(f"{argument.node} does not fit {pattern}")
+
+
+def result(ev: Evaluator, frame: Frame) -> Value:
+    """What a function's body returns."""
+    value = _run(ev, frame)
+    if value is None:
+        raise Unsupported("with these values the function returns nothing")
+    return value
+
+
+def _run(ev: Evaluator, frame: Frame) -> Value | None:
+    if frame.picked:
+        ev.home = frame
+    assertions.check(ev, frame)
+    return _from(ev, frame, 0)
+
+
+def _from(ev: Evaluator, frame: Frame, first: int) -> Value | None:
+    statements = frame.block.statements
+    for index in range(first, len(statements)):
+        statement = statements[index]
+        ev.spend()
+        if isinstance(statement, Return):
+            return ev.at(statement.value, frame).value() if statement.value else None
+        if not isinstance(statement, Branch | Nested):
+            continue
+        if not _returns(ev, statement):
+            assertions.check_inside(ev, statement, frame)
+            continue
+        way = partial(_through, ev, frame, index)
+        if isinstance(statement, Branch):
+            condition = ev.at(statement.condition, frame)
+            ways = partial(way, statement.then), partial(way, statement.otherwise)
+            return operators.choose(ev, partial(settled, condition.truth), *ways)
+        if statement.header is not None:
+            raise Unsupported("it returns from a loop or a switch")
+        return way(statement.body)
+    return None
+
+
+def _through(ev: Evaluator, frame: Frame, index: int, body: Span | None) -> Value | None:
+    """Run one way of the statement at `index`, and then what follows that statement."""
+    if body:
+        inner = Frame(frame, ev.outline.block(body), frame.block.statements[index])
+        inner.picked = frame.picked
+        if (value := _run(ev, inner)) is not None:
+            return value
+    return _from(ev, frame, index + 1)
+
+
+def _returns(ev: Evaluator, statement: Statement) -> bool:
+    ev.spend(len(statement.span) // 256)
+    return "return" in ev.tokens.words[statement.span.start : statement.span.stop]
+
+
+def unbound(ev: Evaluator, function: Function, outer: Frame) -> Value:
+    """What a function returns when nothing calls it, so that its parameters are the user's to give."""
+    frame = enter(ev.outline, outer, function)
+    frame.picked = True
+    return result(ev, frame)

@@ -1,0 +1,266 @@
+"""Evaluate expressions lazily: only what a value depends on is ever looked at."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Callable, Sequence
+from functools import partial
+
+from ...core import limits
+from ...core.dtypes import DType
+from ...core.errors import Kind, LayoutError, MissingSymbols, Need, quoted
+from . import arithmetic, calls, comparison, members, operators
+from .assertions import if_known
+from .naming import Naming
+from .outline import SPECIFIERS
+from .parser import Parser
+from .program import Program
+from .scopes import Found, Frame, at_top, may_change
+from .statements import Parameter, Record, Variable
+from .syntax import Binary, Call, Choice, Expand, Index, Lambda, Literal, Name, Node, Unary
+from .tokens import Span, Tokens, too_deep
+from .values import Argument, Builtin, Closure, Pack, Tag, Unknown, Unnamed, Unsupported, Value
+
+_BUSY = object()
+
+
+class Evaluator:
+    """One evaluation of a program. It holds every result, so it serves one pick."""
+
+    def __init__(self, program: Program) -> None:
+        self.program = program
+        self.tokens = program.tokens
+        self.outline = program.outline
+        self.defines = program.defines
+        self.library = program.library
+        self.root = self.home = Frame(None, program.top)  # `home` is the innermost frame of the pick.
+        self.naming = Naming(self)
+        self.warnings: dict[str, None] = {}
+        self.notes: dict[str, None] = {}
+        self.guessing = 0  # How many unknown conditions lie around the current expression.
+        self.steps = 0
+        self._depth = 0
+        self._given: dict[str, Value] = {}
+
+    def warn(self, text: str) -> None:
+        self.warnings[text] = None
+
+    def note(self, text: str) -> None:
+        self.notes[text] = None
+
+    def spend(self, steps: int = 1) -> None:
+        self.steps += steps
+        if self.steps > limits.STEPS:
+            raise limits.too_long()
+
+    def deeper(self, step: Callable[[], Value], span: Span) -> Value:
+        """Run a step that follows a declaration or a call, within the limit on nesting."""
+        if self._depth >= limits.NESTING:
+            raise too_deep(self.tokens.locate(span))
+        self._depth += 1
+        try:
+            return step()
+        finally:
+            self._depth -= 1
+
+    def parser(self, span: Span, frame: Frame, tokens: Tokens | None = None) -> Parser:
+        def is_template(word: str, position: int) -> bool | None:
+            found = self.lookup(word, len(self.tokens) if tokens else position, frame, bases=False)
+            if found is None:
+                return True if isinstance(self.library.name(word), Builtin) else None
+            first = found.declarations[0]
+            if isinstance(first, Parameter):
+                return self.tokens[first.span.start] == "template"
+            return any(declaration.template is not None for declaration in found.declarations)
+
+        return Parser(tokens or self.tokens, span, is_template)
+
+    def at(self, span: Span, frame: Frame) -> Argument:
+        """The expression in a span of the program."""
+        where = (span.start, span.stop)
+        if where not in self.program.parsed:
+            self.spend(len(span) // 8)
+            self.program.parsed[where] = self.parser(span, frame).whole()
+        return Argument(self.program.parsed[where], frame, self)
+
+    def arguments(self, nodes: Sequence[Node], frame: Frame) -> tuple[Argument, ...]:
+        found: list[Argument] = []
+        for node in nodes:
+            if not isinstance(node, Expand):
+                found.append(Argument(node, frame, self))
+            elif isinstance(pack := self.value(node.pattern, frame), Pack):
+                self.spend(len(pack.items))
+                found += pack.items
+            else:
+                raise Unsupported("it expands a parameter pack")
+        return tuple(found)
+
+    def value(self, node: Node, frame: Frame) -> Value:
+        self.spend()
+        try:
+            match node:
+                case Literal():
+                    return node.value
+                case Name():
+                    return members.name(self, node, frame)
+                case Call():
+                    return calls.call(self, node, frame)
+                case Binary(operator="==" | "!="):
+                    left, right = self.arguments((node.left, node.right), frame)
+                    return comparison.equal(left, right) == (node.operator == "==")
+                case Binary() | Unary() | Choice() | Index():
+                    return operators.apply(self, node, frame)
+                case Lambda():
+                    return Closure(node, frame)
+            raise Unsupported("it is not a constant expression that tilescope evaluates")
+        except ArithmeticError as error:
+            raise node.error(f"{error} in {quoted(node)}{self.values_in(node, frame)}") from None
+        except Unsupported as error:
+            path = error.path or self.naming.in_place(node, frame)
+            return self.unknown(node, path, named=False, why=str(error))
+
+    def unknown(self, node: Node, path: str, named: bool, dependent: bool = False, why: str = "") -> Value:
+        """What the user gave for something that the text does not define, or else an Unknown."""
+        spellings = self.naming.spellings(str(node), path)
+        for spelling in spellings:
+            if spelling in self.defines:
+                return self.given(spelling)
+        return Unknown(spellings[0], path, named, dependent, why)
+
+    def values_in(self, node: Node, frame: Frame) -> str:
+        """Such as ', where K0 = 0 and M = 64': the values of the names in an expression."""
+        shown = {}
+        for leaf in operators.leaves(node):
+            value = if_known(partial(self.value, leaf, frame))
+            if not isinstance(value, Unknown | Builtin | None) and self.naming.path(value) != str(leaf):
+                shown[str(leaf)] = self.naming.path(value)
+        return ", where " + ", ".join(f"{name} = {value}" for name, value in shown.items()) if shown else ""
+
+    def given(self, name: str) -> Value:
+        """The value of one of the user's defines."""
+        raw = self.defines.raw(name)
+        if not isinstance(raw, str):
+            return raw
+        if self._given.get(name) is _BUSY:
+            raise LayoutError(f"the value given for {name} depends on itself")
+        if name not in self._given:
+            self._given[name] = _BUSY
+            try:
+                self._given[name] = self.deeper(partial(self._read_given, name, raw), Span(0))
+            except BaseException:
+                del self._given[name]
+                raise
+        return self._given[name]
+
+    def _read_given(self, name: str, text: str) -> Value:
+        tokens = Tokens.of(text, f"the value of {name}")
+        if re.fullmatch(r"[A-Za-z_]\w*+(::\w++)*+", text):
+            found = self.lookup(tokens[0], len(self.tokens), self.root)
+            if found and len(tokens) == 1:
+                return members.declared(self, found, len(self.tokens), None)
+            if not found and (text == name or text not in self.defines):
+                word = tokens.words[-1]
+                return self.library.loosely(word) or Tag(word, known=False)
+        return self.value(self.parser(Span(0, len(tokens)), self.root, tokens).whole(), self.root)
+
+    def lookup(self, word: str, position: int, frame: Frame, bases: bool = True) -> Found | None:
+        """The declarations that a plain name refers to at a token."""
+        for outer in frame.chain():
+            if found := outer.declared(word, position) if outer.parent else at_top(outer, word, position):
+                return Found(found, outer)
+            if (
+                bases
+                and isinstance(outer.owner, Record)
+                and (inherited := members.inherited(self, outer, word))
+            ):
+                return inherited
+        return None
+
+    def variable(self, variable: Variable, frame: Frame) -> Value:
+        """A variable's, alias's or parameter's value, computed once for each frame."""
+        if variable not in frame.values:
+            frame.values[variable] = _BUSY
+            try:
+                frame.values[variable] = self.deeper(partial(self._variable, variable, frame), variable.span)
+            except LayoutError as error:
+                frame.values[variable] = error
+            except BaseException:
+                del frame.values[variable]
+                raise
+        value = frame.values[variable]
+        if value is _BUSY:
+            raise self.tokens.error(f"{variable.name} is defined in terms of itself", variable.span)
+        if isinstance(value, LayoutError):
+            raise value.with_traceback(None)
+        return value
+
+    def _variable(self, variable: Variable, frame: Frame) -> Value:
+        if isinstance(variable, Parameter) and variable.name in frame.bound:
+            return self.initial(variable, frame)  # The caller's to choose, not the user's.
+        name = self.naming.of_variable(variable, frame)
+        for spelling in (self.naming.long_name(variable, frame), name) if self.defines else ():
+            if spelling in self.defines:
+                return self.converted(self.given(spelling), variable.type, frame)
+        try:
+            value = self.initial(variable, frame)
+        except MissingSymbols as missing:
+            unnamed = [need for need in missing.needs if isinstance(need, Unnamed)]
+            if not unnamed:
+                raise
+            kind = self._kind(variable)
+            raise MissingSymbols(
+                [Need(name, kind, why=unnamed[0].why or f"it depends on {unnamed[0].name}")]
+            ) from None
+        except Unsupported as error:
+            value = Unknown(name, self.naming.long_name(variable, frame), why=str(error))
+        if isinstance(value, Unknown) and not value.named:
+            return value._replace(name=name, named=True, why=value.why or f"it is {value.name}")
+        return value
+
+    def _kind(self, variable: Variable) -> Kind:
+        return (
+            "type"
+            if not variable.type
+            else "flag"
+            if self.tokens[variable.type.stop - 1] == "bool"
+            else "number"
+        )
+
+    def initial(self, variable: Variable, frame: Frame) -> Value:
+        """The value that the text gives a variable."""
+        if isinstance(variable, Parameter) and variable.name in frame.bound:
+            bound = frame.bound[variable.name]
+            if bound is None:
+                raise Unsupported(f"tilescope does not deduce its parameter {variable.name}")
+            value = bound.value()
+        elif isinstance(variable, Parameter) and not (variable.value and frame.picked):
+            return Unknown(variable.name, variable.name, named=False, dependent=True, why="it is a parameter")
+        elif variable.value:
+            value = self.at(variable.value, frame).value()
+            if isinstance(variable, Parameter) and not isinstance(value, Unknown):
+                self.note(f"{variable.name} takes its default, {self.tokens.spell(variable.value)}.")
+        else:
+            value = self._type(variable.type, frame)
+            if value is None or isinstance(value, DType):
+                raise Unsupported("the text gives it no value")
+            return value
+        if variable.part is not None:
+            return operators.item(value, variable.part)
+        if (
+            isinstance(value, int | float | Unknown)
+            and variable.type
+            and may_change(self.outline, variable, frame)
+        ):
+            raise Unsupported("it is not a constant")
+        return self.converted(value, variable.type, frame)
+
+    def _type(self, span: Span, frame: Frame) -> Value | None:
+        kept = [index for index in span if self.tokens[index] not in SPECIFIERS]
+        if not kept or self.tokens[kept[-1]] in ("auto", "typename", "class", "...", "*"):
+            return None
+        return self.at(Span(kept[0], kept[-1] + 1), frame).value()
+
+    def converted(self, value: Value, type: Span, frame: Frame) -> Value:
+        """A number as its declared type holds it."""
+        dtype = if_known(partial(self._type, type, frame)) if isinstance(value, int | float) else None
+        return arithmetic.convert(value, dtype) if isinstance(dtype, DType) else value

@@ -1,0 +1,224 @@
+"""The value of a name: plain, or a member of a struct, namespace, enum or library object."""
+
+from __future__ import annotations
+
+from dataclasses import replace
+from functools import partial
+from typing import TYPE_CHECKING
+
+from ...core.errors import MissingSymbols
+from . import templates
+from .assertions import if_known
+from .scopes import Found, Frame, at_top
+from .statements import Declaration, Enumeration, Enumerator, Function, Record, Variable
+from .syntax import Name
+from .tokens import Span
+from .values import (
+    Argument,
+    Builtin,
+    Enumerated,
+    EnumType,
+    Instance,
+    Namespace,
+    Object,
+    Overloads,
+    Tag,
+    Unknown,
+    Unsupported,
+    Use,
+    Value,
+)
+
+if TYPE_CHECKING:
+    from .evaluator import Evaluator
+
+Template = tuple[Argument, ...] | None
+
+
+def name(ev: Evaluator, node: Name, frame: Frame) -> Value:
+    position = node.span.start if node.tokens is ev.tokens else len(ev.tokens)
+    template = None if node.arguments is None else ev.arguments(node.arguments, frame)
+    if node.owner is not None:
+        return _member(ev, node, frame, position, template)
+    if found := ev.lookup(node.word, position, frame):
+        if template is None and (own := _own_struct(found, frame)):
+            return own
+        if template is None and isinstance(found.declarations[-1], Record) and node.word in ev.defines:
+            return ev.given(node.word)
+        return _applied(ev, declared(ev, found, position, template), node, frame, template)
+    if node.word in ev.defines and template is None:
+        return ev.given(node.word)
+    if (value := ev.library.name(node.word)) is not None:
+        return _applied(ev, value, node, frame, template)
+    if node.word in ev.program.namespaces:
+        return Namespace((node.word,))
+    return ev.unknown(node, node.word + ev.naming.template(template), named=template is None)
+
+
+def _own_struct(found: Found, frame: Frame) -> Instance | None:
+    """Inside a template struct, its bare name means the instance at hand."""
+    return next(
+        (Instance(f) for f in frame.chain() if isinstance(f.owner, Record) and f.owner in found[0]), None
+    )
+
+
+def _applied(ev: Evaluator, value: Value, node: Name, frame: Frame, template: Template) -> Value:
+    """A builtin, or a template passed as an argument, with the template arguments written after it."""
+    if template is None:
+        return value
+    if isinstance(value, Builtin):
+        return (
+            replace(value, template=template) if value.called else value.run(Use(node, frame, ev, template))
+        )
+    if isinstance(value, Overloads) and not isinstance(value.declarations[0], Function):
+        return templates.instantiate(ev, value.declarations, value.frame, template)
+    return value
+
+
+def declared(ev: Evaluator, found: Found, position: int, template: Template) -> Value:
+    """What a name's declarations stand for, before any template arguments of a struct or alias apply."""
+    declarations, frame = found
+    if functions := tuple(d for d in declarations if isinstance(d, Function)):
+        return Overloads(functions, frame, template or ())
+    if any(d.template is not None for d in declarations):
+        return Overloads(tuple(declarations), frame)
+    chosen = _nearest(ev, declarations, position)
+    if isinstance(chosen, Variable):
+        value = ev.variable(chosen, frame)
+        if isinstance(value, Unknown) and template is not None:
+            raise Unsupported(f"the text does not define the template {value.name}")
+        return value
+    if isinstance(chosen, Enumerator):
+        return enumerator(ev, EnumType(chosen.of, frame), chosen.name)
+    if isinstance(chosen, Enumeration):
+        return EnumType(chosen, frame)
+    return templates.instantiate(ev, (chosen,), frame, ())
+
+
+def _nearest(ev: Evaluator, declarations: list[Declaration], position: int) -> Declaration:
+    """Of several declarations of a name, the last one before its use in the same file."""
+    if len(declarations) == 1:
+        return declarations[0]
+    tokens = ev.tokens
+
+    def file_of(index: int) -> object:
+        return tokens.source.file_at(tokens.offsets[min(index, len(tokens) - 1)])
+
+    here = [d for d in declarations if d.span.start < position and file_of(d.span.start) == file_of(position)]
+    if not here and len({tokens.spell(d.span) for d in declarations}) > 1:
+        places = " and ".join(str(tokens.locate(d.span)) for d in declarations[:2])
+        raise Unsupported(f"it is declared differently at {places}")
+    chosen = (here or declarations)[-1]
+    if doubts := tokens.doubts.get(chosen.span.start):
+        if not (isinstance(chosen, Variable) and chosen.name in ev.defines):
+            raise MissingSymbols(doubts)
+    return chosen
+
+
+def _member(ev: Evaluator, node: Name, frame: Frame, position: int, template: Template) -> Value:
+    assert node.owner is not None
+    defined = bool(ev.defines) and str(node) in ev.defines
+    try:
+        owner = ev.value(node.owner, frame)
+    except MissingSymbols:
+        if defined:
+            return ev.given(str(node))
+        raise
+    # A struct's member may be defined in the user's words too, and that wins.
+    value = None if defined else _known_member(ev, owner, node, position, template)
+    if value is None:
+        path = f"{ev.naming.path(owner)}::{node.word}{ev.naming.template(template)}"
+        if (
+            isinstance(owner, Unknown)
+            and (by_owner := f"{owner.name}::{node.word}") in ev.defines
+            and not defined
+        ):
+            return ev.given(by_owner)
+        named = template is None and (not isinstance(owner, Unknown) or owner.named)
+        value = ev.unknown(node, path, named, dependent=isinstance(owner, Unknown) and owner.dependent)
+        if not (defined and isinstance(value, Unknown)):
+            return value
+        value = _known_member(ev, owner, node, position, template) or value
+    return _applied(ev, value, node, frame, template)
+
+
+def _known_member(ev: Evaluator, owner: Value, node: Name, position: int, template: Template) -> Value | None:
+    word = node.word
+    if isinstance(owner, Namespace):
+        if found := at_top(ev.root, word, position, owner.path):
+            return declared(ev, Found(found, ev.root), position, template)
+        if owner.path[0] in ev.library.namespaces and (value := ev.library.name(word)) is not None:
+            return value
+        return Namespace((*owner.path, word)) if word in ev.program.namespaces else None
+    if isinstance(owner, Instance):
+        return of_struct(ev, owner, word, template)
+    if isinstance(owner, EnumType):
+        return enumerator(ev, owner, word)
+    if isinstance(owner, int) and word == "value":
+        return owner
+    if isinstance(owner, Object) and not (isinstance(owner, Tag) and not owner.known):
+        return owner.member(word)
+    return None
+
+
+def of_struct(ev: Evaluator, owner: Instance, word: str, template: Template = None) -> Value | None:
+    """A member of a struct or of its bases, which may be the library's."""
+    if found := declared_in(ev, owner.frame, word):
+        return declared(ev, found, len(ev.tokens), template)
+    for base in _bases(ev, owner.frame):
+        value = of_struct(ev, base, word, template) if isinstance(base, Instance) else None
+        if isinstance(base, Object) and value is None:
+            value = base.member(word)
+        elif isinstance(base, int) and word == "value":
+            value = base
+        if value is not None:
+            return value
+    return None
+
+
+def declared_in(ev: Evaluator, frame: Frame, word: str) -> Found | None:
+    own = frame.block.names.get(word)
+    return Found(own, frame) if own else inherited(ev, frame, word)
+
+
+def inherited(ev: Evaluator, frame: Frame, word: str) -> Found | None:
+    """A member that a struct has from a base in the text."""
+    for base in _bases(ev, frame):
+        ev.spend()
+        if isinstance(base, Instance) and (found := declared_in(ev, base.frame, word)):
+            return found
+    return None
+
+
+def _bases(ev: Evaluator, frame: Frame) -> list[Value]:
+    if "bases" not in frame.values and isinstance(frame.owner, Record):
+        frame.values["bases"] = bases = []
+        for span in ev.tokens.split(frame.owner.bases):
+            while ev.tokens[span.start] in ("public", "private", "protected", "virtual"):
+                span = span[1:]
+            # If it cannot be had, its members are asked for, like those of a base that the text lacks.
+            base = if_known(partial(_base, ev, span, frame))
+            if base not in (None, Instance(frame)):
+                bases.append(base)
+    found: list[Value] = frame.values.get("bases", [])
+    return found
+
+
+def _base(ev: Evaluator, span: Span, frame: Frame) -> Value:
+    return ev.deeper(ev.at(span, frame).value, span)
+
+
+def enumerator(ev: Evaluator, enum: EnumType, word: str) -> Value | None:
+    if enum.declaration not in enum.frame.values:
+        enum.frame.values[enum.declaration] = {}
+    numbers: dict[str, Enumerated] = enum.frame.values[enum.declaration]
+    following = 0
+    for item, span in enum.declaration.items:
+        ev.spend()
+        if item not in numbers:
+            numbers[item] = Enumerated(ev.at(span, enum.frame).integer() if span else following)
+            numbers[item].word = item
+        if item == word:
+            return numbers[item]
+        following = numbers[item] + 1
+    return None

@@ -1,0 +1,294 @@
+"""Cut a block into statements by its punctuation alone, so that unknown C++ does no harm."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from itertools import pairwise
+
+from .statements import (
+    Assertion,
+    Block,
+    Branch,
+    Declaration,
+    Enumeration,
+    Enumerator,
+    Function,
+    Nested,
+    Parameter,
+    Record,
+    Return,
+    Statement,
+    Variable,
+)
+from .tokens import Span, Tokens, is_name
+
+SPECIFIERS = frozenset(
+    (
+        "static",
+        "constexpr",
+        "consteval",
+        "constinit",
+        "inline",
+        "const",
+        "extern",
+        "explicit",
+        "friend",
+        "&",
+        "&&",
+    )
+)
+_STRAY = frozenset((";", "}", ")", "]", "else"))
+_NO_NAMES = frozenset(("decltype", "sizeof", "alignas", "noexcept", "requires", "auto", "typename", "class"))
+
+Read = tuple[list[Statement], int]  # What was found, and where the next statement starts.
+
+
+class Outline:
+    """The blocks of one token list, each cut up when first asked for."""
+
+    def __init__(self, tokens: Tokens) -> None:
+        self.tokens = tokens
+        self._blocks: dict[tuple[int, int], Block] = {}
+
+    def block(self, *spans: Span) -> Block:
+        """The statements of one span, or of several files. Namespaces are laid flat."""
+        whole = Span(spans[0].start, spans[-1].stop)
+        if (whole.start, whole.stop) not in self._blocks:
+            block = self._blocks[whole.start, whole.stop] = Block(whole)
+            block.statements = [found for span in spans for found in self._statements(span, (), block)]
+            for statement in block.statements:
+                if isinstance(statement, Declaration):
+                    block.names.setdefault(statement.name, []).append(statement)
+        return self._blocks[whole.start, whole.stop]
+
+    def parameters(self, span: Span) -> tuple[Parameter, ...]:
+        """A template's or a function's parameter list."""
+        tokens, found = self.tokens, []
+        for part in tokens.split(span):
+            equals = tokens.find("=", part)
+            end = part.stop if equals is None else equals
+            words = [word for word in tokens.words[part.start : end] if word not in SPECIFIERS]
+            named = len(words) > 1 and is_name(words[-1]) and words[-2] != "::"
+            if words != ["void"]:
+                found.append(
+                    Parameter(
+                        span=part,
+                        name=words[-1] if named else "",
+                        type=Span(part.start, end - named),
+                        value=None if equals is None else Span(equals + 1, part.stop),
+                        pack="..." in words[-2:],
+                    )
+                )
+        return tuple(found)
+
+    def _statements(self, span: Span, namespace: tuple[str, ...], block: Block) -> Iterator[Statement]:
+        tokens, at, stop = self.tokens, span.start, min(span.stop, len(self.tokens))
+        while at < stop:
+            word, following = tokens[at], tokens[at + 1]
+            if word in _STRAY or (word, following) == ("inline", "namespace"):
+                at += 1
+            elif word in ("public", "private", "protected") and following == ":":
+                at += 2
+            elif word == following == "[":
+                at = tokens.after(at)
+            elif (word, following) == ("using", "namespace"):
+                at = self._semicolon(at, stop)
+                block.opened.add(tokens[at - 1])
+            elif (brace := self._namespace_brace(at)) is not None:
+                names = tuple(filter(is_name, tokens.words[at + 1 : brace]))
+                yield from self._statements(tokens.inside(brace), namespace + names, block)
+                at = tokens.after(brace)
+            else:
+                found, at = self._statement(at, stop)
+                for statement in found:
+                    statement.namespace = namespace
+                    yield statement
+
+    def _namespace_brace(self, at: int) -> int | None:
+        tokens = self.tokens
+        if tokens[at] == "namespace" or (tokens[at] == "extern" and tokens[at + 1] == '"C"'):
+            at += 1 + (tokens[at] == "extern")
+            while tokens[at] == "::" or (is_name(tokens[at]) and tokens[at - 1] in ("::", "namespace")):
+                at += 1
+            return at if tokens[at] == "{" else None
+        return None
+
+    def _semicolon(self, at: int, stop: int) -> int:
+        found = self.tokens.find(";", Span(at, stop))
+        return stop if found is None else found
+
+    def _body(self, at: int, stop: int) -> tuple[Span, int]:
+        """What an `if`, `else` or loop governs, and where it ends."""
+        if self.tokens[at] == "{":
+            return self.tokens.inside(at), self.tokens.after(at)
+        end = self._statement(at, stop)[1] if at < stop else stop
+        return Span(at, end), end
+
+    def _statement(self, at: int, stop: int) -> Read:
+        tokens, word = self.tokens, self.tokens[at]
+        opener = at + 1 + (tokens[at + 1] == "constexpr")
+        if word == "if" and tokens[opener] == "(":
+            then, end = self._body(tokens.after(opener), stop)
+            otherwise = None
+            if end < stop and tokens[end] == "else":
+                otherwise, end = self._body(end + 1, stop)
+            branch = Branch(
+                span=Span(at, end), condition=tokens.inside(opener), then=then, otherwise=otherwise
+            )
+            return [branch], end
+        if word in ("for", "while", "switch") and tokens[opener] == "(":
+            body, end = self._body(tokens.after(opener), stop)
+            return [Nested(span=Span(at, end), body=body, header=tokens.inside(opener))], end
+        if word in ("{", "do"):
+            body, end = self._body(at + (word == "do"), stop)
+            return [Nested(span=Span(at, end), body=body, header=Span(0) if word == "do" else None)], end
+        if word == "static_assert" and tokens[opener] == "(":
+            end = tokens.after(opener)
+            return [Assertion(span=Span(at, end), arguments=tokens.inside(opener))], end
+        if word == "return":
+            end = self._semicolon(at, stop)
+            return [Return(span=Span(at, end), value=Span(at + 1, end))], end + 1
+        return self._declaration(at, stop)
+
+    def _declaration(self, start: int, stop: int) -> Read:
+        tokens, at, template = self.tokens, start, None
+        while tokens[at] == "template" and tokens[at + 1] == "<":
+            end = tokens.angle_end(at + 1, stop)
+            if (
+                end is None
+            ):  # A comparison among the parameters; the header ends where the declaration starts.
+                ends = (i for i in range(at, self._semicolon(at, stop)) if tokens[i] == ">")
+                end = next((i for i in ends if is_name(tokens[i + 1])), at + 1)
+            template, at = self.parameters(Span(at + 2, end)), end + 1
+        while tokens[at] == tokens[at + 1] == "[":
+            at = tokens.after(at)
+        found: Read | None = None
+        if tokens[at] in ("struct", "class", "union", "enum"):
+            found = self._type(start, at, stop)
+        elif tokens[at] in ("using", "typedef", "namespace"):
+            found = self._alias(start, at, stop)
+        statements, end = found or self._declarator(start, at, stop)
+        for statement in statements:
+            if isinstance(statement, Declaration):
+                statement.template = template
+        return statements, max(end, start + 1)
+
+    def _alias(self, start: int, at: int, stop: int) -> Read:
+        tokens, end = self.tokens, self._semicolon(at, stop)
+        span = Span(start, end)
+        if tokens[at] == "typedef":
+            return [Variable(span=span, name=tokens[end - 1], value=Span(at + 1, end - 1))], end + 1
+        if tokens[at + 2] == "=":
+            return [Variable(span=span, name=tokens[at + 1], value=Span(at + 3, end))], end + 1
+        if tokens[at + 1] in ("ck_tile", "ck", "cute", "std", "enum"):
+            return [], end + 1  # The library's names are always visible.
+        return [Variable(span=span, name=tokens[end - 1], value=Span(at + 1, end))], end + 1
+
+    def _type(self, start: int, at: int, stop: int) -> Read | None:
+        tokens = self.tokens
+        is_enum = tokens[at] == "enum"
+        scoped = is_enum and tokens[at + 1] in ("class", "struct")
+        at += 1 + scoped
+        if tokens[at] == "alignas":
+            at = tokens.after(at + 1)
+        name = tokens[at] if is_name(tokens[at]) else ""
+        at, special = at + bool(name), None
+        if tokens[at] == "<" and (end := tokens.angle_end(at, stop)) is not None:
+            at, special = end + 1, Span(at + 1, end)
+        at += tokens[at] == "final"
+        if tokens[at] == ";":
+            return [], at + 1
+        brace = at
+        while tokens[at] == ":" and brace < stop and tokens[brace] not in ("{", ";"):
+            brace = (tokens[brace] == "<" and tokens.angle_end(brace, stop)) or tokens.after(brace)
+        if tokens[brace] != "{":
+            return None
+        body, end = tokens.inside(brace), tokens.after(brace)
+        span = Span(start, end)
+        if not is_enum:
+            return [Record(span=span, name=name, special=special, bases=Span(at + 1, brace), body=body)], end
+        items = tuple((tokens[item.start], item[2:] or None) for item in tokens.split(body))
+        enum = Enumeration(span=span, name=name, items=items)
+        return [enum, *(Enumerator(span=span, name=word, of=enum) for word, _ in items if not scoped)], end
+
+    def _declarator(self, start: int, first: int, stop: int) -> Read:
+        """A function, variables, or an expression: whichever the first '(', '=', '{' or ';' shows it to be."""
+        tokens, at, name_at, special = self.tokens, first, first, None
+        while at < stop and tokens[at] not in ("=", ";", "{", "(", ",", "[", "operator"):
+            if tokens[at] == "<" and (end := tokens.angle_end(at, stop)) is not None:
+                at, special = end + 1, Span(at + 1, end)
+            else:
+                name_at, special = at, None
+                at = tokens.after(at + 1) if tokens[at] in _NO_NAMES and tokens[at + 1] == "(" else at + 1
+        if tokens[at] == "operator":
+            name_at, at = at, at + 2
+            while at < stop and tokens[at] not in ("(", ";"):
+                at += 1
+        name, before = tokens[name_at], tokens[name_at - 1]
+        if tokens[at] == "(" and is_name(name) and (brace := self._function_body(at, stop)) is not None:
+            end = tokens.after(brace)
+            function = Function(
+                span=Span(start, end),
+                name=tokens.spell(Span(name_at, at)) if name == "operator" else name,
+                special=special,
+                parameters=self.parameters(tokens.inside(at)),
+                returns=Span(first, name_at),
+                body=tokens.inside(brace),
+            )
+            return [function], end
+        end = self._semicolon(at, stop)
+        span = Span(start, end)
+        if tokens[at] == "[" and "auto" in (name, before) and tokens[equals := tokens.after(at)] == "=":
+            names = filter(is_name, tokens.words[at:equals])
+            value = Span(equals + 1, end)
+            return [Variable(span=span, name=n, value=value, part=i) for i, n in enumerate(names)], end + 1
+        typed = name_at > first and (is_name(before) or before in (">", "&", "&&", "*", ")"))
+        if not (typed and is_name(name)) or name == "operator":
+            return [Statement(span=span)], end + 1
+        return list(self._variables(span, Span(first, name_at), special)), end + 1
+
+    def _variables(self, span: Span, type: Span, special: Span | None) -> Iterator[Statement]:
+        tokens = self.tokens
+        words = tokens.words[type.start : type.stop]
+        for number, part in enumerate(tokens.split(Span(type.stop, span.stop))):
+            at = special.stop + 1 if special and number == 0 else part.start + 1
+            value = None
+            if tokens[at] == "=":
+                braced = tokens[at + 1] == "{" and tokens.after(at + 1) == part.stop
+                value = tokens.inside(at + 1) if braced else Span(at + 1, part.stop)
+            elif tokens[at] == "{" or (tokens[at] == "(" and self._holds_value(tokens.inside(at))):
+                value = tokens.inside(at)
+            elif tokens[at] in ("(", "["):  # A function with no body here, or an array.
+                yield Statement(span=span)
+                continue
+            if value is not None and tokens[value.start - 1] != "=" and len(tokens.split(value)) != 1:
+                value = None if not value else Span(value.start - 1, value.stop + 1)
+            yield Variable(
+                span=Span(part.start if number else span.start, part.stop),
+                name=tokens[part.start],
+                type=type,
+                value=value,
+                constant="constexpr" in words or "const" in words,
+                special=special,
+            )
+
+    def _holds_value(self, inside: Span) -> bool:
+        """Whether `type name(...)` is a variable: a parameter list would have two names in a row."""
+        names = [
+            is_name(word) for word in self.tokens.words[inside.start : inside.stop] if word not in ("&", ">")
+        ]
+        return bool(names) and (True, True) not in pairwise(names)
+
+    def _function_body(self, opener: int, stop: int) -> int | None:
+        """The brace that follows a parameter list, past qualifiers and member initialisers."""
+        tokens = self.tokens
+        at = tokens.after(opener)
+        if not (is_name(tokens[at]) or tokens[at] in ("{", "->", ":", "&", "&&")):
+            return None
+        initialisers = False
+        while at < stop and tokens[at] not in (";", "="):
+            initialisers |= tokens[at] == ":"
+            if tokens[at] == "{" and not (initialisers and tokens[at - 1] not in (")", "}", "...")):
+                return at
+            at = tokens.after(at)
+        return None

@@ -1,0 +1,97 @@
+"""What a block of C++ is made of. Expressions stay as spans of tokens until they are needed."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, field
+
+from .tokens import Span
+
+
+@dataclass(eq=False, kw_only=True)
+class Statement:
+    """A statement that means nothing to the evaluator, and the base of those that do."""
+
+    span: Span
+    namespace: tuple[str, ...] = ()
+
+
+@dataclass(eq=False, kw_only=True)
+class Declaration(Statement):
+    name: str
+    template: tuple[Parameter, ...] | None = None
+    special: Span | None = None  # The arguments after the name of a specialisation.
+
+
+@dataclass(eq=False, kw_only=True)
+class Variable(Declaration):
+    """A variable or a type alias."""
+
+    type: Span = Span(0)
+    value: Span | None = None
+    constant: bool = True
+    part: int | None = None  # Its place in `auto [a, b] = value`.
+
+
+@dataclass(eq=False, kw_only=True)
+class Parameter(Variable):
+    """A template or function parameter, whose `value` is its default."""
+
+    pack: bool = False
+
+
+@dataclass(eq=False, kw_only=True)
+class Function(Declaration):
+    parameters: tuple[Parameter, ...]
+    returns: Span
+    body: Span
+
+
+@dataclass(eq=False, kw_only=True)
+class Record(Declaration):
+    bases: Span
+    body: Span
+
+
+@dataclass(eq=False, kw_only=True)
+class Enumeration(Declaration):
+    items: tuple[tuple[str, Span | None], ...]
+
+
+@dataclass(eq=False, kw_only=True)
+class Enumerator(Declaration):
+    """An item of a plain `enum`, which is visible beside it."""
+
+    of: Enumeration
+
+
+@dataclass(eq=False, kw_only=True)
+class Assertion(Statement):
+    arguments: Span
+
+
+@dataclass(eq=False, kw_only=True)
+class Branch(Statement):
+    condition: Span
+    then: Span
+    otherwise: Span | None
+
+
+@dataclass(eq=False, kw_only=True)
+class Return(Statement):
+    value: Span
+
+
+@dataclass(eq=False, kw_only=True)
+class Nested(Statement):
+    """Bare braces, or with a `header` a loop or a switch."""
+
+    body: Span
+    header: Span | None = None
+
+
+@dataclass(eq=False)
+class Block:
+    span: Span
+    statements: list[Statement] = field(default_factory=list)
+    names: dict[str, list[Declaration]] = field(default_factory=dict)
+    opened: set[str] = field(default_factory=set)  # By `using namespace`.

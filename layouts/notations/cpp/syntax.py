@@ -1,0 +1,86 @@
+"""Expression trees. Types are expressions too: `T` and `T{}` mean the same to the evaluator."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+from ...core.errors import LayoutError
+from .tokens import Span, Tokens
+
+
+@dataclass(eq=False, slots=True)
+class Node:
+    tokens: Tokens
+    span: Span
+
+    def __str__(self) -> str:
+        return self.tokens.spell(self.span)
+
+    def error(self, problem: str) -> LayoutError:
+        return self.tokens.error(problem, self.span)
+
+
+@dataclass(eq=False, slots=True)
+class Literal(Node):
+    value: int | float | str
+
+
+@dataclass(eq=False, slots=True)
+class Name(Node):
+    """`word`, `owner::word` or `owner.word`, perhaps with template arguments."""
+
+    word: str
+    owner: Node | None = None
+    arguments: tuple[Node, ...] | None = None
+
+
+@dataclass(eq=False, slots=True)
+class Call(Node):
+    """`callee(arguments)` or `callee{arguments}`."""
+
+    callee: Node
+    arguments: tuple[Node, ...]
+
+
+@dataclass(eq=False, slots=True)
+class Index(Node):
+    container: Node
+    index: Node
+
+
+@dataclass(eq=False, slots=True)
+class Unary(Node):
+    operator: str
+    operand: Node
+
+
+@dataclass(eq=False, slots=True)
+class Binary(Node):
+    operator: str
+    left: Node
+    right: Node
+
+
+@dataclass(eq=False, slots=True)
+class Choice(Node):
+    condition: Node
+    then: Node
+    otherwise: Node
+
+
+@dataclass(eq=False, slots=True)
+class Lambda(Node):
+    parameters: Span
+    body: Span
+
+
+@dataclass(eq=False, slots=True)
+class Expand(Node):
+    """`pack...`"""
+
+    pattern: Node
+
+
+@dataclass(eq=False, slots=True)
+class Unread(Node):
+    """Valid C++ that has no value here, such as a fold or a braced list."""

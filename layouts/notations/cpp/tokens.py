@@ -1,0 +1,170 @@
+"""Split text into C++ tokens, and pair up its brackets."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator
+from functools import cached_property
+
+from ...core import limits
+from ...core.errors import LayoutError, LimitError, Location, Need
+from ..source import Source
+
+Span = range  # Of token indices.
+
+# '>' is never joined to another '>', since two templates may close there; the parser joins shifts.
+_TOKEN = re.compile(
+    r"""
+    (?P<directive> ^[ \t]*+\#(?:[^\n\\/]++|\\[ \t]*+\n|\\|/\*.*?(?:\*/|\Z)|/)*+ )
+  | [ \t]*+ (?:
+      (?P<word>
+        [^\W\d]\w*+
+      | \.?\d(?:[eEpP][+-]|'\w|[\w.])*+
+      | "(?:[^"\\\n]|\\.)*+"?
+      | '(?:[^'\\\n]|\\.)'
+      | :: | -> | \.\.\. | <<=? | && | \|\| | \+\+ | -- | \#\# | [-+*/%&|^<>=!]=
+      | /(?![/*]) | [^\s\\/]
+      )
+    | //(?:[^\n\\]++|\\\n|\\)*+
+    | /\*.*?(?:\*/|\Z)
+    | [\n\\] | \Z | \s
+  )""",
+    re.VERBOSE | re.MULTILINE | re.DOTALL,
+)
+CLOSERS = {"(": ")", "[": "]", "{": "}"}
+_BRACKETS = frozenset("()[]{}")
+_SILENT = ("typename", "template")
+
+
+def lex(text: str, start: int = 0, end: int | None = None) -> Iterator[tuple[str, int, bool]]:
+    """Each token with its offset, and whether it is a whole preprocessor line."""
+    for found in _TOKEN.finditer(text, start, len(text) if end is None else end):
+        if kind := found.lastgroup:
+            yield found[kind], found.start(kind), kind == "directive"
+
+
+def is_name(word: str) -> bool:
+    return word[:1].isalpha() or word[:1] == "_"
+
+
+class Tokens:
+    """A token list. `doubts` marks tokens under an #if whose condition is not known."""
+
+    def __init__(self, source: Source) -> None:
+        self.source = source
+        self.words: list[str] = []
+        self.offsets: list[int] = []
+        self.doubts: dict[int, tuple[Need, ...]] = {}
+
+    @classmethod
+    def of(cls, text: str, name: str = "") -> Tokens:
+        tokens = cls(Source.of(text, name))
+        for word, offset, _ in lex(text):
+            tokens.words.append(word)
+            tokens.offsets.append(offset)
+        return tokens
+
+    def __getitem__(self, index: int) -> str:
+        return self.words[index] if 0 <= index < len(self.words) else ""
+
+    def __len__(self) -> int:
+        return len(self.words)
+
+    @cached_property
+    def partners(self) -> dict[int, int]:
+        """The closer of each opening bracket. One left open runs to where its surroundings end."""
+        partners: dict[int, int] = {}
+        stack: list[int] = []
+        for index, word in enumerate(self.words):
+            if word not in _BRACKETS:
+                continue
+            if word in CLOSERS:
+                stack.append(index)
+                if len(stack) > limits.NESTING:
+                    raise too_deep(self.locate(Span(index, index + 1)))
+                continue
+            while word == "}" and stack and self.words[stack[-1]] != "{":
+                partners[stack.pop()] = index - 1
+            if stack and CLOSERS[self.words[stack[-1]]] == word:
+                partners[stack.pop()] = index
+        return partners | dict.fromkeys(stack, len(self.words))
+
+    def inside(self, opener: int) -> Span:
+        return Span(opener + 1, self.partners[opener])
+
+    def after(self, index: int) -> int:
+        """The next token, stepping over a whole bracket that opens here."""
+        return self.partners.get(index, index) + 1
+
+    def angle_end(self, opener: int, stop: int) -> int | None:
+        """The '>' that closes a '<', if it can be read as a list of template arguments."""
+        depth, index = 0, opener
+        while index < stop:
+            word = self.words[index]
+            if word == "<":
+                depth += 1
+                if depth > limits.NESTING:
+                    raise too_deep(self.locate(Span(index, index + 1)))
+            elif word == ">":
+                depth -= 1
+                if depth == 0:
+                    return index
+            elif word in (";", ")", "]", "}"):
+                return None
+            index = self.after(index)
+        return None
+
+    def split(self, span: Span) -> list[Span]:
+        """The parts between commas, leaving alone those in brackets or template arguments."""
+        parts, first, index = [], span.start, span.start
+        while index < span.stop:
+            if self.words[index] == ",":
+                parts.append(Span(first, index))
+                first = index + 1
+            elif self.words[index] == "<" and is_name(self[index - 1]):
+                end = self.angle_end(index, span.stop)
+                # In `a = b < c, d = e > f` the '<' and '>' are comparisons.
+                if end is not None and "=" not in self.words[index:end]:
+                    index = end
+            index = self.after(index)
+        return [*parts, Span(first, span.stop)] if first < span.stop else parts
+
+    def find(self, word: str, span: Span) -> int | None:
+        """The first `word` in a span that is in no bracket."""
+        index = span.start
+        while index < span.stop:
+            if self.words[index] == word:
+                return index
+            index = self.after(index)
+        return None
+
+    def spell(self, span: Span) -> str:
+        """The tokens as a user would type them, without `typename` and `template`."""
+        parts: list[str] = []
+        for word in self.words[span.start : span.stop]:
+            if word not in _SILENT:
+                apart = parts and (parts[-1] == "," or (is_name(parts[-1]) and word[0].isalnum()))
+                parts += (" ", word) if apart else (word,)
+        return "".join(parts)
+
+    def as_written(self, span: Span) -> str:
+        """The tokens on one line, with a space wherever the text had a gap."""
+        parts = []
+        for index in span[:200]:
+            gap = index > span.start and self.offsets[index] != self.offsets[index - 1] + len(self[index - 1])
+            parts.append(" " * gap + self[index])
+        return "".join(parts)
+
+    def locate(self, span: Span) -> Location | None:
+        if not self.words:
+            return None
+        first = min(span.start, len(self.words) - 1)
+        last = min(max(span.stop - 1, first), len(self.words) - 1)
+        return self.source.locate(self.offsets[first], self.offsets[last] + len(self.words[last]))
+
+    def error(self, problem: str, span: Span) -> LayoutError:
+        return LayoutError(problem, self.locate(span))
+
+
+def too_deep(location: Location | None = None) -> LimitError:
+    return LimitError(f"the text nests deeper than the limit of {limits.NESTING} levels", location)

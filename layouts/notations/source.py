@@ -1,0 +1,161 @@
+"""The user's text: decoded, freed of what pasting added, and able to say where an offset is."""
+
+from __future__ import annotations
+
+import codecs
+import html
+import re
+from bisect import bisect_right
+from collections.abc import Callable, Mapping
+from typing import NamedTuple
+
+from ..core import limits
+from ..core.errors import LayoutError, LimitError, Location
+
+Text = str | bytes | Mapping[str, str | bytes]
+
+_MARKS = (
+    (codecs.BOM_UTF32_LE, "utf-32"),
+    (codecs.BOM_UTF32_BE, "utf-32"),
+    (codecs.BOM_UTF16_LE, "utf-16"),
+    (codecs.BOM_UTF16_BE, "utf-16"),
+)
+_LOOKALIKES = str.maketrans(
+    dict.fromkeys("\u00a0\u2002\u2003\u2007\u2009\u202f\u3000", " ")
+    | dict.fromkeys("\ufeff\u200b\u200c\u200d\u200e\u200f\u2060\u00ad", "")
+    | dict.fromkeys("‘’", "'")
+    | dict.fromkeys("“”", '"')
+    | dict.fromkeys("−–", "-")
+    | {"×": "*", "\u2028": "\n", "\u2029": "\n", "\uff0c": ","}
+)
+_COLOURS = re.compile(r"\x1b\[[0-9;]*[mK]")
+_FENCE = re.compile(r"\s*+(```|~~~)[\w+#]*+\s*$")
+_HUNK = re.compile(r"@@ -\d+")
+# What a quotation, a CI log or a listing with line numbers puts before every line.
+_MARGINS = (
+    re.compile(r"> ?"),
+    re.compile(r"\[?\d{4}-\d\d-\d\d[T ][\d:.,]+Z?\]? ?"),
+    re.compile(r" *+\d++(?: *+\||[:\-](?!\d)|\t| |$)"),
+)
+
+
+def decode(data: bytes, name: str = "") -> str:
+    """A file's text, in whichever encoding an editor saved it."""
+    for mark, encoding in _MARKS:
+        if data.startswith(mark):
+            return data.decode(encoding, "replace")
+    head = data[:512]
+    if b"\0" in head:
+        for zeros, others, encoding in ((1, 0, "utf-16-le"), (0, 1, "utf-16-be")):
+            if head[zeros::2].count(0) > len(head) * 0.4 and 0 not in head[others::2]:
+                return data.decode(encoding, "replace")
+        raise LayoutError(f"{name or 'this'} is a binary file, not source text")
+    try:
+        return data.decode("utf-8-sig")
+    except UnicodeDecodeError:
+        return data.decode("cp1252", "replace")
+
+
+def plain(text: str) -> str:
+    """Text with word processors' and web pages' look-alike characters put back."""
+    return text if text.isascii() else text.translate(_LOOKALIKES)
+
+
+def _inside_fences(lines: list[str]) -> list[str]:
+    fences = [i for i, line in enumerate(lines) if _FENCE.match(line)]
+    # A header may show a fenced example in a block comment; that is not Markdown around the code.
+    before = "\n".join(lines[: fences[0]]) if fences else ""
+    if not fences or before.rfind("/*") > before.rfind("*/"):
+        return lines
+    if len(fences) == 1:
+        return [*lines[: fences[0]], "", *lines[fences[0] + 1 :]]
+    return [
+        line if bisect_right(fences, i) % 2 and not _FENCE.match(line) else "" for i, line in enumerate(lines)
+    ]
+
+
+def _without_margin(lines: list[str]) -> list[str]:
+    for margin in _MARGINS:
+        if len(lines) > 1 and all(margin.match(line) for line in lines if line.strip()):
+            lines = [line[found.end() :] if (found := margin.match(line)) else line for line in lines]
+    return lines
+
+
+def _is_diff(lines: list[str]) -> bool:
+    marked = all(line[0] in "+- " for line in lines if line) and any(line[:1] == "+" for line in lines)
+    return marked or any(map(_HUNK.match, lines))
+
+
+def clean(text: str) -> tuple[str, list[str]]:
+    """The code in pasted text, on the lines where it stood, and notes on what was dropped."""
+    text = plain(text).replace("\r\n", "\n").replace("\r", "\n")
+    if "\x1b" in text:
+        text = _COLOURS.sub("", text)
+    if "&lt;" in text and "<" not in text:
+        text = plain(html.unescape(text))
+    lines = text.split("\n")
+    if "```" in text or "~~~" in text:
+        lines = _inside_fences(lines)
+    lines = _without_margin(lines)
+    notes = []
+    if _is_diff(lines):
+        lines = [" " + line[1:] if line[:1] in "+ " and line[:4] != "+++ " else "" for line in lines]
+        notes.append("The text was read as a diff: added lines count, and removed lines do not.")
+    return "\n".join(lines), notes
+
+
+class File(NamedTuple):
+    name: str
+    start: int
+    end: int
+
+
+class Source:
+    """One or several files, joined into one text that offsets refer to."""
+
+    def __init__(self, text: str, files: list[File], notes: list[str]) -> None:
+        self.text = text
+        self.files = files
+        self.notes = notes
+
+    @classmethod
+    def read(cls, given: Text, rewrite: Callable[[str, str], str] = lambda _, text: text) -> Source:
+        """Clean each file. `rewrite(name, text)` may change it further, keeping its line numbers."""
+        named = given if isinstance(given, Mapping) else {"": given}
+        if not all(isinstance(content, str | bytes) for content in named.values()):
+            raise LayoutError("give the text itself: a str, bytes, or a mapping of file names to either")
+        if sum(map(len, named.values())) > limits.TEXT_BYTES:
+            raise LimitError(f"the text is longer than the limit of {limits.TEXT_BYTES // 2**20} MB")
+        parts, files, notes, start = [], [], [], 0
+        for name, content in named.items():
+            text, said = clean(decode(content, name) if isinstance(content, bytes) else content)
+            parts.append(rewrite(name, text))
+            files.append(File(str(name), start, start + len(parts[-1])))
+            notes += said
+            start = files[-1].end + 1
+        return cls("\n".join(parts), files, notes)
+
+    @classmethod
+    def of(cls, text: str, name: str = "") -> Source:
+        """A short text that needs no cleaning."""
+        return cls(text, [File(name, 0, len(text))], [])
+
+    def file_at(self, offset: int) -> File:
+        return self.files[bisect_right(self.files, offset, key=lambda file: file.start) - 1]
+
+    def locate(self, start: int, end: int) -> Location:
+        file = self.file_at(start)
+        first = self.text.rfind("\n", 0, start) + 1
+        last = self.text.find("\n", start)
+        line = self.text.count("\n", file.start, start) + 1
+        return Location(
+            file.name, line, start - first, end - start, self.text[first : last if last >= 0 else None]
+        )
+
+    def line_span(self, file: File, line: int) -> range:
+        """The offsets of one line; empty if the file is shorter."""
+        lines = self.text[file.start : file.end].split("\n")
+        if not 1 <= line <= len(lines):
+            return range(0)
+        start = file.start + sum(map(len, lines[: line - 1])) + line - 1
+        return range(start, start + len(lines[line - 1]) + 1)

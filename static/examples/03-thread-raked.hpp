@@ -1,0 +1,13 @@
+// Thread-raked: each thread takes neighbouring rows
+
+constexpr index_t kThreads = 256;
+constexpr index_t kRows    = 128;
+constexpr index_t kColumns = 64;
+constexpr index_t kVector  = 8;
+
+using Rake = tile_distribution_encoding_pattern_2d<
+    kThreads, kRows, kColumns, kVector,
+    tile_distribution_pattern::thread_raked>;
+
+constexpr auto thread_raked_load =
+    Rake::make_2d_static_tile_distribution();
