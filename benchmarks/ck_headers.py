@@ -11,10 +11,14 @@ import re
 import sys
 import time
 from collections import Counter
+from collections.abc import Iterator
 from pathlib import Path
 
 import tilescope as ts
 from tilescope.layouts.core.errors import Need
+
+sys.path.insert(0, str(Path(__file__).parents[1] / "tests"))
+from reference.digest_tables import cases, digest
 
 ATTEMPTS = 150
 WARP_TILE = (
@@ -79,7 +83,45 @@ def written_lines(text: str) -> list[int]:
     ]
 
 
+def policies() -> Iterator[tuple[str, str, str, dict[str, int | str]]]:
+    """Reference cases that came from CK's policies: id, header, pick, and the values that give it."""
+    for case in cases("ck/encodings"):
+        words = case["id"].split("-")
+        if words[0] == "pattern":
+            call = f"make_{'shuffled_' * (words[-1] == 'shuffled')}2d_static_tile_distribution()"
+            arguments = f"{', '.join(words[3:7])}, ck_tile::tile_distribution_pattern::{words[1]}_raked"
+            use = f"auto it = ck_tile::tile_distribution_encoding_pattern_2d<{arguments}>::{call};"
+            yield case["id"], "static_encoding_pattern.hpp", use, {}
+        elif words[:2] == ["gemm", "v1"]:
+            rows, k = map(int, words[-1].split("x"))
+            pick = {"a": "MakeADramTileDistribution", "b": "MakeShuffledBRegBlockDistribution"}[words[2]]
+            define: dict[str, int | str] = {"kBlockSize": 256, "VectorLoadSize": 16, "BlockGemmShape::kK": k}
+            define |= {"BlockGemmShape::kM": rows, "BlockGemmShape::kN": rows}
+            define |= {f"{x}Layout": "RowMajor" for x in "AB"} | {f"{x}DataType": "half_t" for x in "AB"}
+            define = {f"Problem::{name}": value for name, value in define.items()}
+            yield case["id"], "gemm_pipeline_agmem_bgmem_creg_v1_default_policy.hpp", pick, define
+        elif words[0] == "layernorm":
+            sizes = {"4x768": (1, 4, 1, 1, 3, 1, 64, 4), "2x1024": (1, 2, 1, 1, 1, 2, 64, 8)}[words[2]]
+            names = [f"S::{part}_{x}" for x in "MN" for part in ("Repeat", "WarpPerBlock", "ThreadPerWarp", "Vector")]
+            pick = {"x": "MakeXBlockTileDistribution", "gamma": "MakeGammaBetaBlockTileDistribution"}[words[1]]
+            yield case["id"], "layernorm2d_fwd_pipeline_default_policy.hpp", pick, dict(zip(names, sizes, strict=True))
+
+
+def reproduced(folder: Path) -> str:
+    due = {case["id"]: case["coords_digest"] for case in cases("ck/encodings")}
+    same = []
+    for name, header, pick, define in policies():
+        files = {header: next(folder.rglob(header)).read_text()}
+        if " " in pick:  # Code that uses the header.
+            files["use.cpp"], pick = pick, "it"
+        same.append(digest(ts.parse(files, pick=pick, define=define).coords) == due[name])
+        if not same[-1]:
+            print(f"differs from CK's own table: {name}")
+    return f"{sum(same)} of {len(same)}"
+
+
 def main(folder: Path) -> None:
+    print(f"reference cases reproduced from the headers: {reproduced(folder)}")
     written = found = 0
     rounds: Counter[int] = Counter()
     scanning = 0.0

@@ -13,7 +13,8 @@ import click
 
 from ...layouts.core import limits
 from ...layouts.core.errors import LayoutError, quoted
-from ...layouts.notations.reading import numbers, parse
+from ...layouts.notations.reading import parse
+from ...layouts.notations.source import numbers
 
 Command = Callable[..., None]
 

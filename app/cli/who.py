@@ -7,7 +7,7 @@ import click
 from ...layouts.analysis.arithmetic import work_out
 from ...layouts.core.errors import plural
 from ...layouts.core.layout import Layout
-from ...layouts.notations.reading import numbers
+from ...layouts.notations.source import numbers
 from . import options
 from .output import print_json, print_remarks, printable
 

@@ -12,7 +12,7 @@ from .figure import Key
 
 MODES = ("warp", "lane", "thread", "register")
 HUES = ("#0072b2", "#e69f00", "#009e73", "#cc79a7", "#56b4e9", "#d55e00", "#f0e442", "#8a8f98")
-ROLES = {"warp": HUES[0], "lane": HUES[1], "value": HUES[2], "other": HUES[7]}
+ROLES = {"warp": "#7b61c9", "lane": "#d55e00", "value": "#1797a8", "other": "#8a8f98"}  # Unlike warps 0 to 3.
 HOLE = "#fbe3e1"
 _RAMP = ("#3b2f80", "#2c6fa3", "#1fa187", "#8fd044", "#fde725")  # Lightness rises steadily.
 _SHADES = 64

@@ -35,6 +35,16 @@ class Look:
             number = getattr(self, name)
             if number is not None and number not in range(count):
                 raise LayoutError(f"there is no {name} {quoted(number)}; they run from 0 to {count - 1}")
+        if self.at is not None:
+            layout.element(self.at)
+
+    def shows(self, thread: NDArray[np.integer], value: NDArray[np.integer], lanes: int) -> NDArray[np.bool_]:
+        """Which of some slots are in full colour."""
+        shown = np.ones(np.broadcast_shapes(thread.shape, value.shape), bool)
+        for wanted, have in ((self.warp, thread // max(lanes, 1)), (self.thread, thread), (self.value, value)):
+            if wanted is not None:
+                shown &= have == wanted
+        return shown
 
 
 class Projection(NamedTuple):
@@ -75,15 +85,7 @@ def _shown(layout: Layout, look: Look) -> NDArray[np.bool_]:
     """[thread, value]: the slots that the look isolates."""
     look.check(layout)
     thread, value = np.indices((layout.threads, layout.values), sparse=True)
-    shown = np.ones((layout.threads, layout.values), bool)
-    for wanted, have in (
-        (look.warp, thread // max(layout.lanes, 1)),
-        (look.thread, thread),
-        (look.value, value),
-    ):
-        if wanted is not None:
-            shown &= have == wanted
-    return shown
+    return look.shows(thread, value, layout.lanes)
 
 
 def _classes(

@@ -57,7 +57,7 @@ def summarise(layout: Layout) -> Summary:
 
 def finding(layout: Layout, summary: Summary) -> str:
     """The summary in one sentence."""
-    tile = f"the {'×'.join(map(str, layout.shape))} tile"
+    tile = f"the {'×'.join(map(str, layout.shape))}{'-element' * (len(layout.shape) == 1)} tile"
     if not summary.held:
         return f"Nothing is held: {tile} is spread over {plural(layout.threads, 'thread')} of {plural(layout.values, 'value')}."
     who = f"{plural(layout.threads, 'thread')} hold{'s' * (layout.threads == 1)}"
@@ -69,9 +69,11 @@ def finding(layout: Layout, summary: Summary) -> str:
     times = {1: "once", 2: "twice"}.get(summary.most_copies, f"{summary.most_copies} times")
     if summary.fewest_copies != summary.most_copies:
         times = f"up to {times}"
+    if summary.held < summary.elements:
+        what, times = f"{what},", f"each {times}"
     runs = "no two values in a row being neighbours"
     if summary.vector_axis is not None:
         runs = f"in runs of {summary.vector_width} along {layout.dims[summary.vector_axis]}"
-    return f"{who} {what} {times}, {plural(layout.values, 'value')} each" + (
+    return f"{who} {what} {times}: {plural(layout.values, 'value')} per thread" + (
         f", {runs}." if layout.values > 1 else "."
     )

@@ -89,6 +89,9 @@ class Layout:
         shape = "x".join(map(str, self.shape))
         return f"<Layout {shape}: {plural(self.threads, 'thread')} x {plural(self.values, 'value')}>"
 
+    def __getstate__(self) -> dict[str, object]:
+        return {name: value for name, value in vars(self).items() if name != "coords"}  # It is quickly remade.
+
     @property
     def threads(self) -> int:
         return prod(digit.size for digit in self.thread_digits)

@@ -5,8 +5,8 @@ from .errors import LimitError
 TEXT_BYTES = 4 * 2**20
 NESTING = 200
 SLOTS = 2**22
-STEPS = 100_000
-MACRO_TOKENS = 200_000
+STEPS = 40_000
+MACRO_TOKENS = 100_000
 
 
 def check_size(count: int, what: str) -> None:

@@ -2,16 +2,16 @@
 
 from __future__ import annotations
 
-import re
 from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
-from ..core.errors import LayoutError, MissingSymbols, quoted
+from ..core.errors import LayoutError, MissingSymbols
 from ..core.layout import Layout
-from .ck.reader import Choice, Reader
+from .ck.catalogue import Choice
+from .ck.reader import OutOfSteps, Reader
 from .cpp.defines import Define
 from .cpp.program import deep_stack
-from .source import Text, plain
+from .source import Text, numbers
 
 
 class Entry(NamedTuple):
@@ -24,14 +24,6 @@ class Entry(NamedTuple):
     shape: tuple[int, ...] | None = None  # Known once nothing is needed.
     problem: str = ""  # Why it gives no layout, if not for want of names.
     derived: bool = False
-
-
-def numbers(text: str, what: str) -> tuple[int, ...]:
-    """Whole numbers as people type them: '17,40', '(17, 40)', '[17 40]' or '128x64'."""
-    words = re.split(r"[\s,;x*]+", re.sub(r"sequence|[()\[\]<>{}]", " ", plain(text).lower()).strip(" ,\t\n"))
-    if not all(re.fullmatch(r"-?[0-9]{1,10}", word) for word in words):
-        raise LayoutError(f"{quoted(text)} is not {what}")
-    return tuple(map(int, words))
 
 
 def parse(
@@ -55,7 +47,7 @@ def parse(
         raise LayoutError("a CK encoding has no operands or modifiers; use pick to choose among layouts")
     with deep_stack():
         reader = Reader(text, define, arch, wave)
-        layout = reader.layout(reader.evaluate(pick))
+        layout = reader.layout(reader.evaluate(reader.catalogue.find(pick)))
     if shape is not None:
         wanted = numbers(shape if isinstance(shape, str) else str(shape), "a shape such as 128x64")
         if wanted != layout.shape:
@@ -78,15 +70,16 @@ def scan(
     """
     with deep_stack():
         reader = Reader(text, define, arch, wave)
-        return [_entry(reader, choice) for choice in reader.choices if derived or not choice.derived]
+        return [_entry(reader, choice) for choice in reader.catalogue.choices if derived or choice.site.written]
 
 
 def _entry(reader: Reader, choice: Choice) -> Entry:
-    entry = Entry(choice.name, choice.location.line, (), choice.location.file, derived=choice.derived)
-    reader.check_budget()
+    entry = Entry(choice.name, choice.location.line, (), choice.location.file, derived=not choice.site.written)
     try:
         return entry._replace(shape=reader.layout(reader.evaluate(choice)).shape)
     except MissingSymbols as missing:
         return entry._replace(needs=missing.names)
+    except OutOfSteps:
+        raise
     except LayoutError as error:
         return entry._replace(problem=error.problem)

@@ -10,7 +10,7 @@ from collections.abc import Callable, Mapping
 from typing import NamedTuple
 
 from ..core import limits
-from ..core.errors import LayoutError, LimitError, Location
+from ..core.errors import LayoutError, LimitError, Location, quoted
 
 Text = str | bytes | Mapping[str, str | bytes]
 
@@ -59,6 +59,14 @@ def decode(data: bytes, name: str = "") -> str:
 def plain(text: str) -> str:
     """Text with word processors' and web pages' look-alike characters put back."""
     return text if text.isascii() else text.translate(_LOOKALIKES)
+
+
+def numbers(text: str, what: str) -> tuple[int, ...]:
+    """Whole numbers as people type them: '17,40', '(17, 40)', '[17 40]' or '128x64'."""
+    words = re.split(r"[\s,;x*]+", re.sub(r"sequence|[()\[\]<>{}]", " ", plain(text).lower()).strip(" ,\t\n"))
+    if not all(re.fullmatch(r"-?[0-9]{1,10}", word) for word in words):
+        raise LayoutError(f"{quoted(text)} is not {what}")
+    return tuple(map(int, words))
 
 
 def _inside_fences(lines: list[str]) -> list[str]:

@@ -13,13 +13,15 @@ CK_TILE_DEVICE constexpr auto MakeALoad()
   // One 16-byte load for each lane.
   constexpr index_t kVec  = 16 / sizeof(Elem);
   constexpr index_t kCols = Shape::kK / kVec;
-  constexpr index_t kRows = get_warp_size() / kCols;
+  constexpr index_t kRows =
+      get_warp_size() / kCols;
   constexpr index_t kWarps =
       Problem::kBlockSize / get_warp_size();
   constexpr index_t kTrips =
       Shape::kM / (kWarps * kRows);
-  static_assert(kTrips * kWarps * kRows == Shape::kM,
-                "the trips must cover every row");
+  static_assert(
+      kTrips * kWarps * kRows == Shape::kM,
+      "the trips must cover every row");
 
   return make_static_tile_distribution(
     tile_distribution_encoding<

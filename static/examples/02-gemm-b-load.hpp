@@ -14,14 +14,16 @@ CK_TILE_DEVICE constexpr auto MakeBLoad()
   constexpr index_t kWarps = 4;
   constexpr index_t kWave  = get_warp_size();
 
-  if constexpr(std::is_same_v<typename Problem::BLayout,
-                 tensor_layout::gemm::RowMajor>)
+  if constexpr(std::is_same_v<
+      typename Problem::BLayout,
+      tensor_layout::gemm::RowMajor>)
   {
     constexpr index_t nLanes = Problem::kN / kVec;
     constexpr index_t kLanes = kWave / nLanes;
     constexpr index_t kTrips =
         Problem::kK / (kWarps * kLanes);
-    static_assert(kTrips * kWarps * kLanes == Problem::kK);
+    static_assert(kTrips * kWarps * kLanes ==
+                  Problem::kK);
     return make_static_tile_distribution(
       tile_distribution_encoding<
         sequence<>,
@@ -38,7 +40,8 @@ CK_TILE_DEVICE constexpr auto MakeBLoad()
     constexpr index_t nLanes = kWave / kLanes;
     constexpr index_t nTrips =
         Problem::kN / (kWarps * nLanes);
-    static_assert(nTrips * kWarps * nLanes == Problem::kN);
+    static_assert(nTrips * kWarps * nLanes ==
+                  Problem::kN);
     return make_static_tile_distribution(
       tile_distribution_encoding<
         sequence<>,

@@ -3,8 +3,8 @@
 // other: as_stored
 // tab: moves
 
-// Both give a thread the same 4 x 8 block. Only the
-// order of the Ys differs, so shuffle_tile applies.
+// Both give a thread the same 4 x 8 block. Only
+// the Ys' order differs: shuffle_tile applies.
 template <typename YMajor, typename YMinor>
 using Block4x8 = tile_distribution_encoding<
     sequence<>,
@@ -13,5 +13,7 @@ using Block4x8 = tile_distribution_encoding<
     tuple<sequence<0>, sequence<1, 0>>,
     YMajor, YMinor>;
 
-using as_loaded = Block4x8<sequence<1, 2>, sequence<2, 1>>;
-using as_stored = Block4x8<sequence<2, 1>, sequence<1, 2>>;
+using as_loaded =
+    Block4x8<sequence<1, 2>, sequence<2, 1>>;
+using as_stored =
+    Block4x8<sequence<2, 1>, sequence<1, 2>>;

@@ -3,7 +3,8 @@
 // A lane keeps one column. Its 16 values are four
 // groups of four rows, which the two halves of the
 // warp take in turn.
-constexpr index_t kGroups = 4, kHalves = 2, kRun = 4;
+constexpr index_t kGroups = 4, kHalves = 2;
+constexpr index_t kRun = 4;
 
 using WarpAccumulator = tile_distribution_encoding<
     sequence<>,

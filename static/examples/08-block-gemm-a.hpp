@@ -14,7 +14,7 @@ using WarpA = tile_distribution_encoding<
 template <index_t kMWarps, index_t kNWarps>
 constexpr auto MakeBlockA()
 {
-  constexpr index_t kMTrips = 128 / (kMWarps * 32);
+  constexpr index_t kMTrips = 4 / kMWarps;
   constexpr index_t kKTrips = 32 / 8;
 
   // Warps side by side along N need the same A,
@@ -29,6 +29,6 @@ constexpr auto MakeBlockA()
       sequence<0, 0>>;
 
   return make_static_tile_distribution(
-      detail::make_embed_tile_distribution_encoding(
-          Warps{}, WarpA{}));
+    detail::make_embed_tile_distribution_encoding(
+      Warps{}, WarpA{}));
 }

@@ -2,10 +2,11 @@
 // define: kHeadDim = 128
 // define: kStep = 1
 
-// Each warp owns 32 queries for the whole kernel.
+// A warp keeps its 32 queries throughout.
 constexpr index_t kChunks = kHeadDim / 16;
 
-constexpr auto q_all = make_static_tile_distribution(
+constexpr auto q_all =
+  make_static_tile_distribution(
     tile_distribution_encoding<
         sequence<>,
         tuple<sequence<1, 4, 32>,
@@ -15,7 +16,7 @@ constexpr auto q_all = make_static_tile_distribution(
         sequence<1, 2, 2>,
         sequence<0, 0, 2>>{});
 
-// One step of the loop over the head takes 32 columns.
+// Each step along the head takes 32 columns.
 auto q_step = get_slice_tile(
     make_static_distributed_tensor<half_t>(q_all),
     sequence<0, 32 * kStep>{},

@@ -6,8 +6,8 @@ struct Softmax
   static constexpr index_t kWarps = 4;
   static constexpr index_t kKeys  = 64;
 
-  // A transposed accumulator: a lane keeps one query,
-  // so most of a row is reduced without leaving it.
+  // A transposed accumulator: a lane keeps one
+  // query, so it reduces half of a row alone.
   using scores = tile_distribution_encoding<
       sequence<>,
       tuple<sequence<1, kWarps, 32>,
@@ -17,8 +17,8 @@ struct Softmax
       sequence<1, 2, 2>,
       sequence<0, 0, 2>>;
 
-  // Pick this one to see the two lanes that share a row.
+  // Pick this to see two lanes share each row.
   static constexpr auto row_max =
-      detail::make_reduce_tile_distribution_encoding(
-          scores{}, sequence<1>{});
+   detail::make_reduce_tile_distribution_encoding(
+      scores{}, sequence<1>{});
 };

@@ -8,12 +8,14 @@ struct NormPolicy
 {
   using X = typename Problem::XDataType;
   static constexpr index_t kRows  = 4;
-  static constexpr index_t kLanes = get_warp_size();
+  static constexpr index_t kLanes =
+      get_warp_size();
   static constexpr index_t kShare =
       Problem::kHidden / kLanes;
   static constexpr index_t kVec =
       gcd(kShare, index_t(16 / sizeof(X)));
-  static constexpr index_t kTrips = kShare / kVec;
+  static constexpr index_t kTrips =
+      kShare / kVec;
   static_assert(Problem::kHidden % kLanes == 0);
 
   using Activations = tile_distribution_encoding<
@@ -25,7 +27,7 @@ struct NormPolicy
       sequence<2, 2>,
       sequence<0, 2>>;
 
-  // One dimension, of which every warp has a copy.
+  // One dimension; every warp has a copy.
   using Weights = tile_distribution_encoding<
       sequence<kRows>,
       tuple<sequence<kTrips, kLanes, kVec>>,

@@ -8,7 +8,7 @@ constexpr auto input = tile_distribution_encoding<
     sequence<1, 2>,
     sequence<0, 1>>{};
 
-// The lanes that spanned a row move to the R list.
-constexpr auto row_sums = make_static_tile_distribution(
-    detail::make_reduce_tile_distribution_encoding(
-        input, sequence<1>{}));
+// The lanes that spanned a row move to R.
+constexpr auto row_sums =
+  detail::make_reduce_tile_distribution_encoding(
+      input, sequence<1>{});

@@ -1,8 +1,9 @@
 // Three dimensions: a copy of four attention heads
 
-constexpr index_t kHeads = 4, kTokens = 16, kDepth = 32;
+constexpr index_t kHeads = 4, kTokens = 16;
+constexpr index_t kDepth = 32;
 
-// A warp for each head; the picture stacks the heads.
+// A warp for each head. The picture stacks them.
 using HeadCopy = tile_distribution_encoding<
     sequence<>,
     tuple<sequence<kHeads>,

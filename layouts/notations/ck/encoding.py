@@ -223,7 +223,7 @@ class Encoding:
             elif length > 1 and component.major and not counts[component]:
                 flaws.append(
                     f"{title}, of length {length}, is used by no P or Y. CK accepts that, but its digit stays 0, "
-                    f"so {length - 1} of every {length} elements have no owner."
+                    f"so only 1 element in {length} has an owner."
                 )
             elif length > 1 and counts[component] > 1:
                 users = [user for user, used, _ in uses if used == component]
@@ -232,7 +232,7 @@ class Encoding:
                 flaws.append(
                     f"{title} is used by {' and '.join(users)}. CK accepts that, but "
                     + (f"only {which} sets its digit, and " if component.major else "")
-                    + f"each further use holds the same elements {length} times over."
+                    + f"each further use holds the same elements {length} times."
                 )
         return flaws
 

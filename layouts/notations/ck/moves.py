@@ -7,7 +7,6 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ...core.dtypes import DType
 from .encoding import Encoding
 
 
@@ -84,7 +83,7 @@ def transpose(source: Encoding, target: Encoding) -> Verdict:
 
 
 def similar(
-    source: Encoding, target: Encoding, dtypes: tuple[DType | None, DType | None] = (None, None)
+    source: Encoding, target: Encoding, dtypes: tuple[str | None, str | None] = (None, None)
 ) -> Verdict:
     """is_similiar_distributed_tensor, as CK spells it."""
     name, sizes = "is_similiar_distributed_tensor", (prod(source.y_lengths), prod(target.y_lengths))

@@ -19,9 +19,7 @@ _LABELS = (
 )
 _PRINTED = re.compile(rf"{ENCODING}\s*+\{{\s*+NDimX:[^{{}}]*+\}}?")
 _FIELD = re.compile(r"(\w++):\s*+([^:{}]*?)\s*+(?:,\s*+(?=\w++:|\}|$)|(?=\}|$))")
-_DIAGNOSTIC = re.compile(
-    r"^(?!\s*(?://|/?\*))[^\n'\"]{0,400}?\b(?:error|warning|note): |^[^\n'\"]{0,400}?: In ", re.MULTILINE
-)
+_DIAGNOSTIC = re.compile(r"(?!\s*\*)(?:(?!/[/*])[^'\";]){0,400}?(?:\b(?:error|warning|note): |: In |: +required )")
 _ECHO = re.compile(r"^ *+\d*+ \| .*", re.MULTILINE)
 _SUGAR = re.compile(r"'[^'\n]*+'(?= [({]aka )")
 _ELIDED = re.compile(r"\[(?:\d+ \* )?\.\.\.\]|\(no argument\)|<\.\.\.>")
@@ -34,9 +32,8 @@ def rewrite(name: str, text: str) -> str:
         return text
     if "NDimX:" in text and (printed := list(_PRINTED.finditer(text))):
         return _only(text, [(found.start(), _from_print(name, text, found)) for found in printed])
-    if any(mark in text for mark in ("error: ", "warning: ", "note: ", ": In ")) and _DIAGNOSTIC.search(text):
-        if found := _from_messages(name, text):
-            return _only(text, found)
+    if any(ENCODING in line and _DIAGNOSTIC.match(line) for line in text.split("\n") if ": " in line):
+        return _only(text, _from_messages(name, text))
     return text
 
 

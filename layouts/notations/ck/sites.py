@@ -36,7 +36,7 @@ class Site:
 
     @property
     def qualified(self) -> str:
-        return "::".join(holder.name for holder in self.holders)
+        return "::".join(("", *self.holders[0].namespace, *(holder.name for holder in self.holders)))
 
 
 class Sites:

@@ -33,7 +33,7 @@ class Defines:
             raise LimitError(
                 f"the defined values are longer than the limit of {limits.TEXT_BYTES // 2**20} MB"
             )
-        self.used: set[str] = set()
+        self._read: set[str] = set()
 
     def __bool__(self) -> bool:
         return bool(self._values)
@@ -41,8 +41,11 @@ class Defines:
     def __contains__(self, name: str) -> bool:
         return bool(self._values) and key(name) in self._values
 
+    def was_read(self, name: str) -> bool:
+        return key(name) in self._read
+
     def raw(self, name: str) -> int | bool | str:
-        self.used.add(key(name))
+        self._read.add(key(name))
         return self._values[key(name)]
 
 

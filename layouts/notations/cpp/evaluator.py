@@ -213,6 +213,8 @@ class Evaluator:
             ) from None
         except Unsupported as error:
             value = Unknown(name, self.naming.long_name(variable, frame), why=str(error))
+            if not (variable.constant or frame.picked):  # A callee's working variable: ask for its result.
+                return value._replace(named=False, why=f"it depends on {name}, which changes")
         if isinstance(value, Unknown) and not value.named:
             return value._replace(name=name, named=True, why=value.why or f"it is {value.name}")
         return value

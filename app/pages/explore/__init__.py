@@ -1,0 +1,1 @@
+"""Explore: paste code, and see who owns every element."""

@@ -1,0 +1,112 @@
+"""The finding, the toolbar and the two grids."""
+
+from __future__ import annotations
+
+from functools import partial
+from itertools import permutations
+from typing import Any
+
+import panel as pn
+import panel_material_ui as mui
+
+from ....layouts.core.errors import MissingSymbols, plural
+from ....layouts.core.layout import Layout
+from ...figures.colours import MODES
+from ...figures.ownership import wrapped_width
+from .. import payload
+from ..components import Views, report
+from ..controls import Numbers, Picker
+from .store import Store
+
+_ISOLATE = ("warp", "thread", "value")
+
+
+def _axis_choices(layout: Layout) -> dict[str, tuple[int, ...]]:
+    """The default comes first."""
+    dims, rank = layout.dims, len(layout.shape)
+    if rank > 1:
+        pairs = [(rank - 2, rank - 1), *permutations(range(rank), 2)]
+        return {f"{dims[down]} ↓  {dims[across]} →": (down, across) for down, across in pairs}
+    length = max(layout.shape[0], 1)
+    widths = [wrapped_width(length), length, 1, *(2**power for power in range(2, 11) if 2**power < length)]
+    return {"one row" if width == length else "one column" if width == 1 else f"rows of {width}": (width,) for width in widths}
+
+
+class PictureView(pn.viewable.Viewer):
+    def __init__(self, store: Store) -> None:
+        super().__init__()
+        self._store = store
+        self._headline = report(min_height=50)
+        self._grids = Views(self._pressed, sizing_mode="stretch_both", min_height=280, margin=0, notice="Reading…")
+        self._colour = Picker("Colour by", lambda mode: store.param.update(colour=mode), width=104)
+        self._fields = {name: Numbers(f"Only {name}", "all", 84, partial(self._isolate, name)) for name in _ISOLATE}
+        self._element = Numbers("Element", "17, 40", 96, lambda at: store.param.update(at=at, slot=None))
+        self._axes = Picker("Axes", lambda axes: store.param.update(axes=axes), width=126)
+        self._grids.param.watch(self._clicked, "selection")
+        store.param.watch(self._show_picture, ["picture", "colour", "dark", *_ISOLATE])
+        store.param.watch(self._show_selection, ["picture", "at", "slot"])
+        store.param.watch(self._show_notice, ["picture", "answer"])
+
+    def __panel__(self) -> pn.Column:
+        def stepper(icon: str, step: int, words: str) -> mui.IconButton:
+            return mui.IconButton(icon=icon, description=words, on_click=lambda _: self._store.step_value(step), size="small", margin=0, align="center")
+
+        def group(*parts: Any, gap: int = 8) -> pn.Row:
+            return pn.Row(*parts, margin=0, styles={"gap": f"{gap}px"})
+
+        value = group(stepper("chevron_left", -1, "Previous register"), self._fields["value"], stepper("chevron_right", 1, "Next register"), gap=0)
+        toolbar = pn.FlexBox(
+            group(self._colour, self._axes),
+            group(self._fields["warp"], self._fields["thread"], value),
+            self._element,
+            gap="10px 10px",
+            justify_content="space-between",
+            sizing_mode="stretch_width",
+        )
+        styles = {"gap": "10px", "height": "calc(100vh - 304px)", "min-height": "min-content", "flex": "none"}
+        return pn.Column(self._headline, toolbar, self._grids, sizing_mode="stretch_width", margin=0, styles=styles)
+
+    def _isolate(self, name: str, typed: tuple[int, ...] | None) -> None:
+        setattr(self._store, name, typed[0] if typed else None)
+
+    def _pressed(self, message: dict[str, Any]) -> None:
+        if message.get("step") in (-1, 1):
+            self._store.step_value(message["step"])
+        for name in ("warp", "thread"):
+            if isinstance(number := message.get(name), int):
+                again = getattr(self._store, name) == number
+                self._store.param.update(**{"warp": None, "thread": None, name: None if again else number})
+
+    def _clicked(self, event: Any) -> None:
+        at, slot = event.new.get("at"), event.new.get("slot")
+        self._store.param.update(at=tuple(map(int, at)) if at else None, slot=None if slot is None else int(slot))
+
+    def _show_picture(self, *_: object) -> None:
+        store, picture = self._store, self._store.picture
+        self._colour.show({mode: mode for mode in MODES}, store.colour)
+        self._headline.object = picture.headline if picture else ""
+        if picture is None:
+            self._grids.param.update(table={}, look={}, dark=store.dark)
+            return
+        look, key = store.look, picture.table["key"]
+        table = {} if key == self._grids.table.get("key") else {"table": picture.table}
+        self._grids.param.update(**table, look=payload.look(picture.layout, look, key), dark=store.dark)
+        for name, field in self._fields.items():
+            number = getattr(store, name)
+            field.show_numbers(None if number is None else (number,), valid=number == getattr(look, name))
+        choices = _axis_choices(picture.layout)
+        self._axes.show(choices, picture.axes or next(iter(choices.values())))
+
+    def _show_selection(self, *_: object) -> None:
+        store = self._store
+        self._element.show_numbers(store.at, valid=not store.picture or store.look.at == store.at)
+        self._grids.selection = {} if store.at is None else {"at": list(store.at), "slot": store.slot}
+
+    def _show_notice(self, *_: object) -> None:
+        problem, picture = self._store.answer.problem, self._store.picture
+        if isinstance(problem, MissingSymbols):
+            notice = f"Fill in {plural(len(problem.names), 'name')} beside the source to see this layout."
+        else:
+            notice = "The message beside the source says what is wrong." if problem else "" if picture else "Reading…"
+        self._grids.notice = notice + " This is the last good picture." * bool(problem and picture)
+        self._headline.styles = {"opacity": "0.4" if problem else "1"}

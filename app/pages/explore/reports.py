@@ -1,0 +1,127 @@
+"""Explore's findings, as HTML."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterable, Sequence
+
+from ....layouts.analysis.arithmetic import Equation, Term, work_out
+from ....layouts.analysis.ownership import Summary, finding
+from ....layouts.core.errors import LayoutError, plural
+from ....layouts.core.layout import Layout
+from ....layouts.notations.ck import detail
+from ....layouts.notations.ck.encoding import Encoding
+from ....layouts.notations.ck.moves import Verdict
+from ...figures.ownership import Look, coordinate
+from ..markup import Html, join, tag
+
+_MOST_HOLDERS = 1024
+_MOST_MOVES = 512
+_HOW_WE_KNOW = (
+    "These rules give the same tables as Composable Kernel's own headers, compiled and run on a CPU, "
+    "for every reference case. This layout has not been run on a GPU."
+)
+
+
+def encoding_of(layout: Layout) -> Encoding:
+    assert isinstance(layout.origin, Encoding)
+    return layout.origin
+
+
+def problem(error: LayoutError) -> Html:
+    where = [tag("b", f"{error.location}: ")] if error.location else []
+    return tag("div.remark.error", *where, error.problem, role="alert")
+
+
+def headline(layout: Layout, summary: Summary) -> Html:
+    def fact(name: str, value: object, off: bool = False) -> Html:
+        return tag("span.off" if off else "span", f"{name} ", tag("b", value))
+
+    return join(
+        tag("h1", finding(layout, summary)),
+        tag(
+            "div.facts",
+            fact("Elements per thread", f"{summary.values_per_thread:,}"),
+            fact("Vector width", summary.vector_width),
+            fact("Replication", summary.replication),
+            fact("Coverage", summary.coverage, summary.held < summary.elements or not summary.held),
+            fact("Warps", f"{layout.warps} × {layout.lanes} lanes"),
+            tag("span.evidence", layout.evidence.capitalize(), title=_HOW_WE_KNOW),
+        ),
+        *(tag("p.remark.warning", warning) for warning in layout.warnings),
+        *(tag("p.remark", note) for note in layout.notes),
+    )
+
+
+def _term(term: Term) -> Html:
+    hint = term.name + (": any digit here gives another holder" if term.free else "")
+    named = term.name not in ("warp", "lane")
+    short = [tag("small", term.name.partition(" ")[0])] if named else []
+    return tag(f"span.term.{term.role}{'.free' * term.free}", tag("b", term.digit), f"×{term.weight}", *short, title=hint)
+
+
+def _equation(equation: Equation) -> Html:
+    terms = [part for term in equation.terms for part in (" + ", _term(term))][1:]
+    return tag("tr", tag("th", f"{equation.name} = {equation.total}"), tag("td", "= " * bool(terms), *terms))
+
+
+def selection(layout: Layout, look: Look, slot: int | None) -> Html:
+    """Every holder of the selected element, and the arithmetic for `slot` or else the first one shown."""
+    if look.at is None:
+        return tag("p.faint", "Click a cell, or type an element, to see who holds it and why, digit by digit.")
+    slots = layout.slots_holding(look.at)
+    element = tag("b", f"Element {coordinate(look.at)}")
+    if not slots.size:
+        return tag("p.holders", element, " has no owner.")
+    shown = slots[look.shows(*divmod(slots, layout.values), layout.lanes)]
+    first = slot if slot is not None and slot in slots else (shown if shown.size else slots)[0]
+    owner = layout.owner(first)
+    parts = [tag("p.holders", element, f" is held by {owner}.")]
+    if slots.size > 1:
+        others = "; ".join(str(layout.owner(other)) for other in slots[slots != first][:_MOST_HOLDERS])
+        rest = "; … (tilescope who lists them all)" if slots.size > _MOST_HOLDERS + 1 else "."
+        parts.append(tag("p.more", f"And by {plural(slots.size - 1, 'other')}: {others}{rest}"))
+    return join(*parts, tag("table.sums", *map(_equation, work_out(layout, owner))))
+
+
+def _listing(rows: Iterable[Sequence[object]]) -> Html:
+    return tag("table.listing", *(tag("tr", tag("th", name), *(tag("td", cell) for cell in cells)) for name, *cells in rows))
+
+
+def tables(encoding: Encoding) -> Html:
+    chain = detail.adaptor(encoding)
+
+    def named(ids: Sequence[int]) -> str:
+        return ", ".join(f"{chain.names[number]} #{number}" for number in ids) or "nothing"
+
+    roles = ("warp id", "lane id")[-len(encoding.ps) :]
+    partition = [(f"P{p}", f"{role}, length {length}") for p, (role, length) in enumerate(zip(roles, encoding.p_lengths, strict=True))]
+    transforms = [(f"{step.kind} {list(step.lengths)}", f"{named(step.upper)} → {named(step.lower)}") for step in chain.transforms]
+    transforms += [("top", named(chain.top)), (f"Y to D: unmerge {list(encoding.y_lengths)}", "the register offset")]
+    left = tag(
+        "div",
+        tag("h3", "The encoding, with its values (click to select)"),
+        tag("pre", re.sub(r"(?<=encoding<)|(?<=>,) (?=tuple|sequence<[^<>]*>(, sequence<[^<>]*>)?>$)", "\n    ", str(encoding))),
+        tag("h3", "Partition index"),
+        _listing(partition),
+        tag("h3", "Distributed spans"),
+        _listing((f"X{x}", span) for x, span in enumerate(detail.spans(encoding))),
+        tag("h3", "Adaptor chain, with hidden ids; evaluated from the last transform to the first"),
+        _listing(transforms),
+    )
+    rows = [(f"{name}_", str(value).lower()) for name, value in detail.tables(encoding).items()]
+    return tag("div.columns", left, tag("div", tag("h3", "tile_distribution_encoding::detail"), _listing(rows)))
+
+
+def _verdict(verdict: Verdict) -> Html:
+    tone = ".good" if verdict.consistent else ".warning" if verdict.applies else ""
+    words = ("is true", "is false") if verdict.function.startswith("is_") else ("applies", "does not apply")
+    parts = [tag("code", verdict.function), " ", tag("b", f"{words[not verdict.applies]}. "), verdict.reason]
+    if moves := verdict.from_register:
+        cells = (tag("span.kept" if out == source else "span", f"v{out} ← v{source}") for out, source in enumerate(moves[:_MOST_MOVES]))
+        parts += [" Out ← in:", tag("div.moves", *cells, f"and {len(moves) - _MOST_MOVES} more" if moves[_MOST_MOVES:] else "")]
+    return tag(f"div.remark{tone}", *parts)
+
+
+def verdicts(found: Iterable[Verdict]) -> Html:
+    return join(*map(_verdict, found))

@@ -1,0 +1,43 @@
+"""A layout as the browser's grids take it."""
+
+from __future__ import annotations
+
+import zlib
+from typing import Any
+
+import numpy as np
+
+from ...layouts.analysis.ownership import vector
+from ...layouts.core.layout import Ints, Layout
+from ..figures.colours import ink_on, paint
+from ..figures.ownership import Look, project
+
+
+def pack(numbers: Ints) -> bytes:
+    """Differences, deflated: a layout's are so regular that a million take a few kilobytes."""
+    return zlib.compress(np.diff(numbers.ravel(), prepend=np.int32(0)).astype("<i4", copy=False).tobytes(), 1)
+
+
+def table(layout: Layout, axes: tuple[int, ...] | None) -> dict[str, Any]:
+    view = project(layout, axes)
+    facts = {name: getattr(layout, name) for name in ("shape", "threads", "values", "lanes")}
+    facts |= {"order": view.order, "rows": view.rows._asdict(), "columns": view.columns._asdict()}
+    facts |= {"vector": max(vector(layout)[0], 1)}
+    # Equal keys mean equal tables, so the browser need not be sent one twice.
+    key = repr((facts, [digit[:3] for digit in layout.thread_digits + layout.value_digits]))
+    return facts | {"key": key, "elements": pack(layout.elements(view.order))}
+
+
+def look(layout: Layout, chosen: Look, key: str) -> dict[str, Any]:
+    colours = paint(layout, chosen.colour)
+    return {
+        "key": key,
+        "by_value": colours.by_value,
+        "classes": pack(colours.classes),
+        "palette": list(colours.palette),
+        "inks": [ink_on(colour) for colour in colours.palette],
+        "legend": [[list(entry.colours), entry.text] for entry in colours.legend],
+        "warp": chosen.warp,
+        "thread": chosen.thread,
+        "value": chosen.value,
+    }

@@ -1,0 +1,116 @@
+"""Work that may be slow runs in other processes, so that one visitor never stalls the rest."""
+
+from __future__ import annotations
+
+import importlib
+import logging
+import multiprocessing
+import os
+import signal
+import threading
+from collections.abc import Callable
+from concurrent.futures import Future, ProcessPoolExecutor
+from concurrent.futures.process import BrokenProcessPool
+from functools import cache, partial
+from typing import Any, Generic, TypeVar
+
+from ...layouts.core.errors import LayoutError, LimitError
+
+T = TypeVar("T")
+WORKERS = 2
+
+
+def _start_worker() -> None:
+    signal.signal(signal.SIGINT, signal.SIG_IGN)
+
+    def leave_with_parent() -> None:
+        if parent := multiprocessing.parent_process():
+            parent.join()
+            os._exit(0)
+
+    threading.Thread(target=leave_with_parent, daemon=True).start()
+
+
+@cache
+def _executor(pid: int) -> ProcessPoolExecutor:
+    """One for each server process, made after any fork."""
+    return ProcessPoolExecutor(WORKERS, multiprocessing.get_context("spawn"), _start_worker)
+
+
+class _Late(BaseException):
+    """Not an Exception, so that nothing in a job can pass over it."""
+
+
+def _within(seconds: float, job: Callable[[], T]) -> T:
+    def interrupt(*_: object) -> None:
+        raise _Late
+
+    if not hasattr(signal, "setitimer"):  # On Windows the engine's own limits have to do.
+        return job()
+    signal.signal(signal.SIGALRM, interrupt)
+    try:
+        signal.setitimer(signal.ITIMER_REAL, seconds)
+        try:
+            return job()
+        finally:
+            signal.setitimer(signal.ITIMER_REAL, 0)
+    except _Late:
+        raise LimitError(f"this took longer than the limit of {seconds:g} seconds; try a smaller part") from None
+
+
+def submit(job: Callable[[], T], seconds: float) -> Future[T]:
+    try:
+        return _executor(os.getpid()).submit(_within, seconds, job)
+    except BrokenProcessPool:
+        _executor.cache_clear()
+        return _executor(os.getpid()).submit(_within, seconds, job)
+
+
+def _load(module: str) -> None:
+    importlib.import_module(module)
+
+
+def warm_up(module: str) -> None:
+    """Start the workers and have them import the jobs, before the first visitor waits for that."""
+    for _ in range(WORKERS):
+        submit(partial(_load, module), 60)
+
+
+class Latest(Generic[T]):
+    """Runs one job at a time for one visitor, and drops every result that a newer job supersedes.
+
+    `schedule` runs a callback on the visitor's own event loop, from any thread.
+    """
+
+    def __init__(
+        self,
+        schedule: Callable[[Callable[[], None]], Any],
+        deliver: Callable[[T], None],
+        fail: Callable[[LayoutError], None],
+        seconds: float = 15,
+    ) -> None:
+        self._schedule = schedule
+        self._deliver = deliver
+        self._fail = fail
+        self._seconds = seconds
+        self._running = False
+        self._waiting: Callable[[], T] | None = None
+
+    def run(self, job: Callable[[], T]) -> None:
+        if self._running:
+            self._waiting = job
+            return
+        self._running, self._waiting = True, None
+        submit(job, self._seconds).add_done_callback(lambda future: self._schedule(partial(self._finish, future)))
+
+    def _finish(self, future: Future[T]) -> None:
+        self._running = False
+        if self._waiting is not None:
+            self.run(self._waiting)
+        elif (error := future.exception()) is None:
+            self._deliver(future.result())
+        elif isinstance(error, LayoutError):
+            self._fail(error)
+        else:
+            logging.getLogger(__name__).error("a job failed", exc_info=error)
+            self._fail(LayoutError("tilescope itself failed on this input; the server's log has the details"))

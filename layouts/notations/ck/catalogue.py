@@ -1,0 +1,219 @@
+"""The layouts of a text, each under a name of its own, and which of them a pick means."""
+
+from __future__ import annotations
+
+import difflib
+import re
+from bisect import bisect_left
+from collections import Counter
+from collections.abc import Callable, Sequence
+from functools import cached_property
+from typing import NamedTuple
+
+from ...core.errors import LayoutError, Location, MissingSymbols, quoted
+from ..cpp.preprocess import Preprocessor
+from ..cpp.program import Program
+from ..cpp.statements import Function, Variable
+from ..cpp.tokens import Span, Tokens
+from .library import ENCODING
+from .sites import Site, Sites
+
+_LISTED = 12  # Choices that an error spells out.
+_NEVER = re.compile(r"# ?if (0|false)\b")
+_WRITTEN = re.compile(rf"\b{ENCODING}\s*<")
+_LINE = re.compile(r"(?:(.+):)?([0-9]{1,9})")
+
+
+class Build(NamedTuple):
+    """The text as compiled with one choice of #if branches."""
+
+    program: Program
+    sites: Sites
+    preprocessor: Preprocessor
+
+
+class Choice(NamedTuple):
+    site: Site
+    build: Build
+    name: str = ""
+
+    @property
+    def tokens(self) -> Tokens:
+        return self.build.program.tokens
+
+    @property
+    def offset(self) -> int:
+        return self.tokens.offsets[self.site.span.start]
+
+    @property
+    def mark(self) -> Span:
+        """The token that stands for it: an encoding's first, or a declaration's name."""
+        statement, at = self.site.statement, self.site.span.start
+        if not self.site.written and isinstance(statement, Function):
+            at = statement.returns.stop
+        elif not self.site.written and isinstance(statement, Variable):
+            at = next((index for index in statement.span if self.tokens[index] == statement.name), at)
+        return Span(at, at + 1)
+
+    @property
+    def location(self) -> Location:
+        location = self.tokens.locate(self.mark)
+        assert location is not None
+        return location
+
+
+class Ambiguous(LayoutError):
+    """The text holds several layouts, and nothing says which is meant."""
+
+    def __init__(self, problem: str, first: str = "") -> None:
+        super().__init__(problem)
+        self.first = first
+        self.args = (problem, first)
+
+
+class Catalogue:
+    """`build(offset)` compiles the text so that the #if branches around an offset are taken."""
+
+    def __init__(self, build: Callable[[int | None], Build]) -> None:
+        self._build = build
+        self.main = build(None)
+
+    @cached_property
+    def choices(self) -> list[Choice]:
+        """Every written encoding, and then what is derived from them."""
+        found = [*self._written(), *(Choice(site, self.main) for site in self.main.sites.derived)]
+        forms = [_names(choice) for choice in found]
+        counts = Counter(name for names in forms for name in set(names))
+        taken: Counter[str] = Counter()
+        for index, names in enumerate(forms):
+            name = next((name for name in names if counts[name] == 1), names[-1])
+            taken[name] += 1
+            found[index] = found[index]._replace(name=name + (f".{taken[name]}" if taken[name] > 1 else ""))
+        return found
+
+    def _written(self) -> list[Choice]:
+        """Also those in #if branches that the target or the defines rule out, but not those in `#if 0`."""
+        found = {(choice := Choice(site, self.main)).offset: choice for site in self.main.sites.written}
+        regions = self.main.preprocessor.unsettled
+        disabled = [region.offsets for region in regions if _NEVER.match(region.directive)]
+        settled: set[int] = set()
+        for offsets, _ in regions:
+            for match in _WRITTEN.finditer(self.main.program.tokens.source.text, offsets.start, offsets.stop):
+                if match.start() in settled or any(match.start() in never for never in disabled):
+                    continue
+                build = self._build(match.start())
+                for choice in (Choice(site, build) for site in build.sites.written):
+                    if choice.offset in offsets and choice.site.span.start not in choice.tokens.doubts:
+                        settled.add(choice.offset)
+                        found[choice.offset] = choice
+        return [found[offset] for offset in sorted(found)]
+
+    def listed_as(self, choice: Choice) -> Choice:
+        """The entry of `choices` that gives the same layout, if there is one."""
+        for listed in self.choices:
+            site = listed.site
+            holder = site.holders[-1] if site.holders else site.statement
+            if site is choice.site or (holder is choice.site.statement and (site.alone or not site.holders)):
+                return listed
+        return choice
+
+    def find(self, pick: str | int | None) -> Choice:
+        if pick is None:
+            final = self.main.sites.final
+            if not final and self.choices:
+                raise self._unknown("every layout here is under an #if that is false")
+            return self._only(final, f"the text holds {len(final)} layouts")
+        word = str(pick).strip().removesuffix("()")
+        if listed := next((choice for choice in self.choices if choice.name == word), None):
+            return listed
+        if line := _LINE.fullmatch(word):
+            return self._at_line(line[1], int(line[2]))
+        if named := self._declared(word):
+            return self._only(named, f"{quoted(word)} is declared {len(named)} times")
+        raise self._unknown(f"nothing here is called {quoted(word)}")
+
+    def has(self, pick: str) -> bool:
+        word = pick.strip().removesuffix("()")
+        return bool(_LINE.fullmatch(word) or self._declared(word)) or any(c.name == word for c in self.choices)
+
+    def nearest(self, pick: str) -> str:
+        """A pick that survives edits: what `pick` has become, or else the text's first final layout."""
+        name, _, line = pick.rpartition("@")
+        moved = [choice for choice in self.choices if choice.name.rpartition("@")[0] == name]
+        if name and moved and not self.has(pick):
+            before = int(found[0]) if (found := re.search(r"[0-9]{1,9}(?=(\.\d+)?$)", line)) else 0
+            return min(moved, key=lambda choice: abs(choice.location.line - before)).name
+        wanted = pick if pick and self.has(pick) else None
+        try:
+            return self.listed_as(self.find(wanted)).name or wanted or ""
+        except Ambiguous as several:
+            return several.first or wanted or ""
+
+    def _only(self, sites: Sequence[Site], problem: str) -> Choice:
+        choices = [Choice(site, self.main) for site in sites]
+        if len(choices) == 1:
+            return choices[0]
+        if not choices:
+            raise self._nothing()
+        for choice in choices:
+            if doubts := choice.tokens.doubts.get(choice.site.span.start):
+                raise MissingSymbols(doubts)
+        choices[:_LISTED] = map(self.listed_as, choices[:_LISTED])
+        raise Ambiguous(f"{problem}; pick one of {_listed(choices)}", choices[0].name)
+
+    def _declared(self, word: str) -> list[Site]:
+        named = [
+            site
+            for statement, holders, _ in self.main.sites.statements
+            if isinstance(statement, Function | Variable) and statement.name == word.rpartition("::")[2]
+            if (site := Site(statement.span, holders, statement, False)).qualified.endswith(f"::{word}")
+        ]
+        built = {site.statement for site in self.main.sites.built}
+        return [site for site in named if site.statement in built] or named
+
+    def _at_line(self, name: str | None, line: int) -> Choice:
+        source, hits = self.main.program.tokens.source, []
+        everything = [*self.choices, *(Choice(site, self.main) for site in self.main.sites.built)]
+        for file in source.files:
+            if name in (None, file.name, re.split(r"[/\\]", file.name)[-1]):
+                offsets = source.line_span(file, line)
+                covering = [choice for choice in everything if _overlaps(choice, offsets)]
+                covering.sort(key=lambda c: (not c.site.written, c.offset not in offsets, len(c.site.span)))
+                hits += covering[:1]
+        if len(hits) > 1:
+            raise Ambiguous(f"several files have a layout at line {line}; pick one as FILE:{line}")
+        if not hits:
+            raise self._unknown(f"there is no layout at line {line}")
+        return hits[0]
+
+    def _unknown(self, problem: str) -> LayoutError:
+        return LayoutError(f"{problem}; pick one of {_listed(self.choices)}") if self.choices else self._nothing()
+
+    def _nothing(self) -> LayoutError:
+        tokens = self.main.program.tokens
+        if not tokens.words:
+            return LayoutError(f"there is no code here; paste a {ENCODING}, or a function that makes one")
+        candidates = sorted({word for word in tokens.words if abs(len(word) - len(ENCODING)) < 6})
+        for word in difflib.get_close_matches(ENCODING, candidates[:500], 1, 0.85):
+            index = tokens.words.index(word)
+            wanted = f"did you mean {ENCODING}?" if word != ENCODING else "its six arguments must follow in <...>"
+            return tokens.error(f"{quoted(word)} is not a layout; {wanted}", Span(index, index + 1))
+        return LayoutError(f"found no layout; paste a {ENCODING}, a function that makes one, or its print()")
+
+
+def _listed(choices: Sequence[Choice]) -> str:
+    shown = ", ".join(f"{c.name} ({c.location})" if c.name else str(c.location) for c in choices[:_LISTED])
+    return shown + (f" and {len(choices) - _LISTED} more, which scan lists" if choices[_LISTED:] else "")
+
+
+def _names(choice: Choice) -> list[str]:
+    """What a layout could be called, shortest first."""
+    site, place = choice.site, choice.location
+    words = [holder.name for holder in site.holders] or ["encoding" if site.written else "result"]
+    paths = ["::".join(words[first:]) for first in reversed(range(len(words)))] if site.alone else []
+    return [*paths, f"{words[-1]}@{place.line}", f"{words[-1]}@{place if place.file else place.line}"]
+
+
+def _overlaps(choice: Choice, offsets: range) -> bool:
+    first, last = (bisect_left(choice.tokens.offsets, offset) for offset in (offsets.start, offsets.stop))
+    return bool(offsets) and first < choice.site.span.stop and last > choice.site.span.start

@@ -1,0 +1,45 @@
+"""Embed, reduce and slice applied by hand to an evaluated layout, with operands as people type them."""
+
+from __future__ import annotations
+
+import re
+from dataclasses import replace
+
+from ...core.errors import LayoutError, quoted
+from ..source import numbers, plain
+from . import operations
+from .objects import Tile
+from .reader import Evaluated, Reader
+
+STEPS = ("reduce", "slice", "embed_inner", "embed_outer")
+
+
+def other_tile(reader: Reader, text: str) -> Tile:
+    """A second layout: the name or line of one in the same text, or an expression."""
+    if reader.catalogue.has(text):
+        return reader.evaluate(reader.catalogue.find(text)).tile
+    if text.strip().isidentifier() and text not in reader.defines:
+        raise LayoutError(f"nothing in the source is called {quoted(text)}")
+    return reader.expression(text)
+
+
+def _window(text: str, rank: int) -> tuple[list[int], list[int]]:
+    parts = [re.fullmatch(r"\s*([0-9]{0,9})\s*:\s*(-1|[0-9]{0,9})\s*", part) for part in plain(text).strip("[]() ").split(",")]
+    ranges = [part for part in parts if part]
+    if len(ranges) != len(parts):
+        raise LayoutError(f"{quoted(text)} is not a window; write begin:end for each dimension, such as {', '.join([':'] * (rank - 1) + ['0:32'])}")
+    return [int(part[1] or 0) for part in ranges], [int(part[2] or -1) for part in ranges]
+
+
+def apply(reader: Reader, evaluated: Evaluated, step: str, operand: str) -> Evaluated:
+    encoding = evaluated.tile.encoding
+    if step == "reduce":
+        encoding = operations.reduce(encoding, numbers(operand, "a list of dimensions, such as 1"))
+    elif step == "slice":
+        cut = operations.slice(encoding, *_window(operand, len(encoding.hs)))
+        warnings = (*evaluated.warnings, *filter(None, [cut.warning]))
+        encoding, evaluated = cut.encoding, evaluated._replace(warnings=warnings, notes=(*evaluated.notes, cut.note))
+    else:
+        other = other_tile(reader, operand).encoding
+        encoding = operations.embed(*((encoding, other) if step == "embed_inner" else (other, encoding)))
+    return evaluated._replace(tile=replace(evaluated.tile, encoding=encoding), choice=None)

@@ -1,0 +1,163 @@
+// A zoomable grid of cells: two canvases, and the pointer and keys that steer them.
+
+import { h } from "./dom.js";
+import { outline, paint, tick } from "./paint.js";
+import { Viewport } from "./viewport.js";
+
+const TOP = 18;
+const READABLE = 30; // The height of a cell that has room for two lines.
+const ARROWS = { ArrowLeft: [0, -1], ArrowRight: [0, 1], ArrowUp: [-1, 0], ArrowDown: [1, 0] };
+
+export class Grid {
+  view = new Viewport();
+  picture = null;
+  cursor = -1; // The selected cell.
+  layers = []; // What is lit: { cells, colour, width }.
+
+  // `on` has hover(cell), select(cell), key(name) and moved(); a cell of -1 is none.
+  constructor(name, title, aspect, on) {
+    Object.assign(this, { aspect, on });
+    this.base = h("canvas");
+    this.overlay = h("canvas");
+    this.stage = h("div", { className: "stage", tabIndex: 0, role: "application", "aria-label": `${title}. Arrow keys select; plus and minus zoom.` }, this.base, this.overlay);
+    this.axes = h("span", { className: "axes" });
+    const button = (label, text, onclick) => h("button", { title: label, "aria-label": label, onclick }, text);
+    const tools = [
+      button("Zoom out", "−", () => this.zoomBy(0.5)),
+      button("Zoom in", "+", () => this.zoomBy(2)),
+      button("Show all", "Fit", () => this.zoomBy(0)),
+    ];
+    this.element = h("section", { className: `grid ${name}` }, h("header", {}, h("b", {}, title), this.axes, ...tools), this.stage);
+    new ResizeObserver(() => this.resize()).observe(this.stage);
+    this.listen();
+  }
+
+  show(picture, theme) {
+    if (picture?.rows !== this.picture?.rows || picture?.columns !== this.picture?.columns) this.view = new Viewport();
+    Object.assign(this, { picture, theme });
+    const [down, across] = [picture?.rowAxis.title, picture?.columnAxis.title];
+    this.axes.textContent = across === "+" ? `${down}, in rows of ${picture.columns}` : [down && `${down} ↓`, across && `${across} →`].filter(Boolean).join("  ");
+    this.resize();
+  }
+
+  resize() {
+    const { clientWidth: width, clientHeight: height } = this.stage;
+    for (const canvas of [this.base, this.overlay]) {
+      [canvas.width, canvas.height] = [width, height].map((side) => Math.round(side * devicePixelRatio));
+    }
+    this.ready = Boolean(this.picture) && width > 90 && height > 40;
+    if (!this.ready) return;
+    const { rows, columns, rowAxis } = this.picture;
+    this.margin = Math.min(70, 10 + 6.5 * tick(rowAxis, rows - 1).length);
+    this.view.fit(rows, columns, Math.floor(width - this.margin - 8), height - TOP - 4, this.aspect);
+    this.redraw();
+  }
+
+  pen(canvas) {
+    const context = canvas.getContext("2d");
+    context.reset();
+    context.scale(devicePixelRatio, devicePixelRatio);
+    context.translate(Math.round(this.margin), TOP);
+    return context;
+  }
+
+  redraw() {
+    if (!this.ready) return;
+    paint(this.pen(this.base), this.picture, this.view, this.theme, this.margin);
+    const { x, y, cw, ch } = this.view;
+    this.stage.dataset.view = JSON.stringify({ left: Math.round(this.margin), top: TOP, x, y, cw, ch });
+    this.light(this.layers);
+  }
+
+  light(layers) {
+    this.layers = layers;
+    if (!this.ready) return;
+    const context = this.pen(this.overlay);
+    context.rect(-3, -3, this.view.right + 6, this.view.bottom + 6);
+    context.clip();
+    for (const { cells, colour, width } of layers) outline(context, this.view, cells, colour, "#ffffffd9", width);
+  }
+
+  // Many events may arrive within one frame; paint once.
+  moved() {
+    cancelAnimationFrame(this.frame);
+    this.frame = requestAnimationFrame(() => this.redraw());
+    this.on.moved();
+  }
+
+  zoomBy(factor) {
+    if (!this.ready) return;
+    if (this.cursor >= 0) this.view.reveal(this.cursor);
+    const centre = this.cursor >= 0 ? this.view.centre(this.cursor) : [this.view.right / 2, this.view.bottom / 2];
+    this.view.zoomAt(...centre, factor);
+    this.moved();
+  }
+
+  reveal(cell) {
+    this.cursor = cell;
+    if (this.ready && cell >= 0 && this.view.reveal(cell)) this.moved();
+  }
+
+  listen() {
+    const { stage } = this;
+    const pointers = new Map();
+    let travelled = 0;
+    const place = (event) => {
+      const box = stage.getBoundingClientRect();
+      return [event.clientX - box.left - Math.round(this.margin), event.clientY - box.top - TOP];
+    };
+    const when = (type, handle) => stage.addEventListener(type, (event) => this.ready && handle(event, place(event)), { passive: false });
+
+    when("pointerdown", (event, at) => {
+      stage.setPointerCapture(event.pointerId);
+      travelled = pointers.size ? Infinity : 0;
+      pointers.set(event.pointerId, at);
+    });
+    when("pointermove", (event, at) => {
+      const before = pointers.get(event.pointerId);
+      if (!before) return this.on.hover(this.view.cellAt(...at));
+      pointers.set(event.pointerId, at);
+      const other = [...pointers.values()].find((point) => point !== at);
+      const apart = (a, b) => Math.hypot(a[0] - b[0], a[1] - b[1]);
+      travelled += apart(at, before);
+      if (other) this.view.zoomAt(...other, apart(at, other) / Math.max(apart(before, other), 1));
+      else this.view.pan(at[0] - before[0], at[1] - before[1]);
+      this.moved();
+    });
+    when("pointerup", (event, at) => {
+      if (pointers.delete(event.pointerId) && travelled < 5) this.on.select(this.view.cellAt(...at));
+    });
+    when("pointercancel", (event) => pointers.delete(event.pointerId));
+    when("pointerleave", () => this.on.hover(-1));
+    when("dblclick", (event, at) => {
+      this.view.zoomAt(...at, this.view.zoom > 1 && this.view.ch >= READABLE - 1 ? 0 : READABLE / (this.view.base * this.view.zoom));
+      this.moved();
+    });
+    when("wheel", (event, at) => {
+      if (event.deltaY > 0 && this.view.zoom === 1 && !event.ctrlKey) return; // Let the page scroll.
+      event.preventDefault();
+      const pixels = event.deltaY * (event.deltaMode ? 30 : 1);
+      this.view.zoomAt(...at, Math.exp(-pixels * (event.ctrlKey ? 0.01 : 0.0025)));
+      this.moved();
+      this.on.hover(this.view.cellAt(...at));
+    });
+    when("keydown", (event) => {
+      if (!(event.ctrlKey || event.metaKey || event.altKey) && this.press(event.key, event.shiftKey)) event.preventDefault();
+    });
+  }
+
+  press(key, far) {
+    const { rows, columns } = this.picture;
+    const zoom = { "+": 2, "=": 2, "-": 0.5, 0: 0 }[key];
+    if (key in ARROWS) {
+      const [dr, dc] = ARROWS[key].map((step) => step * (far ? 8 : 1));
+      const within = (index, count) => Math.max(0, Math.min(index, count - 1));
+      const [row, column] = [Math.floor(this.cursor / columns), this.cursor % columns];
+      this.on.hover(-1);
+      this.on.select(this.cursor < 0 ? 0 : within(row + dr, rows) * columns + within(column + dc, columns));
+    } else if (zoom !== undefined) this.zoomBy(zoom);
+    else if (key === "Escape") this.on.select(-1);
+    else return this.on.key(key);
+    return true;
+  }
+}

@@ -1,0 +1,80 @@
+// Which part of a grid is on screen, and how large its cells are.
+
+const LARGEST_CELL = 46;
+
+export class Viewport {
+  zoom = 1;
+  x = 0; // The column and row at the top left corner.
+  y = 0;
+
+  // `aspect` is a cell's width over its height once it is large enough for a label.
+  fit(rows, columns, width, height, aspect) {
+    Object.assign(this, { rows, columns, width, height, aspect });
+    this.base = Math.min(width / columns / aspect, height / rows, LARGEST_CELL);
+    this.settle();
+  }
+
+  // Far out, cells stretch to fill the room; zooming grows their short side first.
+  settle() {
+    this.zoom = Math.max(1, Math.min(this.zoom, LARGEST_CELL / this.base));
+    const side = this.base * this.zoom;
+    this.cw = Math.max(side * this.aspect, Math.min(this.width / this.columns, LARGEST_CELL * this.aspect));
+    this.ch = Math.max(side, Math.min(this.height / this.rows, LARGEST_CELL));
+    this.x = Math.max(0, Math.min(this.x, this.columns - this.width / this.cw));
+    this.y = Math.max(0, Math.min(this.y, this.rows - this.height / this.ch));
+    this.right = Math.min(this.width, this.left(this.columns));
+    this.bottom = Math.min(this.height, this.top(this.rows));
+  }
+
+  left(column) {
+    return (column - this.x) * this.cw;
+  }
+
+  top(row) {
+    return (row - this.y) * this.ch;
+  }
+
+  // The visible rows and columns; the ends are exclusive.
+  window() {
+    return {
+      r0: Math.floor(this.y),
+      r1: Math.min(this.rows, Math.ceil(this.y + this.height / this.ch)),
+      c0: Math.floor(this.x),
+      c1: Math.min(this.columns, Math.ceil(this.x + this.width / this.cw)),
+    };
+  }
+
+  cellAt(px, py) {
+    if (!(px >= 0 && py >= 0 && px < this.right && py < this.bottom)) return -1;
+    return Math.floor(this.y + py / this.ch) * this.columns + Math.floor(this.x + px / this.cw);
+  }
+
+  zoomAt(px, py, factor) {
+    const column = this.x + px / this.cw;
+    const row = this.y + py / this.ch;
+    this.zoom *= factor;
+    this.settle();
+    this.x = column - px / this.cw;
+    this.y = row - py / this.ch;
+    this.settle();
+  }
+
+  pan(dx, dy) {
+    this.x -= dx / this.cw;
+    this.y -= dy / this.ch;
+    this.settle();
+  }
+
+  centre(cell) {
+    return [this.left((cell % this.columns) + 0.5), this.top(Math.floor(cell / this.columns) + 0.5)];
+  }
+
+  // Scroll a cell into view; true if that moved anything.
+  reveal(cell) {
+    const [px, py] = this.centre(cell);
+    const dx = px < this.cw / 2 - 1 || px > this.width - this.cw / 2 + 1 ? this.width / 2 - px : 0;
+    const dy = py < this.ch / 2 - 1 || py > this.height - this.ch / 2 + 1 ? this.height / 2 - py : 0;
+    this.pan(dx, dy);
+    return dx !== 0 || dy !== 0;
+  }
+}

@@ -1,0 +1,57 @@
+"""Shrink the vendors' tables to the cases in this folder: python digest_tables.py TABLES_FOLDER
+
+Each case keeps its input and source; a large table becomes a digest and a few of its entries.
+This never imports tilescope, so no expected value can come from the product.
+"""
+
+import gzip
+import hashlib
+import json
+import sys
+from pathlib import Path
+
+import numpy as np
+
+HERE = Path(__file__).parent
+SETS = ("ck/encodings", "ck/ops", "ck/invalid", "ck/moves")
+TABLES = ("coords", "detail")
+
+
+def digest(table):
+    text = json.dumps(table.tolist() if isinstance(table, np.ndarray) else table, sort_keys=True, separators=(",", ":"))
+    return hashlib.sha256(text.encode()).hexdigest()[:16]
+
+
+def cases(name):
+    """The cases of one set, such as 'ck/ops'."""
+    return json.loads((HERE / f"{name.replace('/', '-')}.json").read_text())["cases"]
+
+
+def shrink(record, sources):
+    case = {key: value for key, value in record.items() if key not in (*TABLES, "older")}
+    source = json.dumps(record["source"], sort_keys=True)
+    case["source"] = sources.setdefault(source, len(sources))
+    case |= {f"{key}_digest": digest(record[key]) for key in TABLES if key in record}
+    coords = record.get("coords", [])
+    threads = sorted({len(coords) // 3, len(coords) - 1}) if coords else []
+    if samples := [[thread, len(coords[thread]) - 1, coords[thread][-1]] for thread in threads if coords[thread]]:
+        case["samples"] = samples  # Thread, value, element.
+    return case
+
+
+def write(name, sources, found):
+    lines = ",\n".join(json.dumps(case, separators=(",", ":")) for case in found)
+    head = json.dumps(sources, indent=1)
+    (HERE / f"{name.replace('/', '-')}.json").write_text(f'{{"sources": {head},\n"cases": [\n{lines}\n]}}\n')
+
+
+def main(folder):
+    for name in SETS:
+        sources = {}
+        with gzip.open(folder / f"{name}.jsonl.gz") as lines:
+            found = [shrink(json.loads(line), sources) for line in lines]
+        write(name, list(map(json.loads, sources)), found)
+
+
+if __name__ == "__main__":
+    main(Path(sys.argv[1]))
