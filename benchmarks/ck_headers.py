@@ -102,9 +102,20 @@ def policies() -> Iterator[tuple[str, str, str, dict[str, int | str]]]:
             yield case["id"], "gemm_pipeline_agmem_bgmem_creg_v1_default_policy.hpp", pick, define
         elif words[0] == "layernorm":
             sizes = {"4x768": (1, 4, 1, 1, 3, 1, 64, 4), "2x1024": (1, 2, 1, 1, 1, 2, 64, 8)}[words[2]]
-            names = [f"S::{part}_{x}" for x in "MN" for part in ("Repeat", "WarpPerBlock", "ThreadPerWarp", "Vector")]
-            pick = {"x": "MakeXBlockTileDistribution", "gamma": "MakeGammaBetaBlockTileDistribution"}[words[1]]
-            yield case["id"], "layernorm2d_fwd_pipeline_default_policy.hpp", pick, dict(zip(names, sizes, strict=True))
+            names = [
+                f"S::{part}_{x}"
+                for x in "MN"
+                for part in ("Repeat", "WarpPerBlock", "ThreadPerWarp", "Vector")
+            ]
+            pick = {"x": "MakeXBlockTileDistribution", "gamma": "MakeGammaBetaBlockTileDistribution"}[
+                words[1]
+            ]
+            yield (
+                case["id"],
+                "layernorm2d_fwd_pipeline_default_policy.hpp",
+                pick,
+                dict(zip(names, sizes, strict=True)),
+            )
 
 
 def reproduced(folder: Path) -> str:

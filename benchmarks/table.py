@@ -23,13 +23,17 @@ def main() -> bool:
     source = load_text(N)
     numeric = ts.parse(source).to("ck")
     coords = ts.parse(source).coords
-    assert np.array_equal((coords[..., 0] + N * coords[..., 1]).ravel(), peer())  # CuTe counts down the columns.
+    assert np.array_equal(
+        (coords[..., 0] + N * coords[..., 1]).ravel(), peer()
+    )  # CuTe counts down the columns.
     met = True
     for name, text in (("a bare encoding", numeric), ("source with symbols", source)):
         # Ten at a time, since one alone would mostly time the caches that the peer has just emptied.
         theirs, ours = medians(9, peer, lambda text=text: [ts.parse(text).coords.size for _ in range(10)])
         ours /= 10
-        figures = f"{ours * 1e3:.2f} ms, tensor-layouts {theirs * 1e3:.0f} ms: {theirs / ours:.0f}x (target 200x)"
+        figures = (
+            f"{ours * 1e3:.2f} ms, tensor-layouts {theirs * 1e3:.0f} ms: {theirs / ours:.0f}x (target 200x)"
+        )
         met &= verdict(theirs / ours >= 200, f"{name} to a {N}x{N} table: {figures}")
     return met
 

@@ -57,4 +57,9 @@ CK_TILE_HOST_DEVICE static constexpr auto MakeLoad()
                                    sequence<0, 1>>{});
 }
 """
-LOAD_NAMES = {"Problem::kM": 128, "Problem::kK": 64, "Problem::kBlockSize": 256, "Problem::ADataType": "half_t"}
+LOAD_NAMES = {
+    "Problem::kM": 128,
+    "Problem::kK": 64,
+    "Problem::kBlockSize": 256,
+    "Problem::ADataType": "half_t",
+}

@@ -11,7 +11,9 @@ from tilescope.layouts.notations.ck.reader import Reader
 
 
 def each(name, keep=lambda case: True):
-    return pytest.mark.parametrize("case", [*filter(keep, cases(name))], ids=lambda case: case.get("id") or case["type"][38:])
+    return pytest.mark.parametrize(
+        "case", [*filter(keep, cases(name))], ids=lambda case: case.get("id") or case["type"][38:]
+    )
 
 
 def read(text):
@@ -22,7 +24,10 @@ def read(text):
 
 def assert_table(layout, case):
     assert list(layout.shape) == case["shape"]
-    assert (list(layout.origin.p_lengths), list(layout.origin.y_lengths)) == (case["p_lengths"], case["y_lengths"])
+    assert (list(layout.origin.p_lengths), list(layout.origin.y_lengths)) == (
+        case["p_lengths"],
+        case["y_lengths"],
+    )
     assert digest(layout.coords) == case["coords_digest"]
     for thread, value, element in case.get("samples", ()):
         assert (thread, value) in [(owner.thread, owner.value) for owner in layout.owners(element)]
@@ -48,7 +53,9 @@ def test_walking_the_adaptor_chain_gives_cks_elements(case):
         hidden = dict.fromkeys(range(len(chain.names)), 0) | dict(zip(chain.top, tops, strict=True))
         for step in reversed(chain.transforms):
             if step.kind == "merge":
-                hidden |= dict(zip(step.lower, np.unravel_index(hidden[step.upper[0]], step.lengths), strict=True))
+                hidden |= dict(
+                    zip(step.lower, np.unravel_index(hidden[step.upper[0]], step.lengths), strict=True)
+                )
             elif step.kind == "unmerge":
                 hidden[step.lower[0]] = np.ravel_multi_index([hidden[i] for i in step.upper], step.lengths)
         assert [hidden[i] for i in chain.bottom] == element
@@ -103,7 +110,9 @@ def test_a_slice_that_ck_gets_wrong_is_right_or_refused(case):
     assert any("CK miscounts" in warning for warning in layout.warnings)
     # The law: each thread keeps just those of its elements that lie in the window, in the same order.
     inside = ((source.coords >= case["begins"]) & (source.coords < case["ends"])).all(axis=2)
-    assert np.array_equal(source.coords[inside], (layout.coords + case["begins"]).reshape(-1, len(layout.shape)))
+    assert np.array_equal(
+        source.coords[inside], (layout.coords + case["begins"]).reshape(-1, len(layout.shape))
+    )
 
 
 @each("ck/moves")

@@ -23,14 +23,21 @@ def header(tmp_path):
 
 
 def test_who_takes_a_file_text_or_standard_input(header):
-    for result in (run("who", header, "17,40", *DEFINES), run("who", LOAD, "(17,", "40)"), run("who", "-", 17, 40, input=LOAD)):
+    for result in (
+        run("who", header, "17,40", *DEFINES),
+        run("who", LOAD, "(17,", "40)"),
+        run("who", "-", 17, 40, input=LOAD),
+    ):
         assert result.exit_code == 0 and "warp 2, lane 13, thread 141, value 0" in result.stdout
         assert "gfx942" in result.stderr
 
 
 def test_who_as_json():
     document = json.loads(run("who", LOAD, "17,40", "--json").stdout)
-    assert (document["version"], document["owners"]) == (1, [{"thread": 141, "cta": 0, "warp": 2, "lane": 13, "value": 0}])
+    assert (document["version"], document["owners"]) == (
+        1,
+        [{"thread": 141, "cta": 0, "warp": 2, "lane": 13, "value": 0}],
+    )
 
 
 def test_missing_names_come_as_options_to_copy(header):
@@ -63,7 +70,10 @@ def test_show_draws_every_label_that_fits():
 
 def test_show_labels_runs_of_a_wide_tile_and_colours_them():
     assert run("show", LOAD).stdout.splitlines()[3 + 17].split() == ["17", *(f"T{136 + i}" for i in range(8))]
-    assert "\x1b[" in run("show", LOAD, env={"FORCE_COLOR": "1", "TERM": "xterm-256color", "NO_COLOR": None}).stdout
+    assert (
+        "\x1b["
+        in run("show", LOAD, env={"FORCE_COLOR": "1", "TERM": "xterm-256color", "NO_COLOR": None}).stdout
+    )
 
 
 def test_scan_and_export(header, tmp_path):
@@ -82,6 +92,14 @@ def test_file_names_cannot_steer_the_terminal(tmp_path):
 def test_the_library_and_command_line_run_without_the_web_stack(tmp_path):
     blocked = ["panel", "panel_material_ui", "bokeh", "param", "tornado", "pandas"]
     script = f"import sys; sys.modules.update(dict.fromkeys({blocked})); from tilescope.app.cli import main; main()"
-    for arguments in (["--help"], ["show", LOAD], ["who", LOAD, "1,1"], ["scan", LOAD], ["export", LOAD, "-o", "a.svg"]):
-        done = subprocess.run([sys.executable, "-c", script, *arguments], cwd=tmp_path, capture_output=True, text=True)
+    for arguments in (
+        ["--help"],
+        ["show", LOAD],
+        ["who", LOAD, "1,1"],
+        ["scan", LOAD],
+        ["export", LOAD, "-o", "a.svg"],
+    ):
+        done = subprocess.run(
+            [sys.executable, "-c", script, *arguments], cwd=tmp_path, capture_output=True, text=True
+        )
         assert done.returncode == 0, done.stderr

@@ -34,7 +34,9 @@ def labels(found):
 def test_svg_labels_every_element(tmp_path):
     due = {(row, column): f"T{column // 4 * 32 + row}v{column % 4}" for row, column in np.ndindex(32, 8)}
     assert labels(groups(ts.parse(WARP), tmp_path)) == due
-    assert labels(groups(ts.parse(WARP), tmp_path, axes=(1, 0))) == {cell[::-1]: text for cell, text in due.items()}
+    assert labels(groups(ts.parse(WARP), tmp_path, axes=(1, 0))) == {
+        cell[::-1]: text for cell, text in due.items()
+    }
 
 
 def test_svg_register_table(tmp_path):
@@ -51,7 +53,9 @@ def test_a_larger_tile_labels_each_run_and_names_the_selection(tmp_path):
 
 def test_isolating_a_warp_shows_its_own_copies(tmp_path):
     layout = ts.parse(encoding([2], [[64, 1]], [[0], [1]], [[0], [0]], [1], [1]))
-    assert labels(groups(layout, tmp_path, warp=1, axes=(8,))) == {divmod(i, 8): f"T{64 + i}v0" for i in range(64)}
+    assert labels(groups(layout, tmp_path, warp=1, axes=(8,))) == {
+        divmod(i, 8): f"T{64 + i}v0" for i in range(64)
+    }
 
 
 def test_three_dimensions_stack(tmp_path):
@@ -79,13 +83,22 @@ def test_csv_and_json(tmp_path):
     ts.export(layout, str(tmp_path / "a.json"))
     rows = list(csv.DictReader((tmp_path / "a.CSV").read_text().splitlines()))
     assert len(rows) == 8192
-    assert rows[141 * 32] == {"thread": "141", "warp": "2", "lane": "13", "value": "0", "X0": "17", "X1": "40"}
+    assert rows[141 * 32] == {
+        "thread": "141",
+        "warp": "2",
+        "lane": "13",
+        "value": "0",
+        "X0": "17",
+        "X1": "40",
+    }
     document = json.loads((tmp_path / "a.json").read_text())
     assert (document["version"], document["text"], document["coords"][141][0]) == (1, LOAD, [17, 40])
     assert document["ck"]["spans"] == [[4], [8]]
 
 
-@pytest.mark.parametrize("options", [{"colour": "pink"}, {"view": "x"}, {"warp": 4}, {"axes": (0, 0)}, {"at": (999, 0)}])
+@pytest.mark.parametrize(
+    "options", [{"colour": "pink"}, {"view": "x"}, {"warp": 4}, {"axes": (0, 0)}, {"at": (999, 0)}]
+)
 def test_a_failed_export_leaves_the_file_alone(tmp_path, options):
     (tmp_path / "a.svg").write_text("before")
     with pytest.raises(ts.LayoutError):

@@ -29,7 +29,9 @@ def layouts(draw):
 @given(layouts())
 def test_owners_invert_coords(layout):
     found = [(o.thread, o.value, at) for at in np.ndindex(layout.shape) for o in layout.owners(at)]
-    assert sorted(found) == [(t, v, tuple(layout.coords[t, v])) for t, v in np.ndindex(layout.coords.shape[:2])]
+    assert sorted(found) == [
+        (t, v, tuple(layout.coords[t, v])) for t, v in np.ndindex(layout.coords.shape[:2])
+    ]
 
 
 @given(layouts())
@@ -43,15 +45,24 @@ def test_text_parses_back_and_transposes(layout):
 
 @given(layouts())
 def test_the_summary_matches_plain_counting(layout):
-    counts, summary = Counter(map(tuple, layout.coords.reshape(-1, len(layout.shape)).tolist())), summarise(layout)
-    assert (summary.held, summary.fewest_copies, summary.most_copies) == (len(counts), min(counts.values()), max(counts.values()))
+    counts, summary = (
+        Counter(map(tuple, layout.coords.reshape(-1, len(layout.shape)).tolist())),
+        summarise(layout),
+    )
+    assert (summary.held, summary.fewest_copies, summary.most_copies) == (
+        len(counts),
+        min(counts.values()),
+        max(counts.values()),
+    )
 
     def is_vector(width, axis):
         runs = layout.coords.reshape(-1, width, len(layout.shape))
         return (np.diff(runs, axis=1) == np.eye(len(layout.shape), dtype=int)[axis]).all()
 
     pairs = itertools.product(range(1, layout.values + 1), range(len(layout.shape)))
-    assert summary.vector_width == max(w for w, axis in pairs if layout.values % w == 0 and is_vector(w, axis))
+    assert summary.vector_width == max(
+        w for w, axis in pairs if layout.values % w == 0 and is_vector(w, axis)
+    )
 
 
 @given(layouts(), st.integers(0, 10**6))
@@ -59,7 +70,9 @@ def test_the_worked_arithmetic_adds_up(layout, number):
     owner = layout.owner(number % (layout.threads * layout.values))
     due = dict(zip(layout.dims, layout.coords[owner.thread, owner.value], strict=True)) | owner._asdict()
     for equation in work_out(layout, owner):
-        assert sum(term.digit * term.weight for term in equation.terms) == equation.total == due[equation.name]
+        assert (
+            sum(term.digit * term.weight for term in equation.terms) == equation.total == due[equation.name]
+        )
 
 
 def test_coords_are_read_only_int32():

@@ -13,7 +13,9 @@ from tilescope.layouts.notations.cpp.tokens import Tokens
 
 
 def prefixed(margin):
-    return "".join(margin.format(number) + line for number, line in enumerate(LOAD_SOURCE.splitlines(True), 8))
+    return "".join(
+        margin.format(number) + line for number, line in enumerate(LOAD_SOURCE.splitlines(True), 8)
+    )
 
 
 @pytest.mark.parametrize(
@@ -32,7 +34,8 @@ def prefixed(margin):
         f"Here's what I have (it's short):\n```cpp\n{LOAD_SOURCE}```\nWhy?",
         f"`{LOAD}`",
         *map(prefixed, ["> ", "+", "{:3} | ", "{}:", "{:6}\t", "2026-01-05T10:11:12.1234567Z "]),
-        "--- a/p.hpp\n+++ b/p.hpp\n@@ -1,9 +1,9 @@\n" + prefixed(" ").replace("     static_", "-    constexpr index_t Run = 1;\n+    static_"),
+        "--- a/p.hpp\n+++ b/p.hpp\n@@ -1,9 +1,9 @@\n"
+        + prefixed(" ").replace("     static_", "-    constexpr index_t Run = 1;\n+    static_"),
     ],
     ids=lambda text: f"{type(text).__name__}-{len(text)}",
 )
@@ -56,7 +59,11 @@ def test_a_shape_that_disagrees_is_an_error():
 
 
 PRINTED = cases("ck/observed-patterns")[0]["printed"][0]
-QUALIFIED = LOAD.replace("tile_", "ck_tile::tile_").replace("sequence", "ck_tile::sequence").replace("tuple", "ck_tile::tuple")
+QUALIFIED = (
+    LOAD.replace("tile_", "ck_tile::tile_")
+    .replace("sequence", "ck_tile::sequence")
+    .replace("tuple", "ck_tile::tuple")
+)
 
 
 def test_a_printed_distribution_among_other_output():
@@ -85,7 +92,9 @@ def test_a_compilers_message(text):
 
 @pytest.mark.parametrize("gap", ["[...]", "(no argument)", "[2 * ...]"])
 def test_a_message_with_entries_left_out_is_refused(gap):
-    assert "-fno-elide-type" in refusal(f"note: no known conversion from '{LOAD.replace('4, 4', gap)}'").problem
+    assert (
+        "-fno-elide-type" in refusal(f"note: no known conversion from '{LOAD.replace('4, 4', gap)}'").problem
+    )
 
 
 def test_a_comment_that_mentions_an_error_is_no_message():
@@ -113,9 +122,14 @@ def test_long_chains_and_deep_brackets_within_the_limit():
         pytest.param(chain(300) + holding("a300"), id="chain"),
         pytest.param(holding("1" + " + 1" * 60000), id="sum"),
         pytest.param("constexpr int f(int n) { return f(n + 1); }" + holding("f(0)"), id="recursion"),
-        pytest.param("constexpr int f(int n) { return n ? f(n - 1) + f(n - 1) : 0; }" + holding("f(60)"), id="steps"),
+        pytest.param(
+            "constexpr int f(int n) { return n ? f(n - 1) + f(n - 1) : 0; }" + holding("f(60)"), id="steps"
+        ),
         pytest.param("template <int N> struct S : S<N + 1> {};" + holding("S<0>::n"), id="bases"),
-        pytest.param("#define M0 1\n" + "".join(f"#define M{i + 1} M{i} + M{i}\n" for i in range(40)) + holding("M40"), id="macros"),
+        pytest.param(
+            "#define M0 1\n" + "".join(f"#define M{i + 1} M{i} + M{i}\n" for i in range(40)) + holding("M40"),
+            id="macros",
+        ),
         pytest.param(holding("1 << 4000"), id="shift"),
         pytest.param(holding(2**16 + 1), id="slots"),
         pytest.param(encoding([], [[64, 1, 2**30]], [[1]], [[0]], [1], [1]), id="elements"),
@@ -127,11 +141,33 @@ def test_past_a_limit(text):
 
 
 WORDS = Tokens.of(LOAD_SOURCE).words
-EXTRA = [*WORDS, "\n#if X\n", "\n#else\n", "\n#define Run(", "[", "]", "...", "struct", "enum", "?", ":", "0", '"', "/*", "if", "&", "."]
+EXTRA = [
+    *WORDS,
+    "\n#if X\n",
+    "\n#else\n",
+    "\n#define Run(",
+    "[",
+    "]",
+    "...",
+    "struct",
+    "enum",
+    "?",
+    ":",
+    "0",
+    '"',
+    "/*",
+    "if",
+    "&",
+    ".",
+]
 
 
 @settings(max_examples=500)
-@given(st.lists(st.tuples(st.integers(0, len(WORDS)), st.integers(0, 3), st.sampled_from(["", *EXTRA])), max_size=5))
+@given(
+    st.lists(
+        st.tuples(st.integers(0, len(WORDS)), st.integers(0, 3), st.sampled_from(["", *EXTRA])), max_size=5
+    )
+)
 def test_damaged_source_raises_nothing_but_layout_errors(edits):
     words = list(WORDS)
     for at, length, word in edits:

@@ -52,18 +52,42 @@ def test_element_17_40_is_warp_2_lane_13():
         ("F(4)", "constexpr int F(int n) { if (n < 2) return 1; return n * F(n - 1); }", 24),
         ("G<float>()", "template <class T, int B = 16> constexpr auto G() { return B / sizeof(T); }", 4),
         ("G(number<3>{})", "template <int N> constexpr int G(number<N>) { return N + 1; }", 4),
-        ("G<int>()", "template <class> constexpr int G() { return 1; } template <> constexpr int G<int>() { return 2; }", 2),
-        ("N", "constexpr int A = 3; constexpr int N = [&]() { if constexpr(A > 2) return 7; else return 1; }();", 7),
+        (
+            "G<int>()",
+            "template <class> constexpr int G() { return 1; } template <> constexpr int G<int>() { return 2; }",
+            2,
+        ),
+        (
+            "N",
+            "constexpr int A = 3; constexpr int N = [&]() { if constexpr(A > 2) return 7; else return 1; }();",
+            7,
+        ),
         ("f(2)", "constexpr auto f = [](auto x) { return x * 5; };", 10),
-        ("D::n", "struct B { static constexpr int m = 3; }; struct D : public B { static constexpr int n = m + 1; };", 4),
-        ("W<sequence<2, 9>>::n", "template <class> struct W; template <int A, int B> struct W<sequence<A, B>> { static constexpr int n = B; };", 9),
-        ("C<1, 2, 3>::n", "template <int... Ns> struct C { static constexpr int n = sizeof...(Ns) + sequence<Ns...>::at(2); };", 6),
+        (
+            "D::n",
+            "struct B { static constexpr int m = 3; }; struct D : public B { static constexpr int n = m + 1; };",
+            4,
+        ),
+        (
+            "W<sequence<2, 9>>::n",
+            "template <class> struct W; template <int A, int B> struct W<sequence<A, B>> { static constexpr int n = B; };",
+            9,
+        ),
+        (
+            "C<1, 2, 3>::n",
+            "template <int... Ns> struct C { static constexpr int n = sizeof...(Ns) + sequence<Ns...>::at(2); };",
+            6,
+        ),
         ("v<3>", "template <int N> constexpr int v = N * N;", 9),
         ("(int)E::c + d", "enum class E { a, b = 4, c }; enum { z, d };", 6),
         ("a::n + b::n", "namespace a { constexpr int n = 1; } namespace b { constexpr int n = 4; }", 5),
         ("TWICE(1 + 2) + N", "#define N 3\n#define TWICE(x) \\\n  (2 * (x))", 9),
         ("N", "/* constexpr int N = 1; */ // constexpr int N = 2;\nconstexpr int N = /* 3 */ 4;", 4),
-        ("N", "#if 0\nconstexpr int N = 1;\n#elif defined(__gfx94__)\nconstexpr int N = 2;\n#else\nconstexpr int N = 3;\n#endif", 2),
+        (
+            "N",
+            "#if 0\nconstexpr int N = 1;\n#elif defined(__gfx94__)\nconstexpr int N = 2;\n#else\nconstexpr int N = 3;\n#endif",
+            2,
+        ),
         ("N", "#ifndef N\n#define N 6\n#endif", 6),
         ("N", "[[maybe_unused]] static inline __attribute__((used)) constexpr ck_tile::index_t N = 5;", 5),
         ("N", "namespace ck_tile { template <int...> struct sequence {}; }\nconstexpr int N = 5;", 5),
@@ -73,7 +97,9 @@ def test_constant_expression(expression, before, expected):
     assert value_of(f"({expression})", before) == expected
 
 
-@pytest.mark.parametrize(("arch", "lanes"), [("MI300X", 64), ("gfx90a:xnack-", 64), ("RDNA3", 32), ("gfx1201", 32)])
+@pytest.mark.parametrize(
+    ("arch", "lanes"), [("MI300X", 64), ("gfx90a:xnack-", 64), ("RDNA3", 32), ("gfx1201", 32)]
+)
 def test_the_target_sets_the_warp_size(arch, lanes):
     assert value_of("get_warp_size()", arch=arch) == lanes
 
@@ -114,7 +140,13 @@ def test_a_misspelt_type_does_not_take_the_other_branch(order):
 def test_a_failed_static_assert_shows_its_values():
     error = refusal(LOAD_SOURCE, define=LOAD_NAMES | {"Problem::kM": 100})
     assert error.location.line == 10
-    for part in ("Trips * Warps * Deep == Problem::kM", "Trips = 3", "Deep = 8", "Problem::kM = 100", "rows are left over"):
+    for part in (
+        "Trips * Warps * Deep == Problem::kM",
+        "Trips = 3",
+        "Deep = 8",
+        "Problem::kM = 100",
+        "rows are left over",
+    ):
         assert part in error.problem
 
 
@@ -123,7 +155,7 @@ def test_a_static_assert_that_cannot_be_evaluated_is_passed_over():
 
 
 def test_static_assert_false_counts_only_in_the_taken_branch():
-    text = f"template <int N> auto f() {{ if constexpr(N > 4) {{ static_assert(false, \"too big\"); }} return {holding('N')}{{}}; }}"
+    text = f'template <int N> auto f() {{ if constexpr(N > 4) {{ static_assert(false, "too big"); }} return {holding("N")}{{}}; }}'
     assert ts.parse(text, pick="f", define={"N": 4}).values == 4
     assert "too big" in refusal(text, pick="f", define={"N": 5}).problem
 
@@ -187,7 +219,10 @@ def test_a_name_that_is_only_passed_on_is_one_question():
 def test_an_enumerator_is_given_by_name():
     expression = "(P::bias == BiasEnum::ALIBI ? 2 : 3)"
     assert needs(holding(expression)) == {"P::bias"}
-    assert [value_of(expression, define={"P::bias": word}) for word in ("ALIBI", "BiasEnum::NO_BIAS")] == [2, 3]
+    assert [value_of(expression, define={"P::bias": word}) for word in ("ALIBI", "BiasEnum::NO_BIAS")] == [
+        2,
+        3,
+    ]
 
 
 def test_a_struct_of_the_text_can_be_the_problem():
@@ -215,7 +250,10 @@ def test_an_unknown_macro_is_asked_for_only_when_it_matters():
 def test_ifdef_asks_whether_the_macro_is_defined():
     text = CONDITIONAL.replace("#if ", "#ifdef ")
     assert needs(text) == {"defined(WIDE)"}
-    assert [ts.parse(text, define=given).values for given in ({"WIDE": 0}, {"defined(WIDE)": False})] == [8, 2]
+    assert [ts.parse(text, define=given).values for given in ({"WIDE": 0}, {"defined(WIDE)": False})] == [
+        8,
+        2,
+    ]
 
 
 def test_a_macro_defined_under_an_unknown_condition_is_not_guessed():
@@ -226,19 +264,31 @@ def test_a_macro_defined_under_an_unknown_condition_is_not_guessed():
 
 def test_scan_lists_each_branch_with_its_own_line_and_needs():
     entries = ts.scan(BRANCHES)
-    assert [(entry.line, set(entry.needs)) for entry in entries] == [(4, {"P::both", "P::rows"}), (7, {"P::both", "P::columns"})]
-    assert [ts.parse(BRANCHES, pick=e.name, define=dict.fromkeys(e.needs, 2)).values for e in entries] == [4, 4]
+    assert [(entry.line, set(entry.needs)) for entry in entries] == [
+        (4, {"P::both", "P::rows"}),
+        (7, {"P::both", "P::columns"}),
+    ]
+    assert [ts.parse(BRANCHES, pick=e.name, define=dict.fromkeys(e.needs, 2)).values for e in entries] == [
+        4,
+        4,
+    ]
     assert [entry.name for entry in ts.scan(BRANCHES, derived=True) if entry.derived] == ["Make"]
 
 
 def test_scan_lists_other_targets_branches_but_not_dead_code():
-    text = CONDITIONAL.replace("WIDE", "defined(__gfx950__)") + f"\n#if 0\nusing Old = {holding(5)};\n#endif\n// {holding(6)}"
+    text = (
+        CONDITIONAL.replace("WIDE", "defined(__gfx950__)")
+        + f"\n#if 0\nusing Old = {holding(5)};\n#endif\n// {holding(6)}"
+    )
     assert [(entry.line, entry.shape) for entry in ts.scan(text)] == [(3, (512,)), (5, (128,))]
     assert "does not select" in ts.parse(text, pick=3).warnings[0]
 
 
 def test_several_layouts_need_a_pick():
-    files = {"a.hpp": f"struct A {{ using E = {holding(1)}; }};", "b.hpp": f"struct B {{ using E = {holding(2)}; }};"}
+    files = {
+        "a.hpp": f"struct A {{ using E = {holding(1)}; }};",
+        "b.hpp": f"struct B {{ using E = {holding(2)}; }};",
+    }
     assert [(entry.name, entry.file) for entry in ts.scan(files)] == [("A::E", "a.hpp"), ("B::E", "b.hpp")]
     assert "A::E (a.hpp:1), B::E (b.hpp:1)" in refusal(files).problem
     assert "declared 2 times" in refusal(files, pick="E").problem
@@ -258,7 +308,11 @@ def test_a_window_or_tensor_stands_for_its_distribution():
         auto sums = block_tile_reduce<float>(tile, sequence<1>{{}}, add, 0.f);
         auto half = get_slice_tile(make_static_distributed_tensor<float>(tile.get_tile_distribution()), sequence<0, 0>{{}}, sequence<64, 64>{{}});
     }}"""
-    assert [ts.parse(text, pick=name).shape for name in ("window", "tile", "sums")] == [(128, 64), (128, 64), (128,)]
+    assert [ts.parse(text, pick=name).shape for name in ("window", "tile", "sums")] == [
+        (128, 64),
+        (128, 64),
+        (128,),
+    ]
     assert "whole" in refusal(text, pick="half").problem
 
 

@@ -41,7 +41,11 @@ class Look:
     def shows(self, thread: NDArray[np.integer], value: NDArray[np.integer], lanes: int) -> NDArray[np.bool_]:
         """Which of some slots are in full colour."""
         shown = np.ones(np.broadcast_shapes(thread.shape, value.shape), bool)
-        for wanted, have in ((self.warp, thread // max(lanes, 1)), (self.thread, thread), (self.value, value)):
+        for wanted, have in (
+            (self.warp, thread // max(lanes, 1)),
+            (self.thread, thread),
+            (self.value, value),
+        ):
             if wanted is not None:
                 shown &= have == wanted
         return shown

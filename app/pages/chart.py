@@ -22,20 +22,54 @@ class ChartPane:
 
     def __init__(self, height: int) -> None:
         self._x, self._y = Range1d(0, 1), Range1d(1, 0)
-        self._plot = Plot(x_range=self._x, y_range=self._y, toolbar_location=None, min_border=0, height=height)
-        self._plot.update(sizing_mode="stretch_width", outline_line_alpha=0, background_fill_alpha=0, border_fill_alpha=0)
-        self._sources = {name: ColumnDataSource(name=name) for name in ("solid", "dashed", "boxes", "texts", "gauges")}
+        self._plot = Plot(
+            x_range=self._x, y_range=self._y, toolbar_location=None, min_border=0, height=height
+        )
+        self._plot.update(
+            sizing_mode="stretch_width", outline_line_alpha=0, background_fill_alpha=0, border_fill_alpha=0
+        )
+        self._sources = {
+            name: ColumnDataSource(name=name) for name in ("solid", "dashed", "boxes", "texts", "gauges")
+        }
         self.show(Chart(1, 1), dark=False)
-        curve = {"x0": "x0", "y0": "y0", "x1": "x1", "y1": "y1", "cx0": "x0", "cx1": "x1", "cy0": "middle", "cy1": "middle"}
-        box = {"x": "x", "y": "y", "width": "width", "height": "height", "fill_color": "colour", "line_color": "colour"}
+        curve = {
+            "x0": "x0",
+            "y0": "y0",
+            "x1": "x1",
+            "y1": "y1",
+            "cx0": "x0",
+            "cx1": "x1",
+            "cy0": "middle",
+            "cy1": "middle",
+        }
+        box = {
+            "x": "x",
+            "y": "y",
+            "width": "width",
+            "height": "height",
+            "fill_color": "colour",
+            "line_color": "colour",
+        }
         words = {"x": "x", "y": "y", "text": "text", **_FONT}
-        badge = {"background_fill_color": "#d1001f", "background_fill_alpha": "alpha", "padding": (4, 2), "border_radius": 7}
+        badge = {
+            "background_fill_color": "#d1001f",
+            "background_fill_alpha": "alpha",
+            "padding": (4, 2),
+            "border_radius": 7,
+        }
         made: dict[str, Any] = {
             "solid": glyphs.Bezier(**curve, line_color="colour", line_width=2),
             "dashed": glyphs.Bezier(**curve, line_color="colour", line_width=1.5, line_dash="dashed"),
             "boxes": glyphs.Rect(**box, fill_alpha=0.18, border_radius=5),
             "texts": glyphs.Text(**words, text_font_size="size", text_font_style="style", text_color="ink"),
-            "gauges": glyphs.Text(**words, **badge, text_font_size="11px", text_font_style="bold", text_color="white", text_alpha="alpha"),
+            "gauges": glyphs.Text(
+                **words,
+                **badge,
+                text_font_size="11px",
+                text_font_style="bold",
+                text_color="white",
+                text_alpha="alpha",
+            ),
         }
         for name, glyph in made.items():
             self._plot.add_glyph(self._sources[name], glyph)
@@ -53,6 +87,9 @@ class ChartPane:
             "style": ["bold" if text.bold else "normal" for text in chart.texts],
             "ink": ["#e8ebf0" if dark else "#1c2330"] * len(chart.texts),
         }
-        data["gauges"] = _columns(Gauge, chart.gauges) | {"text": [""] * len(chart.gauges), "alpha": [0] * len(chart.gauges)}
+        data["gauges"] = _columns(Gauge, chart.gauges) | {
+            "text": [""] * len(chart.gauges),
+            "alpha": [0] * len(chart.gauges),
+        }
         for name, columns in data.items():
             self._sources[name].data = dict(columns)

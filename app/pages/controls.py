@@ -56,7 +56,9 @@ class Picker(_Control):
 
     def show(self, options: Mapping[str, Any], value: Any) -> None:
         self._options = options
-        self.change(options=list(options), text=next((text for text in options if options[text] == value), ""))
+        self.change(
+            options=list(options), text=next((text for text in options if options[text] == value), "")
+        )
 
 
 class TextBox(_Control):
@@ -89,7 +91,9 @@ class TextBox(_Control):
 class Numbers(TextBox):
     """A box for a few whole numbers, or none."""
 
-    def __init__(self, label: str, hint: str, width: int, choose: Callable[[tuple[int, ...] | None], object]) -> None:
+    def __init__(
+        self, label: str, hint: str, width: int, choose: Callable[[tuple[int, ...] | None], object]
+    ) -> None:
         super().__init__(label, self._read, width=width, hint=hint)
         self._choose = choose
         self._numbers: tuple[int, ...] | None = None

@@ -25,7 +25,11 @@ def decode(token: str) -> dict[str, Any]:
     version, _, body = "".join(unquote(token).split()).partition(".")
     if version != f"v{VERSION}":
         newer = version[:1] == "v" and version[1:].isdigit()
-        raise LayoutError("this link comes from a newer tilescope; upgrade to open it" if newer else "this is not a tilescope link")
+        raise LayoutError(
+            "this link comes from a newer tilescope; upgrade to open it"
+            if newer
+            else "this is not a tilescope link"
+        )
     try:
         stream = zlib.decompressobj()
         data = stream.decompress(base64.urlsafe_b64decode(body + "==="), _LARGEST)

@@ -55,7 +55,9 @@ def _within(seconds: float, job: Callable[[], T]) -> T:
         finally:
             signal.setitimer(signal.ITIMER_REAL, 0)
     except _Late:
-        raise LimitError(f"this took longer than the limit of {seconds:g} seconds; try a smaller part") from None
+        raise LimitError(
+            f"this took longer than the limit of {seconds:g} seconds; try a smaller part"
+        ) from None
 
 
 def submit(job: Callable[[], T], seconds: float) -> Future[T]:
@@ -101,7 +103,9 @@ class Latest(Generic[T]):
             self._waiting = job
             return
         self._running, self._waiting = True, None
-        submit(job, self._seconds).add_done_callback(lambda future: self._schedule(partial(self._finish, future)))
+        submit(job, self._seconds).add_done_callback(
+            lambda future: self._schedule(partial(self._finish, future))
+        )
 
     def _finish(self, future: Future[T]) -> None:
         self._running = False

@@ -13,10 +13,18 @@ _HEADER = "#1c2330"
 _SHARED = {"shape": {"borderRadius": 6}, "typography": {"fontSize": 13, "button": {"textTransform": "none"}}}
 _THEME = {
     "light": {**_SHARED, "palette": {"primary": {"main": "#0072b2"}}},
-    "dark": {**_SHARED, "palette": {"primary": {"main": "#56b4e9"}, "background": {"default": "#14181f", "paper": "#14181f"}}},
+    "dark": {
+        **_SHARED,
+        "palette": {"primary": {"main": "#56b4e9"}, "background": {"default": "#14181f", "paper": "#14181f"}},
+    },
 }
 _STYLE = {
-    "& .header": {"backgroundColor": _HEADER, "backgroundImage": "none", "boxShadow": "none", "color": "#fff"},
+    "& .header": {
+        "backgroundColor": _HEADER,
+        "backgroundImage": "none",
+        "boxShadow": "none",
+        "color": "#fff",
+    },
     "& .MuiToolbar-root": {"minHeight": "46px", "height": "46px"},
     "& .title": {"fontSize": "19px", "fontWeight": 500},
     "& .logo": {"height": "24px !important", "padding": 0},
@@ -26,7 +34,10 @@ _STYLE = {
 
 def build() -> mui.Page:
     """One visitor's page."""
-    query = {name: [value.decode(errors="replace") for value in values] for name, values in pn.state.session_args.items()}
+    query = {
+        name: [value.decode(errors="replace") for value in values]
+        for name, values in pn.state.session_args.items()
+    }
     explore = Explore(query)
     page = mui.Page(
         title="tilescope",

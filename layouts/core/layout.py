@@ -90,7 +90,9 @@ class Layout:
         return f"<Layout {shape}: {plural(self.threads, 'thread')} x {plural(self.values, 'value')}>"
 
     def __getstate__(self) -> dict[str, object]:
-        return {name: value for name, value in vars(self).items() if name != "coords"}  # It is quickly remade.
+        return {
+            name: value for name, value in vars(self).items() if name != "coords"
+        }  # It is quickly remade.
 
     @property
     def threads(self) -> int:

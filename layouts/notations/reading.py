@@ -70,11 +70,15 @@ def scan(
     """
     with deep_stack():
         reader = Reader(text, define, arch, wave)
-        return [_entry(reader, choice) for choice in reader.catalogue.choices if derived or choice.site.written]
+        return [
+            _entry(reader, choice) for choice in reader.catalogue.choices if derived or choice.site.written
+        ]
 
 
 def _entry(reader: Reader, choice: Choice) -> Entry:
-    entry = Entry(choice.name, choice.location.line, (), choice.location.file, derived=not choice.site.written)
+    entry = Entry(
+        choice.name, choice.location.line, (), choice.location.file, derived=not choice.site.written
+    )
     try:
         return entry._replace(shape=reader.layout(reader.evaluate(choice)).shape)
     except MissingSymbols as missing:

@@ -18,7 +18,9 @@ TABLES = ("coords", "detail")
 
 
 def digest(table):
-    text = json.dumps(table.tolist() if isinstance(table, np.ndarray) else table, sort_keys=True, separators=(",", ":"))
+    text = json.dumps(
+        table.tolist() if isinstance(table, np.ndarray) else table, sort_keys=True, separators=(",", ":")
+    )
     return hashlib.sha256(text.encode()).hexdigest()[:16]
 
 
@@ -34,7 +36,9 @@ def shrink(record, sources):
     case |= {f"{key}_digest": digest(record[key]) for key in TABLES if key in record}
     coords = record.get("coords", [])
     threads = sorted({len(coords) // 3, len(coords) - 1}) if coords else []
-    if samples := [[thread, len(coords[thread]) - 1, coords[thread][-1]] for thread in threads if coords[thread]]:
+    if samples := [
+        [thread, len(coords[thread]) - 1, coords[thread][-1]] for thread in threads if coords[thread]
+    ]:
         case["samples"] = samples  # Thread, value, element.
     return case
 

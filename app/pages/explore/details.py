@@ -36,7 +36,11 @@ def _follow(store: Store, names: list[str], show: Callable[[], None]) -> None:
 def _wiring(store: Store) -> pn.FlexBox:
     chart, selection = ChartPane(height=205), report(styles={"flex": "4 1 320px", "min-width": "0"})
     chart.pane.styles = {"flex": "5 1 440px", "min-width": "0"}
-    _follow(store, ["picture", "dark"], lambda: chart.show(store.picture.wiring if store.picture else Chart(1, 1), store.dark))
+    _follow(
+        store,
+        ["picture", "dark"],
+        lambda: chart.show(store.picture.wiring if store.picture else Chart(1, 1), store.dark),
+    )
     _follow(store, ["selection"], lambda: setattr(selection, "object", store.selection))
     return pn.FlexBox(chart.pane, selection, gap="16px", sizing_mode="stretch_width")
 
@@ -56,22 +60,40 @@ def _operations(store: Store) -> pn.Column:
 
     def show() -> None:
         undo.disabled = not store.steps
-        lines = (tag("p", f"{n}. ", tag("code", _STEPS[step][3].format(text))) for n, (step, text) in enumerate(store.steps, 1))
+        lines = (
+            tag("p", f"{n}. ", tag("code", _STEPS[step][3].format(text)))
+            for n, (step, text) in enumerate(store.steps, 1)
+        )
         hint = "Operations apply in order to the picked layout, and every view shows their result. CK's tables has it as code."
         applied.object = join(*lines, tag("p.faint", hint))
 
     picker, operand = Picker("Operation", choose, width=170), TextBox("", entered=apply)
     buttons = {"margin": 0, "align": "center", "disable_elevation": True}
-    undo = mui.Button(label="Undo last", variant="outlined", on_click=lambda _: setattr(store, "steps", store.steps[:-1]), **buttons)
+    undo = mui.Button(
+        label="Undo last",
+        variant="outlined",
+        on_click=lambda _: setattr(store, "steps", store.steps[:-1]),
+        **buttons,
+    )
     choose("reduce")
     _follow(store, ["steps"], show)
-    row = pn.Row(picker, operand, mui.Button(label="Apply", on_click=apply, **buttons), undo, sizing_mode="stretch_width", styles=_GAP)
+    row = pn.Row(
+        picker,
+        operand,
+        mui.Button(label="Apply", on_click=apply, **buttons),
+        undo,
+        sizing_mode="stretch_width",
+        styles=_GAP,
+    )
     return pn.Column(row, applied, sizing_mode="stretch_width", margin=(6, 0), styles=_GAP)
 
 
 def _moves(store: Store) -> pn.Column:
     choose, verdicts = partial(setattr, store, "other"), report()
-    picker, other = Picker("From the source", choose, width=220), TextBox("Out distribution", choose, hint=_A_LAYOUT)
+    picker, other = (
+        Picker("From the source", choose, width=220),
+        TextBox("Out distribution", choose, hint=_A_LAYOUT),
+    )
 
     def show() -> None:
         names = {name: name for name, _ in store.answer.choices}
@@ -87,7 +109,9 @@ def _moves(store: Store) -> pn.Column:
 
 def _tables(store: Store) -> pn.pane.HTML:
     pane = report()
-    _follow(store, ["picture"], lambda: setattr(pane, "object", store.picture.tables if store.picture else ""))
+    _follow(
+        store, ["picture"], lambda: setattr(pane, "object", store.picture.tables if store.picture else "")
+    )
     return pane
 
 
@@ -98,7 +122,12 @@ class Details(pn.viewable.Viewer):
         super().__init__()
         builders = dict(zip(TABS, (_wiring, _operations, _moves, _tables), strict=True))
         panels = {tab: pn.Column(sizing_mode="stretch_width", visible=False) for tab in TABS}
-        bar = mui.TabMenu(items=list(_TITLES), active=0, margin=0, sx={"minHeight": 32, "& .MuiTab-root": {"minHeight": 32, "padding": "4px 12px"}})
+        bar = mui.TabMenu(
+            items=list(_TITLES),
+            active=0,
+            margin=0,
+            sx={"minHeight": 32, "& .MuiTab-root": {"minHeight": 32, "padding": "4px 12px"}},
+        )
         bar.param.watch(lambda event: setattr(store, "tab", TABS[event.new or 0]), "active")
 
         @cache

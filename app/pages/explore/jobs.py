@@ -62,7 +62,9 @@ def _picture(layout: Layout, axes: tuple[int, ...] | None) -> Picture:
         axes = None  # They were chosen for a tile of another rank.
     encoding = reports.encoding_of(layout)
     headline = reports.headline(layout, summarise(layout))
-    return Picture(layout, axes, payload.table(layout, axes), chart(encoding), headline, reports.tables(encoding))
+    return Picture(
+        layout, axes, payload.table(layout, axes), chart(encoding), headline, reports.tables(encoding)
+    )
 
 
 def answer(question: Question, axes: tuple[int, ...] | None) -> Answer:

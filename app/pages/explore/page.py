@@ -50,7 +50,12 @@ class Explore:
         self.store = store = Store(_scheduler())
         self._query = query
         self._arriving = False
-        self._address = Address(lambda message: pn.state.onload(partial(self._arrive, message)), margin=0, align="center", styles={"color": "#fff"})
+        self._address = Address(
+            lambda message: pn.state.onload(partial(self._arrive, message)),
+            margin=0,
+            align="center",
+            styles={"color": "#fff"},
+        )
         downloads = mui.MenuButton(
             label="Download",
             items=list(_DOWNLOADS),
@@ -63,7 +68,9 @@ class Explore:
         self.header = pn.Row(pn.HSpacer(), self._address, downloads, sizing_mode="stretch_width", margin=0)
         self.sidebar = Sidebar(store)
         styles = {"gap": "2px", "padding": "10px 16px"}
-        self.main = pn.Column(PictureView(store), Details(store), sizing_mode="stretch_width", margin=0, styles=styles)
+        self.main = pn.Column(
+            PictureView(store), Details(store), sizing_mode="stretch_width", margin=0, styles=styles
+        )
         store.param.watch(self._record, list(state.FIELDS))
         store.param.watch(lambda event: setattr(self._address, "file", event.new), "file")
 
@@ -77,7 +84,11 @@ class Explore:
             if token := str(message.get("token", "")):
                 self.store.load(links.decode(token))
             else:
-                self.store.load(state.from_query(self._query) if "layout" in self._query else next(iter(examples().values())))
+                self.store.load(
+                    state.from_query(self._query)
+                    if "layout" in self._query
+                    else next(iter(examples().values()))
+                )
         except LayoutError as error:
             self.store.load({"files": [("", self._query["layout"][-1])]} if "layout" in self._query else {})
             self.store.complain(error)

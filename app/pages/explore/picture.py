@@ -29,7 +29,10 @@ def _axis_choices(layout: Layout) -> dict[str, tuple[int, ...]]:
         return {f"{dims[down]} ↓  {dims[across]} →": (down, across) for down, across in pairs}
     length = max(layout.shape[0], 1)
     widths = [wrapped_width(length), length, 1, *(2**power for power in range(2, 11) if 2**power < length)]
-    return {"one row" if width == length else "one column" if width == 1 else f"rows of {width}": (width,) for width in widths}
+    return {
+        "one row" if width == length else "one column" if width == 1 else f"rows of {width}": (width,)
+        for width in widths
+    }
 
 
 class PictureView(pn.viewable.Viewer):
@@ -37,9 +40,13 @@ class PictureView(pn.viewable.Viewer):
         super().__init__()
         self._store = store
         self._headline = report(min_height=50)
-        self._grids = Views(self._pressed, sizing_mode="stretch_both", min_height=280, margin=0, notice="Reading…")
+        self._grids = Views(
+            self._pressed, sizing_mode="stretch_both", min_height=280, margin=0, notice="Reading…"
+        )
         self._colour = Picker("Colour by", lambda mode: store.param.update(colour=mode), width=104)
-        self._fields = {name: Numbers(f"Only {name}", "all", 84, partial(self._isolate, name)) for name in _ISOLATE}
+        self._fields = {
+            name: Numbers(f"Only {name}", "all", 84, partial(self._isolate, name)) for name in _ISOLATE
+        }
         self._element = Numbers("Element", "17, 40", 96, lambda at: store.param.update(at=at, slot=None))
         self._axes = Picker("Axes", lambda axes: store.param.update(axes=axes), width=126)
         self._grids.param.watch(self._clicked, "selection")
@@ -49,12 +56,24 @@ class PictureView(pn.viewable.Viewer):
 
     def __panel__(self) -> pn.Column:
         def stepper(icon: str, step: int, words: str) -> mui.IconButton:
-            return mui.IconButton(icon=icon, description=words, on_click=lambda _: self._store.step_value(step), size="small", margin=0, align="center")
+            return mui.IconButton(
+                icon=icon,
+                description=words,
+                on_click=lambda _: self._store.step_value(step),
+                size="small",
+                margin=0,
+                align="center",
+            )
 
         def group(*parts: Any, gap: int = 8) -> pn.Row:
             return pn.Row(*parts, margin=0, styles={"gap": f"{gap}px"})
 
-        value = group(stepper("chevron_left", -1, "Previous register"), self._fields["value"], stepper("chevron_right", 1, "Next register"), gap=0)
+        value = group(
+            stepper("chevron_left", -1, "Previous register"),
+            self._fields["value"],
+            stepper("chevron_right", 1, "Next register"),
+            gap=0,
+        )
         toolbar = pn.FlexBox(
             group(self._colour, self._axes),
             group(self._fields["warp"], self._fields["thread"], value),
@@ -64,7 +83,9 @@ class PictureView(pn.viewable.Viewer):
             sizing_mode="stretch_width",
         )
         styles = {"gap": "10px", "height": "calc(100vh - 304px)", "min-height": "min-content", "flex": "none"}
-        return pn.Column(self._headline, toolbar, self._grids, sizing_mode="stretch_width", margin=0, styles=styles)
+        return pn.Column(
+            self._headline, toolbar, self._grids, sizing_mode="stretch_width", margin=0, styles=styles
+        )
 
     def _isolate(self, name: str, typed: tuple[int, ...] | None) -> None:
         setattr(self._store, name, typed[0] if typed else None)
@@ -79,7 +100,9 @@ class PictureView(pn.viewable.Viewer):
 
     def _clicked(self, event: Any) -> None:
         at, slot = event.new.get("at"), event.new.get("slot")
-        self._store.param.update(at=tuple(map(int, at)) if at else None, slot=None if slot is None else int(slot))
+        self._store.param.update(
+            at=tuple(map(int, at)) if at else None, slot=None if slot is None else int(slot)
+        )
 
     def _show_picture(self, *_: object) -> None:
         store, picture = self._store, self._store.picture
@@ -107,6 +130,12 @@ class PictureView(pn.viewable.Viewer):
         if isinstance(problem, MissingSymbols):
             notice = f"Fill in {plural(len(problem.names), 'name')} beside the source to see this layout."
         else:
-            notice = "The message beside the source says what is wrong." if problem else "" if picture else "Reading…"
+            notice = (
+                "The message beside the source says what is wrong."
+                if problem
+                else ""
+                if picture
+                else "Reading…"
+            )
         self._grids.notice = notice + " This is the last good picture." * bool(problem and picture)
         self._headline.styles = {"opacity": "0.4" if problem else "1"}

@@ -57,7 +57,13 @@ def _term(term: Term) -> Html:
     hint = term.name + (": any digit here gives another holder" if term.free else "")
     named = term.name not in ("warp", "lane")
     short = [tag("small", term.name.partition(" ")[0])] if named else []
-    return tag(f"span.term.{term.role}{'.free' * term.free}", tag("b", term.digit), f"×{term.weight}", *short, title=hint)
+    return tag(
+        f"span.term.{term.role}{'.free' * term.free}",
+        tag("b", term.digit),
+        f"×{term.weight}",
+        *short,
+        title=hint,
+    )
 
 
 def _equation(equation: Equation) -> Html:
@@ -68,7 +74,9 @@ def _equation(equation: Equation) -> Html:
 def selection(layout: Layout, look: Look, slot: int | None) -> Html:
     """Every holder of the selected element, and the arithmetic for `slot` or else the first one shown."""
     if look.at is None:
-        return tag("p.faint", "Click a cell, or type an element, to see who holds it and why, digit by digit.")
+        return tag(
+            "p.faint", "Click a cell, or type an element, to see who holds it and why, digit by digit."
+        )
     slots = layout.slots_holding(look.at)
     element = tag("b", f"Element {coordinate(look.at)}")
     if not slots.size:
@@ -85,7 +93,10 @@ def selection(layout: Layout, look: Look, slot: int | None) -> Html:
 
 
 def _listing(rows: Iterable[Sequence[object]]) -> Html:
-    return tag("table.listing", *(tag("tr", tag("th", name), *(tag("td", cell) for cell in cells)) for name, *cells in rows))
+    return tag(
+        "table.listing",
+        *(tag("tr", tag("th", name), *(tag("td", cell) for cell in cells)) for name, *cells in rows),
+    )
 
 
 def tables(encoding: Encoding) -> Html:
@@ -95,13 +106,29 @@ def tables(encoding: Encoding) -> Html:
         return ", ".join(f"{chain.names[number]} #{number}" for number in ids) or "nothing"
 
     roles = ("warp id", "lane id")[-len(encoding.ps) :]
-    partition = [(f"P{p}", f"{role}, length {length}") for p, (role, length) in enumerate(zip(roles, encoding.p_lengths, strict=True))]
-    transforms = [(f"{step.kind} {list(step.lengths)}", f"{named(step.upper)} → {named(step.lower)}") for step in chain.transforms]
-    transforms += [("top", named(chain.top)), (f"Y to D: unmerge {list(encoding.y_lengths)}", "the register offset")]
+    partition = [
+        (f"P{p}", f"{role}, length {length}")
+        for p, (role, length) in enumerate(zip(roles, encoding.p_lengths, strict=True))
+    ]
+    transforms = [
+        (f"{step.kind} {list(step.lengths)}", f"{named(step.upper)} → {named(step.lower)}")
+        for step in chain.transforms
+    ]
+    transforms += [
+        ("top", named(chain.top)),
+        (f"Y to D: unmerge {list(encoding.y_lengths)}", "the register offset"),
+    ]
     left = tag(
         "div",
         tag("h3", "The encoding, with its values (click to select)"),
-        tag("pre", re.sub(r"(?<=encoding<)|(?<=>,) (?=tuple|sequence<[^<>]*>(, sequence<[^<>]*>)?>$)", "\n    ", str(encoding))),
+        tag(
+            "pre",
+            re.sub(
+                r"(?<=encoding<)|(?<=>,) (?=tuple|sequence<[^<>]*>(, sequence<[^<>]*>)?>$)",
+                "\n    ",
+                str(encoding),
+            ),
+        ),
         tag("h3", "Partition index"),
         _listing(partition),
         tag("h3", "Distributed spans"),
@@ -110,7 +137,9 @@ def tables(encoding: Encoding) -> Html:
         _listing(transforms),
     )
     rows = [(f"{name}_", str(value).lower()) for name, value in detail.tables(encoding).items()]
-    return tag("div.columns", left, tag("div", tag("h3", "tile_distribution_encoding::detail"), _listing(rows)))
+    return tag(
+        "div.columns", left, tag("div", tag("h3", "tile_distribution_encoding::detail"), _listing(rows))
+    )
 
 
 def _verdict(verdict: Verdict) -> Html:
@@ -118,8 +147,14 @@ def _verdict(verdict: Verdict) -> Html:
     words = ("is true", "is false") if verdict.function.startswith("is_") else ("applies", "does not apply")
     parts = [tag("code", verdict.function), " ", tag("b", f"{words[not verdict.applies]}. "), verdict.reason]
     if moves := verdict.from_register:
-        cells = (tag("span.kept" if out == source else "span", f"v{out} ← v{source}") for out, source in enumerate(moves[:_MOST_MOVES]))
-        parts += [" Out ← in:", tag("div.moves", *cells, f"and {len(moves) - _MOST_MOVES} more" if moves[_MOST_MOVES:] else "")]
+        cells = (
+            tag("span.kept" if out == source else "span", f"v{out} ← v{source}")
+            for out, source in enumerate(moves[:_MOST_MOVES])
+        )
+        parts += [
+            " Out ← in:",
+            tag("div.moves", *cells, f"and {len(moves) - _MOST_MOVES} more" if moves[_MOST_MOVES:] else ""),
+        ]
     return tag(f"div.remark{tone}", *parts)
 
 

@@ -16,7 +16,13 @@ from .examples import examples
 from .store import Store
 
 _TARGETS = ("gfx908", "gfx90a", "gfx942", "gfx950", "gfx1100", "gfx1200", "gfx1250")
-_HINTS = {"flag": "true or false", "type": "half_t, float…", "sequence": "sequence<…>", "tuple": "tuple<…>", "encoding": "an encoding"}
+_HINTS = {
+    "flag": "true or false",
+    "type": "half_t, float…",
+    "sequence": "sequence<…>",
+    "tuple": "tuple<…>",
+    "encoding": "an encoding",
+}
 _OPTIONS = {"flag": ("true", "false"), "type": ("half_t", "bf16_t", "float", "fp8_t", "bf8_t", "int8_t")}
 
 
@@ -35,7 +41,11 @@ class Sidebar(pn.viewable.Viewer):
         self._targets = Picker("Target", self._choose_target, width=140)
         self._editor = Editor(self._edited, sizing_mode="stretch_both", min_height=170, margin=0)
         self._problem = report(visible=False)
-        self._names = Names(lambda values: store.give({str(k): str(v) for k, v in values.items()}), sizing_mode="stretch_width", margin=0)
+        self._names = Names(
+            lambda values: store.give({str(k): str(v) for k, v in values.items()}),
+            sizing_mode="stretch_width",
+            margin=0,
+        )
         store.param.watch(self._show_files, "revision")
         store.param.watch(self._show_answer, ["answer", "complaint", "define"])
         store.param.watch(self._show_settings, ["example", "arch", "wave", "dark"])
@@ -60,18 +70,26 @@ class Sidebar(pn.viewable.Viewer):
             elif "close" in message:
                 self._store.close(message["close"])
             else:
-                raise LimitError(f"{message.get('refused')}: longer than the limit of {limits.TEXT_BYTES // 2**20} MB")
+                raise LimitError(
+                    f"{message.get('refused')}: longer than the limit of {limits.TEXT_BYTES // 2**20} MB"
+                )
         except LayoutError as error:
             self._store.complain(error)
 
     def _show_files(self, *_: object) -> None:
         self._missing = ()
-        self._editor.loaded = {"files": [list(file) for file in self._store.files], "revision": self._store.revision}
+        self._editor.loaded = {
+            "files": [list(file) for file in self._store.files],
+            "revision": self._store.revision,
+        }
 
     def _show_settings(self, *_: object) -> None:
         store = self._store
         self._editor.dark = store.dark
-        self._gallery.show(({} if store.example else {"Choose an example…": ""}) | {title: title for title in examples()}, store.example)
+        self._gallery.show(
+            ({} if store.example else {"Choose an example…": ""}) | {title: title for title in examples()},
+            store.example,
+        )
         targets = [_target(arch, wave) for arch in _TARGETS for wave in (None, *ARCHS[arch].waves[1:])]
         current = _target(store.arch, store.wave)
         self._targets.show({target: target for target in (*targets, current)}, current)
@@ -87,7 +105,9 @@ class Sidebar(pn.viewable.Viewer):
 
         marks = {}
         if place := dict(answer.choices).get(answer.pick):
-            marks["pick"] = place._replace(text="")._asdict() | {"follow": not store.example and len(labels) > 1}
+            marks["pick"] = place._replace(text="")._asdict() | {
+                "follow": not store.example and len(labels) > 1
+            }
         if mistake and mistake.location:
             marks["error"] = mistake.location._asdict() | {"message": mistake.problem}
         self._editor.marks = marks
@@ -112,5 +132,3 @@ class Sidebar(pn.viewable.Viewer):
             "options": list(need.options or _OPTIONS.get(need.kind, ())),
             "why": need.why and f"Asked for because {need.why}.",
         }
-
-

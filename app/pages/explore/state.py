@@ -85,7 +85,9 @@ def checked(given: Mapping[str, Any]) -> dict[str, Any]:
 
 
 def stored(state: Mapping[str, Any]) -> dict[str, Any]:
-    return {"page": "explore"} | {name: state[name] for name, (default, _) in FIELDS.items() if state[name] != default}
+    return {"page": "explore"} | {
+        name: state[name] for name, (default, _) in FIELDS.items() if state[name] != default
+    }
 
 
 def from_query(query: Mapping[str, Sequence[str]]) -> dict[str, Any]:

@@ -132,7 +132,9 @@ class Store(param.Parameterized):
         if self.picture is None:
             self._selections.run(str)
         else:
-            look = self.look if self.look.at == self.at else Look(at=self.at)  # Which then says what is wrong.
+            look = (
+                self.look if self.look.at == self.at else Look(at=self.at)
+            )  # Which then says what is wrong.
             self._selections.run(partial(reports.selection, self.picture.layout, look, self.slot))
 
     def _compare(self, *_: object) -> None:

@@ -134,7 +134,9 @@ class Catalogue:
 
     def has(self, pick: str) -> bool:
         word = pick.strip().removesuffix("()")
-        return bool(_LINE.fullmatch(word) or self._declared(word)) or any(c.name == word for c in self.choices)
+        return bool(_LINE.fullmatch(word) or self._declared(word)) or any(
+            c.name == word for c in self.choices
+        )
 
     def nearest(self, pick: str) -> str:
         """A pick that survives edits: what `pick` has become, or else the text's first final layout."""
@@ -187,7 +189,11 @@ class Catalogue:
         return hits[0]
 
     def _unknown(self, problem: str) -> LayoutError:
-        return LayoutError(f"{problem}; pick one of {_listed(self.choices)}") if self.choices else self._nothing()
+        return (
+            LayoutError(f"{problem}; pick one of {_listed(self.choices)}")
+            if self.choices
+            else self._nothing()
+        )
 
     def _nothing(self) -> LayoutError:
         tokens = self.main.program.tokens
@@ -196,7 +202,9 @@ class Catalogue:
         candidates = sorted({word for word in tokens.words if abs(len(word) - len(ENCODING)) < 6})
         for word in difflib.get_close_matches(ENCODING, candidates[:500], 1, 0.85):
             index = tokens.words.index(word)
-            wanted = f"did you mean {ENCODING}?" if word != ENCODING else "its six arguments must follow in <...>"
+            wanted = (
+                f"did you mean {ENCODING}?" if word != ENCODING else "its six arguments must follow in <...>"
+            )
             return tokens.error(f"{quoted(word)} is not a layout; {wanted}", Span(index, index + 1))
         return LayoutError(f"found no layout; paste a {ENCODING}, a function that makes one, or its print()")
 

@@ -19,7 +19,9 @@ _LABELS = (
 )
 _PRINTED = re.compile(rf"{ENCODING}\s*+\{{\s*+NDimX:[^{{}}]*+\}}?")
 _FIELD = re.compile(r"(\w++):\s*+([^:{}]*?)\s*+(?:,\s*+(?=\w++:|\}|$)|(?=\}|$))")
-_DIAGNOSTIC = re.compile(r"(?!\s*\*)(?:(?!/[/*])[^'\";]){0,400}?(?:\b(?:error|warning|note): |: In |: +required )")
+_DIAGNOSTIC = re.compile(
+    r"(?!\s*\*)(?:(?!/[/*])[^'\";]){0,400}?(?:\b(?:error|warning|note): |: In |: +required )"
+)
 _ECHO = re.compile(r"^ *+\d*+ \| .*", re.MULTILINE)
 _SUGAR = re.compile(r"'[^'\n]*+'(?= [({]aka )")
 _ELIDED = re.compile(r"\[(?:\d+ \* )?\.\.\.\]|\(no argument\)|<\.\.\.>")

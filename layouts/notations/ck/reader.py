@@ -51,13 +51,17 @@ class Reader:
         self._steps = 0
         self._notes = list(self._source.notes)
         if arch is None:
-            self._notes.append(f"No architecture was given, so this is for {DEFAULT_ARCH}, with 64 lanes to a warp.")
+            self._notes.append(
+                f"No architecture was given, so this is for {DEFAULT_ARCH}, with 64 lanes to a warp."
+            )
         self.catalogue = Catalogue(self._build)
 
     def _spend(self, steps: int) -> None:
         self._steps += steps
         if self._steps > _ALL_STEPS:
-            raise OutOfSteps(f"reading this text takes more than the limit of {_ALL_STEPS:,} steps; give less of it")
+            raise OutOfSteps(
+                f"reading this text takes more than the limit of {_ALL_STEPS:,} steps; give less of it"
+            )
 
     def _build(self, force: int | None) -> Build:
         preprocessor = Preprocessor(self._source, self.defines, self.library.macro, self._decide, force)
@@ -164,4 +168,6 @@ def _warn_if_not_taken(ev: Evaluator, frame: Frame, position: int) -> None:
         outcome = assertions.outcome(ev, branch.condition, frame.parent)
         if outcome is not None and outcome != (position in branch.then):
             condition = ev.tokens.as_written(branch.condition)
-            ev.warn(f"With these values `{condition}` is {str(outcome).lower()}, so CK does not take this branch.")
+            ev.warn(
+                f"With these values `{condition}` is {str(outcome).lower()}, so CK does not take this branch."
+            )

@@ -24,10 +24,15 @@ def other_tile(reader: Reader, text: str) -> Tile:
 
 
 def _window(text: str, rank: int) -> tuple[list[int], list[int]]:
-    parts = [re.fullmatch(r"\s*([0-9]{0,9})\s*:\s*(-1|[0-9]{0,9})\s*", part) for part in plain(text).strip("[]() ").split(",")]
+    parts = [
+        re.fullmatch(r"\s*([0-9]{0,9})\s*:\s*(-1|[0-9]{0,9})\s*", part)
+        for part in plain(text).strip("[]() ").split(",")
+    ]
     ranges = [part for part in parts if part]
     if len(ranges) != len(parts):
-        raise LayoutError(f"{quoted(text)} is not a window; write begin:end for each dimension, such as {', '.join([':'] * (rank - 1) + ['0:32'])}")
+        raise LayoutError(
+            f"{quoted(text)} is not a window; write begin:end for each dimension, such as {', '.join([':'] * (rank - 1) + ['0:32'])}"
+        )
     return [int(part[1] or 0) for part in ranges], [int(part[2] or -1) for part in ranges]
 
 
@@ -38,7 +43,10 @@ def apply(reader: Reader, evaluated: Evaluated, step: str, operand: str) -> Eval
     elif step == "slice":
         cut = operations.slice(encoding, *_window(operand, len(encoding.hs)))
         warnings = (*evaluated.warnings, *filter(None, [cut.warning]))
-        encoding, evaluated = cut.encoding, evaluated._replace(warnings=warnings, notes=(*evaluated.notes, cut.note))
+        encoding, evaluated = (
+            cut.encoding,
+            evaluated._replace(warnings=warnings, notes=(*evaluated.notes, cut.note)),
+        )
     else:
         other = other_tile(reader, operand).encoding
         encoding = operations.embed(*((encoding, other) if step == "embed_inner" else (other, encoding)))
