@@ -1,8 +1,10 @@
 """See which GPU thread and register holds which element of a tile."""
 
+import importlib as _importlib
 import os as _os
 from collections.abc import Sequence as _Sequence
 
+from tilescope.layouts.core import hooks as _hooks
 from tilescope.layouts.core.errors import LayoutError, MissingSymbols
 from tilescope.layouts.core.layout import Layout
 from tilescope.layouts.notations.reading import parse, scan
@@ -32,3 +34,20 @@ def export(
     from tilescope.app.figures.ownership import Look
 
     save(thing, path, view, Look(colour, axes, warp, thread, value, at))
+
+
+def _translate(thing: object, notation: str) -> str:
+    try:
+        module = _importlib.import_module("tilescope.layouts.notations.translate")
+    except ModuleNotFoundError:
+        if isinstance(thing, Layout) and thing.origin and thing.origin.notation == str(notation).lower():
+            return str(thing.origin)
+        raise LayoutError(f"this layout cannot be written in the notation '{notation}'") from None
+    return str(module.translate(thing, notation))
+
+
+def _display(thing: object) -> dict[str, object]:
+    return dict(_importlib.import_module("tilescope.app.figures.display").display(thing))
+
+
+_hooks.translate, _hooks.display = _translate, _display

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import importlib
+import pkgutil
 import sys
 from typing import Any
 
@@ -11,7 +12,10 @@ import click
 from ...layouts.core.errors import LayoutError, MissingSymbols
 from .output import BAD_INPUT, printable, suggest_defines
 
-_COMMANDS = ("serve", "show", "who", "scan", "export")
+_NOT_COMMANDS = ("options", "output")
+_COMMANDS = [
+    m.name for m in pkgutil.iter_modules(__path__) if m.name not in _NOT_COMMANDS and m.name[0] != "_"
+]
 
 
 class _Commands(click.Group):

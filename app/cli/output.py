@@ -12,7 +12,7 @@ import click
 from ...layouts.core.errors import MissingSymbols
 from ...layouts.core.layout import Layout
 
-BAD_INPUT = 2
+CHECK_FAILED, BAD_INPUT, NO_GPU = 1, 2, 3
 _CONTROLS = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")
 
 

@@ -5,7 +5,8 @@ from __future__ import annotations
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from ..core.layout import Digit, Layout, Owner
+from ..core.digits import Digit, split_at
+from ..core.layout import Layout, Owner
 
 
 class Term(NamedTuple):
@@ -35,39 +36,37 @@ def _split(number: int, digits: Sequence[Digit], role: str) -> list[tuple[Digit,
     found, weight = [], 1
     for digit in reversed(digits):
         if digit.size > 1:
-            found.append(
-                (digit, Term(number // weight % digit.size, weight, digit.name, role, digit.axis is None))
-            )
+            term = Term(number // weight % digit.size, weight, digit.name or role, role, digit.axis is None)
+            found.append((digit, term))
             weight *= digit.size
     return found[::-1]
 
 
 def work_out(layout: Layout, owner: Owner) -> list[Equation]:
-    """The coordinates as sums of digits, and then the holder as sums of the same digits."""
-    thread = _split(owner.thread, layout.thread_digits, "lane")
-    lane = [(digit, term) for digit, term in thread if term.weight < layout.lanes]
-    warp = [
-        (d, t._replace(role="warp", weight=t.weight // layout.lanes))
-        for d, t in thread
-        if t.weight >= layout.lanes
-    ]
-    value = _split(owner.value, layout.value_digits, "value")
+    """The coordinates as sums of digits, and then the holder as sums of the same digits.
+
+    A layout that is only a table has no such sums.
+    """
+    if not layout.has_digits:
+        return []
+    halves = split_at(layout.thread_digits, layout.lanes) if layout.ctas == 1 else None
+    if halves is None:
+        numbers = {"thread": (owner.thread, _split(owner.thread, layout.thread_digits, "thread"))}
+    else:
+        numbers = {"lane": (owner.lane, _split(owner.lane, halves[1], "lane"))}
+        if warp := _split(owner.warp, halves[0], "warp"):
+            numbers = {"warp": (owner.warp, warp), **numbers}
+    numbers["value"] = owner.value, _split(owner.value, layout.value_digits, "value")
 
     equations = []
+    parts = [part for _, found in numbers.values() for part in found]
     for axis, dim in enumerate(layout.dims):
-        terms = [
-            term._replace(weight=digit.step) for digit, term in warp + lane + value if digit.axis == axis
-        ]
+        terms = [term._replace(weight=digit.step) for digit, term in parts if digit.axis == axis]
         terms.sort(key=lambda term: -term.weight)
         equations.append(Equation(dim, sum(term.digit * term.weight for term in terms), tuple(terms)))
-    for name, total, parts in (
-        ("warp", owner.warp, warp),
-        ("lane", owner.lane, lane),
-        ("value", owner.value, value),
-    ):
-        if parts or name != "warp":
-            equations.append(Equation(name, total, tuple(term for _, term in parts)))
-    if warp:
-        halves = Term(owner.warp, layout.lanes, "warp", "warp"), Term(owner.lane, 1, "lane", "lane")
-        equations.insert(-1, Equation("thread", owner.thread, halves))
+    for name, (total, found) in numbers.items():
+        equations.append(Equation(name, total, tuple(term for _, term in found)))
+    if "warp" in numbers:
+        whole = Term(owner.warp, layout.lanes, "warp", "warp"), Term(owner.lane, 1, "lane", "lane")
+        equations.insert(-1, Equation("thread", owner.thread, whole))
     return equations

@@ -1,4 +1,4 @@
-"""A layout in a few figures: what a thread holds, how wide its vectors are, and what is held twice or never."""
+"""A layout in a few figures: what a thread holds, its vector width, and what is held twice or never."""
 
 from __future__ import annotations
 
@@ -34,16 +34,26 @@ class Summary(NamedTuple):
 
 def copies(layout: Layout, order: tuple[int, ...] | None = None) -> NDArray[np.intp]:
     """How many slots hold each element, numbered as by `Layout.elements`."""
-    return np.bincount(layout.elements(order).ravel(), minlength=prod(layout.shape))
+    elements = layout.elements(order).ravel()
+    return np.bincount(
+        elements if layout.has_digits else elements[elements >= 0], minlength=prod(layout.shape)
+    )
 
 
 def vector(layout: Layout) -> tuple[int, int | None]:
     """The width and axis of the aligned runs in which values step through neighbouring elements."""
     if layout.values < 2:
         return layout.values, None
-    steps = np.diff([along(layout.value_digits, axis) for axis in range(len(layout.shape))])
-    axis = int(np.argmax(steps[:, 0]))
-    breaks = np.flatnonzero((steps[axis] != 1) | (np.count_nonzero(steps, axis=0) != 1)) + 1
+    if layout.has_digits:  # Every thread steps alike.
+        places = np.array([[along(layout.value_digits, axis)] for axis in range(len(layout.shape))])
+    else:
+        places = np.moveaxis(layout.coords[(layout.coords[..., 0] >= 0).any(axis=1)], -1, 0)
+    if not places.size:
+        return 1, None
+    steps = np.diff(places)  # [axis, thread, value]
+    axis = int(np.argmax(steps[:, 0, 0]))
+    broken = (steps[axis] != 1) | (np.count_nonzero(steps, axis=0) != 1) | (places[0, :, :-1] < 0)
+    breaks = np.flatnonzero(broken.any(axis=0)) + 1
     width = int(np.gcd.reduce(breaks, initial=layout.values))
     return width, axis if width > 1 else None
 
@@ -59,7 +69,8 @@ def finding(layout: Layout, summary: Summary) -> str:
     """The summary in one sentence."""
     tile = f"the {'×'.join(map(str, layout.shape))}{'-element' * (len(layout.shape) == 1)} tile"
     if not summary.held:
-        return f"Nothing is held: {tile} is spread over {plural(layout.threads, 'thread')} of {plural(layout.values, 'value')}."
+        slots = f"{plural(layout.threads, 'thread')} of {plural(layout.values, 'value')}"
+        return f"Nothing is held: {tile} is spread over {slots}."
     who = f"{plural(layout.threads, 'thread')} hold{'s' * (layout.threads == 1)}"
     what = (
         tile

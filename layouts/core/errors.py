@@ -71,6 +71,16 @@ class MissingSymbols(LayoutError):
         self.args = (self.needs,)  # So that it can be pickled.
 
 
+class MissingOption(LayoutError):
+    """The layout depends on `option` of parse, such as "shape" or "arch", which was not given."""
+
+    def __init__(self, problem: str, option: str, choices: Iterable[str] = ()) -> None:
+        super().__init__(problem)
+        self.option = option
+        self.choices = tuple(choices)
+        self.args = (problem, option, self.choices)
+
+
 def plural(count: int, noun: str) -> str:
     """Such as '1 warp', '4 warps' or '2 entries'."""
     if count != 1:

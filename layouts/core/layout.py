@@ -7,24 +7,19 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from math import prod
-from typing import NamedTuple, Protocol
+from typing import Any, NamedTuple, Protocol
 
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, NDArray
 
+from . import hooks
+from .digits import Digit as Digit
+from .digits import Ints as Ints
+from .digits import along as along
+from .digits import digits_of, split_at, weighted, xor_table
 from .errors import LayoutError, plural, quoted
 from .limits import check_size
-
-Ints = NDArray[np.int32]
-
-
-class Digit(NamedTuple):
-    """One digit of a thread or value number. Each unit of it moves `step` along `axis`."""
-
-    size: int
-    axis: int | None  # None: every value of this digit holds a copy.
-    step: int = 1
-    name: str = ""
+from .query import Query
 
 
 class Owner(NamedTuple):
@@ -32,12 +27,13 @@ class Owner(NamedTuple):
 
     thread: int
     cta: int
-    warp: int
+    warp: int  # Within its CTA.
     lane: int
     value: int
 
     def __str__(self) -> str:
-        return f"warp {self.warp}, lane {self.lane}, thread {self.thread}, value {self.value}"
+        cta = f"CTA {self.cta}, " if self.cta else ""
+        return f"{cta}warp {self.warp}, lane {self.lane}, thread {self.thread}, value {self.value}"
 
 
 class Origin(Protocol):
@@ -46,31 +42,25 @@ class Origin(Protocol):
     @property
     def notation(self) -> str: ...
 
-    def transposed(self) -> Origin: ...
-
-
-def along(digits: Sequence[Digit], axis: int) -> Ints:
-    """How far along `axis` each number lands, given its digits from slowest to fastest."""
-    offsets = np.zeros(1, np.int32)
-    for digit in reversed(digits):
-        if digit.size != 1:
-            step = digit.step if digit.axis == axis else 0
-            offsets = np.add.outer(np.arange(digit.size, dtype=np.int32) * step, offsets).ravel()
-    return offsets
+    def transposed(self) -> Origin | None: ...
 
 
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)
-class Layout:
+class Layout(hooks.Displayed):
     """A tile spread over threads and their registers. Get one from `tilescope.parse`.
 
-    thread = warp * lanes + lane, and values are in register order.
+    thread = warp * lanes + lane, with the CTA slowest, and values are in register order.
+    It is given by digits that add up where it has such, and else by a table.
     """
 
     shape: tuple[int, ...]
     dims: tuple[str, ...]
     lanes: int
-    thread_digits: tuple[Digit, ...]  # Slowest first, as are the value digits.
-    value_digits: tuple[Digit, ...]
+    thread_digits: tuple[Digit, ...] = ()  # Slowest first, as are the value digits.
+    value_digits: tuple[Digit, ...] = ()
+    table: Ints | None = None  # In place of the digits; see `from_table`.
+    ctas: int = 1
+    slots: tuple[str, ...] = ()  # For an instruction: where each value sits, such as "v1[15:0]".
     name: str = ""
     arch: str | None = None
     dtype: str | None = None
@@ -78,12 +68,52 @@ class Layout:
     warnings: tuple[str, ...] = ()  # What is probably a mistake in the input.
     notes: tuple[str, ...] = ()  # Defaults that were used, and other things worth knowing.
     origin: Origin | None = None
+    source: Query | None = None  # What `parse` was given, if that still yields this layout.
 
     def __post_init__(self) -> None:
         # An empty axis must not hide a huge one, whose offsets would still be computed.
         check_size(prod(max(length, 1) for length in self.shape), "elements")
         digits = self.thread_digits + self.value_digits
         check_size(prod(max(digit.size, 1) for digit in digits), "slots (threads x values)")
+
+    @classmethod
+    def from_table(cls, coords: ArrayLike, *, shape: Sequence[int], lanes: int, **facts: Any) -> Layout:
+        """From [thread, value, dim], with -1 in empty slots. It gets digits if any give that table."""
+        given = np.asarray(coords)
+        check_size(prod(given.shape[:2]), "slots (threads x values)")
+        if given.ndim != 3 or given.shape[2] != len(shape):
+            raise LayoutError(
+                f"a table for this tile is indexed by thread, value and {len(shape)} dimensions"
+            )
+        empty = (given == -1).all(axis=2, keepdims=True)
+        if (((given < 0) & ~empty) | (given >= np.array(shape))).any():
+            raise LayoutError(f"this layout reaches outside its {'x'.join(map(str, shape))} tile")
+        table = given.astype(np.int32)
+        table.flags.writeable = False
+        facts |= {"shape": tuple(map(int, shape)), "lanes": lanes}
+        threads, values = (digits_of(table[:, 0]), digits_of(table[0])) if table.size else (None, None)
+        if threads is None or values is None or not np.array_equal(table, table[:, :1] + table[:1]):
+            return cls(table=table, **facts)
+        warp, lane = split_at(threads, lanes) or (threads, ())
+        return cls(thread_digits=warp + lane, value_digits=values, **facts)
+
+    @classmethod
+    def from_bases(
+        cls,
+        thread_bases: Sequence[Sequence[int]],
+        value_bases: Sequence[Sequence[int]],
+        *,
+        shape: Sequence[int],
+        **facts: Any,
+    ) -> Layout:
+        """From the coordinates of each bit, lowest first, which combine by XOR."""
+        check_size(1 << (len(thread_bases) + len(value_bases)), "slots (threads x values)")
+        check_size(prod(shape), "elements")
+        bases = [*thread_bases, *value_bases]
+        if any(not 0 <= step < size for basis in bases for step, size in zip(basis, shape, strict=True)):
+            raise LayoutError(f"a basis of this layout lies outside its {'x'.join(map(str, shape))} tile")
+        threads, values = (xor_table(part, len(shape)) for part in (thread_bases, value_bases))
+        return cls.from_table(threads[:, None] ^ values, shape=shape, **facts)
 
     def __repr__(self) -> str:
         shape = "x".join(map(str, self.shape))
@@ -96,20 +126,29 @@ class Layout:
 
     @property
     def threads(self) -> int:
-        return prod(digit.size for digit in self.thread_digits)
+        return prod(digit.size for digit in self.thread_digits) if self.table is None else len(self.table)
 
     @property
     def values(self) -> int:
         """Slots per thread."""
-        return prod(digit.size for digit in self.value_digits)
+        return prod(digit.size for digit in self.value_digits) if self.table is None else self.table.shape[1]
 
     @property
     def warps(self) -> int:
-        return self.threads // self.lanes if self.lanes else 0
+        """In all CTAs together."""
+        return -(-self.threads // self.lanes) if self.lanes else 0
+
+    @property
+    def has_digits(self) -> bool:
+        return self.table is None
 
     @cached_property
     def coords(self) -> Ints:
         """Read-only [thread, value, dim]; -1 where a slot holds nothing."""
+        if self.table is not None:
+            view = self.table.view()
+            view.flags.writeable = False
+            return view
         planes = np.empty((len(self.shape), self.threads, self.values), np.int32)
         for axis, plane in enumerate(planes):
             np.add.outer(along(self.thread_digits, axis), along(self.value_digits, axis), out=plane)
@@ -117,12 +156,13 @@ class Layout:
         return np.moveaxis(planes, 0, -1)
 
     def elements(self, order: Sequence[int] | None = None) -> Ints:
-        """[thread, value]: each slot's element, numbered row-major with the axes in `order`."""
-        by_thread, by_value = np.zeros(self.threads, np.int32), np.zeros(self.values, np.int32)
-        for axis in range(len(self.shape)) if order is None else order:
-            by_thread = by_thread * self.shape[axis] + along(self.thread_digits, axis)
-            by_value = by_value * self.shape[axis] + along(self.value_digits, axis)
-        return np.add.outer(by_thread, by_value)
+        """[thread, value]: each slot's element, numbered row-major with the axes in `order`; else -1."""
+        strides, stride = [0] * len(self.shape), 1
+        for axis in reversed(range(len(self.shape)) if order is None else order):
+            strides[axis], stride = stride, stride * self.shape[axis]
+        if self.table is not None:
+            return np.maximum(self.table @ np.array(strides, np.int32), -1)
+        return np.add.outer(weighted(self.thread_digits, strides), weighted(self.value_digits, strides))
 
     def element(self, at: int | Sequence[int]) -> tuple[int, ...]:
         """`at` as a coordinate of this tile; an error if it is none."""
@@ -147,7 +187,8 @@ class Layout:
     def owner(self, slot: int) -> Owner:
         """Where slot number thread * values + value is."""
         thread, value = divmod(int(slot), self.values)
-        return Owner(thread, 0, *divmod(thread, self.lanes), value)
+        cta, within = divmod(thread, self.threads // self.ctas)
+        return Owner(thread, cta, *divmod(within, self.lanes), value)
 
     def owners(self, at: int | Sequence[int]) -> list[Owner]:
         """Every holder of an element, by thread and then by value."""
@@ -169,12 +210,11 @@ class Layout:
             dims=(*self.dims[:-2], self.dims[-1], self.dims[-2]),
             thread_digits=moved(self.thread_digits),
             value_digits=moved(self.value_digits),
+            table=None if self.table is None else self.table[..., [*range(rank - 2), rank - 1, rank - 2]],
             origin=self.origin and self.origin.transposed(),
+            source=None,
         )
 
     def to(self, notation: str) -> str:
-        """This layout as text that parses back."""
-        if self.origin is None or self.origin.notation != str(notation).lower():
-            can = f"; it can be written as '{self.origin.notation}'" if self.origin else ""
-            raise LayoutError(f"this layout cannot be written in the notation {quoted(notation)}{can}")
-        return str(self.origin)
+        """This layout as "ck", "cute" or "triton" text that parses back, given the shape."""
+        return hooks.translate(self, notation)

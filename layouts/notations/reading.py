@@ -2,28 +2,78 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
-from typing import NamedTuple
+import importlib
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import replace
+from typing import Any, NamedTuple
 
-from ..core.errors import LayoutError, MissingSymbols
+from ..core.errors import LayoutError, quoted
 from ..core.layout import Layout
-from .ck.catalogue import Choice
-from .ck.reader import OutOfSteps, Reader
+from ..core.query import Query, as_pairs
 from .cpp.defines import Define
 from .cpp.program import deep_stack
-from .source import Text, numbers
+from .document import Document, Listed, Request
+from .document import Entry as Entry
+from .source import Source, Text, decode, numbers
+
+# Each has `open_text(request)`, which gives None for text that is not its own. They are imported as needed.
+_NOTATIONS = ("tmem", "block", "instruction", "triton.document", "cute.document", "ck.document")
+_SURELY_CK = "tile_distribution"
 
 
-class Entry(NamedTuple):
-    """One layout of a text. `pick=entry.name` evaluates it."""
+def open_text(text: Text, *, shape: Sequence[int] | str | None = None, **options: Any) -> Document:
+    """The text, in the hands of the notation that it is written in."""
+    if not isinstance(options.get("modifiers"), Mapping | None):
+        raise LayoutError("modifiers maps names to values, such as {'cbsz': 1}")
+    lengths = None if shape is None else _lengths(shape)
+    request = Request(Source.read(text), text, shape=lengths, **options)
+    for name in _NOTATIONS[-1:] if _SURELY_CK in request.source.text else _NOTATIONS:
+        try:
+            module = importlib.import_module(f"{__package__}.{name}")
+        except ModuleNotFoundError as error:
+            if f"{__package__}.{name}".startswith(error.name or "?"):
+                continue
+            raise
+        document: Document | None = module.open_text(request)
+        if document is not None:
+            return document
+    raise AssertionError("the last notation takes any text")
 
-    name: str
-    line: int
-    needs: tuple[str, ...]  # Names to define first. Defining them may bring up more.
-    file: str = ""
-    shape: tuple[int, ...] | None = None  # Known once nothing is needed.
-    problem: str = ""  # Why it gives no layout, if not for want of names.
-    derived: bool = False
+
+def _lengths(shape: Sequence[int] | str) -> tuple[int, ...]:
+    words = shape if isinstance(shape, str | int) else " ".join(map(str, shape))
+    lengths = numbers(str(words), "a shape such as 128x64")
+    if min(lengths) < 0:
+        raise LayoutError(f"{quoted(words)} is not a shape; a length cannot be negative")
+    return lengths
+
+
+def evaluate(document: Document, pick: str | int | None) -> Layout:
+    """A document's layout, once every option that was given is known to apply to it."""
+    request = document.request
+    if request.operand is not None and not document.operands(pick):
+        raise LayoutError("this layout has no operands; leave operand out, and use pick to choose a layout")
+    if request.modifiers and not document.takes_modifiers:
+        raise LayoutError("only instructions take modifiers; leave them out")
+    layout = document.layout(pick)
+    if request.shape not in (None, layout.shape):
+        sizes = ["x".join(map(str, lengths or ())) for lengths in (layout.shape, request.shape)]
+        raise LayoutError(f"the text describes a {sizes[0]} tile, not {sizes[1]}; leave the shape out")
+    return layout
+
+
+def _query(request: Request, pick: str | int | None) -> Query:
+    named = request.given if isinstance(request.given, Mapping) else {"": request.given}
+    return Query(
+        tuple((str(name), decode(text) if isinstance(text, bytes) else text) for name, text in named.items()),
+        as_pairs(request.define),
+        None if pick is None else str(pick),
+        request.operand,
+        request.arch,
+        request.wave,
+        None if request.shape is None else "x".join(map(str, request.shape)),
+        as_pairs(request.modifiers),
+    )
 
 
 def parse(
@@ -39,21 +89,19 @@ def parse(
 ) -> Layout:
     """The layout that a text describes.
 
-    `text` is source, a printout or a compiler's message; a mapping of file names to texts reads
-    several files together. `define` gives values to names, and `pick` chooses among several
-    layouts by name or line. Raises MissingSymbols if names are unbound, else LayoutError.
+    `text` is source, a printout, a compiler's message or an instruction's name; a mapping of file
+    names to texts reads several files together. `define` gives values to names, and `pick` chooses
+    among several layouts by name or line. Raises MissingSymbols if names are unbound, else LayoutError.
     """
-    if operand is not None or modifiers:
-        raise LayoutError("a CK encoding has no operands or modifiers; use pick to choose among layouts")
     with deep_stack():
-        reader = Reader(text, define, arch, wave)
-        layout = reader.layout(reader.evaluate(reader.catalogue.find(pick)))
-    if shape is not None:
-        wanted = numbers(shape if isinstance(shape, str) else str(shape), "a shape such as 128x64")
-        if wanted != layout.shape:
-            sizes = ["x".join(map(str, lengths)) for lengths in (layout.shape, wanted)]
-            raise LayoutError(f"the text describes a {sizes[0]} tile, not {sizes[1]}; leave the shape out")
-    return layout
+        document = open_text(
+            text, define=define, arch=arch, wave=wave, operand=operand, shape=shape, modifiers=modifiers
+        )
+        return replace(evaluate(document, pick), source=_query(document.request, pick))
+
+
+def parse_query(query: Query) -> Layout:
+    return parse(dict(query.files), **query.options)
 
 
 def scan(
@@ -64,26 +112,39 @@ def scan(
     wave: int | None = None,
     derived: bool = False,
 ) -> list[Entry]:
-    """One entry for each encoding that is written out and each use of a pattern, in every branch.
+    """One entry for each layout that is written out, in every branch.
 
     With `derived`, also the functions and variables that choose among them or build on them.
     """
     with deep_stack():
-        reader = Reader(text, define, arch, wave)
-        return [
-            _entry(reader, choice) for choice in reader.catalogue.choices if derived or choice.site.written
-        ]
+        document = open_text(text, define=define, arch=arch, wave=wave)
+        return [document.entry(listed) for listed in document.listed() if derived or not listed.derived]
 
 
-def _entry(reader: Reader, choice: Choice) -> Entry:
-    entry = Entry(
-        choice.name, choice.location.line, (), choice.location.file, derived=not choice.site.written
-    )
+class Reading(NamedTuple):
+    """A layout or the reason there is none, with all that an editor shows beside the text."""
+
+    layout: Layout | None = None
+    problem: LayoutError | None = None
+    notation: str = ""
+    listed: tuple[Listed, ...] = ()
+    pick: str | None = None  # The one that was evaluated.
+    operands: tuple[str, ...] = ()
+    unused: frozenset[str] = frozenset()  # Defined names that the layout does not depend on.
+
+
+def read(query: Query, evaluate: Callable[[Document, str | None], Layout] = evaluate) -> Reading:
+    """As `parse`, for text that is being edited: it never raises, and it picks a layout if need be."""
+    found, options = Reading(), query.options
+    del options["pick"]
     try:
-        return entry._replace(shape=reader.layout(reader.evaluate(choice)).shape)
-    except MissingSymbols as missing:
-        return entry._replace(needs=missing.names)
-    except OutOfSteps:
-        raise
+        with deep_stack():
+            document = open_text(dict(query.files), **options)
+            found = found._replace(notation=document.notation, listed=tuple(document.listed()))
+            found = found._replace(pick=document.nearest(query.pick))
+            found = found._replace(operands=tuple(document.operands(found.pick)))
+            layout = evaluate(document, found.pick)
     except LayoutError as error:
-        return entry._replace(problem=error.problem)
+        return found._replace(problem=error)
+    unused = frozenset(name for name, _ in query.define if not document.reads(name))
+    return found._replace(layout=layout, unused=unused)

@@ -1,11 +1,13 @@
-"""Shrink the vendors' tables to the cases in this folder: python digest_tables.py TABLES_FOLDER
+"""Shrink the vendors' tables to the cases in this folder: python digest_tables.py TABLES_FOLDER [SET...]
 
 Each case keeps its input and source; a large table becomes a digest and a few of its entries.
-This never imports tilescope, so no expected value can come from the product.
+Each shrink_*.py beside this file says how, for its sets. None of them imports tilescope,
+so no expected value can come from the product.
 """
 
 import gzip
 import hashlib
+import importlib
 import json
 import sys
 from pathlib import Path
@@ -13,7 +15,6 @@ from pathlib import Path
 import numpy as np
 
 HERE = Path(__file__).parent
-SETS = ("ck/encodings", "ck/ops", "ck/invalid", "ck/moves")
 TABLES = ("coords", "detail")
 
 
@@ -49,13 +50,17 @@ def write(name, sources, found):
     (HERE / f"{name.replace('/', '-')}.json").write_text(f'{{"sources": {head},\n"cases": [\n{lines}\n]}}\n')
 
 
-def main(folder):
-    for name in SETS:
+def main(folder, wanted):
+    sys.path.insert(0, str(HERE.parent))
+    sets = dict.fromkeys(("ck/encodings", "ck/ops", "ck/invalid", "ck/moves"), shrink)
+    for module in sorted(HERE.glob("shrink_*.py")):
+        sets |= importlib.import_module(f"reference.{module.stem}").SETS
+    for name in wanted or sets:
         sources = {}
         with gzip.open(folder / f"{name}.jsonl.gz") as lines:
-            found = [shrink(json.loads(line), sources) for line in lines]
+            found = [sets[name](json.loads(line), sources) for line in lines]
         write(name, list(map(json.loads, sources)), found)
 
 
 if __name__ == "__main__":
-    main(Path(sys.argv[1]))
+    main(Path(sys.argv[1]), sys.argv[2:])

@@ -1,0 +1,72 @@
+"""Everything that decides a layout, as plain data: what links store and pages hand to each other."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from typing import Any, NamedTuple
+
+from . import stored
+from .stored import Field
+
+Pairs = tuple[tuple[str, str], ...]
+NO_TEXT: Pairs = (("", ""),)
+
+
+class Query(NamedTuple):
+    """The arguments of `parse`. Pasted text is the file with no name."""
+
+    files: Pairs = NO_TEXT
+    define: Pairs = ()
+    pick: str | None = None
+    operand: str | None = None
+    arch: str | None = None
+    wave: int | None = None
+    shape: str | None = None
+    modifiers: Pairs = ()
+
+    @classmethod
+    def of(cls, text: str, define: Mapping[str, object] | None = None, **options: Any) -> Query:
+        modifiers = options.pop("modifiers", None)
+        return cls((("", text),), as_pairs(define), modifiers=as_pairs(modifiers), **options)
+
+    @classmethod
+    def restore(cls, given: Any) -> Query:
+        """From `stored`; bare text will do, too."""
+        if isinstance(given, str | Query):
+            return given if isinstance(given, Query) else cls.of(given)
+        return cls(**stored.restore(_FIELDS, given))
+
+    def stored(self) -> dict[str, Any]:
+        return stored.store(_FIELDS, self)
+
+    @property
+    def text(self) -> str:
+        return "\n".join(text for _, text in self.files)
+
+    @property
+    def options(self) -> dict[str, Any]:
+        """For `parse(dict(query.files), **query.options)`."""
+        modifiers = {name: int(value) if _is_number(value) else value for name, value in self.modifiers}
+        plain = {name: getattr(self, name) for name in ("pick", "operand", "arch", "wave", "shape")}
+        return plain | {"define": dict(self.define), "modifiers": modifiers}
+
+
+def _is_number(word: str) -> bool:
+    return word.isascii() and word.isdigit() and len(word) < 10
+
+
+def as_pairs(values: Mapping[str, object] | None) -> Pairs:
+    return tuple((str(name), str(value)) for name, value in (values or {}).items())
+
+
+_WORD = Field(None, stored.optional(stored.text))
+_FIELDS = {
+    "files": Field(NO_TEXT, lambda value: stored.pairs(value) or NO_TEXT),
+    "define": Field((), stored.pairs),
+    "pick": _WORD,
+    "operand": _WORD,
+    "arch": _WORD,
+    "wave": Field(None, stored.optional(stored.integer)),
+    "shape": _WORD,
+    "modifiers": Field((), stored.pairs),
+}
