@@ -144,7 +144,8 @@ class Encoding:
     def __str__(self) -> str:
         rs, *nested, y_majors, y_minors = self.arguments()
         tuples = (f"tuple<{', '.join(map(sequence, rows))}>" for rows in nested)
-        return f"tile_distribution_encoding<{', '.join((sequence(rs), *tuples, sequence(y_majors), sequence(y_minors)))}>"
+        lists = (sequence(rs), *tuples, sequence(y_majors), sequence(y_minors))
+        return f"tile_distribution_encoding<{', '.join(lists)}>"
 
     def transposed(self) -> Encoding:
         """With the last two X dimensions swapped."""
@@ -222,8 +223,8 @@ class Encoding:
                 flaws.append(f"{title} has length 0, so nothing is held. Did a division round down to 0?")
             elif length > 1 and component.major and not counts[component]:
                 flaws.append(
-                    f"{title}, of length {length}, is used by no P or Y. CK accepts that, but its digit stays 0, "
-                    f"so only 1 element in {length} has an owner."
+                    f"{title}, of length {length}, is used by no P or Y. CK accepts that, "
+                    f"but its digit stays 0, so only 1 element in {length} has an owner."
                 )
             elif length > 1 and counts[component] > 1:
                 users = [user for user, used, _ in uses if used == component]

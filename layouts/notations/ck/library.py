@@ -180,9 +180,8 @@ def _pattern(wave: Callable[[Use], int], use: Use) -> Rake:
 
     steps: list[Callable[[], Value]] = [partial(integers, given[:4]), rake, partial(integers, given[5:])]
     (block, rows, columns, vector), word, groups = settled(partial(gather, steps))
-    return Rake(
-        located(use, partial(patterns.pattern, block, rows, columns, vector, word, *groups or [1], wave(use)))
-    )
+    sizes = (block, rows, columns, vector)
+    return Rake(located(use, partial(patterns.pattern, *sizes, word, groups[0] if groups else 1, wave(use))))
 
 
 def _any_of(use: Use) -> bool:
@@ -233,7 +232,7 @@ MAKERS: dict[str, Value] = {
     **OPERATIONS,
     "static_distributed_tensor": template(lambda use: _tensor(*use.take(2, template=True))),
     "make_static_distributed_tensor": Builtin(
-        lambda use: _tensor(*use.take(1, template=True), use.take(1, most=2)[0])
+        lambda use: _tensor(use.take(1, template=True)[0], use.take(1, most=2)[0])
     ),
 }
 # Those whose result is a layout only if one went in.
@@ -241,7 +240,7 @@ CARRIERS: dict[str, Value] = {
     "make_tile_window": Builtin(_window),
     "make_tile_window_linear": Builtin(_window),
     "load_tile": Builtin(lambda use: use.take(1, most=3)[0].value()),
-    "cast_tile": Builtin(lambda use: _tensor(*use.take(1, template=True), *use.take(1))),
+    "cast_tile": Builtin(lambda use: _tensor(use.take(1, template=True)[0], use.take(1)[0])),
 }
 _NAMES: dict[str, Value] = {
     **standard.NAMES,

@@ -50,8 +50,9 @@ def reduce(encoding: Encoding, dims: Sequence[int]) -> Encoding:
     for p, components in enumerate(encoding.ps):
         if len(components) > longest:
             raise LayoutError(
-                f"reduce: CK does not compile this, because P{p} has {len(components)} components and its table "
-                f"is only as wide as the longest R or H list ({longest}); add components of length 1 to a list"
+                f"reduce: CK does not compile this, because P{p} has {len(components)} components "
+                f"and its table is only as wide as the longest R or H list ({longest}); "
+                "add components of length 1 to a list"
             )
     kept = [major for major in range(1, rank + 1) if major - 1 not in dims]
     copies = [
@@ -84,7 +85,8 @@ class Slice(NamedTuple):
 
     @property
     def note(self) -> str:
-        return f"The slice takes Y origins {list(self.y_origins)} and lengths {list(self.y_lengths)} of its source."
+        origins, lengths = list(self.y_origins), list(self.y_lengths)
+        return f"The slice takes Y origins {origins} and lengths {lengths} of its source."
 
 
 def slice(encoding: Encoding, begins: Sequence[int], ends: Sequence[int]) -> Slice:
@@ -127,7 +129,8 @@ def slice(encoding: Encoding, begins: Sequence[int], ends: Sequence[int]) -> Sli
     warning = ""
     if len(hs) > 1 and sum(component.major == len(hs) for component in encoding.ys) == 1:
         warning = (
-            "CK miscounts Ys when the last X has exactly one, as here, so its slice may copy the wrong registers. "
+            "CK miscounts Ys when the last X has exactly one, as here, "
+            "so its slice may copy the wrong registers. "
             f"The right ones are Y origins {list(y_origins)} and lengths {list(result.y_lengths)}."
         )
     return Slice(result, y_origins, result.y_lengths, warning)

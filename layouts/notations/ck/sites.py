@@ -84,7 +84,9 @@ class Sites:
         return sites
 
     def _written_spans(self) -> list[Span]:
-        tokens, spans, types = self._tokens, [], []
+        tokens = self._tokens
+        spans: list[Span] = []
+        types: list[Span] = []
         wanted = {ENCODING, *PATTERNS, *PATTERN_CALLS}
         for index in (index for index, word in enumerate(tokens.words) if word in wanted):
             word = tokens[index]
@@ -176,12 +178,19 @@ class Sites:
         return [
             site
             for site in self.built
-            if site.statement not in same and site.statement not in bare
+            if site.statement not in same and site.statement not in bare and not self._names_a_type(site)
             if site in final
             or len(site.holders) < 2
             or isinstance(site.statement, Function)
             or self._operates(site)
         ]
+
+    def _names_a_type(self, site: Site) -> bool:
+        """Whether it only gives a pattern a name. What asks that pattern for a distribution is listed."""
+        value = _value_of(site.statement)
+        if not isinstance(site.statement, Variable) or not value:
+            return False
+        return self._head(value)[0] in self._pattern_names
 
     def _operates(self, site: Site) -> bool:
         return not OPERATIONS.keys().isdisjoint(self._tokens.words[site.span.start : site.span.stop])

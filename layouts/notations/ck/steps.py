@@ -30,8 +30,9 @@ def _window(text: str, rank: int) -> tuple[list[int], list[int]]:
     ]
     ranges = [part for part in parts if part]
     if len(ranges) != len(parts):
+        example = ", ".join([":"] * (rank - 1) + ["0:32"])
         raise LayoutError(
-            f"{quoted(text)} is not a window; write begin:end for each dimension, such as {', '.join([':'] * (rank - 1) + ['0:32'])}"
+            f"{quoted(text)} is not a window; write begin:end for each dimension, such as {example}"
         )
     return [int(part[1] or 0) for part in ranges], [int(part[2] or -1) for part in ranges]
 
