@@ -11,7 +11,7 @@ from rich.text import Text
 
 from ...layouts.core.layout import Layout
 from ..figures import tables
-from ..figures.colours import ink_on
+from ..figures.colours import ink_on, solid
 from ..figures.export import VIEWS
 from ..figures.figure import OUTSIDE, Grid
 from ..figures.ownership import Look
@@ -60,7 +60,7 @@ def _lines(grid: Grid, rows: int, width: int | None) -> Iterator[Text]:
         for (_, number), cells in groupby(range(shown), keys.__getitem__):
             columns = list(cells)
             if number != OUTSIDE:
-                colour, size = grid.palette[number], cell * len(columns)
+                colour, size = solid(grid.palette[number]), cell * len(columns)
                 label = _label(grid, row, columns[0], whole)
                 chosen = " reverse bold" * any((row, column) in grid.selected for column in columns)
                 # A label that is cut short would be another thread's.

@@ -13,7 +13,9 @@ from .figure import Key
 MODES = ("warp", "lane", "thread", "register")
 HUES = ("#0072b2", "#e69f00", "#009e73", "#cc79a7", "#56b4e9", "#d55e00", "#f0e442", "#8a8f98")
 ROLES = {"warp": "#7b61c9", "lane": "#d55e00", "value": "#1797a8", "other": "#8a8f98"}  # Unlike warps 0 to 3.
-HOLE = "#fbe3e1"
+HOLE = "#e5484d2b"
+EMPTY = "#8a8f9824"  # A slot, word or cell that holds nothing.
+GOOD, WARN, BAD = "#009e73", "#e69f00", "#d1495b"
 _RAMP = ("#3b2f80", "#2c6fa3", "#1fa187", "#8fd044", "#fde725")  # Lightness rises steadily.
 _SHADES = 64
 
@@ -28,7 +30,7 @@ class Paint(NamedTuple):
 
 
 def _channels(colour: str) -> list[int]:
-    return list(bytes.fromhex(colour[1:]))
+    return list(bytes.fromhex(colour[1:7]))
 
 
 def mix(first: str, second: str, share: float) -> str:
@@ -37,9 +39,30 @@ def mix(first: str, second: str, share: float) -> str:
     return "#" + bytes(round(a + (b - a) * share) for a, b in pairs).hex()
 
 
+def faded(colour: str, strength: float = 0.16) -> str:
+    """A colour that lets the paper through, whichever the theme."""
+    return f"{colour[:7]}{round(255 * strength):02x}"
+
+
+def solid(colour: str, paper: str = "#ffffff") -> str:
+    """What a colour looks like on some paper."""
+    return mix(paper, colour, int(colour[7:], 16) / 255) if colour[7:] else colour
+
+
+def hues(count: int) -> tuple[str, ...]:
+    """Colours for unordered things, such as buffers. They repeat after 21."""
+    return tuple(mix(HUES[i % 7], "#ffffff", (0.15, 0.6, 0.38)[i // 7 % 3]) for i in range(count))
+
+
+def ramp(count: int) -> tuple[str, ...]:
+    """Colours for ordered things, from dark to light."""
+    places = (divmod(step * (len(_RAMP) - 1) / max(count - 1, 1) * 0.9999, 1) for step in range(count))
+    return tuple(mix(_RAMP[int(index)], _RAMP[int(index) + 1], share) for index, share in places)
+
+
 def ink_on(colour: str) -> str:
     """Black or white, whichever reads better on a colour."""
-    red, green, blue = _channels(colour)
+    red, green, blue = _channels(solid(colour))
     return "#000000" if 0.299 * red + 0.587 * green + 0.114 * blue > 125 else "#ffffff"
 
 
@@ -51,10 +74,10 @@ def _shades(hue: str, count: int) -> list[str]:
 
 def _grouped(threads: int, size: int, groups: int) -> tuple[Ints, list[list[str]]]:
     """A hue for each group of `size` threads, from light to dark within it."""
-    shades, hues = min(size, _SHADES), min(groups, len(HUES))
+    shades, used = min(size, _SHADES), min(groups, len(HUES))
     group, member = np.divmod(np.arange(threads), size)
-    classes = group % groups % hues * shades + member * shades // size
-    return classes.astype(np.int32), [_shades(hue, shades) for hue in HUES[:hues]]
+    classes = group % groups % used * shades + member * shades // size
+    return classes.astype(np.int32), [_shades(hue, shades) for hue in HUES[:used]]
 
 
 def paint(layout: Layout, mode: str) -> Paint:
@@ -63,14 +86,13 @@ def paint(layout: Layout, mode: str) -> Paint:
     lanes, threads, values = max(layout.lanes, 1), layout.threads, max(layout.values, 1)
     if mode == "register":
         count = min(values, 256)
-        places = (divmod(step * (len(_RAMP) - 1) / max(count - 1, 1) * 0.9999, 1) for step in range(count))
-        palette = tuple(mix(_RAMP[int(index)], _RAMP[int(index) + 1], share) for index, share in places)
+        palette = ramp(count)
         classes = (np.arange(values) * count // values).astype(np.int32)
         return Paint(
             True, classes, palette, (Key(_RAMP if count > 1 else palette, f"value 0 to {values - 1}"),)
         )
     if mode == "thread":
-        palette = tuple(mix(hue, "#ffffff", share) for share in (0.15, 0.6, 0.38) for hue in HUES[:7])
+        palette = hues(21)
         key = Key(palette[:7], f"one colour for each thread, repeating after {len(palette)}")
         return Paint(False, np.arange(threads, dtype=np.int32) % len(palette), palette, (key,))
     if mode == "warp" and layout.warps > 1:
@@ -88,5 +110,5 @@ def paint(layout: Layout, mode: str) -> Paint:
         spans = [(first, min(first + size, lanes) - 1) for first in range(0, lanes, size)]
         names = [f"lanes {first}–{last}" if last > first else f"lane {first}" for first, last in spans]
         note = []
-    legend = [Key((ramp[0], ramp[-1]), name) for ramp, name in zip(ramps, names, strict=True)]
-    return Paint(False, classes, tuple(colour for ramp in ramps for colour in ramp), (*legend, *note))
+    legend = [Key((shades[0], shades[-1]), name) for shades, name in zip(ramps, names, strict=True)]
+    return Paint(False, classes, tuple(colour for shades in ramps for colour in shades), (*legend, *note))

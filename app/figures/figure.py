@@ -1,15 +1,56 @@
-"""A picture as plain data. Every writer, and the page's charts, draw the same Figure."""
+"""A picture as plain data. The page and every writer draw the same Figure.
+
+A colour is '#rrggbb', or '#rrggbbaa' to let the paper show through in either theme.
+"""
 
 from __future__ import annotations
 
-from dataclasses import dataclass
-from typing import NamedTuple
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from itertools import product
+from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
+from numpy.typing import NDArray
 
-from ...layouts.core.layout import Ints
+from ...layouts.core.layout import Layout
+from .marks import Bar, Box, Chart, Dot, Gauge, Line, Link, Plot, Scale, Text, histogram
+
+__all__ = [
+    "OUTSIDE",
+    "Axis",
+    "Bar",
+    "Box",
+    "Chart",
+    "Dot",
+    "Figure",
+    "Gauge",
+    "Grid",
+    "Key",
+    "Label",
+    "Line",
+    "Link",
+    "Lookup",
+    "Mosaic",
+    "Numbers",
+    "Outline",
+    "Panel",
+    "Pick",
+    "Plot",
+    "Region",
+    "Scale",
+    "Table",
+    "Text",
+    "Tie",
+    "beside",
+    "histogram",
+    "same",
+    "stacked",
+]
 
 OUTSIDE = -1  # The colour class of a cell that is not part of the picture.
+
+Numbers: TypeAlias = NDArray[np.integer[Any]]
 
 
 class Axis(NamedTuple):
@@ -18,86 +59,200 @@ class Axis(NamedTuple):
     title: str
     sizes: tuple[int, ...]
     step: int = 1  # What one row or column adds to the last number.
+    start: int = 0  # The last number's first value.
+    names: tuple[str, ...] = ()  # A text for each row or column, in place of its number.
+    split: int = 1  # This many cells share a number, as the packed halves of a word do.
+    rule: int = 0  # A heavy line after every so many cells.
 
     def tick(self, index: int) -> str:
+        if self.names:
+            return self.names[index]
         *outer, last = np.unravel_index(index, self.sizes)
-        return ",".join(map(str, (*outer, last * self.step)))
+        return ",".join(map(str, (*outer, self.start + last // self.split * self.step)))
+
+    @property
+    def ruled(self) -> int:
+        """Cells between heavy lines, which also part folded dimensions; 0 for none."""
+        return self.rule or (self.sizes[-1] if len(self.sizes) > 1 else 0)
+
+
+class Lookup(NamedTuple):
+    """Text by number: words[indices[row, column]]. Users' words belong here, never in a template."""
+
+    indices: Numbers
+    words: Sequence[str]
+
+
+def numbers_of(part: Numbers | Lookup) -> Numbers:
+    return part.indices if isinstance(part, Lookup) else part
 
 
 class Label(NamedTuple):
-    """One line of text for each cell: `template` filled from `fields`."""
+    """One line of text for each cell: each '{}' of `template` is filled from a field.
+
+    Where a field is negative, the cell goes without this line.
+    """
 
     template: str
-    fields: tuple[Ints, ...]
+    fields: tuple[Numbers | Lookup, ...] = ()
 
     def at(self, row: int, column: int) -> str:
-        return self.template.format(*(field[row, column] for field in self.fields))
+        return self.texts(np.array([row]), np.array([column]))[0]
+
+    def texts(self, rows: Numbers, columns: Numbers) -> list[str]:
+        """The line of each cell (rows[i], columns[i])."""
+        absent, filled = np.zeros(len(rows), bool), []
+        for part in self.fields:
+            numbers = numbers_of(part)[rows, columns]
+            absent |= numbers < 0
+            found = numbers.tolist()
+            filled.append([n >= 0 and part.words[n] for n in found] if isinstance(part, Lookup) else found)
+        if not filled:
+            return [self.template] * len(rows)
+        template = self.template.replace("%", "%%").replace("{}", "%s")
+        lines = zip(absent.tolist(), zip(*filled, strict=True), strict=True)
+        return ["" if missing else template % parts for missing, parts in lines]
 
     @property
     def longest(self) -> int:
-        return len(self.template.format(*(field.max(initial=0) for field in self.fields)))
+        """No cell's line has more characters."""
+        length = len(self.template.replace("{}", ""))
+        for part in self.fields:
+            if isinstance(part, Lookup):
+                length += max(map(len, part.words), default=0)
+            else:
+                length += len(str(part.max(initial=0)))
+        return length
+
+    def spread(self, shape: tuple[int, ...]) -> Label:
+        """With every field broadcast to a grid's shape."""
+        fields = (
+            part._replace(indices=np.broadcast_to(part.indices, shape))
+            if isinstance(part, Lookup)
+            else np.broadcast_to(part, shape)
+            for part in self.fields
+        )
+        return Label(self.template, tuple(fields))
 
 
-@dataclass(frozen=True)
-class Grid:
-    """Arrays are [row, column]."""
+class Region(NamedTuple):
+    """An outlined rectangle of cells, with a name that is written on it where it fits."""
 
-    rows: Axis
-    columns: Axis
-    classes: Ints  # Index into `palette`.
-    palette: tuple[str, ...]
-    runs: Ints  # Neighbours with the same number share an outline; below 0, a cell has no label.
-    labels: tuple[Label, ...]
-    labels_run: bool  # The first label is the same all along a run.
-    copies: Ints  # 0 is drawn as a hole, and more than 1 gets a mark.
-    selected: tuple[tuple[int, int], ...] = ()
-
-
-class Box(NamedTuple):
-    x: float  # Of the centre, as is y. Charts count y downwards.
-    y: float
-    width: float
-    height: float
-    colour: str
-
-
-class Link(NamedTuple):
-    """A curve from the bottom of one box to the top of another."""
-
-    x0: float
-    y0: float
-    x1: float
-    y1: float
-    colour: str
+    row: int
+    column: int
+    rows: int
+    columns: int
+    text: str = ""
+    colour: str = ""  # The theme's ink, if empty.
     dashed: bool = False
 
 
-class Text(NamedTuple):
-    x: float
-    y: float
-    text: str
-    size: int = 12
-    bold: bool = False
+class Outline(NamedTuple):
+    """A line around any set of cells."""
+
+    cells: NDArray[np.bool_]
+    colour: str = ""  # The theme's ink, if empty.
+    width: float = 2
 
 
-class Gauge(NamedTuple):
-    """Where to show a digit of the slot in focus: `source // divisor % modulus`."""
+@dataclass(frozen=True, eq=False)
+class Grid:
+    """`classes` is [row, column]; every other array, in labels and keys too, broadcasts to it."""
 
-    x: float
-    y: float
-    source: str  # 'thread', 'value', or an axis's number.
-    divisor: int
-    modulus: int
+    rows: Axis
+    columns: Axis
+    classes: Numbers  # Index into `palette`, or OUTSIDE.
+    palette: tuple[str, ...]
+    # Neighbours with the same number share an outline; below 0, a cell has no label. Default: each its own.
+    runs: Numbers = field(default_factory=lambda: np.zeros(0, np.int32))
+    labels: tuple[Label, ...] = ()  # One to three short lines, the most important first.
+    labels_run: bool = False  # The first label is the same all along a run.
+    # 0 is cross-hatched as a hole, and more than 1 is striped.
+    copies: Numbers = field(default_factory=lambda: np.ones((), np.int32))
+    selected: tuple[tuple[int, int], ...] = ()  # (row, column). The first lights its ties, as a pin does.
+    name: str = "grid"  # A short, unique word: for ties, picks and the groups of an SVG.
+    title: str = ""
+    readout: tuple[Label, ...] = ()  # What is said of the cell under the pointer, joined by ' · '.
+    keys: Mapping[str, Numbers] = field(default_factory=dict)  # For ties. A negative key matches nothing.
+    marked: NDArray[np.bool_] = field(default_factory=lambda: np.zeros((), bool))  # Flagged in red.
+    regions: tuple[Region, ...] = ()
+    outlines: tuple[Outline, ...] = ()
+
+    def __post_init__(self) -> None:
+        shape = self.classes.shape
+        runs = self.runs if self.runs.size else np.arange(self.classes.size, dtype=np.int32).reshape(shape)
+        whole = {
+            "runs": np.broadcast_to(runs, shape),
+            "copies": np.broadcast_to(self.copies, shape),
+            "marked": np.broadcast_to(self.marked, shape),
+            "labels": tuple(label.spread(shape) for label in self.labels),
+            "readout": tuple(label.spread(shape) for label in self.readout),
+            "outlines": tuple(o._replace(cells=np.broadcast_to(o.cells, shape)) for o in self.outlines),
+            "keys": {name: np.broadcast_to(key, shape) for name, key in self.keys.items()},
+        }
+        vars(self).update(whole)
+
+    def with_keys(self, **keys: Numbers) -> Grid:
+        return replace(self, keys={**self.keys, **keys})
+
+    def says(self, row: int, column: int) -> str:
+        """A cell's readout."""
+        return " · ".join(filter(None, (label.at(row, column) for label in self.readout or self.labels)))
 
 
-@dataclass(frozen=True)
-class Chart:
-    width: float
-    height: float
-    boxes: tuple[Box, ...] = ()
-    links: tuple[Link, ...] = ()
-    texts: tuple[Text, ...] = ()
-    gauges: tuple[Gauge, ...] = ()
+Panel: TypeAlias = Grid | Chart | Plot
+
+
+class Mosaic(NamedTuple):
+    """Panels in rows and columns. None leaves a gap; a panel given in neighbouring places spans them.
+
+    Grids in one column share a left edge, and those in one row a top edge.
+    """
+
+    rows: Sequence[Sequence[Panel | None]]
+    widths: tuple[float, ...] = ()  # Shares of a page's room; by default they follow the panels' sizes.
+    heights: tuple[float, ...] = ()
+
+
+def beside(*panels: Panel) -> Mosaic:
+    return Mosaic((panels,))
+
+
+def stacked(*panels: Panel) -> Mosaic:
+    return Mosaic(tuple((panel,) for panel in panels))
+
+
+class Place(NamedTuple):
+    """Where a panel is in its mosaic."""
+
+    panel: Panel
+    row: int
+    column: int
+    rows: int
+    columns: int
+
+
+class Tie(NamedTuple):
+    """A cell of the panel `source` lights the cells of `target` whose keys agree with its own."""
+
+    source: str
+    target: str
+    on: tuple[str, ...]
+    to: tuple[str, ...] = ()  # The target's names for those keys, where they differ.
+    strong: bool = True  # Strong for the same thing; weak, with a thin outline, for its relatives.
+
+
+def same(key: str, *names: str, strong: bool = True) -> tuple[Tie, ...]:
+    """Ties on one key between some panels: each to each, itself included."""
+    return tuple(Tie(source, target, (key,), strong=strong) for source, target in product(names, repeat=2))
+
+
+class Pick(NamedTuple):
+    """A cell of a named panel. For a Plot, the row is 0 and the column is a bar's number."""
+
+    panel: str
+    row: int
+    column: int
 
 
 class Key(NamedTuple):
@@ -105,11 +260,68 @@ class Key(NamedTuple):
 
     colours: tuple[str, ...]
     text: str
+    sign: str = ""  # 'outline'; or 'holes', 'copies' or 'marked', to replace that sign's usual entry.
 
 
-@dataclass(frozen=True)
+class Table(NamedTuple):
+    """What CSV and JSON hold in place of a row for each cell."""
+
+    names: tuple[str, ...]
+    rows: Sequence[Sequence[str | int | float | None]]
+
+
+@dataclass(frozen=True, eq=False)
 class Figure:
     title: str
-    body: Grid | Chart
+    body: Panel | Mosaic
     legend: tuple[Key, ...] = ()
-    caption: tuple[str, ...] = ()
+    caption: tuple[str, ...] = ()  # The finding first, and the evidence last.
+    ties: tuple[Tie, ...] = ()
+    table: Table | Layout | None = None
+
+    @property
+    def mosaic(self) -> Mosaic:
+        return self.body if isinstance(self.body, Mosaic) else Mosaic(((self.body,),))
+
+    @property
+    def places(self) -> list[Place]:
+        found: dict[str, Place] = {}
+        for row, panels in enumerate(self.mosaic.rows):
+            for column, panel in enumerate(panels):
+                if panel is not None:
+                    first = found.setdefault(panel.name, Place(panel, row, column, 1, 1))
+                    assert first.panel is panel, f"two panels are named {panel.name}"
+                    span = {"rows": row - first.row + 1, "columns": column - first.column + 1}
+                    found[panel.name] = Place(panel, first.row, first.column, **span)
+        return list(found.values())
+
+    @property
+    def panels(self) -> dict[str, Panel]:
+        return {place.panel.name: place.panel for place in self.places}
+
+    @property
+    def grids(self) -> Iterator[Grid]:
+        return (panel for panel in self.panels.values() if isinstance(panel, Grid))
+
+    def with_panels(self, panels: Mapping[str, Panel]) -> Figure:
+        """With some panels replaced, by name."""
+        rows = [[panel and panels.get(panel.name, panel) for panel in row] for row in self.mosaic.rows]
+        return replace(self, body=self.mosaic._replace(rows=rows))
+
+    def picked(self, pick: Pick | None) -> Figure:
+        """With one cell selected, in place of any other; unchanged if there is no such cell."""
+        panel = self.panels.get(pick.panel) if pick else None
+        if pick is None or panel is None or isinstance(panel, Chart):
+            return self
+        rows, columns = panel.classes.shape if isinstance(panel, Grid) else (1, len(panel.bars))
+        if pick.row not in range(rows) or pick.column not in range(columns):
+            return self
+        panels: dict[str, Panel] = {
+            name: other if isinstance(other, Chart) else replace(other, selected=())
+            for name, other in self.panels.items()
+        }
+        if isinstance(panel, Grid):
+            panels[panel.name] = replace(panel, selected=((pick.row, pick.column),))
+        else:
+            panels[panel.name] = replace(panel, selected=(pick.column,))
+        return self.with_panels(panels)

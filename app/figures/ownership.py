@@ -10,11 +10,11 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from ...layouts.analysis.ownership import copies, finding, summarise
+from ...layouts.analysis.ownership import copies, finding, summarise, vector
 from ...layouts.core.errors import LayoutError, quoted
 from ...layouts.core.layout import Ints, Layout
-from .colours import HOLE, Paint, mix, paint
-from .figure import OUTSIDE, Axis, Figure, Grid, Key, Label
+from .colours import EMPTY, HOLE, Paint, faded, paint
+from .figure import OUTSIDE, Axis, Figure, Grid, Key, Label, Lookup, Numbers, beside, same
 
 _LONGEST_ROW = 64  # A longer tile of one dimension is wrapped, unless the user says otherwise.
 
@@ -51,6 +51,9 @@ class Look:
         return shown
 
 
+PLAIN = Look()
+
+
 class Projection(NamedTuple):
     """Element number e, counted with the axes in `order`, is drawn in row e // width and column e % width."""
 
@@ -68,7 +71,7 @@ def wrapped_width(length: int) -> int:
 
 
 def project(layout: Layout, axes: Sequence[int] | None) -> Projection:
-    """`axes` is (down, across), with other dimensions stacked; for one dimension it is (elements per row,)."""
+    """`axes` is (down, across), with other dimensions stacked; for one dimension, (elements per row,)."""
     shape, dims, rank = layout.shape, layout.dims, len(layout.shape)
     if rank == 1:
         if axes is not None and not (len(axes) == 1 and axes[0] > 0):
@@ -93,95 +96,182 @@ def _shown(layout: Layout, look: Look) -> NDArray[np.bool_]:
 
 
 def _classes(
-    colours: Paint, thread: Ints, value: Ints, shown: NDArray[np.bool_]
+    colours: Paint, thread: Numbers, value: Numbers, shown: NDArray[np.bool_]
 ) -> tuple[Ints, tuple[str, ...]]:
-    """Colour classes for slots, with a faded copy of the palette for those not shown, and the holes' colour last."""
+    """Colour classes for slots. The palette goes on with a faded copy, then EMPTY and HOLE."""
     if not colours.classes.size:
-        return np.zeros_like(thread), (HOLE,)
-    classes = colours.classes[value if colours.by_value else thread] + len(colours.palette) * ~shown
-    faded = (mix(colour, "#ffffff", 0.86) for colour in colours.palette)
-    return classes.astype(np.int32), (*colours.palette, *faded, HOLE)
+        return np.zeros(shown.shape, np.int32), (EMPTY, HOLE)
+    classes = colours.classes[value if colours.by_value else thread] + np.int32(len(colours.palette)) * ~shown
+    return classes, (*colours.palette, *map(faded, colours.palette), EMPTY, HOLE)
 
 
-def _figure(layout: Layout, look: Look, what: str, grid: Grid, legend: tuple[Key, ...]) -> Figure:
-    summary = summarise(layout)
-    caption = [finding(layout, summary)]
-    if only := [
-        f"{name} {n}" for name in ("warp", "thread", "value") if (n := getattr(look, name)) is not None
-    ]:
-        caption.append(f"Only {' and '.join(only)} in full colour.")
-    if look.at is not None:
-        slots = layout.slots_holding(look.at)
-        holders = "; ".join(str(layout.owner(slot)) for slot in slots[:4]) + (
-            f"; {len(slots) - 4} more" if slots[4:].size else ""
-        )
-        caption.append(f"Element {coordinate(layout.element(look.at))}: {holders or 'no thread holds it'}.")
-    caption += [f"Warning: {warning}" for warning in layout.warnings]
-    caption.append(f"Evidence: {layout.evidence}." + (f" Target: {layout.arch}." if layout.arch else ""))
-    return Figure(
-        f"{layout.name}: {what}" if layout.name else what.capitalize(), grid, legend, tuple(caption)
+def holder_readout(layout: Layout, thread: Numbers, value: Numbers) -> tuple[Label, ...]:
+    """Such as 'warp 2 · lane 13 · thread 141 · value 0', and nothing where thread and value are -1."""
+    cta, within = np.divmod(thread, max(layout.threads // layout.ctas, 1))
+    warp, lane = (np.where(thread < 0, -1, part) for part in np.divmod(within, max(layout.lanes, 1)))
+    lines = [Label("CTA {}", (cta,))] * (layout.ctas > 1)
+    if layout.warps > 1:
+        lines.append(Label("warp {} · lane {} · thread {}", (warp, lane, thread)))
+    else:
+        lines.append(Label("lane {}", (thread,)))
+    if layout.slots:
+        return *lines, Label("value {} in {}", (value, Lookup(value, layout.slots)))
+    return *lines, Label("value {}", (value,))
+
+
+def _element_label(coords: Sequence[Numbers], between: str = ", ", around: str = "({})") -> Label:
+    return Label(around.format(between.join(["{}"] * len(coords))), tuple(coords))
+
+
+def _keys(coords: Sequence[Numbers], element: Numbers, thread: Numbers, value: Numbers) -> dict[str, Numbers]:
+    along = {f"x{axis}": plane for axis, plane in enumerate(coords)}
+    return {"element": element, "thread": thread, "value": value, **along}
+
+
+def _cell_coords(layout: Layout, view: Projection) -> tuple[Numbers, list[Numbers]]:
+    """Each cell's element, as a row-major number and by dimension; -1 past the tile's end."""
+    row, column = np.indices(view.shape, np.int32, sparse=True)
+    if len(layout.shape) == 1:
+        element = row * view.shape[1] + column
+        element[element >= layout.shape[0]] = -1
+        return element, [element]
+    along: dict[int, Numbers] = {view.order[-1]: column}
+    for axis in reversed(view.order[:-1]):
+        row, along[axis] = np.divmod(row, max(layout.shape[axis], 1))
+    coords = [along[axis] for axis in range(len(layout.shape))]
+    number = coords[0]
+    for plane, length in zip(coords[1:], layout.shape[1:], strict=True):
+        number = number * length + plane
+    return number, coords
+
+
+def _first_holders(layout: Layout, view: Projection, shown: NDArray[np.bool_]) -> Ints:
+    """[row, column]: the first slot that holds each element, among those shown if it has one; else -1."""
+    elements = layout.elements(view.order).ravel()
+    count = np.int32(elements.size)
+    rank = np.full(prod(view.shape) + 1, 2 * count, np.int32)  # Empty slots fall on the spare last entry.
+    np.minimum.at(rank, elements, np.arange(count, dtype=np.int32) + count * ~shown.ravel())
+    rank = rank[:-1].reshape(view.shape)
+    return np.where(rank == 2 * count, np.int32(-1), rank % max(count, np.int32(1)))
+
+
+def tile_grid(layout: Layout, look: Look = PLAIN, name: str = "tile", title: str = "") -> Grid:
+    """Each element in the colour of its first holder.
+
+    Its keys are element (the row-major number), x0, x1, ... (the coordinates), thread and value.
+    """
+    view, shown = project(layout, look.axes), _shown(layout, look)
+    slot, (element, coords) = _first_holders(layout, view, shown), _cell_coords(layout, view)
+    held = slot >= 0
+    lit = held & shown.ravel()[slot] if shown.size else held
+    thread, value = np.divmod(slot, max(layout.values, 1))
+    value[~held] = -1
+    classes, palette = _classes(paint(layout, look.colour), thread, value, lit)
+    classes[~held] = len(palette) - 1
+    classes[element < 0] = OUTSIDE
+    counts = np.ones(view.shape, np.int32)
+    counts.ravel()[: prod(layout.shape)] = copies(layout, view.order)
+    readout = [_element_label(coords), *holder_readout(layout, thread, value)]
+    if (counts != 1).any():
+        readout.append(Label("+{} more", (np.where(counts > 1, counts - 1, -1),)))
+        readout.append(Label("{}", (Lookup(np.where(counts == 0, 0, -1), ("no owner",)),)))
+    chosen = -2 if look.at is None else np.ravel_multi_index(layout.element(look.at), layout.shape)
+    return Grid(
+        view.rows,
+        view.columns,
+        classes,
+        palette,
+        runs=np.where(lit, slot // max(vector(layout)[0], 1), np.int32(-1)),
+        labels=(Label("T{}", (thread,)), Label("v{}", (value,))),
+        labels_run=True,
+        copies=counts,
+        selected=_cells(element == chosen),
+        name=name,
+        title=title,
+        readout=tuple(readout),
+        keys=_keys(coords, element, thread, value),
     )
+
+
+def register_grid(layout: Layout, look: Look = PLAIN, name: str = "registers", title: str = "") -> Grid:
+    """A row for each thread and a column for each value, with the keys of `tile_grid`."""
+    shown, element = _shown(layout, look), layout.elements()
+    thread, value = np.indices(shown.shape, np.int32, sparse=True)
+    coords, empty = list(np.moveaxis(layout.coords, -1, 0)), element < 0
+    classes, palette = _classes(paint(layout, look.colour), thread, value, shown)
+    classes[empty] = len(palette) - 2
+    readout = [_element_label(coords), *holder_readout(layout, thread, value)]
+    if empty.any():
+        readout.append(Label("{}", (Lookup(np.where(empty, 0, -1), ("holds nothing",)),)))
+    chosen = -2 if look.at is None else np.ravel_multi_index(layout.element(look.at), layout.shape)
+    run = (thread * layout.values + value) // max(vector(layout)[0], 1)
+    return Grid(
+        Axis("thread", (layout.threads,), rule=layout.lanes if layout.warps > 1 else 0),
+        Axis("value", (layout.values,)),
+        classes,
+        palette,
+        runs=np.where(shown & ~empty, run, np.int32(-1)),
+        labels=(_element_label(coords, ",", "{}"),),
+        selected=_cells(element == chosen),
+        name=name,
+        title=title,
+        readout=tuple(readout),
+        keys=_keys(coords, element, thread, value),
+    )
+
+
+def _cells(mask: NDArray[np.bool_]) -> tuple[tuple[int, int], ...]:
+    return tuple(map(tuple, np.argwhere(mask).tolist()))
 
 
 def coordinate(at: Sequence[int]) -> str:
     return f"({', '.join(map(str, at))})"
 
 
-def tile(layout: Layout, look: Look) -> Figure:
-    """Each element in the colour of its first holder, among those shown if it has one."""
-    view, colours, shown = (
-        project(layout, look.axes),
-        paint(layout, look.colour),
-        _shown(layout, look).ravel(),
-    )
-    elements, size = layout.elements(view.order).ravel(), prod(layout.shape)
-    never = 2 * elements.size
-    rank = np.full(prod(view.shape), never, np.int32)
-    np.minimum.at(rank, elements, np.arange(elements.size, dtype=np.int32) + elements.size * ~shown)
-    rank = rank.reshape(view.shape)
-    lit, slot = rank < elements.size, rank % max(elements.size, 1)
-    thread, value = np.divmod(slot, max(layout.values, 1))
-    classes, palette = _classes(colours, thread, value, lit)
-    classes[rank == never] = len(palette) - 1
-    classes.ravel()[size:] = OUTSIDE
-    counts = np.ones(prod(view.shape), np.int32)
-    counts[:size] = copies(layout, view.order)
-    summary = summarise(layout)
-    selected = []
+def caption(layout: Layout, look: Look = PLAIN) -> tuple[str, ...]:
+    """The finding, the selection, any warnings, and the evidence."""
+    lines = [finding(layout, summarise(layout))]
+    isolated = {name: getattr(look, name) for name in ("warp", "thread", "value")}
+    if only := [f"{name} {number}" for name, number in isolated.items() if number is not None]:
+        lines.append(f"Only {' and '.join(only)} in full colour.")
     if look.at is not None:
-        at = layout.element(look.at)
-        number = np.ravel_multi_index(
-            [at[axis] for axis in view.order], [layout.shape[axis] for axis in view.order]
-        )
-        selected.append(divmod(int(number), view.shape[1]))
-    grid = Grid(
-        view.rows,
-        view.columns,
-        classes,
-        palette,
-        np.where(lit, slot // max(summary.vector_width, 1), -1),
-        (Label("T{}", (thread,)), Label("v{}", (value,))),
-        True,
-        counts.reshape(view.shape),
-        tuple(selected),
-    )
-    return _figure(layout, look, "who holds each element", grid, colours.legend)
+        slots = layout.slots_holding(look.at)
+        holders = [str(layout.owner(slot)) for slot in slots[:4]]
+        holders += [f"{len(slots) - 4} more"] * (len(slots) > 4)
+        at = coordinate(layout.element(look.at))
+        lines.append(f"Element {at}: {'; '.join(holders) or 'no thread holds it'}.")
+    lines += [f"Warning: {warning}" for warning in layout.warnings]
+    facts = (("Evidence", layout.evidence), ("Target", layout.arch))
+    if known := " ".join(f"{name}: {fact.rstrip('.')}." for name, fact in facts if fact):
+        lines.append(known)
+    return tuple(lines)
 
 
-def registers(layout: Layout, look: Look) -> Figure:
-    """Each thread's values, labelled with their elements."""
-    colours, shown = paint(layout, look.colour), _shown(layout, look)
-    thread, value = np.indices(shown.shape, np.int32)
-    width = max(summarise(layout).vector_width, 1)
-    slots = [] if look.at is None else layout.slots_holding(look.at).tolist()
-    grid = Grid(
-        Axis("thread", (layout.threads,)),
-        Axis("value", (layout.values,)),
-        *_classes(colours, thread, value, shown),
-        np.where(shown, (thread * layout.values + value) // width, -1),
-        (Label(",".join(["{}"] * len(layout.shape)), tuple(np.moveaxis(layout.coords, -1, 0))),),
-        False,
-        np.ones_like(thread),
-        tuple(divmod(slot, layout.values) for slot in slots),
+def legend(layout: Layout, look: Look = PLAIN) -> tuple[Key, ...]:
+    return paint(layout, look.colour).legend
+
+
+def _figure(layout: Layout, look: Look, what: str, *grids: Grid) -> Figure:
+    names = [grid.name for grid in grids]
+    return Figure(
+        f"{layout.name}: {what}" if layout.name else what.capitalize(),
+        grids[0] if len(grids) == 1 else beside(*grids),
+        legend(layout, look),
+        caption(layout, look),
+        same("thread", *names, strong=False) + same("element", *names),
+        layout,
     )
-    return _figure(layout, look, "what each thread holds", grid, colours.legend)
+
+
+def tile(layout: Layout, look: Look = PLAIN) -> Figure:
+    return _figure(layout, look, "who holds each element", tile_grid(layout, look))
+
+
+def registers(layout: Layout, look: Look = PLAIN) -> Figure:
+    return _figure(layout, look, "what each thread holds", register_grid(layout, look))
+
+
+def both(layout: Layout, look: Look = PLAIN) -> Figure:
+    """The tile beside the register table, as Explore shows them."""
+    grids = tile_grid(layout, look, title="Tile"), register_grid(layout, look, title="Registers")
+    return _figure(layout, look, "who holds what", *grids)

@@ -11,7 +11,7 @@ from xml.sax.saxutils import escape
 import numpy as np
 
 from ...layouts.core.layout import Ints
-from .colours import HOLE, ink_on, mix
+from .colours import HOLE, ink_on, mix, solid
 from .figure import OUTSIDE, Axis, Chart, Figure, Grid, Key
 
 _MARGIN = 20
@@ -117,7 +117,7 @@ def _grid(grid: Grid) -> _Part:
     (rows, columns), (width, height, unit) = grid.classes.shape, _cell_size(grid)
     scale, stroke = f'transform="scale({width} {height})"', 'fill="none" vector-effect="non-scaling-stroke"'
     cells = "".join(
-        f'<path fill="{grid.palette[number]}" d="{path}"/>' for number, path in _paths(grid.classes)
+        f'<path fill="{solid(grid.palette[number])}" d="{path}"/>' for number, path in _paths(grid.classes)
     )
     marks = np.select([grid.classes == OUTSIDE, grid.copies == 0, grid.copies > 1], [-1, 0, 1], -1).astype(
         np.int32
