@@ -1,0 +1,1 @@
+"""Blackwell's tensor memory (TMEM): placements, transfers, descriptors and plans."""
