@@ -1,0 +1,136 @@
+"""The instructions that move fragments between shared memory and registers."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from itertools import product
+
+from .fragment import Fragment, Lanes, Part
+from .instruction import Instruction, Rule
+from .modifiers import Modifiers
+from .nvidia_maps import CUTE, targets_from
+
+_CUTE_READ = "documented: the copy atoms of CUTLASS's CuTe for sm_100"
+_TWO_SOURCES = "documented: AMD's FlyDSL and its emulator, rocjitsu, agree"
+_ONE_SOURCE = "assumed: the rule of the 8- and 16-bit forms, which a single source extends to this one"
+_ROW_BYTES = 16
+_PADDED = ("b8x16.b4x16_p64", "b8x16.b6x16_p32")
+
+# Opcode, shape, types, counts, whether it transposes, and the oldest target.
+_MATRIX_COPIES = (
+    ("ldmatrix", "m8n8", ("b16",), (1, 2, 4), (False, True), 75),
+    ("stmatrix", "m8n8", ("b16",), (1, 2, 4), (False, True), 90),
+    ("ldmatrix", "m16n16", ("b8", *_PADDED), (1, 2), (True,), 100),
+    ("ldmatrix", "m8n16", _PADDED, (1, 2, 4), (False,), 100),
+    ("stmatrix", "m16n8", ("b8",), (1, 2, 4), (True,), 100),
+)
+
+
+def _bits(instruction: Instruction) -> int:
+    return int(instruction.d.removeprefix("b"))
+
+
+class MatrixCopy(Rule):
+    """ldmatrix and stmatrix. Rows and columns are those of memory, where a row is 16 bytes."""
+
+    def fragment(self, instruction: Instruction, operand: str, modifiers: Modifiers) -> Fragment:
+        count, rows, columns = instruction.blocks, instruction.m, instruction.n
+        evidence = CUTE if _bits(instruction) == 16 else _CUTE_READ
+        if operand == "address":
+            given = count * rows
+            idle = " The other lanes give none, though sm_75 wants theirs valid too." * (given < 32)
+            return Fragment(
+                axes={"matrix": count, "row": rows},
+                thread=(Part(rows, "row"), Part(count, "matrix"), Part(32 // given, None)),
+                value=(),
+                dtype="u32",
+                bits=32,
+                held=Lanes(32 - given, 0),
+                evidence=evidence,
+                notes=(f"Lanes 0 to {given - 1} each give the address of one 16-byte row.{idle}",),
+            )
+        # Four neighbouring lanes share a row, or with .trans a column.
+        axes = {"matrix": count, "row": rows, "col": columns}
+        along, across = ("row", "col") if "trans" in instruction.qualifiers else ("col", "row")
+        run = axes[along] // 4
+        return Fragment(
+            axes=axes,
+            thread=(Part(4, along, run), Part(8, across)),
+            value=(Part(run, along), Part(axes[across] // 8, across, 8), Part(count, "matrix")),
+            dtype=f"u{_bits(instruction)}",
+            bits=_bits(instruction),
+            evidence=evidence,
+            notes=(f"Lane {rows} × matrix + row gives the address of that row in memory.",),
+        )
+
+
+def _atom(opcode: str, shape: str, dtype: str, count: int, trans: bool) -> str:
+    """CuTe's name for it."""
+    if shape == "m8n8":
+        target, verb = ("SM75", "LDSM") if opcode == "ldmatrix" else ("SM90", "STSM")
+        return f"{target}_U16x{2 * count}_{verb}_T" if trans else f"{target}_U32x{count}_{verb}_N"
+    if shape == "m8n16":
+        return f"SM100_SU{4 if dtype == _PADDED[0] else 6}_DU8x16_x{count}_LDSM_N"
+    return f"SM100_U8x{4 * count}_STSM_T" if opcode == "stmatrix" else ""
+
+
+def matrix_copies() -> Iterator[Instruction]:
+    for opcode, shape, dtypes, counts, transposes, oldest in _MATRIX_COPIES:
+        for dtype, count, trans in product(dtypes, counts, transposes):
+            qualifiers = (f"x{count}", *("trans",) * trans)
+            element = "b16" if dtype == "b16" else "b8"
+            padded = "In memory, a row is 16 packed elements and padding; each gets a byte of a register."
+            yield Instruction(
+                name=".".join((opcode, "sync.aligned", shape, *qualifiers, "shared", dtype)),
+                cute=_atom(opcode, shape, dtype, count, trans),
+                family=opcode,
+                targets=targets_from(oldest),
+                specific=oldest == 100,
+                rule=MatrixCopy(),
+                m=16 if shape == "m16n16" else 8,
+                n=_ROW_BYTES // (2 if dtype == "b16" else 1),
+                k=0,
+                blocks=count,
+                a=element,
+                b=element,
+                c=element,
+                d=element,
+                qualifiers=qualifiers,
+                notes=(padded,) * (dtype in _PADDED),
+            )
+
+
+class TransposingRead(Rule):
+    """ds_read_tr: each lane addresses a few elements, and every 16 lanes deal theirs out in turn."""
+
+    def fragment(self, instruction: Instruction, operand: str, modifiers: Modifiers) -> Fragment:
+        count, bits = instruction.n, _bits(instruction)
+        return Fragment(
+            axes={"address_lane": 64, "element": count},
+            thread=(Part(count, "element"), Part(16 // count, "address_lane"), Part(4, "address_lane", 16)),
+            value=(Part(count, "address_lane", 16 // count),),
+            dtype={6: "e2m3"}.get(bits, f"u{bits}"),
+            bits=bits,
+            evidence=_TWO_SOURCES if bits >= 8 else _ONE_SOURCE,
+            notes=(f"A row is the {count} elements at the address that one lane gives.",),
+        )
+
+
+def transposing_reads(prefix: str) -> Iterator[Instruction]:
+    for bits, total, vector in ((16, 64, "v4i16"), (8, 64, "v2i32"), (6, 96, "v3i32"), (4, 64, "v2i32")):
+        element = f"b{bits}"
+        yield Instruction(
+            name=f"ds_read_b{total}_tr_b{bits}",
+            builtin=f"{prefix}ds_read_tr{bits}_b{total}_{vector}",
+            family="ds_read_tr",
+            targets=("gfx950",),
+            rule=TransposingRead(),
+            m=64,
+            n=total // bits,
+            k=0,
+            a=element,
+            b=element,
+            c=element,
+            d=element,
+            lanes=64,
+        )
