@@ -34,7 +34,7 @@ def check_amd_map(case):
     if "src_lane" in case:
         fragment = instruction.fragment(case["operand"], case["modifiers"])
         signs = fragment.signs or ("x",) * layout.values
-        assert digest(fragment.sources) == case["src_lane"]
+        assert digest(np.where(fragment.active, fragment.sources, None)) == case["src_lane"]
         assert "".join("-" if sign[0] == "-" else "+" for sign in signs) == case["negated"]
         assert ("|" in signs[0]) == case["abs"]
         assert layout.evidence.startswith("disputed") == case["disputed"]
@@ -67,7 +67,9 @@ def check_amd_instruction(case):
     for wave, registers in case["registers"].items():
         found = find(case["name"], case["arch"], int(wave))
         facts = (found.name, found.m, found.n, found.k, found.blocks, found.sparse, found.cycles, found.flops)
-        assert facts == tuple(case[key] for key in ("name", "M", "N", "K", "blocks", "sparse", "cycles", "flops"))
+        assert facts == tuple(
+            case[key] for key in ("name", "M", "N", "K", "blocks", "sparse", "cycles", "flops")
+        )
         assert set(case["gfx"]) == set(found.targets)
         assert {operand: found.registers(operand) for operand in registers} == registers
         for operand, name in case["types"].items():

@@ -28,6 +28,14 @@ def element_bits(dtype: str) -> int:
     return {"iu4": 4, "iu8": 8}.get(dtype) or find_dtype(dtype).bits
 
 
+def _is_new(instruction: Instruction) -> bool:
+    """Whether it came with gfx950: the first whose A takes more than two registers."""
+    if instruction.a == "f8f6f4":
+        return True
+    stored = instruction.blocks * instruction.m * instruction.k // (2 if instruction.sparse else 1)
+    return stored * element_bits(instruction.a) > 2 * REGISTER_BITS * instruction.lanes
+
+
 def _axes(instruction: Instruction, **lengths: int) -> dict[str, int]:
     return ({"block": instruction.blocks} if instruction.blocks > 1 else {}) | lengths
 
@@ -98,14 +106,14 @@ class Cdna(Rule):
     def _evidence(instruction: Instruction) -> str:
         if instruction.generation != "cdna4":
             return CALCULATOR
-        if "new" in instruction.qualifiers:
+        if _is_new(instruction):
             return _NEW_SPARSE_B if instruction.sparse else _COMPILERS
         return _CARRIED_UNCHECKED if instruction.sparse and element_bits(instruction.a) == 8 else _CARRIED
 
     def _factor(self, instruction: Instruction, operand: str) -> Fragment:
         groups = 64 // (instruction.m * instruction.blocks)
         run, evidence = instruction.k // groups, self._evidence(instruction)
-        if instruction.sparse and "new" in instruction.qualifiers:
+        if instruction.sparse and _is_new(instruction):
             run, evidence = (run // 2, evidence) if operand == "B" else (run, _NEW_SPARSE)
         dtype = instruction.b if operand == "B" else instruction.a
         return _input(instruction, operand, dtype, groups, run, evidence)
@@ -160,7 +168,9 @@ class Rdna3(Rule):
     def fragment(self, instruction: Instruction, operand: str, modifiers: Modifiers) -> Fragment:
         sets = instruction.lanes // 16
         if operand in ("C", "D"):
-            plain = _output(instruction, operand, (Part(sets, "m"),), (Part(16 // sets, "m", sets),), CALCULATOR)
+            plain = _output(
+                instruction, operand, (Part(sets, "m"),), (Part(16 // sets, "m", sets),), CALCULATOR
+            )
             plain = plain.noting(pitch=REGISTER_BITS)
         else:
             plain = _input(instruction, operand, instruction.a, 1, 16, CALCULATOR)

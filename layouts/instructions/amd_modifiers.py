@@ -40,7 +40,9 @@ def of_cdna(instruction: Instruction) -> Legal:
     if instruction.blocks > 1:
         blocks = instruction.blocks
         return {"cbsz": range(blocks.bit_length()), "abid": range(blocks), "blgp": range(8)}
-    return {"blgp": range(8)} if instruction.generation in ("cdna1", "cdna2") or instruction.a == "f32" else {}
+    return (
+        {"blgp": range(8)} if instruction.generation in ("cdna1", "cdna2") or instruction.a == "f32" else {}
+    )
 
 
 def of_rdna(instruction: Instruction) -> Legal:
@@ -97,7 +99,9 @@ def _broadcast(instruction: Instruction, fragment: Fragment, cbsz: int, abid: in
 def on_cdna(instruction: Instruction, operand: str, fragment: Fragment, modifiers: Modifiers) -> Fragment:
     cbsz, abid, blgp = (modifiers.get(name, 0) for name in ("cbsz", "abid", "blgp"))
     if instruction.a == "f8f6f4":
-        return _in_set(fragment, "OPSEL", modifiers.get("opsel", 0)) if operand in ("sfa", "sfb") else fragment
+        return (
+            _in_set(fragment, "OPSEL", modifiers.get("opsel", 0)) if operand in ("sfa", "sfb") else fragment
+        )
     if instruction.sparse:
         if operand == "index" and cbsz and abid:
             return fragment.noting("ABID is ignored while CBSZ is not 0, so the first index set is read.")
@@ -114,7 +118,9 @@ def on_cdna(instruction: Instruction, operand: str, fragment: Fragment, modifier
         return _broadcast(instruction, fragment, cbsz, abid)
     elif operand == "B" and blgp:
         move, effect = _BLGP[blgp]
-        return fragment.noting(f"BLGP = {blgp}: {effect}. The map shows what the multiplier receives.", move=move)
+        return fragment.noting(
+            f"BLGP = {blgp}: {effect}. The map shows what the multiplier receives.", move=move
+        )
     return fragment
 
 
@@ -122,12 +128,18 @@ def _signed(instruction: Instruction, operand: str, fragment: Fragment, low: boo
     """`low` and `high` are this operand's bits of NEG and NEG_HI."""
     if instruction.a.startswith("iu"):
         kind = "signed" if low else "unsigned"
-        return fragment.noting(f"{operand} is {kind}, as its bit of NEG is {low:d}.") if operand != "C" else fragment
+        return (
+            fragment.noting(f"{operand} is {kind}, as its bit of NEG is {low:d}.")
+            if operand != "C"
+            else fragment
+        )
     if not (low or high) or (operand == "C" and instruction.sparse):
         return fragment
     if operand == "C":
         sign = "-" * low + ("|x|" if high else "x")
-        return fragment.noting(f"NEG and NEG_HI turn each x of C into {sign}.", signs=(sign,) * fragment.values)
+        return fragment.noting(
+            f"NEG and NEG_HI turn each x of C into {sign}.", signs=(sign,) * fragment.values
+        )
     halves = "both halves" if low and high else "the low half" if low else "the high half"
     signs = tuple("-x" if negated else "x" for negated in (low, high)) * (fragment.values // 2)
     # A slot of a sparse A is a whole register, with one element in each half.

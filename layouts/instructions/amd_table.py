@@ -133,7 +133,6 @@ def _mfma(row: _Mfma, inputs: str, generation: str, m: int, k: int, blocks: int)
         d=d,
         lanes=64,
         sparse=row.family == "smfmac",
-        qualifiers=("new",) * (row.single == "4"),
         cycles=_cdna_cycles(inputs, m, blocks, generation),
         notes=notes,
     )

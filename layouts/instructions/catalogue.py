@@ -82,7 +82,9 @@ def _of_word(word: str, families: set[str]) -> Test:
         if exact := {instruction.name for instruction in named(word)}:
             return lambda instruction: instruction.name in exact
     pieces = [piece for piece in word.split(".") if piece]
-    return lambda found: all(piece in f"{found.name} {found.builtin} {found.cute}".lower() for piece in pieces)
+    return lambda found: all(
+        piece in f"{found.name} {found.builtin} {found.cute}".lower() for piece in pieces
+    )
 
 
 def search(

@@ -8,6 +8,7 @@ from dataclasses import dataclass, replace
 
 from ..core.arch import ARCHS, find_arch
 from ..core.errors import LayoutError, quoted
+from ..core.evidence import badge
 from ..core.layout import Layout
 from .fragment import Fragment
 from .modifiers import Given, Legal, Modifiers, checked
@@ -164,14 +165,16 @@ class Instruction:
 
     def layout(self, operand: str | None = None, modifiers: Given | None = None) -> Layout:
         fragment = self.fragment(operand, modifiers)
-        return fragment.layout(
+        operand = self.operand(operand)
+        layout = fragment.layout(
             self.lanes,
-            name=f"{self.name} {self.operand(operand)}",
+            name=f"{self.name} {operand}",
             arch=self.arch,
             slots=self.slots(fragment),
-            evidence=fragment.evidence,
             notes=fragment.notes,
         )
+        role = operand if operand in self.roles else "D"
+        return replace(layout, evidence=badge(self.name, role, layout.coords, fragment.evidence))
 
     def on(self, target: str) -> Instruction:
         return replace(self, chosen=target)

@@ -79,7 +79,9 @@ def _with_wave(found: list[Instruction], wave: int | None) -> list[Instruction]:
     sizes = sorted({instruction.lanes for instruction in found})
     if wave is not None and wave not in sizes:
         allowed = " or ".join(map(str, sizes))
-        raise LayoutError(f"{found[0].name}, as it is named here, runs {allowed} lanes to a warp, not {quoted(wave)}")
+        raise LayoutError(
+            f"{found[0].name}, as it is named here, runs {allowed} lanes to a warp, not {quoted(wave)}"
+        )
     return [instruction for instruction in found if instruction.lanes == (sizes[0] if wave is None else wave)]
 
 
@@ -89,8 +91,12 @@ def find(name: str, arch: str | None = None, wave: int | None = None) -> Instruc
     name = str(name).strip()
     everywhere = named(name) if len(name) <= LONGEST_SEARCH else []
     if not everywhere:
-        raise LayoutError(f"{quoted(name)} is not the full name of an instruction; {_suggestions(name, target)}")
-    found = [instruction for instruction in everywhere if target is None or target.name in instruction.targets]
+        raise LayoutError(
+            f"{quoted(name)} is not the full name of an instruction; {_suggestions(name, target)}"
+        )
+    found = [
+        instruction for instruction in everywhere if target is None or target.name in instruction.targets
+    ]
     if target is not None and not found:
         raise LayoutError(
             f"{target.name} has no {quoted(name)}, which is for {where(everywhere)}; "

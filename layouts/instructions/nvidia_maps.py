@@ -62,7 +62,12 @@ class Mma(Rule):
             legal["selector"] = range(4 // _index_lanes(instruction))
         if instruction.scaled:
             starts = range(0, 4, instruction.scales)
-            legal |= {"thread_id_a": range(2), "byte_id_a": starts, "thread_id_b": range(4), "byte_id_b": starts}
+            legal |= {
+                "thread_id_a": range(2),
+                "byte_id_a": starts,
+                "thread_id_b": range(4),
+                "byte_id_b": starts,
+            }
         return legal
 
     def fragment(self, instruction: Instruction, operand: str, modifiers: Modifiers) -> Fragment:
@@ -86,7 +91,9 @@ class Mma(Rule):
         return self._quads(instruction, instruction.a, stored, "k_stored", "m").noting(note)
 
     @staticmethod
-    def _quads(instruction: Instruction, dtype: str, axes: dict[str, int], along: str, across: str) -> Fragment:
+    def _quads(
+        instruction: Instruction, dtype: str, axes: dict[str, int], along: str, across: str
+    ) -> Fragment:
         """The lanes of a quad take turns `along`, a run each; the eight quads lie `across`."""
         accumulator = along == "n"
         bits = find_dtype(dtype).bits if accumulator else _slot_bits(instruction, dtype)
@@ -155,7 +162,9 @@ def _selected(fragment: Fragment, name: str, lanes: int, selector: int | None) -
     if lanes == 4:
         return fragment
     if selector is None:
-        return fragment.noting(f"Only {lanes} of every 4 lanes {'is' if lanes == 1 else 'are'} read; {name} says which.")
+        return fragment.noting(
+            f"Only {lanes} of every 4 lanes {'is' if lanes == 1 else 'are'} read; {name} says which."
+        )
     read = " or ".join(str(selector * lanes + lane) for lane in range(lanes))
     note = f"With {name} at {selector}, only the lanes with lane % 4 = {read} are read."
     return fragment.noting(note, held=Lanes(4 - lanes, selector * lanes))

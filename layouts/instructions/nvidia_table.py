@@ -83,7 +83,17 @@ def _mma(form: _Form, shape: str, sparse: bool, types: tuple[str, str, str], pop
     kind = (f"kind::{form.kind}",) * bool(form.kind)
     kind += ("block_scale", f"scale_vec::{form.scales}X") * bool(form.scale)
     opcode = "mma.sp::ordered_metadata" if sparse else "mma"
-    words = (opcode, f"sync.aligned.m{m}n8k{k}.row.col", *kind, d, a, b, d, form.scale, popc and f"{popc}.popc")
+    words = (
+        opcode,
+        f"sync.aligned.m{m}n8k{k}.row.col",
+        *kind,
+        d,
+        a,
+        b,
+        d,
+        form.scale,
+        popc and f"{popc}.popc",
+    )
     atom = _atom(form, m, k, oldest, sparse, types)
     late = (form.scale, form.scales) == ("ue8m0", 4)
     return Instruction(

@@ -17,7 +17,9 @@ PTX_OPCODES = ("mma", "wgmma", "ldmatrix", "stmatrix")
 _PTX_TYPE = re.compile(r"bf16|tf32|[fsub]\d+|u?e\dm\d|b\dx16(_p\d+)?")
 _PTX_IMPLIED = {"sync", "aligned", "mma_async", "shared", "shared::cta", "popc", "block_scale"}
 _DEFAULT_SCALES = {"kind::mxf8f6f4": "scale_vec::1x", "kind::mxf4": "scale_vec::2x"}
-_ATOM = re.compile(r"(?:sm(\d+)(?:_|::))?(?:\w+::)*(?:sm\d+_|g?mma_)?((?:sparse_)?\d+x\d+x\d+_\w+|\w+_(?:ld|st)sm_[nt])")
+_ATOM = re.compile(
+    r"(?:sm(\d+)(?:_|::))?(?:\w+::)*(?:sm\d+_|g?mma_)?((?:sparse_)?\d+x\d+x\d+_\w+|\w+_(?:ld|st)sm_[nt])"
+)
 
 
 @cache
@@ -85,7 +87,9 @@ def _atom_key(name: str) -> str:
     if re.search(r"\d_tn(_vs)?$", key) and found[1] == "120":
         for argument in arguments.rstrip("> ").split(","):
             word = re.sub(r"^(?:_|int<)(?=\d)", "", argument.strip())
-            key += f",{dtype_named(word) or word.rpartition('::')[2].removeprefix('float_').removesuffix('_t')}"
+            key += (
+                f",{dtype_named(word) or word.rpartition('::')[2].removeprefix('float_').removesuffix('_t')}"
+            )
     return key
 
 
@@ -101,7 +105,9 @@ def _atom(name: str) -> list[Instruction]:
             f"the atom SM100_U8x{shuffled[1]}_LDSM_T shuffles bytes after its load, so it has not the "
             f"instruction's map; that is ldmatrix.sync.aligned.m16n16.x{int(shuffled[1]) // 8}.trans.shared.b8"
         )
-    opcode = "ldmatrix" if "ldsm" in key else "stmatrix" if "stsm" in key else "wgmma" if "_rs" in key else "mma"
+    opcode = (
+        "ldmatrix" if "ldsm" in key else "stmatrix" if "stsm" in key else "wgmma" if "_rs" in key else "mma"
+    )
     found = _atom_index(opcode).get(key)
     filed_under = re.match(r"(?:cute::)?sm(\d+)", name)
     if not found or (filed_under and f"sm_{filed_under[1]}" not in found.targets):

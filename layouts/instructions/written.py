@@ -7,7 +7,9 @@ import re
 from .amd_table import BUILTIN
 from .instruction import Instruction
 
-_FIELD = re.compile(r"\b(cbsz|abid|blgp|index_key|op_sel_hi|op_sel|neg_lo|neg_hi|neg):(\[[\d, ]{1,20}\]|\w{1,9})", re.I)
+_FIELD = re.compile(
+    r"\b(cbsz|abid|blgp|index_key|op_sel_hi|op_sel|neg_lo|neg_hi|neg):(\[[\d, ]{1,20}\]|\w{1,9})", re.I
+)
 _CONSTANT = re.compile(r"(\d{1,4})[uUlL]*|(true|false)")
 
 
@@ -93,7 +95,9 @@ def written_modifiers(
         if position < len(arguments):
             value = _constant(arguments[position])
             if value is None:
-                warnings.append(f"The call's argument for {modifier} is not a plain number; 0 stands in for it.")
+                warnings.append(
+                    f"The call's argument for {modifier} is not a plain number; 0 stands in for it."
+                )
             numbers[modifier] = value or 0
     if "high half" in numbers:
         numbers = {"opsel": 4 * bool(numbers["high half"])}

@@ -30,7 +30,9 @@ _NAME = re.compile(
 )
 _HINTS = ("mfma", "mma", "matrix", "ds_read", "sm")
 # A single word that can only be an attempt at an instruction.
-_ATTEMPT = re.compile(r"\s*((?:v_|__builtin_amdgcn_|ds_read|s?mfma|s?wmma|(?:wg)?mma\b|(?:ld|st)matrix)[\w.:*]*)\s*", re.I)
+_ATTEMPT = re.compile(
+    r"\s*((?:v_|__builtin_amdgcn_|ds_read|s?mfma|s?wmma|(?:wg)?mma\b|(?:ld|st)matrix)[\w.:*]*)\s*", re.I
+)
 # Text in which an instruction is only a part of another notation's layout.
 _OTHERS = re.compile(
     r"Layout\s*<|Tiled(MMA|Copy)|make_tiled_|ThrID|#(ttg|triton_gpu)\.|Selector\s*<|WarpGemm|GemmXdlTraits"
@@ -85,7 +87,9 @@ class InstructionDocument(Document):
     @cached_property
     def _stated_arch(self) -> str | None:
         """The target that a listing names for itself."""
-        found = re.search(r'\.amdgcn_target\s+"[\w-]*?(gfx\w+)|^\s*\.target\s+(sm_\w+)', self.request.source.text, re.M)
+        found = re.search(
+            r'\.amdgcn_target\s+"[\w-]*?(gfx\w+)|^\s*\.target\s+(sm_\w+)', self.request.source.text, re.M
+        )
         return found and (found[1] or found[2])
 
     def instruction(self, pick: str | int | None) -> Instruction:
@@ -108,7 +112,9 @@ class InstructionDocument(Document):
         from ..instructions.written import written_modifiers
 
         use = self._uses[self.choose(pick)]
-        written, warnings = written_modifiers(self.instruction(pick), use.name, use.rest, self.request.operand)
+        written, warnings = written_modifiers(
+            self.instruction(pick), use.name, use.rest, self.request.operand
+        )
         given = {str(name).lower(): value for name, value in (self.request.modifiers or {}).items()}
         return {**written, **given}, warnings
 
@@ -124,9 +130,13 @@ class InstructionDocument(Document):
 
         others, notes = named(self._uses[self.choose(pick)].name), []
         if self.request.wave is None and any(other.lanes != instruction.lanes for other in others):
-            notes.append(f"No wave size was given, so this is wave{instruction.lanes}, the compiler's default.")
+            notes.append(
+                f"No wave size was given, so this is wave{instruction.lanes}, the compiler's default."
+            )
         if not instruction.chosen and len({target for other in others for target in other.targets}) > 1:
-            notes.append(f"No target was given, so it is {instruction.arch}; the map is the same on the others.")
+            notes.append(
+                f"No target was given, so it is {instruction.arch}; the map is the same on the others."
+            )
         return notes
 
 

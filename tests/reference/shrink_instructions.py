@@ -18,7 +18,9 @@ def _case(record, sources, coords, **kept):
 
 def amd_map(record, sources):
     modifiers = record.get("modifiers") or ({"format": record["format"]} if "format" in record else None)
-    kept = {key: record[key] for key in ("arch", "wave", "shape", "dims")} | {"slots": digest(record["slots"])}
+    kept = {key: record[key] for key in ("arch", "wave", "shape", "dims")} | {
+        "slots": digest(record["slots"])
+    }
     if modifiers:
         kept["modifiers"] = modifiers
     if "builtin" in record:
