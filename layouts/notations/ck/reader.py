@@ -43,9 +43,12 @@ class Evaluated(NamedTuple):
 
 
 class Reader:
+    library_type: type[CkLibrary] = CkLibrary
+    sites_type: type[Sites] = Sites
+
     def __init__(self, text: Text, define: Define | None, arch: str | None, wave: int | None) -> None:
         target = find_arch(DEFAULT_ARCH if arch is None else arch)
-        self.library = CkLibrary(target, target.wave(wave))
+        self.library = self.library_type(target, target.wave(wave))
         self.defines = Defines(define)
         self._source = Source.read(text, printed.rewrite)
         self._steps = 0
@@ -67,7 +70,7 @@ class Reader:
         preprocessor = Preprocessor(self._source, self.defines, self.library.macro, self._decide, force)
         self._spend(len(preprocessor.tokens) // 4)
         program = Program(preprocessor.tokens, self.defines, self.library)
-        return Build(program, Sites(program), preprocessor)
+        return Build(program, self.sites_type(program), preprocessor)
 
     def _decide(self, condition: Tokens) -> bool:
         self._spend(50)
@@ -83,7 +86,7 @@ class Reader:
         self._spend(20)
         ev = Evaluator(choice.build.program)
         try:
-            tile = _tile(ev, choice)
+            tile = as_tile(chosen(ev, choice))
         except Unsupported as error:
             raise ev.tokens.error(f"this cannot be evaluated: {error}", choice.mark) from None
         finally:
@@ -135,17 +138,18 @@ def _whole(program: Program, tokens: Tokens) -> Argument:
     return Argument(ev.parser(Span(len(tokens)), ev.root, tokens).whole(), ev.root, ev)
 
 
-def _tile(ev: Evaluator, choice: Choice) -> Tile:
+def chosen(ev: Evaluator, choice: Choice) -> Argument:
+    """What a choice stands for, once the assertions around it are checked."""
     site, position = choice.site, choice.site.span.start
     if isinstance(site.statement, Return) and not site.written:  # A function's body without its head.
-        return as_tile(Argument(Node(ev.tokens, choice.mark), ev.root, ev, calls.result(ev, ev.root)))
+        return Argument(Node(ev.tokens, choice.mark), ev.root, ev, calls.result(ev, ev.root))
     frame = ev.home = frame_at(ev.outline, ev.root, position)
     for outer in reversed(list(frame.chain())):
         assertions.check_all(ev, outer, but_at=position)
         _warn_if_not_taken(ev, outer, position)
     if site.written:
-        return as_tile(Argument(ev.parser(site.span, frame).head(), frame, ev))
-    return as_tile(Argument(Node(ev.tokens, choice.mark), frame, ev, _declared_value(ev, site, frame)))
+        return Argument(ev.parser(site.span, frame).head(), frame, ev)
+    return Argument(Node(ev.tokens, choice.mark), frame, ev, _declared_value(ev, site, frame))
 
 
 def _declared_value(ev: Evaluator, site: Site, frame: Frame) -> Value:
