@@ -1,6 +1,13 @@
-import pytest
-from hypothesis import settings
+from importlib.util import find_spec
 
-pytest.register_assert_rewrite("helpers", "browsing")
-settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=60)
-settings.load_profile("seeded")
+import pytest
+
+pytest.register_assert_rewrite("helpers")
+
+# A GPU node may have only numpy and pytest. Tests that need more then fail there; they do not skip.
+pytest_plugins = ["browsing"] if find_spec("playwright") else []
+if find_spec("hypothesis"):
+    from hypothesis import settings
+
+    settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=60)
+    settings.load_profile("seeded")

@@ -9,8 +9,8 @@ from typing import Any
 
 import click
 
-from ...layouts.core.errors import LayoutError, MissingSymbols
-from .output import BAD_INPUT, printable, suggest_defines
+from ...layouts.core.errors import LayoutError
+from .output import BAD_INPUT, printable, suggestion
 
 _NOT_COMMANDS = ("options", "output")
 _COMMANDS = [
@@ -34,8 +34,7 @@ class _Commands(click.Group):
         try:
             return super().invoke(ctx)
         except LayoutError as error:
-            hint = suggest_defines(error) if isinstance(error, MissingSymbols) else ""
-            click.echo(printable(f"error: {error}{hint}"), err=True)
+            click.echo(printable(f"error: {error}{suggestion(error)}"), err=True)
             ctx.exit(BAD_INPUT)
 
 

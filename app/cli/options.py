@@ -13,6 +13,7 @@ import click
 
 from ...layouts.core import limits
 from ...layouts.core.errors import LayoutError, quoted
+from ...layouts.core.query import Query, as_pairs
 from ...layouts.notations.reading import parse
 from ...layouts.notations.source import numbers
 
@@ -34,7 +35,7 @@ def read_texts(arguments: Sequence[str]) -> dict[str, str | bytes]:
             except OSError as error:
                 raise LayoutError(f"cannot read {argument}: {error.strerror}") from None
         elif re.fullmatch(r"[^<>(){}\n]*+(?<!\s)", argument) and re.search(
-            r"\.(h|hh|hpp|cc|cpp|hip|cu|cuh|inc|txt|log|md)$|/", argument
+            r"\.(h|hh|hpp|cc|cpp|hip|cu|cuh|inc|txt|log|md|py|mlir|ttgir|toml|json|mojo)$|/", argument
         ):
             raise LayoutError(f"there is no file {argument}")
         else:
@@ -47,18 +48,25 @@ def _defines(ctx: click.Context, option: click.Parameter, given: Sequence[str]) 
     for pair in pairs:
         if len(pair) != 2 or not pair[0].strip():
             raise click.BadParameter(f"{quoted(pair[0])} is not NAME=VALUE")
-    return {name: value for name, value in pairs}
+    return {pair[0]: pair[1] for pair in pairs}
 
 
-def _together(*options: Callable[[Command], Command]) -> Callable[[Command], Command]:
+def _modifiers(ctx: click.Context, option: click.Parameter, given: Sequence[str]) -> dict[str, int | str]:
+    modifiers: dict[str, int | str] = Query(modifiers=as_pairs(_defines(ctx, option, given))).options[
+        "modifiers"
+    ]
+    return modifiers
+
+
+def together(*options: Callable[[Command], Command]) -> Callable[[Command], Command]:
     return lambda command: functools.reduce(lambda inner, option: option(inner), reversed(options), command)
 
 
-target_options = _together(
+target_options = together(
     click.option(
         "-D", "--define", metavar="NAME=VALUE", multiple=True, callback=_defines, help="Give a name a value."
     ),
-    click.option("--arch", help="The target, such as gfx942, MI300X or rdna4.  [default: gfx942]"),
+    click.option("--arch", help="The target, such as gfx942, MI300X or sm_90. For CK, gfx942 by default."),
     click.option("--wave", type=int, help="Lanes to a warp, where the target has two sizes."),
 )
 
@@ -68,15 +76,27 @@ def with_layout(command: Command) -> Command:
 
     @functools.wraps(command)
     def run(layout: str, also: Sequence[str], **options: Any) -> None:
-        chosen = {name: options.pop(name) for name in ("define", "pick", "operand", "arch", "wave", "shape")}
+        chosen = {
+            name: options.pop(name)
+            for name in ("define", "pick", "operand", "arch", "wave", "shape", "modifiers")
+        }
         command(parse(read_texts([layout, *also]), **chosen), **options)
 
-    return _together(
+    return together(
         click.argument("layout"),
         click.option("--pick", metavar="NAME|LINE", help="Which layout, when the text holds several."),
         click.option("--with", "also", metavar="FILE", multiple=True, help="Read this file too."),
-        click.option("--operand", hidden=True),
-        click.option("--shape", metavar="128x64", help="The tile's shape; it must agree with the text."),
+        click.option("--operand", help="For an instruction or a GEMM: A, B, D, index, sfa or sfb."),
+        click.option(
+            "-M",
+            "--modifier",
+            "modifiers",
+            metavar="NAME=VALUE",
+            multiple=True,
+            callback=_modifiers,
+            help="For an AMD instruction, such as cbsz=1.",
+        ),
+        click.option("--shape", metavar="128x64", help="The tile's shape, where the text does not give it."),
         target_options,
     )(run)
 
@@ -93,7 +113,7 @@ def with_look(command: Command) -> Command:
             chosen[name] = chosen[name] and numbers(chosen[name], f"numbers for --{name}, such as 1,0")
         command(*arguments, look=Look(**chosen), **options)
 
-    return _together(
+    return together(
         click.option(
             "--colour",
             "--color",

@@ -9,7 +9,7 @@ from typing import Any
 
 import click
 
-from ...layouts.core.errors import MissingSymbols
+from ...layouts.core.errors import LayoutError, MissingOption, MissingSymbols
 from ...layouts.core.layout import Layout
 
 CHECK_FAILED, BAD_INPUT, NO_GPU = 1, 2, 3
@@ -21,11 +21,16 @@ def printable(text: str) -> str:
     return _CONTROLS.sub("?", text)
 
 
-def suggest_defines(missing: MissingSymbols) -> str:
+def suggestion(error: LayoutError) -> str:
+    """The flags that would supply what is missing."""
+    if isinstance(error, MissingOption):
+        return f"\n  --{error.option} <{'|'.join(error.choices) or error.option}>"
+    if not isinstance(error, MissingSymbols):
+        return ""
     lines = [
         f"\n  -D {shlex.quote(need.name)}=<{'|'.join(need.options) or need.kind}>"
         + (f"   # {need.why}" if need.why else "")
-        for need in missing.needs
+        for need in error.needs
     ]
     return "".join(lines)
 

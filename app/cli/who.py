@@ -6,10 +6,14 @@ import click
 
 from ...layouts.analysis.arithmetic import work_out
 from ...layouts.core.errors import plural
-from ...layouts.core.layout import Layout
+from ...layouts.core.layout import Layout, Owner
 from ...layouts.notations.source import numbers
 from . import options
 from .output import print_json, print_remarks, printable
+
+
+def _fields(layout: Layout, owner: Owner) -> dict[str, object]:
+    return owner._asdict() | ({"slot": layout.slots[owner.value]} if layout.slots else {})
 
 
 @click.command("who")
@@ -25,17 +29,18 @@ def command(layout: Layout, element: tuple[str, ...], as_json: bool) -> None:
     owners = layout.owners(at)
     if as_json:
         facts = {
-            name: getattr(layout, name) for name in ("shape", "dims", "arch", "evidence", "warnings", "notes")
+            name: getattr(layout, name)
+            for name in ("name", "shape", "dims", "arch", "evidence", "warnings", "notes")
         }
         print_json(
-            {"kind": "owners", "element": at, "owners": [owner._asdict() for owner in owners], **facts}
+            {"kind": "owners", "element": at, "owners": [_fields(layout, owner) for owner in owners], **facts}
         )
         return
     lines = [
-        f"element ({', '.join(map(str, at))}) has {plural(len(owners), 'holder')}",
-        *(f"  {owner}" for owner in owners),
+        f"element ({', '.join(map(str, at))}){f' of {layout.name}' * bool(layout.name)} has {plural(len(owners), 'holder')}",
+        *(f"  {layout.describe(owner)}" for owner in owners),
     ]
-    if owners:
+    if owners and layout.has_digits:
         lines += ["", *(f"  {equation}" for equation in work_out(layout, owners[0]))]
     click.echo(printable("\n".join(lines)))
     print_remarks(layout)

@@ -24,18 +24,26 @@ class Component(JSComponent):
             self._receive(data)
 
 
-class Address(Component):
-    """Keeps the address in step with the page. It sends {token} on arrival, Back and Forward."""
+class Bar(Component):
+    """The header's pages and buttons; it also keeps the address in step.
 
-    entry = param.Dict({}, doc="{token, arrival}; an arrival's token is only kept for the copy button.")
-    file = param.Dict({}, doc="{name, data}: deflated bytes to save.")
-    _esm = script("address")
-    _stylesheets: ClassVar = [stylesheet()]
+    It sends {token} on arrival, Back and Forward; {page}; and {drop}.
+    """
+
+    pages = param.List([], doc="[name, title] for each.")
+    entry = param.Dict({}, doc="{token, page, arrival}; an arrival's token is only kept for the copy button.")
+    order = param.Dict({}, doc="{save, data} with deflated bytes, or {complaint}.")
+    _esm = script("bar")
+    _stylesheets: ClassVar = [stylesheet("bar")]
+
+    def send(self, order: dict[str, Any]) -> None:
+        self.order = order | {"number": self.order.get("number", 0) + 1}
 
 
 class Editor(Component):
     """Sends {edit, text, replaced}, {drop}, {close} and {refused}. What is typed is never echoed back."""
 
+    shown = param.Dict({}, doc="{title, mode, placeholder}")
     loaded = param.Dict({"files": [["", ""]]})
     marks = param.Dict({})
     dark = param.Boolean()

@@ -1,12 +1,12 @@
-"""Lists and text boxes that follow a store.
+"""Lists, text boxes, buttons and tabs that follow a store.
 
 Panel's own widgets echo a value back when their options change, which would pass for the user's
-choice. These send only what the user does.
+choice. These send only what the user does, and a visitor's page builds them much faster.
 """
 
 from __future__ import annotations
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from typing import Any, ClassVar
 
 import panel as pn
@@ -16,6 +16,7 @@ from ...layouts.core.errors import LayoutError
 from ...layouts.notations.source import numbers
 from .assets import script, stylesheet
 from .components import Component
+from .page import PageStore
 
 
 class Field(Component):
@@ -41,6 +42,9 @@ class _Control(pn.viewable.Viewer):
     def change(self, **shown: Any) -> None:
         """Set the label, hint or anything else that static/js/field.js shows."""
         self._field.shown = self._field.shown | shown
+
+    def set_visible(self, visible: bool) -> None:
+        self._field.visible = visible
 
 
 class Picker(_Control):
@@ -82,8 +86,9 @@ class TextBox(_Control):
         if message.get("enter"):
             self._entered(self.text)
 
-    def show(self, text: str) -> None:
-        if text != self.text:
+    def show(self, text: str, unless_typed: bool = False) -> None:
+        """With `unless_typed`, spaces around what was typed do not count as a difference."""
+        if text != (self.text.strip() if unless_typed else self.text):
             self.text = text
             self.change(text=text, revision=self._field.shown["revision"] + 1)
 
@@ -112,3 +117,128 @@ class Numbers(TextBox):
         if value != self._numbers:
             self._numbers = value
             self.show(", ".join(map(str, value or ())))
+
+
+class Piece(Component):
+    """A button, switch, row of tabs or links, block of code or table, as `shown` says. It sends {chosen}."""
+
+    shown = param.Dict({})
+    _esm = script("piece")
+    _stylesheets: ClassVar = [stylesheet("piece")]
+
+
+class _Pressable(pn.viewable.Viewer):
+    def __init__(self, press: Callable[[Any], object], stretch: bool, **shown: Any) -> None:
+        super().__init__()
+        size = {"sizing_mode": "stretch_width"} if stretch else {"align": "center"}
+        self.piece = Piece(lambda message: press(message.get("chosen")), shown=shown, margin=0, **size)
+
+    def __panel__(self) -> Piece:
+        return self.piece
+
+    def change(self, **shown: Any) -> None:
+        """Set anything that static/js/piece.js shows, such as `label` or `disabled`."""
+        self.piece.shown = self.piece.shown | shown
+
+    def set_visible(self, visible: bool) -> None:
+        self.piece.visible = visible
+
+
+class Button(_Pressable):
+    """`kind` is "primary", "plain" or "quiet". `title` names a button whose label is only a sign."""
+
+    def __init__(
+        self, label: str, on_click: Callable[[], object], kind: str = "plain", title: str = ""
+    ) -> None:
+        super().__init__(lambda _: on_click(), False, piece="button", label=label, kind=kind, title=title)
+
+
+class Toggle(_Pressable):
+    def __init__(self, label: str, choose: Callable[[bool], object], on: bool = False) -> None:
+        self._choose = choose
+        super().__init__(self._flip, False, piece="toggle", label=label, on=on)
+
+    def _flip(self, on: Any) -> None:
+        self.show(bool(on))
+        self._choose(bool(on))
+
+    def show(self, on: bool) -> None:
+        self.change(on=on)
+
+
+class Links(_Pressable):
+    """A label, and a row of choices: small buttons, or with `piece="tabs"` or "segments" one of several."""
+
+    def __init__(self, label: str, choose: Callable[[Any], object], piece: str = "links") -> None:
+        self._options: Mapping[str, Any] = {}
+        self._choose = choose
+        super().__init__(self._pressed, piece != "segments", piece=piece, label=label, options=[])
+
+    def _pressed(self, text: Any) -> None:
+        if isinstance(text, str) and text in self._options:
+            self._choose(self._options[text])
+
+    def show(self, options: Mapping[str, Any], value: Any = None) -> None:
+        self._options = options
+        self.change(options=list(options), active=next((t for t in options if options[t] == value), None))
+        self.set_visible(bool(options))
+
+
+class Tabs(pn.viewable.Viewer):
+    """`tabs` maps each value of a field to a title and a builder. A tab is built when first opened."""
+
+    def __init__(
+        self, store: PageStore, field: str, tabs: Mapping[str, tuple[str, Callable[[], Any]]]
+    ) -> None:
+        super().__init__()
+        bar = Links("", lambda key: setattr(store, field, key), "tabs")
+        built: dict[str, pn.Column] = {}
+        self._column = pn.Column(bar, sizing_mode="stretch_width", margin=0, styles={"gap": "8px"})
+
+        def show() -> None:
+            chosen = getattr(store, field)
+            bar.show({title: key for key, (title, _) in tabs.items()}, chosen)
+            for key, panel in built.items():
+                panel.visible = key == chosen
+            if chosen not in built:
+                built[chosen] = pn.Column(tabs[chosen][1](), sizing_mode="stretch_width", margin=0)
+                self._column.append(built[chosen])
+
+        store.follow([field], show)
+
+    def __panel__(self) -> pn.Column:
+        return self._column
+
+
+class Code(_Pressable):
+    """Text to copy."""
+
+    def __init__(self, label: str = "", text: str = "") -> None:
+        super().__init__(str, True, piece="code", label=label, text=text)
+
+    def show(self, text: str, label: str | None = None, copyable: bool = True) -> None:
+        """Text that is not `copyable` is a remark, such as why there is no code."""
+        self.change(text=text, remark=not copyable, **{} if label is None else {"label": label})
+
+
+class Table(_Pressable):
+    """Rows of text; `choose` hears the index of a clicked one. Without a `height` it grows to fit."""
+
+    def __init__(
+        self,
+        columns: Sequence[str],
+        choose: Callable[[int], object] | None = None,
+        height: int | str | None = None,
+        label: str = "",
+    ) -> None:
+        self._choose = choose
+        limit = f"{height}px" if isinstance(height, int) else height
+        shown = {"columns": list(columns), "rows": [], "height": limit, "clickable": choose is not None}
+        super().__init__(self._pressed, True, piece="table", label=label, **shown)
+
+    def _pressed(self, row: Any) -> None:
+        if self._choose and type(row) is int and row in range(len(self.piece.shown["rows"])):
+            self._choose(row)
+
+    def show(self, rows: Sequence[Sequence[object]], selected: int | None = None) -> None:
+        self.change(rows=[[str(cell) for cell in row] for row in rows], active=selected)

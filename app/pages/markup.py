@@ -2,7 +2,10 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterable, Sequence
 from html import escape
+
+from ...layouts.core.errors import LayoutError
 
 
 class Html(str):
@@ -19,3 +22,36 @@ def tag(name: str, *children: object, **attributes: str) -> Html:
     pairs = ({"class": " ".join(classes)} if classes else {}) | attributes
     opening = "".join(f' {key}="{escape(value)}"' for key, value in pairs.items())
     return Html(f"<{name}{opening}>{join(*children)}</{name}>")
+
+
+def problem(error: LayoutError) -> Html:
+    where = [tag("b", f"{error.location}: ")] if error.location else []
+    return tag("div.remark.error", *where, error.problem, role="alert")
+
+
+def fact(name: str, value: object, off: bool = False) -> Html:
+    """A small named figure; `off` marks one that deserves a look."""
+    return tag("span.off" if off else "span", f"{name} ", tag("b", value))
+
+
+def evidence(words: str, how: str = "") -> Html:
+    """A badge for how we know."""
+    doubtful = any(word in words.lower() for word in ("assumed", "disputed", "unknown"))
+    return tag("span.off" if doubtful else "span.evidence", words[:1].upper() + words[1:], title=how)
+
+
+def facts(*items: Html | tuple[str, object]) -> Html:
+    """A row of (name, value) pairs, or of what `fact` and `evidence` make."""
+    return tag("div.facts", *(item if isinstance(item, Html) else fact(*item) for item in items))
+
+
+def remarks(warnings: Iterable[str], notes: Iterable[str] = ()) -> Html:
+    return join(
+        *(tag("p.remark.warning", text) for text in warnings), *(tag("p.remark", text) for text in notes)
+    )
+
+
+def listing(rows: Iterable[Sequence[object]]) -> Html:
+    """A table whose rows each begin with their name."""
+    lines = (tag("tr", tag("th", name), *(tag("td", cell) for cell in cells)) for name, *cells in rows)
+    return tag("table.listing", *lines)

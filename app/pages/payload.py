@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import hashlib
 import zlib
 from typing import Any
 
@@ -20,12 +21,12 @@ def pack(numbers: Ints) -> bytes:
 
 def table(layout: Layout, axes: tuple[int, ...] | None) -> dict[str, Any]:
     view = project(layout, axes)
-    facts = {name: getattr(layout, name) for name in ("shape", "threads", "values", "lanes")}
+    facts = {name: getattr(layout, name) for name in ("shape", "threads", "values", "lanes", "ctas", "slots")}
     facts |= {"order": view.order, "rows": view.rows._asdict(), "columns": view.columns._asdict()}
     facts |= {"vector": max(vector(layout)[0], 1)}
     # Equal keys mean equal tables, so the browser need not be sent one twice.
-    key = repr((facts, [digit[:3] for digit in layout.thread_digits + layout.value_digits]))
-    return facts | {"key": key, "elements": pack(layout.elements(view.order))}
+    elements = pack(layout.elements(view.order))
+    return facts | {"key": hashlib.sha256(repr(facts).encode() + elements).hexdigest(), "elements": elements}
 
 
 def look(layout: Layout, chosen: Look, key: str) -> dict[str, Any]:

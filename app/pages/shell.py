@@ -1,57 +1,187 @@
-"""The frame around a page: header, theme and sidebar."""
+"""One visitor's pages, tied to the address and to each other."""
 
 from __future__ import annotations
 
+import ipaddress
+import zlib
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager
+from functools import partial
+from typing import Any
+
 import panel as pn
 import panel_material_ui as mui
+from panel.io.state import set_curdoc
 
-from .assets import STATIC
-from .explore.page import Explore
-from .tuning import unlink_busy
+from ...layouts.core.errors import LayoutError, quoted
+from . import links, uploads
+from .components import Bar
+from .controls import Links
+from .directory import pages
+from .frame import frame
+from .page import Page, Settings
 
-_HEADER = "#1c2330"
-_SHARED = {"shape": {"borderRadius": 6}, "typography": {"fontSize": 13, "button": {"textTransform": "none"}}}
-_THEME = {
-    "light": {**_SHARED, "palette": {"primary": {"main": "#0072b2"}}},
-    "dark": {
-        **_SHARED,
-        "palette": {"primary": {"main": "#56b4e9"}, "background": {"default": "#14181f", "paper": "#14181f"}},
-    },
-}
-_STYLE = {
-    "& .header": {
-        "backgroundColor": _HEADER,
-        "backgroundImage": "none",
-        "boxShadow": "none",
-        "color": "#fff",
-    },
-    "& .MuiToolbar-root": {"minHeight": "46px", "height": "46px"},
-    "& .title": {"fontSize": "19px", "fontWeight": 500},
-    "& .logo": {"height": "24px !important", "padding": 0},
-    "& .sidebar": {"backgroundImage": "none"},
-}
+_FORWARDED = {"forwarded", "x-forwarded-for", "x-real-ip", "x-forwarded-host", "via"}
 
 
-def build() -> mui.Page:
-    """One visitor's page."""
-    query = {
-        name: [value.decode(errors="replace") for value in values]
-        for name, values in pn.state.session_args.items()
-    }
-    explore = Explore(query)
-    page = mui.Page(
-        title="tilescope",
-        logo=STATIC / "logo.svg",
-        favicon=STATIC / "logo.svg",
-        header=[explore.header],
-        sidebar=[explore.sidebar],
-        main=[explore.main],
-        sidebar_width=440,
-        busy_indicator=None,
-        theme_config=_THEME,
-        sx=_STYLE,
-    )
-    unlink_busy(page)
-    explore.store.dark = page.dark_theme
-    page.param.watch(lambda event: explore.store.param.update(dark=event.new), "dark_theme")
-    return page
+def _is_local(request: Any) -> bool:
+    """A proxy on this machine also connects by loopback, so the name that was asked for must be local too."""
+
+    def loopback(name: str) -> bool:
+        try:
+            return name == "localhost" or ipaddress.ip_address(name.strip("[]")).is_loopback
+        except ValueError:
+            return False
+
+    proxied = _FORWARDED & {name.lower() for name in request.headers}
+    return not proxied and loopback(request.remote_ip) and loopback(request.host_name)
+
+
+class Shell:
+    """The `Host` of every page. A page is built when it is first opened, and then kept."""
+
+    def __init__(self, settings: Settings) -> None:
+        document = pn.state.curdoc
+        assert document is not None and document.session_context is not None
+        self._document = document
+        self.settings = settings
+        self.query: Mapping[str, Any] = {
+            name: [value.decode(errors="replace") for value in values]
+            for name, values in pn.state.session_args.items()
+        }
+        self.is_local = _is_local(getattr(document.session_context, "request", None))
+        self._pages: dict[str, Page] = {}
+        self._parts: dict[str, tuple[pn.Column, pn.Column]] = {}
+        self._current = ""
+        self._arriving = False
+
+        titles = [[name, kind.title] for name, kind in pages().items()]
+        self._bar = Bar(self._heard, pages=titles, sizing_mode="stretch_width", margin=0, align="center")
+        self._handover = Links("Open in", self._hand_over)
+        self._sidebars = pn.Column(sizing_mode="stretch_both", margin=0, styles={"min-height": "0"})
+        self._mains = pn.Column(sizing_mode="stretch_width", margin=0)
+        styles = {"height": "calc(100vh - 47px)", "padding": "14px 12px 8px", "gap": "6px"}
+        side = pn.Column(self._sidebars, self._handover, sizing_mode="stretch_width", margin=0, styles=styles)
+        self.frame: mui.Page = frame(self._bar, side, self._mains)
+        self.frame.param.watch(self._follow_theme, "dark_theme")
+
+    def schedule(self, callback: Callable[[], None]) -> None:
+        def run() -> None:
+            with set_curdoc(self._document), pn.io.hold(self._document):
+                callback()
+
+        if self._document.session_context is not None:  # Else the visitor has left.
+            self._document.add_next_tick_callback(run)
+
+    def open(self, page: str, state: Mapping[str, Any]) -> None:
+        with self._one_step():
+            self._page(page).store.load(state)
+            self._show(page)
+
+    def save(self, name: str, data: bytes) -> None:
+        self._bar.send({"save": name, "data": zlib.compress(data, 1)})
+
+    def complain(self, error: LayoutError) -> None:
+        self._bar.send(
+            {"complaint": f"{error.location}: {error.problem}" if error.location else error.problem}
+        )
+
+    def receive(self, dropped: Any, take: Callable[[dict[str, str]], None]) -> None:
+        try:
+            files = uploads.contents(dropped)
+            take(uploads.texts(files))
+        except LayoutError as error:
+            self.complain(error)
+
+    def _page(self, name: object) -> Page:
+        if not isinstance(name, str) or name not in pages():
+            raise LayoutError(f"this opens the page {quoted(name)}, which this version of tilescope lacks")
+        if name not in self._pages:
+            page = self._pages[name] = pages()[name](self)
+            page.store.dark = self.frame.dark_theme
+            page.store.param.watch(lambda *_: self._record(name), list(page.store.FIELDS))
+            page.store.param.watch(lambda event: event.new and self.complain(event.new), "complaint")
+            side = [] if page.sidebar is None else [page.sidebar]
+            self._parts[name] = (
+                pn.Column(*side, sizing_mode="stretch_both", margin=0, styles={"min-height": "0"}),
+                pn.Column(page.main, sizing_mode="stretch_width", margin=0),
+            )
+        return self._pages[name]
+
+    def _show(self, name: str) -> None:
+        if name == self._current:
+            return
+        self._current, page = name, self._pages[name]
+        for column, index in ((self._sidebars, 0), (self._mains, 1)):
+            for other, parts in self._parts.items():
+                parts[index].visible = other == name
+            if not any(part is self._parts[name][index] for part in column):
+                column.append(self._parts[name][index])
+        self.frame.param.update(
+            sidebar_width=page.sidebar_width or 440, sidebar_open=bool(page.sidebar_width)
+        )
+        takers = {kind.title: other for other, kind in pages().items() if kind.take is not Page.take}
+        offered = type(page).offers is not Page.offers
+        self._handover.show({title: other for title, other in takers.items() if offered and other != name})
+
+    @contextmanager
+    def _one_step(self, arrival: bool = False) -> Iterator[None]:
+        """Whatever changes within is one entry of the browser's history, or none on arrival."""
+        self._arriving = True
+        try:
+            with pn.io.hold(self._document):
+                yield
+        except LayoutError as error:
+            self.complain(error)
+        finally:
+            self._arriving = False
+        if not self._current:
+            self._visit("explore")
+        self._record(self._current, arrival)
+
+    def _visit(self, name: str) -> None:
+        page = self._page(name)
+        if not page.store.revision:
+            page.store.load(page.arrival({}))
+        self._show(name)
+
+    def _heard(self, message: dict[str, Any]) -> None:
+        if "token" in message:  # Panel drops changes that are made before onload.
+            pn.state.onload(partial(self._arrive, str(message["token"])))
+        elif "page" in message:
+            with self._one_step():
+                self._visit(message["page"])
+        elif "drop" in message and self._current:
+            self.receive(message["drop"], self._pages[self._current].drop)
+
+    def _arrive(self, token: str) -> None:
+        """On opening, Back and Forward. Nothing is drawn before this: only the browser knows the #fragment."""
+        with self._one_step(arrival=True):
+            state = links.decode(token) if token else None
+            name = self.query.get("page", ["explore"])[-1] if state is None else state.get("page", "explore")
+            page = self._page(name)
+            page.store.load(page.arrival(self.query) if state is None else state)
+            self._show(name)
+
+    def _hand_over(self, name: str) -> None:
+        with self._one_step():
+            query = self._pages[self._current].offers()
+            if query is None:
+                raise LayoutError("there is no layout to hand over yet")
+            self._visit(name)
+            self._pages[name].take(query)
+
+    def state(self) -> dict[str, Any]:
+        return {"page": self._current, **self._pages[self._current].store.snapshot()}
+
+    def _record(self, name: str, arrival: bool = False) -> None:
+        if name == self._current and not self._arriving:
+            self._bar.entry = {"token": links.encode(self.state()), "page": name, "arrival": arrival}
+
+    def _follow_theme(self, event: Any) -> None:
+        for page in self._pages.values():
+            page.store.dark = event.new
+
+
+def build(settings: Settings) -> mui.Page:
+    return Shell(settings).frame

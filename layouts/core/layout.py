@@ -190,6 +190,11 @@ class Layout(hooks.Displayed):
         cta, within = divmod(thread, self.threads // self.ctas)
         return Owner(thread, cta, *divmod(within, self.lanes), value)
 
+    def describe(self, owner: Owner) -> str:
+        """A holder in words, with its register if that is known."""
+        cta = "CTA 0, " * (self.ctas > 1 and not owner.cta)
+        return f"{cta}{owner}" + (f" in {self.slots[owner.value]}" if self.slots else "")
+
     def owners(self, at: int | Sequence[int]) -> list[Owner]:
         """Every holder of an element, by thread and then by value."""
         return [self.owner(slot) for slot in self.slots_holding(at).tolist()]

@@ -1,4 +1,5 @@
 // GEMM: a block loads its A tile, 16 bytes per lane
+// arch: gfx942
 // define: Problem::kBlockSize = 256
 // define: Shape::kM = 128
 // define: Shape::kK = 64

@@ -1,4 +1,5 @@
 // GEMM: the B load follows B's memory order
+// arch: gfx942
 // define: Problem::BLayout = RowMajor
 // define: Problem::BDataType = bf16_t
 // define: Problem::kN = 128

@@ -1,4 +1,5 @@
 // Thread-raked: each thread takes neighbouring rows
+// arch: gfx942
 
 constexpr index_t kThreads = 256;
 constexpr index_t kRows    = 128;

@@ -1,4 +1,5 @@
 // Warp-raked: each warp takes a band of rows
+// arch: gfx942
 
 constexpr index_t kThreads = 256;
 constexpr index_t kRows    = 128;

@@ -1,4 +1,5 @@
 // Block-raked: the block sweeps down the tile together
+// arch: gfx942
 
 constexpr index_t kThreads = 256;
 constexpr index_t kRows    = 128;

@@ -1,4 +1,5 @@
 // Shuffle: turn row vectors into column vectors in registers
+// arch: gfx942
 // pick: as_loaded
 // other: as_stored
 // tab: moves

@@ -1,4 +1,5 @@
 // One warp: a 32x32 MFMA accumulator
+// arch: gfx942
 
 // A lane keeps one column. Its 16 values are four
 // groups of four rows, which the two halves of the

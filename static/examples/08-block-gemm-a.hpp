@@ -1,4 +1,5 @@
 // Block GEMM: operand A, embedded and held by two warps
+// arch: gfx942
 // define: kMWarps = 2
 // define: kNWarps = 2
 

@@ -1,4 +1,5 @@
 // Attention: Q stays in registers, sliced along the head
+// arch: gfx942
 // define: kHeadDim = 128
 // define: kStep = 1
 

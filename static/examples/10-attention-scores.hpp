@@ -1,4 +1,5 @@
 // Attention: the scores, and their row maximum
+// arch: gfx942
 // pick: scores
 
 struct Softmax

@@ -1,4 +1,5 @@
 // Layer norm: a row for each warp, and the weights they share
+// arch: gfx942
 // define: Problem::kHidden = 768
 // define: Problem::XDataType = bf16_t
 // pick: Activations

@@ -1,4 +1,5 @@
 // Reduction: after a row sum, 16 lanes hold each result
+// arch: gfx942
 
 constexpr auto input = tile_distribution_encoding<
     sequence<>,

@@ -1,4 +1,5 @@
 // Three dimensions: a copy of four attention heads
+// arch: gfx942
 
 constexpr index_t kHeads = 4, kTokens = 16;
 constexpr index_t kDepth = 32;

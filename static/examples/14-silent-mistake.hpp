@@ -1,4 +1,5 @@
 // A mistake that CK compiles: half the tile has no owner
+// arch: gfx942
 
 // The first Y should have minor 0, for kTrips.
 // It names the warp's component again. Make the

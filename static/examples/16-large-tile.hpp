@@ -1,4 +1,5 @@
 // A million elements: 1024x1024 over sixteen warps
+// arch: gfx942
 
 using Large = tile_distribution_encoding<
     sequence<>,

@@ -43,3 +43,61 @@ export async function unpack(bytes) {
   for (let i = 1; i < numbers.length; i++) numbers[i] += numbers[i - 1];
   return numbers;
 }
+
+async function copy(text) {
+  if (navigator.clipboard) return navigator.clipboard.writeText(text);
+  // Plain http on a LAN has no clipboard API.
+  const field = h("textarea", { value: text });
+  document.body.append(field);
+  field.select();
+  const done = document.execCommand("copy");
+  field.remove();
+  if (!done) throw new Error("not copied");
+}
+
+// `text()` gives what to copy, or throws a RangeError that says why not.
+export function copyButton(label, text, name = label) {
+  const button = h("button", { "aria-label": name }, label);
+  button.onclick = async () => {
+    try {
+      await copy(text());
+      button.textContent = "Copied";
+    } catch (error) {
+      button.textContent = error instanceof RangeError ? error.message : "Copy it by hand";
+    }
+    setTimeout(() => (button.textContent = label), 2500);
+  };
+  return button;
+}
+
+export const TEXT_LIMIT = 4 * 2 ** 20;
+
+// [[name, base64 or null], ...], cut off just past the limit: an export's source is at its start.
+export async function readFiles(list) {
+  let room = TEXT_LIMIT + 1;
+  const read = (file) => {
+    const head = file.slice(0, room);
+    room -= head.size;
+    return new Promise((resolve) => {
+      const reader = new FileReader();
+      reader.onerror = () => resolve([file.name, null]);
+      reader.onload = () => resolve([file.name, reader.result.split(",")[1] ?? ""]);
+      reader.readAsDataURL(head);
+    });
+  };
+  return Promise.all([...list].map(read));
+}
+
+// Take files that are dropped on `target`. An element sees them before its children and the window.
+export function onFiles(target, take) {
+  for (const type of ["dragover", "dragleave", "drop"]) {
+    const handle = (event) => {
+      if (!event.dataTransfer?.types.includes("Files")) return;
+      event.preventDefault();
+      event.stopPropagation();
+      target.classList?.toggle("dropping", type === "dragover");
+      if (type === "drop") readFiles(event.dataTransfer.files).then(take);
+    };
+    target.addEventListener(type, handle, target !== window);
+  }
+}

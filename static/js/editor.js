@@ -1,26 +1,18 @@
 // The source editor: Ace, with a tab for each file, file drop, and the mistake marked in place.
 
-import { debounced, h } from "./dom.js";
-
-const LIMIT = 4 * 2 ** 20;
-
-function base64(file) {
-  return new Promise((resolve, reject) => {
-    const reader = Object.assign(new FileReader(), { onerror: reject });
-    reader.onload = () => resolve(reader.result.slice(reader.result.indexOf(",") + 1).replace(/^data:$/, ""));
-    reader.readAsDataURL(file);
-  });
-}
+import { TEXT_LIMIT, debounced, h, onFiles, readFiles } from "./dom.js";
 
 export function render({ model, el }) {
+  const { title, mode, placeholder } = model.shown;
   const tabs = h("div", { className: "files" });
   const chooser = h("input", { type: "file", multiple: true, hidden: true });
   const open = h("button", { className: "open", onclick: () => chooser.click() }, "Open or drop files");
   const code = h("div", { className: "code" });
+  el.dataset.title = title;
   el.append(h("header", {}, tabs, open, chooser), code);
 
   const editor = ace.edit(code, { fontSize: 11.5, displayIndentGuides: false, showPrintMargin: false, showFoldWidgets: false, highlightActiveLine: false });
-  editor.setOptions({ placeholder: "Paste a policy function, an encoding or a compiler's message.", textInputAriaLabel: "Source" });
+  editor.setOptions({ placeholder, textInputAriaLabel: title });
   editor.renderer.attachToShadowRoot();
   new ResizeObserver(() => editor.resize()).observe(code);
 
@@ -30,7 +22,7 @@ export function render({ model, el }) {
   let loading = false;
   const send = debounced(() => {
     const text = editor.getValue();
-    model.send_msg(text.length > LIMIT ? { refused: "the text" } : { edit: active, text, replaced: emptied });
+    model.send_msg(text.length > TEXT_LIMIT ? { refused: "the text" } : { edit: active, text, replaced: emptied });
     emptied = false;
   }, 60);
 
@@ -42,15 +34,16 @@ export function render({ model, el }) {
       const close = h("button", { "aria-label": `Close ${file}`, onclick: () => model.send_msg({ close: file }) }, "×");
       return h("span", { className: file === name ? "file active" : "file" }, h("button", { title: file, onclick: () => activate(file) }, file || "pasted"), close);
     };
-    tabs.replaceChildren(...(sessions.size > 1 || name ? [...sessions.keys()].map(tab) : [h("b", {}, "Source")]));
+    tabs.replaceChildren(...(sessions.size > 1 || name ? [...sessions.keys()].map(tab) : [h("b", {}, title)]));
   }
 
   function newSession() {
-    const session = ace.createEditSession("", "ace/mode/c_cpp");
+    const session = ace.createEditSession("", `ace/mode/${mode}`);
     session.setOptions({ tabSize: 2, useWorker: false, newLineMode: "unix" });
     session.on("change", () => {
-      // Code reads best unwrapped; a compiler's message is one long line.
-      session.setUseWrapMode(session.getLength() < 60 && session.getValue().split("\n").some((line) => line.length > 200));
+      // Code reads best unwrapped; a compiler's message or a printed layout is one long line.
+      const lines = session.getLength();
+      session.setUseWrapMode(lines < 4 || (lines < 60 && session.getValue().split("\n").some((line) => line.length > 200)));
       if (loading) return;
       emptied ||= session.getLength() === 1 && !session.getLine(0);
       send();
@@ -102,27 +95,12 @@ export function render({ model, el }) {
     shownPick = target;
   }
 
-  async function upload(list) {
-    const files = [...list];
-    if (!files.length) return;
-    if (files.reduce((sum, file) => sum + file.size, 0) > LIMIT) return model.send_msg({ refused: files.map((file) => file.name).join(", ") });
+  const upload = (drop) => {
     send.flush();
-    const read = (file) => base64(file).then((data) => [file.name, data], () => [file.name, null]);
-    model.send_msg({ drop: await Promise.all(files.map(read)) });
-  }
-
-  chooser.onchange = () => upload(chooser.files).then(() => (chooser.value = ""));
-  // Anywhere on the page will do; a miss would otherwise make the browser open the file.
-  for (const type of ["dragover", "dragleave", "drop"]) {
-    const handle = (event) => {
-      if (!event.dataTransfer?.types.includes("Files")) return;
-      event.preventDefault();
-      event.stopPropagation();
-      el.classList.toggle("dropping", type === "dragover");
-      if (type === "drop") upload(event.dataTransfer.files);
-    };
-    addEventListener(type, handle, true);
-  }
+    if (drop.length) model.send_msg({ drop });
+  };
+  chooser.onchange = () => readFiles(chooser.files).then(upload).then(() => (chooser.value = ""));
+  onFiles(el, upload);
 
   const theme = () => editor.setTheme(model.dark ? "ace/theme/github_dark" : "ace/theme/github_light_default");
   model.on("loaded", load);

@@ -1,5 +1,5 @@
 // A layout's table in the browser: who holds what, in both directions, and its two pictures.
-// An element is numbered by its cell in the tile; a slot is thread * values + value.
+// An element is numbered by its cell in the tile; a slot is thread * values + value. An empty slot holds -1.
 
 import { cellCanvas } from "./paint.js";
 
@@ -12,10 +12,10 @@ export class Ownership {
     this.size = this.shape.reduce((a, b) => a * b, 1);
     // The slots that hold element e are holders[starts[e]] up to holders[starts[e + 1]].
     const starts = (this.starts = new Int32Array(this.size + 2));
-    for (let slot = 0; slot < elements.length; slot++) starts[elements[slot] + 2]++;
+    for (let slot = 0; slot < elements.length; slot++) if (elements[slot] >= 0) starts[elements[slot] + 2]++;
     for (let e = 2; e < starts.length; e++) starts[e] += starts[e - 1];
     const holders = (this.holders = new Int32Array(elements.length));
-    for (let slot = 0; slot < elements.length; slot++) holders[starts[elements[slot] + 1]++] = slot;
+    for (let slot = 0; slot < elements.length; slot++) if (elements[slot] >= 0) holders[starts[elements[slot] + 1]++] = slot;
   }
 
   slotsOf(element) {
@@ -41,6 +41,14 @@ export class Ownership {
     return { thread, warp: Math.floor(thread / this.lanes), lane: thread % this.lanes, value: slot % this.values };
   }
 
+  describe(slot) {
+    const { thread, lane, value } = this.owner(slot);
+    const each = this.threads / this.ctas;
+    const cta = this.ctas > 1 ? `CTA ${Math.floor(thread / each)} · ` : "";
+    const place = this.slots[value] ? ` in ${this.slots[value]}` : "";
+    return `${cta}warp ${Math.floor((thread % each) / this.lanes)} · lane ${lane} · thread ${thread} · value ${value}${place}`;
+  }
+
   // The tile and the thread x register table, as `paint` takes them.
   pictures(look, classes, theme) {
     const { threads, values, lanes, size, starts, holders, elements, vector } = this;
@@ -53,6 +61,7 @@ export class Ownership {
     for (let thread = 0, slot = 0; thread < threads; thread++) {
       const shown = (warp < 0 || warp === Math.floor(thread / lanes)) && (only < 0 || only === thread);
       for (let value = 0; value < values; value++, slot++) {
+        if (elements[slot] < 0) continue;
         lit[slot] = shown && (register < 0 || register === value) ? 1 : 0;
         slotPixels[slot] = (lit[slot] ? full : faded)[classes[look.by_value ? value : thread]];
       }

@@ -29,13 +29,13 @@ export function render({ model, el, view }) {
   let gaugesWatched = null;
 
   const inTile = (cell) => (table && cell >= 0 && cell < table.size ? { element: cell, slot: table.drawn[cell] } : NOTHING);
-  const inRegisters = (slot) => (table && slot >= 0 ? { element: table.elements[slot], slot } : NOTHING);
+  const inRegisters = (slot) => (table && table.elements[slot] >= 0 ? { element: table.elements[slot], slot } : NOTHING);
   const focus = () => (hovered.element >= 0 ? hovered : pinned);
 
   const tellServer = debounced(() => {
     model.selection = pinned.element < 0 ? {} : { at: table.coordinates(pinned.element), slot: pinned.slot };
   }, 40);
-  const saveZoom = debounced(() => writeZoom(grids.map((grid) => grid.view)), 250);
+  const saveZoom = debounced(() => el.offsetParent && writeZoom(grids.map((grid) => grid.view)), 250);
   const handlers = (locate) => ({
     hover(cell) {
       const next = locate(cell);
@@ -74,7 +74,7 @@ export function render({ model, el, view }) {
     const { element, slot } = focus();
     if (slot >= 0 && table.values <= MOST_LIT) {
       const first = slot - (slot % table.values);
-      inGrid.push({ cells: table.elements.slice(first, first + table.values).sort(), colour: "#10151c", width: 1 });
+      inGrid.push({ cells: table.elements.slice(first, first + table.values).filter((held) => held >= 0).sort(), colour: "#10151c", width: 1 });
       inTable.push({ cells: Int32Array.from({ length: table.values }, (_, i) => first + i), colour: "#10151c", width: 1 });
     }
     for (const [chosen, colour] of [[hovered, "#10151c"], [pinned, "#e0002a"]]) {
@@ -88,9 +88,8 @@ export function render({ model, el, view }) {
     readout.classList.toggle("idle", element < 0);
     readout.textContent = table ? "Point at a cell; click to pin it. Scroll to zoom." : "";
     if (element >= 0) {
-      const { warp, lane, thread, value } = table.owner(slot);
       const others = table.slotsOf(element).length - 1;
-      const holder = slot < 0 ? "no owner" : `warp ${warp} · lane ${lane} · thread ${thread} · value ${value}`;
+      const holder = slot < 0 ? "no owner" : table.describe(slot);
       readout.textContent = `(${table.coordinates(element).join(", ")})  ${holder}${others > 0 ? `  +${others} more` : ""}`;
     }
     lightGauges();

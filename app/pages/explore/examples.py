@@ -5,6 +5,7 @@ from __future__ import annotations
 from functools import cache
 from typing import Any
 
+from ....layouts.core.query import Query
 from ..assets import STATIC
 
 
@@ -12,10 +13,12 @@ from ..assets import STATIC
 def examples() -> dict[str, dict[str, Any]]:
     """Each example's state, by its title."""
     found = {}
-    for path in sorted((STATIC / "examples").glob("*.hpp")):
+    for path in sorted((STATIC / "examples").glob("*.*")):
         head, _, code = path.read_text("utf-8").partition("\n\n")
         title, *settings = (line.removeprefix("// ") for line in head.splitlines())
         pairs = [setting.split(": ", 1) for setting in settings]
-        define = tuple(tuple(value.split(" = ")) for name, value in pairs if name == "define")
-        found[title] = {**dict(pairs), "files": (("", code),), "define": define}
+        define = dict(value.split(" = ") for name, value in pairs if name == "define")
+        state = {name: value for name, value in pairs if name != "define"}
+        options = {name: state.pop(name, None) for name in ("pick", "operand", "arch", "shape")}
+        found[title] = {**state, "source": Query.of(code, define, **options)}
     return found

@@ -2,50 +2,65 @@
 
 from __future__ import annotations
 
-import zlib
+from functools import partial
 from typing import Any, NamedTuple
 
 from ....layouts.analysis.ownership import summarise
-from ....layouts.core.errors import LayoutError, Location, MissingSymbols
+from ....layouts.core.errors import LayoutError, MissingSymbols
 from ....layouts.core.layout import Layout
+from ....layouts.core.query import Query
 from ....layouts.notations.ck import moves, steps
+from ....layouts.notations.ck.document import CkDocument
+from ....layouts.notations.ck.encoding import Encoding
 from ....layouts.notations.ck.reader import Reader
 from ....layouts.notations.cpp.program import deep_stack
-from ...figures.export import render
-from ...figures.figure import Chart
-from ...figures.ownership import Look, project
-from ...figures.wiring import chart
+from ....layouts.notations.document import Document
+from ....layouts.notations.reading import Reading, evaluate, open_text, parse, read
+from ...figures.figure import Chart, Figure
+from ...figures.ownership import project
+from ...figures.wiring import chart, wiring
 from .. import payload
 from . import reports
-from .state import Question
 
-_MOST_CHOICES = 500
+Steps = tuple[tuple[str, str], ...]
+NOTATIONS = {"ck": "Composable Kernel", "cute": "CuTe", "triton": "Triton"}
 
 
 class Picture(NamedTuple):
     layout: Layout
     axes: tuple[int, ...] | None
     table: dict[str, Any]
-    wiring: Chart
     headline: str
+    wiring: Chart | None
     tables: str
 
 
 class Answer(NamedTuple):
-    choices: tuple[tuple[str, Location], ...] = ()
-    pick: str = ""  # The choice that was evaluated.
-    used: frozenset[str] = frozenset()  # The defined names that were read.
+    reading: Reading = Reading()
     picture: Picture | None = None
-    problem: LayoutError | None = None
 
 
-def _reader(question: Question) -> Reader:
-    return Reader(dict(question.files), dict(question.define), question.arch, question.wave)
+def _in_ck(layout: Layout) -> Layout:
+    """The layout itself if CK text gave it, and else the encoding that holds the same elements."""
+    return layout if isinstance(layout.origin, Encoding) else parse(layout.to("ck"))
 
 
-def _layout(reader: Reader, pick: str, question: Question) -> Layout:
-    evaluated = reader.evaluate(reader.catalogue.find(pick or None))
-    for number, (step, operand) in enumerate(question.steps, 1):
+def _encoding(layout: Layout) -> Encoding:
+    encoding = _in_ck(layout).origin
+    assert isinstance(encoding, Encoding)
+    return encoding
+
+
+def _stepped(applied: Steps, document: Document, pick: str | None) -> Layout:
+    if not applied:
+        return evaluate(document, pick)
+    if isinstance(document, CkDocument) and document.request.operand is None:
+        reader, evaluated = document.reader, document.evaluate(pick)  # It need not stand alone.
+    else:
+        layout = evaluate(document, pick)
+        reader = Reader(layout.to("ck"), None, layout.arch, layout.lanes if layout.arch else None)
+        evaluated = reader.evaluate(reader.catalogue.find(None))
+    for number, (step, operand) in enumerate(applied, 1):
         try:
             evaluated = steps.apply(reader, evaluated, step, operand)
         except MissingSymbols:
@@ -60,38 +75,39 @@ def _picture(layout: Layout, axes: tuple[int, ...] | None) -> Picture:
         project(layout, axes)
     except LayoutError:
         axes = None  # They were chosen for a tile of another rank.
-    encoding = reports.encoding_of(layout)
-    headline = reports.headline(layout, summarise(layout))
-    return Picture(
-        layout, axes, payload.table(layout, axes), chart(encoding), headline, reports.tables(encoding)
-    )
-
-
-def answer(question: Question, axes: tuple[int, ...] | None) -> Answer:
-    found, reader = Answer(), None
+    shown = layout, axes, payload.table(layout, axes), reports.headline(layout, summarise(layout))
     try:
-        with deep_stack():
-            reader = _reader(question)
-            choices = sorted(reader.catalogue.choices, key=lambda choice: choice.offset)[:_MOST_CHOICES]
-            found = Answer(tuple((choice.name, choice.location) for choice in choices))
-            found = found._replace(pick=reader.catalogue.nearest(question.pick))
-            found = found._replace(picture=_picture(_layout(reader, found.pick, question), axes))
+        encoding = _encoding(layout)
     except LayoutError as error:
-        found = found._replace(problem=error)
-    used = (name for name, _ in question.define if reader is None or reader.defines.was_read(name))
-    return found._replace(used=frozenset(used))
+        return Picture(*shown, None, reports.no_encoding(error))
+    return Picture(*shown, chart(encoding), reports.tables(encoding))
 
 
-def register_moves(question: Question, layout: Layout, other: str) -> str:
+def answer(query: Query, applied: Steps, axes: tuple[int, ...] | None) -> Answer:
+    reading = read(query, partial(_stepped, applied))
+    return Answer(reading, reading.layout and _picture(reading.layout, axes))
+
+
+def register_moves(query: Query, layout: Layout, other: str) -> str:
     with deep_stack():
-        target = steps.other_tile(_reader(question), other)
+        document = open_text(dict(query.files), define=dict(query.define), arch=query.arch, wave=query.wave)
+        reader = document.reader if isinstance(document, CkDocument) else Reader("", None, None, None)
+        target = steps.other_tile(reader, other)
     target.encoding.layout()  # It must be a distribution, within the limits.
-    pair = reports.encoding_of(layout), target.encoding
+    pair = _encoding(layout), target.encoding
     dtypes = layout.dtype, target.dtype.name if target.dtype else None
     return reports.verdicts([moves.shuffle(*pair), moves.transpose(*pair), moves.similar(*pair, dtypes)])
 
 
-def download(layout: Layout, format: str, view: str, look: Look) -> dict[str, Any]:
-    stem = "".join(filter(str.isidentifier, [layout.name])) or "layout"
-    name = f"{stem}-{view}.svg" if format == "svg" else f"{stem}.{format}"
-    return {"name": name, "data": zlib.compress(render(layout, format, view, look), 1)}
+def translations(layout: Layout) -> dict[str, str | LayoutError]:
+    found: dict[str, str | LayoutError] = {}
+    for notation in NOTATIONS:
+        try:
+            found[notation] = layout.to(notation)
+        except LayoutError as error:
+            found[notation] = error
+    return found
+
+
+def wiring_figure(layout: Layout) -> Figure:
+    return wiring(_in_ck(layout))

@@ -1,4 +1,4 @@
-"""Explore, put together, and tied to the address."""
+"""Explore, put together."""
 
 from __future__ import annotations
 
@@ -7,94 +7,94 @@ from functools import partial
 from typing import Any
 
 import panel as pn
-import panel_material_ui as mui
-from panel.io.state import set_curdoc
 
 from ....layouts.core.errors import LayoutError
-from .. import links
-from ..components import Address
-from . import state
-from .details import Details
+from ....layouts.core.query import Query
+from ....layouts.notations.source import numbers
+from ...figures import ownership
+from ...figures.figure import Figure
+from ..controls import Picker
+from ..layout_input import LayoutInput
+from ..page import Host, Page
+from . import jobs
+from .details import details
 from .examples import examples
 from .picture import PictureView
-from .sidebar import Sidebar
 from .store import Store
 
-_DOWNLOADS = {
-    "Tile, SVG": ("svg", "tile"),
-    "Registers, SVG": ("svg", "registers"),
-    "Wiring, SVG": ("svg", "wiring"),
-    "Table, CSV": ("csv", "tile"),
-    "Table and details, JSON": ("json", "tile"),
-}
 
+class Explore(Page):
+    title = "Explore"
+    store: Store
 
-def _scheduler() -> Callable[[Callable[[], None]], None]:
-    """Run callbacks under this visitor's document lock, and send each one's changes together."""
-    document = pn.state.curdoc
-    assert document is not None
-
-    def run(callback: Callable[[], None]) -> None:
-        with set_curdoc(document), pn.io.hold(document):
-            callback()
-
-    def schedule(callback: Callable[[], None]) -> None:
-        if document.session_context is not None:  # Else the visitor has left.
-            document.add_next_tick_callback(lambda: run(callback))
-
-    return schedule
-
-
-class Explore:
-    def __init__(self, query: Mapping[str, Sequence[str]]) -> None:
-        self.store = store = Store(_scheduler())
-        self._query = query
-        self._arriving = False
-        self._address = Address(
-            lambda message: pn.state.onload(partial(self._arrive, message)),
-            margin=0,
-            align="center",
-            styles={"color": "#fff"},
+    def __init__(self, host: Host) -> None:
+        self.store = store = Store(host)
+        self._gallery = Picker("Example", lambda title: title and store.load(examples()[title]))
+        self._input = LayoutInput(store, "source", replaced=store.start_afresh)
+        styles = {"gap": "12px", "min-height": "0"}
+        self.sidebar = pn.Column(
+            self._gallery, self._input, sizing_mode="stretch_both", margin=0, styles=styles
         )
-        downloads = mui.MenuButton(
-            label="Download",
-            items=list(_DOWNLOADS),
-            on_click=lambda label: store.download(*_DOWNLOADS[label]),
-            variant="text",
-            margin=0,
-            align="center",
-            sx={"color": "#fff", "fontSize": "14px"},
-        )
-        self.header = pn.Row(pn.HSpacer(), self._address, downloads, sizing_mode="stretch_width", margin=0)
-        self.sidebar = Sidebar(store)
         styles = {"gap": "2px", "padding": "10px 16px"}
         self.main = pn.Column(
-            PictureView(store), Details(store), sizing_mode="stretch_width", margin=0, styles=styles
+            PictureView(store), details(store), sizing_mode="stretch_width", margin=0, styles=styles
         )
-        store.param.watch(self._record, list(state.FIELDS))
-        store.param.watch(lambda event: setattr(self._address, "file", event.new), "file")
+        store.follow(["example"], self._show_gallery)
+        store.follow(["answer"], lambda: self._input.report(store.answer.reading))
 
-    def _arrive(self, message: dict[str, Any]) -> None:
-        """Nothing is drawn before this, since only the browser knows the #fragment.
+    def _show_gallery(self) -> None:
+        prompt = {} if self.store.example else {"Choose an example…": ""}
+        self._gallery.show(prompt | {title: title for title in examples()}, self.store.example)
 
-        It waits for onload, because Panel drops changes that are made before then.
-        """
-        self._arriving = True
+    def example(self) -> Mapping[str, Any]:
+        return next(iter(examples().values()))
+
+    def arrival(self, query: Mapping[str, Sequence[str]]) -> Mapping[str, Any]:
+        """For /?layout=TEXT&at=17,40. The text is always text, never a file's name."""
+        if "layout" not in query:
+            return self.example()
+        last = {name: values[-1] for name, values in query.items()}
+        source: dict[str, Any] = {
+            name: last[name] for name in ("pick", "operand", "arch", "shape") if name in last
+        }
+        source["files"] = [("", last["layout"])]
+        source["define"] = [entry.partition("=")[::2] for entry in query.get("define", ())]
+        state: dict[str, Any] = {"source": source}
         try:
-            if token := str(message.get("token", "")):
-                self.store.load(links.decode(token))
-            else:
-                self.store.load(
-                    state.from_query(self._query)
-                    if "layout" in self._query
-                    else next(iter(examples().values()))
-                )
+            if "wave" in last:
+                source["wave"] = numbers(last["wave"], "a wave size")[0]
+            if "at" in last:
+                state["at"] = numbers(last["at"], "an element such as 17,40")
         except LayoutError as error:
-            self.store.load({"files": [("", self._query["layout"][-1])]} if "layout" in self._query else {})
             self.store.complain(error)
-        finally:
-            self._record()
-            self._arriving = False
+        return state | ({"colour": last["colour"].lower()} if "colour" in last else {})
 
-    def _record(self, *_: object) -> None:
-        self._address.entry = {"token": links.encode(self.store.snapshot()), "arrival": self._arriving}
+    def offers(self) -> Query | None:
+        store, reading = self.store, self.store.answer.reading
+        if reading.layout is None:
+            return None
+        source: Query = store.source._replace(pick=reading.pick)
+        if not store.steps:
+            return source
+        return Query.of(str(reading.layout.origin), arch=reading.layout.arch, wave=source.wave)
+
+    def take(self, query: Query) -> None:
+        self.store.load({"source": query, "colour": self.store.colour})
+
+    def drop(self, files: dict[str, str]) -> None:
+        self._input.drop(files)
+
+    def exports(self) -> Mapping[str, Callable[[], Figure]]:
+        picture = self.store.answer.picture
+        if picture is None:
+            return {}
+        views = {
+            "Tile": ownership.tile,
+            "Registers": ownership.registers,
+            "Tile and registers": ownership.both,
+        }
+        figures = {title: partial(build, picture.layout, self.store.look) for title, build in views.items()}
+        return figures | ({"Wiring": partial(jobs.wiring_figure, picture.layout)} if picture.wiring else {})
+
+
+PAGE = Explore

@@ -7,7 +7,6 @@ from itertools import permutations
 from typing import Any
 
 import panel as pn
-import panel_material_ui as mui
 
 from ....layouts.core.errors import MissingSymbols, plural
 from ....layouts.core.layout import Layout
@@ -15,7 +14,7 @@ from ...figures.colours import MODES
 from ...figures.ownership import wrapped_width
 from .. import payload
 from ..components import Views, report
-from ..controls import Numbers, Picker
+from ..controls import Button, Numbers, Picker
 from .store import Store
 
 _ISOLATE = ("warp", "thread", "value")
@@ -55,23 +54,16 @@ class PictureView(pn.viewable.Viewer):
         store.param.watch(self._show_notice, ["picture", "answer"])
 
     def __panel__(self) -> pn.Column:
-        def stepper(icon: str, step: int, words: str) -> mui.IconButton:
-            return mui.IconButton(
-                icon=icon,
-                description=words,
-                on_click=lambda _: self._store.step_value(step),
-                size="small",
-                margin=0,
-                align="center",
-            )
+        def stepper(sign: str, step: int, words: str) -> Button:
+            return Button(sign, partial(self._store.step_value, step), "quiet", words)
 
         def group(*parts: Any, gap: int = 8) -> pn.Row:
             return pn.Row(*parts, margin=0, styles={"gap": f"{gap}px"})
 
         value = group(
-            stepper("chevron_left", -1, "Previous register"),
+            stepper("‹", -1, "Previous register"),
             self._fields["value"],
-            stepper("chevron_right", 1, "Next register"),
+            stepper("›", 1, "Next register"),
             gap=0,
         )
         toolbar = pn.FlexBox(
@@ -126,7 +118,7 @@ class PictureView(pn.viewable.Viewer):
         self._grids.selection = {} if store.at is None else {"at": list(store.at), "slot": store.slot}
 
     def _show_notice(self, *_: object) -> None:
-        problem, picture = self._store.answer.problem, self._store.picture
+        problem, picture = self._store.answer.reading.problem, self._store.picture
         if isinstance(problem, MissingSymbols):
             notice = f"Fill in {plural(len(problem.names), 'name')} beside the source to see this layout."
         else:

@@ -13,7 +13,7 @@ from ....layouts.notations.ck import detail
 from ....layouts.notations.ck.encoding import Encoding
 from ....layouts.notations.ck.moves import Verdict
 from ...figures.ownership import Look, coordinate
-from ..markup import Html, join, tag
+from ..markup import Html, evidence, fact, facts, join, listing, remarks, tag
 
 _MOST_HOLDERS = 1024
 _MOST_MOVES = 512
@@ -23,34 +23,25 @@ _HOW_WE_KNOW = (
 )
 
 
-def encoding_of(layout: Layout) -> Encoding:
-    assert isinstance(layout.origin, Encoding)
-    return layout.origin
-
-
-def problem(error: LayoutError) -> Html:
-    where = [tag("b", f"{error.location}: ")] if error.location else []
-    return tag("div.remark.error", *where, error.problem, role="alert")
-
-
 def headline(layout: Layout, summary: Summary) -> Html:
-    def fact(name: str, value: object, off: bool = False) -> Html:
-        return tag("span.off" if off else "span", f"{name} ", tag("b", value))
-
+    how = _HOW_WE_KNOW if isinstance(layout.origin, Encoding) and not layout.slots else ""
+    ctas = f", in {layout.ctas} CTAs" * (layout.ctas > 1)
     return join(
         tag("h1", finding(layout, summary)),
-        tag(
-            "div.facts",
-            fact("Elements per thread", f"{summary.values_per_thread:,}"),
-            fact("Vector width", summary.vector_width),
-            fact("Replication", summary.replication),
+        facts(
+            ("Elements per thread", f"{summary.values_per_thread:,}"),
+            ("Vector width", summary.vector_width),
+            ("Replication", summary.replication),
             fact("Coverage", summary.coverage, summary.held < summary.elements or not summary.held),
-            fact("Warps", f"{layout.warps} × {layout.lanes} lanes"),
-            tag("span.evidence", layout.evidence.capitalize(), title=_HOW_WE_KNOW),
+            ("Warps", f"{layout.warps} × {layout.lanes} lanes{ctas}"),
+            evidence(layout.evidence, how),
         ),
-        *(tag("p.remark.warning", warning) for warning in layout.warnings),
-        *(tag("p.remark", note) for note in layout.notes),
+        remarks(layout.warnings, layout.notes),
     )
+
+
+def no_encoding(error: LayoutError) -> Html:
+    return tag("p.faint", f"There are no tables, because {error.problem}")
 
 
 def _term(term: Term) -> Html:
@@ -84,19 +75,12 @@ def selection(layout: Layout, look: Look, slot: int | None) -> Html:
     shown = slots[look.shows(*divmod(slots, layout.values), layout.lanes)]
     first = slot if slot is not None and slot in slots else (shown if shown.size else slots)[0]
     owner = layout.owner(first)
-    parts = [tag("p.holders", element, f" is held by {owner}.")]
+    parts = [tag("p.holders", element, f" is held by {layout.describe(owner)}.")]
     if slots.size > 1:
         others = "; ".join(str(layout.owner(other)) for other in slots[slots != first][:_MOST_HOLDERS])
         rest = "; … (tilescope who lists them all)" if slots.size > _MOST_HOLDERS + 1 else "."
         parts.append(tag("p.more", f"And by {plural(slots.size - 1, 'other')}: {others}{rest}"))
     return join(*parts, tag("table.sums", *map(_equation, work_out(layout, owner))))
-
-
-def _listing(rows: Iterable[Sequence[object]]) -> Html:
-    return tag(
-        "table.listing",
-        *(tag("tr", tag("th", name), *(tag("td", cell) for cell in cells)) for name, *cells in rows),
-    )
 
 
 def tables(encoding: Encoding) -> Html:
@@ -130,15 +114,15 @@ def tables(encoding: Encoding) -> Html:
             ),
         ),
         tag("h3", "Partition index"),
-        _listing(partition),
+        listing(partition),
         tag("h3", "Distributed spans"),
-        _listing((f"X{x}", span) for x, span in enumerate(detail.spans(encoding))),
+        listing((f"X{x}", span) for x, span in enumerate(detail.spans(encoding))),
         tag("h3", "Adaptor chain, with hidden ids; evaluated from the last transform to the first"),
-        _listing(transforms),
+        listing(transforms),
     )
     rows = [(f"{name}_", str(value).lower()) for name, value in detail.tables(encoding).items()]
     return tag(
-        "div.columns", left, tag("div", tag("h3", "tile_distribution_encoding::detail"), _listing(rows))
+        "div.columns", left, tag("div", tag("h3", "tile_distribution_encoding::detail"), listing(rows))
     )
 
 
