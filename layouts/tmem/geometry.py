@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from ..core.evidence import Level
+
 LANES = 128
 COLUMNS = 512
 CELL_BITS = 32
@@ -9,7 +11,8 @@ QUARTER = 32  # The lanes that one warp can reach.
 SMALLEST_ALLOCATION = 32
 ALIGNMENT = 4  # Buffers that are placed automatically start at a multiple of this, as in Triton.
 ARCH = "sm_100"
-NOT_RUN = "Nothing here has run on a Blackwell GPU."
+NOT_RUN = "not run on a Blackwell GPU"
+AS_CUTE = f"{Level.VENDOR} (CuTe, on a CPU); {NOT_RUN}"
 
 
 def allocation(columns: int) -> int:

@@ -12,13 +12,15 @@ from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from ..core.dtypes import find_dtype
 from ..core.errors import LayoutError, LimitError
+from ..core.evidence import Level
 from ..core.layout import Ints, Layout
 from ..core.limits import check_size
 from .checks import either, flag, lengths, number_among, word_among
-from .geometry import ARCH, CELL_BITS, LANES, NOT_RUN, QUARTER
+from .geometry import ARCH, AS_CUTE, CELL_BITS, LANES, NOT_RUN, QUARTER
 from .shapes import describe_ns, legal_ms, legal_ns
 
 ROLES = ("accumulator", "a", "sfa", "sfb", "raw")
@@ -169,15 +171,28 @@ class Placement:
         contents.flags.writeable = False
         return contents
 
+    @cached_property
+    def occupied(self) -> NDArray[np.bool_]:
+        """[lane, column]: the cells of one CTA that hold anything. It is much quicker than `contents`."""
+        run = self.mma_shape[1] // self.path.folds if self.path and self.role == "accumulator" else 0
+        row, col = np.ogrid[: self.shape[0], : self.shape[1] : run or self.shape[1]]
+        _, lane, column, _ = np.broadcast_arrays(*self._where(row, col), row + col)[:4]
+        runs = np.zeros((LANES, self.columns // run if run else 1), bool)
+        for copy in self.copies:
+            runs[lane + copy, column // (run or self.columns)] = True
+        return runs.repeat(run or self.columns, axis=1)
+
     @property
     def evidence(self) -> str:
         if self.role == "raw":
-            return "Assumed: a raw buffer is packed densely, a row to a lane."
+            return f"{Level.ASSUMED}: a raw buffer is packed densely, a row to a lane"
         if self.path is None and self.cta_group == 2:
-            return f"Assumed: each CTA of an M = 256 pair keeps its scales as a single CTA does. {NOT_RUN}"
+            return (
+                f"{Level.ASSUMED}: each CTA of an M = 256 pair keeps scales as a single CTA does; {NOT_RUN}"
+            )
         if self.tiles > 1 and self.letter not in "DF":
-            return f"Each tile matches the vendor's code (CuTe); their order is assumed. {NOT_RUN}"
-        return f"Matches the vendor's code (CuTe, run on a CPU). {NOT_RUN}"
+            return f"{Level.ASSUMED}: each tile is as in CuTe, and they follow each other, M first; {NOT_RUN}"
+        return AS_CUTE
 
     def __str__(self) -> str:
         """Text that `parse` reads."""
@@ -223,7 +238,7 @@ def role_named(role: object) -> str:
     return word_among(_ROLE_NAMES.get(str(role).strip().lower(), role), "role", ROLES)
 
 
-def _checked_dtype(role: str, dtype: str | None) -> str:
+def checked_dtype(role: str, dtype: str | None) -> str:
     if dtype is None and role == "a":
         raise LayoutError("an A operand needs its dtype, such as bf16: that decides how many share a column")
     name = find_dtype(dtype).name if dtype is not None else "f32"
@@ -318,7 +333,7 @@ def place(
     placement = Placement(
         role=role,
         shape=(rows, width),
-        dtype=_checked_dtype(role, dtype),
+        dtype=checked_dtype(role, dtype),
         cta_group=int(cta_group),
         ws=flag(ws, "ws"),
         mma_shape=(m, n),

@@ -10,7 +10,7 @@ from typing import NamedTuple
 from ..core.errors import LayoutError
 from ..core.layout import Digit, Layout
 from .checks import flag, number_among, whole, word_among
-from .geometry import ARCH, COLUMNS, NOT_RUN, QUARTER
+from .geometry import ARCH, AS_CUTE, COLUMNS, QUARTER
 from .placement import slot_name
 
 LANE, COLUMN = 0, 1
@@ -133,7 +133,7 @@ class Transfer:
             name=self.instruction,
             arch=ARCH,
             dtype=f"u{bits}",
-            evidence=f"Matches the vendor's code (CuTe, run on a CPU). {NOT_RUN}",
+            evidence=AS_CUTE,
             warnings=self.warnings,
             notes=self.notes,
         )

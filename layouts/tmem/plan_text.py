@@ -1,0 +1,219 @@
+"""Reading a plan's TOML, with errors that name their line."""
+
+from __future__ import annotations
+
+import difflib
+import re
+import tomllib
+from collections.abc import Callable, Collection, Iterator, Mapping
+from contextlib import contextmanager
+from dataclasses import fields, replace
+from typing import Any
+
+from ..core import limits
+from ..core.dtypes import find_dtype
+from ..core.errors import LayoutError, LimitError, Location, quoted
+from ..notations.source import Source, Text
+from .checks import flag, lengths, number_among, shown, whole
+from .geometry import LANES
+from .placement import MOST_COLUMNS, checked_dtype, role_named
+from .plan import VERSION, Buffer, Interval, Plan
+
+MOST_BUFFERS = 128
+MOST_INTERVALS = 64
+LAST_STEP = 1_000_000
+_MOST_CHARACTERS = 128 * 1024
+_LONGEST_NAME = 200
+_HEADER = re.compile(r"""^[ \t]*+\[\[[ \t"']*+buffer[ \t"']*+\]\]""", re.MULTILINE | re.IGNORECASE)
+_POSITION = re.compile(r" \(at (?:line (\d+), column (\d+)|end of document)\)$")
+
+
+class BadKey(LayoutError):
+    """A mistake in one key of a table."""
+
+    def __init__(self, problem: str, key: str) -> None:
+        super().__init__(problem)
+        self.key = key
+        self.args = (problem, key)
+
+
+@contextmanager
+def _blaming(key: str) -> Iterator[None]:
+    try:
+        yield
+    except LayoutError as error:
+        raise BadKey(error.problem, key) from None
+
+
+def _words(value: object, name: str) -> str:
+    if not isinstance(value, str) or not value.strip() or not value.isprintable():
+        raise LayoutError(f"{name} must be one line of text in quotes, not {shown(repr(value))}")
+    if len(value) > _LONGEST_NAME:
+        raise LayoutError(f"{name} is longer than the limit of {_LONGEST_NAME} characters")
+    return value.strip()
+
+
+def _names(value: object, name: str) -> tuple[str, ...]:
+    given = [value] if isinstance(value, str) else value
+    if not isinstance(given, list | tuple):
+        raise LayoutError(f'{name} must be a list of names, such as ["S", "P"]')
+    return tuple(_words(word, f"each name in {name}") for word in given)
+
+
+def _live(value: object) -> tuple[Interval, ...]:
+    nested = isinstance(value, list | tuple) and value and isinstance(value[0], list | tuple)
+    given: Any = value if nested else [value]
+    if not all(isinstance(pair, list | tuple) and len(pair) == 2 for pair in given):
+        raise LayoutError("live must be [first, last], or a list of those; leave it out for 'always'")
+    if len(given) > MOST_INTERVALS:
+        raise LayoutError(f"live has more than the limit of {MOST_INTERVALS} intervals")
+    return tuple((whole(a, "a step", 0, LAST_STEP), whole(b, "a step", 0, LAST_STEP)) for a, b in given)
+
+
+_READERS: dict[str, Callable[[Any], Any]] = {
+    "name": lambda value: _words(value, "name"),
+    "role": role_named,
+    "shape": lambda value: lengths([value] if type(value) is int else value, "shape", (1, 2)),
+    "dtype": lambda value: find_dtype(_words(value, "dtype")).name,
+    "cta_group": lambda value: number_among(value, "cta_group", (1, 2)),
+    "ws": lambda value: flag(value, "ws"),
+    "mma_shape": lambda value: lengths(value, "mma_shape", (2, 3))[:2],
+    "interleaved": lambda value: flag(value, "interleaved"),
+    "lane": lambda value: number_among(value, "lane", (0, 16)),
+    "column": lambda value: whole(value, "column", 0, MOST_COLUMNS),
+    "shares": lambda value: _names(value, "shares"),
+    "live": _live,
+}
+assert list(_READERS) == [key.name for key in fields(Buffer)]
+
+
+def _known_keys(table: Mapping[str, Any], known: Collection[str], owner: str) -> dict[str, Any]:
+    """The table with its keys in lower case."""
+    found = {}
+    for key, value in table.items():
+        if key.lower() not in known:
+            near = difflib.get_close_matches(key.lower()[:40], known, 1)
+            hint = f"did you mean {near[0]}?" if near else f"it takes {', '.join(known)}"
+            raise BadKey(f"{owner} has no key {quoted(key)}; {hint}", key)
+        if key.lower() in found:
+            raise BadKey(f"{key.lower()} is given twice", key)
+        found[key.lower()] = value
+    return found
+
+
+def read_buffer(table: Mapping[str, Any]) -> Buffer:
+    """Raises BadKey, so that a file or a form can point at the mistake."""
+    values = {}
+    for key, value in _known_keys(table, _READERS, "a buffer").items():
+        with _blaming(key):
+            values[key] = _READERS[key](value)
+    for key in ("name", "role", "shape"):
+        if key not in values:
+            raise BadKey(f"this buffer has no {key}; each needs name, role, shape and dtype", key)
+    if len(values["shape"]) == 1:
+        if values["role"] != "raw":
+            raise BadKey("shape must be 2 numbers, such as [128, 64]; only a raw buffer takes one", "shape")
+        values["shape"] = (LANES, *values["shape"])
+    with _blaming("dtype"):
+        values["dtype"] = checked_dtype(values["role"], values.get("dtype"))
+    buffer = Buffer(**values)
+    with _blaming("shape"):
+        _ = replace(buffer, lane=0, interleaved=False).placement
+    with _blaming("lane" if buffer.lane else "interleaved"):
+        _ = buffer.placement
+    return buffer
+
+
+def check_beside(buffer: Buffer, earlier: list[Buffer], names: Collection[str]) -> None:
+    """What only the whole plan shows to be wrong with a buffer."""
+    if any(other.name == buffer.name for other in earlier):
+        raise BadKey(f"another buffer is already called {quoted(buffer.name)}", "name")
+    for name in buffer.shares:
+        if name == buffer.name or name not in names:
+            raise BadKey(f"shares names {quoted(name)}, but no other buffer is called that", "shares")
+    if sum(other.placement.columns for other in (*earlier, buffer)) > 2 * MOST_COLUMNS:
+        raise BadKey(f"the buffers' columns add up to more than the limit of {2 * MOST_COLUMNS:,}", "shape")
+
+
+class _Reader:
+    def __init__(self, text: Text) -> None:
+        self.source = Source.read(text)
+        if len(self.source.text) > _MOST_CHARACTERS:
+            raise LimitError(f"a plan is longer than the limit of {_MOST_CHARACTERS // 1024} kB")
+        self.starts = [found.start() for found in _HEADER.finditer(self.source.text)]
+
+    def line(self, number: int, column: int = 0) -> Location:
+        span = self.source.line_span(self.source.files[0], number) or range(1)
+        return self.source.locate(min(span.start + column, span.stop - 1), span.stop - 1)
+
+    def locate(self, key: str, buffer: int | None = None) -> Location:
+        """Of a key in a buffer's table, or at the top; failing that, of the table's first line."""
+        text, bounds = self.source.text, [*self.starts, len(self.source.text)]
+        in_table = buffer is not None and buffer < len(self.starts)
+        start, end = bounds[buffer : buffer + 2] if buffer is not None and in_table else (0, len(text))
+        word = re.escape(key if buffer is None or in_table else "buffer")
+        pattern = re.compile(
+            rf"""^[ \t\[]*+["']?({word})["']?[ \t]*+[=.\]].*""", re.MULTILINE | re.IGNORECASE
+        )
+        found = pattern.search(text, start, end)
+        return (
+            self.source.locate(found.start(1), found.end())
+            if found
+            else self.source.locate(start, start + 10)
+        )
+
+    def document(self) -> dict[str, Any]:
+        lines = self.source.text.split("\n")
+        for number, line in enumerate(lines, 1):
+            if not line.lstrip().startswith("#") and line.count(".") > limits.NESTING:
+                raise LimitError(f"this nests past the limit of {limits.NESTING} levels", self.line(number))
+        try:
+            return tomllib.loads(self.source.text)
+        except RecursionError:
+            raise LimitError(f"the plan nests past the limit of {limits.NESTING} levels") from None
+        except ValueError as error:
+            found = _POSITION.search(str(error))
+            last = len(self.source.text.rstrip().split("\n"))
+            where = self.line(int(found[1]), int(found[2]) - 1) if found and found[1] else self.line(last)
+            reason = _POSITION.sub("", str(error)) if found else "a number has too many digits"
+            hint = ' Text needs quotes, as in role = "a", and a shape is [128, 64].' * ("value" in reason)
+            raise LayoutError(f"this is not valid TOML: {reason[:100]}.{hint}", where) from None
+
+    def head(self, document: Mapping[str, Any]) -> tuple[Plan, list[Any]]:
+        top = _known_keys(document, ("version", "title", "preset", "steps", "buffer"), "the top of a plan")
+        if type(version := top.get("version", VERSION)) is not int or version != VERSION:
+            raise BadKey(
+                f"this is version {shown(version)} of the format; only {VERSION} is known", "version"
+            )
+        plan = Plan(())
+        for key, read in (("title", _words), ("preset", _words), ("steps", _names)):
+            with _blaming(key):
+                plan = replace(plan, **{key: read(top[key], key)}) if top.get(key, "") != "" else plan  # type: ignore[arg-type]
+        tables = top.get("buffer", [])
+        if not isinstance(tables, list) or not all(isinstance(table, dict) for table in tables):
+            raise BadKey("each buffer starts with [[buffer]], in double brackets", "buffer")
+        if not tables:
+            raise BadKey(
+                "the plan has no buffers; add a [[buffer]] with name, role, shape and dtype", "buffer"
+            )
+        if len(tables) > MOST_BUFFERS:
+            raise LimitError(f"the plan has {len(tables):,} buffers; the limit is {MOST_BUFFERS}")
+        return plan, tables
+
+    def plan(self) -> Plan:
+        index = None
+        try:
+            plan, tables = self.head(self.document())
+            buffers = []
+            for index in range(len(tables)):
+                buffers.append(read_buffer(tables[index]))
+            for index, buffer in enumerate(buffers):
+                check_beside(buffer, buffers[:index], [other.name for other in buffers])
+        except BadKey as error:
+            which = "" if index is None or self.starts else f"buffer {index + 1}: "
+            raise LayoutError(which + error.problem, self.locate(error.key, index)) from None
+        return replace(plan, buffers=tuple(buffers))
+
+
+def read_plan(text: Text) -> Plan:
+    return _Reader(text).plan()
