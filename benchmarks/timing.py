@@ -23,7 +23,8 @@ constexpr index_t K0 = min(N / K1, get_warp_size()), K2 = N / (K0 * K1);
 constexpr index_t M2 = get_warp_size() / K0;
 constexpr index_t M0 = N / (4 * M2);
 using Load = tile_distribution_encoding<sequence<>, tuple<sequence<M0, 4, M2>, sequence<K2, K0, K1>>,
-    tuple<sequence<1>, sequence<1, 2>>, tuple<sequence<1>, sequence<2, 1>>, sequence<1, 2, 2>, sequence<0, 0, 2>>;
+    tuple<sequence<1>, sequence<1, 2>>, tuple<sequence<1>, sequence<2, 1>>,
+    sequence<1, 2, 2>, sequence<0, 0, 2>>;
 """
 
 

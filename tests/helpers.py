@@ -1,8 +1,18 @@
-"""Ways to write small CK sources."""
+"""What many tests share: small CK sources, and the programs that some need."""
+
+import os
+import shutil
 
 import pytest
 
 import tilescope as ts
+
+
+def program(*names):
+    """The first of these programs on PATH. Without one the test is skipped, except under CI, where it fails."""
+    for path in filter(None, map(shutil.which, names)):
+        return path
+    (pytest.fail if os.environ.get("CI") else pytest.skip)(f"{names[0]} is not installed")
 
 
 def sequence(row):

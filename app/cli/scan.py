@@ -40,6 +40,5 @@ def command(
             state = entry.problem or (
                 f"needs {', '.join(entry.needs)}" if entry.needs else "x".join(map(str, entry.shape or ()))
             )
-            click.echo(
-                f"  {click.style(printable(entry.name), fg='cyan')}  {printable(place)}\n    {printable(state)}"
-            )
+            name = click.style(printable(entry.name), fg="cyan")
+            click.echo(f"  {name}  {printable(place)}\n    {printable(state)}")

@@ -64,15 +64,12 @@ def _lines(grid: Grid, rows: int, width: int | None) -> Iterator[Text]:
                 label = _label(grid, row, columns[0], whole)
                 chosen = " reverse bold" * any((row, column) in grid.selected for column in columns)
                 # A label that is cut short would be another thread's.
-                line.append(
-                    (label if len(label) < size else "").ljust(size),
-                    f"not dim {ink_on(colour)} on {colour}{chosen}",
-                )
+                text = ".".ljust(cell) * len(columns) if label == "." else label * (len(label) < size)
+                line.append(text.ljust(size), f"not dim {ink_on(colour)} on {colour}{chosen}")
         yield line
     if (rows, shown) != grid.classes.shape:
-        yield Text(
-            f"The first {rows} of {grid.classes.shape[0]} rows and {shown} of {count} columns; --all prints the rest."
-        )
+        part = f"{rows} of {grid.classes.shape[0]} rows and {shown} of {count} columns"
+        yield Text(f"The first {part}; --all prints the rest.")
 
 
 @click.command("show")

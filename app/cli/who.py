@@ -36,8 +36,9 @@ def command(layout: Layout, element: tuple[str, ...], as_json: bool) -> None:
             {"kind": "owners", "element": at, "owners": [_fields(layout, owner) for owner in owners], **facts}
         )
         return
+    of = f" of {layout.name}" if layout.name else ""
     lines = [
-        f"element ({', '.join(map(str, at))}){f' of {layout.name}' * bool(layout.name)} has {plural(len(owners), 'holder')}",
+        f"element ({', '.join(map(str, at))}){of} has {plural(len(owners), 'holder')}",
         *(f"  {layout.describe(owner)}" for owner in owners),
     ]
     if owners and layout.has_digits:

@@ -15,7 +15,7 @@ from .assets import script, stylesheet
 class Component(JSComponent):
     """A component whose messages, always JSON objects, go to `receive`."""
 
-    def __init__(self, receive: Callable[[dict[str, Any]], None], **params: Any) -> None:
+    def __init__(self, receive: Callable[[dict[str, Any]], object], **params: Any) -> None:
         super().__init__(**params)
         self._receive = receive
 

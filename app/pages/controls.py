@@ -27,9 +27,8 @@ class Field(Component):
     _stylesheets: ClassVar = [stylesheet("field")]
 
 
-class _Control(pn.viewable.Viewer):
+class _Control:
     def __init__(self, width: int | None, **shown: Any) -> None:
-        super().__init__()
         size = {"width": width} if width else {"sizing_mode": "stretch_width", "min_width": 60}
         self._field = Field(self._receive, shown={"text": "", **shown}, margin=0, height=32, **size)
 
@@ -127,9 +126,8 @@ class Piece(Component):
     _stylesheets: ClassVar = [stylesheet("piece")]
 
 
-class _Pressable(pn.viewable.Viewer):
+class _Pressable:
     def __init__(self, press: Callable[[Any], object], stretch: bool, **shown: Any) -> None:
-        super().__init__()
         size = {"sizing_mode": "stretch_width"} if stretch else {"align": "center"}
         self.piece = Piece(lambda message: press(message.get("chosen")), shown=shown, margin=0, **size)
 

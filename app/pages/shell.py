@@ -100,7 +100,7 @@ class Shell:
             page = self._pages[name] = pages()[name](self)
             page.store.dark = self.frame.dark_theme
             page.store.param.watch(lambda *_: self._record(name), list(page.store.FIELDS))
-            page.store.param.watch(lambda event: event.new and self.complain(event.new), "complaint")
+            page.store.param.watch(lambda event: self.complain(event.new) if event.new else None, "complaint")
             side = [] if page.sidebar is None else [page.sidebar]
             self._parts[name] = (
                 pn.Column(*side, sizing_mode="stretch_both", margin=0, styles={"min-height": "0"}),
@@ -155,7 +155,7 @@ class Shell:
             self.receive(message["drop"], self._pages[self._current].drop)
 
     def _arrive(self, token: str) -> None:
-        """On opening, Back and Forward. Nothing is drawn before this: only the browser knows the #fragment."""
+        """On opening, Back and Forward. Nothing is drawn sooner: only the browser knows the #fragment."""
         with self._one_step(arrival=True):
             state = links.decode(token) if token else None
             name = self.query.get("page", ["explore"])[-1] if state is None else state.get("page", "explore")

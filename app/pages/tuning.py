@@ -6,6 +6,7 @@ import gc
 
 import panel as pn
 import panel_material_ui as mui
+from panel.util.parameters import edit_readonly
 from param.parameterized import edit_constant
 
 
@@ -17,5 +18,5 @@ def tune_process() -> None:
 
 def unlink_busy(page: mui.Page) -> None:
     """Every Page follows one process-wide flag, so each edit would otherwise update every visitor's page."""
-    with edit_constant(page), pn.util.edit_readonly(page):
+    with edit_constant(page), edit_readonly(page):
         page.busy = False

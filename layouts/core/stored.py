@@ -44,7 +44,7 @@ def many(read: Callable[[Any], T]) -> Callable[[Any], tuple[T, ...]]:
 
 def pairs(value: Any) -> tuple[tuple[str, str], ...]:
     """Names with their texts; the last of one name counts."""
-    return tuple({first: second for first, second in many(many(text))(value)}.items())
+    return tuple({text(name): text(words) for name, words in many(many(text))(value)}.items())
 
 
 def among(choices: Sequence[T]) -> Callable[[Any], T]:

@@ -85,7 +85,7 @@ def _picture(layout: Layout, axes: tuple[int, ...] | None) -> Picture:
 
 def answer(query: Query, applied: Steps, axes: tuple[int, ...] | None) -> Answer:
     reading = read(query, partial(_stepped, applied))
-    return Answer(reading, reading.layout and _picture(reading.layout, axes))
+    return Answer(reading, None if reading.layout is None else _picture(reading.layout, axes))
 
 
 def register_moves(query: Query, layout: Layout, other: str) -> str:

@@ -29,7 +29,7 @@ class Explore(Page):
 
     def __init__(self, host: Host) -> None:
         self.store = store = Store(host)
-        self._gallery = Picker("Example", lambda title: title and store.load(examples()[title]))
+        self._gallery = Picker("Example", lambda title: store.load(examples()[title]) if title else None)
         self._input = LayoutInput(store, "source", replaced=store.start_afresh)
         styles = {"gap": "12px", "min-height": "0"}
         self.sidebar = pn.Column(

@@ -67,8 +67,8 @@ def _function(ev: Evaluator, overloads: Overloads, arguments: Sequence[Argument]
         and templates.accepts(function.parameters, len(arguments))
         and (function.special or _takes_template(function, len(overloads.template)))
     ]
-    for function in candidates:
-        if doubts := ev.tokens.doubts.get(function.span.start):
+    for candidate in candidates:
+        if doubts := ev.tokens.doubts.get(candidate.span.start):
             raise MissingSymbols(doubts)
     if not candidates:
         raise Unsupported(f"no {overloads.declarations[0].name} in the text takes these arguments")

@@ -109,9 +109,9 @@ def _nearest(ev: Evaluator, declarations: list[Declaration], position: int) -> D
         places = " and ".join(str(tokens.locate(d.span)) for d in declarations[:2])
         raise Unsupported(f"it is declared differently at {places}")
     chosen = (here or declarations)[-1]
-    if doubts := tokens.doubts.get(chosen.span.start):
-        if not (isinstance(chosen, Variable) and chosen.name in ev.defines):
-            raise MissingSymbols(doubts)
+    doubts = tokens.doubts.get(chosen.span.start)
+    if doubts and not (isinstance(chosen, Variable) and chosen.name in ev.defines):
+        raise MissingSymbols(doubts)
     return chosen
 
 

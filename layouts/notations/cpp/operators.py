@@ -56,7 +56,7 @@ def _logical(ev: Evaluator, left: Argument, right: Argument, decisive: bool) -> 
         first = left.truth()
     except MissingSymbols:
         # The right side may settle it alone, and then the left is not needed.
-        if _attempt(ev, right.truth) is decisive:
+        if _attempt(ev, right.truth) == decisive:
             return decisive
         raise
     return decisive if first is decisive else right.truth()

@@ -212,7 +212,7 @@ class Outline:
         return [enum, *(Enumerator(span=span, name=word, of=enum) for word, _ in items if not scoped)], end
 
     def _declarator(self, start: int, first: int, stop: int) -> Read:
-        """A function, variables, or an expression: whichever the first '(', '=', '{' or ';' shows it to be."""
+        """A function, variables, or an expression: the first '(', '=', '{' or ';' shows which."""
         tokens, at, name_at, special = self.tokens, first, first, None
         while at < stop and tokens[at] not in ("=", ";", "{", "(", ",", "[", "operator"):
             if tokens[at] == "<" and (end := tokens.angle_end(at, stop)) is not None:

@@ -214,10 +214,9 @@ class Preprocessor:
             if macro and macro.parameters is not None:
                 lists, end = _arguments(run, index)
                 self._spend(end - index)
-                if lists is None:
-                    macro = None
-                else:
+                if lists is not None:
                     arguments, index = _bind(macro.parameters, lists), end
+                macro = None if lists is None else macro
             if macro is None:
                 if in_condition and word in self._doubtful and word not in self._defines:
                     raise MissingSymbols(self._doubtful[word])

@@ -6,6 +6,8 @@ from dataclasses import dataclass, field
 
 from .tokens import Span
 
+_NOWHERE = Span(0)
+
 
 @dataclass(eq=False, kw_only=True)
 class Statement:
@@ -26,7 +28,7 @@ class Declaration(Statement):
 class Variable(Declaration):
     """A variable or a type alias."""
 
-    type: Span = Span(0)
+    type: Span = _NOWHERE
     value: Span | None = None
     constant: bool = True
     part: int | None = None  # Its place in `auto [a, b] = value`.

@@ -1,0 +1,118 @@
+"""Links, the process pool and the server, without a browser."""
+
+import base64
+import json
+import queue
+import socket
+import subprocess
+import sys
+import time
+import urllib.request
+import zlib
+from functools import partial
+
+import panel as pn
+import pytest
+from browsing import serving
+
+import tilescope as ts
+from tilescope.app.pages import links, pool
+from tilescope.app.pages.frame import frame
+from tilescope.app.pages.markup import tag
+from tilescope.layouts.core.query import Query
+
+
+def token(data):
+    """Version 1, as docs/formats.md defines it."""
+    return "v1." + base64.urlsafe_b64encode(zlib.compress(data)).decode().rstrip("=")
+
+
+def test_a_link_is_what_the_format_says():
+    state = {"page": "explore", "source": {"files": [["é.hpp", "a\n<b>"]], "wave": 32}}
+    assert links.decode(token(json.dumps(state).encode())) == state
+    assert links.decode(links.encode(state)) == state
+    assert Query.restore(state["source"]) == Query(files=(("é.hpp", "a\n<b>"),), wave=32)
+
+
+def test_a_link_survives_being_wrapped_by_mail():
+    whole = links.encode({"at": list(range(50))})
+    assert links.decode(f"{whole[:30]}%0A {whole[30:]}") == {"at": list(range(50))}
+
+
+@pytest.mark.parametrize(
+    ("given", "cause"),
+    [
+        ("top", "not a tilescope link"),
+        ("v2.abc", "newer"),
+        (token(b'{"at": [1]}')[:-5], "cut short"),
+        (token(b"[1]"), "damaged"),
+        (token(b"[" * 100_000), "damaged"),
+        (token(b" " * 2**26), "limit"),
+    ],
+    ids=range(6),
+)
+def test_a_bad_link_names_its_fault(given, cause):
+    with pytest.raises(ts.LayoutError, match=cause):
+        links.decode(given)
+
+
+@pytest.mark.parametrize(
+    "stored", [{"files": "x"}, {"files": [["a"]]}, {"wave": "32"}, {"define": [["a", 1]]}]
+)
+def test_a_stored_query_is_checked(stored):
+    with pytest.raises(ts.LayoutError, match=next(iter(stored))):
+        Query.restore(stored)
+
+
+def test_a_job_past_its_deadline_is_stopped_and_the_pool_goes_on():
+    with pytest.raises(ts.LayoutError, match="longer than the limit"):
+        pool.submit(partial(time.sleep, 60), 0.05).result()
+    assert pool.submit(partial(pow, 2, 5), 30).result() == 32
+
+
+def test_a_superseded_result_is_dropped():
+    callbacks, results = queue.Queue(), []
+    latest = pool.Latest(callbacks.put, results.append, results.append)
+    for number in range(5):
+        latest.run(partial(int, number))
+    while not results:
+        callbacks.get(timeout=60)()
+    assert results == [4]
+
+
+def test_one_visitors_work_does_not_update_anothers_page():
+    page = frame("", "", "")
+    with pn.util.parameters.edit_readonly(pn.state):
+        pn.state.busy = True
+        followed, pn.state.busy = page.busy, False
+    assert not followed
+    assert hasattr(pn.reactive.Syncable, "_debounce")
+
+
+def test_markup_escapes_text_and_attributes():
+    assert (
+        tag("p.a", "<i>", tag("b", "&"), title='"') == '<p class="a" title="&quot;">&lt;i&gt;<b>&amp;</b></p>'
+    )
+
+
+def test_several_processes_serve_under_a_prefix():
+    with serving("serve", "--prefix", "course/", "--processes", "2") as (base, _):
+        assert base.endswith("/course/")
+        opener = urllib.request.build_opener(urllib.request.ProxyHandler({}))
+        assert json.load(opener.open(base + "healthz")) == {"status": "ok"}
+        assert b"tilescope" in opener.open(base).read()
+
+
+def test_a_busy_port_is_a_clear_error():
+    with socket.create_server(("127.0.0.1", 0)) as taken:
+        command = [
+            sys.executable,
+            "-m",
+            "tilescope",
+            "serve",
+            "--no-browser",
+            "--port",
+            str(taken.getsockname()[1]),
+        ]
+        result = subprocess.run(command, capture_output=True, text=True, timeout=120)
+    assert result.returncode == 2 and "--port" in result.stderr
