@@ -1,0 +1,64 @@
+"""What a memory is like on its own: overlaps, wasted room, and the vectors that it allows."""
+
+from __future__ import annotations
+
+from typing import NamedTuple
+
+import numpy as np
+
+from ..core.errors import plural
+from ..core.memory import Memory
+from .bank_rules import ROW_BYTES
+
+
+class Storage(NamedTuple):
+    reserved: int  # In elements, as are the next three.
+    wasted: int  # Reserved, but holding nothing.
+    vector: int  # The longest run along `axis` that is contiguous and aligned everywhere.
+    possible: int  # The same for a plain tile of this shape.
+    axis: int
+    warnings: tuple[str, ...]
+
+
+def fastest_axis(memory: Memory) -> int:
+    """The axis along which neighbours lie closest; the last if that does not decide."""
+    corner = memory.offsets[(slice(2),) * len(memory.shape)]
+    steps = {
+        axis: abs(int(np.diff(corner, axis=axis).flat[0]))
+        for axis in reversed(range(corner.ndim))
+        if corner.shape[axis] > 1
+    }
+    return min((axis for axis in steps if steps[axis]), key=steps.__getitem__, default=corner.ndim - 1)
+
+
+def storage(memory: Memory) -> Storage:
+    """With no element type, vectors are sought up to 16 elements, and none is called broken."""
+    ordered = np.sort(memory.offsets, axis=None)
+    repeated = ordered[1:][ordered[1:] == ordered[:-1]]
+    reserved, axis = memory.elements_reserved, fastest_axis(memory)
+    bits = memory.bits if memory.dtype else 8
+    lines = np.moveaxis(memory.offsets, axis, -1) + memory.base_bytes * 8 // bits
+    possible = vector = max(1, min(8 * ROW_BYTES // bits, lines.shape[-1] & -lines.shape[-1]))
+    while vector > 1:
+        runs = lines.reshape(-1, vector)
+        if not (runs[:, 0] % vector).any() and (np.diff(runs) == 1).all():
+            break
+        vector //= 2
+    warnings = []
+    if repeated.size:
+        places = np.argwhere(memory.offsets == repeated[0])[:2].tolist()
+        warnings.append(
+            f"Elements overlap: {tuple(places[0])} and {tuple(places[1])} are both at offset {repeated[0]}. "
+            f"A write would lose {plural(repeated.size, 'element')}."
+        )
+    if ordered[0] < 0:
+        warnings.append(f"Offsets go down to {ordered[0]}, which is before the start of the buffer.")
+    if ordered[-1] >= reserved:
+        warnings.append(f"Offsets go up to {ordered[-1]:,}, but only {reserved:,} elements are reserved.")
+    if memory.dtype and vector < possible:
+        warnings.append(
+            f"Vectors are broken: only runs of {plural(vector, 'element')} stay contiguous and aligned, "
+            f"where a plain tile allows {possible} ({possible * bits / 8:g} bytes)."
+        )
+    wasted = max(0, reserved - (ordered.size - repeated.size))
+    return Storage(reserved, wasted, vector, possible, axis, tuple(warnings))

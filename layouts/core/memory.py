@@ -1,0 +1,187 @@
+"""At which offset each element of a tile is stored: the type that every memory notation lowers to."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, replace
+from functools import cached_property
+from math import prod
+from typing import Any, NamedTuple, TypeVar
+
+import numpy as np
+from numpy.typing import NDArray
+
+from . import hooks
+from .dtypes import find_dtype
+from .errors import LayoutError, LimitError, MissingOption
+from .limits import check_size
+
+Longs = NDArray[np.int64]
+Mode = tuple[tuple[int, int], ...]  # One axis as (size, stride) pairs, fastest first.
+Offsets = TypeVar("Offsets", int, Longs)
+
+OFFSET_BITS = 40
+
+
+def shape_text(shape: tuple[int, ...]) -> str:
+    return "x".join(map(str, shape))
+
+
+def check_offset(offset: int) -> None:
+    """Refuse an offset so large that sums of a few could overflow."""
+    if abs(offset) >> OFFSET_BITS:
+        raise LimitError(f"an offset of this memory is past the limit of 2^{OFFSET_BITS}")
+
+
+class Swizzle(NamedTuple):
+    """CuTe's Swizzle<B,M,S>: `bits` bits are XORed onto those `shift` places lower, above `base` bits."""
+
+    bits: int
+    base: int
+    shift: int  # If negative, the low bits go onto the high ones.
+
+    def __str__(self) -> str:
+        return f"Swizzle<{self.bits},{self.base},{self.shift}>"
+
+    @property
+    def source(self) -> int:
+        """The lowest bit that it reads."""
+        return self.base + max(self.shift, 0)
+
+    @property
+    def target(self) -> int:
+        """The lowest bit that it changes."""
+        return self.base - min(self.shift, 0)
+
+    def __call__(self, offsets: Offsets) -> Offsets:
+        return offsets ^ (((offsets >> self.source) & ((1 << self.bits) - 1)) << self.target)
+
+
+def mode_offsets(mode: Mode) -> Longs:
+    """The offset of each position along one axis."""
+    offsets = np.zeros(1, np.int64)
+    for size, stride in mode:
+        offsets = np.add.outer(np.arange(size) * stride, offsets).ravel()
+    return offsets
+
+
+class Form(NamedTuple):
+    """Offsets as a rule: `start` plus a strided layout, then each swizzle in turn. All in elements."""
+
+    modes: tuple[Mode, ...]
+    swizzles: tuple[Swizzle, ...] = ()
+    start: int = 0
+
+    @property
+    def shape(self) -> tuple[int, ...]:
+        return tuple(prod(size for size, _ in mode) for mode in self.modes)
+
+    @property
+    def reach(self) -> int:
+        """No offset is further from 0 than this before the swizzles."""
+        return abs(self.start) + sum((size - 1) * abs(stride) for mode in self.modes for size, stride in mode)
+
+    def swizzled(self, offsets: Offsets) -> Offsets:
+        for swizzle in self.swizzles:
+            offsets = swizzle(offsets)
+        return offsets
+
+    def offsets(self) -> Longs:
+        check_size(prod(max(length, 1) for length in self.shape), "elements")
+        check_offset(self.reach + sum(abs(stride) for mode in self.modes for _, stride in mode))
+        offsets = np.array(self.start, np.int64)
+        for mode in self.modes:
+            offsets = np.add.outer(offsets, mode_offsets(mode))
+        return self.swizzled(offsets)
+
+
+def packed(shape: tuple[int, ...], fastest: int = -1, pad: int = 0) -> Form:
+    """Row-major, or with `fastest` = 0 column-major, with `pad` elements after each contiguous line."""
+    axes = range(len(shape)) if fastest == 0 else reversed(range(len(shape)))
+    modes, stride = {}, 1
+    for axis in axes:
+        modes[axis] = ((shape[axis], stride),)
+        stride, pad = stride * shape[axis] + pad, 0
+    return Form(tuple(modes[axis] for axis in sorted(modes)))
+
+
+@dataclass(frozen=True, eq=False, repr=False, kw_only=True)
+class Memory(hooks.Displayed):
+    """A tile in shared memory. Get one from `tilescope.parse_memory`."""
+
+    offsets: Longs  # Read-only, of the tile's shape, in elements.
+    dtype: str | None = None
+    name: str = ""
+    space: int | None = None  # Elements reserved, where the notation says.
+    base_bytes: int = 0  # The address of offset 0.
+    arch: str | None = None
+    evidence: str = ""  # How we know that this map is right.
+    warnings: tuple[str, ...] = ()  # What is probably a mistake in the input.
+    notes: tuple[str, ...] = ()
+    form: Form | None = None  # The rule behind the offsets, if the notation gave one.
+    formula: str = ""  # The same in C, if it was written so.
+
+    def __post_init__(self) -> None:
+        given = np.asarray(self.offsets)
+        if given.dtype.kind not in "iu" or not given.ndim or not given.size:
+            raise LayoutError("a memory needs a whole-number offset for each of one or more elements")
+        check_size(given.size, "elements")
+        check_offset(max(int(given.max()), -int(given.min())))
+        offsets = np.array(given, np.int64, order="C")
+        offsets.flags.writeable = False
+        object.__setattr__(self, "offsets", offsets)
+
+    @classmethod
+    def of(cls, form: Form, **facts: Any) -> Memory:
+        return cls(offsets=form.offsets(), form=form, **facts)
+
+    def __repr__(self) -> str:
+        return f"<Memory {' '.join(filter(None, (shape_text(self.shape), self.dtype, self.name)))}>"
+
+    @property
+    def shape(self) -> tuple[int, ...]:
+        return self.offsets.shape
+
+    @property
+    def bits(self) -> int:
+        """The width of an element."""
+        if self.dtype is None:
+            raise MissingOption("this needs the element type; give dtype, such as f16", "dtype")
+        return element_bits(self.dtype)
+
+    @cached_property
+    def elements_reserved(self) -> int:
+        """CuTe's cosize, or CK's element space size: gaps count, but no padding after the last element."""
+        if self.space is not None:
+            return self.space
+        return int(self.offsets.max()) + 1 - min(int(self.offsets.min()), 0)
+
+    @property
+    def bytes(self) -> int:
+        return -(-self.elements_reserved * self.bits // 8)
+
+    @property
+    def addresses(self) -> Longs:
+        """The byte in which each element starts."""
+        return self.base_bytes + self.offsets * self.bits // 8
+
+    def transposed(self) -> Memory:
+        """The same storage, with the last two axes swapped."""
+        if len(self.shape) < 2:
+            raise LayoutError("a tile with one dimension cannot be transposed")
+        form = self.form and self.form._replace(modes=(*self.form.modes[:-2], *self.form.modes[:-3:-1]))
+        name = f"{self.name}, transposed" if self.name else ""
+        return replace(self, offsets=np.swapaxes(self.offsets, -1, -2), form=form, formula="", name=name)
+
+    def to(self, notation: str) -> str:
+        """These offsets as "c", "cute", "ck" or "triton" text that parses back, given the shape."""
+        return hooks.write_memory(self, notation)
+
+
+def element_bits(dtype: str) -> int:
+    """The bits that an element takes in memory."""
+    bits = find_dtype(dtype).bits
+    if bits & (bits - 1):
+        raise LayoutError(
+            f"{dtype} has {bits} bits, so where it lies depends on its packing; give the container, such as u8"
+        )
+    return bits
