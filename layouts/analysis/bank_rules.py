@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 from ..core.arch import Arch
 from ..core.errors import LayoutError, quoted
+from ..core.evidence import badge
 
 WORD_BYTES = 4
 MATRIX_ROWS = 8
@@ -54,8 +55,23 @@ class BankRule(NamedTuple):
     wave: int
     banks: int
     phases: Groups
-    evidence: str
+    basis: str  # The evidence, short of a shipped hardware report.
     paired_phases: Groups = ()  # Used instead when neighbouring lanes share their addresses.
+
+    @property
+    def subject(self) -> str:
+        """Its name in a hardware report."""
+        return f"{self.arch.name} {self.op} {self.lane_bytes}"
+
+    @property
+    def table(self) -> list[int]:
+        """Everything that decides its counts, which a report confirms by digest."""
+        groups = (*self.phases, *self.paired_phases)
+        return [self.banks, self.unit_bytes, *(n for group in groups for n in (len(group), *group))]
+
+    @property
+    def evidence(self) -> str:
+        return badge(self.subject, "", self.table, self.basis)
 
     @property
     def unit_bytes(self) -> int:
@@ -175,7 +191,7 @@ def check_op(op: Op, arch: Arch) -> None:
 
 
 def _nvidia(op: Op, width: int, arch: Arch, wave: int) -> BankRule:
-    evidence = "measured on H100" if arch.family == "hopper" else "assumed: the rule measured on H100"
+    evidence = "assumed: the rule that fits an H100's wavefront counter"
     if op.is_matrix:
         phases = _in_a_row(MATRIX_ROWS, MATRIX_ROWS * (op.matrices or 4))
         return BankRule(str(op), op, width, arch, wave, 32, phases, evidence)

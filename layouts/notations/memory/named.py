@@ -1,0 +1,166 @@
+"""Memories that go by a name: row_major, pad(8), tma(swizzle=128), ck_xor(KPack=8) and their kin."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Callable
+from functools import partial
+from typing import NamedTuple
+
+import numpy as np
+
+from ...analysis.tma import Tma
+from ...core.arch import find_arch
+from ...core.dtypes import dtype_named
+from ...core.errors import LayoutError, quoted
+from ...core.memory import Form, Memory, check_offset, element_bits, packed, shape_text
+from ..cpp.tokens import Span, Tokens
+from ..cpp.values import gather, settled
+from .formula import Formula
+from .request import MemoryRequest
+
+Arguments = dict[str, int]
+
+_HEAD = re.compile(r"\s*+([A-Za-z][A-Za-z_ -]{1,20}?)\s*+(?:\(|;?\s*+$)")
+_ARRAY = re.compile(r"\s*+(?:[\w:]++(?:\(\d++\))?\s++){1,8}\w++\s*+(?:\[[^\[\]]++\]\s*+){1,4};?\s*+")
+_MODE = re.compile(r"(?:cu_tensor_map_)?(?:swizzle_)?(?:(\d{1,3})b|none)")
+_CK = "matches the vendor's code (Composable Kernel)"
+
+
+def _plain(word: str) -> str:
+    return re.sub(r"[\s_-]", "", word).lower()
+
+
+def _packed(fastest: int, request: MemoryRequest, name: str, given: Arguments) -> Memory:
+    shape, pad, every = request.need_shape(name), given.get("pad", 0), given.get("every", 1)
+    if every == 1 or len(shape) == 1:
+        return Memory.of(packed(shape, fastest, pad))
+    shape = request.need_shape(f"{name} with `every`", 2)
+    lines, length = shape if fastest else shape[::-1]
+    if lines % every:
+        raise LayoutError(f"every = {every} does not divide the tile's {lines} lines")
+    modes = ((every, length), (lines // every, every * length + pad)), ((length, 1),)
+    return Memory.of(Form(modes if fastest else modes[::-1]))
+
+
+def _tma(request: MemoryRequest, name: str, given: Arguments) -> Memory:
+    return Tma(**given).memory(request.need_shape(name, 2), request.need_dtype(name))
+
+
+def _ck_tile(request: MemoryRequest, name: str, pack: int, group: int) -> tuple[int, int]:
+    rows, cols = request.need_shape(name, 2)
+    if cols % pack or rows % group:
+        raise LayoutError(f"{name} cuts the tile into {group}x{pack} pieces, which do not fit {rows}x{cols}")
+    return rows, cols
+
+
+def _ck_xor(request: MemoryRequest, name: str, given: Arguments) -> Memory:
+    """The universal GEMM policy's descriptor. `interleaved` is its older form."""
+    pack, layers, notes = given["KPack"], given.get("MLdsLayer"), []
+    if layers is None:
+        arch = find_arch(request.arch or "gfx942")
+        row_bits = request.need_shape(name, 2)[1] * element_bits(request.need_dtype(f"{name} with no MLdsLayer"))
+        layers = max(1, (64 if arch.family == "cdna4" else 32) * 32 // row_bits)
+        notes.append(f"MLdsLayer is {layers}, as CK computes it for {arch.name}.")
+    rows, cols = _ck_tile(request, name, pack, layers)
+    row, col = np.indices((rows, cols), sparse=True)
+    line, layer, chunks = row // layers, row % layers, cols // pack
+    chunk = col // pack * layers + layer if given.get("interleaved") else layer * chunks + col // pack
+    offsets = line * cols * layers + (chunk ^ line % (chunks * layers)) * pack + col % pack
+    return Memory(offsets=offsets, space=rows * cols, evidence=_CK, notes=tuple(notes))
+
+
+def _ck_pad(request: MemoryRequest, name: str, given: Arguments) -> Memory:
+    """Each KPack columns lie together, with one spare row after each `group` rows, or after them all."""
+    pack = given["KPack"]
+    group = given.get("group") or request.need_shape(name, 2)[0]
+    rows, cols = _ck_tile(request, name, pack, group)
+    block = (group + 1) * pack
+    modes = ((group, pack), (rows // group, block)), ((pack, 1), (cols // pack, rows // group * block))
+    return Memory.of(Form(modes), evidence=_CK)
+
+
+class _Named(NamedTuple):
+    name: str
+    build: Callable[[MemoryRequest, str, Arguments], Memory]
+    parameters: tuple[str, ...]
+    example: str = ""  # Given if the first parameter is required.
+
+
+_FORMS = {
+    _plain(form.name): form
+    for form in (
+        _Named("row_major", partial(_packed, -1), ("pad", "every")),
+        _Named("col_major", partial(_packed, 0), ("pad", "every")),
+        _Named("pad", partial(_packed, -1), ("pad", "every"), "pad(8)"),
+        _Named("tma", _tma, Tma._fields, "tma(swizzle=128)"),
+        _Named("ck_xor", _ck_xor, ("KPack", "MLdsLayer", "interleaved"), "ck_xor(KPack=8, MLdsLayer=2)"),
+        _Named("ck_pad", _ck_pad, ("KPack", "group"), "ck_pad(KPack=8)"),
+    )
+}
+_FORMS["columnmajor"] = _FORMS["colmajor"]
+_MAY_BE_ZERO = ("pad", "swizzle", "base", "interleaved")
+NAMES = tuple(dict.fromkeys(form.name for form in _FORMS.values()))
+
+
+def read_named(request: MemoryRequest) -> tuple[Memory, str] | None:
+    """The memory and its name with every value filled in; None if the text is no named form."""
+    text = re.sub(r"//.*", "", request.source.text).strip()
+    if _ARRAY.fullmatch(text) and (memory := _array(request)):
+        return memory, " ".join(text.rstrip(";").split())
+    head = _HEAD.match(text)
+    form = _FORMS.get(_plain(head[1])) if head else None
+    if form is None:
+        return None
+    given = _arguments(form, Formula(request.source, {}, request.define)) if "(" in text else {}
+    if form.example and form.parameters[0] not in given:
+        raise LayoutError(f"{form.name} needs its {form.parameters[0]}, as in {form.example}")
+    shown = [str(value) if key == form.name else f"{key}={value}" for key, value in given.items()]
+    name = f"{form.name}({', '.join(shown)})" if given else form.name
+    return form.build(request, name, given), name
+
+
+def _arguments(form: _Named, formula: Formula) -> Arguments:
+    tokens, known = formula.tokens, {_plain(name): name for name in form.parameters}
+    if "(" not in tokens.words:
+        return {}
+    inside = tokens.inside(tokens.words.index("("))
+    if tokens.words[inside.stop :] not in ([")"], [")", ";"]):
+        raise tokens.error(f"{form.name}(...) must end with ')', and stand alone", Span(inside.stop, len(tokens)))
+    spans = {}
+    for position, part in enumerate(tokens.split(inside)):
+        by_name = tokens[part.start + 1] == "="
+        word = tokens[part.start] if by_name else (*form.parameters[position:], "?")[0]
+        name = known.get(_plain(word).replace("nldslayer", "mldslayer"))
+        if name is None or name in spans:
+            raise tokens.error(f"{form.name} takes {', '.join(form.parameters)}, each at most once", part)
+        spans[name] = part[2:] if by_name else part
+    values = gather(partial(_value, formula, name, span) for name, span in spans.items())
+    return dict(zip(spans, values, strict=True))
+
+
+def _value(formula: Formula, name: str, span: Span) -> int:
+    word = formula.tokens.spell(span).lower().strip("\"'")
+    if name == "swizzle" and (mode := _MODE.fullmatch(word)):
+        return int(mode[1] or 0)
+    value = word == "true" if word in ("true", "false") else settled(formula.constant(span).integer)
+    if value < (name not in _MAY_BE_ZERO):
+        raise formula.tokens.error(f"{name} cannot be {value}", span)
+    check_offset(value)
+    return int(value)
+
+
+def _array(request: MemoryRequest) -> Memory | None:
+    """A declaration such as `__shared__ float tile[32][33]`. The tile is its first rows and columns."""
+    formula = Formula(request.source, {}, request.define)
+    tokens: Tokens = formula.tokens
+    openers = [at for at, word in enumerate(tokens.words) if word == "["]
+    if not openers or tokens[0] == "return":
+        return None
+    lengths = tuple(gather(partial(_value, formula, "a length", tokens.inside(at)) for at in openers))
+    shape = request.need_shape(f"an array of {shape_text(lengths)}, which may be padded,")
+    if len(shape) != len(lengths) or any(np.greater(shape, lengths)):
+        raise LayoutError(f"a {shape_text(shape)} tile does not fit {quoted(request.source.text.strip())}")
+    modes = tuple(((size, mode[0][1]),) for size, mode in zip(shape, packed(lengths).modes, strict=True))
+    dtype = dtype_named(tokens[openers[0] - 2])
+    return Memory.of(Form(modes), dtype=dtype and dtype.name, space=lengths[0] * modes[0][0][1])

@@ -1,0 +1,133 @@
+"""The way in for memories: text in any notation to a Memory."""
+
+from __future__ import annotations
+
+import difflib
+import re
+from collections.abc import Sequence
+from dataclasses import replace
+from math import prod
+
+import numpy as np
+
+from ...analysis.storage import storage
+from ...core.arch import find_arch
+from ...core.dtypes import find_dtype
+from ...core.errors import LayoutError, MissingSymbols, quoted
+from ...core.memory import Memory, element_bits, shape_text
+from ..cpp.defines import Define, Defines
+from ..cpp.program import deep_stack
+from ..source import Source, Text, numbers
+from .formula import Formula
+from .named import NAMES, read_named
+from .request import MemoryRequest
+
+FORMS = "row_major, pad(8), Swizzle<3,3,3>, tma(swizzle=128), a C expression in row and col, or CuTe, Triton or CK"
+
+_DESCRIPTOR = re.compile(r"\b(?:make_naive|transform)_tensor_descriptor")
+_LONGEST_NAME = 70
+
+
+def parse_memory(
+    text: Text,
+    *,
+    shape: Sequence[int] | str | None = None,
+    dtype: str | None = None,
+    define: Define | None = None,
+    pick: str | int | None = None,
+    arch: str | None = None,
+) -> Memory:
+    """The shared-memory layout that a text describes.
+
+    `text` is row_major, col_major, pad(8), Swizzle<3,3,3>, tma(swizzle=128, base=0),
+    ck_xor(KPack=8, MLdsLayer=2), a C expression in `row` and `col`, or pasted CuTe, Triton or CK.
+    `shape` and `dtype` are needed where the text does not give them and the offsets depend on them.
+    """
+    Defines(define)
+    request = MemoryRequest(
+        Source.read(text),
+        text,
+        None if shape is None else tile_shape(shape),
+        None if dtype is None else find_dtype(dtype).name,
+        define,
+        pick,
+        None if arch is None else find_arch(arch).name,
+    )
+    with deep_stack():
+        memory = _shaped(_read(request), request)
+    if request.dtype and memory.dtype and element_bits(request.dtype) != memory.bits:
+        raise LayoutError(f"the text is for elements of {memory.bits} bits, not {request.dtype}; leave dtype out")
+    name = " ".join((memory.name or request.source.text[:1000]).split())
+    memory = replace(
+        memory,
+        dtype=request.dtype or memory.dtype,
+        arch=request.arch,
+        name=name if len(name) <= _LONGEST_NAME else name[: _LONGEST_NAME - 3] + "...",
+        notes=tuple(dict.fromkeys((*request.source.notes, *memory.notes))),
+    )
+    return replace(memory, warnings=(*memory.warnings, *storage(memory).warnings))
+
+
+def tile_shape(shape: Sequence[int] | str) -> tuple[int, ...]:
+    words = " ".join(map(str, shape)) if isinstance(shape, Sequence | np.ndarray) else str(shape)
+    lengths = numbers(shape if isinstance(shape, str) else words, "a shape such as 128x64")
+    if min(lengths) < 1 or len(lengths) > 8:
+        raise LayoutError(f"{quoted(shape_text(lengths))} is not a tile; give up to 8 lengths of 1 or more")
+    return lengths
+
+
+def _read(request: MemoryRequest) -> Memory:
+    from .foreign import read_foreign
+
+    text = request.source.text
+    if not text.strip():
+        raise LayoutError(f"there is no memory here; give {FORMS}")
+    if _DESCRIPTOR.search(text):
+        from .ck_reader import read_descriptor
+
+        return read_descriptor(request)
+    if "tile_distribution_encoding" in text:
+        raise LayoutError(f"this is a distribution over threads, not a memory; give {FORMS}")
+    if named := read_named(request):
+        return replace(named[0], name=named[1])
+    return read_foreign(request) or _formula(request)
+
+
+def _formula(request: MemoryRequest) -> Memory:
+    text = request.source.text
+    head = re.fullmatch(r"\s*+([A-Za-z_]\w{0,40})\s*+(?:\([^()]*+\)\s*+)?", text)
+    if not re.search(r"\b(?:row|col|x[0-7])\b", f"{text} {' '.join(map(str, (request.define or {}).values()))}"):
+        near = difflib.get_close_matches(head[1].lower(), (*NAMES, "Swizzle"), 1) if head else ()
+        hint = f"did you mean {near[0]}?" if near else f"give {FORMS}"
+        if re.search(r"[*+^]", text) and not near:
+            hint = "write the formula in row and col, or define its own names as those, such as i=row"
+        raise LayoutError(f"{quoted(' '.join(text[:200].split()))} is not a memory; {hint}")
+    shape = request.need_shape("a formula")
+    axes = np.indices(shape, np.int64, sparse=True)
+    variables = dict(zip(axis_names(len(shape)), axes, strict=True))
+    try:
+        result = Formula(request.source, variables, request.define, request.arch).result(request.pick)
+    except MissingSymbols as missing:
+        if wrong := [name for name in missing.names if re.fullmatch(r"row|col|x[0-7]", name)]:
+            names = ", ".join(variables)
+            raise LayoutError(f"a {shape_text(shape)} tile has no {wrong[0]}; its axes are {names}") from None
+        raise
+    return Memory(offsets=np.broadcast_to(result.numbers, shape), formula=result.text)
+
+
+def axis_names(rank: int) -> tuple[str, ...]:
+    """What a C formula calls the coordinates."""
+    return ("row", "col") if rank == 2 else tuple(f"x{axis}" for axis in range(rank))
+
+
+def _shaped(memory: Memory, request: MemoryRequest) -> Memory:
+    """The memory in the shape that was asked for, which may join later axes as CuTe's pictures do."""
+    own, wanted = memory.shape, request.shape
+    if wanted is None or wanted == own:
+        return memory
+    if wanted != (own[0], prod(own[1:])):
+        raise LayoutError(
+            f"the text describes a {shape_text(own)} tile, not {shape_text(wanted)}; leave the shape out"
+        )
+    form = memory.form and memory.form._replace(modes=(memory.form.modes[0], sum(memory.form.modes[1:], ())))
+    return replace(memory, offsets=memory.offsets.reshape(wanted, order="F"), form=form, formula="")
