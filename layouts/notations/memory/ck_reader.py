@@ -1,0 +1,197 @@
+"""Find and evaluate a tensor descriptor in CK's source, of CK Tile or of the older library."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from functools import cached_property, partial
+from typing import TypeVar
+
+from ...core.errors import Kind, LayoutError, plural
+from ...core.memory import Memory
+from ..ck.catalogue import Catalogue
+from ..ck.library import CkLibrary, located
+from ..ck.objects import Tup
+from ..ck.reader import Reader, chosen
+from ..ck.sites import Site, Sites
+from ..cpp.evaluator import Evaluator
+from ..cpp.program import Program
+from ..cpp.standard import constant
+from ..cpp.values import Argument, Builtin, Unsupported, Use, Value, gather, integers, settled
+from . import descriptors
+from .descriptors import Descriptor, Lengths, Link, Transform
+from .request import MemoryRequest
+
+T = TypeVar("T")
+_NAIVE = "make_naive_tensor_descriptor"
+_MERGES = ("", "_v1_carry_check", "_v2_magic_division", "_v3_division_mod", "_v4_no_carry")
+
+
+def _entries(argument: Argument, kind: type[T], ask: Kind, wanted: str) -> list[T]:
+    """The entries of a make_tuple(...) or a sequence."""
+    items = settled(partial(argument.of, Tup, "tuple", f"a tuple of {wanted}s")).items
+    entries = (Argument(argument.node, argument.frame, argument.evaluator, item) for item in items)
+    return gather(partial(entry.of, kind, ask, f"a tuple of {wanted}s") for entry in entries)
+
+
+def _lengths(argument: Argument) -> Lengths:
+    lengths = tuple(map(int, _entries(argument, int, "number", "number")))
+    if len(lengths) > 64 or any(abs(length) >> 31 for length in lengths):
+        raise argument.node.error("these numbers are too many, or do not fit index_t, which has 32 bits")
+    return lengths
+
+
+def _number(argument: Argument) -> int:
+    (number,) = integers([argument])
+    if abs(number) >> 31:
+        raise argument.node.error(f"{number} does not fit index_t, which has 32 bits")
+    return number
+
+
+def _maker(make: Callable[..., Value], kinds: str, optional: int = 0) -> Builtin:
+    """`kinds` has t for each tuple argument and n for each number. Optional ones never change an offset."""
+
+    def run(use: Use) -> Value:
+        given = use.take(len(kinds), most=len(kinds) + optional)
+        readers = (_lengths if kind == "t" else _number for kind in kinds)
+        values = gather(partial(read, argument) for read, argument in zip(readers, given, strict=False))
+        return located(use, partial(make, *values))
+
+    return Builtin(run)
+
+
+def _packed(lengths: Lengths, start: int = 0) -> Descriptor:
+    return Descriptor.naive(lengths, descriptors.packed_strides(lengths), start)
+
+
+def _aligned(lengths: Lengths, align: int) -> Descriptor:
+    if align < 1 or not lengths:
+        raise LayoutError("an aligned descriptor needs lengths, and an alignment of 1 or more")
+    rounded = (*lengths[:-1], -(-lengths[-1] // align) * align)
+    return Descriptor.naive(lengths, descriptors.packed_strides(rounded))
+
+
+def _xor(use: Use) -> Value:
+    """The older library's make_xor_transform takes no modulo; its text is known by `Sequence<`."""
+    words = use.node.tokens.words
+    older = "Sequence" in words and "sequence" not in words
+    if older:
+        use.evaluator.note("This is the older CK library, whose make_xor_transform takes no modulo.")
+    return _maker(partial(descriptors.xor, modulo=not older), "t").run(use)
+
+
+def _descriptor(argument: Argument) -> Descriptor:
+    return settled(partial(argument.of, Descriptor, "type", "a tensor descriptor"))
+
+
+def _dimensions(argument: Argument) -> list[Lengths]:
+    rows = _entries(argument, Tup, "sequence", "sequence")
+    return [_lengths(Argument(argument.node, argument.frame, argument.evaluator, row)) for row in rows]
+
+
+def _transformed(use: Use) -> Descriptor:
+    old, transforms, lower, upper = use.take(4)
+    steps: list[Callable[[], Value]] = [
+        partial(_descriptor, old),
+        partial(_entries, transforms, Transform, "type", "transform"),
+        partial(_dimensions, lower),
+        partial(_dimensions, upper),
+    ]
+    descriptor, *columns = gather(steps)
+    if len({len(column) for column in columns}) > 1:
+        counts = "{}, but {} old and {} new sequences".format(
+            plural(len(columns[0]), "transform"), *map(len, columns[1:])
+        )
+        raise use.node.error(f"this call has {counts}; each transform needs one of each")
+    found: Descriptor = located(use, partial(descriptor.transformed, list(map(Link, *columns))))
+    return found
+
+
+MAKERS: dict[str, Value] = {
+    _NAIVE: _maker(Descriptor.naive, "tt", 2),
+    f"{_NAIVE}_with_offset": _maker(Descriptor.naive, "ttn", 2),
+    f"{_NAIVE}_packed": _maker(_packed, "t", 1),
+    f"{_NAIVE}_packed_with_offset": _maker(_packed, "tn", 1),
+    f"{_NAIVE}_aligned": _maker(_aligned, "tn"),
+    "transform_tensor_descriptor": Builtin(_transformed),
+}
+_TRANSFORMS: dict[str, Value] = {
+    "pass_through_transform": _maker(descriptors.shifted, "n"),
+    "pad_transform": _maker(descriptors.pad, "nnn", 1),
+    "left_pad_transform": _maker(lambda length, left: descriptors.pad(length, left, 0), "nn", 1),
+    "right_pad_transform": _maker(lambda length, right: descriptors.pad(length, 0, right), "nn", 1),
+    "offset_transform": _maker(descriptors.shifted, "nn"),
+    "slice_transform": _maker(lambda _, begin, end: descriptors.shifted(end - begin, begin), "nnn"),
+    "embed_transform": _maker(descriptors.embed, "tt"),
+    "unmerge_transform": _maker(lambda up: descriptors.embed(up, descriptors.packed_strides(up)), "t", 1),
+    **{f"merge_transform{version}": _maker(descriptors.merge, "t") for version in _MERGES},
+    "xor_transform": Builtin(_xor),
+    "xor_with_modulo_transform": _maker(descriptors.xor, "t"),
+    "modulo_transform": _maker(descriptors.modulo, "nn"),
+    "freeze_transform": _maker(lambda index: Transform((), 1, lambda: [index]), "n"),
+    "insert_transform": _maker(lambda length: Transform((length,), 0, lambda _: []), "n"),
+    "replicate_transform": _maker(lambda lengths: Transform(lengths, 0, lambda *_: []), "t"),
+}
+_NAMES: dict[str, Value] = {
+    **MAKERS,
+    **{f"make_{name}": transform for name, transform in _TRANSFORMS.items()},
+    "make_tensor_view": Builtin(lambda use: _descriptor(use.take(2)[1])),
+    "get_n_words_per_128b": constant(4),
+}
+
+
+class _Library(CkLibrary):
+    def name(self, word: str) -> Value | None:
+        if word == "get_n_lds_banks":
+            return constant(64 if self.arch.family == "cdna4" else 32)
+        return _NAMES.get(word) or super().name(word)
+
+
+class _Sites(Sites):
+    """The functions and variables whose value is a descriptor."""
+
+    def __init__(self, program: Program) -> None:
+        super().__init__(program)
+        self._makers = set(MAKERS)
+
+    @cached_property
+    def written(self) -> list[Site]:
+        return []
+
+
+class _Catalogue(Catalogue):
+    def _nothing(self) -> LayoutError:
+        return LayoutError(f"found no descriptor; paste a call of {_NAIVE}, or the function that makes one")
+
+
+class DescriptorReader(Reader):
+    library_type = _Library
+    sites_type = _Sites
+
+    def __init__(self, request: MemoryRequest) -> None:
+        super().__init__(request.given, request.define, request.arch, None)
+        self.catalogue.__class__ = _Catalogue
+
+
+def read_descriptor(request: MemoryRequest) -> Memory:
+    choice = DescriptorReader(request).catalogue.find(request.pick)
+    ev = Evaluator(choice.build.program)
+    try:
+        descriptor = _descriptor(chosen(ev, choice))
+    except Unsupported as error:
+        raise ev.tokens.error(f"this cannot be evaluated: {error}", choice.mark) from None
+    offsets, valid = descriptor.offsets()
+    if not valid.all():
+        ev.warn(
+            f"A pad transform adds {plural(int((~valid).sum()), 'element')} that CK calls invalid and never "
+            "stores. They are shown at the offsets that CK calculates for them."
+        )
+    if request.arch is None and {"get_n_lds_banks", "get_warp_size"} & set(ev.tokens.words):
+        ev.note("No architecture was given, so this is for gfx942, with 32 banks and 64 lanes.")
+    return Memory(
+        offsets=offsets,
+        space=descriptor.space,
+        name=choice.site.holders[-1].name if choice.site.holders else "a CK descriptor",
+        evidence="matches the vendor's code (Composable Kernel)",
+        warnings=tuple(ev.warnings),
+        notes=tuple(ev.notes),
+    )

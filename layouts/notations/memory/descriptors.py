@@ -1,0 +1,151 @@
+"""CK's tensor descriptors: chains of transforms that take a coordinate down to an offset."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+from math import prod
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ...core.errors import LayoutError, LimitError, plural
+from ...core.limits import check_size
+from ...core.memory import Longs, check_offset
+from ..ck.objects import Tup
+from ..cpp import operators
+from ..cpp.standard import constant
+from ..cpp.values import Builtin, Object, Value
+
+Lengths = tuple[int, ...]
+_WORK = 2**25  # Numbers that one descriptor may compute.
+
+
+@dataclass(frozen=True, eq=False)
+class Transform(Object):
+    """Maps indices along `lengths` (the upper dimensions) to `lower` indices."""
+
+    lengths: Lengths
+    lower: int
+    down: Callable[..., Sequence[Any]]
+    valid: range | None = None  # For a pad: the lower indices that exist.
+    noun = "a transform"
+
+
+def shifted(length: int, by: int = 0, valid: range | None = None) -> Transform:
+    return Transform((length,), 1, lambda index: [index + by], valid)
+
+
+def pad(length: int, left: int, right: int) -> Transform:
+    return shifted(left + length + right, -left, range(length))
+
+
+def embed(lengths: Lengths, strides: Lengths, start: int = 0) -> Transform:
+    if len(lengths) != len(strides):
+        raise LayoutError(f"there are {plural(len(lengths), 'length')} but {plural(len(strides), 'stride')}")
+    for stride in strides:
+        check_offset(stride)
+    return Transform(lengths, 1, lambda *up: [start + sum(i * s for i, s in zip(up, strides, strict=True))])
+
+
+def packed_strides(lengths: Lengths) -> Lengths:
+    return tuple(prod(lengths[index + 1 :]) for index in range(len(lengths)))
+
+
+def merge(lengths: Lengths) -> Transform:
+    if min(lengths, default=0) < 1:
+        raise LayoutError("a merge needs lengths of 1 or more; check the divisions that give them")
+    check_offset(prod(lengths))
+    first, *strides = packed_strides(lengths)
+
+    def down(index: Longs) -> list[Longs]:
+        return [index // first, *(index // s % length for s, length in zip(strides, lengths[1:], strict=True))]
+
+    return Transform((prod(lengths),), len(lengths), down)
+
+
+def xor(lengths: Lengths, modulo: bool = True) -> Transform:
+    if len(lengths) != 2 or min(lengths) < 1:
+        raise LayoutError("an xor transform takes two lengths of 1 or more")
+    return Transform(lengths, 2, lambda a, b: [a, b ^ (a % lengths[1] if modulo else a)])
+
+
+def modulo(modulus: int, length: int) -> Transform:
+    if modulus < 1:
+        raise LayoutError(f"a modulus cannot be {modulus}")
+    return Transform((length,), 1, lambda index: [index % modulus])
+
+
+class Link(NamedTuple):
+    transform: Transform
+    lower: Lengths  # Dimensions of the descriptor below.
+    upper: Lengths
+
+
+@dataclass(frozen=True, eq=False)
+class Descriptor(Object):
+    lengths: Lengths
+    space: int  # The element space size.
+    stages: tuple[tuple[Link, ...], ...]  # Nearest to the memory first.
+    noun = "a tensor descriptor"
+
+    @classmethod
+    def naive(cls, lengths: Lengths, strides: Lengths, start: int = 0) -> Descriptor:
+        link = Link(embed(lengths, strides, start), (0,), tuple(range(len(lengths))))
+        reach = sum((length - 1) * stride for length, stride in zip(lengths, strides, strict=True))
+        return cls(lengths, start + reach + 1, ((link,),))
+
+    def transformed(self, links: Sequence[Link]) -> Descriptor:
+        for number, (transform, lower, upper) in enumerate(links):
+            if (transform.lower, len(transform.lengths)) != (len(lower), len(upper)):
+                raise LayoutError(
+                    f"transform {number} takes {plural(transform.lower, 'old dimension')} to "
+                    f"{len(transform.lengths)} new, but its sequences list {len(lower)} and {len(upper)}"
+                )
+        for side, age in ((1, "old"), (2, "new")):
+            used = sorted(dim for link in links for dim in (link.lower, link.upper)[side - 1])
+            count = len(self.lengths) if age == "old" else len(used)
+            if used != list(range(count)):
+                raise LayoutError(f"the {age} dimensions are {used}; each of 0 to {count - 1} must appear once")
+        sizes = sorted(pair for link in links for pair in zip(link.upper, link.transform.lengths, strict=True))
+        return replace(self, lengths=tuple(size for _, size in sizes), stages=(*self.stages, tuple(links)))
+
+    def offsets(self) -> tuple[Longs, NDArray[np.bool_]]:
+        """What calculate_offset gives for each element, and whether CK calls that element valid."""
+        if not 1 <= len(self.lengths) <= 16 or min(self.lengths) < 1:
+            raise LayoutError(f"this descriptor's lengths are {list(self.lengths)}; a tile needs 1 to 16, none 0")
+        check_size(prod(self.lengths), "elements")
+        indices = list(np.indices(self.lengths, np.int64, sparse=True))
+        valid, work = np.ones((), bool), 0
+        for stage in reversed(self.stages):
+            below = {}
+            for transform, lower, upper in stage:
+                found = [np.asarray(index, np.int64) for index in transform.down(*(indices[d] for d in upper))]
+                work += sum(index.size + 1000 for index in found) * max(1, len(upper) // 2)
+                if work > _WORK:
+                    raise LimitError(f"this descriptor computes more than the limit of {_WORK:,} numbers")
+                if any(abs(index).max() >> 31 for index in found):
+                    raise LayoutError("an index of this descriptor overflows index_t, which has 32 bits")
+                if transform.valid is not None:
+                    valid = valid & (found[0] >= 0) & (found[0] < transform.valid.stop)
+                below |= dict(zip(lower, found, strict=True))
+            indices = [below[dim] for dim in sorted(below)]
+        return np.broadcast_to(indices[0], self.lengths), np.broadcast_to(valid, self.lengths)
+
+    def member(self, word: str) -> Value | None:
+        lengths = Tup(self.lengths)
+        match word.lower().replace("_", ""):  # CK Tile's snake_case, or the older CamelCase.
+            case "getelementspacesize":
+                return constant(self.space)
+            case "getelementsize":
+                return constant(prod(self.lengths))
+            case "getlengths":
+                return constant(lengths)
+            case "getlength":
+                return Builtin(lambda use: operators.item(lengths, use.take(1)[0].integer()))
+            case "getnumofdimension":
+                return constant(len(self.lengths))
+            case "gettensordescriptor":
+                return constant(self)
+        return None

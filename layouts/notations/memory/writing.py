@@ -1,0 +1,68 @@
+"""A memory as text. Whatever is written here has been parsed back to the same offsets."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+
+import numpy as np
+
+from ...core.errors import LayoutError, quoted
+from ...core.memory import Form, Memory
+from .c_writing import c_text
+from .ck_writing import ck_text
+from .foreign import cute_text, triton_text
+from .reading import parse_memory
+from .recognition import form_of, recognise
+
+NOTATIONS = {"c": "C", "cute": "CuTe", "ck": "CK", "triton": "Triton"}
+
+
+def write_memory(memory: Memory, notation: str) -> str:
+    key = str(notation).strip().lower()
+    if key not in _WRITERS:
+        raise LayoutError(f"{quoted(notation)} is not a notation for memories; use {', '.join(NOTATIONS)}")
+    text = _WRITERS[key](memory)
+    if not np.array_equal(parse_memory(text, shape=memory.shape, dtype=memory.dtype).offsets, memory.offsets):
+        raise LayoutError(f"{NOTATIONS[key]} cannot express this memory")
+    return text
+
+
+def as_code(memory: Memory) -> dict[str, str | LayoutError]:
+    """The memory in each notation, or why that one cannot express it."""
+    found: dict[str, str | LayoutError] = {}
+    for notation in NOTATIONS:
+        try:
+            found[notation] = write_memory(memory, notation)
+        except LayoutError as error:
+            found[notation] = error
+    return found
+
+
+def _form(memory: Memory, notation: str) -> Form:
+    if form := form_of(memory):
+        return form
+    hint = "; to('c') can" if memory.formula or _from_base(memory) else ""
+    raise LayoutError(f"{notation} cannot express this memory: it is not strides followed by XOR swizzles{hint}")
+
+
+def _from_base(memory: Memory) -> Form | None:
+    """The form of a swizzle that acts on addresses, counted from address 0."""
+    return recognise(memory.offsets + memory.base_bytes * 8 // memory.bits) if memory.base_bytes else None
+
+
+def _c(memory: Memory) -> str:
+    if form := form_of(memory):
+        return c_text(form)
+    if form := _from_base(memory):
+        return f"({c_text(form)}) - {memory.base_bytes * 8 // memory.bits}"
+    if memory.formula:
+        return memory.formula[1:-1] if memory.formula[0] == "(" else memory.formula
+    raise LayoutError("found no formula for this memory: it is not strides followed by XOR swizzles")
+
+
+_WRITERS: dict[str, Callable[[Memory], str]] = {
+    "c": _c,
+    "cute": lambda memory: cute_text(_form(memory, "CuTe")),
+    "ck": lambda memory: ck_text(_form(memory, "CK")),
+    "triton": triton_text,
+}
