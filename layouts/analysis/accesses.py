@@ -89,7 +89,9 @@ class Plan(NamedTuple):
 def plan(cover: Cover, memory: Memory, op: Op) -> Plan:
     """The instructions for an access. With no width given, the widest that every thread can use."""
     if memory.offsets.min() * memory.bits + 8 * memory.base_bytes < 0:
-        raise Unfit(f"this memory has offsets down to {memory.offsets.min()}; add a start that makes them >= 0")
+        raise Unfit(
+            f"this memory has offsets down to {memory.offsets.min()}; add a start that makes them >= 0"
+        )
     if not cover.distinct_values.size:
         raise LayoutError("this layout holds no elements, so it accesses no memory")
     if op.is_matrix:
@@ -190,7 +192,9 @@ def _matrices(cover: Cover, memory: Memory, op: Op) -> Plan:
     registers = cover.repeats * values // per_register
     count = op.matrices or next(count for count in (4, 2, 1) if registers % count == 0)
     if registers % count:
-        raise LayoutError(f"{cannot}: a thread has {plural(registers, 'register')} to move. Leave .x{count} out")
+        raise LayoutError(
+            f"{cannot}: a thread has {plural(registers, 'register')} to move. Leave .x{count} out"
+        )
     rows = _rows(cover, per_register, op.trans)
     if fault := _fault(rows, memory, ROW_BYTES):
         (warp, _, register, row), problem = fault

@@ -42,7 +42,9 @@ class Collision(NamedTuple):
     words: int
 
     def __str__(self) -> str:
-        return f"{listed('lane', self.lanes)} need {self.words} different words of {listed('bank', self.banks)}"
+        return (
+            f"{listed('lane', self.lanes)} need {self.words} different words of {listed('bank', self.banks)}"
+        )
 
 
 class Phase(NamedTuple):
@@ -135,7 +137,9 @@ class Traffic:
     def cycles(self) -> int:
         """What an H100's clock shows: an instruction takes no fewer cycles than it has phases."""
         counts = len(self.rule.paired_phases), len(self.rule.phases)
-        return int(np.maximum(self.costs.sum(axis=1), np.where(paired(self.rule, self.addresses), *counts)).sum())
+        return int(
+            np.maximum(self.costs.sum(axis=1), np.where(paired(self.rule, self.addresses), *counts)).sum()
+        )
 
     @property
     def worst(self) -> tuple[int, int]:

@@ -71,7 +71,11 @@ def _joined(steps: Iterable[Swizzle]) -> tuple[Swizzle, ...]:
     joined: list[Swizzle] = []
     for step in steps:
         last = joined[-1] if joined else None
-        if last and (last.shift, last.base + last.bits) == (step.shift, step.base) and last.bits < abs(last.shift):
+        if (
+            last
+            and (last.shift, last.base + last.bits) == (step.shift, step.base)
+            and last.bits < abs(last.shift)
+        ):
             joined[-1] = last._replace(bits=last.bits + 1)
         else:
             joined.append(step)

@@ -47,7 +47,9 @@ class Tma(NamedTuple):
         if len(shape) != 2 or not size:
             raise LayoutError("tma() describes a tile of rows and columns, with elements of 1 to 8 bytes")
         if self.swizzle not in SWIZZLES:
-            raise LayoutError(f"TMA swizzles over 32, 64 or 128 bytes (0 for none), not {quoted(self.swizzle)}")
+            raise LayoutError(
+                f"TMA swizzles over 32, 64 or 128 bytes (0 for none), not {quoted(self.swizzle)}"
+            )
         if self.base < 0 or self.base % ALIGNMENT:
             raise LayoutError(f"TMA needs a destination that is a multiple of {ALIGNMENT}, not {self.base}")
         box = [length if side is None else side for side, length in zip(self[:1:-1], shape, strict=True)]
@@ -83,7 +85,9 @@ class Tma(NamedTuple):
                 "code that swizzles offsets, not addresses, would read the wrong elements."
             )
         if pitch > width:
-            notes.append(f"A box row is narrower than the swizzle, so each is padded to {self.swizzle} bytes.")
+            notes.append(
+                f"A box row is narrower than the swizzle, so each is padded to {self.swizzle} bytes."
+            )
         return Memory(
             offsets=form.offsets() - form.start,
             form=None if shifted else form._replace(start=0),
@@ -128,7 +132,10 @@ def tma_verdict(memory: Memory) -> Verdict:
     """Whether TMA can write a tile at these offsets, and how."""
     if len(memory.shape) != 2 or memory.dtype is None or memory.bits < 8:
         return Verdict(False, "TMA is modelled only for tiles of rows and columns, with whole-byte elements.")
-    for tile, source in ((memory.offsets, ""), (memory.offsets.T, ", from a tensor whose columns are contiguous")):
+    for tile, source in (
+        (memory.offsets, ""),
+        (memory.offsets.T, ", from a tensor whose columns are contiguous"),
+    ):
         for copy in boxes(tile.shape, memory.dtype, memory.base_bytes):
             form = copy.form(tile.shape, memory.dtype)
             first_row = form._replace(modes=(((1, 0),), form.modes[1])).offsets() - form.start
@@ -142,5 +149,7 @@ def tma_verdict(memory: Memory) -> Verdict:
         pitch = int(tile[1, 0]) if len(tile) > 1 else 0
         padded = tile.shape[1] < pitch <= LONGEST_SIDE and pitch * memory.bits % (8 * CHUNK_BYTES) == 0
         if padded and np.array_equal(packed(tile.shape, pad=pitch - tile.shape[1]).offsets(), tile):
-            return Verdict(False, f"TMA does not pad; only a box {pitch} wide, which fills the padding, gives it.")
+            return Verdict(
+                False, f"TMA does not pad; only a box {pitch} wide, which fills the padding, gives it."
+            )
     return Verdict(False, "TMA cannot produce it.")

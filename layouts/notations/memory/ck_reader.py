@@ -8,7 +8,6 @@ from typing import TypeVar
 
 from ...core.errors import Kind, LayoutError, plural
 from ...core.memory import Memory
-from ..ck.catalogue import Catalogue
 from ..ck.library import CkLibrary, located
 from ..ck.objects import Tup
 from ..ck.reader import Reader, chosen
@@ -158,22 +157,16 @@ class _Sites(Sites):
         return []
 
 
-class _Catalogue(Catalogue):
-    def _nothing(self) -> LayoutError:
-        return LayoutError(f"found no descriptor; paste a call of {_NAIVE}, or the function that makes one")
-
-
 class DescriptorReader(Reader):
     library_type = _Library
     sites_type = _Sites
 
-    def __init__(self, request: MemoryRequest) -> None:
-        super().__init__(request.given, request.define, request.arch, None)
-        self.catalogue.__class__ = _Catalogue
-
 
 def read_descriptor(request: MemoryRequest) -> Memory:
-    choice = DescriptorReader(request).catalogue.find(request.pick)
+    catalogue = DescriptorReader(request.given, request.define, request.arch, None).catalogue
+    if not catalogue.main.sites.built:
+        raise LayoutError(f"found no descriptor; paste a call of {_NAIVE}, or the function that makes one")
+    choice = catalogue.find(request.pick)
     ev = Evaluator(choice.build.program)
     try:
         descriptor = _descriptor(chosen(ev, choice))

@@ -61,7 +61,11 @@ def _cuts(swizzles: Sequence[Swizzle], wanted: Iterable[int]) -> list[int]:
     """The bits at which to cut an offset, so that each swizzle takes whole fields to fields of their size."""
     ends = [(s.source, s.target, s.bits) for s in swizzles]
     ends += [(target, source, bits) for source, target, bits in ends]
-    cuts = {0, *(max(bit, 0) for bit in wanted), *(first + end for first, _, bits in ends for end in (0, bits))}
+    cuts = {
+        0,
+        *(max(bit, 0) for bit in wanted),
+        *(first + end for first, _, bits in ends for end in (0, bits)),
+    }
     while more := {cut - a + b for a, b, bits in ends for cut in cuts if a < cut < a + bits} - cuts:
         cuts |= more
     return sorted(cuts)
@@ -104,7 +108,12 @@ def _naive(digits: Sequence[_Digit], start: int = 0) -> list[str]:
 def _transform(steps: Sequence[_Step]) -> list[str]:
     calls = ",\n                   ".join(step.call for step in steps)
     lower, upper = (", ".join(f"{sequence(tuple(step[side]))}{{}}" for step in steps) for side in (1, 2))
-    return ["transform_tensor_descriptor", f"make_tuple({calls})", f"make_tuple({lower})", f"make_tuple({upper})"]
+    return [
+        "transform_tensor_descriptor",
+        f"make_tuple({calls})",
+        f"make_tuple({lower})",
+        f"make_tuple({upper})",
+    ]
 
 
 def _xors(swizzles: Sequence[Swizzle], fields: Sequence[_Digit]) -> list[list[str]]:
@@ -114,7 +123,9 @@ def _xors(swizzles: Sequence[Swizzle], fields: Sequence[_Digit]) -> list[list[st
     for swizzle in reversed(swizzles):
         sources = [bit for bit in at if swizzle.source <= bit < swizzle.source + swizzle.bits]
         pairs = [(at[bit], at[bit - swizzle.shift]) for bit in sources]
-        steps = [_Step(f"make_xor_transform({_tuple(fields[i].size for i in pair)})", pair, pair) for pair in pairs]
+        steps = [
+            _Step(f"make_xor_transform({_tuple(fields[i].size for i in pair)})", pair, pair) for pair in pairs
+        ]
         others = (index for index in range(len(fields)) if not any(index in pair for pair in pairs))
         steps += (_Step(_merge([fields[index]]), [index], [index]) for index in others)
         transforms.append(_transform(sorted(steps, key=lambda step: step.lower[0])))
@@ -127,7 +138,9 @@ def _merged(digits: Sequence[_Digit], form: Form) -> list[list[str]]:
         return []
     steps = []
     for axis in range(len(form.modes)):
-        own = sorted((i for i, digit in enumerate(digits) if digit.axis == axis), key=lambda i: -digits[i].place)
+        own = sorted(
+            (i for i, digit in enumerate(digits) if digit.axis == axis), key=lambda i: -digits[i].place
+        )
         steps.append(_Step(_merge([digits[index] for index in own]), own, [axis]))
     return [_transform(steps)]
 

@@ -60,7 +60,10 @@ def merge(lengths: Lengths) -> Transform:
     first, *strides = packed_strides(lengths)
 
     def down(index: Longs) -> list[Longs]:
-        return [index // first, *(index // s % length for s, length in zip(strides, lengths[1:], strict=True))]
+        return [
+            index // first,
+            *(index // s % length for s, length in zip(strides, lengths[1:], strict=True)),
+        ]
 
     return Transform((prod(lengths),), len(lengths), down)
 
@@ -107,21 +110,29 @@ class Descriptor(Object):
             used = sorted(dim for link in links for dim in (link.lower, link.upper)[side - 1])
             count = len(self.lengths) if age == "old" else len(used)
             if used != list(range(count)):
-                raise LayoutError(f"the {age} dimensions are {used}; each of 0 to {count - 1} must appear once")
-        sizes = sorted(pair for link in links for pair in zip(link.upper, link.transform.lengths, strict=True))
+                raise LayoutError(
+                    f"the {age} dimensions are {used}; each of 0 to {count - 1} must appear once"
+                )
+        sizes = sorted(
+            pair for link in links for pair in zip(link.upper, link.transform.lengths, strict=True)
+        )
         return replace(self, lengths=tuple(size for _, size in sizes), stages=(*self.stages, tuple(links)))
 
     def offsets(self) -> tuple[Longs, NDArray[np.bool_]]:
         """What calculate_offset gives for each element, and whether CK calls that element valid."""
         if not 1 <= len(self.lengths) <= 16 or min(self.lengths) < 1:
-            raise LayoutError(f"this descriptor's lengths are {list(self.lengths)}; a tile needs 1 to 16, none 0")
+            raise LayoutError(
+                f"this descriptor's lengths are {list(self.lengths)}; a tile needs 1 to 16, none 0"
+            )
         check_size(prod(self.lengths), "elements")
         indices = list(np.indices(self.lengths, np.int64, sparse=True))
         valid, work = np.ones((), bool), 0
         for stage in reversed(self.stages):
             below = {}
             for transform, lower, upper in stage:
-                found = [np.asarray(index, np.int64) for index in transform.down(*(indices[d] for d in upper))]
+                found = [
+                    np.asarray(index, np.int64) for index in transform.down(*(indices[d] for d in upper))
+                ]
                 work += sum(index.size + 1000 for index in found) * max(1, len(upper) // 2)
                 if work > _WORK:
                     raise LimitError(f"this descriptor computes more than the limit of {_WORK:,} numbers")

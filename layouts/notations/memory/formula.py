@@ -16,12 +16,13 @@ from ..ck.library import CkLibrary
 from ..cpp import arithmetic, calls
 from ..cpp.defines import Define, Defines
 from ..cpp.evaluator import Evaluator
+from ..cpp.outline import Outline, Read
 from ..cpp.preprocess import Preprocessor
 from ..cpp.program import Program
 from ..cpp.scopes import Frame
 from ..cpp.statements import Branch, Function, Nested, Parameter, Return, Statement, Variable
 from ..cpp.syntax import Binary, Call, Choice, Index, Name, Node, Unary
-from ..cpp.tokens import Span, Tokens
+from ..cpp.tokens import Span, Tokens, is_name
 from ..cpp.values import Argument, Unsupported, Value, gather, settled
 from ..source import Source
 from . import varying
@@ -38,6 +39,24 @@ class _Library(CkLibrary):
 
     def name(self, word: str) -> Value | None:
         return self.variables.get(word) or (None if "warp" in word.lower() else super().name(word))
+
+    def loosely(self, word: str) -> Value | None:
+        return self.variables.get(word) or super().loosely(word)
+
+
+class _Outline(Outline):
+    """Outside a declaration with a value, `row * pitch` is a product and declares no pointer."""
+
+    def _declarator(self, start: int, first: int, stop: int) -> Read:
+        statements, end = super()._declarator(start, first, stop)
+        if statements and isinstance(statements[0], Variable):
+            span = statements[0].span
+            words = self.tokens.words[span.start : span.stop]
+            if not {"=", "{"} & set(words) and not all(
+                is_name(word) or word in (",", "::") for word in words
+            ):
+                return [Statement(span=span)], end
+        return statements, end
 
 
 class _Assignment(NamedTuple):
@@ -219,7 +238,10 @@ class Formula:
             return Argument(ev.parser(Span(len(condition)), ev.root, condition).whole(), ev.root, ev).truth()
 
         tokens = Preprocessor(source, defines, library.macro, decide).tokens
-        self._ev = _Evaluator(Program(tokens, defines, library))
+        program = Program(tokens, defines, library)
+        program.outline = _Outline(tokens)
+        program.top = program.outline.block(Span(len(tokens)))
+        self._ev = _Evaluator(program)
 
     def constant(self, span: Span) -> Argument:
         """The expression in some of the text's tokens."""
@@ -246,18 +268,26 @@ class Formula:
             raise LayoutError("there is no formula here")
         named = {s.name: s for s in statements if isinstance(s, Function | Variable)}
         if pick is not None:
-            at_line = (s for s in statements if (place := tokens.locate(s.span)) and str(place.line) == str(pick))
+            at_line = (
+                s for s in statements if (place := tokens.locate(s.span)) and str(place.line) == str(pick)
+            )
             if found := named.get(str(pick)) or next(at_line, None):
                 return found
         returns = [s for s in statements if isinstance(s, Return)]
         last = (returns or statements)[-1]
         if isinstance(last, Function):
-            called = {word for s in statements for word in tokens.words[s.span.start : s.span.stop][1:] if s is last}
+            called = {
+                word for s in statements for word in tokens.words[s.span.start : s.span.stop][1:] if s is last
+            }
             others = [name for name, s in named.items() if isinstance(s, Function) and name not in called]
             if others:
-                raise LayoutError(f"the text holds several functions; pick one of {', '.join(others[:12])}, {last.name}")
+                raise LayoutError(
+                    f"the text holds several functions; pick one of {', '.join(others[:12])}, {last.name}"
+                )
         if pick is not None and named:
-            raise LayoutError(f"nothing here is called {quoted(pick)}; pick one of {', '.join(list(named)[:12])}")
+            raise LayoutError(
+                f"nothing here is called {quoted(pick)}; pick one of {', '.join(list(named)[:12])}"
+            )
         return last
 
     def _evaluate(self, statement: Statement) -> Value:

@@ -59,7 +59,9 @@ def _ck_xor(request: MemoryRequest, name: str, given: Arguments) -> Memory:
     pack, layers, notes = given["KPack"], given.get("MLdsLayer"), []
     if layers is None:
         arch = find_arch(request.arch or "gfx942")
-        row_bits = request.need_shape(name, 2)[1] * element_bits(request.need_dtype(f"{name} with no MLdsLayer"))
+        row_bits = request.need_shape(name, 2)[1] * element_bits(
+            request.need_dtype(f"{name} with no MLdsLayer")
+        )
         layers = max(1, (64 if arch.family == "cdna4" else 32) * 32 // row_bits)
         notes.append(f"MLdsLayer is {layers}, as CK computes it for {arch.name}.")
     rows, cols = _ck_tile(request, name, pack, layers)
@@ -126,7 +128,9 @@ def _arguments(form: _Named, formula: Formula) -> Arguments:
         return {}
     inside = tokens.inside(tokens.words.index("("))
     if tokens.words[inside.stop :] not in ([")"], [")", ";"]):
-        raise tokens.error(f"{form.name}(...) must end with ')', and stand alone", Span(inside.stop, len(tokens)))
+        raise tokens.error(
+            f"{form.name}(...) must end with ')', and stand alone", Span(inside.stop, len(tokens))
+        )
     spans = {}
     for position, part in enumerate(tokens.split(inside)):
         by_name = tokens[part.start + 1] == "="

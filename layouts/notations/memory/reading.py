@@ -56,7 +56,9 @@ def parse_memory(
     with deep_stack():
         memory = _shaped(_read(request), request)
     if request.dtype and memory.dtype and element_bits(request.dtype) != memory.bits:
-        raise LayoutError(f"the text is for elements of {memory.bits} bits, not {request.dtype}; leave dtype out")
+        raise LayoutError(
+            f"the text is for elements of {memory.bits} bits, not {request.dtype}; leave dtype out"
+        )
     name = " ".join((memory.name or request.source.text[:1000]).split())
     memory = replace(
         memory,
@@ -96,7 +98,9 @@ def _read(request: MemoryRequest) -> Memory:
 def _formula(request: MemoryRequest) -> Memory:
     text = request.source.text
     head = re.fullmatch(r"\s*+([A-Za-z_]\w{0,40})\s*+(?:\([^()]*+\)\s*+)?", text)
-    if not re.search(r"\b(?:row|col|x[0-7])\b", f"{text} {' '.join(map(str, (request.define or {}).values()))}"):
+    if not re.search(
+        r"\b(?:row|col|x[0-7])\b", f"{text} {' '.join(map(str, (request.define or {}).values()))}"
+    ):
         near = difflib.get_close_matches(head[1].lower(), (*NAMES, "Swizzle"), 1) if head else ()
         hint = f"did you mean {near[0]}?" if near else f"give {FORMS}"
         if re.search(r"[*+^]", text) and not near:

@@ -23,7 +23,9 @@ class MemoryRequest(NamedTuple):
 
     def need_shape(self, what: str, rank: int | None = None) -> tuple[int, ...]:
         if self.shape is None:
-            raise MissingOption(f"{what} does not say how large the tile is; give shape, such as 128x64", "shape")
+            raise MissingOption(
+                f"{what} does not say how large the tile is; give shape, such as 128x64", "shape"
+            )
         if rank not in (None, len(self.shape)):
             raise LayoutError(f"{what} describes rows and columns, but the shape is {shape_text(self.shape)}")
         check_size(prod(self.shape), "elements")

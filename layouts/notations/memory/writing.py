@@ -42,7 +42,9 @@ def _form(memory: Memory, notation: str) -> Form:
     if form := form_of(memory):
         return form
     hint = "; to('c') can" if memory.formula or _from_base(memory) else ""
-    raise LayoutError(f"{notation} cannot express this memory: it is not strides followed by XOR swizzles{hint}")
+    raise LayoutError(
+        f"{notation} cannot express this memory: it is not strides followed by XOR swizzles{hint}"
+    )
 
 
 def _from_base(memory: Memory) -> Form | None:
