@@ -1,0 +1,83 @@
+"""From CuTe's thread-value layouts, TiledMMAs and TiledCopies to a Layout."""
+
+from __future__ import annotations
+
+from math import prod
+from typing import Any
+
+import numpy as np
+
+from ...core.arch import find_arch
+from ...core.errors import LayoutError, MissingOption
+from ...core.evidence import Level
+from ...core.layout import Layout
+from ...core.limits import check_size
+from ...core.memory import Swizzle, shape_text
+from ..document import Request
+from .terms import Term
+from .tiled import Placement, TiledCopy, TiledMma, chosen_operand
+
+Thing = Term | TiledMma | TiledCopy
+
+_WARP = 32
+_MOST_AXES = 8
+_DIMS = {"A": ("m", "k"), "B": ("n", "k"), "C": ("m", "n")}
+
+
+def lowered(thing: Thing, request: Request, notes: tuple[str, ...], **facts: Any) -> Layout:
+    if isinstance(thing, Term):
+        return _layout(_placed(thing, request.shape), request, notes=notes, **facts)
+    operand = chosen_operand(request.operand, thing.operands)
+    placement = thing.placement(operand)
+    if isinstance(thing, TiledCopy):
+        if request.operand is None and thing.operands[1:]:
+            notes += ("This is the reference side; the operands S and D are the source and the destination.",)
+        return _layout(placement, request, notes=notes, dtype=thing.dtype, **facts)
+    if thing.atom.threads.size > 1 and not thing.atom.layouts[operand].offsets()[:, 0].any():
+        notes += (f"{operand} is read from shared memory, so CuTe gives every thread the whole tile.",)
+    dtype = dict(thing.atom.dtypes).get(operand)
+    layout = _layout(placement, request, notes=notes, dims=_DIMS[operand], dtype=dtype, **facts)
+    return layout.transposed() if operand == "B" else layout
+
+
+def _placed(term: Term, shape: tuple[int, ...] | None) -> Placement:
+    function = term.function
+    if isinstance(function, Swizzle) or len(function.mode_sizes) != 2:
+        raise LayoutError(
+            f"{term} does not have the two modes of a thread-value layout, thread and value. To see it as "
+            "offsets, use `tilescope algebra` or the Compare page's Algebra tab"
+        )
+    places, tile = function.offsets(), shape if term.tile is None else term.tile
+    if tile is None:
+        raise MissingOption(
+            "a thread-value layout does not say what tile it covers; give the shape, as rows x columns. "
+            f"This one reaches {int(places.max()) + 1:,} elements",
+            "shape",
+        )
+    check_size(prod(max(length, 1) for length in tile), "elements")
+    if places.min() < 0 or places.max() >= prod(tile):
+        raise LayoutError(
+            f"this layout reaches the elements from {places.min():,} to {places.max():,}, but a "
+            f"{shape_text(tile)} tile has {prod(tile):,}, counted from 0"
+        )
+    return Placement(places, tile)
+
+
+def _layout(placement: Placement, request: Request, **facts: Any) -> Layout:
+    places, tile = placement
+    arch = None if request.arch is None else find_arch(request.arch)
+    if len(tile) > _MOST_AXES:
+        raise LayoutError(f"a tile has at most {_MOST_AXES} dimensions")
+    if request.wave not in (None, 32, 64):
+        raise LayoutError(f"a warp has 32 or 64 lanes, not {request.wave}")
+    coords = np.stack(np.unravel_index(np.maximum(places, 0), tile, order="F"), axis=-1)
+    coords[places < 0] = -1
+    facts.setdefault("dims", ("m", "n") if len(tile) == 2 else tuple(f"mode{i}" for i in range(len(tile))))
+    return Layout.from_table(
+        coords,
+        shape=tile,
+        lanes=arch.wave(request.wave) if arch else request.wave or _WARP,
+        arch=arch.name if arch else None,
+        evidence=f"{Level.VENDOR} (CuTe)",
+        **facts,
+    )

@@ -1,0 +1,160 @@
+"""The algebra's builtins. Each result remembers its operands, so that they can be drawn beside it."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator
+from dataclasses import replace
+from functools import partial
+
+from ...core.errors import LayoutError
+from ..cpp.values import Argument, Tag, Use, Value, gather
+from ..script.values import Group, bind, grouped
+from . import algebra
+from .algebra import Tiler
+from .strided import Composed, Strided, Swizzle, coarser
+from .terms import Made, Term, as_nested, as_shaped, as_strided, as_term, as_tiler, builtin
+
+
+def _layouts_in(role: str, value: Value) -> Iterator[tuple[str, Term]]:
+    if isinstance(value, Term) and not isinstance(value.function, Swizzle):
+        yield role, value
+    elif isinstance(value, Group):
+        for mode, item in enumerate(value.items):
+            yield from _layouts_in(f"{role}, mode {mode}", item)
+
+
+def _made(operation: str, use: Use, result: Term, *operands: Argument) -> Term:
+    found = [
+        pair for role, given in zip("AB", operands, strict=False) for pair in _layouts_in(role, given.value())
+    ]
+    return replace(result, made=Made(operation, tuple(found), use.node.tokens.as_written(use.node.span)))
+
+
+def compose(use: Use, outer: Argument, inner: Argument) -> Term:
+    first, second = gather((partial(as_term, outer), inner.value))
+    if isinstance(first.function, Swizzle):
+        result = Term(Composed(first.function, 0, as_shaped(inner)))
+    elif isinstance(second, Term) and not isinstance(second.function, Strided):
+        raise inner.node.error("a swizzle can only be the first operand of a composition")
+    else:
+        result = first.rearranged(algebra.composition(first.strided, as_tiler(inner)))
+    return _made("composition", use, result, outer, inner)
+
+
+def _composition(use: Use) -> Term:
+    if len(use.arguments) == 3:
+        swizzle, offset, layout = use.arguments
+        composed = compose(use, swizzle, layout)
+        if not isinstance(as_term(swizzle).function, Swizzle) or not isinstance(composed.function, Composed):
+            raise swizzle.node.error("only a swizzle can stand before the offset of a composition")
+        return replace(composed, function=replace(composed.function, offset=offset.integer()))
+    bound = bind(use, ["lhs", "rhs"])
+    return compose(use, bound["lhs"], bound["rhs"])
+
+
+def _tiled(name: str, operation: algebra.Operation, names: tuple[str, str], use: Use) -> Term:
+    bound = bind(use, names)
+    first, second = (bound[name] for name in names)
+    term, _ = gather((partial(as_term, first), partial(as_tiler, second)))
+    return _made(name, use, term.rearranged(operation(term.strided, as_tiler(second))), first, second)
+
+
+def _paired(product: Callable[[Strided, Strided], Strided], block: Strided, grid: Tiler) -> Strided:
+    if not isinstance(grid, Strided):
+        raise LayoutError("this product takes two layouts; for a shape, write make_layout(shape)")
+    return product(block, grid)
+
+
+def _simplified(name: str, operation: algebra.Operation, use: Use) -> Term:
+    bound = bind(use, ["input"], ["target_profile"])
+    term = as_term(bound["input"])
+    profile = as_tiler(bound["target_profile"]) if "target_profile" in bound else 1
+    return _made(name, use, term.rearranged(operation(term.strided, profile)), bound["input"])
+
+
+def _complement(use: Use) -> Term:
+    bound = bind(use, ["input"], ["cotarget"])
+    layout, target = as_strided(bound["input"]), bound.get("cotarget")
+    if target is not None and isinstance(target.value(), Term):
+        result = algebra.complement(layout, as_term(target).strided.shape)
+    else:
+        result = algebra.complement(layout, None if target is None else as_nested(target))
+    return _made("complement", use, Term(result), bound["input"])
+
+
+def _inverse(name: str, operation: Callable[[Strided], Strided], use: Use) -> Term:
+    given = bind(use, ["input"])["input"]
+    return _made(name, use, Term(operation(as_strided(given))), given)
+
+
+def _tile_to_shape(use: Use) -> Term:
+    bound = bind(use, ["atom", "trg_shape"], ["order"])
+    term, _ = gather((partial(as_term, bound["atom"]), partial(as_nested, bound["trg_shape"])))
+    shape, major = as_nested(bound["trg_shape"]), bound["order"].value() if "order" in bound else None
+    if major == Tag("LayoutRight"):
+        order = tuple(range(len(shape), 0, -1)) if isinstance(shape, tuple) else None
+        result = algebra.tile_to_shape(term.strided, shape, order)
+    elif major in (None, Tag("LayoutLeft")):
+        result = algebra.tile_to_shape(term.strided, shape)
+    else:
+        result = algebra.tile_to_shape(term.strided, shape, as_nested(bound["order"]))
+    return _made("tile_to_shape", use, term.rearranged(result), bound["atom"])
+
+
+def _recast(wider: bool, use: Use) -> Term:
+    factor, given = use.take(1, template=True)[0].integer(), use.take(1)[0]
+    term, bits = as_term(given), (1, factor) if wider else (factor, 1)
+    function = term.rearranged(algebra.recast(term.strided, *bits)).function
+    if isinstance(function, Composed):
+        places = (factor.bit_length() - 1) * (1 if wider else -1)
+        nested = isinstance(function.layout, Composed)
+        if nested or function.offset or factor & (factor - 1) or 0 < function.pointer_bits * 2.0**places < 1:
+            raise LayoutError(f"{term} cannot be recast by a factor of {factor}")
+        if function.pointer_bits:
+            function = replace(function, pointer_bits=int(function.pointer_bits * 2.0**places))
+        else:
+            function = replace(function, swizzle=coarser(function.swizzle, places))
+    return _made("upcast" if wider else "downcast", use, Term(function), given)
+
+
+def thread_value(use: Use, threads: Argument, values: Argument | None) -> Term:
+    """The thread-value layout of a thread layout and a value layout."""
+    given = [threads, values] if values else [threads]
+    layouts = [*gather(partial(as_strided, argument) for argument in given), algebra.UNIT]
+    tile, layout = algebra.thread_value(*layouts[:2])
+    return _made("make_layout_tv", use, Term(layout, tile=tile), *given)
+
+
+def _layout_tv(use: Use) -> Group:
+    bound = bind(use, ["thr_layout", "val_layout"])
+    term = thread_value(use, bound["thr_layout"], bound["val_layout"])
+    return Group((grouped(term.tile), term))
+
+
+_TILED: dict[str, algebra.Operation] = {
+    "logical_divide": algebra.logical_divide,
+    "logical_product": algebra.logical_product,
+    "blocked_product": partial(_paired, algebra.blocked_product),
+    "raked_product": partial(_paired, algebra.raked_product),
+} | {
+    f"{form}_{kind}": algebra.regrouped(operation, spread)
+    for kind, operation in (("divide", algebra.logical_divide), ("product", algebra.logical_product))
+    for spread, form in enumerate(("zipped", "tiled", "flat"))
+}
+
+MAKERS: dict[str, Value] = {
+    **{
+        name: builtin(partial(_tiled, name, run, ("target" if "divide" in name else "block", "tiler")))
+        for name, run in _TILED.items()
+    },
+    **dict.fromkeys(("composition", "compose"), builtin(_composition)),
+    "coalesce": builtin(partial(_simplified, "coalesce", algebra.coalesce)),
+    "filter": builtin(partial(_simplified, "filter", algebra.without_zeros)),
+    "complement": builtin(_complement),
+    "right_inverse": builtin(partial(_inverse, "right_inverse", algebra.right_inverse)),
+    "left_inverse": builtin(partial(_inverse, "left_inverse", algebra.left_inverse)),
+    "tile_to_shape": builtin(_tile_to_shape),
+    "upcast": builtin(partial(_recast, True)),
+    "downcast": builtin(partial(_recast, False)),
+    "make_layout_tv": builtin(_layout_tv),
+}

@@ -1,0 +1,116 @@
+"""What print(tiled_mma) and print(tiled_copy) write, in C++ and in the Python DSL."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from ...core.errors import LayoutError, Location, MissingSymbols, quoted
+from ..cpp.values import Argument
+from ..script.program import Script
+from ..source import Source
+from . import algebra
+from .strided import Strided, size, wrapped
+from .terms import as_nested, as_strided, as_tiler
+from .tiled import CopyAtom, MmaAtom, TiledCopy, TiledMma, as_tile
+
+_HEADING = re.compile(r"\b(Tiled ?MMA|Tiled ?Copy|MMA[_ ]Atom|Copy[_ ]Atom)\s++(?=(?:Thr|Tiler)[\w ]*+:)")
+_FIELD = re.compile(
+    r"\s*+([A-Z][A-Za-z_ ]{2,20}+):[ \t]*+(.*?)(?=[ \t]++(?:[A-Z][A-Za-z_ ]{2,20}+:|(?:MMA|Copy)[_ ]Atom)|$)",
+    re.M,
+)
+# Each field as C++ prints it, with the Python DSL's spelling.
+_FIELDS = {
+    "TiledMMA": {"ThrLayoutVMNK": "Thr Layout VMNK", "PermutationMNK": "Permutation MNK"},
+    "MMA_Atom": {"ThrID": "", "Shape_MNK": "Shape MNK"} | {f"Layout{x}_TV": f"TV Layout {x}" for x in "ABC"},
+    "TiledCopy": {"Tiler_MN": "Tiler MN", "TiledLayout_TV": "TV Layout tiled"},
+    "Copy_Atom": {"ThrID": "", "ValLayoutRef": "", "ValueType": "Value type"}
+    | {f"ValLayout{side}": f"TV Layout {side}" for side in ("Src", "Dst")},
+}
+_ATOMS = {"TiledMMA": "MMA_Atom", "TiledCopy": "Copy_Atom"}
+
+
+class Printout(NamedTuple):
+    kind: str
+    span: range  # Of offsets, as are the fields.
+    fields: dict[str, range]
+    location: Location
+
+
+def _plain(label: str) -> str:
+    return re.sub(r"[_ ]", "", label).lower()
+
+
+_KINDS = {_plain(kind): kind for kind in _FIELDS}
+
+
+def _section(source: Source, heading: re.Match[str]) -> Printout:
+    kind, at, fields = _KINDS[_plain(heading[1])], heading.end(), dict[str, range]()
+    known = {_plain(label): name for name, other in _FIELDS[kind].items() for label in (name, other)}
+    while found := _FIELD.match(source.text, at):
+        name = known.get(_plain(found[1]))
+        if name is None and re.match(r"Thr(?!Idx|VMNK)|Layout|Val|Tile|Shape|Perm|TV", found[1]):
+            raise LayoutError(
+                f"{quoted(found[1])} is not a field of {kind}; it has {', '.join(_FIELDS[kind])}",
+                source.locate(*found.span(1)),
+            )
+        if name is None or name in fields:
+            break
+        fields[name], at = range(*found.span(2)), found.end()
+    return Printout(kind, range(heading.start(), at), fields, source.locate(*heading.span(1)))
+
+
+def printouts(source: Source) -> Iterator[Printout]:
+    """Each printout, with the atom that follows a TiledMMA or a TiledCopy as a part of it."""
+    held: Printout | None = None
+    for count, heading in enumerate(_HEADING.finditer(source.text)):
+        if count > 2000:
+            raise LayoutError("the text holds more than 1,000 printouts; give fewer")
+        section = _section(source, heading)
+        if held and _ATOMS.get(held.kind) == section.kind and "ThrID" not in held.fields:
+            held = held._replace(
+                span=range(held.span.start, section.span.stop), fields=held.fields | section.fields
+            )
+            continue
+        if held:
+            yield held
+        held = section
+    if held:
+        yield held
+
+
+def evaluate(printout: Printout, source: Source, script: Script) -> TiledMma | TiledCopy:
+    def field(name: str) -> Argument:
+        span = printout.fields.get(name)
+        if not span:
+            raise LayoutError(
+                f"this {printout.kind} lacks {name}; paste the whole printout", printout.location
+            )
+        return script.between(source, span.start, span.stop)
+
+    try:
+        if printout.kind in ("TiledMMA", "MMA_Atom"):
+            shape = tuple(map(size, wrapped(as_nested(field("Shape_MNK")))))
+            layouts = {operand: as_strided(field(f"Layout{operand}_TV")) for operand in "ABC"}
+            atom = MmaAtom(as_strided(field("ThrID")), shape, layouts)
+            if printout.kind == "MMA_Atom":
+                return TiledMma(atom, Strided.of([atom.threads, *[algebra.UNIT] * 3]), (None,) * 3)
+            entries = as_tiler(field("PermutationMNK"))
+            return TiledMma(
+                atom, as_strided(field("ThrLayoutVMNK")), entries if isinstance(entries, tuple) else ()
+            )
+        copy = None
+        if "ThrID" in printout.fields:
+            sides = [as_strided(field(f"ValLayout{side}")) for side in ("Src", "Dst")]
+            if "ValLayoutRef" in printout.fields:
+                copy = CopyAtom(*sides, as_strided(field("ValLayoutRef")))  # type: ignore[call-arg]
+            elif sides[0] == sides[1] or printout.kind == "Copy_Atom":  # Python does not print the reference.
+                copy = CopyAtom(sides[0], sides[1], sides[1])
+        if printout.kind == "Copy_Atom" and copy:
+            return TiledCopy(copy.reference, (copy.reference.cosize,), copy)
+        return TiledCopy(as_strided(field("TiledLayout_TV")), as_tile(as_tiler(field("Tiler_MN"))), copy)
+    except MissingSymbols:
+        raise
+    except LayoutError as error:
+        raise type(error)(error.problem, error.location or printout.location) from None

@@ -1,0 +1,194 @@
+"""Read CuTe text: list what it holds, and evaluate what is picked."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+from functools import cached_property, partial
+from typing import NamedTuple
+
+from ...core.errors import LayoutError, LimitError, Location, MissingOption
+from ...core.layout import Layout
+from ..cpp.defines import Define
+from ..cpp.program import deep_stack
+from ..cpp.values import Argument, Use
+from ..document import Document, Listed, Request
+from ..script.program import Script, Site
+from ..script.values import Group
+from ..source import Source, Text
+from . import operations, printouts
+from .library import CuteLibrary
+from .lowering import Thing, lowered
+from .terms import Function, Term, builtin
+from .tiled import TiledCopy, TiledMma
+
+PAIR = "thread-value pair"
+
+_THREADS = re.compile(r"(?i)thr|^t$")
+_VALUES = re.compile(r"(?i)val|^v$")
+
+
+class Evaluated(NamedTuple):
+    thing: Thing
+    name: str
+    location: Location
+    notes: tuple[str, ...] = ()
+    warnings: tuple[str, ...] = ()
+
+
+class Found(NamedTuple):
+    """A layout as a function from coordinates to offsets."""
+
+    value: Function
+    name: str
+    dtype: str | None
+    notes: tuple[str, ...]
+    warnings: tuple[str, ...]
+
+
+class _Choice(NamedTuple):
+    listed: Listed
+    evaluate: Callable[[], Evaluated]
+    final: bool
+
+
+def _paired(threads: Argument, values: Argument) -> Term:
+    run = builtin(lambda use: operations.thread_value(use, threads, values)).run
+    term: Term = run(Use(threads.node, threads.frame, threads.evaluator, ()))
+    return term
+
+
+def _thing(argument: Argument) -> Thing:
+    value = argument.value()
+    items = value.items if isinstance(value, Group) else ()
+    if len(items) == 2 and isinstance(items[1], Term):
+        if items[1].tile and not isinstance(items[0], Term):  # What make_layout_tv returns.
+            return items[1]
+        if value.bare:
+            return _paired(
+                *(Argument(argument.node, argument.frame, argument.evaluator, item) for item in items)
+            )
+    thing: Thing = argument.of((Term, TiledMma, TiledCopy), "type", "a CuTe layout")  # type: ignore[assignment]
+    return thing
+
+
+class CuteDocument(Document):
+    notation = "cute"
+
+    def __init__(self, request: Request) -> None:
+        super().__init__(request)
+        source = self._source = request.source
+        self._evaluated: dict[int, Evaluated] = {}
+        self._printouts = list(printouts.printouts(source))
+        parts, at = [], 0
+        for span in (printout.span for printout in self._printouts):
+            parts += source.text[at : span.start], re.sub(r"[^\n]", " ", source.text[span.start : span.stop])
+            at = span.stop
+        rest = Source("".join(parts) + source.text[at:], source.files, source.notes)
+        self.script = Script(rest, request.define, CuteLibrary())
+
+    def _printout(self, printout: printouts.Printout, name: str) -> Evaluated:
+        thing = printouts.evaluate(printout, self._source, self.script)
+        return Evaluated(thing, name, printout.location, tuple(self._source.notes))
+
+    def _site(self, site: Site) -> Evaluated:
+        argument = self.script.evaluate(site)
+        thing, ev = _thing(argument), argument.evaluator
+        name = site.variable.name if site.variable else ""
+        return Evaluated(thing, name, site.location, (*self._source.notes, *ev.notes), tuple(ev.warnings))
+
+    def _pair(self, threads: Site, values: Site) -> Evaluated:
+        term = _paired(self.script.evaluate(threads), self.script.evaluate(values))
+        made = term.made and term.made._replace(text=f"make_layout_tv({threads.name}, {values.name})")
+        note = f"{threads.name} is read as the thread layout and {values.name} as the value layout."
+        return Evaluated(replace(term, made=made), PAIR, values.location, (*self._source.notes, note))
+
+    @cached_property
+    def _choices(self) -> list[_Choice]:
+        choices, final = [], self.script.final
+        for printout in self._printouts:
+            alone = sum(other.kind == printout.kind for other in self._printouts) == 1
+            name = printout.kind if alone else f"{printout.kind}@{printout.location.line}.{len(choices) + 1}"
+            choices.append(
+                _Choice(Listed(name, printout.location), partial(self._printout, printout, name), True)
+            )
+        pair = [[site for site in final if role.search(site.name)] for role in (_THREADS, _VALUES)]
+        paired = len(final) == 2 and [len(sites) for sites in pair] == [1, 1] and pair[0] != pair[1]
+        last = {site.name for site in final if not paired}
+        for site in self.script.sites:
+            choices.append(
+                _Choice(Listed(site.name, site.location), partial(self._site, site), site.name in last)
+            )
+        if paired:
+            listed = Listed(PAIR, final[1].location, derived=True)
+            choices.append(_Choice(listed, partial(self._pair, pair[0][0], pair[1][0]), True))
+        return choices
+
+    @property
+    def _final(self) -> list[str]:
+        """The names of the layouts that no other is built from."""
+        return [choice.listed.name for choice in self._choices if choice.final]
+
+    def listed(self) -> list[Listed]:
+        return [choice.listed for choice in self._choices]
+
+    def nearest(self, pick: str | None) -> str | None:
+        kept = super().nearest(pick)
+        return kept if kept in (None, pick) else next(iter(self._final[-1:]), kept)
+
+    def evaluate(self, pick: str | int | None) -> Evaluated:
+        if not self._choices:
+            raise LayoutError(
+                "this looks like CuTe, but no layout was found in it. Write one as (4,8):(8,1), as "
+                "Layout<Shape<_4,_8>, Stride<_8,_1>> or as cute.make_layout((4,8), stride=(8,1))"
+            )
+        index = self.choose(self._final[0] if pick is None and len(self._final) == 1 else pick)
+        if index not in self._evaluated:
+            self._evaluated = {index: self._choices[index].evaluate()}
+        return self._evaluated[index]
+
+    def operands(self, pick: str | int | None) -> Sequence[str]:
+        thing = self.evaluate(pick).thing
+        return () if isinstance(thing, Term) else thing.operands
+
+    def reads(self, name: str) -> bool:
+        return self.script.defines.was_read(name)
+
+    def exhausted(self, error: LayoutError) -> bool:
+        return self.script.exhausted
+
+    def layout(self, pick: str | int | None) -> Layout:
+        thing, name, location, notes, warnings = self.evaluate(pick)
+        try:
+            return lowered(thing, self.request, notes, name=name, warnings=warnings)
+        except (MissingOption, LimitError):
+            raise
+        except LayoutError as error:
+            raise LayoutError(error.problem, error.location or location) from None
+
+
+def read_term(
+    text: Text, define: Define | None = None, pick: str | int | None = None
+) -> tuple[Term, Evaluated]:
+    """A layout as a function, with the operation that made it."""
+    with deep_stack():
+        evaluated = CuteDocument(Request(Source.read(text), text, define)).evaluate(pick)
+    if not isinstance(evaluated.thing, Term):
+        raise LayoutError(
+            f"this is {evaluated.thing.noun}, which says what threads hold and gives no offsets",
+            evaluated.location,
+        )
+    return evaluated.thing, evaluated
+
+
+def read_function(text: Text, define: Define | None = None, pick: str | int | None = None) -> Found:
+    term, evaluated = read_term(text, define, pick)
+    return Found(term.function, evaluated.name, term.dtype, evaluated.notes, evaluated.warnings)
+
+
+def function_entries(text: Text, define: Define | None = None) -> list[tuple[str, int]]:
+    """The name and line of all that `pick` can take."""
+    with deep_stack():
+        listed = CuteDocument(Request(Source.read(text), text, define)).listed()
+    return [(entry.name, entry.location.line) for entry in listed]

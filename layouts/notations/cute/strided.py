@@ -1,0 +1,238 @@
+"""CuTe's layouts as functions from coordinates to offsets: a shape and a stride, perhaps under a swizzle."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, replace
+from math import prod
+from typing import TypeAlias
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ...core.digits import digits_of
+from ...core.errors import LayoutError, LimitError, plural
+from ...core.memory import OFFSET_BITS, Form, Longs
+from ...core.memory import Swizzle as Swizzle
+
+Nested: TypeAlias = "int | tuple[Nested, ...]"
+
+_LARGEST = 2**60
+_MOST_LEAVES = 512
+_MOST_MODES = 16
+_ALIASES = frozenset((*range(11), 12, 16, 24, 32, 64, 96, 128, 192, 256, 384, 512, 768, 1024, 2048, 4096))
+
+
+def leaves(nested: Nested) -> Iterator[int]:
+    if isinstance(nested, tuple):
+        for item in nested:
+            yield from leaves(item)
+    else:
+        yield nested
+
+
+def size(nested: Nested) -> int:
+    return prod(leaves(nested))
+
+
+def wrapped(nested: Nested) -> tuple[Nested, ...]:
+    return nested if isinstance(nested, tuple) else (nested,)
+
+
+def nested_like(profile: Nested, values: Iterator[int]) -> Nested:
+    return (
+        tuple(nested_like(item, values) for item in profile) if isinstance(profile, tuple) else next(values)
+    )
+
+
+def printed(nested: Nested, mark: str = "") -> str:
+    if isinstance(nested, tuple):
+        return f"({','.join(printed(item, mark) for item in nested)})"
+    return f"{mark}{nested}"
+
+
+def _cpp(nested: Nested, template: str) -> str:
+    if isinstance(nested, tuple):
+        return f"{template}<{', '.join(_cpp(item, template) for item in nested)}>"
+    return f"_{nested}" if nested in _ALIASES else f"Int<{nested}>"
+
+
+def _check_congruent(shape: Nested, stride: Nested) -> None:
+    if isinstance(shape, tuple) and isinstance(stride, tuple) and len(shape) == len(stride):
+        for pair in zip(shape, stride, strict=True):
+            _check_congruent(*pair)
+    elif isinstance(shape, tuple) or isinstance(stride, tuple):
+        has = [
+            plural(len(half), "mode") if isinstance(half, tuple) else "no modes" for half in (shape, stride)
+        ]
+        raise LayoutError(
+            f"the shape {printed(shape)} has {has[0]} but its stride {printed(stride)} has {has[1]}; "
+            "the two must nest alike"
+        )
+
+
+@dataclass(frozen=True)
+class Strided:
+    """shape:stride. An index into a nested mode is split with the leftmost leaf fastest."""
+
+    shape: Nested
+    stride: Nested
+
+    def __post_init__(self) -> None:
+        _check_congruent(self.shape, self.stride)
+        pairs = self.pairs
+        if len(pairs) > _MOST_LEAVES:
+            raise LimitError(f"this layout has more modes than the limit of {_MOST_LEAVES}")
+        if not pairs or min(length for length, _ in pairs) < 1:
+            raise LayoutError(
+                f"the shape {printed(self.shape)} holds nothing; every length must be 1 or more"
+            )
+        if max(self.size, *(length * abs(step) * len(pairs) for length, step in pairs)) >= _LARGEST:
+            raise LimitError("this layout reaches past the limit of 2^60")
+
+    @classmethod
+    def compact(cls, shape: Nested, rightmost: bool = False, start: int = 1) -> Strided:
+        """With no gaps, and the leftmost or the rightmost leaf fastest. As in CuTe, a 1 gets stride 0."""
+        way, steps = -1 if rightmost else 1, []
+        for length in list(leaves(shape))[::way]:
+            steps.append(0 if length == 1 else start)
+            start *= length
+        return cls(shape, nested_like(shape, iter(steps[::way])))
+
+    @classmethod
+    def of(cls, modes: Iterable[Strided]) -> Strided:
+        """Layouts side by side, as the modes of one."""
+        parts = list(modes)
+        return cls(tuple(mode.shape for mode in parts), tuple(mode.stride for mode in parts))
+
+    @classmethod
+    def flat(cls, pairs: Iterable[tuple[int, int]]) -> Strided:
+        """One mode, from the length and stride of each leaf."""
+        found = [cls(*pair) for pair in pairs] or [cls(1, 0)]
+        return cls.of(found) if found[1:] else found[0]
+
+    @classmethod
+    def fitting(cls, offsets: NDArray[np.integer]) -> Strided | None:
+        """The layout with a mode for each axis of an array of offsets; None if no strides give the array."""
+        modes = []
+        for axis in range(offsets.ndim):
+            edge = np.moveaxis(offsets, axis, 0)[(slice(None), *[0] * (offsets.ndim - 1))]
+            digits = digits_of(edge[:, None].astype(np.int64))
+            if digits is None:
+                return None
+            modes.append(cls.flat((d.size, 0 if d.axis is None else d.step) for d in reversed(digits)))
+        found = cls.of(modes)
+        return found if np.array_equal(found.offsets(), offsets) else None
+
+    @property
+    def pairs(self) -> list[tuple[int, int]]:
+        return list(zip(leaves(self.shape), leaves(self.stride), strict=True))
+
+    @property
+    def modes(self) -> list[Strided]:
+        return [Strided(*pair) for pair in zip(wrapped(self.shape), wrapped(self.stride), strict=True)]
+
+    @property
+    def mode_sizes(self) -> tuple[int, ...]:
+        return tuple(map(size, wrapped(self.shape)))
+
+    @property
+    def size(self) -> int:
+        return size(self.shape)
+
+    @property
+    def cosize(self) -> int:
+        return 1 + sum((length - 1) * abs(step) for length, step in self.pairs)
+
+    def line(self) -> Longs:
+        """The offset of each index, from 0 to the size."""
+        return Form((tuple(self.pairs),)).offsets()
+
+    def form(self) -> Form:
+        if len(self.mode_sizes) > _MOST_MODES:
+            raise LimitError(f"this layout has more top-level modes than the limit of {_MOST_MODES}")
+        return Form(tuple(tuple(mode.pairs) for mode in self.modes))
+
+    def offsets(self) -> Longs:
+        """An array with an axis for each mode."""
+        return self.form().offsets()
+
+    def __str__(self) -> str:
+        return f"{printed(self.shape, '_')}:{printed(self.stride, '_')}"
+
+    def cpp(self) -> str:
+        return f"Layout<{_cpp(self.shape, 'Shape')}, {_cpp(self.stride, 'Stride')}>"
+
+    def python(self) -> str:
+        return f"cute.make_layout({self.shape}, stride={self.stride})"
+
+
+def checked_swizzle(bits: int, base: int, shift: int) -> Swizzle:
+    swizzle = Swizzle(bits, base, shift)
+    if min(bits, base) < 0 or abs(shift) < bits:
+        raise LayoutError(f"{swizzle} is no swizzle: in Swizzle<B,M,S>, B and M are 0 or more, and |S| >= B")
+    if bits + base + abs(shift) > OFFSET_BITS:
+        raise LayoutError(f"{swizzle} reaches past bit {OFFSET_BITS} of an offset")
+    return swizzle
+
+
+def coarser(swizzle: Swizzle, places: int) -> Swizzle:
+    """The same permutation, counted in units that are 2^places times as large."""
+    if swizzle.bits and swizzle.base < places:
+        raise LayoutError(f"{swizzle} moves pieces smaller than one element of this width")
+    return checked_swizzle(swizzle.bits, max(swizzle.base - places, 0), swizzle.shift)
+
+
+@dataclass(frozen=True)
+class Composed:
+    """swizzle(offset + layout). Under a pointer flag the swizzle acts on bytes, and else on elements."""
+
+    swizzle: Swizzle
+    offset: int
+    layout: Strided | Composed
+    pointer_bits: int = 0
+
+    def __post_init__(self) -> None:
+        if self.pointer_bits < 0 or self.pointer_bits & (self.pointer_bits - 1):
+            raise LayoutError(f"a swizzle over {self.pointer_bits}-bit elements would split them")
+        if self.offset and isinstance(self.layout, Composed):
+            raise LayoutError("an offset between two swizzles is not supported; put it under both")
+
+    @property
+    def on_elements(self) -> Swizzle:
+        return (
+            coarser(self.swizzle, self.pointer_bits.bit_length() - 4) if self.pointer_bits else self.swizzle
+        )
+
+    @property
+    def strided(self) -> Strided:
+        """The layout under every swizzle."""
+        return self.layout.strided if isinstance(self.layout, Composed) else self.layout
+
+    def over(self, layout: Strided) -> Composed:
+        """The same swizzles over another layout."""
+        return replace(self, layout=self.layout.over(layout) if isinstance(self.layout, Composed) else layout)
+
+    @property
+    def mode_sizes(self) -> tuple[int, ...]:
+        return self.layout.mode_sizes
+
+    def form(self) -> Form:
+        inner = self.layout.form()
+        return Form(inner.modes, (*inner.swizzles, self.on_elements), inner.start + self.offset)
+
+    def offsets(self) -> Longs:
+        return self.form().offsets()
+
+    def __str__(self) -> str:
+        flagged = self.pointer_bits and not self.offset
+        bits, base, shift = self.swizzle if flagged else self.on_elements
+        between = f"smem_ptr[{self.pointer_bits}b](unset)" if flagged else f"_{self.offset}"
+        return f"Sw<{bits},{base},{shift}> o {between} o {self.layout}"
+
+    def cpp(self) -> str:
+        return f"ComposedLayout<{self.on_elements}, {_cpp(self.offset, '')}, {self.layout.cpp()}>"
+
+    def python(self) -> str:
+        swizzle = f"cute.make_swizzle{tuple(self.on_elements)}"
+        return f"cute.make_composed_layout({swizzle}, {self.offset}, {self.layout.python()})"

@@ -1,0 +1,212 @@
+"""TiledMMA and TiledCopy: one atom, spread over more threads and values."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from math import prod
+from typing import NamedTuple
+
+import numpy as np
+
+from ...core.errors import LayoutError, MissingOption, quoted
+from ...core.limits import check_size
+from ...core.memory import Longs
+from ..cpp.values import Object, Value
+from ..script.values import grouped
+from .algebra import Tiler
+from .strided import Strided, printed
+from .terms import Term, builtin
+
+_AXES = {"C": (0, 1), "A": (0, 2), "B": (1, 2)}  # Of M, N and K, in CuTe's order.
+_SPELLINGS = {"D": "C", "SRC": "S", "SOURCE": "S", "DST": "D", "DESTINATION": "D", "REFERENCE": "Ref"}
+
+
+class Placement(NamedTuple):
+    """Where each (thread, value) lands in a tile, counted with the first axis fastest; -1 for nowhere."""
+
+    places: Longs
+    tile: tuple[int, ...]
+
+    def term(self) -> Term:
+        layout = Strided.fitting(self.places)
+        if layout is None:
+            raise LayoutError("no single layout gives these threads their values")
+        return Term(layout, tile=self.tile)
+
+
+def thread_values(layout: Strided, name: str) -> Longs:
+    """[thread, value] of a layout that must have just these two modes."""
+    if len(layout.modes) != 2:
+        raise LayoutError(f"{name} must have two modes, thread and value, unlike {layout}")
+    return layout.offsets()
+
+
+def chosen_operand(given: str | None, operands: tuple[str, ...]) -> str:
+    """The operand that a user's word means; the first by default."""
+    word = operands[0] if given is None else str(given).strip()
+    for spelling in (word, word.upper(), word.capitalize(), _SPELLINGS.get(word.upper())):
+        if spelling in operands:
+            return spelling
+    raise MissingOption(f"{quoted(word)} is not an operand; use {', '.join(operands)}", "operand", operands)
+
+
+class MmaAtom(NamedTuple):
+    threads: Strided  # From a thread of the atom to its lane.
+    shape: tuple[int, ...]  # M, N, K.
+    layouts: dict[str, Strided]
+    dtypes: tuple[tuple[str, str], ...] = ()  # By operand, where known.
+
+
+@dataclass(frozen=True, eq=False)
+class TiledMma(Object):
+    atom: MmaAtom
+    threads: Strided  # (thread of the atom, atom along M, along N, along K) -> thread.
+    permutation: tuple[Tiler, ...]
+    noun = "a TiledMMA"
+    operands = tuple(_AXES)
+
+    def __post_init__(self) -> None:
+        sizes = self.threads.mode_sizes
+        if len(self.atom.shape) != 3 or len(self.permutation) != 3 or min(self.atom.shape) < 1:
+            raise LayoutError("an MMA's shape and its permutation each have three entries: M, N and K")
+        if len(sizes) != 4 or sizes[0] != self.atom.threads.size:
+            raise LayoutError(
+                f"the thread layout {self.threads} must have four modes: the atom's {self.atom.threads.size} "
+                "threads, then the atoms along M, N and K"
+            )
+
+    def _positions(self, axis: int) -> Longs:
+        """[repeat, atom, coordinate in the atom] -> coordinate in the tile, along M, N or K."""
+        length, count, entry = (
+            self.atom.shape[axis],
+            self.threads.mode_sizes[axis + 1],
+            self.permutation[axis],
+        )
+        if isinstance(entry, tuple):
+            raise LayoutError("an entry of the permutation is `_`, a length or a layout, not a tuple")
+        order = (
+            entry if isinstance(entry, Strided) else Strided(length * count if entry is None else entry, 1)
+        )
+        if order.size % (length * count):
+            raise LayoutError(
+                f"along {'MNK'[axis]}, the tile of {order.size} is not a multiple of the {count} x {length} "
+                "that the atoms cover"
+            )
+        line = order.line()
+        if not np.array_equal(np.sort(line), np.arange(order.size)):
+            raise LayoutError(f"along {'MNK'[axis]}, {order} is not a permutation of 0 to {order.size - 1}")
+        return line.reshape(-1, count, length)
+
+    def placement(self, operand: str) -> Placement:
+        first, second = _AXES[operand]
+        inside = thread_values(self.atom.layouts[operand], f"the atom's layout of {operand}")
+        rows, columns = self._positions(first), self._positions(second)
+        atom_rows, atom_columns = rows.shape[2], columns.shape[2]
+        if (
+            len(inside) != self.atom.threads.size
+            or not 0 <= inside.min() <= inside.max() < atom_rows * atom_columns
+        ):
+            raise LayoutError(
+                f"the atom's layout of {operand} does not fit its {self.atom.threads.size} threads and "
+                f"its {atom_rows}x{atom_columns} tile"
+            )
+        values = inside.shape[1] * len(rows) * len(columns)
+        check_size(max(self.threads.cosize, self.threads.size) * values, "slots (threads x values)")
+        check_size(rows.size * columns.size, "elements")
+        numbers = self.threads.line()
+        if numbers.min() < 0 or len(np.unique(numbers)) != len(numbers):
+            raise LayoutError(f"the thread layout {self.threads} gives two places to one thread")
+        thread, *atoms = np.unravel_index(
+            np.arange(len(numbers))[:, None], self.threads.mode_sizes, order="F"
+        )
+        value, *repeats = np.unravel_index(
+            np.arange(values), (inside.shape[1], len(rows), len(columns)), order="F"
+        )
+        column, row = np.divmod(inside[thread, value], atom_rows)
+        places = np.full((self.threads.cosize, values), -1)
+        places[numbers] = (
+            rows[repeats[0], atoms[first], row] + rows.size * columns[repeats[1], atoms[second], column]
+        )
+        return Placement(places, (rows.size, columns.size))
+
+    def member(self, word: str) -> Value | None:
+        for operand in self.operands:
+            if word in (f"get_layout{operand}_TV", f"tv_layout_{operand}_tiled"):
+                return self.placement(operand).term()
+        if word in ("get_slice", "get_thread_slice"):
+            return builtin(lambda use: self)
+        return {"size": self.threads.size, "shape_mnk": grouped(self.atom.shape)}.get(word)
+
+
+class CopyAtom(NamedTuple):
+    """The two sides of one copy, and the one that a TiledCopy's layout speaks of. All count elements."""
+
+    source: Strided
+    destination: Strided
+    reference: Strided
+
+
+@dataclass(frozen=True, eq=False)
+class TiledCopy(Object):
+    layout: Strided
+    tiler: tuple[Strided | int, ...]
+    atom: CopyAtom | None  # None if it is not known, which leaves only the reference side.
+    dtype: str | None = None
+    noun = "a TiledCopy"
+
+    @property
+    def operands(self) -> tuple[str, ...]:
+        return ("Ref", "S", "D") if self.atom else ("Ref",)
+
+    def _side(self, operand: str) -> Longs:
+        places = thread_values(self.layout, "a TiledCopy's layout")
+        if operand == "Ref" or self.atom is None:
+            return places
+        side = thread_values(
+            self.atom.source if operand == "S" else self.atom.destination, "an atom's layout"
+        )
+        reference = thread_values(self.atom.reference, "an atom's layout")
+        (threads, values), (atom_threads, atom_values) = places.shape, reference.shape
+        if threads % atom_threads or values % atom_values:
+            raise LayoutError(
+                f"{threads} threads with {values} values each do not make whole copies of an atom that takes "
+                f"{atom_threads} with {atom_values} each"
+            )
+        check_size(places.size // reference.size * side.size, "slots (threads x values)")
+        known, first = np.unique(reference, return_index=True)
+        if not np.isin(side, known).all():
+            raise LayoutError("the copy atom moves elements that its reference layout does not have")
+        thread, value = np.divmod(first[np.searchsorted(known, side)], atom_values)
+        by_atom = places.reshape(-1, atom_threads, values // atom_values, atom_values)
+        return by_atom[:, thread, :, value].transpose(2, 0, 3, 1).reshape(len(by_atom) * len(side), -1)
+
+    def placement(self, operand: str) -> Placement:
+        modes = [Strided(mode, 1) if isinstance(mode, int) else mode for mode in self.tiler]
+        places, lengths = self._side(operand), tuple(mode.size for mode in modes)
+        if not 0 <= places.min() <= places.max() < prod(lengths):
+            raise LayoutError(f"the layout {self.layout} reaches outside its tile of {printed(lengths)}")
+        if any(step < 0 for mode in modes for _, step in mode.pairs):
+            raise LayoutError("a tiler cannot have a negative stride")
+        tile = tuple(mode.cosize for mode in modes)
+        check_size(prod(tile), "elements")
+        parts = np.unravel_index(places, lengths, order="F")
+        spread = [mode.line()[part] for mode, part in zip(modes, parts, strict=True)]
+        return Placement(np.asarray(np.ravel_multi_index(spread, tile, order="F")), tile)
+
+    def member(self, word: str) -> Value | None:
+        sides = {"get_layoutS_TV": "S", "layout_src_tv_tiled": "S", "get_layoutD_TV": "D"}
+        sides |= {"layout_dst_tv_tiled": "D", "TiledLayout_TV": "Ref", "layout_tv_tiled": "Ref"}
+        if sides.get(word) in self.operands:
+            return self.placement(sides[word]).term()
+        if word in ("get_slice", "get_thread_slice"):
+            return builtin(lambda use: self)
+        return self.layout.mode_sizes[0] if word == "size" else None
+
+
+def as_tile(tiler: Tiler) -> tuple[Strided | int, ...]:
+    """A TiledCopy's tiler: a length or a layout for each axis."""
+    modes = tiler if isinstance(tiler, tuple) else (tiler,)
+    kept = tuple(mode for mode in modes if isinstance(mode, Strided | int))
+    if len(kept) != len(modes) or not 0 < len(kept) <= 8:
+        raise LayoutError("a TiledCopy's tiler has a length or a layout for each of up to 8 axes")
+    return kept

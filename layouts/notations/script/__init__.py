@@ -1,0 +1,1 @@
+"""What CuTe and Gluon add to the C++ evaluator: Python's statements, tuples and printed layouts."""

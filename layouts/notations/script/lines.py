@@ -1,0 +1,204 @@
+"""Python source and logs, where a line is a statement, as the tokens of the C++ that says the same.
+
+An assignment becomes an alias and a `def` a function. A name that a loop or a branch may change is
+declared again without a value, so that it is asked for and never guessed.
+"""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+from ...core import limits
+from ..cpp.tokens import CLOSERS, Tokens, is_name, lex, too_deep
+from ..source import Source
+
+# Each match is overwritten with as many characters, so that offsets keep their meaning.
+_NOT_CODE = re.compile(
+    r"""(?P<string> \"\"\".*?(?:\"\"\"|\Z) | '''.*?(?:'''|\Z) | "[^"\n]*+" | '[^'\n]*+' )
+      | \#[^\n]*+ | ^[ \t]*+(?:>>>|\.\.\.)[ ]
+      | ^[ \t]*+//[^\n]*+ | //(?=[ ]*+[A-Za-z][\w-]*+,?[ ](?!if\b|for\b|else\b|and\b|or\b)[A-Za-z])[^\n]*+
+      | (?P<division>//)""",
+    re.VERBOSE | re.DOTALL | re.MULTILINE,
+)
+_MLIR_TYPE = re.compile(r'!cute\.\w++<"([^"\n]*+)">')
+_BLOCKS = frozenset(
+    ("if", "elif", "else", "for", "while", "with", "try", "except", "finally", "class", "def")
+)
+_GOES_ON = frozenset((",", "<", "=", "o", "::"))
+_CHANGES = frozenset(("+=", "-=", "*=", "/=", "%=", "&=", "|=", "^=", "<<=", ">="))
+
+
+class _Token(NamedTuple):
+    word: str
+    offset: int
+
+
+@dataclass
+class _Block:
+    indent: int
+    kind: str
+    start: int  # Where its header stands among the tokens.
+    assigned: dict[str, None] = field(default_factory=dict)
+
+
+def _blanked(found: re.Match[str]) -> str:
+    text = found[0]
+    if found["division"]:
+        return " /"
+    if found["string"] and "\n" not in text and not text.startswith(('"""', "'''")):
+        return '"' + re.sub(r'["\\]', " ", text[1:-1]) + '"'
+    return re.sub(r"[^\n]", " ", text)
+
+
+def _unwrapped(found: re.Match[str]) -> str:
+    return (" " * (found.start(1) - found.start()) + found[1]).ljust(len(found[0]))
+
+
+def _statements(text: str) -> Iterator[list[_Token]]:
+    """Logical lines. `self.x` is one word."""
+    line: list[_Token] = []
+    depth = end = 0
+    for word, offset, _ in lex(text):
+        gap = text[end:offset]
+        ended = line and "\n" in gap and "\\" not in gap and not depth and line[-1].word not in _GOES_ON
+        if (ended and word not in (",", ">", "o")) or (word == ";" and not depth):
+            yield line
+            line = []
+        end = offset + len(word)
+        depth = max(0, depth + (word in CLOSERS) - (word in ")]}"))
+        if [token.word for token in line[-2:]] == ["self", "."]:
+            line[-2:] = [_Token(f"self.{word}", line[-2].offset)]
+        elif word != ";":
+            line.append(_Token(word, offset))
+    yield line
+
+
+def _outermost(line: list[_Token], wanted: frozenset[str]) -> list[int]:
+    found, depth = [], 0
+    for index, (word, _) in enumerate(line):
+        if not depth and word in wanted:
+            found.append(index)
+        depth += (word in CLOSERS) - (word in ")]}")
+    return found
+
+
+def _find(line: list[_Token], word: str) -> list[int]:
+    return _outermost(line, frozenset((word,)))
+
+
+class _Translator:
+    def __init__(self, text: str) -> None:
+        self._text = text
+        self._blocks = [_Block(-1, "def", 0)]
+        self._offset = 0
+        self.out: list[_Token] = []
+        for line in filter(None, _statements(text)):
+            self._offset = line[0].offset
+            indent = self._offset - text.rfind("\n", max(0, self._offset - 400), self._offset)
+            self._close(min(indent, 400))
+            self._statement(line, indent)
+        self._close(0)
+
+    def _say(self, *words: str) -> None:
+        self.out += [_Token(word, self._offset) for word in words]
+
+    def _forgetting(self, names: list[str], offset: int) -> list[_Token]:
+        return [_Token(word, offset) for name in names for word in ("using", name, "=", ";")]
+
+    def _forget(self, names: list[str]) -> None:
+        self.out += self._forgetting(names, self._offset)
+        self._blocks[-1].assigned |= dict.fromkeys(names)
+
+    def _close(self, indent: int) -> None:
+        while self._blocks[-1].indent >= indent:
+            block = self._blocks.pop()
+            self._say("}")
+            if block.kind in ("for", "while"):  # The next trip sees what this one assigned.
+                again = self._forgetting(list(block.assigned), self.out[block.start].offset)
+                self.out[block.start : block.start] = again
+            if block.kind not in ("def", "class"):
+                self._forget(list(block.assigned))
+
+    def _statement(self, line: list[_Token], indent: int) -> None:
+        first, colons = line[0].word, _find(line, ":")
+        if first in ("import", "from", "@", "assert"):
+            return
+        if first not in _BLOCKS or not colons:
+            return self._simple(line)
+        if len(self._blocks) > limits.NESTING:
+            raise too_deep()
+        self._blocks.append(_Block(indent, first, len(self.out)))
+        if first == "def" and len(line) > 4:
+            self._header(line)
+        else:
+            self._say("while", "(", "1", ")")
+        self._say("{")
+        if first == "for":
+            self._forget([word for word, _ in line[1 : min(_find(line, "in"), default=0)] if is_name(word)])
+        if line[colons[0] + 1 :]:
+            self._simple(line[colons[0] + 1 :])
+
+    def _header(self, line: list[_Token]) -> None:
+        self._say("auto")
+        self.out += line[1:3]
+        end = min(_outermost(line, frozenset((":", "->"))))
+        inside = line[3 : end - 1]
+        cuts = [-1, *_find(inside, ","), len(inside)]
+        for part in (inside[first + 1 : last] for first, last in zip(cuts, cuts[1:], strict=False)):
+            if part and is_name(part[0].word):
+                default = part[min(_find(part, "="), default=len(part)) :]
+                default = [] if [word for word, _ in default] == ["=", "None"] else default
+                self.out += [_Token("auto", part[0].offset), part[0], *default, _Token(",", part[-1].offset)]
+        self.out.append(_Token(")", line[end].offset))
+
+    def _simple(self, line: list[_Token]) -> None:
+        equals, colons = _find(line, "="), _find(line, ":")
+        if colons and colons[-1] == len(line) - 1:  # print_tensor puts one before its table.
+            line, colons = line[:-1], colons[:-1]
+        if not line:
+            return
+        if _outermost(line[:4], _CHANGES) or (equals and line[1:2] and line[1].word == "["):
+            self._forget([line[0].word] if is_name(line[0].word) else [])
+        elif equals:
+            target = line[: min(equals[0], *colons, len(line))]
+            self._assign([word for word, _ in target if word not in "()"], line[equals[-1] + 1 :])
+        elif colons and (label := _label(line, colons)):
+            self._assign([line[label - 1].word], line[label + 1 :])
+        else:
+            # An alias with no name, lest `a o b` be taken for the declaration of `o`.
+            self._say(*(() if line[0].word == "return" else ("using", "", "=")))
+            self.out += [*line, _Token(";", line[-1].offset)]
+
+    def _assign(self, target: list[str], value: list[_Token]) -> None:
+        names = [word for word in target if is_name(word)]
+        if "," in target and len(names) > target.count(",") + 1:
+            return self._forget(names)
+        if "," in target:
+            self._say("auto", "[", *target, "]", "=")
+        elif names and "." not in target:
+            self._say("using", names[-1], "=")
+        self._blocks[-1].assigned |= dict.fromkeys(names)
+        self.out += [*value, _Token(";", value[-1].offset if value else self._offset)]
+
+
+def _label(line: list[_Token], colons: list[int]) -> int | None:
+    """The colon after the label of a printed line, such as the first in `sA: (8,4):(4,1)`."""
+    last = colons[-1]
+    called = (
+        line[last + 2 :] and is_name(line[last + 1].word) and line[last + 2].word in ("(", "<", "::", ".")
+    )
+    labels = colons if called else colons[:-1]
+    ends = (index for index in reversed(labels) if index and is_name(line[index - 1].word))
+    return next((index for index in ends if not re.fullmatch(r"_\d+", line[index - 1].word)), None)
+
+
+def line_tokens(source: Source) -> Tokens:
+    text = _NOT_CODE.sub(_blanked, _MLIR_TYPE.sub(_unwrapped, source.text))
+    tokens = Tokens(source)
+    for word, offset in _Translator(text).out:
+        tokens.words.append(word)
+        tokens.offsets.append(offset)
+    return tokens
