@@ -9,7 +9,7 @@ from ...core.errors import LayoutError
 from ...core.layout import Layout
 from ..document import Document, Listed, Request
 from .catalogue import Choice
-from .reader import Evaluated, OutOfSteps, Reader
+from .reader import Evaluated, OutOfSteps, Reader, Selected
 
 
 class CkDocument(Document):
@@ -18,6 +18,7 @@ class CkDocument(Document):
     def __init__(self, request: Request) -> None:
         super().__init__(request)
         self.reader = Reader(request.given, request.define, request.arch, request.wave)
+        self._last: tuple[str | int | None, Evaluated | Selected] | None = None
 
     def listed(self) -> Sequence[Listed]:
         return [Listed(c.name, c.location, not c.site.written) for c in self.reader.catalogue.choices]
@@ -26,12 +27,26 @@ class CkDocument(Document):
     def _by_name(self) -> dict[str | int, Choice]:
         return {choice.name: choice for choice in self.reader.catalogue.choices}
 
-    def evaluate(self, pick: str | int | None) -> Evaluated:
+    def _choice(self, pick: str | int | None) -> Choice:
         named = None if pick is None else self._by_name.get(pick)
-        return self.reader.evaluate(named or self.reader.catalogue.find(pick))
+        return named or self.reader.catalogue.find(pick)
+
+    def resolve(self, pick: str | int | None) -> Evaluated | Selected:
+        """The last one is kept, since a pick's operands are asked for before its layout."""
+        if self._last is None or self._last[0] != pick:
+            self._last = pick, self.reader.resolve(self._choice(pick), self.request.operand)
+        return self._last[1]
+
+    def evaluate(self, pick: str | int | None) -> Evaluated:
+        found = self.resolve(pick)
+        return found if isinstance(found, Evaluated) else self.reader.evaluate(self._choice(pick))
+
+    def operands(self, pick: str | int | None) -> Sequence[str]:
+        return self.resolve(pick).operands
 
     def layout(self, pick: str | int | None) -> Layout:
-        return self.reader.layout(self.evaluate(pick))
+        found = self.resolve(pick)
+        return found.layout if isinstance(found, Selected) else self.reader.layout(found)
 
     def reads(self, name: str) -> bool:
         return self.reader.defines.was_read(name)

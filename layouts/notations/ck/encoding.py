@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections import Counter
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, replace
 from math import prod
 from typing import NamedTuple
@@ -15,6 +16,7 @@ EVIDENCE = "matches the vendor's code"
 _MOST = 10  # CK's adaptor tables hold this many dimensions.
 
 Row = tuple[int, ...]
+Named = dict[str, int]  # An R or H list whose entries have names.
 
 
 class Component(NamedTuple):
@@ -254,3 +256,18 @@ class Encoding:
             warnings=tuple(self.flaws()),
             origin=self,
         )
+
+
+def from_names(lists: Sequence[Named], ps: Iterable[Iterable[str]], ys: Iterable[str]) -> Encoding:
+    """From the R list and the H lists, with each P and Y saying by name what it takes."""
+    place = {
+        name: Component(major, minor) for major, row in enumerate(lists) for minor, name in enumerate(row)
+    }
+    rs, *hs = (tuple(row.values()) for row in lists)
+    return Encoding(
+        rs,
+        tuple(hs),
+        tuple(tuple(place[name] for name in p) for p in ps),
+        tuple(place[name] for name in ys),
+        {component: name for name, component in place.items()},
+    )

@@ -6,12 +6,12 @@ import math
 import re
 from collections.abc import Callable, Sequence
 from dataclasses import replace
-from functools import partial
-from typing import TypeVar
+from functools import cached_property, partial
+from typing import TYPE_CHECKING
 
 from ...core.arch import Arch
 from ...core.dtypes import DType, dtype_named
-from ...core.errors import LayoutError, LimitError
+from ...core.errors import LayoutError
 from ..cpp import arithmetic, comparison, standard
 from ..cpp.assertions import if_known
 from ..cpp.preprocess import Macro
@@ -20,9 +20,11 @@ from ..cpp.syntax import Literal, Name
 from ..cpp.values import Argument, Builtin, Object, Tag, Unsupported, Use, Value, gather, integers, settled
 from . import operations, patterns
 from .encoding import ARGUMENTS, Component, Encoding, Refused
-from .objects import Rake, Seq, Tile, Tup, as_sequence, as_tile
+from .gemm.words import GEMM_TYPE, GEMM_WORD
+from .objects import Rake, Seq, Tile, Tup, as_sequence, as_tile, located
 
-T = TypeVar("T")
+if TYPE_CHECKING:
+    from .gemm.library import GemmLibrary
 
 ENCODING = "tile_distribution_encoding"
 PATTERNS = ("tile_distribution_encoding_pattern_2d", "TileDistributionEncodingPattern2D")
@@ -46,18 +48,6 @@ _MACROS: dict[str, Macro] = {
     **dict.fromkeys(("__HIPCC__", "__HIP__", "__HIP_DEVICE_COMPILE__", "__clang__"), Macro(("1",))),
 }
 _TARGET_MACRO = re.compile(r"__(?:gfx|GFX)(\w+)__")
-
-
-def located(use: Use, step: Callable[[], T]) -> T:
-    """Run one of CK's rules, and point its error at the call."""
-    try:
-        return step()
-    except LayoutError as error:
-        if error.location is not None or isinstance(error, LimitError):
-            raise
-        at_argument = isinstance(error, Refused) and len(use.template) == len(ARGUMENTS)
-        node = use.template[error.argument].node if isinstance(error, Refused) and at_argument else use.node
-        raise node.error(error.problem) from None
 
 
 def _sequence(use: Use) -> Seq:
@@ -290,6 +280,7 @@ class CkLibrary:
             "math",
             "tensor_layout",
             "gemm",
+            "wrapper",
             "tile_distribution_pattern",
         )
     )
@@ -297,6 +288,7 @@ class CkLibrary:
     def __init__(self, arch: Arch, wave: int) -> None:
         self.arch = arch
         self.wave = wave
+        self.asked: tuple[str | None, int | None] = (arch.name, wave)  # As the user gave them, if at all.
         self._names: dict[str, Value] = {
             "get_warp_size": Builtin(lambda use: wave),
             "warpSize": wave,
@@ -309,14 +301,26 @@ class CkLibrary:
         given = "get_warp_size()"
         return int(use.evaluator.given(given)) if given in use.evaluator.defines else self.wave
 
+    @cached_property
+    def gemm(self) -> GemmLibrary:
+        from .gemm.library import GemmLibrary  # It brings in the instructions, which most texts never need.
+
+        return GemmLibrary(self.arch, self.asked[0] is not None, self.asked[1])
+
     def name(self, word: str) -> Value | None:
+        if GEMM_WORD.match(word):
+            return self.gemm.name(word)
         return self._names[word] if word in self._names else _NAMES.get(word)
 
     def replaces(self, word: str, namespace: tuple[str, ...]) -> bool:
-        # A pattern's header is read as written, since people do edit it.
+        # The headers of patterns and warp GEMMs are read as written, since people do edit them.
+        if GEMM_WORD.match(word):
+            return namespace[:1] == ("ck",) and self.name(word) is not None
         return namespace[:1] == ("ck_tile",) and word not in PATTERNS and self.name(word) is not None
 
     def loosely(self, word: str) -> Value | None:
+        if GEMM_TYPE.match(word):
+            return self.gemm.loosely(word)
         exact = self.name(_LOOSE.get(word.lower().replace("_", ""), word))
         return dtype_named(word) if exact is None else exact
 

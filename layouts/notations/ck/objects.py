@@ -2,17 +2,25 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
-from dataclasses import dataclass, field
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field, replace
 from functools import partial
+from math import prod
+from typing import TypeVar
 
 from ...core.dtypes import DType
+from ...core.errors import LayoutError, LimitError, MissingOption
+from ...core.layout import Layout
 from ..cpp import operators
 from ..cpp.standard import constant
 from ..cpp.values import Argument, Builtin, Object, Use, Value, settled
-from .encoding import ARGUMENTS, Encoding, sequence
+from .encoding import ARGUMENTS, Encoding, Refused, sequence
 from .patterns import Pattern
 
+T = TypeVar("T")
+
+OPERAND_DIMS = {"A": ("m", "k"), "B": ("n", "k"), "C": ("m", "n")}
 _MEMBERS = (
     "rs_lengths_",
     "hs_lengthss_",
@@ -71,6 +79,9 @@ class Tile(Object):
 
     encoding: Encoding
     dtype: DType | None = None
+    dims: tuple[str, ...] = field(default=(), compare=False)  # Where the dimensions have a known meaning.
+    notes: tuple[str, ...] = field(default=(), compare=False)  # For any layout that is built on it.
+    warnings: tuple[str, ...] = field(default=(), compare=False)
     noun = "an encoding"
 
     def __str__(self) -> str:
@@ -79,7 +90,7 @@ class Tile(Object):
     def member(self, word: str) -> Value | None:
         encoding = self.encoding
         if word in _ITSELF or word in _GIVES_ITSELF:
-            return Tile(encoding) if word in _ITSELF else constant(Tile(encoding))
+            return replace(self, dtype=None) if word in _ITSELF else constant(replace(self, dtype=None))
         if word in ARGUMENTS or word in _MEMBERS:
             index = (ARGUMENTS + _MEMBERS).index(word) % 6
             rows = encoding.arguments()[index]
@@ -93,6 +104,8 @@ class Tile(Object):
                 return len(part)
             if word == f"get_num_of_dimension_{letter.lower()}":
                 return constant(len(part))
+        if word == "get_thread_buffer_size" and self.dtype:
+            return constant(prod(encoding.y_lengths) // self.dtype.packed)
         if word == "get_lengths":
             return constant(Tup(encoding.shape))
         return self.dtype if word == "DataType" else None
@@ -111,6 +124,53 @@ class Rake(Object):
         return self.pattern.constants.get(word)
 
 
+class Operands(Object, ABC):
+    """A type that stands for the operands of a product."""
+
+    def operands(self) -> tuple[str, ...]:
+        """The default comes first."""
+        return ("C", "A", "B")
+
+    @abstractmethod
+    def operand(self, name: str, picked: Argument) -> Tile | Layout:
+        """One of them: an encoding, or an instruction's own map. `picked` is where the type is named."""
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class Defaulted(Builtin):
+    """A template that also stands, without `<>`, for its default instance. Older CK has no `<>` there."""
+
+    plain: Callable[[], Object]
+
+    def __str__(self) -> str:
+        return str(self.plain())
+
+    def __eq__(self, other: object) -> bool:
+        return self.plain() == other
+
+    def member(self, word: str) -> Value | None:
+        return self.plain().member(word)
+
+    @staticmethod
+    def settle(argument: Argument) -> Argument:
+        value = argument.value()
+        if isinstance(value, Defaulted):
+            return Argument(argument.node, argument.frame, argument.evaluator, value.plain())
+        return argument
+
+
+def located(use: Use, step: Callable[[], T]) -> T:
+    """Run one of CK's rules, and point its error at the call."""
+    try:
+        return step()
+    except LayoutError as error:
+        if error.location is not None or isinstance(error, LimitError | MissingOption):
+            raise
+        at_argument = isinstance(error, Refused) and len(use.template) == len(ARGUMENTS)
+        node = use.template[error.argument].node if isinstance(error, Refused) and at_argument else use.node
+        raise node.error(error.problem) from None
+
+
 def as_sequence(argument: Argument) -> Seq:
     return settled(partial(argument.of, Seq, "sequence", "a sequence<...>"))
 
@@ -122,4 +182,9 @@ def as_tile(argument: Argument) -> Tile:
         return Tile(value.pattern.encoding)
     if type(value) is Tup and value.items and isinstance(value.items[0], Tile):  # What a slice returns.
         return value.items[0]
-    return settled(partial(argument.of, Tile, "encoding", "a tile distribution or its encoding"))
+    tile = settled(partial(argument.of, Tile, "encoding", "a tile distribution or its encoding"))
+    for note in tile.notes:
+        argument.evaluator.note(note)
+    for warning in tile.warnings:
+        argument.evaluator.warn(warning)
+    return tile

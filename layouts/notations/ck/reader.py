@@ -6,7 +6,7 @@ from dataclasses import replace
 from typing import NamedTuple
 
 from ...core.arch import find_arch
-from ...core.errors import LayoutError, LimitError
+from ...core.errors import LayoutError, LimitError, MissingSymbols
 from ...core.layout import Layout
 from ..cpp import assertions, calls
 from ..cpp.defines import Define, Defines
@@ -22,6 +22,7 @@ from ..source import Source, Text
 from . import printed
 from .catalogue import Build, Catalogue, Choice
 from .encoding import ARGUMENTS, Refused
+from .gemm import picking
 from .library import ENCODING, CkLibrary
 from .objects import Tile, as_tile
 from .sites import Site, Sites
@@ -40,6 +41,14 @@ class Evaluated(NamedTuple):
     warnings: tuple[str, ...]
     notes: tuple[str, ...]
     choice: Choice | None  # None once the encoding is no longer the text's.
+    operands: tuple[str, ...] = ()  # If the choice is a GEMM type.
+
+
+class Selected(NamedTuple):
+    """The map of the instruction that a selector chooses, which is not an encoding."""
+
+    layout: Layout
+    operands: tuple[str, ...]
 
 
 class Reader:
@@ -49,6 +58,7 @@ class Reader:
     def __init__(self, text: Text, define: Define | None, arch: str | None, wave: int | None) -> None:
         target = find_arch(DEFAULT_ARCH if arch is None else arch)
         self.library = self.library_type(target, target.wave(wave))
+        self.library.asked = arch, wave
         self.defines = Defines(define)
         self._source = Source.read(text, printed.rewrite)
         self._steps = 0
@@ -81,12 +91,26 @@ class Reader:
         cleaned = Source.read(text, printed.rewrite).text.strip().rstrip(";")
         return as_tile(_whole(self.catalogue.main.program, Tokens.of(cleaned, "the other layout")))
 
-    def evaluate(self, choice: Choice) -> Evaluated:
+    def evaluate(self, choice: Choice, operand: str | None = None) -> Evaluated:
         """The encoding that a choice stands for, which need not be able to stand alone."""
+        found = self.resolve(choice, operand)
+        if isinstance(found, Selected):
+            raise choice.tokens.error("a selector gives an instruction, and has no encoding", choice.mark)
+        return found
+
+    def resolve(self, choice: Choice, operand: str | None) -> Evaluated | Selected:
         self._spend(20)
         ev = Evaluator(choice.build.program)
         try:
-            tile = as_tile(chosen(ev, choice))
+            picked = chosen(ev, choice)
+            gemm = picking.operands_of(picked, self.library)
+            operands = gemm.operands() if gemm else ()
+            found = picking.operand_of(gemm, operand, picked) if gemm else picked.value()
+            if isinstance(found, Layout):
+                return Selected(replace(found, notes=(*self._notes, *ev.notes, *found.notes)), operands)
+            tile = as_tile(Argument(picked.node, picked.frame, ev, found))
+        except MissingSymbols as missing:
+            raise picking.as_whole_gemms(missing.needs, self.defines, self.library) from None
         except Unsupported as error:
             raise ev.tokens.error(f"this cannot be evaluated: {error}", choice.mark) from None
         finally:
@@ -94,7 +118,7 @@ class Reader:
         for directive in choice.build.preprocessor.overruled:
             ev.warn(f"`{directive}` does not select this code; it is drawn as if it did.")
         name = choice.site.holders[-1].name if choice.site.holders else ""
-        return Evaluated(tile, name, tuple(ev.warnings), (*self._notes, *ev.notes), choice)
+        return Evaluated(tile, name, tuple(ev.warnings), (*self._notes, *ev.notes), choice, operands)
 
     def layout(self, evaluated: Evaluated) -> Layout:
         arch, wave, dtype = self.library.arch.name, self.library.wave, evaluated.tile.dtype
@@ -111,6 +135,7 @@ class Reader:
         return replace(
             layout,
             name=evaluated.name,
+            dims=evaluated.tile.dims or layout.dims,
             arch=arch,
             dtype=dtype.name if dtype else None,
             warnings=tuple(warnings),

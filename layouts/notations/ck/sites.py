@@ -10,6 +10,7 @@ from functools import cached_property
 from ..cpp.program import Program
 from ..cpp.statements import Branch, Declaration, Function, Nested, Record, Return, Statement, Variable
 from ..cpp.tokens import Span, Tokens, is_name
+from .gemm.words import GEMM_TYPE, OPERAND_MEMBERS
 from .library import CARRIERS, ENCODING, MAKERS, OPERATIONS, PATTERNS
 from .objects import PATTERN_CALLS
 
@@ -20,6 +21,7 @@ _WRAPPERS = frozenset(
 _KEEPS = frozenset(
     ("at", "get", "type", "DstrEncode", "get_tile_distribution", "get_static_tile_distribution_encoding")
 )
+_NAMESPACES = frozenset(("ck_tile", "ck", "wrapper", "std"))
 _SKIPPED = frozenset(("typename", "template", "const", "::"))
 
 
@@ -45,6 +47,11 @@ class Sites:
         self._tokens = program.tokens
         self.statements = list(self._walk(program.top.statements, (), False))
         self._makers = set(MAKERS) | set(PATTERN_CALLS) | set(PATTERNS)
+        # GEMM types are mentioned all over real kernels, so they are listed only where nothing else is.
+        self._gemms: set[str] = set()
+        if self._makers.isdisjoint(words := set(self._tokens.words)):
+            self._gemms = set(filter(GEMM_TYPE.match, words))
+            self._makers |= self._gemms | OPERAND_MEMBERS
 
     def _walk(
         self, statements: list[Statement], holders: tuple[Declaration, ...], branched: bool
@@ -66,7 +73,7 @@ class Sites:
     def written(self) -> list[Site]:
         """Each written encoding and each use of a pattern, in the order of the text."""
         sites, statements, passed = [], self.statements, 0
-        for span in self._written_spans():
+        for span in self._gemm_spans() if self._gemms else self._written_spans():
             while passed < len(statements) and statements[passed][0].span.start <= span.start:
                 passed += 1
             around = (statements[i] for i in range(passed - 1, -1, -1) if span.start in statements[i][0].span)
@@ -74,9 +81,10 @@ class Sites:
             value = _value_of(statement)
             before = self._tokens.words[value.start : span.start] if value else ["?"]
             wrapped = all(
-                word in _WRAPPERS or word in ("ck_tile", "std", "(", "<", ">", *_SKIPPED)
+                word in _WRAPPERS or word in _NAMESPACES or word in ("(", "<", ">", *_SKIPPED)
                 for word in before[:40]
             )
+            wrapped |= isinstance(statement, Record) and span.start in statement.bases
             sites.append(Site(span, holders, statement, True, wrapped and not branched))
         shared = Counter(site.holders[-1] for site in sites if site.holders)
         for site in sites:
@@ -101,6 +109,19 @@ class Sites:
         # A pattern's type stands for its distribution only where nothing asks it for one.
         called = any(word in PATTERN_CALLS for word in tokens.words) if types else True
         return sorted(spans if called else spans + types, key=lambda span: span.start)
+
+    def _gemm_spans(self) -> list[Span]:
+        """Each use of a GEMM type, with the operand that is taken from it there."""
+        tokens, spans = self._tokens, [Span(0)]
+        for index in (index for index, word in enumerate(tokens.words) if word in self._gemms):
+            if index < spans[-1].stop or tokens[index - 1] in ("struct", "class", "using"):
+                continue
+            end = index
+            if tokens[index + 1] == "<":
+                end = tokens.angle_end(index + 1, len(tokens)) or len(tokens) - 1
+            takes_operand = tokens[end + 1] == "::" and tokens[end + 2] in OPERAND_MEMBERS
+            spans.append(Span(index, end + (3 if takes_operand else 1)))
+        return spans[1:]
 
     @cached_property
     def _pattern_names(self) -> set[str]:
@@ -171,9 +192,7 @@ class Sites:
     def derived(self) -> list[Site]:
         """The built layouts that are not just a written encoding under its own name."""
         same = {site.holders[-1] if site.holders else site.statement for site in self.written if site.alone}
-        bare = {
-            site.statement for site in self.written if not site.holders and site.span.start == _start(site)
-        }
+        bare = {site.statement for site in self.written if not site.holders and self._starts_statement(site)}
         final = set(self.final)
         return [
             site
@@ -184,6 +203,10 @@ class Sites:
             or isinstance(site.statement, Function)
             or self._operates(site)
         ]
+
+    def _starts_statement(self, site: Site) -> bool:
+        before = self._tokens.words[site.statement.span.start : site.span.start] if site.statement else ["?"]
+        return all(word in _NAMESPACES or word in _SKIPPED for word in before)
 
     def _names_a_type(self, site: Site) -> bool:
         """Whether it only gives a pattern a name. What asks that pattern for a distribution is listed."""
@@ -222,10 +245,6 @@ class Sites:
                 users.setdefault(word, set()).add(site)
         last = [s for s in candidates if s.written or not (s.holders and users.get(s.holders[-1].name))]
         return sorted(last or candidates, key=lambda site: site.span.start)
-
-
-def _start(site: Site) -> int:
-    return site.statement.span.start if site.statement else -1
 
 
 def _value_of(statement: Statement | None) -> Span | None:

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import re
-from dataclasses import replace
 
 from ...core.errors import LayoutError, quoted
 from ..source import numbers, plain
@@ -51,4 +50,4 @@ def apply(reader: Reader, evaluated: Evaluated, step: str, operand: str) -> Eval
     else:
         other = other_tile(reader, operand).encoding
         encoding = operations.embed(*((encoding, other) if step == "embed_inner" else (other, encoding)))
-    return evaluated._replace(tile=replace(evaluated.tile, encoding=encoding), choice=None)
+    return evaluated._replace(tile=Tile(encoding, evaluated.tile.dtype), choice=None)

@@ -1,0 +1,1 @@
+"""The GEMM types of Composable Kernel: warp GEMMs, instruction selectors and XDL traits."""

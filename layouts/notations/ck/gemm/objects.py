@@ -1,0 +1,155 @@
+"""CK's GEMM types, as the evaluator sees them."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from functools import partial
+
+from ....core.arch import Arch
+from ....core.dtypes import find_dtype
+from ....core.errors import LayoutError
+from ....core.layout import Layout
+from ....instructions.selectors import Selection
+from ...cpp.standard import constant
+from ...cpp.tokens import Span, Tokens
+from ...cpp.values import Argument, Object, Value, gather
+from ..objects import OPERAND_DIMS, Operands, Tile
+from .warp import Impl, WarpGemm
+from .words import OPERAND_MEMBERS
+from .xdl import MEMBERS, SIZES, TRAITS, Traits, XdlGemm
+
+_DATA_TYPES = ("ADataType", "BDataType", "CDataType")
+
+
+def _tile_type(name: str) -> Value:
+    return find_dtype("pk_fp4_t" if name == "e2m1" else name)
+
+
+def element_type(argument: Argument) -> str:
+    """A type's name, with a packed type standing for its elements."""
+    dtype = argument.dtype()
+    return dtype.name.removesuffix("x2") if dtype.packed > 1 else dtype.name
+
+
+@dataclass(frozen=True)
+class ImplType(Object):
+    impl: Impl
+    noun = "a warp GEMM's instruction"
+
+    def __str__(self) -> str:
+        return str(self.impl.wanted)
+
+    def member(self, word: str) -> Value | None:
+        if word in _DATA_TYPES:
+            return _tile_type(self.impl.types[_DATA_TYPES.index(word)])
+        return self.impl.constants.get(word)
+
+
+@dataclass(frozen=True)
+class WarpGemmType(Operands):
+    """A warp GEMM, or its attribute: it only passes that one's members on."""
+
+    gemm: WarpGemm
+    arch: Arch
+    noun = "a warp GEMM"
+
+    def __str__(self) -> str:
+        return str(self.gemm)
+
+    def member(self, word: str) -> Value | None:
+        gemm = self.gemm
+        if word in OPERAND_MEMBERS:
+            return self._tile(word[0])
+        if word in _DATA_TYPES:
+            return _tile_type(gemm.dtype(word[0]))
+        members: dict[str, Value] = {
+            **dict(zip(("kM", "kN", "kK"), gemm.shape, strict=True)),
+            **dict.fromkeys(("AttrNumAccess", "AttrNumAccessV"), gemm.accesses),
+            "kKPerThread": gemm.k_per_thread,
+            "kCMLane": gemm.impl.groups,
+            "kCompressionRatio": gemm.impl.constants.get("CompressionRatio"),
+            "SFactor": gemm.swizzle,
+            "get_num_of_access": constant(gemm.iterations),
+            **dict.fromkeys(("WarpGemmAttribute", "Type"), self),
+            "Impl": ImplType(gemm.impl),
+        }
+        return members.get(word)
+
+    def operand(self, name: str, picked: Argument) -> Tile:
+        return self._tile(name)
+
+    def _tile(self, operand: str) -> Tile:
+        gemm, wanted = self.gemm, self.gemm.impl.wanted
+        tile = Tile(gemm.encoding(operand), _tile_type(gemm.dtype(operand)), OPERAND_DIMS[operand])
+        title = gemm.name or "The warp GEMM"
+        if instruction := wanted.on(self.arch):
+            return replace(tile, notes=(f"{title} issues {instruction.name} {gemm.how()}.",))
+        warning = f"{title} has these encodings on any target, but {wanted.lacking(self.arch)}."
+        return replace(tile, warnings=(warning,))
+
+
+@dataclass(frozen=True)
+class _Entry(Object):
+    """selected_mfma or selected_wmma."""
+
+    selection: Selection
+    noun = "a selector's entry"
+
+    def __str__(self) -> str:
+        return self.selection.entry
+
+    def member(self, word: str) -> Value | None:
+        return self.selection.constants.get(word)
+
+
+@dataclass(frozen=True)
+class SelectorType(Operands):
+    selection: Selection
+    kind: str  # mfma or wmma.
+    wave: int | None  # As the user gave it.
+    noun = "a selector"
+
+    def __str__(self) -> str:
+        return self.selection.entry
+
+    def member(self, word: str) -> Value | None:
+        if word == f"selected_{self.kind}":
+            return _Entry(self.selection)
+        if self.kind == "mfma" and word in ("GetKPerXdlops", "GetK1PerXdlops"):
+            return constant(self.selection.constants["k_per_blk"] if "K1" in word else self.selection.k)
+        return None
+
+    def operand(self, name: str, picked: Argument) -> Layout:
+        layout = self.selection.layout(name)
+        if self.wave not in (None, layout.lanes):
+            raise LayoutError(f"CK selects for waves of {layout.lanes} only; leave the wave size out")
+        return layout
+
+    def operands(self) -> tuple[str, ...]:
+        return ("C", "A", "B", *(("sfa", "sfb") if "scale" in self.selection.entry else ()))
+
+
+@dataclass(frozen=True)
+class TraitsType(Operands):
+    traits: Traits
+    arch: Arch
+    noun = "a set of XDL traits"
+
+    def __str__(self) -> str:
+        return f"{TRAITS}<{', '.join(map(str, self.traits))}>"
+
+    def member(self, word: str) -> Value | None:
+        return self.traits[MEMBERS.index(word)] if word in MEMBERS else None
+
+    def operand(self, name: str, picked: Argument) -> Tile:
+        """The tile and the type are what their usual names mean where the traits stand."""
+        steps: list[Callable[[], Value]] = [_named(word, picked).integer for word in SIZES]
+        *sizes, dtype = gather([*steps, partial(element_type, _named("DataType", picked))])
+        gemm = XdlGemm.of(self.arch, self.traits, dtype, *sizes)
+        return Tile(gemm.encoding(name), find_dtype(gemm.dtype(name)), OPERAND_DIMS[name], gemm.notes(name))
+
+
+def _named(word: str, beside: Argument) -> Argument:
+    ev = beside.evaluator
+    return Argument(ev.parser(Span(1), beside.frame, Tokens.of(word, word)).whole(), beside.frame, ev)

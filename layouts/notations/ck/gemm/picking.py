@@ -1,0 +1,67 @@
+"""When the pick is a GEMM type: which operand is meant, and what to ask for if it is not defined."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import TYPE_CHECKING
+
+from ....core.errors import LayoutError, MissingSymbols, Need, quoted
+from ....core.layout import Layout
+from ...cpp import members
+from ...cpp.defines import Defines
+from ...cpp.values import Argument, Builtin, Instance, Unknown
+from ..objects import Defaulted, Operands, Tile, as_tile
+from .words import GEMM_TYPE, OPERAND_MEMBERS
+
+if TYPE_CHECKING:
+    from ..library import CkLibrary
+
+_SPELLINGS = {"d": "c", "acc": "c", "accumulator": "c", "sa": "sfa", "sb": "sfb"}
+_USUAL_MEMBERS = ("kM", "kN", "kK", *OPERAND_MEMBERS)
+
+
+class _Written(Operands):
+    """A warp GEMM that the text itself defines."""
+
+    def operand(self, name: str, picked: Argument) -> Tile:
+        value = members.of_struct(picked.evaluator, picked.value(), f"{name}WarpDstrEncoding")
+        if value is None:
+            raise picked.node.error(f"{quoted(picked.node)} has no {name}WarpDstrEncoding")
+        return as_tile(Argument(picked.node, picked.frame, picked.evaluator, value))
+
+
+def operands_of(picked: Argument, library: CkLibrary) -> Operands | None:
+    value = Defaulted.settle(picked).value()
+    if isinstance(value, Instance) and members.declared_in(
+        picked.evaluator, value.frame, "CWarpDstrEncoding"
+    ):
+        return _Written()
+    if isinstance(value, Unknown | Builtin):
+        path = value.path if isinstance(value, Unknown) else str(picked.node)
+        word = next((word for word in path.partition("<")[0].split("::") if GEMM_TYPE.match(word)), None)
+        if word and (isinstance(value, Builtin) or library.name(word) is None):
+            raise picked.node.error(library.gemm.unknown(word))
+    return value if isinstance(value, Operands) else None
+
+
+def operand_of(gemm: Operands, wanted: str | None, picked: Argument) -> Tile | Layout:
+    names = gemm.operands()
+    word = (names[0] if wanted is None else str(wanted)).strip().lower()
+    name = next((name for name in names if name.lower() == _SPELLINGS.get(word, word)), None)
+    if name is None:
+        raise LayoutError(f"there is no operand {quoted(wanted)}; use one of {', '.join(sorted(names))}")
+    return gemm.operand(name, picked)
+
+
+def as_whole_gemms(needs: Sequence[Need], defines: Defines, library: CkLibrary) -> MissingSymbols:
+    """Ask for WG where WG's encodings are missing, unless the user is giving its members one by one."""
+    parts = [need.name.rpartition("::") for need in needs]
+    owners = {owner for owner, _, member in parts if owner and member in OPERAND_MEMBERS}
+    owners = {owner for owner in owners if not any(f"{owner}::{m}" in defines for m in _USUAL_MEMBERS)}
+    asked = []
+    for need in needs:
+        if owner := next((owner for owner in owners if need.name.startswith(f"{owner}::")), None):
+            why = f"it is a warp GEMM; name one, or define {need.name} and its other members"
+            need = Need(owner, "choice", library.gemm.warp_gemms(), why)
+        asked.append(need)
+    return MissingSymbols(asked)
