@@ -327,7 +327,7 @@ def test_xdl_traits_that_do_not_fit_are_explained(text, changes, words):
         ("MfmaSelector<half_t, 32, 32>", {"arch": "H100"}, "for AMD's GPUs"),
         ("MfmaSelector<half_t, 32, 32>", {"arch": "gfx1250"}, "unknown"),
         ("MfmaSelector<half_t, 32>", {}, "it takes 3 to 6"),
-        ("using Which = MfmaSelector;", {}, "needs its arguments"),
+        ("WarpGemmDispatcher", {}, "needs its arguments"),
         ("WarpGemmWmma_f32_16x16x16_f16_f16<true>", {}, "give the architecture"),
         ("WarpGemmMfmaF16F16F32M32N32K9", {}, "the nearest are WarpGemmMfmaF16F16F32M32N32K8"),
         ("WarpGemmMfmaF16F16F32M32N32K8<2>", {}, "takes no template argument"),
