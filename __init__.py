@@ -1,53 +1,103 @@
-"""See which GPU thread and register holds which element of a tile."""
+"""See which GPU thread and register holds which element of a tile.
+
+Each name is imported when it is first used, so that a command pays only for what it runs.
+"""
 
 import importlib as _importlib
-import os as _os
-from collections.abc import Sequence as _Sequence
+import typing as _typing
 
 from tilescope.layouts.core import hooks as _hooks
-from tilescope.layouts.core.errors import LayoutError, MissingSymbols
-from tilescope.layouts.core.layout import Layout
-from tilescope.layouts.notations.reading import parse, scan
 
-__all__ = ["Layout", "LayoutError", "MissingSymbols", "export", "parse", "scan"]
+if _typing.TYPE_CHECKING:
+    from tilescope.app.figures.export import save as export
+    from tilescope.layouts.analysis.banks import wavefronts
+    from tilescope.layouts.analysis.comparison import compare
+    from tilescope.layouts.analysis.conflicts import conflicts
+    from tilescope.layouts.analysis.solver import solve
+    from tilescope.layouts.core.errors import LayoutError, MissingSymbols
+    from tilescope.layouts.core.layout import Layout
+    from tilescope.layouts.core.memory import Memory
+    from tilescope.layouts.notations.memory.reading import parse_memory
+    from tilescope.layouts.notations.reading import parse, scan
+    from tilescope.layouts.tmem.mojo import accumulator_ts
+    from tilescope.layouts.tmem.placement import tmem_cells
+    from tilescope.layouts.tmem.planner import tmem_plan
+
+__all__ = [
+    "Layout",
+    "LayoutError",
+    "Memory",
+    "MissingSymbols",
+    "accumulator_ts",
+    "compare",
+    "conflicts",
+    "export",
+    "parse",
+    "parse_memory",
+    "scan",
+    "solve",
+    "tmem_cells",
+    "tmem_plan",
+    "wavefronts",
+]
+
+_HOMES = {
+    "Layout": "layouts.core.layout",
+    "LayoutError": "layouts.core.errors",
+    "Memory": "layouts.core.memory",
+    "MissingSymbols": "layouts.core.errors",
+    "accumulator_ts": "layouts.tmem.mojo",
+    "compare": "layouts.analysis.comparison",
+    "conflicts": "layouts.analysis.conflicts",
+    "export": "app.figures.export",
+    "parse": "layouts.notations.reading",
+    "parse_memory": "layouts.notations.memory.reading",
+    "scan": "layouts.notations.reading",
+    "solve": "layouts.analysis.solver",
+    "tmem_cells": "layouts.tmem.placement",
+    "tmem_plan": "layouts.tmem.planner",
+    "wavefronts": "layouts.analysis.banks",
+}
 
 
-def export(
-    thing: Layout,
-    path: str | _os.PathLike[str],
-    *,
-    view: str = "tile",
-    colour: str = "warp",
-    axes: _Sequence[int] | None = None,
-    warp: int | None = None,
-    thread: int | None = None,
-    value: int | None = None,
-    at: _Sequence[int] | None = None,
-) -> None:
-    """Write a layout to a .svg, .csv or .json file.
-
-    The options shape an SVG: `view` is "tile", "registers" or "wiring"; `colour` is "warp", "lane",
-    "thread" or "register"; `axes` are the dimensions that run down and across; `warp`, `thread` and
-    `value` fade the others; `at` marks an element.
-    """
-    from tilescope.app.figures.export import save
-    from tilescope.app.figures.ownership import Look
-
-    save(thing, path, view, Look(colour, axes, warp, thread, value, at))
+def _load(module: str, name: str) -> _typing.Any:
+    return getattr(_importlib.import_module(f"tilescope.{module}"), name)
 
 
-def _translate(thing: object, notation: str) -> str:
-    try:
-        module = _importlib.import_module("tilescope.layouts.notations.translate")
-    except ModuleNotFoundError:
-        if isinstance(thing, Layout) and thing.origin and thing.origin.notation == str(notation).lower():
-            return str(thing.origin)
-        raise LayoutError(f"this layout cannot be written in the notation '{notation}'") from None
-    return str(module.translate(thing, notation))
+if not _typing.TYPE_CHECKING:  # A type checker would take any misspelt name for one of these.
+
+    def __getattr__(name: str) -> object:
+        if name not in _HOMES:
+            raise AttributeError(f"module 'tilescope' has no attribute '{name}'")
+        return globals().setdefault(name, _load(_HOMES[name], "save" if name == "export" else name))
 
 
-def _display(thing: object) -> dict[str, object]:
-    return dict(_importlib.import_module("tilescope.app.figures.display").display(thing))
+def __dir__() -> list[str]:
+    return __all__
 
 
-_hooks.translate, _hooks.display = _translate, _display
+def _later(module: str, name: str) -> _typing.Callable[..., _typing.Any]:
+    return lambda *arguments: _load(module, name)(*arguments)
+
+
+_hooks.translate = _later("layouts.notations.translate", "translate")
+_hooks.write_memory = _later("layouts.notations.memory.writing", "write_memory")
+_hooks.display = _later("app.figures.display", "display")
+
+if not _typing.TYPE_CHECKING:
+    import pathlib as _pathlib
+
+    if not any(_pathlib.Path(__file__).parent.glob("layouts/notations/translate*")):
+
+        def _own(layout, notation):
+            if layout.origin is None or layout.origin.notation != notation:
+                raise _load("layouts.core.errors", "LayoutError")(f"this cannot be written as '{notation}'")
+            return str(layout.origin)
+
+        _hooks.translate = _own
+    if not (_pathlib.Path(__file__).parent / "app/figures/embedded.py").exists():
+
+        def export(thing, path, *, view="tile", **look):
+            _load("app.figures.export", "save")(
+                thing, path, view, _load("app.figures.ownership", "Look")(**look)
+            )

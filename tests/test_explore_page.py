@@ -147,7 +147,8 @@ def test_dropped_files_are_read_together_and_their_layouts_listed(visit):
 
 
 def test_operations_apply_in_order_and_undo(visit):
-    page = explore(visit, tab="operations")
+    sliceable = encoding([], [[4, 4, 8], [1, 8, 8]], [[1], [1, 2]], [[1], [2, 1]], [1, 2, 2], [0, 0, 2])
+    page = explore(visit, sliceable, tab="operations")
     field(page, "Operation").select_option("Slice")
     field(page, "Window").fill("0:32, :")
     field(page, "Window").press("Enter")

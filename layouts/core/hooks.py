@@ -5,8 +5,9 @@ from __future__ import annotations
 from collections.abc import Callable
 from typing import Any
 
-# (a Layout or Memory, a notation's name) -> text that parses back.
+# (a Layout, or a Memory; a notation's name) -> text that parses back.
 translate: Callable[[Any, str], str]
+write_memory: Callable[[Any, str], str]
 
 # (anything that has a picture) -> Jupyter's bundle, from MIME types to content.
 display: Callable[[Any], dict[str, Any]]
