@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 from collections.abc import Sequence
 from dataclasses import replace
-from functools import cached_property
+from functools import cache, cached_property
 from typing import TYPE_CHECKING, NamedTuple
 
 from ..core.errors import LayoutError, LimitError, Location, MissingOption
@@ -149,3 +149,15 @@ def open_text(request: Request) -> Document | None:
         return None
     uses = _uses(request)
     return InstructionDocument(request, uses) if uses else None
+
+
+@cache
+def atlas() -> tuple[Instruction, ...]:
+    """Every instruction, with those whose operands are in tensor memory."""
+    from ..instructions.catalogue import instructions
+
+    try:
+        from ..tmem.atlas import entries
+    except ImportError:
+        return instructions()
+    return (*instructions(), *entries())

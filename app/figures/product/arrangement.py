@@ -1,0 +1,141 @@
+"""The operands' grids put together and tied, for one instruction or for two side by side."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from ....layouts.core.errors import LayoutError
+from ....layouts.instructions.feeding import spans
+from ..figure import Figure, Grid, Key, Label, Lookup, Mosaic, Pick, Tie, same
+from .grids import Operand, Side, blank
+from .wording import compared, heading, selection
+
+SECOND = "2"  # Ends the names of the second side's grids.
+FILE = "_registers"
+
+
+def operand_of(panel: str) -> str:
+    return panel.removesuffix(SECOND).removesuffix(FILE)
+
+
+def shown_operands(side: Side, operand: str | None, block: int) -> dict[str, Operand]:
+    """With no operand, those of the product that have a map."""
+    instruction = side.instruction
+    wanted = instruction.operand(operand)
+    names = ("A", "B", "D") if operand is None and instruction.is_product else (wanted,)
+    block = min(block, instruction.blocks - 1)
+    return {name: Operand(side, name, block) for name in names if name not in instruction.absent}
+
+
+def _with_feeders(tile: Grid, operands: dict[str, Operand]) -> Grid:
+    """D, saying which lanes hold the row of A and the column of B that each element comes from."""
+    readout, keys = list(tile.readout), {}
+    for name, line in (("A", "row"), ("B", "column")):
+        if operand := operands.get(name):
+            threads = operand.thread if name == "A" else operand.thread.T
+            words = [f"{line} of {name}: {operand.fragment.thread_name}s {spans(one)}" for one in threads.tolist()]
+            readout.append(Label("{}", (Lookup(tile.keys[line], words),)))
+            keys[f"line_{name}"] = operand.lines_read()[tile.keys[line]]
+    return replace(tile, readout=tuple(readout)).with_keys(**keys)
+
+
+def _tiles(side: Side, operands: dict[str, Operand], whole: bool, suffix: str) -> dict[str, Grid]:
+    tiles = {name: operand.tile(name + suffix) for name, operand in operands.items()}
+    if whole:
+        tiles["D"] = _with_feeders(tiles["D"], operands)
+        tiles |= {name: blank(side.instruction, name, name + suffix) for name in "AB" if name not in tiles}
+    return tiles
+
+
+def _product_ties(suffix: str) -> Iterator[Tie]:
+    a, b, d = (name + suffix for name in "ABD")
+    for source, target, key in ((d, a, "row"), (d, b, "column"), (a, d, "row"), (b, d, "column")):
+        yield Tie(source, target, (key,), strong=False)
+
+
+def _register_ties(operands: dict[str, Operand], whole: bool) -> Iterator[Tie]:
+    for name in operands:
+        tile, file = name, name + FILE
+        yield from same("slot", tile, file)
+        yield Tie(file, tile, ("thread",), strong=False)
+        if not whole:
+            yield from (Tie(tile, target, ("thread",), strong=False) for target in (tile, file))
+        elif name != "D":
+            yield Tie("D", file, (f"line_{name}",), ("line",), strong=False)
+            yield Tie(file, "D", ("line",), (f"line_{name}",), strong=False)
+
+
+def _alone(side: Side, operands: dict[str, Operand], whole: bool) -> tuple[Mosaic, list[Tie]]:
+    tiles = _tiles(side, operands, whole, "")
+    files = [operand.registers(name + FILE) for name, operand in operands.items()]
+    ties = list(_register_ties(operands, whole))
+    if not whole:
+        return Mosaic(([*tiles.values(), *files],)), ties
+    rows = ([None, tiles["B"], *files], [tiles["A"], tiles["D"], *files])
+    return Mosaic(rows), [*ties, *_product_ties("")]
+
+
+def _paired(
+    sides: Sequence[Side], operands: Sequence[dict[str, Operand]], whole: bool
+) -> tuple[Mosaic, list[Tie], list[Key]]:
+    """The same element is lit on both sides, and marked if another lane or value holds it there."""
+    first, second = (_tiles(*pair, whole, end) for *pair, end in zip(sides, operands, ("", SECOND), strict=True))
+    ties, keys = [], []
+    for name in first:
+        ties += [Tie(a, b, ("row", "column")) for a, b in ((name, name + SECOND), (name + SECOND, name))]
+        if all(name in found for found in operands) and first[name].classes.shape == second[name].classes.shape:
+            left, right = (found[name] for found in operands)
+            moved = (left.thread != right.thread) | (left.value != right.value)
+            second[name] = replace(second[name], marked=moved)
+            if np.any(moved):
+                keys = [Key((), "in another lane or value than on the left", "marked")]
+    for side, tiles in zip(sides, (first, second), strict=True):
+        where = side.instruction.generation if side.instruction.vendor == "AMD" else side.instruction.arch
+        tiles |= {name: replace(tile, title=f"{tile.title} · {where}") for name, tile in tiles.items()}
+    if not whole:
+        ties += [Tie(tile.name, tile.name, ("thread",), strong=False) for tile in (*first.values(), *second.values())]
+        return Mosaic(([*first.values(), *second.values()],)), ties, keys
+    rows = ([None, first["B"], None, second["B"]], [first["A"], first["D"], second["A"], second["D"]])
+    return Mosaic(rows), [*ties, *_product_ties(""), *_product_ties(SECOND)], keys
+
+
+def _legend(operands: Sequence[dict[str, Operand]]) -> list[Key]:
+    """Two sides with different numbers of threads have a legend each."""
+    legends = dict.fromkeys(next(iter(found.values())).paint.legend for found in operands)
+    if len(legends) == 1:
+        return list(next(iter(legends)))
+    return [
+        key._replace(text=f"{place}: {key.text}" if key is legend[0] else key.text)
+        for place, legend in zip(("left", "right"), legends, strict=True)
+        for key in legend
+    ]
+
+
+def arranged(sides: Sequence[Side], operand: str | None = None, block: int = 0, pick: Pick | None = None) -> Figure:
+    """One instruction or two. With no operand, a product is drawn whole."""
+    if len({side.instruction.is_product for side in sides}) > 1:
+        raise LayoutError("a product and a copy cannot be put side by side; choose two of one kind")
+    operands = [shown_operands(side, operand, block) for side in sides]
+    whole = operand is None and sides[0].instruction.is_product
+    keys: list[Key] = []
+    caption = []
+    if len(sides) == 1:
+        body, ties = _alone(sides[0], operands[0], whole)
+    else:
+        body, ties, keys = _paired(sides, operands, whole)
+        caption.append(compared(*operands))
+    if pick:
+        chosen = operands[-1] if pick.panel.endswith(SECOND) else operands[0]
+        lines = selection(chosen, operand_of(pick.panel), pick, FILE in pick.panel)
+        caption += [f"{title}: {'; '.join(parts)}." for title, parts in lines]
+    for side, found in zip(sides, operands, strict=True):
+        by_evidence: dict[str, list[str]] = {}
+        for name, one in found.items():
+            by_evidence.setdefault(one.layout.evidence, []).append(one.symbol if len(found) == 1 else name)
+        of = f" of {heading(side)}" * (len(sides) > 1)
+        caption += [f"Evidence for {', '.join(names)}{of}: {words}." for words, names in by_evidence.items()]
+    title = " beside ".join(map(heading, sides))
+    return Figure(title, body, (*_legend(operands), *keys), tuple(caption), tuple(ties)).picked(pick)

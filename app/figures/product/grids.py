@@ -1,0 +1,175 @@
+"""The grids of one operand: its tile, and its registers."""
+
+from __future__ import annotations
+
+from dataclasses import replace
+from functools import cached_property
+from typing import NamedTuple
+
+import numpy as np
+
+from ....layouts.core.query import Query
+from ....layouts.instructions.feeding import supply
+from ....layouts.instructions.fragment import REGISTER_BITS
+from ....layouts.instructions.instruction import Instruction
+from ....layouts.instructions.modifiers import Given, checked
+from ....layouts.instructions.sheet import operand_title
+from ..colours import EMPTY, faded, paint
+from ..figure import Axis, Grid, Label, Lookup, Numbers, Region
+from ..ownership import holder_readout
+
+
+class Side(NamedTuple):
+    """An instruction with its modifiers."""
+
+    instruction: Instruction
+    modifiers: tuple[tuple[str, int], ...] = ()
+
+    @classmethod
+    def of(cls, instruction: Instruction, given: Given, operand: str | None = None) -> Side:
+        """A format becomes the field that selects it: the operand's, or else both."""
+        modifiers = dict(checked(instruction.name, instruction.modifiers, given))
+        if (number := modifiers.pop("format", None)) is not None:
+            fields = {"A": ["cbsz"], "B": ["blgp"]}.get(instruction.operand(operand), ["cbsz", "blgp"])
+            modifiers = dict.fromkeys(fields, number) | modifiers
+        return cls(instruction, tuple(sorted(modifiers.items())))
+
+    def query(self, operand: str | None = None) -> Query:
+        instruction = self.instruction
+        wave = instruction.lanes if instruction.vendor == "AMD" else None
+        options = {"operand": operand, "arch": instruction.arch, "wave": wave}
+        return Query.of(instruction.name, modifiers=dict(self.modifiers), **options)
+
+
+class Operand:
+    """One block of an operand. In both its grids, `slot` is the key of a thread's value."""
+
+    def __init__(self, side: Side, operand: str, block: int) -> None:
+        self.instruction, self.name = side.instruction, operand
+        self.fragment = self.instruction.fragment(operand, dict(side.modifiers))
+        self.layout = self.instruction.layout(operand, dict(side.modifiers))
+        self.supply = supply(self.fragment, self.instruction.lanes)
+        self.blocked = self.fragment.dims[0] == "block"
+        self.block = block if self.blocked else 0
+        self.paint = paint(self.layout, "warp")
+        self.palette = (*self.paint.palette, *map(faded, self.paint.palette), EMPTY)
+
+    def _drawn(self, table: Numbers) -> Numbers:
+        """The block's part of a table over the operand, with any other leading dimension stacked."""
+        return table[self.block] if self.blocked else table.reshape(-1, table.shape[-1])
+
+    @cached_property
+    def thread(self) -> Numbers:
+        return self._drawn(self.supply.thread)
+
+    @cached_property
+    def value(self) -> Numbers:
+        return self._drawn(self.supply.value)
+
+    @property
+    def symbol(self) -> str:
+        """What its elements are called."""
+        return self.name if self.instruction.is_product else "rows" if self.name == "address" else "memory"
+
+    def _element(self, coords: list[Numbers]) -> Label:
+        return Label(self.symbol + "[{}]" * len(coords), tuple(coords))
+
+    def _signs(self, value: Numbers) -> list[Label]:
+        signs = self.fragment.signs
+        changed = np.array([sign != "x" for sign in signs], bool)
+        return [Label("used as {}", (Lookup(np.where(changed[value], value, -1), signs),))] if signs else []
+
+    def _line(self, coords: Numbers) -> Numbers:
+        """A number for each row of A or column of B, in whichever block; negative for an empty slot."""
+        axis = self.fragment.dims.index("n" if self.name == "B" else "m")
+        return coords[..., axis] + self.blocked * coords[..., 0] * self.fragment.shape[axis]
+
+    def lines_read(self) -> Numbers:
+        """For each row of D, the row of A that the registers were filled with; or for a column, B's."""
+        thread, value = (table[0] if self.name == "B" else table[:, 0] for table in (self.thread, self.value))
+        return self._line(self.supply.contents[thread, value])
+
+    def tile(self, name: str) -> Grid:
+        fragment, thread, value = self.fragment, self.thread, self.value
+        dims, shape = fragment.dims[self.blocked :], fragment.shape[self.blocked :]
+        coords = [self._drawn(plane) for plane in np.indices(fragment.shape, np.int32)]
+        copies = self._drawn(self.supply.copies)
+        register = np.array(fragment.offsets)[value] // REGISTER_BITS
+        readout = [self._element(coords), *holder_readout(self.layout, thread, value), *self._signs(value)]
+        readout.append(Label("+{} more", (np.where(copies > 1, copies - 1, -1),)))
+        row, column = np.indices(thread.shape, np.int32, sparse=True)
+        title = operand_title(self.instruction, self.name) if self.instruction.is_product else "Shared memory"
+        return Grid(
+            Axis(", ".join(dims[:-1]), shape[:-1]),
+            Axis(dims[-1], shape[-1:]),
+            self.paint.classes[thread],
+            self.palette,
+            runs=thread * fragment.registers + register,
+            labels=(Label("T{}", (thread,)), Label("{}", (Lookup(value, self.layout.slots),))),
+            labels_run=True,
+            copies=copies,
+            name=name,
+            title=title + f", block {self.block}" * self.blocked,
+            readout=tuple(readout),
+            keys={"row": row, "column": column, "thread": thread, "slot": thread * fragment.values + value},
+        )
+
+    def _register_axis(self) -> Axis:
+        fragment, title = self.fragment, "register"
+        pitch = fragment.pitch or fragment.bits
+        if REGISTER_BITS % pitch:  # A value takes two registers, or may straddle them.
+            firsts = tuple(str(offset // REGISTER_BITS) for offset in fragment.offsets)
+            return Axis(title, (fragment.values,), names=firsts)
+        packed = REGISTER_BITS // pitch * fragment.sharing
+        return Axis(title, (fragment.values,), split=packed, rule=packed if 1 < packed < fragment.values else 0)
+
+    def registers(self, name: str) -> Grid:
+        """A row for each thread, and a column for each field from the low bits up."""
+        fragment, contents = self.fragment, self.supply.contents
+        thread, value = np.indices(contents.shape[:2], np.int32, sparse=True)
+        coords, held = list(np.moveaxis(contents, -1, 0)), contents[..., 0] >= 0
+        read = np.isin(thread, self.supply.read) & held
+        drawn = np.isin(thread, self.thread) & held if self.blocked else read
+        if self.blocked and self.name in ("C", "D"):
+            drawn = coords[0] == self.block
+        colours = len(self.paint.palette)
+        classes = np.where(held, self.paint.classes[thread] + colours * ~drawn, 2 * colours)
+        remark = Lookup(np.where(read, -1, held.astype(np.int32)), ("holds nothing that is read", "never read"))
+        readout = [self._element(coords), *holder_readout(self.layout, thread, value), *self._signs(value)]
+        # A copy stands for the same element as the lowest thread that holds it.
+        lowest = self.supply.thread[tuple(coords)] if (self.supply.copies > 1).any() else thread
+        keys = {"thread": thread, "slot": np.where(drawn, lowest * fragment.values + value, -1)}
+        if self.name in ("A", "B"):
+            keys["line"] = np.where(read, self._line(contents), -1)
+        shown = coords[self.blocked :]
+        return Grid(
+            Axis(fragment.thread_name, (fragment.threads,), rule=32 * (self.instruction.warps > 1)),
+            self._register_axis(),
+            classes,
+            self.palette,
+            runs=np.where(held, thread * fragment.registers + np.array(fragment.offsets) // REGISTER_BITS, -1),
+            labels=(Label(",".join(["{}"] * len(shown)), tuple(shown)),),
+            name=name,
+            title=f"{self.name} registers" if self.instruction.is_product else "Registers",
+            readout=(*readout, Label("{}", (remark,))),
+            keys=keys,
+        )
+
+
+def blank(instruction: Instruction, operand: str, name: str) -> Grid:
+    """The place in the product of an operand that has no map."""
+    m, n, k = instruction.m, instruction.n, instruction.k
+    (down, rows), (across, columns) = (("m", m), ("k", k)) if operand == "A" else (("k", k), ("n", n))
+    row, column = np.indices((rows, columns), np.int32, sparse=True)
+    words = "shared memory" if instruction.warps > 1 else "disputed"
+    grid = Grid(Axis(down, (rows,)), Axis(across, (columns,)), np.zeros((rows, columns), np.int32), (EMPTY,))
+    reason = Label("{}", (Lookup(np.zeros((), np.int32), (f"it {instruction.absent[operand]}",)),))
+    return replace(
+        grid,
+        runs=np.full((), -1, np.int32),
+        name=name,
+        title=operand,
+        readout=(Label(operand + "[{}][{}]", (row, column)), reason),
+        keys={"row": row, "column": column},
+        regions=(Region(0, 0, rows, columns, words, dashed=True),),
+    )

@@ -1,0 +1,92 @@
+"""What a product's picture shows, in words."""
+
+from __future__ import annotations
+
+import numpy as np
+
+from ....layouts.instructions.feeding import Stretch, spans, stretches
+from ....layouts.instructions.fragment import REGISTER_BITS, slot_name
+from ..figure import Pick
+from .grids import Operand, Side
+
+Line = tuple[str, list[str]]  # What is spoken of, and where its parts are.
+
+
+def heading(side: Side) -> str:
+    instruction = side.instruction
+    target = instruction.arch + f", wave{instruction.lanes}" * (instruction.vendor == "AMD")
+    return f"{instruction.name} ({target}{''.join(f', {name}={value}' for name, value in side.modifiers)})"
+
+
+def compared(left: dict[str, Operand], right: dict[str, Operand]) -> str:
+    """Operand by operand, what it takes to go from one to the other."""
+    findings = []
+    for name in (name for name in left if name in right):
+        first, second = left[name], right[name]
+        if first.thread.shape != second.thread.shape:
+            finding = "has another shape"
+        elif moved := np.count_nonzero(first.thread != second.thread):
+            finding = f"has {moved:,} of {first.thread.size:,} elements in another lane"
+        elif (first.value != second.value).any() or first.layout.slots != second.layout.slots:
+            finding = "keeps its lanes, in other registers or bits"
+        else:
+            finding = "is in the same lanes and registers"
+        copies = [int(operand.supply.copies.max()) for operand in (first, second)]
+        if copies[0] != copies[1]:
+            finding += f", and is held {'once' if copies[1] == 1 else f'{copies[1]} times'}"
+        findings.append(f"{name} {finding}")
+    return f"On the right, {'; '.join(findings)}."
+
+
+def _thread(operand: Operand, thread: int) -> str:
+    warp, lane = divmod(thread, operand.instruction.lanes)
+    return f"warp {warp}, lane {lane}" if operand.instruction.warps > 1 else f"lane {lane}"
+
+
+def _stretch(operand: Operand, dim: str, stretch: Stretch) -> str:
+    fragment = operand.fragment
+    low, high = (fragment.offsets[value] for value in stretch.values)
+    bits = high + fragment.bits - low
+    place = slot_name(operand.layout.slots[0][0], low, bits)
+    if bits % REGISTER_BITS == 0 and low % REGISTER_BITS:
+        place = " to ".join(operand.layout.slots[value] for value in stretch.values)
+    along = spans(range(stretch.first, stretch.last + 1))
+    return f"{dim} {along} in {_thread(operand, stretch.thread)}, {place}"
+
+
+def _holders(operand: Operand, row: int, column: int) -> Line:
+    thread, value = int(operand.thread[row, column]), int(operand.value[row, column])
+    contents, shape = operand.supply.contents, operand.fragment.shape
+    holders = np.flatnonzero((contents[:, value] == contents[thread, value]).all(axis=1)).tolist()
+    at = (operand.block, row) if operand.blocked else np.unravel_index(row, shape[:-1])
+    element = operand.symbol + "".join(f"[{index}]" for index in (*at, column))
+    return element, [f"{_thread(operand, holder)}, {operand.layout.slots[value]}" for holder in holders]
+
+
+def _contents(operand: Operand, thread: int, value: int) -> Line:
+    coords = operand.supply.contents[thread, value].tolist()
+    element = operand.symbol + "".join(f"[{index}]" for index in coords)
+    held = "nothing that is read" if coords[0] < 0 else element
+    unread = ", which is never read" * (coords[0] >= 0 and thread not in operand.supply.read)
+    place = f"{_thread(operand, thread)}, {operand.layout.slots[value]}"
+    return place[0].upper() + place[1:], [held + unread]
+
+
+def selection(operands: dict[str, Operand], name: str, pick: Pick, in_registers: bool) -> list[Line]:
+    """Where a cell's element is; and for one of D, the row of A and the column of B that feed it."""
+    operand = operands.get(name)
+    if operand is None:
+        return []
+    rows, columns = operand.supply.contents.shape[:2] if in_registers else operand.thread.shape
+    if pick.row not in range(rows) or pick.column not in range(columns):
+        return []
+    if in_registers:
+        return [_contents(operand, pick.row, pick.column)]
+    lines = [_holders(operand, pick.row, pick.column)]
+    for feeder, title, where in (("A", f"Row {pick.row}", pick.row), ("B", f"Column {pick.column}", pick.column)):
+        if name == "D" and (source := operands.get(feeder)):
+            index = np.s_[where] if feeder == "A" else np.s_[:, where]
+            dim = source.fragment.dims[-1 if feeder == "A" else -2]
+            parts = stretches(source.thread[index].tolist(), source.value[index].tolist())
+            lines.append((f"{title} of {feeder}", [_stretch(source, dim, part) for part in parts]))
+    return lines

@@ -1,0 +1,62 @@
+"""Which registers supply each element of the operation, and which elements feed one of D."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import replace
+from itertools import groupby
+from typing import NamedTuple
+
+import numpy as np
+
+from ..core.digits import Ints
+from .fragment import NO_MOVE, Fragment
+
+
+class Supply(NamedTuple):
+    """`contents` and `read` are indexed as the registers are, and the others as the operand is."""
+
+    contents: Ints  # [thread, value, dim], as the registers are filled; -1 where they hold nothing.
+    read: Ints  # The threads whose registers the instruction reads.
+    thread: Ints  # The lowest thread that supplies each element,
+    value: Ints
+    copies: Ints  # and how many slots hold it.
+
+
+def supply(fragment: Fragment, lanes: int) -> Supply:
+    contents = replace(fragment, move=NO_MOVE).layout(lanes).coords
+    threads, values = np.nonzero(contents[..., 0] >= 0)
+    elements = tuple(contents[threads, values].T)
+    slot = np.full(fragment.shape, contents.size, np.int32)
+    np.minimum.at(slot, elements, threads * fragment.values + values)
+    copies = np.zeros(fragment.shape, np.int32)
+    np.add.at(copies, elements, 1)
+    if fragment.group > fragment.sharing:  # One slot stands for all the positions of its group.
+        slot, copies = (np.repeat(table[..., :: fragment.group], fragment.group, -1) for table in (slot, copies))
+    thread, value = np.divmod(slot, fragment.values)
+    return Supply(contents, np.unique(fragment.sources[fragment.active]), fragment.sources[thread], value, copies)
+
+
+class Stretch(NamedTuple):
+    """Neighbouring elements of a row or a column that one thread supplies."""
+
+    first: int
+    last: int
+    thread: int
+    values: tuple[int, int]  # The first's and the last's.
+
+
+def stretches(threads: Sequence[int], values: Sequence[int]) -> list[Stretch]:
+    """A row or a column, cut wherever the thread changes."""
+    found = []
+    for thread, group in groupby(range(len(threads)), threads.__getitem__):
+        places = list(group)
+        found.append(Stretch(places[0], places[-1], thread, (values[places[0]], values[places[-1]])))
+    return found
+
+
+def spans(numbers: Sequence[int]) -> str:
+    """Such as '4–7, 20'."""
+    ordered = sorted(set(numbers))
+    runs = [[number for _, number in run] for _, run in groupby(enumerate(ordered), lambda p: p[1] - p[0])]
+    return ", ".join(f"{run[0]}–{run[-1]}" if run[1:] else str(run[0]) for run in runs)
