@@ -189,14 +189,14 @@ class Occupancy(Displayed):
                 f"{self.columns} columns; give some buffers a column to narrow the search."
             )
         if len({buffer.cta_group for buffer in self.plan.buffers if buffer.role != "raw"}) > 1:
-            yield "The buffers mix cta_group 1 and 2, but all tcgen05 instructions of a kernel must name the same."
+            yield "The buffers mix cta_group 1 and 2, but all tcgen05 instructions of a kernel must agree."
         if odd := [placed.buffer.name for placed in self.placed if placed.column % ALIGNMENT]:
             yield f"Not at a multiple of {ALIGNMENT} columns, where Triton puts every buffer: {listed(odd)}."
         for first, second, column, end, step in self.overlaps:
             if step is not None and first.buffer.shares_with(second.buffer):
                 yield (
-                    f"{first.buffer.name} and {second.buffer.name} share columns {column}–{end - 1} on purpose "
-                    "while both are live. The kernel must order their uses of them."
+                    f"{first.buffer.name} and {second.buffer.name} share columns {column}–{end - 1} "
+                    "on purpose while both are live. The kernel must order their uses of them."
                 )
         spare = self.columns - self.allocated // 2
         if self.fits and self.allocated > SMALLEST_ALLOCATION and spare <= self.allocated // 8:

@@ -60,16 +60,17 @@ def _operand(
     return Buffer(name, "a", (rows, width), dtype, column=column, live=live)
 
 
-# Two query tiles take turns: while the tensor core works on one, softmax works on the other.
-_PING_PONG = ("Q0·K, store P1", "P1·V, load S0", "Q1·K, store P0", "P0·V, load S1")
-_HALVES = ((0, 1), (2, 3))
+# Two query tiles run side by side, so each buffer of one is at some step live beside each of the other.
+_PING_PONG = ("Q0·K, P1·V", "Q1·K, load S0", "load S1, store P0", "P0·V, store P1")
+_S_LIVE = ((0, 1), (1, 2))
+_P_LIVE = ((2, 3), (3, 0))
 
 
 def _fa4_forward(head_dim: int, tile_n: int, stages: int) -> Plan:
     buffers = []
     for stage in range(stages):
-        buffers.append(_tile(f"S{stage}", stage * tile_n, tile_n, _HALVES[stage]))
-        buffers.append(_operand(f"P{stage}", stage * tile_n + tile_n // 2, tile_n, _HALVES[1 - stage]))
+        buffers.append(_tile(f"S{stage}", stage * tile_n, tile_n, _S_LIVE[stage]))
+        buffers.append(_operand(f"P{stage}", stage * tile_n + tile_n // 2, tile_n, _P_LIVE[stage]))
     buffers += [_tile(f"O{stage}", stages * tile_n + stage * head_dim, head_dim) for stage in range(stages)]
     return Plan(tuple(buffers), steps=_PING_PONG if stages == 2 else ("Q0·K", "load S0", "store P0", "P0·V"))
 
@@ -132,8 +133,8 @@ def _fa4_backward(head_dim: int, cta_group: Value) -> Plan:
 def _cutlass_forward(head_dim: int, dtype: str) -> Plan:
     buffers = []
     for stage in range(2):
-        after_load = _HALVES[1 - stage]
-        buffers.append(_tile(f"S{stage}", 128 * stage, 128, _HALVES[stage]))
+        after_load = _P_LIVE[stage]
+        buffers.append(_tile(f"S{stage}", 128 * stage, 128, _S_LIVE[stage]))
         buffers.append(Buffer(f"V{stage}", "raw", (128, 2), "f32", column=128 * stage, live=(after_load,)))
         buffers.append(_operand(f"P{stage}", 128 * stage + 32, 128, after_load, dtype=dtype))
     buffers += [_tile(f"O{stage}", 256 + 128 * stage, head_dim) for stage in range(2)]

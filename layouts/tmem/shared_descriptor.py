@@ -265,6 +265,17 @@ class SharedTile:
         along_mn, along_k = (step * swizzle.atom_bytes for step in steps)
         return _Atoms(swizzle, self.major, _element_bytes(self.dtype), along_mn, along_k)
 
+    def __str__(self) -> str:
+        """Its layout before swizzling, in elements, as CuTe prints it."""
+        atoms, (rows, width) = self._atoms, self.atom_shape
+        down, across = self.mn // rows, self.k // width
+        inner = (width, 1) if self.major == "K" else (1, rows)
+        outer = [
+            step // atoms.element_bytes
+            for step in (atoms.mn_bytes * (down > 1), atoms.k_bytes * (across > 1))
+        ]
+        return f"(({rows},{down}),({width},{across})):(({inner[0]},{outer[0]}),({inner[1]},{outer[1]}))"
+
     def offset_bytes(self, mn: int, k: int) -> int:
         """Of an element, before swizzling: what a descriptor's start moves by."""
         return int(self._atoms.unswizzled(np.array(mn), np.array(k)))

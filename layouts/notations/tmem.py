@@ -1,0 +1,108 @@
+"""Tensor memory as text: tcgen05 instructions, `tmem(...)` buffers, and Mojo's accumulator."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import TYPE_CHECKING
+
+from ..core.arch import find_arch
+from ..core.errors import LayoutError, quoted
+from ..core.layout import Layout
+from .cpp.defines import Defines
+from .document import Document, Listed, Request
+
+if TYPE_CHECKING:
+    from ..tmem.mojo import Accumulator
+    from ..tmem.uses import Reading, Use
+
+_HINTS = ("tcgen05", "sm100", "tmem", "bop", "bx2op")
+# Text in which an instruction is only a part of another notation's layout.
+_OTHERS = re.compile(r"Layout\s*<|Tiled(MMA|Copy)|ThrID|#(ttg|triton_gpu)\.")
+_LONE = re.compile(r"\s*+(tcgen05[\w.:]*+)\s*+|\s*+(tmem)\s*+\(.*", re.IGNORECASE | re.DOTALL)
+
+
+def _on_target(layout: Layout, request: Request) -> Layout:
+    arch = find_arch(request.arch or "sm_100")
+    if arch.family != "blackwell":
+        consumer = " Consumer Blackwell cards use mma.sync." * (arch.family == "sm_120")
+        raise LayoutError(f"{arch.name} has no tensor memory; use sm_100 or sm_103.{consumer}")
+    arch.wave(request.wave)
+    return replace(layout, arch=arch.name, notes=(*layout.notes, *request.source.notes))
+
+
+class TmemDocument(Document):
+    notation = "tensor memory"
+
+    def __init__(self, request: Request, uses: list[Use]) -> None:
+        super().__init__(request)
+        self._uses, self._defines = uses, Defines(request.define)
+
+    def listed(self) -> Sequence[Listed]:
+        return [Listed(use.label, use.location) for use in self._uses]
+
+    def operands(self, pick: str | int | None) -> Sequence[str]:
+        return self._uses[self.choose(pick)].operands
+
+    def reads(self, name: str) -> bool:
+        return self._defines.was_read(name)
+
+    def reading(self, pick: str | int | None) -> Reading:
+        use = self._uses[self.choose(pick)]
+        try:
+            return use.read(self._defines, self.request.operand, self.request.shape)
+        except LayoutError as error:
+            if type(error) is not LayoutError:
+                raise
+            raise LayoutError(error.problem, use.location) from None
+
+    def layout(self, pick: str | int | None) -> Layout:
+        return _on_target(self.reading(pick).layout(), self.request)
+
+
+class MojoDocument(Document):
+    notation = "mojo"
+
+    def __init__(self, request: Request) -> None:
+        from ..tmem.mojo_text import MojoText
+
+        super().__init__(request)
+        self._text = MojoText(request.source, request.define)
+        self._uses = self._text.uses()
+
+    def listed(self) -> Sequence[Listed]:
+        return [Listed(use.name, use.location) for use in self._uses]
+
+    def operands(self, pick: str | int | None) -> Sequence[str]:
+        return ("C", "A")
+
+    def reads(self, name: str) -> bool:
+        return self._text.defines.was_read(name)
+
+    def accumulator(self, pick: str | int | None) -> Accumulator:
+        return self._text.accumulator(self._uses[self.choose(pick)])
+
+    def layout(self, pick: str | int | None) -> Layout:
+        operand = str(self.request.operand or "C").strip().upper().replace("D", "C")
+        if operand not in self.operands(pick):
+            raise LayoutError(f"threads hold the operands C and A, not {quoted(self.request.operand)}")
+        return _on_target(self.accumulator(pick).layout(operand), self.request)
+
+
+def open_text(request: Request) -> Document | None:
+    text = request.source.text
+    lowered = text.lower()
+    if "sm100tensoraccumulatorts" in lowered:
+        return MojoDocument(request)
+    if not any(hint in lowered for hint in _HINTS) or _OTHERS.search(text):
+        return None
+    from ..tmem.uses import find_uses
+
+    if uses := find_uses(request.source):
+        return TmemDocument(request, uses)
+    if (lone := _LONE.fullmatch(text)) and lone[1]:
+        raise LayoutError(f"{quoted(lone[1])} has no map; tcgen05.ld, tcgen05.st and tcgen05.mma have")
+    if lone:
+        raise LayoutError("write a buffer as tmem(accumulator, 128x256, f32, cta_group=1)")
+    return None

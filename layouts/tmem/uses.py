@@ -1,0 +1,169 @@
+"""The tcgen05 instructions and tmem(...) buffers in a text, and the layout of each.
+
+`X via LOAD` is the matrix X in the registers of the warps that load or store it.
+"""
+
+from __future__ import annotations
+
+import re
+from dataclasses import replace
+from typing import NamedTuple
+
+from ..core.errors import LayoutError, LimitError, Location, quoted
+from ..core.layout import Layout
+from ..notations.cpp.defines import Defines
+from ..notations.source import Source
+from .checks import either
+from .placement import Placement
+from .reach import through
+from .shapes import KINDS
+from .spellings import read_mma, read_placement, read_transfer
+from .transfer import Transfer
+
+_NAME = re.compile(
+    r"""(?<![\w])(?:
+        tcgen05\.(?:ld|st|mma)\b(?:\.[\w:]++)*+
+      | sm100_(?:tmem_(?:load|store)|mma)_\w++
+      | (?:ld|st)(?:16|32)x\d++b(?:x2)?op\b
+      | tmem(?=\s*+\(\s*+(?:role\s*+=\s*+)?["']?\w++["']?\s*+,\s*+(?:shape\s*+=\s*+)?["']?\d)
+    )""",
+    re.VERBOSE | re.IGNORECASE,
+)
+_COMMENTS = re.compile(r"//[^\n]*|/\*.*?(?:\*/|\Z)", re.DOTALL)
+_STATEMENT = 3000  # Characters after a name: room for 128 registers.
+_MOST_USES = 20_000
+_MOST_NAMES = 128
+_OPERANDS = {"c": "D", "d": "D", "a": "A", "sfa": "sfa", "sa": "sfa", "sfb": "sfb", "sb": "sfb"}
+
+
+class Reading(NamedTuple):
+    """A buffer, a transfer, or the one through the other."""
+
+    placement: Placement | None = None
+    transfer: Transfer | None = None
+    split: str = "none"
+    name: str = ""
+    warnings: tuple[str, ...] = ()
+    notes: tuple[str, ...] = ()
+
+    def layout(self) -> Layout:
+        if self.placement is None:
+            assert self.transfer is not None
+            return self.transfer.layout()
+        layout = (
+            through(self.placement, self.transfer, self.split) if self.transfer else self.placement.layout()
+        )
+        return replace(
+            layout,
+            name=layout.name.replace(str(self.placement), self.name or str(self.placement)),
+            warnings=layout.warnings + self.warnings,
+            notes=layout.notes + self.notes,
+        )
+
+
+class Use(NamedTuple):
+    label: str
+    name: str  # In lower case, as is the rest of its statement.
+    rest: str
+    location: Location
+    via: Use | None = None
+
+    @property
+    def is_mma(self) -> bool:
+        return self.name.startswith(("tcgen05.mma", "sm100_mma"))
+
+    @property
+    def is_transfer(self) -> bool:
+        return not self.is_mma and self.name != "tmem"
+
+    @property
+    def operands(self) -> tuple[str, ...]:
+        return read_mma(self.name, self.rest).operands if self.is_mma else ("D",) * self.is_transfer
+
+    def _operand(self, given: str | None) -> str:
+        operand = "D" if given is None else _OPERANDS.get(str(given).strip().lower(), "")
+        if operand not in self.operands:
+            shared = "B is in shared memory, where a descriptor finds it; " * (
+                self.is_mma and given in ("B", "b")
+            )
+            raise LayoutError(f"{shared}the operand must be {either(self.operands)}, not {quoted(given)}")
+        return operand
+
+    def _of_mma(self, given: str | None, shape: tuple[int, ...] | None) -> Reading:
+        written, operand = read_mma(self.name, self.rest), self._operand(given)
+        mma = written.mma(operand, shape)
+        placement = written.placement(mma, operand)
+        kind = KINDS[mma.kind]
+        open_type = (operand == "D" and not written.d_dtype and kind.outputs[1:]) or (
+            operand == "A" and not written.a_dtype and kind.inputs[1:]
+        )
+        note = f"The text does not give the type of {operand}, so it is {placement.dtype}; idesc=0x... would."
+        return Reading(
+            placement,
+            None,
+            "none",
+            f"{mma.name} {operand}",
+            mma.warnings(operand == "A"),
+            (note,) * bool(open_type),
+        )
+
+    def read(
+        self, defines: Defines, operand: str | None = None, shape: tuple[int, ...] | None = None
+    ) -> Reading:
+        if self.is_transfer:
+            self._operand(operand)
+            return Reading(transfer=read_transfer(self.name, self.rest, defines))
+        found = self._of_mma(operand, shape) if self.is_mma else Reading(read_placement(self.rest))
+        if self.via is None:
+            return found
+        split = re.search(r"\bsplit\s*+=\s*+(\w*)", self.via.rest)
+        transfer = read_transfer(self.via.name, self.via.rest, defines)
+        return found._replace(transfer=transfer, split=split[1] if split else "none")
+
+
+def _sense(name: str, rest: str) -> str:
+    """The part of a statement that can change its map, so that uses on other registers count as one."""
+    if name.startswith("tcgen05.") and "16x32bx2" not in name:
+        return "".join(re.findall(r"idesc\s*=\s*\w+|m\d+n\d+\w*|split\s*=\s*\w+", rest))
+    if name.startswith("sm100_tmem"):
+        return ""
+    return re.sub(r"\{[^{}]*\}|\[[^\[\]]*\]|[\s,\"]", "", rest) if name.startswith("tcgen05.") else rest
+
+
+def find_uses(source: Source) -> list[Use]:
+    """Each different one, where it first stands."""
+    text = _COMMENTS.sub(lambda comment: re.sub(r"[^\n]", " ", comment[0]), source.text)
+    text = re.sub(r"(?<=[\db.])\*(?=\d)", "x", text)  # Cleaning turns × into *.
+    names = list(_NAME.finditer(text))
+    if len(names) > _MOST_USES:
+        raise LimitError(f"the text uses more than the limit of {_MOST_USES:,} instructions")
+    ends = [*(found.start() for found in names[1:]), len(text)]
+    rests = [
+        text[found.end() : min(end, found.end() + _STATEMENT)].lower()
+        for found, end in zip(names, ends, strict=False)
+    ]
+    uses: dict[tuple[str, ...], Use] = {}
+    index = 0
+    while index < len(names):
+        joined = (
+            index + 1 < len(names) and re.search(r"\bvia\s++(?:\w++(?:::|\.))*+$", rests[index]) is not None
+        )
+        parts = [(names[at], rests[at].partition(";")[0]) for at in range(index, index + 1 + joined)]
+        index += len(parts)
+        key = tuple(
+            word for found, rest in parts for word in (found[0].lower(), _sense(found[0].lower(), rest))
+        )
+        if key in uses:
+            continue
+        if len(uses) == _MOST_NAMES:
+            raise LimitError(f"the text has more than the limit of {_MOST_NAMES} different instructions")
+        first, *via = (
+            Use(found[0], found[0].lower(), rest, source.locate(*found.span())) for found, rest in parts
+        )
+        if via and (first.is_transfer or not via[0].is_transfer):
+            raise LayoutError("via goes between a buffer or an MMA, and a load or store", via[0].location)
+        taken = any(other.label == first.label for other in uses.values())
+        uses[key] = first._replace(
+            label=first.label + f"#{len(uses) + 1}" * taken, via=via[0] if via else None
+        )
+    return list(uses.values())

@@ -1,0 +1,260 @@
+"""The planner against real kernels' column maps, and against brute force."""
+
+import itertools
+import random
+import re
+
+import pytest
+
+import tilescope as ts
+from tilescope.layouts.tmem.plan_text import read_plan
+from tilescope.layouts.tmem.planner import tmem_plan
+from tilescope.layouts.tmem.presets import PRESETS
+
+# Worked out from each kernel's offset arithmetic. The ends are excluded.
+MAPS = {
+    "fa4-forward": "S0 0-128 P0 64-128 S1 128-256 P1 192-256 O0 256-384 O1 384-512",
+    "fa4-forward head_dim=64": "S0 0-128 P0 64-128 S1 128-256 P1 192-256 O0 256-320 O1 320-384",
+    "fa4-backward head_dim=64": "S 0-128 P 0-64 dV 128-192 dP 192-320 dS 192-256 dQ 192-256 dK 320-384",
+    "fa4-backward cta_group=1": "S 0-128 P 0-64 dV 128-256 dP 256-384 dS 256-320 dQ 256-384 dK 384-512",
+    "fa4-backward": "S 0-128 P 0-64 dV 128-256 dP 256-384 dS 256-320 dQ 64-128 dK 384-512",
+    "fa4-backward head_dim=192": "S 320-448 P 320-384 dV 0-128 dP 384-512 dS 384-448 dQ 416-512 dK 128-320",
+    "cutlass-fmha": "S0 0-128 V0 0-2 P0 32-96 S1 128-256 V1 128-130 P1 160-224 O0 256-384 O1 384-512",
+    "cutlass-fmha-backward": "dK 0-128 dV 128-256 dP 256-384 dQ 256-384 S 384-512 P 384-448",
+    "mojo-attention head_dim=64": "S 0-128 O 128-192 P 192-256",
+    "mojo-attention": "S 0-128 O 128-256 P 256-320",
+    "mojo-attention head_dim=256 tile_n=64": "S 0-64 O 64-320 P 320-352",
+    "mojo-attention stages=2": "S0 0-128 S1 128-256 O 256-384 P 384-448",
+    "gemm tile_n=128": "acc0 0-128 acc1 128-256",
+    "gemm tile_n=192": "acc0 0-192 acc1 192-384",
+    "gemm tile_n=256": "acc0 0-256 acc1 256-512",
+    "block-scaled-gemm": "acc0 0-256 acc1 208-464 SFA 464-480 SFB 480-512",
+    "block-scaled-gemm tile_n=128": "acc0 0-128 acc1 128-256 SFA 256-272 SFB 272-288",
+}
+STORED = """version = 1
+title = "Two halves"
+preset = "gemm tile_n=192 stages=2"
+steps = ["fill", "drain", "idle"]
+
+[[buffer]]
+name = "top"
+role = "accumulator"
+shape = [64, 96]
+dtype = "f16"
+live = [2, 0]
+
+[[buffer]]
+name = "bottom"
+role = "accumulator"
+shape = [64, 64]
+dtype = "f32"
+lane = 16
+column = 8
+shares = ["top"]
+live = [[0, 0], [2, 2]]
+"""
+
+
+def preset(text):
+    name, *settings = text.split()
+    return PRESETS[name].plan(**dict(setting.split("=") for setting in settings)).to_toml()
+
+
+def buffer(name, width, extra="", rows=128, role="accumulator"):
+    return (
+        f'[[buffer]]\nname = "{name}"\nrole = "{role}"\nshape = [{rows}, {width}]\ndtype = "f32"\n{extra}\n'
+    )
+
+
+@pytest.mark.parametrize("name", MAPS)
+def test_presets_have_their_kernels_columns(name):
+    report = tmem_plan(preset(name))
+    assert " ".join(f"{b.name} {column}-{end}" for b, column, end in report.placed) == MAPS[name]
+    assert report.fits and report.problems == []
+
+
+def test_no_preset_overlaps_live_buffers_and_each_reads_back():
+    for found in PRESETS.values():
+        for values in itertools.product(*(parameter.choices for parameter in found.parameters)):
+            given = dict(zip((parameter.name for parameter in found.parameters), values, strict=True))
+            if (given.get("head_dim"), given.get("cta_group")) not in ((64, 2), (192, 1)):
+                plan = found.plan(**given)
+                report = tmem_plan(plan.to_toml())
+                assert report.plan == plan and not report.clashes
+
+
+@pytest.mark.parametrize("strip", ["", "preset", "preset|column"])
+def test_flash_attention_4_at_256_needs_768_and_is_offered_a_way_to_fit(strip):
+    def report_at(head_dim):
+        return tmem_plan(re.sub(rf"(?m)^({strip}) = .*", "", preset(f"fa4-forward head_dim={head_dim}")))
+
+    assert report_at(128).columns == 512
+    report = report_at(256)
+    assert (report.columns, report.fits) == (768, False)
+    assert "256 more" in report.problems[0]
+    assert "stages" in report.fixes[0].change
+    for fix in report.fixes:
+        after = tmem_plan(fix.plan.to_toml())
+        assert after.fits and not after.problems and after.columns <= fix.columns
+
+
+def test_a_stored_plan_reads_and_writes_the_same():
+    assert read_plan(STORED).to_toml() == STORED
+    report = tmem_plan(STORED)
+    assert (report.columns, report.allocated, report.ctas_per_sm) == (96, 128, 4)
+    assert (report.cells, report.filled) == (64 * 96 + 64 * 64, (64 * 48 + 64 * 64) / (128 * 128))
+
+
+@pytest.mark.parametrize(
+    ("width", "allocated", "ctas"), [(8, 32, 16), (32, 32, 16), (40, 64, 8), (384, 512, 1)]
+)
+def test_the_allocation_is_a_power_of_two_from_32(width, allocated, ctas):
+    report = tmem_plan(buffer("acc", width))
+    assert (report.columns, report.allocated, report.ctas_per_sm) == (width, allocated, ctas)
+
+
+def test_small_buffers_are_not_rounded_up_one_by_one():
+    text = buffer("acc", 384) + "".join(buffer(name, 4, role="sfa") for name in "xyz")
+    assert tmem_plan(text).columns == 396
+
+
+@pytest.mark.parametrize(
+    ("first", "second", "clash"),
+    [
+        ("live = [0, 2]", "live = [2, 3]", True),
+        ("live = [0, 1]", "live = [2, 3]", False),
+        ("live = [4, 1]", "live = [2, 3]", False),
+        ("live = [4, 1]", "live = [1, 3]", True),
+        ("live = [4, 1]", "live = [9, 9]", True),
+        ("live = [[0, 1], [4, 5]]", "live = [2, 3]", False),
+        ("", "live = [2, 3]", True),
+        ("", 'shares = ["x"]', False),
+        ("", "lane = 16", False),
+    ],
+)
+def test_an_overlap_is_a_problem_only_between_live_buffers(first, second, clash):
+    report = tmem_plan(
+        buffer("x", 64, f"column = 0\n{first}", 64) + buffer("y", 64, f"column = 48\n{second}", 64)
+    )
+    assert ["x and y overlap in columns 48–63" in problem for problem in report.problems] == [True] * clash
+    assert [fix.columns for fix in report.fixes] == [128] * clash
+
+
+def fewest_columns(widths, fixed, rivals):
+    """First fit in every order. Some order gives the optimum: that of an optimal placement's columns."""
+    best = sum(widths) + 999
+    for order in itertools.permutations(set(range(len(widths))) - set(fixed)):
+        starts = dict(fixed)
+        for i in order:
+            spans = [(at, at + widths[j]) for j, at in starts.items() if (i, j) in rivals]
+            candidates = (0, *(-(-end // 4) * 4 for _, end in spans))
+            starts[i] = min(at for at in candidates if all(at + widths[i] <= a or b <= at for a, b in spans))
+        best = min(best, max(at + widths[i] for i, at in starts.items()))
+    return best
+
+
+def test_automatic_placement_is_sound_and_optimal():
+    for seed in range(300):
+        rng = random.Random(seed)
+        count = rng.randint(2, 6)
+        widths = [rng.choice([2, 6, 8, 16, 24, 40, 64, 72]) for _ in range(count)]
+        lives = [[rng.sample(range(9), 2) for _ in range(rng.choice([1, 1, 2]))] for _ in range(count)]
+        lives = [[[a, (a + b % 3) % 9] for a, b in live] for live in lives]
+        fixed = {0: rng.choice([0, 10, 32])} if seed % 3 == 0 else {}
+        alive = [{(a + i) % 9 for a, b in live for i in range((b - a) % 9 + 1)} for live in lives]
+        rivals = {(i, j) for i, j in itertools.permutations(range(count), 2) if alive[i] & alive[j]}
+        extras = [
+            f"live = {live}\n" + f"column = {fixed.get(i)}" * (i in fixed) for i, live in enumerate(lives)
+        ]
+        report = tmem_plan("".join(buffer(i, widths[i], extras[i], role="raw") for i in range(count)))
+        placed = report.placed
+        assert all(placed[i].end <= placed[j].column or placed[j].end <= placed[i].column for i, j in rivals)
+        assert report.columns == report.at_least == fewest_columns(widths, fixed, rivals), seed
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "line", "words"),
+    [
+        ("version = 1", "version = 2", 1, "version"),
+        ("title", "titel", 2, "did you mean title"),
+        ('"top"\nrole', "top\nrole", 7, "quotes"),
+        ('role = "accumulator"\nshape = [64, 64]', "shape = [64, 64]", 13, "no role"),
+        ("[64, 64]", "[96, 64]", 16, "M is 64 or 128"),
+        ("[64, 64]", "[64, 64.0]", 16, "whole number"),
+        ("[64, 64]", "[128, 64]", 18, "lane 16"),
+        ('"f32"', '"f33"', 17, "element type"),
+        ("lane = 16", "lane = 8", 18, "0 or 16"),
+        ("column = 8", "colunm = 8", 19, "did you mean column"),
+        ("column = 8", "column = -8", 19, "at least 0"),
+        ("column = 8", "column = true", 19, "whole number"),
+        ("column = 8", "column = " + "9" * 5000, 21, "digits"),
+        ('["top"]', '["tip"]', 20, "no other buffer"),
+        ('"bottom"', '"top"', 14, "already called"),
+        ("[2, 0]", "[2]", 11, "first, last"),
+        ("[2, 0]", "[]", 11, "always"),
+        ("[[buffer]]", "[[buffers]]", 6, "did you mean buffer"),
+        ("lane", "a." * 5000 + "b", 18, "limit"),
+    ],
+    ids=lambda value: str(value)[:20],
+)
+def test_a_mistake_is_named_by_its_line(old, new, line, words):
+    with pytest.raises(ts.LayoutError, match=words) as raised:
+        tmem_plan(STORED.replace(old, new))
+    assert raised.value.location.line == line
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "\ufeff" + STORED.replace("\n", "\r\n"),
+        STORED.encode("utf-16"),
+        f"Try this:\n```toml\n{STORED}```",
+        re.sub('"(.*?)"', "“\\1”", STORED).replace(" = ", "\u00a0=\t"),
+        STORED.replace("[64, 96]", '"64×96"').replace("[buffer]", "[Buffer]").replace('"f16"', '"FP16"'),
+        "".join(f"+{line}\n" for line in STORED.splitlines()),
+    ],
+    ids=range(6),
+)
+def test_a_plan_is_read_as_people_save_it(text):
+    assert read_plan(text) == read_plan(STORED)
+
+
+def test_mangled_text_raises_nothing_but_layout_errors():
+    mojo = "alias n = 64\nSM100TensorAccumulatorTS[DType.float16, DType.float32, n, n, n, 2 * n, n, 128]"
+    texts = {
+        STORED: lambda text: tmem_plan(text).facts(),
+        mojo: ts.parse,
+        "tmem(a, 128x32, bf16, cta_group=2) via tcgen05.st.16x32bx2.x2.b32 [t], 4 split=lanes": ts.parse,
+        "tcgen05.mma.cta_group::2.kind::mxf4.block_scale.scale_vec::2X idesc=0x50a004a0": ts.parse,
+    }
+    junk = [
+        "",
+        "0",
+        "-1",
+        "256",
+        "9" * 30,
+        "true",
+        "[",
+        "]",
+        "(",
+        "{}",
+        '""',
+        "=",
+        ".",
+        ",",
+        "²",
+        "\n",
+        "1e9",
+        "x",
+    ]
+    rng, refused = random.Random(0), 0
+    for text, read in texts.items():
+        for _ in range(250):
+            words = re.findall(r"\w+|\W", text)
+            for _ in range(rng.randint(1, 2)):
+                words[rng.randrange(len(words))] = rng.choice(junk + words)
+            try:
+                read("".join(words))
+            except ts.LayoutError:
+                refused += 1
+    assert 500 < refused < 1000
