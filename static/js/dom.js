@@ -11,15 +11,22 @@ export function h(tag, properties = {}, ...children) {
 }
 
 // Run `action` once calls have stopped for a moment; `flush` runs a waiting call now.
-export function debounced(action, milliseconds) {
+// If `eager()`, the first call after a pause does not wait.
+export function debounced(action, milliseconds, eager = () => false) {
   let timer = null;
+  let calledAt = -Infinity;
+  let hurried = false;
   const run = () => {
     timer = null;
+    hurried = false;
     action();
   };
   const call = () => {
     clearTimeout(timer);
+    hurried ||= performance.now() - calledAt > milliseconds && eager();
+    calledAt = performance.now();
     timer = setTimeout(run, milliseconds);
+    if (hurried) queueMicrotask(call.flush);
   };
   call.cancel = () => {
     clearTimeout(timer);

@@ -24,7 +24,7 @@ export function render({ model, el }) {
     const text = editor.getValue();
     model.send_msg(text.length > TEXT_LIMIT ? { refused: "the text" } : { edit: active, text, replaced: emptied });
     emptied = false;
-  }, 60);
+  }, 60, () => editor.session.getLength() < 2000);
 
   function activate(name) {
     send.flush();
