@@ -42,7 +42,8 @@ class CkDocument(Document):
         return found if isinstance(found, Evaluated) else self.reader.evaluate(self._choice(pick))
 
     def operands(self, pick: str | int | None) -> Sequence[str]:
-        return self.resolve(pick).operands
+        about = self.resolve(pick).about
+        return about.operands if about else ()
 
     def layout(self, pick: str | int | None) -> Layout:
         found = self.resolve(pick)

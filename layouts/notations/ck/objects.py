@@ -7,7 +7,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
 from functools import partial
 from math import prod
-from typing import TypeVar
+from typing import NamedTuple, TypeVar
 
 from ...core.dtypes import DType
 from ...core.errors import LayoutError, LimitError, MissingOption
@@ -124,12 +124,20 @@ class Rake(Object):
         return self.pattern.constants.get(word)
 
 
+class About(NamedTuple):
+    """What there is to say of a GEMM type, besides its layouts."""
+
+    title: str
+    facts: tuple[tuple[str, int | str], ...] = ()  # Under CK's own names.
+    operands: tuple[str, ...] = ("C", "A", "B")  # The default comes first.
+    grain: tuple[int, int] | None = None  # The part of C that one instruction computes, if C has several.
+
+
 class Operands(Object, ABC):
     """A type that stands for the operands of a product."""
 
-    def operands(self) -> tuple[str, ...]:
-        """The default comes first."""
-        return ("C", "A", "B")
+    @abstractmethod
+    def about(self, picked: Argument) -> About: ...
 
     @abstractmethod
     def operand(self, name: str, picked: Argument) -> Tile | Layout:

@@ -24,7 +24,7 @@ from .catalogue import Build, Catalogue, Choice
 from .encoding import ARGUMENTS, Refused
 from .gemm import picking
 from .library import ENCODING, CkLibrary
-from .objects import Tile, as_tile
+from .objects import About, Tile, as_tile
 from .sites import Site, Sites
 
 DEFAULT_ARCH = "gfx942"
@@ -41,14 +41,14 @@ class Evaluated(NamedTuple):
     warnings: tuple[str, ...]
     notes: tuple[str, ...]
     choice: Choice | None  # None once the encoding is no longer the text's.
-    operands: tuple[str, ...] = ()  # If the choice is a GEMM type.
+    about: About | None = None  # If the choice is a GEMM type.
 
 
 class Selected(NamedTuple):
     """The map of the instruction that a selector chooses, which is not an encoding."""
 
     layout: Layout
-    operands: tuple[str, ...]
+    about: About | None
 
 
 class Reader:
@@ -104,10 +104,10 @@ class Reader:
         try:
             picked = chosen(ev, choice)
             gemm = picking.operands_of(picked, self.library)
-            operands = gemm.operands() if gemm else ()
+            about = gemm.about(picked) if gemm else None
             found = picking.operand_of(gemm, operand, picked) if gemm else picked.value()
             if isinstance(found, Layout):
-                return Selected(replace(found, notes=(*self._notes, *ev.notes, *found.notes)), operands)
+                return Selected(replace(found, notes=(*self._notes, *ev.notes, *found.notes)), about)
             tile = as_tile(Argument(picked.node, picked.frame, ev, found))
         except MissingSymbols as missing:
             raise picking.as_whole_gemms(missing.needs, self.defines, self.library) from None
@@ -118,7 +118,7 @@ class Reader:
         for directive in choice.build.preprocessor.overruled:
             ev.warn(f"`{directive}` does not select this code; it is drawn as if it did.")
         name = choice.site.holders[-1].name if choice.site.holders else ""
-        return Evaluated(tile, name, tuple(ev.warnings), (*self._notes, *ev.notes), choice, operands)
+        return Evaluated(tile, name, tuple(ev.warnings), (*self._notes, *ev.notes), choice, about)
 
     def layout(self, evaluated: Evaluated) -> Layout:
         arch, wave, dtype = self.library.arch.name, self.library.wave, evaluated.tile.dtype

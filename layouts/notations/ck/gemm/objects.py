@@ -14,10 +14,10 @@ from ....instructions.selectors import Selection
 from ...cpp.standard import constant
 from ...cpp.tokens import Span, Tokens
 from ...cpp.values import Argument, Object, Value, gather
-from ..objects import OPERAND_DIMS, Operands, Tile
+from ..objects import OPERAND_DIMS, About, Operands, Tile
 from .warp import Impl, WarpGemm
 from .words import OPERAND_MEMBERS
-from .xdl import MEMBERS, SIZES, TRAITS, Traits, XdlGemm
+from .xdl import MEMBERS, PRESETS, SIZES, TRAITS, Traits, XdlGemm
 
 _DATA_TYPES = ("ADataType", "BDataType", "CDataType")
 
@@ -76,6 +76,10 @@ class WarpGemmType(Operands):
         }
         return members.get(word)
 
+    def about(self, picked: Argument) -> About:
+        facts = [(name, self.member(name) or 0) for name in ("kM", "kN", "kK", "kKPerThread")]
+        return About(str(self), (*facts, ("get_num_of_access()", self.gemm.iterations)))
+
     def operand(self, name: str, picked: Argument) -> Tile:
         return self._tile(name)
 
@@ -126,8 +130,12 @@ class SelectorType(Operands):
             raise LayoutError(f"CK selects for waves of {layout.lanes} only; leave the wave size out")
         return layout
 
-    def operands(self) -> tuple[str, ...]:
-        return ("C", "A", "B", *(("sfa", "sfb") if "scale" in self.selection.entry else ()))
+    def about(self, picked: Argument) -> About:
+        selection = self.selection
+        facts = {name: int(value) for name, value in selection.constants.items()}
+        facts |= {"KPerXdlops": selection.k} if self.kind == "mfma" else {}
+        scales = ("sfa", "sfb") if selection.instruction().scaled else ()
+        return About(selection.entry, tuple(facts.items()), ("C", "A", "B", *scales))
 
 
 @dataclass(frozen=True)
@@ -142,12 +150,21 @@ class TraitsType(Operands):
     def member(self, word: str) -> Value | None:
         return self.traits[MEMBERS.index(word)] if word in MEMBERS else None
 
+    def about(self, picked: Argument) -> About:
+        gemm = self._fitted(picked)
+        title = next((name for name, traits in PRESETS.items() if traits == self.traits), str(self))
+        facts = {"MWaves": gemm.m_waves, "NWaves": gemm.n_waves, "KPerThread": gemm.k_per_thread}
+        return About(title, tuple(facts.items()), grain=self.traits[:2])
+
     def operand(self, name: str, picked: Argument) -> Tile:
+        gemm = self._fitted(picked)
+        return Tile(gemm.encoding(name), find_dtype(gemm.dtype(name)), OPERAND_DIMS[name], gemm.notes(name))
+
+    def _fitted(self, picked: Argument) -> XdlGemm:
         """The tile and the type are what their usual names mean where the traits stand."""
         steps: list[Callable[[], Value]] = [_named(word, picked).integer for word in SIZES]
         *sizes, dtype = gather([*steps, partial(element_type, _named("DataType", picked))])
-        gemm = XdlGemm.of(self.arch, self.traits, dtype, *sizes)
-        return Tile(gemm.encoding(name), find_dtype(gemm.dtype(name)), OPERAND_DIMS[name], gemm.notes(name))
+        return XdlGemm.of(self.arch, self.traits, dtype, *sizes)
 
 
 def _named(word: str, beside: Argument) -> Argument:

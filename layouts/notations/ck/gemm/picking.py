@@ -10,7 +10,7 @@ from ....core.layout import Layout
 from ...cpp import members
 from ...cpp.defines import Defines
 from ...cpp.values import Argument, Builtin, Instance, Unknown
-from ..objects import Defaulted, Operands, Tile, as_tile
+from ..objects import About, Defaulted, Operands, Tile, as_tile
 from .words import GEMM_TYPE, OPERAND_MEMBERS
 
 if TYPE_CHECKING:
@@ -22,6 +22,9 @@ _USUAL_MEMBERS = ("kM", "kN", "kK", *OPERAND_MEMBERS)
 
 class _Written(Operands):
     """A warp GEMM that the text itself defines."""
+
+    def about(self, picked: Argument) -> About:
+        return About(str(picked.node))
 
     def operand(self, name: str, picked: Argument) -> Tile:
         value = members.of_struct(picked.evaluator, picked.value(), f"{name}WarpDstrEncoding")
@@ -45,7 +48,7 @@ def operands_of(picked: Argument, library: CkLibrary) -> Operands | None:
 
 
 def operand_of(gemm: Operands, wanted: str | None, picked: Argument) -> Tile | Layout:
-    names = gemm.operands()
+    names = gemm.about(picked).operands
     word = (names[0] if wanted is None else str(wanted)).strip().lower()
     name = next((name for name in names if name.lower() == _SPELLINGS.get(word, word)), None)
     if name is None:

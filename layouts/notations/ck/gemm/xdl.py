@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 from ....core.arch import Arch
 from ....core.errors import LayoutError, plural
+from ....instructions.block import MOST_THREADS
 from ....instructions.selectors import EIGHT_BIT, Selection, accumulator, select_mfma
 from ..encoding import Encoding, from_names
 
@@ -15,7 +16,6 @@ TRAITS = "BlockwisGemmXdlTraits"
 MEMBERS = ("MPerXDL", "NPerXDL", "MXdlPerWave", "NXdlPerWave", "K1")
 SIZES = ("BlockSize", "MPerBlock", "NPerBlock", "KPerBlock")
 _WAVE = 64
-_MOST_THREADS = 1024
 # The largest K1 for which gfx950 keeps to the instructions of gfx942.
 _SINGLE_RATE = {"f16": 4, "bf16": 4, "s8": 8, **dict.fromkeys(EIGHT_BIT, 31)}
 
@@ -83,7 +83,7 @@ class XdlGemm:
             f"CK selects {self.selection.entry}, which is {self.selection.instruction().name}."
         )
         one_repeat = (
-            f"CK keeps one repeat of {operand} in registers at a time; here the repeat is the slowest part "
+            "CK keeps one repeat of A and of B in registers at a time; here the repeat is the slowest part "
             "of the value. K1 sets the width of a read, and does not change who holds what."
         )
         return (found,) if operand == "C" else (found, one_repeat)
@@ -116,9 +116,9 @@ def _misfits(traits: Traits, m: int, n: int) -> list[str]:
 def _wrong_threads(threads: int, m_waves: int, n_waves: int) -> list[str]:
     due = m_waves * n_waves * _WAVE
     need = f"the tile takes {m_waves} × {n_waves} waves of {_WAVE}, which is {due:,} threads"
-    if due > _MOST_THREADS:
+    if due > MOST_THREADS:
         return [
-            f"{need}, and a block has at most {_MOST_THREADS:,}; shrink the tile, or give a wave more XDLs"
+            f"{need}, and a block has at most {MOST_THREADS:,}; shrink the tile, or give a wave more XDLs"
         ]
     return [f"BlockSize = {threads}, but {need}; use {due}, or change the tile"] if due != threads else []
 

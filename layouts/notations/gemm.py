@@ -1,0 +1,102 @@
+"""Any text with operands as one whole product: its three layouts, and the figures that describe it."""
+
+from __future__ import annotations
+
+import re
+from math import prod
+from typing import NamedTuple
+
+from ..core.arch import find_arch
+from ..core.dtypes import find_dtype
+from ..core.errors import LayoutError
+from ..core.layout import Layout
+from ..core.query import Query
+from ..instructions.block import BlockGemm, register_limit
+from ..instructions.fragment import REGISTER_BITS
+from .block import EXAMPLE, BlockDocument
+from .ck.document import CkDocument
+from .ck.objects import About
+from .cpp.program import deep_stack
+from .instruction import InstructionDocument
+from .reading import open_text, parse_query
+
+Facts = dict[str, int | str]
+
+
+class Gemm(NamedTuple):
+    """A is (m, k), B is (k, n) and C is (m, n), whatever order the text's own notation has."""
+
+    title: str
+    query: Query  # With an operand, it gives one of the layouts in the text's own order.
+    operands: dict[str, Layout]  # An input that has no map is left out,
+    absent: dict[str, str]  # with the reason.
+    tile: tuple[int, int, int]
+    grain: tuple[int, int]  # The part of C that one instruction, or one warp GEMM, computes.
+    registers: dict[str, int]  # Per thread, to hold the whole tile of each operand.
+    facts: Facts  # What else the kind of text has to say.
+
+    @property
+    def register_limit(self) -> int | None:
+        result = self.operands["C"]
+        arch = find_arch(str(result.arch))
+        return register_limit(arch.family, arch.vendor, result.threads)
+
+    @property
+    def warnings(self) -> tuple[str, ...]:
+        return tuple(dict.fromkeys(text for layout in self.operands.values() for text in layout.warnings))
+
+    @property
+    def notes(self) -> tuple[str, ...]:
+        return tuple(dict.fromkeys(text for layout in self.operands.values() for text in layout.notes))
+
+
+def gemm_in(query: Query) -> Gemm:
+    query, options = query._replace(operand=None), query._replace(operand=None).options
+    pick = options.pop("pick")
+    with deep_stack():
+        document = open_text(dict(query.files), **options)
+        if isinstance(document, InstructionDocument):
+            modifiers = tuple(document.modifiers(pick)[0].items())
+            return _built(BlockGemm(document.instruction(pick), modifiers=modifiers))
+        if isinstance(document, BlockDocument):
+            return _built(document.gemm)
+        if isinstance(document, CkDocument) and (about := document.resolve(pick).about):
+            return _of_ck(query, about)
+    raise LayoutError(
+        f"this text is not a whole product; give an instruction, {EXAMPLE}, or one of CK's warp GEMMs, "
+        "selectors or XDL traits"
+    )
+
+
+def _built(block: BlockGemm) -> Gemm:
+    one = block.instruction
+    absent = {name: reason for name, reason in one.absent.items() if name in ("A", "B")}
+    operands = {name: block.layout(name.replace("C", "D")) for name in "ABC" if name not in absent}
+    facts: Facts = {
+        f"{block.unit}s": " × ".join(map(str, block.warps)),
+        "repeats": " × ".join(map(str, block.repeats)),
+        f"issues per {block.unit}": prod(block.repeats),
+    }
+    if one.cycles:
+        facts["cycles of issue"] = prod(block.repeats) * one.cycles
+    registers = {name.replace("D", "C"): count for name, count in block.registers().items()}
+    return Gemm(
+        one.name, Query.of(str(block)), operands, absent, block.tile, (one.m, one.n), registers, facts
+    )
+
+
+def _of_ck(query: Query, about: About) -> Gemm:
+    operands = {name: parse_query(query._replace(operand=name)) for name in "ABC"}
+    registers = {name: _registers(layout) for name, layout in operands.items()}
+    if operands["B"].dims[-1] == "k":
+        operands["B"] = operands["B"].transposed()
+    (m, n), k = operands["C"].shape[-2:], operands["A"].shape[-1]
+    return Gemm(
+        about.title, query, operands, {}, (m, n, k), about.grain or (m, n), registers, dict(about.facts)
+    )
+
+
+def _registers(layout: Layout) -> int:
+    if layout.slots:  # An instruction may leave gaps between its values.
+        return int(re.findall(r"\d+", layout.slots[-1])[0]) + 1
+    return -(-layout.values * find_dtype(str(layout.dtype)).bits // REGISTER_BITS)
