@@ -85,8 +85,8 @@ class Conflicts:
         return tuple(notes)
 
 
-def target_of(layout: Layout, arch: str | None, op: Op) -> Arch:
-    """The GPU to count for, once it is known to run this layout and this access."""
+def running(layout: Layout, arch: str | None) -> Arch:
+    """The GPU to count for, once its warps are known to be the layout's."""
     if not isinstance(layout, Layout):
         raise LayoutError("an access needs a Layout; get one from parse")
     if arch is None and layout.arch is None:
@@ -98,6 +98,12 @@ def target_of(layout: Layout, arch: str | None, op: Op) -> Arch:
             f"this layout has {layout.lanes} lanes to a warp, but {target.name} has {sizes}; "
             "give the arch that it was written for"
         )
+    return target
+
+
+def target_of(layout: Layout, arch: str | None, op: Op) -> Arch:
+    """As `running`, for a GPU that must also have the access."""
+    target = running(layout, arch)
     if arch is None and op.is_matrix and target.vendor == "NVIDIA":  # A fragment is the same on later GPUs.
         target = find_arch(f"sm_{max(int(target.name[3:]), FIRST_SM[op.kind])}")
     check_op(op, target)

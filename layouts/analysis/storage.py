@@ -2,12 +2,14 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
 
-from ..core.errors import plural
-from ..core.memory import Memory
+from ..core.errors import LayoutError, plural, quoted
+from ..core.memory import Memory, shape_text
+from ..notations.source import numbers
 from .bank_rules import ROW_BYTES
 
 
@@ -18,6 +20,14 @@ class Storage(NamedTuple):
     possible: int  # The same for a plain tile of this shape.
     axis: int
     warnings: tuple[str, ...]
+
+
+def tile_shape(shape: Sequence[int] | str) -> tuple[int, ...]:
+    words = " ".join(map(str, shape)) if isinstance(shape, Sequence | np.ndarray) else str(shape)
+    lengths = numbers(shape if isinstance(shape, str) else words, "a shape such as 128x64")
+    if min(lengths) < 1 or len(lengths) > 8:
+        raise LayoutError(f"{quoted(shape_text(lengths))} is not a tile; give up to 8 lengths of 1 or more")
+    return lengths
 
 
 def fastest_axis(memory: Memory) -> int:

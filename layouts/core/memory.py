@@ -182,6 +182,6 @@ def element_bits(dtype: str) -> int:
     bits = find_dtype(dtype).bits
     if bits & (bits - 1):
         raise LayoutError(
-            f"{dtype} has {bits} bits, so where it lies depends on its packing; give the container, such as u8"
+            f"{dtype} has {bits} bits, so its place depends on its packing; give the container, such as u8"
         )
     return bits

@@ -10,19 +10,19 @@ from math import prod
 
 import numpy as np
 
-from ...analysis.storage import storage
+from ...analysis.storage import storage, tile_shape
 from ...core.arch import find_arch
 from ...core.dtypes import find_dtype
 from ...core.errors import LayoutError, MissingSymbols, quoted
 from ...core.memory import Memory, element_bits, shape_text
 from ..cpp.defines import Define, Defines
 from ..cpp.program import deep_stack
-from ..source import Source, Text, numbers
+from ..source import Source, Text
 from .formula import Formula
 from .named import NAMES, read_named
 from .request import MemoryRequest
 
-FORMS = "row_major, pad(8), Swizzle<3,3,3>, tma(swizzle=128), a C expression in row and col, or CuTe, Triton or CK"
+FORMS = "row_major, pad(8), Swizzle<3,3,3>, tma(swizzle=128), a formula in row and col, or CuTe, Triton or CK"
 
 _DESCRIPTOR = re.compile(r"\b(?:make_naive|transform)_tensor_descriptor")
 _LONGEST_NAME = 70
@@ -68,14 +68,6 @@ def parse_memory(
         notes=tuple(dict.fromkeys((*request.source.notes, *memory.notes))),
     )
     return replace(memory, warnings=(*memory.warnings, *storage(memory).warnings))
-
-
-def tile_shape(shape: Sequence[int] | str) -> tuple[int, ...]:
-    words = " ".join(map(str, shape)) if isinstance(shape, Sequence | np.ndarray) else str(shape)
-    lengths = numbers(shape if isinstance(shape, str) else words, "a shape such as 128x64")
-    if min(lengths) < 1 or len(lengths) > 8:
-        raise LayoutError(f"{quoted(shape_text(lengths))} is not a tile; give up to 8 lengths of 1 or more")
-    return lengths
 
 
 def _read(request: MemoryRequest) -> Memory:

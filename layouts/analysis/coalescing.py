@@ -1,0 +1,101 @@
+"""Global memory: the sectors and cache lines that each instruction touches, for a given row pitch."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from functools import cached_property
+from numbers import Integral
+
+import numpy as np
+
+from ..core.arch import Arch
+from ..core.errors import LayoutError, plural, quoted
+from ..core.layout import Layout
+from ..core.memory import Longs, Memory, packed
+from .accesses import Cover, plan
+from .bank_rules import parse_op
+from .banks import distinct
+from .conflicts import running, typed
+
+SECTOR_BYTES = 32
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Coalescing:
+    """`addresses` is [instruction, lane] in bytes from an aligned base, and -1 for an inactive lane."""
+
+    addresses: Longs
+    lane_bytes: int
+    arch: Arch
+
+    @property
+    def line_bytes(self) -> int:
+        return 64 if self.arch.family in ("cdna1", "cdna2") else 128
+
+    @property
+    def evidence(self) -> str:
+        if self.arch.vendor == "NVIDIA":
+            return "documented (Nsight Compute's guide: 128-byte lines of four 32-byte sectors)"
+        if self.arch.family in ("cdna1", "cdna2", "cdna3"):
+            return f"documented ({self.line_bytes}-byte L1 lines; a sector is the smallest request to memory)"
+        return "assumed: CDNA3's 128-byte lines and 32-byte requests"
+
+    def _touched(self, size: int) -> Longs:
+        ends = np.where(self.addresses < 0, self.addresses, self.addresses + self.lane_bytes - 1)
+        counts: Longs = distinct(np.hstack([self.addresses, ends]) // size)[1].sum(axis=1)
+        return counts
+
+    @cached_property
+    def sectors(self) -> Longs:
+        """For each instruction, as are `lines` and `useful_bytes`."""
+        return self._touched(SECTOR_BYTES)
+
+    @cached_property
+    def lines(self) -> Longs:
+        return self._touched(self.line_bytes)
+
+    @cached_property
+    def useful_bytes(self) -> Longs:
+        counts: Longs = distinct(self.addresses)[1].sum(axis=1) * self.lane_bytes
+        return counts
+
+    @property
+    def efficiency(self) -> float:
+        """The share of the touched sectors' bytes that the same instruction asked for."""
+        return float(self.useful_bytes.sum() / (self.sectors.sum() * SECTOR_BYTES))
+
+    def __str__(self) -> str:
+        worst = int(self.sectors.argmax())
+        least = -(-int(self.useful_bytes[worst]) // SECTOR_BYTES)
+        touched = f"{plural(int(self.sectors[worst]), 'sector')} in {plural(int(self.lines[worst]), 'line')}"
+        return (
+            f"{plural(len(self.addresses), 'instruction')} of {plural(self.lane_bytes, 'byte')} a lane, "
+            f"{'up to ' * bool(np.ptp(self.sectors))}{touched} each"
+            f"{f', where {least} would do' * (least < self.sectors[worst])}; "
+            f"{self.efficiency:.0%} of the bytes fetched are used"
+        )
+
+    def __repr__(self) -> str:
+        return f"<Coalescing: {self}>"
+
+
+def coalescing(
+    layout: Layout,
+    *,
+    pitch: int,
+    dtype: str | None = None,
+    arch: str | None = None,
+    lane_bytes: int | None = None,
+    col_major: bool = False,
+) -> Coalescing:
+    """A layout's loads or stores of a matrix whose rows (or columns) start `pitch` elements apart."""
+    op = parse_op("ld", lane_bytes)
+    target, fastest = running(layout, arch), 0 if col_major else -1
+    length = layout.shape[fastest]
+    if not isinstance(pitch, Integral) or pitch < length:
+        raise LayoutError(f"the pitch is in elements, and at least the tile's {length}, not {quoted(pitch)}")
+    cover = Cover(layout, layout.shape)
+    memory = typed(Memory.of(packed(layout.shape, fastest, int(pitch) - length), dtype=dtype), layout)
+    planned = plan(cover, memory, op)
+    assert planned.op.lane_bytes is not None
+    return Coalescing(planned.addresses(memory), planned.op.lane_bytes, target)

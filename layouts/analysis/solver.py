@@ -1,0 +1,245 @@
+"""Find the swizzle or padding under which a tile's writes and reads together cost least."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+from math import lcm, prod
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from ..core.arch import Arch
+from ..core.dtypes import find_dtype
+from ..core.errors import LayoutError, LimitError, MissingOption, plural
+from ..core.layout import Layout
+from ..core.memory import Memory, element_bits
+from .accesses import Cover, Unfit
+from .bank_rules import WORD_BYTES, Op, parse_op
+from .banks import phase_costs
+from .conflicts import Conflicts, count, target_of
+from .solver_candidates import KINDS, Candidate, Order, families, kept_bits
+from .solver_phases import phases_of
+from .storage import fastest_axis, tile_shape
+from .tma import Verdict, tma_verdict
+
+Wanted = tuple[Layout, str] | tuple[Layout, str, int | None]
+
+MOST_ELEMENTS = 2**19  # More than any GPU's shared memory holds, even at 4 bits each.
+MOST_ACCESSES = 16
+_SHOWN = {"swizzle": 2}  # Answers of one kind; otherwise one.
+_TRIED = 8  # Of one kind, before giving up on it.
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Fix:
+    """One memory, with what each access costs on it."""
+
+    memory: Memory
+    accesses: tuple[Conflicts, ...]
+    kind: str
+    named: bool = True  # The memory's name is text that parses back.
+
+    @property
+    def wavefronts(self) -> int:
+        return sum(access.wavefronts for access in self.accesses)
+
+    @property
+    def ideal(self) -> int:
+        return sum(access.ideal for access in self.accesses)
+
+    @property
+    def ways(self) -> int:
+        return max(access.ways for access in self.accesses)
+
+    @property
+    def bytes(self) -> int:
+        return self.memory.bytes
+
+    @cached_property
+    def text(self) -> str:
+        """Memory text that gives these offsets, with the tile's shape and element type."""
+        return self.memory.name if self.named else self.memory.to("c")
+
+    @cached_property
+    def tma(self) -> Verdict:
+        return tma_verdict(self.memory)
+
+    def __str__(self) -> str:
+        state = "conflict-free" if self.ways <= 1 else f"{self.ways}-way at worst"
+        return f"{self.memory.name}: {state}, {plural(self.wavefronts, 'wavefront')}, {self.bytes:,} bytes"
+
+    def __repr__(self) -> str:
+        return f"<Fix {self}>"
+
+
+class Fixes(list[Fix]):
+    """The best answer of each kind, best first."""
+
+    finding = ""  # Whether a conflict-free memory exists.
+    tried = 0
+
+
+class _Access(NamedTuple):
+    cover: Cover
+    op: Op
+    arch: Arch
+
+
+class _Judge:
+    """Counts the accesses on a memory, unless that memory narrows one of their vectors."""
+
+    def __init__(self, accesses: Sequence[_Access]) -> None:
+        self._accesses = accesses
+        self._counted: dict[object, tuple[Conflicts, ...] | Unfit] = {}
+        self.widths = [0] * len(accesses)
+
+    def count(self, memory: Memory) -> tuple[Conflicts, ...] | Unfit:
+        key = memory.form, memory.base_bytes, memory.form is None and memory.offsets.tobytes()
+        if key not in self._counted:
+            try:
+                self._counted[key] = tuple(
+                    count(cover, memory, op, arch) for cover, op, arch in self._accesses
+                )
+            except Unfit as unfit:
+                self._counted[key] = unfit
+        return self._counted[key]
+
+    def __call__(self, memory: Memory) -> tuple[Conflicts, ...] | None:
+        counted = self.count(memory)
+        if isinstance(counted, Unfit) or any(np.less([one.lane_bytes for one in counted], self.widths)):
+            return None
+        return counted
+
+    def keep_vectors_of(self, memories: Iterable[Memory]) -> None:
+        """The first memory that fits sets the widths. A later one does if it widens some and narrows none."""
+        for memory in memories:
+            counted = self(memory)
+            if counted and not (any(self.widths) and any(one.plan.reordered for one in counted)):
+                self.widths = [one.lane_bytes for one in counted]
+
+
+def solve(
+    accesses: Sequence[Wanted],
+    *,
+    dtype: str | None = None,
+    shape: Sequence[int] | str | None = None,
+    arch: str | None = None,
+    current: Memory | None = None,
+) -> Fixes:
+    """Memories for a tile, ranked by wavefronts, then bytes, then simplicity.
+
+    `accesses` lists (layout, op) or (layout, op, lane_bytes) for all the writes and reads. No answer
+    narrows a vector: each is as wide as in the plain tile, or in `current`, the memory in use.
+    """
+    wanted = _checked(accesses)
+    layouts = [layout for layout, _ in wanted]
+    targets = [target_of(layout, arch, op) for layout, op in wanted]
+    if len({target.family if target.vendor == "AMD" else "" for target in targets}) > 1:
+        names = " and ".join(dict.fromkeys(target.name for target in targets))
+        raise MissingOption(f"the layouts are for {names}; give the one arch that runs them", "arch")
+    lengths = _shape(layouts, current.shape if shape is None and current else shape)
+    element = _dtype(layouts, dtype or (current and current.dtype))
+    judge = _Judge(
+        [_Access(Cover(one, lengths), op, t) for (one, op), t in zip(wanted, targets, strict=True)]
+    )
+    orders = [Order(lengths, fastest, element) for fastest in (-1, 0)[: len(lengths)]]
+    if current and (current.shape != lengths or len(np.unique(current.offsets)) < current.offsets.size):
+        current = None  # One that loses elements is no yardstick.
+    current = current and replace(current, dtype=element)
+    if current and fastest_axis(current) == 0:
+        orders.reverse()
+    judge.keep_vectors_of([*filter(None, [current]), *(order.memory() for order in orders)])
+    candidates = [one for order in orders for family in families(order, judge) for one in family]
+    fixes = _ranked(candidates, judge, element, current)
+    if not fixes:
+        raise LayoutError(
+            f"no memory allows all of these accesses. Stored plainly, {judge.count(orders[0].memory())}"
+        )
+    fixes.finding, fixes.tried = _finding(fixes[0], len(candidates)), len(candidates)
+    return fixes
+
+
+def _checked(accesses: Any) -> list[tuple[Layout, Op]]:
+    listed = list(accesses) if isinstance(accesses, Iterable) else []
+    if not listed or not all(isinstance(one, tuple | list) and len(one) in (2, 3) for one in listed):
+        raise LayoutError("give a list of accesses, such as [(write, 'st'), (read, 'ldmatrix')]")
+    if len(listed) > MOST_ACCESSES:
+        raise LimitError(f"there are {len(listed):,} accesses; the limit is {MOST_ACCESSES}")
+    return [(layout, parse_op(*how)) for layout, *how in listed]
+
+
+def _shape(layouts: Sequence[Layout], shape: Sequence[int] | str | None) -> tuple[int, ...]:
+    lengths = covering_shape(layouts) if shape is None else tile_shape(shape)
+    if prod(lengths) > MOST_ELEMENTS:
+        raise LimitError(
+            f"this tile has {prod(lengths):,} elements; the solver's limit is {MOST_ELEMENTS:,} (2^19)"
+        )
+    return lengths
+
+
+def covering_shape(layouts: Sequence[Layout]) -> tuple[int, ...]:
+    """The smallest tile that each layout covers by repeating."""
+    rank = max(len(layout.shape) for layout in layouts)
+    return tuple(
+        lcm(*(max(1, *layout.shape[axis : axis + 1], 1) for layout in layouts)) for axis in range(rank)
+    )
+
+
+def _dtype(layouts: Sequence[Layout], dtype: str | None) -> str:
+    known = [dtype] if dtype else sorted({layout.dtype for layout in layouts if layout.dtype})
+    if len({element_bits(name) for name in known}) != 1:
+        said = f", and the layouts hold {' and '.join(known)}" if known else ""
+        raise MissingOption(f"banks depend on the element type{said}; give dtype, such as f16", "dtype")
+    return find_dtype(known[0]).name
+
+
+def _ranked(candidates: list[Candidate], judge: _Judge, dtype: str, current: Memory | None) -> Fixes:
+    """The best few of each kind, counted again in full."""
+    found: list[tuple[tuple[int, ...], Fix]] = []
+    tried = dict.fromkeys(KINDS, 0)
+    plain = min((one[:2] for one in candidates if not one.simplicity[0]), default=None)
+    for candidate in sorted(candidates):
+        kind = KINDS[candidate.simplicity[0]]
+        enough = sum(fix.kind == kind for _, fix in found) >= _SHOWN.get(kind, 1) or tried[kind] >= _TRIED
+        if enough or (kind != "plain" and plain and candidate.wavefronts >= plain[0]):
+            continue
+        tried[kind] += 1
+        memory = Memory.of(candidate.form, dtype=dtype, name=candidate.name)
+        if counted := judge(memory):
+            if kind == "XOR map" and memory.offsets.size.bit_count() == 1:
+                memory = replace(memory, form=None)  # Exchanged bits read better as strides.
+            fix = Fix(memory, tuple(replace(one, memory=memory) for one in counted), kind, candidate.parses)
+            found.append(((fix.wavefronts, fix.bytes, *candidate.simplicity), fix))
+    if current and (counted := judge(current)):
+        fix = Fix(current, counted, "current", named=False)
+        found.append(((fix.wavefronts, fix.bytes, len(KINDS)), fix))
+    fixes = Fixes()
+    for _, fix in sorted(found, key=lambda pair: pair[0]):
+        if not any(np.array_equal(fix.memory.offsets, other.memory.offsets) for other in fixes):
+            fixes.append(fix)
+    return fixes
+
+
+def _finding(best: Fix, tried: int) -> str:
+    if best.ways <= 1:
+        return f"The best, {best.memory.name}, is conflict-free."
+    reached = (
+        f"The best, {best.memory.name}, takes {best.wavefronts:,} wavefronts where {best.ideal:,} is ideal."
+    )
+    vector = 1 << kept_bits(best.accesses)
+    vector_bytes = vector * best.memory.bits // 8
+    # Whatever the memory, an element keeps its place within its vector, and that place fixes some bank bits.
+    for phases in phases_of(best.accesses, best.memory.offsets) if vector_bytes > WORD_BYTES else ():
+        units, places = phases.offsets // phases.unit, vector // phases.unit
+        words, groups = int(phase_costs(units, max(places, 1)).max()), phases.rule.units // max(places, 1)
+        if words > groups:
+            return (
+                f"Nothing is conflict-free while the {vector_bytes}-byte vectors stay whole: {words} lanes in a "
+                f"phase of {phases.rule.name} want the same part of different vectors, and the banks hold only "
+                f"{groups} vectors side by side. {reached} A narrower vector may do better."
+            )
+    return (
+        f"None of the {tried:,} swizzles, paddings and XOR maps that were tried is conflict-free. {reached}"
+    )
