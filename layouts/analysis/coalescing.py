@@ -17,8 +17,6 @@ from .bank_rules import parse_op
 from .banks import distinct
 from .conflicts import running, typed
 
-SECTOR_BYTES = 32
-
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Coalescing:
@@ -29,16 +27,22 @@ class Coalescing:
     arch: Arch
 
     @property
+    def sector_bytes(self) -> int:
+        """The least that is fetched. AMD has no sectors; there it is one read request to memory."""
+        return 32 if self.arch.vendor == "NVIDIA" else 64
+
+    @property
     def line_bytes(self) -> int:
-        return 64 if self.arch.family in ("cdna1", "cdna2") else 128
+        return 64 if self.arch.family == "cdna1" else 128
 
     @property
     def evidence(self) -> str:
+        sizes = f"{self.sector_bytes}-byte sectors, {self.line_bytes}-byte lines"
         if self.arch.vendor == "NVIDIA":
-            return "documented (Nsight Compute's guide: 128-byte lines of four 32-byte sectors)"
-        if self.arch.family in ("cdna1", "cdna2", "cdna3"):
-            return f"documented ({self.line_bytes}-byte L1 lines; a sector is the smallest request to memory)"
-        return "assumed: CDNA3's 128-byte lines and 32-byte requests"
+            return f"documented in Nsight Compute's guide: {sizes}"
+        if self.arch.family in ("cdna1", "cdna2"):
+            return f"documented in ROCm Compute Profiler's guide: {sizes}"
+        return f"assumed, as on CDNA2: {sizes}"
 
     def _touched(self, size: int) -> Longs:
         ends = np.where(self.addresses < 0, self.addresses, self.addresses + self.lane_bytes - 1)
@@ -48,7 +52,7 @@ class Coalescing:
     @cached_property
     def sectors(self) -> Longs:
         """For each instruction, as are `lines` and `useful_bytes`."""
-        return self._touched(SECTOR_BYTES)
+        return self._touched(self.sector_bytes)
 
     @cached_property
     def lines(self) -> Longs:
@@ -62,11 +66,11 @@ class Coalescing:
     @property
     def efficiency(self) -> float:
         """The share of the touched sectors' bytes that the same instruction asked for."""
-        return float(self.useful_bytes.sum() / (self.sectors.sum() * SECTOR_BYTES))
+        return float(self.useful_bytes.sum() / (self.sectors.sum() * self.sector_bytes))
 
     def __str__(self) -> str:
         worst = int(self.sectors.argmax())
-        least = -(-int(self.useful_bytes[worst]) // SECTOR_BYTES)
+        least = -(-int(self.useful_bytes[worst]) // self.sector_bytes)
         touched = f"{plural(int(self.sectors[worst]), 'sector')} in {plural(int(self.lines[worst]), 'line')}"
         return (
             f"{plural(len(self.addresses), 'instruction')} of {plural(self.lane_bytes, 'byte')} a lane, "

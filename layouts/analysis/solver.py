@@ -236,9 +236,9 @@ def _finding(best: Fix, tried: int) -> str:
         words, groups = int(phase_costs(units, max(places, 1)).max()), phases.rule.units // max(places, 1)
         if words > groups:
             return (
-                f"Nothing is conflict-free while the {vector_bytes}-byte vectors stay whole: {words} lanes in a "
-                f"phase of {phases.rule.name} want the same part of different vectors, and the banks hold only "
-                f"{groups} vectors side by side. {reached} A narrower vector may do better."
+                f"Nothing is conflict-free while the {vector_bytes}-byte vectors stay whole: a phase of "
+                f"{phases.rule.name} wants the same part of {words} different vectors, and the banks hold "
+                f"only {groups} side by side. {reached} A narrower vector may do better."
             )
     return (
         f"None of the {tried:,} swizzles, paddings and XOR maps that were tried is conflict-free. {reached}"

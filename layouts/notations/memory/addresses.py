@@ -19,7 +19,7 @@ _LABEL = re.compile(r"(?im)^[ \t]*+(?:lane|thread|tid|t)[ \t]*+(\d{1,4})[ \t]*+[
 
 
 def parse_addresses(text: Text, lanes: int, define: Define | None = None) -> list[int | None]:
-    """A formula is evaluated for `lanes` lanes. None stands for an inactive lane, which a formula gives as -1."""
+    """A formula is evaluated for `lanes` lanes. None is an inactive lane, which a formula gives as -1."""
     Defines(define)
     source = Source.read(text)
     if not _LABEL.search(source.text) and _LANE.search(f"{source.text} {list((define or {}).values())}"):
@@ -45,7 +45,7 @@ def _listed(text: str) -> list[int | None]:
     for lane, word in enumerate(words):
         if word not in _INACTIVE and not _NUMBER.fullmatch(word):
             raise LayoutError(
-                f"entry {lane}, {quoted(word)}, is not an address; give numbers, with - for an inactive lane, "
-                "or a formula in lane"
+                f"entry {lane}, {quoted(word)}, is not an address; give numbers, with - for an inactive "
+                "lane, or a formula in lane"
             )
     return [None if word in _INACTIVE else int(word, 16 if "x" in word else 10) for word in words]

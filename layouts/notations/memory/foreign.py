@@ -2,17 +2,82 @@
 
 from __future__ import annotations
 
+import re
+
 from ...core.errors import LayoutError
-from ...core.memory import Form, Memory
+from ...core.memory import Form, Memory, Swizzle, element_bits, packed, shape_text
+from ..cute.detection import is_cute
 from .request import MemoryRequest
+
+_ATOM = re.compile(r"\s*+((?:\w++::)*+Layout_\w+_Atom\s*+<[\w: ]++>)\s*+(?:\{\})?;?\s*+")
+_CUTE = "matches the vendor's code (CuTe)"
 
 
 def read_foreign(request: MemoryRequest) -> Memory | None:
-    return None
+    """None if the text is in neither notation."""
+    return _cute(request) if is_cute(request.source.text) else None
+
+
+def _cute(request: MemoryRequest) -> Memory:
+    from ..cute.reader import read_function
+    from ..cute.strided import Composed
+
+    found = read_function(request.given, request.define, request.pick)
+    value, notes, dtype = found.value, list(found.notes), found.dtype
+    if isinstance(value, Swizzle):
+        form = packed(request.need_shape(str(value)))._replace(swizzles=(value,))
+        notes += _units(value, request.dtype)
+    else:
+        atom = _ATOM.fullmatch(request.source.text)
+        if atom and request.shape not in (None, value.mode_sizes):
+            lengths = ", ".join(f"Int<{length}>" for length in request.need_shape(atom[1]))
+            form = _form(
+                read_function(f"tile_to_shape({atom[1]}{{}}, Shape<{lengths}>{{}})", request.define).value
+            )
+            notes.append(
+                f"The {shape_text(value.mode_sizes)} atom is repeated as tile_to_shape does, down first."
+            )
+        else:
+            form = value.form()
+        if isinstance(value, Composed) and value.pointer_bits:
+            dtype = dtype or f"u{value.pointer_bits}"
+            period = 2 ** sum(map(abs, value.swizzle))
+            if value.swizzle.bits:
+                notes.append(
+                    f"Under a pointer flag {value.swizzle} acts on bytes, which on these elements is "
+                    f"{value.on_elements}. The base must be a multiple of {period} bytes."
+                )
+        elif isinstance(value, Composed):
+            notes += _units(value.swizzle, request.dtype or dtype)
+    facts = {"name": found.name, "evidence": _CUTE, "warnings": found.warnings}
+    return Memory.of(form, dtype=dtype, notes=tuple(notes), **facts)
+
+
+def _form(value: object) -> Form:
+    from ..cute.strided import Composed, Strided
+
+    assert isinstance(value, Strided | Composed)
+    return value.form()
+
+
+def _units(swizzle: Swizzle, dtype: str | None) -> list[str]:
+    """A note for a swizzle that looks like one of the hardware's, which count bytes."""
+    size = element_bits(dtype) // 8 if dtype else 0
+    if size < 2 or not 1 <= swizzle.bits <= 3 or swizzle[1:] != (4, 3):
+        return []
+    same = swizzle._replace(base=5 - size.bit_length())
+    return [f"Here {swizzle} counts elements. TMA's and wgmma's counts bytes, which on {dtype} is {same}."]
 
 
 def cute_text(form: Form) -> str:
-    raise LayoutError("CuTe cannot express this memory")
+    """A C++ type. Several swizzles nest, the first innermost."""
+    from ..cute.strided import Composed, Strided
+
+    layout: Strided | Composed = Strided.of(map(Strided.flat, form.modes))
+    start = form.start
+    for swizzle in form.swizzles or [Swizzle(0, 0, 0)] * bool(start):
+        layout, start = Composed(swizzle, start, layout), 0
+    return layout.cpp()
 
 
 def triton_text(memory: Memory) -> str:

@@ -122,8 +122,10 @@ def _shaped(memory: Memory, request: MemoryRequest) -> Memory:
     if wanted is None or wanted == own:
         return memory
     if wanted != (own[0], prod(own[1:])):
+        repeats = len(own) == len(wanted) and memory.form and not np.remainder(wanted, own).any()
         raise LayoutError(
             f"the text describes a {shape_text(own)} tile, not {shape_text(wanted)}; leave the shape out"
+            + (", or repeat it with CuTe's tile_to_shape" if repeats else "")
         )
     form = memory.form and memory.form._replace(modes=(memory.form.modes[0], sum(memory.form.modes[1:], ())))
     return replace(memory, offsets=memory.offsets.reshape(wanted, order="F"), form=form, formula="")
