@@ -10,9 +10,8 @@ from rich.console import Console
 from rich.text import Text
 
 from ...layouts.core.layout import Layout
-from ..figures import tables
+from ..figures import ownership, tables
 from ..figures.colours import ink_on, solid
-from ..figures.export import VIEWS
 from ..figures.figure import OUTSIDE, Grid
 from ..figures.ownership import Look
 from . import options
@@ -91,7 +90,7 @@ def command(layout: Layout, view: str, everything: bool, look: Look, as_json: bo
     if as_json:
         click.echo(tables.to_json(layout), nl=False)
         return
-    figure, console = VIEWS[view](layout, look), Console(highlight=False, soft_wrap=True)
+    figure, console = getattr(ownership, view)(layout, look), Console(highlight=False, soft_wrap=True)
     grid = figure.body
     assert isinstance(grid, Grid)
     console.print(Text(printable(figure.title), "bold"))

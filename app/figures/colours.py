@@ -29,13 +29,13 @@ class Paint(NamedTuple):
     legend: tuple[Key, ...]
 
 
-def _channels(colour: str) -> list[int]:
+def channels(colour: str) -> list[int]:
     return list(bytes.fromhex(colour[1:7]))
 
 
 def mix(first: str, second: str, share: float) -> str:
     """`first`, moved a share of the way to `second`."""
-    pairs = zip(_channels(first), _channels(second), strict=True)
+    pairs = zip(channels(first), channels(second), strict=True)
     return "#" + bytes(round(a + (b - a) * share) for a, b in pairs).hex()
 
 
@@ -60,10 +60,15 @@ def ramp(count: int) -> tuple[str, ...]:
     return tuple(mix(_RAMP[int(index)], _RAMP[int(index) + 1], share) for index, share in places)
 
 
+def lightness(colour: str) -> float:
+    """From 0 to 255."""
+    red, green, blue = channels(colour)
+    return 0.299 * red + 0.587 * green + 0.114 * blue
+
+
 def ink_on(colour: str) -> str:
     """Black or white, whichever reads better on a colour."""
-    red, green, blue = _channels(solid(colour))
-    return "#000000" if 0.299 * red + 0.587 * green + 0.114 * blue > 125 else "#ffffff"
+    return "#000000" if lightness(solid(colour)) > 125 else "#ffffff"
 
 
 def _shades(hue: str, count: int) -> list[str]:

@@ -1,50 +1,108 @@
-"""Write a layout to a file, in the format that its name asks for."""
+"""Write a picture or its table to a file, in the format that the file's name asks for."""
 
 from __future__ import annotations
 
+import contextlib
 import os
 import secrets
-from collections.abc import Callable
+import stat
+from collections.abc import Mapping
 from pathlib import Path
+from typing import Any
 
 from ...layouts.core.errors import LayoutError, quoted
-from ...layouts.core.layout import Layout
-from . import ownership, svg, tables
+from . import tables
+from .drawing.sheet import compose
+from .embedded import Record
 from .figure import Figure
-from .ownership import Look
-from .wiring import wiring
+from .options import NAMES, Options
+from .themes import THEMES, greyed
+from .views import draw, find_view
+from .writers import html, markdown, svg, tikz, typeset
 
-VIEWS: dict[str, Callable[[Layout, Look], Figure]] = {
-    "tile": ownership.tile,
-    "registers": ownership.registers,
-    "wiring": lambda layout, look: wiring(layout),
-}
-FORMATS = ("svg", "csv", "json")
+FORMATS = ("svg", "png", "pdf", "tex", "html", "csv", "md", "json")
+_SPELLINGS = {"tikz": "tex", "htm": "html", "markdown": "md"}
+_USUAL = Options()
 
 
-def render(layout: Layout, format: str, view: str, look: Look) -> bytes:
+def format_of(path: str | os.PathLike[str]) -> str:
+    if not isinstance(path, str | os.PathLike):
+        raise LayoutError(f"{quoted(path)} is not a file's name")
+    ending = Path(path).suffix.lower().lstrip(".")
+    if (found := _SPELLINGS.get(ending, ending)) not in FORMATS:
+        endings = ", ".join(f".{name}" for name in FORMATS)
+        raise LayoutError(f"cannot tell the format of {quoted(path)}; its name must end in one of {endings}")
+    return found
+
+
+def render(figure: Figure, format: str, options: Options = _USUAL, record: Record | None = None) -> bytes:
+    """`record` says where the figure came from. The same arguments always give the same bytes."""
     if format not in FORMATS:
-        raise LayoutError(
-            f"cannot write {quoted(format)}; the file's name must end in .{', .'.join(FORMATS)}"
+        raise LayoutError(f"there is no format {quoted(format)}; use {', '.join(FORMATS)}")
+    figure = options.applied(figure)
+    figure, windows = greyed(figure) if options.theme == "print" else figure, options.windows(figure)
+    record = record if record and options.embed else Record()
+    member = record._replace(options={**record.options, **options.stored()}).member()
+    if format == "csv":
+        text = tables.figure_csv(figure, windows)
+    elif format == "json":
+        text = tables.figure_json(figure, windows, member)
+    elif format == "md":
+        text = markdown.write(figure, windows)
+    elif format == "html":
+        text = html.write(figure, windows, options, member)
+    else:
+        theme = THEMES[options.theme]
+        scene = compose(
+            figure, theme, windows=windows, labels=options.labels, legend=options.legend, width=options.width
         )
-    if view not in VIEWS:
-        raise LayoutError(f"there is no view {quoted(view)}; use {', '.join(VIEWS)}")
-    if format == "svg":
-        return svg.write(VIEWS[view](layout, look)).encode()
-    return (tables.to_csv(layout) if format == "csv" else tables.to_json(layout)).encode()
+        if format in ("pdf", "png"):
+            return typeset.pdf(scene) if format == "pdf" else typeset.png(scene, options.scale)
+        text = svg.write(scene, member) if format == "svg" else tikz.write(scene)
+    return text.encode(errors="replace")
 
 
-def save(layout: Layout, path: str | os.PathLike[str], view: str, look: Look) -> None:
-    """An existing file is replaced only by a whole new one."""
-    if not isinstance(layout, Layout):
-        raise LayoutError(f"cannot export a {type(layout).__name__}; give a layout from tilescope.parse")
-    data = render(layout, Path(path).suffix.lower().lstrip("."), view, look)
-    target = Path(path).resolve()
-    draft = target.with_name(f".{secrets.token_hex(4)}.part")
+def prepare(thing: object, given: Mapping[str, Any]) -> tuple[Figure, Options, Record]:
+    """The arguments of `render`, from those of `tilescope.export`."""
+    options = Options.read(given)
+    own = {name: value for name, value in given.items() if name not in (*NAMES, "view") and value is not None}
+    if "color" in own:
+        own["colour"] = own.pop("color")
+    view = find_view(thing, given.get("view"))
+    figure, state = draw(view, thing, own)
+    return figure, options, Record(state, view.name)
+
+
+def write_whole(path: str | os.PathLike[str], data: bytes) -> None:
+    """An existing file is replaced only by a whole new one, which keeps its permissions."""
+    draft = None
     try:
+        target = Path(os.path.realpath(path))
+        mode = target.stat().st_mode if target.exists() else None
+        if mode is not None and not stat.S_ISREG(mode):
+            raise LayoutError(f"cannot write {path}: it is not a plain file")
+        draft = target.with_name(f".{secrets.token_hex(4)}.part")
         draft.write_bytes(data)
+        if mode is not None:
+            draft.chmod(stat.S_IMODE(mode))
         draft.replace(target)
-    except OSError as error:
-        if draft.exists():
-            draft.unlink()
-        raise LayoutError(f"cannot write {path}: {error.strerror}") from None
+    except LayoutError:
+        raise
+    except (OSError, ValueError) as error:
+        raise LayoutError(f"cannot write {path}: {getattr(error, 'strerror', None) or error}") from None
+    finally:
+        with contextlib.suppress(OSError):
+            if draft is not None:
+                draft.unlink()
+
+
+def save(thing: object, path: str | os.PathLike[str], **options: Any) -> None:
+    """Write a layout, a memory or a result to a .svg, .png, .pdf, .tex, .html, .csv, .md or .json file.
+
+    `view` chooses among the thing's pictures. Every one takes `title`, `caption`, `legend`, `labels`,
+    `crop`, `select`, `theme`, `width`, `scale` and `embed`; a layout's also take `colour`, `axes`,
+    `warp`, `thread`, `value` and `at`. docs/export.md describes them.
+    """
+    format = format_of(path)
+    figure, settings, record = prepare(thing, options)
+    write_whole(path, render(figure, format, settings, record))

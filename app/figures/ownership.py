@@ -2,10 +2,11 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
-from dataclasses import dataclass
+import operator
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import asdict, dataclass
 from math import isqrt, prod
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -13,8 +14,11 @@ from numpy.typing import NDArray
 from ...layouts.analysis.ownership import copies, finding, summarise, vector
 from ...layouts.core.errors import LayoutError, quoted
 from ...layouts.core.layout import Ints, Layout
+from ...layouts.core.query import Query
+from ...layouts.notations.source import numbers
 from .colours import EMPTY, HOLE, Paint, faded, paint
 from .figure import OUTSIDE, Axis, Figure, Grid, Key, Label, Lookup, Numbers, beside, same
+from .views import View
 
 _LONGEST_ROW = 64  # A longer tile of one dimension is wrapped, unless the user says otherwise.
 
@@ -275,3 +279,51 @@ def both(layout: Layout, look: Look = PLAIN) -> Figure:
     """The tile beside the register table, as Explore shows them."""
     grids = tile_grid(layout, look, title="Tile"), register_grid(layout, look, title="Registers")
     return _figure(layout, look, "who holds what", *grids)
+
+
+def _whole_numbers(name: str, given: Any) -> tuple[int, ...] | None:
+    if given is None or isinstance(given, str):
+        return None if given is None else numbers(given, f"whole numbers for {name}")
+    try:
+        return tuple(map(operator.index, given if isinstance(given, Iterable) else [given]))
+    except TypeError:
+        raise LayoutError(f"{name} takes whole numbers, not {quoted(given)}") from None
+
+
+def read_look(
+    colour: str = "warp",
+    axes: Any = None,
+    warp: Any = None,
+    thread: Any = None,
+    value: Any = None,
+    at: Any = None,
+) -> Look:
+    """From the options of `export`, as a user gave them."""
+    only = {"warp": warp, "thread": thread, "value": value}
+    for name, given in only.items():
+        found = _whole_numbers(name, given)
+        if found is not None and len(found) != 1:
+            raise LayoutError(f"{name} takes one whole number, not {quoted(given)}")
+        only[name] = found and found[0]
+    return Look(str(colour).lower(), _whole_numbers("axes", axes), **only, at=_whole_numbers("at", at))
+
+
+def explore_state(layout: Layout, **options: Any) -> dict[str, Any] | None:
+    """The state of the page Explore that shows a layout with the options of `read_look`."""
+    source = layout.source
+    if source is None and layout.origin is not None:
+        source = Query.of(str(layout.origin), arch=layout.arch, shape="x".join(map(str, layout.shape)))
+    look = {
+        name: value for name, value in asdict(read_look(**options)).items() if value != getattr(PLAIN, name)
+    }
+    return None if source is None else {"page": "explore", "source": source.stored(), **look}
+
+
+def layout_view(name: str, builder: Callable[[Layout, Look], Figure]) -> View:
+    def build(layout: Layout, **options: Any) -> Figure:
+        return builder(layout, read_look(**options))
+
+    return View(name, lambda thing: isinstance(thing, Layout), build, explore_state, tuple(asdict(PLAIN)))
+
+
+VIEWS = (layout_view("tile", tile), layout_view("registers", registers), layout_view("both", both))

@@ -1,51 +1,67 @@
-"""A layout's table, as CSV and as versioned JSON."""
+"""A layout's or a figure's table, as CSV and as versioned JSON."""
 
 from __future__ import annotations
 
+import csv
+import io
 import json
+import re
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from ...layouts.analysis.ownership import summarise
+from ...layouts.core.errors import LimitError
 from ...layouts.core.layout import Layout
 from ...layouts.notations.ck import detail
 from ...layouts.notations.ck.encoding import Encoding
+from .drawing.labels import Window
+from .drawing.scene import one_line
+from .figure import OUTSIDE, Chart, Figure, Grid, Label, Numbers, Plot, Table
 
 VERSION = 1  # Of every JSON document. docs/formats.md lists the fields.
+_MOST_CELLS = 2**20
+_FORMULA = re.compile(r"[\s\x00-\x1f]*[-=+@\uff1d\uff0b\uff0d\uff20]|[\t\r]")
 
 
-def to_csv(layout: Layout) -> str:
-    """One row for each slot. It holds only numbers and the dimensions' names."""
-    thread, value = np.indices((layout.threads, layout.values)).reshape(2, -1)
-    columns = [
-        thread,
-        *np.divmod(thread, max(layout.lanes, 1)),
-        value,
-        *layout.coords.reshape(-1, len(layout.shape)).T,
-    ]
+def _inert(value: object) -> object:
+    """A spreadsheet would run text that starts like a formula; an apostrophe keeps it text."""
+    return f"'{value}" if isinstance(value, str) and _FORMULA.match(value) else value
+
+
+def _csv(rows: Iterable[Sequence[object]]) -> str:
+    text = io.StringIO()
+    lines = ([one_line(cell) if isinstance(cell, str) else cell for cell in map(_inert, row)] for row in rows)
+    csv.writer(text, lineterminator="\n").writerows(lines)
+    return text.getvalue()
+
+
+def to_csv(layout: Layout, kept: NDArray[np.bool_] | None = None) -> str:
+    """One row for each slot, or for those `kept`. An empty slot has -1 in every dimension."""
+    thread, value = np.indices((layout.threads, layout.values), np.int32).reshape(2, -1)
+    cta, within = np.divmod(thread, max(layout.threads // layout.ctas, 1))
+    names, columns = (
+        ["thread", "warp", "lane", "value"],
+        [thread, *np.divmod(within, max(layout.lanes, 1)), value],
+    )
+    names, columns = [*names, *layout.dims], [*columns, *layout.coords.reshape(-1, len(layout.shape)).T]
+    if layout.ctas > 1:
+        names, columns = [*names, "cta"], [*columns, cta]
+    table = np.column_stack(columns)[slice(None) if kept is None else kept.ravel()]
+    if layout.slots:
+        return _csv([[*names, "slot"], *([*row, layout.slots[row[3]]] for row in table.tolist())])
     row = ",".join(["%d"] * len(columns)) + "\n"
-    chunks = np.array_split(np.column_stack(columns), len(thread) // 65536 + 1)
-    body = "".join(row * len(chunk) % tuple(chunk.ravel().tolist()) for chunk in chunks)
-    return ",".join(("thread", "warp", "lane", "value", *layout.dims)) + "\n" + body
+    chunks = np.array_split(table, len(table) // 65536 + 1)
+    return _csv([names]) + "".join(row * len(chunk) % tuple(chunk.ravel().tolist()) for chunk in chunks)
 
 
 def describe(layout: Layout) -> dict[str, Any]:
     """All but the table itself."""
     facts: dict[str, Any] = {"version": VERSION, "kind": "layout"}
-    names = (
-        "name",
-        "shape",
-        "dims",
-        "threads",
-        "lanes",
-        "values",
-        "arch",
-        "dtype",
-        "evidence",
-        "warnings",
-        "notes",
-    )
+    sizes = ("name", "shape", "dims", "threads", "lanes", "values", "ctas", "slots", "arch", "dtype")
+    names = (*sizes, "evidence", "warnings", "notes")
     facts |= {name: getattr(layout, name) for name in names}
     facts |= {"summary": summarise(layout)._asdict()}
     if layout.origin is not None:
@@ -63,7 +79,72 @@ def describe(layout: Layout) -> dict[str, Any]:
     return facts
 
 
-def to_json(layout: Layout) -> str:
-    head = json.dumps(describe(layout), separators=(",", ":"))
-    threads = ",\n".join(json.dumps(row.tolist(), separators=(",", ":")) for row in layout.coords)
-    return f'{head[:-1]},"coords":[\n{threads}\n]}}\n'
+def _document(facts: Mapping[str, Any], record: str, name: str, rows: Iterable[object]) -> str:
+    """The version, the record and the facts on one line; then a long list, with a line for each entry."""
+    encode = json.JSONEncoder(separators=(",", ":"), default=lambda number: number.item()).encode
+    rest = encode({key: value for key, value in facts.items() if key != "version"})[1:-1]
+    head = ",".join(filter(None, (f'"version":{VERSION}', record, rest)))
+    return f'{{{head},"{name}":[\n' + ",\n".join(map(encode, rows)) + "\n]}\n"
+
+
+def to_json(layout: Layout, record: str = "") -> str:
+    return _document(describe(layout), record, "coords", (row.tolist() for row in layout.coords))
+
+
+def marks_table(panel: Plot | Chart) -> Table:
+    if isinstance(panel, Chart):
+        return Table(("text", "x", "y"), [(text.text, text.x, text.y) for text in panel.texts if text.text])
+    bars = [(bar.readout or bar.text, *bar[:4]) for bar in panel.bars]
+    dots = [(dot.readout, dot.x, dot.x, dot.y, dot.y) for dot in panel.dots]
+    return Table(("readout", "x0", "x1", "y0", "y1"), bars + dots)
+
+
+def _joined(labels: Sequence[Label], between: str, rows: Numbers, columns: Numbers) -> list[str]:
+    lines = [label.texts(rows, columns) for label in labels]
+    return [between.join(filter(None, parts)) for parts in zip(*lines, strict=True)] or [""] * len(rows)
+
+
+def _cell_rows(grid: Grid, window: Window | None) -> Iterator[Sequence[str | int]]:
+    down, across = window or (slice(0, None), slice(0, None))
+    rows, columns = np.nonzero(grid.classes[down, across] != OUTSIDE)
+    if len(rows) > _MOST_CELLS:
+        raise LimitError(f"a table of {len(rows):,} cells is past the limit of {_MOST_CELLS:,}; crop it")
+    rows, columns = rows + down.start, columns + across.start
+    texts = _joined(grid.labels, " ", rows, columns), _joined(grid.readout, " · ", rows, columns)
+    marked = grid.marked[rows, columns].astype(int).tolist()
+    return ((grid.name, *row) for row in zip(rows.tolist(), columns.tolist(), *texts, marked, strict=True))
+
+
+def _table(figure: Figure, windows: Mapping[str, Window]) -> Table:
+    """The figure's own table; else a row for each cell of its grids; else one for each mark."""
+    if isinstance(figure.table, Table):
+        return figure.table
+    marked = [panel for panel in figure.panels.values() if not isinstance(panel, Grid)]
+    if marked and not any(figure.grids):
+        found = [marks_table(panel) for panel in marked if type(panel) is type(marked[0])]
+        return Table(found[0].names, [row for table in found for row in table.rows])
+    rows = [row for grid in figure.grids for row in _cell_rows(grid, windows.get(grid.name))]
+    return Table(("panel", "row", "column", "label", "readout", "marked"), rows)
+
+
+def _slots_shown(layout: Layout, figure: Figure, windows: Mapping[str, Window]) -> NDArray[np.bool_]:
+    """[thread, value]: the slots of the elements that the first cropped grid shows."""
+    grid = next(grid for grid in figure.grids if grid.name in windows)
+    if "element" not in grid.keys:
+        return np.ones((layout.threads, layout.values), bool)
+    return np.isin(layout.elements(), grid.keys["element"][windows[grid.name]])
+
+
+def figure_csv(figure: Figure, windows: Mapping[str, Window]) -> str:
+    if isinstance(layout := figure.table, Layout):
+        return to_csv(layout, _slots_shown(layout, figure, windows) if windows else None)
+    names, rows = _table(figure, windows)
+    return _csv([names, *rows])
+
+
+def figure_json(figure: Figure, windows: Mapping[str, Window], record: str) -> str:
+    if isinstance(figure.table, Layout):
+        return to_json(figure.table, record)
+    names, rows = _table(figure, windows)
+    facts = {"kind": "table", "title": figure.title, "caption": figure.caption, "columns": names}
+    return _document(facts, record, "rows", rows)

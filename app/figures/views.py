@@ -10,9 +10,10 @@ from typing import Any, NamedTuple
 
 from ...layouts.core.errors import LayoutError, quoted
 from .figure import Figure
+from .options import NAMES
 
 # Imported in this order, and only as far as needed. A thing's first view is its default.
-_MODULES = ("ownership", "product", "banks", "tmem", "compare", "confirm")
+_MODULES = ("ownership", "wiring", "product", "banks", "tmem", "compare", "confirm")
 
 
 class View(NamedTuple):
@@ -21,13 +22,17 @@ class View(NamedTuple):
     build: Callable[..., Figure]  # Of the thing, and keyword options.
     # Of the thing, and the same options: the page state that reopens the view, or None if there is none.
     state: Callable[..., dict[str, Any] | None] | None = None
+    keywords: tuple[str, ...] = ()  # The options' names, where `build` takes them as **options.
 
     @property
     def options(self) -> list[str]:
-        return list(inspect.signature(self.build).parameters)[1:]
+        return list(self.keywords) or list(inspect.signature(self.build).parameters)[1:]
 
 
 def views_of(thing: object) -> Iterator[View]:
+    if isinstance(thing, Figure):
+        yield View("figure", bool, lambda figure: figure)
+        return
     for name in _MODULES:
         if importlib.util.find_spec(f"{__package__}.{name}"):
             views = getattr(importlib.import_module(f"{__package__}.{name}"), "VIEWS", ())
@@ -49,11 +54,10 @@ def find_view(thing: object, name: str | None) -> View:
     )
 
 
-def draw(thing: object, name: str | None, options: Mapping[str, Any]) -> tuple[Figure, dict[str, Any] | None]:
+def draw(view: View, thing: object, options: Mapping[str, Any]) -> tuple[Figure, dict[str, Any] | None]:
     """A view's figure, and the page state that reopens it."""
-    view = find_view(thing, name)
     for option in options:
         if option not in view.options:
-            takes = f"takes {', '.join(view.options)}" if view.options else "takes none of its own"
-            raise LayoutError(f"there is no option {quoted(option)}; the {view.name} view {takes}")
+            known = ", ".join([*view.options, "view", *NAMES])
+            raise LayoutError(f"the {view.name} view has no option {quoted(option)}; it takes {known}")
     return view.build(thing, **options), view.state(thing, **options) if view.state else None

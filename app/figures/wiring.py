@@ -2,18 +2,21 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
+from dataclasses import replace
 from math import prod
 
-from ...layouts.core.errors import LayoutError
 from ...layouts.core.layout import Layout
 from ...layouts.notations.ck.encoding import Component, Encoding
+from ...layouts.notations.reading import parse
 from .colours import ROLES
-from .figure import Box, Chart, Figure, Gauge, Key, Link, Text
+from .figure import Box, Chart, Figure, Gauge, Key, Link, Table, Text
+from .ownership import PLAIN, Look, coordinate, layout_view
 
 _PITCH, _GAP, _HEIGHT = 64, 14, 200  # Of one component, between two lists, and of the chart.
 _TOP, _MIDDLE, _BOTTOM = 20, 112, 183
 _TALL = {_TOP: 34, _MIDDLE: 48, _BOTTOM: 26}
-_UNUSED = "#c62828"
+_UNUSED, _SELECTED = "#c62828", "#d1001f"
 
 
 def chart(encoding: Encoding) -> Chart:
@@ -97,12 +100,51 @@ def _short(label: str) -> str:
     return label if len(label) <= 10 else f"{label[:6]}…{label[-3:]}"
 
 
-def wiring(layout: Layout) -> Figure:
-    if not isinstance(layout.origin, Encoding):
-        raise LayoutError("only a CK encoding has a wiring graph")
+def _with_digits(drawing: Chart, layout: Layout, at: Sequence[int]) -> Chart:
+    """The gauges, filled in for an element's first holder."""
+    owners = layout.owners(at)
+    if not owners:
+        return drawing
+    numbers = {"thread": owners[0].thread, "value": owners[0].value}
+    numbers |= {str(axis): position for axis, position in enumerate(layout.element(at))}
+    gauges = [gauge for gauge in drawing.gauges if gauge.modulus > 1]
+    digits = [Text(g.x, g.y, str(numbers[g.source] // g.divisor % g.modulus), 10, True) for g in gauges]
+    badges = [Box(digit.x, digit.y, 8 + 6 * len(digit.text), 14, _SELECTED) for digit in digits]
+    return replace(drawing, boxes=(*drawing.boxes, *badges), texts=(*drawing.texts, *digits))
+
+
+def _table(encoding: Encoding) -> Table:
+    users = {component: user for user, component, wins in encoding.uses() if wins}
+    rows = [
+        (
+            str(component),
+            encoding.length(component),
+            encoding.labels.get(component),
+            users.get(component),
+            f"X{component.major - 1}" if component.major else "copies",
+        )
+        for component in encoding.components
+    ]
+    return Table(("component", "length", "name", "set_by", "part_of"), rows)
+
+
+def wiring(layout: Layout, look: Look = PLAIN) -> Figure:
+    """A layout in another notation is drawn as the CK encoding that it translates to."""
+    encoded = layout if isinstance(layout.origin, Encoding) else parse(layout.to("ck"))
+    assert isinstance(encoded.origin, Encoding)
     legend = tuple(Key((ROLES[role],), f"set by the {role}") for role in ("warp", "lane", "value"))
-    caption = ("Each list runs from slowest to fastest. A dashed wire does not move the element.",)
+    caption = ["Each list runs from slowest to fastest. A dashed wire does not move the element."]
+    drawing = chart(encoded.origin)
+    if look.at is not None:
+        drawing = _with_digits(drawing, layout, look.at)
+        caption += [
+            f"The badges are the digits of {coordinate(look.at)}: {o}." for o in layout.owners(look.at)[:1]
+        ]
+    caption += [f"Warning: {text}" for text in layout.warnings]
     title = f"{layout.name}: wiring" if layout.name else "Wiring"
     return Figure(
-        title, chart(layout.origin), legend, caption + tuple(f"Warning: {text}" for text in layout.warnings)
+        title, replace(drawing, name="wiring"), legend, tuple(caption), table=_table(encoded.origin)
     )
+
+
+VIEWS = (layout_view("wiring", wiring),)

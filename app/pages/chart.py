@@ -2,94 +2,189 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
 import panel as pn
-from bokeh.models import ColumnDataSource, Plot, Range1d, glyphs
+from bokeh import models
+from bokeh.models import ColumnDataSource, FixedTicker, LinearAxis, Range1d, glyphs
 
-from ..figures.figure import Box, Chart, Gauge, Link, Text
+from ..figures.colours import ink_on, mix, solid
+from ..figures.drawing.plots import Frame, ticks
+from ..figures.figure import Box, Chart, Dot, Gauge, Line, Link, Plot, Text
+from ..figures.themes import THEMES, Theme
 
-_FONT = {"text_font": {"value": "Roboto, sans-serif"}, "text_align": "center", "text_baseline": "middle"}
+_FONT = "Roboto, sans-serif"
+_WORDS: dict[str, Any] = {"x": "x", "y": "y", "text": "text", "text_baseline": "middle"}
+_WORDS["text_font"] = {"value": _FONT}
+_CURVE: dict[str, Any] = {name: name for name in ("x0", "y0", "x1", "y1")} | {"line_color": "colour"}
+_BENT: dict[str, Any] = {"cx0": "x0", "cx1": "x1", "cy0": "middle", "cy1": "middle"}
+_BOX: dict[str, Any] = {name: name for name in ("x", "y", "width", "height")}
+
+Columns = dict[str, list[Any]]
+
+# From the bottom layer to the top. A plot gets a layer when it first has marks for it.
+_LAYERS: dict[str, Callable[[], Any]] = {
+    "bars": lambda: glyphs.Quad(
+        left="x0",
+        right="x1",
+        bottom="y0",
+        top="y1",
+        fill_color="fill",
+        line_color="edge",
+        line_width=0.6,
+        hatch_pattern="hatch",
+        hatch_color="ink",
+        hatch_alpha=0.4,
+        hatch_scale=8,
+    ),
+    "links": lambda: glyphs.Bezier(**_CURVE, **_BENT, line_width=2),
+    "dashed links": lambda: glyphs.Bezier(**_CURVE, **_BENT, line_width=1.5, line_dash="dashed"),
+    "lines": lambda: glyphs.Segment(**_CURVE, line_width=1.3),
+    "dashed lines": lambda: glyphs.Segment(**_CURVE, line_width=1.3, line_dash="dashed"),
+    "boxes": lambda: glyphs.Rect(
+        **_BOX, fill_color="colour", line_color="colour", fill_alpha=0.18, border_radius=5
+    ),
+    "dots": lambda: glyphs.Scatter(x="x", y="y", size="size", fill_color="colour", line_color=None),
+    "texts": lambda: glyphs.Text(
+        **_WORDS, text_font_size="size", text_font_style="style", text_color="ink", text_align="align"
+    ),
+    "gauges": lambda: glyphs.Text(
+        **_WORDS,
+        text_align="center",
+        text_font_size="11px",
+        text_font_style="bold",
+        text_color="white",
+        text_alpha="alpha",
+        background_fill_color="#d1001f",
+        background_fill_alpha="alpha",
+        padding=(4, 2),
+        border_radius=7,
+    ),
+}
 
 
-def _columns(kind: Any, marks: Sequence[tuple[Any, ...]]) -> dict[str, list[Any]]:
-    return {name: [mark[index] for mark in marks] for index, name in enumerate(kind._fields)}
+def _columns(names: Sequence[str], marks: Sequence[Sequence[Any]]) -> Columns:
+    return {name: [mark[index] for mark in marks] for index, name in enumerate(names)}
+
+
+def _texts(texts: Sequence[tuple[Text, str, str]]) -> Columns:
+    """Each comes with its ink and its alignment."""
+    rows = [(*text[:3], f"{text.size}px", "bold" if text.bold else "normal", *rest) for text, *rest in texts]
+    return _columns(("x", "y", "text", "size", "style", "ink", "align"), rows)
+
+
+def _chart_layers(chart: Chart, theme: Theme) -> dict[str, Columns]:
+    layers = {"boxes": _columns(Box._fields, chart.boxes)}
+    for name, dashed in (("links", False), ("dashed links", True)):
+        links = [(*link, (link.y0 + link.y1) / 2) for link in chart.links if link.dashed == dashed]
+        layers[name] = _columns((*Link._fields, "middle"), links)
+    layers["texts"] = _texts([(text, theme.ink, "center") for text in chart.texts])
+    layers["gauges"] = _columns(
+        (*Gauge._fields, "text", "alpha"), [(*gauge, "", 0) for gauge in chart.gauges]
+    )
+    return layers
+
+
+def _plot_layers(plot: Plot, theme: Theme) -> dict[str, Columns]:
+    frame, bars, texts = Frame(plot, plot.width, plot.height), [], []
+    for bar in plot.bars:
+        fill = solid(bar.colour, theme.paper)
+        bars.append((*bar[:4], fill, mix(fill, "#000000", 0.3), ink_on(fill), "/" if bar.hatched else " "))
+        if size := int(frame.text_size(bar)):
+            text = Text((bar.x0 + bar.x1) / 2, (bar.y0 + bar.y1) / 2, bar.text, size)
+            texts.append((text, ink_on(fill), "center"))
+    for line in plot.lines:
+        if line.text:
+            y = plot.y.end - max(frame.y(line.y1) - 9, 7) / frame.height * (plot.y.end - plot.y.start)
+            side = "right" if frame.x(line.x1) > frame.width / 2 else "left"
+            texts.append((Text(line.x1, y, f" {line.text} ", 11), theme.faint, side))
+    return {
+        "bars": _columns(("x0", "x1", "y0", "y1", "fill", "edge", "ink", "hatch"), bars),
+        "lines": _columns(Line._fields, [line for line in plot.lines if not line.dashed]),
+        "dashed lines": _columns(Line._fields, [line for line in plot.lines if line.dashed]),
+        "dots": _columns(Dot._fields, plot.dots),
+        "texts": _texts(texts),
+    }
+
+
+def _verbatim(text: str) -> str:
+    """Bokeh would read an axis's text that starts with $$, \\[ or <math as mathematics."""
+    return f"\u200b{text}" if text.lstrip()[:1] in ("$", "\\", "<") else text
 
 
 class ChartPane:
     """A Bokeh plot that is built once and refilled. The browser finds its gauges by name."""
 
-    def __init__(self, height: int) -> None:
-        self._x, self._y = Range1d(0, 1), Range1d(1, 0)
-        self._plot = Plot(
-            x_range=self._x, y_range=self._y, toolbar_location=None, min_border=0, height=height
+    def __init__(self, height: int | None = None) -> None:
+        self._ranges = Range1d(0, 1), Range1d(1, 0)
+        self.plot = models.Plot(
+            x_range=self._ranges[0],
+            y_range=self._ranges[1],
+            toolbar_location=None,
+            min_border=0,
+            sizing_mode="stretch_width" if height else "stretch_both",
+            height=height,
+            outline_line_alpha=0,
+            background_fill_alpha=0,
+            border_fill_alpha=0,
         )
-        self._plot.update(
-            sizing_mode="stretch_width", outline_line_alpha=0, background_fill_alpha=0, border_fill_alpha=0
-        )
-        self._sources = {
-            name: ColumnDataSource(name=name) for name in ("solid", "dashed", "boxes", "texts", "gauges")
-        }
-        self.show(Chart(1, 1), dark=False)
-        curve = {
-            "x0": "x0",
-            "y0": "y0",
-            "x1": "x1",
-            "y1": "y1",
-            "cx0": "x0",
-            "cx1": "x1",
-            "cy0": "middle",
-            "cy1": "middle",
-        }
-        box = {
-            "x": "x",
-            "y": "y",
-            "width": "width",
-            "height": "height",
-            "fill_color": "colour",
-            "line_color": "colour",
-        }
-        words = {"x": "x", "y": "y", "text": "text", **_FONT}
-        badge = {
-            "background_fill_color": "#d1001f",
-            "background_fill_alpha": "alpha",
-            "padding": (4, 2),
-            "border_radius": 7,
-        }
-        made: dict[str, Any] = {
-            "solid": glyphs.Bezier(**curve, line_color="colour", line_width=2),
-            "dashed": glyphs.Bezier(**curve, line_color="colour", line_width=1.5, line_dash="dashed"),
-            "boxes": glyphs.Rect(**box, fill_alpha=0.18, border_radius=5),
-            "texts": glyphs.Text(**words, text_font_size="size", text_font_style="style", text_color="ink"),
-            "gauges": glyphs.Text(
-                **words,
-                **badge,
-                text_font_size="11px",
-                text_font_style="bold",
-                text_color="white",
-                text_alpha="alpha",
-            ),
-        }
-        for name, glyph in made.items():
-            self._plot.add_glyph(self._sources[name], glyph)
-        self.pane = pn.pane.Bokeh(self._plot, sizing_mode="stretch_width", margin=0)
+        self._sources: dict[str, ColumnDataSource] = {}
+        self._axes: list[tuple[LinearAxis, FixedTicker]] = []
+        self._rules: models.Grid | None = None
+        self._shown: tuple[Chart | Plot, bool] | None = None
+        self.pane = pn.pane.Bokeh(self.plot, sizing_mode=self.plot.sizing_mode, margin=0)  # type: ignore[no-untyped-call]
 
-    def show(self, chart: Chart, dark: bool) -> None:
-        self._x.update(start=-2, end=chart.width + 6)
-        self._y.update(start=chart.height, end=0)
-        data = {"boxes": _columns(Box, chart.boxes)}
-        for name, dashed in (("solid", False), ("dashed", True)):
-            links = [link for link in chart.links if link.dashed == dashed]
-            data[name] = _columns(Link, links) | {"middle": [(link.y0 + link.y1) / 2 for link in links]}
-        data["texts"] = _columns(Text, chart.texts) | {
-            "size": [f"{text.size}px" for text in chart.texts],
-            "style": ["bold" if text.bold else "normal" for text in chart.texts],
-            "ink": ["#e8ebf0" if dark else "#1c2330"] * len(chart.texts),
-        }
-        data["gauges"] = _columns(Gauge, chart.gauges) | {
-            "text": [""] * len(chart.gauges),
-            "alpha": [0] * len(chart.gauges),
-        }
-        for name, columns in data.items():
-            self._sources[name].data = dict(columns)
+    def show(self, chart: Chart | Plot, dark: bool) -> None:
+        if self._shown is not None and self._shown[0] is chart and self._shown[1] == dark:
+            return
+        self._shown, theme = (chart, dark), THEMES["dark" if dark else "light"]
+        if isinstance(chart, Plot):
+            for scale, bounds in zip((chart.x, chart.y), self._ranges, strict=True):
+                bounds.update(start=scale.start, end=scale.end)
+            self._show_axes(chart, theme)
+            self._fill(_plot_layers(chart, theme))
+        else:
+            self._ranges[0].update(start=-2, end=chart.width + 6)
+            self._ranges[1].update(start=chart.height, end=0)
+            self._fill(_chart_layers(chart, theme))
+        for guide in (*(axis for axis, _ in self._axes), *filter(None, [self._rules])):
+            guide.visible = isinstance(chart, Plot)
+
+    def _fill(self, layers: Mapping[str, Columns]) -> None:
+        for name, glyph in _LAYERS.items():
+            source = self._sources.get(name)
+            columns = layers.get(name) or {column: [] for column in (source.data if source else ())}
+            if source is None and any(columns.values()):
+                self._sources[name] = ColumnDataSource(data=dict(columns), name=name)
+                level = (
+                    "annotation" if name in ("texts", "gauges") else "underlay" if name == "bars" else "glyph"
+                )
+                self.plot.add_glyph(self._sources[name], glyph(), level=level)
+            elif source is not None and source.data != columns:
+                source.data = dict(columns)
+
+    def _show_axes(self, plot: Plot, theme: Theme) -> None:
+        if self._rules is None:
+            for side in ("below", "left"):
+                ticker = FixedTicker()
+                axis = LinearAxis(ticker=ticker, major_tick_in=0, major_tick_out=3, axis_label_standoff=3)
+                axis.update(axis_label_text_font=_FONT, axis_label_text_font_style="normal")
+                axis.update(axis_label_text_font_size="12px", major_label_text_font=_FONT)
+                self.plot.add_layout(axis, side)
+                self._axes.append((axis, ticker))
+            self._rules = models.Grid(dimension=1, ticker=self._axes[1][1], level="image")
+            self.plot.add_layout(self._rules)
+            self.plot.update(min_border_top=7, min_border_right=12)
+        self._rules.grid_line_color = theme.rule
+        scales = ticks(plot.x, plot.width, False), ticks(plot.y, plot.height, True)
+        for (axis, ticker), scale, marks in zip(self._axes, (plot.x, plot.y), scales, strict=True):
+            ticker.ticks = [float(place) for place, _ in marks]
+            axis.update(
+                axis_label=_verbatim(scale.title) or None,
+                major_label_overrides={float(place): _verbatim(text) for place, text in marks},
+                axis_label_text_color=theme.faint,
+                major_label_text_color=theme.faint,
+                major_tick_line_color=theme.faint if scale is plot.x else None,
+                axis_line_color=theme.faint if scale is plot.x else None,
+            )

@@ -1,17 +1,26 @@
 // A zoomable grid of cells: two canvases, and the pointer and keys that steer them.
 
 import { h } from "./dom.js";
-import { outline, paint, tick } from "./paint.js";
+import { longestTick, outline, paint } from "./paint.js";
 import { Viewport } from "./viewport.js";
 
 const TOP = 18;
 const READABLE = 30; // The height of a cell that has room for two lines.
 const ARROWS = { ArrowLeft: [0, -1], ArrowRight: [0, 1], ArrowUp: [-1, 0], ArrowDown: [1, 0] };
 
+// An event on the window. Whatever is on screen adds to its detail: { crops: { name: extent }, picks: [] }.
+export const ASK_WHAT_IS_SHOWN = "tilescope-shown";
+
+export function marginOf(axis, rows) {
+  return axis.title || axis.names?.length ? Math.min(150, 10 + 6.5 * longestTick(axis, rows)) : 8;
+}
+
 export class Grid {
   view = new Viewport();
   picture = null;
   cursor = -1; // The selected cell.
+  leastMargin = 0;
+  wanted = null; // An extent to show, once there is room for a picture.
   layers = []; // What is lit: { cells, colour, width }.
 
   // `on` has hover(cell), select(cell), key(name) and moved(); a cell of -1 is none.
@@ -19,7 +28,7 @@ export class Grid {
     Object.assign(this, { aspect, on });
     this.base = h("canvas");
     this.overlay = h("canvas");
-    this.stage = h("div", { className: "stage", tabIndex: 0, role: "application", "aria-label": `${title}. Arrow keys select; plus and minus zoom.` }, this.base, this.overlay);
+    this.stage = h("div", { className: "stage", tabIndex: 0, role: "application" }, this.base, this.overlay);
     this.axes = h("span", { className: "axes" });
     const button = (label, text, onclick) => h("button", { title: label, "aria-label": label, onclick }, text);
     const tools = [
@@ -27,9 +36,28 @@ export class Grid {
       button("Zoom in", "+", () => this.zoomBy(2)),
       button("Show all", "Fit", () => this.zoomBy(0)),
     ];
-    this.element = h("section", { className: `grid ${name}` }, h("header", {}, h("b", {}, title), this.axes, ...tools), this.stage);
+    this.heading = h("b");
+    const header = h("header", {}, this.heading, this.axes, h("span", { className: "tools" }, ...tools));
+    this.element = h("section", { className: `grid ${name}` }, header, this.stage);
+    this.retitle(title);
+    const report = ({ detail }) => {
+      if (!this.stage.isConnected) removeEventListener(ASK_WHAT_IS_SHOWN, report);
+      else if (this.ready && this.view.zoom > 1) detail.crops[name] = this.view.extent();
+    };
+    addEventListener(ASK_WHAT_IS_SHOWN, report);
     new ResizeObserver(() => this.resize()).observe(this.stage);
     this.listen();
+  }
+
+  retitle(title) {
+    this.heading.textContent = this.heading.title = title;
+    this.stage.setAttribute("aria-label", `${title || "Grid"}. Arrow keys select; plus and minus zoom.`);
+  }
+
+  // Show an extent, or the whole grid.
+  frameOn(extent) {
+    this.wanted = extent ?? [0, Infinity, 0, Infinity];
+    this.resize();
   }
 
   show(picture, theme) {
@@ -45,11 +73,13 @@ export class Grid {
     for (const canvas of [this.base, this.overlay]) {
       [canvas.width, canvas.height] = [width, height].map((side) => Math.round(side * devicePixelRatio));
     }
-    this.ready = Boolean(this.picture) && width > 90 && height > 40;
+    this.ready = Boolean(this.picture) && width > 40 && height > TOP + 8;
     if (!this.ready) return;
     const { rows, columns, rowAxis } = this.picture;
-    this.margin = Math.min(70, 10 + 6.5 * tick(rowAxis, rows - 1).length);
+    this.margin = Math.min(width / 3, Math.max(this.leastMargin, marginOf(rowAxis, rows)));
     this.view.fit(rows, columns, Math.floor(width - this.margin - 8), height - TOP - 4, this.aspect);
+    if (this.wanted) this.view.frame(this.wanted);
+    this.wanted = null;
     this.redraw();
   }
 

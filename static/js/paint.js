@@ -1,10 +1,14 @@
 // Paint a grid on a canvas. The cost follows the pixels on screen, not the size of the grid.
 //
 // A picture has rows, columns, rowAxis and columnAxis; `image` and `masks`, canvases with one pixel
-// for each cell; and functions of a cell's number: run, labels, runLabel and ink.
+// for each cell; `lengths` of its lines of label, or `characters` for them all; and functions of a cell's
+// number: run, labels, runLabel and ink. It may have `marked`, `regions` and `outlines` too.
 
 const MONO = "ui-monospace, 'DejaVu Sans Mono', Menlo, Consolas, monospace";
-const MOST_OUTLINED = 70000;
+const SANS = "Roboto, system-ui, sans-serif";
+const LETTER = 0.605; // The width of a character, as a share of the font's size.
+const SMALLEST_LABEL = 7.5;
+const MOST_OUTLINED = 140000;
 
 export function cellCanvas(pixels, rows, columns) {
   // Browsers refuse a canvas with a very long side, so such a grid is thinned. Labels stay exact.
@@ -32,22 +36,28 @@ function stretch(context, image, view) {
   context.drawImage(image, ...source, view.left(c0), view.top(r0), (c1 - c0) * view.cw, (r1 - r0) * view.ch);
 }
 
-function hatch(context, mask, view, colour, crossed) {
+// Whatever `draw` paints, on the cells of a mask alone.
+function masked(context, mask, view, draw) {
   const layer = Object.assign(document.createElement("canvas"), { width: view.width, height: view.height });
   const pen = layer.getContext("2d");
   stretch(pen, mask, view);
   pen.globalCompositeOperation = "source-in";
-  pen.strokeStyle = colour;
-  for (let x = -view.height; x < view.width; x += 8) {
-    pen.moveTo(x, view.height);
-    pen.lineTo(x + view.height, 0);
-    if (crossed) {
+  draw(pen);
+  context.drawImage(layer, 0, 0);
+}
+
+function hatch(context, mask, view, colour, crossed) {
+  masked(context, mask, view, (pen) => {
+    pen.strokeStyle = colour;
+    for (let x = -view.height; x < view.width; x += 8) {
+      pen.moveTo(x, view.height);
+      pen.lineTo(x + view.height, 0);
+      if (!crossed) continue;
       pen.moveTo(x, 0);
       pen.lineTo(x + view.height, view.height);
     }
-  }
-  pen.stroke();
-  context.drawImage(layer, 0, 0);
+    pen.stroke();
+  });
 }
 
 function outlines(context, picture, view) {
@@ -88,68 +98,177 @@ function outlines(context, picture, view) {
   }
 }
 
-function labels(context, picture, view) {
-  if (view.ch < 8.5) return;
-  const { r0, r1, c0, c1 } = view.window();
-  const size = Math.min(12, view.ch < 22 ? view.ch - 1 : view.ch / 2 - 3, view.cw / (picture.characters * 0.62 + 1));
-  const each = size >= 8;
-  if (!each && (!picture.runLabel || (r1 - r0) * (c1 - c0) > MOST_OUTLINED)) return;
-  const font = each ? size : Math.min(11, view.ch - 0.5);
-  context.font = `${font}px ${MONO}`;
-  context.textAlign = "center";
-  context.textBaseline = "middle";
+// The most that is legible in a cell: all lines stacked, all in one line, or the first alone.
+function labelPlan({ lengths }, { cw, ch }) {
+  const fit = (letters, lines) => Math.min(12, (cw - 3) / (letters * LETTER), lines > 1 ? (ch - 3) / lines : ch - 0.5);
+  const plans = [
+    { size: fit(Math.max(...lengths), lengths.length), lines: (texts) => texts.filter(Boolean) },
+    { size: fit(lengths.reduce((sum, length) => sum + length + 1, -1), 1), lines: (texts) => [texts.join(" ").trim()] },
+    { size: fit(lengths[0], 1), lines: (texts) => texts.slice(0, 1), partial: true },
+  ];
+  return plans.find((plan) => plan.size >= 9.5 && !plan.partial) ?? plans.find((plan) => plan.size >= SMALLEST_LABEL);
+}
+
+// The rectangles that runs make within the window: { r, c, length, rows }.
+function runBoxes({ columns, run }, { r0, r1, c0, c1 }) {
+  const boxes = [];
+  const open = new Map(); // The box that may grow downwards, by its first column.
   for (let r = r0; r < r1; r++) {
-    for (let c = c0, length = 1; c < c1; c += length) {
-      const cell = r * picture.columns + c;
-      for (length = 1; !each && c + length < c1 && picture.run(cell + length) === picture.run(cell); ) length++;
-      if (picture.run(cell) < 0) continue;
-      const lines = each ? picture.labels(cell).slice(0, Math.max(1, Math.floor(view.ch / (font + 3)))) : [picture.runLabel(cell)];
-      if (!each && picture.characters * font * 0.62 + 2 > length * view.cw) continue;
-      context.fillStyle = picture.ink(cell);
-      lines.forEach((text, i) => {
-        context.globalAlpha = i ? 0.78 : 1;
-        context.fillText(text, view.left(c + length / 2), view.top(r + 0.5) + (i - (lines.length - 1) / 2) * font + 0.5);
-      });
+    for (let c = c0, length; c < c1; c += length) {
+      const number = run(r * columns + c);
+      for (length = 1; c + length < c1 && run(r * columns + c + length) === number; ) length++;
+      const above = open.get(c);
+      if (above?.number === number && above.length === length && above.r + above.rows === r) above.rows++;
+      else if (number >= 0) open.set(c, boxes[boxes.push({ r, c, length, rows: 1, number }) - 1]);
     }
   }
-  context.globalAlpha = 1;
+  return boxes;
+}
+
+function labels(context, picture, view) {
+  const seen = view.window();
+  const lengths = picture.lengths ?? picture.labels(0).map(() => picture.characters);
+  if (!lengths.length || (seen.r1 - seen.r0) * (seen.c1 - seen.c0) > MOST_OUTLINED) return;
+  const plan = labelPlan({ lengths }, view);
+  context.textAlign = "center";
+  context.textBaseline = "middle";
+  if (plan && !(plan.partial && picture.runLabel && lengths.length > 1)) {
+    context.font = `${plan.size}px ${MONO}`;
+    for (let r = seen.r0; r < seen.r1; r++) {
+      for (let c = seen.c0, cell = r * picture.columns + c; c < seen.c1; c++, cell++) {
+        if (picture.run(cell) < 0) continue;
+        context.fillStyle = picture.ink(cell);
+        plan.lines(picture.labels(cell)).forEach((text, i, all) => {
+          context.globalAlpha = i ? 0.78 : 1;
+          context.fillText(text, view.left(c + 0.5), view.top(r + 0.5) + (i - (all.length - 1) / 2) * plan.size + 0.5);
+        });
+      }
+    }
+    context.globalAlpha = 1;
+  } else if (picture.runLabel) {
+    for (const { r, c, length, rows } of runBoxes(picture, seen)) {
+      const cell = r * picture.columns + c;
+      const letters = lengths[0] > 6 ? picture.runLabel(cell).length : lengths[0]; // Short labels come and go together.
+      const size = Math.floor(2 * Math.min(11, rows * view.ch - 0.5, (length * view.cw - 2) / (letters * LETTER))) / 2;
+      if (size < SMALLEST_LABEL) continue;
+      context.font = `${size}px ${MONO}`;
+      context.fillStyle = picture.ink(cell);
+      context.fillText(picture.runLabel(cell), view.left(c + length / 2), view.top(r + rows / 2) + 0.5);
+    }
+  }
+}
+
+// A corner of each marked cell; or the whole cell, where a corner would be too small to see.
+function marks(context, picture, view, theme) {
+  const { r0, r1, c0, c1 } = view.window();
+  const least = Math.min(view.cw, view.ch);
+  if (least < 4) return masked(context, picture.masks.marked, view, (pen) => {
+    pen.fillStyle = `${theme.accent}c0`;
+    pen.fillRect(0, 0, view.width, view.height);
+  });
+  const side = Math.min(least * 0.8, Math.max(least * 0.4, 6), 11);
+  Object.assign(context, { fillStyle: theme.accent, strokeStyle: "#ffffff", lineWidth: 0.7 });
+  for (let r = r0; r < r1; r++) {
+    context.beginPath();
+    for (let c = c0; c < c1; c++) {
+      if (!picture.marked(r * picture.columns + c)) continue;
+      const [x, y] = [view.left(c + 1), view.top(r)];
+      context.moveTo(x, y);
+      context.lineTo(x, y + side);
+      context.lineTo(x - side, y);
+      context.lineTo(x, y);
+    }
+    context.fill();
+    context.stroke();
+  }
+}
+
+function rules(context, picture, view, theme) {
+  const { r0, r1, c0, c1 } = view.window();
+  const along = (axis, first, end, pitch, draw) => {
+    const every = axis.rule || (axis.sizes.length > 1 ? axis.sizes.at(-1) : 0);
+    if (every * pitch >= 6) for (let index = first - (first % every) + every; index < end; index += every) draw(index);
+  };
+  context.fillStyle = theme.ink;
+  along(picture.rowAxis, r0, r1, view.ch, (r) => context.fillRect(0, view.top(r) - 0.75, view.right, 1.5));
+  along(picture.columnAxis, c0, c1, view.cw, (c) => context.fillRect(view.left(c) - 0.75, 0, 1.5, view.bottom));
+}
+
+function regions(context, picture, view, theme) {
+  Object.assign(context, { font: `700 11px ${SANS}`, textAlign: "center", textBaseline: "middle", lineWidth: 1.5 });
+  const boxes = picture.regions.map(({ row, column, rows, columns, colour, dashed }) => {
+    const [x, y] = [view.left(column), view.top(row)];
+    context.strokeStyle = colour || theme.ink;
+    context.setLineDash(dashed ? [4, 3] : []);
+    context.strokeRect(x, y, columns * view.cw, rows * view.ch);
+    return [Math.max(x, 0), Math.max(y, 0), Math.min(view.left(column + columns), view.right), Math.min(view.top(row + rows), view.bottom)];
+  });
+  context.setLineDash([]);
+  const taken = []; // Regions may overlap; their names must not.
+  picture.regions.forEach(({ text }, index) => {
+    const [left, top, right, bottom] = boxes[index];
+    const long = context.measureText(text).width + 8;
+    const turned = long > right - left;
+    const [wide, tall] = turned ? [15, long] : [long, 15];
+    const x = (left + right - wide) / 2;
+    let y = top + Math.min(4, (bottom - top - tall) / 2);
+    for (const [a, b, c, d] of taken.sort((p, q) => p[1] - q[1])) if (x < a + c && a < x + wide && y < b + d && b < y + tall) y = b + d + 2;
+    if (!text || wide > right - left + 2 || y + tall > bottom + 1) return;
+    taken.push([x, y, wide, tall]);
+    context.beginPath();
+    context.roundRect(x, y, wide, tall, 3);
+    context.fillStyle = `${theme.paper}dd`;
+    context.fill();
+    context.save();
+    context.translate(x + wide / 2, y + tall / 2);
+    context.rotate(turned ? -Math.PI / 2 : 0);
+    context.fillStyle = theme.ink;
+    context.fillText(text, 0, 0.5);
+    context.restore();
+  });
 }
 
 export function tick(axis, index) {
+  if (axis.names?.length) return axis.names[index];
   const digits = [];
   for (const size of [...axis.sizes].reverse()) {
     digits.unshift(index % size);
     index = Math.floor(index / size);
   }
-  digits.push(digits.pop() * axis.step);
+  digits.push((axis.start ?? 0) + Math.floor(digits.pop() / (axis.split ?? 1)) * axis.step);
   return digits.join(",");
 }
 
+export function longestTick(axis, count) {
+  return axis.names?.length ? axis.names.reduce((most, name) => Math.max(most, name.length), 0) : tick(axis, count - 1).length;
+}
+
 function* ticks(axis, first, end, pitch, room) {
-  const every = 2 ** Math.max(0, Math.ceil(Math.log2(room / pitch)));
+  const split = axis.split ?? 1;
+  const every = split * 2 ** Math.max(0, Math.ceil(Math.log2(room / pitch / split)));
   const plane = axis.sizes.at(-1);
   const stride = plane * Math.ceil(every / plane);
   const last = axis.sizes.length > 1 ? Math.max(plane - every, 0) : plane - 1;
   for (let start = first - (first % stride); start < end; start += stride) {
-    const from = Math.ceil(Math.max(first - start, 0) / every) * every;
+    const from = Math.floor(Math.max(first - start, 0) / every) * every;
     for (let index = from; index <= last && start + index < end; index += every) yield start + index;
   }
 }
 
-function axes(context, picture, view, theme, margin) {
+function axes(context, { rowAxis, columnAxis, columns }, view, theme, margin) {
   const { r0, r1, c0, c1 } = view.window();
   context.fillStyle = theme.faint;
   context.font = `10.5px ${MONO}`;
   context.textBaseline = "middle";
   context.textAlign = "center";
-  for (const c of ticks(picture.columnAxis, c0, c1, view.cw, 12 + 6.5 * String(picture.columns).length)) {
-    const x = view.left(c + 0.5);
-    if (x >= 0 && x <= view.width) context.fillText(tick(picture.columnAxis, c), x, -8);
+  for (const c of ticks(columnAxis, c0, c1, view.cw, 6 + 6.5 * longestTick(columnAxis, columns))) {
+    const x = view.left(c + (columnAxis.split ?? 1) / 2);
+    if (x >= 0 && x <= view.width) context.fillText(tick(columnAxis, c), x, -8);
   }
   context.textAlign = "right";
-  for (const r of picture.rowAxis.title ? ticks(picture.rowAxis, r0, r1, view.ch, 15) : []) {
-    const y = view.top(r + 0.5);
-    if (y >= 0 && y <= view.height) context.fillText(tick(picture.rowAxis, r), -5, y, margin - 6);
+  for (const r of rowAxis.title || rowAxis.names?.length ? ticks(rowAxis, r0, r1, view.ch, 12.5) : []) {
+    const y = view.top(r + (rowAxis.split ?? 1) / 2);
+    if (y >= 0 && y <= view.height) context.fillText(tick(rowAxis, r), -5, y, margin - 6);
   }
 }
 
@@ -163,13 +282,11 @@ export function paint(context, picture, view, theme, margin) {
   if (picture.masks.holes) hatch(context, picture.masks.holes, view, theme.holeLine, true);
   if (picture.masks.copies) hatch(context, picture.masks.copies, view, "rgba(255, 255, 255, 0.38)", false);
   outlines(context, picture, view);
-  const plane = picture.rowAxis.sizes.at(-1);
-  context.fillStyle = theme.ink;
-  if (plane * view.ch >= 6) {
-    const { r0, r1 } = view.window();
-    for (let r = r0 - (r0 % plane) + plane; r < r1; r += plane) context.fillRect(0, view.top(r) - 1, view.right, 2);
-  }
+  if (picture.masks.marked) marks(context, picture, view, theme);
+  rules(context, picture, view, theme);
   labels(context, picture, view);
+  if (picture.regions) regions(context, picture, view, theme);
+  for (const { cells, colour, width } of picture.outlines ?? []) outline(context, view, cells, colour || "#10151c", "#ffffffd9", width);
   context.restore();
 }
 

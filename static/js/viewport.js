@@ -44,6 +44,19 @@ export class Viewport {
     };
   }
 
+  // [top, bottom, left, right] of what is on screen, in rows and columns.
+  extent() {
+    const edges = [this.y, this.y + this.bottom / this.ch, this.x, this.x + this.right / this.cw];
+    return edges.map((edge) => Math.round(edge * 100) / 100);
+  }
+
+  // Zoom as far as still shows the whole of an extent.
+  frame([top, bottom, left, right]) {
+    const side = Math.min(this.width / (right - left) / this.aspect, this.height / (bottom - top));
+    Object.assign(this, { zoom: side / this.base, x: left, y: top });
+    this.settle();
+  }
+
   cellAt(px, py) {
     if (!(px >= 0 && py >= 0 && px < this.right && py < this.bottom)) return -1;
     return Math.floor(this.y + py / this.ch) * this.columns + Math.floor(this.x + px / this.cw);

@@ -1,0 +1,18 @@
+"""A thing's picture in Jupyter."""
+
+from __future__ import annotations
+
+from typing import Any
+
+from ...layouts.core.errors import LayoutError
+from .export import prepare, render
+
+
+def display(thing: object) -> dict[str, Any]:
+    """An image, not markup: a notebook then needs no trust, and one picture's ids cannot clash with another's."""
+    bundle = {"text/plain": repr(thing)}
+    try:
+        figure, options, _ = prepare(thing, {})
+        return bundle | {"image/svg+xml": render(figure, "svg", options).decode()}
+    except LayoutError:
+        return bundle

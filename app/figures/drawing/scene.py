@@ -1,0 +1,135 @@
+"""What SVG and TikZ both draw. Lengths are in pixels of 1/96 inch, and y grows downwards."""
+
+from __future__ import annotations
+
+import re
+import unicodedata
+from collections.abc import Sequence
+from typing import NamedTuple, TypeAlias
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from ..marks import Link
+
+MONO_WIDTH = 0.605  # Of a character, as a share of the font's size.
+MIDDLE = 0.36  # From the middle of a line of text down to its baseline, likewise.
+_UNPRINTABLE = re.compile("[\x00-\x1f\x7f-\x9f\u2028\u2029\ud800-\udfff\ufffe\uffff]")
+
+
+class Boxes(NamedTuple):
+    boxes: ArrayLike  # Rows of x, y, width and height.
+    fill: str = ""
+    stroke: str = ""
+    width: float = 1
+    dashed: bool = False
+    radius: float = 0
+
+
+class Hatch(NamedTuple):
+    """Diagonal lines across some boxes."""
+
+    boxes: ArrayLike
+    colour: str
+    crossed: bool = False
+
+
+class Lines(NamedTuple):
+    ends: ArrayLike  # Rows of x0, y0, x1 and y1.
+    colour: str
+    width: float = 1
+    dashed: bool = False
+
+
+class Wedges(NamedTuple):
+    """Triangles that fill the top right corners of cells."""
+
+    corners: ArrayLike  # Rows of x and y.
+    side: float
+    colour: str
+
+
+class Disc(NamedTuple):
+    x: float
+    y: float
+    radius: float
+    colour: str
+
+
+class Words(NamedTuple):
+    places: ArrayLike  # Rows of x and the baseline's y.
+    texts: Sequence[str]
+    size: float
+    colour: str
+    anchor: str = "middle"  # Or 'start' or 'end'.
+    mono: bool = False
+    bold: bool = False
+    turned: bool = False  # Reads upwards.
+
+
+class Raster(NamedTuple):
+    """Cells too many to draw one by one."""
+
+    pixels: NDArray[np.uint8]  # [row, column, RGBA]
+    width: float
+    height: float
+
+
+class Group(NamedTuple):
+    name: str
+    items: Sequence[Item]
+    x: float = 0
+    y: float = 0
+    unit: tuple[float, float] | None = None  # The size of a cell, if the items count in cells.
+
+
+Item: TypeAlias = Boxes | Hatch | Lines | Wedges | Disc | Link | Words | Raster | Group
+
+
+class Scene(NamedTuple):
+    width: float
+    height: float
+    paper: str  # Empty for none.
+    title: str
+    items: Sequence[Item]
+
+
+def word(
+    x: float, y: float, text: str, size: float, colour: str, anchor: str = "middle", **style: bool
+) -> Words:
+    """One text, with the middle of its height at y."""
+    return Words([(x, y + size * MIDDLE)], [text], size, colour, anchor, **style)
+
+
+def one_line(text: str) -> str:
+    """Without the characters that no file can show."""
+    return text if text.isprintable() else _UNPRINTABLE.sub(" ", text)
+
+
+def _share(character: str) -> float:
+    if character in " .,:;!|'ijltfI()[]/·":
+        return 0.3
+    if character in "mwMW@%…→←" or unicodedata.east_asian_width(character) in "WF":
+        return 1.0
+    return 0.7 if character.isupper() else 0.56
+
+
+def text_width(text: str, size: float, bold: bool = False) -> float:
+    """A little more than the usual sans-serif fonts need."""
+    return sum(map(_share, text)) * size * (1.07 if bold else 1)
+
+
+def wrapped(text: str, size: float, room: float, bold: bool = False) -> list[str]:
+    """Broken at spaces, and within any word that is longer than a line."""
+    lines, room = [], room / text_width("n", size, bold) * _share("n")
+    for paragraph in text.splitlines():
+        line, used = "", 0.0
+        for character in paragraph:
+            if line and used + _share(character) > room and character != " ":
+                head, _, tail = line.rpartition(" ")
+                lines.append(head or line)
+                line = tail if head else ""
+                used = sum(map(_share, line))
+            line, used = line + character, used + _share(character)
+        lines.append(line)
+    return lines

@@ -1,0 +1,102 @@
+"""A whole figure on its sheet: title, panels, legend and caption."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from math import ceil
+
+from ..colours import HOLE, solid
+from ..figure import Figure, Key
+from ..themes import Theme
+from .arrangement import Arranged, Arrangement
+from .labels import Window
+from .scene import Boxes, Group, Hatch, Item, Scene, Wedges, text_width, word, wrapped
+
+_NARROWEST, _WIDEST_TEXT = 520, 1000
+_NEUTRAL = "#8a8f98"
+
+
+def whole_legend(figure: Figure) -> tuple[Key, ...]:
+    """The figure's legend, and an entry for each sign that it uses and does not explain."""
+    grids = list(figure.grids)
+    usual = (
+        (Key((_NEUTRAL,), "also held by others", "copies"), any((grid.copies > 1).any() for grid in grids)),
+        (Key((HOLE,), "no owner", "holes"), any((grid.copies == 0).any() for grid in grids)),
+        (Key((), "marked", "marked"), any(grid.marked.any() for grid in grids)),
+    )
+    explained = {key.sign for key in figure.legend}
+    return (*figure.legend, *(key for key, used in usual if used and key.sign not in explained))
+
+
+def _swatch(key: Key, x: float, y: float, theme: Theme) -> list[Item]:
+    box = (x, y, 18, 11)
+    if key.sign == "outline":
+        return [Boxes([box], "", (*key.colours, "")[0] or theme.ink, 1.6)]
+    colours = key.colours or (_NEUTRAL if key.sign == "copies" else _NEUTRAL + "50",)
+    step = 18 / len(colours)
+    items: list[Item] = [
+        Boxes([(x + index * step, y, 18 - index * step, 11)], solid(colour, theme.paper))
+        for index, colour in enumerate(colours)
+    ]
+    signs: dict[str, Item] = {
+        "copies": Hatch([box], "#ffffffa0"),
+        "holes": Hatch([box], theme.hole + "90", True),
+        "marked": Wedges([(x + 18, y)], 8, theme.accent),
+    }
+    return items + ([signs[key.sign]] if key.sign in signs else [])
+
+
+def _legend(keys: Sequence[Key], room: float, size: float, theme: Theme) -> Arranged:
+    x, y, pitch, items = 0.0, 0.0, size + 6, list[Item]()
+    for key in keys:
+        indent = 23 if key.colours or key.sign else 0
+        if x and x + indent + text_width(key.text, size) > room:
+            x, y = 0, y + pitch
+        if indent:
+            items += _swatch(key, x, y, theme)
+        lines = wrapped(key.text, size, room - indent) or [""]
+        items += [
+            word(x + indent, y + 5.5 + pitch * n, line, size, theme.ink, "start")
+            for n, line in enumerate(lines)
+        ]
+        x, y = x + indent + text_width(lines[-1], size) + 12, y + pitch * (len(lines) - 1)
+    return Arranged(room, y + 11, items)
+
+
+def _paragraphs(texts: Sequence[str], room: float, size: float, colour: str, bold: bool = False) -> Arranged:
+    lines, pitch = [line for text in texts for line in wrapped(text, size, room, bold)], round(size * 1.35)
+    items: list[Item] = [
+        word(0, pitch * (index + 0.5), line, size, colour, "start", bold=bold)
+        for index, line in enumerate(lines)
+    ]
+    return Arranged(room, pitch * len(lines), items)
+
+
+def compose(
+    figure: Figure,
+    theme: Theme,
+    *,
+    windows: Mapping[str, Window],
+    labels: str = "auto",
+    legend: bool = True,
+    width: float | None = None,
+) -> Scene:
+    """With a `width`, the sheet has just that, and text keeps its size while cells shrink."""
+    margin, text_size, title_size = (18, 11, 15) if width is None else (5, 9.5, 12)
+    body = Arrangement(figure, windows, labels).draw(width and width - 2 * margin, theme)
+    keys = whole_legend(figure) if legend else ()
+    worded = bool(figure.title or figure.caption or keys)
+    room = max(body.width, _NARROWEST * worded) if width is None else width - 2 * margin
+    line = min(room, _WIDEST_TEXT)
+    parts = {
+        "title": _paragraphs([figure.title], line, title_size, theme.ink, True),
+        "panels": body,
+        "legend": _legend(keys, room, text_size, theme),
+        "caption": _paragraphs(figure.caption, line, text_size, theme.faint),
+    }
+    y, gap, items = float(margin), 12 if width is None else 8, list[Item]()
+    for name, part in parts.items():
+        if part.items:
+            items.append(Group(name, part.items, margin, y))
+            y += ceil(part.height) + gap
+    return Scene(width or ceil(room) + 2 * margin, y - gap + margin, theme.paper, figure.title, items)

@@ -1,0 +1,90 @@
+"""Paper and ink: light, dark, and greyscale for print."""
+
+from __future__ import annotations
+
+from dataclasses import replace
+from functools import cache
+from typing import NamedTuple
+
+from .colours import channels, lightness
+from .figure import Chart, Figure, Grid, Panel, Plot
+
+
+class Theme(NamedTuple):
+    paper: str
+    ink: str
+    faint: str  # Ticks and captions.
+    rule: str  # A plot's grid lines.
+    accent: str  # The selection, and marked cells.
+    hole: str  # The lines across a cell that no thread holds.
+
+
+THEMES = {
+    "light": Theme("#ffffff", "#1c2330", "#5b6472", "#e3e6eb", "#d1001f", "#c62828"),
+    "dark": Theme("#14181f", "#f2f4f8", "#9aa4b2", "#2b323d", "#ff3b52", "#ff6b6b"),
+    "print": Theme("#ffffff", "#000000", "#444444", "#e0e0e0", "#000000", "#000000"),
+}
+_LIGHTEST, _DARKEST = 240, 84
+
+
+def _fills(panel: Panel) -> list[str]:
+    if isinstance(panel, Grid):
+        return list(panel.palette)
+    marks = (*panel.bars, *panel.dots) if isinstance(panel, Plot) else ()
+    return [mark.colour for mark in marks]
+
+
+def _grey(level: float) -> str:
+    return "#" + f"{round(level):02x}" * 3
+
+
+def greyed(figure: Figure) -> Figure:
+    """Hues of one lightness would print alike, so fills are spread from light to dark in their order."""
+    fills = [colour for panel in figure.panels.values() for colour in _fills(panel) if len(colour) == 7]
+    order = {colour: rank for rank, colour in enumerate(dict.fromkeys(fills))}
+    step = (_LIGHTEST - _DARKEST) / max(len(order) - 1, 2)
+
+    def fill(colour: str) -> str:
+        rank = order.get(colour[:7])
+        return line(colour) if rank is None else _grey(_LIGHTEST - rank * step) + colour[7:]
+
+    def line(colour: str) -> str:
+        return colour and _grey(lightness(colour)) + colour[7:]
+
+    @cache
+    def swatch(colour: str) -> str:
+        """A legend's ramp may pass between the colours that cells have."""
+        if len(colour) > 7 or not order:
+            return fill(colour)
+        wanted = channels(colour)
+        return fill(
+            min(order, key=lambda c: sum(abs(a - b) for a, b in zip(channels(c), wanted, strict=True)))
+        )
+
+    def recoloured(panel: Panel) -> Panel:
+        if isinstance(panel, Grid):
+            return replace(
+                panel,
+                palette=tuple(map(fill, panel.palette)),
+                regions=tuple(region._replace(colour="") for region in panel.regions),
+                outlines=tuple(outline._replace(colour=line(outline.colour)) for outline in panel.outlines),
+            )
+        if isinstance(panel, Chart):
+            return replace(
+                panel,
+                boxes=tuple(box._replace(colour=line(box.colour)) for box in panel.boxes),
+                links=tuple(link._replace(colour=line(link.colour)) for link in panel.links),
+            )
+        return replace(
+            panel,
+            bars=tuple(bar._replace(colour=fill(bar.colour)) for bar in panel.bars),
+            dots=tuple(dot._replace(colour=fill(dot.colour)) for dot in panel.dots),
+            lines=tuple(mark._replace(colour=line(mark.colour)) for mark in panel.lines),
+        )
+
+    legend = tuple(
+        key._replace(colours=tuple(map(line if key.sign == "outline" else swatch, key.colours)))
+        for key in figure.legend
+    )
+    panels = {name: recoloured(panel) for name, panel in figure.panels.items()}
+    return replace(figure.with_panels(panels), legend=legend)

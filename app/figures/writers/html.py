@@ -1,0 +1,43 @@
+"""One interactive HTML file, which asks the network for nothing."""
+
+from __future__ import annotations
+
+import base64
+import hashlib
+from collections.abc import Mapping
+from dataclasses import replace
+from html import escape
+from string import Template
+
+from ..assets import STATIC, script, stylesheet
+from ..drawing.labels import Window
+from ..drawing.scene import one_line
+from ..embedded import inert_json
+from ..figure import Figure
+from ..options import Options
+from ..payload import portable
+
+
+def write(figure: Figure, windows: Mapping[str, Window], options: Options, record: str) -> str:
+    """A crop becomes the zoom that the file opens with."""
+    if options.labels == "none":
+        bare = {
+            grid.name: replace(grid, labels=(), readout=grid.readout or grid.labels) for grid in figure.grids
+        }
+        figure = figure.with_panels(bare)
+    extents = {
+        name: [down.start, down.stop, across.start, across.stop] for name, (down, across) in windows.items()
+    }
+    data = {"payload": portable(figure, legend=options.legend), "theme": options.theme, "windows": extents}
+    code, title = script("figure_file"), escape(one_line(figure.title))
+    return Template((STATIC / "figure.html").read_text("utf-8")).substitute(
+        theme=options.theme,
+        record=record,
+        digest="sha256-" + base64.b64encode(hashlib.sha256(code.encode()).digest()).decode(),
+        title=title or "tilescope",
+        style=stylesheet("views", "figure", "figure_file").replace(":host", ":root"),
+        heading=title and f"<h1>{title}</h1>",
+        caption="".join(f"<p>{escape(one_line(line))}</p>" for line in figure.caption),
+        data=inert_json(data),
+        script=code,
+    )

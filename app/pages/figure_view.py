@@ -1,0 +1,96 @@
+"""Any Figure on a page. Hover, pin and zoom stay in the browser; only a pick comes back."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from typing import Any, ClassVar
+
+import panel as pn
+import param
+from panel.custom import Children
+
+from ..figures.assets import script, stylesheet
+from ..figures.figure import Pick
+from ..figures.payload import Drawn
+from .chart import ChartPane
+from .components import Component
+
+
+class FigureBox(Component):
+    """Sends {pick}."""
+
+    payload = param.Dict({}, doc="{block}, or empty.")
+    pinned = param.Dict({}, doc="{pick, number}; the number makes each order a change.")
+    notice = param.String()
+    dark = param.Boolean()
+    charts = Children()
+    plot_ids = param.List([])
+    _render_policy = "manual"  # A new chart must not rebuild the grids, which would lose their zoom.
+    _esm = script("figure_view")
+    _stylesheets: ClassVar = [stylesheet("views", "figure")]
+
+
+def read_pick(given: object) -> Pick | None:
+    """From the browser's {panel, row, column}."""
+    match given:
+        case {"panel": str(panel), "row": int(row), "column": int(column)} if row >= 0 and column >= 0:
+            return Pick(panel, row, column)
+    return None
+
+
+class FigureView(pn.viewable.Viewer):
+    """`store` is anything with a parameter `dark`. Other parameters are those of any Panel component."""
+
+    notice = param.String(doc="Dims the picture, and says why.")
+
+    def __init__(
+        self,
+        store: param.Parameterized,
+        on_pick: Callable[[Pick | None], object] | None = None,
+        **params: Any,
+    ) -> None:
+        super().__init__()
+        self._on_pick = on_pick
+        self._drawn: Drawn | None = None
+        self._panes: list[ChartPane] = []
+        size = (
+            {"sizing_mode": "stretch_width"}
+            if "height" in params
+            else {"sizing_mode": "stretch_both", "min_height": 280}
+        )
+        self.box = FigureBox(
+            self._heard, **{"margin": 0, **size, **params}, dark=store.param.values()["dark"]
+        )
+        store.param.watch(self._follow_theme, "dark")
+        self.param.watch(lambda event: self.box.param.update(notice=event.new), "notice")
+
+    def __panel__(self) -> FigureBox:
+        return self.box
+
+    def show(self, drawn: Drawn | None) -> None:
+        self._drawn = drawn
+        self._show_charts()
+        self.box.payload = {"block": drawn.block} if drawn else {}
+
+    def pin(self, pick: Pick | None) -> None:
+        self.box.pinned = {
+            "pick": pick and Pick(*pick)._asdict(),
+            "number": self.box.pinned.get("number", 0) + 1,
+        }
+
+    def _show_charts(self) -> None:
+        charts = self._drawn.charts if self._drawn else ()
+        self._panes += [ChartPane() for _ in charts[len(self._panes) :]]
+        for pane, chart in zip(self._panes, charts, strict=False):
+            pane.show(chart, self.box.dark)
+        if len(self._panes) > len(self.box.charts):
+            panes, ids = [chart.pane for chart in self._panes], [chart.plot.id for chart in self._panes]
+            self.box.param.update(charts=panes, plot_ids=ids)
+
+    def _follow_theme(self, event: Any) -> None:
+        self.box.dark = event.new
+        self._show_charts()
+
+    def _heard(self, message: dict[str, Any]) -> None:
+        if "pick" in message and self._on_pick:
+            self._on_pick(read_pick(message["pick"]))

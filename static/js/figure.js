@@ -1,0 +1,242 @@
+// Any Figure, with its panels tied together. It needs no framework: pages and offline files both mount it.
+
+import { h } from "./dom.js";
+import { FIGURE_THEMES, aspectOf, pictureOf, tiedCells } from "./figure_cells.js";
+import { ChartPanel, pictureSurface } from "./figure_chart.js";
+import { readFigure } from "./figure_payload.js";
+import { ASK_WHAT_IS_SHOWN, Grid, marginOf } from "./grid.js";
+import { tick } from "./paint.js";
+
+const HINT = "Point at a cell; click to pin it. Scroll to zoom.";
+
+function legendKey({ colours, text, sign }) {
+  const swatch = h("i", { className: `swatch ${sign}` });
+  if (sign === "outline") swatch.style.borderColor = colours[0] ?? "";
+  else if (colours.length) swatch.style.setProperty("--fill", `linear-gradient(90deg, ${[colours[0], ...colours].slice(colours.length > 1).join()})`);
+  return h("span", { className: "key" }, ...(colours.length || sign ? [swatch] : []), text);
+}
+
+const sameSpot = (a, b) => a?.name === b?.name && a?.cell === b?.cell;
+
+class FigureView {
+  figure = null;
+  parts = new Map(); // A Grid or a ChartPanel for each panel, by name.
+  hovered = null; // A spot is { name, cell }.
+  pinned = null;
+  told = []; // The user's pins that no figure has shown yet.
+  turn = 0;
+
+  // Options: dark, print, onSelect(pick or null), onMove(), and surfaceFor(index of a chart).
+  constructor(el, options) {
+    Object.assign(this, { el, options, dark: Boolean(options.dark) });
+    this.mosaic = h("div", { className: "mosaic" });
+    this.readout = h("div", { className: "readout idle" });
+    this.legend = h("div", { className: "legend" });
+    this.notice = h("div", { className: "notice", role: "status" });
+    this.spoken = h("div", { className: "spoken", "aria-live": "polite" });
+    el.classList.add("figure");
+    el.append(this.mosaic, h("footer", {}, this.readout, this.legend), this.notice, this.spoken);
+    const report = ({ detail }) => {
+      if (!el.isConnected && this.figure) removeEventListener(ASK_WHAT_IS_SHOWN, report);
+      if (this.pinned && el.clientWidth) detail.picks.push(this.pick());
+    };
+    addEventListener(ASK_WHAT_IS_SHOWN, report);
+  }
+
+  get theme() {
+    return FIGURE_THEMES[this.dark ? "dark" : this.options.print ? "print" : "light"];
+  }
+
+  panel(name) {
+    return this.figure?.panels.find((panel) => panel.name === name);
+  }
+
+  // `payload` is { block }, or null. Zoom and the user's pin are kept where a panel's size is unchanged.
+  show(payload) {
+    const mine = ++this.turn;
+    this.ready = (payload?.block ? readFigure(payload.block) : Promise.resolve(null)).then((figure) => {
+      if (mine !== this.turn) return;
+      const before = this.panel(this.pinned?.name);
+      const wasGiven = this.figure?.given;
+      this.figure = figure;
+      const now = this.panel(this.pinned?.name);
+      if (!now || now.rows !== before?.rows || now.columns !== before?.columns) this.pinned = null;
+      const first = figure?.panels.find((panel) => panel.selected.length);
+      if (first) figure.given = { name: first.name, cell: first.selected[0] };
+      this.hovered = null;
+      this.arrange();
+      this.follow(figure?.given ?? (sameSpot(wasGiven, this.pinned) ? null : this.pinned));
+      this.el.dataset.drawn = mine;
+    });
+    return this.ready;
+  }
+
+  // Take a pin from outside, unless it only echoes one that the user has already moved on from.
+  follow(spot) {
+    const echo = this.told.findIndex((earlier) => sameSpot(earlier, spot));
+    this.told = echo < 0 ? [] : this.told.slice(echo + 1);
+    const moved = this.told.length > 0 && performance.now() - this.toldAt < 1500;
+    this.setPin(moved ? this.pinned : spot);
+  }
+
+  partFor(panel, index) {
+    const on = {
+      hover: (cell) => {
+        const spot = this.spot(panel.name, cell);
+        if (sameSpot(spot, this.hovered)) return;
+        this.hovered = spot;
+        this.light();
+      },
+      select: (cell) => {
+        this.setPin(cell < 0 ? null : { name: panel.name, cell });
+        this.told = [...this.told.slice(-50), this.pinned];
+        this.toldAt = performance.now();
+        this.spoken.textContent = this.readout.textContent;
+        this.options.onSelect?.(this.pick());
+      },
+      key: () => false,
+      moved: () => this.options.onMove?.(),
+    };
+    const old = this.parts.get(panel.name);
+    if (panel.kind === "grid") return old instanceof Grid ? old : new Grid(panel.name, panel.title, 1, on);
+    const surface = this.options.surfaceFor?.(index);
+    const kept = old instanceof ChartPanel && (!surface || surface === old.surface) && old.stage.contains(old.surface.element);
+    return kept ? old : new ChartPanel(surface ?? pictureSurface(), on);
+  }
+
+  spot(name, cell) {
+    const panel = this.panel(name);
+    return cell < 0 || !panel || panel.classes?.(cell) < 0 ? null : { name, cell };
+  }
+
+  arrange() {
+    const { panels = [], widths = [], heights = [], legend = [], wish = [0, 0] } = this.figure ?? {};
+    const charts = panels.filter((panel) => panel.kind !== "grid");
+    const parts = new Map(panels.map((panel) => [panel.name, this.partFor(panel, charts.indexOf(panel))]));
+    for (const [name, part] of this.parts) if (parts.get(name) !== part) part.element.remove();
+    this.parts = parts;
+    const shares = (sizes) => sizes.map((size) => `minmax(0, ${(1000 * size) / Math.max(...sizes)}fr)`).join(" ");
+    Object.assign(this.mosaic.style, { gridTemplateColumns: shares(widths), gridTemplateRows: shares(heights) });
+    this.el.style.setProperty("--wished-height", `${wish[1]}px`);
+    for (const panel of panels) {
+      const part = parts.get(panel.name);
+      const [row, column, rows, columns] = panel.place;
+      part.element.style.gridArea = `${row + 1} / ${column + 1} / span ${rows} / span ${columns}`;
+      part.element.dataset.panel = panel.name;
+      if (part.element.parentNode !== this.mosaic) this.mosaic.append(part.element);
+    }
+    this.legend.replaceChildren(...legend.map(legendKey));
+    this.paint();
+  }
+
+  paint() {
+    this.el.style.setProperty("--flag", this.theme.accent);
+    const panels = this.figure?.panels ?? [];
+    for (const panel of panels) {
+      const part = this.parts.get(panel.name);
+      if (panel.kind !== "grid") {
+        part.show(panel, this.dark);
+        continue;
+      }
+      const above = panels.filter((other) => other.kind === "grid" && other.place[1] === panel.place[1]);
+      part.aspect = Math.max(...above.filter((other) => other.columns === panel.columns).map(aspectOf));
+      part.leastMargin = Math.max(...above.map((other) => marginOf(other.rowAxis, other.rows)));
+      part.retitle(panel.title);
+      part.show(panel.rows * panel.columns ? pictureOf(panel, this.theme) : null, this.theme);
+    }
+    this.options.onPainted?.();
+  }
+
+  setDark(dark) {
+    this.dark = dark;
+    this.paint();
+    this.light();
+  }
+
+  setNotice(text) {
+    this.notice.textContent = text;
+    this.el.classList.toggle("stale", Boolean(text));
+  }
+
+  pick() {
+    if (!this.pinned) return null;
+    const { name, cell } = this.pinned;
+    const { columns } = this.panel(name);
+    return { panel: name, row: Math.floor(cell / columns), column: cell % columns };
+  }
+
+  async pin(pick) {
+    await this.ready;
+    const panel = this.panel(pick?.panel);
+    const inside = panel && pick.row >= 0 && pick.row < panel.rows && pick.column >= 0 && pick.column < panel.columns;
+    this.follow(inside ? { name: panel.name, cell: pick.row * panel.columns + pick.column } : null);
+  }
+
+  setPin(spot) {
+    const changed = !sameSpot(spot, this.pinned);
+    this.pinned = spot;
+    this.pinnedTies = spot ? tiedCells(this.figure, this.panel(spot.name), spot.cell) : [];
+    for (const [name, part] of this.parts) {
+      const twins = this.pinnedTies.find((tie) => tie.strong && tie.panel === name)?.cells;
+      const cell = name === spot?.name ? spot.cell : twins?.[0] ?? -1;
+      if (changed) part.reveal(cell);
+      else part.cursor = cell;
+    }
+    this.light();
+  }
+
+  light() {
+    const { figure, hovered, pinned, theme } = this;
+    const layers = new Map([...this.parts.keys()].map((name) => [name, []]));
+    const add = (name, cells, colour, width) => {
+      const onCells = colour === theme.ink && this.panel(name).kind === "grid"; // Dark, with a halo, in both themes.
+      if (cells.length) layers.get(name).push({ cells, colour: onCells ? "#10151c" : colour, width });
+    };
+    const isDot = hovered && hovered.cell >= this.panel(hovered.name).rows * this.panel(hovered.name).columns;
+    const hoveredTies = hovered && !isDot ? tiedCells(figure, this.panel(hovered.name), hovered.cell) : [];
+    const passing = hovered && !sameSpot(hovered, pinned);
+    for (const tie of passing ? hoveredTies : this.pinnedTies ?? []) if (!tie.strong) add(tie.panel, tie.cells, theme.ink, 1.5);
+    for (const [spot, ties, colour] of [[hovered, hoveredTies, theme.ink], [pinned, this.pinnedTies, theme.accent]]) {
+      if (!spot) continue;
+      for (const tie of ties) if (tie.strong) add(tie.panel, tie.cells, colour, 2.5);
+      add(spot.name, [spot.cell], colour, 2.5);
+    }
+    if (pinned && sameSpot(pinned, figure.given)) {
+      for (const { name, selected } of figure.panels) add(name, selected.toSorted((a, b) => a - b), theme.accent, 2.5);
+    }
+    for (const [name, part] of this.parts) part.light(layers.get(name));
+    const focus = hovered ?? pinned;
+    this.readout.classList.toggle("idle", !focus);
+    this.readout.textContent = this.readout.title = focus ? this.says(focus) : this.hint();
+  }
+
+  hint() {
+    const panels = this.figure?.panels ?? [];
+    if (panels.some((panel) => panel.kind === "grid")) return HINT;
+    return panels.some((panel) => panel.bars.length + panel.dots.length) ? "Point at the chart to read it." : "";
+  }
+
+  says({ name, cell }) {
+    const panel = this.panel(name);
+    if (panel.kind !== "grid") return this.parts.get(name).says(cell);
+    const [row, column] = [Math.floor(cell / panel.columns), cell % panel.columns];
+    const place = `${panel.rowAxis.title} ${tick(panel.rowAxis, row)} · ${panel.columnAxis.title} ${tick(panel.columnAxis, column)}`;
+    return panel.readout.map((label) => label(cell)).filter(Boolean).join(" · ") || place;
+  }
+
+  // The pin, and the rows and columns on screen of each grid that is zoomed.
+  state() {
+    const zoomed = [...this.parts].filter(([, part]) => part.view?.zoom > 1);
+    return { pick: this.pick(), windows: Object.fromEntries(zoomed.map(([name, part]) => [name, part.view.extent()])) };
+  }
+
+  async restore({ pick, windows }) {
+    if (pick !== undefined) await this.pin(pick);
+    await this.ready;
+    for (const [name, part] of this.parts) part.frameOn?.(windows?.[name]);
+  }
+}
+
+export function mountFigure(el, options = {}) {
+  return new FigureView(el, options);
+}

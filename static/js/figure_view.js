@@ -1,0 +1,46 @@
+// A figure on a Panel page, with its charts drawn by Bokeh.
+
+import { debounced, h } from "./dom.js";
+import { mountFigure } from "./figure.js";
+
+export function render({ model, el, view }) {
+  const surfaces = [];
+
+  // Bokeh makes a new chart's view some time after the figure that needs it has come.
+  function attachCharts() {
+    model.get_child("charts").forEach((chart, index) => {
+      const holder = surfaces[index]?.element;
+      if (chart && holder?.isConnected && chart.parentNode !== holder) holder.replaceChildren(chart);
+    });
+    view.render_children();
+    view.invalidate_layout();
+    requestAnimationFrame(() => figure.light());
+  }
+
+  function bokehSurface(index) {
+    const frame = () => {
+      const plot = view.child_views[index] && view.owner.find_one_by_id(model.plot_ids[index]);
+      if (!plot?.frame?.bbox.width) return null;
+      const [outer, inner] = [plot.el.getBoundingClientRect(), plot.frame.bbox];
+      return new DOMRect(outer.left + inner.left, outer.top + inner.top, inner.width, inner.height);
+    };
+    return { element: h("div", { className: "surface" }), show() {}, frame };
+  }
+
+  const tell = debounced(() => model.send_msg({ pick: figure.pick() }), 40);
+  const figure = mountFigure(el, {
+    dark: model.dark,
+    onSelect: tell,
+    surfaceFor: (index) => (surfaces[index] ??= bokehSurface(index)),
+    onPainted: () => surfaces.length && attachCharts(),
+  });
+  model.on("charts", attachCharts);
+  model.on("payload", () => figure.show(model.payload));
+  model.on("dark", () => figure.setDark(model.dark));
+  model.on("notice", () => figure.setNotice(model.notice));
+  // One message may bring a figure and its pin, in either order.
+  model.on("pinned", () => queueMicrotask(() => figure.pin(model.pinned.pick)));
+  figure.setNotice(model.notice);
+  figure.show(model.payload);
+  if (model.pinned.pick) figure.pin(model.pinned.pick);
+}
