@@ -40,7 +40,8 @@ def _grey(level: float) -> str:
 
 def greyed(figure: Figure) -> Figure:
     """Hues of one lightness would print alike, so fills are spread from light to dark in their order."""
-    fills = [colour for panel in figure.panels.values() for colour in _fills(panel) if len(colour) == 7]
+    grids_first = sorted(figure.panels.values(), key=lambda panel: not isinstance(panel, Grid))
+    fills = [colour for panel in grids_first for colour in _fills(panel) if len(colour) == 7]
     order = {colour: rank for rank, colour in enumerate(dict.fromkeys(fills))}
     step = (_LIGHTEST - _DARKEST) / max(len(order) - 1, 2)
 

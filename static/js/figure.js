@@ -188,14 +188,16 @@ class FigureView {
   light() {
     const { figure, hovered, pinned, theme } = this;
     const layers = new Map([...this.parts.keys()].map((name) => [name, []]));
-    const add = (name, cells, colour, width) => {
+    const add = (name, cells, colour, width, alone = false) => {
       const onCells = colour === theme.ink && this.panel(name).kind === "grid"; // Dark, with a halo, in both themes.
-      if (cells.length) layers.get(name).push({ cells, colour: onCells ? "#10151c" : colour, width });
+      if (cells.length) layers.get(name).push({ cells, colour: onCells ? "#10151c" : colour, width, alone });
     };
     const isDot = hovered && hovered.cell >= this.panel(hovered.name).rows * this.panel(hovered.name).columns;
     const hoveredTies = hovered && !isDot ? tiedCells(figure, this.panel(hovered.name), hovered.cell) : [];
     const passing = hovered && !sameSpot(hovered, pinned);
-    for (const tie of passing ? hoveredTies : this.pinnedTies ?? []) if (!tie.strong) add(tie.panel, tie.cells, theme.ink, 1.5);
+    for (const { panel, cells, strong } of passing ? hoveredTies : this.pinnedTies ?? []) {
+      if (!strong) add(panel, cells, theme.ink, 1.8, Boolean(hovered) && panel !== hovered.name);
+    }
     for (const [spot, ties, colour] of [[hovered, hoveredTies, theme.ink], [pinned, this.pinnedTies, theme.accent]]) {
       if (!spot) continue;
       for (const tie of ties) if (tie.strong) add(tie.panel, tie.cells, colour, 2.5);

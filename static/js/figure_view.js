@@ -5,16 +5,16 @@ import { mountFigure } from "./figure.js";
 
 export function render({ model, el, view }) {
   const surfaces = [];
+  const parked = el.appendChild(h("div", { className: "parked" }));
+  const surfaceFor = (index) => (surfaces[index] ??= bokehSurface(index));
 
-  // Bokeh makes a new chart's view some time after the figure that needs it has come.
+  // A chart's view and its figure come in either order. Bokeh lays out every view, so each is rendered at once.
   function attachCharts() {
     model.get_child("charts").forEach((chart, index) => {
-      const holder = surfaces[index]?.element;
-      if (chart && holder?.isConnected && chart.parentNode !== holder) holder.replaceChildren(chart);
+      const holder = surfaceFor(index).element;
+      if (!holder.parentNode) parked.append(holder);
+      if (chart && chart.parentNode !== holder) holder.replaceChildren(chart);
     });
-    view.render_children();
-    view.invalidate_layout();
-    requestAnimationFrame(() => figure.light());
   }
 
   function bokehSurface(index) {
@@ -31,10 +31,16 @@ export function render({ model, el, view }) {
   const figure = mountFigure(el, {
     dark: model.dark,
     onSelect: tell,
-    surfaceFor: (index) => (surfaces[index] ??= bokehSurface(index)),
-    onPainted: () => surfaces.length && attachCharts(),
+    surfaceFor,
+    onPainted: () => surfaces.length && setTimeout(() => figure.light(), 100), // By then Bokeh has moved its frames.
   });
-  model.on("charts", attachCharts);
+  view.on_child_render("charts", () => {
+    attachCharts();
+    view.render_children();
+    view.invalidate_layout();
+    requestAnimationFrame(() => figure.light());
+  });
+  attachCharts();
   model.on("payload", () => figure.show(model.payload));
   model.on("dark", () => figure.setDark(model.dark));
   model.on("notice", () => figure.setNotice(model.notice));

@@ -1,7 +1,7 @@
 // A zoomable grid of cells: two canvases, and the pointer and keys that steer them.
 
 import { h } from "./dom.js";
-import { longestTick, outline, paint } from "./paint.js";
+import { longestTick, outline, paint, veil } from "./paint.js";
 import { Viewport } from "./viewport.js";
 
 const TOP = 18;
@@ -21,7 +21,7 @@ export class Grid {
   cursor = -1; // The selected cell.
   leastMargin = 0;
   wanted = null; // An extent to show, once there is room for a picture.
-  layers = []; // What is lit: { cells, colour, width }.
+  layers = []; // What is lit: { cells, colour, width }; with `alone`, the rest is faded.
 
   // `on` has hover(cell), select(cell), key(name) and moved(); a cell of -1 is none.
   constructor(name, title, aspect, on) {
@@ -105,6 +105,7 @@ export class Grid {
     const context = this.pen(this.overlay);
     context.rect(-3, -3, this.view.right + 6, this.view.bottom + 6);
     context.clip();
+    if (layers.some((layer) => layer.alone)) veil(context, this.view, layers.map((layer) => layer.cells), this.theme.paper);
     for (const { cells, colour, width } of layers) outline(context, this.view, cells, colour, "#ffffffd9", width);
   }
 

@@ -100,10 +100,10 @@ function outlines(context, picture, view) {
 
 // The most that is legible in a cell: all lines stacked, all in one line, or the first alone.
 function labelPlan({ lengths }, { cw, ch }) {
-  const fit = (letters, lines) => Math.min(12, (cw - 3) / (letters * LETTER), lines > 1 ? (ch - 3) / lines : ch - 0.5);
+  const fit = (letters, lines, gap = 3) => Math.min(12, (cw - gap) / (letters * LETTER), lines > 1 ? (ch - 3) / lines : ch - 0.5);
   const plans = [
     { size: fit(Math.max(...lengths), lengths.length), lines: (texts) => texts.filter(Boolean) },
-    { size: fit(lengths.reduce((sum, length) => sum + length + 1, -1), 1), lines: (texts) => [texts.join(" ").trim()] },
+    { size: fit(lengths.reduce((sum, length) => sum + length + 0.3, -0.3), 1, 7), lines: (texts) => [texts.filter(Boolean)] },
     { size: fit(lengths[0], 1), lines: (texts) => texts.slice(0, 1), partial: true },
   ];
   return plans.find((plan) => plan.size >= 9.5 && !plan.partial) ?? plans.find((plan) => plan.size >= SMALLEST_LABEL);
@@ -139,8 +139,15 @@ function labels(context, picture, view) {
         if (picture.run(cell) < 0) continue;
         context.fillStyle = picture.ink(cell);
         plan.lines(picture.labels(cell)).forEach((text, i, all) => {
-          context.globalAlpha = i ? 0.78 : 1;
-          context.fillText(text, view.left(c + 0.5), view.top(r + 0.5) + (i - (all.length - 1) / 2) * plan.size + 0.5);
+          const y = view.top(r + 0.5) + (i - (all.length - 1) / 2) * plan.size + 0.5;
+          const words = [text].flat();
+          let x = view.left(c + 0.5) - ((words.join("").length + 0.3 * (words.length - 1)) * plan.size * LETTER) / 2;
+          words.forEach((word, j) => {
+            const wide = word.length * plan.size * LETTER;
+            context.globalAlpha = i + j ? 0.74 : 1;
+            context.fillText(word, x + wide / 2, y);
+            x += wide + 0.3 * plan.size * LETTER;
+          });
         });
       }
     }
@@ -290,8 +297,8 @@ export function paint(context, picture, view, theme, margin) {
   context.restore();
 }
 
-// Outline cells, given as sorted numbers. Neighbours share one box, and no box is too small to see.
-export function outline(context, view, cells, colour, halo, width) {
+// Cells, given as sorted numbers, in as few boxes as their rows allow.
+function boxesOf(cells, view) {
   const boxes = [];
   const open = new Map(); // The box that may grow downwards, by its first column.
   for (let i = 0, length; i < cells.length; i += length) {
@@ -301,8 +308,22 @@ export function outline(context, view, cells, colour, halo, width) {
     if (above && above.length === length && above.r + above.rows === r) above.rows++;
     else open.set(c, boxes[boxes.push({ r, c, length, rows: 1 }) - 1]);
   }
+  return boxes;
+}
+
+// Fade all but some lists of cells.
+export function veil(context, view, kept, paper) {
+  context.fillStyle = `${paper}90`;
+  context.fillRect(0, 0, view.right, view.bottom);
+  for (const { r, c, length, rows } of kept.flatMap((cells) => boxesOf(cells, view))) {
+    context.clearRect(view.left(c), view.top(r), length * view.cw, rows * view.ch);
+  }
+}
+
+// Outline cells, given as sorted numbers. No box is too small to see.
+export function outline(context, view, cells, colour, halo, width) {
   context.beginPath();
-  for (const { r, c, length, rows } of boxes) {
+  for (const { r, c, length, rows } of boxesOf(cells, view)) {
     const [w, tall] = [length * view.cw, rows * view.ch];
     const [padX, padY] = [w, tall].map((side) => Math.max(0, 2.5 * width - side) / 2);
     context.rect(view.left(c) - padX, view.top(r) - padY, w + 2 * padX, tall + 2 * padY);

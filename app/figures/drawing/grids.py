@@ -213,7 +213,7 @@ def draw_grid(part: Part, width: float, height: float, theme: Theme, lit: Lit) -
         Group(f"{grid.name}-labels", part.labels(width, height, palette)),
         Group(f"{grid.name}-regions", _regions(part, unit, theme)),
         Group(f"{grid.name}-outlines", outlines),
-        Group(f"{grid.name}-related", _outline(lit.weak[part.window], unit, theme.ink, 1.4)),
+        Group(f"{grid.name}-related", _outline(lit.weak[part.window], unit, theme.ink, 2)),
         Group(f"{grid.name}-selection", _outline(lit.strong[part.window], unit, theme.accent, 2.4)),
         Group(f"{grid.name}-axes", _axes(part, width, height, theme)),
     ]
