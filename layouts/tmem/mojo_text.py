@@ -127,7 +127,7 @@ class MojoText:
                 needs += missing.needs
         if needs:
             raise MissingSymbols(needs)
-        return values
+        return values | {name: self._defined(name) for name in NAMES if name in self.defines}
 
     def accumulator(self, use: Use) -> Accumulator:
         try:

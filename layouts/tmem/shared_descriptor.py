@@ -14,10 +14,13 @@ import numpy as np
 from ..core.arch import find_arch
 from ..core.dtypes import find_dtype
 from ..core.errors import LayoutError
+from ..core.evidence import Level, badge
 from ..core.layout import Ints
 from ..core.limits import check_size
+from ..core.memory import Form, Memory, Swizzle
 from .checks import either, whole, word_among
 from .fields import Field, pack, read_value, stray_bits, unpack
+from .geometry import AS_CUTE
 
 MAJORS = ("K", "MN")
 STEP_BYTES = 32  # Of K, for one dense MMA.
@@ -25,7 +28,7 @@ ADDRESS_BYTES = 1 << 18  # What a descriptor can address.
 _UNIT = 16  # Addresses and offsets are stored in units of this many bytes.
 
 
-class Swizzle(NamedTuple):
+class Mode(NamedTuple):
     width_bytes: int
     rows: int  # Of an atom.
     chunk_bytes: int  # What stays together.
@@ -34,18 +37,22 @@ class Swizzle(NamedTuple):
     def atom_bytes(self) -> int:
         return self.width_bytes * self.rows
 
-    def apply(self, addresses: Ints) -> Ints:
-        """XOR the number of the 128-byte line into the number of the chunk."""
-        chunks = self.width_bytes // self.chunk_bytes
-        return (addresses ^ (addresses >> 7) % chunks * self.chunk_bytes).astype(np.int32)
+    def of(self, element_bytes: int = 1) -> Swizzle:
+        """It XORs the number of the 128-byte line into the number of the chunk."""
+        counts = (
+            self.width_bytes // self.chunk_bytes,
+            self.chunk_bytes // element_bytes,
+            128 // self.chunk_bytes,
+        )
+        return Swizzle(*(count.bit_length() - 1 for count in counts))
 
 
 SWIZZLES = {
-    "none": Swizzle(16, 8, 16),
-    "32B": Swizzle(32, 8, 16),
-    "64B": Swizzle(64, 8, 16),
-    "128B": Swizzle(128, 8, 16),
-    "128B_base32B": Swizzle(128, 4, 32),
+    "none": Mode(16, 8, 16),
+    "32B": Mode(32, 8, 16),
+    "64B": Mode(64, 8, 16),
+    "128B": Mode(128, 8, 16),
+    "128B_base32B": Mode(128, 4, 32),
 }
 _CODES = {
     "sm_90": {"none": 0, "128B": 1, "64B": 2, "32B": 3},
@@ -87,7 +94,7 @@ def _misuse(arch: str, swizzle: str, size: int, major: str) -> str:
 class _Atoms(NamedTuple):
     """Atoms at given byte distances along MN and along K."""
 
-    swizzle: Swizzle
+    swizzle: Mode
     major: str
     element_bytes: int
     mn_bytes: int
@@ -103,7 +110,8 @@ class _Atoms(NamedTuple):
 
     def addresses(self, start_bytes: int, mn: int, k: int) -> Ints:
         rows, columns = np.ogrid[:mn, :k]
-        return self.swizzle.apply(start_bytes + self.unswizzled(rows, columns))
+        plain = start_bytes + self.unswizzled(rows, columns).astype(np.int64)
+        return self.swizzle.of()(plain).astype(np.int32)
 
 
 @dataclass(frozen=True)
@@ -172,6 +180,14 @@ class SharedDescriptor:
                 "offset 0, that is right only if the data was swizzled by its absolute address, as TMA does.",
             )
         return ()
+
+    def evidence(self, major: str) -> str:
+        """For the tile that it describes."""
+        if self.arch != "sm_90":
+            return AS_CUTE
+        major = word_among(major, "major", MAJORS)
+        sample = SharedTile(128, 64, "f16", major, self.swizzle).addresses()
+        return badge(f"wgmma descriptor {major} {self.swizzle}", "", sample, f"{Level.VENDOR} (CuTe)")
 
     def addresses(self, mn: int, dtype: str, major: str, k: int | None = None) -> Ints:
         """[mn, k]: the byte address at which one MMA reads each element. `k` defaults to a dense MMA's."""
@@ -265,16 +281,15 @@ class SharedTile:
         along_mn, along_k = (step * swizzle.atom_bytes for step in steps)
         return _Atoms(swizzle, self.major, _element_bytes(self.dtype), along_mn, along_k)
 
-    def __str__(self) -> str:
-        """Its layout before swizzling, in elements, as CuTe prints it."""
+    def memory(self) -> Memory:
         atoms, (rows, width) = self._atoms, self.atom_shape
-        down, across = self.mn // rows, self.k // width
-        inner = (width, 1) if self.major == "K" else (1, rows)
-        outer = [
-            step // atoms.element_bytes
-            for step in (atoms.mn_bytes * (down > 1), atoms.k_bytes * (across > 1))
-        ]
-        return f"(({rows},{down}),({width},{across})):(({inner[0]},{outer[0]}),({inner[1]},{outer[1]}))"
+        size = atoms.element_bytes
+        down, across = (width, 1) if self.major == "K" else (1, rows)
+        along_mn = ((rows, down), (self.mn // rows, atoms.mn_bytes // size))
+        along_k = ((width, across), (self.k // width, atoms.k_bytes // size))
+        form = Form((along_mn, along_k), (atoms.swizzle.of(size),) * (self.swizzle != "none"))
+        name = f"{self.major}-major, swizzle {self.swizzle}"
+        return Memory.of(form, dtype=find_dtype(self.dtype).name, name=name, base_bytes=self.start_bytes)
 
     def offset_bytes(self, mn: int, k: int) -> int:
         """Of an element, before swizzling: what a descriptor's start moves by."""
@@ -282,7 +297,7 @@ class SharedTile:
 
     def addresses(self) -> Ints:
         """[mn, k]: each element's byte address, after swizzling."""
-        return self._atoms.addresses(self.start_bytes, self.mn, self.k)
+        return self.memory().addresses.astype(np.int32)
 
     def descriptor(self, arch: str, k_step: int = 0) -> SharedDescriptor:
         """As CuTe makes it, for the MMA that reads bytes 32 * k_step onwards of K."""

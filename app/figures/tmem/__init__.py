@@ -1,0 +1,55 @@
+"""Figures of tensor memory: plans, placements, descriptors and Mojo's accumulator."""
+
+from __future__ import annotations
+
+from typing import Any
+
+from ....layouts.core.query import Query
+from ....layouts.instructions.instruction import Instruction
+from ....layouts.notations.cpp.defines import Defines
+from ....layouts.notations.source import Source
+from ....layouts.tmem.mojo import Accumulator
+from ....layouts.tmem.occupancy import Occupancy
+from ....layouts.tmem.uses import find_uses
+from ..figure import Figure
+from ..views import View
+from .access import access_figure
+from .mojo import blocks_figure, holders_figure
+from .plan import map_figure, plan_figure, timeline_figure
+
+__all__ = ["VIEWS", "instruction_figure", "map_figure", "plan_figure", "timeline_figure"]
+
+
+def instruction_figure(instruction: Instruction, operand: str | None = None) -> Figure:
+    """For a tcgen05 entry of the atlas: where an operand lives, or what a load or store touches."""
+    return access_figure(find_uses(Source.of(instruction.name))[0].read(Defines(None), operand))
+
+
+def _plan_state(report: Occupancy, *, step: int | None = None) -> dict[str, Any]:
+    return {"page": "tensor_memory", "plan": report.plan.to_toml(), "step": step}
+
+
+def _mojo_state(accumulator: Accumulator, *, step: int | None = None, operand: str = "") -> dict[str, Any]:
+    state = {"page": "tensor_memory", "tab": "mojo", "mojo": Query.of(str(accumulator)).stored()}
+    return state | {"mojo_step": step, "mojo_view": operand.upper() or "blocks"}
+
+
+def _holders_state(accumulator: Accumulator, *, operand: str = "C") -> dict[str, Any]:
+    return _mojo_state(accumulator, operand=operand)
+
+
+def _is_plan(thing: object) -> bool:
+    return isinstance(thing, Occupancy)
+
+
+def _is_accumulator(thing: object) -> bool:
+    return isinstance(thing, Accumulator)
+
+
+VIEWS = (
+    View("plan", _is_plan, plan_figure, _plan_state),
+    View("map", _is_plan, map_figure, _plan_state),
+    View("timeline", _is_plan, timeline_figure, _plan_state),
+    View("blocks", _is_accumulator, blocks_figure, _mojo_state),
+    View("holders", _is_accumulator, holders_figure, _holders_state),
+)

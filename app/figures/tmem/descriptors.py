@@ -1,0 +1,108 @@
+"""What a descriptor describes: a tile in shared memory, or an MMA's accumulator."""
+
+from __future__ import annotations
+
+from dataclasses import replace
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ....layouts.core.dtypes import find_dtype
+from ....layouts.core.errors import LayoutError
+from ....layouts.core.layout import Ints
+from ....layouts.tmem.instruction_descriptor import InstructionDescriptor
+from ....layouts.tmem.shapes import Mma
+from ....layouts.tmem.shared_descriptor import SharedDescriptor
+from ....layouts.tmem.spellings import WrittenMma
+from ....layouts.tmem.uses import Reading
+from ..colours import EMPTY, HUES, faded, mix
+from ..figure import Axis, Figure, Grid, Key, Label, Lookup, Table, beside, same
+from .access import access_figure
+
+_LINE, _CHUNK = 128, 16  # Bytes.
+_CHUNKS = tuple(mix(hue, "#ffffff", 0.25) for hue in HUES)
+CHUNK_KEY = Key(_CHUNKS, "which 16 bytes of its 128-byte line an element is in")
+
+
+def tile_grid(
+    addresses: Ints, dims: tuple[str, str], title: str, lit: NDArray[np.bool_] | bool = True
+) -> Grid:
+    """A tile in shared memory, from each element's byte address. Its key is address."""
+    row, col = np.indices(addresses.shape, np.int32, sparse=True)
+    return Grid(
+        Axis(dims[0], addresses.shape[:1]),
+        Axis(dims[1], addresses.shape[1:]),
+        np.where(lit, 0, len(_CHUNKS)) + addresses % _LINE // _CHUNK,
+        (*_CHUNKS, *(faded(colour, 0.25) for colour in _CHUNKS)),
+        runs=addresses // _CHUNK,
+        labels=(Label("{}", (addresses,)),),
+        name="tile",
+        title=title,
+        readout=(Label("({}, {}) · byte {} · bank {}", (row, col, addresses, addresses % _LINE // 4)),),
+        keys={"address": addresses},
+    )
+
+
+def _lines_grid(addresses: Ints, size: int) -> Grid:
+    """The 128-byte lines that hold any of the tile."""
+    lines, line = np.unique(addresses // _LINE, return_inverse=True)
+    element = np.full((len(lines), _LINE // size), -1, np.int32)
+    element[line.reshape(addresses.shape), addresses % _LINE // size] = np.arange(addresses.size).reshape(
+        addresses.shape
+    )
+    row, col = (np.where(element < 0, -1, part) for part in np.divmod(element, addresses.shape[1]))
+    address = (lines[:, None] * _LINE + np.arange(0, _LINE, size)).astype(np.int32)
+    return Grid(
+        Axis("address", (len(lines),), names=tuple(str(first * _LINE) for first in lines.tolist())),
+        Axis("+ bytes", (_LINE // size,), size),
+        np.where(element < 0, len(_CHUNKS), address % _LINE // _CHUNK),
+        (*_CHUNKS, EMPTY),
+        runs=np.where(element < 0, -1, address // _CHUNK),
+        labels=(Label("{},{}", (row, col)),),
+        name="lines",
+        title="Shared memory",
+        readout=(
+            Label("byte {}", (address,)),
+            Label("({}, {})", (row, col)),
+            Label("{}", (Lookup(np.where(element < 0, 0, -1), ("not read by this MMA",)),)),
+        ),
+        keys={"address": address},
+    )
+
+
+def shared_figure(
+    descriptor: SharedDescriptor, *, rows: int = 64, dtype: str = "f16", major: str = "K"
+) -> Figure:
+    """The descriptor holds neither the tile's rows nor its type nor its major dimension."""
+    addresses, size = descriptor.addresses(rows, dtype, major), find_dtype(dtype).size_bytes
+    tile = tile_grid(addresses, ("m or n", "k"), "What one MMA reads")
+    _, place, counts = np.unique(addresses, return_inverse=True, return_counts=True)
+    twice = counts[place].reshape(addresses.shape) > 1
+    finding = (
+        f"As a {major.upper()}-major {dtype} tile of {rows} rows, one MMA reads {rows}x{addresses.shape[1]} "
+        f"elements from bytes {addresses.min():,} to {addresses.max() + size - 1:,}."
+    )
+    clash = ["Some elements share an address: LBO, SBO, the rows or the major is wrong."] * bool(twice.any())
+    listed = [(row, col, int(address)) for (row, col), address in np.ndenumerate(addresses)]
+    return Figure(
+        f"Shared-memory descriptor {descriptor} ({descriptor.arch})",
+        beside(replace(tile, marked=twice), _lines_grid(addresses, size)),
+        (CHUNK_KEY, *[Key((), "shares its address", "marked")] * len(clash)),
+        (finding, *clash, *descriptor.warnings, f"Evidence: {descriptor.evidence(major)}."),
+        same("address", "tile", "lines"),
+        Table(("mn", "k", "address"), listed),
+    )
+
+
+def mma_figure(mma: Mma, d_dtype: str | None = None) -> Figure:
+    """Where its accumulator lands."""
+    written = WrittenMma(mma.kind, mma.cta_group, mma.ws, mma.sparse, d_dtype=d_dtype)
+    return access_figure(Reading(written.placement(mma, "D"), name=f"{mma.name} D"))
+
+
+def idesc_figure(descriptor: InstructionDescriptor, *, opcode: int = 0) -> Figure:
+    """`opcode` counts among those that take the descriptor."""
+    opcodes = descriptor.opcodes()
+    if opcode not in range(len(opcodes)):
+        raise LayoutError(descriptor.problems[0] if not opcodes else f"opcode must be below {len(opcodes)}")
+    return mma_figure(opcodes[opcode], descriptor.d_dtype)

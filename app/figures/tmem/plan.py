@@ -1,0 +1,190 @@
+"""A plan's map of lanes and columns, and its timeline of columns against steps."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from dataclasses import replace
+
+import numpy as np
+
+from ....layouts.core.errors import plural
+from ....layouts.tmem.checks import whole
+from ....layouts.tmem.geometry import COLUMNS, LANES
+from ....layouts.tmem.occupancy import Occupancy, Placed
+from ..colours import BAD, EMPTY, faded, hues
+from ..figure import Bar, Figure, Grid, Key, Line, Mosaic, Panel, Plot, Region, Scale, Table, Tie
+from .cells import MOST_COLUMNS, Block, cells_of, memory_grid
+
+_MOST_TICKS = 16
+_STEP_NAME = 26  # Characters on the timeline's axis.
+_GAP = 0.05  # Of a step, above and below each bar.
+
+
+def _width(report: Occupancy) -> int:
+    return min(max(COLUMNS, -(-report.columns // 64) * 64), MOST_COLUMNS)
+
+
+def _checked(report: Occupancy, step: int | None) -> int | None:
+    return None if step is None else whole(step, "step", 0, report.plan.step_count - 1)
+
+
+def _regions(report: Occupancy, shown: list[Placed], width: int) -> Iterator[Region]:
+    """Names go where no narrower buffer covers them, and buffers with the same columns share one."""
+    spans: dict[tuple[int, int], list[str]] = {}
+    for placed in shown:
+        spans.setdefault((placed.column, min(placed.end, width)), []).append(placed.buffer.name)
+    for (column, end), names in spans.items():
+        if column >= width:
+            continue
+        free = np.ones(end - column + 1, bool)
+        free[-1] = False
+        for other, stop in spans:
+            if (stop - other, other) < (end - column, column):
+                free[max(other - column, 0) : max(stop - column, 0)] = False
+        edges = np.flatnonzero(np.diff(free, prepend=False)).reshape(-1, 2)
+        first, last = max(edges.tolist(), key=lambda run: run[1] - run[0], default=(0, end - column))
+        yield Region(0, column + first, LANES, last - first, " / ".join(names))
+    if report.allocated < COLUMNS:
+        yield Region(0, report.allocated, LANES, COLUMNS - report.allocated, "not allocated", dashed=True)
+
+
+def map_grid(report: Occupancy, step: int | None = None) -> Grid:
+    """At a step, what is not live is faded. With none, narrower buffers lie over those that they alias."""
+    step, width, colours = _checked(report, step), _width(report), hues(len(report.placed))
+    lit = [step is None or placed.buffer.live_at(step) for placed in report.placed]
+    order = sorted(range(len(lit)), key=lambda i: (lit[i], report.placed[i].column - report.placed[i].end))
+    blocks = [
+        Block(buffer.name, buffer.placement, column, colours[index], lit[index])
+        for index in order
+        for buffer, column, _ in [report.placed[index]]
+    ]
+    cells = cells_of(blocks, width)
+    wrong = np.zeros((LANES, max(width, report.columns)), bool)
+    for first, second, column, end, _ in report.clashes:
+        if step is None or (first.buffer.live_at(step) and second.buffer.live_at(step)):
+            wrong[:, column:end] |= report.cells_of(first, column, end) & report.cells_of(second, column, end)
+    marked = wrong[:, :width].repeat(cells.split, axis=1)
+    marked[:, COLUMNS * cells.split :] = cells.count[:, COLUMNS * cells.split :] > 0
+    regions = _regions(report, [placed for placed, on in zip(report.placed, lit, strict=True) if on], width)
+    pair = " of CTA 0" * any(block.placement.ctas > 1 for block in blocks)
+    when = "all steps" if step is None else report.plan.step_name(step)
+    grid = memory_grid(blocks, cells, "map", f"Tensor memory{pair}, at {when}")
+    return replace(
+        grid,
+        marked=marked,
+        copies=np.maximum(cells.count, 1) if step is None else np.ones((), np.int32),
+        regions=tuple(
+            r._replace(column=r.column * cells.split, columns=r.columns * cells.split) for r in regions
+        ),
+        keys={"buffer": np.array([*order, -1], np.int32)[cells.block]},
+    )
+
+
+def lifetime(placed: Placed) -> str:
+    """Such as '0–1, 4' or 'always'."""
+    return ", ".join(str(a) if a == b else f"{a}–{b}" for a, b in placed.buffer.live) or "always"
+
+
+def _bars(report: Occupancy, placed: Placed, colour: str) -> Iterator[Bar]:
+    buffer, steps = placed.buffer, report.plan.step_count
+    readout = f"{buffer.name} · columns {placed.span} · live {lifetime(placed)}"
+    halved = buffer.placement.letter == "F" and not buffer.interleaved and steps <= _MOST_TICKS
+    for first, last in buffer.intervals:
+        spans = [(float(first), float(min(last + 1, steps)))]
+        if halved:  # Two of these may share columns, so each takes the half of a step that matches its lanes.
+            spans = [
+                (at + buffer.lane / 32, at + buffer.lane / 32 + 0.5) for at in range(first, int(spans[0][1]))
+            ]
+        for top, bottom in spans:
+            yield Bar(placed.column, placed.end, top + _GAP, bottom - _GAP, colour, buffer.name, readout)
+
+
+def _collisions(report: Occupancy) -> Iterator[Bar]:
+    for overlap in report.overlaps[:200]:
+        names = f"{overlap.first.buffer.name} and {overlap.second.buffer.name}"
+        readout = f"{names} {'overlap while live' if overlap.is_clash else 'share on purpose'}"
+        colour = BAD if overlap.is_clash else faded("#8a8f98", 0.6)
+        for a, b in overlap.first.buffer.intervals[:8]:
+            for c, d in overlap.second.buffer.intervals[:8]:
+                top, bottom = max(a, c), min(b, d, report.plan.step_count - 1) + 1
+                if top < bottom:
+                    yield Bar(
+                        overlap.column, overlap.end, top + _GAP, bottom - _GAP, colour, "", readout, True
+                    )
+
+
+def timeline(report: Occupancy, step: int | None = None) -> Plot:
+    step, plan, width = _checked(report, step), report.plan, _width(report)
+    drawn = [
+        (index, bar)
+        for index, (placed, colour) in enumerate(zip(report.placed, hues(len(report.placed)), strict=True))
+        for bar in _bars(report, placed, colour)
+    ] + [(-1, bar) for bar in _collisions(report)]
+    count = plan.step_count
+    names = [*plan.steps, *[""] * _MOST_TICKS]
+    short = [name if len(name) <= _STEP_NAME else name[: _STEP_NAME - 1] + "…" for name in names]
+    ticks = tuple(
+        (at + 0.5, f"{short[at]}  {at}".strip()) for at in range(count if count <= _MOST_TICKS else 0)
+    )
+    lines = [Line(COLUMNS, count, COLUMNS, 0, BAD, dashed=True)] * (width > COLUMNS)
+    lines += [Line(report.allocated, count, report.allocated, 0, dashed=True)] * (report.allocated < COLUMNS)
+    lines += [] if step is None else [Line(0, at, width, at) for at in (step, step + 1)]
+    return Plot(
+        Scale("column", 0, width, tuple((at, str(at)) for at in range(0, width + 1, 64 << (width > 1024)))),
+        Scale("step", count, 0, ticks),
+        tuple(bar for _, bar in drawn),
+        lines=tuple(lines),
+        name="timeline",
+        title="When each buffer is live",
+        keys={"buffer": [index for index, _ in drawn]},
+        width=760,
+        height=60 + 26 * min(max(count, 3), 9),
+    )
+
+
+def _figure(report: Occupancy, *panels: Panel) -> Figure:
+    colours = hues(len(report.placed))
+    legend = [
+        Key((colour,), placed.buffer.name)
+        for placed, colour in zip(report.placed[:21], colours, strict=False)
+    ]
+    if isinstance(panels[0], Grid):
+        legend += [Key((EMPTY,), "free")]
+        legend += [Key((), "used by several buffers", "copies")] * bool((panels[0].copies > 1).any())
+        legend += [Key((), "live buffers overlap, or past column 511", "marked")] * bool(
+            panels[0].marked.any()
+        )
+    cut = [f"Only the first {plural(MOST_COLUMNS, 'column')} are drawn."] * (report.columns > MOST_COLUMNS)
+    rows = [
+        (
+            p.buffer.name,
+            p.buffer.role,
+            *p.buffer.shape,
+            p.buffer.dtype,
+            p.column,
+            p.end - p.column,
+            lifetime(p),
+        )
+        for p in report.placed
+    ]
+    names = [panel.name for panel in panels]
+    return Figure(
+        report.plan.title or "Tensor memory plan",
+        Mosaic([[panel] for panel in panels]),
+        tuple(legend),
+        (report.finding, *report.problems[:4], *cut, f"Evidence: {report.evidence}."),
+        tuple(Tie(a, b, ("buffer",), strong=False) for a in names for b in names if a != b),
+        Table(("name", "role", "rows", "width", "dtype", "column", "columns", "live"), rows),
+    )
+
+
+def map_figure(report: Occupancy, *, step: int | None = None) -> Figure:
+    return _figure(report, map_grid(report, step))
+
+
+def timeline_figure(report: Occupancy, *, step: int | None = None) -> Figure:
+    return _figure(report, timeline(report, step))
+
+
+def plan_figure(report: Occupancy, *, step: int | None = None) -> Figure:
+    return _figure(report, map_grid(report, step), timeline(report, step))
