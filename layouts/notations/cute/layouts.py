@@ -64,7 +64,7 @@ def _composed(outer: Argument, middle: Argument, inner: Argument) -> Term:
     start = between.address % (1 << (swizzle.bits + swizzle.base + abs(swizzle.shift))) if swizzle.bits else 0
     if start:
         middle.evaluator.note(
-            f"The pointer lies {plural(start, 'byte')} into the swizzle's pattern, so offsets count from there."
+            f"The pointer lies {plural(start, 'byte')} into the swizzle's pattern, where offsets start."
         )
     return Term(Composed(swizzle, start * 8 // between.bits, layout, between.bits))
 
@@ -186,7 +186,7 @@ def _range(use: Use) -> tuple[Value, list[Value], int, int]:
     bound = bind(use, ["input"], ["begin", "end"])
     value = _known(bound.pop("input"))
     parts, ends = _parts(value), integers([*use.template, *(bound[name] for name in sorted(bound))])
-    begin, end = (ends + [len(parts)])[:2] if ends else (0, 0)
+    begin, end = [*ends, len(parts)][:2] if ends else (0, 0)
     end += len(parts) + 1 if end == -1 and use.template else len(parts) if end < 0 else 0
     if not 0 <= begin < end <= len(parts):
         raise LayoutError(f"this needs a range of modes within 0 to {len(parts)}")

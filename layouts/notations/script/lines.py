@@ -9,6 +9,7 @@ from __future__ import annotations
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field
+from itertools import pairwise
 from typing import NamedTuple
 
 from ...core import limits
@@ -147,7 +148,7 @@ class _Translator:
         end = min(_outermost(line, frozenset((":", "->"))))
         inside = line[3 : end - 1]
         cuts = [-1, *_find(inside, ","), len(inside)]
-        for part in (inside[first + 1 : last] for first, last in zip(cuts, cuts[1:], strict=False)):
+        for part in (inside[first + 1 : last] for first, last in pairwise(cuts)):
             if part and is_name(part[0].word):
                 default = part[min(_find(part, "="), default=len(part)) :]
                 default = [] if [word for word, _ in default] == ["=", "None"] else default

@@ -61,7 +61,7 @@ class ScriptEvaluator(Evaluator):
 
 def _stands_alone(node: Name) -> bool:
     written = len(node.span) == 1 and node.tokens[node.span.start] == node.word
-    return written and node.tokens[node.span.stop] not in ("(", "{")
+    return written and node.tokens[node.span.stop] not in ("(", "{", ".")
 
 
 class Site(NamedTuple):
@@ -213,6 +213,10 @@ class Script:
             name += f".{taken[name]}" if taken[name] > 1 else ""
             sites.append(Site(name, span, location, variable, inline))
         return sites
+
+    def mentions(self, site: Site, part: str) -> bool:
+        """Whether any word of a site has this part."""
+        return any(part in word for word in self._tokens.words[site.span.start : site.span.stop])
 
     @cached_property
     def final(self) -> list[Site]:

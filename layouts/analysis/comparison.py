@@ -1,0 +1,293 @@
+"""What it takes to get one layout from another: nothing, registers, shuffles or shared memory."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from enum import IntEnum
+from functools import cached_property
+from math import prod
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ..core import hooks
+from ..core.errors import LayoutError, plural
+from ..core.layout import Layout, Owner
+from ..core.memory import shape_text
+
+KINDS = ("same", "registers", "lanes", "shared")
+VERDICTS = {
+    "same": "Identical",
+    "registers": "A renaming of registers",
+    "lanes": "A shuffle within warps",
+    "shared": "A trip through shared memory",
+}
+
+
+class Reach(IntEnum):
+    """How far a slot's element has to come, from the nearest slot that holds it."""
+
+    EMPTY = -1
+    STAYS = 0
+    REGISTER = 1
+    LANE = 2
+    WARP = 3
+    CTA = 4
+    ABSENT = 5
+
+    @property
+    def kind(self) -> str:
+        return KINDS[min(max(self, 0), Reach.WARP)]
+
+    @property
+    def words(self) -> str:
+        return _WORDS[self]
+
+
+_WORDS = {
+    Reach.EMPTY: "holds nothing",
+    Reach.STAYS: "stays in place",
+    Reach.REGISTER: "changes register",
+    Reach.LANE: "changes lane",
+    Reach.WARP: "changes warp",
+    Reach.CTA: "changes CTA",
+    Reach.ABSENT: "has no source",
+}
+
+
+class Move(NamedTuple):
+    """One slot of the second layout, and the nearest slot of the first that holds its element."""
+
+    element: tuple[int, ...]
+    source: Owner | None
+    target: Owner
+    kind: str
+
+
+class Route(NamedTuple):
+    """How one value of the second layout is filled, over all threads."""
+
+    value: int
+    reach: Reach  # The furthest.
+    values: tuple[int, ...]  # The first layout's that it comes from.
+    threads: str  # Whose they are, in words.
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Comparison(hooks.Displayed):
+    """How to get layout `b` from layout `a`. A thread that already holds an element need not fetch it."""
+
+    a: Layout
+    b: Layout
+    lanes: int  # The warp size that was used.
+    reach: NDArray[np.int8]  # [thread, value] over b's slots: a Reach.
+    sources: NDArray[np.int64]  # The same: a's nearest slot, as thread * a.values + value; else -1.
+
+    def __repr__(self) -> str:
+        return f"<Comparison {self.kind}>"
+
+    def __str__(self) -> str:
+        return f"{VERDICTS[self.kind]}. {self.summary}"
+
+    @cached_property
+    def furthest(self) -> Reach:
+        return Reach(self.reach.max(initial=Reach.STAYS))
+
+    @cached_property
+    def kind(self) -> str:
+        """One of "same", "registers", "lanes" and "shared"."""
+        if self.furthest == Reach.STAYS and not np.array_equal(self.a.coords, self.b.coords):
+            return "registers"  # Some of a's are dropped.
+        return self.furthest.kind
+
+    @cached_property
+    def tally(self) -> dict[Reach, int]:
+        """How many of b's slots have each reach."""
+        counts = np.bincount(self.reach.ravel() + 1, minlength=len(Reach))
+        return {reach: int(counts[reach + 1]) for reach in Reach if reach != Reach.EMPTY}
+
+    @property
+    def counts(self) -> dict[str, int]:
+        """How many of b's slots need each kind of move."""
+        return {kind: sum(n for reach, n in self.tally.items() if reach.kind == kind) for kind in KINDS}
+
+    @cached_property
+    def element_reach(self) -> NDArray[np.int8]:
+        """For each element of the tile, the furthest that any copy of it comes; EMPTY if b lacks it."""
+        furthest = np.full(prod(self.b.shape) + 1, Reach.EMPTY, np.int8)
+        elements = self.b.elements()
+        for reach in range(self.furthest + 1):
+            furthest[elements[self.reach == reach]] = reach
+        return furthest[:-1].reshape(self.b.shape)
+
+    @property
+    def differing(self) -> NDArray[np.bool_]:
+        """Which elements of the tile move, or are held by only one of the two."""
+        held = np.zeros(prod(self.a.shape) + 1, bool)
+        held[self.a.elements()] = True
+        dropped = held[:-1].reshape(self.a.shape) & (self.element_reach == Reach.EMPTY)
+        return np.asarray((self.element_reach > Reach.STAYS) | dropped)
+
+    @property
+    def most_fetched(self) -> int:
+        """The most elements that one thread gets from others, counting its copies of one only once."""
+        wanted = np.sort(np.where(self.reach >= Reach.LANE, self.b.elements(), -1), axis=1)
+        return int((np.diff(wanted, axis=1, prepend=-1) > 0).sum(axis=1).max(initial=0))
+
+    @property
+    def summary(self) -> str:
+        tally, total = self.tally, plural(sum(self.tally.values()), "value")
+        if self.kind == "same":
+            return "Every thread holds the same element in every register."
+        if tally[Reach.ABSENT]:
+            return f"{tally[Reach.ABSENT]:,} of {total} are elements that the first layout does not hold."
+        if self.kind == "registers":
+            fixed = ((self.sources % self.a.values).max(axis=0) == self._lowest_values()).all()
+            how = "the same way in every thread, so it is free" if fixed else "by thread, which takes selects"
+            if not tally[Reach.REGISTER]:
+                return "No element moves; the second layout only leaves some registers out."
+            return (
+                f"No element leaves its thread. {tally[Reach.REGISTER]:,} of {total} change register, {how}."
+            )
+        if self.kind == "lanes":
+            return (
+                f"No element leaves its warp. {tally[Reach.LANE]:,} of {total} come from another lane, "
+                f"at most {self.most_fetched:,} to a thread."
+            )
+        across = f", {tally[Reach.CTA]:,} of them from another CTA" if tally[Reach.CTA] else ""
+        return f"{tally[Reach.WARP] + tally[Reach.CTA]:,} of {total} come from another warp{across}."
+
+    def _lowest_values(self) -> NDArray[np.int64]:
+        return np.asarray(
+            np.where(self.sources < 0, self.a.values - 1, self.sources % self.a.values).min(axis=0)
+        )
+
+    @property
+    def notes(self) -> tuple[str, ...]:
+        if self.a.lanes == self.b.lanes:
+            return ()
+        return (
+            f"The layouts have {self.a.lanes} and {self.b.lanes} lanes to a warp. Warps are taken to have "
+            f"{self.lanes}; give both the same architecture to be sure.",
+        )
+
+    def _owner(self, layout: Layout, slot: int) -> Owner:
+        thread, cta, _, _, value = layout.owner(slot)
+        return Owner(thread, cta, *divmod(thread % (layout.threads // layout.ctas), self.lanes), value)
+
+    def moves(self, limit: int | None = None, thread: int | None = None) -> list[Move]:
+        """The slots of b that do not stay, the furthest first; with `thread`, only that thread's."""
+        reach = self.reach.ravel()
+        slots = np.flatnonzero(reach > Reach.STAYS)
+        slots = slots if thread is None else slots[slots // max(self.b.values, 1) == thread]
+        found = []
+        for slot in slots[np.argsort(-reach[slots], kind="stable")][:limit].tolist():
+            target, source = self._owner(self.b, slot), int(self.sources.flat[slot])
+            element = tuple(self.b.coords[target.thread, target.value].tolist())
+            origin = None if source < 0 else self._owner(self.a, source)
+            found.append(Move(element, origin, target, Reach(reach[slot]).kind))
+        return found
+
+    def routes(self, limit: int | None = None) -> list[Route]:
+        """For each value of b, where the threads get it."""
+        found = []
+        for value in range(self.b.values)[:limit]:
+            threads = np.flatnonzero(self.sources[:, value] >= 0)
+            givers, values = np.divmod(self.sources[threads, value], self.a.values or 1)
+            reach = Reach(self.reach[:, value].max())
+            words = _relation(threads, givers, reach, self.lanes)
+            found.append(Route(value, reach, tuple(np.unique(values).tolist()), words))
+        return found
+
+
+def _relation(takers: NDArray[np.intp], givers: NDArray[np.int64], reach: Reach, lanes: int) -> str:
+    moved = takers != givers
+    if reach in (Reach.EMPTY, Reach.ABSENT) or not moved.any():
+        return "nowhere" if reach in (Reach.EMPTY, Reach.ABSENT) else "the same thread"
+    share = "" if moved.all() else f", in {moved.sum():,} of {len(moved):,} threads"
+    flips = np.unique((takers ^ givers)[moved])
+    if reach == Reach.LANE:
+        plain = len(flips) == 1 and not lanes & (lanes - 1)
+        return (f"lane ^ {flips[0]}" if plain else "other lanes") + share
+    return f"other {'warps' if reach == Reach.WARP else 'CTAs'} or lanes{share}"
+
+
+def _check_comparable(a: Layout, b: Layout) -> None:
+    for layout in (a, b):
+        if not isinstance(layout, Layout):
+            raise LayoutError(f"compare takes two layouts from parse, not a {type(layout).__name__}")
+    if a.shape != b.shape:
+        flipped = len(a.shape) > 1 and a.transposed().shape == b.shape
+        hint = "transpose one" if flipped else "give both the same shape"
+        raise LayoutError(f"the tiles differ, {shape_text(a.shape)} and {shape_text(b.shape)}; {hint}")
+    if a.threads != b.threads:
+        raise LayoutError(
+            f"the layouts have {a.threads:,} and {b.threads:,} threads; a kernel moves data among one set "
+            "of threads, so give both the same number of warps"
+        )
+
+
+def _warp_size(a: Layout, b: Layout) -> int:
+    """A layout that knows its target is believed; else the smaller size, which never promises too much."""
+    known = [layout for layout in (a, b) if layout.arch] or [a, b]
+    return max(min(layout.lanes for layout in known), 1)
+
+
+def _holders(a: Layout, wanted: NDArray[np.int32]) -> list[NDArray[np.int64]]:
+    """For each wanted slot, a's holders of its element just before and after that thread's first slot.
+
+    Threads, warps and CTAs are runs of slots, so the nearest holder is one of these two.
+    """
+    held, slots = a.elements().ravel(), a.threads * a.values
+    only = np.full(prod(a.shape) + 1, -1)
+    only[held] = np.arange(slots)
+    only[-1] = -1
+    if np.count_nonzero(only >= 0) == np.count_nonzero(held >= 0):
+        return [only[wanted]]
+    keys = np.sort(held.astype(np.int64) * slots + np.arange(slots))
+    starts = wanted.astype(np.int64) * slots
+    after = np.searchsorted(keys, starts + np.arange(a.threads)[:, None] * a.values)
+    found = [keys[np.clip(index, 0, slots - 1)] - starts for index in (after, after - 1)]
+    return [np.where((0 <= slot) & (slot < slots) & (wanted >= 0), slot, -1) for slot in found]
+
+
+def difference(a: Layout, b: Layout) -> Comparison:
+    """As `compare`, but b may hold elements that a lacks."""
+    _check_comparable(a, b)
+    lanes, wanted = _warp_size(a, b), b.elements()
+    per_cta = max(a.threads // max(a.ctas, b.ctas), 1)
+    cta, within = np.divmod(np.arange(a.threads), per_cta)
+    warp, thread = cta * per_cta + within // lanes, np.arange(a.threads)[:, None]
+    reach, sources = np.full(wanted.shape, Reach.ABSENT, np.int8), np.full(wanted.shape, -1)
+    for slots in _holders(a, wanted) if a.coords.size else ():
+        giver = slots // a.values
+        far = (
+            np.int8(Reach.REGISTER)
+            + (giver != thread)
+            + (warp[giver] != warp[thread])
+            + (cta[giver] != cta[thread])
+        )
+        nearer = (slots >= 0) & (far < reach)
+        np.copyto(reach, far, where=nearer)
+        np.copyto(sources, slots, where=nearer)
+    shared = min(a.values, b.values)
+    stays = a.elements()[:, :shared] == wanted[:, :shared]
+    reach[:, :shared][stays] = Reach.STAYS
+    np.copyto(sources[:, :shared], thread * a.values + np.arange(shared), where=stays)
+    reach[wanted < 0], sources[wanted < 0] = Reach.EMPTY, -1
+    return Comparison(a, b, lanes, reach, sources)
+
+
+def compare(a: Layout, b: Layout) -> Comparison:
+    """What it takes to get `b` from `a`. Its `kind` is "same", "registers", "lanes" or "shared".
+
+    Raises LayoutError if the shapes or the numbers of threads differ, or if `a` lacks an element of `b`.
+    """
+    comparison = difference(a, b)
+    if comparison.furthest == Reach.ABSENT:
+        element = comparison.moves(1)[0].element
+        raise LayoutError(
+            f"no move gives the second layout: it holds {element}, which no thread of the first does"
+        )
+    return comparison

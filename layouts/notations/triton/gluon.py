@@ -1,0 +1,189 @@
+"""Gluon's layout constructors, as the attributes that they stand for."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import partial
+from math import prod
+from typing import Any
+
+from ...core.dtypes import DType
+from ..cpp.values import Argument, Builtin, Object, Use, Value, gather
+from ..script.values import ScriptLibrary, bind, unpacked
+from .attributes import Attribute, Row, TensorType
+
+_CTAS = "cga_layout:CGALayout ctas_per_cga:CTAsPerCGA cta_split_num:CTASplitNum cta_order:CTAOrder"
+# Each constructor's kind, and its required and optional parameters, each with the key that it sets.
+CONSTRUCTORS = {
+    "BlockedLayout": (
+        "blocked",
+        "size_per_thread:sizePerThread threads_per_warp:threadsPerWarp warps_per_cta:warpsPerCTA order:order",
+        _CTAS,
+    ),
+    "SliceLayout": ("slice", "dim:dim parent:parent", ""),
+    "DotOperandLayout": ("dot_op", "operand_index:opIdx parent:parent k_width:kWidth", ""),
+    "DistributedLinearLayout": (
+        "linear",
+        "reg_bases:register lane_bases:lane warp_bases:warp block_bases:block shape:shape",
+        "",
+    ),
+    "NVMMADistributedLayout": (
+        "nvidia_mma",
+        "version:version warps_per_cta:warpsPerCTA instr_shape:instrShape",
+        _CTAS,
+    ),
+    "AMDMFMALayout": (
+        "amd_mfma",
+        "version:version instr_shape:instrShape transposed:isTransposed warps_per_cta:warpsPerCTA",
+        f"element_bitwidth:elementBitWidth tiles_per_warp:tilesPerWarp {_CTAS} elem_type:elementBitWidth",
+    ),
+    "AMDWMMALayout": (
+        "amd_wmma",
+        "version:version transposed:isTranspose",
+        "warp_bases:warp reg_bases:register instr_shape:instrShape cga_layout:CGALayout rank:rank "
+        "warps_per_cta:warpsPerCTA tiles_per_warp:tilesPerWarp",
+    ),
+    "SwizzledSharedLayout": (
+        "swizzled_shared",
+        "vec:vec per_phase:perPhase max_phase:maxPhase order:order",
+        _CTAS,
+    ),
+    "NVMMASharedLayout": (
+        "nvmma_shared",
+        "swizzle_byte_width:swizzlingByteWidth element_bitwidth:elementBitWidth",
+        f"rank:rank transposed:transposed fp4_padded:fp4Padded {_CTAS}",
+    ),
+    "SharedLinearLayout": ("shared_linear", "offset_bases:offset", "block_bases:block alignment:alignment"),
+    "PaddedSharedLayout": (
+        "padded_shared",
+        "interval_padding_pairs:pads offset_bases:offset cga_layout:block shape:shape",
+        "",
+    ),
+}
+_IDENTITY_PADDED = (
+    "padded_shared",
+    "interval_padding_pairs:pads shape:shape order:order",
+    "cga_layout:CGALayout",
+)
+_DEFAULT_NVMMA = (
+    "nvmma_shared",
+    "block_shape:shape dtype:elementBitWidth",
+    "transposed:transposed fp4_padded:fp4Padded cga_layout:CGALayout",
+)
+
+
+@dataclass(frozen=True, eq=False)
+class Gluon(Object):
+    type: TensorType
+    noun = "a Gluon layout"
+
+
+def _leaf(value: Value) -> Any:
+    if isinstance(value, Gluon):
+        return value.type.attribute
+    if isinstance(value, DType):
+        return value.bits
+    return value if isinstance(value, bool) else int(value) if isinstance(value, int) else None
+
+
+def _plain(key: str, argument: Argument) -> Any:
+    if key == "parent":
+        argument.of(Gluon, "encoding", "a layout")
+    elif key in ("transposed", "isTransposed", "isTranspose", "fp4Padded"):
+        return argument.truth()
+    return unpacked(argument, "a number, a list or a layout", _leaf)
+
+
+def _default_swizzle(fields: dict[str, Any], shape: Row) -> int:
+    """The widest swizzle that the tile's contiguous lines hold."""
+    length = shape[0 if fields.get("transposed") else -1]
+    span = length * fields["elementBitWidth"] // 8 * (2 if fields.get("fp4Padded") else 1)
+    fits = (width for width in (128, 64, 32) if span >= width and span % width == 0)
+    return next(fits, 0) if prod(shape) >= 8 * length else 0
+
+
+def _construct(signature: tuple[str, str, str], use: Use) -> Gluon:
+    kind, *parameters = signature
+    required, optional = (dict(pair.split(":") for pair in text.split()) for text in parameters)
+    keys, bound = required | optional, bind(use, list(required), list(optional))
+    values = gather(partial(_plain, keys[name], argument) for name, argument in bound.items())
+    fields = {keys[name]: value for name, value in zip(bound, values, strict=True)}
+    places = {
+        keys[name]: where
+        for name, given in bound.items()
+        if (where := given.node.tokens.locate(given.node.span))
+    }
+    location, shape, pads = use.node.tokens.locate(use.node.span), None, fields.pop("pads", ())
+    if "shape" in fields:
+        shape = Attribute("padded_shared", {"shape": fields["shape"]}, ((1, 1),), location, places).row(
+            "shape"
+        )
+        if kind != "padded_shared":
+            del fields["shape"]
+    if not isinstance(pads, tuple) or not all(_is_pair(pair) for pair in pads):
+        raise bound["interval_padding_pairs"].mistaken("a list of [interval, padding] pairs")
+    if kind == "nvidia_mma":
+        if not _is_pair(fields["version"]):
+            raise bound["version"].mistaken("[major, minor]")
+        fields["versionMajor"], fields["versionMinor"] = fields.pop("version")
+    elif kind == "amd_wmma":
+        fields.pop("rank", None)
+        warps = fields.get("warp")
+        if warps and isinstance(warps, tuple) and isinstance(warps[0], int):  # Up to 3.6: warps_per_cta.
+            fields["warpsPerCTA"] = fields.pop("warp")
+        elif "warpsPerCTA" not in fields:
+            fields["ctaLayout"] = {key: fields.pop(key) for key in ("register", "warp") if key in fields}
+    elif kind == "nvmma_shared":
+        fields.setdefault("transposed", False)
+        if shape:
+            if not isinstance(fields["elementBitWidth"], int):
+                raise bound["dtype"].mistaken("an element type")
+            fields |= {"swizzlingByteWidth": _default_swizzle(fields, shape), "rank": len(shape)}
+    return Gluon(TensorType(Attribute(kind, fields, pads, location, places), shape))
+
+
+def _is_pair(value: Any) -> bool:
+    return isinstance(value, tuple) and len(value) == 2 and all(type(item) is int for item in value)
+
+
+@dataclass(frozen=True)
+class _Class(Builtin):
+    """A constructor that has a static method too."""
+
+    method: tuple[str, Callable[[Use], Value]] | None = None
+
+    def member(self, word: str) -> Value | None:
+        return Builtin(self.method[1]) if self.method and word == self.method[0] else None
+
+
+_METHODS = {
+    "PaddedSharedLayout": ("with_identity_for", partial(_construct, _IDENTITY_PADDED)),
+    "NVMMASharedLayout": ("get_default_for", partial(_construct, _DEFAULT_NVMMA)),
+}
+_NAMES = {
+    name: _Class(partial(_construct, signature), method=_METHODS.get(name))
+    for name, signature in CONSTRUCTORS.items()
+}
+
+
+class GluonLibrary(ScriptLibrary):
+    namespaces = frozenset(
+        (
+            "gl",
+            "ttgl",
+            "gluon",
+            "language",
+            "triton",
+            "experimental",
+            "tl",
+            "amd",
+            "nvidia",
+            "hopper",
+            "blackwell",
+        )
+    )
+    makers = frozenset((*_NAMES, *(name for name, _ in _METHODS.values())))
+
+    def name(self, word: str) -> Value | None:
+        return _NAMES.get(word) or super().name(word)

@@ -1,0 +1,102 @@
+"""From a distributed encoding and a shape to a Layout."""
+
+from __future__ import annotations
+
+from typing import Any
+
+from ...core.arch import ARCHS, Arch, find_arch
+from ...core.errors import LayoutError, MissingOption
+from ...core.evidence import Level
+from ...core.layout import Layout
+from ..document import Request
+from . import distributed
+from .attributes import MOST_AXES, SHARED, Attribute, Row, TensorType
+
+EVIDENCE = f"{Level.VENDOR} (Triton)"
+# The one target, or the first, for which Triton writes a kind and version.
+_TARGETS = {
+    "nvidia_mma": {3: "sm_90"},
+    "amd_mfma": {1: "gfx908", 2: "gfx90a", 3: "gfx942", 4: "gfx950"},
+    "amd_wmma": {1: "gfx1100", 2: "gfx1200", 3: "gfx1250"},
+}
+
+
+def _root(attribute: Attribute) -> Attribute:
+    return _root(attribute.parent) if "parent" in attribute else attribute
+
+
+def _dims(attribute: Attribute, rank: int) -> tuple[str, ...]:
+    if attribute.kind == "dot_op":
+        return ("batch", *("kn" if attribute.fields["opIdx"] else "mk"))[-rank:]
+    if attribute.kind in _TARGETS:
+        return ("batch", "m", "n")[-rank:]
+    return tuple(f"dim{axis}" for axis in range(rank))
+
+
+def _arch(attribute: Attribute, given: str | None, compiled_for: str | None) -> Arch | None:
+    if given is not None:
+        return find_arch(given)
+    root = _root(attribute)
+    version = root.fields.get("version", root.fields.get("versionMajor"))
+    return ARCHS.get(
+        compiled_for or _TARGETS.get(root.kind, {}).get(version if type(version) is int else 0, "")
+    )
+
+
+def _clamped(attribute: Attribute, shape: Row) -> bool:
+    sizes = attribute.row("sizePerThread") if attribute.kind == "blocked" else ()
+    return any(size > length for size, length in zip(sizes, shape, strict=False))
+
+
+def lowered(
+    type: TensorType, request: Request, target: str | None = None, notes: tuple[str, ...] = (), **facts: Any
+) -> Layout:
+    attribute, shape = type.attribute, type.shape or request.shape
+    if attribute.kind in SHARED:
+        raise attribute.error(
+            "",
+            f"{attribute.kind} says where elements are stored, not which threads hold them; give it as a "
+            "memory: on the Shared memory page, to `tilescope banks --memory` or to parse_memory",
+        )
+    if shape is None:
+        rank = distributed.rank_of(attribute)
+        example = {1: "128", 3: "2x128x64"}.get(rank or 2, "128x64")
+        raise MissingOption(
+            f"a Triton encoding does not say how large its tensor is; give the shape, such as {example}, "
+            f"or paste the whole type: tensor<{example}xf16, ...>",
+            "shape",
+        )
+    if len(shape) > MOST_AXES:
+        raise LayoutError(f"a tile has at most {MOST_AXES} dimensions")
+    bases = distributed.bases_of(attribute, shape)
+    arch, lanes = _arch(attribute, request.arch, target), 1 << len(bases.lane)
+    warnings = list(facts.pop("warnings", ()))
+    if request.wave not in (None, lanes):
+        raise LayoutError(
+            f"this encoding has {lanes} lanes to a warp, not {request.wave}; leave the wave size out"
+        )
+    if lanes not in (arch.waves if arch else (32, 64)):
+        has = (
+            f"{arch.name} has {' or '.join(map(str, arch.waves))}"
+            if arch
+            else "Triton's targets have 32 or 64"
+        )
+        warnings.append(f"This encoding has {lanes} lanes to a warp, but {has}.")
+    if _clamped(attribute, shape):
+        notes += (
+            "sizePerThread is cut to the tensor's size, as from Triton 3.9; earlier releases hold copies.",
+        )
+    return Layout.from_bases(
+        bases.lane + bases.warp + bases.block,
+        bases.register,
+        shape=shape,
+        dims=_dims(attribute, len(shape)),
+        lanes=lanes,
+        ctas=1 << len(bases.block),
+        arch=arch.name if arch else None,
+        dtype=type.dtype,
+        evidence=EVIDENCE,
+        warnings=tuple(warnings),
+        notes=(*request.source.notes, *notes),
+        **facts,
+    )

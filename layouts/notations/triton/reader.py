@@ -1,0 +1,177 @@
+"""Read Triton text: list its encodings, and evaluate the one that is picked."""
+
+from __future__ import annotations
+
+from abc import abstractmethod
+from collections.abc import Sequence
+from functools import cached_property
+from math import prod
+from typing import NamedTuple
+
+from ...core.dtypes import find_dtype
+from ...core.errors import LayoutError, MissingOption, quoted
+from ...core.layout import Layout
+from ...core.memory import Longs, shape_text
+from ..cpp.defines import Define
+from ..cpp.program import deep_stack
+from ..document import Document, Listed, Request
+from ..source import Source, Text
+from . import shared
+from .attributes import SHARED, Row, TensorType
+from .detection import is_ttgir
+from .lowering import lowered
+from .ttgir import Encoded, Module
+
+
+class Picked(NamedTuple):
+    type: TensorType
+    name: str
+    notes: tuple[str, ...] = ()
+
+
+class Stored(NamedTuple):
+    """A shared encoding's offsets, in elements."""
+
+    offsets: Longs
+    dtype: str | None
+    element_bits: int | None
+    name: str
+    text: str
+    notes: tuple[str, ...]
+
+
+class TritonDocument(Document):
+    """The distributed encodings of a text, or with `memories` its shared ones."""
+
+    notation = "triton"
+    target: str | None = None
+
+    def __init__(self, request: Request, memories: bool = False) -> None:
+        super().__init__(request)
+        self.memories = memories
+
+    @abstractmethod
+    def picked(self, pick: str | int | None) -> Picked: ...
+
+    def layout(self, pick: str | int | None) -> Layout:
+        type, name, notes = self.picked(pick)
+        return lowered(type, self.request, self.target, notes, name=name)
+
+
+class TtgirDocument(TritonDocument):
+    def __init__(self, request: Request, memories: bool = False) -> None:
+        super().__init__(request, memories)
+        self.module = Module(request.source, request.define)
+        self.target = self.module.target
+        # If none is of the kind that is wanted, the others get the error that says what they are.
+        self._encodings = [e for e in self.module.encodings if e.shared == memories] or self.module.encodings
+
+    @cached_property
+    def _listed(self) -> list[Listed]:
+        return [Listed(encoded.name, self.module.locate(encoded)) for encoded in self._encodings]
+
+    def listed(self) -> Sequence[Listed]:
+        return self._listed
+
+    def reads(self, name: str) -> bool:
+        return self.module.defines.was_read(name)
+
+    def _named(self, pick: str | int) -> list[Encoded]:
+        word, every = str(pick).strip().removeprefix("#"), self.module.encodings
+        found = [e for e in every if e.name == word] or [e for e in every if e.stem == word]
+        if not found and (result := self.module.result_of(word)):
+            return [result]
+        lines = (str(listed.location.line) for listed in self._listed)
+        return found or [e for e, line in zip(self._encodings, lines, strict=True) if line == word]
+
+    def nearest(self, pick: str | None) -> str | None:
+        if pick and self._named(pick):
+            return pick
+        whole = [encoded for encoded in self._encodings if not encoded.parent_only]
+        best = max(whole, key=lambda e: (prod(e.shape or (0,)), e.kind.endswith("ma")), default=None)
+        return best.name if best and self._encodings[1:] else None
+
+    def picked(self, pick: str | int | None) -> Picked:
+        if not self._encodings:
+            raise LayoutError(
+                "this looks like Triton's IR, but no tensor in it has an encoding; give the .ttgir stage, "
+                "or an attribute such as #ttg.blocked<{...}>"
+            )
+        found = [e for e in self._encodings if not e.parent_only] if pick is None else self._named(pick)
+        if len({encoded.stem for encoded in found}) != 1:
+            found = [self._encodings[self.choose(pick)]]
+        encoded, shape = found[0], self.request.shape
+        if found[1:]:
+            shapes = [shape_text(other.shape) for other in found if other.shape]
+            if shape is None:
+                raise MissingOption(
+                    f"{quoted(encoded.stem)} is used with the shapes {', '.join(shapes)}; give one",
+                    "shape",
+                    shapes,
+                )
+            encoded = next((e for e in found if e.shape == shape), encoded._replace(shape=None, dtype=None))
+        return Picked(self.module.type(encoded), encoded.stem)
+
+
+class GluonDocument(TritonDocument):
+    def __init__(self, request: Request, memories: bool = False) -> None:
+        from ..script.program import Script
+        from .gluon import GluonLibrary
+
+        super().__init__(request, memories)
+        self._script = Script(request.source, request.define, GluonLibrary())
+        every = self._script.sites
+        self._sites = [site for site in every if self._script.mentions(site, "Shared") == memories] or every
+
+    def listed(self) -> Sequence[Listed]:
+        return [Listed(site.name, site.location) for site in self._sites]
+
+    def reads(self, name: str) -> bool:
+        return self._script.defines.was_read(name)
+
+    def exhausted(self, error: LayoutError) -> bool:
+        return self._script.exhausted
+
+    def picked(self, pick: str | int | None) -> Picked:
+        from .gluon import Gluon
+
+        if not self._sites:
+            raise LayoutError("this looks like Gluon, but no layout is constructed in it")
+        final = [site.name for site in self._script.final if site in self._sites]
+        site = self._sites[self.choose(final[0] if pick is None and len(final) == 1 else pick)]
+        argument = self._script.evaluate(site)
+        type = argument.of(Gluon, "encoding", "a Gluon layout").type
+        return Picked(type, site.variable.name if site.variable else "", tuple(argument.evaluator.notes))
+
+
+def open_triton(request: Request, memories: bool = False) -> TritonDocument:
+    return (TtgirDocument if is_ttgir(request.source.text) else GluonDocument)(request, memories)
+
+
+def read_shared(
+    text: Text,
+    shape: Row | None = None,
+    dtype: str | None = None,
+    define: Define | None = None,
+    pick: str | int | None = None,
+) -> Stored:
+    """The offsets of a shared encoding: an attribute, a memdesc, a whole TTGIR file, or Gluon."""
+    with deep_stack():
+        document = open_triton(Request(Source.read(text), text, define, shape=shape), memories=True)
+        (attribute, own, own_dtype), name, notes = document.picked(pick)
+    if attribute.kind not in SHARED:
+        raise attribute.error(
+            "", f"{attribute.kind} says which threads hold elements; it is a layout, not a memory"
+        )
+    tile = own or shared.own_shape(attribute) or shape
+    if tile is None:
+        raise MissingOption(
+            "a Triton encoding does not say how large its tile is; give shape, such as 128x64", "shape"
+        )
+    rank = shared.rank_of(attribute) or len(tile)
+    if own and len(own) > rank:
+        tile = own[-rank:]
+        notes += (f"The memdesc holds {shape_text(own[:-rank])} such tiles; this is one of them.",)
+    named = own_dtype or dtype
+    offsets = shared.offsets_of(attribute, tile, find_dtype(named).bits if named else None)
+    return Stored(offsets, own_dtype, shared.element_bits(attribute), name, str(attribute), notes)

@@ -1,0 +1,169 @@
+"""The offsets of each shared encoding, in elements."""
+
+from __future__ import annotations
+
+from math import prod
+
+import numpy as np
+
+from ...core.digits import xor_table
+from ...core.errors import LayoutError, MissingOption, plural
+from ...core.limits import check_size
+from ...core.memory import Longs, Swizzle, check_offset, shape_text
+from .attributes import Attribute, Row, is_power_of_two
+
+_BOX = 256  # The longest side of a TMA box.
+_CHUNK_BITS = 128  # What a swizzle of TMA and wgmma moves as one piece.
+
+
+def rank_of(attribute: Attribute) -> int | None:
+    if attribute.kind == "nvmma_shared":
+        return attribute.number("rank", range(1, 6)) if "rank" in attribute else 2
+    if "order" in attribute:
+        return len(attribute.order("order"))
+    return next(map(len, attribute.bases("offset")), None)
+
+
+def own_shape(attribute: Attribute) -> Row | None:
+    """The shape that an encoding states, or that its bases span."""
+    if "shape" in attribute:
+        return attribute.powers("shape")
+    bases = attribute.bases("offset", rank_of(attribute)) if "offset" in attribute else []
+    return tuple(1 << max(steps).bit_length() for steps in zip(*bases, strict=True)) or None
+
+
+def element_bits(attribute: Attribute) -> int | None:
+    """The width of an element, if the encoding states it."""
+    return attribute.power("elementBitWidth") if attribute.kind == "nvmma_shared" else None
+
+
+def offsets_of(attribute: Attribute, shape: Row, bits: int | None = None) -> Longs:
+    if not all(map(is_power_of_two, shape)):
+        raise LayoutError(f"Triton's tiles have lengths that are powers of two, unlike {shape_text(shape)}")
+    if (rank := rank_of(attribute)) not in (None, len(shape)):
+        raise attribute.error(
+            "", f"this encoding has {plural(rank or 0, 'dimension')}, but the shape is {shape_text(shape)}"
+        )
+    if own_shape(attribute) not in (None, shape):
+        own = shape_text(own_shape(attribute) or ())
+        raise attribute.error("shape", f"this encoding is for a {own} tile, not {shape_text(shape)}")
+    if any(map(any, [*attribute.cta_bases(len(shape)), *attribute.bases("block")])):
+        raise attribute.error(
+            "CGALayout",
+            "this tile is split among CTAs, each with a shared memory of its own; give one CTA's shape, "
+            "and leave the CTA keys out",
+        )
+    check_size(prod(shape), "elements")
+    if attribute.kind == "nvmma_shared":
+        return _nvmma(attribute, shape)
+    if attribute.kind == "shared" and attribute.flag("hasLeadingOffset", False):
+        return _leading_offset(attribute, shape, bits)
+    if attribute.kind == "padded_shared":
+        return _padded(attribute, shape)
+    return _inverted(attribute, shape) if attribute.kind == "shared_linear" else _swizzled(attribute, shape)
+
+
+def _lines(shape: Row, order: Row) -> tuple[Longs, Longs]:
+    """For each element, which contiguous line it is in and where in that line."""
+    axes = np.indices(shape, np.int64, sparse=True)
+    line = np.zeros((1,) * len(shape), np.int64)
+    for axis in reversed(order[1:]):
+        line = line * shape[axis] + axes[axis]
+    return line, axes[order[0]]
+
+
+def _swizzled(attribute: Attribute, shape: Row) -> Longs:
+    order = attribute.order("order")
+    vec, per_phase, phases = (min(attribute.power(key), 2**24) for key in ("vec", "perPhase", "maxPhase"))
+    (line, place), length = _lines(shape, order), shape[order[0]]
+    row = line % shape[order[1]] if order[1:] else line
+    phase = row // per_phase % phases
+    if attribute.kind == "amd_rotating_shared":
+        phase = phase ^ (row // (per_phase * phases) % phases)
+    return line * length + (place ^ (phase * vec % length))
+
+
+def _strips(line: Longs, place: Longs, lines: int, width: int) -> Longs:
+    """The tile cut into strips of `width` elements, each stored whole before the next."""
+    return (place // width * lines + line) * width + place % width
+
+
+def _nvmma(attribute: Attribute, shape: Row) -> Longs:
+    span, bits = attribute.number("swizzlingByteWidth", (0, 32, 64, 128)), attribute.power("elementBitWidth")
+    transposed, rank = attribute.flag("transposed"), len(shape)
+    if bits > _CHUNK_BITS:
+        raise attribute.wrong("elementBitWidth", f"at most {_CHUNK_BITS}")
+    if rank > 2 and (transposed or max(shape[:-1]) > _BOX):
+        raise attribute.error(
+            "rank",
+            f"over 3 or more dimensions, only an untransposed tile with up to {_BOX} rows is supported",
+        )
+    order = tuple(range(rank) if transposed else reversed(range(rank)))
+    (line, place), length = _lines(shape, order), shape[order[0]]
+    lines = prod(shape) // length
+    if attribute.flag("fp4Padded", False):  # Each 8 bytes are followed by 8 unused ones.
+        if (span, bits) != (128, 8):
+            raise attribute.error("fp4Padded", "fp4Padded needs a swizzle of 128 bytes over 8-bit elements")
+        place, length = place // 8 * 16 + place % 8, length * 2
+    width = span * 8 // bits if span else min(length, _BOX)
+    if span and (length < width or lines < 8):
+        raise attribute.error(
+            "swizzlingByteWidth",
+            f"a swizzle of {span} bytes needs at least 8 lines of {width} contiguous elements, "
+            f"but this tile has {lines} of {length}",
+        )
+    group = min(lines, _BOX) if transposed else lines
+    offsets = line // group * (group * length) + _strips(line % group, place, group, width)
+    return (
+        Swizzle((span // 16).bit_length() - 1, (_CHUNK_BITS // bits).bit_length() - 1, 3)(offsets)
+        if span
+        else offsets
+    )
+
+
+def _leading_offset(attribute: Attribute, shape: Row, bits: int | None) -> Longs:
+    """wgmma's layouts as Triton wrote them up to 3.2."""
+    order, vec = attribute.order("order", 2), attribute.power("vec")
+    per_phase, phases = attribute.power("perPhase"), attribute.power("maxPhase")
+    if per_phase * phases != 8 or phases == 1:
+        raise attribute.error(
+            "maxPhase", "with hasLeadingOffset, perPhase and maxPhase are 4, 2 or 2, 4 or 1, 8"
+        )
+    if vec > _CHUNK_BITS or bits not in (None, _CHUNK_BITS // vec):
+        raise MissingOption(
+            f"with hasLeadingOffset, vec elements make 16 bytes, and {vec} of these do not", "dtype"
+        )
+    fields = {
+        "swizzlingByteWidth": 16 * phases,
+        "transposed": order[0] == 0,
+        "elementBitWidth": _CHUNK_BITS // vec,
+    }
+    return _nvmma(Attribute("nvmma_shared", fields, location=attribute.location), shape)
+
+
+def _inverted(attribute: Attribute, shape: Row) -> Longs:
+    """From bases that give the element at each offset."""
+    bases = attribute.bases("offset", len(shape))
+    check_size(1 << len(bases), "offsets")
+    elements = np.ravel_multi_index(tuple(xor_table(bases, len(shape)).T), shape)
+    found, first = np.unique(elements, return_index=True)
+    if len(found) != prod(shape) or len(found) != 1 << sum(map(any, bases)):
+        raise attribute.error(
+            "offset", f"these bases do not give each element of {shape_text(shape)} one place"
+        )
+    return first.reshape(shape)
+
+
+def _padded(attribute: Attribute, shape: Row) -> Longs:
+    if "offset" in attribute:
+        if "order" in attribute:
+            raise attribute.error("order", "give either order or offset, not both")
+        offsets = _inverted(attribute, shape)
+    else:
+        order = attribute.order("order")
+        line, place = _lines(shape, order)
+        offsets = line * shape[order[0]] + place
+    if not all(is_power_of_two(number) for pair in attribute.pads for number in pair):
+        raise attribute.error("", "Triton takes only powers of two as intervals and paddings")
+    check_offset(sum(pad * prod(shape) + interval for interval, pad in attribute.pads))
+    return sum((offsets // interval * pad for interval, pad in attribute.pads), offsets)

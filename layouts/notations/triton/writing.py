@@ -1,0 +1,194 @@
+"""Write a Layout or a Memory's offsets as a Triton encoding."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from itertools import islice, permutations, product
+from math import prod
+from typing import Any
+
+import numpy as np
+
+from ...core.digits import xor_table
+from ...core.errors import LayoutError
+from ...core.layout import Layout
+from ...core.memory import Longs, shape_text
+from . import distributed, shared
+from .attributes import MOST_AXES, Attribute, Row, is_power_of_two
+from .bases import Bases
+from .gluon import CONSTRUCTORS
+
+_MOST_TRIES = 3000
+
+
+def _refusal(why: str) -> LayoutError:
+    return LayoutError(f"Triton cannot express this: {why}")
+
+
+def _check_shape(shape: Row) -> None:
+    if not all(map(is_power_of_two, shape)) or len(shape) > MOST_AXES:
+        raise _refusal(f"its tiles have lengths that are powers of two, and this one is {shape_text(shape)}")
+
+
+def _bits(count: int) -> list[int]:
+    return [1 << bit for bit in range(count.bit_length() - 1)]
+
+
+def _rows(table: Any) -> list[Row]:
+    return [tuple(row) for row in table.tolist()]
+
+
+def bases_in(layout: Layout) -> Bases:
+    """The bases whose XORs give a layout."""
+    _check_shape(layout.shape)
+    for count, noun in (
+        (layout.threads, "threads"),
+        (layout.values, "values in each"),
+        (layout.lanes, "lanes"),
+    ):
+        if not is_power_of_two(count):
+            raise _refusal(f"it counts in bits, and this layout has {count} {noun}")
+    coords, rank = layout.coords, len(layout.shape)
+    if coords.min() < 0:
+        raise _refusal(
+            "some slots hold nothing, and in Triton every register of every thread holds an element"
+        )
+    threads, values = _rows(coords[_bits(layout.threads), 0]), _rows(coords[0, _bits(layout.values)])
+    wrong = np.argwhere((coords != xor_table(threads, rank)[:, None] ^ xor_table(values, rank)).any(axis=2))
+    if len(wrong):
+        thread, value = wrong[0]
+        raise _refusal(
+            f"its layouts XOR one basis for each bit of the thread and value, but thread {thread} holds "
+            f"{tuple(coords[thread, value].tolist())} in value {value}, which no such bases give"
+        )
+    if (held := len(np.unique(layout.elements()))) != prod(layout.shape):
+        raise _refusal(
+            f"its layouts cover their tensor, and this one holds {held:,} of {prod(layout.shape):,} elements"
+        )
+    lanes, warps = len(_bits(layout.lanes)), len(threads) - len(_bits(layout.ctas))
+    return Bases(values, threads[:lanes], threads[lanes:warps], threads[max(lanes, warps) :])
+
+
+def _counts(bases: list[Row], shape: Row) -> Iterator[Row]:
+    """Each way to count bases by dimension. Those that are zero may lie past the end of any."""
+    real = [sum(bool(basis[axis]) for basis in bases) for axis in range(len(shape))]
+    spare = len(bases) - sum(real)
+    for extra in product(range(spare + 1), repeat=len(shape)) if spare >= 0 else ():
+        if sum(extra) == spare:
+            yield tuple(1 << (count + more) for count, more in zip(real, extra, strict=True))
+
+
+def _blocked_candidates(bases: Bases, shape: Row) -> Iterator[Attribute]:
+    rank = len(shape)
+    part = [min((b[axis] for b in bases.block if b[axis]), default=shape[axis]) for axis in range(rank)]
+    ctas = tuple(
+        tuple(step // length for step, length in zip(basis, part, strict=True)) for basis in bases.block
+    )
+    # A thread's block ends where the first lane or warp starts; with none along a dimension, it may end anywhere.
+    first = [[b[axis] for b in bases.lane + bases.warp if b[axis]][:1] for axis in range(rank)]
+    choices = [steps or _bits(2 * length)[::-1] for steps, length in zip(first, part, strict=True)]
+    for order in permutations(reversed(range(rank))):
+        for sizes, lanes, warps in product(
+            islice(product(*choices), 200), _counts(bases.lane, shape), _counts(bases.warp, shape)
+        ):
+            fields = {"sizePerThread": sizes, "threadsPerWarp": lanes, "warpsPerCTA": warps, "order": order}
+            yield Attribute("blocked", fields | ({"CGALayout": ctas} if ctas else {}))
+
+
+def encoding_of(layout: Layout) -> Attribute:
+    """blocked where the layout is one, and else linear."""
+    bases, shape = bases_in(layout), layout.shape
+    if is_plain(bases) and all(map(any, bases.register)) and len(shape) <= 4:
+        for candidate in islice(_blocked_candidates(bases, shape), _MOST_TRIES):
+            if distributed.bases_of(candidate, shape) == bases:
+                return candidate
+    return Attribute(
+        "linear" if is_plain(bases) else "generic_linear", {k: tuple(v) for k, v in bases._asdict().items()}
+    )
+
+
+def is_plain(bases: Bases) -> bool:
+    """Whether every bit of the tile has a bit of the hardware to itself, as `linear` demands."""
+    moving = [basis for part in bases for basis in part if any(basis)]
+    return len(set(moving)) == len(moving) and all(sum(map(int.bit_count, basis)) == 1 for basis in moving)
+
+
+def gluon_text(attribute: Attribute, shape: Row) -> str:
+    """A blocked or linear encoding as a call of Gluon's constructor."""
+    name = "BlockedLayout" if attribute.kind == "blocked" else "DistributedLinearLayout"
+    fields = attribute.fields | {"shape": shape}
+    pairs = (pair.split(":") for pair in " ".join(CONSTRUCTORS[name][1:]).split())
+    arguments = (f"{word}={np.array(fields[key]).tolist()}" for word, key in pairs if key in fields)
+    return f"gl.{name}({', '.join(arguments)})"
+
+
+def _orders(rank: int) -> Iterator[Row]:
+    return islice(permutations(reversed(range(rank))), 24)
+
+
+def _swizzle_candidates(offsets: Longs, bits: int | None) -> Iterator[Attribute]:
+    shape = offsets.shape
+    for order in _orders(len(shape)):
+        # What each bit of the row XORs into the column: none, then vec, 2 vec and so on.
+        edge = np.moveaxis(offsets, order[1 % len(shape)], 0).reshape(shape[order[1 % len(shape)]], -1)[:, 0]
+        flips = [int(edge[row]) % shape[order[0]] for row in _bits(len(edge))] if order[1:] else []
+        first = next((bit for bit, flip in enumerate(flips) if flip), 0)
+        vec = flips[first] if any(flips) else 1
+        for kind in ("swizzled_shared", "amd_rotating_shared") if is_power_of_two(vec) else ():
+            for phases in _bits(2 << len(flips) - first) if any(flips) else (1,):
+                if phases == 1 or flips[first + phases.bit_length() - 2] in (vec * phases // 2, 0):
+                    yield Attribute(
+                        kind, {"vec": vec, "perPhase": 1 << first, "maxPhase": phases, "order": order}
+                    )
+    for span, transposed in product((128, 64, 32, 0), (False, True)) if bits and len(shape) == 2 else ():
+        yield Attribute(
+            "nvmma_shared", {"swizzlingByteWidth": span, "transposed": transposed, "elementBitWidth": bits}
+        )
+
+
+def _gives(attribute: Attribute, offsets: Longs) -> bool:
+    try:
+        return np.array_equal(shared.offsets_of(attribute, offsets.shape), offsets)
+    except LayoutError:
+        return False
+
+
+def _pads(ordered: Longs) -> tuple[tuple[int, int], ...]:
+    """The padding after each interval, from the gaps between the offsets in rising order."""
+    pads, before = [], 0
+    for interval in _bits(len(ordered)):
+        gap = int(ordered[interval] - ordered[interval - 1]) - 1
+        if gap != before:
+            pads.append((interval, gap - before))
+        before = gap
+    return tuple(pads)
+
+
+def write_shared(offsets: Longs, element_bits: int | None = None) -> str:
+    """The simplest shared encoding that gives these offsets."""
+    shape = offsets.shape
+    _check_shape(shape)
+    by_offset = np.argsort(offsets, axis=None)
+    ordered = offsets.ravel()[by_offset]
+    if (np.diff(ordered) == 0).any():
+        raise _refusal("several elements share an offset")
+    if ordered[0]:
+        raise _refusal(f"its tiles start at offset 0, and this one at {ordered[0]}")
+    pads = _pads(ordered)
+    if odd := [pad for _, pad in pads if not is_power_of_two(pad)]:
+        raise _refusal(f"it pads only by powers of two, and this memory needs a padding of {odd[0]}")
+    bases = tuple(_rows(np.stack(np.unravel_index(by_offset[_bits(offsets.size)], shape), axis=-1)))
+    if pads:
+        candidates = [
+            Attribute("padded_shared", {"order": o, "shape": shape}, pads) for o in _orders(len(shape))
+        ]
+        candidates.append(Attribute("padded_shared", {"offset": bases, "block": ()}, pads))
+    else:
+        candidates = list(_swizzle_candidates(offsets, element_bits))
+        candidates.append(Attribute("shared_linear", {"offset": bases, "alignment": 16}))
+    for candidate in candidates:
+        if _gives(candidate, offsets):
+            return str(candidate)
+    raise _refusal(
+        "its memories XOR the bits of a coordinate and then pad at even intervals, and this one does not"
+    )
