@@ -1,0 +1,1 @@
+"""The vendors' compilers and runtimes. Only the child process loads them."""

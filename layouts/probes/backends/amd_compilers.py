@@ -1,0 +1,116 @@
+"""Kernels for AMD's cards: hipRTC where ROCm is installed, else clang."""
+
+from __future__ import annotations
+
+import os
+import shutil
+import subprocess
+import tempfile
+from pathlib import Path
+
+from .base import BuildError, Built, Compiler, Unavailable, checked, first_errors
+from .hip import bindings
+
+_CLANGS = ("clang-22", "clang-23", "clang-21", "clang-20", "amdclang", "clang")
+
+
+def _tool(name: str) -> str | None:
+    """ROCm's own copy if there is one, else the one on PATH."""
+    rocm = Path(os.environ.get("ROCM_PATH", "/opt/rocm"), "llvm", "bin")
+    return shutil.which(name, path=rocm) or shutil.which(name)
+
+
+def _output(*command: str | Path, given: str = "") -> str:
+    done = subprocess.run(command, input=given, capture_output=True, text=True, errors="replace", check=False)
+    if done.returncode:
+        raise BuildError(first_errors(done.stderr))
+    return done.stdout
+
+
+def _options(target: str, lanes: int) -> list[str]:
+    wave = ["-mwavefrontsize64"] if lanes == 64 and target.startswith("gfx1") else []
+    return [f"--offload-arch={target}", "-O2", "-std=c++17", *wave]
+
+
+class Hiprtc:
+    """It gives no assembly, so its code is disassembled."""
+
+    def __init__(self, target: str) -> None:
+        self._hiprtc, self._target = bindings("hiprtc"), target
+        try:
+            major, minor = checked(self._hiprtc.hiprtcVersion())
+        except RuntimeError:
+            raise Unavailable("ROCm is not installed (libhiprtc was not found)") from None
+        self.name = f"hipRTC {major}.{minor}"
+        disassembler = _tool("llvm-objdump-22") or _tool("llvm-objdump")
+        if not disassembler:
+            raise Unavailable("llvm-objdump was not found; set ROCM_PATH")
+        self._disassembler = disassembler
+
+    def _code(self, source: str, lanes: int) -> bytes:
+        hiprtc = self._hiprtc
+        options = [option.encode() for option in _options(self._target, lanes)]
+        program = checked(hiprtc.hiprtcCreateProgram(source.encode(), b"probe.hip", 0, [], []))
+        try:
+            (status,) = hiprtc.hiprtcCompileProgram(program, len(options), options)
+            what = "ProgramLog" if int(status) else "Code"
+            buffer = bytearray(checked(getattr(hiprtc, f"hiprtcGet{what}Size")(program)) + 1)
+            checked(getattr(hiprtc, f"hiprtcGet{what}")(program, buffer))
+        finally:
+            hiprtc.hiprtcDestroyProgram(program.createRef())
+        if int(status):
+            raise BuildError(first_errors(buffer.decode(errors="replace")) or status.name)
+        return bytes(buffer[:-1])
+
+    def build(self, source: str, lanes: int) -> Built:
+        code = self._code(source, lanes)
+        with tempfile.TemporaryDirectory() as folder:
+            path = Path(folder, "probe.hsaco")
+            path.write_bytes(code)
+            wave = ["--mattr=+wavefrontsize64"] if lanes == 64 else []
+            return Built(code, _output(self._disassembler, "-d", f"--mcpu={self._target}", *wave, path))
+
+
+class Clang:
+    """Needs no ROCm. Code that can be loaded also needs the matching lld."""
+
+    def __init__(self, target: str, loadable: bool) -> None:
+        self._target, self._loadable = target, loadable
+        for name in _CLANGS:
+            path = _tool(name)
+            if path and self._knows_target(path):
+                self._path, self.name = path, f"clang {_output(path, '-dumpversion').strip()}"
+                return
+        raise Unavailable(f"no clang that knows {target} was found; install clang-22")
+
+    def _knows_target(self, path: str) -> bool:
+        try:
+            _output(path, *self._arguments(64), "-fsyntax-only", "-")
+        except BuildError:
+            return False
+        return True
+
+    def _arguments(self, lanes: int) -> list[str]:
+        return ["-x", "hip", "-nogpulib", "-nogpuinc", "--cuda-device-only", *_options(self._target, lanes)]
+
+    def build(self, source: str, lanes: int) -> Built:
+        command = [self._path, *self._arguments(lanes)]
+        assembly = _output(*command, "-S", "-o", "-", "-", given=source)
+        if not self._loadable:
+            return Built(b"", assembly)
+        with tempfile.TemporaryDirectory() as folder:
+            path = Path(folder, "probe.hsaco")
+            _output(*command, "-c", "--no-gpu-bundle-output", "-o", path, "-", given=source)
+            return Built(path.read_bytes(), assembly)
+
+
+def amd_compiler(target: str, loadable: bool) -> Compiler:
+    try:
+        hiprtc = Hiprtc(target)
+        hiprtc.build("", 32)  # An older ROCm does not know a newer target.
+    except (Unavailable, BuildError) as without_hiprtc:
+        try:
+            return Clang(target, loadable)
+        except Unavailable as without_clang:
+            raise Unavailable(f"no compiler for {target}: {without_hiprtc}, and {without_clang}") from None
+    return hiprtc

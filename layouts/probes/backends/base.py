@@ -1,0 +1,54 @@
+"""What a back end gives, and how it fails."""
+
+from __future__ import annotations
+
+from typing import Any, NamedTuple, Protocol
+
+from ..probe import Launch, Words
+
+
+class Unavailable(Exception):
+    """No usable GPU or compiler. The message says which part is missing."""
+
+
+class BuildError(Exception):
+    """The compiler refused a kernel."""
+
+
+class Fault(Exception):
+    """The runtime returned an error. Later calls in this process may fail too, so it must be replaced."""
+
+
+class Built(NamedTuple):
+    image: bytes
+    assembly: str
+
+
+class Compiler(Protocol):
+    """`build` may be called from several threads at once."""
+
+    name: str
+
+    def build(self, source: str, lanes: int) -> Built: ...
+
+
+class Device(Protocol):
+    def run(self, image: bytes, entry: str, launch: Launch) -> Words: ...
+
+
+def checked(answer: tuple[Any, ...]) -> Any:
+    """What a call of either vendor's bindings returned after its status."""
+    status, *values = answer
+    if int(status):
+        raise Fault(status.name)
+    return values[0] if len(values) == 1 else values
+
+
+def install(extra: str) -> str:
+    return f"the {extra} extra is not installed (pip install 'tilescope[{extra}]')"
+
+
+def first_errors(log: str) -> str:
+    """The lines of a compiler's log that say what is wrong."""
+    lines = [line.strip() for line in log.strip("\0").splitlines() if line.strip()]
+    return " ".join(([line for line in lines if "error" in line.lower()] or lines)[:2])

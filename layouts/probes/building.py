@@ -1,0 +1,60 @@
+"""Compile ahead on every core, while the probes themselves run one at a time."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Iterable, Sequence
+from concurrent.futures import Future, ThreadPoolExecutor
+from itertools import groupby
+from typing import NamedTuple
+
+from .backends.base import BuildError, Compiler
+from .kernel import Kernel, entry_name, found_in, source
+
+_UNIT = 12  # Kernels to a translation unit.
+
+
+class Entry(NamedTuple):
+    image: bytes
+    name: str
+
+
+Outcomes = dict[Kernel, Entry | BuildError]
+
+
+def _build(compiler: Compiler, kernels: Sequence[Kernel]) -> Outcomes:
+    try:
+        built = compiler.build(source(kernels), kernels[0].lanes)
+    except BuildError as error:
+        if len(kernels) == 1:
+            return {kernels[0]: error}
+        return {kernel: _build(compiler, [kernel])[kernel] for kernel in kernels}  # Blame only the culprit.
+    return {
+        kernel: Entry(built.image, entry_name(position))
+        if found
+        else BuildError(f"{kernel.instruction} is not in the compiler's output")
+        for position, (kernel, found) in enumerate(zip(kernels, found_in(built.assembly, kernels), strict=True))
+    }
+
+
+class Builder:
+    def __init__(self, compiler: Compiler, kernels: Iterable[Kernel]) -> None:
+        cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
+        self._pool = ThreadPoolExecutor(min(cores or 1, 16))
+        self._units: dict[Kernel, Future[Outcomes]] = {}
+        by_lanes = sorted(dict.fromkeys(kernels), key=lambda kernel: kernel.lanes)
+        for _, group in groupby(by_lanes, key=lambda kernel: kernel.lanes):
+            alike = list(group)
+            for start in range(0, len(alike), _UNIT):
+                unit = alike[start : start + _UNIT]
+                self._units |= dict.fromkeys(unit, self._pool.submit(_build, compiler, unit))
+
+    def entry(self, kernel: Kernel) -> Entry:
+        """Waits for it."""
+        outcome = self._units[kernel].result()[kernel]
+        if isinstance(outcome, BuildError):
+            raise outcome
+        return outcome
+
+    def close(self) -> None:
+        self._pool.shutdown(cancel_futures=True)

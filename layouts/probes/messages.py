@@ -1,0 +1,44 @@
+"""What passes between the child process and its parent, besides results."""
+
+from __future__ import annotations
+
+from typing import NamedTuple
+
+from ..core.errors import LayoutError
+from .backends.base import Unavailable
+from .probe import Probe
+from .report import Card
+
+
+class Survey(NamedTuple):
+    """The answer to a request of None."""
+
+    cards: tuple[Card, ...]
+    missing: tuple[str, ...]  # For each vendor with no card, why.
+
+    def card(self, number: int) -> Card:
+        if not self.cards:
+            raise Unavailable("\n  ".join(("no usable GPU was found", *self.missing)))
+        if not 0 <= number < len(self.cards):
+            known = "; ".join(f"{number}: {card}" for number, card in enumerate(self.cards))
+            raise LayoutError(f"there is no card {number}; the cards are {known}")
+        return self.cards[number]
+
+
+class Job(NamedTuple):
+    """Its answers are Ready, then a Result for each probe, up to a Faulted; or else an Unavailable."""
+
+    probes: tuple[Probe, ...]
+    target: str  # As the compiler spells it.
+    card: Card | None  # None: only compile.
+    seed: int
+
+
+class Ready(NamedTuple):
+    compiler: str
+
+
+class Faulted(NamedTuple):
+    """The child's last answer."""
+
+    why: str

@@ -1,0 +1,109 @@
+"""What every probe is: kernels, their input, the maps we drew, and a judge of what came back."""
+
+from __future__ import annotations
+
+from abc import ABC, abstractmethod
+from collections.abc import Iterator, Sequence
+from typing import ClassVar, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ..core.evidence import Claim
+from .kernel import Kernel
+from .report import Mismatch, Timings
+
+Words = NDArray[np.uint32]
+Table = NDArray[np.integer]
+Tables = dict[str, Table]
+
+UNTOUCHED = 0xFFFFFFFF  # What the received words hold before a kernel runs.
+ALL_SHARED = -1  # As much shared memory as a block may have, which keeps other blocks off its SM.
+
+
+class Box(NamedTuple):
+    """A TMA tensor map over the sent words. Pairs are (rows, columns)."""
+
+    start_bytes: int
+    element_bytes: int
+    tensor: tuple[int, int]
+    box: tuple[int, int]
+    swizzle_bytes: int
+
+
+class Launch(NamedTuple):
+    """Every kernel takes the sent words and the received ones, then a tensor map if there is a box."""
+
+    kernel: Kernel
+    blocks: int
+    threads: int
+    sent: Words
+    received_shape: tuple[int, ...]
+    shared_bytes: int = 0
+    box: Box | None = None
+
+
+class Dump(NamedTuple):
+    """All that a judge may see of a launch, so that it can be recorded and judged again without a GPU."""
+
+    sent: Words
+    received: Words
+
+
+class Finding(NamedTuple):
+    passed: bool
+    summary: str
+    mismatch: Mismatch | None = None
+    timings: Timings | None = None
+
+
+class Probe(ABC):
+    """Subclasses are small frozen dataclasses, which travel to the child process and do their work there."""
+
+    kind: ClassVar[str]  # A key of methods.KINDS.
+
+    @property
+    @abstractmethod
+    def name(self) -> str: ...
+
+    @abstractmethod
+    def kernels(self) -> Sequence[Kernel]: ...
+
+    @abstractmethod
+    def launches(self, random: np.random.Generator) -> Sequence[Launch]: ...
+
+    @abstractmethod
+    def drawn(self) -> Tables:
+        """What tilescope says the hardware does. Maps are [thread, value] -> element, with -1 for none."""
+
+    @abstractmethod
+    def judge(self, dumps: Sequence[Dump], drawn: Tables) -> Finding: ...
+
+    def claims(self) -> Sequence[Claim]:
+        """The maps that a pass confirms."""
+        return ()
+
+    def wrong(self, drawn: Tables) -> Iterator[Tables]:
+        """Deliberately wrong maps. A pass counts only if the same dumps reject every one."""
+        for name, table in drawn.items():
+            yield drawn | {name: with_two_swapped(table)}
+
+
+def with_two_swapped(table: Table) -> Table:
+    """The smallest lie that still covers the tile: two slots trade their elements."""
+    flat = table.flatten()
+    held = np.flatnonzero(flat >= 0)
+    first = held[len(held) // 3]
+    others = held[flat[held] != flat[first]]
+    if others.size:
+        second = others[2 * len(others) // 3]
+        flat[[first, second]] = flat[[second, first]]
+    else:
+        flat[first] = -1
+    return flat.reshape(table.shape)
+
+
+def joined(*parts: NDArray[np.generic]) -> Words:
+    """[block, word]: each part's bytes for one block, one after the other."""
+    rows = [np.ascontiguousarray(part).reshape(len(part), -1).view(np.uint32) for part in parts]
+    return np.concatenate(rows, axis=1)

@@ -1,0 +1,225 @@
+"""What a run found, and its JSON form, which opens on a machine with no GPU."""
+
+from __future__ import annotations
+
+import json
+import math
+from collections import Counter
+from collections.abc import Callable, Mapping
+from typing import Any, NamedTuple, TypeVar
+
+import numpy as np
+
+from ..core import stored
+from ..core.errors import LayoutError, LimitError, plural
+from ..core.evidence import Claim, Level
+from ..core.layout import Layout
+from ..core.limits import TEXT_BYTES
+
+VERSION = 1
+KIND = "confirm"
+PASSED, FAILED, ERROR, COMPILED = STATUSES = ("passed", "failed", "error", "compiled")
+PICTURED_SLOTS = 2**16  # A larger mismatch is told in words alone.
+REPORT_BYTES = 8 * TEXT_BYTES
+
+T = TypeVar("T")
+
+
+class Card(NamedTuple):
+    name: str
+    arch: str
+    driver: str
+    ordinal: int = 0  # As its vendor's runtime numbers it.
+
+    def __str__(self) -> str:
+        return f"{self.name} ({self.arch})"
+
+
+class Mismatch(NamedTuple):
+    """Two maps of one tile, as [thread][value] -> row-major element, with -1 for none."""
+
+    operand: str
+    shape: tuple[int, ...]
+    dims: tuple[str, ...]
+    lanes: int
+    drawn: tuple[tuple[int, ...], ...]
+    observed: tuple[tuple[int, ...], ...]
+    causes: tuple[str, ...] = ()
+    note: str = ""  # What a thread and a value stand for, where they are not registers.
+
+    def layouts(self) -> tuple[Layout, Layout]:
+        """The drawn map and the observed one."""
+
+        def layout(table: tuple[tuple[int, ...], ...]) -> Layout:
+            elements = np.array(table)
+            coords = np.stack(np.unravel_index(np.maximum(elements, 0), self.shape), axis=-1)
+            coords[elements < 0] = -1
+            return Layout.from_table(coords, shape=self.shape, lanes=self.lanes, dims=self.dims)
+
+        return layout(self.drawn), layout(self.observed)
+
+
+class Timings(NamedTuple):
+    """Cycles for each access pattern, and how often the pattern occurs."""
+
+    predicted: tuple[float, ...]
+    measured: tuple[float, ...]
+    counts: tuple[int, ...]
+
+
+class Result(NamedTuple):
+    name: str
+    kind: str
+    instruction: str
+    status: str
+    summary: str
+    maps: tuple[Claim, ...] = ()
+    wrong_maps_rejected: int = 0
+    mismatch: Mismatch | None = None
+    timings: Timings | None = None
+
+
+class Report(NamedTuple):
+    tilescope: str
+    date: str
+    target: str
+    card: Card | None  # None: the kernels were only compiled.
+    compiler: str
+    seed: int
+    seconds: float
+    planned: int  # More than there are results, if the run was cancelled.
+    methods: Mapping[str, str]
+    results: tuple[Result, ...]
+
+    @property
+    def succeeded(self) -> bool:
+        done = sum(result.status in (PASSED, COMPILED) for result in self.results)
+        return 0 < done == len(self.results) == self.planned
+
+    @property
+    def verdict(self) -> str:
+        counts = Counter(result.status for result in self.results)
+        good = COMPILED if self.card is None else PASSED
+        parts = [f"{counts[good]:,} of {plural(self.planned, 'probe')} {good}"]
+        parts[0] += f" for {self.target}" if self.card is None else f" on {self.card.name}"
+        missed = self.planned - len(self.results)
+        for count, what in ((counts[FAILED], "failed"), (counts[ERROR], "ended in an error")):
+            parts += [f"{count:,} {what}"] if count else []
+        parts += [f"{missed:,} not started"] if missed > 0 else []
+        return "; ".join(parts) + ("; none was run." if self.card is None else ".")
+
+    def to_json(self) -> str:
+        """One line for each result, so that two reports can be diffed."""
+        head = {"version": VERSION, "kind": KIND} | _plain(self)
+        results = ",\n".join(f"  {json.dumps(result)}" for result in head.pop("results"))
+        fields = "".join(f" {json.dumps(name)}: {json.dumps(value)},\n" for name, value in head.items())
+        return f'{{\n{fields} "results": [\n{results}\n ]\n}}\n'
+
+
+def _plain(value: Any) -> Any:
+    if hasattr(value, "_asdict"):
+        return {name: _plain(field) for name, field in value._asdict().items()}
+    return [_plain(item) for item in value] if isinstance(value, tuple) else value
+
+
+def _amount(value: Any) -> float:
+    if type(value) not in (int, float) or not 0 <= value < 2**53:
+        raise TypeError
+    return float(value)
+
+
+def _count(value: Any) -> int:
+    _amount(value)
+    return stored.integer(value)
+
+
+def _text(value: Any) -> str:
+    return stored.text(value).encode(errors="replace").decode()  # JSON can spell half a surrogate pair.
+
+
+def _record(build: Callable[..., T], **readers: Callable[[Any], Any]) -> Callable[[Any], T]:
+    return lambda given: build(**{name: read(given[name]) for name, read in readers.items()})
+
+
+def _checked_mismatch(**fields: Any) -> Mismatch:
+    mismatch = Mismatch(**fields)
+    tables = np.array([mismatch.drawn, mismatch.observed], np.int64)
+    elements = math.prod(mismatch.shape)
+    if tables.ndim != 3 or not 0 < tables[0].size <= PICTURED_SLOTS or not 0 < elements <= PICTURED_SLOTS:
+        raise ValueError
+    if not 0 < len(mismatch.dims) == len(mismatch.shape) <= 16 or not 0 < mismatch.lanes <= PICTURED_SLOTS:
+        raise ValueError
+    if tables.min() < -1 or tables.max() >= elements:
+        raise ValueError
+    return mismatch
+
+
+def _checked_timings(**fields: Any) -> Timings:
+    timings = Timings(**fields)
+    if not 0 < len(timings.predicted) == len(timings.measured) == len(timings.counts):
+        raise ValueError
+    return timings
+
+
+_TEXTS, _AMOUNTS, _TABLE = stored.many(_text), stored.many(_amount), stored.many(stored.many(stored.integer))
+_MISMATCH = _record(
+    _checked_mismatch,
+    operand=_text,
+    shape=stored.many(_count),
+    dims=_TEXTS,
+    lanes=_count,
+    drawn=_TABLE,
+    observed=_TABLE,
+    causes=_TEXTS,
+    note=_text,
+)
+_TIMINGS = _record(_checked_timings, predicted=_AMOUNTS, measured=_AMOUNTS, counts=stored.many(_count))
+_RESULT = _record(
+    Result,
+    name=_text,
+    kind=_text,
+    instruction=_text,
+    status=stored.among(STATUSES),
+    summary=_text,
+    maps=stored.many(_record(Claim, subject=_text, operand=_text, digest=_text, level=Level)),
+    wrong_maps_rejected=_count,
+    mismatch=stored.optional(_MISMATCH),
+    timings=stored.optional(_TIMINGS),
+)
+_FIELDS: dict[str, Callable[[Any], Any]] = {
+    "tilescope": _text,
+    "date": _text,
+    "target": _text,
+    "card": stored.optional(_record(Card, name=_text, arch=_text, driver=_text, ordinal=_count)),
+    "compiler": _text,
+    "seed": _count,
+    "seconds": _amount,
+    "planned": _count,
+    "methods": lambda given: {_text(kind): _text(method) for kind, method in given.items()},
+    "results": stored.many(_RESULT),
+}
+
+
+def read_report(data: str | bytes) -> Report:
+    """A report from its JSON, in any Unicode encoding."""
+    if len(data) > REPORT_BYTES:
+        raise LimitError(f"this report is larger than the limit of {REPORT_BYTES >> 20} MB")
+    advice = "`tilescope confirm --report FILE` writes one"
+    try:
+        given = json.loads(data.removeprefix("\ufeff") if isinstance(data, str) else data)
+    except (ValueError, RecursionError) as error:
+        raise LayoutError(f"this is not a report, as it is not whole JSON ({error}); {advice}") from None
+    if not isinstance(given, dict) or given.get("kind") != KIND:
+        raise LayoutError(f"this JSON is not a report of probes; {advice}")
+    if given.get("version") != VERSION:
+        raise LayoutError(f"this tilescope reads reports of version {VERSION}; upgrade it to open this one")
+    fields = {}
+    for name, read in _FIELDS.items():
+        try:
+            fields[name] = read(given[name])
+        except (TypeError, ValueError, KeyError, AttributeError, OverflowError):
+            raise LayoutError(f"this report is damaged: '{name}' is missing or not valid") from None
+    report = Report(**fields)
+    if report.card is None and any(result.status in (PASSED, FAILED) for result in report.results):
+        raise LayoutError("this report is damaged: it has results from a card, but names no card")
+    return report
