@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
+from abc import abstractmethod
 from collections.abc import Sequence
+from typing import ClassVar
 
 import numpy as np
 
@@ -10,7 +12,7 @@ from ..core.errors import plural
 from ..core.evidence import Claim, Level, digest
 from ..core.layout import Layout
 from .causes import causes
-from .probe import Dump, Finding, Probe, Table
+from .probe import Dump, Finding, Judge, Probe, Table, Tables
 from .report import ERROR, FAILED, PASSED, PICTURED_SLOTS, Mismatch, Result
 
 
@@ -20,12 +22,12 @@ def result_of(probe: Probe, status: str, summary: str) -> Result:
 
 def conclude(probe: Probe, dumps: Sequence[Dump]) -> Result:
     """Judge our maps, then deliberately wrong ones: a probe that accepts those has proved nothing."""
-    drawn = probe.drawn()
-    finding = probe.judge(dumps, drawn)
+    drawn, judge = probe.drawn(), probe.judge(dumps)
+    finding = judge(drawn)
     if not finding.passed:
         failure = result_of(probe, FAILED, finding.summary)
         return failure._replace(mismatch=finding.mismatch, timings=finding.timings)
-    accepted = [probe.judge(dumps, wrong).passed for wrong in probe.wrong(drawn)]
+    accepted = [judge(wrong).passed for wrong in probe.wrong(drawn)]
     if any(accepted) or not accepted:
         return result_of(probe, ERROR, "The probe did not reject a wrong map, so it proves nothing.")
     success = result_of(probe, PASSED, finding.summary)
@@ -48,16 +50,33 @@ def mismatch(operand: str, like: Layout, drawn: Table, observed: Table, note: st
     return Mismatch(operand, like.shape, like.dims, like.lanes, next(tables), next(tables), named, note)
 
 
-def read_back(operand: str, like: Layout, drawn: Table, observed: Table, note: str = "") -> Finding:
-    """Compare a map with what the hardware showed, which may be several readings of it."""
-    for reading in observed.reshape(-1, *drawn.shape):
-        if differing := int((reading != drawn).sum()):
-            summary = f"{operand}: {differing:,} of {plural(drawn.size, 'slot')} differ from the drawing."
-            return Finding(False, summary, mismatch(operand, like, drawn, reading, note))
-    return Finding(True, f"{operand}: all {plural(int((drawn >= 0).sum()), 'slot')} read as drawn.")
+def read_back(maps: dict[str, Layout], drawn: Tables, observed: Tables, note: str = "") -> Finding:
+    """Compare each map with what the hardware showed, which may be several readings of it."""
+    for name, like in maps.items():
+        table = drawn[name]
+        for reading in observed[name].reshape(-1, *table.shape):
+            if differing := int((reading != table).sum()):
+                summary = f"{name}: {differing:,} of {plural(table.size, 'slot')} differ from the drawing."
+                return Finding(False, summary, mismatch(name, like, table, reading, note))
+    slots = sum(int((drawn[name] >= 0).sum()) for name in maps)
+    which = " and ".join(maps) if len(maps) < 3 else f"{len(maps)} cases"
+    return Finding(True, f"All {plural(slots, 'slot')} of {which} were read as drawn.")
 
 
-def all_of(*findings: Finding) -> Finding:
-    """The first that failed, or else all their summaries."""
-    failed = [finding for finding in findings if not finding.passed]
-    return failed[0] if failed else Finding(True, " ".join(finding.summary for finding in findings))
+class ReadingProbe(Probe):
+    """A probe that reads maps from the hardware, and needs no candidate to do so."""
+
+    note: ClassVar[str] = ""  # What a thread and a value stand for, where they are not registers.
+
+    @abstractmethod
+    def maps(self) -> dict[str, Layout]: ...
+
+    @abstractmethod
+    def read(self, dumps: Sequence[Dump]) -> Tables: ...
+
+    def drawn(self) -> Tables:
+        return {name: layout.elements() for name, layout in self.maps().items()}
+
+    def judge(self, dumps: Sequence[Dump]) -> Judge:
+        maps, observed = self.maps(), self.read(dumps)
+        return lambda drawn: read_back(maps, drawn, observed, self.note)

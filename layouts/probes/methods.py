@@ -47,7 +47,7 @@ KINDS = {
     "clock": Kind(
         "banks",
         "A full block repeats one access, alone on its multiprocessor, and the clock is read around it. "
-        "On NVIDIA it shows the larger of wavefronts and phases. On any card but Hopper, two reference "
+        "On NVIDIA it shows the larger of wavefronts and phases. On any card but Hopper, reference "
         "patterns set the clock's scale and its floor.",
     ),
     "transfer": Kind(

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from abc import ABC, abstractmethod
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from typing import ClassVar, NamedTuple
 
 import numpy as np
@@ -18,6 +18,7 @@ Table = NDArray[np.integer]
 Tables = dict[str, Table]
 
 UNTOUCHED = 0xFFFFFFFF  # What the received words hold before a kernel runs.
+ALIGNMENT_BYTES = 1024  # Room that a launch leaves for aligned_shared() in portable.h.
 ALL_SHARED = -1  # As much shared memory as a block may have, which keeps other blocks off its SM.
 
 
@@ -57,6 +58,9 @@ class Finding(NamedTuple):
     timings: Timings | None = None
 
 
+Judge = Callable[[Tables], Finding]
+
+
 class Probe(ABC):
     """Subclasses are small frozen dataclasses, which travel to the child process and do their work there."""
 
@@ -77,7 +81,8 @@ class Probe(ABC):
         """What tilescope says the hardware does. Maps are [thread, value] -> element, with -1 for none."""
 
     @abstractmethod
-    def judge(self, dumps: Sequence[Dump], drawn: Tables) -> Finding: ...
+    def judge(self, dumps: Sequence[Dump]) -> Judge:
+        """Decode the dumps once, so that any number of maps can be judged against them."""
 
     def claims(self) -> Sequence[Claim]:
         """The maps that a pass confirms."""

@@ -5,10 +5,11 @@ from __future__ import annotations
 import json
 import math
 from collections import Counter
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
+from numpy.typing import NDArray
 
 from ..core import stored
 from ..core.errors import LayoutError, LimitError, plural
@@ -35,6 +36,13 @@ class Card(NamedTuple):
         return f"{self.name} ({self.arch})"
 
 
+def as_layout(elements: NDArray[np.integer], shape: Sequence[int], dims: Sequence[str], lanes: int) -> Layout:
+    """From [thread, value] -> row-major element."""
+    coords = np.stack(np.unravel_index(np.maximum(elements, 0), shape), axis=-1)
+    coords[elements < 0] = -1
+    return Layout.from_table(coords, shape=shape, lanes=lanes, dims=tuple(dims))
+
+
 class Mismatch(NamedTuple):
     """Two maps of one tile, as [thread][value] -> row-major element, with -1 for none."""
 
@@ -49,14 +57,9 @@ class Mismatch(NamedTuple):
 
     def layouts(self) -> tuple[Layout, Layout]:
         """The drawn map and the observed one."""
-
-        def layout(table: tuple[tuple[int, ...], ...]) -> Layout:
-            elements = np.array(table)
-            coords = np.stack(np.unravel_index(np.maximum(elements, 0), self.shape), axis=-1)
-            coords[elements < 0] = -1
-            return Layout.from_table(coords, shape=self.shape, lanes=self.lanes, dims=self.dims)
-
-        return layout(self.drawn), layout(self.observed)
+        drawn, observed = np.array([self.drawn, self.observed])
+        like = (self.shape, self.dims, self.lanes)
+        return as_layout(drawn, *like), as_layout(observed, *like)
 
 
 class Timings(NamedTuple):

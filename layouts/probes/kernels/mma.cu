@@ -16,8 +16,8 @@ KERNEL(32) PROBE(const unsigned* sent, unsigned* received) {
                  ", " INDEX_LIST ", %0"
 #endif
 #ifdef SFA_LIST
-                 ", " SFA_LIST ", {0, 0}, " SFB_LIST ", {0, 0}"
+                 ", " SFA_LIST ", {%1, %2}, " SFB_LIST ", {%3, %4}"
 #endif
-                 ";" ::"n"(SELECTOR));
+                 ";" ::"n"(SELECTOR), "n"(BYTE_ID_A), "n"(THREAD_ID_A), "n"(BYTE_ID_B), "n"(THREAD_ID_B));
     get<SENT, RECEIVED>((Word*)received + thread * RECEIVED);
 }

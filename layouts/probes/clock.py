@@ -1,0 +1,193 @@
+"""Bank conflicts by the clock, which needs no profiler: on random patterns, and on a user's own accesses."""
+
+from __future__ import annotations
+
+import zlib
+from abc import abstractmethod
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from ..analysis.bank_rules import LANE_BYTES, WORD_BYTES, BankRule, Op, bank_rule, check_op
+from ..analysis.banks import INACTIVE, Traffic, distinct
+from ..core.arch import Arch
+from ..core.errors import LayoutError, plural
+from ..core.evidence import Claim, Level, digest
+from ..core.memory import Longs
+from .codings import Numbers
+from .kernel import Kernel, Opcode, Registers
+from .patterns import random_patterns
+from .probe import ALL_SHARED, Dump, Finding, Judge, Launch, Probe, Table, Tables
+from .report import Timings
+
+_THREADS, _ROUNDS = 1024, 64
+_ACCESSES = _ROUNDS * 16  # By each warp.
+_TAKES = 3  # The quickest counts, in case another process had the GPU for a moment.
+_TOLERANCE = 0.4  # Cycles.
+_LINE_BYTES = 256  # Moving an address by a multiple of this keeps its bank on every card.
+_PTX_TYPES = {1: "u8", 2: "u16", 4: "b32", 8: "v2.b32", 16: "v4.b32"}
+_REFERENCES = 3
+
+
+def rules_of(arch: Arch) -> Iterator[BankRule]:
+    """Every access that a target has, and whose banks we claim to know."""
+    widths = (*LANE_BYTES, 12) if arch.vendor == "AMD" else LANE_BYTES
+    ops = [Op(kind, lane_bytes=width) for kind in ("ld", "st") for width in widths]
+    ops += [
+        Op(kind, count, trans, 16)
+        for kind in ("ldmatrix", "stmatrix")
+        for count in (1, 2, 4)
+        for trans in (False, True)
+    ]
+    for op in ops:
+        try:
+            check_op(op, arch)
+        except LayoutError:
+            continue
+        yield from (bank_rule(op, arch, wave) for wave in arch.waves)
+
+
+def _kernel(rule: BankRule) -> Kernel:
+    op, registers = rule.op, -(-rule.lane_bytes // WORD_BYTES)
+    if rule.arch.vendor == "AMD":
+        opcode = rule.name
+    elif op.is_matrix:
+        registers = len(rule.phases)
+        opcode = f"{op.kind}.sync.aligned.m8n8.x{registers}{'.trans' * op.trans}.shared.b16"
+    else:
+        opcode = f"{op.kind}.volatile.shared.{_PTX_TYPES[rule.lane_bytes]}"
+    return Kernel.of(
+        "clock.hip" if rule.arch.vendor == "AMD" else "clock.cu",
+        opcode,
+        rule.wave,
+        OPCODE=Opcode(opcode),
+        LIST=Registers(0, registers, braces=op.is_matrix or registers > 1),
+        REGISTERS=registers,
+        STORES=not op.is_load,
+        LANES=rule.wave,
+        ROUNDS=_ROUNDS,
+    )
+
+
+def _predicted(rule: BankRule, addresses: Longs) -> Tables:
+    return {"cycles": np.array([Traffic(rule, pattern[None]).cycles for pattern in addresses])}
+
+
+@dataclass(frozen=True)
+class ClockProbe(Probe):
+    """Three reference patterns go first: one with no conflict, one with some, and the worst."""
+
+    kind = "clock"
+
+    rule: BankRule
+
+    @abstractmethod
+    def patterns(self) -> tuple[Longs, Longs]:
+        """Byte addresses as [pattern, lane], and how often each pattern occurs."""
+
+    @abstractmethod
+    def summary(self, measured: float, counts: Longs) -> str:
+        """Of a pass, given the total cycles."""
+
+    @cached_property
+    def _all(self) -> tuple[Longs, Longs]:
+        strides = (self.rule.unit_bytes, 4 * self.rule.unit_bytes, _LINE_BYTES)
+        addresses, counts = self.patterns()
+        references = np.outer(strides, np.arange(self.rule.wave))
+        return np.concatenate([references, addresses]), np.pad(counts, (_REFERENCES, 0))
+
+    def kernels(self) -> list[Kernel]:
+        return [_kernel(self.rule)]
+
+    def launches(self, random: np.random.Generator) -> list[Launch]:
+        addresses = self._all[0]
+        if self.rule.op.is_matrix:  # Every lane takes part. These would conflict if they were counted.
+            addresses = np.where(addresses == INACTIVE, np.arange(self.rule.wave) * 128, addresses)
+        sent = np.tile(np.pad(addresses, ((0, 0), (0, 1))).astype(np.uint32), (_TAKES, 1))
+        return [Launch(self.kernels()[0], len(sent), _THREADS, sent, (_TAKES, len(addresses)), ALL_SHARED)]
+
+    def drawn(self) -> Tables:
+        return _predicted(self.rule, self._all[0])
+
+    def wrong(self, drawn: Tables) -> Iterator[Tables]:
+        yield _predicted(self.rule._replace(banks=self.rule.banks // 2), self._all[0])
+
+    def _scaled(self, ticks: Numbers, cycles: Table) -> tuple[Numbers, Numbers]:
+        """Measured and predicted cycles. On Hopper a wavefront is known to take one tick, and nothing else any."""
+        if self.rule.arch.family == "hopper":
+            return ticks, cycles.astype(float)
+        measured = ticks * cycles[_REFERENCES - 1] / max(ticks[_REFERENCES - 1], 1e-9)
+        return measured, np.maximum(cycles, measured[0])
+
+    def judge(self, dumps: Sequence[Dump]) -> Judge:
+        ticks = dumps[0].received.min(axis=0) / (_THREADS // self.rule.wave * _ACCESSES)
+        addresses, counts = self._all
+
+        def judge(drawn: Tables) -> Finding:
+            measured, predicted = self._scaled(ticks, drawn["cycles"])
+            missed = np.abs(measured - predicted) > _TOLERANCE
+            points: Counter[tuple[float, float]] = Counter()
+            for index in np.flatnonzero((counts > 0) | missed):
+                points[round(float(predicted[index]), 2), round(float(measured[index]), 2)] += int(counts[index])
+            timings = Timings(*zip(*((*point, count) for point, count in sorted(points.items())), strict=True))
+            if not missed.any():
+                summary = self.summary(np.rint(measured) @ counts, counts)
+                return Finding(True, summary, timings=timings)
+            worst = int(np.abs(measured - predicted).argmax())
+            lanes = " ".join("-" if address < 0 else str(address) for address in addresses[worst])
+            summary = (
+                f"{int(missed.sum()):,} of {plural(len(missed), 'pattern')} missed the prediction. The worst "
+                f"took {measured[worst]:.2f} cycles, not {predicted[worst]:.3g}, with the addresses {lanes}."
+            )
+            return Finding(False, summary, timings=timings)
+
+        return judge
+
+
+@dataclass(frozen=True)
+class RandomClock(ClockProbe):
+    seed: int
+
+    @property
+    def name(self) -> str:
+        wave = " wave64" * (self.rule.wave != self.rule.arch.waves[0])
+        return f"banks of {self.rule.name}{wave}"
+
+    def patterns(self) -> tuple[Longs, Longs]:
+        count = 192 if self.rule.paired_phases else 64
+        random = np.random.default_rng([self.seed, zlib.crc32(self.name.encode())])
+        return random_patterns(self.rule, count, random), np.ones(count, np.int64)
+
+    def summary(self, measured: float, counts: Longs) -> str:
+        return f"All {int(counts.sum())} random patterns took the predicted cycles."
+
+    def claims(self) -> list[Claim]:
+        return [Claim(self.rule.subject, "", digest(self.rule.table), Level.MEASURED)]
+
+
+@dataclass(frozen=True, eq=False)
+class AccessClock(ClockProbe):
+    """Every instruction with which a layout reads or writes a memory."""
+
+    label: str
+    addresses: Longs
+
+    @property
+    def name(self) -> str:
+        return f"{self.label}: {self.rule.name}"
+
+    def patterns(self) -> tuple[Longs, Longs]:
+        """Each instruction's lines are moved together, so that a tile of any size fits in shared memory."""
+        lines, within = np.divmod(self.addresses, _LINE_BYTES)
+        ranks = np.empty_like(lines)
+        np.put_along_axis(ranks, np.argsort(lines, axis=1), distinct(lines)[1].cumsum(axis=1) - 1, axis=1)
+        moved = np.where(self.addresses < 0, INACTIVE, ranks * _LINE_BYTES + within)
+        return np.unique(moved[moved.max(axis=1) >= 0], axis=0, return_counts=True)
+
+    def summary(self, measured: float, counts: Longs) -> str:
+        ways = Traffic(self.rule, self.addresses).ways
+        conflicts = "conflict-free" if ways <= 1 else f"with {ways}-way conflicts"
+        return f"{plural(int(counts.sum()), 'instruction')} took {measured:,.0f} cycles, {conflicts}, as predicted."

@@ -1,0 +1,94 @@
+"""Any layout's index arithmetic, compiled from its digits and run on a tagged tile."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from math import prod
+
+import numpy as np
+
+from ..core.arch import Arch
+from ..core.digits import Digit
+from ..core.errors import LayoutError, LimitError
+from ..core.layout import Layout
+from ..core.limits import SLOTS
+from ..core.memory import Longs, Memory, shape_text
+from .judging import ReadingProbe
+from .kernel import Kernel, Rows, Setting
+from .probe import ALIGNMENT_BYTES, Dump, Finding, Judge, Launch, Tables, joined
+
+_WINDOW = 8192  # Offsets that one block stages, at a word each.
+_MOST_OFFSETS = 4 * SLOTS
+
+
+def _rows(digits: Sequence[Digit]) -> Rows:
+    """The first digit stands in for an empty list, which C does not allow."""
+    used = [digit for digit in digits if digit.size > 1]
+    return Rows(((1, -1, 0), *((d.size, -1, 0) if d.axis is None else (d.size, d.axis, d.step) for d in used)))
+
+
+def offsets_for(layout: Layout, memory: Memory | None) -> Longs:
+    """Where the layout's elements are staged. A larger memory lends its first tile."""
+    if not layout.threads * layout.values * prod(layout.shape):
+        raise LayoutError("this layout holds no element, so there is nothing to load")
+    if memory is None:
+        return np.arange(prod(layout.shape))
+    if len(memory.shape) != len(layout.shape) or np.less(memory.shape, layout.shape).any():
+        shapes = shape_text(layout.shape), shape_text(memory.shape)
+        raise LayoutError("the {} layout does not fit in the {} memory; give the memory its shape".format(*shapes))
+    offsets = memory.offsets[tuple(map(slice, layout.shape))].ravel()
+    offsets = offsets - offsets.min()
+    if offsets.max() >= _MOST_OFFSETS:
+        raise LimitError(f"this memory spans {offsets.max() + 1:,} elements; a probe's limit is {_MOST_OFFSETS:,}")
+    return np.asarray(offsets)
+
+
+@dataclass(frozen=True, eq=False)
+class IndexingProbe(ReadingProbe):
+    kind = "indexing"
+
+    label: str
+    layout: Layout
+    offsets: Longs
+    arch: Arch
+
+    @property
+    def name(self) -> str:
+        return f"{self.label}: index arithmetic"
+
+    def kernels(self) -> list[Kernel]:
+        layout = self.layout
+        settings: dict[str, Setting] = {"THREADS": layout.threads, "VALUES": layout.values}
+        settings |= {"ELEMENTS": len(self.offsets), "WINDOW": _WINDOW}
+        if layout.has_digits:
+            settings |= {"THREAD_DIGITS": _rows(layout.thread_digits), "VALUE_DIGITS": _rows(layout.value_digits)}
+            settings |= {"SHAPE": Rows((layout.shape or (1,),)), "RANK": len(layout.shape) or 1}
+        lanes = self.arch.waves[0]
+        load = "ld.shared" if self.arch.vendor == "NVIDIA" else "ds_read_b32" if lanes == 64 else "ds_load_b32"
+        return [Kernel.of("indexing.cu", load, lanes, **settings)]
+
+    def launches(self, random: np.random.Generator) -> list[Launch]:
+        parts = [np.arange(len(self.offsets)), self.offsets]
+        parts += [] if self.layout.has_digits else [self.layout.elements()]
+        sent = joined(*(part.astype(np.uint32)[None] for part in parts))
+        blocks, shape = int(self.offsets.max()) // _WINDOW + 1, (self.layout.threads, self.layout.values)
+        return [Launch(self.kernels()[0], blocks, 1024, sent, shape, 4 * _WINDOW + ALIGNMENT_BYTES)]
+
+    def maps(self) -> dict[str, Layout]:
+        return {"the layout": self.layout}
+
+    def read(self, dumps: Sequence[Dump]) -> Tables:
+        return {"the layout": dumps[0].received.view(np.int32)}
+
+    def judge(self, dumps: Sequence[Dump]) -> Judge:
+        compare = super().judge(dumps)
+        lost = len(self.offsets) - len(np.unique(self.offsets))
+        overlap = f" The memory overlaps: {lost:,} elements share an offset with another." * bool(lost)
+
+        def judge(drawn: Tables) -> Finding:
+            finding = compare(drawn)
+            more = " This checks the index arithmetic, not the hardware." if finding.passed else overlap
+            return finding._replace(summary=finding.summary + more)
+
+        return judge

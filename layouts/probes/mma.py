@@ -1,0 +1,158 @@
+"""Instructions with every operand in registers: mma.sync, mma.sp, MFMA, SMFMAC, WMMA and SWMMAC."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from ..core.evidence import Claim, Level
+from ..instructions.instruction import Instruction
+from .judging import claim
+from .kernel import Builtin, Kernel, Opcode, Registers, Setting
+from .probe import Dump, Finding, Judge, Launch, Probe, Tables
+from .product import Product, Variant
+
+TRIALS = 64  # Two swapped slots of a 1-bit operand slip through half of all single trials.
+
+_PTX_IMMEDIATES = ("selector", "byte_id_a", "thread_id_a", "byte_id_b", "thread_id_b")
+_FORMAT_PAIRS = ((1, 1), (2, 2), (3, 3), (4, 4), (0, 4), (2, 1))
+
+
+def describe(variant: Variant) -> str:
+    return " ".join(f"{name}={value}" for name, value in variant)
+
+
+def selections(instruction: Instruction) -> tuple[Variant, ...]:
+    """Between them, every value of each modifier that selects the lanes or bits that are read."""
+    # SWMMAC's builtin has no argument for its OPSEL.
+    names = {*_PTX_IMMEDIATES, "abid" if instruction.sparse else "opsel"}
+    legal = {name: values for name, values in instruction.modifiers.items() if name in names}
+    return tuple(
+        tuple((name, values[turn % len(values)]) for name, values in legal.items())
+        for turn in range(max(map(len, legal.values()), default=1))
+    )
+
+
+def rearrangements(instruction: Instruction) -> Iterator[Variant]:
+    """AMD's formats, and a spread of CBSZ and BLGP. Each gets a probe of its own, since some are disputed."""
+    legal = instruction.modifiers
+    if instruction.a == "f8f6f4":
+        yield from ((("cbsz", a), ("blgp", b)) for a, b in _FORMAT_PAIRS)
+    elif instruction.a == "f32":
+        yield from ((("cbsz", cbsz), ("abid", 1)) for cbsz in legal.get("cbsz", ())[1:])
+        if instruction.m == 16:
+            yield from ((("blgp", blgp),) for blgp in legal.get("blgp", ())[1:])
+
+
+def _ptx_kernel(product: Product) -> Kernel:
+    instruction, spans = product.instruction, product.spans()
+    per_register = 2 if instruction.d == "f64" else 1
+    sent = sum(map(len, spans.values())) // per_register
+    received = product.operands["D"].fragment.registers // per_register
+    settings: dict[str, Setting] = {name.upper(): product.modifiers.get(name, 0) for name in _PTX_IMMEDIATES}
+    for role, span in spans.items():
+        listed = Registers(span.start // per_register, len(span) // per_register, braces=len(role) == 1)
+        settings[f"{role.upper()}_LIST"] = listed
+    settings |= {"D_LIST": Registers(sent, received), "SENT": sent, "RECEIVED": received}
+    settings |= {"OPCODE": Opcode(instruction.name), "WIDE": per_register == 2}
+    return Kernel.of("mma.cu", instruction.name, **settings)
+
+
+def _builtin_kernel(product: Product) -> Kernel:
+    instruction, spans = product.instruction, product.spans()
+    settings: dict[str, Setting] = {
+        name.upper(): product.modifiers.get(name, 0) for name in ("cbsz", "abid", "blgp", "opsel")
+    }
+    for role, span in spans.items():
+        settings |= {f"{role.upper()}_FIRST": span.start, f"{role.upper()}_WORDS": len(span)}
+    settings |= {
+        "BUILTIN": Builtin(instruction.builtin),
+        "LANES": instruction.lanes,
+        "SENT": sum(map(len, spans.values())),
+        "RECEIVED": product.operands["D"].fragment.registers,
+        "CDNA": instruction.generation.startswith("cdna"),
+        "GFX1250": instruction.generation == "gfx1250",
+        "FORMATS": instruction.a == "f8f6f4",
+        "INTEGERS": instruction.a.startswith("iu"),
+        "HALVES": instruction.generation == "rdna3" and instruction.d in ("f16", "bf16"),
+    }
+    return Kernel.of("mma.hip", instruction.name, instruction.lanes, **settings)
+
+
+@dataclass(frozen=True)
+class InstructionProbe(Probe):
+    """Runs an instruction once for each of its selections. Their maps differ only in the index and scales."""
+
+    instruction: Instruction
+    variant: Variant = ()
+
+    @property
+    def name(self) -> str:
+        wave = "wave64" if self.instruction.lanes == 64 and "rdna" in self.instruction.generation else ""
+        return " ".join(filter(None, (self.instruction.name, wave, describe(self.variant))))
+
+    @cached_property
+    def products(self) -> list[Product]:
+        return [Product(self.instruction, self.variant + chosen) for chosen in selections(self.instruction)]
+
+    @staticmethod
+    def _key(role: str, turn: int) -> str:
+        return role if len(role) == 1 else f"{role} {turn}"
+
+    def drawn(self) -> Tables:
+        return {
+            self._key(role, turn): product.operands[role].table
+            for turn, product in enumerate(self.products)
+            for role in self.instruction.operands
+        }
+
+    def tables(self, drawn: Tables, turn: int) -> Tables:
+        """The maps of one of its products."""
+        return {role: drawn[self._key(role, turn)] for role in self.instruction.operands}
+
+    def level(self, role: str) -> Level:
+        return Level.CONSISTENT
+
+    def claims(self) -> Sequence[Claim]:
+        found = []
+        for role in self.instruction.operands:
+            layouts = [self.instruction.layout(role, product.modifiers) for product in self.products]
+            unselected = self.instruction.layout(role, dict(self.variant))
+            if np.array_equal(unselected.coords, np.max([layout.coords for layout in layouts], axis=0)):
+                layouts.insert(0, unselected)
+            found += [claim(self.instruction.name, role, layout, self.level(role)) for layout in layouts]
+        return found
+
+
+@dataclass(frozen=True)
+class MmaProbe(InstructionProbe):
+    kind = "product"
+
+    def kernels(self) -> list[Kernel]:
+        make = _builtin_kernel if self.instruction.vendor == "AMD" else _ptx_kernel
+        return [make(product) for product in self.products]
+
+    def launches(self, random: np.random.Generator) -> list[Launch]:
+        lanes = self.instruction.lanes
+        shape = (TRIALS, lanes, self.products[0].operands["D"].fragment.registers)
+        return [
+            Launch(kernel, TRIALS, lanes, product.fill(random, TRIALS), shape)
+            for kernel, product in zip(self.kernels(), self.products, strict=True)
+        ]
+
+    def judge(self, dumps: Sequence[Dump]) -> Judge:
+        decoded = [product.decode(*dump) for product, dump in zip(self.products, dumps, strict=True)]
+
+        def judge(drawn: Tables) -> Finding:
+            for turn, (product, numbers) in enumerate(zip(self.products, decoded, strict=True)):
+                finding = product.judge(numbers, self.tables(drawn, turn))
+                if not finding.passed:
+                    return finding
+            *others, last = self.instruction.operands
+            trials = sum(len(dump.sent) for dump in dumps)
+            return Finding(True, f"{', '.join(others)} and {last} gave the exact product in all {trials} trials.")
+
+        return judge

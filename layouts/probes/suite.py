@@ -1,0 +1,108 @@
+"""Which probes a target has, and which of them some words ask for."""
+
+from __future__ import annotations
+
+import secrets
+from collections.abc import Iterable, Iterator
+
+from ..analysis.tma import SWIZZLES
+from ..core.arch import Arch
+from ..core.errors import LayoutError, quoted
+from ..core.layout import Layout
+from ..instructions.catalogue import instructions, search
+from ..instructions.instruction import Instruction
+from ..tmem.transfer import all_transfers
+from .clock import RandomClock, rules_of
+from .copies import CopyProbe
+from .indexing import IndexingProbe, offsets_for
+from .methods import GROUPS, KINDS
+from .mma import InstructionProbe, MmaProbe, rearrangements
+from .probe import Probe
+from .tensor_memory import PlacementProbe, TransferProbe, usual_placements
+from .tma import TmaProbe
+from .wgmma import DescriptorProbe, WarpgroupProbe
+
+_SPREAD_OF_N = (8, 24, 64, 128, 256)
+_SPREAD_FOR_MIXED_TYPES = (8, 128)
+
+
+def new_seed() -> int:
+    return secrets.randbelow(10**9)
+
+
+def _generation(arch: Arch) -> int:
+    """Such as 90 for sm_90; 0 for AMD's targets."""
+    return int(arch.name[3:]) if arch.vendor == "NVIDIA" else 0
+
+
+def target_of(arch: Arch) -> str:
+    """As its compiler spells it. From sm_90 on, some instructions need the architecture-specific target."""
+    return arch.name + "a" * (_generation(arch) >= 90)
+
+
+def product_probe(instruction: Instruction) -> InstructionProbe:
+    if not instruction.is_product or not {"A", "D"} <= set(instruction.operands):
+        raise LayoutError(f"{instruction.name} is not a product whose registers' maps are known")
+    return WarpgroupProbe(instruction) if instruction.warps > 1 else MmaProbe(instruction)
+
+
+def _fragment_probes(instruction: Instruction) -> Iterator[Probe]:
+    if not instruction.is_product:
+        yield CopyProbe(instruction)
+    elif {"A", "D"} <= set(instruction.operands):
+        yield product_probe(instruction)
+        yield from (MmaProbe(instruction, variant) for variant in rearrangements(instruction))
+
+
+def _in_spread(instruction: Instruction) -> bool:
+    spread = _SPREAD_OF_N if instruction.a == instruction.b else _SPREAD_FOR_MIXED_TYPES
+    return instruction.warps == 1 or instruction.n in spread
+
+
+def _sample_layouts(arch: Arch) -> Iterator[Probe]:
+    """The machinery for users' layouts, on one with digits and one without."""
+    lanes = [(1 << bit, 0) for bit in range(6)]
+    for label, twist in (("a sample with digits", 0), ("a sample with a table", 1)):
+        layout = Layout.from_bases(lanes, [(0, 1), (twist, 2), (64, 0)], shape=(128, 4), dims=("row", "col"), lanes=32)
+        yield IndexingProbe(label, layout, offsets_for(layout, None)[::-1] * 33, arch)
+
+
+def _other_probes(arch: Arch, seed: int) -> Iterator[Probe]:
+    if _generation(arch) >= 90:
+        yield from map(TmaProbe, SWIZZLES)
+    if arch.family == "hopper":
+        modes = ("none", "32B", "64B", "128B")
+        yield from (DescriptorProbe(major, swizzle) for major in ("K", "MN") for swizzle in modes)
+    yield from (RandomClock(rule, seed) for rule in rules_of(arch))
+    if arch.family == "blackwell":
+        yield from map(TransferProbe, all_transfers())
+        yield from map(PlacementProbe, usual_placements())
+    yield from _sample_layouts(arch)
+
+
+def _matching(word: str, probes: Iterable[Probe], atlas: list[Instruction]) -> list[Probe]:
+    """A word is a group, a kind, part of a name, or anything that finds an instruction in the atlas."""
+    if word in GROUPS or word in KINDS:
+        return [probe for probe in probes if word in (probe.kind, KINDS[probe.kind].group)]
+    found = set(search(word, among=atlas))
+    return [
+        probe
+        for probe in probes
+        if getattr(probe, "instruction", None) in found
+        or (word in probe.name.lower() and not (found and hasattr(probe, "instruction")))
+    ]
+
+
+def suite(arch: Arch, seed: int, words: str = "") -> tuple[Probe, ...]:
+    """The probes that fit every word. wgmma gets a spread of N, unless the words ask for another."""
+    atlas = [instruction.on(arch.name) for instruction in instructions() if arch.name in instruction.targets]
+    probes = [*(probe for entry in atlas for probe in _fragment_probes(entry)), *_other_probes(arch, seed)]
+    groups = ", ".join(dict.fromkeys(KINDS[probe.kind].group for probe in probes))
+    for word in dict.fromkeys(words.lower().split()):
+        probes = _matching(word, probes, atlas)
+    if not probes:
+        raise LayoutError(
+            f"no probe for {arch.name} fits {quoted(words)}; use part of an instruction's name, or one of {groups}"
+        )
+    usual = [probe for probe in probes if not isinstance(probe, WarpgroupProbe) or _in_spread(probe.instruction)]
+    return tuple(usual or probes)

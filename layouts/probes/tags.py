@@ -1,0 +1,66 @@
+"""Numbers spelled one bit to a block, so that any element type can carry them, and a product can pass them on.
+
+A tag is spelled as its value plus one: what no instruction wrote stays zero, and reads as -1.
+"""
+
+from __future__ import annotations
+
+from math import prod
+
+import numpy as np
+from numpy.typing import NDArray
+
+from .probe import Table
+
+
+def planes(count: int) -> int:
+    """The bits that `count` tags need."""
+    return count.bit_length()
+
+
+def spell(*shape: int) -> Table:
+    """[plane, *shape]: each position's own row-major number."""
+    count = prod(shape)
+    bits = np.arange(1, count + 1, dtype=np.int32) >> np.arange(planes(count), dtype=np.int32)[:, None] & 1
+    return bits.reshape(-1, *shape)
+
+
+def gather(bits: NDArray[np.number]) -> Table:
+    """The tags that [plane, ...] spells; -1 where a plane holds anything but 0 or 1."""
+    ones = bits == 1
+    tags = sum((plane.astype(np.int32) << place for place, plane in enumerate(ones)), np.int32(-1))
+    return np.where((ones | (bits == 0)).all(axis=0), tags, -1)
+
+
+def holders(tags: Table, elements: Table, slots: int) -> Table:
+    """Slot -> element, given the tag of the slot in which each of `elements` was found."""
+    tags, elements = np.broadcast_arrays(tags, elements)
+    table, valid = np.full(slots, -1, np.int32), (tags >= 0) & (tags < slots)
+    table[tags[valid]] = elements[valid]
+    table[tags[valid][table[tags[valid]] != elements[valid]]] = -1  # Two elements from one slot.
+    return table
+
+
+def naming_factors(m: int, n: int, a_columns: int, b_rows: int) -> tuple[Table, Table]:
+    """A and B, plane by plane, whose products spell each element's row and then its column."""
+    a = np.zeros((planes(m) + planes(n), m, a_columns), np.int32)
+    b = np.zeros((len(a), b_rows, n), np.int32)
+    a[:, :, 0] = b[:, 0] = 1
+    a[: planes(m), :, 0], b[planes(m) :, 0] = spell(m), spell(n)
+    return a, b
+
+
+def named_elements(products: NDArray[np.number], m: int, n: int) -> Table:
+    """The row-major elements that the products of `naming_factors` spell."""
+    row, column = gather(products[: planes(m)]), gather(products[planes(m) :])
+    return np.where((row >= 0) & (row < m) & (column >= 0) & (column < n), row * n + column, -1)
+
+
+def selected_columns(columns: int, n: int) -> Table:
+    """[round, n]: which column of A each column of D shows, so that all are shown in the fewest rounds."""
+    return np.arange(-(-columns // n) * n).reshape(-1, n) % columns
+
+
+def selecting(positions: Table, k: int) -> Table:
+    """[..., k, n]: a B that copies A's position `positions[..., n]` of k to column n of D."""
+    return (np.arange(k)[:, None] == positions[..., None, :]).astype(np.int32)

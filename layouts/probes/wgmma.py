@@ -1,0 +1,204 @@
+"""wgmma: the maps of D and A are read from the registers, and so are the addresses behind a descriptor."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from ..core.evidence import Claim, Level, digest
+from ..core.layout import Layout
+from ..instructions.instruction import Instruction
+from ..instructions.lookup import find
+from ..tmem.shared_descriptor import SharedDescriptor, SharedTile
+from . import tags
+from .codings import Numbers, coding_of, pack_densely
+from .images import LINE_BYTES, LINES, PlainTile, by_lines, halves
+from .judging import ReadingProbe, read_back
+from .kernel import Kernel, Opcode, Registers
+from .mma import InstructionProbe
+from .probe import ALIGNMENT_BYTES, Dump, Finding, Judge, Launch, Table, Tables, Words, joined
+from .product import Product, kept_positions, small_numbers
+
+_TRIALS = 32
+_THREADS = 128
+_HEADER, _REGISTERS = 5, 5  # Sent words, as wgmma.cu lists them.
+_A_BYTES = 2048
+_FIRST_TWO = 0b0100  # A sparse index that keeps the first half of its group.
+
+
+def _kernel(product: Product, image_bytes: int, n_major: bool = False) -> Kernel:
+    instruction, received = product.instruction, product.operands["D"].fragment.registers
+    return Kernel.of(
+        "wgmma.cu",
+        instruction.name,
+        OPCODE=Opcode(instruction.name),
+        D_LIST=Registers(_REGISTERS, received),
+        RECEIVED=received,
+        IMAGE=image_bytes // 4,
+        SPARSE=instruction.sparse,
+        SELECTOR=product.modifiers.get("selector", 0),
+        SIGNS=instruction.d != "s32",
+        TRANSPOSES=instruction.a in ("f16", "bf16"),
+        B_IS_N_MAJOR=n_major,
+    )
+
+
+def _a_tile(product: Product) -> PlainTile:
+    operand = product.operands["A"]
+    return PlainTile(64, operand.fragment.shape[1], operand.coding)
+
+
+def _launch(
+    kernel: Kernel, product: Product, b: Sequence[SharedDescriptor], image: Words, given: Words | None = None
+) -> Launch:
+    """One block for each image. Without `given` registers, A is read from the start of the image."""
+    blocks, a = len(image), halves(_a_tile(product).descriptor("sm_90"))
+    headers = np.array([(*a, *halves(descriptor), given is not None) for descriptor in b], np.uint32)
+    registers = np.full((blocks, _THREADS, _REGISTERS), _FIRST_TWO * 0x11111111, np.uint32)
+    if given is not None:
+        registers[..., : given.shape[2]] = given
+    sent = joined(headers.repeat(blocks // len(b), axis=0), image, registers)
+    shape = (blocks, _THREADS, product.operands["D"].fragment.registers)
+    return Launch(kernel, blocks, _THREADS, sent, shape, image[0].nbytes + ALIGNMENT_BYTES)
+
+
+def _results(product: Product, dump: Dump) -> Numbers:
+    """[block, thread, value]."""
+    return product.operands["D"].numbers(dump.received)[..., 0]
+
+
+@dataclass(frozen=True)
+class WarpgroupProbe(InstructionProbe):
+    kind = "warpgroup"
+
+    @cached_property
+    def _b_tile(self) -> PlainTile:
+        return PlainTile(self.instruction.n, self.instruction.k, coding_of(self.instruction.b), _A_BYTES)
+
+    @property
+    def _stored(self) -> int:
+        """A's columns."""
+        return self.products[0].operands["A"].fragment.shape[1]
+
+    def level(self, role: str) -> Level:
+        return Level.CONSISTENT if role == "index" else Level.MEASURED
+
+    def kernels(self) -> list[Kernel]:
+        return [_kernel(product, self._b_tile.end_bytes) for product in self.products]
+
+    def _multiply(self, turn: int, b: Table, a: Table | None = None, given: Words | None = None) -> Launch:
+        product = self.products[turn]
+        first = np.zeros((len(b), _A_BYTES // 4), np.uint32) if a is None else _a_tile(product).image(a)
+        image = joined(first, self._b_tile.image(b.swapaxes(1, 2)))
+        return _launch(self.kernels()[turn], product, [self._b_tile.descriptor("sm_90")], image, given)
+
+    def _reading_a(self) -> Launch:
+        """Blocks are [plane, round]."""
+        operand, k = self.products[0].operands["A"], self.instruction.k
+        positions: Table = np.arange(k)
+        if self.instruction.sparse:
+            groups = k // self.products[0].operands["index"].fragment.group
+            positions = kept_positions(np.full(groups, _FIRST_TWO), k)
+        b = tags.selecting(positions[tags.selected_columns(self._stored, self.instruction.n)], k)
+        spelled = operand.pack(tags.spell(*operand.table.shape))
+        return self._multiply(0, np.tile(b, (len(spelled), 1, 1)), given=spelled.repeat(len(b), axis=0))
+
+    def launches(self, random: np.random.Generator) -> list[Launch]:
+        n, k = self.instruction.n, self.instruction.k
+        a, b = tags.naming_factors(64, n, self._stored, k)
+        launches = [self._multiply(0, b, a), self._reading_a()]
+        for turn, product in enumerate(self.products):
+            b = random.choice(small_numbers(coding_of(self.instruction.b), self.instruction.d), (_TRIALS, k, n))
+            launches.append(self._multiply(turn, b, given=product.fill(random, _TRIALS)))
+        return launches
+
+    def _read(self, naming: Dump, selecting: Dump) -> Tables:
+        product, n = self.products[0], self.instruction.n
+        d = tags.named_elements(_results(product, naming), 64, n)
+        shown, slots = tags.selected_columns(self._stored, n), product.operands["A"].table.size
+        found = tags.gather(_results(product, selecting).reshape(-1, len(shown), *d.shape))
+        return {"D": d, "A": tags.holders(found, d // n * self._stored + shown[:, d % n], slots)}
+
+    def judge(self, dumps: Sequence[Dump]) -> Judge:
+        maps = {role: self.products[0].operands[role].layout for role in ("D", "A")}
+        observed, trials = self._read(*dumps[:2]), []
+        for product, dump in zip(self.products, dumps[2:], strict=True):
+            registers = dump.sent[:, -_THREADS * _REGISTERS :].reshape(-1, _THREADS, _REGISTERS)
+            b = self._b_tile.numbers(dump.sent[:, _HEADER:]).swapaxes(1, 2)[:, None]
+            trials.append((product, product.decode(registers, dump.received), b))
+
+        def judge(drawn: Tables) -> Finding:
+            read = read_back(maps, drawn, observed)
+            for turn, (product, numbers, b) in enumerate(trials if read.passed else ()):
+                if not (finding := product.judge(numbers, self.tables(drawn, turn), b)).passed:
+                    return finding
+            exact = f" The product was exact in all {_TRIALS * len(trials)} random trials."
+            return read._replace(summary=read.summary + exact * read.passed)
+
+        return judge
+
+
+@dataclass(frozen=True)
+class DescriptorProbe(ReadingProbe):
+    """A 128 x 128-byte B, read one k step at a time."""
+
+    kind = "descriptor"
+    note = LINES
+
+    major: str
+    swizzle: str
+
+    @property
+    def name(self) -> str:
+        return f"wgmma descriptor {self.major} {self.swizzle}"
+
+    @cached_property
+    def _cases(self) -> dict[str, tuple[Product, SharedTile]]:
+        cases = {}
+        for dtype in ("f16", "tf32", "e4m3") if self.major == "K" else ("f16",):
+            k = 256 // coding_of(dtype).bits
+            instruction: Instruction = find(f"wgmma.mma_async.sync.aligned.m64n128k{k}.f32.{dtype}.{dtype}")
+            for order in ("mn_first", "k_first"):
+                tile = SharedTile(128, 4 * k, dtype, self.major, self.swizzle, _A_BYTES, order)
+                cases[f"{dtype} B, atoms {order}"] = Product(instruction), tile
+        return cases
+
+    def kernels(self) -> list[Kernel]:
+        cases = self._cases.values()
+        return [_kernel(product, _A_BYTES + tile.size_bytes, self.major == "MN") for product, tile in cases]
+
+    def launches(self, random: np.random.Generator) -> list[Launch]:
+        """Blocks are [k step, plane]. Row m of A selects position m % K of the step."""
+        launches = []
+        for kernel, (product, tile) in zip(self.kernels(), self._cases.values(), strict=True):
+            coding, k = coding_of(tile.dtype), product.instruction.k
+            b = pack_densely(coding.encode(tags.spell(tile.mn * tile.k // k, k)), coding.bits)
+            a = _a_tile(product).image(tags.selecting(np.arange(64) % k, k).T[None])
+            image = np.tile(joined(a.repeat(len(b), axis=0), b), (tile.k_steps, 1))
+            steps = [tile.descriptor("sm_90", step) for step in range(tile.k_steps)]
+            launches.append(_launch(kernel, product, steps, image))
+        return launches
+
+    def maps(self) -> dict[str, Layout]:
+        maps = {}
+        for case, (_, tile) in self._cases.items():
+            size = coding_of(tile.dtype).bits // 8
+            offsets = (tile.addresses() - tile.start_bytes) // size
+            maps[case] = by_lines(offsets, size, tile.size_bytes // LINE_BYTES, ("n", "k"))
+        return maps
+
+    def read(self, dumps: Sequence[Dump]) -> Tables:
+        observed = {}
+        for (case, (product, tile)), dump in zip(self._cases.items(), dumps, strict=True):
+            (m, n), k = np.divmod(product.operands["D"].table, tile.mn), product.instruction.k
+            found = tags.gather(_results(product, dump).reshape(tile.k_steps, -1, *m.shape).swapaxes(0, 1))
+            elements = n * tile.k + np.arange(tile.k_steps)[:, None, None] * k + m % k
+            observed[case] = tags.holders(found, elements, tile.mn * tile.k)
+        return observed
+
+    def claims(self) -> list[Claim]:
+        table = SharedTile(128, 64, "f16", self.major, self.swizzle).addresses()
+        return [Claim(self.name, "", digest(table), Level.MEASURED)]
