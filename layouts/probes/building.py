@@ -33,7 +33,9 @@ def _build(compiler: Compiler, kernels: Sequence[Kernel]) -> Outcomes:
         kernel: Entry(built.image, entry_name(position))
         if found
         else BuildError(f"{kernel.instruction} is not in the compiler's output")
-        for position, (kernel, found) in enumerate(zip(kernels, found_in(built.assembly, kernels), strict=True))
+        for position, (kernel, found) in enumerate(
+            zip(kernels, found_in(built.assembly, kernels), strict=True)
+        )
     }
 
 

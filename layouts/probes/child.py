@@ -22,7 +22,7 @@ from .building import Builder
 from .judging import conclude, result_of
 from .messages import Faulted, Job, Ready, Survey
 from .probe import Dump, Probe
-from .report import COMPILED, ERROR, Card, Result
+from .report import COMPILED, ERROR, SKIPPED, Card, Result
 
 _IDLE_SECONDS = 300  # Then it ends, and so frees the card's memory.
 
@@ -75,11 +75,16 @@ def _answers(request: Job | None) -> Iterator[object]:
         yield survey()
         return
     compiler = compiler_for(request.target, request.card is not None)
-    kernels = (kernel for probe in request.probes for kernel in probe.kernels())
+    possible = (probe for probe in request.probes if probe.oldest_compiler <= compiler.release)
+    kernels = (kernel for probe in possible for kernel in probe.kernels())
     with closing(Builder(compiler, kernels)) as builder:
         device = device_for(request.card) if request.card else None
         yield Ready(compiler.name)
         for probe in request.probes:
+            if probe.oldest_compiler > compiler.release:
+                needed = ".".join(map(str, probe.oldest_compiler))
+                yield result_of(probe, SKIPPED, f"{compiler.name} is too old for it; it needs {needed}.")
+                continue
             try:
                 yield _result(probe, builder, device, request.seed)
             except Fault as error:

@@ -131,8 +131,12 @@ class ClockProbe(Probe):
             missed = np.abs(measured - predicted) > _TOLERANCE
             points: Counter[tuple[float, float]] = Counter()
             for index in np.flatnonzero((counts > 0) | missed):
-                points[round(float(predicted[index]), 2), round(float(measured[index]), 2)] += int(counts[index])
-            timings = Timings(*zip(*((*point, count) for point, count in sorted(points.items())), strict=True))
+                points[round(float(predicted[index]), 2), round(float(measured[index]), 2)] += int(
+                    counts[index]
+                )
+            timings = Timings(
+                *zip(*((*point, count) for point, count in sorted(points.items())), strict=True)
+            )
             if not missed.any():
                 summary = self.summary(np.rint(measured) @ counts, counts)
                 return Finding(True, summary, timings=timings)

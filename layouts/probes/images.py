@@ -35,7 +35,9 @@ class PlainTile:
 
     def numbers(self, image: Words) -> Numbers:
         """From all of shared memory."""
-        return self._coding.decode(unpack_densely(image[:, self.start_words + self._words], self._coding.bits))
+        return self._coding.decode(
+            unpack_densely(image[:, self.start_words + self._words], self._coding.bits)
+        )
 
 
 def halves(descriptor: SharedDescriptor) -> tuple[int, int]:

@@ -25,7 +25,9 @@ _MOST_OFFSETS = 4 * SLOTS
 def _rows(digits: Sequence[Digit]) -> Rows:
     """The first digit stands in for an empty list, which C does not allow."""
     used = [digit for digit in digits if digit.size > 1]
-    return Rows(((1, -1, 0), *((d.size, -1, 0) if d.axis is None else (d.size, d.axis, d.step) for d in used)))
+    return Rows(
+        ((1, -1, 0), *((d.size, -1, 0) if d.axis is None else (d.size, d.axis, d.step) for d in used))
+    )
 
 
 def offsets_for(layout: Layout, memory: Memory | None) -> Longs:
@@ -36,11 +38,15 @@ def offsets_for(layout: Layout, memory: Memory | None) -> Longs:
         return np.arange(prod(layout.shape))
     if len(memory.shape) != len(layout.shape) or np.less(memory.shape, layout.shape).any():
         shapes = shape_text(layout.shape), shape_text(memory.shape)
-        raise LayoutError("the {} layout does not fit in the {} memory; give the memory its shape".format(*shapes))
+        raise LayoutError(
+            "the {} layout does not fit in the {} memory; give the memory its shape".format(*shapes)
+        )
     offsets = memory.offsets[tuple(map(slice, layout.shape))].ravel()
     offsets = offsets - offsets.min()
     if offsets.max() >= _MOST_OFFSETS:
-        raise LimitError(f"this memory spans {offsets.max() + 1:,} elements; a probe's limit is {_MOST_OFFSETS:,}")
+        raise LimitError(
+            f"this memory spans {offsets.max() + 1:,} elements; a probe's limit is {_MOST_OFFSETS:,}"
+        )
     return np.asarray(offsets)
 
 
@@ -62,10 +68,15 @@ class IndexingProbe(ReadingProbe):
         settings: dict[str, Setting] = {"THREADS": layout.threads, "VALUES": layout.values}
         settings |= {"ELEMENTS": len(self.offsets), "WINDOW": _WINDOW}
         if layout.has_digits:
-            settings |= {"THREAD_DIGITS": _rows(layout.thread_digits), "VALUE_DIGITS": _rows(layout.value_digits)}
+            settings |= {
+                "THREAD_DIGITS": _rows(layout.thread_digits),
+                "VALUE_DIGITS": _rows(layout.value_digits),
+            }
             settings |= {"SHAPE": Rows((layout.shape or (1,),)), "RANK": len(layout.shape) or 1}
         lanes = self.arch.waves[0]
-        load = "ld.shared" if self.arch.vendor == "NVIDIA" else "ds_read_b32" if lanes == 64 else "ds_load_b32"
+        load = (
+            "ld.shared" if self.arch.vendor == "NVIDIA" else "ds_read_b32" if lanes == 64 else "ds_load_b32"
+        )
         return [Kernel.of("indexing.cu", load, lanes, **settings)]
 
     def launches(self, random: np.random.Generator) -> list[Launch]:

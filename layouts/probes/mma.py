@@ -131,6 +131,11 @@ class InstructionProbe(Probe):
 class MmaProbe(InstructionProbe):
     kind = "product"
 
+    @property
+    def oldest_compiler(self) -> tuple[int, ...]:
+        late = "scale_vec::4X" in self.instruction.qualifiers and self.instruction.scale == "ue8m0"
+        return (13, 1) if late else ()
+
     def kernels(self) -> list[Kernel]:
         make = _builtin_kernel if self.instruction.vendor == "AMD" else _ptx_kernel
         return [make(product) for product in self.products]
@@ -153,6 +158,8 @@ class MmaProbe(InstructionProbe):
                     return finding
             *others, last = self.instruction.operands
             trials = sum(len(dump.sent) for dump in dumps)
-            return Finding(True, f"{', '.join(others)} and {last} gave the exact product in all {trials} trials.")
+            return Finding(
+                True, f"{', '.join(others)} and {last} gave the exact product in all {trials} trials."
+            )
 
         return judge

@@ -23,7 +23,9 @@ def _fragments(layout: Layout, like: Layout) -> list[Table]:
 
     A larger layout is cut by warps and by consecutive values, as a kernel feeds one instruction after another.
     """
-    if (layout.threads, layout.values) == (like.threads, like.values) and sorted(layout.shape) == sorted(like.shape):
+    if (layout.threads, layout.values) == (like.threads, like.values) and sorted(layout.shape) == sorted(
+        like.shape
+    ):
         return [layout.coords]
     sizes = (like.threads, layout.values // like.values, like.values, len(like.shape))
     cut = layout.coords.reshape(-1, *sizes).swapaxes(1, 2).reshape(-1, *like.coords.shape)
@@ -31,7 +33,9 @@ def _fragments(layout: Layout, like: Layout) -> list[Table]:
         raise LayoutError("this layout has empty slots, so it cannot be cut into fragments; give just one")
     found: dict[bytes, Table] = {}
     for piece in {piece.tobytes(): piece for piece in cut - cut.min(axis=(1, 2), keepdims=True)}.values():
-        axes = [np.unique(axis, return_inverse=True)[1].reshape(axis.shape) for axis in np.moveaxis(piece, -1, 0)]
+        axes = [
+            np.unique(axis, return_inverse=True)[1].reshape(axis.shape) for axis in np.moveaxis(piece, -1, 0)
+        ]
         ranked = np.stack(axes, axis=-1)
         found[ranked.tobytes()] = ranked
         if len(found) > _MOST_FRAGMENTS:
@@ -53,9 +57,13 @@ def fragments_of(layout: Layout, like: Layout, wanted: str) -> tuple[list[Table]
         pieces = _fragments(layout.transposed() if swapped else layout, like)
         if all((piece.max(axis=(0, 1)) < like.shape).all() for piece in pieces):
             tables = (np.ravel_multi_index(tuple(np.moveaxis(p, -1, 0)), like.shape, "clip") for p in pieces)
-            return [np.where(p[..., 0] < 0, -1, table) for p, table in zip(pieces, tables, strict=True)], swapped
+            return [
+                np.where(p[..., 0] < 0, -1, table) for p, table in zip(pieces, tables, strict=True)
+            ], swapped
     spread = shape_text(tuple(_fragments(layout, like)[0].max(axis=(0, 1)) + 1))
-    raise LayoutError(f"{wanted} is {sizes}, but that many of this layout's values spread over {spread} elements")
+    raise LayoutError(
+        f"{wanted} is {sizes}, but that many of this layout's values spread over {spread} elements"
+    )
 
 
 @dataclass(frozen=True, eq=False)
@@ -90,10 +98,14 @@ class OperandProbe(Probe):
             finding = compare(drawn)
             differing = [role for role in self.given if not np.array_equal(drawn[role], ours[role])]
             if finding.passed:
-                renumbered = " The numbering is not the manual's, but it is alike in each operand." * bool(differing)
+                renumbered = " The numbering is not the manual's, but it is alike in each operand." * bool(
+                    differing
+                )
                 return Finding(True, finding.summary + renumbered + self.remark)
             if not (reference := compare(ours)).passed:
-                return reference._replace(summary=f"tilescope's own maps fail on this card. {reference.summary}")
+                return reference._replace(
+                    summary=f"tilescope's own maps fail on this card. {reference.summary}"
+                )
             role, slots = differing[0], ours[differing[0]].size
             summary = (
                 f"The product is wrong, and right with the instruction's own maps. In "
@@ -120,7 +132,9 @@ def operand_probes(base: InstructionProbe, layouts: Mapping[str, Layout], label:
             remark += f" The layout of {role} was read as ({', '.join(like.dims[:-3:-1])})."
         if layout.threads * layout.values > like.threads * like.values:
             count = layout.threads * layout.values // (like.threads * like.values)
-            remark += f" {role} was cut into {count:,} fragments, each judged within its own rows and columns."
+            remark += (
+                f" {role} was cut into {count:,} fragments, each judged within its own rows and columns."
+            )
     count = max(map(len, fragments.values()))
     return [
         OperandProbe(

@@ -70,6 +70,11 @@ class Probe(ABC):
     @abstractmethod
     def name(self) -> str: ...
 
+    @property
+    def oldest_compiler(self) -> tuple[int, ...]:
+        """The release that it needs. With an older one it is skipped."""
+        return ()
+
     @abstractmethod
     def kernels(self) -> Sequence[Kernel]: ...
 

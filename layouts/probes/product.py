@@ -144,4 +144,6 @@ class Product:
             return Finding(True, f"The product was exact in all {trials} random trials.")
         summary = f"The product is wrong in {int(wrong.sum()):,} of D's {plural(wrong.size, 'slot')}."
         note = "The marked cells got a wrong product. The fault may be in the map of any operand."
-        return Finding(False, summary, mismatch("D", self.operands["D"].layout, drawn, np.where(wrong, -1, drawn), note))
+        return Finding(
+            False, summary, mismatch("D", self.operands["D"].layout, drawn, np.where(wrong, -1, drawn), note)
+        )

@@ -19,7 +19,8 @@ from ..core.limits import TEXT_BYTES
 
 VERSION = 1
 KIND = "confirm"
-PASSED, FAILED, ERROR, COMPILED = STATUSES = ("passed", "failed", "error", "compiled")
+STATUSES = ("passed", "failed", "error", "compiled", "skipped")
+PASSED, FAILED, ERROR, COMPILED, SKIPPED = STATUSES
 PICTURED_SLOTS = 2**16  # A larger mismatch is told in words alone.
 REPORT_BYTES = 8 * TEXT_BYTES
 
@@ -96,8 +97,8 @@ class Report(NamedTuple):
 
     @property
     def succeeded(self) -> bool:
-        done = sum(result.status in (PASSED, COMPILED) for result in self.results)
-        return 0 < done == len(self.results) == self.planned
+        statuses = {result.status for result in self.results} - {SKIPPED}
+        return len(self.results) == self.planned and statuses in ({PASSED}, {COMPILED})
 
     @property
     def verdict(self) -> str:
@@ -105,10 +106,13 @@ class Report(NamedTuple):
         good = COMPILED if self.card is None else PASSED
         parts = [f"{counts[good]:,} of {plural(self.planned, 'probe')} {good}"]
         parts[0] += f" for {self.target}" if self.card is None else f" on {self.card.name}"
-        missed = self.planned - len(self.results)
-        for count, what in ((counts[FAILED], "failed"), (counts[ERROR], "ended in an error")):
-            parts += [f"{count:,} {what}"] if count else []
-        parts += [f"{missed:,} not started"] if missed > 0 else []
+        others = {
+            "failed": counts[FAILED],
+            "ended in an error": counts[ERROR],
+            "skipped": counts[SKIPPED],
+            "not finished": self.planned - len(self.results),
+        }
+        parts += [f"{count:,} {what}" for what, count in others.items() if count > 0]
         return "; ".join(parts) + ("; none was run." if self.card is None else ".")
 
     def to_json(self) -> str:

@@ -63,7 +63,9 @@ def _sample_layouts(arch: Arch) -> Iterator[Probe]:
     """The machinery for users' layouts, on one with digits and one without."""
     lanes = [(1 << bit, 0) for bit in range(6)]
     for label, twist in (("a sample with digits", 0), ("a sample with a table", 1)):
-        layout = Layout.from_bases(lanes, [(0, 1), (twist, 2), (64, 0)], shape=(128, 4), dims=("row", "col"), lanes=32)
+        layout = Layout.from_bases(
+            lanes, [(0, 1), (twist, 2), (64, 0)], shape=(128, 4), dims=("row", "col"), lanes=32
+        )
         yield IndexingProbe(label, layout, offsets_for(layout, None)[::-1] * 33, arch)
 
 
@@ -104,5 +106,7 @@ def suite(arch: Arch, seed: int, words: str = "") -> tuple[Probe, ...]:
         raise LayoutError(
             f"no probe for {arch.name} fits {quoted(words)}; use part of an instruction's name, or one of {groups}"
         )
-    usual = [probe for probe in probes if not isinstance(probe, WarpgroupProbe) or _in_spread(probe.instruction)]
+    usual = [
+        probe for probe in probes if not isinstance(probe, WarpgroupProbe) or _in_spread(probe.instruction)
+    ]
     return tuple(usual or probes)

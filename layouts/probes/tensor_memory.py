@@ -158,16 +158,27 @@ class PlacementProbe(ReadingProbe):
         """An MMA for each plane of `a` and `b`. `inputs` is [plane, CTA, lane, column] of the tested operand."""
         mma, (a_tile, b_tile), dtype = self._mma, self._tiles, self._input_type
         blocks = len(a) * mma.cta_group
-        idesc = InstructionDescriptor(mma.kind, mma.m, mma.n, dtype, dtype, self._d.dtype, sfa_id=scale_id, sfb_id=scale_id)
-        descriptors = (*halves(a_tile.descriptor("sm_100")), *halves(b_tile.descriptor("sm_100")), idesc.value)
-        header = np.array([*descriptors, *(self._d.columns + at for at in _INPUT_COLUMNS.values())], np.uint32)
+        idesc = InstructionDescriptor(
+            mma.kind, mma.m, mma.n, dtype, dtype, self._d.dtype, sfa_id=scale_id, sfb_id=scale_id
+        )
+        descriptors = (
+            *halves(a_tile.descriptor("sm_100")),
+            *halves(b_tile.descriptor("sm_100")),
+            idesc.value,
+        )
+        header = np.array(
+            [*descriptors, *(self._d.columns + at for at in _INPUT_COLUMNS.values())], np.uint32
+        )
         cells = np.zeros((blocks, LANES, self._columns), np.uint32)
         if self._scaled:
             cells[..., self._d.columns :] = int(coding_of("ue8m0").encode(1)) * 0x01010101
         if inputs is not None:
             first = self._d.columns + _INPUT_COLUMNS[self.placement.role]
             cells[..., first : first + inputs.shape[-1]] = inputs.reshape(blocks, LANES, -1)
-        images = a_tile.image(a.reshape(blocks, -1, mma.k)), b_tile.image(b.swapaxes(1, 2).reshape(blocks, -1, mma.k))
+        images = (
+            a_tile.image(a.reshape(blocks, -1, mma.k)),
+            b_tile.image(b.swapaxes(1, 2).reshape(blocks, -1, mma.k)),
+        )
         sent = joined(np.tile(header, (blocks, 1)), *images, cells)
         shape = (len(a), mma.cta_group, LANES, self._columns)
         return Launch(self.kernels()[0], blocks, LANES, sent, shape, b_tile.end_bytes + 16 + ALIGNMENT_BYTES)

@@ -79,10 +79,21 @@ class TmaProbe(ReadingProbe):
         tensor = padded.astype(f"<u{load.element_bytes}").reshape(-1, padded.shape[2])
         words = self._lines(load) * LINE_BYTES // 4
         header = np.zeros((1, _HEADER_WORDS), np.uint32)
-        header[0, :6] = words, load.base_bytes, load.rows * load.row_bytes, padded.shape[1], _ROWS_ABOVE, margin
-        box = Box(header.nbytes, load.element_bytes, (len(tensor), tensor.shape[1]), load.shape, self.swizzle_bytes)
+        header[0, :6] = (
+            words,
+            load.base_bytes,
+            load.rows * load.row_bytes,
+            padded.shape[1],
+            _ROWS_ABOVE,
+            margin,
+        )
+        box = Box(
+            header.nbytes, load.element_bytes, (len(tensor), tensor.shape[1]), load.shape, self.swizzle_bytes
+        )
         shape, shared_bytes = (len(spelled), words), 4 * words + 8 + ALIGNMENT_BYTES
-        return Launch(self.kernels()[0], len(spelled), 128, joined(header, tensor[None]), shape, shared_bytes, box)
+        return Launch(
+            self.kernels()[0], len(spelled), 128, joined(header, tensor[None]), shape, shared_bytes, box
+        )
 
     def launches(self, random: np.random.Generator) -> list[Launch]:
         return [self._launch(load) for load in self._loads]

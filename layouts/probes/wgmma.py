@@ -111,7 +111,9 @@ class WarpgroupProbe(InstructionProbe):
         a, b = tags.naming_factors(64, n, self._stored, k)
         launches = [self._multiply(0, b, a), self._reading_a()]
         for turn, product in enumerate(self.products):
-            b = random.choice(small_numbers(coding_of(self.instruction.b), self.instruction.d), (_TRIALS, k, n))
+            b = random.choice(
+                small_numbers(coding_of(self.instruction.b), self.instruction.d), (_TRIALS, k, n)
+            )
             launches.append(self._multiply(turn, b, given=product.fill(random, _TRIALS)))
         return launches
 

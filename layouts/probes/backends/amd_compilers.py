@@ -35,6 +35,8 @@ def _options(target: str, lanes: int) -> list[str]:
 class Hiprtc:
     """It gives no assembly, so its code is disassembled."""
 
+    release: tuple[int, ...] = ()
+
     def __init__(self, target: str) -> None:
         self._hiprtc, self._target = bindings("hiprtc"), target
         try:
@@ -74,6 +76,8 @@ class Hiprtc:
 class Clang:
     """Needs no ROCm. Code that can be loaded also needs the matching lld."""
 
+    release: tuple[int, ...] = ()
+
     def __init__(self, target: str, loadable: bool) -> None:
         self._target, self._loadable = target, loadable
         for name in _CLANGS:
@@ -85,7 +89,7 @@ class Clang:
 
     def _knows_target(self, path: str) -> bool:
         try:
-            _output(path, *self._arguments(64), "-fsyntax-only", "-")
+            _output(path, *self._arguments(32), "-fsyntax-only", "-")
         except BuildError:
             return False
         return True

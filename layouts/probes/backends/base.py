@@ -28,6 +28,7 @@ class Compiler(Protocol):
     """`build` may be called from several threads at once."""
 
     name: str
+    release: tuple[int, ...]
 
     def build(self, source: str, lanes: int) -> Built: ...
 

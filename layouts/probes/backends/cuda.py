@@ -52,7 +52,9 @@ def cards() -> list[Card]:
     for ordinal in range(checked(driver.cuDeviceGetCount())):
         device = checked(driver.cuDeviceGet(ordinal))
         name = checked(driver.cuDeviceGetName(256, device)).partition(b"\0")[0].decode()
-        major, minor = (_attribute(driver, device, f"COMPUTE_CAPABILITY_{part}") for part in ("MAJOR", "MINOR"))
+        major, minor = (
+            _attribute(driver, device, f"COMPUTE_CAPABILITY_{part}") for part in ("MAJOR", "MINOR")
+        )
         found.append(Card(name, f"sm_{major}{minor}", _driver_version(driver), ordinal))
     return found
 
@@ -65,6 +67,7 @@ class Nvrtc:
         except (RuntimeError, OSError):
             raise Unavailable(f"NVRTC was not found: {install('cuda')}") from None
         self.name = f"NVRTC {major}.{minor}"
+        self.release: tuple[int, ...] = major, minor
         if int(target.strip("sm_a")) not in checked(nvrtc.nvrtcGetSupportedArchs()):
             raise Unavailable(f"{self.name} cannot compile for {target}; install a release of it that can")
         self._options = [f"--gpu-architecture={target}".encode(), b"--std=c++17"]

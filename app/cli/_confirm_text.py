@@ -1,0 +1,61 @@
+"""A report of probes, as text for a terminal."""
+
+from __future__ import annotations
+
+import textwrap
+from collections import Counter
+
+from ...layouts.core.errors import plural
+from ...layouts.probes.report import COMPILED, PASSED, Mismatch, Report, Result
+
+_FEW = 12  # So few results are all printed.
+_SLOTS_SHOWN = 6
+
+
+def _differences(mismatch: Mismatch) -> list[str]:
+    drawn, observed = (layout.coords for layout in mismatch.layouts())
+    threads, values = (drawn != observed).any(axis=2).nonzero()
+
+    def element(coords: list[int]) -> str:
+        return "nothing" if coords[0] < 0 else f"({', '.join(map(str, coords))})"
+
+    lines = [
+        f"thread {thread}, value {value}: drawn {element(drawn[thread, value].tolist())}, "
+        f"on the card {element(observed[thread, value].tolist())}"
+        for thread, value in zip(threads[:_SLOTS_SHOWN], values, strict=False)
+    ]
+    more = [f"and {len(threads) - _SLOTS_SHOWN:,} more"] if len(threads) > _SLOTS_SHOWN else []
+    return [*mismatch.causes, *filter(None, [mismatch.note]), *lines, *more]
+
+
+def _told(result: Result) -> list[str]:
+    details = [result.summary, *(_differences(result.mismatch) if result.mismatch else ())]
+    return [f"{result.status:9}{result.name}", *(f"{'':9}{line}" for line in details)]
+
+
+def _tally(kind: str, results: list[Result]) -> str:
+    statuses = Counter(result.status for result in results)
+    parts = [f"{count:,} {status}" for status, count in statuses.items()]
+    if maps := len({claim for result in results for claim in result.maps}):
+        parts.append(f"{plural(maps, 'map')} confirmed")
+    if timed := sum(sum(result.timings.counts) for result in results if result.timings):
+        parts.append(f"{plural(timed, 'pattern')} timed")
+    if rejected := sum(result.wrong_maps_rejected for result in results):
+        parts.append(f"{plural(rejected, 'wrong map')} rejected")
+    return f"{kind:11}{', '.join(parts)}"
+
+
+def describe(report: Report, verbose: bool) -> str:
+    where = f"{report.card}, driver {report.card.driver}" if report.card else f"Compiled for {report.target}"
+    lines = [", ".join(filter(None, (where, report.compiler, report.date, f"seed {report.seed}"))), ""]
+    for result in report.results:
+        if verbose or len(report.results) <= _FEW or result.status not in (PASSED, COMPILED):
+            lines += _told(result)
+    lines += [""] * bool(lines[-1])
+    for kind in dict.fromkeys(result.kind for result in report.results):
+        lines.append(_tally(kind, [result for result in report.results if result.kind == kind]))
+        if verbose:
+            lines += textwrap.wrap(
+                report.methods.get(kind, ""), 100, initial_indent=" " * 11, subsequent_indent=" " * 11
+            )
+    return "\n".join([*lines, "", f"{report.verdict} It took {report.seconds:g} s.", ""])

@@ -1,0 +1,190 @@
+"""tilescope confirm"""
+
+from __future__ import annotations
+
+import os
+import signal
+import threading
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+import click
+from rich.console import Console
+from rich.progress import BarColumn, MofNCompleteColumn, Progress, TextColumn, TimeElapsedColumn
+
+from ...layouts.core.arch import ARCHS, Arch, find_arch
+from ...layouts.core.errors import LayoutError
+from ...layouts.probes.backends.base import Unavailable
+from ...layouts.probes.messages import Job
+from ...layouts.probes.report import REPORT_BYTES, Card, Report, read_report
+from ...layouts.probes.runner import RUNNER, TIMEOUT_SECONDS
+from ...layouts.probes.suite import new_seed, suite, target_of
+from . import options
+from ._confirm_own import Own, own_options
+from ._confirm_text import describe
+from .output import CHECK_FAILED, NO_GPU, print_json, printable
+
+
+def _card(number: int | None, arch: Arch | None) -> Card:
+    """The one with this number; else the first of this architecture; else the first."""
+    survey = RUNNER.survey()
+    card = survey.card(number or 0)
+    if arch and number is None:
+        card = next((other for other in survey.cards if other.arch == arch.name), card)
+    if arch and card.arch != arch.name:
+        raise Unavailable(f"the card is {card}, not {arch.name}; add --compile-only to build for {arch.name}")
+    if card.arch not in ARCHS:
+        raise Unavailable(f"there are no probes for {card}")
+    return card
+
+
+def _list_cards(as_json: bool) -> None:
+    survey = RUNNER.survey()
+    survey.card(0)
+    if as_json:
+        print_json({"kind": "cards", "cards": [card._asdict() for card in survey.cards]})
+        return
+    for number, card in enumerate(survey.cards):
+        click.echo(printable(f"{number}: {card}, driver {card.driver}"))
+
+
+def _list_probes(job: Job, as_json: bool) -> None:
+    if as_json:
+        listed = [
+            {"name": p.name, "kind": p.kind, "instruction": p.kernels()[0].instruction} for p in job.probes
+        ]
+        print_json({"kind": "probes", "target": job.target, "probes": listed})
+    else:
+        click.echo(printable("\n".join(f"{probe.kind:11}{probe.name}" for probe in job.probes)))
+
+
+@contextmanager
+def _cancelled_by_interrupt() -> Iterator[threading.Event]:
+    """Ctrl-C ends the run, and what was found is still reported."""
+    cancel = threading.Event()
+    if threading.current_thread() is not threading.main_thread():
+        yield cancel
+        return
+    before = signal.signal(signal.SIGINT, lambda *_: cancel.set())
+    try:
+        yield cancel
+    finally:
+        signal.signal(signal.SIGINT, before)
+
+
+def _run(job: Job, timeout: float) -> Report:
+    console = Console(stderr=True)
+    columns = (
+        TextColumn("{task.description}", markup=False),
+        BarColumn(),
+        MofNCompleteColumn(),
+        TimeElapsedColumn(),
+    )
+    title = printable(job.card.name) if job.card else f"Compiling for {job.target}"
+    waited = threading.Event()
+
+    def tell_of_waiting() -> None:
+        if not waited.is_set():
+            waited.set()
+            console.print("Waiting for another run of probes to end.", highlight=False)
+
+    progress = Progress(*columns, console=console, transient=True, disable=not console.is_terminal)
+    with progress, _cancelled_by_interrupt() as cancel:
+        task = progress.add_task(title, total=len(job.probes))
+        return RUNNER.run(
+            job,
+            on_result=lambda _: progress.advance(task),
+            on_wait=tell_of_waiting,
+            cancel=cancel,
+            timeout=timeout,
+        )
+
+
+def _open(path: str) -> Report:
+    try:
+        with click.open_file(path, "rb") as file:
+            return read_report(file.read(REPORT_BYTES + 1))
+    except OSError as error:
+        raise LayoutError(f"cannot read {path}: {error.strerror}") from None
+
+
+def _writable(ctx: click.Context, option: click.Parameter, path: Path | None) -> Path | None:
+    """Checked before the run, so that none is wasted."""
+    if path and not path.exists() and not (path.parent.is_dir() and os.access(path.parent, os.W_OK)):
+        raise click.BadParameter(f"cannot write in {path.parent}")
+    return path
+
+
+def _finish(report: Report, path: Path | None, as_json: bool, verbose: bool) -> None:
+    click.echo(report.to_json() if as_json else printable(describe(report, verbose)), nl=False)
+    if path:
+        try:
+            path.write_text(report.to_json(), encoding="utf-8")
+        except OSError as error:
+            raise LayoutError(f"cannot write {path}: {error.strerror}") from None
+    if not report.succeeded:
+        raise SystemExit(CHECK_FAILED)
+
+
+def _job(words: str, own: Own, arch: str | None, gpu: int | None, with_card: bool, seed: int) -> Job:
+    target = find_arch(arch) if arch else None
+    # With layouts of the user's own, --arch says how to read them; a CK encoding may run on any card.
+    card = _card(gpu, None if own else target) if with_card or target is None else None
+    target = ARCHS[card.arch] if card else target
+    assert target is not None
+    probes = (*own.probes(target), *(suite(target, seed, words) if words or not own else ()))
+    return Job(probes, target_of(target), card, seed)
+
+
+@click.command("confirm")
+@click.argument("words", nargs=-1)
+@click.option("--gpu", type=click.IntRange(0), metavar="N", help="Which card, as --cards numbers them.")
+@click.option("--cards", is_flag=True, help="List the cards, and run nothing.")
+@click.option("--list", "listing", is_flag=True, help="List the probes, and run nothing.")
+@click.option("--compile-only", is_flag=True, help="Build the kernels for --arch. Needs no GPU.")
+@click.option(
+    "--report",
+    type=click.Path(dir_okay=False, writable=True, path_type=Path),
+    callback=_writable,
+    help="Write the JSON report here.",
+)
+@click.option("--open", "saved", metavar="FILE", help="Show a saved report. Needs no GPU.")
+@click.option("--seed", type=click.IntRange(0, 2**32), help="Repeat a report's random inputs.")
+@click.option(
+    "--timeout",
+    type=click.IntRange(1, 86400),
+    default=int(TIMEOUT_SECONDS),
+    show_default=True,
+    metavar="SECONDS",
+    help="For each probe.",
+)
+@click.option("-v", "--verbose", is_flag=True, help="Print every result, and each method.")
+@options.as_json
+@own_options
+def command(words: tuple[str, ...], own: Own, arch: str | None, as_json: bool, **given: Any) -> None:
+    """Run kernels on this machine's GPU, and compare what it does with what tilescope draws.
+
+    WORDS choose among the probes: fragments, swizzles, banks, tmem or layouts, or any part of an
+    instruction's name, such as `wgmma bf16`. With layouts of your own, only those are checked.
+
+    Exits with 1 if a probe fails, and 3 if there is no usable GPU.
+    """
+    if given["compile_only"] and not arch:
+        raise LayoutError("--compile-only needs --arch, such as sm_90a or gfx942")
+    try:
+        if given["cards"]:
+            return _list_cards(as_json)
+        if given["saved"]:
+            return _finish(_open(given["saved"]), given["report"], as_json, given["verbose"])
+        seed = new_seed() if given["seed"] is None else given["seed"]
+        job = _job(
+            " ".join(words), own, arch, given["gpu"], not (given["compile_only"] or given["listing"]), seed
+        )
+        if given["listing"]:
+            return _list_probes(job, as_json)
+        _finish(_run(job, given["timeout"]), given["report"], as_json, given["verbose"])
+    except Unavailable as error:
+        click.echo(printable(f"error: {error}"), err=True)
+        raise SystemExit(NO_GPU) from None
