@@ -116,7 +116,7 @@ class ClockProbe(Probe):
         yield _predicted(self.rule._replace(banks=self.rule.banks // 2), self._all[0])
 
     def _scaled(self, ticks: Numbers, cycles: Table) -> tuple[Numbers, Numbers]:
-        """Measured and predicted cycles. On Hopper a wavefront is known to take one tick, and nothing else any."""
+        """Measured and predicted cycles. On Hopper a wavefront is known to take exactly one tick."""
         if self.rule.arch.family == "hopper":
             return ticks, cycles.astype(float)
         measured = ticks * cycles[_REFERENCES - 1] / max(ticks[_REFERENCES - 1], 1e-9)
@@ -194,4 +194,5 @@ class AccessClock(ClockProbe):
     def summary(self, measured: float, counts: Longs) -> str:
         ways = Traffic(self.rule, self.addresses).ways
         conflicts = "conflict-free" if ways <= 1 else f"with {ways}-way conflicts"
-        return f"{plural(int(counts.sum()), 'instruction')} took {measured:,.0f} cycles, {conflicts}, as predicted."
+        instructions = plural(int(counts.sum()), "instruction")
+        return f"{instructions} took {measured:,.0f} cycles, {conflicts}, as predicted."

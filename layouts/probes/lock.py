@@ -1,4 +1,4 @@
-"""One run at a time, among all of a user's tilescope processes. The system frees the lock of one that dies."""
+"""One run at a time, among all of a user's processes. The system frees the lock of one that dies."""
 
 from __future__ import annotations
 

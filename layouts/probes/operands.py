@@ -21,7 +21,7 @@ _MOST_FRAGMENTS = 16
 def _fragments(layout: Layout, like: Layout) -> list[Table]:
     """The coordinates that each different instruction gets, with its own rows and columns numbered from 0.
 
-    A larger layout is cut by warps and by consecutive values, as a kernel feeds one instruction after another.
+    A larger layout is cut by warps and by consecutive values, as a kernel would feed it.
     """
     if (layout.threads, layout.values) == (like.threads, like.values) and sorted(layout.shape) == sorted(
         like.shape
@@ -45,7 +45,7 @@ def _fragments(layout: Layout, like: Layout) -> list[Table]:
 
 def fragments_of(layout: Layout, like: Layout, wanted: str) -> tuple[list[Table], bool]:
     """A layout as maps of the operand `like`, and whether its last two axes had to be swapped for that."""
-    sizes = f"{plural(like.threads, 'thread')} x {plural(like.values, 'value')} of a {shape_text(like.shape)} tile"
+    sizes = f"{like.threads} threads x {plural(like.values, 'value')} of a {shape_text(like.shape)} tile"
     fits = layout.threads % like.threads == layout.values % like.values == 0 < layout.threads * layout.values
     if not fits or len(layout.shape) != len(like.shape) or layout.lanes != like.lanes:
         raise LayoutError(

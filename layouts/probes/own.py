@@ -56,7 +56,7 @@ def feeding_probes(arch: Arch, instruction: str, layouts: Mapping[str, Layout]) 
 def clock_probes(
     arch: Arch, accesses: Sequence[Access], memory: Memory, fix: Memory | None = None
 ) -> list[Probe]:
-    """Each access on the memory as it is, and then on the fix: by default the solver's best, if that is better."""
+    """Each access on the memory, and then on the fix: by default the solver's best, if that is better."""
     from ..analysis.solver import solve
 
     def counted(on: Memory) -> list[Any]:

@@ -1,4 +1,4 @@
-"""One matrix instruction on the host: fill its registers, and work out what it should give through some maps."""
+"""One matrix instruction on the host: fill its registers, and work out what it should give."""
 
 from __future__ import annotations
 
@@ -58,7 +58,7 @@ class Operand:
         return pack(self.coding.encode(numbers), self.offsets, self.bits)
 
     def fill(self, random: np.random.Generator, trials: int) -> Words:
-        """Copies of an element are alike. Lanes that should not be read hold other numbers, to show if they are."""
+        """Copies of an element are alike. Lanes that should not be read hold other numbers."""
         table, elements = self.table, prod(self.fragment.shape)
         sources = np.where(table >= 0, table, elements + np.arange(table.size).reshape(table.shape))
         numbers = random.choice(self.choices, (trials, elements + table.size, self.parts))

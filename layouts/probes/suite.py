@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
+import re
 import secrets
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 
 from ..analysis.tma import SWIZZLES
 from ..core.arch import Arch
@@ -82,10 +83,12 @@ def _other_probes(arch: Arch, seed: int) -> Iterator[Probe]:
     yield from _sample_layouts(arch)
 
 
-def _matching(word: str, probes: Iterable[Probe], atlas: list[Instruction]) -> list[Probe]:
+def _matching(word: str, probes: list[Probe], atlas: list[Instruction]) -> list[Probe]:
     """A word is a group, a kind, part of a name, or anything that finds an instruction in the atlas."""
     if word in GROUPS or word in KINDS:
         return [probe for probe in probes if word in (probe.kind, KINDS[probe.kind].group)]
+    if named := [probe for probe in probes if word in re.split(r"[._ ]", probe.name.lower())]:
+        return named
     found = set(search(word, among=atlas))
     return [
         probe
@@ -104,7 +107,8 @@ def suite(arch: Arch, seed: int, words: str = "") -> tuple[Probe, ...]:
         probes = _matching(word, probes, atlas)
     if not probes:
         raise LayoutError(
-            f"no probe for {arch.name} fits {quoted(words)}; use part of an instruction's name, or one of {groups}"
+            f"no probe for {arch.name} fits {quoted(words)}; "
+            f"use part of an instruction's name, or one of {groups}"
         )
     usual = [
         probe for probe in probes if not isinstance(probe, WarpgroupProbe) or _in_spread(probe.instruction)

@@ -1,4 +1,4 @@
-"""Numbers spelled one bit to a block, so that any element type can carry them, and a product can pass them on.
+"""Numbers spelled one bit to a block, so that any element type and any product can carry them.
 
 A tag is spelled as its value plus one: what no instruction wrote stays zero, and reads as -1.
 """

@@ -155,7 +155,7 @@ class PlacementProbe(ReadingProbe):
         return [kernel]
 
     def _launch(self, a: Table, b: Table, inputs: Words | None = None, scale_id: int = 0) -> Launch:
-        """An MMA for each plane of `a` and `b`. `inputs` is [plane, CTA, lane, column] of the tested operand."""
+        """An MMA for each plane of `a` and `b`. `inputs` is the tested operand's cells, likewise."""
         mma, (a_tile, b_tile), dtype = self._mma, self._tiles, self._input_type
         blocks = len(a) * mma.cta_group
         idesc = InstructionDescriptor(
@@ -184,7 +184,7 @@ class PlacementProbe(ReadingProbe):
         return Launch(self.kernels()[0], blocks, LANES, sent, shape, b_tile.end_bytes + 16 + ALIGNMENT_BYTES)
 
     def _spelled_input(self) -> Words:
-        """Each slot's own tag. The four copies of the scales are alike, and a bit there is a scale of 1 or 2."""
+        """Each slot's own tag. The scales' four copies are alike, and spell bits as scales of 1 or 2."""
         coding = coding_of(self.placement.dtype)
         ctas, lanes, columns, per_cell = self.placement.contents.shape
         if self._scaled:
