@@ -1,0 +1,1 @@
+"""The atlas of matrix instructions."""

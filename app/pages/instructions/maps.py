@@ -1,0 +1,78 @@
+"""The first tab: the picture, the selection in words, each operand's facts, and its formulas."""
+
+from __future__ import annotations
+
+from functools import partial
+
+import panel as pn
+
+from ..assets import stylesheet
+from ..components import report
+from ..controls import Code, Links
+from ..figure_view import FigureView
+from ..markup import tag
+from .store import Store
+from .toolbar import Toolbar
+
+
+def styled_report(**params: object) -> pn.pane.HTML:
+    pane = report(**params)
+    pane.stylesheets = [*pane.stylesheets, stylesheet("instructions")]
+    return pane
+
+
+class Formulas(pn.viewable.Viewer):
+    """Those of the operand that is drawn alone, until another is asked for."""
+
+    def __init__(self, store: Store) -> None:
+        super().__init__()
+        self._store, self._wanted = store, 0
+        self._title = report(sizing_mode=None, align="center")
+        self._operand = Links("Formula of", self._choose, "segments")
+        self._boxes = Code("Element of a lane and value"), Code("Holder of an element")
+        store.follow(["answer"], self._follow)
+
+    def __panel__(self) -> pn.Column:
+        gap = {"gap": "10px"}
+        boxes = pn.Row(*self._boxes, sizing_mode="stretch_width", margin=0, styles=gap)
+        heading = pn.Row(self._title, self._operand, margin=0, styles=gap)
+        return pn.Column(heading, boxes, sizing_mode="stretch_width", margin=0, styles={"gap": "6px"})
+
+    def _follow(self) -> None:
+        answer, instruction = self._store.answer, self._store.instruction
+        self._choose(instruction.operands.index(answer.operand) if instruction and answer.operand else self._wanted)
+
+    def _choose(self, place: int) -> None:
+        formulas = self._store.answer.formulas
+        self._wanted = place if place < len(formulas) else 0
+        self._title.object = tag("h3", "Index formula in C") if formulas else ""
+        self._operand.show({title: number for number, (title, _) in enumerate(formulas)}, self._wanted)
+        for box, text in zip(self._boxes, formulas[self._wanted][1] if formulas else ("", ""), strict=True):
+            box.show(text)
+            box.set_visible(bool(formulas))
+
+
+class Maps(pn.viewable.Viewer):
+    def __init__(self, store: Store) -> None:
+        super().__init__()
+        self._store = store
+        self._figure = FigureView(store, on_pick=partial(setattr, store, "pick"))
+        self._selection, self._operands = styled_report(min_height=58), styled_report()
+        store.follow(["answer"], self._show_answer)
+        store.follow(["answer", "problem"], self._show_notice)
+        store.follow(["selection"], lambda: setattr(self._selection, "object", store.selection))
+
+    def __panel__(self) -> pn.Column:
+        store = self._store
+        styles = {"gap": "6px", "height": "calc(100vh - 160px)", "min-height": "min-content", "flex": "none"}
+        options = {"sizing_mode": "stretch_width", "margin": (4, 0, 0, 0)}
+        picture = pn.Column(Toolbar(store), self._figure, self._selection, styles=styles, **options)
+        return pn.Column(picture, self._operands, Formulas(store), styles={"gap": "12px"}, **options)
+
+    def _show_answer(self) -> None:
+        self._figure.show(self._store.answer.picture)
+        self._operands.object = self._store.answer.operands
+
+    def _show_notice(self) -> None:
+        problem = self._store.problem
+        self._figure.notice = problem.problem if problem else self._store.answer.notice

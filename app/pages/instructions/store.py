@@ -1,0 +1,134 @@
+"""The atlas's state, and the results that follow from it."""
+
+from __future__ import annotations
+
+from functools import partial
+from typing import Any, ClassVar
+
+import param
+
+from ....layouts.core import stored
+from ....layouts.core.query import Query
+from ....layouts.core.stored import Field
+from ....layouts.instructions.instruction import Instruction
+from ....layouts.instructions.sheet import Entry
+from ...figures.figure import Pick
+from ...figures.product.grids import Side
+from ..page import Host, PageStore
+from . import jobs
+from .jobs import Answer, Filters, Found, View
+
+TABS = ("maps", "gemm")
+_TEXT = Field("", stored.text)
+
+
+def _pick(value: Any) -> Pick:
+    panel, row, column = value
+    return Pick(stored.text(panel), stored.integer(row), stored.integer(column))
+
+
+def _block(value: Any) -> int:
+    return max(stored.integer(value), 0)
+
+
+class Store(PageStore):
+    FIELDS: ClassVar = {
+        "chosen": Field(Query.of("v_mfma_f32_16x16x16_f16"), Query.restore),
+        "beside": Field(None, stored.optional(Query.restore)),
+        "operand": Field(None, stored.optional(stored.text)),
+        "block": Field(0, _block),
+        "pick": Field(None, stored.optional(_pick)),
+        "tab": Field("maps", stored.among(TABS)),
+    } | dict.fromkeys(Filters._fields, _TEXT)
+
+    found = param.Parameter(Found(), doc="What fits the filters.")
+    answer = param.Parameter(Answer(), doc="The last good one.")
+    problem = param.Parameter(None, doc="Why the answer is not about the present state.")
+    selection = param.String(doc="HTML.")
+
+    def __init__(self, host: Host) -> None:
+        super().__init__(host)
+        self._following = False  # The user has narrowed the list, so the picture should show one of it.
+        self._searches = self.latest(self._listed)
+        self._answers = self.latest(self._answered, partial(setattr, self, "problem"))
+        self._selections = self.latest(partial(setattr, self, "selection"), lambda _: None)
+        self._arrivals = self.latest(lambda found: self._recognised(*found))
+        self.param.watch(self._search, [*Filters._fields, "revision"])
+        self.param.watch(self._ask, ["chosen", "beside", "operand", "block", "revision"])
+        self.param.watch(self._describe, ["answer", "pick"])
+
+    @property
+    def view(self) -> View:
+        return View(self.chosen, self.beside, self.operand, self.block, self.pick)
+
+    @property
+    def instruction(self) -> Instruction | None:
+        sides: tuple[Side, ...] = self.answer.sides
+        return sides[0].instruction if sides else None
+
+    def narrow(self, name: str, value: str) -> None:
+        """Set a filter."""
+        self._following = True
+        setattr(self, name, value)
+
+    def choose(self, instruction: Instruction) -> None:
+        """Show another instruction. A variant of the present one keeps the modifiers that it also has."""
+        now, legal = self.instruction, instruction.modifiers
+        variant = now is not None and (now.name == instruction.name or now.builtin == instruction.builtin != "")
+        kept = self.answer.sides[0].modifiers if variant else ()
+        side = Side(instruction, tuple((name, value) for name, value in kept if value in legal.get(name, ())))
+        self.param.update(chosen=side.query(), **{} if variant else {"block": 0, "beside": None})
+
+    def choose_entry(self, entry: Entry) -> None:
+        """The member for the filter's target; or else the one that is most like the present instruction."""
+        now = self.instruction
+
+        def unlike(member: Instruction) -> tuple[bool, ...]:
+            here = now is not None and now.arch in member.targets
+            return not here, member.arch != "gfx942", now is not None and now.lanes != member.lanes, member.n != 64
+
+        member = min(entry.members, key=unlike)
+        self.choose(member.on(self.arch) if self.arch in member.targets else member)
+
+    def modify(self, name: str, value: int | None) -> None:
+        side = self.answer.sides[0]
+        modifiers = dict(side.modifiers) | {name: value}
+        if name == "cbsz" and side.instruction.blocks > 1:  # ABID must stay within the group.
+            modifiers["abid"] = modifiers.get("abid", 0) % (1 << (value or 0))
+        given = tuple((key, number) for key, number in modifiers.items() if number is not None)
+        self.chosen = side._replace(modifiers=given).query()
+
+    def take(self, query: Query) -> None:
+        self._arrivals.run(partial(jobs.recognise, query))
+
+    def _recognised(self, side: Side, operand: str | None) -> None:
+        self.load({"chosen": side.query(), "operand": operand})
+
+    def _search(self, *_: object) -> None:
+        self._searches.run(partial(jobs.look_for, Filters(*(getattr(self, name) for name in Filters._fields))))
+
+    def _listed(self, found: Found) -> None:
+        self.found, following, self._following = found, self._following, False
+        if not following or found.remark:
+            return
+        if found.pasted:
+            self.param.update(chosen=found.pasted.query(), block=0, beside=None)
+            return
+        now = self.instruction
+        if now is None or not any(now.on("") in entry.members for entry in found.entries):
+            same = (entry for entry in found.entries if now and entry.name == now.name)
+            self.choose_entry(next(same, found.entries[0]))
+        elif self.arch in now.targets and self.arch != now.arch:
+            self.choose(now.on(self.arch))
+
+    def _ask(self, *_: object) -> None:
+        self._answers.run(partial(jobs.answer, self.view))
+
+    def _answered(self, answer: Answer) -> None:
+        self.param.update(answer=answer, problem=None)
+
+    def _describe(self, *_: object) -> None:
+        if self.answer.sides:
+            self._selections.run(partial(jobs.selected, self.view))
+
+

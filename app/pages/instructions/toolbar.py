@@ -1,0 +1,151 @@
+"""The choices above the picture: the variant, what is drawn, the modifiers, and what stands beside it."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from functools import partial
+from typing import Any
+
+import panel as pn
+
+from ....layouts.core.arch import ARCHS
+from ....layouts.instructions import sheet
+from ....layouts.instructions.instruction import Instruction
+from ....layouts.instructions.modifiers import FORMATS
+from ....layouts.notations.instruction import atlas
+from ...figures.product.grids import Side
+from ..controls import Links, Picker
+from .finder import arch_title, generations, short_name
+from .store import Store
+
+_MODIFIERS = 5  # No instruction has more.
+_COUNTERPARTS = 40
+
+
+def _variants(instruction: Instruction) -> list[Instruction]:
+    """It, on every generation and wave size. CDNA3 respelled the mnemonics, but not the builtins."""
+    return [
+        other
+        for other in atlas()
+        if other.name == instruction.name
+        or (other.builtin == instruction.builtin != "" and other.scaled == instruction.scaled)
+    ]
+
+
+def _targets(instruction: Instruction) -> dict[str, Instruction]:
+    """The variant for each generation, with the present wave size where it has that."""
+    variants = sorted(_variants(instruction), key=lambda other: other.lanes != instruction.lanes)
+    found = {}
+    for arch in generations():
+        if arch.family == instruction.generation:
+            found[arch_title(ARCHS[instruction.arch])] = instruction
+        elif variant := next((other for other in variants if arch.name in other.targets), None):
+            found[arch_title(arch)] = variant.on(arch.name)
+    return found
+
+
+def _widths(instruction: Instruction) -> dict[str, Instruction]:
+    if not instruction.family.startswith("wgmma"):
+        return {}
+    family = (other for other in atlas() if (other.family, other.a) == (instruction.family, instruction.a))
+    return {str(other.n): other for other in family if (other.b, other.d) == (instruction.b, instruction.d)}
+
+
+def _modifier_choices(side: Side, name: str, values: Sequence[int]) -> tuple[str, Mapping[str, int | None]]:
+    """A picker's label and options. None leaves the modifier out."""
+    instruction = side.instruction
+    if instruction.a == "f8f6f4" and name in ("cbsz", "blgp"):
+        label = f"{'A' if name == 'cbsz' else 'B'} ({name.upper()})"
+        return label, {f"{number}: {word}": number for number, word in enumerate(FORMATS)}
+    if name == "abid" and instruction.blocks > 1:
+        values = range(1 << dict(side.modifiers).get("cbsz", 0))
+    if name == "selector" or name.startswith("thread_id"):
+        return name.replace("_", "-"), {"any": None} | {str(value): value for value in values}
+    label = name.upper() if instruction.vendor == "AMD" else name.replace("_", "-")
+    return label, {str(value): value for value in values}
+
+
+def _show(picker: Picker | Links, options: Mapping[str, Any], value: Any, least: int = 2) -> None:
+    picker.show(options, value)
+    picker.set_visible(len(options) >= least)
+
+
+class Toolbar(pn.viewable.Viewer):
+    def __init__(self, store: Store) -> None:
+        super().__init__()
+        self._store = store
+        self._operand = Links("Show", partial(setattr, store, "operand"), "segments")
+        self._target = Picker("Target", store.choose, width=150)
+        self._wave = Picker("Wave", store.choose, width=58)
+        self._width = Picker("N", store.choose, width=64)
+        self._block = Picker("Block", partial(setattr, store, "block"), width=58)
+        self._names: list[str] = []
+        self._modifiers = [Picker("", partial(self._modify, place), width=76) for place in range(_MODIFIERS)]
+        self._beside = Picker("Beside", self._put_beside, width=150)
+        self._other = Picker("Its instruction", self._choose_other, width=280)
+        store.follow(["answer"], self._refresh)
+
+    def __panel__(self) -> pn.FlexBox:
+        variant = (self._target, self._wave, self._width, self._block)
+        parts = (self._operand, *variant, *self._modifiers, self._beside, self._other)
+        return pn.FlexBox(*parts, gap="10px 8px", sizing_mode="stretch_width")
+
+    def _modify(self, place: int, value: int | None) -> None:
+        if place < len(self._names):
+            self._store.modify(self._names[place], value)
+
+    def _counterparts(self, target: str) -> list[Instruction]:
+        instruction = self._store.instruction
+        assert instruction is not None
+        there = [other for other in atlas() if target in other.targets and other.rule is not None]
+        alike = sheet.counterparts(instruction, there)
+        return [other.on(target) for other in alike if other.on(target) != instruction.on(instruction.arch)]
+
+    def _put_beside(self, target: str) -> None:
+        self._choose_other(next(iter(self._counterparts(target)), None) if target else None)
+
+    def _choose_other(self, other: Instruction | None) -> None:
+        self._store.beside = other and Side(other).query()
+
+    def _refresh(self) -> None:
+        answer = self._store.answer
+        if not answer.sides:
+            for picker in (self._target, self._wave, self._width, self._block, self._beside, self._other):
+                picker.set_visible(False)
+            self._show_modifiers(None)
+            return
+        instruction = answer.sides[0].instruction
+        shared = [name for name in instruction.operands if all(name in s.instruction.operands for s in answer.sides)]
+        whole = {"Product": None} if instruction.is_product and shared else {}
+        alone = {sheet.operand_title(instruction, name): name for name in shared}
+        _show(self._operand, whole | alone, answer.operand or (None if whole else "D"))
+        _show(self._target, _targets(instruction), instruction, least=1)
+        waves = (other for other in _variants(instruction) if instruction.arch in other.targets)
+        sizes = {str(other.lanes): other.on(instruction.arch) for other in waves}
+        _show(self._wave, sizes, instruction.on(instruction.arch))
+        _show(self._width, _widths(instruction), instruction.on(""))
+        blocks = range(instruction.blocks if instruction.is_product else 0)
+        _show(self._block, {str(block): block for block in blocks}, min(self._store.block, instruction.blocks - 1))
+        self._show_modifiers(answer.sides[0])
+        self._show_beside(instruction, answer.sides[1].instruction if answer.sides[1:] else None)
+
+    def _show_modifiers(self, side: Side | None) -> None:
+        legal = side.instruction.modifiers if side else {}
+        self._names = [name for name in legal if name != "format" and len(legal[name]) > 1]
+        for picker in self._modifiers[len(self._names) :]:
+            picker.set_visible(False)
+        for name, picker in zip(self._names, self._modifiers, strict=False):
+            assert side is not None
+            label, options = _modifier_choices(side, name, legal[name])
+            picker.change(label=label)
+            _show(picker, options, dict(side.modifiers).get(name, next(iter(options.values()))), least=1)
+
+    def _show_beside(self, instruction: Instruction, other: Instruction | None) -> None:
+        kinds = {t for one in atlas() if one.is_product == instruction.is_product for t in one.targets}
+        targets = {arch_title(arch): arch.name for arch in generations() if arch.name in kinds}
+        there = next((arch.name for arch in generations() if other and arch.family == other.generation), "")
+        _show(self._beside, {"nothing": ""} | targets if instruction.operands else {}, there)
+        others = [*self._counterparts(other.arch)[:_COUNTERPARTS], other.on(other.arch)] if other else []
+        waves = other is not None and len(ARCHS[other.arch].waves) > 1
+        titles = {short_name(one.name) + f", wave{one.lanes}" * waves: one for one in others}
+        _show(self._other, titles, other and other.on(other.arch), least=1)
