@@ -9,7 +9,7 @@ from .modifiers import FORMATS, Legal, Modifiers
 
 _HALVES = ("f16", "bf16")
 _SIGN_BITS = {"A": 1, "B": 2, "C": 4}  # In NEG and NEG_HI, and in BLGP on f64.
-_FORMAT_FIELDS = {"A": "cbsz", "B": "blgp"}
+FORMAT_FIELDS = {"A": "cbsz", "B": "blgp"}
 _BLGP = {
     1: (Move(31), "lanes 0 to 31 stand for both halves of the wave"),
     2: (Move(31, 32), "lanes 32 to 63 stand for both halves of the wave"),
@@ -58,12 +58,12 @@ def of_rdna(instruction: Instruction) -> Legal:
 
 def format_of(operand: str, modifiers: Modifiers) -> tuple[str, str]:
     """The format of an f8f6f4 input, and a note on how it was chosen."""
-    field, names = _FORMAT_FIELDS[operand], list(FORMATS)
+    field, names = FORMAT_FIELDS[operand], list(FORMATS)
     chosen = {modifiers[name] for name in ("format", field) if name in modifiers}
     if len(chosen) > 1:
         by_field, by_name = names[modifiers[field]], names[modifiers["format"]]
         raise LayoutError(
-            f"{field} = {modifiers[field]} makes {operand} {by_field}, but format says {by_name}; give one of them"
+            f"{field} = {modifiers[field]} makes {operand} {by_field}, but format says {by_name}; give only one"
         )
     if not chosen:
         others = ", ".join(names[1:])

@@ -18,6 +18,11 @@ _FIELDS = ("cbsz", "abid", "blgp", "opsel", "neg", "neg_hi")  # 0 in any of them
 _SPELLINGS = {"op_sel": "opsel", "neg_lo": "neg", "sparsity_selector": "selector"}
 
 
+def canonical(spelling: object) -> str:
+    name = str(spelling).strip().lower().replace("-", "_")
+    return _SPELLINGS.get(name, name)
+
+
 def _number(name: str, value: object) -> int:
     word = str(value).strip().lower()
     if name == "format" and (dtype := dtype_named(word)) and dtype.name in FORMATS.values():
@@ -43,8 +48,7 @@ def checked(instruction: str, legal: Legal, given: Given) -> Modifiers:
     """The given modifiers as numbers under their own names; an error if one is not allowed."""
     found: dict[str, int] = {}
     for spelling, value in given.items():
-        name = str(spelling).strip().lower().replace("-", "_")
-        name = _SPELLINGS.get(name, name)
+        name = canonical(spelling)
         if name not in legal:
             if name in _FIELDS and _number(name, value) == 0:
                 continue

@@ -15,7 +15,7 @@ from .nvidia_table import nvidia_instructions
 
 PTX_OPCODES = ("mma", "wgmma", "ldmatrix", "stmatrix")
 _PTX_TYPE = re.compile(r"bf16|tf32|[fsub]\d+|u?e\dm\d|b\dx16(_p\d+)?")
-_PTX_IMPLIED = {"sync", "aligned", "mma_async", "shared", "shared::cta", "popc", "block_scale"}
+_PTX_IMPLIED = {"sync", "aligned", "mma_async", "shared", "shared::cta", "block_scale"}
 _DEFAULT_SCALES = {"kind::mxf8f6f4": "scale_vec::1x", "kind::mxf4": "scale_vec::2x"}
 _ATOM = re.compile(
     r"(?:sm(\d+)(?:_|::))?(?:\w+::)*(?:sm\d+_|g?mma_)?((?:sparse_)?\d+x\d+x\d+_\w+|\w+_(?:ld|st)sm_[nt])"
@@ -53,6 +53,8 @@ def _ptx_key(name: str) -> Hashable:
     flags = {word for word in words if word not in (*types, *orders)} - _PTX_IMPLIED
     if "sp" in flags and opcode == "mma" and not any(flag.startswith("kind::") for flag in flags):
         flags = flags - {"sp"} | {"sp::ordered_metadata"}
+    if "b1" in types:
+        flags.discard("popc")
     if types[:1] == ("s32",) and "b1" not in types:
         flags.discard("satfinite")
     if not any(flag.startswith("scale_vec") for flag in flags):

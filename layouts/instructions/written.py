@@ -3,14 +3,18 @@
 from __future__ import annotations
 
 import re
+from collections.abc import Mapping
 
+from ..core.errors import LayoutError, MissingSymbols, Need, quoted
+from .amd_modifiers import FORMAT_FIELDS
 from .amd_table import BUILTIN
 from .instruction import Instruction
+from .modifiers import Given, canonical
 
 _FIELD = re.compile(
     r"\b(cbsz|abid|blgp|index_key|op_sel_hi|op_sel|neg_lo|neg_hi|neg):(\[[\d, ]{1,20}\]|\w{1,9})", re.I
 )
-_CONSTANT = re.compile(r"(\d{1,4})[uUlL]*|(true|false)")
+_CONSTANT = re.compile(r"(0[xX][0-9a-fA-F]{1,8}|[1-9][0-9]{0,8}|0)[uUlL]*|(true|false)")
 
 
 def _fields(rest: str) -> list[tuple[str, str]]:
@@ -35,7 +39,7 @@ def _arguments(rest: str) -> list[str]:
 
 def _constant(argument: str) -> int | None:
     found = _CONSTANT.fullmatch(argument)
-    return None if not found else int(found[1]) if found[1] else int(found[2] == "true")
+    return None if not found else int(found[1], 0) if found[1] else int(found[2] == "true")
 
 
 def signature(name: str, rest: str) -> str:
@@ -66,41 +70,49 @@ def _from_assembly(instruction: Instruction, rest: str, operand: str) -> dict[st
     return {names.get(name, name): value for name, value in found.items()}
 
 
-def _parameters(instruction: Instruction, operand: str) -> dict[int, str]:
-    """The modifier that each argument of the builtin sets, by position."""
+def _parameters(instruction: Instruction, operand: str) -> dict[int, tuple[str, int]]:
+    """By position, the modifier that an argument of the builtin sets; and for a flag, the bit that it sets."""
     if instruction.generation == "gfx1250":
         return {}
     if instruction.a == "f8f6f4":
-        return {3: "cbsz", 4: "blgp", 7 if operand == "sfb" else 5: "opsel"}
+        return {3: ("cbsz", 0), 4: ("blgp", 0), 7 if operand == "sfb" else 5: ("opsel", 0)}
     if instruction.family == "mfma":
-        return {3: "cbsz", 4: "abid", 5: "blgp"}
+        return {3: ("cbsz", 0), 4: ("abid", 0), 5: ("blgp", 0)}
     if instruction.family == "smfmac":
-        return {4: "cbsz", 5: "abid"}
+        return {4: ("cbsz", 0), 5: ("abid", 0)}
     if instruction.a.startswith("iu"):
-        return {0: "signed A", 2: "signed B"}
-    return {3: "high half"} if instruction.family == "wmma" and "opsel" in instruction.modifiers else {}
+        return {0: ("neg", 1), 2: ("neg", 2)}
+    return {3: ("opsel", 4)} if instruction.family == "wmma" and "opsel" in instruction.modifiers else {}
+
+
+def _argument_value(argument: str, modifier: str, define: Mapping[str, object]) -> int | Need:
+    value = _constant(str(define.get(argument, argument)).strip().lower())
+    if value is None and argument in define:
+        raise LayoutError(f"{argument} sets {modifier}, so it must be a whole number, not {quoted(define[argument])}")
+    return Need(argument, why=f"the builtin's argument for {modifier}") if value is None else value
 
 
 def written_modifiers(
-    instruction: Instruction, name: str, rest: str, operand: str | None
-) -> tuple[dict[str, int | str], tuple[str, ...]]:
-    """The modifiers in the text that follows a name, and a warning for each that is no plain number."""
+    instruction: Instruction, name: str, rest: str, operand: str | None, given: Given, define: Mapping[str, object]
+) -> dict[str, int | str]:
+    """The modifiers in the text that follows a name, and over them those that are `given`."""
+    given = {canonical(name): value for name, value in given.items()}
     if instruction.vendor != "AMD":
-        return {}, ()
+        return dict(given)
     operand = instruction.operand(operand)
+    # A given format stands in for the field that selects it.
+    settled = {*given, *([FORMAT_FIELDS.get(operand)] if "format" in given else [])}
     if not name.lower().startswith(BUILTIN):
-        return _from_assembly(instruction, rest, operand), ()
-    arguments, numbers, warnings = _arguments(rest), {}, []
-    for position, modifier in _parameters(instruction, operand).items():
-        if position < len(arguments):
-            value = _constant(arguments[position])
-            if value is None:
-                warnings.append(
-                    f"The call's argument for {modifier} is not a plain number; 0 stands in for it."
-                )
-            numbers[modifier] = value or 0
-    if "high half" in numbers:
-        numbers = {"opsel": 4 * bool(numbers["high half"])}
-    elif "signed A" in numbers:
-        numbers = {"neg": bool(numbers["signed A"]) + 2 * bool(numbers.get("signed B"))}
-    return {modifier: value for modifier, value in numbers.items() if value}, tuple(warnings)
+        written = _from_assembly(instruction, rest, operand)
+        return {field: value for field, value in written.items() if field not in settled} | given
+    arguments, numbers, needs = _arguments(rest), dict[str, int](), []
+    for position, (modifier, weight) in _parameters(instruction, operand).items():
+        if position < len(arguments) and modifier not in settled:
+            value = _argument_value(arguments[position], modifier, define)
+            if isinstance(value, Need):
+                needs.append(value)
+            elif value:
+                numbers[modifier] = numbers.get(modifier, 0) + (weight or value)
+    if needs:
+        raise MissingSymbols(needs)
+    return {**numbers, **given}

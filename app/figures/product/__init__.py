@@ -23,7 +23,7 @@ def side_in(query: Query) -> Side | None:
     document = open_text(dict(query.files), **options)
     if not isinstance(document, InstructionDocument):
         return None
-    return Side.of(document.instruction(pick), document.modifiers(pick)[0], query.operand)
+    return Side.of(document.instruction(pick), document.modifiers(pick), query.operand)
 
 
 def _is_instruction(thing: object) -> bool:
