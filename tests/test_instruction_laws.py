@@ -22,7 +22,9 @@ DENSE = [one for one in instructions() if one.is_product and not one.sparse and 
 
 def with_block(layout):
     coords = layout.coords
-    return coords if layout.dims[0] == "block" else np.concatenate([np.minimum(coords[..., :1], 0), coords], -1)
+    return (
+        coords if layout.dims[0] == "block" else np.concatenate([np.minimum(coords[..., :1], 0), coords], -1)
+    )
 
 
 def slots_of(layout, matrix):
@@ -50,7 +52,11 @@ def simulated(instruction, a, b, c, modifiers=None):
 
 
 def random_operands(instruction):
-    rng, blocks, (m, n, k) = np.random.default_rng(3), instruction.blocks, map(int, instruction.shape.split("x"))
+    rng, blocks, (m, n, k) = (
+        np.random.default_rng(3),
+        instruction.blocks,
+        map(int, instruction.shape.split("x")),
+    )
     return [rng.integers(1, 50, (blocks, *shape), np.int32) for shape in ((m, k), (k, n), (m, n))]
 
 
@@ -108,7 +114,9 @@ def c_function(number, fragment):
     unused = "used ? {} : -1" if "int used" in formula.element else "{}"
     slots = f"for (int {thread} = 0; {thread} < {fragment.threads}; {thread}++) "
     slots += f"for (int value = 0; value < {fragment.values}; value++)"
-    elements = "".join(f"for (int {dim} = 0; {dim} < {size}; {dim}++) " for dim, size in fragment.axes.items())
+    elements = "".join(
+        f"for (int {dim} = 0; {dim} < {size}; {dim}++) " for dim, size in fragment.axes.items()
+    )
     coords = "".join(f"put({unused.format(dim)});" for dim in dims)
     holder = f"put({thread}); put(value); put(reg); put(bit);"
     return f"void f{number}(void) {{ {slots} {{\n{formula.element}\n{coords} }} {elements} {{\n{formula.holder}\n{holder} }} }}"
@@ -132,10 +140,17 @@ def test_every_c_formula_compiles_and_gives_the_table(tmp_path):
 
     for instruction, operand, modifiers, fragment in found:
         layout, what = instruction.layout(operand, modifiers), (instruction.name, operand, modifiers)
-        coords, holders, printed = np.split(printed, [layout.coords.size, layout.coords.size + 4 * np.prod(layout.shape)])
+        coords, holders, printed = np.split(
+            printed, [layout.coords.size, layout.coords.size + 4 * np.prod(layout.shape)]
+        )
         assert np.array_equal(coords, layout.coords.ravel()), what
-        supplied, places = supply(fragment, instruction.lanes), np.array([place(slot) for slot in layout.slots])
-        expected = np.stack([supplied.thread, supplied.value, *np.moveaxis(places[supplied.value], -1, 0)], -1)
+        supplied, places = (
+            supply(fragment, instruction.lanes),
+            np.array([place(slot) for slot in layout.slots]),
+        )
+        expected = np.stack(
+            [supplied.thread, supplied.value, *np.moveaxis(places[supplied.value], -1, 0)], -1
+        )
         assert np.array_equal(holders, expected.ravel()), what
     assert not printed.size
 
@@ -148,10 +163,25 @@ def test_every_c_formula_compiles_and_gives_the_table(tmp_path):
         ("mma.m8n8k4.f64.f64.f64.f64", {}, (2, 7), [(11, "r[3:2]")]),
         # AMD's rules, worked by hand.
         ("v_mfma_f32_32x32x8_f16", {}, (13, 20), [(52, "v5")]),
-        ("v_wmma_f32_16x16x16_f16", {"operand": "B", "arch": "rdna3"}, (7, 2), [(2, "v3[31:16]"), (18, "v3[31:16]")]),
+        (
+            "v_wmma_f32_16x16x16_f16",
+            {"operand": "B", "arch": "rdna3"},
+            (7, 2),
+            [(2, "v3[31:16]"), (18, "v3[31:16]")],
+        ),
         ("v_smfmac_f32_16x16x32_f16", {"operand": "A"}, (3, 14), [(19, "v1")]),
-        ("v_smfmac_f32_16x16x32_f16", {"operand": "K", "modifiers": {"abid": 2}}, (3, 14), [(19, "v0[23:20]")]),
-        ("v_mfma_scale_f32_32x32x64_f8f6f4", {"operand": "sb", "modifiers": {"opsel": 3}}, (1, 4), [(36, "v0[31:24]")]),
+        (
+            "v_smfmac_f32_16x16x32_f16",
+            {"operand": "K", "modifiers": {"abid": 2}},
+            (3, 14),
+            [(19, "v0[23:20]")],
+        ),
+        (
+            "v_mfma_scale_f32_32x32x64_f8f6f4",
+            {"operand": "sb", "modifiers": {"opsel": 3}},
+            (1, 4),
+            [(36, "v0[31:24]")],
+        ),
         # CuTe's sm_100 copy atoms, worked by hand from their layouts.
         ("SM100_U8x8_STSM_T", {}, (1, 5, 11), [(14, "r1[31:24]")]),
         ("SM100_SU4_DU8x16_x2_LDSM_N", {}, (1, 2, 9), [(10, "r1[15:8]")]),
@@ -177,6 +207,8 @@ def test_a_scale_selector_leaves_the_lanes_and_bytes_that_are_read():
 
 
 def test_c_has_its_own_map_where_its_type_is_not_ds():
-    mixed, half, single = (f"mma.m8n8k4.row.col.{d}.f16.f16.{c}" for d, c in ("f32 f16".split(), ["f16"] * 2, ["f32"] * 2))
+    mixed, half, single = (
+        f"mma.m8n8k4.row.col.{d}.f16.f16.{c}" for d, c in (["f32", "f16"], ["f16"] * 2, ["f32"] * 2)
+    )
     assert np.array_equal(ts.parse(mixed, operand="C").coords, ts.parse(half).coords)
     assert np.array_equal(ts.parse(mixed, operand="D").coords, ts.parse(single).coords)

@@ -48,7 +48,10 @@ def test_every_record_is_found_by_each_of_its_names():
         ("__builtin_amdgcn_ds_read_tr16_b64_v4bf16", "ds_read_b64_tr_b16"),
         ("mma.m16n8k16.f32.f16.f16.f32", HALF),
         ("mma.f32.f16.f16.f32.row.col.m16n8k16.aligned.sync", HALF),
-        (f'asm volatile("{HALF} {{%0,%1,%2,%3}}, {{%4,%5,%6,%7}}, {{%8,%9}}, {{%0,%1,%2,%3}};\\n" : "+f"(d));', HALF),
+        (
+            f'asm volatile("{HALF} {{%0,%1,%2,%3}}, {{%4,%5,%6,%7}}, {{%8,%9}}, {{%0,%1,%2,%3}};\\n" : "+f"(d));',
+            HALF,
+        ),
         ('asm("mma.sync.aligned.m16n8k16.row.col"\n    ".f32.f16.f16.f32 {%0}" : "+f"(d));', HALF),
         ("cute::SM80_16x8x16_F32F16F16F32_TN{}", HALF),
         ("using Atom = MMA_Atom<SM80_16x8x16_F32F16F16F32_TN>;", HALF),
@@ -81,6 +84,11 @@ def test_a_builtin_says_its_generation_and_wave_size():
     layout = ts.parse("__builtin_amdgcn_wmma_f32_16x16x16_f16_w64_gfx12")
     assert (layout.arch, layout.lanes) == ("gfx1200", 64)
     assert "64 lanes" in refusal("__builtin_amdgcn_wmma_f32_16x16x16_f16_w64", wave=32).problem
+
+
+def test_a_line_of_assembly_shows_its_wave_size():
+    lines = (f"v_wmma_f32_16x16x16_f16 v[0:{last}], v[8:15], v[16:23], v[0:{last}]" for last in (7, 3))
+    assert [ts.parse(line, arch="gfx1100").lanes for line in lines] == [32, 64]
 
 
 def test_defaults_are_stated():
@@ -137,13 +145,37 @@ def test_what_is_refused_says_what_would_work(text, options, words):
     [
         (f"{BLOCKS} a[0:3], v0, v1, a[0:3] cbsz:2 abid:3 blgp:1", {"operand": "A"}, {"cbsz": 2, "abid": 3}),
         (f"{BLOCKS} a[0:3], v0, v1, a[0:3] blgp:5 ; blgp:2", {"operand": "B"}, {"blgp": 5}),
-        ("d = __builtin_amdgcn_mfma_f32_4x4x1f32(f(x, 1), b[0],\n  d, 4, 9, 0);", {"operand": "A"}, {"cbsz": 4, "abid": 9}),
-        ("d = __builtin_amdgcn_mfma_f32_4x4x1f32(a, b, d, /*cbsz*/ 0, 0, 0x3);", {"operand": "B"}, {"blgp": 3}),
-        ("v_wmma_f16_16x16x16_f16 v[0:7], v[8:15], v[16:23], v[0:7] op_sel:[0,0,1]", {"arch": "rdna3"}, {"opsel": 4}),
+        (
+            "d = __builtin_amdgcn_mfma_f32_4x4x1f32(f(x, 1), b[0],\n  d, 4, 9, 0);",
+            {"operand": "A"},
+            {"cbsz": 4, "abid": 9},
+        ),
+        (
+            "d = __builtin_amdgcn_mfma_f32_4x4x1f32(a, b, d, /*cbsz*/ 0, 0, 0x3);",
+            {"operand": "B"},
+            {"blgp": 3},
+        ),
+        (
+            "v_wmma_f16_16x16x16_f16 v[0:7], v[8:15], v[16:23], v[0:7] op_sel:[0,0,1]",
+            {"arch": "rdna3"},
+            {"opsel": 4},
+        ),
         ("__builtin_amdgcn_wmma_f16_16x16x16_f16_w32(a, b, c, true)", {}, {"opsel": 4}),
-        ("v_swmmac_f32_16x16x32_f16 v[0:7], v[8:11], v[12:19], v20 index_key:1", {"operand": "K"}, {"opsel": 1}),
-        (f"{MIXED} v[0:3], v[4:7], v[8:13], v[0:3], v20, v21 cbsz:4 blgp:2", {"operand": "B"}, {"format": "e2m3"}),
-        (f"{MIXED} v[0:3], v[4:11], v[12:19], v[0:3], v20, v21 op_sel_hi:[0,1,0]", {"operand": "sfb"}, {"opsel": 2}),
+        (
+            "v_swmmac_f32_16x16x32_f16 v[0:7], v[8:11], v[12:19], v20 index_key:1",
+            {"operand": "K"},
+            {"opsel": 1},
+        ),
+        (
+            f"{MIXED} v[0:3], v[4:7], v[8:13], v[0:3], v20, v21 cbsz:4 blgp:2",
+            {"operand": "B"},
+            {"format": "e2m3"},
+        ),
+        (
+            f"{MIXED} v[0:3], v[4:11], v[12:19], v[0:3], v20, v21 op_sel_hi:[0,1,0]",
+            {"operand": "sfb"},
+            {"opsel": 2},
+        ),
     ],
 )
 def test_modifiers_in_the_text_count(line, options, modifiers):
@@ -183,11 +215,32 @@ def test_a_listing_gives_each_instruction_once_and_names_its_own_target():
 
 def test_mangled_names_give_a_layout_or_a_layout_error():
     rng, records = random.Random(11), instructions()
-    pieces = ["", ".", "_", "x", "0", "9" * 30, "::", "<", ">", " cbsz:", "(", ",", "[", "é", "\n", " neg:[", "\0"]
+    pieces = [
+        "",
+        ".",
+        "_",
+        "x",
+        "0",
+        "9" * 30,
+        "::",
+        "<",
+        ">",
+        " cbsz:",
+        "(",
+        ",",
+        "[",
+        "é",
+        "\n",
+        " neg:[",
+        "\0",
+    ]
     answered = 0
     for _ in range(150):
         one = rng.choice(records)
-        text = rng.choice([name for name in (one.name, one.cute, f"{one.builtin}(a, b, c, 1, 0, 0)") if len(name) > 20] or [one.name])
+        text = rng.choice(
+            [name for name in (one.name, one.cute, f"{one.builtin}(a, b, c, 1, 0, 0)") if len(name) > 20]
+            or [one.name]
+        )
         for _ in range(rng.randrange(3)):
             at = rng.randrange(len(text) + 1)
             text = text[:at] + rng.choice(pieces) + text[at + rng.randrange(3) :]
@@ -203,7 +256,9 @@ def test_search():
         return {one.name for one in search(*arguments, **filters)}
 
     assert names("MI300X fp64") == {"v_mfma_f64_16x16x4_f64", "v_mfma_f64_4x4x4_4b_f64"}
-    assert names(vendor="nvidia", dtype="tf32", shape="m16n8k4") == {"mma.sync.aligned.m16n8k4.row.col.f32.tf32.tf32.f32"}
+    assert names(vendor="nvidia", dtype="tf32", shape="m16n8k4") == {
+        "mma.sync.aligned.m16n8k4.row.col.f32.tf32.tf32.f32"
+    }
     assert names("sparse rdna4 int8_t") == {"v_swmmac_i32_16x16x32_iu8"}
     assert names("SM80_16x8x16_F32F16F16F32_TN") == {HALF}
     assert len(names("wgmma dense bf16")) == 32
@@ -226,7 +281,13 @@ def test_list_prints_a_line_for_each_name_and_one_for_all_of_wgmmas_widths():
 
 def test_list_of_one_instruction_gives_its_facts_and_formulas():
     text = run("list", MFMA, "--arch", "gfx942").stdout
-    for words in ("16,384", "__builtin_amdgcn_mfma_f32_32x32x8f16", "16 registers", "int n = lane % 32;", "Calculator"):
+    for words in (
+        "16,384",
+        "__builtin_amdgcn_mfma_f32_32x32x8f16",
+        "16 registers",
+        "int n = lane % 32;",
+        "Calculator",
+    ):
         assert words in text
 
 
@@ -254,5 +315,8 @@ def test_list_refuses(arguments, words):
 
 def test_who_and_show_take_instructions():
     who = run("who", BLOCKS, "1,2,0", "--operand", "A", "-M", "cbsz=1", "-M", "abid=1", "--json")
-    assert [(owner["lane"], owner["slot"]) for owner in json.loads(who.stdout)["owners"]] == [(2, "v0"), (6, "v0")]
+    assert [(owner["lane"], owner["slot"]) for owner in json.loads(who.stdout)["owners"]] == [
+        (2, "v0"),
+        (6, "v0"),
+    ]
     assert "T31" in run("show", "SM75_U32x1_LDSM_N").stdout

@@ -47,7 +47,9 @@ def _sheet(instruction: Instruction) -> Iterator[str]:
     yield click.style(instruction.name, bold=True) + target
     rows = sheet.facts(instruction, {}) + sheet.other_names(instruction)
     if legal := instruction.modifiers:
-        rows.append(("modifiers", "; ".join(f"{name} {describe_values(name, legal[name])}" for name in legal)))
+        rows.append(
+            ("modifiers", "; ".join(f"{name} {describe_values(name, legal[name])}" for name in legal))
+        )
     yield from (f"  {line}" for line in _columns(rows))
     yield from (f"  {note}" for note in instruction.notes)
     for operand, line in zip(instruction.roles, sheet.operand_lines(instruction, {}), strict=False):
@@ -97,4 +99,6 @@ def command(words: tuple[str, ...], detail: bool, as_json: bool, **filters: Any)
     rows = [(entry.shape, entry.types, entry.targets, entry.name) for entry in entries]
     heading, *lines = _columns([("shape", "types", "runs on", "name"), *rows])
     click.echo("\n".join([click.style(heading, bold=True), *lines]))
-    click.echo(f"{plural(len(entries), 'instruction')}; give one's name for its facts and formulas.", err=True)
+    click.echo(
+        f"{plural(len(entries), 'instruction')}; give one's name for its facts and formulas.", err=True
+    )

@@ -63,7 +63,7 @@ def format_of(operand: str, modifiers: Modifiers) -> tuple[str, str]:
     if len(chosen) > 1:
         by_field, by_name = names[modifiers[field]], names[modifiers["format"]]
         raise LayoutError(
-            f"{field} = {modifiers[field]} makes {operand} {by_field}, but format says {by_name}; give only one"
+            f"{field} = {modifiers[field]} makes {operand} {by_field}, not {by_name}; leave it or format out"
         )
     if not chosen:
         others = ", ".join(names[1:])

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from contextlib import suppress
 from functools import cache
 
@@ -67,11 +67,15 @@ def _of_shape(text: str) -> Test:
     return lambda instruction: (instruction.m, instruction.n, instruction.k)[: len(lengths)] == lengths
 
 
-def _of_word(word: str, families: set[str]) -> Test:
+def _names(instruction: Instruction) -> str:
+    return f"{instruction.name} {instruction.builtin} {instruction.cute}".lower()
+
+
+def _of_word(word: str, among: Sequence[Instruction]) -> Test:
     """A word is a kind, a family, a vendor, a target, a type or a shape; or else part of a name."""
     if word in _KINDS:
         return _KINDS[word]
-    if word in families:
+    if any(word == instruction.family for instruction in among):
         return lambda instruction: word in (instruction.family, instruction.family.partition(".")[0])
     if word in ("cdna", "rdna"):
         return lambda instruction: ARCHS[instruction.targets[0]].family.startswith(word)
@@ -81,10 +85,9 @@ def _of_word(word: str, families: set[str]) -> Test:
     with suppress(LayoutError):
         if exact := {instruction.name for instruction in named(word)}:
             return lambda instruction: instruction.name in exact
-    pieces = [piece for piece in word.split(".") if piece]
-    return lambda found: all(
-        piece in f"{found.name} {found.builtin} {found.cute}".lower() for piece in pieces
-    )
+    whole = any(word in _names(instruction) for instruction in among)
+    pieces = [word] if whole else word.split(".")  # PTX qualifiers may come in any order.
+    return lambda instruction: all(piece in _names(instruction) for piece in pieces)
 
 
 def search(
@@ -101,9 +104,8 @@ def search(
     if len(words) > LONGEST_SEARCH:
         raise LimitError(f"the search is longer than the limit of {LONGEST_SEARCH} characters")
     found = list(instructions() if among is None else among)
-    families = {instruction.family for instruction in found}
     # The arguments of a CuTe atom stay with it.
-    tests = [_of_word(word, families) for word in re.findall(r"[^\s,<]+(?:<[^>]*>)?", words.lower())]
+    tests = [_of_word(word, found) for word in set(re.findall(r"[^\s,<]+(?:<[^>]*>)?", words.lower()))]
     filters = ((_of_vendor, vendor), (_of_arch, arch), (_of_type, dtype), (_of_shape, shape))
     tests += [read(given) for read, given in filters if given]
     if wave is not None:

@@ -32,9 +32,13 @@ def supply(fragment: Fragment, lanes: int) -> Supply:
     copies = np.zeros(fragment.shape, np.int32)
     np.add.at(copies, elements, 1)
     if fragment.group > fragment.sharing:  # One slot stands for all the positions of its group.
-        slot, copies = (np.repeat(table[..., :: fragment.group], fragment.group, -1) for table in (slot, copies))
+        slot, copies = (
+            np.repeat(table[..., :: fragment.group], fragment.group, -1) for table in (slot, copies)
+        )
     thread, value = np.divmod(slot, fragment.values)
-    return Supply(contents, np.unique(fragment.sources[fragment.active]), fragment.sources[thread], value, copies)
+    return Supply(
+        contents, np.unique(fragment.sources[fragment.active]), fragment.sources[thread], value, copies
+    )
 
 
 class Stretch(NamedTuple):

@@ -64,7 +64,9 @@ def _element(fragment: Fragment) -> list[str]:
             for weight, part in _joined(parts)
             if part.dim == dim
         ]
-        first = f"  // The first of {fragment.group}." if dim == "k" and fragment.group > fragment.sharing else ""
+        first = (
+            f"  // The first of {fragment.group}." if dim == "k" and fragment.group > fragment.sharing else ""
+        )
         lines.append(f"int {dim} = {_sum(terms)};{first}")
     return lines
 

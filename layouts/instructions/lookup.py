@@ -3,9 +3,9 @@
 from __future__ import annotations
 
 import re
-from collections import Counter
 from collections.abc import Sequence
 from difflib import SequenceMatcher
+from functools import lru_cache
 from math import log2
 
 from ..core.arch import Arch, find_arch
@@ -23,19 +23,22 @@ _SYNONYMS = {"fp16": "f16", "fp32": "f32", "fp64": "f64", "ldsm": ".ldmatrix.", 
 _NVIDIA = re.compile(r"(wg)?mma|(ld|st)matrix|(cute::)?sm\d")
 
 
-def _features(name: str) -> tuple[Counter[str], tuple[int, ...]]:
+@lru_cache(maxsize=4096)
+def _features(name: str) -> tuple[frozenset[tuple[str, int]], tuple[int, ...]]:
+    """Its words, each with a count of those like it before it; and its shape."""
     for word, meaning in _SYNONYMS.items():
         name = name.replace(word, meaning)
     shape = _SHAPE.search(name)
     lengths = tuple(int(length) for length in shape.groups() if length) if shape else ()
-    return Counter(_WORD.findall(_SHAPE.sub(" ", name))), lengths
+    words = _WORD.findall(_SHAPE.sub(" ", name))
+    return frozenset((word, words[:place].count(word)) for place, word in enumerate(words)), lengths
 
 
 def nearest(name: str, arch: Arch | None = None, count: int = 4) -> list[Instruction]:
     """The instructions most like a name: by opcode, types and shape, and then by spelling."""
     name = name.lower()[:LONGEST_SEARCH]
     words, lengths = _features(name)
-    vendor = arch.vendor if arch else "NVIDIA" if _NVIDIA.match(name) else "AMD"
+    vendor = "NVIDIA" if _NVIDIA.match(name) else "AMD"
     is_atom = bool(re.match(r"(cute::)?sm\d", name))
 
     def spelling(instruction: Instruction) -> str:
@@ -45,18 +48,19 @@ def nearest(name: str, arch: Arch | None = None, count: int = 4) -> list[Instruc
         its_words, its_lengths = _features(spelling(instruction))
         apart = [abs(log2(max(a, 1) / b)) for a, b in zip(lengths, its_lengths, strict=False)]
         shape = sum(0.6 + gap / 2 for gap in apart if gap)
-        return 2 * (words - its_words).total() + (its_words - words).total() / 2 + shape
+        return 2 * len(words - its_words) + len(its_words - words) / 2 + shape
+
+    def unmatched(instruction: Instruction) -> float:
+        blocks = SequenceMatcher(None, name, spelling(instruction)).get_matching_blocks()
+        return 1 - sum(block.size for block in blocks) / max(len(name), 1)
 
     candidates = {
-        instruction.name: instruction
-        for instruction in instructions()
-        if instruction.vendor == vendor and (arch is None or arch.name in instruction.targets)
+        found.name: found
+        for found in instructions()
+        if (arch.name in found.targets if arch else found.vendor == vendor)
     }
-    scored = sorted(((distance(found), found) for found in candidates.values()), key=lambda pair: pair[0])
-    close = sorted(
-        scored[: 8 * count], key=lambda pair: pair[0] - SequenceMatcher(None, name, spelling(pair[1])).ratio()
-    )
-    return [instruction for _, instruction in close[:count]]
+    close = sorted(candidates.values(), key=distance)[: 4 * count]
+    return sorted(close, key=lambda found: distance(found) + unmatched(found))[:count]
 
 
 def _suggestions(name: str, arch: Arch | None) -> str:

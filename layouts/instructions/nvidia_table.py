@@ -151,8 +151,9 @@ def _volta_forms() -> Iterator[Instruction]:
 
 def _wgmma(n: int, k: int, sparse: bool, d: str, a: str, b: str) -> Instruction:
     atom = f"64x{n}x{k}_{(d + a + b).upper()}_RS{'' if a in ('f16', 'bf16') else '_TN'}"
+    types = f"{d}.{a}.{b}" + ".and.popc" * (a == "b1")
     return Instruction(
-        name=f"wgmma.mma_async{'.sp' * sparse}.sync.aligned.m64n{n}k{k}.{d}.{a}.{b}{'.and.popc' * (a == 'b1')}",
+        name=f"wgmma.mma_async{'.sp' * sparse}.sync.aligned.m64n{n}k{k}.{types}",
         cute="" if a == "b1" else f"SM90::GMMA::SPARSE::GMMA_{atom}" if sparse else f"SM90_{atom}",
         family="wgmma.sp" if sparse else "wgmma",
         targets=targets_from(90, 90),

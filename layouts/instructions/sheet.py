@@ -67,7 +67,9 @@ def cycles_of(instruction: Instruction, modifiers: Modifiers) -> int | None:
 
 def facts(instruction: Instruction, modifiers: Modifiers) -> list[tuple[str, str]]:
     found = [("shape", shape_of(instruction)), ("types", types_of(instruction))]
-    found.append(("runs on", ", ".join(instruction.targets) if instruction.vendor == "AMD" else where([instruction])))
+    found.append(
+        ("runs on", ", ".join(instruction.targets) if instruction.vendor == "AMD" else where([instruction]))
+    )
     if instruction.rule is not None:
         found.append(("threads", str(instruction.threads)))
     if instruction.is_product:
@@ -100,7 +102,11 @@ class OperandLine(NamedTuple):
 def operand_title(instruction: Instruction, operand: str) -> str:
     if not instruction.is_product:
         return "registers" if operand == "D" else operand
-    return "C, D" if operand == "D" and "C" not in instruction.roles and not _adds_into_d(instruction) else operand
+    return (
+        "C, D"
+        if operand == "D" and "C" not in instruction.roles and not _adds_into_d(instruction)
+        else operand
+    )
 
 
 def _adds_into_d(instruction: Instruction) -> bool:

@@ -4,17 +4,28 @@ from __future__ import annotations
 
 import re
 from collections.abc import Mapping
+from typing import NamedTuple
 
+from ..core.arch import find_arch
 from ..core.errors import LayoutError, MissingSymbols, Need, quoted
 from .amd_modifiers import FORMAT_FIELDS
 from .amd_table import BUILTIN
 from .instruction import Instruction
 from .modifiers import Given, canonical
+from .spellings import named
 
 _FIELD = re.compile(
     r"\b(cbsz|abid|blgp|index_key|op_sel_hi|op_sel|neg_lo|neg_hi|neg):(\[[\d, ]{1,20}\]|\w{1,9})", re.I
 )
 _CONSTANT = re.compile(r"(0[xX][0-9a-fA-F]{1,8}|[1-9][0-9]{0,8}|0)[uUlL]*|(true|false)")
+
+
+class Written(NamedTuple):
+    """A name, the text after it, and the values of the names in that text."""
+
+    name: str
+    rest: str
+    define: Mapping[str, object]
 
 
 def _fields(rest: str) -> list[tuple[str, str]]:
@@ -88,23 +99,26 @@ def _parameters(instruction: Instruction, operand: str) -> dict[int, tuple[str, 
 def _argument_value(argument: str, modifier: str, define: Mapping[str, object]) -> int | Need:
     value = _constant(str(define.get(argument, argument)).strip().lower())
     if value is None and argument in define:
-        raise LayoutError(f"{argument} sets {modifier}, so it must be a whole number, not {quoted(define[argument])}")
+        raise LayoutError(
+            f"{argument} sets {modifier}, so it must be a whole number, not {quoted(define[argument])}"
+        )
     return Need(argument, why=f"the builtin's argument for {modifier}") if value is None else value
 
 
 def written_modifiers(
-    instruction: Instruction, name: str, rest: str, operand: str | None, given: Given, define: Mapping[str, object]
+    instruction: Instruction, written: Written, operand: str | None, given: Given
 ) -> dict[str, int | str]:
     """The modifiers in the text that follows a name, and over them those that are `given`."""
-    given = {canonical(name): value for name, value in given.items()}
+    name, rest, define = written
+    given = {canonical(field): value for field, value in given.items()}
     if instruction.vendor != "AMD":
         return dict(given)
     operand = instruction.operand(operand)
     # A given format stands in for the field that selects it.
     settled = {*given, *([FORMAT_FIELDS.get(operand)] if "format" in given else [])}
     if not name.lower().startswith(BUILTIN):
-        written = _from_assembly(instruction, rest, operand)
-        return {field: value for field, value in written.items() if field not in settled} | given
+        fields = _from_assembly(instruction, rest, operand)
+        return {field: value for field, value in fields.items() if field not in settled} | given
     arguments, numbers, needs = _arguments(rest), dict[str, int](), []
     for position, (modifier, weight) in _parameters(instruction, operand).items():
         if position < len(arguments) and modifier not in settled:
@@ -116,3 +130,14 @@ def written_modifiers(
     if needs:
         raise MissingSymbols(needs)
     return {**numbers, **given}
+
+
+def written_wave(name: str, rest: str, arch: str | None) -> int | None:
+    """The wave size at which D has as many registers as a line of assembly gives it, if only one does."""
+    span = re.match(r"[ \t]+v\[(\d{1,4}):(\d{1,4})\]", rest)
+    if not span:
+        return None
+    target, count = arch and find_arch(arch).name, int(span[2]) - int(span[1]) + 1
+    there = (one for one in named(name) if "D" in one.operands and (not target or target in one.targets))
+    sizes = {one.lanes for one in there if one.registers("D") == count}
+    return sizes.pop() if len(sizes) == 1 else None

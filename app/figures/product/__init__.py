@@ -53,7 +53,12 @@ def product(layout: Layout, *, at: Sequence[int] | None = None) -> Figure:
 
 def _state(layout: Layout, *, at: Sequence[int] | None = None) -> dict[str, Any]:
     side, block, pick = _chosen(layout, at)
-    return {"page": "instructions", "chosen": side.query().stored(), "block": block, "pick": pick and list(pick)}
+    return {
+        "page": "instructions",
+        "chosen": side.query().stored(),
+        "block": block,
+        "pick": pick and list(pick),
+    }
 
 
 VIEWS = (View("product", _is_instruction, product, _state),)

@@ -36,7 +36,9 @@ def _with_feeders(tile: Grid, operands: dict[str, Operand]) -> Grid:
     for name, line in (("A", "row"), ("B", "column")):
         if operand := operands.get(name):
             threads = operand.thread if name == "A" else operand.thread.T
-            words = [f"{line} of {name}: {operand.fragment.thread_name}s {spans(one)}" for one in threads.tolist()]
+            words = [
+                f"{line} of {name}: {operand.fragment.thread_name}s {spans(one)}" for one in threads.tolist()
+            ]
             readout.append(Label("{}", (Lookup(tile.keys[line], words),)))
             keys[f"line_{name}"] = operand.lines_read()[tile.keys[line]]
     return replace(tile, readout=tuple(readout)).with_keys(**keys)
@@ -82,11 +84,16 @@ def _paired(
     sides: Sequence[Side], operands: Sequence[dict[str, Operand]], whole: bool
 ) -> tuple[Mosaic, list[Tie], list[Key]]:
     """The same element is lit on both sides, and marked if another lane or value holds it there."""
-    first, second = (_tiles(*pair, whole, end) for *pair, end in zip(sides, operands, ("", SECOND), strict=True))
+    first, second = (
+        _tiles(*pair, whole, end) for *pair, end in zip(sides, operands, ("", SECOND), strict=True)
+    )
     ties, keys = [], []
     for name in first:
         ties += [Tie(a, b, ("row", "column")) for a, b in ((name, name + SECOND), (name + SECOND, name))]
-        if all(name in found for found in operands) and first[name].classes.shape == second[name].classes.shape:
+        if (
+            all(name in found for found in operands)
+            and first[name].classes.shape == second[name].classes.shape
+        ):
             left, right = (found[name] for found in operands)
             moved = (left.thread != right.thread) | (left.value != right.value)
             second[name] = replace(second[name], marked=moved)
@@ -96,7 +103,10 @@ def _paired(
         where = side.instruction.generation if side.instruction.vendor == "AMD" else side.instruction.arch
         tiles |= {name: replace(tile, title=f"{tile.title} · {where}") for name, tile in tiles.items()}
     if not whole:
-        ties += [Tie(tile.name, tile.name, ("thread",), strong=False) for tile in (*first.values(), *second.values())]
+        ties += [
+            Tie(tile.name, tile.name, ("thread",), strong=False)
+            for tile in (*first.values(), *second.values())
+        ]
         return Mosaic(([*first.values(), *second.values()],)), ties, keys
     rows = ([None, first["B"], None, second["B"]], [first["A"], first["D"], second["A"], second["D"]])
     return Mosaic(rows), [*ties, *_product_ties(""), *_product_ties(SECOND)], keys
@@ -114,7 +124,9 @@ def _legend(operands: Sequence[dict[str, Operand]]) -> list[Key]:
     ]
 
 
-def arranged(sides: Sequence[Side], operand: str | None = None, block: int = 0, pick: Pick | None = None) -> Figure:
+def arranged(
+    sides: Sequence[Side], operand: str | None = None, block: int = 0, pick: Pick | None = None
+) -> Figure:
     """One instruction or two. With no operand, a product is drawn whole."""
     if len({side.instruction.is_product for side in sides}) > 1:
         raise LayoutError("a product and a copy cannot be put side by side; choose two of one kind")

@@ -121,7 +121,9 @@ class Operand:
             firsts = tuple(str(offset // REGISTER_BITS) for offset in fragment.offsets)
             return Axis(title, (fragment.values,), names=firsts)
         packed = REGISTER_BITS // pitch * fragment.sharing
-        return Axis(title, (fragment.values,), split=packed, rule=packed if 1 < packed < fragment.values else 0)
+        return Axis(
+            title, (fragment.values,), split=packed, rule=packed if 1 < packed < fragment.values else 0
+        )
 
     def registers(self, name: str) -> Grid:
         """A row for each thread, and a column for each field from the low bits up."""
@@ -134,7 +136,9 @@ class Operand:
             drawn = coords[0] == self.block
         colours = len(self.paint.palette)
         classes = np.where(held, self.paint.classes[thread] + colours * ~drawn, 2 * colours)
-        remark = Lookup(np.where(read, -1, held.astype(np.int32)), ("holds nothing that is read", "never read"))
+        remark = Lookup(
+            np.where(read, -1, held.astype(np.int32)), ("holds nothing that is read", "never read")
+        )
         readout = [self._element(coords), *holder_readout(self.layout, thread, value), *self._signs(value)]
         # A copy stands for the same element as the lowest thread that holds it.
         lowest = self.supply.thread[tuple(coords)] if (self.supply.copies > 1).any() else thread
@@ -147,7 +151,9 @@ class Operand:
             self._register_axis(),
             classes,
             self.palette,
-            runs=np.where(held, thread * fragment.registers + np.array(fragment.offsets) // REGISTER_BITS, -1),
+            runs=np.where(
+                held, thread * fragment.registers + np.array(fragment.offsets) // REGISTER_BITS, -1
+            ),
             labels=(Label(",".join(["{}"] * len(shown)), tuple(shown)),),
             name=name,
             title=f"{self.name} registers" if self.instruction.is_product else "Registers",

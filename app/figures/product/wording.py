@@ -83,7 +83,10 @@ def selection(operands: dict[str, Operand], name: str, pick: Pick, in_registers:
     if in_registers:
         return [_contents(operand, pick.row, pick.column)]
     lines = [_holders(operand, pick.row, pick.column)]
-    for feeder, title, where in (("A", f"Row {pick.row}", pick.row), ("B", f"Column {pick.column}", pick.column)):
+    for feeder, title, where in (
+        ("A", f"Row {pick.row}", pick.row),
+        ("B", f"Column {pick.column}", pick.column),
+    ):
         if name == "D" and (source := operands.get(feeder)):
             index = np.s_[where] if feeder == "A" else np.s_[:, where]
             dim = source.fragment.dims[-1 if feeder == "A" else -2]

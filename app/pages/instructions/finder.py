@@ -69,7 +69,9 @@ class Finder(pn.viewable.Viewer):
         vendor, arch, dtype = self._pickers.values()
         listing = pn.Column(self._count, self._table, sizing_mode="stretch_width", margin=0)
         parts = (self._words, row(vendor, arch), row(dtype, self._shape), listing)
-        return pn.Column(*parts, sizing_mode="stretch_both", margin=0, styles={"gap": "12px", "min-height": "0"})
+        return pn.Column(
+            *parts, sizing_mode="stretch_both", margin=0, styles={"gap": "12px", "min-height": "0"}
+        )
 
     def _narrow(self, name: str, value: str) -> None:
         store = self._store
@@ -85,7 +87,11 @@ class Finder(pn.viewable.Viewer):
         self._words.show(store.words)
         self._shape.show(store.shape)
         targets = {arch_title(arch): arch.name for arch in generations() if store.vendor in ("", arch.vendor)}
-        choices = {"vendor": {name: name for name in VENDORS}, "arch": targets, "dtype": {t: t for t in _types()}}
+        choices = {
+            "vendor": {name: name for name in VENDORS},
+            "arch": targets,
+            "dtype": {t: t for t in _types()},
+        }
         for name, options in choices.items():
             value = getattr(store, name)
             unlisted = {value: value} if value and value not in options.values() else {}
@@ -93,7 +99,11 @@ class Finder(pn.viewable.Viewer):
 
     def _show_entries(self) -> None:
         found, now = self._store.found, self._store.instruction
-        rows = (row for row, entry in enumerate(found.entries) if now and any(m.name == now.name for m in entry.members))
+        rows = (
+            row
+            for row, entry in enumerate(found.entries)
+            if now and any(m.name == now.name for m in entry.members)
+        )
         self._table.show([_row(entry) for entry in found.entries], next(rows, None))
         self._table.set_visible(bool(found.entries))
         count = tag("p.faint", plural(len(found.entries), "instruction"), role="status")

@@ -40,7 +40,9 @@ class Formulas(pn.viewable.Viewer):
 
     def _follow(self) -> None:
         answer, instruction = self._store.answer, self._store.instruction
-        self._choose(instruction.operands.index(answer.operand) if instruction and answer.operand else self._wanted)
+        self._choose(
+            instruction.operands.index(answer.operand) if instruction and answer.operand else self._wanted
+        )
 
     def _choose(self, place: int) -> None:
         formulas = self._store.answer.formulas

@@ -47,7 +47,10 @@ class Instructions(Page):
             wave = numbers(last["wave"], "a wave size")[0] if "wave" in last else None
         except LayoutError as error:
             self.store.complain(error)
-        return {"chosen": Query.of(last["name"], arch=last.get("arch"), wave=wave), "operand": last.get("operand")}
+        return {
+            "chosen": Query.of(last["name"], arch=last.get("arch"), wave=wave),
+            "operand": last.get("operand"),
+        }
 
     def offers(self) -> Query | None:
         answer = self.store.answer

@@ -19,7 +19,9 @@ _PROMPTS = (
 
 def _badge(words: str, prefix: str = "") -> Html:
     level = level_of(words)
-    return markup.evidence(f"{prefix}{level or words}", f"{words[0].upper()}{words[1:]}. {MEANINGS[level]}" if level else "")
+    return markup.evidence(
+        f"{prefix}{level or words}", f"{words[0].upper()}{words[1:]}. {MEANINGS[level]}" if level else ""
+    )
 
 
 def _badges(side: Side) -> list[Html]:
@@ -50,7 +52,9 @@ def headline(sides: Sequence[Side], finding: str) -> Html:
 def selection(lines: Sequence[Line], whole: bool) -> Html:
     if not lines:
         return tag("p.faint", _PROMPTS[whole])
-    return tag("div.selection", *(tag("p", tag("b", f"{title}: "), "; ".join(parts)) for title, parts in lines))
+    return tag(
+        "div.selection", *(tag("p", tag("b", f"{title}: "), "; ".join(parts)) for title, parts in lines)
+    )
 
 
 def _operand_row(line: sheet.OperandLine) -> Html:
@@ -62,7 +66,13 @@ def _operand_row(line: sheet.OperandLine) -> Html:
         tag("th", line.name),
         tag("td", f"{line.shape} of {line.dtype}"),
         tag("td", f"{line.registers}: {line.slots}"),
-        tag("td", tag("span.facts", _badge(line.evidence)), " ", how, *(tag("p.faint", note) for note in line.notes)),
+        tag(
+            "td",
+            tag("span.facts", _badge(line.evidence)),
+            " ",
+            how,
+            *(tag("p.faint", note) for note in line.notes),
+        ),
     )
 
 
@@ -71,7 +81,9 @@ def operands(sides: Sequence[Side]) -> Html:
     for side in sides:
         instruction, modifiers = side.instruction, dict(side.modifiers)
         facts = sheet.facts(instruction, modifiers)
-        rows = [fact for fact in facts if len(sides) > 1 or fact[0] == "runs on"] + sheet.other_names(instruction)
+        rows = [fact for fact in facts if len(sides) > 1 or fact[0] == "runs on"] + sheet.other_names(
+            instruction
+        )
         parts += [
             tag("h3", heading(side)) if len(sides) > 1 else Html(),
             tag("table.operands", *map(_operand_row, sheet.operand_lines(instruction, modifiers))),

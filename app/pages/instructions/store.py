@@ -74,7 +74,9 @@ class Store(PageStore):
     def choose(self, instruction: Instruction) -> None:
         """Show another instruction. A variant of the present one keeps the modifiers that it also has."""
         now, legal = self.instruction, instruction.modifiers
-        variant = now is not None and (now.name == instruction.name or now.builtin == instruction.builtin != "")
+        variant = now is not None and (
+            now.name == instruction.name or now.builtin == instruction.builtin != ""
+        )
         kept = self.answer.sides[0].modifiers if variant else ()
         side = Side(instruction, tuple((name, value) for name, value in kept if value in legal.get(name, ())))
         self.param.update(chosen=side.query(), **{} if variant else {"block": 0, "beside": None})
@@ -85,7 +87,12 @@ class Store(PageStore):
 
         def unlike(member: Instruction) -> tuple[bool, ...]:
             here = now is not None and now.arch in member.targets
-            return not here, member.arch != "gfx942", now is not None and now.lanes != member.lanes, member.n != 64
+            return (
+                not here,
+                member.arch != "gfx942",
+                now is not None and now.lanes != member.lanes,
+                member.n != 64,
+            )
 
         member = min(entry.members, key=unlike)
         self.choose(member.on(self.arch) if self.arch in member.targets else member)
@@ -105,7 +112,9 @@ class Store(PageStore):
         self.load({"chosen": side.query(), "operand": operand})
 
     def _search(self, *_: object) -> None:
-        self._searches.run(partial(jobs.look_for, Filters(*(getattr(self, name) for name in Filters._fields))))
+        self._searches.run(
+            partial(jobs.look_for, Filters(*(getattr(self, name) for name in Filters._fields)))
+        )
 
     def _listed(self, found: Found) -> None:
         self.found, following, self._following = found, self._following, False
@@ -130,5 +139,3 @@ class Store(PageStore):
     def _describe(self, *_: object) -> None:
         if self.answer.sides:
             self._selections.run(partial(jobs.selected, self.view))
-
-

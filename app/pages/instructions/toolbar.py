@@ -115,7 +115,9 @@ class Toolbar(pn.viewable.Viewer):
             self._show_modifiers(None)
             return
         instruction = answer.sides[0].instruction
-        shared = [name for name in instruction.operands if all(name in s.instruction.operands for s in answer.sides)]
+        shared = [
+            name for name in instruction.operands if all(name in s.instruction.operands for s in answer.sides)
+        ]
         whole = {"Product": None} if instruction.is_product and shared else {}
         alone = {sheet.operand_title(instruction, name): name for name in shared}
         _show(self._operand, whole | alone, answer.operand or (None if whole else "D"))
@@ -125,7 +127,11 @@ class Toolbar(pn.viewable.Viewer):
         _show(self._wave, sizes, instruction.on(instruction.arch))
         _show(self._width, _widths(instruction), instruction.on(""))
         blocks = range(instruction.blocks if instruction.is_product else 0)
-        _show(self._block, {str(block): block for block in blocks}, min(self._store.block, instruction.blocks - 1))
+        _show(
+            self._block,
+            {str(block): block for block in blocks},
+            min(self._store.block, instruction.blocks - 1),
+        )
         self._show_modifiers(answer.sides[0])
         self._show_beside(instruction, answer.sides[1].instruction if answer.sides[1:] else None)
 
