@@ -30,7 +30,8 @@ def with_block(layout):
 def slots_of(layout, matrix):
     """Each filled slot's coordinates, and what a kernel puts there. One copy of an element is enough."""
     coords = with_block(layout).reshape(-1, 3)
-    coords = np.unique(coords[coords[:, 1] >= 0], axis=0)
+    held = np.ravel_multi_index(tuple(coords[coords[:, 1] >= 0].T), matrix.shape)
+    coords = np.stack(np.unravel_index(np.flatnonzero(np.bincount(held)), matrix.shape), -1)
     return coords, matrix[tuple(coords.T)]
 
 

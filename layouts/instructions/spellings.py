@@ -89,9 +89,7 @@ def _atom_key(name: str) -> str:
     if re.search(r"\d_tn(_vs)?$", key) and found[1] == "120":
         for argument in arguments.rstrip("> ").split(","):
             word = re.sub(r"^(?:_|int<)(?=\d)", "", argument.strip())
-            key += (
-                f",{dtype_named(word) or word.rpartition('::')[2].removeprefix('float_').removesuffix('_t')}"
-            )
+            key += f",{dtype_named(word) or word}"
     return key
 
 

@@ -82,7 +82,7 @@ def _from_assembly(instruction: Instruction, rest: str, operand: str) -> dict[st
 
 
 def _parameters(instruction: Instruction, operand: str) -> dict[int, tuple[str, int]]:
-    """By position, the modifier that an argument of the builtin sets; and for a flag, the bit that it sets."""
+    """By position, the modifier that an argument of the builtin sets; and for a flag, its bit there."""
     if instruction.generation == "gfx1250":
         return {}
     if instruction.a == "f8f6f4":
