@@ -33,7 +33,7 @@ def timed(page: Page, timer: str, first: str, second: str, text: str) -> float:
 def edits(ours: Page, theirs: Page) -> bool:
     times: tuple[list[float], list[float]] = [], []
     for turn in range(ROUNDS):
-        text = load_text(256).replace("K1 = 8", f"K1 = {(4, 8)[turn % 2]}")  # Every table is new.
+        text = "48"[turn % 2]  # The vector's width, which changes the whole table.
         times[0].append(timed(ours, "edit", ".editor .code", ".views", text))
         times[1].append(timed(theirs, "echo", "input", ".echo", str(turn)))
     edit, bare = map(statistics.median, times)

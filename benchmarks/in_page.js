@@ -21,7 +21,9 @@ async function untilShown(action, element, options) {
 
 window.timers = {
   edit(code, views, text) {
-    return untilShown(() => code.env.editor.setValue(text, 1), views, { attributeFilter: ["data-drawn"] });
+    const { editor } = code.env;
+    const digit = editor.find(/(?<=K1 = )\d/, { regExp: true });
+    return untilShown(() => editor.session.replace(digit, text), views, { attributeFilter: ["data-drawn"] });
   },
 
   echo(input, pane, text) {

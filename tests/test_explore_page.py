@@ -220,3 +220,10 @@ def test_every_example_is_drawn(visit):
         expect(page).not_to_have_url(before)
         drawn(page)
         expect(page.locator(".remark.error")).to_have_count(0)
+
+
+def test_a_flood_of_changes_is_refused_and_the_page_goes_on(visit):
+    page = explore(visit, SMALL)
+    button(page, "Next register").evaluate("button => { for (let i = 0; i < 1500; i++) button.click(); }")
+    expect(page.locator(".toast")).to_contain_text("changes a second")
+    expect(finding(page)).to_contain_text("8×16")

@@ -19,6 +19,7 @@ import tilescope as ts
 from tilescope.app.pages import links, pool
 from tilescope.app.pages.frame import frame
 from tilescope.app.pages.markup import tag
+from tilescope.app.pages.throttle import Throttle
 from tilescope.layouts.core.query import Query
 
 
@@ -116,3 +117,24 @@ def test_a_busy_port_is_a_clear_error():
         ]
         result = subprocess.run(command, capture_output=True, text=True, timeout=120)
     assert result.returncode == 2 and "--port" in result.stderr
+
+
+def test_one_visitor_cannot_fill_the_pool():
+    theirs, mine, results = queue.Queue(), queue.Queue(), []
+    hogs = [pool.Latest(theirs.put, str, str, seconds=3) for _ in range(2 * pool.WORKERS)]
+    for hog in hogs:
+        hog.run(partial(time.sleep, 60))
+    pool.Latest(mine.put, results.append, results.append).run(partial(int, 7))
+    mine.get(timeout=60)()
+    assert results == [7]
+    assert theirs.qsize() <= 2  # No more were ever started.
+
+
+def test_a_throttle_allows_a_burst_and_then_its_rate(monkeypatch):
+    clock = [0.0]
+    monkeypatch.setattr(time, "monotonic", lambda: clock[0])
+    throttle = Throttle(rate=2, burst=5)
+    assert [throttle.allows("a") for _ in range(7)] == [True] * 5 + [False] * 2
+    assert throttle.allows("b")
+    clock[0] += 1
+    assert [throttle.allows("a") for _ in range(3)] == [True, True, False]

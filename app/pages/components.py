@@ -2,14 +2,25 @@
 
 from __future__ import annotations
 
+import operator
 from collections.abc import Callable
+from functools import partial
 from typing import Any, ClassVar
+from weakref import WeakKeyDictionary, WeakMethod
 
 import panel as pn
 import param
 from panel.custom import JSComponent
 
 from .assets import script, stylesheet
+
+
+_GUARDS: WeakKeyDictionary[Any, WeakMethod[Any]] = WeakKeyDictionary()
+
+
+def guard_messages(document: Any, guard: Callable[[Callable[[], object]], None]) -> None:
+    """Have a visitor's method decide whether, and how, each of that visitor's messages is handled."""
+    _GUARDS[document] = WeakMethod(guard)
 
 
 class Component(JSComponent):
@@ -21,7 +32,9 @@ class Component(JSComponent):
 
     def _handle_msg(self, data: Any) -> None:
         if isinstance(data, dict):
-            self._receive(data)
+            known = _GUARDS.get(pn.state.curdoc) if pn.state.curdoc else None
+            guard = (known and known()) or operator.call
+            guard(partial(self._receive, data))
 
 
 class Bar(Component):

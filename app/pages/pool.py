@@ -8,16 +8,22 @@ import multiprocessing
 import os
 import signal
 import threading
+from collections import deque
 from collections.abc import Callable
 from concurrent.futures import Future, ProcessPoolExecutor
 from concurrent.futures.process import BrokenProcessPool
 from functools import cache, partial
-from typing import Any, Generic, TypeVar
+from typing import Any, ClassVar, Generic, TypeVar
+from weakref import WeakValueDictionary
 
 from ...layouts.core.errors import LayoutError, LimitError
 
 T = TypeVar("T")
-WORKERS = 2
+Schedule = Callable[[Callable[[], None]], Any]
+
+WORKERS = 6  # Started as they are needed.
+_WARM = 2
+_SHARE = 2  # The most that one visitor keeps busy, so that there are always some for the others.
 
 
 def _start_worker() -> None:
@@ -74,8 +80,34 @@ def _load(module: str) -> None:
 
 def warm_up(module: str) -> None:
     """Start the workers and have them import the jobs, before the first visitor waits for that."""
-    for _ in range(WORKERS):
+    for _ in range(_WARM):
         submit(partial(_load, module), 60)
+
+
+class _Share:
+    """One visitor's running and waiting jobs. Only the visitor's event loop touches it."""
+
+    _all: ClassVar[WeakValueDictionary[Schedule, _Share]] = WeakValueDictionary()
+
+    def __init__(self) -> None:
+        self._running = 0
+        self._waiting: deque[Callable[[_Share], None]] = deque()
+
+    @classmethod
+    def of(cls, schedule: Schedule) -> _Share:
+        return cls._all.setdefault(schedule, cls())
+
+    def ask(self, start: Callable[[_Share], None]) -> None:
+        if self._running < _SHARE:
+            self._running += 1
+            start(self)
+        else:
+            self._waiting.append(start)
+
+    def release(self) -> None:
+        self._running -= 1
+        if self._waiting:
+            self.ask(self._waiting.popleft())
 
 
 class Latest(Generic[T]):
@@ -86,7 +118,7 @@ class Latest(Generic[T]):
 
     def __init__(
         self,
-        schedule: Callable[[Callable[[], None]], Any],
+        schedule: Schedule,
         deliver: Callable[[T], None],
         fail: Callable[[LayoutError], None],
         seconds: float = 15,
@@ -102,10 +134,18 @@ class Latest(Generic[T]):
         if self._running:
             self._waiting = job
             return
-        self._running, self._waiting = True, None
-        submit(job, self._seconds).add_done_callback(
-            lambda future: self._schedule(partial(self._finish, future))
-        )
+        self._running, self._waiting = True, job
+        _Share.of(self._schedule).ask(self._start)
+
+    def _start(self, share: _Share) -> None:
+        job, self._waiting = self._waiting, None
+        assert job is not None
+
+        def done(future: Future[T]) -> None:
+            share.release()
+            self._finish(future)
+
+        submit(job, self._seconds).add_done_callback(lambda future: self._schedule(partial(done, future)))
 
     def _finish(self, future: Future[T]) -> None:
         self._running = False

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import ipaddress
+import time
 import zlib
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
@@ -13,14 +14,17 @@ import panel as pn
 import panel_material_ui as mui
 from panel.io.state import set_curdoc
 
-from ...layouts.core.errors import LayoutError, quoted
+from ...layouts.core.errors import LayoutError, LimitError, quoted
 from . import links, uploads
-from .components import Bar
+from .components import Bar, guard_messages
 from .controls import Links
 from .directory import pages
 from .frame import frame
 from .page import Page, Settings
+from .throttle import Throttle
 
+_OPENINGS = Throttle(rate=4, burst=150)  # For each address; a class behind one proxy shares them.
+_USUAL_SECONDS = 0.01  # That one change keeps the server busy.
 _FORWARDED = {"forwarded", "x-forwarded-for", "x-real-ip", "x-forwarded-host", "via"}
 
 
@@ -49,11 +53,14 @@ class Shell:
             name: [value.decode(errors="replace") for value in values]
             for name, values in pn.state.session_args.items()
         }
-        self.is_local = _is_local(getattr(document.session_context, "request", None))
+        self.is_local = _is_local(_request())
         self._pages: dict[str, Page] = {}
         self._parts: dict[str, tuple[pn.Column, pn.Column]] = {}
         self._current = ""
         self._arriving = False
+        self._messages = Throttle(rate=25, burst=400)
+        self._complaints = Throttle(rate=1, burst=3)
+        guard_messages(document, self._guard)
 
         titles = [[name, kind.title] for name, kind in pages().items()]
         self._bar = Bar(self._heard, pages=titles, sizing_mode="stretch_width", margin=0, align="center")
@@ -73,6 +80,20 @@ class Shell:
         if self._document.session_context is not None:  # Else the visitor has left.
             self._document.add_next_tick_callback(run)
 
+    def _guard(self, handle: Callable[[], object]) -> None:
+        start = time.thread_time()
+        try:
+            if not self._messages.allows():
+                raise LimitError(
+                    f"past the limit of {self._messages.rate} changes a second; make the last one again"
+                )
+            with pn.io.hold(self._document):
+                handle()
+        except LayoutError as error:
+            self.complain(error)
+        else:  # A slow change counts as several, or a flood of them would never reach the rate.
+            self._messages.allows(cost=(time.thread_time() - start) / _USUAL_SECONDS)
+
     def open(self, page: str, state: Mapping[str, Any]) -> None:
         with self._one_step():
             self._page(page).store.load(state)
@@ -82,9 +103,9 @@ class Shell:
         self._bar.send({"save": name, "data": zlib.compress(data, 1)})
 
     def complain(self, error: LayoutError) -> None:
-        self._bar.send(
-            {"complaint": f"{error.location}: {error.problem}" if error.location else error.problem}
-        )
+        words = f"{error.location}: {error.problem}" if error.location else error.problem
+        if self._complaints.allows(words):
+            self._bar.send({"complaint": words})
 
     def receive(self, dropped: Any, take: Callable[[dict[str, str]], None]) -> None:
         try:
@@ -183,5 +204,14 @@ class Shell:
             page.store.dark = event.new
 
 
-def build(settings: Settings) -> mui.Page:
+def _request() -> Any:
+    return pn.state.curdoc.session_context.request  # type: ignore[union-attr]
+
+
+def build(settings: Settings) -> Any:
+    """What a new visitor gets."""
+    if not _OPENINGS.allows(_request().remote_ip):
+        return pn.pane.Str(
+            f"Past the limit of {_OPENINGS.rate} new pages a second from one address. Reload in a moment."
+        )
     return Shell(settings).frame

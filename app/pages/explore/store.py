@@ -49,21 +49,23 @@ class Store(PageStore):
 
     answer = param.Parameter(Answer(), doc="About the text as it is now.")
     picture = param.Parameter(None, doc="The last good one.")
+    settled = param.Parameter(None, doc="The same, a moment later.")
     selection = param.String(doc="HTML.")
     moves = param.String(doc="HTML.")
     translations = param.Dict({})
 
     def __init__(self, host: Host) -> None:
         super().__init__(host)
+        self._outdated = False  # The picture is of text that has been replaced.
         self._answers = self.latest(
             self._answered, lambda error: self._answered(Answer(Reading(None, error)))
         )
         self._selections, self._moves = self._reporter("selection"), self._reporter("moves")
         self._translations = self.latest(partial(setattr, self, "translations"))
         self.param.watch(self._ask, ["source", "steps", "axes", "revision"])
-        self.param.watch(self._select, ["picture", "at", "slot", "warp", "thread", "value"])
-        self.param.watch(self._compare, ["picture", "other"])
-        self.param.watch(self._translate, ["picture", "tab"])
+        self.param.watch(self._select, ["settled", "at", "slot", "warp", "thread", "value"])
+        self.param.watch(self._compare, ["settled", "other"])
+        self.param.watch(self._translate, ["settled", "tab"])
 
     def _reporter(self, name: str) -> Latest[str]:
         show = partial(setattr, self, name)
@@ -91,7 +93,8 @@ class Store(PageStore):
 
     def start_afresh(self) -> None:
         """Other code has taken the text's place."""
-        self.param.update(example="", steps=(), other="", picture=None)
+        self._outdated = True
+        self.param.update(example="", steps=(), other="")
 
     def step_value(self, step: int) -> None:
         """Go to the next or the previous register; past either end, show them all."""
@@ -104,7 +107,10 @@ class Store(PageStore):
         self._answers.run(partial(jobs.answer, self.source, self.steps, self.axes))
 
     def _answered(self, answer: Answer) -> None:
-        self.param.update(answer=answer, picture=answer.picture or self.picture)
+        last_good, self._outdated = None if self._outdated else self.picture, False
+        self.param.update(answer=answer, picture=answer.picture or last_good)
+        # The grids go out first; the slower details follow in a message of their own.
+        self.host.schedule(lambda: setattr(self, "settled", self.picture))
 
     def _select(self, *_: object) -> None:
         if self.picture is None:
