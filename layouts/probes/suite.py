@@ -23,7 +23,7 @@ from .tensor_memory import PlacementProbe, TransferProbe, usual_placements
 from .tma import TmaProbe
 from .wgmma import DescriptorProbe, WarpgroupProbe
 
-_SPREAD_OF_N = (8, 24, 64, 128, 256)
+_SPREAD_OF_N = (8, 16, 24, 32, 64, 96, 128, 192, 256)
 _SPREAD_FOR_MIXED_TYPES = (8, 128)
 
 
