@@ -17,6 +17,7 @@ from numpy.typing import NDArray
 
 from ..core.arch import Arch, find_arch
 from ..core.errors import LayoutError, MissingOption, plural, quoted
+from ..core.hooks import Displayed
 from ..core.memory import OFFSET_BITS, Longs
 from .bank_rules import MATRIX_ROWS, WORD_BYTES, BankRule, Groups, Op, bank_rule, check_op, parse_op
 
@@ -104,7 +105,7 @@ def by_phases(rule: BankRule, addresses: Longs) -> Iterator[tuple[NDArray[np.boo
 
 
 @dataclass(frozen=True, eq=False)
-class Traffic:
+class Traffic(Displayed):
     """Instructions of one kind. `addresses` is [instruction, lane] in bytes, and -1 for an inactive lane."""
 
     rule: BankRule

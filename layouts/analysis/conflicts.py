@@ -7,6 +7,7 @@ from functools import cached_property
 
 from ..core.arch import Arch, find_arch
 from ..core.errors import LayoutError, MissingOption, plural
+from ..core.hooks import Displayed
 from ..core.layout import Layout
 from ..core.memory import Memory, element_bits, packed, shape_text
 from .accesses import Cover, Plan, plan, why_not, widest
@@ -16,7 +17,7 @@ from .storage import fastest_axis
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Conflicts:
+class Conflicts(Displayed):
     """One access of a tile. `wavefronts` sums over all warps and instructions."""
 
     cover: Cover

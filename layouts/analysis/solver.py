@@ -13,13 +13,14 @@ import numpy as np
 from ..core.arch import Arch
 from ..core.dtypes import find_dtype
 from ..core.errors import LayoutError, LimitError, MissingOption, plural
+from ..core.hooks import Displayed
 from ..core.layout import Layout
 from ..core.memory import Memory, element_bits
 from .accesses import Cover, Unfit
 from .bank_rules import WORD_BYTES, Op, parse_op
 from .banks import phase_costs
 from .conflicts import Conflicts, count, target_of
-from .solver_candidates import KINDS, Candidate, Order, families, kept_bits
+from .solver_candidates import KINDS, Candidate, Order, candidates, kept_bits
 from .solver_phases import phases_of
 from .storage import fastest_axis, tile_shape
 from .tma import Verdict, tma_verdict
@@ -33,7 +34,7 @@ _TRIED = 8  # Of one kind, before giving up on it.
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Fix:
+class Fix(Displayed):
     """One memory, with what each access costs on it."""
 
     memory: Memory
@@ -140,7 +141,7 @@ def solve(
         names = " and ".join(dict.fromkeys(target.name for target in targets))
         raise MissingOption(f"the layouts are for {names}; give the one arch that runs them", "arch")
     lengths = _shape(layouts, current.shape if shape is None and current else shape)
-    element = _dtype(layouts, dtype or (current and current.dtype))
+    element = common_dtype(layouts, dtype or (current and current.dtype))
     judge = _Judge(
         [_Access(Cover(one, lengths), op, t) for (one, op), t in zip(wanted, targets, strict=True)]
     )
@@ -151,13 +152,13 @@ def solve(
     if current and fastest_axis(current) == 0:
         orders.reverse()
     judge.keep_vectors_of([*filter(None, [current]), *(order.memory() for order in orders)])
-    candidates = [one for order in orders for family in families(order, judge) for one in family]
-    fixes = _ranked(candidates, judge, element, current)
+    tried = [one for order in orders for one in candidates(order, judge)]
+    fixes = _ranked(tried, judge, element, current)
     if not fixes:
         raise LayoutError(
             f"no memory allows all of these accesses. Stored plainly, {judge.count(orders[0].memory())}"
         )
-    fixes.finding, fixes.tried = _finding(fixes[0], len(candidates)), len(candidates)
+    fixes.finding, fixes.tried = _finding(fixes[0], len(tried)), len(tried)
     return fixes
 
 
@@ -187,7 +188,7 @@ def covering_shape(layouts: Sequence[Layout]) -> tuple[int, ...]:
     )
 
 
-def _dtype(layouts: Sequence[Layout], dtype: str | None) -> str:
+def common_dtype(layouts: Sequence[Layout], dtype: str | None) -> str:
     known = [dtype] if dtype else sorted({layout.dtype for layout in layouts if layout.dtype})
     if len({element_bits(name) for name in known}) != 1:
         said = f", and the layouts hold {' and '.join(known)}" if known else ""
@@ -195,19 +196,20 @@ def _dtype(layouts: Sequence[Layout], dtype: str | None) -> str:
     return find_dtype(known[0]).name
 
 
-def _ranked(candidates: list[Candidate], judge: _Judge, dtype: str, current: Memory | None) -> Fixes:
+def _ranked(estimates: list[Candidate], judge: _Judge, dtype: str, current: Memory | None) -> Fixes:
     """The best few of each kind, counted again in full."""
     found: list[tuple[tuple[int, ...], Fix]] = []
-    tried = dict.fromkeys(KINDS, 0)
-    plain = min((one[:2] for one in candidates if not one.simplicity[0]), default=None)
-    for candidate in sorted(candidates):
+    tried, kept = dict.fromkeys(KINDS, 0), dict.fromkeys(KINDS, 0)
+    plain = min((one[:2] for one in estimates if not one.simplicity[0]), default=None)
+    for candidate in sorted(estimates):
         kind = KINDS[candidate.simplicity[0]]
-        enough = sum(fix.kind == kind for _, fix in found) >= _SHOWN.get(kind, 1) or tried[kind] >= _TRIED
+        enough = kept[kind] >= _SHOWN.get(kind, 1) or tried[kind] >= _TRIED
         if enough or (kind != "plain" and plain and candidate.wavefronts >= plain[0]):
             continue
         tried[kind] += 1
         memory = Memory.of(candidate.form, dtype=dtype, name=candidate.name)
         if counted := judge(memory):
+            kept[kind] += 1
             if kind == "XOR map" and memory.offsets.size.bit_count() == 1:
                 memory = replace(memory, form=None)  # Exchanged bits read better as strides.
             fix = Fix(memory, tuple(replace(one, memory=memory) for one in counted), kind, candidate.parses)

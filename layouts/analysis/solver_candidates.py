@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterator, Sequence
 from math import gcd, prod
 from typing import NamedTuple
 
-from ..core.memory import Form, Memory, Swizzle, packed
+from ..core.memory import Form, Memory, Swizzle, element_bits, packed
 from . import gf2
 from .bank_rules import ROW_BYTES, WORD_BYTES
 from .conflicts import Conflicts
@@ -63,19 +63,21 @@ class Order(NamedTuple):
         return KINDS.index(kind), not self.fastest, *ties
 
 
-def families(order: Order, judge: Judge) -> Iterator[list[Candidate]]:
-    """The candidates over one order, a list for each kind."""
+def candidates(order: Order, judge: Judge) -> Iterator[Candidate]:
+    """Those of each kind, over one order."""
     plain = order.memory()
     counted = judge(plain)
     if counted:
         cost = sum(access.wavefronts for access in counted)
-        yield [Candidate(cost, plain.offsets.size, order.rank("plain"), order.name, packed(*order[:2]))]
+        yield Candidate(cost, plain.offsets.size, order.rank("plain"), order.name, packed(*order[:2]))
         yield from _swizzled(order, plain, counted, order.name)
-        yield _by_groups(order, plain, counted)
+        yield from _by_groups(order, plain, counted)
+    elif order.length * plain.bits % (8 * ROW_BYTES) == 0:
+        return  # Its lines are aligned already, so nothing can widen its vectors.
     if len(order.shape) > 1:
-        yield _padded(order, plain, counted, judge)
+        yield from _padded(order, plain, counted, judge)
     if len(order.shape) == 2:
-        yield from ([candidate] for candidate in _tma(order, judge))
+        yield from _tma(order, judge)
         width = order.length & -order.length
         if 1 < width < order.length:  # An XOR works best on lines whose length is a power of two.
             lines = prod(order.shape) // order.length
@@ -90,40 +92,29 @@ def kept_bits(counted: Sequence[Conflicts]) -> int:
     return max((int(access.plan.runs.shape[-1]) - 1).bit_length() for access in counted)
 
 
-def _swizzled(
-    order: Order, base: Memory, counted: Sequence[Conflicts], over: str
-) -> Iterator[list[Candidate]]:
+def _swizzled(order: Order, base: Memory, counted: Sequence[Conflicts], over: str) -> Iterator[Candidate]:
     assert base.form is not None
-    form, size = base.form, base.offsets.size
+    size = base.offsets.size
     kinds = [phases.under_xor() for phases in phases_of(counted, base.offsets)]
     width, kept = (size - 1).bit_length(), kept_bits(counted)
 
-    def room(swizzles: Sequence[Swizzle]) -> int:
+    def room(*swizzles: Swizzle) -> int:
         top = max(swizzle.target + swizzle.bits for swizzle in swizzles)
         return -(-size >> top) << top
 
-    swizzles = gf2.every_swizzle(width, kept)
-    costs, is_text = swizzle_costs(kinds, swizzles).tolist(), over == "row_major"
-    yield [
-        Candidate(
-            cost,
-            room([swizzle]),
-            order.rank("swizzle", over != order.name, swizzle.shift < 0, swizzle.bits, abs(swizzle.shift)),
-            str(swizzle) if is_text else f"{swizzle} over {over}",
-            form._replace(swizzles=(swizzle,)),
-            is_text,
-        )
-        for swizzle, cost in zip(swizzles, costs, strict=True)
-    ]
+    swizzles, is_text = gf2.every_swizzle(width, kept), over == "row_major"
+    costs = swizzle_costs(kinds, swizzles).tolist()
+    for cost, swizzle in zip(costs, swizzles, strict=True):
+        rank = order.rank("swizzle", over != order.name, swizzle.shift < 0, swizzle.bits, abs(swizzle.shift))
+        name = str(swizzle) if is_text else f"{swizzle} over {over}"
+        yield Candidate(cost, room(swizzle), rank, name, Form(base.form.modes, (swizzle,)), is_text)
     if min(costs, default=0) > sum(access.ideal for access in counted):
         built = construct(kinds, max(kept, (8 * WORD_BYTES // base.bits).bit_length() - 1), width)
-        form = form._replace(swizzles=built)
+        form = Form(base.form.modes, built)
         cost = sum(int(phases.cost(form.swizzled(phases.offsets))) for phases in kinds)
-        if cost < min(costs):
+        if built and cost < min(costs):
             rank = order.rank("XOR map", len(built))
-            yield (
-                [Candidate(cost, room(built), rank, f"an XOR map over {over}", form, False)] if built else []
-            )
+            yield Candidate(cost, room(*built), rank, f"an XOR map over {over}", form, False)
 
 
 def _period(counted: Sequence[Conflicts]) -> int:
@@ -155,7 +146,8 @@ def _padded(
         if counted and alignment < min(1 << kept_bits(counted), order.length & -order.length):
             continue
         pads = [pad for pad in range(1, 16 * longest + 1) if gcd(order.length + pad, longest) == alignment]
-        if planned := judge(order.memory(order.padded(pads[0], 1))):
+        as_plain = counted and alignment == longest == gcd(order.length, longest) < order.length
+        if planned := counted if as_plain else judge(order.memory(order.padded(pads[0], 1))):
             found += _pads(order, plain, planned, [pad for pad in pads if pad <= _period(planned)], 1)
     return found
 
@@ -170,7 +162,7 @@ def _by_groups(order: Order, plain: Memory, counted: Sequence[Conflicts]) -> lis
 def _tma(order: Order, judge: Judge) -> Iterator[Candidate]:
     """The best of TMA's modes. They are few, so each is counted in full until one has no conflict."""
     shape, found = order.shape if order.fastest else order.shape[::-1], []
-    size = order.memory().bits // 8
+    size = element_bits(order.dtype) // 8
     for copy in boxes(shape, order.dtype):
         row_bytes = (copy.box_cols or shape[1]) * size
         fits = row_bytes == max(copy.swizzle, CHUNK_BYTES) or (copy.swizzle and not copy.box_cols)

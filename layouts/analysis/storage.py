@@ -14,7 +14,8 @@ from .bank_rules import ROW_BYTES
 
 
 class Storage(NamedTuple):
-    reserved: int  # In elements, as are the next three.
+    reserved: int  # In elements, as are the next four.
+    overlaps: int  # At the offset of an earlier one.
     wasted: int  # Reserved, but holding nothing.
     vector: int  # The longest run along `axis` that is contiguous and aligned everywhere.
     possible: int  # The same for a plain tile of this shape.
@@ -71,4 +72,4 @@ def storage(memory: Memory) -> Storage:
             f"where a plain tile allows {possible} ({possible * bits / 8:g} bytes)."
         )
     wasted = max(0, reserved - (ordered.size - repeated.size))
-    return Storage(reserved, wasted, vector, possible, axis, tuple(warnings))
+    return Storage(reserved, repeated.size, wasted, vector, possible, axis, tuple(warnings))

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cache, cached_property
 from math import prod
 from typing import Any, NamedTuple, TypeVar
 
@@ -177,6 +177,7 @@ class Memory(hooks.Displayed):
         return hooks.write_memory(self, notation)
 
 
+@cache
 def element_bits(dtype: str) -> int:
     """The bits that an element takes in memory."""
     bits = find_dtype(dtype).bits

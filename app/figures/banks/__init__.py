@@ -1,0 +1,212 @@
+"""Pictures of a memory, and of what an access does to its banks, before and after a fix."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import replace
+from math import gcd
+from numbers import Integral
+from typing import Any
+
+import numpy as np
+
+from ....layouts.analysis.banks import Traffic
+from ....layouts.analysis.conflicts import Conflicts
+from ....layouts.analysis.solver import Fix
+from ....layouts.analysis.storage import storage
+from ....layouts.core.arch import find_arch
+from ....layouts.core.errors import LayoutError, plural, quoted
+from ....layouts.core.memory import Memory, shape_text
+from ..colours import BAD, HUES, ramp
+from ..figure import Axis, Figure, Grid, Key, Label, Mosaic, Panel, Table, Tie, beside, same
+from ..views import View
+from .grids import MOST_CELLS, PALETTE, Cells, Step, Tile, banks_grid, load_plot, tile_grid, vector_length
+from .state import conflicts_state, memory_state, traffic_state
+
+_HUES = Key(PALETTE[2 * len(HUES) : -1], "a hue for each 4 banks")
+_SIGNS = (
+    Key((), "solid: this phase; paler: the instruction's other phases"),
+    Key((BAD,), "collides", "marked"),
+)
+_ROOM = (Key((), "holds no element", "holes"), Key((), "holds several elements", "copies"))
+
+
+def _number(value: Any, count: int, noun: str) -> int:
+    if not isinstance(value, Integral) or not 0 <= value < count:
+        raise LayoutError(f"there is no {noun} {quoted(value)}; use 0 to {count - 1}")
+    return int(value)
+
+
+def step_of(traffic: Traffic, instruction: int | None = None, phase: int | None = None) -> Step:
+    """By default the worst instruction, and its worst phase."""
+    count = len(traffic.addresses)
+    chosen = traffic.worst[0] if instruction is None else _number(instruction, count, "instruction")
+    phases = traffic.phases(chosen)
+    number = int(traffic.costs[chosen].argmax()) if phase is None else _number(phase, len(phases), "phase")
+    return Step(traffic, chosen, phases[number])
+
+
+def following(step: Step, traffic: Traffic) -> Step:
+    """The same step of the access on another memory, as nearly as its instructions allow."""
+    instruction = step.instruction * len(traffic.addresses) // len(step.traffic.addresses)
+    return step_of(traffic, instruction, min(step.phase.number, len(traffic.groups(instruction)) - 1))
+
+
+def _row(access: Conflicts, step: Step, length: int, whole: bool, side: str, heading: str) -> list[Panel]:
+    tile = Tile(access.memory, length)
+    cells = Cells(length * access.memory.bits, access.traffic.rule.banks, step)
+    return [
+        tile_grid(tile, cells, whole, f"tile{side}", f"{heading}: tile" if heading else "Tile"),
+        banks_grid(tile, cells, whole, f"banks{side}", "Banks"),
+        load_plot(cells, f"load{side}", f"Load: {plural(step.phase.cost, 'wavefront')}"),
+    ]
+
+
+def _ties(rows: Sequence[Sequence[Panel]]) -> tuple[Tie, ...]:
+    grids = [
+        panel.name for row in rows for panel in row if isinstance(panel, Grid) and "element" in panel.keys
+    ]
+    by_bank = (tie for row in rows for tie in same("bank", *(panel.name for panel in row), strong=False))
+    return (*by_bank, *same("element", *grids))
+
+
+def _table(sides: Sequence[tuple[str, Traffic]]) -> Table:
+    rows = [
+        (name, int(instruction), int(phase), int(traffic.costs[instruction, phase]))
+        for name, traffic in sides
+        for instruction, phase in np.argwhere(traffic.costs)[:MOST_CELLS]
+    ]
+    return Table(("memory", "instruction", "phase", "wavefronts"), rows)
+
+
+def _said(access: Conflicts, step: Step) -> str:
+    return f"Instruction {step.instruction} ({access.describe(step.instruction)}), {step.phase}."
+
+
+def conflicts_figure(
+    access: Conflicts,
+    *,
+    instruction: int | None = None,
+    phase: int | None = None,
+    whole: bool = False,
+    after: Conflicts | None = None,
+) -> Figure:
+    """One phase in the tile, in the banks and as a histogram. `after` is the same access on another memory."""
+    if not isinstance(after, Conflicts | None) or (after and after.memory.shape != access.memory.shape):
+        raise LayoutError("`after` is the result of conflicts() for another memory of the same shape")
+    first = step_of(access.traffic, instruction, phase)
+    sides = [(access, first), *([(after, following(first, after.traffic))] if after else [])]
+    length = gcd(*(vector_length(one.memory, one.plan.runs.shape[-1]) for one, _ in sides))
+    if len({storage(one.memory).axis for one, _ in sides}) > 1:
+        length = 1  # The two sides must have the same cells, to be linked.
+    headings = [("", "Before"), ("-after", "After")] if after else [("", "")]
+    rows = [_row(*side, length, bool(whole), *heading) for side, heading in zip(sides, headings, strict=True)]
+    names = [one.memory.name or "this memory" for one, _ in sides]
+    rule, memory = access.traffic.rule, access.memory
+    cell = Key((), f"a cell is {plural(length, 'element')}; L is the lane that addresses it")
+    return Figure(
+        f"{rule.name} on {', then '.join(names)} ({shape_text(memory.shape)} {memory.dtype})",
+        Mosaic(rows),
+        (_HUES, *_SIGNS, cell, *_ROOM),
+        (
+            *(
+                f"On {name}, {one}. {_said(one, step)}"
+                for name, (one, step) in zip(names, sides, strict=True)
+            ),
+            f"Bank rule for {rule.arch.name}: {rule.evidence}.",
+        ),
+        _ties(rows),
+        _table([(name, one.traffic) for name, (one, _) in zip(names, sides, strict=True)]),
+    )
+
+
+def fix_figure(
+    fix: Fix,
+    *,
+    access: int = -1,
+    instruction: int | None = None,
+    phase: int | None = None,
+    whole: bool = False,
+) -> Figure:
+    """One of a fix's accesses; by default the last."""
+    chosen = fix.accesses[-1 if access == -1 else _number(access, len(fix.accesses), "access")]
+    return conflicts_figure(chosen, instruction=instruction, phase=phase, whole=whole)
+
+
+def traffic_figure(traffic: Traffic, *, instruction: int | None = None, phase: int | None = None) -> Figure:
+    """Bare addresses, which have no tile."""
+    step, rule = step_of(traffic, instruction, phase), traffic.rule
+    cells = Cells(8 * gcd(rule.lane_bytes, 16), rule.banks, step)
+    row: list[Panel] = [
+        banks_grid(None, cells, False, "banks", "Banks"),
+        load_plot(cells, "load", f"Load: {plural(step.phase.cost, 'wavefront')}"),
+    ]
+    return Figure(
+        f"{rule.name} on {rule.arch.name}",
+        beside(*row),
+        (_HUES, *_SIGNS),
+        (f"{traffic}.", f"In {step.phase}.", f"Bank rule: {rule.evidence}."),
+        _ties([row]),
+        _table([("", traffic)]),
+    )
+
+
+def memory_figure(memory: Memory) -> Figure:
+    """Where each element is stored. With no element type there are no banks, only offsets."""
+    title = " ".join(filter(None, (memory.name, f"({shape_text(memory.shape)}", memory.dtype))) + ")"
+    names = ("row", "col") if len(memory.shape) == 2 else tuple(f"x{a}" for a in range(len(memory.shape)))
+    listing = np.column_stack([*np.indices(memory.shape).reshape(len(names), -1), memory.offsets.ravel()])
+    facts = storage(memory)
+    caption = (
+        f"It reserves {plural(facts.reserved, 'element')}, and leaves {facts.wasted:,} unused.",
+        *memory.warnings,
+        *filter(None, [memory.evidence and f"Evidence: {memory.evidence}."]),
+    )
+    table = Table((*names, "offset"), _Rows(listing))
+    if memory.dtype is None or memory.offsets.min() < 0:
+        return Figure(
+            title, _offsets_grid(memory), (Key(ramp(5), "offset, low to high"),), caption, (), table
+        )
+    tile = Tile(memory, vector_length(memory, None))
+    banks = 64 if memory.arch and find_arch(memory.arch).family == "cdna4" else 32
+    cells = Cells(tile.length * memory.bits, banks, None)
+    row = [tile_grid(tile, cells, True, "tile", "Tile"), banks_grid(tile, cells, True, "banks", "Banks")]
+    cell = Key((), f"a cell is {plural(tile.length, 'element')}; b is its first bank")
+    return Figure(title, beside(*row), (_HUES, cell, *_ROOM), caption, _ties([row]), table)
+
+
+class _Rows(Sequence[Any]):
+    """An array's rows as lists, made only if a table is written."""
+
+    def __init__(self, array: Any) -> None:
+        self._array = array
+
+    def __len__(self) -> int:
+        return len(self._array)
+
+    def __getitem__(self, index: Any) -> Any:
+        return self._array[index].tolist()
+
+
+def _offsets_grid(memory: Memory) -> Grid:
+    offsets = np.atleast_2d(memory.offsets)
+    offsets = offsets.reshape(len(offsets), -1, order="F")  # As CuTe prints a layout of more modes.
+    low, shades = int(offsets.min()), 64
+    # A negative field would drop its label, so the sign is a word of its own.
+    signed = (Label("{}", (offsets,)), Label("-{}", (np.where(offsets < 0, -offsets, -1),)))[: 1 + (low < 0)]
+    grid = Grid(
+        Axis("row", offsets.shape[:1]),
+        Axis("column", offsets.shape[1:]),
+        (offsets - low) * shades // (int(offsets.max()) - low + 1),
+        ramp(shades),
+        labels=signed,
+    )
+    return replace(grid, name="tile", title="Offsets, in elements")
+
+
+VIEWS = (
+    View("banks", lambda thing: isinstance(thing, Conflicts), conflicts_figure, conflicts_state),
+    View("banks", lambda thing: isinstance(thing, Fix), fix_figure),
+    View("banks", lambda thing: isinstance(thing, Traffic), traffic_figure, traffic_state),
+    View("memory", lambda thing: isinstance(thing, Memory), memory_figure, memory_state),
+)

@@ -1,0 +1,226 @@
+"""The tile and the banks as grids. In both, a cell is one vector, and its hue says which banks hold it."""
+
+from __future__ import annotations
+
+from functools import cached_property
+from math import gcd
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ....layouts.analysis.bank_rules import WORD_BYTES
+from ....layouts.analysis.banks import Phase, Traffic, spans
+from ....layouts.analysis.storage import storage
+from ....layouts.core.memory import Longs, Memory
+from ..colours import EMPTY, HUES, faded, mix
+from ..figure import Axis, Grid, Label, Lookup, Numbers, Plot, histogram
+
+MOST_CELLS = 2**17
+_NEAR = 32  # An instruction whose rows span more is drawn with only those rows.
+_IDLE, _OTHER_PHASE, _THIS_PHASE = range(3)
+_COLOURS = tuple(mix(hue, "#ffffff", 0.25) for hue in HUES)
+PALETTE = (*(faded(c, strength) for strength in (0.16, 0.5) for c in _COLOURS), *_COLOURS, EMPTY)
+
+
+def hue_of(bank: Numbers) -> Numbers:
+    """Four neighbouring banks, which one 16-byte vector fills, share a hue."""
+    return bank // 4 % len(_COLOURS)
+
+
+class Step(NamedTuple):
+    """One phase of one instruction."""
+
+    traffic: Traffic
+    instruction: int
+    phase: Phase
+
+    @property
+    def addresses(self) -> Longs:
+        found: Longs = self.traffic.addresses[self.instruction]
+        return found
+
+
+class Cells:
+    """Shared memory cut into cells of `bits`, with what one step does to each."""
+
+    def __init__(self, bits: int, banks: int, step: Step | None) -> None:
+        self.bits, self.banks, self.step = bits, banks, step
+        self.per_line = banks * 8 * WORD_BYTES // bits
+        self._lanes: dict[int, list[int]] = {}
+        length = -(-8 * step.traffic.rule.lane_bytes // bits) if step else 0
+        for lane, address in enumerate(step.addresses.tolist() if step else ()):
+            for part in range(length if address >= 0 else 0):
+                self._lanes.setdefault(8 * address // bits + part, []).append(lane)
+
+    @cached_property
+    def touched(self) -> Longs:
+        return np.array(sorted(self._lanes), np.int64)
+
+    def bank(self, cells: Longs) -> Longs:
+        return cells * self.bits // (8 * WORD_BYTES) % self.banks
+
+    def _place(self, cells: Longs) -> Longs:
+        """Each cell's place among the touched ones, or -1."""
+        if not self.touched.size:
+            return np.full(cells.shape, -1)
+        at = np.minimum(np.searchsorted(self.touched, cells), self.touched.size - 1)
+        return np.where(self.touched[at] == cells, at, -1)
+
+    def look(self, cells: Longs) -> tuple[Longs, Lookup, NDArray[np.bool_]]:
+        """For each cell: its colour class, the lanes that touch it, and whether they collide there."""
+        place, users = self._place(cells), [self._lanes[cell] for cell in self.touched.tolist()]
+        active = set(self.step.phase.lanes if self.step else ())
+        levels = [_THIS_PHASE if active.intersection(lanes) else _OTHER_PHASE for lanes in users]
+        level = np.array([*levels, _IDLE if self.step else _THIS_PHASE])[place]
+        load = np.array(self.step.phase.load if self.step else [0] * self.banks)
+        marked = (level == _THIS_PHASE) & (load[self.bank(cells)] > 1)
+        # Where several phases touch a cell, the one in view names it.
+        shown = [sorted(active.intersection(lanes)) or lanes for lanes in users]
+        return level * len(_COLOURS) + hue_of(self.bank(cells)), Lookup(place, [*map(_few, shown)]), marked
+
+
+def _few(lanes: list[int]) -> str:
+    text = spans(lanes).replace(" ", "")
+    return text if len(text) <= 7 else f"{lanes[0]}+{len(lanes) - 1}"
+
+
+def _window(count: int, touched: Longs | None, near: int, least: int) -> Longs:
+    """The rows or columns to draw: those around the touched ones, or only those if they lie far apart."""
+    if touched is None or not touched.size:
+        return np.arange(count)
+    first, last = int(touched.min()), int(touched.max())
+    if last - first >= near:
+        return np.unique(touched)
+    aligned = first // least * least
+    first = aligned if last - aligned < near else first
+    return np.arange(first, min(count, max(last + 1, first + least)))
+
+
+def _part(title: str, noun: str, shown: int, count: int) -> str:
+    return title if shown == count else f"{title} ({shown:,} of {count:,} {noun})"
+
+
+class Tile:
+    """A memory in vectors of `length` elements, as rows and columns. Further axes fold into the rows."""
+
+    def __init__(self, memory: Memory, length: int) -> None:
+        self.memory, self.length = memory, length
+        numbers = np.arange(memory.offsets.size).reshape(memory.shape)
+        axis = storage(memory).axis
+        numbers = np.atleast_2d(numbers.take(np.arange(0, memory.shape[axis], length), axis))
+        self.elements: Longs = np.moveaxis(numbers, (0, 1), (-2, -1)).reshape(-1, numbers.shape[1])
+        self.offsets = memory.offsets.ravel()[self.elements]
+        self.cells = (self.offsets * memory.bits + 8 * memory.base_bytes) // (length * memory.bits)
+
+    def coordinates(self, elements: Longs) -> tuple[Longs, ...]:
+        parts = np.unravel_index(np.maximum(elements, 0), self.memory.shape)
+        return tuple(np.where(elements < 0, -1, part) for part in parts)
+
+    def label(self, elements: Longs, template: str = "{}") -> Label:
+        return Label(template.format(",".join(["{}"] * len(self.memory.shape))), self.coordinates(elements))
+
+
+def vector_length(memory: Memory, run: int | None) -> int:
+    """The elements that one cell may stand for."""
+    return gcd(storage(memory).vector, run or 0)
+
+
+def _bank_text(cells: Cells, bank: Longs) -> Label:
+    words = cells.bits // (8 * WORD_BYTES)
+    return Label("banks {}-{}", (bank, bank + words - 1)) if words > 1 else Label("bank {}", (bank,))
+
+
+def tile_grid(tile: Tile, cells: Cells, whole: bool, name: str, title: str) -> Grid:
+    rows, columns = (
+        (None, None) if whole or not cells.step else np.nonzero(np.isin(tile.cells, cells.touched))
+    )
+    height, width = tile.cells.shape
+    rows = _window(height, rows, _NEAR, 16)
+    columns = _window(width, columns, 2 * _NEAR, min(max(cells.per_line, 8), _NEAR))[:MOST_CELLS]
+    at = np.ix_(rows[: max(1, MOST_CELLS // len(columns))], columns)
+    elements, shown = tile.elements[at], tile.cells[at]
+    classes, lanes, marked = cells.look(shown)
+    bank, down, across = cells.bank(shown), tile.coordinates(elements[:, 0]), tile.coordinates(elements[0])
+    is_flat = len(down) == 1
+    down = () if is_flat else (*down[2:], down[0])
+    row_names = [",".join(map(str, parts)) for parts in zip(*(part.tolist() for part in down), strict=True)]
+    return Grid(
+        Axis("" if is_flat else "row", (len(shown),), names=tuple(row_names or [""])),
+        Axis("column", (len(columns),), names=tuple(map(str, across[not is_flat].tolist()))),
+        classes,
+        PALETTE,
+        labels=(Label("L{}", (lanes,)) if cells.step else Label("b{}", (bank,)),),
+        name=name,
+        title=_part(title, "cells", shown.size, tile.cells.size),
+        readout=(
+            tile.label(elements, "element ({})" if tile.length == 1 else f"{tile.length} from ({{}})"),
+            Label("offset {}", (tile.offsets[at],)),
+            _bank_text(cells, bank),
+            Label("lane {}", (lanes,)),
+        ),
+        keys={"element": elements, "bank": bank},
+        marked=marked,
+    )
+
+
+def banks_grid(tile: Tile | None, cells: Cells, whole: bool, name: str, title: str) -> Grid:
+    used = cells.touched if tile is None else tile.cells.ravel()
+    first, count = (
+        max(0, int(used.min(initial=2**62))) // cells.per_line,
+        int(used.max(initial=0)) // cells.per_line + 1,
+    )
+    first = min(first, count - 1)
+    most = MOST_CELLS // cells.per_line
+    if cells.step and not (whole and count - first <= most):
+        lines = first + _window(count - first, cells.touched // cells.per_line - first, _NEAR, 16)[:most]
+    else:
+        lines = np.arange(first, min(count, first + most))
+    shown = lines[:, None] * cells.per_line + np.arange(cells.per_line)
+    classes, lanes, marked = cells.look(shown)
+    bank, word_bits = cells.bank(shown), 8 * WORD_BYTES
+    labels, keys = [Label("L{}", (lanes,))] if cells.step else [], {"bank": bank}
+    readout = [
+        Label("byte {}", (shown * cells.bits // 8,)),
+        _bank_text(cells, bank),
+        Label("lane {}", (lanes,)),
+    ]
+    copies = np.ones((), np.int64)
+    if tile is not None:
+        order = np.argsort(used, kind="stable")
+        low, high = (np.searchsorted(used[order], shown, side) for side in ("left", "right"))
+        elements = np.where(high > low, tile.elements.ravel()[order[np.minimum(low, used.size - 1)]], -1)
+        classes, copies = np.where(elements < 0, len(PALETTE) - 1, classes), high - low
+        keys["element"] = elements
+        labels.append(tile.label(elements))
+        readout.insert(
+            2, tile.label(elements, "element ({})" if tile.length == 1 else f"{tile.length} from ({{}})")
+        )
+    starts = lines * cells.banks * WORD_BYTES
+    return Grid(
+        Axis("byte", (len(lines),), names=tuple(map(str, starts.tolist()))),
+        Axis(
+            "bank", (cells.per_line,), max(1, cells.bits // word_bits), split=max(1, word_bits // cells.bits)
+        ),
+        classes,
+        PALETTE,
+        labels=tuple(labels),
+        copies=copies,
+        name=name,
+        title=_part(title, "lines", len(lines), count - first),
+        readout=tuple(readout),
+        keys=keys,
+        marked=marked,
+    )
+
+
+def load_plot(cells: Cells, name: str, title: str) -> Plot:
+    """The words that the phase needs from each bank."""
+    assert cells.step is not None
+    banks = np.arange(cells.banks)
+    colours = [_COLOURS[hue] for hue in hue_of(banks).tolist()]
+    plot = histogram(cells.step.phase.load, colours, "bank", "words", name=name, title=title, limit=(1, ""))
+    words = max(1, cells.bits // (8 * WORD_BYTES))
+    return Plot(
+        **vars(plot) | {"keys": {"bank": (banks // words * words).tolist()}, "width": 280, "height": 240}
+    )

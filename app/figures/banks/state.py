@@ -1,0 +1,66 @@
+"""The state of the Shared memory page that reopens a figure."""
+
+from __future__ import annotations
+
+from typing import Any
+
+from ....layouts.analysis.banks import Traffic
+from ....layouts.analysis.conflicts import Conflicts
+from ....layouts.core.errors import LayoutError
+from ....layouts.core.memory import Memory, shape_text
+from ....layouts.core.query import Query
+from ....layouts.notations.memory.reading import parse_memory
+
+State = dict[str, Any]
+
+
+def memory_text(memory: Memory) -> str | None:
+    """Its name if that parses back to the same addresses, else a formula; None if there is none."""
+    try:
+        again = parse_memory(memory.name, shape=memory.shape, dtype=memory.dtype)
+        if again.base_bytes == memory.base_bytes and (again.offsets == memory.offsets).all():
+            return memory.name
+    except LayoutError:
+        pass
+    try:
+        return memory.to("c")
+    except LayoutError:
+        return None
+
+
+def memory_state(memory: Memory) -> State | None:
+    text = memory_text(memory)
+    tile = {"shape": shape_text(memory.shape), "dtype": memory.dtype or "", "arch": memory.arch}
+    return None if text is None else {"page": "shared_memory", "memory": Query.of(text).stored(), **tile}
+
+
+def conflicts_state(
+    access: Conflicts,
+    instruction: int | None = None,
+    phase: int | None = None,
+    whole: bool = False,
+    after: Conflicts | None = None,
+) -> State | None:
+    state, source, rule = memory_state(access.memory), access.cover.layout.source, access.traffic.rule
+    if state is None or source is None:
+        return None
+    role = "read" if rule.op.is_load else "write"
+    how = {f"{role}_op": str(rule.op), f"{role}_bytes": None if rule.op.is_matrix else rule.lane_bytes}
+    view = {"access": role, "instruction": instruction, "phase": phase, "whole": bool(whole)}
+    return state | {role: source.stored(), "arch": rule.arch.name, **how, **view}
+
+
+def traffic_state(traffic: Traffic, instruction: int | None = None, phase: int | None = None) -> State:
+    rule, addresses = (
+        traffic.rule,
+        traffic.addresses[traffic.worst[0] if instruction is None else instruction],
+    )
+    return {
+        "page": "shared_memory",
+        "mode": "addresses",
+        "addresses": ", ".join("-" if address < 0 else str(address) for address in addresses.tolist()),
+        "address_op": str(rule.op),
+        "address_bytes": rule.lane_bytes,
+        "arch": rule.arch.name,
+        "phase": phase,
+    }
