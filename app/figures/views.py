@@ -13,7 +13,7 @@ from .figure import Figure
 from .options import NAMES
 
 # Imported in this order, and only as far as needed. A thing's first view is its default.
-_MODULES = ("ownership", "wiring", "product", "banks", "tmem", "compare", "confirm")
+_MODULES = ("ownership", "wiring", "product", "gemm", "banks", "tmem", "compare", "confirm")
 
 
 class View(NamedTuple):

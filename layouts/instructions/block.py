@@ -225,7 +225,7 @@ class BlockGemm:
         registers = ", ".join(f"{count:,} for {name}" for name, count in self.registers().items())
         return (
             f"Each of {plural(prod(self.warps), self.unit)} issues {self.instruction.name} "
-            f"{plural(prod(self.repeats), 'time')} for the {_by(self.tile)} tile. "
+            f"{'once' if max(self.repeats) == 1 else plural(prod(self.repeats), 'time')} for the {_by(self.tile)} tile. "
             f"Registers per thread: {registers}."
         )
 

@@ -171,7 +171,8 @@ def select_mfma(
         notes.append(
             f"CK covers {m}x{n} with {plural(issues, 'issue')} of this {wanted.blocks}-block instruction, "
             f"with CBSZ = {wanted.blocks.bit_length() - 1} and ABID = {'0, then 1' if issues > 1 else 0}: "
-            "every block gets the same A, and the blocks lie side by side along n."
+            "every block gets the same A, and the blocks lie side by side along n. "
+            "The maps here are the instruction's own, without that broadcast."
         )
     if a == "tf32" and wanted.a == "f32":
         notes.append(f"{arch.name} has no xf32 instruction, so CK computes tf32_t in full f32.")

@@ -90,7 +90,8 @@ class BlockDocument(Document):
         written = {name: value for name, (value, _) in arguments.items() if name in instruction.modifiers}
         given = {str(name).lower(): value for name, value in (self.request.modifiers or {}).items()}
         modifiers = tuple({**written, **given}.items())
-        return BlockGemm(instruction, *_counts(instruction, arguments), **choices, modifiers=modifiers)
+        warps, repeats = _counts(instruction, arguments)
+        return BlockGemm(instruction, warps, repeats, **choices, modifiers=modifiers)
 
     def _instruction(self, arguments: dict[str, tuple[str, Location]]) -> Instruction:
         """The options of `parse` win over the text's."""

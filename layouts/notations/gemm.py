@@ -34,12 +34,21 @@ class Gemm(NamedTuple):
     grain: tuple[int, int]  # The part of C that one instruction, or one warp GEMM, computes.
     registers: dict[str, int]  # Per thread, to hold the whole tile of each operand.
     facts: Facts  # What else the kind of text has to say.
+    alone: Query | None = None  # If the text only names an instruction: that, with its target and modifiers.
 
     @property
     def register_limit(self) -> int | None:
         result = self.operands["C"]
         arch = find_arch(str(result.arch))
         return register_limit(arch.family, arch.vendor, result.threads)
+
+    @property
+    def evidence(self) -> tuple[str, ...]:
+        """Each kind that an operand has, with the operands if they differ."""
+        kinds: dict[str, list[str]] = {}
+        for name, layout in self.operands.items():
+            kinds.setdefault(layout.evidence, []).append(name)
+        return tuple(kind + f" ({', '.join(names)})" * (len(kinds) > 1) for kind, names in kinds.items())
 
     @property
     def warnings(self) -> tuple[str, ...]:
@@ -56,8 +65,9 @@ def gemm_in(query: Query) -> Gemm:
     with deep_stack():
         document = open_text(dict(query.files), **options)
         if isinstance(document, InstructionDocument):
-            modifiers = tuple(document.modifiers(pick)[0].items())
-            return _built(BlockGemm(document.instruction(pick), modifiers=modifiers))
+            one, modifiers = document.instruction(pick), document.modifiers(pick)[0]
+            alone = Query.of(one.name, arch=one.arch, wave=one.lanes, modifiers=modifiers)
+            return _built(BlockGemm(one, modifiers=tuple(modifiers.items())))._replace(alone=alone)
         if isinstance(document, BlockDocument):
             return _built(document.gemm)
         if isinstance(document, CkDocument) and (about := document.resolve(pick).about):

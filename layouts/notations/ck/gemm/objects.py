@@ -163,7 +163,8 @@ class TraitsType(Operands):
     def _fitted(self, picked: Argument) -> XdlGemm:
         """The tile and the type are what their usual names mean where the traits stand."""
         steps: list[Callable[[], Value]] = [_named(word, picked).integer for word in SIZES]
-        *sizes, dtype = gather([*steps, partial(element_type, _named("DataType", picked))])
+        steps.append(partial(element_type, _named("DataType", picked)))
+        *sizes, dtype = gather(steps)
         return XdlGemm.of(self.arch, self.traits, dtype, *sizes)
 
 

@@ -1,0 +1,151 @@
+"""A block's or a warp's GEMM as a picture: A, B and C arranged as a product."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from ...layouts.core.errors import LayoutError, plural
+from ...layouts.core.layout import Layout
+from ...layouts.instructions.feeding import spans
+from ...layouts.notations.gemm import Gemm, gemm_in
+from .colours import EMPTY
+from .figure import Axis, Figure, Grid, Label, Lookup, Mosaic, Pick, Region, Tie
+from .ownership import PLAIN, Look, legend, tile_grid
+from .views import View
+
+_AXES = {"A": ("m", "k"), "B": ("k", "n"), "C": ("m", "n")}
+_HOLDERS_NAMED = 4
+
+
+def _lengths(gemm: Gemm, name: str) -> tuple[int, int]:
+    rows, columns = (gemm.tile["mnk".index(axis)] for axis in _AXES[name])
+    return rows, columns
+
+
+def _grid(gemm: Gemm, name: str, look: Look) -> Grid:
+    layout, (down, across) = gemm.operands[name], _AXES[name]
+    title = f"{name}: {' × '.join(map(str, layout.shape))} {layout.dtype or ''}".strip()
+    grid = tile_grid(layout, look, name, title)
+    *block, row, column = (grid.keys[f"x{axis}"] for axis in range(len(layout.shape)))
+    # One number for each row or column, in whichever of the instruction's blocks.
+    lines = {
+        axis: line + (block[0] * length if block else 0)
+        for axis, line, length in zip((down, across), (row, column), layout.shape[-2:], strict=True)
+    }
+    grain = dict(zip("mn", gemm.grain, strict=True))
+    rows, columns = (
+        shown._replace(rule=grain[axis]) if axis in grain and grain[axis] < shown.sizes[-1] else shown
+        for shown, axis in ((grid.rows, down), (grid.columns, across))
+    )
+    element, *holder = grid.readout
+    readout = (element._replace(template=name + element.template), *holder)
+    return replace(grid, rows=rows, columns=columns, readout=readout).with_keys(**lines)
+
+
+def _blank(gemm: Gemm, name: str) -> Grid:
+    """The place of an input that has no map."""
+    (down, across), shape = _AXES[name], _lengths(gemm, name)
+    row, column = np.indices(shape, np.int32, sparse=True)
+    reason = Lookup(np.zeros((), np.int32), (f"{name} {gemm.absent[name]}",))
+    return Grid(
+        Axis(down, shape[:1]),
+        Axis(across, shape[1:]),
+        np.zeros(shape, np.int32),
+        (EMPTY,),
+        runs=np.full((), -1, np.int32),
+        name=name,
+        title=f"{name}: {shape[0]} × {shape[1]}",
+        readout=(Label("{}", (reason,)),),
+        keys={down: row, across: column},
+        regions=(Region(0, 0, *shape, "no register map", dashed=True),),
+    )
+
+
+def _element(layout: Layout, pick: Pick) -> tuple[int, ...] | None:
+    """The element that a cell shows; an instruction's blocks are drawn one below the other."""
+    *outer, columns = layout.shape
+    if pick.row not in range(int(np.prod(outer))) or pick.column not in range(columns):
+        return None
+    return (*map(int, np.unravel_index(pick.row, outer)), pick.column)
+
+
+def _holder(layout: Layout, slot: int) -> str:
+    owner = layout.owner(slot)
+    return f"{owner}{f' in {layout.slots[owner.value]}' if layout.slots else ''}"
+
+
+def selection(gemm: Gemm, pick: Pick | None) -> list[str]:
+    """Who holds the picked element; and for one of C, which lanes of that warp feed it."""
+    layout = gemm.operands.get(pick.panel) if pick else None
+    if pick is None or layout is None or (at := _element(layout, pick)) is None:
+        return []
+    slots = layout.slots_holding(at)
+    holders = [_holder(layout, slot) for slot in slots[:_HOLDERS_NAMED]]
+    holders += [f"{len(slots) - _HOLDERS_NAMED} more"] * (len(slots) > _HOLDERS_NAMED)
+    lines = [f"{pick.panel}({', '.join(map(str, at))}): {'; '.join(holders) or 'no thread holds it'}."]
+    for name, axis, line in (("A", -2, "row"), ("B", -1, "column")):
+        if pick.panel == "C" and holders and (source := gemm.operands.get(name)):
+            warp = layout.owner(slots[0]).warp
+            coords = source.coords[warp * source.lanes : (warp + 1) * source.lanes]
+            feeds = (coords[..., axis] == at[axis]) & (coords[..., :-2] == at[:-2]).all(axis=-1)
+            lanes = np.flatnonzero(feeds.any(axis=1)).tolist()
+            lines.append(
+                f"That warp holds {line} {at[axis]} of {name} in lane{'s' * (len(lanes) > 1)} {spans(lanes)}."
+            )
+    return lines
+
+
+def finding(gemm: Gemm) -> str:
+    result = gemm.operands["C"]
+    blocks = f"{result.shape[0]} separate products of " if len(result.shape) > 2 else ""
+    registers = " + ".join(f"{count:,} ({name})" for name, count in gemm.registers.items())
+    return (
+        f"{blocks}{' × '.join(map(str, gemm.tile))} over {plural(result.warps, 'warp')} of {result.lanes}; "
+        f"{registers} = {sum(gemm.registers.values()):,} registers per thread."
+    )
+
+
+def arranged(gemm: Gemm, look: Look = PLAIN, pick: Pick | None = None) -> Figure:
+    """A cell of C lights its row of A and its column of B; any cell lights what else its thread holds."""
+    a, b, c = (_grid(gemm, name, look) if name in gemm.operands else _blank(gemm, name) for name in "ABC")
+    ties = [Tie(name, name, ("thread",), strong=False) for name in gemm.operands]
+    for name, axis in (("A", "m"), ("B", "n")):
+        ties += [Tie("C", name, (axis,), strong=False), Tie(name, "C", (axis,), strong=False)]
+    result = gemm.operands["C"]
+    caption = (
+        finding(gemm),
+        *selection(gemm, pick),
+        *(f"Warning: {warning}" for warning in gemm.warnings),
+        f"Evidence: {'; '.join(gemm.evidence)}. Target: {result.arch}.",
+    )
+    return Figure(gemm.title, Mosaic(([None, b], [a, c])), legend(result, look), caption, tuple(ties)).picked(
+        pick
+    )
+
+
+def _is_operand(thing: object) -> bool:
+    try:
+        return isinstance(thing, Layout) and thing.source is not None and bool(gemm_in(thing.source))
+    except LayoutError:
+        return False
+
+
+def whole(
+    layout: Layout, *, colour: str = "warp", warp: int | None = None, at: Sequence[int] | None = None
+) -> Figure:
+    """The product that a layout is an operand of. `at` marks an element of C."""
+    assert layout.source is not None
+    gemm = gemm_in(layout.source)
+    return arranged(gemm, Look(colour, warp=warp), None if at is None else cell_of(gemm, at))
+
+
+def cell_of(gemm: Gemm, at: Sequence[int]) -> Pick:
+    result = gemm.operands["C"]
+    *outer, column = result.element(at)
+    return Pick("C", int(np.ravel_multi_index(outer, result.shape[:-1])), column)
+
+
+VIEWS = (View("gemm", _is_operand, whole),)

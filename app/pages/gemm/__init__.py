@@ -1,0 +1,1 @@
+"""The block GEMM tab of the Instructions page."""

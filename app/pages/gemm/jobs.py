@@ -1,0 +1,78 @@
+"""What the tab computes. These run in the pool, so they take and give plain data and import no Panel."""
+
+from __future__ import annotations
+
+from functools import lru_cache
+from typing import NamedTuple
+
+from ....layouts.core.errors import LayoutError, MissingSymbols
+from ....layouts.core.query import Query
+from ....layouts.notations.gemm import Gemm, gemm_in
+from ...figures import gemm as pictures
+from ...figures.figure import Figure, Pick
+from ...figures.ownership import Look
+from ...figures.payload import Drawn, drawn
+from .. import markup
+from ..markup import tag
+
+
+class Answer(NamedTuple):
+    query: Query
+    warps: int
+    picture: Drawn
+    headline: str
+    details: str
+
+
+@lru_cache(maxsize=1)  # Each click asks about the same one.
+def _gemm(query: Query) -> Gemm:
+    try:
+        return gemm_in(query)
+    except MissingSymbols as missing:
+        raise LayoutError(f"give a whole number for {' and '.join(missing.names)}") from None
+    except LayoutError as error:
+        raise LayoutError(error.problem) from None  # Its place is in text that the user did not write.
+
+
+def figure(query: Query, colour: str, warp: int | None, pick: Pick | None) -> Figure:
+    gemm = _gemm(query)
+    shown = warp if warp in range(gemm.operands["C"].warps) else None
+    return pictures.arranged(gemm, Look(colour, warp=shown), pick)
+
+
+def _headline(gemm: Gemm) -> str:
+    result, total, limit = gemm.operands["C"], sum(gemm.registers.values()), gemm.register_limit
+    registers = f"{total:,}" if limit is None else f"{total:,} of {limit}"
+    facts = markup.facts(
+        ("tile", " × ".join(map(str, gemm.tile))),
+        ("threads", f"{result.threads:,}"),
+        markup.fact("registers per thread", registers, off=limit is not None and total > limit),
+        *map(markup.evidence, gemm.evidence),
+    )
+    return markup.join(tag("h1", tag("b", gemm.title, style="overflow-wrap: anywhere")), facts)
+
+
+def _details(gemm: Gemm) -> str:
+    registers = ((name, f"{count:,}") for name, count in gemm.registers.items())
+    absent = (f"{name} {reason}." for name, reason in gemm.absent.items())
+    return markup.join(
+        markup.remarks(gemm.warnings),
+        tag("h3", "Registers per thread, for the whole tile"),
+        markup.listing(registers),
+        tag("h3", "How it is made"),
+        markup.listing(gemm.facts.items()),
+        markup.remarks((), (*absent, *gemm.notes)),
+    )
+
+
+def answer(query: Query, colour: str, warp: int | None, pick: Pick | None) -> Answer:
+    gemm = _gemm(query)
+    picture = drawn(figure(query, colour, warp, pick))
+    return Answer(gemm.query, gemm.operands["C"].warps, picture, _headline(gemm), _details(gemm))
+
+
+def selected(query: Query, pick: Pick | None) -> str:
+    lines = pictures.selection(_gemm(query), pick)
+    if not lines:
+        return tag("p.faint", "Click an element of C to see who holds it, and which lanes feed it.")
+    return tag("div", tag("p.holders", lines[0]), *(tag("p", line) for line in lines[1:]), role="status")
