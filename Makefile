@@ -1,6 +1,8 @@
 PYTHON ?= python3
 BIN := .venv/bin
 INSTALL := $(BIN)/python -m pip install --quiet --disable-pip-version-check --constraint constraints.txt
+# The compile-only checks use NVRTC and hipRTC, whose wheels are for Linux.
+COMPILERS := $(shell [ "$$(uname -sm)" = "Linux x86_64" ] && echo ,cuda,hip)
 
 .PHONY: run test lint benchmarks
 
@@ -30,5 +32,5 @@ $(BIN)/python:
 	touch $@
 
 .venv/.dev: pyproject.toml constraints.txt | $(BIN)/python
-	$(INSTALL) --editable '.[dev]'
+	$(INSTALL) --editable '.[dev$(COMPILERS)]'
 	touch $@ .venv/.run

@@ -83,21 +83,3 @@ def _later(module: str, name: str) -> _typing.Callable[..., _typing.Any]:
 _hooks.translate = _later("layouts.notations.translate", "translate")
 _hooks.write_memory = _later("layouts.notations.memory.writing", "write_memory")
 _hooks.display = _later("app.figures.display", "display")
-
-if not _typing.TYPE_CHECKING:
-    import pathlib as _pathlib
-
-    if not any(_pathlib.Path(__file__).parent.glob("layouts/notations/translate*")):
-
-        def _own(layout, notation):
-            if layout.origin is None or layout.origin.notation != notation:
-                raise _load("layouts.core.errors", "LayoutError")(f"this cannot be written as '{notation}'")
-            return str(layout.origin)
-
-        _hooks.translate = _own
-    if not (_pathlib.Path(__file__).parent / "app/figures/embedded.py").exists():
-
-        def export(thing, path, *, view="tile", **look):
-            _load("app.figures.export", "save")(
-                thing, path, view, _load("app.figures.ownership", "Look")(**look)
-            )

@@ -28,13 +28,7 @@ def open_text(text: Text, *, shape: Sequence[int] | str | None = None, **options
     lengths = None if shape is None else _lengths(shape)
     request = Request(Source.read(text), text, shape=lengths, **options)
     for name in _NOTATIONS[-1:] if _SURELY_CK in request.source.text else _NOTATIONS:
-        try:
-            module = importlib.import_module(f"{__package__}.{name}")
-        except ModuleNotFoundError as error:
-            if f"{__package__}.{name}".startswith(error.name or "?"):
-                continue
-            raise
-        document: Document | None = module.open_text(request)
+        document: Document | None = importlib.import_module(f"{__package__}.{name}").open_text(request)
         if document is not None:
             return document
     raise AssertionError("the last notation takes any text")

@@ -1,0 +1,68 @@
+"""The manual's examples run, and its links lead somewhere."""
+
+import re
+import shlex
+import shutil
+from pathlib import Path
+
+import pytest
+from click.testing import CliRunner
+
+from tilescope.app.cli import main
+
+ROOT = Path(__file__).parents[1]
+PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+BLOCK = re.compile(r"^(`{3,})(\w*)(?: +(\S+))?\n(.*?)^\1$", re.MULTILINE | re.DOTALL)
+SERVERS = ("serve", "workshop")
+
+
+def commands(block):
+    """Each `$ tilescope` line, with the output that is shown under it."""
+    for entry in re.split(r"^\$ ", block.replace("\\\n", " "), flags=re.MULTILINE)[1:]:
+        line, _, shown = entry.partition("\n")
+        program, *arguments = shlex.split(line, comments=True)
+        if program == "tilescope":
+            yield arguments, shown
+
+
+def squeezed(text):
+    return " ".join(text.split())
+
+
+def run(arguments, shown):
+    """A command may find a fault (1) or lack a GPU (3). Only one shown to fail may get bad input."""
+    arguments = [*arguments, "--help"] if arguments[0] in SERVERS else arguments
+    result = CliRunner().invoke(main, arguments, catch_exceptions=False, env={"COLUMNS": "120"})
+    assert (result.exit_code == 2) == shown.startswith("error"), (arguments, result.output)
+    if arguments[0] not in (*SERVERS, "confirm"):  # What those print depends on the machine.
+        for part in re.split(r"\.\.\.|…|\n", shown):
+            assert squeezed(part) in squeezed(result.output), (arguments, result.output)
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_examples_run(page, tmp_path, monkeypatch):
+    """A block that is headed with a file's name, as in ```toml plan.toml, is saved for the later ones."""
+    shutil.copytree(ROOT / "static/examples", tmp_path / "static/examples")
+    shutil.copytree(ROOT / "docs", tmp_path / "docs")
+    monkeypatch.chdir(tmp_path)
+    names = {}
+    for _, language, file, block in BLOCK.findall(page.read_text("utf-8")):
+        if file:
+            Path(file).parent.mkdir(parents=True, exist_ok=True)
+            Path(file).write_text(block, "utf-8")
+        elif language == "python":
+            exec(compile(block, page.name, "exec"), names)
+        elif language == "console":
+            for arguments, shown in commands(block):
+                run(arguments, shown)
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_links_lead_somewhere(page):
+    prose = re.sub(r"`[^`\n]*`", "", BLOCK.sub("", page.read_text("utf-8")))
+    for target, anchor in re.findall(r"\]\((?!https?:)([^)#]*)(?:#([^)]*))?\)", prose):
+        path = page.parent / target if target else page
+        assert path.exists(), target
+        if anchor:
+            headings = re.findall(r"^#+ (.*)", path.read_text("utf-8"), re.MULTILINE)
+            assert anchor in [re.sub(r"[^\w\- ]", "", text.lower()).replace(" ", "-") for text in headings]
