@@ -39,8 +39,9 @@ def render(figure: Figure, format: str, options: Options = _USUAL, record: Recor
     """`record` says where the figure came from. The same arguments always give the same bytes."""
     if format not in FORMATS:
         raise LayoutError(f"there is no format {quoted(format)}; use {', '.join(FORMATS)}")
-    figure = options.applied(figure)
-    figure, windows = greyed(figure) if options.theme == "print" else figure, options.windows(figure)
+    options = options.settled(figure)
+    figure, windows = options.applied(figure), options.windows()
+    figure = greyed(figure) if options.theme == "print" else figure
     record = record if record and options.embed else Record()
     member = record._replace(options={**record.options, **options.stored()}).member()
     if format == "csv":

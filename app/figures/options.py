@@ -189,39 +189,45 @@ class Options:
         values = ((field.name, getattr(self, field.name), field.default) for field in fields(self))
         return {name: plain_forms.get(name, value) for name, value, default in values if value != default}
 
-    def applied(self, figure: Figure) -> Figure:
-        """With the title, caption and selection that were asked for."""
-        if self.select is not None:
-            grids = [grid.name for grid in figure.grids]
-            name = self.select.panel
-            pick = self.select._replace(panel=name if name in figure.panels else _named(name, grids))
-            picked = figure.picked(pick)
-            if picked is figure:
-                raise LayoutError(
-                    f"{pick.panel} has no row {pick.row}, column {pick.column}; they count from 0"
-                )
-            said = (grid.says(pick.row, pick.column) for grid in figure.grids if grid.name == pick.panel)
-            figure = replace(picked, caption=(*picked.caption, *(f"Selected: {s}." for s in said if s)))
-        title = figure.title if self.title is None else self.title
-        caption = figure.caption if self.caption is None else tuple(self.caption.splitlines())
-        return replace(figure, title=title, caption=caption)
-
-    def windows(self, figure: Figure) -> dict[str, Window]:
-        """The rows and columns to draw of each grid that is cropped."""
+    def settled(self, figure: Figure) -> Options:
+        """With the crop and the selection checked against a figure, and their panels and ends filled in."""
         shapes = {grid.name: grid.classes.shape for grid in figure.grids}
-        windows = {}
+        crops = {}
         for crop in self.crop:
             name = _named(crop.panel, list(shapes))
             rows, columns = shapes[name]
-            down = slice(*slice(crop.top, crop.bottom).indices(rows)[:2])
-            across = slice(*slice(crop.left, crop.right).indices(columns)[:2])
-            if down.start >= down.stop or across.start >= across.stop:
+            top, bottom, _ = slice(crop.top, crop.bottom).indices(rows)
+            left, right, _ = slice(crop.left, crop.right).indices(columns)
+            if top >= bottom or left >= right:
                 raise LayoutError(
                     f"the crop {crop} leaves nothing of {name}, which has {rows} rows and {columns} columns"
                 )
             alike = [other for other, shape in shapes.items() if shape == shapes[name] and not crop.panel]
-            windows |= dict.fromkeys([name, *alike], (down, across))
-        return windows
+            crops |= {panel: Crop(panel, top, bottom, left, right) for panel in (name, *alike)}
+        pick = self.select
+        if pick is not None and pick.panel not in figure.panels:
+            pick = pick._replace(panel=_named(pick.panel, list(shapes)))
+        if pick is not None and figure.picked(pick) is figure:
+            raise LayoutError(f"{pick.panel} has no row {pick.row}, column {pick.column}; they count from 0")
+        return replace(self, crop=tuple(crops.values()), select=pick)
+
+    def applied(self, figure: Figure) -> Figure:
+        """With the title, caption and selection of settled options."""
+        caption = figure.caption
+        if (pick := self.select) is not None:
+            said = (grid.says(pick.row, pick.column) for grid in figure.grids if grid.name == pick.panel)
+            caption = (*caption, *(f"Selected: {text}." for text in said if text))
+        return replace(
+            figure.picked(pick),
+            title=figure.title if self.title is None else self.title,
+            caption=caption if self.caption is None else tuple(self.caption.splitlines()),
+        )
+
+    def windows(self) -> dict[str, Window]:
+        """The rows and columns to draw of each grid that settled options crop."""
+        return {
+            crop.panel: (slice(crop.top, crop.bottom), slice(crop.left, crop.right)) for crop in self.crop
+        }
 
 
 NAMES = tuple(field.name for field in fields(Options))

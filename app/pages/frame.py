@@ -29,12 +29,12 @@ _STYLE = {
 }
 
 
-def frame(header: Any, sidebar: Any, main: Any) -> mui.Page:
+def frame(header: list[Any], sidebar: Any, main: Any) -> mui.Page:
     page = mui.Page(
         title="tilescope",
         logo=STATIC / "logo.svg",
         favicon=STATIC / "logo.svg",
-        header=[header],
+        header=header,
         sidebar=[sidebar],
         main=[main],
         sidebar_width=440,

@@ -23,10 +23,13 @@ Schedule = Callable[[Callable[[], None]], Any]
 
 WORKERS = 6  # Started as they are needed.
 _WARM = 2
+_ASIDE = 2
 _SHARE = 2  # The most that one visitor keeps busy, so that there are always some for the others.
 
 
-def _start_worker() -> None:
+def _start_worker(aside: bool) -> None:
+    if aside and hasattr(os, "nice"):
+        os.nice(5)
     signal.signal(signal.SIGINT, signal.SIG_IGN)
 
     def leave_with_parent() -> None:
@@ -38,9 +41,10 @@ def _start_worker() -> None:
 
 
 @cache
-def _executor(pid: int) -> ProcessPoolExecutor:
-    """One for each server process, made after any fork."""
-    return ProcessPoolExecutor(WORKERS, multiprocessing.get_context("spawn"), _start_worker)
+def _executor(pid: int, aside: bool) -> ProcessPoolExecutor:
+    """Two for each server process, made after any fork. Their workers start when first needed."""
+    workers = _ASIDE if aside else WORKERS
+    return ProcessPoolExecutor(workers, multiprocessing.get_context("spawn"), partial(_start_worker, aside))
 
 
 class _Late(BaseException):
@@ -66,12 +70,13 @@ def _within(seconds: float, job: Callable[[], T]) -> T:
         ) from None
 
 
-def submit(job: Callable[[], T], seconds: float) -> Future[T]:
+def submit(job: Callable[[], T], seconds: float, aside: bool = False) -> Future[T]:
+    """A job that is run `aside` has workers of a lower priority, so that edits never queue behind it."""
     try:
-        return _executor(os.getpid()).submit(_within, seconds, job)
+        return _executor(os.getpid(), aside).submit(_within, seconds, job)
     except BrokenProcessPool:
         _executor.cache_clear()
-        return _executor(os.getpid()).submit(_within, seconds, job)
+        return _executor(os.getpid(), aside).submit(_within, seconds, job)
 
 
 def _load(module: str) -> None:
@@ -122,11 +127,12 @@ class Latest(Generic[T]):
         deliver: Callable[[T], None],
         fail: Callable[[LayoutError], None],
         seconds: float = 15,
+        aside: bool = False,
     ) -> None:
         self._schedule = schedule
         self._deliver = deliver
         self._fail = fail
-        self._seconds = seconds
+        self._submit = partial(submit, seconds=seconds, aside=aside)
         self._running = False
         self._waiting: Callable[[], T] | None = None
 
@@ -145,7 +151,7 @@ class Latest(Generic[T]):
             share.release()
             self._finish(future)
 
-        submit(job, self._seconds).add_done_callback(lambda future: self._schedule(partial(done, future)))
+        self._submit(job).add_done_callback(lambda future: self._schedule(partial(done, future)))
 
     def _finish(self, future: Future[T]) -> None:
         self._running = False

@@ -15,10 +15,12 @@ import panel_material_ui as mui
 from panel.io.state import set_curdoc
 
 from ...layouts.core.errors import LayoutError, LimitError, quoted
+from ..figures.embedded import read_record
 from . import links, uploads
 from .components import Bar, guard_messages
 from .controls import Links
 from .directory import pages
+from .export_dialog import ExportDialog
 from .frame import frame
 from .page import Page, Settings
 from .throttle import Throttle
@@ -69,7 +71,8 @@ class Shell:
         self._mains = pn.Column(sizing_mode="stretch_width", margin=0)
         styles = {"height": "calc(100vh - 47px)", "padding": "14px 12px 8px", "gap": "6px"}
         side = pn.Column(self._sidebars, self._handover, sizing_mode="stretch_width", margin=0, styles=styles)
-        self.frame: mui.Page = frame(self._bar, side, self._mains)
+        self._export = ExportDialog(self, self._exports)
+        self.frame: mui.Page = frame([self._bar, self._export.box], side, self._mains)
         self.frame.param.watch(self._follow_theme, "dark_theme")
 
     def schedule(self, callback: Callable[[], None]) -> None:
@@ -110,7 +113,12 @@ class Shell:
     def receive(self, dropped: Any, take: Callable[[dict[str, str]], None]) -> None:
         try:
             files = uploads.contents(dropped)
-            take(uploads.texts(files))
+            record = next(filter(None, map(read_record, files.values())), None)
+            if record is None or record.state is None:
+                take(uploads.texts(files))
+            else:
+                self.open(record.state.get("page", "explore"), record.state)
+                self._export.adopt(record)
         except LayoutError as error:
             self.complain(error)
 
@@ -194,6 +202,9 @@ class Shell:
 
     def state(self) -> dict[str, Any]:
         return {"page": self._current, **self._pages[self._current].store.snapshot()}
+
+    def _exports(self) -> tuple[Mapping[str, Any], Mapping[str, Any]]:
+        return (self._pages[self._current].exports(), self.state()) if self._current else ({}, {})
 
     def _record(self, name: str, arrival: bool = False) -> None:
         if name == self._current and not self._arriving:

@@ -1,6 +1,6 @@
 // The header: pages, the link to the state and its history, files that come and go, and complaints.
 
-import { copyButton, h, inflate, onFiles } from "./dom.js";
+import { copyButton, h, onFiles, saveFile } from "./dom.js";
 import { fitsInLink, readToken, writeToken } from "./fragment.js";
 
 const BURST = 800; // Changes this close together, in milliseconds, are one step for Back.
@@ -41,16 +41,13 @@ export function render({ model, el }) {
   onFiles(window, (drop) => model.send_msg({ drop }));
 
   let complainedAt = -Infinity;
-  model.on("order", async () => {
+  model.on("order", () => {
     const { save, data, complaint } = model.order;
     if (complaint) {
       words.textContent = complaint[0].toUpperCase() + complaint.slice(1);
       toast.hidden = false;
       complainedAt = performance.now();
     }
-    if (!save) return;
-    const href = URL.createObjectURL(await inflate(data).blob());
-    h("a", { href, download: save }).click();
-    setTimeout(() => URL.revokeObjectURL(href), 60_000);
+    if (save) saveFile(save, data);
   });
 }

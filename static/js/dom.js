@@ -44,6 +44,13 @@ export function inflate(bytes) {
   return new Response(new Blob([bytes]).stream().pipeThrough(new DecompressionStream("deflate")));
 }
 
+// Have the browser download deflated bytes.
+export async function saveFile(name, data) {
+  const href = URL.createObjectURL(await inflate(data).blob());
+  h("a", { href, download: name }).click();
+  setTimeout(() => URL.revokeObjectURL(href), 60_000);
+}
+
 // The reverse of `pack` in app/pages/payload.py.
 export async function unpack(bytes) {
   const numbers = new Int32Array(await inflate(bytes).arrayBuffer());

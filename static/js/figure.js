@@ -4,7 +4,8 @@ import { h } from "./dom.js";
 import { FIGURE_THEMES, aspectOf, pictureOf, tiedCells } from "./figure_cells.js";
 import { ChartPanel, pictureSurface } from "./figure_chart.js";
 import { readFigure } from "./figure_payload.js";
-import { ASK_WHAT_IS_SHOWN, Grid, marginOf } from "./grid.js";
+import { answerWhenAsked, answerWhenWished, currentWish } from "./figure_shown.js";
+import { Grid, marginOf } from "./grid.js";
 import { tick } from "./paint.js";
 
 const HINT = "Point at a cell; click to pin it. Scroll to zoom.";
@@ -17,6 +18,15 @@ function legendKey({ colours, text, sign }) {
 }
 
 const sameSpot = (a, b) => a?.name === b?.name && a?.cell === b?.cell;
+
+function reportPin(view, { picks }) {
+  if (view.pinned && view.el.clientWidth) picks.push(view.pick());
+}
+
+function pinAsWished(view) {
+  const pick = currentWish()?.pick;
+  if (view.panel(pick?.panel)) view.pin(pick);
+}
 
 class FigureView {
   figure = null;
@@ -36,11 +46,8 @@ class FigureView {
     this.spoken = h("div", { className: "spoken", "aria-live": "polite" });
     el.classList.add("figure");
     el.append(this.mosaic, h("footer", {}, this.readout, this.legend), this.notice, this.spoken);
-    const report = ({ detail }) => {
-      if (!el.isConnected && this.figure) removeEventListener(ASK_WHAT_IS_SHOWN, report);
-      if (this.pinned && el.clientWidth) detail.picks.push(this.pick());
-    };
-    addEventListener(ASK_WHAT_IS_SHOWN, report);
+    answerWhenAsked(this, reportPin);
+    answerWhenWished(this, pinAsWished);
   }
 
   get theme() {
@@ -66,6 +73,7 @@ class FigureView {
       this.hovered = null;
       this.arrange();
       this.follow(figure?.given ?? (sameSpot(wasGiven, this.pinned) ? null : this.pinned));
+      pinAsWished(this);
       this.el.dataset.drawn = mine;
     });
     return this.ready;

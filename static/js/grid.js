@@ -1,6 +1,7 @@
 // A zoomable grid of cells: two canvases, and the pointer and keys that steer them.
 
 import { h } from "./dom.js";
+import { answerWhenAsked, answerWhenWished, currentWish } from "./figure_shown.js";
 import { longestTick, outline, paint, veil } from "./paint.js";
 import { Viewport } from "./viewport.js";
 
@@ -8,8 +9,14 @@ const TOP = 18;
 const READABLE = 30; // The height of a cell that has room for two lines.
 const ARROWS = { ArrowLeft: [0, -1], ArrowRight: [0, 1], ArrowUp: [-1, 0], ArrowDown: [1, 0] };
 
-// An event on the window. Whatever is on screen adds to its detail: { crops: { name: extent }, picks: [] }.
-export const ASK_WHAT_IS_SHOWN = "tilescope-shown";
+function reportZoom({ ready, view, name, stage }, { crops }) {
+  if (ready && stage.clientWidth && view.zoom > 1) crops[name] = view.extent();
+}
+
+function zoomAsWished(grid) {
+  const wish = currentWish();
+  if (wish && (grid.stage.clientWidth || wish.crops[grid.name])) grid.frameOn(wish.crops[grid.name]);
+}
 
 export function marginOf(axis, rows) {
   return axis.title || axis.names?.length ? Math.min(150, 10 + 6.5 * longestTick(axis, rows)) : 8;
@@ -25,7 +32,7 @@ export class Grid {
 
   // `on` has hover(cell), select(cell), key(name) and moved(); a cell of -1 is none.
   constructor(name, title, aspect, on) {
-    Object.assign(this, { aspect, on });
+    Object.assign(this, { name, aspect, on });
     this.base = h("canvas");
     this.overlay = h("canvas");
     this.stage = h("div", { className: "stage", tabIndex: 0, role: "application" }, this.base, this.overlay);
@@ -40,11 +47,8 @@ export class Grid {
     const header = h("header", {}, this.heading, this.axes, h("span", { className: "tools" }, ...tools));
     this.element = h("section", { className: `grid ${name}` }, header, this.stage);
     this.retitle(title);
-    const report = ({ detail }) => {
-      if (!this.stage.isConnected) removeEventListener(ASK_WHAT_IS_SHOWN, report);
-      else if (this.ready && this.view.zoom > 1) detail.crops[name] = this.view.extent();
-    };
-    addEventListener(ASK_WHAT_IS_SHOWN, report);
+    answerWhenAsked(this, reportZoom);
+    answerWhenWished(this, zoomAsWished);
     new ResizeObserver(() => this.resize()).observe(this.stage);
     this.listen();
   }
@@ -66,6 +70,7 @@ export class Grid {
     const [down, across] = [picture?.rowAxis.title, picture?.columnAxis.title];
     this.axes.textContent = across === "+" ? `${down}, in rows of ${picture.columns}` : [down && `${down} ↓`, across && `${across} →`].filter(Boolean).join("  ");
     this.resize();
+    zoomAsWished(this);
   }
 
   resize() {

@@ -1,0 +1,58 @@
+"""The jobs behind the page's export dialog. They run in a pool, so they take and give plain data."""
+
+from __future__ import annotations
+
+import re
+import zlib
+from collections.abc import Callable, Mapping
+from dataclasses import replace
+from typing import Any, NamedTuple
+
+from .embedded import Record
+from .export import render
+from .figure import Chart, Figure, Pick
+from .options import Options
+
+_PREVIEWED = 6000  # Characters of a table.
+
+
+class Order(NamedTuple):
+    build: Callable[[], Figure]
+    view: str
+    format: str
+    options: Options
+    state: Mapping[str, Any]
+    zoomed: Options  # Its crop is what each grid on the page is zoomed to.
+    picks: tuple[Pick, ...]  # The page's pins.
+
+
+def _as_on_screen(order: Order) -> tuple[Figure, Options]:
+    """The page may show more than this one figure, so what names another's panel is passed over."""
+    figure = order.build()
+    shapes = {grid.name: grid.classes.shape for grid in figure.grids}
+    crops = tuple(
+        crop
+        for crop in order.zoomed.crop
+        if crop.panel in shapes and crop.top < shapes[crop.panel][0] and crop.left < shapes[crop.panel][1]
+    )
+    options = replace(order.options, crop=order.options.crop or crops)
+    if not any(panel.selected for panel in figure.panels.values() if not isinstance(panel, Chart)):
+        pins = (pick for pick in order.picks if figure.picked(pick) is not figure)
+        options = replace(options, select=next(pins, None))
+    return figure, options
+
+
+def preview(order: Order) -> dict[str, Any]:
+    figure, options = _as_on_screen(order)
+    own = {"title": figure.title, "caption": "\n".join(figure.caption)}
+    if order.format in ("csv", "md", "json"):
+        text = render(figure, order.format, options, Record(order.state, order.view)).decode()
+        return own | {"text": text[:_PREVIEWED] + "\n…" * (len(text) > _PREVIEWED)}
+    return own | {"picture": zlib.compress(render(figure, "svg", options), 1)}
+
+
+def download(order: Order) -> dict[str, Any]:
+    figure, options = _as_on_screen(order)
+    data = render(figure, order.format, options, Record(order.state, order.view))
+    stem = "-".join(re.findall(r"[a-z0-9_]+", (options.title or figure.title or order.view).lower()))
+    return {"name": f"{stem[:70].strip('-') or 'figure'}.{order.format}", "data": zlib.compress(data, 1)}

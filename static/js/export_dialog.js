@@ -1,0 +1,181 @@
+// The Export button and its dialog. The server draws the preview and the file.
+
+import { debounced, h, inflate, saveFile } from "./dom.js";
+import { askWhatIsShown, wishFor } from "./figure_shown.js";
+
+const PICTURE = ["title", "caption", "legend", "labels", "theme", "crop"];
+// Each format's name, what it is for, and the options that change it.
+const FORMATS = {
+  svg: ["SVG", "Editable text and named groups. Drop it on this page to reopen the view.", [...PICTURE, "width", "embed"]],
+  pdf: ["PDF", "Vector, with its fonts embedded: for papers.", [...PICTURE, "width"]],
+  png: ["PNG", "For slides and chat.", [...PICTURE, "width", "scale"]],
+  tex: ["TikZ", "Compiles by itself, and can be \\input where TikZ is loaded.", [...PICTURE, "width"]],
+  html: ["HTML", "One file with hover and zoom that works offline.", [...PICTURE, "embed"]],
+  csv: ["CSV", "The table behind the picture.", ["crop"]],
+  md: ["Markdown", "The labels as a table: for code reviews.", ["title", "caption", "crop"]],
+  json: ["JSON", "The table, versioned, for other programs.", ["embed"]],
+};
+const WIDTHS = [["column", "One column of a paper"], ["page", "Both columns"], ["120mm", ""], ["1200px", ""]];
+
+function choice(options) {
+  return h("select", {}, ...Object.entries(options).map(([value, text]) => h("option", { value }, text)));
+}
+
+function whatIsShown() {
+  const { crops, picks } = askWhatIsShown();
+  const spelt = ([name, [top, bottom, left, right]]) => `${name}=${Math.floor(top)}:${Math.ceil(bottom)},${Math.floor(left)}:${Math.ceil(right)}`;
+  return { zoomed: Object.entries(crops).map(spelt).join(";"), picks };
+}
+
+function buildForm() {
+  const tick = () => h("input", { type: "checkbox", checked: true });
+  const fields = {
+    view: h("select"),
+    title: h("input"),
+    caption: h("textarea", { rows: 3 }),
+    theme: choice({ light: "Light", dark: "Dark", print: "Greyscale" }),
+    labels: choice({ auto: "Where they fit", all: "Every cell", runs: "One for each run", none: "None" }),
+    width: h("input", { placeholder: "natural", list: "widths" }),
+    scale: h("input", { type: "number", min: 0.1, max: 16, step: "any", placeholder: "2" }),
+    crop: h("input", { placeholder: "rows, columns: 0:32, 0:64", spellcheck: false }),
+    zoomed: tick(),
+    titled: tick(),
+    captioned: tick(),
+    legend: tick(),
+    embed: tick(),
+  };
+  const row = (name, text, className = "") => {
+    fields[name].setAttribute("aria-label", text);
+    const parts = fields[name].type === "checkbox" ? [fields[name], text] : [h("span", {}, text), fields[name]];
+    return h("label", { className: `${className} ${fields[name].type === "checkbox" ? "tick" : ""}` }, ...parts);
+  };
+  const formats = Object.entries(FORMATS).map(([value, [name]]) => {
+    return h("label", {}, h("input", { type: "radio", name: "format", value, checked: value === "svg" }), name);
+  });
+  const about = h("p", { className: "about wide" });
+  const form = h(
+    "form",
+    { onsubmit: (event) => event.preventDefault(), autocomplete: "off" },
+    row("view", "Picture", "wide"),
+    h("div", { className: "formats wide", role: "radiogroup", "aria-label": "Format" }, ...formats),
+    about,
+    ...[row("theme", "Colours"), row("labels", "Labels"), row("width", "Width"), row("scale", "Scale")],
+    ...[row("crop", "Crop", "wide"), row("zoomed", "Crop to the zoom on the page", "wide")],
+    ...[row("titled", "With a title", "wide"), row("title", "Title", "wide bare")],
+    ...[row("captioned", "With a caption", "wide"), row("caption", "Caption", "wide bare")],
+    ...[row("legend", "With a legend"), row("embed", "Keep the source")],
+    h("datalist", { id: "widths" }, ...WIDTHS.map(([value, label]) => h("option", { value, label }))),
+  );
+  return { form, fields, about };
+}
+
+function buildDialog(model, el) {
+  const { form, fields, about } = buildForm();
+  const picture = h("img", { alt: "Preview", onload: () => (size.textContent = sizeText()) });
+  const text = h("pre", { tabIndex: 0 });
+  const preview = h("div", { className: "preview" });
+  const problem = h("p", { className: "problem", role: "alert" });
+  const size = h("span", { className: "size" });
+  const save = h("button", { className: "primary", onclick: () => ask("download") }, "Download");
+  const close = h("button", { onclick: () => dialog.close() }, "Close");
+  const dialog = h("dialog", { "aria-label": "Export" }, h("h2", {}, "Export"), form, preview, h("footer", {}, problem, size, close, save));
+  el.append(dialog);
+  let shown = { zoomed: "", picks: [] };
+  let wanted = ""; // The view to ask for.
+
+  const format = () => form.elements.format.value;
+  const applies = (name) => FORMATS[format()][2].includes(name);
+
+  function sizeText() {
+    const [width, height] = [picture.naturalWidth, picture.naturalHeight];
+    const scale = format() === "png" ? Number(fields.scale.value) || 2 : 1;
+    if (["pdf", "tex"].includes(format())) return `${(width / 96).toFixed(2)} × ${(height / 96).toFixed(2)} in`;
+    return format() === "html" ? "" : `${Math.round(width * scale)} × ${Math.round(height * scale)} px`;
+  }
+
+  function ask(what) {
+    const typed = (name) => fields[name].value.trim() || null;
+    const options = {
+      title: fields.titled.checked ? typed("title") : "",
+      caption: fields.captioned.checked ? typed("caption") : "",
+      legend: fields.legend.checked,
+      embed: fields.embed.checked,
+      scale: typed("scale") && Number(typed("scale")),
+      ...Object.fromEntries(["theme", "labels", "width", "crop"].map((name) => [name, typed(name)])),
+    };
+    for (const name in options) if (!applies(name)) delete options[name];
+    if (what === "preview") preview.classList.add("waiting");
+    else Object.assign(save, { disabled: true, textContent: "Drawing…" });
+    const zoomed = fields.zoomed.checked ? shown.zoomed : "";
+    model.send_msg({ ask: what, view: wanted, format: format(), options, zoomed, picks: shown.picks });
+  }
+
+  const refresh = debounced(() => ask("preview"), 200);
+  function changed() {
+    const governs = { titled: "title", captioned: "caption", zoomed: "crop" };
+    for (const name in fields) fields[name].disabled = name !== "view" && !applies(governs[name] ?? name);
+    fields.title.disabled ||= !fields.titled.checked;
+    fields.caption.disabled ||= !fields.captioned.checked;
+    fields.zoomed.parentNode.hidden = !shown.zoomed;
+    about.textContent = FORMATS[format()][1];
+    refresh();
+  }
+  form.oninput = (event) => {
+    if (event.target === fields.view) wanted = fields.view.value;
+    changed();
+  };
+
+  async function showPreview(reply) {
+    preview.classList.remove("waiting");
+    preview.classList.toggle("stale", Boolean(reply.problem));
+    if (reply.problem) return;
+    fields.title.placeholder = reply.title;
+    fields.caption.placeholder = reply.caption;
+    size.textContent = "";
+    if (!reply.picture) return preview.replaceChildren(Object.assign(text, { textContent: reply.text }));
+    const blob = new Blob([await inflate(reply.picture).arrayBuffer()], { type: "image/svg+xml" });
+    URL.revokeObjectURL(picture.src);
+    picture.src = URL.createObjectURL(blob);
+    preview.replaceChildren(picture);
+  }
+
+  model.on("msg:custom", (reply) => {
+    if (reply.views) {
+      const same = reply.views.join("\n") === [...fields.view].map((option) => option.value).join("\n");
+      if (!same) fields.view.replaceChildren(...reply.views.map((value) => h("option", { value }, value)));
+      if (!reply.views.includes(wanted)) wanted = reply.view;
+      fields.view.value = wanted;
+      if (!reply.views.length) preview.replaceChildren();
+      return;
+    }
+    problem.textContent = reply.problem ? reply.problem[0].toUpperCase() + reply.problem.slice(1) : "";
+    if (reply.answers === "preview") return showPreview(reply);
+    Object.assign(save, { disabled: false, textContent: "Download" });
+    if (reply.data) saveFile(reply.name, reply.data);
+  });
+
+  let adopted = 0;
+  let page = null;
+  return function open(onPage) {
+    const { view, options = {}, number = 0 } = model.reopened;
+    if (onPage !== page) for (const name of ["title", "caption", "crop"]) fields[name].value = "";
+    page = onPage;
+    if (number !== adopted) {
+      form.reset();
+      for (const name in options) if (fields[name] && name !== "crop") fields[name][typeof options[name] === "boolean" ? "checked" : "value"] = options[name];
+      [fields.titled.checked, fields.captioned.checked] = [options.title !== "", options.caption !== ""];
+      [wanted, adopted] = [view, number];
+    }
+    shown = whatIsShown();
+    preview.replaceChildren();
+    dialog.showModal();
+    changed();
+    refresh.flush();
+  };
+}
+
+export function render({ model, el }) {
+  model.on("reopened", () => wishFor(model.reopened));
+  let open = null; // The dialog is built when it is first wanted.
+  el.append(h("button", { className: "opener", onclick: () => (open ??= buildDialog(model, el))(document.title) }, "Export"));
+}
