@@ -52,6 +52,8 @@ class Remedy(NamedTuple):
 
 @dataclass(frozen=True, eq=False)
 class Chain(hooks.Displayed):
+    accumulator: Layout
+    operand: Layout
     direct: Comparison  # Of the two, tiled to a common shape.
     remedies: tuple[Remedy, ...]
     tiling: str  # How they were tiled, in words.
@@ -149,4 +151,4 @@ def chain(accumulator: Layout, operand: Layout) -> Chain:
         f"{size // prod(accumulator.shape)} of the {shape_text(accumulator.shape)} accumulator and "
         f"{size // prod(operand.shape)} of the {shape_text(operand.shape)} operand cover {shape_text(direct.a.shape)}."
     )
-    return Chain(direct, tuple(sorted(remedies, key=lambda remedy: bool(remedy.order))), tiling)
+    return Chain(accumulator, operand, direct, tuple(sorted(remedies, key=lambda remedy: bool(remedy.order))), tiling)

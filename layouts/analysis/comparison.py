@@ -73,6 +73,13 @@ class Route(NamedTuple):
     values: tuple[int, ...]  # The first layout's that it comes from.
     threads: str  # Whose they are, in words.
 
+    @property
+    def registers(self) -> str:
+        """Such as 'value 3' or 'one of 16 values'."""
+        if len(self.values) > 4:
+            return f"one of {len(self.values):,} values"
+        return f"value {' or '.join(map(str, self.values))}" if self.values else "no value"
+
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Comparison(hooks.Displayed):

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import importlib
 from collections.abc import Callable
+from contextlib import suppress
 from itertools import product
 from typing import NamedTuple
 
@@ -13,6 +14,7 @@ from ..core.digits import Digit, digits_of, split_at
 from ..core.errors import LayoutError, plural, quoted
 from ..core.layout import Layout
 from ..core.memory import Longs, Swizzle, shape_text
+from ..core.query import Query
 from .cpp.program import deep_stack
 from .document import Request
 from .source import Source
@@ -130,7 +132,7 @@ def _swizzles(places: Longs) -> list[Swizzle]:
 
 
 def _cute(layout: Layout) -> Translation:
-    from .cute.strided import Composed, Strided
+    from .cute.strided import Composed, Strided, spellings
 
     _check_full(layout, "CuTe")
     places = layout.elements(range(len(layout.shape))[::-1]).astype(np.int64)
@@ -150,8 +152,7 @@ def _cute(layout: Layout) -> Translation:
     ]
     if layout.dims[-2:] == ("k", "n"):
         notes.append("CuTe's MMA atoms order B as (n, k); for that, translate the transposed layout.")
-    spellings = {"Printed": str(function), "C++": function.cpp(), "Python DSL": function.python()}
-    return Translation(spellings, tuple(notes))
+    return Translation(spellings(function), tuple(notes))
 
 
 def _triton(layout: Layout) -> Translation:
@@ -167,3 +168,14 @@ def _triton(layout: Layout) -> Translation:
 
 
 _WRITERS: dict[str, Callable[[Layout], Translation]] = {"ck": _ck, "cute": _cute, "triton": _triton}
+
+
+def query_for(layout: Layout) -> Query | None:
+    """A query that gives this layout: its own, or else a translation."""
+    if layout.source is not None:
+        return layout.source
+    wave = layout.lanes if layout.lanes in (32, 64) else None
+    for notation in ("triton", "cute") if wave and layout.threads >= wave else ("cute",):
+        with suppress(LayoutError):
+            return Query.of(translate(layout, notation), shape=shape_text(layout.shape), arch=layout.arch, wave=wave)
+    return None

@@ -7,6 +7,7 @@ from dataclasses import replace
 from functools import partial
 
 from ...core.errors import LayoutError
+from ..cpp.assertions import if_known
 from ..cpp.values import Argument, Tag, Use, Value, gather
 from ..script.values import Group, bind, grouped
 from . import algebra
@@ -24,10 +25,10 @@ def _layouts_in(role: str, value: Value) -> Iterator[tuple[str, Term]]:
 
 
 def _made(operation: str, use: Use, result: Term, *operands: Argument) -> Term:
-    found = [
-        pair for role, given in zip("AB", operands, strict=False) for pair in _layouts_in(role, given.value())
-    ]
-    return replace(result, made=Made(operation, tuple(found), use.node.tokens.as_written(use.node.span)))
+    roles = zip("AB", operands, strict=False)
+    found = tuple(pair for role, given in roles for pair in _layouts_in(role, given.value()))
+    tiler = if_known(partial(as_tiler, operands[1])) if operands[1:] else None
+    return replace(result, made=Made(operation, found, use.node.tokens.as_written(use.node.span), tiler))
 
 
 def compose(use: Use, outer: Argument, inner: Argument) -> Term:

@@ -148,6 +148,14 @@ class CuteDocument(Document):
             self._evaluated = {index: self._choices[index].evaluate()}
         return self._evaluated[index]
 
+    def term(self, pick: str | int | None) -> tuple[Term, Evaluated]:
+        """A layout as a function, with the operation that made it."""
+        evaluated = self.evaluate(pick)
+        if not isinstance(evaluated.thing, Term):
+            problem = f"this is {evaluated.thing.noun}, which says what threads hold and gives no offsets"
+            raise LayoutError(problem, evaluated.location)
+        return evaluated.thing, evaluated
+
     def operands(self, pick: str | int | None) -> Sequence[str]:
         thing = self.evaluate(pick).thing
         return () if isinstance(thing, Term) else thing.operands
@@ -168,27 +176,18 @@ class CuteDocument(Document):
             raise LayoutError(error.problem, error.location or location) from None
 
 
-def read_term(
-    text: Text, define: Define | None = None, pick: str | int | None = None
-) -> tuple[Term, Evaluated]:
-    """A layout as a function, with the operation that made it."""
-    with deep_stack():
-        evaluated = CuteDocument(Request(Source.read(text), text, define)).evaluate(pick)
-    if not isinstance(evaluated.thing, Term):
-        raise LayoutError(
-            f"this is {evaluated.thing.noun}, which says what threads hold and gives no offsets",
-            evaluated.location,
-        )
-    return evaluated.thing, evaluated
+def open_cute(text: Text, define: Define | None = None) -> CuteDocument:
+    return CuteDocument(Request(Source.read(text), text, define))
 
 
 def read_function(text: Text, define: Define | None = None, pick: str | int | None = None) -> Found:
-    term, evaluated = read_term(text, define, pick)
+    with deep_stack():
+        term, evaluated = open_cute(text, define).term(pick)
     return Found(term.function, evaluated.name, term.dtype, evaluated.notes, evaluated.warnings)
 
 
 def function_entries(text: Text, define: Define | None = None) -> list[tuple[str, int]]:
     """The name and line of all that `pick` can take."""
     with deep_stack():
-        listed = CuteDocument(Request(Source.read(text), text, define)).listed()
+        listed = open_cute(text, define).listed()
     return [(entry.name, entry.location.line) for entry in listed]

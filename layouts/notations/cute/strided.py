@@ -167,6 +167,10 @@ class Strided:
         return f"cute.make_layout({self.shape}, stride={self.stride})"
 
 
+def spellings(function: Strided | Composed) -> dict[str, str]:
+    return {"Printed": str(function), "C++": function.cpp(), "Python DSL": function.python()}
+
+
 def checked_swizzle(bits: int, base: int, shift: int) -> Swizzle:
     swizzle = Swizzle(bits, base, shift)
     if min(bits, base) < 0 or abs(shift) < bits:

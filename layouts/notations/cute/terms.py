@@ -22,6 +22,7 @@ class Made(NamedTuple):
     operation: str
     operands: tuple[tuple[str, Term], ...]  # Each with its role.
     text: str
+    tiler: algebra.Tiler = None  # The second operand, of a divide, product or composition.
 
 
 @dataclass(frozen=True)

@@ -1,0 +1,133 @@
+"""CuTe layouts as tables of offsets: an operation's operands, and its result."""
+
+from __future__ import annotations
+
+from math import prod
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from ....layouts.core.memory import Longs
+from ..colours import EMPTY, hues, ramp
+from ..figure import OUTSIDE, Axis, Figure, Grid, Key, Label, Lookup, Mosaic, Tie, same
+from ..ownership import wrapped_width
+
+if TYPE_CHECKING:
+    from ....layouts.notations.cute.worked import Operand, Worked
+
+_SHADES = 64
+_HUES = 21
+_LONGEST_TITLE = 64
+
+
+def is_worked(thing: object) -> bool:
+    return type(thing).__name__ == "Worked"  # CuTe's reader is not imported just to ask.
+
+
+def _table(operand: Operand) -> tuple[Longs, Axis, Axis]:
+    """The index in each cell, or -1. As in CuTe's pictures, mode 0 runs down and all others across."""
+    sizes = operand.function.mode_sizes
+    size = prod(sizes)
+    if sizes[1:]:
+        across = "mode 1" if len(sizes) == 2 else f"modes 1 to {len(sizes) - 1}"
+        indices = np.arange(size).reshape(sizes[0], -1, order="F")
+        return indices, Axis("mode 0", (sizes[0],)), Axis(across, (size // sizes[0],), rule=sizes[1] * bool(sizes[2:]))
+    width = size if size <= 32 else wrapped_width(max(size, 65))
+    indices = np.arange(-(-size // width) * width).reshape(-1, width)
+    rows = Axis("index" * (len(indices) > 1), (len(indices),), width)
+    return np.where(indices < size, indices, -1), rows, Axis("+" if len(indices) > 1 else "index", (width,))
+
+
+def _numbers(template: str, values: Longs, present: Any) -> Label:
+    """A label for numbers that may be negative or large."""
+    if 0 <= values.min() and values.max() < 2**31:
+        return Label(template, (np.where(present, values, -1),))
+    known, which = np.unique(values, return_inverse=True)
+    return Label(template, (Lookup(np.where(present, which.reshape(values.shape), -1), list(map(str, known))),))
+
+
+def _position(known: Longs, offsets: Longs) -> Any:
+    """Where each offset is among some sorted ones; -1 if it is not."""
+    found = np.minimum(np.searchsorted(known, offsets), len(known) - 1)
+    return np.where(known[found] == offsets, found, -1)
+
+
+class _Colours:
+    """By the piece of a divide or product that an offset is in, or else by the offset."""
+
+    def __init__(self, worked: Worked) -> None:
+        offsets = (worked.pieces or worked.result.function).offsets()
+        self.known, first = np.unique(offsets, return_index=True)
+        if worked.pieces:
+            count = offsets.shape[1]
+            self._classes, self.palette = first % count % _HUES, (*hues(min(count, _HUES)), EMPTY)
+            noun = "tile" if worked.operation.endswith("divide") else "copy of A"
+            self.key = Key(self.palette[:-1][:7], f"one colour for each {noun}")
+        else:
+            self._classes = np.arange(len(self.known)) * (_SHADES - 1) // max(len(self.known) - 1, 1)
+            self.palette = (*ramp(_SHADES), EMPTY)
+            self.key = Key(ramp(5), f"the result's offsets, {self.known[0]:,} to {self.known[-1]:,}")
+
+    def of(self, positions: Any) -> Any:
+        return np.append(self._classes, len(self.palette) - 1)[positions]
+
+
+def _grid(operand: Operand, name: str, colours: _Colours, coloured: bool) -> Grid:
+    indices, rows, columns = _table(operand)
+    offsets, present = operand.function.offsets().ravel(order="F")[indices], indices >= 0
+    positions = _position(colours.known, offsets) if coloured else np.full(indices.shape, -1)
+    title = f"{operand.role} = {operand.function}".replace("_", "").replace("smemptr", "smem_ptr")
+    return Grid(
+        rows,
+        columns,
+        np.where(present, colours.of(positions), OUTSIDE),
+        colours.palette,
+        labels=(_numbers("{}", offsets, present),),
+        name=name,
+        title=title if len(title) <= _LONGEST_TITLE else title[: _LONGEST_TITLE - 1] + "…",
+        readout=(Label("index {}", (indices,)), _numbers("offset {}", offsets, present)),
+        keys={"index": indices, "offset": np.where(present & (offsets < 2**31), offsets, -1)},
+    )
+
+
+def _ties(worked: Worked, names: list[str]) -> tuple[Tie, ...]:
+    """Each cell lights those with the same offset; an inverse's and a composition's B also go by index."""
+    if not worked.operands:
+        return same("offset", "result")
+    if worked.operation.endswith("inverse"):
+        pairs = (("a", "result"), ("result", "a"))
+        return tuple(Tie(source, target, ("index",), ("offset",)) for source, target in pairs)
+    ties = same("offset", "a", "result") if worked.operands[0].role == "A" else same("index", *names)
+    if worked.operation == "composition" and [operand.role for operand in worked.operands] == ["A", "B"]:
+        ties += (*same("index", "b", "result"), Tie("b", "a", ("offset",), ("index",)))
+    return ties
+
+
+def algebra_figure(worked: Worked) -> Figure:
+    colours = _Colours(worked)
+    # Only A has offsets of the same kind as the result's.
+    alike = not worked.operation.endswith(("inverse", "cast", "_tv"))
+    operands = [
+        _grid(operand, name, colours, alike and operand.role == "A")
+        for operand, name in zip(worked.operands, "abcd", strict=False)
+    ]
+    result = _grid(worked.result, "result", colours, True)
+    rows, columns = result.classes.shape
+    if not operands:
+        body = Mosaic([[result]])
+    elif columns > 2 * rows:
+        body = Mosaic([operands, [result] * len(operands)])
+    else:
+        body = Mosaic([[operand, result] for operand in operands])
+    caption = (f"{worked.result.function}: {worked.finding}", worked.law, *(f"Warning: {w}" for w in worked.warnings))
+    return Figure(
+        worked.result.text or worked.result.role,
+        body,
+        (colours.key,),
+        tuple(filter(None, caption)),
+        _ties(worked, [grid.name for grid in (*operands, result)]),
+    )
+
+
+def algebra_state(worked: Worked) -> dict[str, Any] | None:
+    return worked.source and {"page": "compare", "tab": "algebra", "expression": worked.source.stored()}

@@ -1,0 +1,174 @@
+"""A comparison: both layouts, linked, and how far each element goes."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from ....layouts.analysis.chaining import Chain, Remedy
+from ....layouts.analysis.comparison import Comparison, Move, Reach
+from ....layouts.core.errors import LayoutError, quoted
+from ....layouts.core.layout import Layout
+from ....layouts.notations.translate import query_for
+from ..colours import BAD, EMPTY, GOOD, WARN, faded
+from ..figure import OUTSIDE, Figure, Grid, Key, Label, Lookup, Mosaic, Table, beside, same, stacked
+from ..ownership import Look, coordinate, legend, register_grid, tile_grid
+
+SHOWS = {"tiles": "Tiles", "registers": "Registers", "distance": "Distance"}
+MOVE_COLUMNS = ("element", "from thread", "from value", "to thread", "to value", "through")
+
+_COLOURS = {
+    Reach.EMPTY: EMPTY,
+    Reach.STAYS: faded(GOOD, 0.3),
+    Reach.REGISTER: "#56b4e9",
+    Reach.LANE: WARN,
+    Reach.WARP: BAD,
+    Reach.CTA: "#7b61c9",
+    Reach.ABSENT: "#8a8f98",
+}
+_WORDS = [reach.words for reach in Reach if reach != Reach.EMPTY]
+
+
+class _MoveRows(Sequence[Sequence[str | int | None]]):
+    """The moves as a table's rows, which are built only if a writer asks for them."""
+
+    def __init__(self, comparison: Comparison) -> None:
+        self._comparison = comparison
+        self._moves: list[Move] | None = None
+
+    def __len__(self) -> int:
+        return int(np.count_nonzero(self._comparison.reach > Reach.STAYS))
+
+    def __getitem__(self, index: Any) -> Any:
+        self._moves = self._moves or self._comparison.moves()
+        found = self._moves[index]
+        return list(map(move_row, found)) if isinstance(found, list) else move_row(found)
+
+
+def move_row(move: Move) -> tuple[str | int | None, ...]:
+    source = (move.source.thread, move.source.value) if move.source else (None, None)
+    return coordinate(move.element), *source, move.target.thread, move.target.value, move.kind
+
+
+def _by_element(grid: Grid, values: Any, absent: int) -> Any:
+    """An array over the tile, for each cell of a grid."""
+    return np.append(values.ravel(), absent)[grid.keys["element"]]
+
+
+def _with_reach(grid: Grid, reach: Any, marked: Any) -> Grid:
+    return replace(grid, marked=marked, readout=(*grid.readout, Label("{}", (Lookup(reach, _WORDS),))))
+
+
+def _distance(comparison: Comparison, tile: Grid) -> Grid:
+    reach = _by_element(tile, comparison.element_reach, Reach.EMPTY)
+    source = np.full(comparison.element_reach.size + 1, -1)
+    for far in range(comparison.furthest + 1):
+        chosen = comparison.reach == far
+        source[comparison.b.elements()[chosen]] = comparison.sources[chosen] // comparison.a.values
+    giver = np.where(reach >= Reach.LANE, source[tile.keys["element"]], -1)
+    return replace(
+        _with_reach(tile, reach, np.zeros((), bool)),
+        name="distance",
+        title="How far each element comes",
+        classes=np.where(tile.classes == OUTSIDE, OUTSIDE, reach + 1),
+        palette=tuple(_COLOURS.values()),
+        runs=np.where(giver < 0, -1, tile.runs),
+        copies=np.ones((), np.int32),
+        labels=(Label("←T{}", (giver,)),),
+        labels_run=False,
+    )
+
+
+def _arranged(grids: Sequence[Grid]) -> Mosaic:
+    rows, columns = grids[0].classes.shape
+    return stacked(*grids) if columns >= 3 * rows else beside(*grids)
+
+
+def _caption(comparison: Comparison, titles: Sequence[str]) -> tuple[str, ...]:
+    sides = list(zip(titles, (comparison.a, comparison.b), strict=True))
+    warnings = [f"Warning ({title}): {warning}" for title, layout in sides for warning in layout.warnings]
+    known = [f"{title}: {layout.evidence.rstrip('.')}." for title, layout in sides if layout.evidence]
+    return str(comparison), *comparison.notes, *warnings, *([f"Evidence. {' '.join(known)}"] if known else [])
+
+
+def comparison_figure(
+    comparison: Comparison,
+    titles: Sequence[str] = ("From", "To"),
+    *,
+    show: str = "tiles",
+    colour: str = "warp",
+    mark: str = "all",
+) -> Figure:
+    """`show` is "tiles", "registers" or "distance". `mark` is "all" that differs, or only the "furthest"."""
+    for name, given, known in (("show", show, tuple(SHOWS)), ("mark", mark, ("all", "furthest"))):
+        if given not in known:
+            raise LayoutError(f"{name} is {' or '.join(known)}, not {quoted(given)}")
+    if isinstance(titles, str) or len(titles) != 2:
+        raise LayoutError("titles takes two texts, one for each layout")
+    # Both are coloured by the warps that the comparison counts with, so that one colour is one thread.
+    layouts = [replace(layout, lanes=comparison.lanes) for layout in (comparison.a, comparison.b)]
+    look, least = Look(colour), Reach.REGISTER
+    differing = comparison.differing
+    if mark == "furthest" and comparison.furthest > least:
+        least = min(comparison.furthest, Reach.WARP)
+        differing = comparison.element_reach >= least
+    build, grids = register_grid if show == "registers" else tile_grid, []
+    for name, title, layout in zip("ab", titles, layouts, strict=True):
+        grid = build(layout, look, name, f"{title}: {layout.name}" if layout.name else str(title))
+        if show == "registers" and name == "b":
+            grids.append(_with_reach(grid, comparison.reach, comparison.reach >= least))
+        else:
+            reach = _by_element(grid, comparison.element_reach, Reach.EMPTY)
+            grids.append(_with_reach(grid, reach, _by_element(grid, differing, False).astype(bool)))
+    keys = [*legend(layouts[0], look), Key((), "differs" if least == Reach.REGISTER else least.words, "marked")]
+    if show == "distance":
+        grids = [replace(grids[1], marked=np.zeros((), bool)), _distance(comparison, grids[1])]
+        keys[-1:] = [Key((_COLOURS[reach],), reach.words) for reach, count in comparison.tally.items() if count]
+    elif not differing.any():
+        keys.pop()
+    names = [grid.name for grid in grids]
+    return Figure(
+        "What moves between two layouts",
+        _arranged(grids),
+        tuple(keys),
+        _caption(comparison, titles),
+        same("thread", *names, strong=False) + same("element", *names),
+        Table(MOVE_COLUMNS, _MoveRows(comparison)),
+    )
+
+
+def _state(tab: str, sides: dict[str, Layout], options: dict[str, Any]) -> dict[str, Any] | None:
+    queries = {field: query.stored() for field, layout in sides.items() if (query := query_for(layout))}
+    kept = {name: value for name, value in options.items() if name in ("show", "colour", "remedy")}
+    return {"page": "compare", "tab": tab, **queries, **kept} if len(queries) == len(sides) else None
+
+
+def comparison_state(comparison: Comparison, **options: Any) -> dict[str, Any] | None:
+    return _state("compare", {"a": comparison.a, "b": comparison.b}, options)
+
+
+def chosen_remedy(chain: Chain, remedy: int) -> Remedy | None:
+    """0 is the kernel as written, and the remedies count from 1."""
+    if remedy not in range(len(chain.remedies) + 1):
+        raise LayoutError(f"there is no remedy {quoted(remedy)}; use 0 to {len(chain.remedies)}, where 0 is none")
+    return chain.remedies[remedy - 1] if remedy else None
+
+
+def chain_figure(chain: Chain, *, remedy: int = 0, show: str = "tiles", colour: str = "warp") -> Figure:
+    chosen = chosen_remedy(chain, remedy)
+    titles = (
+        "Accumulator" + ", transposed" * bool(chosen and chosen.transposed),
+        "Next A" + ", k renumbered" * bool(chosen and chosen.order),
+    )
+    comparison = chosen.comparison if chosen else chain.direct
+    figure = comparison_figure(comparison, titles, show=show, colour=colour, mark="furthest")
+    advice = [chosen.advice] if chosen else [f"Remedy: {other.title.lower()}." for other in chain.remedies]
+    finding, *rest = figure.caption
+    return replace(figure, title="An accumulator as the next A", caption=(finding, chain.tiling, *advice, *rest))
+
+
+def chain_state(chain: Chain, **options: Any) -> dict[str, Any] | None:
+    return _state("chain", {"accumulator": chain.accumulator, "operand": chain.operand}, options)
