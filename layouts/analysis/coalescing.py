@@ -75,7 +75,7 @@ class Coalescing:
         return (
             f"{plural(len(self.addresses), 'instruction')} of {plural(self.lane_bytes, 'byte')} a lane, "
             f"{'up to ' * bool(np.ptp(self.sectors))}{touched} each"
-            f"{f', where {least} would do' * (least < self.sectors[worst])}; "
+            f"{f', where {least} would do' * (least < int(self.sectors[worst]))}; "
             f"{self.efficiency:.0%} of the bytes fetched are used"
         )
 

@@ -18,17 +18,13 @@ from ....layouts.core.arch import find_arch
 from ....layouts.core.errors import LayoutError, plural, quoted
 from ....layouts.core.memory import Memory, shape_text
 from ..colours import BAD, HUES, ramp
-from ..figure import Axis, Figure, Grid, Key, Label, Mosaic, Panel, Table, Tie, beside, same
+from ..figure import Axis, Figure, Grid, Key, Label, Mosaic, Panel, Plot, Table, Tie, beside, same
 from ..views import View
 from .grids import MOST_CELLS, PALETTE, Cells, Step, Tile, banks_grid, load_plot, tile_grid, vector_length
 from .state import conflicts_state, memory_state, traffic_state
 
-_HUES = Key(PALETTE[2 * len(HUES) : -1], "a hue for each 4 banks")
-_SIGNS = (
-    Key((), "solid: this phase; paler: the instruction's other phases"),
-    Key((BAD,), "collides", "marked"),
-)
-_ROOM = (Key((), "holds no element", "holes"), Key((), "holds several elements", "copies"))
+_HUES = Key(PALETTE[2 * len(HUES) : -1], "hue: 4 banks")
+_PHASES = (Key(PALETTE[2 * len(HUES) :][:1], "this phase"), Key(PALETTE[len(HUES) :][:1], "its other phases"))
 
 
 def _number(value: Any, count: int, noun: str) -> int:
@@ -52,14 +48,42 @@ def following(step: Step, traffic: Traffic) -> Step:
     return step_of(traffic, instruction, min(step.phase.number, len(traffic.groups(instruction)) - 1))
 
 
-def _row(access: Conflicts, step: Step, length: int, whole: bool, side: str, heading: str) -> list[Panel]:
-    tile = Tile(access.memory, length)
+def _row(access: Conflicts, step: Step, length: int, whole: bool, side: str, top: int) -> list[Panel]:
+    tile, suffix = Tile(access.memory, length), "-after" * (side == "After")
     cells = Cells(length * access.memory.bits, access.traffic.rule.banks, step)
+    titles = (f"{side}: tile", f"{side}: banks") if side else ("Tile", "Banks")
     return [
-        tile_grid(tile, cells, whole, f"tile{side}", f"{heading}: tile" if heading else "Tile"),
-        banks_grid(tile, cells, whole, f"banks{side}", "Banks"),
-        load_plot(cells, f"load{side}", f"Load: {plural(step.phase.cost, 'wavefront')}"),
+        tile_grid(tile, cells, whole, f"tile{suffix}", titles[0]),
+        banks_grid(tile, cells, whole, f"banks{suffix}", titles[1]),
+        load_plot(cells, f"load{suffix}", side, top),
     ]
+
+
+def _arranged(rows: Sequence[Sequence[Panel]]) -> Mosaic:
+    """Sides go one above the other if their grids are wide, and else side by side over their histograms."""
+    grids = [panel for panel in rows[0] if isinstance(panel, Grid)]
+    if sum(grid.classes.shape[1] for grid in grids) * len(rows) > 5 * max(len(g.classes) for g in grids):
+        return Mosaic([[*row[:2], _sized(row[2], 300, 150)] for row in rows])
+    loads = [_sized(row[2], 440, 110) for row in rows]
+    return Mosaic(
+        [[g for row in rows for g in row[:2]], [plot for plot in loads for _ in "12"]], heights=(3, 1)
+    )
+
+
+def _sized(plot: Panel, width: int, height: int) -> Plot:
+    assert isinstance(plot, Plot)
+    return replace(plot, width=width, height=height)
+
+
+def _signs(rows: Sequence[Sequence[Panel]]) -> tuple[Key, ...]:
+    """The legend of the signs that appear."""
+    grids = [panel for row in rows for panel in row if isinstance(panel, Grid)]
+    signs = (
+        (any(grid.marked.any() for grid in grids), Key((BAD,), "collides", "marked")),
+        (any((grid.copies == 0).any() for grid in grids), Key((), "holds no element", "holes")),
+        (any((grid.copies > 1).any() for grid in grids), Key((), "holds several elements", "copies")),
+    )
+    return tuple(key for appears, key in signs if appears)
 
 
 def _ties(rows: Sequence[Sequence[Panel]]) -> tuple[Tie, ...]:
@@ -91,7 +115,7 @@ def conflicts_figure(
     whole: bool = False,
     after: Conflicts | None = None,
 ) -> Figure:
-    """One phase in the tile, in the banks and as a histogram. `after` is the same access on another memory."""
+    """One phase in the tile, the banks and a histogram. `after` is the same access on another memory."""
     if not isinstance(after, Conflicts | None) or (after and after.memory.shape != access.memory.shape):
         raise LayoutError("`after` is the result of conflicts() for another memory of the same shape")
     first = step_of(access.traffic, instruction, phase)
@@ -99,21 +123,23 @@ def conflicts_figure(
     length = gcd(*(vector_length(one.memory, one.plan.runs.shape[-1]) for one, _ in sides))
     if len({storage(one.memory).axis for one, _ in sides}) > 1:
         length = 1  # The two sides must have the same cells, to be linked.
-    headings = [("", "Before"), ("-after", "After")] if after else [("", "")]
-    rows = [_row(*side, length, bool(whole), *heading) for side, heading in zip(sides, headings, strict=True)]
+    headings, top = ("Before", "After") if after else ("",), max(step.phase.cost for _, step in sides)
+    rows = [
+        _row(*side, length, bool(whole), heading, top) for side, heading in zip(sides, headings, strict=True)
+    ]
     names = [one.memory.name or "this memory" for one, _ in sides]
     rule, memory = access.traffic.rule, access.memory
-    cell = Key((), f"a cell is {plural(length, 'element')}; L is the lane that addresses it")
+    cell = Key((), f"cell: {plural(length, 'element')}; L: its lane")
     return Figure(
         f"{rule.name} on {', then '.join(names)} ({shape_text(memory.shape)} {memory.dtype})",
-        Mosaic(rows),
-        (_HUES, *_SIGNS, cell, *_ROOM),
+        _arranged(rows),
+        (_HUES, *_PHASES, *_signs(rows), cell),
         (
             *(
                 f"On {name}, {one}. {_said(one, step)}"
                 for name, (one, step) in zip(names, sides, strict=True)
             ),
-            f"Bank rule for {rule.arch.name}: {rule.evidence}.",
+            f"The bank rule of {rule.arch.name} is {rule.evidence}.",
         ),
         _ties(rows),
         _table([(name, one.traffic) for name, (one, _) in zip(names, sides, strict=True)]),
@@ -139,13 +165,13 @@ def traffic_figure(traffic: Traffic, *, instruction: int | None = None, phase: i
     cells = Cells(8 * gcd(rule.lane_bytes, 16), rule.banks, step)
     row: list[Panel] = [
         banks_grid(None, cells, False, "banks", "Banks"),
-        load_plot(cells, "load", f"Load: {plural(step.phase.cost, 'wavefront')}"),
+        load_plot(cells, "load", "", step.phase.cost),
     ]
     return Figure(
         f"{rule.name} on {rule.arch.name}",
         beside(*row),
-        (_HUES, *_SIGNS),
-        (f"{traffic}.", f"In {step.phase}.", f"Bank rule: {rule.evidence}."),
+        (_HUES, *_PHASES, *_signs([row])),
+        (f"{traffic}.", f"In {step.phase}.", f"The bank rule is {rule.evidence}."),
         _ties([row]),
         _table([("", traffic)]),
     )
@@ -172,7 +198,7 @@ def memory_figure(memory: Memory) -> Figure:
     cells = Cells(tile.length * memory.bits, banks, None)
     row = [tile_grid(tile, cells, True, "tile", "Tile"), banks_grid(tile, cells, True, "banks", "Banks")]
     cell = Key((), f"a cell is {plural(tile.length, 'element')}; b is its first bank")
-    return Figure(title, beside(*row), (_HUES, cell, *_ROOM), caption, _ties([row]), table)
+    return Figure(title, beside(*row), (_HUES, *_signs([row]), cell), caption, _ties([row]), table)
 
 
 class _Rows(Sequence[Any]):
@@ -194,14 +220,15 @@ def _offsets_grid(memory: Memory) -> Grid:
     low, shades = int(offsets.min()), 64
     # A negative field would drop its label, so the sign is a word of its own.
     signed = (Label("{}", (offsets,)), Label("-{}", (np.where(offsets < 0, -offsets, -1),)))[: 1 + (low < 0)]
-    grid = Grid(
+    return Grid(
         Axis("row", offsets.shape[:1]),
         Axis("column", offsets.shape[1:]),
         (offsets - low) * shades // (int(offsets.max()) - low + 1),
         ramp(shades),
         labels=signed,
+        name="tile",
+        title="Offsets, in elements",
     )
-    return replace(grid, name="tile", title="Offsets, in elements")
 
 
 VIEWS = (

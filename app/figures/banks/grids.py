@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from dataclasses import replace
 from functools import cached_property
 from math import gcd
 from typing import NamedTuple
@@ -12,15 +13,16 @@ from numpy.typing import NDArray
 from ....layouts.analysis.bank_rules import WORD_BYTES
 from ....layouts.analysis.banks import Phase, Traffic, spans
 from ....layouts.analysis.storage import storage
+from ....layouts.core.errors import plural
 from ....layouts.core.memory import Longs, Memory
 from ..colours import EMPTY, HUES, faded, mix
-from ..figure import Axis, Grid, Label, Lookup, Numbers, Plot, histogram
+from ..figure import Axis, Grid, Label, Lookup, Numbers, Plot, Scale, histogram
 
 MOST_CELLS = 2**17
 _NEAR = 32  # An instruction whose rows span more is drawn with only those rows.
 _IDLE, _OTHER_PHASE, _THIS_PHASE = range(3)
 _COLOURS = tuple(mix(hue, "#ffffff", 0.25) for hue in HUES)
-PALETTE = (*(faded(c, strength) for strength in (0.16, 0.5) for c in _COLOURS), *_COLOURS, EMPTY)
+PALETTE = (*(faded(c, strength) for strength in (0.13, 0.45) for c in _COLOURS), *_COLOURS, EMPTY)
 
 
 def hue_of(bank: Numbers) -> Numbers:
@@ -97,8 +99,8 @@ def _window(count: int, touched: Longs | None, near: int, least: int) -> Longs:
     return np.arange(first, min(count, max(last + 1, first + least)))
 
 
-def _part(title: str, noun: str, shown: int, count: int) -> str:
-    return title if shown == count else f"{title} ({shown:,} of {count:,} {noun})"
+def _part(title: str, shown: int, count: int) -> str:
+    return title if shown == count else f"{title} (part)"
 
 
 class Tile:
@@ -152,7 +154,7 @@ def tile_grid(tile: Tile, cells: Cells, whole: bool, name: str, title: str) -> G
         PALETTE,
         labels=(Label("L{}", (lanes,)) if cells.step else Label("b{}", (bank,)),),
         name=name,
-        title=_part(title, "cells", shown.size, tile.cells.size),
+        title=_part(title, shown.size, tile.cells.size),
         readout=(
             tile.label(elements, "element ({})" if tile.length == 1 else f"{tile.length} from ({{}})"),
             Label("offset {}", (tile.offsets[at],)),
@@ -207,20 +209,24 @@ def banks_grid(tile: Tile | None, cells: Cells, whole: bool, name: str, title: s
         labels=tuple(labels),
         copies=copies,
         name=name,
-        title=_part(title, "lines", len(lines), count - first),
+        title=_part(title, len(lines), count - first),
         readout=tuple(readout),
         keys=keys,
         marked=marked,
     )
 
 
-def load_plot(cells: Cells, name: str, title: str) -> Plot:
-    """The words that the phase needs from each bank."""
+def load_plot(cells: Cells, name: str, side: str, top: int) -> Plot:
+    """The words that the phase needs from each bank, on a scale that reaches `top`."""
     assert cells.step is not None
-    banks = np.arange(cells.banks)
+    banks, phase = np.arange(cells.banks), cells.step.phase
     colours = [_COLOURS[hue] for hue in hue_of(banks).tolist()]
-    plot = histogram(cells.step.phase.load, colours, "bank", "words", name=name, title=title, limit=(1, ""))
-    words = max(1, cells.bits // (8 * WORD_BYTES))
-    return Plot(
-        **vars(plot) | {"keys": {"bank": (banks // words * words).tolist()}, "width": 280, "height": 240}
+    title = f"{side + ': b' if side else 'B'}ank load, {plural(phase.cost, 'wavefront')}"
+    plot = histogram(phase.load, colours, "bank", "words", name=name, title=title, limit=(1, ""))
+    words, top = max(1, cells.bits // (8 * WORD_BYTES)), max(top, 2)
+    return replace(
+        plot,
+        x=plot.x._replace(ticks=tuple((bank, str(bank)) for bank in range(0, cells.banks, cells.banks // 8))),
+        y=Scale("words", 0, top * 1.1, tuple((level, str(level)) for level in (0, top // 2, top))),
+        keys={"bank": (banks // words * words).tolist()},
     )

@@ -6,6 +6,8 @@ import re
 
 import numpy as np
 
+from ...analysis.banks import Traffic, one_instruction
+from ...core.arch import find_arch
 from ...core.errors import LayoutError, quoted
 from ..cpp.defines import Define, Defines
 from ..cpp.program import deep_stack
@@ -16,6 +18,19 @@ _INACTIVE = ("none", "null", "-", "-1", "x", "_", "inactive")
 _NUMBER = re.compile(r"0x[0-9a-f]{1,16}|[0-9]{1,19}")
 _LANE = re.compile(r"\b(?:lane|threadIdx)\b")
 _LABEL = re.compile(r"(?im)^[ \t]*+(?:lane|thread|tid|t)[ \t]*+(\d{1,4})[ \t]*+[:=]")
+
+
+def read_instruction(
+    text: Text,
+    *,
+    op: str,
+    lane_bytes: int | None,
+    arch: str | None,
+    wave: int | None = None,
+    define: Define | None = None,
+) -> Traffic:
+    lanes = 32 if arch is None else find_arch(arch).wave(wave)
+    return one_instruction(parse_addresses(text, lanes, define), op=op, lane_bytes=lane_bytes, arch=arch)
 
 
 def parse_addresses(text: Text, lanes: int, define: Define | None = None) -> list[int | None]:

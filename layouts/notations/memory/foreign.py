@@ -4,9 +4,9 @@ from __future__ import annotations
 
 import re
 
-from ...core.errors import LayoutError
 from ...core.memory import Form, Memory, Swizzle, element_bits, packed, shape_text
 from ..cute.detection import is_cute
+from ..triton.detection import is_triton
 from .request import MemoryRequest
 
 _ATOM = re.compile(r"\s*+((?:\w++::)*+Layout_\w+_Atom\s*+<[\w: ]++>)\s*+(?:\{\})?;?\s*+")
@@ -15,7 +15,22 @@ _CUTE = "matches the vendor's code (CuTe)"
 
 def read_foreign(request: MemoryRequest) -> Memory | None:
     """None if the text is in neither notation."""
+    if is_triton(request.source.text):
+        return _triton(request)
     return _cute(request) if is_cute(request.source.text) else None
+
+
+def _triton(request: MemoryRequest) -> Memory:
+    from ..triton.reader import read_shared
+
+    found = read_shared(request.given, request.shape, request.dtype, request.define, request.pick)
+    return Memory(
+        offsets=found.offsets,
+        dtype=found.dtype or (f"u{found.element_bits}" if found.element_bits else None),
+        name=found.text,
+        evidence="matches the vendor's code (Triton)",
+        notes=found.notes,
+    )
 
 
 def _cute(request: MemoryRequest) -> Memory:
@@ -81,4 +96,6 @@ def cute_text(form: Form) -> str:
 
 
 def triton_text(memory: Memory) -> str:
-    raise LayoutError("Triton cannot express this memory")
+    from ..triton.writing import write_shared
+
+    return write_shared(memory.offsets, memory.bits if memory.dtype else None)

@@ -6,16 +6,20 @@ from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property
+from math import prod
 from typing import Any, NamedTuple
+
+import numpy as np
 
 from ...analysis.accesses import Cover, Unfit
 from ...analysis.bank_rules import ROW_BYTES, Op, parse_op
 from ...analysis.conflicts import Conflicts, count, target_of
 from ...analysis.solver import Fixes, common_dtype, covering_shape, solve
-from ...analysis.storage import storage
+from ...analysis.storage import storage, tile_shape
 from ...core.errors import LayoutError, MissingOption, plural
 from ...core.layout import Layout
 from ...core.memory import Memory, shape_text
+from ...core.query import Query
 from ..source import Text
 from .reading import parse_memory
 
@@ -55,6 +59,14 @@ class Study:
     @property
     def counted(self) -> dict[str, Conflicts]:
         return {one.access.name: one.result for one in self.outcomes if isinstance(one.result, Conflicts)}
+
+    @property
+    def worst(self) -> str:
+        """The name of the counted access that loses most wavefronts; of equals, the last."""
+        counted = self.counted
+        return max(
+            reversed(counted), key=lambda name: counted[name].wavefronts - counted[name].ideal, default=""
+        )
 
     @cached_property
     def fixes(self) -> Fixes:
@@ -98,8 +110,30 @@ class Study:
         return [*self.defaults, *self.memory.notes, *own, *(one.hint for one in self.outcomes if one.hint)]
 
 
+def in_tile(query: Query, shape: tuple[int, ...] | None, parse: Callable[[Query], Layout]) -> Query:
+    """A query that lacks a shape gets the tile's, but only if its layout then holds the whole tile."""
+    try:
+        parse(query)
+    except MissingOption as missing:
+        if missing.option == "shape" and shape:
+            with suppress(LayoutError):
+                sized = query._replace(shape=shape_text(shape))
+                held = np.unique(parse(sized).elements())
+                return sized if np.count_nonzero(held >= 0) == prod(shape) else query
+    except LayoutError:
+        pass
+    return query
+
+
+def known_shape(text: Text, **options: Any) -> tuple[int, ...] | None:
+    """The tile's shape, if the options or the memory give it."""
+    with suppress(LayoutError):
+        return tile_shape(options["shape"]) if options.get("shape") else parse_memory(text, **options).shape
+    return None
+
+
 def study(text: Text, accesses: Sequence[Access], **options: Any) -> Study:
-    """`options` are parse_memory's. The layouts give the shape, element type and GPU where nothing else does."""
+    """`options` are parse_memory's. The layouts give the shape, element type and GPU if nothing else does."""
     layouts, defaults = [access.layout for access in accesses], []
 
     def dtype() -> str:
