@@ -1,0 +1,1 @@
+"""Learn, and the pages of a room. One player in the browser serves both, over a websocket of its own."""

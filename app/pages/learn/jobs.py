@@ -1,0 +1,107 @@
+"""What the player is sent, ready for JSON. All but `describe` run in the pool, so this imports no Panel."""
+
+from __future__ import annotations
+
+from typing import Any
+
+from ....layouts.core.errors import LayoutError
+from ....layouts.core.memory import shape_text
+from ....layouts.core.query import Query
+from ...figures.banks.state import conflicts_state
+from ...figures.figure import Figure
+from ...figures.payload import portable
+from ...workshop import clicking, designing, marking, pictures, printing
+from ...workshop.lesson import KINDS, Declared, Lesson, Step
+from ...workshop.scene import Scene
+from .. import links
+
+_EDITED = {
+    "memory": "Shared memory",
+    "plan": "Plan",
+    "write": "The writer's layout",
+    "read": "The reader's layout",
+}
+_PLACEHOLDERS = {"owner": "click, or type", "element": "click, or type", "count": "a number"}
+
+
+def describe(step: Step) -> dict[str, Any]:
+    """A step's words, with nothing that gives its answer away."""
+    view, exercise = step.view, step.exercise
+    described: dict[str, Any] = {"title": step.title, "prose": step.prose}
+    if view and view.edit:
+        described["editor"] = {"label": _EDITED.get(view.edit, "Layout"), "text": view.text}
+    if exercise:
+        described["exercise"] = {name: getattr(exercise, name) for name in ("ask", "hint", "options")}
+        described["exercise"]["placeholder"] = _PLACEHOLDERS.get(exercise.kind, "")
+    return described
+
+
+def _stored(declared: Declared | None) -> dict[str, Any]:
+    return (declared.query if declared else Query()).stored()
+
+
+def _link(scene: Scene) -> dict[str, str] | None:
+    """The same view on the app's own page for it."""
+    view = scene.view
+    if any(declared and declared.transposed for declared in (view.layout, view.other, view.write, view.read)):
+        return None
+    state: dict[str, Any]
+    if view.plan is not None:
+        page, state = "Tensor memory", {"page": "tensor_memory", "plan": view.plan}
+    elif view.memory is not None:
+        page, state = "Shared memory", {"page": "shared_memory"}
+        for access in scene.accesses.values():
+            state |= conflicts_state(access) or {}
+        state |= {"memory": Query.of(view.memory).stored(), "shape": shape_text(scene.memory.shape)}
+    elif view.other is not None:
+        page, state = "Compare", {"page": "compare"}
+    elif scene.layout.source:
+        page, state = "Explore", {"page": "explore", "source": scene.layout.source.stored()}
+    else:
+        return None
+    return {"page": page, "token": links.encode(state)}
+
+
+def _picture(step: Step, figure: Figure | None, text: str | None, linked: bool) -> dict[str, Any]:
+    picture: dict[str, Any] = {"goals": []}
+    if figure is None or step.view is None:
+        return picture
+    exercise, scene = step.exercise, Scene(step.view, text)
+    picture |= {"figure": portable(figure), "caption": figure.caption}
+    if exercise and exercise.kind in ("owner", "element") and "threads" in figure.panels:
+        picture["target"] = clicking.target(exercise, scene.layout)
+    if exercise and KINDS[exercise.kind]:
+        picture["goals"] = [
+            {"text": words, "met": met} for words, met in designing.checklist(exercise, scene)
+        ]
+    if linked and not (exercise and exercise.kind == "match"):
+        picture["link"] = _link(scene)
+    return picture
+
+
+def draw(step: Step, text: str | None) -> dict[str, Any]:
+    """The step's picture before any verdict, or {problem}."""
+    try:
+        if step.exercise:
+            return _picture(step, marking.question(step, text), text, bool(KINDS[step.exercise.kind]))
+        return _picture(step, step.view and pictures.draw(Scene(step.view, text)), text, True)
+    except LayoutError as error:
+        return {"problem": str(error)}
+
+
+def judge(step: Step, answer: str) -> tuple[dict[str, Any], str]:
+    """The verdict with its picture, or {problem}; and the answer's meaning, which stays on the server."""
+    try:
+        (right, meaning, say, figure), advice = marking.mark(step, answer)
+        return {
+            "right": right,
+            "say": say,
+            "more": advice,
+            "picture": _picture(step, figure, answer, right),
+        }, meaning
+    except LayoutError as error:
+        return {"problem": str(error)}, ""
+
+
+def printed(lesson: Lesson, form: str) -> str:
+    return (printing.handout if form == "handout" else printing.worksheet)([lesson])

@@ -1,0 +1,133 @@
+"""The addresses that lessons need beside Panel's: the player's websocket, a room's page, and handouts."""
+
+from __future__ import annotations
+
+import json
+import logging
+import sqlite3
+import time
+from collections.abc import Callable, Sequence
+from contextlib import suppress
+from functools import partial
+from typing import Any
+from urllib.parse import urlsplit
+
+from tornado.web import RequestHandler
+from tornado.websocket import WebSocketClosedError, WebSocketHandler
+
+from ....layouts.core.errors import LayoutError, LimitError
+from ...figures.assets import STATIC, script, stylesheet
+from ...workshop.course import Course
+from ...workshop.rooms import Rooms
+from . import jobs
+from .hub import Hub
+from .visit import LONGEST_TEXT, Visit
+
+_A_SECOND, _BURST = 20, 100  # Messages from one browser.
+_POLICY = "default-src 'none'; script-src 'self'; connect-src 'self' ws: wss:; img-src 'self' data: blob:; style-src 'self' 'unsafe-inline'"  # noqa: E501
+
+
+def _no_constants(word: str) -> None:
+    raise ValueError(f"browsers cannot read {word} back")
+
+
+class _Socket(WebSocketHandler):
+    """Takes {id, ask, ...}, and gives {id, result} or {id, error}, in order. News comes as {news, content}."""
+
+    max_message_size = 8 * LONGEST_TEXT
+    ping_interval = 25  # Under the minute after which proxies drop a quiet connection.
+
+    def initialize(self, hub: Hub, origins: Sequence[str]) -> None:
+        self._origins = origins
+        self._visit = Visit(hub, lambda news, content: self._send({"news": news, "content": content}))
+        self._allowance, self._counted_at = float(_BURST), time.monotonic()
+
+    def check_origin(self, origin: str) -> bool:
+        parts = urlsplit(origin.lower())
+        listed = {"*", parts.netloc, f"{parts.netloc}:{443 if parts.scheme == 'https' else 80}"}
+        return super().check_origin(origin) or any(name.lower() in listed for name in self._origins)
+
+    def open(self, *args: str, **kwargs: str) -> None:
+        self.set_nodelay(True)
+
+    def _send(self, message: dict[str, Any]) -> None:
+        with suppress(WebSocketClosedError):  # The browser asks again when it is back.
+            self.write_message(json.dumps(message)).add_done_callback(lambda sent: sent.exception())
+
+    def _count(self) -> None:
+        now = time.monotonic()
+        self._allowance = min(_BURST, self._allowance + (now - self._counted_at) * _A_SECOND)
+        self._counted_at = now
+        if self._allowance < 1:
+            raise LimitError(f"the limit is {_A_SECOND} requests a second; wait a moment")
+        self._allowance -= 1
+
+    async def on_message(self, message: str | bytes) -> None:
+        try:
+            asked = json.loads(message, parse_constant=_no_constants)
+            reply = {"id": int(asked["id"])}
+        except (ValueError, TypeError, KeyError, OverflowError, RecursionError):
+            self.close(1007, "a message is a JSON object with an id")
+            return
+        try:
+            self._count()
+            self._send(reply | {"result": await self._visit.reply_to(asked)})
+        except LayoutError as error:
+            self._send(reply | {"error": str(error)})
+        except sqlite3.Error as error:
+            self._send(reply | {"error": f"the server could not use its rooms file: {error}"})
+        except Exception:  # Closing the socket would only make the browser ask the same again.
+            logging.getLogger(__name__).exception("a request failed")
+            self._send(reply | {"error": "tilescope itself failed on this; the server's log has the details"})
+        if self.ws_connection is None:  # It closed while it was joining.
+            self._visit.end()
+
+    def on_close(self) -> None:
+        self._visit.end()
+
+
+class _Asset(RequestHandler):
+    def initialize(self, kind: str, content: Callable[[], str]) -> None:
+        self._kind, self._content = kind, content
+
+    def get(self) -> None:
+        self.set_header("Content-Type", f"{self._kind}; charset=utf-8")
+        self.set_header("Cache-Control", "no-cache")
+        self.set_header("Content-Security-Policy", _POLICY)
+        self.write(self._content())
+
+
+class _Printed(RequestHandler):
+    def initialize(self, hub: Hub) -> None:
+        self._hub = hub
+
+    async def get(self, name: str, form: str) -> None:
+        try:
+            page = await self._hub.compute(jobs.printed, self._hub.course.lesson(name), form, seconds=60)
+        except LayoutError as error:
+            self.set_status(503 if isinstance(error, LimitError) else 404)
+            self.set_header("Content-Type", "text/plain; charset=utf-8")
+            page = str(error)
+        self.write(page)
+
+
+def _page_style() -> str:
+    return stylesheet("views", "figure", "learn", "room").replace(":host", ":root")
+
+
+def routes(
+    origins: Sequence[str], course: Course | None = None, rooms: Rooms | None = None
+) -> list[tuple[str, type[RequestHandler], dict[str, Any]]]:
+    """With no course, the shipped lessons. Every address in these pages is relative, so any prefix works."""
+    hub = Hub(course, rooms)
+    assets = {
+        r"/(?:join|present)/\w+": ("text/html", partial((STATIC / "html" / "room.html").read_text, "utf-8")),
+        r"/learn/room\.js": ("text/javascript", partial(script, "learn/main")),
+        r"/learn/room\.css": ("text/css", _page_style),
+        r"/learn/logo\.svg": ("image/svg+xml", partial((STATIC / "logo.svg").read_text, "utf-8")),
+    }
+    return [
+        ("/learn/socket", _Socket, {"hub": hub, "origins": origins}),
+        (r"/learn/([^/]+)-(handout|worksheet)\.html", _Printed, {"hub": hub}),
+        *((pattern, _Asset, {"kind": kind, "content": read}) for pattern, (kind, read) in assets.items()),
+    ]

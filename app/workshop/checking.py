@@ -1,0 +1,82 @@
+"""Finding what is broken in a lesson that reads well: every view is drawn, and every answer is tried."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator, Sequence
+from functools import partial
+
+from ...layouts.core.errors import LayoutError, quoted
+from . import marking, pictures
+from .course import Course, load
+from .lesson import KINDS, LAYOUTS, Exercise, Lesson, Step, View
+from .measures import MEASURES
+from .scene import Scene
+
+Trial = tuple[str, Callable[[], object]]  # The key to blame, and what may raise.
+
+
+def _expectations(view: View) -> None:
+    scene = Scene(view)
+    for goal in view.expect:
+        if not goal.met_by(found := MEASURES[goal.measure].read(scene)):
+            raise LayoutError(f"the lesson expects {goal.measure} to be {goal.bound}, but it is {found}")
+
+
+def _view_trials(view: View) -> Iterator[Trial]:
+    scene = Scene(view)
+    yield from ((f"view.{name}", partial(scene.part, name)) for name in LAYOUTS if getattr(view, name))
+    if view.memory is not None:
+        yield "view.memory", lambda: (scene.memory, scene.accesses)
+    if view.plan is not None:
+        yield "view.plan", lambda: scene.report
+    yield "view", partial(pictures.draw, scene)
+    yield "view.expect", partial(_expectations, view)
+
+
+def _must_pass(step: Step, exercise: Exercise, answer: str) -> None:
+    verdict = marking.judge(step, answer)
+    if not verdict.right:
+        why = verdict.say or "It is not the solution."
+        if exercise.measure and step.view:
+            why = f"The engine says {MEASURES[exercise.measure].read(Scene(step.view))}."
+        raise LayoutError(f"{quoted(' '.join(answer.split()))} does not pass. {why}")
+
+
+def _must_fail(step: Step, answer: str, problem: str) -> None:
+    if marking.judge(step, answer).right:
+        raise LayoutError(problem)
+
+
+def _exercise_trials(step: Step, exercise: Exercise) -> Iterator[Trial]:
+    key = "solution" if exercise.kind == "match" else "element" if exercise.element else "thread"
+    yield f"exercise.{key}", partial(marking.question, step)
+    yield "exercise.solution", partial(_must_pass, step, exercise, exercise.solution)
+    yield from (("exercise.also", partial(_must_pass, step, exercise, answer)) for answer in exercise.also)
+    for answer, _ in exercise.mistakes:
+        yield "exercise.mistakes", partial(_must_fail, step, answer, f"the mistake {quoted(answer)} is right")
+    if KINDS[exercise.kind] and step.view:
+        yield "exercise", partial(_must_fail, step, step.view.text, "the view already solves this exercise")
+
+
+def problems(lesson: Lesson) -> Iterator[LayoutError]:
+    """The first problem of each step, at its line of the lesson's file."""
+    for step in lesson.steps:
+        trials = [*_view_trials(step.view)] if step.view else []
+        for key, trial in [*trials, *(_exercise_trials(step, step.exercise) if step.exercise else ())]:
+            try:
+                trial()
+            except LayoutError as error:
+                within = f" (at {quoted(error.location.text.strip())})" if error.location else ""
+                yield LayoutError(
+                    error.problem + within, step.places.get(key, step.places[key.split(".")[0]])
+                )
+                break
+
+
+def checked(sources: Sequence[str]) -> Course:
+    """The course, unless anything in it is broken. The shipped lessons are held by the tests."""
+    course = load(sources)
+    for lesson in course.lessons if sources else ():
+        for problem in problems(lesson):
+            raise problem
+    return course

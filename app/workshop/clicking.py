@@ -1,0 +1,99 @@
+"""Exercises that are answered with a click: the owner of an element, or an element of a thread."""
+
+from __future__ import annotations
+
+import re
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from ...layouts.core.errors import LayoutError, quoted
+from ...layouts.core.layout import Layout
+from ...layouts.notations.source import numbers
+from ..figures import ownership
+from ..figures.colours import BAD
+from ..figures.figure import Figure, Key
+from ..figures.ownership import Look
+from .lesson import Exercise
+from .puzzles import (
+    ASKED,
+    GIVEN,
+    bare_tile,
+    element_numbers,
+    holder,
+    holders,
+    named,
+    thread_grid,
+    with_threads,
+)
+from .scene import Scene
+from .verdict import Verdict, sentence
+
+_LISTED = 4
+
+
+def _number(layout: Layout, at: tuple[int, ...] | None) -> int:
+    return int(np.ravel_multi_index(layout.element(at or ()), layout.shape))
+
+
+def _asked_of_thread(exercise: Exercise, layout: Layout) -> tuple[int, list[int]]:
+    Look(thread=exercise.thread, value=exercise.value).check(layout)
+    thread = exercise.thread or 0
+    return thread, element_numbers(layout, thread, exercise.value)
+
+
+def question(exercise: Exercise, layout: Layout) -> Figure:
+    if exercise.kind == "element":
+        return with_threads(bare_tile(layout), thread_grid(layout, [_asked_of_thread(exercise, layout)[0]]))
+    asked = _number(layout, exercise.element)
+    key = Key((ASKED,), f"element {named(layout, asked)}")
+    return with_threads(bare_tile(layout, [asked]), thread_grid(layout), key)
+
+
+def target(exercise: Exercise, layout: Layout) -> dict[str, Any]:
+    """The panel to click in. A cell's number, split by `shape`, is the answer."""
+    if exercise.kind == "element":
+        return {"panel": "tile", "columns": ownership.project(layout, None).shape[1], "shape": layout.shape}
+    return {"panel": "threads", "columns": thread_grid(layout).classes.shape[1], "shape": [layout.threads]}
+
+
+def _solved(scene: Scene, element: int, meaning: str, say: str) -> Verdict:
+    at = [int(index) for index in np.unravel_index(element, scene.layout.shape)]
+    return Verdict(True, meaning, sentence(say), ownership.both(scene.layout, replace(scene.look, at=at)))
+
+
+def owner(exercise: Exercise, scene: Scene, answer: str) -> Verdict:
+    layout, what = scene.layout, f"a {holder(scene.layout)}'s number"
+    given = numbers(re.sub(r"^\s*(thread|lane|t)\s*", "", answer, flags=re.IGNORECASE), what)
+    if len(given) != 1:
+        raise LayoutError(f"{quoted(answer)} is not {what}")
+    thread, asked = given[0], _number(layout, exercise.element)
+    Look(thread=thread).check(layout)
+    who, held = f"{holder(layout)} {thread}", element_numbers(layout, thread)
+    if asked in held:
+        return _solved(scene, asked, str(thread), f"{who} holds {named(layout, asked)}")
+    listed = ", ".join(named(layout, number) for number in held[:_LISTED]) or "nothing"
+    more = f" and {len(held) - _LISTED} more" * (len(held) > _LISTED)
+    legend = Key((ASKED,), f"element {named(layout, asked)}"), Key((GIVEN,), f"what {who} holds")
+    figure = with_threads(bare_tile(layout, [asked], thread), thread_grid(layout, [thread]), *legend)
+    return Verdict(False, str(thread), sentence(f"{who} holds {listed}{more}, drawn in blue"), figure)
+
+
+def element(exercise: Exercise, scene: Scene, answer: str) -> Verdict:
+    layout = scene.layout
+    thread, wanted = _asked_of_thread(exercise, layout)
+    given = _number(layout, numbers(answer, "an element, such as 3, 5"))
+    if given in wanted:
+        return _solved(scene, given, str(given), f"{holder(layout)} {thread} holds {named(layout, given)}")
+    owners = holders(layout, [given])
+    shown = thread if thread in owners else next(iter(owners), None)
+    say, legend = f"nobody holds {named(layout, given)}", [Key((BAD,), "your answer", "outline")]
+    if shown is not None:
+        who, value = f"{holder(layout)} {shown}", layout.elements()[shown].tolist().index(given)
+        say = f"{named(layout, given)} is value {value} of {who}, whose elements are drawn in blue"
+        legend.append(Key((GIVEN,), f"what {who} holds"))
+    tile = bare_tile(layout, [given], shown)
+    tile = replace(tile, outlines=(tile.outlines[0]._replace(colour=BAD, width=3),))
+    figure = with_threads(tile, thread_grid(layout, [thread, *owners]), *legend)
+    return Verdict(False, str(given), sentence(say), figure)

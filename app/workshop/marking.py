@@ -1,0 +1,101 @@
+"""An exercise's picture, and the verdict on an answer. The engine decides; spelling never matters."""
+
+from __future__ import annotations
+
+from dataclasses import replace
+from typing import NamedTuple
+
+from ...layouts.core.errors import LayoutError, quoted
+from ...layouts.notations.source import numbers, plain
+from ..figures.figure import Figure
+from . import clicking, designing, matching, pictures
+from .lesson import KINDS, Exercise, Step, View
+from .measures import MEASURES
+from .scene import Scene
+from .verdict import Verdict
+
+
+class Marked(NamedTuple):
+    verdict: Verdict
+    advice: str  # The author's, as HTML: why it is right, or else what to try.
+
+
+def _parts(step: Step) -> tuple[Exercise, View]:
+    if step.exercise is None:
+        raise LayoutError(f"the step {quoted(step.title)} has no exercise")
+    return step.exercise, step.view or View("")
+
+
+def question(step: Step, text: str | None = None) -> Figure | None:
+    """What is shown before an answer is given. It has no caption where that would be the answer."""
+    exercise, view = _parts(step)
+    if step.view is None:
+        return None
+    if exercise.kind == "match":
+        return matching.question(exercise, view, text)
+    if KINDS[exercise.kind]:
+        return pictures.draw(Scene(view, text))
+    if exercise.kind in ("owner", "element"):
+        return clicking.question(exercise, Scene(view).layout)
+    before = exercise.before or ("blank" if exercise.measure else view.show)
+    figure = (
+        pictures.blank(Scene(view)) if before == "blank" else pictures.draw(Scene(replace(view, show=before)))
+    )
+    return replace(figure, caption=())
+
+
+def _predicted(exercise: Exercise, view: View, given: int | str) -> Verdict:
+    scene, measure = Scene(view), MEASURES[exercise.measure]
+    if given == measure.read(scene):
+        return Verdict(True, str(given), "", pictures.draw(scene))
+    figure, say = measure.hint(scene)
+    return Verdict(False, str(given), say, replace(figure, caption=()))
+
+
+def _count(step: Step, answer: str) -> Verdict:
+    words = plain(answer).strip().rstrip(".")
+    given = numbers(words.replace(",", "") if words[-4:-3] == "," else words, "a whole number")
+    if len(given) != 1:
+        raise LayoutError(f"{quoted(answer)} is not one whole number")
+    return _predicted(*_parts(step), given[0])
+
+
+def _choice(step: Step, answer: str) -> Verdict:
+    exercise, view = _parts(step)
+    options = {" ".join(plain(option).lower().split()): option for option in exercise.options}
+    chosen, solution = (
+        options.get(" ".join(plain(text).lower().split())) for text in (answer, exercise.solution)
+    )
+    if chosen is None:
+        raise LayoutError(f"{quoted(answer)} is not one of the options: {', '.join(exercise.options)}")
+    if exercise.measure:
+        return _predicted(exercise, view, int(chosen) if chosen.isdecimal() else chosen.lower())
+    if chosen != solution:
+        return Verdict(False, chosen, "", question(step))
+    return Verdict(True, chosen, "", pictures.draw(Scene(view)) if step.view else None)
+
+
+def judge(step: Step, answer: str) -> Verdict:
+    """Raises LayoutError for text that is no answer at all."""
+    exercise, view = _parts(step)
+    match exercise.kind:
+        case "count":
+            return _count(step, answer)
+        case "choice":
+            return _choice(step, answer)
+        case "owner":
+            return clicking.owner(exercise, Scene(view), answer)
+        case "element":
+            return clicking.element(exercise, Scene(view), answer)
+        case "match":
+            return matching.judge(exercise, view, answer)
+    return designing.judge(exercise, view, answer)
+
+
+def mark(step: Step, answer: str) -> Marked:
+    """A mistake that the author foresaw is also recognised by its meaning."""
+    exercise, verdict = _parts(step)[0], judge(step, answer)
+    if verdict.right:
+        return Marked(verdict, exercise.explain)
+    foreseen = (say for wrong, say in exercise.mistakes if judge(step, wrong).meaning == verdict.meaning)
+    return Marked(verdict, next(foreseen, exercise.hint))

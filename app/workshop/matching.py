@@ -1,0 +1,80 @@
+"""Write a layout that matches a picture."""
+
+from __future__ import annotations
+
+from dataclasses import replace
+
+import numpy as np
+
+from ...layouts.core.errors import plural
+from ...layouts.core.layout import Layout
+from ...layouts.core.memory import shape_text
+from ..figures.figure import Figure, Key, beside, same
+from ..figures.ownership import Look, legend, tile_grid
+from .lesson import Exercise, View
+from .puzzles import ASKED, element_numbers, flagged, holder, named
+from .scene import Scene
+from .verdict import Verdict, meaning_of, sentence
+
+
+def _layouts(exercise: Exercise, view: View, text: str | None) -> tuple[Layout, Layout]:
+    target = Scene(view, exercise.solution).layout
+    return target, Scene(view, text, target.shape).layout
+
+
+def _figure(target: Layout, given: Layout, colour: str) -> Figure:
+    look = Look(colour)
+    grids = tile_grid(target, look, "target", "Target"), tile_grid(given, look, "yours", "Yours")
+    ties = same("thread", "target", "yours", strong=False)
+    if target.shape == given.shape:
+        ties += same("element", "target", "yours")
+    return Figure("", beside(*grids), legend(target, look), ties=ties)
+
+
+def question(exercise: Exercise, view: View, text: str | None) -> Figure:
+    return _figure(*_layouts(exercise, view, text), view.colour)
+
+
+def _sizes(layout: Layout) -> str:
+    return f"{plural(layout.threads, 'thread')} of {plural(layout.values, 'value')}"
+
+
+def _first_difference(target: Layout, given: Layout, thread: int) -> str:
+    wanted, held = (layout.elements()[thread].tolist() for layout in (target, given))
+    who = f"{holder(target)} {thread}"
+    if lacking := [number for number in wanted if number >= 0 and number not in held]:
+        return f"{who}, outlined in both, should hold {named(target, lacking[0])}, and does not"
+    value = next(value for value, (a, b) in enumerate(zip(wanted, held, strict=True)) if a != b)
+    element = named(target, wanted[value]) if wanted[value] >= 0 else "empty"
+    return f"{who}, outlined in both, has the right elements, but its value {value} should be {element}"
+
+
+def judge(exercise: Exercise, view: View, answer: str) -> Verdict:
+    target, given = _layouts(exercise, view, answer)
+    figure, meaning = _figure(target, given, view.colour), meaning_of(given)
+    if given.shape != target.shape:
+        say = f"Your tile is {shape_text(given.shape)}, and the target is {shape_text(target.shape)}."
+        return Verdict(False, meaning, say, figure)
+    wanted, held = target.elements(), given.elements()
+    if wanted.shape != held.shape:
+        thread, wrong = 0, np.zeros(0, np.int32)
+        say = f"You have {_sizes(given)}, and the target has {_sizes(target)}. Thread 0 is outlined in both."
+    else:
+        differs = np.sort(wanted) != np.sort(held) if exercise.any_order else wanted != held
+        if not differs.any():
+            return Verdict(True, meaning, "", figure)
+        thread = int(differs.any(axis=1).argmax())
+        strays = [np.setxor1d(*pair) for pair in zip(wanted, held, strict=True)] if exercise.any_order else []
+        wrong = np.unique(np.concatenate(strays) if strays else wanted[differs])
+        wrong = wrong[wrong >= 0]
+        say = f"{plural(len(wrong), 'element')} marked in red {'is' if len(wrong) == 1 else 'are'} out of place. "
+        say += sentence(_first_difference(target, given, thread))
+    left, right = (
+        flagged(grid, element_numbers(layout, thread), "")
+        for grid, layout in zip(figure.grids, (target, given), strict=True)
+    )
+    right = replace(right, marked=np.isin(right.keys["element"], wrong))
+    keys = (Key((ASKED,), "out of place", "marked"),) * bool(wrong.size)
+    return Verdict(
+        False, meaning, say, replace(figure, body=beside(left, right), legend=figure.legend + keys)
+    )

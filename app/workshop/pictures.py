@@ -1,0 +1,141 @@
+"""The pictures that a view can show. Each is a figure of the app's own pages."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from dataclasses import replace
+from typing import NamedTuple
+
+import numpy as np
+
+from ...layouts.core.errors import LayoutError
+from ...layouts.tmem.geometry import COLUMNS, LANES
+from ..figures import banks, ownership, tmem
+from ..figures.colours import EMPTY
+from ..figures.compare import comparison_figure
+from ..figures.figure import Axis, Figure, Grid, Key, Label, Mosaic, beside
+from ..figures.product import product, side_in
+from ..figures.wiring import wiring
+from .puzzles import GIVEN, bare_tile, thread_grid, with_threads
+from .scene import Scene
+from .sectors import sectors
+
+
+class Picture(NamedTuple):
+    needs: tuple[str, ...]  # Keys of the view.
+    build: Callable[[Scene], Figure]
+
+
+def _wiring(scene: Scene) -> Figure:
+    """Above the tile that it gives. A layout in another notation has only the tile."""
+    tile = ownership.tile(scene.layout, scene.look)
+    try:
+        wires = wiring(scene.layout)
+    except LayoutError:
+        return tile
+    body = Mosaic((tuple(wires.panels.values()), tuple(tile.grids)), heights=(2, 3))
+    return replace(tile, body=body, legend=wires.legend + tile.legend)
+
+
+def _product(scene: Scene) -> Figure:
+    source = scene.layout.source
+    if source is None or side_in(source) is None:
+        raise LayoutError("only an instruction can be shown as a product; give its name as the layout")
+    return product(scene.layout, at=scene.look.at)
+
+
+def _titles(scene: Scene) -> tuple[str, str]:
+    first, second = scene.view.layout, scene.view.other
+    return (first and first.title) or "From", (second and second.title) or "To"
+
+
+def _comparison(scene: Scene) -> Figure:
+    return comparison_figure(scene.comparison, titles=_titles(scene))
+
+
+def stored(scene: Scene) -> Figure:
+    return banks.memory_figure(scene.memory)
+
+
+def _banks(scene: Scene) -> Figure:
+    """The worse of the two accesses, with the bank histogram below the grids."""
+    access = scene.worst_access
+    figure = banks.conflicts_figure(access)
+    tile, lines, load = figure.panels.values()
+    findings = [f"The {name}: {found}." for name, found in scene.accesses.items()]
+    return replace(
+        figure,
+        body=Mosaic(((tile, lines), (load, load)), heights=(3, 1)),
+        caption=(" ".join(findings), *access.warnings, figure.caption[-1]),
+    )
+
+
+def _instruction(scene: Scene) -> Figure:
+    """The elements that one instruction moves, with no word on banks."""
+    access = scene.worst_access
+    runs = access.plan.runs[access.traffic.worst[0]]
+    lane = np.full(access.memory.offsets.size + 1, -1)
+    lane[runs[::-1]] = np.arange(len(runs))[::-1, None]
+    lane = lane[:-1].reshape(-1, access.memory.shape[-1])
+    row, column = np.indices(lane.shape, sparse=True)
+    grid = Grid(
+        Axis("row", lane.shape[:1]),
+        Axis("column", lane.shape[1:]),
+        (lane >= 0).astype(int),
+        (EMPTY, GIVEN),
+        runs=np.where(lane < 0, -2 - row * lane.shape[1] - column, lane),
+        labels=(Label("L{}", (lane,)),),
+        labels_run=True,
+        name="tile",
+        title="Tile",
+        readout=(Label("({}, {})", (row, column)), Label("lane {}", (lane,))),
+    )
+    return Figure("", grid, (Key((GIVEN,), "one instruction; L is the first lane that gives the address"),))
+
+
+def _plan(scene: Scene) -> Figure:
+    timed = scene.report.plan.step_count > 1
+    return (tmem.plan_figure if timed else tmem.map_figure)(scene.report)
+
+
+PICTURES = {
+    "ownership": Picture(("layout",), lambda scene: ownership.both(scene.layout, scene.look)),
+    "tile": Picture(("layout",), lambda scene: ownership.tile(scene.layout, scene.look)),
+    "registers": Picture(("layout",), lambda scene: ownership.registers(scene.layout, scene.look)),
+    "wiring": Picture(("layout",), _wiring),
+    "product": Picture(("layout",), _product),
+    "sectors": Picture(("layout", "pitch"), sectors),
+    "comparison": Picture(("layout", "other"), _comparison),
+    "memory": Picture(("memory",), stored),
+    "banks": Picture(("memory", "write or read"), _banks),
+    "plan": Picture(("plan",), _plan),
+}
+
+
+def draw(scene: Scene) -> Figure:
+    return PICTURES[scene.view.show].build(scene)
+
+
+def pair(scene: Scene, thread: int | None = None) -> Figure:
+    """Two tiles that are to be compared, with no owners but for one thread."""
+    grids = (
+        replace(bare_tile(layout, (), thread), name=name, title=title)
+        for layout, name, title in zip(
+            (scene.layout, scene.other), ("from", "to"), _titles(scene), strict=True
+        )
+    )
+    return Figure("", beside(*grids))
+
+
+def blank(scene: Scene) -> Figure:
+    """What a prediction is about, with nothing on it that could be counted."""
+    view = scene.view
+    if view.plan is not None:
+        axes = Axis("lane", (LANES,), rule=32), Axis("column", (COLUMNS,))
+        cells = np.zeros((LANES, COLUMNS), np.int32)
+        return Figure("", Grid(*axes, cells, (EMPTY,), runs=cells, name="map", title="Tensor memory"))
+    if view.memory is not None:
+        return _instruction(scene) if scene.accesses else stored(scene)
+    if view.other is not None:
+        return pair(scene)
+    return with_threads(bare_tile(scene.layout), thread_grid(scene.layout))

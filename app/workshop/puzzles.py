@@ -1,0 +1,94 @@
+"""Pictures that hold the answer back, and show one thread or one element at a time."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from ...layouts.core.layout import Layout
+from ..figures.colours import BAD, EMPTY, HUES, faded, paint
+from ..figures.figure import OUTSIDE, Axis, Figure, Grid, Key, Label, Lookup, Mosaic, Outline
+from ..figures.ownership import Look, coordinate, tile_grid
+
+ASKED, GIVEN = HUES[1], HUES[0]  # What the question is about, and what the learner answered.
+
+
+def holder(layout: Layout) -> str:
+    """Within one warp, people say lane."""
+    return "thread" if layout.warps > 1 else "lane"
+
+
+def element_numbers(layout: Layout, thread: int, value: int | None = None) -> list[int]:
+    held = layout.elements()[thread]
+    return [number for number in (held if value is None else held[[value]]).tolist() if number >= 0]
+
+
+def holders(layout: Layout, elements: Sequence[int]) -> list[int]:
+    return np.flatnonzero(np.isin(layout.elements(), elements).any(axis=1)).tolist()
+
+
+def named(layout: Layout, element: int) -> str:
+    return coordinate([int(index) for index in np.unravel_index(element, layout.shape)])
+
+
+def bare_tile(layout: Layout, asked: Sequence[int] = (), thread: int | None = None) -> Grid:
+    """The tile with no owners, but for one thread's values. `asked` are elements to draw attention to."""
+    whole = tile_grid(layout, Look(thread=thread))
+    element = whole.keys["element"]
+    shown = whole.keys["thread"] == (-2 if thread is None else thread)
+    wanted = np.isin(element, asked)
+    value = np.where(shown, whole.keys["value"], -1)
+    place = Label("{}", (Lookup(value, layout.slots),)) if layout.slots else Label("v{}", (value,))
+    return Grid(
+        whole.rows,
+        whole.columns,
+        np.select([element < 0, shown, wanted], [OUTSIDE, 1, 2], 0),
+        (EMPTY, GIVEN, ASKED),
+        labels=(Label("v{}", (value,)),),
+        name="tile",
+        title="Tile",
+        readout=(whole.readout[0], place),
+        outlines=(Outline(wanted, ASKED),) * bool(len(asked)),
+    )
+
+
+def thread_grid(layout: Layout, lit: Sequence[int] | None = None) -> Grid:
+    """Every thread, in the colour that a tile gives it. With `lit`, the others are faded."""
+    width = 16 if layout.threads > 64 else min(8, layout.threads)
+    thread = np.arange(-(-layout.threads // width) * width).reshape(-1, width)
+    thread[thread >= layout.threads] = -1
+    colours = paint(layout, "warp")
+    dimmed = np.zeros(thread.shape, bool) if lit is None else ~np.isin(thread, lit)
+    classes = colours.classes[thread] + len(colours.palette) * dimmed
+    warp, lane = np.divmod(thread, layout.lanes)
+    whole = layout.warps > 1 and not layout.lanes % width
+    return Grid(
+        Axis("", (len(thread),), width, rule=layout.lanes // width if whole else 0),
+        Axis("", (width,)),
+        np.where(thread < 0, OUTSIDE, classes),
+        (*colours.palette, *map(faded, colours.palette)),
+        labels=(Label("{}", (thread,)),),
+        name="threads",
+        title=f"{holder(layout).capitalize()}s",
+        readout=(
+            Label("warp {} · lane {} · thread {}", (warp, lane, thread))
+            if layout.warps > 1
+            else Label("lane {}", (thread,)),
+        ),
+        outlines=() if lit is None else (Outline(~dimmed),),
+    )
+
+
+def with_threads(tile: Grid, threads: Grid, *legend: Key) -> Figure:
+    if len(tile.classes) == 1:
+        return Figure("", Mosaic(((tile,), (threads,)), heights=(1, 3)), legend)
+    return Figure("", Mosaic(((tile, threads),), widths=(3, 2)), legend)
+
+
+def flagged(grid: Grid, elements: Sequence[int], colour: str = BAD) -> Grid:
+    """A tile of `tile_grid` with a line around some elements."""
+    return replace(
+        grid, outlines=(*grid.outlines, Outline(np.isin(grid.keys["element"], elements), colour, 3))
+    )

@@ -1,0 +1,130 @@
+"""A view, evaluated: the engine's objects for what it declares, each made when first needed."""
+
+from __future__ import annotations
+
+from functools import cached_property, lru_cache
+from math import prod
+
+from ...layouts.analysis.coalescing import Coalescing, coalescing
+from ...layouts.analysis.comparison import Comparison, compare
+from ...layouts.analysis.conflicts import Conflicts, conflicts
+from ...layouts.core.errors import LayoutError, LimitError, MissingOption, MissingSymbols
+from ...layouts.core.layout import Layout
+from ...layouts.core.memory import Memory, shape_text
+from ...layouts.core.query import Query
+from ...layouts.notations.memory.reading import parse_memory
+from ...layouts.notations.reading import parse_query
+from ...layouts.tmem.planner import PlanReport, tmem_plan
+from ..figures.ownership import Look
+from .lesson import Declared, View
+
+MOST_SLOTS = 2**16  # A room draws dozens of pictures a second, so each must stay small.
+
+
+def _small(count: int, what: str, most: int = MOST_SLOTS) -> None:
+    if count > most:
+        raise LimitError(f"this has {count:,} {what}; the limit in a lesson is {most:,}")
+
+
+@lru_cache(maxsize=64)
+def _parsed(query: Query) -> Layout:
+    layout = parse_query(query)
+    _small(layout.threads * layout.values, "slots")
+    _small(prod(layout.shape), "elements")
+    if not layout.threads * layout.values * prod(layout.shape):
+        raise LayoutError("this layout holds nothing; no length may be 0")
+    return layout
+
+
+def layout_of(declared: Declared) -> Layout:
+    layout = _parsed(declared.query)
+    return layout.transposed() if declared.transposed else layout
+
+
+def _lacks_shape(error: LayoutError) -> bool:
+    if isinstance(error, MissingSymbols):
+        return error.names == ("shape",)
+    return isinstance(error, MissingOption) and error.option == "shape"
+
+
+class Scene:
+    """`text` replaces that of the view's editable part. `shape` is for a notation that states none."""
+
+    def __init__(self, view: View, text: str | None = None, shape: tuple[int, ...] | None = None) -> None:
+        self._original = view
+        self._shape = shape
+        self.view = view.edited(text)
+
+    def part(self, name: str) -> Layout:
+        """A learner may answer in any notation, so options that were meant for the lesson's own give way."""
+        declared, original = getattr(self.view, name), getattr(self._original, name)
+        try:
+            return layout_of(declared)
+        except LayoutError as error:
+            if declared == original or isinstance(error, LimitError):
+                raise
+            bare = declared.query._replace(pick=None, operand=None, modifiers=(), shape=None)
+            if _lacks_shape(error):
+                bare = bare._replace(shape=shape_text(self._shape or layout_of(original).shape))
+            elif bare == declared.query:
+                raise
+            return layout_of(Declared(bare))
+
+    @cached_property
+    def layout(self) -> Layout:
+        return self.part("layout")
+
+    @cached_property
+    def other(self) -> Layout:
+        return self.part("other")
+
+    @property
+    def look(self) -> Look:
+        """An edit may leave the lesson's selection outside the tile; it is then dropped."""
+        view = self.view
+        look = Look(view.colour, None, view.warp, view.thread, view.value, view.at)
+        try:
+            look.check(self.layout)
+        except LayoutError:
+            if view == self._original:
+                raise
+            return Look(view.colour)
+        return look
+
+    @cached_property
+    def comparison(self) -> Comparison:
+        return compare(self.layout, self.other)
+
+    @cached_property
+    def coalescing(self) -> Coalescing:
+        if len(self.layout.shape) != 2:
+            raise LayoutError("a tile in global memory has two dimensions here: rows and columns")
+        return coalescing(self.layout, pitch=self.view.pitch or 0, dtype=self.view.dtype, arch=self.view.arch)
+
+    @cached_property
+    def memory(self) -> Memory:
+        view = self.view
+        memory = parse_memory(view.memory or "", shape=view.shape, dtype=view.dtype, arch=view.arch)
+        _small(memory.offsets.size, "elements")
+        _small(memory.elements_reserved, "elements with its padding", 2 * MOST_SLOTS)
+        return memory
+
+    @cached_property
+    def accesses(self) -> dict[str, Conflicts]:
+        """By 'write' and 'read'."""
+        return {
+            name: conflicts(self.part(name), self.memory, op=declared.op, arch=self.view.arch)
+            for name in ("write", "read")
+            if (declared := getattr(self.view, name))
+        }
+
+    @property
+    def worst_access(self) -> Conflicts:
+        """The read, unless the write is worse."""
+        return max(reversed(self.accesses.values()), key=lambda access: access.ways)
+
+    @cached_property
+    def report(self) -> PlanReport:
+        report = tmem_plan(self.view.plan or "")
+        _small(report.columns, "columns", 2048)
+        return report

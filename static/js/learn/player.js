@@ -1,0 +1,123 @@
+// The lesson player: where the learner is, and the way between steps.
+//
+// Its events: welcome, stage, tally (from the server); wandered (the user went elsewhere);
+// touched (the user changed a step's text or view); shown (a step or the contents is on the screen).
+
+import { h } from "../dom.js";
+import { Connection } from "./connection.js";
+import { lessonCards, stepButtons } from "./contents.js";
+import { randomWord, stepKey } from "./progress.js";
+import { StepScreen } from "./step.js";
+
+export const samePlace = (a, b) => a.lesson === b.lesson && a.step === b.step;
+
+export class Player extends EventTarget {
+  lessons = [];
+  place = null; // {lesson, step}, or {} for the contents.
+  revealed = new Set();
+  #edition = "";
+
+  // `role` is alone, attendee or presenter. `base` is the address of the app.
+  constructor(root, { role, base, hello, progress, dark }) {
+    super();
+    Object.assign(this, { root, role, base, progress, dark });
+    this.screen = new StepScreen(this);
+    this.status = h("div", { className: "status", role: "status" });
+    this.contents = h("div", { className: "contents", hidden: true });
+    this.heading = h("span", { className: "lesson-title" });
+    this.dots = h("nav", { className: "dots", "aria-label": "Steps" });
+    this.previous = h("button", { className: "plain previous", onclick: () => this.turn(-1) }, "← Back");
+    this.next = h("button", { className: "plain next", onclick: () => this.turn(1) });
+    const all = h("button", { className: "all", onclick: () => this.wander({}) }, "Lessons");
+    const top = h("header", {}, h("div", { className: "crumbs" }, all, "›", this.heading), this.dots);
+    const side = h("div", { className: "side" }, top, this.screen.text, h("div", { className: "turn" }, this.previous, this.next));
+    this.lesson = h("div", { className: "lesson", hidden: true }, side, this.screen.picture.element);
+    root.classList.add("player");
+    root.append(this.status, this.contents, this.lesson);
+    this.connection = new Connection(base, hello, {
+      welcome: (welcome) => this.#welcome(welcome),
+      news: (name, content) => this.emit(name, content),
+      offline: () => (this.status.textContent = "Reconnecting… Your answers are kept, and are sent when the server is back."),
+      refused: (why) => (this.status.textContent = `${why[0].toUpperCase()}${why.slice(1)}.`),
+    });
+  }
+
+  emit(name, detail) {
+    this.dispatchEvent(new CustomEvent(name, { detail }));
+  }
+
+  on(name, handle) {
+    this.addEventListener(name, (event) => handle(event.detail));
+  }
+
+  setDark(dark) {
+    this.dark = dark;
+    this.screen.picture.figure.setDark(dark);
+  }
+
+  // Go to a step, or to the contents if there is no such step. `text` replaces the learner's own draft.
+  async go({ lesson: lessonId, step: stepId }, text) {
+    const lesson = this.lessons.find(({ id }) => id === lessonId);
+    const step = lesson && (lesson.steps.find(({ id }) => id === stepId) ?? lesson.steps[0]);
+    const place = (this.place = step ? { lesson: lesson.id, step: step.id } : {});
+    this.progress.change((saved) => (saved.place = place));
+    this.contents.hidden = Boolean(step);
+    this.lesson.hidden = !step;
+    this.#drawProgress();
+    if (step) await this.screen.open(place, text);
+    else this.screen.leave();
+    if (this.place !== place) return;
+    this.root.dataset.place = step ? stepKey(place) : "";
+    this.emit("shown");
+  }
+
+  wander(place) {
+    const going = this.go(place);
+    this.emit("wandered");
+    return going;
+  }
+
+  // To the next step, or the one before, on into the neighbouring lesson.
+  turn(by) {
+    const places = this.lessons.flatMap((lesson) => lesson.steps.map((step) => ({ lesson: lesson.id, step: step.id })));
+    return this.wander(places[places.findIndex((place) => samePlace(place, this.place)) + by] ?? {});
+  }
+
+  // An answer waits in the outbox until the server has replied, so neither a reload nor a restart loses it.
+  async answer(place, text, key = randomWord()) {
+    this.progress.change(({ outbox }) => (outbox[key] = { place, text }));
+    const verdict = await this.connection.ask("answer", { ...place, text, key }).catch((error) => ({ problem: error.message }));
+    this.progress.change(({ outbox, solved }) => {
+      delete outbox[key];
+      if (verdict.right) solved[stepKey(place)] = text;
+    });
+    this.#drawProgress();
+    return verdict;
+  }
+
+  #welcome(welcome) {
+    const [first, changed] = [!this.#edition, welcome.edition !== this.#edition];
+    this.status.textContent = "";
+    this.lessons = welcome.lessons;
+    this.#edition = welcome.edition;
+    if (welcome.solved) this.progress.change((saved) => (saved.solved = welcome.solved));
+    if (first) for (const [key, { place, text }] of Object.entries(this.progress.now.outbox)) this.answer(place, text, key);
+    const before = this.place;
+    this.emit("welcome", { ...welcome, first });
+    if (this.place === before && changed) this.go(this.place ?? this.progress.now.place);
+    else this.#drawProgress();
+  }
+
+  #drawProgress() {
+    if (!this.place) return;
+    const index = this.lessons.findIndex(({ id }) => id === this.place.lesson);
+    if (index < 0) return this.contents.replaceChildren(...lessonCards(this));
+    const lesson = this.lessons[index];
+    const last = lesson.steps.at(-1).id === this.place.step;
+    const exercise = lesson.steps.find(({ id }) => id === this.place.step)?.exercise;
+    this.heading.textContent = `${index + 1}. ${lesson.title}`;
+    this.dots.replaceChildren(...stepButtons(this, lesson));
+    this.next.textContent = !last ? "Next →" : this.lessons[index + 1] ? "Next lesson →" : "All lessons";
+    this.next.className = `next ${!exercise || stepKey(this.place) in this.progress.now.solved ? "primary" : "plain"}`;
+  }
+}

@@ -1,0 +1,112 @@
+// The presenter's controls: steering, the live tally, solutions, the invitation and the results.
+
+import { debounced, h } from "../dom.js";
+import { oneAtATime } from "./connection.js";
+import { Follower } from "./following.js";
+import { randomWord, stepKey } from "./progress.js";
+
+const TURNING_KEYS = { PageDown: 1, PageUp: -1, ArrowRight: 1, ArrowLeft: -1 };
+const people = (count) => `${count} ${count === 1 ? "person" : "people"}`;
+
+function invitation(player, link) {
+  const code = h("img", { alt: "The join link as a QR code" });
+  const local = ["localhost", "127.0.0.1", "[::1]"].includes(location.hostname);
+  const warning = local ? [h("p", {}, "Only this computer can open that link. Start the workshop with --address 0.0.0.0, and use the links that it prints.")] : [];
+  const count = h("p", { className: "count" });
+  const dialog = h("dialog", { className: "invitation", onclick: () => dialog.close() }, code, h("b", {}, link), count, ...warning);
+  player.on("tally", ({ joined }) => (count.textContent = `${people(joined)} joined`));
+  player.on("welcome", async () => (code.src = await player.connection.ask("qr", { link })));
+  document.body.append(dialog);
+  return dialog;
+}
+
+async function saveResults(player, room) {
+  // The mark makes spreadsheets read it as UTF-8.
+  const href = URL.createObjectURL(new Blob(["\ufeff", await player.connection.ask("results")], { type: "text/csv" }));
+  h("a", { href, download: `results-${room}.csv` }).click();
+  setTimeout(() => URL.revokeObjectURL(href), 60_000);
+}
+
+// Wrong answers are grouped by meaning, and carry no names.
+function tallyPanel(player, tally, complain) {
+  const { place } = player.screen.opened;
+  const { tried = 0, solved = 0, wrong = [] } = (tally.lesson === place.lesson && tally.steps[place.step]) || {};
+  const share = (count) => `width: ${(100 * count) / Math.max(tally.joined, 1)}%`;
+  const shown = player.revealed.has(stepKey(place));
+  const reveal = () => player.connection.ask("reveal", { ...place, shown: !shown }).catch(complain);
+  const common = wrong.map(({ text, people: count }) => {
+    const onclick = () => player.screen.review(text, `${people(count)} gave this answer.`);
+    return h("button", { className: "mistake", title: `${text}\n\nClick to draw it`, onclick }, h("b", {}, `${count}×`), h("code", {}, text));
+  });
+  return [
+    h(
+      "div",
+      { className: "actions" },
+      h("span", { className: "solved-count" }, h("b", {}, `${solved} of ${tally.joined} solved`), tried > solved ? ` · ${tried - solved} still trying` : ""),
+      h("button", { className: "plain reveal", onclick: reveal }, shown ? "Hide the solution" : "Reveal the solution"),
+    ),
+    h("div", { className: "meter" }, h("i", { style: share(solved) }), h("i", { className: "trying", style: share(tried - solved) })),
+    ...(common.length ? [h("details", { className: "mistakes" }, h("summary", {}, "Common wrong answers"), ...common)] : []),
+  ];
+}
+
+export function present(player, bar, room) {
+  const { screen } = player;
+  const by = randomWord(); // A laptop's window and a projector's follow each other.
+  const complain = (error) => (player.status.textContent = error.message);
+  const follower = new Follower(player, { own: (place) => place.by === by, changed: drawTally });
+  let tally = { joined: 0, lesson: "", steps: {} };
+  let drawn = "";
+  let mistakesOpen = true;
+
+  const steer = oneAtATime((within) => player.connection.ask("steer", { ...player.place, ...within, by }).catch(complain));
+  const share = () => screen.opened && !screen.opened.exercise && steer({ text: screen.edited, view: screen.picture.figure.state() });
+  const shareSoon = debounced(share, 120);
+  player.on("wandered", () => {
+    shareSoon.cancel();
+    steer({ text: player.progress.now.drafts[stepKey(player.place)] ?? null });
+  });
+  player.on("touched", () => follower.restoring || shareSoon());
+
+  function drawTally() {
+    joined.textContent = `${people(tally.joined)} joined`;
+    if (!screen.opened?.exercise) return;
+    const { place } = screen.opened;
+    const state = JSON.stringify([place, tally.joined, tally.lesson, tally.steps[place.step], [...player.revealed], mistakesOpen]);
+    if (state === drawn) return; // Redrawing would swallow a click.
+    drawn = state;
+    screen.extras.replaceChildren(...tallyPanel(player, tally, complain));
+    const list = screen.extras.querySelector("details");
+    if (list) Object.assign(list, { open: mistakesOpen, ontoggle: () => (mistakesOpen = list.open) });
+  }
+  player.on("shown", drawTally);
+  player.on("tally", (next) => {
+    tally = next;
+    drawTally();
+  });
+
+  // A room must not see, unasked, what only the presenter should: others' answers, or the solution.
+  function project(on) {
+    document.body.classList.toggle("projector", on);
+    projector.setAttribute("aria-pressed", on);
+    sessionStorage.setItem("tilescope.projector", on ? "on" : "");
+    mistakesOpen = !on;
+    drawTally();
+  }
+
+  const dialog = invitation(player, new URL(`join/${room}`, player.base).href);
+  const joined = h("span", { className: "joined" });
+  const projector = h("button", { onclick: () => project(!document.body.classList.contains("projector")) }, "Projector");
+  const results = h("button", { onclick: () => saveResults(player, room).catch(complain) }, "Results (CSV)");
+  bar.append(joined, h("button", { onclick: () => dialog.showModal() }, "Join link"), projector, results);
+  screen.solution.textContent = "Peek at the solution";
+  project(Boolean(sessionStorage.getItem("tilescope.projector")));
+
+  addEventListener("keydown", (event) => {
+    const typing = event.key.startsWith("Arrow") && event.target.matches("input, textarea");
+    if (!(event.key in TURNING_KEYS) || typing || event.defaultPrevented || event.altKey || event.metaKey || !player.place) return;
+    event.preventDefault();
+    dialog.close();
+    player.turn(TURNING_KEYS[event.key]);
+  });
+}
