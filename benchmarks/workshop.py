@@ -1,7 +1,7 @@
 """A room of 100 attendees, beside a tuned Panel page that does no layout work, under the same load.
 
 Both servers are started here, on loopback, one after the other. They and the clients share two cores.
-Everyone joins at once, and then edits every 2 to 4 seconds. No two edits are the same text, so no cache helps.
+Everyone joins at once, and then edits every 2 to 4 seconds. No two edits are alike, so no cache helps.
 """
 
 import argparse

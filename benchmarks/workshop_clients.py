@@ -1,4 +1,4 @@
-"""Websocket clients that do what a browser does, but for painting: one for a room, and one for a Panel page."""
+"""Clients that do what a browser does, but for painting: one for a room, and one for a Panel page."""
 
 import asyncio
 import itertools

@@ -93,7 +93,7 @@ def phase(scene: Scene) -> Hint:
     grids = list(figure.grids)
     ties = tuple(tie for tie in figure.ties if {tie.source, tie.target} <= {grid.name for grid in grids})
     name = "read" if access is scene.accesses.get("read") else "write"
-    say = f"One phase of the {name}, {lanes}, is in solid colour. Cells in one column on the right share a bank."
+    say = f"One phase of the {name}, {lanes}, is in solid colour. On the right, a column is a bank."
     return replace(figure, body=beside(*grids), ties=ties), say
 
 

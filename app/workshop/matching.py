@@ -24,7 +24,13 @@ def _layouts(exercise: Exercise, view: View, text: str | None) -> tuple[Layout, 
 
 def _figure(target: Layout, given: Layout, colour: str) -> Figure:
     look = Look(colour)
-    grids = tile_grid(target, look, "target", "Target"), tile_grid(given, look, "yours", "Yours")
+    grids = (
+        tile_grid(layout, look, name, name.title()) for layout, name in ((target, "target"), (given, "yours"))
+    )
+    # Two tiles share the room, so threads go without their T.
+    grids = (
+        replace(grid, labels=(grid.labels[0]._replace(template="{}"), *grid.labels[1:])) for grid in grids
+    )
     ties = same("thread", "target", "yours", strong=False)
     if target.shape == given.shape:
         ties += same("element", "target", "yours")
@@ -67,7 +73,7 @@ def judge(exercise: Exercise, view: View, answer: str) -> Verdict:
         strays = [np.setxor1d(*pair) for pair in zip(wanted, held, strict=True)] if exercise.any_order else []
         wrong = np.unique(np.concatenate(strays) if strays else wanted[differs])
         wrong = wrong[wrong >= 0]
-        say = f"{plural(len(wrong), 'element')} marked in red {'is' if len(wrong) == 1 else 'are'} out of place. "
+        say = f"Out of place, and marked in red: {plural(len(wrong), 'element')}. "
         say += sentence(_first_difference(target, given, thread))
     left, right = (
         flagged(grid, element_numbers(layout, thread), "")

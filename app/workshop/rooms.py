@@ -193,7 +193,7 @@ class Rooms:
         return {f"{lesson}/{step}": text for lesson, step, text in self._database.execute(query, (attendee,))}
 
     def tally(self, code: str, lesson: str) -> dict[str, dict[str, Any]]:
-        """For each exercise, how many people tried and solved it, and the wrong answers that most of them gave."""
+        """For each exercise, how many people tried and solved it, and their commonest wrong answers."""
         counts = self._database.execute(
             "SELECT step, count(DISTINCT attendee), count(DISTINCT CASE WHEN correct THEN attendee END)"
             " FROM answers WHERE room = ? AND lesson = ? GROUP BY step",
@@ -202,7 +202,8 @@ class Rooms:
         tally = {step: {"tried": tried, "solved": solved, "wrong": []} for step, tried, solved in counts}
         wrong = self._database.execute(
             "SELECT step, text, count(DISTINCT attendee) AS people, min(id) AS first FROM answers"
-            " WHERE room = ? AND lesson = ? AND NOT correct GROUP BY step, meaning ORDER BY people DESC, first",
+            " WHERE room = ? AND lesson = ? AND NOT correct"
+            " GROUP BY step, meaning ORDER BY people DESC, first",
             (code, lesson),
         )
         for step, text, people, _ in wrong:
@@ -213,7 +214,8 @@ class Rooms:
     def results(self, code: str) -> list[Result]:
         results: dict[tuple[int, str, str], Result] = {}
         rows = self._database.execute(
-            "SELECT attendee, lesson, step, text, correct, after_reveal, at FROM answers WHERE room = ? ORDER BY id",
+            "SELECT attendee, lesson, step, text, correct, after_reveal, at"
+            " FROM answers WHERE room = ? ORDER BY id",
             (code,),
         )
         for attendee, lesson, step, text, right, after_reveal, at in rows:

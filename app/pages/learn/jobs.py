@@ -8,10 +8,11 @@ from ....layouts.core.errors import LayoutError
 from ....layouts.core.memory import shape_text
 from ....layouts.core.query import Query
 from ...figures.banks.state import conflicts_state
+from ...figures.compare.moves import comparison_state
 from ...figures.figure import Figure
 from ...figures.payload import portable
 from ...workshop import clicking, designing, marking, pictures, printing
-from ...workshop.lesson import KINDS, Declared, Lesson, Step
+from ...workshop.lesson import KINDS, Lesson, Step
 from ...workshop.scene import Scene
 from .. import links
 
@@ -36,10 +37,6 @@ def describe(step: Step) -> dict[str, Any]:
     return described
 
 
-def _stored(declared: Declared | None) -> dict[str, Any]:
-    return (declared.query if declared else Query()).stored()
-
-
 def _link(scene: Scene) -> dict[str, str] | None:
     """The same view on the app's own page for it."""
     view = scene.view
@@ -54,7 +51,7 @@ def _link(scene: Scene) -> dict[str, str] | None:
             state |= conflicts_state(access) or {}
         state |= {"memory": Query.of(view.memory).stored(), "shape": shape_text(scene.memory.shape)}
     elif view.other is not None:
-        page, state = "Compare", {"page": "compare"}
+        page, state = "Compare", comparison_state(scene.comparison) or {"page": "compare"}
     elif scene.layout.source:
         page, state = "Explore", {"page": "explore", "source": scene.layout.source.stored()}
     else:

@@ -24,7 +24,10 @@ from .hub import Hub
 from .visit import LONGEST_TEXT, Visit
 
 _A_SECOND, _BURST = 20, 100  # Messages from one browser.
-_POLICY = "default-src 'none'; script-src 'self'; connect-src 'self' ws: wss:; img-src 'self' data: blob:; style-src 'self' 'unsafe-inline'"  # noqa: E501
+_POLICY = (
+    "default-src 'none'; script-src 'self'; connect-src 'self' ws: wss:; "
+    "img-src 'self' data: blob:; style-src 'self' 'unsafe-inline'"
+)
 
 
 def _no_constants(word: str) -> None:
@@ -32,7 +35,7 @@ def _no_constants(word: str) -> None:
 
 
 class _Socket(WebSocketHandler):
-    """Takes {id, ask, ...}, and gives {id, result} or {id, error}, in order. News comes as {news, content}."""
+    """Takes {id, ask, ...}, and gives {id, result} or {id, error}, in order. News is {news, content}."""
 
     max_message_size = 8 * LONGEST_TEXT
     ping_interval = 25  # Under the minute after which proxies drop a quiet connection.
