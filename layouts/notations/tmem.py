@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from typing import TYPE_CHECKING
 
@@ -79,6 +79,9 @@ class MojoDocument(Document):
 
     def reads(self, name: str) -> bool:
         return self._text.defines.was_read(name)
+
+    def parameters(self, pick: str | int | None) -> Mapping[str, object]:
+        return self._text.parameters(self._uses[self.choose(pick)])
 
     def accumulator(self, pick: str | int | None) -> Accumulator:
         return self._text.accumulator(self._uses[self.choose(pick)])

@@ -41,6 +41,13 @@ def stray_bits(spans: Spans, value: int) -> list[int]:
     return [bit for bit in range(rest.bit_length()) if rest >> bit & 1]
 
 
+def is_wide(text: str) -> bool:
+    """Whether a value is written as a shared-memory descriptor: in 64 bits, and not 32."""
+    digits = re.search(r"0x([0-9a-f_']+)", text.lower())
+    written = len(re.sub("[_']", "", digits[1])) if digits else 0
+    return 2**32 <= read_value(text, 64) < 2**64 - 2**31 or written > 8
+
+
 def read_value(given: int | str, bits: int) -> int:
     """A descriptor as a debugger, a log or source code prints it; a negative one is two's complement."""
     if isinstance(given, str):

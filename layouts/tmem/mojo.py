@@ -5,6 +5,7 @@ Its parameters and aliases keep Mojo's names. Offsets are (lane, column), from t
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
@@ -271,6 +272,23 @@ class Accumulator(Parameters, Displayed):
 
     def aliases(self) -> dict[str, str]:
         return {name: str(getattr(self, name)) for name in ALIASES} | {"idesc": f"{self.idesc:#010x}"}
+
+    def places(self) -> dict[str, str]:
+        """Where the operands are, in words."""
+
+        def listed(rows: Sequence[Sequence[object]]) -> str:
+            return "; ".join(", ".join(map(str, row[:8])) + ", …" * bool(row[8:]) for row in rows[:4])
+
+        offset = self.b_offset
+        return {
+            "A blocks [m][k]": f"(lane, column) = {listed(self.a_blocks)}",
+            "C blocks [m][n]": f"(lane, column) = {listed(self.c_blocks)}",
+            "a_t.frag_size": str(self.a_t.frag_size),
+            "c_t.frag_size": str(self.c_t.frag_size),
+            "B layout": offset.layout,
+            "B offsets [n][k]": f"bytes {listed(self.b_offsets)}",
+            "B descriptor": f"LBO {offset.lbo_bytes}, SBO {offset.sbo_bytes}",
+        }
 
     def facts(self) -> dict[str, Any]:
         """Ready for JSON."""

@@ -55,6 +55,11 @@ class Buffer:
         ]
         return sorted(interval for part in cut for interval in part) or [(0, FOR_EVER)]
 
+    @property
+    def lifetime(self) -> str:
+        """Such as '0–1, 4' or 'always'."""
+        return ", ".join(str(a) if a == b else f"{a}–{b}" for a, b in self.live) or "always"
+
     def live_at(self, step: int) -> bool:
         return any(first <= step <= last for first, last in self.intervals)
 

@@ -7,7 +7,7 @@ import re
 import tomllib
 from collections.abc import Callable, Collection, Iterator, Mapping
 from contextlib import contextmanager
-from dataclasses import fields, replace
+from dataclasses import replace
 from typing import Any
 
 from ..core import limits
@@ -84,7 +84,7 @@ _READERS: dict[str, Callable[[Any], Any]] = {
     "shares": lambda value: _names(value, "shares"),
     "live": _live,
 }
-assert list(_READERS) == [key.name for key in fields(Buffer)]
+KEYS = tuple(_READERS)
 
 
 def _known_keys(table: Mapping[str, Any], known: Collection[str], owner: str) -> dict[str, Any]:
@@ -135,11 +135,15 @@ def check_beside(buffer: Buffer, earlier: list[Buffer], names: Collection[str]) 
         raise BadKey(f"the buffers' columns add up to more than the limit of {2 * MOST_COLUMNS:,}", "shape")
 
 
-class _Reader:
+class PlanReader:
+    """After `plan`, even one that failed, `tables` and `mistake` serve an editor with a row per buffer."""
+
     def __init__(self, text: Text) -> None:
         self.source = Source.read(text)
         if len(self.source.text) > _MOST_CHARACTERS:
             raise LimitError(f"a plan is longer than the limit of {_MOST_CHARACTERS // 1024} kB")
+        self.tables: list[dict[str, Any]] | None = None  # As written; None if they could not be told apart.
+        self.mistake: tuple[int, str] | None = None  # The buffer's number, and the key.
         self.starts = [found.start() for found in _HEADER.finditer(self.source.text)]
 
     def line(self, number: int, column: int = 0) -> Location:
@@ -192,6 +196,7 @@ class _Reader:
         tables = top.get("buffer", [])
         if not isinstance(tables, list) or not all(isinstance(table, dict) for table in tables):
             raise BadKey("each buffer starts with [[buffer]], in double brackets", "buffer")
+        self.tables = tables[:MOST_BUFFERS]
         if not tables:
             raise BadKey(
                 "the plan has no buffers; add a [[buffer]] with name, role, shape and dtype", "buffer"
@@ -210,10 +215,11 @@ class _Reader:
             for index, buffer in enumerate(buffers):
                 check_beside(buffer, buffers[:index], [other.name for other in buffers])
         except BadKey as error:
+            self.mistake = None if index is None else (index, error.key.lower())
             which = "" if index is None or self.starts else f"buffer {index + 1}: "
             raise LayoutError(which + error.problem, self.locate(error.key, index)) from None
         return replace(plan, buffers=tuple(buffers))
 
 
 def read_plan(text: Text) -> Plan:
-    return _Reader(text).plan()
+    return PlanReader(text).plan()

@@ -80,14 +80,9 @@ def map_grid(report: Occupancy, step: int | None = None) -> Grid:
     )
 
 
-def lifetime(placed: Placed) -> str:
-    """Such as '0–1, 4' or 'always'."""
-    return ", ".join(str(a) if a == b else f"{a}–{b}" for a, b in placed.buffer.live) or "always"
-
-
 def _bars(report: Occupancy, placed: Placed, colour: str) -> Iterator[Bar]:
     buffer, steps = placed.buffer, report.plan.step_count
-    readout = f"{buffer.name} · columns {placed.span} · live {lifetime(placed)}"
+    readout = f"{buffer.name} · columns {placed.span} · live {buffer.lifetime}"
     halved = buffer.placement.letter == "F" and not buffer.interleaved and steps <= _MOST_TICKS
     for first, last in buffer.intervals:
         spans = [(float(first), float(min(last + 1, steps)))]
@@ -163,7 +158,7 @@ def _figure(report: Occupancy, *panels: Panel) -> Figure:
             p.buffer.dtype,
             p.column,
             p.end - p.column,
-            lifetime(p),
+            p.buffer.lifetime,
         )
         for p in report.placed
     ]

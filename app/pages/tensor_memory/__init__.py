@@ -1,0 +1,1 @@
+"""The Tensor memory page: plans, loads and stores, descriptors, and Mojo's accumulator."""

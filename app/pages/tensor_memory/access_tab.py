@@ -1,0 +1,145 @@
+"""Where a matrix lives, and who receives it. The lists write the text, and follow it."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from dataclasses import replace
+from typing import Any
+
+from ....layouts.core.errors import LayoutError
+from ....layouts.core.query import Query
+from ....layouts.notations.reading import Reading
+from ....layouts.tmem.placement import DATA_PATHS, Placement, place
+from ....layouts.tmem.reach import SPLITS, widest
+from ....layouts.tmem.shapes import legal_ns
+from ....layouts.tmem.transfer import SHAPES, Transfer, legal_nums
+from ..layout_input import LayoutInput
+from .forms import Lists, Tab, column
+from .jobs import Answer
+from .store import Store
+
+_LABELS = {
+    "role": "Matrix",
+    "dtype": "Type",
+    "path": "MMA",
+    "width": "Width",
+    "op": "Direction",
+    "shape": "Moved by",
+    "num": "Repeats",
+    "packed": "Packing",
+    "split": "Second warpgroup",
+}
+_ROLES = {
+    "accumulator": "accumulator",
+    "A operand": "a",
+    "scales of A": "sfa",
+    "scales of B": "sfb",
+    "none": None,
+}
+_TYPES = {"accumulator": ("f32", "f16", "s32"), "a": ("bf16", "f16", "tf32", "e4m3", "e5m2", "s8", "u8")}
+_SPLITS = dict(zip(("none", "takes the upper lanes", "takes the later columns"), SPLITS, strict=True))
+Path = tuple[int, int, bool, int]  # cta_group, rows, ws, lane
+
+
+def _paths(role: str) -> dict[str, Path]:
+    if role not in _TYPES:
+        return {"128 rows": (1, 128, False, 0), "256 rows": (1, 256, False, 0)}
+    paths = {
+        f"M = {m}{', pair' * (group == 2)}{', .ws' * ws} (layout {path.letter})": (group, m, ws, 0)
+        for (group, m, ws), path in DATA_PATHS.items()
+        if role == "accumulator" or not ws
+    }
+    return paths | {"M = 64 at lane 16 (layout F)": (1, 64, False, 16)}
+
+
+def _widths(role: str, path: Path) -> tuple[int, ...]:
+    if role == "accumulator":
+        return legal_ns("f16", path[0], path[2])
+    return (32, 64, 96, 128, 256) if role == "a" else (1, 2, 4, 8, 16)
+
+
+def _path_of(placement: Placement) -> Path:
+    return placement.cta_group, placement.shape[0], placement.ws, placement.lane
+
+
+def _changed(old: Placement | None, change: Mapping[str, Any]) -> Placement | None:
+    """With one thing changed, and the rest as near as that allows."""
+    now = {"role": old.role, "dtype": old.dtype, "path": _path_of(old), "width": old.shape[1]} if old else {}
+    now |= change
+    if (role := now.get("role")) is None:
+        return None
+    paths, types = list(_paths(role).values()), _TYPES.get(role, ("ue8m0", "ue4m3"))
+    path = now["path"] if now.get("path") in paths else paths[0]
+    width = min(_widths(role, path), key=lambda option: abs(option - now.get("width", 64)))
+    dtype = now["dtype"] if now.get("dtype") in types else types[0]
+    return place(role, (path[1], width), dtype, path[0], path[2], lane=path[3])
+
+
+class AccessTab(Tab):
+    title = "Loads and stores"
+
+    def __init__(self, store: Store) -> None:
+        super().__init__(store)
+        self._placement: Placement | None = None
+        self._transfer: Transfer | None = None
+        self._split = "none"
+        self._lists = lists = Lists(_LABELS, self._choose)
+        self.input = LayoutInput(store, "access", "As text", placeholder="Paste tcgen05.ld, st or mma.")
+        rows = (("role", "dtype", "width"), ("path",), ("shape", "num", "op"), ("packed", "split"))
+        self.sidebar = column(*(lists.row(*keys) for keys in rows), self.input, fill=True)
+        self._show_lists()
+
+    @staticmethod
+    def example() -> Mapping[str, Any]:
+        return {
+            "access": Query.of("tmem(accumulator, 64x64, f32)\nvia tcgen05.ld.sync.aligned.16x256b.x8.b32")
+        }
+
+    def _choose(self, key: str, value: Any) -> None:
+        placement, transfer = self._placement, self._transfer
+        try:
+            if key in ("role", "dtype", "path", "width"):
+                placement = _changed(placement, {key: value})
+            shape = value if key == "shape" else transfer and transfer.shape
+            if key in ("num", "op", "packed") and transfer:
+                transfer = replace(transfer, **{key: value})
+            elif key != "split" and (shape or not placement):
+                op, shape = transfer.op if transfer else "ld", shape or "32x32b"
+                transfer = replace(widest(placement, shape), op=op) if placement else Transfer(op, shape, 2)
+            elif key == "shape":
+                transfer = None
+        except LayoutError as error:
+            self.store.complain(error)
+        self._placement, self._transfer = placement, transfer
+        self._split = value if key == "split" else self._split
+        split = f" split={self._split}" * bool(placement and transfer and self._split != "none")
+        self.store.access = Query.of(
+            "\nvia ".join(str(part) for part in (placement, transfer) if part) + split
+        )
+        self._show_lists()
+
+    def _show_lists(self) -> None:
+        placement, transfer, show = self._placement, self._transfer, self._lists.show
+        show("role", _ROLES, placement and placement.role)
+        show("shape", {"nothing": None} | {shape: shape for shape in SHAPES}, transfer and transfer.shape)
+        for key in ("dtype", "path", "width") * (not placement) + ("op", "num", "packed") * (not transfer):
+            show(key, (), None)
+        if placement:
+            role, path = placement.role, _path_of(placement)
+            paths = _paths(role)
+            show("dtype", _TYPES.get(role, ("ue8m0", "ue4m3")), placement.dtype)
+            show("path", paths if path in paths.values() else paths | {"as in the text": path}, path)
+            show("width", _widths(role, path), placement.shape[1])
+        if transfer:
+            show("op", {"load": "ld", "store": "st"}, transfer.op)
+            show("num", {f"x{num}": num for num in legal_nums(transfer.shape)}, transfer.num)
+            show("packed", {"none": False, "16 bits of two columns": True}, transfer.packed)
+        show("split", _SPLITS if placement and transfer else (), self._split)
+
+    def show(self, answer: Answer) -> None:
+        found = answer.found
+        self.input.report(found.get("reading", Reading(problem=answer.problem)))
+        if "split" in found:
+            self._placement = found["placement"] and Placement(**found["placement"])
+            self._transfer, self._split = found["transfer"], found["split"]
+            self._show_lists()

@@ -1,0 +1,172 @@
+"""Descriptors both ways: a pasted value fills the form, and the form writes the value."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from dataclasses import replace
+from functools import partial
+from typing import Any
+
+from ....layouts.core.errors import LayoutError
+from ....layouts.notations.source import numbers
+from ....layouts.tmem.checks import lengths
+from ....layouts.tmem.instruction_descriptor import InstructionDescriptor
+from ....layouts.tmem.shapes import KINDS
+from ....layouts.tmem.shared_descriptor import MAJORS, SWIZZLES, SharedDescriptor, SharedTile
+from .. import markup
+from ..components import report
+from ..controls import Links, TextBox
+from .forms import Lists, Tab, column, row
+from .jobs import Answer
+from .store import Store
+
+_EXAMPLES = {
+    "Shared memory": str(SharedTile(64, 64, "f16", start_bytes=1024).descriptor("sm_100", 1)),
+    "Instruction": str(InstructionDescriptor("f16", 128, 128, "bf16", "bf16")),
+}
+_INSTRUCTION = {
+    "m": "M",
+    "n": "N",
+    "sparse": "Sparse A",
+    "a_dtype": "A",
+    "b_dtype": "B",
+    "d_dtype": "D",
+    "a_major": "A's major",
+    "b_major": "B's major",
+    "negate_a": "Negate A",
+    "negate_b": "Negate B",
+    "scale_dtype": "Scales",
+    "sfa_id": "SFA id",
+    "sfb_id": "SFB id",
+    "saturate": "Saturate",
+    "sparse_selector": "Sparsity selector",
+    "max_shift": "Most shift (.ws)",
+}
+_BYTES = {"start_bytes": "Start address", "lbo_bytes": "LBO, bytes", "sbo_bytes": "SBO, bytes"}
+_STORED = {"kind": "Kind", "opcode": "Opcode", "rows": "Rows (M or N)", "dtype": "Type", "major": "Major"}
+_SWITCH = {"no": False, "yes": True}
+
+
+def _options(descriptor: InstructionDescriptor) -> dict[str, Any]:
+    kind = KINDS[descriptor.kind]
+    scaled, plain = bool(kind.scales), not kind.scales
+    return {
+        "m": (32, 64, 128, 256),
+        "n": range(8, 257, 8),
+        "d_dtype": kind.outputs,
+        **dict.fromkeys(("a_dtype", "b_dtype"), kind.inputs),
+        **dict.fromkeys(("a_major", "b_major"), MAJORS),
+        **dict.fromkeys(("sparse", "negate_a", "negate_b"), _SWITCH),
+        "scale_dtype": kind.scales,
+        "sfa_id": range(4 * scaled),
+        "sfb_id": range(4 * scaled),
+        "saturate": _SWITCH if descriptor.kind == "i8" else (),
+        "sparse_selector": range(4 * (plain and descriptor.sparse)),
+        "max_shift": (0, 8, 16, 32) * plain,
+    }
+
+
+class DescriptorTab(Tab):
+    title = "Descriptors"
+
+    def __init__(self, store: Store) -> None:
+        super().__init__(store)
+        self._decoded: InstructionDescriptor | SharedDescriptor | None = None
+        self._sort = Links("Descriptor", self._start_with, "segments")
+        self._value = TextBox("Value", partial(setattr, store, "descriptor"), hint="0x08200490")
+        self._problem = report(visible=False)
+        self._fields = fields = Lists(_INSTRUCTION | {"arch": "Target", "swizzle": "Swizzle"}, self._change)
+        self._stored = stored = Lists(_STORED, partial(setattr, store))
+        self._bytes = {key: TextBox(label, partial(self._typed, key)) for key, label in _BYTES.items()}
+        tile = TextBox("Fill in LBO and SBO for a packed tile", entered=self._pack, hint="128x64, then Enter")
+        self._afresh = Links("", self._new_instruction)
+        keys = list(_INSTRUCTION)
+        self._form = column(
+            *(fields.row(*keys[a:b]) for a, b in ((0, 3), (3, 6), (6, 10), (10, 16))), stored.row("opcode")
+        )
+        self._instruction = column(row(stored.row("kind"), self._afresh), self._form)
+        self._shared = column(
+            fields.row("arch", "swizzle"),
+            row(*self._bytes.values()),
+            report(object=markup.tag("p.faint", "The instruction, not the descriptor, says these:")),
+            stored.row("rows", "dtype", "major"),
+            tile,
+        )
+        self.sidebar = column(row(self._sort), self._value, self._problem, self._instruction, self._shared)
+        store.follow(["descriptor"], lambda: self._value.show(store.descriptor))
+
+    @staticmethod
+    def example() -> Mapping[str, Any]:
+        return {"descriptor": _EXAMPLES["Shared memory"]}
+
+    def _start_with(self, sort: str) -> None:
+        self.store.param.update(descriptor=_EXAMPLES[sort], kind="f16")
+
+    def _new_instruction(self, name: str) -> None:
+        kind = KINDS[name]
+        fresh = InstructionDescriptor(name, 128, 128, kind.inputs[0], kind.inputs[0], kind.outputs[0])
+        self.store.descriptor = str(fresh)
+
+    def _write(self, **changes: Any) -> None:
+        if self._decoded is not None and set(changes) <= set(vars(self._decoded)):
+            self._decoded = replace(self._decoded, **changes)
+            self.store.descriptor = str(self._decoded)
+
+    def _say(self, error: LayoutError | None) -> None:
+        self._problem.param.update(object=markup.problem(error) if error else "", visible=error is not None)
+
+    def _change(self, key: str, value: Any) -> None:
+        try:
+            self._write(**{key: value})
+        except LayoutError as error:
+            self._say(error)
+
+    def _typed(self, key: str, text: str) -> None:
+        try:
+            self._change(
+                key, int(text[:20], 0) if "0x" in text.lower() else numbers(text, "a number of bytes")[0]
+            )
+        except ValueError:
+            self._say(
+                LayoutError(f"{_BYTES[key].partition(',')[0]} is a number of bytes, such as 1024 or 0x400")
+            )
+
+    def _pack(self, text: str) -> None:
+        if not isinstance(now := self._decoded, SharedDescriptor):
+            return
+        try:
+            mn, k = lengths(text, "shape")
+            packed = SharedTile(mn, k, self.store.dtype, self.store.major, now.swizzle).descriptor(now.arch)
+            self._write(lbo_bytes=packed.lbo_bytes, sbo_bytes=packed.sbo_bytes)
+            self.store.rows = min(mn, 256)
+        except LayoutError as error:
+            self._say(error)
+
+    def show(self, answer: Answer) -> None:
+        found, store = answer.found, self.store
+        self._decoded = decoded = found.get("descriptor")
+        self._say(answer.problem)
+        self._value.change(invalid=decoded is None)
+        wide = found.get("wide", self._shared.visible)
+        self._sort.show({sort: sort for sort in _EXAMPLES}, "Shared memory" if wide else "Instruction")
+        self._shared.visible, self._instruction.visible, self._form.visible = (
+            wide,
+            not wide,
+            decoded is not None,
+        )
+        self._afresh.show({f"Start a new one of kind {store.kind}": store.kind} if decoded is None else {})
+        self._stored.show("kind", tuple(KINDS), store.kind)
+        self._stored.show("rows", range(8, 257, 8), store.rows)
+        self._stored.show("dtype", ("f16", "bf16", "tf32", "e4m3", "e5m2", "s8", "u8"), store.dtype)
+        self._stored.show("major", MAJORS, store.major)
+        opcodes = {name: number for number, name in enumerate(found.get("opcodes", ()))}
+        self._stored.show("opcode", opcodes, store.opcode if store.opcode in opcodes.values() else 0)
+        if isinstance(decoded, InstructionDescriptor):
+            for key, options in _options(decoded).items():
+                self._fields.show(key, options, getattr(decoded, key))
+        elif decoded is not None:
+            self._fields.show("arch", ("sm_90", "sm_100"), decoded.arch)
+            self._fields.show("swizzle", tuple(SWIZZLES)[: 4 + (decoded.arch == "sm_100")], decoded.swizzle)
+            for key, box in self._bytes.items():
+                if box.text.strip().lower() != hex(getattr(decoded, key)):
+                    box.show(str(getattr(decoded, key)), unless_typed=True)

@@ -1,0 +1,78 @@
+"""Mojo's accumulator, from a form or from pasted source."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from dataclasses import replace
+from functools import partial
+from typing import Any
+
+from ....layouts.core.query import Query
+from ....layouts.notations.reading import Reading
+from ....layouts.tmem.mojo_parameters import MOJO_SWIZZLES, NAMES, Parameters
+from ..controls import Links
+from ..layout_input import LayoutInput
+from .forms import Lists, Stepper, Tab, column, row
+from .jobs import Answer
+from .store import MOJO_VIEWS, Store
+
+_EXAMPLE = Parameters("bfloat16", "float32", 128, 128, 128, 128, 64, 256, transpose_b=False)
+_WIDTHS = (8, 16, 32, 48, 64, 96, 128, 192, 256)
+_OPTIONS = {
+    "operand_type": ("bfloat16", "float16"),
+    "accum_type": ("float32", "float16"),
+    "MMA_M": (64, 128, 256),
+    "MMA_N": _WIDTHS,
+    "BM": (64, 128, 192, 256),
+    "BN": (*_WIDTHS, 512),
+    "BK": _WIDTHS[1:],
+    "num_consumer_threads": (64, 128, 256, 384),
+    "swizzle_b": MOJO_SWIZZLES,
+    "transpose_b": (False, True),
+    "cta_group": (1, 2),
+}
+_VIEWS = dict(zip(("Blocks and steps", "Who holds C", "Who holds A"), MOJO_VIEWS, strict=True))
+
+
+class MojoTab(Tab):
+    title = "Mojo"
+
+    def __init__(self, store: Store) -> None:
+        super().__init__(store)
+        self._parameters: Parameters | None = None
+        self._lists = Lists({name: name for name in NAMES}, self._choose)
+        self.input = LayoutInput(
+            store, "mojo", "Instantiation", placeholder="Paste SM100TensorAccumulatorTS[…]."
+        )
+        rows = (NAMES[:2] + NAMES[7:8], NAMES[2:7], NAMES[8:])
+        self.sidebar = column(*(self._lists.row(*keys) for keys in rows), self.input, fill=True)
+        self._views = Links("View", partial(setattr, store, "mojo_view"), "segments")
+        self._stepper = Stepper(store, "mojo_step")
+        self.toolbar = row(self._views, self._stepper.row, gap=16)
+        self._show_form()
+
+    @staticmethod
+    def example() -> Mapping[str, Any]:
+        return {"mojo": Query.of(str(_EXAMPLE))}
+
+    def _choose(self, name: str, value: Any) -> None:
+        """The form rewrites its own text. Pasted source is kept, and the choice becomes a defined name."""
+        query, now = self.store.mojo, self._parameters
+        if not query.text.strip() or (query.text == str(now) and not query.define):
+            self._parameters = replace(now or _EXAMPLE, **{name: value})
+            self.store.mojo = Query.of(str(self._parameters))
+        else:
+            self.store.mojo = query._replace(define=tuple((dict(query.define) | {name: str(value)}).items()))
+
+    def _show_form(self) -> None:
+        for name, options in _OPTIONS.items():
+            self._lists.show(name, options, getattr(self._parameters, name, ""))
+
+    def show(self, answer: Answer) -> None:
+        reading = answer.found.get("reading", Reading(problem=answer.problem))
+        self.input.report(reading._replace(operands=()))
+        self._parameters = answer.found.get("parameters")
+        self._show_form()
+        self._views.show(_VIEWS, self.store.mojo_view)
+        self._stepper.show(answer.found.get("steps", ()))
+        self._stepper.row.visible = self.store.mojo_view == "blocks"

@@ -1,0 +1,137 @@
+"""The planner: presets, a table of buffers or its TOML, and the changes that would fit."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from functools import partial
+from typing import Any, ClassVar
+
+import param
+
+from ....layouts.core.errors import LayoutError
+from ....layouts.tmem.placement import ROLES
+from ....layouts.tmem.presets import PRESETS, Value
+from .. import markup
+from ..assets import script, stylesheet
+from ..components import Component, report
+from ..controls import Button, Links, Picker, Table
+from ..layout_input import TextInput
+from . import editing
+from .forms import Stepper, Tab, column, row
+from .jobs import Answer
+from .store import Store
+
+_PARAMETERS = max(len(preset.parameters) for preset in PRESETS.values())
+
+
+class Buffers(Component):
+    """Sends {row, key, text}, {add}, {remove} and {drop}."""
+
+    shown = param.Dict({"rows": [], "columns": [], "mistake": None, "roles": list(ROLES)})
+    _esm = script("buffers")
+    _stylesheets: ClassVar = [stylesheet("buffers")]
+
+
+class PlanTab(Tab):
+    title = "Plan"
+
+    def __init__(self, store: Store) -> None:
+        super().__init__(store)
+        self._origin: tuple[str, dict[str, Value]] | None = None
+        self._plans: list[str] = []
+        self._presets = Picker("Preset", lambda name: name and self._open(name, {}))
+        self._parameters = [Picker("", partial(self._set, index)) for index in range(_PARAMETERS)]
+        self._parameter_row = row(*self._parameters)
+        self._editors = Links("Editor", partial(setattr, store, "editor"), "segments")
+        self._table = Buffers(self._heard, sizing_mode="stretch_both", min_height=120, margin=0)
+        self._problem = report(visible=False)
+        self._text = TextInput(store, "plan", "Plan", "toml")
+        self._fixes = Table(
+            ["Click a change that would fit", "Columns"], self._apply, "26vh", "Changes that would fit"
+        )
+        self._fixes.set_visible(False)
+        self._as_table = column(self._table, self._problem, fill=True)
+        self._as_text = column(self._text, fill=True)
+        save = Button("Save plan", lambda: store.host.save("plan.toml", store.plan.encode(errors="replace")))
+        self.sidebar = column(
+            self._presets,
+            self._parameter_row,
+            self._as_table,
+            self._as_text,
+            self._fixes,
+            row(self._editors, save),
+            fill=True,
+        )
+        self._stepper = Stepper(store, "step")
+        self.toolbar = self._stepper.row
+        store.follow(["editor"], self._show_editor)
+
+    @staticmethod
+    def example() -> Mapping[str, Any]:
+        return {"plan": PRESETS["fa4-forward"].plan().to_toml()}
+
+    def drop(self, files: dict[str, str]) -> None:
+        self._text.drop(files)
+
+    def _open(self, name: str, values: Mapping[str, Value]) -> None:
+        try:
+            self.store.plan = PRESETS[name].plan(**values).to_toml()
+            self._origin = name, PRESETS[name].values(values)
+        except LayoutError as error:
+            self.store.complain(error)
+        self._show_preset()
+
+    def _set(self, index: int, value: Value) -> None:
+        if self._origin and (parameters := PRESETS[self._origin[0]].parameters[index:]):
+            self._open(self._origin[0], self._origin[1] | {parameters[0].name: value})
+
+    def _apply(self, index: int) -> None:
+        self.store.plan = self._plans[index]
+
+    def _heard(self, message: dict[str, Any]) -> None:
+        if "drop" in message:
+            self.store.host.receive(message["drop"], self.drop)
+            return
+        try:
+            self.store.plan = editing.edited(self.store.plan, message)
+        except LayoutError as error:
+            self.store.complain(error)
+
+    def _show_editor(self) -> None:
+        self._editors.show({"Table": "table", "TOML": "toml"}, self.store.editor)
+        self._as_table.visible = self.store.editor == "table"
+        self._as_text.visible = self.store.editor == "toml"
+
+    def _show_preset(self) -> None:
+        name, values = self._origin or ("", {})
+        titles = {preset.title: preset.name for preset in PRESETS.values()}
+        self._presets.show(titles if name else {"Your own plan": ""} | titles, name)
+        parameters = PRESETS[name].parameters if name else ()
+        self._parameter_row.visible = bool(parameters)
+        for index, picker in enumerate(self._parameters):
+            picker.set_visible(index < len(parameters))
+        for picker, parameter in zip(self._parameters, parameters, strict=False):
+            picker.change(label=parameter.label)
+            picker.show({str(choice): choice for choice in parameter.choices}, values[parameter.name])
+
+    def show(self, answer: Answer) -> None:
+        found, problem = answer.found, answer.problem
+        self._origin = found.get("preset")
+        self._show_preset()
+        self._text.report(problem)
+        shown = {
+            "rows": found.get("rows"),
+            "columns": found.get("columns", []),
+            "mistake": found.get("mistake"),
+        }
+        self._table.shown = self._table.shown | shown
+        in_table = LayoutError(problem.problem) if problem and found.get("mistake") else problem
+        self._problem.param.update(
+            object=markup.problem(in_table) if in_table else "", visible=bool(in_table)
+        )
+        fixes = found.get("fixes", [])
+        self._plans = [text for _, _, text in fixes]
+        self._fixes.show([fix[:2] for fix in fixes])
+        self._fixes.set_visible(bool(fixes))
+        if "steps" in found:
+            self._stepper.show(found["steps"])

@@ -1,0 +1,100 @@
+"""The page's findings and tables, as HTML."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Sequence
+
+from ....layouts.tmem.fields import Field
+from ....layouts.tmem.geometry import LANES
+from ....layouts.tmem.mojo import Accumulator
+from ....layouts.tmem.mojo_steps import Step
+from ....layouts.tmem.planner import PlanReport
+from ....layouts.tmem.shapes import KINDS, describe_ns, legal_ms, legal_ns
+from .. import markup
+from ..markup import Html, join, tag
+
+_MOST_REMARKS = 3
+
+
+def headline(
+    finding: str, evidence: str, *facts: Html | tuple[str, object], problems: Sequence[str] = ()
+) -> Html:
+    shown = [
+        *problems[:_MOST_REMARKS],
+        *[f"And {len(problems) - _MOST_REMARKS} more, below."] * (len(problems) > _MOST_REMARKS),
+    ]
+    badge = markup.evidence(evidence)
+    return join(
+        tag("h1", finding),
+        markup.facts(*facts, badge),
+        *(tag("p.remark.error", text, style="margin-top: 5px") for text in shown),
+    )
+
+
+def _section(title: str, rows: Iterable[Sequence[object]]) -> Html:
+    return tag("div", tag("h3", title), markup.listing(rows))
+
+
+def plan_head(report: PlanReport) -> Html:
+    facts: list[tuple[str, object]] = []
+    if report.fits:
+        facts = [
+            ("cells used", f"{report.cells:,} of {report.allocated * LANES:,}"),
+            ("bits filled", f"{report.filled:.0%}"),
+        ]
+    return headline(report.finding, report.evidence, *facts, problems=report.problems)
+
+
+def plan_details(report: PlanReport) -> Html:
+    buffers = [
+        (buffer.name, placed.span, f"layout {letter}" if letter else buffer.role, f"live {buffer.lifetime}")
+        for placed in report.placed
+        for buffer, letter in [(placed.buffer, placed.buffer.placement.letter)]
+    ]
+    aliases = [
+        (
+            f"{overlap.first.buffer.name}, {overlap.second.buffer.name}",
+            f"{overlap.column}–{overlap.end - 1}",
+            "both live" if overlap.is_clash else "in turn" if overlap.step is None else "on purpose",
+        )
+        for overlap in report.overlaps[:200]
+    ]
+    sections = [_section("Columns", buffers), *[_section("Shared columns", aliases)] * bool(aliases)]
+    remarks = markup.remarks([*report.problems[_MOST_REMARKS:200], *report.warnings[:200]])
+    return join(remarks, tag("div.columns", *sections, style="margin-top: 10px"))
+
+
+def legal_shapes() -> Html:
+    def shapes(kind: str, cta_group: int, ws: bool = False) -> str:
+        ms = ", ".join(map(str, legal_ms(kind, cta_group, ws)))
+        return f"M {ms}; N {describe_ns(legal_ns(kind, cta_group, ws))}" if ms else "none"
+
+    rows = [
+        (name, kind.k, shapes(name, 1), shapes(name, 2), shapes(name, 1, True))
+        for name, kind in KINDS.items()
+    ]
+    names = ("kind", "K", "cta_group 1", "cta_group 2", ".ws")
+    return tag(
+        "div", _section("Legal shapes of a dense tcgen05.mma", [names, *rows]), style="margin-top: 10px"
+    )
+
+
+def fields(found: Sequence[Field]) -> Html:
+    return _section("Fields", ((field.bits, field.name, field.raw, field.meaning) for field in found))
+
+
+def step_words(step: Step) -> Html:
+    state = f" Now phase = {step.phase}, and the mbarrier has completed {step.completed} of its phases."
+    return tag("p.remark", tag("b", f"{step.actor.capitalize()}: {step.call}. "), step.detail, state)
+
+
+def mojo_details(accumulator: Accumulator) -> Html:
+    sections = (
+        _section("Aliases", accumulator.aliases().items()),
+        _section("Places", accumulator.places().items()),
+    )
+    hazards = list(accumulator.hazard_texts.values())[_MOST_REMARKS:]
+    return join(
+        markup.remarks([*hazards, *accumulator.warnings]),
+        tag("div.columns", *sections, style="margin-top: 10px"),
+    )

@@ -1,0 +1,60 @@
+"""The page's state, and the answer that follows from it."""
+
+from __future__ import annotations
+
+from functools import partial
+from typing import Any, ClassVar
+
+import param
+
+from ....layouts.core import stored
+from ....layouts.core.query import Query
+from ....layouts.core.stored import Field
+from ....layouts.tmem.shapes import KINDS
+from ....layouts.tmem.shared_descriptor import MAJORS
+from ..page import Host, PageStore
+from . import jobs
+from .jobs import Answer
+
+MOJO_VIEWS = ("blocks", "C", "A")
+_NUMBER = Field(None, stored.optional(stored.integer))
+
+
+def _cell(value: Any) -> tuple[str, int, int]:
+    panel, row, column = value
+    return stored.text(panel), stored.integer(row), stored.integer(column)
+
+
+class Store(PageStore):
+    FIELDS: ClassVar = {
+        "tab": Field("plan", stored.among(jobs.TABS)),
+        "at": Field(None, stored.optional(_cell)),
+        "plan": Field("", stored.text),
+        "step": _NUMBER,
+        "editor": Field("table", stored.among(("table", "toml"))),
+        "access": Field(Query(), Query.restore),
+        "descriptor": Field("", stored.text),
+        "kind": Field("f16", stored.among(tuple(KINDS))),
+        "opcode": _NUMBER,
+        "rows": Field(64, stored.integer),
+        "dtype": Field("f16", stored.text),
+        "major": Field("K", stored.among(MAJORS)),
+        "mojo": Field(Query(), Query.restore),
+        "mojo_view": Field("blocks", stored.among(MOJO_VIEWS)),
+        "mojo_step": _NUMBER,
+    }
+
+    answer = param.Parameter(Answer())
+
+    def __init__(self, host: Host) -> None:
+        super().__init__(host)
+        show = partial(setattr, self, "answer")
+        self._answers = self.latest(show, lambda error: show(Answer(self.tab, problem=error)))
+        self.param.watch(self._ask, [*(set(self.FIELDS) - {"at", "editor"}), "revision"])
+
+    @property
+    def state(self) -> jobs.State:
+        return {name: getattr(self, name) for name in self.FIELDS}
+
+    def _ask(self, *_: object) -> None:
+        self._answers.run(partial(jobs.answer, self.state))
