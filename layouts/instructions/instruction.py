@@ -30,6 +30,11 @@ _OPERANDS = {
 }
 
 
+def operand_named(name: str) -> str:
+    """An operand's own name, from any of its usual ones; empty if it is none."""
+    return _OPERANDS.get(str(name).strip().lower(), "")
+
+
 class Rule(ABC):
     """How a family of instructions places its operands."""
 
@@ -143,7 +148,7 @@ class Instruction:
 
     def operand(self, name: str | None) -> str:
         """An operand under any of its usual names; with None, the accumulator."""
-        operand = "D" if name is None else _OPERANDS.get(str(name).strip().lower(), "")
+        operand = "D" if name is None else operand_named(name)
         role = "D" if operand == "C" and operand not in self.roles else operand
         if role not in self.roles:
             raise LayoutError(f"{self.name} has no operand {quoted(name)}; it has {', '.join(self.roles)}")

@@ -70,14 +70,22 @@ def _register_ties(operands: dict[str, Operand], whole: bool) -> Iterator[Tie]:
             yield Tie(file, "D", ("line",), (f"line_{name}",), strong=False)
 
 
+def _share(cells: float, least: int, most: int) -> float:
+    """A grid's share of the room, with its axis. A long k must not squeeze the others out."""
+    return 4 + min(max(cells, least), most)
+
+
 def _alone(side: Side, operands: dict[str, Operand], whole: bool) -> tuple[Mosaic, list[Tie]]:
     tiles = _tiles(side, operands, whole, "")
     files = [operand.registers(name + FILE) for name, operand in operands.items()]
     ties = list(_register_ties(operands, whole))
     if not whole:
-        return Mosaic(([*tiles.values(), *files],)), ties
+        return Mosaic(([*tiles.values(), *files],), (3, 2)), ties
     rows = ([None, tiles["B"], *files], [tiles["A"], tiles["D"], *files])
-    return Mosaic(rows), [*ties, *_product_ties("")]
+    widths = [_share(tiles[name].classes.shape[1], 8, 32) for name in "AD"]
+    widths += [_share(file.classes.shape[1] / 2, 5, 8) for file in files]
+    heights = [_share(tiles[name].classes.shape[0], 4, 32) for name in "BD"]
+    return Mosaic(rows, tuple(widths), tuple(heights)), [*ties, *_product_ties("")]
 
 
 def _paired(

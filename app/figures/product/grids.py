@@ -105,7 +105,7 @@ class Operand:
             self.paint.classes[thread],
             self.palette,
             runs=thread * fragment.registers + register,
-            labels=(Label("T{}", (thread,)), Label("{}", (Lookup(value, self.layout.slots),))),
+            labels=(Label("{}", (thread,)), Label("{}", (Lookup(value, self.layout.slots),))),
             labels_run=True,
             copies=copies,
             name=name,
@@ -151,9 +151,7 @@ class Operand:
             self._register_axis(),
             classes,
             self.palette,
-            runs=np.where(
-                held, thread * fragment.registers + np.array(fragment.offsets) // REGISTER_BITS, -1
-            ),
+            runs=np.where(held, thread * fragment.values + value, -1),
             labels=(Label(",".join(["{}"] * len(shown)), tuple(shown)),),
             name=name,
             title=f"{self.name} registers" if self.instruction.is_product else "Registers",

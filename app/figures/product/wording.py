@@ -43,15 +43,23 @@ def _thread(operand: Operand, thread: int) -> str:
     return f"warp {warp}, lane {lane}" if operand.instruction.warps > 1 else f"lane {lane}"
 
 
-def _stretch(operand: Operand, dim: str, stretch: Stretch) -> str:
-    fragment = operand.fragment
+def _place(operand: Operand, stretch: Stretch) -> str:
+    """The bits that a stretch takes, such as v[1:0] or r0[15:0]."""
+    fragment, slots = operand.fragment, operand.layout.slots
     low, high = (fragment.offsets[value] for value in stretch.values)
     bits = high + fragment.bits - low
-    place = slot_name(operand.layout.slots[0][0], low, bits)
-    if bits % REGISTER_BITS == 0 and low % REGISTER_BITS:
-        place = " to ".join(operand.layout.slots[value] for value in stretch.values)
-    along = spans(range(stretch.first, stretch.last + 1))
-    return f"{dim} {along} in {_thread(operand, stretch.thread)}, {place}"
+    if bits > REGISTER_BITS and (bits % REGISTER_BITS or low % REGISTER_BITS):
+        return " to ".join(slots[value] for value in stretch.values)
+    return slot_name(slots[0][0], low, bits)
+
+
+def _by_thread(operand: Operand, dim: str, parts: list[Stretch]) -> list[str]:
+    """Such as 'lane 20 has k 0–1 in r0, 8–9 in r2', for each thread."""
+    held: dict[int, list[str]] = {}
+    for part in parts:
+        along = spans(range(part.first, part.last + 1))
+        held.setdefault(part.thread, []).append(f"{along} in {_place(operand, part)}")
+    return [f"{_thread(operand, thread)} has {dim} {', '.join(places)}" for thread, places in held.items()]
 
 
 def _holders(operand: Operand, row: int, column: int) -> Line:
@@ -91,5 +99,5 @@ def selection(operands: dict[str, Operand], name: str, pick: Pick, in_registers:
             index = np.s_[where] if feeder == "A" else np.s_[:, where]
             dim = source.fragment.dims[-1 if feeder == "A" else -2]
             parts = stretches(source.thread[index].tolist(), source.value[index].tolist())
-            lines.append((f"{title} of {feeder}", [_stretch(source, dim, part) for part in parts]))
+            lines.append((f"{title} of {feeder}", _by_thread(source, dim, parts)))
     return lines

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -12,16 +12,17 @@ from ....layouts.core.query import Query
 from ....layouts.instructions import sheet
 from ....layouts.instructions.catalogue import search
 from ....layouts.instructions.formula import Formula, c_formula
-from ....layouts.instructions.instruction import Instruction
+from ....layouts.instructions.instruction import Instruction, operand_named
 from ....layouts.instructions.lookup import nearest
 from ....layouts.notations.instruction import atlas
-from ....layouts.notations.reading import parse_query
+from ....layouts.notations.reading import parse_query, read
 from ...figures.figure import Figure, Pick
 from ...figures.payload import Drawn, drawn
 from ...figures.product import side_in
 from ...figures.product.arrangement import FILE, SECOND, arranged, operand_of, shown_operands
 from ...figures.product.grids import Side
-from ...figures.product.wording import compared, selection
+from ...figures.product.wording import selection
+from ...figures.tmem import instruction_figure
 from . import reports
 
 
@@ -75,71 +76,81 @@ class View(NamedTuple):
 class Answer(NamedTuple):
     sides: tuple[Side, ...] = ()
     operand: str | None = None  # The one that is drawn alone: the wanted one, if every side has it.
+    choices: tuple[tuple[str, str | None], ...] = ()  # What may be drawn: a title, and the operand.
     picture: Drawn | None = None
     notice: str = ""  # Why there is no picture.
     headline: str = ""
-    operands: str = ""
+    details: str = ""
     formulas: tuple[tuple[str, Formula], ...] = ()
 
 
-def _side(query: Query) -> Side:
-    """An instruction that has no maps in registers is known by its name in the atlas."""
-    side = side_in(query)
-    if side is None:
-        listed = next((one for one in atlas() if one.rule is None and one.name == query.text), None)
-        if listed is None:
+def _side(query: Query) -> Side | None:
+    """An instruction whose operands are in tensor memory is known by its name in the atlas."""
+    listed = (Side(one) for one in atlas() if one.rule is None and one.name == query.text.strip())
+    return side_in(query) or next(listed, None)
+
+
+def _sides(view: View) -> tuple[Side, ...]:
+    sides = []
+    for query in filter(None, (view.chosen, view.beside)):
+        side = _side(query)
+        if side is None:
             raise LayoutError("this text names no instruction; choose one from the list")
-        return Side(listed)
-    return side
+        sides.append(side)
+    return tuple(sides if all(side.instruction.operands for side in sides) else sides[:1])
 
 
-def _sides(view: View) -> tuple[tuple[Side, ...], str | None]:
-    sides = tuple(_side(query) for query in (view.chosen, view.beside) if query is not None)
-    if not all(side.instruction.operands for side in sides):
-        sides = sides[:1]
-    return sides, view.operand if all(view.operand in side.instruction.operands for side in sides) else None
+def _choices(sides: Sequence[Side]) -> dict[str, str | None]:
+    instruction = sides[0].instruction
+    if instruction.rule is None:
+        default, *others = read(sides[0].query()).operands or ("",)
+        return {default: None} | {name: name for name in others}
+    shared = [name for name in instruction.operands if all(name in one.instruction.operands for one in sides)]
+    whole: dict[str, str | None] = {"Product": None} if instruction.is_product and shared else {}
+    return whole | {sheet.operand_title(instruction, name): name for name in shared}
+
+
+def _operand(view: View, choices: Mapping[str, str | None]) -> str | None:
+    """The wanted one under its own name, or else the default."""
+    wanted = view.operand and operand_named(view.operand)
+    wanted = "D" if wanted == "C" and wanted not in choices.values() else wanted
+    return wanted if wanted in choices.values() else next(iter(choices.values()), None)
 
 
 def figure(view: View) -> Figure:
-    sides, operand = _sides(view)
+    sides = _sides(view)
+    operand = _operand(view, _choices(sides))
     if sides[0].instruction.rule is None:
-        from ...figures.tmem import instruction_figure
-
-        return instruction_figure(sides[0].instruction).picked(view.pick)
+        return instruction_figure(sides[0].instruction, operand).picked(view.pick)
     return arranged(sides, operand, view.block, view.pick)
 
 
 def answer(view: View) -> Answer:
-    sides, operand = _sides(view)
-    instruction, modifiers = sides[0].instruction, dict(sides[0].modifiers)
-    finding = ""
-    if len(sides) > 1:
-        finding = compared(*(shown_operands(side, operand, view.block) for side in sides))
-    unknown = instruction.rule is not None and not instruction.operands
-    return Answer(
-        sides,
-        operand,
-        None if unknown else drawn(figure(view)),
-        f"Its map {instruction.absent['D']}." if unknown else "",
-        reports.headline(sides, finding),
-        reports.operands(sides),
-        tuple(
-            (sheet.operand_title(instruction, name), c_formula(instruction.fragment(name, modifiers)))
-            for name in instruction.operands
-        ),
+    sides = _sides(view)
+    (instruction, modifiers), choices = sides[0], _choices(sides)
+    operand = _operand(view, choices)
+    formulas = tuple(
+        (sheet.operand_title(instruction, name), c_formula(instruction.fragment(name, dict(modifiers))))
+        for name in instruction.operands
     )
+    found = Answer(sides, operand, tuple(choices.items()), formulas=formulas, details=reports.details(sides))
+    try:
+        picture = figure(view)
+    except LayoutError as error:  # No source settles its map.
+        return found._replace(notice=f"{error.problem}.", headline=reports.headline(sides))
+    return found._replace(picture=drawn(picture), headline=reports.headline(sides, picture.caption[0]))
 
 
 def selected(view: View) -> str:
     """The pinned cell in words."""
-    sides, operand = _sides(view)
+    sides = _sides(view)
     if not sides[0].instruction.operands:
         return ""
-    lines, pick = [], view.pick
+    lines, pick, operand = [], view.pick, _operand(view, _choices(sides))
     if pick is not None:
         operands = shown_operands(sides[-1] if pick.panel.endswith(SECOND) else sides[0], operand, view.block)
         lines = selection(operands, operand_of(pick.panel), pick, FILE in pick.panel)
-    return reports.selection(lines, whole=operand is None and sides[0].instruction.is_product)
+    return reports.selection(lines, whole=operand is None)
 
 
 def _holds(instruction: Instruction, operand: str, tables: Sequence[np.ndarray]) -> bool:
@@ -151,8 +162,8 @@ def _holds(instruction: Instruction, operand: str, tables: Sequence[np.ndarray])
 
 def recognise(query: Query) -> tuple[Side, str | None]:
     """The instruction that a query names; or else one that has its layout as an operand, and which."""
-    if side := side_in(query):
-        return side, query.operand and side.instruction.operand(query.operand)
+    if side := _side(query):
+        return side, query.operand
     layout = parse_query(query)
     candidates = [one for one in atlas() if layout.arch is None or layout.arch in one.targets]
     candidates.sort(key=lambda one: layout.dtype not in (one.a, one.d))

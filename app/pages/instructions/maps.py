@@ -40,9 +40,8 @@ class Formulas(pn.viewable.Viewer):
 
     def _follow(self) -> None:
         answer, instruction = self._store.answer, self._store.instruction
-        self._choose(
-            instruction.operands.index(answer.operand) if instruction and answer.operand else self._wanted
-        )
+        operands = instruction.operands if instruction else ()
+        self._choose(operands.index(answer.operand) if answer.operand in operands else self._wanted)
 
     def _choose(self, place: int) -> None:
         formulas = self._store.answer.formulas
@@ -66,14 +65,14 @@ class Maps(pn.viewable.Viewer):
 
     def __panel__(self) -> pn.Column:
         store = self._store
-        styles = {"gap": "6px", "height": "calc(100vh - 160px)", "min-height": "min-content", "flex": "none"}
+        styles = {"gap": "6px", "height": "calc(100vh - 118px)", "min-height": "min-content", "flex": "none"}
         options = {"sizing_mode": "stretch_width", "margin": (4, 0, 0, 0)}
         picture = pn.Column(Toolbar(store), self._figure, self._selection, styles=styles, **options)
         return pn.Column(picture, self._operands, Formulas(store), styles={"gap": "12px"}, **options)
 
     def _show_answer(self) -> None:
         self._figure.show(self._store.answer.picture)
-        self._operands.object = self._store.answer.operands
+        self._operands.object = self._store.answer.details
 
     def _show_notice(self) -> None:
         problem = self._store.problem

@@ -12,7 +12,7 @@ from ....layouts.core.errors import LayoutError
 from ....layouts.core.query import Query
 from ....layouts.notations.source import numbers
 from ...figures.figure import Figure
-from ..controls import Tabs
+from ..controls import Links
 from ..page import Host, Page
 from . import jobs
 from .finder import Finder
@@ -29,9 +29,12 @@ class Instructions(Page):
         self.store = store = Store(host)
         self.sidebar = Finder(store)
         headline = styled_report(min_height=48)
-        tabs = Tabs(store, "tab", {"maps": ("Maps", partial(Maps, store))})
-        styles = {"gap": "2px", "padding": "10px 16px"}
-        self.main = pn.Column(headline, tabs, sizing_mode="stretch_width", margin=0, styles=styles)
+        self._tabs = Links("View", partial(setattr, store, "tab"), "segments")
+        self._maps = pn.Column(Maps(store), sizing_mode="stretch_width", margin=0)
+        top = pn.Row(headline, self._tabs, sizing_mode="stretch_width", margin=0, styles={"gap": "12px"})
+        styles = {"gap": "6px", "padding": "10px 16px"}
+        self.main = pn.Column(top, self._maps, sizing_mode="stretch_width", margin=0, styles=styles)
+        self._tabs.show({"Maps": "maps", "Block GEMM": "gemm"}, "maps")
         store.follow(["answer"], lambda: setattr(headline, "object", store.answer.headline))
 
     def example(self) -> Mapping[str, Any]:

@@ -6,6 +6,7 @@ from collections.abc import Sequence
 
 from ....layouts.core.evidence import MEANINGS, level_of
 from ....layouts.instructions import sheet
+from ....layouts.notations.reading import read
 from ...figures.product.grids import Side
 from ...figures.product.wording import Line, heading
 from .. import markup
@@ -27,6 +28,8 @@ def _badge(words: str, prefix: str = "") -> Html:
 def _badges(side: Side) -> list[Html]:
     """One badge if all operands have the same kind of evidence, and else one for each kind."""
     instruction, kinds = side.instruction, dict[object, list[tuple[str, str]]]()
+    if instruction.rule is None and (layout := read(side.query()).layout):
+        return [_badge(layout.evidence)]
     for operand in instruction.operands:
         words = instruction.layout(operand, dict(side.modifiers)).evidence
         kinds.setdefault(level_of(words), []).append((operand, words))
@@ -36,7 +39,8 @@ def _badges(side: Side) -> list[Html]:
     ]
 
 
-def headline(sides: Sequence[Side], finding: str) -> Html:
+def headline(sides: Sequence[Side], finding: str = "") -> Html:
+    """The name and the facts; or for two sides, both names and the finding."""
     instruction = sides[0].instruction
     title = tag("h1", tag("b", instruction.name))
     if len(sides) > 1:
@@ -76,7 +80,7 @@ def _operand_row(line: sheet.OperandLine) -> Html:
     )
 
 
-def operands(sides: Sequence[Side]) -> Html:
+def details(sides: Sequence[Side]) -> Html:
     parts = []
     for side in sides:
         instruction, modifiers = side.instruction, dict(side.modifiers)

@@ -98,8 +98,8 @@ class Toolbar(pn.viewable.Viewer):
         instruction = self._store.instruction
         assert instruction is not None
         there = [other for other in atlas() if target in other.targets and other.rule is not None]
-        alike = sheet.counterparts(instruction, there)
-        return [other.on(target) for other in alike if other.on(target) != instruction.on(instruction.arch)]
+        alike = [other.on(target) for other in sheet.counterparts(instruction, there)[:_COUNTERPARTS]]
+        return [other for other in alike if other != instruction.on(instruction.arch)]
 
     def _put_beside(self, target: str) -> None:
         self._choose_other(next(iter(self._counterparts(target)), None) if target else None)
@@ -115,12 +115,7 @@ class Toolbar(pn.viewable.Viewer):
             self._show_modifiers(None)
             return
         instruction = answer.sides[0].instruction
-        shared = [
-            name for name in instruction.operands if all(name in s.instruction.operands for s in answer.sides)
-        ]
-        whole = {"Product": None} if instruction.is_product and shared else {}
-        alone = {sheet.operand_title(instruction, name): name for name in shared}
-        _show(self._operand, whole | alone, answer.operand or (None if whole else "D"))
+        _show(self._operand, dict(answer.choices), answer.operand)
         _show(self._target, _targets(instruction), instruction, least=1)
         waves = (other for other in _variants(instruction) if instruction.arch in other.targets)
         sizes = {str(other.lanes): other.on(instruction.arch) for other in waves}
@@ -151,7 +146,7 @@ class Toolbar(pn.viewable.Viewer):
         targets = {arch_title(arch): arch.name for arch in generations() if arch.name in kinds}
         there = next((arch.name for arch in generations() if other and arch.family == other.generation), "")
         _show(self._beside, {"nothing": ""} | targets if instruction.operands else {}, there)
-        others = [*self._counterparts(other.arch)[:_COUNTERPARTS], other.on(other.arch)] if other else []
+        others = [*self._counterparts(other.arch), other.on(other.arch)] if other else []
         waves = other is not None and len(ARCHS[other.arch].waves) > 1
         titles = {short_name(one.name) + f", wave{one.lanes}" * waves: one for one in others}
         _show(self._other, titles, other and other.on(other.arch), least=1)
