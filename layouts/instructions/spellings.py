@@ -101,9 +101,10 @@ def _atom_index(opcode: str) -> dict[str, Instruction]:
 def _atom(name: str) -> list[Instruction]:
     key = _atom_key(name)
     if shuffled := re.fullmatch(r"u8x(8|16)_ldsm_t", key):
+        plain = f"ldmatrix.sync.aligned.m16n16.x{int(shuffled[1]) // 8}.trans.shared.b8"
         raise LayoutError(
-            f"the atom SM100_U8x{shuffled[1]}_LDSM_T shuffles bytes after its load, so it has not the "
-            f"instruction's map; that is ldmatrix.sync.aligned.m16n16.x{int(shuffled[1]) // 8}.trans.shared.b8"
+            f"the atom SM100_U8x{shuffled[1]}_LDSM_T shuffles bytes after its load, so its map is not "
+            f"an instruction's; the load alone is {plain}"
         )
     opcode = (
         "ldmatrix" if "ldsm" in key else "stmatrix" if "stsm" in key else "wgmma" if "_rs" in key else "mma"

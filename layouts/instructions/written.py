@@ -10,7 +10,7 @@ from ..core.arch import find_arch
 from ..core.errors import LayoutError, MissingSymbols, Need, quoted
 from .amd_modifiers import FORMAT_FIELDS
 from .amd_table import BUILTIN
-from .instruction import Instruction
+from .instruction import Instruction, operand_named
 from .modifiers import Given, canonical
 from .spellings import named
 
@@ -113,7 +113,7 @@ def written_modifiers(
     given = {canonical(field): value for field, value in given.items()}
     if instruction.vendor != "AMD":
         return dict(given)
-    operand = instruction.operand(operand)
+    operand = operand_named(operand or "D")
     # A given format stands in for the field that selects it.
     settled = {*given, *([FORMAT_FIELDS.get(operand)] if "format" in given else [])}
     if not name.lower().startswith(BUILTIN):

@@ -10,7 +10,7 @@ import numpy as np
 from ....layouts.core.errors import LayoutError
 from ....layouts.instructions.feeding import spans
 from ..figure import Figure, Grid, Key, Label, Lookup, Mosaic, Pick, Tie, same
-from .grids import Operand, Side, blank
+from .grids import Operand, Side, addresses, blank
 from .wording import compared, heading, selection
 
 SECOND = "2"  # Ends the names of the second side's grids.
@@ -36,9 +36,12 @@ def _with_feeders(tile: Grid, operands: dict[str, Operand]) -> Grid:
     for name, line in (("A", "row"), ("B", "column")):
         if operand := operands.get(name):
             threads = operand.thread if name == "A" else operand.thread.T
-            words = [
-                f"{line} of {name}: {operand.fragment.thread_name}s {spans(one)}" for one in threads.tolist()
+            lanes = [
+                {held for thread in set(one) for held in operand.with_copies(thread)}
+                for one in threads.tolist()
             ]
+            noun = operand.fragment.thread_name + "s" * (len(lanes[0]) > 1)
+            words = [f"{name} from {noun} {spans(list(one))}" for one in lanes]
             readout.append(Label("{}", (Lookup(tile.keys[line], words),)))
             keys[f"line_{name}"] = operand.lines_read()[tile.keys[line]]
     return replace(tile, readout=tuple(readout)).with_keys(**keys)
@@ -79,6 +82,9 @@ def _alone(side: Side, operands: dict[str, Operand], whole: bool) -> tuple[Mosai
     tiles = _tiles(side, operands, whole, "")
     files = [operand.registers(name + FILE) for name, operand in operands.items()]
     ties = list(_register_ties(operands, whole))
+    if "address" in side.instruction.operands and "D" in tiles:
+        ties += [Tie(*pair, ("row",), strong=False) for pair in (("address", "D"), ("D", "address"))]
+        return Mosaic(([addresses(side, tiles["D"]), tiles["D"], *files],), (1, 4, 3.5)), ties
     if not whole:
         return Mosaic(([*tiles.values(), *files],), (3, 2)), ties
     rows = ([None, tiles["B"], *files], [tiles["A"], tiles["D"], *files])
@@ -103,7 +109,7 @@ def _paired(
             and first[name].classes.shape == second[name].classes.shape
         ):
             left, right = (found[name] for found in operands)
-            moved = (left.thread != right.thread) | (left.value != right.value)
+            moved = left.lacks(right) | (left.value != right.value)
             second[name] = replace(second[name], marked=moved)
             if np.any(moved):
                 keys = [Key((), "in another lane or value than on the left", "marked")]
@@ -144,6 +150,8 @@ def arranged(
     caption = []
     if len(sides) == 1:
         body, ties = _alone(sides[0], operands[0], whole)
+        holder = next(iter(operands[0].values())).fragment.thread_name
+        caption.append(f"An element shows the {holder} that holds it, and one outline is one register.")
     else:
         body, ties, keys = _paired(sides, operands, whole)
         caption.append(compared(*operands))

@@ -7,11 +7,12 @@ from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from ....layouts.core.query import Query
 from ....layouts.instructions.feeding import supply
 from ....layouts.instructions.fragment import REGISTER_BITS
-from ....layouts.instructions.instruction import Instruction
+from ....layouts.instructions.instruction import Instruction, operand_named
 from ....layouts.instructions.modifiers import Given, checked
 from ....layouts.instructions.sheet import operand_title
 from ..colours import EMPTY, faded, paint
@@ -30,7 +31,7 @@ class Side(NamedTuple):
         """A format becomes the field that selects it: the operand's, or else both."""
         modifiers = dict(checked(instruction.name, instruction.modifiers, given))
         if (number := modifiers.pop("format", None)) is not None:
-            fields = {"A": ["cbsz"], "B": ["blgp"]}.get(instruction.operand(operand), ["cbsz", "blgp"])
+            fields = {"A": ["cbsz"], "B": ["blgp"]}.get(operand_named(operand or "D"), ["cbsz", "blgp"])
             modifiers = dict.fromkeys(fields, number) | modifiers
         return cls(instruction, tuple(sorted(modifiers.items())))
 
@@ -65,6 +66,20 @@ class Operand:
     @cached_property
     def value(self) -> Numbers:
         return self._drawn(self.supply.value)
+
+    @cached_property
+    def lowest(self) -> Numbers:
+        """For each thread, the lowest that holds the same elements."""
+        _, first, inverse = np.unique(self.supply.contents[:, 0], True, True, axis=0)
+        return np.asarray(first[inverse.ravel()])
+
+    def with_copies(self, thread: int) -> list[int]:
+        return [int(other) for other in np.flatnonzero(self.lowest == self.lowest[thread])]
+
+    def lacks(self, other: Operand) -> NDArray[np.bool_]:
+        """The elements that `other` has in a thread which holds no copy of them here."""
+        lowest = np.append(self.lowest, np.full(other.fragment.threads, -1))
+        return np.asarray(lowest[other.thread] != self.lowest[self.thread])
 
     @property
     def symbol(self) -> str:
@@ -140,9 +155,7 @@ class Operand:
             np.where(read, -1, held.astype(np.int32)), ("holds nothing that is read", "never read")
         )
         readout = [self._element(coords), *holder_readout(self.layout, thread, value), *self._signs(value)]
-        # A copy stands for the same element as the lowest thread that holds it.
-        lowest = self.supply.thread[tuple(coords)] if (self.supply.copies > 1).any() else thread
-        keys = {"thread": thread, "slot": np.where(drawn, lowest * fragment.values + value, -1)}
+        keys = {"thread": thread, "slot": np.where(drawn, self.lowest[thread] * fragment.values + value, -1)}
         if self.name in ("A", "B"):
             keys["line"] = np.where(read, self._line(contents), -1)
         shown = coords[self.blocked :]
@@ -158,6 +171,23 @@ class Operand:
             readout=(*readout, Label("{}", (remark,))),
             keys=keys,
         )
+
+
+def addresses(side: Side, memory: Grid) -> Grid:
+    """Beside each row of memory, the lane that gives its address."""
+    operand = Operand(side, "address", 0)
+    lane = operand.thread.reshape(-1, 1)
+    return Grid(
+        memory.rows._replace(title=""),
+        Axis("", (1,), names=("lane",)),
+        operand.paint.classes[lane],
+        operand.palette,
+        labels=(Label("{}", (lane,)),),
+        name="address",
+        title="Address",
+        readout=(Label("lane {} gives the address of this row", (lane,)),),
+        keys={"row": memory.keys["row"][:, :1]},
+    )
 
 
 def blank(instruction: Instruction, operand: str, name: str) -> Grid:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import numpy as np
 
+from ....layouts.core.errors import plural
 from ....layouts.instructions.feeding import Stretch, spans, stretches
 from ....layouts.instructions.fragment import REGISTER_BITS, slot_name
 from ..figure import Pick
@@ -20,27 +21,35 @@ def heading(side: Side) -> str:
 
 def compared(left: dict[str, Operand], right: dict[str, Operand]) -> str:
     """Operand by operand, what it takes to go from one to the other."""
-    findings = []
+    findings: dict[str, list[str]] = {}
     for name in (name for name in left if name in right):
         first, second = left[name], right[name]
         if first.thread.shape != second.thread.shape:
-            finding = "has another shape"
-        elif moved := np.count_nonzero(first.thread != second.thread):
-            finding = f"has {moved:,} of {first.thread.size:,} elements in another lane"
+            finding = "another shape"
+        elif moved := np.count_nonzero(first.lacks(second)):
+            finding = f"{moved:,} of {first.thread.size:,} elements in another lane"
         elif (first.value != second.value).any() or first.layout.slots != second.layout.slots:
-            finding = "keeps its lanes, in other registers or bits"
+            finding = "the same lanes, but other registers or bits"
         else:
-            finding = "is in the same lanes and registers"
+            finding = "the same lanes and registers"
         copies = [int(operand.supply.copies.max()) for operand in (first, second)]
         if copies[0] != copies[1]:
-            finding += f", and is held {'once' if copies[1] == 1 else f'{copies[1]} times'}"
-        findings.append(f"{name} {finding}")
-    return f"On the right, {'; '.join(findings)}."
+            finding += f", with {plural(copies[1], 'holder')} each instead of {copies[0]}"
+        findings.setdefault(finding, []).append(name)
+    said = (f"{', '.join(names)}: {finding}" for finding, names in findings.items())
+    return f"Right against left. {'. '.join(said)}."
 
 
-def _thread(operand: Operand, thread: int) -> str:
+def _threads(operand: Operand, thread: int) -> str:
+    """With those that hold copies, such as 'lanes 5, 21 have'."""
+    holders = operand.with_copies(thread)
+    noun = operand.fragment.thread_name
+    return f"{noun}s {spans(holders)} have" if holders[1:] else f"{noun} {thread} has"
+
+
+def _holder(operand: Operand, thread: int) -> str:
     warp, lane = divmod(thread, operand.instruction.lanes)
-    return f"warp {warp}, lane {lane}" if operand.instruction.warps > 1 else f"lane {lane}"
+    return f"warp {warp}, lane {lane}, thread {thread}" if operand.instruction.warps > 1 else f"lane {lane}"
 
 
 def _place(operand: Operand, stretch: Stretch) -> str:
@@ -59,16 +68,15 @@ def _by_thread(operand: Operand, dim: str, parts: list[Stretch]) -> list[str]:
     for part in parts:
         along = spans(range(part.first, part.last + 1))
         held.setdefault(part.thread, []).append(f"{along} in {_place(operand, part)}")
-    return [f"{_thread(operand, thread)} has {dim} {', '.join(places)}" for thread, places in held.items()]
+    return [f"{_threads(operand, thread)} {dim} {', '.join(places)}" for thread, places in held.items()]
 
 
 def _holders(operand: Operand, row: int, column: int) -> Line:
     thread, value = int(operand.thread[row, column]), int(operand.value[row, column])
-    contents, shape = operand.supply.contents, operand.fragment.shape
-    holders = np.flatnonzero((contents[:, value] == contents[thread, value]).all(axis=1)).tolist()
+    holders, shape = operand.with_copies(thread), operand.fragment.shape
     at = (operand.block, row) if operand.blocked else np.unravel_index(row, shape[:-1])
     element = operand.symbol + "".join(f"[{index}]" for index in (*at, column))
-    return element, [f"{_thread(operand, holder)}, {operand.layout.slots[value]}" for holder in holders]
+    return element, [f"{_holder(operand, holder)}, {operand.layout.slots[value]}" for holder in holders]
 
 
 def _contents(operand: Operand, thread: int, value: int) -> Line:
@@ -76,7 +84,7 @@ def _contents(operand: Operand, thread: int, value: int) -> Line:
     element = operand.symbol + "".join(f"[{index}]" for index in coords)
     held = "nothing that is read" if coords[0] < 0 else element
     unread = ", which is never read" * (coords[0] >= 0 and thread not in operand.supply.read)
-    place = f"{_thread(operand, thread)}, {operand.layout.slots[value]}"
+    place = f"{_holder(operand, thread)}, {operand.layout.slots[value]}"
     return place[0].upper() + place[1:], [held + unread]
 
 

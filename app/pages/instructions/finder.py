@@ -44,8 +44,10 @@ def short_name(name: str) -> str:
 
 def _row(entry: Entry) -> tuple[str, str]:
     name = short_name(entry.name).replace(".", "\u200b.")  # A long name may break at its dots.
-    targets = entry.targets.replace(" and later", "+").split(", ")
-    return name, targets[0] if len(targets) == 1 else f"{targets[0]}–{targets[-1].removeprefix('cdna')}"
+    first, *others = entry.targets.replace(" and later", "+").split(", ")
+    if first.startswith("sm_"):
+        return name, first + "…" * bool(others)
+    return name, first + "".join(f"–{last[-1]}" for last in others[-1:])  # Such as cdna3–4.
 
 
 class Finder(pn.viewable.Viewer):
@@ -105,6 +107,6 @@ class Finder(pn.viewable.Viewer):
             if now and any(m.name == now.name for m in entry.members)
         )
         self._table.show([_row(entry) for entry in found.entries], next(rows, None))
-        self._table.set_visible(bool(found.entries))
+        self._table.set_visible(bool(found.entries) or not found.remark)
         count = tag("p.faint", plural(len(found.entries), "instruction"), role="status")
         self._count.object = tag("p.remark.warning", found.remark, role="status") if found.remark else count

@@ -79,7 +79,8 @@ class Answer(NamedTuple):
     choices: tuple[tuple[str, str | None], ...] = ()  # What may be drawn: a title, and the operand.
     picture: Drawn | None = None
     notice: str = ""  # Why there is no picture.
-    headline: str = ""
+    title: str = ""  # HTML, as are the next two.
+    facts: str = ""
     details: str = ""
     formulas: tuple[tuple[str, Formula], ...] = ()
 
@@ -133,12 +134,14 @@ def answer(view: View) -> Answer:
         (sheet.operand_title(instruction, name), c_formula(instruction.fragment(name, dict(modifiers))))
         for name in instruction.operands
     )
-    found = Answer(sides, operand, tuple(choices.items()), formulas=formulas, details=reports.details(sides))
+    found = Answer(sides, operand, tuple(choices.items()), formulas=formulas, title=reports.title(sides))
+    found = found._replace(facts=reports.facts(sides[0]), details=reports.details(sides))
     try:
         picture = figure(view)
     except LayoutError as error:  # No source settles its map.
-        return found._replace(notice=f"{error.problem}.", headline=reports.headline(sides))
-    return found._replace(picture=drawn(picture), headline=reports.headline(sides, picture.caption[0]))
+        return found._replace(notice=f"{error.problem}.")
+    facts = reports.finding(picture.caption[0]) if sides[1:] else found.facts
+    return found._replace(picture=drawn(picture), facts=facts)
 
 
 def selected(view: View) -> str:

@@ -8,7 +8,7 @@ import panel as pn
 
 from ..assets import stylesheet
 from ..components import report
-from ..controls import Code, Links
+from ..controls import Button, Code, Links
 from ..figure_view import FigureView
 from ..markup import tag
 from .store import Store
@@ -53,26 +53,35 @@ class Formulas(pn.viewable.Viewer):
             box.set_visible(bool(formulas))
 
 
-class Maps(pn.viewable.Viewer):
+class Maps:
+    """`picture` fills the first screen, and `details` follows it."""
+
     def __init__(self, store: Store) -> None:
-        super().__init__()
         self._store = store
         self._figure = FigureView(store, on_pick=partial(setattr, store, "pick"))
-        self._selection, self._operands = styled_report(min_height=58), styled_report()
+        self._facts, self._operands = styled_report(min_height=22), styled_report()
+        selection = styled_report(height=58)
+        parts = (self._facts, Toolbar(store), self._figure, selection)
+        self.picture = pn.Column(*parts, sizing_mode="stretch_both", margin=0, styles={"gap": "6px"})
+        self._probe = Button("See its probe in Confirm", self._confirm)
+        self._probe.piece.align = "start"
+        below = (self._operands, Formulas(store), self._probe)
+        self.details = pn.Column(*below, sizing_mode="stretch_width", margin=(8, 0), styles={"gap": "12px"})
         store.follow(["answer"], self._show_answer)
         store.follow(["answer", "problem"], self._show_notice)
-        store.follow(["selection"], lambda: setattr(self._selection, "object", store.selection))
-
-    def __panel__(self) -> pn.Column:
-        store = self._store
-        styles = {"gap": "6px", "height": "calc(100vh - 118px)", "min-height": "min-content", "flex": "none"}
-        options = {"sizing_mode": "stretch_width", "margin": (4, 0, 0, 0)}
-        picture = pn.Column(Toolbar(store), self._figure, self._selection, styles=styles, **options)
-        return pn.Column(picture, self._operands, Formulas(store), styles={"gap": "12px"}, **options)
+        store.follow(["selection"], lambda: setattr(selection, "object", store.selection))
 
     def _show_answer(self) -> None:
-        self._figure.show(self._store.answer.picture)
-        self._operands.object = self._store.answer.details
+        answer = self._store.answer
+        self._figure.show(answer.picture)
+        self._facts.object, self._operands.object = answer.facts, answer.details
+        self._probe.set_visible(bool(answer.formulas))
+
+    def _confirm(self) -> None:
+        if instruction := self._store.instruction:
+            self._store.host.open(
+                "confirm", {"check": "suite", "words": instruction.name, "arch": instruction.arch}
+            )
 
     def _show_notice(self) -> None:
         problem = self._store.problem

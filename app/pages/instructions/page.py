@@ -13,11 +13,13 @@ from ....layouts.core.query import Query
 from ....layouts.notations.source import numbers
 from ...figures.figure import Figure
 from ..controls import Links
+from ..gemm.view import BlockGemmView
+from ..markup import tag
 from ..page import Host, Page
 from . import jobs
 from .finder import Finder
 from .maps import Maps, styled_report
-from .store import Store
+from .store import TABS, Store
 
 
 class Instructions(Page):
@@ -28,14 +30,36 @@ class Instructions(Page):
     def __init__(self, host: Host) -> None:
         self.store = store = Store(host)
         self.sidebar = Finder(store)
-        headline = styled_report(min_height=48)
+        self._title = styled_report(align="center")
         self._tabs = Links("View", partial(setattr, store, "tab"), "segments")
-        self._maps = pn.Column(Maps(store), sizing_mode="stretch_width", margin=0)
-        top = pn.Row(headline, self._tabs, sizing_mode="stretch_width", margin=0, styles={"gap": "12px"})
-        styles = {"gap": "6px", "padding": "10px 16px"}
-        self.main = pn.Column(top, self._maps, sizing_mode="stretch_width", margin=0, styles=styles)
-        self._tabs.show({"Maps": "maps", "Block GEMM": "gemm"}, "maps")
-        store.follow(["answer"], lambda: setattr(headline, "object", store.answer.headline))
+        self._maps = Maps(store)
+        self._gemm: BlockGemmView | None = None  # It is built when first opened.
+        wide: dict[str, Any] = {"sizing_mode": "stretch_width", "margin": 0}
+        top = pn.Row(self._title, self._tabs, styles={"gap": "12px"}, **wide)
+        styles = {"gap": "2px", "height": "calc(100vh - 60px)", "min-height": "min-content", "flex": "none"}
+        self._screen = pn.Column(top, self._maps.picture, styles=styles, **wide)
+        self.main = pn.Column(self._screen, self._maps.details, styles={"padding": "6px 16px 16px"}, **wide)
+        store.follow(["answer", "tab"], self._show_tab)
+
+    def _show_tab(self) -> None:
+        store = self.store
+        building = store.tab == "gemm"
+        self._tabs.show(TABS, store.tab)
+        self._title.object = (
+            tag("h1", "A block GEMM from one instruction") if building else store.answer.title
+        )
+        self._maps.picture.visible = self._maps.details.visible = not building
+        if building and self._gemm is None:
+            self._gemm = BlockGemmView(store)
+            self._screen.append(pn.Column(self._gemm, sizing_mode="stretch_both", margin=0))
+        if self._gemm is not None:
+            self._screen[-1].visible = building
+            if building and store.answer.sides:
+                self._gemm.use(store.answer.sides[0].query())
+
+    @property
+    def _open_gemm(self) -> BlockGemmView | None:
+        return self._gemm if self.store.tab == "gemm" else None
 
     def example(self) -> Mapping[str, Any]:
         return {"pick": ("D", 5, 3)}
@@ -56,6 +80,8 @@ class Instructions(Page):
         }
 
     def offers(self) -> Query | None:
+        if gemm := self._open_gemm:
+            return gemm.offers()
         answer = self.store.answer
         if not answer.sides:
             return None
@@ -69,6 +95,8 @@ class Instructions(Page):
         self.store.take(Query(tuple(files.items())))
 
     def exports(self) -> Mapping[str, Callable[[], Figure]]:
+        if gemm := self._open_gemm:
+            return gemm.exports()
         return {"Instruction": partial(jobs.figure, self.store.view)} if self.store.answer.picture else {}
 
 

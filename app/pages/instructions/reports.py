@@ -13,8 +13,8 @@ from .. import markup
 from ..markup import Html, join, tag
 
 _PROMPTS = (
-    "Select a cell to pin it. A lane's other elements are outlined.",
-    "Select an element of D to light the row of A and the column of B that feed it.",
+    "An element shows the thread that holds it, and one outline is one register. Select one to pin it.",
+    "An element shows the thread that holds it. Select one of D to light the row and column that feed it.",
 )
 
 
@@ -39,25 +39,36 @@ def _badges(side: Side) -> list[Html]:
     ]
 
 
-def headline(sides: Sequence[Side], finding: str = "") -> Html:
-    """The name and the facts; or for two sides, both names and the finding."""
-    instruction = sides[0].instruction
-    title = tag("h1", tag("b", instruction.name))
-    if len(sides) > 1:
-        title = tag("h1", tag("b", heading(sides[0])), " beside ", tag("b", heading(sides[1])))
-        return join(title, tag("p.finding", finding))
-    modifiers = dict(sides[0].modifiers)
-    facts = [fact for fact in sheet.facts(instruction, modifiers) if fact[0] not in ("threads", "runs on")]
-    counts = [f"{name} {instruction.fragment(name, modifiers).registers}" for name in instruction.operands]
-    facts += [("registers", ", ".join(counts))] * bool(counts)
-    return join(title, markup.facts(*facts, *_badges(sides[0])))
+def title(sides: Sequence[Side]) -> Html:
+    first, last = sides[0].instruction, sides[-1].instruction
+    if len(sides) == 1:
+        return tag("h1", tag("b", first.name))
+    other = [] if last.name == first.name else [tag("b", last.name), " "]
+    return tag(
+        "h1", tag("b", first.name), f" on {first.arch}, beside ", *other, f"{'on ' * bool(other)}{last.arch}"
+    )
+
+
+def facts(side: Side) -> Html:
+    instruction, modifiers = side.instruction, dict(side.modifiers)
+    found = [fact for fact in sheet.facts(instruction, modifiers) if fact[0] not in ("threads", "runs on")]
+    counts = [
+        f"{name} " * instruction.is_product + str(instruction.fragment(name, modifiers).registers)
+        for name in instruction.operands
+        if name != "address"
+    ]
+    return markup.facts(*found, *[("registers", ", ".join(counts))] * bool(counts), *_badges(side))
+
+
+def finding(words: str) -> Html:
+    return tag("p", words)
 
 
 def selection(lines: Sequence[Line], whole: bool) -> Html:
     if not lines:
         return tag("p.faint", _PROMPTS[whole])
     return tag(
-        "div.selection", *(tag("p", tag("b", f"{title}: "), "; ".join(parts)) for title, parts in lines)
+        "div.selection", *(tag("p", tag("b", f"{subject}: "), "; ".join(parts)) for subject, parts in lines)
     )
 
 
@@ -84,8 +95,8 @@ def details(sides: Sequence[Side]) -> Html:
     parts = []
     for side in sides:
         instruction, modifiers = side.instruction, dict(side.modifiers)
-        facts = sheet.facts(instruction, modifiers)
-        rows = [fact for fact in facts if len(sides) > 1 or fact[0] == "runs on"] + sheet.other_names(
+        known = sheet.facts(instruction, modifiers)
+        rows = [fact for fact in known if len(sides) > 1 or fact[0] == "runs on"] + sheet.other_names(
             instruction
         )
         parts += [

@@ -12,19 +12,14 @@ from ....layouts.core.query import Query
 from ....layouts.core.stored import Field
 from ....layouts.instructions.instruction import Instruction
 from ....layouts.instructions.sheet import Entry
-from ...figures.figure import Pick
 from ...figures.product.grids import Side
+from ..gemm.state import FIELDS as GEMM_FIELDS
 from ..page import Host, PageStore
 from . import jobs
 from .jobs import Answer, Filters, Found, View
 
-TABS = ("maps", "gemm")
+TABS = {"Maps": "maps", "Block GEMM": "gemm"}
 _TEXT = Field("", stored.text)
-
-
-def _pick(value: Any) -> Pick:
-    panel, row, column = value
-    return Pick(stored.text(panel), stored.integer(row), stored.integer(column))
 
 
 def _block(value: Any) -> int:
@@ -37,9 +32,11 @@ class Store(PageStore):
         "beside": Field(None, stored.optional(Query.restore)),
         "operand": Field(None, stored.optional(stored.text)),
         "block": Field(0, _block),
-        "pick": Field(None, stored.optional(_pick)),
-        "tab": Field("maps", stored.among(TABS)),
-    } | dict.fromkeys(Filters._fields, _TEXT)
+        "pick": GEMM_FIELDS["gemm_pick"],
+        "tab": Field("maps", stored.among(list(TABS.values()))),
+        **dict.fromkeys(Filters._fields, _TEXT),
+        **GEMM_FIELDS,
+    }
 
     found = param.Parameter(Found(), doc="What fits the filters.")
     answer = param.Parameter(Answer(), doc="The last good one.")

@@ -88,7 +88,7 @@ class Toolbar(pn.viewable.Viewer):
     def __panel__(self) -> pn.FlexBox:
         variant = (self._target, self._wave, self._width, self._block)
         parts = (self._operand, *variant, *self._modifiers, self._beside, self._other)
-        return pn.FlexBox(*parts, gap="10px 8px", sizing_mode="stretch_width")
+        return pn.FlexBox(*parts, gap="10px 8px", sizing_mode="stretch_width", margin=(4, 0, 0, 0))
 
     def _modify(self, place: int, value: int | None) -> None:
         if place < len(self._names):
@@ -113,6 +113,7 @@ class Toolbar(pn.viewable.Viewer):
             for picker in (self._target, self._wave, self._width, self._block, self._beside, self._other):
                 picker.set_visible(False)
             self._show_modifiers(None)
+            self._operand.set_visible(False)
             return
         instruction = answer.sides[0].instruction
         _show(self._operand, dict(answer.choices), answer.operand)
