@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-import functools
-from dataclasses import dataclass
 from typing import Any
 
 import click
@@ -11,91 +9,86 @@ import click
 from ...layouts.core.arch import Arch
 from ...layouts.core.errors import LayoutError
 from ...layouts.core.layout import Layout
-from ...layouts.core.memory import Memory
 from ...layouts.notations.reading import parse
-from ...layouts.probes.own import Access, clock_probes, feeding_probes, indexing_probe, memory_for
+from ...layouts.probes.own import access_probes, feeding_probes, memory_for, staging_probe
 from ...layouts.probes.probe import Probe
 from . import options
+from .banks import _files, _role_options, _study
 
-_ACCESSES = {"write": "st", "read": "ld"}
-_OPERANDS = ("a", "b", "d")
+own_options = options.together(
+    click.option("--layout", metavar="LAYOUT", help="Check this layout's index arithmetic."),
+    click.option("--pick", metavar="NAME|LINE", help="Which layout, when the text holds several."),
+    click.option("--operand", metavar="A|B|D", help="For an instruction or a GEMM, which of its layouts."),
+    click.option("--shape", metavar="128x64", help="The tile's shape, where the text does not give it."),
+    click.option("--transposed", is_flag=True, help="Swap the layout's axes."),
+    click.option("--instruction", metavar="NAME", help="Feed the layout to this instruction."),
+    click.option("--as", "role", metavar="A|B|D", help="As which operand; by default --operand."),
+    click.option("--b", metavar="LAYOUT", help="Feed this as B too, in place of the instruction's own map."),
+    click.option("--b-pick", metavar="NAME|LINE", help="Which layout, of several."),
+    click.option("--b-shape", metavar="16x8", help="Its shape, where the text does not give it."),
+    click.option("--b-transposed", is_flag=True, help="Swap its axes."),
+    click.option("--memory", metavar="MEMORY", help="Pass the layout through this memory, such as pad(8)."),
+    click.option("--memory-pick", metavar="NAME|LINE", help="Which memory, when the text holds several."),
+    click.option("--dtype", metavar="f16", help="The memory's element type, where nothing else gives it."),
+    _role_options("write", "st"),
+    _role_options("read", "ld"),
+    click.option(
+        "--fix", metavar="MEMORY", help="Time the accesses on this too; by default the solver's best."
+    ),
+    options.target_options,
+)
 
 
-@dataclass(frozen=True)
 class Own:
-    layout: Layout | None
-    memory: Memory | None
-    accesses: list[Access]
-    instruction: str | None
-    operands: dict[str, Layout]
+    """It is false if the user gave nothing. Its layout is read before any card is looked for."""
+
+    def __init__(self, given: dict[str, Any]) -> None:
+        self._given, self._accessed = given, bool(given["write"] or given["read"])
+        needs = {
+            "--instruction needs --layout, the layout to feed it": ("instruction", given["layout"]),
+            "--instruction needs --as A, B or D": ("instruction", given["role"] or given["operand"]),
+            "--as goes with --instruction": ("role", given["instruction"]),
+            "--b goes with --instruction": ("b", given["instruction"]),
+            "--memory needs --layout, --read or --write": ("memory", given["layout"] or self._accessed),
+            "--fix needs --read or --write": ("fix", self._accessed),
+        }
+        for problem, (option, met) in needs.items():
+            if given[option] and not met:
+                raise LayoutError(problem)
+        self._layout = self._read("layout", "") if given["layout"] else None
+        self._operands = {}
+        if self._layout and given["instruction"]:
+            self._operands[(given["role"] or given["operand"]).strip().upper()] = self._layout
+        if given["b"] and "B" in self._operands:
+            raise LayoutError("B is given twice, by --as and by --b; give --layout as A or D")
+        if given["b"]:
+            self._operands["B"] = self._read("b", "b_")
 
     def __bool__(self) -> bool:
-        return bool(self.layout or self.accesses or self.operands)
+        return self._layout is not None or self._accessed
+
+    def _read(self, option: str, prefix: str) -> Layout:
+        given = self._given
+        chosen = {name: given[name] for name in ("define", "arch", "wave")}
+        chosen |= {name: given.get(prefix + name) for name in ("pick", "operand", "shape")}
+        layout = parse(options.read_texts([given[option]]), **chosen)
+        return layout.transposed() if given[f"{prefix}transposed"] else layout
 
     def probes(self, arch: Arch) -> list[Probe]:
-        staged = [("your layout", self.layout)] if self.layout else []
-        staged += [(access.label, access.layout) for access in self.accesses]
-        probes = [indexing_probe(arch, label, layout, self.memory) for label, layout in staged]
-        if self.instruction:
-            probes += feeding_probes(arch, self.instruction, self.operands)
-        if self.accesses and self.memory:
-            probes += clock_probes(arch, self.accesses, self.memory)
+        given, probes, memory = self._given, list[Probe](), None
+        if self._operands:
+            probes += feeding_probes(arch, given["instruction"], self._operands)
+        if self._layout and given["memory"]:
+            chosen = {name: given[name] for name in ("dtype", "define", "arch")}
+            memory = memory_for(
+                dict(_files(given["memory"])), self._layout, pick=given["memory_pick"], **chosen
+            )
+        if self._layout:
+            probes.append(staging_probe(arch, self._layout, memory))
+        if self._accessed:
+            asked = given | {"arch": arch.name, "op": "ld", "lane_bytes": None, "pick": given["memory_pick"]}
+            now = _study(asked | {"memory": given["memory"] or "row_major"})
+            tile = {"shape": now.memory.shape, "dtype": now.memory.dtype, "pick": None}
+            fixed = _study(asked | tile | {"memory": given["fix"]}) if given["fix"] else None
+            probes += access_probes(arch, now, fixed)
         return probes
-
-
-def _own(given: dict[str, Any], arch: str | None) -> Own:
-    def layout(name: str, prefix: str, operand: str | None = None) -> Layout:
-        chosen = {"pick": given[f"{prefix}pick"], "operand": given.get(f"{prefix}operand")}
-        texts = options.read_texts([given[name]])
-        shape = given["shape"] if name == "layout" else given.get(f"{prefix}shape")
-        return parse(texts, define=given["define"], arch=arch, wave=given["wave"], shape=shape, **chosen)
-
-    main = layout("layout", "") if given["layout"] else None
-    operands = {name.upper(): layout(name, f"{name}_") for name in _OPERANDS if given[name]}
-    accesses = [
-        Access(f"the {name}", layout(name, f"{name}_"), given[f"{name}_op"])
-        for name in _ACCESSES
-        if given[name]
-    ]
-    layouts = [*filter(None, [main]), *(access.layout for access in accesses)]
-    if bool(operands) != bool(given["instruction"]):
-        raise LayoutError("--instruction goes with one or more of --a, --b and --d, the layouts to feed it")
-    if accesses and not given["memory"]:
-        raise LayoutError("--read and --write need --memory, such as row_major or 'Swizzle<3,3,3>'")
-    if given["memory"] and not layouts:
-        raise LayoutError("--memory needs a layout to pass through it; give --layout, --read or --write")
-    memory = None
-    if given["memory"]:
-        chosen = {name: given[name] for name in ("shape", "dtype", "define")}
-        memory = memory_for(options.read_texts([given["memory"]]), layouts, arch=arch, **chosen)
-    return Own(main, memory, accesses, given["instruction"], operands)
-
-
-def own_options(command: options.Command) -> options.Command:
-    """The command receives `own` and `arch`."""
-
-    @functools.wraps(command)
-    def run(arch: str | None, **given: Any) -> None:
-        command(own=_own(given, arch), arch=arch, **given)
-
-    return options.together(
-        click.option("--layout", metavar="LAYOUT", help="Check this layout's index arithmetic."),
-        click.option("--pick", metavar="NAME|LINE", help="Which layout, when the text holds several."),
-        click.option("--operand", help="For an instruction or a GEMM: A, B or D."),
-        click.option("--memory", metavar="MEMORY", help="Pass the layouts through this shared memory."),
-        click.option("--shape", metavar="128x64", help="The tile's shape, where the text does not give it."),
-        click.option("--dtype", help="The memory's element type."),
-        *(
-            click.option(f"--{name}", metavar="LAYOUT", help=f"Time this {name}, before and after the fix.")
-            for name in _ACCESSES
-        ),
-        *(click.option(f"--{name}-op", default=op, metavar="OP") for name, op in _ACCESSES.items()),
-        click.option("--instruction", metavar="NAME", help="Feed --a, --b and --d to this instruction."),
-        *(click.option(f"--{name}", metavar="LAYOUT") for name in _OPERANDS),
-        *(
-            click.option(f"--{name}-{what}", hidden=True)
-            for name in (*_ACCESSES, *_OPERANDS)
-            for what in ("pick", "operand", "shape")
-        ),
-        options.target_options,
-    )(run)

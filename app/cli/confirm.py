@@ -24,6 +24,7 @@ from ...layouts.probes.suite import new_seed, suite, target_of
 from . import options
 from ._confirm_own import Own, own_options
 from ._confirm_text import describe
+from ._saving import Output, with_output
 from .output import CHECK_FAILED, NO_GPU, print_json, printable
 
 
@@ -117,25 +118,32 @@ def _writable(ctx: click.Context, option: click.Parameter, path: Path | None) ->
     return path
 
 
-def _finish(report: Report, path: Path | None, as_json: bool, verbose: bool) -> None:
-    click.echo(report.to_json() if as_json else printable(describe(report, verbose)), nl=False)
-    if path:
+def _finish(report: Report, output: Output, given: dict[str, Any]) -> None:
+    click.echo(
+        report.to_json() if given["as_json"] else printable(describe(report, given["verbose"])), nl=False
+    )
+    if path := given["report"]:
         try:
             path.write_text(report.to_json(), encoding="utf-8")
         except OSError as error:
             raise LayoutError(f"cannot write {path}: {error.strerror}") from None
+    output.save(report)
     if not report.succeeded:
         raise SystemExit(CHECK_FAILED)
 
 
-def _job(words: str, own: Own, arch: str | None, gpu: int | None, with_card: bool, seed: int) -> Job:
-    target = find_arch(arch) if arch else None
-    # With layouts of the user's own, --arch says how to read them; a CK encoding may run on any card.
-    card = _card(gpu, None if own else target) if with_card or target is None else None
-    target = ARCHS[card.arch] if card else target
-    assert target is not None
-    probes = (*own.probes(target), *(suite(target, seed, words) if words or not own else ()))
-    return Job(probes, target_of(target), card, seed)
+def _job(given: dict[str, Any]) -> Job:
+    own, words, card = Own(given), " ".join(given["words"]), None
+    arch = find_arch(given["arch"]) if given["arch"] else None
+    if arch is None and given["compile_only"]:
+        raise LayoutError("--compile-only needs --arch, such as sm_90a or gfx942")
+    if arch is None or not (given["compile_only"] or given["listing"]):
+        # With layouts of the user's own, --arch says how to read them: a CK encoding may run on any card.
+        card = _card(given["gpu"], None if own else arch)
+        arch = ARCHS[card.arch]
+    seed = new_seed() if given["seed"] is None else given["seed"]
+    probes = (*own.probes(arch), *(suite(arch, seed, words) if words or not own else ()))
+    return Job(probes, target_of(arch), card, seed)
 
 
 @click.command("confirm")
@@ -163,28 +171,25 @@ def _job(words: str, own: Own, arch: str | None, gpu: int | None, with_card: boo
 @click.option("-v", "--verbose", is_flag=True, help="Print every result, and each method.")
 @options.as_json
 @own_options
-def command(words: tuple[str, ...], own: Own, arch: str | None, as_json: bool, **given: Any) -> None:
+@with_output
+def command(output: Output, **given: Any) -> None:
     """Run kernels on this machine's GPU, and compare what it does with what tilescope draws.
 
     WORDS choose among the probes: fragments, swizzles, banks, tmem or layouts, or any part of an
     instruction's name, such as `wgmma bf16`. With layouts of your own, only those are checked.
+    A picture shows the first mismatch, or else the timings.
 
     Exits with 1 if a probe fails, and 3 if there is no usable GPU.
     """
-    if given["compile_only"] and not arch:
-        raise LayoutError("--compile-only needs --arch, such as sm_90a or gfx942")
     try:
         if given["cards"]:
-            return _list_cards(as_json)
-        if given["saved"]:
-            return _finish(_open(given["saved"]), given["report"], as_json, given["verbose"])
-        seed = new_seed() if given["seed"] is None else given["seed"]
-        job = _job(
-            " ".join(words), own, arch, given["gpu"], not (given["compile_only"] or given["listing"]), seed
-        )
-        if given["listing"]:
-            return _list_probes(job, as_json)
-        _finish(_run(job, given["timeout"]), given["report"], as_json, given["verbose"])
+            _list_cards(given["as_json"])
+        elif given["saved"]:
+            _finish(_open(given["saved"]), output, given)
+        elif given["listing"]:
+            _list_probes(_job(given), given["as_json"])
+        else:
+            _finish(_run(_job(given), given["timeout"]), output, given)
     except Unavailable as error:
         click.echo(printable(f"error: {error}"), err=True)
         raise SystemExit(NO_GPU) from None

@@ -21,12 +21,11 @@ from .codings import Numbers
 from .kernel import Kernel, Opcode, Registers
 from .patterns import random_patterns
 from .probe import ALL_SHARED, Dump, Finding, Judge, Launch, Probe, Table, Tables
-from .report import Timings
+from .report import TOLERANCE_CYCLES, Timings
 
 _THREADS, _ROUNDS = 1024, 64
 _ACCESSES = _ROUNDS * 16  # By each warp.
 _TAKES = 3  # The quickest counts, in case another process had the GPU for a moment.
-_TOLERANCE = 0.4  # Cycles.
 _LINE_BYTES = 256  # Moving an address by a multiple of this keeps its bank on every card.
 _PTX_TYPES = {1: "u8", 2: "u16", 4: "b32", 8: "v2.b32", 16: "v4.b32"}
 _REFERENCES = 3
@@ -80,8 +79,6 @@ def _predicted(rule: BankRule, addresses: Longs) -> Tables:
 class ClockProbe(Probe):
     """Three reference patterns go first: one with no conflict, one with some, and the worst."""
 
-    kind = "clock"
-
     rule: BankRule
 
     @abstractmethod
@@ -128,7 +125,7 @@ class ClockProbe(Probe):
 
         def judge(drawn: Tables) -> Finding:
             measured, predicted = self._scaled(ticks, drawn["cycles"])
-            missed = np.abs(measured - predicted) > _TOLERANCE
+            missed = np.abs(measured - predicted) > TOLERANCE_CYCLES
             points: Counter[tuple[float, float]] = Counter()
             for index in np.flatnonzero((counts > 0) | missed):
                 points[round(float(predicted[index]), 2), round(float(measured[index]), 2)] += int(
@@ -153,6 +150,8 @@ class ClockProbe(Probe):
 
 @dataclass(frozen=True)
 class RandomClock(ClockProbe):
+    kind = "clock"
+
     seed: int
 
     @property
@@ -175,6 +174,8 @@ class RandomClock(ClockProbe):
 @dataclass(frozen=True, eq=False)
 class AccessClock(ClockProbe):
     """Every instruction with which a layout reads or writes a memory."""
+
+    kind = "access"
 
     label: str
     addresses: Longs

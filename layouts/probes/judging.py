@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from abc import abstractmethod
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import ClassVar
 
 import numpy as np
@@ -11,6 +11,7 @@ import numpy as np
 from ..core.errors import plural
 from ..core.evidence import Claim, Level, digest
 from ..core.layout import Layout
+from ..core.memory import Memory
 from .causes import causes
 from .probe import Dump, Finding, Judge, Probe, Table, Tables
 from .report import ERROR, FAILED, PASSED, PICTURED_SLOTS, Mismatch, Result
@@ -73,6 +74,9 @@ class ReadingProbe(Probe):
 
     @abstractmethod
     def read(self, dumps: Sequence[Dump]) -> Tables: ...
+
+    def pictures(self) -> Mapping[str, Layout | Memory]:
+        return self.maps()
 
     def drawn(self) -> Tables:
         return {name: layout.elements() for name, layout in self.maps().items()}

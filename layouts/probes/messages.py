@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from typing import NamedTuple
 
+from ..core.arch import ARCHS
 from ..core.errors import LayoutError
 from .backends.base import Unavailable
 from .probe import Probe
@@ -15,6 +16,10 @@ class Survey(NamedTuple):
 
     cards: tuple[Card, ...]
     missing: tuple[str, ...]  # For each vendor with no card, why.
+
+    @property
+    def usable(self) -> tuple[Card, ...]:
+        return tuple(card for card in self.cards if card.arch in ARCHS)
 
     def card(self, number: int) -> Card:
         if not self.cards:

@@ -65,6 +65,11 @@ KINDS = {
         "A kernel made from the layout's digits loads a tagged tile through shared memory and dumps its "
         "registers. This checks the index arithmetic, not the hardware.",
     ),
+    "access": Kind(
+        "layouts",
+        "Each real instruction of the access is repeated by a full block, alone on its multiprocessor, "
+        "and the clock is read around it. The cycles are summed over all of the tile's instructions.",
+    ),
     "operand": Kind(
         "layouts",
         "The layout fills the instruction's registers, beside our maps for the other operands, and the "

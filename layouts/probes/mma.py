@@ -9,6 +9,7 @@ from functools import cached_property
 import numpy as np
 
 from ..core.evidence import Claim, Level
+from ..core.layout import Layout
 from ..instructions.instruction import Instruction
 from .judging import claim
 from .kernel import Builtin, Kernel, Opcode, Registers, Setting
@@ -112,6 +113,10 @@ class InstructionProbe(Probe):
     def tables(self, drawn: Tables, turn: int) -> Tables:
         """The maps of one of its products."""
         return {role: drawn[self._key(role, turn)] for role in self.instruction.operands}
+
+    def pictures(self) -> dict[str, Layout]:
+        roles = (role for role in self.instruction.operands if role in "ABD")
+        return {role: self.instruction.layout(role, dict(self.variant)) for role in roles}
 
     def level(self, role: str) -> Level:
         return Level.CONSISTENT

@@ -1,17 +1,20 @@
-"""The probes of a user's own layouts, memories and accesses."""
+"""The probes of a user's own layouts, memory and accesses."""
 
 from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
-from typing import Any, NamedTuple
+from typing import Any
 
-from ..analysis.conflicts import conflicts
+from ..analysis.accesses import Unfit
+from ..analysis.conflicts import Conflicts
 from ..core.arch import Arch
-from ..core.errors import MissingOption
+from ..core.errors import LayoutError
 from ..core.layout import Layout
 from ..core.memory import Memory
 from ..instructions.lookup import find
 from ..notations.memory.reading import parse_memory
+from ..notations.memory.study import Study, known_shape
+from ..notations.source import Text
 from .clock import AccessClock
 from .indexing import IndexingProbe, offsets_for
 from .operands import operand_probes
@@ -19,62 +22,40 @@ from .probe import Probe
 from .suite import product_probe
 
 
-class Access(NamedTuple):
-    label: str
-    layout: Layout
-    op: str
-    lane_bytes: int | None = None
+def memory_for(text: Text, layout: Layout, **options: Any) -> Memory:
+    """As `parse_memory`. If nothing else gives the tile's shape, it is the layout's."""
+    return parse_memory(text, **options | {"shape": known_shape(text, **options) or layout.shape})
 
 
-def memory_for(text: Any, layouts: Sequence[Layout], **options: Any) -> Memory:
-    """As `parse_memory`; a shape or a type that the text needs, and is not given, is that of the layouts."""
-    from ..analysis.solver import covering_shape
-
-    dtypes = {layout.dtype for layout in layouts if layout.dtype}
-    known = {"shape": covering_shape(layouts), "dtype": dtypes.pop() if len(dtypes) == 1 else None}
-    while True:
-        try:
-            return parse_memory(text, **options)
-        except MissingOption as missing:
-            if options.get(missing.option) or not known.get(missing.option):
-                raise
-            options[missing.option] = known[missing.option]
-
-
-def indexing_probe(arch: Arch, label: str, layout: Layout, memory: Memory | None) -> Probe:
-    through = f" through {memory.name}" if memory and memory.name else ""
+def staging_probe(arch: Arch, layout: Layout, memory: Memory | None, label: str = "your layout") -> Probe:
+    through = f" through {memory.name}" if memory else ""
     return IndexingProbe(label + through, layout, offsets_for(layout, memory), arch)
 
 
-def feeding_probes(arch: Arch, instruction: str, layouts: Mapping[str, Layout]) -> Sequence[Probe]:
-    """`layouts` is by operand."""
-    lanes = next(iter(layouts.values())).lanes
+def feeding_probes(arch: Arch, instruction: str, operands: Mapping[str, Layout]) -> Sequence[Probe]:
+    lanes = next(iter(operands.values())).lanes
     found = find(instruction, arch.name, lanes if lanes in arch.waves else None)
-    return operand_probes(product_probe(found), layouts, "your layout" + "s" * (len(layouts) > 1))
+    return operand_probes(product_probe(found), operands, "your layout" + "s" * (len(operands) > 1))
 
 
-def clock_probes(
-    arch: Arch, accesses: Sequence[Access], memory: Memory, fix: Memory | None = None
-) -> list[Probe]:
-    """Each access on the memory, and then on the fix: by default the solver's best, if that is better."""
-    from ..analysis.solver import solve
+def _counted(found: Study) -> list[Conflicts]:
+    for access, result, _ in found.outcomes:
+        if isinstance(result, Unfit):
+            raise LayoutError(f"the {access.name} cannot be timed on {found.memory.name}: {result}")
+    return list(found.counted.values())
 
-    def counted(on: Memory) -> list[Any]:
-        return [
-            conflicts(one.layout, on, op=one.op, arch=arch.name, lane_bytes=one.lane_bytes)
-            for one in accesses
-        ]
 
-    stages = {f"on {memory.name}": counted(memory)}
-    before = stages[f"on {memory.name}"]
-    if fix is not None:
-        stages[f"after the fix, on {fix.name}"] = counted(fix)
-    elif any(one.ways > 1 for one in before):
-        best = solve([one[1:] for one in accesses], arch=arch.name, current=before[0].memory)[0]
-        if best.wavefronts < sum(one.wavefronts for one in before):
-            stages[f"after the fix, on {best.memory.name}"] = list(best.accesses)
-    return [
-        AccessClock(found.traffic.rule, f"{access.label} {stage}", found.traffic.addresses)
-        for stage, all_found in stages.items()
-        for access, found in zip(accesses, all_found, strict=True)
+def access_probes(arch: Arch, now: Study, fixed: Study | None = None) -> list[Probe]:
+    """Time each access on the memory in use, and after the fix: by default the solver's, if it has one."""
+    stages: dict[str, Sequence[Conflicts]] = {f"on {now.memory.name}": _counted(now)}
+    if fixed:
+        stages[f"after the fix, on {fixed.memory.name}"] = _counted(fixed)
+    elif any(one.ways > 1 for one in now.counted.values()) and now.improves:
+        stages[f"after the fix, on {now.fixes[0].memory.name}"] = now.fixes[0].accesses
+    accesses = [outcome.access for outcome in now.outcomes]
+    timing = [
+        AccessClock(one.traffic.rule, f"the {access.name} {stage}", one.traffic.addresses)
+        for stage, counted in stages.items()
+        for access, one in zip(accesses, counted, strict=True)
     ]
+    return [*timing, *(staging_probe(arch, one.layout, now.memory, f"the {one.name}") for one in accesses)]

@@ -3,13 +3,15 @@
 from __future__ import annotations
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from typing import ClassVar, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from ..core.evidence import Claim
+from ..core.layout import Layout
+from ..core.memory import Memory
 from .kernel import Kernel
 from .report import Mismatch, Timings
 
@@ -92,6 +94,10 @@ class Probe(ABC):
     def claims(self) -> Sequence[Claim]:
         """The maps that a pass confirms."""
         return ()
+
+    def pictures(self) -> Mapping[str, Layout | Memory]:
+        """The same maps, by title, to be drawn."""
+        return {}
 
     def wrong(self, drawn: Tables) -> Iterator[Tables]:
         """Deliberately wrong maps. A pass counts only if the same dumps reject every one."""

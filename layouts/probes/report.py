@@ -22,6 +22,7 @@ KIND = "confirm"
 STATUSES = ("passed", "failed", "error", "compiled", "skipped")
 PASSED, FAILED, ERROR, COMPILED, SKIPPED = STATUSES
 PICTURED_SLOTS = 2**16  # A larger mismatch is told in words alone.
+TOLERANCE_CYCLES = 0.4  # Between a measured time and its prediction.
 REPORT_BYTES = 8 * TEXT_BYTES
 
 T = TypeVar("T")
@@ -69,6 +70,11 @@ class Timings(NamedTuple):
     predicted: tuple[float, ...]
     measured: tuple[float, ...]
     counts: tuple[int, ...]
+
+    @property
+    def totals(self) -> tuple[float, float]:
+        """Predicted and measured cycles."""
+        return float(np.dot(self.predicted, self.counts)), float(np.dot(self.measured, self.counts))
 
 
 class Result(NamedTuple):

@@ -8,9 +8,9 @@ from collections.abc import Iterator
 
 from ..analysis.tma import SWIZZLES
 from ..core.arch import Arch
-from ..core.errors import LayoutError, quoted
+from ..core.errors import LayoutError, LimitError, quoted
 from ..core.layout import Layout
-from ..instructions.catalogue import instructions, search
+from ..instructions.catalogue import LONGEST_SEARCH, instructions, search
 from ..instructions.instruction import Instruction
 from ..tmem.transfer import all_transfers
 from .clock import RandomClock, rules_of
@@ -83,28 +83,31 @@ def _other_probes(arch: Arch, seed: int) -> Iterator[Probe]:
     yield from _sample_layouts(arch)
 
 
-def _matching(word: str, probes: list[Probe], atlas: list[Instruction]) -> list[Probe]:
+def _matching(word: str, probes: list[Probe]) -> list[Probe]:
     """A word is a group, a kind, part of a name, or anything that finds an instruction in the atlas."""
     if word in GROUPS or word in KINDS:
         return [probe for probe in probes if word in (probe.kind, KINDS[probe.kind].group)]
     if named := [probe for probe in probes if word in re.split(r"[._ ]", probe.name.lower())]:
         return named
-    found = set(search(word, among=atlas))
-    return [
-        probe
-        for probe in probes
-        if getattr(probe, "instruction", None) in found
-        or (word in probe.name.lower() and not (found and hasattr(probe, "instruction")))
-    ]
+    of_atlas = [probe for probe in probes if isinstance(probe, InstructionProbe | CopyProbe)]
+    if found := set(search(word, among=(probe.instruction for probe in of_atlas))):
+        return [probe for probe in of_atlas if probe.instruction in found]
+    return [probe for probe in probes if word in probe.name.lower()]
+
+
+def every_probe(arch: Arch, seed: int) -> list[Probe]:
+    atlas = (instruction.on(arch.name) for instruction in instructions() if arch.name in instruction.targets)
+    return [*(probe for entry in atlas for probe in _fragment_probes(entry)), *_other_probes(arch, seed)]
 
 
 def suite(arch: Arch, seed: int, words: str = "") -> tuple[Probe, ...]:
     """The probes that fit every word. wgmma gets a spread of N, unless the words ask for another."""
-    atlas = [instruction.on(arch.name) for instruction in instructions() if arch.name in instruction.targets]
-    probes = [*(probe for entry in atlas for probe in _fragment_probes(entry)), *_other_probes(arch, seed)]
+    if len(words) > LONGEST_SEARCH:
+        raise LimitError(f"these words are longer than the limit of {LONGEST_SEARCH} characters")
+    probes = every_probe(arch, seed)
     groups = ", ".join(dict.fromkeys(KINDS[probe.kind].group for probe in probes))
     for word in dict.fromkeys(words.lower().split()):
-        probes = _matching(word, probes, atlas)
+        probes = _matching(word, probes)
     if not probes:
         raise LayoutError(
             f"no probe for {arch.name} fits {quoted(words)}; "

@@ -11,6 +11,7 @@ import numpy as np
 from ..analysis.tma import CHUNK_BYTES, Tma
 from ..core.evidence import Claim, Level, digest
 from ..core.layout import Layout
+from ..core.memory import Memory
 from . import tags
 from .images import LINE_BYTES, LINES, by_lines
 from .judging import ReadingProbe
@@ -45,7 +46,7 @@ def usual_loads(swizzle_bytes: int) -> tuple[Load, ...]:
     """Every element size, odd heights, boxes narrower than the swizzle, and bases that shift its pattern."""
     full = swizzle_bytes or 48
     return (
-        *(Load(rows, full, size) for size in (1, 2, 4, 8) for rows in (5, 8, 64)),
+        *(Load(rows, full, size) for size in (1, 2, 4, 8) for rows in (5, 16, 64)),
         *(Load(16, narrow, 2) for narrow in (16, 32, 48, 64) if narrow < full),
         *(Load(16, full, 2, base) for base in (128, 256, 384, 512, 1024)),
     )
@@ -111,6 +112,10 @@ class TmaProbe(ReadingProbe):
             str(load): tags.gather(dump.received.view(f"<u{load.element_bytes}"))
             for load, dump in zip(self._loads, dumps, strict=True)
         }
+
+    def pictures(self) -> dict[str, Memory]:
+        load = Load(16, self.swizzle_bytes or 48, 2)
+        return {str(load): Tma(self.swizzle_bytes).memory(load.shape, load.dtype)}
 
     def claims(self) -> list[Claim]:
         subject, operand, table = Tma(self.swizzle_bytes).claim()

@@ -10,6 +10,7 @@ import numpy as np
 
 from ..core.evidence import Claim, Level, digest
 from ..core.layout import Layout
+from ..core.memory import Memory
 from ..instructions.instruction import Instruction
 from ..instructions.lookup import find
 from ..tmem.shared_descriptor import SharedDescriptor, SharedTile
@@ -201,6 +202,12 @@ class DescriptorProbe(ReadingProbe):
             observed[case] = tags.holders(found, elements, tile.mn * tile.k)
         return observed
 
+    @property
+    def _addresses(self) -> Table:
+        return SharedTile(128, 64, "f16", self.major, self.swizzle).addresses()
+
+    def pictures(self) -> dict[str, Memory]:
+        return {"B": Memory(offsets=self._addresses.astype(np.int64) // 2, dtype="f16", name=self.name)}
+
     def claims(self) -> list[Claim]:
-        table = SharedTile(128, 64, "f16", self.major, self.swizzle).addresses()
-        return [Claim(self.name, "", digest(table), Level.MEASURED)]
+        return [Claim(self.name, "", digest(self._addresses), Level.MEASURED)]

@@ -1,0 +1,137 @@
+"""What a probe found: a mismatch cell by cell, cycles against the prediction, or a confirmed map."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+from ...layouts.analysis.comparison import difference
+from ...layouts.core.errors import LayoutError, plural, quoted
+from ...layouts.core.layout import Layout
+from ...layouts.core.memory import Memory
+from ...layouts.probes.confirmed import confirmed_maps
+from ...layouts.probes.report import PASSED, TOLERANCE_CYCLES, Mismatch, Report, Result
+from .colours import BAD, GOOD, HUES, faded
+from .compare import comparison_figure
+from .figure import Bar, Dot, Figure, Key, Line, Plot, Scale, Table, beside
+from .ownership import Look, tile_grid
+from .views import View, find_view
+
+_PREDICTED, _MEASURED = HUES[7], HUES[0]
+_BY_LANE = Look(colour="lane")
+
+
+def _source(report: Report) -> str:
+    return f"Run on {report.card}, driver {report.card.driver}, {report.date[:10]}." if report.card else ""
+
+
+def _mismatch_figure(mismatch: Mismatch) -> Figure:
+    drawn, observed = mismatch.layouts()
+    return comparison_figure(difference(observed, drawn), titles=("On the card", "As drawn"))
+
+
+def _dots(result: Result, chosen: bool) -> list[Dot]:
+    dots = []
+    for predicted, measured, count in zip(*result.timings or ((), (), ()), strict=True):
+        colour = (
+            BAD if abs(measured - predicted) > TOLERANCE_CYCLES else GOOD if chosen else faded(_PREDICTED)
+        )
+        cycles = f"predicted {predicted:g} cycles, measured {measured:g}"
+        dots.append(
+            Dot(predicted, measured, colour, f"{result.name} · {plural(count, 'pattern')} · {cycles}")
+        )
+    return dots
+
+
+def _scatter(results: Sequence[Result], chosen: Result) -> Plot:
+    others = [dot for result in results if result is not chosen for dot in _dots(result, False)]
+    dots = (*(dot._replace(size=5) for dot in others), *(dot._replace(size=9) for dot in _dots(chosen, True)))
+    top = 1.08 * max(1, *(max(dot.x, dot.y) for dot in dots))
+    scales = Scale("predicted cycles", 0, top), Scale("measured cycles", 0, top)
+    diagonal = Line(0, 0, top, top, dashed=True)
+    return Plot(*scales, dots=dots, lines=(diagonal,), name="cycles", title="Each access pattern", height=300)
+
+
+def _totals(results: Sequence[Result]) -> Plot:
+    bars, ticks = [], []
+    for row, result in enumerate(results):
+        assert result.timings
+        label = result.name.rpartition(":")[0].partition(" on ")[0].rstrip(",")
+        ticks.append((float(row), label[:40]))
+        for cycles, what, colour, top in zip(
+            result.timings.totals,
+            ("predicted", "measured"),
+            (_PREDICTED, _MEASURED),
+            (-0.38, 0.02),
+            strict=True,
+        ):
+            readout = f"{result.name} · {what} {cycles:,.0f} cycles"
+            bars.append(Bar(0, cycles, row + top, row + top + 0.36, colour, f"{cycles:,.0f}", readout))
+    across = Scale("cycles", 0, 1.08 * max(1, *(bar.x1 for bar in bars)))
+    down = Scale("", len(results) - 0.5, -0.5, tuple(ticks))
+    return Plot(across, down, tuple(bars), name="totals", title="The whole tile", height=300)
+
+
+def _timings_figure(report: Report, chosen: Result) -> Figure:
+    results = [result for result in report.results if result.timings and result.kind == chosen.kind]
+    legend = [Key((GOOD,), "this probe, as predicted"), Key((BAD,), "missed the prediction")]
+    legend += [Key((faded(_PREDICTED),), "the other probes")] * (len(results) > 1)
+    rows = [(result.name, *row) for result in results for row in zip(*result.timings or (), strict=True)]
+    table = Table(("probe", "predicted", "measured", "patterns"), rows)
+    if chosen.kind != "access":
+        return Figure("", _scatter(results, chosen), tuple(legend), table=table)
+    legend += [Key((_PREDICTED,), "predicted"), Key((_MEASURED,), "measured")]
+    return Figure("", beside(_totals(results[:16]), _scatter(results, chosen)), tuple(legend), table=table)
+
+
+def maps_figure(maps: dict[str, Layout | Memory]) -> Figure | None:
+    """Layouts side by side, or else the first memory."""
+    layouts = {name: found for name, found in maps.items() if isinstance(found, Layout)}
+    if not layouts:
+        return next((find_view(memory, None).build(memory) for memory in maps.values()), None)
+    grids = [
+        tile_grid(
+            layout, _BY_LANE if layout.warps == 1 else Look(), name, f"{name} ({' × '.join(layout.dims)})"
+        )
+        for name, layout in layouts.items()
+    ]
+    return Figure("", beside(*grids))
+
+
+def result_figure(report: Report, result: Result, own: Layout | None = None) -> Figure | None:
+    """`own` is the user's layout that the probe checked, which a report that passed does not hold."""
+    figure: Figure | None
+    if result.mismatch:
+        figure = _mismatch_figure(result.mismatch)
+    elif result.timings:
+        figure = _timings_figure(report, result)
+    elif result.status == PASSED and own is not None:
+        figure = maps_figure({"Your layout": own})
+    else:
+        figure = maps_figure(confirmed_maps(report, result))
+    causes = (*result.mismatch.causes, result.mismatch.note) if result.mismatch else ()
+    caption = tuple(filter(None, (result.summary, *causes, _source(report))))
+    return figure and replace(figure, title=f"{result.name}: {result.status}", caption=caption)
+
+
+def most_telling(report: Report) -> Result | None:
+    """The first that failed; else the first that was timed; else the first."""
+    results = sorted(
+        report.results, key=lambda result: (not result.mismatch, result.status == PASSED, not result.timings)
+    )
+    return results[0] if results else None
+
+
+def report_figure(report: Report, *, probe: str | None = None) -> Figure:
+    named = (result for result in report.results if result.name == probe)
+    result = most_telling(report) if probe is None else next(named, None)
+    if result is None:
+        raise LayoutError(f"this report has no result {quoted(probe or '')}")
+    if (figure := result_figure(report, result)) is None:
+        raise LayoutError(
+            f"there is nothing to draw of {quoted(result.name)}: it has no mismatch, timing or map"
+        )
+    return figure
+
+
+VIEWS = (View("result", lambda thing: isinstance(thing, Report), report_figure),)

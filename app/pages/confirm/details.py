@@ -1,0 +1,80 @@
+"""A report and one of its results, in words and as a picture."""
+
+from __future__ import annotations
+
+from typing import NamedTuple
+
+from ....layouts.core.errors import LayoutError, plural
+from ....layouts.core.evidence import MEANINGS, Level
+from ....layouts.core.layout import Layout
+from ....layouts.probes.confirmed import current_probe
+from ....layouts.probes.report import ERROR, FAILED, PASSED, Report, Result
+from ...figures.confirm import result_figure
+from ...figures.figure import Figure
+from ...figures.payload import Drawn, drawn
+from ..markup import Html, evidence, fact, facts, join, remarks, tag
+
+_SIGNS = {PASSED: "✓", FAILED: "✗", ERROR: "!"}
+_TONES = {PASSED: ".good", FAILED: ".error", ERROR: ".warning"}
+
+
+class Detail(NamedTuple):
+    finding: str = ""
+    method: str = ""
+    picture: Drawn | None = None
+
+
+def status(result: Result) -> str:
+    return f"{_SIGNS.get(result.status, '·')}\N{NO-BREAK SPACE}{result.status}"
+
+
+def headline(report: Report, origin: str) -> Html:
+    found = (
+        [fact("Driver", report.card.driver)] if report.card else [fact("Not run:", "only compiled", off=True)]
+    )
+    found += [fact("Compiler", report.compiler)] * bool(report.compiler)
+    found += [fact("Date", report.date[:10]), fact("Took", f"{report.seconds:g} s")]
+    if patterns := sum(
+        sum(one.timings.counts) for one in report.results if one.timings and one.kind == "clock"
+    ):
+        found.append(fact("Random bank patterns", f"{patterns:,}"))
+    if rejected := sum(result.wrong_maps_rejected for result in report.results):
+        found.append(fact("Wrong maps rejected", f"{rejected:,}"))
+    return join(tag("h1", tag("b", report.verdict), " ", tag("span.faint", origin)), facts(*found))
+
+
+def _badges(report: Report, result: Result) -> list[Html]:
+    if result.maps and current_probe(report, result) is None:
+        return [fact("Stale:", "this version draws another map than the one that was confirmed", off=True)]
+    badges = []
+    for level in Level:
+        claims = [claim for claim in result.maps if claim.level is level]
+        if claims:
+            names = ", ".join(dict.fromkeys(claim.operand for claim in claims if claim.operand))
+            digests = " ".join(claim.digest for claim in claims)
+            badges.append(
+                evidence(f"{level}: {names}" if names else level, f"{MEANINGS[level]} Digests: {digests}")
+            )
+    if result.wrong_maps_rejected:
+        badges.append(fact("Rejected", plural(result.wrong_maps_rejected, "deliberately wrong map")))
+    return badges
+
+
+def figure(report: Report, result: Result, own: Layout | None) -> Figure:
+    if (found := result_figure(report, result, own)) is None:
+        raise LayoutError("this result has nothing to draw")
+    return found
+
+
+def detail(report: Report, result: Result | None, own: Layout | None) -> Detail:
+    if result is None:
+        return Detail(tag("p.remark", "No probe was finished."))
+    mismatch = result.mismatch
+    finding = join(
+        tag(f"p.remark{_TONES.get(result.status, '')}", tag("b", result.name), ". ", result.summary),
+        remarks(mismatch.causes, filter(None, [mismatch.note])) if mismatch else "",
+        facts(*_badges(report, result)),
+    )
+    method = tag("p.faint", tag("b", "Method. "), report.methods.get(result.kind, "not recorded"))
+    found = result_figure(report, result, own)
+    return Detail(finding, method, drawn(found) if found else None)

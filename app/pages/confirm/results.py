@@ -1,0 +1,106 @@
+"""The report on show: its verdict, the list of its results, and the selected one."""
+
+from __future__ import annotations
+
+import re
+from typing import Any, ClassVar
+
+import panel as pn
+
+from ....layouts.probes.methods import GROUPS, KINDS
+from ....layouts.probes.report import COMPILED, PASSED, Result
+from ..assets import script, stylesheet
+from ..components import Component, report
+from ..controls import Button, Links, Table, TextBox
+from ..figure_view import FigureView
+from . import details
+from .form import column, row
+from .store import Store
+
+_MOST_ROWS = 1000
+_FEW = 12  # So few results need no filter.
+_TROUBLE = "Not passed"
+
+
+class OpenButton(Component):
+    """Sends {drop}, as the page does for files that are dropped on it."""
+
+    _esm = script("open_report")
+    _stylesheets: ClassVar = [stylesheet("piece")]
+
+
+def _groups(result: Result) -> tuple[str, ...]:
+    kind = KINDS.get(result.kind)
+    trouble = (_TROUBLE,) * (result.status not in (PASSED, COMPILED))
+    return ("All", GROUPS[kind.group] if kind else "Other", *trouble)
+
+
+class Results(pn.viewable.Viewer):
+    def __init__(self, store: Store) -> None:
+        super().__init__()
+        self._store, self._group = store, "All"
+        self._listed: list[Result] = []
+        self._headline, self._finding, self._method = report(), report(), report()
+        self._groups = Links("Show", self._choose_group, "tabs")
+        self._search = TextBox("Find", lambda _: self._list(), width=170)
+        self._filters = row(self._groups, self._search)
+        self._table = Table(("Result", "Probe", "Kind"), self._choose, "21vh", "Results")
+        self._picture = FigureView(store, min_height=230)
+        store.follow(["shown"], self._show_report)
+        store.follow(["selected", "words"], self._list)
+        store.follow(["detail"], self._show_detail)
+
+    def __panel__(self) -> pn.Column:
+        store = self._store
+
+        def opened(message: dict[str, Any]) -> None:
+            store.host.receive(message.get("drop"), store.open_report)
+
+        buttons = (
+            OpenButton(opened, margin=0, align="center"),
+            Button("Save", self._save, title="Save the report"),
+        )
+        top = column(
+            row(self._headline, *buttons), self._filters, self._table, self._finding, gap=6, flex="none"
+        )
+        styles = {"gap": "6px", "padding": "10px 16px", "min-height": "calc(100vh - 48px)"}
+        bottom = column(self._method, flex="none")
+        return pn.Column(top, self._picture, bottom, sizing_mode="stretch_width", margin=0, styles=styles)
+
+    def _save(self) -> None:
+        if self._store.shown:
+            found = self._store.shown.report
+            name = re.sub(r"[^\w-]+", "-", f"confirm-{found.target}-{found.date[:10]}", flags=re.ASCII)
+            self._store.host.save(f"{name[:60]}.json", found.to_json().encode())
+
+    def _show_report(self) -> None:
+        if shown := self._store.shown:
+            self._headline.object = details.headline(shown.report, shown.origin)
+            self._filters.visible = len(shown.report.results) > _FEW
+            self._search.show("")
+            self._choose_group("All")
+
+    def _choose_group(self, group: str) -> None:
+        self._group = group
+        self._list()
+
+    def _choose(self, index: int) -> None:
+        self._store.selected = self._listed[index].name
+
+    def _list(self) -> None:
+        results: tuple[Result, ...] = self._store.shown.report.results if self._store.shown else ()
+        words, counts = self._search.text.lower().split(), {"All": 0}
+        found = [result for result in results if all(word in result.name.lower() for word in words)]
+        for group in (group for result in found for group in _groups(result)):
+            counts[group] = counts.get(group, 0) + 1
+        self._groups.show({f"{group} {count:,}": group for group, count in counts.items()}, self._group)
+        self._listed = [result for result in found if self._group in _groups(result)][:_MOST_ROWS]
+        chosen = self._store.result
+        selected = next((index for index, result in enumerate(self._listed) if result is chosen), None)
+        self._table.show([(details.status(one), one.name, one.kind) for one in self._listed], selected)
+
+    def _show_detail(self) -> None:
+        detail = self._store.detail
+        self._finding.object, self._method.object = detail.finding, detail.method
+        self._picture.box.visible = detail.picture is not None
+        self._picture.show(detail.picture)

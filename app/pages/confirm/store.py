@@ -1,0 +1,160 @@
+"""The Confirm page's state: a form, the run that it starts, and the report on show."""
+
+from __future__ import annotations
+
+from functools import partial
+from typing import Any, ClassVar, NamedTuple
+
+import param
+
+from ....layouts.core import stored
+from ....layouts.core.arch import find_arch
+from ....layouts.core.errors import LayoutError
+from ....layouts.core.layout import Layout
+from ....layouts.core.stored import Field
+from ....layouts.probes.messages import Job, Survey
+from ....layouts.probes.report import Card, Report, Result, read_report
+from ....layouts.probes.suite import new_seed, target_of
+from ...figures.confirm import most_telling
+from ..page import Host, PageStore
+from . import details
+from .examples import examples, recorded
+from .plans import FORM, Plan, plan
+from .running import Progress, Run, look_for_cards
+
+USUAL_TARGET = "sm_90"
+NOT_ALLOWED = (
+    "Only a visitor on the server's own machine may start probes. "
+    "Its host can allow others with --allow-remote-probes."
+)
+
+
+class Shown(NamedTuple):
+    report: Report
+    origin: str  # Where it came from, in words.
+    layout: Layout | None = None  # The user's, if the run was of one.
+
+
+def _example(value: Any) -> str:
+    return stored.among(tuple(examples()))(value)
+
+
+class Store(PageStore):
+    FIELDS: ClassVar = FORM | {
+        "arch": Field("", stored.text),
+        "recording": Field("suite", _example),
+        "selected": Field("", stored.text),
+    }
+
+    survey = param.Parameter(None, doc="None until the cards have been looked for.")
+    card = param.Parameter(None, doc="None: only compile, for `arch`.")
+    plan = param.Parameter(Plan())
+    progress = param.Parameter(None, doc="Of the run, while there is one.")
+    trouble = param.Parameter(None, doc="Why the last run could not start.")
+    shown = param.Parameter(None)
+    detail = param.Parameter(details.Detail())
+
+    def __init__(self, host: Host) -> None:
+        super().__init__(host)
+        self.allowed = host.is_local or host.settings.allow_remote_probes
+        self._run: Run | None = None
+        self._layout: Layout | None = None
+        self._recording_shown = ""
+        self._plans = self.latest(partial(setattr, self, "plan"), self._unplanned)
+        self._details = self.latest(partial(setattr, self, "detail"))
+        self.param.watch(self._plan, [*FORM, "arch", "card", "revision"])
+        self.param.watch(self._show_recording, "revision")
+        self.param.watch(self._describe, ["shown", "selected"])
+        if self.allowed:
+            look_for_cards(host.schedule, self._surveyed)
+
+    @property
+    def form(self) -> dict[str, Any]:
+        return {name: getattr(self, name) for name in FORM}
+
+    @property
+    def target(self) -> str:
+        card: Card | None = self.card
+        return card.arch if card else self.arch or USUAL_TARGET
+
+    @property
+    def result(self) -> Result | None:
+        """The selected one; else one that the words ask for; else the most telling."""
+        if self.shown is None:
+            return None
+        report: Report = self.shown.report
+        for name in (self.selected, self.words.strip()):
+            if named := [result for result in report.results if result.name == name]:
+                return named[0]
+        return most_telling(report)
+
+    def _surveyed(self, survey: Survey) -> None:
+        cards = sorted(survey.usable, key=lambda card: card.arch != self.arch)
+        self.param.update(survey=survey, card=cards[0] if cards else None)
+
+    def _plan(self, *_: object) -> None:
+        self.trouble = None
+        self._plans.run(partial(plan, self.form, self.target))
+
+    def _unplanned(self, error: LayoutError) -> None:
+        self.plan = Plan(problem=error)
+
+    def open_example(self, name: str) -> None:
+        self._recording_shown = ""
+        example = examples()[name]
+        self.load({**example.form, "recording": name, "example": example.title})
+
+    def _show_recording(self, *_: object) -> None:
+        """Back and Forward within one example leave a run's or a file's report on show."""
+        if self.recording != self._recording_shown:
+            self._recording_shown, title = self.recording, examples()[self.recording].title
+            self.shown = Shown(
+                recorded(self.recording), f"Recorded earlier, and shipped with tilescope: {title}"
+            )
+
+    def show(self, shown: Shown) -> None:
+        self.param.update(shown=shown, selected="")
+
+    def open_report(self, files: dict[str, str]) -> None:
+        if len(files) != 1:
+            raise LayoutError("drop one report at a time")
+        ((name, text),) = files.items()
+        self.latest(lambda report: self.show(Shown(report, f"From the file {name}"))).run(
+            partial(read_report, text)
+        )
+
+    def _describe(self, *_: object) -> None:
+        if self.shown is not None:
+            self._details.run(partial(details.detail, self.shown.report, self.result, self.shown.layout))
+
+    def start(self) -> None:
+        if not self.allowed:
+            raise LayoutError(NOT_ALLOWED)
+        if self._run is not None:
+            return
+        self._run = run = Run(self.host.schedule, self._advance, self._end)
+        self.param.update(progress=Progress(), trouble=None)
+        card, target, seed = self.card, self.target, new_seed()
+
+        def planned(found: Plan) -> None:
+            self._layout = found.layout
+            if run.cancelled.is_set() or not found.probes:
+                self._end(found.problem)
+            else:
+                run.start(Job(found.probes, target_of(find_arch(target)), card, seed))
+
+        self.latest(planned, self._end).run(partial(plan, self.form, target, seed))
+
+    def cancel(self) -> None:
+        if self._run is not None:
+            self._run.cancelled.set()
+
+    def _advance(self, progress: Progress) -> None:
+        if self._run is not None:
+            self.progress = progress
+
+    def _end(self, outcome: Report | LayoutError | None) -> None:
+        self._run = None
+        self.param.update(progress=None, trouble=None if isinstance(outcome, Report) else outcome)
+        if isinstance(outcome, Report):
+            self.show(Shown(outcome, "This run", self._layout))

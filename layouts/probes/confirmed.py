@@ -1,0 +1,28 @@
+"""From a result in a report back to the maps that it confirmed, if this version still draws the same ones."""
+
+from __future__ import annotations
+
+from functools import lru_cache
+
+from ..core.arch import ARCHS
+from ..core.layout import Layout
+from ..core.memory import Memory
+from .probe import Probe
+from .report import Report, Result
+from .suite import every_probe
+
+
+@lru_cache(maxsize=2)
+def _by_name(arch: str) -> dict[str, Probe]:
+    return {probe.name: probe for probe in every_probe(ARCHS[arch], 0)} if arch in ARCHS else {}
+
+
+def current_probe(report: Report, result: Result) -> Probe | None:
+    """Today's probe of that name, unless any of its maps has another digest than the report's."""
+    probe = _by_name(report.card.arch).get(result.name) if report.card and result.maps else None
+    return probe if probe and set(probe.claims()) == set(result.maps) else None
+
+
+def confirmed_maps(report: Report, result: Result) -> dict[str, Layout | Memory]:
+    probe = current_probe(report, result)
+    return dict(probe.pictures()) if probe else {}
