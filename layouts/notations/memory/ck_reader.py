@@ -16,6 +16,7 @@ from ..cpp.evaluator import Evaluator
 from ..cpp.program import Program
 from ..cpp.standard import constant
 from ..cpp.values import Argument, Builtin, Unsupported, Use, Value, gather, integers, settled
+from ..document import Listed
 from . import descriptors
 from .descriptors import Descriptor, Lengths, Link, Transform
 from .request import MemoryRequest
@@ -160,6 +161,13 @@ class _Sites(Sites):
 class DescriptorReader(Reader):
     library_type = _Library
     sites_type = _Sites
+
+
+def listed_descriptors(request: MemoryRequest) -> list[Listed]:
+    """Each descriptor, with those that nothing builds on last."""
+    catalogue = DescriptorReader(request.given, request.define, request.arch, None).catalogue
+    choices = sorted(catalogue.choices, key=lambda choice: choice.site in catalogue.main.sites.final)
+    return [Listed(choice.name, choice.location) for choice in choices]
 
 
 def read_descriptor(request: MemoryRequest) -> Memory:

@@ -6,6 +6,7 @@ import re
 
 from ...core.memory import Form, Memory, Swizzle, element_bits, packed, shape_text
 from ..cute.detection import is_cute
+from ..document import Listed, Request
 from ..triton.detection import is_triton
 from .request import MemoryRequest
 
@@ -18,6 +19,19 @@ def read_foreign(request: MemoryRequest) -> Memory | None:
     if is_triton(request.source.text):
         return _triton(request)
     return _cute(request) if is_cute(request.source.text) else None
+
+
+def listed_foreign(request: MemoryRequest) -> list[Listed]:
+    asked = Request(request.source, request.given, request.define)
+    if is_triton(request.source.text):
+        from ..triton.reader import open_triton
+
+        return list(open_triton(asked, memories=True).listed())
+    if is_cute(request.source.text):
+        from ..cute.reader import CuteDocument
+
+        return CuteDocument(asked).listed()
+    return []
 
 
 def _triton(request: MemoryRequest) -> Memory:

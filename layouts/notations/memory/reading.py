@@ -5,6 +5,7 @@ from __future__ import annotations
 import difflib
 import re
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import replace
 from math import prod
 
@@ -17,6 +18,7 @@ from ...core.errors import LayoutError, MissingSymbols, quoted
 from ...core.memory import Memory, element_bits, shape_text
 from ..cpp.defines import Define, Defines
 from ..cpp.program import deep_stack
+from ..document import Listed
 from ..source import Source, Text
 from .formula import Formula
 from .named import NAMES, read_named
@@ -68,6 +70,20 @@ def parse_memory(
         notes=tuple(dict.fromkeys((*request.source.notes, *memory.notes))),
     )
     return replace(memory, warnings=(*memory.warnings, *storage(memory).warnings))
+
+
+def listed_memories(text: Text, define: Define | None = None, arch: str | None = None) -> list[Listed]:
+    """What `pick` can choose among in CK, CuTe or Triton text. It is empty for any other, or broken, text."""
+    from .foreign import listed_foreign
+
+    with suppress(LayoutError), deep_stack():
+        request = MemoryRequest(Source.read(text), text, define=define, arch=arch)
+        if not _DESCRIPTOR.search(request.source.text):
+            return listed_foreign(request)
+        from .ck_reader import listed_descriptors
+
+        return listed_descriptors(request)
+    return []
 
 
 def _read(request: MemoryRequest) -> Memory:

@@ -96,17 +96,19 @@ class Study:
 
     @property
     def warnings(self) -> list[str]:
-        own = [f"The {name}: {text}" for name, one in self.counted.items() for text in one.warnings]
+        own = [f"{name.capitalize()}: {text}" for name, one in self.counted.items() for text in one.warnings]
         # What an access loses says more than what any access might.
         general = [
             text for text in self.memory.warnings if not (self.outcomes and text.startswith("Vectors"))
         ]
-        layouts = [f"The {a.name}: {text}" for a, _, _ in self.outcomes for text in a.layout.warnings]
+        layouts = [
+            f"{a.name.capitalize()}: {text}" for a, _, _ in self.outcomes for text in a.layout.warnings
+        ]
         return [*general, *own, *layouts]
 
     @property
     def notes(self) -> list[str]:
-        own = [f"The {name}: {text}" for name, one in self.counted.items() for text in one.notes]
+        own = [f"{name.capitalize()}: {text}" for name, one in self.counted.items() for text in one.notes]
         return [*self.defaults, *self.memory.notes, *own, *(one.hint for one in self.outcomes if one.hint)]
 
 

@@ -1,0 +1,115 @@
+"""The tabs under the picture."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from functools import partial
+from typing import Any
+
+import panel as pn
+
+from ....layouts.notations.memory.writing import NOTATIONS
+from .. import markup
+from ..components import report
+from ..controls import Code, Table, Tabs, TextBox, Toggle
+from . import jobs, reports
+from .jobs import Codes, Inputs
+from .sidebar import row
+from .store import Store
+
+
+def _column(*parts: Any) -> pn.Column:
+    return pn.Column(*parts, sizing_mode="stretch_width", margin=0, styles={"gap": "8px"})
+
+
+class _Codes:
+    """A memory in each notation, shortest first."""
+
+    def __init__(self) -> None:
+        self._blocks = {name: Code(NOTATIONS[name]) for name in ("c", "cute", "triton", "ck")}
+        self.column = _column(*self._blocks.values())
+
+    def show(self, codes: Codes | None) -> None:
+        self.column.visible = bool(codes)
+        for name, (text, is_code) in (codes or {}).items():
+            self._blocks[name].show(text, copyable=is_code)
+
+
+def _fixes(store: Store) -> pn.Column:
+    table = Table(reports.FIX_COLUMNS, lambda index: store.param.update(fix=index, after=True), label="Fixes")
+    remarks, codes = report(), _Codes()
+
+    def show() -> None:
+        advice = store.answer.advice
+        table.show(advice.rows, advice.chosen)
+        table.set_visible(bool(advice.rows))
+        remarks.object = advice.remarks or markup.tag(
+            "p.faint", "Fixes are for a tile with a write or a read."
+        )
+        codes.show(advice.codes)
+
+    store.follow(["answer"], show)
+    return _column(table, remarks, codes.column)
+
+
+def _phases(store: Store) -> Table:
+    table = Table(reports.PHASE_COLUMNS, lambda index: store.show_step(phase=index), label="Phases")
+
+    def show() -> None:
+        picture = store.picture
+        table.show(picture.phase_rows if picture else (), picture and picture.view.phase)
+
+    store.follow(["picture"], show)
+    return table
+
+
+def _while_open(
+    store: Store, tab: str, names: list[str], run: Callable[[Inputs], object], empty: Callable[[str], object]
+) -> None:
+    """Run a tab's own job when its inputs change, but only while it is in view."""
+
+    def ask() -> None:
+        if store.tab == tab and isinstance(store.inputs, Inputs):
+            run(store.inputs)
+        elif store.tab == tab:
+            empty(markup.tag("p.faint", "This is for a tile, not for bare addresses."))
+
+    store.follow(["tab", "answer", *names], ask)
+
+
+def _memory(store: Store) -> pn.Column:
+    facts, codes = report(), _Codes()
+
+    def show(html: str, found: Codes | None = None) -> None:
+        facts.object = html
+        codes.show(found)
+
+    latest = store.latest(lambda pair: show(*pair), lambda error: show(markup.problem(error)))  # type: ignore[var-annotated]
+    _while_open(store, "memory", [], lambda inputs: latest.run(partial(jobs.about_memory, inputs)), show)
+    return _column(facts, codes.column)
+
+
+def _global(store: Store) -> pn.Column:
+    result = report()
+    show: Callable[[str], None] = partial(setattr, result, "object")
+    pitch = TextBox("Pitch, in elements", partial(setattr, store, "pitch"), width=150, hint="the tile's own")
+    columns = Toggle("Columns are contiguous", partial(setattr, store, "col_major"))
+    latest = store.latest(show, lambda error: show(markup.problem(error)))
+
+    def run(inputs: Inputs) -> None:
+        pitch.show(store.pitch)
+        columns.show(store.col_major)
+        latest.run(partial(jobs.global_memory, inputs, store.pitch, store.col_major))
+
+    _while_open(store, "global", ["pitch", "col_major"], run, show)
+    return _column(row(pitch, columns), result)
+
+
+def details(store: Store) -> Tabs:
+    tabs = {
+        "fixes": ("Fixes and their code", _fixes),
+        "phases": ("Phases", _phases),
+        "memory": ("This memory", _memory),
+        "global": ("Global memory", _global),
+    }
+    return Tabs(store, "tab", {key: (title, partial(build, store)) for key, (title, build) in tabs.items()})

@@ -1,0 +1,164 @@
+"""The page's findings, as HTML and as rows of text."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+
+from ....layouts.analysis.banks import Phase, Traffic, spans
+from ....layouts.analysis.coalescing import Coalescing
+from ....layouts.analysis.conflicts import Conflicts
+from ....layouts.analysis.solver import Fix
+from ....layouts.analysis.storage import storage
+from ....layouts.analysis.tma import tma_verdict
+from ....layouts.core.errors import plural
+from ....layouts.core.evidence import MEANINGS, level_of
+from ....layouts.core.memory import shape_text
+from ....layouts.notations.memory.study import Study
+from .. import markup
+from ..markup import Html, join, tag
+
+FIX_COLUMNS = ("Memory", "Wavefronts", "Worst phase", "Bytes", "Bytes a lane", "By TMA")
+PHASE_COLUMNS = ("Phase", "Lanes", "Wavefronts", "Collisions")
+
+
+def _sentence(text: object) -> str:
+    return f"{str(text)[:1].upper()}{str(text)[1:]}."
+
+
+def _ways(ways: int) -> str:
+    return "conflict-free" if ways <= 1 else f"{ways}-way"
+
+
+def _badge(evidence: str, of: str = "") -> Html:
+    """The level and its card, with the whole text on hover."""
+    level = level_of(evidence)
+    short = evidence if len(evidence) <= 36 else str(level or evidence)
+    return markup.evidence(f"{of}{short}", f"{_sentence(evidence)} {MEANINGS[level] if level else ''}")
+
+
+def _verdict(name: str, traffic: Traffic) -> Html:
+    state = tag("b", _ways(traffic.ways), style=f"color: var({'--good' if traffic.ways <= 1 else '--bad'})")
+    counts = plural(traffic.wavefronts, "wavefront") + f" for {traffic.ideal:,}" * (traffic.ways > 1)
+    return join(f"{name} ", tag("code", traffic.rule.name), " is ", state, tag("span.faint", f" ({counts})"))
+
+
+def traffic_finding(traffic: Traffic) -> Html:
+    rule = traffic.rule
+    facts = [("banks", rule.banks), ("phases", len(traffic.groups(0))), ("ideal wavefronts", traffic.ideal)]
+    paired = ["Each lane shares its address with a neighbour, so this load's phases are twice as wide."]
+    notes = paired if traffic.groups(0) == rule.paired_phases else []
+    return join(
+        tag("h1", _verdict("This", traffic)),
+        markup.facts(*facts, _badge(rule.evidence)),
+        markup.remarks((), notes),
+    )
+
+
+def finding(found: Study) -> Html:
+    memory, facts = found.memory, storage(found.memory)
+    verdicts = [join(_verdict(f"The {name}", one.traffic), ". ") for name, one in found.counted.items()]
+    chips: list[Html | tuple[str, object]] = [("tile", f"{shape_text(memory.shape)} {memory.dtype or ''}")]
+    if memory.dtype:
+        chips += [
+            ("bytes", f"{memory.bytes:,}"),
+            markup.fact("unused", f"{facts.wasted * memory.bits // 8:,}", facts.wasted > 0),
+        ]
+    evidence = {name: one.traffic.rule.evidence for name, one in found.counted.items()}
+    if len(set(evidence.values())) == 1:
+        chips.append(_badge(next(iter(evidence.values()))))
+    else:
+        chips += (_badge(text, f"{name}: ") for name, text in evidence.items())
+    unfit = (
+        f"The {one.access.name}: {one.result}."
+        for one in found.outcomes
+        if not isinstance(one.result, Conflicts)
+    )
+    alone = "" if found.outcomes else " Give a write or a read to count its conflicts."
+    return join(
+        tag("h1", *verdicts or [tag("b", memory.name), tag("span.faint", alone)]),
+        markup.facts(*chips),
+        *(tag("p.remark.error", text, style="margin-top: 5px") for text in unfit),
+        markup.remarks(found.warnings, [one.hint for one in found.outcomes if one.hint]),
+    )
+
+
+def advice(found: Study, chosen: Fix | None) -> Html:
+    """One line on the best fix, or on the one that was chosen in its place."""
+    fix = chosen or found.fixes[0]
+    if not (chosen or found.improves):
+        clean = fix.ways <= 1
+        text = (
+            "Nothing to fix: no conflict, and no smaller memory is as fast." if clean else found.fixes.finding
+        )
+        return tag("p.remark.good" if clean else "p.remark.warning", text, style="margin: 0")
+    counts = f" is {_ways(fix.ways)}: {plural(fix.wavefronts, 'wavefront')} in all, {fix.bytes:,} bytes."
+    rest = "" if chosen or fix.ways <= 1 else " Nothing found is conflict-free; Fixes says why."
+    head = "Chosen: " if chosen else "Best fix: "
+    kind = "p.remark.good" if fix.ways <= 1 else "p.remark.warning"
+    return tag(kind, head, tag("b", fix.memory.name), counts, rest, style="margin: 0")
+
+
+def _on_nvidia(fix: Fix) -> bool:
+    return fix.accesses[0].traffic.rule.arch.vendor == "NVIDIA"
+
+
+def fix_row(fix: Fix, is_current: bool) -> tuple[object, ...]:
+    return (
+        fix.memory.name + " (in use)" * is_current,
+        f"{fix.wavefronts:,}",
+        _ways(fix.ways),
+        f"{fix.bytes:,}",
+        ", ".join(str(access.lane_bytes) for access in fix.accesses),
+        ("yes" if fix.tma.possible else "no") if _on_nvidia(fix) else "–",
+    )
+
+
+def fix_remarks(found: Study, fix: Fix) -> Html:
+    ranked = (
+        f"{found.fixes.tried:,} memories were ranked by wavefronts, then bytes, then simplicity. "
+        "None narrows a vector."
+    )
+    failed = [found.fixes.finding] if found.fixes[0].ways > 1 else []
+    return markup.remarks(failed, [*[fix.tma.text] * _on_nvidia(fix), ranked])
+
+
+def step(phase: Phase, where: str) -> Html:
+    return tag("p", *[tag("span.faint", _sentence(where), " ")] * bool(where), _sentence(phase))
+
+
+def phase_row(phase: Phase) -> tuple[object, ...]:
+    return (
+        phase.number,
+        spans(phase.lanes) or "none",
+        phase.cost,
+        "; ".join(map(str, phase.collisions)) or "none",
+    )
+
+
+def memory(found: Study) -> Html:
+    stored, facts = found.memory, storage(found.memory)
+    rows = [
+        ("size", found.summary),
+        ("element space", f"{facts.reserved:,}"),
+        ("overlapping elements", f"{facts.overlaps:,}"),
+        ("whole vectors", f"{plural(facts.vector, 'element')} along axis {facts.axis}"),
+        ("TMA", tma_verdict(stored).text),
+        *([("evidence", stored.evidence)] if stored.evidence else []),
+        *((f"bank rule, {name}", one.traffic.rule.evidence) for name, one in found.counted.items()),
+    ]
+    return join(markup.listing(rows), markup.remarks(stored.warnings, found.notes))
+
+
+def global_memory(counted: Mapping[str, Coalescing], pitch: int) -> Html:
+    if not counted:
+        return tag("p.faint", "Give a write or a read. Its layout is the one that touches global memory.")
+    return join(
+        tag(
+            "p",
+            f"If each layout moved its tile to or from a global matrix with a pitch of {pitch:,} elements:",
+        ),
+        markup.listing((f"the {name}'s layout", one) for name, one in counted.items()),
+        markup.facts(
+            _badge(evidence := next(iter(counted.values())).evidence), ("sizes", evidence.rpartition(": ")[2])
+        ),
+    )
