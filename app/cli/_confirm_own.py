@@ -13,7 +13,7 @@ from ...layouts.notations.reading import parse
 from ...layouts.probes.own import access_probes, feeding_probes, memory_for, staging_probe
 from ...layouts.probes.probe import Probe
 from . import options
-from .banks import _files, _role_options, _study
+from ._banks_input import files, read_study, role_options
 
 own_options = options.together(
     click.option("--layout", metavar="LAYOUT", help="Check this layout's index arithmetic."),
@@ -30,8 +30,8 @@ own_options = options.together(
     click.option("--memory", metavar="MEMORY", help="Pass the layout through this memory, such as pad(8)."),
     click.option("--memory-pick", metavar="NAME|LINE", help="Which memory, when the text holds several."),
     click.option("--dtype", metavar="f16", help="The memory's element type, where nothing else gives it."),
-    _role_options("write", "st"),
-    _role_options("read", "ld"),
+    role_options("write", "st"),
+    role_options("read", "ld"),
     click.option(
         "--fix", metavar="MEMORY", help="Time the accesses on this too; by default the solver's best."
     ),
@@ -81,14 +81,14 @@ class Own:
         if self._layout and given["memory"]:
             chosen = {name: given[name] for name in ("dtype", "define", "arch")}
             memory = memory_for(
-                dict(_files(given["memory"])), self._layout, pick=given["memory_pick"], **chosen
+                dict(files(given["memory"])), self._layout, pick=given["memory_pick"], **chosen
             )
         if self._layout:
             probes.append(staging_probe(arch, self._layout, memory))
         if self._accessed:
             asked = given | {"arch": arch.name, "op": "ld", "lane_bytes": None, "pick": given["memory_pick"]}
-            now = _study(asked | {"memory": given["memory"] or "row_major"})
+            now = read_study(asked | {"memory": given["memory"] or "row_major"})
             tile = {"shape": now.memory.shape, "dtype": now.memory.dtype, "pick": None}
-            fixed = _study(asked | tile | {"memory": given["fix"]}) if given["fix"] else None
+            fixed = read_study(asked | tile | {"memory": given["fix"]}) if given["fix"] else None
             probes += access_probes(arch, now, fixed)
         return probes

@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-import os
-import re
 from collections.abc import Iterator, Sequence
 from typing import Any
 
@@ -12,34 +10,14 @@ import click
 from ...layouts.analysis.accesses import Unfit
 from ...layouts.analysis.coalescing import coalescing
 from ...layouts.analysis.storage import storage
-from ...layouts.core.errors import LayoutError, MissingOption, MissingSymbols
-from ...layouts.core.layout import Layout
-from ...layouts.core.query import Query, as_pairs
+from ...layouts.core.errors import LayoutError, MissingOption
 from ...layouts.notations.memory.addresses import read_instruction
-from ...layouts.notations.memory.study import Access, Study, in_tile, known_shape, study
-from ...layouts.notations.reading import parse_query, read
-from ...layouts.notations.source import decode
+from ...layouts.notations.memory.study import Study
 from . import _banks_report as report
 from . import options
+from ._banks_input import Given, files, read_study, role_options
 from ._saving import Output, with_output
 from .output import CHECK_FAILED, print_json, printable
-
-Given = dict[str, Any]
-_ROLES = {"write": "st", "read": "ld"}
-_FORMULA = re.compile(r"\b(?:row|col|lane|threadIdx|x[0-7])\b(?!\.\w\w)")
-
-
-def _role_options(role: str, op: str) -> Any:
-    ops = f"{op} (the default), {op}matrix[.x4][.trans], or best"
-    return options.together(
-        click.option(f"--{role}", metavar="LAYOUT", multiple=True, help=f"Who {role}s. May be repeated."),
-        click.option(f"--{role}-op", metavar="OP", default=op, help=f"{ops}."),
-        click.option(f"--{role}-bytes", type=int, help="Bytes a lane; by default the widest legal."),
-        click.option(f"--{role}-operand", metavar="A|B|D", help="Its operand, if it is an instruction."),
-        click.option(f"--{role}-pick", metavar="NAME|LINE", help="Which layout, of several."),
-        click.option(f"--{role}-shape", metavar="16x16", help="Its own shape, if smaller than the tile."),
-        click.option(f"--{role}-transposed", is_flag=True, help="Swap its axes."),
-    )
 
 
 @click.command("banks")
@@ -47,8 +25,8 @@ def _role_options(role: str, op: str) -> Any:
 @click.option("--pick", metavar="NAME|LINE", help="Which memory, when the text holds several.")
 @click.option("--shape", metavar="128x64", help="The tile's shape, where the memory does not give it.")
 @click.option("--dtype", metavar="f16", help="The element type, where nothing else gives it.")
-@_role_options("write", "st")
-@_role_options("read", "ld")
+@role_options("write", "st")
+@role_options("read", "ld")
 @click.option("--operand", metavar="A|B|D", help="For each layout that has operands.")
 @options.target_options
 @click.option("--solve", is_flag=True, help="Rank swizzles and paddings, and print the best as code.")
@@ -76,15 +54,6 @@ def command(output: Output, **given: Any) -> None:
         raise SystemExit(CHECK_FAILED)
 
 
-def _files(argument: str) -> tuple[tuple[str, str], ...]:
-    """A formula may hold a '/', and is no path for that."""
-    is_formula = _FORMULA.search(argument) and not os.path.exists(argument)
-    texts = {"": argument} if is_formula else options.read_texts([argument])
-    return tuple(
-        (name, decode(text, name) if isinstance(text, bytes) else text) for name, text in texts.items()
-    )
-
-
 def _echo(lines: Iterator[str] | Sequence[str]) -> None:
     click.echo("\n".join(lines))
 
@@ -96,7 +65,7 @@ def _addresses(given: Given, output: Output) -> int:
         )
     chosen = {name: given[name] for name in ("op", "lane_bytes", "arch", "wave", "define")}
     try:
-        traffic = read_instruction(_files(given["addresses"])[0][1], **chosen)
+        traffic = read_instruction(files(given["addresses"])[0][1], **chosen)
     except MissingOption as missing:
         raise MissingOption(missing.problem, missing.option.replace("_", "-")) from None
     output.save(traffic, phase=given["phase"])
@@ -107,50 +76,9 @@ def _addresses(given: Given, output: Output) -> int:
     return traffic.ways
 
 
-def _layout(role: str, argument: str, shape: tuple[int, ...] | None, given: Given) -> Layout:
-    own = {name: given[f"{role}_{name}"] for name in ("pick", "operand", "shape")}
-    query = Query(_files(argument), as_pairs(given["define"]), arch=given["arch"], wave=given["wave"], **own)
-    if given["operand"] and not query.operand and read(query).operands:
-        query = query._replace(operand=given["operand"])
-    turned = given[f"{role}_transposed"]
-    try:
-        layout = parse_query(in_tile(query, shape and shape[:: -1 if turned else 1], parse_query))
-    except MissingOption as missing:
-        option = f"{role}-{missing.option}" if missing.option in own else missing.option
-        raise MissingOption(f"the {role}: {missing.problem}", option, missing.choices) from None
-    except MissingSymbols:
-        raise
-    except LayoutError as error:
-        hint = f", with --{role}-pick" * ("pick one of" in error.problem)
-        raise LayoutError(f"the {role}: {error.problem}{hint}", error.location) from None
-    return layout.transposed() if turned else layout
-
-
-def _study(given: Given) -> Study:
-    if given["op"] != "ld" or given["lane_bytes"]:
-        raise LayoutError("--op and --lane-bytes go with --addresses; use --read-op, --read-bytes and so on")
-    text = dict(_files(given["memory"]))
-    chosen = {name: given[name] for name in ("shape", "dtype", "define", "pick", "arch")}
-    shape = known_shape(text, **chosen)
-    accesses = [
-        Access(
-            role + f" {number}" * (len(given[role]) > 1),
-            _layout(role, argument, shape, given),
-            given[f"{role}_op"],
-            given[f"{role}_bytes"],
-            role == "read",
-        )
-        for role in _ROLES
-        for number, argument in enumerate(given[role], 1)
-    ]
-    if not accesses and (given["solve"] or given["pitch"] is not None):
-        raise LayoutError("say who accesses the tile, with --write LAYOUT or --read LAYOUT")
-    return study(text, accesses, **chosen)
-
-
 def _tile(given: Given, output: Output) -> float:
     """Report on a tile, and give the ways of its worst phase; infinite if it cannot work at all."""
-    found, instruction = _study(given), given["instruction"]
+    found, instruction = read_study(given), given["instruction"]
     unfit = [(one.access.name, one.result) for one in found.outcomes if isinstance(one.result, Unfit)]
     if unfit and not any(given[name] for name in ("solve", "check", "max_ways")):
         raise LayoutError("the {}: {}. --solve looks for a memory that allows it".format(*unfit[0]))

@@ -24,7 +24,7 @@ from .grids import MOST_CELLS, PALETTE, Cells, Step, Tile, banks_grid, load_plot
 from .state import conflicts_state, memory_state, traffic_state
 
 _HUES = Key(PALETTE[2 * len(HUES) : -1], "hue: 4 banks")
-_PHASES = (Key(PALETTE[2 * len(HUES) :][:1], "this phase"), Key(PALETTE[len(HUES) :][:1], "its other phases"))
+_PHASES = (Key(PALETTE[2 * len(HUES) :][:1], "this phase"), Key(PALETTE[len(HUES) :][:1], "other phases"))
 
 
 def _number(value: Any, count: int, noun: str) -> int:
@@ -66,7 +66,7 @@ def _arranged(rows: Sequence[Sequence[Panel]]) -> Mosaic:
         return Mosaic([[*row[:2], _sized(row[2], 300, 150)] for row in rows])
     loads = [_sized(row[2], 440, 110) for row in rows]
     return Mosaic(
-        [[g for row in rows for g in row[:2]], [plot for plot in loads for _ in "12"]], heights=(3, 1)
+        [[g for row in rows for g in row[:2]], [plot for plot in loads for _ in "12"]], heights=(2.4, 1)
     )
 
 
@@ -130,10 +130,12 @@ def conflicts_figure(
     names = [one.memory.name or "this memory" for one, _ in sides]
     rule, memory = access.traffic.rule, access.memory
     cell = Key((), f"cell: {plural(length, 'element')}; L: its lane")
+    drawn = sum(panel.classes.size for panel in rows[0][:1] if isinstance(panel, Grid)) * length
+    part = [Key((), f"{drawn:,} of {memory.offsets.size:,} elements drawn")] * (drawn < memory.offsets.size)
     return Figure(
         f"{rule.name} on {', then '.join(names)} ({shape_text(memory.shape)} {memory.dtype})",
         _arranged(rows),
-        (_HUES, *_PHASES, *_signs(rows), cell),
+        (_HUES, *_PHASES, *_signs(rows), cell, *part),
         (
             *(
                 f"On {name}, {one}. {_said(one, step)}"

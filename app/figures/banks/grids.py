@@ -99,8 +99,9 @@ def _window(count: int, touched: Longs | None, near: int, least: int) -> Longs:
     return np.arange(first, min(count, max(last + 1, first + least)))
 
 
-def _part(title: str, shown: int, count: int) -> str:
-    return title if shown == count else f"{title} (part)"
+def _part(title: str, shown: int, count: int, step: Step | None) -> str:
+    """A step's figure says in its legend that it shows a part."""
+    return title if step or shown == count else f"{title}: the first {shown / count:.1%}"
 
 
 class Tile:
@@ -149,12 +150,12 @@ def tile_grid(tile: Tile, cells: Cells, whole: bool, name: str, title: str) -> G
     row_names = [",".join(map(str, parts)) for parts in zip(*(part.tolist() for part in down), strict=True)]
     return Grid(
         Axis("" if is_flat else "row", (len(shown),), names=tuple(row_names or [""])),
-        Axis("column", (len(columns),), names=tuple(map(str, across[not is_flat].tolist()))),
+        Axis("col", (len(columns),), names=tuple(map(str, across[not is_flat].tolist()))),
         classes,
         PALETTE,
         labels=(Label("L{}", (lanes,)) if cells.step else Label("b{}", (bank,)),),
         name=name,
-        title=_part(title, shown.size, tile.cells.size),
+        title=_part(title, shown.size, tile.cells.size, cells.step),
         readout=(
             tile.label(elements, "element ({})" if tile.length == 1 else f"{tile.length} from ({{}})"),
             Label("offset {}", (tile.offsets[at],)),
@@ -209,7 +210,7 @@ def banks_grid(tile: Tile | None, cells: Cells, whole: bool, name: str, title: s
         labels=tuple(labels),
         copies=copies,
         name=name,
-        title=_part(title, len(lines), count - first),
+        title=_part(title, len(lines), count - first, cells.step),
         readout=tuple(readout),
         keys=keys,
         marked=marked,
@@ -221,12 +222,14 @@ def load_plot(cells: Cells, name: str, side: str, top: int) -> Plot:
     assert cells.step is not None
     banks, phase = np.arange(cells.banks), cells.step.phase
     colours = [_COLOURS[hue] for hue in hue_of(banks).tolist()]
-    title = f"{side + ': b' if side else 'B'}ank load, {plural(phase.cost, 'wavefront')}"
+    title = f"{side + ': w' if side else 'W'}ords from each bank, {plural(phase.cost, 'wavefront')}"
     plot = histogram(phase.load, colours, "bank", "words", name=name, title=title, limit=(1, ""))
     words, top = max(1, cells.bits // (8 * WORD_BYTES)), max(top, 2)
     return replace(
         plot,
-        x=plot.x._replace(ticks=tuple((bank, str(bank)) for bank in range(0, cells.banks, cells.banks // 8))),
-        y=Scale("words", 0, top * 1.1, tuple((level, str(level)) for level in (0, top // 2, top))),
+        x=plot.x._replace(
+            title="", ticks=tuple((bank, str(bank)) for bank in range(0, cells.banks, cells.banks // 8))
+        ),
+        y=Scale("", 0, top * 1.1, tuple((level, str(level)) for level in (1, top))),
         keys={"bank": (banks // words * words).tolist()},
     )

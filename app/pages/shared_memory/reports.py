@@ -38,7 +38,7 @@ def _badge(evidence: str, of: str = "") -> Html:
 
 def _verdict(name: str, traffic: Traffic) -> Html:
     state = tag("b", _ways(traffic.ways), style=f"color: var({'--good' if traffic.ways <= 1 else '--bad'})")
-    counts = plural(traffic.wavefronts, "wavefront") + f" for {traffic.ideal:,}" * (traffic.ways > 1)
+    counts = plural(traffic.wavefronts, "wavefront") + f"; ideal {traffic.ideal:,}" * (traffic.ways > 1)
     return join(f"{name} ", tag("code", traffic.rule.name), " is ", state, tag("span.faint", f" ({counts})"))
 
 

@@ -65,10 +65,14 @@ def _ops(kind: str) -> dict[str, str]:
 class _Input(LayoutInput):
     """The page has one GPU and one shape, so an input shows its own only where it has or needs them."""
 
-    def __panel__(self) -> pn.Column:
-        self._fields = row(self._layouts, self._operands, self._shape, self._targets)
+    _fields: pn.Row | None = None
+    _sized = False  # Its shape box stays while it is being edited.
+
+    def with_controls(self, *controls: Any) -> pn.Column:
+        self._fields = row(self._layouts, self._shape, self._targets)
         self._show()
-        return self._column(self._fields, self._names)
+        own = [row(self._operands, *controls)] if controls else []
+        return self._column(self._fields, *own, self._names)
 
     def _show(self) -> None:
         super()._show()
@@ -84,10 +88,9 @@ class _Input(LayoutInput):
         for control, visible in wanted:
             control.set_visible(visible)
         if self._fields is not None:
-            self._fields.visible = any(visible for _, visible in wanted)
-
-    _fields: pn.Row | None = None
-    _sized = False  # Its shape box stays while it is being edited.
+            self._fields.visible = any(
+                visible for control, visible in wanted if control is not self._operands
+            )
 
 
 class Sidebar(pn.viewable.Viewer):
@@ -99,9 +102,9 @@ class Sidebar(pn.viewable.Viewer):
         self._gpu = Picker("GPU", lambda pair: store.param.update(arch=pair[0], wave=pair[1]))
         self._shape = TextBox("Tile", partial(setattr, store, "shape"), width=92)
         self._dtype = TextBox("Element", partial(setattr, store, "dtype"), width=82)
-        self.inputs = {"memory": _Input(store, "memory", "Memory", 92, placeholder=_MEMORIES)}
-        self.inputs |= {role: _Input(store, role, f"{role.title()}: who holds what", 92) for role in ROLES}
-        self._tile = _column(self.inputs["memory"], *(part for role in ROLES for part in self._role(role)))
+        self.inputs = {"memory": _Input(store, "memory", "Memory", 112, placeholder=_MEMORIES)}
+        self.inputs |= {role: _Input(store, role, f"{role.title()}: who holds what", 104) for role in ROLES}
+        self._tile = _column(self.inputs["memory"].with_controls(), *map(self._role, ROLES))
         hint = "A byte address for each lane, with - for an inactive one; or a formula, such as lane * 16"
         self._addresses = TextInput(store, "addresses", "Addresses", height=220, placeholder=hint)
         widths = {str(width): width for width in sorted((*LANE_BYTES, 12))}
@@ -125,16 +128,18 @@ class Sidebar(pn.viewable.Viewer):
             styles={"gap": "10px", "min-height": "0", "overflow": "hidden auto", "padding-top": "6px"},
         )
 
-    def _role(self, role: str) -> tuple[_Input, pn.Row]:
+    def _role(self, role: str) -> pn.Column:
         store, field = self._store, f"{role}_transposed"
         ops = {"best available": BEST} | _ops("ld" if role == "read" else "st")
         widths = {"widest": None} | {str(width): width for width in LANE_BYTES}
         turn = Toggle("Transpose", partial(setattr, store, field))
         store.follow([field], lambda: turn.show(getattr(store, field)))
-        width = _picker(store, f"{role}_bytes", "Bytes a lane", widths, 96)
+        width = _picker(store, f"{role}_bytes", "Bytes a lane", widths, 88)
         store.follow([f"{role}_op"], lambda: width.set_visible("matrix" not in getattr(store, f"{role}_op")))
         swap = [Button("⇅", store.swap, "quiet", "Swap the write and the read")] * (role == "write")
-        return self.inputs[role], row(_picker(store, f"{role}_op", "Instruction", ops), width, turn, *swap)
+        return self.inputs[role].with_controls(
+            _picker(store, f"{role}_op", "Instruction", ops), width, turn, *swap
+        )
 
     def _show_gallery(self) -> None:
         prompt = {} if self._store.example else {"Choose an example…": ""}
