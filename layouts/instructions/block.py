@@ -223,10 +223,10 @@ class BlockGemm:
 
     def summary(self) -> str:
         registers = ", ".join(f"{count:,} for {name}" for name, count in self.registers().items())
+        times = "once" if max(self.repeats) == 1 else plural(prod(self.repeats), "time")
         return (
             f"Each of {plural(prod(self.warps), self.unit)} issues {self.instruction.name} "
-            f"{'once' if max(self.repeats) == 1 else plural(prod(self.repeats), 'time')} for the {_by(self.tile)} tile. "
-            f"Registers per thread: {registers}."
+            f"{times} for the {_by(self.tile)} tile. Registers per thread: {registers}."
         )
 
 
