@@ -16,12 +16,12 @@ from ..cpp import arithmetic, comparison, standard
 from ..cpp.assertions import if_known
 from ..cpp.preprocess import Macro
 from ..cpp.standard import first_argument, first_template_argument, of_integers, template
-from ..cpp.syntax import Literal, Name
 from ..cpp.values import Argument, Builtin, Object, Tag, Unsupported, Use, Value, gather, integers, settled
-from . import operations, patterns
+from . import operations, patterns, sequences
 from .encoding import ARGUMENTS, Component, Encoding, Refused
 from .gemm.words import GEMM_TYPE, GEMM_WORD
-from .objects import Rake, Seq, Tile, Tup, as_sequence, as_tile, located
+from .objects import Rake, Tile, as_tile, located
+from .sequences import Seq, Tup, as_sequence
 
 if TYPE_CHECKING:
     from .gemm.library import GemmLibrary
@@ -48,23 +48,6 @@ _MACROS: dict[str, Macro] = {
     **dict.fromkeys(("__HIPCC__", "__HIP__", "__HIP_DEVICE_COMPILE__", "__clang__"), Macro(("1",))),
 }
 _TARGET_MACRO = re.compile(r"__(?:gfx|GFX)(\w+)__")
-
-
-def _sequence(use: Use) -> Seq:
-    given = use.template or use.arguments
-    items = settled(partial(integers, given))
-    for argument, item in zip(given, items, strict=True):
-        if not -(2**31) <= item < 2**31:
-            raise argument.node.error(f"{item} does not fit index_t, which has 32 bits")
-    labels = (
-        "" if isinstance(a.node, Literal) else a.node.word if isinstance(a.node, Name) else str(a.node)
-        for a in given
-    )
-    return Seq(tuple(items), tuple(labels))
-
-
-def _tuple(use: Use) -> Tup:
-    return Tup(tuple(gather(argument.value for argument in use.arguments or use.template)))
 
 
 def _sequences(argument: Argument) -> list[Seq]:
@@ -234,16 +217,12 @@ CARRIERS: dict[str, Value] = {
 }
 _NAMES: dict[str, Value] = {
     **standard.NAMES,
+    **sequences.NAMES,
     **MAKERS,
     **CARRIERS,
     **{tag: Tag(tag) for tag in (*_LAYOUT_TAGS, *patterns.RAKES)},
-    **dict.fromkeys(("sequence", "Sequence"), template(_sequence)),
-    **dict.fromkeys(("tuple", "Tuple"), template(_tuple)),
     **dict.fromkeys(("number", "Number", "constant", "long_number"), template(first_template_argument)),
     **dict.fromkeys(("amd_wave_read_first_lane", "__builtin_amdgcn_readfirstlane"), Builtin(first_argument)),
-    "make_sequence": Builtin(_sequence),
-    "make_tuple": Builtin(_tuple),
-    "merge_sequences": Builtin(lambda use: Seq(sum(_rows(use.arguments), ()))),
     "is_any_of": template(_any_of),
     "numeric_traits": template(_NumericTraits),
     "integer_divide_floor": of_integers(2, partial(_divide, False)),
@@ -258,13 +237,6 @@ _LOOSE = {word.lower().replace("_", ""): word for word in (*_LAYOUT_TAGS, *patte
     "col": "ColumnMajor",
     "colmajor": "ColumnMajor",
 }
-
-
-def _rows(arguments: Sequence[Argument]) -> list[tuple[int, ...]]:
-    rows = [row.items for row in gather(partial(as_sequence, argument) for argument in arguments)]
-    if arguments:
-        arguments[0].evaluator.spend(sum(map(len, rows)))
-    return rows
 
 
 class CkLibrary:

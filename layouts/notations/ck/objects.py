@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 from functools import partial
 from math import prod
@@ -12,11 +12,11 @@ from typing import NamedTuple, TypeVar
 from ...core.dtypes import DType
 from ...core.errors import LayoutError, LimitError, MissingOption
 from ...core.layout import Layout
-from ..cpp import operators
 from ..cpp.standard import constant
 from ..cpp.values import Argument, Builtin, Object, Use, Value, settled
-from .encoding import ARGUMENTS, Encoding, Refused, sequence
+from .encoding import ARGUMENTS, Encoding, Refused
 from .patterns import Pattern
+from .sequences import Seq, Tup
 
 T = TypeVar("T")
 
@@ -40,37 +40,15 @@ PATTERN_CALLS = {
 
 
 @dataclass(frozen=True)
-class Tup(Object):
-    items: tuple[Value, ...]
-    noun = "a tuple"
+class _Registers(Object):
+    """The descriptor that takes Y indices to a register."""
 
-    def __str__(self) -> str:
-        return f"tuple<{', '.join(map(str, self.items))}>"
-
-    def parts(self) -> tuple[str, Sequence[Value]]:
-        return "tuple", self.items
+    lengths: tuple[int, ...]
+    noun = "a descriptor"
 
     def member(self, word: str) -> Value | None:
-        if word in ("at", "get", "At"):
-            return Builtin(self._at)
-        if word in ("front", "back") and self.items:
-            return constant(self.items[0 if word == "front" else -1])
-        return constant(len(self.items)) if word in ("size", "Size") else None
-
-    def _at(self, use: Use) -> Value:
-        return operators.item(self, use.take(1, template=not use.arguments)[0].integer())
-
-
-@dataclass(frozen=True)
-class Seq(Tup):
-    labels: tuple[str, ...] = field(default=(), compare=False)  # How the source spells each entry.
-    noun = "a sequence"
-
-    def __str__(self) -> str:
-        return sequence(self.items)
-
-    def parts(self) -> tuple[str, Sequence[Value]]:
-        return "sequence", self.items
+        found = {"get_lengths": Tup(self.lengths), "get_element_space_size": prod(self.lengths)}
+        return constant(found[word]) if word in found else None
 
 
 @dataclass(frozen=True)
@@ -106,6 +84,8 @@ class Tile(Object):
                 return constant(len(part))
         if word == "get_thread_buffer_size" and self.dtype:
             return constant(prod(encoding.y_lengths) // self.dtype.packed)
+        if word == "get_ys_to_d_descriptor":
+            return constant(_Registers(encoding.y_lengths))
         if word == "get_lengths":
             return constant(Tup(encoding.shape))
         return self.dtype if word == "DataType" else None
@@ -177,10 +157,6 @@ def located(use: Use, step: Callable[[], T]) -> T:
         at_argument = isinstance(error, Refused) and len(use.template) == len(ARGUMENTS)
         node = use.template[error.argument].node if isinstance(error, Refused) and at_argument else use.node
         raise node.error(error.problem) from None
-
-
-def as_sequence(argument: Argument) -> Seq:
-    return settled(partial(argument.of, Seq, "sequence", "a sequence<...>"))
 
 
 def as_tile(argument: Argument) -> Tile:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
@@ -17,6 +18,7 @@ if TYPE_CHECKING:
     from ..library import CkLibrary
 
 _SPELLINGS = {"d": "c", "acc": "c", "accumulator": "c", "sa": "sfa", "sb": "sfb"}
+_WARP_GEMM_MEMBER = re.compile(r"(WG\d?|WarpGemm\d?)::.+")
 _USUAL_MEMBERS = ("kM", "kN", "kK", *OPERAND_MEMBERS)
 
 
@@ -66,5 +68,9 @@ def as_whole_gemms(needs: Sequence[Need], defines: Defines, library: CkLibrary) 
         if owner := next((owner for owner in owners if need.name.startswith(f"{owner}::")), None):
             why = f"it is a warp GEMM; name one, or define {need.name} and its other members"
             need = Need(owner, "choice", library.gemm.warp_gemms(), why)
+        elif found := _WARP_GEMM_MEMBER.fullmatch(need.name):
+            need = need._replace(
+                why=need.why or f"{found[1]} is not defined; naming a warp GEMM gives all its members"
+            )
         asked.append(need)
     return MissingSymbols(asked)
