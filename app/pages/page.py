@@ -132,6 +132,11 @@ class Page(ABC):
         """The layout to hand to another page."""
         return None
 
+    @classmethod
+    def suits(cls, query: Query) -> bool:
+        """Whether to offer it this layout. It is asked after every change, so it must not parse."""
+        return cls.take is not Page.take
+
     def take(self, query: Query) -> None:
         """Show a layout from another page. Pages that do not override this are not offered any."""
         raise NotImplementedError

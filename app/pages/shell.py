@@ -79,6 +79,7 @@ class Shell:
         def run() -> None:
             with set_curdoc(self._document), pn.io.hold(self._document):
                 callback()
+                self._show_takers()
 
         if self._document.session_context is not None:  # Else the visitor has left.
             self._document.add_next_tick_callback(run)
@@ -149,9 +150,13 @@ class Shell:
         self.frame.param.update(
             sidebar_width=page.sidebar_width or 440, sidebar_open=bool(page.sidebar_width)
         )
-        takers = {kind.title: other for other, kind in pages().items() if kind.take is not Page.take}
-        offered = type(page).offers is not Page.offers
-        self._handover.show({title: other for title, other in takers.items() if offered and other != name})
+        self._handover.show({})
+
+    def _show_takers(self) -> None:
+        """While the text gives no layout the buttons stay, so that the sidebar does not jump."""
+        if self._current and (query := self._pages[self._current].offers()):
+            others = {name: kind for name, kind in pages().items() if name != self._current}
+            self._handover.show({kind.title: name for name, kind in others.items() if kind.suits(query)})
 
     @contextmanager
     def _one_step(self, arrival: bool = False) -> Iterator[None]:
@@ -166,6 +171,7 @@ class Shell:
             self._arriving = False
         if not self._current:
             self._visit("explore")
+        self._show_takers()
         self._record(self._current, arrival)
 
     def _visit(self, name: str) -> None:
