@@ -183,18 +183,19 @@ class Comparison(hooks.Displayed):
         thread, cta, _, _, value = layout.owner(slot)
         return Owner(thread, cta, *divmod(thread % (layout.threads // layout.ctas), self.lanes), value)
 
+    def move(self, slot: int) -> Move:
+        """How b's slot number thread * values + value is filled."""
+        target, source = self._owner(self.b, slot), int(self.sources.flat[slot])
+        element = tuple(self.b.coords[target.thread, target.value].tolist())
+        origin = None if source < 0 else self._owner(self.a, source)
+        return Move(element, origin, target, Reach(self.reach.flat[slot]).kind)
+
     def moves(self, limit: int | None = None, thread: int | None = None) -> list[Move]:
         """The slots of b that do not stay, the furthest first; with `thread`, only that thread's."""
         reach = self.reach.ravel()
         slots = np.flatnonzero(reach > Reach.STAYS)
         slots = slots if thread is None else slots[slots // max(self.b.values, 1) == thread]
-        found = []
-        for slot in slots[np.argsort(-reach[slots], kind="stable")][:limit].tolist():
-            target, source = self._owner(self.b, slot), int(self.sources.flat[slot])
-            element = tuple(self.b.coords[target.thread, target.value].tolist())
-            origin = None if source < 0 else self._owner(self.a, source)
-            found.append(Move(element, origin, target, Reach(reach[slot]).kind))
-        return found
+        return list(map(self.move, slots[np.argsort(-reach[slots], kind="stable")][:limit].tolist()))
 
     def routes(self, limit: int | None = None) -> list[Route]:
         """For each value of b, where the threads get it."""

@@ -235,12 +235,15 @@ class Module:
 
     @cached_property
     def conversions(self) -> list[Conversion]:
-        found = []
+        found, names = [], set[str]()
         for line in _CONVERSION.finditer(self.source.text):
             types = self._between(*line.span())
             if len(types) == 2:
                 place = self.source.locate(*line.span())
-                found.append(Conversion(line[1] or "", place, types[0][0], types[1][0], types[0][1]))
+                name = line[1] or "convert"
+                name += f"@{place.line}" if name in names else ""  # Each region has its own names.
+                names.add(name)
+                found.append(Conversion(name, place, types[0][0], types[1][0], types[0][1]))
             if len(found) > _MOST:
                 raise LimitError(
                     f"the text holds more conversions than the limit of {_MOST:,}; give less of it"

@@ -1,0 +1,182 @@
+"""What the Compare page asks of the pool."""
+
+from __future__ import annotations
+
+from dataclasses import replace
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from ....layouts.analysis.chaining import Chain
+from ....layouts.analysis.comparison import Comparison, Reach
+from ....layouts.core.errors import LayoutError, plural
+from ....layouts.core.layout import Layout
+from ....layouts.core.memory import shape_text
+from ....layouts.core.query import Query
+from ....layouts.notations.cute.worked import Worked
+from ....layouts.notations.reading import Reading
+from ....layouts.notations.translate import query_for
+from ...figures import ownership
+from ...figures.compare import algebra_figure, chain_figure, comparison_figure
+from ...figures.figure import Figure, Pick
+from ...figures.payload import Drawn, drawn
+from .. import markup
+from . import reports
+from .state import View
+from .subjects import outcome_of
+
+
+class Picture(NamedTuple):
+    """All that a tab shows when its input is good."""
+
+    drawn: Drawn
+    finding: str
+    advice: str = ""
+    remarks: str = ""
+    routes: reports.Rows | None = None  # None where there is no comparison.
+    remedies: tuple[str, ...] = ()
+    codes: tuple[tuple[str, str, bool], ...] = ()
+    solver: dict[str, Any] | None = None  # The state of the Shared memory page that takes this pair.
+    offer: Query | None = None
+
+
+class Answer(NamedTuple):
+    tab: str = ""
+    readings: tuple[Reading, ...] = ()
+    picture: Picture | None = None
+    problem: LayoutError | None = None
+    costs: reports.Rows | None = None
+    chosen: int | None = None
+
+
+class Selection(NamedTuple):
+    text: str = ""
+    label: str = ""  # Of the table of moves.
+    moves: reports.Rows | None = None
+    picks: tuple[Pick, ...] = ()  # The cell of each row.
+    row: int | None = None
+
+
+def _remedy(thing: Chain, view: View) -> int:
+    return view.remedy if view.remedy in range(len(thing.remedies) + 1) else 0
+
+
+def _comparison(view: View) -> Comparison | None:
+    thing = outcome_of(view.subject).thing
+    if isinstance(thing, Chain):
+        remedy = _remedy(thing, view)
+        return thing.remedies[remedy - 1].comparison if remedy else thing.direct
+    return thing if isinstance(thing, Comparison) else None
+
+
+def figure(view: View, selected: Pick | None = None) -> Figure:
+    match outcome_of(view.subject).thing:
+        case Comparison() as thing:
+            found = comparison_figure(thing, show=view.show, colour=view.colour, mark="furthest")
+        case Chain() as thing:
+            found = chain_figure(thing, remedy=_remedy(thing, view), show=view.show, colour=view.colour)
+        case Layout() as thing:
+            found = ownership.tile(thing, ownership.Look(view.colour))
+        case Worked() as thing:
+            found = algebra_figure(thing)
+        case _:
+            raise LayoutError("there is nothing to draw")
+    return found.picked(selected)
+
+
+def _solver_state(comparison: Comparison) -> dict[str, Any] | None:
+    if comparison.kind != "shared" or comparison.furthest == Reach.CTA:
+        return None
+    a, b = comparison.a, comparison.b
+    arch, lanes = a.arch or b.arch, comparison.lanes
+    write, read = (query_for(side if side.lanes == lanes else replace(side, lanes=lanes, source=None)) for side in (a, b))
+    if write is None or read is None:
+        return None
+    known = {"arch": arch, "dtype": b.dtype or a.dtype, "shape": shape_text(b.shape)}
+    return {"write": write, "read": read, **{name: value for name, value in known.items() if value}}
+
+
+def _picture(view: View, selected: Pick | None) -> Picture:
+    thing, picture = outcome_of(view.subject).thing, drawn(figure(view, selected))
+    if isinstance(thing, Worked):
+        notes, codes = markup.remarks((), thing.notes), tuple(reports.algebra_codes(thing))
+        return Picture(picture, reports.algebra_finding(thing), remarks=notes, codes=codes, offer=thing.source)
+    if isinstance(thing, Layout):
+        written, remarks = reports.translations(thing)
+        finding = reports.layout_finding(thing)
+        return Picture(picture, finding, remarks=remarks, codes=tuple(written), offer=query_for(thing))
+    comparison = _comparison(view)
+    assert comparison is not None
+    found = Picture(
+        picture,
+        reports.comparison_finding(comparison),
+        remarks=reports.comparison_remarks(comparison),
+        routes=reports.route_rows(comparison),
+        solver=_solver_state(comparison),
+        offer=query_for(comparison.a),
+    )
+    if not isinstance(thing, Chain):
+        return found
+    chosen = thing.remedies[remedy - 1] if (remedy := _remedy(thing, view)) else None
+    titles = tuple(other.title for other in thing.remedies)
+    return found._replace(advice=reports.chain_advice(thing, chosen), remedies=titles)
+
+
+def _light(reading: Reading) -> Reading:
+    """An editor needs the layout's target, and not its table."""
+    layout = reading.layout
+    return reading._replace(layout=layout and Layout(shape=layout.shape, dims=layout.dims, lanes=1, arch=layout.arch))
+
+
+def answer(view: View, selected: Pick | None) -> Answer:
+    outcome = outcome_of(view.subject)
+    costs = reports.cost_rows(outcome.costs) if outcome.costs else None
+    found = Answer(view.subject.tab, tuple(map(_light, outcome.readings)), None, outcome.problem, costs, outcome.chosen)
+    try:
+        return found._replace(picture=None if outcome.thing is None else _picture(view, selected))
+    except LayoutError as error:
+        return found._replace(problem=error)
+
+
+def _selected_slot(comparison: Comparison, show: str, pick: Pick) -> tuple[tuple[int, ...], int | None] | None:
+    """The element in a cell, and the slot of the second layout that the cell stands for."""
+    b, layout = comparison.b, comparison.a if pick.panel == "a" else comparison.b
+    rows, columns = (layout.threads, layout.values) if show == "registers" else ownership.project(b, None).shape
+    if pick.row not in range(rows) or pick.column not in range(columns):
+        return None
+    number = int(layout.elements()[pick[1:]]) if show == "registers" else pick.row * columns + pick.column
+    if number not in range(comparison.element_reach.size):
+        return None
+    element = tuple(map(int, np.unravel_index(number, b.shape)))
+    if show == "registers" and pick.panel == "b":
+        return element, pick.row * columns + pick.column
+    slots = b.slots_holding(element)
+    return element, int(slots[comparison.reach.ravel()[slots].argmax()]) if slots.size else None
+
+
+def selection(view: View, selected: Pick | None) -> Selection:
+    """The moves, furthest first; with a cell selected, those of the thread that gets its element."""
+    comparison = _comparison(view)
+    if comparison is None:
+        return Selection()
+    found = _selected_slot(comparison, view.show, selected) if selected else None
+    slot = found[1] if found else None
+    thread = None if slot is None else slot // comparison.b.values
+    moves = comparison.moves(reports.MOST_ROWS, thread)
+    total = int(np.count_nonzero((comparison.reach if thread is None else comparison.reach[thread]) > Reach.STAYS))
+    label = plural(total, "move") + ("" if thread is None else f" into thread {thread}")
+    width, targets = ownership.project(comparison.b, None).shape[1], [move.target for move in moves]
+    if view.show == "registers":
+        picks = [Pick("b", target.thread, target.value) for target in targets]
+    else:
+        numbers = (int(np.ravel_multi_index(move.element, comparison.b.shape)) for move in moves)
+        picks = [Pick("b", *divmod(number, width)) for number in numbers]
+    slots = [target.thread * comparison.b.values + target.value for target in targets]
+    hint = markup.tag("p.holders.faint", "Click a cell to follow its element.")
+    return Selection(
+        reports.selection(comparison, *found) if found else hint,
+        label + (f"; the first {len(moves)}" if len(moves) < total else ""),
+        reports.move_rows(comparison, moves) if total else None,
+        tuple(picks),
+        slots.index(slot) if slot in slots else None,
+    )

@@ -1,0 +1,58 @@
+"""Compare, put together."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Mapping
+from functools import partial
+from typing import Any
+
+from ....layouts.core.query import Query
+from ...figures.figure import Figure
+from ..page import Host, Page
+from . import jobs
+from .results import Results
+from .sidebar import Sidebar
+from .state import TABS, examples
+from .store import Store
+
+
+class Compare(Page):
+    title = "Compare"
+    sidebar_width = 420
+    store: Store
+    sidebar: Sidebar
+
+    def __init__(self, host: Host) -> None:
+        self.store = Store(host)
+        self.sidebar = Sidebar(self.store)
+        self.main = Results(self.store)
+
+    def example(self) -> Mapping[str, Any]:
+        title, state = next(iter(examples().items()))
+        return {"example": title, **state}
+
+    def offers(self) -> Query | None:
+        picture = self.store.answer.picture
+        return picture.offer if picture else None
+
+    def take(self, query: Query) -> None:
+        """The first layout that is handed over is translated, and the next is compared with it."""
+        store = self.store
+        if store.example or not store.a.text.strip() or store.a == query:
+            store.change({"tab": "translate", "a": query, "b": Query()})
+        else:
+            store.change({"tab": "compare", "b": query})
+
+    def drop(self, files: dict[str, str]) -> None:
+        if len(files) == 1 and any("convert_layout" in text and "tt.func" in text for text in files.values()):
+            self.store.change({"tab": "conversions", "ttgir": Query(tuple(files.items()))})
+        else:
+            self.sidebar.drop(files)
+
+    def exports(self) -> Mapping[str, Callable[[], Figure]]:
+        store = self.store
+        build = partial(jobs.figure, store.view, store.selected)
+        return {TABS[store.tab].title: build} if store.answer.picture else {}
+
+
+PAGE = Compare

@@ -1,0 +1,156 @@
+"""The Compare page's findings, as HTML and as the rows of tables."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Sequence
+
+from ....layouts.analysis.chaining import Chain, Remedy
+from ....layouts.analysis.comparison import VERDICTS, Comparison, Move, Reach
+from ....layouts.analysis.ownership import finding, summarise
+from ....layouts.core.errors import LayoutError
+from ....layouts.core.layout import Layout, Owner
+from ....layouts.core.memory import shape_text
+from ....layouts.notations.cute.strided import spellings
+from ....layouts.notations.cute.worked import Worked
+from ....layouts.notations.translate import NOTATIONS, translation
+from ....layouts.notations.triton.conversions import Cost
+from ...figures.ownership import coordinate
+from ..markup import Html, evidence, fact, facts, join, remarks, tag
+
+Rows = list[list[str]]
+Codes = list[tuple[str, str, bool]]  # A label, a text, and whether it is code or a remark.
+
+MOVE_COLUMNS = ("Element", "From", "To", "It")
+ROUTE_COLUMNS = ("Value", "Comes from", "Of")
+COST_COLUMNS = ("Line", "Value", "Tensor", "From", "To", "Cost", "Values moved")
+MOST_ROWS = 200
+
+
+def _badges(layouts: Iterable[Layout]) -> list[Html]:
+    levels: dict[str, dict[str, None]] = {}
+    for layout in layouts:
+        if layout.evidence:
+            levels.setdefault(layout.evidence.partition(" (")[0].partition(":")[0], {})[layout.evidence] = None
+    return [evidence(level, "; ".join(sources)) for level, sources in levels.items()]
+
+
+def _remarks(layouts: Sequence[Layout], notes: Iterable[str] = ()) -> Html:
+    warnings = dict.fromkeys(warning for layout in layouts for warning in layout.warnings)
+    return remarks(warnings, dict.fromkeys((*notes, *(note for layout in layouts for note in layout.notes))))
+
+
+def comparison_finding(comparison: Comparison) -> Html:
+    sides = comparison.a, comparison.b
+    counts = [
+        fact(reach.words, f"{count:,}", off=reach >= Reach.LANE) for reach, count in comparison.tally.items() if count
+    ]
+    return join(
+        tag("h1", tag("b", f"{VERDICTS[comparison.kind]}. "), comparison.summary),
+        facts(("tile", shape_text(comparison.b.shape)), ("threads", comparison.b.threads), *counts, *_badges(sides)),
+    )
+
+
+def comparison_remarks(comparison: Comparison) -> Html:
+    return _remarks((comparison.a, comparison.b), comparison.notes)
+
+
+def chain_advice(chain: Chain, chosen: Remedy | None) -> Html:
+    if chosen:
+        return tag("p.remark.good", tag("b", f"{chosen.title}. "), chosen.advice)
+    if chain.remedies:
+        ways = ", or ".join(remedy.title.lower() for remedy in chain.remedies)
+        return tag("p.remark.good", f"{chain.tiling} ", tag("b", f"To keep every element in its thread, {ways}."))
+    if chain.direct.furthest > Reach.REGISTER:
+        return tag("p.remark.warning", f"{chain.tiling} Neither transposing the product nor renumbering k avoids that.")
+    return tag("p.remark.good", f"{chain.tiling} The accumulator feeds A with no move across lanes.")
+
+
+def _holder(layout: Layout, owner: Owner | None) -> str:
+    if owner is None:
+        return "nowhere"
+    where = [f"CTA {owner.cta}"] * (layout.ctas > 1) + [f"warp {owner.warp}"] * (layout.warps > 1)
+    return ", ".join([*where, f"lane {owner.lane}", f"value {owner.value}"])
+
+
+def move_rows(comparison: Comparison, moves: Iterable[Move]) -> Rows:
+    return [
+        [
+            coordinate(move.element),
+            _holder(comparison.a, move.source),
+            _holder(comparison.b, move.target),
+            Reach(comparison.reach[move.target.thread, move.target.value]).words,
+        ]
+        for move in moves
+    ]
+
+
+def route_rows(comparison: Comparison) -> Rows:
+    routes = [] if comparison.kind == "same" else comparison.routes(MOST_ROWS)
+    return [[str(route.value), route.registers, route.threads] for route in routes]
+
+
+def selection(comparison: Comparison, element: tuple[int, ...], slot: int | None) -> Html:
+    """What happens to an element, on its way to one of the slots that hold it in the second layout."""
+    name = tag("b", f"Element {coordinate(element)} ")
+    if slot is None:
+        return tag("p.holders", name, "is not in the second layout.")
+    move, reach = comparison.move(slot), Reach(comparison.reach.flat[slot])
+    if reach == Reach.STAYS:
+        return tag("p.holders", name, f"stays in {move.target}.")
+    return tag("p.holders", name, f"{reach.words}: from {move.source} to {move.target}.")
+
+
+def cost_rows(costs: Iterable[Cost]) -> Rows:
+    return [
+        [
+            str(conversion.location.line),
+            conversion.name,
+            "x".join(filter(None, (shape_text(conversion.target.shape or ()), conversion.dtype))),
+            conversion.source.stem,
+            conversion.target.stem,
+            _cost(cost),
+            f"{cost.moved:,}",
+        ]
+        for cost in costs
+        for conversion in (cost.conversion,)
+    ]
+
+
+def _cost(cost: Cost) -> str:
+    if cost.comparison is None:
+        return "unknown"
+    kind = cost.comparison.kind
+    if kind == "shared" and cost.tile_bytes:
+        return f"shared memory, {cost.tile_bytes:,} B"
+    return {"same": "none", "registers": "registers", "lanes": "shuffles", "shared": "shared memory"}[kind]
+
+
+def layout_finding(layout: Layout) -> Html:
+    return join(tag("h1", finding(layout, summarise(layout))), facts(*_badges([layout])))
+
+
+def translations(layout: Layout) -> tuple[Codes, Html]:
+    codes, notes = Codes(), list[str]()
+    for key, name in NOTATIONS.items():
+        try:
+            found = translation(layout, key)
+        except LayoutError as error:
+            codes.append((name, f"{error.problem}.", False))
+        else:
+            codes += [(f"{name} · {spelling}", text, True) for spelling, text in found.spellings.items()]
+            notes += [f"{name}: {note}" for note in found.notes]
+    return codes, _remarks([layout], notes)
+
+
+def algebra_finding(worked: Worked) -> Html:
+    function = worked.result.function
+    law = [evidence("law checked", "At every index of this result.")] if worked.law else []
+    return join(
+        tag("h1", tag("b", f"{worked.finding} "), worked.law),
+        facts(("modes", shape_text(function.mode_sizes)), *law),
+        remarks(worked.warnings),
+    )
+
+
+def algebra_codes(worked: Worked) -> Codes:
+    return [(name, text, True) for name, text in spellings(worked.result.function).items()]

@@ -1,0 +1,134 @@
+"""The finding, the picture, and the tables and texts under it."""
+
+from __future__ import annotations
+
+from functools import partial
+
+import panel as pn
+
+from ...figures.colours import MODES
+from ...figures.compare.moves import SHOWS
+from .. import markup
+from ..components import report
+from ..controls import Button, Code, Links, Picker, Table, Toggle
+from ..figure_view import FigureView
+from . import reports
+from .jobs import Picture
+from .state import TABS
+from .store import Store
+
+_WIDE = {"sizing_mode": "stretch_width", "margin": 0}
+_MOST_CODES = 6
+# What stands above and below the picture on each tab, in pixels, so that the first screen ends in the tables.
+_AROUND = {"compare": 330, "chain": 350, "translate": 490, "conversions": 345, "algebra": 270}
+
+
+class Results(pn.viewable.Viewer):
+    def __init__(self, store: Store) -> None:
+        super().__init__()
+        self._store = store
+        self._drawn_tab = ""
+        tabs = Links("", store.open_tab, "tabs")
+        self._costs = Table(reports.COST_COLUMNS, self._choose_conversion, height=118)
+        self._finding, self._advice = report(min_height=44), report()
+        self._remarks, self._selection = report(), report()
+        self._figure = FigureView(store, partial(setattr, store, "selected"))
+        self._frame = pn.Column(self._figure, **_WIDE)
+        self._moves = Table(reports.MOVE_COLUMNS, self._choose_move, height=260)
+        self._routes = Table(reports.ROUTE_COLUMNS, height=260, label="Each value, over all threads")
+        self._tables = pn.Row(self._moves, self._routes, styles={"gap": "16px"}, **_WIDE)
+        self._codes = [Code() for _ in range(_MOST_CODES)]
+        self._column = pn.Column(
+            *(tabs, self._costs, self._finding, self._advice, self._controls(), self._frame),
+            *(self._selection, self._tables, *self._codes, self._remarks),
+            styles={"gap": "6px", "padding": "6px 16px 16px"},
+            **_WIDE,
+        )
+        store.follow(["tab"], lambda: tabs.show({tab.title: key for key, tab in TABS.items()}, store.tab))
+        store.follow(["answer"], self._show_answer)
+        store.follow(["selection"], self._show_selection)
+        store.follow(["show", "colour", "transpose", "remedy"], self._show_controls)
+
+    def __panel__(self) -> pn.Column:
+        return self._column
+
+    def _controls(self) -> pn.Row:
+        store = self._store
+        self._remedies = Links("", partial(setattr, store, "remedy"), "segments")
+        self._shows = Links("", lambda show: store.param.update(show=show, selected=None), "segments")
+        self._colours = Picker("Colour by", partial(setattr, store, "colour"), width=96)
+        self._transpose = Toggle("Transpose", partial(setattr, store, "transpose"))
+        self._swap = Button("Swap", store.swap, "quiet", "Exchange From and To")
+        self._solve = Button("Find a shared-memory layout", self._hand_to_solver, "primary")
+        parts = self._remedies, self._shows, self._colours, self._transpose, self._swap, self._solve
+        return pn.Row(*parts, styles={"gap": "10px", "flex-wrap": "wrap", "padding-top": "4px"}, **_WIDE)
+
+    def _hand_to_solver(self) -> None:
+        picture = self._store.answer.picture
+        if picture and picture.solver:
+            self._store.host.open("shared_memory", picture.solver)
+
+    def _choose_conversion(self, row: int) -> None:
+        store = self._store
+        if store.answer.costs:
+            store.param.update(ttgir=store.ttgir._replace(pick=store.answer.costs[row][1]), selected=None)
+
+    def _choose_move(self, row: int) -> None:
+        self._store.selected = pick = self._store.selection.picks[row]
+        self._figure.pin(pick)
+
+    def _show_controls(self) -> None:
+        store = self._store
+        tab, picture = store.answer.tab, store.answer.picture
+        remedies = ("As written", *picture.remedies) if picture and picture.remedies else ()
+        chosen = store.remedy if store.remedy in range(len(remedies)) else 0
+        self._remedies.show({title: number for number, title in enumerate(remedies)}, chosen)
+        compares = tab in ("compare", "chain", "conversions")
+        self._shows.show({title: key for key, title in SHOWS.items() if compares}, store.show)
+        self._colours.show({mode: mode for mode in MODES}, store.colour)
+        self._colours.set_visible(tab != "algebra")
+        self._transpose.show(store.transpose)
+        self._transpose.change(label="Transpose From" if tab == "compare" else "Transpose")
+        self._transpose.set_visible(tab in ("compare", "translate"))
+        self._swap.set_visible(tab == "compare")
+        self._solve.set_visible(bool(picture and picture.solver))
+
+    def _show_answer(self) -> None:
+        answer = self._store.answer
+        self._show_controls()
+        self._costs.set_visible(bool(answer.costs))
+        self._costs.show(answer.costs or [], answer.chosen)
+        self._frame.styles = {"height": f"calc(100vh - {_AROUND.get(answer.tab, 330)}px)", "min-height": "280px"}
+        if answer.picture:
+            self._drawn_tab, self._figure.notice = answer.tab, ""
+            self._show_picture(answer.picture)
+            return
+        if answer.tab != self._drawn_tab:
+            self._figure.show(None)
+        self._figure.notice = "This is the last good picture." if answer.tab == self._drawn_tab else ""
+        waiting = markup.tag("h1.faint", "The input needs attention; see the editor." if answer.tab else "")
+        self._finding.object = markup.problem(answer.problem) if answer.problem else waiting
+        for part in (self._advice, self._remarks, self._selection, self._tables):
+            part.visible = False
+        for code in self._codes:
+            code.set_visible(False)
+
+    def _show_picture(self, picture: Picture) -> None:
+        self._figure.show(picture.drawn)
+        self._finding.object = picture.finding
+        for pane, text in ((self._advice, picture.advice), (self._remarks, picture.remarks)):
+            pane.param.update(object=text, visible=bool(text))
+        self._selection.visible = picture.routes is not None
+        self._tables.visible = bool(picture.routes)
+        self._routes.show(picture.routes or [])
+        for index, code in enumerate(self._codes):
+            code.set_visible(index < len(picture.codes))
+            if index < len(picture.codes):
+                label, text, copyable = picture.codes[index]
+                code.show(text, label, copyable)
+
+    def _show_selection(self) -> None:
+        selection = self._store.selection
+        self._selection.object = selection.text
+        self._moves.change(label=selection.label)
+        self._moves.show(selection.moves or [], selection.row)

@@ -1,0 +1,78 @@
+"""The Compare page's tabs, its stored fields and its gallery."""
+
+from __future__ import annotations
+
+import tomllib
+from functools import cache
+from typing import Any, NamedTuple
+
+from ....layouts.core import stored
+from ....layouts.core.query import Query
+from ....layouts.core.stored import Field
+from ...figures.assets import STATIC
+from ...figures.colours import MODES
+from ...figures.compare.moves import SHOWS
+from ...figures.figure import Pick
+
+
+class Tab(NamedTuple):
+    title: str
+    editors: dict[str, str]  # The title of each field's editor.
+
+
+TABS = {
+    "compare": Tab("Compare", {"a": "From", "b": "To"}),
+    "chain": Tab("Next GEMM", {"accumulator": "Accumulator", "operand": "Next A"}),
+    "translate": Tab("Translate", {"a": "Layout"}),
+    "conversions": Tab("TTGIR", {"ttgir": "TTGIR"}),
+    "algebra": Tab("Algebra", {"expression": "CuTe expression"}),
+}
+
+
+def _pick(given: Any) -> Pick:
+    panel, row, column = given
+    return Pick(stored.text(panel), stored.integer(row), stored.integer(column))
+
+
+FIELDS = {
+    "tab": Field("compare", stored.among(tuple(TABS))),
+    **{field: Field(Query(), Query.restore) for tab in TABS.values() for field in tab.editors},
+    "transpose": Field(False, stored.flag),
+    "remedy": Field(0, stored.integer),
+    "show": Field("tiles", stored.among(tuple(SHOWS))),
+    "colour": Field("warp", stored.among(MODES)),
+    "selected": Field(None, stored.optional(_pick)),
+}
+
+
+class Subject(NamedTuple):
+    """What a tab works on."""
+
+    tab: str
+    queries: tuple[Query, ...]  # One for each of its editors.
+    transpose: bool = False
+
+
+class View(NamedTuple):
+    """A subject, and how it is drawn."""
+
+    subject: Subject
+    remedy: int = 0
+    show: str = "tiles"
+    colour: str = "warp"
+
+
+def _query(given: dict[str, str]) -> Query:
+    name = given.pop("file", "")
+    text = (STATIC / "compare" / name).read_text("utf-8") if name else given.pop("text")
+    return Query.of("", None, **given)._replace(files=((name, text),))
+
+
+@cache
+def examples() -> dict[str, dict[str, Any]]:
+    """Each example's state, by its title."""
+    tables = tomllib.loads((STATIC / "compare" / "examples.toml").read_text("utf-8"))
+    return {
+        title: {name: _query(value) if isinstance(value, dict) else value for name, value in state.items()}
+        for title, state in tables.items()
+    }

@@ -1,0 +1,131 @@
+"""Read each tab's editors, and work out what it shows. This runs in the pool."""
+
+from __future__ import annotations
+
+from dataclasses import replace
+from functools import lru_cache
+from typing import NamedTuple
+
+from ....layouts.analysis.chaining import Chain, chain
+from ....layouts.analysis.comparison import KINDS, Comparison, compare
+from ....layouts.core.errors import LayoutError, MissingOption
+from ....layouts.core.layout import Layout
+from ....layouts.core.memory import shape_text
+from ....layouts.core.query import Query
+from ....layouts.notations.cpp.program import deep_stack
+from ....layouts.notations.cute.reader import open_cute
+from ....layouts.notations.cute.worked import Worked, work_through
+from ....layouts.notations.document import Listed
+from ....layouts.notations.reading import Reading, open_text, read
+from ....layouts.notations.triton.conversions import Cost, costs
+from .state import Subject
+
+
+class Outcome(NamedTuple):
+    readings: tuple[Reading, ...]  # One for each editor.
+    thing: Comparison | Chain | Layout | Worked | None = None
+    problem: LayoutError | None = None  # What is wrong, if it is in no one editor.
+    costs: tuple[Cost, ...] = ()
+    chosen: int | None = None  # Among the costs.
+
+
+def _read(query: Query) -> Reading:
+    if not query.text.strip():
+        return Reading(problem=LayoutError("paste CK, CuTe or Triton here, or name an instruction"))
+    reading = read(query)
+    source = query._replace(pick=reading.pick)
+    return reading._replace(layout=reading.layout and replace(reading.layout, source=source))
+
+
+def _with_shape(reading: Reading, query: Query, shape: tuple[int, ...] | None) -> Reading:
+    """Two layouts can only be compared on one tile, so a text without a shape takes the other's."""
+    lacks = isinstance(reading.problem, MissingOption) and reading.problem.option == "shape"
+    if not lacks or shape is None:
+        return reading
+    reading = _read(query._replace(shape=shape_text(shape)))
+    note = f"One text has no shape, so it takes the other's, {shape_text(shape)}."
+    return reading._replace(layout=reading.layout and replace(reading.layout, notes=(*reading.layout.notes, note)))
+
+
+def _compare(subject: Subject) -> Outcome:
+    readings = [_read(query) for query in subject.queries]
+    for own, other in ((0, 1), (1, 0)):
+        known = readings[other].layout
+        flipped = known.transposed() if known and subject.transpose and known.shape[1:] else known
+        readings[own] = _with_shape(readings[own], subject.queries[own], flipped.shape if flipped else None)
+    outcome, (a, b) = Outcome(tuple(readings)), (reading.layout for reading in readings)
+    try:
+        return outcome._replace(thing=compare(a.transposed() if subject.transpose else a, b) if a and b else None)
+    except LayoutError as error:
+        return outcome._replace(problem=error)
+
+
+def _chain(subject: Subject) -> Outcome:
+    first, second = map(_read, subject.queries)
+    if subject.queries[1].operand is None and "A" in second.operands:
+        second = _read(subject.queries[1]._replace(operand="A"))
+        second = second._replace(operands=("A", *(name for name in second.operands if name != "A")))
+    try:
+        return Outcome((first, second), chain(first.layout, second.layout) if first.layout and second.layout else None)
+    except LayoutError as error:
+        return Outcome((first, second), problem=error)
+
+
+def _translate(subject: Subject) -> Outcome:
+    reading = _read(subject.queries[0])
+    try:
+        layout = reading.layout
+        return Outcome((reading,), layout.transposed() if layout and subject.transpose else layout)
+    except LayoutError as error:
+        return Outcome((reading,), problem=error)
+
+
+@lru_cache(maxsize=1)
+def _costs(query: Query) -> tuple[Cost, ...]:
+    options = {name: query.options[name] for name in ("define", "arch", "wave")}
+    with deep_stack():
+        return tuple(costs(open_text(dict(query.files), **options)))
+
+
+def _conversions(subject: Subject) -> Outcome:
+    query = subject.queries[0]
+    try:
+        found = _costs(query._replace(pick=None))
+    except LayoutError as error:
+        return Outcome((Reading(problem=error),))
+    if not found:
+        return Outcome((Reading(),), problem=LayoutError("this TTGIR has no convert_layout; Explore draws its layouts"))
+    listed = tuple(Listed(cost.conversion.name, cost.conversion.location) for cost in found)
+    names = [entry.name for entry in listed]
+    ranks = [KINDS.index(cost.comparison.kind) if cost.comparison else -1 for cost in found]
+    chosen = names.index(query.pick) if query.pick in names else ranks.index(max(ranks))
+    cost = found[chosen]
+    problem = LayoutError(cost.problem) if cost.problem else None
+    return Outcome((Reading(listed=listed, pick=names[chosen]),), cost.comparison, problem, found, chosen)
+
+
+def _algebra(subject: Subject) -> Outcome:
+    query, reading = subject.queries[0], Reading()
+    try:
+        with deep_stack():
+            document = open_cute(dict(query.files), dict(query.define))
+            reading = Reading(listed=tuple(document.listed()), pick=document.nearest(query.pick))
+            worked = work_through(document, reading.pick)
+    except LayoutError as error:
+        return Outcome((reading._replace(problem=error),))
+    unused = frozenset(name for name, _ in query.define if not document.reads(name))
+    return Outcome((reading._replace(unused=unused),), replace(worked, source=query._replace(pick=reading.pick)))
+
+
+_TABS = {
+    "compare": _compare,
+    "chain": _chain,
+    "translate": _translate,
+    "conversions": _conversions,
+    "algebra": _algebra,
+}
+
+
+@lru_cache(maxsize=2)  # A click, or another way to draw it, should not read the texts again.
+def outcome_of(subject: Subject) -> Outcome:
+    return _TABS[subject.tab](subject)
