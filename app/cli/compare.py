@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from ...layouts.analysis.comparison import KINDS, VERDICTS, Comparison, compare
+from ...layouts.analysis.comparison import KINDS, VERDICTS, Comparison, borrowed, compare
 from ...layouts.core.errors import LayoutError, MissingOption, MissingSymbols, plural
 from ...layouts.core.layout import Layout
 from ...layouts.core.memory import shape_text
@@ -21,7 +21,7 @@ if TYPE_CHECKING:
     from ...layouts.analysis.chaining import Chain
     from ...layouts.notations.triton.conversions import Cost
 
-_ROUTES = 16  # Values whose routes are printed.
+_ROUTES = 16  # That are printed.
 _FIXES = 3
 
 
@@ -41,7 +41,7 @@ def _side(side: str, text: Any, chosen: dict[str, Any], other: Layout | None = N
     except MissingOption as missing:
         if missing.option != "shape" or other is None:
             raise
-    return parse(text, **own | {"shape": other.shape})
+    return borrowed(parse(text, **own | {"shape": other.shape}))
 
 
 def _pair(texts: list[Any], chosen: dict[str, Any], borrow: bool) -> list[Layout]:
@@ -83,10 +83,11 @@ def _print_comparison(comparison: Comparison, moves: int) -> None:
     if comparison.kind == "same":
         return
     click.echo("\nEach value of B comes from")
-    for route in comparison.routes(_ROUTES):
-        click.echo(f"  {route.value:>3}  <-  {route.registers} of {route.threads}")
-    if comparison.b.values > _ROUTES:
-        click.echo(f"       and {comparison.b.values - _ROUTES:,} more")
+    routes = comparison.routes()[:_ROUTES]
+    for filled, values, threads in (route.words for route in routes):
+        click.echo(f"  {filled:<7} <-  {values} of {threads}")
+    if routes and (more := comparison.b.values - routes[-1].filled.stop):
+        click.echo(f"  and {more:,} more")
     if listed := comparison.moves(moves):
         total = sum(comparison.counts.values()) - comparison.counts["same"]
         click.echo(f"\n{len(listed):,} of {plural(total, 'move')}, the furthest first")
@@ -119,9 +120,13 @@ def _print_advice(facts: dict[str, Any]) -> None:
     if "remedies" in facts:
         click.echo(f"\n{facts['tiling']}")
         for remedy in facts["remedies"]:
-            click.echo(f"Remedy: {remedy['title'].lower()}, which leaves: {remedy['result']}.\n  {remedy['advice']}")
+            click.echo(
+                f"Remedy: {remedy['title'].lower()}, which leaves: {remedy['result']}.\n  {remedy['advice']}"
+            )
         if not facts["remedies"] and facts["result"] in KINDS[2:]:
-            click.echo("Neither transposing the product nor renumbering k keeps the elements in their threads.")
+            click.echo(
+                "Neither transposing the product nor renumbering k keeps the elements in their threads."
+            )
     if "memories" in facts:
         click.echo("\nShared memory for storing A and loading B, best first")
         for fix in facts["memories"]:
@@ -153,7 +158,9 @@ def _conversions(text: Any, chosen: dict[str, Any], as_json: bool) -> list[str]:
     with deep_stack():
         document = open_text(text, **{name: chosen[name] for name in ("define", "arch", "wave")})
         if document.notation != "triton":
-            raise LayoutError("give two layouts to compare, or one TTGIR file for the cost of its conversions")
+            raise LayoutError(
+                "give two layouts to compare, or one TTGIR file for the cost of its conversions"
+            )
         rows = list(map(_cost_facts, costs(document)))
     if as_json:
         print_json({"kind": "conversions", "conversions": rows})
@@ -162,7 +169,11 @@ def _conversions(text: Any, chosen: dict[str, Any], as_json: bool) -> list[str]:
     for row in () if as_json else rows:
         tensor = "x".join(filter(None, (shape_text(row["shape"] or ()), row["dtype"])))
         click.echo(printable(f"  line {row['line']}  {row['value']}  {tensor}  {row['from']} -> {row['to']}"))
-        size = f" The tile has {row['tile_bytes']:,} bytes." if row["result"] == "shared" and row["tile_bytes"] else ""
+        size = (
+            f" The tile has {row['tile_bytes']:,} bytes."
+            if row["result"] == "shared" and row["tile_bytes"]
+            else ""
+        )
         verdict = f"{row['result']}: {VERDICTS[row['result']]}." if row["result"] else "unknown:"
         click.echo(printable(f"    {verdict} {row['summary']}{size}"))
     return [row["result"] or KINDS[-1] for row in rows]
@@ -176,7 +187,9 @@ def _conversions(text: Any, chosen: dict[str, Any], as_json: bool) -> list[str]:
 @_per_side("shape", "128x64", "Where a text does not give it.")
 @options.target_options
 @click.option("--transpose", is_flag=True, help="Swap A's last two axes first.")
-@click.option("--chain", is_flag=True, help="A is an accumulator, and B (or A's instruction) the next operand A.")
+@click.option(
+    "--chain", is_flag=True, help="A is an accumulator, and B (or A's instruction) the next operand A."
+)
 @click.option("--solve", is_flag=True, help="If shared memory is needed, find the best layouts for it.")
 @click.option("--dtype", help="The element type for --solve, where the layouts do not say.")
 @click.option("--moves", type=click.IntRange(0), default=8, show_default=True, help="How many moves to list.")
@@ -206,7 +219,9 @@ def _two(texts: list[Any], chosen: dict[str, Any], as_json: bool, output: Output
     if chosen["chain"] and not (chosen["operand"] or chosen["operand_b"]):
         with deep_stack():
             document = open_text(texts[1], **{name: chosen[name] for name in ("define", "arch", "wave")})
-            chosen["operand_b"] = "A" if "A" in document.operands(chosen["pick_b"] or chosen["pick"]) else None
+            chosen["operand_b"] = (
+                "A" if "A" in document.operands(chosen["pick_b"] or chosen["pick"]) else None
+            )
     a, b = _pair(texts, chosen, borrow=not chosen["chain"] and not chosen["transpose"])
     a = a.transposed() if chosen["transpose"] else a
     if chosen["chain"]:
@@ -226,6 +241,9 @@ def _two(texts: list[Any], chosen: dict[str, Any], as_json: bool, output: Output
     else:
         _print_comparison(comparison, chosen["moves"])
         _print_advice(facts)
-    for layout in (a, replace(b, notes=(*(note for note in b.notes if note not in a.notes), *comparison.notes))):
+    for layout in (
+        a,
+        replace(b, notes=(*(note for note in b.notes if note not in a.notes), *comparison.notes)),
+    ):
         print_remarks(layout)
     return comparison

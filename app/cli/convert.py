@@ -14,7 +14,11 @@ from . import options
 from .output import print_json, print_remarks, printable
 
 # The other spellings of each notation, under the names that --to takes.
-_SPELLINGS = {"cute-cpp": ("cute", "C++"), "cute-python": ("cute", "Python DSL"), "gluon": ("triton", "Gluon")}
+_SPELLINGS = {
+    "cute-cpp": ("cute", "C++"),
+    "cute-python": ("cute", "Python DSL"),
+    "gluon": ("triton", "Gluon"),
+}
 
 
 @click.command("convert")
@@ -31,7 +35,13 @@ _SPELLINGS = {"cute-cpp": ("cute", "C++"), "cute-python": ("cute", "Python DSL")
 @click.option("--dtype", help="A memory's element type, where its offsets depend on it.")
 @options.as_json
 def command(
-    text: Any, given: dict[str, Any], target: str, transpose: bool, memory: bool, dtype: str | None, as_json: bool
+    text: Any,
+    given: dict[str, Any],
+    target: str,
+    transpose: bool,
+    memory: bool,
+    dtype: str | None,
+    as_json: bool,
 ) -> None:
     """Write LAYOUT in another notation. The result is parsed back and checked before it is printed.
 

@@ -62,10 +62,11 @@ def together(*options: Callable[[Command], Command]) -> Callable[[Command], Comm
     return lambda command: functools.reduce(lambda inner, option: option(inner), reversed(options), command)
 
 
+define_option = click.option(
+    "-D", "--define", metavar="NAME=VALUE", multiple=True, callback=_defines, help="Give a name a value."
+)
 target_options = together(
-    click.option(
-        "-D", "--define", metavar="NAME=VALUE", multiple=True, callback=_defines, help="Give a name a value."
-    ),
+    define_option,
     click.option("--arch", help="The target, such as gfx942, MI300X or sm_90. For CK, gfx942 by default."),
     click.option("--wave", type=int, help="Lanes to a warp, where the target has two sizes."),
 )
@@ -75,12 +76,22 @@ def with_layout(command: Command) -> Command:
     """Give a command LAYOUT and the options of `parse`; it receives the layout."""
 
     @functools.wraps(command)
+    def run(texts: dict[str, str | bytes], chosen: dict[str, Any], **options: Any) -> None:
+        command(parse(texts, **chosen), **options)
+
+    return parse_options(run)
+
+
+def parse_options(command: Command) -> Command:
+    """As `with_layout`, but the command receives the texts and the options, not yet parsed."""
+
+    @functools.wraps(command)
     def run(layout: str, also: Sequence[str], **options: Any) -> None:
         chosen = {
             name: options.pop(name)
             for name in ("define", "pick", "operand", "arch", "wave", "shape", "modifiers")
         }
-        command(parse(read_texts([layout, *also]), **chosen), **options)
+        command(read_texts([layout, *also]), chosen, **options)
 
     return together(
         click.argument("layout"),

@@ -5,12 +5,11 @@ from __future__ import annotations
 import json
 import re
 import shlex
-from typing import Any
+from typing import Any, Protocol
 
 import click
 
 from ...layouts.core.errors import LayoutError, MissingOption, MissingSymbols
-from ...layouts.core.layout import Layout
 
 CHECK_FAILED, BAD_INPUT, NO_GPU = 1, 2, 3
 _CONTROLS = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")
@@ -41,8 +40,16 @@ def print_json(document: dict[str, Any]) -> None:
     click.echo(json.dumps({"version": VERSION, **document}, indent=2))
 
 
-def print_remarks(layout: Layout) -> None:
+class Remarked(Protocol):
+    @property
+    def warnings(self) -> tuple[str, ...]: ...
+
+    @property
+    def notes(self) -> tuple[str, ...]: ...
+
+
+def print_remarks(thing: Remarked) -> None:
     """On standard error, so that they never mix with a result."""
-    for kind, remarks in (("warning", layout.warnings), ("note", layout.notes)):
+    for kind, remarks in (("warning", thing.warnings), ("note", thing.notes)):
         for remark in remarks:
             click.echo(printable(f"{kind}: {remark}"), err=True)

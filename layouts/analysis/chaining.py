@@ -127,7 +127,7 @@ def _remedy(accumulator: Layout, operand: Layout, transposed: bool) -> Remedy | 
     if (plain := compare(first, second)).furthest <= Reach.REGISTER:
         return Remedy(transposed, None, plain)
     order = _renumbering(first, second)
-    return order and Remedy(transposed, order, compare(first, _renumbered(second, order))) or None
+    return (order and Remedy(transposed, order, compare(first, _renumbered(second, order)))) or None
 
 
 def chain(accumulator: Layout, operand: Layout) -> Chain:
@@ -151,4 +151,6 @@ def chain(accumulator: Layout, operand: Layout) -> Chain:
         f"{size // prod(accumulator.shape)} of the {shape_text(accumulator.shape)} accumulator and "
         f"{size // prod(operand.shape)} of the {shape_text(operand.shape)} operand cover {shape_text(direct.a.shape)}."
     )
-    return Chain(accumulator, operand, direct, tuple(sorted(remedies, key=lambda remedy: bool(remedy.order))), tiling)
+    return Chain(
+        accumulator, operand, direct, tuple(sorted(remedies, key=lambda remedy: bool(remedy.order))), tiling
+    )

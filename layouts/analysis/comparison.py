@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from enum import IntEnum
 from functools import cached_property
 from math import prod
@@ -23,6 +23,9 @@ VERDICTS = {
     "lanes": "A shuffle within warps",
     "shared": "A trip through shared memory",
 }
+
+
+_MOST_ROUTES = 256
 
 
 class Reach(IntEnum):
@@ -66,19 +69,20 @@ class Move(NamedTuple):
 
 
 class Route(NamedTuple):
-    """How one value of the second layout is filled, over all threads."""
+    """How some values of the second layout are filled, over all threads."""
 
-    value: int
-    reach: Reach  # The furthest.
+    filled: range
     values: tuple[int, ...]  # The first layout's that it comes from.
     threads: str  # Whose they are, in words.
 
     @property
-    def registers(self) -> str:
-        """Such as 'value 3' or 'one of 16 values'."""
+    def words(self) -> tuple[str, str, str]:
+        """Such as 'v0-v3', 'v1 or v5' and 'lane ^ 1'."""
+        filled = f"v{self.filled[0]}" + f"-v{self.filled[-1]}" * (len(self.filled) > 1)
         if len(self.values) > 4:
-            return f"one of {len(self.values):,} values"
-        return f"value {' or '.join(map(str, self.values))}" if self.values else "no value"
+            return filled, f"one of {len(self.values):,} values", self.threads
+        *others, last = [f"v{value}" for value in self.values] or ["no value"]
+        return filled, f"{', '.join(others)} or {last}" if others else last, self.threads
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -197,15 +201,17 @@ class Comparison(hooks.Displayed):
         slots = slots if thread is None else slots[slots // max(self.b.values, 1) == thread]
         return list(map(self.move, slots[np.argsort(-reach[slots], kind="stable")][:limit].tolist()))
 
-    def routes(self, limit: int | None = None) -> list[Route]:
-        """For each value of b, where the threads get it."""
-        found = []
-        for value in range(self.b.values)[:limit]:
+    def routes(self) -> list[Route]:
+        """Where the threads get each of b's first values. Neighbours with one route share an entry."""
+        found: list[Route] = []
+        for value in range(min(self.b.values, _MOST_ROUTES)):
             threads = np.flatnonzero(self.sources[:, value] >= 0)
             givers, values = np.divmod(self.sources[threads, value], self.a.values or 1)
-            reach = Reach(self.reach[:, value].max())
-            words = _relation(threads, givers, reach, self.lanes)
-            found.append(Route(value, reach, tuple(np.unique(values).tolist()), words))
+            words = _relation(threads, givers, Reach(self.reach[:, value].max()), self.lanes)
+            route = Route(range(value, value + 1), tuple(np.unique(values).tolist()), words)
+            if found and found[-1][1:] == route[1:]:
+                route = route._replace(filled=range(found.pop().filled.start, value + 1))
+            found.append(route)
         return found
 
 
@@ -236,6 +242,12 @@ def _check_comparable(a: Layout, b: Layout) -> None:
         )
 
 
+def borrowed(layout: Layout) -> Layout:
+    """A layout whose text had no shape, with a note that it took that of the one it is compared with."""
+    note = f"One text has no shape, so it takes the other's, {shape_text(layout.shape)}."
+    return replace(layout, notes=(*layout.notes, note))
+
+
 def _warp_size(a: Layout, b: Layout) -> int:
     """A layout that knows its target is believed; else the smaller size, which never promises too much."""
     known = [layout for layout in (a, b) if layout.arch] or [a, b]
@@ -257,7 +269,7 @@ def _holders(a: Layout, wanted: NDArray[np.int32]) -> list[NDArray[np.int64]]:
     starts = wanted.astype(np.int64) * slots
     after = np.searchsorted(keys, starts + np.arange(a.threads)[:, None] * a.values)
     found = [keys[np.clip(index, 0, slots - 1)] - starts for index in (after, after - 1)]
-    return [np.where((0 <= slot) & (slot < slots) & (wanted >= 0), slot, -1) for slot in found]
+    return [np.where((slot >= 0) & (slot < slots) & (wanted >= 0), slot, -1) for slot in found]
 
 
 def difference(a: Layout, b: Layout) -> Comparison:

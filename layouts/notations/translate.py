@@ -177,5 +177,7 @@ def query_for(layout: Layout) -> Query | None:
     wave = layout.lanes if layout.lanes in (32, 64) else None
     for notation in ("triton", "cute") if wave and layout.threads >= wave else ("cute",):
         with suppress(LayoutError):
-            return Query.of(translate(layout, notation), shape=shape_text(layout.shape), arch=layout.arch, wave=wave)
+            return Query.of(
+                translate(layout, notation), shape=shape_text(layout.shape), arch=layout.arch, wave=wave
+            )
     return None

@@ -31,7 +31,11 @@ def _table(operand: Operand) -> tuple[Longs, Axis, Axis]:
     if sizes[1:]:
         across = "mode 1" if len(sizes) == 2 else f"modes 1 to {len(sizes) - 1}"
         indices = np.arange(size).reshape(sizes[0], -1, order="F")
-        return indices, Axis("mode 0", (sizes[0],)), Axis(across, (size // sizes[0],), rule=sizes[1] * bool(sizes[2:]))
+        return (
+            indices,
+            Axis("mode 0", (sizes[0],)),
+            Axis(across, (size // sizes[0],), rule=sizes[1] * bool(sizes[2:])),
+        )
     width = size if size <= 32 else wrapped_width(max(size, 65))
     indices = np.arange(-(-size // width) * width).reshape(-1, width)
     rows = Axis("index" * (len(indices) > 1), (len(indices),), width)
@@ -40,10 +44,12 @@ def _table(operand: Operand) -> tuple[Longs, Axis, Axis]:
 
 def _numbers(template: str, values: Longs, present: Any) -> Label:
     """A label for numbers that may be negative or large."""
-    if 0 <= values.min() and values.max() < 2**31:
+    if values.min() >= 0 and values.max() < 2**31:
         return Label(template, (np.where(present, values, -1),))
     known, which = np.unique(values, return_inverse=True)
-    return Label(template, (Lookup(np.where(present, which.reshape(values.shape), -1), list(map(str, known))),))
+    return Label(
+        template, (Lookup(np.where(present, which.reshape(values.shape), -1), list(map(str, known))),)
+    )
 
 
 def _position(known: Longs, offsets: Longs) -> Any:
@@ -119,7 +125,11 @@ def algebra_figure(worked: Worked) -> Figure:
         body = Mosaic([operands, [result] * len(operands)])
     else:
         body = Mosaic([[operand, result] for operand in operands])
-    caption = (f"{worked.result.function}: {worked.finding}", worked.law, *(f"Warning: {w}" for w in worked.warnings))
+    caption = (
+        f"{worked.result.function}: {worked.finding}",
+        worked.law,
+        *(f"Warning: {w}" for w in worked.warnings),
+    )
     return Figure(
         worked.result.text or worked.result.role,
         body,

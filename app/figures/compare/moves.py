@@ -123,10 +123,15 @@ def comparison_figure(
         else:
             reach = _by_element(grid, comparison.element_reach, Reach.EMPTY)
             grids.append(_with_reach(grid, reach, _by_element(grid, differing, False).astype(bool)))
-    keys = [*legend(layouts[0], look), Key((), "differs" if least == Reach.REGISTER else least.words, "marked")]
+    keys = [
+        *legend(layouts[0], look),
+        Key((), "differs" if least == Reach.REGISTER else least.words, "marked"),
+    ]
     if show == "distance":
         grids = [replace(grids[1], marked=np.zeros((), bool)), _distance(comparison, grids[1])]
-        keys[-1:] = [Key((_COLOURS[reach],), reach.words) for reach, count in comparison.tally.items() if count]
+        keys[-1:] = [
+            Key((_COLOURS[reach],), reach.words) for reach, count in comparison.tally.items() if count
+        ]
     elif not differing.any():
         keys.pop()
     names = [grid.name for grid in grids]
@@ -153,7 +158,9 @@ def comparison_state(comparison: Comparison, **options: Any) -> dict[str, Any] |
 def chosen_remedy(chain: Chain, remedy: int) -> Remedy | None:
     """0 is the kernel as written, and the remedies count from 1."""
     if remedy not in range(len(chain.remedies) + 1):
-        raise LayoutError(f"there is no remedy {quoted(remedy)}; use 0 to {len(chain.remedies)}, where 0 is none")
+        raise LayoutError(
+            f"there is no remedy {quoted(remedy)}; use 0 to {len(chain.remedies)}, where 0 is none"
+        )
     return chain.remedies[remedy - 1] if remedy else None
 
 
@@ -167,7 +174,9 @@ def chain_figure(chain: Chain, *, remedy: int = 0, show: str = "tiles", colour: 
     figure = comparison_figure(comparison, titles, show=show, colour=colour, mark="furthest")
     advice = [chosen.advice] if chosen else [f"Remedy: {other.title.lower()}." for other in chain.remedies]
     finding, *rest = figure.caption
-    return replace(figure, title="An accumulator as the next A", caption=(finding, chain.tiling, *advice, *rest))
+    return replace(
+        figure, title="An accumulator as the next A", caption=(finding, chain.tiling, *advice, *rest)
+    )
 
 
 def chain_state(chain: Chain, **options: Any) -> dict[str, Any] | None:

@@ -51,7 +51,7 @@ class Answer(NamedTuple):
 
 class Selection(NamedTuple):
     text: str = ""
-    label: str = ""  # Of the table of moves.
+    heading: str = ""  # Of the table of moves.
     moves: reports.Rows | None = None
     picks: tuple[Pick, ...] = ()  # The cell of each row.
     row: int | None = None
@@ -89,7 +89,9 @@ def _solver_state(comparison: Comparison) -> dict[str, Any] | None:
         return None
     a, b = comparison.a, comparison.b
     arch, lanes = a.arch or b.arch, comparison.lanes
-    write, read = (query_for(side if side.lanes == lanes else replace(side, lanes=lanes, source=None)) for side in (a, b))
+    write, read = (
+        query_for(side if side.lanes == lanes else replace(side, lanes=lanes, source=None)) for side in (a, b)
+    )
     if write is None or read is None:
         return None
     known = {"arch": arch, "dtype": b.dtype or a.dtype, "shape": shape_text(b.shape)}
@@ -100,7 +102,9 @@ def _picture(view: View, selected: Pick | None) -> Picture:
     thing, picture = outcome_of(view.subject).thing, drawn(figure(view, selected))
     if isinstance(thing, Worked):
         notes, codes = markup.remarks((), thing.notes), tuple(reports.algebra_codes(thing))
-        return Picture(picture, reports.algebra_finding(thing), remarks=notes, codes=codes, offer=thing.source)
+        return Picture(
+            picture, reports.algebra_finding(thing), remarks=notes, codes=codes, offer=thing.source
+        )
     if isinstance(thing, Layout):
         written, remarks = reports.translations(thing)
         finding = reports.layout_finding(thing)
@@ -125,23 +129,31 @@ def _picture(view: View, selected: Pick | None) -> Picture:
 def _light(reading: Reading) -> Reading:
     """An editor needs the layout's target, and not its table."""
     layout = reading.layout
-    return reading._replace(layout=layout and Layout(shape=layout.shape, dims=layout.dims, lanes=1, arch=layout.arch))
+    return reading._replace(
+        layout=layout and Layout(shape=layout.shape, dims=layout.dims, lanes=1, arch=layout.arch)
+    )
 
 
 def answer(view: View, selected: Pick | None) -> Answer:
     outcome = outcome_of(view.subject)
     costs = reports.cost_rows(outcome.costs) if outcome.costs else None
-    found = Answer(view.subject.tab, tuple(map(_light, outcome.readings)), None, outcome.problem, costs, outcome.chosen)
+    found = Answer(
+        view.subject.tab, tuple(map(_light, outcome.readings)), None, outcome.problem, costs, outcome.chosen
+    )
     try:
         return found._replace(picture=None if outcome.thing is None else _picture(view, selected))
     except LayoutError as error:
         return found._replace(problem=error)
 
 
-def _selected_slot(comparison: Comparison, show: str, pick: Pick) -> tuple[tuple[int, ...], int | None] | None:
+def _selected_slot(
+    comparison: Comparison, show: str, pick: Pick
+) -> tuple[tuple[int, ...], int | None] | None:
     """The element in a cell, and the slot of the second layout that the cell stands for."""
     b, layout = comparison.b, comparison.a if pick.panel == "a" else comparison.b
-    rows, columns = (layout.threads, layout.values) if show == "registers" else ownership.project(b, None).shape
+    rows, columns = (
+        (layout.threads, layout.values) if show == "registers" else ownership.project(b, None).shape
+    )
     if pick.row not in range(rows) or pick.column not in range(columns):
         return None
     number = int(layout.elements()[pick[1:]]) if show == "registers" else pick.row * columns + pick.column
@@ -163,7 +175,9 @@ def selection(view: View, selected: Pick | None) -> Selection:
     slot = found[1] if found else None
     thread = None if slot is None else slot // comparison.b.values
     moves = comparison.moves(reports.MOST_ROWS, thread)
-    total = int(np.count_nonzero((comparison.reach if thread is None else comparison.reach[thread]) > Reach.STAYS))
+    total = int(
+        np.count_nonzero((comparison.reach if thread is None else comparison.reach[thread]) > Reach.STAYS)
+    )
     label = plural(total, "move") + ("" if thread is None else f" into thread {thread}")
     width, targets = ownership.project(comparison.b, None).shape[1], [move.target for move in moves]
     if view.show == "registers":
@@ -172,10 +186,9 @@ def selection(view: View, selected: Pick | None) -> Selection:
         numbers = (int(np.ravel_multi_index(move.element, comparison.b.shape)) for move in moves)
         picks = [Pick("b", *divmod(number, width)) for number in numbers]
     slots = [target.thread * comparison.b.values + target.value for target in targets]
-    hint = markup.tag("p.holders.faint", "Click a cell to follow its element.")
     return Selection(
-        reports.selection(comparison, *found) if found else hint,
-        label + (f"; the first {len(moves)}" if len(moves) < total else ""),
+        reports.selection(comparison, *found) if found else "",
+        markup.tag("h3", label, f", the first {len(moves)}" * (len(moves) < total)),
         reports.move_rows(comparison, moves) if total else None,
         tuple(picks),
         slots.index(slot) if slot in slots else None,

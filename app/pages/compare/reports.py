@@ -30,7 +30,9 @@ def _badges(layouts: Iterable[Layout]) -> list[Html]:
     levels: dict[str, dict[str, None]] = {}
     for layout in layouts:
         if layout.evidence:
-            levels.setdefault(layout.evidence.partition(" (")[0].partition(":")[0], {})[layout.evidence] = None
+            levels.setdefault(layout.evidence.partition(" (")[0].partition(":")[0], {})[layout.evidence] = (
+                None
+            )
     return [evidence(level, "; ".join(sources)) for level, sources in levels.items()]
 
 
@@ -42,11 +44,18 @@ def _remarks(layouts: Sequence[Layout], notes: Iterable[str] = ()) -> Html:
 def comparison_finding(comparison: Comparison) -> Html:
     sides = comparison.a, comparison.b
     counts = [
-        fact(reach.words, f"{count:,}", off=reach >= Reach.LANE) for reach, count in comparison.tally.items() if count
+        fact(reach.words, f"{count:,}", off=reach >= Reach.LANE)
+        for reach, count in comparison.tally.items()
+        if count
     ]
     return join(
         tag("h1", tag("b", f"{VERDICTS[comparison.kind]}. "), comparison.summary),
-        facts(("tile", shape_text(comparison.b.shape)), ("threads", comparison.b.threads), *counts, *_badges(sides)),
+        facts(
+            ("tile", shape_text(comparison.b.shape)),
+            ("threads", comparison.b.threads),
+            *counts,
+            *_badges(sides),
+        ),
     )
 
 
@@ -59,25 +68,29 @@ def chain_advice(chain: Chain, chosen: Remedy | None) -> Html:
         return tag("p.remark.good", tag("b", f"{chosen.title}. "), chosen.advice)
     if chain.remedies:
         ways = ", or ".join(remedy.title.lower() for remedy in chain.remedies)
-        return tag("p.remark.good", f"{chain.tiling} ", tag("b", f"To keep every element in its thread, {ways}."))
+        return tag(
+            "p.remark.good", f"{chain.tiling} ", tag("b", f"To keep every element in its thread, {ways}.")
+        )
     if chain.direct.furthest > Reach.REGISTER:
-        return tag("p.remark.warning", f"{chain.tiling} Neither transposing the product nor renumbering k avoids that.")
+        return tag(
+            "p.remark.warning",
+            f"{chain.tiling} Neither transposing the product nor renumbering k avoids that.",
+        )
     return tag("p.remark.good", f"{chain.tiling} The accumulator feeds A with no move across lanes.")
 
 
-def _holder(layout: Layout, owner: Owner | None) -> str:
+def _holder(owner: Owner | None) -> str:
     if owner is None:
         return "nowhere"
-    where = [f"CTA {owner.cta}"] * (layout.ctas > 1) + [f"warp {owner.warp}"] * (layout.warps > 1)
-    return ", ".join([*where, f"lane {owner.lane}", f"value {owner.value}"])
+    return f"T{owner.thread} v{owner.value}"
 
 
 def move_rows(comparison: Comparison, moves: Iterable[Move]) -> Rows:
     return [
         [
             coordinate(move.element),
-            _holder(comparison.a, move.source),
-            _holder(comparison.b, move.target),
+            _holder(move.source),
+            _holder(move.target),
             Reach(comparison.reach[move.target.thread, move.target.value]).words,
         ]
         for move in moves
@@ -85,8 +98,7 @@ def move_rows(comparison: Comparison, moves: Iterable[Move]) -> Rows:
 
 
 def route_rows(comparison: Comparison) -> Rows:
-    routes = [] if comparison.kind == "same" else comparison.routes(MOST_ROWS)
-    return [[str(route.value), route.registers, route.threads] for route in routes]
+    return [] if comparison.kind == "same" else [list(route.words) for route in comparison.routes()]
 
 
 def selection(comparison: Comparison, element: tuple[int, ...], slot: int | None) -> Html:

@@ -20,7 +20,7 @@ from .store import Store
 _WIDE = {"sizing_mode": "stretch_width", "margin": 0}
 _MOST_CODES = 6
 # What stands above and below the picture on each tab, in pixels, so that the first screen ends in the tables.
-_AROUND = {"compare": 330, "chain": 350, "translate": 490, "conversions": 345, "algebra": 270}
+_AROUND = {"compare": 300, "chain": 320, "translate": 490, "conversions": 345, "algebra": 270}
 
 
 class Results(pn.viewable.Viewer):
@@ -31,12 +31,17 @@ class Results(pn.viewable.Viewer):
         tabs = Links("", store.open_tab, "tabs")
         self._costs = Table(reports.COST_COLUMNS, self._choose_conversion, height=118)
         self._finding, self._advice = report(min_height=44), report()
-        self._remarks, self._selection = report(), report()
+        self._remarks, self._selection = report(), report(min_height=20)
         self._figure = FigureView(store, partial(setattr, store, "selected"))
         self._frame = pn.Column(self._figure, **_WIDE)
-        self._moves = Table(reports.MOVE_COLUMNS, self._choose_move, height=260)
-        self._routes = Table(reports.ROUTE_COLUMNS, height=260, label="Each value, over all threads")
-        self._tables = pn.Row(self._moves, self._routes, styles={"gap": "16px"}, **_WIDE)
+        self._moves = Table(reports.MOVE_COLUMNS, self._choose_move, height=260, label="Moves")
+        self._routes = Table(reports.ROUTE_COLUMNS, height=260, label="Routes")
+        self._heading = report()
+        by_value = report(object=markup.tag("h3", "Each value of the second layout, over all threads"))
+        halves = (
+            pn.Column(*half, **_WIDE) for half in ((self._heading, self._moves), (by_value, self._routes))
+        )
+        self._tables = pn.Row(*halves, styles={"gap": "16px"}, **_WIDE)
         self._codes = [Code() for _ in range(_MOST_CODES)]
         self._column = pn.Column(
             *(tabs, self._costs, self._finding, self._advice, self._controls(), self._frame),
@@ -58,7 +63,7 @@ class Results(pn.viewable.Viewer):
         self._shows = Links("", lambda show: store.param.update(show=show, selected=None), "segments")
         self._colours = Picker("Colour by", partial(setattr, store, "colour"), width=96)
         self._transpose = Toggle("Transpose", partial(setattr, store, "transpose"))
-        self._swap = Button("Swap", store.swap, "quiet", "Exchange From and To")
+        self._swap = Button("Swap", store.swap, "plain", "Exchange From and To")
         self._solve = Button("Find a shared-memory layout", self._hand_to_solver, "primary")
         parts = self._remedies, self._shows, self._colours, self._transpose, self._swap, self._solve
         return pn.Row(*parts, styles={"gap": "10px", "flex-wrap": "wrap", "padding-top": "4px"}, **_WIDE)
@@ -98,7 +103,10 @@ class Results(pn.viewable.Viewer):
         self._show_controls()
         self._costs.set_visible(bool(answer.costs))
         self._costs.show(answer.costs or [], answer.chosen)
-        self._frame.styles = {"height": f"calc(100vh - {_AROUND.get(answer.tab, 330)}px)", "min-height": "280px"}
+        self._frame.styles = {
+            "height": f"calc(100vh - {_AROUND.get(answer.tab, 330)}px)",
+            "min-height": "280px",
+        }
         if answer.picture:
             self._drawn_tab, self._figure.notice = answer.tab, ""
             self._show_picture(answer.picture)
@@ -130,5 +138,5 @@ class Results(pn.viewable.Viewer):
     def _show_selection(self) -> None:
         selection = self._store.selection
         self._selection.object = selection.text
-        self._moves.change(label=selection.label)
+        self._heading.object = selection.heading
         self._moves.show(selection.moves or [], selection.row)

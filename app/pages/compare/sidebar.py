@@ -46,7 +46,9 @@ class Sidebar(pn.viewable.Viewer):
                 LayoutInput(self._store, field, title, None, self._forget_example, **hint)
                 for field, title in TABS[tab].editors.items()
             ]
-            self._columns[tab] = pn.Column(*self._inputs[tab], styles={"gap": "12px", "min-height": "0"}, **_FLEX)
+            self._columns[tab] = pn.Column(
+                *self._inputs[tab], styles={"gap": "12px", "min-height": "0"}, **_FLEX
+            )
             self._column.append(self._columns[tab])
 
     def _show_gallery(self) -> None:
@@ -63,7 +65,9 @@ class Sidebar(pn.viewable.Viewer):
         """One file goes to the first editor, and two to one each."""
         boxes = self._inputs[self._store.tab]
         if len(boxes) > 1 and len(files) > len(boxes):
-            raise LayoutError("drop one file, or one for each editor; to read several together, drop them on an editor")
+            raise LayoutError(
+                "drop one file, or one for each editor; to read several together, drop them on an editor"
+            )
         parts = [dict([file]) for file in files.items()] if len(boxes) > 1 else [files]
         for box, part in zip(boxes, parts, strict=False):
             box.drop(part)

@@ -68,4 +68,6 @@ class Store(PageStore):
             self.param.update(tab=tab, selected=None)
 
     def swap(self) -> None:
-        self.change({"tab": self.tab, "a": self.b, "b": self.a, "transpose": self.transpose, "show": self.show})
+        self.change(
+            {"tab": self.tab, "a": self.b, "b": self.a, "transpose": self.transpose, "show": self.show}
+        )

@@ -7,7 +7,7 @@ from functools import lru_cache
 from typing import NamedTuple
 
 from ....layouts.analysis.chaining import Chain, chain
-from ....layouts.analysis.comparison import KINDS, Comparison, compare
+from ....layouts.analysis.comparison import KINDS, Comparison, borrowed, compare
 from ....layouts.core.errors import LayoutError, MissingOption
 from ....layouts.core.layout import Layout
 from ....layouts.core.memory import shape_text
@@ -43,8 +43,7 @@ def _with_shape(reading: Reading, query: Query, shape: tuple[int, ...] | None) -
     if not lacks or shape is None:
         return reading
     reading = _read(query._replace(shape=shape_text(shape)))
-    note = f"One text has no shape, so it takes the other's, {shape_text(shape)}."
-    return reading._replace(layout=reading.layout and replace(reading.layout, notes=(*reading.layout.notes, note)))
+    return reading._replace(layout=reading.layout and borrowed(reading.layout))
 
 
 def _compare(subject: Subject) -> Outcome:
@@ -55,7 +54,9 @@ def _compare(subject: Subject) -> Outcome:
         readings[own] = _with_shape(readings[own], subject.queries[own], flipped.shape if flipped else None)
     outcome, (a, b) = Outcome(tuple(readings)), (reading.layout for reading in readings)
     try:
-        return outcome._replace(thing=compare(a.transposed() if subject.transpose else a, b) if a and b else None)
+        return outcome._replace(
+            thing=compare(a.transposed() if subject.transpose else a, b) if a and b else None
+        )
     except LayoutError as error:
         return outcome._replace(problem=error)
 
@@ -66,7 +67,9 @@ def _chain(subject: Subject) -> Outcome:
         second = _read(subject.queries[1]._replace(operand="A"))
         second = second._replace(operands=("A", *(name for name in second.operands if name != "A")))
     try:
-        return Outcome((first, second), chain(first.layout, second.layout) if first.layout and second.layout else None)
+        return Outcome(
+            (first, second), chain(first.layout, second.layout) if first.layout and second.layout else None
+        )
     except LayoutError as error:
         return Outcome((first, second), problem=error)
 
@@ -94,7 +97,9 @@ def _conversions(subject: Subject) -> Outcome:
     except LayoutError as error:
         return Outcome((Reading(problem=error),))
     if not found:
-        return Outcome((Reading(),), problem=LayoutError("this TTGIR has no convert_layout; Explore draws its layouts"))
+        return Outcome(
+            (Reading(),), problem=LayoutError("this TTGIR has no convert_layout; Explore draws its layouts")
+        )
     listed = tuple(Listed(cost.conversion.name, cost.conversion.location) for cost in found)
     names = [entry.name for entry in listed]
     ranks = [KINDS.index(cost.comparison.kind) if cost.comparison else -1 for cost in found]
@@ -114,7 +119,9 @@ def _algebra(subject: Subject) -> Outcome:
     except LayoutError as error:
         return Outcome((reading._replace(problem=error),))
     unused = frozenset(name for name, _ in query.define if not document.reads(name))
-    return Outcome((reading._replace(unused=unused),), replace(worked, source=query._replace(pick=reading.pick)))
+    return Outcome(
+        (reading._replace(unused=unused),), replace(worked, source=query._replace(pick=reading.pick))
+    )
 
 
 _TABS = {

@@ -30,7 +30,8 @@ def lowered(thing: Thing, request: Request, notes: tuple[str, ...], **facts: Any
     operand = chosen_operand(request.operand, thing.operands)
     placement = thing.placement(operand)
     if isinstance(thing, TiledCopy):
-        if request.operand is None and thing.operands[1:]:
+        sides = (thing.placement(side).places for side in thing.operands[1:] if request.operand is None)
+        if any(not np.array_equal(places, placement.places) for places in sides):
             notes += ("This is the reference side; the operands S and D are the source and the destination.",)
         return _layout(placement, request, notes=notes, dtype=thing.dtype, **facts)
     if thing.atom.threads.size > 1 and not thing.atom.layouts[operand].offsets()[:, 0].any():

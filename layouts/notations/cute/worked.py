@@ -100,7 +100,11 @@ def _law(made: Made, result: Strided) -> tuple[str, bool, str]:
         holds = np.array_equal(np.sort(line), np.sort(before))
         return "The result has exactly A's offsets, regrouped.", holds, "the tiles do not fill A evenly"
     if name.endswith("product") or name == "tile_to_shape":
-        return "No two copies of A share an offset.", _distinct(line) or not _distinct(before), "the copies overlap"
+        return (
+            "No two copies of A share an offset.",
+            _distinct(line) or not _distinct(before),
+            "the copies overlap",
+        )
     return "", True, ""
 
 
@@ -111,13 +115,17 @@ def _pieces(made: Made, term: Term) -> Strided | None:
     if name == "tile_to_shape":
         sizes = algebra.padded(first, len(term.strided.modes)).mode_sizes
         return algebra.regrouped(algebra.logical_divide, 0)(term.strided, sizes)
-    return algebra.regrouped(algebra.logical_product, 0)(first, made.tiler) if name.endswith("product") else None
+    return (
+        algebra.regrouped(algebra.logical_product, 0)(first, made.tiler) if name.endswith("product") else None
+    )
 
 
 def work_through(document: CuteDocument, pick: str | int | None) -> Worked:
     term, evaluated = document.term(pick)
     made, warnings = term.made, evaluated.warnings
-    result = Operand("Result" if made else evaluated.name or "Layout", _shaped(term), made.text if made else "")
+    result = Operand(
+        "Result" if made else evaluated.name or "Layout", _shaped(term), made.text if made else ""
+    )
     result.function.offsets()  # Refuse here what is too large to draw.
     if made is None or not made.operands:
         return Worked(result, notes=evaluated.notes, warnings=warnings)

@@ -21,7 +21,7 @@ class Builder:
     """Each new basis lies along one dimension, at the extent that is covered so far, which then doubles."""
 
     def __init__(self, shape: Row, cta_bases: list[Row]) -> None:
-        self.rank = len(shape)
+        self.whole, self.rank = shape, len(shape)
         parts = [inside(basis, shape) for basis in cta_bases]
         counts = [
             1 << max((basis[axis] for basis in parts), default=0).bit_length() for axis in range(self.rank)

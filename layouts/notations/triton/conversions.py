@@ -37,7 +37,9 @@ class Cost(NamedTuple):
 def costs(document: Document) -> list[Cost]:
     """In the order of the text. One that cannot be evaluated says why, and does not stop the others."""
     if not isinstance(document, TtgirDocument):
-        raise LayoutError("this is not TTGIR; give a .ttgir file, such as kernel.asm['ttgir'] of a compiled kernel")
+        raise LayoutError(
+            "this is not TTGIR; give a .ttgir file, such as kernel.asm['ttgir'] of a compiled kernel"
+        )
     known: dict[tuple[Encoded, Encoded, str | None], tuple[Comparison | None, str]] = {}
     found, slots = [], 0
     for conversion in document.module.conversions:

@@ -95,7 +95,9 @@ def _dot_operand(attribute: Attribute, shape: Row) -> Bases:
             "this dot_op lacks kWidth. Triton up to 3.2 left it out for wgmma: add kWidth = 32 / element bits",
         )
     operand = _Operand(k, x, 0 if parent.kind == "blocked" else attribute.power("kWidth"))
-    return _RULES[parent.kind][1](parent, Builder(shape, _without(k, parent.cta_bases(rank))), operand)
+    ctas = parent.cta_bases(rank)  # Every CTA needs all of k, though Triton's MFMA operands do not say so.
+    builder = Builder(shape, ctas if parent.kind == "amd_mfma" else _without(k, ctas))
+    return _RULES[parent.kind][1](parent, builder, operand)
 
 
 def _without(axis: int, bases: list[Row]) -> list[Row]:
@@ -190,7 +192,7 @@ def _mfma(attribute: Attribute, builder: Builder) -> Bases:
     builder.fill(held, lengths[held])
     builder.registers(n, tiles[n])
     _lay_warps(attribute, builder, [n])
-    builder.fill(n)
+    builder.fill(n, builder.whole[n])
     builder.registers(m, tiles[m])
     _lay_warps(attribute, builder, _last_first(builder)[1:])
     return builder.finish(_last_first(builder))
@@ -201,7 +203,8 @@ def _mfma_operand(parent: Attribute, builder: Builder, operand: _Operand) -> Bas
     builder.registers(k, width)
     builder.lanes(x, lengths[x])
     builder.lanes(k, 64 // lengths[x])
-    builder.fill(k)
+    builder.registers(k, 16 if lengths[x] == 64 else 1)  # The 16 blocks of a 4x4 instruction.
+    builder.fill(k, builder.whole[k])
     builder.registers(x, tiles[x])
     _lay_warps(parent, builder, _last_first(builder), k)
     return builder.finish([k, x, 0])
@@ -249,7 +252,8 @@ def _wmma_operand(parent: Attribute, builder: Builder, operand: _Operand) -> Bas
     builder.lanes(x, _WMMA_TILE)
     builder.lanes(None if version == 1 else k, 2)
     builder.fill(k, depth)
-    builder.fill(k)
+    if "ctaLayout" not in parent:
+        builder.fill(k)
     registers, warps = (_without(k, bases) for bases in _wmma_tiles(parent, builder.rank))
     builder.tiles(list(filter(any, registers)), warps)
     return builder.finish([k, x, 0])
