@@ -11,7 +11,11 @@ import click
 
 from .options import Command, together
 
-_OPTIONS = ("title", "caption", "legend", "labels", "crop", "select", "theme", "width", "scale", "embed")
+_PREFIX = "picture_"  # Keeps these options apart from a command's own.
+
+
+class Collected(dict[str, bytes]):
+    """As a command's context object, this receives the files in place of the disk."""
 
 
 @dataclass(frozen=True)
@@ -32,6 +36,9 @@ class Output:
 
         figure, options, record = prepare(thing, {**self.options, **own, "view": view})
         contents = {path: render(figure, format_of(path), options, record) for path in self.paths}
+        if (collected := click.get_current_context().find_object(Collected)) is not None:
+            collected.update(contents)
+            return
         for path, data in contents.items():
             write_whole(path, data)
 
@@ -41,7 +48,11 @@ def with_output(command: Command) -> Command:
 
     @functools.wraps(command)
     def run(*arguments: Any, output: Sequence[str], **options: Any) -> None:
-        chosen = {name: options.pop(f"picture_{name}") for name in _OPTIONS}
+        chosen = {
+            name.removeprefix(_PREFIX): options.pop(name)
+            for name in list(options)
+            if name.startswith(_PREFIX)
+        }
         chosen["crop"] = ";".join(chosen["crop"]) or None
         if output:  # A mistake here should not wait for the command's own work.
             from ..figures.export import format_of
@@ -53,7 +64,7 @@ def with_output(command: Command) -> Command:
         command(*arguments, output=Output(output, chosen), **options)
 
     def option(flags: str, text: str, **settings: Any) -> Any:
-        return click.option(flags, f"picture_{flags.split('/')[0][2:]}", help=text, **settings)
+        return click.option(flags, _PREFIX + flags.split("/")[0][2:], help=text, **settings)
 
     formats = "Write a .svg, .png, .pdf, .tex, .html, .csv, .md or .json file. May be repeated."
     return together(
@@ -62,6 +73,7 @@ def with_output(command: Command) -> Command:
         option("--caption", "The picture's caption; '' leaves it out."),
         option("--legend/--no-legend", "Draw the legend.", default=True),
         option("--labels", "Which cells get labels.", metavar="auto|all|runs|none"),
+        option("--panels", "Draw only these panels.", metavar="A,B,D"),
         option("--crop", "Draw only these rows and columns.", metavar="[PANEL=]0:32,0:64", multiple=True),
         option("--select", "Mark a cell, and those tied to it.", metavar="[PANEL=]ROW,COLUMN"),
         option("--theme", "The colours; print is greyscale.", metavar="light|dark|print"),

@@ -13,7 +13,7 @@ from .export import render
 from .figure import Chart, Figure, Pick
 from .options import Options
 
-_PREVIEWED = 6000  # Characters of a table.
+_PREVIEWED = 60  # Lines of a table.
 
 
 class Order(NamedTuple):
@@ -26,33 +26,39 @@ class Order(NamedTuple):
     picks: tuple[Pick, ...]  # The page's pins.
 
 
-def _as_on_screen(order: Order) -> tuple[Figure, Options]:
+def _as_on_screen(whole: Figure, order: Order) -> Options:
     """The page may show more than this one figure, so what names another's panel is passed over."""
-    figure = order.build()
+    panels = tuple(name for name in order.options.panels if name in whole.panels)
+    figure = whole.only(panels) if panels else whole
     shapes = {grid.name: grid.classes.shape for grid in figure.grids}
     crops = tuple(
         crop
         for crop in order.zoomed.crop
         if crop.panel in shapes and crop.top < shapes[crop.panel][0] and crop.left < shapes[crop.panel][1]
     )
-    options = replace(order.options, crop=order.options.crop or crops)
+    options = replace(order.options, panels=panels, crop=order.options.crop or crops)
     if not any(panel.selected for panel in figure.panels.values() if not isinstance(panel, Chart)):
         pins = (pick for pick in order.picks if figure.picked(pick) is not figure)
         options = replace(options, select=next(pins, None))
-    return figure, options
+    return options
 
 
 def preview(order: Order) -> dict[str, Any]:
-    figure, options = _as_on_screen(order)
-    own = {"title": figure.title, "caption": "\n".join(figure.caption)}
+    figure = order.build()
+    options = _as_on_screen(figure, order)
+    own: dict[str, Any] = {"title": figure.title, "caption": "\n".join(figure.caption)}
+    own["panels"] = [[name, panel.title or name] for name, panel in figure.panels.items()]
     if order.format in ("csv", "md", "json"):
         text = render(figure, order.format, options, Record(order.state, order.view)).decode()
-        return own | {"text": text[:_PREVIEWED] + "\n…" * (len(text) > _PREVIEWED)}
+        lines = text.split("\n", _PREVIEWED)
+        cut = [line if len(line) <= 400 else line[:400] + "…" for line in lines[:_PREVIEWED]]
+        return own | {"text": "\n".join(cut + ["…"] * bool(any(lines[_PREVIEWED:])))}
     return own | {"picture": zlib.compress(render(figure, "svg", options), 1)}
 
 
 def download(order: Order) -> dict[str, Any]:
-    figure, options = _as_on_screen(order)
+    figure = order.build()
+    options = _as_on_screen(figure, order)
     data = render(figure, order.format, options, Record(order.state, order.view))
     stem = "-".join(re.findall(r"[a-z0-9_]+", (options.title or figure.title or order.view).lower()))
     return {"name": f"{stem[:70].strip('-') or 'figure'}.{order.format}", "data": zlib.compress(data, 1)}

@@ -101,8 +101,8 @@ def save(thing: object, path: str | os.PathLike[str], **options: Any) -> None:
     """Write a layout, a memory or a result to a .svg, .png, .pdf, .tex, .html, .csv, .md or .json file.
 
     `view` chooses among the thing's pictures. Every one takes `title`, `caption`, `legend`, `labels`,
-    `crop`, `select`, `theme`, `width`, `scale` and `embed`; a layout's also take `colour`, `axes`,
-    `warp`, `thread`, `value` and `at`. docs/export.md describes them.
+    `panels`, `crop`, `select`, `theme`, `width`, `scale` and `embed`; a layout's also take `colour`,
+    `axes`, `warp`, `thread`, `value` and `at`. docs/export.md describes them.
     """
     format = format_of(path)
     figure, settings, record = prepare(thing, options)

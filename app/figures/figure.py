@@ -5,9 +5,9 @@ A colour is '#rrggbb', or '#rrggbbaa' to let the paper show through in either th
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from itertools import product
+from itertools import product, zip_longest
 from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
@@ -307,6 +307,15 @@ class Figure:
         """With some panels replaced, by name."""
         rows = [[panel and panels.get(panel.name, panel) for panel in row] for row in self.mosaic.rows]
         return replace(self, body=self.mosaic._replace(rows=rows))
+
+    def only(self, names: Collection[str]) -> Figure:
+        """With just these panels, closed up."""
+        rows = [
+            [panel if panel and panel.name in names else None for panel in row] for row in self.mosaic.rows
+        ]
+        columns = [column for column in zip_longest(*filter(any, rows)) if any(column)]
+        ties = tuple(tie for tie in self.ties if tie.source in names and tie.target in names)
+        return replace(self, body=Mosaic(list(zip(*columns, strict=True))), ties=ties)
 
     def picked(self, pick: Pick | None) -> Figure:
         """With one cell selected, in place of any other; unchanged if there is no such cell."""

@@ -129,7 +129,7 @@ def _named(name: str, among: Sequence[str]) -> str:
     for panel in sorted(among, key=lambda other: other != name):
         if name.lower() in ("", panel.lower()):
             return panel
-    raise LayoutError(f"this picture has no grid {quoted(name)}; it has {', '.join(among)}")
+    raise LayoutError(f"this picture has no such panel as {quoted(name)}; use {', '.join(among)}")
 
 
 @dataclass(frozen=True)
@@ -140,6 +140,7 @@ class Options:
     caption: str | None = None
     legend: bool = True
     labels: str = "auto"
+    panels: tuple[str, ...] = ()  # None are named when all are wanted.
     crop: tuple[Crop, ...] = ()
     select: Pick | None = None
     theme: str = "light"
@@ -167,6 +168,9 @@ class Options:
                     found[name] = (
                         "print" if str(value).lower() in _GREY else _choice(name, value, list(THEMES))
                     )
+                case "panels":
+                    listed = ",".join(map(str, value)) if isinstance(value, list | tuple) else value
+                    found[name] = tuple(filter(None, map(str.strip, _words(name, listed).split(","))))
                 case "crop":
                     found[name] = _crops(value)
                 case "select":
@@ -182,6 +186,7 @@ class Options:
     def stored(self) -> dict[str, Any]:
         """Those that differ from their defaults, as `read` takes them."""
         plain_forms = {
+            "panels": ",".join(self.panels),
             "crop": ";".join(map(str, self.crop)),
             "select": self.select and "{}={},{}".format(*self.select).lstrip("="),
             "width": f"{self.width}px",
@@ -191,6 +196,8 @@ class Options:
 
     def settled(self, figure: Figure) -> Options:
         """With the crop and the selection checked against a figure, and their panels and ends filled in."""
+        panels = tuple(_named(name, list(figure.panels)) for name in self.panels)
+        figure = figure.only(panels) if panels else figure
         shapes = {grid.name: grid.classes.shape for grid in figure.grids}
         crops = {}
         for crop in self.crop:
@@ -209,10 +216,11 @@ class Options:
             pick = pick._replace(panel=_named(pick.panel, list(shapes)))
         if pick is not None and figure.picked(pick) is figure:
             raise LayoutError(f"{pick.panel} has no row {pick.row}, column {pick.column}; they count from 0")
-        return replace(self, crop=tuple(crops.values()), select=pick)
+        return replace(self, panels=panels, crop=tuple(crops.values()), select=pick)
 
     def applied(self, figure: Figure) -> Figure:
-        """With the title, caption and selection of settled options."""
+        """With the panels, title, caption and selection of settled options."""
+        figure = figure.only(self.panels) if self.panels else figure
         caption = figure.caption
         if (pick := self.select) is not None:
             said = (grid.says(pick.row, pick.column) for grid in figure.grids if grid.name == pick.panel)

@@ -14,6 +14,7 @@ from ..figures.drawing.plots import Frame, ticks
 from ..figures.figure import Box, Chart, Dot, Gauge, Line, Link, Plot, Text
 from ..figures.themes import THEMES, Theme
 
+_CLEAR = "#00000000"
 _FONT = "Roboto, sans-serif"
 _WORDS: dict[str, Any] = {"x": "x", "y": "y", "text": "text", "text_baseline": "middle"}
 _WORDS["text_font"] = {"value": _FONT}
@@ -47,7 +48,12 @@ _LAYERS: dict[str, Callable[[], Any]] = {
     ),
     "dots": lambda: glyphs.Scatter(x="x", y="y", size="size", fill_color="colour", line_color=None),
     "texts": lambda: glyphs.Text(
-        **_WORDS, text_font_size="size", text_font_style="style", text_color="ink", text_align="align"
+        **_WORDS,
+        text_font_size="size",
+        text_font_style="style",
+        text_color="ink",
+        text_align="align",
+        background_fill_color="backing",
     ),
     "gauges": lambda: glyphs.Text(
         **_WORDS,
@@ -68,10 +74,10 @@ def _columns(names: Sequence[str], marks: Sequence[Sequence[Any]]) -> Columns:
     return {name: [mark[index] for mark in marks] for index, name in enumerate(names)}
 
 
-def _texts(texts: Sequence[tuple[Text, str, str]]) -> Columns:
-    """Each comes with its ink and its alignment."""
+def _texts(texts: Sequence[tuple[Text, str, str, str]]) -> Columns:
+    """Each comes with its ink, its alignment, and the colour behind it."""
     rows = [(*text[:3], f"{text.size}px", "bold" if text.bold else "normal", *rest) for text, *rest in texts]
-    return _columns(("x", "y", "text", "size", "style", "ink", "align"), rows)
+    return _columns(("x", "y", "text", "size", "style", "ink", "align", "backing"), rows)
 
 
 def _chart_layers(chart: Chart, theme: Theme) -> dict[str, Columns]:
@@ -79,7 +85,7 @@ def _chart_layers(chart: Chart, theme: Theme) -> dict[str, Columns]:
     for name, dashed in (("links", False), ("dashed links", True)):
         links = [(*link, (link.y0 + link.y1) / 2) for link in chart.links if link.dashed == dashed]
         layers[name] = _columns((*Link._fields, "middle"), links)
-    layers["texts"] = _texts([(text, theme.ink, "center") for text in chart.texts])
+    layers["texts"] = _texts([(text, theme.ink, "center", _CLEAR) for text in chart.texts])
     layers["gauges"] = _columns(
         (*Gauge._fields, "text", "alpha"), [(*gauge, "", 0) for gauge in chart.gauges]
     )
@@ -88,17 +94,17 @@ def _chart_layers(chart: Chart, theme: Theme) -> dict[str, Columns]:
 
 def _plot_layers(plot: Plot, theme: Theme) -> dict[str, Columns]:
     frame, bars, texts = Frame(plot, plot.width, plot.height), [], []
-    for bar in plot.bars:
+    for bar in (bar for bar in plot.bars if bar.y0 != bar.y1):
         fill = solid(bar.colour, theme.paper)
         bars.append((*bar[:4], fill, mix(fill, "#000000", 0.3), ink_on(fill), "/" if bar.hatched else " "))
         if size := int(frame.text_size(bar)):
             text = Text((bar.x0 + bar.x1) / 2, (bar.y0 + bar.y1) / 2, bar.text, size)
-            texts.append((text, ink_on(fill), "center"))
+            texts.append((text, ink_on(fill), "center", _CLEAR))
     for line in plot.lines:
         if line.text:
             y = plot.y.end - max(frame.y(line.y1) - 9, 7) / frame.height * (plot.y.end - plot.y.start)
             side = "right" if frame.x(line.x1) > frame.width / 2 else "left"
-            texts.append((Text(line.x1, y, f" {line.text} ", 11), theme.faint, side))
+            texts.append((Text(line.x1, y, f" {line.text} ", 11), theme.faint, side, theme.paper + "dd"))
     return {
         "bars": _columns(("x0", "x1", "y0", "y1", "fill", "edge", "ink", "hatch"), bars),
         "lines": _columns(Line._fields, [line for line in plot.lines if not line.dashed]),

@@ -3,7 +3,7 @@
 import { debounced, h, inflate, saveFile } from "./dom.js";
 import { askWhatIsShown, wishFor } from "./figure_shown.js";
 
-const PICTURE = ["title", "caption", "legend", "labels", "theme", "crop"];
+const PICTURE = ["title", "caption", "legend", "labels", "theme", "panels", "crop"];
 // Each format's name, what it is for, and the options that change it.
 const FORMATS = {
   svg: ["SVG", "Editable text and named groups. Drop it on this page to reopen the view.", [...PICTURE, "width", "embed"]],
@@ -12,7 +12,7 @@ const FORMATS = {
   tex: ["TikZ", "Compiles by itself, and can be \\input where TikZ is loaded.", [...PICTURE, "width"]],
   html: ["HTML", "One file with hover and zoom that works offline.", [...PICTURE, "embed"]],
   csv: ["CSV", "The table behind the picture.", ["crop"]],
-  md: ["Markdown", "The labels as a table: for code reviews.", ["title", "caption", "crop"]],
+  md: ["Markdown", "The labels as a table: for code reviews.", ["title", "caption", "panels", "crop"]],
   json: ["JSON", "The table, versioned, for other programs.", ["embed"]],
 };
 const WIDTHS = [["column", "One column of a paper"], ["page", "Both columns"], ["120mm", ""], ["1200px", ""]];
@@ -53,10 +53,12 @@ function buildForm() {
     return h("label", {}, h("input", { type: "radio", name: "format", value, checked: value === "svg" }), name);
   });
   const about = h("p", { className: "about wide" });
+  const panels = h("div", { className: "panels wide", role: "group", "aria-label": "Panels" });
   const form = h(
     "form",
     { onsubmit: (event) => event.preventDefault(), autocomplete: "off" },
     row("view", "Picture", "wide"),
+    panels,
     h("div", { className: "formats wide", role: "radiogroup", "aria-label": "Format" }, ...formats),
     about,
     ...[row("theme", "Colours"), row("labels", "Labels"), row("width", "Width"), row("scale", "Scale")],
@@ -66,11 +68,11 @@ function buildForm() {
     ...[row("legend", "With a legend"), row("embed", "Keep the source")],
     h("datalist", { id: "widths" }, ...WIDTHS.map(([value, label]) => h("option", { value, label }))),
   );
-  return { form, fields, about };
+  return { form, fields, about, panels };
 }
 
 function buildDialog(model, el) {
-  const { form, fields, about } = buildForm();
+  const { form, fields, about, panels } = buildForm();
   const picture = h("img", { alt: "Preview", onload: () => (size.textContent = sizeText()) });
   const text = h("pre", { tabIndex: 0 });
   const preview = h("div", { className: "preview" });
@@ -81,7 +83,8 @@ function buildDialog(model, el) {
   const dialog = h("dialog", { "aria-label": "Export" }, h("h2", {}, "Export"), form, preview, h("footer", {}, problem, size, close, save));
   el.append(dialog);
   let shown = { zoomed: "", picks: [] };
-  let wanted = ""; // The view to ask for.
+  let wanted = ""; // The view to ask for,
+  let kept = null; // and the names of its panels, unless all are wanted.
 
   const format = () => form.elements.format.value;
   const applies = (name) => FORMATS[format()][2].includes(name);
@@ -100,6 +103,7 @@ function buildDialog(model, el) {
       caption: fields.captioned.checked ? typed("caption") : "",
       legend: fields.legend.checked,
       embed: fields.embed.checked,
+      panels: kept,
       scale: typed("scale") && Number(typed("scale")),
       ...Object.fromEntries(["theme", "labels", "width", "crop"].map((name) => [name, typed(name)])),
     };
@@ -117,18 +121,35 @@ function buildDialog(model, el) {
     fields.title.disabled ||= !fields.titled.checked;
     fields.caption.disabled ||= !fields.captioned.checked;
     fields.zoomed.parentNode.hidden = !shown.zoomed;
+    panels.inert = !applies("panels");
     about.textContent = FORMATS[format()][1];
     refresh();
   }
   form.oninput = (event) => {
-    if (event.target === fields.view) wanted = fields.view.value;
+    if (event.target === fields.view) [wanted, kept] = [fields.view.value, null];
+    if (panels.contains(event.target)) {
+      event.target.checked ||= !panels.querySelector(":checked"); // One must stay.
+      kept = [...panels.querySelectorAll(":checked")].map((box) => box.value);
+    }
     changed();
   };
+
+  function listPanels(listed) {
+    if (panels.dataset.listed === JSON.stringify(listed)) return;
+    panels.dataset.listed = JSON.stringify(listed);
+    if (!listed.some(([name]) => kept?.includes(name))) kept = null;
+    const box = ([value, title]) => {
+      const input = h("input", { type: "checkbox", value, checked: !kept || kept.includes(value) });
+      return h("label", { className: "tick", title }, input, h("i", {}, title));
+    };
+    panels.replaceChildren(...(listed.length > 1 ? listed.map(box) : []));
+  }
 
   async function showPreview(reply) {
     preview.classList.remove("waiting");
     preview.classList.toggle("stale", Boolean(reply.problem));
     if (reply.problem) return;
+    listPanels(reply.panels);
     fields.title.placeholder = reply.title;
     fields.caption.placeholder = reply.caption;
     size.textContent = "";
@@ -159,14 +180,16 @@ function buildDialog(model, el) {
   return function open(onPage) {
     const { view, options = {}, number = 0 } = model.reopened;
     if (onPage !== page) for (const name of ["title", "caption", "crop"]) fields[name].value = "";
+    if (onPage !== page) kept = null;
     page = onPage;
     if (number !== adopted) {
       form.reset();
       for (const name in options) if (fields[name] && name !== "crop") fields[name][typeof options[name] === "boolean" ? "checked" : "value"] = options[name];
       [fields.titled.checked, fields.captioned.checked] = [options.title !== "", options.caption !== ""];
-      [wanted, adopted] = [view, number];
+      [wanted, kept, adopted] = [view, options.panels?.split(",") ?? null, number];
     }
     shown = whatIsShown();
+    delete panels.dataset.listed;
     preview.replaceChildren();
     dialog.showModal();
     changed();

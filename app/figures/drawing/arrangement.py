@@ -2,18 +2,20 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from typing import NamedTuple
 
-from ..figure import Chart, Figure, Grid, Place, Plot
+from ..figure import Chart, Figure, Grid, Panel, Plot
 from ..themes import Theme
 from . import cells, grids, plots
 from .labels import Part, Window
 from .scene import Group, Item, text_width, word, wrapped
 
-_GAP = 20
-_TITLE, _TITLE_LINE = 12, 16
-_MOST_GROWN = 1.6  # A picture that is narrower than the width asked for grows by no more.
+# The most that a picture grows to fill a width: with labels, and with none.
+_MOST_GROWN, _MOST_GROWN_BARE = 1.35, 2.5
+_LEAST_LEGIBLE = 0.72  # Cells that shrink by more have no room for the labels that they were sized for.
+_LARGEST_AREA = 5_000_000
+_PAPER_WIDTH, _PAPER_HEIGHT = 8.5 * 96, 8 * 96  # The height leaves room for a title and a caption.
 
 Sizes = dict[str, tuple[float, float]]
 
@@ -34,123 +36,154 @@ class Arranged(NamedTuple):
     items: list[Item]
 
 
+class Margins(NamedTuple):
+    left: float
+    top: float
+    right: float = 0
+    bottom: float = 0
+
+
 class Arrangement:
-    def __init__(self, figure: Figure, windows: Mapping[str, Window], labels: str) -> None:
-        self._figure, self._labels = figure, labels
+    """Lays a figure's panels out at their natural sizes, or within a width: `room`."""
+
+    def __init__(
+        self, figure: Figure, windows: Mapping[str, Window], labels: str, room: float | None
+    ) -> None:
+        self._figure, self._labels, self._room = figure, labels, room
+        self._gap, self._title_size = (20, 12.0) if room is None else (12, 10.5)
         self._places = {place.panel.name: place for place in figure.places}
         self._parts = {grid.name: Part(grid, windows.get(grid.name), labels) for grid in figure.grids}
+        self._margins = {name: self._margins_of(place.panel) for name, place in self._places.items()}
         self._rows = len(figure.mosaic.rows)
-        self._columns = max(map(len, figure.mosaic.rows), default=0)
-        self._left = [0.0] * self._columns
-        for place in self._places.values():
-            self._left[place.column] = max(self._left[place.column], self._margins(place)[0])
+        self._left = [0.0] * max(map(len, figure.mosaic.rows), default=0)
+        self._right = list(self._left)
+        for name, place in self._places.items():
+            last = place.column + place.columns - 1
+            self._left[place.column] = max(self._left[place.column], self._margins[name].left)
+            self._right[last] = max(self._right[last], self._margins[name].right)
 
-    def _margins(self, place: Place) -> tuple[float, float, float]:
-        """Left, top and bottom."""
-        if isinstance(place.panel, Grid):
-            return *grids.margins(self._parts[place.panel.name]), 0
+    def _sides(self, column: int, columns: int) -> float:
+        return self._left[column] + self._right[column + columns - 1]
+
+    def _margins_of(self, panel: Panel) -> Margins:
+        if isinstance(panel, Grid):
+            return Margins(*grids.margins(self._parts[panel.name]))
         return (
-            (plots.left_margin(place.panel), 6, plots.BELOW) if isinstance(place.panel, Plot) else (0, 0, 0)
+            Margins(plots.left_margin(panel), 6, 8, plots.BELOW) if isinstance(panel, Plot) else Margins(0, 0)
         )
 
-    def _bodies(self, cell_sizes: Sizes) -> Sizes:
-        """Each panel's size. Grids with the same columns, one above the other, line up; so do rows."""
-        bodies: Sizes = {}
-        for name, place in self._places.items():
-            if not isinstance(place.panel, Grid):
-                bodies[name] = place.panel.width, place.panel.height
-                continue
-            part, widths, heights = self._parts[name], [], []
-            for other, (width, height) in cell_sizes.items():
-                there, theirs = self._places[other], self._parts[other]
-                if (there.column, there.columns, theirs.columns) == (
-                    place.column,
-                    place.columns,
-                    part.columns,
-                ):
-                    widths.append(width)
-                if (there.row, there.rows, theirs.rows) == (place.row, place.rows, part.rows):
-                    heights.append(height)
-            bodies[name] = (
-                (max(widths) * part.columns, max(heights) * part.rows) if part.classes.size else (80, 16)
+    def _in_line(self, name: str, upright: bool) -> list[str]:
+        """The grids that have the same columns, above and below this one; or the same rows, beside it."""
+
+        def line(other: str) -> tuple[int, int, int]:
+            place, part = self._places[other], self._parts[other]
+            return (
+                (place.column, place.columns, part.columns) if upright else (place.row, place.rows, part.rows)
             )
+
+        return [other for other in self._parts if line(other) == line(name)]
+
+    def _bodies(self, step: int) -> Sizes:
+        """Each panel's size, with every grid at one step of its list of cell sizes."""
+        cell = {name: part.sizes[min(step, len(part.sizes) - 1)] for name, part in self._parts.items()}
+        bodies: Sizes = {}
+        for name, (panel, *_) in self._places.items():
+            if not isinstance(panel, Grid):
+                bodies[name] = panel.width, panel.height
+                continue
+            part = self._parts[name]
+            width = max(cell[other][0] for other in self._in_line(name, True)) * part.columns
+            height = max(cell[other][1] for other in self._in_line(name, False)) * part.rows
+            bodies[name] = (width, height) if part.classes.size else (80, 16)
         return bodies
 
-    def _widths(self, bodies: Sizes, scale: float, titled: bool = False) -> list[float]:
+    def _widths(self, bodies: Sizes, scale: float) -> list[float]:
         needs = []
-        for name, place in self._places.items():
-            title = min(text_width(place.panel.title, _TITLE, True) + 2, 260) * titled
-            needs.append(
-                (place.column, place.columns, self._left[place.column] + max(bodies[name][0] * scale, title))
-            )
-        return tracks(needs, self._columns, _GAP)
+        for name, (panel, _, column, _, columns) in self._places.items():
+            words = [panel.title] if self._room is None else panel.title.split()
+            title = max((text_width(word, self._title_size, True) + 2 for word in words), default=0)
+            body = max(bodies[name][0] * scale, min(title, 260 if self._room is None else self._room / 12))
+            needs.append((column, columns, self._sides(column, columns) + body))
+        return tracks(needs, len(self._left), self._gap)
 
-    def _scale(self, bodies: Sizes, room: float) -> float:
-        low, high = 1e-4, _MOST_GROWN
+    def _heights(self, bodies: Mapping[str, float]) -> list[float]:
+        needs = ((place.row, place.rows, bodies[name]) for name, place in self._places.items())
+        return tracks(needs, self._rows, self._gap)
+
+    def _length(self, sizes: Sequence[float]) -> float:
+        return sum(sizes) + self._gap * (len(sizes) - 1)
+
+    def _scales(self, bodies: Sizes, room: float, most: float) -> tuple[float, float]:
+        """The factors for widths and heights. On paper, a picture must not be taller than the page."""
+        low, high = 1e-4, most
         for _ in range(24):
             middle = (low + high) / 2
-            fits = sum(self._widths(bodies, middle)) + _GAP * (self._columns - 1) <= room
-            low, high = (middle, high) if fits else (low, middle)
-        return low
+            low, high = (
+                (middle, high) if self._length(self._widths(bodies, middle)) <= room else (low, middle)
+            )
+        if room > _PAPER_WIDTH or not self._parts:
+            return low, low
+        height = sum(self._heights({name: body[1] for name, body in bodies.items()}))
+        return low, min(low, max(_PAPER_HEIGHT - 65 * self._rows, 200) / max(height, 1))
 
-    def _fitted(self, room: float | None) -> tuple[Sizes, float]:
-        """The panels' sizes, and the factor that brings them to the room."""
-        sizes = {name: part.natural_size() for name, part in self._parts.items()}
-        bodies = self._bodies(sizes)
-        if room is None:
-            return bodies, 1
-        scale = self._scale(bodies, room)
-        for name, part in self._parts.items():  # Cells that lose their labels need not keep their shape.
-            width, height = sizes[name]
-            if part.classes.size and not part.plan(width * scale, height * scale).unit:
-                across, down = part.bare_size()
-                sizes[name] = width, width * down / across
-        bodies = self._bodies(sizes)
-        return bodies, self._scale(bodies, room)
+    def _is_handy(self, bodies: Sizes) -> bool:
+        """Several labelled grids together can make a sheet too large for any screen."""
+        heights = self._heights({name: body[1] for name, body in bodies.items()})
+        area = sum(self._widths(bodies, 1)) * sum(heights)
+        return area <= _LARGEST_AREA or len(self._parts) == 1 or self._labels != "auto"
+
+    def _fitted(self) -> tuple[Sizes, float, float]:
+        """The panels' sizes, and the factors that bring them to the room, with as many labels as stay legible."""
+        last = max((len(part.sizes) for part in self._parts.values()), default=1) - 1
+        if self._room is None:
+            steps = (self._bodies(step) for step in range(last))
+            return next(filter(self._is_handy, steps), self._bodies(last)), 1, 1
+        for step in range(last):
+            across, down = self._scales(self._bodies(step), self._room, _MOST_GROWN)
+            if min(across, down) >= _LEAST_LEGIBLE:
+                return self._bodies(step), across, down
+        most = _MOST_GROWN_BARE if self._parts else _MOST_GROWN
+        return self._bodies(last), *self._scales(self._bodies(last), self._room, most)
 
     def _draw(
-        self, place: Place, width: float, height: float, theme: Theme, lit: cells.Lit | None
+        self, panel: Panel, size: tuple[float, float], theme: Theme, lit: cells.Lit | None
     ) -> list[Item]:
-        panel = place.panel
         if isinstance(panel, Chart):
-            return plots.draw_chart(panel, width / panel.width, theme)
+            return plots.draw_chart(panel, size[0] / panel.width, theme)
         if isinstance(panel, Plot):
-            return plots.draw_plot(plots.Frame(panel, width, height), theme, lit, self._labels != "none")
+            return plots.draw_plot(plots.Frame(panel, *size), theme, lit, self._labels != "none")
         assert lit is not None
         part = self._parts[panel.name]
-        return grids.draw_grid(part, width / max(part.columns, 1), height / max(part.rows, 1), theme, lit)
+        return grids.draw_grid(part, size[0] / max(part.columns, 1), size[1] / max(part.rows, 1), theme, lit)
 
-    def draw(self, room: float | None, theme: Theme) -> Arranged:
-        """At the panels' natural sizes, or within a width."""
-        bodies, scale = self._fitted(room)
-        widths = self._widths(bodies, scale, titled=room is None)
-        above, titles, sizes = [0.0] * self._rows, {}, {}
-        for name, place in self._places.items():
-            spanned = widths[place.column : place.column + place.columns]
-            across = sum(spanned) + _GAP * (len(spanned) - 1) - self._left[place.column]
-            width, height = (side * scale for side in bodies[name])
-            is_plot = isinstance(place.panel, Plot)
-            sizes[name] = (across, max(height, min(bodies[name][1], 110))) if is_plot else (width, height)
-            titles[name] = wrapped(place.panel.title, _TITLE, max(across, 40), True)
-            above[place.row] = max(
-                above[place.row], self._margins(place)[1] + _TITLE_LINE * len(titles[name])
-            )
-        needs = (
-            (place.row, place.rows, above[place.row] + sizes[name][1] + self._margins(place)[2])
-            for name, place in self._places.items()
-        )
-        heights, lit, items = tracks(needs, self._rows, _GAP), cells.lit(self._figure), list[Item]()
-        for name, place in self._places.items():
-            x = sum(widths[: place.column]) + _GAP * place.column + self._left[place.column]
-            y = sum(heights[: place.row]) + _GAP * place.row + above[place.row]
+    def draw(self, theme: Theme) -> Arranged:
+        bodies, across, down = self._fitted()
+        widths, pitch = self._widths(bodies, across), round(self._title_size * 1.3)
+        above, titles, sizes = [0.0] * self._rows, {}, Sizes()
+        for name, (panel, row, column, _, columns) in self._places.items():
+            room = self._length(widths[column : column + columns]) - self._sides(column, columns)
+            width, height = bodies[name]
+            if isinstance(panel, Plot):
+                sizes[name] = room, max(height * min(down, _MOST_GROWN), min(height, 110))
+            else:
+                sizes[name] = width * across, height * (down if isinstance(panel, Grid) else across)
+            titles[name] = wrapped(panel.title, self._title_size, max(room, 30), True)
+            above[row] = max(above[row], self._margins[name].top + pitch * len(titles[name]))
+        around = {name: above[place.row] + self._margins[name].bottom for name, place in self._places.items()}
+        heights = self._heights({name: around[name] + sizes[name][1] for name in sizes})
+        lit, items = cells.lit(self._figure), list[Item]()
+        for name, (panel, row, column, rows, _) in self._places.items():
+            width, height = sizes[name]
+            if name in self._parts and self._in_line(name, False) == self._in_line(name, True) == [name]:
+                # Nothing lines up with this grid, so thin rows may take what room is spare.
+                spare = self._length(heights[row : row + rows]) - around[name]
+                height = max(height, min(spare, 13 * self._parts[name].rows, 4 * height))
             heading = [
-                word(
-                    0, 6 + _TITLE_LINE * index - above[place.row], line, _TITLE, theme.ink, "start", bold=True
-                )
+                word(0, 6 + pitch * index - above[row], line, self._title_size, theme.ink, "start", bold=True)
                 for index, line in enumerate(titles[name])
             ]
-            drawn = self._draw(place, *sizes[name], theme, lit.get(name))
+            x = sum(widths[:column]) + self._gap * column + self._left[column]
+            y = sum(heights[:row]) + self._gap * row + above[row]
+            drawn = self._draw(panel, (width, height), theme, lit.get(name))
             items.append(Group(name, [Group(f"{name}-title", heading), *drawn], round(x), round(y)))
-        return Arranged(
-            sum(widths) + _GAP * (self._columns - 1), sum(heights) + _GAP * (self._rows - 1), items
-        )
+        return Arranged(self._length(widths), self._length(heights), items)

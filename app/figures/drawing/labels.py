@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from functools import cached_property
-from math import ceil
+from math import ceil, floor
 from typing import NamedTuple
 
 import numpy as np
@@ -66,36 +66,47 @@ class Part:
         width, height = np.median(self.run_boxes[:, 2:], axis=0).tolist()
         return width, height
 
-    def bare_size(self) -> tuple[float, float]:
+    def _bare_size(self) -> tuple[float, float]:
         """Of a cell with no label: square, unless that would make the grid a sliver."""
         counts = max(self.columns, 1), max(self.rows, 1)
-        side = min(16, *(room / count for room, count in zip(_ROOM, counts, strict=True)))
+        side = min(14, *(room / count for room, count in zip(_ROOM, counts, strict=True)))
         side = side // 1 or side
-        width, height = (max(side, min(4 * max(side, 1), 16, 300 // count)) for count in counts)
+        width, height = (max(side, min(4 * max(side, 1), 14, 300 // count)) for count in counts)
         return width, height
 
-    def natural_size(self) -> tuple[float, float]:
-        if self._each_cell:
-            width = max(self.lengths) * MONO_WIDTH * SIZE + 6
-            return 2 * ceil(max(width, 22) / 2), 6 + 10 * len(self.lengths)  # Even, for whole centres.
-        width, height = self.bare_size()
+    def _cell_size(self, lines: int) -> tuple[float, float]:
+        width = max(self.lengths[:lines]) * MONO_WIDTH * SIZE + 6
+        return 2 * ceil(max(width, 22) / 2), 6 + 10 * lines  # Even, so that centres are whole numbers.
+
+    @cached_property
+    def sizes(self) -> list[tuple[float, float]]:
+        """A cell's sizes for fewer and fewer labels: all lines, the first, one for each run, and none."""
+        width, height = bare = self._bare_size()
         if len(self.run_boxes):
             across, down = self._usual_run
-            width = max(width, ceil((self.lengths[0] * MONO_WIDTH * SIZE + 5) / across))
+            width = max(min(width, 10), ceil((self.lengths[0] * MONO_WIDTH * SIZE + 5) / across))
             height = max(height, ceil(12 / down))
-        return width, height
+        if self.wanted == "all":
+            return [self._cell_size(len(self.lengths))]
+        if not self._each_cell:
+            return [(width, height)] * 3 + [bare]
+        first = self._cell_size(1)
+        return [
+            self._cell_size(len(self.lengths)),
+            first,
+            (width, height) if len(self.run_boxes) else first,
+            bare,
+        ]
 
     def plan(self, width: float, height: float) -> Plan:
         """The most that is legible in cells of this size."""
+        grown = min(width / self.sizes[0][0], height / self.sizes[0][1])
+        largest = SIZE * min(max(grown, 1), 1.25)
 
         def size(lines: int, across: float = 1, down: float = 1) -> float:
             widest = max(*self.lengths[:lines], 1) * MONO_WIDTH
-            return (
-                min(SIZE, (width * across - 2) / widest, (height * down - 1) / (lines * _PITCH))
-                * 10
-                // 1
-                / 10
-            )
+            fitting = min(largest, (width * across - 2) / widest, (height * down - 1) / (lines * _PITCH))
+            return floor(fitting * 10 + 1e-6) / 10
 
         count = len(self.lengths)
         if self.wanted == "all":

@@ -82,6 +82,8 @@ def draw_plot(frame: Frame, theme: Theme, lit: Lit | None, labelled: bool = True
     labels: list[Item] = []
     for bar in plot.bars:
         x, y, width, height = box = frame.box(bar)
+        if bar.y0 == bar.y1:
+            continue
         colour = solid(bar.colour, theme.paper)
         bars.append(Boxes([box], colour, mix(colour, "#000000", 0.3), 0.6))
         if bar.hatched:
@@ -92,10 +94,11 @@ def draw_plot(frame: Frame, theme: Theme, lit: Lit | None, labelled: bool = True
     for line in plot.lines:
         x, y = frame.x(line.x1), frame.y(line.y1)
         lines.append(Lines([(frame.x(line.x0), frame.y(line.y0), x, y)], line.colour, 1.3, line.dashed))
-        anchor = "end" if x > frame.width / 2 else "start"
-        lines.append(
-            word(x + (4 if anchor == "start" else -4), max(y - 8, 6), line.text, 10, theme.faint, anchor)
-        )
+        if line.text:
+            wide, middle = text_width(line.text, 10) + 6, max(y - 9, 7)
+            left = x - wide - 2 if x > frame.width / 2 else x + 2
+            lines.append(Boxes([(left, middle - 6.5, wide, 13)], theme.paper + "dd", radius=3))
+            lines.append(word(left + wide / 2, middle, line.text, 10, theme.faint))
     dots = [Disc(frame.x(dot.x), frame.y(dot.y), dot.size / 2, dot.colour) for dot in plot.dots]
     chosen = [
         Boxes([frame.box(bar) for bar, on in zip(plot.bars, mask[0], strict=True) if on], "", colour, width)

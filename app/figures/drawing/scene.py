@@ -120,15 +120,15 @@ def text_width(text: str, size: float, bold: bool = False) -> float:
 
 
 def wrapped(text: str, size: float, room: float, bold: bool = False) -> list[str]:
-    """Broken at spaces, and within any word that is longer than a line."""
+    """Broken at spaces; a word that is longer than a line, after its punctuation if it has any."""
     lines, room = [], room / text_width("n", size, bold) * _share("n")
     for paragraph in text.splitlines():
         line, used = "", 0.0
         for character in paragraph:
             if line and used + _share(character) > room and character != " ":
-                head, _, tail = line.rpartition(" ")
-                lines.append(head or line)
-                line = tail if head else ""
+                end = line.rfind(" ") + 1 or max(map(line.rfind, "._,:<")) + 1 or len(line)
+                lines.append(line[:end].rstrip())
+                line = line[end:]
                 used = sum(map(_share, line))
             line, used = line + character, used + _share(character)
         lines.append(line)

@@ -17,7 +17,7 @@ _NEUTRAL = "#8a8f98"
 
 
 def whole_legend(figure: Figure) -> tuple[Key, ...]:
-    """The figure's legend, and an entry for each sign that it uses and does not explain."""
+    """The figure's legend, with an entry for each sign that its grids use, and for no other."""
     grids = list(figure.grids)
     usual = (
         (Key((_NEUTRAL,), "also held by others", "copies"), any((grid.copies > 1).any() for grid in grids)),
@@ -25,7 +25,9 @@ def whole_legend(figure: Figure) -> tuple[Key, ...]:
         (Key((), "marked", "marked"), any(grid.marked.any() for grid in grids)),
     )
     explained = {key.sign for key in figure.legend}
-    return (*figure.legend, *(key for key, used in usual if used and key.sign not in explained))
+    unused = {key.sign for key, used in usual if not used}
+    own = (key for key in figure.legend if key.sign not in unused)
+    return (*own, *(key for key, used in usual if used and key.sign not in explained))
 
 
 def _swatch(key: Key, x: float, y: float, theme: Theme) -> list[Item]:
@@ -83,7 +85,7 @@ def compose(
 ) -> Scene:
     """With a `width`, the sheet has just that, and text keeps its size while cells shrink."""
     margin, text_size, title_size = (18, 11, 15) if width is None else (5, 9.5, 12)
-    body = Arrangement(figure, windows, labels).draw(width and width - 2 * margin, theme)
+    body = Arrangement(figure, windows, labels, width and width - 2 * margin).draw(theme)
     keys = whole_legend(figure) if legend else ()
     worded = bool(figure.title or figure.caption or keys)
     room = max(body.width, _NARROWEST * worded) if width is None else width - 2 * margin

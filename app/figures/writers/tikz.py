@@ -37,19 +37,45 @@ _MATHS = {
     **dict(
         zip(
             "×·→←↓↑↔≤≥≠−±",
-            "times cdot to gets downarrow uparrow leftrightarrow le ge ne mathord- pm".split(),
+            [
+                "times",
+                "cdot",
+                "to",
+                "gets",
+                "downarrow",
+                "uparrow",
+                "leftrightarrow",
+                "le",
+                "ge",
+                "ne",
+                "mathord-",
+                "pm",
+            ],
             strict=True,
         )
     ),
-    **dict(zip("⊕≈∞÷µ∅√", "oplus approx infty div mu emptyset surd".split(), strict=True)),
+    **dict(zip("⊕≈∞÷µ∅√", ["oplus", "approx", "infty", "div", "mu", "emptyset", "surd"], strict=True)),
 }
 _SPELT = {
     **{character: f"\\{character}" for character in "#$%&_{}"},
     **{character: f"\\ensuremath{{\\{name}}}" for character, name in _MATHS.items()},
     **{character: f"\\texttt{{\\char{ord(character)}}}" for character in '\\^~"'},
-    **{"<": r"\textless{}", ">": r"\textgreater{}", "|": r"\textbar{}", "`": "{}`{}", "-": "-{}"},
-    **{"–": "--{}", "—": "---{}", "…": r"\dots{}", "‘": "{}`", "’": "'", "“": "``", "”": "''", "ß": r"\ss{}"},
-    **{"ᵀ": r"\textsuperscript{T}", "²": r"\textsuperscript{2}", "\u00a0": "~"},
+    "<": r"\textless{}",
+    ">": r"\textgreater{}",
+    "|": r"\textbar{}",
+    "`": "{}`{}",
+    "-": "-{}",
+    "–": "--{}",
+    "—": "---{}",
+    "…": r"\dots{}",
+    "‘": "{}`",
+    "’": "'",
+    "“": "``",
+    "”": "''",
+    "ß": r"\ss{}",
+    "ᵀ": r"\textsuperscript{T}",
+    "²": r"\textsuperscript{2}",
+    "\u00a0": "~",
 }
 _SPECIAL = re.compile(r"[^A-Za-z0-9 !'()*+,./:;=?@\[\]]")
 

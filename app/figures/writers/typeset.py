@@ -16,7 +16,8 @@ from ..drawing.scene import Scene, one_line
 from . import svg
 
 _USUAL_SCALE = 2
-_MOST_PIXELS = 64_000_000
+_USUAL_PIXELS, _MOST_PIXELS = 16_000_000, 64_000_000
+_MOST_WORDS = 140_000  # typst cannot be interrupted, and takes some seconds for these.
 # Scripts that Roboto and DejaVu Sans Mono lack. Only these make us look among the machine's own fonts.
 _OTHER_SCRIPTS = re.compile("[\u0590-\u1cff\u2c00-\U0010ffff]")
 
@@ -33,6 +34,8 @@ def _fonts(system: bool) -> Any:
 
 def _compile(scene: Scene, **settings: Any) -> bytes:
     picture = svg.write(scene._replace(title=""))
+    if picture.count("<text") > _MOST_WORDS:
+        raise LimitError(f"PDF and PNG take at most {_MOST_WORDS:,} labels; crop the picture, or write SVG")
     inputs = {
         "picture": picture,
         "title": one_line(scene.title),
@@ -58,11 +61,12 @@ def pdf(scene: Scene) -> bytes:
 
 
 def png(scene: Scene, scale: float | None) -> bytes:
-    """With no `scale`, twice the SVG's size, or what the limit allows."""
+    """With no `scale`, twice the SVG's size, or less if that would be a huge file."""
     largest = sqrt(_MOST_PIXELS / (scene.width * scene.height))
     if scale is not None and scale > largest:
         raise LimitError(
             f"at scale {scale:g} this PNG would pass the limit of {_MOST_PIXELS // 10**6} megapixels; "
             f"use at most {largest * 100 // 1 / 100:g}, or crop it"
         )
-    return _compile(scene, format="png", ppi=96.0 * (scale or min(_USUAL_SCALE, largest)))
+    usual = min(_USUAL_SCALE, max(1, sqrt(_USUAL_PIXELS / (scene.width * scene.height))), largest)
+    return _compile(scene, format="png", ppi=96.0 * (scale or usual))

@@ -1,0 +1,135 @@
+"""A manifest of figures, read into the command line that draws each. docs/export.md describes it."""
+
+from __future__ import annotations
+
+import os
+import re
+from collections.abc import Iterator, Mapping
+from typing import Any, NamedTuple
+
+import click
+
+from ...layouts.core import limits
+from ...layouts.core.errors import LayoutError, LimitError, Location, quoted
+from ...layouts.notations.source import decode
+from ..figures.export import format_of
+from ..workshop.blocks import Block, File
+
+VERSION = 1
+_HEADER = re.compile(r"\s*\[\[\s*figure\s*\]\]", re.IGNORECASE)
+
+
+class Entry(NamedTuple):
+    command: click.Command
+    arguments: list[str]
+    outputs: list[str]  # Relative to the manifest's folder.
+    place: Location
+
+
+def _keys(command: click.Command) -> dict[str, click.Parameter]:
+    """A command's arguments by their names, and its options by their long flags."""
+    found = {}
+    for parameter in command.params:
+        flags = parameter.opts if isinstance(parameter, click.Option) else [f"--{parameter.name}"]
+        found |= {flag[2:].replace("-", "_"): parameter for flag in flags if flag.startswith("--")}
+    return found
+
+
+def _words(block: Block, key: str, parameter: click.Parameter) -> list[str]:
+    """A key's value, as the one or several values that its option would be given."""
+
+    def word(value: Any) -> str:
+        if isinstance(value, list) and all(type(part) is int for part in value):
+            return ",".join(map(str, value))
+        if not isinstance(value, str | int | float) or value == "-":
+            raise block.error(key, f"'{key}' must be text, a number, or a list of numbers")
+        return str(value).lower() if isinstance(value, bool) else str(value)
+
+    value, several = block.values[key], parameter.multiple or parameter.nargs != 1
+    if several and isinstance(value, dict):
+        return [f"{name}={word(part)}" for name, part in value.items()]
+    if value is False and key in ("title", "caption"):
+        return [""]
+    return [word(part) for part in value] if several and isinstance(value, list) else [word(value)]
+
+
+def _arguments(keys: Mapping[str, click.Parameter], block: Block, defaults: Block) -> list[str]:
+    sources = {
+        keys[key]: (source, key) for source in (defaults, block) for key in source.values if key in keys
+    }
+    options, positional = [], []
+    for parameter in dict.fromkeys(keys.values()):
+        if parameter not in sources or parameter.name == "output":
+            continue
+        source, key = sources[parameter]
+        if not isinstance(parameter, click.Option):
+            positional += _words(source, key, parameter)
+        elif parameter.is_flag:
+            options += (parameter.opts if source.get(key, bool) else parameter.secondary_opts)[:1]
+        else:
+            options += [f"{max(parameter.opts, key=len)}={word}" for word in _words(source, key, parameter)]
+    return [*options, "--", *positional]
+
+
+def _figure_blocks(top: Block) -> Iterator[Block]:
+    tables, lines = top.values.get("figure"), top.file.lines
+    if not tables or not isinstance(tables, list) or not all(isinstance(table, dict) for table in tables):
+        raise top.error("figure", "each figure starts with [[figure]], in double brackets")
+    starts = [row + 1 for row, line in enumerate(lines) if _HEADER.match(line)]
+    if len(starts) != len(tables):  # They are written some other way, so complaints point at the whole.
+        return (Block(top.file, top.rows, table, "figure") for table in tables)
+    ends = [*starts[1:], len(lines)]
+    return (Block(top.file, range(*rows), table) for *rows, table in zip(starts, ends, tables, strict=True))
+
+
+def _with_underscores(block: Block) -> Block:
+    block.values = {key.replace("-", "_"): value for key, value in block.values.items()}
+    return block
+
+
+def _command(block: Block, root: click.Context) -> click.Command:
+    assert isinstance(root.command, click.Group)
+    name = block.choice("command", root.command.list_commands(root), "export")
+    command = root.command.get_command(root, name)
+    if command is None or not {"output", "theme"} <= set(_keys(command)):
+        raise block.error("command", f"the command {name} draws no figure; use one such as export or banks")
+    return command
+
+
+def read_manifest(path: str, root: click.Context) -> list[Entry]:
+    """`root` is the context of the whole command line, which knows its commands."""
+    try:
+        with open(path, "rb") as file:
+            data = file.read(limits.TEXT_BYTES + 1)
+    except OSError as error:
+        raise LayoutError(f"cannot read {path}: {error.strerror}") from None
+    if len(data) > limits.TEXT_BYTES:
+        raise LimitError(f"{path} is longer than the limit of {limits.TEXT_BYTES // 2**20} MB")
+    lines = re.split(r"\r\n?|\n", decode(data, path))
+    top = Block.read(File(path, lines), range(len(lines)))
+    top.allow(("version", "folder", "defaults", "figure"), "a manifest")
+    if top.get("version", int) not in (None, VERSION):
+        raise top.error("version", f"only version {VERSION} of the manifest is known; upgrade tilescope")
+    defaults, folder = _with_underscores(top.table("defaults")), top.get("folder", str) or ""
+    entries, taken, known = [], set(), dict[str, click.Parameter]()
+    for block in map(_with_underscores, _figure_blocks(top)):
+        command = _command(block, root)
+        keys = _keys(command)
+        known |= keys
+        block.allow(["command", *keys], f"a figure of {command.name}")
+        block.require(["output"], "a figure")
+        outputs = [os.path.join(folder, name) for name in _words(block, "output", keys["output"])]
+        if not outputs:
+            raise block.error("output", "'output' must name at least one file")
+        for output in outputs:
+            try:
+                format_of(output)
+            except LayoutError as error:
+                raise block.error("output", error.problem) from None
+            if os.path.normpath(output) in taken:
+                raise block.error("output", f"an earlier figure also writes {quoted(output)}")
+            taken.add(os.path.normpath(output))
+        arguments = [*(f"--output={output}" for output in outputs), *_arguments(keys, block, defaults)]
+        entries.append(Entry(command, arguments, outputs, block.place()))
+    defaults.allow([key for key in known if key != "output"], "[defaults]")
+    return entries

@@ -1,0 +1,224 @@
+"""What the pictures show: selections, crops, themes, widths, large tiles, and every view."""
+
+import base64
+import io
+import json
+
+import numpy as np
+import pytest
+from helpers import LOAD, encoding
+from hypothesis import given
+from hypothesis import strategies as st
+from hypothesis.extra.numpy import array_shapes, arrays
+from pictures import MMA, SVG, WARP, WARP_LABELS, Svg, markdown_page, pdf_text
+from PIL import Image
+
+import tilescope as ts
+from tilescope.app.figures.drawing.cells import rectangles
+from tilescope.app.figures.embedded import extract
+from tilescope.app.figures.export import FORMATS
+from tilescope.app.figures.options import NAMES, Options
+from tilescope.app.figures.views import views_of
+
+PLAN = '[[buffer]]\nname = "S"\nrole = "accumulator"\nshape = [128, 64]\ndtype = "f32"\nlive = [0, 1]\n'
+THINGS = {
+    "layout": lambda: ts.parse(WARP),
+    "instruction": lambda: ts.parse(MMA),
+    "memory": lambda: ts.parse_memory("Swizzle<3,3,3>", shape=(16, 64), dtype="f16"),
+    "conflicts": lambda: ts.conflicts(
+        ts.parse(MMA, operand="A"), ts.parse_memory("row_major", shape=(16, 64), dtype="f16"), op="ldmatrix"
+    ),
+    "plan": lambda: ts.tmem_plan(PLAN),
+    "comparison": lambda: ts.compare(
+        ts.parse(WARP), ts.parse(encoding([], [[32], [4, 2]], [[2, 1]], [[1, 0]], [2], [0]))
+    ),
+}
+
+
+@pytest.fixture
+def draw(tmp_path):
+    def export(thing, **options):
+        ts.export(ts.parse(thing) if isinstance(thing, str) else thing, tmp_path / "a.svg", **options)
+        return Svg(tmp_path / "a.svg")
+
+    return export
+
+
+def square(side):
+    """256 threads in a 16 x 16 block that repeats, so that no two neighbours share a thread."""
+    return encoding([], [[side // 16, 4, 4], [side // 16, 16]], [[1], [1, 2]], [[1], [2, 1]], [1, 2], [0, 0])
+
+
+@given(arrays(np.int32, array_shapes(min_dims=2, max_dims=2, max_side=7), elements=st.integers(-1, 2)))
+def test_merged_rectangles_paint_each_cell_once(numbers):
+    painted = np.full(numbers.shape, -1)
+    for (x, y, width, height), number in zip(*rectangles(numbers), strict=True):
+        painted[y : y + height, x : x + width] += number + 1
+    assert np.array_equal(painted, numbers)
+
+
+def test_a_larger_tile_labels_each_run_and_marks_the_selection(draw):
+    svg = draw(LOAD, at=(17, 40), view="both")
+    due = {(row, 8 * run + 4): f"T{row % 32 * 8 + run}" for row, run in np.ndindex(128, 8)}
+    assert svg.labels() == due
+    assert svg.outlined("tile", "selection") == {(17, 40)}
+    assert svg.outlined("registers", "selection") == {(141, 0)}
+    assert svg.outlined("tile", "related") == {(17 + 32 * i, 40 + j) for i, j in np.ndindex(4, 8)}
+    assert "warp 2, lane 13, thread 141" in svg.words("caption")
+
+
+def test_an_element_of_d_lights_its_row_and_column(draw):
+    svg = draw(MMA, view="product", select="d=3,5", panels=["A", "B", "D"])
+    assert svg.outlined("A", "related") == {(3, k) for k in range(16)}
+    assert svg.outlined("B", "related") == {(k, 5) for k in range(16)}
+    assert len(svg.groups["panels"]) == 3
+    (a, a_cell), (b, b_cell), (d, d_cell) = map(svg.frame, "ABD")
+    assert (b[0], b_cell[0], a[1], a_cell[1]) == (d[0], d_cell[0], d[1], d_cell[1])
+
+
+def test_the_wiring_graph_shows_the_selections_digits(draw):
+    svg = draw(LOAD, view="wiring", at=(17, 40))
+    # The warp, the lane and both Ys; then 17 = 0*32 + 2*8 + 1, 40 = 5*8 + 0, and the element itself.
+    assert svg.words("wiring-labels").endswith("2 13 0 0 0 2 1 5 0 17 40")
+
+
+@pytest.mark.parametrize(
+    "crop", ["16:20, 40:48", "tile=[16..20,40..48]", ((16, 20), (40, 48)), np.s_[16:20, 40:48]]
+)
+def test_a_crop_keeps_its_coordinates(draw, crop):
+    svg = draw(LOAD, crop=crop, at=(17, 40))
+    assert svg.labels() == {(i, j): f"T{133 + 8 * i}v{j}" for i, j in np.ndindex(4, 8)}
+    assert svg.words("tile-axes").startswith("40 41 42 43 44 45 46 47 16 17 18 19")
+    assert svg.outlined("tile", "selection") == {(1, 0)}
+
+
+def test_title_caption_legend_and_labels_can_be_set_or_left_out(draw):
+    svg = draw(WARP, title="Mine", caption="One.\nTwo.")
+    assert (svg.words("title"), svg.words("caption")) == ("Mine", "One. Two.")
+    bare = draw(WARP, title="", caption=False, legend=False, labels="none")
+    assert {"title", "caption", "legend", "tile-labels"}.isdisjoint(bare.groups)
+    assert bare.fills() == svg.fills()
+    assert len(draw(LOAD, labels="all").labels()) == 128 * 64
+    assert set(draw(WARP, labels="runs").labels().values()) == {f"T{lane}" for lane in range(64)}
+
+
+def test_themes(draw):
+    assert draw(WARP, theme="dark").root.find(f"{SVG}rect").get("fill") == "#14181f"
+    grey = draw(LOAD, theme="greyscale", at=(17, 40))
+    paints = {node.get(kind, "none") for node in grey.root.iter() for kind in ("fill", "stroke")} - {"none"}
+    assert all(np.ptp(list(bytes.fromhex(paint[1:]))) <= 12 for paint in paints)
+    fills = grey.fills()
+    middles = [int(fills[8 * warp + 4, 0][1:3], 16) for warp in range(4)]
+    assert (np.diff(middles) < -30).all()  # Each warp is clearly darker than the last.
+
+
+@pytest.mark.parametrize(
+    ("width", "pixels"), [("column", 316.8), ("84 MM", 317.48), ("page", 662.4), ("300pt", 400)]
+)
+def test_a_width_is_exact_and_no_text_is_under_5_points(draw, width, pixels):
+    for thing, view in ((WARP, "tile"), (LOAD, "both"), (square(64), "tile"), (MMA, "product")):
+        svg = draw(thing, view=view, width=width)
+        assert svg.size[0] == pixels and svg.size[1] < 10 * 96 and min(svg.font_sizes()) >= 6.6
+    assert draw(WARP, width=width).labels() == WARP_LABELS
+    assert "tile-labels" not in draw(square(64), width=width).groups
+
+
+def test_a_large_tile_is_small_and_right(draw, tmp_path):
+    # Element (row, column) is in thread row % 8 * 32 + column / 8.
+    text = encoding([], [[32, 4, 2], [32, 8]], [[1], [1, 2]], [[1], [2, 0]], [1, 2], [0, 1])
+    fills = draw(text).fills()
+    assert (tmp_path / "a.svg").stat().st_size < 10**6 and len(fills) == 256 * 256
+    assert all(colour == fills[row % 8, column // 8 * 8] for (row, column), colour in fills.items())
+    assert len(set(fills.values())) == 256
+    ts.export(ts.parse(text), tmp_path / "a.html")
+    assert (tmp_path / "a.html").stat().st_size < 200_000
+
+
+def test_too_many_cells_become_an_image_of_the_same_colours(draw, tmp_path):
+    layout = ts.parse(square(1024))
+    (image,) = draw(layout).groups["tile-cells"]
+    pixels = Image.open(io.BytesIO(base64.b64decode(image.get("href").partition(",")[2]))).convert("RGB")
+    corner = draw(layout, crop="1000:,1000:").fills()
+    assert pixels.size == (1024, 1024)
+    assert all(
+        "#" + bytes(pixels.getpixel((1000 + x, 1000 + y))).hex() == fill for (y, x), fill in corner.items()
+    )
+    for ending, options in (("tex", {}), ("md", {}), ("svg", {"labels": "all"})):
+        with pytest.raises(ts.LayoutError, match="crop"):
+            ts.export(layout, tmp_path / f"b.{ending}", **options)
+
+
+def test_isolating_a_warp_shows_its_own_copies(draw):
+    svg = draw(encoding([2], [[64, 1]], [[0], [1]], [[0], [0]], [1], [1]), warp=1, axes=(8,))
+    assert svg.labels() == {divmod(i, 8): f"T{64 + i}v0" for i in range(64)}
+    assert "tile-copies" in svg.groups and "also held by others" in svg.words("legend")
+
+
+def test_three_dimensions_stack(draw):
+    assert (
+        draw(encoding([], [[2], [3], [4]], [[1, 2]], [[0, 0]], [3], [0]), axes=(2, 0)).labels()[11, 1]
+        == "T5v3"
+    )
+
+
+def test_empty_slots_and_holes(draw):
+    layout = ts.Layout.from_table([[[2], [-1]], [[-1], [0]]], shape=(3,), dims=("x",), lanes=2)
+    svg = draw(layout, view="both")
+    assert svg.labels() == {(0, 0): "T1v1", (0, 2): "T0v0"} and "tile-holes" in svg.groups
+    assert svg.labels("registers") == {(0, 0): "2", (1, 1): "0"}
+
+
+@pytest.mark.parametrize("view", ["tile", "registers", "both", "wiring"])
+def test_an_empty_tile(draw, tmp_path, view):
+    layout = ts.parse(encoding([], [[4, 0]], [[1]], [[0]], [1], [1]))
+    assert "length 0" in draw(layout, view=view, width="page").words("caption")
+    for ending in FORMATS:
+        ts.export(layout, tmp_path / f"b.{ending}", view=view)
+
+
+@pytest.mark.parametrize("name", THINGS)
+def test_every_view_in_every_format(tmp_path, name):
+    thing = THINGS[name]()
+    for view in views_of(thing):
+        assert not set(view.options) & {*NAMES, "view"}
+        for ending in FORMATS:
+            ts.export(thing, tmp_path / f"a.{ending}", view=view.name, title="Look here", scale=0.3)
+        assert (
+            Svg(tmp_path / "a.svg").words("title") == markdown_page(tmp_path / "a.md")[0].text == "Look here"
+        )
+        assert "Lookhere" in "".join(pdf_text(tmp_path / "a.pdf").split())
+        assert json.loads((tmp_path / "a.json").read_text())["version"] == 1
+        assert (tmp_path / "a.csv").read_text().count("\n") > 1
+        assert (
+            len({json.dumps(extract((tmp_path / f"a.{e}").read_bytes())) for e in ("svg", "html", "json")})
+            == 1
+        )
+
+
+@pytest.mark.parametrize("name", THINGS)
+def test_jupyter_shows_the_picture(tmp_path, name):
+    thing = THINGS[name]()
+    (tmp_path / "shown.svg").write_text(thing._repr_mimebundle_()["image/svg+xml"], "utf-8")
+    ts.export(thing, tmp_path / "a.svg")
+    shown, exported = Svg(tmp_path / "shown.svg"), Svg(tmp_path / "a.svg")
+    assert shown.words("panels") == exported.words("panels")
+
+
+WORDS = st.lists(st.sampled_from([*"09:,.=;- \n", "12", "in", "mm", "D", "page"]), max_size=8).map("".join)
+VALUES = st.recursive(
+    st.none() | st.booleans() | st.integers() | st.floats() | WORDS,
+    lambda inner: (
+        st.lists(inner, max_size=3) | st.dictionaries(st.sampled_from(["", "D", "a=b"]), inner, max_size=2)
+    ),
+    max_leaves=5,
+)
+
+
+@given(VALUES)
+def test_any_option_is_refused_or_comes_back_as_it_was_stored(value):
+    for name in NAMES:
+        try:
+            options = Options.read({name: value})
+        except ts.LayoutError:
+            continue
+        assert Options.read(json.loads(json.dumps(options.stored()))) == options
