@@ -223,6 +223,7 @@ _NAMES: dict[str, Value] = {
     **{tag: Tag(tag) for tag in (*_LAYOUT_TAGS, *patterns.RAKES)},
     **dict.fromkeys(("number", "Number", "constant", "long_number"), template(first_template_argument)),
     **dict.fromkeys(("amd_wave_read_first_lane", "__builtin_amdgcn_readfirstlane"), Builtin(first_argument)),
+    "DS_READ_TR_SIZE": standard.constant(8),  # The bytes that a lane reads in a transposing load.
     "is_any_of": template(_any_of),
     "numeric_traits": template(_NumericTraits),
     "integer_divide_floor": of_integers(2, partial(_divide, False)),
@@ -286,8 +287,10 @@ class CkLibrary:
 
     def replaces(self, word: str, namespace: tuple[str, ...]) -> bool:
         # The headers of patterns and warp GEMMs are read as written, since people do edit them.
+        # The dispatcher's and the selectors' are not: they rest on declarations that have no body.
         if GEMM_WORD.match(word):
-            return namespace[:1] == ("ck",) and self.name(word) is not None
+            built_in = namespace[:1] == ("ck",) or (namespace[:1] == ("ck_tile",) and "Dispatcher" in word)
+            return built_in and self.name(word) is not None
         return namespace[:1] == ("ck_tile",) and word not in PATTERNS and self.name(word) is not None
 
     def loosely(self, word: str) -> Value | None:
