@@ -182,6 +182,8 @@ class InstructionDescriptor:
             found.append("bf16 inputs need an f32 accumulator")
         if self.kind in _FP4_KINDS and "MN" in (self.a_major, self.b_major):
             found.append(f"kind {self.kind} reads only K-major operands")
+        if self.kind in _FP4_KINDS and not self.k_size and (self.sfa_id | self.sfb_id) % 2:
+            found.append(f"kind {self.kind} reads 2 or 4 scales at once, so they cannot start at an odd byte")
         if self.k_size and self.kind not in _FP4_KINDS:
             found.append("only kinds mxf4 and mxf4nvf4 have K = 96")
         return tuple(found)

@@ -190,19 +190,19 @@ def _block_scaled_gemm(tile_n: int, stages: int, overlap: str) -> Plan:
 
 
 def _head_dim(*choices: int) -> Parameter:
-    return Parameter("head_dim", "Head dimension", 128, choices, tunable=False)
+    return Parameter("head_dim", "Head dim", 128, choices, tunable=False)
 
 
 _FA4 = "Dao-AILab/flash-attention 0251105"
 _CUTLASS = "NVIDIA/cutlass 7107b05"
-_KEYS = Parameter("tile_n", "Keys in a tile", 128, (64, 96, 128, 192, 256))
+_KEYS = Parameter("tile_n", "Tile N (keys)", 128, (64, 96, 128, 192, 256))
 _PRESETS = (
     Preset(
         "fa4-forward",
         "FlashAttention-4 forward",
         f"{_FA4}, flash_fwd_sm100.py",
         _fa4_forward,
-        (_head_dim(64, 96, 128, 192, 256), _KEYS, Parameter("stages", "Query tiles", 2, (1, 2))),
+        (_head_dim(64, 96, 128, 192, 256), _KEYS, Parameter("stages", "Stages (Q tiles)", 2, (1, 2))),
     ),
     Preset(
         "fa4-backward",
@@ -232,9 +232,9 @@ _PRESETS = (
         _mojo_attention,
         (
             _head_dim(64, 128, 256),
-            Parameter("tile_m", "Rows in a tile", 128, (64, 128)),
+            Parameter("tile_m", "Tile M", 128, (64, 128)),
             _KEYS,
-            Parameter("stages", "S buffers", 1, (1, 2, 3, 4)),
+            Parameter("stages", "Stages of S", 1, (1, 2, 3, 4)),
         ),
     ),
     Preset(

@@ -183,6 +183,8 @@ class SharedDescriptor:
 
     def evidence(self, major: str) -> str:
         """For the tile that it describes."""
+        if self.warnings:
+            return f"{Level.ASSUMED}: the swizzle follows the absolute address, wherever the tile starts"
         if self.arch != "sm_90":
             return AS_CUTE
         major = word_among(major, "major", MAJORS)

@@ -23,7 +23,9 @@ function buffer(index, roles, send) {
     control.setAttribute("aria-label", `${key} of buffer ${index + 1}`);
     return (boxes[key] = control);
   };
-  const more = h("div", { className: "more", hidden: true }, ...Object.entries(MORE).map((entry) => h("label", {}, entry[0], box(entry))));
+  const labels = Object.entries(MORE).map((entry) => h("label", {}, entry[0], box(entry)));
+  const inspect = h("button", { onclick: () => send({ inspect: index }) }, "See which threads receive it →");
+  const more = h("div", { className: "more", hidden: true }, ...labels, inspect);
   const toggle = h("button", { "aria-label": `More of buffer ${index + 1}`, title: "cta_group, ws, lane, shares…" }, "⋯");
   toggle.onclick = () => (more.hidden = !more.hidden);
   const remove = h("button", { "aria-label": `Remove buffer ${index + 1}`, title: "Remove", onclick: () => send({ remove: index }) }, "×");

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 from dataclasses import replace
+from itertools import pairwise
 
 import numpy as np
 
@@ -17,6 +18,7 @@ from .cells import MOST_COLUMNS, Block, cells_of, memory_grid
 
 _MOST_TICKS = 16
 _STEP_NAME = 26  # Characters on the timeline's axis.
+_CHARACTERS = 120  # About how many fit across the map.
 _GAP = 0.05  # Of a step, above and below each bar.
 
 
@@ -29,21 +31,14 @@ def _checked(report: Occupancy, step: int | None) -> int | None:
 
 
 def _regions(report: Occupancy, shown: list[Placed], width: int) -> Iterator[Region]:
-    """Names go where no narrower buffer covers them, and buffers with the same columns share one."""
-    spans: dict[tuple[int, int], list[str]] = {}
-    for placed in shown:
-        spans.setdefault((placed.column, min(placed.end, width)), []).append(placed.buffer.name)
-    for (column, end), names in spans.items():
-        if column >= width:
-            continue
-        free = np.ones(end - column + 1, bool)
-        free[-1] = False
-        for other, stop in spans:
-            if (stop - other, other) < (end - column, column):
-                free[max(other - column, 0) : max(stop - column, 0)] = False
-        edges = np.flatnonzero(np.diff(free, prepend=False)).reshape(-1, 2)
-        first, last = max(edges.tolist(), key=lambda run: run[1] - run[0], default=(0, end - column))
-        yield Region(0, column + first, LANES, last - first, " / ".join(names))
+    """Each stretch of columns names the buffers in it, the narrowest first; a short one names only that."""
+    shown = sorted(shown, key=lambda placed: placed.end - placed.column)
+    edges = sorted({min(edge, width) for placed in shown for edge in (placed.column, placed.end)})
+    for column, end in pairwise(edges):
+        if names := [placed.buffer.name for placed in shown if placed.column <= column < placed.end]:
+            text = " / ".join(names)
+            roomy = (end - column) / width > (len(text) + 2) / _CHARACTERS
+            yield Region(0, column, LANES, end - column, text if roomy else names[0])
     if report.allocated < COLUMNS:
         yield Region(0, report.allocated, LANES, COLUMNS - report.allocated, "not allocated", dashed=True)
 
@@ -125,12 +120,12 @@ def timeline(report: Occupancy, step: int | None = None) -> Plot:
     lines += [Line(report.allocated, count, report.allocated, 0, dashed=True)] * (report.allocated < COLUMNS)
     lines += [] if step is None else [Line(0, at, width, at) for at in (step, step + 1)]
     return Plot(
-        Scale("column", 0, width, tuple((at, str(at)) for at in range(0, width + 1, 64 << (width > 1024)))),
-        Scale("step", count, 0, ticks),
+        Scale("", 0, width, tuple((at, str(at)) for at in range(0, width + 1, 64 << (width > 1024)))),
+        Scale("" if plan.steps and ticks else "step", count, 0, ticks),
         tuple(bar for _, bar in drawn),
         lines=tuple(lines),
         name="timeline",
-        title="When each buffer is live",
+        title="The columns of each buffer, at the steps when it is live",
         keys={"buffer": [index for index, _ in drawn]},
         width=760,
         height=60 + 26 * min(max(count, 3), 9),
@@ -165,7 +160,9 @@ def _figure(report: Occupancy, *panels: Panel) -> Figure:
     names = [panel.name for panel in panels]
     return Figure(
         report.plan.title or "Tensor memory plan",
-        Mosaic([[panel] for panel in panels]),
+        Mosaic(
+            [[panel] for panel in panels], heights=(7, 3 + min(report.plan.step_count, 8) / 2)[: len(panels)]
+        ),
         tuple(legend),
         (report.finding, *report.problems[:4], *cut, f"Evidence: {report.evidence}."),
         tuple(Tie(a, b, ("buffer",), strong=False) for a in names for b in names if a != b),

@@ -140,6 +140,6 @@ class AccessTab(Tab):
         found = answer.found
         self.input.report(found.get("reading", Reading(problem=answer.problem)))
         if "split" in found:
-            self._placement = found["placement"] and Placement(**found["placement"])
+            self._placement = found["placement"]
             self._transfer, self._split = found["transfer"], found["split"]
             self._show_lists()

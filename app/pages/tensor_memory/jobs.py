@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Mapping
-from dataclasses import asdict
+from dataclasses import replace
 from typing import Any, NamedTuple
 
 from ....layouts.core.errors import LayoutError, plural
@@ -63,6 +63,7 @@ def _plan(state: State, found: dict[str, Any]) -> _Shown:
         }
     count, origin = report.plan.step_count, origin_of(report.plan)
     found |= {
+        "layouts": [str(buffer.placement) for buffer in report.plan.buffers],
         "columns": [placed.column for placed in report.placed],
         "steps": [report.plan.step_name(step) for step in range(min(count, _MOST_STEPS))],
         "preset": origin and (origin[0].name, origin[1]),
@@ -93,7 +94,8 @@ def _access(state: State, found: dict[str, Any]) -> _Shown:
 
     layout, read = _read(state["access"], found, evaluate)
     placement, transfer = read.placement, read.transfer
-    found |= {"placement": placement and asdict(placement), "transfer": transfer, "split": read.split}
+    # A copy has none of the cached tables, which need not travel.
+    found |= {"placement": placement and replace(placement), "transfer": transfer, "split": read.split}
     registers = len({slot.partition("[")[0] for slot in layout.slots})
     facts = [("threads", layout.threads), ("registers each", registers)] if transfer else []
     if placement:
@@ -128,7 +130,9 @@ def _instruction_descriptor(state: State, found: dict[str, Any]) -> _Shown:
         raise LayoutError(error.problem + f" It is legal under {kinds}." * bool(kinds)) from None
     opcodes = descriptor.opcodes()
     found |= {"opcodes": [mma.opcode for mma in opcodes], "fields": str(reports.fields(descriptor.fields()))}
-    figure = descriptors.idesc_figure(descriptor, opcode=_within(state["opcode"], len(opcodes)) or 0)
+    chosen = _within(state["opcode"], len(opcodes)) or 0
+    figure = descriptors.idesc_figure(descriptor, opcode=chosen)
+    found["layouts"] = [f"{opcodes[chosen].opcode} idesc={descriptor}"]
     types = f"{descriptor.a_dtype} × {descriptor.b_dtype} into {descriptor.d_dtype}"
     finding = f"{descriptor.m}x{descriptor.n}, {types}. {figure.caption[0]}"
     facts = ("legal under kind", kinds or "none")
@@ -156,12 +160,9 @@ def _mojo(state: State, found: dict[str, Any]) -> _Shown:
     found["steps"] = [f"{number}: {step.call}" for number, step in enumerate(every[:_MOST_STEPS])]
     step = _within(state["mojo_step"], len(every)) if view == "blocks" else None
     hazards = list(accumulator.hazard_texts.values())
-    head = markup.join(
-        reports.headline(
-            mojo.finding(accumulator), accumulator.evidence, ("hazards", len(hazards)), problems=hazards
-        ),
-        "" if step is None else reports.step_words(every[step]),
-    )
+    facts = ("hazards", len(hazards))
+    head = reports.headline(mojo.finding(accumulator), accumulator.evidence, facts, problems=hazards)
+    found["step"] = "" if step is None else str(reports.step_words(every[step]))
 
     def figure() -> Figure:
         if view == "blocks":

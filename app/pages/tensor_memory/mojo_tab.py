@@ -10,6 +10,7 @@ from typing import Any
 from ....layouts.core.query import Query
 from ....layouts.notations.reading import Reading
 from ....layouts.tmem.mojo_parameters import MOJO_SWIZZLES, NAMES, Parameters
+from ..components import report
 from ..controls import Links
 from ..layout_input import LayoutInput
 from .forms import Lists, Stepper, Tab, column, row
@@ -48,7 +49,9 @@ class MojoTab(Tab):
         self.sidebar = column(*(self._lists.row(*keys) for keys in rows), self.input, fill=True)
         self._views = Links("View", partial(setattr, store, "mojo_view"), "segments")
         self._stepper = Stepper(store, "mojo_step")
-        self.toolbar = row(self._views, self._stepper.row, gap=16)
+        self._step = report(min_height=48, visible=False)
+        self.toolbar = column(row(self._views, self._stepper.row, gap=16), self._step)
+        self.toolbar.styles = {"gap": "2px"}
         self._show_form()
 
     @staticmethod
@@ -75,4 +78,6 @@ class MojoTab(Tab):
         self._show_form()
         self._views.show(_VIEWS, self.store.mojo_view)
         self._stepper.show(answer.found.get("steps", ()))
+        step = answer.found.get("step", "")
+        self._step.param.update(object=step, visible=bool(step))
         self._stepper.row.visible = self.store.mojo_view == "blocks"

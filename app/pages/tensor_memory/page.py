@@ -93,8 +93,8 @@ class TensorMemory(Page):
 
     def offers(self) -> Query | None:
         store, reading = self.store, self.store.answer.found.get("reading")
-        if reading is None:
-            raise LayoutError("only the tabs Loads and stores, and Mojo, have a layout to hand over")
+        if reading is None:  # A plan offers its first buffer, and a descriptor its MMA.
+            return next(map(Query.of, store.answer.found.get("layouts", ())), None)
         if reading.problem:
             return None
         query: Query = getattr(store, store.answer.tab)._replace(pick=reading.pick)

@@ -9,6 +9,7 @@ from typing import Any, ClassVar
 import param
 
 from ....layouts.core.errors import LayoutError
+from ....layouts.core.query import Query
 from ....layouts.tmem.placement import ROLES
 from ....layouts.tmem.presets import PRESETS, Value
 from .. import markup
@@ -25,7 +26,7 @@ _PARAMETERS = max(len(preset.parameters) for preset in PRESETS.values())
 
 
 class Buffers(Component):
-    """Sends {row, key, text}, {add}, {remove} and {drop}."""
+    """Sends {row, key, text}, {add}, {remove}, {inspect} and {drop}."""
 
     shown = param.Dict({"rows": [], "columns": [], "mistake": None, "roles": list(ROLES)})
     _esm = script("buffers")
@@ -92,10 +93,19 @@ class PlanTab(Tab):
         if "drop" in message:
             self.store.host.receive(message["drop"], self.drop)
             return
+        if "inspect" in message:
+            self._inspect(message["inspect"])
+            return
         try:
             self.store.plan = editing.edited(self.store.plan, message)
         except LayoutError as error:
             self.store.complain(error)
+
+    def _inspect(self, index: object) -> None:
+        layouts = self.store.answer.found.get("layouts", ())
+        if type(index) is int and index in range(len(layouts)):
+            query = Query.of(f"{layouts[index]}\nvia tcgen05.ld.sync.aligned.32x32b.x1.b32")
+            self.store.param.update(tab="access", access=query, at=None)
 
     def _show_editor(self) -> None:
         self._editors.show({"Table": "table", "TOML": "toml"}, self.store.editor)

@@ -32,7 +32,7 @@ def headline(
 
 
 def _section(title: str, rows: Iterable[Sequence[object]]) -> Html:
-    return tag("div", tag("h3", title), markup.listing(rows))
+    return tag("div", tag("h3", title), markup.listing(rows), style="margin-top: 10px")
 
 
 def plan_head(report: PlanReport) -> Html:
@@ -61,7 +61,7 @@ def plan_details(report: PlanReport) -> Html:
     ]
     sections = [_section("Columns", buffers), *[_section("Shared columns", aliases)] * bool(aliases)]
     remarks = markup.remarks([*report.problems[_MOST_REMARKS:200], *report.warnings[:200]])
-    return join(remarks, tag("div.columns", *sections, style="margin-top: 10px"))
+    return join(remarks, tag("div.columns", *sections))
 
 
 def legal_shapes() -> Html:
@@ -74,9 +74,7 @@ def legal_shapes() -> Html:
         for name, kind in KINDS.items()
     ]
     names = ("kind", "K", "cta_group 1", "cta_group 2", ".ws")
-    return tag(
-        "div", _section("Legal shapes of a dense tcgen05.mma", [names, *rows]), style="margin-top: 10px"
-    )
+    return _section("Legal shapes of a dense tcgen05.mma", [names, *rows])
 
 
 def fields(found: Sequence[Field]) -> Html:
@@ -89,12 +87,9 @@ def step_words(step: Step) -> Html:
 
 
 def mojo_details(accumulator: Accumulator) -> Html:
-    sections = (
-        _section("Aliases", accumulator.aliases().items()),
-        _section("Places", accumulator.places().items()),
-    )
     hazards = list(accumulator.hazard_texts.values())[_MOST_REMARKS:]
     return join(
         markup.remarks([*hazards, *accumulator.warnings]),
-        tag("div.columns", *sections, style="margin-top: 10px"),
+        _section("Aliases", accumulator.aliases().items()),
+        _section("Where the operands are", accumulator.places().items()),
     )
