@@ -43,7 +43,7 @@ def test_a_dropped_plan_zooms_to_a_half_cell_and_opens_its_buffer(visit):
         page.mouse.wheel(0, -300)
     page.wait_for_timeout(300)
     page.mouse.click(*cell(stage, 40, 11))
-    expect(page.get_by_text("alert(1)>(40, 11) · bits 16–31 · lane 40, column 5")).to_be_visible()
+    expect(page.locator(".readout")).to_contain_text("alert(1)>(40, 11) · bits 16–31 · lane 40, column 5")
 
     page.get_by_role("button", name="More of buffer 1").click()
     page.get_by_role("button", name="See which threads").click()
@@ -65,11 +65,15 @@ def test_descriptors_go_both_ways(visit):
     expect(field(page, "SBO, bytes")).to_have_value("1024")
     field(page, "Target").select_option("sm_100")
     expect(field(page, "Value")).to_have_value("0x4000404000010040")
+    page.get_by_role("button", name="Open this tile in Shared memory").click()
+    expect(page).to_have_title("Shared memory · tilescope")
+    assert state_in(page)["shape"] == "64x16"
 
 
 def test_mojo_steps_and_keeps_pasted_source(visit):
     page = visit("/?page=tensor_memory")
     page.get_by_role("tab", name="Mojo").click()
+    expect(finding(page)).to_contain_text("C takes 128 columns")
     field(page, "Step").select_option("6: commit")
     page.get_by_role("button", name="Next step").click()
     expect(page.get_by_text("Waits on parity 0")).to_be_visible()

@@ -5,8 +5,10 @@ import random
 import re
 
 import pytest
+from tmem_cases import buffer, fewest_columns, seeded_plan
 
 import tilescope as ts
+from tilescope.layouts.tmem.occupancy import Occupancy
 from tilescope.layouts.tmem.plan_text import read_plan
 from tilescope.layouts.tmem.planner import tmem_plan
 from tilescope.layouts.tmem.presets import PRESETS
@@ -58,12 +60,6 @@ live = [[0, 0], [2, 2]]
 def preset(text):
     name, *settings = text.split()
     return PRESETS[name].plan(**dict(setting.split("=") for setting in settings)).to_toml()
-
-
-def buffer(name, width, extra="", rows=128, role="accumulator"):
-    return (
-        f'[[buffer]]\nname = "{name}"\nrole = "{role}"\nshape = [{rows}, {width}]\ndtype = "f32"\n{extra}\n'
-    )
 
 
 @pytest.mark.parametrize("name", MAPS)
@@ -140,36 +136,22 @@ def test_an_overlap_is_a_problem_only_between_live_buffers(first, second, clash)
     assert [fix.columns for fix in report.fixes] == [128] * clash
 
 
-def fewest_columns(widths, fixed, rivals):
-    """First fit in every order. Some order gives the optimum: that of an optimal placement's columns."""
-    best = sum(widths) + 999
-    for order in itertools.permutations(set(range(len(widths))) - set(fixed)):
-        starts = dict(fixed)
-        for i in order:
-            spans = [(at, at + widths[j]) for j, at in starts.items() if (i, j) in rivals]
-            candidates = (0, *(-(-end // 4) * 4 for _, end in spans))
-            starts[i] = min(at for at in candidates if all(at + widths[i] <= a or b <= at for a, b in spans))
-        best = min(best, max(at + widths[i] for i, at in starts.items()))
-    return best
-
-
 def test_automatic_placement_is_sound_and_optimal():
     for seed in range(300):
-        rng = random.Random(seed)
-        count = rng.randint(2, 6)
-        widths = [rng.choice([2, 6, 8, 16, 24, 40, 64, 72]) for _ in range(count)]
-        lives = [[rng.sample(range(9), 2) for _ in range(rng.choice([1, 1, 2]))] for _ in range(count)]
-        lives = [[[a, (a + b % 3) % 9] for a, b in live] for live in lives]
-        fixed = {0: rng.choice([0, 10, 32])} if seed % 3 == 0 else {}
-        alive = [{(a + i) % 9 for a, b in live for i in range((b - a) % 9 + 1)} for live in lives]
-        rivals = {(i, j) for i, j in itertools.permutations(range(count), 2) if alive[i] & alive[j]}
-        extras = [
-            f"live = {live}\n" + f"column = {fixed.get(i)}" * (i in fixed) for i, live in enumerate(lives)
-        ]
-        report = tmem_plan("".join(buffer(i, widths[i], extras[i], role="raw") for i in range(count)))
+        case = seeded_plan(random.Random(seed), 2 + seed % 5)
+        report = tmem_plan(case.text)
         placed = report.placed
-        assert all(placed[i].end <= placed[j].column or placed[j].end <= placed[i].column for i, j in rivals)
-        assert report.columns == report.at_least == fewest_columns(widths, fixed, rivals), seed
+        assert all(
+            placed[i].end <= placed[j].column or placed[j].end <= placed[i].column for i, j in case.rivals
+        )
+        assert report.columns == report.at_least == fewest_columns(case), seed
+
+
+def test_a_search_that_is_cut_short_says_so():
+    case = seeded_plan(random.Random(1), 40)
+    report = Occupancy(read_plan(case.text), budget=100)
+    assert report.at_least < report.columns and not report.clashes
+    assert "stopped at its limit" in report.warnings[0]
 
 
 @pytest.mark.parametrize(
@@ -188,6 +170,8 @@ def test_automatic_placement_is_sound_and_optimal():
         ("column = 8", "column = -8", 19, "at least 0"),
         ("column = 8", "column = true", 19, "whole number"),
         ("column = 8", "column = " + "9" * 5000, 21, "digits"),
+        ('"accumulator"', "0x" + "f" * 5000, 8, "role must be"),
+        ('"top"', "0x" + "f" * 5000, 7, "in quotes"),
         ('["top"]', '["tip"]', 20, "no other buffer"),
         ('"bottom"', '"top"', 14, "already called"),
         ("[2, 0]", "[2]", 11, "first, last"),

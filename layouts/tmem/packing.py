@@ -12,7 +12,7 @@ from typing import NamedTuple
 
 from .geometry import ALIGNMENT
 
-BUDGET = 1_500_000  # Of buffers looked at: about a second.
+BUDGET = 600_000  # Of buffers looked at.
 
 
 class Item(NamedTuple):

@@ -235,7 +235,8 @@ class Placement:
 
 
 def role_named(role: object) -> str:
-    return word_among(_ROLE_NAMES.get(str(role).strip().lower(), role), "role", ROLES)
+    word = role.strip().lower() if isinstance(role, str) else ""
+    return word_among(_ROLE_NAMES.get(word, role), "role", ROLES)
 
 
 def checked_dtype(role: str, dtype: str | None) -> str:

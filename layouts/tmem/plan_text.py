@@ -47,7 +47,7 @@ def _blaming(key: str) -> Iterator[None]:
 
 def _words(value: object, name: str) -> str:
     if not isinstance(value, str) or not value.strip() or not value.isprintable():
-        raise LayoutError(f"{name} must be one line of text in quotes, not {shown(repr(value))}")
+        raise LayoutError(f"{name} must be one line of printable text, in quotes")
     if len(value) > _LONGEST_NAME:
         raise LayoutError(f"{name} is longer than the limit of {_LONGEST_NAME} characters")
     return value.strip()
@@ -186,9 +186,7 @@ class PlanReader:
     def head(self, document: Mapping[str, Any]) -> tuple[Plan, list[Any]]:
         top = _known_keys(document, ("version", "title", "preset", "steps", "buffer"), "the top of a plan")
         if type(version := top.get("version", VERSION)) is not int or version != VERSION:
-            raise BadKey(
-                f"this is version {shown(version)} of the format; only {VERSION} is known", "version"
-            )
+            raise BadKey(f"the only version of this format is {VERSION}, not {shown(version)}", "version")
         plan = Plan(())
         for key, read in (("title", _words), ("preset", _words), ("steps", _names)):
             with _blaming(key):

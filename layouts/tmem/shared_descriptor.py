@@ -209,6 +209,14 @@ class SharedDescriptor:
         atoms = _Atoms(swizzle, major, size, along_mn, along_k)
         return atoms.addresses(self.start_bytes, whole(mn, "M or N", 1, 256), k)
 
+    def memory(self, mn: int, dtype: str, major: str) -> Memory:
+        """What one MMA reads, with offsets from the multiple of 1024 bytes at or below the start."""
+        base = self.start_bytes // 1024 * 1024
+        offsets = (self.addresses(mn, dtype, major).astype(np.int64) - base) // _element_bytes(dtype)
+        return Memory(
+            offsets=offsets, dtype=find_dtype(dtype).name, name=str(self), base_bytes=base, arch=self.arch
+        )
+
 
 def decode_shared(value: int | str, arch: str | None = None) -> SharedDescriptor:
     """The fields of a descriptor. Without `arch`, bit 46 tells: sm_100 sets it."""

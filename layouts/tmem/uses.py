@@ -7,6 +7,7 @@ from __future__ import annotations
 
 import re
 from dataclasses import replace
+from itertools import islice
 from typing import NamedTuple
 
 from ..core.errors import LayoutError, LimitError, Location, quoted
@@ -22,7 +23,7 @@ from .transfer import Transfer
 
 _NAME = re.compile(
     r"""(?<![\w])(?:
-        tcgen05\.(?:ld|st|mma)\b(?:\.[\w:]++)*+
+        tcgen05\.(?:ld|st|mma)\b(?:\.[\w:]++){0,16}
       | sm100_(?:tmem_(?:load|store)|mma)_\w++
       | (?:ld|st)(?:16|32)x\d++b(?:x2)?op\b
       | tmem(?=\s*+\(\s*+(?:role\s*+=\s*+)?["']?\w++["']?\s*+,\s*+(?:shape\s*+=\s*+)?["']?\d)
@@ -134,7 +135,7 @@ def find_uses(source: Source) -> list[Use]:
     """Each different one, where it first stands."""
     text = _COMMENTS.sub(lambda comment: re.sub(r"[^\n]", " ", comment[0]), source.text)
     text = re.sub(r"(?<=[\db.])\*(?=\d)", "x", text)  # Cleaning turns × into *.
-    names = list(_NAME.finditer(text))
+    names = list(islice(_NAME.finditer(text), _MOST_USES + 1))
     if len(names) > _MOST_USES:
         raise LimitError(f"the text uses more than the limit of {_MOST_USES:,} instructions")
     ends = [*(found.start() for found in names[1:]), len(text)]

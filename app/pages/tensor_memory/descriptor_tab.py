@@ -16,7 +16,7 @@ from ....layouts.tmem.shared_descriptor import MAJORS, SWIZZLES, SharedDescripto
 from .. import markup
 from ..components import report
 from ..controls import Links, TextBox
-from .forms import Lists, Tab, column, row
+from .forms import Lists, Tab, column, memory_link, row
 from .jobs import Answer
 from .store import Store
 
@@ -40,7 +40,7 @@ _INSTRUCTION = {
     "sfb_id": "SFB id",
     "saturate": "Saturate",
     "sparse_selector": "Sparsity selector",
-    "max_shift": "Most shift (.ws)",
+    "max_shift": "Maximum shift (.ws)",
 }
 _BYTES = {"start_bytes": "Start address", "lbo_bytes": "LBO, bytes", "sbo_bytes": "SBO, bytes"}
 _STORED = {"kind": "Kind", "opcode": "Opcode", "rows": "Rows (M or N)", "dtype": "Type", "major": "Major"}
@@ -79,6 +79,7 @@ class DescriptorTab(Tab):
         self._stored = stored = Lists(_STORED, partial(setattr, store))
         self._bytes = {key: TextBox(label, partial(self._typed, key)) for key, label in _BYTES.items()}
         tile = TextBox("Fill in LBO and SBO for a packed tile", entered=self._pack, hint="128x64, then Enter")
+        self._memory = memory_link(store)
         self._afresh = Links("", self._new_instruction)
         keys = list(_INSTRUCTION)
         self._form = column(
@@ -91,6 +92,7 @@ class DescriptorTab(Tab):
             report(object=markup.tag("p.faint", "The instruction, not the descriptor, says these:")),
             stored.row("rows", "dtype", "major"),
             tile,
+            self._memory,
         )
         self.sidebar = column(row(self._sort), self._value, self._problem, self._instruction, self._shared)
         store.follow(["descriptor"], lambda: self._value.show(store.descriptor))
@@ -155,6 +157,7 @@ class DescriptorTab(Tab):
             decoded is not None,
         )
         self._afresh.show({f"Start a new one of kind {store.kind}": store.kind} if decoded is None else {})
+        self._memory.show({"Open this tile in Shared memory": found["memory"]} if found.get("memory") else {})
         self._stored.show("kind", tuple(KINDS), store.kind)
         self._stored.show("rows", range(8, 257, 8), store.rows)
         self._stored.show("dtype", ("f16", "bf16", "tf32", "e4m3", "e5m2", "s8", "u8"), store.dtype)

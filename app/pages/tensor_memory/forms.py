@@ -9,7 +9,7 @@ from typing import Any, ClassVar
 
 import panel as pn
 
-from ..controls import Button, Picker
+from ..controls import Button, Links, Picker
 from .jobs import Answer
 from .store import Store
 
@@ -56,6 +56,11 @@ class Lists:
         named = dict(options) if isinstance(options, Mapping) else {str(option): option for option in options}
         self._pickers[key].set_visible(bool(named))
         self._pickers[key].show(named if value in named.values() else named | {str(value): value}, value)
+
+
+def memory_link(store: Store) -> Links:
+    """Give its `show` the state of the page Shared memory that the answer found."""
+    return Links("", partial(store.host.open, "shared_memory"))
 
 
 class Stepper:

@@ -4,15 +4,16 @@ from __future__ import annotations
 
 from collections.abc import Callable, Mapping
 from dataclasses import replace
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypeVar
 
 from ....layouts.core.errors import LayoutError, plural
+from ....layouts.core.memory import Memory, shape_text
 from ....layouts.core.query import Query
 from ....layouts.notations import reading
 from ....layouts.notations.document import Document
 from ....layouts.notations.tmem import MojoDocument, TmemDocument
 from ....layouts.tmem.fields import is_wide
-from ....layouts.tmem.geometry import AS_CUTE
+from ....layouts.tmem.geometry import ARCH, AS_CUTE
 from ....layouts.tmem.instruction_descriptor import decode_instruction, readings
 from ....layouts.tmem.mojo_parameters import STRUCT, read_parameters
 from ....layouts.tmem.mojo_steps import steps
@@ -27,6 +28,7 @@ from .. import markup
 from . import editing, reports
 
 State = Mapping[str, Any]
+D = TypeVar("D", bound=Document)
 _MOST_STEPS = 600  # In a list.
 
 
@@ -75,9 +77,18 @@ def _plan(state: State, found: dict[str, Any]) -> _Shown:
     )
 
 
-def _read(query: Query, found: dict[str, Any], evaluate: Callable[[Document, str | None], Any]) -> Any:
-    """Whatever `evaluate` makes of a query. Its `Reading` goes to the editor."""
-    result = reading.read(query, evaluate)
+def _read(
+    query: Query, found: dict[str, Any], kind: type[D], evaluate: Callable[[D, str | None], Any]
+) -> Any:
+    """Whatever `evaluate` makes of a query in one notation. Its `Reading` goes to the editor."""
+
+    def evaluated(document: Document, pick: str | None) -> Any:
+        return evaluate(document, pick) if isinstance(document, kind) else None
+
+    wanted = "a tcgen05.ld, st or mma" if kind.notation == TmemDocument.notation else f"{STRUCT}[…]"
+    result = reading.read(query, evaluated)
+    if result.notation not in ("", kind.notation) or not query.text.strip():
+        result = reading.Reading(problem=LayoutError(f"paste {wanted}, or use the lists above"))
     found["reading"] = result._replace(layout=None)
     if result.problem:
         raise result.problem
@@ -85,14 +96,10 @@ def _read(query: Query, found: dict[str, Any], evaluate: Callable[[Document, str
 
 
 def _access(state: State, found: dict[str, Any]) -> _Shown:
-    def evaluate(document: Document, pick: str | None) -> Any:
-        if not isinstance(document, TmemDocument):
-            raise LayoutError(
-                "this is not in tensor memory; name a tcgen05.ld, st or mma, or use the lists above"
-            )
+    def evaluate(document: TmemDocument, pick: str | None) -> Any:
         return reading.evaluate(document, pick), document.reading(pick)
 
-    layout, read = _read(state["access"], found, evaluate)
+    layout, read = _read(state["access"], found, TmemDocument, evaluate)
     placement, transfer = read.placement, read.transfer
     # A copy has none of the cached tables, which need not travel.
     found |= {"placement": placement and replace(placement), "transfer": transfer, "split": read.split}
@@ -109,11 +116,24 @@ def _access(state: State, found: dict[str, Any]) -> _Shown:
     return _Shown(lambda: access.access_figure(read), head, details)
 
 
+def _memory_state(build: Callable[[], Memory], arch: str) -> dict[str, Any] | None:
+    """For the page Shared memory, if the tile can be written as text."""
+    try:
+        memory = build()
+        text = memory.to("c")
+    except LayoutError:
+        return None
+    return {"memory": text, "shape": shape_text(memory.shape), "dtype": memory.dtype, "arch": arch}
+
+
 def _shared_descriptor(state: State, found: dict[str, Any]) -> _Shown:
     descriptor = found["descriptor"] = decode_shared(state["descriptor"])
     found["fields"] = str(reports.fields(descriptor.fields()))
     figure = descriptors.shared_figure(
         descriptor, **{name: state[name] for name in ("rows", "dtype", "major")}
+    )
+    found["memory"] = _memory_state(
+        lambda: descriptor.memory(state["rows"], state["dtype"], state["major"]), descriptor.arch
     )
     finding, *problems, _ = figure.caption
     head = reports.headline(
@@ -149,13 +169,12 @@ def _descriptors(state: State, found: dict[str, Any]) -> _Shown:
 
 
 def _mojo(state: State, found: dict[str, Any]) -> _Shown:
-    def evaluate(document: Document, pick: str | None) -> Any:
-        if not isinstance(document, MojoDocument):
-            raise LayoutError(f"paste an instantiation of {STRUCT}, or use the form above")
+    def evaluate(document: MojoDocument, pick: str | None) -> Any:
         found["parameters"] = read_parameters(document.parameters(pick))
         return document.accumulator(pick)
 
-    accumulator, view = _read(state["mojo"], found, evaluate), state["mojo_view"]
+    accumulator, view = _read(state["mojo"], found, MojoDocument, evaluate), state["mojo_view"]
+    found["memory"] = _memory_state(lambda: accumulator.b_tile.memory(), ARCH)
     every = steps(accumulator)
     found["steps"] = [f"{number}: {step.call}" for number, step in enumerate(every[:_MOST_STEPS])]
     step = _within(state["mojo_step"], len(every)) if view == "blocks" else None

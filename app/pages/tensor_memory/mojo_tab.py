@@ -13,7 +13,7 @@ from ....layouts.tmem.mojo_parameters import MOJO_SWIZZLES, NAMES, Parameters
 from ..components import report
 from ..controls import Links
 from ..layout_input import LayoutInput
-from .forms import Lists, Stepper, Tab, column, row
+from .forms import Lists, Stepper, Tab, column, memory_link, row
 from .jobs import Answer
 from .store import MOJO_VIEWS, Store
 
@@ -45,8 +45,9 @@ class MojoTab(Tab):
         self.input = LayoutInput(
             store, "mojo", "Instantiation", placeholder="Paste SM100TensorAccumulatorTS[…]."
         )
+        self._memory = memory_link(store)
         rows = (NAMES[:2] + NAMES[7:8], NAMES[2:7], NAMES[8:])
-        self.sidebar = column(*(self._lists.row(*keys) for keys in rows), self.input, fill=True)
+        self.sidebar = column(*(self._lists.row(*keys) for keys in rows), self.input, self._memory, fill=True)
         self._views = Links("View", partial(setattr, store, "mojo_view"), "segments")
         self._stepper = Stepper(store, "mojo_step")
         self._step = report(min_height=48, visible=False)
@@ -76,6 +77,8 @@ class MojoTab(Tab):
         self.input.report(reading._replace(operands=()))
         self._parameters = answer.found.get("parameters")
         self._show_form()
+        memory = answer.found.get("memory")
+        self._memory.show({"Open B's tile in Shared memory": memory} if memory else {})
         self._views.show(_VIEWS, self.store.mojo_view)
         self._stepper.show(answer.found.get("steps", ()))
         step = answer.found.get("step", "")

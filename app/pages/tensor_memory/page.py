@@ -75,7 +75,7 @@ class TensorMemory(Page):
             for part in (tab.sidebar, tab.toolbar)[: 1 + (tab.toolbar is not None)]:
                 part.visible = key == name
         self._toolbars.visible = self._tabs[name].toolbar is not None
-        room = {"descriptors": 300, "mojo": 220}.get(name, 112)  # For the tables under the picture.
+        room = {"descriptors": 330, "mojo": 220}.get(name, 112)  # For the tables under the picture.
         self._top.styles = self._top.styles | {"height": f"calc(100vh - {room}px)"}
 
     def _show_answer(self, *_: object) -> None:
@@ -101,6 +101,10 @@ class TensorMemory(Page):
         return (
             query._replace(operand=store.mojo_view.replace("blocks", "C")) if store.tab == "mojo" else query
         )
+
+    @classmethod
+    def suits(cls, query: Query) -> bool:
+        return any(word in query.text.lower() for word in ("tcgen05", "sm100", "tmem("))
 
     def take(self, query: Query) -> None:
         if STRUCT in query.text:
