@@ -21,7 +21,7 @@ from .output import BAD_INPUT, CHECK_FAILED, print_json, printable
 
 
 def _draw(entry: Entry, remarks: list[str]) -> Collected:
-    """Run an entry's command, keeping its files in memory. A conflict or a plan that overflows is no failure."""
+    """Run an entry's command, keeping its files in memory. A check that fails still has its picture."""
     files, said = Collected(), io.StringIO()
     try:
         with contextlib.redirect_stdout(io.StringIO()), contextlib.redirect_stderr(said):

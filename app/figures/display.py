@@ -9,7 +9,7 @@ from .export import prepare, render
 
 
 def display(thing: object) -> dict[str, Any]:
-    """An image, not markup: a notebook then needs no trust, and one picture's ids cannot clash with another's."""
+    """An image, not markup: the notebook then needs no trust, and no two pictures' ids can clash."""
     bundle = {"text/plain": repr(thing)}
     try:
         figure, options, _ = prepare(thing, {})

@@ -1,6 +1,6 @@
 """The record at the start of an SVG, HTML or JSON export: where it came from, so that it can be reopened.
 
-It is the JSON member "tilescope_export": {"version", "state", "view", "options"}. docs/export.md describes it.
+It is the JSON member "tilescope_export": {"version", "state", "view", "options"}; see docs/export.md.
 """
 
 from __future__ import annotations

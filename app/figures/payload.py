@@ -1,4 +1,4 @@
-"""A Figure as static/js/figure_payload.js takes it: one deflated block, which costs a server nothing to pass on.
+"""A Figure as static/js/figure_payload.js takes it: one deflated block, which is cheap to pass on.
 
 The block is the length of a JSON header, the header, and 32-bit numbers that the header points into.
 """

@@ -28,7 +28,7 @@ function whatIsShown() {
 }
 
 function buildForm() {
-  const tick = () => h("input", { type: "checkbox", checked: true });
+  const tick = () => h("input", { type: "checkbox", defaultChecked: true });
   const fields = {
     view: h("select"),
     title: h("input"),
@@ -50,7 +50,7 @@ function buildForm() {
     return h("label", { className: `${className} ${fields[name].type === "checkbox" ? "tick" : ""}` }, ...parts);
   };
   const formats = Object.entries(FORMATS).map(([value, [name]]) => {
-    return h("label", {}, h("input", { type: "radio", name: "format", value, checked: value === "svg" }), name);
+    return h("label", {}, h("input", { type: "radio", name: "format", value, defaultChecked: value === "svg" }), name);
   });
   const about = h("p", { className: "about wide" });
   const panels = h("div", { className: "panels wide", role: "group", "aria-label": "Panels" });

@@ -133,7 +133,7 @@ class Arrangement:
         return area <= _LARGEST_AREA or len(self._parts) == 1 or self._labels != "auto"
 
     def _fitted(self) -> tuple[Sizes, float, float]:
-        """The panels' sizes, and the factors that bring them to the room, with as many labels as stay legible."""
+        """The panels' sizes with as many labels as stay legible, and the factors that fit them in."""
         last = max((len(part.sizes) for part in self._parts.values()), default=1) - 1
         if self._room is None:
             steps = (self._bodies(step) for step in range(last))

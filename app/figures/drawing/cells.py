@@ -23,7 +23,7 @@ def _stretches(numbers: Numbers | Mask) -> tuple[Numbers, Numbers, Numbers]:
 
 
 def rectangles(numbers: Numbers) -> tuple[Numbers, Numbers]:
-    """Rows of (column, row, width, height) that cover the cells with no negative number, and their numbers."""
+    """Rows of (column, row, width, height) over the cells that are not negative, and their numbers."""
     row, column, length = _stretches(numbers)
     found = numbers[row, column]
     kept = np.flatnonzero(found >= 0)

@@ -38,7 +38,7 @@ def _grid(grid: Grid, window: Window, figure: Figure) -> Iterator[str]:
     rows, columns = (index[window] for index in np.indices(grid.classes.shape))
     if rows.size > _MOST_CELLS:
         raise LimitError(
-            f"a Markdown table of {rows.size:,} cells is past the limit of {_MOST_CELLS:,}; crop it, or write CSV"
+            f"{rows.size:,} cells are past Markdown's limit of {_MOST_CELLS:,}; crop it, or write CSV"
         )
     if not rows.size:
         return

@@ -108,7 +108,8 @@ def _raster(item: Raster) -> str:
     data = base64.b64encode(_png(item)).decode()
     return (
         f'<image width="{item.width}" height="{item.height}" preserveAspectRatio="none" '
-        f'image-rendering="optimizeSpeed" style="image-rendering:pixelated" href="data:image/png;base64,{data}"/>'
+        'image-rendering="optimizeSpeed" style="image-rendering:pixelated" '
+        f'href="data:image/png;base64,{data}"/>'
     )
 
 
