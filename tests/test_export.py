@@ -162,7 +162,18 @@ def test_users_text_stays_text(write):
         assert svg.words(group) == HOSTILE
     assert HOSTILE in pdf_text(write(figure, "pdf"))
     page = markdown_page(write(figure, "md"))
-    assert {node.tag for node in page.iter()} == {"body", "h2", "h3", "p", "table", "thead", "tbody", "tr", "th", "td"}
+    assert {node.tag for node in page.iter()} == {
+        "body",
+        "h2",
+        "h3",
+        "p",
+        "table",
+        "thead",
+        "tbody",
+        "tr",
+        "th",
+        "td",
+    }
     assert page.find("h2").text == page.find("p").text == next(page.iter("td")).text == HOSTILE
     assert rows_of(write(figure, "csv"))[0]["label"] == "'" + HOSTILE
     assert json.loads(write(figure, "json").read_text())["rows"][0][3] == HOSTILE

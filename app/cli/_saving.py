@@ -28,13 +28,19 @@ class Output:
     def __bool__(self) -> bool:
         return bool(self.paths)
 
-    def save(self, thing: object, view: str | None = None, **own: Any) -> None:
-        """Write a thing's view, or a Figure. No file changes unless every one can be drawn."""
+    def save(
+        self, thing: object, view: str | None = None, state: Mapping[str, Any] | None = None, **own: Any
+    ) -> None:
+        """Write a thing's view; or a Figure, with the page state that reopens it.
+
+        No file changes unless every one can be drawn.
+        """
         if not self.paths:
             return
         from ..figures.export import format_of, prepare, render, write_whole
 
         figure, options, record = prepare(thing, {**self.options, **own, "view": view})
+        record = record._replace(state=state or record.state)
         contents = {path: render(figure, format_of(path), options, record) for path in self.paths}
         if (collected := click.get_current_context().find_object(Collected)) is not None:
             collected.update(contents)

@@ -116,9 +116,7 @@ def _pick(given: object) -> Pick:
         named = len(given) == 3
         given = "".join(f"{name}=" for name in given[:named]) + ",".join(map(str, given[named:]))
     if not (found := _PICK.fullmatch(_words("select", given))):
-        raise LayoutError(
-            f"{quoted(given)} is not a cell; give a row and a column, such as 3,5 or D=3,5"
-        )
+        raise LayoutError(f"{quoted(given)} is not a cell; give a row and a column, such as 3,5 or D=3,5")
     return Pick((found[1] or "").strip(), int(found[2]), int(found[3]))
 
 

@@ -24,7 +24,7 @@ THEMES = {
     "dark": Theme("#14181f", "#f2f4f8", "#9aa4b2", "#2b323d", "#ff3b52", "#ff6b6b"),
     "print": Theme("#ffffff", "#000000", "#444444", "#e0e0e0", "#000000", "#000000"),
 }
-_LIGHTEST, _DARKEST = 240, 84
+_LIGHTEST, _DARKEST = 244, 112
 
 
 def _fills(panel: Panel) -> list[str]:

@@ -268,7 +268,7 @@ function axes(context, { rowAxis, columnAxis, columns }, view, theme, margin) {
   context.font = `10.5px ${MONO}`;
   context.textBaseline = "middle";
   context.textAlign = "center";
-  for (const c of ticks(columnAxis, c0, c1, view.cw, 6 + 6.5 * longestTick(columnAxis, columns))) {
+  for (const c of ticks(columnAxis, c0, c1, view.cw, (columns > 100 ? 12 : 6) + 6.5 * longestTick(columnAxis, columns))) {
     const x = view.left(c + (columnAxis.split ?? 1) / 2);
     if (x >= 0 && x <= view.width) context.fillText(tick(columnAxis, c), x, -8);
   }

@@ -11,8 +11,8 @@ from . import cells, grids, plots
 from .labels import Part, Window
 from .scene import Group, Item, text_width, word, wrapped
 
-# The most that a picture grows to fill a width: with labels, and with none.
-_MOST_GROWN, _MOST_GROWN_BARE = 1.35, 2.5
+# The most that a picture grows to fill a width: with all its labels, and once sized for fewer.
+_MOST_GROWN, _MOST_REGROWN = 1.35, 2.5
 _LEAST_LEGIBLE = 0.72  # Cells that shrink by more have no room for the labels that they were sized for.
 _LARGEST_AREA = 5_000_000
 _PAPER_WIDTH, _PAPER_HEIGHT = 8.5 * 96, 8 * 96  # The height leaves room for a title and a caption.
@@ -139,10 +139,12 @@ class Arrangement:
             steps = (self._bodies(step) for step in range(last))
             return next(filter(self._is_handy, steps), self._bodies(last)), 1, 1
         for step in range(last):
-            across, down = self._scales(self._bodies(step), self._room, _MOST_GROWN)
+            across, down = self._scales(
+                self._bodies(step), self._room, _MOST_REGROWN if step else _MOST_GROWN
+            )
             if min(across, down) >= _LEAST_LEGIBLE:
                 return self._bodies(step), across, down
-        most = _MOST_GROWN_BARE if self._parts else _MOST_GROWN
+        most = _MOST_REGROWN if self._parts else _MOST_GROWN
         return self._bodies(last), *self._scales(self._bodies(last), self._room, most)
 
     def _draw(

@@ -68,7 +68,7 @@ def _ticks(axis: Axis, span: slice, pitch: float, room: float) -> list[int]:
 
 def _axes(part: Part, width: float, height: float, theme: Theme) -> list[Item]:
     (rows, columns), grid = part.window, part.grid
-    room = _longest_tick(grid.columns, columns) * MONO_WIDTH * _TICK + 6
+    room = _longest_tick(grid.columns, columns) * MONO_WIDTH * _TICK + 5 + 4 * (part.columns > 100)
     across = _ticks(grid.columns, columns, width, room)
     down = _ticks(grid.rows, rows, height, 12) if _has_ticks(grid.rows) else []
     above = [((column - columns.start + grid.columns.split / 2) * width, -5) for column in across]

@@ -105,7 +105,7 @@ class Part:
 
         def size(lines: int, across: float = 1, down: float = 1) -> float:
             widest = max(*self.lengths[:lines], 1) * MONO_WIDTH
-            fitting = min(largest, (width * across - 2) / widest, (height * down - 1) / (lines * _PITCH))
+            fitting = min(largest, (width * across - 3) / widest, (height * down - 1) / (lines * _PITCH))
             return floor(fitting * 10 + 1e-6) / 10
 
         count = len(self.lengths)
