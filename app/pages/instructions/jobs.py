@@ -170,8 +170,9 @@ def recognise(query: Query) -> tuple[Side, str | None]:
     layout = parse_query(query)
     candidates = [one for one in atlas() if layout.arch is None or layout.arch in one.targets]
     candidates.sort(key=lambda one: layout.dtype not in (one.a, one.d))
-    for instruction in candidates:
-        for operand in instruction.operands if instruction.threads == layout.threads else ():
+    meant = operand_named(query.operand or "")  # An A often has the map of a transposed B.
+    for instruction in (one for one in candidates if one.threads == layout.threads):
+        for operand in sorted(instruction.operands, key=lambda name: name != meant):
             # CK and CuTe write B as (n, k).
             turned = [layout.transposed().coords] if operand == "B" and len(layout.shape) > 1 else []
             if _holds(instruction, operand, [layout.coords, *turned]):
