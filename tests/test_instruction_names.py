@@ -126,6 +126,8 @@ def test_defaults_are_stated():
         ("wgmma", {}, "wgmma.mma_async"),
         ("v_wmma_i32_16x16x64_iu8", {"operand": "A"}, "disputed"),
         ("v_swmmac_f32_16x16x64_f16", {}, "unknown"),
+        ("__builtin_amdgcn_mfma_f32_4x4x1f32(a, b, c, 2, 1", {}, "whole call"),
+        ("__builtin_amdgcn_mfma_f32_4x4x1f32(a, b, c, 2, 1)", {}, "6 arguments"),
         (MFMA, {"operand": "index"}, "it has A, B, D"),
         (MFMA, {"modifiers": {"cbsz": 1}}, "takes none"),
         (BLOCKS, {"modifiers": {"cbsz": 5}}, "0 to 4"),
@@ -146,7 +148,7 @@ def test_what_is_refused_says_what_would_work(text, options, words):
         (f"{BLOCKS} a[0:3], v0, v1, a[0:3] cbsz:2 abid:3 blgp:1", {"operand": "A"}, {"cbsz": 2, "abid": 3}),
         (f"{BLOCKS} a[0:3], v0, v1, a[0:3] blgp:5 ; blgp:2", {"operand": "B"}, {"blgp": 5}),
         (
-            "d = __builtin_amdgcn_mfma_f32_4x4x1f32(f(x, 1), b[0],\n  d, 4, 9, 0);",
+            "d = __builtin_amdgcn_mfma_f32_4x4x1f32(f(x, 1), as<vec<float, 1>>(p->b[0]),\n  d, 4, 9, 0);",
             {"operand": "A"},
             {"cbsz": 4, "abid": 9},
         ),

@@ -112,7 +112,7 @@ def _mfma(row: _Mfma, inputs: str, generation: str, m: int, k: int, blocks: int)
     old, new = stem + inputs, stem + f"_{blocks}b" * (blocks > 1) + "_" + inputs.removesuffix("_1k")
     a, b = _input_types(inputs)
     d = _TYPES.get(result, result)
-    notes = ()
+    notes: tuple[str, ...] = ()
     if generation == "3" and a in ("e4m3", "e5m2"):
         notes = ("On CDNA3, fp8 and bf8 are AMD's own FNUZ encodings, not OCP's.",)
     elif inputs == "f8f6f4":

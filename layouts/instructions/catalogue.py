@@ -104,6 +104,8 @@ def search(
     if len(words) > LONGEST_SEARCH:
         raise LimitError(f"the search is longer than the limit of {LONGEST_SEARCH} characters")
     found = list(instructions() if among is None else among)
+    if " " in words.strip():  # A tcgen05 name is two words, each of which fits others too.
+        found = [instruction for instruction in found if instruction.name == words.strip()] or found
     # The arguments of a CuTe atom stay with it.
     tests = [_of_word(word, found) for word in set(re.findall(r"[^\s,<]+(?:<[^>]*>)?", words.lower()))]
     filters = ((_of_vendor, vendor), (_of_arch, arch), (_of_type, dtype), (_of_shape, shape))

@@ -38,7 +38,8 @@ class MatrixCopy(Rule):
         evidence = CUTE if _bits(instruction) == 16 else _CUTE_READ
         if operand == "address":
             given = count * rows
-            idle = " The other lanes give none, though sm_75 wants theirs valid too." * (given < 32)
+            idle = " On sm_75, the others must hold valid addresses too."
+            idle *= given < 32 and "sm_75" in instruction.targets
             return Fragment(
                 axes={"matrix": count, "row": rows},
                 thread=(Part(rows, "row"), Part(count, "matrix"), Part(32 // given, None)),

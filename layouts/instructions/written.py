@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Mapping
+from itertools import islice
 from typing import NamedTuple
 
 from ..core.arch import find_arch
@@ -17,6 +18,8 @@ from .spellings import named
 _FIELD = re.compile(
     r"\b(cbsz|abid|blgp|index_key|op_sel_hi|op_sel|neg_lo|neg_hi|neg):(\[[\d, ]{1,20}\]|\w{1,9})", re.I
 )
+_MARKS = re.compile(r"[()\[\]{},>]|(?<=\w)<(?![<=])")  # After a name, < opens a template's arguments.
+_MOST_MARKS = 80
 _CONSTANT = re.compile(r"(0[xX][0-9a-fA-F]{1,8}|[1-9][0-9]{0,8}|0)[uUlL]*|(true|false)")
 
 
@@ -34,18 +37,21 @@ def _fields(rest: str) -> list[tuple[str, str]]:
     return [(name.lower(), value.replace(" ", "")) for name, value in _FIELD.findall(line)]
 
 
-def _arguments(rest: str) -> list[str]:
-    """The arguments of the call that `rest` opens; none if it opens no call, or does not close it."""
+def _arguments(rest: str) -> list[str] | None:
+    """The arguments of the call that `rest` opens; None if it does not close it."""
     rest = rest.lstrip()
-    arguments, depth, start = [], 0, 1
-    for mark in re.finditer(r"[()\[\]{},]", rest) if rest.startswith("(") else ():
+    if not rest.startswith("("):
+        return []
+    arguments, depth, angles, start = [], 0, 0, 1
+    for mark in islice(_MARKS.finditer(rest), _MOST_MARKS):
         depth += (mark[0] in "([{") - (mark[0] in ")]}")
-        if depth == 0 or (depth == 1 and mark[0] == ","):
+        angles = max(0, angles + (mark[0] == "<") - (mark[0] == ">"))
+        if depth == 0 or (depth == 1 and not angles and mark[0] == ","):
             arguments.append(rest[start : mark.start()].strip())
             start = mark.end()
         if depth == 0:
-            return arguments
-    return []
+            return [] if arguments in ([""], ["..."]) else arguments
+    return None
 
 
 def _constant(argument: str) -> int | None:
@@ -57,7 +63,7 @@ def signature(name: str, rest: str) -> str:
     """What tells one use of a name from another: its fields, or its constant arguments unless all are 0."""
     if not name.lower().startswith(BUILTIN):
         return " ".join(f"{field}:{value}" for field, value in _fields(rest))
-    constants = [_constant(argument) for argument in _arguments(rest)]
+    constants = [_constant(argument) for argument in _arguments(rest) or ()]
     return f"({', '.join('_' if value is None else str(value) for value in constants)})" * any(constants)
 
 
@@ -81,19 +87,21 @@ def _from_assembly(instruction: Instruction, rest: str, operand: str) -> dict[st
     return {names.get(name, name): value for name, value in found.items()}
 
 
-def _parameters(instruction: Instruction, operand: str) -> dict[int, tuple[str, int]]:
-    """By position, the modifier that an argument of the builtin sets; and for a flag, its bit there."""
+def _parameters(instruction: Instruction, operand: str) -> tuple[int, dict[int, tuple[str, int]]]:
+    """How many arguments the builtin has; and by position, the modifier that one sets, with a flag's bit."""
     if instruction.generation == "gfx1250":
-        return {}
+        return 0, {}
     if instruction.a == "f8f6f4":
-        return {3: ("cbsz", 0), 4: ("blgp", 0), 7 if operand == "sfb" else 5: ("opsel", 0)}
+        return 9, {3: ("cbsz", 0), 4: ("blgp", 0), 7 if operand == "sfb" else 5: ("opsel", 0)}
     if instruction.family == "mfma":
-        return {3: ("cbsz", 0), 4: ("abid", 0), 5: ("blgp", 0)}
+        return 6, {3: ("cbsz", 0), 4: ("abid", 0), 5: ("blgp", 0)}
     if instruction.family == "smfmac":
-        return {4: ("cbsz", 0), 5: ("abid", 0)}
+        return 6, {4: ("cbsz", 0), 5: ("abid", 0)}
     if instruction.a.startswith("iu"):
-        return {0: ("neg", 1), 2: ("neg", 2)}
-    return {3: ("opsel", 4)} if instruction.family == "wmma" and "opsel" in instruction.modifiers else {}
+        return 6 + instruction.sparse, {0: ("neg", 1), 2: ("neg", 2)}
+    if instruction.family == "wmma" and "opsel" in instruction.modifiers:
+        return 4, {3: ("opsel", 4)}
+    return 0, {}
 
 
 def _argument_value(argument: str, modifier: str, define: Mapping[str, object]) -> int | Need:
@@ -120,8 +128,14 @@ def written_modifiers(
         fields = _from_assembly(instruction, rest, operand)
         return {field: value for field, value in fields.items() if field not in settled} | given
     arguments, numbers, needs = _arguments(rest), dict[str, int](), []
-    for position, (modifier, weight) in _parameters(instruction, operand).items():
-        if position < len(arguments) and modifier not in settled:
+    count, parameters = _parameters(instruction, operand)
+    if parameters and (arguments is None or len(arguments) not in (0, count)):
+        raise LayoutError(
+            f"the modifiers of this call cannot be read, as its {count} arguments were not found; "
+            "give the whole call, or the name alone with modifiers"
+        )
+    for position, (modifier, weight) in parameters.items():
+        if arguments and modifier not in settled:
             value = _argument_value(arguments[position], modifier, define)
             if isinstance(value, Need):
                 needs.append(value)

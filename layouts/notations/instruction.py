@@ -6,6 +6,7 @@ import re
 from collections.abc import Sequence
 from dataclasses import replace
 from functools import cache, cached_property
+from itertools import islice
 from typing import TYPE_CHECKING, NamedTuple
 
 from ..core.errors import LayoutError, LimitError, Location, MissingOption
@@ -16,8 +17,9 @@ if TYPE_CHECKING:  # Text in other notations should not wait for the tables.
     from ..instructions.instruction import Instruction
 
 _SEAM = r'"[\s\\]{0,200}"'  # Between two string literals of an asm statement.
-_NAME = re.compile(
-    rf"""(?<![\w.:])(?:
+_COMMENT = re.compile(r"//[^\n]*+|/\*(?s:.*?)(?:\*/|\Z)|\n[ \t]*+;[^\n]*+")
+_NAME_OR_COMMENT = re.compile(
+    rf"""{_COMMENT.pattern} | \A\s*+;[^\n]*+ | (?<![\w.:])(?P<name>
         (?:__builtin_amdgcn_|v_) s?(?:mfma|wmma)\w*
       | s?(?:mfma|wmma)c?_(?:scale\d*_)?(?:[fi]|bf)\d\w*
       | (?:__builtin_amdgcn_)? ds_read\w{{0,8}}_tr\w*
@@ -38,7 +40,6 @@ _ATTEMPT = re.compile(
 _OTHERS = re.compile(
     r"Layout\s?<|Tiled(?:MMA|Copy)|make_tiled_|ThrID|#(?:ttg|triton_gpu)\.|maSelector|WarpGemm|GemmXdlTraits"
 )
-_COMMENTS = re.compile(r"//[^\n]*|/\*.*?(?:\*/|\Z)|^[ \t]*+;[^\n]*", re.DOTALL | re.MULTILINE)
 _TARGET = re.compile(r'\.amdgcn_target\s++"[\w-]{0,40}?(gfx\w+)|\.target\s++(sm_\w+)')
 _MOST_USES = 20_000
 _MOST_NAMES = 64
@@ -54,23 +55,26 @@ class _Use(NamedTuple):
     location: Location
 
 
-def _blanked(comment: re.Match[str]) -> str:
-    return "\n".join(" " * len(line) for line in comment[0].split("\n"))
+def _spans(text: str) -> list[tuple[int, int]]:
+    """Where names stand, outside comments."""
+    if attempt := _ATTEMPT.fullmatch(text):
+        return [attempt.span(1)]
+    names = (found.span() for found in _NAME_OR_COMMENT.finditer(text) if found["name"])
+    spans = list(islice(names, _MOST_USES + 1))
+    if len(spans) > _MOST_USES:
+        raise LimitError(f"the text uses more than the limit of {_MOST_USES:,} instructions")
+    return spans
 
 
 def _uses(request: Request) -> list[_Use]:
     from ..instructions.written import signature
 
     source = request.source
-    text = _COMMENTS.sub(_blanked, source.text)
-    text = re.sub(r"\*(?<=\d\*)(?=\d)", "x", text)  # Cleaning turns the × of a shape into *.
-    attempt = _ATTEMPT.fullmatch(text)
-    spans = [attempt.span(1)] if attempt else [found.span() for found in _NAME.finditer(text)]
-    if len(spans) > _MOST_USES:
-        raise LimitError(f"the text uses more than the limit of {_MOST_USES:,} instructions")
+    text = re.sub(r"\*(?<=\d\*)(?=\d)", "x", source.text)  # Cleaning turns the × of a shape into *.
     uses: dict[tuple[str, str], _Use] = {}
-    for start, end in spans:
-        name, rest = " ".join(re.sub(_SEAM, "", text[start:end]).split()), text[end : end + _ARGUMENTS]
+    for start, end in _spans(text):
+        name = " ".join(re.sub(_SEAM, "", text[start:end]).split())
+        rest = _COMMENT.sub(" ", text[end : end + _ARGUMENTS])
         key = (name.lower(), signature(name, rest))
         if key not in uses:
             if len(uses) == _MOST_NAMES:

@@ -98,9 +98,7 @@ def _paired(
     sides: Sequence[Side], operands: Sequence[dict[str, Operand]], whole: bool
 ) -> tuple[Mosaic, list[Tie], list[Key]]:
     """The same element is lit on both sides, and marked if another lane or value holds it there."""
-    first, second = (
-        _tiles(*pair, whole, end) for *pair, end in zip(sides, operands, ("", SECOND), strict=True)
-    )
+    first, second = _tiles(sides[0], operands[0], whole, ""), _tiles(sides[1], operands[1], whole, SECOND)
     ties, keys = [], []
     for name in first:
         ties += [Tie(a, b, ("row", "column")) for a, b in ((name, name + SECOND), (name + SECOND, name))]

@@ -38,8 +38,14 @@ class Side(NamedTuple):
     def query(self, operand: str | None = None) -> Query:
         instruction = self.instruction
         wave = instruction.lanes if instruction.vendor == "AMD" else None
-        options = {"operand": operand, "arch": instruction.arch, "wave": wave}
-        return Query.of(instruction.name, modifiers=dict(self.modifiers), **options)
+        modifiers = dict(self.modifiers)
+        return Query.of(
+            instruction.name, operand=operand, arch=instruction.arch, wave=wave, modifiers=modifiers
+        )
+
+
+def _places(rows: int, columns: int) -> tuple[Numbers, Numbers]:
+    return np.arange(rows, dtype=np.int32)[:, None], np.arange(columns, dtype=np.int32)[None]
 
 
 class Operand:
@@ -112,7 +118,7 @@ class Operand:
         register = np.array(fragment.offsets)[value] // REGISTER_BITS
         readout = [self._element(coords), *holder_readout(self.layout, thread, value), *self._signs(value)]
         readout.append(Label("+{} more", (np.where(copies > 1, copies - 1, -1),)))
-        row, column = np.indices(thread.shape, np.int32, sparse=True)
+        row, column = _places(*thread.shape)
         title = operand_title(self.instruction, self.name) if self.instruction.is_product else "Shared memory"
         return Grid(
             Axis(", ".join(dims[:-1]), shape[:-1]),
@@ -143,7 +149,7 @@ class Operand:
     def registers(self, name: str) -> Grid:
         """A row for each thread, and a column for each field from the low bits up."""
         fragment, contents = self.fragment, self.supply.contents
-        thread, value = np.indices(contents.shape[:2], np.int32, sparse=True)
+        thread, value = _places(*contents.shape[:2])
         coords, held = list(np.moveaxis(contents, -1, 0)), contents[..., 0] >= 0
         read = np.isin(thread, self.supply.read) & held
         drawn = np.isin(thread, self.thread) & held if self.blocked else read
@@ -194,7 +200,7 @@ def blank(instruction: Instruction, operand: str, name: str) -> Grid:
     """The place in the product of an operand that has no map."""
     m, n, k = instruction.m, instruction.n, instruction.k
     (down, rows), (across, columns) = (("m", m), ("k", k)) if operand == "A" else (("k", k), ("n", n))
-    row, column = np.indices((rows, columns), np.int32, sparse=True)
+    row, column = _places(rows, columns)
     words = "shared memory" if instruction.warps > 1 else "disputed"
     grid = Grid(Axis(down, (rows,)), Axis(across, (columns,)), np.zeros((rows, columns), np.int32), (EMPTY,))
     reason = Label("{}", (Lookup(np.zeros((), np.int32), (f"it {instruction.absent[operand]}",)),))

@@ -34,10 +34,11 @@ class Instructions(Page):
         self._tabs = Links("View", partial(setattr, store, "tab"), "segments")
         self._maps = Maps(store)
         self._gemm: BlockGemmView | None = None  # It is built when first opened.
+        self._builder = pn.Column(sizing_mode="stretch_both", margin=0)
         wide: dict[str, Any] = {"sizing_mode": "stretch_width", "margin": 0}
         top = pn.Row(self._title, self._tabs, styles={"gap": "12px"}, **wide)
         styles = {"gap": "2px", "height": "calc(100vh - 60px)", "min-height": "min-content", "flex": "none"}
-        self._screen = pn.Column(top, self._maps.picture, styles=styles, **wide)
+        self._screen = pn.Column(top, self._maps.picture, self._builder, styles=styles, **wide)
         self.main = pn.Column(self._screen, self._maps.details, styles={"padding": "6px 16px 16px"}, **wide)
         store.follow(["answer", "tab"], self._show_tab)
 
@@ -45,17 +46,14 @@ class Instructions(Page):
         store = self.store
         building = store.tab == "gemm"
         self._tabs.show(TABS, store.tab)
-        self._title.object = (
-            tag("h1", "A block GEMM from one instruction") if building else store.answer.title
-        )
+        self._title.object = tag("h1", "Block GEMM") if building else store.answer.title
         self._maps.picture.visible = self._maps.details.visible = not building
         if building and self._gemm is None:
             self._gemm = BlockGemmView(store)
-            self._screen.append(pn.Column(self._gemm, sizing_mode="stretch_both", margin=0))
-        if self._gemm is not None:
-            self._screen[-1].visible = building
-            if building and store.answer.sides:
-                self._gemm.use(store.answer.sides[0].query())
+            self._builder.append(self._gemm)
+        self._builder.visible = building
+        if self._gemm is not None and building and store.answer.sides:
+            self._gemm.use(store.answer.sides[0].query())
 
     @property
     def _open_gemm(self) -> BlockGemmView | None:

@@ -49,7 +49,7 @@ class Store(PageStore):
         self._searches = self.latest(self._listed)
         self._answers = self.latest(self._answered, partial(setattr, self, "problem"))
         self._selections = self.latest(partial(setattr, self, "selection"), lambda _: None)
-        self._arrivals = self.latest(lambda found: self._recognised(*found))
+        self._arrivals = self.latest(self._recognised)
         self.param.watch(self._search, [*Filters._fields, "revision"])
         self.param.watch(self._ask, ["chosen", "beside", "operand", "block", "revision"])
         self.param.watch(self._describe, ["answer", "pick"])
@@ -98,14 +98,15 @@ class Store(PageStore):
         side = self.answer.sides[0]
         modifiers = dict(side.modifiers) | {name: value}
         if name == "cbsz" and side.instruction.blocks > 1:  # ABID must stay within the group.
-            modifiers["abid"] = modifiers.get("abid", 0) % (1 << (value or 0))
+            modifiers["abid"] = (modifiers.get("abid") or 0) % (1 << (value or 0))
         given = tuple((key, number) for key, number in modifiers.items() if number is not None)
         self.chosen = side._replace(modifiers=given).query()
 
     def take(self, query: Query) -> None:
         self._arrivals.run(partial(jobs.recognise, query))
 
-    def _recognised(self, side: Side, operand: str | None) -> None:
+    def _recognised(self, found: tuple[Side, str | None]) -> None:
+        side, operand = found
         self.load({"chosen": side.query(), "operand": operand})
 
     def _search(self, *_: object) -> None:
