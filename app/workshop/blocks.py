@@ -57,7 +57,7 @@ class Block:
             try:
                 return cls(file, rows, tomllib.loads(text))
             except tomllib.TOMLDecodeError:  # Perhaps a word processor has curled the quotes.
-                return cls(file, rows, tomllib.loads(plain(text)))
+                return cls(file, rows, tomllib.loads("×".join(map(plain, text.split("×")))))
         except (ValueError, RecursionError) as error:
             found = re.fullmatch(r"(.*) \(at (?:line (\d+), column \d+|end of document)\)", str(error), re.S)
             why = found[1] if found else "a value is too long or too deeply nested"

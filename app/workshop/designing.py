@@ -41,7 +41,12 @@ def checklist(exercise: Exercise, scene: Scene) -> list[tuple[str, bool]]:
 
 def _layout_fault(before: Scene, after: Scene) -> Fault | None:
     old, new = before.part(before.view.edit), after.part(before.view.edit)
-    alone = Scene(View("tile", layout=getattr(before.view, before.view.edit)))
+    alone = Scene(
+        View(
+            "wiring" if before.view.show == "wiring" else "tile",
+            layout=getattr(before.view, before.view.edit),
+        )
+    )
     alone.layout = new
     if (new.shape, new.threads, new.lanes) != (old.shape, old.threads, old.lanes):
         sizes = [

@@ -65,12 +65,12 @@ def row(scene: Scene, number: int) -> Hint:
 
 def holes(scene: Scene) -> Hint:
     missing = np.flatnonzero(copies_of(scene.layout) == 0).tolist()
-    figure = ownership.tile(scene.layout)
+    figure = pictures.PICTURES["wiring" if scene.view.show == "wiring" else "tile"].build(scene)
     if not missing:
         return figure, "Look for an element with no colour."
     tile = puzzles.flagged(next(figure.grids), missing)
-    return replace(
-        figure, body=tile
+    return figure.with_panels(
+        {tile.name: tile}
     ), f"Nobody holds the outlined elements, such as {named(scene.layout, missing[0])}."
 
 
@@ -82,7 +82,7 @@ def moves(scene: Scene) -> Hint:
 
 
 def loads(scene: Scene) -> Hint:
-    return sectors(scene), "The right picture is one instruction. Each box is a sector that it fetches."
+    return sectors(scene), "On the right is one instruction. Each box is a sector that it fetches."
 
 
 def phase(scene: Scene) -> Hint:
@@ -90,11 +90,9 @@ def phase(scene: Scene) -> Hint:
     access = scene.worst_access
     figure = banks.conflicts_figure(access)
     lanes = listed("lane", banks.step_of(access.traffic).phase.lanes)
-    grids = list(figure.grids)
-    ties = tuple(tie for tie in figure.ties if {tie.source, tie.target} <= {grid.name for grid in grids})
     name = "read" if access is scene.accesses.get("read") else "write"
     say = f"One phase of the {name}, {lanes}, is in solid colour. On the right, a column is a bank."
-    return replace(figure, body=beside(*grids), ties=ties), say
+    return puzzles.part_of(figure, beside(*figure.grids)), say
 
 
 def vectors(scene: Scene) -> Hint:
@@ -107,7 +105,7 @@ def vectors(scene: Scene) -> Hint:
 
 
 def room(scene: Scene) -> Hint:
-    return pictures.stored(scene), "The right picture is the memory itself. Hatched cells hold nothing."
+    return pictures.stored(scene), "On the right is the memory itself. Hatched cells hold nothing."
 
 
 def overlaps(scene: Scene) -> Hint:

@@ -12,7 +12,7 @@ from ...layouts.core.memory import shape_text
 from ..figures.figure import Figure, Key, beside, same
 from ..figures.ownership import Look, legend, tile_grid
 from .lesson import Exercise, View
-from .puzzles import ASKED, element_numbers, flagged, holder, named
+from .puzzles import element_numbers, flagged, holder, named
 from .scene import Scene
 from .verdict import Verdict, meaning_of, sentence
 
@@ -55,24 +55,30 @@ def _first_difference(target: Layout, given: Layout, thread: int) -> str:
     return f"{who}, outlined in both, has the right elements, but its value {value} should be {element}"
 
 
+def _misplaced(target: Layout, given: Layout, any_order: bool) -> tuple[list[int], list[int]]:
+    """The threads that differ, and the elements that they should hold otherwise."""
+    wanted, held = target.elements(), given.elements()
+    if any_order:
+        pairs = zip(wanted, held, strict=True)
+        differs = np.array([~np.isin(want, have) | ~np.isin(have, want) for want, have in pairs])
+    else:
+        differs = wanted != held
+    return np.flatnonzero(differs.any(axis=1)).tolist(), np.unique(wanted[differs & (wanted >= 0)]).tolist()
+
+
 def judge(exercise: Exercise, view: View, answer: str) -> Verdict:
     target, given = _layouts(exercise, view, answer)
-    figure, meaning = _figure(target, given, view.colour), meaning_of(given)
+    figure, thread, wrong = _figure(target, given, view.colour), 0, list[int]()
     if given.shape != target.shape:
-        say = f"Your tile is {shape_text(given.shape)}, and the target is {shape_text(target.shape)}."
-        return Verdict(False, meaning, say, figure)
-    wanted, held = target.elements(), given.elements()
-    if wanted.shape != held.shape:
-        thread, wrong = 0, np.zeros(0, np.int32)
+        sizes = f"Your tile is {shape_text(given.shape)}, and the target is {shape_text(target.shape)}."
+        say = f"{sizes} Thread 0 is outlined in both."
+    elif (given.threads, given.values) != (target.threads, target.values):
         say = f"You have {_sizes(given)}, and the target has {_sizes(target)}. Thread 0 is outlined in both."
     else:
-        differs = np.sort(wanted) != np.sort(held) if exercise.any_order else wanted != held
-        if not differs.any():
-            return Verdict(True, meaning, "", figure)
-        thread = int(differs.any(axis=1).argmax())
-        strays = [np.setxor1d(*pair) for pair in zip(wanted, held, strict=True)] if exercise.any_order else []
-        wrong = np.unique(np.concatenate(strays) if strays else wanted[differs])
-        wrong = wrong[wrong >= 0]
+        threads, wrong = _misplaced(target, given, exercise.any_order)
+        if not threads:
+            return Verdict(True, meaning_of(given), "", figure)
+        thread = threads[0]
         say = f"Out of place, and marked in red: {plural(len(wrong), 'element')}. "
         say += sentence(_first_difference(target, given, thread))
     left, right = (
@@ -80,7 +86,5 @@ def judge(exercise: Exercise, view: View, answer: str) -> Verdict:
         for grid, layout in zip(figure.grids, (target, given), strict=True)
     )
     right = replace(right, marked=np.isin(right.keys["element"], wrong))
-    keys = (Key((ASKED,), "out of place", "marked"),) * bool(wrong.size)
-    return Verdict(
-        False, meaning, say, replace(figure, body=beside(left, right), legend=figure.legend + keys)
-    )
+    legend = figure.legend + (Key((), "out of place", "marked"),) * bool(wrong)
+    return Verdict(False, meaning_of(given), say, replace(figure, body=beside(left, right), legend=legend))

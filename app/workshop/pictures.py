@@ -13,10 +13,10 @@ from ...layouts.tmem.geometry import COLUMNS, LANES
 from ..figures import banks, ownership, tmem
 from ..figures.colours import EMPTY
 from ..figures.compare import comparison_figure
-from ..figures.figure import Axis, Figure, Grid, Key, Label, Mosaic, beside
+from ..figures.figure import Axis, Figure, Grid, Key, Label, Mosaic, Plot, beside
 from ..figures.product import product, side_in
 from ..figures.wiring import wiring
-from .puzzles import GIVEN, bare_tile, thread_grid, with_threads
+from .puzzles import GIVEN, bare_tile, part_of, thread_grid, with_threads
 from .scene import Scene
 from .sectors import sectors
 
@@ -41,7 +41,9 @@ def _product(scene: Scene) -> Figure:
     source = scene.layout.source
     if source is None or side_in(source) is None:
         raise LayoutError("only an instruction can be shown as a product; give its name as the layout")
-    return product(scene.layout, at=scene.look.at)
+    figure = product(scene.layout, at=scene.look.at)
+    a, b, d = (figure.panels.get(name) for name in "ABD")
+    return part_of(figure, Mosaic(((None, b), (a, d)))) if a and b and d else figure
 
 
 def _titles(scene: Scene) -> tuple[str, str]:
@@ -61,7 +63,9 @@ def _banks(scene: Scene) -> Figure:
     """The worse of the two accesses, with the bank histogram below the grids."""
     access = scene.worst_access
     figure = banks.conflicts_figure(access)
-    tile, lines, load = figure.panels.values()
+    tile, lines, plot = figure.panels.values()
+    assert isinstance(plot, Plot)
+    load = replace(plot, width=700, height=60)
     findings = [f"The {name}: {found}." for name, found in scene.accesses.items()]
     return replace(
         figure,
@@ -94,8 +98,10 @@ def _instruction(scene: Scene) -> Figure:
 
 
 def _plan(scene: Scene) -> Figure:
-    timed = scene.report.plan.step_count > 1
-    return (tmem.plan_figure if timed else tmem.map_figure)(scene.report)
+    if scene.report.plan.step_count == 1:
+        return tmem.map_figure(scene.report)
+    figure = tmem.plan_figure(scene.report)
+    return replace(figure, body=figure.mosaic._replace(heights=(2, 3)))
 
 
 PICTURES = {

@@ -84,7 +84,15 @@ def thread_grid(layout: Layout, lit: Sequence[int] | None = None) -> Grid:
 def with_threads(tile: Grid, threads: Grid, *legend: Key) -> Figure:
     if len(tile.classes) == 1:
         return Figure("", Mosaic(((tile,), (threads,)), heights=(1, 3)), legend)
-    return Figure("", Mosaic(((tile, threads),), widths=(3, 2)), legend)
+    return Figure("", Mosaic(((tile, threads),), widths=(3, 3 if threads.classes.size > 64 else 2)), legend)
+
+
+def part_of(figure: Figure, body: Mosaic) -> Figure:
+    """With only some of its panels, and the ties among those."""
+    names = {panel.name for row in body.rows for panel in row if panel}
+    return replace(
+        figure, body=body, ties=tuple(tie for tie in figure.ties if {tie.source, tie.target} <= names)
+    )
 
 
 def flagged(grid: Grid, elements: Sequence[int], colour: str = BAD) -> Grid:
