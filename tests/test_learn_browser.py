@@ -9,9 +9,11 @@ from attending import Workshop
 from browsing import cell, state_in, watched
 from playwright.sync_api import expect
 
+from tilescope.app.pages import links
 from tilescope.app.workshop import printing
 from tilescope.app.workshop.course import shipped
 
+PLACE = {"lesson": "threads-and-tiles", "step": "from-element-to-thread"}
 MARKUP = "<img src=x onerror=window.ran=1>"
 # Version 1, as learners' browsers hold it. It must always load.
 STORED = """{"version": 1, "place": {"lesson": "banks", "step": "pad-the-rows"},
@@ -55,8 +57,7 @@ def test_alone_a_click_is_checked_and_progress_survives_a_reload(visit):
     click_cell(page, "threads", 2, 6)
     button(page, "Check").click()
     expect(verdict(page)).to_contain_text("Right. Lane 22 holds (5, 9)")
-    page.wait_for_function("() => location.hash")
-    expect(page.locator(".player")).to_be_visible()
+    expect(page).to_have_url(re.compile(links.encode({"page": "learn", **PLACE})))
     page.reload()
     expect(verdict(page)).to_contain_text("Right.")
     button(page, "Next").click()
@@ -107,12 +108,15 @@ def test_a_presenter_leads_two_attendees_through_a_restart(room):
     at(presenter, "designing-a-swizzle/shuffle-each-row")
     presenter.locator("textarea").fill("row_major")
     expect(presenter.locator(".caption")).to_contain_text("32-way")
+    expect(keen.locator(".caption")).to_contain_text("32-way")
     click_cell(presenter, "tile", 3, 0)
+    expect(keen.locator(".readout")).to_contain_text("element (3,0)")
+    unzoomed = stage(keen, "tile").get_attribute("data-view")
     presenter.keyboard.press("+")
     for attendee in keen, stray:
         expect(attendee.locator(".caption")).to_contain_text("32-way")
         expect(attendee.locator(".readout")).to_contain_text("element (3,0)")
-        expect(stage(attendee, "tile")).not_to_have_attribute("data-view", re.compile('"x":0,"y":0,"cw":[0-9]{1,2}\\.?[0-9]*,"ch":1?[0-9][.}]'))
+        expect(stage(attendee, "tile")).not_to_have_attribute("data-view", unzoomed)
         expect(attendee.locator(".following")).to_be_visible()
 
     # One wanders off, is left in peace, and comes back in one click.

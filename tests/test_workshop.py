@@ -38,7 +38,7 @@ async def refusal(asking):
 def test_it_prints_both_links_and_the_join_link_as_a_qr_code(workshop):
     assert workshop.join_link == f"http://127.0.0.1:{workshop.port}/course/join/{workshop.room}"
     assert len(workshop.secret) >= 22 and workshop.printed.count(workshop.secret) == 1
-    lines = [line[2:] for line in workshop.printed.splitlines() if "█" in line]
+    lines = [line[2:] for line in workshop.printed.splitlines() if set(line) & set("█▀")]
     dark = [[mark not in f"█{half}" for mark in line] for line in lines for half in "▀▄"]
     wanted = [list(map(bool, row)) for row in segno.make_qr(workshop.join_link).matrix_iter(border=2)]
     assert dark[: len(wanted)] == wanted
@@ -123,20 +123,24 @@ def test_only_its_own_pages_and_a_listed_proxy_may_connect(workshop):
 def test_a_kill_loses_no_acknowledged_answer(workshop):
     acknowledged = dict.fromkeys((f"seat {n}" for n in range(6)), 0)
 
-    async def answer_until_killed(name):
+    async def seated(name):
         client = await Client.attendee(workshop, name)
         await client.ask("rename", name=name)
         await client.ask("answer", **PADDING, text="pad(1)", key="right")
+        return client
+
+    async def answer_until_killed(name, client):
         with pytest.raises((ConnectionResetError, WebSocketClosedError)):
-            for number in range(190):
+            for number in range(90):
                 await client.ask("answer", **COLUMN, text="7", key=str(number))
                 acknowledged[name] += 1
-                if sum(acknowledged.values()) > 60 and min(acknowledged.values()):
+                if sum(acknowledged.values()) == 60:
                     workshop.kill_all()
 
     async def before():
         await (await Client.presenter(workshop)).ask("steer", **PADDING)
-        await asyncio.gather(*map(answer_until_killed, acknowledged))
+        clients = await asyncio.gather(*map(seated, acknowledged))
+        await asyncio.gather(*map(answer_until_killed, acknowledged, clients))
 
     async def after():
         for name, count in acknowledged.items():

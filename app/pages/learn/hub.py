@@ -8,7 +8,7 @@ from collections import OrderedDict
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from functools import cached_property, partial
-from typing import Any, Protocol, TypeVar
+from typing import Any, Literal, Protocol, TypeVar
 
 from tornado.ioloop import PeriodicCallback
 
@@ -16,9 +16,13 @@ from ....layouts.core.errors import LayoutError
 from ...workshop.course import Course, shipped
 from ...workshop.rooms import Rooms
 from .. import pool
+from . import jobs
 
 T = TypeVar("T")
-_JOB_SECONDS = 10
+Priority = Literal["step", "edit", "file"]  # A step as the lesson has it never waits behind edits.
+_SECONDS = {"step": 30, "edit": 10, "file": 120}
+_AT_ONCE = 2
+_TURN_SECONDS = 0.5  # A job that takes longer runs on, but holds up nobody.
 _KEPT_RESULTS = 1024
 _POLL_MS = 100
 _TALLY_SECONDS = 0.4
@@ -70,11 +74,26 @@ class Hub:
         """Wait for the database without holding up the event loop."""
         return await asyncio.wrap_future(self._writer.submit(action, *arguments))
 
-    async def compute(self, job: Callable[..., T], *arguments: Any, seconds: float = _JOB_SECONDS) -> T:
+    @cached_property
+    def _turns(self) -> asyncio.Semaphore:
+        pool.warm_up(jobs.__name__)
+        return asyncio.Semaphore(_AT_ONCE)
+
+    async def _run(self, job: Callable[[], T], priority: Priority) -> T:
+        """Edits take turns, lest a burst start workers that only share the same cores and must import first."""
+        turns = self._turns
+        if priority != "edit":
+            return await asyncio.wrap_future(pool.submit(job, _SECONDS[priority], aside=priority == "file"))
+        async with turns:
+            running = asyncio.wrap_future(pool.submit(job, _SECONDS[priority]))
+            await asyncio.wait([running], timeout=_TURN_SECONDS)
+        return await running
+
+    async def compute(self, priority: Priority, job: Callable[..., T], *arguments: Any) -> T:
         """Run a job in the pool, once for everyone who asks for the same thing."""
         key = job, *arguments
         if key not in self._results:
-            self._results[key] = asyncio.wrap_future(pool.submit(partial(job, *arguments), seconds))
+            self._results[key] = asyncio.ensure_future(self._run(partial(job, *arguments), priority))
         self._results.move_to_end(key)
         pending = self._results[key]
         if len(self._results) > _KEPT_RESULTS:

@@ -106,7 +106,7 @@ class _Printed(RequestHandler):
 
     async def get(self, name: str, form: str) -> None:
         try:
-            page = await self._hub.compute(jobs.printed, self._hub.course.lesson(name), form, seconds=60)
+            page = await self._hub.compute("file", jobs.printed, self._hub.course.lesson(name), form)
         except LayoutError as error:
             self.set_status(503 if isinstance(error, LimitError) else 404)
             self.set_header("Content-Type", "text/plain; charset=utf-8")

@@ -1,14 +1,11 @@
 // The Learn page: the player on its own, with its place kept in the app's address.
 
-import { h } from "../dom.js";
 import { Player, samePlace } from "./player.js";
 import { Progress } from "./progress.js";
 
 export function render({ model, el }) {
-  const root = h("div");
-  el.append(root);
   const base = new URL(location.pathname.replace(/\/?$/, "/"), location.href).href;
-  const player = new Player(root, { role: "alone", base, hello: {}, progress: new Progress("alone"), dark: model.dark });
+  const player = new Player(el, { role: "alone", base, hello: {}, progress: new Progress("alone"), dark: model.dark });
   const linked = () => (model.place.lesson ? model.place : {});
   player.on("welcome", ({ first }) => first && model.place.lesson && player.go(linked()));
   player.on("shown", () => samePlace(linked(), player.place) || model.send_msg(player.place));
