@@ -80,7 +80,7 @@ class Hub:
         return asyncio.Semaphore(_AT_ONCE)
 
     async def _run(self, job: Callable[[], T], priority: Priority) -> T:
-        """Edits take turns, lest a burst start workers that only share the same cores and must import first."""
+        """Edits take turns, lest a burst start more workers, which must first import the engine."""
         turns = self._turns
         if priority != "edit":
             return await asyncio.wrap_future(pool.submit(job, _SECONDS[priority], aside=priority == "file"))
