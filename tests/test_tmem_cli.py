@@ -7,8 +7,12 @@ from click.testing import CliRunner
 
 import tilescope as ts
 from tilescope.app.cli import main
+from tilescope.app.figures.embedded import extract
 from tilescope.app.figures.tmem import instruction_figure, map_figure, timeline_figure
+from tilescope.app.pages.tensor_memory import jobs
 from tilescope.app.pages.tensor_memory.editing import edited
+from tilescope.app.pages.tensor_memory.store import Store
+from tilescope.layouts.core.stored import restore
 from tilescope.layouts.tmem.atlas import entries
 
 PLAN = """# Scores, then probabilities.
@@ -90,6 +94,8 @@ def test_exit_status_and_message(arguments, status, words):
     ("arguments", "words"),
     [
         ([PLAN], "&lt;P&gt;"),
+        ([PLAN, "--view", "timeline", "--step", 1], "when it is live"),
+        ([MOJO, "-D", "rows=128", "--view", "holders", "--operand", "a"], "SM100TensorAccumulatorTS A"),
         ([MOJO, "-D", "rows=128", "--step", 3], "mma k=1"),
         (["0x4000404000010040", "--rows", 8, "--dtype", "f16", "--major", "K"], "bytes 1,024 to 2,047"),
         (["0x04020490", "--kind", "f16"], "Layout F"),
@@ -98,6 +104,8 @@ def test_exit_status_and_message(arguments, status, words):
 def test_each_input_has_a_picture(tmp_path, arguments, words):
     assert run(*arguments, "-o", tmp_path / "out.svg").exit_code == 0
     assert words in (tmp_path / "out.svg").read_text("utf-8")
+    state = extract((tmp_path / "out.svg").read_bytes())
+    assert state["page"] == "tensor_memory" and jobs.answer(restore(Store.FIELDS, state)).drawn, "it reopens"
 
 
 def test_the_map_names_both_halves_of_a_cell_and_follows_the_step():

@@ -41,6 +41,30 @@ def test_placements_are_cutes(case):
     assert np.array_equal(ts.parse(str(placement)).coords, placement.layout().coords)
 
 
+@pytest.mark.parametrize(
+    ("tile", "options", "down", "across"),
+    [  # The tile strides that CuTe 4.2.0 prints for 2x2 tiles, in layouts A, B, E and G.
+        ((256, 32), {"cta_group": 2}, 32, 64),
+        ((128, 32), {"cta_group": 2}, 16, 32),
+        ((64, 64), {"ws": True}, 32, 64),
+        ((32, 64), {"ws": True}, 16, 32),
+    ],
+)
+def test_tiles_follow_each_other_as_in_cute(tile, options, down, across):
+    m, n = tile
+    cells = tmem_cells("accumulator", (2 * m, 2 * n), mma_shape=tile, **options)
+    for i, j in np.ndindex(2, 2):
+        moved = tmem_cells("accumulator", tile, **options) + np.array([0, 0, i * down + j * across, 0])
+        assert np.array_equal(cells[i * m : i * m + m, j * n : j * n + n], moved)
+
+
+def test_each_cta_of_a_256_row_pair_keeps_scales_as_a_single_cta_does():
+    """CuTe 4.2.0 prints the same layouts for both."""
+    pair, single = tmem_cells("sfa", (256, 16), cta_group=2), tmem_cells("sfa", (128, 16))
+    assert np.array_equal(pair, np.concatenate([single, single + np.array([1, 0, 0, 0])]))
+    assert np.array_equal(tmem_cells("sfb", (256, 16), cta_group=2), tmem_cells("sfb", (256, 16)))
+
+
 @pytest.mark.parametrize("case", cases("tmem/ldst"), ids=lambda case: case["id"])
 def test_loads_and_stores_are_cutes(case):
     layout = ts.parse(case["instruction"])

@@ -74,14 +74,14 @@ def _plan_lines(report: PlanReport) -> Iterator[str]:
 
 
 def _plan(
-    text: Text, fix: int | None, pin: bool, toml: bool, as_json: bool, step: int | None, output: Output
+    text: Text, fix: int | None, pin: bool, toml: bool, as_json: bool, picture: dict[str, Any], output: Output
 ) -> bool:
     report = tmem_plan(text)
     if fix is not None:
         if not report.fixes:
             raise LayoutError("there is no fix for this plan; leave --fix out")
         report = PlanReport(report.fixes[whole(fix, "--fix", 1, len(report.fixes)) - 1].plan)
-    output.save(report, step=step)
+    output.save(report, **picture)
     if toml or pin:
         click.echo((report.pinned() if pin else report.plan).to_toml(), nl=False)
     elif as_json:
@@ -91,8 +91,8 @@ def _plan(
     return not report.problems
 
 
-def _accumulator(found: Accumulator, as_json: bool, step: int | None, output: Output) -> bool:
-    output.save(found, step=step)
+def _accumulator(found: Accumulator, as_json: bool, picture: dict[str, Any], output: Output) -> bool:
+    output.save(found, **picture)
     if as_json:
         print_json(
             {"kind": "tmem accumulator", **found.facts(), "steps": [s._asdict() for s in steps(found)]}
@@ -112,14 +112,9 @@ def _field_lines(fields: Sequence[Field]) -> list[str]:
 
 def _shared(text: str, tile: dict[str, Any], as_json: bool, output: Output) -> bool:
     descriptor = decode_shared(text)
-    if output:
-        from ..figures.tmem.descriptors import shared_figure
-
-        if None in tile.values():
-            raise LayoutError(
-                "a descriptor does not say its tile; to draw it, give --rows, --dtype and --major"
-            )
-        output.save(shared_figure(descriptor, **tile))
+    if output and None in tile.values():
+        raise LayoutError("a descriptor does not say its tile; to draw it, give --rows, --dtype and --major")
+    output.save(descriptor, **tile)
     if as_json:
         fields = [field._asdict() for field in descriptor.fields()]
         print_json({"kind": "shared descriptor", **vars(descriptor), "fields": fields})
@@ -133,10 +128,9 @@ def _instruction(text: str, kind: str | None, as_json: bool, output: Output) -> 
     found = [decode_instruction(text, kind)] if kind else readings(text)
     if not found:
         raise LayoutError(f"no kind of tcgen05.mma takes {quoted(text.strip())}; give --kind to see why")
-    if output:
-        from ..figures.tmem.descriptors import idesc_figure
-
-        output.save(idesc_figure(found[0]))
+    if output and found[1:]:
+        raise LayoutError(f"to draw it, give --kind {either(descriptor.kind for descriptor in found)}")
+    output.save(found[0])
     facts, lines = [], []
     for descriptor in found:
         names, fields = [mma.name for mma in descriptor.opcodes()], descriptor.fields()
@@ -174,6 +168,8 @@ def _preset_help() -> str:
 @click.option("--fix", type=int, metavar="N", help="Apply the Nth change that would fit.")
 @click.option("--toml", is_flag=True, help="Print the plan as TOML.")
 @click.option("--pin", is_flag=True, help="Print it with every buffer's column written in.")
+@click.option("--view", help="The picture: plan, map or timeline; for Mojo, blocks or holders.")
+@click.option("--operand", metavar="C|A", help="The operand that the view holders shows.")
 @click.option("--step", type=int, help="The step that the picture shows.")
 @click.option("--kind", metavar="|".join(list(KINDS)[:4]) + "|...", help="The kind that reads an idesc.")
 @click.option("--rows", type=int, help="M or N of a shared-memory descriptor's tile, for its picture.")
@@ -189,11 +185,12 @@ def command(plan: str, define: dict[str, str], as_json: bool, output: Output, **
 
     Exits with 1 if the plan does not fit, live buffers overlap, or there is a hazard.
     """
+    picture = {name: given[name] for name in ("view", "step", "operand") if given[name] is not None}
     preset = PRESETS.get(plan.strip().lower())
     texts: Text = preset.plan(**define).to_toml() if preset else options.read_texts([plan])
     text = Source.read(texts).text
     if STRUCT.lower() in text.lower() and "[[buffer]]" not in text:
-        fine = _accumulator(read_accumulator(texts, define), as_json, given["step"], output)
+        fine = _accumulator(read_accumulator(texts, define), as_json, picture, output)
     elif re.fullmatch(r"\s*+(\w++\s*+[=:]\s*+(?=0[xX]))?-?[0-9][\w';]*+\s*+", text):
         tile = {name: given[name] for name in ("rows", "dtype", "major")}
         fine = (
@@ -206,6 +203,6 @@ def command(plan: str, define: dict[str, str], as_json: bool, output: Output, **
     elif define and not preset:
         raise LayoutError("-D sets a preset's parameters; a plan has none, so edit its buffers")
     else:
-        fine = _plan(texts, given["fix"], given["pin"], given["toml"], as_json, given["step"], output)
+        fine = _plan(texts, given["fix"], given["pin"], given["toml"], as_json, picture, output)
     if not fine:
         click.get_current_context().exit(CHECK_FAILED)

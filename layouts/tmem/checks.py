@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import operator
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from typing import Any
 
 import numpy as np
@@ -43,7 +43,7 @@ def flag(value: object, name: str) -> bool:
     return bool(value)
 
 
-def number_among(value: object, name: str, options: Iterable[int]) -> int:
+def number_among(value: object, name: str, options: Collection[int]) -> int:
     if isinstance(value, bool) or not isinstance(value, int | np.integer) or value not in options:
         raise LayoutError(f"{name} must be {either(options)}, not {shown(value)}")
     return int(value)

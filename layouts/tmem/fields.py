@@ -64,4 +64,4 @@ def read_value(given: int | str, bits: int) -> int:
     value = whole(given, "a descriptor", -(2**128), 2**128)
     if not -(2 ** (bits - 1)) <= value < 2**bits:
         raise LayoutError(f"{value:#x} does not fit in the {bits} bits of this descriptor")
-    return value % 2**bits
+    return value % (1 << bits)

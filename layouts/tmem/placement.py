@@ -20,7 +20,7 @@ from ..core.evidence import Level
 from ..core.layout import Ints, Layout
 from ..core.limits import check_size
 from .checks import either, flag, lengths, number_among, word_among
-from .geometry import ARCH, AS_CUTE, CELL_BITS, LANES, NOT_RUN, QUARTER
+from .geometry import ARCH, AS_CUTE, CELL_BITS, LANES, QUARTER
 from .shapes import describe_ns, legal_ms, legal_ns
 
 ROLES = ("accumulator", "a", "sfa", "sfb", "raw")
@@ -111,7 +111,7 @@ class Placement:
 
     @property
     def ctas(self) -> int:
-        """Over how many CTAs the rows are split."""
+        """Over how many CTAs the rows are split. Each CTA of an M = 256 pair has all of B's scales."""
         return 1 if self.role in ("sfb", "raw") else self.cta_group
 
     @property
@@ -186,12 +186,6 @@ class Placement:
     def evidence(self) -> str:
         if self.role == "raw":
             return f"{Level.ASSUMED}: a raw buffer is packed densely, a row to a lane"
-        if self.path is None and self.cta_group == 2:
-            return (
-                f"{Level.ASSUMED}: each CTA of an M = 256 pair keeps scales as a single CTA does; {NOT_RUN}"
-            )
-        if self.tiles > 1 and self.letter not in "DF":
-            return f"{Level.ASSUMED}: each tile is as in CuTe, and they follow each other, M first; {NOT_RUN}"
         return AS_CUTE
 
     def __str__(self) -> str:

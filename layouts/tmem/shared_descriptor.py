@@ -19,7 +19,7 @@ from ..core.layout import Ints
 from ..core.limits import check_size
 from ..core.memory import Form, Memory, Swizzle
 from .checks import either, whole, word_among
-from .fields import Field, pack, read_value, stray_bits, unpack
+from .fields import Field, Spans, pack, read_value, stray_bits, unpack
 from .geometry import AS_CUTE
 
 MAJORS = ("K", "MN")
@@ -58,8 +58,12 @@ _CODES = {
     "sm_90": {"none": 0, "128B": 1, "64B": 2, "32B": 3},
     "sm_100": {"none": 0, "128B_base32B": 1, "128B": 2, "64B": 4, "32B": 6},
 }
-_OFFSETS = {"start_address": (0, 13), "leading_byte_offset": (16, 29), "stride_byte_offset": (32, 45)}
-_SPANS = {
+_OFFSETS: dict[str, tuple[int, int]] = {
+    "start_address": (0, 13),
+    "leading_byte_offset": (16, 29),
+    "stride_byte_offset": (32, 45),
+}
+_SPANS: dict[str, Spans] = {
     "sm_90": _OFFSETS | {"base_offset": (49, 51), "layout_type": (62, 63)},
     "sm_100": _OFFSETS
     | {"version": (46, 47), "base_offset": (49, 51), "lbo_mode": (52, 52), "layout_type": (61, 63)},

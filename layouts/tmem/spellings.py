@@ -131,7 +131,7 @@ def _cute_mma(name: str, rest: str) -> WrittenMma:
     kind = _CUTE_KINDS.get(found[1], found[1])
     first = 4 if KINDS[kind].scales else 3  # After the types of A, B, C and any scales.
     numbers = [int(word) if re.fullmatch("[0-9]{1,9}", word) else 0 for word in words[first : first + 3]]
-    a, _, d = [dtype and dtype.name for dtype in map(dtype_named, [*words, "", "", ""][:3])]
+    a, _, d = [dtype.name if dtype else None for dtype in map(dtype_named, [*words, "", "", ""][:3])]
     sizes = tuple(numbers[:2]) if len(numbers) > 1 and all(numbers[:2]) else ()
     block = numbers[2] if kind == "mxf4nvf4" and numbers[2:] in ([16], [32]) else None
     return WrittenMma(kind, 1 + ("2x1sm" in found[2]), False, "sparse" in found[2], sizes, a, d, block)

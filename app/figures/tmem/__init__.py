@@ -2,18 +2,22 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from typing import Any
 
 from ....layouts.core.query import Query
 from ....layouts.instructions.instruction import Instruction
 from ....layouts.notations.cpp.defines import Defines
 from ....layouts.notations.source import Source
+from ....layouts.tmem.instruction_descriptor import InstructionDescriptor
 from ....layouts.tmem.mojo import Accumulator
 from ....layouts.tmem.occupancy import Occupancy
+from ....layouts.tmem.shared_descriptor import SharedDescriptor
 from ....layouts.tmem.uses import find_uses
 from ..figure import Figure
 from ..views import View
 from .access import access_figure
+from .descriptors import idesc_figure, shared_figure
 from .mojo import blocks_figure, holders_figure
 from .plan import map_figure, plan_figure, timeline_figure
 
@@ -38,18 +42,26 @@ def _holders_state(accumulator: Accumulator, *, operand: str = "C") -> dict[str,
     return _mojo_state(accumulator, operand=operand)
 
 
-def _is_plan(thing: object) -> bool:
-    return isinstance(thing, Occupancy)
+def _shared_state(descriptor: SharedDescriptor, **tile: Any) -> dict[str, Any]:
+    major = {"major": tile["major"].strip().upper()} if "major" in tile else {}
+    return {"page": "tensor_memory", "tab": "descriptors", "descriptor": str(descriptor), **tile, **major}
 
 
-def _is_accumulator(thing: object) -> bool:
-    return isinstance(thing, Accumulator)
+def _idesc_state(descriptor: InstructionDescriptor, *, opcode: int = 0) -> dict[str, Any]:
+    state = {"page": "tensor_memory", "tab": "descriptors", "descriptor": str(descriptor)}
+    return state | {"kind": descriptor.kind, "opcode": opcode}
+
+
+def _is(kind: type) -> Callable[[object], bool]:
+    return lambda thing: isinstance(thing, kind)
 
 
 VIEWS = (
-    View("plan", _is_plan, plan_figure, _plan_state),
-    View("map", _is_plan, map_figure, _plan_state),
-    View("timeline", _is_plan, timeline_figure, _plan_state),
-    View("blocks", _is_accumulator, blocks_figure, _mojo_state),
-    View("holders", _is_accumulator, holders_figure, _holders_state),
+    View("plan", _is(Occupancy), plan_figure, _plan_state),
+    View("map", _is(Occupancy), map_figure, _plan_state),
+    View("timeline", _is(Occupancy), timeline_figure, _plan_state),
+    View("blocks", _is(Accumulator), blocks_figure, _mojo_state),
+    View("holders", _is(Accumulator), holders_figure, _holders_state),
+    View("tile", _is(SharedDescriptor), shared_figure, _shared_state),
+    View("accumulator", _is(InstructionDescriptor), idesc_figure, _idesc_state),
 )

@@ -35,7 +35,7 @@ class Cells(NamedTuple):
     row: Numbers
     col: Numbers
     low_bit: Numbers
-    count: Numbers  # Of the blocks that use the cell.
+    users: Numbers  # How many blocks use the cell.
 
 
 def cells_of(blocks: Sequence[Block], columns: int, cta: int = 0) -> Cells:
@@ -50,7 +50,7 @@ def cells_of(blocks: Sequence[Block], columns: int, cta: int = 0) -> Cells:
         elements = np.full((*held.shape[:2], split), -1, np.int32)
         elements[..., : placement.per_cell * parts] = held.repeat(parts, axis=-1)
         window = np.s_[block.lane :, block.column : block.column + held.shape[1]]
-        used = (held >= 0).any(axis=-1)
+        used = held.max(axis=-1) >= 0
         count[window] += used
         down, across = np.divmod(elements, placement.shape[1])
         bits = np.arange(split) // parts * placement.bits
@@ -62,8 +62,8 @@ def cells_of(blocks: Sequence[Block], columns: int, cta: int = 0) -> Cells:
         )
         for plane, values in planes:
             np.copyto(plane[window], np.where(elements < 0, -1, values), where=used[..., None])
-    flat = [plane.reshape(LANES, -1) for plane in (number, row, col, low_bit)]
-    return Cells(split, *flat, count=count.repeat(split, axis=1))  # type: ignore[misc]
+    number, row, col, low_bit = (plane.reshape(LANES, -1) for plane in (number, row, col, low_bit))
+    return Cells(split, number, row, col, low_bit, count.repeat(split, axis=1))
 
 
 def place_readout(split: int, columns: int) -> tuple[Label, ...]:
@@ -92,7 +92,7 @@ def memory_grid(blocks: Sequence[Block], cells: Cells, name: str = "tmem", title
     bits = np.array([block.placement.bits for block in blocks], np.int32)[cells.block]
     classes = np.where(held, 2 * cells.block + cells.low_bit // bits % 2, len(palette))
     names = Lookup(cells.block, [block.name for block in blocks])
-    lane, part = np.indices(classes.shape, np.int32, sparse=True)
+    lane, part = np.ogrid[:LANES, : classes.shape[1]]
     first_part = part - part % cells.split + cells.low_bit * cells.split // CELL_BITS
     narrow = np.where(held & (bits < CELL_BITS), cells.low_bit, -1)
     return Grid(

@@ -28,7 +28,7 @@ def tile_grid(
     addresses: Ints, dims: tuple[str, str], title: str, lit: NDArray[np.bool_] | bool = True
 ) -> Grid:
     """A tile in shared memory, from each element's byte address. Its key is address."""
-    row, col = np.indices(addresses.shape, np.int32, sparse=True)
+    row, col = np.ogrid[: addresses.shape[0], : addresses.shape[1]]
     return Grid(
         Axis(dims[0], addresses.shape[:1]),
         Axis(dims[1], addresses.shape[1:]),

@@ -54,11 +54,11 @@ def _memory(accumulator: Accumulator, step: Step | None) -> Grid:
     c_columns, a_columns = accumulator.c_columns, accumulator.a_columns
     cells = cells_of(blocks, min(c_columns + a_columns, MOST_COLUMNS))
     grid = memory_grid(blocks, cells, title="Tensor memory, with A placed after C")
-    past = np.arange(cells.count.shape[1]) >= COLUMNS * cells.split
+    past = np.arange(cells.users.shape[1]) >= COLUMNS * cells.split
     spans = (("C", 0, c_columns), ("A", c_columns, a_columns))
     return replace(
         grid,
-        marked=(cells.count > 1) | (past & (cells.count > 0)),
+        marked=(cells.users > 1) | (past & (cells.users > 0)),
         regions=tuple(
             Region(0, at * cells.split, LANES, width * cells.split, name) for name, at, width in spans
         ),

@@ -59,7 +59,7 @@ def map_grid(report: Occupancy, step: int | None = None) -> Grid:
         if step is None or (first.buffer.live_at(step) and second.buffer.live_at(step)):
             wrong[:, column:end] |= report.cells_of(first, column, end) & report.cells_of(second, column, end)
     marked = wrong[:, :width].repeat(cells.split, axis=1)
-    marked[:, COLUMNS * cells.split :] = cells.count[:, COLUMNS * cells.split :] > 0
+    marked[:, COLUMNS * cells.split :] = cells.users[:, COLUMNS * cells.split :] > 0
     regions = _regions(report, [placed for placed, on in zip(report.placed, lit, strict=True) if on], width)
     pair = " of CTA 0" * any(block.placement.ctas > 1 for block in blocks)
     when = "all steps" if step is None else report.plan.step_name(step)
@@ -67,7 +67,7 @@ def map_grid(report: Occupancy, step: int | None = None) -> Grid:
     return replace(
         grid,
         marked=marked,
-        copies=np.maximum(cells.count, 1) if step is None else np.ones((), np.int32),
+        copies=np.maximum(cells.users, 1) if step is None else np.ones((), np.int32),
         regions=tuple(
             r._replace(column=r.column * cells.split, columns=r.columns * cells.split) for r in regions
         ),

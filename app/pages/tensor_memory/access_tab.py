@@ -64,7 +64,9 @@ def _path_of(placement: Placement) -> Path:
 
 def _changed(old: Placement | None, change: Mapping[str, Any]) -> Placement | None:
     """With one thing changed, and the rest as near as that allows."""
-    now = {"role": old.role, "dtype": old.dtype, "path": _path_of(old), "width": old.shape[1]} if old else {}
+    now: dict[str, Any] = {}
+    if old:
+        now = {"role": old.role, "dtype": old.dtype, "path": _path_of(old), "width": old.shape[1]}
     now |= change
     if (role := now.get("role")) is None:
         return None

@@ -40,7 +40,7 @@ class PlanTab(Tab):
         super().__init__(store)
         self._origin: tuple[str, dict[str, Value]] | None = None
         self._plans: list[str] = []
-        self._presets = Picker("Preset", lambda name: name and self._open(name, {}))
+        self._presets = Picker("Preset", lambda name: self._open(name, {}) if name else None)
         self._parameters = [Picker("", partial(self._set, index)) for index in range(_PARAMETERS)]
         self._parameter_row = row(*self._parameters)
         self._editors = Links("Editor", partial(setattr, store, "editor"), "segments")
