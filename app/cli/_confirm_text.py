@@ -58,4 +58,4 @@ def describe(report: Report, verbose: bool) -> str:
             lines += textwrap.wrap(
                 report.methods.get(kind, ""), 100, initial_indent=" " * 11, subsequent_indent=" " * 11
             )
-    return "\n".join([*lines, "", f"{report.verdict} It took {report.seconds:g} s.", ""])
+    return "\n".join([*lines, "", f"{report.verdict} It took {report.took}.", ""])

@@ -31,7 +31,7 @@ def _permuted(axis: int, dims: Sequence[str], pairs: Table) -> str:
 
 
 def causes(drawn: Table, observed: Table, shape: Sequence[int], dims: Sequence[str]) -> tuple[str, ...]:
-    """Sentences that explain the whole difference; none if no usual cause does."""
+    """Sentences that account for the whole difference; none if no usual cause does."""
     held = drawn >= 0
     if not np.array_equal(held, observed >= 0) or np.array_equal(drawn, observed):
         return ()
@@ -48,4 +48,10 @@ def causes(drawn: Table, observed: Table, shape: Sequence[int], dims: Sequence[s
             return (*found, *(_permuted(axis, dims, pairs) for axis, pairs in moved))
     if np.array_equal(np.sort(drawn, axis=1), np.sort(observed, axis=1)):
         return ("Each thread holds the right elements, but in another order of registers.",)
+    sides = (np.unravel_index(np.maximum(table, 0), shape) for table in (drawn, observed))
+    off = [dim for dim, a, b in zip(dims, *sides, strict=True) if not np.array_equal(np.sort(a), np.sort(b))]
+    if len(off) == 1 < len(dims):
+        return (
+            f"Each thread is right but for {off[0]}, and no one renumbering of {off[0]} puts that right.",
+        )
     return ()

@@ -123,6 +123,9 @@ def main() -> None:
             send(error)
         except queue.Empty:
             os._exit(0)
+        except Exception as error:  # In a vendor's library, before any probe began.
+            send(Faulted(f"The GPU's libraries raised {type(error).__name__}: {error}"))
+            os._exit(1)
 
 
 if __name__ == "__main__":

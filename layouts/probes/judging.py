@@ -57,7 +57,7 @@ def read_back(maps: dict[str, Layout], drawn: Tables, observed: Tables, note: st
         table = drawn[name]
         for reading in observed[name].reshape(-1, *table.shape):
             if differing := int((reading != table).sum()):
-                summary = f"{name}: {differing:,} of {plural(table.size, 'slot')} differ from the drawing."
+                summary = f"In {name}, {differing:,} of {plural(table.size, 'slot')} are not as drawn."
                 return Finding(False, summary, mismatch(name, like, table, reading, note))
     slots = sum(int((drawn[name] >= 0).sum()) for name in maps)
     which = " and ".join(maps) if len(maps) < 3 else f"{len(maps)} cases"

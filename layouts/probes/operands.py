@@ -108,9 +108,9 @@ class OperandProbe(Probe):
                 )
             role, slots = differing[0], ours[differing[0]].size
             summary = (
-                f"The product is wrong, and right with the instruction's own maps. In "
+                f"The product is wrong with this layout, and right with the instruction's own. In "
                 f"{int((drawn[role] != ours[role]).sum()):,} of {plural(slots, 'slot')}, "
-                f"it takes another element of {role} than the layout holds.{self.remark}"
+                f"the two differ on which element of {role} is there.{self.remark}"
             )
             like = self.base.products[0].operands[role].layout
             return Finding(False, summary, mismatch(role, like, drawn[role], ours[role]))

@@ -26,8 +26,12 @@ def _shared_in_quads(addresses: Longs, random: np.random.Generator) -> Longs:
 def _pattern(rule: BankRule, random: np.random.Generator) -> Longs:
     step = rule.unit_bytes if rule.lane_bytes > WORD_BYTES else rule.lane_bytes
     addresses = random.integers(random.choice(_SPANS_BYTES) // step, size=rule.wave) * step
-    if random.random() < 0.2:
-        addresses = (np.arange(rule.wave) * random.integers(1, 17) + random.integers(32)) * step
+    match random.integers(5):
+        case 0:  # Evenly spaced.
+            addresses = (np.arange(rule.wave) * random.integers(1, 17) + random.integers(32)) * step
+        case 1:  # Crowded into a few banks.
+            lines, places = random.integers((64, random.integers(1, 5)), size=(rule.wave, 2)).T
+            addresses = lines * rule.banks * WORD_BYTES + places * step
     if random.random() < 0.5:
         addresses = _shared_in_quads(addresses, random)
     if rule.op.is_matrix:

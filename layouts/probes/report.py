@@ -107,10 +107,14 @@ class Report(NamedTuple):
         return len(self.results) == self.planned and statuses in ({PASSED}, {COMPILED})
 
     @property
+    def took(self) -> str:
+        return f"{max(self.seconds, 0.1):g} s"
+
+    @property
     def verdict(self) -> str:
         counts = Counter(result.status for result in self.results)
-        good = COMPILED if self.card is None else PASSED
-        parts = [f"{counts[good]:,} of {plural(self.planned, 'probe')} {good}"]
+        first = COMPILED if self.card is None else PASSED if counts[PASSED] or not counts[FAILED] else FAILED
+        parts = [f"{counts.pop(first, 0):,} of {plural(self.planned, 'probe')} {first}"]
         parts[0] += f" for {self.target}" if self.card is None else f" on {self.card.name}"
         others = {
             "failed": counts[FAILED],

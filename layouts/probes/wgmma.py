@@ -166,7 +166,7 @@ class DescriptorProbe(ReadingProbe):
             instruction: Instruction = find(f"wgmma.mma_async.sync.aligned.m64n128k{k}.f32.{dtype}.{dtype}")
             for order in ("mn_first", "k_first"):
                 tile = SharedTile(128, 4 * k, dtype, self.major, self.swizzle, _A_BYTES, order)
-                cases[f"{dtype} B, atoms {order}"] = Product(instruction), tile
+                cases[f"a B of {dtype}, atoms {order}"] = Product(instruction), tile
         return cases
 
     def kernels(self) -> list[Kernel]:

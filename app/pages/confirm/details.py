@@ -32,12 +32,12 @@ def headline(report: Report, origin: str) -> Html:
     found = (
         [fact("Driver", report.card.driver)] if report.card else [fact("Not run:", "only compiled", off=True)]
     )
-    found += [fact("Compiler", report.compiler)] * bool(report.compiler)
-    found += [fact("Date", report.date[:10]), fact("Took", f"{report.seconds:g} s")]
+    found += [tag("span", tag("b", report.compiler))] * bool(report.compiler)
+    found += [tag("span", tag("b", report.date[:10])), fact("Took", report.took)]
     if patterns := sum(
         sum(one.timings.counts) for one in report.results if one.timings and one.kind == "clock"
     ):
-        found.append(fact("Random bank patterns", f"{patterns:,}"))
+        found.append(fact("Bank patterns", f"{patterns:,}"))
     if rejected := sum(result.wrong_maps_rejected for result in report.results):
         found.append(fact("Wrong maps rejected", f"{rejected:,}"))
     return join(tag("h1", tag("b", report.verdict), " ", tag("span.faint", origin)), facts(*found))

@@ -23,6 +23,7 @@ from .store import NOT_ALLOWED, Store
 
 TARGETS = ("sm_80", "sm_89", "sm_90", "sm_100", "sm_120", "gfx90a", "gfx942", "gfx950", "gfx1100", "gfx1200")
 _WORDS = {"All": "", "Fragments": "fragments", "Swizzles": "swizzles", "Banks": "banks", "TMEM": "tmem"}
+_COMMAND = "tilescope confirm --report FILE"
 _ABOUT = {
     "suite": "Runs every instruction, swizzle and bank rule of the card, and compares what it does with "
     "what tilescope draws. Each probe must also reject a deliberately wrong map.",
@@ -51,7 +52,7 @@ class Form(pn.viewable.Viewer):
             **{"overflow-y": "auto", "flex": "1 1 0", "min-height": "0", "padding-top": "2px"}
         )
         self._gallery = Picker("Example", lambda name: store.open_example(name) if name else None)
-        self._checks = Links("What to check", partial(setattr, store, "check"), "tabs")
+        self._checks = Links("What to check", store.choose_check, "tabs")
         store.follow(["example", "recording"], self._show_gallery)
         store.follow(["check"], self._show_check)
 
@@ -74,7 +75,7 @@ class Form(pn.viewable.Viewer):
         if check not in self._built:
             builders: dict[str, Callable[[], list[Any]]] = {
                 "suite": self._suite,
-                "layout": lambda: [self._layout("layout", "Layout", 230), *self._memory()],
+                "layout": lambda: [self._layout("layout", "Layout", 190), *self._memory()],
                 "operand": self._operand,
                 "banks": self._banks,
             }
@@ -134,7 +135,7 @@ class Form(pn.viewable.Viewer):
         return [
             self._text("instruction", "Instruction", "PTX, a mnemonic, a builtin or a CuTe atom"),
             row(role, self._toggle("transposed", "Swap its axes"), paired),
-            self._layout("layout", "Operand", 200),
+            self._layout("layout", "Operand", 170),
             partner,
         ]
 
@@ -171,7 +172,7 @@ class Launcher(pn.viewable.Viewer):
         self._start = Button("Run", store.start, "primary")
         self._cancel = Button("Cancel", store.cancel)
         self._notice = report()
-        store.follow(["survey", "card", "arch", "plan", "progress", "trouble"], self._show)
+        store.follow(["check", "survey", "card", "arch", "plan", "progress", "trouble"], self._show)
 
     def __panel__(self) -> pn.Column:
         return column(self._notice, row(self._where, self._start, self._cancel), flex="none")
@@ -194,9 +195,12 @@ class Launcher(pn.viewable.Viewer):
         if store.survey.usable:
             return join()
         unknown = (f"There are no probes for {card}" for card in store.survey.cards)
-        why = "".join(f" {reason}." for reason in (*store.survey.missing, *unknown))
-        hint = " Run tilescope confirm --report FILE where there is one, and open the file here."
-        return tag("p.remark.warning", tag("b", "This machine has no usable GPU."), why, hint)
+        reasons = (tag("p", f"{reason}.") for reason in (*store.survey.missing, *unknown))
+        hint = tag("p", "Where there is one, run ", tag("code", _COMMAND), ", and open that file here.")
+        title = tag("summary", tag("b", "This machine has no usable GPU"), style="cursor: pointer")
+        return tag(
+            "details.remark.warning", title, *reasons, hint, **{"open": ""} if store.check == "suite" else {}
+        )
 
     def _show(self) -> None:
         store = self._store
@@ -211,3 +215,4 @@ class Launcher(pn.viewable.Viewer):
         self._start.set_visible(store.progress is None)
         self._cancel.set_visible(store.progress is not None)
         self._notice.object = self._words()
+        self._notice.visible = bool(self._notice.object)

@@ -37,6 +37,14 @@ FORM = {
     "write_bytes": _BYTES,
     "read_bytes": _BYTES,
 }
+# The fields that each check reads.
+_MEMORY = ("memory", "shape", "dtype")
+READS = {
+    "suite": ("words",),
+    "layout": ("layout", *_MEMORY),
+    "operand": ("layout", "instruction", "role", "transposed", "paired", "partner"),
+    "banks": (*_MEMORY, "fix", *(name for name in FORM if name.startswith(ACCESSES))),
+}
 
 
 class Plan(NamedTuple):

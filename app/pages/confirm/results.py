@@ -13,13 +13,16 @@ from ..assets import script, stylesheet
 from ..components import Component, report
 from ..controls import Button, Links, Table, TextBox
 from ..figure_view import FigureView
+from ..markup import tag
 from . import details
 from .form import column, row
+from .plans import FORM
 from .store import Store
 
 _MOST_ROWS = 1000
 _FEW = 12  # So few results need no filter.
 _TROUBLE = "Not passed"
+_OUTDATED = "What is in the form has not been checked. The report below is of something else."
 
 
 class OpenButton(Component):
@@ -41,6 +44,7 @@ class Results(pn.viewable.Viewer):
         self._store, self._group = store, "All"
         self._listed: list[Result] = []
         self._headline, self._finding, self._method = report(), report(), report()
+        self._outdated = report(object=tag("p.remark.warning", _OUTDATED, role="status"))
         self._groups = Links("Show", self._choose_group, "tabs")
         self._search = TextBox("Find", lambda _: self._list(), width=170)
         self._filters = row(self._groups, self._search)
@@ -48,6 +52,7 @@ class Results(pn.viewable.Viewer):
         self._picture = FigureView(store, min_height=230)
         store.follow(["shown"], self._show_report)
         store.follow(["selected", "words"], self._list)
+        store.follow(["shown", *FORM], lambda: setattr(self._outdated, "visible", store.outdated))
         store.follow(["detail"], self._show_detail)
 
     def __panel__(self) -> pn.Column:
@@ -61,7 +66,13 @@ class Results(pn.viewable.Viewer):
             Button("Save", self._save, title="Save the report"),
         )
         top = column(
-            row(self._headline, *buttons), self._filters, self._table, self._finding, gap=6, flex="none"
+            self._outdated,
+            row(self._headline, *buttons),
+            self._filters,
+            self._table,
+            self._finding,
+            gap=6,
+            flex="none",
         )
         styles = {"gap": "6px", "padding": "10px 16px", "min-height": "calc(100vh - 48px)"}
         bottom = column(self._method, flex="none")
@@ -77,6 +88,7 @@ class Results(pn.viewable.Viewer):
         if shown := self._store.shown:
             self._headline.object = details.headline(shown.report, shown.origin)
             self._filters.visible = len(shown.report.results) > _FEW
+            self._table.set_visible(len(shown.report.results) > 1)
             self._search.show("")
             self._choose_group("All")
 

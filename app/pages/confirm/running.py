@@ -4,10 +4,9 @@ from __future__ import annotations
 
 import logging
 import threading
-import time
 from collections.abc import Callable
 from functools import partial
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from ....layouts.core.errors import LayoutError
 from ....layouts.probes.backends.base import Unavailable
@@ -15,6 +14,8 @@ from ....layouts.probes.messages import Job, Survey
 from ....layouts.probes.report import ERROR, FAILED, Report, Result
 from ....layouts.probes.runner import RUNNER
 from ..pool import Schedule
+
+Ending = Callable[[Report | LayoutError], None]
 
 _UPDATE_SECONDS = 0.2
 
@@ -31,31 +32,30 @@ def look_for_cards(schedule: Schedule, deliver: Callable[[Survey], None]) -> Non
 
 
 class Run:
-    def __init__(
-        self,
-        schedule: Schedule,
-        on_progress: Callable[[Progress], None],
-        on_end: Callable[[Report | LayoutError], None],
-    ) -> None:
-        self._schedule, self._on_progress, self._on_end = schedule, on_progress, on_end
-        self._progress, self._told_at = Progress(), 0.0
+    def __init__(self, schedule: Schedule, on_progress: Callable[[Progress], None]) -> None:
+        self._schedule, self._on_progress = schedule, on_progress
+        self._progress, self._telling = Progress(), threading.Event()
         self.cancelled = threading.Event()
 
-    def start(self, job: Job) -> None:
+    def start(self, job: Job, on_end: Ending) -> None:
         self._tell(total=len(job.probes), doing="Compiling…")
-        threading.Thread(target=self._work, args=(job,), daemon=True).start()
+        threading.Thread(target=self._work, args=(job, on_end), daemon=True).start()
 
-    def _tell(self, **changes: object) -> None:
-        self._progress = self._progress._replace(**changes)  # type: ignore[arg-type]
-        if time.monotonic() - self._told_at > _UPDATE_SECONDS:
-            self._told_at = time.monotonic()
-            self._schedule(partial(self._on_progress, self._progress))
+    def _tell(self, **changes: Any) -> None:
+        self._progress = self._progress._replace(**changes)
+        if not self._telling.is_set():  # One update for all that happens in the next moment.
+            self._telling.set()
+            threading.Timer(_UPDATE_SECONDS, self._schedule, [self._deliver]).start()
+
+    def _deliver(self) -> None:
+        self._telling.clear()
+        self._on_progress(self._progress)
 
     def _count(self, result: Result) -> None:
         bad = self._progress.bad + (result.status in (FAILED, ERROR))
         self._tell(done=self._progress.done + 1, bad=bad, doing=result.name)
 
-    def _work(self, job: Job) -> None:
+    def _work(self, job: Job, on_end: Ending) -> None:
         outcome: Report | LayoutError
         waiting = partial(self._tell, doing="Waiting for another run to end…")
         try:
@@ -65,4 +65,4 @@ class Run:
         except Exception:  # The page must not be left waiting.
             logging.getLogger(__name__).exception("a run of probes failed")
             outcome = LayoutError("tilescope itself failed on this run; the server's log has the details")
-        self._schedule(partial(self._on_end, outcome))
+        self._schedule(partial(on_end, outcome))

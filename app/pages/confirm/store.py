@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Mapping
 from functools import partial
 from typing import Any, ClassVar, NamedTuple
 
@@ -11,7 +12,9 @@ from ....layouts.core import stored
 from ....layouts.core.arch import find_arch
 from ....layouts.core.errors import LayoutError
 from ....layouts.core.layout import Layout
+from ....layouts.core.query import Query
 from ....layouts.core.stored import Field
+from ....layouts.notations.reading import Reading, read
 from ....layouts.probes.messages import Job, Survey
 from ....layouts.probes.report import Card, Report, Result, read_report
 from ....layouts.probes.suite import new_seed, target_of
@@ -19,7 +22,7 @@ from ...figures.confirm import most_telling
 from ..page import Host, PageStore
 from . import details
 from .examples import examples, recorded
-from .plans import FORM, Plan, plan
+from .plans import FORM, READS, Plan, plan
 from .running import Progress, Run, look_for_cards
 
 USUAL_TARGET = "sm_90"
@@ -32,6 +35,7 @@ NOT_ALLOWED = (
 class Shown(NamedTuple):
     report: Report
     origin: str  # Where it came from, in words.
+    form: Mapping[str, Any] | None = None  # That gave it, if known.
     layout: Layout | None = None  # The user's, if the run was of one.
 
 
@@ -58,7 +62,6 @@ class Store(PageStore):
         super().__init__(host)
         self.allowed = host.is_local or host.settings.allow_remote_probes
         self._run: Run | None = None
-        self._layout: Layout | None = None
         self._recording_shown = ""
         self._plans = self.latest(partial(setattr, self, "plan"), self._unplanned)
         self._details = self.latest(partial(setattr, self, "detail"))
@@ -71,6 +74,14 @@ class Store(PageStore):
     @property
     def form(self) -> dict[str, Any]:
         return {name: getattr(self, name) for name in FORM}
+
+    @property
+    def outdated(self) -> bool:
+        """Whether the report on show could be taken for a verdict on layouts that it has not seen."""
+        made_from = self.shown.form if self.shown else None
+        if self.check == "suite" or made_from is None:
+            return False
+        return any(made_from[name] != getattr(self, name) for name in ("check", *READS[self.check]))
 
     @property
     def target(self) -> str:
@@ -99,6 +110,16 @@ class Store(PageStore):
     def _unplanned(self, error: LayoutError) -> None:
         self.plan = Plan(problem=error)
 
+    def choose_check(self, check: str) -> None:
+        """One that has no layout yet opens on an example."""
+        layouts = [value for name in READS[check] if isinstance(value := getattr(self, name), Query)]
+        if layouts and not any(query.text.strip() for query in layouts):
+            self.open_example(
+                next(name for name, one in examples().items() if one.form.get("check") == check)
+            )
+        else:
+            self.check = check
+
     def open_example(self, name: str) -> None:
         self._recording_shown = ""
         example = examples()[name]
@@ -107,10 +128,10 @@ class Store(PageStore):
     def _show_recording(self, *_: object) -> None:
         """Back and Forward within one example leave a run's or a file's report on show."""
         if self.recording != self._recording_shown:
-            self._recording_shown, title = self.recording, examples()[self.recording].title
-            self.shown = Shown(
-                recorded(self.recording), f"Recorded earlier, and shipped with tilescope: {title}"
-            )
+            self._recording_shown = self.recording
+            form = stored.restore(FORM, examples()[self.recording].form)
+            reading = read(form["layout"]) if form["layout"].text else Reading()
+            self.shown = Shown(recorded(self.recording), "Shipped with tilescope", form, reading.layout)
 
     def show(self, shown: Shown) -> None:
         self.param.update(shown=shown, selected="")
@@ -132,18 +153,18 @@ class Store(PageStore):
             raise LayoutError(NOT_ALLOWED)
         if self._run is not None:
             return
-        self._run = run = Run(self.host.schedule, self._advance, self._end)
+        self._run = run = Run(self.host.schedule, self._advance)
         self.param.update(progress=Progress(), trouble=None)
-        card, target, seed = self.card, self.target, new_seed()
+        form, card, target, seed = self.form, self.card, self.target, new_seed()
 
         def planned(found: Plan) -> None:
-            self._layout = found.layout
             if run.cancelled.is_set() or not found.probes:
                 self._end(found.problem)
             else:
-                run.start(Job(found.probes, target_of(find_arch(target)), card, seed))
+                job = Job(found.probes, target_of(find_arch(target)), card, seed)
+                run.start(job, partial(self._end, form=form, layout=found.layout))
 
-        self.latest(planned, self._end).run(partial(plan, self.form, target, seed))
+        self.latest(planned, self._end).run(partial(plan, form, target, seed))
 
     def cancel(self) -> None:
         if self._run is not None:
@@ -153,8 +174,8 @@ class Store(PageStore):
         if self._run is not None:
             self.progress = progress
 
-    def _end(self, outcome: Report | LayoutError | None) -> None:
+    def _end(self, outcome: Report | LayoutError | None, **about: Any) -> None:
         self._run = None
         self.param.update(progress=None, trouble=None if isinstance(outcome, Report) else outcome)
         if isinstance(outcome, Report):
-            self.show(Shown(outcome, "This run", self._layout))
+            self.show(Shown(outcome, "This run", **about))

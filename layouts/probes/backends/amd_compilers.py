@@ -5,9 +5,11 @@ from __future__ import annotations
 import os
 import shutil
 import subprocess
+import sys
 import tempfile
 from pathlib import Path
 
+from ..kernel import Kernel, source
 from .base import BuildError, Built, Compiler, Unavailable, checked, first_errors
 from .hip import bindings
 
@@ -49,10 +51,10 @@ class Hiprtc:
             raise Unavailable("llvm-objdump was not found; set ROCM_PATH")
         self._disassembler = disassembler
 
-    def _code(self, source: str, lanes: int) -> bytes:
+    def _code(self, text: str, lanes: int) -> bytes:
         hiprtc = self._hiprtc
         options = [option.encode() for option in _options(self._target, lanes)]
-        program = checked(hiprtc.hiprtcCreateProgram(source.encode(), b"probe.hip", 0, [], []))
+        program = checked(hiprtc.hiprtcCreateProgram(text.encode(), b"probe.hip", 0, [], []))
         try:
             (status,) = hiprtc.hiprtcCompileProgram(program, len(options), options)
             what = "ProgramLog" if int(status) else "Code"
@@ -64,8 +66,8 @@ class Hiprtc:
             raise BuildError(first_errors(buffer.decode(errors="replace")) or status.name)
         return bytes(buffer[:-1])
 
-    def build(self, source: str, lanes: int) -> Built:
-        code = self._code(source, lanes)
+    def build(self, text: str, lanes: int) -> Built:
+        code = self._code(text, lanes)
         with tempfile.TemporaryDirectory() as folder:
             path = Path(folder, "probe.hsaco")
             path.write_bytes(code)
@@ -97,24 +99,36 @@ class Clang:
     def _arguments(self, lanes: int) -> list[str]:
         return ["-x", "hip", "-nogpulib", "-nogpuinc", "--cuda-device-only", *_options(self._target, lanes)]
 
-    def build(self, source: str, lanes: int) -> Built:
+    def build(self, text: str, lanes: int) -> Built:
         command = [self._path, *self._arguments(lanes)]
-        assembly = _output(*command, "-S", "-o", "-", "-", given=source)
+        assembly = _output(*command, "-S", "-o", "-", "-", given=text)
         if not self._loadable:
             return Built(b"", assembly)
         with tempfile.TemporaryDirectory() as folder:
             path = Path(folder, "probe.hsaco")
-            _output(*command, "-c", "--no-gpu-bundle-output", "-o", path, "-", given=source)
+            _output(*command, "-c", "--no-gpu-bundle-output", "-o", path, "-", given=text)
             return Built(path.read_bytes(), assembly)
+
+
+def _hiprtc(target: str) -> Hiprtc:
+    """hipRTC crashes on a target that is newer than itself, so another process tries first."""
+    hiprtc = Hiprtc(target)
+    if subprocess.run(
+        [sys.executable, "-P", "-m", __name__, target], input=b"", capture_output=True, check=False
+    ).returncode:
+        raise Unavailable(f"this hipRTC cannot compile for {target}")
+    return hiprtc
 
 
 def amd_compiler(target: str, loadable: bool) -> Compiler:
     try:
-        hiprtc = Hiprtc(target)
-        hiprtc.build("", 32)  # An older ROCm does not know a newer target.
-    except (Unavailable, BuildError) as without_hiprtc:
+        return _hiprtc(target)
+    except Unavailable as without_hiprtc:
         try:
             return Clang(target, loadable)
         except Unavailable as without_clang:
             raise Unavailable(f"no compiler for {target}: {without_hiprtc}, and {without_clang}") from None
-    return hiprtc
+
+
+if __name__ == "__main__":
+    Hiprtc(sys.argv[1]).build(source([Kernel.of("nothing.cu", "")]), 32)

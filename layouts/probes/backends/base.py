@@ -30,7 +30,7 @@ class Compiler(Protocol):
     name: str
     release: tuple[int, ...]
 
-    def build(self, source: str, lanes: int) -> Built: ...
+    def build(self, text: str, lanes: int) -> Built: ...
 
 
 class Device(Protocol):

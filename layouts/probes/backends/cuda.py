@@ -78,9 +78,9 @@ class Nvrtc:
         checked(getattr(self._nvrtc, f"nvrtcGet{what}")(program, buffer))
         return bytes(buffer)
 
-    def build(self, source: str, lanes: int) -> Built:
+    def build(self, text: str, lanes: int) -> Built:
         nvrtc = self._nvrtc
-        program = checked(nvrtc.nvrtcCreateProgram(source.encode(), b"probe.cu", 0, [], []))
+        program = checked(nvrtc.nvrtcCreateProgram(text.encode(), b"probe.cu", 0, [], []))
         try:
             (status,) = nvrtc.nvrtcCompileProgram(program, len(self._options), self._options)
             if int(status):

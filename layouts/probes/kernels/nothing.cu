@@ -1,0 +1,3 @@
+#include "portable.h"
+// Shows whether a compiler knows a target at all.
+KERNEL(32) PROBE(const unsigned* sent, unsigned* received) {}
