@@ -137,6 +137,7 @@ def test_cks_types_are_whole_products_too():
     "text",
     [
         f'\ufeff// mine\r\nBLOCK_GEMM( "{MFMA.upper()}",\r\n\tWarps = 2×2, // four\r\n repeats=(2, 2, 4), );',
+        f"see {TEXT} for the details /* not block_gemm({MFMA}) */",
         f"```\nblock_gemm({MFMA.replace('x', '×')},\u00a0tile=128x128x32, warps=[2,2])\n```",
         "block_gemm(__builtin_amdgcn_mfma_f32_32x32x8f16, warps=2x2, repeats=2x2x4, arch=MI300X)",
     ],
@@ -167,7 +168,9 @@ def test_a_cute_atom_keeps_its_template_arguments():
         (f"{MFMA}, warps=2x2, tile=100x64", "m = 100 .* use 64 or 128"),
         (f"{MFMA}, tile=64x64, repeats=2x2", "only one of them"),
         (f"{MFMA}, repeats=99999x99999", "the limit is"),
-        (f"{MFMA}) block_gemm({MFMA}", "one whole call"),
+        (f"{MFMA}) block_gemm({MFMA}", "holds 2 layouts"),
+        (f"{MFMA}, warps=(2, 2", "not closed"),
+        ("nonsense, warps=2x2", "not the full name"),
         (f"{WGMMA}, warps=4x1", "count warpgroups"),
         (f"{WGMMA}, k_order=packed", "use k_order=stepped"),
     ],
@@ -176,8 +179,14 @@ def test_mistakes_are_explained(arguments, words):
     assert re.search(words, refusal(f"block_gemm({arguments})").problem)
 
 
+def test_several_blocks_in_one_text_are_listed():
+    text = f"small = block_gemm({MFMA})\nlarge = {TEXT}"
+    assert [(entry.line, entry.shape) for entry in ts.scan(text)] == [(1, (32, 32)), (2, (128, 128))]
+    assert ts.parse(text, pick=2).threads == 256
+
+
 def test_a_kernels_own_block_gemm_call_is_left_to_ck():
-    text = "block_gemm(c_tile, a_window, b_window);\nusing W = WarpGemmMfmaF16F16F32M16N16K16;"
+    text = "block_gemm(v_main_acc, a_window, b_window);\nusing W = WarpGemmMfmaF16F16F32M16N16K16;"
     assert ts.parse(text).shape == (16, 16)
 
 

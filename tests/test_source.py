@@ -350,3 +350,18 @@ def test_errors_survive_the_trip_between_processes():
             ts.parse(text)
         copy = pickle.loads(pickle.dumps(raised.value))
         assert (type(copy), str(copy)) == (type(raised.value), str(raised.value))
+
+
+@pytest.mark.parametrize(
+    "types",
+    [
+        "const float, float",
+        "float const, float",
+        "char, int8_t",
+        "bf16_t, ushort",
+        "decltype(a), decltype(b)",
+    ],
+)
+def test_a_comparison_of_types_that_is_not_tracked_is_asked_for(types):
+    before = f"constexpr int a = 2, b = 3; constexpr bool same = std::is_same_v<{types}>;"
+    assert needs(f"{before} using Probe = {holding('(1 + same)')};") == {"same"}

@@ -11,9 +11,9 @@ from ...layouts.core.errors import LayoutError
 from ...layouts.core.layout import Layout
 from ...layouts.instructions.block import CHOICES
 from ...layouts.notations.gemm import Gemm, gemm_in
+from ...layouts.notations.reading import parse_query
 from ...layouts.notations.source import numbers
 from ..figures import gemm as pictures
-from ..figures.ownership import Look
 from . import options
 from ._saving import Output, with_output
 from .output import print_json, print_remarks, printable
@@ -67,10 +67,11 @@ def command(layout: Layout, at: str | None, output: Output, as_json: bool, **arr
     LAYOUT is an instruction, block_gemm(...), or one of CK's warp GEMMs, selectors or XDL traits.
     """
     gemm = _arranged(layout, arrangement)
-    pick = None if at is None else pictures.cell_of(gemm, numbers(at, "an element such as 17,40"))
+    element = None if at is None else numbers(at, "an element such as 17,40")
+    pick = None if element is None else pictures.cell_of(gemm, element)
     selection = pictures.selection(gemm, pick)
     if output:
-        output.save(pictures.arranged(gemm, Look(), pick))
+        output.save(parse_query(gemm.query), "gemm", at=element)
     if as_json:
         print_json(_document(gemm) | ({"selection": selection} if pick else {}))
         return

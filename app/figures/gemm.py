@@ -4,11 +4,13 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import replace
+from typing import Any
 
 import numpy as np
 
 from ...layouts.core.errors import LayoutError, plural
 from ...layouts.core.layout import Layout
+from ...layouts.core.query import Query
 from ...layouts.instructions.feeding import spans
 from ...layouts.notations.gemm import Gemm, gemm_in
 from .colours import EMPTY
@@ -148,4 +150,16 @@ def cell_of(gemm: Gemm, at: Sequence[int]) -> Pick:
     return Pick("C", int(np.ravel_multi_index(outer, result.shape[:-1])), column)
 
 
-VIEWS = (View("gemm", _is_operand, whole),)
+def state_for(query: Query, pick: Pick | None = None, **look: object) -> dict[str, Any]:
+    """The state of the Instructions page that shows this product."""
+    entries = [[name, str(value)] for name, value in {"kind": "given", **look}.items() if value is not None]
+    state = {"page": "instructions", "tab": "gemm", "gemm": entries, "gemm_given": query.stored()}
+    return state | ({"gemm_pick": list(pick)} if pick else {})
+
+
+def _state(layout: Layout, *, at: Sequence[int] | None = None, **look: object) -> dict[str, Any]:
+    assert layout.source is not None
+    return state_for(layout.source, None if at is None else cell_of(gemm_in(layout.source), at), **look)
+
+
+VIEWS = (View("gemm", _is_operand, whole, _state),)

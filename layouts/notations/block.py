@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 from collections.abc import Sequence
 from dataclasses import replace
-from functools import cached_property
+from itertools import islice
 from typing import TYPE_CHECKING
 
 from ..core.errors import LayoutError, LimitError, Location, MissingOption, quoted
@@ -18,11 +18,17 @@ if TYPE_CHECKING:
     from ..instructions.instruction import Instruction
 
 EXAMPLE = "block_gemm(v_mfma_f32_32x32x8_f16, warps=2x2, repeats=2x2x4)"
-# CK's kernels call objects of this name too, so the first argument must look like an instruction.
+# CK's kernels call objects of this name too, so the arguments must look like ours.
 _CALL = re.compile(
-    r"(?:\s++|//[^\n]*+)*+(block_gemm)\s*+\((?=[\s\"']*+(?:\Z|\)|\w++\s*+=|[\w:.]*?(?:ma|sm\d|matrix|_tr|v_)))",
-    re.I,
+    r"""\b(block_gemm) \s*+ \( (?=
+        [\s"']*+ (?: \Z | \)\s*+\Z | (?:__builtin_amdgcn_|v_)? (?:s?mfma|s?wmma|ds_read)
+                   | (?:wg)?mma\. | (?:ld|st)matrix | (?:cute::)?SM\d | llvm\. | rocdl\. | tcgen05 )
+      | [^();]{0,200}? \b(?:warps|warpgroups|repeats|tile) \s*+ =(?!=)
+    )""",
+    re.VERBOSE | re.IGNORECASE,
 )
+_COMMENT = re.compile(r"//[^\n]*+|/\*.*?(?:\*/|\Z)", re.DOTALL)
+_MOST_CALLS = 64
 _OPTION = re.compile(r",\s*+(\w++)\s*+=")
 _LONGEST = 2000
 _SIZES = ("warps", "warpgroups", "repeats", "tile")
@@ -32,28 +38,33 @@ class BlockDocument(Document):
     notation = "block"
     takes_modifiers = True
 
-    def __init__(self, request: Request, call: re.Match[str]) -> None:
+    def __init__(self, request: Request, text: str, calls: list[re.Match[str]]) -> None:
         super().__init__(request)
-        self._call = call
+        self._text, self._calls = text, calls
 
     def _at(self, start: int, end: int) -> Location:
         return self.request.source.locate(start, end)
 
     def listed(self) -> Sequence[Listed]:
-        return [Listed("block_gemm", self._at(*self._call.span(1)))]
+        several = len(self._calls) > 1
+        return [
+            Listed("block_gemm" + f".{number}" * several, self._at(*call.span(1)))
+            for number, call in enumerate(self._calls, 1)
+        ]
 
-    def _arguments(self) -> dict[str, tuple[str, Location]]:
+    def _end(self, first: int) -> int:
+        """Where the call whose arguments start at `first` is closed."""
+        depth = 1
+        for mark in re.finditer(r"[()]", self._text[first : first + _LONGEST]):
+            depth += 1 if mark[0] == "(" else -1
+            if depth == 0:
+                return first + mark.start()
+        problem = f"this call is not closed within {_LONGEST:,} characters; write it as in {EXAMPLE}"
+        raise LayoutError(problem, self._at(first - 1, first))
+
+    def _arguments(self, first: int) -> dict[str, tuple[str, Location]]:
         """Each argument's text and place, by name; the instruction's name is ''."""
-        first = self._call.end()
-        text = re.sub(r"//.*", lambda comment: " " * len(comment[0]), self.request.source.text).rstrip(
-            "; \t\n"
-        )
-        if len(text) - first > _LONGEST:
-            raise LimitError(
-                f"the arguments of block_gemm are longer than the limit of {_LONGEST:,} characters"
-            )
-        if not text.endswith(")") or re.search(r"\)[\s;]*+\w", text[first:]):
-            raise LayoutError(f"write one whole call, such as {EXAMPLE}", self._at(first - 1, first))
+        text = self._text[: self._end(first) + 1]
         options = list(_OPTION.finditer(text, first))
         starts = [("", first), *((found[1].lower(), found.end()) for found in options)]
         arguments = {}
@@ -70,11 +81,10 @@ class BlockDocument(Document):
             arguments[name] = value, place
         return arguments
 
-    @cached_property
-    def gemm(self) -> BlockGemm:
+    def gemm(self, pick: str | int | None) -> BlockGemm:
         from ..instructions.block import CHOICES, BlockGemm
 
-        arguments = self._arguments()
+        arguments = self._arguments(self._calls[self.choose(pick)].end())
         instruction = self._instruction(arguments)
         known = (*_SIZES, *CHOICES, "arch", "wave", *instruction.modifiers)
         for name, (value, place) in arguments.items():
@@ -111,11 +121,10 @@ class BlockDocument(Document):
             raise LayoutError(error.problem, place) from None
 
     def operands(self, pick: str | int | None) -> Sequence[str]:
-        return sorted(self.gemm.instruction.roles, key=lambda operand: operand != "D")
+        return sorted(self.gemm(pick).instruction.roles, key=lambda operand: operand != "D")
 
     def layout(self, pick: str | int | None) -> Layout:
-        self.choose(pick)
-        layout = self.gemm.layout(self.request.operand)
+        layout = self.gemm(pick).layout(self.request.operand)
         return replace(layout, notes=(*layout.notes, *self.request.source.notes))
 
 
@@ -155,5 +164,10 @@ def _counts(
 
 
 def open_text(request: Request) -> Document | None:
-    call = _CALL.match(request.source.text)
-    return call and BlockDocument(request, call)
+    if "block_gemm" not in request.source.text.lower():
+        return None
+    text = _COMMENT.sub(lambda comment: " " * len(comment[0]), request.source.text)
+    calls = list(islice(_CALL.finditer(text), _MOST_CALLS + 1))
+    if len(calls) > _MOST_CALLS:
+        raise LimitError(f"the text has more than the limit of {_MOST_CALLS} block GEMMs")
+    return BlockDocument(request, text, calls) if calls else None

@@ -65,11 +65,11 @@ def gemm_in(query: Query) -> Gemm:
     with deep_stack():
         document = open_text(dict(query.files), **options)
         if isinstance(document, InstructionDocument):
-            one, modifiers = document.instruction(pick), document.modifiers(pick)[0]
+            one, modifiers = document.instruction(pick), document.modifiers(pick)
             alone = Query.of(one.name, arch=one.arch, wave=one.lanes, modifiers=modifiers)
             return _built(BlockGemm(one, modifiers=tuple(modifiers.items())))._replace(alone=alone)
         if isinstance(document, BlockDocument):
-            return _built(document.gemm)
+            return _built(document.gemm(pick))
         if isinstance(document, CkDocument) and (about := document.resolve(pick).about):
             return _of_ck(query, about)
     raise LayoutError(

@@ -227,4 +227,21 @@ class Wmma(Form):
         return Query.of("WmmaSelector<{a}, {b}, {c}, 16, 16>".format_map(given), arch=given["arch"])
 
 
-FORMS: dict[str, Form] = {"built": Builder(), "xdl": Xdl(), "warp": Warp(), "mfma": Mfma(), "wmma": Wmma()}
+class Given(Form):
+    """Text from another page or from a saved figure, which takes the chosen instruction's place."""
+
+    title = "Your text"
+    entries: ClassVar = {}
+
+    def query(self, given: Entries, chosen: Query) -> Query:
+        return chosen
+
+
+FORMS: dict[str, Form] = {
+    "built": Builder(),
+    "xdl": Xdl(),
+    "warp": Warp(),
+    "mfma": Mfma(),
+    "wmma": Wmma(),
+    "given": Given(),
+}

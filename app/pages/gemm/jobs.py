@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from functools import lru_cache
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from ....layouts.core.errors import LayoutError, MissingSymbols
 from ....layouts.core.query import Query
@@ -18,6 +18,7 @@ from ..markup import tag
 
 class Answer(NamedTuple):
     query: Query
+    arch: str
     warps: int
     picture: Drawn
     headline: str
@@ -67,8 +68,16 @@ def _details(gemm: Gemm) -> str:
 
 def answer(query: Query, colour: str, warp: int | None, pick: Pick | None) -> Answer:
     gemm = _gemm(query)
-    picture = drawn(figure(query, colour, warp, pick))
-    return Answer(gemm.query, gemm.operands["C"].warps, picture, _headline(gemm), _details(gemm))
+    result, picture = gemm.operands["C"], drawn(figure(query, colour, warp, pick))
+    return Answer(gemm.query, str(result.arch), result.warps, picture, _headline(gemm), _details(gemm))
+
+
+def opening(query: Query) -> dict[str, Any] | None:
+    """The page's state for a block GEMM or one of CK's GEMM types; None for any other layout."""
+    try:
+        return None if gemm_in(query).alone else pictures.state_for(query)
+    except LayoutError:
+        return None
 
 
 def selected(query: Query, pick: Pick | None) -> str:

@@ -20,6 +20,7 @@ from ..page import PageStore
 from . import jobs
 from .forms import FLAG, FORMS, Entries, Entry, Form
 
+_LONGEST_TEXT = 2000
 _LOOK = {"kind": "built", "colour": "warp", "warp": "all", "operand": "C"}
 
 
@@ -58,7 +59,7 @@ class _FormView:
 
 
 class BlockGemmView(pn.viewable.Viewer):
-    """`store` has the fields of state.py. Nothing is computed until `use` gives it an instruction."""
+    """`store` has the fields of state.py. The builder waits for `use` to give it an instruction."""
 
     def __init__(self, store: PageStore) -> None:
         super().__init__()
@@ -78,9 +79,10 @@ class BlockGemmView(pn.viewable.Viewer):
         self._problem = report(visible=False)
         self._headline, self._selection, self._details = report(), report(min_height=58), report()
         self._figure = FigureView(store, self._picked, min_height=400)
-        self._text = Code("As text, for any page or command")
-        store.param.watch(lambda *_: self._refresh(), ["gemm", "revision"])
+        self._text = Code()
+        store.param.watch(lambda *_: self._refresh(), ["gemm", "gemm_given", "revision"])
         store.param.watch(lambda *_: self._describe(), ["gemm_pick"])
+        self._refresh()
 
     def __panel__(self) -> pn.Column:
         scrolls = {"gap": "8px", "overflow-y": "auto", "min-height": "0"}
@@ -92,7 +94,7 @@ class BlockGemmView(pn.viewable.Viewer):
             self._problem,
             pn.Row(self._figure, beside, sizing_mode="stretch_both", margin=0, styles={"gap": "16px"}),
             sizing_mode="stretch_both",
-            margin=(4, 0, 0, 0),
+            margin=(8, 0, 0, 0),
             styles={"gap": "8px"},
         )
 
@@ -114,7 +116,11 @@ class BlockGemmView(pn.viewable.Viewer):
 
     @property
     def _kind(self) -> str:
-        return self._look("kind") if self._look("kind") in FORMS else _LOOK["kind"]
+        return self._look("kind") if self._look("kind") in self._offered else _LOOK["kind"]
+
+    @property
+    def _offered(self) -> list[str]:
+        return [kind for kind in FORMS if kind != "given" or self._store.gemm_given]
 
     @property
     def _style(self) -> tuple[str, int | None]:
@@ -139,20 +145,19 @@ class BlockGemmView(pn.viewable.Viewer):
         self._keep({f"{kind}.{name}": text for name, text in changes.items()}, defaults)
 
     def _refresh(self) -> None:
-        if self._chosen is None:
-            return
         kind, entries = self._kind, self._entries()
+        chosen = self._store.gemm_given if kind == "given" else self._chosen or Query()
         if kind not in self._forms:
             self._forms[kind] = _FormView(FORMS[kind], self._change)
             self._form_area.append(self._forms[kind].row)
-        self._forms[kind].show(entries, self._chosen)
+        self._forms[kind].show(entries, chosen)
         for name, form in self._forms.items():
             form.row.visible = name == kind
-        self._kinds.show({form.title: name for name, form in FORMS.items()}, kind)
+        self._kinds.show({FORMS[name].title: name for name in self._offered}, kind)
         self._colours.show({mode: mode for mode in MODES}, self._look("colour"))
         self._operands.show({name: name for name in "ABC"}, self._look("operand"))
-        asked = (FORMS[kind].query(entries, self._chosen), *self._style)
-        if asked != self._asked:
+        asked = (FORMS[kind].query(entries, chosen), *self._style)
+        if asked != self._asked and (kind != "built" or self._chosen):
             self._asked = asked
             self._answers.run(partial(jobs.answer, *asked, self._store.gemm_pick))
 
@@ -161,7 +166,11 @@ class BlockGemmView(pn.viewable.Viewer):
         self._problem.visible, self._figure.notice = False, ""
         self._figure.show(answer.picture)
         self._headline.object, self._details.object = answer.headline, answer.details
-        self._text.show(answer.query.text)
+        self._text.show(
+            answer.query.text[:_LONGEST_TEXT],
+            f"As text, for {answer.arch}",
+            len(answer.query.text) <= _LONGEST_TEXT,
+        )
         warps = {name: name for name in ("all", *map(str, range(answer.warps)))}
         self._warps.show(warps, warps.get(self._look("warp"), "all"))
         self._warps.set_visible(answer.warps > 1)

@@ -10,7 +10,7 @@ from functools import partial, reduce
 from ...core.dtypes import DTYPES, DType
 from . import arithmetic, comparison, operators
 from .arithmetic import Number
-from .values import Builtin, Object, Pack, Tag, Unknown, Unsupported, Use, Value, gather, integers
+from .values import Argument, Builtin, Object, Pack, Tag, Unknown, Unsupported, Use, Value, gather, integers
 
 _KEYWORD_TYPES = ("bool", "float", "double", "half", "ushort", "uint")
 
@@ -49,7 +49,32 @@ def of_integers(count: int, function: Callable[..., Value]) -> Builtin:
 
 def _same(use: Use) -> bool:
     left, right = use.take(2, template=True)
-    return comparison.equal(left, right, types=True)
+    same = comparison.equal(left, right, types=True)
+    if doubt := _doubt(left, right, same):
+        raise Unsupported(doubt)
+    return same
+
+
+def _doubt(left: Argument, right: Argument, same: bool) -> str:
+    """Why two types may compare otherwise in C++, which tells apart more than their values here do."""
+    first, second = map(_marks, (left, right))
+    if same and first - {"decltype"} != second - {"decltype"}:
+        return "it depends on a const, a reference or a plain char, which tilescope does not track"
+    if not same and isinstance(left.value(), int | float) and "decltype" in first | second:
+        return "it compares the types of two numbers"
+    if {str(left.value()), str(right.value())} == {"bf16", "u16"}:
+        return "some builds make bf16_t another name of unsigned short"
+    return ""
+
+
+def _marks(side: Argument) -> set[str]:
+    tokens, span = side.node.tokens, side.node.span
+    marks = {
+        word
+        for word in (tokens[span.start - 1], tokens[span.stop - 1], tokens[span.stop])
+        if word in ("const", "&")
+    }
+    return marks | ({tokens[span.start]} & {"char", "decltype"})
 
 
 def _conditional(use: Use) -> Value:
