@@ -38,8 +38,10 @@ class Cover:
             raise LayoutError(f"{sizes}; give the memory {plural(len(own), 'dimension')} too")
         if any(length % part for length, part in zip(self.shape, self.part, strict=True)):
             turned = len(own) == len(self.shape) == 2 and not any(np.remainder(self.shape, own[::-1]))
-            hint = "transpose one of them" if turned else "each length must be a multiple of the layout's"
-            raise LayoutError(f"{sizes}. Axes match by position, so {hint}")
+            raise LayoutError(
+                f"{sizes}. Axes match by position, and each length must be a multiple of the layout's"
+                + "; it would fit if you transpose one of them" * turned
+            )
         check_size(self.repeats * self.layout.warps * self.layout.lanes * self.layout.values, "slots to move")
 
     @property

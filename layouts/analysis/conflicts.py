@@ -75,6 +75,8 @@ class Conflicts(Displayed):
         if self.cover.repeats > 1:
             sizes = shape_text(layout.shape), self.cover.repeats, shape_text(self.memory.shape)
             notes.append("The {} layout is repeated {:,} times to cover the {} tile.".format(*sizes))
+        if layout.slots and len(layout.dims) == 2:
+            notes.append("The tile's rows are {} and its columns {}.".format(*layout.dims))
         if self.plan.reordered:
             notes.append("A vector's values are not consecutive; this counts on the compiler to gather them.")
         if not self.plan.op.is_matrix and (spare := layout.values - len(self.cover.distinct_values)):

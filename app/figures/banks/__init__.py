@@ -21,7 +21,7 @@ from ..colours import BAD, HUES, ramp
 from ..figure import Axis, Figure, Grid, Key, Label, Mosaic, Panel, Plot, Table, Tie, beside, same
 from ..views import View
 from .grids import MOST_CELLS, PALETTE, Cells, Step, Tile, banks_grid, load_plot, tile_grid, vector_length
-from .state import conflicts_state, memory_state, traffic_state
+from .state import conflicts_state, fix_state, memory_state, traffic_state
 
 _HUES = Key(PALETTE[2 * len(HUES) : -1], "hue: 4 banks")
 _PHASES = (Key(PALETTE[2 * len(HUES) :][:1], "this phase"), Key(PALETTE[len(HUES) :][:1], "other phases"))
@@ -235,7 +235,7 @@ def _offsets_grid(memory: Memory) -> Grid:
 
 VIEWS = (
     View("banks", lambda thing: isinstance(thing, Conflicts), conflicts_figure, conflicts_state),
-    View("banks", lambda thing: isinstance(thing, Fix), fix_figure),
+    View("banks", lambda thing: isinstance(thing, Fix), fix_figure, fix_state),
     View("banks", lambda thing: isinstance(thing, Traffic), traffic_figure, traffic_state),
     View("memory", lambda thing: isinstance(thing, Memory), memory_figure, memory_state),
 )

@@ -139,7 +139,7 @@ def tile_grid(tile: Tile, cells: Cells, whole: bool, name: str, title: str) -> G
         (None, None) if whole or not cells.step else np.nonzero(np.isin(tile.cells, cells.touched))
     )
     height, width = tile.cells.shape
-    rows = _window(height, rows, _NEAR, 16)
+    rows = _window(height, rows, _NEAR, 8)
     columns = _window(width, columns, 2 * _NEAR, min(max(cells.per_line, 8), _NEAR))[:MOST_CELLS]
     at = np.ix_(rows[: max(1, MOST_CELLS // len(columns))], columns)
     elements, shown = tile.elements[at], tile.cells[at]
@@ -176,7 +176,7 @@ def banks_grid(tile: Tile | None, cells: Cells, whole: bool, name: str, title: s
     first = min(first, count - 1)
     most = MOST_CELLS // cells.per_line
     if cells.step and not (whole and count - first <= most):
-        lines = first + _window(count - first, cells.touched // cells.per_line - first, _NEAR, 16)[:most]
+        lines = first + _window(count - first, cells.touched // cells.per_line - first, _NEAR, 8)[:most]
     else:
         lines = np.arange(first, min(count, first + most))
     shown = lines[:, None] * cells.per_line + np.arange(cells.per_line)
@@ -195,7 +195,7 @@ def banks_grid(tile: Tile | None, cells: Cells, whole: bool, name: str, title: s
         elements = np.where(high > low, tile.elements.ravel()[order[np.minimum(low, used.size - 1)]], -1)
         classes, copies = np.where(elements < 0, len(PALETTE) - 1, classes), high - low
         keys["element"] = elements
-        labels.append(tile.label(elements))
+        labels.append(tile.label(elements, "({})" if cells.step else "{}"))
         readout.insert(
             2, tile.label(elements, "element ({})" if tile.length == 1 else f"{tile.length} from ({{}})")
         )

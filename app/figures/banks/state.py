@@ -6,6 +6,7 @@ from typing import Any
 
 from ....layouts.analysis.banks import Traffic
 from ....layouts.analysis.conflicts import Conflicts
+from ....layouts.analysis.solver import Fix
 from ....layouts.core.errors import LayoutError
 from ....layouts.core.memory import Memory, shape_text
 from ....layouts.core.query import Query
@@ -48,6 +49,14 @@ def conflicts_state(
     how = {f"{role}_op": str(rule.op), f"{role}_bytes": None if rule.op.is_matrix else rule.lane_bytes}
     view = {"access": role, "instruction": instruction, "phase": phase, "whole": bool(whole)}
     return state | {role: source.stored(), "arch": rule.arch.name, **how, **view}
+
+
+def fix_state(fix: Fix, access: int = -1, **view: Any) -> State | None:
+    """With the fix's other access too, since the page holds a write and a read."""
+    state = conflicts_state(fix.accesses[access], **view)
+    for other in filter(None, map(conflicts_state, fix.accesses)) if state else ():
+        state = other | (state or {})
+    return state
 
 
 def traffic_state(traffic: Traffic, instruction: int | None = None, phase: int | None = None) -> State:

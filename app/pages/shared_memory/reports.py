@@ -63,6 +63,8 @@ def finding(found: Study) -> Html:
             ("bytes", f"{memory.bytes:,}"),
             markup.fact("unused", f"{facts.wasted * memory.bits // 8:,}", facts.wasted > 0),
         ]
+    fragments = {name: one.cover.layout for name, one in found.counted.items() if one.cover.layout.slots}
+    chips += ((f"{name}'s axes", " × ".join(layout.dims)) for name, layout in fragments.items())
     evidence = {name: one.traffic.rule.evidence for name, one in found.counted.items()}
     if len(set(evidence.values())) == 1:
         chips.append(_badge(next(iter(evidence.values()))))
@@ -87,9 +89,7 @@ def advice(found: Study, chosen: Fix | None) -> Html:
     fix = chosen or found.fixes[0]
     if not (chosen or found.improves):
         clean = fix.ways <= 1
-        text = (
-            "Nothing to fix: no conflict, and no smaller memory is as fast." if clean else found.fixes.finding
-        )
+        text = "Nothing to fix: every phase takes one wavefront." if clean else found.fixes.finding
         return tag("p.remark.good" if clean else "p.remark.warning", text, style="margin: 0")
     counts = f" is {_ways(fix.ways)}: {plural(fix.wavefronts, 'wavefront')} in all, {fix.bytes:,} bytes."
     rest = "" if chosen or fix.ways <= 1 else " Nothing found is conflict-free; Fixes says why."

@@ -69,6 +69,7 @@ class _Input(LayoutInput):
     _sized = False  # Its shape box stays while it is being edited.
 
     def with_controls(self, *controls: Any) -> pn.Column:
+        self._editor.param.update(height=None, styles={"height": "max(104px, (100vh - 440px) / 3)"})
         self._fields = row(self._layouts, self._shape, self._targets)
         self._show()
         own = [row(self._operands, *controls)] if controls else []

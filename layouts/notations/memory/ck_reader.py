@@ -8,9 +8,10 @@ from typing import TypeVar
 
 from ...core.errors import Kind, LayoutError, plural
 from ...core.memory import Memory
-from ..ck.library import CkLibrary, located
-from ..ck.objects import Tup
+from ..ck.library import CkLibrary
+from ..ck.objects import located
 from ..ck.reader import Reader, chosen
+from ..ck.sequences import Tup
 from ..ck.sites import Site, Sites
 from ..cpp.evaluator import Evaluator
 from ..cpp.program import Program

@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 from ...core.errors import LayoutError, LimitError, plural
 from ...core.limits import check_size
 from ...core.memory import Longs, check_offset
-from ..ck.objects import Tup
+from ..ck.sequences import Tup
 from ..cpp import operators
 from ..cpp.standard import constant
 from ..cpp.values import Builtin, Object, Value
@@ -97,7 +97,7 @@ class Descriptor(Object):
     def naive(cls, lengths: Lengths, strides: Lengths, start: int = 0) -> Descriptor:
         link = Link(embed(lengths, strides, start), (0,), tuple(range(len(lengths))))
         reach = sum((length - 1) * stride for length, stride in zip(lengths, strides, strict=True))
-        return cls(lengths, start + reach + 1, ((link,),))
+        return cls(lengths, reach + 1, ((link,),))  # As in CK, the start does not count.
 
     def transformed(self, links: Sequence[Link]) -> Descriptor:
         for number, (transform, lower, upper) in enumerate(links):

@@ -192,7 +192,8 @@ def _outcome(access: Access, memory: Memory, arch: str | None) -> Outcome:
         result = count(cover, memory, op, target)
     except Unfit as unfit:
         return Outcome(access, unfit)
-    if op.lane_bytes is None and result.lane_bytes < ROW_BYTES and (matrix := _by_matrix(result)):
+    narrow = result.lane_bytes < ROW_BYTES and len(result.plan.values) > cover.repeats
+    if op.lane_bytes is None and narrow and (matrix := _by_matrix(result)):
         better = matrix.plan.op._replace(matrices=None)
         if best:
             return Outcome(access._replace(op=str(better)), matrix)
