@@ -365,3 +365,34 @@ def test_errors_survive_the_trip_between_processes():
 def test_a_comparison_of_types_that_is_not_tracked_is_asked_for(types):
     before = f"constexpr int a = 2, b = 3; constexpr bool same = std::is_same_v<{types}>;"
     assert needs(f"{before} using Probe = {holding('(1 + same)')};") == {"same"}
+
+
+DEFAULTED = "template <class T, int N = 1> struct S { static constexpr int v = 1; };"
+
+
+@pytest.mark.parametrize(
+    ("before", "expression", "value"),
+    [
+        (DEFAULTED + "template <> struct S<float> { static constexpr int v = 2; };", "S<float>::v", 2),
+        (DEFAULTED + "template <> struct S<float> { static constexpr int v = 2; };", "S<float, 1>::v", 2),
+        (DEFAULTED + "template <> struct S<float> { static constexpr int v = 2; };", "S<float, 3>::v", 1),
+        (
+            "template <class T, bool B = false> constexpr int V = 1; template <> constexpr int V<int> = 3;",
+            "V<int>",
+            3,
+        ),
+        ("constexpr int K = 2; struct S { static constexpr int K = 5, J = ::K; };", "S::J", 2),
+        (
+            "constexpr int K = 3; template <class T> struct B { static constexpr int K = 7; };"
+            "template <class T> struct D : B<T> { static constexpr int v = K; };",
+            "D<int>::v",
+            3,
+        ),
+    ],
+)
+def test_specialisations_and_lookup_follow_cpp(before, expression, value):
+    assert value_of(expression, before) == value
+
+
+def test_a_defined_enumerator_of_the_library_is_not_taken_for_a_type():
+    assert value_of("static_cast<int>(Reads)", define={"Reads": "WGAttrNumAccessEnum::Double"}) == 2

@@ -5,6 +5,7 @@ from __future__ import annotations
 import json
 import re
 import shlex
+from collections.abc import Sequence
 from typing import Any, Protocol
 
 import click
@@ -20,14 +21,18 @@ def printable(text: str) -> str:
     return _CONTROLS.sub("?", text)
 
 
+def _some(options: Sequence[str]) -> str:
+    return "|".join(options if len(options) <= 6 else [*options[:3], "..."])
+
+
 def suggestion(error: LayoutError) -> str:
     """The flags that would supply what is missing."""
     if isinstance(error, MissingOption):
-        return f"\n  --{error.option} <{'|'.join(error.choices) or error.option}>"
+        return f"\n  --{error.option} <{_some(error.choices) or error.option}>"
     if not isinstance(error, MissingSymbols):
         return ""
     lines = [
-        f"\n  -D {shlex.quote(need.name)}=<{'|'.join(need.options) or need.kind}>"
+        f"\n  -D {shlex.quote(need.name)}=<{_some(need.options) or need.kind}>"
         + (f"   # {need.why}" if need.why else "")
         for need in error.needs
     ]

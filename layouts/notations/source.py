@@ -30,6 +30,7 @@ _LOOKALIKES = str.maketrans(
 )
 _COLOURS = re.compile(r"\x1b\[[0-9;]*[mK]")
 _FENCE = re.compile(r"\s*+(```|~~~)[\w+#]*+\s*$")
+_INLINE = re.compile(r"(\s*+)(`{1,3}+)([^`\n]++)\2\s*+")
 _HUNK = re.compile(r"@@ -\d+")
 # What a quotation, a CI log or a listing with line numbers puts before every line.
 _MARGINS = (
@@ -83,8 +84,8 @@ def _inside_fences(lines: list[str]) -> list[str]:
 
 
 def _without_margin(lines: list[str]) -> list[str]:
-    for margin in _MARGINS:
-        if len(lines) > 1 and all(margin.match(line) for line in lines if line.strip()):
+    for margin in _MARGINS if len(lines) > 1 else _MARGINS[:-1]:  # One line may well start with a number.
+        if all(margin.match(line) for line in lines if line.strip()):
             lines = [line[found.end() :] if (found := margin.match(line)) else line for line in lines]
     return lines
 
@@ -101,6 +102,8 @@ def clean(text: str) -> tuple[str, list[str]]:
         text = _COLOURS.sub("", text)
     if "&lt;" in text and "<" not in text:
         text = plain(html.unescape(text))
+    if inline := _INLINE.fullmatch(text):
+        text = f"{inline[1]} {inline[3]}"
     lines = text.split("\n")
     if "```" in text or "~~~" in text:
         lines = _inside_fences(lines)

@@ -19,9 +19,13 @@ from .scopes import Found, Frame, at_top, may_change
 from .statements import Parameter, Record, Variable
 from .syntax import Binary, Call, Choice, Expand, Index, Lambda, Literal, Name, Node, Unary
 from .tokens import Span, Tokens, too_deep
-from .values import Argument, Builtin, Closure, Pack, Tag, Unknown, Unnamed, Unsupported, Value
+from .values import Argument, Builtin, Closure, Object, Pack, Tag, Unknown, Unnamed, Unsupported, Value
 
 _BUSY = object()
+
+
+class _Circular(LayoutError):
+    pass
 
 
 class Evaluator:
@@ -160,11 +164,15 @@ class Evaluator:
                 return members.declared(self, found, len(self.tokens), None)
             if not found and (text == name or text not in self.defines):
                 word = tokens.words[-1]
+                enum = self.library.name(tokens[len(tokens) - 3])  # As in WGAttrNumAccessEnum::Double.
+                if isinstance(enum, Object) and (item := enum.member(word)) is not None:
+                    return item
                 return self.library.loosely(word) or Tag(word, known=False)
         return self.value(self.parser(Span(0, len(tokens)), self.root, tokens).whole(), self.root)
 
     def lookup(self, word: str, position: int, frame: Frame, bases: bool = True) -> Found | None:
         """The declarations that a plain name refers to at a token."""
+        hidden = None  # A member of a dependent base counts only if nothing else has the name.
         for outer in frame.chain():
             if found := outer.declared(word, position) if outer.parent else at_top(outer, word, position):
                 return Found(found, outer)
@@ -173,8 +181,10 @@ class Evaluator:
                 and isinstance(outer.owner, Record)
                 and (inherited := members.inherited(self, outer, word))
             ):
-                return inherited
-        return None
+                if not members.has_dependent_base(self, outer):
+                    return inherited
+                hidden = hidden or inherited
+        return hidden
 
     def variable(self, variable: Variable, frame: Frame) -> Value:
         """A variable's, alias's or parameter's value, computed once for each frame."""
@@ -182,6 +192,9 @@ class Evaluator:
             frame.values[variable] = _BUSY
             try:
                 frame.values[variable] = self.deeper(partial(self._variable, variable, frame), variable.span)
+            except _Circular:
+                del frame.values[variable]  # It may only have been reached while comparing names.
+                raise
             except LayoutError as error:
                 frame.values[variable] = error
             except BaseException:
@@ -189,7 +202,9 @@ class Evaluator:
                 raise
         value = frame.values[variable]
         if value is _BUSY:
-            raise self.tokens.error(f"{variable.name} is defined in terms of itself", variable.span)
+            raise _Circular(
+                f"{variable.name} is defined in terms of itself", self.tokens.locate(variable.span)
+            )
         if isinstance(value, LayoutError):
             raise value.with_traceback(None)
         return value

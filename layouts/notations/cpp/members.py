@@ -40,7 +40,8 @@ def name(ev: Evaluator, node: Name, frame: Frame) -> Value:
     template = None if node.arguments is None else ev.arguments(node.arguments, frame)
     if node.owner is not None:
         return _member(ev, node, frame, position, template)
-    if found := ev.lookup(node.word, position, frame):
+    is_global = node.tokens[node.span.start - 1] == "::"
+    if found := ev.lookup(node.word, position, ev.root if is_global else frame):
         if template is None and (own := _own_struct(found, frame)):
             return own
         if template is None and isinstance(found.declarations[-1], Record) and node.word in ev.defines:
@@ -179,6 +180,12 @@ def of_struct(ev: Evaluator, owner: Instance, word: str, template: Template = No
 def declared_in(ev: Evaluator, frame: Frame, word: str) -> Found | None:
     own = frame.block.names.get(word)
     return Found(own, frame) if own else inherited(ev, frame, word)
+
+
+def has_dependent_base(ev: Evaluator, frame: Frame) -> bool:
+    """Whether a base hangs on a template parameter. C++ does not look in such a base for a plain name."""
+    bases = frame.owner.bases if isinstance(frame.owner, Record) else ()
+    return any(ev.tokens[index] in frame.parameters for index in bases)
 
 
 def inherited(ev: Evaluator, frame: Frame, word: str) -> Found | None:

@@ -252,7 +252,7 @@ class Parser:
         if end is None:
             return False
         following = self._tokens[end + 1]
-        if following in ("(", "{", "::"):
+        if following in ("(", "{", "::") or end + 1 == self._stop:
             return True
         # C++ reads `T::x <` as less-than when T is a type; what else can own a name is a namespace.
         if isinstance(owner, Name) and (owner.owner or owner.word[0].isupper()) and not word[0].isupper():

@@ -69,7 +69,7 @@ def specialised(
             raise Unsupported(f"{general[0].name} does not take {len(given)} template arguments")
         given = bind(ev, fallback, general[0].template or (), given)
     special = [enter(ev.outline, outer, d) for d in declarations if d.special is not None]
-    fits = gather(partial(_fits, ev, frame, given) for frame in special)
+    fits = gather(partial(_fits, ev, frame, given, general[:1]) for frame in special)
     fitting = [frame for frame, fit in zip(special, fits, strict=True) if fit]
     # A full specialisation beats a partial one; ranking partial ones is left to the user.
     fitting = [frame for frame in fitting if not frame.bound] or fitting
@@ -80,12 +80,26 @@ def specialised(
     return fallback
 
 
-def _fits(ev: Evaluator, frame: Frame, given: Sequence[Argument]) -> bool:
+def _fits(ev: Evaluator, frame: Frame, given: Sequence[Argument], general: Sequence[Declaration]) -> bool:
     assert isinstance(frame.owner, Declaration) and frame.owner.special is not None
     patterns = [ev.at(span, frame).node for span in ev.tokens.split(frame.owner.special)]
     if len(patterns) > len(given) and not isinstance(patterns[-1], Expand):
         raise Unsupported(f"the text lacks the default arguments of {frame.owner.name}")
-    return _match_all(ev, frame, patterns, given)
+    parameters = (general[0].template or ()) if general else ()
+    left_out = parameters[len(patterns) :]
+    if not left_out or len(given) != len(parameters) or any(isinstance(p, Expand) for p in patterns):
+        return _match_all(ev, frame, patterns, given)
+    if not _match_all(ev, frame, patterns, given[: len(patterns)]):
+        return False
+    # What a specialisation leaves out is the general template's default; a function may deduce it instead.
+    if not all(parameter.value for parameter in left_out):
+        if any(parameter.pack for parameter in left_out):
+            return False
+        raise Unsupported(f"a specialisation of {frame.owner.name} leaves its arguments to be deduced")
+    assert frame.parent is not None
+    defaults = bind(ev, enter(ev.outline, frame.parent, general[0]), parameters, given[: len(patterns)])
+    pairs = list(zip(given, defaults, strict=True))[len(patterns) :]
+    return all(comparison.equal(x, y, types=not isinstance(y.value(), int)) for x, y in pairs)
 
 
 def _match_all(ev: Evaluator, frame: Frame, patterns: Sequence[Node], given: Sequence[Argument]) -> bool:
