@@ -52,7 +52,7 @@ NOTATIONS = {
         shape="8x8",
     ),
     "gluon": Query.of("gl.SliceLayout(1, gl.BlockedLayout([1, 8], [4, 8], [4, 1], [1, 0]))", shape="64"),
-    "ttgir": Query.of(TTGIR, pick="5"),
+    "ttgir": Query.of(TTGIR, pick="mma"),
     "tcgen05.ld": Query.of("tcgen05.ld.sync.aligned.16x256b.x2.b32"),
     "tcgen05.mma": Query.of("tcgen05.mma.cta_group::1.kind::f16 m128n64k16"),
     "mojo": Query.of(MOJO),

@@ -13,6 +13,8 @@ from functools import partial
 
 import panel as pn
 import pytest
+from bokeh.client import pull_session
+from bokeh.models import ImportedStyleSheet
 from browsing import serving
 
 import tilescope as ts
@@ -102,6 +104,12 @@ def test_several_processes_serve_under_a_prefix():
         opener = urllib.request.build_opener(urllib.request.ProxyHandler({}))
         assert json.load(opener.open(base + "healthz")) == {"status": "ok"}
         assert b"tilescope" in opener.open(base).read()
+
+
+def test_a_websocket_that_meets_another_process_still_needs_no_internet(server):
+    with pull_session(url=server) as session:  # It asks for no HTML first.
+        urls = [sheet.url for sheet in session.document.select({"type": ImportedStyleSheet})]
+    assert urls and not [url for url in urls if "//" in url]
 
 
 def test_a_busy_port_is_a_clear_error():

@@ -24,6 +24,7 @@ from .export_dialog import ExportDialog
 from .frame import frame
 from .page import Page, Settings
 from .throttle import Throttle
+from .tuning import keep_styles_local
 
 _OPENINGS = Throttle(rate=4, burst=150)  # For each address; a class behind one proxy shares them.
 _USUAL_SECONDS = 0.01  # That one change keeps the server busy.
@@ -50,6 +51,7 @@ class Shell:
         document = pn.state.curdoc
         assert document is not None and document.session_context is not None
         self._document = document
+        keep_styles_local(document)
         self.settings = settings
         self.query: Mapping[str, Any] = {
             name: [value.decode(errors="replace") for value in values]

@@ -1,11 +1,13 @@
-"""Panel's defaults that do not suit many visitors. Both touch internals, so tests hold them."""
+"""Panel's defaults that do not suit many visitors. They touch internals, so tests hold them."""
 
 from __future__ import annotations
 
 import gc
+from typing import Any
 
 import panel as pn
 import panel_material_ui as mui
+from panel.io.resources import LOCAL_DIST
 from panel.util.parameters import edit_readonly
 from param.parameterized import edit_constant
 
@@ -20,3 +22,8 @@ def unlink_busy(page: mui.Page) -> None:
     """Every Page follows one process-wide flag, so each edit would otherwise update every visitor's page."""
     with edit_constant(page), edit_readonly(page):
         page.busy = False
+
+
+def keep_styles_local(document: Any) -> None:
+    """Panel learns this as it writes the HTML. A websocket that reaches another process would get its CDN."""
+    document._template_variables["dist_url"] = LOCAL_DIST

@@ -1,6 +1,6 @@
 """The sizes past which input is refused, before anything is allocated for it."""
 
-from .errors import LimitError
+from .errors import LimitError, Location
 
 TEXT_BYTES = 4 * 2**20
 NESTING = 200
@@ -18,3 +18,7 @@ def check_size(count: int, what: str) -> None:
 
 def too_long() -> LimitError:
     return LimitError(f"evaluating this text takes more than the limit of {STEPS:,} steps")
+
+
+def too_deep(location: Location | None = None) -> LimitError:
+    return LimitError(f"the text nests deeper than the limit of {NESTING} levels", location)

@@ -9,11 +9,14 @@ from bisect import bisect_right
 from collections.abc import Callable, Mapping
 from typing import NamedTuple
 
+import numpy as np
+
 from ..core import limits
 from ..core.errors import LayoutError, LimitError, Location, quoted
 
 Text = str | bytes | Mapping[str, str | bytes]
 
+_LONG = 100_000  # Characters.
 _MARKS = (
     (codecs.BOM_UTF32_LE, "utf-32"),
     (codecs.BOM_UTF32_BE, "utf-32"),
@@ -84,15 +87,19 @@ def _inside_fences(lines: list[str]) -> list[str]:
 
 
 def _without_margin(lines: list[str]) -> list[str]:
+    filled = list(filter(str.strip, lines))
     for margin in _MARGINS if len(lines) > 1 else _MARGINS[:-1]:  # One line may well start with a number.
-        if all(margin.match(line) for line in lines if line.strip()):
+        if filled and all(map(margin.match, filled)):
             lines = [line[found.end() :] if (found := margin.match(line)) else line for line in lines]
+            filled = list(filter(str.strip, lines))
     return lines
 
 
 def _is_diff(lines: list[str]) -> bool:
-    marked = all(line[0] in "+- " for line in lines if line) and any(line[:1] == "+" for line in lines)
-    return marked or any(map(_HUNK.match, lines))
+    firsts = {line[:1] for line in lines}
+    return ("+" in firsts and firsts <= {"+", "-", " ", ""}) or (
+        "@" in firsts and any(map(_HUNK.match, lines))
+    )
 
 
 def clean(text: str) -> tuple[str, list[str]]:
@@ -115,6 +122,16 @@ def clean(text: str) -> tuple[str, list[str]]:
     return "\n".join(lines), notes
 
 
+def _refuse_deep_nesting(text: str) -> None:
+    """A parser would find this only after reading all of a long text. The margin allows for comments."""
+    if len(text) > _LONG:
+        codes = np.frombuffer(text.encode("ascii", "replace"), np.uint8)
+        steps = np.zeros(128, np.int8)
+        steps[list(b"([{")], steps[list(b")]}")] = 1, -1
+        if np.cumsum(steps[codes], dtype=np.int32).max() > 10 * limits.NESTING:
+            raise limits.too_deep()
+
+
 class File(NamedTuple):
     name: str
     start: int
@@ -130,21 +147,35 @@ class Source:
         self.notes = notes
 
     @classmethod
-    def read(cls, given: Text, rewrite: Callable[[str, str], str] = lambda _, text: text) -> Source:
-        """Clean each file. `rewrite(name, text)` may change it further, keeping its line numbers."""
+    def read(cls, given: Text | Source) -> Source:
+        """Clean each file, unless that has been done."""
+        if isinstance(given, Source):
+            return given
         named = given if isinstance(given, Mapping) else {"": given}
         if not all(isinstance(content, str | bytes) for content in named.values()):
             raise LayoutError("give the text itself: a str, bytes, or a mapping of file names to either")
         if sum(map(len, named.values())) > limits.TEXT_BYTES:
             raise LimitError(f"the text is longer than the limit of {limits.TEXT_BYTES // 2**20} MB")
-        parts, files, notes, start = [], [], [], 0
+        parts, notes = {}, []
         for name, content in named.items():
-            text, said = clean(decode(content, name) if isinstance(content, bytes) else content)
-            parts.append(rewrite(name, text))
-            files.append(File(str(name), start, start + len(parts[-1])))
+            parts[str(name)], said = clean(decode(content, name) if isinstance(content, bytes) else content)
             notes += said
+        source = cls._joined(parts, notes)
+        _refuse_deep_nesting(source.text)
+        return source
+
+    @classmethod
+    def _joined(cls, parts: Mapping[str, str], notes: list[str]) -> Source:
+        files, start = [], 0
+        for name, text in parts.items():
+            files.append(File(name, start, start + len(text)))
             start = files[-1].end + 1
-        return cls("\n".join(parts), files, notes)
+        return cls("\n".join(parts.values()), files or [File("", 0, 0)], notes)
+
+    def rewritten(self, rewrite: Callable[[str, str], str]) -> Source:
+        """Each file as `rewrite(name, text)` changes it, which must keep its line numbers."""
+        parts = {file.name: rewrite(file.name, self.text[file.start : file.end]) for file in self.files}
+        return self._joined(parts, self.notes)
 
     @classmethod
     def of(cls, text: str, name: str = "") -> Source:

@@ -17,7 +17,7 @@ class CkDocument(Document):
 
     def __init__(self, request: Request) -> None:
         super().__init__(request)
-        self.reader = Reader(request.given, request.define, request.arch, request.wave)
+        self.reader = Reader(request.source, request.define, request.arch, request.wave)
         self._last: tuple[str | int | None, Evaluated | Selected] | None = None
 
     def listed(self) -> Sequence[Listed]:

@@ -55,12 +55,14 @@ class Reader:
     library_type: type[CkLibrary] = CkLibrary
     sites_type: type[Sites] = Sites
 
-    def __init__(self, text: Text, define: Define | None, arch: str | None, wave: int | None) -> None:
+    def __init__(
+        self, text: Text | Source, define: Define | None, arch: str | None, wave: int | None
+    ) -> None:
         target = find_arch(DEFAULT_ARCH if arch is None else arch)
         self.library = self.library_type(target, target.wave(wave))
         self.library.asked = arch, wave
         self.defines = Defines(define)
-        self._source = Source.read(text, printed.rewrite)
+        self._source = Source.read(text).rewritten(printed.rewrite)
         self._steps = 0
         self._notes = list(self._source.notes)
         if arch is None:
@@ -88,7 +90,7 @@ class Reader:
 
     def expression(self, text: str) -> Tile:
         """A layout written apart from the text, which may use the text's names."""
-        cleaned = Source.read(text, printed.rewrite).text.strip().rstrip(";")
+        cleaned = Source.read(text).rewritten(printed.rewrite).text.strip().rstrip(";")
         return as_tile(_whole(self.catalogue.main.program, Tokens.of(cleaned, "the other layout")))
 
     def evaluate(self, choice: Choice, operand: str | None = None) -> Evaluated:

@@ -7,7 +7,8 @@ from collections.abc import Iterator
 from functools import cached_property
 
 from ...core import limits
-from ...core.errors import LayoutError, LimitError, Location, Need
+from ...core.errors import LayoutError, Location, Need
+from ...core.limits import too_deep as too_deep
 from ..source import Source
 
 Span = range  # Of token indices.
@@ -164,7 +165,3 @@ class Tokens:
 
     def error(self, problem: str, span: Span) -> LayoutError:
         return LayoutError(problem, self.locate(span))
-
-
-def too_deep(location: Location | None = None) -> LimitError:
-    return LimitError(f"the text nests deeper than the limit of {limits.NESTING} levels", location)

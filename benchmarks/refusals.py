@@ -1,0 +1,35 @@
+"""How soon input past each limit is refused, with the process's memory capped at 1 GB."""
+
+import os
+import resource
+import sys
+import time
+from pathlib import Path
+
+os.environ["OPENBLAS_NUM_THREADS"] = "1"  # Each thread reserves address space, which is what is capped.
+sys.path.append(str(Path(__file__).parents[1] / "tests"))
+
+from excesses import excesses
+from timing import verdict
+
+import tilescope as ts
+
+
+def main() -> bool:
+    resource.setrlimit(resource.RLIMIT_AS, (2**30, 2**30))
+    times = {}
+    for name, attempt in excesses().items():
+        start = time.perf_counter()
+        try:
+            attempt()
+        except ts.LayoutError:
+            times[name] = time.perf_counter() - start
+        else:
+            return verdict(False, f"{name} was not refused")
+    slowest = max(times, key=times.__getitem__)
+    figures = f"the slowest, {slowest}, in {times[slowest] * 1e3:.0f} ms (target 1 s)"
+    return verdict(times[slowest] < 1, f"{len(times)} inputs past a limit are refused: {figures}")
+
+
+if __name__ == "__main__":
+    sys.exit(not main())
