@@ -1,9 +1,9 @@
 """Explore, in a real browser. Element (17, 40) of the load is warp 2, lane 13: see helpers.LOAD."""
 
 import json
-from urllib.parse import quote
+from urllib.parse import quote, urlsplit
 
-from browsing import cell, drop, editor, editor_text, field, paste, state_in
+from browsing import cell, drop, editor, editor_text, field, paste, serving, state_in
 from helpers import LOAD, LOAD_NAMES, LOAD_SOURCE, encoding
 from playwright.sync_api import expect
 
@@ -227,3 +227,18 @@ def test_a_flood_of_changes_is_refused_and_the_page_goes_on(visit):
     button(page, "Next register").evaluate("button => { for (let i = 0; i < 1500; i++) button.click(); }")
     expect(page.locator(".toast")).to_contain_text("changes a second")
     expect(finding(page)).to_contain_text("8×16")
+
+
+def test_a_websocket_that_meets_another_process_than_its_page_needs_no_internet(visit):
+    with serving("serve") as (
+        other,
+        _,
+    ):  # The HTML comes from there, so ours has never rendered this session.
+
+        def divert(page):
+            page.route(
+                lambda url: urlsplit(url).path == "/",
+                lambda route: route.fulfill(response=route.fetch(url=other)),
+            )
+
+        drawn(visit(fresh=True, before=divert))

@@ -13,8 +13,6 @@ from functools import partial
 
 import panel as pn
 import pytest
-from bokeh.client import pull_session
-from bokeh.models import ImportedStyleSheet
 from browsing import serving
 
 import tilescope as ts
@@ -84,7 +82,7 @@ def test_a_superseded_result_is_dropped():
 
 
 def test_one_visitors_work_does_not_update_anothers_page():
-    page = frame("", "", "")
+    page = frame([], "", "")
     with pn.util.parameters.edit_readonly(pn.state):
         pn.state.busy = True
         followed, pn.state.busy = page.busy, False
@@ -104,12 +102,6 @@ def test_several_processes_serve_under_a_prefix():
         opener = urllib.request.build_opener(urllib.request.ProxyHandler({}))
         assert json.load(opener.open(base + "healthz")) == {"status": "ok"}
         assert b"tilescope" in opener.open(base).read()
-
-
-def test_a_websocket_that_meets_another_process_still_needs_no_internet(server):
-    with pull_session(url=server) as session:  # It asks for no HTML first.
-        urls = [sheet.url for sheet in session.document.select({"type": ImportedStyleSheet})]
-    assert urls and not [url for url in urls if "//" in url]
 
 
 def test_a_busy_port_is_a_clear_error():

@@ -68,7 +68,7 @@ def serve(listening: Listening, ready: Callable[[str], None], routes: Sequence[A
             websocket_origin=[f"localhost:{port}", f"127.0.0.1:{port}", *origins] if origins else None,
             extra_patterns=[("/healthz", _Health), *routes],
             compress_response=True,
-            unused_session_lifetime_milliseconds=60_000,  # A slow browser should find its session still there.
+            unused_session_lifetime_milliseconds=60_000,  # Time for a slow browser to connect.
         )
     except OSError as error:
         hint = "; choose another with --port" if error.errno == errno.EADDRINUSE else ""
