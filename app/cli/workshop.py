@@ -103,6 +103,8 @@ def command(
 
     if new_room and code:
         raise click.UsageError("give --new-room or --room, not both")
+    if public_url and (wanted := urlsplit(public_url).path[:-1]) != listening.settings.prefix:
+        raise click.UsageError(f"the proxy must keep the path, so this URL needs --prefix {wanted or '/'}")
     course, rooms = checked(sources), Rooms(path)
     kept = rooms.find(code) if code else None if new_room else rooms.newest()
     room = kept or rooms.create()

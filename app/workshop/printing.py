@@ -5,7 +5,6 @@ from __future__ import annotations
 import base64
 import hashlib
 from collections.abc import Iterator, Sequence
-from dataclasses import replace
 from typing import Any, NamedTuple
 
 import jinja2
@@ -24,6 +23,8 @@ from .scene import Scene
 _TEMPLATES = jinja2.Environment(
     loader=jinja2.FileSystemLoader(STATIC / "html"), autoescape=True, trim_blocks=True, lstrip_blocks=True
 )
+# A worksheet's pictures are drawn for their width, so that labels which stay can be read. By (small, wide).
+_PIXELS = {(False, False): 340, (False, True): 620, (True, False): 200, (True, True): 280}
 
 
 class Printed(NamedTuple):
@@ -71,9 +72,11 @@ def handout(lessons: Sequence[Lesson], answers: bool = True) -> str:
     )
 
 
-def _image(figure: Figure) -> str:
+def _image(figure: Figure, small: bool) -> str:
     """As an image, so that the ids of one picture cannot meet those of another."""
-    drawing = render(replace(figure, title="", caption=()), "svg", Options(embed=False))
+    wide = len(figure.mosaic.rows[0]) > 1 or any(grid.classes.shape[1] > 64 for grid in figure.grids)
+    options = Options(title="", caption="", legend=not small, width=_PIXELS[small, wide], embed=False)
+    drawing = render(figure, "svg", options)
     return f"data:image/svg+xml;base64,{base64.b64encode(drawing).decode()}"
 
 

@@ -12,6 +12,7 @@ from functools import partial
 from typing import Any
 from urllib.parse import urlsplit
 
+from tornado.ioloop import IOLoop
 from tornado.web import RequestHandler
 from tornado.websocket import WebSocketClosedError, WebSocketHandler
 
@@ -42,7 +43,7 @@ class _Socket(WebSocketHandler):
 
     def initialize(self, hub: Hub, origins: Sequence[str]) -> None:
         self._origins = origins
-        self._visit = Visit(hub, lambda news, content: self._send({"news": news, "content": content}))
+        self._visit = Visit(hub, self._push)
         self._allowance, self._counted_at = float(_BURST), time.monotonic()
 
     def check_origin(self, origin: str) -> bool:
@@ -53,9 +54,12 @@ class _Socket(WebSocketHandler):
     def open(self, *args: str, **kwargs: str) -> None:
         self.set_nodelay(True)
 
-    def _send(self, message: dict[str, Any]) -> None:
+    async def _send(self, message: dict[str, Any]) -> None:
         with suppress(WebSocketClosedError):  # The browser asks again when it is back.
-            self.write_message(json.dumps(message)).add_done_callback(lambda sent: sent.exception())
+            await self.write_message(json.dumps(message))
+
+    def _push(self, news: str, content: Any) -> None:
+        IOLoop.current().add_callback(self._send, {"news": news, "content": content})
 
     def _count(self) -> None:
         now = time.monotonic()
@@ -65,6 +69,18 @@ class _Socket(WebSocketHandler):
             raise LimitError(f"the limit is {_A_SECOND} requests a second; wait a moment")
         self._allowance -= 1
 
+    async def _outcome(self, asked: dict[str, Any]) -> dict[str, Any]:
+        try:
+            self._count()
+            return {"result": await self._visit.reply_to(asked)}
+        except LayoutError as error:
+            return {"error": str(error)}
+        except sqlite3.Error as error:
+            return {"error": f"the server could not use its rooms file: {error}"}
+        except Exception:  # Closing the socket would only make the browser ask the same again.
+            logging.getLogger(__name__).exception("a request failed")
+            return {"error": "tilescope itself failed on this; the server's log has the details"}
+
     async def on_message(self, message: str | bytes) -> None:
         try:
             asked = json.loads(message, parse_constant=_no_constants)
@@ -72,16 +88,8 @@ class _Socket(WebSocketHandler):
         except (ValueError, TypeError, KeyError, OverflowError, RecursionError):
             self.close(1007, "a message is a JSON object with an id")
             return
-        try:
-            self._count()
-            self._send(reply | {"result": await self._visit.reply_to(asked)})
-        except LayoutError as error:
-            self._send(reply | {"error": str(error)})
-        except sqlite3.Error as error:
-            self._send(reply | {"error": f"the server could not use its rooms file: {error}"})
-        except Exception:  # Closing the socket would only make the browser ask the same again.
-            logging.getLogger(__name__).exception("a request failed")
-            self._send(reply | {"error": "tilescope itself failed on this; the server's log has the details"})
+        # No more is read until this is sent, so a browser that does not listen cannot fill the memory.
+        await self._send(reply | await self._outcome(asked))
         if self.ws_connection is None:  # It closed while it was joining.
             self._visit.end()
 

@@ -59,7 +59,7 @@ export class Connection {
 
   #receive({ id, result, error, news, content }) {
     this.#quiet = 0;
-    if (news) return this.on.news(news, content);
+    if (news) return this.#welcomed && this.on.news(news, content);
     if (id === 0) return this.#greeted(result, error);
     const asked = this.#pending.get(id);
     this.#pending.delete(id);

@@ -35,7 +35,7 @@ export class Follower {
   }
 
   #take(stage, first = false) {
-    if (stage.revision <= this.stage.revision) return;
+    if (stage.revision === this.stage.revision) return;
     const { player } = this;
     const moved = first || !samePlace(stage.place, this.stage.place);
     const key = player.place ? stepKey(player.place) : "";

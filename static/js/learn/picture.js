@@ -23,14 +23,15 @@ export class Picture {
     const [finding = "", ...rest] = caption;
     const target = this.player.role === "alone" ? "" : "_blank";
     const open = link ? [h("a", { href: `${this.player.base}#${link.token}`, target }, `Open in ${link.page}`)] : [];
-    this.caption.replaceChildren(h("b", {}, finding), " ", h("span", {}, rest.join(" ")), " ", ...open);
+    this.caption.replaceChildren(...(finding ? [h("b", {}, finding), " ", h("span", {}, rest.join(" ")), " "] : []), ...open);
     await this.figure.show(figure ?? null);
   }
 
-  // `tone` is right, wrong or shown. With no arguments, nothing is said.
-  say(tone = "", heading = "", words = "", html = "") {
+  // `tone` is right or wrong. With no arguments, nothing is said.
+  say(tone = "", heading = "", words = "", html = "", quoted = "") {
     this.verdict.className = `verdict ${tone}`;
-    this.verdict.replaceChildren(...(tone ? [h("p", {}, h("b", {}, heading), " ", words), prose(html)] : []));
+    const said = h("div", {}, h("p", {}, h("b", {}, heading), " ", words), prose(html));
+    this.verdict.replaceChildren(...(tone ? [said, ...(quoted ? [h("pre", {}, quoted)] : [])] : []));
   }
 
   // The last good picture stays, dimmed.

@@ -27,16 +27,23 @@ async function saveResults(player, room) {
   setTimeout(() => URL.revokeObjectURL(href), 60_000);
 }
 
+// Edits of one text all begin alike, so they are told apart by the lines that are new.
+function whatChanged(text, editor) {
+  const lines = (whole) => whole.split("\n").map((line) => line.trim().replace(/\s+/g, " "));
+  const given = new Set(lines(editor?.text ?? ""));
+  return lines(text).filter((line) => !given.has(line)).join(" ") || (text === editor?.text ? "(unchanged)" : text);
+}
+
 // Wrong answers are grouped by meaning, and carry no names.
 function tallyPanel(player, tally, complain) {
-  const { place } = player.screen.opened;
+  const { place, editor } = player.screen.opened;
   const { tried = 0, solved = 0, wrong = [] } = (tally.lesson === place.lesson && tally.steps[place.step]) || {};
   const share = (count) => `width: ${(100 * count) / Math.max(tally.joined, 1)}%`;
   const shown = player.revealed.has(stepKey(place));
   const reveal = () => player.connection.ask("reveal", { ...place, shown: !shown }).catch(complain);
   const common = wrong.map(({ text, people: count }) => {
     const onclick = () => player.screen.review(text, `${people(count)} gave this answer.`);
-    return h("button", { className: "mistake", title: `${text}\n\nClick to draw it`, onclick }, h("b", {}, `${count}×`), h("code", {}, text));
+    return h("button", { className: "mistake", title: `${text}\n\nClick to draw it`, onclick }, h("b", {}, `${count}×`), h("code", {}, whatChanged(text, editor)));
   });
   return [
     h(

@@ -68,17 +68,14 @@ export class StepScreen {
   async review(text, heading) {
     const turn = ++this.#turn;
     const verdict = await this.#ask("review", this.opened.place, { text });
-    if (turn === this.#turn) await this.#showVerdict(verdict, heading);
+    if (turn === this.#turn) await this.#showVerdict(verdict, heading, heading && text);
   }
 
   async showSolution() {
     if (!this.opened?.exercise) return;
     const turn = ++this.#turn;
     const verdict = await this.#ask("solution", this.opened.place, {});
-    if (turn !== this.#turn) return;
-    const shown = this.#showVerdict(verdict, "Solution.");
-    if (verdict.text) this.picture.verdict.firstChild.after(h("pre", {}, verdict.text));
-    await shown;
+    if (turn === this.#turn) await this.#showVerdict(verdict, "Solution.", verdict.text);
   }
 
   // Take a verdict or a solution off the picture.
@@ -128,10 +125,11 @@ export class StepScreen {
     await this.picture.show(picture);
   }
 
-  async #showVerdict(verdict, heading) {
+  // `quoted` is the answer, where it is not the one in the learner's own form.
+  async #showVerdict(verdict, heading, quoted) {
     if (verdict.problem) return this.#complain(verdict.problem);
     const shown = this.#showPicture(verdict.picture);
-    this.picture.say(verdict.right ? "right" : "wrong", heading ?? (verdict.right ? "Right." : "Not yet."), verdict.say, verdict.more);
+    this.picture.say(verdict.right ? "right" : "wrong", heading ?? (verdict.right ? "Right." : "Not yet."), verdict.say, verdict.more, quoted);
     await shown;
   }
 
