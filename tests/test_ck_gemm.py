@@ -5,7 +5,7 @@ from itertools import product
 
 import numpy as np
 import pytest
-from helpers import needs, refusal
+from helpers import holding, needs, refusal
 from reference.digest_tables import cases, digest
 
 import tilescope as ts
@@ -237,6 +237,37 @@ def test_defining_wg_makes_a_block_gemm_evaluate(gemm):
     assert any("issues v_mfma_f32_32x32x" in note for note in layout.notes)
 
 
+def test_a_define_reaches_the_traits_that_a_block_gemm_takes_its_names_from():
+    text = """template <typename Policy> struct Block {
+        template <typename P> struct Sizes {
+            using WG = remove_cvref_t<decltype(P::choice.template at<0>())>;
+            static constexpr index_t Trips = 128 / WG::kM;
+            static_assert(Trips * WG::kM == 128);
+        };
+        using Mine = Sizes<Policy>;
+        using WG = remove_cvref_t<typename Mine::WG>;
+        static constexpr auto Make() { return HOLDING{}; }
+    };""".replace("HOLDING", holding("Mine::Trips"))
+    assert ts.parse(text, define={"WG": "WarpGemmMfmaF16F16F32M32N32K8"}).values == 4
+
+
+def test_a_misspelled_encoding_is_not_taken_for_the_accumulator():
+    assert needs("WarpGemmMfmaF16F16F32M32N32K8::AWarpEncoding")
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "MfmaSelector<fp8, 32, 32>",
+        "MfmaSelector<ck::f8_fnuz_t, 32, 32>",
+        "decltype(WarpGemmMfma_f32_32x32x16_fp8_fp8())",
+    ],
+)
+def test_other_spellings_reach_the_same_instruction(text):
+    due = ts.parse("v_mfma_f32_32x32x16_fp8_fp8", operand="A")
+    assert np.array_equal(ts.parse(text, operand="A").coords, due.coords)
+
+
 def test_an_unknown_warp_gemm_is_asked_for_whole_unless_its_members_are_being_given():
     assert needs(BLOCK_GEMM, define=BLOCK_NAMES) == {"WG"}
     assert needs(BLOCK_GEMM, define=BLOCK_NAMES | {"WG::kM": 32}) == {"WG::kN", "WG::CWarpDstrEncoding"}
@@ -336,6 +367,7 @@ def test_xdl_traits_that_do_not_fit_are_explained(text, changes, words):
         ("WarpGemmDispatcher<half_t, half_t, float, 32, 32, 4, false>", {}, "it has .*32x32x8, 32x32x16"),
         ("WarpGemmDispatcher<half_t, half_t, float, 4, 64, 16, true>", {}, "with TransposeC; it has no flag"),
         (BLOCK_GEMM, {"define": BLOCK_NAMES | {"WG": "WarpGemmMfmaF16M32N32K8"}}, "the nearest are"),
+        (BLOCK_GEMM, {"define": BLOCK_NAMES | {"WG": "v_mfma_f32_32x32x8_f16"}}, "is not a warp GEMM"),
     ],
 )
 def test_what_has_no_instruction_says_why(text, options, words):

@@ -80,6 +80,8 @@ class BlockGemmView(pn.viewable.Viewer):
         self._headline, self._selection, self._details = report(), report(min_height=58), report()
         self._figure = FigureView(store, self._picked, min_height=400)
         self._text = Code()
+        for waiting in (self._text, self._warps):
+            waiting.set_visible(False)
         store.param.watch(lambda *_: self._refresh(), ["gemm", "gemm_given", "revision"])
         store.param.watch(lambda *_: self._describe(), ["gemm_pick"])
         self._refresh()
@@ -171,6 +173,7 @@ class BlockGemmView(pn.viewable.Viewer):
             f"As text, for {answer.arch}",
             len(answer.query.text) <= _LONGEST_TEXT,
         )
+        self._text.set_visible(True)
         warps = {name: name for name in ("all", *map(str, range(answer.warps)))}
         self._warps.show(warps, warps.get(self._look("warp"), "all"))
         self._warps.set_visible(answer.warps > 1)

@@ -304,7 +304,10 @@ class CkLibrary:
 
     def macro(self, word: str) -> Macro | bool | None:
         if word[:2] == "__" and (target := _TARGET_MACRO.fullmatch(word)):
-            return Macro(("1",)) if target[1] in self._target_names() else False
+            if target[1] in self._target_names():
+                return Macro(("1",))
+            # CK releases differ in which groups of targets they name, such as __gfx120__.
+            return None if self.arch.name.startswith(f"gfx{target[1]}") else False
         return _MACROS.get(word)
 
     def _target_names(self) -> tuple[str, ...]:

@@ -114,12 +114,13 @@ class Sites:
         """Each use of a GEMM type, with the operand that is taken from it there."""
         tokens, spans = self._tokens, [Span(0)]
         for index in (index for index, word in enumerate(tokens.words) if word in self._gemms):
-            if index < spans[-1].stop or tokens[index - 1] in ("struct", "class", "using"):
+            declared = tokens[index - 1] in ("struct", "class", "using") and tokens[index + 1]
+            if declared or index < spans[-1].stop:
                 continue
             end = index
             if tokens[index + 1] == "<":
                 end = tokens.angle_end(index + 1, len(tokens)) or len(tokens) - 1
-            takes_operand = tokens[end + 1] == "::" and tokens[end + 2] in OPERAND_MEMBERS
+            takes_operand = tokens[end + 1] == "::" and tokens[end + 2][1:5] == "Warp"
             spans.append(Span(index, end + (3 if takes_operand else 1)))
         return spans[1:]
 

@@ -54,7 +54,7 @@ def call(ev: Evaluator, node: Call, frame: Frame) -> Value:
             return ev.deeper(partial(result, ev, inner), node.span)
         case DType() if len(arguments) == 1:
             return arithmetic.convert(arguments[0].number(), callee)
-        case Instance() if not arguments:
+        case Instance() | Builtin() if not arguments:
             return callee
     raise Unsupported("it builds an object from arguments")
 

@@ -50,7 +50,7 @@ class Naming:
         holder = self._holders[variable.name]
         if holder == (variable, frame):
             return variable.name
-        sources = self._source(*holder), self._source(variable, frame)
+        sources = self._source(*holder, frame), self._source(variable, frame, frame)
         if sources[0] == sources[1] or self._meaning(*sources[0]) == self._meaning(*sources[1]):
             return variable.name
         long = self.long_name(variable, frame)
@@ -69,7 +69,7 @@ class Naming:
                 return f"{self._activation(outer)}::{variable.name}"
         return "::".join((*variable.namespace[-1:], variable.name))
 
-    def _source(self, variable: Variable, frame: Frame) -> tuple[Variable, Frame]:
+    def _source(self, variable: Variable, frame: Frame, asking: Frame) -> tuple[Variable, Frame]:
         """Follow `K = Traits::K` to the variable that it only passes on."""
         ev = self._evaluator
         ev.spend()
@@ -83,11 +83,32 @@ class Naming:
         while isinstance(name, Name) and name.word == "remove_cvref_t" and name.arguments:
             name = name.arguments[0]
         if isinstance(name, Name) and name.word == variable.name and name.owner:
-            owner = if_known(partial(ev.value, name.owner, frame))
+            making = self._is_instance(asking, name.owner, frame)
+            owner = Instance(asking) if making else if_known(partial(ev.value, name.owner, frame))
             found = declared_in(ev, owner.frame, name.word) if isinstance(owner, Instance) else None
             if found and isinstance(inner := found.declarations[-1], Variable) and found.frame is not frame:
-                return self._source(inner, found.frame)
+                return self._source(inner, found.frame, asking)
         return variable, frame
+
+    def _is_instance(self, instance: Frame, alias: Node, frame: Frame) -> bool:
+        """Whether a frame is that of `using Alias = S<...>`, which has no value while S is being checked."""
+        ev = self._evaluator
+        found = (
+            ev.lookup(alias.word, alias.span.start, frame)
+            if isinstance(alias, Name) and not alias.owner
+            else None
+        )
+        declared = found.declarations[-1] if found else None
+        if not (
+            found and isinstance(declared, Variable) and declared.value and isinstance(instance.owner, Record)
+        ):
+            return False
+        value = if_known(partial(ev.at, declared.value, found.frame))
+        written = (value.node.arguments or ()) if value and isinstance(value.node, Name) else ()
+        return any(
+            given and given.node in written and given.frame is found.frame
+            for given in instance.bound.values()
+        )
 
     def in_place(self, node: Node, frame: Frame) -> str:
         """A path for an expression that cannot be evaluated: its text, and where it stands."""

@@ -213,7 +213,7 @@ class Use:
         """The call's arguments or the template's, after checking how many there are."""
         given = self.template if template else self.arguments
         if not count <= len(given) <= (most or count):
-            wanted = f"{count} to {most}" if most else count
+            wanted = f"{count} to {most}" if most and most != count else count
             which = "template arguments" if template else "arguments"
             raise self.node.error(f"{quoted(self.node)} has {len(given)} {which}; it takes {wanted}")
         return given

@@ -2,18 +2,19 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import partial
 
 from ....core.arch import Arch
-from ....core.dtypes import find_dtype
+from ....core.dtypes import dtype_named, find_dtype
 from ....core.errors import LayoutError
 from ....core.layout import Layout
 from ....instructions.selectors import Selection
 from ...cpp.standard import constant
 from ...cpp.tokens import Span, Tokens
-from ...cpp.values import Argument, Object, Value, gather
+from ...cpp.values import Argument, Object, Unknown, Value, gather
 from ..objects import OPERAND_DIMS, About, Operands, Tile
 from .warp import Impl, WarpGemm
 from .words import OPERAND_MEMBERS
@@ -28,7 +29,12 @@ def _tile_type(name: str) -> Value:
 
 def element_type(argument: Argument) -> str:
     """A type's name, with a packed type standing for its elements."""
-    dtype = argument.dtype()
+    value = argument.value()
+    dtype = None
+    if isinstance(value, Unknown) and not value.dependent and value.path.removeprefix("ck::").isidentifier():
+        # Such as f16, and CK's two encodings of fp8, which select the same entries.
+        dtype = dtype_named(re.sub(r"_(ocp|fnuz)_t$", "_t", value.path))
+    dtype = dtype or argument.dtype()
     return dtype.name.removesuffix("x2") if dtype.packed > 1 else dtype.name
 
 

@@ -58,11 +58,17 @@ def operand_of(gemm: Operands, wanted: str | None, picked: Argument) -> Tile | L
     return gemm.operand(name, picked)
 
 
-def as_whole_gemms(needs: Sequence[Need], defines: Defines, library: CkLibrary) -> MissingSymbols:
+def as_whole_gemms(needs: Sequence[Need], defines: Defines, library: CkLibrary) -> LayoutError:
     """Ask for WG where WG's encodings are missing, unless the user is giving its members one by one."""
     parts = [need.name.rpartition("::") for need in needs]
     owners = {owner for owner, _, member in parts if owner and member in OPERAND_MEMBERS}
     owners = {owner for owner in owners if not any(f"{owner}::{m}" in defines for m in _USUAL_MEMBERS)}
+    if given := next((owner for owner in owners if owner in defines), None):
+        example = next(name for name in library.gemm.warp_gemms() if "f16" in name.lower())
+        return LayoutError(
+            f"{given} is given as {quoted(defines.raw(given))}, which is not a warp GEMM; "
+            f"try one such as {example}"
+        )
     asked = []
     for need in needs:
         if owner := next((owner for owner in owners if need.name.startswith(f"{owner}::")), None):
