@@ -17,7 +17,7 @@ _COMPILERS = "matches the vendor's code: AMD's back ends in Triton 3.9 and IREE 
 _WIDE_FORMATS = "matches the vendor's code: Triton 3.9, Composable Kernel and hip-fpsan"
 _NARROW_FORMATS = "documented: Composable Kernel's tests and hip-fpsan"
 _NEW_SPARSE = "disputed: as in hip-fpsan; AMD's rocke gives A and its index two runs of k a lane, as B has"
-_NEW_SPARSE_B = "documented: hip-fpsan, which has tests on gfx950; no vendor's table covers it"
+_NEW_SPARSE_B = "documented: hip-fpsan alone, which has tests on gfx950 and numbers fp8's k another way"
 _GFX1250_HALVES = "matches the vendor's code: Triton 3.9 and AMD's emulator, rocjitsu"
 
 GROUP = 4  # A sparse A keeps two of every four positions along k.

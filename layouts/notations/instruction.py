@@ -42,7 +42,7 @@ _OTHERS = re.compile(
 )
 _TARGET = re.compile(r'\.amdgcn_target\s++"[\w-]{0,40}?(gfx\w+)|\.target\s++(sm_\w+)')
 _MOST_USES = 20_000
-_MOST_NAMES = 64
+_MOST_NAMES = 256
 _ARGUMENTS = 600  # The characters after a name in which its modifiers are looked for.
 
 

@@ -89,7 +89,7 @@ def _alone(side: Side, operands: dict[str, Operand], whole: bool) -> tuple[Mosai
         return Mosaic(([*tiles.values(), *files],), (3, 2)), ties
     rows = ([None, tiles["B"], *files], [tiles["A"], tiles["D"], *files])
     widths = [_share(tiles[name].classes.shape[1], 8, 32) for name in "AD"]
-    widths += [_share(file.classes.shape[1] / 2, 5, 8) for file in files]
+    widths += [_share(file.classes.shape[1] / 2, 7, 9) for file in files]
     heights = [_share(tiles[name].classes.shape[0], 4, 32) for name in "BD"]
     return Mosaic(rows, tuple(widths), tuple(heights)), [*ties, *_product_ties("")]
 

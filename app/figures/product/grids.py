@@ -100,6 +100,14 @@ class Operand:
         changed = np.array([sign != "x" for sign in signs], bool)
         return [Label("used as {}", (Lookup(np.where(changed[value], value, -1), signs),))] if signs else []
 
+    def _slot_labels(self, value: Numbers) -> list[Label]:
+        """The register, and under it the bits, so that a cell can be narrow."""
+        slots = self.layout.slots
+        if self.fragment.bits % REGISTER_BITS == 0:
+            return [Label("{}", (Lookup(value, slots),))]
+        registers, _, bits = zip(*(slot.removesuffix("]").rpartition("[") for slot in slots), strict=True)
+        return [Label("{}", (Lookup(value, words),)) for words in (registers, bits)]
+
     def _line(self, coords: Numbers) -> Numbers:
         """A number for each row of A or column of B, in whichever block; negative for an empty slot."""
         axis = self.fragment.dims.index("n" if self.name == "B" else "m")
@@ -126,7 +134,7 @@ class Operand:
             self.paint.classes[thread],
             self.palette,
             runs=thread * fragment.registers + register,
-            labels=(Label("{}", (thread,)), Label("{}", (Lookup(value, self.layout.slots),))),
+            labels=(Label("{}", (thread,)), *self._slot_labels(value)),
             labels_run=True,
             copies=copies,
             name=name,

@@ -60,7 +60,7 @@ class Finder(pn.viewable.Viewer):
         labels = {"vendor": "Vendor", "arch": "Architecture", "dtype": "Input type"}
         self._pickers = {name: Picker(label, partial(self._narrow, name)) for name, label in labels.items()}
         self._count = report(min_height=18)
-        self._table = Table(("Instruction", "Runs on"), self._clicked, "calc(100vh - 282px)", "Instructions")
+        self._table = Table(("Instruction", "Runs on"), self._clicked, "calc(100vh - 290px)", "Instructions")
         store.follow(["words", "shape", *labels], self._show_filters)
         store.follow(["found", "answer"], self._show_entries)
 
