@@ -107,6 +107,11 @@ def test_a_layout_from_another_page_finds_its_instruction():
         jobs.recognise(Query.of("block_gemm(v_mfma_f32_32x32x8_f16, warps=2x2, repeats=2x2x1)"))
 
 
+def test_a_block_gemm_that_is_handed_over_opens_its_own_tab():
+    state = jobs.arrival(Query.of("block_gemm(v_mfma_f32_32x32x8_f16, warps=2x2, repeats=2x2x1)"))
+    assert restore(Store.FIELDS, state)["tab"] == "gemm"
+
+
 def test_an_exported_product_reopens_its_view(tmp_path):
     layout = ts.parse("v_mfma_f32_16x16x128_f8f6f4", operand="B", modifiers={"format": "fp4"})
     ts.export(layout, tmp_path / "product.svg", view="product", at=(70, 3))

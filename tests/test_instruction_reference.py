@@ -10,6 +10,7 @@ import tilescope as ts
 from tilescope.layouts.core.dtypes import dtype_named
 from tilescope.layouts.instructions.catalogue import instructions
 from tilescope.layouts.instructions.lookup import find
+from tilescope.layouts.instructions.sheet import cycles_of
 
 
 def each(name, check):
@@ -88,6 +89,23 @@ def test_the_calculators_generations_have_no_other_instructions():
     theirs = {(case["arch"], case["name"]) for case in cases("amd/instructions")}
     generations = {generation for generation, _ in theirs}
     assert {(one.generation, one.name) for one in instructions() if one.generation in generations} == theirs
+
+
+@pytest.mark.parametrize(
+    ("name", "modifiers", "passes"),
+    [
+        ("v_mfma_f32_16x16x32_f16", {}, 4),
+        ("v_mfma_f32_32x32x16_bf16", {}, 8),
+        ("v_mfma_f64_16x16x4_f64", {}, 16),
+        ("v_mfma_f64_4x4x4_4b_f64", {}, 4),
+        ("v_smfmac_f32_32x32x64_fp8_fp8", {}, 8),
+        ("v_mfma_f32_16x16x128_f8f6f4", {"cbsz": 4}, 8),
+        ("v_mfma_f32_16x16x128_f8f6f4", {"cbsz": 4, "blgp": 2}, 4),
+        ("v_mfma_scale_f32_32x32x64_f8f6f4", {}, 16),
+    ],
+)
+def test_gfx950_takes_four_cycles_for_each_pass_in_llvms_scheduling_model(name, modifiers, passes):
+    assert cycles_of(find(name, "gfx950"), modifiers) == 4 * passes
 
 
 def check_cute_map(case):

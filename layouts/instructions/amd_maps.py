@@ -66,7 +66,10 @@ def _input(
         )
         return fragment.noting(note, bits=4, dtype="u4")
     if group > 1:
-        note = "A slot stands for k to k + 3, and holds the two elements that are kept of them."
+        note = (
+            "A slot holds the two elements that are kept of k to k + 3. Its coordinate is that first k, "
+            "so a plain tile shows no owner in the three columns after it."
+        )
         return fragment.noting(note, bits=2 * fragment.bits)
     return fragment
 

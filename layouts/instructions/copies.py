@@ -11,6 +11,7 @@ from .modifiers import Modifiers
 from .nvidia_maps import CUTE, targets_from
 
 _CUTE_READ = "documented: the copy atoms of CUTLASS's CuTe for sm_100"
+_AS_BYTES = "assumed: the map of the .b8 form, since each element gets a byte; CUTLASS has no atom for it"
 _TWO_SOURCES = "documented: AMD's FlyDSL and its emulator, rocjitsu, agree"
 _ONE_SOURCE = "assumed: the rule of the 8- and 16-bit forms, which a single source extends to this one"
 _ROW_BYTES = 16
@@ -36,6 +37,8 @@ class MatrixCopy(Rule):
     def fragment(self, instruction: Instruction, operand: str, modifiers: Modifiers) -> Fragment:
         count, rows, columns = instruction.blocks, instruction.m, instruction.n
         evidence = CUTE if _bits(instruction) == 16 else _CUTE_READ
+        if rows == 16 and instruction.name.endswith(_PADDED):
+            evidence = _AS_BYTES
         if operand == "address":
             given = count * rows
             idle = " On sm_75, the others must hold valid addresses too."

@@ -13,6 +13,7 @@ from .modifiers import Legal, Modifiers
 
 CUTE = "matches the vendor's code: the atoms of CUTLASS 4.7.0"
 MANUAL = "documented: the PTX manual; CUTLASS has no atom for this form"
+_SELECTORS = "documented: the PTX manual, since CUTLASS does not say which lanes or bytes a selector picks"
 _INDEX_BITS = 4
 _BYTE_KINDS = ("kind::f8f6f4", "kind::mxf8f6f4")
 _PADDING = {
@@ -151,7 +152,7 @@ class Mma(Rule):
             dtype=instruction.scale,
             bits=8,
             first_bit=8 * modifiers.get(f"byte_id_{side}", 0),
-            evidence=_evidence(instruction),
+            evidence=_SELECTORS if modifiers.get(f"byte_id_{side}") else _evidence(instruction),
             notes=(f"One scale covers {instruction.k // count} positions of k.",),
         )
         return _selected(fragment, f"thread-id-{side}", quad[0].size, modifiers.get(f"thread_id_{side}"))
@@ -167,7 +168,7 @@ def _selected(fragment: Fragment, name: str, lanes: int, selector: int | None) -
         )
     read = " or ".join(str(selector * lanes + lane) for lane in range(lanes))
     note = f"With {name} at {selector}, only the lanes with lane % 4 = {read} are read."
-    return fragment.noting(note, held=Lanes(4 - lanes, selector * lanes))
+    return fragment.noting(note, held=Lanes(4 - lanes, selector * lanes), evidence=_SELECTORS)
 
 
 class QuadPairs(Rule):

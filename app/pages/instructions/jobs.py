@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -23,6 +23,7 @@ from ...figures.product.arrangement import FILE, SECOND, arranged, operand_of, s
 from ...figures.product.grids import Side
 from ...figures.product.wording import selection
 from ...figures.tmem import instruction_figure
+from ..gemm.jobs import opening
 from . import reports
 
 
@@ -181,3 +182,11 @@ def recognise(query: Query) -> tuple[Side, str | None]:
         f"no instruction{f' of {layout.arch}' if layout.arch else ''} has exactly this layout as an operand; "
         "Compare shows how it differs from one"
     )
+
+
+def arrival(query: Query) -> Mapping[str, Any]:
+    """The page's state for a layout that another page hands over."""
+    if state := opening(query):
+        return state
+    side, operand = recognise(query)
+    return {"chosen": side.query(), "operand": operand}

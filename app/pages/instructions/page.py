@@ -21,6 +21,8 @@ from .finder import Finder
 from .maps import Maps, styled_report
 from .store import TABS, Store
 
+_GEMM_TITLE = "A whole GEMM: built from an instruction, or as CK names it"
+
 
 class Instructions(Page):
     title = "Instructions"
@@ -37,7 +39,12 @@ class Instructions(Page):
         self._builder = pn.Column(sizing_mode="stretch_both", margin=0)
         wide: dict[str, Any] = {"sizing_mode": "stretch_width", "margin": 0}
         top = pn.Row(self._title, self._tabs, styles={"gap": "12px"}, **wide)
-        styles = {"gap": "2px", "height": "calc(100vh - 60px)", "min-height": "min-content", "flex": "none"}
+        styles = {
+            "gap": "2px",
+            "height": "min(100vh - 60px, 900px)",
+            "min-height": "min-content",
+            "flex": "none",
+        }
         self._screen = pn.Column(top, self._maps.picture, self._builder, styles=styles, **wide)
         self.main = pn.Column(self._screen, self._maps.details, styles={"padding": "6px 16px 16px"}, **wide)
         store.follow(["answer", "tab"], self._show_tab)
@@ -46,7 +53,7 @@ class Instructions(Page):
         store = self.store
         building = store.tab == "gemm"
         self._tabs.show(TABS, store.tab)
-        self._title.object = tag("h1", "Block GEMM") if building else store.answer.title
+        self._title.object = tag("h1", _GEMM_TITLE) if building else store.answer.title
         self._maps.picture.visible = self._maps.details.visible = not building
         if building and self._gemm is None:
             self._gemm = BlockGemmView(store)

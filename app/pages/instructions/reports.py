@@ -12,6 +12,7 @@ from ...figures.product.wording import Line, heading
 from .. import markup
 from ..markup import Html, join, tag
 
+_BELOW = tag("span.faint.below", "Evidence and C formulas ↓")
 _PROMPTS = (
     "An element shows the thread that holds it, and one outline is one register. Select one to pin it.",
     "An element shows the thread that holds it. Select one of D to light the row and column that feed it.",
@@ -66,9 +67,11 @@ def finding(words: str) -> Html:
 
 def selection(lines: Sequence[Line], whole: bool) -> Html:
     if not lines:
-        return tag("p.faint", _PROMPTS[whole])
+        return join(_BELOW, tag("p.faint", _PROMPTS[whole]))
     return tag(
-        "div.selection", *(tag("p", tag("b", f"{subject}: "), "; ".join(parts)) for subject, parts in lines)
+        "div.selection",
+        _BELOW,
+        *(tag("p", tag("b", f"{subject}: "), "; ".join(parts)) for subject, parts in lines),
     )
 
 

@@ -49,7 +49,7 @@ class Store(PageStore):
         self._searches = self.latest(self._listed)
         self._answers = self.latest(self._answered, partial(setattr, self, "problem"))
         self._selections = self.latest(partial(setattr, self, "selection"), lambda _: None)
-        self._arrivals = self.latest(self._recognised)
+        self._arrivals = self.latest(self.load)
         self.param.watch(self._search, [*Filters._fields, "revision"])
         self.param.watch(self._ask, ["chosen", "beside", "operand", "block", "revision"])
         self.param.watch(self._describe, ["answer", "pick"])
@@ -103,11 +103,7 @@ class Store(PageStore):
         self.chosen = side._replace(modifiers=given).query()
 
     def take(self, query: Query) -> None:
-        self._arrivals.run(partial(jobs.recognise, query))
-
-    def _recognised(self, found: tuple[Side, str | None]) -> None:
-        side, operand = found
-        self.load({"chosen": side.query(), "operand": operand})
+        self._arrivals.run(partial(jobs.arrival, query))
 
     def _search(self, *_: object) -> None:
         self._searches.run(
