@@ -127,7 +127,7 @@ def _remedy(accumulator: Layout, operand: Layout, transposed: bool) -> Remedy | 
     if (plain := compare(first, second)).furthest <= Reach.REGISTER:
         return Remedy(transposed, None, plain)
     order = _renumbering(first, second)
-    return (order and Remedy(transposed, order, compare(first, _renumbered(second, order)))) or None
+    return Remedy(transposed, order, compare(first, _renumbered(second, order))) if order else None
 
 
 def chain(accumulator: Layout, operand: Layout) -> Chain:
@@ -149,7 +149,8 @@ def chain(accumulator: Layout, operand: Layout) -> Chain:
     size = prod(direct.a.shape)
     tiling = (
         f"{size // prod(accumulator.shape)} of the {shape_text(accumulator.shape)} accumulator and "
-        f"{size // prod(operand.shape)} of the {shape_text(operand.shape)} operand cover {shape_text(direct.a.shape)}."
+        f"{size // prod(operand.shape)} of the {shape_text(operand.shape)} operand cover "
+        f"{shape_text(direct.a.shape)}."
     )
     return Chain(
         accumulator, operand, direct, tuple(sorted(remedies, key=lambda remedy: bool(remedy.order))), tiling

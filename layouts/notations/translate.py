@@ -46,9 +46,7 @@ def translation(layout: Layout, notation: str, every: bool = True) -> Translatio
         with deep_stack():
             back = reader.open_text(Request(Source.read(text), text, shape=layout.shape)).layout(None)
         if back.shape != layout.shape or not np.array_equal(back.coords, layout.coords):
-            raise LayoutError(
-                f"tilescope's {NOTATIONS[key]} text for this layout does not parse back to it: {text}"
-            )
+            raise LayoutError(f"the {NOTATIONS[key]} text for this layout does not parse back to it: {text}")
     return found._replace(spellings=spellings)
 
 
@@ -96,8 +94,8 @@ def _ck(layout: Layout) -> Translation:
             size, _, step, _ = digits[index]
             if reach % (size * step):
                 raise refusal(
-                    f"the digits along {layout.dims[axis]} overlap or do not divide it, so no list of H lengths "
-                    f"gives them: {size} steps of {step} do not fill {reach} evenly"
+                    f"the digits along {layout.dims[axis]} overlap or do not divide it, so no list of H "
+                    f"lengths gives them: {size} steps of {step} do not fill {reach} evenly"
                 )
             if reach > size * step:
                 place(axis + 1, reach // (size * step))

@@ -13,7 +13,7 @@ from ....layouts.analysis.comparison import Comparison, Move, Reach
 from ....layouts.core.errors import LayoutError, quoted
 from ....layouts.core.layout import Layout
 from ....layouts.notations.translate import query_for
-from ..colours import BAD, EMPTY, GOOD, WARN, faded
+from ..colours import BAD, EMPTY, GOOD, faded
 from ..figure import OUTSIDE, Figure, Grid, Key, Label, Lookup, Mosaic, Table, beside, same, stacked
 from ..ownership import Look, coordinate, legend, register_grid, tile_grid
 
@@ -23,12 +23,13 @@ MOVE_COLUMNS = ("element", "from thread", "from value", "to thread", "to value",
 _COLOURS = {
     Reach.EMPTY: EMPTY,
     Reach.STAYS: faded(GOOD, 0.3),
-    Reach.REGISTER: "#56b4e9",
-    Reach.LANE: WARN,
+    Reach.REGISTER: "#a9b8e8",
+    Reach.LANE: "#f2cc8f",
     Reach.WARP: BAD,
     Reach.CTA: "#7b61c9",
     Reach.ABSENT: "#8a8f98",
 }
+_MOST_MARKED = 2048  # Elements.
 _WORDS = [reach.words for reach in Reach if reach != Reach.EMPTY]
 
 
@@ -72,7 +73,7 @@ def _distance(comparison: Comparison, tile: Grid) -> Grid:
     return replace(
         _with_reach(tile, reach, np.zeros((), bool)),
         name="distance",
-        title="How far each element comes",
+        title="Distance",
         classes=np.where(tile.classes == OUTSIDE, OUTSIDE, reach + 1),
         palette=tuple(_COLOURS.values()),
         runs=np.where(giver < 0, -1, tile.runs),
@@ -80,6 +81,10 @@ def _distance(comparison: Comparison, tile: Grid) -> Grid:
         labels=(Label("←T{}", (giver,)),),
         labels_run=False,
     )
+
+
+def _distance_keys(comparison: Comparison) -> list[Key]:
+    return [Key((_COLOURS[reach],), reach.words) for reach, count in comparison.tally.items() if count]
 
 
 def _arranged(grids: Sequence[Grid]) -> Mosaic:
@@ -129,11 +134,16 @@ def comparison_figure(
     ]
     if show == "distance":
         grids = [replace(grids[1], marked=np.zeros((), bool)), _distance(comparison, grids[1])]
-        keys[-1:] = [
-            Key((_COLOURS[reach],), reach.words) for reach, count in comparison.tally.items() if count
-        ]
+        keys[-1:] = _distance_keys(comparison)
     elif not differing.any():
         keys.pop()
+    elif mark == "furthest" and show == "tiles" and differing.size > _MOST_MARKED:
+        # Far out, marks would hide the colours under them, so they get a panel of their own.
+        grids = [
+            *(replace(grid, marked=np.zeros((), bool)) for grid in grids),
+            _distance(comparison, grids[1]),
+        ]
+        keys[-1:] = _distance_keys(comparison)
     names = [grid.name for grid in grids]
     return Figure(
         "What moves between two layouts",

@@ -52,7 +52,9 @@ def _placed(term: Term, shape: tuple[int, ...] | None) -> Placement:
     if tile is None:
         raise MissingOption(
             "a thread-value layout does not say what tile it covers; give the shape, as rows x columns. "
-            f"This one reaches {int(places.max()) + 1:,} elements",
+            f"This one reaches {int(places.max()) + 1:,} elements"
+            + ". To see it with its operands, use `tilescope algebra` or Compare's Algebra tab"
+            * bool(term.made),
             "shape",
         )
     check_size(prod(max(length, 1) for length in tile), "elements")

@@ -15,9 +15,14 @@ from .strided import Strided, size, wrapped
 from .terms import as_nested, as_strided, as_tiler
 from .tiled import CopyAtom, MmaAtom, TiledCopy, TiledMma, as_tile
 
-_HEADING = re.compile(r"\b(Tiled ?MMA|Tiled ?Copy|MMA[_ ]Atom|Copy[_ ]Atom)\s++(?=(?:Thr|Tiler)[\w ]*+:)")
+# Between two lines, a log or a comment may put a prefix.
+_GAP = r"(?:[\s/*#]|\[[^\]\n]{1,60}+\]:?){0,400}+"
+_HEADING = re.compile(
+    rf"\b(Tiled ?MMA|Tiled ?Copy|MMA[_ ]Atom|Copy[_ ]Atom){_GAP}(?=(?:Thr|Tiler)[\w ]{{0,20}}+:)"
+)
 _FIELD = re.compile(
-    r"\s*+([A-Z][A-Za-z_ ]{2,20}+):[ \t]*+(.*?)(?=[ \t]++(?:[A-Z][A-Za-z_ ]{2,20}+:|(?:MMA|Copy)[_ ]Atom)|$)",
+    _GAP + r"([A-Z][A-Za-z_ ]{2,20}+):[ \t]*+(.{0,4000}?)"
+    r"(?=[ \t](?:[A-Z][A-Za-z_ ]{2,20}+:|(?:MMA|Copy)[_ ]Atom)|$)",
     re.M,
 )
 # Each field as C++ prints it, with the Python DSL's spelling.
@@ -65,8 +70,8 @@ def printouts(source: Source) -> Iterator[Printout]:
     """Each printout, with the atom that follows a TiledMMA or a TiledCopy as a part of it."""
     held: Printout | None = None
     for count, heading in enumerate(_HEADING.finditer(source.text)):
-        if count > 2000:
-            raise LayoutError("the text holds more than 1,000 printouts; give fewer")
+        if count > 400:
+            raise LayoutError("the text holds more printouts than the limit of 200; give fewer")
         section = _section(source, heading)
         if held and _ATOMS.get(held.kind) == section.kind and "ThrID" not in held.fields:
             held = held._replace(

@@ -169,11 +169,13 @@ class CuteDocument(Document):
     def layout(self, pick: str | int | None) -> Layout:
         thing, name, location, notes, warnings = self.evaluate(pick)
         try:
-            return lowered(thing, self.request, notes, name=name, warnings=warnings)
+            layout = lowered(thing, self.request, notes, name=name, warnings=warnings)
         except (MissingOption, LimitError):
             raise
         except LayoutError as error:
             raise LayoutError(error.problem, error.location or location) from None
+        self.script.spend(layout.threads * layout.values // 64)
+        return layout
 
 
 def open_cute(text: Text, define: Define | None = None) -> CuteDocument:

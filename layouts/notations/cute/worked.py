@@ -88,6 +88,8 @@ def _law(made: Made, result: Strided) -> tuple[str, bool, str]:
     if name == "composition":
         holds = np.array_equal(line, _composed_by_mode(first, made.tiler))
         return "Result(i) = A(B(i)) at every index.", holds, "B's modes carry into each other inside A"
+    if name == "make_layout_tv":
+        return "The result gives each (thread, value) its own element of the tile.", _distinct(line), ""
     if name == "complement":
         together = Strided.of([algebra.without_zeros(first), result]).line()
         return "A and the result together reach no offset twice.", _distinct(together), "A's modes interleave"

@@ -13,6 +13,7 @@ from itertools import pairwise
 from typing import NamedTuple
 
 from ...core import limits
+from ...core.errors import LimitError
 from ..cpp.tokens import CLOSERS, Tokens, is_name, lex, too_deep
 from ..source import Source
 
@@ -24,12 +25,14 @@ _NOT_CODE = re.compile(
       | (?P<division>//)""",
     re.VERBOSE | re.DOTALL | re.MULTILINE,
 )
-_MLIR_TYPE = re.compile(r'!cute\.\w++<"([^"\n]*+)">')
+# The Python DSL's types, and a layout that is quoted as a whole.
+_QUOTED = re.compile(r"""(?:!cute\.\w++<"|`|\A\s*+["'](?!["']))([^"'`\n]{1,4000}+)(?:">|`|["']\s*+\Z)""")
 _BLOCKS = frozenset(
     ("if", "elif", "else", "for", "while", "with", "try", "except", "finally", "class", "def")
 )
 _GOES_ON = frozenset((",", "<", "=", "o", "::"))
 _CHANGES = frozenset(("+=", "-=", "*=", "/=", "%=", "&=", "|=", "^=", "<<=", ">="))
+_MOST_TOKENS = 200_000  # About 20,000 lines of Python.
 
 
 class _Token(NamedTuple):
@@ -55,14 +58,19 @@ def _blanked(found: re.Match[str]) -> str:
 
 
 def _unwrapped(found: re.Match[str]) -> str:
-    return (" " * (found.start(1) - found.start()) + found[1]).ljust(len(found[0]))
+    before, after = (re.sub(r"\S", " ", part) for part in found[0].split(found[1], 1))
+    return before + found[1] + after
 
 
 def _statements(text: str) -> Iterator[list[_Token]]:
     """Logical lines. `self.x` is one word."""
     line: list[_Token] = []
     depth = end = 0
-    for word, offset, _ in lex(text):
+    for count, (word, offset, _) in enumerate(lex(text)):
+        if count > _MOST_TOKENS:
+            raise LimitError(
+                f"the text has more words and signs than the limit of {_MOST_TOKENS:,}; give less"
+            )
         gap = text[end:offset]
         ended = line and "\n" in gap and "\\" not in gap and not depth and line[-1].word not in _GOES_ON
         if (ended and word not in (",", ">", "o")) or (word == ";" and not depth):
@@ -70,7 +78,7 @@ def _statements(text: str) -> Iterator[list[_Token]]:
             line = []
         end = offset + len(word)
         depth = max(0, depth + (word in CLOSERS) - (word in ")]}"))
-        if [token.word for token in line[-2:]] == ["self", "."]:
+        if line[1:] and (line[-2].word, line[-1].word) == ("self", "."):
             line[-2:] = [_Token(f"self.{word}", line[-2].offset)]
         elif word != ";":
             line.append(_Token(word, offset))
@@ -116,6 +124,8 @@ class _Translator:
     def _close(self, indent: int) -> None:
         while self._blocks[-1].indent >= indent:
             block = self._blocks.pop()
+            if len(self.out) > 8 * len(self._text) + 100:  # Each level of blocks repeats its names.
+                raise limits.too_long()
             self._say("}")
             if block.kind in ("for", "while"):  # The next trip sees what this one assigned.
                 again = self._forgetting(list(block.assigned), self.out[block.start].offset)
@@ -197,7 +207,7 @@ def _label(line: list[_Token], colons: list[int]) -> int | None:
 
 
 def line_tokens(source: Source) -> Tokens:
-    text = _NOT_CODE.sub(_blanked, _MLIR_TYPE.sub(_unwrapped, source.text))
+    text = _NOT_CODE.sub(_blanked, _QUOTED.sub(_unwrapped, source.text))
     tokens = Tokens(source)
     for word, offset in _Translator(text).out:
         tokens.words.append(word)

@@ -12,11 +12,13 @@ from ..cpp.tokens import CLOSERS, Span, is_name
 
 # Builtins that only the grammar can name.
 TUPLE, COMMAS, PRINTED, CHAIN, POINTER = "(tuple)", "(commas)", "(shape:stride)", "(o)", "(pointer)"
+POWER = "(**)"
 
 _POINTER = re.compile(r"\w*ptr")
 _BITS = re.compile(r"(\d{1,4})b")
 _ADDRESS = re.compile(r"0x[0-9a-fA-F]{1,16}")
 _ABOVE_AND = 2  # The binding power of Python's `not`.
+_ABOVE_PRODUCTS = 10
 
 
 @dataclass(eq=False, slots=True)
@@ -89,6 +91,14 @@ class ScriptParser(Parser):
         if self._peek() == "_" and self._peek(1) == "-":  # CuTe prints a constant -1 as _-1.
             self._take()
         return super()._prefix(in_angles)
+
+    def _postfix(self) -> Node:
+        start, base = self._at, super()._postfix()
+        if (self._peek(), self._peek(1)) != ("*", "*"):
+            return base
+        self._at += 2
+        exponent = self._expression(_ABOVE_PRODUCTS)
+        return self._call(POWER, start, (base, exponent))
 
     def _primary(self) -> Node:
         start, word = self._at, self._peek()

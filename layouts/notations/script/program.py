@@ -6,11 +6,12 @@ import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from functools import cached_property
+from itertools import islice
 from typing import NamedTuple
 
 from ...core.dtypes import DType
-from ...core.errors import LimitError, Location
-from ..cpp import assertions
+from ...core.errors import LimitError, Location, quoted
+from ..cpp import arithmetic, assertions
 from ..cpp.defines import Define, Defines
 from ..cpp.evaluator import Evaluator
 from ..cpp.parser import Parser
@@ -20,19 +21,20 @@ from ..cpp.scopes import Frame, frame_at
 from ..cpp.statements import Branch, Declaration, Function, Nested, Record, Return, Statement, Variable
 from ..cpp.syntax import Binary, Call, Name, Node
 from ..cpp.tokens import Span, Tokens, is_name, lex
-from ..cpp.values import Argument, Builtin, Overloads, Unsupported, Value, integers
+from ..cpp.values import Argument, Builtin, Overloads, Unsupported, Use, Value, gather, integers
 from ..source import Source
 from .lines import line_tokens
 from .parser import Keyword, ScriptParser
-from .values import ScriptLibrary
+from .values import ScriptLibrary, joined
 
 _PYTHON = re.compile(r"^[ \t]*+(?:def|import|from|class) \w[^;{\n]*+$|\b(?:cute|gl|ttgl)\.\w", re.MULTILINE)
 _CPP = re.compile(
     r"(?<![.\w])(?:using|auto|typedef|constexpr|struct|template|namespace)[ <]|#[ ]*+(?:include|define|if)\b"
-    r"|[\w>] \w++ ?(?:=[^;\n]*+)?;"
+    r"|[\w>] \w++ ?(?:=[^;\n]{0,400}+)?;"
 )
 _WRAPPERS = frozenset(("decltype", "typename", "const", "constexpr", "(", "::", "."))
 _ALL_STEPS = 1_000_000  # For everything that is evaluated in one text.
+_MOST_SITES = 1000
 
 
 class ScriptEvaluator(Evaluator):
@@ -47,16 +49,36 @@ class ScriptEvaluator(Evaluator):
                 left, right = integers(self.arguments((node.left, node.right), frame))
                 if right:
                     return left // right if node.operator == "/" else left % right
+            case Binary(operator="+" | "*") if self.python:
+                sides = self.arguments((node.left, node.right), frame)
+                gather(side.value for side in sides)
+                if whole := joined(node.operator, *sides):
+                    return whole
+                return self._arithmetic(node, *gather(side.number for side in sides))
             case Name(word="width" | "primitive_bitwidth", owner=Node() as owner):
                 if isinstance(dtype := super().value(owner, frame), DType):
                     return dtype.bits
             case Call() if any(isinstance(argument, Keyword) for argument in node.arguments):
                 if isinstance(super().value(node.callee, frame), Overloads):
                     return self.unknown(node, str(node), named=False, why="it passes arguments by keyword")
+        if isinstance(node, Call) and node.arguments and (template := self._template(node.callee, frame)):
+            return template.run(Use(node, frame, self, (), self.arguments(node.arguments, frame)))
         value = super().value(node, frame)
         if isinstance(value, Builtin) and isinstance(node, Name) and _stands_alone(node):
             return self.unknown(node, node.word, named=True)  # The user's own `S` or `size`, not CuTe's.
         return value
+
+    def _arithmetic(self, node: Binary, left: float, right: float) -> Value:
+        try:
+            return arithmetic.binary(node.operator, left, right)
+        except ArithmeticError as error:
+            raise node.error(f"{error} in {quoted(node)}") from None
+
+    def _template(self, callee: Node, frame: Frame) -> Builtin | None:
+        """A library's template that is called as Python does, such as Layout((4, 8), (8, 1))."""
+        plain = isinstance(callee, Name) and callee.arguments is None and callee.word in ("Layout", "Swizzle")
+        value = super().value(callee, frame) if plain else None
+        return value if isinstance(value, Builtin) else None
 
 
 def _stands_alone(node: Name) -> bool:
@@ -90,6 +112,9 @@ class Script:
     def _decide(self, condition: Tokens) -> bool:
         ev = Evaluator(Program(Tokens.of(""), self.defines, self._library))
         return Argument(ev.parser(Span(len(condition)), ev.root, condition).whole(), ev.root, ev).truth()
+
+    def spend(self, steps: int) -> None:
+        self._steps += steps
 
     @property
     def exhausted(self) -> bool:
@@ -200,9 +225,11 @@ class Script:
     @cached_property
     def sites(self) -> list[Site]:
         """The layouts of the text, in its order, each under a name of its own."""
-        found = list(self._found())
-        self._steps += 100 * len(found)
-        self._evaluator()
+        found = list(islice(self._found(), _MOST_SITES + 1))
+        if len(found) > _MOST_SITES:
+            raise LimitError(
+                f"the text holds more layouts than the limit of {_MOST_SITES:,}; give less of it"
+            )
         counts, taken, sites = Counter(name for name, *_ in found), Counter[str](), []
         for name, span, variable, inline in found:
             location = self._tokens.locate(span)

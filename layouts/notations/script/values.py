@@ -12,7 +12,7 @@ from ...core.errors import quoted
 from ..cpp import standard
 from ..cpp.preprocess import Macro
 from ..cpp.values import Argument, Builtin, Object, Tag, Unknown, Use, Value, gather
-from .parser import COMMAS, TUPLE, Keyword
+from .parser import COMMAS, POWER, TUPLE, Keyword
 
 NOTHING = Tag("None")  # Also CuTe's `_`.
 _PYTHON_TYPES = "Float16 BFloat16 TFloat32 Float32 Float64 Int8 Uint8 Int16 Uint16 Int32 Uint32 Int64 Uint64"
@@ -38,6 +38,25 @@ def group(use: Use, bare: bool = False) -> Group:
 
 def _leaves(value: Value) -> int:
     return sum(map(_leaves, value.items)) + 1 if isinstance(value, Group) else 1
+
+
+def joined(operator: str, left: Argument, right: Argument) -> Group | None:
+    """Python's `+` and `*` of lists; None if neither side is one."""
+    lists = [side for side in (left, right) if isinstance(side.value(), Group)]
+    if not lists:
+        return None
+    if operator == "+":
+        parts, times = [side.of(Group, "tuple", "a list") for side in (left, right)], 1
+    else:
+        parts, times = [lists[0].value()], max((right if lists[0] is left else left).integer(), 0)
+    left.evaluator.spend(sum(map(_leaves, parts)) * times)
+    return Group(tuple(item for part in parts for item in part.items) * times)
+
+
+def _power(base: int, exponent: int) -> int:
+    if not 0 <= exponent < 64 or abs(base) ** exponent >= 2**63:
+        raise ArithmeticError("a power must be a whole number of up to 63 bits")
+    return int(base**exponent)
 
 
 def grouped(value: Any) -> Value:
@@ -97,6 +116,7 @@ _COMMON: dict[str, Value] = {
     **dict.fromkeys(("Float8E4M3FN", "float8e4nv"), find_dtype("e4m3")),
     **dict.fromkeys(("Float8E5M2", "float8e5"), find_dtype("e5m2")),
     **dict.fromkeys(("constexpr", "const_expr"), Builtin(standard.first_argument)),
+    POWER: standard.of_integers(2, _power),
     TUPLE: Builtin(group),
     COMMAS: Builtin(partial(group, bare=True)),
     "True": True,

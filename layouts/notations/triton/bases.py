@@ -16,6 +16,12 @@ class Bases(NamedTuple):
     warp: list[Row]
     block: list[Row]
 
+    @property
+    def plain(self) -> bool:
+        """Whether no bit of the tile is shared or mixed with another, as Triton's `linear` demands."""
+        moving = [basis for part in self for basis in part if any(basis)]
+        return len(set(moving)) == len(moving) and all(sum(map(int.bit_count, row)) == 1 for row in moving)
+
 
 class Builder:
     """Each new basis lies along one dimension, at the extent that is covered so far, which then doubles."""

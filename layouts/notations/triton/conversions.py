@@ -11,10 +11,8 @@ from ...core.errors import LayoutError, LimitError
 from ...core.layout import Layout
 from ..document import Document
 from .lowering import lowered
-from .reader import TtgirDocument
+from .reader import ALL_SLOTS, TtgirDocument
 from .ttgir import Conversion, Encoded
-
-_ALL_SLOTS = 2**25  # For the different conversions of one text together.
 
 
 class Cost(NamedTuple):
@@ -50,8 +48,8 @@ def costs(document: Document) -> list[Cost]:
                 known[key], slots = (comparison, ""), slots + comparison.reach.size
             except LayoutError as error:
                 known[key] = None, error.problem
-        if slots > _ALL_SLOTS:
-            raise LimitError(f"these conversions together have more slots than the limit of {_ALL_SLOTS:,}")
+        if slots > ALL_SLOTS:
+            raise LimitError(f"these conversions together have more slots than the limit of {ALL_SLOTS:,}")
         found.append(Cost(conversion, *known[key]))
     return found
 

@@ -7,7 +7,8 @@ _ATTRIBUTE = re.compile(
 )
 _GLUON = re.compile(
     r"\b(?:Blocked|Slice|DotOperand|NVMMADistributed|DistributedLinear|AMDMFMA|AMDWMMA"
-    r"|NVMMAShared|SwizzledShared|PaddedShared|SharedLinear)Layout[ ]?(?:\(|\.(?:with_identity|get_default)_for)"
+    r"|NVMMAShared|SwizzledShared|PaddedShared|SharedLinear)Layout"
+    r"[ ]?(?:\(|\.(?:with_identity|get_default)_for)"
 )
 
 

@@ -32,7 +32,8 @@ def rank_of(attribute: Attribute) -> int | None:
     if attribute.kind in _LINEAR:
         bases = [basis for key in Bases._fields for basis in attribute.bases(key)]
     else:
-        bases = [*sum(_wmma_tiles(attribute, None), []), *attribute.bases("CGALayout")]
+        registers, warps = _wmma_tiles(attribute, None) if attribute.kind == "amd_wmma" else ([], [])
+        bases = [*registers, *warps, *attribute.bases("CGALayout")]
     return len(bases[0]) if bases else None
 
 
@@ -92,7 +93,7 @@ def _dot_operand(attribute: Attribute, shape: Row) -> Bases:
     if parent.kind != "blocked" and "kWidth" not in attribute:
         raise attribute.error(
             "",
-            "this dot_op lacks kWidth. Triton up to 3.2 left it out for wgmma: add kWidth = 32 / element bits",
+            "this dot_op lacks kWidth. Up to 3.2, wgmma's had none: add kWidth = 32 / element bits",
         )
     operand = _Operand(k, x, 0 if parent.kind == "blocked" else attribute.power("kWidth"))
     ctas = parent.cta_bases(rank)  # Every CTA needs all of k, though Triton's MFMA operands do not say so.

@@ -82,6 +82,8 @@ def lowered(
             else "Triton's targets have 32 or 64"
         )
         warnings.append(f"This encoding has {lanes} lanes to a warp, but {has}.")
+    if _root(attribute).kind == "linear" and not bases.plain:
+        notes += ("These bases overlap or mix dimensions, which Triton 3.9 refuses in a linear encoding.",)
     if _clamped(attribute, shape):
         notes += (
             "sizePerThread is cut to the tensor's size, as from Triton 3.9; earlier releases hold copies.",

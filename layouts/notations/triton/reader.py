@@ -5,11 +5,12 @@ from __future__ import annotations
 from abc import abstractmethod
 from collections.abc import Sequence
 from functools import cached_property
+from itertools import zip_longest
 from math import prod
 from typing import NamedTuple
 
 from ...core.dtypes import find_dtype
-from ...core.errors import LayoutError, MissingOption, quoted
+from ...core.errors import LayoutError, LimitError, MissingOption, quoted
 from ...core.layout import Layout
 from ...core.memory import Longs, shape_text
 from ..cpp.defines import Define
@@ -21,6 +22,8 @@ from .attributes import SHARED, Row, TensorType
 from .detection import is_ttgir
 from .lowering import lowered
 from .ttgir import Encoded, Module
+
+ALL_SLOTS = 2**25  # For the layouts of one text together.
 
 
 class Picked(NamedTuple):
@@ -49,13 +52,21 @@ class TritonDocument(Document):
     def __init__(self, request: Request, memories: bool = False) -> None:
         super().__init__(request)
         self.memories = memories
+        self._slots = 0
 
     @abstractmethod
     def picked(self, pick: str | int | None) -> Picked: ...
 
     def layout(self, pick: str | int | None) -> Layout:
         type, name, notes = self.picked(pick)
-        return lowered(type, self.request, self.target, notes, name=name)
+        if self._slots > ALL_SLOTS:
+            raise LimitError(f"these layouts together have more slots than the limit of {ALL_SLOTS:,}")
+        layout = lowered(type, self.request, self.target, notes, name=name)
+        self._slots += layout.threads * layout.values
+        return layout
+
+    def exhausted(self, error: LayoutError) -> bool:
+        return self._slots > ALL_SLOTS and isinstance(error, LimitError)
 
 
 class TtgirDocument(TritonDocument):
@@ -103,6 +114,10 @@ class TtgirDocument(TritonDocument):
         encoded, shape = found[0], self.request.shape
         if found[1:]:
             shapes = [shape_text(other.shape) for other in found if other.shape]
+            whole = _broadcast_to(found)
+            if shape is None and whole:
+                note = f"{encoded.stem} is used with the shapes {', '.join(shapes)}; this is the whole one."
+                return Picked(self.module.type(whole), whole.stem, (note,))
             if shape is None:
                 raise MissingOption(
                     f"{quoted(encoded.stem)} is used with the shapes {', '.join(shapes)}; give one",
@@ -111,6 +126,13 @@ class TtgirDocument(TritonDocument):
                 )
             encoded = next((e for e in found if e.shape == shape), encoded._replace(shape=None, dtype=None))
         return Picked(self.module.type(encoded), encoded.stem)
+
+
+def _broadcast_to(uses: Sequence[Encoded]) -> Encoded | None:
+    """The use whose shape all the others are rows or columns of, as 128x1 and 1x64 are of 128x64."""
+    whole = max(uses, key=lambda use: prod(use.shape or (0,)))
+    pairs = [pair for use in uses for pair in zip_longest(use.shape or (), whole.shape or ())]
+    return whole if all(length in (1, full) for length, full in pairs) else None
 
 
 class GluonDocument(TritonDocument):
@@ -130,7 +152,7 @@ class GluonDocument(TritonDocument):
         return self._script.defines.was_read(name)
 
     def exhausted(self, error: LayoutError) -> bool:
-        return self._script.exhausted
+        return self._script.exhausted or super().exhausted(error)
 
     def picked(self, pick: str | int | None) -> Picked:
         from .gluon import Gluon

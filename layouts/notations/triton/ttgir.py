@@ -27,7 +27,7 @@ _PART = re.compile(
     re.VERBOSE,
 )
 _HEAD = re.compile(r"@?([\w.]++)(\s*+<)?")
-_ANGLES = re.compile(r"[<>]|\n\s*+@\w++\s*+=")
+_ANGLES = re.compile(r"[<>]|\n[ \t]*+@\w++[ \t]*+=")
 _CONVERSION = re.compile(r"""(?:(%[\w.$-]{1,200}+)\s=\s)?"?(?:ttg|triton_gpu)\.convert_layout\b[^\n]*+""")
 _TARGET = re.compile(r'target"?\s=\s"(?:cuda:(\d++)|hip:(\w++))"')
 _RELATIVE = re.compile(r"\b(opIdx|dim)\s*+=\s*+(\d)")
@@ -78,7 +78,7 @@ class Module:
     def __init__(self, source: Source, define: Define | None) -> None:
         self.source = source
         self.defines = Defines(define)
-        blanked = _COMMENT.sub(lambda found: " " * len(found[0]), source.text)
+        blanked = _COMMENT.sub(lambda found: found["string"] or " " * len(found[0]), source.text)
         self._code = blanked.replace("#", "@")  # To the C++ tokenizer, '#' would start a directive.
         self._aliases: dict[str, list[int]] = {}  # Where each definition's value starts.
         self._alias_names: dict[int, str] = {}
@@ -188,7 +188,7 @@ class Module:
     @cached_property
     def _by_use(self) -> dict[tuple[int, Row | None], Encoded]:
         dtypes: dict[tuple[int, Row | None], set[str | None]] = {}
-        for use in set(use._replace(offset=0) for use in self._uses):
+        for use in {use._replace(offset=0) for use in self._uses}:
             dtypes.setdefault((self._written_at(use.start), use.shape), set()).add(use.dtype)
         if len(dtypes) > _MOST:
             raise LimitError(f"the text holds more tensor types than the limit of {_MOST:,}; give less of it")

@@ -84,7 +84,7 @@ def _blocked_candidates(bases: Bases, shape: Row) -> Iterator[Attribute]:
     ctas = tuple(
         tuple(step // length for step, length in zip(basis, part, strict=True)) for basis in bases.block
     )
-    # A thread's block ends where the first lane or warp starts; with none along a dimension, it may end anywhere.
+    # A thread's block ends where the first lane or warp starts; with none that way, it may end anywhere.
     first = [[b[axis] for b in bases.lane + bases.warp if b[axis]][:1] for axis in range(rank)]
     choices = [steps or _bits(2 * length)[::-1] for steps, length in zip(first, part, strict=True)]
     for order in permutations(reversed(range(rank))):
@@ -98,19 +98,13 @@ def _blocked_candidates(bases: Bases, shape: Row) -> Iterator[Attribute]:
 def encoding_of(layout: Layout) -> Attribute:
     """blocked where the layout is one, and else linear."""
     bases, shape = bases_in(layout), layout.shape
-    if is_plain(bases) and all(map(any, bases.register)) and len(shape) <= 4:
+    if bases.plain and all(map(any, bases.register)) and len(shape) <= 4:
         for candidate in islice(_blocked_candidates(bases, shape), _MOST_TRIES):
             if distributed.bases_of(candidate, shape) == bases:
                 return candidate
     return Attribute(
-        "linear" if is_plain(bases) else "generic_linear", {k: tuple(v) for k, v in bases._asdict().items()}
+        "linear" if bases.plain else "generic_linear", {k: tuple(v) for k, v in bases._asdict().items()}
     )
-
-
-def is_plain(bases: Bases) -> bool:
-    """Whether every bit of the tile has a bit of the hardware to itself, as `linear` demands."""
-    moving = [basis for part in bases for basis in part if any(basis)]
-    return len(set(moving)) == len(moving) and all(sum(map(int.bit_count, basis)) == 1 for basis in moving)
 
 
 def gluon_text(attribute: Attribute, shape: Row) -> str:
