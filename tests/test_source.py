@@ -396,3 +396,33 @@ def test_specialisations_and_lookup_follow_cpp(before, expression, value):
 
 def test_a_defined_enumerator_of_the_library_is_not_taken_for_a_type():
     assert value_of("static_cast<int>(Reads)", define={"Reads": "WGAttrNumAccessEnum::Double"}) == 2
+
+
+@pytest.mark.parametrize(
+    ("before", "expression"),
+    [
+        ("typedef half_t eight __attribute__((ext_vector_type(8)));", "sizeof(eight)"),
+        ("using four = __attribute__((vector_size(16))) float;", "sizeof(four)"),
+        ("constexpr auto f() { auto t = make_tuple(1, 2); t.at(number<0>{}) = 7; return t; }", "f().at(0)"),
+        ("constexpr void g(int& x) { x = 5; } constexpr int f(int y) { g(y); return y; }", "f(1)"),
+        (DEFAULTED + "template <class T> struct S<const T> { static constexpr int v = 2; };", "S<float>::v"),
+        (DEFAULTED + "template <> constexpr int S<float>::v = 4;", "S<float>::v"),
+        ("template <int> struct A {};", "(1 + is_same_v<A<1>, A<2>>)"),
+    ],
+)
+def test_what_the_evaluator_cannot_follow_is_asked_for_and_not_guessed(before, expression):
+    assert needs(f"{before}\nusing Probe = {holding(expression)};", pick="Probe")
+
+
+@pytest.mark.parametrize(
+    ("types", "same"),
+    [
+        ("A<1>::In, A<2>::In", False),
+        ("A<1>::In, A<1>::In", True),
+        ("B<int, float>, B<int, float>", True),
+        ("B<int>, B<int, float>", False),
+    ],
+)
+def test_structs_are_the_same_type_if_all_their_arguments_are(types, same):
+    before = "template <int N> struct A { struct In {}; }; template <class... T> struct B {};"
+    assert value_of(f"(1 + is_same_v<{types}>)", before) == 1 + same

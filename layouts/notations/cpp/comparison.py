@@ -7,8 +7,9 @@ from functools import partial
 from ...core.dtypes import DType
 from ...core.errors import Kind, MissingSymbols
 from . import arithmetic
+from .scopes import Frame
 from .syntax import Name
-from .values import Argument, Enumerated, Instance, Tag, Unknown, Unsupported, Value, gather
+from .values import Argument, Enumerated, Instance, Pack, Tag, Unknown, Unsupported, Value, gather
 
 
 def equal(left: Argument, right: Argument, types: bool = False) -> bool:
@@ -31,11 +32,22 @@ def equal(left: Argument, right: Argument, types: bool = False) -> bool:
         if isinstance(number.value(), int | float) and not isinstance(other.value(), int | float):
             raise number.mistaken("a type") if types else other.mistaken("a number")
     if isinstance(a, Instance) and isinstance(b, Instance) and a != b and a.frame.owner is b.frame.owner:
-        pairs = zip(a.frame.bound.values(), b.frame.bound.values(), strict=False)
-        return all(x is not None and y is not None and equal(x, y, types=True) for x, y in pairs)
+        return all(map(_same_arguments, a.frame.chain(), b.frame.chain()))
+    if isinstance(a, Pack) and isinstance(b, Pack):
+        return len(a.items) == len(b.items) and all(map(partial(equal, types=True), a.items, b.items))
     if isinstance(a, str) or isinstance(b, str):
         raise Unsupported("it compares strings")
     return bool(a == b)
+
+
+def _same_arguments(first: Frame, second: Frame) -> bool:
+    """Whether two activations of one template were given the same."""
+    if first is not second and "" in first.parameters:
+        raise Unsupported("it compares templates whose parameters have no names")
+    pairs = zip(first.bound.values(), second.bound.values(), strict=False)
+    return first is second or all(
+        x is not None and y is not None and equal(x, y, types=True) for x, y in pairs
+    )
 
 
 def _forced(side: Argument) -> Value:

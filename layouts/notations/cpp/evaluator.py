@@ -15,13 +15,14 @@ from .naming import Naming
 from .outline import SPECIFIERS
 from .parser import Parser
 from .program import Program
-from .scopes import Found, Frame, at_top, may_change
+from .scopes import Found, Frame, at_top, entry_may_change, may_change
 from .statements import Parameter, Record, Variable
 from .syntax import Binary, Call, Choice, Expand, Index, Lambda, Literal, Name, Node, Unary
 from .tokens import Span, Tokens, too_deep
 from .values import Argument, Builtin, Closure, Object, Pack, Tag, Unknown, Unnamed, Unsupported, Value
 
 _BUSY = object()
+_VECTOR = re.compile(r"\(\s*+\(\s*+_*(ext_vector_type|vector_size)")
 
 
 class _Circular(LayoutError):
@@ -269,7 +270,21 @@ class Evaluator:
             and may_change(self.outline, variable, frame)
         ):
             raise Unsupported("it is not a constant")
+        if (
+            hasattr(value, "items")
+            and not variable.constant
+            and entry_may_change(self.outline, variable, frame)
+        ):
+            raise Unsupported("its entries change")
+        if isinstance(value, DType) and _VECTOR.search(self._as_in_source(variable.span)):
+            raise Unsupported("it is a vector type")
         return self.converted(value, variable.type, frame)
+
+    def _as_in_source(self, statement: Span) -> str:
+        """A statement's text up to its ';', with the attributes that the preprocessor drops."""
+        offsets = self.tokens.offsets
+        end = offsets[statement.stop] if statement.stop < len(offsets) else None
+        return self.tokens.source.text[offsets[statement.start] : end]
 
     def _type(self, span: Span, frame: Frame) -> Value | None:
         kept = [index for index in span if self.tokens[index] not in SPECIFIERS]

@@ -165,6 +165,8 @@ def _known_member(ev: Evaluator, owner: Value, node: Name, position: int, templa
 def of_struct(ev: Evaluator, owner: Instance, word: str, template: Template = None) -> Value | None:
     """A member of a struct or of its bases, which may be the library's."""
     if found := declared_in(ev, owner.frame, word):
+        if found.frame.parameters and word in ev.program.specialised_apart:
+            raise Unsupported(f"{word} is specialised outside its struct")
         return declared(ev, found, len(ev.tokens), template)
     for base in _bases(ev, owner.frame):
         value = of_struct(ev, base, word, template) if isinstance(base, Instance) else None

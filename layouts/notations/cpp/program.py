@@ -6,6 +6,7 @@ import sys
 from bisect import bisect_left
 from collections.abc import Iterator
 from contextlib import contextmanager
+from functools import cached_property
 from typing import Protocol
 
 from .defines import Defines
@@ -55,6 +56,20 @@ class Program:
             ]
         self.namespaces = library.namespaces.union(*{s.namespace for s in self.top.statements})
         self.parsed: dict[tuple[int, int], Node] = {}
+
+    @cached_property
+    def specialised_apart(self) -> set[str]:
+        """Each m of `template <> int S<T>::m = ...;`, or of such a function."""
+        tokens, found = self.tokens, set()
+        for statement in self.top.statements:
+            first = statement.span.start
+            if tokens.words[first : first + 3] == ["template", "<", ">"]:
+                end = next((at for at in statement.span if tokens[at] in ("=", "(", "{")), first)
+                if (tokens[end - 3], tokens[end - 2]) == (">", "::") and "struct" not in tokens.words[
+                    first:end
+                ]:
+                    found.add(tokens[end - 1])
+        return found
 
 
 @contextmanager

@@ -145,6 +145,22 @@ def may_change(outline: Outline, variable: Variable, frame: Frame) -> bool:
         aliased = (before == "=" and tokens[index - 3] == "&") or (
             before == "&" and tokens[index - 2] in "(,="
         )
-        if aliased or (passed and not isinstance(variable, Parameter)):
+        # A parameter is passed on all the time; that counts only in a call whose result is not used.
+        for_effect = before == "(" and tokens[index - 3] in (";", "{", "}")
+        if aliased or (passed and (for_effect or not isinstance(variable, Parameter))):
             return True
+    return False
+
+
+def entry_may_change(outline: Outline, variable: Variable, frame: Frame) -> bool:
+    """Whether something is assigned to a part of a list, as in `sizes(i) = 1` or `sizes.at(i) = 1`."""
+    tokens, span = outline.tokens, frame.block.span
+    for index in range(max(variable.span.stop, span.start), min(span.stop, len(tokens))):
+        if tokens.words[index] == variable.name and tokens[index - 1] not in ("::", "."):
+            at = index + 1
+            while tokens[at] in (".", "(", "[", "template") or tokens[at - 1] in (".", "template"):
+                at = tokens.after(at)
+                at = (tokens.angle_end(at, span.stop) or at) + 1 if tokens[at] == "<" else at
+            if tokens[at] in _CHANGES:
+                return True
     return False

@@ -71,6 +71,10 @@ def specialised(
     special = [enter(ev.outline, outer, d) for d in declarations if d.special is not None]
     fits = gather(partial(_fits, ev, frame, given, general[:1]) for frame in special)
     fitting = [frame for frame, fit in zip(special, fits, strict=True) if fit]
+    if any(_names_const(ev, frame) for frame in fitting):
+        raise Unsupported(
+            f"a specialisation of {declarations[0].name} depends on a const, which is not tracked"
+        )
     # A full specialisation beats a partial one; ranking partial ones is left to the user.
     fitting = [frame for frame in fitting if not frame.bound] or fitting
     if len(fitting) == 1:
@@ -78,6 +82,11 @@ def specialised(
     if fitting or fallback is None:
         raise Unsupported(f"{len(fitting)} specialisations of {declarations[0].name} fit")
     return fallback
+
+
+def _names_const(ev: Evaluator, frame: Frame) -> bool:
+    special = frame.owner.special if isinstance(frame.owner, Declaration) else None
+    return any(ev.tokens[index] == "const" for index in special or ())
 
 
 def _fits(ev: Evaluator, frame: Frame, given: Sequence[Argument], general: Sequence[Declaration]) -> bool:
