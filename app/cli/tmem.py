@@ -157,14 +157,7 @@ def _preset_help() -> str:
 
 @click.command("tmem", epilog=_preset_help())
 @click.argument("plan")
-@click.option(
-    "-D",
-    "--define",
-    metavar="NAME=VALUE",
-    multiple=True,
-    callback=options._defines,
-    help="Set a preset's parameter, or a name in Mojo source.",
-)
+@options.define_option
 @click.option("--fix", type=int, metavar="N", help="Apply the Nth change that would fit.")
 @click.option("--toml", is_flag=True, help="Print the plan as TOML.")
 @click.option("--pin", is_flag=True, help="Print it with every buffer's column written in.")

@@ -84,9 +84,16 @@ def _memory(placement: Placement, cta: int, holders: Layout | None) -> Grid:
 
 
 def _holder(layout: Layout, thread: Numbers, value: Numbers) -> tuple[Label, ...]:
-    """Here a lane is tensor memory's, so a thread goes by its number."""
-    within = np.where(thread < 0, -1, thread % (layout.threads // layout.ctas))
-    return (Label("warp {}, thread {}, {}", (within // QUARTER, within, Lookup(value, layout.slots))),)
+    """Here a lane is tensor memory's, so a thread goes by its number. Warps count within their CTA."""
+    warp = np.where(thread < 0, -1, thread // QUARTER % (layout.warps // layout.ctas))
+    return (Label("warp {}, thread {}, {}", (warp, thread, Lookup(value, layout.slots))),)
+
+
+def _warp_keys(layout: Layout) -> tuple[Key, ...]:
+    """There are eight hues, so the warps of two CTAs have their own only if each has four."""
+    keys, warps = [key for key in ownership.legend(layout) if key.colours], layout.warps // layout.ctas
+    names = [f"CTA {n // warps}, " * (len(keys) > warps) + f"warp {n % warps}" for n in range(len(keys))]
+    return tuple(key._replace(text=name) for key, name in zip(keys, names, strict=True))
 
 
 def access_figure(reading: Reading) -> Figure:
@@ -108,7 +115,7 @@ def access_figure(reading: Reading) -> Figure:
         holders, matrix = layout, ownership.tile_grid(layout, name="matrix", title=title)
         holder = _holder(layout, matrix.keys["thread"], matrix.keys["value"])
         matrix = replace(matrix, readout=(matrix.readout[0], *holder, *_place_readout(placement)))
-        legend = tuple(key for key in ownership.legend(layout) if key.colours)
+        legend = _warp_keys(layout)
     grids = [matrix, *(_memory(placement, cta, holders) for cta in range(placement.ctas))]
     names = [grid.name for grid in grids]
     ties = same("thread", *names, strong=False) if holders else ()

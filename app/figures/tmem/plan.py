@@ -32,13 +32,13 @@ def _checked(report: Occupancy, step: int | None) -> int | None:
 
 def _regions(report: Occupancy, shown: list[Placed], width: int) -> Iterator[Region]:
     """Each stretch of columns names the buffers in it, the narrowest first; a short one names only that."""
-    shown = sorted(shown, key=lambda placed: placed.end - placed.column)
+    shown = sorted(shown, key=lambda placed: placed.column - placed.end)[::-1]  # As they lie, from the top.
     edges = sorted({min(edge, width) for placed in shown for edge in (placed.column, placed.end)})
     for column, end in pairwise(edges):
         if names := [placed.buffer.name for placed in shown if placed.column <= column < placed.end]:
             text = " / ".join(names)
             roomy = (end - column) / width > (len(text) + 2) / _CHARACTERS
-            yield Region(0, column, LANES, end - column, text if roomy else names[0])
+            yield Region(0, column, LANES, end - column, text if roomy or not names[1:] else f"{names[0]}…")
     if report.allocated < COLUMNS:
         yield Region(0, report.allocated, LANES, COLUMNS - report.allocated, "not allocated", dashed=True)
 
@@ -78,7 +78,8 @@ def map_grid(report: Occupancy, step: int | None = None) -> Grid:
 def _bars(report: Occupancy, placed: Placed, colour: str) -> Iterator[Bar]:
     buffer, steps = placed.buffer, report.plan.step_count
     readout = f"{buffer.name} · columns {placed.span} · live {buffer.lifetime}"
-    halved = buffer.placement.letter == "F" and not buffer.interleaved and steps <= _MOST_TICKS
+    stacked = steps <= _MOST_TICKS and any(other.lane for other in report.plan.buffers)
+    halved = stacked and buffer.placement.letter == "F" and not buffer.interleaved
     for first, last in buffer.intervals:
         spans = [(float(first), float(min(last + 1, steps)))]
         if halved:  # Two of these may share columns, so each takes the half of a step that matches its lanes.
@@ -103,6 +104,10 @@ def _collisions(report: Occupancy) -> Iterator[Bar]:
                     )
 
 
+def _covers(bar: Bar, step: int | None) -> bool:
+    return step is None or (bar.y0 < step + 1 and step < bar.y1)
+
+
 def timeline(report: Occupancy, step: int | None = None) -> Plot:
     step, plan, width = _checked(report, step), report.plan, _width(report)
     drawn = [
@@ -114,15 +119,15 @@ def timeline(report: Occupancy, step: int | None = None) -> Plot:
     names = [*plan.steps, *[""] * _MOST_TICKS]
     short = [name if len(name) <= _STEP_NAME else name[: _STEP_NAME - 1] + "…" for name in names]
     ticks = tuple(
-        (at + 0.5, f"{short[at]}  {at}".strip()) for at in range(count if count <= _MOST_TICKS else 0)
+        (at + 0.5, "> " * (at == step) + f"{at}: {short[at]}".removesuffix(": "))
+        for at in range(count if count <= _MOST_TICKS else 0)
     )
     lines = [Line(COLUMNS, count, COLUMNS, 0, BAD, dashed=True)] * (width > COLUMNS)
     lines += [Line(report.allocated, count, report.allocated, 0, dashed=True)] * (report.allocated < COLUMNS)
-    lines += [] if step is None else [Line(0, at, width, at) for at in (step, step + 1)]
     return Plot(
         Scale("", 0, width, tuple((at, str(at)) for at in range(0, width + 1, 64 << (width > 1024)))),
         Scale("" if plan.steps and ticks else "step", count, 0, ticks),
-        tuple(bar for _, bar in drawn),
+        tuple(bar if _covers(bar, step) else bar._replace(colour=faded(bar.colour, 0.3)) for _, bar in drawn),
         lines=tuple(lines),
         name="timeline",
         title="The columns of each buffer, at the steps when it is live",

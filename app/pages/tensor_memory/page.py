@@ -38,6 +38,7 @@ class TensorMemory(Page):
         self._tabs: dict[str, Tab] = {}
         self._drawn_for = ""  # The tab whose picture is up.
         self._bar = Links("", self._go_to, "tabs")
+        self._bar.piece.styles = {"flex": "none"}
         self._head, self._details = report(min_height=46), report()
         self._toolbars = pn.Column(sizing_mode="stretch_width", margin=0)
         self._view = FigureView(store, self._picked, min_height=340)
