@@ -4,7 +4,7 @@ import json
 import re
 
 import pytest
-from browsing import address, drop, editor_text, field, hand_to, paste, serving, state_in, watched
+from browsing import address, drop, editor_text, field, hand_to, serving, state_in, watched
 from helpers import LOAD
 from playwright.sync_api import expect
 from probing import MMA, stand_in
@@ -46,7 +46,7 @@ def test_a_recorded_mismatch_is_drawn_and_an_edit_marks_it_as_of_something_else(
     expect(text(page, "On the card")).to_be_visible()
     expect(pictures(page)).to_have_count(2)
     expect(page.get_by_text("has not been checked")).to_be_hidden()
-    paste(page, "((_4,_8),(_2,_2,_2)):((_32,_1),(_16,_8,_128))", "Operand")
+    field(page, "As").select_option("D")
     expect(text(page, "has not been checked")).to_be_visible()
     field(page, "Instruction").fill("v_mfma_f32_16x16x16_f16")
     expect(text(page, "sm_90 has no")).to_be_visible()

@@ -31,12 +31,11 @@ def _fragments(layout: Layout, like: Layout) -> list[Table]:
     cut = layout.coords.reshape(-1, *sizes).swapaxes(1, 2).reshape(-1, *like.coords.shape)
     if (cut < 0).any():
         raise LayoutError("this layout has empty slots, so it cannot be cut into fragments; give just one")
+    steps = np.gcd.reduce(np.maximum(like.coords, 0), axis=(0, 1))  # AMD's sparse A names every fourth k.
     found: dict[bytes, Table] = {}
     for piece in {piece.tobytes(): piece for piece in cut - cut.min(axis=(1, 2), keepdims=True)}.values():
-        axes = [
-            np.unique(axis, return_inverse=True)[1].reshape(axis.shape) for axis in np.moveaxis(piece, -1, 0)
-        ]
-        ranked = np.stack(axes, axis=-1)
+        ranks = [np.unique(axis, return_inverse=True)[1] for axis in piece.reshape(-1, len(steps)).T]
+        ranked = (np.stack(ranks, axis=-1) * steps).reshape(piece.shape)
         found[ranked.tobytes()] = ranked
         if len(found) > _MOST_FRAGMENTS:
             raise LimitError(f"this layout has more than the limit of {_MOST_FRAGMENTS} different fragments")
@@ -113,7 +112,10 @@ class OperandProbe(Probe):
                 f"the two differ on which element of {role} is there.{self.remark}"
             )
             like = self.base.products[0].operands[role].layout
-            return Finding(False, summary, mismatch(role, like, drawn[role], ours[role]))
+            picture = mismatch(role, like, drawn[role], ours[role])
+            if role == "B" and picture and any(cause.startswith("Transposed") for cause in picture.causes):
+                summary += " CK and CuTe write B as (n, k); if yours is written so, have its axes swapped."
+            return Finding(False, summary, picture)
 
         return judge
 

@@ -8,7 +8,9 @@ from typing import Any
 
 import panel as pn
 
+from ....layouts.core.errors import LayoutError
 from ....layouts.core.query import Query
+from ....layouts.instructions.lookup import find
 from ...figures.figure import Figure
 from ..page import Host, Page
 from . import details
@@ -43,13 +45,17 @@ class Confirm(Page):
         return None
 
     def take(self, query: Query) -> None:
-        check = "operand" if self.store.check == "operand" else "layout"
-        kept = {
-            name: value
-            for name, value in self.store.snapshot().items()
-            if name not in ("memory", "shape", "dtype")
-        }
-        self.store.load(kept | {"check": check, "layout": query})
+        """An instruction's name goes to its own probe, unless an operand is being put together."""
+        store = self.store
+        if store.check == "operand":
+            store.load(store.snapshot() | {"layout": query})
+            return
+        try:
+            instruction = find(query.text, query.arch, query.wave)
+        except LayoutError:
+            store.load({"check": "layout", "layout": query})
+        else:
+            store.load({"words": instruction.name, "arch": instruction.arch})
 
     def drop(self, files: dict[str, str]) -> None:
         self.store.open_report(files)

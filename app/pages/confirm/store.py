@@ -77,10 +77,12 @@ class Store(PageStore):
 
     @property
     def outdated(self) -> bool:
-        """Whether the report on show could be taken for a verdict on layouts that it has not seen."""
+        """Whether the report on show could be taken for a verdict on layouts, or a target, that it has not seen."""
         made_from = self.shown.form if self.shown else None
-        if self.check == "suite" or made_from is None:
+        if made_from is None:
             return False
+        if self.check == "suite":
+            return bool(self.arch and not self.card and not self.shown.report.target.startswith(self.arch))
         return any(made_from[name] != getattr(self, name) for name in ("check", *READS[self.check]))
 
     @property
