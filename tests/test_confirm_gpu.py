@@ -1,12 +1,17 @@
 """On a real card. These are the only tests that skip, where there is none."""
 
 import json
+from dataclasses import dataclass
 
 import pytest
 from helpers import LOAD, encoding
 from probing import MMA, confirm
 
+from tilescope.layouts.core.arch import find_arch
+from tilescope.layouts.probes.messages import Job
 from tilescope.layouts.probes.runner import RUNNER
+from tilescope.layouts.probes.suite import target_of
+from tilescope.layouts.probes.tma import Load, TmaProbe
 
 
 @pytest.fixture(scope="module")
@@ -72,3 +77,18 @@ def test_the_solvers_fix_makes_ldmatrix_eight_times_as_fast(nvidia):
     before, after = (result["timings"]["measured"][0] for result in found if result["timings"])
     assert {result["status"] for result in found} == {"passed"}
     assert round(before / after) == 8
+
+
+@dataclass(frozen=True)
+class Misaligned(TmaProbe):
+    """After this fault, every later call in the same process fails too."""
+
+    _loads = (Load(8, 128, 2, 64),)
+
+
+def test_a_real_fault_does_not_reach_the_next_probe(card):
+    if not card.arch.startswith("sm_") or int(card.arch[3:]) < 90:
+        pytest.skip("this needs TMA")
+    report = RUNNER.run(Job((Misaligned(128), TmaProbe(128)), target_of(find_arch(card.arch)), card, 0))
+    assert [result.status for result in report.results] == ["error", "passed"]
+    assert "MISALIGNED_ADDRESS" in report.results[0].summary

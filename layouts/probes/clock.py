@@ -135,7 +135,7 @@ class ClockProbe(Probe):
                 *zip(*((*point, count) for point, count in sorted(points.items())), strict=True)
             )
             if not missed.any():
-                summary = self.summary(np.rint(measured) @ counts, counts)
+                summary = self.summary(float(np.rint(measured) @ counts), counts)
                 return Finding(True, summary, timings=timings)
             worst = int(np.abs(measured - predicted).argmax())
             lanes = " ".join("-" if address < 0 else str(address) for address in addresses[worst])

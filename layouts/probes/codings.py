@@ -46,7 +46,7 @@ class Coding(NamedTuple):
         exponent, mantissa = size >> self._mantissa_bits, size & (1 << self._mantissa_bits) - 1
         power = np.clip(np.maximum(exponent, 1) - self.bias, -900, 900) - self._mantissa_bits
         number = np.ldexp((mantissa + (exponent > 0) * (1 << self._mantissa_bits)).astype(np.float64), power)
-        return np.where(negative, -number, number)
+        return np.asarray(np.where(negative, -number, number))
 
 
 def _float(exponent_bits: int, mantissa_bits: int) -> Coding:

@@ -16,7 +16,7 @@ from ..core.limits import SLOTS
 from ..core.memory import Longs, Memory, shape_text
 from .judging import ReadingProbe
 from .kernel import Kernel, Rows, Setting
-from .probe import ALIGNMENT_BYTES, Dump, Finding, Judge, Launch, Tables, joined
+from .probe import ALIGNMENT_BYTES, Dump, Finding, Judge, Launch, Table, Tables, joined
 
 _WINDOW = 8192  # Offsets that one block stages, at a word each.
 _MOST_OFFSETS = 4 * SLOTS
@@ -80,7 +80,7 @@ class IndexingProbe(ReadingProbe):
         return [Kernel.of("indexing.cu", load, lanes, **settings)]
 
     def launches(self, random: np.random.Generator) -> list[Launch]:
-        parts = [np.arange(len(self.offsets)), self.offsets]
+        parts: list[Table] = [np.arange(len(self.offsets)), self.offsets]
         parts += [] if self.layout.has_digits else [self.layout.elements()]
         sent = joined(*(part.astype(np.uint32)[None] for part in parts))
         blocks, shape = int(self.offsets.max()) // _WINDOW + 1, (self.layout.threads, self.layout.values)

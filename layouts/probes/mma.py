@@ -59,7 +59,7 @@ def _ptx_kernel(product: Product) -> Kernel:
         settings[f"{role.upper()}_LIST"] = listed
     settings |= {"D_LIST": Registers(sent, received), "SENT": sent, "RECEIVED": received}
     settings |= {"OPCODE": Opcode(instruction.name), "WIDE": per_register == 2}
-    return Kernel.of("mma.cu", instruction.name, **settings)
+    return Kernel.of("mma.cu", instruction.name, instruction.lanes, **settings)
 
 
 def _builtin_kernel(product: Product) -> Kernel:

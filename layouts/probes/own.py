@@ -24,7 +24,8 @@ from .suite import product_probe
 
 def memory_for(text: Text, layout: Layout, **options: Any) -> Memory:
     """As `parse_memory`. If nothing else gives the tile's shape, it is the layout's."""
-    return parse_memory(text, **options | {"shape": known_shape(text, **options) or layout.shape})
+    options["shape"] = known_shape(text, **options) or layout.shape
+    return parse_memory(text, **options)
 
 
 def staging_probe(arch: Arch, layout: Layout, memory: Memory | None, label: str = "your layout") -> Probe:

@@ -30,8 +30,8 @@ def _pattern(rule: BankRule, random: np.random.Generator) -> Longs:
         case 0:  # Evenly spaced.
             addresses = (np.arange(rule.wave) * random.integers(1, 17) + random.integers(32)) * step
         case 1:  # Crowded into a few banks.
-            lines, places = random.integers((64, random.integers(1, 5)), size=(rule.wave, 2)).T
-            addresses = lines * rule.banks * WORD_BYTES + places * step
+            places = random.integers(random.integers(1, 5), size=rule.wave)
+            addresses = random.integers(64, size=rule.wave) * rule.banks * WORD_BYTES + places * step
     if random.random() < 0.5:
         addresses = _shared_in_quads(addresses, random)
     if rule.op.is_matrix:

@@ -63,4 +63,4 @@ def selected_columns(columns: int, n: int) -> Table:
 
 def selecting(positions: Table, k: int) -> Table:
     """[..., k, n]: a B that copies A's position `positions[..., n]` of k to column n of D."""
-    return (np.arange(k)[:, None] == positions[..., None, :]).astype(np.int32)
+    return np.asarray(np.arange(k)[:, None] == positions[..., None, :], np.int32)

@@ -33,8 +33,8 @@ _ABOUT = {
 }
 
 
-def column(*parts: Any, gap: int = 10, **styles: str) -> pn.Column:
-    return pn.Column(*parts, sizing_mode="stretch_width", margin=0, styles={"gap": f"{gap}px", **styles})
+def column(*parts: Any, gap: int = 10, flex: str = "none") -> pn.Column:
+    return pn.Column(*parts, sizing_mode="stretch_width", margin=0, styles={"gap": f"{gap}px", "flex": flex})
 
 
 def row(*parts: Any) -> pn.Row:
@@ -48,9 +48,8 @@ class Form(pn.viewable.Viewer):
         super().__init__()
         self._store = store
         self._built: dict[str, pn.Column] = {}
-        self._fields = column(
-            **{"overflow-y": "auto", "flex": "1 1 0", "min-height": "0", "padding-top": "2px"}
-        )
+        self._fields = column(flex="1 1 0")
+        self._fields.styles = self._fields.styles | {"overflow-y": "auto", "min-height": "0"}
         self._gallery = Picker("Example", lambda name: store.open_example(name) if name else None)
         self._checks = Links("What to check", store.choose_check, "tabs")
         store.follow(["example", "recording"], self._show_gallery)

@@ -72,10 +72,9 @@ class Results(pn.viewable.Viewer):
             self._table,
             self._finding,
             gap=6,
-            flex="none",
         )
         styles = {"gap": "6px", "padding": "10px 16px", "min-height": "calc(100vh - 48px)"}
-        bottom = column(self._method, flex="none")
+        bottom = column(self._method)
         return pn.Column(top, self._picture, bottom, sizing_mode="stretch_width", margin=0, styles=styles)
 
     def _save(self) -> None:

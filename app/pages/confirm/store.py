@@ -77,7 +77,7 @@ class Store(PageStore):
 
     @property
     def outdated(self) -> bool:
-        """Whether the report on show could be taken for a verdict on layouts, or a target, that it has not seen."""
+        """Whether the report on show could pass for a verdict on a layout or target that it never saw."""
         made_from = self.shown.form if self.shown else None
         if made_from is None:
             return False
@@ -142,9 +142,11 @@ class Store(PageStore):
         if len(files) != 1:
             raise LayoutError("drop one report at a time")
         ((name, text),) = files.items()
-        self.latest(lambda report: self.show(Shown(report, f"From the file {name}"))).run(
-            partial(read_report, text)
-        )
+
+        def show(report: Report) -> None:
+            self.show(Shown(report, f"From the file {name}"))
+
+        self.latest(show).run(partial(read_report, text))
 
     def _describe(self, *_: object) -> None:
         if self.shown is not None:
