@@ -26,7 +26,7 @@ from workshop_clients import PATIENCE, Client, PanelClient, RoomClient
 
 REPLY_SECONDS = 20  # After which a reply counts as lost.
 CHECKED = 5  # One edit in so many is an answer, which is marked and stored.
-STEPS = [  # None has been drawn before the presenter gets there.
+STEPS = [
     ("threads-and-tiles", "no-thread-has-the-tile"),
     ("mma-fragments", "the-hardware-picks-the-layout"),
     ("banks", "pad-the-rows"),
@@ -113,6 +113,15 @@ async def warm_up(make: Callable[[], Client]) -> None:
     await asyncio.wait_for(asyncio.gather(*map(visit, range(8))), PATIENCE)
 
 
+async def settled(server: psutil.Process) -> None:
+    """Wait, for a minute at most, until a server has finished starting up."""
+    for _ in range(60):
+        before = usage(server)[1]
+        await asyncio.sleep(1)
+        if usage(server)[1] - before < 0.03:
+            return
+
+
 async def load(server: psutil.Process, clients: list[Client], seconds: float, beside=None) -> Load:
     memory, start = usage(server)[0], time.perf_counter()
     joins = [asyncio.wait_for(client.join(), PATIENCE) for client in clients]
@@ -139,6 +148,7 @@ async def peer(count: int, seconds: float, processes: int) -> Load:
         found,
     ):
         await warm_up(lambda: PanelClient(found[0]))
+        await settled(server)
         return await load(server, [PanelClient(found[0]) for _ in range(count)], seconds)
 
 
@@ -152,6 +162,7 @@ async def room(count: int, seconds: float, processes: int, rooms: Path) -> tuple
         await asyncio.wait_for(presenter.join(), PATIENCE)
         await presenter.ask("steer", lesson="reading-a-ck-encoding", step="cut-each-dimension-into-digits")
         await warm_up(lambda: RoomClient(base, code))
+        await settled(server)
 
         async def present() -> None:
             for lesson, step in STEPS:

@@ -7,6 +7,11 @@ import pytest
 
 import tilescope as ts
 from tilescope.app.figures.payload import portable
+from tilescope.app.pages import links
+from tilescope.app.pages.directory import pages
+from tilescope.app.pages.learn import jobs
+from tilescope.app.pages.page import PageStore
+from tilescope.layouts.core import stored
 from tilescope.app.workshop import checking, marking
 from tilescope.app.workshop.course import shipped
 from tilescope.app.workshop.lesson import KINDS
@@ -213,3 +218,18 @@ def test_either_order_of_k_gives_the_product_but_a_mixture_does_not():
     assert not np.array_equal(received(a, other) @ received(b, hardware).T, a @ b.T)
     ck = ts.parse("WarpGemmWmma_f32_16x16x16_f16_f16<>", operand="A", arch="gfx1200")
     assert np.array_equal(ck.elements(), other)
+
+
+def test_each_view_links_to_a_state_that_its_page_takes():
+    pages()  # Importing them defines their stores.
+    stores = {store.__module__.split(".")[3]: store for store in PageStore.__subclasses__()}
+    opened = set()
+    for lesson in LESSONS:
+        for one in lesson.steps:
+            if link := jobs.draw(one, None).get("link"):
+                state = links.decode(link["token"])
+                name = state.pop("page")
+                assert pages()[name].title == link["page"] and state and state.keys() <= stores[name].FIELDS.keys()
+                stored.restore(stores[name].FIELDS, state)
+                opened.add(name)
+    assert opened == {"explore", "shared_memory", "tensor_memory", "compare"}

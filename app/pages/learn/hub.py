@@ -5,25 +5,26 @@ from __future__ import annotations
 import asyncio
 import time
 from collections import OrderedDict
-from collections.abc import Callable
+from collections.abc import Awaitable, Callable, Hashable, Iterator
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
 from functools import cached_property, partial
-from typing import Any, Literal, Protocol, TypeVar
+from typing import Any, Protocol, TypeVar
 
 from tornado.ioloop import PeriodicCallback
 
 from ....layouts.core.errors import LayoutError
 from ...workshop.course import Course, shipped
+from ...workshop.lesson import Lesson, Step
 from ...workshop.rooms import Rooms
 from .. import pool
 from . import jobs
 
 T = TypeVar("T")
-Priority = Literal["step", "edit", "file"]  # A step as the lesson has it never waits behind edits.
-_SECONDS = {"step": 30, "edit": 10, "file": 120}
+_JOB_SECONDS, _FILE_SECONDS = 15, 120
 _AT_ONCE = 2
 _TURN_SECONDS = 0.5  # A job that takes longer runs on, but holds up nobody.
-_KEPT_RESULTS = 1024
+_RECENT = 1024
 _POLL_MS = 100
 _TALLY_SECONDS = 0.4
 
@@ -34,13 +35,33 @@ class Member(Protocol):
     def push(self, news: str, content: Any) -> None: ...
 
 
+def _pooled(job: Callable[[], T], aside: bool = False) -> asyncio.Future[T]:
+    return asyncio.wrap_future(pool.submit(job, _FILE_SECONDS if aside else _JOB_SECONDS, aside))
+
+
+async def _shared(
+    results: dict[Any, asyncio.Future[Any]], key: Hashable, start: Callable[[], Awaitable[T]]
+) -> T:
+    if key not in results:
+        results[key] = asyncio.ensure_future(start())
+    try:
+        result: T = await asyncio.shield(results[key])
+    except Exception:
+        results.pop(key, None)  # A busy moment may be why it ran out of time.
+        raise
+    return result
+
+
 class Hub:
     """Processes learn of each other's writes by asking SQLite, so they need no other channel."""
 
     def __init__(self, course: Course | None, rooms: Rooms | None) -> None:
         self._course = course
         self._rooms = rooms
-        self._results: OrderedDict[tuple[Any, ...], asyncio.Future[Any]] = OrderedDict()
+        self._kept: dict[Hashable, asyncio.Future[Any]] = {}
+        self._recent: OrderedDict[Hashable, asyncio.Future[Any]] = OrderedDict()
+        self._turns = asyncio.Semaphore(_AT_ONCE)
+        self._preparing: list[asyncio.Task[None]] = []
         self._members: dict[str, set[Member]] = {}
         self._revisions: dict[str, int] = {}
         self._changes = self._tallied_changes = -1
@@ -74,36 +95,36 @@ class Hub:
         """Wait for the database without holding up the event loop."""
         return await asyncio.wrap_future(self._writer.submit(action, *arguments))
 
-    @cached_property
-    def _turns(self) -> asyncio.Semaphore:
-        pool.warm_up(jobs.__name__)
-        return asyncio.Semaphore(_AT_ONCE)
-
-    async def _run(self, job: Callable[[], T], priority: Priority) -> T:
-        """Edits take turns, lest a burst start more workers, which must first import the engine."""
-        turns = self._turns
-        if priority != "edit":
-            return await asyncio.wrap_future(pool.submit(job, _SECONDS[priority], aside=priority == "file"))
-        async with turns:
-            running = asyncio.wrap_future(pool.submit(job, _SECONDS[priority]))
+    async def _in_turn(self, job: Callable[[], T]) -> T:
+        """Else a burst would start more workers, which must first import the engine."""
+        async with self._turns:
+            running = _pooled(job)
             await asyncio.wait([running], timeout=_TURN_SECONDS)
         return await running
 
-    async def compute(self, priority: Priority, job: Callable[..., T], *arguments: Any) -> T:
-        """Run a job in the pool, once for everyone who asks for the same thing."""
+    async def compute(self, job: Callable[..., T], *arguments: Any) -> T:
+        """Run a job on a learner's text, once for everyone who asks for the same thing."""
         key = job, *arguments
-        if key not in self._results:
-            self._results[key] = asyncio.ensure_future(self._run(partial(job, *arguments), priority))
-        self._results.move_to_end(key)
-        pending = self._results[key]
-        if len(self._results) > _KEPT_RESULTS:
-            self._results.popitem(last=False)
-        try:
-            result: T = await asyncio.shield(pending)
-        except Exception:
-            self._results.pop(key, None)  # A busy moment may be why it ran out of time.
-            raise
-        return result
+        if key in self._recent:
+            self._recent.move_to_end(key)
+        elif len(self._recent) >= _RECENT:
+            self._recent.popitem(last=False)
+        return await _shared(self._recent, key, lambda: self._in_turn(partial(job, *arguments)))
+
+    async def picture(self, step: Step) -> dict[str, Any]:
+        """A step as its lesson has it. It is kept for good, and never waits behind edits."""
+        return await _shared(self._kept, step, lambda: _pooled(partial(jobs.draw, step, None)))
+
+    async def printed(self, lesson: Lesson, form: str) -> str:
+        job = partial(jobs.printed, lesson, form)
+        return await _shared(self._kept, (lesson.id, form), lambda: _pooled(job, aside=True))
+
+    async def _prepare(self, steps: Iterator[Step]) -> None:
+        """Draw the course ahead of the presenter. That also has the workers load all that it uses."""
+        for step in steps:
+            async with self._turns:
+                with suppress(LayoutError):
+                    await self.picture(step)
 
     def enter(self, code: str, member: Member) -> None:
         self._members.setdefault(code, set()).add(member)
@@ -111,6 +132,8 @@ class Hub:
         self._tallied_changes = -1
         if not self._poll.is_running():
             self._poll.start()
+            steps = (step for lesson in self.course.lessons for step in lesson.steps)
+            self._preparing = [asyncio.create_task(self._prepare(steps)) for _ in range(_AT_ONCE)]
 
     def leave(self, code: str, member: Member) -> None:
         self._members.get(code, set()).discard(member)

@@ -20,7 +20,6 @@ from ....layouts.core.errors import LayoutError, LimitError
 from ...figures.assets import STATIC, script, stylesheet
 from ...workshop.course import Course
 from ...workshop.rooms import Rooms
-from . import jobs
 from .hub import Hub
 from .visit import LONGEST_TEXT, Visit
 
@@ -114,7 +113,7 @@ class _Printed(RequestHandler):
 
     async def get(self, name: str, form: str) -> None:
         try:
-            page = await self._hub.compute("file", jobs.printed, self._hub.course.lesson(name), form)
+            page = await self._hub.printed(self._hub.course.lesson(name), form)
         except LayoutError as error:
             self.set_status(503 if isinstance(error, LimitError) else 404)
             self.set_header("Content-Type", "text/plain; charset=utf-8")

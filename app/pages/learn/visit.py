@@ -106,22 +106,18 @@ class Visit:
         return jobs.describe(self._step(message)[1]) | {"picture": await self._draw(message)}
 
     async def _draw(self, message: Message) -> dict[str, Any]:
-        text = _edited(message)
-        return await self._hub.compute(
-            "step" if text is None else "edit", jobs.draw, self._step(message)[1], text
-        )
+        step, text = self._step(message)[1], _edited(message)
+        return await (self._hub.picture(step) if text is None else self._hub.compute(jobs.draw, step, text))
 
     async def _review(self, message: Message) -> dict[str, Any]:
         """The verdict on an answer, which is not recorded."""
-        verdict, _ = await self._hub.compute(
-            "edit", jobs.judge, self._step(message)[1], _edited(message) or ""
-        )
+        verdict, _ = await self._hub.compute(jobs.judge, self._step(message)[1], _edited(message) or "")
         return verdict
 
     async def _answer(self, message: Message) -> dict[str, Any]:
         """The reply is the acknowledgement, so the answer is on disk first."""
         (lesson, step), text = self._step(message), _edited(message) or ""
-        verdict, meaning = await self._hub.compute("edit", jobs.judge, step, text)
+        verdict, meaning = await self._hub.compute(jobs.judge, step, text)
         if self._attendee and "problem" not in verdict:
             if not (key := _text(message, "key")):
                 raise LayoutError("an answer needs a key of its own")
