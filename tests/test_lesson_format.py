@@ -134,6 +134,7 @@ def test_a_lesson_is_the_same_however_it_was_saved(saved):
         ('edit = "layout"', 'show = "product"', 16, "only an instruction"),
         ("values = 2", "values = 4", 19, "expects values to be 4, but it is 2"),
         ("values = 2", "ways = 1", 19, "needs memory"),
+        ('layout = { text = "@pairs", shape = "4x4" }', 'memory = "pad(1)"\npitch = 4', 18, "needs layout"),
         ("## Find", "## Look", 22, "an earlier step has this title"),
         ('text = "(8,2):(2,1)"', 'text = "@pair"', 42, "did you mean 'pairs'?"),
         ('text = "(8,2):(2,1)"', 'text = "(8,2):(2,1,3)"', 42, "(8,2):(2,1,3)"),

@@ -27,10 +27,12 @@ def _parts(step: Step) -> tuple[Exercise, View]:
 
 
 def question(step: Step, text: str | None = None) -> Figure | None:
-    """What is shown before an answer is given. It has no caption where that would be the answer."""
-    exercise, view = _parts(step)
-    if step.view is None:
+    """A step's picture before any answer is given. It has no caption where that would be the answer."""
+    exercise, view = step.exercise, step.view
+    if view is None:
         return None
+    if exercise is None:
+        return pictures.draw(Scene(view, text))
     if exercise.kind == "match":
         return matching.question(exercise, view, text)
     if KINDS[exercise.kind]:

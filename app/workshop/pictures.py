@@ -78,10 +78,10 @@ def _instruction(scene: Scene) -> Figure:
     """The elements that one instruction moves, with no word on banks."""
     access = scene.worst_access
     runs = access.plan.runs[access.traffic.worst[0]]
-    lane = np.full(access.memory.offsets.size + 1, -1)
-    lane[runs[::-1]] = np.arange(len(runs))[::-1, None]
-    lane = lane[:-1].reshape(-1, access.memory.shape[-1])
-    row, column = np.indices(lane.shape, sparse=True)
+    first = np.full(access.memory.offsets.size + 1, -1)
+    first[runs[::-1]] = np.arange(len(runs))[::-1, None]
+    lane = first[:-1].reshape(-1, access.memory.shape[-1])
+    row, column = np.ogrid[: lane.shape[0], : lane.shape[1]]
     grid = Grid(
         Axis("row", lane.shape[:1]),
         Axis("column", lane.shape[1:]),

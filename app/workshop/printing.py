@@ -15,10 +15,9 @@ from ..figures.export import render
 from ..figures.figure import Figure
 from ..figures.options import Options
 from ..figures.payload import portable
-from . import designing, marking, pictures
+from . import designing, marking
 from .lesson import KINDS, Lesson, Step
 from .measures import MEASURES
-from .scene import Scene
 
 _TEMPLATES = jinja2.Environment(
     loader=jinja2.FileSystemLoader(STATIC / "html"), autoescape=True, trim_blocks=True, lstrip_blocks=True
@@ -40,7 +39,7 @@ class Printed(NamedTuple):
 def _printed(lesson: Lesson, order: int, answers: bool) -> Iterator[Printed]:
     for step in lesson.steps:
         if step.exercise is None:
-            yield Printed(step, "", step.view and pictures.draw(Scene(step.view)), [], None)
+            yield Printed(step, "", marking.question(step), [], None)
             continue
         goals = [f"{MEASURES[goal.measure].label}: {goal.bound}" for goal in designing.goals(step.exercise)]
         solved = marking.judge(step, step.exercise.solution).figure if answers else None

@@ -17,7 +17,7 @@ def sectors(scene: Scene) -> Figure:
     tile = tile_grid(layout, scene.look, title="Tile")
     instruction = int(found.sectors.argmax())
     starts = found.addresses[instruction]
-    row, column = np.indices(tile.classes.shape, sparse=True)
+    row, column = np.ogrid[: layout.shape[0], : layout.shape[1]]
     byte = (row * pitch + column) * element_bits(scene.view.dtype or layout.dtype or "") // 8
     sector = byte // found.sector_bytes
     moved = (starts >= 0) & (byte[..., None] >= starts) & (byte[..., None] < starts + found.lane_bytes)

@@ -11,7 +11,7 @@ from ...figures.banks.state import conflicts_state
 from ...figures.compare.moves import comparison_state
 from ...figures.figure import Figure
 from ...figures.payload import portable
-from ...workshop import clicking, designing, marking, pictures, printing
+from ...workshop import clicking, designing, marking, printing
 from ...workshop.lesson import KINDS, Lesson, Step
 from ...workshop.scene import Scene
 from .. import links
@@ -79,9 +79,8 @@ def _picture(step: Step, figure: Figure | None, text: str | None, linked: bool) 
 def draw(step: Step, text: str | None) -> dict[str, Any]:
     """The step's picture before any verdict, or {problem}."""
     try:
-        if step.exercise:
-            return _picture(step, marking.question(step, text), text, bool(KINDS[step.exercise.kind]))
-        return _picture(step, step.view and pictures.draw(Scene(step.view, text)), text, True)
+        linked = step.exercise is None or bool(KINDS[step.exercise.kind])
+        return _picture(step, marking.question(step, text), text, linked)
     except LayoutError as error:
         return {"problem": str(error)}
 
