@@ -28,7 +28,7 @@ class Entry(NamedTuple):
 
 def _keys(command: click.Command) -> dict[str, click.Parameter]:
     """A command's arguments by their names, and its options by their long flags."""
-    found = {}
+    found: dict[str, click.Parameter] = {}
     for parameter in command.params:
         flags = parameter.opts if isinstance(parameter, click.Option) else [f"--{parameter.name}"]
         found |= {flag[2:].replace("-", "_"): parameter for flag in flags if flag.startswith("--")}

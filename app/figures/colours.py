@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from functools import lru_cache
 from typing import NamedTuple
 
 import numpy as np
@@ -39,11 +40,13 @@ def mix(first: str, second: str, share: float) -> str:
     return "#" + bytes(round(a + (b - a) * share) for a, b in pairs).hex()
 
 
+@lru_cache(4096)
 def faded(colour: str, strength: float = 0.16) -> str:
     """A colour that lets the paper through, whichever the theme."""
     return f"{colour[:7]}{round(255 * strength):02x}"
 
 
+@lru_cache(4096)
 def solid(colour: str, paper: str = "#ffffff") -> str:
     """What a colour looks like on some paper."""
     return mix(paper, colour, int(colour[7:], 16) / 255) if colour[7:] else colour
@@ -54,6 +57,7 @@ def hues(count: int) -> tuple[str, ...]:
     return tuple(mix(HUES[i % 7], "#ffffff", (0.15, 0.6, 0.38)[i // 7 % 3]) for i in range(count))
 
 
+@lru_cache(256)
 def ramp(count: int) -> tuple[str, ...]:
     """Colours for ordered things, from dark to light."""
     places = (divmod(step * (len(_RAMP) - 1) / max(count - 1, 1) * 0.9999, 1) for step in range(count))
@@ -66,18 +70,20 @@ def lightness(colour: str) -> float:
     return 0.299 * red + 0.587 * green + 0.114 * blue
 
 
+@lru_cache(4096)
 def ink_on(colour: str) -> str:
     """Black or white, whichever reads better on a colour."""
     return "#000000" if lightness(solid(colour)) > 125 else "#ffffff"
 
 
-def _shades(hue: str, count: int) -> list[str]:
-    return [
+@lru_cache(256)
+def _shades(hue: str, count: int) -> tuple[str, ...]:
+    return tuple(
         mix(hue, "#ffffff", 0.62 * (1 - step / (count - 1)) if count > 1 else 0.3) for step in range(count)
-    ]
+    )
 
 
-def _grouped(threads: int, size: int, groups: int) -> tuple[Ints, list[list[str]]]:
+def _grouped(threads: int, size: int, groups: int) -> tuple[Ints, list[tuple[str, ...]]]:
     """A hue for each group of `size` threads, from light to dark within it."""
     shades, used = min(size, _SHADES), min(groups, len(HUES))
     group, member = np.divmod(np.arange(threads), size)

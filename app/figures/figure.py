@@ -203,6 +203,12 @@ class Grid:
 Panel: TypeAlias = Grid | Chart | Plot
 
 
+def _unselected(panel: Panel) -> Panel:
+    if isinstance(panel, Grid):
+        return replace(panel, selected=())
+    return replace(panel, selected=()) if isinstance(panel, Plot) else panel
+
+
 class Mosaic(NamedTuple):
     """Panels in rows and columns. None leaves a gap; a panel given in neighbouring places spans them.
 
@@ -325,10 +331,7 @@ class Figure:
         rows, columns = panel.classes.shape if isinstance(panel, Grid) else (1, len(panel.bars))
         if pick.row not in range(rows) or pick.column not in range(columns):
             return self
-        panels: dict[str, Panel] = {
-            name: other if isinstance(other, Chart) else replace(other, selected=())
-            for name, other in self.panels.items()
-        }
+        panels: dict[str, Panel] = {name: _unselected(other) for name, other in self.panels.items()}
         if isinstance(panel, Grid):
             panels[panel.name] = replace(panel, selected=((pick.row, pick.column),))
         else:

@@ -197,7 +197,7 @@ class Options:
         panels = tuple(_named(name, list(figure.panels)) for name in self.panels)
         figure = figure.only(panels) if panels else figure
         shapes = {grid.name: grid.classes.shape for grid in figure.grids}
-        crops = {}
+        crops: dict[str, Crop] = {}
         for crop in self.crop:
             name = _named(crop.panel, list(shapes))
             rows, columns = shapes[name]

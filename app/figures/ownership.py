@@ -20,6 +20,7 @@ from .colours import EMPTY, HOLE, Paint, faded, paint
 from .figure import OUTSIDE, Axis, Figure, Grid, Key, Label, Lookup, Numbers, beside, same
 from .views import View
 
+_MOST_SELECTED = 4096
 _LONGEST_ROW = 64  # A longer tile of one dimension is wrapped, unless the user says otherwise.
 
 
@@ -200,7 +201,7 @@ def tile_grid(layout: Layout, look: Look = PLAIN, name: str = "tile", title: str
 def register_grid(layout: Layout, look: Look = PLAIN, name: str = "registers", title: str = "") -> Grid:
     """A row for each thread and a column for each value, with the keys of `tile_grid`."""
     shown, element = _shown(layout, look), layout.elements()
-    thread, value = np.indices(shown.shape, np.int32, sparse=True)
+    thread, value = np.indices((layout.threads, layout.values), np.int32, sparse=True)
     coords, empty = list(np.moveaxis(layout.coords, -1, 0)), element < 0
     classes, palette = _classes(paint(layout, look.colour), thread, value, shown)
     classes[empty] = len(palette) - 2
@@ -225,7 +226,8 @@ def register_grid(layout: Layout, look: Look = PLAIN, name: str = "registers", t
 
 
 def _cells(mask: NDArray[np.bool_]) -> tuple[tuple[int, int], ...]:
-    return tuple(map(tuple, np.argwhere(mask).tolist()))
+    """The first of some cells; a tie on the element lights any others."""
+    return tuple((row, column) for row, column in np.argwhere(mask)[:_MOST_SELECTED].tolist())
 
 
 def coordinate(at: Sequence[int]) -> str:

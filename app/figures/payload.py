@@ -146,6 +146,17 @@ def _shares(figure: Figure) -> dict[str, list[float]]:
     }
 
 
+def _grids_over(plot: Plot, figure: Figure) -> list[str]:
+    """The grids, above or below a plot, whose columns are the units of its x axis."""
+    spans = {place.panel.name: (place.column, place.columns) for place in figure.places}
+    return [
+        grid.name
+        for grid in figure.grids
+        if spans[grid.name] == spans[plot.name]
+        and grid.classes.shape[1] * grid.columns.step == (plot.x.end - plot.x.start) * grid.columns.split
+    ]
+
+
 def _number(value: object) -> object:
     """Builders may leave numpy's numbers in their marks."""
     if isinstance(value, np.generic):
@@ -167,6 +178,8 @@ def _block(figure: Figure, pictured: bool, extra: Mapping[str, Any]) -> bytes:
             entry["keys"] = {key: arrays.add(np.reshape(panel.keys[key], shape)) for key in keys}
             entry["selected"] = [row * shape[1] + column for row, column in selected_cells(panel)]
             entry |= _grid(panel, arrays) if isinstance(panel, Grid) else _targets(panel)
+        if isinstance(panel, Plot):
+            entry["linesUp"] = _grids_over(panel, figure)
         if pictured and not isinstance(panel, Grid):
             entry |= _pictures(panel)
         panels.append(entry)

@@ -30,8 +30,9 @@ _LIGHTEST, _DARKEST = 244, 112
 def _fills(panel: Panel) -> list[str]:
     if isinstance(panel, Grid):
         return list(panel.palette)
-    marks = (*panel.bars, *panel.dots) if isinstance(panel, Plot) else ()
-    return [mark.colour for mark in marks]
+    if isinstance(panel, Plot):
+        return [bar.colour for bar in panel.bars] + [dot.colour for dot in panel.dots]
+    return []
 
 
 def _grey(level: float) -> str:

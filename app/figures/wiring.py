@@ -23,7 +23,7 @@ def chart(encoding: Encoding) -> Chart:
     lists = [major for major, row in enumerate(encoding.rows) if row]
     place = {c: (i + 0.5) * _PITCH + lists.index(c.major) * _GAP for i, c in enumerate(encoding.components)}
     width = max(place.values()) + _PITCH / 2
-    boxes, links, texts, gauges = [], [], [], []
+    boxes, links, texts, gauges = list[Box](), list[Link](), list[Text](), list[Gauge]()
 
     def node(x: float, y: int, wide: float, colour: str, *lines: Text) -> None:
         boxes.append(Box(x, y, wide, _TALL[y], colour))

@@ -120,7 +120,10 @@ def _verbatim(text: str) -> str:
 
 
 class ChartPane:
-    """A Bokeh plot that is built once and refilled. The browser finds its gauges by name."""
+    """A Bokeh plot that is built once and refilled.
+
+    With a `height` it stands alone, and Explore finds its gauges by name.
+    """
 
     def __init__(self, height: int | None = None) -> None:
         self._ranges = Range1d(0, 1), Range1d(1, 0)
@@ -139,7 +142,7 @@ class ChartPane:
         self._axes: list[tuple[LinearAxis, FixedTicker]] = []
         self._rules: models.Grid | None = None
         self._shown: tuple[Chart | Plot, bool] | None = None
-        self.pane = pn.pane.Bokeh(self.plot, sizing_mode=self.plot.sizing_mode, margin=0)  # type: ignore[no-untyped-call]
+        self.pane = pn.pane.Bokeh(self.plot, sizing_mode=self.plot.sizing_mode, margin=0)
 
     def show(self, chart: Chart | Plot, dark: bool) -> None:
         if self._shown is not None and self._shown[0] is chart and self._shown[1] == dark:
@@ -162,7 +165,9 @@ class ChartPane:
             source = self._sources.get(name)
             columns = layers.get(name) or {column: [] for column in (source.data if source else ())}
             if source is None and any(columns.values()):
-                self._sources[name] = ColumnDataSource(data=dict(columns), name=name)
+                self._sources[name] = ColumnDataSource(
+                    data=dict(columns), name=name if self.plot.height else None
+                )
                 level = (
                     "annotation" if name in ("texts", "gauges") else "underlay" if name == "bars" else "glyph"
                 )

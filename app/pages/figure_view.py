@@ -5,9 +5,8 @@ from __future__ import annotations
 from collections.abc import Callable
 from typing import Any, ClassVar
 
-import panel as pn
 import param
-from panel.custom import Children
+from panel.viewable import Children
 
 from ..figures.assets import script, stylesheet
 from ..figures.figure import Pick
@@ -38,10 +37,8 @@ def read_pick(given: object) -> Pick | None:
     return None
 
 
-class FigureView(pn.viewable.Viewer):
+class FigureView:
     """`store` is anything with a parameter `dark`. Other parameters are those of any Panel component."""
-
-    notice = param.String(doc="Dims the picture, and says why.")
 
     def __init__(
         self,
@@ -49,7 +46,6 @@ class FigureView(pn.viewable.Viewer):
         on_pick: Callable[[Pick | None], object] | None = None,
         **params: Any,
     ) -> None:
-        super().__init__()
         self._on_pick = on_pick
         self._drawn: Drawn | None = None
         self._panes: list[ChartPane] = []
@@ -62,10 +58,18 @@ class FigureView(pn.viewable.Viewer):
             self._heard, **{"margin": 0, **size, **params}, dark=store.param.values()["dark"]
         )
         store.param.watch(self._follow_theme, "dark")
-        self.param.watch(lambda event: self.box.param.update(notice=event.new), "notice")
 
     def __panel__(self) -> FigureBox:
         return self.box
+
+    @property
+    def notice(self) -> str:
+        """Any text dims the picture, and says why."""
+        return str(self.box.notice)
+
+    @notice.setter
+    def notice(self, text: str) -> None:
+        self.box.notice = text
 
     def show(self, drawn: Drawn | None) -> None:
         self._drawn = drawn

@@ -148,11 +148,27 @@ class FigureView {
       }
       const above = panels.filter((other) => other.kind === "grid" && other.place[1] === panel.place[1]);
       part.aspect = Math.max(...above.filter((other) => other.columns === panel.columns).map(aspectOf));
-      part.leastMargin = Math.max(...above.map((other) => marginOf(other.rowAxis, other.rows)));
+      part.linedUp &&= panels.some((other) => other.linesUp?.includes(panel.name));
+      if (!part.linedUp) part.leastMargin = Math.max(...above.map((other) => marginOf(other.rowAxis, other.rows)));
       part.retitle(panel.title);
       part.show(panel.rows * panel.columns ? pictureOf(panel, this.theme) : null, this.theme);
     }
     this.options.onPainted?.();
+  }
+
+  // Once charts have their frames: line grids up with those that share their columns, and light the bars.
+  settle() {
+    for (const { name, linesUp = [] } of this.figure?.panels ?? []) {
+      const frame = linesUp.length && this.parts.get(name).surface.frame();
+      for (const grid of frame ? linesUp.map((other) => this.parts.get(other)) : []) {
+        const box = grid.stage.getBoundingClientRect();
+        const [leastMargin, rightMargin] = [frame.left - box.left, box.right - frame.right].map(Math.round);
+        if (rightMargin < 0 || rightMargin > 40 || (leastMargin === grid.leastMargin && rightMargin === grid.rightMargin)) continue;
+        Object.assign(grid, { leastMargin, rightMargin, linedUp: true });
+        grid.resize();
+      }
+    }
+    this.light();
   }
 
   setDark(dark) {

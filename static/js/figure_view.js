@@ -27,18 +27,20 @@ export function render({ model, el, view }) {
     return { element: h("div", { className: "surface" }), show() {}, frame };
   }
 
+  const settle = debounced(() => figure.settle(), 60); // By then Bokeh has moved its frames.
+  model.on("after_layout", () => surfaces.length && settle());
   const tell = debounced(() => model.send_msg({ pick: figure.pick() }), 40);
   const figure = mountFigure(el, {
     dark: model.dark,
     onSelect: tell,
     surfaceFor,
-    onPainted: () => surfaces.length && setTimeout(() => figure.light(), 100), // By then Bokeh has moved its frames.
+    onPainted: () => surfaces.length && settle(),
   });
   view.on_child_render("charts", () => {
     attachCharts();
     view.render_children();
     view.invalidate_layout();
-    requestAnimationFrame(() => figure.light());
+    settle();
   });
   attachCharts();
   model.on("payload", () => figure.show(model.payload));

@@ -27,6 +27,7 @@ export class Grid {
   picture = null;
   cursor = -1; // The selected cell.
   leastMargin = 0;
+  rightMargin = 8;
   wanted = null; // An extent to show, once there is room for a picture.
   layers = []; // What is lit: { cells, colour, width }; with `alone`, the rest is faded.
 
@@ -82,7 +83,7 @@ export class Grid {
     if (!this.ready) return;
     const { rows, columns, rowAxis } = this.picture;
     this.margin = Math.min(width / 3, Math.max(this.leastMargin, marginOf(rowAxis, rows)));
-    this.view.fit(rows, columns, Math.floor(width - this.margin - 8), height - TOP - 4, this.aspect);
+    this.view.fit(rows, columns, Math.floor(width - this.margin - this.rightMargin), height - TOP - 4, this.aspect);
     if (this.wanted) this.view.frame(this.wanted);
     this.wanted = null;
     this.redraw();

@@ -173,7 +173,7 @@ function marks(context, picture, view, theme) {
     pen.fillStyle = `${theme.accent}c0`;
     pen.fillRect(0, 0, view.width, view.height);
   });
-  const side = Math.min(least * 0.8, Math.max(least * 0.4, 6), 11);
+  const side = Math.min(least * 0.8, Math.max(least * 0.32, 6), 11);
   Object.assign(context, { fillStyle: theme.accent, strokeStyle: "#ffffff", lineWidth: 0.7 });
   for (let r = r0; r < r1; r++) {
     context.beginPath();

@@ -36,6 +36,14 @@ def rectangles(numbers: Numbers) -> tuple[Numbers, Numbers]:
     return boxes[order], found[first][order]
 
 
+def more_than(most: int, numbers: Numbers) -> bool:
+    """Whether `rectangles` would surely give more. A cell unlike both those before it starts one."""
+    starts = numbers >= 0
+    starts[1:] &= numbers[1:] != numbers[:-1]
+    starts[:, 1:] &= numbers[:, 1:] != numbers[:, :-1]
+    return bool(np.count_nonzero(starts) > most)
+
+
 def covering(mask: Mask) -> Numbers:
     """The rectangles of a set of cells."""
     return rectangles(mask.astype(np.int8) - 1)[0]

@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from ..colours import channels, solid
 from ..figure import OUTSIDE, Axis, Numbers
 from ..themes import Theme
-from .cells import Lit, Mask, borders, boundary, covering, rectangles
+from .cells import Lit, Mask, borders, boundary, covering, more_than, rectangles
 from .labels import Part
 from .scene import (
     MIDDLE,
@@ -83,7 +83,7 @@ def _axes(part: Part, width: float, height: float, theme: Theme) -> list[Item]:
 
 def _raster(colours: list[list[int]], classes: Numbers) -> Raster:
     """In units of cells. Too long a side is averaged: picking single cells would show false patterns."""
-    pixels: NDArray[np.uint8] = np.array(colours, np.uint8)[classes]
+    pixels: NDArray[np.uint8] = np.array(colours, np.uint8).take(classes, axis=0)
     for axis, count in enumerate(classes.shape):
         if count > _LONGEST_RASTER:
             starts = np.arange(_LONGEST_RASTER) * count // _LONGEST_RASTER
@@ -98,8 +98,7 @@ def _tint(mask: Mask, colour: str, alpha: int, unit: tuple[float, float]) -> Gro
 
 
 def _fills(classes: Numbers, palette: list[str]) -> list[Item]:
-    changes = np.count_nonzero((classes[1:, 1:] != classes[1:, :-1]) & (classes[1:, 1:] != classes[:-1, 1:]))
-    if changes <= _MOST_BOXES:  # Each of them starts a rectangle.
+    if not more_than(_MOST_BOXES, classes):
         boxes, numbers = rectangles(classes)
         if len(boxes) <= _MOST_BOXES:
             order = np.argsort(numbers, kind="stable")
@@ -125,7 +124,7 @@ def _signs(part: Part, unit: tuple[float, float], theme: Theme) -> list[Item]:
         side, flags = min(unit), list[Item]()
         if side >= 4 and np.count_nonzero(marked) <= _MOST_MARKS:
             corners = (np.argwhere(marked)[:, ::-1] + (1, 0)) * unit
-            flags.append(Wedges(corners, min(side * 0.8, max(side * 0.4, 6), 10), theme.accent))
+            flags.append(Wedges(corners, min(side * 0.8, max(side * 0.32, 6), 10), theme.accent))
         elif len(boxes := covering(marked)) <= _MOST_MARKS:
             flags.append(Boxes(boxes * scale, theme.accent + "c0"))
         else:
@@ -137,9 +136,9 @@ def _signs(part: Part, unit: tuple[float, float], theme: Theme) -> list[Item]:
 def _runs(part: Part, unit: tuple[float, float]) -> list[Item]:
     """Lines that stand closer than a few pixels would hide the colours, so they fade and go."""
     items: list[Item] = []
-    for direction, axis in enumerate((0, 1)):
-        pitch = unit[1 - axis] * part.runs.size / max(np.count_nonzero(np.diff(part.runs, axis=axis)), 1)
-        if pitch >= 4 and len(lines := borders(part.runs)[direction]) <= _MOST_MARKS:
+    for axis in (0, 1):
+        pitch = unit[1 - axis] * part.runs.size / (int(np.count_nonzero(np.diff(part.runs, axis=axis))) or 1)
+        if pitch >= 4 and len(lines := borders(part.runs)[axis]) <= _MOST_MARKS:
             alpha = round(255 * min(0.45, (pitch - 2) / 14))
             items.append(Lines(lines * np.tile(unit, 2), f"#10151c{alpha:02x}", 0.6))
     return items

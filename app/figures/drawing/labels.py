@@ -11,7 +11,7 @@ import numpy as np
 from ....layouts.core.errors import LimitError
 from ..colours import ink_on
 from ..figure import OUTSIDE, Grid, Numbers
-from .cells import rectangles
+from .cells import more_than, rectangles
 from .scene import MIDDLE, MONO_WIDTH, Item, Words
 
 SIZE = 9
@@ -51,8 +51,8 @@ class Part:
         """A rectangle for each run; none if runs are not to be labelled, or are too many."""
         most = _MOST_ASKED_FOR if self.wanted == "runs" else _MOST_LABELS
         if self.wanted != "none" and self.grid.labels_run:
-            boxes = rectangles(np.where(self.classes == OUTSIDE, -1, self.runs))[0]
-            if len(boxes) <= most:
+            runs = np.where(self.classes == OUTSIDE, -1, self.runs)
+            if not more_than(most, runs) and len(boxes := rectangles(runs)[0]) <= most:
                 return boxes
         return np.zeros((0, 4), int)
 
@@ -84,8 +84,11 @@ class Part:
         width, height = bare = self._bare_size()
         if len(self.run_boxes):
             across, down = self._usual_run
-            width = max(min(width, 10), ceil((self.lengths[0] * MONO_WIDTH * SIZE + 5) / across))
-            height = max(height, ceil(12 / down))
+            needed = (
+                max(min(width, 10), (self.lengths[0] * MONO_WIDTH * SIZE + 5) / across),
+                max(height, 12 / down),
+            )
+            width, height = (ceil(side) if side > 1 else side for side in needed)
         if self.wanted == "all":
             return [self._cell_size(len(self.lengths))]
         if not self._each_cell:

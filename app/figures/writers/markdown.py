@@ -35,7 +35,9 @@ def _listing(table: Table) -> str:
 
 
 def _grid(grid: Grid, window: Window, figure: Figure) -> Iterator[str]:
-    rows, columns = (index[window] for index in np.indices(grid.classes.shape))
+    rows, columns = np.broadcast_arrays(
+        *np.ix_(*(np.arange(n)[span] for n, span in zip(grid.classes.shape, window, strict=True)))
+    )
     if rows.size > _MOST_CELLS:
         raise LimitError(
             f"{rows.size:,} cells are past Markdown's limit of {_MOST_CELLS:,}; crop it, or write CSV"

@@ -84,9 +84,10 @@ def _spell(found: re.Match[str]) -> str:
     """One character that is not itself in TeX. What the standard fonts lack is given by its number."""
     if (character := found[0]) in _SPELT:
         return _SPELT[character]
-    base, *accents = unicodedata.normalize("NFD", character)
-    if base.isascii() and base.isalpha() and len(accents) == 1 and accents[0] in _ACCENTS:
-        return f"\\{_ACCENTS[accents[0]]}{{{base}}}"
+    parts = unicodedata.normalize("NFD", character)
+    base, accent = parts[0], parts[1:]
+    if base.isascii() and base.isalpha() and accent in _ACCENTS:
+        return f"\\{_ACCENTS[accent]}{{{base}}}"
     return f"[U+{ord(character):04X}]"
 
 
