@@ -1,9 +1,10 @@
 """Explore, in a real browser. Element (17, 40) of the load is warp 2, lane 13: see helpers.LOAD."""
 
 import json
-from urllib.parse import quote, urlsplit
+from urllib.parse import quote
 
-from browsing import cell, drop, editor, editor_text, field, paste, serving, state_in
+from bokeh.util.token import generate_jwt_token
+from browsing import cell, drop, editor, editor_text, field, paste, state_in
 from helpers import LOAD, LOAD_NAMES, LOAD_SOURCE, encoding
 from playwright.sync_api import expect
 
@@ -230,15 +231,6 @@ def test_a_flood_of_changes_is_refused_and_the_page_goes_on(visit):
 
 
 def test_a_websocket_that_meets_another_process_than_its_page_needs_no_internet(visit):
-    with serving("serve") as (
-        other,
-        _,
-    ):  # The HTML comes from there, so ours has never rendered this session.
-
-        def divert(page):
-            page.route(
-                lambda url: urlsplit(url).path == "/",
-                lambda route: route.fulfill(response=route.fetch(url=other)),
-            )
-
-        drawn(visit(fresh=True, before=divert))
+    token = generate_jwt_token("never-rendered", signed=False, expiration=3600)
+    swap = f"WebSocket = class extends WebSocket {{ constructor(url) {{ super(url, ['bokeh', '{token}']); }} }}"
+    drawn(visit(fresh=True, before=lambda page: page.add_init_script(swap)))
