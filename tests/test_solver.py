@@ -145,6 +145,11 @@ def test_the_memory_in_use_sets_the_vectors_and_is_never_lost():
         ([(rows_of((32, 32), 4), "ld")], {"arch": "sm_90"}, "give dtype"),
         ([(rows_of((32, 32), 4), "ld")], {"arch": "gfx942", "dtype": "f32"}, "32 lanes"),
         ([(rows_of((32, 32), 4), "ld")], {"arch": "sm_90", "dtype": "f32", "shape": (2048, 2048)}, "limit"),
+        (
+            [(rows_of((64, 64), 8), "st"), (ts.parse(MMA, operand="B"), "ldmatrix")],
+            {"dtype": "f16", "arch": "sm_90"},
+            "vectors whole.*Use ldmatrix.trans",
+        ),
         ([(rows_of((32, 32), 8), "ldmatrix")], {"arch": "sm_90", "dtype": "f16"}, "no memory allows"),
     ],
 )

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import os
 import re
+from collections.abc import Callable
 from typing import Any
 
 import click
@@ -21,7 +22,7 @@ _ROLES = {"write": "st", "read": "ld"}
 _FORMULA = re.compile(r"\b(?:row|col|lane|threadIdx|x[0-7])\b(?!\.\w\w)")
 
 
-def role_options(role: str, op: str) -> Any:
+def role_options(role: str, op: str) -> Callable[[options.Command], options.Command]:
     ops = f"{op} (the default), {op}matrix[.x4][.trans], or best"
     return options.together(
         click.option(f"--{role}", metavar="LAYOUT", multiple=True, help=f"Who {role}s. May be repeated."),

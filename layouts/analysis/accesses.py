@@ -59,7 +59,7 @@ class Cover:
         numbers = np.arange(prod(self.shape)).reshape(self.shape)
         corners = numbers[tuple(slice(None, None, length) for length in self.part)].ravel()
         inside = numbers[tuple(map(slice, self.part))].ravel()
-        own = np.full((layout.warps * layout.lanes, layout.values), INACTIVE)
+        own: Longs = np.full((layout.warps * layout.lanes, layout.values), INACTIVE)
         own[: layout.threads] = layout.elements()
         own = own.reshape(layout.warps, 1, layout.lanes, layout.values)
         return np.where(own < 0, INACTIVE, inside[own] + corners[:, None, None])
@@ -71,8 +71,7 @@ class Cover:
         if len(np.unique(columns[:, 0])) == len(columns) and columns[:, 0].min() >= 0:
             return np.arange(len(columns))
         first = {columns[value].tobytes(): value for value in reversed(range(len(columns)))}
-        kept = np.array(sorted(first.values()))
-        return kept[(columns[kept] >= 0).any(axis=1)]
+        return np.array([value for value in sorted(first.values()) if columns[value].max() >= 0], np.int64)
 
 
 class Plan(NamedTuple):

@@ -87,38 +87,43 @@ class _Access(NamedTuple):
     op: Op
     arch: Arch
 
+    def on(self, memory: Memory) -> Conflicts | Unfit:
+        try:
+            return count(self.cover, memory, self.op, self.arch)
+        except Unfit as unfit:
+            return unfit
+
 
 class _Judge:
     """Counts the accesses on a memory, unless that memory narrows one of their vectors."""
 
     def __init__(self, accesses: Sequence[_Access]) -> None:
         self._accesses = accesses
-        self._counted: dict[object, tuple[Conflicts, ...] | Unfit] = {}
-        self.widths = [0] * len(accesses)
+        self._counted: dict[object, list[Conflicts | Unfit]] = {}
+        self._widths = [0] * len(accesses)
 
-    def count(self, memory: Memory) -> tuple[Conflicts, ...] | Unfit:
+    def count(self, memory: Memory) -> list[Conflicts | Unfit]:
         key = memory.form, memory.base_bytes, memory.form is None and memory.offsets.tobytes()
         if key not in self._counted:
-            try:
-                self._counted[key] = tuple(
-                    count(cover, memory, op, arch) for cover, op, arch in self._accesses
-                )
-            except Unfit as unfit:
-                self._counted[key] = unfit
+            self._counted[key] = [access.on(memory) for access in self._accesses]
         return self._counted[key]
 
     def __call__(self, memory: Memory) -> tuple[Conflicts, ...] | None:
-        counted = self.count(memory)
-        if isinstance(counted, Unfit) or any(np.less([one.lane_bytes for one in counted], self.widths)):
-            return None
-        return counted
+        counted = tuple(one for one in self.count(memory) if isinstance(one, Conflicts))
+        fits = len(counted) == len(self._widths)
+        return counted if fits and all(np.greater_equal(_widths(counted), self._widths)) else None
 
-    def keep_vectors_of(self, memories: Iterable[Memory]) -> None:
-        """The first memory that fits sets the widths. A later one does if it widens some and narrows none."""
-        for memory in memories:
-            counted = self(memory)
-            if counted and not (any(self.widths) and any(one.plan.reordered for one in counted)):
-                self.widths = [one.lane_bytes for one in counted]
+    def keep_vectors_of(self, memory: Memory, gathered: bool = True) -> None:
+        """Demand a memory's widths, if it narrows none so far. Without `gathered`, only in register order."""
+        counted = self.count(memory)
+        if not gathered and any(isinstance(one, Conflicts) and one.plan.reordered for one in counted):
+            return
+        if all(np.greater_equal(_widths(counted), self._widths)):
+            self._widths = _widths(counted)
+
+
+def _widths(counted: Iterable[Conflicts | Unfit]) -> list[int]:
+    return [one.lane_bytes if isinstance(one, Conflicts) else 0 for one in counted]
 
 
 def solve(
@@ -135,13 +140,15 @@ def solve(
     narrows a vector: each is as wide as in the plain tile, or in `current`, the memory in use.
     """
     wanted = _checked(accesses)
+    if not isinstance(current, Memory | None):
+        raise LayoutError("`current` is a Memory; get one from parse_memory")
     layouts = [layout for layout, _ in wanted]
     targets = [target_of(layout, arch, op) for layout, op in wanted]
     if len({target.family if target.vendor == "AMD" else "" for target in targets}) > 1:
         names = " and ".join(dict.fromkeys(target.name for target in targets))
         raise MissingOption(f"the layouts are for {names}; give the one arch that runs them", "arch")
     lengths = _shape(layouts, current.shape if shape is None and current else shape)
-    element = common_dtype(layouts, dtype or (current and current.dtype))
+    element = common_dtype(layouts, dtype or (current.dtype if current else None))
     judge = _Judge(
         [_Access(Cover(one, lengths), op, t) for (one, op), t in zip(wanted, targets, strict=True)]
     )
@@ -151,13 +158,19 @@ def solve(
     current = current and replace(current, dtype=element)
     if current and fastest_axis(current) == 0:
         orders.reverse()
-    judge.keep_vectors_of([*filter(None, [current]), *(order.memory() for order in orders)])
+    if current:
+        judge.keep_vectors_of(current)
+    for order in orders:
+        judge.keep_vectors_of(order.memory(), gathered=order is orders[0])
     tried = [one for order in orders for one in candidates(order, judge)]
     fixes = _ranked(tried, judge, element, current)
     if not fixes:
-        raise LayoutError(
-            f"no memory allows all of these accesses. Stored plainly, {judge.count(orders[0].memory())}"
+        unfit = (
+            f". In {orders[0].name}, {one}"
+            for one in judge.count(orders[0].memory())
+            if isinstance(one, Unfit)
         )
+        raise LayoutError(f"no memory allows all of these accesses with their vectors whole{next(unfit, '')}")
     fixes.finding, fixes.tried = _finding(fixes[0], len(tried)), len(tried)
     return fixes
 

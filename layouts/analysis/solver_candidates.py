@@ -161,7 +161,8 @@ def _by_groups(order: Order, plain: Memory, counted: Sequence[Conflicts]) -> lis
 
 def _tma(order: Order, judge: Judge) -> Iterator[Candidate]:
     """The best of TMA's modes. They are few, so each is counted in full until one has no conflict."""
-    shape, found = order.shape if order.fastest else order.shape[::-1], []
+    shape = order.shape if order.fastest else order.shape[::-1]
+    found: list[Candidate] = []
     size = element_bits(order.dtype) // 8
     for copy in boxes(shape, order.dtype):
         row_bytes = (copy.box_cols or shape[1]) * size

@@ -85,7 +85,8 @@ class _Search:
         for row in rows:
             taken |= row
         urgent = [clash for clash in clashes if bit < clash.top <= bit + len(clash.space)]
-        lossy, given = [], 0
+        lossy: list[tuple[int, int, int]] = []
+        given = 0
         for parity in _parities(bit, self._kept, self._width, taken):
             if not any(gf2.parity(vector & parity) for vector in free):
                 continue  # It repeats earlier bank bits, so two elements would share an offset.

@@ -28,7 +28,7 @@ _PHASES = (Key(PALETTE[2 * len(HUES) :][:1], "this phase"), Key(PALETTE[len(HUES
 
 
 def _number(value: Any, count: int, noun: str) -> int:
-    if not isinstance(value, Integral) or not 0 <= value < count:
+    if not isinstance(value, Integral) or not 0 <= int(value) < count:
         raise LayoutError(f"there is no {noun} {quoted(value)}; use 0 to {count - 1}")
     return int(value)
 

@@ -25,7 +25,7 @@ class PictureView(pn.viewable.Viewer):
         self._undo = Button("Undo", store.undo_fix)
         self._confirm = Button("Time it on a GPU", confirm)
         self._accesses = Links("", store.show_access, "segments")
-        self._instruction = Numbers("Instruction", "", 96, lambda n: n and store.show_step(n[0]))
+        self._instruction = Numbers("Instruction", "", 96, lambda n: store.show_step(n[0]) if n else None)
         self._phases = Links("", lambda phase: store.show_step(phase=phase), "segments")
         self._whole = Toggle("Whole tile", partial(setattr, store, "whole"))
         self._after = Toggle("Fix", partial(setattr, store, "after"))

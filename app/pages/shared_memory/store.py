@@ -94,8 +94,8 @@ class Store(PageStore):
 
     def _ask(self, *events: Any) -> None:
         changed = {event.name for event in events}
-        if self.fix is not None and not changed & {"revision", *_VIEW}:
-            self.fix = None  # It counted among the fixes of other inputs.
+        if not changed & {"revision", *_VIEW}:
+            self.param.update(fix=None)  # It counted among the fixes of other inputs.
         if self._asked != (asked := (self.inputs, self.view)):
             self._asked = asked
             self._answers.run(partial(jobs.answer, *asked))
@@ -138,7 +138,7 @@ class Store(PageStore):
 
     def swap(self) -> None:
         """The write becomes the read, and the read the write."""
-        swapped = {}
+        swapped: dict[str, Any] = {}
         for role, other in (ROLES, ROLES[::-1]):
             swapped |= {role + part: getattr(self, other + part) for part in ("", "_bytes", "_transposed")}
             op = getattr(self, f"{other}_op")

@@ -107,7 +107,8 @@ def _naive(digits: Sequence[_Digit], start: int = 0) -> list[str]:
 
 def _transform(steps: Sequence[_Step]) -> list[str]:
     calls = ",\n                   ".join(step.call for step in steps)
-    lower, upper = (", ".join(f"{sequence(tuple(step[side]))}{{}}" for step in steps) for side in (1, 2))
+    lower = ", ".join(f"{sequence(tuple(step.lower))}{{}}" for step in steps)
+    upper = ", ".join(f"{sequence(tuple(step.upper))}{{}}" for step in steps)
     return [
         "transform_tensor_descriptor",
         f"make_tuple({calls})",

@@ -128,7 +128,7 @@ class Descriptor(Object):
         indices = list(np.indices(self.lengths, np.int64, sparse=True))
         valid, work = np.ones((), bool), 0
         for stage in reversed(self.stages):
-            below = {}
+            below: dict[int, Longs] = {}
             for transform, lower, upper in stage:
                 found = [
                     np.asarray(index, np.int64) for index in transform.down(*(indices[d] for d in upper))

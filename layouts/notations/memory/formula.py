@@ -65,6 +65,11 @@ class _Assignment(NamedTuple):
     value: Span
 
 
+def _whole(argument: Argument) -> Varying | int:
+    value = argument.value()
+    return value if isinstance(value, Varying) else argument.of(int, "number", "a whole number")
+
+
 class _Evaluator(Evaluator):
     """Adds numbers that vary, and assignments that run in a straight line."""
 
@@ -100,9 +105,9 @@ class _Evaluator(Evaluator):
             case Binary():
                 left, right = gather(partial(number, side) for side in (node.left, node.right))
                 return self._binary(node.operator, left, right)
-            case Unary() if isinstance(operand := number(node.operand), Varying):
-                return varying.unary(node.operator, operand, self._live)
             case Unary():
+                if isinstance(operand := number(node.operand), Varying):
+                    return varying.unary(node.operator, operand, self._live)
                 return arithmetic.unary(node.operator, operand)
             case Choice():
                 return self._choice(number(node.condition), node, frame)
@@ -111,8 +116,7 @@ class _Evaluator(Evaluator):
         return super().value(node, frame)
 
     def number(self, node: Node, frame: Frame) -> Varying | int:
-        found: Varying | int = Argument(node, frame, self).of((int, Varying), "number", "a whole number")
-        return found
+        return _whole(Argument(node, frame, self))
 
     def _binary(self, symbol: str, left: Varying | int, right: Varying | int) -> Value:
         if isinstance(left, Varying) or isinstance(right, Varying):
@@ -125,7 +129,7 @@ class _Evaluator(Evaluator):
         """Run a step that C runs only for some elements, so that it may fail for the others."""
         before, self._live = self._live, self._live & live
         try:
-            return step() if np.any(self._live) else 0
+            return step() if np.any(live) else 0
         finally:
             self._live = before
 
@@ -182,8 +186,7 @@ class _Evaluator(Evaluator):
             if change not in home.values:
                 new = self.number(self.at(change.value, home).node, home)
                 if change.operator:
-                    old = Argument(node, frame, self, value).of((int, Varying), "number", "a whole number")
-                    new = self._binary(change.operator, old, new)
+                    new = self._binary(change.operator, _whole(Argument(node, frame, self, value)), new)
                     self._count(Varying.of(new))
                 home.values[change] = self.converted(new, getattr(declared, "type", Span(0)), home)
             value = home.values[change]
@@ -202,21 +205,30 @@ class _Evaluator(Evaluator):
         key = word, id(home.block)
         if key not in self._changes:
             self.spend(len(home.block.span) // 64)
-            self._changes[key] = changes = []
+            changes = self._changes.setdefault(key, [])
             for statement in home.block.statements:
                 change = self.assignment(statement) if self.tokens[statement.span.start] == word else None
                 changes += filter(None, [change])
+                if change is None and self._lends(statement, home):
+                    self._refuse_changes(word, statement.span, lent=True)
                 if isinstance(statement, Variable | Return):
                     self._refuse_changes(word, statement.value or Span(0))
                 elif isinstance(statement, Branch | Nested) or type(statement) is Statement:
                     self._refuse_changes(word, change.value if change else statement.span)
         return self._changes[key]
 
-    def _refuse_changes(self, word: str, span: Span) -> None:
+    def _lends(self, statement: Statement, home: Frame) -> bool:
+        """Whether it may take a reference: a declaration of one, or a call made for its effect."""
+        if isinstance(statement, Variable):
+            return not statement.constant and self.tokens[statement.type.stop - 1] in ("&", "*")
+        ends_in_call = type(statement) is Statement and self.tokens[statement.span.stop - 1] == ")"
+        return ends_in_call and statement is not home.block.statements[-1]
+
+    def _refuse_changes(self, word: str, span: Span, lent: bool = False) -> None:
         tokens = self.tokens
         for at in (at for at in span if tokens[at] == word):
             after = tokens[at + 1] + (tokens[at + 2] if tokens[at + 1] == ">" else "")
-            if after in _ASSIGNS or {"++", "--"} & {tokens[at - 1], after}:
+            if lent or after in _ASSIGNS or {"++", "--"} & {tokens[at - 1], after}:
                 problem = f"{word} changes where tilescope cannot follow; write `{word} = test ? a : b;`"
                 raise tokens.error(problem, Span(at, at + 1))
 
@@ -260,7 +272,7 @@ class Formula:
         except (Unsupported, ArithmeticError) as error:
             raise ev.tokens.error(f"this cannot be evaluated: {error}", statement.span) from None
         argument = Argument(Node(ev.tokens, statement.span), ev.root, ev, value)
-        return Varying.of(settled(partial(argument.of, (int, Varying), "number", "a whole number")))
+        return Varying.of(settled(partial(_whole, argument)))
 
     def _statement(self, pick: str | int | None) -> Statement:
         tokens, statements = self._ev.tokens, self._ev.root.block.statements
@@ -300,6 +312,7 @@ class Formula:
             name = statement.name if isinstance(statement, Variable) else ev.tokens[statement.span.start]
             end = len(ev.tokens)
             return ev.value(Name(ev.tokens, Span(end, end), name), ev.root)
-        node = ev.at(statement.span, ev.root).node
+        store = ev.tokens.find("=", statement.span)
+        node = ev.at(Span(statement.span.start, store or statement.span.stop), ev.root).node
         is_access = isinstance(node, Index) and isinstance(node.container, Name)  # Such as smem[...].
         return ev.value(node.index if isinstance(node, Index) and is_access else node, ev.root)

@@ -42,7 +42,7 @@ def _strided(offsets: Longs) -> Form | None:
     for axis in range(offsets.ndim):
         line = np.moveaxis(offsets, axis, -1)[(0,) * (offsets.ndim - 1)] - start
         sign = -1 if line.min() < 0 else 1
-        digits = digits_of(sign * line[:, None])  # type: ignore[arg-type]
+        digits = digits_of(sign * line[:, None])
         if digits is None:
             return None
         modes.append(tuple((d.size, 0 if d.axis is None else sign * d.step) for d in reversed(digits)))

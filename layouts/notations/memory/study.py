@@ -147,9 +147,10 @@ def study(text: Text, accesses: Sequence[Access], **options: Any) -> Study:
         return found
 
     arch = options.get("arch") or _arch(layouts)
-    memory = _memory(text, options | {"arch": arch}, {"shape": shape, "dtype": dtype} if layouts else {})
+    options["arch"] = arch
+    memory = _memory(text, options, {"shape": shape, "dtype": dtype} if layouts else {})
     if layouts and memory.dtype is None:
-        memory = parse_memory(text, **options | {"arch": arch, "shape": memory.shape, "dtype": dtype()})
+        memory = _memory(text, options | {"shape": memory.shape, "dtype": dtype()}, {})
     outcomes = []
     for access in accesses:
         try:
