@@ -34,7 +34,7 @@ class Learn(Page):
 
     def __init__(self, host: Host) -> None:
         self.store = store = Store(host)
-        styles = {"height": "calc(100vh - 47px)"}
+        styles = {"height": "calc(100vh - 54px)"}
         self.main = Player(self._moved, sizing_mode="stretch_width", margin=0, styles=styles)
         store.follow(["lesson", "step"], lambda: self.main.param.update(place=store.snapshot()))
         store.follow(["dark"], lambda: self.main.param.update(dark=store.dark))
