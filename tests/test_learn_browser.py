@@ -83,7 +83,7 @@ def test_stored_progress_is_picked_up(visit):
 def room(browser, tmp_path):
     """The server, and a page each for a presenter and two attendees."""
     faults, contexts = [], [browser.new_context(viewport={"width": 1280, "height": 720}) for _ in range(3)]
-    with Workshop(tmp_path, "--prefix", "/course") as workshop:
+    with Workshop(tmp_path, *"--prefix /course --lessons coalescing --lessons designing-a-swizzle".split()) as workshop:
         pages = [watched(context, workshop.base, faults) for context in contexts]
         for page, link in zip(pages, (workshop.presenter_link, *[workshop.join_link] * 2), strict=True):
             page.goto(link)
