@@ -8,6 +8,7 @@ import sys
 import numpy as np
 import pytest
 from click.testing import CliRunner
+from helpers import encoding
 from probing import MMA, NO_CARDS, confirm
 
 import tilescope as ts
@@ -17,8 +18,10 @@ from tilescope.app.pages.confirm.examples import examples, recorded
 from tilescope.app.pages.confirm.plans import FORM, plan
 from tilescope.layouts.core import stored
 from tilescope.layouts.core.arch import find_arch
-from tilescope.layouts.core.evidence import Level, badge, digest, level_of
+from tilescope.layouts.core.evidence import REPORTS, Level, badge, digest, level_of
 from tilescope.layouts.probes.confirmed import current_probe
+from tilescope.layouts.probes.judging import conclude
+from tilescope.layouts.probes.probe import UNTOUCHED, Dump
 from tilescope.layouts.probes.report import read_report
 from tilescope.layouts.probes.suite import suite
 
@@ -193,3 +196,38 @@ def test_bad_input_exits_with_2_before_any_card_is_asked(arguments, words):
     done = CliRunner().invoke(main, ["confirm", *arguments.split()])
     assert done.exit_code == 2
     assert words in done.output
+
+
+def test_any_layout_in_any_check_gives_probes_or_a_reason():
+    texts = [path.read_text() for path in sorted((REPORTS.parent / "examples").glob("0[5-7]*"))]
+    texts += [encoding([], [[0, 64]], [[1]], [[1]], [1], [0]), encoding([64], [], [[0]], [[0]], [], [])]
+    texts += [encoding([], [[32, 4]], [[1]], [[0]], [1], [1]), "ldmatrix.sync.aligned.m8n8.x4.shared.b16"]
+    texts += [MMA, "v_smfmac_f32_16x16x32_f16", "v_mfma_f32_4x4x4_16b_f16", "v_wmma_i32_16x16x16_iu4", " "]
+    chance, planned = random.Random(0), 0
+    for _ in range(150):
+        instruction = chance.choice(texts[-5:])
+        form = {
+            "check": chance.choice(["layout", "operand", "operand", "banks"]),
+            "instruction": instruction,
+            "role": chance.choice("ABD"),
+            "memory": chance.choice(
+                ["", "pad(3)", "tma(swizzle=64)", "0", "row * 9999999 + col", "-row - col"]
+            ),
+            "dtype": chance.choice(["", "f16", "s4"]),
+            **{name: chance.choice([instruction, *texts]) for name in ("layout", "partner", "read")},
+            **{name: chance.random() < 0.2 for name in ("paired", "transposed")},
+        }
+        found = plan(stored.restore(FORM, form), chance.choice(["sm_90", "gfx942", "gfx942", "gfx1200"]), 0)
+        assert (
+            found.probes
+            or found.problem
+            or found.mistakes
+            or any(one.problem for one in found.readings.values())
+        )
+        for probe in found.probes:
+            launches = probe.launches(np.random.default_rng(0))
+            dumps = [Dump(one.sent, np.full(one.received_shape, UNTOUCHED, np.uint32)) for one in launches]
+            planned += 1
+            # A clock that stands still fits every rule once it is scaled, so it ends in an error.
+            assert conclude(probe, dumps).status in ("failed", "error" * (probe.kind == "access")), form
+    assert planned > 20

@@ -126,6 +126,7 @@ def test_a_failed_run_exits_with_1_and_its_report_opens_elsewhere(runtime, tmp_p
     done = confirm("indexing", "--report", tmp_path / "r.json", "-o", tmp_path / "r.svg")
     assert done.returncode == 1
     assert "failed   a sample with digits" in done.stdout
+    assert "had not yet run" in done.stdout
     assert "On the card" in (tmp_path / "r.svg").read_text()
     assert confirm("--open", tmp_path / "r.json", LD_LIBRARY_PATH="").stdout == done.stdout
 

@@ -58,4 +58,6 @@ def describe(report: Report, verbose: bool) -> str:
             lines += textwrap.wrap(
                 report.methods.get(kind, ""), 100, initial_indent=" " * 11, subsequent_indent=" " * 11
             )
-    return "\n".join([*lines, "", f"{report.verdict} It took {report.took}.", ""])
+    return "\n".join(
+        [*lines, "", *filter(None, [report.caveat]), f"{report.verdict} It took {report.took}.", ""]
+    )

@@ -11,14 +11,13 @@ from ...layouts.core.layout import Layout
 from ...layouts.core.memory import Memory
 from ...layouts.probes.confirmed import confirmed_maps
 from ...layouts.probes.report import PASSED, TOLERANCE_CYCLES, Mismatch, Report, Result
-from .colours import BAD, GOOD, HUES, faded
+from .colours import BAD, GOOD, HUES
 from .compare import comparison_figure
-from .figure import Bar, Dot, Figure, Key, Line, Plot, Scale, Table, beside
-from .ownership import Look, tile_grid
+from .figure import Bar, Dot, Figure, Key, Line, Plot, Scale, Table, beside, same
+from .ownership import legend, tile_grid
 from .views import View, find_view
 
-_PREDICTED, _MEASURED = HUES[7], HUES[0]
-_BY_LANE = Look(colour="lane")
+_PREDICTED, _MEASURED, _OTHERS = HUES[7], HUES[0], HUES[4]
 
 
 def _source(report: Report) -> str:
@@ -33,9 +32,7 @@ def _mismatch_figure(mismatch: Mismatch) -> Figure:
 def _dots(result: Result, chosen: bool) -> list[Dot]:
     dots = []
     for predicted, measured, count in zip(*result.timings or ((), (), ()), strict=True):
-        colour = (
-            BAD if abs(measured - predicted) > TOLERANCE_CYCLES else GOOD if chosen else faded(_PREDICTED)
-        )
+        colour = BAD if abs(measured - predicted) > TOLERANCE_CYCLES else GOOD if chosen else _OTHERS
         cycles = f"predicted {predicted:g} cycles, measured {measured:g}"
         dots.append(
             Dot(predicted, measured, colour, f"{result.name} · {plural(count, 'pattern')} · {cycles}")
@@ -45,7 +42,10 @@ def _dots(result: Result, chosen: bool) -> list[Dot]:
 
 def _scatter(results: Sequence[Result], chosen: Result) -> Plot:
     others = [dot for result in results if result is not chosen for dot in _dots(result, False)]
-    dots = (*(dot._replace(size=5) for dot in others), *(dot._replace(size=9) for dot in _dots(chosen, True)))
+    dots = (
+        *(dot._replace(size=6) for dot in others),
+        *(dot._replace(size=10) for dot in _dots(chosen, True)),
+    )
     top = 1.08 * max(1, *(max(dot.x, dot.y) for dot in dots))
     scales = Scale("predicted cycles", 0, top), Scale("measured cycles", 0, top)
     diagonal = Line(0, 0, top, top, dashed=True)
@@ -74,14 +74,14 @@ def _totals(results: Sequence[Result]) -> Plot:
 
 def _timings_figure(report: Report, chosen: Result) -> Figure:
     results = [result for result in report.results if result.timings and result.kind == chosen.kind]
-    legend = [Key((GOOD,), "this probe, as predicted"), Key((BAD,), "missed the prediction")]
-    legend += [Key((faded(_PREDICTED),), "the other probes")] * (len(results) > 1)
+    keys = [Key((GOOD,), "this probe, as predicted"), Key((BAD,), "missed the prediction")]
+    keys += [Key((_OTHERS,), "the other probes")] * (len(results) > 1)
     rows = [(result.name, *row) for result in results for row in zip(*result.timings or (), strict=True)]
     table = Table(("probe", "predicted", "measured", "patterns"), rows)
     if chosen.kind != "access":
-        return Figure("", _scatter(results, chosen), tuple(legend), table=table)
-    legend += [Key((_PREDICTED,), "predicted"), Key((_MEASURED,), "measured")]
-    return Figure("", beside(_totals(results[:16]), _scatter(results, chosen)), tuple(legend), table=table)
+        return Figure("", _scatter(results, chosen), tuple(keys), table=table)
+    keys += [Key((_PREDICTED,), "predicted"), Key((_MEASURED,), "measured")]
+    return Figure("", beside(_totals(results[:16]), _scatter(results, chosen)), tuple(keys), table=table)
 
 
 def maps_figure(maps: dict[str, Layout | Memory]) -> Figure | None:
@@ -90,12 +90,12 @@ def maps_figure(maps: dict[str, Layout | Memory]) -> Figure | None:
     if not layouts:
         return next((find_view(memory, None).build(memory) for memory in maps.values()), None)
     grids = [
-        tile_grid(
-            layout, _BY_LANE if layout.warps == 1 else Look(), name, f"{name} ({' × '.join(layout.dims)})"
-        )
+        tile_grid(layout, name=name, title=f"{name} ({' × '.join(layout.dims)})")
         for name, layout in layouts.items()
     ]
-    return Figure("", beside(*grids))
+    return Figure(
+        "", beside(*grids), legend(next(iter(layouts.values()))), ties=same("thread", *layouts, strong=False)
+    )
 
 
 def result_figure(report: Report, result: Result, own: Layout | None = None) -> Figure | None:

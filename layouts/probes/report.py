@@ -25,6 +25,8 @@ PICTURED_SLOTS = 2**16  # A larger mismatch is told in words alone.
 TOLERANCE_CYCLES = 0.4  # Between a measured time and its prediction.
 REPORT_BYTES = 8 * TEXT_BYTES
 
+_TRIED_TARGETS = ("sm_90a",)
+
 T = TypeVar("T")
 
 
@@ -105,6 +107,15 @@ class Report(NamedTuple):
     def succeeded(self) -> bool:
         statuses = {result.status for result in self.results} - {SKIPPED}
         return len(self.results) == self.planned and statuses in ({PASSED}, {COMPILED})
+
+    @property
+    def caveat(self) -> str:
+        if self.target in _TRIED_TARGETS:
+            return ""
+        return (
+            f"The probes for {self.target} were compile-checked but had not yet run when this tilescope "
+            "was released, so a failure may be a probe's fault."
+        )
 
     @property
     def took(self) -> str:

@@ -30,17 +30,20 @@ def status(result: Result) -> str:
 
 def headline(report: Report, origin: str) -> Html:
     found = (
-        [fact("Driver", report.card.driver)] if report.card else [fact("Not run:", "only compiled", off=True)]
+        [fact("Driver", report.card.driver.partition(",")[0])]
+        if report.card
+        else [fact("Not run:", "only compiled", off=True)]
     )
     found += [tag("span", tag("b", report.compiler))] * bool(report.compiler)
-    found += [tag("span", tag("b", report.date[:10])), fact("Took", report.took)]
+    found += [tag("span", tag("b", report.date[:10])), tag("span", tag("b", report.took))]
     if patterns := sum(
         sum(one.timings.counts) for one in report.results if one.timings and one.kind == "clock"
     ):
         found.append(fact("Bank patterns", f"{patterns:,}"))
     if rejected := sum(result.wrong_maps_rejected for result in report.results):
         found.append(fact("Wrong maps rejected", f"{rejected:,}"))
-    return join(tag("h1", tag("b", report.verdict), " ", tag("span.faint", origin)), facts(*found))
+    title = tag("h1", tag("b", report.verdict), " ", tag("span.faint", origin))
+    return join(title, facts(*found), remarks((), filter(None, [report.caveat])))
 
 
 def _badges(report: Report, result: Result) -> list[Html]:

@@ -133,7 +133,8 @@ class Store(PageStore):
             self._recording_shown = self.recording
             form = stored.restore(FORM, examples()[self.recording].form)
             reading = read(form["layout"]) if form["layout"].text else Reading()
-            self.shown = Shown(recorded(self.recording), "Shipped with tilescope", form, reading.layout)
+            origin = "A recorded example" if examples()[self.recording].form else "The shipped report"
+            self.shown = Shown(recorded(self.recording), origin, form, reading.layout)
 
     def show(self, shown: Shown) -> None:
         self.param.update(shown=shown, selected="")
