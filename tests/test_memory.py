@@ -284,6 +284,7 @@ THROUGH = "make_pass_through_transform(16)"
         ("int at = col;\nint& same = at;\nsame += row;\nreturn at;", {}, "at changes where"),
         ("int a(int row) { return row; }\nint b(int col) { return col; }", {}, "several functions"),
         ("row + col" + " ^ col + row" * 60, {"shape": (2048, 2048)}, "limit"),
+        ("row" + " + col" * 20000, {}, "100,000 characters"),
         ("tile_distribution_encoding<>", {}, "not a memory"),
         (f"transform_tensor_descriptor({PACKED}, make_tuple({THROUGH}), make_tuple(sequence<0>{{}}), "
          "make_tuple(sequence<0>{}))", {}, "each of 0 to 1 must appear once"),

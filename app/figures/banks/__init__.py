@@ -64,9 +64,11 @@ def _arranged(rows: Sequence[Sequence[Panel]]) -> Mosaic:
     grids = [panel for panel in rows[0] if isinstance(panel, Grid)]
     if sum(grid.classes.shape[1] for grid in grids) * len(rows) > 5 * max(len(g.classes) for g in grids):
         return Mosaic([[*row[:2], _sized(row[2], 300, 150)] for row in rows])
+    widths = tuple(max(grid.classes.shape[1], 6) + margin for grid, margin in zip(grids, (2, 3), strict=True))
+    widths *= len(rows)
     loads = [_sized(row[2], 440, 110) for row in rows]
     return Mosaic(
-        [[g for row in rows for g in row[:2]], [plot for plot in loads for _ in "12"]], heights=(2.4, 1)
+        [[g for row in rows for g in row[:2]], [plot for plot in loads for _ in "12"]], widths, (2.4, 1)
     )
 
 

@@ -22,7 +22,7 @@ MOST_CELLS = 2**17
 _NEAR = 32  # An instruction whose rows span more is drawn with only those rows.
 _IDLE, _OTHER_PHASE, _THIS_PHASE = range(3)
 _COLOURS = tuple(mix(hue, "#ffffff", 0.25) for hue in HUES)
-PALETTE = (*(faded(c, strength) for strength in (0.13, 0.45) for c in _COLOURS), *_COLOURS, EMPTY)
+PALETTE = (*(faded(c, strength) for strength in (0.16, 0.48) for c in _COLOURS), *_COLOURS, EMPTY)
 
 
 def hue_of(bank: Numbers) -> Numbers:

@@ -25,7 +25,7 @@ class PictureView(pn.viewable.Viewer):
         self._undo = Button("Undo", store.undo_fix)
         self._confirm = Button("Time it on a GPU", confirm)
         self._accesses = Links("", store.show_access, "segments")
-        self._instruction = Numbers("Instruction", "", 96, lambda n: store.show_step(n[0]) if n else None)
+        self._instruction = Numbers("Instruction", "", 118, lambda n: store.show_step(n[0]) if n else None)
         self._phases = Links("", lambda phase: store.show_step(phase=phase), "segments")
         self._whole = Toggle("Whole tile", partial(setattr, store, "whole"))
         self._after = Toggle("Fix", partial(setattr, store, "after"))
@@ -43,7 +43,7 @@ class PictureView(pn.viewable.Viewer):
 
     def __panel__(self) -> pn.Column:
         parts = self._finding, self._fix, self._controls, self._step, self._view
-        styles = {"gap": "6px", "min-height": "calc(100vh - 106px)"}
+        styles = {"gap": "6px", "min-height": "min(100vh - 106px, 760px)"}
         return pn.Column(*parts, sizing_mode="stretch_width", margin=0, styles=styles)
 
     def _show(self) -> None:

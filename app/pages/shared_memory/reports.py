@@ -80,7 +80,7 @@ def finding(found: Study) -> Html:
         tag("h1", *verdicts or [tag("b", memory.name), tag("span.faint", alone)]),
         markup.facts(*chips),
         *(tag("p.remark.error", text, style="margin-top: 5px") for text in unfit),
-        markup.remarks(found.warnings, [one.hint for one in found.outcomes if one.hint]),
+        markup.remarks(found.warnings, [*memory.notes, *(one.hint for one in found.outcomes if one.hint)]),
     )
 
 

@@ -12,7 +12,7 @@ from ...core.errors import LayoutError, quoted
 from ..cpp.defines import Define, Defines
 from ..cpp.program import deep_stack
 from ..source import Source, Text, decode, plain
-from .formula import Formula
+from .formula import Formula, check_length
 
 _INACTIVE = ("none", "null", "-", "-1", "x", "_", "inactive")
 _NUMBER = re.compile(r"0x[0-9a-f]{1,16}|[0-9]{1,19}")
@@ -37,6 +37,7 @@ def parse_addresses(text: Text, lanes: int, define: Define | None = None) -> lis
     """A formula is evaluated for `lanes` lanes. None is an inactive lane, which a formula gives as -1."""
     Defines(define)
     source = Source.read(text)
+    check_length(source.text)
     if not _LABEL.search(source.text) and _LANE.search(f"{source.text} {list((define or {}).values())}"):
         names = {"threadIdx.x": "lane", **(define or {})}
         with deep_stack():

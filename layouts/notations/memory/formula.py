@@ -28,8 +28,14 @@ from ..source import Source
 from . import varying
 from .varying import Mask, Varying
 
+_LONGEST = 100_000
 _WORK = 2**25  # Numbers that one formula may compute.
 _ASSIGNS = frozenset(("=", "+=", "-=", "*=", "/=", "%=", "&=", "|=", "^=", "<<=", ">>="))
+
+
+def check_length(text: str) -> None:
+    if len(text) > _LONGEST:
+        raise LimitError(f"a formula or a list of addresses is limited to {_LONGEST:,} characters")
 
 
 class _Library(CkLibrary):
@@ -239,6 +245,7 @@ class Formula:
     def __init__(
         self, source: Source, variables: Mapping[str, Longs], define: Define | None, arch: str | None = None
     ) -> None:
+        check_length(source.text)
         Defines(define)
         defines = Defines({**(define or {}), **{name: name for name in variables}})
         target = find_arch(arch or "sm_90")
