@@ -139,6 +139,8 @@ def test_a_block_is_built_traced_and_handed_to_explore(visit):
     hand_to(page, "Explore")
     expect(field(page, "Operand")).to_have_value("A")
     assert editor_text(page) == f"block_gemm({MFMA}, warps=2x2, repeats=2x2x4, arch=gfx942)"
+    hand_to(page, "Instructions")
+    expect(page.get_by_role("button", name="Your text")).to_have_attribute("aria-pressed", "true")
 
 
 def test_a_stored_link_opens_and_cks_forms_answer_or_explain(visit):

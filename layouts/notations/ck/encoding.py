@@ -12,6 +12,15 @@ from ...core.errors import LayoutError, plural
 from ...core.layout import Digit, Layout
 
 ARGUMENTS = ("RsLengths", "HsLengthss", "Ps2RHssMajor", "Ps2RHssMinor", "Ys2RHsMajor", "Ys2RHsMinor")
+# The same six as static members, which print() uses as its labels.
+MEMBERS = (
+    "rs_lengths_",
+    "hs_lengthss_",
+    "ps_to_rhss_major_",
+    "ps_to_rhss_minor_",
+    "ys_to_rhs_major_",
+    "ys_to_rhs_minor_",
+)
 EVIDENCE = "matches the vendor's code"
 _MOST = 10  # CK's adaptor tables hold this many dimensions.
 

@@ -14,21 +14,13 @@ from ...core.errors import LayoutError, LimitError, MissingOption
 from ...core.layout import Layout
 from ..cpp.standard import constant
 from ..cpp.values import Argument, Builtin, Object, Use, Value, settled
-from .encoding import ARGUMENTS, Encoding, Refused
+from .encoding import ARGUMENTS, MEMBERS, Encoding, Refused
 from .patterns import Pattern
 from .sequences import Seq, Tup
 
 T = TypeVar("T")
 
 OPERAND_DIMS = {"A": ("m", "k"), "B": ("n", "k"), "C": ("m", "n")}
-_MEMBERS = (
-    "rs_lengths_",
-    "hs_lengthss_",
-    "ps_to_rhss_major_",
-    "ps_to_rhss_minor_",
-    "ys_to_rhs_major_",
-    "ys_to_rhs_minor_",
-)
 _ITSELF = ("DstrEncode", "StaticTileDistribution", "TileDstr")
 _GIVES_ITSELF = ("get_static_tile_distribution_encoding", "get_tile_distribution")
 PATTERN_CALLS = {
@@ -69,8 +61,8 @@ class Tile(Object):
         encoding = self.encoding
         if word in _ITSELF or word in _GIVES_ITSELF:
             return replace(self, dtype=None) if word in _ITSELF else constant(replace(self, dtype=None))
-        if word in ARGUMENTS or word in _MEMBERS:
-            index = (ARGUMENTS + _MEMBERS).index(word) % 6
+        if word in ARGUMENTS or word in MEMBERS:
+            index = (ARGUMENTS + MEMBERS).index(word) % 6
             rows = encoding.arguments()[index]
             return (
                 Tup(tuple(Seq(row) for row in rows if isinstance(row, tuple)))

@@ -7,16 +7,9 @@ import re
 from ...core import limits
 from ...core.errors import LayoutError, Location, quoted
 from ..cpp.tokens import too_deep
+from .encoding import MEMBERS
 from .library import ENCODING
 
-_LABELS = (
-    "rs_lengths_",
-    "hs_lengthss_",
-    "ps_to_rhss_major_",
-    "ps_to_rhss_minor_",
-    "ys_to_rhs_major_",
-    "ys_to_rhs_minor_",
-)
 _PRINTED = re.compile(rf"{ENCODING}\s*+\{{\s*+NDimX:[^{{}}]*+\}}?")
 _FIELD = re.compile(r"(\w++):\s*+([^:{}]*?)\s*+(?:,\s*+(?=\w++:|\}|$)|(?=\}|$))")
 _DIAGNOSTIC = re.compile(
@@ -60,7 +53,7 @@ def _error(name: str, text: str, start: int, length: int, problem: str) -> Layou
 
 def _from_print(name: str, text: str, found: re.Match[str]) -> str:
     fields = dict(_FIELD.findall(found[0][:4000].partition("{")[2]))
-    for label in _LABELS:
+    for label in MEMBERS:
         if not fields.get(label, "").endswith(">"):
             raise _error(
                 name, text, found.start(), len(ENCODING), f"this printout is cut off, or lacks {label}"
@@ -76,7 +69,7 @@ def _from_print(name: str, text: str, found: re.Match[str]) -> str:
                 f"this printout says {label}: {fields[label]}, but its lists have {count}; was it edited?"
             )
             raise _error(name, text, found.start(), len(ENCODING), problem)
-    return f"{ENCODING}<{', '.join(fields[label] for label in _LABELS)}>"
+    return f"{ENCODING}<{', '.join(fields[label] for label in MEMBERS)}>"
 
 
 def _from_messages(name: str, original: str) -> list[tuple[int, str]]:

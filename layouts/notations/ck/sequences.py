@@ -74,7 +74,7 @@ class Seq(Tup):
         if word in derived:
             return Builtin(lambda use: _charged(use, derived[word](use)))
         if word == "product":
-            return Builtin(lambda use: reduce(partial(arithmetic.binary, "*"), items, 1))
+            return Builtin(lambda use: _fold("*", items, 1))
         if word == "sum":
             return constant(sum(items))
         return super().member(word)
@@ -140,12 +140,16 @@ def _numbers(argument: Argument) -> list[int]:
     return integers(Argument(argument.node, argument.frame, argument.evaluator, item) for item in items)
 
 
+def _fold(operator: str, numbers: Iterable[int], first: Value) -> Value:
+    return reduce(partial(arithmetic.binary, operator), numbers, first)
+
+
 def _folded(use: Use) -> Value:
     container, fold, first = use.take(3)
     name = fold.of(Tag, "choice", " or ".join(_FOLDS), *_FOLDS).name
     if name not in _FOLDS:
         raise fold.mistaken(" or ".join(_FOLDS))
-    return reduce(partial(arithmetic.binary, _FOLDS[name]), _numbers(container), first.integer())
+    return _fold(_FOLDS[name], _numbers(container), first.integer())
 
 
 def _stepped(use: Use) -> Trait:
