@@ -6,6 +6,8 @@ import json
 import os
 import subprocess
 import sys
+from concurrent.futures import wait
+from functools import partial
 
 import numpy as np
 import pypdfium2
@@ -28,6 +30,7 @@ from PIL import Image
 import tilescope as ts
 from tilescope.app.figures.embedded import extract, read_record
 from tilescope.app.figures.export import FORMATS
+from tilescope.app.pages import pool
 
 
 @pytest.fixture
@@ -301,3 +304,15 @@ def test_paths(write, tmp_path):
             ts.export(layout, path)
     with pytest.raises(ts.LayoutError, match="cannot draw a str"):
         ts.export(WARP, tmp_path / "a.svg")
+
+
+def test_edits_never_wait_for_exports(tmp_path):
+    """Far more exports than there are workers wait on a pipe that nobody has opened."""
+    os.mkfifo(tmp_path / "pipe")
+    stuck = [pool.submit(partial(os.open, tmp_path / "pipe", os.O_RDONLY), 60, aside=True) for _ in range(16)]
+    try:
+        assert pool.submit(partial(abs, -3), 60).result(60) == 3
+        assert not any(job.done() for job in stuck)
+    finally:
+        with open(tmp_path / "pipe", "r+b", buffering=0):
+            wait(stuck)

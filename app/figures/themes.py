@@ -24,7 +24,8 @@ THEMES = {
     "dark": Theme("#14181f", "#f2f4f8", "#9aa4b2", "#2b323d", "#ff3b52", "#ff6b6b"),
     "print": Theme("#ffffff", "#000000", "#444444", "#e0e0e0", "#000000", "#000000"),
 }
-_LIGHTEST, _DARKEST = 244, 112
+# The lightest and darkest grey. A chart by itself has only lines, which must all show on white.
+_FILLS, _WIRES = (244, 112), (185, 0)
 
 
 def _fills(panel: Panel) -> list[str]:
@@ -43,12 +44,14 @@ def greyed(figure: Figure) -> Figure:
     """Hues of one lightness would print alike, so fills are spread from light to dark in their order."""
     grids_first = sorted(figure.panels.values(), key=lambda panel: not isinstance(panel, Grid))
     fills = [colour for panel in grids_first for colour in _fills(panel) if len(colour) == 7]
+    lightest, darkest = _FILLS if fills else _WIRES
+    fills = fills or [colour for key in figure.legend for colour in key.colours]
     order = {colour: rank for rank, colour in enumerate(dict.fromkeys(fills))}
-    step = (_LIGHTEST - _DARKEST) / max(len(order) - 1, 2)
+    step = (lightest - darkest) / max(len(order) - 1, 2)
 
     def fill(colour: str) -> str:
         rank = order.get(colour[:7])
-        return line(colour) if rank is None else _grey(_LIGHTEST - rank * step) + colour[7:]
+        return line(colour) if rank is None else _grey(lightest - rank * step) + colour[7:]
 
     def line(colour: str) -> str:
         return colour and _grey(lightness(colour)) + colour[7:]
@@ -74,8 +77,8 @@ def greyed(figure: Figure) -> Figure:
         if isinstance(panel, Chart):
             return replace(
                 panel,
-                boxes=tuple(box._replace(colour=line(box.colour)) for box in panel.boxes),
-                links=tuple(link._replace(colour=line(link.colour)) for link in panel.links),
+                boxes=tuple(box._replace(colour=fill(box.colour)) for box in panel.boxes),
+                links=tuple(link._replace(colour=fill(link.colour)) for link in panel.links),
             )
         return replace(
             panel,

@@ -182,6 +182,7 @@ class ChartPane:
                 axis = LinearAxis(ticker=ticker, major_tick_in=0, major_tick_out=3, axis_label_standoff=3)
                 axis.update(axis_label_text_font=_FONT, axis_label_text_font_style="normal")
                 axis.update(axis_label_text_font_size="12px", major_label_text_font=_FONT)
+                axis.update(axis_line_alpha=0.6, major_tick_line_alpha=0.6)
                 self.plot.add_layout(axis, side)
                 self._axes.append((axis, ticker))
             self._rules = models.Grid(dimension=1, ticker=self._axes[1][1], level="image")

@@ -16,7 +16,7 @@ from .components import Component
 
 
 class FigureBox(Component):
-    """Sends {pick}."""
+    """Sends {mounted}, and {pick}."""
 
     payload = param.Dict({}, doc="{block}, or empty.")
     pinned = param.Dict({}, doc="{pick, number}; the number makes each order a change.")
@@ -48,6 +48,7 @@ class FigureView:
     ) -> None:
         self._on_pick = on_pick
         self._drawn: Drawn | None = None
+        self._mounted = False
         self._panes: list[ChartPane] = []
         size = (
             {"sizing_mode": "stretch_width"}
@@ -83,7 +84,8 @@ class FigureView:
         }
 
     def _show_charts(self) -> None:
-        charts = self._drawn.charts if self._drawn else ()
+        # A plot that came before the browser's part had started would never be laid out.
+        charts = self._drawn.charts if self._drawn and self._mounted else ()
         self._panes += [ChartPane() for _ in charts[len(self._panes) :]]
         for pane, chart in zip(self._panes, charts, strict=False):
             pane.show(chart, self.box.dark)
@@ -96,5 +98,8 @@ class FigureView:
         self._show_charts()
 
     def _heard(self, message: dict[str, Any]) -> None:
-        if "pick" in message and self._on_pick:
+        if "mounted" in message:
+            self._mounted = True
+            self._show_charts()
+        elif "pick" in message and self._on_pick:
             self._on_pick(read_pick(message["pick"]))

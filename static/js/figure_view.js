@@ -36,13 +36,23 @@ export function render({ model, el, view }) {
     surfaceFor,
     onPainted: () => surfaces.length && settle(),
   });
-  view.on_child_render("charts", () => {
+  // Bokeh measures all of a view's children at any resize, and fails on one that it has not yet laid out.
+  const measure = Object.getPrototypeOf(view).measure_layout;
+  view.measure_layout = () => {
+    for (const chart of view.child_views) if (!chart.layout) chart.update_layout();
+    measure.call(view);
+  };
+
+  function layOutCharts() {
     attachCharts();
     view.render_children();
     view.invalidate_layout();
     settle();
-  });
+  }
+  view.on_child_render("charts", layOutCharts);
+  model.on("after_render", () => view.child_views.length && layOutCharts());
   attachCharts();
+  model.send_msg({ mounted: true });
   model.on("payload", () => figure.show(model.payload));
   model.on("dark", () => figure.setDark(model.dark));
   model.on("notice", () => figure.setNotice(model.notice));

@@ -29,9 +29,9 @@ from ..marks import Link
 from .svg import filled
 
 _POINTS = 0.75  # In a pixel.
-_LONGEST, _MOST_SHAPES = 16_000, 45_000  # TeX's largest number, and what its usual memory holds.
+_LONGEST, _MOST_SHAPES = 16_000, 30_000  # TeX's largest number, and what its usual memory holds.
 _PER_PATH = 200  # TikZ takes time in the square of a path's length.
-_ANCHORS = {"start": "base west", "middle": "base", "end": "base east"}
+_ANCHORS = {"start": ("base west", "[l]"), "middle": ("base", ""), "end": ("base east", "[r]")}
 _ACCENTS = dict(zip("\u0300\u0301\u0302\u0303\u0308\u030a\u030c\u0327", "`'^~\"rvc", strict=True))
 _MATHS = {
     **dict(
@@ -142,15 +142,20 @@ class _Writer:
         self._count(len(item.texts))
         size = item.size * _POINTS * (1.1 if item.mono else 1)  # TeX's typewriter face is a narrow one.
         face = ("\\ttfamily" if item.mono else "\\sffamily") + "\\bfseries" * item.bold
-        style = (
-            f"{self.paint('text', item.colour)},anchor={_ANCHORS[item.anchor]}" + ",rotate=90" * item.turned
-        )
-        style += f",font=\\fontsize{{{size:.3g}}}{{{size:.3g}}}{face}"
+        style = f"{self.paint('text', item.colour)},font=\\fontsize{{{size:.3g}}}{{{size:.3g}}}{face}"
         places = np.asarray(item.places) + item.turned * item.size * MIDDLE * np.array([1, -1])
-        texts = (_SPECIAL.sub(_spell, one_line(text)) for text in item.texts)
-        openings = filled("\\node at (#,#)\n", places).split("\n")
-        nodes = "".join(f"{opening} {{{text}}};\n" for opening, text in zip(openings, texts, strict=False))
-        return f"\\begin{{scope}}[every node/.append style={{{style}}}]\n{nodes}\\end{{scope}}\n"
+        texts = [_SPECIAL.sub(_spell, one_line(text)) for text in item.texts]
+        anchor, side = _ANCHORS[item.anchor]
+        if len(texts) == 1:
+            style += f",anchor={anchor}" + ",rotate=90" * item.turned
+            return f"\\node[{style}] at {filled('(#,#)', places)} {{{texts[0]}}};\n"
+        # A node for each label would be very slow, and soon fill TeX's memory.
+        openings = filled("\\put(#,#)\n", places * (1, -1)).split("\n")
+        puts = (
+            f"{put}{{\\makebox[0pt]{side}{{{text}}}}}\n" for put, text in zip(openings, texts, strict=False)
+        )
+        picture = f"\\unitlength=0.75bp\\begin{{picture}}(0,0)\n{''.join(puts)}\\end{{picture}}"
+        return f"\\node[{style},anchor=base] at (0,0) {{{picture}}};\n"
 
     def _group(self, group: Group) -> str:
         content = "".join(map(self.item, group.items))
