@@ -63,7 +63,7 @@ def _arranged(rows: Sequence[Sequence[Panel]]) -> Mosaic:
     """Sides go one above the other if their grids are wide, and else side by side over their histograms."""
     grids = [panel for panel in rows[0] if isinstance(panel, Grid)]
     if sum(grid.classes.shape[1] for grid in grids) * len(rows) > 5 * max(len(g.classes) for g in grids):
-        return Mosaic([[*row[:2], _sized(row[2], 300, 150)] for row in rows])
+        return Mosaic([[*row[:2], _sized(row[2], 300, 150)] for row in rows], (1, 1.15, 0.95))
     widths = tuple(max(grid.classes.shape[1], 6) + margin for grid, margin in zip(grids, (2, 3), strict=True))
     widths *= len(rows)
     loads = [_sized(row[2], 440, 110) for row in rows]

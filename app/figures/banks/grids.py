@@ -222,7 +222,7 @@ def load_plot(cells: Cells, name: str, side: str, top: int) -> Plot:
     assert cells.step is not None
     banks, phase = np.arange(cells.banks), cells.step.phase
     colours = [_COLOURS[hue] for hue in hue_of(banks).tolist()]
-    title = f"{side + ': w' if side else 'W'}ords from each bank, {plural(phase.cost, 'wavefront')}"
+    title = f"{side + ': b' if side else 'B'}ank load, {plural(phase.cost, 'wavefront')}"
     plot = histogram(phase.load, colours, "bank", "words", name=name, title=title, limit=(1, ""))
     words, top = max(1, cells.bits // (8 * WORD_BYTES)), max(top, 2)
     return replace(
