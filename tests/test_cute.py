@@ -185,6 +185,12 @@ def test_python_rounds_down_and_never_guesses_a_name_that_may_change():
     assert needs("make_layout(make_shape(S, size))", shape=(32, 8)) == {"S", "size"}
 
 
+def test_a_static_integer_stays_known_when_it_is_passed_on_but_a_plain_one_does_not():
+    source = "void f() { auto rows = %s; auto twice = rows * _2{}; grow(rows); auto l = make_layout(make_shape(rows, twice)); }"
+    assert printed(source % "Int<4>{}") == "(4,8):(1,4)"
+    assert "rows" in needs(source % "4", shape=(4, 8))
+
+
 def test_python_powers_and_repeated_lists():
     assert printed("cute.make_layout((2**3 * 2, -(2**1) + 4) + (3,) * 2)") == "(16,2,3,3):(1,16,32,96)"
     for text in ("(2**9999, 2)", "(2,) * 10**9", "(2**-1, 2)"):

@@ -81,6 +81,13 @@ def test_a_pick_is_an_alias_a_line_or_a_value():
     assert ts.parse_memory(text, pick="%scores").offsets.shape == (64, 64)
 
 
+def test_wgmmas_a_in_the_old_spelling_takes_its_width_from_the_element_type():
+    parent = "#triton_gpu.nvidia_mma<{versionMajor = 3, warpsPerCTA = [4, 1], instrShape = [16, 8, 32]}>"
+    old = ts.parse(f"tensor<64x32xf8E4M3FN, #triton_gpu.dot_op<{{opIdx = 0, parent = {parent}}}>>")
+    fragment = ts.parse("wgmma.mma_async.sync.aligned.m64n8k32.f32.e4m3.e4m3", operand="A")
+    assert np.array_equal(old.coords, fragment.coords)
+
+
 def test_aliases_are_resolved_asked_for_and_scoped():
     fragment = ts.parse("mma.sync.aligned.m16n8k16.row.col.f32.f16.f16.f32", operand="A").coords
     located = (

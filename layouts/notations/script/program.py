@@ -18,14 +18,24 @@ from ..cpp.parser import Parser
 from ..cpp.preprocess import Preprocessor
 from ..cpp.program import Program
 from ..cpp.scopes import Frame, frame_at
-from ..cpp.statements import Branch, Declaration, Function, Nested, Record, Return, Statement, Variable
+from ..cpp.statements import (
+    Branch,
+    Declaration,
+    Function,
+    Nested,
+    Parameter,
+    Record,
+    Return,
+    Statement,
+    Variable,
+)
 from ..cpp.syntax import Binary, Call, Name, Node
 from ..cpp.tokens import Span, Tokens, is_name, lex
 from ..cpp.values import Argument, Builtin, Overloads, Unsupported, Use, Value, gather, integers
 from ..source import Source
 from .lines import line_tokens
 from .parser import Keyword, ScriptParser
-from .values import ScriptLibrary, joined
+from .values import ScriptLibrary, Static, joined
 
 _PYTHON = re.compile(r"^[ \t]*+(?:def|import|from|class) \w[^;{\n]*+$|\b(?:cute|gl|ttgl)\.\w", re.MULTILINE)
 _CPP = re.compile(
@@ -68,6 +78,14 @@ class ScriptEvaluator(Evaluator):
             return self.unknown(node, node.word, named=True)  # The user's own `S` or `size`, not CuTe's.
         return value
 
+    def initial(self, variable: Variable, frame: Frame) -> Value:
+        deduced = variable.type and self.tokens[variable.type.stop - 1] == "auto"
+        if deduced and variable.value and variable.part is None and not isinstance(variable, Parameter):
+            given = self.at(variable.value, frame)
+            if all(isinstance(self.value(leaf, frame), Static) for leaf in _operands(given.node)):
+                return Static(given.integer())
+        return super().initial(variable, frame)
+
     def _arithmetic(self, node: Binary, left: float, right: float) -> Value:
         try:
             return arithmetic.binary(node.operator, left, right)
@@ -79,6 +97,10 @@ class ScriptEvaluator(Evaluator):
         plain = isinstance(callee, Name) and callee.arguments is None and callee.word in ("Layout", "Swizzle")
         value = super().value(callee, frame) if plain else None
         return value if isinstance(value, Builtin) else None
+
+
+def _operands(node: Node) -> list[Node]:
+    return [*_operands(node.left), *_operands(node.right)] if isinstance(node, Binary) else [node]
 
 
 def _stands_alone(node: Name) -> bool:

@@ -18,6 +18,10 @@ NOTHING = Tag("None")  # Also CuTe's `_`.
 _PYTHON_TYPES = "Float16 BFloat16 TFloat32 Float32 Float64 Int8 Uint8 Int16 Uint16 Int32 Uint32 Int64 Uint64"
 
 
+class Static(int):
+    """CuTe's Int<N>. Its value is its type, so a variable that holds one cannot change."""
+
+
 @dataclass(frozen=True)
 class Group(Object):
     """A tuple, a list, or one of CuTe's Shape, Stride and Tile."""

@@ -2,9 +2,11 @@
 
 from __future__ import annotations
 
+from dataclasses import replace
 from typing import Any
 
 from ...core.arch import ARCHS, Arch, find_arch
+from ...core.dtypes import find_dtype
 from ...core.errors import LayoutError, MissingOption
 from ...core.evidence import Level
 from ...core.layout import Layout
@@ -48,6 +50,16 @@ def _clamped(attribute: Attribute, shape: Row) -> bool:
     return any(size > length for size, length in zip(sizes, shape, strict=False))
 
 
+def _implied_width(type: TensorType) -> int | None:
+    """Up to 3.2, Triton wrote no kWidth for wgmma's A, since the element type fixes it."""
+    attribute = type.attribute
+    if attribute.kind != "dot_op" or "kWidth" in attribute or type.dtype is None:
+        return None
+    parent, bits = attribute.parent, find_dtype(type.dtype).bits
+    wgmma = parent.kind == "nvidia_mma" and parent.fields.get("versionMajor") == 3
+    return 32 // bits if wgmma and bits in (8, 16, 32) else None
+
+
 def lowered(
     type: TensorType, request: Request, target: str | None = None, notes: tuple[str, ...] = (), **facts: Any
 ) -> Layout:
@@ -68,6 +80,11 @@ def lowered(
         )
     if len(shape) > MOST_AXES:
         raise LayoutError(f"a tile has at most {MOST_AXES} dimensions")
+    if width := _implied_width(type):
+        attribute = replace(attribute, fields=attribute.fields | {"kWidth": width})
+        notes += (
+            f"kWidth is not written, so it is {width}: one register of {type.dtype}, as wgmma takes it.",
+        )
     bases = distributed.bases_of(attribute, shape)
     arch, lanes = _arch(attribute, request.arch, target), 1 << len(bases.lane)
     warnings = list(facts.pop("warnings", ()))
