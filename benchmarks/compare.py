@@ -37,8 +37,8 @@ def main() -> bool:
         a = ts.parse(text, shape=SHAPE)
         assert ours(a, b) == peer(a, b)
         theirs, own = medians(9, partial(peer, a, b), partial(ours, a, b))
-        figures = f"{own * 1e3:.1f} ms, sets of owners {theirs * 1e3:.0f} ms: {theirs / own:.0f}x (target {TARGET}x)"
-        met &= verdict(theirs / own >= TARGET, f"compare at 256x256, {name}: {figures}")
+        figures = f"{own * 1e3:.1f} ms, sets of owners {theirs * 1e3:.0f} ms: {theirs / own:.0f}x"
+        met &= verdict(theirs / own >= TARGET, f"compare at 256x256, {name}: {figures} (target {TARGET}x)")
     return met
 
 

@@ -191,6 +191,12 @@ def test_a_static_integer_stays_known_when_it_is_passed_on_but_a_plain_one_does_
     assert "rows" in needs(source % "4", shape=(4, 8))
 
 
+def test_a_comment_does_not_decide_the_language():
+    cpp = "/*\nfrom the manual of cute.Layout\n*/\nconstexpr int a = 8; // 2\nconstexpr int b = 4;\n"
+    assert printed(cpp + "auto l = make_layout(make_shape(a, b));") == "(8,4):(1,8)"
+    assert printed("# using auto strides\na = 8 // 2\ncute.make_layout((a, 4))") == "(4,4):(1,4)"
+
+
 def test_python_powers_and_repeated_lists():
     assert printed("cute.make_layout((2**3 * 2, -(2**1) + 4) + (3,) * 2)") == "(16,2,3,3):(1,16,32,96)"
     for text in ("(2**9999, 2)", "(2,) * 10**9", "(2**-1, 2)"):

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
@@ -25,7 +26,7 @@ _ROUTES = 16  # That are printed.
 _FIXES = 3
 
 
-def _per_side(name: str, metavar: str, text: str) -> Any:
+def _per_side(name: str, metavar: str, text: str) -> Callable[[options.Command], options.Command]:
     return options.together(
         click.option(f"--{name}", metavar=metavar, help=f"{text} For both, unless --{name}-a or -b says."),
         *(click.option(f"--{name}-{side}", metavar=metavar, hidden=True) for side in "ab"),
@@ -41,7 +42,8 @@ def _side(side: str, text: Any, chosen: dict[str, Any], other: Layout | None = N
     except MissingOption as missing:
         if missing.option != "shape" or other is None:
             raise
-    return borrowed(parse(text, **own | {"shape": other.shape}))
+    own["shape"] = other.shape
+    return borrowed(parse(text, **own))
 
 
 def _pair(texts: list[Any], chosen: dict[str, Any], borrow: bool) -> list[Layout]:

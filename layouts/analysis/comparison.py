@@ -192,7 +192,7 @@ class Comparison(hooks.Displayed):
         target, source = self._owner(self.b, slot), int(self.sources.flat[slot])
         element = tuple(self.b.coords[target.thread, target.value].tolist())
         origin = None if source < 0 else self._owner(self.a, source)
-        return Move(element, origin, target, Reach(self.reach.flat[slot]).kind)
+        return Move(element, origin, target, Reach(int(self.reach.flat[slot])).kind)
 
     def moves(self, limit: int | None = None, thread: int | None = None) -> list[Move]:
         """The slots of b that do not stay, the furthest first; with `thread`, only that thread's."""

@@ -106,7 +106,7 @@ def selection(comparison: Comparison, element: tuple[int, ...], slot: int | None
     name = tag("b", f"Element {coordinate(element)} ")
     if slot is None:
         return tag("p.holders", name, "is not in the second layout.")
-    move, reach = comparison.move(slot), Reach(comparison.reach.flat[slot])
+    move, reach = comparison.move(slot), Reach(int(comparison.reach.flat[slot]))
     if reach == Reach.STAYS:
         return tag("p.holders", name, f"stays in {move.target}.")
     return tag("p.holders", name, f"{reach.words}: from {move.source} to {move.target}.")

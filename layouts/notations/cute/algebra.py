@@ -23,7 +23,7 @@ UNIT = Strided(1, 0)
 
 def _library(name: str, *operands: Any) -> Strided:
     try:
-        import tensor_layouts  # type: ignore[import-untyped]
+        import tensor_layouts
     except ImportError:
         raise LayoutError("CuTe's algebra needs the package tensor-layouts; install it") from None
     given = [tensor_layouts.Layout(x.shape, x.stride) if isinstance(x, Strided) else x for x in operands]

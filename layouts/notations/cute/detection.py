@@ -15,14 +15,13 @@ _SIGNS = re.compile(
 # A layout such as 8:2 counts only where nothing else stands, since 12:30 may be a time or a line.
 _BARE = re.compile(r"\s*+\d++[ ]?:[ ]?_?-?\d++\s*+(?:o\s|\Z)")
 # CK's wrapper has a make_layout and a Layout of its own.
-_CK = ("ck::wrapper", "ck/wrapper", "GemmXdlTraits", "MfmaSelector", "WmmaSelector", "WarpGemmMfma")
-_CK += ("WarpGemmWmma", "WarpGemmDispatcher")
+_CK = re.compile(r"ck(?:::|/)wrapper|GemmXdlTraits|(?:Mfma|Wmma)Selector|WarpGemm(?:Mfma|Wmma|Dispatcher)")
 _CONDITIONAL = re.compile(r"\?[^:;\n?]*+:")
 
 
 def is_cute(text: str) -> bool:
     if _BARE.match(text):
         return True
-    if any(word in text for word in _CK):
+    if _CK.search(text):
         return False
     return bool(_SIGNS.search(text if "(?" in text or ",?" in text else _CONDITIONAL.sub(" ", text)))

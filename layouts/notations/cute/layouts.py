@@ -77,6 +77,7 @@ def _composed_layout(use: Use) -> Term:
 def _chain(use: Use) -> Term:
     """`a o b o c`, from the right."""
     links = list(use.arguments)
+    use.evaluator.spend(50 * len(links))
     while len(links) > 1:
         inner, before = links.pop(), links.pop()
         if isinstance(before.value(), Pointer | int) and links:

@@ -56,7 +56,8 @@ def _composition(use: Use) -> Term:
 def _tiled(name: str, operation: algebra.Operation, names: tuple[str, str], use: Use) -> Term:
     bound = bind(use, names)
     first, second = (bound[name] for name in names)
-    term, _ = gather((partial(as_term, first), partial(as_tiler, second)))
+    gather((partial(as_term, first), partial(as_tiler, second)))
+    term = as_term(first)
     return _made(name, use, term.rearranged(operation(term.strided, as_tiler(second))), first, second)
 
 
@@ -90,7 +91,8 @@ def _inverse(name: str, operation: Callable[[Strided], Strided], use: Use) -> Te
 
 def _tile_to_shape(use: Use) -> Term:
     bound = bind(use, ["atom", "trg_shape"], ["order"])
-    term, _ = gather((partial(as_term, bound["atom"]), partial(as_nested, bound["trg_shape"])))
+    gather((partial(as_term, bound["atom"]), partial(as_nested, bound["trg_shape"])))
+    term = as_term(bound["atom"])
     shape, major = as_nested(bound["trg_shape"]), bound["order"].value() if "order" in bound else None
     if major == Tag("LayoutRight"):
         order = tuple(range(len(shape), 0, -1)) if isinstance(shape, tuple) else None
@@ -137,7 +139,8 @@ _TILED: dict[str, algebra.Operation] = {
     "logical_product": algebra.logical_product,
     "blocked_product": partial(_paired, algebra.blocked_product),
     "raked_product": partial(_paired, algebra.raked_product),
-} | {
+}
+_TILED |= {
     f"{form}_{kind}": algebra.regrouped(operation, spread)
     for kind, operation in (("divide", algebra.logical_divide), ("product", algebra.logical_product))
     for spread, form in enumerate(("zipped", "tiled", "flat"))

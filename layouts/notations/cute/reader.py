@@ -81,7 +81,7 @@ class CuteDocument(Document):
         source = self._source = request.source
         self._evaluated: dict[int, Evaluated] = {}
         self._printouts = list(printouts.printouts(source))
-        parts, at = [], 0
+        parts, at = list[str](), 0
         for span in (printout.span for printout in self._printouts):
             parts += source.text[at : span.start], re.sub(r"[^\n]", " ", source.text[span.start : span.stop])
             at = span.stop
@@ -106,7 +106,7 @@ class CuteDocument(Document):
 
     @cached_property
     def _choices(self) -> list[_Choice]:
-        choices, final = [], self.script.final
+        choices, final = list[_Choice](), self.script.final
         for printout in self._printouts:
             alone = sum(other.kind == printout.kind for other in self._printouts) == 1
             name = printout.kind if alone else f"{printout.kind}@{printout.location.line}.{len(choices) + 1}"

@@ -116,7 +116,7 @@ class Strided:
         """The layout with a mode for each axis of an array of offsets; None if no strides give the array."""
         modes = []
         for axis in range(offsets.ndim):
-            edge = np.moveaxis(offsets, axis, 0)[(slice(None), *[0] * (offsets.ndim - 1))]
+            edge = np.moveaxis(offsets, axis, 0).reshape(offsets.shape[axis], -1)[:, 0]
             digits = digits_of(edge[:, None].astype(np.int64))
             if digits is None:
                 return None

@@ -13,7 +13,6 @@ from itertools import pairwise
 from typing import NamedTuple
 
 from ...core import limits
-from ...core.errors import LimitError
 from ..cpp.tokens import CLOSERS, Tokens, is_name, lex, too_deep
 from ..source import Source
 
@@ -32,7 +31,6 @@ _BLOCKS = frozenset(
 )
 _GOES_ON = frozenset((",", "<", "=", "o", "::"))
 _CHANGES = frozenset(("+=", "-=", "*=", "/=", "%=", "&=", "|=", "^=", "<<=", ">="))
-_MOST_TOKENS = 200_000  # About 20,000 lines of Python.
 
 
 class _Token(NamedTuple):
@@ -66,11 +64,7 @@ def _statements(text: str) -> Iterator[list[_Token]]:
     """Logical lines. `self.x` is one word."""
     line: list[_Token] = []
     depth = end = 0
-    for count, (word, offset, _) in enumerate(lex(text)):
-        if count > _MOST_TOKENS:
-            raise LimitError(
-                f"the text has more words and signs than the limit of {_MOST_TOKENS:,}; give less"
-            )
+    for word, offset, _ in lex(text):
         gap = text[end:offset]
         ended = line and "\n" in gap and "\\" not in gap and not depth and line[-1].word not in _GOES_ON
         if (ended and word not in (",", ">", "o")) or (word == ";" and not depth):

@@ -42,9 +42,19 @@ _CPP = re.compile(
     r"(?<![.\w])(?:using|auto|typedef|constexpr|struct|template|namespace)[ <]|#[ ]*+(?:include|define|if)\b"
     r"|[\w>] \w++ ?(?:=[^;\n]{0,400}+)?;"
 )
+_STATEMENT_END = re.compile(r";[ \t]*+(?:$|//)|^#include", re.MULTILINE)
+_SAMPLE = 200_000  # Characters.
 _WRAPPERS = frozenset(("decltype", "typename", "const", "constexpr", "(", "::", "."))
 _ALL_STEPS = 1_000_000  # For everything that is evaluated in one text.
 _MOST_SITES = 1000
+_MOST_WORDS = 300_000  # About 30,000 lines.
+_WORD = re.compile(r"\w++|\S")
+
+
+def _is_cpp(text: str) -> bool:
+    """A comment in either language may look like the other, so the signs are counted."""
+    python, statements = (len(sign.findall(text[:_SAMPLE])) for sign in (_PYTHON, _STATEMENT_END))
+    return statements > python if python else bool(_CPP.search(text))
 
 
 class ScriptEvaluator(Evaluator):
@@ -120,10 +130,14 @@ class Site(NamedTuple):
 
 class Script:
     def __init__(self, source: Source, define: Define | None, library: ScriptLibrary) -> None:
+        if next(islice(_WORD.finditer(source.text), _MOST_WORDS, None), None):
+            raise LimitError(
+                f"the text has more words and signs than the limit of {_MOST_WORDS:,}; give less"
+            )
         self.defines = Defines(define)
         self._library = library
         self._steps = 0
-        self._python = bool(_PYTHON.search(source.text)) or not _CPP.search(source.text)
+        self._python = not _is_cpp(source.text)
         if self._python:
             tokens = line_tokens(source)
         else:

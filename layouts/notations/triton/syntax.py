@@ -85,7 +85,7 @@ class AttributeParser:
             if key in fields:
                 raise LayoutError(f"{key} is given twice", place)
             self._expect("=")
-            places[key], fields[key] = place, self._value()
+            places[key], fields[key] = place, self._value(key == "parent")
             if self._word != closer and not self._accept(","):
                 raise self._unexpected(f"',' or '{closer}'")
         return fields
@@ -111,17 +111,17 @@ class AttributeParser:
         self._expect("+")
         return interval, self._number()
 
-    def _value(self) -> Any:
+    def _value(self, is_encoding: bool = False) -> Any:
         self._depth += 1
         if self._depth > limits.NESTING:
             raise too_deep(self._here())
         value: Any
-        if self._word == "[":
+        if is_encoding:
+            value = self.attribute()
+        elif self._word == "[":
             value = tuple(self._list(self._value))
         elif self._accept("{"):
             value = self._entries("}", {})
-        elif self._word == "@":
-            value = self.attribute()
         elif is_name(self._word):
             word = self._take()
             value = {"true": True, "false": False}.get(word.lower(), word)

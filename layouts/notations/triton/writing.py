@@ -61,7 +61,7 @@ def bases_in(layout: Layout) -> Bases:
             f"its layouts XOR one basis for each bit of the thread and value, but thread {thread} holds "
             f"{tuple(coords[thread, value].tolist())} in value {value}, which no such bases give"
         )
-    if (held := len(np.unique(layout.elements()))) != prod(layout.shape):
+    if (held := np.count_nonzero(np.bincount(layout.elements().ravel()))) != prod(layout.shape):
         raise _refusal(
             f"its layouts cover their tensor, and this one holds {held:,} of {prod(layout.shape):,} elements"
         )
