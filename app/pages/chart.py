@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
@@ -115,8 +116,8 @@ def _plot_layers(plot: Plot, theme: Theme) -> dict[str, Columns]:
 
 
 def _verbatim(text: str) -> str:
-    """Bokeh would read an axis's text that starts with $$, \\[ or <math as mathematics."""
-    return f"\u200b{text}" if text.lstrip()[:1] in ("$", "\\", "<") else text
+    """Bokeh reads an axis's text between $$, \\[ or \\( as TeX. A space of no width breaks those up."""
+    return re.sub(r"[$\\<]", "\\g<0>\u200b", text)
 
 
 class ChartPane:

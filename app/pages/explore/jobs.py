@@ -16,9 +16,9 @@ from ....layouts.notations.ck.reader import Reader
 from ....layouts.notations.cpp.program import deep_stack
 from ....layouts.notations.document import Document
 from ....layouts.notations.reading import Reading, evaluate, open_text, parse, read
-from ...figures.figure import Chart, Figure
+from ...figures.figure import Chart
 from ...figures.ownership import project
-from ...figures.wiring import chart, wiring
+from ...figures.wiring import chart
 from .. import payload
 from . import reports
 
@@ -107,7 +107,3 @@ def translations(layout: Layout) -> dict[str, str | LayoutError]:
         except LayoutError as error:
             found[notation] = error
     return found
-
-
-def wiring_figure(layout: Layout) -> Figure:
-    return wiring(_in_ck(layout))

@@ -11,12 +11,11 @@ import panel as pn
 from ....layouts.core.errors import LayoutError
 from ....layouts.core.query import Query
 from ....layouts.notations.source import numbers
-from ...figures import ownership
+from ...figures import ownership, wiring
 from ...figures.figure import Figure
 from ..controls import Picker
 from ..layout_input import LayoutInput
 from ..page import Host, Page
-from . import jobs
 from .details import details
 from .examples import examples
 from .picture import PictureView
@@ -93,8 +92,9 @@ class Explore(Page):
             "Registers": ownership.registers,
             "Tile and registers": ownership.both,
         }
-        figures = {title: partial(build, picture.layout, self.store.look) for title, build in views.items()}
-        return figures | ({"Wiring": partial(jobs.wiring_figure, picture.layout)} if picture.wiring else {})
+        if picture.wiring:
+            views["Wiring"] = wiring.wiring
+        return {title: partial(build, picture.layout, self.store.look) for title, build in views.items()}
 
 
 PAGE = Explore
