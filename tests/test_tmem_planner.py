@@ -133,6 +133,7 @@ def test_an_overlap_is_a_problem_only_between_live_buffers(first, second, clash)
         buffer("x", 64, f"column = 0\n{first}", 64) + buffer("y", 64, f"column = 48\n{second}", 64)
     )
     assert ["x and y overlap in columns 48–63" in problem for problem in report.problems] == [True] * clash
+    assert (report.fits, report.excess) == (not clash, 0)
     assert [fix.columns for fix in report.fixes] == [128] * clash
 
 

@@ -64,7 +64,7 @@ def _plan_lines(report: PlanReport) -> Iterator[str]:
         for b in [placed.buffer]
     ]
     yield from ("", *_table([("buffer", "role", "shape", "dtype", "columns", "live", ""), *rows]), "")
-    if report.fits:
+    if not report.excess:
         yield f"Cells used: {report.cells:,} of the {report.allocated * LANES:,} allocated."
     yield from (f"problem: {problem}" for problem in report.problems)
     if report.fixes:
@@ -88,7 +88,7 @@ def _plan(
         print_json({"kind": "tmem plan", **report.facts()})
     else:
         _say(_plan_lines(report), report.warnings)
-    return not report.problems
+    return report.fits
 
 
 def _accumulator(found: Accumulator, as_json: bool, picture: dict[str, Any], output: Output) -> bool:

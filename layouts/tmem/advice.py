@@ -136,7 +136,7 @@ class _Trials:
             found = Occupancy(plan, _TRIAL_BUDGET)
         except LayoutError:  # The change gave a shape that no MMA has.
             return None
-        if not found.fits or found.clashes:
+        if not found.fits:
             return None
         return Fix(text[0].upper() + text[1:], found.columns, plan)
 
@@ -160,4 +160,4 @@ def _fixes(occupancy: Occupancy) -> Iterator[Fix | None]:
 
 def fixes(occupancy: Occupancy) -> list[Fix]:
     """A preset's own parameters come first; then changes to the buffers, which the planner places anew."""
-    return list(islice(filter(None, _fixes(occupancy)), _MOST_FIXES)) if occupancy.problems else []
+    return list(islice(filter(None, _fixes(occupancy)), _MOST_FIXES)) if not occupancy.fits else []

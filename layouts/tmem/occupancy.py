@@ -85,9 +85,14 @@ class Occupancy(Displayed):
         return f"<TMEM plan: {self.finding}>"
 
     @property
+    def excess(self) -> int:
+        """The columns that it needs beyond the 512."""
+        return max(0, self.columns - COLUMNS)
+
+    @property
     def fits(self) -> bool:
-        """Whether 512 columns are enough. Overlaps are among the `problems`."""
-        return self.columns <= COLUMNS
+        """Whether it works as placed: 512 columns are enough, and no live buffers overlap by accident."""
+        return not self.excess and not self.clashes
 
     @property
     def allocated(self) -> int:
@@ -149,8 +154,8 @@ class Occupancy(Displayed):
 
     @property
     def finding(self) -> str:
-        if not self.fits:
-            return f"Does not fit: {self.columns:,} columns, {self.columns - COLUMNS:,} more than there are."
+        if self.excess:
+            return f"Does not fit: {self.columns:,} columns, {self.excess:,} more than there are."
         ctas = plural(self.ctas_per_sm, "CTA")
         size = f"{plural(self.columns, 'column')}, {self.allocated} allocated, at most {ctas} per SM."
         if clashes := self.clashes:
@@ -164,11 +169,11 @@ class Occupancy(Displayed):
     def problems(self) -> list[str]:
         """Why the kernel would fail to load, or would compute wrong numbers."""
         found = []
-        if not self.fits:
+        if self.excess:
             step, live = self.busiest
             names = listed([f"{placed.buffer.name} ({placed.end - placed.column})" for placed in live])
             found.append(
-                f"The plan needs {self.columns} columns, {self.columns - COLUMNS} more than the {COLUMNS} "
+                f"The plan needs {self.columns} columns, {self.excess} more than the {COLUMNS} "
                 f"there are. Live {self._at(step, *(placed.buffer for placed in live))}: {names}."
             )
         for first, second, column, end, at in self.clashes:
@@ -199,7 +204,7 @@ class Occupancy(Displayed):
                     "on purpose while both are live. The kernel must order their uses of them."
                 )
         spare = self.columns - self.allocated // 2
-        if self.fits and self.allocated > SMALLEST_ALLOCATION and spare <= self.allocated // 8:
+        if not self.excess and self.allocated > SMALLEST_ALLOCATION and spare <= self.allocated // 8:
             yield (
                 f"With {plural(spare, 'column')} less, the allocation would halve to {self.allocated // 2}, "
                 f"and {2 * self.ctas_per_sm} CTAs could hold one on an SM."

@@ -12,7 +12,7 @@ from typing import NamedTuple
 
 from .geometry import ALIGNMENT
 
-BUDGET = 600_000  # Of buffers looked at.
+BUDGET = 400_000  # Of buffers looked at, whether placed by hand or not.
 
 
 class Item(NamedTuple):
@@ -54,7 +54,10 @@ class _Search:
     def gap(self, index: int, column: int, spans: Iterable[tuple[int, int]] | None = None) -> int:
         """The first column from `column` on where an item is clear of some spans, or of its fixed rivals."""
         column = _aligned(column)
-        for start, end in self.walls[index] if spans is None else spans:
+        if spans is None:
+            spans = self.walls[index]
+            self.budget -= 1 + len(spans)
+        for start, end in spans:
             if start < column + self.items[index].width and column < end:
                 column = _aligned(end)
         return column

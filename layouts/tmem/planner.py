@@ -54,7 +54,7 @@ class PlanReport(Occupancy):
 def tmem_plan(toml_text: Text) -> PlanReport:
     """Place the buffers of a plan in tensor memory.
 
-    The report has `columns` (the highest used, plus 1), `allocated`, `fits` (in 512 columns), `problems`
-    (an overflow, and overlaps of live buffers), `warnings`, `placed` and `fixes`.
+    The report has `columns` (the highest used, plus 1), `allocated`, `problems` (an overflow, and overlaps
+    of live buffers), `fits` (there are none), `warnings`, `placed` and `fixes`.
     """
     return PlanReport(read_plan(toml_text))

@@ -37,7 +37,7 @@ def _section(title: str, rows: Iterable[Sequence[object]]) -> Html:
 
 def plan_head(report: PlanReport) -> Html:
     facts: list[tuple[str, object]] = []
-    if report.fits:
+    if not report.excess:
         facts = [
             ("cells used", f"{report.cells:,} of {report.allocated * LANES:,}"),
             ("bits filled", f"{report.filled:.0%}"),
