@@ -13,6 +13,7 @@ from numpy.typing import NDArray
 
 from ...layouts.analysis.ownership import copies, finding, summarise, vector
 from ...layouts.core.errors import LayoutError, quoted
+from ...layouts.core.grouped import group_start, group_starts
 from ...layouts.core.layout import Ints, Layout
 from ...layouts.core.query import Query
 from ...layouts.notations.source import numbers
@@ -156,7 +157,7 @@ def _first_holders(layout: Layout, view: Projection, shown: NDArray[np.bool_]) -
     count = np.int32(elements.size)
     rank = np.full(prod(view.shape) + 1, 2 * count, np.int32)  # Empty slots fall on the spare last entry.
     np.minimum.at(rank, elements, np.arange(count, dtype=np.int32) + count * ~shown.ravel())
-    rank = rank[:-1].reshape(view.shape)
+    rank = rank[:-1][group_starts(layout, view.order)].reshape(view.shape)
     return np.where(rank == 2 * count, np.int32(-1), rank % max(count, np.int32(1)))
 
 
@@ -194,8 +195,14 @@ def tile_grid(layout: Layout, look: Look = PLAIN, name: str = "tile", title: str
         name=name,
         title=title,
         readout=tuple(readout),
-        keys=_keys(coords, element, thread, value),
+        keys=_keys(coords, _named(layout, element), thread, value),
     )
+
+
+def _named(layout: Layout, element: Numbers) -> Numbers:
+    """Each element as its slot names it: in a sparse operand, by the first of its group."""
+    starts = group_starts(layout)
+    return element if isinstance(starts, slice) else starts[element]
 
 
 def register_grid(layout: Layout, look: Look = PLAIN, name: str = "registers", title: str = "") -> Grid:
@@ -208,7 +215,8 @@ def register_grid(layout: Layout, look: Look = PLAIN, name: str = "registers", t
     readout = [_element_label(coords), *holder_readout(layout, thread, value)]
     if empty.any():
         readout.append(Label("{}", (Lookup(np.where(empty, 0, -1), ("holds nothing",)),)))
-    chosen = -2 if look.at is None else np.ravel_multi_index(layout.element(look.at), layout.shape)
+    at = None if look.at is None else group_start(layout, layout.element(look.at))
+    chosen = -2 if at is None else np.ravel_multi_index(at, layout.shape)
     run = (thread * layout.values + value) // max(vector(layout)[0], 1)
     return Grid(
         Axis("thread", (layout.threads,), rule=layout.lanes if layout.warps > 1 else 0),

@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 
 from ...layouts.analysis.ownership import vector
+from ...layouts.core.grouped import group_shape
 from ...layouts.core.layout import Ints, Layout
 from ..figures.colours import ink_on, paint
 from ..figures.ownership import Look, project
@@ -23,7 +24,7 @@ def table(layout: Layout, axes: tuple[int, ...] | None) -> dict[str, Any]:
     view = project(layout, axes)
     facts = {name: getattr(layout, name) for name in ("shape", "threads", "values", "lanes", "ctas", "slots")}
     facts |= {"order": view.order, "rows": view.rows._asdict(), "columns": view.columns._asdict()}
-    facts |= {"vector": max(vector(layout)[0], 1)}
+    facts |= {"vector": max(vector(layout)[0], 1), "group": group_shape(layout)}
     # Equal keys mean equal tables, so the browser need not be sent one twice.
     elements = pack(layout.elements(view.order))
     return facts | {"key": hashlib.sha256(repr(facts).encode() + elements).hexdigest(), "elements": elements}

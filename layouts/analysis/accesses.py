@@ -11,6 +11,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ..core.errors import LayoutError, plural
+from ..core.grouped import group_size
 from ..core.layout import Layout
 from ..core.limits import check_size
 from ..core.memory import Longs, Memory, shape_text
@@ -34,6 +35,11 @@ class Cover:
         sizes = f"the layout is {shape_text(own)} and the memory {shape_text(self.shape)}"
         if not prod(own) or not self.layout.threads * self.layout.values:
             raise LayoutError("this layout holds no elements, so it accesses no memory")
+        if group_size(self.layout) > 1:
+            raise LayoutError(
+                "a slot of this sparse operand stands for several positions of k, so its addresses depend on "
+                "how you store it; give the layout of the stored matrix instead"
+            )
         if prod(own[len(self.shape) :]) != 1:
             raise LayoutError(f"{sizes}; give the memory {plural(len(own), 'dimension')} too")
         if any(length % part for length, part in zip(self.shape, self.part, strict=True)):

@@ -9,6 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ..core.errors import plural
+from ..core.grouped import group_shape, group_size, group_starts
 from ..core.layout import Layout, along
 
 
@@ -33,11 +34,10 @@ class Summary(NamedTuple):
 
 
 def copies(layout: Layout, order: tuple[int, ...] | None = None) -> NDArray[np.intp]:
-    """How many slots hold each element, numbered as by `Layout.elements`."""
+    """How many slots hold each element, or its group, numbered as by `Layout.elements`."""
     elements = layout.elements(order).ravel()
-    return np.bincount(
-        elements if layout.has_digits else elements[elements >= 0], minlength=prod(layout.shape)
-    )
+    held = elements if layout.has_digits else elements[elements >= 0]
+    return np.bincount(held, minlength=prod(layout.shape))[group_starts(layout, order)]
 
 
 def vector(layout: Layout) -> tuple[int, int | None]:
@@ -52,7 +52,8 @@ def vector(layout: Layout) -> tuple[int, int | None]:
         return 1, None
     steps = np.diff(places)  # [axis, thread, value]
     axis = int(np.argmax(steps[:, 0, 0]))
-    broken = (steps[axis] != 1) | (np.count_nonzero(steps, axis=0) != 1) | (places[0, :, :-1] < 0)
+    apart = steps[axis] != group_shape(layout)[axis]
+    broken = apart | (np.count_nonzero(steps, axis=0) != 1) | (places[0, :, :-1] < 0)
     breaks = np.flatnonzero(broken.any(axis=0)) + 1
     width = int(np.gcd.reduce(breaks, initial=layout.values))
     return width, axis if width > 1 else None
@@ -85,6 +86,6 @@ def finding(layout: Layout, summary: Summary) -> str:
     runs = "no two values in a row being neighbours"
     if summary.vector_axis is not None:
         runs = f"in runs of {summary.vector_width} along {layout.dims[summary.vector_axis]}"
-    return f"{who} {what} {times}: {plural(layout.values, 'value')} per thread" + (
-        f", {runs}." if layout.values > 1 else "."
-    )
+    each = f"{plural(layout.values, 'value')} per thread" + f", {runs}" * (layout.values > 1)
+    group = group_size(layout)
+    return f"{who} {what} {times}: {each}." + f" A value stands for {group} positions of k." * (group > 1)

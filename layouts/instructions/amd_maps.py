@@ -66,10 +66,7 @@ def _input(
         )
         return fragment.noting(note, bits=4, dtype="u4")
     if group > 1:
-        note = (
-            "A slot holds the two elements that are kept of k to k + 3. Its coordinate is that first k, "
-            "so a plain tile shows no owner in the three columns after it."
-        )
+        note = "A slot holds the two elements that are kept of k to k + 3. Its coordinate is that first k."
         return fragment.noting(note, bits=2 * fragment.bits)
     return fragment
 

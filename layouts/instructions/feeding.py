@@ -10,6 +10,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ..core.digits import Ints
+from ..core.grouped import group_starts
 from .fragment import NO_MOVE, Fragment
 
 
@@ -24,17 +25,15 @@ class Supply(NamedTuple):
 
 
 def supply(fragment: Fragment, lanes: int) -> Supply:
-    contents = replace(fragment, move=NO_MOVE).layout(lanes).coords
+    layout = replace(fragment, move=NO_MOVE).layout(lanes)
+    contents = layout.coords
     threads, values = np.nonzero(contents[..., 0] >= 0)
     elements = tuple(contents[threads, values].T)
     slot = np.full(fragment.shape, contents.size, np.int32)
     np.minimum.at(slot, elements, threads * fragment.values + values)
     copies = np.zeros(fragment.shape, np.int32)
     np.add.at(copies, elements, 1)
-    if fragment.group > fragment.sharing:  # One slot stands for all the positions of its group.
-        slot, copies = (
-            np.repeat(table[..., :: fragment.group], fragment.group, -1) for table in (slot, copies)
-        )
+    slot, copies = (table.ravel()[group_starts(layout)].reshape(table.shape) for table in (slot, copies))
     thread, value = np.divmod(slot, fragment.values)
     return Supply(
         contents, np.unique(fragment.sources[fragment.active]), fragment.sources[thread], value, copies

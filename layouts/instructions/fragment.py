@@ -11,6 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ..core.digits import Digit, Ints
+from ..core.grouped import GroupedLayout
 from ..core.layout import Layout
 
 REGISTER_BITS = 32
@@ -40,17 +41,6 @@ class Move(NamedTuple):
 
 ALL_LANES = Lanes()
 NO_MOVE = Move()
-
-
-@dataclass(frozen=True, eq=False, repr=False, kw_only=True)
-class GroupedLayout(Layout):
-    """A sparse operand, where one slot stands for `group` neighbours along k and names the first."""
-
-    group: int = 1
-
-    def slots_holding(self, at: int | Sequence[int]) -> NDArray[np.intp]:
-        index = zip(self.dims, self.element(at), strict=True)
-        return super().slots_holding([i - i % self.group if dim == "k" else i for dim, i in index])
 
 
 @dataclass(frozen=True, kw_only=True)

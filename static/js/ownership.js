@@ -1,5 +1,6 @@
 // A layout's table in the browser: who holds what, in both directions, and its two pictures.
 // An element is numbered by its cell in the tile; a slot is thread * values + value. An empty slot holds -1.
+// A slot of a sparse operand stands for a group of elements, and names the first.
 
 import { cellCanvas } from "./paint.js";
 
@@ -10,12 +11,27 @@ export class Ownership {
   constructor(table, elements) {
     Object.assign(this, table, { elements });
     this.size = this.shape.reduce((a, b) => a * b, 1);
+    const along = this.group.findIndex((length) => length > 1);
+    const member = (i) => this.elementAt(this.shape.map((_, axis) => (axis === along ? i : 0)));
+    this.members = along < 0 ? [0] : Array.from({ length: this.group[along] }, (_, i) => member(i));
     // The slots that hold element e are holders[starts[e]] up to holders[starts[e + 1]].
     const starts = (this.starts = new Int32Array(this.size + 2));
-    for (let slot = 0; slot < elements.length; slot++) if (elements[slot] >= 0) starts[elements[slot] + 2]++;
+    for (const offset of this.members) {
+      for (let slot = 0; slot < elements.length; slot++) if (elements[slot] >= 0) starts[elements[slot] + offset + 2]++;
+    }
     for (let e = 2; e < starts.length; e++) starts[e] += starts[e - 1];
-    const holders = (this.holders = new Int32Array(elements.length));
-    for (let slot = 0; slot < elements.length; slot++) if (elements[slot] >= 0) holders[starts[elements[slot] + 1]++] = slot;
+    const holders = (this.holders = new Int32Array(elements.length * this.members.length));
+    for (const offset of this.members) {
+      for (let slot = 0; slot < elements.length; slot++) if (elements[slot] >= 0) holders[starts[elements[slot] + offset + 1]++] = slot;
+    }
+  }
+
+  // The elements that some slots in a row stand for, in ascending order.
+  heldBy(first, count) {
+    const named = this.elements.slice(first, first + count).filter((element) => element >= 0);
+    const held = new Int32Array(named.length * this.members.length);
+    this.members.forEach((offset, i) => held.set(named.map((element) => element + offset), i * named.length));
+    return held.sort();
   }
 
   slotsOf(element) {

@@ -74,7 +74,7 @@ export function render({ model, el, view }) {
     const { element, slot } = focus();
     if (slot >= 0 && table.values <= MOST_LIT) {
       const first = slot - (slot % table.values);
-      inGrid.push({ cells: table.elements.slice(first, first + table.values).filter((held) => held >= 0).sort(), colour: "#10151c", width: 1 });
+      inGrid.push({ cells: table.heldBy(first, table.values), colour: "#10151c", width: 1 });
       inTable.push({ cells: Int32Array.from({ length: table.values }, (_, i) => first + i), colour: "#10151c", width: 1 });
     }
     for (const [chosen, colour] of [[hovered, "#10151c"], [pinned, "#e0002a"]]) {
@@ -113,7 +113,7 @@ export function render({ model, el, view }) {
 
   function followSelection() {
     const element = table ? table.elementAt(model.selection.at) : -1;
-    const holds = element >= 0 && table.elements[model.selection.slot] === element;
+    const holds = element >= 0 && table.slotsOf(element).includes(model.selection.slot);
     pin(holds ? { element, slot: model.selection.slot } : inTile(element));
   }
 
