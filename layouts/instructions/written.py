@@ -15,7 +15,7 @@ from .instruction import Instruction, operand_named
 from .modifiers import Given, canonical
 from .spellings import named
 
-_FIELD = re.compile(
+FIELD = re.compile(
     r"\b(cbsz|abid|blgp|index_key|op_sel_hi|op_sel|neg_lo|neg_hi|neg):(\[[\d, ]{1,20}\]|\w{1,9})", re.I
 )
 _MARKS = re.compile(r"[()\[\]{},>]|(?<=\w)<(?![<=])")  # After a name, < opens a template's arguments.
@@ -34,7 +34,7 @@ class Written(NamedTuple):
 def _fields(rest: str) -> list[tuple[str, str]]:
     """Such as cbsz:1 or op_sel:[0,0,1], up to the end of the line or a comment."""
     line = re.split(r"[\n;]", rest, maxsplit=1)[0]
-    return [(name.lower(), value.replace(" ", "")) for name, value in _FIELD.findall(line)]
+    return [(name.lower(), value.replace(" ", "")) for name, value in FIELD.findall(line)]
 
 
 def _arguments(rest: str) -> list[str] | None:

@@ -12,14 +12,15 @@ from typing import TYPE_CHECKING, NamedTuple
 from ..core.errors import LayoutError, LimitError, Location, MissingOption
 from ..core.layout import Layout
 from .document import Document, Listed, Request
+from .surroundings import Surroundings
 
 if TYPE_CHECKING:  # Text in other notations should not wait for the tables.
     from ..instructions.instruction import Instruction
 
 _SEAM = r'"[\s\\]{0,200}"'  # Between two string literals of an asm statement.
-_COMMENT = re.compile(r"//[^\n]*+|/\*(?s:.*?)(?:\*/|\Z)|\n[ \t]*+;[^\n]*+")
+_COMMENT = re.compile(r"//[^\n]*+|/\*(?s:.*?)(?:\*/|\Z)|(?:\A|\n)[ \t]*+;[^\n]*+")
 _NAME_OR_COMMENT = re.compile(
-    rf"""{_COMMENT.pattern} | \A\s*+;[^\n]*+ | (?<![\w.:])(?P<name>
+    rf"""{_COMMENT.pattern} | (?<![\w.:])(?P<name>
         (?:__builtin_amdgcn_|v_) s?(?:mfma|wmma)\w*
       | s?(?:mfma|wmma)c?_(?:scale\d*_)?(?:[fi]|bf)\d\w*
       | (?:__builtin_amdgcn_)? ds_read\w{{0,8}}_tr\w*
@@ -53,6 +54,7 @@ class _Use(NamedTuple):
     name: str
     rest: str
     location: Location
+    around: Surroundings
 
 
 def _spans(text: str) -> list[tuple[int, int]]:
@@ -67,19 +69,22 @@ def _spans(text: str) -> list[tuple[int, int]]:
 
 
 def _uses(request: Request) -> list[_Use]:
-    from ..instructions.written import signature
+    from ..instructions.written import FIELD, signature
 
     source = request.source
     text = re.sub(r"\*(?<=\d\*)(?=\d)", "x", source.text)  # Cleaning turns the × of a shape into *.
     uses: dict[tuple[str, str], _Use] = {}
-    for start, end in _spans(text):
+    spans = _spans(text)
+    code = _COMMENT.sub(lambda comment: " " * len(comment[0]), text) if spans else ""
+    for start, end in spans:
         name = " ".join(re.sub(_SEAM, "", text[start:end]).split())
-        rest = _COMMENT.sub(" ", text[end : end + _ARGUMENTS])
+        rest = code[end : end + _ARGUMENTS]
         key = (name.lower(), signature(name, rest))
         if key not in uses:
             if len(uses) == _MOST_NAMES:
                 raise LimitError(f"the text has more than the limit of {_MOST_NAMES} different instructions")
-            uses[key] = _Use(f"{name} {key[1]}".strip(), name, rest, source.locate(start, end))
+            around = Surroundings.of(code, start, end, FIELD)
+            uses[key] = _Use(f"{name} {key[1]}".strip(), name, rest, source.locate(start, end), around)
     return list(uses.values())
 
 
@@ -114,12 +119,14 @@ class InstructionDocument(Document):
 
         use = self._uses[self.choose(pick)]
         try:
-            return find(use.name, self._arch, self._wave(use))
+            found = find(use.name, self._arch, self._wave(use))
         except MissingOption:
             raise
         except LayoutError as error:
             alone = use.name == self.request.source.text.strip()
             raise LayoutError(error.problem, None if alone else use.location) from None
+        use.around.check(use.name, pick, use.location)
+        return found
 
     def operands(self, pick: str | int | None) -> Sequence[str]:
         return sorted(self.instruction(pick).roles, key=lambda operand: operand != "D")
@@ -134,8 +141,9 @@ class InstructionDocument(Document):
     def layout(self, pick: str | int | None) -> Layout:
         instruction = self.instruction(pick)
         layout = instruction.layout(self.request.operand, self.modifiers(pick))
-        defaults = self._defaults(instruction, self._uses[self.choose(pick)])
-        return replace(layout, notes=(*layout.notes, *self.request.source.notes, *defaults))
+        use = self._uses[self.choose(pick)]
+        notes = (*layout.notes, *self.request.source.notes, *self._defaults(instruction, use))
+        return use.around.said_on(replace(layout, notes=notes))
 
     def _defaults(self, instruction: Instruction, use: _Use) -> list[str]:
         from ..instructions.spellings import named

@@ -3,18 +3,19 @@
 from __future__ import annotations
 
 import importlib
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import replace
 from typing import Any, NamedTuple
 
 from ..core.errors import LayoutError, quoted
 from ..core.layout import Layout
 from ..core.query import Query, as_pairs
-from .cpp.defines import Define
+from .cpp.defines import Define, Defines
 from .cpp.program import deep_stack
 from .document import Document, Listed, Request
 from .document import Entry as Entry
 from .source import Source, Text, decode, numbers
+from .tmem import TmemDocument
 
 # Each has `open_text(request)`, which gives None for text that is not its own. They are imported as needed.
 _NOTATIONS = ("tmem", "block", "instruction", "triton.document", "cute.document", "ck.document")
@@ -25,17 +26,25 @@ def open_text(text: Text, *, shape: Sequence[int] | str | None = None, **options
     """The text, in the hands of the notation that it is written in."""
     if not isinstance(options.get("modifiers"), Mapping | None):
         raise LayoutError("modifiers maps names to values, such as {'cbsz': 1}")
+    Defines(options.get("define"))  # It is checked here, since not every notation needs it.
     lengths = None if shape is None else _lengths(shape)
     request = Request(Source.read(text), text, shape=lengths, **options)
     for name in _NOTATIONS[-1:] if _SURELY_CK in request.source.text else _NOTATIONS:
-        document: Document | None = importlib.import_module(f"{__package__}.{name}").open_text(request)
+        document = _opened(name, request)
+        if isinstance(document, TmemDocument):
+            return document.beside(_opened("instruction", request))
         if document is not None:
             return document
     raise AssertionError("the last notation takes any text")
 
 
+def _opened(notation: str, request: Request) -> Document | None:
+    document: Document | None = importlib.import_module(f"{__package__}.{notation}").open_text(request)
+    return document
+
+
 def _lengths(shape: Sequence[int] | str) -> tuple[int, ...]:
-    words = shape if isinstance(shape, str | int) else " ".join(map(str, shape))
+    words = " ".join(map(str, shape)) if isinstance(shape, Iterable) and not isinstance(shape, str) else shape
     lengths = numbers(str(words), "a shape such as 128x64")
     if min(lengths) < 0:
         raise LayoutError(f"{quoted(words)} is not a shape; a length cannot be negative")

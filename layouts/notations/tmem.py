@@ -12,6 +12,7 @@ from ..core.errors import LayoutError, quoted
 from ..core.layout import Layout
 from .cpp.defines import Defines
 from .document import Document, Listed, Request
+from .surroundings import Surroundings
 
 if TYPE_CHECKING:
     from ..tmem.mojo import Accumulator
@@ -32,6 +33,12 @@ def _on_target(layout: Layout, request: Request) -> Layout:
     return replace(layout, arch=arch.name, notes=(*layout.notes, *request.source.notes))
 
 
+def _around(use: Use) -> Surroundings:
+    from ..tmem.uses import OPTIONS
+
+    return Surroundings.of(use.code, *use.span, OPTIONS)
+
+
 class TmemDocument(Document):
     notation = "tensor memory"
 
@@ -43,22 +50,65 @@ class TmemDocument(Document):
         return [Listed(use.label, use.location) for use in self._uses]
 
     def operands(self, pick: str | int | None) -> Sequence[str]:
-        return self._uses[self.choose(pick)].operands
+        return self._use(pick).operands
 
     def reads(self, name: str) -> bool:
         return self._defines.was_read(name)
 
+    def beside(self, registers: Document | None) -> TmemDocument:
+        """With the text's other instructions, if it has any."""
+        return MixedDocument(self.request, self._uses, registers) if registers else self
+
+    def _use(self, pick: str | int | None) -> Use:
+        return self._uses[self.choose(pick)]
+
     def reading(self, pick: str | int | None) -> Reading:
-        use = self._uses[self.choose(pick)]
+        use = self._use(pick)
         try:
-            return use.read(self._defines, self.request.operand, self.request.shape)
+            found = use.read(self._defines, self.request.operand, self.request.shape)
         except LayoutError as error:
             if type(error) is not LayoutError:
                 raise
             raise LayoutError(error.problem, use.location) from None
+        _around(use).check(use.label, pick, use.location)
+        return found
 
     def layout(self, pick: str | int | None) -> Layout:
-        return _on_target(self.reading(pick).layout(), self.request)
+        return _around(self._use(pick)).said_on(_on_target(self.reading(pick).layout(), self.request))
+
+
+class MixedDocument(TmemDocument):
+    """A kernel that also has instructions whose operands are in registers. They are listed after its own."""
+
+    takes_modifiers = True
+
+    def __init__(self, request: Request, uses: list[Use], registers: Document) -> None:
+        super().__init__(request, uses)
+        self.registers = registers
+
+    def listed(self) -> Sequence[Listed]:
+        return [*super().listed(), *self.registers.listed()]
+
+    def in_registers(self, pick: str | int | None) -> bool:
+        return self.choose(pick) >= len(self._uses)
+
+    def _use(self, pick: str | int | None) -> Use:
+        if self.in_registers(pick):
+            raise LayoutError("this instruction does not use tensor memory; pick a tcgen05 one")
+        return super()._use(pick)
+
+    def operands(self, pick: str | int | None) -> Sequence[str]:
+        return self.registers.operands(pick) if self.in_registers(pick) else super().operands(pick)
+
+    def reads(self, name: str) -> bool:
+        return super().reads(name) or self.registers.reads(name)
+
+    def layout(self, pick: str | int | None) -> Layout:
+        if self.in_registers(pick):
+            return self.registers.layout(pick)
+        if self.request.modifiers:
+            raise LayoutError("tcgen05 takes no modifiers; leave them out")
+        return super().layout(pick)
 
 
 class MojoDocument(Document):

@@ -149,7 +149,7 @@ def _block(kind: str, words: list[str]) -> int | None:
 def read_mma(name: str, rest: str) -> WrittenMma:
     if name.startswith("sm100_"):
         return _cute_mma(name, rest)
-    sized = re.compile(r"m([0-9]{1,9})n([0-9]{1,9})(?:k([0-9]{1,9}))?")
+    sized = re.compile(r"\bm([0-9]{1,9})n([0-9]{1,9})(?:k([0-9]{1,9}))?")
     words = name.split(".")[2:]
     for word in words:
         if not _MMA_WORD.fullmatch(word) and not sized.fullmatch(word):
@@ -162,15 +162,20 @@ def read_mma(name: str, rest: str) -> WrittenMma:
         word_among(values["cta_group"], "cta_group", "12"),
     )
     written = WrittenMma(kind, int(cta_group), "ws" in words, "sp" in words, block=_block(kind, words))
+    found = sized.search(name) or sized.search(rest.partition("\n")[0])
+    stated = tuple(int(size) for size in found.groups() if size) if found else ()
     if found := re.search(r"idesc\s*+=\s*+(\w+)", rest):
         descriptor = decode_instruction(found[1], kind)
         if descriptor.sparse != written.sparse:
             raise LayoutError("the descriptor's sparse bit and the opcode's .sp must agree")
         descriptor.mma(written.cta_group, written.ws)
         sizes = (descriptor.m, descriptor.n)
-        return written._replace(sizes=sizes, a_dtype=descriptor.a_dtype, d_dtype=descriptor.d_dtype)
-    found = sized.search(name) or sized.match(rest.lstrip(" \t."))
-    return written._replace(sizes=tuple(int(size) for size in found.groups() if size)) if found else written
+        if stated[:2] not in ((), sizes):
+            raise LayoutError(
+                "the descriptor is for m{}n{}, not m{}n{}; leave one out".format(*sizes, *stated)
+            )
+        return written._replace(sizes=stated or sizes, a_dtype=descriptor.a_dtype, d_dtype=descriptor.d_dtype)
+    return written._replace(sizes=stated)
 
 
 def read_placement(rest: str) -> Placement:

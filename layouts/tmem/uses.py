@@ -31,6 +31,13 @@ _NAME = re.compile(
     re.VERBOSE | re.IGNORECASE,
 )
 _COMMENTS = re.compile(r"//[^\n]*|/\*.*?(?:\*/|\Z)", re.DOTALL)
+# What is read after a name and its brackets.
+OPTIONS = re.compile(
+    rf"""\bm\d++n\d++(?:k\d++)?\b | \b(?:idesc|split)\s*+=\s*+\w++
+      | (?<![^\s,])-?(?:0x[0-9a-f]++|\d++)(?!\S)
+      | \bvia\s++[\w.:]{{0,60}}?{_NAME.pattern}(?:\((?:[^()]|\([^()]*+\))*+\))?""",
+    re.VERBOSE | re.IGNORECASE,
+)
 _STATEMENT = 3000  # Characters after a name: room for 128 registers.
 _MOST_USES = 20_000
 _MOST_NAMES = 128
@@ -67,6 +74,8 @@ class Use(NamedTuple):
     name: str  # In lower case, as is the rest of its statement.
     rest: str
     location: Location
+    code: str  # The whole text, with blanks for its comments,
+    span: tuple[int, int]  # and where the name is in it.
     via: Use | None = None
 
     @property
@@ -159,7 +168,8 @@ def find_uses(source: Source) -> list[Use]:
         if len(uses) == _MOST_NAMES:
             raise LimitError(f"the text has more than the limit of {_MOST_NAMES} different instructions")
         first, *via = (
-            Use(found[0], found[0].lower(), rest, source.locate(*found.span())) for found, rest in parts
+            Use(found[0], found[0].lower(), rest, source.locate(*found.span()), text, found.span())
+            for found, rest in parts
         )
         if via and (first.is_transfer or not via[0].is_transfer):
             raise LayoutError("via goes between a buffer or an MMA, and a load or store", via[0].location)

@@ -10,6 +10,7 @@ from ....layouts.core.layout import Layout
 from ....layouts.core.query import Query
 from ....layouts.notations.instruction import InstructionDocument
 from ....layouts.notations.reading import open_text
+from ....layouts.notations.tmem import MixedDocument
 from ..figure import Figure, Pick
 from ..views import View
 from .arrangement import arranged
@@ -21,6 +22,8 @@ def side_in(query: Query) -> Side | None:
     options = query.options
     pick = options.pop("pick")
     document = open_text(dict(query.files), **options)
+    if isinstance(document, MixedDocument) and document.in_registers(pick):
+        document = document.registers
     if not isinstance(document, InstructionDocument):
         return None
     return Side.of(document.instruction(pick), document.modifiers(pick), query.operand)
