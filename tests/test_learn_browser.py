@@ -163,6 +163,9 @@ def test_a_presenter_leads_two_attendees_through_a_restart(room):
     at(presenter, "designing-a-swizzle/move-whole-vectors")
     presenter.keyboard.press("PageDown")
     at(stray, "designing-a-swizzle/three-numbers")
+    expect(button(presenter, "3. Move whole vectors")).to_have_attribute("data-solved", "2")
+    button(presenter, "Lessons").click()
+    expect(presenter.locator(".card .facts span")).to_have_text(["None solved yet", "Solved by 0 · 2 · 0 · 0"])
 
     with presenter.expect_download() as download:
         button(presenter, "Results").click()

@@ -193,22 +193,23 @@ class Rooms:
         return {f"{lesson}/{step}": text for lesson, step, text in self._database.execute(query, (attendee,))}
 
     def tally(self, code: str, lesson: str) -> dict[str, dict[str, Any]]:
-        """For each exercise, how many people tried and solved it, and their commonest wrong answers."""
+        """How many people tried and solved each 'lesson/step', with the commonest mistakes in one lesson."""
         counts = self._database.execute(
-            "SELECT step, count(DISTINCT attendee), count(DISTINCT CASE WHEN correct THEN attendee END)"
-            " FROM answers WHERE room = ? AND lesson = ? GROUP BY step",
-            (code, lesson),
+            "SELECT lesson || '/' || step, count(DISTINCT attendee),"
+            " count(DISTINCT CASE WHEN correct THEN attendee END)"
+            " FROM answers WHERE room = ? GROUP BY lesson, step",
+            (code,),
         )
-        tally = {step: {"tried": tried, "solved": solved, "wrong": []} for step, tried, solved in counts}
+        tally = {name: {"tried": tried, "solved": solved, "wrong": []} for name, tried, solved in counts}
         wrong = self._database.execute(
-            "SELECT step, text, count(DISTINCT attendee) AS people, min(id) AS first FROM answers"
-            " WHERE room = ? AND lesson = ? AND NOT correct"
+            "SELECT lesson || '/' || step, text, count(DISTINCT attendee) AS people, min(id) AS first"
+            " FROM answers WHERE room = ? AND lesson = ? AND NOT correct"
             " GROUP BY step, meaning ORDER BY people DESC, first",
             (code, lesson),
         )
-        for step, text, people, _ in wrong:
-            if step in tally and len(tally[step]["wrong"]) < _COMMON:
-                tally[step]["wrong"].append({"text": text, "people": people})
+        for name, text, people, _ in wrong:
+            if name in tally and len(tally[name]["wrong"]) < _COMMON:
+                tally[name]["wrong"].append({"text": text, "people": people})
         return tally
 
     def results(self, code: str) -> list[Result]:

@@ -42,6 +42,6 @@ CREATE TABLE IF NOT EXISTS answers (
     UNIQUE (attendee, key)
 );
 
-CREATE INDEX IF NOT EXISTS answers_by_lesson ON answers (room, lesson, step);
+CREATE INDEX IF NOT EXISTS answers_by_lesson ON answers (room, lesson, step, attendee, correct);
 
 COMMIT;

@@ -159,6 +159,4 @@ class Hub:
                 lesson = self.rooms.stage(code).place.get("lesson", "")
                 steps = await self.on_disk(self.rooms.tally, code, lesson)
                 for presenter in presenters:
-                    presenter.push(
-                        "tally", {"joined": self.rooms.joined(code), "lesson": lesson, "steps": steps}
-                    )
+                    presenter.push("tally", {"joined": self.rooms.joined(code), "steps": steps})

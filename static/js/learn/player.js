@@ -1,7 +1,8 @@
 // The lesson player: where the learner is, and the way between steps.
 //
 // Its events: welcome, stage, tally (from the server); wandered (the user went elsewhere);
-// touched (the user changed a step's text or view); shown (a step or the contents is on the screen).
+// touched (the user changed a step's text or view); shown (a step or the contents is on the screen);
+// listed (the lessons' cards or the steps' buttons have been drawn anew).
 
 import { h } from "../dom.js";
 import { Connection } from "./connection.js";
@@ -111,7 +112,12 @@ export class Player extends EventTarget {
   #drawProgress() {
     if (!this.place) return;
     const index = this.lessons.findIndex(({ id }) => id === this.place.lesson);
-    if (index < 0) return this.contents.replaceChildren(...lessonCards(this));
+    if (index < 0) this.contents.replaceChildren(...lessonCards(this));
+    else this.#drawSteps(index);
+    this.emit("listed");
+  }
+
+  #drawSteps(index) {
     const lesson = this.lessons[index];
     const last = lesson.steps.at(-1).id === this.place.step;
     const exercise = lesson.steps.find(({ id }) => id === this.place.step)?.exercise;

@@ -37,7 +37,7 @@ function whatChanged(text, editor) {
 // Wrong answers are grouped by meaning, and carry no names.
 function tallyPanel(player, tally, complain) {
   const { place, editor } = player.screen.opened;
-  const { tried = 0, solved = 0, wrong = [] } = (tally.lesson === place.lesson && tally.steps[place.step]) || {};
+  const { tried = 0, solved = 0, wrong = [] } = tally.steps[stepKey(place)] ?? {};
   const share = (count) => `width: ${(100 * count) / Math.max(tally.joined, 1)}%`;
   const shown = player.revealed.has(stepKey(place));
   const reveal = () => player.connection.ask("reveal", { ...place, shown: !shown }).catch(complain);
@@ -57,12 +57,26 @@ function tallyPanel(player, tally, complain) {
   ];
 }
 
+// On each lesson's card and each exercise's button, in place, so that no click is lost to a redraw.
+function countOnLists(player, tally) {
+  const solved = (lesson, step) => tally.steps[stepKey({ lesson: lesson.id, step: step.id })]?.solved ?? 0;
+  const counts = (lesson) => lesson.steps.filter((step) => step.exercise).map((step) => solved(lesson, step));
+  player.contents.querySelectorAll(".card").forEach((card, index) => {
+    const each = player.lessons[index] ? counts(player.lessons[index]) : [];
+    const total = each.reduce((sum, count) => sum + count, 0);
+    card.querySelector(".facts span").textContent = total ? `Solved by ${each.join(" · ")}` : "None solved yet";
+    card.querySelector(".meter i").style.width = `${(100 * total) / (each.length * tally.joined || 1)}%`;
+  });
+  const lesson = player.lessons.find(({ id }) => id === player.place?.lesson);
+  player.dots.querySelectorAll(".exercise").forEach((dot, index) => (dot.dataset.solved = (lesson && counts(lesson)[index]) || ""));
+}
+
 export function present(player, bar, room) {
   const { screen } = player;
   const by = randomWord(); // A laptop's window and a projector's follow each other.
   const complain = (error) => (player.status.textContent = error.message);
   const follower = new Follower(player, { own: (place) => place.by === by, changed: drawTally });
-  let tally = { joined: 0, lesson: "", steps: {} };
+  let tally = { joined: 0, steps: {} };
   let drawn = "";
   let mistakesOpen = true;
 
@@ -77,9 +91,10 @@ export function present(player, bar, room) {
 
   function drawTally() {
     joined.textContent = `${people(tally.joined)} joined`;
+    countOnLists(player, tally);
     if (!screen.opened?.exercise) return;
     const { place } = screen.opened;
-    const state = JSON.stringify([place, tally.joined, tally.lesson, tally.steps[place.step], [...player.revealed], mistakesOpen]);
+    const state = JSON.stringify([place, tally.joined, tally.steps[stepKey(place)], [...player.revealed], mistakesOpen]);
     if (state === drawn) return; // Redrawing would swallow a click.
     drawn = state;
     screen.extras.replaceChildren(...tallyPanel(player, tally, complain));
@@ -87,6 +102,7 @@ export function present(player, bar, room) {
     if (list) Object.assign(list, { open: mistakesOpen, ontoggle: () => (mistakesOpen = list.open) });
   }
   player.on("shown", drawTally);
+  player.on("listed", drawTally);
   player.on("tally", (next) => {
     tally = next;
     drawTally();
