@@ -23,9 +23,8 @@ _MOST_CODES = 6
 _AROUND = {"compare": 300, "chain": 320, "translate": 490, "conversions": 345, "algebra": 270}
 
 
-class Results(pn.viewable.Viewer):
+class Results:
     def __init__(self, store: Store) -> None:
-        super().__init__()
         self._store = store
         self._drawn_tab = ""
         tabs = Links("", store.open_tab, "tabs")

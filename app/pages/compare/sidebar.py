@@ -17,9 +17,8 @@ _PLACEHOLDERS = {
 _FLEX = {"sizing_mode": "stretch_both", "margin": 0}
 
 
-class Sidebar(pn.viewable.Viewer):
+class Sidebar:
     def __init__(self, store: Store) -> None:
-        super().__init__()
         self._store = store
         self._gallery = Picker("Example", lambda title: store.open_example(title) if title else None)
         self._inputs: dict[str, list[LayoutInput]] = {}

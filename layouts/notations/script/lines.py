@@ -72,7 +72,7 @@ def _statements(text: str) -> Iterator[list[_Token]]:
             line = []
         end = offset + len(word)
         depth = max(0, depth + (word in CLOSERS) - (word in ")]}"))
-        if line[1:] and (line[-2].word, line[-1].word) == ("self", "."):
+        if len(line) > 1 and (line[-2].word, line[-1].word) == ("self", "."):
             line[-2:] = [_Token(f"self.{word}", line[-2].offset)]
         elif word != ";":
             line.append(_Token(word, offset))
@@ -193,7 +193,7 @@ def _label(line: list[_Token], colons: list[int]) -> int | None:
     """The colon after the label of a printed line, such as the first in `sA: (8,4):(4,1)`."""
     last = colons[-1]
     called = (
-        line[last + 2 :] and is_name(line[last + 1].word) and line[last + 2].word in ("(", "<", "::", ".")
+        len(line) > last + 2 and is_name(line[last + 1].word) and line[last + 2].word in ("(", "<", "::", ".")
     )
     labels = colons if called else colons[:-1]
     ends = (index for index in reversed(labels) if index and is_name(line[index - 1].word))
