@@ -102,7 +102,7 @@ def test_an_element_of_d_lights_its_row_of_a(offline):
 def test_a_bar_answers_the_pointer_offline(offline):
     page = offline(Figure("Load", histogram([1, 7, 2], ["#0072b2"] * 3, "bank", "words")))
     box = stage(page, "histogram").bounding_box()
-    page.mouse.move(box["x"] + box["width"] * 0.52, box["y"] + box["width"] * 0.2)
+    page.mouse.move(box["x"] + box["width"] * 0.52, box["y"] + box["height"] * 0.4)
     expect(page.locator(".readout")).to_have_text("bank 1 · words 7")
 
 

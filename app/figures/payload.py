@@ -10,6 +10,7 @@ import json
 import struct
 import zlib
 from collections.abc import Mapping
+from dataclasses import replace
 from math import ceil
 from typing import Any, NamedTuple
 
@@ -144,6 +145,20 @@ def _shares(figure: Figure) -> dict[str, list[float]]:
         "heights": list(mosaic.heights or map(ceil, heights)),
         "wish": [ceil(sum(widths)), ceil(sum(heights))],
     }
+
+
+def sized_for(figure: Figure, width: float, height: float) -> Figure:
+    """With each plot shaped as its share of some room will be. Without Bokeh, a plot can only be scaled."""
+    shares, plotted = _shares(figure), {}
+    widths, heights = shares["widths"], shares["heights"]
+    for panel, row, column, rows, columns in figure.places:
+        if isinstance(panel, Plot):
+            across = (
+                width * sum(widths[column : column + columns]) / sum(widths) - plots.left_margin(panel) - 30
+            )
+            down = height * sum(heights[row : row + rows]) / sum(heights) - plots.BELOW - 40
+            plotted[panel.name] = replace(panel, width=max(round(across), 160), height=max(round(down), 70))
+    return figure.with_panels(plotted)
 
 
 def _grids_over(plot: Plot, figure: Figure) -> list[str]:

@@ -36,7 +36,7 @@ class FigureView {
   told = []; // The user's pins that no figure has shown yet.
   turn = 0;
 
-  // Options: dark, print, onSelect(pick or null), onMove(), and surfaceFor(index of a chart).
+  // Options: dark, print, onSelect(pick or null), onMove(); for Bokeh, surfaceFor(a chart's index) and onPainted().
   constructor(el, options) {
     Object.assign(this, { el, options, dark: Boolean(options.dark) });
     this.mosaic = h("div", { className: "mosaic" });
@@ -46,6 +46,7 @@ class FigureView {
     this.spoken = h("div", { className: "spoken", "aria-live": "polite" });
     el.classList.add("figure");
     el.append(this.mosaic, h("footer", {}, this.readout, this.legend), this.notice, this.spoken);
+    new ResizeObserver(() => this.settle()).observe(this.mosaic);
     answerWhenAsked(this, reportPin);
     answerWhenWished(this, pinAsWished);
   }
@@ -73,6 +74,7 @@ class FigureView {
       this.hovered = null;
       this.arrange();
       this.follow(figure?.given ?? (sameSpot(wasGiven, this.pinned) ? null : this.pinned));
+      this.settle();
       pinAsWished(this);
       this.el.dataset.drawn = mine;
     });
@@ -163,7 +165,7 @@ class FigureView {
       for (const grid of frame ? linesUp.map((other) => this.parts.get(other)) : []) {
         const box = grid.stage.getBoundingClientRect();
         const [leastMargin, rightMargin] = [frame.left - box.left, box.right - frame.right].map(Math.round);
-        if (rightMargin < 0 || rightMargin > 40 || (leastMargin === grid.leastMargin && rightMargin === grid.rightMargin)) continue;
+        if (rightMargin < 0 || rightMargin > box.width / 3 || (leastMargin === grid.leastMargin && rightMargin === grid.rightMargin)) continue;
         Object.assign(grid, { leastMargin, rightMargin, linedUp: true });
         grid.resize();
       }

@@ -15,7 +15,9 @@ from ..drawing.scene import one_line
 from ..embedded import inert_json
 from ..figure import Figure
 from ..options import Options
-from ..payload import portable
+from ..payload import portable, sized_for
+
+_USUAL_ROOM = 1240, 540
 
 
 def write(figure: Figure, windows: Mapping[str, Window], options: Options, record: str) -> str:
@@ -28,7 +30,11 @@ def write(figure: Figure, windows: Mapping[str, Window], options: Options, recor
     extents = {
         name: [down.start, down.stop, across.start, across.stop] for name, (down, across) in windows.items()
     }
-    data = {"payload": portable(figure, legend=options.legend), "theme": options.theme, "windows": extents}
+    data = {
+        "payload": portable(sized_for(figure, *_USUAL_ROOM), legend=options.legend),
+        "theme": options.theme,
+        "windows": extents,
+    }
     code, title = script("figure_file"), escape(one_line(figure.title))
     return Template((STATIC / "figure.html").read_text("utf-8")).substitute(
         theme=options.theme,
