@@ -80,6 +80,20 @@ def test_a_layout_is_handed_over_unchecked(visit):
     assert editor_text(page, "Layout") == LOAD
 
 
+def test_an_instruction_that_the_report_lacks_is_not_shown_as_checked(visit):
+    page = visit({"page": "confirm", "words": "wgmma.mma_async.sync.aligned.m64n40k16.f32.f16.f16"})
+    expect(text(page, "has not been checked")).to_be_visible()
+    field(page, "Probes").fill(MMA)
+    expect(page.get_by_text("has not been checked")).to_be_hidden()
+
+
+def test_shared_memory_hands_over_its_accesses_and_its_fix(visit):
+    page = visit("/?page=shared_memory")
+    expect(pictures(page).first).to_be_visible()
+    button(page, re.compile("GPU")).click()
+    expect(button(page, re.compile("^(Compile|Run) 6 probes"))).to_be_visible()
+
+
 @pytest.fixture(scope="module")
 def with_cards(tmp_path_factory):
     environment, script = stand_in(tmp_path_factory.mktemp("hip"))

@@ -41,11 +41,10 @@ def row(*parts: Any) -> pn.Row:
     return pn.Row(*parts, sizing_mode="stretch_width", margin=0, styles={"gap": "8px"})
 
 
-class Form(pn.viewable.Viewer):
+class Form:
     """Each check's fields are built when it is first chosen."""
 
     def __init__(self, store: Store) -> None:
-        super().__init__()
         self._store = store
         self._built: dict[str, pn.Column] = {}
         self._fields = column(flex="1 1 0")
@@ -163,9 +162,8 @@ def _bar(progress: Progress) -> Html:
     )
 
 
-class Launcher(pn.viewable.Viewer):
+class Launcher:
     def __init__(self, store: Store) -> None:
-        super().__init__()
         self._store = store
         self._where = Picker("Card", self._choose)
         self._start = Button("Run", store.start, "primary")
@@ -208,8 +206,8 @@ class Launcher(pn.viewable.Viewer):
         targets = dict.fromkeys((*TARGETS, *filter(None, [store.arch])))
         options |= {f"None: only compile for {target}": target for target in targets}
         self._where.show(options, store.card or store.target)
-        count = f" {plural(store.plan.total, 'probe')}" if store.plan.total else ""
-        ready = store.allowed and store.survey is not None and store.plan.total > 0
+        count = f" {plural(len(store.plan.names), 'probe')}" if store.plan.names else ""
+        ready = store.allowed and store.survey is not None and bool(store.plan.names)
         self._start.change(label=("Run" if store.card else "Compile") + count, disabled=not ready)
         self._start.set_visible(store.progress is None)
         self._cancel.set_visible(store.progress is not None)

@@ -53,7 +53,7 @@ class Plan(NamedTuple):
     readings: Mapping[str, Reading] = {}
     mistakes: Mapping[str, LayoutError] = {}
     problem: LayoutError | None = None
-    total: int = 0
+    names: tuple[str, ...] = ()
     probes: tuple[Probe, ...] = ()
     layout: Layout | None = None  # The user's, where there is one.
 
@@ -138,7 +138,7 @@ class _Planner:
 
 
 def plan(form: Mapping[str, Any], arch: str, seed: int | None = None) -> Plan:
-    """Without a seed, the probes are only counted."""
+    """Without a seed, the probes are only named."""
     planner = _Planner(form, arch)
     try:
         probes = tuple(planner.probes(seed or 0))
@@ -147,4 +147,5 @@ def plan(form: Mapping[str, Any], arch: str, seed: int | None = None) -> Plan:
     except LayoutError as error:
         return Plan(planner.readings, planner.mistakes, error)
     layout = planner.readings.get("layout", Reading()).layout
-    return Plan(planner.readings, {}, None, len(probes), () if seed is None else probes, layout)
+    names = tuple(probe.name for probe in probes)
+    return Plan(planner.readings, {}, None, names, () if seed is None else probes, layout)

@@ -38,9 +38,8 @@ def _groups(result: Result) -> tuple[str, ...]:
     return ("All", GROUPS[kind.group] if kind else "Other", *trouble)
 
 
-class Results(pn.viewable.Viewer):
+class Results:
     def __init__(self, store: Store) -> None:
-        super().__init__()
         self._store, self._group = store, "All"
         self._listed: list[Result] = []
         self._headline, self._finding, self._method = report(), report(), report()
@@ -52,7 +51,7 @@ class Results(pn.viewable.Viewer):
         self._picture = FigureView(store, min_height=230)
         store.follow(["shown"], self._show_report)
         store.follow(["selected", "words"], self._list)
-        store.follow(["shown", *FORM], lambda: setattr(self._outdated, "visible", store.outdated))
+        store.follow(["shown", "plan", *FORM], lambda: setattr(self._outdated, "visible", store.outdated))
         store.follow(["detail"], self._show_detail)
 
     def __panel__(self) -> pn.Column:

@@ -82,7 +82,10 @@ class Store(PageStore):
         if made_from is None:
             return False
         if self.check == "suite":
-            return bool(self.arch and not self.card and not self.shown.report.target.startswith(self.arch))
+            report: Report = self.shown.report
+            elsewhere = self.arch and not self.card and not report.target.startswith(self.arch)
+            missing = report.succeeded and set(self.plan.names) - {result.name for result in report.results}
+            return bool(elsewhere or (missing and made_from["words"] != self.words))
         return any(made_from[name] != getattr(self, name) for name in ("check", *READS[self.check]))
 
     @property
