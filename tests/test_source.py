@@ -7,6 +7,39 @@ from helpers import LOAD, LOAD_NAMES, LOAD_SOURCE, holding, needs, refusal, valu
 
 import tilescope as ts
 
+# Each follows `constexpr int N = 2;`. The values are g++'s.
+_NAMESPACES = [
+    ("a::x", "namespace a { constexpr int x = N; constexpr int N = 7; }", 2),
+    ("a::x", "namespace a { constexpr int N = 7; constexpr int x = N; }", 7),
+    ("a::x", "namespace a { constexpr int N = 7; constexpr int x = ::N; }", 2),
+    ("a::f()", "namespace a { constexpr int f() { return N; } } namespace a { constexpr int N = 7; }", 2),
+    ("a::n", "namespace a { constexpr int n = 3; } namespace b::a { constexpr int n = 9; }", 3),
+    (
+        "b::x",
+        "namespace b { namespace a { constexpr int n = 9; } constexpr int x = a::n; } "
+        "namespace a { constexpr int n = 3; }",
+        9,
+    ),
+    (
+        "a::g()",
+        "constexpr int f() { return 3; } "
+        "namespace a { constexpr int g() { return f(); } constexpr int f() { return 9; } }",
+        3,
+    ),
+    (
+        "a::g()",
+        "constexpr int f() { return 3; } "
+        "namespace a { constexpr int f(); constexpr int g() { return f(); } constexpr int f() { return 9; } }",
+        9,
+    ),
+    (
+        "a::T::n",
+        "struct S { static constexpr int n = 3; }; "
+        "namespace a { struct S; using T = S; struct S { static constexpr int n = 9; }; }",
+        9,
+    ),
+]
+
 
 def test_a_policy_asks_for_all_its_names_at_once():
     assert needs(LOAD_SOURCE) == set(LOAD_NAMES)
@@ -81,6 +114,7 @@ def test_element_17_40_is_warp_2_lane_13():
         ("v<3>", "template <int N> constexpr int v = N * N;", 9),
         ("(int)E::c + d", "enum class E { a, b = 4, c }; enum { z, d };", 6),
         ("a::n + b::n", "namespace a { constexpr int n = 1; } namespace b { constexpr int n = 4; }", 5),
+        *((name, f"constexpr int N = 2; {text}", value) for name, text, value in _NAMESPACES),
         ("TWICE(1 + 2) + N", "#define N 3\n#define TWICE(x) \\\n  (2 * (x))", 9),
         ("N", "/* constexpr int N = 1; */ // constexpr int N = 2;\nconstexpr int N = /* 3 */ 4;", 4),
         (

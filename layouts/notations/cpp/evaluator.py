@@ -175,7 +175,10 @@ class Evaluator:
         """The declarations that a plain name refers to at a token."""
         hidden = None  # A member of a dependent base counts only if nothing else has the name.
         for outer in frame.chain():
-            if found := outer.declared(word, position) if outer.parent else at_top(outer, word, position):
+            found = (
+                outer.declared(word, position) if outer.parent else at_top(self.tokens, outer, word, position)
+            )
+            if found:
                 return Found(found, outer)
             if (
                 bases

@@ -40,8 +40,8 @@ def name(ev: Evaluator, node: Name, frame: Frame) -> Value:
     template = None if node.arguments is None else ev.arguments(node.arguments, frame)
     if node.owner is not None:
         return _member(ev, node, frame, position, template)
-    is_global = node.tokens[node.span.start - 1] == "::"
-    if found := ev.lookup(node.word, position, ev.root if is_global else frame):
+    is_global = node.tokens[node.span.start - 1] == "::"  # Then it is sought from outside every namespace.
+    if found := ev.lookup(node.word, *((len(ev.tokens), ev.root) if is_global else (position, frame))):
         if template is None and (own := _own_struct(found, frame)):
             return own
         if template is None and isinstance(found.declarations[-1], Record) and node.word in ev.defines:
@@ -146,7 +146,7 @@ def _member(ev: Evaluator, node: Name, frame: Frame, position: int, template: Te
 def _known_member(ev: Evaluator, owner: Value, node: Name, position: int, template: Template) -> Value | None:
     word = node.word
     if isinstance(owner, Namespace):
-        if found := at_top(ev.root, word, position, owner.path):
+        if found := at_top(ev.tokens, ev.root, word, position, owner.path):
             return declared(ev, Found(found, ev.root), position, template)
         if owner.path[0] in ev.library.namespaces and (value := ev.library.name(word)) is not None:
             return value

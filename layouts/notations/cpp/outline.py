@@ -99,10 +99,19 @@ class Outline:
                 yield from self._statements(tokens.inside(brace), namespace + names, block)
                 at = tokens.after(brace)
             else:
-                found, at = self._statement(at, stop)
+                start, (found, at) = at, self._statement(at, stop)
+                if namespace and all(type(statement) is Statement for statement in found):
+                    block.forward.setdefault((*namespace, self._announced(start, at)), start)
                 for statement in found:
                     statement.namespace = namespace
                     yield statement
+
+    def _announced(self, at: int, stop: int) -> str:
+        """The name in `struct S;` or `int f(int);`."""
+        tokens = self.tokens
+        while at < stop and (tokens[at] not in ("(", ";") or tokens[at - 1] in _NO_NAMES):
+            at = (tokens[at] == "<" and tokens.angle_end(at, stop)) or tokens.after(at)
+        return tokens[at - 1]
 
     def _namespace_brace(self, at: int) -> int | None:
         tokens = self.tokens

@@ -9,7 +9,7 @@ from typing import NamedTuple
 from .outline import Outline
 from .parser import lambda_at
 from .statements import Block, Branch, Declaration, Function, Nested, Parameter, Record, Statement, Variable
-from .tokens import Span
+from .tokens import Span, Tokens
 from .values import Argument, Value
 
 _EMPTY = Block(Span(0))
@@ -65,24 +65,42 @@ def statement_at(block: Block, position: int) -> Statement | None:
     return block.statements[index] if index >= 0 and position in block.statements[index].span else None
 
 
-def at_top(root: Frame, word: str, position: int, within: tuple[str, ...] = ()) -> list[Declaration]:
+def at_top(
+    tokens: Tokens, root: Frame, word: str, position: int, within: tuple[str, ...] = ()
+) -> list[Declaration]:
     """File-level declarations of a name; `within` is the namespace it was qualified with.
 
-    Later ones count too, since files are dropped and snippets pasted in any order.
+    Later ones count too, since files are dropped and snippets pasted in any order, but they never hide
+    one that C++ would have found.
     """
     found = [
         d for d in root.block.names.get(word, ()) if not (isinstance(d, Variable) and position in d.span)
     ]
-    if within:
-        return [d for d in found if d.namespace[-len(within) :] == within]
-    if not any(d.namespace for d in found):
+    if not (within or any(d.namespace for d in found)):
         return found
     here = statement_at(root.block, position)
     path = here.namespace if here else ()
-    for length in range(len(path), -1, -1):
-        if nearest := [d for d in found if d.namespace == path[:length]]:
-            return nearest
-    return [d for d in found if d.namespace[-1] in root.block.opened or d.namespace == ("ck_tile",)]
+    nearest_first = [
+        [d for d in found if d.namespace == path[:length] + within] for length in range(len(path), -1, -1)
+    ]
+    if within:
+        others = [d for d in found if d.namespace[-len(within) :] == within]
+    else:
+        others = [d for d in found if d.namespace and d.namespace[-1] in root.block.opened]
+    rivals = [group for group in (*nearest_first, others) if group]
+    if len(rivals) > 1:
+        return next((group for group in rivals if _visible(tokens, root, group[0], position)), rivals[0])
+    return rivals[0] if rivals else [d for d in found if not within and d.namespace == ("ck_tile",)]
+
+
+def _visible(tokens: Tokens, root: Frame, declaration: Declaration, position: int) -> bool:
+    """Whether it is declared by a token, if only forward. Another file is taken to be included first."""
+    start = declaration.span.start
+    if start <= position:
+        return True
+    if tokens.source.file_at(tokens.offsets[start]) != tokens.source.file_at(tokens.offsets[position]):
+        return True
+    return root.block.forward.get((*declaration.namespace, declaration.name), start) < position
 
 
 def parameters_of(declaration: Declaration) -> tuple[Parameter, ...]:

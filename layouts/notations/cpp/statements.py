@@ -97,3 +97,4 @@ class Block:
     statements: list[Statement] = field(default_factory=list)
     names: dict[str, list[Declaration]] = field(default_factory=dict)
     opened: set[str] = field(default_factory=set)  # By `using namespace`.
+    forward: dict[tuple[str, ...], int] = field(default_factory=dict)  # Where a name stands with no body.
