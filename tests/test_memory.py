@@ -36,6 +36,8 @@ def test_every_tma_box_dumped_on_the_h100():
 
 
 def test_tma_pads_narrow_boxes_and_shifts_with_its_base():
+    untyped = ts.parse_memory("tma(swizzle=0, base=1024)", shape=(5, 24))
+    assert (untyped.dtype, untyped.offsets.ravel().tolist()) == (None, list(range(5 * 24)))
     narrow = tile("tma(swizzle=128)", (16, 16))
     assert (narrow.bytes, storage(narrow).wasted) == (16 * 128, 16 * 48)
     assert "shifted" in tile("tma(swizzle=128, base=1152)").notes[0]

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Callable
+from dataclasses import replace
 from functools import partial
 from typing import NamedTuple
 
@@ -44,7 +45,12 @@ def _packed(fastest: int, request: MemoryRequest, name: str, given: Arguments) -
 
 
 def _tma(request: MemoryRequest, name: str, given: Arguments) -> Memory:
-    return Tma(**given).memory(request.need_shape(name, 2), request.need_dtype(name))
+    copy, shape = Tma(**given), request.need_shape(name, 2)
+    if copy.swizzle or request.dtype:
+        return copy.memory(shape, request.need_dtype(name))
+    # With no swizzle the offsets are the same for every type, so check the box for the most lenient.
+    note = "No element type was given, so whether TMA takes a box row of this many bytes was not checked."
+    return replace(copy.memory(shape, "u64"), dtype=None, notes=(note,))
 
 
 def _ck_tile(request: MemoryRequest, name: str, pack: int, group: int) -> tuple[int, int]:
