@@ -10,8 +10,9 @@ from helpers import refusal
 from reference.digest_tables import cases, digest
 
 import tilescope as ts
+from tilescope.layouts.core.arch import ARCHS
 from tilescope.layouts.core.query import Query
-from tilescope.layouts.instructions.block import CHOICES, BlockGemm, can_pack
+from tilescope.layouts.instructions.block import CHOICES, BlockGemm, can_pack, register_limit
 from tilescope.layouts.instructions.catalogue import instructions
 from tilescope.layouts.notations.gemm import gemm_in
 
@@ -107,6 +108,29 @@ def test_registers_are_the_instructions_times_the_repeats():
     assert gemm.registers == {"A": 4 * 2 * 4, "B": 8 * 2 * 2, "C": 4 * 8 * 4}
     assert (gemm.operands["A"].slots[-1], gemm.register_limit, gemm.warnings) == ("r31[31:16]", 255, ())
     assert "at least 262 registers" in ts.parse(f"block_gemm({MMA}, repeats=8x8)").warnings[0]
+
+
+@pytest.mark.parametrize(
+    ("arch", "lanes", "allotted"),
+    [
+        ("sm_90", 32, {256: 255, 288: 168, 384: 168, 640: 96, 1024: 64}),
+        ("gfx908", 64, {256: 256 + 256, 768: 84 + 84, 1024: 64 + 64}),
+        ("gfx942", 64, {256: 512, 768: 168, 1024: 128}),
+        ("gfx1100", 32, {256: 256, 768: 240, 1024: 192}),
+        ("gfx1100", 64, {768: 252}),
+        ("gfx1102", 32, {256: 256, 768: 160, 1024: 128}),
+        ("gfx1201", 32, {256: 256, 768: 240, 1024: 192}),
+    ],
+)
+def test_the_register_limit_is_what_the_compilers_allot(arch, lanes, allotted):
+    # NVRTC 13.0 and clang 19, for a kernel with more live values than fit, by block size.
+    assert {threads: register_limit(ARCHS[arch], lanes, threads) for threads in allotted} == allotted
+
+
+def test_cdna1_accumulates_in_half_of_its_registers():
+    text = f"block_gemm({MFMA}, repeats=5x4)"
+    assert "320 registers" in ts.parse(text, arch="gfx908").warnings[0]
+    assert not ts.parse(text, arch="gfx90a").warnings
 
 
 def test_formats_change_the_registers_of_an_input():

@@ -7,6 +7,7 @@ from math import prod
 
 import numpy as np
 
+from ..core.arch import ARCHS, Arch
 from ..core.digits import Digit, Ints
 from ..core.errors import LayoutError, plural
 from ..core.layout import Layout
@@ -21,15 +22,28 @@ CHOICES = {
     "k_order": ("stepped", "packed"),  # Whether a lane's runs of k in successive repeats are neighbours.
 }
 _SPANS = {"A": "mk", "index": "mk", "sfa": "mk", "B": "kn", "sfb": "kn", "C": "mn", "D": "mn"}
+# The registers that one SIMD has for each lane of a wave32.
+_RDNA_FILES = {
+    **dict.fromkeys(("gfx1100", "gfx1101", "gfx1151", "gfx1200", "gfx1201"), 1536),
+    **dict.fromkeys(("gfx1102", "gfx1103", "gfx1150", "gfx1152"), 1024),
+}
 
 
-def register_limit(generation: str, vendor: str, threads: int) -> int | None:
-    """The most 32-bit registers that each thread of a block can have; None if it is not known."""
-    if vendor == "NVIDIA":
-        return min(255, 65536 // threads)
-    if generation.startswith("cdna"):
-        return 512 // -(-threads // 256)  # Vector and accumulation registers, of one of four SIMDs.
-    return 256 if generation.startswith("rdna") else None
+def register_limit(arch: Arch, lanes: int, threads: int) -> int | None:
+    """The most 32-bit registers that each thread of a block can have; None if it is not known.
+
+    A block's warps are spread over four register files, each of which is handed out in steps.
+    """
+    if arch.vendor == "NVIDIA":
+        most, file, step = 255, 512, 8
+    elif arch.family.startswith("cdna"):
+        most, file, step = 512, 512, 8  # Vector and accumulation registers together.
+    elif arch.name in _RDNA_FILES:
+        file = _RDNA_FILES[arch.name] * 32 // lanes
+        most, step = 256, file // 64
+    else:
+        return None
+    return min(most, file // -(-threads // (4 * lanes)) // step * step)
 
 
 @dataclass(frozen=True)
@@ -129,10 +143,12 @@ class BlockGemm:
 
     @property
     def register_limit(self) -> int | None:
-        return register_limit(self.instruction.generation, self.instruction.vendor, self.threads)
+        return register_limit(ARCHS[self.instruction.arch], self.instruction.lanes, self.threads)
 
     def warnings(self) -> tuple[str, ...]:
         least, limit = self.least_registers, self.register_limit
+        if limit and self.instruction.generation == "cdna1" and least <= limit:
+            least, limit = self.registers().get("D", 0), limit // 2  # Only one half can accumulate.
         if limit is None or least <= limit:
             return ()
         return (

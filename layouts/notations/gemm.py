@@ -19,6 +19,7 @@ from .ck.objects import About
 from .cpp.program import deep_stack
 from .instruction import InstructionDocument
 from .reading import open_text, parse_query
+from .tmem import MixedDocument
 
 Facts = dict[str, int | str]
 
@@ -40,7 +41,7 @@ class Gemm(NamedTuple):
     def register_limit(self) -> int | None:
         result = self.operands["C"]
         arch = find_arch(str(result.arch))
-        return register_limit(arch.family, arch.vendor, result.threads)
+        return register_limit(arch, result.lanes, result.threads)
 
     @property
     def evidence(self) -> tuple[str, ...]:
@@ -64,6 +65,8 @@ def gemm_in(query: Query) -> Gemm:
     pick = options.pop("pick")
     with deep_stack():
         document = open_text(dict(query.files), **options)
+        if isinstance(document, MixedDocument) and document.in_registers(pick):
+            document = document.registers
         if isinstance(document, InstructionDocument):
             one, modifiers = document.instruction(pick), document.modifiers(pick)
             alone = Query.of(one.name, arch=one.arch, wave=one.lanes, modifiers=modifiers)
