@@ -128,7 +128,7 @@ def test_the_register_limit_is_what_the_compilers_allot(arch, lanes, allotted):
 
 
 def test_cdna1_accumulates_in_half_of_its_registers():
-    text = f"block_gemm({MFMA}, repeats=5x4)"
+    text = "block_gemm(v_mfma_f32_32x32x8f16, repeats=5x4)"
     assert "320 registers" in ts.parse(text, arch="gfx908").warnings[0]
     assert not ts.parse(text, arch="gfx90a").warnings
 
