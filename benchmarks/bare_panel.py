@@ -1,4 +1,4 @@
-"""The peer of edit_to_paint.py: a Panel page that only echoes a text box, with Panel's 50 ms wait turned off."""
+"""The peer of edit_to_paint.py: a Panel page that only echoes a text box, without Panel's 50 ms wait."""
 
 import panel as pn
 from panel.io.server import get_server

@@ -1,4 +1,4 @@
-"""Text to a filled table of a million slots, beside one array addition; and growth from 2^18 to 2^22 slots."""
+"""Text to a table of a million slots, beside one array addition; and growth from 2^18 to 2^22 slots."""
 
 import sys
 import tracemalloc

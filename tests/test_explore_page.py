@@ -63,9 +63,10 @@ def test_a_path_in_the_address_is_only_text(visit, tmp_path):
 
 def test_hover_sends_nothing_and_a_click_pins(visit):
     sent = []
-    listen = lambda page: page.on(
-        "websocket", lambda socket: socket.on("framesent", lambda data: sent.append(data))
-    )  # noqa: E731
+
+    def listen(page):
+        page.on("websocket", lambda socket: socket.on("framesent", lambda data: sent.append(data)))
+
     page = visit({"source": LOAD}, before=listen)
     drawn(page)
     expect(page.get_by_text("Click a cell")).to_be_visible()
@@ -232,5 +233,7 @@ def test_a_flood_of_changes_is_refused_and_the_page_goes_on(visit):
 
 def test_a_websocket_that_meets_another_process_than_its_page_needs_no_internet(visit):
     token = generate_jwt_token("never-rendered", signed=False, expiration=3600)
-    swap = f"WebSocket = class extends WebSocket {{ constructor(url) {{ super(url, ['bokeh', '{token}']); }} }}"
+    swap = (
+        f"WebSocket = class extends WebSocket {{ constructor(url) {{ super(url, ['bokeh', '{token}']); }} }}"
+    )
     drawn(visit(fresh=True, before=lambda page: page.add_init_script(swap)))

@@ -53,7 +53,10 @@ def test_from_a_header_to_a_pdf_of_the_fix(visit):
     page.get_by_role("radiogroup", name="Format").get_by_text("PDF").click()
     with page.expect_download() as saved:
         press(page, "Download")
-    assert "conflict-free" in pypdfium2.PdfDocument(saved.value.path().read_bytes())[0].get_textpage().get_text_range()
+    assert (
+        "conflict-free"
+        in pypdfium2.PdfDocument(saved.value.path().read_bytes())[0].get_textpage().get_text_range()
+    )
 
 
 def test_from_an_mfma_to_its_triton_translation(visit):

@@ -83,7 +83,9 @@ def test_stored_progress_is_picked_up(visit):
 def room(browser, tmp_path):
     """The server, and a page each for a presenter and two attendees."""
     faults, contexts = [], [browser.new_context(viewport={"width": 1280, "height": 720}) for _ in range(3)]
-    with Workshop(tmp_path, *"--prefix /course --lessons coalescing --lessons designing-a-swizzle".split()) as workshop:
+    with Workshop(
+        tmp_path, *["--prefix", "/course", "--lessons", "coalescing", "--lessons", "designing-a-swizzle"]
+    ) as workshop:
         pages = [watched(context, workshop.base, faults) for context in contexts]
         for page, link in zip(pages, (workshop.presenter_link, *[workshop.join_link] * 2), strict=True):
             page.goto(link)
@@ -165,7 +167,9 @@ def test_a_presenter_leads_two_attendees_through_a_restart(room):
     at(stray, "designing-a-swizzle/three-numbers")
     expect(button(presenter, "3. Move whole vectors")).to_have_attribute("data-solved", "2")
     button(presenter, "Lessons").click()
-    expect(presenter.locator(".card .facts span")).to_have_text(["None solved yet", "Solved by 0 · 2 · 0 · 0"])
+    expect(presenter.locator(".card .facts span")).to_have_text(
+        ["None solved yet", "Solved by 0 · 2 · 0 · 0"]
+    )
 
     with presenter.expect_download() as download:
         button(presenter, "Results").click()

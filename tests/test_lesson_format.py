@@ -14,7 +14,7 @@ from tilescope.app.workshop.course import load, shipped
 from tilescope.app.workshop.reading import read_lesson
 
 # Version 1, as teachers have it on disk. It must always load.
-STORED = '''+++
+STORED = """+++
 version = 1
 title = "Pairs"
 summary = "Two 4×4 tiles."
@@ -65,7 +65,7 @@ solution = "@pairs"
 any_order = true
 also = ["((2,4),2):((8,1),4)"]
 ```
-'''
+"""
 
 
 def problems_in(text):
@@ -80,7 +80,12 @@ def run(*arguments):
 def test_the_stored_sample_loads():
     lesson, found = read_lesson(STORED.encode(), "03-Pairs.md")
     assert not found and not problems_in(STORED)
-    assert (lesson.id, lesson.title, lesson.summary, lesson.minutes) == ("pairs", "Pairs", "Two 4×4 tiles.", 5)
+    assert (lesson.id, lesson.title, lesson.summary, lesson.minutes) == (
+        "pairs",
+        "Pairs",
+        "Two 4×4 tiles.",
+        5,
+    )
     assert [step.id for step in lesson.steps] == ["look", "find", "match"]
     assert lesson.steps[0].prose == "<p>Each thread holds <strong>two</strong> elements.</p>\n"
     assert marking.mark(lesson.step("find"), "6").advice == "<p>The row comes first.</p>\n"
@@ -178,7 +183,22 @@ def test_an_image_comes_only_from_the_lessons_folder(tmp_path):
 def damaged(text, chance):
     """The lesson with a few words dropped, doubled, or swapped for awkward ones."""
     words = re.findall(r'"[^"\n]*"|\w+|\s+|.', text)
-    awkward = ["-1", "0", "1.5", "true", "[]", "{}", '""', '"@x"', "[[1]]", "9" * 30, "```", "\n", "\0", "1979-05-27"]
+    awkward = [
+        "-1",
+        "0",
+        "1.5",
+        "true",
+        "[]",
+        "{}",
+        '""',
+        '"@x"',
+        "[[1]]",
+        "9" * 30,
+        "```",
+        "\n",
+        "\0",
+        "1979-05-27",
+    ]
     for _ in range(chance.randint(1, 3)):
         at = chance.randrange(len(words))
         words[at] = chance.choice(["", words[at] * 2, chance.choice(words), chance.choice(awkward)])
@@ -206,7 +226,9 @@ def test_a_folder_loads_in_the_order_of_its_numbers(tmp_path):
 def test_check_lists_every_problem_and_fails(tmp_path):
     (tmp_path / "a.md").write_text(STORED, "utf-8")
     assert run("check", tmp_path).output == "1 lesson, 2 exercises: no problems\n"
-    (tmp_path / "b.md").write_text(STORED.replace("edit =", "edti =").replace("solution = 3", "solution = 2"), "utf-8")
+    (tmp_path / "b.md").write_text(
+        STORED.replace("edit =", "edti =").replace("solution = 3", "solution = 2"), "utf-8"
+    )
     result = run("check", tmp_path)
     assert result.exit_code == 1 and "b.md:18: " in result.output and "b.md:32: " in result.output
     report = json.loads(run("check", tmp_path, "--json").output)
@@ -225,5 +247,7 @@ def test_a_worksheet_keeps_its_answers_for_the_key(tmp_path):
     assert "<script" not in questions + key
     (tmp_path / "a.md").write_text(STORED, "utf-8")
     for form in ([], ["--worksheet"]):
-        assert run("export", tmp_path / "a.md", *form, "--no-key", "-o", tmp_path / "bare.html").exit_code == 0
+        assert (
+            run("export", tmp_path / "a.md", *form, "--no-key", "-o", tmp_path / "bare.html").exit_code == 0
+        )
         assert "Two threads to a row" not in (tmp_path / "bare.html").read_text("utf-8")

@@ -11,11 +11,11 @@ from tilescope.app.pages import links
 from tilescope.app.pages.directory import pages
 from tilescope.app.pages.learn import jobs
 from tilescope.app.pages.page import PageStore
-from tilescope.layouts.core import stored
 from tilescope.app.workshop import checking, marking
 from tilescope.app.workshop.course import shipped
 from tilescope.app.workshop.lesson import KINDS
 from tilescope.app.workshop.scene import Scene
+from tilescope.layouts.core import stored
 
 LESSONS = shipped().lessons
 EXERCISES = {f"{lesson.id}/{step.id}": step for lesson in LESSONS for step in lesson.exercises}
@@ -135,7 +135,9 @@ def test_one_mistake_is_recognised_however_it_is_spelt(name, spellings):
     assert {advice for _, advice in marked} <= {say for _, say in step(name).exercise.mistakes}
 
 
-@pytest.mark.parametrize("name", list({step.exercise.kind: name for name, step in EXERCISES.items()}.values()))
+@pytest.mark.parametrize(
+    "name", list({step.exercise.kind: name for name, step in EXERCISES.items()}.values())
+)
 @pytest.mark.parametrize("answer", ["", "<b>", "1, 2, 3, 4, 5", "9" * 40, "\0"])
 def test_what_is_no_answer_is_refused(name, answer):
     with pytest.raises(ts.LayoutError):
@@ -154,32 +156,59 @@ BLOCK = "block_gemm(v_mfma_f32_16x16x16_f16, warps=2x2, repeats=2x2x1)"
         ("block-gemm/two-ways-to-grow", False, BLOCK, {}),
         ("block-gemm/from-a-to-b", False, BLOCK, {"operand": "A"}),
         ("block-gemm/from-a-to-b", True, BLOCK, {"operand": "B"}),
-        ("block-gemm/the-register-bill", False, "block_gemm(v_mfma_f32_32x32x8_f16, warps=2x2, repeats=4x2x1)", {}),
+        (
+            "block-gemm/the-register-bill",
+            False,
+            "block_gemm(v_mfma_f32_32x32x8_f16, warps=2x2, repeats=4x2x1)",
+            {},
+        ),
         ("accumulator-to-operand/compute-the-transpose-instead", False, "v_mfma_f32_16x16x16_f16", {}),
-        ("accumulator-to-operand/compute-the-transpose-instead", True, "WarpGemmMfmaF16F16F32M16N16K16TransposedCDistribution", {}),
+        (
+            "accumulator-to-operand/compute-the-transpose-instead",
+            True,
+            "WarpGemmMfmaF16F16F32M16N16K16TransposedCDistribution",
+            {},
+        ),
         ("tmem-for-attention/getting-it-out", False, f"block_gemm({MMA}, warps=1x1, repeats=1x2x1)", {}),
     ],
 )
 def test_an_encoding_is_the_fragment_that_the_prose_says(name, solved, text, options):
-    written, named = shown(name, step(name).exercise.solution if solved else None).layout, ts.parse(text, **options)
-    assert np.array_equal(written.coords, (named.transposed() if options.get("operand") == "B" else named).coords)
+    written, named = (
+        shown(name, step(name).exercise.solution if solved else None).layout,
+        ts.parse(text, **options),
+    )
+    assert np.array_equal(
+        written.coords, (named.transposed() if options.get("operand") == "B" else named).coords
+    )
 
 
 @pytest.mark.parametrize(
     ("name", "formula"),
     [
         ("threads-and-tiles/from-thread-to-element", lambda t, v: (t // 4, 4 * (t % 4) + v)),
-        ("threads-and-tiles/all-the-digits-at-once", lambda t, v: (32 * (v // 4) + 8 * (t // 64) + t % 64 // 8, 4 * (t % 8) + v % 4)),
+        (
+            "threads-and-tiles/all-the-digits-at-once",
+            lambda t, v: (32 * (v // 4) + 8 * (t // 64) + t % 64 // 8, 4 * (t % 8) + v % 4),
+        ),
         ("replication-and-reduction/any-holder-will-do", lambda t, v: (8 * v + t // 8,)),
         ("mma-fragments/groups-of-four", lambda t, v: (t // 4 + 8 * (v // 2), 2 * (t % 4) + v % 2)),
-        ("mma-fragments/four-8-8-blocks", lambda t, v: (t // 4 + 8 * (v // 2 % 2), 8 * (v // 4) + 2 * (t % 4) + v % 2)),
-        ("mma-fragments/amd-turns-it-on-its-side", lambda t, v: (8 * (v // 4) + 4 * (t // 32) + v % 4, t % 32)),
+        (
+            "mma-fragments/four-8-8-blocks",
+            lambda t, v: (t // 4 + 8 * (v // 2 % 2), 8 * (v // 4) + 2 * (t % 4) + v % 2),
+        ),
+        (
+            "mma-fragments/amd-turns-it-on-its-side",
+            lambda t, v: (8 * (v // 4) + 4 * (t // 32) + v % 4, t % 32),
+        ),
         ("wmma/gfx11-a-lane-holds-a-whole-row", lambda t, v: (t % 16, v)),
         ("wmma/gfx11-rows-take-turns", lambda t, v: (2 * v + t // 16, t % 16)),
         ("wmma/a-smaller-type-saves-nothing", lambda t, v: (2 * v + t // 16, t % 16)),
         ("wmma/gfx12-the-accumulator-moves-too", lambda t, v: (8 * (t // 16) + v, t % 16)),
         ("accumulator-to-operand/amd-the-wrong-way-round", lambda t, v: (4 * (t // 16) + v, t % 16)),
-        ("tmem-for-attention/getting-it-out", lambda t, v: (t // 4 + 8 * (v // 2 % 2), 2 * (t % 4) + v % 2 + 8 * (v // 4))),
+        (
+            "tmem-for-attention/getting-it-out",
+            lambda t, v: (t // 4 + 8 * (v // 2 % 2), 2 * (t % 4) + v % 2 + 8 * (v // 4)),
+        ),
     ],
 )
 def test_a_formula_in_the_prose_is_the_picture_beside_it(name, formula):
@@ -188,7 +217,9 @@ def test_a_formula_in_the_prose_is_the_picture_beside_it(name, formula):
 
 
 def test_each_bit_dropped_from_the_swizzle_doubles_the_conflict():
-    ways = [shown("designing-a-swizzle/three-numbers", f"Swizzle<{b},3,3>").worst_access.ways for b in (3, 2, 1)]
+    ways = [
+        shown("designing-a-swizzle/three-numbers", f"Swizzle<{b},3,3>").worst_access.ways for b in (3, 2, 1)
+    ]
     assert ways == [1, 2, 4]
 
 
@@ -201,7 +232,10 @@ def test_the_xor_by_hand_is_the_swizzle_of_tma():
 def test_the_first_phases_of_an_mi300_are_as_told():
     phases = shown("designing-a-swizzle/the-same-on-amd").accesses["read"].traffic.groups(0)
     assert len(phases) == 8
-    assert [list(lanes) for lanes in phases[:2]] == [[0, 1, 2, 3, 20, 21, 22, 23], [4, 5, 6, 7, 16, 17, 18, 19]]
+    assert [list(lanes) for lanes in phases[:2]] == [
+        [0, 1, 2, 3, 20, 21, 22, 23],
+        [4, 5, 6, 7, 16, 17, 18, 19],
+    ]
 
 
 def test_either_order_of_k_gives_the_product_but_a_mixture_does_not():
@@ -229,7 +263,11 @@ def test_each_view_links_to_a_state_that_its_page_takes():
             if link := jobs.draw(one, None).get("link"):
                 state = links.decode(link["token"])
                 name = state.pop("page")
-                assert pages()[name].title == link["page"] and state and state.keys() <= stores[name].FIELDS.keys()
+                assert (
+                    pages()[name].title == link["page"]
+                    and state
+                    and state.keys() <= stores[name].FIELDS.keys()
+                )
                 stored.restore(stores[name].FIELDS, state)
                 opened.add(name)
     assert opened == {"explore", "shared_memory", "tensor_memory", "compare"}

@@ -30,7 +30,9 @@ def fill_everything(page):
             [index, MARKUP],
         )
     assert stayed_text(page)
-    page.locator(".editor:visible .code").evaluate_all("(all, text) => all.forEach(code => code.env.editor.setValue(text))", MARKUP)
+    page.locator(".editor:visible .code").evaluate_all(
+        "(all, text) => all.forEach(code => code.env.editor.setValue(text))", MARKUP
+    )
     assert stayed_text(page)
 
 
@@ -39,8 +41,8 @@ def test_in_fields_and_file_names(visit, name):
     page = visit(f"/?page={name}")
     assert stayed_text(page)
     for title in page.get_by_role("tab").locator("visible=true").all_inner_texts() or [None]:
-        if title:
-            page.get_by_role("tab", name=title, exact=True).locator("visible=true").first.click()
+        if title:  # Some tabs hide others, which can still be pressed.
+            page.get_by_role("tab", name=title, exact=True, include_hidden=True).first.dispatch_event("click")
             page.wait_for_timeout(400)
         fill_everything(page)
     for files in ({f"{MARKUP}.hpp": f"using E = {LOAD};"}, {f"{MARKUP}.toml": MARKUP}, {MARKUP: b"\0\0\0\1"}):
@@ -51,13 +53,23 @@ def test_in_fields_and_file_names(visit, name):
 def test_in_links(visit, server):
     page = visit("#" + MARKUP)
     assert stayed_text(page)
-    query = Query(((MARKUP, f'static_assert(false, "{MARKUP[2:]}"); using E = {LOAD};'),), ((MARKUP, MARKUP),), *[MARKUP] * 3)
+    query = Query(
+        ((MARKUP, f'static_assert(false, "{MARKUP[2:]}"); using E = {LOAD};'),),
+        ((MARKUP, MARKUP),),
+        *[MARKUP] * 3,
+    )
     states = [{"page": MARKUP}]
     for name, kind in pages().items():
         fields = sys.modules[kind.__module__].Store.FIELDS
         for stored in (query.stored(), query._replace(pick=None, operand=None, arch=None).stored()):
-            states.append({"page": name} | {key: stored for key, field in fields.items() if isinstance(field.default, Query)})
-        states.append({"page": name} | {key: MARKUP for key, field in fields.items() if field.default == "" and takes(field)})
+            states.append(
+                {"page": name}
+                | {key: stored for key, field in fields.items() if isinstance(field.default, Query)}
+            )
+        states.append(
+            {"page": name}
+            | {key: MARKUP for key, field in fields.items() if field.default == "" and takes(field)}
+        )
     for state in states:
         page.goto(address(server, state))
         assert stayed_text(page), state

@@ -92,7 +92,12 @@ def test_the_tally_counts_people_and_groups_mistakes_by_meaning(rooms):
     wrong = [{"text": "pad(2)", "people": 2}, {"text": "col_major", "people": 1}]
     assert rooms.tally(code, "banks") == {"banks/pad": {"tried": 3, "solved": 2, "wrong": wrong}}
     assert (rooms.joined(code), rooms.joined(elsewhere), rooms.tally(elsewhere, "banks")) == (4, 0, {})
-    assert [(row["tries"], row["solved"]) for row in rows(rooms, code)] == [("3", "1"), ("2", "0"), ("1", "1"), ("0", "0")]
+    assert [(row["tries"], row["solved"]) for row in rows(rooms, code)] == [
+        ("3", "1"),
+        ("2", "0"),
+        ("1", "1"),
+        ("0", "0"),
+    ]
 
 
 def test_an_answer_that_is_sent_twice_is_stored_once(rooms):

@@ -20,7 +20,7 @@ from tilescope.app.workshop.rooms import Rooms
 
 PADDING = {"lesson": "banks", "step": "pad-the-rows"}
 COLUMN = {"lesson": "banks", "step": "read-a-column"}
-OPTIONS = "--processes 2 --prefix /course --origin proxy.test --lessons banks".split()
+OPTIONS = ["--processes", "2", "--prefix", "/course", "--origin", "proxy.test", "--lessons", "banks"]
 
 
 @pytest.fixture(scope="module")
@@ -49,17 +49,26 @@ def test_on_a_network_the_links_name_real_interfaces_first(monkeypatch):
     record = types.SimpleNamespace
     addresses = {name: [record(family=socket.AF_INET, address=address)] for name, address in listed.items()}
     monkeypatch.setattr(invitation.psutil, "net_if_addrs", lambda: addresses)
-    monkeypatch.setattr(invitation.psutil, "net_if_stats", lambda: {n: record(isup=n != "eth0") for n in listed})
-    assert command._bases("http://localhost:5006/c/", "0.0.0.0") == ["http://192.0.2.7:5006/c/", "http://172.17.0.1:5006/c/"]
+    monkeypatch.setattr(
+        invitation.psutil, "net_if_stats", lambda: {n: record(isup=n != "eth0") for n in listed}
+    )
+    assert command._bases("http://localhost:5006/c/", "0.0.0.0") == [
+        "http://192.0.2.7:5006/c/",
+        "http://172.17.0.1:5006/c/",
+    ]
     assert command._bases("http://127.0.0.1:5006/", "127.0.0.1") == ["http://127.0.0.1:5006/"]
 
 
 def test_only_the_secret_steers_or_reads_answers(workshop):
     async def scenario():
         stranger = await Client.connect(workshop)
-        assert "cannot be asked now" in await refusal(stranger.ask("answer", **PADDING, text="pad(1)", key="k"))
+        assert "cannot be asked now" in await refusal(
+            stranger.ask("answer", **PADDING, text="pad(1)", key="k")
+        )
         for secret in ("", workshop.secret[:-1], workshop.secret + "é"):
-            assert "not the presenter's link" in await refusal(stranger.ask("hello", room=workshop.room, secret=secret))
+            assert "not the presenter's link" in await refusal(
+                stranger.ask("hello", room=workshop.room, secret=secret)
+            )
         assert "no such room" in await refusal(stranger.ask("hello", room="nowhere", secret=workshop.secret))
         await stranger.ask("hello")
         attendee, presenter = await Client.attendee(workshop, "curious"), await Client.presenter(workshop)
@@ -86,7 +95,9 @@ def test_a_step_from_another_process_reaches_everyone(workshop):
         rooms = Rooms(workshop.folder / "rooms.sqlite")  # This process holds none of their sockets.
         rooms.steer(workshop.room, COLUMN)
         rooms.close()
-        await asyncio.gather(*(one.hear("stage", lambda stage: stage["place"] == COLUMN) for one in attendees))
+        await asyncio.gather(
+            *(one.hear("stage", lambda stage: stage["place"] == COLUMN) for one in attendees)
+        )
 
     asyncio.run(scenario())
 
@@ -112,7 +123,10 @@ def test_bad_requests_are_refused_and_the_socket_goes_on(workshop):
 
 def test_only_its_own_pages_and_a_listed_proxy_may_connect(workshop):
     async def scenario():
-        for headers in ({"Origin": "https://proxy.test"}, {"Origin": "http://lan.test:1", "Host": "lan.test:1"}):
+        for headers in (
+            {"Origin": "https://proxy.test"},
+            {"Origin": "http://lan.test:1", "Host": "lan.test:1"},
+        ):
             assert (await (await Client.connect(workshop, headers)).ask("hello"))["lessons"]
         with pytest.raises(HTTPClientError, match="403"):
             await Client.connect(workshop, {"Origin": "https://elsewhere.test"})
@@ -146,7 +160,9 @@ def test_a_kill_loses_no_acknowledged_answer(workshop):
         for name, count in acknowledged.items():
             client = await Client.attendee(workshop, name)
             assert client.welcome["solved"] == {"banks/pad-the-rows": "pad(1)"}
-            assert client.welcome["name"] == name and client.welcome["stage"]["place"]["step"] == PADDING["step"]
+            assert (
+                client.welcome["name"] == name and client.welcome["stage"]["place"]["step"] == PADDING["step"]
+            )
             await client.ask("answer", **COLUMN, text="7", key=str(count))  # The one that had no reply.
         return await (await Client.presenter(workshop)).ask("results")
 

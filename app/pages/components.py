@@ -12,8 +12,7 @@ import panel as pn
 import param
 from panel.custom import JSComponent
 
-from .assets import script, stylesheet
-
+from ..figures.assets import script, stylesheet
 
 _GUARDS: WeakKeyDictionary[Any, WeakMethod[Any]] = WeakKeyDictionary()
 
@@ -23,11 +22,18 @@ def guard_messages(document: Any, guard: Callable[[Callable[[], object]], None])
     _GUARDS[document] = WeakMethod(guard)
 
 
+class Viewer(pn.viewable.Viewer):
+    """A part of a page. It follows a store, so it takes no parameters of its own."""
+
+    def __init__(self) -> None:
+        super().__init__()  # type: ignore[no-untyped-call]
+
+
 class Component(JSComponent):
     """A component whose messages, always JSON objects, go to `receive`."""
 
     def __init__(self, receive: Callable[[dict[str, Any]], object], **params: Any) -> None:
-        super().__init__(**params)
+        super().__init__(**params)  # type: ignore[no-untyped-call]
         self._receive = receive
 
     def _handle_msg(self, data: Any) -> None:

@@ -14,8 +14,8 @@ import param
 
 from ...layouts.core.errors import LayoutError
 from ...layouts.notations.source import numbers
-from .assets import script, stylesheet
-from .components import Component
+from ..figures.assets import script, stylesheet
+from .components import Component, Viewer
 from .page import PageStore
 
 
@@ -182,7 +182,7 @@ class Links(_Pressable):
         self.set_visible(bool(options))
 
 
-class Tabs(pn.viewable.Viewer):
+class Tabs(Viewer):
     """`tabs` maps each value of a field to a title and a builder. A tab is built when first opened."""
 
     def __init__(

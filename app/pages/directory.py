@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import importlib
 from functools import cache
-from pathlib import Path
 
 from .page import Page
 
@@ -13,5 +12,4 @@ _NAMES = ("explore", "instructions", "shared_memory", "tensor_memory", "compare"
 
 @cache
 def pages() -> dict[str, type[Page]]:
-    names = (name for name in _NAMES if (Path(__file__).parent / name / "page.py").exists())
-    return {name: importlib.import_module(f"{__package__}.{name}.page").PAGE for name in names}
+    return {name: importlib.import_module(f"{__package__}.{name}.page").PAGE for name in _NAMES}

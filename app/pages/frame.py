@@ -6,7 +6,7 @@ from typing import Any
 
 import panel_material_ui as mui
 
-from .assets import STATIC
+from ..figures.assets import STATIC
 from .tuning import unlink_busy
 
 _SHARED = {"shape": {"borderRadius": 6}, "typography": {"fontSize": 13, "button": {"textTransform": "none"}}}

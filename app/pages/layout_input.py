@@ -14,7 +14,7 @@ from ...layouts.core.errors import LayoutError, Location, MissingOption, Missing
 from ...layouts.core.query import NO_TEXT, Pairs, Query
 from ...layouts.notations.reading import Reading
 from . import markup, uploads
-from .components import Editor, Names, report
+from .components import Editor, Names, Viewer, report
 from .controls import Picker, TextBox
 from .page import PageStore
 
@@ -34,7 +34,7 @@ _OPTIONS = {"flag": ("true", "false"), "type": ("half_t", "bf16_t", "float", "fp
 _PLACEHOLDER = "Paste CK, CuTe or Triton, or name an instruction."
 
 
-class _Input(pn.viewable.Viewer):
+class _Input(Viewer):
     """An editor that follows one field of a store, and the message under it."""
 
     def __init__(self, store: PageStore, field: str, height: int | None, **shown: str) -> None:

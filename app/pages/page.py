@@ -69,7 +69,7 @@ class PageStore(param.Parameterized):
         for name, (default, _) in self.FIELDS.items():
             if name not in type(self).param:
                 type(self).param.add_parameter(name, param.Parameter(default))
-        super().__init__(**params)
+        super().__init__(**params)  # type: ignore[no-untyped-call]
         self.host = host
 
     if TYPE_CHECKING:

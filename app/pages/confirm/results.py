@@ -9,7 +9,7 @@ import panel as pn
 
 from ....layouts.probes.methods import GROUPS, KINDS
 from ....layouts.probes.report import COMPILED, PASSED, Result
-from ..assets import script, stylesheet
+from ...figures.assets import script, stylesheet
 from ..components import Component, report
 from ..controls import Button, Links, Table, TextBox
 from ..figure_view import FigureView

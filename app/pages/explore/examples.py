@@ -6,7 +6,7 @@ from functools import cache
 from typing import Any
 
 from ....layouts.core.query import Query
-from ..assets import STATIC
+from ...figures.assets import STATIC
 
 
 @cache

@@ -13,7 +13,7 @@ from ....layouts.core.layout import Layout
 from ...figures.colours import MODES
 from ...figures.ownership import wrapped_width
 from .. import payload
-from ..components import Views, report
+from ..components import Viewer, Views, report
 from ..controls import Button, Numbers, Picker
 from .store import Store
 
@@ -34,7 +34,7 @@ def _axis_choices(layout: Layout) -> dict[str, tuple[int, ...]]:
     }
 
 
-class PictureView(pn.viewable.Viewer):
+class PictureView(Viewer):
     def __init__(self, store: Store) -> None:
         super().__init__()
         self._store = store

@@ -13,7 +13,7 @@ from ....layouts.core.query import Query
 from ...figures.colours import MODES
 from ...figures.figure import Figure, Pick
 from .. import markup
-from ..components import report
+from ..components import Viewer, report
 from ..controls import Code, Links, Picker, TextBox, Toggle
 from ..figure_view import FigureView
 from ..page import PageStore
@@ -58,7 +58,7 @@ class _FormView:
                 control.show(value, unless_typed=True)
 
 
-class BlockGemmView(pn.viewable.Viewer):
+class BlockGemmView(Viewer):
     """`store` has the fields of state.py. The builder waits for `use` to give it an instruction."""
 
     def __init__(self, store: PageStore) -> None:

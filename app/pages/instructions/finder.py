@@ -11,7 +11,7 @@ from ....layouts.core.errors import plural
 from ....layouts.instructions.catalogue import VENDORS, input_types
 from ....layouts.instructions.sheet import Entry
 from ....layouts.notations.instruction import atlas
-from ..components import report
+from ..components import Viewer, report
 from ..controls import Picker, Table, TextBox
 from ..markup import tag
 from .store import Store
@@ -50,7 +50,7 @@ def _row(entry: Entry) -> tuple[str, str]:
     return name, first + "".join(f"–{last[-1]}" for last in others[-1:])  # Such as cdna3–4.
 
 
-class Finder(pn.viewable.Viewer):
+class Finder(Viewer):
     def __init__(self, store: Store) -> None:
         super().__init__()
         self._store = store

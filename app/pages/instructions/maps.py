@@ -6,8 +6,8 @@ from functools import partial
 
 import panel as pn
 
-from ..assets import stylesheet
-from ..components import report
+from ...figures.assets import stylesheet
+from ..components import Viewer, report
 from ..controls import Button, Code, Links
 from ..figure_view import FigureView
 from ..markup import tag
@@ -21,7 +21,7 @@ def styled_report(**params: object) -> pn.pane.HTML:
     return pane
 
 
-class Formulas(pn.viewable.Viewer):
+class Formulas(Viewer):
     """Those of the operand that is drawn alone, until another is asked for."""
 
     def __init__(self, store: Store) -> None:

@@ -14,6 +14,7 @@ from ....layouts.instructions.instruction import Instruction
 from ....layouts.instructions.modifiers import FORMATS
 from ....layouts.notations.instruction import atlas
 from ...figures.product.grids import Side
+from ..components import Viewer
 from ..controls import Links, Picker
 from .finder import arch_title, generations, short_name
 from .store import Store
@@ -70,7 +71,7 @@ def _show(picker: Picker | Links, options: Mapping[str, Any], value: Any, least:
     picker.set_visible(len(options) >= least)
 
 
-class Toolbar(pn.viewable.Viewer):
+class Toolbar(Viewer):
     def __init__(self, store: Store) -> None:
         super().__init__()
         self._store = store

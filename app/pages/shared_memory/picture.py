@@ -8,7 +8,7 @@ from functools import partial
 import panel as pn
 
 from ....layouts.core.errors import MissingSymbols
-from ..components import report
+from ..components import Viewer, report
 from ..controls import Button, Links, Numbers, Toggle
 from ..figure_view import FigureView
 from .jobs import Picture
@@ -16,7 +16,7 @@ from .sidebar import row
 from .store import Store
 
 
-class PictureView(pn.viewable.Viewer):
+class PictureView(Viewer):
     def __init__(self, store: Store, confirm: Callable[[], None]) -> None:
         super().__init__()
         self._store, self._shown = store, None

@@ -13,6 +13,7 @@ from ....layouts.core.arch import ARCHS
 from ....layouts.core.errors import MissingOption
 from ....layouts.notations.memory.study import BEST
 from ....layouts.notations.reading import Reading
+from ..components import Viewer
 from ..controls import Button, Links, Picker, TextBox, Toggle
 from ..layout_input import LayoutInput, TextInput
 from .jobs import ROLES
@@ -94,7 +95,7 @@ class _Input(LayoutInput):
             )
 
 
-class Sidebar(pn.viewable.Viewer):
+class Sidebar(Viewer):
     def __init__(self, store: Store) -> None:
         super().__init__()
         self._store = store

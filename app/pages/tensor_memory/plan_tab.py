@@ -12,8 +12,8 @@ from ....layouts.core.errors import LayoutError
 from ....layouts.core.query import Query
 from ....layouts.tmem.placement import ROLES
 from ....layouts.tmem.presets import PRESETS, Value
+from ...figures.assets import script, stylesheet
 from .. import markup
-from ..assets import script, stylesheet
 from ..components import Component, report
 from ..controls import Button, Links, Picker, Table
 from ..layout_input import TextInput
