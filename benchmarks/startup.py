@@ -1,5 +1,6 @@
 """A whole `tilescope who`, beside starting Python and importing numpy."""
 
+import os
 import subprocess
 import sys
 from functools import partial
@@ -13,7 +14,9 @@ QUESTIONS = {
 
 
 def run(*arguments: str) -> None:
-    subprocess.run([sys.executable, *arguments], check=True, capture_output=True)
+    """With Python's cache of compiled modules, which an installed package has."""
+    environment = os.environ | {"PYTHONDONTWRITEBYTECODE": ""}
+    subprocess.run([sys.executable, *arguments], check=True, capture_output=True, env=environment)
 
 
 def main() -> bool:

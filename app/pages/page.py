@@ -42,8 +42,8 @@ class Host(Protocol):
     def open(self, page: str, state: Mapping[str, Any]) -> None:
         """Go to a page, with this state."""
 
-    def schedule(self, callback: Callable[[], None]) -> None:
-        """Run a callback on this visitor's event loop. Any thread may ask."""
+    def schedule(self, callback: Callable[[], None], after: float = 0) -> None:
+        """Run a callback on this visitor's event loop. With no delay, any thread may ask."""
 
     def save(self, name: str, data: bytes) -> None:
         """Have the browser download a file."""

@@ -14,6 +14,8 @@ from ...layouts.core.layout import Ints, Layout
 from ..figures.colours import ink_on, paint
 from ..figures.ownership import Look, project
 
+_SHORT = 2048  # Numbers that arrive sooner as they are than packed.
+
 
 def pack(numbers: Ints) -> bytes:
     """Differences, deflated: a layout's are so regular that a million take a few kilobytes."""
@@ -25,9 +27,13 @@ def table(layout: Layout, axes: tuple[int, ...] | None) -> dict[str, Any]:
     facts = {name: getattr(layout, name) for name in ("shape", "threads", "values", "lanes", "ctas", "slots")}
     facts |= {"order": view.order, "rows": view.rows._asdict(), "columns": view.columns._asdict()}
     facts |= {"vector": max(vector(layout)[0], 1), "group": group_shape(layout)}
+    if layout.has_digits:
+        strides, digits = layout.strides(view.order), layout.thread_digits + layout.value_digits
+        facts["digits"] = [[d.size, 0 if d.axis is None else d.step * strides[d.axis]] for d in digits]
+    else:
+        facts["elements"] = pack(layout.elements(view.order))
     # Equal keys mean equal tables, so the browser need not be sent one twice.
-    elements = pack(layout.elements(view.order))
-    return facts | {"key": hashlib.sha256(repr(facts).encode() + elements).hexdigest(), "elements": elements}
+    return facts | {"key": hashlib.sha256(repr(facts).encode()).hexdigest()}
 
 
 def look(layout: Layout, chosen: Look, key: str) -> dict[str, Any]:
@@ -35,7 +41,7 @@ def look(layout: Layout, chosen: Look, key: str) -> dict[str, Any]:
     return {
         "key": key,
         "by_value": colours.by_value,
-        "classes": pack(colours.classes),
+        "classes": colours.classes.tolist() if colours.classes.size <= _SHORT else pack(colours.classes),
         "palette": list(colours.palette),
         "inks": [ink_on(colour) for colour in colours.palette],
         "legend": [[list(entry.colours), entry.text] for entry in colours.legend],

@@ -77,13 +77,17 @@ class Shell:
         self.frame: mui.Page = frame([self._bar, self._export.box], side, self._mains)
         self.frame.param.watch(self._follow_theme, "dark_theme")
 
-    def schedule(self, callback: Callable[[], None]) -> None:
+    def schedule(self, callback: Callable[[], None], after: float = 0) -> None:
         def run() -> None:
             with set_curdoc(self._document), pn.io.hold(self._document):
                 callback()
                 self._show_takers()
 
-        if self._document.session_context is not None:  # Else the visitor has left.
+        if self._document.session_context is None:  # The visitor has left.
+            return
+        if after:
+            self._document.add_timeout_callback(run, round(1000 * after))
+        else:
             self._document.add_next_tick_callback(run)
 
     def _guard(self, handle: Callable[[], object]) -> None:

@@ -155,11 +155,16 @@ class Layout(hooks.Displayed):
         planes.flags.writeable = False
         return np.moveaxis(planes, 0, -1)
 
-    def elements(self, order: Sequence[int] | None = None) -> Ints:
-        """[thread, value]: each slot's element, numbered row-major with the axes in `order`; else -1."""
+    def strides(self, order: Sequence[int] | None = None) -> list[int]:
+        """What a step along each axis adds to an element's number, row-major with the axes in `order`."""
         strides, stride = [0] * len(self.shape), 1
         for axis in reversed(range(len(self.shape)) if order is None else order):
             strides[axis], stride = stride, stride * self.shape[axis]
+        return strides
+
+    def elements(self, order: Sequence[int] | None = None) -> Ints:
+        """[thread, value]: each slot's element, numbered row-major with the axes in `order`; else -1."""
+        strides = self.strides(order)
         if self.table is not None:
             return np.maximum(self.table @ np.array(strides, np.int32), -1)
         return np.add.outer(weighted(self.thread_digits, strides), weighted(self.value_digits, strides))

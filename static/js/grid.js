@@ -77,7 +77,8 @@ export class Grid {
   resize() {
     const { clientWidth: width, clientHeight: height } = this.stage;
     for (const canvas of [this.base, this.overlay]) {
-      [canvas.width, canvas.height] = [width, height].map((side) => Math.round(side * devicePixelRatio));
+      const [across, down] = [width, height].map((side) => Math.round(side * devicePixelRatio));
+      if (canvas.width !== across || canvas.height !== down || !this.picture) [canvas.width, canvas.height] = [across, down];
     }
     this.ready = Boolean(this.picture) && width > 40 && height > TOP + 8;
     if (!this.ready) return;

@@ -7,6 +7,17 @@ import { cellCanvas } from "./paint.js";
 const channels = (colour) => [1, 3, 5].map((at) => parseInt(colour.slice(at, at + 2), 16));
 const pixel = ([red, green, blue]) => ((255 << 24) | (blue << 16) | (green << 8) | red) >>> 0;
 
+// Each slot's element, from [size, step] for each digit of its number, the slowest first.
+export function fromDigits(digits) {
+  const elements = new Int32Array(digits.reduce((count, [size]) => count * size, 1));
+  let filled = 1;
+  for (const [size, step] of [...digits].reverse()) {
+    for (let slot = filled; slot < filled * size; slot++) elements[slot] = elements[slot - filled] + step;
+    filled *= size;
+  }
+  return elements;
+}
+
 export class Ownership {
   constructor(table, elements) {
     Object.assign(this, table, { elements });
@@ -108,6 +119,7 @@ export class Ownership {
       masks: Object.fromEntries(Object.entries(marks).map(([name, mask]) => [name, cellCanvas(mask, rows, columns)])),
       characters: 1 + String(Math.max(threads, values) - 1).length,
       run: (cell) => slotRun(drawn[cell]),
+      longestRun: vector * this.members.length,
       labels: (cell) => [threadLabel(cell), `v${drawn[cell] % values}`],
       runLabel: threadLabel,
       ink: (cell) => slotInk(drawn[cell]),

@@ -2,7 +2,7 @@
 //
 // A picture has rows, columns, rowAxis and columnAxis; `image` and `masks`, canvases with one pixel
 // for each cell; `lengths` of its lines of label, or `characters` for them all; and functions of a cell's
-// number: run, labels, runLabel and ink. It may have `marked`, `regions` and `outlines` too.
+// number: run, labels, runLabel and ink. It may have `longestRun`, `marked`, `regions` and `outlines` too.
 
 const MONO = "ui-monospace, 'DejaVu Sans Mono', Menlo, Consolas, monospace";
 const SANS = "Roboto, system-ui, sans-serif";
@@ -60,42 +60,48 @@ function hatch(context, mask, view, colour, crossed) {
   });
 }
 
-function outlines(context, picture, view) {
-  const { r0, r1, c0, c1 } = view.window();
-  if ((r1 - r0) * (c1 - c0) > MOST_OUTLINED) return;
-  const { columns, run } = picture;
-  // One line for each stretch of boundary; `step` leads to the neighbour across it.
-  const trace = (lines, cells, step, cellOf, segment) => {
-    const path = new Path2D();
-    let count = 0;
-    for (let line = lines[0] + 1; line < lines[1]; line++) {
-      for (let along = cells[0], from = -1; along <= cells[1]; along++) {
-        const differs = along < cells[1] && run(cellOf(line, along)) !== run(cellOf(line, along) - step);
-        count += differs;
-        if (differs && from < 0) from = along;
-        if (!differs && from >= 0) {
-          segment(path, line, from, along);
-          from = -1;
-        }
+// The stretches along which neighbours' runs differ, as [line, from, to, ...], and how many cells apart they are.
+// Lines are `step` apart in `runs`, and the cells of a line `stride`.
+function boundaries(runs, lines, cells, step, stride) {
+  const stretches = [];
+  let count = 0;
+  for (let line = 1; line < lines; line++) {
+    for (let along = 0, at = line * step, from = -1; along <= cells; along++, at += stride) {
+      if (along < cells && runs[at] !== runs[at - step]) {
+        if (from < 0) from = along;
+      } else if (from >= 0) {
+        stretches.push(line, from, along);
+        count += along - from;
+        from = -1;
       }
     }
-    return [path, ((r1 - r0) * (c1 - c0)) / Math.max(count, 1)];
-  };
-  const crisp = (position) => (Math.round(position * devicePixelRatio) + 0.5) / devicePixelRatio;
-  const across = trace([r0, r1], [c0, c1], columns, (r, c) => r * columns + c, (path, r, from, to) => {
-    path.moveTo(view.left(from), crisp(view.top(r)));
-    path.lineTo(view.left(to), crisp(view.top(r)));
-  });
-  const down = trace([c0, c1], [r0, r1], 1, (c, r) => r * columns + c, (path, c, from, to) => {
-    path.moveTo(crisp(view.left(c)), view.top(from));
-    path.lineTo(crisp(view.left(c)), view.top(to));
-  });
-  context.lineWidth = 1 / devicePixelRatio;
-  for (const [[path, cellsApart], size] of [[across, view.ch], [down, view.cw]]) {
-    const strength = Math.min(0.5, (cellsApart * size - 3.5) / 12);
-    context.strokeStyle = `rgba(12, 17, 24, ${strength})`;
-    if (strength > 0) context.stroke(path);
   }
+  return [stretches, runs.length / Math.max(count, 1)];
+}
+
+function outlines(context, picture, view) {
+  const { r0, r1, c0, c1 } = view.window();
+  const [height, width] = [r1 - r0, c1 - c0];
+  if (height * width > MOST_OUTLINED) return;
+  const runs = new Int32Array(height * width);
+  for (let r = r0, at = 0; r < r1; r++) {
+    for (let cell = r * picture.columns + c0, end = cell + width; cell < end; cell++) runs[at++] = picture.run(cell);
+  }
+  const crisp = (position) => (Math.round(position * devicePixelRatio) + 0.5) / devicePixelRatio;
+  const stroke = ([stretches, cellsApart], size, point) => {
+    const strength = Math.min(0.5, (cellsApart * size - 3.5) / 12);
+    if (strength <= 0) return;
+    context.beginPath();
+    for (let i = 0; i < stretches.length; i += 3) {
+      context.moveTo(...point(stretches[i], stretches[i + 1]));
+      context.lineTo(...point(stretches[i], stretches[i + 2]));
+    }
+    context.strokeStyle = `rgba(12, 17, 24, ${strength})`;
+    context.stroke();
+  };
+  context.lineWidth = 1 / devicePixelRatio;
+  stroke(boundaries(runs, height, width, width, 1), view.ch, (r, c) => [view.left(c0 + c), crisp(view.top(r0 + r))]);
+  stroke(boundaries(runs, width, height, 1, width), view.cw, (c, r) => [crisp(view.left(c0 + c)), view.top(r0 + r)]);
 }
 
 // The most that is legible in a cell: all lines stacked, all in one line, or the first alone.
@@ -152,7 +158,7 @@ function labels(context, picture, view) {
       }
     }
     context.globalAlpha = 1;
-  } else if (picture.runLabel) {
+  } else if (picture.runLabel && (picture.longestRun ?? Infinity) * view.cw * view.ch > SMALLEST_LABEL ** 2) {
     for (const { r, c, length, rows } of runBoxes(picture, seen)) {
       const cell = r * picture.columns + c;
       const letters = lengths[0] > 6 ? picture.runLabel(cell).length : lengths[0]; // Short labels come and go together.

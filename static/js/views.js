@@ -3,7 +3,7 @@
 import { debounced, h, unpack } from "./dom.js";
 import { Grid } from "./grid.js";
 import { NEW_ADDRESS, readZoom, writeZoom } from "./fragment.js";
-import { Ownership } from "./ownership.js";
+import { Ownership, fromDigits } from "./ownership.js";
 
 const THEMES = {
   light: { paper: "#ffffff", ink: "#10151c", faint: "#5b6472", hole: "#fbe3e1", holeLine: "#c6282899" },
@@ -131,8 +131,8 @@ export function render({ model, el, view }) {
     await null; // The table and its look change in one message; take both.
     const { table: sent, look, dark } = model;
     if (mine !== turn || sent.key !== look.key) return;
-    const fresh = sent.key && sent.key !== table?.key ? new Ownership(sent, await unpack(sent.elements)) : null;
-    const classes = sent.key ? await unpack(look.classes) : null;
+    const fresh = sent.key && sent.key !== table?.key ? new Ownership(sent, sent.digits ? fromDigits(sent.digits) : await unpack(sent.elements)) : null;
+    const classes = !sent.key || Array.isArray(look.classes) ? look.classes : await unpack(look.classes);
     if (mine !== turn) return;
     table = sent.key ? fresh ?? table : null;
     const theme = THEMES[dark ? "dark" : "light"];

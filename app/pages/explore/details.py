@@ -35,10 +35,10 @@ def _wiring(store: Store) -> pn.FlexBox:
     chart.pane.styles = {"flex": "5 1 440px", "min-width": "0"}
 
     def show() -> None:
-        chart.pane.visible = store.settled is None or store.settled.wiring is not None
-        chart.show((store.settled and store.settled.wiring) or Chart(1, 1), store.dark)
+        chart.pane.visible = store.details.wiring is not None
+        chart.show(store.details.wiring or Chart(1, 1), store.dark)
 
-    store.follow(["settled", "dark"], show)
+    store.follow(["details", "dark"], show)
     store.follow(["selection"], lambda: setattr(selection, "object", store.selection))
     return pn.FlexBox(chart.pane, selection, gap="16px", sizing_mode="stretch_width")
 
@@ -90,7 +90,7 @@ def _moves(store: Store) -> pn.Column:
 
 def _tables(store: Store) -> pn.pane.HTML:
     pane = report()
-    store.follow(["settled"], lambda: setattr(pane, "object", store.settled.tables if store.settled else ""))
+    store.follow(["details"], lambda: setattr(pane, "object", store.details.tables))
     return pane
 
 

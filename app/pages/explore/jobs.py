@@ -31,8 +31,11 @@ class Picture(NamedTuple):
     axes: tuple[int, ...] | None
     table: dict[str, Any]
     headline: str
-    wiring: Chart | None
-    tables: str
+
+
+class Details(NamedTuple):
+    wiring: Chart | None = Chart(1, 1)  # None if CK cannot express the layout.
+    tables: str = ""
 
 
 class Answer(NamedTuple):
@@ -75,12 +78,15 @@ def _picture(layout: Layout, axes: tuple[int, ...] | None) -> Picture:
         project(layout, axes)
     except LayoutError:
         axes = None  # They were chosen for a tile of another rank.
-    shown = layout, axes, payload.table(layout, axes), reports.headline(layout, summarise(layout))
+    return Picture(layout, axes, payload.table(layout, axes), reports.headline(layout, summarise(layout)))
+
+
+def details(layout: Layout) -> Details:
     try:
         encoding = _encoding(layout)
     except LayoutError as error:
-        return Picture(*shown, None, reports.no_encoding(error))
-    return Picture(*shown, chart(encoding), reports.tables(encoding))
+        return Details(None, reports.no_encoding(error))
+    return Details(chart(encoding), reports.tables(encoding))
 
 
 def answer(query: Query, applied: Steps, axes: tuple[int, ...] | None) -> Answer:

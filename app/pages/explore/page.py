@@ -92,7 +92,7 @@ class Explore(Page):
             "Registers": ownership.registers,
             "Tile and registers": ownership.both,
         }
-        if picture.wiring:
+        if self.store.details.wiring:
             views["Wiring"] = wiring.wiring
         return {title: partial(build, picture.layout, self.store.look) for title, build in views.items()}
 

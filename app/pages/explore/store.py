@@ -21,9 +21,10 @@ from ..page import Host, PageStore
 from ..pool import Latest
 from . import jobs, reports
 from .examples import examples
-from .jobs import Answer
+from .jobs import Answer, Details
 
 TABS = ("wiring", "operations", "moves", "tables", "code")
+_SETTLING_SECONDS = 0.06
 _NUMBER = Field(None, stored.optional(stored.integer))
 _NUMBERS = Field(None, stored.optional(stored.many(stored.integer)))
 
@@ -50,6 +51,7 @@ class Store(PageStore):
     answer = param.Parameter(Answer(), doc="About the text as it is now.")
     picture = param.Parameter(None, doc="The last good one.")
     settled = param.Parameter(None, doc="The same, a moment later.")
+    details = param.Parameter(Details())
     selection = param.String(doc="HTML.")
     moves = param.String(doc="HTML.")
     translations = param.Dict({})
@@ -61,6 +63,7 @@ class Store(PageStore):
             self._answered, lambda error: self._answered(Answer(Reading(None, error)))
         )
         self._selections, self._moves = self._reporter("selection"), self._reporter("moves")
+        self._details = self.latest(partial(setattr, self, "details"))
         self._translations = self.latest(partial(setattr, self, "translations"))
         self.param.watch(self._ask, ["source", "steps", "axes", "revision"])
         self.param.watch(self._select, ["settled", "at", "slot", "warp", "thread", "value"])
@@ -109,8 +112,13 @@ class Store(PageStore):
     def _answered(self, answer: Answer) -> None:
         last_good, self._outdated = None if self._outdated else self.picture, False
         self.param.update(answer=answer, picture=answer.picture or last_good)
-        # The grids go out first; the slower details follow in a message of their own.
-        self.host.schedule(lambda: setattr(self, "settled", self.picture))
+        self.host.schedule(partial(self._settle, self.picture), after=_SETTLING_SECONDS)
+
+    def _settle(self, picture: jobs.Picture | None) -> None:
+        """The details wait, so that the browser paints the grids first and typing skips them."""
+        if picture is self.picture and picture is not self.settled:
+            self.settled = picture
+            self._details.run(partial(jobs.details, picture.layout) if picture else Details)
 
     def _select(self, *_: object) -> None:
         if self.picture is None:
