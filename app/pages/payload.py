@@ -3,14 +3,16 @@
 from __future__ import annotations
 
 import hashlib
+import json
 import zlib
+from functools import lru_cache
 from typing import Any
 
 import numpy as np
 
 from ...layouts.analysis.ownership import vector
 from ...layouts.core.grouped import group_shape
-from ...layouts.core.layout import Ints, Layout
+from ...layouts.core.layout import Digit, Ints, Layout
 from ..figures.colours import ink_on, paint
 from ..figures.ownership import Look, project
 
@@ -30,22 +32,32 @@ def table(layout: Layout, axes: tuple[int, ...] | None) -> dict[str, Any]:
     if layout.has_digits:
         strides, digits = layout.strides(view.order), layout.thread_digits + layout.value_digits
         facts["digits"] = [[d.size, 0 if d.axis is None else d.step * strides[d.axis]] for d in digits]
-    else:
-        facts["elements"] = pack(layout.elements(view.order))
+    sent = {
+        "facts": json.dumps(facts),
+        "packed": None if layout.has_digits else pack(layout.elements(view.order)),
+    }
     # Equal keys mean equal tables, so the browser need not be sent one twice.
-    return facts | {"key": hashlib.sha256(repr(facts).encode()).hexdigest()}
+    return sent | {"key": hashlib.sha256(repr(sent).encode()).hexdigest()}
+
+
+@lru_cache(maxsize=64)
+def _colours(threads: int, values: int, lanes: int, mode: str) -> dict[str, Any]:
+    """As one string, since Bokeh would check and convert every entry of a list."""
+    thread, value = (Digit(threads, None),), (Digit(values, None),)
+    colours = paint(
+        Layout(shape=(1,), dims=("",), lanes=lanes, thread_digits=thread, value_digits=value), mode
+    )
+    short = colours.classes.size <= _SHORT
+    facts = {
+        "by_value": colours.by_value,
+        "classes": colours.classes.tolist() if short else None,
+        "palette": colours.palette,
+        "inks": [ink_on(colour) for colour in colours.palette],
+        "legend": [[entry.colours, entry.text] for entry in colours.legend],
+    }
+    return {"colours": json.dumps(facts), "packed": None if short else pack(colours.classes)}
 
 
 def look(layout: Layout, chosen: Look, key: str) -> dict[str, Any]:
-    colours = paint(layout, chosen.colour)
-    return {
-        "key": key,
-        "by_value": colours.by_value,
-        "classes": colours.classes.tolist() if colours.classes.size <= _SHORT else pack(colours.classes),
-        "palette": list(colours.palette),
-        "inks": [ink_on(colour) for colour in colours.palette],
-        "legend": [[list(entry.colours), entry.text] for entry in colours.legend],
-        "warp": chosen.warp,
-        "thread": chosen.thread,
-        "value": chosen.value,
-    }
+    isolated = {"warp": chosen.warp, "thread": chosen.thread, "value": chosen.value}
+    return {"key": key, **isolated, **_colours(layout.threads, layout.values, layout.lanes, chosen.colour)}

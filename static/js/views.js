@@ -129,10 +129,12 @@ export function render({ model, el, view }) {
   async function update() {
     const mine = ++turn;
     await null; // The table and its look change in one message; take both.
-    const { table: sent, look, dark } = model;
-    if (mine !== turn || sent.key !== look.key) return;
-    const fresh = sent.key && sent.key !== table?.key ? new Ownership(sent, sent.digits ? fromDigits(sent.digits) : await unpack(sent.elements)) : null;
-    const classes = !sent.key || Array.isArray(look.classes) ? look.classes : await unpack(look.classes);
+    const { table: sent, dark } = model;
+    if (mine !== turn || sent.key !== model.look.key) return;
+    const look = { ...model.look, ...JSON.parse(model.look.colours ?? "{}") };
+    const facts = sent.key && sent.key !== table?.key ? { key: sent.key, ...JSON.parse(sent.facts) } : null;
+    const fresh = facts && new Ownership(facts, sent.packed ? await unpack(sent.packed) : fromDigits(facts.digits));
+    const classes = look.packed ? await unpack(look.packed) : look.classes;
     if (mine !== turn) return;
     table = sent.key ? fresh ?? table : null;
     const theme = THEMES[dark ? "dark" : "light"];
