@@ -71,7 +71,7 @@ def test_from_an_mfma_to_its_triton_translation(visit):
     page.get_by_role("tab", name="Compare", exact=True).click()
     paste(page, samples.MFMA.replace("true", "false"), "To")
     field(page, "Shape").last.fill("128x128")
-    see(page, "renaming")
+    see(page, "Identical.")  # Both put the repeats along n before those along m.
 
     page.get_by_role("tab", name="Translate", exact=True).click()
     see(page, "#ttg.")
