@@ -188,6 +188,16 @@ def test_what_cannot_be_compared_is_refused():
     assert difference(half, a).differing[:, 4:].all()
 
 
+def test_a_sparse_operand_is_not_got_by_dropping_registers():
+    # Which two of each four k are kept depends on the data, so no fixed renaming gives them.
+    sparse = ts.parse("v_smfmac_f32_16x16x32_f16", operand="A")
+    dense = ts.parse("v_mfma_f32_16x16x32_f16", operand="A")
+    for attempt in (lambda: ts.compare(dense, sparse), lambda: chain(ts.parse(MFMA), sparse)):
+        with pytest.raises(ts.LayoutError, match="depends on the data"):
+            attempt()
+    assert ts.compare(sparse, ts.parse(sparse.to("cute"), shape=sparse.shape)).kind == "same"
+
+
 def test_the_warp_size_comes_from_the_layout_that_knows_its_target():
     accumulator = ts.parse(MFMA)
     comparison = ts.compare(ts.parse(accumulator.transposed().to("cute"), shape=(32, 32)), accumulator)
@@ -256,6 +266,15 @@ def test_the_compare_command(request):
     assert [row["result"] for row in run("compare", ttgir, "--json")["conversions"]] == ["shared", "lanes"]
     solved = run("compare", ttgir, "--pick-a", "blocked3", "--pick-b", "%12", "--solve", "--json")
     assert ts.parse_memory(solved["memories"][0]["memory"], shape=(128, 32), dtype="f16").bytes >= 8192
+
+
+def test_an_option_for_both_sides_goes_to_the_side_that_can_take_it():
+    # CuTe's table of m16n8k16's A.
+    a = "((4,8),(2,2,2)):((32,1),(16,8,128))"
+    assert run("compare", F16, a, "--operand", "A", "--json")["result"] == "same"
+    both = f"auto first = (32,8):(8,1);\nauto second = {a};"
+    assert run("compare", both, F16, "--pick", "second", "--operand", "A", "--json")["result"] == "same"
+    assert "no operands" in run("compare", a, a, "--operand", "A", "--shape", "16x16", status=2)
 
 
 def test_the_convert_and_algebra_commands():

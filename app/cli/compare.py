@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
@@ -44,6 +45,26 @@ def _side(side: str, text: Any, chosen: dict[str, Any], other: Layout | None = N
             raise
     own["shape"] = other.shape
     return borrowed(parse(text, **own))
+
+
+def _shared_out(texts: list[Any], chosen: dict[str, Any]) -> dict[str, Any]:
+    """Where only one side has several layouts, --pick is for that side; and so with --operand."""
+    chosen, given = dict(chosen), {name: chosen[name] for name in ("define", "arch", "wave")}
+
+    def offers(name: str, side: str, text: Any) -> bool:
+        with suppress(LayoutError), deep_stack():
+            document = open_text(text, **given)
+            if name == "pick":
+                return len(document.listed()) > 1
+            return bool(document.operands(chosen[f"pick_{side}"] or chosen["pick"]))
+        return True  # Parsing it will say what is wrong.
+
+    for name in filter(chosen.get, ("pick", "operand")):
+        sides = [side for side, text in zip("ab", texts, strict=True) if offers(name, side, text)]
+        if len(sides) == 1:
+            own = f"{name}_{sides[0]}"
+            chosen |= {name: None, own: chosen[own] or chosen[name]}
+    return chosen
 
 
 def _pair(texts: list[Any], chosen: dict[str, Any], borrow: bool) -> list[Layout]:
@@ -224,7 +245,7 @@ def _two(texts: list[Any], chosen: dict[str, Any], as_json: bool, output: Output
             chosen["operand_b"] = (
                 "A" if "A" in document.operands(chosen["pick_b"] or chosen["pick"]) else None
             )
-    a, b = _pair(texts, chosen, borrow=not chosen["chain"] and not chosen["transpose"])
+    a, b = _pair(texts, _shared_out(texts, chosen), borrow=not chosen["chain"] and not chosen["transpose"])
     a = a.transposed() if chosen["transpose"] else a
     if chosen["chain"]:
         from ...layouts.analysis.chaining import chain

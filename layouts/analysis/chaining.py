@@ -10,6 +10,7 @@ import numpy as np
 
 from ..core import hooks
 from ..core.errors import LayoutError
+from ..core.grouped import group_size
 from ..core.layout import Layout
 from ..core.limits import check_size
 from ..core.memory import shape_text
@@ -139,6 +140,8 @@ def chain(accumulator: Layout, operand: Layout) -> Chain:
         raise LayoutError(f"a tile with a length of 0 holds nothing: {shapes}")
     if operand.dims[-2:] in (("k", "n"), ("m", "n")) and operand.slots:
         raise LayoutError("the second layout must be the next product's operand A; choose that operand")
+    if max(map(group_size, (accumulator, operand))) > 1:
+        raise LayoutError("which elements a sparse operand keeps depends on the data; choose a dense one")
     direct = compare(*_on_common_tile(accumulator, operand))
     tried = [
         _remedy(accumulator, operand, flip) for flip in (False, True) if direct.furthest > Reach.REGISTER

@@ -13,6 +13,7 @@ from numpy.typing import NDArray
 
 from ..core import hooks
 from ..core.errors import LayoutError, plural
+from ..core.grouped import group_shape
 from ..core.layout import Layout, Owner
 from ..core.memory import shape_text
 
@@ -305,6 +306,11 @@ def compare(a: Layout, b: Layout) -> Comparison:
     Raises LayoutError if the shapes or the numbers of threads differ, or if `a` lacks an element of `b`.
     """
     comparison = difference(a, b)
+    if group_shape(a) != group_shape(b) and comparison.kind != "same":
+        raise LayoutError(
+            "a slot of a sparse operand stands for several positions of k, and which it holds depends on "
+            "the data; compare it with another sparse operand, or give the layout of the stored matrix"
+        )
     if comparison.furthest == Reach.ABSENT:
         element = comparison.moves(1)[0].element
         raise LayoutError(

@@ -46,7 +46,7 @@ def _placed(term: Term, shape: tuple[int, ...] | None) -> Placement:
     if isinstance(function, Swizzle) or len(function.mode_sizes) != 2:
         raise LayoutError(
             f"{term} does not have the two modes of a thread-value layout, thread and value. To see it as "
-            "offsets, use `tilescope algebra` or the Compare page's Algebra tab"
+            "offsets, use `tilescope algebra` or the Compare page's Algebra tab, or give it as a memory"
         )
     places, tile = function.offsets(), shape if term.tile is None else term.tile
     if tile is None:
