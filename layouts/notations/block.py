@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING
 from ..core.errors import LayoutError, LimitError, Location, MissingOption, quoted
 from ..core.layout import Layout
 from .document import Document, Listed, Request
-from .source import numbers
+from .source import COMMENT, numbers
 
 if TYPE_CHECKING:
     from ..instructions.block import BlockGemm
@@ -27,7 +27,6 @@ _CALL = re.compile(
     )""",
     re.VERBOSE | re.IGNORECASE,
 )
-_COMMENT = re.compile(r"//[^\n]*+|/\*.*?(?:\*/|\Z)", re.DOTALL)
 _MOST_CALLS = 64
 _OPTION = re.compile(r",\s*+(\w++)\s*+=")
 _LONGEST = 2000
@@ -166,7 +165,7 @@ def _counts(
 def open_text(request: Request) -> Document | None:
     if "block_gemm" not in request.source.text.lower():
         return None
-    text = _COMMENT.sub(lambda comment: " " * len(comment[0]), request.source.text)
+    text = COMMENT.sub(lambda comment: " " * len(comment[0]), request.source.text)
     calls = list(islice(_CALL.finditer(text), _MOST_CALLS + 1))
     if len(calls) > _MOST_CALLS:
         raise LimitError(f"the text has more than the limit of {_MOST_CALLS} block GEMMs")

@@ -12,13 +12,14 @@ from typing import TYPE_CHECKING, NamedTuple
 from ..core.errors import LayoutError, LimitError, Location, MissingOption
 from ..core.layout import Layout
 from .document import Document, Listed, Request
+from .source import COMMENT
 from .surroundings import Surroundings
 
 if TYPE_CHECKING:  # Text in other notations should not wait for the tables.
     from ..instructions.instruction import Instruction
 
 _SEAM = r'"[\s\\]{0,200}"'  # Between two string literals of an asm statement.
-_COMMENT = re.compile(r"//[^\n]*+|/\*(?s:.*?)(?:\*/|\Z)|(?:\A|\n)[ \t]*+;[^\n]*+")
+_COMMENT = re.compile(COMMENT.pattern + r"|(?:\A|\n)[ \t]*+;[^\n]*+")
 _NAME_OR_COMMENT = re.compile(
     rf"""{_COMMENT.pattern} | (?<![\w.:])(?P<name>
         (?:__builtin_amdgcn_|v_) s?(?:mfma|wmma)\w*
@@ -158,7 +159,7 @@ class InstructionDocument(Document):
 
 def open_text(request: Request) -> Document | None:
     text = request.source.text
-    if not _HINTS.search(text.lower()) or _OTHERS.search(text):
+    if not _HINTS.search(text.lower()) or _OTHERS.search(request.source.code):
         return None
     uses = _uses(request)
     return InstructionDocument(request, uses) if uses else None

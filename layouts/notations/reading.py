@@ -29,7 +29,7 @@ def open_text(text: Text, *, shape: Sequence[int] | str | None = None, **options
     Defines(options.get("define"))  # It is checked here, since not every notation needs it.
     lengths = None if shape is None else _lengths(shape)
     request = Request(Source.read(text), text, shape=lengths, **options)
-    for name in _NOTATIONS[-1:] if _SURELY_CK in request.source.text else _NOTATIONS:
+    for name in _NOTATIONS[-1:] if _SURELY_CK in request.source.code else _NOTATIONS:
         document = _opened(name, request)
         if isinstance(document, TmemDocument):
             return document.beside(_opened("instruction", request))

@@ -7,6 +7,7 @@ import html
 import re
 from bisect import bisect_right
 from collections.abc import Callable, Mapping
+from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
@@ -34,6 +35,8 @@ _LOOKALIKES = str.maketrans(
 _COLOURS = re.compile(r"\x1b\[[0-9;]*[mK]")
 _FENCE = re.compile(r"\s*+(```|~~~)[\w+#]*+\s*$")
 _INLINE = re.compile(r"(\s*+)(`{1,3}+)([^`\n]++)\2\s*+")
+COMMENT = re.compile(r"//[^\n]*+|/\*(?s:.*?)(?:\*/|\Z)|\#[ \t]++(?!define)[^\n]*+")  # Of C++ or Python.
+_DIVISION = re.compile(r"//(?:(?<=[\w)]//)|(?<=[\w)] //))(?= ?\w++ ?[,)\]])")  # Python's, in an argument.
 _HUNK = re.compile(r"@@ -\d+")
 # What a quotation, a CI log or a listing with line numbers puts before every line.
 _MARGINS = (
@@ -145,6 +148,11 @@ class Source:
         self.text = text
         self.files = files
         self.notes = notes
+
+    @cached_property
+    def code(self) -> str:
+        """The text without comments, for telling notations apart: a comment may speak of any other."""
+        return COMMENT.sub(" ", _DIVISION.sub("/", self.text))
 
     @classmethod
     def read(cls, given: Text | Source) -> Source:

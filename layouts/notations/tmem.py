@@ -148,7 +148,7 @@ def open_text(request: Request) -> Document | None:
     lowered = text.lower()
     if "sm100tensoraccumulatorts" in lowered:
         return MojoDocument(request)
-    if not any(hint in lowered for hint in _HINTS) or _OTHERS.search(text):
+    if not any(hint in lowered for hint in _HINTS) or _OTHERS.search(request.source.code):
         return None
     from ..tmem.uses import find_uses
 

@@ -13,7 +13,7 @@ from typing import NamedTuple
 from ..core.errors import LayoutError, LimitError, Location, quoted
 from ..core.layout import Layout
 from ..notations.cpp.defines import Defines
-from ..notations.source import Source
+from ..notations.source import COMMENT, Source
 from .checks import either
 from .placement import Placement
 from .reach import through
@@ -30,7 +30,6 @@ _NAME = re.compile(
     )""",
     re.VERBOSE | re.IGNORECASE,
 )
-_COMMENTS = re.compile(r"//[^\n]*|/\*.*?(?:\*/|\Z)", re.DOTALL)
 # What is read after a name and its brackets.
 OPTIONS = re.compile(
     rf"""\bm\d++n\d++(?:k\d++)?\b | \b(?:idesc|split)\s*+=\s*+\w++
@@ -142,7 +141,7 @@ def _sense(name: str, rest: str) -> str:
 
 def find_uses(source: Source) -> list[Use]:
     """Each different one, where it first stands."""
-    text = _COMMENTS.sub(lambda comment: re.sub(r"[^\n]", " ", comment[0]), source.text)
+    text = COMMENT.sub(lambda comment: re.sub(r"[^\n]", " ", comment[0]), source.text)
     text = re.sub(r"(?<=[\db.])\*(?=\d)", "x", text)  # Cleaning turns × into *.
     names = list(islice(_NAME.finditer(text), _MOST_USES + 1))
     if len(names) > _MOST_USES:

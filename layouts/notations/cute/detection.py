@@ -2,21 +2,38 @@
 
 import re
 
-_SIGNS = re.compile(
-    r"""[\w?]\)++[ ]?:[ ]?(?:\(|_?-?\d) | (?<!\w)_\d++[ ]?:[ ]?[(_\d] | \A\s*+\d++[ ]?:[ ]?\(
-      | \b(?: Layout|ComposedLayout|Sw|Swizzle|TiledMMA|TiledCopy|Layout_\w+_Atom )[ ]?<
-      | \b(?: make_(?:\w+_)?layout\w* | make_swizzle | make_tiled_(?:mma|copy)\w* | make_smem_layout_atom
-            | tile_to_shape | (?:logical|zipped|tiled|flat|blocked|raked)_(?:divide|product)
-            | (?:left|right)_inverse | composition | complement | coalesce | Layout | Swizzle )[ ]?\(
-      | \b(?: Tiled[ ]?(?:MMA|Copy) | (?:MMA|Copy)[_ ]Atom )\s++(?:[^\n]{0,70}?)(?:Thr|Tiler)
-      | \bS<\d++,[ ]?\d++,[ ]?-?\d++> """,
-    re.VERBOSE,
+from ..source import Source
+
+
+def _words(words: str, rest: str) -> list[str]:
+    return [rf"{word}(?<!\w{word}){rest}" for word in words.split()]
+
+
+# Each starts with fixed text, which is found tens of times faster than one pattern of alternatives.
+_SIGNS = (
+    r"\)(?<=[\w?)]\))[ ]?:[ ]?(?:\(|_?-?\d)",
+    *_words("_", r"\d++[ ]?:[ ]?[(_\d]"),
+    *_words("Layout Swizzle", r"[ ]?[<(]"),
+    *_words("ComposedLayout Sw TiledMMA TiledCopy", r"[ ]?<"),
+    *_words("Layout_", r"\w{1,40}_Atom[ ]?<"),
+    *_words("make_", r"(?:(?:\w{1,40}_)?layout\w*+|swizzle|tiled_(?:mma|copy)\w*+)[ ]?\("),
+    *_words("logical_ zipped_ tiled_ flat_ blocked_ raked_", r"(?:divide|product)[ ]?\("),
+    *_words("tile_to_shape left_inverse right_inverse composition complement coalesce", r"[ ]?\("),
+    *_words("S<", r"\d++,[ ]?\d++,[ ]?-?\d++>"),
 )
+_HEADINGS = r"\b(?:Tiled[ ]?(?:MMA|Copy)|(?:MMA|Copy)[_ ]Atom)\s++[^\n]{0,70}?(?:Thr|Tiler)"
 # A layout such as 8:2 counts only where nothing else stands, since 12:30 may be a time or a line.
-_BARE = re.compile(r"\s*+\d++[ ]?:[ ]?_?-?\d++\s*+(?:o\s|\Z)")
+_BARE = re.compile(r"\s*+\d++[ ]?:[ ]?(?:\(|_?-?\d++\s*+(?:o\s|\Z))")
 # CK's wrapper has a make_layout and a Layout of its own.
-_CK = re.compile(r"ck(?:::|/)wrapper|GemmXdlTraits|(?:Mfma|Wmma)Selector|WarpGemm(?:Mfma|Wmma|Dispatcher)")
+_CK = re.compile(
+    r"ck(?:::|/)wrapper|GemmXdlTraits|(?:Mfma|Wmma)Selector|WarpGemm(?:Mfma|Wmma|Smfmac|Dispatcher)"
+)
 _CONDITIONAL = re.compile(r"\?[^:;\n?]*+:")
+
+
+def holds_cute(source: Source) -> bool:
+    """A printout may stand in a comment, and CK's names may too."""
+    return is_cute(source.code) or (source.code != source.text and is_cute(source.text))
 
 
 def is_cute(text: str) -> bool:
@@ -24,4 +41,8 @@ def is_cute(text: str) -> bool:
         return True
     if _CK.search(text):
         return False
-    return bool(_SIGNS.search(text if "(?" in text or ",?" in text else _CONDITIONAL.sub(" ", text)))
+    if "?" in text and ":" in text and "(?" not in text and ",?" not in text:
+        text = _CONDITIONAL.sub(" ", text)
+    if any(re.search(sign, text) for sign in _SIGNS):
+        return True
+    return ("Thr" in text or "Tiler" in text) and bool(re.search(_HEADINGS, text))

@@ -3,11 +3,11 @@
 from __future__ import annotations
 
 from ..document import Document, Request
-from .detection import is_cute
+from .detection import holds_cute
 
 
 def open_text(request: Request) -> Document | None:
-    if not is_cute(request.source.text):
+    if not holds_cute(request.source):
         return None
     from .reader import CuteDocument
 

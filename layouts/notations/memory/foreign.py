@@ -5,29 +5,39 @@ from __future__ import annotations
 import re
 
 from ...core.memory import Form, Memory, Swizzle, element_bits, packed, shape_text
-from ..cute.detection import is_cute
+from ..cute.detection import holds_cute, is_cute
 from ..document import Listed, Request
+from ..source import Source
 from ..triton.detection import is_triton
 from .request import MemoryRequest
 
 _ATOM = re.compile(r"\s*+((?:\w++::)*+Layout_\w+_Atom\s*+<[\w: ]++>)\s*+(?:\{\})?;?\s*+")
+_SURELY_CUTE = re.compile(r"(?:Layout|Sw|Swizzle|_Atom) ?<|make_\w{0,20}layout|\bcute\b")
 _CUTE = "matches the vendor's code (CuTe)"
 
 
 def read_foreign(request: MemoryRequest) -> Memory | None:
     """None if the text is in neither notation."""
-    if is_triton(request.source.text):
+    if is_triton(request.source.code):
         return _triton(request)
-    return _cute(request) if is_cute(request.source.text) else None
+    return _cute(request) if _is_cute(request.source) else None
+
+
+def _is_cute(source: Source) -> bool:
+    """A formula can look like CuTe, by a comment, by `c ? (a) : (b)`, or by a function called Swizzle."""
+    code = source.code
+    if not any(re.search(rf"{axis}\b(?<!\w{axis})", code) for axis in ("row", "col")):
+        return holds_cute(source)
+    return is_cute(code) and bool(_SURELY_CUTE.search(code) or not re.search(r"\?|\breturn\b", code))
 
 
 def listed_foreign(request: MemoryRequest) -> list[Listed]:
     asked = Request(request.source, request.given, request.define)
-    if is_triton(request.source.text):
+    if is_triton(request.source.code):
         from ..triton.reader import open_triton
 
         return list(open_triton(asked, memories=True).listed())
-    if is_cute(request.source.text):
+    if _is_cute(request.source):
         from ..cute.reader import CuteDocument
 
         return CuteDocument(asked).listed()

@@ -20,13 +20,13 @@ from ..cpp.defines import Define, Defines
 from ..cpp.program import deep_stack
 from ..document import Listed
 from ..source import Source, Text
-from .formula import Formula
+from .formula import Formula, check_length
 from .named import NAMES, read_named
 from .request import MemoryRequest
 
 FORMS = "row_major, pad(8), Swizzle<3,3,3>, tma(swizzle=128), a formula in row and col, or CuTe, Triton or CK"
 
-_DESCRIPTOR = re.compile(r"\b(?:make_naive|transform)_tensor_descriptor")
+_DESCRIPTOR = re.compile(r"_tensor_descriptor(?:(?<=\bmake_naive.{18})|(?<=\btransform.{18}))")
 _LONGEST_NAME = 70
 
 
@@ -78,7 +78,7 @@ def listed_memories(text: Text, define: Define | None = None, arch: str | None =
 
     with suppress(LayoutError), deep_stack():
         request = MemoryRequest(Source.read(text), text, define=define, arch=arch)
-        if not _DESCRIPTOR.search(request.source.text):
+        if not _DESCRIPTOR.search(request.source.code):
             return listed_foreign(request)
         from .ck_reader import listed_descriptors
 
@@ -92,11 +92,11 @@ def _read(request: MemoryRequest) -> Memory:
     text = request.source.text
     if not text.strip():
         raise LayoutError(f"there is no memory here; give {FORMS}")
-    if _DESCRIPTOR.search(text):
+    if _DESCRIPTOR.search(request.source.code):
         from .ck_reader import read_descriptor
 
         return read_descriptor(request)
-    if "tile_distribution_encoding" in text:
+    if "tile_distribution_encoding" in request.source.code:
         raise LayoutError(f"this is a distribution over threads, not a memory; give {FORMS}")
     if named := read_named(request):
         return replace(named[0], name=named[1])
@@ -105,6 +105,7 @@ def _read(request: MemoryRequest) -> Memory:
 
 def _formula(request: MemoryRequest) -> Memory:
     text = request.source.text
+    check_length(text)
     head = re.fullmatch(r"\s*+([A-Za-z_]\w{0,40})\s*+(?:\([^()]*+\)\s*+)?", text)
     if not re.search(
         r"\b(?:row|col|x[0-7])\b", f"{text} {' '.join(map(str, (request.define or {}).values()))}"

@@ -2,9 +2,9 @@
 
 import re
 
-_ATTRIBUTE = re.compile(
-    r"#(?:ttg|triton_gpu)\.\w|\b(?:tensor|memdesc)<\d++[x*]|\A\s*+#?[\w.]++<\s*+\{\s*+\w++\s*+="
-)
+# Each starts with fixed text, so that a long text is searched quickly.
+_SIGNS = (r"#(?:ttg|triton_gpu)\.\w", r"<(?:(?<=\btensor<)|(?<=\bmemdesc<))\d++[x*]")
+_BARE = re.compile(r"\s*+#?[\w.]++<\s*+\{\s*+\w++\s*+=")
 _GLUON = re.compile(
     r"\b(?:Blocked|Slice|DotOperand|NVMMADistributed|DistributedLinear|AMDMFMA|AMDWMMA"
     r"|NVMMAShared|SwizzledShared|PaddedShared|SharedLinear)Layout"
@@ -13,8 +13,8 @@ _GLUON = re.compile(
 
 
 def is_ttgir(text: str) -> bool:
-    return bool(_ATTRIBUTE.search(text))
+    return bool(_BARE.match(text)) or any(re.search(sign, text) for sign in _SIGNS)
 
 
 def is_triton(text: str) -> bool:
-    return is_ttgir(text) or bool(_GLUON.search(text))
+    return is_ttgir(text) or ("Layout" in text and bool(_GLUON.search(text)))

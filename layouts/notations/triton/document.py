@@ -7,7 +7,7 @@ from .detection import is_triton
 
 
 def open_text(request: Request) -> Document | None:
-    if not is_triton(request.source.text):
+    if not is_triton(request.source.code):
         return None
     from .reader import open_triton
 

@@ -167,7 +167,7 @@ class GluonDocument(TritonDocument):
 
 
 def open_triton(request: Request, memories: bool = False) -> TritonDocument:
-    return (TtgirDocument if is_ttgir(request.source.text) else GluonDocument)(request, memories)
+    return (TtgirDocument if is_ttgir(request.source.code) else GluonDocument)(request, memories)
 
 
 def read_shared(
