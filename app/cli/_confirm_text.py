@@ -6,6 +6,7 @@ import textwrap
 from collections import Counter
 
 from ...layouts.core.errors import plural
+from ...layouts.core.wording import coordinate
 from ...layouts.probes.report import COMPILED, PASSED, Mismatch, Report, Result
 
 _FEW = 12  # So few results are all printed.
@@ -17,7 +18,7 @@ def _differences(mismatch: Mismatch) -> list[str]:
     threads, values = (drawn != observed).any(axis=2).nonzero()
 
     def element(coords: list[int]) -> str:
-        return "nothing" if coords[0] < 0 else f"({', '.join(map(str, coords))})"
+        return "nothing" if coords[0] < 0 else coordinate(coords)
 
     lines = [
         f"thread {thread}, value {value}: drawn {element(drawn[thread, value].tolist())}, "

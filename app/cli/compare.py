@@ -12,7 +12,7 @@ import click
 from ...layouts.analysis.comparison import KINDS, VERDICTS, Comparison, borrowed, compare
 from ...layouts.core.errors import LayoutError, MissingOption, MissingSymbols, plural
 from ...layouts.core.layout import Layout
-from ...layouts.core.memory import shape_text
+from ...layouts.core.wording import shape_text
 from ...layouts.notations.cpp.program import deep_stack
 from ...layouts.notations.reading import open_text, parse
 from . import options

@@ -5,6 +5,7 @@ from __future__ import annotations
 import click
 
 from ...layouts.core.errors import plural
+from ...layouts.core.wording import shape_text
 from ...layouts.notations.reading import scan
 from . import options
 from .output import print_json, printable
@@ -38,7 +39,7 @@ def command(
         for entry in group:
             place = f"{entry.file}:{entry.line}" if len(files) > 1 else f"line {entry.line}"
             state = entry.problem or (
-                f"needs {', '.join(entry.needs)}" if entry.needs else "x".join(map(str, entry.shape or ()))
+                f"needs {', '.join(entry.needs)}" if entry.needs else shape_text(entry.shape or ())
             )
             name = click.style(printable(entry.name), fg="cyan")
             click.echo(f"  {name}  {printable(place)}\n    {printable(state)}")

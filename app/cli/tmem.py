@@ -9,8 +9,9 @@ from typing import Any
 import click
 
 from ...layouts.core.errors import LayoutError, quoted
+from ...layouts.core.wording import either, shape_text
 from ...layouts.notations.source import Source, Text
-from ...layouts.tmem.checks import either, whole
+from ...layouts.tmem.checks import whole
 from ...layouts.tmem.fields import Field, is_wide
 from ...layouts.tmem.geometry import COLUMNS, LANES
 from ...layouts.tmem.instruction_descriptor import decode_instruction, readings
@@ -54,7 +55,7 @@ def _plan_lines(report: PlanReport) -> Iterator[str]:
         (
             b.name,
             b.role,
-            "{}x{}".format(*b.shape),
+            shape_text(b.shape),
             b.dtype,
             placed.span,
             b.lifetime,

@@ -7,6 +7,7 @@ import click
 from ...layouts.analysis.arithmetic import work_out
 from ...layouts.core.errors import plural
 from ...layouts.core.layout import Layout, Owner
+from ...layouts.core.wording import coordinate
 from ...layouts.notations.source import numbers
 from . import options
 from .output import print_json, print_remarks, printable
@@ -38,7 +39,7 @@ def command(layout: Layout, element: tuple[str, ...], as_json: bool) -> None:
         return
     of = f" of {layout.name}" if layout.name else ""
     lines = [
-        f"element ({', '.join(map(str, at))}){of} has {plural(len(owners), 'holder')}",
+        f"element {coordinate(at)}{of} has {plural(len(owners), 'holder')}",
         *(f"  {layout.describe(owner)}" for owner in owners),
     ]
     if owners and layout.has_digits:

@@ -11,7 +11,7 @@ import numpy as np
 from ...layouts.core.errors import LayoutError, plural
 from ...layouts.core.layout import Layout
 from ...layouts.core.query import Query
-from ...layouts.instructions.feeding import spans
+from ...layouts.core.wording import coordinate, numbered
 from ...layouts.notations.gemm import Gemm, gemm_in
 from .colours import EMPTY
 from .figure import Axis, Figure, Grid, Label, Lookup, Mosaic, Pick, Region, Tie
@@ -87,16 +87,15 @@ def selection(gemm: Gemm, pick: Pick | None) -> list[str]:
     slots = layout.slots_holding(at)
     holders = [_holder(layout, slot) for slot in slots[:_HOLDERS_NAMED]]
     holders += [f"{len(slots) - _HOLDERS_NAMED} more"] * (len(slots) > _HOLDERS_NAMED)
-    lines = [f"{pick.panel}({', '.join(map(str, at))}): {'; '.join(holders) or 'no thread holds it'}."]
+    lines = [f"{pick.panel}{coordinate(at)}: {'; '.join(holders) or 'no thread holds it'}."]
     for name, axis, line in (("A", -2, "row"), ("B", -1, "column")):
         if pick.panel == "C" and holders and (source := gemm.operands.get(name)):
             warp = layout.owner(slots[0]).warp
             coords = source.coords[warp * source.lanes : (warp + 1) * source.lanes]
             feeds = (coords[..., axis] == at[axis]) & (coords[..., :-2] == at[:-2]).all(axis=-1)
             lanes = np.flatnonzero(feeds.any(axis=1)).tolist()
-            lines.append(
-                f"That warp holds {line} {at[axis]} of {name} in lane{'s' * (len(lanes) > 1)} {spans(lanes)}."
-            )
+            feeders = numbered("lane", lanes, typeset=True)
+            lines.append(f"That warp holds {line} {at[axis]} of {name} in {feeders}.")
     return lines
 
 

@@ -16,6 +16,7 @@ from ...layouts.core.errors import LayoutError, quoted
 from ...layouts.core.grouped import group_start, group_starts
 from ...layouts.core.layout import Ints, Layout
 from ...layouts.core.query import Query
+from ...layouts.core.wording import coordinate, shape_text
 from ...layouts.notations.source import numbers
 from .colours import EMPTY, HOLE, Paint, faded, paint
 from .figure import OUTSIDE, Axis, Figure, Grid, Key, Label, Lookup, Numbers, beside, same
@@ -238,10 +239,6 @@ def _cells(mask: NDArray[np.bool_]) -> tuple[tuple[int, int], ...]:
     return tuple((row, column) for row, column in np.argwhere(mask)[:_MOST_SELECTED].tolist())
 
 
-def coordinate(at: Sequence[int]) -> str:
-    return f"({', '.join(map(str, at))})"
-
-
 def caption(layout: Layout, look: Look = PLAIN) -> tuple[str, ...]:
     """The finding, the selection, any warnings, and the evidence."""
     lines = [finding(layout, summarise(layout))]
@@ -322,7 +319,7 @@ def explore_state(layout: Layout, **options: Any) -> dict[str, Any] | None:
     """The state of the page Explore that shows a layout with the options of `read_look`."""
     source = layout.source
     if source is None and layout.origin is not None:
-        source = Query.of(str(layout.origin), arch=layout.arch, shape="x".join(map(str, layout.shape)))
+        source = Query.of(str(layout.origin), arch=layout.arch, shape=shape_text(layout.shape))
     look = {
         name: value for name, value in asdict(read_look(**options)).items() if value != getattr(PLAIN, name)
     }

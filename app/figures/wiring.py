@@ -7,11 +7,12 @@ from dataclasses import replace
 from math import prod
 
 from ...layouts.core.layout import Layout
+from ...layouts.core.wording import coordinate
 from ...layouts.notations.ck.encoding import Component, Encoding
 from ...layouts.notations.reading import parse
 from .colours import ROLES
 from .figure import Box, Chart, Figure, Gauge, Key, Link, Table, Text
-from .ownership import PLAIN, Look, coordinate, layout_view
+from .ownership import PLAIN, Look, layout_view
 
 _PITCH, _GAP, _HEIGHT = 64, 14, 200  # Of one component, between two lists, and of the chart.
 _TOP, _MIDDLE, _BOTTOM = 20, 112, 183

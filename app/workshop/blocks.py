@@ -2,13 +2,13 @@
 
 from __future__ import annotations
 
-import difflib
 import re
 import tomllib
 from collections.abc import Collection, Mapping, Sequence
 from typing import Any, TypeVar
 
 from ...layouts.core.errors import LayoutError, Location, quoted
+from ...layouts.core.wording import nearest_names
 from ...layouts.notations.source import numbers, plain
 
 T = TypeVar("T")
@@ -22,7 +22,7 @@ _KINDS = {
 
 
 def suggestion(word: str, choices: Collection[str]) -> str:
-    near = difflib.get_close_matches(word[:80], list(choices), 1)
+    near = nearest_names(word, choices)
     return f"did you mean '{near[0]}'?" if near else f"use one of {', '.join(choices)}"
 
 

@@ -10,6 +10,7 @@ import numpy as np
 
 from ...layouts.core.errors import LayoutError, quoted
 from ...layouts.core.layout import Layout
+from ...layouts.core.wording import sentence
 from ...layouts.notations.source import numbers
 from ..figures import ownership
 from ..figures.colours import BAD
@@ -28,7 +29,7 @@ from .puzzles import (
     with_threads,
 )
 from .scene import Scene
-from .verdict import Verdict, sentence
+from .verdict import Verdict
 
 _LISTED = 4
 

@@ -9,7 +9,7 @@ import numpy as np
 
 from ...layouts.core.errors import plural, quoted
 from ...layouts.core.evidence import digest
-from ...layouts.core.memory import shape_text
+from ...layouts.core.wording import capitalised, shape_text
 from ...layouts.tmem.plan import Buffer
 from ..figures.figure import Figure
 from . import hints, pictures
@@ -101,7 +101,7 @@ def judge(exercise: Exercise, view: View, answer: str) -> Verdict:
             figure, say = measure.hint(after)
             fault = (
                 figure,
-                f"{measure.label[0].upper()}{measure.label[1:]}: {found}, wanted {goal.bound}. {say}",
+                f"{capitalised(measure.label)}: {found}, wanted {goal.bound}. {say}",
             )
             break
     if fault is None:

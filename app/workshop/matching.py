@@ -8,13 +8,13 @@ import numpy as np
 
 from ...layouts.core.errors import plural
 from ...layouts.core.layout import Layout
-from ...layouts.core.memory import shape_text
+from ...layouts.core.wording import sentence, shape_text
 from ..figures.figure import Figure, Key, beside, same
 from ..figures.ownership import Look, legend, tile_grid
 from .lesson import Exercise, View
 from .puzzles import element_numbers, flagged, holder, named
 from .scene import Scene
-from .verdict import Verdict, meaning_of, sentence
+from .verdict import Verdict, meaning_of
 
 
 def _layouts(exercise: Exercise, view: View, text: str | None) -> tuple[Layout, Layout]:

@@ -8,9 +8,10 @@ from dataclasses import replace
 import numpy as np
 
 from ...layouts.core.layout import Layout
+from ...layouts.core.wording import coordinate
 from ..figures.colours import BAD, EMPTY, HUES, faded, paint
 from ..figures.figure import OUTSIDE, Axis, Figure, Grid, Key, Label, Lookup, Mosaic, Outline
-from ..figures.ownership import Look, coordinate, tile_grid
+from ..figures.ownership import Look, tile_grid
 
 ASKED, GIVEN = HUES[1], HUES[0]  # What the question is about, and what the learner answered.
 

@@ -10,8 +10,9 @@ from ...layouts.analysis.comparison import Comparison, compare
 from ...layouts.analysis.conflicts import Conflicts, conflicts
 from ...layouts.core.errors import LayoutError, LimitError, MissingOption, MissingSymbols
 from ...layouts.core.layout import Layout
-from ...layouts.core.memory import Memory, shape_text
+from ...layouts.core.memory import Memory
 from ...layouts.core.query import Query
+from ...layouts.core.wording import shape_text
 from ...layouts.notations.memory.reading import parse_memory
 from ...layouts.notations.reading import parse_query
 from ...layouts.tmem.planner import PlanReport, tmem_plan

@@ -18,7 +18,3 @@ class Verdict(NamedTuple):
 
 def meaning_of(layout: Layout) -> str:
     return f"{layout.shape} {digest(layout.coords)}"
-
-
-def sentence(words: str) -> str:
-    return f"{words[:1].upper()}{words[1:]}."

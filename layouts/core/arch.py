@@ -6,6 +6,7 @@ import re
 from typing import NamedTuple
 
 from .errors import LayoutError, quoted
+from .wording import either
 
 
 class Arch(NamedTuple):
@@ -24,8 +25,7 @@ class Arch(NamedTuple):
         if wanted is None:
             return self.waves[0]
         if wanted not in self.waves:
-            sizes = " or ".join(map(str, self.waves))
-            raise LayoutError(f"{self.name} runs {sizes} lanes to a warp, not {quoted(wanted)}")
+            raise LayoutError(f"{self.name} runs {either(self.waves)} lanes to a warp, not {quoted(wanted)}")
         return int(wanted)
 
 

@@ -90,5 +90,8 @@ def plural(count: int, noun: str) -> str:
 
 def quoted(text: object) -> str:
     """A user's word, short enough to stand in a message."""
-    word = str(text)
+    try:
+        word = str(text)
+    except ValueError:  # Python refuses to print one so long.
+        return "a number of thousands of digits"
     return f"'{word if len(word) <= 60 else word[:57] + '...'}'"

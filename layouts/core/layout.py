@@ -20,6 +20,7 @@ from .digits import digits_of, split_at, weighted, xor_table
 from .errors import LayoutError, plural, quoted
 from .limits import check_size
 from .query import Query
+from .wording import shape_text
 
 
 class Owner(NamedTuple):
@@ -87,7 +88,7 @@ class Layout(hooks.Displayed):
             )
         empty = (given == -1).all(axis=2, keepdims=True)
         if (((given < 0) & ~empty) | (given >= np.array(shape))).any():
-            raise LayoutError(f"this layout reaches outside its {'x'.join(map(str, shape))} tile")
+            raise LayoutError(f"this layout reaches outside its {shape_text(shape)} tile")
         table = given.astype(np.int32)
         table.flags.writeable = False
         facts |= {"shape": tuple(map(int, shape)), "lanes": lanes}
@@ -111,12 +112,12 @@ class Layout(hooks.Displayed):
         check_size(prod(shape), "elements")
         bases = [*thread_bases, *value_bases]
         if any(not 0 <= step < size for basis in bases for step, size in zip(basis, shape, strict=True)):
-            raise LayoutError(f"a basis of this layout lies outside its {'x'.join(map(str, shape))} tile")
+            raise LayoutError(f"a basis of this layout lies outside its {shape_text(shape)} tile")
         threads, values = (xor_table(part, len(shape)) for part in (thread_bases, value_bases))
         return cls.from_table(threads[:, None] ^ values, shape=shape, **facts)
 
     def __repr__(self) -> str:
-        shape = "x".join(map(str, self.shape))
+        shape = shape_text(self.shape)
         return f"<Layout {shape}: {plural(self.threads, 'thread')} x {plural(self.values, 'value')}>"
 
     def __getstate__(self) -> dict[str, object]:
@@ -177,7 +178,7 @@ class Layout(hooks.Displayed):
             raise LayoutError(
                 f"{quoted(at)} is not an element; give whole numbers, such as (17, 40)"
             ) from None
-        shape = "x".join(map(str, self.shape))
+        shape = shape_text(self.shape)
         if len(index) != len(self.shape):
             raise LayoutError(f"an element of this {shape} tile has {plural(len(self.shape), 'coordinate')}")
         for dim, position, length in zip(self.dims, index, self.shape, strict=True):

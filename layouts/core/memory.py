@@ -14,16 +14,13 @@ from . import hooks
 from .dtypes import find_dtype
 from .errors import LayoutError, LimitError, MissingOption
 from .limits import check_size
+from .wording import shape_text
 
 Longs = NDArray[np.int64]
 Mode = tuple[tuple[int, int], ...]  # One axis as (size, stride) pairs, fastest first.
 Offsets = TypeVar("Offsets", int, Longs)
 
 OFFSET_BITS = 40
-
-
-def shape_text(shape: tuple[int, ...]) -> str:
-    return "x".join(map(str, shape))
 
 
 def check_offset(offset: int) -> None:

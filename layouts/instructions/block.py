@@ -11,6 +11,7 @@ from ..core.arch import ARCHS, Arch
 from ..core.digits import Digit, Ints
 from ..core.errors import LayoutError, plural
 from ..core.layout import Layout
+from ..core.wording import shape_text
 from .fragment import REGISTER_BITS, slot_name
 from .instruction import Instruction
 
@@ -110,7 +111,10 @@ class BlockGemm:
     def __str__(self) -> str:
         """Text that parses back."""
         one = self.instruction
-        options: dict[str, object] = {f"{self.unit}s": _by(self.warps), "repeats": _by(self.repeats)}
+        options: dict[str, object] = {
+            f"{self.unit}s": shape_text(self.warps),
+            "repeats": shape_text(self.repeats),
+        }
         options |= {name: getattr(self, name) for name in CHOICES if getattr(self, name) != CHOICES[name][0]}
         options |= dict(self.modifiers) | {"arch": one.arch}
         if one.generation.startswith("rdna"):
@@ -184,7 +188,7 @@ class BlockGemm:
             value_digits=whole.value_digits,
             table=whole.table,
             slots=self._slots(name),
-            name=f"{name} of a {_by(self.tile)} block GEMM",
+            name=f"{name} of a {shape_text(self.tile)} block GEMM",
             evidence=f"{inner.evidence}, for one instruction's map",
             warnings=(*inner.warnings, *self.warnings()),
             notes=(self.summary(), *inner.notes),
@@ -242,7 +246,7 @@ class BlockGemm:
         times = "once" if max(self.repeats) == 1 else plural(prod(self.repeats), "time")
         return (
             f"Each of {plural(prod(self.warps), self.unit)} issues {self.instruction.name} "
-            f"{times} for the {_by(self.tile)} tile. Registers per thread: {registers}."
+            f"{times} for the {shape_text(self.tile)} tile. Registers per thread: {registers}."
         )
 
 
@@ -253,10 +257,6 @@ def unit_of(instruction: Instruction) -> str:
 
 def can_pack(instruction: Instruction) -> bool:
     return not (instruction.sparse or instruction.scaled) and {"A", "B"} <= set(instruction.operands)
-
-
-def _by(lengths: tuple[int, ...]) -> str:
-    return "x".join(map(str, lengths))
 
 
 def _own(digits: tuple[Digit, ...]) -> list[Digit]:

@@ -56,10 +56,3 @@ def stretches(threads: Sequence[int], values: Sequence[int]) -> list[Stretch]:
         places = list(group)
         found.append(Stretch(places[0], places[-1], thread, (values[places[0]], values[places[-1]])))
     return found
-
-
-def spans(numbers: Sequence[int]) -> str:
-    """Such as '4–7, 20'."""
-    ordered = sorted(set(numbers))
-    runs = [[number for _, number in run] for _, run in groupby(enumerate(ordered), lambda p: p[1] - p[0])]
-    return ", ".join(f"{run[0]}–{run[-1]}" if run[1:] else str(run[0]) for run in runs)

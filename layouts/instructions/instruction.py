@@ -10,6 +10,7 @@ from ..core.arch import ARCHS, find_arch
 from ..core.errors import LayoutError, quoted
 from ..core.evidence import badge
 from ..core.layout import Layout
+from ..core.wording import shape_text
 from .fragment import Fragment
 from .modifiers import Given, Legal, Modifiers, checked
 
@@ -117,7 +118,7 @@ class Instruction:
 
     @property
     def shape(self) -> str:
-        return "x".join(str(length) for length in (self.m, self.n, self.k) if length)
+        return shape_text(filter(None, (self.m, self.n, self.k)))
 
     def runs_on(self, arch: str) -> bool:
         return find_arch(arch).name in self.targets

@@ -10,6 +10,7 @@ from math import log2
 
 from ..core.arch import Arch, find_arch
 from ..core.errors import LayoutError, MissingOption, quoted
+from ..core.wording import either
 from .catalogue import LONGEST_SEARCH, instructions
 from .instruction import Instruction
 from .spellings import named
@@ -82,9 +83,8 @@ def _with_wave(found: list[Instruction], wave: int | None) -> list[Instruction]:
     """Without a wave size, the smallest that the name allows, which is the compiler's default."""
     sizes = sorted({instruction.lanes for instruction in found})
     if wave is not None and wave not in sizes:
-        allowed = " or ".join(map(str, sizes))
         raise LayoutError(
-            f"{found[0].name}, as it is named here, runs {allowed} lanes to a warp, not {quoted(wave)}"
+            f"{found[0].name}, as it is named here, runs {either(sizes)} lanes to a warp, not {quoted(wave)}"
         )
     return [instruction for instruction in found if instruction.lanes == (sizes[0] if wave is None else wave)]
 

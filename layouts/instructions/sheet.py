@@ -7,6 +7,7 @@ from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
 from ..core.errors import plural
+from ..core.wording import shape_text
 from .catalogue import input_types
 from .instruction import Instruction
 from .lookup import where
@@ -127,7 +128,7 @@ def operand_lines(instruction: Instruction, modifiers: Given) -> list[OperandLin
         lines.append(
             OperandLine(
                 title,
-                f"{'x'.join(map(str, layout.shape))} ({', '.join(layout.dims)})",
+                f"{shape_text(layout.shape)} ({', '.join(layout.dims)})",
                 fragment.dtype,
                 plural(fragment.registers, "register"),
                 " … ".join(slots[:: len(slots) - 1]) if slots[2:] else ", ".join(slots),

@@ -10,6 +10,7 @@ from typing import Any, NamedTuple
 from ..core.errors import LayoutError, quoted
 from ..core.layout import Layout
 from ..core.query import Query, as_pairs
+from ..core.wording import shape_text
 from .cpp.defines import Define, Defines
 from .cpp.program import deep_stack
 from .document import Document, Listed, Request
@@ -60,7 +61,7 @@ def evaluate(document: Document, pick: str | int | None) -> Layout:
         raise LayoutError("only instructions take modifiers; leave them out")
     layout = document.layout(pick)
     if request.shape not in (None, layout.shape):
-        sizes = ["x".join(map(str, lengths or ())) for lengths in (layout.shape, request.shape)]
+        sizes = [shape_text(lengths or ()) for lengths in (layout.shape, request.shape)]
         raise LayoutError(f"the text describes a {sizes[0]} tile, not {sizes[1]}; leave the shape out")
     return layout
 
@@ -74,7 +75,7 @@ def _query(request: Request, pick: str | int | None) -> Query:
         request.operand,
         request.arch,
         request.wave,
-        None if request.shape is None else "x".join(map(str, request.shape)),
+        None if request.shape is None else shape_text(request.shape),
         as_pairs(request.modifiers),
     )
 

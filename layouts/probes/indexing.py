@@ -13,7 +13,8 @@ from ..core.digits import Digit
 from ..core.errors import LayoutError, LimitError
 from ..core.layout import Layout
 from ..core.limits import SLOTS
-from ..core.memory import Longs, Memory, shape_text
+from ..core.memory import Longs, Memory
+from ..core.wording import shape_text
 from .judging import ReadingProbe
 from .kernel import Kernel, Rows, Setting
 from .probe import ALIGNMENT_BYTES, Dump, Finding, Judge, Launch, Table, Tables, joined

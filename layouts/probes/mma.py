@@ -10,6 +10,7 @@ import numpy as np
 
 from ..core.evidence import Claim, Level
 from ..core.layout import Layout
+from ..core.wording import all_of
 from ..instructions.instruction import Instruction
 from .judging import claim
 from .kernel import Builtin, Kernel, Opcode, Registers, Setting
@@ -161,10 +162,8 @@ class MmaProbe(InstructionProbe):
                 finding = product.judge(numbers, self.tables(drawn, turn))
                 if not finding.passed:
                     return finding
-            *others, last = self.instruction.operands
+            operands = all_of(self.instruction.operands)
             trials = sum(len(dump.sent) for dump in dumps)
-            return Finding(
-                True, f"{', '.join(others)} and {last} gave the exact product in all {trials} trials."
-            )
+            return Finding(True, f"{operands} gave the exact product in all {trials} trials.")
 
         return judge

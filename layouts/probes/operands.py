@@ -9,7 +9,7 @@ import numpy as np
 
 from ..core.errors import LayoutError, LimitError, plural
 from ..core.layout import Layout
-from ..core.memory import shape_text
+from ..core.wording import shape_text
 from .judging import mismatch
 from .kernel import Kernel
 from .mma import InstructionProbe

@@ -9,6 +9,7 @@ from itertools import islice
 from typing import NamedTuple
 
 from ..core.errors import LayoutError
+from ..core.wording import capitalised
 from .occupancy import Occupancy, listed
 from .plan import Buffer, Plan
 from .presets import neighbours
@@ -138,7 +139,7 @@ class _Trials:
             return None
         if not found.fits:
             return None
-        return Fix(text[0].upper() + text[1:], found.columns, plan)
+        return Fix(capitalised(text), found.columns, plan)
 
 
 def _fixes(occupancy: Occupancy) -> Iterator[Fix | None]:

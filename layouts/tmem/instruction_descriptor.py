@@ -10,7 +10,8 @@ from dataclasses import dataclass
 
 from ..core.dtypes import find_dtype
 from ..core.errors import LayoutError
-from .checks import either, flag, number_among, whole, word_among
+from ..core.wording import either
+from .checks import flag, number_among, whole, word_among
 from .fields import Field, Spans, pack, read_value, stray_bits, unpack
 from .shapes import KINDS, Mma
 from .shared_descriptor import MAJORS

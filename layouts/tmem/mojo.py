@@ -15,7 +15,7 @@ from ..core.errors import LayoutError
 from ..core.evidence import Level
 from ..core.hooks import Displayed
 from ..core.layout import Digit, Layout
-from .checks import either
+from ..core.wording import either
 from .geometry import ARCH, COLUMNS, LANES, NOT_RUN, QUARTER
 from .instruction_descriptor import InstructionDescriptor
 from .mojo_parameters import MMA_K, NAMES, STRUCT, Parameters, read_parameters, refuse_as_mojo

@@ -14,6 +14,7 @@ from numpy.typing import NDArray
 from ..core.errors import plural
 from ..core.evidence import Level
 from ..core.hooks import Displayed
+from ..core.wording import all_of
 from .geometry import ALIGNMENT, CELL_BITS, COLUMNS, LANES, NOT_RUN, SMALLEST_ALLOCATION, allocation
 from .packing import BUDGET, Item, pack
 from .plan import Buffer, Plan
@@ -46,9 +47,8 @@ class Overlap(NamedTuple):
 
 
 def listed(names: Sequence[str], most: int = 8) -> str:
-    """Such as 'S, P and O'."""
-    *others, last = names if len(names) <= most else [*names[: most - 1], f"{len(names) - most + 1} more"]
-    return f"{', '.join(others)} and {last}" if others else last
+    """Such as 'S, P and O', or 'S, P and 9 more'."""
+    return all_of(names if len(names) <= most else [*names[: most - 1], f"{len(names) - most + 1} more"])
 
 
 class Occupancy(Displayed):

@@ -19,7 +19,8 @@ from ..core.errors import LayoutError, LimitError
 from ..core.evidence import Level
 from ..core.layout import Ints, Layout
 from ..core.limits import check_size
-from .checks import either, flag, lengths, number_among, word_among
+from ..core.wording import either
+from .checks import flag, lengths, number_among, word_among
 from .geometry import ARCH, AS_CUTE, CELL_BITS, LANES, QUARTER
 from .shapes import describe_ns, legal_ms, legal_ns
 

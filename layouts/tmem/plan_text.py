@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import difflib
 import re
 import tomllib
 from collections.abc import Callable, Collection, Iterator, Mapping
@@ -13,8 +12,9 @@ from typing import Any
 from ..core import limits
 from ..core.dtypes import find_dtype
 from ..core.errors import LayoutError, LimitError, Location, quoted
+from ..core.wording import nearest_names
 from ..notations.source import Source, Text
-from .checks import flag, lengths, number_among, shown, whole
+from .checks import flag, lengths, number_among, whole
 from .geometry import LANES
 from .placement import MOST_COLUMNS, checked_dtype, role_named
 from .plan import VERSION, Buffer, Interval, Plan
@@ -92,7 +92,7 @@ def _known_keys(table: Mapping[str, Any], known: Collection[str], owner: str) ->
     found = {}
     for key, value in table.items():
         if key.lower() not in known:
-            near = difflib.get_close_matches(key.lower()[:40], known, 1)
+            near = nearest_names(key, known)
             hint = f"did you mean {near[0]}?" if near else f"it takes {', '.join(known)}"
             raise BadKey(f"{owner} has no key {quoted(key)}; {hint}", key)
         if key.lower() in found:
@@ -186,7 +186,7 @@ class PlanReader:
     def head(self, document: Mapping[str, Any]) -> tuple[Plan, list[Any]]:
         top = _known_keys(document, ("version", "title", "preset", "steps", "buffer"), "the top of a plan")
         if type(version := top.get("version", VERSION)) is not int or version != VERSION:
-            raise BadKey(f"the only version of this format is {VERSION}, not {shown(version)}", "version")
+            raise BadKey(f"the only version of this format is {VERSION}, not {quoted(version)}", "version")
         plan = Plan(())
         for key, read in (("title", _words), ("preset", _words), ("steps", _names)):
             with _blaming(key):

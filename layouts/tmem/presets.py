@@ -12,7 +12,8 @@ from itertools import product
 from typing import Any, NamedTuple
 
 from ..core.errors import LayoutError, quoted
-from .checks import either, word_among
+from ..core.wording import either
+from .checks import word_among
 from .plan import Buffer, Interval, Plan
 
 Value = int | str

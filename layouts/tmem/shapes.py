@@ -7,7 +7,8 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 from ..core.errors import LayoutError
-from .checks import either, flag, number_among, whole, word_among
+from ..core.wording import either
+from .checks import flag, number_among, whole, word_among
 
 _NARROW = ("e4m3", "e5m2", "e2m3", "e3m2", "e2m1")
 

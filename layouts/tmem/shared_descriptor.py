@@ -18,7 +18,8 @@ from ..core.evidence import Level, badge
 from ..core.layout import Ints
 from ..core.limits import check_size
 from ..core.memory import Form, Memory, Swizzle
-from .checks import either, whole, word_among
+from ..core.wording import either
+from .checks import whole, word_among
 from .fields import Field, Spans, pack, read_value, stray_bits, unpack
 from .geometry import AS_CUTE
 

@@ -7,8 +7,9 @@ from typing import Any, NamedTuple
 
 from ..core.dtypes import dtype_named
 from ..core.errors import LayoutError, MissingOption, MissingSymbols, Need, quoted
+from ..core.wording import either
 from ..notations.cpp.defines import Defines
-from .checks import either, word_among
+from .checks import word_among
 from .instruction_descriptor import decode_instruction
 from .placement import Placement, place
 from .shapes import KINDS, Mma, legal_ns

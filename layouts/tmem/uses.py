@@ -12,9 +12,9 @@ from typing import NamedTuple
 
 from ..core.errors import LayoutError, LimitError, Location, quoted
 from ..core.layout import Layout
+from ..core.wording import either
 from ..notations.cpp.defines import Defines
 from ..notations.source import COMMENT, Source
-from .checks import either
 from .placement import Placement
 from .reach import through
 from .shapes import KINDS

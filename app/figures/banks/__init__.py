@@ -16,7 +16,8 @@ from ....layouts.analysis.solver import Fix
 from ....layouts.analysis.storage import storage
 from ....layouts.core.arch import find_arch
 from ....layouts.core.errors import LayoutError, plural, quoted
-from ....layouts.core.memory import Memory, shape_text
+from ....layouts.core.memory import Memory
+from ....layouts.core.wording import shape_text
 from ..colours import BAD, HUES, ramp
 from ..figure import Axis, Figure, Grid, Key, Label, Mosaic, Panel, Plot, Table, Tie, beside, same
 from ..views import View

@@ -8,8 +8,9 @@ from ....layouts.analysis.banks import Traffic
 from ....layouts.analysis.conflicts import Conflicts
 from ....layouts.analysis.solver import Fix
 from ....layouts.core.errors import LayoutError
-from ....layouts.core.memory import Memory, shape_text
+from ....layouts.core.memory import Memory
 from ....layouts.core.query import Query
+from ....layouts.core.wording import shape_text
 from ....layouts.notations.memory.reading import parse_memory
 
 State = dict[str, Any]

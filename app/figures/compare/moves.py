@@ -12,10 +12,11 @@ from ....layouts.analysis.chaining import Chain, Remedy
 from ....layouts.analysis.comparison import Comparison, Move, Reach
 from ....layouts.core.errors import LayoutError, quoted
 from ....layouts.core.layout import Layout
+from ....layouts.core.wording import coordinate
 from ....layouts.notations.translate import query_for
 from ..colours import BAD, EMPTY, GOOD, faded
 from ..figure import OUTSIDE, Figure, Grid, Key, Label, Lookup, Mosaic, Table, beside, same, stacked
-from ..ownership import Look, coordinate, legend, register_grid, tile_grid
+from ..ownership import Look, legend, register_grid, tile_grid
 
 SHOWS = {"tiles": "Tiles", "registers": "Registers", "distance": "Distance"}
 MOVE_COLUMNS = ("element", "from thread", "from value", "to thread", "to value", "through")

@@ -8,7 +8,7 @@ from dataclasses import replace
 import numpy as np
 
 from ....layouts.core.errors import LayoutError
-from ....layouts.instructions.feeding import spans
+from ....layouts.core.wording import spans
 from ..figure import Figure, Grid, Key, Label, Lookup, Mosaic, Pick, Tie, same
 from .grids import Operand, Side, addresses, blank
 from .wording import compared, heading, selection
@@ -41,7 +41,7 @@ def _with_feeders(tile: Grid, operands: dict[str, Operand]) -> Grid:
                 for one in threads.tolist()
             ]
             noun = operand.fragment.thread_name + "s" * (len(lanes[0]) > 1)
-            words = [f"{name} from {noun} {spans(list(one))}" for one in lanes]
+            words = [f"{name} from {noun} {spans(sorted(one), typeset=True)}" for one in lanes]
             readout.append(Label("{}", (Lookup(tile.keys[line], words),)))
             keys[f"line_{name}"] = operand.lines_read()[tile.keys[line]]
     return replace(tile, readout=tuple(readout)).with_keys(**keys)

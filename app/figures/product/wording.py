@@ -5,7 +5,8 @@ from __future__ import annotations
 import numpy as np
 
 from ....layouts.core.errors import plural
-from ....layouts.instructions.feeding import Stretch, spans, stretches
+from ....layouts.core.wording import capitalised, spans
+from ....layouts.instructions.feeding import Stretch, stretches
 from ....layouts.instructions.fragment import REGISTER_BITS, slot_name
 from ..figure import Pick
 from .grids import Operand, Side
@@ -44,7 +45,7 @@ def _threads(operand: Operand, thread: int) -> str:
     """With those that hold copies, such as 'lanes 5, 21 have'."""
     holders = operand.with_copies(thread)
     noun = operand.fragment.thread_name
-    return f"{noun}s {spans(holders)} have" if holders[1:] else f"{noun} {thread} has"
+    return f"{noun}s {spans(holders, typeset=True)} have" if holders[1:] else f"{noun} {thread} has"
 
 
 def _holder(operand: Operand, thread: int) -> str:
@@ -66,7 +67,7 @@ def _by_thread(operand: Operand, dim: str, parts: list[Stretch]) -> list[str]:
     """Such as 'lane 20 has k 0–1 in r0, 8–9 in r2', for each thread."""
     held: dict[int, list[str]] = {}
     for part in parts:
-        along = spans(range(part.first, part.last + 1))
+        along = spans(range(part.first, part.last + 1), typeset=True)
         held.setdefault(part.thread, []).append(f"{along} in {_place(operand, part)}")
     return [f"{_threads(operand, thread)} {dim} {', '.join(places)}" for thread, places in held.items()]
 
@@ -85,7 +86,7 @@ def _contents(operand: Operand, thread: int, value: int) -> Line:
     held = "nothing that is read" if coords[0] < 0 else element
     unread = ", which is never read" * (coords[0] >= 0 and thread not in operand.supply.read)
     place = f"{_holder(operand, thread)}, {operand.layout.slots[value]}"
-    return place[0].upper() + place[1:], [held + unread]
+    return capitalised(place), [held + unread]
 
 
 def selection(operands: dict[str, Operand], name: str, pick: Pick, in_registers: bool) -> list[Line]:

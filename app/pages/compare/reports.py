@@ -9,12 +9,11 @@ from ....layouts.analysis.comparison import VERDICTS, Comparison, Move, Reach
 from ....layouts.analysis.ownership import finding, summarise
 from ....layouts.core.errors import LayoutError
 from ....layouts.core.layout import Layout, Owner
-from ....layouts.core.memory import shape_text
+from ....layouts.core.wording import coordinate, shape_text
 from ....layouts.notations.cute.strided import spellings
 from ....layouts.notations.cute.worked import Worked
 from ....layouts.notations.translate import NOTATIONS, translation
 from ....layouts.notations.triton.conversions import Cost
-from ...figures.ownership import coordinate
 from ..markup import Html, evidence, fact, facts, join, remarks, tag
 
 Rows = list[list[str]]

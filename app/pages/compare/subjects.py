@@ -10,8 +10,8 @@ from ....layouts.analysis.chaining import Chain, chain
 from ....layouts.analysis.comparison import KINDS, Comparison, borrowed, compare
 from ....layouts.core.errors import LayoutError, MissingOption
 from ....layouts.core.layout import Layout
-from ....layouts.core.memory import shape_text
 from ....layouts.core.query import Query
+from ....layouts.core.wording import shape_text
 from ....layouts.notations.cpp.program import deep_stack
 from ....layouts.notations.cute.reader import open_cute
 from ....layouts.notations.cute.worked import Worked, work_through

@@ -9,10 +9,11 @@ from ....layouts.analysis.arithmetic import Equation, Term, work_out
 from ....layouts.analysis.ownership import Summary, finding
 from ....layouts.core.errors import LayoutError, plural
 from ....layouts.core.layout import Layout
+from ....layouts.core.wording import coordinate
 from ....layouts.notations.ck import detail
 from ....layouts.notations.ck.encoding import Encoding
 from ....layouts.notations.ck.moves import Verdict
-from ...figures.ownership import Look, coordinate
+from ...figures.ownership import Look
 from ..markup import Html, evidence, fact, facts, join, listing, remarks, tag
 
 _MOST_HOLDERS = 1024

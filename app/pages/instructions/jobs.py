@@ -9,6 +9,7 @@ import numpy as np
 
 from ....layouts.core.errors import LayoutError
 from ....layouts.core.query import Query
+from ....layouts.core.wording import sentence
 from ....layouts.instructions import sheet
 from ....layouts.instructions.catalogue import search
 from ....layouts.instructions.formula import Formula, c_formula
@@ -54,7 +55,7 @@ def look_for(filters: Filters) -> Found:
     try:
         found = search(words, among=atlas(), wave=None, **options)
     except LayoutError as error:
-        return Found(remark=f"{error.problem[0].upper()}{error.problem[1:]}.")
+        return Found(remark=sentence(error.problem))
     if found:
         return Found(sheet.entries(found))
     if side := _pasted(filters):

@@ -5,8 +5,8 @@ from __future__ import annotations
 from typing import Any
 
 from ....layouts.core.errors import LayoutError
-from ....layouts.core.memory import shape_text
 from ....layouts.core.query import Query
+from ....layouts.core.wording import shape_text
 from ...figures.banks.state import conflicts_state
 from ...figures.compare.moves import comparison_state
 from ...figures.figure import Figure

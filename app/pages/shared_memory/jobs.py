@@ -13,8 +13,9 @@ from ....layouts.analysis.solver import Fix
 from ....layouts.analysis.storage import tile_shape
 from ....layouts.core.errors import LayoutError
 from ....layouts.core.layout import Layout
-from ....layouts.core.memory import Memory, shape_text
+from ....layouts.core.memory import Memory
 from ....layouts.core.query import Query
+from ....layouts.core.wording import shape_text
 from ....layouts.notations.memory.addresses import read_instruction
 from ....layouts.notations.memory.reading import listed_memories
 from ....layouts.notations.memory.study import Access, AccessError, Study, in_tile, known_shape, study

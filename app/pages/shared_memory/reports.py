@@ -12,17 +12,13 @@ from ....layouts.analysis.storage import storage
 from ....layouts.analysis.tma import tma_verdict
 from ....layouts.core.errors import plural
 from ....layouts.core.evidence import MEANINGS, level_of
-from ....layouts.core.memory import shape_text
+from ....layouts.core.wording import sentence, shape_text
 from ....layouts.notations.memory.study import Study
 from .. import markup
 from ..markup import Html, join, tag
 
 FIX_COLUMNS = ("Memory", "Wavefronts", "Worst phase", "Bytes", "Bytes a lane", "By TMA")
 PHASE_COLUMNS = ("Phase", "Lanes", "Wavefronts", "Collisions")
-
-
-def _sentence(text: object) -> str:
-    return f"{str(text)[:1].upper()}{str(text)[1:]}."
 
 
 def _ways(ways: int) -> str:
@@ -33,7 +29,7 @@ def _badge(evidence: str, of: str = "") -> Html:
     """The level and its card, with the whole text on hover."""
     level = level_of(evidence)
     short = evidence if len(evidence) <= 36 else str(level or evidence)
-    return markup.evidence(f"{of}{short}", f"{_sentence(evidence)} {MEANINGS[level] if level else ''}")
+    return markup.evidence(f"{of}{short}", f"{sentence(evidence)} {MEANINGS[level] if level else ''}")
 
 
 def _verdict(name: str, traffic: Traffic) -> Html:
@@ -123,7 +119,7 @@ def fix_remarks(found: Study, fix: Fix) -> Html:
 
 
 def step(phase: Phase, where: str) -> Html:
-    return tag("p", *[tag("span.faint", _sentence(where), " ")] * bool(where), _sentence(phase))
+    return tag("p", *[tag("span.faint", sentence(where), " ")] * bool(where), sentence(phase))
 
 
 def phase_row(phase: Phase) -> tuple[object, ...]:

@@ -7,8 +7,9 @@ from dataclasses import replace
 from typing import Any, NamedTuple, TypeVar
 
 from ....layouts.core.errors import LayoutError, plural
-from ....layouts.core.memory import Memory, shape_text
+from ....layouts.core.memory import Memory
 from ....layouts.core.query import Query
+from ....layouts.core.wording import shape_text
 from ....layouts.notations import reading
 from ....layouts.notations.document import Document
 from ....layouts.notations.tmem import MojoDocument, TmemDocument

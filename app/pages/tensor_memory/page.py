@@ -10,6 +10,7 @@ import panel as pn
 
 from ....layouts.core.errors import LayoutError
 from ....layouts.core.query import Query
+from ....layouts.core.wording import capitalised
 from ....layouts.tmem.mojo_parameters import STRUCT
 from ...figures.figure import Figure, Pick
 from ...figures.tmem import map_figure, timeline_figure
@@ -90,7 +91,7 @@ class TensorMemory(Page):
             self._view.show(answer.drawn)
             self._head.object, self._details.object = markup.Html(answer.head), markup.Html(answer.details)
         problem = answer.problem.problem if answer.problem else ""
-        self._view.notice = "The last good picture" if stays else problem[:1].upper() + problem[1:]
+        self._view.notice = "The last good picture" if stays else capitalised(problem)
 
     def offers(self) -> Query | None:
         store, reading = self.store, self.store.answer.found.get("reading")
