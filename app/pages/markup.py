@@ -6,6 +6,8 @@ from collections.abc import Iterable, Sequence
 from html import escape
 
 from ...layouts.core.errors import LayoutError
+from ...layouts.core.evidence import MEANINGS, Level, level_of
+from ...layouts.core.wording import capitalised, sentence
 
 
 class Html(str):
@@ -35,9 +37,20 @@ def fact(name: str, value: object, off: bool = False) -> Html:
 
 
 def evidence(words: str, how: str = "") -> Html:
-    """A badge for how we know."""
-    doubtful = any(word in words.lower() for word in ("assumed", "disputed", "unknown"))
-    return tag("span.off" if doubtful else "span.evidence", words[:1].upper() + words[1:], title=how)
+    """A badge for how we know. On hover it says `how`, or else what its level means."""
+    doubtful = any(word in words.lower() for word in (Level.ASSUMED, Level.DISPUTED, "unknown"))
+    return tag("span.off" if doubtful else "span.evidence", capitalised(words), title=how or _meaning(words))
+
+
+def brief_evidence(words: str, prefix: str = "", room: int = 0) -> Html:
+    """A badge with only the level, unless the text fits in `room` characters. The whole is on hover."""
+    shown = words if len(words) <= room else level_of(words) or words
+    return evidence(f"{prefix}{shown}", f"{sentence(words)} {_meaning(words)}".rstrip())
+
+
+def _meaning(words: str) -> str:
+    level = level_of(words)
+    return MEANINGS[level] if level else ""
 
 
 def facts(*items: Html | tuple[str, object]) -> Html:

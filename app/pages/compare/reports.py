@@ -29,9 +29,8 @@ def _badges(layouts: Iterable[Layout]) -> list[Html]:
     levels: dict[str, dict[str, None]] = {}
     for layout in layouts:
         if layout.evidence:
-            levels.setdefault(layout.evidence.partition(" (")[0].partition(":")[0], {})[layout.evidence] = (
-                None
-            )
+            level = layout.evidence.partition(" (")[0].partition(":")[0]
+            levels.setdefault(level, {})[layout.evidence] = None
     return [evidence(level, "; ".join(sources)) for level, sources in levels.items()]
 
 

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
-from ....layouts.core.evidence import MEANINGS, level_of
+from ....layouts.core.evidence import level_of
 from ....layouts.instructions import sheet
 from ....layouts.notations.reading import read
 from ...figures.product.grids import Side
@@ -19,23 +19,16 @@ _PROMPTS = (
 )
 
 
-def _badge(words: str, prefix: str = "") -> Html:
-    level = level_of(words)
-    return markup.evidence(
-        f"{prefix}{level or words}", f"{words[0].upper()}{words[1:]}. {MEANINGS[level]}" if level else ""
-    )
-
-
 def _badges(side: Side) -> list[Html]:
     """One badge if all operands have the same kind of evidence, and else one for each kind."""
     instruction, kinds = side.instruction, dict[object, list[tuple[str, str]]]()
     if instruction.rule is None and (layout := read(side.query()).layout):
-        return [_badge(layout.evidence)]
+        return [markup.brief_evidence(layout.evidence)]
     for operand in instruction.operands:
         words = instruction.layout(operand, dict(side.modifiers)).evidence
         kinds.setdefault(level_of(words), []).append((operand, words))
     return [
-        _badge(found[0][1], f"{', '.join(name for name, _ in found)}: " * (len(kinds) > 1))
+        markup.brief_evidence(found[0][1], f"{', '.join(name for name, _ in found)}: " * (len(kinds) > 1))
         for found in kinds.values()
     ]
 
@@ -86,7 +79,7 @@ def _operand_row(line: sheet.OperandLine) -> Html:
         tag("td", f"{line.registers}: {line.slots}"),
         tag(
             "td",
-            tag("span.facts", _badge(line.evidence)),
+            tag("span.facts", markup.brief_evidence(line.evidence)),
             " ",
             how,
             *(tag("p.faint", note) for note in line.notes),

@@ -11,7 +11,6 @@ from ....layouts.analysis.solver import Fix
 from ....layouts.analysis.storage import storage
 from ....layouts.analysis.tma import tma_verdict
 from ....layouts.core.errors import plural
-from ....layouts.core.evidence import MEANINGS, level_of
 from ....layouts.core.wording import sentence, shape_text
 from ....layouts.notations.memory.study import Study
 from .. import markup
@@ -26,10 +25,8 @@ def _ways(ways: int) -> str:
 
 
 def _badge(evidence: str, of: str = "") -> Html:
-    """The level and its card, with the whole text on hover."""
-    level = level_of(evidence)
-    short = evidence if len(evidence) <= 36 else str(level or evidence)
-    return markup.evidence(f"{of}{short}", f"{sentence(evidence)} {MEANINGS[level] if level else ''}")
+    """With room for the level and its card."""
+    return markup.brief_evidence(evidence, of, room=36)
 
 
 def _verdict(name: str, traffic: Traffic) -> Html:
