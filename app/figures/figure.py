@@ -13,6 +13,7 @@ from typing import Any, NamedTuple, TypeAlias
 import numpy as np
 from numpy.typing import NDArray
 
+from ...layouts.core import stored
 from ...layouts.core.layout import Layout
 from .marks import Bar, Box, Chart, Dot, Gauge, Line, Link, Plot, Scale, Text, histogram
 
@@ -259,6 +260,12 @@ class Pick(NamedTuple):
     panel: str
     row: int
     column: int
+
+    @classmethod
+    def restore(cls, given: Any) -> Pick:
+        """From the list of three that a link holds."""
+        panel, row, column = given
+        return cls(stored.text(panel), stored.integer(row), stored.integer(column))
 
 
 class Key(NamedTuple):

@@ -59,14 +59,13 @@ def as_pairs(values: Mapping[str, object] | None) -> Pairs:
     return tuple((str(name), str(value)) for name, value in (values or {}).items())
 
 
-_WORD = Field(None, stored.optional(stored.text))
 _FIELDS = {
     "files": Field(NO_TEXT, lambda value: stored.pairs(value) or NO_TEXT),
     "define": Field((), stored.pairs),
-    "pick": _WORD,
-    "operand": _WORD,
-    "arch": _WORD,
-    "wave": Field(None, stored.optional(stored.integer)),
-    "shape": _WORD,
+    "pick": stored.OPTIONAL_TEXT,
+    "operand": stored.OPTIONAL_TEXT,
+    "arch": stored.OPTIONAL_TEXT,
+    "wave": stored.OPTIONAL_INTEGER,
+    "shape": stored.OPTIONAL_TEXT,
     "modifiers": Field((), stored.pairs),
 }

@@ -33,6 +33,10 @@ def optional(read: Callable[[Any], T]) -> Callable[[Any], T | None]:
     return lambda value: None if value is None else read(value)
 
 
+TEXT, FLAG = Field("", text), Field(False, flag)
+OPTIONAL_TEXT, OPTIONAL_INTEGER = Field(None, optional(text)), Field(None, optional(integer))
+
+
 def many(read: Callable[[Any], T]) -> Callable[[Any], tuple[T, ...]]:
     def read_all(value: Any) -> tuple[T, ...]:
         if not isinstance(value, list | tuple):

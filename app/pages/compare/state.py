@@ -29,19 +29,14 @@ TABS = {
 }
 
 
-def _pick(given: Any) -> Pick:
-    panel, row, column = given
-    return Pick(stored.text(panel), stored.integer(row), stored.integer(column))
-
-
 FIELDS = {
     "tab": Field("compare", stored.among(tuple(TABS))),
     **{field: Field(Query(), Query.restore) for tab in TABS.values() for field in tab.editors},
-    "transpose": Field(False, stored.flag),
+    "transpose": stored.FLAG,
     "remedy": Field(0, stored.integer),
     "show": Field("tiles", stored.among(tuple(SHOWS))),
     "colour": Field("warp", stored.among(MODES)),
-    "selected": Field(None, stored.optional(_pick)),
+    "selected": Field(None, stored.optional(Pick.restore)),
 }
 
 

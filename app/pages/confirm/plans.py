@@ -22,20 +22,16 @@ CHECKS = {"suite": "The atlas", "layout": "A layout", "operand": "An operand", "
 ROLES = ("A", "B", "D")
 ACCESSES = ("write", "read")
 
-_TEXT, _QUERY = Field("", stored.text), Field(Query(), Query.restore)
-_BYTES = Field(None, stored.optional(stored.integer))
 FORM = {
     "check": Field("suite", stored.among(tuple(CHECKS))),
-    **dict.fromkeys(("words", "instruction", "memory", "fix", "shape", "dtype"), _TEXT),
-    **dict.fromkeys(("layout", "partner", *ACCESSES), _QUERY),
+    **dict.fromkeys(("words", "instruction", "memory", "fix", "shape", "dtype"), stored.TEXT),
+    **dict.fromkeys(("layout", "partner", *ACCESSES), Field(Query(), Query.restore)),
     "role": Field("A", stored.among(ROLES)),
-    **dict.fromkeys(
-        ("transposed", "paired", "write_transposed", "read_transposed"), Field(False, stored.flag)
-    ),
+    **dict.fromkeys(("transposed", "paired", "write_transposed", "read_transposed"), stored.FLAG),
     "write_op": Field("st", stored.text),
     "read_op": Field("ld", stored.text),
-    "write_bytes": _BYTES,
-    "read_bytes": _BYTES,
+    "write_bytes": stored.OPTIONAL_INTEGER,
+    "read_bytes": stored.OPTIONAL_INTEGER,
 }
 # The fields that each check reads.
 _MEMORY = ("memory", "shape", "dtype")

@@ -45,9 +45,9 @@ def _example(value: Any) -> str:
 
 class Store(PageStore):
     FIELDS: ClassVar = FORM | {
-        "arch": Field("", stored.text),
+        "arch": stored.TEXT,
         "recording": Field("suite", _example),
-        "selected": Field("", stored.text),
+        "selected": stored.TEXT,
     }
 
     survey = param.Parameter(None, doc="None until the cards have been looked for.")

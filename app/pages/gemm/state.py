@@ -2,21 +2,13 @@
 
 from __future__ import annotations
 
-from typing import Any
-
 from ....layouts.core import stored
 from ....layouts.core.query import Query
 from ....layouts.core.stored import Field
 from ...figures.figure import Pick
 
-
-def _pick(value: Any) -> Pick:
-    panel, row, column = value
-    return Pick(stored.text(panel), stored.integer(row), stored.integer(column))
-
-
 FIELDS = {
     "gemm": Field((), stored.pairs),  # The form's entries that are not their defaults, such as "xdl.K1".
     "gemm_given": Field(None, stored.optional(Query.restore)),  # A product that another page handed over.
-    "gemm_pick": Field(None, stored.optional(_pick)),
+    "gemm_pick": Field(None, stored.optional(Pick.restore)),
 }

@@ -19,7 +19,6 @@ from . import jobs
 from .jobs import Answer, Filters, Found, View
 
 TABS = {"Maps": "maps", "Block GEMM": "gemm"}
-_TEXT = Field("", stored.text)
 
 
 def _block(value: Any) -> int:
@@ -30,11 +29,11 @@ class Store(PageStore):
     FIELDS: ClassVar = {
         "chosen": Field(Query.of("v_mfma_f32_16x16x16_f16"), Query.restore),
         "beside": Field(None, stored.optional(Query.restore)),
-        "operand": Field(None, stored.optional(stored.text)),
+        "operand": stored.OPTIONAL_TEXT,
         "block": Field(0, _block),
         "pick": GEMM_FIELDS["gemm_pick"],
         "tab": Field("maps", stored.among(list(TABS.values()))),
-        **dict.fromkeys(Filters._fields, _TEXT),
+        **dict.fromkeys(Filters._fields, stored.TEXT),
         **GEMM_FIELDS,
     }
 

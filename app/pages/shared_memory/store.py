@@ -21,31 +21,29 @@ TABS = ("fixes", "phases", "memory", "global")
 PLAIN = Query.of("row_major")
 
 _EXAMPLES = Path(__file__).resolve().parents[3] / "static" / "shared_memory" / "examples.toml"
-_TEXT, _FLAG = Field("", stored.text), Field(False, stored.flag)
-_NUMBER = Field(None, stored.optional(stored.integer))
 _INPUTS = {
     "mode": Field("tile", stored.among(("tile", "addresses"))),
     "memory": Field(PLAIN, Query.restore),
-    "shape": _TEXT,
-    "dtype": _TEXT,
-    "arch": Field(None, stored.optional(stored.text)),
-    "wave": _NUMBER,
+    "shape": stored.TEXT,
+    "dtype": stored.TEXT,
+    "arch": stored.OPTIONAL_TEXT,
+    "wave": stored.OPTIONAL_INTEGER,
     **{role: Field(Query(), Query.restore) for role in ROLES},
     "write_op": Field("st", stored.text),
     "read_op": Field("ld", stored.text),
-    **{f"{role}_bytes": _NUMBER for role in ROLES},
-    **{f"{role}_transposed": _FLAG for role in ROLES},
-    "addresses": _TEXT,
+    **{f"{role}_bytes": stored.OPTIONAL_INTEGER for role in ROLES},
+    **{f"{role}_transposed": stored.FLAG for role in ROLES},
+    "addresses": stored.TEXT,
     "address_op": Field("ld", stored.text),
     "address_bytes": Field(4, stored.integer),
 }
 _VIEW = {
     "access": Field(None, stored.optional(stored.among(ROLES))),
-    "instruction": _NUMBER,
-    "phase": _NUMBER,
-    "whole": _FLAG,
+    "instruction": stored.OPTIONAL_INTEGER,
+    "phase": stored.OPTIONAL_INTEGER,
+    "whole": stored.FLAG,
     "after": Field(True, stored.flag),
-    "fix": _NUMBER,
+    "fix": stored.OPTIONAL_INTEGER,
 }
 
 
@@ -59,8 +57,8 @@ class Store(PageStore):
         **_INPUTS,
         **_VIEW,
         "tab": Field("fixes", stored.among(TABS)),
-        "pitch": _TEXT,
-        "col_major": _FLAG,
+        "pitch": stored.TEXT,
+        "col_major": stored.FLAG,
     }
 
     answer = param.Parameter(Answer(), doc="About the inputs as they are now.")

@@ -22,7 +22,7 @@ from ....layouts.tmem.plan_text import PlanReader
 from ....layouts.tmem.planner import PlanReport, tmem_plan
 from ....layouts.tmem.presets import origin_of
 from ....layouts.tmem.shared_descriptor import decode_shared
-from ...figures.figure import Figure, Pick
+from ...figures.figure import Figure
 from ...figures.payload import Drawn, drawn
 from ...figures.tmem import access, descriptors, mojo, plan
 from .. import markup
@@ -197,7 +197,7 @@ TABS = tuple(_TABS)
 
 
 def _picked(figure: Figure, state: State) -> Figure:
-    return figure.picked(Pick(*state["at"])) if state["at"] else figure
+    return figure.picked(state["at"]) if state["at"] else figure
 
 
 def figure_of(state: State) -> Figure:

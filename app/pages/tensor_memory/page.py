@@ -64,7 +64,7 @@ class TensorMemory(Page):
         self.store.param.update(empty | state, tab=tab, at=None)
 
     def _picked(self, pick: Pick | None) -> None:
-        self.store.at = pick and tuple(pick)
+        self.store.at = pick
 
     def _show_tab(self, *_: object) -> None:
         name = self.store.tab

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from functools import partial
-from typing import Any, ClassVar
+from typing import ClassVar
 
 import param
 
@@ -12,36 +12,31 @@ from ....layouts.core.query import Query
 from ....layouts.core.stored import Field
 from ....layouts.tmem.shapes import KINDS
 from ....layouts.tmem.shared_descriptor import MAJORS
+from ...figures.figure import Pick
 from ..page import Host, PageStore
 from . import jobs
 from .jobs import Answer
 
 MOJO_VIEWS = ("blocks", "C", "A")
-_NUMBER = Field(None, stored.optional(stored.integer))
-
-
-def _cell(value: Any) -> tuple[str, int, int]:
-    panel, row, column = value
-    return stored.text(panel), stored.integer(row), stored.integer(column)
 
 
 class Store(PageStore):
     FIELDS: ClassVar = {
         "tab": Field("plan", stored.among(jobs.TABS)),
-        "at": Field(None, stored.optional(_cell)),
-        "plan": Field("", stored.text),
-        "step": _NUMBER,
+        "at": Field(None, stored.optional(Pick.restore)),
+        "plan": stored.TEXT,
+        "step": stored.OPTIONAL_INTEGER,
         "editor": Field("table", stored.among(("table", "toml"))),
         "access": Field(Query(), Query.restore),
-        "descriptor": Field("", stored.text),
+        "descriptor": stored.TEXT,
         "kind": Field("f16", stored.among(tuple(KINDS))),
-        "opcode": _NUMBER,
+        "opcode": stored.OPTIONAL_INTEGER,
         "rows": Field(64, stored.integer),
         "dtype": Field("f16", stored.text),
         "major": Field("K", stored.among(MAJORS)),
         "mojo": Field(Query(), Query.restore),
         "mojo_view": Field("blocks", stored.among(MOJO_VIEWS)),
-        "mojo_step": _NUMBER,
+        "mojo_step": stored.OPTIONAL_INTEGER,
     }
 
     answer = param.Parameter(Answer())
