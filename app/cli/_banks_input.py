@@ -14,7 +14,7 @@ from ...layouts.core.layout import Layout
 from ...layouts.core.query import Query, as_pairs
 from ...layouts.notations.memory.study import Access, Study, in_tile, known_shape, study
 from ...layouts.notations.reading import parse_query, read
-from ...layouts.notations.source import decode
+from ...layouts.notations.source import decoded_files
 from . import options
 
 Given = dict[str, Any]
@@ -38,10 +38,7 @@ def role_options(role: str, op: str) -> Callable[[options.Command], options.Comm
 def files(argument: str) -> tuple[tuple[str, str], ...]:
     """A formula may hold a '/', and is no path for that."""
     is_formula = _FORMULA.search(argument) and not os.path.exists(argument)
-    texts = {"": argument} if is_formula else options.read_texts([argument])
-    return tuple(
-        (name, decode(text, name) if isinstance(text, bytes) else text) for name, text in texts.items()
-    )
+    return decoded_files(argument if is_formula else options.read_texts([argument]))
 
 
 def _layout(role: str, argument: str, shape: tuple[int, ...] | None, given: Given) -> Layout:

@@ -14,6 +14,7 @@ from ...layouts.core.errors import LayoutError, LimitError, Location, quoted
 from ...layouts.notations.source import decode
 from ..figures.export import format_of
 from ..workshop.blocks import Block, File
+from .options import read_file
 
 VERSION = 1
 _HEADER = re.compile(r"\s*\[\[\s*figure\s*\]\]", re.IGNORECASE)
@@ -98,11 +99,7 @@ def _command(block: Block, root: click.Context) -> click.Command:
 
 def read_manifest(path: str, root: click.Context) -> list[Entry]:
     """`root` is the context of the whole command line, which knows its commands."""
-    try:
-        with open(path, "rb") as file:
-            data = file.read(limits.TEXT_BYTES + 1)
-    except OSError as error:
-        raise LayoutError(f"cannot read {path}: {error.strerror}") from None
+    data = read_file(path)
     if len(data) > limits.TEXT_BYTES:
         raise LimitError(f"{path} is longer than the limit of {limits.TEXT_BYTES // 2**20} MB")
     lines = re.split(r"\r\n?|\n", decode(data, path))

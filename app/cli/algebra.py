@@ -11,7 +11,7 @@ from ...layouts.notations.cpp.program import deep_stack
 from ...layouts.notations.cute.reader import open_cute
 from ...layouts.notations.cute.strided import spellings
 from ...layouts.notations.cute.worked import Operand, work_through
-from ...layouts.notations.source import decode
+from ...layouts.notations.source import decoded_files
 from . import options
 from ._saving import Output, with_output
 from .output import print_json, print_remarks, printable
@@ -43,8 +43,7 @@ def command(expression: str, pick: str | None, define: dict[str, str], as_json: 
     texts = options.read_texts([expression])
     with deep_stack():
         worked = work_through(open_cute(texts, define), pick)
-    files = tuple((name, decode(text) if isinstance(text, bytes) else text) for name, text in texts.items())
-    output.save(replace(worked, source=Query(files, as_pairs(define), pick)))
+    output.save(replace(worked, source=Query(decoded_files(texts), as_pairs(define), pick)))
     function = worked.result.function
     if as_json:
         operands = {operand.role: str(operand.function) for operand in worked.operands}

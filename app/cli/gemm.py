@@ -16,7 +16,7 @@ from ...layouts.notations.source import numbers
 from ..figures import gemm as pictures
 from . import options
 from ._saving import Output, with_output
-from .output import print_json, print_remarks, printable
+from .output import aligned, print_json, print_remarks, printable
 
 
 def _document(gemm: Gemm) -> dict[str, Any]:
@@ -75,12 +75,7 @@ def command(layout: Layout, at: str | None, output: Output, as_json: bool, **arr
     if as_json:
         print_json(_document(gemm) | ({"selection": selection} if pick else {}))
         return
-    width = max(map(len, gemm.facts), default=0)
-    lines = [
-        gemm.title,
-        pictures.finding(gemm),
-        *(f"  {name:{width}}  {fact}" for name, fact in gemm.facts.items()),
-    ]
+    lines = [gemm.title, pictures.finding(gemm), *aligned(gemm.facts.items(), "  ")]
     lines += [*selection, f"Evidence: {'; '.join(gemm.evidence)}."]
     lines += [f"As text: {gemm.query.text}"] * gemm.query.text.startswith("block_gemm")
     click.echo(printable("\n".join(lines)))

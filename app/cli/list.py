@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from typing import Any
 
 import click
@@ -18,7 +18,7 @@ from ...layouts.instructions.modifiers import describe_values
 from ...layouts.notations.instruction import atlas
 from ...layouts.notations.source import plain
 from . import options
-from .output import print_json
+from .output import aligned, print_json
 
 _MOST_SHEETS = 8
 
@@ -36,12 +36,6 @@ def _record(instruction: Instruction) -> dict[str, Any]:
     }
 
 
-def _columns(rows: Sequence[Sequence[str]]) -> Iterator[str]:
-    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
-    for row in rows:
-        yield "  ".join(cell.ljust(width) for cell, width in zip(row, widths, strict=True)).rstrip()
-
-
 def _sheet(instruction: Instruction) -> Iterator[str]:
     target = f"  ({instruction.generation}, wave{instruction.lanes})" * (instruction.vendor == "AMD")
     yield click.style(instruction.name, bold=True) + target
@@ -50,7 +44,7 @@ def _sheet(instruction: Instruction) -> Iterator[str]:
         rows.append(
             ("modifiers", "; ".join(f"{name} {describe_values(name, legal[name])}" for name in legal))
         )
-    yield from (f"  {line}" for line in _columns(rows))
+    yield from aligned(rows, "  ")
     yield from (f"  {note}" for note in instruction.notes)
     for operand, line in zip(instruction.roles, sheet.operand_lines(instruction, {}), strict=False):
         heading = f"\n  {click.style(line.name, fg='cyan', bold=True)}  "
@@ -97,7 +91,7 @@ def command(words: tuple[str, ...], detail: bool, as_json: bool, **filters: Any)
         click.echo("\n\n".join("\n".join(_sheet(instruction)) for instruction in found))
         return
     rows = [(entry.shape, entry.types, entry.targets, entry.name) for entry in entries]
-    heading, *lines = _columns([("shape", "types", "runs on", "name"), *rows])
+    heading, *lines = aligned([("shape", "types", "runs on", "name"), *rows])
     click.echo("\n".join([click.style(heading, bold=True), *lines]))
     click.echo(
         f"{plural(len(entries), 'instruction')}; give one's name for its facts and formulas.", err=True

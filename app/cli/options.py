@@ -13,13 +13,22 @@ import click
 
 from ...layouts.core import limits
 from ...layouts.core.errors import LayoutError, quoted
-from ...layouts.core.query import Query, as_pairs
+from ...layouts.core.query import read_modifiers
 from ...layouts.notations.reading import parse
 from ...layouts.notations.source import numbers
 
 Command = Callable[..., None]
 
 as_json = click.option("--json", "as_json", is_flag=True, help="Print JSON.")
+
+
+def read_file(path: str) -> bytes:
+    """Up to one byte past the limit on text, so that the caller can refuse it."""
+    try:
+        with open(path, "rb") as file:
+            return file.read(limits.TEXT_BYTES + 1)
+    except OSError as error:
+        raise LayoutError(f"cannot read {path}: {error.strerror}") from None
 
 
 def read_texts(arguments: Sequence[str]) -> dict[str, str | bytes]:
@@ -29,11 +38,7 @@ def read_texts(arguments: Sequence[str]) -> dict[str, str | bytes]:
         if argument == "-":
             texts[""] = sys.stdin.buffer.read(limits.TEXT_BYTES + 1)
         elif os.path.exists(argument):
-            try:
-                with open(argument, "rb") as file:
-                    texts[argument] = file.read(limits.TEXT_BYTES + 1)
-            except OSError as error:
-                raise LayoutError(f"cannot read {argument}: {error.strerror}") from None
+            texts[argument] = read_file(argument)
         elif re.fullmatch(r"[^<>(){}\n]*+(?<!\s)", argument) and re.search(
             r"\.(h|hh|hpp|cc|cpp|hip|cu|cuh|inc|txt|log|md|py|mlir|ttgir|toml|json|mojo)$|/", argument
         ):
@@ -52,10 +57,7 @@ def _defines(ctx: click.Context, option: click.Parameter, given: Sequence[str]) 
 
 
 def _modifiers(ctx: click.Context, option: click.Parameter, given: Sequence[str]) -> dict[str, int | str]:
-    modifiers: dict[str, int | str] = Query(modifiers=as_pairs(_defines(ctx, option, given))).options[
-        "modifiers"
-    ]
-    return modifiers
+    return read_modifiers(_defines(ctx, option, given).items())
 
 
 def together(*options: Callable[[Command], Command]) -> Callable[[Command], Command]:

@@ -5,7 +5,7 @@ from __future__ import annotations
 import json
 import re
 import shlex
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from typing import Any, Protocol
 
 import click
@@ -19,6 +19,13 @@ _CONTROLS = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")
 def printable(text: str) -> str:
     """Text that cannot steer the terminal."""
     return _CONTROLS.sub("?", text)
+
+
+def aligned(rows: Iterable[Sequence[object]], indent: str = "") -> list[str]:
+    """A table's lines, with each column as wide as its widest cell."""
+    texts = [[str(cell) for cell in row] for row in rows]
+    widths = [max(map(len, column)) for column in zip(*texts, strict=True)]
+    return [indent + "  ".join(map(str.ljust, row, widths)).rstrip() for row in texts]
 
 
 def _some(options: Sequence[str]) -> str:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterable, Iterator, Sequence
+from functools import partial
 from typing import Any
 
 import click
@@ -25,15 +26,10 @@ from ...layouts.tmem.shapes import KINDS
 from ...layouts.tmem.shared_descriptor import decode_shared
 from . import options
 from ._saving import Output, with_output
-from .output import CHECK_FAILED, print_json, printable
+from .output import CHECK_FAILED, aligned, print_json, printable
 
 _BAR = 32  # Characters for 512 columns.
-
-
-def _table(rows: Iterable[Sequence[object]]) -> list[str]:
-    texts = [[str(cell) for cell in row] for row in rows]
-    widths = [max(map(len, column)) for column in zip(*texts, strict=True)]
-    return ["  " + "  ".join(map(str.ljust, row, widths)).rstrip() for row in texts]
+_table = partial(aligned, indent="  ")
 
 
 def _say(lines: Iterable[str], warnings: Iterable[str] = ()) -> None:

@@ -26,14 +26,16 @@ _MOST_CELLS = 2**20
 _FORMULA = re.compile(r"[\s\x00-\x1f]*[-=+@\uff1d\uff0b\uff0d\uff20]|[\t\r]")
 
 
-def _inert(value: object) -> object:
+def inert_cell(value: object) -> object:
     """A spreadsheet would run text that starts like a formula; an apostrophe keeps it text."""
     return f"'{value}" if isinstance(value, str) and _FORMULA.match(value) else value
 
 
 def _csv(rows: Iterable[Sequence[object]]) -> str:
     text = io.StringIO()
-    lines = ([one_line(cell) if isinstance(cell, str) else cell for cell in map(_inert, row)] for row in rows)
+    lines = (
+        [one_line(cell) if isinstance(cell, str) else cell for cell in map(inert_cell, row)] for row in rows
+    )
     csv.writer(text, lineterminator="\n").writerows(lines)
     return text.getvalue()
 

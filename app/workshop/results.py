@@ -5,6 +5,7 @@ from __future__ import annotations
 import csv
 import io
 
+from ..figures.tables import inert_cell
 from .course import Course
 from .rooms import Rooms
 
@@ -20,11 +21,6 @@ _COLUMNS = (
     "after_reveal",
     "answer",
 )
-
-
-def _inert(text: str) -> str:
-    """A spreadsheet would run a cell that starts like a formula."""
-    return f"'{text}" if text.lstrip()[:1] in tuple("=+-@") else text
 
 
 def to_csv(rooms: Rooms, code: str, course: Course) -> str:
@@ -45,6 +41,6 @@ def to_csv(rooms: Rooms, code: str, course: Course) -> str:
             if result := results.get((attendee.id, *exercise)):
                 solved = bool(result.solved_at)
                 seen = solved and result.after_reveal
-                outcome = result.tries, int(solved), result.solved_at, int(seen), _inert(result.text)
-            writer.writerow((number, _inert(attendee.name), *exercise, *outcome, VERSION))
+                outcome = result.tries, int(solved), result.solved_at, int(seen), inert_cell(result.text)
+            writer.writerow((number, inert_cell(attendee.name), *exercise, *outcome, VERSION))
     return out.getvalue()

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from typing import Any, NamedTuple
 
 from . import stored
@@ -46,9 +46,12 @@ class Query(NamedTuple):
     @property
     def options(self) -> dict[str, Any]:
         """For `parse(dict(query.files), **query.options)`."""
-        modifiers = {name: int(value) if _is_number(value) else value for name, value in self.modifiers}
         plain = {name: getattr(self, name) for name in ("pick", "operand", "arch", "wave", "shape")}
-        return plain | {"define": dict(self.define), "modifiers": modifiers}
+        return plain | {"define": dict(self.define), "modifiers": read_modifiers(self.modifiers)}
+
+
+def read_modifiers(pairs: Iterable[tuple[str, str]]) -> dict[str, int | str]:
+    return {name: int(value) if _is_number(value) else value for name, value in pairs}
 
 
 def _is_number(word: str) -> bool:

@@ -15,7 +15,7 @@ from .cpp.defines import Define, Defines
 from .cpp.program import deep_stack
 from .document import Document, Listed, Request
 from .document import Entry as Entry
-from .source import Source, Text, decode, numbers
+from .source import Source, Text, decoded_files, numbers
 from .tmem import TmemDocument
 
 # Each has `open_text(request)`, which gives None for text that is not its own. They are imported as needed.
@@ -67,9 +67,8 @@ def evaluate(document: Document, pick: str | int | None) -> Layout:
 
 
 def _query(request: Request, pick: str | int | None) -> Query:
-    named = request.given if isinstance(request.given, Mapping) else {"": request.given}
     return Query(
-        tuple((str(name), decode(text) if isinstance(text, bytes) else text) for name, text in named.items()),
+        decoded_files(request.given),
         as_pairs(request.define),
         None if pick is None else str(pick),
         request.operand,

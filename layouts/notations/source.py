@@ -63,6 +63,15 @@ def decode(data: bytes, name: str = "") -> str:
         return data.decode("cp1252", "replace")
 
 
+def decoded_files(given: Text) -> tuple[tuple[str, str], ...]:
+    """Each file's name and text, as a Query holds them."""
+    named = given if isinstance(given, Mapping) else {"": given}
+    return tuple(
+        (str(name), decode(content, name) if isinstance(content, bytes) else content)
+        for name, content in named.items()
+    )
+
+
 def plain(text: str) -> str:
     """Text with word processors' and web pages' look-alike characters put back."""
     return text if text.isascii() else text.translate(_LOOKALIKES)

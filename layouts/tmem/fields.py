@@ -52,9 +52,8 @@ def read_value(given: int | str, bits: int) -> int:
     """A descriptor as a debugger, a log or source code prints it; a negative one is two's complement."""
     if isinstance(given, str):
         text = re.sub(r"[\s_'`]", "", clean(given)[0].lower()).rstrip(";,")
-        text = re.split("[=:]", re.sub(r":([iu](?:32|64))$", "", text))[
-            -1
-        ]  # Drops 'desc =' and MLIR's ': i32'.
+        text = re.sub(r":([iu](?:32|64))$", "", text)  # MLIR's ': i32'.
+        text = re.split("[=:]", text)[-1]  # After any 'desc ='.
         found = _NUMBER.fullmatch(text.removeprefix("-"))
         if found is None or (found[2] and found[2][0] == "0" and len(found[2]) > 1):
             raise LayoutError(

@@ -18,6 +18,7 @@ from ....layouts.core.arch import find_arch
 from ....layouts.core.errors import LayoutError, plural, quoted
 from ....layouts.core.memory import Memory
 from ....layouts.core.wording import shape_text
+from ....layouts.notations.memory.reading import axis_names
 from ..colours import BAD, HUES, ramp
 from ..figure import Axis, Figure, Grid, Key, Label, Mosaic, Panel, Plot, Table, Tie, beside, same
 from ..views import View
@@ -185,7 +186,7 @@ def traffic_figure(traffic: Traffic, *, instruction: int | None = None, phase: i
 def memory_figure(memory: Memory) -> Figure:
     """Where each element is stored. With no element type there are no banks, only offsets."""
     title = " ".join(filter(None, (memory.name, f"({shape_text(memory.shape)}", memory.dtype))) + ")"
-    names = ("row", "col") if len(memory.shape) == 2 else tuple(f"x{a}" for a in range(len(memory.shape)))
+    names = axis_names(len(memory.shape))
     listing = np.column_stack([*np.indices(memory.shape).reshape(len(names), -1), memory.offsets.ravel()])
     facts = storage(memory)
     caption = (
