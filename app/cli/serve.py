@@ -30,7 +30,8 @@ def with_server_options(address: str = "127.0.0.1") -> Callable[[Command], Comma
     def decorate(command: Command) -> Command:
         @functools.wraps(command)
         def run(no_browser: bool, prefix: str, allow_remote_probes: bool, **options: Any) -> None:
-            from ..pages.server import Listening, Settings
+            from ..pages.page import Settings
+            from ..pages.server import Listening
 
             def show(url: str) -> None:
                 if not no_browser:

@@ -7,8 +7,9 @@ from typing import NamedTuple
 
 import numpy as np
 
+from ...layouts.core.digits import Ints
 from ...layouts.core.errors import LayoutError, quoted
-from ...layouts.core.layout import Ints, Layout
+from ...layouts.core.layout import Layout
 from .figure import Key
 
 MODES = ("warp", "lane", "thread", "register")

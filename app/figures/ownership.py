@@ -12,9 +12,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ...layouts.analysis.ownership import copies, finding, summarise, vector
+from ...layouts.core.digits import Ints
 from ...layouts.core.errors import LayoutError, quoted
 from ...layouts.core.grouped import group_start, group_starts
-from ...layouts.core.layout import Ints, Layout
+from ...layouts.core.layout import Layout
 from ...layouts.core.query import Query
 from ...layouts.core.wording import coordinate, shape_text
 from ...layouts.notations.source import numbers

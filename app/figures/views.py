@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import importlib
-import importlib.util
 import inspect
 from collections.abc import Callable, Iterator, Mapping
 from typing import Any, NamedTuple
@@ -34,9 +33,8 @@ def views_of(thing: object) -> Iterator[View]:
         yield View("figure", bool, lambda figure: figure)
         return
     for name in _MODULES:
-        if importlib.util.find_spec(f"{__package__}.{name}"):
-            views = getattr(importlib.import_module(f"{__package__}.{name}"), "VIEWS", ())
-            yield from (view for view in views if view.takes(thing))
+        views = importlib.import_module(f"{__package__}.{name}").VIEWS
+        yield from (view for view in views if view.takes(thing))
 
 
 def find_view(thing: object, name: str | None) -> View:

@@ -90,6 +90,14 @@ class Views(Component):
     _stylesheets: ClassVar = [stylesheet("views")]
 
 
+def row(*parts: Any, gap: int = 8) -> pn.Row:
+    return pn.Row(*parts, sizing_mode="stretch_width", margin=0, styles={"gap": f"{gap}px"})
+
+
+def column(*parts: Any, gap: int = 10, flex: str = "none") -> pn.Column:
+    return pn.Column(*parts, sizing_mode="stretch_width", margin=0, styles={"gap": f"{gap}px", "flex": flex})
+
+
 def report(**params: Any) -> pn.pane.HTML:
     """A pane for HTML from `markup`, which escapes every user's word."""
     params = {"sizing_mode": "stretch_width", "margin": 0} | params

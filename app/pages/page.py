@@ -5,7 +5,7 @@ from __future__ import annotations
 import operator
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, ClassVar, Protocol, TypeVar
 
 import param
@@ -29,7 +29,6 @@ class Settings:
 
     prefix: str = ""  # Such as "/course"; it never ends in a slash.
     allow_remote_probes: bool = False
-    extra: Mapping[str, Any] = field(default_factory=dict)
 
 
 class Host(Protocol):

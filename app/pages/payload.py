@@ -11,8 +11,9 @@ from typing import Any
 import numpy as np
 
 from ...layouts.analysis.ownership import vector
+from ...layouts.core.digits import Digit, Ints
 from ...layouts.core.grouped import group_shape
-from ...layouts.core.layout import Digit, Ints, Layout
+from ...layouts.core.layout import Layout
 from ..figures.colours import ink_on, paint
 from ..figures.ownership import Look, project
 

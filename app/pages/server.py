@@ -19,7 +19,7 @@ from ...layouts.core.errors import LayoutError
 from . import pool
 from .directory import pages
 from .explore import jobs
-from .page import Settings as Settings
+from .page import Settings
 from .shell import build
 from .tuning import tune_process
 

@@ -9,7 +9,8 @@ from math import prod
 import numpy as np
 from numpy.typing import NDArray
 
-from .layout import Ints, Layout
+from .digits import Ints
+from .layout import Layout
 
 
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)

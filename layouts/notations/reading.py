@@ -13,8 +13,7 @@ from ..core.query import Query, as_pairs
 from ..core.wording import shape_text
 from .cpp.defines import Define, Defines
 from .cpp.program import deep_stack
-from .document import Document, Listed, Request
-from .document import Entry as Entry
+from .document import Document, Entry, Listed, Request
 from .source import Source, Text, decoded_files, numbers
 from .tmem import TmemDocument
 

@@ -10,11 +10,12 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
 
+from ..core.digits import Digit
 from ..core.dtypes import find_dtype
 from ..core.errors import LayoutError
 from ..core.evidence import Level
 from ..core.hooks import Displayed
-from ..core.layout import Digit, Layout
+from ..core.layout import Layout
 from ..core.wording import either
 from .geometry import ARCH, COLUMNS, LANES, NOT_RUN, QUARTER
 from .instruction_descriptor import InstructionDescriptor

@@ -14,10 +14,11 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from ..core.digits import Ints
 from ..core.dtypes import find_dtype
 from ..core.errors import LayoutError, LimitError
 from ..core.evidence import Level
-from ..core.layout import Ints, Layout
+from ..core.layout import Layout
 from ..core.limits import check_size
 from ..core.wording import either
 from .checks import flag, lengths, number_among, word_among

@@ -12,10 +12,10 @@ from typing import NamedTuple
 import numpy as np
 
 from ..core.arch import find_arch
+from ..core.digits import Ints
 from ..core.dtypes import find_dtype
 from ..core.errors import LayoutError
 from ..core.evidence import Level, badge
-from ..core.layout import Ints
 from ..core.limits import check_size
 from ..core.memory import Form, Memory, Swizzle
 from ..core.wording import either

@@ -7,9 +7,9 @@ from dataclasses import replace
 import numpy as np
 from numpy.typing import NDArray
 
+from ....layouts.core.digits import Ints
 from ....layouts.core.dtypes import find_dtype
 from ....layouts.core.errors import LayoutError
-from ....layouts.core.layout import Ints
 from ....layouts.tmem.instruction_descriptor import InstructionDescriptor
 from ....layouts.tmem.shapes import Mma
 from ....layouts.tmem.shared_descriptor import SharedDescriptor

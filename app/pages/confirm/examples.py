@@ -10,8 +10,9 @@ from typing import Any, NamedTuple
 from ....layouts.core.evidence import REPORTS
 from ....layouts.core.query import Query
 from ....layouts.probes.report import Report, read_report
+from ...figures.assets import STATIC
 
-FOLDER = REPORTS.parent / "confirm"
+FOLDER = STATIC / "confirm"
 
 
 class Example(NamedTuple):

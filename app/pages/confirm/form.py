@@ -12,7 +12,7 @@ from ....layouts.analysis.bank_rules import LANE_BYTES, OPS
 from ....layouts.core.errors import plural
 from ....layouts.notations.reading import Reading
 from ....layouts.probes.report import Card
-from ..components import report
+from ..components import column, report, row
 from ..controls import Button, Links, Picker, TextBox, Toggle
 from ..layout_input import LayoutInput, TextInput
 from ..markup import Html, join, problem, tag
@@ -31,14 +31,6 @@ _ABOUT = {
     "operand": "Fills the real instruction's registers as your layout says, and checks the product.",
     "banks": "Times your accesses by the GPU's clock, before and after the fix.",
 }
-
-
-def column(*parts: Any, gap: int = 10, flex: str = "none") -> pn.Column:
-    return pn.Column(*parts, sizing_mode="stretch_width", margin=0, styles={"gap": f"{gap}px", "flex": flex})
-
-
-def row(*parts: Any) -> pn.Row:
-    return pn.Row(*parts, sizing_mode="stretch_width", margin=0, styles={"gap": "8px"})
 
 
 class Form:
@@ -78,7 +70,7 @@ class Form:
                 "banks": self._banks,
             }
             about = report(object=tag("p.faint", _ABOUT[check]))
-            self._built[check] = column(about, *builders[check](), flex="none")
+            self._built[check] = column(about, *builders[check]())
             self._fields.append(self._built[check])
 
     def _text(self, field: str, label: str, hint: str = "", width: int | None = None) -> TextBox:
@@ -172,7 +164,7 @@ class Launcher:
         store.follow(["check", "survey", "card", "arch", "plan", "progress", "trouble"], self._show)
 
     def __panel__(self) -> pn.Column:
-        return column(self._notice, row(self._where, self._start, self._cancel), flex="none")
+        return column(self._notice, row(self._where, self._start, self._cancel))
 
     def _choose(self, choice: Card | str) -> None:
         self._store.param.update(

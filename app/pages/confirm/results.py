@@ -10,12 +10,11 @@ import panel as pn
 from ....layouts.probes.methods import GROUPS, KINDS
 from ....layouts.probes.report import COMPILED, PASSED, Result
 from ...figures.assets import script, stylesheet
-from ..components import Component, report
+from ..components import Component, column, report, row
 from ..controls import Button, Links, Table, TextBox
 from ..figure_view import FigureView
 from ..markup import tag
 from . import details
-from .form import column, row
 from .plans import FORM
 from .store import Store
 

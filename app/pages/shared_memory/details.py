@@ -10,11 +10,10 @@ import panel as pn
 
 from ....layouts.notations.memory.writing import NOTATIONS
 from .. import markup
-from ..components import report
+from ..components import report, row
 from ..controls import Code, Table, Tabs, TextBox, Toggle
 from . import jobs, reports
 from .jobs import Codes, Inputs
-from .sidebar import row
 from .store import Store
 
 

@@ -8,11 +8,10 @@ from functools import partial
 import panel as pn
 
 from ....layouts.core.errors import MissingSymbols
-from ..components import Viewer, report
+from ..components import Viewer, report, row
 from ..controls import Button, Links, Numbers, Toggle
 from ..figure_view import FigureView
 from .jobs import Picture
-from .sidebar import row
 from .store import Store
 
 

@@ -13,7 +13,7 @@ from ....layouts.core.arch import ARCHS
 from ....layouts.core.errors import MissingOption
 from ....layouts.notations.memory.study import BEST
 from ....layouts.notations.reading import Reading
-from ..components import Viewer
+from ..components import Viewer, column, row
 from ..controls import Button, Links, Picker, TextBox, Toggle
 from ..layout_input import LayoutInput, TextInput
 from .jobs import ROLES
@@ -32,14 +32,6 @@ _GPUS = {
     "gfx1200": "RDNA4",
 }
 _MEMORIES = "row_major, pad(8), Swizzle<3,3,3>, tma(swizzle=128), C in row and col, or CuTe, Triton or CK"
-
-
-def row(*parts: Any) -> pn.Row:
-    return pn.Row(*parts, sizing_mode="stretch_width", margin=0, styles={"gap": "8px", "flex": "none"})
-
-
-def _column(*parts: Any) -> pn.Column:
-    return pn.Column(*parts, sizing_mode="stretch_width", margin=0, styles={"gap": "10px", "flex": "none"})
 
 
 def _picker(
@@ -106,12 +98,12 @@ class Sidebar(Viewer):
         self._dtype = TextBox("Element", partial(setattr, store, "dtype"), width=82)
         self.inputs = {"memory": _Input(store, "memory", "Memory", 112, placeholder=_MEMORIES)}
         self.inputs |= {role: _Input(store, role, f"{role.title()}: who holds what", 104) for role in ROLES}
-        self._tile = _column(self.inputs["memory"].with_controls(), *map(self._role, ROLES))
+        self._tile = column(self.inputs["memory"].with_controls(), *map(self._role, ROLES))
         hint = "A byte address for each lane, with - for an inactive one; or a formula, such as lane * 16"
         self._addresses = TextInput(store, "addresses", "Addresses", height=220, placeholder=hint)
         widths = {str(width): width for width in sorted((*LANE_BYTES, 12))}
         self._width = _picker(store, "address_bytes", "Bytes a lane", widths, 110)
-        self._one = _column(
+        self._one = column(
             self._addresses,
             row(_picker(store, "address_op", "Instruction", _ops("ld") | _ops("st")), self._width),
         )

@@ -5,7 +5,6 @@ from __future__ import annotations
 import tomllib
 from collections.abc import Mapping
 from functools import cache, partial
-from pathlib import Path
 from typing import Any, ClassVar
 
 import param
@@ -13,6 +12,7 @@ import param
 from ....layouts.core import stored
 from ....layouts.core.query import Query
 from ....layouts.core.stored import Field
+from ...figures.assets import STATIC
 from ..page import Host, PageStore
 from . import jobs
 from .jobs import ROLES, Addresses, Answer, Inputs, Role, View
@@ -20,7 +20,7 @@ from .jobs import ROLES, Addresses, Answer, Inputs, Role, View
 TABS = ("fixes", "phases", "memory", "global")
 PLAIN = Query.of("row_major")
 
-_EXAMPLES = Path(__file__).resolve().parents[3] / "static" / "shared_memory" / "examples.toml"
+_EXAMPLES = STATIC / "shared_memory" / "examples.toml"
 _INPUTS = {
     "mode": Field("tile", stored.among(("tile", "addresses"))),
     "memory": Field(PLAIN, Query.restore),

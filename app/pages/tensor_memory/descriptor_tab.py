@@ -14,9 +14,9 @@ from ....layouts.tmem.instruction_descriptor import InstructionDescriptor
 from ....layouts.tmem.shapes import KINDS
 from ....layouts.tmem.shared_descriptor import MAJORS, SWIZZLES, SharedDescriptor, SharedTile
 from .. import markup
-from ..components import report
+from ..components import report, row
 from ..controls import Links, TextBox
-from .forms import Lists, Tab, column, memory_link, row
+from .forms import Lists, Tab, column, memory_link
 from .jobs import Answer
 from .store import Store
 

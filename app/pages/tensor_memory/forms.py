@@ -9,6 +9,7 @@ from typing import Any, ClassVar
 
 import panel as pn
 
+from ..components import row
 from ..controls import Button, Links, Picker
 from .jobs import Answer
 from .store import Store
@@ -17,10 +18,6 @@ from .store import Store
 def column(*parts: Any, fill: bool = False) -> pn.Column:
     styles = {"gap": "12px", "min-height": "0" if fill else "min-content"}
     return pn.Column(*parts, sizing_mode="stretch_both" if fill else "stretch_width", margin=0, styles=styles)
-
-
-def row(*parts: Any, gap: int = 8) -> pn.Row:
-    return pn.Row(*parts, sizing_mode="stretch_width", margin=0, styles={"gap": f"{gap}px"})
 
 
 class Tab(ABC):

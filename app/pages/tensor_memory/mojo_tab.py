@@ -10,10 +10,10 @@ from typing import Any
 from ....layouts.core.query import Query
 from ....layouts.notations.reading import Reading
 from ....layouts.tmem.mojo_parameters import MOJO_SWIZZLES, NAMES, Parameters
-from ..components import report
+from ..components import report, row
 from ..controls import Links
 from ..layout_input import LayoutInput
-from .forms import Lists, Stepper, Tab, column, memory_link, row
+from .forms import Lists, Stepper, Tab, column, memory_link
 from .jobs import Answer
 from .store import MOJO_VIEWS, Store
 

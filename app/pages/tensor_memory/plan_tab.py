@@ -14,11 +14,11 @@ from ....layouts.tmem.placement import ROLES
 from ....layouts.tmem.presets import PRESETS, Value
 from ...figures.assets import script, stylesheet
 from .. import markup
-from ..components import Component, report
+from ..components import Component, report, row
 from ..controls import Button, Links, Picker, Table
 from ..layout_input import TextInput
 from . import editing
-from .forms import Stepper, Tab, column, row
+from .forms import Stepper, Tab, column
 from .jobs import Answer
 from .store import Store
 
