@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import ipaddress
 import sys
 from collections.abc import Callable
 from pathlib import Path
@@ -12,6 +11,7 @@ from urllib.parse import urlsplit
 import click
 
 from ...layouts.core.errors import plural
+from ..pages.loopback import is_loopback
 from .output import printable
 from .serve import with_server_options
 
@@ -28,13 +28,6 @@ def _public_url(ctx: click.Context, option: click.Parameter, given: str | None) 
     if given is not None and not (parts.scheme in ("http", "https") and parts.netloc and not parts.query):
         raise click.BadParameter("give a whole address, such as https://example.org/course")
     return given and given.rstrip("/") + "/"
-
-
-def _is_loopback(address: str) -> bool:
-    try:
-        return ipaddress.ip_address(address).is_loopback
-    except ValueError:
-        return address == "localhost"
 
 
 def _bases(url: str, address: str) -> list[str]:
@@ -113,7 +106,7 @@ def command(
         remark += f" It goes on with {plural(rooms.joined(room.code), 'attendee')}; --new-room starts afresh."
     if public_url:
         listening = listening._replace(origins=[*listening.origins, urlsplit(public_url).netloc])
-    elif _is_loopback(listening.address):
+    elif is_loopback(listening.address):
         remark += "\nOnly this computer can join. To let the network in, add --address 0.0.0.0."
     rooms.close()
 

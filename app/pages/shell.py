@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import ipaddress
 import time
 import zlib
 from collections.abc import Callable, Iterator, Mapping
@@ -22,6 +21,7 @@ from .controls import Links
 from .directory import pages
 from .export_dialog import ExportDialog
 from .frame import frame
+from .loopback import is_loopback
 from .page import Page, Settings
 from .throttle import Throttle
 from .tuning import keep_styles_local
@@ -33,15 +33,8 @@ _FORWARDED = {"forwarded", "x-forwarded-for", "x-real-ip", "x-forwarded-host", "
 
 def _is_local(request: Any) -> bool:
     """A proxy on this machine also connects by loopback, so the name that was asked for must be local too."""
-
-    def loopback(name: str) -> bool:
-        try:
-            return name == "localhost" or ipaddress.ip_address(name.strip("[]")).is_loopback
-        except ValueError:
-            return False
-
     proxied = _FORWARDED & {name.lower() for name in request.headers}
-    return not proxied and loopback(request.remote_ip) and loopback(request.host_name)
+    return not proxied and is_loopback(request.remote_ip) and is_loopback(request.host_name)
 
 
 class Shell:

@@ -5,7 +5,6 @@ from __future__ import annotations
 import json
 import logging
 import sqlite3
-import time
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 from functools import partial
@@ -20,6 +19,7 @@ from ....layouts.core.errors import LayoutError, LimitError
 from ...figures.assets import STATIC, script, stylesheet
 from ...workshop.course import Course
 from ...workshop.rooms import Rooms
+from ..throttle import Throttle
 from .hub import Hub
 from .visit import LONGEST_TEXT, Visit
 
@@ -43,7 +43,7 @@ class _Socket(WebSocketHandler):
     def initialize(self, hub: Hub, origins: Sequence[str]) -> None:
         self._origins = origins
         self._visit = Visit(hub, self._push)
-        self._allowance, self._counted_at = float(_BURST), time.monotonic()
+        self._requests = Throttle(_A_SECOND, _BURST)
 
     def check_origin(self, origin: str) -> bool:
         parts = urlsplit(origin.lower())
@@ -60,17 +60,10 @@ class _Socket(WebSocketHandler):
     def _push(self, news: str, content: Any) -> None:
         IOLoop.current().add_callback(self._send, {"news": news, "content": content})
 
-    def _count(self) -> None:
-        now = time.monotonic()
-        self._allowance = min(_BURST, self._allowance + (now - self._counted_at) * _A_SECOND)
-        self._counted_at = now
-        if self._allowance < 1:
-            raise LimitError(f"the limit is {_A_SECOND} requests a second; wait a moment")
-        self._allowance -= 1
-
     async def _outcome(self, asked: dict[str, Any]) -> dict[str, Any]:
         try:
-            self._count()
+            if not self._requests.allows():
+                raise LimitError(f"the limit is {_A_SECOND} requests a second; wait a moment")
             return {"result": await self._visit.reply_to(asked)}
         except LayoutError as error:
             return {"error": str(error)}
