@@ -1,15 +1,15 @@
 """tilescope banks, and the figures that it writes."""
 
 import json
+from functools import partial
 
 import numpy as np
 import pytest
 from bank_cases import MMA, from_bits, rows_of
-from click.testing import CliRunner
 from helpers import LOAD
+from terminal import run
 
 import tilescope as ts
-from tilescope.app.cli import main
 from tilescope.app.figures.banks import conflicts_figure, memory_figure
 from tilescope.app.figures.embedded import extract
 
@@ -17,8 +17,7 @@ ROWS = "#ttg.blocked<{sizePerThread=[1,8], threadsPerWarp=[4,8], warpsPerCTA=[4,
 GEMM = ("--shape", "128x64", "--write", ROWS, "--read", MMA, "--operand", "A", "--read-op", "ldmatrix")
 
 
-def banks(*arguments, **options):
-    return CliRunner().invoke(main, ["banks", *map(str, arguments)], catch_exceptions=False, **options)
+banks = partial(run, "banks")
 
 
 def test_the_report_names_phase_banks_and_lanes_and_the_fix():

@@ -3,16 +3,10 @@ import subprocess
 import sys
 
 import pytest
-from click.testing import CliRunner
 from helpers import LOAD, LOAD_NAMES, LOAD_SOURCE, encoding
-
-from tilescope.app.cli import main
+from terminal import run
 
 DEFINES = [f"-D{name}={value}" for name, value in LOAD_NAMES.items()]
-
-
-def run(*arguments, **options):
-    return CliRunner().invoke(main, list(map(str, arguments)), catch_exceptions=False, **options)
 
 
 @pytest.fixture

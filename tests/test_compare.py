@@ -6,11 +6,10 @@ from itertools import permutations
 
 import numpy as np
 import pytest
-from click.testing import CliRunner
 from helpers import LOAD
+from terminal import run
 
 import tilescope as ts
-from tilescope.app.cli import main
 from tilescope.app.figures.compare import comparison_figure
 from tilescope.app.figures.embedded import extract
 from tilescope.layouts.analysis.chaining import chain
@@ -249,22 +248,25 @@ def test_the_figure_marks_what_differs_and_links_both_tiles(tmp_path):
     assert (state["page"], state["show"]) == ("compare", "registers")
 
 
-def run(*arguments, status=0):
-    result = CliRunner().invoke(main, [str(argument) for argument in arguments])
+def output_of(*arguments, status=0):
+    result = run(*arguments)
     assert result.exit_code == status, result.output
     return json.loads(result.stdout) if "--json" in arguments else result.output
 
 
 def test_the_compare_command(request):
-    found = run("compare", "(32,4):(4,1)", F16, "--json")
+    found = output_of("compare", "(32,4):(4,1)", F16, "--json")
     assert (found["version"], found["result"], found["shape"]) == (1, "lanes", [16, 8])
-    assert run("compare", MFMA, "--chain", "--json")["remedies"][0]["transposed"]
-    assert "same: " in run("compare", F16, F16, "--at-most", "same")
-    run("compare", MFMA, MFMA, "--transpose", "--at-most", "registers", status=1)
-    assert "in B, " in run("compare", F16, "(32,4):(4,1,1)", status=2)
+    assert output_of("compare", MFMA, "--chain", "--json")["remedies"][0]["transposed"]
+    assert "same: " in output_of("compare", F16, F16, "--at-most", "same")
+    output_of("compare", MFMA, MFMA, "--transpose", "--at-most", "registers", status=1)
+    assert "in B, " in output_of("compare", F16, "(32,4):(4,1,1)", status=2)
     ttgir = request.config.rootpath / TTGIR
-    assert [row["result"] for row in run("compare", ttgir, "--json")["conversions"]] == ["shared", "lanes"]
-    solved = run("compare", ttgir, "--pick-a", "blocked3", "--pick-b", "%12", "--solve", "--json")
+    assert [row["result"] for row in output_of("compare", ttgir, "--json")["conversions"]] == [
+        "shared",
+        "lanes",
+    ]
+    solved = output_of("compare", ttgir, "--pick-a", "blocked3", "--pick-b", "%12", "--solve", "--json")
     assert ts.parse_memory(solved["memories"][0]["memory"], shape=(128, 32), dtype="f16").bytes >= 8192
 
 
@@ -278,8 +280,12 @@ def test_an_option_for_both_sides_goes_to_the_side_that_can_take_it():
 
 
 def test_the_convert_and_algebra_commands():
-    assert run("convert", LOAD, "--to", "triton", "--json")["text"].startswith("#ttg.")
-    assert run("convert", F16, "--to", "cute-cpp").startswith("Layout<Shape<Shape<_4, _8>, Shape<_2, _2>>")
-    assert "[64:+8]" in run("convert", "pad(8)", "--memory", "--shape", "8x64", "--to", "triton")
-    assert "powers of two" in run("convert", "(32,3):(1,32)", "--shape", "32x3", "--to", "triton", status=2)
-    assert run("algebra", "complement(4:2, N)", "-D", "N=16", "--json")["offsets"] == [[0, 8], [1, 9]]
+    assert output_of("convert", LOAD, "--to", "triton", "--json")["text"].startswith("#ttg.")
+    assert output_of("convert", F16, "--to", "cute-cpp").startswith(
+        "Layout<Shape<Shape<_4, _8>, Shape<_2, _2>>"
+    )
+    assert "[64:+8]" in output_of("convert", "pad(8)", "--memory", "--shape", "8x64", "--to", "triton")
+    assert "powers of two" in output_of(
+        "convert", "(32,3):(1,32)", "--shape", "32x3", "--to", "triton", status=2
+    )
+    assert output_of("algebra", "complement(4:2, N)", "-D", "N=16", "--json")["offsets"] == [[0, 8], [1, 9]]

@@ -4,6 +4,7 @@ import pickle
 
 import pytest
 from browsing import cell, drop, field, paste, state_in
+from locators import see
 from playwright.sync_api import expect
 
 from tilescope.app.figures.assets import STATIC
@@ -54,40 +55,36 @@ def test_a_stored_link_opens():
     assert "Element (1, 6) </b>stays" in jobs.selection(view_of(STORED), Pick(*STORED["selected"])).text
 
 
-def shown(page, text):
-    return expect(page.get_by_text(text).locator("visible=true").first)
-
-
 def open_tab(page, title):
     page.get_by_role("tab", name=title, exact=True).click()
 
 
 def test_a_pair_is_followed_edited_and_handed_to_the_solver(visit):
     page = visit("/?page=compare")
-    shown(page, "128 of 256 values come from another warp").to_be_visible()
+    see(page, "128 of 256 values come from another warp")
     page.mouse.click(*cell(page.locator(".stage[data-view]:visible").last, 5, 9))
-    shown(page, "4 moves into thread 22").to_be_visible()
+    see(page, "4 moves into thread 22")
     page.get_by_role("button", name="Find a shared-memory layout").click()
     expect(page).to_have_title("Shared memory · tilescope")
     page.go_back()
     paste(page, "#ttg.blocked<{<b>bold</b> = 1}>", "To")
-    shown(page, "expected a key").to_be_visible()
-    shown(page, "This is the last good picture.").to_be_visible()
+    see(page, "expected a key")
+    see(page, "This is the last good picture.")
     paste(page, "((4,8,2),(2,2)):((32,1,128),(16,8))", "To")
-    shown(page, "Identical.").to_be_visible()
+    see(page, "Identical.")
 
 
 def test_the_other_tabs(visit):
     page = visit("/?page=compare")
     open_tab(page, "Next GEMM")
     page.get_by_text("Renumber k in both operands", exact=True).click()
-    shown(page, "in the order 0, 1, 8, 9").to_be_visible()
+    see(page, "in the order 0, 1, 8, 9")
     assert state_in(page)["remedy"] == 1
     open_tab(page, "Translate")
-    shown(page, "tile_distribution_encoding<").to_be_visible()
+    see(page, "tile_distribution_encoding<")
     open_tab(page, "Algebra")
     field(page, "Example").select_option("Compose two layouts")
-    shown(page, "(_3,(_2,_2)):(_2,(_12,_1))").to_be_visible()
+    see(page, "(_3,(_2,_2)):(_2,(_12,_1))")
     drop(page, {"k.ttgir": (STATIC / "compare/flip_and_sum.gfx942.ttgir").read_text()})
     page.get_by_role("cell", name="shuffles").click()
-    shown(page, "240 of 256 values come from another lane").to_be_visible()
+    see(page, "240 of 256 values come from another lane")

@@ -6,6 +6,7 @@ import re
 import pytest
 from browsing import address, drop, editor_text, field, hand_to, serving, state_in, watched
 from helpers import LOAD
+from locators import see
 from playwright.sync_api import expect
 from probing import MMA, stand_in
 
@@ -13,10 +14,6 @@ from tilescope.app.pages.confirm.examples import examples
 from tilescope.app.pages.confirm.store import Store
 from tilescope.app.pages.page import Settings
 from tilescope.layouts.core.errors import LayoutError
-
-
-def text(page, words):
-    return page.get_by_text(words).locator("visible=true").first
 
 
 def button(page, name):
@@ -29,27 +26,27 @@ def pictures(page):
 
 def test_it_opens_on_the_shipped_report_whose_results_can_be_found_and_drawn(visit):
     page = visit("/?page=confirm")
-    expect(text(page, re.compile(r"(\d+) of \1 probes passed on NVIDIA H100"))).to_be_visible()
-    expect(text(page, "Consistent on hardware: A, B, D")).to_be_visible()
+    see(page, re.compile(r"(\d+) of \1 probes passed on NVIDIA H100"))
+    see(page, "Consistent on hardware: A, B, D")
     expect(pictures(page)).to_have_count(3)
     field(page, "Find").fill("ld.shared.b128")
     page.get_by_role("cell", name="banks of ld.shared.b128").click()
-    expect(text(page, "random patterns took the predicted cycles")).to_be_visible()
-    expect(text(page, "Each access pattern")).to_be_visible()
+    see(page, "random patterns took the predicted cycles")
+    see(page, "Each access pattern")
     assert state_in(page)["selected"] == "banks of ld.shared.b128"
 
 
 def test_a_recorded_mismatch_is_drawn_and_an_edit_marks_it_as_of_something_else(visit):
     page = visit("/?page=confirm")
     page.get_by_role("tab", name="An operand").click()
-    expect(text(page, "The k order differs")).to_be_visible()
-    expect(text(page, "On the card")).to_be_visible()
+    see(page, "The k order differs")
+    see(page, "On the card")
     expect(pictures(page)).to_have_count(2)
     expect(page.get_by_text("has not been checked")).to_be_hidden()
     field(page, "As").select_option("D")
-    expect(text(page, "has not been checked")).to_be_visible()
+    see(page, "has not been checked")
     field(page, "Instruction").fill("v_mfma_f32_16x16x16_f16")
-    expect(text(page, "sm_90 has no")).to_be_visible()
+    see(page, "sm_90 has no")
     expect(button(page, re.compile("^(Compile|Run)"))).to_be_disabled()
 
 
@@ -60,13 +57,13 @@ def test_a_report_from_elsewhere_opens_and_its_words_stay_words(visit):
     report["results"][0]["maps"][0]["digest"] = "0" * 16
     page = visit("/?page=confirm")
     drop(page, {"broken.json": "{"})
-    expect(text(page, "is not a report")).to_be_visible()
+    see(page, "is not a report")
     chosen = {"name": "cluster.json", "mimeType": "application/json", "buffer": json.dumps(report).encode()}
     with page.expect_file_chooser() as chooser:
         button(page, "Open a report").click()
     chooser.value.set_files(chosen)
-    expect(text(page, "passed on <img src=x onerror=alert(1)>")).to_be_visible()
-    expect(text(page, "this version draws another map")).to_be_visible()
+    see(page, "passed on <img src=x onerror=alert(1)>")
+    see(page, "this version draws another map")
     with page.expect_download() as download:
         button(page, "Save the report").click()
     assert json.loads(download.value.path().read_text()) == report
@@ -76,13 +73,13 @@ def test_a_layout_is_handed_over_unchecked(visit):
     page = visit({"page": "explore", "source": LOAD})
     expect(pictures(page).first).to_be_visible()
     hand_to(page, "Confirm")
-    expect(text(page, "has not been checked")).to_be_visible()
+    see(page, "has not been checked")
     assert editor_text(page, "Layout") == LOAD
 
 
 def test_an_instruction_that_the_report_lacks_is_not_shown_as_checked(visit):
     page = visit({"page": "confirm", "words": "wgmma.mma_async.sync.aligned.m64n40k16.f32.f16.f16"})
-    expect(text(page, "has not been checked")).to_be_visible()
+    see(page, "has not been checked")
     field(page, "Probes").fill(MMA)
     expect(page.get_by_text("has not been checked")).to_be_hidden()
 
@@ -115,12 +112,12 @@ def test_a_run_shows_progress_can_be_cancelled_and_leaves_the_server_well(with_c
         expect(button(page, "Run 2 probes")).to_be_enabled()
         field(page, "Card").select_option("1: Second <b>stand-in</b> (gfx1100)")
         button(page, "Run 2 probes").click()
-        expect(text(page, "1 of 2, 1 not passed")).to_be_visible()
+        see(page, "1 of 2, 1 not passed")
         button(page, "Cancel").click()
-        expect(text(page, "1 of 2 probes failed on Second <b>stand-in</b>; 1 not finished.")).to_be_visible()
+        see(page, "1 of 2 probes failed on Second <b>stand-in</b>; 1 not finished.")
         script.write_text("")
         button(page, "Run 2 probes").click()
-        expect(text(page, "1 of 2 probes passed on Second")).to_be_visible()
+        see(page, "1 of 2 probes passed on Second")
         expect(pictures(page)).to_have_count(2)
     assert not faults
 
@@ -130,7 +127,7 @@ def test_a_visitor_from_another_machine_cannot_start_probes(with_cards, profile)
     with watched(profile, base, faults) as page:
         page.set_extra_http_headers({"X-Forwarded-For": "192.0.2.7"})
         page.goto(address(base, "/?page=confirm"))
-        expect(text(page, "--allow-remote-probes")).to_be_visible()
+        see(page, "--allow-remote-probes")
         expect(button(page, re.compile("^Compile"))).to_be_disabled()
         expect(field(page, "Card")).not_to_contain_text("stand-in")
     assert not faults

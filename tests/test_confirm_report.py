@@ -7,12 +7,11 @@ import sys
 
 import numpy as np
 import pytest
-from click.testing import CliRunner
 from helpers import encoding
 from probing import MMA, NO_CARDS, confirm
+from terminal import run
 
 import tilescope as ts
-from tilescope.app.cli import main
 from tilescope.app.figures.confirm import result_figure
 from tilescope.app.pages.confirm.examples import examples, recorded
 from tilescope.app.pages.confirm.plans import FORM, plan
@@ -193,7 +192,7 @@ def test_the_caller_never_loads_a_vendors_library():
     ids=lambda value: value[:30],
 )
 def test_bad_input_exits_with_2_before_any_card_is_asked(arguments, words):
-    done = CliRunner().invoke(main, ["confirm", *arguments.split()])
+    done = run("confirm", *arguments.split())
     assert done.exit_code == 2
     assert words in done.output
 

@@ -1,15 +1,16 @@
 """The block GEMM's figure, its command, its forms, and its tab in a real browser."""
 
 import json
+from functools import partial
 from itertools import product
 
 import pytest
 from browsing import cell, editor_text, field, hand_to, state_in
-from click.testing import CliRunner
+from locators import see, stage
 from playwright.sync_api import expect
+from terminal import run
 
 import tilescope as ts
-from tilescope.app.cli import main
 from tilescope.app.figures.embedded import extract
 from tilescope.app.figures.figure import Pick
 from tilescope.app.figures.gemm import arranged
@@ -26,8 +27,7 @@ STORED = TAB | {
 }
 
 
-def run(*arguments):
-    return CliRunner().invoke(main, ["gemm", *arguments])
+run_gemm = partial(run, "gemm")
 
 
 def defaults(form):
@@ -40,7 +40,7 @@ def changed(form, entries, key, value):
 
 def test_the_command_arranges_an_instruction_and_traces_an_element():
     # By CK's formulas for 2 x 2 waves: row 17 and column 40 are wave 1's, in lane 8 and accumulator 9.
-    result = run(MFMA, "--warps", "2x2", "--tile", "128×128×32", "--at", "17,40")
+    result = run_gemm(MFMA, "--warps", "2x2", "--tile", "128×128×32", "--at", "17,40")
     assert "16 (A) + 16 (B) + 64 (C) = 96 registers per thread" in result.stdout
     assert "C(17, 40): warp 1, lane 8, thread 72, value 9 in v9." in result.stdout
     assert "row 17 of A in lanes 17, 49." in result.stdout
@@ -48,7 +48,7 @@ def test_the_command_arranges_an_instruction_and_traces_an_element():
 
 
 def test_the_command_reports_a_selector_as_json():
-    found = json.loads(run("MfmaSelector<int8_t, 16, 16>", "--arch", "MI300X", "--json").stdout)
+    found = json.loads(run_gemm("MfmaSelector<int8_t, 16, 16>", "--arch", "MI300X", "--json").stdout)
     assert (found["version"], found["name"], found["tile"]) == (1, "mfma_i32_16x16x32i8", [16, 16, 32])
     assert (found["facts"]["k_per_blk"], found["registers"]) == (8, {"A": 2, "B": 2, "C": 4})
 
@@ -63,12 +63,12 @@ def test_the_command_reports_a_selector_as_json():
     ],
 )
 def test_the_command_refuses_bad_input(arguments, words):
-    result = run(*arguments)
+    result = run_gemm(*arguments)
     assert result.exit_code == 2 and words in result.stderr
 
 
 def test_a_saved_figure_reopens_its_product(tmp_path):
-    assert run(MFMA, "--warps", "1x2", "--at", "3,40", "-o", str(tmp_path / "block.svg")).exit_code == 0
+    assert run_gemm(MFMA, "--warps", "1x2", "--at", "3,40", "-o", str(tmp_path / "block.svg")).exit_code == 0
     state = extract((tmp_path / "block.svg").read_bytes())
     assert (state["tab"], state["gemm_pick"]) == ("gemm", ["C", 3, 40])
     assert gemm_in(Query.restore(state["gemm_given"])).tile == (32, 64, 8)
@@ -111,16 +111,6 @@ def test_the_dispatchers_lists_offer_only_what_exists():
     assert len(seen) > 40
 
 
-def stage(page, panel):
-    found = page.locator(f'[data-panel="{panel}"] .stage[data-view]:visible')
-    found.wait_for()
-    return found
-
-
-def shown(page, text):
-    return page.get_by_text(text).locator("visible=true").first
-
-
 def kind(page, title):
     page.get_by_role("group", name="Build from").get_by_role("button", name=title).click()
 
@@ -130,11 +120,11 @@ def test_a_block_is_built_traced_and_handed_to_explore(visit):
     field(page, "or tile M×N×K").fill("128x100x32")
     expect(page.get_by_role("alert")).to_contain_text("use 64 or 128")
     field(page, "or tile M×N×K").fill("128x128x32")
-    expect(shown(page, "96 of 512")).to_be_visible()
+    see(page, "96 of 512")
     expect(field(page, "Repeats M×N×K")).to_have_value("")
-    expect(shown(page, "C: 128 × 128 f32")).to_be_visible()
+    see(page, "C: 128 × 128 f32")
     page.mouse.click(*cell(stage(page, "C"), 17, 40))
-    expect(shown(page, "That warp holds row 1")).to_be_visible()
+    see(page, "That warp holds row 1")
     field(page, "Hand over").select_option("A")
     hand_to(page, "Explore")
     expect(field(page, "Operand")).to_have_value("A")
@@ -145,20 +135,20 @@ def test_a_block_is_built_traced_and_handed_to_explore(visit):
 
 def test_a_stored_link_opens_and_cks_forms_answer_or_explain(visit):
     page = visit(STORED)
-    expect(shown(page, "C(37, 40): warp 1, lane 40, thread 104, value 17.")).to_be_visible()
+    see(page, "C(37, 40): warp 1, lane 40, thread 104, value 17.")
     field(page, "BlockSize").fill("<b>")
     expect(page.get_by_role("alert")).to_be_visible()
     field(page, "BlockSize").fill("256")
     expect(page.get_by_role("alert")).to_contain_text("BlockSize = 256, but the tile takes 2 × 1 waves")
     field(page, "BlockwisGemmXdlTraits_").select_option("32x32Xdl_4x2XdlPerWave_16K1")
-    expect(shown(page, "256 × 128 × 64")).to_be_visible()
+    see(page, "256 × 128 × 64")
 
     kind(page, "Warp GEMM")
     page.get_by_label("TransposeC").check()
-    expect(shown(page, "WarpGemmMfmaF16F16F32M32N32K16TransposedCDistribution issues")).to_be_visible()
+    see(page, "WarpGemmMfmaF16F16F32M32N32K16TransposedCDistribution issues")
     kind(page, "WmmaSelector")
     field(page, "A").select_option("f8_t")
     expect(page.get_by_role("alert")).to_contain_text("gfx1100 has no 16x16x16 e4m3 WMMA")
     field(page, "Target").select_option("gfx1200")
-    expect(shown(page, "wmma_f32_16x16x16_f8f8_gfx12")).to_be_visible()
+    see(page, "wmma_f32_16x16x16_f8f8_gfx12")
     page.wait_for_url(lambda _: ["wmma.arch", "gfx1200"] in state_in(page)["gemm"])

@@ -2,10 +2,9 @@
 
 import numpy as np
 import pytest
-from click.testing import CliRunner
+from terminal import run
 
 import tilescope as ts
-from tilescope.app.cli import main
 from tilescope.app.figures.ownership import Look, register_grid, tile_grid
 from tilescope.app.figures.product import side_in
 from tilescope.layouts.analysis.ownership import copies, summarise
@@ -108,7 +107,7 @@ def test_the_addresses_of_a_sparse_operand_are_not_guessed():
 
 
 def test_show_leaves_no_holes_in_a_sparse_operand():
-    said = CliRunner().invoke(main, ["show", SPARSE, "--operand", "A"]).output
+    said = run("show", SPARSE, "--operand", "A").output
     assert "64 threads hold the 16×32 tile once" in said and "no owner" not in said
 
 

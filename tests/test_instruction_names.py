@@ -5,11 +5,10 @@ import random
 
 import numpy as np
 import pytest
-from click.testing import CliRunner
 from helpers import refusal
+from terminal import run
 
 import tilescope as ts
-from tilescope.app.cli import main
 from tilescope.layouts.core.errors import MissingOption
 from tilescope.layouts.instructions.catalogue import instructions, search
 from tilescope.layouts.instructions.lookup import find
@@ -266,10 +265,6 @@ def test_search():
     assert len(names("wgmma dense bf16")) == 32
     assert len(names("wgmma dense s32.s8.s8")) == 18  # As many as ptxas takes.
     assert names("V100") == names("m8n8k4 f16")
-
-
-def run(*arguments):
-    return CliRunner().invoke(main, arguments)
 
 
 def test_list_prints_a_line_for_each_name_and_one_for_all_of_wgmmas_widths():

@@ -1,6 +1,7 @@
 """The Instructions page in a real browser."""
 
 from browsing import cell, field, hand_to, state_in
+from locators import stage
 from playwright.sync_api import expect
 
 PAGE = "/?page=instructions"
@@ -9,12 +10,6 @@ HALF = "mma.sync.aligned.m16n8k16.row.col.f32.f16.f16.f32"
 
 def title(page):
     return page.locator("h1:visible").first
-
-
-def stage(page, panel):
-    found = page.locator(f'[data-panel="{panel}"] .stage[data-view]:visible')
-    found.wait_for()
-    return found
 
 
 def rows(page):

@@ -3,12 +3,12 @@
 import json
 import random
 import re
+from functools import partial
 
 import pytest
-from click.testing import CliRunner
+from terminal import run
 
 from tilescope import LayoutError
-from tilescope.app.cli import main
 from tilescope.app.workshop import checking, marking, printing
 from tilescope.app.workshop.course import load, shipped
 from tilescope.app.workshop.reading import read_lesson
@@ -73,8 +73,7 @@ def problems_in(text):
     return [*found, *(checking.problems(lesson) if lesson else ())]
 
 
-def run(*arguments):
-    return CliRunner().invoke(main, ["lesson", *map(str, arguments)])
+run_lesson = partial(run, "lesson")
 
 
 def test_the_stored_sample_loads():
@@ -225,21 +224,21 @@ def test_a_folder_loads_in_the_order_of_its_numbers(tmp_path):
 
 def test_check_lists_every_problem_and_fails(tmp_path):
     (tmp_path / "a.md").write_text(STORED, "utf-8")
-    assert run("check", tmp_path).output == "1 lesson, 2 exercises: no problems\n"
+    assert run_lesson("check", tmp_path).output == "1 lesson, 2 exercises: no problems\n"
     (tmp_path / "b.md").write_text(
         STORED.replace("edit =", "edti =").replace("solution = 3", "solution = 2"), "utf-8"
     )
-    result = run("check", tmp_path)
+    result = run_lesson("check", tmp_path)
     assert result.exit_code == 1 and "b.md:18: " in result.output and "b.md:32: " in result.output
-    report = json.loads(run("check", tmp_path, "--json").output)
+    report = json.loads(run_lesson("check", tmp_path, "--json").output)
     assert report["version"] == 1 and [problem["line"] for problem in report["problems"]] == [18, 32]
-    assert run("check", tmp_path / "missing").exit_code == 2
-    assert run("export", tmp_path, "-o", tmp_path / "out.html").exit_code == 2
+    assert run_lesson("check", tmp_path / "missing").exit_code == 2
+    assert run_lesson("export", tmp_path, "-o", tmp_path / "out.html").exit_code == 2
     assert not (tmp_path / "out.html").exists()
 
 
 def test_a_worksheet_keeps_its_answers_for_the_key(tmp_path):
-    assert run("export", "banks", "--worksheet", "-o", tmp_path / "sheet.html").exit_code == 0
+    assert run_lesson("export", "banks", "--worksheet", "-o", tmp_path / "sheet.html").exit_code == 0
     questions, key = (tmp_path / "sheet.html").read_text("utf-8").split('<article class="answer-key">')
     for step in shipped().lesson("banks").exercises:
         assert step.exercise.ask in questions and step.exercise.explain not in questions
@@ -248,6 +247,7 @@ def test_a_worksheet_keeps_its_answers_for_the_key(tmp_path):
     (tmp_path / "a.md").write_text(STORED, "utf-8")
     for form in ([], ["--worksheet"]):
         assert (
-            run("export", tmp_path / "a.md", *form, "--no-key", "-o", tmp_path / "bare.html").exit_code == 0
+            run_lesson("export", tmp_path / "a.md", *form, "--no-key", "-o", tmp_path / "bare.html").exit_code
+            == 0
         )
         assert "Two threads to a row" not in (tmp_path / "bare.html").read_text("utf-8")

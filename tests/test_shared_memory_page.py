@@ -5,6 +5,7 @@ import re
 import pytest
 from bank_cases import MMA
 from browsing import editor_text, field, go_to, hand_to, paste, state_in
+from locators import finding, press, see
 from playwright.sync_api import expect
 
 from tilescope.app.pages.shared_memory import jobs
@@ -38,18 +39,6 @@ STORED = {
 }
 
 
-def heading(page):
-    return page.locator("h1:visible")
-
-
-def press(page, name):
-    page.get_by_role("button", name=name, exact=True).locator("visible=true").click()
-
-
-def see(page, text):
-    expect(page.get_by_text(text).locator("visible=true").first).to_be_visible()
-
-
 @pytest.mark.parametrize("title", examples())
 def test_each_example_shows_what_it_is_about(title, monkeypatch):
     monkeypatch.setattr(Store, "_ask", lambda *_: None)
@@ -63,17 +52,17 @@ def test_each_example_shows_what_it_is_about(title, monkeypatch):
 
 def test_step_through_apply_the_fix_and_undo(visit):
     page = visit("/?page=shared_memory")
-    expect(heading(page)).to_contain_text("ldmatrix.x4 is 8-way")
+    expect(finding(page)).to_contain_text("ldmatrix.x4 is 8-way")
     see(page, "After: banks")
     press(page, "Next instruction")
     see(page, "repeat 1, values 0-7")
     press(page, "2!")
     see(page, "lanes 16-23 need 8 different words of banks 12-15")
     press(page, "Apply the best fix")
-    expect(heading(page)).to_contain_text("ldmatrix.x4 is conflict-free")
+    expect(finding(page)).to_contain_text("ldmatrix.x4 is conflict-free")
     assert editor_text(page, "Memory") == "Swizzle<3,3,3>"
     press(page, "Undo")
-    expect(heading(page)).to_contain_text("8-way")
+    expect(finding(page)).to_contain_text("8-way")
     page.get_by_role("cell", name="pad(8)", exact=True).click()
     see(page, "row * 72 + col")
     press(page, "Time it on a GPU")
@@ -84,35 +73,35 @@ def test_step_through_apply_the_fix_and_undo(visit):
 
 def test_a_mistake_keeps_the_picture_and_text_stays_text(visit):
     page = visit(STORED)
-    expect(heading(page)).to_contain_text("ldmatrix.x4 is 2-way")
+    expect(finding(page)).to_contain_text("ldmatrix.x4 is 2-way")
     see(page, "Phase 2 (lanes 16-23)")
     see(page, "8 sectors in 8 lines")
     paste(page, "<img src=x onerror=alert(1)>", "Memory")
     see(page, "<img src=x onerror=alert(1)>' is not a memory")
-    expect(heading(page)).to_contain_text("2-way")
+    expect(finding(page)).to_contain_text("2-way")
     paste(page, "pad(4)", "Memory")
     see(page, "not a multiple of 16")
     press(page, "Apply the best fix")
-    expect(heading(page)).to_contain_text("conflict-free")
+    expect(finding(page)).to_contain_text("conflict-free")
 
 
 def test_layouts_arrive_from_other_pages(visit):
     page = visit("/")
     hand_to(page, "Shared memory")
-    expect(page.get_by_role("alert").or_(heading(page)).locator("visible=true").first).to_be_visible()
+    expect(page.get_by_role("alert").or_(finding(page)).locator("visible=true").first).to_be_visible()
     field(page, "Element").fill("f16")
-    expect(heading(page)).to_contain_text(re.compile(r"The write ds_write_b\d+"))
+    expect(finding(page)).to_contain_text(re.compile(r"The write ds_write_b\d+"))
     go_to(page, "Explore")
     paste(page, "v_mfma_f32_32x32x8_f16")
     field(page, "Operand").select_option("A")
-    expect(heading(page)).to_contain_text(re.compile(r"32 ?[x×] ?8\b"))
+    expect(finding(page)).to_contain_text(re.compile(r"32 ?[x×] ?8\b"))
     hand_to(page, "Shared memory")
-    expect(heading(page)).to_contain_text(re.compile("The write .* The read ds_read_b64"))
+    expect(finding(page)).to_contain_text(re.compile("The write .* The read ds_read_b64"))
 
 
 def test_addresses(visit):
     page = visit({"page": "shared_memory", **examples()["Addresses: a load that does not pair"]})
-    expect(heading(page)).to_contain_text("(4 wavefronts)")
+    expect(finding(page)).to_contain_text("(4 wavefronts)")
     paste(page, "lane / 2 * 16", "Addresses")
-    expect(heading(page)).to_contain_text("(2 wavefronts)")
+    expect(finding(page)).to_contain_text("(2 wavefronts)")
     see(page, "twice as wide")

@@ -1,12 +1,12 @@
 """tilescope tmem, and the files that it writes."""
 
 import json
+from functools import partial
 
 import pytest
-from click.testing import CliRunner
+from terminal import run
 
 import tilescope as ts
-from tilescope.app.cli import main
 from tilescope.app.figures.embedded import extract
 from tilescope.app.figures.tmem import instruction_figure, map_figure, timeline_figure
 from tilescope.app.pages.tensor_memory import jobs
@@ -34,12 +34,11 @@ live = [2, 3]
 MOJO = "SM100TensorAccumulatorTS[DType.float16, DType.float32, 128, 64, rows, 64, 64, 256]"
 
 
-def run(*arguments, stdin=None):
-    return CliRunner().invoke(main, ["tmem", *map(str, arguments)], input=stdin)
+run_tmem = partial(run, "tmem")
 
 
 def test_a_plan_that_fits_exits_0():
-    result = run("-", "--json", stdin=PLAN)
+    result = run_tmem("-", "--json", input=PLAN)
     facts = json.loads(result.stdout)
     assert (result.exit_code, facts["version"], facts["columns"], facts["ctas_per_sm"]) == (0, 1, 64, 8)
     assert facts["overlaps"] == [
@@ -49,22 +48,22 @@ def test_a_plan_that_fits_exits_0():
 
 
 def test_an_overflow_exits_1_and_its_fix_exits_0():
-    result = run("fa4-forward", "-D", "head_dim=256")
+    result = run_tmem("fa4-forward", "-D", "head_dim=256")
     assert result.exit_code == 1 and "768 columns, 256 more" in result.stdout
-    fixed = run("fa4-forward", "-D", "head_dim=256", "--fix", 1, "--toml")
+    fixed = run_tmem("fa4-forward", "-D", "head_dim=256", "--fix", 1, "--toml")
     assert fixed.exit_code == 0 and ts.tmem_plan(fixed.stdout).columns == 384
 
 
 def test_an_overlap_exits_1_and_pin_writes_the_planners_columns():
     clashing = PLAN.replace("[2, 3]", "[1, 3]")
-    assert run(clashing).exit_code == 1
-    assert "column = 64" in run(clashing, "--fix", 1, "--pin").stdout
+    assert run_tmem(clashing).exit_code == 1
+    assert "column = 64" in run_tmem(clashing, "--fix", 1, "--pin").stdout
 
 
 def test_a_malformed_plan_exits_2_with_its_file_and_line(tmp_path):
     path = tmp_path / "plan.toml"
     path.write_text(PLAN.replace('"bf16"', '"bf17"'), "utf-16")
-    result = run(path)
+    result = run_tmem(path)
     assert result.exit_code == 2 and f"{path}:13: 'bf17'" in result.stderr
 
 
@@ -86,7 +85,7 @@ def test_a_malformed_plan_exits_2_with_its_file_and_line(tmp_path):
     ],
 )
 def test_exit_status_and_message(arguments, status, words):
-    result = run(*arguments)
+    result = run_tmem(*arguments)
     assert result.exit_code == status and words in result.output
 
 
@@ -102,7 +101,7 @@ def test_exit_status_and_message(arguments, status, words):
     ],
 )
 def test_each_input_has_a_picture(tmp_path, arguments, words):
-    assert run(*arguments, "-o", tmp_path / "out.svg").exit_code == 0
+    assert run_tmem(*arguments, "-o", tmp_path / "out.svg").exit_code == 0
     assert words in (tmp_path / "out.svg").read_text("utf-8")
     state = extract((tmp_path / "out.svg").read_bytes())
     assert state["page"] == "tensor_memory" and jobs.answer(restore(Store.FIELDS, state)).drawn, "it reopens"

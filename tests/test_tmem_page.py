@@ -1,15 +1,12 @@
 """The Tensor memory page, in a browser."""
 
 from browsing import cell, drop, editor_text, field, hand_to, paste, state_in
+from locators import finding
 from playwright.sync_api import expect
 
 import tilescope as ts
 
 PLAN = '[[buffer]]\nname = "<img src=x onerror=alert(1)>"\nrole = "a"\nshape = [128, 32]\ndtype = "f16"\n'
-
-
-def finding(page):
-    return page.locator("h1:visible")
 
 
 def test_a_preset_that_overflows_is_fixed_edited_and_saved(visit):
