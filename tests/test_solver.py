@@ -156,3 +156,12 @@ def test_the_memory_in_use_sets_the_vectors_and_is_never_lost():
 def test_bad_requests_say_why(accesses, options, words):
     with pytest.raises(ts.LayoutError, match=words):
         ts.solve(accesses, **options)
+
+
+def test_a_vector_that_only_column_major_has_is_not_bought_with_conflicts():
+    blocked = "#ttg.blocked<{{sizePerThread = {}, threadsPerWarp = {}, warpsPerCTA = [1, 1], order = {}}}>"
+    write = ts.parse(blocked.format([1, 1], [2, 32], [1, 0]), shape=(32, 32))
+    read = ts.parse(blocked.format([4, 1], [4, 16], [0, 1]), shape=(32, 32))
+    best = ts.solve([(write, "st"), (read, "ld")], dtype="f32", arch="gfx950")[0]
+    # Row-major moves single words: 16 writes of two phases, and 16 reads of one.
+    assert (best.wavefronts, best.ways) == (16 * 2 + 16, 1)

@@ -113,13 +113,18 @@ class _Judge:
         fits = len(counted) == len(self._widths)
         return counted if fits and all(np.greater_equal(_widths(counted), self._widths)) else None
 
-    def keep_vectors_of(self, memory: Memory, gathered: bool = True) -> None:
-        """Demand a memory's widths, if it narrows none so far. Without `gathered`, only in register order."""
+    def keep_vectors_of(self, memory: Memory, gathered: bool = True) -> bool:
+        """Demand a memory's widths, if it narrows none so far, and say whether that widened any.
+
+        Without `gathered`, only vectors in register order count.
+        """
         counted = self.count(memory)
         if not gathered and any(isinstance(one, Conflicts) and one.plan.reordered for one in counted):
-            return
-        if all(np.greater_equal(_widths(counted), self._widths)):
+            return False
+        before = self._widths
+        if all(np.greater_equal(_widths(counted), before)):
             self._widths = _widths(counted)
+        return self._widths != before
 
 
 def _widths(counted: Iterable[Conflicts | Unfit]) -> list[int]:
@@ -160,10 +165,14 @@ def solve(
         orders.reverse()
     if current:
         judge.keep_vectors_of(current)
-    for order in orders:
-        judge.keep_vectors_of(order.memory(), gathered=order is orders[0])
-    tried = [one for order in orders for one in candidates(order, judge)]
-    fixes = _ranked(tried, judge, element, current)
+    fixes, tried = Fixes(), list[Candidate]()
+    for plain in orders:
+        # The other order may widen a vector. That is demanded too, unless it costs wavefronts.
+        if judge.keep_vectors_of(plain.memory(), gathered=plain is orders[0]) or plain is orders[0]:
+            tried = [one for order in orders for one in candidates(order, judge)]
+            wider = _ranked(tried, judge, element, current)
+            if not fixes or (wider and wider[0].wavefronts <= fixes[0].wavefronts):
+                fixes = wider
     if not fixes:
         unfit = (
             f". In {orders[0].name}, {one}"
