@@ -21,11 +21,15 @@ def peak_bytes(text: str) -> int:
 
 
 def main() -> bool:
-    text = load_text(1024)
-    first, second = (np.ones(ts.parse(text).coords.shape, np.int32) for _ in range(2))
-    ours, added = medians(101, lambda: ts.parse(text).coords, lambda: first + second)
-    figures = f"{ours * 1e3:.2f} ms, adding two arrays {added * 1e3:.2f} ms: {ours / added:.1f}x (target 3x)"
-    met = verdict(ours <= 3 * added, f"source to a 1024x1024 table: {figures}")
+    source, met = load_text(1024), True
+    layout = ts.parse(source)
+    first, second = (np.ones(layout.coords.shape, np.int32) for _ in range(2))
+    for name, text in (("a bare encoding", layout.to("ck")), ("source with symbols", source)):
+        ours, added = medians(301, lambda text=text: ts.parse(text).coords, lambda: first + second)
+        figures = (
+            f"{ours * 1e3:.2f} ms, adding two arrays {added * 1e3:.2f} ms: {ours / added:.1f}x (target 3x)"
+        )
+        met &= verdict(ours <= 3 * added, f"{name} to a 1024x1024 table: {figures}")
 
     texts = [load_text(side) for side in SIDES]
     times = medians(31, *(lambda text=text: ts.parse(text).coords for text in texts))

@@ -217,6 +217,7 @@ class LayoutInput(_Input):
         labels = {f"{name}  ·  {place}": name for name, place in self._places().items()}
         self._layouts.show(labels, reading.pick or next(iter(labels.values()), None))
         self._layouts.change(label=f"Layout ({len(reading.listed)} found)" if len(labels) > 1 else "Layout")
+        self._layouts.set_visible(len(labels) > 1 or not reading.operands)  # A lone name would crowd the row.
 
         stray = [] if _among(query.operand, reading.operands) else [str(query.operand)]
         operands: dict[str, str | None] = {name: name for name in (*reading.operands, *stray)}

@@ -64,7 +64,7 @@ class Shell:
         self._handover = Links("Open in", self._hand_over)
         self._sidebars = pn.Column(sizing_mode="stretch_both", margin=0, styles={"min-height": "0"})
         self._mains = pn.Column(sizing_mode="stretch_width", margin=0)
-        styles = {"height": "calc(100vh - 47px)", "padding": "14px 12px 8px", "gap": "6px"}
+        styles = {"height": "calc(100vh - 54px)", "padding": "10px 12px 6px", "gap": "6px"}
         side = pn.Column(self._sidebars, self._handover, sizing_mode="stretch_width", margin=0, styles=styles)
         self._export = ExportDialog(self, self._exports)
         self.frame: mui.Page = frame([self._bar, self._export.box], side, self._mains)

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import gc
+import warnings
 from typing import Any
 
 import panel as pn
@@ -14,6 +15,8 @@ from param.parameterized import edit_constant
 
 def tune_process() -> None:
     pn.reactive.Syncable._debounce = 0  # Our components debounce in the browser; 50 ms more is only lag.
+    # The theme recolours Bokeh's charts in the browser, which then sends back models that the server has.
+    warnings.filterwarnings("ignore", "reference already known")
     gc.freeze()
     gc.set_threshold(50_000)
 

@@ -23,7 +23,7 @@ class Sidebar:
         self._gallery = Picker("Example", lambda title: store.open_example(title) if title else None)
         self._inputs: dict[str, list[LayoutInput]] = {}
         self._columns: dict[str, pn.Column] = {}
-        styles = {"gap": "12px", "min-height": "0", "overflow-y": "auto", "padding-top": "4px"}
+        styles = {"gap": "12px", "min-height": "0", "overflow-y": "auto", "padding-top": "8px"}
         self._column = pn.Column(self._gallery, styles=styles, **_FLEX)
         store.follow(["tab"], self._show_editors)
         store.follow(["tab", "example"], self._show_gallery)
