@@ -17,12 +17,17 @@ from collections import Counter
 from functools import cache
 from pathlib import Path
 
+import click
 import samples
 
 import tilescope as ts
+from tilescope.app.cli import main as commands
+from tilescope.app.cli._manifest import entries_in
 from tilescope.app.figures.embedded import extract
 from tilescope.app.pages import links
 from tilescope.app.pages.directory import pages
+from tilescope.app.workshop.course import shipped
+from tilescope.app.workshop.marking import mark
 from tilescope.app.workshop.reading import read_lesson
 from tilescope.layouts.core import stored
 from tilescope.layouts.core.query import Query
@@ -236,6 +241,26 @@ def lessons():
     ]
 
 
+def answers(rng):
+    """A learner's reply to a shipped exercise, from a right answer or a foreseen wrong one."""
+    step = rng.choice([step for lesson in shipped().lessons for step in lesson.steps if step.exercise])
+    texts = [step.exercise.solution, *step.exercise.also, *(wrong for wrong, _ in step.exercise.mistakes)]
+    text = mutated(rng.choice(texts), texts, rng)
+    return (step.id, text), lambda: mark(step, text)
+
+
+@cache
+def manifests():
+    head, *figures = (STATIC.parent / "docs/figures/figures.toml").read_text("utf-8").split("[[figure]]")
+    return ["[[figure]]".join([head, *figures[first : first + 2]]) for first in range(len(figures))]
+
+
+def manifest(text):
+    """It is read into command lines, which are not run: they could name any file."""
+    for entry in entries_in(as_bytes(text), "a.toml", click.Context(commands)):
+        assert entry.outputs and all(isinstance(word, str) for word in entry.arguments)
+
+
 # Each target, and its share of a run.
 TARGETS = {
     "layouts": (layouts, 45),
@@ -247,6 +272,8 @@ TARGETS = {
     "exports": (from_text(exports, lambda text: open_state(extract(as_bytes(text)) or {})), 4),
     "reports": (reports, 4),
     "lessons": (from_text(lessons, lesson), 4),
+    "answers": (answers, 5),
+    "manifests": (from_text(manifests, manifest), 4),
 }
 
 

@@ -3,6 +3,7 @@
 import json
 import os
 import pty
+import re
 import subprocess
 import sys
 
@@ -71,6 +72,20 @@ def test_a_manifest_builds_what_has_changed(manifest):
     manifest.write_bytes(MANIFEST.replace("-Banks", "Other").replace("\n", "\r\n").encode("utf-16"))
     assert json.loads(run("figures", manifest, "--json").stdout)["written"] == ["out/banks.svg"]
     assert (out / "load.svg").stat().st_mtime == 0
+
+
+def test_a_manifest_is_the_same_however_it_was_saved(manifest):
+    assert run("figures", manifest).exit_code == 0
+    curled = re.sub(r'"([^"\n]*)"', r"“\1”", MANIFEST)
+    for saved in (
+        MANIFEST.encode("utf-8-sig"),
+        MANIFEST.replace("\n", "\r").encode("utf-16-be"),
+        MANIFEST.replace(" = ", "\u00a0=\t").encode(),
+        curled.encode("cp1252"),
+        f"\n```toml paper.toml\n{curled}```\n".encode(),
+    ):
+        manifest.write_bytes(saved)
+        assert "0 files out of date, 3 up to date" in run("figures", manifest, "--check").output
 
 
 def test_one_bad_figure_does_not_stop_the_rest(manifest):

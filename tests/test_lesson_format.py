@@ -125,6 +125,12 @@ def test_a_lesson_is_the_same_however_it_was_saved(saved):
     assert read_lesson(saved, "x.md") == read_lesson(STORED.encode(), "x.md")
 
 
+@pytest.mark.parametrize("fence", ["```", "````", "~~~"])
+def test_a_fence_around_a_whole_lesson_is_passed_over(fence):
+    fenced = f"{fence}markdown\n{STORED}{fence}\n"
+    assert read_lesson(fenced.encode(), "x.md") == read_lesson(f"\n{STORED}".encode(), "x.md")
+
+
 @pytest.mark.parametrize(
     ("old", "new", "line", "words"),
     [

@@ -13,7 +13,7 @@ from ...layouts.core import limits
 from ...layouts.core.errors import LayoutError, LimitError, Location, quoted
 from ...layouts.notations.source import decode
 from ..figures.export import format_of
-from ..workshop.blocks import Block, File
+from ..workshop.blocks import Block, File, lines_of
 from .options import read_file
 
 VERSION = 1
@@ -102,7 +102,11 @@ def read_manifest(path: str, root: click.Context) -> list[Entry]:
     data = read_file(path)
     if len(data) > limits.TEXT_BYTES:
         raise LimitError(f"{path} is longer than the limit of {limits.TEXT_BYTES // 2**20} MB")
-    lines = re.split(r"\r\n?|\n", decode(data, path))
+    return entries_in(data, path, root)
+
+
+def entries_in(data: bytes, path: str, root: click.Context) -> list[Entry]:
+    lines = lines_of(decode(data, path))
     top = Block.read(File(path, lines), range(len(lines)))
     top.allow(("version", "folder", "defaults", "figure"), "a manifest")
     if top.get("version", int) not in (None, VERSION):

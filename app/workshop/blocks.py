@@ -26,6 +26,16 @@ def suggestion(word: str, choices: Collection[str]) -> str:
     return f"did you mean '{near[0]}'?" if near else f"use one of {', '.join(choices)}"
 
 
+def lines_of(text: str) -> list[str]:
+    """A file copied from a chat or a manual may have a fence around it, which becomes blank lines."""
+    lines = re.split(r"\r\n?|\n", text)
+    filled = [row for row, line in enumerate(lines) if line.strip()]
+    ends = filled[:1] + filled[1:][-1:]
+    if len(ends) == 2 and all(lines[row].lstrip().startswith(("```", "~~~")) for row in ends):
+        return ["" if row in ends else line for row, line in enumerate(lines)]
+    return lines
+
+
 class File:
     """A lesson's lines, and the texts that it names."""
 

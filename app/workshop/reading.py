@@ -11,7 +11,7 @@ from markdown_it.token import Token
 from ...layouts.core.errors import LayoutError, LimitError, Location, quoted
 from ...layouts.notations.source import decode
 from . import prose
-from .blocks import Block, File
+from .blocks import Block, File, lines_of
 from .declarations import read_exercise, read_view
 from .lesson import VERSION, Lesson, Step
 
@@ -115,7 +115,7 @@ def read_lesson(
     try:
         if len(data) > LESSON_BYTES:
             raise LimitError(f"{name} is longer than a lesson's limit of {LESSON_BYTES // 2**10} kB")
-        file = File(name, re.split(r"\r\n|\r|\n", decode(data, name).translate(_SPACES)))
+        file = File(name, lines_of(decode(data, name).translate(_SPACES)))
         header = _header(file)
         facts = header.get("title", str) or "", header.get("summary", str) or "", header.get("minutes", int)
         body = header.rows.stop + 1
