@@ -120,11 +120,14 @@ def _tile(given: Given, output: Output) -> float:
 def _draw(found: Study, given: Given, output: Output) -> None:
     if not output:
         return
+    from ..figures.banks.state import joint_state
+
     if not found.counted:
         output.save(found.fixes[0] if given["solve"] else found.memory)
         return
     name = found.worst
     index = [one.access.name for one in found.outcomes].index(name)
     after = found.fixes[0].accesses[index] if given["solve"] and found.improves else None
-    view = {name: given[name] for name in ("instruction", "phase", "whole")}
-    output.save(found.counted[name], after=after, **view)
+    view = {name: given[name] for name in ("instruction", "phase", "whole")} | {"after": after}
+    state = joint_state(found.counted[name], found.counted.values(), **view)
+    output.save(found.counted[name], state=state, **view)

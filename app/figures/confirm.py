@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import replace
+from typing import Any
 
 from ...layouts.analysis.comparison import difference
 from ...layouts.core.errors import LayoutError, plural, quoted
@@ -72,8 +73,15 @@ def _totals(results: Sequence[Result]) -> Plot:
     return Plot(across, down, tuple(bars), name="totals", title="The whole tile", height=300)
 
 
+def _drawn_with(report: Report, chosen: Result) -> tuple[Result, ...]:
+    """The results that the picture of one shows."""
+    if not chosen.timings:
+        return (chosen,)
+    return tuple(result for result in report.results if result.timings and result.kind == chosen.kind)
+
+
 def _timings_figure(report: Report, chosen: Result) -> Figure:
-    results = [result for result in report.results if result.timings and result.kind == chosen.kind]
+    results = _drawn_with(report, chosen)
     keys = [Key((GOOD,), "this probe, as predicted"), Key((BAD,), "missed the prediction")]
     keys += [Key((_OTHERS,), "the other probes")] * (len(results) > 1)
     rows = [(result.name, *row) for result in results for row in zip(*result.timings or (), strict=True)]
@@ -122,11 +130,16 @@ def most_telling(report: Report) -> Result | None:
     return results[0] if results else None
 
 
-def report_figure(report: Report, *, probe: str | None = None) -> Figure:
+def _chosen(report: Report, probe: str | None) -> Result:
     named = (result for result in report.results if result.name == probe)
     result = most_telling(report) if probe is None else next(named, None)
     if result is None:
         raise LayoutError(f"this report has no result {quoted(probe or '')}")
+    return result
+
+
+def report_figure(report: Report, *, probe: str | None = None) -> Figure:
+    result = _chosen(report, probe)
     if (figure := result_figure(report, result)) is None:
         raise LayoutError(
             f"there is nothing to draw of {quoted(result.name)}: it has no mismatch, timing or map"
@@ -134,4 +147,13 @@ def report_figure(report: Report, *, probe: str | None = None) -> Figure:
     return figure
 
 
-VIEWS = (View("result", lambda thing: isinstance(thing, Report), report_figure),)
+def report_state(report: Report, *, probe: str | None = None) -> dict[str, Any]:
+    """No link holds a report, so an export carries the part of it that is drawn."""
+    result = _chosen(report, probe)
+    results = _drawn_with(report, result)
+    methods = {kind: method for kind, method in report.methods.items() if kind == result.kind}
+    part = report._replace(results=results, planned=len(results), methods=methods)
+    return {"page": "confirm", "report": part.to_json(), "selected": result.name}
+
+
+VIEWS = (View("result", lambda thing: isinstance(thing, Report), report_figure, report_state),)

@@ -80,6 +80,10 @@ class PageStore(param.Parameterized):
     def snapshot(self) -> dict[str, Any]:
         return stored.store(self.FIELDS, self)
 
+    def exported(self) -> dict[str, Any]:
+        """The state that an export carries. It may hold more than a link does."""
+        return self.snapshot()
+
     def load(self, given: Mapping[str, Any]) -> None:
         """Replace the whole state. What is left out gets its default."""
         values = stored.restore(self.FIELDS, given)

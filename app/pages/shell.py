@@ -209,7 +209,10 @@ class Shell:
         return {"page": self._current, **self._pages[self._current].store.snapshot()}
 
     def _exports(self) -> tuple[Mapping[str, Any], Mapping[str, Any]]:
-        return (self._pages[self._current].exports(), self.state()) if self._current else ({}, {})
+        if not self._current:
+            return {}, {}
+        page = self._pages[self._current]
+        return page.exports(), {"page": self._current, **page.store.exported()}
 
     def _record(self, name: str, arrival: bool = False) -> None:
         if name == self._current and not self._arriving:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterable
 from typing import Any
 
 from ....layouts.analysis.banks import Traffic
@@ -12,6 +13,7 @@ from ....layouts.core.memory import Memory
 from ....layouts.core.query import Query
 from ....layouts.core.wording import shape_text
 from ....layouts.notations.memory.reading import parse_memory
+from ....layouts.notations.translate import query_for
 
 State = dict[str, Any]
 
@@ -43,21 +45,26 @@ def conflicts_state(
     whole: bool = False,
     after: Conflicts | None = None,
 ) -> State | None:
-    state, source, rule = memory_state(access.memory), access.cover.layout.source, access.traffic.rule
+    state, source = memory_state(access.memory), query_for(access.cover.layout)
+    rule = access.traffic.rule
     if state is None or source is None:
         return None
     role = "read" if rule.op.is_load else "write"
     how = {f"{role}_op": str(rule.op), f"{role}_bytes": None if rule.op.is_matrix else rule.lane_bytes}
     view = {"access": role, "instruction": instruction, "phase": phase, "whole": bool(whole)}
-    return state | {role: source.stored(), "arch": rule.arch.name, **how, **view}
+    return state | {role: source.stored(), "arch": rule.arch.name, **how, **view, "after": after is not None}
+
+
+def joint_state(shown: Conflicts, accesses: Iterable[Conflicts], **view: Any) -> State | None:
+    """With the other access too, since the page holds a write and a read, and its fix suits both."""
+    state = conflicts_state(shown, **view)
+    for other in filter(None, map(conflicts_state, accesses)) if state else ():
+        state = other | (state or {})
+    return state
 
 
 def fix_state(fix: Fix, access: int = -1, **view: Any) -> State | None:
-    """With the fix's other access too, since the page holds a write and a read."""
-    state = conflicts_state(fix.accesses[access], **view)
-    for other in filter(None, map(conflicts_state, fix.accesses)) if state else ():
-        state = other | (state or {})
-    return state
+    return joint_state(fix.accesses[access], fix.accesses, **view)
 
 
 def traffic_state(traffic: Traffic, instruction: int | None = None, phase: int | None = None) -> State:

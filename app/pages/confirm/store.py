@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Mapping
 from functools import partial
+from types import SimpleNamespace
 from typing import Any, ClassVar, NamedTuple
 
 import param
@@ -18,7 +19,7 @@ from ....layouts.notations.reading import Reading, read
 from ....layouts.probes.messages import Job, Survey
 from ....layouts.probes.report import Card, Report, Result, read_report
 from ....layouts.probes.suite import new_seed, target_of
-from ...figures.confirm import most_telling
+from ...figures.confirm import most_telling, report_state
 from ..page import Host, PageStore
 from . import details
 from .examples import examples, recorded
@@ -37,6 +38,11 @@ class Shown(NamedTuple):
     origin: str  # Where it came from, in words.
     form: Mapping[str, Any] | None = None  # That gave it, if known.
     layout: Layout | None = None  # The user's, if the run was of one.
+
+
+def _reopened(text: str, form: Mapping[str, Any] | None) -> Shown:
+    layout = read(form["layout"]).layout if form and "layout" in READS[form["check"]] else None
+    return Shown(read_report(text), "Only the results that an export drew", form, layout)
 
 
 def _example(value: Any) -> str:
@@ -103,6 +109,25 @@ class Store(PageStore):
             if named := [result for result in report.results if result.name == name]:
                 return named[0]
         return most_telling(report)
+
+    def exported(self) -> dict[str, Any]:
+        """A report of the visitor's own goes with the form that gave it, if that is known."""
+        result, shown = self.result, self.shown
+        if result is None:
+            return self.snapshot()
+        if shown.report is recorded(self.recording):
+            return self.snapshot() | {"selected": result.name, "report": ""}
+        form = shown.form and stored.store(FORM, SimpleNamespace(**shown.form))
+        return {**(form or {}), **report_state(shown.report, probe=result.name)}
+
+    def load(self, given: Mapping[str, Any]) -> None:
+        text = stored.restore({"report": Field("", stored.text)}, given)["report"]
+        if "report" in given:  # Unlike a link, an export replaces the report on show.
+            self._recording_shown = ""
+        super().load(given)
+        if text:
+            form = self.form if FORM.keys() & given.keys() else None
+            self.latest(partial(setattr, self, "shown")).run(partial(_reopened, text, form))
 
     def _surveyed(self, survey: Survey) -> None:
         cards = sorted(survey.usable, key=lambda card: card.arch != self.arch)
