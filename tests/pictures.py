@@ -1,12 +1,14 @@
 """Layouts whose tables are known by heart, and readers of exported files that share no code with the writers."""
 
+import ctypes
 import re
+import subprocess
 from collections import defaultdict
 from xml.etree import ElementTree
 
 import numpy as np
 import pypdfium2
-from helpers import encoding
+from helpers import encoding, program
 from markdown_it import MarkdownIt
 
 from tilescope.app.figures.figure import (
@@ -117,8 +119,18 @@ def pdf_labels(path, corner, cell, shape):
         left, bottom, right, top = text.get_charbox(index)
         x, y = (np.array([left + right, 2 * page.get_height() - bottom - top]) * 2 / 3 - corner) / cell
         if 0 <= y < shape[0] and 0 <= x < shape[1] and (character := text.get_text_range(index, 1).strip()):
-            cells[int(y), int(x)].append((y % 1 > 0.5, x, character))
+            origin = ctypes.c_double(), ctypes.c_double()
+            pypdfium2.raw.FPDFText_GetCharOrigin(text, index, *origin)
+            cells[int(y), int(x)].append((-round(origin[1].value, 1), x, character))
     return {place: "".join(entry[2] for entry in sorted(found)) for place, found in cells.items()}
+
+
+def latex(path):
+    flags = ["-interaction=nonstopmode", "-halt-on-error", "-no-shell-escape"]
+    command = [program("pdflatex"), *flags, path.name]
+    done = subprocess.run(command, cwd=path.parent, capture_output=True, text=True, errors="replace")
+    assert done.returncode == 0, done.stdout[-1500:]
+    return path.with_suffix(".pdf")
 
 
 def markdown_page(path):

@@ -12,7 +12,7 @@ from functools import partial
 import numpy as np
 import pypdfium2
 import pytest
-from helpers import LOAD, encoding, program
+from helpers import LOAD, encoding
 from pictures import (
     HOSTILE,
     MMA,
@@ -21,6 +21,7 @@ from pictures import (
     WARP_LABELS,
     Svg,
     hostile_figure,
+    latex,
     markdown_page,
     pdf_labels,
     pdf_text,
@@ -45,19 +46,6 @@ def write(tmp_path):
 
 def rows_of(path):
     return list(csv.DictReader(io.StringIO(path.read_text("utf-8"))))
-
-
-def latex(path):
-    command = [
-        program("pdflatex"),
-        "-interaction=nonstopmode",
-        "-halt-on-error",
-        "-no-shell-escape",
-        path.name,
-    ]
-    done = subprocess.run(command, cwd=path.parent, capture_output=True, text=True, errors="replace")
-    assert done.returncode == 0, done.stdout[-1500:]
-    return path.with_suffix(".pdf")
 
 
 def test_svg(write):
@@ -161,8 +149,9 @@ def test_users_text_stays_text(write):
     assert {node.tag for node in svg.root.iter()} <= {
         SVG + tag for tag in ["svg", "metadata", "title", "g", "rect", "path", "text"]
     }
-    for group in ("title", "legend", "caption", "grid-labels", "grid-regions", "plot-labels"):
+    for group in ("title", "legend", "caption", "grid-labels", "plot-labels"):
         assert svg.words(group) == HOSTILE
+    assert Svg(write(figure, "svg", labels="none")).words("grid-regions") == HOSTILE
     assert HOSTILE in pdf_text(write(figure, "pdf"))
     page = markdown_page(write(figure, "md"))
     assert {node.tag for node in page.iter()} == {

@@ -1,4 +1,4 @@
-"""What the pictures show: selections, crops, themes, widths, large tiles, and every view."""
+"""What the pictures show: selections, crops, themes, widths and large tiles."""
 
 import base64
 import io
@@ -10,29 +10,13 @@ from helpers import LOAD, encoding
 from hypothesis import given
 from hypothesis import strategies as st
 from hypothesis.extra.numpy import array_shapes, arrays
-from pictures import MMA, SVG, WARP, WARP_LABELS, Svg, markdown_page, pdf_text
+from pictures import MMA, SVG, WARP, WARP_LABELS, Svg
 from PIL import Image
 
 import tilescope as ts
 from tilescope.app.figures.drawing.cells import rectangles
-from tilescope.app.figures.embedded import extract
 from tilescope.app.figures.export import FORMATS
 from tilescope.app.figures.options import NAMES, Options
-from tilescope.app.figures.views import views_of
-
-PLAN = '[[buffer]]\nname = "S"\nrole = "accumulator"\nshape = [128, 64]\ndtype = "f32"\nlive = [0, 1]\n'
-THINGS = {
-    "layout": lambda: ts.parse(WARP),
-    "instruction": lambda: ts.parse(MMA),
-    "memory": lambda: ts.parse_memory("Swizzle<3,3,3>", shape=(16, 64), dtype="f16"),
-    "conflicts": lambda: ts.conflicts(
-        ts.parse(MMA, operand="A"), ts.parse_memory("row_major", shape=(16, 64), dtype="f16"), op="ldmatrix"
-    ),
-    "plan": lambda: ts.tmem_plan(PLAN),
-    "comparison": lambda: ts.compare(
-        ts.parse(WARP), ts.parse(encoding([], [[32], [4, 2]], [[2, 1]], [[1, 0]], [2], [0]))
-    ),
-}
 
 
 @pytest.fixture
@@ -174,34 +158,6 @@ def test_an_empty_tile(draw, tmp_path, view):
     assert "length 0" in draw(layout, view=view, width="page").words("caption")
     for ending in FORMATS:
         ts.export(layout, tmp_path / f"b.{ending}", view=view)
-
-
-@pytest.mark.parametrize("name", THINGS)
-def test_every_view_in_every_format(tmp_path, name):
-    thing = THINGS[name]()
-    for view in views_of(thing):
-        assert not set(view.options) & {*NAMES, "view"}
-        for ending in FORMATS:
-            ts.export(thing, tmp_path / f"a.{ending}", view=view.name, title="Look here", scale=0.3)
-        assert (
-            Svg(tmp_path / "a.svg").words("title") == markdown_page(tmp_path / "a.md")[0].text == "Look here"
-        )
-        assert "Lookhere" in "".join(pdf_text(tmp_path / "a.pdf").split())
-        assert json.loads((tmp_path / "a.json").read_text())["version"] == 1
-        assert (tmp_path / "a.csv").read_text().count("\n") > 1
-        assert (
-            len({json.dumps(extract((tmp_path / f"a.{e}").read_bytes())) for e in ("svg", "html", "json")})
-            == 1
-        )
-
-
-@pytest.mark.parametrize("name", THINGS)
-def test_jupyter_shows_the_picture(tmp_path, name):
-    thing = THINGS[name]()
-    (tmp_path / "shown.svg").write_text(thing._repr_mimebundle_()["image/svg+xml"], "utf-8")
-    ts.export(thing, tmp_path / "a.svg")
-    shown, exported = Svg(tmp_path / "shown.svg"), Svg(tmp_path / "a.svg")
-    assert shown.words("panels") == exported.words("panels")
 
 
 WORDS = st.lists(st.sampled_from([*"09:,.=;- \n", "12", "in", "mm", "D", "page"]), max_size=8).map("".join)

@@ -2,9 +2,12 @@
 
 from __future__ import annotations
 
+from collections.abc import Collection
 from dataclasses import replace
 from functools import cache
 from typing import NamedTuple
+
+import numpy as np
 
 from .colours import channels, lightness
 from .figure import Chart, Figure, Grid, Panel, Plot
@@ -24,8 +27,8 @@ THEMES = {
     "dark": Theme("#14181f", "#f2f4f8", "#9aa4b2", "#2b323d", "#ff3b52", "#ff6b6b"),
     "print": Theme("#ffffff", "#000000", "#444444", "#e0e0e0", "#000000", "#000000"),
 }
-# The lightest and darkest grey. A chart by itself has only lines, which must all show on white.
-_FILLS, _WIRES = (244, 112), (185, 0)
+# The lightest and darkest grey. Lines and dots must all show on white, and a fill beside its faded self.
+_FILLS, _EMPHASISED, _WIRES = (244, 112), (150, 80), (185, 0)
 
 
 def _fills(panel: Panel) -> list[str]:
@@ -40,12 +43,24 @@ def _grey(level: float) -> str:
     return "#" + f"{round(level):02x}" * 3
 
 
+def _range(figure: Figure, fills: Collection[str]) -> tuple[int, int]:
+    if not fills or any(isinstance(panel, Plot) and panel.dots for panel in figure.panels.values()):
+        return _WIRES
+    for grid in figure.grids:
+        paler = [n for n, colour in enumerate(grid.palette) if colour[7:] and colour[:7] in fills]
+        if np.isin(grid.classes, paler).any():
+            return _EMPHASISED
+    return _FILLS
+
+
 def greyed(figure: Figure) -> Figure:
     """Hues of one lightness would print alike, so fills are spread from light to dark in their order."""
     grids_first = sorted(figure.panels.values(), key=lambda panel: not isinstance(panel, Grid))
     fills = [colour for panel in grids_first for colour in _fills(panel) if len(colour) == 7]
-    lightest, darkest = _FILLS if fills else _WIRES
-    fills = fills or [colour for key in figure.legend for colour in key.colours]
+    lightest, darkest = _range(figure, set(fills))
+    # What the legend names keeps a grey of its own, even where nothing has its colour.
+    named = (key.colours for key in figure.legend if not fills or (len(key.colours) == 1 and not key.sign))
+    fills += [colour for colours in named for colour in colours if len(colour) == 7]
     order = {colour: rank for rank, colour in enumerate(dict.fromkeys(fills))}
     step = (lightest - darkest) / max(len(order) - 1, 2)
 

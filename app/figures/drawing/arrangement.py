@@ -14,6 +14,8 @@ from .scene import Group, Item, text_width, word, wrapped
 # The most that a picture grows to fill a width: with all its labels, and once sized for fewer.
 _MOST_GROWN, _MOST_REGROWN = 1.35, 2.5
 _LEAST_LEGIBLE = 0.72  # Cells that shrink by more have no room for the labels that they were sized for.
+_MOST_MARGIN = 0.45  # Of a width, that ticks and gaps may take.
+_FINEST = 3  # Pixels for a cell, below which a grid had better have the width to itself.
 _LARGEST_AREA = 5_000_000
 _PAPER_WIDTH, _PAPER_HEIGHT = 8.5 * 96, 8 * 96  # The height leaves room for a title and a caption.
 
@@ -44,16 +46,21 @@ class Margins(NamedTuple):
 
 
 class Arrangement:
-    """Lays a figure's panels out at their natural sizes, or within a width: `room`."""
+    """Lays a figure's panels out at their natural sizes, or within a width: `room`.
+
+    The figure shares the height of a page with others, if there are several `bands`.
+    """
 
     def __init__(
-        self, figure: Figure, windows: Mapping[str, Window], labels: str, room: float | None
+        self, figure: Figure, windows: Mapping[str, Window], labels: str, room: float | None, bands: int = 1
     ) -> None:
-        self._figure, self._labels, self._room = figure, labels, room
+        self._labels, self._room = labels, room
+        self._height = _PAPER_HEIGHT / bands
         self._gap, self._title_size = (20, 12.0) if room is None else (12, 10.5)
         self._places = {place.panel.name: place for place in figure.places}
         self._parts = {grid.name: Part(grid, windows.get(grid.name), labels) for grid in figure.grids}
         self._margins = {name: self._margins_of(place.panel) for name, place in self._places.items()}
+        self._is_product = not all(map(all, figure.mosaic.rows))  # Only that leaves a gap.
         self._rows = len(figure.mosaic.rows)
         self._left = [0.0] * max(map(len, figure.mosaic.rows), default=0)
         self._right = list(self._left)
@@ -102,7 +109,10 @@ class Arrangement:
         for name, (panel, _, column, _, columns) in self._places.items():
             words = [panel.title] if self._room is None else panel.title.split()
             title = max((text_width(word, self._title_size, True) + 2 for word in words), default=0)
-            body = max(bodies[name][0] * scale, min(title, 260 if self._room is None else self._room / 12))
+            # A plot under several grids takes their width, and must not make them shrink.
+            stretched = isinstance(panel, Plot) and columns > 1 and self._room is not None
+            body = 0 if stretched else bodies[name][0] * scale
+            body = max(body, min(title, 260 if self._room is None else self._room / 6))
             needs.append((column, columns, self._sides(column, columns) + body))
         return tracks(needs, len(self._left), self._gap)
 
@@ -124,7 +134,7 @@ class Arrangement:
         if room > _PAPER_WIDTH or not self._parts:
             return low, low
         height = sum(self._heights({name: body[1] for name, body in bodies.items()}))
-        return low, min(low, max(_PAPER_HEIGHT - 65 * self._rows, 200) / max(height, 1))
+        return low, min(low, max(self._height - 65 * self._rows, 200) / max(height, 1))
 
     def _is_handy(self, bodies: Sizes) -> bool:
         """Several labelled grids together can make a sheet too large for any screen."""
@@ -147,6 +157,29 @@ class Arrangement:
         most = _MOST_REGROWN if self._parts else _MOST_GROWN
         return self._bodies(last), *self._scales(self._bodies(last), self._room, most)
 
+    @property
+    def is_cramped(self) -> bool:
+        """Whether ticks, titles and neighbours leave a panel too little of the width."""
+        if self._room is None:
+            return False
+        margins = self._length([left + right for left, right in zip(self._left, self._right, strict=True)])
+        least = self._length(self._widths(self._bodies(0), 0))
+        if margins > _MOST_MARGIN * self._room or least > self._room:
+            return True
+        bodies, across, _ = self._fitted()
+        fine = (bodies[name][0] * across < _FINEST * part.columns for name, part in self._parts.items())
+        return len(self._left) > 1 and not self._is_product and any(fine)
+
+    @property
+    def is_labelled(self) -> bool:
+        """Whether each grid has room for labels."""
+        bodies, across, down = self._fitted()
+        return all(
+            part.classes.size
+            and part.plan(bodies[name][0] * across / part.columns, bodies[name][1] * down / part.rows).unit
+            for name, part in self._parts.items()
+        )
+
     def _draw(
         self, panel: Panel, size: tuple[float, float], theme: Theme, lit: cells.Lit | None
     ) -> list[Item]:
@@ -158,7 +191,7 @@ class Arrangement:
         part = self._parts[panel.name]
         return grids.draw_grid(part, size[0] / max(part.columns, 1), size[1] / max(part.rows, 1), theme, lit)
 
-    def draw(self, theme: Theme) -> Arranged:
+    def draw(self, theme: Theme, lit: Mapping[str, cells.Lit]) -> Arranged:
         bodies, across, down = self._fitted()
         widths, pitch = self._widths(bodies, across), round(self._title_size * 1.3)
         above, titles, sizes = [0.0] * self._rows, {}, Sizes()
@@ -173,7 +206,7 @@ class Arrangement:
             above[row] = max(above[row], self._margins[name].top + pitch * len(titles[name]))
         around = {name: above[place.row] + self._margins[name].bottom for name, place in self._places.items()}
         heights = self._heights({name: around[name] + sizes[name][1] for name in sizes})
-        lit, items = cells.lit(self._figure), list[Item]()
+        items = list[Item]()
         for name, (panel, row, column, rows, _) in self._places.items():
             width, height = sizes[name]
             if name in self._parts and self._in_line(name, False) == self._in_line(name, True) == [name]:

@@ -124,7 +124,7 @@ def _signs(part: Part, unit: tuple[float, float], theme: Theme) -> list[Item]:
         side, flags = min(unit), list[Item]()
         if side >= 4 and np.count_nonzero(marked) <= _MOST_MARKS:
             corners = (np.argwhere(marked)[:, ::-1] + (1, 0)) * unit
-            flags.append(Wedges(corners, min(side * 0.8, max(side * 0.32, 6), 10), theme.accent))
+            flags.append(Wedges(corners, min(side * 0.8, max(side * 0.32, 4), 10), theme.accent))
         elif len(boxes := covering(marked)) <= _MOST_MARKS:
             flags.append(Boxes(boxes * scale, theme.accent + "c0"))
         else:
@@ -180,7 +180,7 @@ def _regions(part: Part, unit: tuple[float, float], theme: Theme) -> list[Item]:
             names.append(
                 word(x + wide / 2, y + tall / 2, region.text, 10, theme.ink, bold=True, turned=turned)
             )
-    return frames + names
+    return frames if part.plan(*unit).unit == "cell" else frames + names  # A name would hide cells' labels.
 
 
 def _outline(mask: Mask, unit: tuple[float, float], colour: str, width: float) -> list[Item]:

@@ -66,6 +66,11 @@ class Words(NamedTuple):
     bold: bool = False
     turned: bool = False  # Reads upwards.
 
+    def baselines(self) -> NDArray[np.float64]:
+        """Where each text is anchored. A turned one turns about the middle of its height."""
+        lift = self.size * MIDDLE * self.turned
+        return np.asarray(self.places, float) + np.array([lift, -lift])
+
 
 class Raster(NamedTuple):
     """Cells too many to draw one by one."""

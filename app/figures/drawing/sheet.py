@@ -8,7 +8,8 @@ from math import ceil
 from ..colours import HOLE, solid
 from ..figure import Figure, Key
 from ..themes import Theme
-from .arrangement import Arranged, Arrangement
+from .arrangement import Arranged
+from .bands import draw_panels
 from .labels import Window
 from .scene import Boxes, Group, Hatch, Item, Scene, Wedges, text_width, word, wrapped
 
@@ -85,7 +86,7 @@ def compose(
 ) -> Scene:
     """With a `width`, the sheet has just that, and text keeps its size while cells shrink."""
     margin, text_size, title_size = (18, 11, 15) if width is None else (5, 9.5, 12)
-    body = Arrangement(figure, windows, labels, width and width - 2 * margin).draw(theme)
+    body = draw_panels(figure, windows, labels, width and width - 2 * margin, theme)
     keys = whole_legend(figure) if legend else ()
     worded = bool(figure.title or figure.caption or keys)
     room = max(body.width, _NARROWEST * worded) if width is None else width - 2 * margin

@@ -12,7 +12,6 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from ..drawing.scene import (
-    MIDDLE,
     Boxes,
     Disc,
     Group,
@@ -77,10 +76,9 @@ def _lines(item: Lines) -> str:
 
 def _words(item: Words) -> str:
     texts = escape("\n".join(map(one_line, item.texts)), quote=False).split("\n")
-    places = np.asarray(item.places)
-    if item.turned:  # About the middle of the text's height, which lies above the baseline.
-        lift = item.size * MIDDLE
-        places = np.column_stack([lift - places[:, 1], places[:, 0] + lift])
+    places = item.baselines()
+    if item.turned:
+        places = places[:, ::-1] * (-1, 1)
     style = f'font-size="{item.size:.3g}" {_paint("fill", item.colour)}'
     style += (
         f' text-anchor="{item.anchor}"' * (item.anchor != "start") + f' font-family="{_MONO}"' * item.mono

@@ -12,7 +12,6 @@ from numpy.typing import ArrayLike
 from ....layouts.core.errors import LimitError
 from ..assets import STATIC
 from ..drawing.scene import (
-    MIDDLE,
     Boxes,
     Disc,
     Group,
@@ -143,7 +142,7 @@ class _Writer:
         size = item.size * _POINTS * (1.1 if item.mono else 1)  # TeX's typewriter face is a narrow one.
         face = ("\\ttfamily" if item.mono else "\\sffamily") + "\\bfseries" * item.bold
         style = f"{self.paint('text', item.colour)},font=\\fontsize{{{size:.3g}}}{{{size:.3g}}}{face}"
-        places = np.asarray(item.places) + item.turned * item.size * MIDDLE * np.array([1, -1])
+        places = item.baselines()
         texts = [_SPECIAL.sub(_spell, one_line(text)) for text in item.texts]
         anchor, side = _ANCHORS[item.anchor]
         if len(texts) == 1:

@@ -1,18 +1,22 @@
-"""PDF and PNG. typst draws our SVG with fonts that are installed with tilescope, so every machine agrees."""
+"""PDF and PNG. typst draws the scene with fonts that come with tilescope, so every machine agrees."""
 
 from __future__ import annotations
 
 import importlib.util
 import json
 import re
+from collections.abc import Iterator, Sequence
 from functools import cache
+from itertools import groupby
 from math import sqrt
 from pathlib import Path
 from typing import Any
 
+import numpy as np
+
 from ....layouts.core.errors import LayoutError, LimitError
 from ..assets import STATIC
-from ..drawing.scene import Scene, one_line
+from ..drawing.scene import Group, Item, Scene, Words, one_line
 from . import svg
 
 _USUAL_SCALE = 2
@@ -32,24 +36,54 @@ def _fonts(system: bool) -> Any:
     return typst.Fonts(include_system_fonts=system, font_paths=[str(Path(roboto.origin).parent / "files")])
 
 
-def _compile(scene: Scene, **settings: Any) -> bytes:
-    picture = svg.write(scene._replace(title=""))
-    if picture.count("<text") > _MOST_WORDS:
+def _flat(items: Sequence[Item], x: float = 0, y: float = 0) -> Iterator[Item]:
+    """Each item by itself, at its place on the sheet."""
+    for item in items:
+        if isinstance(item, Group) and not item.unit:
+            yield from _flat(item.items, x + item.x, y + item.y)
+        elif not isinstance(item, Words):
+            yield Group("", [item], x, y)
+        elif any(item.texts):
+            yield item._replace(places=np.add(item.places, (x, y)))
+
+
+def _typeset(words: Words) -> tuple[dict[str, Any], list[tuple[float, float, str]]]:
+    style = words._asdict()
+    del style["places"], style["texts"]
+    places = np.round(words.baselines(), 2).tolist()
+    return style, [(x, y, one_line(text)) for (x, y), text in zip(places, words.texts, strict=True) if text]
+
+
+def _layers(scene: Scene, as_text: bool) -> list[Any]:
+    """Those of static/sheet.typ. Words left in an SVG reach a PDF as loose letters, which readers split."""
+    items, paper, layers = list(_flat(scene.items)), scene.paper, list[Any]()
+    if sum(sum(map(bool, item.texts)) for item in items if isinstance(item, Words)) > _MOST_WORDS:
         raise LimitError(f"PDF and PNG take at most {_MOST_WORDS:,} labels; crop the picture, or write SVG")
+    for text, group in groupby([Group("", ()), *items], lambda item: as_text and isinstance(item, Words)):
+        if text:
+            layers.append([_typeset(item) for item in group if isinstance(item, Words)])
+        else:
+            layers.append(svg.write(Scene(scene.width, scene.height, paper, "", list(group))))
+            paper = ""
+    return layers
+
+
+def _compile(scene: Scene, format: str, **settings: Any) -> bytes:
+    layers = json.dumps(_layers(scene, format == "pdf"), ensure_ascii=False)
     inputs = {
-        "picture": picture,
+        "layers": layers,
         "title": one_line(scene.title),
         "size": json.dumps([scene.width, scene.height]),
     }
     try:
         import typst
 
-        fonts = _fonts(bool(_OTHER_SCRIPTS.search(picture)))
+        fonts = _fonts(bool(_OTHER_SCRIPTS.search(layers)))
     except ImportError as error:
         raise LayoutError(f"PDF and PNG need the package {error.name}; install it, or write SVG") from None
     source = (STATIC / "sheet.typ").read_bytes()
     try:
-        made = typst.compile(source, font_paths=fonts, sys_inputs=inputs, **settings)
+        made = typst.compile(source, font_paths=fonts, sys_inputs=inputs, format=format, **settings)
     except typst.TypstError as error:
         raise LayoutError(f"cannot typeset this picture ({error}); write SVG instead") from None
     assert isinstance(made, bytes)
@@ -57,7 +91,7 @@ def _compile(scene: Scene, **settings: Any) -> bytes:
 
 
 def pdf(scene: Scene) -> bytes:
-    return _compile(scene, format="pdf")
+    return _compile(scene, "pdf")
 
 
 def png(scene: Scene, scale: float | None) -> bytes:
@@ -69,4 +103,4 @@ def png(scene: Scene, scale: float | None) -> bytes:
             f"use at most {largest * 100 // 1 / 100:g}, or crop it"
         )
     usual = min(_USUAL_SCALE, max(1, sqrt(_USUAL_PIXELS / (scene.width * scene.height))), largest)
-    return _compile(scene, format="png", ppi=96.0 * (scale or usual))
+    return _compile(scene, "png", ppi=96.0 * (scale or usual))

@@ -1,0 +1,236 @@
+"""Every view: its labels in each format, the page that it reopens, and its bytes."""
+
+import csv
+import json
+import os
+import subprocess
+import sys
+from pathlib import Path
+from types import SimpleNamespace
+
+import numpy as np
+import pypdfium2
+import pytest
+from pictures import MMA, Svg, latex, markdown_page, pdf_labels, pdf_text
+from test_cli import run
+from views import RECORDED, THINGS, thing, view_names
+
+import tilescope as ts
+from tilescope.app.figures.embedded import Record, extract
+from tilescope.app.figures.export import FORMATS, render
+from tilescope.app.figures.options import NAMES
+from tilescope.app.figures.themes import greyed
+from tilescope.app.figures.views import find_view, views_of
+from tilescope.app.pages.directory import pages
+from tilescope.app.pages.page import Settings
+
+
+def holders(layout, label):
+    return {tuple(layout.coords[at]): label(*at) for at in np.ndindex(layout.threads, layout.values)}
+
+
+def product_labels():
+    """A cell has its lane and its slot, whose bits lose their brackets."""
+    layouts = {operand: ts.parse(MMA, operand=operand) for operand in "ABD"}
+    return {
+        operand: holders(
+            layout, lambda t, v, slots=layout.slots: f"{t}{slots[v]}".replace("[", "").strip("]")
+        )
+        for operand, layout in layouts.items()
+    }
+
+
+def banks_labels():
+    """Lane l of an ldmatrix.x4 gives the address of row l % 16, from column l / 16 * 8."""
+    offsets, places = thing("fix").memory.offsets, {lane: (lane % 16, lane // 16 * 8) for lane in range(32)}
+    banks = {divmod(offsets[row, c] // 8, 8): f"({row},{c})" for row in range(16) for c in range(0, 64, 8)}
+    for lane, at in places.items():
+        banks[divmod(offsets[at] // 8, 8)] = f"L{lane}({at[0]},{at[1]})"
+    return {
+        "tile": {(row, column // 8): f"L{lane}" for lane, (row, column) in places.items()},
+        "banks": banks,
+    }
+
+
+def tmem_labels():
+    """S has columns 0 to 7, and O follows it."""
+    labels = {}
+    for name, shape, first in (("S", (128, 8), 0), ("O", (64, 64), 8)):
+        cells = ts.tmem_cells("accumulator", shape)
+        labels |= {(cells[at][1], first + cells[at][2]): f"{at[0]},{at[1]}{name}" for at in np.ndindex(shape)}
+    return {
+        "map": {(lane, column): text for (lane, column), text in labels.items() if lane < 40 and column < 12}
+    }
+
+
+def comparison_labels():
+    return {side: holders(getattr(thing("comparison"), side), "T{}v{}".format) for side in "ab"}
+
+
+def markdown_labels(path):
+    """Of each grid in turn, without the signs."""
+    tables = [table for table in markdown_page(path).iter("table") if "↓" in next(table.iter("th")).text]
+    grids = [[[cell.text or "" for cell in row[1:]] for row in table.find("tbody")] for table in tables]
+    cells = [{at: text.replace(" ", "").rstrip("⚑") for at, text in np.ndenumerate(rows)} for rows in grids]
+    return [{at: text for at, text in grid.items() if text} for grid in cells]
+
+
+@pytest.mark.parametrize(
+    ("name", "options", "expected"),
+    [
+        ("instruction", {"view": "product", "panels": "A,B,D"}, product_labels),
+        ("fix", {}, banks_labels),
+        ("plan", {"view": "map", "crop": "0:40,0:12"}, tmem_labels),
+        ("comparison", {}, comparison_labels),
+    ],
+)
+def test_each_format_has_the_labels_of_the_engines_table(tmp_path, name, options, expected):
+    for file in ("a.svg", "a.pdf", "a.md", "tikz.tex"):
+        ts.export(thing(name), tmp_path / file, **options)
+    svg, due, typeset = Svg(tmp_path / "a.svg"), expected(), latex(tmp_path / "tikz.tex")
+    for panel, labels in due.items():
+        shape = np.max(list(svg.fills(panel)), axis=0) + 1
+        assert svg.labels(panel) == labels
+        for path in (tmp_path / "a.pdf", typeset):
+            assert pdf_labels(path, *svg.frame(panel), shape) == labels, path
+    found = markdown_labels(tmp_path / "a.md")
+    assert len(found) == len(due) and all(labels in found for labels in due.values())
+
+
+def test_csv_and_json_hold_the_engines_table(tmp_path):
+    def rows(name, **options):
+        for ending in ("csv", "json"):
+            ts.export(thing(name), tmp_path / f"a.{ending}", **options)
+        _, *found = csv.reader((tmp_path / "a.csv").read_text().splitlines())
+        listed = json.loads((tmp_path / "a.json").read_text())["rows"]
+        assert found == [list(map(str, row)) for row in listed]
+        return listed
+
+    cells = rows("instruction", view="product", panels="A,B,D")
+    for panel, labels in product_labels().items():
+        assert {(r, c): text.replace(" ", "") for name, r, c, text, *_ in cells if name == panel} == labels
+    assert [row[3] for row in rows("conflicts")] == [8] * 16  # Four instructions of four phases, all 8-way.
+    assert [(row[0], *row[5:7]) for row in rows("plan")] == [("S", 0, 8), ("O", 8, 64)]
+    before, after = (holders(getattr(thing("comparison"), side), lambda *at: at) for side in "ab")
+    moved = {(*before[at], *after[at]) for at in before if before[at] != after[at]}
+    assert {tuple(row[1:5]) for row in rows("comparison")} == moved
+
+
+@pytest.fixture
+def reopen(monkeypatch):
+    """The page that an export opens, with its jobs run at once and no card looked for."""
+    monkeypatch.setattr("tilescope.app.pages.pool.Latest.run", lambda self, job: self._deliver(job()))
+
+    def open_page(data):
+        state = extract(data)
+        host = SimpleNamespace(settings=Settings(), query={}, is_local=False, schedule=id, open=id)
+        page = pages()[state["page"]](host)
+        page.store.load(state)
+        return page
+
+    return open_page
+
+
+def panels_of(path):
+    """The words and the cells' colours in each panel of an SVG, but for its title."""
+    svg, found = Svg(path), {}
+    for name in (group.get("id") for group in svg.groups["panels"]):
+        words = svg.words(f"{name}-labels") if f"{name}-labels" in svg.groups else ""
+        found[name] = words, svg.fills(name) if f"{name}-cells" in svg.groups else None
+    return found
+
+
+def panels_on(page, folder):
+    for build in page.exports().values():
+        ts.export(build(), folder / "page.svg")
+        yield panels_of(folder / "page.svg")
+
+
+@pytest.mark.parametrize("name", THINGS)
+def test_every_view_in_every_format(tmp_path, reopen, name):
+    assert not any(set(view.options) & {*NAMES, "view"} for view in views_of(thing(name)))
+    for view in view_names(name):
+        for ending in FORMATS:
+            ts.export(thing(name), tmp_path / f"a.{ending}", view=view, title="Look here", scale=0.3)
+        svg, text = Svg(tmp_path / "a.svg"), pdf_text(tmp_path / "a.pdf")
+        assert svg.words("title") == markdown_page(tmp_path / "a.md")[0].text == text.splitlines()[0]
+        assert svg.words("title") == "Look here"
+        assert set(svg.words("panels").split()) <= set(text.split())
+        assert "caption" not in svg.groups or svg.words("caption") in " ".join(text.split())
+        assert json.loads((tmp_path / "a.json").read_text())["version"] == 1
+        assert (tmp_path / "a.csv").read_text().count("\n") > 1
+        first, *others = ((tmp_path / f"a.{ending}").read_bytes() for ending in ("svg", "html", "json"))
+        assert all(extract(other) == extract(first) for other in others)
+        assert panels_of(tmp_path / "a.svg") in panels_on(reopen(first), tmp_path), view
+
+
+@pytest.mark.parametrize("name", THINGS)
+def test_at_a_columns_width_every_grid_shows_and_no_word_is_cut(tmp_path, name):
+    for view in view_names(name):
+        for ending in ("svg", "pdf"):
+            ts.export(thing(name), tmp_path / f"a.{ending}", view=view, width="column", theme="print")
+        svg, (page,) = Svg(tmp_path / "a.svg"), pypdfium2.PdfDocument(tmp_path / "a.pdf")
+        for panel in (group.removesuffix("-cells") for group in svg.groups if str(group).endswith("-cells")):
+            assert min(svg.frame(panel)[1] * (np.max(list(svg.fills(panel)), axis=0) + 1)[::-1]) >= 20, panel
+        text = page.get_textpage()
+        boxes = np.array([text.get_charbox(index) for index in range(text.count_chars())])
+        assert boxes.min() >= 0 and (boxes[:, 2:] <= page.get_size()).all() and svg.size[1] < 11.5 * 96
+
+
+def test_in_print_the_phase_is_darker_than_all_else_and_a_miss_has_its_own_grey(tmp_path):
+    ts.export(thing("fix"), tmp_path / "a.svg", theme="print")
+    greys = {at: int(fill[1:3], 16) for at, fill in Svg(tmp_path / "a.svg").fills().items()}
+    phase = [greys.pop((row, 0)) for row in range(8)]
+    assert max(phase) + 15 < min(greys.values())
+    keys = greyed(find_view(thing("timings"), None).build(thing("timings"))).legend
+    assert len({key.colours for key in keys}) == len(keys) == 5
+
+
+def test_a_fix_from_the_command_line_reopens_with_both_accesses(tmp_path, reopen):
+    write, read = "(32,32):(32,1)", "(32,32):(1,32)"
+    accesses = ["--write", write, "--read", read, "--shape", "32x32", "--dtype", "f32"]
+    run("banks", *accesses, "--arch", "sm_90", "--solve", "-o", tmp_path / "a.svg")
+    page = reopen((tmp_path / "a.svg").read_bytes())
+    assert "banks-after" in panels_of(tmp_path / "a.svg")
+    assert panels_of(tmp_path / "a.svg") in panels_on(page, tmp_path)
+
+
+def test_the_confirm_page_exports_the_report_on_show(reopen):
+    def exported(page):
+        state = {"page": "confirm", **page.store.exported()}
+        return render(page.exports()["Result"](), "svg", record=Record(state))
+
+    page = reopen(f"{{{Record({'page': 'confirm'}).member()}}}".encode())
+    shipped = exported(page)
+    page.drop({"mine.json": (RECORDED / "rows.json").read_text()})
+    assert reopen(exported(page)).store.result == page.store.result and page.store.result.mismatch
+    assert "report" not in page.store.snapshot()
+    page.store.load(extract(shipped))
+    assert exported(page) == shipped
+
+
+def export_all(folder):
+    for name in THINGS:
+        for view in view_names(name):
+            for ending in ("svg", "pdf", "html", "json"):
+                ts.export(thing(name), Path(folder, f"{name}-{view}.{ending}"), view=view, width="column")
+
+
+def test_another_process_gives_the_same_bytes(tmp_path):
+    (other := tmp_path / "other").mkdir()
+    settings = os.environ | {"PYTHONHASHSEED": "7", "TZ": "Asia/Tokyo", "LC_ALL": "C"}
+    with subprocess.Popen([sys.executable, __file__, other], env=settings):
+        export_all(tmp_path)
+    for path in tmp_path.glob("*.*"):
+        assert path.read_bytes() == (other / path.name).read_bytes(), path.name
+
+
+@pytest.mark.parametrize("name", ["layout", "instruction", "memory", "conflicts", "plan", "comparison"])
+def test_jupyter_shows_the_picture(tmp_path, name):
+    (tmp_path / "shown.svg").write_text(thing(name)._repr_mimebundle_()["image/svg+xml"], "utf-8")
+    ts.export(thing(name), tmp_path / "a.svg")
+    assert Svg(tmp_path / "shown.svg").words("panels") == Svg(tmp_path / "a.svg").words("panels")
+
+
+if __name__ == "__main__":
+    export_all(sys.argv[1])
