@@ -53,6 +53,12 @@ def hostile_figure(text=HOSTILE):
     return Figure(text, stacked(grid, plot), (Key(("#0072b2",), text),), (text,))
 
 
+def hostile_region():
+    """A region is named only where the cells have no labels."""
+    axes, regions = (Axis("", (2,)), Axis("", (60,))), (Region(0, 0, 2, 60, HOSTILE),)
+    return Figure("", Grid(*axes, np.zeros((2, 60), int), ("#0072b2",), regions=regions))
+
+
 class Svg:
     def __init__(self, path):
         self.root = ElementTree.parse(path).getroot()

@@ -165,7 +165,9 @@ def test_with_no_extra_it_names_the_extra(tmp_path):
 
 def test_it_needs_only_numpy_click_rich_and_the_extra(tmp_path):
     others = ("panel", "panel_material_ui", "bokeh", "param", "tornado", "typst", "tensor_layouts", "PIL")
-    done = confirm("--compile-only", "--arch", "H100", "tma", **blocking(tmp_path, *others))
+    environment = blocking(tmp_path, *others)
+    assert confirm(**environment | NO_CARDS).returncode == 3
+    done = confirm("--compile-only", "--arch", "H100", "tma", **environment)
     assert "4 of 4 probes compiled for sm_90a; none was run." in done.stdout, done.stderr
 
 

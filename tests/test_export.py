@@ -21,6 +21,7 @@ from pictures import (
     WARP_LABELS,
     Svg,
     hostile_figure,
+    hostile_region,
     latex,
     markdown_page,
     pdf_labels,
@@ -151,7 +152,7 @@ def test_users_text_stays_text(write):
     }
     for group in ("title", "legend", "caption", "grid-labels", "plot-labels"):
         assert svg.words(group) == HOSTILE
-    assert Svg(write(figure, "svg", labels="none")).words("grid-regions") == HOSTILE
+    assert Svg(write(hostile_region(), "svg")).words("grid-regions") == HOSTILE
     assert HOSTILE in pdf_text(write(figure, "pdf"))
     page = markdown_page(write(figure, "md"))
     assert {node.tag for node in page.iter()} == {
