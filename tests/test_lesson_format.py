@@ -125,6 +125,13 @@ def test_a_lesson_is_the_same_however_it_was_saved(saved):
     assert read_lesson(saved, "x.md") == read_lesson(STORED.encode(), "x.md")
 
 
+def test_mending_the_syntax_leaves_the_authors_words_alone():
+    text = STORED.replace('"Pairs"', '"Ann’s rows 0–3"').replace("## Look", "## Cafe\u0301")
+    for saved in (curled(text), text.replace('"Two 4×4 tiles."', "‘Two tiles.’")):
+        lesson, found = read_lesson(saved.encode(), "x.md")
+        assert not found and (lesson.title, lesson.steps[0].id) == ("Ann’s rows 0–3", "caf\u00e9")
+
+
 @pytest.mark.parametrize("fence", ["```", "````", "~~~"])
 def test_a_fence_around_a_whole_lesson_is_passed_over(fence):
     fenced = f"{fence}markdown\n{STORED}{fence}\n"

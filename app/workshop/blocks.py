@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 import tomllib
 from collections.abc import Collection, Mapping, Sequence
+from contextlib import suppress
 from typing import Any, TypeVar
 
 from ...layouts.core.errors import LayoutError, Location, quoted
@@ -12,6 +13,8 @@ from ...layouts.core.wording import nearest_names
 from ...layouts.notations.source import numbers, plain
 
 T = TypeVar("T")
+# A string in straight quotes, one in curly quotes, or any other character that is not ASCII.
+_PIECE = re.compile(r"""(?P<kept>"(?:\\.|[^"\\\n])*+"?|'[^'\n]*+'?)|“(?P<curled>[^“”"\n]*+)”|[^\0-\x7f×]""")
 _KINDS = {
     str: "text in quotes",
     int: "a whole number",
@@ -34,6 +37,19 @@ def lines_of(text: str) -> list[str]:
     if len(ends) == 2 and all(lines[row].lstrip().startswith(("```", "~~~")) for row in ends):
         return ["" if row in ends else line for row, line in enumerate(lines)]
     return lines
+
+
+def _straightened(found: re.Match[str]) -> str:
+    return found["kept"] or (plain(found[0]) if found["curled"] is None else f'"{found["curled"]}"')
+
+
+def _loaded(text: str) -> dict[str, Any]:
+    """A word processor may have curled the quotes. What stands between them changes only as a last resort."""
+    with suppress(tomllib.TOMLDecodeError):
+        return tomllib.loads(text)
+    with suppress(tomllib.TOMLDecodeError):
+        return tomllib.loads(_PIECE.sub(_straightened, text))
+    return tomllib.loads("×".join(map(plain, text.split("×"))))
 
 
 class File:
@@ -64,10 +80,7 @@ class Block:
     def read(cls, file: File, rows: range) -> Block:
         text = "\n".join(file.lines[row] for row in rows)
         try:
-            try:
-                return cls(file, rows, tomllib.loads(text))
-            except tomllib.TOMLDecodeError:  # Perhaps a word processor has curled the quotes.
-                return cls(file, rows, tomllib.loads("×".join(map(plain, text.split("×")))))
+            return cls(file, rows, _loaded(text))
         except (ValueError, RecursionError) as error:
             found = re.fullmatch(r"(.*) \(at (?:line (\d+), column \d+|end of document)\)", str(error), re.S)
             why = found[1] if found else "a value is too long or too deeply nested"

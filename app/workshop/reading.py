@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+import unicodedata
 from collections.abc import Sequence
 from pathlib import Path
 
@@ -24,7 +25,7 @@ _DECLARING = ("view", "exercise")
 
 
 def slug(words: str) -> str:
-    return re.sub(r"[\W_]+", "-", words.lower()).strip("-")
+    return re.sub(r"[\W_]+", "-", unicodedata.normalize("NFC", words).lower()).strip("-")
 
 
 def _header(file: File) -> Block:
