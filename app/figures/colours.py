@@ -17,7 +17,7 @@ HUES = ("#0072b2", "#e69f00", "#009e73", "#cc79a7", "#56b4e9", "#d55e00", "#f0e4
 ROLES = {"warp": "#7b61c9", "lane": "#d55e00", "value": "#1797a8", "other": "#8a8f98"}  # Unlike warps 0 to 3.
 HOLE = "#e5484d2b"
 EMPTY = "#8a8f9824"  # A slot, word or cell that holds nothing.
-GOOD, WARN, BAD = "#009e73", "#e69f00", "#d1495b"
+GOOD, BAD = "#009e73", "#d1495b"
 _RAMP = ("#3b2f80", "#2c6fa3", "#1fa187", "#8fd044", "#fde725")  # Lightness rises steadily.
 _SHADES = 64
 

@@ -134,6 +134,5 @@ def clashes(scene: Scene) -> Hint:
     if not scene.report.clashes:
         return columns(scene)
     first, second, *_ = scene.report.clashes[0]
-    return buffers(scene, [first.buffer.name, second.buffer.name]), scene.report.problems[
-        -len(scene.report.clashes)
-    ]
+    problem = scene.report.problems[-len(scene.report.clashes)]
+    return buffers(scene, [first.buffer.name, second.buffer.name]), problem

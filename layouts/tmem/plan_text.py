@@ -190,7 +190,8 @@ class PlanReader:
         plan = Plan(())
         for key, read in (("title", _words), ("preset", _words), ("steps", _names)):
             with _blaming(key):
-                plan = replace(plan, **{key: read(top[key], key)}) if top.get(key, "") != "" else plan  # type: ignore[arg-type]
+                if top.get(key, "") != "":
+                    plan = replace(plan, **{key: read(top[key], key)})  # type: ignore[arg-type]
         tables = top.get("buffer", [])
         if not isinstance(tables, list) or not all(isinstance(table, dict) for table in tables):
             raise BadKey("each buffer starts with [[buffer]], in double brackets", "buffer")
