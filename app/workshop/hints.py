@@ -7,10 +7,10 @@ from dataclasses import replace
 
 import numpy as np
 
-from ...layouts.analysis.banks import listed
 from ...layouts.analysis.ownership import copies as copies_of
 from ...layouts.analysis.storage import storage
 from ...layouts.core.layout import Layout
+from ...layouts.core.wording import numbered
 from ..figures import banks, ownership
 from ..figures.colours import BAD
 from ..figures.figure import Figure, Key, Label, Lookup, Outline, beside
@@ -89,7 +89,7 @@ def phase(scene: Scene) -> Hint:
     """The histogram is left out, since it would be the answer."""
     access = scene.worst_access
     figure = banks.conflicts_figure(access)
-    lanes = listed("lane", banks.step_of(access.traffic).phase.lanes)
+    lanes = numbered("lane", banks.step_of(access.traffic).phase.lanes)
     name = "read" if access is scene.accesses.get("read") else "write"
     say = f"One phase of the {name}, {lanes}, is in solid colour. On the right, a column is a bank."
     return puzzles.part_of(figure, beside(*figure.grids)), say

@@ -14,9 +14,10 @@ from ..core.errors import LayoutError, plural
 from ..core.grouped import group_size
 from ..core.layout import Layout
 from ..core.limits import check_size
-from ..core.memory import Longs, Memory, shape_text
+from ..core.memory import Longs, Memory
+from ..core.wording import numbered, shape_text
 from .bank_rules import LANE_BYTES, MATRIX_ROWS, ROW_BYTES, WORD_BYTES, Op
-from .banks import INACTIVE, listed
+from .banks import INACTIVE
 
 
 class Unfit(LayoutError):
@@ -159,7 +160,7 @@ def _try_vectors(cover: Cover, memory: Memory, op: Op, length: int) -> Plan | st
             runs = elements[..., groups]
             if fault := _fault(runs, memory, ROW_BYTES if op.lane_bytes == 12 else length * memory.bits // 8):
                 (warp, _, lane, group), problem = fault
-                values = listed("value", groups[group].tolist())
+                values = numbered("value", groups[group].tolist())
                 reasons.append(f"thread {warp * cover.layout.lanes + lane}'s {values} {problem}")
                 break
         else:
@@ -210,7 +211,7 @@ def _matrices(cover: Cover, memory: Memory, op: Op) -> Plan:
         works = per_register == 2 and not _fault(_rows(cover, per_register, other.trans), memory, ROW_BYTES)
         raise Unfit(
             f"{cannot} here: each matrix row must be 16 aligned bytes, but in register {register} of warp "
-            f"{warp} the elements of {listed('lane', lanes)} {problem}. Use {other if works else op.kind[:2]}"
+            f"{warp} the elements of {numbered('lane', lanes)} {problem}. Use {other if works else op.kind[:2]}"
         )
     rows = rows.reshape(-1, count * MATRIX_ROWS, rows.shape[-1])
     runs = np.pad(rows, ((0, 0), (0, 32 - count * MATRIX_ROWS), (0, 0)), constant_values=INACTIVE)

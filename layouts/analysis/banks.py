@@ -6,10 +6,10 @@ A phase costs the largest number of distinct words that it needs from any one ba
 from __future__ import annotations
 
 import operator
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from functools import cached_property
-from itertools import groupby, islice
+from itertools import islice
 from typing import NamedTuple
 
 import numpy as np
@@ -19,20 +19,10 @@ from ..core.arch import Arch, find_arch
 from ..core.errors import LayoutError, MissingOption, plural, quoted
 from ..core.hooks import Displayed
 from ..core.memory import OFFSET_BITS, Longs
+from ..core.wording import either, numbered
 from .bank_rules import MATRIX_ROWS, WORD_BYTES, BankRule, Groups, Op, bank_rule, check_op, parse_op
 
 INACTIVE = -1
-
-
-def spans(numbers: Iterable[int]) -> str:
-    """Such as '0-3, 20-23'."""
-    runs = [[n for _, n in run] for _, run in groupby(enumerate(numbers), lambda pair: pair[1] - pair[0])]
-    return ", ".join(f"{run[0]}-{run[-1]}" if run[2:] else ", ".join(map(str, run)) for run in runs)
-
-
-def listed(noun: str, numbers: Sequence[int]) -> str:
-    """Such as 'bank 3' or 'lanes 0-7'."""
-    return f"{noun}{'s' * (len(numbers) != 1)} {spans(numbers)}"
 
 
 class Collision(NamedTuple):
@@ -43,9 +33,7 @@ class Collision(NamedTuple):
     words: int
 
     def __str__(self) -> str:
-        return (
-            f"{listed('lane', self.lanes)} need {self.words} different words of {listed('bank', self.banks)}"
-        )
+        return f"{numbered('lane', self.lanes)} need {self.words} different words of {numbered('bank', self.banks)}"
 
 
 class Phase(NamedTuple):
@@ -63,7 +51,7 @@ class Phase(NamedTuple):
     def __str__(self) -> str:
         if not self.lanes:
             return f"phase {self.number}: no lane is active"
-        head = f"phase {self.number} ({listed('lane', self.lanes)}) takes {plural(self.cost, 'wavefront')}"
+        head = f"phase {self.number} ({numbered('lane', self.lanes)}) takes {plural(self.cost, 'wavefront')}"
         if not self.collisions:
             return head
         more = f"; and {len(self.collisions) - 2} more like these" if self.collisions[2:] else ""
@@ -239,10 +227,9 @@ def _whole_numbers(addresses: Iterable[int | None]) -> list[int]:
 
 def _wave(arch: Arch, count: int) -> int:
     if count not in arch.waves:
-        sizes = " or ".join(map(str, arch.waves))
         found = "over 1,024" if count > 1024 else count
         raise LayoutError(
-            f"{arch.name} has {sizes} lanes to a warp, but the addresses are for {found}; "
+            f"{arch.name} has {either(arch.waves)} lanes to a warp, but the addresses are for {found}; "
             "give one for each lane, and None for a lane that is inactive"
         )
     return count

@@ -13,7 +13,7 @@ from ..core.errors import LayoutError
 from ..core.grouped import group_size
 from ..core.layout import Layout
 from ..core.limits import check_size
-from ..core.memory import shape_text
+from ..core.wording import shape_text
 from .comparison import Comparison, Reach, compare
 
 _LONGEST_K = 512  # For which a renumbering is sought.

@@ -15,7 +15,7 @@ from ..core import hooks
 from ..core.errors import LayoutError, plural
 from ..core.grouped import group_shape
 from ..core.layout import Layout, Owner
-from ..core.memory import shape_text
+from ..core.wording import either, shape_text
 
 KINDS = ("same", "registers", "lanes", "shared")
 VERDICTS = {
@@ -82,8 +82,7 @@ class Route(NamedTuple):
         filled = f"v{self.filled[0]}" + f"-v{self.filled[-1]}" * (len(self.filled) > 1)
         if len(self.values) > 4:
             return filled, f"one of {len(self.values):,} values", self.threads
-        *others, last = [f"v{value}" for value in self.values] or ["no value"]
-        return filled, f"{', '.join(others)} or {last}" if others else last, self.threads
+        return filled, either([f"v{value}" for value in self.values] or ["no value"]), self.threads
 
 
 @dataclass(frozen=True, eq=False, repr=False)

@@ -9,10 +9,11 @@ from ..core.arch import Arch, find_arch
 from ..core.errors import LayoutError, MissingOption, plural
 from ..core.hooks import Displayed
 from ..core.layout import Layout
-from ..core.memory import Memory, element_bits, packed, shape_text
+from ..core.memory import Memory, element_bits, packed
+from ..core.wording import either, numbered, shape_text
 from .accesses import Cover, Plan, plan, why_not, widest
 from .bank_rules import FIRST_SM, Op, bank_rule, check_op, parse_op
-from .banks import Traffic, listed
+from .banks import Traffic
 from .storage import fastest_axis
 
 
@@ -55,8 +56,8 @@ class Conflicts(Displayed):
         each, moved = self.cover.layout.values, self.plan.values[step].tolist()
         parts = [f"warp {warp}"]
         if self.cover.repeats > 1:
-            parts.append(listed("repeat", sorted({value // each for value in moved})))
-        return ", ".join([*parts, listed("value", list(dict.fromkeys(value % each for value in moved)))])
+            parts.append(numbered("repeat", sorted({value // each for value in moved})))
+        return ", ".join([*parts, numbered("value", list(dict.fromkeys(value % each for value in moved)))])
 
     @cached_property
     def warnings(self) -> tuple[str, ...]:
@@ -96,9 +97,8 @@ def running(layout: Layout, arch: str | None) -> Arch:
         raise MissingOption("this layout does not name its GPU; give arch, such as sm_90 or gfx942", "arch")
     target = find_arch(str(layout.arch) if arch is None else arch)
     if layout.lanes not in target.waves:
-        sizes = " or ".join(map(str, target.waves))
         raise LayoutError(
-            f"this layout has {layout.lanes} lanes to a warp, but {target.name} has {sizes}; "
+            f"this layout has {layout.lanes} lanes to a warp, but {target.name} has {either(target.waves)}; "
             "give the arch that it was written for"
         )
     return target

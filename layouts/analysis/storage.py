@@ -8,7 +8,8 @@ from typing import NamedTuple
 import numpy as np
 
 from ..core.errors import LayoutError, plural, quoted
-from ..core.memory import Memory, shape_text
+from ..core.memory import Memory
+from ..core.wording import shape_text
 from ..notations.source import numbers
 from .bank_rules import ROW_BYTES
 

@@ -13,8 +13,9 @@ import numpy as np
 from ..core.digits import Digit, digits_of, split_at
 from ..core.errors import LayoutError, plural, quoted
 from ..core.layout import Layout
-from ..core.memory import Longs, Swizzle, shape_text
+from ..core.memory import Longs, Swizzle
 from ..core.query import Query
+from ..core.wording import shape_text
 from .cpp.program import deep_stack
 from .document import Request
 from .source import Source

@@ -11,10 +11,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ....layouts.analysis.bank_rules import WORD_BYTES
-from ....layouts.analysis.banks import Phase, Traffic, spans
+from ....layouts.analysis.banks import Phase, Traffic
 from ....layouts.analysis.storage import storage
 from ....layouts.core.errors import plural
 from ....layouts.core.memory import Longs, Memory
+from ....layouts.core.wording import spans
 from ..colours import EMPTY, HUES, faded, mix
 from ..figure import Axis, Grid, Label, Lookup, Numbers, Plot, Scale, histogram
 

@@ -4,14 +4,14 @@ from __future__ import annotations
 
 from collections.abc import Mapping
 
-from ....layouts.analysis.banks import Phase, Traffic, spans
+from ....layouts.analysis.banks import Phase, Traffic
 from ....layouts.analysis.coalescing import Coalescing
 from ....layouts.analysis.conflicts import Conflicts
 from ....layouts.analysis.solver import Fix
 from ....layouts.analysis.storage import storage
 from ....layouts.analysis.tma import tma_verdict
 from ....layouts.core.errors import plural
-from ....layouts.core.wording import sentence, shape_text
+from ....layouts.core.wording import sentence, shape_text, spans
 from ....layouts.notations.memory.study import Study
 from .. import markup
 from ..markup import Html, join, tag

@@ -12,7 +12,8 @@ from ...core.errors import LayoutError, MissingOption
 from ...core.evidence import Level
 from ...core.layout import Layout
 from ...core.limits import check_size
-from ...core.memory import Swizzle, shape_text
+from ...core.memory import Swizzle
+from ...core.wording import shape_text
 from ..document import Request
 from .terms import Term
 from .tiled import Placement, TiledCopy, TiledMma, chosen_operand

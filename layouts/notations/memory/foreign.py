@@ -4,7 +4,8 @@ from __future__ import annotations
 
 import re
 
-from ...core.memory import Form, Memory, Swizzle, element_bits, packed, shape_text
+from ...core.memory import Form, Memory, Swizzle, element_bits, packed
+from ...core.wording import shape_text
 from ..cute.detection import holds_cute, is_cute
 from ..document import Listed, Request
 from ..source import Source

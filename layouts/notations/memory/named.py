@@ -14,7 +14,8 @@ from ...analysis.tma import Tma
 from ...core.arch import find_arch
 from ...core.dtypes import dtype_named
 from ...core.errors import LayoutError, quoted
-from ...core.memory import Form, Memory, check_offset, element_bits, packed, shape_text
+from ...core.memory import Form, Memory, check_offset, element_bits, packed
+from ...core.wording import shape_text
 from ..cpp.tokens import Span, Tokens
 from ..cpp.values import gather, settled
 from .formula import Formula

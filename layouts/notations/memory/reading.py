@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import difflib
 import re
 from collections.abc import Sequence
 from contextlib import suppress
@@ -15,7 +14,8 @@ from ...analysis.storage import storage, tile_shape
 from ...core.arch import find_arch
 from ...core.dtypes import find_dtype
 from ...core.errors import LayoutError, MissingSymbols, quoted
-from ...core.memory import Memory, element_bits, shape_text
+from ...core.memory import Memory, element_bits
+from ...core.wording import nearest_names, shape_text
 from ..cpp.defines import Define, Defines
 from ..cpp.program import deep_stack
 from ..document import Listed
@@ -110,7 +110,7 @@ def _formula(request: MemoryRequest) -> Memory:
     if not re.search(
         r"\b(?:row|col|x[0-7])\b", f"{text} {' '.join(map(str, (request.define or {}).values()))}"
     ):
-        near = difflib.get_close_matches(head[1].lower(), (*NAMES, "Swizzle"), 1) if head else ()
+        near = nearest_names(head[1], (*NAMES, "Swizzle")) if head else ()
         hint = f"did you mean {near[0]}?" if near else f"give {FORMS}"
         if re.search(r"[*+^]", text) and not near:
             hint = "write the formula in row and col, or define its own names as those, such as i=row"

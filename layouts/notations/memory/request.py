@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from ...core.errors import LayoutError, MissingOption
 from ...core.limits import check_size
-from ...core.memory import shape_text
+from ...core.wording import shape_text
 from ..cpp.defines import Define
 from ..source import Source, Text
 

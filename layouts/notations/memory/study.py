@@ -18,8 +18,9 @@ from ...analysis.solver import Fixes, common_dtype, covering_shape, solve
 from ...analysis.storage import storage, tile_shape
 from ...core.errors import LayoutError, MissingOption, plural
 from ...core.layout import Layout
-from ...core.memory import Memory, shape_text
+from ...core.memory import Memory
 from ...core.query import Query
+from ...core.wording import shape_text
 from ..source import Text
 from .reading import parse_memory
 

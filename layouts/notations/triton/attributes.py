@@ -2,11 +2,11 @@
 
 from __future__ import annotations
 
-import difflib
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
 from ...core.errors import LayoutError, Location, plural, quoted
+from ...core.wording import nearest_names
 
 Row = tuple[int, ...]
 
@@ -51,9 +51,8 @@ def is_power_of_two(number: int) -> bool:
 
 
 def _nearest(word: str, known: tuple[str, ...]) -> str:
-    spelled = {name.lower(): name for name in known}
-    near = difflib.get_close_matches(word.lower()[:60], spelled, 1)
-    return (f"did you mean {spelled[near[0]]}? " if near else "") + f"It has {', '.join(known)}"
+    near = nearest_names(word, known)
+    return (f"did you mean {near[0]}? " if near else "") + f"It has {', '.join(known)}"
 
 
 def check_kind(kind: str, location: Location | None) -> None:

@@ -6,7 +6,7 @@ from collections.abc import Callable
 from typing import NamedTuple
 
 from ...core.errors import LayoutError, plural
-from ...core.memory import shape_text
+from ...core.wording import shape_text
 from .attributes import Attribute, Row, is_power_of_two
 from .bases import Bases, Builder, inside
 

@@ -10,6 +10,7 @@ from ...core.dtypes import find_dtype
 from ...core.errors import LayoutError, MissingOption
 from ...core.evidence import Level
 from ...core.layout import Layout
+from ...core.wording import either
 from ..document import Request
 from . import distributed
 from .attributes import MOST_AXES, SHARED, Attribute, Row, TensorType
@@ -93,11 +94,7 @@ def lowered(
             f"this encoding has {lanes} lanes to a warp, not {request.wave}; leave the wave size out"
         )
     if lanes not in (arch.waves if arch else (32, 64)):
-        has = (
-            f"{arch.name} has {' or '.join(map(str, arch.waves))}"
-            if arch
-            else "Triton's targets have 32 or 64"
-        )
+        has = f"{arch.name} has {either(arch.waves)}" if arch else "Triton's targets have 32 or 64"
         warnings.append(f"This encoding has {lanes} lanes to a warp, but {has}.")
     if _root(attribute).kind == "linear" and not bases.plain:
         notes += ("These bases overlap or mix dimensions, which Triton 3.9 refuses in a linear encoding.",)

@@ -9,7 +9,8 @@ import numpy as np
 from ...core.digits import xor_table
 from ...core.errors import LayoutError, MissingOption, plural
 from ...core.limits import check_size
-from ...core.memory import Longs, Swizzle, check_offset, shape_text
+from ...core.memory import Longs, Swizzle, check_offset
+from ...core.wording import shape_text
 from .attributes import Attribute, Row, is_power_of_two
 
 _BOX = 256  # The longest side of a TMA box.

@@ -11,7 +11,7 @@ from typing import NamedTuple
 from ...core import limits
 from ...core.dtypes import dtype_named
 from ...core.errors import LayoutError, LimitError, Location, MissingSymbols, Need
-from ...core.memory import shape_text
+from ...core.wording import shape_text
 from ..cpp.defines import Define, Defines
 from ..cpp.tokens import too_deep
 from ..source import Source

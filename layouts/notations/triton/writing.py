@@ -12,7 +12,8 @@ import numpy as np
 from ...core.digits import xor_table
 from ...core.errors import LayoutError
 from ...core.layout import Layout
-from ...core.memory import Longs, shape_text
+from ...core.memory import Longs
+from ...core.wording import shape_text
 from . import distributed, shared
 from .attributes import MOST_AXES, Attribute, Row, is_power_of_two
 from .bases import Bases

@@ -2,13 +2,13 @@
 
 from __future__ import annotations
 
-import difflib
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from functools import partial
 
 from ....core.arch import Arch
 from ....core.errors import LayoutError, MissingOption, quoted
+from ....core.wording import nearest_names
 from ....instructions.selectors import select_mfma, select_wmma
 from ...cpp.standard import template
 from ...cpp.values import Argument, Builtin, Enumerated, Object, Use, Value, gather, settled
@@ -122,8 +122,7 @@ class GemmLibrary:
 
     def unknown(self, word: str) -> str:
         """What to say of a word that looks like one of these names."""
-        lower = {name.lower(): name for name in self.gemms}
-        near = [lower[name] for name in difflib.get_close_matches(word[:200].lower(), lower, 3, 0.4)]
+        near = nearest_names(word, self.gemms, most=3, likeness=0.4)
         hint = f"; the nearest are {', '.join(near)}" if near else ""
         if word in self.gemms:
             return f"{word} needs its arguments in <...>"

@@ -5,6 +5,7 @@ from __future__ import annotations
 from dataclasses import dataclass, field
 
 from ....core.errors import LayoutError
+from ....core.wording import shape_text
 from ....instructions.selectors import Wanted
 from ..encoding import Encoding, Named, from_names
 
@@ -92,7 +93,7 @@ class WarpGemm:
             )
 
     def __str__(self) -> str:
-        return self.name or f"a warp GEMM of {'x'.join(map(str, self.shape))}"
+        return self.name or f"a warp GEMM of {shape_text(self.shape)}"
 
     @property
     def shape(self) -> tuple[int, int, int]:

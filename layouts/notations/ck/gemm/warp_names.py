@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 from ....core.arch import Arch
 from ....core.errors import LayoutError
+from ....core.wording import shape_text
 from ....instructions.selectors import EIGHT_BIT, accumulator
 from .warp import Impl, WarpGemm
 
@@ -84,7 +85,7 @@ def _capitals(a: str, shape: Shape) -> str:
 def _underscores(types: Types, shape: Shape) -> str:
     """Such as _f32_32x32x16_fp8_bf8."""
     a, b, d = (_WORDS.get(name, name) for name in types)
-    return f"_{d}_{'x'.join(map(str, shape))}_{a}_{b}"
+    return f"_{d}_{shape_text(shape)}_{a}_{b}"
 
 
 def _wide(a: str, shape: Shape, k: int) -> Alias:
@@ -216,13 +217,13 @@ def dispatch(arch: Arch, request: Request) -> tuple[Alias, int | None]:
     def spelled(types: Types) -> str:
         return f"<{', '.join(TILE_TYPES.get(name, name) for name in types)}>"
 
-    shape = "x".join(map(str, request.shape))
+    shape = shape_text(request.shape)
     same_types = [other for other in table if other.types == request.types]
     if same_shape := [other.flags() for other in same_types if other.shape == request.shape]:
         problem, known = f"{spelled(request.types)} at {shape} with {request.flags()}", same_shape
     elif same_types:
         problem = f"{spelled(request.types)} at {shape}"
-        known = ["x".join(map(str, other.shape)) for other in sorted(same_types)]
+        known = [shape_text(other.shape) for other in sorted(same_types)]
     else:
         problem, known = spelled(request.types), [spelled(other.types) for other in table]
     raise LayoutError(
