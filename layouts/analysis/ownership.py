@@ -8,9 +8,10 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from ..core.digits import along
 from ..core.errors import plural
 from ..core.grouped import group_shape, group_size, group_starts
-from ..core.layout import Layout, along
+from ..core.layout import Layout
 
 
 class Summary(NamedTuple):

@@ -13,10 +13,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from . import hooks
-from .digits import Digit as Digit
-from .digits import Ints as Ints
-from .digits import along as along
-from .digits import digits_of, split_at, weighted, xor_table
+from .digits import Digit, Ints, along, digits_of, split_at, weighted, xor_table
 from .errors import LayoutError, plural, quoted
 from .limits import check_size
 from .query import Query

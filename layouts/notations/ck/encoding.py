@@ -8,8 +8,9 @@ from dataclasses import dataclass, field, replace
 from math import prod
 from typing import NamedTuple
 
+from ...core.digits import Digit
 from ...core.errors import LayoutError, plural
-from ...core.layout import Digit, Layout
+from ...core.layout import Layout
 
 ARGUMENTS = ("RsLengths", "HsLengthss", "Ps2RHssMajor", "Ps2RHssMinor", "Ys2RHsMajor", "Ys2RHsMinor")
 # The same six as static members, which print() uses as its labels.

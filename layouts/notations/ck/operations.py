@@ -9,8 +9,8 @@ from typing import NamedTuple
 
 import numpy as np
 
+from ...core.digits import Ints
 from ...core.errors import LayoutError, plural
-from ...core.layout import Ints
 from .encoding import Component, Encoding, Row
 
 

@@ -6,7 +6,7 @@ import re
 
 from ...core import limits
 from ...core.errors import LayoutError, Location, quoted
-from ..cpp.tokens import too_deep
+from ...core.limits import too_deep
 from .encoding import MEMBERS
 from .library import ENCODING
 

@@ -9,6 +9,7 @@ from functools import partial
 from ...core import limits
 from ...core.dtypes import DType
 from ...core.errors import Kind, LayoutError, MissingSymbols, Need, quoted
+from ...core.limits import too_deep
 from . import arithmetic, calls, comparison, members, operators
 from .assertions import if_known
 from .naming import Naming
@@ -18,7 +19,7 @@ from .program import Program
 from .scopes import Found, Frame, at_top, entry_may_change, may_change
 from .statements import Parameter, Record, Variable
 from .syntax import Binary, Call, Choice, Expand, Index, Lambda, Literal, Name, Node, Unary
-from .tokens import Span, Tokens, too_deep
+from .tokens import Span, Tokens
 from .values import Argument, Builtin, Closure, Object, Pack, Tag, Unknown, Unnamed, Unsupported, Value
 
 _BUSY = object()

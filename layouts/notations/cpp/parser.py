@@ -6,9 +6,10 @@ from collections.abc import Callable
 
 from ...core import limits
 from ...core.errors import LayoutError, MissingSymbols, quoted
+from ...core.limits import too_deep
 from . import arithmetic
 from .syntax import Binary, Call, Choice, Expand, Index, Lambda, Literal, Name, Node, Unary, Unread
-from .tokens import CLOSERS, Span, Tokens, is_name, too_deep
+from .tokens import CLOSERS, Span, Tokens, is_name
 
 # What a name is known to be, where it stands: True a template, False a value or a plain type.
 IsTemplate = Callable[[str, int], bool | None]

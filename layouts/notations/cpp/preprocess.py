@@ -10,9 +10,10 @@ from typing import NamedTuple
 
 from ...core import limits
 from ...core.errors import LayoutError, LimitError, MissingSymbols, Need
+from ...core.limits import too_deep
 from ..source import File, Source
 from .defines import Defines
-from .tokens import Tokens, is_name, lex, too_deep
+from .tokens import Tokens, is_name, lex
 
 _DIRECTIVE = re.compile(r"\s*#\s*(\w*)(.*)", re.DOTALL)
 _OPENS = ("if", "ifdef", "ifndef")

@@ -9,11 +9,12 @@ from contextlib import contextmanager
 from functools import cached_property
 from typing import Protocol
 
+from ...core.limits import too_deep
 from .defines import Defines
 from .outline import Outline
 from .preprocess import Macro
 from .syntax import Node
-from .tokens import Span, Tokens, too_deep
+from .tokens import Span, Tokens
 from .values import Value
 
 _STACK_FRAMES = 8000  # What the deepest nesting allowed takes, with room to spare.

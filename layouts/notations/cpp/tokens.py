@@ -8,7 +8,7 @@ from functools import cached_property
 
 from ...core import limits
 from ...core.errors import LayoutError, Location, Need
-from ...core.limits import too_deep as too_deep
+from ...core.limits import too_deep
 from ..source import Source
 
 Span = range  # Of token indices.

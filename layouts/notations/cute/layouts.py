@@ -8,11 +8,12 @@ from functools import partial
 
 from ...core.dtypes import DType
 from ...core.errors import LayoutError, plural
+from ...core.memory import Swizzle
 from ..cpp.values import Argument, Object, Tag, Unknown, Use, Value, gather, integers
 from ..script.parser import CHAIN, POINTER, PRINTED
 from ..script.values import Group, bind, grouped
 from . import algebra, operations
-from .strided import Composed, Nested, Strided, Swizzle, checked_swizzle, nested_like, size, wrapped
+from .strided import Composed, Nested, Strided, checked_swizzle, nested_like, size, wrapped
 from .terms import Term, as_nested, as_shaped, as_strided, as_term, builtin
 
 LEFT, RIGHT = Tag("LayoutLeft"), Tag("LayoutRight")

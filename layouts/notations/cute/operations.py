@@ -7,12 +7,13 @@ from dataclasses import replace
 from functools import partial
 
 from ...core.errors import LayoutError
+from ...core.memory import Swizzle
 from ..cpp.assertions import if_known
 from ..cpp.values import Argument, Tag, Use, Value, gather
 from ..script.values import Group, bind, grouped
 from . import algebra
 from .algebra import Tiler
-from .strided import Composed, Strided, Swizzle, coarser
+from .strided import Composed, Strided, coarser
 from .terms import Made, Term, as_nested, as_shaped, as_strided, as_term, as_tiler, builtin
 
 

@@ -186,10 +186,3 @@ def read_function(text: Text, define: Define | None = None, pick: str | int | No
     with deep_stack():
         term, evaluated = open_cute(text, define).term(pick)
     return Found(term.function, evaluated.name, term.dtype, evaluated.notes, evaluated.warnings)
-
-
-def function_entries(text: Text, define: Define | None = None) -> list[tuple[str, int]]:
-    """The name and line of all that `pick` can take."""
-    with deep_stack():
-        listed = open_cute(text, define).listed()
-    return [(entry.name, entry.location.line) for entry in listed]

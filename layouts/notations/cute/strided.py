@@ -12,8 +12,7 @@ from numpy.typing import NDArray
 
 from ...core.digits import digits_of
 from ...core.errors import LayoutError, LimitError, plural
-from ...core.memory import OFFSET_BITS, Form, Longs
-from ...core.memory import Swizzle as Swizzle
+from ...core.memory import OFFSET_BITS, Form, Longs, Swizzle
 
 Nested: TypeAlias = "int | tuple[Nested, ...]"
 

@@ -8,10 +8,11 @@ from functools import partial
 from typing import NamedTuple
 
 from ...core.errors import LayoutError, LimitError, MissingSymbols
+from ...core.memory import Swizzle
 from ..cpp.values import Argument, Builtin, Object, Use, Value
 from ..script.values import NOTHING, grouped, unpacked, whole_number
 from . import algebra
-from .strided import Composed, Nested, Strided, Swizzle
+from .strided import Composed, Nested, Strided
 
 Function = Strided | Composed | Swizzle
 

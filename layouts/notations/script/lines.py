@@ -13,7 +13,8 @@ from itertools import pairwise
 from typing import NamedTuple
 
 from ...core import limits
-from ..cpp.tokens import CLOSERS, Tokens, is_name, lex, too_deep
+from ...core.limits import too_deep
+from ..cpp.tokens import CLOSERS, Tokens, is_name, lex
 from ..source import Source
 
 # Each match is overwritten with as many characters, so that offsets keep their meaning.

@@ -8,7 +8,8 @@ from typing import Any
 
 from ...core import limits
 from ...core.errors import LayoutError, Location, quoted
-from ..cpp.tokens import is_name, lex, too_deep
+from ...core.limits import too_deep
+from ..cpp.tokens import is_name, lex
 from ..source import Source
 from .attributes import Attribute, check_kind
 

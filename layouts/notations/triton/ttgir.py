@@ -11,9 +11,9 @@ from typing import NamedTuple
 from ...core import limits
 from ...core.dtypes import dtype_named
 from ...core.errors import LayoutError, LimitError, Location, MissingSymbols, Need
+from ...core.limits import too_deep
 from ...core.wording import shape_text
 from ..cpp.defines import Define, Defines
-from ..cpp.tokens import too_deep
 from ..source import Source
 from .attributes import SHARED, Attribute, Row, TensorType
 from .syntax import AttributeParser
