@@ -10,7 +10,7 @@ import numpy as np
 from ..core.errors import LayoutError, plural, quoted
 from ..core.memory import Memory
 from ..core.wording import shape_text
-from ..notations.source import numbers
+from ..notations.source import shape_numbers
 from .bank_rules import ROW_BYTES
 
 
@@ -25,8 +25,7 @@ class Storage(NamedTuple):
 
 
 def tile_shape(shape: Sequence[int] | str) -> tuple[int, ...]:
-    words = " ".join(map(str, shape)) if isinstance(shape, Sequence | np.ndarray) else str(shape)
-    lengths = numbers(shape if isinstance(shape, str) else words, "a shape such as 128x64")
+    lengths = shape_numbers(shape)
     if min(lengths) < 1 or len(lengths) > 8:
         raise LayoutError(f"{quoted(shape_text(lengths))} is not a tile; give up to 8 lengths of 1 or more")
     return lengths

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import importlib
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 from typing import Any, NamedTuple
 
@@ -14,7 +14,7 @@ from ..core.wording import shape_text
 from .cpp.defines import Define, Defines
 from .cpp.program import deep_stack
 from .document import Document, Entry, Listed, Request
-from .source import Source, Text, decoded_files, numbers
+from .source import Source, Text, decoded_files, shape_numbers
 from .tmem import TmemDocument
 
 # Each has `open_text(request)`, which gives None for text that is not its own. They are imported as needed.
@@ -44,10 +44,9 @@ def _opened(notation: str, request: Request) -> Document | None:
 
 
 def _lengths(shape: Sequence[int] | str) -> tuple[int, ...]:
-    words = " ".join(map(str, shape)) if isinstance(shape, Iterable) and not isinstance(shape, str) else shape
-    lengths = numbers(str(words), "a shape such as 128x64")
+    lengths = shape_numbers(shape)
     if min(lengths) < 0:
-        raise LayoutError(f"{quoted(words)} is not a shape; a length cannot be negative")
+        raise LayoutError(f"{quoted(shape_text(lengths))} is not a shape; a length cannot be negative")
     return lengths
 
 

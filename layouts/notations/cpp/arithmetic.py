@@ -34,7 +34,7 @@ _RANGES: dict[type[int], range] = {
 }
 _RANK = {kind: rank for rank, kind in enumerate(_RANGES)}
 _INTEGER = re.compile(r"(0[xX][0-9a-fA-F]{1,40}|0[bB][01]{1,70}|\d{1,40})([uUlLzZ]{0,3})")
-_COMPARISONS: dict[str, Callable[[Any, Any], bool]] = {
+COMPARISONS: dict[str, Callable[[Any, Any], bool]] = {
     "==": operator.eq,
     "!=": operator.ne,
     "<": operator.lt,
@@ -119,13 +119,13 @@ def binary(symbol: str, left: Number, right: Number) -> Number:
     if isinstance(left, float) or isinstance(right, float):
         if symbol in ("%", "&", "|", "^", "<<", ">>"):
             raise ArithmeticError(f"'{symbol}' needs whole numbers")
-        return left / right if symbol == "/" else (_COMPARISONS | _EXACT)[symbol](left, right)
+        return left / right if symbol == "/" else (COMPARISONS | _EXACT)[symbol](left, right)
     if symbol in ("<<", ">>"):
         return _shift(symbol, left, right)
     kind = max(_kind(left), _kind(right), key=_RANK.__getitem__)
     left, right = _fit(left, kind), _fit(right, kind)
-    if symbol in _COMPARISONS:
-        return _COMPARISONS[symbol](left, right)
+    if symbol in COMPARISONS:
+        return COMPARISONS[symbol](left, right)
     if symbol in _EXACT:
         return _fit(_EXACT[symbol](left, right), kind)
     quotient = abs(left) // abs(right) * (1 if (left < 0) == (right < 0) else -1)

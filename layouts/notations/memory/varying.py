@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import operator
 from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
@@ -13,7 +12,7 @@ from numpy.typing import NDArray
 from ...core.dtypes import DType
 from ...core.memory import Longs
 from ..cpp import arithmetic
-from ..cpp.arithmetic import Long, Size, Unsigned
+from ..cpp.arithmetic import COMPARISONS, Long, Size, Unsigned
 from ..cpp.values import Object
 
 Mask = NDArray[np.bool_] | bool
@@ -22,12 +21,7 @@ _LONGEST_TEXT = 4000
 _SUFFIXES: dict[type[int], str] = {Unsigned: "u", Long: "l", Size: "ul"}
 _CASTS = {"bool": "bool", "s32": "int", "u32": "unsigned", "s64": "long", "u64": "size_t"}
 _TESTS: dict[str, Callable[[Any, Any], Any]] = {
-    "==": operator.eq,
-    "!=": operator.ne,
-    "<": operator.lt,
-    "<=": operator.le,
-    ">": operator.gt,
-    ">=": operator.ge,
+    **COMPARISONS,
     "&&": np.logical_and,
     "||": np.logical_or,
 }
