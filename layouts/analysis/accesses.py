@@ -211,7 +211,8 @@ def _matrices(cover: Cover, memory: Memory, op: Op) -> Plan:
         works = per_register == 2 and not _fault(_rows(cover, per_register, other.trans), memory, ROW_BYTES)
         raise Unfit(
             f"{cannot} here: each matrix row must be 16 aligned bytes, but in register {register} of warp "
-            f"{warp} the elements of {numbered('lane', lanes)} {problem}. Use {other if works else op.kind[:2]}"
+            f"{warp} the elements of {numbered('lane', lanes)} {problem}. "
+            f"Use {other if works else op.kind[:2]}"
         )
     rows = rows.reshape(-1, count * MATRIX_ROWS, rows.shape[-1])
     runs = np.pad(rows, ((0, 0), (0, 32 - count * MATRIX_ROWS), (0, 0)), constant_values=INACTIVE)

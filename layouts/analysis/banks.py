@@ -33,7 +33,8 @@ class Collision(NamedTuple):
     words: int
 
     def __str__(self) -> str:
-        return f"{numbered('lane', self.lanes)} need {self.words} different words of {numbered('bank', self.banks)}"
+        lanes, banks = numbered("lane", self.lanes), numbered("bank", self.banks)
+        return f"{lanes} need {self.words} different words of {banks}"
 
 
 class Phase(NamedTuple):
