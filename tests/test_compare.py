@@ -273,10 +273,10 @@ def test_the_compare_command(request):
 def test_an_option_for_both_sides_goes_to_the_side_that_can_take_it():
     # CuTe's table of m16n8k16's A.
     a = "((4,8),(2,2,2)):((32,1),(16,8,128))"
-    assert run("compare", F16, a, "--operand", "A", "--json")["result"] == "same"
+    assert output_of("compare", F16, a, "--operand", "A", "--json")["result"] == "same"
     both = f"auto first = (32,8):(8,1);\nauto second = {a};"
-    assert run("compare", both, F16, "--pick", "second", "--operand", "A", "--json")["result"] == "same"
-    assert "no operands" in run("compare", a, a, "--operand", "A", "--shape", "16x16", status=2)
+    assert output_of("compare", both, F16, "--pick", "second", "--operand", "A", "--json")["result"] == "same"
+    assert "no operands" in output_of("compare", a, a, "--operand", "A", "--shape", "16x16", status=2)
 
 
 def test_the_convert_and_algebra_commands():
