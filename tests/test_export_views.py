@@ -7,6 +7,7 @@ import subprocess
 import sys
 from pathlib import Path
 from types import SimpleNamespace
+from unittest.mock import Mock
 
 import numpy as np
 import pypdfium2
@@ -123,7 +124,7 @@ def reopen(monkeypatch):
 
     def open_page(data):
         state = extract(data)
-        host = SimpleNamespace(settings=Settings(), query={}, is_local=False, schedule=id, open=id)
+        host = SimpleNamespace(settings=Settings(), query={}, is_local=False, schedule=Mock(), open=Mock())
         page = pages()[state["page"]](host)
         page.store.load(state)
         return page
@@ -184,6 +185,19 @@ def test_in_print_the_phase_is_darker_than_all_else_and_a_miss_has_its_own_grey(
     assert max(phase) + 15 < min(greys.values())
     keys = greyed(find_view(thing("timings"), None).build(thing("timings"))).legend
     assert len({key.colours for key in keys}) == len(keys) == 5
+
+
+def test_in_print_no_buffer_looks_free(tmp_path):
+    ts.export(thing("plan"), tmp_path / "a.svg", view="map", theme="print")
+    fills = Svg(tmp_path / "a.svg").fills("map")
+    assert int(fills[0, 500][1:3], 16) - max(int(fills[0, column][1:3], 16) for column in (0, 8)) > 20
+
+
+def test_a_transposed_layout_reopens(tmp_path, reopen):
+    ts.export(ts.parse(MMA).transposed(), tmp_path / "a.svg")
+    svg = Svg(tmp_path / "a.svg")
+    ts.export(reopen((tmp_path / "a.svg").read_bytes()).exports()["Tile"](), tmp_path / "b.svg")
+    assert Svg(tmp_path / "b.svg").labels() == svg.labels()
 
 
 def test_a_fix_from_the_command_line_reopens_with_both_accesses(tmp_path, reopen):

@@ -128,6 +128,7 @@ def _draw(found: Study, given: Given, output: Output) -> None:
     name = found.worst
     index = [one.access.name for one in found.outcomes].index(name)
     after = found.fixes[0].accesses[index] if given["solve"] and found.improves else None
-    view = {name: given[name] for name in ("instruction", "phase", "whole")} | {"after": after}
+    view: dict[str, Any] = {name: given[name] for name in ("instruction", "phase", "whole")}
+    view["after"] = after
     state = joint_state(found.counted[name], found.counted.values(), **view)
     output.save(found.counted[name], state=state, **view)

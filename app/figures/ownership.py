@@ -321,6 +321,10 @@ def explore_state(layout: Layout, **options: Any) -> dict[str, Any] | None:
     source = layout.source
     if source is None and layout.origin is not None:
         source = Query.of(str(layout.origin), arch=layout.arch, shape=shape_text(layout.shape))
+    if source is None:
+        from ...layouts.notations.translate import query_for  # It is slow to import, and seldom needed.
+
+        source = query_for(layout)
     look = {
         name: value for name, value in asdict(read_look(**options)).items() if value != getattr(PLAIN, name)
     }

@@ -27,8 +27,9 @@ THEMES = {
     "dark": Theme("#14181f", "#f2f4f8", "#9aa4b2", "#2b323d", "#ff3b52", "#ff6b6b"),
     "print": Theme("#ffffff", "#000000", "#444444", "#e0e0e0", "#000000", "#000000"),
 }
-# The lightest and darkest grey. Lines and dots must all show on white, and a fill beside its faded self.
-_FILLS, _EMPHASISED, _WIRES = (244, 112), (150, 80), (185, 0)
+# The lightest and darkest grey. A fill must stand out from empty cells and from its faded self, where
+# there are such, and lines and dots from white.
+_FILLS, _BESIDE_EMPTY, _EMPHASISED, _WIRES = (244, 112), (210, 100), (150, 80), (185, 0)
 
 
 def _fills(panel: Panel) -> list[str]:
@@ -46,11 +47,13 @@ def _grey(level: float) -> str:
 def _range(figure: Figure, fills: Collection[str]) -> tuple[int, int]:
     if not fills or any(isinstance(panel, Plot) and panel.dots for panel in figure.panels.values()):
         return _WIRES
-    for grid in figure.grids:
-        paler = [n for n, colour in enumerate(grid.palette) if colour[7:] and colour[:7] in fills]
-        if np.isin(grid.classes, paler).any():
-            return _EMPHASISED
-    return _FILLS
+    pale = {
+        colour[:7]
+        for grid in figure.grids
+        for number in np.unique(grid.classes).tolist()
+        if number >= 0 and (colour := grid.palette[number])[7:]
+    }
+    return _FILLS if not pale else _BESIDE_EMPTY if pale.isdisjoint(fills) else _EMPHASISED
 
 
 def greyed(figure: Figure) -> Figure:

@@ -10,7 +10,7 @@ from functools import cache
 from itertools import groupby
 from math import sqrt
 from pathlib import Path
-from typing import Any
+from typing import Any, Literal
 
 import numpy as np
 
@@ -68,7 +68,7 @@ def _layers(scene: Scene, as_text: bool) -> list[Any]:
     return layers
 
 
-def _compile(scene: Scene, format: str, **settings: Any) -> bytes:
+def _compile(scene: Scene, format: Literal["pdf", "png"], **settings: Any) -> bytes:
     layers = json.dumps(_layers(scene, format == "pdf"), ensure_ascii=False)
     inputs = {
         "layers": layers,
