@@ -69,7 +69,7 @@ class Words(NamedTuple):
     def baselines(self) -> NDArray[np.float64]:
         """Where each text is anchored. A turned one turns about the middle of its height."""
         lift = self.size * MIDDLE * self.turned
-        return np.asarray(self.places, float) + np.array([lift, -lift])
+        return np.asarray(np.add(self.places, (lift, -lift)), np.float64)
 
 
 class Raster(NamedTuple):
