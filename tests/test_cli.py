@@ -97,3 +97,8 @@ def test_the_library_and_command_line_run_without_the_web_stack(tmp_path):
             [sys.executable, "-c", script, *arguments], cwd=tmp_path, capture_output=True, text=True
         )
         assert done.returncode == 0, done.stderr
+
+
+def test_help_lists_every_command_after_any_has_run():
+    assert run("list", "wmma").exit_code == 0
+    assert all(f"  {name} " in run("--help").output for name in ("serve", "list", "workshop"))

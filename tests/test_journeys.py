@@ -4,24 +4,13 @@ import pypdfium2
 import samples
 from browsing import drop, field, go_to, hand_to, paste
 from helpers import LOAD_NAMES, LOAD_SOURCE, encoding
+from locators import finding, press, see
 from playwright.sync_api import expect
 
 import tilescope as ts
 
 # Sixteen lanes go down the rows and take 16 bytes each. A row of 64 halves is all 32 banks, so they collide.
 HEADER = f"#pragma once\n{LOAD_SOURCE}\nusing Read = {encoding([], [[16], [4, 8]], [[2, 1]], [[0, 0]], [2], [1])};\n"
-
-
-def finding(page):
-    return page.locator("h1:visible")
-
-
-def see(page, text):
-    expect(page.get_by_text(text).locator("visible=true").first).to_be_visible()
-
-
-def press(page, name):
-    page.get_by_role("button", name=name, exact=True).locator("visible=true").click()
 
 
 def copied(page, button):

@@ -84,3 +84,8 @@ def test_coords_are_read_only_int32():
 def test_an_element_outside_the_tile_is_an_error(at):
     with pytest.raises(ts.LayoutError):
         ts.parse(LOAD).owners(at)
+
+
+def test_registers_that_lie_outside_an_empty_tile_are_refused():
+    with pytest.raises(ts.LayoutError, match="length 0"):
+        ts.parse(encoding([], [[0, 64, 2]], [[1]], [[1]], [1], [2]))

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import importlib
-import pkgutil
 import sys
 from typing import Any
 
@@ -12,15 +11,15 @@ import click
 from ...layouts.core.errors import LayoutError
 from .output import BAD_INPUT, printable, suggestion
 
-_NOT_COMMANDS = ("options", "output")
-_COMMANDS = [
-    m.name for m in pkgutil.iter_modules(__path__) if m.name not in _NOT_COMMANDS and m.name[0] != "_"
-]
+_COMMANDS = (
+    *("serve", "show", "who", "scan", "list", "gemm", "banks", "tmem", "compare", "convert", "algebra"),
+    *("confirm", "export", "figures", "lesson", "workshop"),
+)
 
 
 class _Commands(click.Group):
     def list_commands(self, ctx: click.Context) -> list[str]:
-        return list(_COMMANDS)
+        return [*_COMMANDS]  # Once it has been imported, the submodule `list` hides the built-in here.
 
     def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
         if cmd_name not in _COMMANDS:

@@ -27,6 +27,11 @@ class Field(Component):
     _stylesheets: ClassVar = [stylesheet("field")]
 
 
+def _update(control: Field | Piece, shown: dict[str, Any]) -> None:
+    if (new := control.shown | shown) != control.shown:  # Param's own comparison is far slower.
+        control.shown = new
+
+
 class _Control:
     def __init__(self, width: int | None, **shown: Any) -> None:
         size = {"width": width} if width else {"sizing_mode": "stretch_width", "min_width": 60}
@@ -40,7 +45,7 @@ class _Control:
 
     def change(self, **shown: Any) -> None:
         """Set the label, hint or anything else that static/js/field.js shows."""
-        self._field.shown = self._field.shown | shown
+        _update(self._field, shown)
 
     def set_visible(self, visible: bool) -> None:
         self._field.visible = visible
@@ -136,7 +141,7 @@ class _Pressable:
 
     def change(self, **shown: Any) -> None:
         """Set anything that static/js/piece.js shows, such as `label` or `disabled`."""
-        self.piece.shown = self.piece.shown | shown
+        _update(self.piece, shown)
 
     def set_visible(self, visible: bool) -> None:
         self.piece.visible = visible

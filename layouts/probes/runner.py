@@ -43,6 +43,7 @@ class _Child:
             env=environment,
         )
         self.answers: queue.SimpleQueue[object] = queue.SimpleQueue()
+        self._closed = False
         threading.Thread(target=self._listen, daemon=True).start()
 
     def _listen(self) -> None:
@@ -50,7 +51,13 @@ class _Child:
         with self.process.stdout as stream, suppress(EOFError, pickle.UnpicklingError):
             while True:
                 self.answers.put(pickle.load(stream))
+        self._closed = True
         self.answers.put(Faulted(f"The probes' process ended with status {self.process.wait()}."))
+
+    @property
+    def gone(self) -> bool:
+        """`poll` alone gives None for an ended process while the listener is waiting for it."""
+        return self.process.poll() is not None or self._closed
 
     def send(self, request: Job | None) -> None:
         assert self.process.stdin
@@ -102,7 +109,7 @@ class Runner:
             self._busy.release()
 
     def _send(self, request: Job | None) -> None:
-        if self._child is None or self._child.process.poll() is not None:
+        if self._child is None or self._child.gone:
             self.stop()
             self._child = _Child()
         self._child.send(request)

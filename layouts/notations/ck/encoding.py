@@ -255,6 +255,11 @@ class Encoding:
             Digit(self.length(c), c.major - 1 if c.major and wins else None, self.step(c), self.title(c))
             for _, c, wins in self.uses()
         ]
+        if 0 in self.shape and all(digit.size for digit in digits):
+            raise LayoutError(
+                f"X{self.shape.index(0)} has a component of length 0 that no P or Y uses. CK accepts that, "
+                "but the tile is then empty and every register lies outside it; check the lengths"
+            )
         split = len(digits) - len(self.ys)
         return Layout(
             shape=self.shape,
