@@ -14,7 +14,7 @@ HEADER = f"#pragma once\n{LOAD_SOURCE}\nusing Read = {encoding([], [[16], [4, 8]
 
 
 def copied(page, button):
-    press(page, button)
+    page.get_by_role("button", name=button).locator("visible=true").first.click()
     return page.evaluate("navigator.clipboard.readText()")
 
 

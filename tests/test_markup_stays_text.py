@@ -40,10 +40,10 @@ def fill_everything(page):
 def test_in_fields_and_file_names(visit, name):
     page = visit(f"/?page={name}")
     assert stayed_text(page)
-    for title in page.get_by_role("tab").locator("visible=true").all_inner_texts() or [None]:
-        if title:  # Some tabs hide others, which can still be pressed.
-            page.get_by_role("tab", name=title, exact=True, include_hidden=True).first.dispatch_event("click")
-            page.wait_for_timeout(400)
+    tabs = page.get_by_role("tab").locator("visible=true")
+    for index in range(max(tabs.count(), 1)):  # By place, since a title may hold a count that changes.
+        tabs.evaluate_all("(tabs, index) => tabs[index]?.click()", index)
+        page.wait_for_timeout(400)
         fill_everything(page)
     for files in ({f"{MARKUP}.hpp": f"using E = {LOAD};"}, {f"{MARKUP}.toml": MARKUP}, {MARKUP: b"\0\0\0\1"}):
         drop(page, files)

@@ -1,5 +1,7 @@
 """The Tensor memory page, in a browser."""
 
+import json
+
 from browsing import cell, drop, editor_text, field, hand_to, paste, state_in
 from locators import finding
 from playwright.sync_api import expect
@@ -35,10 +37,14 @@ def test_a_dropped_plan_zooms_to_a_half_cell_and_opens_its_buffer(visit):
     drop(page, {"plan.toml": PLAN.encode("utf-16")})
     expect(finding(page)).to_contain_text("Fits: 16 columns")
     stage = page.locator(".stage[data-view]:visible").first
+    page.wait_for_timeout(1000)  # The chart below arrives later, and takes some of the map's height.
     for _ in range(8):
+        before = stage.get_attribute("data-view")
+        if json.loads(before)["cw"] > 20:
+            break
         page.mouse.move(*cell(stage, 40, 11))
         page.mouse.wheel(0, -300)
-    page.wait_for_timeout(300)
+        expect(stage).not_to_have_attribute("data-view", before)
     page.mouse.click(*cell(stage, 40, 11))
     expect(page.locator(".readout")).to_contain_text("alert(1)>(40, 11) · bits 16–31 · lane 40, column 5")
 

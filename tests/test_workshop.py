@@ -7,6 +7,7 @@ import itertools
 import json
 import socket
 import types
+from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 import segno
@@ -21,6 +22,12 @@ from tilescope.app.workshop.rooms import Rooms
 PADDING = {"lesson": "banks", "step": "pad-the-rows"}
 COLUMN = {"lesson": "banks", "step": "read-a-column"}
 OPTIONS = ["--processes", "2", "--prefix", "/course", "--origin", "proxy.test", "--lessons", "banks"]
+
+
+def finish(coroutine):
+    """In a thread of its own, since Playwright keeps an event loop running in this one."""
+    with ThreadPoolExecutor(1) as thread:
+        return thread.submit(asyncio.run, coroutine).result()
 
 
 @pytest.fixture(scope="module")
@@ -86,7 +93,7 @@ def test_only_the_secret_steers_or_reads_answers(workshop):
         assert not any(word in seen for word in ("pad(6)", "* 33", "tally", workshop.secret))
         assert (await attendee.ask("solution", **PADDING))["text"] == "row * 33 + col"
 
-    asyncio.run(scenario())
+    finish(scenario())
 
 
 def test_a_step_from_another_process_reaches_everyone(workshop):
@@ -99,7 +106,7 @@ def test_a_step_from_another_process_reaches_everyone(workshop):
             *(one.hear("stage", lambda stage: stage["place"] == COLUMN) for one in attendees)
         )
 
-    asyncio.run(scenario())
+    finish(scenario())
 
 
 def test_bad_requests_are_refused_and_the_socket_goes_on(workshop):
@@ -118,7 +125,7 @@ def test_bad_requests_are_refused_and_the_socket_goes_on(workshop):
         with pytest.raises(ConnectionResetError):
             await client.read()
 
-    asyncio.run(scenario())
+    finish(scenario())
 
 
 def test_only_its_own_pages_and_a_listed_proxy_may_connect(workshop):
@@ -131,7 +138,7 @@ def test_only_its_own_pages_and_a_listed_proxy_may_connect(workshop):
         with pytest.raises(HTTPClientError, match="403"):
             await Client.connect(workshop, {"Origin": "https://elsewhere.test"})
 
-    asyncio.run(scenario())
+    finish(scenario())
 
 
 def test_a_kill_loses_no_acknowledged_answer(workshop):
@@ -167,10 +174,10 @@ def test_a_kill_loses_no_acknowledged_answer(workshop):
         return await (await Client.presenter(workshop)).ask("results")
 
     links = workshop.join_link, workshop.presenter_link
-    asyncio.run(before())
+    finish(before())
     workshop.kill()
     workshop.start()
     assert (workshop.join_link, workshop.presenter_link) == links
-    rows = csv.DictReader(io.StringIO(asyncio.run(after())))
+    rows = csv.DictReader(io.StringIO(finish(after())))
     stored = {row["name"]: int(row["tries"]) for row in rows if row["exercise"] == COLUMN["step"]}
     assert {name: stored[name] - 1 for name in acknowledged} == acknowledged
