@@ -17,6 +17,7 @@ from browsing import serving
 
 import tilescope as ts
 from tilescope.app.pages import links, pool
+from tilescope.app.pages.controls import Table
 from tilescope.app.pages.frame import frame
 from tilescope.app.pages.markup import tag
 from tilescope.app.pages.throttle import Throttle
@@ -138,3 +139,12 @@ def test_a_throttle_allows_a_burst_and_then_its_rate(monkeypatch):
     assert throttle.allows("b")
     clock[0] += 1
     assert [throttle.allows("a") for _ in range(3)] == [True, True, False]
+
+
+def test_a_click_on_a_table_that_has_since_changed_means_the_row_that_was_seen():
+    chosen = []
+    table = Table(["name"], chosen.append)
+    table.show([["b"], ["c"], ["c"]])
+    for index, name in ((1, "b"), (0, "a"), (2, "c")):
+        table.piece._handle_msg({"chosen": {"index": index, "cells": [name]}})
+    assert chosen == [0, 2]

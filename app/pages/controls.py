@@ -240,8 +240,13 @@ class Table(_Pressable):
         super().__init__(self._pressed, True, piece="table", label=label, **shown)
 
     def _pressed(self, row: Any) -> None:
-        if self._choose and type(row) is int and row in range(len(self.piece.shown["rows"])):
-            self._choose(row)
+        """The rows may have changed since the click, so its cells count for more than its index."""
+        if self._choose and isinstance(row, dict):
+            same = [
+                index for index, cells in enumerate(self.piece.shown["rows"]) if cells == row.get("cells")
+            ]
+            if same:
+                self._choose(next((index for index in same if index == row.get("index")), same[0]))
 
     def show(self, rows: Sequence[Sequence[object]], selected: int | None = None) -> None:
         self.change(rows=[[str(cell) for cell in row] for row in rows], active=selected)

@@ -10,7 +10,8 @@ function choices({ label, options, active, piece }, send) {
   return h("div", group, ...(label && piece === "links" ? [h("span", {}, label)] : []), ...buttons);
 }
 
-function table({ label, columns, rows, active, height, clickable }, send) {
+function table({ label, columns, rows, active, height, clickable }, sendChosen) {
+  const send = (index) => sendChosen({ index, cells: rows[index] ?? null });
   const line = (cells, index) => {
     const row = h("tr", { "aria-selected": index === active }, ...cells.map((text) => h("td", {}, text)));
     if (!clickable) return row;
