@@ -149,6 +149,9 @@ class Shell:
         self.frame.param.update(
             sidebar_width=page.sidebar_width or 440, sidebar_open=bool(page.sidebar_width)
         )
+        # Without this, a sidebar that is opened after a wider one stays too wide, and is cut off.
+        narrow = {"max-width": f"{page.sidebar_width - 26}px"} if 0 < page.sidebar_width < 440 else {}
+        self._parts[name][0].styles = {"min-height": "0", **narrow}
         self._handover.show({})
 
     def _show_takers(self) -> None:
