@@ -258,7 +258,7 @@ THROUGH = "make_pass_through_transform(16)"
         ("hello there, world", {}, "not a memory"),
         ("i * 64 + j", {}, "such as i=row"),
         ("row_major", {"shape": None}, "give shape"),
-        ("row_major", {"shape": (0, 4)}, "not a tile"),
+        ("row_major", {"shape": (0, 4)}, "at least 1"),
         ("row_major", {"shape": (4096, 4096)}, "limit"),
         ("pad", {}, "as in pad"),
         ("pad(-1)", {}, "cannot be -1"),

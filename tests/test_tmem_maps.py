@@ -17,20 +17,13 @@ MMA = "tcgen05.mma.cta_group::1.kind::f16"
 def arguments(case):
     tile = (case["mma_m"], case["mma_n"]) if "mma_m" in case else None
     shape = (case["m"], case.get("n") or case["k"])
-    return (
-        case["role"],
-        shape,
-        case["dtype"],
-        case["cta_group"],
-        case["ws"],
-        tile,
-        case.get("interleaved", False),
-    )
+    given = {key: case[key] for key in ("role", "dtype", "cta_group", "ws", "interleaved") if key in case}
+    return given | {"shape": shape, "mma_shape": tile}
 
 
 @pytest.mark.parametrize("case", cases("tmem/placements"), ids=lambda case: case["id"])
 def test_placements_are_cutes(case):
-    cells, placement = tmem_cells(*arguments(case)), place(*arguments(case))
+    cells, placement = tmem_cells(**arguments(case)), place(**arguments(case))
     assert cells[-1, -1].tolist() == case["last_cell"]
     assert digest(cells) == case["cells_digest"]
     assert (placement.columns, placement.letter) == (case["columns"], case.get("layout", ""))

@@ -9,10 +9,10 @@ from typing import Any
 
 import click
 
+from ...layouts.core.arguments import whole
 from ...layouts.core.errors import LayoutError, quoted
 from ...layouts.core.wording import either, shape_text
 from ...layouts.notations.source import Source, Text
-from ...layouts.tmem.checks import whole
 from ...layouts.tmem.fields import Field, is_wide
 from ...layouts.tmem.geometry import COLUMNS, LANES
 from ...layouts.tmem.instruction_descriptor import decode_instruction, readings

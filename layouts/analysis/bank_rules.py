@@ -3,9 +3,9 @@
 from __future__ import annotations
 
 import re
-from numbers import Integral
 from typing import NamedTuple
 
+from ..core import arguments
 from ..core.arch import Arch
 from ..core.errors import LayoutError, quoted
 from ..core.evidence import badge
@@ -86,10 +86,10 @@ class BankRule(NamedTuple):
 
 def parse_op(text: str | Op, lane_bytes: int | None = None) -> Op:
     """From `ld`, `ldmatrix.x4.trans`, or a full spelling such as `ld.shared.v4.f32` or `ds_read_b128`."""
-    op = text if isinstance(text, Op) else _named(str(text))
+    op = text if isinstance(text, Op) else _named(arguments.word(text, "op"))
     if lane_bytes is None:
         return op
-    if not isinstance(lane_bytes, Integral) or lane_bytes not in (*LANE_BYTES, 12):
+    if not arguments.is_whole(lane_bytes) or lane_bytes not in (*LANE_BYTES, 12):
         raise LayoutError(f"a lane moves 1, 2, 4, 8 or 16 bytes (on AMD also 12), not {quoted(lane_bytes)}")
     if op.lane_bytes not in (None, lane_bytes):
         raise LayoutError(f"each address of {text} stands for {op.lane_bytes} bytes; leave lane_bytes out")
@@ -97,10 +97,10 @@ def parse_op(text: str | Op, lane_bytes: int | None = None) -> Op:
 
 
 def _named(text: str) -> Op:
-    word = text.strip().lower()
-    if ds := _DS.fullmatch(word):
+    name = text.strip().lower()
+    if ds := _DS.fullmatch(name):
         return Op(_KINDS[ds[1]], lane_bytes=int(ds[2]) // 8)
-    head, *words = word.split(".")
+    head, *words = name.split(".")
     op = Op(_KINDS.get(head, ""))
     words = [word for word in words if word not in _PTX_WORDS]
     if op.is_matrix:
@@ -184,7 +184,7 @@ def check_op(op: Op, arch: Arch) -> None:
         raise LayoutError(f"no source describes the LDS banks of {arch.name}; CDNA1-4 and RDNA3-4 are known")
     if op.is_matrix and arch.vendor == "AMD":
         raise LayoutError(f"{op.kind} is NVIDIA's; on {arch.name} use {op.kind[:2]}")
-    if op.is_matrix and int(arch.name[3:]) < FIRST_SM[op.kind]:
+    if op.is_matrix and arch.sm < FIRST_SM[op.kind]:
         raise LayoutError(f"{op.kind} needs sm_{FIRST_SM[op.kind]} or later, and the target is {arch.name}")
     if op.lane_bytes == 12 and arch.vendor != "AMD":
         raise LayoutError("NVIDIA has no 12-byte access; a lane moves 1, 2, 4, 8 or 16 bytes")

@@ -5,17 +5,16 @@ A phase costs the largest number of distinct words that it needs from any one ba
 
 from __future__ import annotations
 
-import operator
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from functools import cached_property
-from itertools import islice
 from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from ..core.arch import Arch, find_arch
+from ..core.arguments import in_order, is_whole, whole
 from ..core.errors import LayoutError, MissingOption, plural, quoted
 from ..core.hooks import Displayed
 from ..core.memory import OFFSET_BITS, Longs
@@ -142,6 +141,7 @@ class Traffic(Displayed):
         return next(by_phases(self.rule, self.addresses[instruction][None]))[1]
 
     def phases(self, instruction: int = 0) -> list[Phase]:
+        instruction = whole(instruction, "an instruction's number", 0, len(self.addresses) - 1)
         addresses = self.addresses[instruction].tolist()
         return [
             self._phase(number, {lane: addresses[lane] for lane in lanes if addresses[lane] >= 0})
@@ -211,19 +211,17 @@ def wavefronts(
 
 
 def _whole_numbers(addresses: Iterable[int | None]) -> list[int]:
-    if isinstance(addresses, str | bytes) or not isinstance(addresses, Iterable):
+    listed = in_order(addresses, 1024)
+    if listed is None:
         raise LayoutError("give a list with a byte address for each lane, or None where it is inactive")
-    given = []
-    for lane, address in enumerate(islice(addresses, 1025)):
-        try:
-            given.append(INACTIVE if address is None else operator.index(address))
-        except TypeError:
-            raise LayoutError(f"lane {lane} gives {quoted(address)}; an address is a whole number") from None
-        if address is not None and not 0 <= given[-1] < 2**OFFSET_BITS:
+    for lane, address in enumerate(listed):
+        if address is not None and not is_whole(address):
+            raise LayoutError(f"lane {lane} gives {quoted(address)}; an address is a whole number")
+        if address is not None and not 0 <= int(address) < 2**OFFSET_BITS:
             raise LayoutError(
                 f"lane {lane}'s address is not between 0 and 2^{OFFSET_BITS}; None marks an inactive lane"
             )
-    return given
+    return [INACTIVE if address is None else int(address) for address in listed]
 
 
 def _wave(arch: Arch, count: int) -> int:

@@ -4,11 +4,11 @@ from __future__ import annotations
 
 from dataclasses import dataclass
 from functools import cached_property
-from numbers import Integral
 
 import numpy as np
 
 from ..core.arch import Arch
+from ..core.arguments import is_whole
 from ..core.errors import LayoutError, plural, quoted
 from ..core.layout import Layout
 from ..core.memory import Longs, Memory, packed
@@ -96,7 +96,7 @@ def coalescing(
     op = parse_op("ld", lane_bytes)
     target, fastest = running(layout, arch), 0 if col_major else -1
     length = layout.shape[fastest]
-    if not isinstance(pitch, Integral) or pitch < length:
+    if not is_whole(pitch) or pitch < length:
         raise LayoutError(f"the pitch is in elements, and at least the tile's {length}, not {quoted(pitch)}")
     cover = Cover(layout, layout.shape)
     memory = typed(Memory.of(packed(layout.shape, fastest, int(pitch) - length), dtype=dtype), layout)

@@ -12,6 +12,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ..core import hooks
+from ..core.arguments import whole
 from ..core.errors import LayoutError, plural
 from ..core.grouped import group_shape
 from ..core.layout import Layout, Owner
@@ -198,7 +199,9 @@ class Comparison(hooks.Displayed):
         """The slots of b that do not stay, the furthest first; with `thread`, only that thread's."""
         reach = self.reach.ravel()
         slots = np.flatnonzero(reach > Reach.STAYS)
-        slots = slots if thread is None else slots[slots // max(self.b.values, 1) == thread]
+        if thread is not None:
+            slots = slots[slots // max(self.b.values, 1) == whole(thread, "thread")]
+        limit = None if limit is None else whole(limit, "the number of moves")
         return list(map(self.move, slots[np.argsort(-reach[slots], kind="stable")][:limit].tolist()))
 
     def routes(self) -> list[Route]:

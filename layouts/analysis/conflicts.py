@@ -95,11 +95,11 @@ def running(layout: Layout, arch: str | None) -> Arch:
         raise LayoutError("an access needs a Layout; get one from parse")
     if arch is None and layout.arch is None:
         raise MissingOption("this layout does not name its GPU; give arch, such as sm_90 or gfx942", "arch")
-    target = find_arch(str(layout.arch) if arch is None else arch)
+    target = find_arch(layout.arch if arch is None else arch)
     if layout.lanes not in target.waves:
         raise LayoutError(
             f"this layout has {layout.lanes} lanes to a warp, but {target.name} has {either(target.waves)}; "
-            "give the arch that it was written for"
+            "give the arch that it was written for, or parse it with this one"
         )
     return target
 
@@ -108,7 +108,7 @@ def target_of(layout: Layout, arch: str | None, op: Op) -> Arch:
     """As `running`, for a GPU that must also have the access."""
     target = running(layout, arch)
     if arch is None and op.is_matrix and target.vendor == "NVIDIA":  # A fragment is the same on later GPUs.
-        target = find_arch(f"sm_{max(int(target.name[3:]), FIRST_SM[op.kind])}")
+        target = find_arch(f"sm_{max(target.sm, FIRST_SM[op.kind])}")
     check_op(op, target)
     return target
 

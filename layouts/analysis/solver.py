@@ -11,18 +11,20 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from ..core.arch import Arch
+from ..core.arguments import in_order
 from ..core.dtypes import find_dtype
 from ..core.errors import LayoutError, LimitError, MissingOption, plural
 from ..core.hooks import Displayed
 from ..core.layout import Layout
 from ..core.memory import Memory, element_bits
+from ..notations.shapes import Shape, read_shape
 from .accesses import Cover, Unfit
 from .bank_rules import WORD_BYTES, Op, parse_op
 from .banks import phase_costs
 from .conflicts import Conflicts, count, target_of
 from .solver_candidates import KINDS, Candidate, Order, candidates, kept_bits
 from .solver_phases import phases_of
-from .storage import fastest_axis, tile_shape
+from .storage import fastest_axis
 from .tma import Verdict, tma_verdict
 
 Wanted = tuple[Layout, str] | tuple[Layout, str, int | None]
@@ -135,7 +137,7 @@ def solve(
     accesses: Sequence[Wanted],
     *,
     dtype: str | None = None,
-    shape: Sequence[int] | str | None = None,
+    shape: Shape | None = None,
     arch: str | None = None,
     current: Memory | None = None,
 ) -> Fixes:
@@ -153,7 +155,7 @@ def solve(
         names = " and ".join(dict.fromkeys(target.name for target in targets))
         raise MissingOption(f"the layouts are for {names}; give the one arch that runs them", "arch")
     lengths = _shape(layouts, current.shape if shape is None and current else shape)
-    element = common_dtype(layouts, dtype or (current.dtype if current else None))
+    element = common_dtype(layouts, current.dtype if dtype is None and current else dtype)
     judge = _Judge(
         [_Access(Cover(one, lengths), op, t) for (one, op), t in zip(wanted, targets, strict=True)]
     )
@@ -185,16 +187,16 @@ def solve(
 
 
 def _checked(accesses: Any) -> list[tuple[Layout, Op]]:
-    listed = list(accesses) if isinstance(accesses, Iterable) else []
+    listed = in_order(accesses, MOST_ACCESSES)
     if not listed or not all(isinstance(one, tuple | list) and len(one) in (2, 3) for one in listed):
         raise LayoutError("give a list of accesses, such as [(write, 'st'), (read, 'ldmatrix')]")
     if len(listed) > MOST_ACCESSES:
-        raise LimitError(f"there are {len(listed):,} accesses; the limit is {MOST_ACCESSES}")
+        raise LimitError(f"there are more accesses than the limit of {MOST_ACCESSES}")
     return [(layout, parse_op(*how)) for layout, *how in listed]
 
 
-def _shape(layouts: Sequence[Layout], shape: Sequence[int] | str | None) -> tuple[int, ...]:
-    lengths = covering_shape(layouts) if shape is None else tile_shape(shape)
+def _shape(layouts: Sequence[Layout], shape: Shape | None) -> tuple[int, ...]:
+    lengths = covering_shape(layouts) if shape is None else read_shape(shape)
     if prod(lengths) > MOST_ELEMENTS:
         raise LimitError(
             f"this tile has {prod(lengths):,} elements; the solver's limit is {MOST_ELEMENTS:,} (2^19)"
@@ -211,7 +213,8 @@ def covering_shape(layouts: Sequence[Layout]) -> tuple[int, ...]:
 
 
 def common_dtype(layouts: Sequence[Layout], dtype: str | None) -> str:
-    known = [dtype] if dtype else sorted({layout.dtype for layout in layouts if layout.dtype})
+    held = sorted({layout.dtype for layout in layouts if layout.dtype})
+    known = held if dtype is None else [find_dtype(dtype).name]
     if len({element_bits(name) for name in known}) != 1:
         said = f", and the layouts hold {' and '.join(known)}" if known else ""
         raise MissingOption(f"banks depend on the element type{said}; give dtype, such as f16", "dtype")

@@ -2,15 +2,12 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
 
-from ..core.errors import LayoutError, plural, quoted
+from ..core.errors import plural
 from ..core.memory import Memory
-from ..core.wording import shape_text
-from ..notations.source import shape_numbers
 from .bank_rules import ROW_BYTES
 
 
@@ -22,13 +19,6 @@ class Storage(NamedTuple):
     possible: int  # The same for a plain tile of this shape.
     axis: int
     warnings: tuple[str, ...]
-
-
-def tile_shape(shape: Sequence[int] | str) -> tuple[int, ...]:
-    lengths = shape_numbers(shape)
-    if min(lengths) < 1 or len(lengths) > 8:
-        raise LayoutError(f"{quoted(shape_text(lengths))} is not a tile; give up to 8 lengths of 1 or more")
-    return lengths
 
 
 def fastest_axis(memory: Memory) -> int:

@@ -2,9 +2,10 @@
 
 from __future__ import annotations
 
+import re
 from dataclasses import dataclass
 
-from .errors import LayoutError, quoted
+from .errors import LayoutError, as_text, quoted
 
 
 @dataclass(frozen=True)
@@ -45,29 +46,50 @@ _SPELLINGS = {
     DType("e2m1x2", 4, 2): "pk_fp4_t pk_float4_e2m1_t f4x2_pk_t",
     DType("e2m3", 6): "fp6 f6_t float_e2m3_t __nv_fp6_e2m3",
     DType("e3m2", 6): "bf6 bf6_t float_e3m2_t __nv_fp6_e3m2",
-    DType("e4m3", 8): "fp8 f8 fp8_t f8_t float8_e4m3fn float8_e4m3_t float_e4m3_t __nv_fp8_e4m3",
-    DType("e5m2", 8): "bf8 bf8_t float8_e5m2 float8_e5m2_t float_e5m2_t __nv_fp8_e5m2",
-    DType("ue8m0", 8): "e8m0 e8m0_t e8m0_bexp_t float_ue8m0_t",
+    DType("e4m3", 8): "fp8 f8 fp8_t f8_t f8_ocp_t f8_fnuz_t float8_e4m3fn float8_e4m3_t float_e4m3_t "
+    "__nv_fp8_e4m3 __hip_fp8_e4m3 __hip_fp8_e4m3_fnuz",
+    DType("e5m2", 8): "bf8 bf8_t bf8_ocp_t bf8_fnuz_t float8_e5m2 float8_e5m2_t float_e5m2_t "
+    "__nv_fp8_e5m2 __hip_fp8_e5m2 __hip_fp8_e5m2_fnuz",
+    DType("ue8m0", 8): "e8m0 e8m0_t e8m0_bexp_t float_ue8m0_t __nv_fp8_e8m0",
     DType("ue4m3", 8): "float_ue4m3_t",
-    DType("f16", 16): "fp16 float16 half half_t fp16_t _Float16 __half",
-    DType("bf16", 16): "bfloat16 bf16_t bfloat16_t bhalf_t __bf16 __nv_bfloat16 __hip_bfloat16",
+    DType("f16", 16): "fp16 float16 half half_t fp16_t _Float16 __half __nv_half nv_half",
+    DType("bf16", 16): "bfloat16 bf16_t bfloat16_t bhalf_t __bf16 __nv_bfloat16 nv_bfloat16 "
+    "__hip_bfloat16 hip_bfloat16",
     DType("tf32", 32): "xf32 tf32_t tfloat32_t",
     DType("f32", 32): "fp32 float32 float fp32_t",
     DType("f64", 64): "fp64 float64 double fp64_t",
 }
 
 DTYPES = {word: dtype for dtype, words in _SPELLINGS.items() for word in (dtype.name, *words.split())}
+# Names that are no C++ type: PTX's untyped bits, and those of MLIR, Triton, PyTorch and CuTe's Python.
+_OTHER_NAMES = {
+    "bool": "i1",
+    **{f"u{bits}": f"b{bits}" for bits in (8, 16, 32, 64)},
+    "e2m1": "f4e2m1fn float4e2m1fn",
+    "e2m3": "f6e2m3fn float6e2m3fn",
+    "e3m2": "f6e3m2fn float6e3m2fn",
+    "e4m3": "f8e4m3fn f8e4m3fnuz float8e4m3fn float8e4nv float8_e4m3fnuz",
+    "e5m2": "f8e5m2 f8e5m2fnuz float8e5m2 float8e5 float8_e5m2fnuz",
+    "ue8m0": "f8e8m0fnu float8e8m0fnu float8_e8m0fnu",
+    "tf32": "tfloat32",
+}
 _ANY_CASE = {word.lower(): dtype for word, dtype in DTYPES.items()}
+_ANY_CASE |= {word: DTYPES[name] for name, words in _OTHER_NAMES.items() for word in words.split()}
+_MODULE = re.compile(r"^(?:torch|np|numpy|jnp|tl|gl|ttgl|cutlass|cute|dtype)?\.")
+_INTEGER = re.compile(r"(?:(un)?signed )?(char|short|long|int)(?: long)?(?: int)?")
 
 
 def dtype_named(name: str) -> DType | None:
-    """The type that a user means, in any letter case and with any namespace."""
-    return _ANY_CASE.get(name.strip().rpartition("::")[2].lower().lstrip("."))
+    """The type that a user means, in any letter case and with any namespace or module."""
+    word = _MODULE.sub("", " ".join(name.lower().split()).removeprefix("const ").rpartition("::")[2])
+    if integer := _INTEGER.fullmatch(word):
+        return DTYPES[f"{'u' if integer[1] else 's'}{DTYPES[integer[2]].bits}"]
+    return _ANY_CASE.get(word)
 
 
-def find_dtype(name: str) -> DType:
-    """As `dtype_named`, but an unknown name is an error."""
-    dtype = dtype_named(str(name))
+def find_dtype(name: object) -> DType:
+    """As `dtype_named`, but an unknown name is an error. It takes numpy's and PyTorch's types too."""
+    dtype = dtype_named(name.__name__ if isinstance(name, type) else as_text(name))
     if dtype is None:
         raise LayoutError(f"{quoted(name)} is not a known element type; try f16, bf16, f32, e4m3 or s8")
     return dtype

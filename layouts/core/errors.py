@@ -88,10 +88,15 @@ def plural(count: int, noun: str) -> str:
     return f"{count:,} {noun}"
 
 
-def quoted(text: object) -> str:
-    """A user's word, short enough to stand in a message."""
+def as_text(value: object) -> str:
+    """`str` of whatever a caller gave."""
     try:
-        word = str(text)
+        return str(value)
     except ValueError:  # Python refuses to print one so long.
         return "a number of thousands of digits"
+
+
+def quoted(text: object) -> str:
+    """A user's word, short enough to stand in a message."""
+    word = as_text(text)
     return f"'{word if len(word) <= 60 else word[:57] + '...'}'"

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import operator
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -13,8 +12,9 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from . import hooks
+from .arguments import in_order, is_whole
 from .digits import Digit, Ints, along, digits_of, split_at, weighted, xor_table
-from .errors import LayoutError, plural, quoted
+from .errors import LayoutError, as_text, plural, quoted
 from .limits import check_size
 from .query import Query
 from .wording import shape_text
@@ -169,19 +169,18 @@ class Layout(hooks.Displayed):
 
     def element(self, at: int | Sequence[int]) -> tuple[int, ...]:
         """`at` as a coordinate of this tile; an error if it is none."""
-        try:
-            index = tuple(map(operator.index, [at] if isinstance(at, int | np.integer) else at))
-        except TypeError:
-            raise LayoutError(
-                f"{quoted(at)} is not an element; give whole numbers, such as (17, 40)"
-            ) from None
+        index: list[Any] | None = [at] if is_whole(at) else in_order(at, len(self.shape))
+        if index is None or not all(map(is_whole, index)):
+            raise LayoutError(f"{quoted(at)} is not an element; give whole numbers, such as (17, 40)")
         shape = shape_text(self.shape)
         if len(index) != len(self.shape):
             raise LayoutError(f"an element of this {shape} tile has {plural(len(self.shape), 'coordinate')}")
         for dim, position, length in zip(self.dims, index, self.shape, strict=True):
             if not 0 <= position < length:
-                raise LayoutError(f"{dim} = {position} is outside the {shape} tile; coordinates start at 0")
-        return index
+                raise LayoutError(
+                    f"{dim} = {as_text(position)} is outside the {shape} tile; coordinates start at 0"
+                )
+        return tuple(map(int, index))
 
     def slots_holding(self, at: int | Sequence[int]) -> NDArray[np.intp]:
         """Every slot that holds an element, numbered thread * values + value."""

@@ -5,6 +5,7 @@ from .errors import LimitError, Location
 TEXT_BYTES = 4 * 2**20
 NESTING = 200
 SLOTS = 2**22
+AXES = 8
 STEPS = 40_000
 MACRO_TOKENS = 100_000
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterable, Sequence
 from difflib import get_close_matches
 from itertools import groupby
@@ -55,6 +56,11 @@ def spans(numbers: Iterable[int], typeset: bool = False) -> str:
 def numbered(noun: str, numbers: Sequence[int], typeset: bool = False) -> str:
     """Such as 'bank 3' or 'lanes 0-7'."""
     return f"{noun}{'s' * (len(numbers) != 1)} {spans(numbers, typeset)}"
+
+
+def squeezed(name: str) -> str:
+    """A name as it is compared: in lower case, and without spaces, underscores and hyphens."""
+    return re.sub(r"[\s_-]", "", name).lower()
 
 
 def nearest_names(word: str, names: Iterable[str], most: int = 1, likeness: float = 0.6) -> list[str]:

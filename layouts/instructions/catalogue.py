@@ -8,7 +8,7 @@ from contextlib import suppress
 from functools import cache
 
 from ..core.arch import ARCHS, find_arch
-from ..core.dtypes import dtype_named
+from ..core.dtypes import find_dtype
 from ..core.errors import LayoutError, LimitError, quoted
 from .amd_table import amd_instructions
 from .instruction import Instruction
@@ -53,10 +53,8 @@ def _of_arch(name: str) -> Test:
 
 
 def _of_type(name: str, results_too: bool = False) -> Test:
-    dtype = dtype_named(name)
-    if dtype is None:
-        raise LayoutError(f"{quoted(name)} is not a known element type; try f16, bf16, e4m3, s8 or f64")
-    return lambda found: dtype.name in input_types(found) or (results_too and dtype.name == found.d)
+    names = {find_dtype(name).name, name.strip().lower()}  # A copy's elements are bits, such as b16.
+    return lambda found: bool(names & input_types(found)) or (results_too and found.d in names)
 
 
 def _of_shape(text: str) -> Test:

@@ -10,30 +10,12 @@ from ..core.arch import ARCHS, find_arch
 from ..core.errors import LayoutError, quoted
 from ..core.evidence import badge
 from ..core.layout import Layout
+from ..core.operands import operand_named
 from ..core.wording import shape_text
 from .fragment import Fragment
 from .modifiers import Given, Legal, Modifiers, checked
 
 _USUAL_TARGETS = ("gfx942", "sm_90", "sm_120")
-_OPERANDS = {
-    spelling: operand
-    for operand, spellings in {
-        "A": "a",
-        "B": "b",
-        "C": "c",
-        "D": "d r acc accumulator registers",
-        "index": "index k e metadata",
-        "sfa": "sfa sa scale_a",
-        "sfb": "sfb sb scale_b",
-        "address": "address addresses",
-    }.items()
-    for spelling in spellings.split()
-}
-
-
-def operand_named(name: str) -> str:
-    """An operand's own name, from any of its usual ones; empty if it is none."""
-    return _OPERANDS.get(str(name).strip().lower(), "")
 
 
 class Rule(ABC):

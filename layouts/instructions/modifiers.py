@@ -6,7 +6,7 @@ import re
 from collections.abc import Mapping, Sequence
 
 from ..core.dtypes import dtype_named
-from ..core.errors import LayoutError, quoted
+from ..core.errors import LayoutError, as_text, quoted
 
 Given = Mapping[str, int | str]
 Modifiers = Mapping[str, int]
@@ -19,7 +19,7 @@ _SPELLINGS = {"op_sel": "opsel", "neg_lo": "neg", "sparsity_selector": "selector
 
 
 def canonical(spelling: object) -> str:
-    name = str(spelling).strip().lower().replace("-", "_")
+    name = as_text(spelling).strip().lower().replace("-", "_")
     return _SPELLINGS.get(name, name)
 
 

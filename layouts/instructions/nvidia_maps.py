@@ -24,8 +24,7 @@ _PADDING = {
 
 @cache
 def targets_from(oldest: int, newest: int = 999) -> tuple[str, ...]:
-    numbered = {name: int(name[3:]) for name in ARCHS if name.startswith("sm_")}
-    return tuple(name for name, number in numbered.items() if oldest <= number <= newest)
+    return tuple(name for name, arch in ARCHS.items() if oldest <= arch.sm <= newest)
 
 
 def _slot_bits(instruction: Instruction, dtype: str) -> int:

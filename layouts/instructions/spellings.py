@@ -53,6 +53,8 @@ def _ptx_key(name: str) -> Hashable:
     flags = {word for word in words if word not in (*types, *orders)} - _PTX_IMPLIED
     if "sp" in flags and opcode == "mma" and not any(flag.startswith("kind::") for flag in flags):
         flags = flags - {"sp"} | {"sp::ordered_metadata"}
+    if "f64" in types:
+        flags -= {"rn", "rz", "rm", "rp"}
     if "b1" in types:
         flags.discard("popc")
     if types[:1] == ("s32",) and "b1" not in types:

@@ -9,9 +9,10 @@ from typing import NamedTuple
 
 from ..core.arch import find_arch
 from ..core.errors import LayoutError, MissingSymbols, Need, quoted
+from ..core.operands import operand_named
 from .amd_modifiers import FORMAT_FIELDS
 from .amd_table import BUILTIN
-from .instruction import Instruction, operand_named
+from .instruction import Instruction
 from .modifiers import Given, canonical
 from .spellings import named
 

@@ -7,14 +7,17 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 from typing import Any, NamedTuple
 
-from ..core.errors import LayoutError, quoted
+from ..core.arguments import name_or_line, whole, word
+from ..core.errors import LayoutError
 from ..core.layout import Layout
+from ..core.limits import AXES
 from ..core.query import Query, as_pairs
 from ..core.wording import shape_text
 from .cpp.defines import Define, Defines
 from .cpp.program import deep_stack
 from .document import Document, Entry, Listed, Request
-from .source import Source, Text, decoded_files, shape_numbers
+from .shapes import read_shape
+from .source import Source, Text, decoded_files
 from .tmem import TmemDocument
 
 # Each has `open_text(request)`, which gives None for text that is not its own. They are imported as needed.
@@ -27,7 +30,11 @@ def open_text(text: Text, *, shape: Sequence[int] | str | None = None, **options
     if not isinstance(options.get("modifiers"), Mapping | None):
         raise LayoutError("modifiers maps names to values, such as {'cbsz': 1}")
     Defines(options.get("define"))  # It is checked here, since not every notation needs it.
-    lengths = None if shape is None else _lengths(shape)
+    for name, check in (("operand", word), ("arch", word), ("wave", whole)):
+        if options.get(name) is not None:
+            options[name] = check(options[name], name)
+    # CK's tiles may be empty, and may have more axes than those of other notations.
+    lengths = None if shape is None else read_shape(shape, ranks=range(1, 2 * AXES + 1), least=0)
     request = Request(Source.read(text), text, shape=lengths, **options)
     for name in _NOTATIONS[-1:] if _SURELY_CK in request.source.code else _NOTATIONS:
         document = _opened(name, request)
@@ -41,13 +48,6 @@ def open_text(text: Text, *, shape: Sequence[int] | str | None = None, **options
 def _opened(notation: str, request: Request) -> Document | None:
     document: Document | None = importlib.import_module(f"{__package__}.{notation}").open_text(request)
     return document
-
-
-def _lengths(shape: Sequence[int] | str) -> tuple[int, ...]:
-    lengths = shape_numbers(shape)
-    if min(lengths) < 0:
-        raise LayoutError(f"{quoted(shape_text(lengths))} is not a shape; a length cannot be negative")
-    return lengths
 
 
 def evaluate(document: Document, pick: str | int | None) -> Layout:
@@ -94,6 +94,7 @@ def parse(
     names to texts reads several files together. `define` gives values to names, and `pick` chooses
     among several layouts by name or line. Raises MissingSymbols if names are unbound, else LayoutError.
     """
+    pick = name_or_line(pick)
     with deep_stack():
         document = open_text(
             text, define=define, arch=arch, wave=wave, operand=operand, shape=shape, modifiers=modifiers

@@ -6,7 +6,7 @@ import codecs
 import html
 import re
 from bisect import bisect_right
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Mapping
 from functools import cached_property
 from typing import NamedTuple
 
@@ -83,12 +83,6 @@ def numbers(text: str, what: str) -> tuple[int, ...]:
     if not all(re.fullmatch(r"-?[0-9]{1,10}", word) for word in words):
         raise LayoutError(f"{quoted(text)} is not {what}")
     return tuple(map(int, words))
-
-
-def shape_numbers(shape: object) -> tuple[int, ...]:
-    """The lengths of a shape that a caller gives as text or as a sequence."""
-    words = " ".join(map(str, shape)) if isinstance(shape, Iterable) and not isinstance(shape, str) else shape
-    return numbers(str(words), "a shape such as 128x64")
 
 
 def _inside_fences(lines: list[str]) -> list[str]:

@@ -137,10 +137,7 @@ class MojoDocument(Document):
         return self._text.accumulator(self._uses[self.choose(pick)])
 
     def layout(self, pick: str | int | None) -> Layout:
-        operand = str(self.request.operand or "C").strip().upper().replace("D", "C")
-        if operand not in self.operands(pick):
-            raise LayoutError(f"threads hold the operands C and A, not {quoted(self.request.operand)}")
-        return _on_target(self.accumulator(pick).layout(operand), self.request)
+        return _on_target(self.accumulator(pick).layout(self.request.operand or "C"), self.request)
 
 
 def open_text(request: Request) -> Document | None:

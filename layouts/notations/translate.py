@@ -11,7 +11,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ..core.digits import Digit, digits_of, split_at
-from ..core.errors import LayoutError, plural, quoted
+from ..core.errors import LayoutError, as_text, plural, quoted
 from ..core.layout import Layout
 from ..core.memory import Longs, Swizzle
 from ..core.query import Query
@@ -34,7 +34,7 @@ def translate(layout: Layout, notation: str) -> str:
 
 def translation(layout: Layout, notation: str, every: bool = True) -> Translation:
     """A layout in each of a notation's spellings, or only in the first."""
-    key = str(notation).strip().lower()
+    key = as_text(notation).strip().lower()
     if key not in NOTATIONS:
         raise LayoutError(f"{quoted(notation)} is not a notation for layouts; use {', '.join(NOTATIONS)}")
     own = layout.origin is not None and layout.origin.notation == key == "ck"

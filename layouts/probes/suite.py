@@ -31,14 +31,9 @@ def new_seed() -> int:
     return secrets.randbelow(10**9)
 
 
-def _generation(arch: Arch) -> int:
-    """Such as 90 for sm_90; 0 for AMD's targets."""
-    return int(arch.name[3:]) if arch.vendor == "NVIDIA" else 0
-
-
 def target_of(arch: Arch) -> str:
     """As its compiler spells it. From sm_90 on, some instructions need the architecture-specific target."""
-    return arch.name + "a" * (_generation(arch) >= 90)
+    return arch.name + "a" * (arch.sm >= 90)
 
 
 def product_probe(instruction: Instruction) -> InstructionProbe:
@@ -71,7 +66,7 @@ def _sample_layouts(arch: Arch) -> Iterator[Probe]:
 
 
 def _other_probes(arch: Arch, seed: int) -> Iterator[Probe]:
-    if _generation(arch) >= 90:
+    if arch.sm >= 90:
         yield from map(TmaProbe, SWIZZLES)
     if arch.family == "hopper":
         modes = ("none", "32B", "64B", "128B")

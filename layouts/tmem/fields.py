@@ -6,9 +6,9 @@ import re
 from collections.abc import Mapping
 from typing import NamedTuple
 
+from ..core.arguments import whole
 from ..core.errors import LayoutError, quoted
 from ..notations.source import clean
-from .checks import whole
 
 Spans = Mapping[str, tuple[int, int]]  # Each field's lowest and highest bit.
 

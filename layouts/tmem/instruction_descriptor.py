@@ -8,10 +8,10 @@ from __future__ import annotations
 from collections.abc import Mapping
 from dataclasses import dataclass
 
+from ..core.arguments import flag, number_among, whole, word_among
 from ..core.dtypes import find_dtype
 from ..core.errors import LayoutError
 from ..core.wording import either
-from .checks import flag, number_among, whole, word_among
 from .fields import Field, Spans, pack, read_value, stray_bits, unpack
 from .shapes import KINDS, Mma
 from .shared_descriptor import MAJORS

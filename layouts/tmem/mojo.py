@@ -10,12 +10,14 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
 
+from ..core.arguments import word_among
 from ..core.digits import Digit
 from ..core.dtypes import find_dtype
 from ..core.errors import LayoutError
 from ..core.evidence import Level
 from ..core.hooks import Displayed
 from ..core.layout import Layout
+from ..core.operands import operand_named
 from ..core.wording import either
 from .geometry import ARCH, COLUMNS, LANES, NOT_RUN, QUARTER
 from .instruction_descriptor import InstructionDescriptor
@@ -240,6 +242,7 @@ class Accumulator(Parameters, Displayed):
 
     def layout(self, operand: str = "C") -> Layout:
         """Which consumer thread holds which element of "C" or "A". Both have the same ownership."""
+        operand = word_among(operand_named(operand).replace("D", "C") or operand, "the operand", ("C", "A"))
         upsetting = ("illegal_mma_shape", "register_blocks_do_not_fit_lanes", "m_blocks_overlap")
         texts = [
             text

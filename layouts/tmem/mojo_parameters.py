@@ -6,9 +6,9 @@ import re
 from collections.abc import Mapping
 from dataclasses import MISSING, dataclass, fields
 
+from ..core.arguments import flag, whole, word_among
 from ..core.dtypes import find_dtype
-from ..core.errors import LayoutError, LimitError, MissingSymbols, Need, quoted
-from .checks import flag, whole, word_among
+from ..core.errors import LayoutError, LimitError, MissingSymbols, Need, as_text, quoted
 from .shared_descriptor import SWIZZLES
 
 STRUCT = "SM100TensorAccumulatorTS"
@@ -75,17 +75,17 @@ def need(name: str, parameter: str) -> Need:
 
 
 def _type(value: object) -> str:
-    word = str(value).strip().rpartition(".")[2]
+    word = as_text(value).strip().rpartition(".")[2]
     if re.fullmatch(r"float[48]_\w{1,20}", word):
         return word
-    name = find_dtype(word).name
+    name = find_dtype(value).name
     return MOJO_TYPES.get(name, name)
 
 
 def _swizzle(value: object) -> str:
-    word = str(value).strip().upper().rpartition(".")[2].removeprefix("SWIZZLE_")
+    word = as_text(value).strip().upper().rpartition(".")[2].removeprefix("SWIZZLE_")
     spelled = {"0": "NONE", "32": "32B", "64": "64B", "128": "128B"}
-    return word_among(spelled.get(word, word), "swizzle_b", MOJO_SWIZZLES)
+    return word_among(spelled.get(word, word) or value, "swizzle_b", MOJO_SWIZZLES)
 
 
 def read_parameters(given: Mapping[str, object]) -> Parameters:

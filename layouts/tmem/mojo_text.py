@@ -215,8 +215,7 @@ def _canonical(value: Value) -> object:
     """So that a defined 'bf16' equals DType.bfloat16, and '128B' equals SWIZZLE_128B."""
     if not isinstance(value, str):
         return value
-    word = value.rpartition(".")[2]
-    return dtype_named(word) or word.upper().removeprefix("SWIZZLE_")
+    return dtype_named(value) or value.rpartition(".")[2].upper().removeprefix("SWIZZLE_")
 
 
 def _blanked(found: re.Match[str]) -> str:

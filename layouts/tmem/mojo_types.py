@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from typing import NamedTuple
 
+from ..core.arguments import whole
 from .mojo_parameters import MMA_K, Parameters
 from .shared_descriptor import SWIZZLES
 
@@ -87,6 +88,7 @@ class MMAOperandOffsetFn(NamedTuple):
         return 2 * self._modes[2 if self.given.transpose_b else 5]
 
     def __call__(self, n: int, k: int) -> int:
+        n, k = whole(n, "n", 0, self.given.BN - 1), whole(k, "k", 0, self.given.BK - 1)
         rows, n_inner, n_outer, width, k_inner, k_outer = self._modes
         return 2 * (n % rows * n_inner + n // rows * n_outer + k % width * k_inner + k // width * k_outer)
 

@@ -14,6 +14,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from ..core.arguments import flag, number_among, word_among
 from ..core.digits import Ints
 from ..core.dtypes import find_dtype
 from ..core.errors import LayoutError, LimitError
@@ -21,7 +22,7 @@ from ..core.evidence import Level
 from ..core.layout import Layout
 from ..core.limits import check_size
 from ..core.wording import either
-from .checks import flag, lengths, number_among, word_among
+from ..notations.shapes import Shape, read_shape
 from .geometry import ARCH, AS_CUTE, CELL_BITS, LANES, QUARTER
 from .shapes import describe_ns, legal_ms, legal_ns
 
@@ -243,7 +244,7 @@ def checked_dtype(role: str, dtype: str | None) -> str:
     if role == "accumulator" and name not in ("f32", "f16", "s32"):
         raise LayoutError(f"an accumulator is f32, f16 or s32, not {name}; an operand in TMEM has the role a")
     if role in ("sfa", "sfb"):
-        if bits != 8 and name != "f32":  # f32 is every caller's default.
+        if (bits != 8 or name == "bool") and name != "f32":  # f32 is every caller's default.
             raise LayoutError(f"a scale factor is one byte, ue8m0 or ue4m3, not {name}")
         return name if bits == 8 else "ue8m0"
     if role == "a" and bits in (4, 6):
@@ -313,18 +314,18 @@ def _check_lanes(placement: Placement) -> None:
 
 def place(
     role: str,
-    shape: Sequence[int] | str,
+    shape: Shape,
     dtype: str | None = None,
     cta_group: int = 1,
     ws: bool = False,
-    mma_shape: Sequence[int] | str | None = None,
+    mma_shape: Shape | None = None,
     interleaved: bool = False,
     lane: int = 0,
 ) -> Placement:
     """The placement of a matrix. Its rows count both CTAs of a pair, as the instruction's M does."""
     role = role_named(role)
-    rows, width = lengths(shape, "shape")
-    m, n = (rows, width) if mma_shape is None else lengths(mma_shape, "mma_shape", (2, 3))[:2]
+    rows, width = read_shape(shape, ranks=(2,))
+    m, n = (rows, width) if mma_shape is None else read_shape(mma_shape, "mma_shape", (2, 3))[:2]
     if number_among(cta_group, "cta_group", (1, 2)) == 2 and flag(ws, "ws"):
         raise LayoutError("ws needs cta_group 1")
     placement = Placement(
@@ -349,11 +350,12 @@ def place(
 
 def tmem_cells(
     role: str,
-    shape: Sequence[int] | str,
+    shape: Shape,
+    *,
     dtype: str = "f32",
     cta_group: int = 1,
     ws: bool = False,
-    mma_shape: Sequence[int] | str | None = None,
+    mma_shape: Shape | None = None,
     interleaved: bool = False,
 ) -> Ints:
     """Array [row, col] -> (cta, lane, column, bit): where the lowest copy of each element lives.

@@ -3,18 +3,19 @@
 from __future__ import annotations
 
 import re
-import tomllib
-from collections.abc import Callable, Collection, Iterator, Mapping
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import replace
+from functools import partial
 from typing import Any
 
-from ..core import limits
+from ..core.arguments import flag, number_among, whole
 from ..core.dtypes import find_dtype
 from ..core.errors import LayoutError, LimitError, Location, quoted
 from ..core.wording import nearest_names
-from ..notations.source import Source, Text
-from .checks import flag, lengths, number_among, whole
+from ..notations.shapes import read_shape
+from ..notations.source import Source, Text, decoded_files, plain
+from ..notations.toml import is_toml, read_toml
 from .geometry import LANES
 from .placement import MOST_COLUMNS, checked_dtype, role_named
 from .plan import VERSION, Buffer, Interval, Plan
@@ -25,7 +26,6 @@ LAST_STEP = 1_000_000
 _MOST_CHARACTERS = 128 * 1024
 _LONGEST_NAME = 200
 _HEADER = re.compile(r"""^[ \t]*+\[\[[ \t"']*+buffer[ \t"']*+\]\]""", re.MULTILINE | re.IGNORECASE)
-_POSITION = re.compile(r" \(at (?:line (\d+), column (\d+)|end of document)\)$")
 
 
 class BadKey(LayoutError):
@@ -46,6 +46,8 @@ def _blaming(key: str) -> Iterator[None]:
 
 
 def _words(value: object, name: str) -> str:
+    if isinstance(value, str) and not value.isprintable():
+        value = plain(value)  # It may only have a no-break space.
     if not isinstance(value, str) or not value.strip() or not value.isprintable():
         raise LayoutError(f"{name} must be one line of printable text, in quotes")
     if len(value) > _LONGEST_NAME:
@@ -73,11 +75,11 @@ def _live(value: object) -> tuple[Interval, ...]:
 _READERS: dict[str, Callable[[Any], Any]] = {
     "name": lambda value: _words(value, "name"),
     "role": role_named,
-    "shape": lambda value: lengths([value] if type(value) is int else value, "shape", (1, 2)),
+    "shape": lambda value: read_shape(value, ranks=(1, 2)),
     "dtype": lambda value: find_dtype(_words(value, "dtype")).name,
     "cta_group": lambda value: number_among(value, "cta_group", (1, 2)),
     "ws": lambda value: flag(value, "ws"),
-    "mma_shape": lambda value: lengths(value, "mma_shape", (2, 3))[:2],
+    "mma_shape": lambda value: read_shape(value, "mma_shape", (2, 3))[:2],
     "interleaved": lambda value: flag(value, "interleaved"),
     "lane": lambda value: number_among(value, "lane", (0, 16)),
     "column": lambda value: whole(value, "column", 0, MOST_COLUMNS),
@@ -135,6 +137,12 @@ def check_beside(buffer: Buffer, earlier: list[Buffer], names: Collection[str]) 
         raise BadKey(f"the buffers' columns add up to more than the limit of {2 * MOST_COLUMNS:,}", "shape")
 
 
+def _uncleaned(files: Iterable[tuple[str, str]], name: str, cleaned: str) -> str:
+    """A valid plan is taken as it stands: cleaning would change the quotes and dashes in its titles."""
+    text = dict(files).get(name, "").removeprefix("\ufeff").replace("\r\n", "\n")
+    return text if text != cleaned and len(text) <= _MOST_CHARACTERS and is_toml(text) else cleaned
+
+
 class PlanReader:
     """After `plan`, even one that failed, `tables` and `mistake` serve an editor with a row per buffer."""
 
@@ -142,13 +150,11 @@ class PlanReader:
         self.source = Source.read(text)
         if len(self.source.text) > _MOST_CHARACTERS:
             raise LimitError(f"a plan is longer than the limit of {_MOST_CHARACTERS // 1024} kB")
+        if len(self.source.files) == 1:
+            self.source = self.source.rewritten(partial(_uncleaned, decoded_files(text)))
         self.tables: list[dict[str, Any]] | None = None  # As written; None if they could not be told apart.
         self.mistake: tuple[int, str] | None = None  # The buffer's number, and the key.
         self.starts = [found.start() for found in _HEADER.finditer(self.source.text)]
-
-    def line(self, number: int, column: int = 0) -> Location:
-        span = self.source.line_span(self.source.files[0], number) or range(1)
-        return self.source.locate(min(span.start + column, span.stop - 1), span.stop - 1)
 
     def locate(self, key: str, buffer: int | None = None) -> Location:
         """Of a key in a buffer's table, or at the top; failing that, of the table's first line."""
@@ -165,23 +171,6 @@ class PlanReader:
             if found
             else self.source.locate(start, start + 10)
         )
-
-    def document(self) -> dict[str, Any]:
-        lines = self.source.text.split("\n")
-        for number, line in enumerate(lines, 1):
-            if not line.lstrip().startswith("#") and line.count(".") > limits.NESTING:
-                raise LimitError(f"this nests past the limit of {limits.NESTING} levels", self.line(number))
-        try:
-            return tomllib.loads(self.source.text)
-        except RecursionError:
-            raise LimitError(f"the plan nests past the limit of {limits.NESTING} levels") from None
-        except ValueError as error:
-            found = _POSITION.search(str(error))
-            last = len(self.source.text.rstrip().split("\n"))
-            where = self.line(int(found[1]), int(found[2]) - 1) if found and found[1] else self.line(last)
-            reason = _POSITION.sub("", str(error)) if found else "a number has too many digits"
-            hint = ' Text needs quotes, as in role = "a", and a shape is [128, 64].' * ("value" in reason)
-            raise LayoutError(f"this is not valid TOML: {reason[:100]}.{hint}", where) from None
 
     def head(self, document: Mapping[str, Any]) -> tuple[Plan, list[Any]]:
         top = _known_keys(document, ("version", "title", "preset", "steps", "buffer"), "the top of a plan")
@@ -207,7 +196,7 @@ class PlanReader:
     def plan(self) -> Plan:
         index = None
         try:
-            plan, tables = self.head(self.document())
+            plan, tables = self.head(read_toml(self.source.text, self.source.files[0].name))
             buffers = []
             for index in range(len(tables)):
                 buffers.append(read_buffer(tables[index]))

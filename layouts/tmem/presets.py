@@ -11,9 +11,9 @@ from dataclasses import replace
 from itertools import product
 from typing import Any, NamedTuple
 
+from ..core.arguments import word_among
 from ..core.errors import LayoutError, quoted
 from ..core.wording import either
-from .checks import word_among
 from .plan import Buffer, Interval, Plan
 
 Value = int | str

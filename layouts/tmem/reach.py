@@ -10,10 +10,10 @@ from dataclasses import replace
 
 import numpy as np
 
+from ..core.arguments import word_among
 from ..core.errors import LayoutError, plural
 from ..core.layout import Layout
 from ..core.limits import check_size
-from .checks import word_among
 from .geometry import LANES, QUARTER
 from .placement import Placement, slot_name
 from .transfer import COLUMN, Transfer, legal_nums

@@ -6,9 +6,9 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
+from ..core.arguments import flag, number_among, whole, word_among
 from ..core.errors import LayoutError
 from ..core.wording import either
-from .checks import flag, number_among, whole, word_among
 
 _NARROW = ("e4m3", "e5m2", "e2m3", "e3m2", "e2m1")
 

@@ -12,6 +12,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ..core.arch import find_arch
+from ..core.arguments import whole, word_among
 from ..core.digits import Ints
 from ..core.dtypes import find_dtype
 from ..core.errors import LayoutError
@@ -19,7 +20,6 @@ from ..core.evidence import Level, badge
 from ..core.limits import check_size
 from ..core.memory import Form, Memory, Swizzle
 from ..core.wording import either
-from .checks import whole, word_among
 from .fields import Field, Spans, pack, read_value, stray_bits, unpack
 from .geometry import AS_CUTE
 

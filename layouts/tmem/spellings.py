@@ -5,11 +5,11 @@ from __future__ import annotations
 import re
 from typing import Any, NamedTuple
 
+from ..core.arguments import word_among
 from ..core.dtypes import dtype_named
 from ..core.errors import LayoutError, MissingOption, MissingSymbols, Need, quoted
 from ..core.wording import either
 from ..notations.cpp.defines import Defines
-from .checks import word_among
 from .instruction_descriptor import decode_instruction
 from .placement import Placement, place
 from .shapes import KINDS, Mma, legal_ns

@@ -7,10 +7,10 @@ from dataclasses import dataclass
 from math import prod
 from typing import NamedTuple
 
+from ..core.arguments import flag, number_among, whole, word_among
 from ..core.digits import Digit
 from ..core.errors import LayoutError
 from ..core.layout import Layout
-from .checks import flag, number_among, whole, word_among
 from .geometry import ARCH, AS_CUTE, COLUMNS, QUARTER
 from .placement import slot_name
 

@@ -12,6 +12,7 @@ from typing import NamedTuple
 
 from ..core.errors import LayoutError, LimitError, Location, quoted
 from ..core.layout import Layout
+from ..core.operands import operand_named
 from ..core.wording import either
 from ..notations.cpp.defines import Defines
 from ..notations.source import COMMENT, Source
@@ -40,7 +41,6 @@ OPTIONS = re.compile(
 _STATEMENT = 3000  # Characters after a name: room for 128 registers.
 _MOST_USES = 20_000
 _MOST_NAMES = 128
-_OPERANDS = {"c": "D", "d": "D", "a": "A", "sfa": "sfa", "sa": "sfa", "sfb": "sfb", "sb": "sfb"}
 
 
 class Reading(NamedTuple):
@@ -90,11 +90,9 @@ class Use(NamedTuple):
         return read_mma(self.name, self.rest).operands if self.is_mma else ("D",) * self.is_transfer
 
     def _operand(self, given: str | None) -> str:
-        operand = "D" if given is None else _OPERANDS.get(str(given).strip().lower(), "")
+        operand = "D" if given is None else operand_named(given).replace("C", "D")
         if operand not in self.operands:
-            shared = "B is in shared memory, where a descriptor finds it; " * (
-                self.is_mma and given in ("B", "b")
-            )
+            shared = "B is in shared memory, where a descriptor finds it; " * (self.is_mma and operand == "B")
             raise LayoutError(f"{shared}the operand must be {either(self.operands)}, not {quoted(given)}")
         return operand
 

@@ -9,10 +9,11 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from ....layouts.core.operands import operand_named
 from ....layouts.core.query import Query
 from ....layouts.instructions.feeding import supply
 from ....layouts.instructions.fragment import REGISTER_BITS
-from ....layouts.instructions.instruction import Instruction, operand_named
+from ....layouts.instructions.instruction import Instruction
 from ....layouts.instructions.modifiers import Given, checked
 from ....layouts.instructions.sheet import operand_title
 from ..colours import EMPTY, faded, paint

@@ -6,8 +6,8 @@ from dataclasses import replace
 
 import numpy as np
 
+from ....layouts.core.arguments import whole, word_among
 from ....layouts.core.errors import LayoutError
-from ....layouts.tmem.checks import whole, word_among
 from ....layouts.tmem.geometry import COLUMNS, LANES
 from ....layouts.tmem.mojo import Accumulator
 from ....layouts.tmem.mojo_parameters import MMA_K, STRUCT

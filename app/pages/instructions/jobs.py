@@ -8,12 +8,13 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from ....layouts.core.errors import LayoutError
+from ....layouts.core.operands import operand_named
 from ....layouts.core.query import Query
 from ....layouts.core.wording import sentence
 from ....layouts.instructions import sheet
 from ....layouts.instructions.catalogue import search
 from ....layouts.instructions.formula import Formula, c_formula
-from ....layouts.instructions.instruction import Instruction, operand_named
+from ....layouts.instructions.instruction import Instruction
 from ....layouts.instructions.lookup import nearest
 from ....layouts.notations.instruction import atlas
 from ....layouts.notations.reading import parse_query, read

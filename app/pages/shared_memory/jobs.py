@@ -10,7 +10,6 @@ from typing import Any, NamedTuple
 from ....layouts.analysis.banks import Traffic
 from ....layouts.analysis.coalescing import coalescing
 from ....layouts.analysis.solver import Fix
-from ....layouts.analysis.storage import tile_shape
 from ....layouts.core.errors import LayoutError
 from ....layouts.core.layout import Layout
 from ....layouts.core.memory import Memory
@@ -21,6 +20,7 @@ from ....layouts.notations.memory.reading import listed_memories
 from ....layouts.notations.memory.study import Access, AccessError, Study, in_tile, known_shape, study
 from ....layouts.notations.memory.writing import as_code
 from ....layouts.notations.reading import Reading, parse_query, read
+from ....layouts.notations.shapes import read_shape
 from ....layouts.notations.source import numbers
 from ...figures import banks as figures
 from ...figures.banks.grids import Step
@@ -290,7 +290,7 @@ def global_memory(inputs: Inputs, pitch: str, col_major: bool) -> str:
     length = found.memory.shape[0 if col_major else -1]
     given = numbers(pitch, "a pitch in elements, such as 4096") if pitch.strip() else (length,)
     matrix: dict[str, Any] = {
-        "pitch": tile_shape(given)[0],
+        "pitch": read_shape(given)[0],
         "col_major": col_major,
         "dtype": found.memory.dtype,
     }

@@ -8,8 +8,8 @@ from functools import partial
 from typing import Any
 
 from ....layouts.core.errors import LayoutError
+from ....layouts.notations.shapes import read_shape
 from ....layouts.notations.source import numbers
-from ....layouts.tmem.checks import lengths
 from ....layouts.tmem.instruction_descriptor import InstructionDescriptor
 from ....layouts.tmem.shapes import KINDS
 from ....layouts.tmem.shared_descriptor import MAJORS, SWIZZLES, SharedDescriptor, SharedTile
@@ -137,7 +137,7 @@ class DescriptorTab(Tab):
         if not isinstance(now := self._decoded, SharedDescriptor):
             return
         try:
-            mn, k = lengths(text, "shape")
+            mn, k = read_shape(text, ranks=(2,))
             packed = SharedTile(mn, k, self.store.dtype, self.store.major, now.swizzle).descriptor(now.arch)
             self._write(lbo_bytes=packed.lbo_bytes, sbo_bytes=packed.sbo_bytes)
             self.store.rows = min(mn, 256)

@@ -7,6 +7,7 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from ...core.errors import LayoutError, Location, MissingSymbols, quoted
+from ...core.wording import squeezed
 from ..cpp.values import Argument
 from ..script.program import Script
 from ..source import Source
@@ -43,18 +44,14 @@ class Printout(NamedTuple):
     location: Location
 
 
-def _plain(label: str) -> str:
-    return re.sub(r"[_ ]", "", label).lower()
-
-
-_KINDS = {_plain(kind): kind for kind in _FIELDS}
+_KINDS = {squeezed(kind): kind for kind in _FIELDS}
 
 
 def _section(source: Source, heading: re.Match[str]) -> Printout:
-    kind, at, fields = _KINDS[_plain(heading[1])], heading.end(), dict[str, range]()
-    known = {_plain(label): name for name, other in _FIELDS[kind].items() for label in (name, other)}
+    kind, at, fields = _KINDS[squeezed(heading[1])], heading.end(), dict[str, range]()
+    known = {squeezed(label): name for name, other in _FIELDS[kind].items() for label in (name, other)}
     while found := _FIELD.match(source.text, at):
-        name = known.get(_plain(found[1]))
+        name = known.get(squeezed(found[1]))
         if name is None and re.match(r"Thr(?!Idx|VMNK)|Layout|Val|Tile|Shape|Perm|TV", found[1]):
             raise LayoutError(
                 f"{quoted(found[1])} is not a field of {kind}; it has {', '.join(_FIELDS[kind])}",

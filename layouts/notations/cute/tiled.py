@@ -11,6 +11,7 @@ import numpy as np
 from ...core.errors import LayoutError, MissingOption, quoted
 from ...core.limits import check_size
 from ...core.memory import Longs
+from ...core.operands import operand_named
 from ..cpp.values import Object, Value
 from ..script.values import grouped
 from .algebra import Tiler
@@ -18,7 +19,7 @@ from .strided import Strided, printed
 from .terms import Term, builtin
 
 _AXES = {"C": (0, 1), "A": (0, 2), "B": (1, 2)}  # Of M, N and K, in CuTe's order.
-_SPELLINGS = {"D": "C", "SRC": "S", "SOURCE": "S", "DST": "D", "DESTINATION": "D", "REFERENCE": "Ref"}
+_SPELLINGS = {"SRC": "S", "SOURCE": "S", "DST": "D", "DESTINATION": "D", "REFERENCE": "Ref"}
 
 
 class Placement(NamedTuple):
@@ -44,7 +45,8 @@ def thread_values(layout: Strided, name: str) -> Longs:
 def chosen_operand(given: str | None, operands: tuple[str, ...]) -> str:
     """The operand that a user's word means; the first by default."""
     word = operands[0] if given is None else str(given).strip()
-    for spelling in (word, word.upper(), word.capitalize(), _SPELLINGS.get(word.upper())):
+    of_product = operand_named(word).replace("D", "C")
+    for spelling in (word.upper(), word.capitalize(), _SPELLINGS.get(word.upper()), of_product):
         if spelling in operands:
             return spelling
     raise MissingOption(f"{quoted(word)} is not an operand; use {', '.join(operands)}", "operand", operands)

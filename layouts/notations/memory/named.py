@@ -15,7 +15,7 @@ from ...core.arch import find_arch
 from ...core.dtypes import dtype_named
 from ...core.errors import LayoutError, quoted
 from ...core.memory import Form, Memory, check_offset, element_bits, packed
-from ...core.wording import shape_text
+from ...core.wording import shape_text, squeezed
 from ..cpp.tokens import Span, Tokens
 from ..cpp.values import gather, settled
 from .formula import Formula
@@ -27,10 +27,6 @@ _HEAD = re.compile(r"\s*+([A-Za-z][A-Za-z_ -]{1,20}?)\s*+(?:\(|;?\s*+$)")
 _ARRAY = re.compile(r"\s*+(?:[\w:]++(?:\(\d++\))?\s++){1,8}\w++\s*+(?:\[[^\[\]]++\]\s*+){1,4};?\s*+")
 _MODE = re.compile(r"(?:cu_tensor_map_)?(?:swizzle_)?(?:(\d{1,3})b|none)")
 _CK = "matches the vendor's code (Composable Kernel)"
-
-
-def _plain(word: str) -> str:
-    return re.sub(r"[\s_-]", "", word).lower()
 
 
 def _packed(fastest: int, request: MemoryRequest, name: str, given: Arguments) -> Memory:
@@ -97,7 +93,7 @@ class _Named(NamedTuple):
 
 
 _FORMS = {
-    _plain(form.name): form
+    squeezed(form.name): form
     for form in (
         _Named("row_major", partial(_packed, -1), ("pad", "every")),
         _Named("col_major", partial(_packed, 0), ("pad", "every")),
@@ -118,7 +114,7 @@ def read_named(request: MemoryRequest) -> tuple[Memory, str] | None:
     if _ARRAY.fullmatch(text) and (memory := _array(request)):
         return memory, " ".join(text.rstrip(";").split())
     head = _HEAD.match(text)
-    form = _FORMS.get(_plain(head[1])) if head else None
+    form = _FORMS.get(squeezed(head[1])) if head else None
     if form is None:
         return None
     given = _arguments(form, Formula(request.source, {}, request.define)) if "(" in text else {}
@@ -130,7 +126,7 @@ def read_named(request: MemoryRequest) -> tuple[Memory, str] | None:
 
 
 def _arguments(form: _Named, formula: Formula) -> Arguments:
-    tokens, known = formula.tokens, {_plain(name): name for name in form.parameters}
+    tokens, known = formula.tokens, {squeezed(name): name for name in form.parameters}
     if "(" not in tokens.words:
         return {}
     inside = tokens.inside(tokens.words.index("("))
@@ -142,7 +138,7 @@ def _arguments(form: _Named, formula: Formula) -> Arguments:
     for position, part in enumerate(tokens.split(inside)):
         by_name = tokens[part.start + 1] == "="
         word = tokens[part.start] if by_name else (*form.parameters[position:], "?")[0]
-        name = known.get(_plain(word).replace("nldslayer", "mldslayer"))
+        name = known.get(squeezed(word).replace("nldslayer", "mldslayer"))
         if name is None or name in spans:
             raise tokens.error(f"{form.name} takes {', '.join(form.parameters)}, each at most once", part)
         spans[name] = part[2:] if by_name else part

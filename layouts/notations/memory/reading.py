@@ -3,15 +3,15 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import replace
 from math import prod
 
 import numpy as np
 
-from ...analysis.storage import storage, tile_shape
+from ...analysis.storage import storage
 from ...core.arch import find_arch
+from ...core.arguments import name_or_line
 from ...core.dtypes import find_dtype
 from ...core.errors import LayoutError, MissingSymbols, quoted
 from ...core.memory import Memory, element_bits
@@ -19,6 +19,7 @@ from ...core.wording import nearest_names, shape_text
 from ..cpp.defines import Define, Defines
 from ..cpp.program import deep_stack
 from ..document import Listed
+from ..shapes import Shape, read_shape
 from ..source import Source, Text
 from .formula import Formula, check_length
 from .named import NAMES, read_named
@@ -33,7 +34,7 @@ _LONGEST_NAME = 70
 def parse_memory(
     text: Text,
     *,
-    shape: Sequence[int] | str | None = None,
+    shape: Shape | None = None,
     dtype: str | None = None,
     define: Define | None = None,
     pick: str | int | None = None,
@@ -49,10 +50,10 @@ def parse_memory(
     request = MemoryRequest(
         Source.read(text),
         text,
-        None if shape is None else tile_shape(shape),
+        None if shape is None else read_shape(shape),
         None if dtype is None else find_dtype(dtype).name,
         define,
-        pick,
+        name_or_line(pick),
         None if arch is None else find_arch(arch).name,
     )
     with deep_stack():

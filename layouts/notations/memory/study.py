@@ -15,12 +15,13 @@ from ...analysis.accesses import Cover, Unfit
 from ...analysis.bank_rules import ROW_BYTES, Op, parse_op
 from ...analysis.conflicts import Conflicts, count, target_of
 from ...analysis.solver import Fixes, common_dtype, covering_shape, solve
-from ...analysis.storage import storage, tile_shape
+from ...analysis.storage import storage
 from ...core.errors import LayoutError, MissingOption, plural
 from ...core.layout import Layout
 from ...core.memory import Memory
 from ...core.query import Query
 from ...core.wording import shape_text
+from ..shapes import read_shape
 from ..source import Text
 from .reading import parse_memory
 
@@ -131,7 +132,7 @@ def in_tile(query: Query, shape: tuple[int, ...] | None, parse: Callable[[Query]
 def known_shape(text: Text, **options: Any) -> tuple[int, ...] | None:
     """The tile's shape, if the options or the memory give it."""
     with suppress(LayoutError):
-        return tile_shape(options["shape"]) if options.get("shape") else parse_memory(text, **options).shape
+        return read_shape(options["shape"]) if options.get("shape") else parse_memory(text, **options).shape
     return None
 
 

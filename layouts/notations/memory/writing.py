@@ -6,7 +6,7 @@ from collections.abc import Callable
 
 import numpy as np
 
-from ...core.errors import LayoutError, quoted
+from ...core.errors import LayoutError, as_text, quoted
 from ...core.memory import Form, Memory
 from .c_writing import c_text
 from .ck_writing import ck_text
@@ -18,7 +18,7 @@ NOTATIONS = {"c": "C", "cute": "CuTe", "ck": "CK", "triton": "Triton"}
 
 
 def write_memory(memory: Memory, notation: str) -> str:
-    key = str(notation).strip().lower()
+    key = as_text(notation).strip().lower()
     if key not in _WRITERS:
         raise LayoutError(f"{quoted(notation)} is not a notation for memories; use {', '.join(NOTATIONS)}")
     text = _WRITERS[key](memory)

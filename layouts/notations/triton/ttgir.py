@@ -32,7 +32,6 @@ _CONVERSION = re.compile(r"""(?:(%[\w.$-]{1,200}+)\s=\s)?"?(?:ttg|triton_gpu)\.c
 _TARGET = re.compile(r'target"?\s=\s"(?:cuda:(\d++)|hip:(\w++))"')
 _RELATIVE = re.compile(r"\b(opIdx|dim)\s*+=\s*+(\d)")
 _PARENT = re.compile(r"parent\s*+=\s*+@(?:ttg\.|triton_gpu\.)?(\w++)")
-_MLIR_TYPES = {"f8E4M3FN": "e4m3", "f8E4M3FNUZ": "e4m3", "f8E5M2": "e5m2", "f8E5M2FNUZ": "e5m2", "i1": "bool"}
 _MOST = 3000  # Different tensor types, or conversions.
 
 
@@ -70,7 +69,7 @@ class _Use(NamedTuple):
 
 
 def _dtype(word: str) -> str | None:
-    found = dtype_named("u64" if word.startswith("!") else _MLIR_TYPES.get(word, word))
+    found = dtype_named("u64" if word.startswith("!") else word)
     return found.name if found else None
 
 

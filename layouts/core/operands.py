@@ -1,0 +1,23 @@
+"""The operands of a product, under the names that vendors and people give them."""
+
+from .errors import as_text
+
+_OPERANDS = {
+    spelling: operand
+    for operand, spellings in {
+        "A": "a",
+        "B": "b",
+        "C": "c",
+        "D": "d r acc accumulator registers",
+        "index": "index k e metadata",
+        "sfa": "sfa sa scale_a",
+        "sfb": "sfb sb scale_b",
+        "address": "address addresses",
+    }.items()
+    for spelling in spellings.split()
+}
+
+
+def operand_named(name: object) -> str:
+    """An operand's own name, from any of its usual ones; empty if it is none."""
+    return _OPERANDS.get(as_text(name).strip().lower(), "")

@@ -1,0 +1,76 @@
+"""TOML as people type and paste it, with errors that name their line. Plans, lessons and manifests use it."""
+
+from __future__ import annotations
+
+import re
+import tomllib
+from contextlib import suppress
+from typing import Any
+
+from ..core import limits
+from ..core.errors import LayoutError, Location
+from .source import plain
+
+# A string in straight quotes, one in curly quotes, or any other character that is not ASCII.
+_PIECE = re.compile(r"""(?P<kept>"(?:\\.|[^"\\\n])*+"?|'[^'\n]*+'?)|“(?P<curled>[^“”"\n]*+)”|[^\0-\x7f×]""")
+_KEY_PART = r"""(?:[\w-]++|"(?:\\.|[^"\\\n])*+"|'[^'\n]*+')[ \t]*+"""
+_DEEP_KEY = re.compile(rf"(?:^|[\[{{,])[ \t]*+(?:{_KEY_PART}\.[ \t]*+){{{limits.NESTING}}}")
+_POSITION = re.compile(r"(.*) \(at (?:line (\d+), column (\d+)|end of document)\)", re.DOTALL)
+# What the line looks like, and what would work.
+_HINTS = (
+    (r"=\s*+(?:\(\s*+\d|\[?\d++\s*+[x×*]\s*+\d)", "Write a shape as [128, 64]."),
+    (r"=\s*+(?:True|False|TRUE|FALSE)\b", "Write true and false in lower case."),
+    (r"=\s*+\[?(?!true\b|false\b)[A-Za-z]", "Text needs quotes."),
+)
+
+
+def is_toml(text: str) -> bool:
+    """Whether it is valid as it stands, so that cleaning it could only change its strings."""
+    try:
+        return _deep_row(text) is None and isinstance(tomllib.loads(text), dict)
+    except (ValueError, RecursionError):
+        return False
+
+
+def read_toml(text: str, file: str = "", first_line: int = 1) -> dict[str, Any]:
+    """`text` has plain line ends, and stands in its file from `first_line` on."""
+    lines = text.split("\n")
+
+    def place(row: int, column: int = 0) -> Location:
+        return Location(file, first_line + row, column, len(lines[row]) - column, lines[row])
+
+    if (deep := _deep_row(text)) is not None:
+        raise limits.too_deep(place(deep))
+    try:
+        return _loaded(text)
+    except RecursionError:
+        raise limits.too_deep(place(max(range(len(lines)), key=lambda row: len(lines[row])))) from None
+    except ValueError as error:
+        found = _POSITION.fullmatch(str(error))
+        why = found[1][:1].lower() + found[1][1:100] if found else "a number has too many digits"
+        where = place(text.rstrip().count("\n"))
+        if found and found[2]:
+            where = place(min(int(found[2]), len(lines)) - 1, int(found[3]) - 1)
+        hint = next((f". {hint}" for sign, hint in _HINTS if re.search(sign, where.text)), "")
+        raise LayoutError(f"this is not TOML: {why}{hint}", where) from None
+
+
+def _deep_row(text: str) -> int | None:
+    """The parser's time grows with the square of a dotted key's parts."""
+    lines = enumerate(text.split("\n"))
+    return next(
+        (row for row, line in lines if line.count(".") >= limits.NESTING and _DEEP_KEY.search(line)), None
+    )
+
+
+def _straightened(found: re.Match[str]) -> str:
+    return found["kept"] or (plain(found[0]) if found["curled"] is None else f'"{found["curled"]}"')
+
+
+def _loaded(text: str) -> dict[str, Any]:
+    """A word processor may have curled the quotes. What stands between them changes only as a last resort."""
+    if not text.isascii():
+        for attempt in (text, _PIECE.sub(_straightened, text)):
+            with suppress(tomllib.TOMLDecodeError):
+                return tomllib.loads(attempt)
+    return tomllib.loads("×".join(map(plain, text.split("×"))))
