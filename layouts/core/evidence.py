@@ -35,6 +35,7 @@ MEANINGS = {
     Level.ASSUMED: "No source settles it; it follows a neighbouring case.",
     Level.DISPUTED: "The sources disagree.",
 }
+AS_CK, AS_CUTE, AS_TRITON = (f"{Level.VENDOR} ({code})" for code in ("Composable Kernel", "CuTe", "Triton"))
 
 
 class Claim(NamedTuple):

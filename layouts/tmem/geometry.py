@@ -12,7 +12,7 @@ SMALLEST_ALLOCATION = 32
 ALIGNMENT = 4  # Buffers that are placed automatically start at a multiple of this, as in Triton.
 ARCH = "sm_100"
 NOT_RUN = "not run on a Blackwell GPU"
-AS_CUTE = f"{Level.VENDOR} (CuTe, on a CPU); {NOT_RUN}"
+AS_CUTE_ON_CPU = f"{Level.VENDOR} (CuTe, on a CPU); {NOT_RUN}"
 
 
 def allocation(columns: int) -> int:

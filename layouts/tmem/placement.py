@@ -23,7 +23,7 @@ from ..core.layout import Layout
 from ..core.limits import check_size
 from ..core.wording import either
 from ..notations.shapes import Shape, read_shape
-from .geometry import ARCH, AS_CUTE, CELL_BITS, LANES, QUARTER
+from .geometry import ARCH, AS_CUTE_ON_CPU, CELL_BITS, LANES, QUARTER
 from .shapes import describe_ns, legal_ms, legal_ns
 
 ROLES = ("accumulator", "a", "sfa", "sfb", "raw")
@@ -189,7 +189,7 @@ class Placement:
     def evidence(self) -> str:
         if self.role == "raw":
             return f"{Level.ASSUMED}: a raw buffer is packed densely, a row to a lane"
-        return AS_CUTE
+        return AS_CUTE_ON_CPU
 
     def __str__(self) -> str:
         """Text that `parse` reads."""

@@ -16,12 +16,12 @@ from ..core.arguments import whole, word_among
 from ..core.digits import Ints
 from ..core.dtypes import find_dtype
 from ..core.errors import LayoutError
-from ..core.evidence import Level, badge
+from ..core.evidence import AS_CUTE, Level, badge
 from ..core.limits import check_size
 from ..core.memory import Form, Memory, Swizzle
 from ..core.wording import either
 from .fields import Field, Spans, pack, read_value, stray_bits, unpack
-from .geometry import AS_CUTE
+from .geometry import AS_CUTE_ON_CPU
 
 MAJORS = ("K", "MN")
 STEP_BYTES = 32  # Of K, for one dense MMA.
@@ -191,10 +191,10 @@ class SharedDescriptor:
         if self.warnings:
             return f"{Level.ASSUMED}: the swizzle follows the absolute address, wherever the tile starts"
         if self.arch != "sm_90":
-            return AS_CUTE
+            return AS_CUTE_ON_CPU
         major = word_among(major, "major", MAJORS)
         sample = SharedTile(128, 64, "f16", major, self.swizzle).addresses()
-        return badge(f"wgmma descriptor {major} {self.swizzle}", "", sample, f"{Level.VENDOR} (CuTe)")
+        return badge(f"wgmma descriptor {major} {self.swizzle}", "", sample, AS_CUTE)
 
     def addresses(self, mn: int, dtype: str, major: str, k: int | None = None) -> Ints:
         """[mn, k]: the byte address at which one MMA reads each element. `k` defaults to a dense MMA's."""

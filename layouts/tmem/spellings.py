@@ -16,6 +16,7 @@ from .shapes import KINDS, Mma, legal_ns
 from .transfer import SHAPES, SPLIT, Transfer
 
 OFFSET = "immHalfSplitoff"
+SHARED_A = re.compile(r'[\s"]*+\[[^\[\]]*+\][\s"]*+,[\s"]*+[%$\w]')  # Only D's address is in brackets.
 _CUTE_COPY = re.compile(r"sm100_tmem_(load|store)_(\d{1,3})dp(\d{1,3})b(\d{1,3})x(_16b)?")
 _DSL_COPY = re.compile(r"(ld|st)(\d\w{4,8})op")
 _CUTE_MMA = re.compile(r"sm100_mma_(f16bf16|tf32|s8|f8f6f4|mxf8f6f4|mxf4)((?:_(?:2x1sm|ss|ts|sparse))+)")
@@ -83,10 +84,11 @@ class WrittenMma(NamedTuple):
     a_dtype: str | None = None
     d_dtype: str | None = None
     block: int | None = None  # Elements along K that share a scale.
+    shared_a: bool = False  # The text gives A by a descriptor, not by an address in tensor memory.
 
     @property
     def operands(self) -> tuple[str, ...]:
-        return ("D", "A", *("sfa", "sfb") * bool(KINDS[self.kind].scales))
+        return ("D", *("A",) * (not self.shared_a), *("sfa", "sfb") * bool(KINDS[self.kind].scales))
 
     def mma(self, operand: str = "D", shape: tuple[int, ...] | None = None) -> Mma:
         """Where the text has no sizes, the operand's `shape` gives those that matter."""
@@ -135,7 +137,8 @@ def _cute_mma(name: str, rest: str) -> WrittenMma:
     a, _, d = [dtype.name if dtype else None for dtype in map(dtype_named, [*words, "", "", ""][:3])]
     sizes = tuple(numbers[:2]) if len(numbers) > 1 and all(numbers[:2]) else ()
     block = numbers[2] if kind == "mxf4nvf4" and numbers[2:] in ([16], [32]) else None
-    return WrittenMma(kind, 1 + ("2x1sm" in found[2]), False, "sparse" in found[2], sizes, a, d, block)
+    form = (1 + ("2x1sm" in found[2]), False, "sparse" in found[2])
+    return WrittenMma(kind, *form, sizes, a, d, block, shared_a="_ss" in found[2])
 
 
 def _block(kind: str, words: list[str]) -> int | None:
@@ -163,6 +166,7 @@ def read_mma(name: str, rest: str) -> WrittenMma:
         word_among(values["cta_group"], "cta_group", "12"),
     )
     written = WrittenMma(kind, int(cta_group), "ws" in words, "sp" in words, block=_block(kind, words))
+    written = written._replace(shared_a=bool(SHARED_A.match(rest)))
     found = sized.search(name) or sized.search(rest.partition("\n")[0])
     stated = tuple(int(size) for size in found.groups() if size) if found else ()
     if found := re.search(r"idesc\s*+=\s*+(\w+)", rest):

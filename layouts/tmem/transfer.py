@@ -11,7 +11,7 @@ from ..core.arguments import flag, number_among, whole, word_among
 from ..core.digits import Digit
 from ..core.errors import LayoutError
 from ..core.layout import Layout
-from .geometry import ARCH, AS_CUTE, COLUMNS, QUARTER
+from .geometry import ARCH, AS_CUTE_ON_CPU, COLUMNS, QUARTER
 from .placement import slot_name
 
 LANE, COLUMN = 0, 1
@@ -134,7 +134,7 @@ class Transfer:
             name=self.instruction,
             arch=ARCH,
             dtype=f"u{bits}",
-            evidence=AS_CUTE,
+            evidence=AS_CUTE_ON_CPU,
             warnings=self.warnings,
             notes=self.notes,
         )

@@ -19,7 +19,7 @@ from ..notations.source import COMMENT, Source
 from .placement import Placement
 from .reach import through
 from .shapes import KINDS
-from .spellings import read_mma, read_placement, read_transfer
+from .spellings import SHARED_A, read_mma, read_placement, read_transfer
 from .transfer import Transfer
 
 _NAME = re.compile(
@@ -92,8 +92,9 @@ class Use(NamedTuple):
     def _operand(self, given: str | None) -> str:
         operand = "D" if given is None else operand_named(given).replace("C", "D")
         if operand not in self.operands:
-            shared = "B is in shared memory, where a descriptor finds it; " * (self.is_mma and operand == "B")
-            raise LayoutError(f"{shared}the operand must be {either(self.operands)}, not {quoted(given)}")
+            in_shared = self.is_mma and operand in ("A", "B")
+            why = f"{operand} is in shared memory, where a descriptor finds it; " * in_shared
+            raise LayoutError(f"{why}the operand must be {either(self.operands)}, not {quoted(given)}")
         return operand
 
     def _of_mma(self, given: str | None, shape: tuple[int, ...] | None) -> Reading:
@@ -131,7 +132,8 @@ class Use(NamedTuple):
 def _sense(name: str, rest: str) -> str:
     """The part of a statement that can change its map, so that uses on other registers count as one."""
     if name.startswith("tcgen05.") and "16x32bx2" not in name:
-        return "".join(re.findall(r"idesc\s*=\s*\w+|m\d+n\d+\w*|split\s*=\s*\w+", rest))
+        options = re.findall(r"idesc\s*=\s*\w+|m\d+n\d+\w*|split\s*=\s*\w+", rest)
+        return "".join(options) + "ss" * bool(name.startswith("tcgen05.mma") and SHARED_A.match(rest))
     if name.startswith("sm100_tmem"):
         return ""
     return re.sub(r"\{[^{}]*\}|\[[^\[\]]*\]|[\s,\"]", "", rest) if name.startswith("tcgen05.") else rest

@@ -14,7 +14,7 @@ from ....layouts.notations import reading
 from ....layouts.notations.document import Document
 from ....layouts.notations.tmem import MojoDocument, TmemDocument
 from ....layouts.tmem.fields import is_wide
-from ....layouts.tmem.geometry import ARCH, AS_CUTE
+from ....layouts.tmem.geometry import ARCH, AS_CUTE_ON_CPU
 from ....layouts.tmem.instruction_descriptor import decode_instruction, readings
 from ....layouts.tmem.mojo_parameters import STRUCT, read_parameters
 from ....layouts.tmem.mojo_steps import steps
@@ -159,7 +159,7 @@ def _instruction_descriptor(state: State, found: dict[str, Any]) -> _Shown:
     facts = ("legal under kind", kinds or "none")
     return _Shown(
         lambda: figure,
-        reports.headline(finding, AS_CUTE, facts, problems=descriptor.problems),
+        reports.headline(finding, AS_CUTE_ON_CPU, facts, problems=descriptor.problems),
         found["fields"],
     )
 

@@ -3,10 +3,10 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 
-from ...core.dtypes import DType
+from ...core.dtypes import DType, dtype_named
 from ...core.errors import LayoutError, plural
 from ...core.memory import Swizzle
 from ..cpp.values import Argument, Object, Tag, Unknown, Use, Value, gather, integers
@@ -83,8 +83,9 @@ def _chain(use: Use) -> Term:
         inner, before = links.pop(), links.pop()
         if isinstance(before.value(), Pointer | int) and links:
             result = _composed(links.pop(), before, inner)
-        elif isinstance(before.value(), Pointer):
-            result = as_term(inner)
+        elif isinstance(pointer := before.value(), Pointer):
+            container = dtype_named(f"u{pointer.bits}")
+            result = replace(as_term(inner), dtype=container.name if container else None)
         else:
             result = operations.compose(use, before, inner)
         links.append(Argument(use.node, use.frame, use.evaluator, result))

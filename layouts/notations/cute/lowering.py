@@ -9,9 +9,9 @@ import numpy as np
 
 from ...core.arch import find_arch
 from ...core.errors import LayoutError, MissingOption
-from ...core.evidence import Level
+from ...core.evidence import AS_CUTE
 from ...core.layout import Layout
-from ...core.limits import check_size
+from ...core.limits import AXES, check_size
 from ...core.memory import Swizzle
 from ...core.wording import shape_text
 from ..document import Request
@@ -21,7 +21,6 @@ from .tiled import Placement, TiledCopy, TiledMma, chosen_operand
 Thing = Term | TiledMma | TiledCopy
 
 _WARP = 32
-_MOST_AXES = 8
 _DIMS = {"A": ("m", "k"), "B": ("n", "k"), "C": ("m", "n")}
 
 
@@ -70,8 +69,8 @@ def _placed(term: Term, shape: tuple[int, ...] | None) -> Placement:
 def _layout(placement: Placement, request: Request, **facts: Any) -> Layout:
     places, tile = placement
     arch = None if request.arch is None else find_arch(request.arch)
-    if len(tile) > _MOST_AXES:
-        raise LayoutError(f"a tile has at most {_MOST_AXES} dimensions")
+    if len(tile) > AXES:
+        raise LayoutError(f"a tile has at most {AXES} dimensions")
     if request.wave not in (None, 32, 64):
         raise LayoutError(f"a warp has 32 or 64 lanes, not {request.wave}")
     coords = np.stack(np.unravel_index(np.maximum(places, 0), tile, order="F"), axis=-1)
@@ -82,6 +81,6 @@ def _layout(placement: Placement, request: Request, **facts: Any) -> Layout:
         shape=tile,
         lanes=arch.wave(request.wave) if arch else request.wave or _WARP,
         arch=arch.name if arch else None,
-        evidence=f"{Level.VENDOR} (CuTe)",
+        evidence=AS_CUTE,
         **facts,
     )

@@ -10,6 +10,7 @@ from typing import NamedTuple
 
 from ...core.errors import LayoutError, LimitError, Location, MissingOption
 from ...core.layout import Layout
+from ...core.memory import Swizzle
 from ..cpp.defines import Define
 from ..cpp.program import deep_stack
 from ..cpp.values import Argument, Use
@@ -17,7 +18,7 @@ from ..document import Document, Listed, Request
 from ..script.program import Script, Site
 from ..script.values import Group
 from ..source import Source, Text
-from . import operations, printouts
+from . import operations, printouts, tensors
 from .library import CuteLibrary
 from .lowering import Thing, lowered
 from .terms import Function, Term, builtin
@@ -35,6 +36,7 @@ class Evaluated(NamedTuple):
     location: Location
     notes: tuple[str, ...] = ()
     warnings: tuple[str, ...] = ()
+    doubt: str = ""  # What was not read around it, though that may change the layout that is meant.
 
 
 class Found(NamedTuple):
@@ -78,7 +80,7 @@ class CuteDocument(Document):
 
     def __init__(self, request: Request) -> None:
         super().__init__(request)
-        source = self._source = request.source
+        source = self._source = request.source.rewritten(lambda _, text: tensors.with_cpp_tensors(text))
         self._evaluated: dict[int, Evaluated] = {}
         self._printouts = list(printouts.printouts(source))
         parts, at = list[str](), 0
@@ -96,7 +98,13 @@ class CuteDocument(Document):
         argument = self.script.evaluate(site)
         thing, ev = _thing(argument), argument.evaluator
         name = site.variable.name if site.variable else ""
-        return Evaluated(thing, name, site.location, (*self._source.notes, *ev.notes), tuple(ev.warnings))
+        notes, doubt = (*self._source.notes, *ev.notes), ""
+        if site.inline and (call := tensors.changing_call(ev.tokens, site.span.start)):
+            doubt = f"it stands inside {call}(…), which is not evaluated"
+        elif site.inline and isinstance(thing, Term) and isinstance(thing.function, Swizzle):
+            doubt = "what it swizzles is not understood"
+        warnings = (*ev.warnings, f"This is that layout alone: {doubt}.") if doubt else tuple(ev.warnings)
+        return Evaluated(thing, name, site.location, notes, warnings, doubt)
 
     def _pair(self, threads: Site, values: Site) -> Evaluated:
         term = _paired(self.script.evaluate(threads), self.script.evaluate(values))
@@ -146,7 +154,14 @@ class CuteDocument(Document):
         index = self.choose(self._final[0] if pick is None and len(self._final) == 1 else pick)
         if index not in self._evaluated:
             self._evaluated = {index: self._choices[index].evaluate()}
-        return self._evaluated[index]
+        evaluated = self._evaluated[index]
+        if evaluated.doubt and pick is None:
+            raise LayoutError(
+                f"a layout is written here, but {evaluated.doubt}; paste what CuTe's print gives for the "
+                "whole, or give this layout alone",
+                evaluated.location,
+            )
+        return evaluated
 
     def term(self, pick: str | int | None) -> tuple[Term, Evaluated]:
         """A layout as a function, with the operation that made it."""
@@ -167,7 +182,7 @@ class CuteDocument(Document):
         return self.script.exhausted
 
     def layout(self, pick: str | int | None) -> Layout:
-        thing, name, location, notes, warnings = self.evaluate(pick)
+        thing, name, location, notes, warnings, _ = self.evaluate(pick)
         try:
             layout = lowered(thing, self.request, notes, name=name, warnings=warnings)
         except (MissingOption, LimitError):
@@ -178,11 +193,12 @@ class CuteDocument(Document):
         return layout
 
 
-def open_cute(text: Text, define: Define | None = None) -> CuteDocument:
-    return CuteDocument(Request(Source.read(text), text, define))
+def open_cute(text: Text | Source, define: Define | None = None) -> CuteDocument:
+    source = Source.read(text)
+    return CuteDocument(Request(source, source.text, define))
 
 
-def read_function(text: Text, define: Define | None = None, pick: str | int | None = None) -> Found:
+def read_function(text: Text | Source, define: Define | None = None, pick: str | int | None = None) -> Found:
     with deep_stack():
         term, evaluated = open_cute(text, define).term(pick)
     return Found(term.function, evaluated.name, term.dtype, evaluated.notes, evaluated.warnings)

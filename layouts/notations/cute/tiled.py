@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ...core.errors import LayoutError, MissingOption, quoted
-from ...core.limits import check_size
+from ...core.limits import AXES, check_size
 from ...core.memory import Longs
 from ...core.operands import operand_named
 from ..cpp.values import Object, Value
@@ -209,6 +209,6 @@ def as_tile(tiler: Tiler) -> tuple[Strided | int, ...]:
     """A TiledCopy's tiler: a length or a layout for each axis."""
     modes = tiler if isinstance(tiler, tuple) else (tiler,)
     kept = tuple(mode for mode in modes if isinstance(mode, Strided | int))
-    if len(kept) != len(modes) or not 0 < len(kept) <= 8:
-        raise LayoutError("a TiledCopy's tiler has a length or a layout for each of up to 8 axes")
+    if len(kept) != len(modes) or not 0 < len(kept) <= AXES:
+        raise LayoutError(f"a TiledCopy's tiler has a length or a layout for each of up to {AXES} axes")
     return kept

@@ -7,6 +7,7 @@ from functools import cached_property, partial
 from typing import TypeVar
 
 from ...core.errors import Kind, LayoutError, plural
+from ...core.evidence import AS_CK
 from ...core.memory import Memory
 from ..ck.library import CkLibrary
 from ..ck.objects import located
@@ -20,6 +21,7 @@ from ..cpp.values import Argument, Builtin, Unsupported, Use, Value, gather, int
 from ..document import Listed
 from . import descriptors
 from .descriptors import Descriptor, Lengths, Link, Transform
+from .named import ck_banks
 from .request import MemoryRequest
 
 T = TypeVar("T")
@@ -143,7 +145,7 @@ _NAMES: dict[str, Value] = {
 class _Library(CkLibrary):
     def name(self, word: str) -> Value | None:
         if word == "get_n_lds_banks":
-            return constant(64 if self.arch.family == "cdna4" else 32)
+            return constant(ck_banks(self.arch))
         return _NAMES.get(word) or super().name(word)
 
 
@@ -193,7 +195,7 @@ def read_descriptor(request: MemoryRequest) -> Memory:
         offsets=offsets,
         space=descriptor.space,
         name=choice.site.holders[-1].name if choice.site.holders else "a CK descriptor",
-        evidence="matches the vendor's code (Composable Kernel)",
+        evidence=AS_CK,
         warnings=tuple(ev.warnings),
         notes=tuple(ev.notes),
     )

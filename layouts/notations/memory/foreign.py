@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 
+from ...core.evidence import AS_CUTE, AS_TRITON
 from ...core.memory import Form, Memory, Swizzle, element_bits, packed
 from ...core.wording import shape_text
 from ..cute.detection import holds_cute, is_cute
@@ -14,13 +15,16 @@ from .request import MemoryRequest
 
 _ATOM = re.compile(r"\s*+((?:\w++::)*+Layout_\w+_Atom\s*+<[\w: ]++>)\s*+(?:\{\})?;?\s*+")
 _SURELY_CUTE = re.compile(r"(?:Layout|Sw|Swizzle|_Atom) ?<|make_\w{0,20}layout|\bcute\b")
-_CUTE = "matches the vendor's code (CuTe)"
+_DSL_SWIZZLE = re.compile(r"\bS<\d")
+_LONE_SWIZZLE = re.compile(r"(\s*+)swizzle(\s*+<[^<>]*+>\s*+)", re.IGNORECASE)
 
 
 def read_foreign(request: MemoryRequest) -> Memory | None:
     """None if the text is in neither notation."""
     if is_triton(request.source.code):
         return _triton(request)
+    if lone := _LONE_SWIZZLE.fullmatch(request.source.text):
+        request = request._replace(source=Source.of(lone.expand(r"\1Swizzle\2")))
     return _cute(request) if _is_cute(request.source) else None
 
 
@@ -53,7 +57,7 @@ def _triton(request: MemoryRequest) -> Memory:
         offsets=found.offsets,
         dtype=found.dtype or (f"u{found.element_bits}" if found.element_bits else None),
         name=found.text,
-        evidence="matches the vendor's code (Triton)",
+        evidence=AS_TRITON,
         notes=found.notes,
     )
 
@@ -62,8 +66,8 @@ def _cute(request: MemoryRequest) -> Memory:
     from ..cute.reader import read_function
     from ..cute.strided import Composed
 
-    found = read_function(request.given, request.define, request.pick)
-    value, notes, dtype = found.value, list(found.notes), found.dtype
+    found = read_function(request.source, request.define, request.pick)
+    value, notes, warnings, dtype = found.value, list(found.notes), list(found.warnings), found.dtype
     if isinstance(value, Swizzle):
         form = packed(request.need_shape(str(value)))._replace(swizzles=(value,))
         notes += _units(value, request.dtype)
@@ -88,9 +92,11 @@ def _cute(request: MemoryRequest) -> Memory:
                     f"{value.on_elements}. The base must be a multiple of {period} bytes."
                 )
         elif isinstance(value, Composed):
-            notes += _units(value.swizzle, request.dtype or dtype)
-    facts = {"name": found.name, "evidence": _CUTE, "warnings": found.warnings}
-    return Memory.of(form, dtype=dtype, notes=tuple(notes), **facts)
+            # The Python DSL prints wgmma's layouts so, and only later moves the swizzle onto the pointer.
+            remarks = warnings if _DSL_SWIZZLE.search(request.source.code) else notes
+            remarks += _units(value.swizzle, request.dtype or dtype)
+    facts = {"name": found.name, "evidence": AS_CUTE, "notes": tuple(notes), "warnings": tuple(warnings)}
+    return Memory.of(form, dtype=dtype, **facts)
 
 
 def _form(value: object) -> Form:
@@ -103,10 +109,10 @@ def _form(value: object) -> Form:
 def _units(swizzle: Swizzle, dtype: str | None) -> list[str]:
     """A note for a swizzle that looks like one of the hardware's, which count bytes."""
     size = element_bits(dtype) // 8 if dtype else 0
-    if size < 2 or not 1 <= swizzle.bits <= 3 or swizzle[1:] != (4, 3):
+    if (dtype and size < 2) or not 1 <= swizzle.bits <= 3 or swizzle[1:] != (4, 3):
         return []
-    same = swizzle._replace(base=5 - size.bit_length())
-    return [f"Here {swizzle} counts elements. TMA's and wgmma's counts bytes, which on {dtype} is {same}."]
+    same = f", which on {dtype} is {swizzle._replace(base=5 - size.bit_length())}" if dtype else ""
+    return [f"Here {swizzle} counts elements. TMA's and wgmma's counts bytes{same}."]
 
 
 def cute_text(form: Form) -> str:

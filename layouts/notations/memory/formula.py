@@ -26,6 +26,7 @@ from ..cpp.tokens import Span, Tokens, is_name
 from ..cpp.values import Argument, Unsupported, Value, gather, settled
 from ..source import Source
 from . import varying
+from .division import check_divisions
 from .varying import Mask, Varying
 
 _LONGEST = 100_000
@@ -247,6 +248,7 @@ class Formula:
     ) -> None:
         check_length(source.text)
         Defines(define)
+        self.warnings = check_divisions(source, {*variables, *(define or ())}) if variables else ()
         defines = Defines({**(define or {}), **{name: name for name in variables}})
         target = find_arch(arch or "sm_90")
         library = _Library(target, target.wave())
@@ -320,6 +322,11 @@ class Formula:
             end = len(ev.tokens)
             return ev.value(Name(ev.tokens, Span(end, end), name), ev.root)
         store = ev.tokens.find("=", statement.span)
-        node = ev.at(Span(statement.span.start, store or statement.span.stop), ev.root).node
+        start = statement.span.start + (ev.tokens[statement.span.start] == "&")  # Its address will do.
+        node = ev.at(Span(start, store or statement.span.stop), ev.root).node
+        if isinstance(node, Index) and isinstance(node.container, Index):
+            raise node.error(
+                "an access with two indices does not say how long a row is; write one, as in row * 33 + col"
+            )
         is_access = isinstance(node, Index) and isinstance(node.container, Name)  # Such as smem[...].
         return ev.value(node.index if isinstance(node, Index) and is_access else node, ev.root)

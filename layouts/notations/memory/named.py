@@ -11,9 +11,10 @@ from typing import NamedTuple
 import numpy as np
 
 from ...analysis.tma import Tma
-from ...core.arch import find_arch
+from ...core.arch import Arch, find_arch
 from ...core.dtypes import dtype_named
 from ...core.errors import LayoutError, quoted
+from ...core.evidence import AS_CK
 from ...core.memory import Form, Memory, check_offset, element_bits, packed
 from ...core.wording import shape_text, squeezed
 from ..cpp.tokens import Span, Tokens
@@ -25,8 +26,10 @@ Arguments = dict[str, int]
 
 _HEAD = re.compile(r"\s*+([A-Za-z][A-Za-z_ -]{1,20}?)\s*+(?:\(|;?\s*+$)")
 _ARRAY = re.compile(r"\s*+(?:[\w:]++(?:\(\d++\))?\s++){1,8}\w++\s*+(?:\[[^\[\]]++\]\s*+){1,4};?\s*+")
+_VECTOR = re.compile(
+    r"\w*?(?:char|short|int|long|float|double|half|float16)[1-4]|\w+\dx\d++(?:_\w+)?|pk_\w++"
+)
 _MODE = re.compile(r"(?:cu_tensor_map_)?(?:swizzle_)?(?:(\d{1,3})b|none)")
-_CK = "matches the vendor's code (Composable Kernel)"
 
 
 def _packed(fastest: int, request: MemoryRequest, name: str, given: Arguments) -> Memory:
@@ -50,6 +53,11 @@ def _tma(request: MemoryRequest, name: str, given: Arguments) -> Memory:
     return replace(copy.memory(shape, "u64"), dtype=None, notes=(note,))
 
 
+def ck_banks(arch: Arch) -> int:
+    """CK's get_n_lds_banks()."""
+    return 64 if arch.family == "cdna4" else 32
+
+
 def _ck_tile(request: MemoryRequest, name: str, pack: int, group: int) -> tuple[int, int]:
     rows, cols = request.need_shape(name, 2)
     if cols % pack or rows % group:
@@ -65,14 +73,14 @@ def _ck_xor(request: MemoryRequest, name: str, given: Arguments) -> Memory:
         row_bits = request.need_shape(name, 2)[1] * element_bits(
             request.need_dtype(f"{name} with no MLdsLayer")
         )
-        layers = max(1, (64 if arch.family == "cdna4" else 32) * 32 // row_bits)
+        layers = max(1, ck_banks(arch) * 32 // row_bits)
         notes.append(f"MLdsLayer is {layers}, as CK computes it for {arch.name}.")
     rows, cols = _ck_tile(request, name, pack, layers)
     row, col = np.indices((rows, cols), sparse=True)
     line, layer, chunks = row // layers, row % layers, cols // pack
     chunk = col // pack * layers + layer if given.get("interleaved") else layer * chunks + col // pack
     offsets = line * cols * layers + (chunk ^ line % (chunks * layers)) * pack + col % pack
-    return Memory(offsets=offsets, space=rows * cols, evidence=_CK, notes=tuple(notes))
+    return Memory(offsets=offsets, space=rows * cols, evidence=AS_CK, notes=tuple(notes))
 
 
 def _ck_pad(request: MemoryRequest, name: str, given: Arguments) -> Memory:
@@ -82,7 +90,7 @@ def _ck_pad(request: MemoryRequest, name: str, given: Arguments) -> Memory:
     rows, cols = _ck_tile(request, name, pack, group)
     block = (group + 1) * pack
     modes = ((group, pack), (rows // group, block)), ((pack, 1), (cols // pack, rows // group * block))
-    return Memory.of(Form(modes), evidence=_CK)
+    return Memory.of(Form(modes), evidence=AS_CK)
 
 
 class _Named(NamedTuple):
@@ -110,7 +118,7 @@ NAMES = tuple(dict.fromkeys(form.name for form in _FORMS.values()))
 
 def read_named(request: MemoryRequest) -> tuple[Memory, str] | None:
     """The memory and its name with every value filled in; None if the text is no named form."""
-    text = re.sub(r"//.*", "", request.source.text).strip()
+    text = request.source.code.strip()
     if _ARRAY.fullmatch(text) and (memory := _array(request)):
         return memory, " ".join(text.rstrip(";").split())
     head = _HEAD.match(text)
@@ -169,5 +177,17 @@ def _array(request: MemoryRequest) -> Memory | None:
     if len(shape) != len(lengths) or any(np.greater(shape, lengths)):
         raise LayoutError(f"a {shape_text(shape)} tile does not fit {quoted(request.source.text.strip())}")
     modes = tuple(((size, mode[0][1]),) for size, mode in zip(shape, packed(lengths).modes, strict=True))
-    dtype = dtype_named(tokens[openers[0] - 2])
-    return Memory.of(Form(modes), dtype=dtype and dtype.name, space=lengths[0] * modes[0][0][1])
+    dtype = _element_type(tokens, openers[0] - 2)
+    return Memory.of(Form(modes), dtype=dtype, space=lengths[0] * modes[0][0][1])
+
+
+def _element_type(tokens: Tokens, last: int) -> str | None:
+    """Of a declaration whose type ends at the token `last`. None for a name of the user's own."""
+    word = tokens[last]
+    dtype = dtype_named(f"{tokens[last - 1]} {word}") or dtype_named(word)
+    if (dtype.packed > 1) if dtype else _VECTOR.fullmatch(word):
+        problem = (
+            f"each {word} holds several elements; declare the array with the type of one, and longer rows"
+        )
+        raise tokens.error(problem, Span(last, last + 1))
+    return dtype.name if dtype else None

@@ -120,13 +120,16 @@ def _formula(request: MemoryRequest) -> Memory:
     axes = np.indices(shape, np.int64, sparse=True)
     variables = dict(zip(axis_names(len(shape)), axes, strict=True))
     try:
-        result = Formula(request.source, variables, request.define, request.arch).result(request.pick)
+        formula = Formula(request.source, variables, request.define, request.arch)
+        result = formula.result(request.pick)
     except MissingSymbols as missing:
         if wrong := [name for name in missing.names if re.fullmatch(r"row|col|x[0-7]", name)]:
             names = ", ".join(variables)
             raise LayoutError(f"a {shape_text(shape)} tile has no {wrong[0]}; its axes are {names}") from None
         raise
-    return Memory(offsets=np.broadcast_to(result.numbers, shape), formula=result.text)
+    return Memory(
+        offsets=np.broadcast_to(result.numbers, shape), formula=result.text, warnings=formula.warnings
+    )
 
 
 def axis_names(rank: int) -> tuple[str, ...]:

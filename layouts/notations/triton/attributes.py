@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
 from ...core.errors import LayoutError, Location, plural, quoted
+from ...core.limits import AXES
 from ...core.wording import nearest_names
 
 Row = tuple[int, ...]
@@ -35,7 +36,6 @@ SHARED = {
 }
 _KEYS = {kind: tuple(keys.split()) for kind, keys in (DISTRIBUTED | SHARED).items()}
 _MOST_BASES = 40
-MOST_AXES = 8
 
 
 class TensorType(NamedTuple):
@@ -127,8 +127,8 @@ class Attribute:
 
     def row(self, key: str, rank: int | None = None, default: Row | None = None) -> Row:
         value = self._value(key, default)
-        if not _is_row(value) or not 0 < len(value) <= MOST_AXES:
-            raise self.wrong(key, f"a list of 1 to {MOST_AXES} whole numbers")
+        if not _is_row(value) or not 0 < len(value) <= AXES:
+            raise self.wrong(key, f"a list of 1 to {AXES} whole numbers")
         if rank not in (None, len(value)):
             raise self.wrong(key, f"a list of {plural(rank or 0, 'number')}, one for each dimension")
         return tuple(value)

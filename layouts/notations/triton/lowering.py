@@ -8,14 +8,14 @@ from typing import Any
 from ...core.arch import ARCHS, Arch, find_arch
 from ...core.dtypes import find_dtype
 from ...core.errors import LayoutError, MissingOption
-from ...core.evidence import Level
+from ...core.evidence import AS_TRITON
 from ...core.layout import Layout
+from ...core.limits import AXES
 from ...core.wording import either
 from ..document import Request
 from . import distributed
-from .attributes import MOST_AXES, SHARED, Attribute, Row, TensorType
+from .attributes import SHARED, Attribute, Row, TensorType
 
-EVIDENCE = f"{Level.VENDOR} (Triton)"
 # The one target, or the first, for which Triton writes a kind and version.
 _TARGETS = {
     "nvidia_mma": {3: "sm_90"},
@@ -79,8 +79,8 @@ def lowered(
             f"or paste the whole type: tensor<{example}xf16, ...>",
             "shape",
         )
-    if len(shape) > MOST_AXES:
-        raise LayoutError(f"a tile has at most {MOST_AXES} dimensions")
+    if len(shape) > AXES:
+        raise LayoutError(f"a tile has at most {AXES} dimensions")
     if width := _implied_width(type):
         attribute = replace(attribute, fields=attribute.fields | {"kWidth": width})
         notes += (
@@ -111,7 +111,7 @@ def lowered(
         ctas=1 << len(bases.block),
         arch=arch.name if arch else None,
         dtype=type.dtype,
-        evidence=EVIDENCE,
+        evidence=AS_TRITON,
         warnings=tuple(warnings),
         notes=(*request.source.notes, *notes),
         **facts,

@@ -126,7 +126,8 @@ class TtgirDocument(TritonDocument):
                     shapes,
                 )
             encoded = next((e for e in found if e.shape == shape), encoded._replace(shape=None, dtype=None))
-        return Picked(self.module.type(encoded), encoded.stem)
+        sliced = "A memdesc is a slice of this tile. Its type does not say where, so this is the whole tile."
+        return Picked(self.module.type(encoded), encoded.stem, (sliced,) * encoded.sliced)
 
 
 def _broadcast_to(uses: Sequence[Encoded]) -> Encoded | None:

@@ -27,6 +27,7 @@ _PART = re.compile(
     re.VERBOSE,
 )
 _HEAD = re.compile(r"@?([\w.]++)(\s*+<)?")
+_ALLOCATION = re.compile(r",\s*+@[\w.]++(?:,\s*+mutable)?,\s*+(\d{1,10}+(?:[x*]\d{1,10}+){0,8}+)\s*+>")
 _ANGLES = re.compile(r"[<>]|\n[ \t]*+@\w++[ \t]*+=")
 _CONVERSION = re.compile(r"""(?:(%[\w.$-]{1,200}+)\s=\s)?"?(?:ttg|triton_gpu)\.convert_layout\b[^\n]*+""")
 _TARGET = re.compile(r'target"?\s=\s"(?:cuda:(\d++)|hip:(\w++))"')
@@ -45,6 +46,7 @@ class Encoded(NamedTuple):
     shape: Row | None = None
     dtype: str | None = None  # If all its tensors have the same.
     parent_only: bool = False  # No tensor has it, but another encoding builds on it.
+    sliced: bool = False  # A memdesc is a slice of it.
 
     @property
     def shared(self) -> bool:
@@ -66,6 +68,7 @@ class _Use(NamedTuple):
     start: int  # Of the encoding's first or defining text.
     shape: Row | None
     dtype: str | None
+    sliced: bool
 
 
 def _dtype(word: str) -> str | None:
@@ -106,12 +109,18 @@ class Module:
                 self._alias_names[start] = found["alias"]
             else:
                 shape = tuple(map(int, re.split("[x*]", found["shape"])[:-1])) if found["shape"] else None
+                whole = self._allocation(at, shape)
                 start = first.setdefault((self._code[start:at], len(self._alias_names)), start)
-                self._uses.append(_Use(found.start(), start, shape, found["dtype"]))
+                self._uses.append(_Use(found.start(), start, whole, found["dtype"], whole != shape))
             if max(len(first), len(self._alias_names)) > _MOST:
                 raise LimitError(
                     f"the text holds more encodings than the limit of {_MOST:,}; give less of it"
                 )
+
+    def _allocation(self, end: int, shape: Row | None) -> Row | None:
+        """A memdesc that is a slice ends with its allocation's shape, which is what lays its elements out."""
+        found = _ALLOCATION.match(self._code, end)
+        return tuple(map(int, re.split("[x*]", found[1])))[-len(shape) :] if found and shape else shape
 
     def _definition(self, name: str, offset: int) -> int | None:
         """Of an alias: the last before its use, since test files hold several modules."""
@@ -194,6 +203,7 @@ class Module:
         used = {start for start, _ in dtypes}
         dtypes |= {(start, None): set() for start in self._alias_names if start not in used}
         parents, shapes = set(_PARENT.findall(self._code)), Counter(start for start, _ in dtypes)
+        sliced = {(self._written_at(use.start), use.shape) for use in self._uses if use.sliced}
         stems, taken, found = dict[int, str](), Counter[str](), {}
         for (start, shape), words in sorted(dtypes.items(), key=lambda item: (item[0][0], item[0][1] or ())):
             kind = self._kind(start)
@@ -206,7 +216,9 @@ class Module:
             name = stems[start] + (f":{shape_text(shape)}" if shape and shapes[start] > 1 else "")
             dtype = _dtype(word) if len(words) == 1 and (word := next(iter(words))) else None
             hidden = start not in used and stems[start] in parents
-            found[start, shape] = Encoded(name, stems[start], start, kind, shape, dtype, hidden)
+            found[start, shape] = Encoded(
+                name, stems[start], start, kind, shape, dtype, hidden, (start, shape) in sliced
+            )
         return found
 
     @property

@@ -12,10 +12,11 @@ import numpy as np
 from ...core.digits import xor_table
 from ...core.errors import LayoutError
 from ...core.layout import Layout
+from ...core.limits import AXES
 from ...core.memory import Longs
 from ...core.wording import shape_text
 from . import distributed, shared
-from .attributes import MOST_AXES, Attribute, Row, is_power_of_two
+from .attributes import Attribute, Row, is_power_of_two
 from .bases import Bases
 from .gluon import CONSTRUCTORS
 
@@ -27,7 +28,7 @@ def _refusal(why: str) -> LayoutError:
 
 
 def _check_shape(shape: Row) -> None:
-    if not all(map(is_power_of_two, shape)) or len(shape) > MOST_AXES:
+    if not all(map(is_power_of_two, shape)) or len(shape) > AXES:
         raise _refusal(f"its tiles have lengths that are powers of two, and this one is {shape_text(shape)}")
 
 

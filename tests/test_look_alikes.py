@@ -1,0 +1,101 @@
+"""Text of which only a part could be read. That part alone would be a plausible wrong answer."""
+
+import numpy as np
+import pytest
+
+import tilescope as ts
+
+ROW, COL = np.indices((8, 64))
+SHARED = "#ttg.swizzled_shared<{vec = 8, perPhase = 1, maxPhase = 8, order = [1, 0]}>"
+SQUARE = "Layout<Shape<_8,_64>>{}"
+
+
+def memory(text, **options):
+    return ts.parse_memory(text, **{"shape": (8, 64)} | options)
+
+
+@pytest.mark.parametrize(
+    ("text", "words"),
+    [
+        ("row * 64 + col // 2", "starts a comment"),
+        ("col + row // 2 * 64", "starts a comment"),
+        ("int V = 8;\nrow * 64 + col//V", "starts a comment"),
+        ("tile[row][col ^ row]", "how long a row is"),
+        ("col_major Swizzle<3,3,3>", "what it swizzles"),
+        (f"auto wide = recast_layout<half_t, float>({SQUARE});", "inside recast_layout"),
+        (f"auto part = local_tile(make_tensor(p, {SQUARE}), tiler, 0);", "inside local_tile"),
+        ("__shared__ half2 tile[8][65];", "holds several elements"),
+        ("__shared__ float4 tile[8][65];", "holds several elements"),
+    ],
+)
+def test_refused(text, words):
+    with pytest.raises(ts.LayoutError, match=words):
+        memory(text)
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "row * 64 + col // row-major",
+        "row * 64 + col // 64 halves to a row",
+        "row * 64 + col; // 64",
+        "#define PITCH 64 // 72\nrow * PITCH + col",
+        "&tile[row * 64 + col]",
+        "/* no gaps */ pad(0) // 8",
+        "make_tensor(make_smem_ptr(p), Layout<Shape<_8,_64>, Stride<_64,_1>>{})",
+        "raw_ptr(0x0000000000000400: f16, smem, align<1024>) o (8,64):(64,1) = \n  ( 1.0, 2.0 )",
+    ],
+)
+def test_read_whole(text):
+    found = memory(text)
+    assert np.array_equal(found.offsets, ROW * 64 + COL) and not found.warnings
+
+
+def test_what_may_be_either_gets_a_warning():
+    assert "read as a comment" in memory("row * 64 + col // vec").warnings[0]
+    assert "inside transposed(…)" in memory(f"transposed({SQUARE})", pick=1).warnings[0]
+    assert "counts bytes" in memory("S<3,4,3> o 0 o (8,64):(64,1)").warnings[0]
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "sK: tensor<ptr<bf16, smem, align<1024>, S<3,4,3>> o (8,64):(64,1)>",
+        "tensor(raw_ptr(0x0000000000000800: f16, smem, align<1024>, S<3,4,3>) o (8,64):(64,1), data=\n [[",
+        '!k = !cute.memref<f16, smem, align<1024>, S<3,4,3>, "(8,64):(64,1)">',
+        "SWIZZLE<3, 3, 3>",
+        f"!ttg.memdesc<8x16xf16, {SHARED}, #smem, mutable, 3x8x64>",
+    ],
+)
+def test_the_128_byte_swizzle_on_16_bit_elements(text):
+    """As an H100's TMA writes it: the row's number is XORed onto that of each 16-byte piece."""
+    found = memory(text) if "SWIZZLE" in text else ts.parse_memory(text)
+    assert np.array_equal(found.offsets, ROW * 64 + (COL ^ ROW * 8))
+
+
+def test_a_pointer_gives_the_width_of_an_element():
+    text = "smem_ptr[32b](0x7f00) o (8,64):(64,1)"
+    assert memory(text).bytes == 8 * 64 * 4
+    with pytest.raises(ts.LayoutError, match="elements of 32 bits"):
+        memory(text, dtype="f16")
+
+
+@pytest.mark.parametrize(
+    ("in_shared", "in_tmem"),
+    [
+        [f"SM100_MMA_TF32_{source}<tfloat32_t, tfloat32_t, float, 128, 64>" for source in ("SS", "TS")],
+        [f"tcgen05.mma.cta_group::1.kind::tf32 [%r1], {a}, %rd2, %r3, p;" for a in ("%rd1", "[%r2]")],
+    ],
+)
+def test_a_is_in_tensor_memory_only_if_the_text_puts_it_there(in_shared, in_tmem):
+    assert ts.parse(in_tmem, operand="A", shape=(128, 8)).values == 8
+    with pytest.raises(ts.LayoutError, match="A is in shared memory"):
+        ts.parse(in_shared, operand="A", shape=(128, 8))
+
+
+def test_mojos_operands_in_any_letter_case():
+    sizes = {"MMA_M": 128, "MMA_N": 128, "BM": 128, "BN": 128, "BK": 64, "num_consumer_threads": 256}
+    accumulator = ts.accumulator_ts(operand_type="bfloat16", accum_type="float32", **sizes)
+    assert [accumulator.layout(name).shape for name in ("a", "d")] == [(128, 64), (128, 128)]
+    with pytest.raises(ts.LayoutError, match="C or A"):
+        accumulator.layout("B")
