@@ -22,7 +22,7 @@ import samples
 
 import tilescope as ts
 from tilescope.app.cli import main as commands
-from tilescope.app.cli._manifest import entries_in
+from tilescope.app.cli._figures_manifest import entries_in
 from tilescope.app.figures.embedded import extract
 from tilescope.app.pages import links
 from tilescope.app.pages.directory import pages

@@ -1,4 +1,6 @@
 import json
+import os
+import signal
 import subprocess
 import sys
 
@@ -102,3 +104,99 @@ def test_the_library_and_command_line_run_without_the_web_stack(tmp_path):
 def test_help_lists_every_command_after_any_has_run():
     assert run("list", "wmma").exit_code == 0
     assert all(f"  {name} " in run("--help").output for name in ("serve", "list", "workshop"))
+
+
+MMA, MFMA = "mma.m16n8k16.f32.f16.f16.f32", "v_mfma_f32_32x32x8_f16"
+TILE = ["banks", "--shape", "64x64", "--dtype", "f16"]
+
+
+@pytest.mark.parametrize(
+    ("arguments", "words"),
+    [
+        (["shwo"], "did you mean show?"),
+        (["who", MFMA], "missing argument"),
+        (["scan", "nowhere"], "there is no file nowhere"),
+        (["who", MMA, "1,1", "--with", "nowhere"], "there is no file nowhere"),
+        (["compare", MFMA, "--operand", "A", MFMA, "--operand", "B"], "use --a-operand and --b-operand"),
+        (["compare", "(64,4):(4,1)", MFMA, "--transposed"], "--a-shape <"),
+        (["compare", "(64,4):(4,1)", "(64,4):(1,64)"], " --shape <"),
+        ([*TILE, "--write", MMA, "--read-op", "ldmatrix"], "--read-op goes with --read"),
+        ([*TILE, "--read", MMA, "--read-op", "ld", "--read-op", "ld"], "2 times for 1 layout"),
+        ([*TILE, "--read", MMA, "--col-major"], "--col-major goes with --pitch"),
+        ([*TILE, "--theme", "dark"], "--theme goes with -o"),
+        (["banks", "--addresses", "lane * 4", "--memory", "pad(8)"], "--memory is for a tile"),
+        (["tmem", "0x08200490", "--fix", "1"], "--fix does not apply to an instruction descriptor"),
+        (["tmem", "gemm", "--toml", "--json"], "--json does not go with --toml"),
+        (["show", MMA, "--json", "--thread", "3"], "--thread is for the drawing"),
+        (["confirm", "--transposed"], "--transposed goes with --layout"),
+    ],
+)
+def test_no_argument_is_passed_over(arguments, words):
+    result = run(*arguments)
+    assert result.exit_code == 2 and result.stderr.startswith("error: ") and words in result.stderr
+
+
+def test_each_read_has_its_own_options():
+    reads = [f"--read={MMA}", "--read-op=ld", "--read-operand=B"]
+    reads += [f"--read={MMA}", "--read-op=ldmatrix", "--read-operand=A"]
+    first, second = json.loads(run(*TILE, *reads, "--json").stdout)["accesses"]
+    # A lane's neighbours in B are along k, which runs down the tile; so it reads one f16 at a time.
+    assert (first["op"], first["lane_bytes"], second["instruction"]) == ("ld", 2, "ldmatrix.x4")
+
+
+def test_standard_input_may_be_named_twice():
+    assert run("compare", "-", "-", "--b-operand", "D", input=MFMA).stdout.startswith("same")
+    assert (
+        len(json.loads(run(*TILE, "--read", "-", "--write", "-", "--json", input=MMA).stdout)["accesses"])
+        == 2
+    )
+
+
+@pytest.mark.parametrize(
+    "arguments",
+    [
+        ["show", MFMA],
+        ["who", MFMA, "1,1"],
+        ["gemm", MFMA],
+        ["convert", MFMA, "--to", "cute"],
+        ["convert", "--memory", "pad(8)", "--shape", "8x8", "--to", "c"],
+        ["compare", MFMA, MFMA],
+        ["algebra", "8:1"],
+        ["tmem", "gemm"],
+        ["tmem", "0x4000404000010040"],
+        [*TILE, "--read", MMA],
+    ],
+)
+def test_json_holds_the_remarks_that_text_prints(arguments):
+    text, result = run(*arguments), run(*arguments, "--json")
+    document = json.loads(result.stdout)
+    assert list(document)[:2] == ["version", "kind"] and not result.stderr
+    remarks = [f"{kind}: {remark}" for kind in ("warning", "note") for remark in document[f"{kind}s"]]
+    assert remarks == text.stderr.splitlines()
+
+
+def test_an_output_replaces_neither_its_source_nor_a_read_only_file(tmp_path):
+    (source := tmp_path / "notes.md").write_text(MFMA)
+    (kept := tmp_path / "kept.svg").write_text("old")
+    kept.chmod(0o444)
+    assert "what this command reads" in run("export", source, "-o", source).stderr
+    assert "read-only" in run("export", source, "-o", kept).stderr
+    assert (source.read_text(), kept.read_text()) == (MFMA, "old")
+
+
+def test_a_closed_pipe_or_an_interrupt_is_no_failed_check(monkeypatch):
+    reading, writing = os.pipe()
+    os.close(reading)
+    with open(writing, "wb") as closed:
+        done = subprocess.run(
+            [sys.executable, "-m", "tilescope", "show", MMA], stdout=closed, stderr=subprocess.PIPE
+        )
+    assert (done.returncode, done.stderr) == (141, b"")
+    monkeypatch.setattr(
+        "tilescope.app.cli.options.parse", lambda *_, **__: signal.raise_signal(signal.SIGINT)
+    )
+    assert run("who", MMA, "1,1").exit_code == 130
+
+
+def test_no_summary_of_a_command_is_cut_short():
+    assert "...\n" not in run("--help").output.partition("Commands:")[2]

@@ -243,7 +243,7 @@ def test_the_figure_marks_what_differs_and_links_both_tiles(tmp_path):
     assert any(tie[:3] == ("a", "b", ("element",)) for tie in figure.ties)
     ts.export(comparison, tmp_path / "moves.csv")
     assert len((tmp_path / "moves.csv").read_text().splitlines()) == 1 + 240
-    ts.export(comparison, tmp_path / "moves.svg", show="registers")
+    ts.export(comparison, tmp_path / "moves.svg", view="registers")
     state = extract((tmp_path / "moves.svg").read_bytes())
     assert (state["page"], state["show"]) == ("compare", "registers")
 
@@ -259,14 +259,14 @@ def test_the_compare_command(request):
     assert (found["version"], found["result"], found["shape"]) == (1, "lanes", [16, 8])
     assert output_of("compare", MFMA, "--chain", "--json")["remedies"][0]["transposed"]
     assert "same: " in output_of("compare", F16, F16, "--at-most", "same")
-    output_of("compare", MFMA, MFMA, "--transpose", "--at-most", "registers", status=1)
+    output_of("compare", MFMA, MFMA, "--transposed", "--at-most", "registers", status=1)
     assert "in B, " in output_of("compare", F16, "(32,4):(4,1,1)", status=2)
     ttgir = request.config.rootpath / TTGIR
     assert [row["result"] for row in output_of("compare", ttgir, "--json")["conversions"]] == [
         "shared",
         "lanes",
     ]
-    solved = output_of("compare", ttgir, "--pick-a", "blocked3", "--pick-b", "%12", "--solve", "--json")
+    solved = output_of("compare", ttgir, "--a-pick", "blocked3", "--b-pick", "%12", "--solve", "--json")
     assert ts.parse_memory(solved["memories"][0]["memory"], shape=(128, 32), dtype="f16").bytes >= 8192
 
 

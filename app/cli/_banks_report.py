@@ -17,47 +17,43 @@ from ...layouts.core.errors import LayoutError
 from ...layouts.core.memory import Memory
 from ...layouts.notations.memory.study import Outcome, Study
 from ...layouts.notations.memory.writing import NOTATIONS, as_code
-from .output import printable
-
-
-def _styled(text: object, **style: Any) -> str:
-    return click.style(printable(str(text)), **style)
+from .output import printable, styled
 
 
 def traffic_lines(traffic: Traffic, head: str, instruction: int | None, where: str = "") -> Iterator[str]:
     """The verdict, and then every phase of a chosen instruction, or else the worst phase."""
-    yield head + _styled(traffic, fg="green" if traffic.ways <= 1 else "red")
+    yield head + styled(traffic, fg="green" if traffic.ways <= 1 else "red")
     indent, (worst, number) = " " * len(click.unstyle(head)), traffic.worst
     if instruction is not None or traffic.ways > 1:
         yield from [indent + where] * bool(where)
         phases = [traffic.phases(worst)[number]] if instruction is None else traffic.phases(instruction)
         yield from (f"{indent}{phase}" for phase in phases)
-    yield indent + _styled(f"bank rule of {traffic.rule.arch.name}: {traffic.rule.evidence}", dim=True)
+    yield indent + styled(f"bank rule of {traffic.rule.arch.name}: {traffic.rule.evidence}", dim=True)
 
 
 def study_lines(study: Study, instruction: int | None) -> Iterator[str]:
-    yield f"{_styled('memory', bold=True)}  {printable(study.memory.name)}: {study.summary}"
+    yield f"{styled('memory', bold=True)}  {printable(study.memory.name)}: {study.summary}"
     if not study.outcomes and study.memory.dtype:
         yield f"{'':8}{tma_verdict(study.memory).text}"
     for access, result, _ in study.outcomes:
-        head = _styled(f"{access.name:7} ", bold=True)
+        head = styled(f"{access.name:7} ", bold=True)
         if isinstance(result, Conflicts):
             shown = result.traffic.worst[0] if instruction is None else instruction
             where = f"instruction {shown} ({result.describe(shown)}):"
             yield from traffic_lines(result.traffic, head, instruction, where)
         else:
-            yield head + _styled(result, fg="red")
+            yield head + styled(result, fg="red")
 
 
 def code_lines(memory: Memory) -> Iterator[str]:
     for notation, code in as_code(memory).items():
         first, *rest = (f"({code.problem})" if isinstance(code, LayoutError) else code).split("\n")
-        yield _styled(f"{NOTATIONS[notation]:8}", bold=True) + first
+        yield styled(f"{NOTATIONS[notation]:8}", bold=True) + first
         yield from (f"{'':8}{line}" for line in rest)
 
 
 def fixes_lines(fixes: Fixes) -> Iterator[str]:
-    yield _styled(fixes.finding, bold=True)
+    yield styled(fixes.finding, bold=True)
     yield f"{'wavefronts':>12}  {'ways':>4}  {'bytes':>9}  TMA  memory"
     for fix in fixes:
         tma = "yes" if fix.tma.possible else "no"

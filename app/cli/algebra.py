@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterator
 from dataclasses import replace
 
 import click
@@ -13,34 +14,39 @@ from ...layouts.notations.cute.strided import spellings
 from ...layouts.notations.cute.worked import Operand, work_through
 from ...layouts.notations.source import decoded_files
 from . import options
-from ._saving import Output, with_output
-from .output import print_json, print_remarks, printable
+from .command import Command
+from .output import print_json, print_remarks, printable, styled
+from .saving import Output, with_output
+from .texts import read_texts
 
 _ROWS, _COLUMNS = 32, 24  # The largest table that is printed.
 
 
-def _print(operand: Operand) -> None:
-    click.secho(printable(f"{operand.role} = {operand.function}"), bold=True)
+def _lines(operand: Operand) -> Iterator[str]:
+    yield styled(f"{operand.role} = {operand.function}", bold=True)
     offsets = operand.function.offsets()
     table = offsets.reshape(len(offsets), -1, order="F") if offsets.ndim > 1 else offsets[None]
     if len(table) <= _ROWS and table.shape[1] <= _COLUMNS:
         width = max(len(str(end)) for end in (table.min(), table.max())) + 2
-        click.echo("\n".join("".join(f"{offset:>{width}}" for offset in row) for row in table.tolist()))
-    click.echo()
+        yield from ("".join(f"{offset:>{width}}" for offset in row) for row in table.tolist())
+    else:
+        yield "  Its table is too large to print; -o FILE draws it."
+    yield ""
 
 
-@click.command("algebra")
+@click.command("algebra", cls=Command)
 @click.argument("expression")
-@click.option("--pick", metavar="NAME|LINE", help="Which layout, when the text holds several.")
-@options.define_option
+@options.pick
+@options.define
 @options.as_json
-@with_output
+@with_output()
 def command(expression: str, pick: str | None, define: dict[str, str], as_json: bool, output: Output) -> None:
-    """Evaluate an EXPRESSION of CuTe's layout algebra, and show it with its operands.
+    """Evaluate CuTe's layout algebra.
 
-    It is text such as 'logical_divide(24:1, 4:2)', a file, or - for standard input.
+    EXPRESSION is text such as 'logical_divide(24:1, 4:2)', a file, or - for standard input. The result is
+    shown with its operands.
     """
-    texts = options.read_texts([expression])
+    texts = read_texts([expression])
     with deep_stack():
         worked = work_through(open_cute(texts, define), pick)
     output.save(replace(worked, source=Query(decoded_files(texts), as_pairs(define), pick)))
@@ -48,9 +54,8 @@ def command(expression: str, pick: str | None, define: dict[str, str], as_json: 
     if as_json:
         operands = {operand.role: str(operand.function) for operand in worked.operands}
         facts = {"operands": operands, "law": worked.law, "offsets": function.offsets().tolist()}
-        print_json({"kind": "algebra", "text": str(function), "spellings": spellings(function), **facts})
-    else:
-        for operand in (*worked.operands, worked.result):
-            _print(operand)
-        click.echo(f"{worked.finding} {worked.law}".strip())
+        print_json("algebra", {"text": str(function), "spellings": spellings(function), **facts}, worked)
+        return
+    lines = [line for operand in (*worked.operands, worked.result) for line in _lines(operand)]
+    click.echo("\n".join([*lines, printable(f"{worked.finding} {worked.law}".strip())]))
     print_remarks(worked)

@@ -2,133 +2,142 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
 from typing import Any
 
 import click
 
 from ...layouts.analysis.accesses import Unfit
-from ...layouts.analysis.coalescing import coalescing
+from ...layouts.analysis.coalescing import Coalescing, coalescing
 from ...layouts.analysis.storage import storage
-from ...layouts.core.errors import LayoutError, MissingOption
+from ...layouts.core.errors import LayoutError
 from ...layouts.notations.memory.addresses import read_instruction
 from ...layouts.notations.memory.study import Study
+from ...layouts.notations.source import decoded_files
 from . import _banks_report as report
 from . import options
-from ._banks_input import Given, files, read_study, role_options
-from ._saving import Output, with_output
-from .output import CHECK_FAILED, print_json, printable
+from ._banks_input import access_options, check_accesses, read_study
+from .command import Command, refuse
+from .options import Given, some
+from .output import Remarks, exit_unless, print_json, print_remarks
+from .saving import Output, picture_option, with_output
+from .texts import read_formula
+
+_FOR_A_TILE = (
+    *("memory", "pick", "shape", "operand", "write", "read"),
+    *("solve", "code", "pitch", "col_major", "instruction", "whole"),
+)
+_one_instruction = options.section("One instruction, in place of a tile")
 
 
-@click.command("banks")
+def _addresses(given: Given, output: Output) -> int:
+    """Report on one instruction, and give the ways of its worst phase."""
+    refuse(_FOR_A_TILE, "is for a tile, and --addresses is one instruction")
+    ((_, text),) = decoded_files(read_formula(given["addresses"]))
+    traffic = read_instruction(text, **some(given, "op", "lane_bytes", *options.TARGET))
+    output.save(traffic, phase=given["phase"])
+    if given["as_json"]:
+        print_json("banks", {"accesses": [report.traffic_json(traffic, 0)]}, Remarks())
+    else:
+        click.echo("\n".join(report.traffic_lines(traffic, "", 0)))
+    return traffic.ways
+
+
+def _checked_study(given: Given) -> Study:
+    refuse(["op", "lane_bytes"], "goes with --addresses; for a tile, use --read-op, --read-bytes and so on")
+    if given["pitch"] is None:
+        refuse(["col_major"], "goes with --pitch")
+    if not (given["write"] or given["read"]):
+        needing = ("solve", "pitch", "instruction", "phase")
+        refuse(needing, "needs to know who accesses the tile; add --write LAYOUT or --read LAYOUT")
+    found, instruction = read_study(given["memory"], given), given["instruction"]
+    for access, result, _ in found.outcomes:
+        if not isinstance(result, Unfit):
+            if instruction is not None and instruction not in range(count := len(result.traffic.addresses)):
+                raise LayoutError(f"the {access.name} has instructions 0 to {count - 1}")
+        elif not any(given[name] for name in ("solve", "check", "max_ways")):
+            raise LayoutError(f"the {access.name}: {result}. --solve looks for a memory that allows it")
+    return found
+
+
+def _global_accesses(found: Study, given: Given) -> dict[str, Coalescing]:
+    matrix: Given = some(given, "pitch", "col_major") | {"dtype": found.memory.dtype, "arch": found.arch}
+    outcomes = found.outcomes if given["pitch"] is not None else ()
+    return {access.name: coalescing(access.layout, **matrix) for access, _, _ in outcomes}
+
+
+def _draw(found: Study, given: Given, output: Output) -> None:
+    from ..figures.banks.state import joint_state
+
+    if not found.counted:
+        output.save(found.fixes[0] if given["solve"] and found.outcomes else found.memory)
+        return
+    worst, index = found.counted[found.worst], [one.access.name for one in found.outcomes].index(found.worst)
+    after = found.fixes[0].accesses[index] if given["solve"] and found.improves else None
+    view = some(given, "instruction", "phase", "whole") | {"after": after}
+    output.save(worst, joint_state(worst, found.counted.values(), **view), **view)
+
+
+def _tile(given: Given, output: Output) -> float:
+    """Report on a tile, and give the ways of its worst phase; infinite if it cannot work at all."""
+    found, instruction = _checked_study(given), given["instruction"]
+    sectors, fixes = (
+        _global_accesses(found, given),
+        found.fixes if given["solve"] and found.outcomes else None,
+    )
+    if output:
+        _draw(found, given, output)
+    if given["as_json"]:
+        facts = {
+            "memory": report.memory_json(found.memory),
+            **({"code": report.code_json(found.memory)} if given["code"] else {}),
+            "accesses": [report.outcome_json(one, instruction) for one in found.outcomes],
+            "global": {name: report.coalescing_json(one) for name, one in sectors.items()},
+            **({"finding": fixes.finding, "fixes": list(map(report.fix_json, fixes))} if fixes else {}),
+        }
+        print_json("banks", facts, found)
+    else:
+        lines = [*report.study_lines(found, instruction)]
+        lines += (f"global  the {name}'s layout: {one}" for name, one in sectors.items())
+        lines += ["", *report.code_lines(found.memory)] if given["code"] else []
+        lines += ["", *report.fixes_lines(fixes)] if fixes else []
+        click.echo("\n".join(lines))
+        print_remarks(found)
+    broken = len(found.counted) < len(found.outcomes) or storage(found.memory).overlaps
+    return float("inf") if broken else max((one.ways for one in found.counted.values()), default=0)
+
+
+@click.command("banks", cls=Command)
 @click.option("--memory", metavar="MEMORY", default="row_major", help="Such as pad(8); by default row_major.")
-@click.option("--pick", metavar="NAME|LINE", help="Which memory, when the text holds several.")
-@click.option("--shape", metavar="128x64", help="The tile's shape, where the memory does not give it.")
-@click.option("--dtype", metavar="f16", help="The element type, where nothing else gives it.")
-@role_options("write", "st")
-@role_options("read", "ld")
-@click.option("--operand", metavar="A|B|D", help="For each layout that has operands.")
-@options.target_options
 @click.option("--solve", is_flag=True, help="Rank swizzles and paddings, and print the best as code.")
 @click.option("--code", is_flag=True, help="Print the memory as C, CuTe, CK and Triton.")
-@click.option("--pitch", type=int, help="Also count global sectors, with rows this many elements apart.")
+@click.option("--instruction", type=int, metavar="N", help="List every phase of this instruction.")
+@click.option("--pitch", type=int, metavar="N", help="Also count global sectors, with rows N elements apart.")
 @click.option("--col-major", is_flag=True, help="With --pitch: the global matrix's columns are contiguous.")
-@click.option("--addresses", metavar="TEXT", help="One instruction: byte addresses, or a formula in lane.")
-@click.option("--op", metavar="OP", default="ld", help="With --addresses: ld, st, ldmatrix or stmatrix.")
-@click.option("--lane-bytes", type=int, help="With --addresses: bytes a lane.")
-@click.option("--instruction", type=int, help="Show every phase of this instruction.")
-@click.option("--phase", type=int, help="The phase that a picture shows; by default the worst.")
-@click.option("--whole", is_flag=True, help="Draw the whole tile, not only the instruction's part.")
 @click.option("--check", is_flag=True, help="Exit with 1 on any conflict or overlap.")
-@click.option("--max-ways", type=click.IntRange(1), help="As --check, but allow this many ways.")
+@click.option("--max-ways", type=click.IntRange(1), metavar="N", help="As --check, but allow N ways.")
 @options.as_json
-@with_output
+@access_options
+@options.reading("--pick", metavar="NAME|LINE", help="Which memory, when the text holds several.")
+@options.reading("--operand", metavar="A|B|D", help="For each layout that has operands.")
+@options.together(options.shape, options.dtype, options.target)
+@_one_instruction("--addresses", metavar="TEXT", help="A byte address for each lane, or a formula in lane.")
+@_one_instruction("--op", metavar="OP", default="ld", help="ld (the default), st, ldmatrix or stmatrix.")
+@_one_instruction("--lane-bytes", type=int, metavar="N", help="Bytes a lane.")
+@with_output(
+    picture_option("--phase", type=int, metavar="N", help="The phase to draw; by default the worst."),
+    picture_option("--whole", is_flag=True, help="Draw the whole tile, not only the instruction's part."),
+)
 def command(output: Output, **given: Any) -> None:
     """Count shared-memory bank conflicts, and find the fix.
 
     MEMORY and LAYOUT are text, a file, or - for standard input. A picture shows the access with the
     most conflicts, and with --solve the best fix beside it.
+
+    \b
+    tilescope banks --shape 128x64 --read SM80_16x8x16_F32F16F16F32_TN \\
+        --read-operand A --read-op ldmatrix --solve
     """
+    check_accesses(given)
     ways = _addresses(given, output) if given["addresses"] is not None else _tile(given, output)
-    if (given["check"] or given["max_ways"]) and ways > (given["max_ways"] or 1):
-        raise SystemExit(CHECK_FAILED)
-
-
-def _echo(lines: Iterator[str] | Sequence[str]) -> None:
-    click.echo("\n".join(lines))
-
-
-def _addresses(given: Given, output: Output) -> int:
-    if any(given[name] for name in ("write", "read", "solve", "pitch")):
-        raise LayoutError(
-            "--addresses is one instruction; --write, --read, --solve and --pitch are for a tile"
-        )
-    chosen = {name: given[name] for name in ("op", "lane_bytes", "arch", "wave", "define")}
-    try:
-        traffic = read_instruction(files(given["addresses"])[0][1], **chosen)
-    except MissingOption as missing:
-        raise MissingOption(missing.problem, missing.option.replace("_", "-")) from None
-    output.save(traffic, phase=given["phase"])
-    if given["as_json"]:
-        print_json({"kind": "banks", "accesses": [report.traffic_json(traffic, 0)]})
-    else:
-        _echo(report.traffic_lines(traffic, "", 0))
-    return traffic.ways
-
-
-def _tile(given: Given, output: Output) -> float:
-    """Report on a tile, and give the ways of its worst phase; infinite if it cannot work at all."""
-    found, instruction = read_study(given), given["instruction"]
-    unfit = [(one.access.name, one.result) for one in found.outcomes if isinstance(one.result, Unfit)]
-    if unfit and not any(given[name] for name in ("solve", "check", "max_ways")):
-        raise LayoutError("the {}: {}. --solve looks for a memory that allows it".format(*unfit[0]))
-    for name, one in found.counted.items():
-        if instruction is not None and not 0 <= instruction < len(one.traffic.addresses):
-            raise LayoutError(f"the {name} has instructions 0 to {len(one.traffic.addresses) - 1}")
-    matrix = {"pitch": given["pitch"], "col_major": given["col_major"], "dtype": found.memory.dtype}
-    sectors = {
-        access.name: coalescing(access.layout, arch=found.arch, **matrix)
-        for access, _, _ in (found.outcomes if given["pitch"] is not None else ())
-    }
-    fixes = found.fixes if given["solve"] else None
-    _draw(found, given, output)
-    if given["as_json"]:
-        print_json(
-            {
-                "kind": "banks",
-                "memory": report.memory_json(found.memory),
-                **({"code": report.code_json(found.memory)} if given["code"] else {}),
-                "accesses": [report.outcome_json(one, instruction) for one in found.outcomes],
-                "global": {name: report.coalescing_json(one) for name, one in sectors.items()},
-                **({"finding": fixes.finding, "fixes": list(map(report.fix_json, fixes))} if fixes else {}),
-                "warnings": found.warnings,
-                "notes": found.notes,
-            }
-        )
-    else:
-        lines = [*report.study_lines(found, instruction)]
-        lines += (f"global  the {name}'s layout: {one}" for name, one in sectors.items())
-        lines += ["", *report.code_lines(found.memory)] if given["code"] else []
-        _echo([*lines, *(["", *report.fixes_lines(fixes)] if fixes else [])])
-        for kind, remarks in (("warning", found.warnings), ("note", found.notes)):
-            for remark in remarks:
-                click.echo(printable(f"{kind}: {remark}"), err=True)
-    broken = unfit or storage(found.memory).overlaps
-    return float("inf") if broken else max((one.ways for one in found.counted.values()), default=0)
-
-
-def _draw(found: Study, given: Given, output: Output) -> None:
-    if not output:
-        return
-    from ..figures.banks.state import joint_state
-
-    if not found.counted:
-        output.save(found.fixes[0] if given["solve"] else found.memory)
-        return
-    name = found.worst
-    index = [one.access.name for one in found.outcomes].index(name)
-    after = found.fixes[0].accesses[index] if given["solve"] and found.improves else None
-    view: dict[str, Any] = {name: given[name] for name in ("instruction", "phase", "whole")}
-    view["after"] = after
-    state = joint_state(found.counted[name], found.counted.values(), **view)
-    output.save(found.counted[name], state=state, **view)
+    if given["check"] or given["max_ways"]:
+        exit_unless(ways <= (given["max_ways"] or 1))

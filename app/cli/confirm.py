@@ -21,11 +21,15 @@ from ...layouts.probes.messages import Job
 from ...layouts.probes.report import REPORT_BYTES, Card, Report, read_report
 from ...layouts.probes.runner import RUNNER, TIMEOUT_SECONDS
 from ...layouts.probes.suite import new_seed, suite, target_of
+from ..figures.files import write_whole
 from . import options
-from ._confirm_own import Own, own_options
-from ._confirm_text import describe
-from ._saving import Output, with_output
-from .output import CHECK_FAILED, NO_GPU, print_json, printable
+from ._confirm_input import Own, own_options
+from ._confirm_report import report_lines
+from .command import Command, refuse
+from .options import Given
+from .output import NO_GPU, exit_unless, fail, print_json, print_lines, printable
+from .saving import Output, refuse_overwriting, with_output
+from .texts import read_file
 
 
 def _card(number: int | None, arch: Arch | None) -> Card:
@@ -45,10 +49,9 @@ def _list_cards(as_json: bool) -> None:
     survey = RUNNER.survey()
     survey.card(0)
     if as_json:
-        print_json({"kind": "cards", "cards": [card._asdict() for card in survey.cards]})
-        return
-    for number, card in enumerate(survey.cards):
-        click.echo(printable(f"{number}: {card}, driver {card.driver}"))
+        print_json("cards", {"cards": [card._asdict() for card in survey.cards]})
+    else:
+        print_lines(f"{number}: {card}, driver {card.driver}" for number, card in enumerate(survey.cards))
 
 
 def _list_probes(job: Job, as_json: bool) -> None:
@@ -56,9 +59,9 @@ def _list_probes(job: Job, as_json: bool) -> None:
         listed = [
             {"name": p.name, "kind": p.kind, "instruction": p.kernels()[0].instruction} for p in job.probes
         ]
-        print_json({"kind": "probes", "target": job.target, "probes": listed})
+        print_json("probes", {"target": job.target, "probes": listed})
     else:
-        click.echo(printable("\n".join(f"{probe.kind:11}{probe.name}" for probe in job.probes)))
+        print_lines(f"{probe.kind:11}{probe.name}" for probe in job.probes)
 
 
 @contextmanager
@@ -103,14 +106,6 @@ def _run(job: Job, timeout: float) -> Report:
         )
 
 
-def _open(path: str) -> Report:
-    try:
-        with click.open_file(path, "rb") as file:
-            return read_report(file.read(REPORT_BYTES + 1))
-    except OSError as error:
-        raise LayoutError(f"cannot read {path}: {error.strerror}") from None
-
-
 def _writable(ctx: click.Context, option: click.Parameter, path: Path | None) -> Path | None:
     """Checked before the run, so that none is wasted."""
     if path and not path.exists() and not (path.parent.is_dir() and os.access(path.parent, os.W_OK)):
@@ -118,21 +113,19 @@ def _writable(ctx: click.Context, option: click.Parameter, path: Path | None) ->
     return path
 
 
-def _finish(report: Report, output: Output, given: dict[str, Any]) -> None:
-    click.echo(
-        report.to_json() if given["as_json"] else printable(describe(report, given["verbose"])), nl=False
-    )
+def _finish(report: Report, output: Output, given: Given) -> None:
+    if given["as_json"]:
+        click.echo(report.to_json(), nl=False)
+    else:
+        print_lines(report_lines(report, given["verbose"]))
     if path := given["report"]:
-        try:
-            path.write_text(report.to_json(), encoding="utf-8")
-        except OSError as error:
-            raise LayoutError(f"cannot write {path}: {error.strerror}") from None
+        refuse_overwriting(path)
+        write_whole(path, report.to_json().encode())
     output.save(report)
-    if not report.succeeded:
-        raise SystemExit(CHECK_FAILED)
+    exit_unless(report.succeeded)
 
 
-def _job(given: dict[str, Any]) -> Job:
+def _job(given: Given) -> Job:
     own, words, card = Own(given), " ".join(given["words"]), None
     arch = find_arch(given["arch"]) if given["arch"] else None
     if arch is None and given["compile_only"]:
@@ -146,7 +139,7 @@ def _job(given: dict[str, Any]) -> Job:
     return Job(probes, target_of(arch), card, seed)
 
 
-@click.command("confirm")
+@click.command("confirm", cls=Command)
 @click.argument("words", nargs=-1)
 @click.option("--gpu", type=click.IntRange(0), metavar="N", help="Which card, as --cards numbers them.")
 @click.option("--cards", is_flag=True, help="List the cards, and run nothing.")
@@ -159,7 +152,7 @@ def _job(given: dict[str, Any]) -> Job:
     help="Write the JSON report here.",
 )
 @click.option("--open", "saved", metavar="FILE", help="Show a saved report. Needs no GPU.")
-@click.option("--seed", type=click.IntRange(0, 2**32), help="Repeat a report's random inputs.")
+@click.option("--seed", type=click.IntRange(0, 2**32), metavar="N", help="Repeat a report's random inputs.")
 @click.option(
     "--timeout",
     type=click.IntRange(1, 86400),
@@ -171,25 +164,31 @@ def _job(given: dict[str, Any]) -> Job:
 @click.option("-v", "--verbose", is_flag=True, help="Print every result, and each method.")
 @options.as_json
 @own_options
-@with_output
+@with_output()
 def command(output: Output, **given: Any) -> None:
-    """Run kernels on this machine's GPU, and compare what it does with what tilescope draws.
+    """Check layouts with kernels on this machine's GPU.
 
-    WORDS choose among the probes: fragments, swizzles, banks, tmem or layouts, or any part of an
-    instruction's name, such as `wgmma bf16`. With layouts of your own, only those are checked.
-    A picture shows the first mismatch, or else the timings.
+    It compares what the card does with what tilescope draws. WORDS choose among the probes: fragments,
+    swizzles, banks, tmem or layouts, or any part of an instruction's name, such as `wgmma bf16`. With
+    layouts of your own, only those are checked. A picture shows the first mismatch, or else the timings.
 
     Exits with 1 if a probe fails, and 3 if there is no usable GPU.
     """
+    if given["cards"] or given["listing"]:
+        refuse(["output", "report", "saved"], "does not go with --cards or --list, which run nothing")
+    if given["saved"]:
+        refuse(
+            ["words", "layout", "write", "read", "compile_only"],
+            "is for a new run, and --open shows an old one",
+        )
     try:
         if given["cards"]:
             _list_cards(given["as_json"])
         elif given["saved"]:
-            _finish(_open(given["saved"]), output, given)
+            _finish(read_report(read_file(given["saved"], REPORT_BYTES)), output, given)
         elif given["listing"]:
             _list_probes(_job(given), given["as_json"])
         else:
             _finish(_run(_job(given), given["timeout"]), output, given)
     except Unavailable as error:
-        click.echo(printable(f"error: {error}"), err=True)
-        raise SystemExit(NO_GPU) from None
+        fail(str(error), NO_GPU)

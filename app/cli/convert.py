@@ -2,16 +2,16 @@
 
 from __future__ import annotations
 
-from dataclasses import replace
-from typing import Any
-
 import click
 
 from ...layouts.core.errors import LayoutError, quoted
 from ...layouts.notations.reading import parse
 from ...layouts.notations.translate import NOTATIONS, translation
 from . import options
-from .output import print_json, print_remarks, printable
+from .command import Command, refuse
+from .options import Given
+from .output import Remarks, print_json, print_lines
+from .texts import Texts
 
 # The other spellings of each notation, under the names that --to takes.
 _SPELLINGS = {
@@ -21,64 +21,55 @@ _SPELLINGS = {
 }
 
 
-@click.command("convert")
-@options.parse_options
-@click.option(
-    "--to",
-    "target",
-    required=True,
-    type=click.Choice([*NOTATIONS, *_SPELLINGS, "c"], case_sensitive=False),
-    help="The notation to write. c is for memories.",
-)
-@click.option("--transpose", is_flag=True, help="Swap the last two axes first.")
-@click.option("--memory", is_flag=True, help="Read the text as a shared-memory layout.")
-@click.option("--dtype", help="A memory's element type, where its offsets depend on it.")
-@options.as_json
-def command(
-    text: Any,
-    given: dict[str, Any],
-    target: str,
-    transpose: bool,
-    memory: bool,
-    dtype: str | None,
-    as_json: bool,
-) -> None:
-    """Write LAYOUT in another notation. The result is parsed back and checked before it is printed.
-
-    LAYOUT is text, a file, or - for standard input.
-    """
-    if memory:
-        _convert_memory(text, given, target, transpose, dtype, as_json)
-        return
-    if target == "c" or dtype:
-        raise LayoutError("--to c and --dtype are for memories; add --memory")
-    layout = parse(text, **given)
-    layout = layout.transposed() if transpose else layout
-    notation, spelling = _SPELLINGS.get(target, (target, ""))
-    spellings, notes = translation(layout, notation, every=as_json or bool(spelling))
-    written = spellings[spelling or next(iter(spellings))]
-    if as_json:
-        facts = {"shape": layout.shape, "dims": layout.dims, "spellings": spellings, "notes": notes}
-        print_json({"kind": "translation", "notation": notation, "text": written, **facts})
-    else:
-        click.echo(printable(written))
-    print_remarks(replace(layout, notes=(*layout.notes, *notes)))
+def _of_layout(texts: Texts, chosen: Given, to: str, transposed: bool, every: bool) -> tuple[Given, Remarks]:
+    if to == "c":
+        raise LayoutError("--to c goes with --memory; a layout is written as ck, cute or triton")
+    refuse(["dtype"], "goes with --memory")
+    layout = parse(texts, **chosen)
+    layout = layout.transposed() if transposed else layout
+    notation, spelling = _SPELLINGS.get(to, (to, ""))
+    spellings, notes = translation(layout, notation, every=every or bool(spelling))
+    facts = {"notation": notation, "text": spellings[spelling or next(iter(spellings))]}
+    more = {"shape": layout.shape, "dims": layout.dims, "spellings": spellings}
+    return facts | more, Remarks.of(layout, Remarks(notes=notes))
 
 
-def _convert_memory(
-    text: Any, given: dict[str, Any], target: str, transpose: bool, dtype: str | None, as_json: bool
-) -> None:
+def _of_memory(texts: Texts, chosen: Given, to: str, transposed: bool) -> tuple[Given, Remarks]:
     from ...layouts.notations.memory.reading import parse_memory
 
-    if target in _SPELLINGS:
-        raise LayoutError(f"a memory is written as c, cute, ck or triton, not {quoted(target)}")
-    if stray := [name for name in ("operand", "wave", "modifiers") if given.pop(name)]:
-        raise LayoutError(f"a memory has no {stray[0]}; leave it out")
-    stored = parse_memory(text, dtype=dtype, **given)
-    stored = stored.transposed() if transpose else stored
-    written = stored.to(target)
-    if as_json:
-        print_json({"kind": "translation", "notation": target, "text": written, "shape": stored.shape})
+    if to in _SPELLINGS:
+        raise LayoutError(f"a memory is written as c, cute, ck or triton, not {quoted(to)}")
+    refuse(["operand", "wave", "modifiers"], "is for a layout, not for a memory")
+    memory = parse_memory(texts, **options.some(chosen, "shape", "dtype", "define", "pick", "arch"))
+    memory = memory.transposed() if transposed else memory
+    return {"notation": to, "text": memory.to(to), "shape": memory.shape}, Remarks.of(memory)
+
+
+@click.command("convert", cls=Command)
+@options.with_texts
+@click.option(
+    "--to",
+    required=True,
+    type=click.Choice([*NOTATIONS, *_SPELLINGS, "c"], case_sensitive=False),
+    help="The notation to write; c is for a memory.",
+)
+@click.option("--transposed", is_flag=True, help="Swap the last two axes first.")
+@click.option("--memory", is_flag=True, help="Read the text as a memory, such as pad(8).")
+@options.dtype
+@options.as_json
+def command(
+    texts: Texts, chosen: Given, to: str, transposed: bool, memory: bool, dtype: str | None, as_json: bool
+) -> None:
+    """Write a layout or a memory in another notation.
+
+    LAYOUT is text, a file, or - for standard input. The result is parsed back and checked before it is
+    printed.
+    """
+    if memory:
+        facts, remarks = _of_memory(texts, chosen | {"dtype": dtype}, to, transposed)
     else:
-        click.echo(printable(written))
-    print_remarks(stored)
+        facts, remarks = _of_layout(texts, chosen, to, transposed, every=as_json)
+    if as_json:
+        print_json("translation", facts, remarks)
+    else:
+        print_lines([facts["text"]], remarks)

@@ -5,6 +5,7 @@ from __future__ import annotations
 import contextlib
 import io
 import os
+import re
 import sys
 from pathlib import Path
 
@@ -13,28 +14,35 @@ from rich import progress
 from rich.console import Console
 
 from ...layouts.core.errors import LayoutError, MissingSymbols, plural
-from ..figures.export import write_whole
-from ._manifest import Entry, read_manifest
-from ._saving import Collected
-from .options import as_json
-from .output import BAD_INPUT, CHECK_FAILED, print_json, printable
+from ..figures.files import write_whole
+from . import options
+from ._figures_manifest import Entry, read_manifest
+from .command import Command
+from .output import BAD_INPUT, Remarks, exit_unless, print_json, print_lines, printable, problem_json
+from .saving import Collected
 
 
-def _draw(entry: Entry, remarks: list[str]) -> Collected:
-    """Run an entry's command, keeping its files in memory. A check that fails still has its picture."""
+def _run(entry: Entry, files: Collected) -> None:
+    """A check that fails still has its picture."""
+    command = entry.command
+    ctx = command.make_context(command.name, [*entry.arguments], obj=files, default_map=entry.defaults)
+    with contextlib.suppress(click.exceptions.Exit), ctx:
+        command.invoke(ctx)
+
+
+def _draw(entry: Entry, warnings: list[str]) -> Collected:
+    """Run an entry's command, keeping its files in memory."""
     files, said = Collected(), io.StringIO()
     try:
         with contextlib.redirect_stdout(io.StringIO()), contextlib.redirect_stderr(said):
-            entry.command.main(entry.arguments, entry.command.name, standalone_mode=False, obj=files)
+            _run(entry, files)
     except click.ClickException as error:
         raise LayoutError(error.format_message()) from None
     except MissingSymbols as error:
         raise LayoutError(f'{error}, as in define = {{ "{error.names[0]}" = ... }}') from None
     if not files:
         raise LayoutError(f"{entry.command.name} drew nothing with these keys. {said.getvalue()}".strip())
-    remarks += [
-        f"{entry.place}: {line}" for line in said.getvalue().splitlines() if line.startswith("warning")
-    ]
+    warnings += [f"{entry.place}: {text}" for text in re.findall("^warning: (.*)", said.getvalue(), re.M)]
     return files
 
 
@@ -50,10 +58,10 @@ def _write(path: str, data: bytes) -> None:
     write_whole(path, data)
 
 
-@click.command("figures")
+@click.command("figures", cls=Command)
 @click.argument("manifest")
 @click.option("--check", is_flag=True, help="Write nothing; exit 1 if any file is missing or out of date.")
-@as_json
+@options.as_json
 @click.pass_context
 def command(ctx: click.Context, manifest: str, check: bool, as_json: bool) -> None:
     """Build every figure that a TOML manifest lists.
@@ -61,7 +69,8 @@ def command(ctx: click.Context, manifest: str, check: bool, as_json: bool) -> No
     Paths in it are relative to its own folder. A file that would not change is not touched.
     """
     entries = read_manifest(manifest, ctx.find_root())
-    changed, current, problems, remarks = (list[str]() for _ in range(4))
+    changed, current, warnings = list[str](), list[str](), list[str]()
+    problems = []
     console = Console(file=sys.stderr)
     name = progress.TextColumn("{task.description}", markup=False)
     columns = progress.BarColumn(), progress.MofNCompleteColumn(), progress.TimeElapsedColumn(), name
@@ -71,23 +80,24 @@ def command(ctx: click.Context, manifest: str, check: bool, as_json: bool) -> No
         for entry in entries:
             bar.update(task, description=printable(entry.outputs[0]))
             try:
-                for path, data in _draw(entry, remarks).items():
+                for path, data in _draw(entry, warnings).items():
                     same = _is_current(path, data)
                     if not (same or check):
                         _write(path, data)
                     (current if same else changed).append(path)
             except LayoutError as error:
-                problems.append(f"{entry.place} ({entry.outputs[0]}): {error}")
+                problems.append(LayoutError(f"{entry.outputs[0]}: {error}", entry.place))
             bar.advance(task)
-    for line in (*remarks, *(f"error: {problem}" for problem in problems)):
-        click.echo(printable(line), err=True)
     if as_json:
-        print_json({"stale" if check else "written": changed, "current": current, "problems": problems})
+        files = {"written": [] if check else changed, "stale": changed if check else [], "current": current}
+        print_json("figures", files | {"problems": [*map(problem_json, problems)]}, Remarks(warnings))
     else:
+        for problem in problems:
+            click.echo(printable(f"error: {problem.location}: {problem.problem}"), err=True)
         verb = "out of date" if check else "written"
         failed = f", {plural(len(problems), 'figure')} failed" * bool(problems)
-        listed = "".join(f"{verb}: {path}\n" for path in changed)
-        click.echo(
-            printable(f"{listed}{plural(len(changed), 'file')} {verb}, {len(current)} up to date{failed}")
-        )
-    ctx.exit(BAD_INPUT if problems else CHECK_FAILED if check and changed else 0)
+        total = f"{plural(len(changed), 'file')} {verb}, {len(current)} up to date{failed}"
+        print_lines([*(f"{verb}: {path}" for path in changed), total], Remarks(warnings))
+    if problems:
+        ctx.exit(BAD_INPUT)
+    exit_unless(not (check and changed))

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from dataclasses import replace
 from typing import Any
 
 import click
@@ -15,11 +14,12 @@ from ...layouts.notations.reading import parse_query
 from ...layouts.notations.source import numbers
 from ..figures import gemm as pictures
 from . import options
-from ._saving import Output, with_output
-from .output import aligned, print_json, print_remarks, printable
+from .command import Command
+from .output import aligned, print_json, print_lines
+from .saving import Output, with_output
 
 
-def _document(gemm: Gemm) -> dict[str, Any]:
+def _facts(gemm: Gemm) -> dict[str, Any]:
     result = gemm.operands["C"]
     return {
         "name": gemm.title,
@@ -32,8 +32,6 @@ def _document(gemm: Gemm) -> dict[str, Any]:
         "register_limit": gemm.register_limit,
         "facts": gemm.facts,
         "evidence": gemm.evidence,
-        "warnings": gemm.warnings,
-        "notes": gemm.notes,
     }
 
 
@@ -49,20 +47,26 @@ def _arranged(layout: Layout, arrangement: dict[str, str | None]) -> Gemm:
     return gemm_in(gemm.alone._replace(files=(("", f"block_gemm({gemm.alone.text}{given})"),)))
 
 
-@click.command("gemm")
+def _choice(name: str, text: str) -> options.Decorator:
+    choices, flag = CHOICES[name], f"--{name.replace('_', '-')}"
+    kind = click.Choice(choices, case_sensitive=False)
+    return click.option(flag, type=kind, help=f"{text}; by default {choices[0]}.")
+
+
+@click.command("gemm", cls=Command)
 @options.with_layout
 @click.option("--warps", metavar="2x2", help="Warps along m and n.")
 @click.option("--warpgroups", metavar="2x1", help="The same, for wgmma.")
 @click.option("--repeats", metavar="4x2x1", help="Issues of each warp along m, n and k.")
 @click.option("--tile", metavar="128x128x32", help="The block's tile, in place of --repeats.")
-@click.option("--warp-order", type=click.Choice(CHOICES["warp_order"]), help="How warps are numbered.")
-@click.option("--spread", type=click.Choice(CHOICES["spread"]), help="Where a warp's repeats lie.")
-@click.option("--k-order", type=click.Choice(CHOICES["k_order"]), help="Where a lane's repeats along k lie.")
+@_choice("warp_order", "How warps are numbered")
+@_choice("spread", "Where a warp's repeats lie")
+@_choice("k_order", "Where a lane's repeats along k lie")
 @click.option("--at", metavar="17,40", help="Say who holds this element of C, and who feeds it.")
-@with_output
 @options.as_json
+@with_output()
 def command(layout: Layout, at: str | None, output: Output, as_json: bool, **arrangement: str | None) -> None:
-    """Describe a whole product: its tile, warps and registers per thread.
+    """Describe a whole product: tile, warps and registers.
 
     LAYOUT is an instruction, block_gemm(...), or one of CK's warp GEMMs, selectors or XDL traits.
     """
@@ -71,12 +75,11 @@ def command(layout: Layout, at: str | None, output: Output, as_json: bool, **arr
     pick = None if element is None else pictures.cell_of(gemm, element)
     selection = pictures.selection(gemm, pick)
     if output:
-        output.save(parse_query(gemm.query), "gemm", at=element)
+        output.save(parse_query(gemm.query), view="gemm", at=element)
     if as_json:
-        print_json(_document(gemm) | ({"selection": selection} if pick else {}))
+        print_json("gemm", _facts(gemm) | ({"selection": selection} if pick else {}), gemm)
         return
     lines = [gemm.title, pictures.finding(gemm), *aligned(gemm.facts.items(), "  ")]
     lines += [*selection, f"Evidence: {'; '.join(gemm.evidence)}."]
     lines += [f"As text: {gemm.query.text}"] * gemm.query.text.startswith("block_gemm")
-    click.echo(printable("\n".join(lines)))
-    print_remarks(replace(layout, warnings=gemm.warnings, notes=gemm.notes))
+    print_lines(lines, gemm)

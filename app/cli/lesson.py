@@ -2,14 +2,14 @@
 
 from __future__ import annotations
 
-import sys
 from pathlib import Path
 
 import click
 
 from ...layouts.core.errors import plural
 from . import options
-from .output import CHECK_FAILED, print_json, printable
+from .command import Command
+from .output import aligned, exit_unless, print_json, print_lines, problem_json
 
 _sources = click.argument("sources", metavar="[LESSONS]...", nargs=-1)
 
@@ -22,7 +22,7 @@ def command() -> None:
     """
 
 
-@command.command("list")
+@command.command("list", cls=Command)
 @_sources
 @options.as_json
 def list_lessons(sources: tuple[str, ...], as_json: bool) -> None:
@@ -31,19 +31,23 @@ def list_lessons(sources: tuple[str, ...], as_json: bool) -> None:
 
     course = load(sources)
     if as_json:
-        print_json({"lessons": course.outline()})
+        print_json("lessons", {"lessons": course.outline()})
         return
-    width = max(len(lesson.id) for lesson in course.lessons)
+    rows = []
     for lesson in course.lessons:
         sizes = f"{plural(len(lesson.steps), 'step')}, {plural(len(lesson.exercises), 'exercise')}"
-        click.echo(printable(f"{lesson.id:{width}}  {lesson.title} ({sizes})"))
+        rows.append((lesson.id, f"{lesson.title} ({sizes})"))
+    print_lines(aligned(rows))
 
 
-@command.command("check")
+@command.command("check", cls=Command)
 @_sources
 @options.as_json
 def check(sources: tuple[str, ...], as_json: bool) -> None:
-    """Draw every view and try every answer. Each problem is given with its line, and the status is then 1."""
+    """Draw every view and try every answer.
+
+    Each problem is given with its line, and the exit status is then 1.
+    """
     from ..workshop.checking import problems
     from ..workshop.course import read_all
 
@@ -54,25 +58,17 @@ def check(sources: tuple[str, ...], as_json: bool) -> None:
         own = [*unread, *(problems(lesson) if lesson else ())]
         found += sorted(own, key=lambda error: error.location.line if error.location else 0)
     if as_json:
-        listed = [
-            {
-                "file": e.location and e.location.file,
-                "line": e.location and e.location.line,
-                "problem": e.problem,
-            }
-            for e in found
-        ]
-        print_json({"lessons": files, "exercises": exercises, "problems": listed})
+        counts = {"lessons": files, "exercises": exercises}
+        print_json("lesson check", counts | {"problems": [problem_json(error) for error in found]})
     else:
-        for error in found:
-            click.echo(printable(str(error)))
         outcome = plural(len(found), "problem") if found else "no problems"
-        click.echo(f"{plural(files, 'lesson')}, {plural(exercises, 'exercise')}: {outcome}")
-    if found:
-        sys.exit(CHECK_FAILED)
+        print_lines(
+            [*map(str, found), f"{plural(files, 'lesson')}, {plural(exercises, 'exercise')}: {outcome}"]
+        )
+    exit_unless(not found)
 
 
-@command.command("export")
+@command.command("export", cls=Command)
 @_sources
 @click.option("-o", "--output", metavar="FILE.html", required=True, help="The file to write.")
 @click.option(
@@ -81,7 +77,7 @@ def check(sources: tuple[str, ...], as_json: bool) -> None:
 @click.option("--no-key", is_flag=True, help="Leave the answers out.")
 def export(sources: tuple[str, ...], output: str, worksheet: bool, no_key: bool) -> None:
     """Write lessons as one HTML file that needs no network."""
-    from ..figures.export import write_whole
+    from ..figures.files import write_whole
     from ..workshop import printing
     from ..workshop.checking import checked
 

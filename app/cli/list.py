@@ -18,6 +18,7 @@ from ...layouts.instructions.modifiers import describe_values
 from ...layouts.notations.instruction import atlas
 from ...layouts.notations.source import plain
 from . import options
+from .command import Command
 from .output import aligned, print_json
 
 _MOST_SHEETS = 8
@@ -65,26 +66,27 @@ def _nothing(words: str, arch: str | None) -> LayoutError:
     return LayoutError(f"no instruction is called {quoted(words)}; the nearest are:{names}")
 
 
-@click.command("list")
+@click.command("list", cls=Command)
 @click.argument("words", nargs=-1)
 @click.option("--vendor", metavar="AMD|NVIDIA", help="Only this vendor's.")
-@click.option("--arch", help="Only those that this target runs, such as MI300X or sm_90.")
-@click.option("--dtype", "--type", metavar="TYPE", help="Only those with this input type, such as bf16.")
+@click.option("--arch", metavar="NAME", help="Only those that this target runs, such as MI300X or sm_90.")
+@click.option("--dtype", metavar="TYPE", help="Only those with this input type, such as bf16.")
 @click.option("--shape", metavar="MxN[xK]", help="Only those of this shape, such as 16x16x16.")
-@click.option("--wave", type=int, help="Only those for this many lanes.")
+@click.option("--wave", type=int, metavar="32|64", help="Only those for this many lanes.")
 @click.option("--detail", is_flag=True, help="Give each one's facts and C formulas, as a single match does.")
 @options.as_json
 def command(words: tuple[str, ...], detail: bool, as_json: bool, **filters: Any) -> None:
-    """List the matrix instructions that fit all the WORDS.
+    """Search the matrix instructions of both vendors.
 
-    A word is part of a name, a vendor, a target, a type or a shape; or sparse, dense, scaled or copy.
+    It lists those that fit all the WORDS. A word is part of a name, a vendor, a target, a type or
+    a shape; or sparse, dense, scaled or copy.
     """
     wanted = plain(" ".join(words))
     found = search(wanted, among=atlas(), **filters)
     if not found:
         raise _nothing(wanted, filters["arch"])
     if as_json:
-        print_json({"kind": "instructions", "instructions": [_record(instruction) for instruction in found]})
+        print_json("instructions", {"instructions": [_record(instruction) for instruction in found]})
         return
     entries = sheet.entries(found)
     if detail or (len(entries) == 1 and len(found) <= _MOST_SHEETS):

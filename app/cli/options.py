@@ -3,49 +3,37 @@
 from __future__ import annotations
 
 import functools
-import os
 import re
-import sys
 from collections.abc import Callable, Sequence
 from typing import Any
 
 import click
 
-from ...layouts.core import limits
-from ...layouts.core.errors import LayoutError, quoted
+from ...layouts.core.errors import quoted
 from ...layouts.core.query import read_modifiers
 from ...layouts.notations.reading import parse
-from ...layouts.notations.source import numbers
+from .command import Option
+from .texts import OWN_OPTIONS, Texts, read_texts
 
-Command = Callable[..., None]
+Callback = Callable[..., None]
+Decorator = Callable[[Callback], Callback]
+Given = dict[str, Any]  # A command's options, by name.
 
-as_json = click.option("--json", "as_json", is_flag=True, help="Print JSON.")
-
-
-def read_file(path: str) -> bytes:
-    """Up to one byte past the limit on text, so that the caller can refuse it."""
-    try:
-        with open(path, "rb") as file:
-            return file.read(limits.TEXT_BYTES + 1)
-    except OSError as error:
-        raise LayoutError(f"cannot read {path}: {error.strerror}") from None
+TARGET = ("define", "arch", "wave")  # The options of `parse` that hold for all of a command's layouts.
+LOOK = ("colour", "axes", "warp", "thread", "value", "at")
 
 
-def read_texts(arguments: Sequence[str]) -> dict[str, str | bytes]:
-    """Each argument is a file, '-' for standard input, or the text itself."""
-    texts: dict[str, str | bytes] = {}
-    for argument in arguments:
-        if argument == "-":
-            texts[""] = sys.stdin.buffer.read(limits.TEXT_BYTES + 1)
-        elif os.path.exists(argument):
-            texts[argument] = read_file(argument)
-        elif re.fullmatch(r"[^<>(){}\n]*+(?<!\s)", argument) and re.search(
-            r"\.(h|hh|hpp|cc|cpp|hip|cu|cuh|inc|txt|log|md|py|mlir|ttgir|toml|json|mojo)$|/", argument
-        ):
-            raise LayoutError(f"there is no file {argument}")
-        else:
-            texts[f"argument {len(texts) + 1}" if texts else ""] = argument
-    return texts
+def section(heading: str) -> Callable[..., Decorator]:
+    """`click.option`, for the options that --help lists under a heading."""
+    return functools.partial(click.option, cls=Option, section=heading)
+
+
+def together(*options: Decorator) -> Decorator:
+    return lambda command: functools.reduce(lambda inner, option: option(inner), reversed(options), command)
+
+
+def some(given: Given, *names: str) -> Given:
+    return {name: given[name] for name in names}
 
 
 def _defines(ctx: click.Context, option: click.Parameter, given: Sequence[str]) -> dict[str, str]:
@@ -60,87 +48,65 @@ def _modifiers(ctx: click.Context, option: click.Parameter, given: Sequence[str]
     return read_modifiers(_defines(ctx, option, given).items())
 
 
-def together(*options: Callable[[Command], Command]) -> Callable[[Command], Command]:
-    return lambda command: functools.reduce(lambda inner, option: option(inner), reversed(options), command)
-
-
-define_option = click.option(
+reading = section("Reading the text")
+as_json = click.option("--json", "as_json", is_flag=True, help="Print JSON.")
+pick = reading("--pick", metavar="NAME|LINE", help="Which layout, when the text holds several.")
+operand = reading("--operand", metavar="A|B|D|...", help="Of an instruction or a GEMM; by default D.")
+shape = reading("--shape", metavar="128x64", help="The tile's shape, where the text does not give it.")
+dtype = reading("--dtype", metavar="TYPE", help="The element type, such as f16, where nothing else gives it.")
+define = reading(
     "-D", "--define", metavar="NAME=VALUE", multiple=True, callback=_defines, help="Give a name a value."
 )
-target_options = together(
-    define_option,
-    click.option("--arch", help="The target, such as gfx942, MI300X or sm_90. For CK, gfx942 by default."),
-    click.option("--wave", type=int, help="Lanes to a warp, where the target has two sizes."),
+target = together(
+    define,
+    reading("--arch", metavar="NAME", help="The target, such as MI300X or sm_90. For CK, gfx942 by default."),
+    reading("--wave", type=int, metavar="32|64", help="Lanes to a warp, where the target has two sizes."),
 )
 
 
-def with_layout(command: Command) -> Command:
+def with_layout(command: Callback) -> Callback:
     """Give a command LAYOUT and the options of `parse`; it receives the layout."""
 
     @functools.wraps(command)
-    def run(texts: dict[str, str | bytes], chosen: dict[str, Any], **options: Any) -> None:
-        command(parse(texts, **chosen), **options)
+    def run(texts: Texts, chosen: Given, **given: Any) -> None:
+        command(parse(texts, **chosen), **given)
 
-    return parse_options(run)
+    return with_texts(run)
 
 
-def parse_options(command: Command) -> Command:
+def with_texts(command: Callback) -> Callback:
     """As `with_layout`, but the command receives the texts and the options, not yet parsed."""
 
     @functools.wraps(command)
-    def run(layout: str, also: Sequence[str], **options: Any) -> None:
-        chosen = {
-            name: options.pop(name)
-            for name in ("define", "pick", "operand", "arch", "wave", "shape", "modifiers")
-        }
-        command(read_texts([layout, *also]), chosen, **options)
+    def run(layout: str, also: Sequence[str], **given: Any) -> None:
+        chosen = {name: given.pop(name) for name in (*TARGET, *OWN_OPTIONS, "modifiers")}
+        command(read_texts([layout], also), chosen, **given)
 
-    return together(
-        click.argument("layout"),
-        click.option("--pick", metavar="NAME|LINE", help="Which layout, when the text holds several."),
-        click.option("--with", "also", metavar="FILE", multiple=True, help="Read this file too."),
-        click.option("--operand", help="For an instruction or a GEMM: A, B, D, index, sfa or sfb."),
-        click.option(
-            "-M",
-            "--modifier",
-            "modifiers",
-            metavar="NAME=VALUE",
-            multiple=True,
-            callback=_modifiers,
-            help="For an AMD instruction, such as cbsz=1.",
-        ),
-        click.option("--shape", metavar="128x64", help="The tile's shape, where the text does not give it."),
-        target_options,
-    )(run)
+    modifier = reading(
+        "-M",
+        "--modifier",
+        "modifiers",
+        metavar="NAME=VALUE",
+        multiple=True,
+        callback=_modifiers,
+        help="For an instruction, such as cbsz=1.",
+    )
+    also = reading("--with", "also", metavar="FILE", multiple=True, help="Read this file too.")
+    return together(click.argument("layout"), pick, also, operand, modifier, shape, target)(run)
 
 
-def with_look(command: Command) -> Command:
-    """Give a command the options that choose what a picture shows; it receives `look`."""
+def look(command: Callback) -> Callback:
+    """The options that choose how a layout is shown: those named in `LOOK`."""
     from ..figures.colours import MODES
-    from ..figures.ownership import Look
 
-    @functools.wraps(command)
-    def run(*arguments: Any, **options: Any) -> None:
-        chosen = {name: options.pop(name) for name in ("colour", "axes", "warp", "thread", "value", "at")}
-        for name in ("axes", "at"):
-            chosen[name] = chosen[name] and numbers(chosen[name], f"numbers for --{name}, such as 1,0")
-        command(*arguments, look=Look(**chosen), **options)
-
+    colours = click.Choice(MODES, case_sensitive=False)
     return together(
+        click.option("--colour", "--color", type=colours, help="What sets a cell's colour; by default warp."),
         click.option(
-            "--colour",
-            "--color",
-            type=click.Choice(MODES, case_sensitive=False),
-            default="warp",
-            help="What sets a cell's colour.",
+            "--axes", metavar="DOWN,ACROSS", help="The dimensions to draw; for one, a row's length."
         ),
-        click.option(
-            "--axes",
-            metavar="DOWN,ACROSS",
-            help="The dimensions to draw; for a 1-D tile, its elements per row.",
-        ),
-        click.option("--warp", type=int, help="Fade all other warps."),
-        click.option("--thread", type=int, help="Fade all other threads."),
-        click.option("--value", type=int, help="Fade all other registers."),
+        click.option("--warp", type=int, metavar="N", help="Fade all other warps."),
+        click.option("--thread", type=int, metavar="N", help="Fade all other threads."),
+        click.option("--value", type=int, metavar="N", help="Fade all other values."),
         click.option("--at", metavar="17,40", help="Mark this element."),
-    )(run)
+    )(command)

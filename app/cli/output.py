@@ -5,20 +5,45 @@ from __future__ import annotations
 import json
 import re
 import shlex
-from collections.abc import Iterable, Sequence
-from typing import Any, Protocol
+from collections.abc import Iterable, Mapping, Sequence
+from typing import Any, NamedTuple, NoReturn, Protocol
 
 import click
 
 from ...layouts.core.errors import LayoutError, MissingOption, MissingSymbols
 
 CHECK_FAILED, BAD_INPUT, NO_GPU = 1, 2, 3
+INTERRUPTED, PIPE_CLOSED = 130, 141  # As a shell reports SIGINT and SIGPIPE.
+VERSION = 1  # Of what --json prints.
 _CONTROLS = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")
+
+
+class Remarked(Protocol):
+    @property
+    def warnings(self) -> Sequence[str]: ...
+
+    @property
+    def notes(self) -> Sequence[str]: ...
+
+
+class Remarks(NamedTuple):
+    warnings: Sequence[str] = ()
+    notes: Sequence[str] = ()
+
+    @classmethod
+    def of(cls, *things: Remarked) -> Remarks:
+        """Those of several things, each said once."""
+        warnings = dict.fromkeys(warning for thing in things for warning in thing.warnings)
+        return cls([*warnings], [*dict.fromkeys(note for thing in things for note in thing.notes)])
 
 
 def printable(text: str) -> str:
     """Text that cannot steer the terminal."""
     return _CONTROLS.sub("?", text)
+
+
+def styled(text: object, **style: Any) -> str:
+    return click.style(printable(str(text)), **style)
 
 
 def aligned(rows: Iterable[Sequence[object]], indent: str = "") -> list[str]:
@@ -28,40 +53,53 @@ def aligned(rows: Iterable[Sequence[object]], indent: str = "") -> list[str]:
     return [indent + "  ".join(map(str.ljust, row, widths)).rstrip() for row in texts]
 
 
-def _some(options: Sequence[str]) -> str:
-    return "|".join(options if len(options) <= 6 else [*options[:3], "..."])
-
-
-def suggestion(error: LayoutError) -> str:
-    """The flags that would supply what is missing."""
-    if isinstance(error, MissingOption):
-        return f"\n  --{error.option} <{_some(error.choices) or error.option}>"
-    if not isinstance(error, MissingSymbols):
-        return ""
-    lines = [
-        f"\n  -D {shlex.quote(need.name)}=<{_some(need.options) or need.kind}>"
-        + (f"   # {need.why}" if need.why else "")
-        for need in error.needs
-    ]
-    return "".join(lines)
-
-
-def print_json(document: dict[str, Any]) -> None:
-    from ..figures.tables import VERSION
-
-    click.echo(json.dumps({"version": VERSION, **document}, indent=2))
-
-
-class Remarked(Protocol):
-    @property
-    def warnings(self) -> tuple[str, ...]: ...
-
-    @property
-    def notes(self) -> tuple[str, ...]: ...
-
-
 def print_remarks(thing: Remarked) -> None:
     """On standard error, so that they never mix with a result."""
     for kind, remarks in (("warning", thing.warnings), ("note", thing.notes)):
         for remark in remarks:
             click.echo(printable(f"{kind}: {remark}"), err=True)
+
+
+def print_lines(lines: Iterable[str], remarked: Remarked | None = None) -> None:
+    """Lines with no style of their own, and then the remarks."""
+    click.echo(printable("\n".join(lines)))
+    print_remarks(remarked or Remarks())
+
+
+def print_json(kind: str, facts: Mapping[str, Any], remarked: Remarked | None = None) -> None:
+    """The remarks are part of the document, and are not printed beside it."""
+    remarks = {} if remarked is None else {"warnings": remarked.warnings, "notes": remarked.notes}
+    click.echo(json.dumps({"version": VERSION, "kind": kind, **facts, **remarks}, indent=2))
+
+
+def problem_json(error: LayoutError) -> dict[str, Any]:
+    place = error.location
+    return {"file": place and place.file, "line": place and place.line, "problem": error.problem}
+
+
+def exit_unless(passed: bool) -> None:
+    """End a command that checks something."""
+    if not passed:
+        raise click.exceptions.Exit(CHECK_FAILED)
+
+
+def fail(problem: str, status: int) -> NoReturn:
+    click.echo(printable(f"error: {problem}"), err=True)
+    raise click.exceptions.Exit(status) from None
+
+
+def _some(choices: Sequence[str]) -> str:
+    return "|".join(choices if len(choices) <= 6 else [*choices[:3], "..."])
+
+
+def missing_flags(error: LayoutError, command: click.Command) -> str:
+    """The flags of a command that would supply what an error asks for, each on a line."""
+    if isinstance(error, MissingOption):
+        flag = f"--{error.option.replace('_', '-')}"
+        value = _some(error.choices) or ("ROWSxCOLUMNS" if flag.endswith("shape") else flag.split("-")[-1])
+        return f"\n  {flag} <{value}>" * any(flag in parameter.opts for parameter in command.params)
+    return "".join(
+        f"\n  -D {shlex.quote(need.name)}=<{_some(need.options) or need.kind}>"
+        + (f"   # {need.why}" if need.why else "")
+        for need in (error.needs if isinstance(error, MissingSymbols) else ())
+    )

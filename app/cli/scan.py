@@ -2,44 +2,53 @@
 
 from __future__ import annotations
 
+import re
+from collections.abc import Iterator, Sequence
+from typing import Any
+
 import click
 
 from ...layouts.core.errors import plural
 from ...layouts.core.wording import shape_text
+from ...layouts.notations.document import Entry
 from ...layouts.notations.reading import scan
 from . import options
-from .output import print_json, printable
+from .command import Command
+from .output import print_json, printable, styled
+from .texts import is_file, no_file, read_texts
 
 
-@click.command("scan")
+def _lines(entries: Sequence[Entry], with_files: bool) -> Iterator[str]:
+    for entry in entries:
+        place = f"{entry.file}:{entry.line}" if with_files and entry.file else f"line {entry.line}"
+        state = f"needs {', '.join(entry.needs)}" if entry.needs else shape_text(entry.shape or ())
+        yield f"  {styled(entry.name, fg='cyan')}  {printable(place)}"
+        yield f"    {printable(entry.problem or state)}"
+
+
+@click.command("scan", cls=Command)
 @click.argument("files", metavar="FILE...", nargs=-1, required=True)
-@options.target_options
+@options.target
 @options.as_json
-def command(
-    files: tuple[str, ...], define: dict[str, str], arch: str | None, wave: int | None, as_json: bool
-) -> None:
-    """List every layout in the files, and the names that each needs."""
-    entries = scan(options.read_texts(files), define=define, arch=arch, wave=wave, derived=True)
+def command(files: tuple[str, ...], as_json: bool, **target: Any) -> None:
+    """List the layouts in files, and the names that each needs.
+
+    The files are read together. One may be - for standard input, or the text itself.
+    """
+    for word in files:
+        if re.fullmatch(r"[\w.*?-]+", word) and not is_file(word) and not scan(word, **target):
+            raise no_file(word)
+    entries = scan(read_texts(files), derived=True, **target)
     written, derived = ([entry for entry in entries if entry.derived == kind] for kind in (False, True))
     if as_json:
-        print_json(
-            {
-                "kind": "scan",
-                "layouts": [e._asdict() for e in written],
-                "derived": [e._asdict() for e in derived],
-            }
-        )
+        groups = {"layouts": written, "derived": derived}
+        print_json("scan", {name: [entry._asdict() for entry in group] for name, group in groups.items()})
         return
-    for heading, group in (
-        (plural(len(written), "layout"), written),
-        (f"\n{len(derived)} built from others", derived),
-    ):
-        if group or group is written:
-            click.secho(heading, bold=True)
-        for entry in group:
-            place = f"{entry.file}:{entry.line}" if len(files) > 1 else f"line {entry.line}"
-            state = entry.problem or (
-                f"needs {', '.join(entry.needs)}" if entry.needs else shape_text(entry.shape or ())
-            )
-            name = click.style(printable(entry.name), fg="cyan")
-            click.echo(f"  {name}  {printable(place)}\n    {printable(state)}")
+    lines = [styled(plural(len(written), "layout"), bold=True), *_lines(written, len(files) > 1)]
+    if derived:
+        lines += [
+            "",
+            styled(f"{len(derived)} built from others", bold=True),
+            *_lines(derived, len(files) > 1),
+        ]
+    click.echo("\n".join(lines))

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 from itertools import groupby
+from typing import Any
 
 import click
 from rich.console import Console
@@ -12,9 +13,9 @@ from rich.text import Text
 from ...layouts.core.layout import Layout
 from ..figures import ownership, tables
 from ..figures.colours import ink_on, solid
-from ..figures.figure import OUTSIDE, Grid
-from ..figures.ownership import Look
+from ..figures.figure import OUTSIDE, Figure, Grid
 from . import options
+from .command import Command, refuse
 from .output import print_remarks, printable
 
 _ROWS = 128
@@ -67,43 +68,51 @@ def _lines(grid: Grid, rows: int, width: int | None) -> Iterator[Text]:
                 line.append(text.ljust(size), f"not dim {ink_on(colour)} on {colour}{chosen}")
         yield line
     if (rows, shown) != grid.classes.shape:
-        part = f"{rows} of {grid.classes.shape[0]} rows and {shown} of {count} columns"
-        yield Text(f"The first {part}; --all prints the rest.")
+        sizes = zip((rows, shown), grid.classes.shape, ("rows", "columns"), strict=True)
+        part = " and ".join(f"{some} of {every} {noun}" for some, every, noun in sizes if some < every)
+        yield Text(f"These are the first {part}; --all prints the rest.")
 
 
-@click.command("show")
+def _legend(figure: Figure, grid: Grid, coloured: bool) -> Text:
+    entries = [
+        Text("").join([*(Text(" ", f"on {colour}") for colour in key.colours), Text(f" {key.text}")])
+        for key in (figure.legend if coloured else ())
+    ]
+    signs = {"+ has more holders": (grid.copies > 1).any(), ". has no owner": (grid.copies == 0).any()}
+    return Text("  ").join([*entries, *(Text(words) for words, appears in signs.items() if appears)])
+
+
+@click.command("show", cls=Command)
 @options.with_layout
 @click.option(
     "--view",
     type=click.Choice(["tile", "registers"], case_sensitive=False),
     default="tile",
-    help="What to draw.",
+    help="What to draw; by default tile.",
 )
 @click.option("--all", "everything", is_flag=True, help="Print every cell, however wide or long.")
-@options.with_look
+@options.look
 @options.as_json
-def command(layout: Layout, view: str, everything: bool, look: Look, as_json: bool) -> None:
-    """Draw a layout as a coloured grid: T is the thread, v the value.
+def command(layout: Layout, view: str, everything: bool, as_json: bool, **look: Any) -> None:
+    """Draw a layout in the terminal.
 
-    LAYOUT is text, a file, or - for standard input.
+    LAYOUT is text, a file, or - for standard input. In a cell, T is the thread and v the value, which
+    counts the elements that a thread holds. `tilescope who` names a value's register.
     """
     if as_json:
+        refuse(options.LOOK[1:], "is for the drawing, and --json prints the whole table")
         click.echo(tables.to_json(layout), nl=False)
         return
-    figure, console = getattr(ownership, view)(layout, look), Console(highlight=False, soft_wrap=True)
-    grid = figure.body
-    assert isinstance(grid, Grid)
-    console.print(Text(printable(figure.title), "bold"))
+    build = ownership.tile if view == "tile" else ownership.registers
+    figure, console = build(layout, ownership.read_look(**look)), Console(highlight=False, soft_wrap=True)
+    (grid,) = figure.grids
+    lines = [Text(printable(figure.title), "bold")]
     if grid.classes.size:
         rows = len(grid.classes) if everything else min(len(grid.classes), _ROWS)
-        console.print(Text("\n").join(_lines(grid, rows, None if everything else console.width)))
-    legend = Text()
-    for key in figure.legend if console.color_system else ():
-        legend += Text("").join(Text(" ", f"on {colour}") for colour in key.colours) + Text(f" {key.text}  ")
-    legend += Text(
-        "+ has more holders  " * bool((grid.copies > 1).any())
-        + ". has no owner" * bool((grid.copies == 0).any())
-    )
-    caption = [Text(printable(line)) for line in figure.caption if not line.startswith("Warning")]
-    console.print(Text("\n").join([legend, *caption] if legend else caption))
+        lines += _lines(grid, rows, None if everything else console.width)
+    lines += filter(None, [_legend(figure, grid, bool(console.color_system) and not console.no_color)])
+    lines += [Text(printable(line)) for line in figure.caption if not line.startswith("Warning")]
+    with console.capture() as capture:  # Rich itself would answer a closed pipe with the status 1.
+        console.print(Text("\n").join(lines))
+    click.echo(capture.get(), nl=False, color=True)
     print_remarks(layout)

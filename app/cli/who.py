@@ -10,32 +10,29 @@ from ...layouts.core.layout import Layout, Owner
 from ...layouts.core.wording import coordinate
 from ...layouts.notations.source import numbers
 from . import options
-from .output import print_json, print_remarks, printable
+from .command import Command
+from .output import print_json, print_lines
 
 
 def _fields(layout: Layout, owner: Owner) -> dict[str, object]:
     return owner._asdict() | ({"slot": layout.slots[owner.value]} if layout.slots else {})
 
 
-@click.command("who")
+@click.command("who", cls=Command)
 @options.with_layout
 @click.argument("element", nargs=-1, required=True)
 @options.as_json
 def command(layout: Layout, element: tuple[str, ...], as_json: bool) -> None:
-    """Name every holder of an ELEMENT, such as 17,40.
+    """Name every holder of an element, and work out why.
 
-    LAYOUT is text, a file, or - for standard input.
+    LAYOUT is text, a file, or - for standard input. ELEMENT is its coordinates, such as 17,40.
     """
     at = layout.element(numbers(" ".join(element), "an element such as 17,40"))
     owners = layout.owners(at)
     if as_json:
-        facts = {
-            name: getattr(layout, name)
-            for name in ("name", "shape", "dims", "arch", "evidence", "warnings", "notes")
-        }
-        print_json(
-            {"kind": "owners", "element": at, "owners": [_fields(layout, owner) for owner in owners], **facts}
-        )
+        found = {"element": at, "owners": [_fields(layout, owner) for owner in owners]}
+        facts = {name: getattr(layout, name) for name in ("name", "shape", "dims", "arch", "evidence")}
+        print_json("owners", found | facts, layout)
         return
     of = f" of {layout.name}" if layout.name else ""
     lines = [
@@ -44,5 +41,4 @@ def command(layout: Layout, element: tuple[str, ...], as_json: bool) -> None:
     ]
     if owners and layout.has_digits:
         lines += ["", *(f"  {equation}" for equation in work_out(layout, owners[0]))]
-    click.echo(printable("\n".join(lines)))
-    print_remarks(layout)
+    print_lines(lines, layout)

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import sys
 from collections.abc import Callable
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -12,7 +11,8 @@ import click
 
 from ...layouts.core.errors import plural
 from ..pages.loopback import is_loopback
-from .output import printable
+from .command import Command
+from .output import print_lines
 from .serve import with_server_options
 
 if TYPE_CHECKING:
@@ -42,20 +42,16 @@ def _announce(bases: list[str], room: Room, remark: str) -> None:
     from ..workshop.invitation import qr_text
 
     first, *others = (f"{base}join/{room.code}" for base in bases)
-    click.echo(printable(f"tilescope is at {bases[0]} (Ctrl+C stops it)\n"))
+    print_lines([f"tilescope is at {bases[0]} (Ctrl+C stops it)", ""])
     for line in qr_text(first).splitlines():
         click.echo(f"  {click.style(line, fg='bright_white', bg='black')}")
-    click.echo(
-        printable("\n".join(["", f"Join:       {first}", *(f"        or  {link}" for link in others)]))
-    )
-    click.echo(
-        printable(f"Presenter:  {bases[0]}present/{room.code}#{room.secret}   (keep it secret)\n\n{remark}")
-    )
-    sys.stdout.flush()
+    joining = [f"Join:       {first}", *(f"        or  {link}" for link in others)]
+    presenting = f"Presenter:  {bases[0]}present/{room.code}#{room.secret}   (keep it secret)"
+    print_lines(["", *joining, presenting, "", remark])
 
 
-@click.command("workshop")
-@with_server_options()
+@click.command("workshop", cls=Command)
+@with_server_options
 @click.option(
     "--lessons",
     "sources",
@@ -85,9 +81,10 @@ def command(
     code: str | None,
     public_url: str | None,
 ) -> None:
-    """Run the web app with a room: print a link to join by, and a secret one to present by.
+    """Run the web app with a room for a class.
 
-    Run it again, and the room goes on where it stopped.
+    It prints a link to join by, and a secret one to present by. Run it again, and the room goes on where
+    it stopped.
     """
     from ..pages.learn.routes import routes
     from ..pages.server import serve

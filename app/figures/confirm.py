@@ -16,7 +16,7 @@ from .colours import BAD, GOOD, HUES
 from .compare import comparison_figure
 from .figure import Bar, Dot, Figure, Key, Line, Plot, Scale, Table, beside, same
 from .ownership import legend, tile_grid
-from .views import View, find_view
+from .views import View, find_view, instance_of
 
 _PREDICTED, _MEASURED, _OTHERS = HUES[7], HUES[0], HUES[4]
 
@@ -156,4 +156,4 @@ def report_state(report: Report, *, probe: str | None = None) -> dict[str, Any]:
     return {"page": "confirm", "report": part.to_json(), "selected": result.name}
 
 
-VIEWS = (View("result", lambda thing: isinstance(thing, Report), report_figure, report_state),)
+VIEWS = (View("result", instance_of(Report), report_figure, report_state),)

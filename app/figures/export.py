@@ -2,10 +2,7 @@
 
 from __future__ import annotations
 
-import contextlib
 import os
-import secrets
-import stat
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
@@ -15,6 +12,7 @@ from . import tables
 from .drawing.sheet import compose
 from .embedded import Record
 from .figure import Figure
+from .files import write_whole
 from .options import NAMES, Options
 from .themes import THEMES, greyed
 from .views import draw, find_view
@@ -72,29 +70,6 @@ def prepare(thing: object, given: Mapping[str, Any]) -> tuple[Figure, Options, R
     view = find_view(thing, given.get("view"))
     figure, state = draw(view, thing, own)
     return figure, options, Record(state, view.name)
-
-
-def write_whole(path: str | os.PathLike[str], data: bytes) -> None:
-    """An existing file is replaced only by a whole new one, which keeps its permissions."""
-    draft = None
-    try:
-        target = Path(os.path.realpath(path))
-        mode = target.stat().st_mode if target.exists() else None
-        if mode is not None and not stat.S_ISREG(mode):
-            raise LayoutError(f"cannot write {path}: it is not a plain file")
-        draft = target.with_name(f".{secrets.token_hex(4)}.part")
-        draft.write_bytes(data)
-        if mode is not None:
-            draft.chmod(stat.S_IMODE(mode))
-        draft.replace(target)
-    except LayoutError:
-        raise
-    except (OSError, ValueError) as error:
-        raise LayoutError(f"cannot write {path}: {getattr(error, 'strerror', None) or error}") from None
-    finally:
-        with contextlib.suppress(OSError):
-            if draft is not None:
-                draft.unlink()
 
 
 def save(thing: object, path: str | os.PathLike[str], **options: Any) -> None:

@@ -21,7 +21,7 @@ from ...layouts.core.wording import coordinate, shape_text
 from ...layouts.notations.source import numbers
 from .colours import EMPTY, HOLE, Paint, faded, paint
 from .figure import OUTSIDE, Axis, Figure, Grid, Key, Label, Lookup, Numbers, beside, same
-from .views import View
+from .views import View, instance_of
 
 _MOST_SELECTED = 4096
 _LONGEST_ROW = 64  # A longer tile of one dimension is wrapped, unless the user says otherwise.
@@ -299,7 +299,7 @@ def _whole_numbers(name: str, given: Any) -> tuple[int, ...] | None:
 
 
 def read_look(
-    colour: str = "warp",
+    colour: Any = None,
     axes: Any = None,
     warp: Any = None,
     thread: Any = None,
@@ -313,7 +313,9 @@ def read_look(
         if found is not None and len(found) != 1:
             raise LayoutError(f"{name} takes one whole number, not {quoted(given)}")
         only[name] = found and found[0]
-    return Look(str(colour).lower(), _whole_numbers("axes", axes), **only, at=_whole_numbers("at", at))
+    return Look(
+        str(colour or PLAIN.colour).lower(), _whole_numbers("axes", axes), **only, at=_whole_numbers("at", at)
+    )
 
 
 def explore_state(layout: Layout, **options: Any) -> dict[str, Any] | None:
@@ -335,7 +337,7 @@ def layout_view(name: str, builder: Callable[[Layout, Look], Figure]) -> View:
     def build(layout: Layout, **options: Any) -> Figure:
         return builder(layout, read_look(**options))
 
-    return View(name, lambda thing: isinstance(thing, Layout), build, explore_state, tuple(asdict(PLAIN)))
+    return View(name, instance_of(Layout), build, explore_state, tuple(asdict(PLAIN)))
 
 
 VIEWS = (layout_view("tile", tile), layout_view("registers", registers), layout_view("both", both))

@@ -21,7 +21,7 @@ from .drawing.labels import Window
 from .drawing.scene import one_line
 from .figure import OUTSIDE, Chart, Figure, Grid, Label, Numbers, Plot, Table
 
-VERSION = 1  # Of every JSON document. docs/formats.md lists the fields.
+VERSION = 1  # Of a layout's or a table's JSON. docs/export.md lists the fields.
 _MOST_CELLS = 2**20
 _FORMULA = re.compile(r"[\s\x00-\x1f]*[-=+@\uff1d\uff0b\uff0d\uff20]|[\t\r]")
 

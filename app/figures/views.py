@@ -28,6 +28,11 @@ class View(NamedTuple):
         return list(self.keywords) or list(inspect.signature(self.build).parameters)[1:]
 
 
+def instance_of(kind: type) -> Callable[[object], bool]:
+    """For `View.takes`."""
+    return lambda thing: isinstance(thing, kind)
+
+
 def views_of(thing: object) -> Iterator[View]:
     if isinstance(thing, Figure):
         yield View("figure", bool, lambda figure: figure)

@@ -21,7 +21,7 @@ from ....layouts.core.wording import shape_text
 from ....layouts.notations.memory.reading import axis_names
 from ..colours import BAD, HUES, ramp
 from ..figure import Axis, Figure, Grid, Key, Label, Mosaic, Panel, Plot, Table, Tie, beside, same
-from ..views import View
+from ..views import View, instance_of
 from .grids import MOST_CELLS, PALETTE, Cells, Step, Tile, banks_grid, load_plot, tile_grid, vector_length
 from .state import conflicts_state, fix_state, memory_state, traffic_state
 
@@ -238,8 +238,8 @@ def _offsets_grid(memory: Memory) -> Grid:
 
 
 VIEWS = (
-    View("banks", lambda thing: isinstance(thing, Conflicts), conflicts_figure, conflicts_state),
-    View("banks", lambda thing: isinstance(thing, Fix), fix_figure, fix_state),
-    View("banks", lambda thing: isinstance(thing, Traffic), traffic_figure, traffic_state),
-    View("memory", lambda thing: isinstance(thing, Memory), memory_figure, memory_state),
+    View("banks", instance_of(Conflicts), conflicts_figure, conflicts_state),
+    View("banks", instance_of(Fix), fix_figure, fix_state),
+    View("banks", instance_of(Traffic), traffic_figure, traffic_state),
+    View("memory", instance_of(Memory), memory_figure, memory_state),
 )

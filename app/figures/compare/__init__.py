@@ -2,16 +2,11 @@
 
 from __future__ import annotations
 
-from ....layouts.analysis.chaining import Chain
-from ....layouts.analysis.comparison import Comparison
 from ..views import View
+from . import moves
 from .algebra import algebra_figure, algebra_state, is_worked
-from .moves import chain_figure, chain_state, comparison_figure, comparison_state
+from .moves import chain_figure, comparison_figure
 
 __all__ = ["algebra_figure", "chain_figure", "comparison_figure"]
 
-VIEWS = (
-    View("compare", lambda thing: isinstance(thing, Comparison), comparison_figure, comparison_state),
-    View("chain", lambda thing: isinstance(thing, Chain), chain_figure, chain_state),
-    View("algebra", is_worked, algebra_figure, algebra_state),
-)
+VIEWS = (*moves.VIEWS, View("algebra", is_worked, algebra_figure, algebra_state))

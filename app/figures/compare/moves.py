@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import replace
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -17,6 +18,7 @@ from ....layouts.notations.translate import query_for
 from ..colours import BAD, EMPTY, GOOD, faded
 from ..figure import OUTSIDE, Figure, Grid, Key, Label, Lookup, Mosaic, Table, beside, same, stacked
 from ..ownership import Look, legend, register_grid, tile_grid
+from ..views import View, instance_of
 
 SHOWS = {"tiles": "Tiles", "registers": "Registers", "distance": "Distance"}
 MOVE_COLUMNS = ("element", "from thread", "from value", "to thread", "to value", "through")
@@ -192,3 +194,13 @@ def chain_figure(chain: Chain, *, remedy: int = 0, show: str = "tiles", colour: 
 
 def chain_state(chain: Chain, **options: Any) -> dict[str, Any] | None:
     return _state("chain", {"accumulator": chain.accumulator, "operand": chain.operand}, options)
+
+
+VIEWS = tuple(
+    View(show, instance_of(kind), partial(build, show=show), partial(state, show=show), keywords)
+    for kind, build, state, keywords in (
+        (Comparison, comparison_figure, comparison_state, ("colour", "mark", "titles")),
+        (Chain, chain_figure, chain_state, ("colour", "remedy")),
+    )
+    for show in SHOWS
+)

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
 from typing import Any
 
 from ....layouts.core.query import Query
@@ -15,7 +14,7 @@ from ....layouts.tmem.occupancy import Occupancy
 from ....layouts.tmem.shared_descriptor import SharedDescriptor
 from ....layouts.tmem.uses import find_uses
 from ..figure import Figure
-from ..views import View
+from ..views import View, instance_of
 from .access import access_figure
 from .descriptors import idesc_figure, shared_figure
 from .mojo import blocks_figure, holders_figure
@@ -52,16 +51,12 @@ def _idesc_state(descriptor: InstructionDescriptor, *, opcode: int = 0) -> dict[
     return state | {"kind": descriptor.kind, "opcode": opcode}
 
 
-def _is(kind: type) -> Callable[[object], bool]:
-    return lambda thing: isinstance(thing, kind)
-
-
 VIEWS = (
-    View("plan", _is(Occupancy), plan_figure, _plan_state),
-    View("map", _is(Occupancy), map_figure, _plan_state),
-    View("timeline", _is(Occupancy), timeline_figure, _plan_state),
-    View("blocks", _is(Accumulator), blocks_figure, _mojo_state),
-    View("holders", _is(Accumulator), holders_figure, _holders_state),
-    View("tile", _is(SharedDescriptor), shared_figure, _shared_state),
-    View("accumulator", _is(InstructionDescriptor), idesc_figure, _idesc_state),
+    View("plan", instance_of(Occupancy), plan_figure, _plan_state),
+    View("map", instance_of(Occupancy), map_figure, _plan_state),
+    View("timeline", instance_of(Occupancy), timeline_figure, _plan_state),
+    View("blocks", instance_of(Accumulator), blocks_figure, _mojo_state),
+    View("holders", instance_of(Accumulator), holders_figure, _holders_state),
+    View("tile", instance_of(SharedDescriptor), shared_figure, _shared_state),
+    View("accumulator", instance_of(InstructionDescriptor), idesc_figure, _idesc_state),
 )

@@ -1,4 +1,4 @@
-"""A report of probes, as text for a terminal."""
+"""What `tilescope confirm` prints of a report."""
 
 from __future__ import annotations
 
@@ -46,7 +46,7 @@ def _tally(kind: str, results: list[Result]) -> str:
     return f"{kind:11}{', '.join(parts)}"
 
 
-def describe(report: Report, verbose: bool) -> str:
+def report_lines(report: Report, verbose: bool) -> list[str]:
     where = f"{report.card}, driver {report.card.driver}" if report.card else f"Compiled for {report.target}"
     lines = [", ".join(filter(None, (where, report.compiler, report.date, f"seed {report.seed}"))), ""]
     for result in report.results:
@@ -59,6 +59,4 @@ def describe(report: Report, verbose: bool) -> str:
             lines += textwrap.wrap(
                 report.methods.get(kind, ""), 100, initial_indent=" " * 11, subsequent_indent=" " * 11
             )
-    return "\n".join(
-        [*lines, "", *filter(None, [report.caveat]), f"{report.verdict} It took {report.took}.", ""]
-    )
+    return [*lines, "", *filter(None, [report.caveat]), f"{report.verdict} It took {report.took}."]

@@ -14,7 +14,8 @@ from ...layouts.core.errors import LayoutError, LimitError, Location, quoted
 from ...layouts.notations.source import decode
 from ..figures.export import format_of
 from ..workshop.blocks import Block, File, lines_of
-from .options import read_file
+from .command import long_flag
+from .texts import read_file
 
 VERSION = 1
 _HEADER = re.compile(r"\s*\[\[\s*figure\s*\]\]", re.IGNORECASE)
@@ -23,6 +24,7 @@ _HEADER = re.compile(r"\s*\[\[\s*figure\s*\]\]", re.IGNORECASE)
 class Entry(NamedTuple):
     command: click.Command
     arguments: list[str]
+    defaults: dict[str, object]  # By parameter. Unlike an argument, one that does not apply is passed over.
     outputs: list[str]  # Relative to the manifest's folder.
     place: Location
 
@@ -54,22 +56,28 @@ def _words(block: Block, key: str, parameter: click.Parameter) -> list[str]:
     return [word(part) for part in value] if several and isinstance(value, list) else [word(value)]
 
 
-def _arguments(keys: Mapping[str, click.Parameter], block: Block, defaults: Block) -> list[str]:
+def _arguments(
+    keys: Mapping[str, click.Parameter], block: Block, defaults: Block
+) -> tuple[list[str], dict[str, object]]:
+    """A figure's own keys as a command line, and the values of the defaults that it leaves alone."""
     sources = {
         keys[key]: (source, key) for source in (defaults, block) for key in source.values if key in keys
     }
-    options, positional = [], []
+    options, positional, usual = [], [], dict[str, object]()
     for parameter in dict.fromkeys(keys.values()):
         if parameter not in sources or parameter.name == "output":
             continue
         source, key = sources[parameter]
         if not isinstance(parameter, click.Option):
             positional += _words(source, key, parameter)
+        elif source is defaults:
+            words = [source.get(key, bool)] if parameter.is_flag else _words(source, key, parameter)
+            usual[parameter.name or ""] = words if parameter.multiple else words[0]
         elif parameter.is_flag:
             options += (parameter.opts if source.get(key, bool) else parameter.secondary_opts)[:1]
         else:
-            options += [f"{max(parameter.opts, key=len)}={word}" for word in _words(source, key, parameter)]
-    return [*options, "--", *positional]
+            options += [f"{long_flag(parameter)}={word}" for word in _words(source, key, parameter)]
+    return [*options, "--", *positional], usual
 
 
 def _figure_blocks(top: Block) -> Iterator[Block]:
@@ -130,7 +138,8 @@ def entries_in(data: bytes, path: str, root: click.Context) -> list[Entry]:
             if os.path.normpath(output) in taken:
                 raise block.error("output", f"an earlier figure also writes {quoted(output)}")
             taken.add(os.path.normpath(output))
-        arguments = [*(f"--output={output}" for output in outputs), *_arguments(keys, block, defaults)]
-        entries.append(Entry(command, arguments, outputs, block.place()))
+        arguments, usual = _arguments(keys, block, defaults)
+        arguments[:0] = [f"--output={output}" for output in outputs]
+        entries.append(Entry(command, arguments, usual, outputs, block.place()))
     defaults.allow([key for key in known if key != "output"], "[defaults]")
     return entries

@@ -1,0 +1,78 @@
+"""What `tilescope tmem` prints of a plan, of Mojo's accumulator and of a descriptor."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+from functools import partial
+from typing import Any
+
+from ...layouts.core.wording import shape_text
+from ...layouts.tmem.fields import Field
+from ...layouts.tmem.geometry import COLUMNS, LANES
+from ...layouts.tmem.instruction_descriptor import InstructionDescriptor
+from ...layouts.tmem.mojo import Accumulator
+from ...layouts.tmem.mojo_parameters import STRUCT
+from ...layouts.tmem.mojo_steps import steps
+from ...layouts.tmem.planner import PlanReport
+from ...layouts.tmem.shared_descriptor import SharedDescriptor
+from .output import aligned
+
+_BAR = 32  # Characters for 512 columns.
+_table = partial(aligned, indent="  ")
+
+
+def _bar(column: int, end: int, columns: int) -> str:
+    unit = COLUMNS // _BAR * -(-columns // (2 * COLUMNS))
+    cells = range(0, max(columns, COLUMNS), unit)
+    marks = ("#" if column < at + unit and at < end else "." if at < COLUMNS else " " for at in cells)
+    return "".join("|" * (at - unit < COLUMNS <= at) + mark for at, mark in zip(cells, marks, strict=True))
+
+
+def plan_lines(report: PlanReport) -> Iterator[str]:
+    yield from filter(None, (report.plan.title, report.finding))
+    rows = []
+    for placed in report.placed:
+        buffer, bar = placed.buffer, _bar(placed.column, placed.end, report.columns)
+        matrix = buffer.name, buffer.role, shape_text(buffer.shape), buffer.dtype
+        rows.append((*matrix, placed.span, buffer.lifetime, bar))
+    yield from ("", *_table([("buffer", "role", "shape", "dtype", "columns", "live", ""), *rows]), "")
+    if not report.excess:
+        yield f"Cells used: {report.cells:,} of the {report.allocated * LANES:,} allocated."
+    yield from (f"problem: {problem}" for problem in report.problems)
+    if report.fixes:
+        yield "Each of these would fit; --fix N --toml prints its plan:"
+        yield from (f"  {n}. {fix.change} ({fix.columns} columns)" for n, fix in enumerate(report.fixes, 1))
+    yield f"Evidence: {report.evidence}."
+
+
+def accumulator_lines(found: Accumulator) -> Iterator[str]:
+    sequence = [(n, step.actor, step.call, step.phase, step.detail) for n, step in enumerate(steps(found))]
+    yield from (STRUCT, *_table(found.aliases().items()), "", *_table(found.places().items()), "")
+    yield from (*_table([("step", "who", "does", "phase", ""), *sequence]), "")
+    yield from [f"hazard {name}: {text}" for name, text in found.hazard_texts.items()] or ["No hazards."]
+    yield f"Evidence: {found.evidence}."
+
+
+def _field_lines(fields: Sequence[Field]) -> list[str]:
+    return _table([("bits", "field", "raw", ""), *((f.bits, f.name, f.raw, f.meaning) for f in fields)])
+
+
+def shared_lines(descriptor: SharedDescriptor) -> Iterator[str]:
+    yield f"{descriptor} is a shared-memory descriptor for {descriptor.arch}"
+    yield from _field_lines(descriptor.fields())
+
+
+def instruction_lines(descriptor: InstructionDescriptor) -> Iterator[str]:
+    yield f"{descriptor} under kind::{descriptor.kind}"
+    yield from _field_lines(descriptor.fields())
+    yield from (f"  opcode {number}: fits {mma.name}" for number, mma in enumerate(descriptor.opcodes()))
+    yield from (f"problem: {why}" for why in descriptor.problems)
+
+
+def descriptor_json(descriptor: SharedDescriptor | InstructionDescriptor) -> dict[str, Any]:
+    return {**vars(descriptor), "fields": [field._asdict() for field in descriptor.fields()]}
+
+
+def instruction_json(descriptor: InstructionDescriptor) -> dict[str, Any]:
+    names = [mma.name for mma in descriptor.opcodes()]
+    return descriptor_json(descriptor) | {"instructions": names, "problems": descriptor.problems}

@@ -1,0 +1,86 @@
+"""Arguments that stand for text: a file, '-' for standard input, or the text itself."""
+
+from __future__ import annotations
+
+import os
+import re
+import sys
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+
+import click
+
+from ...layouts.core import limits
+from ...layouts.core.errors import LayoutError, MissingOption, MissingSymbols
+
+Texts = dict[str, str | bytes]  # By file name, which is empty for the first that has none.
+
+OWN_OPTIONS = ("pick", "operand", "shape")  # Where a command has several layouts, each has these.
+_ENDINGS = "h|hh|hpp|hxx|c|cc|cpp|cxx|hip|cu|cuh|inc|inl|ptx|s|asm|ll|txt|log|md|py|mlir|ttgir|toml|json|mojo"
+_FORMULA = r"\b(?:row|col|lane|threadIdx|x[0-7])\b(?!\.\w\w)"
+
+
+def files_read() -> list[str]:
+    """By this command, so far."""
+    paths: list[str] = click.get_current_context().meta.setdefault("files read", [])
+    return paths
+
+
+def read_file(path: str, limit: int = limits.TEXT_BYTES) -> bytes:
+    """Up to one byte past the limit, so that the caller can refuse it."""
+    if path == "-":  # Several arguments may name it.
+        kept: dict[str, bytes] = click.get_current_context().meta
+        if "standard input" not in kept:
+            kept["standard input"] = sys.stdin.buffer.read(limit + 1) if sys.stdin else b""
+        return kept["standard input"]
+    try:
+        with open(path, "rb") as file:
+            files_read().append(path)
+            return file.read(limit + 1)
+    except FileNotFoundError:
+        raise no_file(path) from None
+    except OSError as error:
+        raise LayoutError(f"cannot read {path}: {error.strerror}") from None
+
+
+def no_file(path: str) -> LayoutError:
+    return LayoutError(f"there is no file {path}")
+
+
+def is_file(argument: str) -> bool:
+    """Whether it is one, or looks like the name of one."""
+    if argument == "-" or os.path.exists(argument):
+        return True
+    is_name = re.fullmatch(r"[^<>(){}\n]*+(?<!\s)", argument)
+    return bool(is_name and re.search(rf"\.({_ENDINGS})$|/", argument))
+
+
+def read_texts(arguments: Sequence[str], files: Sequence[str] = ()) -> Texts:
+    """`files` are further arguments, which are never text."""
+    texts: Texts = {}
+    for number, argument in enumerate([*arguments, *files], 1):
+        in_file = number > len(arguments) or is_file(argument)
+        name = argument if in_file and argument != "-" else f"argument {number}" * bool(texts)
+        texts[name] = read_file(argument) if in_file else argument
+    return texts
+
+
+def read_formula(argument: str) -> Texts:
+    """As `read_texts`, for a memory or addresses. A formula may hold a '/', and is no path for that."""
+    is_formula = re.search(_FORMULA, argument) and not os.path.exists(argument)
+    return {"": argument} if is_formula else read_texts([argument])
+
+
+@contextmanager
+def blaming(which: str, prefix: str) -> Iterator[None]:
+    """An error says which of several layouts it is about, and names that one's own options."""
+    try:
+        yield
+    except MissingSymbols:
+        raise
+    except MissingOption as missing:
+        option = f"{prefix}-{missing.option}" if missing.option in OWN_OPTIONS else missing.option
+        raise MissingOption(f"{which}: {missing.problem}", option, missing.choices) from None
+    except LayoutError as error:
+        hint = f", with --{prefix}-pick" * ("pick one of" in error.problem)
+        raise LayoutError(f"{which}: {error.problem}{hint}", error.location) from None
