@@ -19,11 +19,11 @@ from pathlib import Path
 
 import click
 import samples
+from helpers import extract
 
 import tilescope as ts
 from tilescope.app.cli import main as commands
 from tilescope.app.cli._figures_manifest import entries_in
-from tilescope.app.figures.embedded import extract
 from tilescope.app.pages import links
 from tilescope.app.pages.directory import pages
 from tilescope.app.workshop.course import shipped

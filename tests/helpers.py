@@ -6,6 +6,7 @@ import shutil
 import pytest
 
 import tilescope as ts
+from tilescope.app.figures.embedded import read_record
 
 
 def program(*names):
@@ -73,3 +74,9 @@ LOAD_NAMES = {
     "Problem::kBlockSize": 256,
     "Problem::ADataType": "half_t",
 }
+
+
+def extract(data):
+    """The page state that reopens an export; None if this is not one."""
+    record = read_record(data)
+    return record.state if record else None

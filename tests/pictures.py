@@ -11,19 +11,8 @@ import pypdfium2
 from helpers import encoding, program
 from markdown_it import MarkdownIt
 
-from tilescope.app.figures.figure import (
-    Axis,
-    Bar,
-    Figure,
-    Grid,
-    Key,
-    Label,
-    Lookup,
-    Plot,
-    Region,
-    Scale,
-    stacked,
-)
+from tilescope.app.figures.figure import Axis, Figure, Grid, Key, Label, Lookup, Region, stacked
+from tilescope.app.figures.marks import Bar, Plot, Scale
 
 SVG = "{http://www.w3.org/2000/svg}"
 # Lane l's value v is element (l % 32, l / 32 * 4 + v).

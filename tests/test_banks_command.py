@@ -6,12 +6,11 @@ from functools import partial
 import numpy as np
 import pytest
 from bank_cases import MMA, from_bits, rows_of
-from helpers import LOAD
+from helpers import LOAD, extract
 from terminal import run
 
 import tilescope as ts
 from tilescope.app.figures.banks import conflicts_figure, memory_figure
-from tilescope.app.figures.embedded import extract
 
 ROWS = "#ttg.blocked<{sizePerThread=[1,8], threadsPerWarp=[4,8], warpsPerCTA=[4,1], order=[1,0]}>"
 GEMM = ("--shape", "128x64", "--write", ROWS, "--read", MMA, "--operand", "A", "--read-op", "ldmatrix")

@@ -6,12 +6,11 @@ from itertools import permutations
 
 import numpy as np
 import pytest
-from helpers import LOAD
+from helpers import LOAD, extract
 from terminal import run
 
 import tilescope as ts
 from tilescope.app.figures.compare import comparison_figure
-from tilescope.app.figures.embedded import extract
 from tilescope.layouts.analysis.chaining import chain
 from tilescope.layouts.analysis.comparison import KINDS, difference
 from tilescope.layouts.core.digits import Digit
@@ -260,14 +259,14 @@ def test_the_compare_command(request):
     assert output_of("compare", MFMA, "--chain", "--json")["remedies"][0]["transposed"]
     assert "same: " in output_of("compare", F16, F16, "--at-most", "same")
     output_of("compare", MFMA, MFMA, "--transposed", "--at-most", "registers", status=1)
-    assert "in B, " in output_of("compare", F16, "(32,4):(4,1,1)", status=2)
+    assert "B: " in output_of("compare", F16, "(32,4):(4,1,1)", status=2)
     ttgir = request.config.rootpath / TTGIR
     assert [row["result"] for row in output_of("compare", ttgir, "--json")["conversions"]] == [
         "shared",
         "lanes",
     ]
     solved = output_of("compare", ttgir, "--a-pick", "blocked3", "--b-pick", "%12", "--solve", "--json")
-    assert ts.parse_memory(solved["memories"][0]["memory"], shape=(128, 32), dtype="f16").bytes >= 8192
+    assert ts.parse_memory(solved["fixes"][0]["memory"], shape=(128, 32), dtype="f16").bytes >= 8192
 
 
 def test_an_option_for_both_sides_goes_to_the_side_that_can_take_it():

@@ -12,7 +12,7 @@ from functools import partial
 import numpy as np
 import pypdfium2
 import pytest
-from helpers import LOAD, encoding
+from helpers import LOAD, encoding, extract
 from pictures import (
     HOSTILE,
     MMA,
@@ -30,7 +30,7 @@ from pictures import (
 from PIL import Image
 
 import tilescope as ts
-from tilescope.app.figures.embedded import extract, read_record
+from tilescope.app.figures.embedded import read_record
 from tilescope.app.figures.export import FORMATS
 from tilescope.app.pages import pool
 

@@ -9,7 +9,8 @@ from pictures import HOSTILE, MMA, WARP, WARP_LABELS, Svg, hostile_figure, pdf_t
 from playwright.sync_api import expect
 
 import tilescope as ts
-from tilescope.app.figures.figure import Figure, histogram
+from tilescope.app.figures.figure import Figure
+from tilescope.app.figures.marks import histogram
 
 # Notes each text that a canvas is given, and where.
 SPY = """

@@ -1,6 +1,7 @@
 """What the pictures show: selections, crops, themes, widths and large tiles."""
 
 import base64
+import csv
 import io
 import json
 
@@ -178,3 +179,32 @@ def test_any_option_is_refused_or_comes_back_as_it_was_stored(value):
         except ts.LayoutError:
             continue
         assert Options.read(json.loads(json.dumps(options.stored()))) == options
+
+
+def test_warps_are_named_within_their_cta_everywhere(draw):
+    # CuTe puts rows 128 to 255 of a pair's accumulator in the second CTA, a row to a lane.
+    picture = draw("tmem(accumulator, 256x16, cta_group=2)", at=(130, 3), warp=4)
+    assert "CTA 1, warp 3" in picture.words("legend") and "warp 4" not in picture.words("legend")
+    assert "Only CTA 1, warp 0" in picture.words("caption") and "CTA 1, warp 0, lane 2" in picture.words(
+        "caption"
+    )
+
+
+def test_a_value_is_not_mistaken_for_a_register(draw):
+    # AMD's calculator: A[5][6] of this instruction is in the low half of v1 of lane 21.
+    picture = draw(ts.parse("v_mfma_f32_16x16x16_f16", operand="A"), at="5,6")
+    assert picture.labels()[5, 6] == "T21v2" and "v: value" in picture.words("legend")
+    assert "value 2 in v1[15:0]" in picture.words("caption")
+
+
+def test_a_dimension_called_lane_has_its_own_csv_column(tmp_path):
+    # The PTX manual: with the shape 16x256b, thread 5 receives from TMEM's lane 1 first.
+    ts.export(ts.parse("tcgen05.ld.16x256b.x1"), tmp_path / "a.csv")
+    with open(tmp_path / "a.csv") as file:
+        row = next(row for row in csv.DictReader(file) if row["thread"] == "5")
+    assert (row["lane"], row["tile_lane"]) == ("5", "1")
+
+
+def test_folded_rows_of_a_memory_name_their_axes_in_order(draw):
+    picture = draw(ts.parse_memory("row_major", shape=(2, 3, 8), dtype="f64"))
+    assert "x2, x0" in picture.words("tile-axes")

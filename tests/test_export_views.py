@@ -12,12 +12,13 @@ from unittest.mock import Mock
 import numpy as np
 import pypdfium2
 import pytest
+from helpers import extract
 from pictures import MMA, Svg, latex, markdown_page, pdf_labels, pdf_text
 from test_cli import run
 from views import RECORDED, THINGS, thing, view_names
 
 import tilescope as ts
-from tilescope.app.figures.embedded import Record, extract
+from tilescope.app.figures.embedded import Record
 from tilescope.app.figures.export import FORMATS, render
 from tilescope.app.figures.options import NAMES
 from tilescope.app.figures.themes import greyed

@@ -6,12 +6,12 @@ from itertools import product
 
 import pytest
 from browsing import cell, editor_text, field, hand_to, state_in
+from helpers import extract
 from locators import see, stage
 from playwright.sync_api import expect
 from terminal import run
 
 import tilescope as ts
-from tilescope.app.figures.embedded import extract
 from tilescope.app.figures.figure import Pick
 from tilescope.app.figures.gemm import arranged
 from tilescope.app.pages.gemm.forms import FORMS

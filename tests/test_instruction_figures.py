@@ -2,10 +2,10 @@
 
 import numpy as np
 import pytest
+from helpers import extract
 
 import tilescope as ts
 from tilescope.app.figures.drawing.cells import lit
-from tilescope.app.figures.embedded import extract
 from tilescope.app.figures.figure import Pick
 from tilescope.app.figures.product.arrangement import arranged
 from tilescope.app.figures.product.grids import Side

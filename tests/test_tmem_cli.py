@@ -4,10 +4,10 @@ import json
 from functools import partial
 
 import pytest
+from helpers import extract
 from terminal import run
 
 import tilescope as ts
-from tilescope.app.figures.embedded import extract
 from tilescope.app.figures.tmem import instruction_figure, map_figure, timeline_figure
 from tilescope.app.pages.tensor_memory import jobs
 from tilescope.app.pages.tensor_memory.editing import edited

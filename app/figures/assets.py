@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import base64
+import hashlib
 import re
 from functools import cache
 from pathlib import Path
@@ -13,6 +15,11 @@ _IMPORT = re.compile(r'^import \{[^}]*\} from "(\.[\w./-]+)";\n', re.MULTILINE)
 @cache
 def stylesheet(*names: str) -> str:
     return "\n".join((STATIC / "css" / f"{name}.css").read_text("utf-8") for name in ("base", *names))
+
+
+def page_style(*names: str) -> str:
+    """For a page of its own, where there is no shadow root."""
+    return stylesheet(*names).replace(":host", ":root")
 
 
 @cache
@@ -28,3 +35,8 @@ def script(name: str) -> str:
 
     add((STATIC / "js" / f"{name}.js").resolve())
     return "\n".join(parts.values())
+
+
+def script_source(code: str) -> str:
+    """How a page's Content-Security-Policy lets just this script run."""
+    return f"'sha256-{base64.b64encode(hashlib.sha256(code.encode()).digest()).decode()}'"

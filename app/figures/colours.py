@@ -13,10 +13,11 @@ from ...layouts.core.layout import Layout
 from .figure import Key
 
 MODES = ("warp", "lane", "thread", "register")
-HUES = ("#0072b2", "#e69f00", "#009e73", "#cc79a7", "#56b4e9", "#d55e00", "#f0e442", "#8a8f98")
-ROLES = {"warp": "#7b61c9", "lane": "#d55e00", "value": "#1797a8", "other": "#8a8f98"}  # Unlike warps 0 to 3.
+GREY = "#8a8f98"
+HUES = ("#0072b2", "#e69f00", "#009e73", "#cc79a7", "#56b4e9", "#d55e00", "#f0e442", GREY)
+ROLES = {"warp": "#7b61c9", "lane": "#d55e00", "value": "#1797a8", "other": GREY}  # Unlike warps 0 to 3.
 HOLE = "#e5484d2b"
-EMPTY = "#8a8f9824"  # A slot, word or cell that holds nothing.
+EMPTY = f"{GREY}24"  # A slot, word or cell that holds nothing.
 GOOD, BAD = "#009e73", "#d1495b"
 _RAMP = ("#3b2f80", "#2c6fa3", "#1fa187", "#8fd044", "#fde725")  # Lightness rises steadily.
 _SHADES = 64
@@ -39,6 +40,9 @@ def mix(first: str, second: str, share: float) -> str:
     """`first`, moved a share of the way to `second`."""
     pairs = zip(channels(first), channels(second), strict=True)
     return "#" + bytes(round(a + (b - a) * share) for a, b in pairs).hex()
+
+
+PASTELS = tuple(mix(hue, "#ffffff", 0.25) for hue in HUES)
 
 
 @lru_cache(4096)
@@ -92,6 +96,19 @@ def _grouped(threads: int, size: int, groups: int) -> tuple[Ints, list[tuple[str
     return classes.astype(np.int32), [_shades(hue, shades) for hue in HUES[:used]]
 
 
+def warp_name(layout: Layout, number: int) -> str:
+    """`number` counts through all CTAs, while a warp is named within its own."""
+    cta, warp = divmod(number, max(layout.warps // layout.ctas, 1))
+    return f"CTA {cta}, " * (layout.ctas > 1) + f"warp {warp}"
+
+
+def _warps_with_hue(layout: Layout, hue: int) -> str:
+    each, following = layout.warps // layout.ctas, hue + len(HUES)
+    if layout.ctas > 1 and each % len(HUES):  # The hues do not start again with each CTA.
+        return warp_name(layout, hue) + "…" * (following < layout.warps)
+    return f"warp {hue}" + f", {following}…" * (following < each)
+
+
 def paint(layout: Layout, mode: str) -> Paint:
     if mode not in MODES:
         raise LayoutError(f"cannot colour by {quoted(mode)}; use {', '.join(MODES)}")
@@ -109,11 +126,7 @@ def paint(layout: Layout, mode: str) -> Paint:
         return Paint(False, np.arange(threads, dtype=np.int32) % len(palette), palette, (key,))
     if mode == "warp" and layout.warps > 1:
         classes, ramps = _grouped(threads, lanes, layout.warps)
-        more = range(len(HUES), layout.warps)
-        names = [
-            f"warp {warp}" + (f", {warp + len(HUES)}…" if warp + len(HUES) in more else "")
-            for warp in range(len(ramps))
-        ]
+        names = [_warps_with_hue(layout, hue) for hue in range(len(ramps))]
         note = [Key((), f"lane 0 (light) to {lanes - 1} (dark)")]
     else:  # One warp alone gains nothing from a hue of its own.
         size = -(-lanes // 4) if lanes > 8 else 1

@@ -14,7 +14,8 @@ from ...layouts.probes.confirmed import confirmed_maps
 from ...layouts.probes.report import PASSED, TOLERANCE_CYCLES, Mismatch, Report, Result
 from .colours import BAD, GOOD, HUES
 from .compare import comparison_figure
-from .figure import Bar, Dot, Figure, Key, Line, Plot, Scale, Table, beside, same
+from .figure import Figure, Key, Table, beside, same
+from .marks import Bar, Dot, Line, Plot, Scale
 from .ownership import legend, tile_grid
 from .views import View, find_view, instance_of
 

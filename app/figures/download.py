@@ -10,7 +10,8 @@ from typing import Any, NamedTuple
 
 from .embedded import Record
 from .export import render
-from .figure import Chart, Figure, Pick
+from .figure import Figure, Pick
+from .marks import Chart
 from .options import Options
 
 _PREVIEWED = 60  # Lines of a table.

@@ -59,9 +59,3 @@ def read_record(data: bytes) -> Record | None:
                 raise LayoutError("this file was exported without its source, so it cannot be reopened")
             return Record(state, view, options)
     raise LayoutError("the source in this file is cut short or damaged; export it again")
-
-
-def extract(data: bytes) -> Mapping[str, Any] | None:
-    """The page state that reopens an export; None if this is not one."""
-    record = read_record(data)
-    return record.state if record else None

@@ -5,8 +5,9 @@ A colour is '#rrggbb', or '#rrggbbaa' to let the paper show through in either th
 
 from __future__ import annotations
 
-from collections.abc import Collection, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 from itertools import product, zip_longest
 from typing import Any, NamedTuple, TypeAlias
 
@@ -15,39 +16,7 @@ from numpy.typing import NDArray
 
 from ...layouts.core import stored
 from ...layouts.core.layout import Layout
-from .marks import Bar, Box, Chart, Dot, Gauge, Line, Link, Plot, Scale, Text, histogram
-
-__all__ = [
-    "OUTSIDE",
-    "Axis",
-    "Bar",
-    "Box",
-    "Chart",
-    "Dot",
-    "Figure",
-    "Gauge",
-    "Grid",
-    "Key",
-    "Label",
-    "Line",
-    "Link",
-    "Lookup",
-    "Mosaic",
-    "Numbers",
-    "Outline",
-    "Panel",
-    "Pick",
-    "Plot",
-    "Region",
-    "Scale",
-    "Table",
-    "Text",
-    "Tie",
-    "beside",
-    "histogram",
-    "same",
-    "stacked",
-]
+from .marks import Chart, Plot
 
 OUTSIDE = -1  # The colour class of a cell that is not part of the picture.
 
@@ -276,11 +245,36 @@ class Key(NamedTuple):
     sign: str = ""  # 'outline'; or 'holes', 'copies' or 'marked', to replace that sign's usual entry.
 
 
+Row: TypeAlias = Sequence[str | int | float | None]
+
+
 class Table(NamedTuple):
     """What CSV and JSON hold in place of a row for each cell."""
 
     names: tuple[str, ...]
-    rows: Sequence[Sequence[str | int | float | None]]
+    rows: Sequence[Row]
+
+
+class LazyRows(Sequence[Row]):
+    """A long table's rows, which are built only if a writer asks for them."""
+
+    def __init__(self, build: Callable[[], Sequence[Row]]) -> None:
+        self._build = build
+
+    @cached_property
+    def _rows(self) -> Sequence[Row]:
+        return self._build()
+
+    def __len__(self) -> int:
+        return len(self._rows)
+
+    def __getitem__(self, index: Any) -> Any:
+        return self._rows[index]
+
+
+def warning_lines(warnings: Iterable[str]) -> tuple[str, ...]:
+    """For a caption."""
+    return tuple(f"Warning: {warning}" for warning in warnings)
 
 
 @dataclass(frozen=True, eq=False)

@@ -13,18 +13,11 @@ from ...layouts.core.layout import Layout
 from ...layouts.core.query import Query
 from ...layouts.core.wording import coordinate, numbered
 from ...layouts.notations.gemm import Gemm, gemm_in
-from .colours import EMPTY
-from .figure import Axis, Figure, Grid, Label, Lookup, Mosaic, Pick, Region, Tie
-from .ownership import PLAIN, Look, legend, tile_grid
+from .figure import Axis, Figure, Grid, Mosaic, Pick, Tie, warning_lines
+from .ownership import PLAIN, Look, holders_text, legend, read_look, tile_grid, unmapped_grid
 from .views import View
 
 _AXES = {"A": ("m", "k"), "B": ("k", "n"), "C": ("m", "n")}
-_HOLDERS_NAMED = 4
-
-
-def _lengths(gemm: Gemm, name: str) -> tuple[int, int]:
-    rows, columns = (gemm.tile["mnk".index(axis)] for axis in _AXES[name])
-    return rows, columns
 
 
 def _grid(gemm: Gemm, name: str, look: Look) -> Grid:
@@ -49,21 +42,10 @@ def _grid(gemm: Gemm, name: str, look: Look) -> Grid:
 
 def _blank(gemm: Gemm, name: str) -> Grid:
     """The place of an input that has no map."""
-    (down, across), shape = _AXES[name], _lengths(gemm, name)
-    row, column = np.indices(shape, np.int32, sparse=True)
-    reason = Lookup(np.zeros((), np.int32), (f"{name} {gemm.absent[name]}",))
-    return Grid(
-        Axis(down, shape[:1]),
-        Axis(across, shape[1:]),
-        np.zeros(shape, np.int32),
-        (EMPTY,),
-        runs=np.full((), -1, np.int32),
-        name=name,
-        title=f"{name}: {shape[0]} × {shape[1]}",
-        readout=(Label("{}", (reason,)),),
-        keys={down: row, across: column},
-        regions=(Region(0, 0, *shape, "no register map", dashed=True),),
-    )
+    rows, columns = (Axis(axis, (gemm.tile["mnk".index(axis)],)) for axis in _AXES[name])
+    grid = unmapped_grid(name, rows, columns, "no register map", f"{name} {gemm.absent[name]}")
+    keys = {rows.title: grid.keys["row"], columns.title: grid.keys["column"]}
+    return replace(grid, title=f"{name}: {rows.sizes[0]} × {columns.sizes[0]}", keys=keys)
 
 
 def _element(layout: Layout, pick: Pick) -> tuple[int, ...] | None:
@@ -74,22 +56,14 @@ def _element(layout: Layout, pick: Pick) -> tuple[int, ...] | None:
     return (*map(int, np.unravel_index(pick.row, outer)), pick.column)
 
 
-def _holder(layout: Layout, slot: int) -> str:
-    owner = layout.owner(slot)
-    return f"{owner}{f' in {layout.slots[owner.value]}' if layout.slots else ''}"
-
-
 def selection(gemm: Gemm, pick: Pick | None) -> list[str]:
     """Who holds the picked element; and for one of C, which lanes of that warp feed it."""
     layout = gemm.operands.get(pick.panel) if pick else None
     if pick is None or layout is None or (at := _element(layout, pick)) is None:
         return []
-    slots = layout.slots_holding(at)
-    holders = [_holder(layout, slot) for slot in slots[:_HOLDERS_NAMED]]
-    holders += [f"{len(slots) - _HOLDERS_NAMED} more"] * (len(slots) > _HOLDERS_NAMED)
-    lines = [f"{pick.panel}{coordinate(at)}: {'; '.join(holders) or 'no thread holds it'}."]
+    slots, lines = layout.slots_holding(at), [f"{pick.panel}{coordinate(at)}: {holders_text(layout, at)}."]
     for name, axis, line in (("A", -2, "row"), ("B", -1, "column")):
-        if pick.panel == "C" and holders and (source := gemm.operands.get(name)):
+        if pick.panel == "C" and slots.size and (source := gemm.operands.get(name)):
             warp = layout.owner(slots[0]).warp
             coords = source.coords[warp * source.lanes : (warp + 1) * source.lanes]
             feeds = (coords[..., axis] == at[axis]) & (coords[..., :-2] == at[:-2]).all(axis=-1)
@@ -119,7 +93,7 @@ def arranged(gemm: Gemm, look: Look = PLAIN, pick: Pick | None = None) -> Figure
     caption = (
         finding(gemm),
         *selection(gemm, pick),
-        *(f"Warning: {warning}" for warning in gemm.warnings),
+        *warning_lines(gemm.warnings),
         f"Evidence: {'; '.join(gemm.evidence)}. Target: {result.arch}.",
     )
     return Figure(gemm.title, Mosaic(([None, b], [a, c])), legend(result, look), caption, tuple(ties)).picked(
@@ -134,13 +108,11 @@ def _is_operand(thing: object) -> bool:
         return False
 
 
-def whole(
-    layout: Layout, *, colour: str = "warp", warp: int | None = None, at: Sequence[int] | None = None
-) -> Figure:
+def gemm_figure(layout: Layout, **options: Any) -> Figure:
     """The product that a layout is an operand of. `at` marks an element of C."""
     assert layout.source is not None
-    gemm = gemm_in(layout.source)
-    return arranged(gemm, Look(colour, warp=warp), None if at is None else cell_of(gemm, at))
+    gemm, look = gemm_in(layout.source), read_look(**options)
+    return arranged(gemm, replace(look, at=None), None if look.at is None else cell_of(gemm, look.at))
 
 
 def cell_of(gemm: Gemm, at: Sequence[int]) -> Pick:
@@ -156,9 +128,11 @@ def state_for(query: Query, pick: Pick | None = None, **look: object) -> dict[st
     return state | ({"gemm_pick": list(pick)} if pick else {})
 
 
-def _state(layout: Layout, *, at: Sequence[int] | None = None, **look: object) -> dict[str, Any]:
+def _state(layout: Layout, **options: Any) -> dict[str, Any]:
     assert layout.source is not None
-    return state_for(layout.source, None if at is None else cell_of(gemm_in(layout.source), at), **look)
+    look = read_look(**options)
+    pick = None if look.at is None else cell_of(gemm_in(layout.source), look.at)
+    return state_for(layout.source, pick, **{name: getattr(look, name) for name in options if name != "at"})
 
 
-VIEWS = (View("gemm", _is_operand, whole, _state),)
+VIEWS = (View("gemm", _is_operand, gemm_figure, _state, ("colour", "warp", "at")),)

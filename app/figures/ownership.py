@@ -19,11 +19,26 @@ from ...layouts.core.layout import Layout
 from ...layouts.core.query import Query
 from ...layouts.core.wording import coordinate, shape_text
 from ...layouts.notations.source import numbers
-from .colours import EMPTY, HOLE, Paint, faded, paint
-from .figure import OUTSIDE, Axis, Figure, Grid, Key, Label, Lookup, Numbers, beside, same
+from .colours import EMPTY, HOLE, Paint, faded, paint, warp_name
+from .figure import (
+    OUTSIDE,
+    Axis,
+    Figure,
+    Grid,
+    Key,
+    Label,
+    Lookup,
+    Numbers,
+    Region,
+    beside,
+    same,
+    warning_lines,
+)
 from .views import View, instance_of
 
 _MOST_SELECTED = 4096
+_HOLDERS_NAMED = 4
+_LABELS = Key((), "T: thread; v: value")  # On AMD, v2 would otherwise be read as a register.
 _LONGEST_ROW = 64  # A longer tile of one dimension is wrapped, unless the user says otherwise.
 
 
@@ -35,7 +50,7 @@ class Look:
     axes: Sequence[int] | None = None  # The dimensions that run down and across; for one, see `project`.
     warp: int | None = None  # Show only this warp,
     thread: int | None = None  # this thread,
-    value: int | None = None  # and this register.
+    value: int | None = None  # and this value.
     at: Sequence[int] | None = None  # The selected element.
 
     def check(self, layout: Layout) -> None:
@@ -240,19 +255,42 @@ def _cells(mask: NDArray[np.bool_]) -> tuple[tuple[int, int], ...]:
     return tuple((row, column) for row, column in np.argwhere(mask)[:_MOST_SELECTED].tolist())
 
 
+def unmapped_grid(name: str, rows: Axis, columns: Axis, words: str, reason: str) -> Grid:
+    """The place of an operand that has no map. Its keys are row and column."""
+    shape = (*rows.sizes, *columns.sizes)
+    row, column = np.indices(shape, np.int32, sparse=True)
+    return Grid(
+        rows,
+        columns,
+        np.zeros(shape, np.int32),
+        (EMPTY,),
+        runs=np.full((), -1, np.int32),
+        name=name,
+        readout=(Label("{}", (Lookup(np.zeros((), np.int32), (reason,)),)),),
+        keys={"row": row, "column": column},
+        regions=(Region(0, 0, row.size, column.size, words, dashed=True),),
+    )
+
+
+def holders_text(layout: Layout, at: Sequence[int]) -> str:
+    """The first few holders of an element, with their registers where those are known."""
+    slots = layout.slots_holding(at)
+    holders = [layout.describe(layout.owner(slot)) for slot in slots[:_HOLDERS_NAMED]]
+    holders += [f"{len(slots) - _HOLDERS_NAMED} more"] * (len(slots) > _HOLDERS_NAMED)
+    return "; ".join(holders) or "no thread holds it"
+
+
 def caption(layout: Layout, look: Look = PLAIN) -> tuple[str, ...]:
     """The finding, the selection, any warnings, and the evidence."""
     lines = [finding(layout, summarise(layout))]
-    isolated = {name: getattr(look, name) for name in ("warp", "thread", "value")}
-    if only := [f"{name} {number}" for name, number in isolated.items() if number is not None]:
+    isolated = {name: getattr(look, name) for name in ("thread", "value")}
+    only = [] if look.warp is None else [warp_name(layout, look.warp)]
+    only += [f"{name} {number}" for name, number in isolated.items() if number is not None]
+    if only:
         lines.append(f"Only {' and '.join(only)} in full colour.")
     if look.at is not None:
-        slots = layout.slots_holding(look.at)
-        holders = [str(layout.owner(slot)) for slot in slots[:4]]
-        holders += [f"{len(slots) - 4} more"] * (len(slots) > 4)
-        at = coordinate(layout.element(look.at))
-        lines.append(f"Element {at}: {'; '.join(holders) or 'no thread holds it'}.")
-    lines += [f"Warning: {warning}" for warning in layout.warnings]
+        lines.append(f"Element {coordinate(layout.element(look.at))}: {holders_text(layout, look.at)}.")
+    lines += warning_lines(layout.warnings)
     facts = (("Evidence", layout.evidence), ("Target", layout.arch))
     if known := " ".join(f"{name}: {fact.rstrip('.')}." for name, fact in facts if fact):
         lines.append(known)
@@ -268,7 +306,7 @@ def _figure(layout: Layout, look: Look, what: str, *grids: Grid) -> Figure:
     return Figure(
         f"{layout.name}: {what}" if layout.name else what.capitalize(),
         grids[0] if len(grids) == 1 else beside(*grids),
-        legend(layout, look),
+        (*legend(layout, look), *[_LABELS] * any(grid.labels_run for grid in grids)),
         caption(layout, look),
         same("thread", *names, strong=False) + same("element", *names),
         layout,

@@ -22,7 +22,8 @@ from .drawing.arrangement import tracks
 from .drawing.cells import selected_cells
 from .drawing.scene import Group, Scene
 from .drawing.sheet import whole_legend
-from .figure import Chart, Figure, Grid, Label, Lookup, Numbers, Panel, Plot, numbers_of
+from .figure import Figure, Grid, Label, Lookup, Numbers, Panel, numbers_of
+from .marks import Chart, Plot
 from .themes import THEMES
 from .writers import svg
 

@@ -19,10 +19,12 @@ from ...layouts.notations.ck import detail
 from ...layouts.notations.ck.encoding import Encoding
 from .drawing.labels import Window
 from .drawing.scene import one_line
-from .figure import OUTSIDE, Chart, Figure, Grid, Label, Numbers, Plot, Table
+from .figure import OUTSIDE, Figure, Grid, Label, Numbers, Table
+from .marks import Chart, Plot
 
 VERSION = 1  # Of a layout's or a table's JSON. docs/export.md lists the fields.
 _MOST_CELLS = 2**20
+_HOLDER = ("thread", "warp", "lane", "value")
 _FORMULA = re.compile(r"[\s\x00-\x1f]*[-=+@\uff1d\uff0b\uff0d\uff20]|[\t\r]")
 
 
@@ -44,11 +46,11 @@ def to_csv(layout: Layout, kept: NDArray[np.bool_] | None = None) -> str:
     """One row for each slot, or for those `kept`. An empty slot has -1 in every dimension."""
     thread, value = np.indices((layout.threads, layout.values), np.int32).reshape(2, -1)
     cta, within = np.divmod(thread, max(layout.threads // layout.ctas, 1))
-    names, columns = (
-        ["thread", "warp", "lane", "value"],
-        [thread, *np.divmod(within, max(layout.lanes, 1)), value],
-    )
-    names, columns = [*names, *layout.dims], [*columns, *layout.coords.reshape(-1, len(layout.shape)).T]
+    dims = [
+        f"tile_{dim}" if dim in (*_HOLDER, "cta", "slot") else dim for dim in layout.dims
+    ]  # TMEM has lanes.
+    holder = thread, *np.divmod(within, max(layout.lanes, 1)), value
+    names, columns = [*_HOLDER, *dims], [*holder, *layout.coords.reshape(-1, len(layout.shape)).T]
     if layout.ctas > 1:
         names, columns = [*names, "cta"], [*columns, cta]
     table = np.column_stack(columns)[slice(None) if kept is None else kept.ravel()]

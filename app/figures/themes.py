@@ -10,7 +10,8 @@ from typing import NamedTuple
 import numpy as np
 
 from .colours import channels, lightness
-from .figure import Chart, Figure, Grid, Panel, Plot
+from .figure import Figure, Grid, Panel
+from .marks import Chart, Plot
 
 
 class Theme(NamedTuple):

@@ -11,7 +11,8 @@ from ...layouts.core.wording import coordinate
 from ...layouts.notations.ck.encoding import Component, Encoding
 from ...layouts.notations.reading import parse
 from .colours import ROLES
-from .figure import Box, Chart, Figure, Gauge, Key, Link, Table, Text
+from .figure import Figure, Key, Table, warning_lines
+from .marks import Box, Chart, Gauge, Link, Text
 from .ownership import PLAIN, Look, layout_view
 
 _PITCH, _GAP, _HEIGHT = 64, 14, 200  # Of one component, between two lists, and of the chart.
@@ -139,9 +140,10 @@ def wiring(layout: Layout, look: Look = PLAIN) -> Figure:
     if look.at is not None:
         drawing = _with_digits(drawing, layout, look.at)
         caption += [
-            f"The badges are the digits of {coordinate(look.at)}: {o}." for o in layout.owners(look.at)[:1]
+            f"The badges are the digits of {coordinate(look.at)}: {layout.describe(owner)}."
+            for owner in layout.owners(look.at)[:1]
         ]
-    caption += [f"Warning: {text}" for text in layout.warnings]
+    caption += warning_lines(layout.warnings)
     title = f"{layout.name}: wiring" if layout.name else "Wiring"
     return Figure(
         title, replace(drawing, name="wiring"), legend, tuple(caption), table=_table(encoded.origin)

@@ -12,7 +12,7 @@ from bokeh.models import ColumnDataSource, FixedTicker, LinearAxis, Range1d, gly
 
 from ..figures.colours import ink_on, mix, solid
 from ..figures.drawing.plots import Frame, ticks
-from ..figures.figure import Box, Chart, Dot, Gauge, Line, Link, Plot, Text
+from ..figures.marks import Box, Chart, Dot, Gauge, Line, Link, Plot, Text
 from ..figures.themes import THEMES, Theme
 
 _CLEAR = "#00000000"

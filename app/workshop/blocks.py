@@ -1,20 +1,17 @@
-"""The TOML blocks of a lesson, read so that every complaint names its line."""
+"""The TOML of a lesson or a manifest, read so that every complaint names its line."""
 
 from __future__ import annotations
 
 import re
-import tomllib
 from collections.abc import Collection, Mapping, Sequence
-from contextlib import suppress
 from typing import Any, TypeVar
 
 from ...layouts.core.errors import LayoutError, Location, quoted
 from ...layouts.core.wording import nearest_names
-from ...layouts.notations.source import numbers, plain
+from ...layouts.notations.source import numbers
+from ...layouts.notations.toml import read_toml
 
 T = TypeVar("T")
-# A string in straight quotes, one in curly quotes, or any other character that is not ASCII.
-_PIECE = re.compile(r"""(?P<kept>"(?:\\.|[^"\\\n])*+"?|'[^'\n]*+'?)|“(?P<curled>[^“”"\n]*+)”|[^\0-\x7f×]""")
 _KINDS = {
     str: "text in quotes",
     int: "a whole number",
@@ -37,19 +34,6 @@ def lines_of(text: str) -> list[str]:
     if len(ends) == 2 and all(lines[row].lstrip().startswith(("```", "~~~")) for row in ends):
         return ["" if row in ends else line for row, line in enumerate(lines)]
     return lines
-
-
-def _straightened(found: re.Match[str]) -> str:
-    return found["kept"] or (plain(found[0]) if found["curled"] is None else f'"{found["curled"]}"')
-
-
-def _loaded(text: str) -> dict[str, Any]:
-    """A word processor may have curled the quotes. What stands between them changes only as a last resort."""
-    with suppress(tomllib.TOMLDecodeError):
-        return tomllib.loads(text)
-    with suppress(tomllib.TOMLDecodeError):
-        return tomllib.loads(_PIECE.sub(_straightened, text))
-    return tomllib.loads("×".join(map(plain, text.split("×"))))
 
 
 class File:
@@ -79,13 +63,7 @@ class Block:
     @classmethod
     def read(cls, file: File, rows: range) -> Block:
         text = "\n".join(file.lines[row] for row in rows)
-        try:
-            return cls(file, rows, _loaded(text))
-        except (ValueError, RecursionError) as error:
-            found = re.fullmatch(r"(.*) \(at (?:line (\d+), column \d+|end of document)\)", str(error), re.S)
-            why = found[1] if found else "a value is too long or too deeply nested"
-            row = rows.start + int(found[2]) - 1 if found and found[2] else rows.stop - 1
-            raise LayoutError(f"this is not TOML: {why[:1].lower()}{why[1:]}", file.place(row)) from None
+        return cls(file, rows, read_toml(text, file.name, rows.start + 1))
 
     def place(self, key: str = "") -> Location:
         """The line that sets a key, or else the block's opening."""

@@ -13,7 +13,8 @@ from ...layouts.tmem.geometry import COLUMNS, LANES
 from ..figures import banks, ownership, tmem
 from ..figures.colours import EMPTY
 from ..figures.compare import comparison_figure
-from ..figures.figure import Axis, Figure, Grid, Key, Label, Mosaic, Plot, beside
+from ..figures.figure import Axis, Figure, Grid, Key, Label, Mosaic, beside
+from ..figures.marks import Plot
 from ..figures.product import product, side_in
 from ..figures.wiring import wiring
 from .puzzles import GIVEN, bare_tile, part_of, thread_grid, with_threads

@@ -3,13 +3,12 @@
 from __future__ import annotations
 
 import base64
-import hashlib
 from collections.abc import Iterator, Sequence
 from typing import Any, NamedTuple
 
 import jinja2
 
-from ..figures.assets import STATIC, script, stylesheet
+from ..figures.assets import STATIC, page_style, script, script_source
 from ..figures.embedded import inert_json
 from ..figures.export import render
 from ..figures.figure import Figure
@@ -54,7 +53,7 @@ def _page(name: str, lessons: Sequence[Lesson], answers: bool, **values: Any) ->
     ]
     title = "tilescope lessons" if several else lessons[0].title
     template = _TEMPLATES.get_template(f"{name}.html")
-    return template.render(title=title, lessons=parts, answers=answers, edits=KINDS, **values)
+    return template.render(kind=name, title=title, lessons=parts, answers=answers, edits=KINDS, **values)
 
 
 def handout(lessons: Sequence[Lesson], answers: bool = True) -> str:
@@ -64,9 +63,9 @@ def handout(lessons: Sequence[Lesson], answers: bool = True) -> str:
         "handout",
         lessons,
         answers,
-        style=stylesheet("views", "figure", "paper").replace(":host", ":root"),
+        style=page_style("views", "figure", "paper"),
         script=code,
-        digest=base64.b64encode(hashlib.sha256(code.encode()).digest()).decode(),
+        scripts=script_source(code),
         payload=lambda figure: inert_json(portable(figure)),
     )
 
@@ -81,6 +80,4 @@ def _image(figure: Figure, small: bool) -> str:
 
 def worksheet(lessons: Sequence[Lesson], answers: bool = True) -> str:
     """The key starts on a page of its own."""
-    return _page(
-        "worksheet", lessons, answers, style=stylesheet("paper").replace(":host", ":root"), image=_image
-    )
+    return _page("worksheet", lessons, answers, style=page_style("paper"), scripts="'none'", image=_image)

@@ -20,9 +20,25 @@ from ....layouts.core.memory import Memory
 from ....layouts.core.wording import shape_text
 from ....layouts.notations.memory.reading import axis_names
 from ..colours import BAD, HUES, ramp
-from ..figure import Axis, Figure, Grid, Key, Label, Mosaic, Panel, Plot, Table, Tie, beside, same
+from ..figure import (
+    Axis,
+    Figure,
+    Grid,
+    Key,
+    Label,
+    LazyRows,
+    Mosaic,
+    Panel,
+    Row,
+    Table,
+    Tie,
+    beside,
+    same,
+    warning_lines,
+)
+from ..marks import Plot
 from ..views import View, instance_of
-from .grids import MOST_CELLS, PALETTE, Cells, Step, Tile, banks_grid, load_plot, tile_grid, vector_length
+from .grids import PALETTE, Cells, Step, Tile, banks_grid, load_plot, tile_grid, vector_length
 from .state import conflicts_state, fix_state, memory_state, traffic_state
 
 _HUES = Key(PALETTE[2 * len(HUES) : -1], "hue: 4 banks")
@@ -99,12 +115,14 @@ def _ties(rows: Sequence[Sequence[Panel]]) -> tuple[Tie, ...]:
 
 
 def _table(sides: Sequence[tuple[str, Traffic]]) -> Table:
-    rows = [
-        (name, int(instruction), int(phase), int(traffic.costs[instruction, phase]))
-        for name, traffic in sides
-        for instruction, phase in np.argwhere(traffic.costs)[:MOST_CELLS]
-    ]
-    return Table(("memory", "instruction", "phase", "wavefronts"), rows)
+    def rows() -> list[Row]:
+        return [
+            (name, instruction, phase, int(traffic.costs[instruction, phase]))
+            for name, traffic in sides
+            for instruction, phase in np.argwhere(traffic.costs).tolist()
+        ]
+
+    return Table(("memory", "instruction", "phase", "wavefronts"), LazyRows(rows))
 
 
 def _said(access: Conflicts, step: Step) -> str:
@@ -145,6 +163,7 @@ def conflicts_figure(
                 f"On {name}, {one}. {_said(one, step)}"
                 for name, (one, step) in zip(names, sides, strict=True)
             ),
+            *warning_lines(access.cover.layout.warnings),
             f"The bank rule of {rule.arch.name} is {rule.evidence}.",
         ),
         _ties(rows),
@@ -191,10 +210,10 @@ def memory_figure(memory: Memory) -> Figure:
     facts = storage(memory)
     caption = (
         f"It reserves {plural(facts.reserved, 'element')}, and leaves {facts.wasted:,} unused.",
-        *memory.warnings,
+        *warning_lines(memory.warnings),
         *filter(None, [memory.evidence and f"Evidence: {memory.evidence}."]),
     )
-    table = Table((*names, "offset"), _Rows(listing))
+    table = Table((*names, "offset"), LazyRows(listing.tolist))
     if memory.dtype is None or memory.offsets.min() < 0:
         return Figure(
             title, _offsets_grid(memory), (Key(ramp(5), "offset, low to high"),), caption, (), table
@@ -203,21 +222,8 @@ def memory_figure(memory: Memory) -> Figure:
     banks = 64 if memory.arch and find_arch(memory.arch).family == "cdna4" else 32
     cells = Cells(tile.length * memory.bits, banks, None)
     row = [tile_grid(tile, cells, True, "tile", "Tile"), banks_grid(tile, cells, True, "banks", "Banks")]
-    cell = Key((), f"a cell is {plural(tile.length, 'element')}; b is its first bank")
+    cell = Key((), f"a cell is {plural(tile.length, 'element')}; b is its first bank, of {banks}")
     return Figure(title, beside(*row), (_HUES, *_signs([row]), cell), caption, _ties([row]), table)
-
-
-class _Rows(Sequence[Any]):
-    """An array's rows as lists, made only if a table is written."""
-
-    def __init__(self, array: Any) -> None:
-        self._array = array
-
-    def __len__(self) -> int:
-        return len(self._array)
-
-    def __getitem__(self, index: Any) -> Any:
-        return self._array[index].tolist()
 
 
 def _offsets_grid(memory: Memory) -> Grid:

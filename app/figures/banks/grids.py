@@ -16,19 +16,20 @@ from ....layouts.analysis.storage import storage
 from ....layouts.core.errors import plural
 from ....layouts.core.memory import Longs, Memory
 from ....layouts.core.wording import spans
-from ..colours import EMPTY, HUES, faded, mix
-from ..figure import Axis, Grid, Label, Lookup, Numbers, Plot, Scale, histogram
+from ....layouts.notations.memory.reading import axis_names
+from ..colours import EMPTY, PASTELS, faded
+from ..figure import Axis, Grid, Label, Lookup, Numbers
+from ..marks import Plot, Scale, histogram
 
-MOST_CELLS = 2**17
+_MOST_CELLS = 2**17
 _NEAR = 32  # An instruction whose rows span more is drawn with only those rows.
 _IDLE, _OTHER_PHASE, _THIS_PHASE = range(3)
-_COLOURS = tuple(mix(hue, "#ffffff", 0.25) for hue in HUES)
-PALETTE = (*(faded(c, strength) for strength in (0.16, 0.48) for c in _COLOURS), *_COLOURS, EMPTY)
+PALETTE = (*(faded(c, strength) for strength in (0.16, 0.48) for c in PASTELS), *PASTELS, EMPTY)
 
 
 def hue_of(bank: Numbers) -> Numbers:
     """Four neighbouring banks, which one 16-byte vector fills, share a hue."""
-    return bank // 4 % len(_COLOURS)
+    return bank // 4 % len(PASTELS)
 
 
 class Step(NamedTuple):
@@ -80,7 +81,7 @@ class Cells:
         marked = (level == _THIS_PHASE) & (load[self.bank(cells)] > 1)
         # Where several phases touch a cell, the one in view names it.
         shown = [sorted(active.intersection(lanes)) or lanes for lanes in users]
-        return level * len(_COLOURS) + hue_of(self.bank(cells)), Lookup(place, [*map(_few, shown)]), marked
+        return level * len(PASTELS) + hue_of(self.bank(cells)), Lookup(place, [*map(_few, shown)]), marked
 
 
 def _few(lanes: list[int]) -> str:
@@ -124,6 +125,9 @@ class Tile:
     def label(self, elements: Longs, template: str = "{}") -> Label:
         return Label(template.format(",".join(["{}"] * len(self.memory.shape))), self.coordinates(elements))
 
+    def readout(self, elements: Longs) -> Label:
+        return self.label(elements, "element ({})" if self.length == 1 else f"{self.length} from ({{}})")
+
 
 def vector_length(memory: Memory, run: int | None) -> int:
     """The elements that one cell may stand for."""
@@ -141,24 +145,29 @@ def tile_grid(tile: Tile, cells: Cells, whole: bool, name: str, title: str) -> G
     )
     height, width = tile.cells.shape
     rows = _window(height, rows, _NEAR, 8)
-    columns = _window(width, columns, 2 * _NEAR, min(max(cells.per_line, 8), _NEAR))[:MOST_CELLS]
-    at = np.ix_(rows[: max(1, MOST_CELLS // len(columns))], columns)
+    columns = _window(width, columns, 2 * _NEAR, min(max(cells.per_line, 8), _NEAR))[:_MOST_CELLS]
+    at = np.ix_(rows[: max(1, _MOST_CELLS // len(columns))], columns)
     elements, shown = tile.elements[at], tile.cells[at]
     classes, lanes, marked = cells.look(shown)
     bank, down, across = cells.bank(shown), tile.coordinates(elements[:, 0]), tile.coordinates(elements[0])
     is_flat = len(down) == 1
     down = () if is_flat else (*down[2:], down[0])
     row_names = [",".join(map(str, parts)) for parts in zip(*(part.tolist() for part in down), strict=True)]
+    names = axis_names(len(tile.memory.shape))
     return Grid(
-        Axis("" if is_flat else "row", (len(shown),), names=tuple(row_names or [""])),
-        Axis("col", (len(columns),), names=tuple(map(str, across[not is_flat].tolist()))),
+        Axis(
+            "" if is_flat else ", ".join([*names[2:], names[0]]),
+            (len(shown),),
+            names=tuple(row_names or [""]),
+        ),
+        Axis(names[not is_flat], (len(columns),), names=tuple(map(str, across[not is_flat].tolist()))),
         classes,
         PALETTE,
         labels=(Label("L{}", (lanes,)) if cells.step else Label("b{}", (bank,)),),
         name=name,
         title=_part(title, shown.size, tile.cells.size, cells.step),
         readout=(
-            tile.label(elements, "element ({})" if tile.length == 1 else f"{tile.length} from ({{}})"),
+            tile.readout(elements),
             Label("offset {}", (tile.offsets[at],)),
             _bank_text(cells, bank),
             Label("lane {}", (lanes,)),
@@ -175,7 +184,7 @@ def banks_grid(tile: Tile | None, cells: Cells, whole: bool, name: str, title: s
         int(used.max(initial=0)) // cells.per_line + 1,
     )
     first = min(first, count - 1)
-    most = MOST_CELLS // cells.per_line
+    most = _MOST_CELLS // cells.per_line
     if cells.step and not (whole and count - first <= most):
         lines = first + _window(count - first, cells.touched // cells.per_line - first, _NEAR, 8)[:most]
     else:
@@ -197,9 +206,7 @@ def banks_grid(tile: Tile | None, cells: Cells, whole: bool, name: str, title: s
         classes, copies = np.where(elements < 0, len(PALETTE) - 1, classes), high - low
         keys["element"] = elements
         labels.append(tile.label(elements, "({})" if cells.step else "{}"))
-        readout.insert(
-            2, tile.label(elements, "element ({})" if tile.length == 1 else f"{tile.length} from ({{}})")
-        )
+        readout.insert(2, tile.readout(elements))
     starts = lines * cells.banks * WORD_BYTES
     return Grid(
         Axis("byte", (len(lines),), names=tuple(map(str, starts.tolist()))),
@@ -222,7 +229,7 @@ def load_plot(cells: Cells, name: str, side: str, top: int) -> Plot:
     """The words that the phase needs from each bank, on a scale that reaches `top`."""
     assert cells.step is not None
     banks, phase = np.arange(cells.banks), cells.step.phase
-    colours = [_COLOURS[hue] for hue in hue_of(banks).tolist()]
+    colours = [PASTELS[hue] for hue in hue_of(banks).tolist()]
     title = f"{side + ': b' if side else 'B'}ank load, {plural(phase.cost, 'wavefront')}"
     plot = histogram(phase.load, colours, "bank", "words", name=name, title=title, limit=(1, ""))
     words, top = max(1, cells.bits // (8 * WORD_BYTES)), max(top, 2)

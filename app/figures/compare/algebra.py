@@ -9,7 +9,7 @@ import numpy as np
 
 from ....layouts.core.memory import Longs
 from ..colours import EMPTY, hues, ramp
-from ..figure import OUTSIDE, Axis, Figure, Grid, Key, Label, Lookup, Mosaic, Tie, same
+from ..figure import OUTSIDE, Axis, Figure, Grid, Key, Label, Lookup, Mosaic, Tie, same, warning_lines
 from ..ownership import wrapped_width
 
 if TYPE_CHECKING:
@@ -68,7 +68,8 @@ class _Colours:
             count = offsets.shape[1]
             self._classes, self.palette = first % count % _HUES, (*hues(min(count, _HUES)), EMPTY)
             noun = "tile" if worked.operation.endswith("divide") else "copy of A"
-            self.key = Key(self.palette[:-1][:7], f"one colour for each {noun}")
+            again = f", repeating after {_HUES}" * (count > _HUES)
+            self.key = Key(self.palette[:-1][:7], f"one colour for each {noun}{again}")
         else:
             self._classes = np.arange(len(self.known)) * (_SHADES - 1) // max(len(self.known) - 1, 1)
             self.palette = (*ramp(_SHADES), EMPTY)
@@ -128,7 +129,7 @@ def algebra_figure(worked: Worked) -> Figure:
     caption = (
         f"{worked.result.function}: {worked.finding}",
         worked.law,
-        *(f"Warning: {w}" for w in worked.warnings),
+        *warning_lines(worked.warnings),
     )
     return Figure(
         worked.result.text or worked.result.role,

@@ -15,8 +15,8 @@ from ....layouts.core.errors import LayoutError, quoted
 from ....layouts.core.layout import Layout
 from ....layouts.core.wording import coordinate
 from ....layouts.notations.translate import query_for
-from ..colours import BAD, EMPTY, GOOD, faded
-from ..figure import OUTSIDE, Figure, Grid, Key, Label, Lookup, Mosaic, Table, beside, same, stacked
+from ..colours import BAD, EMPTY, GOOD, GREY, faded
+from ..figure import OUTSIDE, Figure, Grid, Key, Label, LazyRows, Lookup, Mosaic, Table, beside, same, stacked
 from ..ownership import Look, legend, register_grid, tile_grid
 from ..views import View, instance_of
 
@@ -30,26 +30,10 @@ _COLOURS = {
     Reach.LANE: "#f2cc8f",
     Reach.WARP: BAD,
     Reach.CTA: "#7b61c9",
-    Reach.ABSENT: "#8a8f98",
+    Reach.ABSENT: GREY,
 }
 _MOST_MARKED = 2048  # Elements.
 _WORDS = [reach.words for reach in Reach if reach != Reach.EMPTY]
-
-
-class _MoveRows(Sequence[Sequence[str | int | None]]):
-    """The moves as a table's rows, which are built only if a writer asks for them."""
-
-    def __init__(self, comparison: Comparison) -> None:
-        self._comparison = comparison
-        self._moves: list[Move] | None = None
-
-    def __len__(self) -> int:
-        return int(np.count_nonzero(self._comparison.reach > Reach.STAYS))
-
-    def __getitem__(self, index: Any) -> Any:
-        self._moves = self._moves or self._comparison.moves()
-        found = self._moves[index]
-        return list(map(move_row, found)) if isinstance(found, list) else move_row(found)
 
 
 def move_row(move: Move) -> tuple[str | int | None, ...]:
@@ -154,7 +138,7 @@ def comparison_figure(
         tuple(keys),
         _caption(comparison, titles),
         same("thread", *names, strong=False) + same("element", *names),
-        Table(MOVE_COLUMNS, _MoveRows(comparison)),
+        Table(MOVE_COLUMNS, LazyRows(lambda: [move_row(move) for move in comparison.moves()])),
     )
 
 

@@ -5,7 +5,8 @@ from __future__ import annotations
 from collections.abc import Iterable, Mapping, Sequence
 from typing import NamedTuple
 
-from ..figure import Chart, Figure, Grid, Panel, Plot
+from ..figure import Figure, Grid, Panel
+from ..marks import Chart, Plot
 from ..themes import Theme
 from . import cells, grids, plots
 from .labels import Part, Window

@@ -8,7 +8,8 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from ..figure import Chart, Figure, Grid, Numbers, Plot
+from ..figure import Figure, Grid, Numbers
+from ..marks import Chart, Plot
 
 Mask = NDArray[np.bool_]
 

@@ -6,7 +6,7 @@ from math import ceil, floor, log10
 from typing import NamedTuple
 
 from ..colours import ink_on, mix, solid
-from ..figure import Bar, Chart, Plot, Scale
+from ..marks import Bar, Chart, Plot, Scale
 from ..themes import Theme
 from .cells import Lit
 from .scene import Boxes, Disc, Group, Hatch, Item, Lines, text_width, word

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Mapping, Sequence
 from math import ceil
 
-from ..colours import HOLE, solid
+from ..colours import GREY, HOLE, solid
 from ..figure import Figure, Key
 from ..themes import Theme
 from .arrangement import Arranged
@@ -14,14 +14,13 @@ from .labels import Window
 from .scene import Boxes, Group, Hatch, Item, Scene, Wedges, text_width, word, wrapped
 
 _NARROWEST, _WIDEST_TEXT = 520, 1000
-_NEUTRAL = "#8a8f98"
 
 
 def whole_legend(figure: Figure) -> tuple[Key, ...]:
     """The figure's legend, with an entry for each sign that its grids use, and for no other."""
     grids = list(figure.grids)
     usual = (
-        (Key((_NEUTRAL,), "also held by others", "copies"), any((grid.copies > 1).any() for grid in grids)),
+        (Key((GREY,), "also held by others", "copies"), any((grid.copies > 1).any() for grid in grids)),
         (Key((HOLE,), "no owner", "holes"), any((grid.copies == 0).any() for grid in grids)),
         (Key((), "marked", "marked"), any(grid.marked.any() for grid in grids)),
     )
@@ -35,7 +34,7 @@ def _swatch(key: Key, x: float, y: float, theme: Theme) -> list[Item]:
     box = (x, y, 18, 11)
     if key.sign == "outline":
         return [Boxes([box], "", (*key.colours, "")[0] or theme.ink, 1.6)]
-    colours = key.colours or (_NEUTRAL if key.sign == "copies" else _NEUTRAL + "50",)
+    colours = key.colours or (GREY if key.sign == "copies" else GREY + "50",)
     step = 18 / len(colours)
     items: list[Item] = [
         Boxes([(x + index * step, y, 18 - index * step, 11)], solid(colour, theme.paper))

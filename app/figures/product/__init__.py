@@ -12,6 +12,7 @@ from ....layouts.notations.instruction import InstructionDocument
 from ....layouts.notations.reading import open_text
 from ....layouts.notations.tmem import MixedDocument
 from ..figure import Figure, Pick
+from ..ownership import read_look
 from ..views import View
 from .arrangement import arranged
 from .grids import Side
@@ -37,7 +38,7 @@ def _chosen(layout: Layout, at: Sequence[int] | None) -> tuple[Side, int, Pick |
     assert layout.source is not None
     side = side_in(layout.source)
     assert side is not None
-    if at is None:
+    if (at := read_look(at=at).at) is None:
         return side, 0, None
     operand = side.instruction.operand(layout.source.operand).replace("C", "D")
     if operand not in ("A", "B", "D"):

@@ -17,8 +17,8 @@ from ....layouts.instructions.instruction import Instruction
 from ....layouts.instructions.modifiers import Given, checked
 from ....layouts.instructions.sheet import operand_title
 from ..colours import EMPTY, faded, paint
-from ..figure import Axis, Grid, Label, Lookup, Numbers, Region
-from ..ownership import holder_readout
+from ..figure import Axis, Grid, Label, Lookup, Numbers
+from ..ownership import holder_readout, unmapped_grid
 
 
 class Side(NamedTuple):
@@ -209,16 +209,8 @@ def blank(instruction: Instruction, operand: str, name: str) -> Grid:
     """The place in the product of an operand that has no map."""
     m, n, k = instruction.m, instruction.n, instruction.k
     (down, rows), (across, columns) = (("m", m), ("k", k)) if operand == "A" else (("k", k), ("n", n))
-    row, column = _places(rows, columns)
     words = "shared memory" if instruction.warps > 1 else "disputed"
-    grid = Grid(Axis(down, (rows,)), Axis(across, (columns,)), np.zeros((rows, columns), np.int32), (EMPTY,))
-    reason = Label("{}", (Lookup(np.zeros((), np.int32), (f"it {instruction.absent[operand]}",)),))
-    return replace(
-        grid,
-        runs=np.full((), -1, np.int32),
-        name=name,
-        title=operand,
-        readout=(Label(operand + "[{}][{}]", (row, column)), reason),
-        keys={"row": row, "column": column},
-        regions=(Region(0, 0, rows, columns, words, dashed=True),),
-    )
+    reason = f"it {instruction.absent[operand]}"
+    grid = unmapped_grid(name, Axis(down, (rows,)), Axis(across, (columns,)), words, reason)
+    element = Label(operand + "[{}][{}]", (grid.keys["row"], grid.keys["column"]))
+    return replace(grid, title=operand, readout=(element, *grid.readout))

@@ -13,7 +13,7 @@ from ....layouts.tmem.placement import Placement
 from ....layouts.tmem.uses import Reading
 from .. import ownership
 from ..colours import EMPTY, HUES, mix, paint
-from ..figure import Axis, Figure, Grid, Key, Label, Lookup, Numbers, Tie, beside, same
+from ..figure import Axis, Figure, Grid, Key, Label, Lookup, Numbers, Tie, beside, same, warning_lines
 from .cells import Block, cells_of, memory_grid
 
 _LETTERS = {"accumulator": "D", "a": "A", "sfa": "SFA", "sfb": "SFB", "raw": "raw"}
@@ -89,13 +89,6 @@ def _holder(layout: Layout, thread: Numbers, value: Numbers) -> tuple[Label, ...
     return (Label("warp {}, thread {}, {}", (warp, thread, Lookup(value, layout.slots))),)
 
 
-def _warp_keys(layout: Layout) -> tuple[Key, ...]:
-    """There are eight hues, so the warps of two CTAs have their own only if each has four."""
-    keys, warps = [key for key in ownership.legend(layout) if key.colours], layout.warps // layout.ctas
-    names = [f"CTA {n // warps}, " * (len(keys) > warps) + f"warp {n % warps}" for n in range(len(keys))]
-    return tuple(key._replace(text=name) for key, name in zip(keys, names, strict=True))
-
-
 def access_figure(reading: Reading) -> Figure:
     layout, placement = reading.layout(), reading.placement
     if placement is None:
@@ -115,7 +108,7 @@ def access_figure(reading: Reading) -> Figure:
         holders, matrix = layout, ownership.tile_grid(layout, name="matrix", title=title)
         holder = _holder(layout, matrix.keys["thread"], matrix.keys["value"])
         matrix = replace(matrix, readout=(matrix.readout[0], *holder, *_place_readout(placement)))
-        legend = _warp_keys(layout)
+        legend = tuple(key for key in ownership.legend(layout) if key.colours)  # Here a lane is TMEM's.
     grids = [matrix, *(_memory(placement, cta, holders) for cta in range(placement.ctas))]
     names = [grid.name for grid in grids]
     ties = same("thread", *names, strong=False) if holders else ()
@@ -125,7 +118,7 @@ def access_figure(reading: Reading) -> Figure:
         legend,
         (
             finding(placement),
-            *layout.warnings,
+            *warning_lines(layout.warnings),
             *layout.notes * bool(holders),
             f"Evidence: {layout.evidence}.",
         ),

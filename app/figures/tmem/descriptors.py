@@ -15,13 +15,12 @@ from ....layouts.tmem.shapes import Mma
 from ....layouts.tmem.shared_descriptor import SharedDescriptor
 from ....layouts.tmem.spellings import WrittenMma
 from ....layouts.tmem.uses import Reading
-from ..colours import EMPTY, HUES, faded, mix
-from ..figure import Axis, Figure, Grid, Key, Label, Lookup, Table, beside, same
+from ..colours import EMPTY, PASTELS, faded
+from ..figure import Axis, Figure, Grid, Key, Label, Lookup, Table, beside, same, warning_lines
 from .access import access_figure
 
 _LINE, _CHUNK = 128, 16  # Bytes.
-_CHUNKS = tuple(mix(hue, "#ffffff", 0.25) for hue in HUES)
-CHUNK_KEY = Key(_CHUNKS, "which 16 bytes of its 128-byte line an element is in")
+CHUNK_KEY = Key(PASTELS, "which 16 bytes of its 128-byte line an element is in")
 
 
 def tile_grid(
@@ -32,8 +31,8 @@ def tile_grid(
     return Grid(
         Axis(dims[0], addresses.shape[:1]),
         Axis(dims[1], addresses.shape[1:]),
-        np.where(lit, 0, len(_CHUNKS)) + addresses % _LINE // _CHUNK,
-        (*_CHUNKS, *(faded(colour, 0.25) for colour in _CHUNKS)),
+        np.where(lit, 0, len(PASTELS)) + addresses % _LINE // _CHUNK,
+        (*PASTELS, *(faded(colour, 0.25) for colour in PASTELS)),
         runs=addresses // _CHUNK,
         labels=(Label("{}", (addresses,)),),
         name="tile",
@@ -55,8 +54,8 @@ def _lines_grid(addresses: Ints, size: int) -> Grid:
     return Grid(
         Axis("address", (len(lines),), names=tuple(str(first * _LINE) for first in lines.tolist())),
         Axis("+ bytes", (_LINE // size,), size),
-        np.where(element < 0, len(_CHUNKS), address % _LINE // _CHUNK),
-        (*_CHUNKS, EMPTY),
+        np.where(element < 0, len(PASTELS), address % _LINE // _CHUNK),
+        (*PASTELS, EMPTY),
         runs=np.where(element < 0, -1, address // _CHUNK),
         labels=(Label("{},{}", (row, col)),),
         name="lines",
@@ -88,7 +87,7 @@ def shared_figure(
         f"Shared-memory descriptor {descriptor} ({descriptor.arch})",
         beside(replace(tile, marked=twice), _lines_grid(addresses, size)),
         (CHUNK_KEY, *[Key((), "shares its address", "marked")] * len(clash)),
-        (finding, *clash, *descriptor.warnings, f"Evidence: {descriptor.evidence(major)}."),
+        (finding, *clash, *warning_lines(descriptor.warnings), f"Evidence: {descriptor.evidence(major)}."),
         same("address", "tile", "lines"),
         Table(("mn", "k", "address"), listed),
     )

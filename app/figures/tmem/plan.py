@@ -12,8 +12,9 @@ from ....layouts.core.arguments import whole
 from ....layouts.core.errors import plural
 from ....layouts.tmem.geometry import COLUMNS, LANES
 from ....layouts.tmem.occupancy import Occupancy, Placed
-from ..colours import BAD, EMPTY, faded, hues
-from ..figure import Bar, Figure, Grid, Key, Line, Mosaic, Panel, Plot, Region, Scale, Table, Tie
+from ..colours import BAD, EMPTY, GREY, faded, hues
+from ..figure import Figure, Grid, Key, Mosaic, Panel, Region, Table, Tie
+from ..marks import Bar, Line, Plot, Scale
 from .cells import MOST_COLUMNS, Block, cells_of, memory_grid
 
 _MOST_TICKS = 16
@@ -94,7 +95,7 @@ def _collisions(report: Occupancy) -> Iterator[Bar]:
     for overlap in report.overlaps[:200]:
         names = f"{overlap.first.buffer.name} and {overlap.second.buffer.name}"
         readout = f"{names} {'overlap while live' if overlap.is_clash else 'share on purpose'}"
-        colour = BAD if overlap.is_clash else faded("#8a8f98", 0.6)
+        colour = BAD if overlap.is_clash else faded(GREY, 0.6)
         for a, b in overlap.first.buffer.intervals[:8]:
             for c, d in overlap.second.buffer.intervals[:8]:
                 top, bottom = max(a, c), min(b, d, report.plan.step_count - 1) + 1
@@ -151,16 +152,8 @@ def _figure(report: Occupancy, *panels: Panel) -> Figure:
         )
     cut = [f"Only the first {plural(MOST_COLUMNS, 'column')} are drawn."] * (report.columns > MOST_COLUMNS)
     rows = [
-        (
-            p.buffer.name,
-            p.buffer.role,
-            *p.buffer.shape,
-            p.buffer.dtype,
-            p.column,
-            p.end - p.column,
-            p.buffer.lifetime,
-        )
-        for p in report.placed
+        (buffer.name, buffer.role, *buffer.shape, buffer.dtype, column, end - column, buffer.lifetime)
+        for buffer, column, end in report.placed
     ]
     names = [panel.name for panel in panels]
     return Figure(

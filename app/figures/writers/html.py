@@ -2,14 +2,12 @@
 
 from __future__ import annotations
 
-import base64
-import hashlib
 from collections.abc import Mapping
 from dataclasses import replace
 from html import escape
 from string import Template
 
-from ..assets import STATIC, script, stylesheet
+from ..assets import STATIC, page_style, script, script_source
 from ..drawing.labels import Window
 from ..drawing.scene import one_line
 from ..embedded import inert_json
@@ -36,12 +34,12 @@ def write(figure: Figure, windows: Mapping[str, Window], options: Options, recor
         "windows": extents,
     }
     code, title = script("figure_file"), escape(one_line(figure.title))
-    return Template((STATIC / "figure.html").read_text("utf-8")).substitute(
+    return Template((STATIC / "html" / "figure.html").read_text("utf-8")).substitute(
         theme=options.theme,
         record=record,
-        digest="sha256-" + base64.b64encode(hashlib.sha256(code.encode()).digest()).decode(),
+        scripts=script_source(code),
         title=title or "tilescope",
-        style=stylesheet("views", "figure", "figure_file").replace(":host", ":root"),
+        style=page_style("views", "figure", "figure_file"),
         heading=title and f"<h1>{title}</h1>",
         caption="".join(f"<p>{escape(one_line(line))}</p>" for line in figure.caption),
         data=inert_json(data),

@@ -164,7 +164,7 @@ class _Writer:
 
 
 def write(scene: Scene, record: str = "") -> str:
-    """`record` is from `embedded.record`."""
+    """`record` is from `Record.member`."""
     writer = _Writer()
     content = "".join(map(writer.item, scene.items))
     size = filled('width="#" height="#"', [(scene.width, scene.height)])

@@ -7,7 +7,7 @@ from functools import partial
 import panel as pn
 
 from ....layouts.core.errors import LayoutError
-from ...figures.figure import Chart
+from ...figures.marks import Chart
 from ..chart import ChartPane
 from ..components import report
 from ..controls import Button, Code, Picker, Tabs, TextBox

@@ -16,7 +16,7 @@ from ....layouts.notations.ck.reader import Reader
 from ....layouts.notations.cpp.program import deep_stack
 from ....layouts.notations.document import Document
 from ....layouts.notations.reading import Reading, evaluate, open_text, parse, read
-from ...figures.figure import Chart
+from ...figures.marks import Chart
 from ...figures.ownership import project
 from ...figures.wiring import chart
 from .. import payload
