@@ -12,6 +12,7 @@ import tilescope as ts
 from tilescope.layouts.tmem.mojo import ALIASES, accumulator_ts
 from tilescope.layouts.tmem.mojo_steps import steps
 from tilescope.layouts.tmem.mojo_text import read_accumulator
+from tilescope.layouts.tmem.shared_descriptor import SharedDescriptor
 
 CASES = cases("tmem/accumulator_ts")
 ATTENTION = CASES[0]["params"]
@@ -30,6 +31,11 @@ SOURCE = '''fn kernel[depth: Int]():
 '''
 
 
+def b_descriptor(found, start_bytes):
+    offset = found.b_offset
+    return SharedDescriptor("sm_100", start_bytes, offset.lbo_bytes, offset.sbo_bytes, found.swizzle)
+
+
 def as_json(value):
     return json.loads(json.dumps(value))
 
@@ -45,7 +51,7 @@ def test_everything_derived_is_mojos(case):
     assert found.idesc == int(derived["idesc"], 16)
     assert found.b_offset.layout == derived["b_layout"]
     start = derived["b_base_address"]
-    descriptors = [[str(found.b_descriptor(start + offset)) for offset in row] for row in found.b_offsets]
+    descriptors = [[str(b_descriptor(found, start + offset)) for offset in row] for row in found.b_offsets]
     assert descriptors == derived["b_descriptors"]
     assert found.hazards == analysis["hazards"]
     assert (found.a_columns, found.c_columns) == (analysis["a_columns"], analysis["c_columns"])
@@ -99,7 +105,7 @@ def test_the_descriptor_reads_b_where_the_layout_puts_it_unless_a_hazard_says_ot
         if "derived" in case:
             found = accumulator_ts(**case["params"])
             tile = found.b_tile
-            read = found.b_descriptor(found.b_offsets[0][1]).addresses(found.MMA_N, tile.dtype, tile.major)
+            read = b_descriptor(found, found.b_offsets[0][1]).addresses(found.MMA_N, tile.dtype, tile.major)
             agrees = np.array_equal(read, tile.addresses()[: found.MMA_N, 16:32])
             assert agrees == ("b_lbo_sbo_swapped" not in found.hazards), case["id"]
 

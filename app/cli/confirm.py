@@ -20,7 +20,7 @@ from ...layouts.probes.backends.base import Unavailable
 from ...layouts.probes.messages import Job
 from ...layouts.probes.report import REPORT_BYTES, Card, Report, read_report
 from ...layouts.probes.runner import RUNNER, TIMEOUT_SECONDS
-from ...layouts.probes.suite import new_seed, suite, target_of
+from ...layouts.probes.suite import compiler_target, new_seed, suite
 from ..figures.files import write_whole
 from . import options
 from ._confirm_input import Own, own_options
@@ -136,7 +136,7 @@ def _job(given: Given) -> Job:
         arch = ARCHS[card.arch]
     seed = new_seed() if given["seed"] is None else given["seed"]
     probes = (*own.probes(arch), *(suite(arch, seed, words) if words or not own else ()))
-    return Job(probes, target_of(arch), card, seed)
+    return Job(probes, compiler_target(arch), card, seed)
 
 
 @click.command("confirm", cls=Command)

@@ -13,6 +13,7 @@ from numpy.typing import NDArray
 
 from ..core import hooks
 from ..core.arguments import whole
+from ..core.bits import is_power_of_two
 from ..core.errors import LayoutError, plural
 from ..core.grouped import group_shape
 from ..core.layout import Layout, Owner
@@ -225,7 +226,7 @@ def _relation(takers: NDArray[np.intp], givers: NDArray[np.int64], reach: Reach,
     share = "" if moved.all() else f", in {moved.sum():,} of {len(moved):,} threads"
     flips = np.unique((takers ^ givers)[moved])
     if reach == Reach.LANE:
-        plain = len(flips) == 1 and not lanes & (lanes - 1)
+        plain = len(flips) == 1 and is_power_of_two(lanes)
         return (f"lane ^ {flips[0]}" if plain else "other lanes") + share
     return f"other {'warps' if reach == Reach.WARP else 'CTAs'} or lanes{share}"
 

@@ -3,13 +3,9 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Sequence
-from functools import reduce
 
-from ..core.memory import Swizzle
-
-
-def set_bits(vector: int) -> list[int]:
-    return [bit for bit in range(vector.bit_length()) if vector >> bit & 1]
+from ..core.bits import log2, set_bits
+from ..core.memory import Swizzle, swizzled
 
 
 def basis(vectors: Iterable[int]) -> tuple[int, ...]:
@@ -35,10 +31,6 @@ def kernel(space: Sequence[int], functional: int) -> tuple[int, ...]:
     return tuple(vector ^ pivot * parity(vector & functional) for vector in space if vector != pivot)
 
 
-def apply(swizzles: Iterable[Swizzle], offset: int) -> int:
-    return reduce(lambda value, swizzle: swizzle(value), swizzles, offset)
-
-
 def between(source: int, target: int, bits: int = 1) -> Swizzle:
     """The swizzle that XORs `bits` bits from `source` up onto those from `target` up."""
     return Swizzle(bits, min(source, target), source - target)
@@ -52,7 +44,7 @@ def factor(images: Sequence[int]) -> tuple[Swizzle, ...] | None:
     columns = sorted(filter(None, images), key=lambda image: (image.bit_count() > 1, -image))
     steps, used = [], 0
     for index in range(len(columns)):
-        pivot = (columns[index] & ~used).bit_length() - 1
+        pivot = log2(columns[index] & ~used)
         if pivot < 0:
             return None
         used |= 1 << pivot
@@ -62,7 +54,7 @@ def factor(images: Sequence[int]) -> tuple[Swizzle, ...] | None:
     steps.reverse()
     # Steps often commute, and then those with one shift can be brought together.
     tidy = _joined(sorted(steps, key=lambda step: (step.shift, step.base)))
-    same = all(apply(tidy, column) == apply(steps, column) for column in columns)
+    same = all(swizzled(tidy, column) == swizzled(steps, column) for column in columns)
     return min(tidy, _joined(steps), key=len) if same else _joined(steps)
 
 

@@ -12,6 +12,7 @@ import numpy as np
 
 from ..core.arch import Arch
 from ..core.arguments import in_order
+from ..core.bits import is_power_of_two
 from ..core.dtypes import find_dtype
 from ..core.errors import LayoutError, LimitError, MissingOption, plural
 from ..core.hooks import Displayed
@@ -235,7 +236,7 @@ def _ranked(estimates: list[Candidate], judge: _Judge, dtype: str, current: Memo
         memory = Memory.of(candidate.form, dtype=dtype, name=candidate.name)
         if counted := judge(memory):
             kept[kind] += 1
-            if kind == "XOR map" and memory.offsets.size.bit_count() == 1:
+            if kind == "XOR map" and is_power_of_two(memory.offsets.size):
                 memory = replace(memory, form=None)  # Exchanged bits read better as strides.
             fix = Fix(memory, tuple(replace(one, memory=memory) for one in counted), kind, candidate.parses)
             found.append(((fix.wavefronts, fix.bytes, *candidate.simplicity), fix))

@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterator, Sequence
 from math import gcd, prod
 from typing import NamedTuple
 
+from ..core.bits import log2
 from ..core.memory import Form, Memory, Swizzle, element_bits, packed
 from . import gf2
 from .bank_rules import ROW_BYTES, WORD_BYTES
@@ -109,7 +110,7 @@ def _swizzled(order: Order, base: Memory, counted: Sequence[Conflicts], over: st
         name = str(swizzle) if is_text else f"{swizzle} over {over}"
         yield Candidate(cost, room(swizzle), rank, name, Form(base.form.modes, (swizzle,)), is_text)
     if min(costs, default=0) > sum(access.ideal for access in counted):
-        built = construct(kinds, max(kept, (8 * WORD_BYTES // base.bits).bit_length() - 1), width)
+        built = construct(kinds, max(kept, log2(8 * WORD_BYTES // base.bits)), width)
         form = Form(base.form.modes, built)
         cost = sum(int(phases.cost(form.swizzled(phases.offsets))) for phases in kinds)
         if built and cost < min(costs):

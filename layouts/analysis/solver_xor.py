@@ -12,7 +12,8 @@ from collections.abc import Iterator, Sequence
 from itertools import combinations
 from typing import NamedTuple
 
-from ..core.memory import Swizzle
+from ..core.bits import log2
+from ..core.memory import Swizzle, swizzled
 from . import gf2
 from .solver_phases import Phases
 
@@ -38,8 +39,8 @@ class _Clash(NamedTuple):
 
 def _clashes(kinds: Sequence[Phases], kept: int) -> Iterator[_Clash]:
     for phases in kinds:
-        first = phases.unit.bit_length() - 1
-        top = (phases.unit * phases.rule.units).bit_length() - 1
+        first = log2(phases.unit)
+        top = log2(phases.unit * phases.rule.units)
         for offsets, weight in zip(phases.offsets[:_KINDS].tolist(), phases.weights.tolist(), strict=False):
             space = gf2.basis(offset >> first << first for offset in offsets if offset >= 0)
             for bit in range(first, kept):
@@ -111,7 +112,7 @@ def construct(kinds: Sequence[Phases], kept: int, width: int) -> tuple[Swizzle, 
     images = [sum((row >> bit & 1) << place for place, row in enumerate(rows)) for bit in range(width)]
     swizzles = gf2.factor(images)
     assert swizzles is not None
-    return (*_exchanges([gf2.apply(swizzles[::-1], image).bit_length() - 1 for image in images]), *swizzles)
+    return (*_exchanges([log2(swizzled(swizzles[::-1], image)) for image in images]), *swizzles)
 
 
 def _exchanges(places: list[int]) -> Iterator[Swizzle]:

@@ -11,7 +11,7 @@ import numpy as np
 
 from ..core.errors import LayoutError, quoted
 from ..core.evidence import badge
-from ..core.memory import Form, Longs, Memory, Swizzle, element_bits, packed
+from ..core.memory import Form, Longs, Memory, element_bits, packed, tma_swizzle
 
 SWIZZLES = (0, 32, 64, 128)
 CHUNK_BYTES = 16
@@ -37,8 +37,7 @@ class Tma(NamedTuple):
         (rows, cols), width = shape, self.box_cols or shape[1]
         pitch = max(self.swizzle // size, width)
         strips = ((cols // width, rows * pitch),) if width < cols else ()
-        bits = (self.swizzle // CHUNK_BYTES).bit_length() - 1
-        swizzles = (Swizzle(bits, (CHUNK_BYTES // size).bit_length() - 1, 3),) if self.swizzle else ()
+        swizzles = (tma_swizzle(self.swizzle, 8 * size),) if self.swizzle else ()
         return Form((((rows, pitch),), ((width, 1), *strips)), swizzles, self.base // size)
 
     def _check(self, shape: tuple[int, ...], dtype: str) -> int:

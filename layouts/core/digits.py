@@ -36,7 +36,7 @@ def along(digits: Sequence[Digit], axis: int) -> Ints:
     return weighted(digits, [int(other == axis) for other in range(axes)])
 
 
-def digits_of(places: Ints) -> tuple[Digit, ...] | None:
+def digits_of(places: NDArray[np.signedinteger]) -> tuple[Digit, ...] | None:
     """The fewest digits under which number i lands on places[i], a row of coordinates; None if none do."""
     if not len(places) or places[0].any():
         return None
@@ -82,3 +82,8 @@ def xor_table(bases: Sequence[Sequence[int]], rank: int) -> Ints:
     for basis in bases:
         places = np.concatenate([places, places ^ np.array(basis, np.int32)])
     return places
+
+
+def digit_text(number: str, below: int, size: int, slowest: bool) -> str:
+    """The C expression for a digit of `number`. The faster digits count up to `below`."""
+    return number + f" / {below}" * (below > 1) + f" % {size}" * (not slowest)

@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from typing import Literal, NamedTuple
 
 _EXCERPT = 100  # Characters of a long line that an error shows.
@@ -79,6 +80,17 @@ class MissingOption(LayoutError):
         self.option = option
         self.choices = tuple(choices)
         self.args = (problem, option, self.choices)
+
+
+@contextmanager
+def pointing_at(location: Location | None) -> Iterator[None]:
+    """Give this place to an error that has none. Questions for the user and limits pass as they are."""
+    try:
+        yield
+    except (MissingSymbols, MissingOption, LimitError):
+        raise
+    except LayoutError as error:
+        raise LayoutError(error.problem, error.location or location) from None
 
 
 def plural(count: int, noun: str) -> str:

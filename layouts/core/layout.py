@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from math import prod
-from typing import Any, NamedTuple, Protocol
+from typing import Any, Literal, NamedTuple, Protocol
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -94,6 +94,20 @@ class Layout(hooks.Displayed):
             return cls(table=table, **facts)
         warp, lane = split_at(threads, lanes) or (threads, ())
         return cls(thread_digits=warp + lane, value_digits=values, **facts)
+
+    @classmethod
+    def from_elements(
+        cls,
+        elements: NDArray[np.integer],
+        *,
+        shape: Sequence[int],
+        order: Literal["C", "F"] = "C",
+        **facts: Any,
+    ) -> Layout:
+        """From [thread, value] -> the element's number, row-major or with "F" column-major; -1 for none."""
+        coords = np.stack(np.unravel_index(np.maximum(elements, 0), shape, order), axis=-1)
+        coords[elements < 0] = -1
+        return cls.from_table(coords, shape=shape, **facts)
 
     @classmethod
     def from_bases(

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from functools import cache, cached_property
 from math import prod
@@ -11,6 +12,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from . import hooks
+from .bits import is_power_of_two, log2
+from .digits import digits_of
 from .dtypes import find_dtype
 from .errors import LayoutError, LimitError, MissingOption
 from .limits import check_size
@@ -53,6 +56,17 @@ class Swizzle(NamedTuple):
         return offsets ^ (((offsets >> self.source) & ((1 << self.bits) - 1)) << self.target)
 
 
+def swizzled(swizzles: Iterable[Swizzle], offsets: Offsets) -> Offsets:
+    for swizzle in swizzles:
+        offsets = swizzle(offsets)
+    return offsets
+
+
+def tma_swizzle(span_bytes: int, bits: int) -> Swizzle:
+    """TMA's and wgmma's, counted in elements of `bits`: each line of 128 bytes moves its 16-byte pieces."""
+    return Swizzle(log2(span_bytes // 16), log2(128 // bits), 3)
+
+
 def mode_offsets(mode: Mode) -> Longs:
     """The offset of each position along one axis."""
     offsets = np.zeros(1, np.int64)
@@ -61,12 +75,30 @@ def mode_offsets(mode: Mode) -> Longs:
     return offsets
 
 
+def edges(offsets: Longs) -> list[Longs]:
+    """The offsets along each axis, from the first element."""
+    return [np.moveaxis(offsets, axis, -1)[(0,) * (offsets.ndim - 1)] for axis in range(offsets.ndim)]
+
+
 class Form(NamedTuple):
     """Offsets as a rule: `start` plus a strided layout, then each swizzle in turn. All in elements."""
 
     modes: tuple[Mode, ...]
     swizzles: tuple[Swizzle, ...] = ()
     start: int = 0
+
+    @classmethod
+    def fitting(cls, offsets: Longs) -> Form | None:
+        """The strides that give a table of offsets; None if none do."""
+        start, modes = int(offsets.flat[0]), []
+        for line in (edge - start for edge in edges(offsets)):
+            sign = -1 if line.min() < 0 else 1
+            digits = digits_of(sign * line[:, None])
+            if digits is None:
+                return None
+            modes.append(tuple((d.size, 0 if d.axis is None else sign * d.step) for d in reversed(digits)))
+        form = cls(tuple(modes), (), start)
+        return form if np.array_equal(form.offsets(), offsets) else None
 
     @property
     def shape(self) -> tuple[int, ...]:
@@ -78,9 +110,7 @@ class Form(NamedTuple):
         return abs(self.start) + sum((size - 1) * abs(stride) for mode in self.modes for size, stride in mode)
 
     def swizzled(self, offsets: Offsets) -> Offsets:
-        for swizzle in self.swizzles:
-            offsets = swizzle(offsets)
-        return offsets
+        return swizzled(self.swizzles, offsets)
 
     def offsets(self) -> Longs:
         check_size(prod(max(length, 1) for length in self.shape), "elements")
@@ -178,7 +208,7 @@ class Memory(hooks.Displayed):
 def element_bits(dtype: str) -> int:
     """The bits that an element takes in memory."""
     bits = find_dtype(dtype).bits
-    if bits & (bits - 1):
+    if not is_power_of_two(bits):
         raise LayoutError(
             f"{dtype} has {bits} bits, so its place depends on its packing; give the container, such as u8"
         )

@@ -10,9 +10,9 @@ from itertools import groupby
 _LONGEST_NAME = 200  # Of a misspelt word, only so many characters are compared.
 
 
-def shape_text(shape: Iterable[int]) -> str:
+def shape_text(shape: Iterable[int], times: str = "x") -> str:
     """Such as '128x64'."""
-    return "x".join(map(str, shape))
+    return times.join(map(str, shape))
 
 
 def coordinate(at: Iterable[int]) -> str:

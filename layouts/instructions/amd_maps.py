@@ -24,7 +24,7 @@ GROUP = 4  # A sparse A keeps two of every four positions along k.
 SCALED_K = 32  # The positions of k that share a scale.
 
 
-def element_bits(dtype: str) -> int:
+def _bits(dtype: str) -> int:
     return {"iu4": 4, "iu8": 8}.get(dtype) or find_dtype(dtype).bits
 
 
@@ -33,7 +33,7 @@ def _is_new(instruction: Instruction) -> bool:
     if instruction.a == "f8f6f4":
         return True
     stored = instruction.blocks * instruction.m * instruction.k // (2 if instruction.sparse else 1)
-    return stored * element_bits(instruction.a) > 2 * REGISTER_BITS * instruction.lanes
+    return stored * _bits(instruction.a) > 2 * REGISTER_BITS * instruction.lanes
 
 
 def _axes(instruction: Instruction, **lengths: int) -> dict[str, int]:
@@ -55,7 +55,7 @@ def _input(
         ),
         value=(Part(run // group, "k", group), Part(k // (run * groups), "k", run * groups)),
         dtype=dtype,
-        bits=element_bits(dtype),
+        bits=_bits(dtype),
         group=group,
         evidence=evidence,
     )
@@ -80,7 +80,7 @@ def _output(
         thread=(Part(instruction.n, "n"), *rows),
         value=value,
         dtype=dtype,
-        bits=element_bits(dtype),
+        bits=_bits(dtype),
         evidence=evidence,
     )
 
@@ -108,7 +108,7 @@ class Cdna(Rule):
             return CALCULATOR
         if _is_new(instruction):
             return _NEW_SPARSE_B if instruction.sparse else _COMPILERS
-        return _CARRIED_UNCHECKED if instruction.sparse and element_bits(instruction.a) == 8 else _CARRIED
+        return _CARRIED_UNCHECKED if instruction.sparse and _bits(instruction.a) == 8 else _CARRIED
 
     def _factor(self, instruction: Instruction, operand: str) -> Fragment:
         groups = 64 // (instruction.m * instruction.blocks)
@@ -122,7 +122,7 @@ class Cdna(Rule):
         """A lane has 32 values: two runs of 16 bytes, or one run of a narrower format."""
         name, note = amd_modifiers.format_of(operand, modifiers)
         dtype, groups = FORMATS[name], 64 // instruction.m
-        if element_bits(dtype) < 8:
+        if _bits(dtype) < 8:
             return _input(instruction, operand, dtype, groups, 32, _NARROW_FORMATS).noting(note)
         other = (
             "IREE gives a lane one run of 32 instead. That is harmless only while A and B are "
@@ -198,7 +198,7 @@ class Rdna4(Rule):
         if operand in ("C", "D"):
             return _output(instruction, operand, (Part(2, "m", 8),), (Part(8, "m"),), evidence)
         dtype = instruction.b if operand == "B" else instruction.a
-        runs = 2 if element_bits(dtype) == 16 else 1
+        runs = 2 if _bits(dtype) == 16 else 1
         fragment = _input(instruction, operand, dtype, 2, instruction.k // (2 * runs), evidence)
         if runs == 2 and instruction.k == 16:
             return fragment.noting(
@@ -230,13 +230,13 @@ class Gfx1250(Rdna4):
         if instruction.sparse or instruction.a in ("f8f6f4", "e2m1"):
             reason = "is unknown: no source has been checked for gfx1250's sparse and mixed-format forms"
             return dict.fromkeys(instruction.roles, reason)
-        if element_bits(instruction.a) == 8:
+        if _bits(instruction.a) == 8:
             reason = "is disputed: Triton, IREE and AMD's emulator each order k differently for 8-bit inputs"
             return dict.fromkeys("AB", reason)
         return {}
 
     def fragment(self, instruction: Instruction, operand: str, modifiers: Modifiers) -> Fragment:
-        if operand in ("A", "B") and element_bits(instruction.a) == 16:
+        if operand in ("A", "B") and _bits(instruction.a) == 16:
             note = "IREE gives a lane one run of 16 instead, which renumbers k alike in A and B."
             return self._wave32(instruction, operand, _GFX1250_HALVES).noting(note)
         return self._wave32(instruction, operand, _COMPILERS)

@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from math import prod
 from typing import NamedTuple
 
+from ..core.digits import digit_text
 from .fragment import ALL_LANES, NO_MOVE, REGISTER_BITS, Fragment, Part
 
 
@@ -15,7 +16,7 @@ class Formula(NamedTuple):
 
 
 def _digit(number: str, below: int, size: int, total: int) -> str:
-    return number + f" / {below}" * (below > 1) + f" % {size}" * (below * size < total)
+    return digit_text(number, below, size, slowest=below * size >= total)
 
 
 def _sum(terms: Sequence[tuple[int, str]], constant: int = 0) -> str:

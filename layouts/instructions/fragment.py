@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from ..core.digits import Digit, Ints
+from ..core.digits import Digit, Ints, digit_text
 from ..core.grouped import GroupedLayout
 from ..core.layout import Layout
 
@@ -98,7 +98,7 @@ class Fragment:
         digits, below, total = [], 1, prod(part.size for part in parts)
         for size, dim, step in parts:
             if size > 1:
-                name = number + f" / {below}" * (below > 1) + f" % {size}" * (below * size < total)
+                name = digit_text(number, below, size, slowest=below * size == total)
                 digits.append(Digit(size, None if dim is None else self.dims.index(dim), step, name))
                 below *= size
         return tuple(reversed(digits))

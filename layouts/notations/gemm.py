@@ -11,6 +11,7 @@ from ..core.dtypes import find_dtype
 from ..core.errors import LayoutError
 from ..core.layout import Layout
 from ..core.query import Query
+from ..core.wording import shape_text
 from ..instructions.block import BlockGemm, register_limit
 from ..instructions.fragment import REGISTER_BITS
 from .block import EXAMPLE, BlockDocument
@@ -86,8 +87,8 @@ def _built(block: BlockGemm) -> Gemm:
     absent = {name: reason for name, reason in one.absent.items() if name in ("A", "B")}
     operands = {name: block.layout(name.replace("C", "D")) for name in "ABC" if name not in absent}
     facts: Facts = {
-        f"{block.unit}s": " × ".join(map(str, block.warps)),
-        "repeats": " × ".join(map(str, block.repeats)),
+        f"{block.unit}s": shape_text(block.warps, " × "),
+        "repeats": shape_text(block.repeats, " × "),
         f"issues per {block.unit}": prod(block.repeats),
     }
     if one.cycles:

@@ -9,7 +9,7 @@ from functools import cache, cached_property
 from itertools import islice
 from typing import TYPE_CHECKING, NamedTuple
 
-from ..core.errors import LayoutError, LimitError, Location, MissingOption
+from ..core.errors import LimitError, Location, pointing_at
 from ..core.layout import Layout
 from .document import Document, Listed, Request
 from .source import COMMENT
@@ -119,13 +119,8 @@ class InstructionDocument(Document):
         from ..instructions.lookup import find
 
         use = self._uses[self.choose(pick)]
-        try:
+        with pointing_at(None if use.name == self.request.source.text.strip() else use.location):
             found = find(use.name, self._arch, self._wave(use))
-        except MissingOption:
-            raise
-        except LayoutError as error:
-            alone = use.name == self.request.source.text.strip()
-            raise LayoutError(error.problem, None if alone else use.location) from None
         use.around.check(use.name, pick, use.location)
         return found
 

@@ -8,7 +8,7 @@ from dataclasses import replace
 from typing import TYPE_CHECKING
 
 from ..core.arch import find_arch
-from ..core.errors import LayoutError, quoted
+from ..core.errors import LayoutError, pointing_at, quoted
 from ..core.layout import Layout
 from .cpp.defines import Defines
 from .document import Document, Listed, Request
@@ -64,12 +64,8 @@ class TmemDocument(Document):
 
     def reading(self, pick: str | int | None) -> Reading:
         use = self._use(pick)
-        try:
+        with pointing_at(use.location):
             found = use.read(self._defines, self.request.operand, self.request.shape)
-        except LayoutError as error:
-            if type(error) is not LayoutError:
-                raise
-            raise LayoutError(error.problem, use.location) from None
         _around(use).check(use.label, pick, use.location)
         return found
 

@@ -5,15 +5,16 @@ from __future__ import annotations
 import importlib
 from collections.abc import Callable
 from contextlib import suppress
-from itertools import product
 from typing import NamedTuple
 
 import numpy as np
 
+from ..analysis import gf2
+from ..core.bits import powers_below
 from ..core.digits import Digit, digits_of, split_at
 from ..core.errors import LayoutError, as_text, plural, quoted
 from ..core.layout import Layout
-from ..core.memory import Longs, Swizzle
+from ..core.memory import Longs, Swizzle, edges
 from ..core.query import Query
 from ..core.wording import shape_text
 from .cpp.program import deep_stack
@@ -118,16 +119,13 @@ def _ck(layout: Layout) -> Translation:
 
 def _swizzles(places: Longs) -> list[Swizzle]:
     """Each swizzle after which no two bits of the thread and value share a bit of the index."""
-    edges = [
-        int(edge[1 << bit]) for edge in (places[:, 0], places[0]) for bit in range(len(edge).bit_length() - 1)
-    ]
-    width, found = int(places.max()).bit_length(), []
-    for bits, base, shift in product(range(1, width // 2 + 1), range(width), range(-width, width)):
-        if bits <= abs(shift) <= width - bits - base:
-            plain = [Swizzle(bits, base, shift)(edge) for edge in edges]
-            if sum(plain) == np.bitwise_or.reduce(plain):
-                found.append(Swizzle(bits, base, shift))
-    return found[:8]
+    images = [int(edge[power]) for edge in edges(places) for power in powers_below(len(edge))]
+    found = []
+    for swizzle in gf2.every_swizzle(int(places.max()).bit_length()):
+        plain = [swizzle(image) for image in images]
+        if sum(plain) == np.bitwise_or.reduce(plain):
+            found.append(swizzle)
+    return sorted(found)[:8]
 
 
 def _cute(layout: Layout) -> Translation:

@@ -8,7 +8,6 @@ from ..core.layout import Layout
 from ..tmem.shared_descriptor import SharedDescriptor, SharedTile
 from .codings import Coding, Numbers, pack_densely, unpack_densely
 from .probe import Table, Words
-from .report import as_layout
 
 LINE_BYTES = 128
 LINES = "This is shared memory: a thread stands for a 128-byte line, and a value for a place in it."
@@ -49,4 +48,4 @@ def by_lines(offsets: Table, element_bytes: int, lines: int, dims: tuple[str, ..
     """Which element of a tile each place of shared memory holds."""
     table = np.full(lines * LINE_BYTES // element_bytes, -1, np.int32)
     table[offsets.ravel()] = np.arange(offsets.size)
-    return as_layout(table.reshape(lines, -1), offsets.shape, dims, 8)
+    return Layout.from_elements(table.reshape(lines, -1), shape=offsets.shape, dims=dims, lanes=8)

@@ -45,6 +45,15 @@ class Launch(NamedTuple):
     shared_bytes: int = 0
     box: Box | None = None
 
+    def blank(self) -> Words:
+        """The received words, before the kernel runs."""
+        return np.full(self.received_shape, UNTOUCHED, np.uint32)
+
+    def sizes(self, all_shared_bytes: int) -> tuple[int, ...]:
+        """The grid, the block and the bytes of shared memory, as both vendors' runtimes take them."""
+        shared_bytes = all_shared_bytes if self.shared_bytes == ALL_SHARED else self.shared_bytes
+        return self.blocks, 1, 1, self.threads, 1, 1, shared_bytes
+
 
 class Dump(NamedTuple):
     """All that a judge may see of a launch, so that it can be recorded and judged again without a GPU."""

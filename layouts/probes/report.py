@@ -5,11 +5,10 @@ from __future__ import annotations
 import json
 import math
 from collections import Counter
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Mapping
 from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
-from numpy.typing import NDArray
 
 from ..core import stored
 from ..core.errors import LayoutError, LimitError, plural
@@ -40,13 +39,6 @@ class Card(NamedTuple):
         return f"{self.name} ({self.arch})"
 
 
-def as_layout(elements: NDArray[np.integer], shape: Sequence[int], dims: Sequence[str], lanes: int) -> Layout:
-    """From [thread, value] -> row-major element."""
-    coords = np.stack(np.unravel_index(np.maximum(elements, 0), shape), axis=-1)
-    coords[elements < 0] = -1
-    return Layout.from_table(coords, shape=shape, lanes=lanes, dims=tuple(dims))
-
-
 class Mismatch(NamedTuple):
     """Two maps of one tile, as [thread][value] -> row-major element, with -1 for none."""
 
@@ -61,9 +53,11 @@ class Mismatch(NamedTuple):
 
     def layouts(self) -> tuple[Layout, Layout]:
         """The drawn map and the observed one."""
-        drawn, observed = np.array([self.drawn, self.observed])
-        like = (self.shape, self.dims, self.lanes)
-        return as_layout(drawn, *like), as_layout(observed, *like)
+        drawn, observed = (
+            Layout.from_elements(np.array(table), shape=self.shape, dims=self.dims, lanes=self.lanes)
+            for table in (self.drawn, self.observed)
+        )
+        return drawn, observed
 
 
 class Timings(NamedTuple):

@@ -31,7 +31,7 @@ def new_seed() -> int:
     return secrets.randbelow(10**9)
 
 
-def target_of(arch: Arch) -> str:
+def compiler_target(arch: Arch) -> str:
     """As its compiler spells it. From sm_90 on, some instructions need the architecture-specific target."""
     return arch.name + "a" * (arch.sm >= 90)
 

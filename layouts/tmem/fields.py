@@ -7,6 +7,7 @@ from collections.abc import Mapping
 from typing import NamedTuple
 
 from ..core.arguments import whole
+from ..core.bits import set_bits
 from ..core.errors import LayoutError, quoted
 from ..notations.source import clean
 
@@ -37,8 +38,7 @@ def unpack(spans: Spans, value: int) -> dict[str, int]:
 
 def stray_bits(spans: Spans, value: int) -> list[int]:
     """The set bits that belong to no field."""
-    rest = value ^ pack(spans, unpack(spans, value))
-    return [bit for bit in range(rest.bit_length()) if rest >> bit & 1]
+    return set_bits(value ^ pack(spans, unpack(spans, value)))
 
 
 def is_wide(text: str) -> bool:

@@ -23,25 +23,16 @@ from .geometry import ARCH, COLUMNS, LANES, NOT_RUN, QUARTER
 from .instruction_descriptor import InstructionDescriptor
 from .mojo_parameters import MMA_K, NAMES, STRUCT, Parameters, read_parameters, refuse_as_mojo
 from .mojo_types import MMAOperandOffsetFn, TMemAccumulator, TMemOperand, UMMADescriptorTS
-from .placement import slot_name
+from .placement import part_name
 from .shapes import Mma
-from .shared_descriptor import ADDRESS_BYTES, SWIZZLES, SharedDescriptor, SharedTile
+from .shared_descriptor import ADDRESS_BYTES, SWIZZLES, SharedTile
 from .transfer import legal_nums
 
 EVIDENCE = f"{Level.VENDOR} (MAX 25.5, on a CPU); the hazards are derived; {NOT_RUN}"
 ALIASES = (
     *("operand_t", "accum_t", "MMA_K", "smem_ptr_t", "num_m_mmas", "num_n_mmas", "num_k_mmas"),
-    *(
-        "c_frag_size",
-        "a_frag_size",
-        "num_m_blocks_per_warp",
-        "ab_t",
-        "a_t",
-        "b_t",
-        "b_offset",
-        "c_t",
-        "idesc",
-    ),
+    *("c_frag_size", "a_frag_size", "num_m_blocks_per_warp"),
+    *("ab_t", "a_t", "b_t", "b_offset", "c_t", "idesc"),
 )
 Blocks = list[list[tuple[int, int]]]
 _ROW, _COLUMN = 0, 1
@@ -159,10 +150,6 @@ class Accumulator(Parameters, Displayed):
         offset, steps = self.b_offset, range(0, self.BK, MMA_K)
         return [[offset(n, k) for k in steps] for n in range(0, self.BN, self.MMA_N)]
 
-    def b_descriptor(self, start_bytes: int = 0) -> SharedDescriptor:
-        offset = self.b_offset
-        return SharedDescriptor(ARCH, start_bytes, offset.lbo_bytes, offset.sbo_bytes, self.swizzle)
-
     @property
     def b_tile(self) -> SharedTile:
         """B as (n, k). It is an error if BN is no whole number of atoms."""
@@ -270,7 +257,7 @@ class Accumulator(Parameters, Displayed):
         )
         bits, packed = (16, 2) if operand == "A" else (32, 1)
         slots = (
-            slot_name(f"r{value // packed}", value % packed * bits, bits) for value in range(layout.values)
+            part_name(f"r{value // packed}", value % packed * bits, bits) for value in range(layout.values)
         )
         return replace(layout, slots=tuple(slots))
 

@@ -10,12 +10,14 @@ import operator
 import re
 import warnings
 from collections.abc import Callable
+from functools import partial
 from typing import Any, NamedTuple
 
 from ..core import limits
 from ..core.dtypes import dtype_named
-from ..core.errors import LayoutError, LimitError, Location, MissingSymbols, Need, quoted
+from ..core.errors import LayoutError, LimitError, Location, MissingSymbols, pointing_at, quoted
 from ..notations.cpp.defines import Define, Defines
+from ..notations.cpp.values import gather
 from ..notations.source import Source, Text
 from .mojo import Accumulator, accumulator_ts
 from .mojo_parameters import NAMES, RENAMED, REQUIRED, STRUCT, need
@@ -118,26 +120,21 @@ class MojoText:
         return arguments
 
     def parameters(self, use: Use) -> dict[str, Value]:
-        values, needs = {}, list[Need]()
-        for name, node in self._arguments(use).items():
-            self._parameter, self._open = name, []
-            try:
-                values[name] = self._named(name, node)
-            except MissingSymbols as missing:
-                needs += missing.needs
-        if needs:
-            raise MissingSymbols(needs)
+        arguments = self._arguments(use)
+        given = gather(partial(self._argument, name, node) for name, node in arguments.items())
+        values = dict(zip(arguments, given, strict=True))
         return values | {name: self._defined(name) for name in NAMES if name in self.defines}
+
+    def _argument(self, name: str, node: ast.expr) -> Value:
+        self._parameter, self._open = name, []
+        return self._named(name, node)
 
     def accumulator(self, use: Use) -> Accumulator:
         try:
-            return accumulator_ts(**self.parameters(use))
-        except (MissingSymbols, LimitError):
-            raise
+            with pointing_at(use.location):
+                return accumulator_ts(**self.parameters(use))
         except RecursionError:
-            raise LimitError(f"the text nests past the limit of {limits.NESTING} levels") from None
-        except LayoutError as error:
-            raise LayoutError(error.problem, use.location) from None
+            raise limits.too_deep() from None
 
     def _defined(self, name: str) -> Value:
         value = self.defines.raw(name)
@@ -154,7 +151,7 @@ class MojoText:
 
     def _alias(self, name: str) -> Value:
         if len(self._open) > limits.NESTING:
-            raise RecursionError
+            raise limits.too_deep()
         starts = [] if name in self._open else self._aliases.get(name.removeprefix("Self."), [])
         self._steps += 100 * len(starts)
         texts = {_extent(self.text, start, to_bracket=False).strip() for start in starts[:100]}
@@ -165,15 +162,7 @@ class MojoText:
             self._open.pop()
 
     def _all(self, *nodes: ast.expr) -> list[Any]:
-        values, needs = [], list[Need]()
-        for node in nodes:
-            try:
-                values.append(self._value(node))
-            except MissingSymbols as missing:
-                needs += missing.needs
-        if needs:
-            raise MissingSymbols(needs)
-        return values
+        return gather(partial(self._value, node) for node in nodes)
 
     def _numbers(self, *nodes: ast.expr) -> list[int]:
         values = self._all(*nodes)

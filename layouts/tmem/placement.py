@@ -21,7 +21,7 @@ from ..core.errors import LayoutError, LimitError
 from ..core.evidence import Level
 from ..core.layout import Layout
 from ..core.limits import check_size
-from ..core.wording import either
+from ..core.wording import either, shape_text
 from ..notations.shapes import Shape, read_shape
 from .geometry import ARCH, AS_CUTE_ON_CPU, CELL_BITS, LANES, QUARTER
 from .shapes import describe_ns, legal_ms, legal_ns
@@ -72,7 +72,8 @@ DATA_PATHS = {
 }
 
 
-def slot_name(holder: str, low: int, bits: int) -> str:
+def part_name(holder: str, low: int, bits: int) -> str:
+    """Some bits of a cell or a register, such as r3[31:16]."""
     return holder if bits == CELL_BITS else f"{holder}[{low + bits - 1}:{low}]"
 
 
@@ -193,18 +194,16 @@ class Placement:
 
     def __str__(self) -> str:
         """Text that `parse` reads."""
-        words = [self.role, "{}x{}".format(*self.shape), self.dtype]
+        words = [self.role, shape_text(self.shape), self.dtype]
         words += ["cta_group=2"] * (self.cta_group == 2) + ["ws=true"] * self.ws
-        words += ["mma_shape={}x{}".format(*self.mma_shape)] * (self.tiles > 1)
+        words += [f"mma_shape={shape_text(self.mma_shape)}"] * (self.tiles > 1)
         words += ["interleaved=true"] * self.interleaved + ["lane=16"] * bool(self.lane)
         return f"tmem({', '.join(words)})"
 
     def as_layout(self, elements: Ints, slots: Sequence[str], name: str, *notes: str) -> Layout:
         """A Layout of this matrix, from [thread, value] -> element as numbered in `contents`."""
-        coords = np.stack(np.divmod(elements, self.shape[1]), axis=-1)
-        coords[elements < 0] = -1
-        return Layout.from_table(
-            coords,
+        return Layout.from_elements(
+            elements,
             shape=self.shape,
             dims=self.dims,
             lanes=QUARTER,
@@ -220,7 +219,7 @@ class Placement:
     def layout(self) -> Layout:
         """With a thread for each lane, and its values along the columns."""
         slots = [
-            slot_name(f"column {column}", place * self.bits, self.bits)
+            part_name(f"column {column}", place * self.bits, self.bits)
             for column in range(self.columns)
             for place in range(self.per_cell)
         ]

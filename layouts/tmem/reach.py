@@ -15,11 +15,11 @@ from ..core.errors import LayoutError, plural
 from ..core.layout import Layout
 from ..core.limits import check_size
 from .geometry import LANES, QUARTER
-from .placement import Placement, slot_name
+from .placement import Placement, part_name
 from .transfer import COLUMN, Transfer, legal_nums
 
 SPLITS = ("none", "lanes", "columns")  # How a second warpgroup shares the work of the first.
-Origin = tuple[int, int]  # (lane within the quarter, column) of one instruction's address.
+Address = tuple[int, int]  # (lane within the quarter, column) of one instruction's address.
 
 
 def widest(placement: Placement, shape: str, packed: bool = False) -> Transfer:
@@ -28,33 +28,35 @@ def widest(placement: Placement, shape: str, packed: bool = False) -> Transfer:
     return [loads[0], *(load for load in loads if placement.columns % load.columns == 0)][-1]
 
 
-def _origins(placement: Placement, transfer: Transfer) -> list[Origin]:
+def _addresses(placement: Placement, transfer: Transfer) -> list[Address]:
     """The addresses at which a warp issues the instruction; halves of a quarter vary fastest."""
     used = (
         (placement.contents >= 0).any(axis=(0, 2, 3)).reshape(-1, QUARTER // transfer.lanes, transfer.lanes)
     )
     halves = np.flatnonzero(used.any(axis=(0, 2))) * transfer.lanes
     touched = np.unique(transfer.layout().coords[..., COLUMN])
-    covered, origins = np.zeros(placement.columns + transfer.columns, bool), list[Origin]()
+    covered, addresses = np.zeros(placement.columns + transfer.columns, bool), list[Address]()
     for column in range(placement.columns):
         if not covered[column]:
             covered[column + touched] = True
-            origins += [(int(half), column) for half in halves]
-    return origins
+            addresses += [(int(half), column) for half in halves]
+    return addresses
 
 
-def _shared_out(origins: list[Origin], split: str) -> list[list[Origin]]:
-    """The origins of each warpgroup."""
+def _shared_out(addresses: list[Address], split: str) -> list[list[Address]]:
+    """The addresses of each warpgroup."""
     if split == "none":
-        return [origins]
+        return [addresses]
     axis = SPLITS.index(split) - 1
-    places = sorted({origin[axis] for origin in origins})
+    places = sorted({address[axis] for address in addresses})
     if len(places) % 2:
         need = "a 16-lane shape and a buffer in both halves of a quarter"
         need = need if split == "lanes" else "an even number of instructions across; try a smaller .x count"
         raise LayoutError(f"to split the {split} between two warpgroups takes {need}")
     middle = places[len(places) // 2]
-    return [[origin for origin in origins if (origin[axis] >= middle) == upper] for upper in (False, True)]
+    return [
+        [address for address in addresses if (address[axis] >= middle) == upper] for upper in (False, True)
+    ]
 
 
 def through(placement: Placement, transfer: Transfer, split: str = "none") -> Layout:
@@ -65,7 +67,7 @@ def through(placement: Placement, transfer: Transfer, split: str = "none") -> La
             "packing moves only bits 0..15 of each cell, which suits an f16 accumulator; "
             "this buffer fills its cells, so leave the packing out"
         )
-    groups = np.array(_shared_out(_origins(placement, transfer), split))  # [warpgroup, instruction, axis]
+    groups = np.array(_shared_out(_addresses(placement, transfer), split))  # [warpgroup, instruction, axis]
     touch = transfer.layout().coords  # [thread, value, axis]
     check_size(placement.ctas * groups[..., 0].size * LANES * touch.shape[1] * placement.per_cell, "slots")
     # [warpgroup, warp, thread, instruction, value]
@@ -77,7 +79,7 @@ def through(placement: Placement, transfer: Transfer, split: str = "none") -> La
 
     per_register = 2 if transfer.packed else placement.per_cell
     slots = [
-        slot_name(f"r{value // per_register}", value % per_register * placement.bits, placement.bits)
+        part_name(f"r{value // per_register}", value % per_register * placement.bits, placement.bits)
         for value in range(elements.shape[1])
     ]
     name = f"{placement} via {transfer}" + ("" if split == "none" else f" split={split}")

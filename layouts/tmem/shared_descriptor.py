@@ -13,6 +13,7 @@ import numpy as np
 
 from ..core.arch import find_arch
 from ..core.arguments import whole, word_among
+from ..core.bits import log2
 from ..core.digits import Ints
 from ..core.dtypes import find_dtype
 from ..core.errors import LayoutError
@@ -45,7 +46,7 @@ class Mode(NamedTuple):
             self.chunk_bytes // element_bytes,
             128 // self.chunk_bytes,
         )
-        return Swizzle(*(count.bit_length() - 1 for count in counts))
+        return Swizzle(*(log2(count) for count in counts))
 
 
 SWIZZLES = {

@@ -12,7 +12,7 @@ from ..core.digits import Digit
 from ..core.errors import LayoutError
 from ..core.layout import Layout
 from .geometry import ARCH, AS_CUTE_ON_CPU, COLUMNS, QUARTER
-from .placement import slot_name
+from .placement import part_name
 
 LANE, COLUMN = 0, 1
 SPLIT = "16x32bx2"
@@ -123,7 +123,7 @@ class Transfer:
         if self.shape == SPLIT:
             thread = (Digit(2, COLUMN, self._second_half) if self._second_half else Digit(2, None), *thread)
         bits = 16 if self.packed else 32
-        slots = (slot_name(f"r{r}", low, bits) for r in range(self.registers) for low in range(0, 32, bits))
+        slots = (part_name(f"r{r}", low, bits) for r in range(self.registers) for low in range(0, 32, bits))
         return Layout(
             shape=(self.lanes, self.columns),
             dims=("lane", "column"),

@@ -12,7 +12,7 @@ from tilescope.layouts.core import stored
 from tilescope.layouts.core.arch import find_arch
 from tilescope.layouts.probes.messages import Job
 from tilescope.layouts.probes.runner import RUNNER
-from tilescope.layouts.probes.suite import new_seed, target_of
+from tilescope.layouts.probes.suite import compiler_target, new_seed
 
 
 def main(folder):
@@ -20,7 +20,7 @@ def main(folder):
     for example in examples().values():
         if example.form:
             probes = plan(stored.restore(FORM, example.form), card.arch, seed).probes
-            report = RUNNER.run(Job(probes, target_of(find_arch(card.arch)), card, seed))
+            report = RUNNER.run(Job(probes, compiler_target(find_arch(card.arch)), card, seed))
             Path(folder, example.path.name).write_text(report.to_json())
             print(f"{example.title}: {report.verdict}")
 

@@ -18,7 +18,7 @@ from ....layouts.core.stored import Field
 from ....layouts.notations.reading import Reading, read
 from ....layouts.probes.messages import Job, Survey
 from ....layouts.probes.report import Card, Report, Result, read_report
-from ....layouts.probes.suite import new_seed, target_of
+from ....layouts.probes.suite import compiler_target, new_seed
 from ...figures.confirm import most_telling, report_state
 from ..page import Host, PageStore
 from . import details
@@ -194,7 +194,7 @@ class Store(PageStore):
             if run.cancelled.is_set() or not found.probes:
                 self._end(found.problem)
             else:
-                job = Job(found.probes, target_of(find_arch(target)), card, seed)
+                job = Job(found.probes, compiler_target(find_arch(target)), card, seed)
                 run.start(job, partial(self._end, form=form, layout=found.layout))
 
         self.latest(planned, self._end).run(partial(plan, form, target, seed))

@@ -180,7 +180,7 @@ def _matching(operand: str, use: Use) -> TiledCopy:
     assert isinstance(tiled, TiledCopy | TiledMma)
     if operand not in tiled.operands:
         raise LayoutError("the atom of this TiledCopy is not known; paste what print(tiled_copy) gives")
-    term = tiled.placement(operand).term()
+    term = tiled.spread(operand).term()
     return _with_atom(bound["atom"], term.strided, term.tile or ())
 
 

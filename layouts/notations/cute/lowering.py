@@ -16,7 +16,7 @@ from ...core.memory import Swizzle
 from ...core.wording import shape_text
 from ..document import Request
 from .terms import Term
-from .tiled import Placement, TiledCopy, TiledMma, chosen_operand
+from .tiled import Spread, TiledCopy, TiledMma, chosen_operand
 
 Thing = Term | TiledMma | TiledCopy
 
@@ -28,20 +28,20 @@ def lowered(thing: Thing, request: Request, notes: tuple[str, ...], **facts: Any
     if isinstance(thing, Term):
         return _layout(_placed(thing, request.shape), request, notes=notes, **facts)
     operand = chosen_operand(request.operand, thing.operands)
-    placement = thing.placement(operand)
+    spread = thing.spread(operand)
     if isinstance(thing, TiledCopy):
-        sides = (thing.placement(side).places for side in thing.operands[1:] if request.operand is None)
-        if any(not np.array_equal(places, placement.places) for places in sides):
+        sides = (thing.spread(side).places for side in thing.operands[1:] if request.operand is None)
+        if any(not np.array_equal(places, spread.places) for places in sides):
             notes += ("This is the reference side; the operands S and D are the source and the destination.",)
-        return _layout(placement, request, notes=notes, dtype=thing.dtype, **facts)
+        return _layout(spread, request, notes=notes, dtype=thing.dtype, **facts)
     if thing.atom.threads.size > 1 and not thing.atom.layouts[operand].offsets()[:, 0].any():
         notes += (f"{operand} is read from shared memory, so CuTe gives every thread the whole tile.",)
     dtype = dict(thing.atom.dtypes).get(operand)
-    layout = _layout(placement, request, notes=notes, dims=_DIMS[operand], dtype=dtype, **facts)
+    layout = _layout(spread, request, notes=notes, dims=_DIMS[operand], dtype=dtype, **facts)
     return layout.transposed() if operand == "B" else layout
 
 
-def _placed(term: Term, shape: tuple[int, ...] | None) -> Placement:
+def _placed(term: Term, shape: tuple[int, ...] | None) -> Spread:
     function = term.function
     if isinstance(function, Swizzle) or len(function.mode_sizes) != 2:
         raise LayoutError(
@@ -63,21 +63,20 @@ def _placed(term: Term, shape: tuple[int, ...] | None) -> Placement:
             f"this layout reaches the elements from {places.min():,} to {places.max():,}, but a "
             f"{shape_text(tile)} tile has {prod(tile):,}, counted from 0"
         )
-    return Placement(places, tile)
+    return Spread(places, tile)
 
 
-def _layout(placement: Placement, request: Request, **facts: Any) -> Layout:
-    places, tile = placement
+def _layout(spread: Spread, request: Request, **facts: Any) -> Layout:
+    places, tile = spread
     arch = None if request.arch is None else find_arch(request.arch)
     if len(tile) > AXES:
         raise LayoutError(f"a tile has at most {AXES} dimensions")
     if request.wave not in (None, 32, 64):
         raise LayoutError(f"a warp has 32 or 64 lanes, not {request.wave}")
-    coords = np.stack(np.unravel_index(np.maximum(places, 0), tile, order="F"), axis=-1)
-    coords[places < 0] = -1
     facts.setdefault("dims", ("m", "n") if len(tile) == 2 else tuple(f"mode{i}" for i in range(len(tile))))
-    return Layout.from_table(
-        coords,
+    return Layout.from_elements(
+        places,
+        order="F",
         shape=tile,
         lanes=arch.wave(request.wave) if arch else request.wave or _WARP,
         arch=arch.name if arch else None,

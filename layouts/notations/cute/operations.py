@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterator
 from dataclasses import replace
 from functools import partial
 
+from ...core.bits import is_power_of_two, log2
 from ...core.errors import LayoutError
 from ...core.memory import Swizzle
 from ..cpp.assertions import if_known
@@ -110,9 +111,14 @@ def _recast(wider: bool, use: Use) -> Term:
     term, bits = as_term(given), (1, factor) if wider else (factor, 1)
     function = term.rearranged(algebra.recast(term.strided, *bits)).function
     if isinstance(function, Composed):
-        places = (factor.bit_length() - 1) * (1 if wider else -1)
+        places = log2(factor) * (1 if wider else -1)
         nested = isinstance(function.layout, Composed)
-        if nested or function.offset or factor & (factor - 1) or 0 < function.pointer_bits * 2.0**places < 1:
+        if (
+            nested
+            or function.offset
+            or not is_power_of_two(factor)
+            or 0 < function.pointer_bits * 2.0**places < 1
+        ):
             raise LayoutError(f"{term} cannot be recast by a factor of {factor}")
         if function.pointer_bits:
             function = replace(function, pointer_bits=int(function.pointer_bits * 2.0**places))

@@ -6,7 +6,7 @@ import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from ...core.errors import LayoutError, Location, MissingSymbols, quoted
+from ...core.errors import LayoutError, Location, pointing_at, quoted
 from ...core.wording import squeezed
 from ..cpp.values import Argument
 from ..script.program import Script
@@ -91,7 +91,7 @@ def evaluate(printout: Printout, source: Source, script: Script) -> TiledMma | T
             )
         return script.between(source, span.start, span.stop)
 
-    try:
+    with pointing_at(printout.location):
         if printout.kind in ("TiledMMA", "MMA_Atom"):
             shape = tuple(map(size, wrapped(as_nested(field("Shape_MNK")))))
             layouts = {operand: as_strided(field(f"Layout{operand}_TV")) for operand in "ABC"}
@@ -112,7 +112,3 @@ def evaluate(printout: Printout, source: Source, script: Script) -> TiledMma | T
         if printout.kind == "Copy_Atom" and copy:
             return TiledCopy(copy.reference, (copy.reference.cosize,), copy)
         return TiledCopy(as_strided(field("TiledLayout_TV")), as_tile(as_tiler(field("Tiler_MN"))), copy)
-    except MissingSymbols:
-        raise
-    except LayoutError as error:
-        raise type(error)(error.problem, error.location or printout.location) from None

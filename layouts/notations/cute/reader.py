@@ -8,7 +8,7 @@ from dataclasses import replace
 from functools import cached_property, partial
 from typing import NamedTuple
 
-from ...core.errors import LayoutError, LimitError, Location, MissingOption
+from ...core.errors import LayoutError, Location, pointing_at
 from ...core.layout import Layout
 from ...core.memory import Swizzle
 from ..cpp.defines import Define
@@ -183,12 +183,8 @@ class CuteDocument(Document):
 
     def layout(self, pick: str | int | None) -> Layout:
         thing, name, location, notes, warnings, _ = self.evaluate(pick)
-        try:
+        with pointing_at(location):
             layout = lowered(thing, self.request, notes, name=name, warnings=warnings)
-        except (MissingOption, LimitError):
-            raise
-        except LayoutError as error:
-            raise LayoutError(error.problem, error.location or location) from None
         self.script.spend(layout.threads * layout.values // 64)
         return layout
 

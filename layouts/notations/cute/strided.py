@@ -10,7 +10,7 @@ from typing import TypeAlias
 import numpy as np
 from numpy.typing import NDArray
 
-from ...core.digits import digits_of
+from ...core.bits import is_power_of_two, log2
 from ...core.errors import LayoutError, LimitError, plural
 from ...core.memory import OFFSET_BITS, Form, Longs, Swizzle
 
@@ -113,15 +113,8 @@ class Strided:
     @classmethod
     def fitting(cls, offsets: NDArray[np.integer]) -> Strided | None:
         """The layout with a mode for each axis of an array of offsets; None if no strides give the array."""
-        modes = []
-        for axis in range(offsets.ndim):
-            edge = np.moveaxis(offsets, axis, 0).reshape(offsets.shape[axis], -1)[:, 0]
-            digits = digits_of(edge[:, None].astype(np.int64))
-            if digits is None:
-                return None
-            modes.append(cls.flat((d.size, 0 if d.axis is None else d.step) for d in reversed(digits)))
-        found = cls.of(modes)
-        return found if np.array_equal(found.offsets(), offsets) else None
+        form = Form.fitting(offsets.astype(np.int64))
+        return cls.of(map(cls.flat, form.modes)) if form and not form.start and offsets.min() >= 0 else None
 
     @property
     def pairs(self) -> list[tuple[int, int]]:
@@ -196,16 +189,14 @@ class Composed:
     pointer_bits: int = 0
 
     def __post_init__(self) -> None:
-        if self.pointer_bits < 0 or self.pointer_bits & (self.pointer_bits - 1):
+        if self.pointer_bits and not is_power_of_two(self.pointer_bits):
             raise LayoutError(f"a swizzle over {self.pointer_bits}-bit elements would split them")
         if self.offset and isinstance(self.layout, Composed):
             raise LayoutError("an offset between two swizzles is not supported; put it under both")
 
     @property
     def on_elements(self) -> Swizzle:
-        return (
-            coarser(self.swizzle, self.pointer_bits.bit_length() - 4) if self.pointer_bits else self.swizzle
-        )
+        return coarser(self.swizzle, log2(self.pointer_bits) - log2(8)) if self.pointer_bits else self.swizzle
 
     @property
     def strided(self) -> Strided:

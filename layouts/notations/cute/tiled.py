@@ -22,7 +22,7 @@ _AXES = {"C": (0, 1), "A": (0, 2), "B": (1, 2)}  # Of M, N and K, in CuTe's orde
 _SPELLINGS = {"SRC": "S", "SOURCE": "S", "DST": "D", "DESTINATION": "D", "REFERENCE": "Ref"}
 
 
-class Placement(NamedTuple):
+class Spread(NamedTuple):
     """Where each (thread, value) lands in a tile, counted with the first axis fastest; -1 for nowhere."""
 
     places: Longs
@@ -99,7 +99,7 @@ class TiledMma(Object):
             raise LayoutError(f"along {'MNK'[axis]}, {order} is not a permutation of 0 to {order.size - 1}")
         return line.reshape(-1, count, length)
 
-    def placement(self, operand: str) -> Placement:
+    def spread(self, operand: str) -> Spread:
         first, second = _AXES[operand]
         inside = thread_values(self.atom.layouts[operand], f"the atom's layout of {operand}")
         rows, columns = self._positions(first), self._positions(second)
@@ -129,12 +129,12 @@ class TiledMma(Object):
         places[numbers] = (
             rows[repeats[0], atoms[first], row] + rows.size * columns[repeats[1], atoms[second], column]
         )
-        return Placement(places, (rows.size, columns.size))
+        return Spread(places, (rows.size, columns.size))
 
     def member(self, word: str) -> Value | None:
         for operand in self.operands:
             if word in (f"get_layout{operand}_TV", f"tv_layout_{operand}_tiled"):
-                return self.placement(operand).term()
+                return self.spread(operand).term()
         if word in ("get_slice", "get_thread_slice"):
             return builtin(lambda use: self)
         return {"size": self.threads.size, "shape_mnk": grouped(self.atom.shape)}.get(word)
@@ -182,7 +182,7 @@ class TiledCopy(Object):
         by_atom = places.reshape(-1, atom_threads, values // atom_values, atom_values)
         return by_atom[:, thread, :, value].transpose(2, 0, 3, 1).reshape(len(by_atom) * len(side), -1)
 
-    def placement(self, operand: str) -> Placement:
+    def spread(self, operand: str) -> Spread:
         modes = [Strided(mode, 1) if isinstance(mode, int) else mode for mode in self.tiler]
         places, lengths = self._side(operand), tuple(mode.size for mode in modes)
         if not 0 <= places.min() <= places.max() < prod(lengths):
@@ -192,14 +192,14 @@ class TiledCopy(Object):
         tile = tuple(mode.cosize for mode in modes)
         check_size(prod(tile), "elements")
         parts = np.unravel_index(places, lengths, order="F")
-        spread = [mode.line()[part] for mode, part in zip(modes, parts, strict=True)]
-        return Placement(np.asarray(np.ravel_multi_index(spread, tile, order="F")), tile)
+        moved = [mode.line()[part] for mode, part in zip(modes, parts, strict=True)]
+        return Spread(np.asarray(np.ravel_multi_index(moved, tile, order="F")), tile)
 
     def member(self, word: str) -> Value | None:
         sides = {"get_layoutS_TV": "S", "layout_src_tv_tiled": "S", "get_layoutD_TV": "D"}
         sides |= {"layout_dst_tv_tiled": "D", "TiledLayout_TV": "Ref", "layout_tv_tiled": "Ref"}
         if sides.get(word) in self.operands:
-            return self.placement(sides[word]).term()
+            return self.spread(sides[word]).term()
         if word in ("get_slice", "get_thread_slice"):
             return builtin(lambda use: self)
         return self.layout.mode_sizes[0] if word == "size" else None

@@ -5,7 +5,8 @@ from __future__ import annotations
 from collections import defaultdict
 from collections.abc import Iterator
 
-from ...analysis.gf2 import set_bits
+from ...core.bits import log2, set_bits
+from ...core.digits import digit_text
 from ...core.memory import Form
 from .reading import axis_names
 
@@ -33,7 +34,7 @@ def _terms(form: Form) -> Iterator[str]:
     for name, mode in zip(axis_names(len(form.modes)), form.modes, strict=True):
         below = 1
         for index, (size, stride) in enumerate(mode):
-            digit = name + f" / {below}" * (below > 1) + f" % {size}" * (index < len(mode) - 1)
+            digit = digit_text(name, below, size, slowest=index == len(mode) - 1)
             if stride:
                 scale = f" * {abs(stride)}{long}" * (abs(stride) > 1 or bool(long))
                 terms.append((-abs(stride), "-" * (stride < 0) + digit + scale))
@@ -52,7 +53,7 @@ def _coordinate_bits(form: Form) -> dict[int, tuple[str, int]] | None:
             bits = (size - 1).bit_length()
             if stride < 0 or stride.bit_count() > 1 or (size.bit_count() > 1 and index < len(mode) - 1):
                 return None
-            places = {stride.bit_length() - 1 + bit: (name, first + bit) for bit in range(bits) if stride}
+            places = {log2(stride) + bit: (name, first + bit) for bit in range(bits) if stride}
             if found.keys() & places.keys():
                 return None
             found |= places

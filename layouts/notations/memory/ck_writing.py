@@ -7,6 +7,7 @@ from itertools import pairwise
 from math import gcd, prod
 from typing import NamedTuple
 
+from ...core.bits import is_power_of_two, log2
 from ...core.memory import Form, Swizzle
 from ..ck.encoding import sequence
 
@@ -34,7 +35,7 @@ def ck_text(form: Form) -> str:
     if not form.swizzles:
         return _function([_naive(digits, form.start), *_merged(digits, form)])
     size = prod(form.shape)
-    cuts = _cuts(form.swizzles, [d.stride.bit_length() - 1 for d in digits if d.size > 1])
+    cuts = _cuts(form.swizzles, [log2(d.stride) for d in digits if d.size > 1])
     if not form.start and _is_compact(digits) and size % (1 << cuts[-1]) == 0:
         fields = _fields(cuts, size, digits)
         return _function([_naive(fields), *_xors(form.swizzles, fields), *_merged(fields, form)])
@@ -54,7 +55,7 @@ def _is_compact(digits: Sequence[_Digit]) -> bool:
     """Whether each digit is a field of the offset's bits, with no gaps between them."""
     used = [digit for digit in digits if digit.size > 1]
     tight = all(slow.stride == fast.stride * fast.size for slow, fast in pairwise(used))
-    return tight and used[-1].stride == 1 and all(digit.stride.bit_count() == 1 for digit in used)
+    return tight and used[-1].stride == 1 and all(is_power_of_two(digit.stride) for digit in used)
 
 
 def _cuts(swizzles: Sequence[Swizzle], wanted: Iterable[int]) -> list[int]:
@@ -119,7 +120,7 @@ def _transform(steps: Sequence[_Step]) -> list[str]:
 
 def _xors(swizzles: Sequence[Swizzle], fields: Sequence[_Digit]) -> list[list[str]]:
     """A transform for each swizzle. The one that acts last lies nearest to the memory, so it comes first."""
-    at = {field.stride.bit_length() - 1: index for index, field in enumerate(fields) if field.size > 1}
+    at = {log2(field.stride): index for index, field in enumerate(fields) if field.size > 1}
     transforms = []
     for swizzle in reversed(swizzles):
         sources = [bit for bit in at if swizzle.source <= bit < swizzle.source + swizzle.bits]

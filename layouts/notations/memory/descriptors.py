@@ -106,9 +106,9 @@ class Descriptor(Object):
                     f"transform {number} takes {plural(transform.lower, 'old dimension')} to "
                     f"{len(transform.lengths)} new, but its sequences list {len(lower)} and {len(upper)}"
                 )
-        for side, age in ((1, "old"), (2, "new")):
-            used = sorted(dim for link in links for dim in (link.lower, link.upper)[side - 1])
-            count = len(self.lengths) if age == "old" else len(used)
+        old = sorted(dim for link in links for dim in link.lower)
+        new = sorted(dim for link in links for dim in link.upper)
+        for age, used, count in (("old", old, len(self.lengths)), ("new", new, len(new))):
             if used != list(range(count)):
                 raise LayoutError(
                     f"the {age} dimensions are {used}; each of 0 to {count - 1} must appear once"

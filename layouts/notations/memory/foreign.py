@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 
 from ...core.evidence import AS_CUTE, AS_TRITON
-from ...core.memory import Form, Memory, Swizzle, element_bits, packed
+from ...core.memory import Form, Memory, Swizzle, element_bits, packed, tma_swizzle
 from ...core.wording import shape_text
 from ..cute.detection import holds_cute, is_cute
 from ..document import Listed, Request
@@ -111,7 +111,7 @@ def _units(swizzle: Swizzle, dtype: str | None) -> list[str]:
     size = element_bits(dtype) // 8 if dtype else 0
     if (dtype and size < 2) or not 1 <= swizzle.bits <= 3 or swizzle[1:] != (4, 3):
         return []
-    same = f", which on {dtype} is {swizzle._replace(base=5 - size.bit_length())}" if dtype else ""
+    same = f", which on {dtype} is {tma_swizzle(16 << swizzle.bits, 8 * size)}" if dtype else ""
     return [f"Here {swizzle} counts elements. TMA's and wgmma's counts bytes{same}."]
 
 

@@ -8,8 +8,7 @@ from itertools import islice
 import numpy as np
 
 from ...analysis import gf2
-from ...core.digits import digits_of
-from ...core.memory import Form, Longs, Memory, Swizzle
+from ...core.memory import Form, Longs, Memory, Swizzle, edges, swizzled
 
 _SAMPLES = 64
 _WORK = 2**23  # Offsets to look at, over all the swizzles that are tried in full.
@@ -32,22 +31,9 @@ def form_of(memory: Memory) -> Form | None:
 
 def recognise(offsets: Longs) -> Form | None:
     for swizzles in islice(_guesses(offsets), max(3, _WORK // offsets.size)):
-        if form := _strided(Form((), swizzles[::-1]).swizzled(offsets)):  # Each swizzle is its own inverse.
+        if form := Form.fitting(swizzled(swizzles[::-1], offsets)):  # Each swizzle is its own inverse.
             return form._replace(swizzles=swizzles)
     return None
-
-
-def _strided(offsets: Longs) -> Form | None:
-    start, modes = int(offsets.flat[0]), []
-    for axis in range(offsets.ndim):
-        line = np.moveaxis(offsets, axis, -1)[(0,) * (offsets.ndim - 1)] - start
-        sign = -1 if line.min() < 0 else 1
-        digits = digits_of(sign * line[:, None])
-        if digits is None:
-            return None
-        modes.append(tuple((d.size, 0 if d.axis is None else sign * d.step) for d in reversed(digits)))
-    form = Form(tuple(modes), (), start)
-    return form if np.array_equal(form.offsets(), offsets) else None
 
 
 def _guesses(offsets: Longs) -> Iterator[tuple[Swizzle, ...]]:
@@ -55,7 +41,7 @@ def _guesses(offsets: Longs) -> Iterator[tuple[Swizzle, ...]]:
     yield ()
     if offsets.min() < 0:
         return
-    lines = [np.moveaxis(offsets, axis, -1)[(0,) * (offsets.ndim - 1)] for axis in range(offsets.ndim)]
+    lines = edges(offsets)
     images = [int(line[1 << bit]) for line in lines for bit in range((len(line) - 1).bit_length())]
     if not offsets.flat[0] and (swizzles := gf2.factor(images)):
         yield swizzles

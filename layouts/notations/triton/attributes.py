@@ -5,6 +5,7 @@ from __future__ import annotations
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
+from ...core.bits import is_power_of_two, powers_below
 from ...core.errors import LayoutError, Location, plural, quoted
 from ...core.limits import AXES
 from ...core.wording import nearest_names
@@ -44,10 +45,6 @@ class TensorType(NamedTuple):
     attribute: Attribute
     shape: Row | None = None
     dtype: str | None = None
-
-
-def is_power_of_two(number: int) -> bool:
-    return number > 0 and not number & (number - 1)
 
 
 def _nearest(word: str, known: tuple[str, ...]) -> str:
@@ -171,7 +168,7 @@ class Attribute:
         for axis in self.order("CTAOrder", rank):
             if splits[axis] > ctas[axis]:
                 raise self.wrong("CTASplitNum", "no larger than CTAsPerCGA")
-            for step in (1 << bit for bit in range(ctas[axis].bit_length() - 1)):
+            for step in powers_below(ctas[axis]):
                 bases.append(tuple(step * (other == axis and step < splits[axis]) for other in range(rank)))
         return bases
 

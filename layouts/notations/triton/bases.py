@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterable
 from typing import NamedTuple
 
+from ...core.bits import log2
 from .attributes import Row
 
 
@@ -39,7 +40,7 @@ class Builder:
         self.bases = Bases([], [], [], [_scaled(basis, self.shape) for basis in parts])
 
     def _double(self, bases: list[Row], axis: int | None, count: int) -> None:
-        for _ in range(count.bit_length() - 1):
+        for _ in range(log2(count)):
             bases.append(tuple(self.extents[other] * (other == axis) for other in range(self.rank)))
             if axis is not None:
                 self.extents[axis] *= 2

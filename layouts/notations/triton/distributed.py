@@ -5,9 +5,10 @@ from __future__ import annotations
 from collections.abc import Callable
 from typing import NamedTuple
 
+from ...core.bits import is_power_of_two
 from ...core.errors import LayoutError, plural
 from ...core.wording import shape_text
-from .attributes import Attribute, Row, is_power_of_two
+from .attributes import Attribute, Row
 from .bases import Bases, Builder, inside
 
 _LINEAR = ("linear", "generic_linear")

@@ -198,4 +198,4 @@ def read_shared(
         notes += (f"The memdesc holds {shape_text(own[:-rank])} such tiles; this is one of them.",)
     named = own_dtype or dtype
     offsets = shared.offsets_of(attribute, tile, find_dtype(named).bits if named else None)
-    return Stored(offsets, own_dtype, shared.element_bits(attribute), name, str(attribute), notes)
+    return Stored(offsets, own_dtype, shared.stated_bits(attribute), name, str(attribute), notes)

@@ -6,14 +6,15 @@ from math import prod
 
 import numpy as np
 
+from ...analysis.tma import LONGEST_SIDE
+from ...core.bits import is_power_of_two
 from ...core.digits import xor_table
 from ...core.errors import LayoutError, MissingOption, plural
 from ...core.limits import check_size
-from ...core.memory import Longs, Swizzle, check_offset
+from ...core.memory import Longs, check_offset, tma_swizzle
 from ...core.wording import shape_text
-from .attributes import Attribute, Row, is_power_of_two
+from .attributes import Attribute, Row
 
-_BOX = 256  # The longest side of a TMA box.
 _CHUNK_BITS = 128  # What a swizzle of TMA and wgmma moves as one piece.
 
 
@@ -33,7 +34,7 @@ def own_shape(attribute: Attribute) -> Row | None:
     return tuple(1 << max(steps).bit_length() for steps in zip(*bases, strict=True)) or None
 
 
-def element_bits(attribute: Attribute) -> int | None:
+def stated_bits(attribute: Attribute) -> int | None:
     """The width of an element, if the encoding states it."""
     return attribute.power("elementBitWidth") if attribute.kind == "nvmma_shared" else None
 
@@ -94,10 +95,10 @@ def _nvmma(attribute: Attribute, shape: Row) -> Longs:
     transposed, rank = attribute.flag("transposed"), len(shape)
     if bits > _CHUNK_BITS:
         raise attribute.wrong("elementBitWidth", f"at most {_CHUNK_BITS}")
-    if rank > 2 and (transposed or max(shape[:-1]) > _BOX):
+    if rank > 2 and (transposed or max(shape[:-1]) > LONGEST_SIDE):
         raise attribute.error(
             "rank",
-            f"over 3 or more dimensions, only an untransposed tile with up to {_BOX} rows is supported",
+            f"over 3 or more dimensions, a tile must be untransposed, and have up to {LONGEST_SIDE} rows",
         )
     order = tuple(range(rank) if transposed else reversed(range(rank)))
     (line, place), length = _lines(shape, order), shape[order[0]]
@@ -106,20 +107,16 @@ def _nvmma(attribute: Attribute, shape: Row) -> Longs:
         if (span, bits) != (128, 8):
             raise attribute.error("fp4Padded", "fp4Padded needs a swizzle of 128 bytes over 8-bit elements")
         place, length = place // 8 * 16 + place % 8, length * 2
-    width = span * 8 // bits if span else min(length, _BOX)
+    width = span * 8 // bits if span else min(length, LONGEST_SIDE)
     if span and (length < width or lines < 8):
         raise attribute.error(
             "swizzlingByteWidth",
             f"a swizzle of {span} bytes needs at least 8 lines of {width} contiguous elements, "
             f"but this tile has {lines} of {length}",
         )
-    group = min(lines, _BOX) if transposed else lines
+    group = min(lines, LONGEST_SIDE) if transposed else lines
     offsets = line // group * (group * length) + _strips(line % group, place, group, width)
-    return (
-        Swizzle((span // 16).bit_length() - 1, (_CHUNK_BITS // bits).bit_length() - 1, 3)(offsets)
-        if span
-        else offsets
-    )
+    return tma_swizzle(span, bits)(offsets) if span else offsets
 
 
 def _leading_offset(attribute: Attribute, shape: Row, bits: int | None) -> Longs:

@@ -9,6 +9,7 @@ from typing import Any
 
 import numpy as np
 
+from ...core.bits import is_power_of_two, powers_below
 from ...core.digits import xor_table
 from ...core.errors import LayoutError
 from ...core.layout import Layout
@@ -16,7 +17,7 @@ from ...core.limits import AXES
 from ...core.memory import Longs
 from ...core.wording import shape_text
 from . import distributed, shared
-from .attributes import Attribute, Row, is_power_of_two
+from .attributes import Attribute, Row
 from .bases import Bases
 from .gluon import CONSTRUCTORS
 
@@ -30,10 +31,6 @@ def _refusal(why: str) -> LayoutError:
 def _check_shape(shape: Row) -> None:
     if not all(map(is_power_of_two, shape)) or len(shape) > AXES:
         raise _refusal(f"its tiles have lengths that are powers of two, and this one is {shape_text(shape)}")
-
-
-def _bits(count: int) -> list[int]:
-    return [1 << bit for bit in range(count.bit_length() - 1)]
 
 
 def _rows(table: Any) -> list[Row]:
@@ -55,7 +52,10 @@ def bases_in(layout: Layout) -> Bases:
         raise _refusal(
             "some slots hold nothing, and in Triton every register of every thread holds an element"
         )
-    threads, values = _rows(coords[_bits(layout.threads), 0]), _rows(coords[0, _bits(layout.values)])
+    threads, values = (
+        _rows(coords[powers_below(layout.threads), 0]),
+        _rows(coords[0, powers_below(layout.values)]),
+    )
     wrong = np.argwhere((coords != xor_table(threads, rank)[:, None] ^ xor_table(values, rank)).any(axis=2))
     if len(wrong):
         thread, value = wrong[0]
@@ -67,7 +67,7 @@ def bases_in(layout: Layout) -> Bases:
         raise _refusal(
             f"its layouts cover their tensor, and this one holds {held:,} of {prod(layout.shape):,} elements"
         )
-    lanes, warps = len(_bits(layout.lanes)), len(threads) - len(_bits(layout.ctas))
+    lanes, warps = len(powers_below(layout.lanes)), len(threads) - len(powers_below(layout.ctas))
     return Bases(values, threads[:lanes], threads[lanes:warps], threads[max(lanes, warps) :])
 
 
@@ -88,7 +88,7 @@ def _blocked_candidates(bases: Bases, shape: Row) -> Iterator[Attribute]:
     )
     # A thread's block ends where the first lane or warp starts; with none that way, it may end anywhere.
     first = [[b[axis] for b in bases.lane + bases.warp if b[axis]][:1] for axis in range(rank)]
-    choices = [steps or _bits(2 * length)[::-1] for steps, length in zip(first, part, strict=True)]
+    choices = [steps or powers_below(2 * length)[::-1] for steps, length in zip(first, part, strict=True)]
     for order in permutations(reversed(range(rank))):
         for sizes, lanes, warps in product(
             islice(product(*choices), 200), _counts(bases.lane, shape), _counts(bases.warp, shape)
@@ -127,11 +127,11 @@ def _swizzle_candidates(offsets: Longs, bits: int | None) -> Iterator[Attribute]
     for order in _orders(len(shape)):
         # What each bit of the row XORs into the column: none, then vec, 2 vec and so on.
         edge = np.moveaxis(offsets, order[1 % len(shape)], 0).reshape(shape[order[1 % len(shape)]], -1)[:, 0]
-        flips = [int(edge[row]) % shape[order[0]] for row in _bits(len(edge))] if order[1:] else []
+        flips = [int(edge[row]) % shape[order[0]] for row in powers_below(len(edge))] if order[1:] else []
         first = next((bit for bit, flip in enumerate(flips) if flip), 0)
         vec = flips[first] if any(flips) else 1
         for kind in ("swizzled_shared", "amd_rotating_shared") if is_power_of_two(vec) else ():
-            for phases in _bits(2 << len(flips) - first) if any(flips) else (1,):
+            for phases in powers_below(2 << len(flips) - first) if any(flips) else (1,):
                 if phases == 1 or flips[first + phases.bit_length() - 2] in (vec * phases // 2, 0):
                     yield Attribute(
                         kind, {"vec": vec, "perPhase": 1 << first, "maxPhase": phases, "order": order}
@@ -152,7 +152,7 @@ def _gives(attribute: Attribute, offsets: Longs) -> bool:
 def _pads(ordered: Longs) -> tuple[tuple[int, int], ...]:
     """The padding after each interval, from the gaps between the offsets in rising order."""
     pads, before = [], 0
-    for interval in _bits(len(ordered)):
+    for interval in powers_below(len(ordered)):
         gap = int(ordered[interval] - ordered[interval - 1]) - 1
         if gap != before:
             pads.append((interval, gap - before))
@@ -173,7 +173,7 @@ def write_shared(offsets: Longs, element_bits: int | None = None) -> str:
     pads = _pads(ordered)
     if odd := [pad for _, pad in pads if not is_power_of_two(pad)]:
         raise _refusal(f"it pads only by powers of two, and this memory needs a padding of {odd[0]}")
-    bases = tuple(_rows(np.stack(np.unravel_index(by_offset[_bits(offsets.size)], shape), axis=-1)))
+    bases = tuple(_rows(np.stack(np.unravel_index(by_offset[powers_below(offsets.size)], shape), axis=-1)))
     if pads:
         candidates = [
             Attribute("padded_shared", {"order": o, "shape": shape}, pads) for o in _orders(len(shape))

@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from ..probe import ALL_SHARED, UNTOUCHED, Box, Launch, Words
+from ..probe import Box, Launch, Words
 from ..report import Card
 from .base import BuildError, Built, Unavailable, checked, first_errors, install
 
@@ -126,22 +126,20 @@ class CudaDevice:
     def run(self, image: bytes, entry: str, launch: Launch) -> Words:
         driver = self._driver
         checked(driver.cuCtxSetCurrent(self._context))
-        received = np.full(launch.received_shape, UNTOUCHED, np.uint32)
-        shared_bytes = self._all_shared if launch.shared_bytes == ALL_SHARED else launch.shared_bytes
+        received, sizes = launch.blank(), launch.sizes(self._all_shared)
         with ExitStack() as cleanup:
             module = checked(driver.cuModuleLoadData(image))
             cleanup.callback(driver.cuModuleUnload, module)
             function = checked(driver.cuModuleGetFunction(module, entry.encode()))
             limit = driver.CUfunction_attribute.CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES
-            checked(driver.cuFuncSetAttribute(function, limit, shared_bytes))
+            checked(driver.cuFuncSetAttribute(function, limit, sizes[-1]))
             source, result = (self._upload(np.ascontiguousarray(w), cleanup) for w in (launch.sent, received))
             addresses = [ctypes.addressof(source), ctypes.addressof(result)]
             if launch.box:
                 tensor_map = self._tensor_map(launch.box, source.value)
                 addresses.append(tensor_map.getPtr())
             arguments = np.array(addresses, np.uint64)
-            sizes = (launch.blocks, 1, 1, launch.threads, 1, 1)
-            checked(driver.cuLaunchKernel(function, *sizes, shared_bytes, 0, arguments.ctypes.data, 0))
+            checked(driver.cuLaunchKernel(function, *sizes, 0, arguments.ctypes.data, 0))
             checked(driver.cuStreamSynchronize(0))
             checked(driver.cuMemcpyDtoH(received.ctypes.data, result.value, received.nbytes))
         return received

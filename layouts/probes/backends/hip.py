@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from ..probe import ALL_SHARED, UNTOUCHED, Launch, Words
+from ..probe import Launch, Words
 from ..report import Card
 from .base import Fault, Unavailable, checked, install
 
@@ -66,15 +66,13 @@ class HipDevice:
             raise Fault("this card has no tensor maps")
         hip = self._hip
         checked(hip.hipSetDevice(self._ordinal))
-        received = np.full(launch.received_shape, UNTOUCHED, np.uint32)
-        shared_bytes = self._all_shared if launch.shared_bytes == ALL_SHARED else launch.shared_bytes
+        received, sizes = launch.blank(), launch.sizes(self._all_shared)
         with ExitStack() as cleanup:
             module = checked(hip.hipModuleLoadData(image))
             cleanup.callback(hip.hipModuleUnload, module)
             function = checked(hip.hipModuleGetFunction(module, entry.encode()))
             source, result = (self._upload(np.ascontiguousarray(w), cleanup) for w in (launch.sent, received))
-            sizes = (launch.blocks, 1, 1, launch.threads, 1, 1)
-            checked(hip.hipModuleLaunchKernel(function, *sizes, shared_bytes, None, None, (source, result)))
+            checked(hip.hipModuleLaunchKernel(function, *sizes, None, None, (source, result)))
             checked(hip.hipDeviceSynchronize())
             checked(hip.hipMemcpy(received, result, received.nbytes, hip.hipMemcpyKind.hipMemcpyDeviceToHost))
         return received
