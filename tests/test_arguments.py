@@ -2,12 +2,15 @@
 
 import itertools
 import json
+import re
+from pathlib import Path
 
 import numpy as np
 import pytest
 import samples
 
 import tilescope as ts
+from tilescope.layouts.core.query import Query
 
 MMA = "mma.sync.aligned.m16n8k16.row.col.f32.f16.f16.f32"
 A = ts.parse(MMA, operand="A")
@@ -27,7 +30,7 @@ CALLS = {
     "memory.to": (ROWS.to, {}, "notation"),
     "compare": (ts.compare, {"a": A, "b": A}, "a b"),
     "moves": (ts.compare(A, A.transposed()).moves, {}, "limit thread"),
-    "phases": (ts.conflicts(A, ROWS).traffic.phases, {}, "instruction"),
+    "phases": (ts.conflicts(A, ROWS).phases, {}, "instruction"),
     "wavefronts": (
         ts.wavefronts,
         {"addresses": range(0, 128, 4), "lane_bytes": 4, "arch": "H100"},
@@ -145,3 +148,36 @@ def test_a_valid_plan_keeps_its_words():
 def test_a_plan_that_is_not_toml_says_where_and_why(line, advice):
     with pytest.raises(ts.LayoutError, match=f"(?s)line 5.*{advice}"):
         ts.tmem_plan(BUFFER + line)
+
+
+def test_each_result_has_the_attributes_that_the_manual_lists():
+    moved = ts.compare(A, A.transposed())
+    found, fix = ts.conflicts(A, ROWS, op="ldmatrix"), ts.solve([(A, "ldmatrix")])[0]
+    phase = found.phases(found.instructions - 1)[0]
+    results = {
+        "`Memory`": [ROWS],
+        "`scan`": ts.scan(MMA),
+        "A comparison": [moved, moved.moves(1)[0]],
+        "Conflicts": [found, phase, phase.collisions[0]],
+        "A fix": [fix, fix.tma],
+        "A plan's report": [ts.tmem_plan(BUFFER)],
+        "Mojo's accumulator": [ts.accumulator_ts(**MOJO)],
+    }
+    manual = (Path(__file__).parents[1] / "docs" / "reference.md").read_text("utf-8")
+    rows = re.findall(r"^\| (.*) \| (.*`.*) \|$", manual.partition("### Other results")[2], re.MULTILINE)
+    for (title, objects), (head, listed) in zip(results.items(), rows, strict=True):
+        assert title in head
+        for name in re.findall(r"(?<![\w)\"])`(\w+)[`(]", listed):
+            assert any(hasattr(one, name) for one in objects), (title, name)
+
+
+def test_the_solver_refuses_more_slots_than_its_limit():
+    lone = ts.parse("(32,1):(0,0)", shape=(1, 1), arch="H100")
+    with pytest.raises(ts.LayoutError, match="slots; the solver's limit"):
+        ts.solve([(lone, "ld")], dtype="f16", shape=(1, 2**17))
+
+
+def test_a_link_cannot_hold_endless_definitions():
+    stored = {"define": [[f"n{number}", "1"] for number in range(1001)]}
+    with pytest.raises(ts.LayoutError, match="limit of 1,000"):
+        Query.restore(stored)

@@ -49,7 +49,11 @@ class Cover:
                 f"{sizes}. Axes match by position, and each length must be a multiple of the layout's"
                 + "; it would fit if you transpose one of them" * turned
             )
-        check_size(self.repeats * self.layout.warps * self.layout.lanes * self.layout.values, "slots to move")
+        check_size(self.slots, "slots to move")
+
+    @property
+    def slots(self) -> int:
+        return self.repeats * self.layout.warps * self.layout.lanes * self.layout.values
 
     @property
     def part(self) -> tuple[int, ...]:

@@ -92,7 +92,7 @@ def parse_op(text: str | Op, lane_bytes: int | None = None) -> Op:
     if not arguments.is_whole(lane_bytes) or lane_bytes not in (*LANE_BYTES, 12):
         raise LayoutError(f"a lane moves 1, 2, 4, 8 or 16 bytes (on AMD also 12), not {quoted(lane_bytes)}")
     if op.lane_bytes not in (None, lane_bytes):
-        raise LayoutError(f"each address of {text} stands for {op.lane_bytes} bytes; leave lane_bytes out")
+        raise LayoutError(f"each address of {text} stands for {op.lane_bytes} bytes; leave the width out")
     return op._replace(lane_bytes=int(lane_bytes))
 
 

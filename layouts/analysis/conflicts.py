@@ -13,7 +13,7 @@ from ..core.memory import Memory, element_bits, packed
 from ..core.wording import either, numbered, shape_text
 from .accesses import Cover, Plan, plan, why_not, widest
 from .bank_rules import FIRST_SM, Op, bank_rule, check_op, parse_op
-from .banks import Traffic
+from .banks import Phase, Traffic
 from .storage import fastest_axis
 
 
@@ -43,6 +43,18 @@ class Conflicts(Displayed):
     @property
     def lane_bytes(self) -> int:
         return self.traffic.rule.lane_bytes
+
+    @property
+    def instructions(self) -> int:
+        """Of all warps together."""
+        return len(self.traffic.addresses)
+
+    @property
+    def evidence(self) -> str:
+        return self.traffic.rule.evidence
+
+    def phases(self, instruction: int = 0) -> list[Phase]:
+        return self.traffic.phases(instruction)
 
     def __str__(self) -> str:
         return str(self.traffic)

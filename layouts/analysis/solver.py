@@ -17,7 +17,7 @@ from ..core.dtypes import find_dtype
 from ..core.errors import LayoutError, LimitError, MissingOption, plural
 from ..core.hooks import Displayed
 from ..core.layout import Layout
-from ..core.memory import Memory, element_bits
+from ..core.memory import Memory, count_distinct, element_bits
 from ..notations.shapes import Shape, read_shape
 from .accesses import Cover, Unfit
 from .bank_rules import WORD_BYTES, Op, parse_op
@@ -32,6 +32,7 @@ Wanted = tuple[Layout, str] | tuple[Layout, str, int | None]
 
 MOST_ELEMENTS = 2**19  # More than any GPU's shared memory holds, even at 4 bits each.
 MOST_ACCESSES = 16
+MOST_SLOTS = 2**21  # That all accesses move together, the lanes that a warp leaves idle included.
 _SHOWN = {"swizzle": 2}  # Answers of one kind; otherwise one.
 _TRIED = 8  # Of one kind, before giving up on it.
 
@@ -157,11 +158,14 @@ def solve(
         raise MissingOption(f"the layouts are for {names}; give the one arch that runs them", "arch")
     lengths = _shape(layouts, current.shape if shape is None and current else shape)
     element = common_dtype(layouts, current.dtype if dtype is None and current else dtype)
-    judge = _Judge(
-        [_Access(Cover(one, lengths), op, t) for (one, op), t in zip(wanted, targets, strict=True)]
-    )
+    covers = [Cover(layout, lengths) for layout in layouts]
+    if (slots := sum(cover.slots for cover in covers)) > MOST_SLOTS:
+        raise LimitError(
+            f"these accesses move {slots:,} slots; the solver's limit is {MOST_SLOTS:,} (2^21), so give less"
+        )
+    judge = _Judge(list(map(_Access, covers, (op for _, op in wanted), targets)))
     orders = [Order(lengths, fastest, element) for fastest in (-1, 0)[: len(lengths)]]
-    if current and (current.shape != lengths or len(np.unique(current.offsets)) < current.offsets.size):
+    if current and (current.shape != lengths or count_distinct(current.offsets) < current.offsets.size):
         current = None  # One that loses elements is no yardstick.
     current = current and replace(current, dtype=element)
     if current and fastest_axis(current) == 0:

@@ -132,9 +132,8 @@ class Layout(hooks.Displayed):
         return f"<Layout {shape}: {plural(self.threads, 'thread')} x {plural(self.values, 'value')}>"
 
     def __getstate__(self) -> dict[str, object]:
-        return {
-            name: value for name, value in vars(self).items() if name != "coords"
-        }  # It is quickly remade.
+        """Without `coords`, which is large and quickly remade."""
+        return {name: value for name, value in vars(self).items() if name != "coords"}
 
     @property
     def threads(self) -> int:
@@ -202,9 +201,13 @@ class Layout(hooks.Displayed):
 
     def owner(self, slot: int) -> Owner:
         """Where slot number thread * values + value is."""
-        thread, value = divmod(int(slot), self.values)
+        return Owner(*self._fields_of(int(slot)))
+
+    def _fields_of(self, slots: Any) -> tuple[Any, ...]:
+        """Those of an Owner, for one slot or an array of them."""
+        thread, value = divmod(slots, self.values)
         cta, within = divmod(thread, self.threads // self.ctas)
-        return Owner(thread, cta, *divmod(within, self.lanes), value)
+        return thread, cta, *divmod(within, self.lanes), value
 
     def describe(self, owner: Owner) -> str:
         """A holder in words, with its register if that is known."""
@@ -213,7 +216,7 @@ class Layout(hooks.Displayed):
 
     def owners(self, at: int | Sequence[int]) -> list[Owner]:
         """Every holder of an element, by thread and then by value."""
-        return [self.owner(slot) for slot in self.slots_holding(at).tolist()]
+        return list(map(Owner, *(field.tolist() for field in self._fields_of(self.slots_holding(at)))))
 
     def transposed(self) -> Layout:
         """The same ownership, with the last two axes swapped."""

@@ -75,6 +75,12 @@ def mode_offsets(mode: Mode) -> Longs:
     return offsets
 
 
+def count_distinct(numbers: NDArray[np.integer]) -> int:
+    """By sorting: `np.unique` hashes, which takes seconds on a large tile's offsets."""
+    ordered = np.sort(numbers, axis=None)
+    return int(np.count_nonzero(ordered[1:] != ordered[:-1])) + bool(ordered.size)
+
+
 def edges(offsets: Longs) -> list[Longs]:
     """The offsets along each axis, from the first element."""
     return [np.moveaxis(offsets, axis, -1)[(0,) * (offsets.ndim - 1)] for axis in range(offsets.ndim)]

@@ -5,9 +5,10 @@ from __future__ import annotations
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any, NamedTuple, TypeVar
 
-from .errors import LayoutError
+from .errors import LayoutError, LimitError
 
 T = TypeVar("T")
+_MOST_ENTRIES = 1000
 
 
 class Field(NamedTuple):
@@ -37,10 +38,12 @@ TEXT, FLAG = Field("", text), Field(False, flag)
 OPTIONAL_TEXT, OPTIONAL_INTEGER = Field(None, optional(text)), Field(None, optional(integer))
 
 
-def many(read: Callable[[Any], T]) -> Callable[[Any], tuple[T, ...]]:
+def many(read: Callable[[Any], T], most: int = _MOST_ENTRIES) -> Callable[[Any], tuple[T, ...]]:
     def read_all(value: Any) -> tuple[T, ...]:
         if not isinstance(value, list | tuple):
             raise TypeError
+        if len(value) > most:
+            raise LimitError(f"a stored list is longer than the limit of {most:,} entries")
         return tuple(map(read, value))
 
     return read_all

@@ -13,7 +13,7 @@ from ..core.digits import Digit
 from ..core.errors import LayoutError, LimitError
 from ..core.layout import Layout
 from ..core.limits import SLOTS
-from ..core.memory import Longs, Memory
+from ..core.memory import Longs, Memory, count_distinct
 from ..core.wording import shape_text
 from .judging import ReadingProbe
 from .kernel import Kernel, Rows, Setting
@@ -95,7 +95,7 @@ class IndexingProbe(ReadingProbe):
 
     def judge(self, dumps: Sequence[Dump]) -> Judge:
         compare = super().judge(dumps)
-        lost = len(self.offsets) - len(np.unique(self.offsets))
+        lost = len(self.offsets) - count_distinct(self.offsets)
         overlap = f" The memory overlaps: {lost:,} elements share an offset with another." * bool(lost)
 
         def judge(drawn: Tables) -> Finding:

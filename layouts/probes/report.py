@@ -159,6 +159,10 @@ def _text(value: Any) -> str:
     return stored.text(value).encode(errors="replace").decode()  # JSON can spell half a surrogate pair.
 
 
+def _many(read: Callable[[Any], T]) -> Callable[[Any], tuple[T, ...]]:
+    return stored.many(read, most=REPORT_BYTES)  # The size of the file is the only limit.
+
+
 def _record(build: Callable[..., T], **readers: Callable[[Any], Any]) -> Callable[[Any], T]:
     return lambda given: build(**{name: read(given[name]) for name, read in readers.items()})
 
@@ -183,11 +187,11 @@ def _checked_timings(**fields: Any) -> Timings:
     return timings
 
 
-_TEXTS, _AMOUNTS, _TABLE = stored.many(_text), stored.many(_amount), stored.many(stored.many(stored.integer))
+_TEXTS, _AMOUNTS, _TABLE = _many(_text), _many(_amount), _many(_many(stored.integer))
 _MISMATCH = _record(
     _checked_mismatch,
     operand=_text,
-    shape=stored.many(_count),
+    shape=_many(_count),
     dims=_TEXTS,
     lanes=_count,
     drawn=_TABLE,
@@ -195,7 +199,7 @@ _MISMATCH = _record(
     causes=_TEXTS,
     note=_text,
 )
-_TIMINGS = _record(_checked_timings, predicted=_AMOUNTS, measured=_AMOUNTS, counts=stored.many(_count))
+_TIMINGS = _record(_checked_timings, predicted=_AMOUNTS, measured=_AMOUNTS, counts=_many(_count))
 _RESULT = _record(
     Result,
     name=_text,
@@ -203,7 +207,7 @@ _RESULT = _record(
     instruction=_text,
     status=stored.among(STATUSES),
     summary=_text,
-    maps=stored.many(_record(Claim, subject=_text, operand=_text, digest=_text, level=Level)),
+    maps=_many(_record(Claim, subject=_text, operand=_text, digest=_text, level=Level)),
     wrong_maps_rejected=_count,
     mismatch=stored.optional(_MISMATCH),
     timings=stored.optional(_TIMINGS),
@@ -218,7 +222,7 @@ _FIELDS: dict[str, Callable[[Any], Any]] = {
     "seconds": _amount,
     "planned": _count,
     "methods": lambda given: {_text(kind): _text(method) for kind, method in given.items()},
-    "results": stored.many(_RESULT),
+    "results": _many(_RESULT),
 }
 
 

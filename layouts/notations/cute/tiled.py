@@ -10,7 +10,7 @@ import numpy as np
 
 from ...core.errors import LayoutError, MissingOption, quoted
 from ...core.limits import AXES, check_size
-from ...core.memory import Longs
+from ...core.memory import Longs, count_distinct
 from ...core.operands import operand_named
 from ..cpp.values import Object, Value
 from ..script.values import grouped
@@ -116,7 +116,7 @@ class TiledMma(Object):
         check_size(max(self.threads.cosize, self.threads.size) * values, "slots (threads x values)")
         check_size(rows.size * columns.size, "elements")
         numbers = self.threads.line()
-        if numbers.min() < 0 or len(np.unique(numbers)) != len(numbers):
+        if numbers.min() < 0 or count_distinct(numbers) != len(numbers):
             raise LayoutError(f"the thread layout {self.threads} gives two places to one thread")
         thread, *atoms = np.unravel_index(
             np.arange(len(numbers))[:, None], self.threads.mode_sizes, order="F"

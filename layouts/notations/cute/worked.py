@@ -9,7 +9,7 @@ import numpy as np
 
 from ...core import hooks
 from ...core.errors import LayoutError, LimitError, plural
-from ...core.memory import Longs, Swizzle
+from ...core.memory import Longs, Swizzle, count_distinct
 from ...core.query import Query
 from . import algebra
 from .reader import CuteDocument
@@ -39,7 +39,7 @@ class Worked(hooks.Displayed):
     @property
     def finding(self) -> str:
         offsets = self.result.function.offsets()
-        count = len(np.unique(offsets))
+        count = count_distinct(offsets)
         repeats = "each once" if count == offsets.size else f"only {count:,} of them different"
         return f"{plural(offsets.size, 'offset')} from {offsets.min():,} to {offsets.max():,}, {repeats}."
 
@@ -73,7 +73,7 @@ def _composed_by_mode(layout: Strided, tiler: algebra.Tiler) -> Longs:
 
 
 def _distinct(offsets: Longs) -> bool:
-    return len(np.unique(offsets)) == offsets.size
+    return count_distinct(offsets) == offsets.size
 
 
 def _law(made: Made, result: Strided) -> tuple[str, bool, str]:

@@ -9,8 +9,6 @@ from functools import cached_property
 from math import prod
 from typing import Any, NamedTuple
 
-import numpy as np
-
 from ...analysis.accesses import Cover, Unfit
 from ...analysis.bank_rules import ROW_BYTES, Op, parse_op
 from ...analysis.conflicts import Conflicts, count, target_of
@@ -18,7 +16,7 @@ from ...analysis.solver import Fixes, common_dtype, covering_shape, solve
 from ...analysis.storage import storage
 from ...core.errors import LayoutError, MissingOption, plural
 from ...core.layout import Layout
-from ...core.memory import Memory
+from ...core.memory import Memory, count_distinct
 from ...core.query import Query
 from ...core.wording import shape_text
 from ..shapes import read_shape
@@ -122,8 +120,8 @@ def in_tile(query: Query, shape: tuple[int, ...] | None, parse: Callable[[Query]
         if missing.option == "shape" and shape:
             with suppress(LayoutError):
                 sized = query._replace(shape=shape_text(shape))
-                held = np.unique(parse(sized).elements())
-                return sized if np.count_nonzero(held >= 0) == prod(shape) else query
+                elements = parse(sized).elements()
+                return sized if count_distinct(elements[elements >= 0]) == prod(shape) else query
     except LayoutError:
         pass
     return query
