@@ -130,3 +130,17 @@ def test_a_terminal_shows_progress(manifest):
                 shown += chunk
     os.close(ours)
     assert b"2/2" in shown
+
+
+def test_a_failed_check_keeps_its_figure_and_a_default_may_not_apply(tmp_path):
+    (manifest := tmp_path / "a.toml").write_text(
+        f"""
+        defaults = {{ operand = "A", legend = false }}
+        figure = [
+          {{ output = "a.svg", command = "banks", shape = "64x64", read = "{MMA}", check = true }},
+          {{ output = "b.svg", command = "tmem", plan = "gemm" }},
+        ]"""
+    )
+    result = run("figures", manifest, "--json")
+    assert result.exit_code == 0 and json.loads(result.stdout)["written"] == ["a.svg", "b.svg"]
+    assert "legend" not in Svg(tmp_path / "b.svg").groups

@@ -195,6 +195,7 @@ def test_a_value_is_not_mistaken_for_a_register(draw):
     picture = draw(ts.parse("v_mfma_f32_16x16x16_f16", operand="A"), at="5,6")
     assert picture.labels()[5, 6] == "T21v2" and "v: value" in picture.words("legend")
     assert "value 2 in v1[15:0]" in picture.words("caption")
+    assert "v: value" not in draw(WARP, labels="none").words("legend")
 
 
 def test_a_dimension_called_lane_has_its_own_csv_column(tmp_path):

@@ -1,10 +1,14 @@
 """Every kind of input, as people really paste or save it, gives what the clean text gives."""
 
+import click
 import numpy as np
 import pytest
 import samples
 
 import tilescope as ts
+from tilescope.app.cli import main
+from tilescope.app.cli._figures_manifest import entries_in
+from tilescope.app.workshop.reading import read_lesson
 
 
 def prefixed(prefix):
@@ -75,3 +79,17 @@ def test_names_in_another_letter_case(name, case):
 def test_shapes(shape):
     assert ts.parse(samples.BLOCKED, shape=shape).shape == (128, 64)
     assert ts.parse_memory("pad(8)", shape=shape, dtype="FP16").offsets.shape == (128, 64)
+
+
+def as_file(text):
+    return text if isinstance(text, bytes) else text.encode()
+
+
+@pytest.mark.parametrize("variant", [name for name in VARIANTS if name not in ("backticks", "colours")])
+def test_lessons_and_manifests(variant):
+    lesson = '+++\nversion = 1\ntitle = "T"\n+++\n\n## Step\n\n```view\nlayout = "ldmatrix.x2"\n```'
+    read, problems = read_lesson(as_file(VARIANTS[variant](lesson)), "a.md")
+    assert not problems and read.steps[0].view.layout.query.text == "ldmatrix.x2"
+    manifest = '[[figure]]\noutput = "a.svg"\nlayout = "ldmatrix.x2"'
+    (entry,) = entries_in(as_file(VARIANTS[variant](manifest)), "a.toml", click.Context(main))
+    assert entry.arguments == ["--output=a.svg", "--", "ldmatrix.x2"]

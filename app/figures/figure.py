@@ -243,6 +243,7 @@ class Key(NamedTuple):
     colours: tuple[str, ...]
     text: str
     sign: str = ""  # 'outline'; or 'holes', 'copies' or 'marked', to replace that sign's usual entry.
+    of_labels: bool = False  # It explains the cells' labels, so a file without any leaves it out.
 
 
 Row: TypeAlias = Sequence[str | int | float | None]

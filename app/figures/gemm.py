@@ -14,7 +14,7 @@ from ...layouts.core.query import Query
 from ...layouts.core.wording import coordinate, numbered
 from ...layouts.notations.gemm import Gemm, gemm_in
 from .figure import Axis, Figure, Grid, Mosaic, Pick, Tie, warning_lines
-from .ownership import PLAIN, Look, holders_text, legend, read_look, tile_grid, unmapped_grid
+from .ownership import LABELS_KEY, PLAIN, Look, holders_text, legend, read_look, tile_grid, unmapped_grid
 from .views import View
 
 _AXES = {"A": ("m", "k"), "B": ("k", "n"), "C": ("m", "n")}
@@ -96,9 +96,8 @@ def arranged(gemm: Gemm, look: Look = PLAIN, pick: Pick | None = None) -> Figure
         *warning_lines(gemm.warnings),
         f"Evidence: {'; '.join(gemm.evidence)}. Target: {result.arch}.",
     )
-    return Figure(gemm.title, Mosaic(([None, b], [a, c])), legend(result, look), caption, tuple(ties)).picked(
-        pick
-    )
+    keys = (*legend(result, look), LABELS_KEY)
+    return Figure(gemm.title, Mosaic(([None, b], [a, c])), keys, caption, tuple(ties)).picked(pick)
 
 
 def _is_operand(thing: object) -> bool:

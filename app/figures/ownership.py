@@ -36,9 +36,9 @@ from .figure import (
 )
 from .views import View, instance_of
 
+LABELS_KEY = Key((), "T: thread; v: value", of_labels=True)  # On AMD, v2 would be read as a register.
 _MOST_SELECTED = 4096
 _HOLDERS_NAMED = 4
-_LABELS = Key((), "T: thread; v: value")  # On AMD, v2 would otherwise be read as a register.
 _LONGEST_ROW = 64  # A longer tile of one dimension is wrapped, unless the user says otherwise.
 
 
@@ -306,7 +306,7 @@ def _figure(layout: Layout, look: Look, what: str, *grids: Grid) -> Figure:
     return Figure(
         f"{layout.name}: {what}" if layout.name else what.capitalize(),
         grids[0] if len(grids) == 1 else beside(*grids),
-        (*legend(layout, look), *[_LABELS] * any(grid.labels_run for grid in grids)),
+        (*legend(layout, look), *[LABELS_KEY] * any(grid.labels_run for grid in grids)),
         caption(layout, look),
         same("thread", *names, strong=False) + same("element", *names),
         layout,

@@ -3,12 +3,13 @@
 from __future__ import annotations
 
 import re
+import textwrap
 from collections.abc import Collection, Mapping, Sequence
 from typing import Any, TypeVar
 
 from ...layouts.core.errors import LayoutError, Location, quoted
 from ...layouts.core.wording import nearest_names
-from ...layouts.notations.source import numbers
+from ...layouts.notations.source import numbers, unprefixed
 from ...layouts.notations.toml import read_toml
 
 T = TypeVar("T")
@@ -27,13 +28,19 @@ def suggestion(word: str, choices: Collection[str]) -> str:
 
 
 def lines_of(text: str) -> list[str]:
-    """A file copied from a chat or a manual may have a fence around it, which becomes blank lines."""
-    lines = re.split(r"\r\n?|\n", text)
-    filled = [row for row, line in enumerate(lines) if line.strip()]
-    ends = filled[:1] + filled[1:][-1:]
-    if len(ends) == 2 and all(lines[row].lstrip().startswith(("```", "~~~")) for row in ends):
-        return ["" if row in ends else line for row, line in enumerate(lines)]
-    return lines
+    return re.split(r"\r\n?|\n", text)
+
+
+def unwrapped(lines: list[str], opening: str = "") -> list[str]:
+    """A file as it was before it went into a chat, a diff or a log. Its lines keep their numbers.
+
+    `opening` is how the file starts, which tells a fence around it from one inside it.
+    """
+    lines = unprefixed(lines)[0]
+    fences = [row for row, line in enumerate(lines) if line.lstrip().startswith(("```", "~~~"))]
+    if fences[1:] and "".join(lines[fences[0] + 1 :]).lstrip().startswith(opening):
+        lines = [line if fences[0] < row < fences[-1] else "" for row, line in enumerate(lines)]
+    return textwrap.dedent("\n".join(lines)).split("\n")
 
 
 class File:

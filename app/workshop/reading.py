@@ -12,7 +12,7 @@ from markdown_it.token import Token
 from ...layouts.core.errors import LayoutError, LimitError, Location, quoted
 from ...layouts.notations.source import decode
 from . import prose
-from .blocks import Block, File, lines_of
+from .blocks import Block, File, lines_of, unwrapped
 from .declarations import read_exercise, read_view
 from .lesson import VERSION, Lesson, Step
 
@@ -21,6 +21,7 @@ _SPACES = str.maketrans({"\u00a0": " ", "\u202f": " ", "\ufeff": "", "\u200b": "
 _HEADER = (
     f'a lesson starts with +++, then version = {VERSION} and title = "...", then +++, each on its own line'
 )
+_MARK = "+++"  # Above and below the header.
 _DECLARING = ("view", "exercise")
 
 
@@ -28,8 +29,14 @@ def slug(words: str) -> str:
     return re.sub(r"[\W_]+", "-", unicodedata.normalize("NFC", words).lower()).strip("-")
 
 
+def _lines(text: str) -> list[str]:
+    lines = lines_of(text.translate(_SPACES))
+    first = next(filter(str.strip, lines), "")
+    return lines if first.rstrip() == _MARK else unwrapped(lines, _MARK)
+
+
 def _header(file: File) -> Block:
-    marks = [row for row, line in enumerate(file.lines) if line.strip() == "+++"]
+    marks = [row for row, line in enumerate(file.lines) if line.strip() == _MARK]
     first = next((row for row, line in enumerate(file.lines) if line.strip()), 0)
     if len(marks) < 2 or marks[0] != first:
         raise LayoutError(_HEADER, file.place(first))
@@ -116,7 +123,7 @@ def read_lesson(
     try:
         if len(data) > LESSON_BYTES:
             raise LimitError(f"{name} is longer than a lesson's limit of {LESSON_BYTES // 2**10} kB")
-        file = File(name, lines_of(decode(data, name).translate(_SPACES)))
+        file = File(name, _lines(decode(data, name)))
         header = _header(file)
         facts = header.get("title", str) or "", header.get("summary", str) or "", header.get("minutes", int)
         body = header.rows.stop + 1

@@ -33,7 +33,7 @@ _LOOKALIKES = str.maketrans(
     | {"×": "*", "\u2028": "\n", "\u2029": "\n", "\uff0c": ","}
 )
 _COLOURS = re.compile(r"\x1b\[[0-9;]*[mK]")
-_FENCE = re.compile(r"\s*+(```|~~~)[\w+#]*+\s*$")
+_FENCE = re.compile(r"\s*+(`{3,}+|~{3,}+)[\w+#]*+\s*$")
 _INLINE = re.compile(r"(\s*+)(`{1,3}+)([^`\n]++)\2\s*+")
 COMMENT = re.compile(r"//[^\n]*+|/\*(?s:.*?)(?:\*/|\Z)|\#[ \t]++(?!define)[^\n]*+")  # Of C++ or Python.
 _DIVISION = re.compile(r"//(?:(?<=[\w)]//)|(?<=[\w)] //))(?= ?\w++ ?[,)\]])")  # Python's, in an argument.
@@ -126,12 +126,17 @@ def clean(text: str) -> tuple[str, list[str]]:
     lines = text.split("\n")
     if "```" in text or "~~~" in text:
         lines = _inside_fences(lines)
-    lines = _without_margin(lines)
-    notes = []
-    if _is_diff(lines):
-        lines = [" " + line[1:] if line[:1] in "+ " and line[:4] != "+++ " else "" for line in lines]
-        notes.append("The text was read as a diff: added lines count, and removed lines do not.")
+    lines, notes = unprefixed(lines)
     return "\n".join(lines), notes
+
+
+def unprefixed(lines: list[str]) -> tuple[list[str], list[str]]:
+    """Without what a quotation, a log, a listing or a diff puts before each line; and notes on that."""
+    lines = _without_margin(lines)
+    if not _is_diff(lines):
+        return lines, []
+    kept = [" " + line[1:] if line[:1] in "+ " and line[:4] != "+++ " else "" for line in lines]
+    return kept, ["The text was read as a diff: added lines count, and removed lines do not."]
 
 
 def _refuse_deep_nesting(text: str) -> None:

@@ -17,7 +17,7 @@ from ....layouts.core.wording import coordinate
 from ....layouts.notations.translate import query_for
 from ..colours import BAD, EMPTY, GOOD, GREY, faded
 from ..figure import OUTSIDE, Figure, Grid, Key, Label, LazyRows, Lookup, Mosaic, Table, beside, same, stacked
-from ..ownership import Look, legend, register_grid, tile_grid
+from ..ownership import LABELS_KEY, Look, legend, register_grid, tile_grid
 from ..views import View, instance_of
 
 SHOWS = {"tiles": "Tiles", "registers": "Registers", "distance": "Distance"}
@@ -117,6 +117,7 @@ def comparison_figure(
             grids.append(_with_reach(grid, reach, _by_element(grid, differing, False).astype(bool)))
     keys = [
         *legend(layouts[0], look),
+        *[LABELS_KEY] * (show != "registers"),
         Key((), "differs" if least == Reach.REGISTER else least.words, "marked"),
     ]
     if show == "distance":

@@ -11,7 +11,7 @@ from ..themes import Theme
 from .arrangement import Arranged
 from .bands import draw_panels
 from .labels import Window
-from .scene import Boxes, Group, Hatch, Item, Scene, Wedges, text_width, word, wrapped
+from .scene import Boxes, Group, Hatch, Item, Scene, Wedges, Words, text_width, word, wrapped
 
 _NARROWEST, _WIDEST_TEXT = 520, 1000
 
@@ -74,6 +74,15 @@ def _paragraphs(texts: Sequence[str], room: float, size: float, colour: str, bol
     return Arranged(room, pitch * len(lines), items)
 
 
+def _has_labels(items: Sequence[Item], within: str = "") -> bool:
+    return any(
+        _has_labels(item.items, item.name)
+        if isinstance(item, Group)
+        else isinstance(item, Words) and bool(item.texts) and within.endswith("-labels")
+        for item in items
+    )
+
+
 def compose(
     figure: Figure,
     theme: Theme,
@@ -86,7 +95,7 @@ def compose(
     """With a `width`, the sheet has just that, and text keeps its size while cells shrink."""
     margin, text_size, title_size = (18, 11, 15) if width is None else (5, 9.5, 12)
     body = draw_panels(figure, windows, labels, width and width - 2 * margin, theme)
-    keys = whole_legend(figure) if legend else ()
+    keys = [key for key in whole_legend(figure) if legend and (not key.of_labels or _has_labels(body.items))]
     worded = bool(figure.title or figure.caption or keys)
     room = max(body.width, _NARROWEST * worded) if width is None else width - 2 * margin
     line = min(room, _WIDEST_TEXT)
