@@ -241,3 +241,23 @@ def test_a_misaligned_pointer_shifts_the_swizzle():
 )
 def test_a_mistake_is_named(text, shape, words):
     assert words in str(refusal(text, shape=shape))
+
+
+@pytest.mark.parametrize(
+    ("atom", "instruction"),
+    [
+        ("SM90_64x64x16_F32F16F16_SS<GMMA::Major::K, GMMA::Major::K>", "wgmma.m64n64k16.f32.f16.f16"),
+        ("SM90::GMMA::MMA_64x64x32_F32E4M3E4M3_SS_TN<>", "wgmma.m64n64k32.f32.e4m3.e4m3"),
+        (
+            "SM120_16x8x32_TN<float_e4m3_t, float_e2m1_t, float>",
+            "mma.m16n8k32.kind::f8f6f4.f32.e4m3.e2m1.f32",
+        ),
+    ],
+)
+def test_one_atom_tiles_to_its_instructions_accumulator(atom, instruction):
+    assert ts.compare(ts.parse(f"make_tiled_mma({atom}{{}})"), ts.parse(instruction)).kind == "same"
+
+
+def test_an_a_in_shared_memory_is_every_threads():
+    a = ts.parse("make_tiled_mma(SM90_64x8x16_F32F16F16_SS<GMMA::Major::K, GMMA::Major::K>{})", operand="A")
+    assert len(a.owners((17, 3))) == 128 and "shared memory" in a.notes[0]

@@ -99,3 +99,18 @@ def test_mojos_operands_in_any_letter_case():
     assert [accumulator.layout(name).shape for name in ("a", "d")] == [(128, 64), (128, 128)]
     with pytest.raises(ts.LayoutError, match="C or A"):
         accumulator.layout("B")
+
+
+def test_a_tensor_is_not_silently_a_thread_value_layout():
+    assert "is a tensor" in ts.parse("tCrC: ptr[32b](0x7f00) o (4,8):(1,4)", shape=(4, 8)).warnings[0]
+
+
+@pytest.mark.parametrize("options", [{"arch": "gfx942"}, {"arch": "sm_75"}, {"wave": 64}])
+def test_a_tiled_mma_keeps_to_the_targets_of_its_atom(options):
+    with pytest.raises(ts.LayoutError, match=r"has no|runs 32 lanes"):
+        ts.parse("make_tiled_mma(SM80_16x8x16_F32F16F16F32_TN{}, Layout<Shape<_2,_2>>{})", **options)
+
+
+def test_an_octal_offset_is_not_read_as_decimal():
+    with pytest.raises(ts.LayoutError, match="'010'"):
+        ts.parse("tcgen05.ld.sync.aligned.16x32bx2.x1.b32 {%r0}, [%r9], 010;")

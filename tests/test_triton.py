@@ -154,3 +154,51 @@ def test_a_gluon_kernel_is_read_as_source():
 )
 def test_a_mistake_is_named(text, shape, words):
     assert words in str(refusal(text, shape=shape))
+
+
+def printout(bases, axes):
+    """In the form of LinearLayout::toString."""
+    lines = [
+        " - "
+        + "\n   ".join(f"{name}={1 << bit} -> ({', '.join(map(str, row))})" for bit, row in enumerate(rows))
+        if rows
+        else f" - {name} is a size 1 dimension"
+        for name, rows in bases.items()
+    ]
+    return "\n".join([*lines, f"where out dims are: [{axes}]"])
+
+
+# The PTX manual's accumulator of m16n8.
+ACCUMULATOR = {"register": [(0, 1), (8, 0)], "lane": [(0, 2), (0, 4), (1, 0), (2, 0), (4, 0)], "warp": []}
+
+
+def test_a_printed_linear_layout_needs_no_shape():
+    expected = ts.parse("mma.m16n8k8.f32.f16.f16.f32")
+    turned = {name: [row[::-1] for row in rows] for name, rows in ACCUMULATOR.items()}
+    both = (
+        printout(ACCUMULATOR, "dim0, dim1") + "\ndst:\n" + printout(turned, "dim1 (size 8), dim0 (size 16)")
+    )
+    assert [ts.compare(ts.parse(both, pick=one.name), expected).kind for one in ts.scan(both)] == ["same"] * 2
+    stored = printout({"offset": [(0, 1), (1, 1)], "block": []}, "dim0 (size 2), dim1 (size 2)")
+    assert ts.parse_memory(stored).offsets.tolist() == [[0, 1], [3, 2]]
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "words"),
+    [
+        ("   lane=2 -> (0, 4)\n", "", "lane=2 should come before lane=4"),
+        ("   register=2 -> (8, 0)\n", "", "span 8x8"),
+        (" - register=1 -> (0, 1)\n   register=2 -> (8, 0)\n", "", "register and lane"),
+        ("dim0 (size 16)", "offset (size 16)", "a tensor's"),
+        ("(0, 4)", "(4)", "each of the out dims"),
+        ("(size 8)]", "(size", "cut off"),
+    ],
+)
+def test_a_damaged_printout_is_refused(old, new, words):
+    with pytest.raises(ts.LayoutError, match=words):
+        ts.parse(printout(ACCUMULATOR, "dim0 (size 16), dim1 (size 8)").replace(old, new))
+
+
+def test_an_encoding_of_tensor_memory_is_told_where_to_go():
+    with pytest.raises(ts.LayoutError, match=r"tmem\(accumulator"):
+        ts.parse("#tmem = #ttng.tensor_memory_encoding<blockM = 128, blockN = 64, colStride = 1>")

@@ -94,6 +94,8 @@ def find(name: str, arch: str | None = None, wave: int | None = None) -> Instruc
     target = None if arch is None else find_arch(arch)
     name = str(name).strip()
     everywhere = named(name) if len(name) <= LONGEST_SEARCH else []
+    if name.lower().startswith("wmma."):
+        raise LayoutError("NVIDIA does not specify who holds what under wmma; name a form of mma.sync")
     if not everywhere:
         raise LayoutError(
             f"{quoted(name)} is not the full name of an instruction; {_suggestions(name, target)}"

@@ -21,7 +21,7 @@ _CUTE_COPY = re.compile(r"sm100_tmem_(load|store)_(\d{1,3})dp(\d{1,3})b(\d{1,3})
 _DSL_COPY = re.compile(r"(ld|st)(\d\w{4,8})op")
 _CUTE_MMA = re.compile(r"sm100_mma_(f16bf16|tf32|s8|f8f6f4|mxf8f6f4|mxf4)((?:_(?:2x1sm|ss|ts|sparse))+)")
 _CUTE_KINDS = {"f16bf16": "f16", "s8": "i8", "mxf4": "mxf4nvf4"}
-_INTEGER = r"0x[0-9a-f]{1,8}|[0-9]{1,9}"
+_INTEGER = r"0x[0-9a-f]{1,8}|0|[1-9][0-9]{0,8}"  # In PTX, a leading 0 means octal.
 _MMA_WORD = re.compile(r"ws|sp|block_scale|block(16|32)|ashift|(cta_group|kind|scale_vec|collector)::[\w:]+")
 _PLACEMENT_KEYS = ("role", "shape", "dtype", "cta_group", "ws", "mma_shape", "interleaved", "lane")
 

@@ -18,7 +18,7 @@ from .strided import Strided, size, wrapped
 from .terms import Term, as_nested, as_strided, as_tiler, builtin
 from .tiled import CopyAtom, MmaAtom, TiledCopy, TiledMma, as_tile
 
-_MMA_NAME = re.compile(r"SM\d+_(?:SPARSE_)?\d+x\d+x\d+_\w+")
+_MMA_NAME = re.compile(r"(?:SM\d+|MMA)_(?:SPARSE_)?\d+x\d+x\d+_\w+")
 _MATRIX_COPY = re.compile(r"SM(?:75|90)_U(16|32)x([1248])_(LDSM|STSM)_([NT])")
 _PLAIN_COPY = re.compile(r"UniversalCopy|SM80_CP_ASYNC_CACHE(?:ALWAYS|GLOBAL)(?:_ZFILL)?")
 _ONE = Strided((1, 1), (0, 0))
@@ -27,7 +27,7 @@ _QUAD_PAIR = Strided((4, 2), (1, 16))  # The lanes of one of the four products o
 
 @dataclass(frozen=True)
 class Mma(Object):
-    """An MMA operation. Template arguments after its name change no register."""
+    """An MMA operation. Template arguments that change no register are not part of its name."""
 
     name: str
     noun = "an MMA atom"
@@ -51,12 +51,12 @@ def _mma_atom(name: str) -> MmaAtom:
     from ...instructions.lookup import find
 
     found = find(name)
-    if found.sparse or found.vendor != "NVIDIA" or "A" not in found.operands:
+    if found.sparse or found.vendor != "NVIDIA":
         raise LayoutError(f"{name} cannot be tiled from its name; paste what print(tiled_mma) gives")
     threads = _QUAD_PAIR if found.blocks > 1 else Strided(found.threads, 1)
     layouts = {}
     for operand, rows, columns in (("A", found.m, found.k), ("B", found.n, found.k), ("C", found.m, found.n)):
-        if operand not in (*found.operands, "C") or (operand == "A" and "_SS" in name):
+        if operand not in (*found.operands, "C"):
             # It is read from shared memory, for which CuTe gives every thread the whole tile.
             layouts[operand] = Strided((threads.size, (rows, columns)), (0, (1, rows)))
             continue
@@ -66,7 +66,13 @@ def _mma_atom(name: str) -> MmaAtom:
         assert fitted is not None
         layouts[operand] = fitted
     dtypes = (("A", found.a), ("B", found.b), ("C", found.d))
-    return MmaAtom(threads, (found.m, found.n, found.k), layouts, dtypes)
+    return MmaAtom(threads, (found.m, found.n, found.k), layouts, dtypes, name)
+
+
+def _typed_mma(name: str, use: Use) -> Mma:
+    """sm_120's atoms take their types, and the size of a scale's block, as template arguments."""
+    given = (argument.of((DType, int), "type", "an element type") for argument in use.template)
+    return Mma(f"{name}<{', '.join(map(str, given))}>")
 
 
 def _warp_mma(use: Use) -> Mma:
@@ -92,6 +98,8 @@ def _tiled_mma(use: Use) -> TiledMma:
 
     def permutation() -> tuple[algebra.Tiler, ...]:
         given = as_tiler(bound["permutation_mnk"]) if "permutation_mnk" in bound else ()
+        if isinstance(given, Strided) and len(given.modes) == 3:
+            raise LayoutError("the permutation is a Tile<M, N, K>, not one layout of all three")
         entries = given if isinstance(given, tuple) else (given,)
         return (*entries, *[None] * (3 - len(entries)))
 
@@ -195,7 +203,7 @@ def _bits_of(use: Use) -> Copy:
 def atom_named(word: str) -> Value | None:
     """The value of a name such as SM80_16x8x16_F32F16F16F32_TN or SM75_U32x4_LDSM_N."""
     if _MMA_NAME.fullmatch(word):
-        return Mma(word)
+        return builtin(partial(_typed_mma, word), called=False) if word.startswith("SM120") else Mma(word)
     if found := _MATRIX_COPY.fullmatch(word):
         count = int(found[1]) * int(found[2]) // 32
         return _matrix_copy(count, found[4] == "T", found[3] == "STSM") if count in (1, 2, 4) else None

@@ -21,11 +21,17 @@ from .tiled import Spread, TiledCopy, TiledMma, chosen_operand
 Thing = Term | TiledMma | TiledCopy
 
 _WARP = 32
+_STORED = (
+    "This is a tensor, which says where elements are stored. Its modes were read as thread and value; "
+    "if they are not that, give it as a memory."
+)
 _DIMS = {"A": ("m", "k"), "B": ("n", "k"), "C": ("m", "n")}
 
 
 def lowered(thing: Thing, request: Request, notes: tuple[str, ...], **facts: Any) -> Layout:
     if isinstance(thing, Term):
+        if thing.dtype:  # Only a pointer gives it one.
+            facts["warnings"] = (*facts.get("warnings", ()), _STORED)
         return _layout(_placed(thing, request.shape), request, notes=notes, **facts)
     operand = chosen_operand(request.operand, thing.operands)
     spread = thing.spread(operand)
@@ -34,6 +40,10 @@ def lowered(thing: Thing, request: Request, notes: tuple[str, ...], **facts: Any
         if any(not np.array_equal(places, spread.places) for places in sides):
             notes += ("This is the reference side; the operands S and D are the source and the destination.",)
         return _layout(spread, request, notes=notes, dtype=thing.dtype, **facts)
+    if thing.atom.instruction:
+        from ...instructions.lookup import find
+
+        find(thing.atom.instruction, request.arch, request.wave)  # It must run on that target.
     if thing.atom.threads.size > 1 and not thing.atom.layouts[operand].offsets()[:, 0].any():
         notes += (f"{operand} is read from shared memory, so CuTe gives every thread the whole tile.",)
     dtype = dict(thing.atom.dtypes).get(operand)

@@ -57,6 +57,7 @@ class MmaAtom(NamedTuple):
     shape: tuple[int, ...]  # M, N, K.
     layouts: dict[str, Strided]
     dtypes: tuple[tuple[str, str], ...] = ()  # By operand, where known.
+    instruction: str = ""  # Its name, if that is known.
 
 
 @dataclass(frozen=True, eq=False)

@@ -3,7 +3,7 @@
 import re
 
 # Each starts with fixed text, so that a long text is searched quickly.
-_SIGNS = (r"#(?:ttg|triton_gpu)\.\w", r"<(?:(?<=\btensor<)|(?<=\bmemdesc<))\d++[x*]")
+_SIGNS = (r"#(?:ttn?g|triton_gpu)\.\w", r"<(?:(?<=\btensor<)|(?<=\bmemdesc<))\d++[x*]")
 _BARE = re.compile(r"\s*+#?[\w.]++<\s*+\{\s*+\w++\s*+=")
 _GLUON = re.compile(
     r"\b(?:Blocked|Slice|DotOperand|NVMMADistributed|DistributedLinear|AMDMFMA|AMDWMMA"
@@ -16,5 +16,9 @@ def is_ttgir(text: str) -> bool:
     return bool(_BARE.match(text)) or any(re.search(sign, text) for sign in _SIGNS)
 
 
+def is_printout(text: str) -> bool:
+    return "where out dims are:" in text
+
+
 def is_triton(text: str) -> bool:
-    return is_ttgir(text) or ("Layout" in text and bool(_GLUON.search(text)))
+    return is_ttgir(text) or is_printout(text) or ("Layout" in text and bool(_GLUON.search(text)))

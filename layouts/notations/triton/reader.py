@@ -20,8 +20,9 @@ from ..document import Document, Listed, Request
 from ..source import Source, Text
 from . import shared
 from .attributes import SHARED, Row, TensorType
-from .detection import is_ttgir
+from .detection import is_printout, is_ttgir
 from .lowering import lowered
+from .printouts import printouts
 from .ttgir import Encoded, Module
 
 ALL_SLOTS = 2**25  # For the layouts of one text together.
@@ -104,6 +105,11 @@ class TtgirDocument(TritonDocument):
         return best.name if best and self._encodings[1:] else None
 
     def picked(self, pick: str | int | None) -> Picked:
+        if not self._encodings and "tensor_memory" in self.request.source.code:
+            raise LayoutError(
+                "Triton's encodings of tensor memory are not read; describe the buffer as in "
+                "tmem(accumulator, 128x256, f32), or in a plan"
+            )
         if not self._encodings:
             raise LayoutError(
                 "this looks like Triton's IR, but no tensor in it has an encoding; give the .ttgir stage, "
@@ -168,8 +174,25 @@ class GluonDocument(TritonDocument):
         return Picked(type, site.variable.name if site.variable else "", tuple(argument.evaluator.notes))
 
 
+class PrintoutDocument(TritonDocument):
+    def __init__(self, request: Request, memories: bool = False) -> None:
+        super().__init__(request, memories)
+        every = printouts(request.source)
+        self._printouts = [printout for printout in every if printout.shared == memories] or every
+
+    def listed(self) -> Sequence[Listed]:
+        return [Listed(f"layout{number}", one.location) for number, one in enumerate(self._printouts, 1)]
+
+    def picked(self, pick: str | int | None) -> Picked:
+        if not self._printouts:
+            raise LayoutError("this printout is cut off; it ends with its out dims, such as [dim0, dim1]")
+        return Picked(self._printouts[self.choose(pick)].type(), "")
+
+
 def open_triton(request: Request, memories: bool = False) -> TritonDocument:
-    return (TtgirDocument if is_ttgir(request.source.code) else GluonDocument)(request, memories)
+    code = request.source.code
+    kind = TtgirDocument if is_ttgir(code) else PrintoutDocument if is_printout(code) else GluonDocument
+    return kind(request, memories)
 
 
 def read_shared(
