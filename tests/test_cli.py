@@ -1,5 +1,6 @@
 import json
 import os
+import re
 import signal
 import subprocess
 import sys
@@ -200,3 +201,15 @@ def test_a_closed_pipe_or_an_interrupt_is_no_failed_check(monkeypatch):
 
 def test_no_summary_of_a_command_is_cut_short():
     assert "...\n" not in run("--help").output.partition("Commands:")[2]
+
+
+@pytest.mark.parametrize("width", [20, 47, 300])
+def test_show_puts_each_label_under_its_column_at_any_width(width):
+    # Thread t holds elements 24t to 24t + 23 of this tile, counted along its rows.
+    arguments = ["((8,4),24):((96,1),4)", "--shape", "4x192"]
+    _, _, ticks, *rows = run("show", *arguments, env={"COLUMNS": str(width)}).stdout.splitlines()
+    margin = ticks.index("0")
+    cell = (list(re.finditer(r"\d+", ticks))[1].start() - margin) / 24 if width > 20 else 1
+    for row in range(4):
+        labels = {(found.start() - margin) / cell: found[0] for found in re.finditer(r"T\d+", rows[row])}
+        assert labels and all(label == f"T{8 * row + column / 24:g}" for column, label in labels.items())

@@ -209,3 +209,8 @@ def test_a_dimension_called_lane_has_its_own_csv_column(tmp_path):
 def test_folded_rows_of_a_memory_name_their_axes_in_order(draw):
     picture = draw(ts.parse_memory("row_major", shape=(2, 3, 8), dtype="f64"))
     assert "x2, x0" in picture.words("tile-axes")
+
+
+def test_the_result_of_solve_is_drawn_by_its_best_fix(draw):
+    fixes = ts.solve([(ts.parse(MMA, operand="A"), "ldmatrix")], dtype="f16", shape=(16, 64))
+    assert "Swizzle<3,3,3>" in draw(fixes).words("title")

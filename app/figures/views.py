@@ -28,9 +28,9 @@ class View(NamedTuple):
         return list(self.keywords) or list(inspect.signature(self.build).parameters)[1:]
 
 
-def instance_of(kind: type) -> Callable[[object], bool]:
+def instance_of(*kinds: type) -> Callable[[object], bool]:
     """For `View.takes`."""
-    return lambda thing: isinstance(thing, kind)
+    return lambda thing: isinstance(thing, kinds)
 
 
 def views_of(thing: object) -> Iterator[View]:

@@ -12,7 +12,7 @@ import numpy as np
 
 from ....layouts.analysis.banks import Traffic
 from ....layouts.analysis.conflicts import Conflicts
-from ....layouts.analysis.solver import Fix
+from ....layouts.analysis.solver import Fix, Fixes
 from ....layouts.analysis.storage import storage
 from ....layouts.core.arch import find_arch
 from ....layouts.core.errors import LayoutError, plural, quoted
@@ -39,7 +39,7 @@ from ..figure import (
 from ..marks import Plot
 from ..views import View, instance_of
 from .grids import PALETTE, Cells, Step, Tile, banks_grid, load_plot, tile_grid, vector_length
-from .state import conflicts_state, fix_state, memory_state, traffic_state
+from .state import best_of, conflicts_state, fix_state, memory_state, traffic_state
 
 _HUES = Key(PALETTE[2 * len(HUES) : -1], "hue: 4 banks")
 _PHASES = (Key(PALETTE[2 * len(HUES) :][:1], "this phase"), Key(PALETTE[len(HUES) :][:1], "other phases"))
@@ -172,14 +172,15 @@ def conflicts_figure(
 
 
 def fix_figure(
-    fix: Fix,
+    fix: Fix | Fixes,
     *,
     access: int = -1,
     instruction: int | None = None,
     phase: int | None = None,
     whole: bool = False,
 ) -> Figure:
-    """One of a fix's accesses; by default the last."""
+    """One of a fix's accesses, by default the last. Of several fixes, the best is drawn."""
+    fix = best_of(fix)
     chosen = fix.accesses[-1 if access == -1 else _number(access, len(fix.accesses), "access")]
     return conflicts_figure(chosen, instruction=instruction, phase=phase, whole=whole)
 
@@ -245,7 +246,7 @@ def _offsets_grid(memory: Memory) -> Grid:
 
 VIEWS = (
     View("banks", instance_of(Conflicts), conflicts_figure, conflicts_state),
-    View("banks", instance_of(Fix), fix_figure, fix_state),
+    View("banks", instance_of(Fix, Fixes), fix_figure, fix_state),
     View("banks", instance_of(Traffic), traffic_figure, traffic_state),
     View("memory", instance_of(Memory), memory_figure, memory_state),
 )

@@ -7,7 +7,7 @@ from typing import Any
 
 from ....layouts.analysis.banks import Traffic
 from ....layouts.analysis.conflicts import Conflicts
-from ....layouts.analysis.solver import Fix
+from ....layouts.analysis.solver import Fix, Fixes
 from ....layouts.core.errors import LayoutError
 from ....layouts.core.memory import Memory
 from ....layouts.core.query import Query
@@ -63,8 +63,13 @@ def joint_state(shown: Conflicts, accesses: Iterable[Conflicts], **view: Any) ->
     return state
 
 
-def fix_state(fix: Fix, access: int = -1, **view: Any) -> State | None:
-    return joint_state(fix.accesses[access], fix.accesses, **view)
+def best_of(found: Fix | Fixes) -> Fix:
+    return found if isinstance(found, Fix) else found[0]
+
+
+def fix_state(fix: Fix | Fixes, access: int = -1, **view: Any) -> State | None:
+    accesses = best_of(fix).accesses
+    return joint_state(accesses[access], accesses, **view)
 
 
 def traffic_state(traffic: Traffic, instruction: int | None = None, phase: int | None = None) -> State:

@@ -98,7 +98,7 @@ def comparison_figure(
     for name, given, known in (("show", show, tuple(SHOWS)), ("mark", mark, ("all", "furthest"))):
         if given not in known:
             raise LayoutError(f"{name} is {' or '.join(known)}, not {quoted(given)}")
-    if isinstance(titles, str) or len(titles) != 2:
+    if not isinstance(titles, list | tuple) or len(titles) != 2:
         raise LayoutError("titles takes two texts, one for each layout")
     # Both are coloured by the warps that the comparison counts with, so that one colour is one thread.
     layouts = [replace(layout, lanes=comparison.lanes) for layout in (comparison.a, comparison.b)]
