@@ -5,9 +5,11 @@ import shlex
 import shutil
 from pathlib import Path
 
+import click
 import pytest
 from click.testing import CliRunner
 
+import tilescope as ts
 from tilescope.app.cli import main
 
 ROOT = Path(__file__).parents[1]
@@ -66,3 +68,24 @@ def test_links_lead_somewhere(page):
         if anchor:
             headings = re.findall(r"^#+ (.*)", path.read_text("utf-8"), re.MULTILINE)
             assert anchor in [re.sub(r"[^\w\- ]", "", text.lower()).replace(" ", "-") for text in headings]
+
+
+def leaves(command, words=()):
+    """Each command, with the words that call it."""
+    if not isinstance(command, click.Group):
+        return [(words, command)]
+    context = click.Context(command)
+    names = command.list_commands(context)
+    return [leaf for name in names for leaf in leaves(command.get_command(context, name), (*words, name))]
+
+
+def test_the_reference_has_every_command_option_and_public_name_and_no_others():
+    text = (ROOT / "docs/reference.md").read_text("utf-8")
+    found = leaves(main)
+    assert [words for words, _ in found if f"`{' '.join(words)}" not in text] == []
+    flags = {
+        flag for _, command in found for option in command.params for flag in option.opts if flag[0] == "-"
+    }
+    named = set(re.findall(r"(?<=[` ])--?[A-Za-z][a-z-]*(?=[` ])", text.partition("## Python")[0]))
+    assert named == flags | {"--help", "--version"}
+    assert [name for name in ts.__all__ if not re.search(rf"`{name}[`(]", text)] == []
