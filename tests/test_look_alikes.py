@@ -114,3 +114,63 @@ def test_a_tiled_mma_keeps_to_the_targets_of_its_atom(options):
 def test_an_octal_offset_is_not_read_as_decimal():
     with pytest.raises(ts.LayoutError, match="'010'"):
         ts.parse("tcgen05.ld.sync.aligned.16x32bx2.x1.b32 {%r0}, [%r9], 010;")
+
+
+BLOCKS = "v_mfma_f32_32x32x1f32"
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        f'asm("{BLOCKS} %0, %1, %2, %3 "\n    "cbsz:1 abid:1" : "=v"(d));',
+        f"{BLOCKS} a[0:31], v0, v1, a[0:31] cbsz: 1 abid: 1",
+        f"{BLOCKS} a[0:31], v0, v1, a[0:31] cbsz=1 abid=1",
+        "d = mfma_f32_32x32x1f32(a, b, c, 1, 1, 0);",
+        "%d = call <32 x float> @llvm.amdgcn.mfma.f32.32x32x1f32(float %a, float %b, <32 x float> %c, i32 1, i32 1, i32 0)",
+        "%d = rocdl.mfma.f32.32x32x1f32 %a, %b, %c, 1, 1, 0 : (f32, f32, vector<32xf32>) -> vector<32xf32>",
+    ],
+)
+def test_modifiers_are_read_wherever_they_are_written(text):
+    assert (ts.parse(text, operand="A").coords[..., 0] == 1).all()  # Every lane gets block 1's A.
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        f'asm("{BLOCKS} %0, %1, %2, %3 cbsz:%4" : "=v"(d));',
+        f"{BLOCKS} a[0:31], v0, v1, a[0:31] cbsz:1 abid:0+1",
+        "%d = rocdl.mfma.f32.32x32x1f32 %a, %b, %c, %x, %y, %z : (f32, f32, vector<32xf32>, i32, i32, i32)",
+    ],
+)
+def test_modifiers_that_are_no_literals_are_not_taken_for_zero(text):
+    with pytest.raises(ts.LayoutError, match=r"whole number|does not define %x"):
+        ts.parse(text, operand="A")
+    assert ts.parse(text, operand="A", modifiers={"cbsz": 1, "abid": 1, "blgp": 0}).coords[0, 0, 0] == 1
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        f'asm("{BLOCKS} %0, %1, %2, %3\\n" "v_mfma_f32_16x16x1f32 %4, %1, %2, %4 cbsz:1");',
+        "declare <32 x float> @llvm.amdgcn.mfma.f32.32x32x1f32(float, float, <32 x float>, i32 immarg, i32, i32)",
+    ],
+)
+def test_modifiers_are_not_borrowed(text):
+    found = ts.parse(text, operand="A", pick=ts.scan(text)[0].name)
+    assert found.coords[::32, 0, 0].tolist() == [0, 1]
+
+
+@pytest.mark.parametrize(
+    ("before", "depth"),
+    [
+        ("alias BK = 128\nfn kernel():", 128),
+        ("alias BK = 128\nfn kernel():\n    alias BK = 64", 64),
+        ("alias BK = TILE\nalias TILE = 128\nfn kernel():\n    alias TILE = 64", 128),
+        ("fn launch():\n    alias BK = 128\nfn kernel():", None),
+        ("alias BK = 128\nfn kernel[\n    BK: Int,\n]():", None),
+    ],
+)
+def test_mojo_sees_only_the_aliases_in_scope(before, depth):
+    text = f"{before}\n    alias acc = SM100TensorAccumulatorTS[DType.float16, DType.float32, 64, 64, 64, 64, BK, 128]"
+    assert ts.scan(text)[0].needs == (() if depth else ("BK",))
+    assert ts.parse(text, operand="A", define={} if depth else {"BK": 256}).shape == (64, depth or 256)

@@ -123,7 +123,7 @@ def test_source_is_evaluated_and_unknown_names_are_asked_for():
     assert [entry.name for entry in ts.scan(SOURCE)] == ["Second"]
     assert refusal(SOURCE, define={"depth": 64, "keys": 24}).location.line == 8
     assert "16x128b.x12" in refusal(SOURCE, define={"depth": 64, "keys": 96}, operand="A").problem
-    assert needs(SOURCE + "alias rows = 64", define={"depth": 64, "keys": 64}) == {"rows"}
+    assert needs(SOURCE + "    alias rows = 64", define={"depth": 64, "keys": 64}) == {"rows"}
 
 
 def test_each_call_waits_on_the_other_parity():

@@ -21,7 +21,7 @@ class DType:
 
     @property
     def is_integer(self) -> bool:
-        return self.name[0] in "su"
+        return self.name[0] in "su" and self.name[1].isdigit()  # ue8m0 is a float.
 
     @property
     def size_bytes(self) -> int:

@@ -1,4 +1,4 @@
-"""The modifiers that a line of AMD assembly, or a call of a builtin, gives its instruction."""
+"""The modifiers that a line of AMD assembly, or a call of a builtin or intrinsic, gives its instruction."""
 
 from __future__ import annotations
 
@@ -17,8 +17,12 @@ from .modifiers import Given, canonical
 from .spellings import named
 
 FIELD = re.compile(
-    r"\b(cbsz|abid|blgp|index_key|op_sel_hi|op_sel|neg_lo|neg_hi|neg):(\[[\d, ]{1,20}\]|\w{1,9})", re.I
+    r"\b(cbsz|abid|blgp|index_key|op_sel_hi|op_sel|neg_lo|neg_hi|neg)"
+    r" ?: ?(\[[^\]\n]{1,20}\]|[^\s,;\\\"']{1,20})",
+    re.IGNORECASE,
 )
+_SEAM = r'"[\s\\]{0,200}"'  # Between two string literals of an asm statement.
+_LLVM, _ROCDL = "llvm.amdgcn.", "rocdl."
 _MARKS = re.compile(r"[()\[\]{},>]|(?<=\w)<(?![<=])")  # After a name, < opens a template's arguments.
 _MOST_MARKS = 80
 _CONSTANT = re.compile(r"(0[xX][0-9a-fA-F]{1,8}|[1-9][0-9]{0,8}|0)[uUlL]*|(true|false)")
@@ -33,8 +37,8 @@ class Written(NamedTuple):
 
 
 def _fields(rest: str) -> list[tuple[str, str]]:
-    """Such as cbsz:1 or op_sel:[0,0,1], up to the end of the line or a comment."""
-    line = re.split(r"[\n;]", rest, maxsplit=1)[0]
+    """Such as cbsz:1 or op_sel:[0,0,1], up to the end of the line, a comment or a string."""
+    line = re.split(r'[\n;"]|\\n', re.sub(_SEAM, "", rest), maxsplit=1)[0].replace("=", ":")
     return [(name.lower(), value.replace(" ", "")) for name, value in FIELD.findall(line)]
 
 
@@ -55,6 +59,25 @@ def _arguments(rest: str) -> list[str] | None:
     return None
 
 
+def _call_arguments(name: str, rest: str) -> list[str] | None:
+    """Those of a builtin, or of the intrinsic behind it in LLVM's or MLIR's text."""
+    if name.startswith(_ROCDL):
+        operands = re.split(r"[:\n]", rest, maxsplit=1)[0]
+        listed = [operand.strip() for operand in operands.split(",")]
+        return None if "{" in operands else listed if listed[3:] else []
+    if name.startswith(_LLVM):
+        typed = _arguments(re.sub(r"<[^<>]*>", "vector", rest))
+        values = typed and [argument.split()[-1] if " " in argument else "" for argument in typed]
+        return [] if values and not values[0] else values  # A declaration has only types.
+    return _arguments(rest)
+
+
+def _is_call(name: str, rest: str) -> bool:
+    """A builtin may also be called without its prefix, through a macro of the kernel's own."""
+    bare = not name.startswith("v_") and len(_arguments(rest) or ()) > 3
+    return bare or name.startswith((BUILTIN, _LLVM, _ROCDL))
+
+
 def _constant(argument: str) -> int | None:
     found = _CONSTANT.fullmatch(argument)
     return None if not found else int(found[1], 0) if found[1] else int(found[2] == "true")
@@ -62,15 +85,15 @@ def _constant(argument: str) -> int | None:
 
 def signature(name: str, rest: str) -> str:
     """What tells one use of a name from another: its fields, or its constant arguments unless all are 0."""
-    if not name.lower().startswith(BUILTIN):
+    if not _is_call(name.lower(), rest):
         return " ".join(f"{field}:{value}" for field, value in _fields(rest))
-    constants = [_constant(argument) for argument in _arguments(rest) or ()]
+    constants = [_constant(argument) for argument in _call_arguments(name.lower(), rest) or ()]
     return f"({', '.join('_' if value is None else str(value) for value in constants)})" * any(constants)
 
 
 def _mask(value: str) -> int | str:
     """A list of bits, lowest first, as a number."""
-    if not value.startswith("["):
+    if not re.fullmatch(r"\[[01](,[01])*\]", value):
         return value
     return sum((bit != "0") << place for place, bit in enumerate(value.strip("[]").split(",")))
 
@@ -83,6 +106,8 @@ def _from_assembly(instruction: Instruction, rest: str, operand: str) -> dict[st
         if isinstance(low, int) and isinstance(high, int):
             place = operand == "sfb"
             found["opsel"] = (low >> place & 1) + 2 * (high >> place & 1)
+        else:
+            found["opsel"] = f"{low}, {high}"  # It is no number, and so is refused.
     names = {"index_key": "opsel", "op_sel": "opsel", "neg_lo": "neg"}
     names["neg"] = "blgp" if instruction.a == "f64" else "neg"
     return {names.get(name, name): value for name, value in found.items()}
@@ -125,10 +150,10 @@ def written_modifiers(
     operand = operand_named(operand or "D")
     # A given format stands in for the field that selects it.
     settled = {*given, *([FORMAT_FIELDS.get(operand)] if "format" in given else [])}
-    if not name.lower().startswith(BUILTIN):
+    if not _is_call(name.lower(), rest):
         fields = _from_assembly(instruction, rest, operand)
         return {field: value for field, value in fields.items() if field not in settled} | given
-    arguments, numbers, needs = _arguments(rest), dict[str, int](), []
+    arguments, numbers, needs = _call_arguments(name.lower(), rest), dict[str, int](), []
     count, parameters = _parameters(instruction, operand)
     if parameters and (arguments is None or len(arguments) not in (0, count)):
         raise LayoutError(

@@ -21,12 +21,14 @@ from ..notations.cpp.values import gather
 from ..notations.source import Source, Text
 from .mojo import Accumulator, accumulator_ts
 from .mojo_parameters import NAMES, RENAMED, REQUIRED, STRUCT, need
+from .mojo_scopes import Scopes
 
 Value = int | str
 _USE = re.compile(rf"(struct\s{{1,9}})?\b{STRUCT}\s*+\[", re.IGNORECASE)
 _ALIAS = re.compile(r"^[ \t]*+(?:alias|comptime|var)[ \t]++(\w++)[^=\n]*+=", re.MULTILINE)
 _LONGEST = 4000  # Characters of one expression.
 _MOST_USES = 64
+_MOST_DEFINITIONS = 100  # A name with more is asked for.
 _ENUMS = ("DType", "TensorMapSwizzle")
 _OPERATORS: dict[type[ast.AST], Callable[[int, int], int]] = {
     ast.Add: operator.add,
@@ -85,6 +87,8 @@ class MojoText:
         self._aliases: dict[str, list[int]] = {}
         for found in _ALIAS.finditer(self.text):
             self._aliases.setdefault(found[1], []).append(found.end())
+        self._scopes = Scopes(self.text)
+        self._at = 0  # Where the expression that is being evaluated stands.
         self._open: list[str] = []  # The aliases being evaluated.
         self._parameter, self._steps = "", 0
 
@@ -120,7 +124,7 @@ class MojoText:
         return arguments
 
     def parameters(self, use: Use) -> dict[str, Value]:
-        arguments = self._arguments(use)
+        arguments, self._at = self._arguments(use), use.start
         given = gather(partial(self._argument, name, node) for name, node in arguments.items())
         values = dict(zip(arguments, given, strict=True))
         return values | {name: self._defined(name) for name in NAMES if name in self.defines}
@@ -152,14 +156,18 @@ class MojoText:
     def _alias(self, name: str) -> Value:
         if len(self._open) > limits.NESTING:
             raise limits.too_deep()
-        starts = [] if name in self._open else self._aliases.get(name.removeprefix("Self."), [])
-        self._steps += 100 * len(starts)
-        texts = {_extent(self.text, start, to_bracket=False).strip() for start in starts[:100]}
+        word, outer = name.removeprefix("Self."), self._at
+        every = [] if name in self._open else self._aliases.get(word, [])
+        starts = self._scopes.visible(word, every, outer) if len(every) <= _MOST_DEFINITIONS else []
+        self._steps += 100 * len(starts) + len(every)
+        texts = {_extent(self.text, start, to_bracket=False).strip() for start in starts}
         self._open.append(name)
+        self._at = starts[0] if starts else outer
         try:  # A name with several different definitions is asked for.
-            return self._named(name, _parsed(texts.pop()) if len(texts) == 1 and len(starts) <= 100 else None)
+            return self._named(name, _parsed(texts.pop()) if len(texts) == 1 else None)
         finally:
             self._open.pop()
+            self._at = outer
 
     def _all(self, *nodes: ast.expr) -> list[Any]:
         return gather(partial(self._value, node) for node in nodes)

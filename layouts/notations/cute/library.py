@@ -29,6 +29,8 @@ def _static(use: Use) -> Value:
 
 
 def _ceil_div(numerator: int, denominator: int) -> int:
+    if numerator < 0 or denominator < 1:  # C++ and Python round these differently.
+        raise ArithmeticError("ceil_div takes a size and a divisor of 1 or more")
     return -(-numerator // denominator)
 
 
