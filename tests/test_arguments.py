@@ -10,7 +10,9 @@ import pytest
 import samples
 
 import tilescope as ts
+from tilescope.layouts.core.dtypes import find_dtype
 from tilescope.layouts.core.query import Query
+from tilescope.layouts.instructions.catalogue import instructions
 
 MMA = "mma.sync.aligned.m16n8k16.row.col.f32.f16.f16.f32"
 A = ts.parse(MMA, operand="A")
@@ -181,3 +183,15 @@ def test_a_link_cannot_hold_endless_definitions():
     stored = {"define": [[f"n{number}", "1"] for number in range(1001)]}
     with pytest.raises(ts.LayoutError, match="limit of 1,000"):
         Query.restore(stored)
+
+
+def test_every_instructions_element_type_is_one_that_a_memory_takes():
+    fragments = (one.fragment(name) for one in instructions() if one.warps == 1 for name in one.operands)
+    for dtype in {fragment.dtype for fragment in fragments}:
+        assert find_dtype(dtype).name == dtype
+    operand = ts.parse("v_wmma_i32_16x16x16_iu8", operand="A", arch="gfx1100")
+    assert ts.solve([(operand, "ld")])[0].bytes == 16 * 16
+
+
+def test_a_modifier_that_an_instruction_lacks_is_not_asked_for():
+    assert ts.parse("__builtin_amdgcn_mfma_f32_32x32x8f16(a, b, c, x, y, z)", arch="gfx942").shape == (32, 32)

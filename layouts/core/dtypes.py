@@ -36,6 +36,8 @@ _SPELLINGS = {
     DType("s4x2", 4, 2): "pk_int4_t pk_i4_t",
     DType("s8", 8): "i8 int8 int8_t char",
     DType("u8", 8): "uint8 uint8_t",
+    DType("iu4", 4): "",  # AMD's WMMA: a modifier says whether these are signed.
+    DType("iu8", 8): "",
     DType("s16", 16): "i16 int16 int16_t short",
     DType("u16", 16): "uint16 uint16_t ushort",
     DType("s32", 32): "i32 int32 int32_t int index_t",

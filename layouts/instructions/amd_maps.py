@@ -25,7 +25,7 @@ SCALED_K = 32  # The positions of k that share a scale.
 
 
 def _bits(dtype: str) -> int:
-    return {"iu4": 4, "iu8": 8}.get(dtype) or find_dtype(dtype).bits
+    return find_dtype(dtype).bits
 
 
 def _is_new(instruction: Instruction) -> bool:

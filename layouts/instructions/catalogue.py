@@ -54,7 +54,9 @@ def _of_arch(name: str) -> Test:
 
 def _of_type(name: str, results_too: bool = False) -> Test:
     names = {find_dtype(name).name, name.strip().lower()}  # A copy's elements are bits, such as b16.
-    return lambda found: bool(names & input_types(found)) or (results_too and found.d in names)
+    return lambda found: (
+        bool(names & {found.a, found.b, *input_types(found)}) or (results_too and found.d in names)
+    )
 
 
 def _of_shape(text: str) -> Test:

@@ -18,7 +18,7 @@ from .spellings import named
 
 FIELD = re.compile(
     r"\b(cbsz|abid|blgp|index_key|op_sel_hi|op_sel|neg_lo|neg_hi|neg)"
-    r" ?: ?(\[[^\]\n]{1,20}\]|[^\s,;\\\"']{1,20})",
+    r" ?: ?(\[[^\]\n]{1,20}\]|[^\s,;)\\\"']{1,20})",
     re.IGNORECASE,
 )
 _SEAM = r'"[\s\\]{0,200}"'  # Between two string literals of an asm statement.
@@ -164,7 +164,7 @@ def written_modifiers(
         if arguments and modifier not in settled:
             value = _argument_value(arguments[position], modifier, define)
             if isinstance(value, Need):
-                needs.append(value)
+                needs += [value] * (modifier in instruction.modifiers)  # Any other can only be 0.
             elif value:
                 numbers[modifier] = numbers.get(modifier, 0) + (weight or value)
     if needs:
