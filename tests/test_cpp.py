@@ -1,7 +1,7 @@
 """Constant expressions, name lookup and templates. Expected values follow from C++'s rules."""
 
 import pytest
-from helpers import holding, needs, value_of
+from helpers import holding, needs, refusal, value_of
 
 # Each follows `constexpr int N = 2;`. The values are g++'s.
 _NAMESPACES = [
@@ -123,11 +123,10 @@ def test_constant_expression(expression, before, expected):
         "float const, float",
         "char, int8_t",
         "bf16_t, ushort",
-        "decltype(a), decltype(b)",
     ],
 )
 def test_a_comparison_of_types_that_is_not_tracked_is_asked_for(types):
-    before = f"constexpr int a = 2, b = 3; constexpr bool same = std::is_same_v<{types}>;"
+    before = f"constexpr bool same = std::is_same_v<{types}>;"
     assert needs(f"{before} using Probe = {holding('(1 + same)')};") == {"same"}
 
 
@@ -167,7 +166,6 @@ def test_specialisations_and_lookup_follow_cpp(before, expression, value):
         ("constexpr void g(int& x) { x = 5; } constexpr int f(int y) { g(y); return y; }", "f(1)"),
         (DEFAULTED + "template <class T> struct S<const T> { static constexpr int v = 2; };", "S<float>::v"),
         (DEFAULTED + "template <> constexpr int S<float>::v = 4;", "S<float>::v"),
-        ("template <int> struct A {};", "(1 + is_same_v<A<1>, A<2>>)"),
     ],
 )
 def test_what_the_evaluator_cannot_follow_is_asked_for_and_not_guessed(before, expression):
@@ -186,3 +184,18 @@ def test_what_the_evaluator_cannot_follow_is_asked_for_and_not_guessed(before, e
 def test_structs_are_the_same_type_if_all_their_arguments_are(types, same):
     before = "template <int N> struct A { struct In {}; }; template <class... T> struct B {};"
     assert value_of(f"(1 + is_same_v<{types}>)", before) == 1 + same
+
+
+@pytest.mark.parametrize(
+    ("expression", "problem"),
+    [
+        (
+            "integer_divide_ceil(4, Zero)",
+            "division by zero in 'integer_divide_ceil(4, Zero)', where Zero = 0",
+        ),
+        ("sequence<>{}[Zero]", "there is no entry 0 among 0"),
+        ("int(1e30)", "does not fit s32"),
+    ],
+)
+def test_a_call_that_fails_says_why(expression, problem):
+    assert problem in refusal(f"constexpr int Zero = 0; using Probe = {holding(expression)};").problem

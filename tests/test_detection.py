@@ -2,7 +2,7 @@
 
 import numpy as np
 import pytest
-from helpers import LOAD
+from helpers import LOAD, refusal
 
 import tilescope as ts
 
@@ -56,3 +56,15 @@ def test_a_comment_does_not_choose_a_memorys_notation(text, mention):
 def test_pythons_division_is_no_comment():
     text = "x = gl.arange(0, 64 // 2, layout=gl.BlockedLayout([1], [32], [1], [0]))"
     assert ts.parse(text, shape=(32,)).coords.ravel().tolist() == list(range(32))
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "namespace ck { template <class S> using Plain = Layout<S, int>; }",
+        "#include <ck_tile/core.hpp>\nusing Tile = S<4, 2, 1>;",
+        "int steps = split ? math::ceil(Depth) : 1;",
+    ],
+)
+def test_cpp_with_no_layout_is_not_taken_for_cute(text):
+    assert "found no layout" in refusal(text).problem

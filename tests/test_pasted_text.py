@@ -178,3 +178,10 @@ def test_damaged_source_raises_nothing_but_layout_errors(edits):
         assert error.problem
     else:
         assert layout.coords.shape == (layout.threads, layout.values, len(layout.shape))
+
+
+@pytest.mark.parametrize(
+    "text", ["8 + row * 16 + col\n", "16 * row + col + 8\n", "3 + row * 16 +\n40 + col - 35"]
+)
+def test_a_number_that_starts_a_formula_is_no_line_number(text):
+    assert ts.parse_memory(text, shape=(4, 16)).offsets.ravel().tolist() == list(range(8, 72))

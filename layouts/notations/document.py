@@ -9,6 +9,7 @@ from typing import ClassVar, NamedTuple
 from ..core.errors import LayoutError, Location, MissingOption, MissingSymbols, quoted
 from ..core.layout import Layout
 from .cpp.defines import Define
+from .cpp.program import OutOfSteps
 from .source import Source, Text
 
 
@@ -109,4 +110,4 @@ class Document(ABC):
 
     def exhausted(self, error: LayoutError) -> bool:
         """Whether an error means that no further layout of this text can be evaluated."""
-        return False
+        return isinstance(error, OutOfSteps)

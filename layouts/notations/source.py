@@ -8,6 +8,7 @@ import re
 from bisect import bisect_right
 from collections.abc import Callable, Mapping
 from functools import cached_property
+from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
@@ -38,12 +39,14 @@ _INLINE = re.compile(r"(\s*+)(`{1,3}+)([^`\n]++)\2\s*+")
 COMMENT = re.compile(r"//[^\n]*+|/\*(?s:.*?)(?:\*/|\Z)|\#[ \t]++(?!define)[^\n]*+")  # Of C++ or Python.
 _DIVISION = re.compile(r"//(?:(?<=[\w)]//)|(?<=[\w)] //))(?= ?\w++ ?[,)\]])")  # Python's, in an argument.
 _HUNK = re.compile(r"@@ -\d+")
+_LINE_NUMBER = re.compile(r" *+([0-9]{1,9}+)(?: *+\||[:\-](?!\d)|\t| |$)")
 # What a quotation, a CI log or a listing with line numbers puts before every line.
 _MARGINS = (
     re.compile(r"> ?"),
     re.compile(r"\[?\d{4}-\d\d-\d\d[T ][\d:.,]+Z?\]? ?"),
-    re.compile(r" *+\d++(?: *+\||[:\-](?!\d)|\t| |$)"),
+    _LINE_NUMBER,
 )
+_SAMPLED_LINES = 100
 
 
 def decode(data: bytes, name: str = "") -> str:
@@ -98,10 +101,17 @@ def _inside_fences(lines: list[str]) -> list[str]:
     ]
 
 
+def _is_listing(filled: list[str]) -> bool:
+    """Whether the numbers that start these lines are line numbers, and no part of a formula."""
+    found = [_LINE_NUMBER.match(line) for line in filled[:_SAMPLED_LINES]]
+    starts = [(int(start[1]), start[0]) for start in found if start]
+    return any(a < b <= a + 2 or first.endswith(":") for (a, first), (b, _) in pairwise(starts))
+
+
 def _without_margin(lines: list[str]) -> list[str]:
     filled = list(filter(str.strip, lines))
-    for margin in _MARGINS if len(lines) > 1 else _MARGINS[:-1]:  # One line may well start with a number.
-        if filled and all(map(margin.match, filled)):
+    for margin in _MARGINS:
+        if filled and all(map(margin.match, filled)) and (margin is not _LINE_NUMBER or _is_listing(filled)):
             lines = [line[found.end() :] if (found := margin.match(line)) else line for line in lines]
             filled = list(filter(str.strip, lines))
     return lines

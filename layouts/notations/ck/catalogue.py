@@ -50,7 +50,7 @@ class Choice(NamedTuple):
         """The token that stands for it: an encoding's first, or a declaration's name."""
         statement, at = self.site.statement, self.site.span.start
         if not self.site.written and isinstance(statement, Function):
-            at = statement.returns.stop
+            at = statement.name_at
         elif not self.site.written and isinstance(statement, Variable):
             at = next((index for index in statement.span if self.tokens[index] == statement.name), at)
         return Span(at, at + 1)

@@ -5,11 +5,10 @@ from __future__ import annotations
 from collections.abc import Sequence
 from functools import cached_property
 
-from ...core.errors import LayoutError
 from ...core.layout import Layout
 from ..document import Document, Listed, Request
 from .catalogue import Choice
-from .reader import Evaluated, OutOfSteps, Reader, Selected
+from .reader import Evaluated, Reader, Selected
 
 
 class CkDocument(Document):
@@ -54,9 +53,6 @@ class CkDocument(Document):
 
     def nearest(self, pick: str | None) -> str | None:
         return self.reader.catalogue.nearest(pick or "") or None
-
-    def exhausted(self, error: LayoutError) -> bool:
-        return isinstance(error, OutOfSteps)
 
 
 def open_text(request: Request) -> Document:

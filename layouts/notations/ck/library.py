@@ -10,11 +10,11 @@ from functools import cached_property, partial
 from typing import TYPE_CHECKING
 
 from ...core.arch import Arch
-from ...core.dtypes import DType, dtype_named
+from ...core.dtypes import DTYPES, DType, dtype_named
 from ...core.errors import LayoutError
 from ..cpp import arithmetic, comparison, standard
 from ..cpp.assertions import if_known
-from ..cpp.preprocess import Macro
+from ..cpp.macros import Macro
 from ..cpp.standard import first_argument, first_template_argument, of_integers, template
 from ..cpp.values import Argument, Builtin, Object, Tag, Unsupported, Use, Value, gather, integers, settled
 from . import operations, patterns, sequences
@@ -44,7 +44,7 @@ _MACROS: dict[str, Macro] = {
         f"CK_TILE_{place}": Macro(())
         for place in ("HOST", "DEVICE", "HOST_DEVICE", "DEVICE_EXTERN", "HOST_DEVICE_EXTERN")
     },
-    **dict.fromkeys(("__attribute__", "__launch_bounds__"), Macro((), ("__VA_ARGS__",))),
+    **dict.fromkeys(("__attribute__", "__launch_bounds__"), Macro((), ("ignored",), variadic=True)),
     **dict.fromkeys(("__HIPCC__", "__HIP__", "__HIP_DEVICE_COMPILE__", "__clang__"), Macro(("1",))),
 }
 _TARGET_MACRO = re.compile(r"__(?:gfx|GFX)(\w+)__")
@@ -54,7 +54,7 @@ def _sequences(argument: Argument) -> list[Seq]:
     value = settled(partial(argument.of, Tup, "tuple", "a tuple<sequence<...>, ...>"))
     if isinstance(value, Seq):
         raise argument.mistaken("a tuple<sequence<...>, ...>")
-    entries = (Argument(argument.node, argument.frame, argument.evaluator, item) for item in value.items)
+    entries = map(argument.holding, value.items)
     if any(isinstance(item, int | Tup) and not isinstance(item, Seq) for item in value.items):
         raise argument.node.error("each entry of this tuple should be a sequence<...>")
     return gather(partial(as_sequence, entry) for entry in entries)
@@ -159,11 +159,12 @@ def _pattern(wave: Callable[[Use], int], use: Use) -> Rake:
 
 def _any_of(use: Use) -> bool:
     first, *others = use.take(2, template=True, most=100)
-    return any(gather(partial(comparison.equal, first, other, True) for other in others))
+    return any(gather(partial(comparison.same, first, other) for other in others))
 
 
 def _divide(round_up: bool, x: int, y: int) -> Value:
-    return arithmetic.binary("/", x + (y - 1) * round_up, y)
+    top = arithmetic.binary("-", arithmetic.binary("+", x, y), 1) if round_up else x
+    return arithmetic.binary("/", top, y)
 
 
 def _power_of_two(x: int) -> int:
@@ -221,7 +222,9 @@ _NAMES: dict[str, Value] = {
     **MAKERS,
     **CARRIERS,
     **{tag: Tag(tag) for tag in (*_LAYOUT_TAGS, *patterns.RAKES)},
-    **dict.fromkeys(("number", "Number", "constant", "long_number"), template(first_template_argument)),
+    **dict.fromkeys(("number", "Number"), standard.constant_of(DTYPES["index_t"])),
+    "long_number": standard.constant_of(DTYPES["long_index_t"]),
+    "constant": template(first_template_argument),
     **dict.fromkeys(("amd_wave_read_first_lane", "__builtin_amdgcn_readfirstlane"), Builtin(first_argument)),
     "DS_READ_TR_SIZE": standard.constant(8),  # The bytes that a lane reads in a transposing load.
     "is_any_of": template(_any_of),

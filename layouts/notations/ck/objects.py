@@ -135,7 +135,7 @@ class Defaulted(Builtin):
     def settle(argument: Argument) -> Argument:
         value = argument.value()
         if isinstance(value, Defaulted):
-            return Argument(argument.node, argument.frame, argument.evaluator, value.plain())
+            return argument.holding(value.plain())
         return argument
 
 

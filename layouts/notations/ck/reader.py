@@ -6,17 +6,17 @@ from dataclasses import replace
 from typing import NamedTuple
 
 from ...core.arch import find_arch
-from ...core.errors import LayoutError, LimitError, MissingSymbols
+from ...core.errors import LayoutError, MissingSymbols
 from ...core.layout import Layout
 from ..cpp import assertions, calls
 from ..cpp.defines import Define, Defines
 from ..cpp.evaluator import Evaluator
 from ..cpp.preprocess import Preprocessor
-from ..cpp.program import Program
+from ..cpp.program import Budget, Program
 from ..cpp.scopes import Frame, enter, frame_at
 from ..cpp.statements import Branch, Function, Return, Variable
 from ..cpp.syntax import Node
-from ..cpp.tokens import Span, Tokens
+from ..cpp.tokens import Tokens
 from ..cpp.values import Argument, Unsupported, Value
 from ..source import Source, Text
 from . import printed
@@ -28,11 +28,6 @@ from .objects import About, Tile, as_tile
 from .sites import Site, Sites
 
 DEFAULT_ARCH = "gfx942"
-_ALL_STEPS = 1_000_000  # For everything that one reader evaluates.
-
-
-class OutOfSteps(LimitError):
-    """The reader as a whole has done too much, so a scan cannot go on to its next entry."""
 
 
 class Evaluated(NamedTuple):
@@ -63,7 +58,7 @@ class Reader:
         self.library.asked = arch, wave
         self.defines = Defines(define)
         self._source = Source.read(text).rewritten(printed.rewrite)
-        self._steps = 0
+        self._budget = Budget()
         self._notes = list(self._source.notes)
         if arch is None:
             self._notes.append(
@@ -71,27 +66,16 @@ class Reader:
             )
         self.catalogue = Catalogue(self._build)
 
-    def _spend(self, steps: int) -> None:
-        self._steps += steps
-        if self._steps > _ALL_STEPS:
-            raise OutOfSteps(
-                f"reading this text takes more than the limit of {_ALL_STEPS:,} steps; give less of it"
-            )
-
     def _build(self, force: int | None) -> Build:
-        preprocessor = Preprocessor(self._source, self.defines, self.library.macro, self._decide, force)
-        self._spend(len(preprocessor.tokens) // 4)
+        preprocessor = Preprocessor(self._source, self.defines, self.library, self._budget, force)
+        self._budget.spend(len(preprocessor.tokens) // 4)
         program = Program(preprocessor.tokens, self.defines, self.library)
         return Build(program, self.sites_type(program), preprocessor)
-
-    def _decide(self, condition: Tokens) -> bool:
-        self._spend(50)
-        return _whole(Program(Tokens.of(""), self.defines, self.library), condition).truth()
 
     def expression(self, text: str) -> Tile:
         """A layout written apart from the text, which may use the text's names."""
         cleaned = Source.read(text).rewritten(printed.rewrite).text.strip().rstrip(";")
-        return as_tile(_whole(self.catalogue.main.program, Tokens.of(cleaned, "the other layout")))
+        return as_tile(Evaluator(self.catalogue.main.program).apart(Tokens.of(cleaned, "the other layout")))
 
     def evaluate(self, choice: Choice, operand: str | None = None) -> Evaluated:
         """The encoding that a choice stands for, which need not be able to stand alone."""
@@ -101,7 +85,7 @@ class Reader:
         return found
 
     def resolve(self, choice: Choice, operand: str | None) -> Evaluated | Selected:
-        self._spend(20)
+        self._budget.spend(20)
         ev = Evaluator(choice.build.program)
         try:
             picked = chosen(ev, choice)
@@ -110,13 +94,13 @@ class Reader:
             found = picking.operand_of(gemm, operand, picked) if gemm else picked.value()
             if isinstance(found, Layout):
                 return Selected(replace(found, notes=(*self._notes, *ev.notes, *found.notes)), about)
-            tile = as_tile(Argument(picked.node, picked.frame, ev, found))
+            tile = as_tile(picked.holding(found))
         except MissingSymbols as missing:
             raise picking.as_whole_gemms(missing.needs, self.defines, self.library) from None
         except Unsupported as error:
             raise ev.tokens.error(f"this cannot be evaluated: {error}", choice.mark) from None
         finally:
-            self._steps += ev.steps
+            self._budget.spent += ev.steps
         for directive in choice.build.preprocessor.overruled:
             ev.warn(f"`{directive}` does not select this code; it is drawn as if it did.")
         name = choice.site.holders[-1].name if choice.site.holders else ""
@@ -158,11 +142,6 @@ class Reader:
             user = next((c for c in later if evaluated.name in (c.tokens[i] for i in c.site.span)), None)
             problem += f"; pick {user.name}, which uses it" if user else ""
         return tokens.error(problem, span)
-
-
-def _whole(program: Program, tokens: Tokens) -> Argument:
-    ev = Evaluator(program)
-    return Argument(ev.parser(Span(len(tokens)), ev.root, tokens).whole(), ev.root, ev)
 
 
 def chosen(ev: Evaluator, choice: Choice) -> Argument:

@@ -8,7 +8,7 @@ from functools import partial, reduce
 
 from ..cpp import arithmetic, operators
 from ..cpp.standard import Trait, constant, template
-from ..cpp.syntax import Call, Literal, Name
+from ..cpp.syntax import Call, Constant, Literal, Name
 from ..cpp.values import (
     Argument,
     Builtin,
@@ -103,8 +103,8 @@ def _joined(use: Use) -> tuple[int, ...]:
 def _mapped(function: Argument, numbers: Iterable[int]) -> list[Argument]:
     """A function's result for each number."""
     place = function.node.tokens, function.node.span
-    calls = (Call(*place, function.node, (Literal(*place, number),)) for number in numbers)
-    return [Argument(call, function.frame, function.evaluator) for call in calls]
+    calls = (Call(*place, function.node, (Constant(*place, number),)) for number in numbers)
+    return list(map(function.beside, calls))
 
 
 def _counted(use: Use, numbers: range) -> range:
@@ -137,7 +137,7 @@ def _tuple(arguments: Iterable[Argument]) -> Tup:
 def _numbers(argument: Argument) -> list[int]:
     """The entries of a sequence, or of a tuple of numbers."""
     items = argument.of(Tup, "sequence", "a sequence<...>").items
-    return integers(Argument(argument.node, argument.frame, argument.evaluator, item) for item in items)
+    return integers(map(argument.holding, items))
 
 
 def _fold(operator: str, numbers: Iterable[int], first: Value) -> Value:

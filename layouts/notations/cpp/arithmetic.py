@@ -1,14 +1,15 @@
-"""C++'s arithmetic on a 64-bit target: truncating division, unsigned wrap-around, and no overflow."""
+"""C++'s arithmetic on 64-bit Linux: truncating division, unsigned wrap-around, and no overflow."""
 
 from __future__ import annotations
 
 import math
 import operator
 import re
+import struct
 from collections.abc import Callable
 from typing import Any
 
-from ...core.dtypes import DType
+from ...core.dtypes import DTYPES, DType
 
 Number = int | float
 
@@ -25,15 +26,44 @@ class Size(int):
     """`unsigned long`, which `sizeof` gives."""
 
 
+class Single(float):
+    """`float`. A plain float is `double`."""
+
+    def __new__(cls, value: float) -> Single:
+        return super().__new__(cls, struct.unpack("f", struct.pack("f", value))[0])
+
+
+class Enumerated(int):
+    """An enumerator: a number that remembers its name, and what it is promoted to."""
+
+    word: str
+    kind: type[Number]
+
+    def __new__(cls, value: int, word: str) -> Enumerated:
+        made = super().__new__(cls, value)
+        made.word, made.kind = word, kind_of(value)
+        return made
+
+
 # In rising rank: mixing two of these gives the later one.
-_RANGES: dict[type[int], range] = {
+_TYPES: dict[type[Number], DType] = {
+    int: DTYPES["s32"],
+    Unsigned: DTYPES["u32"],
+    Long: DTYPES["s64"],
+    Size: DTYPES["u64"],
+    Single: DTYPES["f32"],
+    float: DTYPES["f64"],
+}
+_RANK = {kind: rank for rank, kind in enumerate(_TYPES)}
+_KINDS = {dtype.name: kind for kind, dtype in _TYPES.items()} | dict.fromkeys(("s8", "u8", "s16", "u16"), int)
+_RANGES: dict[type[Number], range] = {
     int: range(-(2**31), 2**31),
     Unsigned: range(2**32),
     Long: range(-(2**63), 2**63),
     Size: range(2**64),
 }
-_RANK = {kind: rank for rank, kind in enumerate(_RANGES)}
-_INTEGER = re.compile(r"(0[xX][0-9a-fA-F]{1,40}|0[bB][01]{1,70}|\d{1,40})([uUlLzZ]{0,3})")
+_INTEGER = re.compile(r"(0x[0-9a-f]{1,40}|0b[01]{1,70}|\d{1,40})([ulz]{0,3})")
+_REAL = re.compile(r"(0x[0-9a-f.]++p[+-]?\d++|(?=.*[.e])[\d.]++(?:e[+-]?\d++)?)([fl]?)")
 COMPARISONS: dict[str, Callable[[Any, Any], bool]] = {
     "==": operator.eq,
     "!=": operator.ne,
@@ -52,94 +82,113 @@ _EXACT: dict[str, Callable[[Any, Any], Any]] = {
 }
 
 
-def literal(word: str) -> Number:
-    """The value of a number token; ValueError if it is none."""
-    word = word.replace("'", "")
-    found = _INTEGER.fullmatch(word)
-    if not found:
-        if word.isdigit():
-            raise ValueError(word)
-        return float(word.rstrip("fFlL"))
-    digits, suffix = found[1], found[2].lower()
+def literal(word: str) -> Number | None:
+    """The value of a number token; None for a long double, and ValueError if it is no number."""
+    word = word.replace("'", "").lower()
+    if found := _INTEGER.fullmatch(word):
+        return _integer(*found.groups())
+    if not (found := _REAL.fullmatch(word)):
+        raise ValueError(word)
+    try:
+        value = float.fromhex(found[1]) if "x" in word else float(found[1])
+        return None if found[2] == "l" else Single(value) if found[2] else value
+    except OverflowError:
+        raise ValueError(word) from None
+
+
+def _integer(digits: str, suffix: str) -> Number:
     value = int(digits, 8) if digits[0] == "0" and digits.isdigit() else int(digits, 0)
-    kinds = [kind for kind in _RANGES if _RANK[kind] >= (2 if suffix.strip("u") else 0)]
-    if "u" in suffix:
-        kinds = [kind for kind in kinds if kind in (Unsigned, Size)]
-    elif digits[0] != "0":
-        kinds = [kind for kind in kinds if kind in (int, Long)]
-    for kind in kinds:
-        if value in _RANGES[kind]:
+    for kind, allowed in _RANGES.items():
+        unsigned = kind in (Unsigned, Size)
+        long_enough = kind in (Long, Size) or not suffix.strip("u")
+        may_be = unsigned if "u" in suffix else not unsigned or digits[0] == "0"
+        if long_enough and may_be and value in allowed:
             return kind(value)
-    raise ValueError(word)
+    raise ValueError(digits)
 
 
-def _kind(value: int) -> type[int]:
-    if isinstance(value, Unsigned | Long | Size):
-        return type(value)
+def kind_of(value: Number) -> type[Number]:
+    """The type that a number has in arithmetic."""
+    kind = type(value)
+    if isinstance(value, Enumerated):
+        return value.kind
+    if kind is not int and kind in _RANK:
+        return kind
     return int if -(2**31) <= value < 2**31 else Long
 
 
-def _fit(value: int, kind: type[int]) -> int:
-    allowed, value = _RANGES[kind], int(value)
+def dtype_of(value: Number) -> DType:
+    return DTYPES["bool"] if isinstance(value, bool) else _TYPES[kind_of(value)]
+
+
+def computes_in(dtype: DType) -> bool:
+    """Whether it is a type of the language. Half floats and the like round as their libraries choose."""
+    return dtype.name in _KINDS or dtype.name == "bool"
+
+
+def common(left: Number, right: Number) -> type[Number]:
+    """The type to which two operands are converted."""
+    first, second = kind_of(left), kind_of(right)
+    return first if _RANK[first] >= _RANK[second] else second
+
+
+def fitted(value: Number, kind: type[Number]) -> Number:
+    """An exact result, as a type holds it."""
+    allowed = _RANGES.get(kind)
+    if allowed is None or allowed.start <= value < allowed.stop:
+        return kind(value)
     if allowed.start == 0:
         return kind(value % allowed.stop)
-    if not allowed.start <= value < allowed.stop:
-        raise ArithmeticError(f"{value} overflows a {allowed.stop.bit_length()}-bit integer")
-    return kind(value)
+    raise ArithmeticError(f"{value} overflows a {allowed.stop.bit_length()}-bit integer")
 
 
 def convert(value: Number, dtype: DType) -> Number:
     """`value` cast to a type."""
     if dtype.name == "bool":
         return bool(value)
-    if not dtype.is_integer:
-        return float(value)
-    if not math.isfinite(value):
-        raise ArithmeticError(f"{value} has no integer value")
-    signed = dtype.name[0] == "s"
-    lowest = -(2 ** (dtype.bits - 1)) if signed else 0
-    kinds = {32: int if signed else Unsigned, 64: Long if signed else Size}
-    return kinds.get(dtype.bits, int)((int(value) - lowest) % 2**dtype.bits + lowest)
+    if not computes_in(dtype):
+        raise ArithmeticError(f"tilescope does not compute in {dtype}")
+    kind = _KINDS[dtype.name]
+    if kind not in _RANGES:
+        return kind(value)
+    lowest, count = -(2 ** (dtype.bits - 1)) if dtype.name[0] == "s" else 0, 2**dtype.bits
+    if isinstance(value, float) and not (math.isfinite(value) and lowest <= int(value) < lowest + count):
+        raise ArithmeticError(f"{value} does not fit {dtype}")
+    return kind((int(value) - lowest) % count + lowest)
 
 
 def unary(symbol: str, value: Number) -> Number:
     if symbol == "!":
         return not value
-    if isinstance(value, float):
-        if symbol == "~":
-            raise ArithmeticError("'~' needs a whole number")
-        return -value if symbol == "-" else value
-    return _fit(-value if symbol == "-" else ~int(value) if symbol == "~" else +value, _kind(value))
+    if symbol == "~" and isinstance(value, float):
+        raise ArithmeticError("'~' needs a whole number")
+    return fitted(-value if symbol == "-" else ~int(value) if symbol == "~" else value, kind_of(value))
 
 
 def binary(symbol: str, left: Number, right: Number) -> Number:
     """`left symbol right`; ArithmeticError where C++ refuses it in a constant."""
     if symbol in ("/", "%") and right == 0:
         raise ArithmeticError("division by zero")
-    if isinstance(left, float) or isinstance(right, float):
-        if symbol in ("%", "&", "|", "^", "<<", ">>"):
-            raise ArithmeticError(f"'{symbol}' needs whole numbers")
-        return left / right if symbol == "/" else (COMPARISONS | _EXACT)[symbol](left, right)
+    kind = common(left, right)
+    if kind not in _RANGES and symbol in ("%", "&", "|", "^", "<<", ">>"):
+        raise ArithmeticError(f"'{symbol}' needs whole numbers")
     if symbol in ("<<", ">>"):
-        return _shift(symbol, left, right)
-    kind = max(_kind(left), _kind(right), key=_RANK.__getitem__)
-    left, right = _fit(left, kind), _fit(right, kind)
+        return _shift(symbol, left, int(right))
+    left, right = fitted(left, kind), fitted(right, kind)
     if symbol in COMPARISONS:
         return COMPARISONS[symbol](left, right)
     if symbol in _EXACT:
-        return _fit(_EXACT[symbol](left, right), kind)
-    quotient = abs(left) // abs(right) * (1 if (left < 0) == (right < 0) else -1)
-    return _fit(quotient if symbol == "/" else left - quotient * right, kind)
+        exact = _EXACT[symbol](left, right)
+    elif kind not in _RANGES:
+        exact = left / right
+    else:
+        quotient = abs(left) // abs(right) * (1 if (left < 0) == (right < 0) else -1)
+        exact = quotient if symbol == "/" else left - quotient * right
+    return fitted(exact, kind)
 
 
-def _shift(symbol: str, value: int, count: int) -> int:
-    kind = _kind(value)
-    allowed = _RANGES[kind]
-    span = allowed.stop - allowed.start
-    if not 0 <= count < span.bit_length() - 1:
-        raise ArithmeticError(
-            f"a shift by {count} is past the limit of a {span.bit_length() - 1}-bit integer"
-        )
-    return kind(
-        value >> count if symbol == ">>" else ((value << count) - allowed.start) % span + allowed.start
-    )
+def _shift(symbol: str, value: Number, count: int) -> Number:
+    dtype = _TYPES[kind_of(value)]
+    if not 0 <= count < dtype.bits:
+        raise ArithmeticError(f"a shift by {count} is past the limit of a {dtype.bits}-bit integer")
+    return convert(int(value) >> count if symbol == ">>" else int(value) << count, dtype)

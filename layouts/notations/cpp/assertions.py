@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, TypeVar
 from ...core.errors import LayoutError, LimitError
 from .scopes import Frame
 from .statements import Assertion, Branch, Nested
+from .syntax import leaves_of
 from .tokens import Span
 
 if TYPE_CHECKING:
@@ -49,7 +50,7 @@ def check(ev: Evaluator, frame: Frame) -> None:
         if outcome(ev, condition, frame) is False:
             node = ev.at(condition, frame).node
             written = ev.tokens.as_written(condition)
-            problem = f"static_assert failed: {written}{ev.values_in(node, frame)}"
+            problem = f"static_assert failed: {written}{ev.values_of(leaves_of(node), frame)}"
             raise Failed(problem + (f' ("{message}")' if message else ""), ev.tokens.locate(condition))
 
 

@@ -8,9 +8,9 @@ from typing import TYPE_CHECKING
 
 from ...core.dtypes import DType
 from ...core.errors import MissingSymbols
-from . import arithmetic, assertions, members, operators, templates
+from . import assertions, comparison, members, number_types, operators, templates
 from .outline import SPECIFIERS
-from .scopes import Frame, enter
+from .scopes import Frame, enter, enter_lambda
 from .statements import Branch, Function, Nested, Return, Statement
 from .syntax import Call, Name
 from .tokens import Span
@@ -19,11 +19,16 @@ from .values import Argument, Builtin, Closure, Instance, Overloads, Unknown, Un
 if TYPE_CHECKING:
     from .evaluator import Evaluator
 
+_OPERATORS = frozenset(("+", "-", "*", "/", "%", "==", "!="))
+_CONTROLS = frozenset(("if", "constexpr", "for", "while", "switch"))
+
 
 def call(ev: Evaluator, node: Call, frame: Frame) -> Value:
     """`f(arguments)`, a cast, or an object of a type."""
     braces = node.tokens[node.span.stop - 1] == "}"
     callee = ev.value(node.callee, frame)
+    if not node.arguments and isinstance(callee, DType) and _is_used_as_number(node):
+        return operators.cast(0, callee)
     if not node.arguments and (
         braces or not isinstance(callee, Builtin | Overloads | Closure | Instance | Unknown)
     ):
@@ -49,14 +54,20 @@ def call(ev: Evaluator, node: Call, frame: Frame) -> Value:
             parameters = ev.outline.parameters(callee.node.parameters)
             if callee.node.tokens is not ev.tokens or not templates.accepts(parameters, len(arguments)):
                 raise Unsupported("its lambda cannot be called so")
-            inner = Frame(callee.frame, ev.outline.block(callee.node.body), None, parameters)
+            inner = enter_lambda(ev.outline, callee.frame, callee.node)
+            inner.bound |= dict.fromkeys(callee.node.declares)
             templates.bind(ev, inner, parameters, arguments)
-            return ev.deeper(partial(result, ev, inner), node.span)
+            return ev.converted(ev.deeper(partial(result, ev, inner), node.span), callee.node.returns, inner)
         case DType() if len(arguments) == 1:
-            return arithmetic.convert(arguments[0].number(), callee)
+            return operators.cast(arguments[0].number(), callee)
         case Instance() | Builtin() if not arguments:
             return callee
     raise Unsupported("it builds an object from arguments")
+
+
+def _is_used_as_number(node: Call) -> bool:
+    """`T{}` is 0 beside an operator. Elsewhere it is passed on to stand for its type."""
+    return not _OPERATORS.isdisjoint((node.tokens[node.span.start - 1], node.tokens[node.span.stop]))
 
 
 def _function(ev: Evaluator, overloads: Overloads, arguments: Sequence[Argument]) -> Value:
@@ -78,6 +89,9 @@ def _function(ev: Evaluator, overloads: Overloads, arguments: Sequence[Argument]
     templates.bind(ev, frame, function.parameters, arguments)
     _deduce(ev, frame, function, arguments, len(overloads.template))
     value = ev.deeper(partial(result, ev, frame), function.span)
+    undeduced = any(frame.bound.get(word, True) is None for word in ev.tokens.within(function.returns))
+    if undeduced and any(comparison.differ_in_type(value, argument.value()) for argument in arguments):
+        raise Unsupported("its result is converted to a type that tilescope does not deduce")
     return ev.converted(value, function.returns, frame)
 
 
@@ -98,15 +112,15 @@ def _deduce(
         named = open_names.intersection(ev.tokens[index] for index in kept)
         frame.bound |= dict.fromkeys(named)
         open_names -= named
-        # The type of a plain number is not the number, so `T x` binds T only for other things.
-        if (
-            named
-            and not parameter.pack
-            and not (len(kept) == 1 and isinstance(argument.value(), int | float))
+        if not named or parameter.pack:
+            continue
+        if len(kept) == 1 and isinstance(argument.value(), int | float):  # In `T x`, T is not the number.
+            dtype = number_types.sure_type(argument)
+            frame.bound[ev.tokens[kept[0]]] = argument.holding(dtype) if dtype else None
+        elif not templates.match(
+            ev, frame, pattern := ev.at(Span(kept[0], kept[-1] + 1), frame).node, argument
         ):
-            pattern = ev.at(Span(kept[0], kept[-1] + 1), frame).node
-            if not templates.match(ev, frame, pattern, argument):
-                raise Unsupported(f"{argument.node} does not fit {pattern}")
+            raise Unsupported(f"{argument.node} does not fit {pattern}")
 
 
 def result(ev: Evaluator, frame: Frame) -> Value:
@@ -132,6 +146,8 @@ def _from(ev: Evaluator, frame: Frame, first: int) -> Value | None:
         if isinstance(statement, Return):
             return ev.at(statement.value, frame).value() if statement.value else None
         if not isinstance(statement, Branch | Nested):
+            if _hides_return(ev, statement):
+                raise Unsupported("it returns in a statement that tilescope does not read")
             continue
         if not _returns(ev, statement):
             assertions.check_inside(ev, statement, frame)
@@ -155,6 +171,13 @@ def _through(ev: Evaluator, frame: Frame, index: int, body: Span | None) -> Valu
         if (value := _run(ev, inner)) is not None:
             return value
     return _from(ev, frame, index + 1)
+
+
+def _hides_return(ev: Evaluator, statement: Statement) -> bool:
+    """After a macro that the text does not define, an `if` or a loop looks like something else."""
+    if isinstance(statement, Function):
+        return statement.name in _CONTROLS and _returns(ev, statement)
+    return _returns(ev, statement) and ev.tokens.find("return", statement.span) is not None
 
 
 def _returns(ev: Evaluator, statement: Statement) -> bool:

@@ -6,14 +6,51 @@ from functools import partial
 
 from ...core.dtypes import DType
 from ...core.errors import Kind, MissingSymbols
-from . import arithmetic
+from . import arithmetic, number_types, type_marks
+from .arithmetic import Enumerated
 from .scopes import Frame
 from .syntax import Name
-from .values import Argument, Enumerated, Instance, Pack, Tag, Unknown, Unsupported, Value, gather
+from .values import Argument, Instance, Object, Pack, Tag, Unknown, Unsupported, Value, gather
 
 
-def equal(left: Argument, right: Argument, types: bool = False) -> bool:
-    """`left == right`, or with `types` std::is_same."""
+def equal(left: Argument, right: Argument) -> bool:
+    """`left == right`."""
+    return _equal(left, right, types=False)
+
+
+def same(left: Argument, right: Argument) -> bool:
+    """Whether two types, or two other arguments of a template, are the same."""
+    alike = _equal(left, right, types=True)
+    if doubt := _doubt(left, right, alike):
+        raise Unsupported(doubt)
+    return alike
+
+
+def _doubt(left: Argument, right: Argument, alike: bool) -> str:
+    """Why C++ may judge otherwise, since it tells apart more than the values here do."""
+    a, b = left.value(), right.value()
+    if isinstance(a, DType) and isinstance(b, DType) and {a.name, b.name} == {"bf16", "u16"}:
+        return "some builds make bf16_t another name of unsigned short"
+    numbers = isinstance(a, int | float) and isinstance(b, int | float)
+    if isinstance(a, Pack) or not (alike or numbers):
+        return ""
+    if numbers and (number_types.sure_type(left) or number_types.sure_type(right)):
+        return ""  # They are values, which their parameter converts to one type.
+    first, second = type_marks.marks(left), type_marks.marks(right)
+    if type_marks.OF_A_NUMBER in first | second or (alike and numbers and differ_in_type(a, b)):
+        return "it compares the types of two numbers"
+    if alike and first != second:
+        return "it depends on a const, a reference, or which of two like types is meant"
+    return ""
+
+
+def differ_in_type(a: Value, b: Value) -> bool:
+    """Whether two values are numbers of different types."""
+    numbers = isinstance(a, int | float) and isinstance(b, int | float)
+    return numbers and arithmetic.dtype_of(a) != arithmetic.dtype_of(b)
+
+
+def _equal(left: Argument, right: Argument, types: bool) -> bool:
     try:
         a, b = left.value(), right.value()
     except MissingSymbols:
@@ -26,28 +63,49 @@ def equal(left: Argument, right: Argument, types: bool = False) -> bool:
     if isinstance(a, Tag) or isinstance(b, Tag):
         doubtful_first = isinstance(a, Tag) and not (a.known and isinstance(b, Tag))
         return _with_tag(left, right) if doubtful_first else _with_tag(right, left)
-    if not types and isinstance(a, int | float) and isinstance(b, int | float):
-        return bool(arithmetic.binary("==", a, b))
+    if isinstance(a, int | float) and isinstance(b, int | float):
+        return bool(a == b if types else arithmetic.binary("==", a, b))
     for number, other in ((left, right), (right, left)):
-        if isinstance(number.value(), int | float) and not isinstance(other.value(), int | float):
+        if isinstance(number.value(), int | float):
             raise number.mistaken("a type") if types else other.mistaken("a number")
     if isinstance(a, Instance) and isinstance(b, Instance) and a != b and a.frame.owner is b.frame.owner:
-        return all(map(_same_arguments, a.frame.chain(), b.frame.chain()))
+        return all(map(partial(_same_arguments, left), a.frame.chain(), b.frame.chain()))
     if isinstance(a, Pack) and isinstance(b, Pack):
-        return len(a.items) == len(b.items) and all(map(partial(equal, types=True), a.items, b.items))
+        return len(a.items) == len(b.items) and all(map(same, a.items, b.items))
     if isinstance(a, str) or isinstance(b, str):
         raise Unsupported("it compares strings")
+    if isinstance(a, Object) and isinstance(b, Object) and (mine := a.parts()) and (theirs := b.parts()):
+        entries = map(left.holding, mine[1]), map(right.holding, theirs[1])
+        if (mine[0], len(mine[1])) == (theirs[0], len(theirs[1])):
+            return all(map(partial(_same_entry, types), *entries))
     return bool(a == b)
 
 
-def _same_arguments(first: Frame, second: Frame) -> bool:
+def _same_entry(types: bool, left: Argument, right: Argument) -> bool:
+    left.evaluator.spend()
+    one_is_number = isinstance(left.value(), int | float) != isinstance(right.value(), int | float)
+    if one_is_number and not any(isinstance(side.value(), Unknown) for side in (left, right)):
+        return False
+    return _equal(left, right, types)
+
+
+def _same_arguments(where: Argument, first: Frame, second: Frame) -> bool:
     """Whether two activations of one template were given the same."""
-    if first is not second and "" in first.parameters:
-        raise Unsupported("it compares templates whose parameters have no names")
-    pairs = zip(first.bound.values(), second.bound.values(), strict=False)
-    return first is second or all(
-        x is not None and y is not None and equal(x, y, types=True) for x, y in pairs
-    )
+    if first is second:
+        return True
+    for (name, x), y in zip(first.bound.items(), second.bound.values(), strict=False):
+        if x is None or y is None:
+            raise Unsupported("it compares templates whose arguments were deduced")
+        if not same(x, y):
+            return False
+        parameter = first.parameters.get(name)
+        if (
+            parameter
+            and where.evaluator.tokens[parameter.type.start] == "auto"
+            and differ_in_type(x.value(), y.value())
+        ):
+            raise Unsupported("it compares the types of two numbers")
+    return True
 
 
 def _forced(side: Argument) -> Value:

@@ -3,24 +3,37 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from functools import partial
 
 from ...core import limits
 from ...core.dtypes import DType
 from ...core.errors import Kind, LayoutError, MissingSymbols, Need, quoted
 from ...core.limits import too_deep
-from . import arithmetic, calls, comparison, members, operators
+from . import calls, comparison, members, operators
 from .assertions import if_known
+from .changes import entry_may_change, may_change
 from .naming import Naming
 from .outline import SPECIFIERS
-from .parser import Parser
+from .parser import INTEGER_WORDS, Parser
 from .program import Program
-from .scopes import Found, Frame, at_top, entry_may_change, may_change
-from .statements import Parameter, Record, Variable
-from .syntax import Binary, Call, Choice, Expand, Index, Lambda, Literal, Name, Node, Unary
-from .tokens import Span, Tokens
-from .values import Argument, Builtin, Closure, Object, Pack, Tag, Unknown, Unnamed, Unsupported, Value
+from .scopes import Found, Frame, at_top
+from .statements import Function, Parameter, Record, Variable
+from .syntax import Binary, Call, Choice, Expand, Index, Lambda, Literal, Name, Node, Unary, leaves_of
+from .tokens import Span, Tokens, is_name
+from .values import (
+    Argument,
+    Builtin,
+    Closure,
+    Instance,
+    Object,
+    Pack,
+    Tag,
+    Unknown,
+    Unnamed,
+    Unsupported,
+    Value,
+)
 
 _BUSY = object()
 _VECTOR = re.compile(r"\(\s*+\(\s*+_*(ext_vector_type|vector_size)")
@@ -32,6 +45,8 @@ class _Circular(LayoutError):
 
 class Evaluator:
     """One evaluation of a program. It holds every result, so it serves one pick."""
+
+    parser_type = Parser
 
     def __init__(self, program: Program) -> None:
         self.program = program
@@ -79,7 +94,7 @@ class Evaluator:
                 return self.tokens[first.span.start] == "template"
             return any(declaration.template is not None for declaration in found.declarations)
 
-        return Parser(tokens or self.tokens, span, is_template)
+        return self.parser_type(tokens or self.tokens, span, is_template)
 
     def at(self, span: Span, frame: Frame) -> Argument:
         """The expression in a span of the program."""
@@ -88,6 +103,11 @@ class Evaluator:
             self.spend(len(span) // 8)
             self.program.parsed[where] = self.parser(span, frame).whole()
         return Argument(self.program.parsed[where], frame, self)
+
+    def apart(self, tokens: Tokens, frame: Frame | None = None) -> Argument:
+        """An expression from outside the program, which may use its names."""
+        frame = frame or self.root
+        return Argument(self.parser(Span(len(tokens)), frame, tokens).whole(), frame, self)
 
     def arguments(self, nodes: Sequence[Node], frame: Frame) -> tuple[Argument, ...]:
         found: list[Argument] = []
@@ -120,7 +140,7 @@ class Evaluator:
                     return Closure(node, frame)
             raise Unsupported("it is not a constant expression that tilescope evaluates")
         except ArithmeticError as error:
-            raise node.error(f"{error} in {quoted(node)}{self.values_in(node, frame)}") from None
+            raise self.explained(error, node, frame) from None
         except Unsupported as error:
             path = error.path or self.naming.in_place(node, frame)
             return self.unknown(node, path, named=False, why=str(error))
@@ -133,10 +153,15 @@ class Evaluator:
                 return self.given(spelling)
         return Unknown(spellings[0], path, named, dependent, why)
 
-    def values_in(self, node: Node, frame: Frame) -> str:
-        """Such as ', where K0 = 0 and M = 64': the values of the names in an expression."""
+    def explained(self, error: ArithmeticError, node: Node, frame: Frame) -> LayoutError:
+        inputs = node.arguments if isinstance(node, Call) else [node]
+        leaves = [leaf for part in inputs for leaf in leaves_of(part) if leaf is not node]
+        return node.error(f"{error} in {quoted(node)}{self.values_of(leaves, frame)}")
+
+    def values_of(self, leaves: Iterable[Node], frame: Frame) -> str:
+        """Such as ', where K0 = 0, M = 64'."""
         shown = {}
-        for leaf in operators.leaves(node):
+        for leaf in leaves:
             value = if_known(partial(self.value, leaf, frame))
             if not isinstance(value, Unknown | Builtin | None) and self.naming.path(value) != str(leaf):
                 shown[str(leaf)] = self.naming.path(value)
@@ -170,16 +195,20 @@ class Evaluator:
                 if isinstance(enum, Object) and (item := enum.member(word)) is not None:
                     return item
                 return self.library.loosely(word) or Tag(word, known=False)
-        return self.value(self.parser(Span(0, len(tokens)), self.root, tokens).whole(), self.root)
+        return self.apart(tokens).value()
 
     def lookup(self, word: str, position: int, frame: Frame, bases: bool = True) -> Found | None:
         """The declarations that a plain name refers to at a token."""
-        hidden = None  # A member of a dependent base counts only if nothing else has the name.
-        for outer in frame.chain():
-            found = (
-                outer.declared(word, position) if outer.parent else at_top(self.tokens, outer, word, position)
-            )
-            if found:
+        hidden = None  # What C++ would not find counts only if nothing else has the name.
+        outer = frame
+        while outer.parent:
+            found = outer.declared(word, position)
+            if isinstance(outer.owner, Record) and (later := outer.members(word, position)):
+                # A struct's later members are visible only in the bodies of its functions.
+                if found or any(isinstance(inner.owner, Function) for inner in frame.chain()):
+                    return Found(later, outer)
+                hidden = hidden or Found(later, outer)
+            elif found:
                 return Found(found, outer)
             if (
                 bases
@@ -189,7 +218,9 @@ class Evaluator:
                 if not members.has_dependent_base(self, outer):
                     return inherited
                 hidden = hidden or inherited
-        return hidden
+            outer = outer.parent
+        found = at_top(self.tokens, frame, word, position)
+        return Found(found, outer) if found else hidden
 
     def variable(self, variable: Variable, frame: Frame) -> Value:
         """A variable's, alias's or parameter's value, computed once for each frame."""
@@ -240,13 +271,9 @@ class Evaluator:
         return value
 
     def _kind(self, variable: Variable) -> Kind:
-        return (
-            "type"
-            if not variable.type
-            else "flag"
-            if self.tokens[variable.type.stop - 1] == "bool"
-            else "number"
-        )
+        if not variable.type:
+            return "type"
+        return "flag" if self.tokens[variable.type.stop - 1] == "bool" else "number"
 
     def initial(self, variable: Variable, frame: Frame) -> Value:
         """The value that the text gives a variable."""
@@ -262,22 +289,23 @@ class Evaluator:
             if isinstance(variable, Parameter) and not isinstance(value, Unknown):
                 self.note(f"{variable.name} takes its default, {self.tokens.spell(variable.value)}.")
         else:
-            value = self._type(variable.type, frame)
+            value = self.type_in(variable.type, frame)
             if value is None or isinstance(value, DType):
                 raise Unsupported("the text gives it no value")
             return value
         if variable.part is not None:
-            return operators.item(value, variable.part)
+            value = operators.item(value, variable.part)
+        is_alias = not variable.type and variable.part is None
         if (
             isinstance(value, int | float | Unknown)
-            and variable.type
-            and may_change(self.outline, variable, frame)
+            and not is_alias
+            and may_change(self.program, variable, frame)
         ):
             raise Unsupported("it is not a constant")
         if (
             hasattr(value, "items")
             and not variable.constant
-            and entry_may_change(self.outline, variable, frame)
+            and entry_may_change(self.tokens, variable, frame)
         ):
             raise Unsupported("its entries change")
         if isinstance(value, DType) and _VECTOR.search(self._as_in_source(variable.span)):
@@ -290,13 +318,28 @@ class Evaluator:
         end = offsets[statement.stop] if statement.stop < len(offsets) else None
         return self.tokens.source.text[offsets[statement.start] : end]
 
-    def _type(self, span: Span, frame: Frame) -> Value | None:
-        kept = [index for index in span if self.tokens[index] not in SPECIFIERS]
-        if not kept or self.tokens[kept[-1]] in ("auto", "typename", "class", "...", "*"):
+    def type_in(self, span: Span, frame: Frame) -> Value | None:
+        """The type among a declaration's specifiers; None if it is left to be deduced."""
+        tokens = self.tokens
+        kept = [index for index in span if tokens.words[index] not in SPECIFIERS]
+        if not kept or tokens[kept[-1]] in ("auto", "typename", "class", "...", "*"):
             return None
+        # A name before the type's own is a macro that the text does not define.
+        while (
+            kept[1:] and tokens[kept[0]] not in INTEGER_WORDS and all(is_name(tokens[at]) for at in kept[:2])
+        ):
+            del kept[0]
         return self.at(Span(kept[0], kept[-1] + 1), frame).value()
 
     def converted(self, value: Value, type: Span, frame: Frame) -> Value:
         """A number as its declared type holds it."""
-        dtype = if_known(partial(self._type, type, frame)) if isinstance(value, int | float) else None
-        return arithmetic.convert(value, dtype) if isinstance(dtype, DType) else value
+        if not (type and isinstance(value, int | float)):
+            return value
+        target = if_known(partial(self.type_in, type, frame))
+        if isinstance(target, DType):
+            return operators.cast(value, target)
+        if isinstance(target, Instance):
+            raise Unsupported("it builds an object from a number")
+        if isinstance(target, Unknown) and isinstance(value, float):
+            raise Unsupported(f"it is converted to {target.name}, which the text does not define")
+        return value

@@ -4,19 +4,29 @@ from __future__ import annotations
 
 from dataclasses import replace
 from functools import partial
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, NamedTuple
 
 from ...core.errors import MissingSymbols
 from . import templates
+from .arithmetic import Enumerated
 from .assertions import if_known
 from .scopes import Found, Frame, at_top
-from .statements import Declaration, Enumeration, Enumerator, Function, Record, Variable
+from .statements import (
+    Block,
+    Declaration,
+    Enumeration,
+    Enumerator,
+    Function,
+    Parameter,
+    Record,
+    Statement,
+    Variable,
+)
 from .syntax import Name
 from .tokens import Span
 from .values import (
     Argument,
     Builtin,
-    Enumerated,
     EnumType,
     Instance,
     Namespace,
@@ -36,12 +46,11 @@ Template = tuple[Argument, ...] | None
 
 
 def name(ev: Evaluator, node: Name, frame: Frame) -> Value:
-    position = node.span.start if node.tokens is ev.tokens else len(ev.tokens)
+    position = _position(ev, node)
     template = None if node.arguments is None else ev.arguments(node.arguments, frame)
     if node.owner is not None:
         return _member(ev, node, frame, position, template)
-    is_global = node.tokens[node.span.start - 1] == "::"  # Then it is sought from outside every namespace.
-    if found := ev.lookup(node.word, *((len(ev.tokens), ev.root) if is_global else (position, frame))):
+    if found := _lookup(ev, node, frame, position):
         if template is None and (own := _own_struct(found, frame)):
             return own
         if template is None and isinstance(found.declarations[-1], Record) and node.word in ev.defines:
@@ -54,6 +63,64 @@ def name(ev: Evaluator, node: Name, frame: Frame) -> Value:
     if node.word in ev.program.namespaces:
         return Namespace((node.word,))
     return ev.unknown(node, node.word + ev.naming.template(template), named=template is None)
+
+
+def _position(ev: Evaluator, node: Name) -> int:
+    """Text from outside the program counts as standing at its end."""
+    return node.span.start if node.tokens is ev.tokens else len(ev.tokens)
+
+
+def _lookup(ev: Evaluator, node: Name, frame: Frame, position: int) -> Found | None:
+    if node.tokens[node.span.start - 1] == "::":  # It is sought from outside every namespace.
+        position, frame = len(ev.tokens), ev.root
+    return ev.lookup(node.word, position, frame)
+
+
+class Named(NamedTuple):
+    variable: Variable
+    frame: Frame
+
+    @property
+    def is_bound(self) -> bool:
+        return isinstance(self.variable, Parameter) and self.variable.name in self.frame.bound
+
+
+def variable_named(expression: Argument) -> Named | None:
+    """The variable, alias or parameter that an expression names, without evaluating that."""
+    node = expression.node
+    try:
+        return if_known(partial(_variable_named, expression, node)) if isinstance(node, Name) else None
+    except Unsupported:
+        return None
+
+
+def _variable_named(expression: Argument, node: Name) -> Named | None:
+    ev, position = expression.evaluator, _position(expression.evaluator, node)
+    if node.owner is None:
+        found = _lookup(ev, node, expression.frame, position)
+    elif isinstance(owner := expression.beside(node.owner).value(), Namespace):
+        found = Found(at_top(ev.tokens, ev.root, node.word, position, owner.path), ev.root)
+    else:
+        found = declared_in(ev, owner.frame, node.word) if isinstance(owner, Instance) else None
+    if not (found and found.declarations and all(isinstance(d, Variable) for d in found.declarations)):
+        return None
+    chosen: Statement | None
+    if node.arguments is None:
+        chosen, frame = _nearest(ev, found.declarations, position), found.frame
+    else:
+        frame = templates.specialised(ev, *found, ev.arguments(node.arguments, expression.frame))
+        chosen = frame.owner
+    return Named(chosen, frame) if isinstance(chosen, Variable) else None
+
+
+def source_of(ev: Evaluator, named: Named) -> Argument | None:
+    """The expression that gives a variable its value."""
+    variable, frame = named
+    if named.is_bound:
+        return frame.bound[variable.name]
+    return (
+        if_known(partial(ev.at, variable.value, frame)) if variable.value and variable.part is None else None
+    )
 
 
 def _own_struct(found: Found, frame: Frame) -> Instance | None:
@@ -90,7 +157,10 @@ def declared(ev: Evaluator, found: Found, position: int, template: Template) -> 
             raise Unsupported(f"the text does not define the template {value.name}")
         return value
     if isinstance(chosen, Enumerator):
-        return enumerator(ev, EnumType(chosen.of, frame), chosen.name)
+        inside = frame.owner is chosen.of
+        return (
+            frame.values[chosen.name] if inside else enumerator(ev, EnumType(chosen.of, frame), chosen.name)
+        )
     if isinstance(chosen, Enumeration):
         return EnumType(chosen, frame)
     return templates.instantiate(ev, (chosen,), frame, ())
@@ -165,8 +235,8 @@ def _known_member(ev: Evaluator, owner: Value, node: Name, position: int, templa
 def of_struct(ev: Evaluator, owner: Instance, word: str, template: Template = None) -> Value | None:
     """A member of a struct or of its bases, which may be the library's."""
     if found := declared_in(ev, owner.frame, word):
-        if found.frame.parameters and word in ev.program.specialised_apart:
-            raise Unsupported(f"{word} is specialised outside its struct")
+        if found.frame.parameters:
+            templates.check_not_specialised_apart(ev, word)
         return declared(ev, found, len(ev.tokens), template)
     for base in _bases(ev, owner.frame):
         value = of_struct(ev, base, word, template) if isinstance(base, Instance) else None
@@ -187,7 +257,7 @@ def declared_in(ev: Evaluator, frame: Frame, word: str) -> Found | None:
 def has_dependent_base(ev: Evaluator, frame: Frame) -> bool:
     """Whether a base hangs on a template parameter. C++ does not look in such a base for a plain name."""
     bases = frame.owner.bases if isinstance(frame.owner, Record) else ()
-    return any(ev.tokens[index] in frame.parameters for index in bases)
+    return any(ev.tokens[index] in outer.parameters for outer in frame.chain() for index in bases)
 
 
 def inherited(ev: Evaluator, frame: Frame, word: str) -> Found | None:
@@ -218,16 +288,21 @@ def _base(ev: Evaluator, span: Span, frame: Frame) -> Value:
 
 
 def enumerator(ev: Evaluator, enum: EnumType, word: str) -> Value | None:
-    if enum.declaration not in enum.frame.values:
-        enum.frame.values[enum.declaration] = {}
-    numbers: dict[str, Enumerated] = enum.frame.values[enum.declaration]
+    declaration, outer = enum.declaration, enum.frame
+    if declaration not in outer.values:
+        outer.values[declaration] = Frame(outer, Block(declaration.span), declaration)
+    frame: Frame = outer.values[declaration]  # In it, each item sees those before it.
     following = 0
-    for item, span in enum.declaration.items:
+    for span in declaration.items:
         ev.spend()
-        if item not in numbers:
-            numbers[item] = Enumerated(ev.at(span, enum.frame).integer() if span else following)
-            numbers[item].word = item
+        item = ev.tokens[span.start]
+        if doubts := ev.tokens.doubts.get(span.start):
+            raise MissingSymbols(doubts)
+        if item not in frame.values:
+            number = ev.at(span[2:], frame).integer() if span[2:] else following
+            frame.values[item] = Enumerated(ev.converted(number, declaration.type, outer), item)
+            frame.block.names[item] = [Enumerator(span=span, name=item, of=declaration)]
         if item == word:
-            return numbers[item]
-        following = numbers[item] + 1
+            return frame.values[item]
+        following = frame.values[item] + 1
     return None

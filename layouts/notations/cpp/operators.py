@@ -2,13 +2,15 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
+from functools import partial
 from typing import TYPE_CHECKING
 
+from ...core.dtypes import DType
 from ...core.errors import LayoutError, LimitError, MissingSymbols, Need
-from . import arithmetic
+from . import arithmetic, number_types
 from .scopes import Frame
-from .syntax import Binary, Call, Choice, Index, Name, Node, Unary
+from .syntax import Binary, Choice, Index, Node, Unary
 from .values import Argument, Unknown, Unsupported, Value, gather
 
 if TYPE_CHECKING:
@@ -31,12 +33,31 @@ def apply(ev: Evaluator, node: Binary | Unary | Choice | Index, frame: Frame) ->
             left, right = gather((operand(node.left).number, operand(node.right).number))
             return arithmetic.binary(node.operator, left, right)
         case Choice():
-            return choose(
-                ev, operand(node.condition).truth, operand(node.then).value, operand(node.otherwise).value
-            )
+            then, otherwise = operand(node.then), operand(node.otherwise)
+            ways = partial(_in_common, then, otherwise), partial(_in_common, otherwise, then)
+            return choose(ev, operand(node.condition).truth, *ways)
         case Index():
             container, index = gather((operand(node.container).value, operand(node.index).integer))
             return item(container, index)
+
+
+def _in_common(taken: Argument, other: Argument) -> Value:
+    """One way of `?:`, in the type that both are converted to."""
+    value = taken.value()
+    return widened(value, other) if isinstance(value, int | float) else value
+
+
+def widened(value: arithmetic.Number, other: Argument) -> arithmetic.Number:
+    """A number in the type that it has in common with an expression, which is not evaluated."""
+    dtype = number_types.least_type(other)
+    kind = arithmetic.common(value, arithmetic.convert(0, dtype))
+    return value if kind is arithmetic.kind_of(value) else arithmetic.fitted(value, kind)
+
+
+def cast(value: arithmetic.Number, dtype: DType) -> arithmetic.Number:
+    if not arithmetic.computes_in(dtype):
+        raise Unsupported(f"it is a number of type {dtype}, in which tilescope does not compute")
+    return arithmetic.convert(value, dtype)
 
 
 def item(container: Value, index: int) -> Value:
@@ -94,20 +115,3 @@ def choose(
 
 def _needs(outcome: Value) -> tuple[Need, ...]:
     return outcome.needs if isinstance(outcome, MissingSymbols) else ()
-
-
-def leaves(node: Node) -> Iterator[Node]:
-    """The names and calls that an expression is made of."""
-    match node:
-        case Binary():
-            yield from leaves(node.left)
-            yield from leaves(node.right)
-        case Unary():
-            yield from leaves(node.operand)
-        case Choice():
-            yield from leaves(node.condition)
-        case Name(arguments=(_, *_) as arguments) | Call(callee=Name(arguments=(_, _, *_) as arguments)):
-            for argument in arguments:
-                yield from leaves(argument)
-        case Name() | Call() | Index():
-            yield node

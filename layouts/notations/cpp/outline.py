@@ -14,6 +14,7 @@ from .statements import (
     Enumerator,
     Function,
     Nested,
+    Opened,
     Parameter,
     Record,
     Return,
@@ -85,7 +86,7 @@ class Outline:
         tokens, at, stop = self.tokens, span.start, min(span.stop, len(self.tokens))
         while at < stop:
             word, following = tokens[at], tokens[at + 1]
-            if word in _STRAY or (word, following) == ("inline", "namespace"):
+            if word in _STRAY:
                 at += 1
             elif word in ("public", "private", "protected") and following == ":":
                 at += 2
@@ -93,9 +94,10 @@ class Outline:
                 at = tokens.after(at)
             elif (word, following) == ("using", "namespace"):
                 at = self._semicolon(at, stop)
-                block.opened.add(tokens[at - 1])
-            elif (brace := self._namespace_brace(at)) is not None:
-                names = tuple(filter(is_name, tokens.words[at + 1 : brace]))
+                block.opened.append(Opened(tokens[at - 1], namespace, at))
+            elif (brace := self._namespace_brace(at + (word == "inline"))) is not None:
+                # What an inline namespace declares is also its parent's.
+                names = () if word == "inline" else tuple(filter(is_name, tokens.words[at + 1 : brace]))
                 yield from self._statements(tokens.inside(brace), namespace + names, block)
                 at = tokens.after(brace)
             else:
@@ -126,8 +128,25 @@ class Outline:
         found = self.tokens.find(";", Span(at, stop))
         return stop if found is None else found
 
+    def _past_attributes(self, at: int) -> int:
+        while self.tokens[at] == "[" and self.tokens[at + 1] == "[":
+            at = self.tokens.after(at)
+        return at
+
+    def _past_constraint(self, at: int, stop: int) -> int:
+        """The end of a `requires` clause: names and parentheses, joined by operators."""
+        tokens = self.tokens
+        while at < stop and tokens[at] in ("requires", "&&", "||", "and", "or", "::"):
+            at = tokens.after(at + 1)
+            if tokens[at] == "<":
+                at = (tokens.angle_end(at, stop) or at) + 1
+            while tokens[at - 1] in ("requires", ")") and tokens[at] in ("(", "{"):  # `requires (T t) {...}`
+                at = tokens.after(at)
+        return at
+
     def _body(self, at: int, stop: int) -> tuple[Span, int]:
         """What an `if`, `else` or loop governs, and where it ends."""
+        at = self._past_attributes(at)
         if self.tokens[at] == "{":
             return self.tokens.inside(at), self.tokens.after(at)
         end = self._statement(at, stop)[1] if at < stop else stop
@@ -163,14 +182,13 @@ class Outline:
         tokens, at, template = self.tokens, start, None
         while tokens[at] == "template" and tokens[at + 1] == "<":
             end = tokens.angle_end(at + 1, stop)
-            if (
-                end is None
-            ):  # A comparison among the parameters; the header ends where the declaration starts.
+            if end is None:
+                # There is a comparison among the parameters, so it ends where the declaration starts.
                 ends = (i for i in range(at, self._semicolon(at, stop)) if tokens[i] == ">")
                 end = next((i for i in ends if is_name(tokens[i + 1])), at + 1)
             template, at = self.parameters(Span(at + 2, end)), end + 1
-        while tokens[at] == tokens[at + 1] == "[":
-            at = tokens.after(at)
+        constrained = tokens[at] == "requires"
+        at = self._past_attributes(self._past_constraint(at, stop) if constrained else at)
         found: Read | None = None
         if tokens[at] in ("struct", "class", "union", "enum"):
             found = self._type(start, at, stop)
@@ -179,7 +197,7 @@ class Outline:
         statements, end = found or self._declarator(start, at, stop)
         for statement in statements:
             if isinstance(statement, Declaration):
-                statement.template = template
+                statement.template, statement.constrained = template, constrained
         return statements, max(end, start + 1)
 
     def _alias(self, start: int, at: int, stop: int) -> Read:
@@ -197,9 +215,14 @@ class Outline:
         tokens = self.tokens
         is_enum = tokens[at] == "enum"
         scoped = is_enum and tokens[at + 1] in ("class", "struct")
-        at += 1 + scoped
+        at = self._past_attributes(at + 1 + scoped)
         if tokens[at] == "alignas":
             at = tokens.after(at + 1)
+        # A macro that the text does not define, or the scope of a specialisation.
+        while tokens[at + 1] == "::" or (is_name(tokens[at + 1]) and tokens[at + 2] in ("<", ":")):
+            if tokens[at + 1] == "final":
+                break
+            at += 1 + (tokens[at + 1] == "::")
         name = tokens[at] if is_name(tokens[at]) else ""
         at, special = at + bool(name), None
         if tokens[at] == "<" and (end := tokens.angle_end(at, stop)) is not None:
@@ -216,9 +239,9 @@ class Outline:
         span = Span(start, end)
         if not is_enum:
             return [Record(span=span, name=name, special=special, bases=Span(at + 1, brace), body=body)], end
-        items = tuple((tokens[item.start], item[2:] or None) for item in tokens.split(body))
-        enum = Enumeration(span=span, name=name, items=items)
-        return [enum, *(Enumerator(span=span, name=word, of=enum) for word, _ in items if not scoped)], end
+        enum = Enumeration(span=span, name=name, type=Span(at + 1, brace), items=tuple(tokens.split(body)))
+        beside = () if scoped else enum.items
+        return [enum, *(Enumerator(span=span, name=tokens[item.start], of=enum) for item in beside)], end
 
     def _declarator(self, start: int, first: int, stop: int) -> Read:
         """A function, variables, or an expression: the first '(', '=', '{' or ';' shows which."""
@@ -241,7 +264,8 @@ class Outline:
                 name=tokens.spell(Span(name_at, at)) if name == "operator" else name,
                 special=special,
                 parameters=self.parameters(tokens.inside(at)),
-                returns=Span(first, name_at),
+                name_at=name_at,
+                returns=tokens.trailing_type(Span(tokens.after(at), brace)) or Span(first, name_at),
                 body=tokens.inside(brace),
             )
             return [function], end
@@ -249,8 +273,11 @@ class Outline:
         span = Span(start, end)
         if tokens[at] == "[" and "auto" in (name, before) and tokens[equals := tokens.after(at)] == "=":
             names = filter(is_name, tokens.words[at:equals])
-            value = Span(equals + 1, end)
-            return [Variable(span=span, name=n, value=value, part=i) for i, n in enumerate(names)], end + 1
+            value, constant = Span(equals + 1, end), self._is_constant(Span(first, at))
+            return [
+                Variable(span=span, name=name, value=value, constant=constant, part=part)
+                for part, name in enumerate(names)
+            ], end + 1
         typed = name_at > first and (is_name(before) or before in (">", "&", "&&", "*", ")"))
         if not (typed and is_name(name)) or name == "operator":
             return [Statement(span=span)], end + 1
@@ -258,7 +285,6 @@ class Outline:
 
     def _variables(self, span: Span, type: Span, special: Span | None) -> Iterator[Statement]:
         tokens = self.tokens
-        words = tokens.words[type.start : type.stop]
         for number, part in enumerate(tokens.split(Span(type.stop, span.stop))):
             at = special.stop + 1 if special and number == 0 else part.start + 1
             value = None
@@ -267,7 +293,10 @@ class Outline:
                 value = tokens.inside(at + 1) if braced else Span(at + 1, part.stop)
             elif tokens[at] == "{" or (tokens[at] == "(" and self._holds_value(tokens.inside(at))):
                 value = tokens.inside(at)
-            elif tokens[at] in ("(", "["):  # A function with no body here, or an array.
+            elif tokens[at] == "[":  # An array has no value here, but it does hide other names.
+                yield Variable(span=span, name=tokens[part.start])
+                continue
+            elif tokens[at] == "(":  # A function with no body here.
                 yield Statement(span=span)
                 continue
             if value is not None and tokens[value.start - 1] != "=" and len(tokens.split(value)) != 1:
@@ -277,9 +306,13 @@ class Outline:
                 name=tokens[part.start],
                 type=type,
                 value=value,
-                constant="constexpr" in words or "const" in words,
+                constant=self._is_constant(type),
                 special=special,
             )
+
+    def _is_constant(self, type: Span) -> bool:
+        words = self.tokens.within(type)
+        return "constexpr" in words or "const" in words
 
     def _holds_value(self, inside: Span) -> bool:
         """Whether `type name(...)` is a variable: a parameter list would have two names in a row."""

@@ -9,15 +9,35 @@ from contextlib import contextmanager
 from functools import cached_property
 from typing import Protocol
 
+from ...core.errors import LimitError
 from ...core.limits import too_deep
 from .defines import Defines
+from .macros import Macro
 from .outline import Outline
-from .preprocess import Macro
 from .syntax import Node
 from .tokens import Span, Tokens
 from .values import Value
 
+_ALL_STEPS = 1_000_000
 _STACK_FRAMES = 8000  # What the deepest nesting allowed takes, with room to spare.
+
+
+class OutOfSteps(LimitError):
+    """A text as a whole has taken too much work, so a scan cannot go on to its next entry."""
+
+
+class Budget:
+    """The steps for everything that is read and evaluated in one text."""
+
+    def __init__(self) -> None:
+        self.spent = 0
+
+    def spend(self, steps: int) -> None:
+        self.spent += steps
+        if self.spent > _ALL_STEPS:
+            raise OutOfSteps(
+                f"reading this text takes more than the limit of {_ALL_STEPS:,} steps; give less of it"
+            )
 
 
 class Library(Protocol):
@@ -60,17 +80,22 @@ class Program:
 
     @cached_property
     def specialised_apart(self) -> set[str]:
-        """Each m of `template <> int S<T>::m = ...;`, or of such a function."""
-        tokens, found = self.tokens, set()
-        for statement in self.top.statements:
-            first = statement.span.start
-            if tokens.words[first : first + 3] == ["template", "<", ">"]:
-                end = next((at for at in statement.span if tokens[at] in ("=", "(", "{")), first)
-                if (tokens[end - 3], tokens[end - 2]) == (">", "::") and "struct" not in tokens.words[
-                    first:end
-                ]:
-                    found.add(tokens[end - 1])
-        return found
+        """The names that are specialised outside their scope, as in `template <> int S<T>::m = ...;`."""
+        tokens = self.tokens
+        heads = (statement.span for statement in self.top.statements)
+        names = (_specialised_name(tokens, span) for span in heads if tokens[span.start] == "template")
+        return {tokens[at] for at in names if at is not None and tokens[at - 1] == "::"}
+
+
+def _specialised_name(tokens: Tokens, span: Span) -> int | None:
+    """Where the name stands that a template declares, if it is a specialisation."""
+    at = name_at = span.start
+    while at < span.stop and tokens[at] not in ("=", "(", "{", ":"):
+        if tokens[at] == "<":
+            at = (tokens.angle_end(at, span.stop) or at) + 1
+        else:
+            at, name_at = at + 1, at
+    return name_at if tokens[span.start + 2] == ">" or tokens[name_at + 1] == "<" else None
 
 
 @contextmanager

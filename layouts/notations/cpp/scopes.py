@@ -9,12 +9,11 @@ from typing import NamedTuple
 from .outline import Outline
 from .parser import lambda_at
 from .statements import Block, Branch, Declaration, Function, Nested, Parameter, Record, Statement, Variable
+from .syntax import Lambda
 from .tokens import Span, Tokens
 from .values import Argument, Value
 
 _EMPTY = Block(Span(0))
-_CHANGES = frozenset(("=", "+=", "-=", "*=", "/=", "%=", "&=", "|=", "^=", "<<=", "++", "--"))
-_READS_ONLY = frozenset(("min", "max", "if", "constexpr", "sizeof", "decltype", "static_assert", "return"))
 
 
 class Frame:
@@ -28,6 +27,7 @@ class Frame:
         parameters: Sequence[Parameter] = (),
     ) -> None:
         self.parent = parent
+        self.root: Frame = parent.root if parent else self
         self.block = block
         self.owner = owner
         self.parameters = {parameter.name: parameter for parameter in parameters}
@@ -42,17 +42,20 @@ class Frame:
             frame = frame.parent
 
     def declared(self, word: str, position: int) -> list[Declaration]:
-        """What this frame alone declares under a name, as seen from a token."""
+        """What this frame alone declares under a name, before a token."""
         found = self.block.names.get(word, [])
-        if found and isinstance(self.owner, Record):
-            found = [d for d in found if not (isinstance(d, Variable) and position in d.span)]
-        elif found:
+        if found:
             found = [
                 d for d in found if (d.span.stop if isinstance(d, Variable) else d.span.start) <= position
             ]
         if not found and word in self.parameters:
             return [self.parameters[word]]
         return found
+
+    def members(self, word: str, position: int) -> list[Declaration]:
+        """What it declares anywhere, but for the variable whose own value a token is in."""
+        named = self.block.names.get(word, ())
+        return [d for d in named if not (isinstance(d, Variable) and position in d.span)]
 
 
 class Found(NamedTuple):
@@ -66,31 +69,45 @@ def statement_at(block: Block, position: int) -> Statement | None:
 
 
 def at_top(
-    tokens: Tokens, root: Frame, word: str, position: int, within: tuple[str, ...] = ()
+    tokens: Tokens, frame: Frame, word: str, position: int, within: tuple[str, ...] = ()
 ) -> list[Declaration]:
-    """File-level declarations of a name; `within` is the namespace it was qualified with.
+    """File-level declarations of a name that is used in `frame`; `within` is what it was qualified with.
 
     Later ones count too, since files are dropped and snippets pasted in any order, but they never hide
     one that C++ would have found.
     """
-    found = [
-        d for d in root.block.names.get(word, ()) if not (isinstance(d, Variable) and position in d.span)
-    ]
-    if not (within or any(d.namespace for d in found)):
+    root = frame.root
+    found = root.members(word, position)
+    if not (within or (found and any(d.namespace for d in found))):
         return found
     here = statement_at(root.block, position)
     path = here.namespace if here else ()
+    opened = [one for outer in frame.chain() for one in outer.block.opened] if found and not within else []
+    in_force = {one.name for one in opened if one.position < position and _encloses(one.namespace, path)}
+
+    def stands_in(declaration: Declaration) -> tuple[str, ...]:
+        """C++ counts what is opened as declared in the nearest namespace around both it and its use."""
+        namespace = declaration.namespace
+        if namespace and namespace[-1] in in_force:
+            while not _encloses(namespace, path):
+                namespace = namespace[:-1]
+        return namespace
+
     nearest_first = [
-        [d for d in found if d.namespace == path[:length] + within] for length in range(len(path), -1, -1)
+        [d for d in found if stands_in(d) == path[:length] + within] for length in range(len(path), -1, -1)
     ]
     if within:
         others = [d for d in found if d.namespace[-len(within) :] == within]
     else:
-        others = [d for d in found if d.namespace and d.namespace[-1] in root.block.opened]
+        others = [d for d in found if d.namespace and any(d.namespace[-1] == one.name for one in opened)]
     rivals = [group for group in (*nearest_first, others) if group]
     if len(rivals) > 1:
         return next((group for group in rivals if _visible(tokens, root, group[0], position)), rivals[0])
     return rivals[0] if rivals else [d for d in found if not within and d.namespace == ("ck_tile",)]
+
+
+def _encloses(outer: tuple[str, ...], inner: tuple[str, ...]) -> bool:
+    return inner[: len(outer)] == outer
 
 
 def _visible(tokens: Tokens, root: Frame, declaration: Declaration, position: int) -> bool:
@@ -114,6 +131,13 @@ def enter(outline: Outline, parent: Frame, declaration: Declaration) -> Frame:
     return Frame(parent, block, declaration, parameters_of(declaration))
 
 
+def enter_lambda(outline: Outline, parent: Frame, function: Lambda) -> Frame:
+    unbound = (Parameter(span=function.span[:1], name=name) for name in function.declares)
+    return Frame(
+        parent, outline.block(function.body), None, (*unbound, *outline.parameters(function.parameters))
+    )
+
+
 def frame_at(outline: Outline, root: Frame, position: int) -> Frame:
     """The frames around a token, as if nothing had called them."""
     frame = root
@@ -131,54 +155,26 @@ def _around(outline: Outline, frame: Frame, statement: Statement, position: int)
     if isinstance(statement, Branch):
         for body in (statement.then, statement.otherwise):
             if body and position in body:
-                return Frame(frame, outline.block(body), statement)
+                return Frame(frame, outline.block(body), statement, _in_header(outline, statement.condition))
     if isinstance(statement, Nested) and position in statement.body:
-        counters = outline.block(statement.header).names if statement.header else {}
-        unbound = [Parameter(span=found[0].span, name=name) for name, found in counters.items()]
-        return Frame(frame, outline.block(statement.body), statement, unbound)
+        return Frame(frame, outline.block(statement.body), statement, _in_header(outline, statement.header))
     if isinstance(statement, Declaration) and statement.template:
         frame = Frame(frame, _EMPTY, statement, statement.template)
         frame.picked = True
     for index in range(statement.span.start, position):
         if (function := lambda_at(outline.tokens, index)) and position in function.body:
-            return Frame(frame, outline.block(function.body), None, outline.parameters(function.parameters))
+            return enter_lambda(outline, frame, function)
     return frame if frame.owner is statement else None
 
 
-def may_change(outline: Outline, variable: Variable, frame: Frame) -> bool:
-    """Whether a variable may hold something other than its first value."""
-    if variable.constant and not isinstance(variable, Parameter):
-        return False
-    if isinstance(frame.owner, Record) and not isinstance(variable, Parameter):
-        return True
-    tokens, span = outline.tokens, frame.block.span
-    for index in range(max(variable.span.stop, span.start), min(span.stop, len(tokens))):
-        if tokens.words[index] != variable.name or tokens[index - 1] in ("::", "."):
-            continue
-        before, after = tokens[index - 1], tokens[index + 1]
-        if after in _CHANGES or before in ("++", "--") or (after, tokens[index + 2]) == (">", ">="):
-            return True
-        # Passed whole to a function, or bound to a reference, it may be changed there.
-        passed = before in ("(", ",") and after in (")", ",") and tokens[index - 2] not in _READS_ONLY
-        aliased = (before == "=" and tokens[index - 3] == "&") or (
-            before == "&" and tokens[index - 2] in "(,="
-        )
-        # A parameter is passed on all the time; that counts only in a call whose result is not used.
-        for_effect = before == "(" and tokens[index - 3] in (";", "{", "}")
-        if aliased or (passed and (for_effect or not isinstance(variable, Parameter))):
-            return True
-    return False
-
-
-def entry_may_change(outline: Outline, variable: Variable, frame: Frame) -> bool:
-    """Whether something is assigned to a part of a list, as in `sizes(i) = 1` or `sizes.at(i) = 1`."""
-    tokens, span = outline.tokens, frame.block.span
-    for index in range(max(variable.span.stop, span.start), min(span.stop, len(tokens))):
-        if tokens.words[index] == variable.name and tokens[index - 1] not in ("::", "."):
-            at = index + 1
-            while tokens[at] in (".", "(", "[", "template") or tokens[at - 1] in (".", "template"):
-                at = tokens.after(at)
-                at = (tokens.angle_end(at, span.stop) or at) + 1 if tokens[at] == "<" else at
-            if tokens[at] in _CHANGES:
-                return True
-    return False
+def _in_header(outline: Outline, header: Span | None) -> list[Parameter]:
+    """What the parentheses of a loop or an `if` declare. Their values are the user's to give."""
+    if not header:
+        return []
+    tokens = outline.tokens
+    if tokens.find(";", header) is None and (colon := tokens.find(":", header)) is not None:
+        declared = range(colon - 1, colon) if tokens[colon - 1] != "]" else range(header.start + 1, colon)
+        over_range = tokens.find("?", header) is None
+        return [Parameter(span=header, name=tokens[at]) for at in declared if over_range]
+    found = (declarations[0] for declarations in outline.block(header).names.values())
+    return [Parameter(span=d.span, name=d.name) for d in found if isinstance(d, Variable) and d.value]

@@ -8,9 +8,10 @@ from dataclasses import dataclass
 from functools import partial, reduce
 
 from ...core.dtypes import DTYPES, DType
-from . import arithmetic, comparison, operators
+from . import arithmetic, comparison, number_types, operators, type_marks
 from .arithmetic import Number
-from .values import Argument, Builtin, Object, Pack, Tag, Unknown, Unsupported, Use, Value, gather, integers
+from .assertions import if_known
+from .values import Builtin, Object, Pack, Tag, Unknown, Unsupported, Use, Value, gather
 
 _KEYWORD_TYPES = ("bool", "float", "double", "half", "ushort", "uint")
 
@@ -44,37 +45,40 @@ def first_argument(use: Use) -> Value:
 
 def of_integers(count: int, function: Callable[..., Value]) -> Builtin:
     """A function of whole numbers, which may be written as template arguments instead."""
-    return Builtin(lambda use: function(*integers(use.take(count, template=not use.arguments))))
+
+    def run(use: Use) -> Value:
+        return function(*gather(given.whole for given in use.take(count, template=not use.arguments)))
+
+    return Builtin(run)
+
+
+def constant_of(dtype: DType) -> Builtin:
+    """A template such as `number`, which makes a type of a number."""
+    return template(lambda use: _converted(first_template_argument(use), dtype))
+
+
+def _converted(value: Value, dtype: Value) -> Value:
+    return (
+        operators.cast(value, dtype) if isinstance(value, int | float) and isinstance(dtype, DType) else value
+    )
+
+
+def _integral_constant(use: Use) -> Value:
+    dtype, number = use.take(2, template=True)
+    return _converted(number.value(), if_known(dtype.value))
+
+
+def _in_common(function: Callable[[int, int], int], left: int, right: int) -> Number:
+    return arithmetic.fitted(function(left, right), arithmetic.common(left, right))
 
 
 def _same(use: Use) -> bool:
-    left, right = use.take(2, template=True)
-    same = comparison.equal(left, right, types=True)
-    if doubt := _doubt(left, right, same):
-        raise Unsupported(doubt)
-    return same
+    return comparison.same(*use.take(2, template=True))
 
 
-def _doubt(left: Argument, right: Argument, same: bool) -> str:
-    """Why two types may compare otherwise in C++, which tells apart more than their values here do."""
-    first, second = map(_marks, (left, right))
-    if same and first - {"decltype"} != second - {"decltype"}:
-        return "it depends on a const, a reference or a plain char, which tilescope does not track"
-    if not same and isinstance(left.value(), int | float) and "decltype" in first | second:
-        return "it compares the types of two numbers"
-    if {str(left.value()), str(right.value())} == {"bf16", "u16"}:
-        return "some builds make bf16_t another name of unsigned short"
-    return ""
-
-
-def _marks(side: Argument) -> set[str]:
-    tokens, span = side.node.tokens, side.node.span
-    marks = {
-        word
-        for word in (tokens[span.start - 1], tokens[span.stop - 1], tokens[span.stop])
-        if word in ("const", "&")
-    }
-    return marks | ({tokens[span.start]} & {"char", "decltype"})
+def _decltype(use: Use) -> Value:
+    (expression,) = use.take(1)
+    return number_types.sure_type(expression) or expression.value()
 
 
 def _conditional(use: Use) -> Value:
@@ -84,6 +88,8 @@ def _conditional(use: Use) -> Value:
 
 def _sizeof(use: Use) -> int:
     (argument,) = use.take(1)
+    if dtype := number_types.sure_type(argument):
+        return arithmetic.Size(dtype.size_bytes)
     value = argument.value()
     if isinstance(value, Object) and not isinstance(value, Tag):
         raise Unsupported("it takes the size of a struct")
@@ -100,13 +106,20 @@ def _count(use: Use) -> int:
 def _cast(use: Use) -> Value:
     target, operand = first_template_argument(use), use.take(1)[0]
     if isinstance(target, DType):
-        return arithmetic.convert(operand.number(), target)
+        return operators.cast(operand.number(), target)
     raise Unsupported("it casts to a type that is not a number")
 
 
 def _extreme(symbol: str, use: Use) -> Number:
     numbers = gather(argument.number for argument in use.take(1, most=100))
-    return reduce(lambda best, new: new if arithmetic.binary(symbol, new, best) else best, numbers)
+    if use.template:
+        numbers = [_converted(number, if_known(use.template[0].value)) for number in numbers]
+
+    def better(best: Number, new: Number) -> Number:
+        found, kind = new if arithmetic.binary(symbol, new, best) else best, arithmetic.common(best, new)
+        return found if kind is arithmetic.kind_of(found) else arithmetic.fitted(found, kind)
+
+    return reduce(better, numbers)
 
 
 def _entry(use: Use) -> Value:
@@ -127,9 +140,7 @@ def _defined(use: Use) -> Value:
 _TRAITS: dict[str, Callable[[Use], Value]] = {
     "conditional": _conditional,
     "tuple_element": _entry,
-} | dict.fromkeys(
-    ("remove_cvref", "remove_cv", "remove_const", "remove_reference", "decay"), first_template_argument
-)
+} | dict.fromkeys(type_marks.STRIPPED, first_template_argument)
 
 NAMES: dict[str, Value] = {
     **{
@@ -141,11 +152,12 @@ NAMES: dict[str, Value] = {
     **{word: template(partial(lambda make, use: Trait(make(use)), make)) for word, make in _TRAITS.items()},
     "is_same": template(_same),
     "is_same_v": template(_same),
-    "integral_constant": template(lambda use: use.take(2, template=True)[1].value()),
-    "bool_constant": template(first_template_argument),
+    "integral_constant": template(_integral_constant),
+    "bool_constant": constant_of(DTYPES["bool"]),
     "true_type": True,
     "false_type": False,
-    "decltype": Builtin(first_argument),
+    "void": Tag("void"),
+    "decltype": Builtin(_decltype),
     "declval": Builtin(first_template_argument),
     "sizeof": Builtin(_sizeof),
     "sizeof...": Builtin(_count),
@@ -153,8 +165,8 @@ NAMES: dict[str, Value] = {
     "get": Builtin(_get),
     "min": Builtin(partial(_extreme, "<")),
     "max": Builtin(partial(_extreme, ">")),
-    "abs": of_integers(1, abs),
-    "gcd": of_integers(2, math.gcd),
-    "lcm": of_integers(2, math.lcm),
+    "abs": of_integers(1, lambda x: arithmetic.fitted(abs(x), arithmetic.kind_of(x))),
+    "gcd": of_integers(2, partial(_in_common, math.gcd)),
+    "lcm": of_integers(2, partial(_in_common, math.lcm)),
     "defined": Builtin(_defined),
 }

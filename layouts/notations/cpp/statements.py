@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import dataclass, field
+from typing import NamedTuple
 
 from .tokens import Span
 
@@ -22,6 +23,7 @@ class Declaration(Statement):
     name: str
     template: tuple[Parameter, ...] | None = None
     special: Span | None = None  # The arguments after the name of a specialisation.
+    constrained: bool = False  # It has a `requires` clause.
 
 
 @dataclass(eq=False, kw_only=True)
@@ -44,6 +46,7 @@ class Parameter(Variable):
 @dataclass(eq=False, kw_only=True)
 class Function(Declaration):
     parameters: tuple[Parameter, ...]
+    name_at: int
     returns: Span
     body: Span
 
@@ -56,7 +59,8 @@ class Record(Declaration):
 
 @dataclass(eq=False, kw_only=True)
 class Enumeration(Declaration):
-    items: tuple[tuple[str, Span | None], ...]
+    type: Span  # The underlying type, if it is stated.
+    items: tuple[Span, ...]
 
 
 @dataclass(eq=False, kw_only=True)
@@ -91,10 +95,18 @@ class Nested(Statement):
     header: Span | None = None
 
 
+class Opened(NamedTuple):
+    """`using namespace name;`"""
+
+    name: str
+    namespace: tuple[str, ...]  # The one that it stands in.
+    position: int
+
+
 @dataclass(eq=False)
 class Block:
     span: Span
     statements: list[Statement] = field(default_factory=list)
     names: dict[str, list[Declaration]] = field(default_factory=dict)
-    opened: set[str] = field(default_factory=set)  # By `using namespace`.
+    opened: list[Opened] = field(default_factory=list)
     forward: dict[tuple[str, ...], int] = field(default_factory=dict)  # Where a name stands with no body.

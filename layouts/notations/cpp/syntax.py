@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 
 from ...core.errors import LayoutError
@@ -23,6 +24,11 @@ class Node:
 @dataclass(eq=False, slots=True)
 class Literal(Node):
     value: int | float | str
+
+
+@dataclass(eq=False, slots=True)
+class Constant(Literal):
+    """A `number<N>` that a library passes to a function of the text."""
 
 
 @dataclass(eq=False, slots=True)
@@ -72,6 +78,8 @@ class Choice(Node):
 class Lambda(Node):
     parameters: Span
     body: Span
+    returns: Span  # The type after '->'.
+    declares: tuple[str, ...]  # Its template parameters, and its captures that have a value of their own.
 
 
 @dataclass(eq=False, slots=True)
@@ -84,3 +92,20 @@ class Expand(Node):
 @dataclass(eq=False, slots=True)
 class Unread(Node):
     """Valid C++ that has no value here, such as a fold or a braced list."""
+
+
+def leaves_of(node: Node) -> Iterator[Node]:
+    """The names and calls that an expression is made of."""
+    match node:
+        case Binary():
+            yield from leaves_of(node.left)
+            yield from leaves_of(node.right)
+        case Unary():
+            yield from leaves_of(node.operand)
+        case Choice():
+            yield from leaves_of(node.condition)
+        case Name(arguments=(_, *_) as arguments) | Call(callee=Name(arguments=(_, _, *_) as arguments)):
+            for argument in arguments:
+                yield from leaves_of(argument)
+        case Name() | Call() | Index():
+            yield node

@@ -1,75 +1,47 @@
-"""Split text into C++ tokens, and pair up its brackets."""
+"""A list of C++ tokens: its brackets, and the way back to the text."""
 
 from __future__ import annotations
 
-import re
-from collections.abc import Iterator
 from functools import cached_property
 
 from ...core import limits
 from ...core.errors import LayoutError, Location, Need
 from ...core.limits import too_deep
 from ..source import Source
+from .lexer import lex, without_comments
 
 Span = range  # Of token indices.
 
-# '>' is never joined to another '>', since two templates may close there; the parser joins shifts.
-_TOKEN = re.compile(
-    r"""
-    (?P<directive> ^[ \t]*+\#(?:[^\n\\/]++|\\[ \t]*+\n|\\|/\*.*?(?:\*/|\Z)|/)*+ )
-  | [ \t]*+ (?:
-      (?P<word>
-        [^\W\d]\w*+
-      | \.?\d(?:[eEpP][+-]|'\w|[\w.])*+
-      | "(?:[^"\\\n]|\\.)*+"?
-      | '(?:[^'\\\n]|\\.)'
-      | :: | -> | \.\.\. | <<=? | && | \|\| | \+\+ | -- | \#\# | [-+*/%&|^<>=!]=
-      | /(?![/*]) | [^\s\\/]
-      )
-    | //(?:[^\n\\]++|\\\n|\\)*+
-    | /\*.*?(?:\*/|\Z)
-    | [\n\\] | \Z | \s
-  )""",
-    re.VERBOSE | re.MULTILINE | re.DOTALL,
-)
 CLOSERS = {"(": ")", "[": "]", "{": "}"}
 _BRACKETS = frozenset("()[]{}")
 _SILENT = ("typename", "template")
 
 
-def lex(text: str, start: int = 0, end: int | None = None) -> Iterator[tuple[str, int, bool]]:
-    """Each token with its offset, and whether it is a whole preprocessor line."""
-    for found in _TOKEN.finditer(text, start, len(text) if end is None else end):
-        if kind := found.lastgroup:
-            yield found[kind], found.start(kind), kind == "directive"
-
-
 def is_name(word: str) -> bool:
-    return word[:1].isalpha() or word[:1] == "_"
+    return word[:1].isidentifier()
 
 
 class Tokens:
     """A token list. `doubts` marks tokens under an #if whose condition is not known."""
 
-    def __init__(self, source: Source) -> None:
+    def __init__(self, source: Source, words: list[str], offsets: list[int]) -> None:
         self.source = source
-        self.words: list[str] = []
-        self.offsets: list[int] = []
+        self.words = words
+        self.offsets = offsets
         self.doubts: dict[int, tuple[Need, ...]] = {}
 
     @classmethod
     def of(cls, text: str, name: str = "") -> Tokens:
-        tokens = cls(Source.of(text, name))
-        for word, offset, _ in lex(text):
-            tokens.words.append(word)
-            tokens.offsets.append(offset)
-        return tokens
+        return cls(Source.of(text, name), *lex(without_comments(text)))
 
     def __getitem__(self, index: int) -> str:
         return self.words[index] if 0 <= index < len(self.words) else ""
 
     def __len__(self) -> int:
         return len(self.words)
+
+    def within(self, span: Span) -> list[str]:
+        return self.words[span.start : span.stop]
 
     @cached_property
     def partners(self) -> dict[int, int]:
@@ -138,6 +110,11 @@ class Tokens:
                 return index
             index = self.after(index)
         return None
+
+    def trailing_type(self, span: Span) -> Span:
+        """What follows '->', if a span between a parameter list and a body has one."""
+        arrow = self.find("->", span)
+        return Span(0) if arrow is None else Span(arrow + 1, span.stop)
 
     def spell(self, span: Span) -> str:
         """The tokens as a user would type them, without `typename` and `template`."""

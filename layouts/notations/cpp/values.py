@@ -119,12 +119,6 @@ class EnumType(Object):
     noun = "an enum"
 
 
-class Enumerated(int):
-    """An enumerator: a number that remembers its name."""
-
-    word: str
-
-
 @dataclass(frozen=True)
 class Namespace(Object):
     path: tuple[str, ...]
@@ -167,6 +161,14 @@ class Argument:
             self._value = self.evaluator.value(self.node, self.frame)
         return self._value
 
+    def holding(self, value: Value) -> Argument:
+        """Another value, such as an entry of this one, that errors place here."""
+        return Argument(self.node, self.frame, self.evaluator, value)
+
+    def beside(self, node: Node) -> Argument:
+        """Another expression of the same frame."""
+        return Argument(node, self.frame, self.evaluator)
+
     def of(self, kinds: type[T] | tuple[type[T], ...], kind: Kind, wanted: str, *options: str) -> T:
         """The value, which must be of one of `kinds`; `wanted` says so in words."""
         value = self.value()
@@ -189,8 +191,12 @@ class Argument:
     def number(self, kind: Kind = "number") -> int | float:
         return self.of((int, float), kind, "true or false" if kind == "flag" else "a number")
 
+    def whole(self) -> int:
+        """A whole number with its C++ type, for more arithmetic."""
+        return self.of(int, "number", "a whole number")
+
     def integer(self) -> int:
-        return int(self.of(int, "number", "a whole number"))
+        return int(self.whole())
 
     def truth(self) -> bool:
         return bool(self.number("flag"))

@@ -28,7 +28,8 @@ _BARE = re.compile(r"\s*+\d++[ ]?:[ ]?(?:\(|_?-?\d++\s*+(?:o\s|\Z))")
 _CK = re.compile(
     r"ck(?:::|/)wrapper|GemmXdlTraits|(?:Mfma|Wmma)Selector|WarpGemm(?:Mfma|Wmma|Smfmac|Dispatcher)"
 )
-_CONDITIONAL = re.compile(r"\?[^:;\n?]*+:")
+_CK_CODE = re.compile(r"ck(?<!\wck)(?:_tile)?(?:::|/|[ ]?\{)")
+_CONDITIONAL = re.compile(r"\?(?:[^:;\n?]|::)*+:")
 
 
 def holds_cute(source: Source) -> bool:
@@ -39,7 +40,7 @@ def holds_cute(source: Source) -> bool:
 def is_cute(text: str) -> bool:
     if _BARE.match(text):
         return True
-    if _CK.search(text):
+    if _CK.search(text) or ("cute" not in text and _CK_CODE.search(text)):
         return False
     if "?" in text and ":" in text and "(?" not in text and ",?" not in text:
         text = _CONDITIONAL.sub(" ", text)

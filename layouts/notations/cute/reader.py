@@ -178,14 +178,11 @@ class CuteDocument(Document):
     def reads(self, name: str) -> bool:
         return self.script.defines.was_read(name)
 
-    def exhausted(self, error: LayoutError) -> bool:
-        return self.script.exhausted
-
     def layout(self, pick: str | int | None) -> Layout:
         thing, name, location, notes, warnings, _ = self.evaluate(pick)
         with pointing_at(location):
             layout = lowered(thing, self.request, notes, name=name, warnings=warnings)
-        self.script.spend(layout.threads * layout.values // 64)
+        self.script.budget.spend(layout.threads * layout.values // 64)
         return layout
 
 

@@ -169,7 +169,7 @@ class _Evaluator(Evaluator):
     def converted(self, value: Value, type: Span, frame: Frame) -> Value:
         if not isinstance(value, Varying):
             return super().converted(value, type, frame)
-        dtype = self._type(type, frame)
+        dtype = self.type_in(type, frame)
         return varying.converted(value, dtype) if isinstance(dtype, DType) else value
 
     def initial(self, variable: Variable, frame: Frame) -> Value:
@@ -254,11 +254,7 @@ class Formula:
         library = _Library(target, target.wave())
         library.variables = {name: Varying(numbers, name) for name, numbers in variables.items()}
 
-        def decide(condition: Tokens) -> bool:
-            ev = Evaluator(Program(Tokens.of(""), defines, library))
-            return Argument(ev.parser(Span(len(condition)), ev.root, condition).whole(), ev.root, ev).truth()
-
-        tokens = Preprocessor(source, defines, library.macro, decide).tokens
+        tokens = Preprocessor(source, defines, library).tokens
         program = Program(tokens, defines, library)
         program.outline = _Outline(tokens)
         program.top = program.outline.block(Span(len(tokens)))

@@ -14,7 +14,8 @@ from typing import NamedTuple
 
 from ...core import limits
 from ...core.limits import too_deep
-from ..cpp.tokens import CLOSERS, Tokens, is_name, lex
+from ..cpp.lexer import lex, without_comments
+from ..cpp.tokens import CLOSERS, Tokens, is_name
 from ..source import Source
 
 # Each match is overwritten with as many characters, so that offsets keep their meaning.
@@ -32,6 +33,7 @@ _BLOCKS = frozenset(
 )
 _GOES_ON = frozenset((",", "<", "=", "o", "::"))
 _CHANGES = frozenset(("+=", "-=", "*=", "/=", "%=", "&=", "|=", "^=", "<<=", ">="))
+_MUTATORS = frozenset(("append", "extend", "insert", "pop", "remove", "reverse", "sort", "clear"))
 
 
 class _Token(NamedTuple):
@@ -65,7 +67,7 @@ def _statements(text: str) -> Iterator[list[_Token]]:
     """Logical lines. `self.x` is one word."""
     line: list[_Token] = []
     depth = end = 0
-    for word, offset, _ in lex(text):
+    for word, offset in zip(*lex(without_comments(text)), strict=True):
         gap = text[end:offset]
         ended = line and "\n" in gap and "\\" not in gap and not depth and line[-1].word not in _GOES_ON
         if (ended and word not in (",", ">", "o")) or (word == ";" and not depth):
@@ -144,6 +146,9 @@ class _Translator:
         self._say("{")
         if first == "for":
             self._forget([word for word, _ in line[1 : min(_find(line, "in"), default=0)] if is_name(word)])
+        self._forget(
+            [line[index + 1].word for index in _find(line[:-1], "as") if is_name(line[index + 1].word)]
+        )
         if line[colons[0] + 1 :]:
             self._simple(line[colons[0] + 1 :])
 
@@ -166,11 +171,12 @@ class _Translator:
             line, colons = line[:-1], colons[:-1]
         if not line:
             return
-        if _outermost(line[:4], _CHANGES) or (equals and line[1:2] and line[1].word == "["):
+        if _changes_first_name(line, equals):
             self._forget([line[0].word] if is_name(line[0].word) else [])
         elif equals:
             target = line[: min(equals[0], *colons, len(line))]
             self._assign([word for word, _ in target if word not in "()"], line[equals[-1] + 1 :])
+            self._forget([word for word, _ in line[equals[0] : equals[-1]] if is_name(word)])  # a = b = 4
         elif colons and (label := _label(line, colons)):
             self._assign([line[label - 1].word], line[label + 1 :])
         else:
@@ -190,6 +196,14 @@ class _Translator:
         self.out += [*value, _Token(";", value[-1].offset if value else self._offset)]
 
 
+def _changes_first_name(line: list[_Token], equals: list[int]) -> bool:
+    """As in `x += 1`, `x[0] = 1` and `x.append(1)`."""
+    second, third = (word for word, _ in (*line[1:3], *[_Token("", 0)] * 2)[:2])
+    changes = [index for index in _outermost(line, _CHANGES) if index < min(equals, default=len(line))]
+    augmented = any(line[index].word != ">=" or line[index - 1].word == ">" for index in changes)
+    return augmented or (bool(equals) and second == "[") or (second == "." and third in _MUTATORS)
+
+
 def _label(line: list[_Token], colons: list[int]) -> int | None:
     """The colon after the label of a printed line, such as the first in `sA: (8,4):(4,1)`."""
     last = colons[-1]
@@ -203,8 +217,5 @@ def _label(line: list[_Token], colons: list[int]) -> int | None:
 
 def line_tokens(source: Source) -> Tokens:
     text = _NOT_CODE.sub(_blanked, _QUOTED.sub(_unwrapped, source.text))
-    tokens = Tokens(source)
-    for word, offset in _Translator(text).out:
-        tokens.words.append(word)
-        tokens.offsets.append(offset)
-    return tokens
+    out = _Translator(text).out
+    return Tokens(source, [token.word for token in out], [token.offset for token in out])

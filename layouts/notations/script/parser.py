@@ -6,7 +6,7 @@ import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from ..cpp.parser import Parser, lambda_at
+from ..cpp.parser import Parser, lambda_at, powers
 from ..cpp.syntax import Call, Choice, Literal, Name, Node, Unary
 from ..cpp.tokens import CLOSERS, Span, is_name
 
@@ -33,17 +33,12 @@ class ScriptParser(Parser):
     _choices = 0  # Each open '?' claims the next ':'.
     _in_printed = False
 
-    @classmethod
-    def like(cls, parser: Parser) -> ScriptParser:
-        return cls(parser._tokens, Span(parser._at, parser._stop), parser._is_template)
-
     def whole(self) -> Node:
         start, items = self._at, [self._item(in_angles=False)]
-        while self._peek() == ",":
+        while self._word == ",":
             self._take()
-            items += [self._item(in_angles=False)] if self._peek() else []
-        if self._at < self._stop:
-            raise self._unexpected("an operator or the end of the expression")
+            items += [self._item(in_angles=False)] if self._word else []
+        self._expect_end()
         return (
             items[0] if self._at == items[0].span.stop or not items[1:] else self._call(COMMAS, start, items)
         )
@@ -58,7 +53,7 @@ class ScriptParser(Parser):
 
     def _item(self, in_angles: bool) -> Node:
         start = self._at
-        if is_name(self._peek()) and self._peek(1) == "=":
+        if is_name(self._word) and self._peek(1) == "=":
             name = self._take()
             self._take()
             value = self._chain(in_angles)
@@ -68,11 +63,11 @@ class ScriptParser(Parser):
     def _chain(self, in_angles: bool) -> Node:
         """`a o b o c`, or Python's `a if condition else b`."""
         start, links = self._at, [super()._item(in_angles)]
-        while self._peek() == "o" or self._at_pointer():
-            self._at += self._peek() == "o"
+        while self._word == "o" or self._at_pointer():
+            self._go(self._at + (self._word == "o"))
             links.append(super()._item(in_angles))
         node = self._call(CHAIN, start, links) if links[1:] else links[0]
-        if self._peek() != "if":
+        if self._word != "if":
             return node
         self._take()
         condition = self._expression(0)
@@ -84,24 +79,24 @@ class ScriptParser(Parser):
         start = self._at
         if self._at_printed():
             return self._printed()
-        if self._peek() == "not":
+        if self._word == "not":
             self._take()
             operand = self._expression(_ABOVE_AND, in_angles)
             return Unary(*self._since(start), "!", operand)
-        if self._peek() == "_" and self._peek(1) == "-":  # CuTe prints a constant -1 as _-1.
+        if self._word == "_" and self._peek(1) == "-":  # CuTe prints a constant -1 as _-1.
             self._take()
         return super()._prefix(in_angles)
 
     def _postfix(self) -> Node:
         start, base = self._at, super()._postfix()
-        if (self._peek(), self._peek(1)) != ("*", "*"):
+        if (self._word, self._peek(1)) != ("*", "*"):
             return base
-        self._at += 2
+        self._go(self._at + 2)
         exponent = self._expression(_ABOVE_PRODUCTS)
         return self._call(POWER, start, (base, exponent))
 
     def _primary(self) -> Node:
-        start, word = self._at, self._peek()
+        start, word = self._at, self._word
         if word == "?":
             raise self._tokens.error(
                 "'?' stands for a value that is only known at run time; write the number in its place",
@@ -116,15 +111,15 @@ class ScriptParser(Parser):
 
     def _list(self, closer: str) -> tuple[Node, ...]:
         items: list[Node] = []
-        while self._peek() != closer:
+        while self._word != closer:
             items.append(self._item(in_angles=closer == ">"))
-            if self._peek() == "@":
+            if self._word == "@":
                 raise self._tokens.error(
                     "a stride such as 1@0 counts coordinates, not offsets; only plain strides can be drawn",
                     Span(self._at - 1, self._at + 2),
                 )
-            if self._peek() != closer:
-                self._expect(",", f"',' or '{closer}'")
+            if self._word != closer:
+                self._expect(",", closer)
         self._take()
         return tuple(items)
 
@@ -142,7 +137,7 @@ class ScriptParser(Parser):
         return items[0] if grouping else self._call(TUPLE, start, items)
 
     def _at_printed(self) -> bool:
-        word = self._peek()
+        word = self._word
         if self._choices or self._in_printed or not (word == "(" or word[:1].isalnum() or word[:1] == "_"):
             return False
         colon = self._tokens.after(self._at)
@@ -158,24 +153,30 @@ class ScriptParser(Parser):
 
     def _printed_half(self) -> Node:
         start = self._at
-        if self._peek() != "(":
+        if self._word != "(":
             return self._prefix(in_angles=True)
         self._take()
         return self._call(TUPLE, start, self._list(")"))
 
     def _at_pointer(self) -> bool:
         return bool(
-            self._peek(1) == "[" and _POINTER.fullmatch(self._peek()) and _BITS.fullmatch(self._peek(2))
+            self._peek(1) == "[" and _POINTER.fullmatch(self._word) and _BITS.fullmatch(self._peek(2))
         )
 
     def _pointer(self) -> Node:
         """Such as smem_ptr[16b](0x7f00): its element width and address."""
         start = self._at
-        self._at += 2
+        self._go(self._at + 2)
         bits = int(self._take()[:-1])
         self._expect("]")
         address = 0
-        if self._peek() == "(":
+        if self._word == "(":
             address = int(self._peek(1), 16) if _ADDRESS.fullmatch(self._peek(1)) else 0
-            self._at = min(self._tokens.after(self._at), self._stop)
+            self._go(min(self._tokens.after(self._at), self._stop))
         return self._call(POINTER, start, [Literal(*self._since(start), value) for value in (bits, address)])
+
+
+class PythonParser(ScriptParser):
+    """In Python, comparisons bind more loosely than the bitwise operators."""
+
+    _power = powers("||", "&&", "", "== != < <= > >=", "|", "^", "&", "<< >>", "+ -", "* / %")

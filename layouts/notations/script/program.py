@@ -9,33 +9,30 @@ from functools import cached_property
 from itertools import islice
 from typing import NamedTuple
 
-from ...core.dtypes import DType
-from ...core.errors import LimitError, Location, quoted
-from ..cpp import arithmetic, assertions
+from ...core.errors import LimitError, Location
+from ..cpp import assertions
 from ..cpp.defines import Define, Defines
-from ..cpp.evaluator import Evaluator
-from ..cpp.parser import Parser
+from ..cpp.lexer import lex, without_comments
 from ..cpp.preprocess import Preprocessor
-from ..cpp.program import Program
-from ..cpp.scopes import Frame, frame_at
+from ..cpp.program import Budget, Program
+from ..cpp.scopes import frame_at
 from ..cpp.statements import (
     Branch,
     Declaration,
     Function,
     Nested,
-    Parameter,
     Record,
     Return,
     Statement,
     Variable,
 )
-from ..cpp.syntax import Binary, Call, Name, Node
-from ..cpp.tokens import Span, Tokens, is_name, lex
-from ..cpp.values import Argument, Builtin, Overloads, Unsupported, Use, Value, gather, integers
+from ..cpp.syntax import Node
+from ..cpp.tokens import Span, Tokens, is_name
+from ..cpp.values import Argument, Unsupported
 from ..source import Source
+from .evaluator import PythonEvaluator, ScriptEvaluator
 from .lines import line_tokens
-from .parser import Keyword, ScriptParser
-from .values import ScriptLibrary, Static, joined
+from .values import ScriptLibrary
 
 _PYTHON = re.compile(r"^[ \t]*+(?:def|import|from|class) \w[^;{\n]*+$|\b(?:cute|gl|ttgl)\.\w", re.MULTILINE)
 _CPP = re.compile(
@@ -45,7 +42,6 @@ _CPP = re.compile(
 _STATEMENT_END = re.compile(r";[ \t]*+(?:$|//)|^#include", re.MULTILINE)
 _SAMPLE = 200_000  # Characters.
 _WRAPPERS = frozenset(("decltype", "typename", "const", "constexpr", "(", "::", "."))
-_ALL_STEPS = 1_000_000  # For everything that is evaluated in one text.
 _MOST_SITES = 1000
 _MOST_WORDS = 300_000  # About 30,000 lines.
 _WORD = re.compile(r"\w++|\S")
@@ -55,67 +51,6 @@ def _is_cpp(text: str) -> bool:
     """A comment in either language may look like the other, so the signs are counted."""
     python, statements = (len(sign.findall(text[:_SAMPLE])) for sign in (_PYTHON, _STATEMENT_END))
     return statements > python if python else bool(_CPP.search(text))
-
-
-class ScriptEvaluator(Evaluator):
-    python = False
-
-    def parser(self, span: Span, frame: Frame, tokens: Tokens | None = None) -> Parser:
-        return ScriptParser.like(super().parser(span, frame, tokens))
-
-    def value(self, node: Node, frame: Frame) -> Value:
-        match node:
-            case Binary(operator="/" | "%") if self.python:  # Python rounds down, and C++ towards zero.
-                left, right = integers(self.arguments((node.left, node.right), frame))
-                if right:
-                    return left // right if node.operator == "/" else left % right
-            case Binary(operator="+" | "*") if self.python:
-                sides = self.arguments((node.left, node.right), frame)
-                gather(side.value for side in sides)
-                if whole := joined(node.operator, *sides):
-                    return whole
-                return self._arithmetic(node, *gather(side.number for side in sides))
-            case Name(word="width" | "primitive_bitwidth", owner=Node() as owner):
-                if isinstance(dtype := super().value(owner, frame), DType):
-                    return dtype.bits
-            case Call() if any(isinstance(argument, Keyword) for argument in node.arguments):
-                if isinstance(super().value(node.callee, frame), Overloads):
-                    return self.unknown(node, str(node), named=False, why="it passes arguments by keyword")
-        if isinstance(node, Call) and node.arguments and (template := self._template(node.callee, frame)):
-            return template.run(Use(node, frame, self, (), self.arguments(node.arguments, frame)))
-        value = super().value(node, frame)
-        if isinstance(value, Builtin) and isinstance(node, Name) and _stands_alone(node):
-            return self.unknown(node, node.word, named=True)  # The user's own `S` or `size`, not CuTe's.
-        return value
-
-    def initial(self, variable: Variable, frame: Frame) -> Value:
-        deduced = variable.type and self.tokens[variable.type.stop - 1] == "auto"
-        if deduced and variable.value and variable.part is None and not isinstance(variable, Parameter):
-            given = self.at(variable.value, frame)
-            if all(isinstance(self.value(leaf, frame), Static) for leaf in _operands(given.node)):
-                return Static(given.integer())
-        return super().initial(variable, frame)
-
-    def _arithmetic(self, node: Binary, left: float, right: float) -> Value:
-        try:
-            return arithmetic.binary(node.operator, left, right)
-        except ArithmeticError as error:
-            raise node.error(f"{error} in {quoted(node)}") from None
-
-    def _template(self, callee: Node, frame: Frame) -> Builtin | None:
-        """A library's template that is called as Python does, such as Layout((4, 8), (8, 1))."""
-        plain = isinstance(callee, Name) and callee.arguments is None and callee.word in ("Layout", "Swizzle")
-        value = super().value(callee, frame) if plain else None
-        return value if isinstance(value, Builtin) else None
-
-
-def _operands(node: Node) -> list[Node]:
-    return [*_operands(node.left), *_operands(node.right)] if isinstance(node, Binary) else [node]
-
-
-def _stands_alone(node: Name) -> bool:
-    written = len(node.span) == 1 and node.tokens[node.span.start] == node.word
-    return written and node.tokens[node.span.stop] not in ("(", "{", ".")
 
 
 class Site(NamedTuple):
@@ -136,43 +71,29 @@ class Script:
             )
         self.defines = Defines(define)
         self._library = library
-        self._steps = 0
+        self.budget = Budget()
         self._python = not _is_cpp(source.text)
+        self._surely_python = self._python and bool(_PYTHON.search(source.text) or "//" in source.text)
         if self._python:
             tokens = line_tokens(source)
         else:
-            tokens = Preprocessor(source, self.defines, library.macro, self._decide).tokens
+            tokens = Preprocessor(source, self.defines, library, self.budget).tokens
         self._program = Program(tokens, self.defines, library)
         self._tokens = tokens
 
-    def _decide(self, condition: Tokens) -> bool:
-        ev = Evaluator(Program(Tokens.of(""), self.defines, self._library))
-        return Argument(ev.parser(Span(len(condition)), ev.root, condition).whole(), ev.root, ev).truth()
-
-    def spend(self, steps: int) -> None:
-        self._steps += steps
-
-    @property
-    def exhausted(self) -> bool:
-        return self._steps > _ALL_STEPS
-
     def _evaluator(self) -> ScriptEvaluator:
-        if self.exhausted:
-            raise LimitError(
-                f"reading this text takes more than the limit of {_ALL_STEPS:,} steps; give less"
-            )
-        ev = ScriptEvaluator(self._program)
-        ev.python = self._python
+        self.budget.spend(20)
+        if not self._python:
+            return ScriptEvaluator(self._program)
+        ev = PythonEvaluator(self._program)
+        ev.surely_python = self._surely_python
         return ev
 
     def between(self, source: Source, start: int, end: int) -> Argument:
         """The expression at some offsets of a text."""
-        tokens, ev = Tokens(source), self._evaluator()
-        for word, offset, _ in lex(source.text, start, end):
-            tokens.words.append(word)
-            tokens.offsets.append(offset)
-        self._steps += len(tokens)
-        return Argument(ev.parser(Span(len(tokens)), ev.root, tokens).whole(), ev.root, ev)
+        tokens = Tokens(source, *lex(without_comments(source.text[start:end]), start))
+        self.budget.spend(len(tokens))
+        return self._evaluator().apart(tokens)
 
     def evaluate(self, site: Site) -> Argument:
         """A site's value. Its evaluator holds the notes and warnings."""
@@ -189,7 +110,7 @@ class Script:
         except Unsupported as error:
             raise ev.tokens.error(f"this cannot be evaluated: {error}", site.span) from None
         finally:
-            self._steps += ev.steps + 20
+            self.budget.spent += ev.steps
 
     def _walk(self, statements: Sequence[Statement], holder: str) -> Iterator[tuple[Statement, str]]:
         """Each innermost statement, with the name of the function or struct around it."""

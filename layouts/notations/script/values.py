@@ -10,7 +10,7 @@ from typing import Any
 from ...core.dtypes import DType, dtype_named, find_dtype
 from ...core.errors import quoted
 from ..cpp import standard
-from ..cpp.preprocess import Macro
+from ..cpp.macros import Macro
 from ..cpp.values import Argument, Builtin, Object, Tag, Unknown, Use, Value, gather
 from .parser import COMMAS, POWER, TUPLE, Keyword
 
@@ -97,7 +97,7 @@ def bind(use: Use, required: Sequence[str], optional: Sequence[str] = ()) -> dic
     for position, argument in enumerate(use.arguments or use.template):
         node = argument.node
         if isinstance(node, Keyword):
-            name, argument = node.name, Argument(node.value, argument.frame, argument.evaluator)
+            name, argument = node.name, argument.beside(node.value)
         elif position < len(names):
             name = names[position]
         else:

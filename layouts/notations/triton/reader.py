@@ -68,7 +68,7 @@ class TritonDocument(Document):
         return layout
 
     def exhausted(self, error: LayoutError) -> bool:
-        return self._slots > ALL_SLOTS and isinstance(error, LimitError)
+        return (self._slots > ALL_SLOTS and isinstance(error, LimitError)) or super().exhausted(error)
 
 
 class TtgirDocument(TritonDocument):
@@ -158,9 +158,6 @@ class GluonDocument(TritonDocument):
 
     def reads(self, name: str) -> bool:
         return self._script.defines.was_read(name)
-
-    def exhausted(self, error: LayoutError) -> bool:
-        return self._script.exhausted or super().exhausted(error)
 
     def picked(self, pick: str | int | None) -> Picked:
         from .gluon import Gluon

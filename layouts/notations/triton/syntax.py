@@ -9,7 +9,8 @@ from typing import Any
 from ...core import limits
 from ...core.errors import LayoutError, Location, quoted
 from ...core.limits import too_deep
-from ..cpp.tokens import is_name, lex
+from ..cpp.lexer import lex_lazily
+from ..cpp.tokens import is_name
 from ..source import Source
 from .attributes import Attribute, check_kind
 
@@ -22,7 +23,7 @@ class AttributeParser:
 
     def __init__(self, source: Source, code: str, start: int, alias: Callable[[str, int], Attribute]) -> None:
         self._source = source
-        self._tokens = lex(code, start, min(len(code), start + _LONGEST))
+        self._tokens = lex_lazily(code, start, min(len(code), start + _LONGEST))
         self._alias = alias  # Resolves a name at an offset.
         self._depth = 0
         self.end = start
@@ -31,7 +32,7 @@ class AttributeParser:
 
     def _take(self) -> str:
         word, self.end = self._word, self._offset + len(self._word)
-        self._word, self._offset, _ = next(self._tokens, ("", self.end, False))
+        self._word, self._offset = next(self._tokens, ("", self.end))
         return word
 
     def _here(self) -> Location:

@@ -81,7 +81,7 @@ class Module:
         self.source = source
         self.defines = Defines(define)
         blanked = _COMMENT.sub(lambda found: found["string"] or " " * len(found[0]), source.text)
-        self._code = blanked.replace("#", "@")  # To the C++ tokenizer, '#' would start a directive.
+        self._code = blanked.replace("#", "@")
         self._aliases: dict[str, list[int]] = {}  # Where each definition's value starts.
         self._alias_names: dict[int, str] = {}
         self._attributes: dict[int, Attribute] = {}

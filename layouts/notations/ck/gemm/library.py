@@ -10,8 +10,9 @@ from ....core.arch import Arch
 from ....core.errors import LayoutError, MissingOption, quoted
 from ....core.wording import nearest_names
 from ....instructions.selectors import select_mfma, select_wmma
+from ...cpp.arithmetic import Enumerated
 from ...cpp.standard import template
-from ...cpp.values import Argument, Builtin, Enumerated, Object, Use, Value, gather, settled
+from ...cpp.values import Argument, Builtin, Object, Use, Value, gather, settled
 from ..objects import Defaulted, located
 from .objects import ImplType, SelectorType, TraitsType, WarpGemmType, element_type
 from .warp import WarpGemm
@@ -47,11 +48,7 @@ class _Enum(Object):
         return self.name
 
     def member(self, word: str) -> Value | None:
-        if word not in self.items:
-            return None
-        value = Enumerated(self.items[word])
-        value.word = word
-        return value
+        return Enumerated(self.items[word], word) if word in self.items else None
 
 
 _ACCESS = _Enum("WGAttrNumAccessEnum", ACCESSES | {"Invalid": -1})

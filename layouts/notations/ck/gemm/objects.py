@@ -13,7 +13,7 @@ from ....core.errors import LayoutError
 from ....core.layout import Layout
 from ....instructions.selectors import Selection
 from ...cpp.standard import constant
-from ...cpp.tokens import Span, Tokens
+from ...cpp.tokens import Tokens
 from ...cpp.values import Argument, Object, Unknown, Value, gather
 from ..objects import OPERAND_DIMS, About, Operands, Tile
 from .warp import Impl, WarpGemm
@@ -175,5 +175,4 @@ class TraitsType(Operands):
 
 
 def _named(word: str, beside: Argument) -> Argument:
-    ev = beside.evaluator
-    return Argument(ev.parser(Span(1), beside.frame, Tokens.of(word, word)).whole(), beside.frame, ev)
+    return beside.evaluator.apart(Tokens.of(word, word), beside.frame)

@@ -32,7 +32,7 @@ class _Written(Operands):
         value = members.of_struct(picked.evaluator, picked.value(), f"{name}WarpDstrEncoding")
         if value is None:
             raise picked.node.error(f"{quoted(picked.node)} has no {name}WarpDstrEncoding")
-        return as_tile(Argument(picked.node, picked.frame, picked.evaluator, value))
+        return as_tile(picked.holding(value))
 
 
 def operands_of(picked: Argument, library: CkLibrary) -> Operands | None:
