@@ -49,7 +49,7 @@ def test_walking_the_adaptor_chain_gives_cks_elements(case):
     encoding = read(case["text"])
     chain = detail.adaptor(encoding)
     for thread, value, element in case["samples"]:
-        tops = (*detail.partition_index(encoding, thread), *np.unravel_index(value, encoding.y_lengths))
+        tops = (*np.unravel_index(thread, encoding.p_lengths), *np.unravel_index(value, encoding.y_lengths))
         hidden = dict.fromkeys(range(len(chain.names)), 0) | dict(zip(chain.top, tops, strict=True))
         for step in reversed(chain.transforms):
             if step.kind == "merge":

@@ -8,10 +8,11 @@ import re
 from bisect import bisect_right
 from collections.abc import Callable, Mapping
 from functools import cached_property
-from itertools import pairwise
+from itertools import accumulate, pairwise
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from ..core import limits
 from ..core.errors import LayoutError, LimitError, Location, quoted
@@ -25,7 +26,7 @@ _MARKS = (
     (codecs.BOM_UTF16_LE, "utf-16"),
     (codecs.BOM_UTF16_BE, "utf-16"),
 )
-_LOOKALIKES = str.maketrans(
+_LOOKALIKES = (
     dict.fromkeys("\u00a0\u2002\u2003\u2007\u2009\u202f\u3000", " ")
     | dict.fromkeys("\ufeff\u200b\u200c\u200d\u200e\u200f\u2060\u00ad", "")
     | dict.fromkeys("‘’", "'")
@@ -47,6 +48,7 @@ _MARGINS = (
     _LINE_NUMBER,
 )
 _SAMPLED_LINES = 100
+_NOT_NESTING = bytes(set(range(128)) - set(b"()[]{}<>;\n"))
 
 
 def decode(data: bytes, name: str = "") -> str:
@@ -77,7 +79,9 @@ def decoded_files(given: Text) -> tuple[tuple[str, str], ...]:
 
 def plain(text: str) -> str:
     """Text with word processors' and web pages' look-alike characters put back."""
-    return text if text.isascii() else text.translate(_LOOKALIKES)
+    for lookalike, meant in () if text.isascii() else _LOOKALIKES.items():
+        text = text.replace(lookalike, meant)
+    return text
 
 
 def numbers(text: str, what: str) -> tuple[int, ...]:
@@ -151,12 +155,21 @@ def unprefixed(lines: list[str]) -> tuple[list[str], list[str]]:
 
 def _refuse_deep_nesting(text: str) -> None:
     """A parser would find this only after reading all of a long text. The margin allows for comments."""
-    if len(text) > _LONG:
-        codes = np.frombuffer(text.encode("ascii", "replace"), np.uint8)
+    if len(text) < _LONG:
+        return
+    # A shift opens nothing. A '<' may still be a comparison, so a ';' or a line ends its count.
+    kept = text.encode("ascii", "replace").replace(b"<<", b"").translate(None, _NOT_NESTING)
+    signs = np.frombuffer(b";" + kept, np.uint8)
+
+    def depths(openers: bytes, closers: bytes) -> NDArray[np.int32]:
         steps = np.zeros(128, np.int8)
-        steps[list(b"([{")], steps[list(b")]}")] = 1, -1
-        if np.cumsum(steps[codes], dtype=np.int32).max() > 10 * limits.NESTING:
-            raise limits.too_deep()
+        steps[list(openers)], steps[list(closers)] = 1, -1
+        return np.cumsum(steps[signs], dtype=np.int32)
+
+    angles, starts = depths(b"<", b">"), np.flatnonzero((signs == ord(";")) | (signs == ord("\n")))
+    rises = np.maximum.reduceat(angles, starts) - angles[starts]
+    if max(depths(b"([{", b")]}").max(), rises.max()) > 10 * limits.NESTING:
+        raise limits.too_deep()
 
 
 class File(NamedTuple):
@@ -217,19 +230,20 @@ class Source:
     def file_at(self, offset: int) -> File:
         return self.files[bisect_right(self.files, offset, key=lambda file: file.start) - 1]
 
+    @cached_property
+    def _line_starts(self) -> list[int]:
+        return list(accumulate((len(line) + 1 for line in self.text.split("\n")), initial=0))
+
     def locate(self, start: int, end: int) -> Location:
-        file = self.file_at(start)
-        first = self.text.rfind("\n", 0, start) + 1
-        last = self.text.find("\n", start)
-        line = self.text.count("\n", file.start, start) + 1
-        return Location(
-            file.name, line, start - first, end - start, self.text[first : last if last >= 0 else None]
-        )
+        file, starts = self.file_at(start), self._line_starts
+        index = min(bisect_right(starts, start), len(starts) - 1) - 1
+        line, first = index + 2 - bisect_right(starts, file.start), starts[index]
+        return Location(file.name, line, start - first, end - start, self.text[first : starts[index + 1] - 1])
 
     def line_span(self, file: File, line: int) -> range:
         """The offsets of one line; empty if the file is shorter."""
-        lines = self.text[file.start : file.end].split("\n")
-        if not 1 <= line <= len(lines):
+        starts = self._line_starts
+        index = bisect_right(starts, file.start) + line - 2
+        if line < 1 or index + 1 >= len(starts) or starts[index] > file.end:
             return range(0)
-        start = file.start + sum(map(len, lines[: line - 1])) + line - 1
-        return range(start, start + len(lines[line - 1]) + 1)
+        return range(starts[index], starts[index + 1])

@@ -19,6 +19,8 @@ from .library import ENCODING
 from .sites import Site, Sites
 
 _LISTED = 12  # Choices that an error spells out.
+# CK is given whatever no other notation takes, so this speaks for them all.
+_WHAT_WORKS = f"give a {ENCODING}, a CuTe or Triton layout, code that makes one, or an instruction's name"
 _NEVER = re.compile(r"# ?if (0|false)\b")
 _WRITTEN = re.compile(rf"\b{ENCODING}\s*<")
 _LINE = re.compile(r"(?:(.+):)?([0-9]{1,9})")
@@ -164,10 +166,11 @@ class Catalogue:
         raise Ambiguous(f"{problem}; pick one of {_listed(choices)}", choices[0].name)
 
     def _declared(self, word: str) -> list[Site]:
+        name = word.rpartition("::")[2]
         named = [
             site
-            for statement, holders, _ in self.main.sites.statements
-            if isinstance(statement, Function | Variable) and statement.name == word.rpartition("::")[2]
+            for statement, holders, _ in self.main.sites.mentioning({name})
+            if isinstance(statement, Function | Variable) and statement.name == name
             if (site := Site(statement.span, holders, statement, False)).qualified.endswith(f"::{word}")
         ]
         built = {site.statement for site in self.main.sites.built}
@@ -198,15 +201,15 @@ class Catalogue:
     def _nothing(self) -> LayoutError:
         tokens = self.main.program.tokens
         if not tokens.words:
-            return LayoutError(f"there is no code here; paste a {ENCODING}, or a function that makes one")
-        candidates = sorted({word for word in tokens.words if abs(len(word) - len(ENCODING)) < 6})
+            return LayoutError(f"there is no code here; {_WHAT_WORKS}")
+        candidates = sorted({word for word in tokens.places if abs(len(word) - len(ENCODING)) < 6})
         for word in difflib.get_close_matches(ENCODING, candidates[:500], 1, 0.85):
             index = tokens.words.index(word)
             wanted = (
                 f"did you mean {ENCODING}?" if word != ENCODING else "its six arguments must follow in <...>"
             )
             return tokens.error(f"{quoted(word)} is not a layout; {wanted}", Span(index, index + 1))
-        return LayoutError(f"found no layout; paste a {ENCODING}, a function that makes one, or its print()")
+        return LayoutError(f"found no layout; {_WHAT_WORKS}")
 
 
 def _listed(choices: Sequence[Choice]) -> str:

@@ -106,8 +106,3 @@ def adaptor(encoding: Encoding) -> Adaptor:
     )
     names = (*(f"X{x}" for x in xs), *map(str, encoding.components), *(f"P{p}" for p in range(len(p_ids))))
     return Adaptor(transforms, xs, p_ids + ids_of(encoding.ys), names)
-
-
-def partition_index(encoding: Encoding, thread: int) -> tuple[int, ...]:
-    """What get_partition_index gives a thread: (lane) or (warp, lane)."""
-    return divmod(thread, encoding.p_lengths[1]) if len(encoding.ps) == 2 else (thread,)

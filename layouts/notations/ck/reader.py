@@ -68,7 +68,6 @@ class Reader:
 
     def _build(self, force: int | None) -> Build:
         preprocessor = Preprocessor(self._source, self.defines, self.library, self._budget, force)
-        self._budget.spend(len(preprocessor.tokens) // 4)
         program = Program(preprocessor.tokens, self.defines, self.library)
         return Build(program, self.sites_type(program), preprocessor)
 

@@ -3,13 +3,14 @@
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cached_property
 
 from ..cpp.program import Program
-from ..cpp.statements import Branch, Declaration, Function, Nested, Record, Return, Statement, Variable
+from ..cpp.statements import Declaration, Function, Record, Return, Statement, Variable
 from ..cpp.tokens import Span, Tokens, is_name
+from ..cpp.walk import Placed, around
 from .gemm.words import GEMM_TYPE, OPERAND_MEMBERS
 from .library import CARRIERS, ENCODING, MAKERS, OPERATIONS, PATTERNS
 from .objects import PATTERN_CALLS
@@ -21,6 +22,7 @@ _WRAPPERS = frozenset(
 _KEEPS = frozenset(
     ("at", "get", "type", "DstrEncode", "get_tile_distribution", "get_static_tile_distribution_encoding")
 )
+_ROUNDS = 64  # How long a chain of names may be, each of which builds on the last.
 _NAMESPACES = frozenset(("ck_tile", "ck", "wrapper", "std"))
 _SKIPPED = frozenset(("typename", "template", "const", "::"))
 
@@ -45,39 +47,30 @@ class Sites:
     def __init__(self, program: Program) -> None:
         self._program = program
         self._tokens = program.tokens
-        self.statements = list(self._walk(program.top.statements, (), False))
         self._makers = set(MAKERS) | set(PATTERN_CALLS) | set(PATTERNS)
         # GEMM types are mentioned all over real kernels, so they are listed only where nothing else is.
         self._gemms: set[str] = set()
-        if self._makers.isdisjoint(words := set(self._tokens.words)):
-            self._gemms = set(filter(GEMM_TYPE.match, words))
+        if self._tokens.places.keys().isdisjoint(self._makers):
+            self._gemms = set(filter(GEMM_TYPE.match, self._tokens.places))
             self._makers |= self._gemms | OPERAND_MEMBERS
 
-    def _walk(
-        self, statements: list[Statement], holders: tuple[Declaration, ...], branched: bool
-    ) -> Iterator[tuple[Statement, tuple[Declaration, ...], bool]]:
-        """Every statement, with the declarations around it and whether it stands in a branch."""
-        for statement in statements:
-            declares = isinstance(statement, Declaration)
-            inner = (*holders, statement) if isinstance(statement, Declaration) else holders
-            yield statement, inner, branched and not declares
-            bodies: tuple[Span | None, ...] = ()
-            if isinstance(statement, Function | Record | Nested):
-                bodies = (statement.body,)
-            elif isinstance(statement, Branch):
-                bodies = (statement.then, statement.otherwise)
-            for body in filter(None, bodies):
-                yield from self._walk(self._program.outline.block(body).statements, inner, not declares)
+    def _around(self, positions: list[int]) -> list[Placed]:
+        return list(around(self._program.outline, self._program.top, positions))
+
+    def mentioning(self, words: Iterable[str]) -> list[Placed]:
+        """The statements that hold any of some words."""
+        return self._around(self._tokens.positions(words))
 
     @cached_property
     def written(self) -> list[Site]:
         """Each written encoding and each use of a pattern, in the order of the text."""
-        sites, statements, passed = [], self.statements, 0
-        for span in self._gemm_spans() if self._gemms else self._written_spans():
+        spans = self._gemm_spans() if self._gemms else self._written_spans()
+        sites, statements, passed = [], self._around([span.start for span in spans]), 0
+        for span in spans:
             while passed < len(statements) and statements[passed][0].span.start <= span.start:
                 passed += 1
-            around = (statements[i] for i in range(passed - 1, -1, -1) if span.start in statements[i][0].span)
-            statement, holders, branched = next(around, (None, (), False))
+            inner = (statements[i] for i in range(passed - 1, -1, -1) if span.start in statements[i][0].span)
+            statement, holders, branched = next(inner, (None, (), False))
             value = _value_of(statement)
             before = self._tokens.words[value.start : span.start] if value else ["?"]
             wrapped = all(
@@ -95,8 +88,7 @@ class Sites:
         tokens = self._tokens
         spans: list[Span] = []
         types: list[Span] = []
-        wanted = {ENCODING, *PATTERNS, *PATTERN_CALLS}
-        for index in (index for index, word in enumerate(tokens.words) if word in wanted):
+        for index in tokens.positions({ENCODING, *PATTERNS, *PATTERN_CALLS}):
             word = tokens[index]
             if word in PATTERN_CALLS:
                 first = _start_of_name(tokens, index)
@@ -107,13 +99,13 @@ class Sites:
                 span = Span(index, len(tokens) if end is None else end + 1)
                 (spans if word == ENCODING else types).append(span)
         # A pattern's type stands for its distribution only where nothing asks it for one.
-        called = any(word in PATTERN_CALLS for word in tokens.words) if types else True
+        called = not types or bool(tokens.positions(PATTERN_CALLS))
         return sorted(spans if called else spans + types, key=lambda span: span.start)
 
     def _gemm_spans(self) -> list[Span]:
         """Each use of a GEMM type, with the operand that is taken from it there."""
         tokens, spans = self._tokens, [Span(0)]
-        for index in (index for index, word in enumerate(tokens.words) if word in self._gemms):
+        for index in tokens.positions(self._gemms):
             declared = tokens[index - 1] in ("struct", "class", "using") and tokens[index + 1]
             if declared or index < spans[-1].stop:
                 continue
@@ -127,13 +119,12 @@ class Sites:
     @cached_property
     def _pattern_names(self) -> set[str]:
         names = set(PATTERNS)
-        for statement, _, _ in self.statements:
-            if (
-                isinstance(statement, Variable)
-                and statement.value
-                and self._head(statement.value)[0] in names
-            ):
-                names.add(statement.name)
+        for _ in range(_ROUNDS):
+            variables = (found for found, *_ in self.mentioning(names) if isinstance(found, Variable))
+            new = {found.name for found in variables if found.value and self._head(found.value)[0] in names}
+            if new <= names:
+                break
+            names |= new
         return names
 
     def _is_pattern(self, qualifier: Span) -> bool:
@@ -173,9 +164,10 @@ class Sites:
         """Each variable, alias, function and bare expression whose value is a layout."""
         found: dict[Statement, Site] = {}
         known: set[str] = set()
-        for _ in range(8):  # A use may come before its declaration.
-            count = len(known)
-            for statement, holders, _branched in self.statements:
+        fresh = self._makers
+        for _ in range(_ROUNDS):
+            before = set(known)
+            for statement, holders, _branched in self.mentioning(fresh):
                 value = _value_of(statement)
                 if not value or statement in found or not self._is_layout(value, known):
                     continue
@@ -185,7 +177,7 @@ class Sites:
                     continue
                 found.setdefault(statement, Site(statement.span, holders, statement, False))
                 known.update(holder.name for holder in holders[-1:])
-            if len(known) == count:
+            if not (fresh := known - before):
                 break
         return sorted(found.values(), key=lambda site: site.span.start)
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from bisect import bisect_left
 from collections.abc import Iterator
 
 from .program import Program
@@ -16,15 +17,9 @@ _REACH = 200  # How many tokens back the call around an argument is sought.
 
 
 def _uses(tokens: Tokens, variable: Variable, frame: Frame) -> Iterator[int]:
-    first, stop = max(variable.span.stop, frame.block.span.start), frame.block.span.stop
-    while True:
-        try:
-            index = tokens.words.index(variable.name, first, stop)
-        except ValueError:
-            return
-        if tokens[index - 1] not in ("::", ".", "using"):
-            yield index
-        first = index + 1
+    places, block = tokens.places.get(variable.name, []), frame.block.span
+    first, stop = (bisect_left(places, at) for at in (max(variable.span.stop, block.start), block.stop))
+    return (index for index in places[first:stop] if tokens[index - 1] not in ("::", ".", "using"))
 
 
 def _is_assigned(tokens: Tokens, after: int) -> bool:

@@ -24,6 +24,11 @@ _CODE_THEN_COMMENTS = re.compile(
     re.VERBOSE | re.DOTALL,
 )
 
+# Each character as part of a word, a space or a sign.
+_KINDS = bytes(
+    ord("w" if c.isalnum() or c == "_" else " " if c.isspace() else ".") for c in map(chr, range(256))
+)
+
 
 def without_comments(text: str) -> str:
     """Spaces in place of comments and of continued line ends, so that offsets keep their meaning."""
@@ -46,3 +51,9 @@ def lex_lazily(code: str, start: int, end: int) -> Iterator[tuple[str, int]]:
     while found := _SPACED_WORD.match(code, start, end):
         word, start = found[0].lstrip(), found.end()
         yield word, start - len(word)
+
+
+def estimate_words(code: str) -> int:
+    """About how many words `lex` would find, in a small part of its time."""
+    kinds = code.encode("ascii", "replace").translate(_KINDS)
+    return kinds.count(b".") + kinds.count(b" w") + kinds.count(b".w")

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 from dataclasses import dataclass
-from itertools import takewhile
+from itertools import compress, count, takewhile
 from typing import NamedTuple
 
 from ...core import limits
@@ -13,7 +13,7 @@ from ...core.limits import too_deep
 from ..source import File, Source
 from .defines import Defines
 from .evaluator import Evaluator
-from .lexer import lex, without_comments
+from .lexer import estimate_words, lex, without_comments
 from .macros import Expander, Macro
 from .program import Budget, Library, Program
 from .tokens import Tokens, is_name
@@ -22,6 +22,7 @@ _DIRECTIVE = re.compile(r"\n[ \t]*+#[ \t]*+(pragma[ \t]++\w++|\w*+)(.*+)")
 _INTEGER = re.compile(r"\d[\dA-Fa-fXx']*+[uU]?")
 _OPENS = ("if", "ifdef", "ifndef")
 _CONTINUES = ("elif", "elifdef", "elifndef", "else")
+_TEST = re.compile(r"#[ \t]*+(?:el)?if")
 _TEST_STEPS = 50
 
 
@@ -79,6 +80,10 @@ class Preprocessor:
 
     def _read(self, file: File) -> None:
         code = "\n" + without_comments(self.tokens.source.text[file.start : file.end])
+        # It is paid for first, so that too much is refused at once.
+        self._budget.spend(
+            estimate_words(code) // 4 + code.count("#") + _TEST_STEPS * len(_TEST.findall(code))
+        )
         shift = file.start - 1
         lines = [
             _Directive(found[1], found[2], shift + found.start() + 1, shift + found.end())
@@ -117,7 +122,7 @@ class Preprocessor:
     def _emit(self, words: list[str], offsets: list[int]) -> None:
         tokens, first, at = self.tokens, len(self.tokens), 0
         macros = set(filter(self._macro, set(words)))
-        for index in [index for index, word in enumerate(words) if word in macros] if macros else ():
+        for index in compress(count(), map(macros.__contains__, words)) if macros else ():
             if index >= at:
                 new, end = self._expander.expand_at(words, index)
                 tokens.words += words[at:index] + new
@@ -176,7 +181,6 @@ class Preprocessor:
 
     def _test(self, line: _Directive, following: _Directive) -> bool:
         words = lex(line.rest)[0]
-        self._budget.spend(_TEST_STEPS + len(words))
         if line.word.endswith("def"):
             words = ["!"] * line.word.endswith("ndef") + ["defined", *words[:1]]
         # `#ifndef X` then `#define X` is an include guard or a stated default.

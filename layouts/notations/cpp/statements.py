@@ -17,6 +17,13 @@ class Statement:
     span: Span
     namespace: tuple[str, ...] = ()
 
+    @property
+    def bodies(self) -> tuple[Span, ...]:
+        """The blocks that stand directly in it."""
+        if isinstance(self, Branch):
+            return (self.then, self.otherwise) if self.otherwise else (self.then,)
+        return (self.body,) if isinstance(self, Function | Record | Nested) else ()
+
 
 @dataclass(eq=False, kw_only=True)
 class Declaration(Statement):

@@ -2,7 +2,10 @@
 
 from __future__ import annotations
 
+from collections import defaultdict
+from collections.abc import Iterable, Mapping
 from functools import cached_property
+from itertools import chain
 
 from ...core import limits
 from ...core.errors import LayoutError, Location, Need
@@ -44,13 +47,24 @@ class Tokens:
         return self.words[span.start : span.stop]
 
     @cached_property
+    def places(self) -> Mapping[str, list[int]]:
+        """Where each word stands."""
+        places = defaultdict(list)
+        for index, word in enumerate(self.words):
+            places[word].append(index)
+        return dict(places)
+
+    def positions(self, words: Iterable[str]) -> list[int]:
+        """Where any of some words stand, in rising order."""
+        return sorted(chain.from_iterable(map(self.places.__getitem__, self.places.keys() & words)))
+
+    @cached_property
     def partners(self) -> dict[int, int]:
         """The closer of each opening bracket. One left open runs to where its surroundings end."""
         partners: dict[int, int] = {}
         stack: list[int] = []
-        for index, word in enumerate(self.words):
-            if word not in _BRACKETS:
-                continue
+        for index in self.positions(_BRACKETS):
+            word = self.words[index]
             if word in CLOSERS:
                 stack.append(index)
                 if len(stack) > limits.NESTING:
@@ -121,7 +135,7 @@ class Tokens:
         parts: list[str] = []
         for word in self.words[span.start : span.stop]:
             if word not in _SILENT:
-                apart = parts and (parts[-1] == "," or (is_name(parts[-1]) and word[0].isalnum()))
+                apart = parts and (parts[-1] == "," or (is_name(parts[-1]) and word[:1].isalnum()))
                 parts += (" ", word) if apart else (word,)
         return "".join(parts)
 

@@ -118,11 +118,8 @@ class Script:
             if not isinstance(statement, Function | Record | Nested | Branch):
                 yield statement, holder
                 continue
-            bodies = (
-                (statement.then, statement.otherwise) if isinstance(statement, Branch) else (statement.body,)
-            )
             name = statement.name if isinstance(statement, Declaration) else holder
-            for body in filter(None, bodies):
+            for body in filter(None, statement.bodies):
                 yield from self._walk(self._program.outline.block(body).statements, name)
 
     def _is_printed(self, span: Span) -> bool:
