@@ -244,7 +244,7 @@ def test_the_figure_marks_what_differs_and_links_both_tiles(tmp_path):
     assert len((tmp_path / "moves.csv").read_text().splitlines()) == 1 + 240
     ts.export(comparison, tmp_path / "moves.svg", view="registers")
     state = extract((tmp_path / "moves.svg").read_bytes())
-    assert (state["page"], state["show"]) == ("compare", "registers")
+    assert (state["page"], state["view"]) == ("compare", "registers")
 
 
 def output_of(*arguments, status=0):

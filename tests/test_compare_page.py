@@ -19,8 +19,8 @@ STORED = {
     "tab": "compare",
     "a": {"files": [["", "v_mfma_f32_16x16x16_f16"]]},
     "b": {"files": [["", "v_mfma_f32_16x16x16_f16"]], "operand": "A"},
-    "transpose": True,
-    "show": "registers",
+    "transposed": True,
+    "view": "registers",
     "colour": "lane",
     "selected": ["b", 17, 2],
 }
@@ -29,7 +29,9 @@ STORED = {
 def view_of(state, **changes):
     values = stored.restore(FIELDS, state)
     queries = tuple(values[name] for name in TABS[values["tab"]].editors)
-    return View(Subject(values["tab"], queries, values["transpose"]), show=values["show"])._replace(**changes)
+    return View(Subject(values["tab"], queries, values["transposed"]), show=values["view"])._replace(
+        **changes
+    )
 
 
 @pytest.mark.parametrize("title", examples())
@@ -83,6 +85,7 @@ def test_the_other_tabs(visit):
     open_tab(page, "Translate")
     see(page, "tile_distribution_encoding<")
     open_tab(page, "Algebra")
+    see(page, "Law checked")
     field(page, "Example").select_option("Compose two layouts")
     see(page, "(_3,(_2,_2)):(_2,(_12,_1))")
     drop(page, {"k.ttgir": (STATIC / "compare/flip_and_sum.gfx942.ttgir").read_text()})

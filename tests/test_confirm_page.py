@@ -33,7 +33,7 @@ def test_it_opens_on_the_shipped_report_whose_results_can_be_found_and_drawn(vis
     page.get_by_role("cell", name="banks of ld.shared.b128").click()
     see(page, "random patterns took the predicted cycles")
     see(page, "Each access pattern")
-    assert state_in(page)["selected"] == "banks of ld.shared.b128"
+    assert state_in(page)["probe"] == "banks of ld.shared.b128"
 
 
 def test_a_recorded_mismatch_is_drawn_and_an_edit_marks_it_as_of_something_else(visit):

@@ -14,7 +14,7 @@ from terminal import run
 import tilescope as ts
 from tilescope.app.figures.confirm import result_figure
 from tilescope.app.pages.confirm.examples import examples, recorded
-from tilescope.app.pages.confirm.plans import FORM, plan
+from tilescope.app.pages.confirm.plans import FORM, own_layout, plan
 from tilescope.layouts.core import stored
 from tilescope.layouts.core.arch import find_arch
 from tilescope.layouts.core.evidence import REPORTS, Level, badge, digest, level_of
@@ -133,12 +133,12 @@ def test_a_digest_never_changes():
 
 @pytest.mark.parametrize("name", examples())
 def test_each_example_was_recorded_from_its_form_and_draws(name):
-    report, found = recorded(name), plan(stored.restore(FORM, examples()[name].form), "sm_90", 0)
+    report, found = recorded(name), plan(examples()[name].form, "sm_90", 0)
     assert [probe.name for probe in found.probes] == [result.name for result in report.results]
     for result in {
         result.kind: result for result in reversed(report.results) if result.maps or name != "suite"
     }.values():
-        assert result_figure(report, result, found.layout) or result.kind == "indexing"
+        assert result_figure(report, result, own_layout(examples()[name].form)) or result.kind == "indexing"
 
 
 def test_with_no_gpu_it_says_what_is_missing_and_exits_with_3(tmp_path):
@@ -208,9 +208,9 @@ def test_any_layout_in_any_check_gives_probes_or_a_reason():
     for _ in range(150):
         instruction = chance.choice(texts[-5:])
         form = {
-            "check": chance.choice(["layout", "operand", "operand", "banks"]),
+            "tab": chance.choice(["layout", "operand", "operand", "banks"]),
             "instruction": instruction,
-            "role": chance.choice("ABD"),
+            "operand": chance.choice("ABD"),
             "memory": chance.choice(
                 ["", "pad(3)", "tma(swizzle=64)", "0", "row * 9999999 + col", "-row - col"]
             ),

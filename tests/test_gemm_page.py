@@ -14,7 +14,7 @@ from terminal import run
 import tilescope as ts
 from tilescope.app.figures.figure import Pick
 from tilescope.app.figures.gemm import arranged
-from tilescope.app.pages.gemm.forms import FORMS
+from tilescope.app.pages.instructions.gemm.forms import FORMS
 from tilescope.layouts.core.query import Query
 from tilescope.layouts.notations.gemm import gemm_in
 
@@ -22,8 +22,10 @@ MFMA = "v_mfma_f32_32x32x8_f16"
 TAB = {"page": "instructions", "tab": "gemm"}
 # Stored links must keep their meaning.
 STORED = TAB | {
-    "gemm": [["kind", "xdl"], ["xdl.BlockSize", "128"], ["xdl.NPerBlock", "64"], ["warp", "1"]],
-    "gemm_pick": ["C", 37, 40],
+    "gemm_form": "xdl",
+    "gemm_entries": [["xdl.BlockSize", "128"], ["xdl.NPerBlock", "64"]],
+    "gemm_warp": 1,
+    "gemm_selected": ["C", 37, 40],
 }
 
 
@@ -31,11 +33,11 @@ run_gemm = partial(run, "gemm")
 
 
 def defaults(form):
-    return {key: entry.default for key, entry in form.entries.items()}
+    return form.completed({key: entry.default for key, entry in form.entries.items()})
 
 
 def changed(form, entries, key, value):
-    return entries | {key: value} | form.following(key, entries | {key: value})
+    return form.completed(entries | {key: value} | form.following(key, entries | {key: value}))
 
 
 def test_the_command_arranges_an_instruction_and_traces_an_element():
@@ -70,7 +72,7 @@ def test_the_command_refuses_bad_input(arguments, words):
 def test_a_saved_figure_reopens_its_product(tmp_path):
     assert run_gemm(MFMA, "--warps", "1x2", "--at", "3,40", "-o", str(tmp_path / "block.svg")).exit_code == 0
     state = extract((tmp_path / "block.svg").read_bytes())
-    assert (state["tab"], state["gemm_pick"]) == ("gemm", ["C", 3, 40])
+    assert (state["tab"], state["gemm_selected"]) == ("gemm", ["C", 3, 40])
     assert gemm_in(Query.restore(state["gemm_given"])).tile == (32, 64, 8)
 
 
@@ -91,7 +93,7 @@ def test_every_form_starts_on_a_product_and_every_preset_comes_with_a_tile_that_
     for kind, form in FORMS.items():
         assert min(gemm_in(form.query(defaults(form), Query.of(MFMA))).tile) >= 8, kind
     form = FORMS["xdl"]
-    for preset in form.entries["preset"].options[:9]:
+    for preset in form.derived["preset"].options:
         assert gemm_in(form.query(changed(form, defaults(form), "preset", preset), Query())).title.endswith(
             preset
         )
@@ -118,7 +120,7 @@ def kind(page, title):
 def test_a_block_is_built_traced_and_handed_to_explore(visit):
     page = visit(TAB | {"chosen": MFMA})
     field(page, "or tile M×N×K").fill("128x100x32")
-    expect(page.get_by_role("alert")).to_contain_text("use 64 or 128")
+    expect(page.locator(".notice:visible")).to_contain_text("use 64 or 128")
     field(page, "or tile M×N×K").fill("128x128x32")
     see(page, "96 of 512")
     expect(field(page, "Repeats M×N×K")).to_have_value("")
@@ -137,9 +139,9 @@ def test_a_stored_link_opens_and_cks_forms_answer_or_explain(visit):
     page = visit(STORED)
     see(page, "C(37, 40): warp 1, lane 40, thread 104, value 17.")
     field(page, "BlockSize").fill("<b>")
-    expect(page.get_by_role("alert")).to_be_visible()
+    expect(page.locator(".notice:visible")).to_be_visible()
     field(page, "BlockSize").fill("256")
-    expect(page.get_by_role("alert")).to_contain_text("BlockSize = 256, but the tile takes 2 × 1 waves")
+    expect(page.locator(".notice:visible")).to_contain_text("BlockSize = 256, but the tile takes 2 × 1 waves")
     field(page, "BlockwisGemmXdlTraits_").select_option("32x32Xdl_4x2XdlPerWave_16K1")
     see(page, "256 × 128 × 64")
 
@@ -148,7 +150,7 @@ def test_a_stored_link_opens_and_cks_forms_answer_or_explain(visit):
     see(page, "WarpGemmMfmaF16F16F32M32N32K16TransposedCDistribution issues")
     kind(page, "WmmaSelector")
     field(page, "A").select_option("f8_t")
-    expect(page.get_by_role("alert")).to_contain_text("gfx1100 has no 16x16x16 e4m3 WMMA")
-    field(page, "Target").select_option("gfx1200")
+    expect(page.locator(".notice:visible")).to_contain_text("gfx1100 has no 16x16x16 e4m3 WMMA")
+    field(page, "Target").select_option("gfx1200 (RDNA4)")
     see(page, "wmma_f32_16x16x16_f8f8_gfx12")
-    page.wait_for_url(lambda _: ["wmma.arch", "gfx1200"] in state_in(page)["gemm"])
+    page.wait_for_url(lambda _: ["wmma.arch", "gfx1200"] in state_in(page)["gemm_entries"])

@@ -10,7 +10,7 @@ from tilescope.app.figures.figure import Pick
 from tilescope.app.figures.product.arrangement import arranged
 from tilescope.app.figures.product.grids import Side
 from tilescope.app.pages.instructions import jobs
-from tilescope.app.pages.instructions.finder import short_name
+from tilescope.app.pages.instructions.reports import short_name
 from tilescope.app.pages.instructions.store import Store
 from tilescope.layouts.core.query import Query
 from tilescope.layouts.core.stored import restore
@@ -117,7 +117,7 @@ def test_an_exported_product_reopens_its_view(tmp_path):
     ts.export(layout, tmp_path / "product.svg", view="product", at=(70, 3))
     assert "B[70][3]: lane 35, v0[27:24]" in (tmp_path / "product.svg").read_text()
     state = extract((tmp_path / "product.svg").read_bytes())
-    assert (state["page"], state["pick"]) == ("instructions", ["B", 70, 3])
+    assert (state["page"], state["selected"]) == ("instructions", ["B", 70, 3])
     assert Query.restore(state["chosen"]).modifiers == (("blgp", "4"),)
 
 
@@ -131,7 +131,7 @@ def test_a_stored_link_still_opens():
         "beside": {"files": [["", "v_mfma_f32_4x4x1f32"]], "arch": "gfx90a", "wave": 64},
         "operand": "B",
         "block": 2,
-        "pick": ["B", 0, 1],
+        "selected": ["B", 0, 1],
         "words": "mfma",
         "vendor": "AMD",
         "arch": "gfx942",

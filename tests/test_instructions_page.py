@@ -24,13 +24,13 @@ def test_filters_narrow_the_list_and_both_tabs_follow(visit):
     page = visit(PAGE)
     expect(title(page)).to_have_text("v_mfma_f32_16x16x16_f16")
     field(page, "Vendor").select_option("NVIDIA")
-    field(page, "Architecture").select_option("Ampere (sm_80)")
+    field(page, "Runs on").select_option("sm_80 (Ampere)")
     field(page, "Input type").select_option("tf32")
     expect(rows(page)).to_have_count(4)
     field(page, "Shape").fill("16×8×4")
     expect(rows(page)).to_have_count(1)
     expect(title(page)).to_have_text("mma.sync.aligned.m16n8k4.row.col.f32.tf32.tf32.f32")
-    expect(field(page, "Target")).to_have_value("Ampere (sm_80)")
+    expect(field(page, "Target")).to_have_value("sm_80 (Ampere)")
     field(page, "Shape").fill("")
     rows(page).nth(1).click()
     expect(title(page)).to_contain_text("m16n8k8")
@@ -67,7 +67,7 @@ def test_selecting_in_d_names_the_lanes_that_feed_it_and_the_link_keeps_it(visit
     expect(selection).to_contain_text("Column 3 of B: lane 12 has k 0–1 in r0, 8–9 in r1")
     page.mouse.move(*cell(stage(page, "A_registers"), 6, 7))
     expect(page.locator(".readout:visible")).to_have_text("A[9][13] · lane 6 · value 7 in r3[31:16]")
-    assert state_in(page)["pick"] == ["D", 9, 3]
+    assert state_in(page)["selected"] == ["D", 9, 3]
     page.reload()
     expect(selection).to_contain_text("D[9][3]: lane 5, r3")
 
@@ -75,11 +75,11 @@ def test_selecting_in_d_names_the_lanes_that_feed_it_and_the_link_keeps_it(visit
 def test_two_architectures_side_by_side(visit):
     page = visit(f"{PAGE}&name=v_wmma_f32_16x16x16_f16&arch=rdna3")
     expect(field(page, "Wave")).to_have_value("32")
-    field(page, "Beside").select_option("RDNA4 (gfx1200)")
+    field(page, "Beside").select_option("gfx1200 (RDNA4)")
     expect(page.get_by_text("D: 128 of 256 elements in another lane")).to_be_visible()
     page.mouse.click(*cell(stage(page, "D2"), 5, 3))
     expect(page.locator(".selection")).to_contain_text("D[5][3]: lane 3, v5")
-    field(page, "Beside").select_option("Hopper (sm_90)")
+    field(page, "Beside").select_option("sm_90 (Hopper)")
     expect(title(page)).to_contain_text(HALF)
 
 

@@ -27,7 +27,7 @@ def test_from_a_header_to_a_pdf_of_the_fix(visit):
     field(page, "Element").fill("17,40")
     see(page, "warp 2, lane 13, thread 141")
     hand_to(page, "Shared memory")
-    field(page, "Element").fill("half_t")
+    field(page, "Type").fill("half_t")
     expect(finding(page)).to_contain_text("conflict-free")
 
     go_to(page, "Explore")

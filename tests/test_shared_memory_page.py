@@ -1,6 +1,7 @@
 """The Shared memory page, in a real browser."""
 
 import re
+from unittest.mock import Mock
 
 import pytest
 from bank_cases import MMA
@@ -41,9 +42,8 @@ STORED = {
 
 @pytest.mark.parametrize("title", examples())
 def test_each_example_shows_what_it_is_about(title, monkeypatch):
-    monkeypatch.setattr(Store, "_ask", lambda *_: None)
-    monkeypatch.setattr(Store, "latest", lambda *_: None)
-    store = Store(None)
+    monkeypatch.setattr("tilescope.app.pages.pool.Latest.run", lambda *_: None)
+    store = Store(Mock())
     store.load(examples()[title])
     answer = jobs.answer(store.inputs, store.view)
     assert (answer.problem, store.example, max(answer.picture.phases)) == (None, title, WAYS[title])
@@ -89,7 +89,7 @@ def test_layouts_arrive_from_other_pages(visit):
     page = visit("/")
     hand_to(page, "Shared memory")
     expect(page.get_by_role("alert").or_(finding(page)).locator("visible=true").first).to_be_visible()
-    field(page, "Element").fill("f16")
+    field(page, "Type").fill("f16")
     expect(finding(page)).to_contain_text(re.compile(r"The write ds_write_b\d+"))
     go_to(page, "Explore")
     paste(page, "v_mfma_f32_32x32x8_f16")
@@ -100,7 +100,8 @@ def test_layouts_arrive_from_other_pages(visit):
 
 
 def test_addresses(visit):
-    page = visit({"page": "shared_memory", **examples()["Addresses: a load that does not pair"]})
+    page = visit("/?page=shared_memory")
+    page.get_by_role("tab", name="Addresses").click()
     expect(finding(page)).to_contain_text("(4 wavefronts)")
     paste(page, "lane / 2 * 16", "Addresses")
     expect(finding(page)).to_contain_text("(2 wavefronts)")

@@ -154,7 +154,7 @@ def report_state(report: Report, *, probe: str | None = None) -> dict[str, Any]:
     results = _drawn_with(report, result)
     methods = {kind: method for kind, method in report.methods.items() if kind == result.kind}
     part = report._replace(results=results, planned=len(results), methods=methods)
-    return {"page": "confirm", "report": part.to_json(), "selected": result.name}
+    return {"page": "confirm", "report": part.to_json(), "probe": result.name}
 
 
 VIEWS = (View("result", instance_of(Report), report_figure, report_state),)

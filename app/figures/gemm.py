@@ -122,9 +122,9 @@ def cell_of(gemm: Gemm, at: Sequence[int]) -> Pick:
 
 def state_for(query: Query, pick: Pick | None = None, **look: object) -> dict[str, Any]:
     """The state of the Instructions page that shows this product."""
-    entries = [[name, str(value)] for name, value in {"kind": "given", **look}.items() if value is not None]
-    state = {"page": "instructions", "tab": "gemm", "gemm": entries, "gemm_given": query.stored()}
-    return state | ({"gemm_pick": list(pick)} if pick else {})
+    state = {"page": "instructions", "tab": "gemm", "gemm_form": "given", "gemm_given": query.stored()}
+    chosen = {**look, "selected": pick and list(pick)}
+    return state | {f"gemm_{name}": value for name, value in chosen.items() if value is not None}
 
 
 def _state(layout: Layout, **options: Any) -> dict[str, Any]:

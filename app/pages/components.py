@@ -98,6 +98,11 @@ def column(*parts: Any, gap: int = 10, flex: str = "none") -> pn.Column:
     return pn.Column(*parts, sizing_mode="stretch_width", margin=0, styles={"gap": f"{gap}px", "flex": flex})
 
 
+def filling(*parts: Any) -> pn.Column:
+    """A column that takes all the height that there is."""
+    return pn.Column(*parts, sizing_mode="stretch_both", margin=0, styles={"gap": "10px", "min-height": "0"})
+
+
 def report(**params: Any) -> pn.pane.HTML:
     """A pane for HTML from `markup`, which escapes every user's word."""
     params = {"sizing_mode": "stretch_width", "margin": 0} | params

@@ -188,15 +188,28 @@ class Links(_Pressable):
 
 
 class Tabs(Viewer):
-    """`tabs` maps each value of a field to a title and a builder. A tab is built when first opened."""
+    """`tabs` maps each value of a field to a title and a builder. A tab is built when first opened.
+
+    `choose` hears a click, in place of the field being set. With `fill`, a tab takes all the height.
+    """
 
     def __init__(
-        self, store: PageStore, field: str, tabs: Mapping[str, tuple[str, Callable[[], Any]]]
+        self,
+        store: PageStore,
+        field: str,
+        tabs: Mapping[str, tuple[str, Callable[[], Any]]],
+        choose: Callable[[str], object] | None = None,
+        fill: bool = False,
     ) -> None:
         super().__init__()
-        bar = Links("", lambda key: setattr(store, field, key), "tabs")
+        bar = Links("", choose or (lambda key: setattr(store, field, key)), "tabs")
+        bar.piece.styles = {"flex": "none"}
         built: dict[str, pn.Column] = {}
-        self._column = pn.Column(bar, sizing_mode="stretch_width", margin=0, styles={"gap": "8px"})
+        size: dict[str, Any] = {"sizing_mode": "stretch_both" if fill else "stretch_width", "margin": 0}
+        self._column = pn.Column(
+            bar, styles={"gap": "4px", "min-height": "0"} if fill else {"gap": "8px"}, **size
+        )
+        scrolls = {"min-height": "0", "overflow": "hidden auto", "padding-top": "9px"} if fill else {}
 
         def show() -> None:
             chosen = getattr(store, field)
@@ -204,7 +217,7 @@ class Tabs(Viewer):
             for key, panel in built.items():
                 panel.visible = key == chosen
             if chosen not in built:
-                built[chosen] = pn.Column(tabs[chosen][1](), sizing_mode="stretch_width", margin=0)
+                built[chosen] = pn.Column(tabs[chosen][1](), styles=scrolls, **size)
                 self._column.append(built[chosen])
 
         store.follow([field], show)

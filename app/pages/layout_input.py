@@ -2,27 +2,26 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Collection, Mapping, Sequence
 from typing import Any
 
 import panel as pn
 from param.parameterized import batch_call_watchers
 
 from ...layouts.core import limits
-from ...layouts.core.arch import ARCHS, find_arch
-from ...layouts.core.errors import LayoutError, Location, MissingOption, MissingSymbols, Need
+from ...layouts.core.errors import LayoutError, Location, MissingOption, MissingSymbols, Need, quoted
 from ...layouts.core.query import NO_TEXT, Pairs, Query
 from ...layouts.notations.reading import Reading
 from . import markup, uploads
-from .components import Editor, Names, Viewer, report
+from .components import Editor, Names, Viewer, report, row
 from .controls import Picker, TextBox
 from .page import PageStore
+from .targets import TargetPicker
+
+Height = int | str | None  # In pixels or as CSS; None for all that there is.
 
 _MOST_LISTED = 500
-_TARGETS = (
-    *("gfx908", "gfx90a", "gfx942", "gfx950", "gfx1100", "gfx1200", "gfx1250"),
-    *("sm_70", "sm_75", "sm_80", "sm_89", "sm_90", "sm_100", "sm_120"),
-)
+_CHOICES = ("pick", "shape", "arch")
 _HINTS = {
     "flag": "true or false",
     "type": "half_t, float…",
@@ -34,14 +33,21 @@ _OPTIONS = {"flag": ("true", "false"), "type": ("half_t", "bf16_t", "float", "fp
 _PLACEHOLDER = "Paste CK, CuTe or Triton, or name an instruction."
 
 
+def wanted_option(problem: LayoutError | None) -> str:
+    """The option that a problem asks for, if any."""
+    return problem.option if isinstance(problem, MissingOption) else ""
+
+
 class _Input(Viewer):
     """An editor that follows one field of a store, and the message under it."""
 
-    def __init__(self, store: PageStore, field: str, height: int | None, **shown: str) -> None:
+    def __init__(self, store: PageStore, field: str, height: Height, **shown: str) -> None:
         super().__init__()
         self._store, self._field, self._height = store, field, height
-        size = {"sizing_mode": "stretch_both", "min_height": 150}
-        size = size if height is None else {"sizing_mode": "stretch_width", "height": height}
+        size: dict[str, Any] = {"sizing_mode": "stretch_both", "min_height": 150}
+        if height is not None:
+            styles = {"height": height if isinstance(height, str) else f"{height}px", "flex": "none"}
+            size = {"sizing_mode": "stretch_width", "styles": styles}
         self._editor = Editor(self._heard, shown=shown, margin=0, **size)
         self._problem = report(visible=False)
         self._in_editor: Pairs | None = None
@@ -94,7 +100,7 @@ class TextInput(_Input):
         field: str,
         title: str = "Source",
         mode: str = "c_cpp",
-        height: int | None = None,
+        height: Height = None,
         placeholder: str = "",
     ) -> None:
         super().__init__(store, field, height, title=title, mode=mode, placeholder=placeholder)
@@ -117,35 +123,45 @@ class TextInput(_Input):
 
 
 class LayoutInput(_Input):
-    """For a field that is a Query. `replaced` is called when other code takes the text's place."""
+    """For a field that is a Query. `replaced` is called when other code takes the text's place.
+
+    Of pick, shape and arch, those in `always` are on offer for any text that can take them, and the
+    others only where the text has or needs them. `controls` are the page's own, beside the operand.
+    """
 
     def __init__(
         self,
         store: PageStore,
         field: str,
         title: str = "Source",
-        height: int | None = None,
+        height: Height = None,
         replaced: Callable[[], None] = lambda: None,
         placeholder: str = _PLACEHOLDER,
+        always: Collection[str] = _CHOICES,
+        controls: Sequence[Any] = (),
     ) -> None:
         super().__init__(store, field, height, title=title, mode="c_cpp", placeholder=placeholder)
-        self._replaced = replaced
+        self._replaced, self._always = replaced, always
         self._reading = Reading()
+        self._arrived: Query | None = None  # As it was loaded.
         self._example: Query | None = None  # Its values must not carry over to the user's own code.
         self._needs: dict[str, Need] = {}  # All that were asked for, so that a filled field keeps its hints.
         self._missing: tuple[str, ...] = ()
+        self._sized = False  # The box for the shape stays while it is emptied and filled again.
         self._layouts = Picker("Layout", lambda name: self._change(pick=name))
         self._operands = Picker("Operand", lambda name: self._change(operand=name), width=84)
-        self._shape = TextBox("Shape", lambda text: self._change(shape=text.strip() or None), width=88)
-        self._targets = Picker("Target", lambda pair: self._change(arch=pair[0], wave=pair[1]), width=132)
+        self._shape = TextBox("Shape", self._give_shape, width=88, hint="128x64")
+        self._targets = TargetPicker(self._change)
         self._names = Names(self._give, sizing_mode="stretch_width", margin=0)
+        self._stray = report(visible=False)
+        self._own = [row(self._operands, *controls)] if controls else []
+        self._fields = row(self._layouts, *[self._operands] * (not controls), self._shape, self._targets)
         store.param.watch(self._loaded, "revision")
-        store.follow([field], self._show)
+        store.param.watch(lambda _: self._show(), field)
+        self._loaded()
 
     def __panel__(self) -> pn.Column:
-        fields = self._layouts, self._operands, self._shape, self._targets
-        row = pn.Row(*fields, sizing_mode="stretch_width", margin=(2, 0, 0, 0), styles={"gap": "8px"})
-        return self._column(row, self._names)
+        return self._column(self._stray, self._fields, *self._own, self._names)
 
     @property
     def query(self) -> Query:
@@ -196,28 +212,42 @@ class LayoutInput(_Input):
     def _change(self, **changes: Any) -> None:
         setattr(self._store, self._field, self.query._replace(**changes))
 
+    def _give_shape(self, text: str) -> None:
+        self._sized = True
+        self._change(shape=text.strip() or None)
+
     def _give(self, values: dict[str, Any]) -> None:
         define = dict(self.query.define) | {str(name): str(value).strip() for name, value in values.items()}
         self._change(define=tuple((name, value) for name, value in define.items() if value))
 
     def _loaded(self, *_: object) -> None:
+        self._arrived = self.query
         self._example = self.query if self._store.example else None
-        self._missing = ()
+        self._missing, self._sized = (), False
         self._show()
 
     def _places(self) -> dict[str, Location]:
         listed = sorted(self._reading.listed, key=lambda entry: entry.location[:3])
         return {entry.name: entry.location for entry in listed[:_MOST_LISTED]}
 
-    def _show(self) -> None:
+    def _show_stray(self) -> None:
+        """An edit may rename the picked layout, and another then stands in. For a link, that is said."""
         query, reading = self.query, self._reading
-        asked = reading.problem.option if isinstance(reading.problem, MissingOption) else ""
-        self._show_files(query.files)
+        names = [entry.name for entry in reading.listed]
+        stray = query == self._arrived and query.pick and query.pick not in (reading.pick, *names)
+        words = ""
+        if stray and (names or reading.layout):
+            shown = f"; this is {quoted(reading.pick)}" if reading.pick else ""
+            words = markup.remarks([f"This text has no layout {quoted(query.pick)}{shown}."])
+        self._stray.param.update(object=words, visible=bool(words))
+
+    def _show_choices(self) -> None:
+        query, reading, always = self.query, self._reading, self._always
+        wanted = wanted_option(reading.problem)
 
         labels = {f"{name}  ·  {place}": name for name, place in self._places().items()}
         self._layouts.show(labels, reading.pick or next(iter(labels.values()), None))
         self._layouts.change(label=f"Layout ({len(reading.listed)} found)" if len(labels) > 1 else "Layout")
-        self._layouts.set_visible(len(labels) > 1 or not reading.operands)  # A lone name would crowd the row.
 
         stray = [] if _among(query.operand, reading.operands) else [str(query.operand)]
         operands: dict[str, str | None] = {name: name for name in (*reading.operands, *stray)}
@@ -226,14 +256,28 @@ class LayoutInput(_Input):
         self._operands.set_visible(bool(reading.operands or query.operand))
 
         self._shape.show(query.shape or "", unless_typed=True)
-        self._shape.change(invalid=asked == "shape", hint="128x64")
-        self._shape.set_visible(
-            bool(query.shape) or asked == "shape" or reading.notation in ("cute", "triton")
+        self._shape.change(invalid=wanted == "shape")
+        used = reading.layout.arch if reading.layout else None
+        self._targets.show_target(query.arch, query.wave, used, wanted == "arch")
+
+        takes_shape = reading.notation in ("cute", "triton") and ("shape" in always or self._sized)
+        shown = {
+            # Beside an operand, a lone name would crowd the row.
+            self._layouts: len(labels) > 1 or ("pick" in always and not reading.operands),
+            self._shape: takes_shape or bool(query.shape) or (wanted == "shape" and bool(reading.notation)),
+            self._targets: "arch" in always or (query.arch, query.wave) != (None, None),
+        }
+        for control, visible in shown.items():
+            control.set_visible(visible)
+        self._fields.visible = any(shown.values()) or (
+            not self._own and bool(reading.operands or query.operand)
         )
 
-        self._targets.show(_targets(query, reading), (query.arch, query.wave))
-        self._targets.change(invalid=asked == "arch")
-
+    def _show(self) -> None:
+        query, reading = self.query, self._reading
+        self._show_files(query.files)
+        self._show_stray()
+        self._show_choices()
         given = dict(query.define)
         fields = [self._name(name, given.get(name, "")) for name in dict.fromkeys((*given, *self._missing))]
         self._names.form = {"fields": fields, "revision": self._store.revision}
@@ -256,20 +300,3 @@ def _among(operand: str | None, operands: tuple[str, ...]) -> str:
     if operand is None:
         return operands[0] if operands else "none"
     return next((name for name in operands if name.lower() == operand.lower()), "")
-
-
-def _targets(query: Query, reading: Reading) -> dict[str, tuple[str | None, int | None]]:
-    def label(arch: str | None, wave: int | None) -> str:
-        return f"{arch or 'auto'} wave{wave}" if wave else arch or "auto"
-
-    pairs = [(arch, wave) for arch in _TARGETS for wave in (None, *ARCHS[arch].waves[1:])]
-    found = reading.layout.arch if reading.layout and not query.arch else None
-    options: dict[str, tuple[str | None, int | None]] = {f"auto ({found})" if found else "auto": (None, None)}
-    options |= {label(*pair): pair for pair in pairs}
-    if (query.arch, query.wave) not in options.values():
-        try:
-            name = query.arch and find_arch(query.arch).name
-        except LayoutError:
-            name = query.arch
-        options[label(name, query.wave)] = query.arch, query.wave
-    return options

@@ -7,8 +7,7 @@ import sys
 from pathlib import Path
 
 from tilescope.app.pages.confirm.examples import examples
-from tilescope.app.pages.confirm.plans import FORM, plan
-from tilescope.layouts.core import stored
+from tilescope.app.pages.confirm.plans import plan
 from tilescope.layouts.core.arch import find_arch
 from tilescope.layouts.probes.messages import Job
 from tilescope.layouts.probes.runner import RUNNER
@@ -18,8 +17,8 @@ from tilescope.layouts.probes.suite import compiler_target, new_seed
 def main(folder):
     card, seed = RUNNER.survey().card(0), new_seed()
     for example in examples().values():
-        if example.form:
-            probes = plan(stored.restore(FORM, example.form), card.arch, seed).probes
+        if example.form["tab"] != "suite":
+            probes = plan(example.form, card.arch, seed).probes
             report = RUNNER.run(Job(probes, compiler_target(find_arch(card.arch)), card, seed))
             Path(folder, example.path.name).write_text(report.to_json())
             print(f"{example.title}: {report.verdict}")

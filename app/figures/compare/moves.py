@@ -145,7 +145,8 @@ def comparison_figure(
 
 def _state(tab: str, sides: dict[str, Layout], options: dict[str, Any]) -> dict[str, Any] | None:
     queries = {field: query.stored() for field, layout in sides.items() if (query := query_for(layout))}
-    kept = {name: value for name, value in options.items() if name in ("show", "colour", "remedy")}
+    fields = {"show": "view", "colour": "colour", "remedy": "remedy"}
+    kept = {fields[name]: value for name, value in options.items() if name in fields}
     return {"page": "compare", "tab": tab, **queries, **kept} if len(queries) == len(sides) else None
 
 
@@ -178,7 +179,7 @@ def chain_figure(chain: Chain, *, remedy: int = 0, show: str = "tiles", colour: 
 
 
 def chain_state(chain: Chain, **options: Any) -> dict[str, Any] | None:
-    return _state("chain", {"accumulator": chain.accumulator, "operand": chain.operand}, options)
+    return _state("chain", {"accumulator": chain.accumulator, "next_a": chain.operand}, options)
 
 
 VIEWS = tuple(

@@ -61,7 +61,7 @@ def _state(layout: Layout, *, at: Sequence[int] | None = None) -> dict[str, Any]
         "page": "instructions",
         "chosen": side.query().stored(),
         "block": block,
-        "pick": pick and list(pick),
+        "selected": pick and list(pick),
     }
 
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Mapping
 from dataclasses import replace
 from typing import Any, NamedTuple
 
@@ -21,6 +22,7 @@ from ...figures.compare import algebra_figure, chain_figure, comparison_figure
 from ...figures.figure import Figure, Pick
 from ...figures.payload import Drawn, drawn
 from .. import markup
+from ..choices import Choices
 from . import reports
 from .state import View
 from .subjects import outcome_of
@@ -47,6 +49,7 @@ class Answer(NamedTuple):
     problem: LayoutError | None = None
     costs: reports.Rows | None = None
     chosen: int | None = None
+    lacking: Mapping[str, str] = {}
 
 
 class Selection(NamedTuple):
@@ -57,8 +60,8 @@ class Selection(NamedTuple):
     row: int | None = None
 
 
-def _remedy(thing: Chain, view: View) -> int:
-    return view.remedy if view.remedy in range(len(thing.remedies) + 1) else 0
+def _remedy(thing: Chain, view: View, choices: Choices | None = None) -> int:
+    return (choices or Choices()).among("remedy", view.remedy, range(len(thing.remedies) + 1), 0)
 
 
 def _comparison(view: View) -> Comparison | None:
@@ -98,8 +101,8 @@ def _solver_state(comparison: Comparison) -> dict[str, Any] | None:
     return {"write": write, "read": read, **{name: value for name, value in known.items() if value}}
 
 
-def _picture(view: View, selected: Pick | None) -> Picture:
-    thing, picture = outcome_of(view.subject).thing, drawn(figure(view, selected))
+def _picture(view: View, selected: Pick | None, choices: Choices) -> Picture:
+    thing, picture = outcome_of(view.subject).thing, drawn(choices.cell("selected", selected, figure(view)))
     if isinstance(thing, Worked):
         notes, codes = markup.remarks((), thing.notes), tuple(reports.algebra_codes(thing))
         return Picture(
@@ -121,7 +124,7 @@ def _picture(view: View, selected: Pick | None) -> Picture:
     )
     if not isinstance(thing, Chain):
         return found
-    chosen = thing.remedies[remedy - 1] if (remedy := _remedy(thing, view)) else None
+    chosen = thing.remedies[remedy - 1] if (remedy := _remedy(thing, view, choices)) else None
     titles = tuple(other.title for other in thing.remedies)
     return found._replace(advice=reports.chain_advice(thing, chosen), remedies=titles)
 
@@ -140,8 +143,10 @@ def answer(view: View, selected: Pick | None) -> Answer:
     found = Answer(
         view.subject.tab, tuple(map(_light, outcome.readings)), None, outcome.problem, costs, outcome.chosen
     )
+    choices = Choices()
     try:
-        return found._replace(picture=None if outcome.thing is None else _picture(view, selected))
+        picture = None if outcome.thing is None else _picture(view, selected, choices)
+        return found._replace(picture=picture, lacking=choices.lacking)
     except LayoutError as error:
         return found._replace(problem=error)
 

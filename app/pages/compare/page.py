@@ -18,7 +18,6 @@ from .store import Store
 
 class Compare(Page):
     title = "Compare"
-    sidebar_width = 420
     store: Store
     sidebar: Sidebar
 
@@ -28,20 +27,14 @@ class Compare(Page):
         self.main = Results(self.store)
 
     def example(self) -> Mapping[str, Any]:
-        title, state = next(iter(examples().items()))
-        return {"example": title, **state}
+        return next(iter(examples().values()))
 
     def offers(self) -> Query | None:
         picture = self.store.answer.picture
         return picture.offer if picture else None
 
     def take(self, query: Query) -> None:
-        """The first layout that is handed over is translated, and the next is compared with it."""
-        store = self.store
-        if store.example or not store.a.text.strip() or store.a == query:
-            store.change({"tab": "translate", "a": query, "b": Query()})
-        else:
-            store.change({"tab": "compare", "b": query})
+        self.store.take(query)
 
     def drop(self, files: dict[str, str]) -> None:
         if len(files) == 1 and any("convert_layout" in text and "tt.func" in text for text in files.values()):
@@ -51,7 +44,7 @@ class Compare(Page):
 
     def exports(self) -> Mapping[str, Callable[[], Figure]]:
         store = self.store
-        build = partial(jobs.figure, store.view, store.selected)
+        build = partial(jobs.figure, store.asked, store.selected)
         return {TABS[store.tab].title: build} if store.answer.picture else {}
 
 

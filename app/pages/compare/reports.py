@@ -8,6 +8,7 @@ from ....layouts.analysis.chaining import Chain, Remedy
 from ....layouts.analysis.comparison import VERDICTS, Comparison, Move, Reach
 from ....layouts.analysis.ownership import finding, summarise
 from ....layouts.core.errors import LayoutError
+from ....layouts.core.evidence import level_of
 from ....layouts.core.layout import Layout, Owner
 from ....layouts.core.wording import coordinate, shape_text
 from ....layouts.notations.cute.strided import spellings
@@ -19,7 +20,7 @@ from ..markup import Html, evidence, fact, facts, join, remarks, tag
 Rows = list[list[str]]
 Codes = list[tuple[str, str, bool]]  # A label, a text, and whether it is code or a remark.
 
-MOVE_COLUMNS = ("Element", "From", "To", "It")
+MOVE_COLUMNS = ("Element", "From", "To", "Move")
 ROUTE_COLUMNS = ("Value", "Comes from", "Of")
 COST_COLUMNS = ("Line", "Value", "Tensor", "From", "To", "Cost", "Values moved")
 MOST_ROWS = 200
@@ -29,7 +30,7 @@ def _badges(layouts: Iterable[Layout]) -> list[Html]:
     levels: dict[str, dict[str, None]] = {}
     for layout in layouts:
         if layout.evidence:
-            level = layout.evidence.partition(" (")[0].partition(":")[0]
+            level = level_of(layout.evidence) or layout.evidence
             levels.setdefault(level, {})[layout.evidence] = None
     return [evidence(level, "; ".join(sources)) for level, sources in levels.items()]
 
@@ -119,7 +120,7 @@ def cost_rows(costs: Iterable[Cost]) -> Rows:
             conversion.source.stem,
             conversion.target.stem,
             _cost(cost),
-            f"{cost.moved:,}",
+            f"{cost.moved:,}" if cost.comparison else "unknown",
         ]
         for cost in costs
         for conversion in (cost.conversion,)

@@ -8,10 +8,11 @@ import panel as pn
 
 from ...figures.colours import MODES
 from ...figures.compare.moves import SHOWS
-from .. import markup
+from .. import bound, markup
 from ..components import report
-from ..controls import Button, Code, Links, Picker, Table, Toggle
+from ..controls import Button, Code, Links, Table
 from ..figure_view import FigureView
+from ..stale import mark_stale
 from . import reports
 from .jobs import Picture
 from .state import TABS
@@ -19,15 +20,12 @@ from .store import Store
 
 _WIDE = {"sizing_mode": "stretch_width", "margin": 0}
 _MOST_CODES = 6
-# What stands above and below the picture on each tab, in pixels, so that the first screen ends in the tables.
-_AROUND = {"compare": 300, "chain": 320, "translate": 490, "conversions": 345, "algebra": 270}
 
 
 class Results:
     def __init__(self, store: Store) -> None:
         self._store = store
         self._drawn_tab = ""
-        tabs = Links("", store.open_tab, "tabs")
         self._costs = Table(reports.COST_COLUMNS, self._choose_conversion, height=118)
         self._finding, self._advice = report(min_height=44), report()
         self._remarks, self._selection = report(), report(min_height=20)
@@ -38,20 +36,20 @@ class Results:
         self._heading = report()
         by_value = report(object=markup.tag("h3", "Each value of the second layout, over all threads"))
         halves = (
-            pn.Column(*half, **_WIDE) for half in ((self._heading, self._moves), (by_value, self._routes))
+            pn.Column(*half, min_width=300, **_WIDE)
+            for half in ((self._heading, self._moves), (by_value, self._routes))
         )
-        self._tables = pn.Row(*halves, styles={"gap": "16px"}, **_WIDE)
+        self._tables = pn.Row(*halves, styles={"gap": "16px", "flex-wrap": "wrap"}, **_WIDE)
         self._codes = [Code() for _ in range(_MOST_CODES)]
         self._column = pn.Column(
-            *(tabs, self._costs, self._finding, self._advice, self._controls(), self._frame),
+            *(self._costs, self._finding, self._advice, self._controls(), self._frame),
             *(self._selection, self._tables, *self._codes, self._remarks),
-            styles={"gap": "6px", "padding": "6px 16px 16px"},
+            styles={"gap": "6px", "padding": "10px 16px 16px"},
             **_WIDE,
         )
-        store.follow(["tab"], lambda: tabs.show({tab.title: key for key, tab in TABS.items()}, store.tab))
         store.follow(["answer"], self._show_answer)
         store.follow(["selection"], self._show_selection)
-        store.follow(["show", "colour", "transpose", "remedy"], self._show_controls)
+        store.follow(["view", "remedy"], self._show_controls)
 
     def __panel__(self) -> pn.Column:
         return self._column
@@ -59,9 +57,9 @@ class Results:
     def _controls(self) -> pn.Row:
         store = self._store
         self._remedies = Links("", partial(setattr, store, "remedy"), "segments")
-        self._shows = Links("", lambda show: store.param.update(show=show, selected=None), "segments")
-        self._colours = Picker("Colour by", partial(setattr, store, "colour"), width=96)
-        self._transpose = Toggle("Transpose", partial(setattr, store, "transpose"))
+        self._shows = Links("", lambda show: store.param.update(view=show, selected=None), "segments")
+        self._colours = bound.picker(store, "colour", "Colour by", MODES, 96)
+        self._transpose = bound.toggle(store, "transposed", "Transpose")
         self._swap = Button("Swap", store.swap, "plain", "Exchange From and To")
         self._solve = Button("Find a shared-memory layout", self._hand_to_solver, "primary")
         parts = self._remedies, self._shows, self._colours, self._transpose, self._swap, self._solve
@@ -88,10 +86,8 @@ class Results:
         chosen = store.remedy if store.remedy in range(len(remedies)) else 0
         self._remedies.show({title: number for number, title in enumerate(remedies)}, chosen)
         compares = tab in ("compare", "chain", "conversions")
-        self._shows.show({title: key for key, title in SHOWS.items() if compares}, store.show)
-        self._colours.show({mode: mode for mode in MODES}, store.colour)
+        self._shows.show({title: key for key, title in SHOWS.items() if compares}, store.view)
         self._colours.set_visible(tab != "algebra")
-        self._transpose.show(store.transpose)
         self._transpose.change(label="Transpose From" if tab == "compare" else "Transpose")
         self._transpose.set_visible(tab in ("compare", "translate"))
         self._swap.set_visible(tab == "compare")
@@ -102,19 +98,18 @@ class Results:
         self._show_controls()
         self._costs.set_visible(bool(answer.costs))
         self._costs.show(answer.costs or [], answer.chosen)
-        self._frame.styles = {
-            "height": f"calc(100vh - {_AROUND.get(answer.tab, 330)}px)",
-            "min-height": "280px",
-        }
+        room = TABS[answer.tab or self._store.tab].room_around
+        self._frame.styles = {"height": f"calc(min(100vh, 1000px) - {room}px)", "min-height": "280px"}
+        problem = answer.problem or next((one.problem for one in answer.readings if one.problem), None)
+        kept = answer.tab == self._drawn_tab and not self._store.arrival.unanswered
+        mark_stale(problem, self._figure, kept, self._finding)
         if answer.picture:
-            self._drawn_tab, self._figure.notice = answer.tab, ""
+            self._drawn_tab = answer.tab
             self._show_picture(answer.picture)
             return
-        if answer.tab != self._drawn_tab:
+        if not kept:
+            self._drawn_tab = self._finding.object = ""
             self._figure.show(None)
-        self._figure.notice = "This is the last good picture." if answer.tab == self._drawn_tab else ""
-        waiting = markup.tag("h1.faint", "The input needs attention; see the editor." if answer.tab else "")
-        self._finding.object = markup.problem(answer.problem) if answer.problem else waiting
         for part in (self._advice, self._remarks, self._selection, self._tables):
             part.visible = False
         for code in self._codes:

@@ -2,10 +2,15 @@
 
 from __future__ import annotations
 
+from functools import partial
+from typing import Any
+
 import panel as pn
 
 from ....layouts.core.errors import LayoutError
-from ..controls import Picker
+from .. import bound
+from ..components import filling
+from ..controls import Tabs
 from ..layout_input import LayoutInput
 from .state import TABS, examples
 from .store import Store
@@ -14,46 +19,33 @@ _PLACEHOLDERS = {
     "conversions": "Paste or drop a .ttgir file.",
     "algebra": "Such as logical_divide(24:1, 4:2), in any of CuTe's spellings.",
 }
-_FLEX = {"sizing_mode": "stretch_both", "margin": 0}
+_WITHOUT_TARGET = ("conversions", "algebra")  # TTGIR names its own, and the algebra has none.
 
 
 class Sidebar:
     def __init__(self, store: Store) -> None:
         self._store = store
-        self._gallery = Picker("Example", lambda title: store.open_example(title) if title else None)
         self._inputs: dict[str, list[LayoutInput]] = {}
-        self._columns: dict[str, pn.Column] = {}
-        styles = {"gap": "12px", "min-height": "0", "overflow-y": "auto", "padding-top": "8px"}
-        self._column = pn.Column(self._gallery, styles=styles, **_FLEX)
-        store.follow(["tab"], self._show_editors)
-        store.follow(["tab", "example"], self._show_gallery)
+        tabs = {name: (tab.title, partial(self._build, name)) for name, tab in TABS.items()}
+        self._tabs = Tabs(store, "tab", tabs, store.open_tab, fill=True)
         store.follow(["answer"], self._report)
 
-    def __panel__(self) -> pn.Column:
-        return self._column
+    def __panel__(self) -> Tabs:
+        return self._tabs
 
-    def _forget_example(self) -> None:
-        self._store.param.update(example="", selected=None, remedy=0)
+    def _start_afresh(self) -> None:
+        self._store.param.update(selected=None, remedy=0)
 
-    def _show_editors(self) -> None:
-        tab = self._store.tab
-        for other, column in self._columns.items():
-            column.visible = other == tab
-        if tab not in self._columns:
-            hint = {"placeholder": _PLACEHOLDERS[tab]} if tab in _PLACEHOLDERS else {}
-            self._inputs[tab] = [
-                LayoutInput(self._store, field, title, None, self._forget_example, **hint)
-                for field, title in TABS[tab].editors.items()
-            ]
-            self._columns[tab] = pn.Column(
-                *self._inputs[tab], styles={"gap": "12px", "min-height": "0"}, **_FLEX
-            )
-            self._column.append(self._columns[tab])
-
-    def _show_gallery(self) -> None:
-        titles = {title: title for title, state in examples().items() if state["tab"] == self._store.tab}
-        chosen = titles.get(self._store.example, "")
-        self._gallery.show(({} if chosen else {"Choose an example…": ""}) | titles, chosen)
+    def _build(self, tab: str) -> pn.Column:
+        store = self._store
+        options: dict[str, Any] = {"always": () if tab in _WITHOUT_TARGET else ("shape", "arch")}
+        options |= {"placeholder": _PLACEHOLDERS[tab]} if tab in _PLACEHOLDERS else {}
+        self._inputs[tab] = [
+            LayoutInput(store, field, title, None, self._start_afresh, **options)
+            for field, title in TABS[tab].editors.items()
+        ]
+        titles = [title for title, state in examples().items() if state["tab"] == tab]
+        return filling(bound.gallery(store, titles, store.open_example), *self._inputs[tab])
 
     def _report(self) -> None:
         answer = self._store.answer

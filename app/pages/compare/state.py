@@ -18,23 +18,24 @@ from ...figures.figure import Pick
 class Tab(NamedTuple):
     title: str
     editors: dict[str, str]  # The title of each field's editor.
+    room_around: int  # Pixels of the first screen that are not the picture's, so that it ends in the tables.
 
 
 TABS = {
-    "compare": Tab("Compare", {"a": "From", "b": "To"}),
-    "chain": Tab("Next GEMM", {"accumulator": "Accumulator", "operand": "Next A"}),
-    "translate": Tab("Translate", {"a": "Layout"}),
-    "conversions": Tab("TTGIR", {"ttgir": "TTGIR"}),
-    "algebra": Tab("Algebra", {"expression": "CuTe expression"}),
+    "compare": Tab("Compare", {"a": "From", "b": "To"}, 264),
+    "chain": Tab("Next GEMM", {"accumulator": "Accumulator", "next_a": "Next A"}, 284),
+    "translate": Tab("Translate", {"a": "Layout"}, 454),
+    "conversions": Tab("TTGIR", {"ttgir": "TTGIR"}, 309),
+    "algebra": Tab("Algebra", {"expression": "CuTe expression"}, 234),
 }
 
 
 FIELDS = {
     "tab": Field("compare", stored.among(tuple(TABS))),
     **{field: Field(Query(), Query.restore) for tab in TABS.values() for field in tab.editors},
-    "transpose": stored.FLAG,
+    "transposed": stored.FLAG,
     "remedy": Field(0, stored.integer),
-    "show": Field("tiles", stored.among(tuple(SHOWS))),
+    "view": Field("tiles", stored.among(tuple(SHOWS))),
     "colour": Field("warp", stored.among(MODES)),
     "selected": Field(None, stored.optional(Pick.restore)),
 }
@@ -45,7 +46,7 @@ class Subject(NamedTuple):
 
     tab: str
     queries: tuple[Query, ...]  # One for each of its editors.
-    transpose: bool = False
+    transposed: bool = False
 
 
 class View(NamedTuple):

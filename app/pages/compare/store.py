@@ -11,6 +11,8 @@ import param
 from ....layouts.core.errors import LayoutError
 from ....layouts.core.query import Query
 from ....layouts.notations.triton.detection import is_ttgir
+from .. import markup
+from ..choices import Arrival
 from ..page import Host, PageStore
 from . import jobs
 from .state import FIELDS, TABS, Subject, View, examples
@@ -24,30 +26,42 @@ class Store(PageStore):
 
     def __init__(self, host: Host) -> None:
         super().__init__(host)
+        self.arrival = Arrival(self)
         self._answers = self.latest(self._answered, self._failed)
-        self._selections = self.latest(partial(setattr, self, "selection"), lambda _: None)
-        self._asked: tuple[View, int] | None = None
+        self._selections = self.latest(partial(setattr, self, "selection"), self._unselected)
+        self._last_asked: tuple[View, int] | None = None
         self.param.watch(self._changed, [*FIELDS, "revision"])
 
     @property
-    def view(self) -> View:
+    def asked(self) -> View:
         queries = tuple(getattr(self, field) for field in TABS[self.tab].editors)
-        return View(Subject(self.tab, queries, self.transpose), self.remedy, self.show, self.colour)
+        return View(Subject(self.tab, queries, self.transposed), self.remedy, self.view, self.colour)
+
+    def _is_open(self, example: Mapping[str, Any]) -> bool:
+        fields = TABS[self.tab].editors
+        return example["tab"] == self.tab and all(
+            example[field].files == getattr(self, field).files for field in fields
+        )
 
     def _changed(self, *_: object) -> None:
-        if self._asked != (self.view, self.revision):
-            self._asked = self.view, self.revision
-            self._answers.run(partial(jobs.answer, self.view, self.selected))
+        self.example = next((title for title, state in examples().items() if self._is_open(state)), "")
+        if self._last_asked != (self.asked, self.revision):
+            self._last_asked = self.asked, self.revision
+            self._answers.run(partial(jobs.answer, self.asked, self.selected))
         elif self.answer.picture:
-            self._selections.run(partial(jobs.selection, self.view, self.selected))
+            self._selections.run(partial(jobs.selection, self.asked, self.selected))
 
     def _answered(self, answer: jobs.Answer) -> None:
         self.answer = answer
         if answer.picture:
-            self._selections.run(partial(jobs.selection, self.view, self.selected))
+            self._selections.run(partial(jobs.selection, self.asked, self.selected))
+            self.arrival.answered(answer.lacking)
 
     def _failed(self, error: LayoutError) -> None:
         self.answer = jobs.Answer(self.tab, problem=error)
+
+    def _unselected(self, error: LayoutError) -> None:
+        self.selection = jobs.Selection(markup.problem(error))
 
     def change(self, state: Mapping[str, Any]) -> None:
         """Load some fields, and keep the texts of the other tabs."""
@@ -55,7 +69,7 @@ class Store(PageStore):
         self.load({**texts, "colour": self.colour, **state})
 
     def open_example(self, title: str) -> None:
-        self.change({"example": title, **examples()[title]})
+        self.change(examples()[title])
 
     def open_tab(self, tab: str) -> None:
         """A tab with nothing to work on takes what it can from Compare, or else opens on an example."""
@@ -67,7 +81,22 @@ class Store(PageStore):
         else:
             self.param.update(tab=tab, selected=None)
 
+    def _is_own(self, field: str) -> bool:
+        """Whether an editor holds the visitor's text, rather than an example's or none."""
+        query = getattr(self, field)
+        known = (state[field].files for state in examples().values() if field in state)
+        return bool(query.text.strip()) and query.files not in known
+
+    def take(self, query: Query) -> None:
+        """The first layout that is handed over is translated, and the next is compared with it."""
+        if self._is_own("a") and self.a != query:
+            self.change({"tab": "compare", "b": query})
+        elif self._is_own("b"):
+            self.change({"tab": "compare", "a": query})
+        else:
+            self.change({"tab": "translate", "a": query, "b": Query()})
+
     def swap(self) -> None:
         self.change(
-            {"tab": self.tab, "a": self.b, "b": self.a, "transpose": self.transpose, "show": self.show}
+            {"tab": self.tab, "a": self.b, "b": self.a, "transposed": self.transposed, "view": self.view}
         )

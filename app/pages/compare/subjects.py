@@ -50,12 +50,12 @@ def _compare(subject: Subject) -> Outcome:
     readings = [_read(query) for query in subject.queries]
     for own, other in ((0, 1), (1, 0)):
         known = readings[other].layout
-        flipped = known.transposed() if known and subject.transpose and known.shape[1:] else known
+        flipped = known.transposed() if known and subject.transposed and known.shape[1:] else known
         readings[own] = _with_shape(readings[own], subject.queries[own], flipped.shape if flipped else None)
     outcome, (a, b) = Outcome(tuple(readings)), (reading.layout for reading in readings)
     try:
         return outcome._replace(
-            thing=compare(a.transposed() if subject.transpose else a, b) if a and b else None
+            thing=compare(a.transposed() if subject.transposed else a, b) if a and b else None
         )
     except LayoutError as error:
         return outcome._replace(problem=error)
@@ -78,7 +78,7 @@ def _translate(subject: Subject) -> Outcome:
     reading = _read(subject.queries[0])
     try:
         layout = reading.layout
-        return Outcome((reading,), layout.transposed() if layout and subject.transpose else layout)
+        return Outcome((reading,), layout.transposed() if layout and subject.transposed else layout)
     except LayoutError as error:
         return Outcome((reading,), problem=error)
 

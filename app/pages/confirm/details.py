@@ -2,17 +2,18 @@
 
 from __future__ import annotations
 
-from typing import NamedTuple
+from collections.abc import Mapping
+from typing import Any, NamedTuple
 
 from ....layouts.core.errors import LayoutError, plural
 from ....layouts.core.evidence import MEANINGS, Level
-from ....layouts.core.layout import Layout
 from ....layouts.probes.confirmed import current_probe
 from ....layouts.probes.report import ERROR, FAILED, PASSED, Report, Result
 from ...figures.confirm import result_figure
 from ...figures.figure import Figure
 from ...figures.payload import Drawn, drawn
 from ..markup import Html, evidence, fact, facts, join, remarks, tag
+from .plans import own_layout
 
 _SIGNS = {PASSED: "✓", FAILED: "✗", ERROR: "!"}
 _TONES = {PASSED: ".good", FAILED: ".error", ERROR: ".warning"}
@@ -63,13 +64,13 @@ def _badges(report: Report, result: Result) -> list[Html]:
     return badges
 
 
-def figure(report: Report, result: Result, own: Layout | None) -> Figure:
-    if (found := result_figure(report, result, own)) is None:
+def figure(report: Report, result: Result, form: Mapping[str, Any] | None) -> Figure:
+    if (found := result_figure(report, result, own_layout(form))) is None:
         raise LayoutError("this result has nothing to draw")
     return found
 
 
-def detail(report: Report, result: Result | None, own: Layout | None) -> Detail:
+def detail(report: Report, result: Result | None, form: Mapping[str, Any] | None) -> Detail:
     if result is None:
         return Detail(tag("p.remark", "No probe was finished."))
     mismatch = result.mismatch
@@ -79,5 +80,5 @@ def detail(report: Report, result: Result | None, own: Layout | None) -> Detail:
         facts(*_badges(report, result)),
     )
     method = tag("p.faint", tag("b", "Method. "), report.methods.get(result.kind, "not recorded"))
-    found = result_figure(report, result, own)
+    found = result_figure(report, result, own_layout(form))
     return Detail(finding, method, drawn(found) if found else None)

@@ -8,30 +8,27 @@ from typing import Any
 
 import panel as pn
 
-from ....layouts.core.errors import LayoutError
 from ....layouts.core.query import Query
-from ....layouts.instructions.lookup import find
 from ...figures.figure import Figure
 from ..page import Host, Page
 from . import details
-from .form import Form
+from .form import form
 from .results import Results
 from .store import Store
 
 
 class Confirm(Page):
     title = "Confirm"
-    sidebar_width = 420
     store: Store
 
     def __init__(self, host: Host) -> None:
         self.store = store = Store(host)
-        self.sidebar, self.main = Form(store), Results(store)
+        self.sidebar, self.main = form(store), Results(store)
         if pn.state.curdoc is not None:  # A run must not hold the card for a visitor who has left.
             pn.state.curdoc.on_session_destroyed(lambda _: store.cancel())
 
     def example(self) -> Mapping[str, Any]:
-        return {"selected": "mma.sync.aligned.m16n8k16.row.col.f32.f16.f16.f32"}
+        return {"probe": "mma.sync.aligned.m16n8k16.row.col.f32.f16.f16.f32"}
 
     def offers(self) -> Query | None:
         store = self.store
@@ -45,17 +42,7 @@ class Confirm(Page):
         return None
 
     def take(self, query: Query) -> None:
-        """An instruction's name goes to its own probe, unless an operand is being put together."""
-        store = self.store
-        if store.check == "operand":
-            store.load(store.snapshot() | {"layout": query})
-            return
-        try:
-            instruction = find(query.text, query.arch, query.wave)
-        except LayoutError:
-            store.load({"check": "layout", "layout": query})
-        else:
-            store.load({"words": instruction.name, "arch": instruction.arch})
+        self.store.take(query)
 
     def drop(self, files: dict[str, str]) -> None:
         self.store.open_report(files)
@@ -64,7 +51,7 @@ class Confirm(Page):
         store = self.store
         if store.detail.picture is None or store.result is None:
             return {}
-        return {"Result": partial(details.figure, store.shown.report, store.result, store.shown.layout)}
+        return {"Result": partial(details.figure, store.shown.report, store.result, store.shown.form)}
 
 
 PAGE = Confirm

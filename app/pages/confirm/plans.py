@@ -12,35 +12,55 @@ from ....layouts.core.errors import LayoutError
 from ....layouts.core.layout import Layout
 from ....layouts.core.query import Query
 from ....layouts.core.stored import Field
-from ....layouts.notations.memory.study import Access, AccessError, study
+from ....layouts.instructions.lookup import find
+from ....layouts.notations.memory.study import AccessError, study
 from ....layouts.notations.reading import Reading, read
 from ....layouts.probes.own import access_probes, feeding_probes, memory_for, staging_probe
 from ....layouts.probes.probe import Probe
 from ....layouts.probes.suite import suite
+from ..shared_memory import roles
 
-CHECKS = {"suite": "The atlas", "layout": "A layout", "operand": "An operand", "banks": "Banks"}
-ROLES = ("A", "B", "D")
-ACCESSES = ("write", "read")
+TABS = {"suite": "The suite", "layout": "A layout", "operand": "An operand", "banks": "Banks"}
+OPERANDS = ("A", "B", "D")
 
 FORM = {
-    "check": Field("suite", stored.among(tuple(CHECKS))),
+    "tab": Field("suite", stored.among(tuple(TABS))),
     **dict.fromkeys(("words", "instruction", "memory", "fix", "shape", "dtype"), stored.TEXT),
-    **dict.fromkeys(("layout", "partner", *ACCESSES), Field(Query(), Query.restore)),
-    "role": Field("A", stored.among(ROLES)),
-    **dict.fromkeys(("transposed", "paired", "write_transposed", "read_transposed"), stored.FLAG),
-    "write_op": Field("st", stored.text),
-    "read_op": Field("ld", stored.text),
-    "write_bytes": stored.OPTIONAL_INTEGER,
-    "read_bytes": stored.OPTIONAL_INTEGER,
+    **dict.fromkeys(("layout", "partner"), Field(Query(), Query.restore)),
+    "operand": Field("A", stored.among(OPERANDS)),
+    **dict.fromkeys(("transposed", "paired"), stored.FLAG),
+    **roles.FIELDS,
 }
-# The fields that each check reads.
+# The fields that each tab reads.
 _MEMORY = ("memory", "shape", "dtype")
 READS = {
     "suite": ("words",),
     "layout": ("layout", *_MEMORY),
-    "operand": ("layout", "instruction", "role", "transposed", "paired", "partner"),
-    "banks": (*_MEMORY, "fix", *(name for name in FORM if name.startswith(ACCESSES))),
+    "operand": ("layout", "instruction", "operand", "transposed", "paired", "partner"),
+    "banks": (*_MEMORY, "fix", *roles.FIELDS),
 }
+
+
+def same_check(one: Mapping[str, Any], other: Mapping[str, Any]) -> bool:
+    """Whether two forms ask for the same, whatever their other tabs hold."""
+    return all(one[name] == other[name] for name in ("tab", *READS[one["tab"]]))
+
+
+def own_layout(form: Mapping[str, Any] | None) -> Layout | None:
+    """The user's layout as its probe takes it, if the form checks one."""
+    if form is None or "layout" not in READS[form["tab"]]:
+        return None
+    layout = read(form["layout"]).layout
+    return layout.transposed() if layout and form["tab"] == "operand" and form["transposed"] else layout
+
+
+def arrival(query: Query) -> dict[str, Any]:
+    """The state for a layout that another page hands over. An instruction's name goes to its own probes."""
+    try:
+        instruction = find(query.text, query.arch, query.wave)
+    except LayoutError:
+        return {"tab": "layout", "layout": query}
+    return {"words": instruction.name, "arch": instruction.arch}
 
 
 class Plan(NamedTuple):
@@ -51,7 +71,6 @@ class Plan(NamedTuple):
     problem: LayoutError | None = None
     names: tuple[str, ...] = ()
     probes: tuple[Probe, ...] = ()
-    layout: Layout | None = None  # The user's, where there is one.
 
 
 class _Shown(Exception):
@@ -72,7 +91,7 @@ class _Planner:
         if any(self.readings[field].problem for field in fields):
             raise _Shown
         if not fields or None in layouts:
-            raise LayoutError("Paste a layout first.")
+            raise LayoutError("paste a layout first")
         return [layout for layout in layouts if layout]
 
     @contextmanager
@@ -96,28 +115,21 @@ class _Planner:
 
     def _feeding(self) -> Sequence[Probe]:
         form = self._form
-        roles = (form["role"], "B") if form["paired"] and form["role"] != "B" else (form["role"],)
-        layouts = self._layouts(*("layout", "partner")[: len(roles)])
+        first = form["operand"]
+        operands = (first, "B") if form["paired"] and first != "B" else (first,)
+        layouts = self._layouts(*("layout", "partner")[: len(operands)])
         if not form["instruction"].strip():
-            raise LayoutError("Name the instruction to feed.")
+            raise LayoutError("name the instruction to feed")
         layouts[0] = layouts[0].transposed() if form["transposed"] else layouts[0]
         return feeding_probes(
-            find_arch(self._arch), form["instruction"], dict(zip(roles, layouts, strict=True))
+            find_arch(self._arch), form["instruction"], dict(zip(operands, layouts, strict=True))
         )
 
     def _timing(self) -> Sequence[Probe]:
         form, fixed = self._form, None
-        fields = [field for field in ACCESSES if form[field].text.strip()]
-        accesses = [
-            Access(
-                field,
-                layout.transposed() if form[f"{field}_transposed"] else layout,
-                form[f"{field}_op"],
-                form[f"{field}_bytes"],
-                field == "read",
-            )
-            for field, layout in zip(fields, self._layouts(*fields), strict=True)
-        ]
+        names = [name for name in roles.ROLES if form[name].text.strip()]
+        layouts = zip(names, self._layouts(*names), strict=True)
+        accesses = [roles.Role.of(name, form).access(name, layout) for name, layout in layouts]
         with self._memory("memory") as options:
             now = study(form["memory"].strip() or "row_major", accesses, arch=self._arch, **options)
         if form["fix"].strip():
@@ -128,7 +140,7 @@ class _Planner:
 
     def probes(self, seed: int) -> Sequence[Probe]:
         own = {"layout": self._staging, "operand": self._feeding, "banks": self._timing}.get(
-            self._form["check"]
+            self._form["tab"]
         )
         return own() if own else suite(find_arch(self._arch), seed, self._form["words"])
 
@@ -142,6 +154,5 @@ def plan(form: Mapping[str, Any], arch: str, seed: int | None = None) -> Plan:
         return Plan(planner.readings, planner.mistakes)
     except LayoutError as error:
         return Plan(planner.readings, planner.mistakes, error)
-    layout = planner.readings.get("layout", Reading()).layout
     names = tuple(probe.name for probe in probes)
-    return Plan(planner.readings, {}, None, names, () if seed is None else probes, layout)
+    return Plan(planner.readings, {}, None, names, () if seed is None else probes)

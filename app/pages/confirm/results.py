@@ -14,6 +14,7 @@ from ..components import Component, column, report, row
 from ..controls import Button, Links, Table, TextBox
 from ..figure_view import FigureView
 from ..markup import tag
+from ..stale import dim
 from . import details
 from .plans import FORM
 from .store import Store
@@ -44,13 +45,14 @@ class Results:
         self._headline, self._finding, self._method = report(), report(), report()
         self._outdated = report(object=tag("p.remark.warning", _OUTDATED, role="status"))
         self._groups = Links("Show", self._choose_group, "tabs")
-        self._search = TextBox("Find", lambda _: self._list(), width=170)
+        self._search = TextBox("Find", lambda _: self._list(), width=150)
         self._filters = row(self._groups, self._search)
+        self._filters.margin = (4, 0, 0, 0)
         self._table = Table(("Result", "Probe", "Kind"), self._choose, "21vh", "Results")
         self._picture = FigureView(store, min_height=230)
         store.follow(["shown"], self._show_report)
-        store.follow(["selected", "words"], self._list)
-        store.follow(["shown", "plan", *FORM], lambda: setattr(self._outdated, "visible", store.outdated))
+        store.follow(["probe", "words"], self._list)
+        store.follow(["shown", "plan", "arch", *FORM], self._show_outdated)
         store.follow(["detail"], self._show_detail)
 
     def __panel__(self) -> pn.Column:
@@ -89,12 +91,16 @@ class Results:
             self._search.show("")
             self._choose_group("All")
 
+    def _show_outdated(self) -> None:
+        self._outdated.visible = outdated = self._store.outdated
+        dim(outdated, self._headline, self._finding)
+
     def _choose_group(self, group: str) -> None:
         self._group = group
         self._list()
 
     def _choose(self, index: int) -> None:
-        self._store.selected = self._listed[index].name
+        self._store.probe = self._listed[index].name
 
     def _list(self) -> None:
         results: tuple[Result, ...] = self._store.shown.report.results if self._store.shown else ()

@@ -11,19 +11,18 @@ import param
 
 from ....layouts.core import stored
 from ....layouts.core.arch import find_arch
-from ....layouts.core.errors import LayoutError
-from ....layouts.core.layout import Layout
+from ....layouts.core.errors import LayoutError, quoted
 from ....layouts.core.query import Query
 from ....layouts.core.stored import Field
-from ....layouts.notations.reading import Reading, read
 from ....layouts.probes.messages import Job, Survey
 from ....layouts.probes.report import Card, Report, Result, read_report
 from ....layouts.probes.suite import compiler_target, new_seed
 from ...figures.confirm import most_telling, report_state
+from .. import markup
 from ..page import Host, PageStore
 from . import details
 from .examples import examples, recorded
-from .plans import FORM, READS, Plan, plan
+from .plans import FORM, READS, Plan, arrival, plan, same_check
 from .running import Progress, Run, look_for_cards
 
 USUAL_TARGET = "sm_90"
@@ -37,23 +36,28 @@ class Shown(NamedTuple):
     report: Report
     origin: str  # Where it came from, in words.
     form: Mapping[str, Any] | None = None  # That gave it, if known.
-    layout: Layout | None = None  # The user's, if the run was of one.
 
 
 def _reopened(text: str, form: Mapping[str, Any] | None) -> Shown:
-    layout = read(form["layout"]).layout if form and "layout" in READS[form["check"]] else None
-    return Shown(read_report(text), "Only the results that an export drew", form, layout)
+    return Shown(read_report(text), "Only the results that an export drew", form)
 
 
-def _example(value: Any) -> str:
+def _recording(value: Any) -> str:
     return stored.among(tuple(examples()))(value)
+
+
+def _is_for(report: Report, arch: str) -> bool:
+    try:
+        return find_arch(report.target) == find_arch(arch)
+    except LayoutError:
+        return False
 
 
 class Store(PageStore):
     FIELDS: ClassVar = FORM | {
         "arch": stored.TEXT,
-        "recording": Field("suite", _example),
-        "selected": stored.TEXT,
+        "recording": Field("suite", _recording),
+        "probe": stored.TEXT,
     }
 
     survey = param.Parameter(None, doc="None until the cards have been looked for.")
@@ -70,10 +74,12 @@ class Store(PageStore):
         self._run: Run | None = None
         self._recording_shown = ""
         self._plans = self.latest(partial(setattr, self, "plan"), self._unplanned)
-        self._details = self.latest(partial(setattr, self, "detail"))
+        self._details = self.latest(partial(setattr, self, "detail"), self._undescribed)
+        self._handed = self.latest(self.load)
         self.param.watch(self._plan, [*FORM, "arch", "card", "revision"])
         self.param.watch(self._show_recording, "revision")
-        self.param.watch(self._describe, ["shown", "selected"])
+        self.param.watch(self._describe, ["shown", "probe", "words"])
+        self.param.watch(self._name_example, [*FORM, "shown", "revision"])
         if self.allowed:
             look_for_cards(host.schedule, self._surveyed)
 
@@ -87,12 +93,18 @@ class Store(PageStore):
         made_from = self.shown.form if self.shown else None
         if made_from is None:
             return False
-        if self.check == "suite":
-            report: Report = self.shown.report
-            elsewhere = self.arch and not self.card and not report.target.startswith(self.arch)
-            missing = report.succeeded and set(self.plan.names) - {result.name for result in report.results}
-            return bool(elsewhere or (missing and made_from["words"] != self.words))
-        return any(made_from[name] != getattr(self, name) for name in ("check", *READS[self.check]))
+        report: Report = self.shown.report
+        if self.arch and not self.card and not _is_for(report, self.arch):
+            return True
+        if same_check(made_from, self.form):
+            return False
+        if (
+            self.tab == made_from["tab"] == "suite"
+        ):  # Other words will do, if the report has all their probes.
+            return not self.plan.names or not {result.name for result in report.results}.issuperset(
+                self.plan.names
+            )
+        return True
 
     @property
     def target(self) -> str:
@@ -105,7 +117,7 @@ class Store(PageStore):
         if self.shown is None:
             return None
         report: Report = self.shown.report
-        for name in (self.selected, self.words.strip()):
+        for name in (self.probe, self.words.strip()):
             if named := [result for result in report.results if result.name == name]:
                 return named[0]
         return most_telling(report)
@@ -115,19 +127,23 @@ class Store(PageStore):
         result, shown = self.result, self.shown
         if result is None:
             return self.snapshot()
-        if shown.report is recorded(self.recording):
-            return self.snapshot() | {"selected": result.name, "report": ""}
+        if self._shows_recording:
+            return self.snapshot() | {"probe": result.name, "report": ""}
         form = shown.form and stored.store(FORM, SimpleNamespace(**shown.form))
         return {**(form or {}), **report_state(shown.report, probe=result.name)}
 
     def load(self, given: Mapping[str, Any]) -> None:
-        text = stored.restore({"report": Field("", stored.text)}, given)["report"]
+        text = stored.restore({"report": stored.TEXT}, given)["report"]
         if "report" in given:  # Unlike a link, an export replaces the report on show.
             self._recording_shown = ""
         super().load(given)
         if text:
             form = self.form if FORM.keys() & given.keys() else None
             self.latest(partial(setattr, self, "shown")).run(partial(_reopened, text, form))
+        elif self.probe and self.result and self.result.name != self.probe:
+            self.complain(
+                LayoutError(f"this link names the probe {quoted(self.probe)}, which the report on show lacks")
+            )
 
     def _surveyed(self, survey: Survey) -> None:
         cards = sorted(survey.usable, key=lambda card: card.arch != self.arch)
@@ -140,32 +156,52 @@ class Store(PageStore):
     def _unplanned(self, error: LayoutError) -> None:
         self.plan = Plan(problem=error)
 
-    def choose_check(self, check: str) -> None:
-        """One that has no layout yet opens on an example."""
-        layouts = [value for name in READS[check] if isinstance(value := getattr(self, name), Query)]
-        if layouts and not any(query.text.strip() for query in layouts):
-            self.open_example(
-                next(name for name, one in examples().items() if one.form.get("check") == check)
-            )
-        else:
-            self.check = check
+    def _name_example(self, *_: object) -> None:
+        example = examples()[self.recording]
+        on_show = self._shows_recording and same_check(example.form, self.form)
+        self.example = example.title if on_show else ""
 
-    def open_example(self, name: str) -> None:
+    @property
+    def _shows_recording(self) -> bool:
+        return self.shown is not None and self.shown.report is recorded(self.recording)
+
+    def take(self, query: Query) -> None:
+        """While an operand is being put together, the layout is that."""
+        if self.tab == "operand" and not self.example:
+            self.load(self.snapshot() | {"layout": query})
+        else:
+            self._handed.run(partial(arrival, query))
+
+    def open_tab(self, tab: str) -> None:
+        """One with no layout yet opens on an example. One that holds an example gets its recording."""
+        form = self.form | {"tab": tab}
+        ours = {name: one for name, one in examples().items() if one.form["tab"] == tab}
+        layouts = [value for name in READS[tab] if isinstance(value := form[name], Query)]
+        same = [name for name, one in ours.items() if tab == "suite" or same_check(one.form, form)]
+        if layouts and not any(query.text.strip() for query in layouts):
+            self.open_example(next(iter(ours.values())).title)
+        elif same and self._shows_recording and same[0] != self.recording:
+            self.load(self.snapshot() | {"tab": tab, "recording": same[0], "probe": ""})
+        else:
+            self.tab = tab
+
+    def open_example(self, title: str) -> None:
+        """What the other tabs alone hold is kept."""
+        name, form = next((name, one.form) for name, one in examples().items() if one.title == title)
         self._recording_shown = ""
-        example = examples()[name]
-        self.load({**example.form, "recording": name, "example": example.title})
+        self.load(
+            self.form | {field: form[field] for field in ("tab", *READS[form["tab"]])} | {"recording": name}
+        )
 
     def _show_recording(self, *_: object) -> None:
         """Back and Forward within one example leave a run's or a file's report on show."""
         if self.recording != self._recording_shown:
-            self._recording_shown = self.recording
-            form = stored.restore(FORM, examples()[self.recording].form)
-            reading = read(form["layout"]) if form["layout"].text else Reading()
-            origin = "A recorded example" if examples()[self.recording].form else "The shipped report"
-            self.shown = Shown(recorded(self.recording), origin, form, reading.layout)
+            self._recording_shown = name = self.recording
+            origin = "The shipped report" if name == "suite" else "A recorded example"
+            self.shown = Shown(recorded(name), origin, examples()[name].form)
 
     def show(self, shown: Shown) -> None:
-        self.param.update(shown=shown, selected="")
+        self.param.update(shown=shown, probe="")
 
     def open_report(self, files: dict[str, str]) -> None:
         if len(files) != 1:
@@ -179,7 +215,10 @@ class Store(PageStore):
 
     def _describe(self, *_: object) -> None:
         if self.shown is not None:
-            self._details.run(partial(details.detail, self.shown.report, self.result, self.shown.layout))
+            self._details.run(partial(details.detail, self.shown.report, self.result, self.shown.form))
+
+    def _undescribed(self, error: LayoutError) -> None:
+        self.detail = details.Detail(markup.problem(error))
 
     def start(self) -> None:
         if not self.allowed:
@@ -195,7 +234,7 @@ class Store(PageStore):
                 self._end(found.problem)
             else:
                 job = Job(found.probes, compiler_target(find_arch(target)), card, seed)
-                run.start(job, partial(self._end, form=form, layout=found.layout))
+                run.start(job, partial(self._end, form=form))
 
         self.latest(planned, self._end).run(partial(plan, form, target, seed))
 

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from ....layouts.core.errors import LayoutError
+from ....layouts.core.errors import LayoutError, quoted
 from ....layouts.core.operands import operand_named
 from ....layouts.core.query import Query
 from ....layouts.core.wording import sentence
@@ -25,8 +25,9 @@ from ...figures.product.arrangement import FILE, SECOND, arranged, operand_of, s
 from ...figures.product.grids import Side
 from ...figures.product.wording import selection
 from ...figures.tmem import instruction_figure
-from ..gemm.jobs import opening
+from ..choices import Choices
 from . import reports
+from .gemm.jobs import opening
 
 
 class Filters(NamedTuple):
@@ -41,6 +42,7 @@ class Found(NamedTuple):
     entries: Sequence[sheet.Entry] = ()
     remark: str = ""  # Why these are not what was asked for.
     pasted: Side | None = None  # The words were a line of code, which named this.
+    rows: Sequence[tuple[str, str]] = ()  # Of the entries.
 
 
 def _pasted(filters: Filters) -> Side | None:
@@ -50,7 +52,7 @@ def _pasted(filters: Filters) -> Side | None:
         return None
 
 
-def look_for(filters: Filters) -> Found:
+def _search(filters: Filters) -> Found:
     words, *rest = filters
     options = dict(zip(Filters._fields[1:], rest, strict=True))
     try:
@@ -66,6 +68,11 @@ def look_for(filters: Filters) -> Found:
     return Found(remark="Nothing fits all of that. Leave out a word or a filter.")
 
 
+def look_for(filters: Filters) -> Found:
+    found = _search(filters)
+    return found._replace(rows=[reports.entry_row(entry) for entry in found.entries])
+
+
 class View(NamedTuple):
     """What decides the picture."""
 
@@ -73,19 +80,22 @@ class View(NamedTuple):
     beside: Query | None
     operand: str | None
     block: int
-    pick: Pick | None
+    selected: Pick | None
 
 
 class Answer(NamedTuple):
+    asked: Query | None = None
     sides: tuple[Side, ...] = ()
     operand: str | None = None  # The one that is drawn alone: the wanted one, if every side has it.
-    choices: tuple[tuple[str, str | None], ...] = ()  # What may be drawn: a title, and the operand.
+    block: int = 0
+    operands: tuple[tuple[str, str | None], ...] = ()  # What may be drawn: a title, and the operand.
     picture: Drawn | None = None
     notice: str = ""  # Why there is no picture.
     title: str = ""  # HTML, as are the next two.
     facts: str = ""
     details: str = ""
     formulas: tuple[tuple[str, Formula], ...] = ()
+    lacking: Mapping[str, str] = {}
 
 
 def _side(query: Query) -> Side | None:
@@ -94,17 +104,21 @@ def _side(query: Query) -> Side | None:
     return side_in(query) or next(listed, None)
 
 
-def _sides(view: View) -> tuple[Side, ...]:
+def _sides(view: View, choices: Choices) -> tuple[Side, ...]:
     sides = []
     for query in filter(None, (view.chosen, view.beside)):
         side = _side(query)
         if side is None:
-            raise LayoutError("this text names no instruction; choose one from the list")
+            raise LayoutError(f"{quoted(query.text)} names no instruction; choose one from the list")
         sides.append(side)
-    return tuple(sides if all(side.instruction.operands for side in sides) else sides[:1])
+    if sides[1:] and not all(side.instruction.operands for side in sides):
+        choices.lacking["beside"] = "a second register map"
+        return (sides[0],)
+    return tuple(sides)
 
 
-def _choices(sides: Sequence[Side]) -> dict[str, str | None]:
+def _operands(sides: Sequence[Side]) -> dict[str, str | None]:
+    """What may be drawn, by title. None is the whole product, or else the default operand."""
     instruction = sides[0].instruction
     if instruction.rule is None:
         default, *others = read(sides[0].query()).operands or ("",)
@@ -114,33 +128,46 @@ def _choices(sides: Sequence[Side]) -> dict[str, str | None]:
     return whole | {sheet.operand_title(instruction, name): name for name in shared}
 
 
-def _operand(view: View, choices: Mapping[str, str | None]) -> str | None:
-    """The wanted one under its own name, or else the default."""
-    wanted = view.operand and operand_named(view.operand)
-    wanted = "D" if wanted == "C" and wanted not in choices.values() else wanted
-    return wanted if wanted in choices.values() else next(iter(choices.values()), None)
+def _settled(view: View, choices: Choices) -> tuple[tuple[Side, ...], View]:
+    """The instructions; and the view with only an operand and a block that they have."""
+    sides = _sides(view, choices)
+    operands = _operands(sides)
+    wanted = view.operand and (operand_named(view.operand) or view.operand)
+    wanted = "D" if wanted == "C" and wanted not in operands.values() else wanted
+    wanted = operands.get(wanted or "", wanted or None)
+    operand = choices.among("operand", wanted, operands.values(), next(iter(operands.values()), None))
+    block = choices.among("block", view.block, range(max(sides[0].instruction.blocks, 1)), 0)
+    return sides, view._replace(operand=operand, block=block)
 
 
 def figure(view: View) -> Figure:
-    sides = _sides(view)
-    operand = _operand(view, _choices(sides))
+    sides, view = _settled(view, Choices())
     if sides[0].instruction.rule is None:
-        return instruction_figure(sides[0].instruction, operand).picked(view.pick)
-    return arranged(sides, operand, view.block, view.pick)
+        return instruction_figure(sides[0].instruction, view.operand).picked(view.selected)
+    return arranged(sides, view.operand, view.block, view.selected)
 
 
 def answer(view: View) -> Answer:
-    sides = _sides(view)
-    (instruction, modifiers), choices = sides[0], _choices(sides)
-    operand = _operand(view, choices)
-    formulas = tuple(
-        (sheet.operand_title(instruction, name), c_formula(instruction.fragment(name, dict(modifiers))))
-        for name in instruction.operands
+    choices = Choices()
+    sides, shown = _settled(view, choices)
+    instruction, modifiers = sides[0]
+    found = Answer(
+        asked=view.chosen,
+        sides=sides,
+        operand=shown.operand,
+        block=shown.block,
+        operands=tuple(_operands(sides).items()),
+        title=reports.title(sides),
+        facts=reports.facts(sides[0]),
+        details=reports.details(sides),
+        formulas=tuple(
+            (sheet.operand_title(instruction, name), c_formula(instruction.fragment(name, dict(modifiers))))
+            for name in instruction.operands
+        ),
+        lacking=choices.lacking,
     )
-    found = Answer(sides, operand, tuple(choices.items()), formulas=formulas, title=reports.title(sides))
-    found = found._replace(facts=reports.facts(sides[0]), details=reports.details(sides))
     try:
-        picture = figure(view)
+        picture = choices.cell("selected", view.selected, figure(view))
     except LayoutError as error:  # No source settles its map.
         return found._replace(notice=f"{error.problem}.")
     facts = reports.finding(picture.caption[0]) if sides[1:] else found.facts
@@ -149,14 +176,15 @@ def answer(view: View) -> Answer:
 
 def selected(view: View) -> str:
     """The pinned cell in words."""
-    sides = _sides(view)
+    sides, view = _settled(view, Choices())
     if not sides[0].instruction.operands:
         return ""
-    lines, pick, operand = [], view.pick, _operand(view, _choices(sides))
-    if pick is not None:
-        operands = shown_operands(sides[-1] if pick.panel.endswith(SECOND) else sides[0], operand, view.block)
+    lines, pick = [], view.selected
+    if pick is not None and (len(sides) > 1 or not pick.panel.endswith(SECOND)):
+        side = sides[-1] if pick.panel.endswith(SECOND) else sides[0]
+        operands = shown_operands(side, view.operand, view.block)
         lines = selection(operands, operand_of(pick.panel), pick, FILE in pick.panel)
-    return reports.selection(lines, whole=operand is None)
+    return reports.selection(lines, whole=view.operand is None)
 
 
 def _holds(instruction: Instruction, operand: str, tables: Sequence[np.ndarray]) -> bool:
@@ -188,6 +216,7 @@ def recognise(query: Query) -> tuple[Side, str | None]:
 
 def arrival(query: Query) -> Mapping[str, Any]:
     """The page's state for a layout that another page hands over."""
+    query = query._replace(pick=read(query).pick)
     if state := opening(query):
         return state
     side, operand = recognise(query)

@@ -7,10 +7,11 @@ from functools import partial
 import panel as pn
 
 from ...figures.assets import stylesheet
-from ..components import Viewer, report
+from ..components import Viewer, column, report, row
 from ..controls import Button, Code, Links
 from ..figure_view import FigureView
 from ..markup import tag
+from ..stale import mark_stale
 from .store import Store
 from .toolbar import Toolbar
 
@@ -33,10 +34,7 @@ class Formulas(Viewer):
         store.follow(["answer"], self._follow)
 
     def __panel__(self) -> pn.Column:
-        gap = {"gap": "10px"}
-        boxes = pn.Row(*self._boxes, sizing_mode="stretch_width", margin=0, styles=gap)
-        heading = pn.Row(self._title, self._operand, margin=0, styles=gap)
-        return pn.Column(heading, boxes, sizing_mode="stretch_width", margin=0, styles={"gap": "6px"})
+        return column(row(self._title, self._operand, gap=10), row(*self._boxes, gap=10), gap=6)
 
     def _follow(self) -> None:
         answer, instruction = self._store.answer, self._store.instruction
@@ -58,7 +56,7 @@ class Maps:
 
     def __init__(self, store: Store) -> None:
         self._store = store
-        self._figure = FigureView(store, on_pick=partial(setattr, store, "pick"))
+        self._figure = FigureView(store, on_pick=partial(setattr, store, "selected"))
         self._facts, self._operands = styled_report(min_height=22), styled_report()
         selection = styled_report(height=58)
         parts = (self._facts, Toolbar(store), self._figure, selection)
@@ -79,10 +77,9 @@ class Maps:
 
     def _confirm(self) -> None:
         if instruction := self._store.instruction:
-            self._store.host.open(
-                "confirm", {"check": "suite", "words": instruction.name, "arch": instruction.arch}
-            )
+            self._store.host.open("confirm", {"words": instruction.name, "arch": instruction.arch})
 
     def _show_notice(self) -> None:
-        problem = self._store.problem
-        self._figure.notice = problem.problem if problem else self._store.answer.notice
+        problem, answer = self._store.problem, self._store.answer
+        mark_stale(problem, self._figure, answer.picture is not None, self._facts, self.details)
+        self._figure.notice = self._figure.notice or answer.notice

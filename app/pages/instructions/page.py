@@ -8,16 +8,15 @@ from typing import Any
 
 import panel as pn
 
-from ....layouts.core.errors import LayoutError
 from ....layouts.core.query import Query
-from ....layouts.notations.source import numbers
 from ...figures.figure import Figure
 from ..controls import Links
-from ..gemm.view import BlockGemmView
 from ..markup import tag
 from ..page import Host, Page
+from ..typed import whole_number
 from . import jobs
 from .finder import Finder
+from .gemm.view import BlockGemmView
 from .maps import Maps, styled_report
 from .store import TABS, Store
 
@@ -47,7 +46,7 @@ class Instructions(Page):
         }
         self._screen = pn.Column(top, self._maps.picture, self._builder, styles=styles, **wide)
         self.main = pn.Column(self._screen, self._maps.details, styles={"padding": "6px 16px 16px"}, **wide)
-        store.follow(["answer", "tab"], self._show_tab)
+        store.follow(["answer", "problem", "chosen", "tab"], self._show_tab)
 
     def _show_tab(self) -> None:
         store = self.store
@@ -59,26 +58,22 @@ class Instructions(Page):
             self._gemm = BlockGemmView(store)
             self._builder.append(self._gemm)
         self._builder.visible = building
-        if self._gemm is not None and building and store.answer.sides:
-            self._gemm.use(store.answer.sides[0].query())
+        if self._gemm is not None and building:
+            self._gemm.use(store.settled)
 
     @property
     def _open_gemm(self) -> BlockGemmView | None:
         return self._gemm if self.store.tab == "gemm" else None
 
     def example(self) -> Mapping[str, Any]:
-        return {"pick": ("D", 5, 3)}
+        return {"selected": ("D", 5, 3)}
 
     def arrival(self, query: Mapping[str, Sequence[str]]) -> Mapping[str, Any]:
         """For /?page=instructions&name=NAME&arch=...&wave=...&operand=..."""
         last = {name: values[-1] for name, values in query.items()}
         if "name" not in last:
             return self.example()
-        wave = None
-        try:
-            wave = numbers(last["wave"], "a wave size")[0] if "wave" in last else None
-        except LayoutError as error:
-            self.store.complain(error)
+        wave = whole_number(last["wave"], "a wave size") if "wave" in last else None
         return {
             "chosen": Query.of(last["name"], arch=last.get("arch"), wave=wave),
             "operand": last.get("operand"),
@@ -88,7 +83,7 @@ class Instructions(Page):
         if gemm := self._open_gemm:
             return gemm.offers()
         answer = self.store.answer
-        if not answer.sides:
+        if self.store.problem or not answer.sides:
             return None
         query: Query = answer.sides[0].query(answer.operand)
         return query
@@ -102,7 +97,8 @@ class Instructions(Page):
     def exports(self) -> Mapping[str, Callable[[], Figure]]:
         if gemm := self._open_gemm:
             return gemm.exports()
-        return {"Instruction": partial(jobs.figure, self.store.view)} if self.store.answer.picture else {}
+        drawn = self.store.answer.picture and not self.store.problem
+        return {"Instruction": partial(jobs.figure, self.store.view)} if drawn else {}
 
 
 PAGE = Instructions

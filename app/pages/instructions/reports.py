@@ -1,4 +1,4 @@
-"""The page's findings, as HTML."""
+"""The page's findings, as HTML and as rows of text."""
 
 from __future__ import annotations
 
@@ -12,11 +12,27 @@ from ...figures.product.wording import Line, heading
 from .. import markup
 from ..markup import Html, join, tag
 
+_UNSAID = (".sync.aligned", ".mma_async", "::ordered_metadata", ".shared")
 _BELOW = tag("span.faint.below", "Evidence and C formulas ↓")
 _PROMPTS = (
     "An element shows the thread that holds it, and one outline is one register. Select one to pin it.",
     "An element shows the thread that holds it. Select one of D to light the row and column that feed it.",
 )
+
+
+def short_name(name: str) -> str:
+    """Without the qualifiers that all of a family have. It is still a name that `parse` takes."""
+    for words in (*_UNSAID, *(".row.col",) * ("m8n8k4" not in name)):
+        name = name.replace(words, "") if words != "::ordered_metadata" or "kind" not in name else name
+    return name
+
+
+def entry_row(entry: sheet.Entry) -> tuple[str, str]:
+    name = short_name(entry.name).replace(".", "\u200b.")  # A long name may break at its dots.
+    first, *others = entry.targets.replace(" and later", "+").split(", ")
+    if first.startswith("sm_"):
+        return name, first + "…" * bool(others)
+    return name, first + "".join(f"–{last[-1]}" for last in others[-1:])  # Such as cdna3–4.
 
 
 def _badges(side: Side) -> list[Html]:

@@ -3,26 +3,25 @@
 from __future__ import annotations
 
 from functools import partial
-from typing import Any, ClassVar
+from typing import ClassVar, cast
 
 import param
 
 from ....layouts.core import stored
+from ....layouts.core.errors import LayoutError
 from ....layouts.core.query import Query
 from ....layouts.core.stored import Field
 from ....layouts.instructions.instruction import Instruction
 from ....layouts.instructions.sheet import Entry
+from ...figures.figure import Pick
 from ...figures.product.grids import Side
-from ..gemm.state import FIELDS as GEMM_FIELDS
+from ..choices import Arrival
 from ..page import Host, PageStore
 from . import jobs
+from .gemm.state import FIELDS as GEMM_FIELDS
 from .jobs import Answer, Filters, Found, View
 
 TABS = {"Maps": "maps", "Block GEMM": "gemm"}
-
-
-def _block(value: Any) -> int:
-    return max(stored.integer(value), 0)
 
 
 class Store(PageStore):
@@ -30,8 +29,8 @@ class Store(PageStore):
         "chosen": Field(Query.of("v_mfma_f32_16x16x16_f16"), Query.restore),
         "beside": Field(None, stored.optional(Query.restore)),
         "operand": stored.OPTIONAL_TEXT,
-        "block": Field(0, _block),
-        "pick": GEMM_FIELDS["gemm_pick"],
+        "block": Field(0, stored.integer),
+        "selected": Field(None, stored.optional(Pick.restore)),
         "tab": Field("maps", stored.among(list(TABS.values()))),
         **dict.fromkeys(Filters._fields, stored.TEXT),
         **GEMM_FIELDS,
@@ -45,22 +44,31 @@ class Store(PageStore):
     def __init__(self, host: Host) -> None:
         super().__init__(host)
         self._following = False  # The user has narrowed the list, so the picture should show one of it.
+        self._arrival = Arrival(self)
         self._searches = self.latest(self._listed)
-        self._answers = self.latest(self._answered, partial(setattr, self, "problem"))
+        self._answers = self.latest(self._answered, self._refused)
         self._selections = self.latest(partial(setattr, self, "selection"), lambda _: None)
-        self._arrivals = self.latest(self.load)
+        self._handed = self.latest(self.load)
         self.param.watch(self._search, [*Filters._fields, "revision"])
         self.param.watch(self._ask, ["chosen", "beside", "operand", "block", "revision"])
-        self.param.watch(self._describe, ["answer", "pick"])
+        self.param.watch(self._describe, ["answer", "selected"])
 
     @property
     def view(self) -> View:
-        return View(self.chosen, self.beside, self.operand, self.block, self.pick)
+        return View(self.chosen, self.beside, self.operand, self.block, self.selected)
 
     @property
     def instruction(self) -> Instruction | None:
         sides: tuple[Side, ...] = self.answer.sides
         return sides[0].instruction if sides else None
+
+    @property
+    def settled(self) -> Query | None:
+        """The chosen instruction by its own name; as it was given if it is none; None while it is read."""
+        if self.problem:
+            return cast(Query, self.chosen)
+        answer: Answer = self.answer
+        return answer.sides[0].query() if answer.asked == self.chosen else None
 
     def narrow(self, name: str, value: str) -> None:
         """Set a filter."""
@@ -102,7 +110,7 @@ class Store(PageStore):
         self.chosen = side._replace(modifiers=given).query()
 
     def take(self, query: Query) -> None:
-        self._arrivals.run(partial(jobs.arrival, query))
+        self._handed.run(partial(jobs.arrival, query))
 
     def _search(self, *_: object) -> None:
         self._searches.run(
@@ -128,7 +136,10 @@ class Store(PageStore):
 
     def _answered(self, answer: Answer) -> None:
         self.param.update(answer=answer, problem=None)
+        self._arrival.answered(answer.lacking)
+
+    def _refused(self, error: LayoutError) -> None:
+        self.param.update(answer=Answer() if self._arrival.unanswered else self.answer, problem=error)
 
     def _describe(self, *_: object) -> None:
-        if self.answer.sides:
-            self._selections.run(partial(jobs.selected, self.view))
+        self._selections.run(partial(jobs.selected, self.view) if self.answer.sides else str)

@@ -16,7 +16,8 @@ from ....layouts.notations.instruction import atlas
 from ...figures.product.grids import Side
 from ..components import Viewer
 from ..controls import Links, Picker
-from .finder import arch_title, generations, short_name
+from ..targets import WIDTH, generations, target_title
+from .reports import short_name
 from .store import Store
 
 _MODIFIERS = 5  # No instruction has more.
@@ -39,9 +40,9 @@ def _targets(instruction: Instruction) -> dict[str, Instruction]:
     found = {}
     for arch in generations():
         if arch.family == instruction.generation:
-            found[arch_title(ARCHS[instruction.arch])] = instruction
+            found[target_title(instruction.arch)] = instruction
         elif variant := next((other for other in variants if arch.name in other.targets), None):
-            found[arch_title(arch)] = variant.on(arch.name)
+            found[target_title(arch.name)] = variant.on(arch.name)
     return found
 
 
@@ -76,13 +77,13 @@ class Toolbar(Viewer):
         super().__init__()
         self._store = store
         self._operand = Links("Show", partial(setattr, store, "operand"), "segments")
-        self._target = Picker("Target", store.choose, width=150)
+        self._target = Picker("Target", store.choose, width=WIDTH)
         self._wave = Picker("Wave", store.choose, width=58)
         self._width = Picker("N", store.choose, width=64)
         self._block = Picker("Block", partial(setattr, store, "block"), width=58)
         self._names: list[str] = []
         self._modifiers = [Picker("", partial(self._modify, place), width=76) for place in range(_MODIFIERS)]
-        self._beside = Picker("Beside", self._put_beside, width=150)
+        self._beside = Picker("Beside", self._put_beside, width=WIDTH)
         self._other = Picker("Its instruction", self._choose_other, width=280)
         store.follow(["answer"], self._refresh)
 
@@ -117,18 +118,14 @@ class Toolbar(Viewer):
             self._operand.set_visible(False)
             return
         instruction = answer.sides[0].instruction
-        _show(self._operand, dict(answer.choices), answer.operand)
+        _show(self._operand, dict(answer.operands), answer.operand)
         _show(self._target, _targets(instruction), instruction, least=1)
         waves = (other for other in _variants(instruction) if instruction.arch in other.targets)
         sizes = {str(other.lanes): other.on(instruction.arch) for other in waves}
         _show(self._wave, sizes, instruction.on(instruction.arch))
         _show(self._width, _widths(instruction), instruction.on(""))
         blocks = range(instruction.blocks if instruction.is_product else 0)
-        _show(
-            self._block,
-            {str(block): block for block in blocks},
-            min(self._store.block, instruction.blocks - 1),
-        )
+        _show(self._block, {str(block): block for block in blocks}, answer.block)
         self._show_modifiers(answer.sides[0])
         self._show_beside(instruction, answer.sides[1].instruction if answer.sides[1:] else None)
 
@@ -145,7 +142,7 @@ class Toolbar(Viewer):
 
     def _show_beside(self, instruction: Instruction, other: Instruction | None) -> None:
         kinds = {t for one in atlas() if one.is_product == instruction.is_product for t in one.targets}
-        targets = {arch_title(arch): arch.name for arch in generations() if arch.name in kinds}
+        targets = {target_title(arch.name): arch.name for arch in generations() if arch.name in kinds}
         there = next((arch.name for arch in generations() if other and arch.family == other.generation), "")
         _show(self._beside, {"nothing": ""} | targets if instruction.operands else {}, there)
         others = [*self._counterparts(other.arch), other.on(other.arch)] if other else []

@@ -6,8 +6,7 @@ from typing import Any
 
 from ....layouts.core.errors import LayoutError
 from ....layouts.core.query import Query
-from ....layouts.core.wording import shape_text
-from ...figures.banks.state import conflicts_state
+from ...figures.banks.state import conflicts_state, memory_state
 from ...figures.compare.moves import comparison_state
 from ...figures.figure import Figure
 from ...figures.payload import portable
@@ -46,17 +45,18 @@ def _link(scene: Scene) -> dict[str, str] | None:
     if view.plan is not None:
         page, state = "Tensor memory", {"page": "tensor_memory", "plan": view.plan}
     elif view.memory is not None:
-        page, state = "Shared memory", {"page": "shared_memory"}
-        for access in scene.accesses.values():
-            state |= conflicts_state(access) or {}
-        state |= {"memory": Query.of(view.memory).stored(), "shape": shape_text(scene.memory.shape)}
+        parts = [memory_state(scene.memory), *map(conflicts_state, scene.accesses.values())]
+        if None in parts:
+            return None
+        page, state = "Shared memory", {name: value for part in parts if part for name, value in part.items()}
+        state["memory"] = Query.of(view.memory).stored()
     elif view.other is not None:
-        page, state = "Compare", comparison_state(scene.comparison) or {"page": "compare"}
+        page, state = "Compare", comparison_state(scene.comparison) or {}
     elif scene.layout.source:
         page, state = "Explore", {"page": "explore", "source": scene.layout.source.stored()}
     else:
         return None
-    return {"page": page, "token": links.encode(state)}
+    return {"page": page, "token": links.encode(state)} if state else None
 
 
 def _picture(step: Step, figure: Figure | None, text: str | None, linked: bool) -> dict[str, Any]:

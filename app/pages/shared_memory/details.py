@@ -4,21 +4,16 @@ from __future__ import annotations
 
 from collections.abc import Callable
 from functools import partial
-from typing import Any
 
 import panel as pn
 
 from ....layouts.notations.memory.writing import NOTATIONS
-from .. import markup
-from ..components import report, row
-from ..controls import Code, Table, Tabs, TextBox, Toggle
+from .. import bound, markup
+from ..components import column, report, row
+from ..controls import Code, Table, Tabs
 from . import jobs, reports
 from .jobs import Codes, Inputs
 from .store import Store
-
-
-def _column(*parts: Any) -> pn.Column:
-    return pn.Column(*parts, sizing_mode="stretch_width", margin=0, styles={"gap": "8px"})
 
 
 class _Codes:
@@ -26,11 +21,11 @@ class _Codes:
 
     def __init__(self) -> None:
         self._blocks = {name: Code(NOTATIONS[name]) for name in ("c", "cute", "triton", "ck")}
-        self.column = _column(*self._blocks.values())
+        self.column = column(*self._blocks.values())
 
-    def show(self, codes: Codes | None) -> None:
+    def show(self, codes: Codes) -> None:
         self.column.visible = bool(codes)
-        for name, (text, is_code) in (codes or {}).items():
+        for name, (text, is_code) in codes.items():
             self._blocks[name].show(text, copyable=is_code)
 
 
@@ -42,23 +37,22 @@ def _fixes(store: Store) -> pn.Column:
         advice = store.answer.advice
         table.show(advice.rows, advice.chosen)
         table.set_visible(bool(advice.rows))
-        remarks.object = advice.remarks or markup.tag(
-            "p.faint", "Fixes are for a tile with a write or a read."
-        )
+        hint = "" if store.answer.problem else "Fixes are for a tile with a write or a read."
+        remarks.object = advice.remarks or markup.tag("p.faint", hint)
         codes.show(advice.codes)
 
     store.follow(["answer"], show)
-    return _column(table, remarks, codes.column)
+    return column(table, remarks, codes.column)
 
 
 def _phases(store: Store) -> Table:
     table = Table(reports.PHASE_COLUMNS, lambda index: store.show_step(phase=index), label="Phases")
 
     def show() -> None:
-        picture = store.picture
+        picture = store.answer.picture
         table.show(picture.phase_rows if picture else (), picture and picture.view.phase)
 
-    store.follow(["picture"], show)
+    store.follow(["answer"], show)
     return table
 
 
@@ -81,27 +75,25 @@ def _memory(store: Store) -> pn.Column:
 
     def show(html: str, found: Codes | None = None) -> None:
         facts.object = html
-        codes.show(found)
+        codes.show(found or {})
 
     latest = store.latest(lambda pair: show(*pair), lambda error: show(markup.problem(error)))  # type: ignore[var-annotated]
     _while_open(store, "memory", [], lambda inputs: latest.run(partial(jobs.about_memory, inputs)), show)
-    return _column(facts, codes.column)
+    return column(facts, codes.column)
 
 
 def _global(store: Store) -> pn.Column:
     result = report()
     show: Callable[[str], None] = partial(setattr, result, "object")
-    pitch = TextBox("Pitch, in elements", partial(setattr, store, "pitch"), width=150, hint="the tile's own")
-    columns = Toggle("Columns are contiguous", partial(setattr, store, "col_major"))
+    pitch = bound.text_box(store, "pitch", "Pitch, in elements", "the tile's own", 150)
+    columns = bound.toggle(store, "col_major", "Columns are contiguous")
     latest = store.latest(show, lambda error: show(markup.problem(error)))
 
     def run(inputs: Inputs) -> None:
-        pitch.show(store.pitch)
-        columns.show(store.col_major)
         latest.run(partial(jobs.global_memory, inputs, store.pitch, store.col_major))
 
     _while_open(store, "global", ["pitch", "col_major"], run, show)
-    return _column(row(pitch, columns), result)
+    return column(row(pitch, columns), result)
 
 
 def details(store: Store) -> Tabs:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
 from functools import lru_cache, partial
 from typing import Any, NamedTuple
@@ -11,35 +11,28 @@ from ....layouts.analysis.banks import Traffic
 from ....layouts.analysis.coalescing import coalescing
 from ....layouts.analysis.solver import Fix
 from ....layouts.core.errors import LayoutError
-from ....layouts.core.layout import Layout
 from ....layouts.core.memory import Memory
 from ....layouts.core.query import Query
 from ....layouts.core.wording import shape_text
 from ....layouts.notations.memory.addresses import read_instruction
 from ....layouts.notations.memory.reading import listed_memories
-from ....layouts.notations.memory.study import Access, AccessError, Study, in_tile, known_shape, study
+from ....layouts.notations.memory.study import AccessError, Study, in_tile, known_shape, study
 from ....layouts.notations.memory.writing import as_code
 from ....layouts.notations.reading import Reading, parse_query, read
-from ....layouts.notations.shapes import read_shape
-from ....layouts.notations.source import numbers
 from ...figures import banks as figures
 from ...figures.banks.grids import Step
 from ...figures.banks.state import memory_text
 from ...figures.figure import Figure
 from ...figures.payload import Drawn, drawn
 from .. import markup
+from ..choices import Choices
+from ..typed import whole_number
 from . import reports
+from .roles import ROLES, Role, has_width
 
-ROLES = ("write", "read")
+_SHORT_TEXT = 200
 _memory_text = lru_cache(2)(memory_text)
-Codes = dict[str, tuple[str, bool]]  # By notation: the code, or why there is none.
-
-
-class Role(NamedTuple):
-    query: Query
-    op: str
-    lane_bytes: int | None
-    transposed: bool
+Codes = Mapping[str, tuple[str, bool]]  # By notation: the code, or why there is none.
 
 
 class Inputs(NamedTuple):
@@ -51,6 +44,10 @@ class Inputs(NamedTuple):
     write: Role
     read: Role
 
+    @property
+    def roles(self) -> dict[str, Role]:
+        return {"write": self.write, "read": self.read}
+
 
 class Addresses(NamedTuple):
     text: str
@@ -61,7 +58,7 @@ class Addresses(NamedTuple):
 
 
 class View(NamedTuple):
-    """What to show. A choice that does not exist, like one that was not made, means the worst or best."""
+    """What to show. A choice that was not made means the worst or best."""
 
     access: str | None = None
     instruction: int | None = None
@@ -91,18 +88,18 @@ class Advice(NamedTuple):
     chosen: int = 0
     text: str = ""  # The chosen fix as memory text; empty if that is the memory in use.
     improves: bool = False
-    codes: Codes | None = None
+    codes: Mapping[str, tuple[str, bool]] = {}
 
 
 class Answer(NamedTuple):
-    readings: dict[str, Reading] | None = None  # For the memory and each role.
+    readings: Mapping[str, Reading] = {}  # For the memory and each role.
     problem: LayoutError | None = None
+    queries: Mapping[str, Query] = {}  # Each role's layout before any transposing, complete in itself.
     picture: Picture | None = None
     advice: Advice = Advice()
-    tile: dict[str, str] | None = None  # The shape, element type and GPU that were used.
-    queries: dict[str, Query] | None = None  # Each role's layout, complete in itself.
-    ops: dict[str, str] | None = None
-    memory: str = ""  # As text that needs no names and no pick.
+    tile: Mapping[str, str] = {}  # The shape, element type and target that were used.
+    timing: dict[str, Any] | None = None  # The state of the Confirm page that times these accesses.
+    lacking: Mapping[str, str] = {}
 
 
 class _Opened(NamedTuple):
@@ -112,32 +109,38 @@ class _Opened(NamedTuple):
     problem: LayoutError | None = None
 
 
+def _read_role(role: Role, inputs: Inputs, shape: tuple[int, ...] | None) -> tuple[Query, Reading]:
+    """With the page's target and tile, where it has none of its own."""
+    query = role.query
+    if not query.arch:
+        query = query._replace(arch=inputs.arch, wave=query.wave or inputs.wave)
+    query = query._replace(pick=read(query).pick)
+    query = in_tile(query, shape and shape[:: -1 if role.transposed else 1], parse_query)
+    return query, read(query)
+
+
 @lru_cache(2)
 def _open(inputs: Inputs) -> _Opened:
     text, define = dict(inputs.memory.files), dict(inputs.memory.define)
     listed = tuple(listed_memories(text, define, inputs.arch))
     names = [entry.name for entry in listed]
-    pick = inputs.memory.pick if inputs.memory.pick in names else names[-1] if names[1:] else None
-    options = {"shape": inputs.shape or None, "dtype": inputs.dtype or None, "arch": inputs.arch}
-    options |= {"define": define, "pick": pick}  # type: ignore[dict-item]
+    pick = inputs.memory.pick
+    if not (pick and (pick in names or pick.isdigit())):  # A line's number will do, too.
+        pick = names[-1] if names[1:] else None
+    options: dict[str, Any] = {"shape": inputs.shape or None, "dtype": inputs.dtype or None}
+    options |= {"arch": inputs.arch, "define": define, "pick": pick}
     readings, queries, accesses = {"memory": Reading(listed=listed, pick=pick)}, {}, []
     shape = known_shape(text, **options)
-    for name, role in zip(ROLES, (inputs.write, inputs.read), strict=True):
+    for name, role in inputs.roles.items():
         readings[name] = Reading()
         if role.query.text.strip():
-            query = role.query if role.query.arch else role.query._replace(arch=inputs.arch, wave=inputs.wave)
-            query = query._replace(pick=read(query).pick)
-            query = in_tile(query, shape and shape[:: -1 if role.transposed else 1], parse_query)
-            readings[name] = reading = read(query)
-            if reading.layout is not None:
+            query, readings[name] = _read_role(role, inputs, shape)
+            if layout := readings[name].layout:
+                queries[name] = query
                 try:
-                    layout = reading.layout.transposed() if role.transposed else reading.layout
+                    accesses.append(role.access(name, layout))
                 except LayoutError as error:
-                    readings[name] = reading._replace(problem=error)
-                    continue
-                queries[name] = _turned(layout) if role.transposed else query
-                lane_bytes = None if "matrix" in role.op else role.lane_bytes
-                accesses.append(Access(name, layout, role.op, lane_bytes, name == "read"))
+                    readings[name] = readings[name]._replace(problem=error)
     if problem := next((readings[name].problem for name in ROLES if readings[name].problem), None):
         return _Opened(readings, queries, None, problem)
     try:
@@ -150,14 +153,6 @@ def _open(inputs: Inputs) -> _Opened:
         return _Opened(readings, queries, None, error)
 
 
-def _turned(layout: Layout) -> Query:
-    """A query cannot transpose, so the transposed layout is written out."""
-    for notation in ("cute", "ck", "triton"):
-        with suppress(LayoutError):
-            return Query.of(layout.to(notation), shape=shape_text(layout.shape), arch=layout.arch)
-    return Query()
-
-
 def _study(inputs: Inputs) -> Study:
     opened = _open(inputs)
     if opened.study is None:
@@ -165,36 +160,37 @@ def _study(inputs: Inputs) -> Study:
     return opened.study
 
 
-def _step(traffic: Traffic, view: View) -> Step:
-    instruction = view.instruction if view.instruction in range(len(traffic.addresses)) else traffic.worst[0]
-    assert instruction is not None
-    phase = view.phase if view.phase in range(len(traffic.groups(instruction))) else None
+def _step(traffic: Traffic, view: View, choices: Choices) -> Step:
+    instruction = choices.among(
+        "instruction", view.instruction, range(len(traffic.addresses)), traffic.worst[0]
+    )
+    phase = choices.among("phase", view.phase, range(len(traffic.groups(instruction))), None)
     return figures.step_of(traffic, instruction, phase)
 
 
-def _fix(found: Study, view: View) -> tuple[int, Fix] | None:
-    """The chosen fix, unless the solver has none."""
+def _fixes(found: Study) -> Sequence[Fix]:
+    """None where the solver refuses."""
     with suppress(LayoutError):
-        if found.outcomes:
-            index = view.fix if view.fix is not None and 0 <= view.fix < len(found.fixes) else 0
-            return index, found.fixes[index]
-    return None
+        return found.fixes if found.outcomes else ()
+    return ()
 
 
 def _is_current(found: Study, fix: Fix) -> bool:
     return bool((fix.memory.offsets == found.memory.offsets).all())
 
 
-def _builder(found: Study, view: View) -> tuple[Callable[[], Figure], View, Step | None]:
+def _builder(found: Study, view: View, choices: Choices) -> tuple[Callable[[], Figure], View, Step | None]:
+    """Gives the view with only choices that exist."""
+    fixes = _fixes(found)
+    view = view._replace(fix=choices.among("fix", view.fix, range(len(fixes)), None))
     if not found.counted:
         return partial(figures.memory_figure, found.memory), view._replace(access=None), None
-    name = view.access if view.access in found.counted else found.worst
-    assert name is not None
+    name = choices.among("access", view.access, found.counted, found.worst)
     access, after = found.counted[name], None
-    if view.after and (fix := _fix(found, view)) and (found.improves or view.fix is not None):
-        index = [one.access.name for one in found.outcomes].index(name)
-        after = None if _is_current(found, fix[1]) else fix[1].accesses[index]
-    step = _step(access.traffic, view)
+    if view.after and fixes and (found.improves or view.fix is not None):
+        fix, index = fixes[view.fix or 0], [one.access.name for one in found.outcomes].index(name)
+        after = None if _is_current(found, fix) else fix.accesses[index]
+    step = _step(access.traffic, view, choices)
     chosen: dict[str, Any] = {"instruction": step.instruction, "phase": step.phase.number}
     build = partial(figures.conflicts_figure, access, whole=view.whole, after=after, **chosen)
     return build, view._replace(access=name, **chosen), step
@@ -203,7 +199,7 @@ def _builder(found: Study, view: View) -> tuple[Callable[[], Figure], View, Step
 def figure(inputs: Inputs | Addresses, view: View) -> Figure:
     if isinstance(inputs, Addresses):
         return figures.traffic_figure(_traffic(inputs), phase=view.phase)
-    return _builder(_study(inputs), view)[0]()
+    return _builder(_study(inputs), view, Choices())[0]()
 
 
 def memory_figure(inputs: Inputs) -> Figure:
@@ -232,7 +228,8 @@ def _advice(found: Study, view: View) -> Advice:
         rows = tuple(reports.fix_row(fix, _is_current(found, fix)) for fix in found.fixes)
     except LayoutError as error:
         return Advice(markup.problem(error))
-    index, fix = _fix(found, view) or (0, found.fixes[0])
+    index = view.fix or 0
+    fix = found.fixes[index]
     text = "" if _is_current(found, fix) else fix.text
     headline, remarks = reports.advice(found, fix if view.fix else None), reports.fix_remarks(found, fix)
     return Advice(headline, remarks, rows, index, text, found.improves, _codes(fix.memory))
@@ -243,8 +240,9 @@ def answer(inputs: Inputs | Addresses, view: View) -> Answer:
         return _for_addresses(inputs, view)
     readings, queries, found, problem = _open(inputs)
     if found is None:
-        return Answer(readings, problem)
-    build, shown, step = _builder(found, view)
+        return Answer(readings, problem, queries)
+    choices = Choices()
+    build, shown, step = _builder(found, view, choices)
     picture = Picture(drawn(build()), shown, reports.finding(found), accesses=tuple(found.counted))
     if step and shown.access:
         picture = _stepped(picture, step, found.counted[shown.access].describe(step.instruction))
@@ -253,31 +251,36 @@ def answer(inputs: Inputs | Addresses, view: View) -> Answer:
         "dtype": found.memory.dtype or "",
         "arch": found.arch or "",
     }
-    ops = {one.access.name: one.access.op for one in found.outcomes}
-    return Answer(
-        readings, None, picture, _advice(found, view), tile, queries, ops, _plain_text(inputs.memory, found)
-    )
+    advice, timing = _advice(found, shown), _timing(inputs, found, queries)
+    timing = timing and timing | tile | {"fix": advice.text}
+    return Answer(readings, None, queries, picture, advice, tile, timing, choices.lacking)
 
 
-def _plain_text(query: Query, found: Study) -> str:
-    stands_alone = not query.define and not query.pick and len(query.files) == 1
-    return (None if stands_alone and len(query.text) < 200 else _memory_text(found.memory)) or query.text
+def _timing(inputs: Inputs, found: Study, queries: Mapping[str, Query]) -> dict[str, Any] | None:
+    """Confirm takes a memory as text that needs no names and no pick."""
+    query, listed = inputs.memory, _open(inputs).readings["memory"].listed
+    stands_alone = not query.define and len(listed) <= 1 and len(query.text) < _SHORT_TEXT
+    memory = query.text if stands_alone else _memory_text(found.memory)
+    if not (memory and found.arch and found.outcomes):
+        return None
+    state = {"tab": "banks", "memory": memory}
+    for access, _, _ in found.outcomes:
+        role = inputs.roles[access.name]._replace(query=queries[access.name], op=access.op)
+        state |= role.state(access.name)
+    return state
 
 
 def _traffic(given: Addresses) -> Traffic:
-    lane_bytes = None if "matrix" in given.op else given.lane_bytes
+    lane_bytes = given.lane_bytes if has_width(given.op) else None
     return read_instruction(given.text, op=given.op, lane_bytes=lane_bytes, arch=given.arch, wave=given.wave)
 
 
 def _for_addresses(given: Addresses, view: View) -> Answer:
-    try:
-        traffic = _traffic(given)
-    except LayoutError as error:
-        return Answer(problem=error)
-    step = _step(traffic, view)
+    traffic, choices = _traffic(given), Choices()
+    step = _step(traffic, view, choices)
     view = view._replace(instruction=0, phase=step.phase.number)
     picture = Picture(drawn(figure(given, view)), view, reports.traffic_finding(traffic))
-    return Answer(picture=_stepped(picture, step, ""))
+    return Answer(picture=_stepped(picture, step, ""), lacking=choices.lacking)
 
 
 def about_memory(inputs: Inputs) -> tuple[str, Codes]:
@@ -288,13 +291,8 @@ def about_memory(inputs: Inputs) -> tuple[str, Codes]:
 def global_memory(inputs: Inputs, pitch: str, col_major: bool) -> str:
     found = _study(inputs)
     length = found.memory.shape[0 if col_major else -1]
-    given = numbers(pitch, "a pitch in elements, such as 4096") if pitch.strip() else (length,)
-    matrix: dict[str, Any] = {
-        "pitch": read_shape(given)[0],
-        "col_major": col_major,
-        "dtype": found.memory.dtype,
-    }
-    if len(given) > 1:
-        raise LayoutError("the pitch is one number, such as 4096")
+    if pitch.strip():
+        length = whole_number(pitch, "a pitch in elements, such as 4096")
+    matrix: dict[str, Any] = {"pitch": length, "col_major": col_major, "dtype": found.memory.dtype}
     counted = {one.name: coalescing(one.layout, arch=found.arch, **matrix) for one, _, _ in found.outcomes}
-    return reports.global_memory(counted, given[0])
+    return reports.global_memory(counted, length)

@@ -14,22 +14,23 @@ from ...figures.figure import Figure
 from ..page import Host, Page
 from . import jobs
 from .details import details
-from .jobs import ROLES, Inputs
+from .jobs import Inputs
 from .picture import PictureView
+from .roles import Role
 from .sidebar import Sidebar
 from .store import Store, examples
 
 
 class SharedMemory(Page):
     title = "Shared memory"
-    sidebar_width = 420
     store: Store
+    sidebar: Sidebar
 
     def __init__(self, host: Host) -> None:
         self.store = store = Store(host)
         self.sidebar = Sidebar(store)
         styles = {"gap": "2px", "padding": "10px 16px"}
-        parts = PictureView(store, self._confirm), details(store)
+        parts = PictureView(store), details(store)
         self.main = pn.Column(*parts, sizing_mode="stretch_width", margin=0, styles=styles)
 
     def example(self) -> Mapping[str, Any]:
@@ -37,36 +38,27 @@ class SharedMemory(Page):
 
     def offers(self) -> Query | None:
         """The layout of the access in view."""
-        store, queries = self.store, self.store.answer.queries or {}
+        store, queries = self.store, self.store.answer.queries
         shown: Query | None = queries.get(store.picture.view.access) if store.picture else None
         return shown or next(iter(queries.values()), None)
 
     def take(self, query: Query) -> None:
         """An operand of a product is read from shared memory. Anything else fills the write first."""
         store = self.store
-        fits = store.mode == "tile" and not store.example and query.arch in (None, store.arch or query.arch)
-        state = store.snapshot() if fits else {}
+        alike = not (query.arch and store.arch) or (query.arch, query.wave) == (store.arch, store.wave)
+        state = store.snapshot() if store.mode == "tile" and not store.example and alike else {}
         is_read = (query.operand or "").upper() in ("A", "B") or ("write" in state and "read" not in state)
-        role = ROLES[is_read]
-        state = {name: value for name, value in state.items() if not name.startswith(role)}
-        state |= {role: query._replace(arch=None, wave=None), f"{role}_op": BEST, "access": role}
-        target = {"arch": query.arch, "wave": query.wave} if query.arch else {}
-        store.load(state | target | dict.fromkeys(("instruction", "phase", "fix")))
-
-    def _confirm(self) -> None:
-        store, answer = self.store, self.store.answer
-        if not (answer.queries and answer.tile):
-            return
-        state = {"check": "banks", "memory": answer.memory, "fix": answer.advice.text, **answer.tile}
-        for role, query in answer.queries.items():
-            lane_bytes = None if "matrix" in answer.ops[role] else getattr(store, f"{role}_bytes")
-            state |= {role: query, f"{role}_op": answer.ops[role], f"{role}_bytes": lane_bytes}
-        store.host.open("confirm", state)
+        if query.arch:  # It becomes the page's.
+            state |= {"arch": query.arch, "wave": query.wave}
+            query = query._replace(arch=None, wave=None)
+        role = "read" if is_read else "write"
+        state |= Role(query, BEST, None, False).state(role)
+        store.load(state | {"access": role} | dict.fromkeys(("instruction", "phase", "fix")))
 
     def drop(self, files: dict[str, str]) -> None:
         """A file dropped outside the editors is the memory."""
         self.store.mode = "tile"
-        self.sidebar.inputs["memory"].drop(files)
+        self.sidebar.memory.drop(files)
 
     def exports(self) -> Mapping[str, Callable[[], Figure]]:
         inputs, picture = self.store.inputs, self.store.answer.picture

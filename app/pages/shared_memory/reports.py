@@ -139,7 +139,10 @@ def memory(found: Study) -> Html:
         *([("evidence", stored.evidence)] if stored.evidence else []),
         *((f"bank rule, {name}", one.traffic.rule.evidence) for name, one in found.counted.items()),
     ]
-    return join(markup.listing(rows), markup.remarks(stored.warnings, found.notes))
+    layouts = (
+        f"{one.name.capitalize()}: {note}" for one, _, _ in found.outcomes for note in one.layout.notes
+    )
+    return join(markup.listing(rows), markup.remarks(stored.warnings, [*found.notes, *layouts]))
 
 
 def global_memory(counted: Mapping[str, Coalescing], pitch: int) -> Html:

@@ -2,10 +2,10 @@
 
 from __future__ import annotations
 
+import re
 import tomllib
-from collections.abc import Mapping
 from functools import cache, partial
-from typing import Any, ClassVar
+from typing import Any, ClassVar, NamedTuple
 
 import param
 
@@ -13,32 +13,29 @@ from ....layouts.core import stored
 from ....layouts.core.query import Query
 from ....layouts.core.stored import Field
 from ...figures.assets import STATIC
+from ..choices import Arrival
 from ..page import Host, PageStore
-from . import jobs
-from .jobs import ROLES, Addresses, Answer, Inputs, Role, View
+from . import jobs, roles
+from .jobs import Addresses, Answer, Inputs, View
+from .roles import ROLES, Role
 
 TABS = ("fixes", "phases", "memory", "global")
-PLAIN = Query.of("row_major")
 
 _EXAMPLES = STATIC / "shared_memory" / "examples.toml"
 _INPUTS = {
     "mode": Field("tile", stored.among(("tile", "addresses"))),
-    "memory": Field(PLAIN, Query.restore),
+    "memory": Field(Query.of("row_major"), Query.restore),
     "shape": stored.TEXT,
     "dtype": stored.TEXT,
     "arch": stored.OPTIONAL_TEXT,
     "wave": stored.OPTIONAL_INTEGER,
-    **{role: Field(Query(), Query.restore) for role in ROLES},
-    "write_op": Field("st", stored.text),
-    "read_op": Field("ld", stored.text),
-    **{f"{role}_bytes": stored.OPTIONAL_INTEGER for role in ROLES},
-    **{f"{role}_transposed": stored.FLAG for role in ROLES},
+    **roles.FIELDS,
     "addresses": stored.TEXT,
     "address_op": Field("ld", stored.text),
     "address_bytes": Field(4, stored.integer),
 }
 _VIEW = {
-    "access": Field(None, stored.optional(stored.among(ROLES))),
+    "access": Field(None, stored.optional(stored.among(tuple(ROLES)))),
     "instruction": stored.OPTIONAL_INTEGER,
     "phase": stored.OPTIONAL_INTEGER,
     "whole": stored.FLAG,
@@ -49,7 +46,14 @@ _VIEW = {
 
 @cache
 def examples() -> dict[str, dict[str, Any]]:
-    return tomllib.loads(_EXAMPLES.read_text(encoding="utf-8"))
+    """Each example's inputs, by its title."""
+    tables = tomllib.loads(_EXAMPLES.read_text(encoding="utf-8"))
+    return {title: stored.restore(_INPUTS, table) for title, table in tables.items()}
+
+
+class Undo(NamedTuple):
+    fixed: Query
+    before: dict[str, Any]  # The fields that the fix replaced.
 
 
 class Store(PageStore):
@@ -63,43 +67,56 @@ class Store(PageStore):
 
     answer = param.Parameter(Answer(), doc="About the inputs as they are now.")
     picture = param.Parameter(None, doc="The last good one.")
-    before_fix = param.Parameter(None, doc="The state that applying a fix replaced.")
+    undo = param.Parameter(None, doc="While the memory is as a fix left it.")
 
     def __init__(self, host: Host) -> None:
         super().__init__(host)
+        self._arrival = Arrival(self)
         self._answers = self.latest(self._answered, lambda error: self._answered(Answer(problem=error)))
-        self._asked: tuple[Inputs | Addresses, View] | None = None
-        self.param.watch(self._ask, [*_INPUTS, *_VIEW, "revision"])
+        self._asked: tuple[Inputs | Addresses, View, int] | None = None
+        self.param.watch(self._changed, [*_INPUTS, *_VIEW, "revision"])
+
+    def role(self, name: str) -> Role:
+        return Role.of(name, self.param.values())
 
     @property
     def inputs(self) -> Inputs | Addresses:
         if self.mode == "addresses":
             return Addresses(self.addresses, self.address_op, self.address_bytes, self.arch, self.wave)
-        parts = ("", "_op", "_bytes", "_transposed")
-        roles = (Role(*(getattr(self, role + part) for part in parts)) for role in ROLES)
-        return Inputs(self.memory, self.shape.strip(), self.dtype.strip(), self.arch, self.wave, *roles)
+        tile = self.shape.strip(), self.dtype.strip(), self.arch, self.wave
+        return Inputs(self.memory, *tile, *map(self.role, ROLES))
 
     @property
     def view(self) -> View:
         return View(**{name: getattr(self, name) for name in _VIEW})
 
-    def load(self, given: Mapping[str, Any]) -> None:
-        values = stored.restore(_INPUTS, given)
-        same = (title for title, known in examples().items() if stored.restore(_INPUTS, known) == values)
-        with param.parameterized.batch_call_watchers(self):
-            super().load({**given, "example": next(same, "")})
-            self.before_fix = None
-
-    def _ask(self, *events: Any) -> None:
-        changed = {event.name for event in events}
+    def _changed(self, *events: Any) -> None:
+        changed, values = {event.name for event in events}, {name: getattr(self, name) for name in _INPUTS}
+        self.example = next((title for title, known in examples().items() if known == values), "")
+        if "revision" in changed or (self.undo and self.undo.fixed != self.memory):
+            self.undo = None
         if not changed & {"revision", *_VIEW}:
-            self.param.update(fix=None)  # It counted among the fixes of other inputs.
-        if self._asked != (asked := (self.inputs, self.view)):
+            self.fix = None  # It counted among the fixes of other inputs.
+        if self._asked != (asked := (self.inputs, self.view, self.revision)):
             self._asked = asked
-            self._answers.run(partial(jobs.answer, *asked))
+            self._answers.run(partial(jobs.answer, self.inputs, self.view))
 
     def _answered(self, answer: Answer) -> None:
-        self.param.update(answer=answer, picture=answer.picture or self.picture)
+        last_good = None if self._arrival.unanswered else self.picture
+        self.param.update(answer=answer, picture=answer.picture or last_good)
+        if answer.picture:
+            self._arrival.answered(answer.lacking)
+
+    def open_mode(self, mode: str) -> None:
+        """One that has no input yet opens on an example, for the same target if there is one."""
+        names = ("addresses",) if mode == "addresses" else ("memory", *ROLES)
+        state = {**self.snapshot(), "mode": mode}
+        if not state.keys() & names:
+            known = [example for example in examples().values() if example["mode"] == mode]
+            example = min(known, key=lambda example: example["arch"] != self.arch)
+            state |= {name: value for name, value in example.items() if value != _INPUTS[name].default}
+            state["arch"] = self.arch or example["arch"]
+        self.load({name: value for name, value in state.items() if name not in _VIEW})
 
     def show_access(self, name: str) -> None:
         self.param.update(access=name, instruction=None, phase=None)
@@ -120,27 +137,22 @@ class Store(PageStore):
     def apply_fix(self) -> None:
         """The fix's text needs the shape and the element type, which the old memory may have given."""
         answer = self.answer
-        if answer.advice.text and answer.tile:
-            before, tile = self.snapshot(), {name: answer.tile[name] for name in ("shape", "dtype")}
-            memory = Query.of(answer.advice.text)
-            self.param.update(
-                memory=memory, fix=None, access=self.picture.view.access, before_fix=before, **tile
+        if answer.advice.text:
+            fixed, tile = (
+                Query.of(answer.advice.text),
+                {name: answer.tile[name] for name in ("shape", "dtype")},
             )
+            undo = Undo(fixed, {name: getattr(self, name) for name in ("memory", *tile)})
+            self.param.update(memory=fixed, fix=None, access=self.picture.view.access, undo=undo, **tile)
 
     def undo_fix(self) -> None:
-        if self.before_fix is not None:
-            restored = stored.restore(_INPUTS, self.before_fix)
-            self.param.update(
-                {name: restored[name] for name in ("memory", "shape", "dtype")}, before_fix=None
-            )
+        if self.undo:
+            self.param.update(self.undo.before)
 
     def swap(self) -> None:
         """The write becomes the read, and the read the write."""
         swapped: dict[str, Any] = {}
-        for role, other in (ROLES, ROLES[::-1]):
-            swapped |= {role + part: getattr(self, other + part) for part in ("", "_bytes", "_transposed")}
-            op = getattr(self, f"{other}_op")
-            swapped[f"{role}_op"] = (
-                ("ld" if role == "read" else "st") + op[2:] if op[:2] in ("ld", "st") else op
-            )
+        for name, other in zip(ROLES, reversed(ROLES), strict=True):
+            role = self.role(other)
+            swapped |= role._replace(op=re.sub(f"^{ROLES[other]}", ROLES[name], role.op)).state(name)
         self.param.update(swapped)

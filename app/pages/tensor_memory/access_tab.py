@@ -13,8 +13,9 @@ from ....layouts.tmem.placement import DATA_PATHS, Placement, place
 from ....layouts.tmem.reach import SPLITS, widest
 from ....layouts.tmem.shapes import legal_ns
 from ....layouts.tmem.transfer import SHAPES, Transfer, legal_nums
+from ..components import filling
 from ..layout_input import LayoutInput
-from .forms import Lists, Tab, column
+from .forms import Lists, Tab
 from .jobs import Answer
 from .store import Store
 
@@ -37,6 +38,7 @@ _ROLES = {
     "none": None,
 }
 _TYPES = {"accumulator": ("f32", "f16", "s32"), "a": ("bf16", "f16", "tf32", "e4m3", "e5m2", "s8", "u8")}
+_SCALES = ("ue8m0", "ue4m3")
 _SPLITS = dict(zip(("none", "takes the upper lanes", "takes the later columns"), SPLITS, strict=True))
 Path = tuple[int, int, bool, int]  # cta_group, rows, ws, lane
 
@@ -70,7 +72,7 @@ def _changed(old: Placement | None, change: Mapping[str, Any]) -> Placement | No
     now |= change
     if (role := now.get("role")) is None:
         return None
-    paths, types = list(_paths(role).values()), _TYPES.get(role, ("ue8m0", "ue4m3"))
+    paths, types = list(_paths(role).values()), _TYPES.get(role, _SCALES)
     path = now["path"] if now.get("path") in paths else paths[0]
     width = min(_widths(role, path), key=lambda option: abs(option - now.get("width", 64)))
     dtype = now["dtype"] if now.get("dtype") in types else types[0]
@@ -86,9 +88,11 @@ class AccessTab(Tab):
         self._transfer: Transfer | None = None
         self._split = "none"
         self._lists = lists = Lists(_LABELS, self._choose)
-        self.input = LayoutInput(store, "access", "As text", placeholder="Paste tcgen05.ld, st or mma.")
+        self._input = LayoutInput(
+            store, "access", "As text", placeholder="Paste tcgen05.ld, st or mma.", always=()
+        )
         rows = (("role", "dtype", "width"), ("path",), ("shape", "num", "op"), ("packed", "split"))
-        self.sidebar = column(*(lists.row(*keys) for keys in rows), self.input, fill=True)
+        self.sidebar = filling(*(lists.row(*keys) for keys in rows), self._input)
         self._show_lists()
 
     @staticmethod
@@ -129,7 +133,7 @@ class AccessTab(Tab):
         if placement:
             role, path = placement.role, _path_of(placement)
             paths = _paths(role)
-            show("dtype", _TYPES.get(role, ("ue8m0", "ue4m3")), placement.dtype)
+            show("dtype", _TYPES.get(role, _SCALES), placement.dtype)
             show("path", paths if path in paths.values() else paths | {"as in the text": path}, path)
             show("width", _widths(role, path), placement.shape[1])
         if transfer:
@@ -140,8 +144,7 @@ class AccessTab(Tab):
 
     def show(self, answer: Answer) -> None:
         found = answer.found
-        self.input.report(found.get("reading", Reading(problem=answer.problem)))
-        if "split" in found:
-            self._placement = found["placement"]
-            self._transfer, self._split = found["transfer"], found["split"]
+        self._input.report(found.reading or Reading(problem=answer.problem))
+        if found.access:
+            self._placement, self._transfer, self._split = found.access
             self._show_lists()

@@ -3,20 +3,21 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
+from contextlib import suppress
 from dataclasses import replace
 from functools import partial
 from typing import Any
 
 from ....layouts.core.errors import LayoutError
 from ....layouts.notations.shapes import read_shape
-from ....layouts.notations.source import numbers
 from ....layouts.tmem.instruction_descriptor import InstructionDescriptor
 from ....layouts.tmem.shapes import KINDS
 from ....layouts.tmem.shared_descriptor import MAJORS, SWIZZLES, SharedDescriptor, SharedTile
-from .. import markup
-from ..components import report, row
+from .. import bound, markup
+from ..components import column, report, row
 from ..controls import Links, TextBox
-from .forms import Lists, Tab, column, memory_link
+from ..typed import whole_number
+from .forms import Lists, Tab, memory_link
 from .jobs import Answer
 from .store import Store
 
@@ -66,14 +67,21 @@ def _options(descriptor: InstructionDescriptor) -> dict[str, Any]:
     }
 
 
+def _number_in(box: TextBox) -> int | None:
+    with suppress(LayoutError):
+        return whole_number(box.text, "")
+    return None
+
+
 class DescriptorTab(Tab):
     title = "Descriptors"
+    room_below = 330
 
     def __init__(self, store: Store) -> None:
         super().__init__(store)
         self._decoded: InstructionDescriptor | SharedDescriptor | None = None
         self._sort = Links("Descriptor", self._start_with, "segments")
-        self._value = TextBox("Value", partial(setattr, store, "descriptor"), hint="0x08200490")
+        self._value = bound.text_box(store, "descriptor", "Value", "0x08200490")
         self._problem = report(visible=False)
         self._fields = fields = Lists(_INSTRUCTION | {"arch": "Target", "swizzle": "Swizzle"}, self._change)
         self._stored = stored = Lists(_STORED, partial(setattr, store))
@@ -95,14 +103,13 @@ class DescriptorTab(Tab):
             self._memory,
         )
         self.sidebar = column(row(self._sort), self._value, self._problem, self._instruction, self._shared)
-        store.follow(["descriptor"], lambda: self._value.show(store.descriptor))
 
     @staticmethod
     def example() -> Mapping[str, Any]:
         return {"descriptor": _EXAMPLES["Shared memory"]}
 
     def _start_with(self, sort: str) -> None:
-        self.store.param.update(descriptor=_EXAMPLES[sort], kind="f16")
+        self.store.param.update(descriptor=_EXAMPLES[sort], kind="f16", opcode=None)
 
     def _new_instruction(self, name: str) -> None:
         kind = KINDS[name]
@@ -125,13 +132,13 @@ class DescriptorTab(Tab):
 
     def _typed(self, key: str, text: str) -> None:
         try:
-            self._change(
-                key, int(text[:20], 0) if "0x" in text.lower() else numbers(text, "a number of bytes")[0]
-            )
-        except ValueError:
-            self._say(
-                LayoutError(f"{_BYTES[key].partition(',')[0]} is a number of bytes, such as 1024 or 0x400")
-            )
+            self._write(**{key: whole_number(text, "a number of bytes, such as 1024 or 0x400")})
+        except LayoutError as error:
+            self._bytes[key].change(invalid=True)
+            self._say(LayoutError(f"{error.problem}; the picture is of the Value above"))
+        else:
+            self._bytes[key].change(invalid=False)
+            self._say(self.store.answer.problem)
 
     def _pack(self, text: str) -> None:
         if not isinstance(now := self._decoded, SharedDescriptor):
@@ -146,23 +153,20 @@ class DescriptorTab(Tab):
 
     def show(self, answer: Answer) -> None:
         found, store = answer.found, self.store
-        self._decoded = decoded = found.get("descriptor")
+        self._decoded = decoded = found.descriptor
         self._say(answer.problem)
         self._value.change(invalid=decoded is None)
-        wide = found.get("wide", self._shared.visible)
-        self._sort.show({sort: sort for sort in _EXAMPLES}, "Shared memory" if wide else "Instruction")
-        self._shared.visible, self._instruction.visible, self._form.visible = (
-            wide,
-            not wide,
-            decoded is not None,
-        )
+        shared = self._shared.visible if found.is_shared is None else found.is_shared
+        self._sort.show({sort: sort for sort in _EXAMPLES}, "Shared memory" if shared else "Instruction")
+        self._shared.visible, self._instruction.visible = shared, not shared
+        self._form.visible = decoded is not None
         self._afresh.show({f"Start a new one of kind {store.kind}": store.kind} if decoded is None else {})
-        self._memory.show({"Open this tile in Shared memory": found["memory"]} if found.get("memory") else {})
+        self._memory.show({"Open this tile in Shared memory": found.memory} if found.memory else {})
         self._stored.show("kind", tuple(KINDS), store.kind)
         self._stored.show("rows", range(8, 257, 8), store.rows)
         self._stored.show("dtype", ("f16", "bf16", "tf32", "e4m3", "e5m2", "s8", "u8"), store.dtype)
         self._stored.show("major", MAJORS, store.major)
-        opcodes = {name: number for number, name in enumerate(found.get("opcodes", ()))}
+        opcodes = {name: number for number, name in enumerate(found.opcodes)}
         self._stored.show("opcode", opcodes, store.opcode if store.opcode in opcodes.values() else 0)
         if isinstance(decoded, InstructionDescriptor):
             for key, options in _options(decoded).items():
@@ -171,5 +175,6 @@ class DescriptorTab(Tab):
             self._fields.show("arch", ("sm_90", "sm_100"), decoded.arch)
             self._fields.show("swizzle", tuple(SWIZZLES)[: 4 + (decoded.arch == "sm_100")], decoded.swizzle)
             for key, box in self._bytes.items():
-                if box.text.strip().lower() != hex(getattr(decoded, key)):
-                    box.show(str(getattr(decoded, key)), unless_typed=True)
+                box.change(invalid=False)
+                if _number_in(box) != getattr(decoded, key):
+                    box.show(str(getattr(decoded, key)))

@@ -17,7 +17,7 @@ from ....layouts.notations.source import clean, plain
 from ....layouts.tmem.plan_text import KEYS, MOST_BUFFERS
 
 Row = dict[str, str]
-LONGEST = 24 * 1024  # Characters. Edits run on the event loop, where a longer plan would hold others up.
+LONGEST = 128 * 1024
 _NUMBER = r"-?[0-9]{1,9}"
 
 
@@ -101,13 +101,14 @@ def _apply(document: Any, edit: dict[str, Any]) -> None:
                 table[spelled] = value
 
 
-def edited(text: str, edit: dict[str, Any]) -> str:
-    """`edit` is {row, key, text}, {add} or {remove: row}. Comments are kept."""
+def edited(text: str, *edits: dict[str, Any]) -> str:
+    """Each edit is {row, key, text}, {add} or {remove: row}. Comments are kept."""
     if len(text) > LONGEST:
         raise LayoutError("this plan is too long for the table; edit its TOML")
     try:
         document = tomlkit.parse(clean(text)[0].rstrip("\n") + "\n")
-        _apply(document, edit)
+        for edit in edits:
+            _apply(document, edit)
         return tomlkit.dumps(document)
     except (TOMLKitError, RecursionError):
         raise LayoutError("the table cannot edit this plan until its TOML is valid") from None

@@ -3,27 +3,24 @@
 from __future__ import annotations
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from functools import partial
 from typing import Any, ClassVar
 
 import panel as pn
 
+from ..bound import listed
 from ..components import row
 from ..controls import Button, Links, Picker
 from .jobs import Answer
 from .store import Store
 
 
-def column(*parts: Any, fill: bool = False) -> pn.Column:
-    styles = {"gap": "12px", "min-height": "0" if fill else "min-content"}
-    return pn.Column(*parts, sizing_mode="stretch_both" if fill else "stretch_width", margin=0, styles=styles)
-
-
 class Tab(ABC):
     """A tab's sidebar, and its controls above the picture."""
 
     title: ClassVar[str]
+    room_below: ClassVar[int] = 112  # Pixels of the first screen that are not the picture's.
     sidebar: Any
     toolbar: Any = None
 
@@ -48,11 +45,10 @@ class Lists:
     def row(self, *keys: str) -> pn.Row:
         return row(*(self._pickers[key] for key in keys))
 
-    def show(self, key: str, options: Sequence[Any] | Mapping[str, Any], value: Any) -> None:
-        """A value that is not among the options joins them. With no options, the list is hidden."""
-        named = dict(options) if isinstance(options, Mapping) else {str(option): option for option in options}
-        self._pickers[key].set_visible(bool(named))
-        self._pickers[key].show(named if value in named.values() else named | {str(value): value}, value)
+    def show(self, key: str, options: Collection[Any], value: Any) -> None:
+        """With no options, the list is hidden."""
+        self._pickers[key].set_visible(bool(options))
+        self._pickers[key].show(listed(options, value), value)
 
 
 def memory_link(store: Store) -> Links:
@@ -72,10 +68,11 @@ class Stepper:
 
     def _move(self, by: int) -> None:
         now = getattr(self._store, self._field)
-        place = ((self._count if now is None else now) + by) % (self._count + 1)
+        place = ((now if now in range(self._count) else self._count) + by) % (self._count + 1)
         setattr(self._store, self._field, None if place == self._count else place)
 
-    def show(self, names: Sequence[str]) -> None:
-        self._count, now = len(names), getattr(self._store, self._field)
+    def show(self, names: Sequence[str], lacking: Mapping[str, str]) -> None:
+        """A step past the end of a long list joins it."""
+        self._count, now = len(names), None if self._field in lacking else getattr(self._store, self._field)
         options = {"all steps": None} | {name: number for number, name in enumerate(names)}
-        self._list.show(options, now if now in options.values() else None)
+        self._list.show(listed(options, now), now)

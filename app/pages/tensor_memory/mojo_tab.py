@@ -10,10 +10,10 @@ from typing import Any
 from ....layouts.core.query import Query
 from ....layouts.notations.reading import Reading
 from ....layouts.tmem.mojo_parameters import MOJO_SWIZZLES, NAMES, Parameters
-from ..components import report, row
+from ..components import column, filling, report, row
 from ..controls import Links
 from ..layout_input import LayoutInput
-from .forms import Lists, Stepper, Tab, column, memory_link
+from .forms import Lists, Stepper, Tab, memory_link
 from .jobs import Answer
 from .store import MOJO_VIEWS, Store
 
@@ -37,22 +37,24 @@ _VIEWS = dict(zip(("Blocks and steps", "Who holds C", "Who holds A"), MOJO_VIEWS
 
 class MojoTab(Tab):
     title = "Mojo"
+    room_below = 220
 
     def __init__(self, store: Store) -> None:
         super().__init__(store)
         self._parameters: Parameters | None = None
         self._lists = Lists({name: name for name in NAMES}, self._choose)
-        self.input = LayoutInput(
-            store, "mojo", "Instantiation", placeholder="Paste SM100TensorAccumulatorTS[…]."
+        self._input = LayoutInput(
+            store, "mojo", "Instantiation", placeholder="Paste SM100TensorAccumulatorTS[…].", always=()
         )
         self._memory = memory_link(store)
         rows = (NAMES[:2] + NAMES[7:8], NAMES[2:7], NAMES[8:])
-        self.sidebar = column(*(self._lists.row(*keys) for keys in rows), self.input, self._memory, fill=True)
+        self.sidebar = filling(*(self._lists.row(*keys) for keys in rows), self._input, self._memory)
         self._views = Links("View", partial(setattr, store, "mojo_view"), "segments")
         self._stepper = Stepper(store, "mojo_step")
         self._step = report(min_height=48, visible=False)
-        self.toolbar = column(row(self._views, self._stepper.row, gap=16), self._step)
-        self.toolbar.styles = {"gap": "2px"}
+        choices = row(self._views, self._stepper.row, gap=12)
+        choices.styles |= {"flex-wrap": "wrap"}
+        self.toolbar = column(choices, self._step, gap=2)
         self._show_form()
 
     @staticmethod
@@ -73,14 +75,12 @@ class MojoTab(Tab):
             self._lists.show(name, options, getattr(self._parameters, name, ""))
 
     def show(self, answer: Answer) -> None:
-        reading = answer.found.get("reading", Reading(problem=answer.problem))
-        self.input.report(reading._replace(operands=()))
-        self._parameters = answer.found.get("parameters")
+        found = answer.found
+        self._input.report((found.reading or Reading(problem=answer.problem))._replace(operands=()))
+        self._parameters = found.parameters
         self._show_form()
-        memory = answer.found.get("memory")
-        self._memory.show({"Open B's tile in Shared memory": memory} if memory else {})
+        self._memory.show({"Open B's tile in Shared memory": found.memory} if found.memory else {})
         self._views.show(_VIEWS, self.store.mojo_view)
-        self._stepper.show(answer.found.get("steps", ()))
-        step = answer.found.get("step", "")
-        self._step.param.update(object=step, visible=bool(step))
+        self._stepper.show(found.steps or (), answer.lacking)
+        self._step.param.update(object=found.step, visible=bool(found.step))
         self._stepper.row.visible = self.store.mojo_view == "blocks"

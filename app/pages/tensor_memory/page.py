@@ -10,19 +10,18 @@ import panel as pn
 
 from ....layouts.core.errors import LayoutError
 from ....layouts.core.query import Query
-from ....layouts.core.wording import capitalised
 from ....layouts.tmem.mojo_parameters import STRUCT
-from ...figures.figure import Figure, Pick
+from ...figures.figure import Figure
 from ...figures.tmem import map_figure, timeline_figure
-from .. import markup
-from ..components import report
-from ..controls import Links
+from ..components import column, report
+from ..controls import Tabs
 from ..figure_view import FigureView
 from ..page import Host, Page
+from ..stale import mark_stale
 from . import jobs
 from .access_tab import AccessTab
 from .descriptor_tab import DescriptorTab
-from .forms import Tab, column
+from .forms import Tab
 from .mojo_tab import MojoTab
 from .plan_tab import PlanTab
 from .store import Store
@@ -38,75 +37,74 @@ class TensorMemory(Page):
         self.store = store = Store(host)
         self._tabs: dict[str, Tab] = {}
         self._drawn_for = ""  # The tab whose picture is up.
-        self._bar = Links("", self._go_to, "tabs")
-        self._bar.piece.styles = {"flex": "none"}
         self._head, self._details = report(min_height=46), report()
         self._toolbars = pn.Column(sizing_mode="stretch_width", margin=0)
-        self._view = FigureView(store, self._picked, min_height=340)
+        self._view = FigureView(store, partial(setattr, store, "selected"), min_height=340)
         self._view.notice = "Reading…"
-        self.sidebar = column(self._bar, fill=True)
-        styles = {"gap": "10px", "height": "calc(100vh - 112px)", "min-height": "min-content", "flex": "none"}
-        self._top = pn.Column(
-            self._head, self._toolbars, self._view, sizing_mode="stretch_width", margin=0, styles=styles
-        )
+        tabs = {name: (kind.title, partial(self._build, name)) for name, kind in _TABS.items()}
+        self.sidebar = Tabs(store, "tab", tabs, self._go_to, fill=True)
+        self._top = column(self._head, self._toolbars, self._view)
         styles = {"gap": "4px", "padding": "10px 16px"}
         self.main = pn.Column(self._top, self._details, sizing_mode="stretch_width", margin=0, styles=styles)
-        store.param.watch(self._show_tab, ["tab", "revision"])
+        store.follow(["tab"], self._show_tab)
         store.param.watch(self._show_answer, "answer")
 
     def example(self) -> Mapping[str, Any]:
         return PlanTab.example()
 
     def _go_to(self, tab: str, **state: Any) -> None:
-        """A tab that has no input yet gets its example."""
-        example = _TABS[tab].example()
-        empty = {name: value for name, value in example.items() if name not in self.store.snapshot()}
-        self.store.param.update(empty | state, tab=tab, at=None)
+        """A tab that has no input yet gets its example. New input is loaded, so that no old picture stays."""
+        given, example = self.store.snapshot(), _TABS[tab].example()
+        if state:
+            self.store.load(given | state | {"tab": tab, "selected": None, "step": None, "mojo_step": None})
+        else:
+            empty = {name: value for name, value in example.items() if name not in given}
+            self.store.param.update(empty, tab=tab, selected=None)
 
-    def _picked(self, pick: Pick | None) -> None:
-        self.store.at = pick
+    def _build(self, name: str) -> Any:
+        tab = self._tabs[name] = _TABS[name](self.store)
+        if tab.toolbar is not None:
+            self._toolbars.append(tab.toolbar)
+        return tab.sidebar
 
-    def _show_tab(self, *_: object) -> None:
-        name = self.store.tab
-        self._bar.show({kind.title: key for key, kind in _TABS.items()}, name)
-        if name not in self._tabs:
-            tab = self._tabs[name] = _TABS[name](self.store)
-            self.sidebar.append(tab.sidebar)
-            self._toolbars.extend([] if tab.toolbar is None else [tab.toolbar])
-        for key, tab in self._tabs.items():
-            for part in (tab.sidebar, tab.toolbar)[: 1 + (tab.toolbar is not None)]:
-                part.visible = key == name
-        self._toolbars.visible = self._tabs[name].toolbar is not None
-        room = {"descriptors": 330, "mojo": 220}.get(name, 112)  # For the tables under the picture.
-        self._top.styles = self._top.styles | {"height": f"calc(100vh - {room}px)"}
+    def _show_tab(self) -> None:
+        shown = self._tabs[self.store.tab]
+        for tab in self._tabs.values():
+            if tab.toolbar is not None:
+                tab.toolbar.visible = tab is shown
+        self._toolbars.visible = shown.toolbar is not None
+        self._top.styles |= {
+            "height": f"calc(min(100vh, 1000px) - {shown.room_below}px)",
+            "min-height": "min-content",
+        }
 
     def _show_answer(self, *_: object) -> None:
         answer = self.store.answer
-        if answer.tab not in self._tabs:
-            return
         self._tabs[answer.tab].show(answer)
-        stays = answer.drawn is None and not answer.details and self._drawn_for == answer.tab
-        if not stays:  # Else the text is being typed, and its last good picture stays.
+        edited = self._drawn_for == answer.tab and not self.store.arrival.unanswered
+        kept = edited and answer.drawn is None and not answer.details
+        if not kept:
             self._drawn_for = answer.tab if answer.drawn else ""
             self._view.show(answer.drawn)
-            self._head.object, self._details.object = markup.Html(answer.head), markup.Html(answer.details)
-        problem = answer.problem.problem if answer.problem else ""
-        self._view.notice = "The last good picture" if stays else capitalised(problem)
+            self._head.object, self._details.object = answer.head, answer.details
+        mark_stale(answer.problem, self._view, kept, self._head, self._details)
 
     def offers(self) -> Query | None:
-        store, reading = self.store, self.store.answer.found.get("reading")
+        store, answer = self.store, self.store.answer
+        reading = answer.found.reading
         if reading is None:  # A plan offers its first buffer, and a descriptor its MMA.
-            return next(map(Query.of, store.answer.found.get("layouts", ())), None)
+            return next(map(Query.of, answer.found.offers), None)
         if reading.problem:
             return None
-        query: Query = getattr(store, store.answer.tab)._replace(pick=reading.pick)
+        query: Query = getattr(store, answer.tab)._replace(pick=reading.pick)
         return (
-            query._replace(operand=store.mojo_view.replace("blocks", "C")) if store.tab == "mojo" else query
+            query._replace(operand=store.mojo_view.replace("blocks", "C")) if answer.tab == "mojo" else query
         )
 
     @classmethod
     def suits(cls, query: Query) -> bool:
-        return any(word in query.text.lower() for word in ("tcgen05", "sm100", "tmem("))
+        text = query.text.lower()
+        return any(word in text for word in ("tcgen05", "sm100", "tmem("))
 
     def take(self, query: Query) -> None:
         if STRUCT in query.text:

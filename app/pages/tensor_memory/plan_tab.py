@@ -14,11 +14,11 @@ from ....layouts.tmem.placement import ROLES
 from ....layouts.tmem.presets import PRESETS, Value
 from ...figures.assets import script, stylesheet
 from .. import markup
-from ..components import Component, report, row
+from ..components import Component, filling, report, row
 from ..controls import Button, Links, Picker, Table
 from ..layout_input import TextInput
 from . import editing
-from .forms import Stepper, Tab, column
+from .forms import Stepper, Tab
 from .jobs import Answer
 from .store import Store
 
@@ -51,18 +51,16 @@ class PlanTab(Tab):
             ["Click a change that would fit", "Columns"], self._apply, "26vh", "Changes that would fit"
         )
         self._fixes.set_visible(False)
-        self._as_table = column(self._table, self._problem, fill=True)
-        self._as_text = column(self._text, fill=True)
+        self._as_table = filling(self._table, self._problem)
+        self._as_text = filling(self._text)
         save = Button("Save plan", lambda: store.host.save("plan.toml", store.plan.encode(errors="replace")))
-        self.sidebar = column(
-            self._presets,
-            self._parameter_row,
-            self._as_table,
-            self._as_text,
-            self._fixes,
-            row(self._editors, save),
-            fill=True,
+        editors = self._as_table, self._as_text
+        self.sidebar = filling(
+            self._presets, self._parameter_row, *editors, self._fixes, row(self._editors, save)
         )
+        self._edits: list[dict[str, Any]] = []  # Those of the table that are not yet in the text.
+        self._editing = store.latest(self._edited, self._not_edited)
+        store.param.watch(lambda _: self._edits.clear(), "plan")
         self._stepper = Stepper(store, "step")
         self.toolbar = self._stepper.row
         store.follow(["editor"], self._show_editor)
@@ -70,9 +68,6 @@ class PlanTab(Tab):
     @staticmethod
     def example() -> Mapping[str, Any]:
         return {"plan": PRESETS["fa4-forward"].plan().to_toml()}
-
-    def drop(self, files: dict[str, str]) -> None:
-        self._text.drop(files)
 
     def _open(self, name: str, values: Mapping[str, Value]) -> None:
         try:
@@ -91,21 +86,27 @@ class PlanTab(Tab):
 
     def _heard(self, message: dict[str, Any]) -> None:
         if "drop" in message:
-            self.store.host.receive(message["drop"], self.drop)
-            return
-        if "inspect" in message:
+            self.store.host.receive(message["drop"], self._text.drop)
+        elif "inspect" in message:
             self._inspect(message["inspect"])
-            return
-        try:
-            self.store.plan = editing.edited(self.store.plan, message)
-        except LayoutError as error:
-            self.store.complain(error)
+        else:
+            self._edits.append(message)
+            self._editing.run(partial(editing.edited, self.store.plan, *self._edits))
+
+    def _edited(self, text: str) -> None:
+        if self._edits:  # Else another plan has come meanwhile.
+            self._edits.clear()
+            self.store.plan = text
+
+    def _not_edited(self, error: LayoutError) -> None:
+        self._edits.clear()
+        self.store.complain(error)
 
     def _inspect(self, index: object) -> None:
-        layouts = self.store.answer.found.get("layouts", ())
-        if type(index) is int and index in range(len(layouts)):
-            query = Query.of(f"{layouts[index]}\nvia tcgen05.ld.sync.aligned.32x32b.x1.b32")
-            self.store.param.update(tab="access", access=query, at=None)
+        buffers = self.store.answer.found.offers
+        if type(index) is int and index in range(len(buffers)):
+            query = Query.of(f"{buffers[index]}\nvia tcgen05.ld.sync.aligned.32x32b.x1.b32")
+            self.store.param.update(tab="access", access=query, selected=None)
 
     def _show_editor(self) -> None:
         self._editors.show({"Table": "table", "TOML": "toml"}, self.store.editor)
@@ -126,22 +127,17 @@ class PlanTab(Tab):
 
     def show(self, answer: Answer) -> None:
         found, problem = answer.found, answer.problem
-        self._origin = found.get("preset")
+        self._origin = found.preset
         self._show_preset()
         self._text.report(problem)
-        shown = {
-            "rows": found.get("rows"),
-            "columns": found.get("columns", []),
-            "mistake": found.get("mistake"),
-        }
+        shown = {"rows": found.rows, "columns": list(found.columns), "mistake": found.mistake}
         self._table.shown = self._table.shown | shown
-        in_table = LayoutError(problem.problem) if problem and found.get("mistake") else problem
+        in_table = LayoutError(problem.problem) if problem and found.mistake else problem
         self._problem.param.update(
             object=markup.problem(in_table) if in_table else "", visible=bool(in_table)
         )
-        fixes = found.get("fixes", [])
-        self._plans = [text for _, _, text in fixes]
-        self._fixes.show([fix[:2] for fix in fixes])
-        self._fixes.set_visible(bool(fixes))
-        if "steps" in found:
-            self._stepper.show(found["steps"])
+        self._plans = [text for _, _, text in found.fixes]
+        self._fixes.show([fix[:2] for fix in found.fixes])
+        self._fixes.set_visible(bool(found.fixes))
+        if found.steps is not None:
+            self._stepper.show(found.steps, answer.lacking)

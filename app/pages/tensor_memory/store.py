@@ -13,6 +13,7 @@ from ....layouts.core.stored import Field
 from ....layouts.tmem.shapes import KINDS
 from ....layouts.tmem.shared_descriptor import MAJORS
 from ...figures.figure import Pick
+from ..choices import Arrival
 from ..page import Host, PageStore
 from . import jobs
 from .jobs import Answer
@@ -23,7 +24,7 @@ MOJO_VIEWS = ("blocks", "C", "A")
 class Store(PageStore):
     FIELDS: ClassVar = {
         "tab": Field("plan", stored.among(jobs.TABS)),
-        "at": Field(None, stored.optional(Pick.restore)),
+        "selected": Field(None, stored.optional(Pick.restore)),
         "plan": stored.TEXT,
         "step": stored.OPTIONAL_INTEGER,
         "editor": Field("table", stored.among(("table", "toml"))),
@@ -43,9 +44,11 @@ class Store(PageStore):
 
     def __init__(self, host: Host) -> None:
         super().__init__(host)
-        show = partial(setattr, self, "answer")
-        self._answers = self.latest(show, lambda error: show(Answer(self.tab, problem=error)))
-        self.param.watch(self._ask, [*(set(self.FIELDS) - {"at", "editor"}), "revision"])
+        self.arrival = Arrival(self)
+        self._answers = self.latest(
+            self._answered, lambda error: self._answered(Answer(self.tab, problem=error))
+        )
+        self.param.watch(self._ask, [*(set(self.FIELDS) - {"selected", "editor"}), "revision"])
 
     @property
     def state(self) -> jobs.State:
@@ -53,3 +56,8 @@ class Store(PageStore):
 
     def _ask(self, *_: object) -> None:
         self._answers.run(partial(jobs.answer, self.state))
+
+    def _answered(self, answer: Answer) -> None:
+        self.answer = answer
+        if answer.drawn:
+            self.arrival.answered(answer.lacking)

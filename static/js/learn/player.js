@@ -12,11 +12,18 @@ import { StepScreen } from "./step.js";
 
 export const samePlace = (a, b) => a.lesson === b.lesson && a.step === b.step;
 
+// What to say of a place that this course does not have.
+function lacking(lessonId, stepId, lesson, step) {
+  if (lessonId && !lesson) return `This course has no lesson “${lessonId.slice(0, 60)}”.`;
+  return stepId && step && step.id !== stepId ? `This lesson has no step “${stepId.slice(0, 60)}”; here is its first.` : "";
+}
+
 export class Player extends EventTarget {
   lessons = [];
   place = null; // {lesson, step}, or {} for the contents.
   revealed = new Set();
   #edition = "";
+  #lacking = h("div", { className: "status", role: "alert", onclick: () => (this.#lacking.textContent = "") });
 
   // `role` is alone, attendee or presenter. `base` is the address of the app.
   constructor(root, { role, base, hello, progress, dark }) {
@@ -34,7 +41,7 @@ export class Player extends EventTarget {
     const side = h("div", { className: "side" }, top, this.screen.text, h("div", { className: "turn" }, this.previous, this.next));
     this.lesson = h("div", { className: "lesson", hidden: true }, side, this.screen.picture.element);
     root.classList.add("player");
-    root.append(this.status, this.contents, this.lesson);
+    root.append(this.status, this.#lacking, this.contents, this.lesson);
     this.connection = new Connection(base, hello, {
       welcome: (welcome) => this.#welcome(welcome),
       news: (name, content) => this.emit(name, content),
@@ -56,10 +63,11 @@ export class Player extends EventTarget {
     this.screen.picture.figure.setDark(dark);
   }
 
-  // Go to a step, or to the contents if there is no such step. `text` replaces the learner's own draft.
+  // Go to a step, or to the contents if there is no such lesson. `text` replaces the learner's own draft.
   async go({ lesson: lessonId, step: stepId }, text) {
     const lesson = this.lessons.find(({ id }) => id === lessonId);
     const step = lesson && (lesson.steps.find(({ id }) => id === stepId) ?? lesson.steps[0]);
+    this.#lacking.textContent = lacking(lessonId, stepId, lesson, step);
     const place = (this.place = step ? { lesson: lesson.id, step: step.id } : {});
     this.progress.change((saved) => (saved.place = place));
     this.contents.hidden = Boolean(step);

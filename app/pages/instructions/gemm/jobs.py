@@ -2,18 +2,28 @@
 
 from __future__ import annotations
 
+from collections.abc import Mapping
 from functools import lru_cache
 from typing import Any, NamedTuple
 
-from ....layouts.core.errors import LayoutError, MissingSymbols
-from ....layouts.core.query import Query
-from ....layouts.notations.gemm import Gemm, gemm_in
-from ...figures import gemm as pictures
-from ...figures.figure import Figure, Pick
-from ...figures.ownership import Look
-from ...figures.payload import Drawn, drawn
-from .. import markup
-from ..markup import tag
+from .....layouts.core.errors import LayoutError, MissingSymbols
+from .....layouts.core.operands import operand_named
+from .....layouts.core.query import Query
+from .....layouts.notations.gemm import Gemm, gemm_in
+from ....figures import gemm as pictures
+from ....figures.figure import Figure, Pick
+from ....figures.ownership import Look
+from ....figures.payload import Drawn, drawn
+from ... import markup
+from ...choices import Choices
+from ...markup import tag
+
+
+class View(NamedTuple):
+    query: Query
+    colour: str
+    warp: int | None
+    selected: Pick | None
 
 
 class Answer(NamedTuple):
@@ -23,6 +33,7 @@ class Answer(NamedTuple):
     picture: Drawn
     headline: str
     details: str
+    lacking: Mapping[str, str]
 
 
 @lru_cache(maxsize=1)  # Each click asks about the same one.
@@ -35,10 +46,12 @@ def _gemm(query: Query) -> Gemm:
         raise LayoutError(error.problem) from None  # Its place is in text that the user did not write.
 
 
-def figure(query: Query, colour: str, warp: int | None, pick: Pick | None) -> Figure:
-    gemm = _gemm(query)
-    shown = warp if warp in range(gemm.operands["C"].warps) else None
-    return pictures.arranged(gemm, Look(colour, warp=shown), pick)
+def figure(view: View, choices: Choices | None = None) -> Figure:
+    gemm, choices = _gemm(view.query), choices or Choices()
+    warp = choices.among("gemm_warp", view.warp, range(gemm.operands["C"].warps), None)
+    return choices.cell(
+        "gemm_selected", view.selected, pictures.arranged(gemm, Look(view.colour, warp=warp), view.selected)
+    )
 
 
 def _headline(gemm: Gemm) -> str:
@@ -48,7 +61,7 @@ def _headline(gemm: Gemm) -> str:
         ("tile", " × ".join(map(str, gemm.tile))),
         ("threads", f"{result.threads:,}"),
         markup.fact("registers per thread", registers, off=limit is not None and total > limit),
-        *map(markup.evidence, gemm.evidence),
+        *map(markup.brief_evidence, gemm.evidence),
     )
     return markup.join(tag("h1", tag("b", gemm.title, style="overflow-wrap: anywhere")), facts)
 
@@ -66,18 +79,22 @@ def _details(gemm: Gemm) -> str:
     )
 
 
-def answer(query: Query, colour: str, warp: int | None, pick: Pick | None) -> Answer:
-    gemm = _gemm(query)
-    result, picture = gemm.operands["C"], drawn(figure(query, colour, warp, pick))
-    return Answer(gemm.query, str(result.arch), result.warps, picture, _headline(gemm), _details(gemm))
+def answer(view: View) -> Answer:
+    gemm, choices = _gemm(view.query), Choices()
+    result, picture = gemm.operands["C"], drawn(figure(view, choices))
+    words = _headline(gemm), _details(gemm)
+    return Answer(gemm.query, str(result.arch), result.warps, picture, *words, choices.lacking)
 
 
 def opening(query: Query) -> dict[str, Any] | None:
     """The page's state for a block GEMM or one of CK's GEMM types; None for any other layout."""
     try:
-        return None if gemm_in(query).alone else pictures.state_for(query)
+        if gemm_in(query).alone:
+            return None
     except LayoutError:
         return None
+    operand = operand_named(query.operand or "")
+    return pictures.state_for(query) | {"gemm_operand": operand if operand in ("A", "B") else "C"}
 
 
 def selected(query: Query, pick: Pick | None) -> str:

@@ -6,12 +6,12 @@ from abc import ABC, abstractmethod
 from collections.abc import Iterable, Mapping
 from typing import ClassVar, NamedTuple
 
-from ....layouts.core.arch import ARCHS
-from ....layouts.core.query import Query
-from ....layouts.instructions.block import CHOICES
-from ....layouts.instructions.selectors import CK_TYPES, MFMA_SHAPES, WMMA_TYPES
-from ....layouts.notations.ck.gemm import warp_names
-from ....layouts.notations.ck.gemm.xdl import MEMBERS, PRESETS, SIZES, TRAITS
+from .....layouts.core.arch import ARCHS
+from .....layouts.core.query import Query
+from .....layouts.instructions.block import CHOICES
+from .....layouts.instructions.selectors import CK_TYPES, MFMA_SHAPES, WMMA_TYPES
+from .....layouts.notations.ck.gemm import warp_names
+from .....layouts.notations.ck.gemm.xdl import MEMBERS, PRESETS, SIZES, TRAITS
 
 Entries = Mapping[str, str]
 
@@ -33,6 +33,7 @@ class Entry(NamedTuple):
 class Form(ABC):
     title: ClassVar[str]
     entries: ClassVar[Mapping[str, Entry]]  # A stored link holds their keys, and leaves out their defaults.
+    derived: ClassVar[Mapping[str, Entry]] = {}  # Controls whose values follow from the entries.
 
     @abstractmethod
     def query(self, given: Entries, chosen: Query) -> Query:
@@ -40,7 +41,15 @@ class Form(ABC):
 
     def options(self, key: str, given: Entries, chosen: Query) -> tuple[str, ...] | None:
         """What a list offers now; None hides the control."""
-        return self.entries[key].options
+        return self.controls[key].options
+
+    @property
+    def controls(self) -> dict[str, Entry]:
+        return {**self.derived, **self.entries}
+
+    def completed(self, given: Entries) -> Entries:
+        """With the derived values."""
+        return given
 
     def following(self, key: str, given: Entries) -> Entries:
         """What else changes when the user sets one entry."""
@@ -83,7 +92,7 @@ class Builder(Form):
 
 
 def _target(default: str, targets: tuple[str, ...]) -> Entry:
-    return Entry("Target", default, 92, targets)
+    return Entry("Target", default, 140, targets)
 
 
 def _ck_types(names: Iterable[str]) -> tuple[str, ...]:
@@ -95,7 +104,6 @@ class Xdl(Form):
     _PRESETS: ClassVar = {name.removeprefix(f"{TRAITS}_"): traits for name, traits in PRESETS.items()}
     _OWN = "your own values"
     entries: ClassVar = {
-        "preset": Entry(f"{TRAITS}_", "32x32Xdl_2x2XdlPerWave_8K1", 250, (*_PRESETS, _OWN)),
         **{
             name: Entry(name, value, 88)
             for name, value in zip(MEMBERS, ("32", "32", "2", "2", "8"), strict=True)
@@ -108,11 +116,14 @@ class Xdl(Form):
         },
     }
 
+    derived: ClassVar = {"preset": Entry(f"{TRAITS}_", "", 250, tuple(_PRESETS))}
+
+    def completed(self, given: Entries) -> Entries:
+        five = [given[name] for name in MEMBERS]
+        same = (name for name, traits in self._PRESETS.items() if list(map(str, traits)) == five)
+        return {**given, "preset": next(same, self._OWN)}
+
     def following(self, key: str, given: Entries) -> Entries:
-        if key in MEMBERS:
-            five = [given[name] for name in MEMBERS]
-            same = (name for name, traits in self._PRESETS.items() if list(map(str, traits)) == five)
-            return {"preset": next(same, self._OWN)}
         if key != "preset" or given[key] not in self._PRESETS:
             return {}
         # A preset comes with a tile that fits it: 2 x 2 waves, and the type that makes K1 values 16 bytes.

@@ -1,0 +1,56 @@
+"""Controls that each show one field of a store, and set it."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable, Mapping
+from functools import partial
+from typing import Any
+
+from .controls import Picker, TextBox, Toggle
+from .page import PageStore
+
+_LONGEST_LABEL = 80
+
+
+def listed(options: Iterable[Any], value: Any) -> dict[str, Any]:
+    """Options by their labels. A value that is not among them, as from a link, joins them."""
+    named = dict(options) if isinstance(options, Mapping) else {str(option): option for option in options}
+    return named if value in named.values() else named | {str(value)[:_LONGEST_LABEL]: value}
+
+
+def picker(
+    store: PageStore, field: str, label: str, options: Iterable[Any], width: int | None = None
+) -> Picker:
+    control = Picker(label, partial(setattr, store, field), width)
+
+    def show() -> None:
+        value = getattr(store, field)
+        control.show(listed(options, value), value)
+
+    store.follow([field], show)
+    return control
+
+
+def text_box(store: PageStore, field: str, label: str, hint: str = "", width: int | None = None) -> TextBox:
+    control = TextBox(label, partial(setattr, store, field), width=width, hint=hint)
+    store.follow([field], lambda: control.show(getattr(store, field)))
+    return control
+
+
+def toggle(store: PageStore, field: str, label: str) -> Toggle:
+    control = Toggle(label, partial(setattr, store, field))
+    store.follow([field], lambda: control.show(getattr(store, field)))
+    return control
+
+
+def gallery(store: PageStore, titles: Iterable[str], open_example: Callable[[str], object]) -> Picker:
+    """The list of examples. It names one only while the store says that this is on show."""
+    control = Picker("Example", lambda title: open_example(title) if title else None)
+    options = {title: title for title in titles}
+
+    def show() -> None:
+        chosen = options.get(store.example, "")
+        control.show(options if chosen else {"Choose an example…": ""} | options, chosen)
+
+    store.follow(["example"], show)
+    return control

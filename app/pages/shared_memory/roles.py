@@ -1,0 +1,54 @@
+"""The write and the read of a tile, as this page and Confirm store them."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from typing import Any, NamedTuple
+
+from ....layouts.core import stored
+from ....layouts.core.layout import Layout
+from ....layouts.core.query import Query
+from ....layouts.core.stored import Field
+from ....layouts.notations.memory.study import Access
+
+ROLES = {"write": "st", "read": "ld"}  # Each with its plain instruction.
+_ENDINGS = ("", "_op", "_bytes", "_transposed")
+
+
+def fields_of(name: str) -> dict[str, Field]:
+    fields = (
+        Field(Query(), Query.restore),
+        Field(ROLES[name], stored.text),
+        stored.OPTIONAL_INTEGER,
+        stored.FLAG,
+    )
+    return {name + ending: field for ending, field in zip(_ENDINGS, fields, strict=True)}
+
+
+FIELDS = fields_of("write") | fields_of("read")
+
+
+def has_width(op: str) -> bool:
+    """Whether its bytes a lane can be chosen. Those of ldmatrix and stmatrix cannot."""
+    return "matrix" not in op
+
+
+class Role(NamedTuple):
+    query: Query
+    op: str
+    lane_bytes: int | None
+    transposed: bool
+
+    @classmethod
+    def of(cls, name: str, state: Mapping[str, Any]) -> Role:
+        return cls(*(state[field] for field in fields_of(name)))
+
+    def state(self, name: str) -> dict[str, Any]:
+        return dict(zip(fields_of(name), self, strict=True))
+
+    def access(self, name: str, layout: Layout) -> Access:
+        """`layout` is what the query gave."""
+        lane_bytes = self.lane_bytes if has_width(self.op) else None
+        return Access(
+            name, layout.transposed() if self.transposed else layout, self.op, lane_bytes, name == "read"
+        )

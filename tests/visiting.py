@@ -1,0 +1,69 @@
+"""A page with no browser and no pool. Its jobs run here, in the order and with the drops of the real ones."""
+
+import json
+import pickle
+import time
+from unittest.mock import patch
+
+from tilescope.app.pages.directory import pages
+from tilescope.app.pages.page import Settings
+from tilescope.layouts.core.errors import LayoutError
+
+
+class Visitor:
+    """The `Host` of one page. Within `with`, `settle` runs the jobs that are waiting."""
+
+    settings, is_local = Settings(), False
+
+    def __init__(self):
+        self.query, self.complaints, self.opened, self._waiting = {}, [], [], {}
+        self.job_seconds = 0
+        self._patch = patch(
+            "tilescope.app.pages.pool.Latest.run", lambda runner, job: self._waiting.update({runner: job})
+        )
+
+    def __enter__(self):
+        self._patch.start()
+        return self
+
+    def __exit__(self, *_):
+        self._patch.stop()
+
+    def schedule(self, callback, after=0):
+        pass
+
+    def open(self, page, state):
+        self.opened.append((page, state))
+
+    def complain(self, error):
+        self.complaints.append(error.problem)
+
+    def visit(self, name, state=None):
+        self.page = pages()[name](self)
+        self.store = self.page.store
+        self.store.param.watch(lambda event: self.complain(event.new), "complaint")
+        return self.load(self.page.example() if state is None else state)
+
+    def load(self, state):
+        self.store.load(state)
+        return self.settle()
+
+    def change(self, **fields):
+        self.store.param.update(fields)
+        return self.settle()
+
+    def settle(self):
+        for _ in range(100):
+            if not self._waiting:
+                json.dumps(self.store.snapshot())
+                return self
+            runner = next(iter(self._waiting))
+            job, start = pickle.dumps(self._waiting.pop(runner)), time.process_time()
+            try:
+                result, deliver = pickle.loads(job)(), runner._deliver
+            except LayoutError as error:
+                result, deliver = error, runner._fail
+            sent = pickle.dumps(result)
+            self.job_seconds += time.process_time() - start
+            deliver(pickle.loads(sent))
+        raise AssertionError("the page's jobs never end")
