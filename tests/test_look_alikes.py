@@ -174,3 +174,9 @@ def test_mojo_sees_only_the_aliases_in_scope(before, depth):
     text = f"{before}\n    alias acc = SM100TensorAccumulatorTS[DType.float16, DType.float32, 64, 64, 64, 64, BK, 128]"
     assert ts.scan(text)[0].needs == (() if depth else ("BK",))
     assert ts.parse(text, operand="A", define={} if depth else {"BK": 256}).shape == (64, depth or 256)
+
+
+@pytest.mark.parametrize("first", ["(1 ? row : 1u)", "(row < 0 ? 1u : row)", "(row + min(0, 1u))"])
+def test_a_way_that_is_not_taken_still_gives_its_type(first):
+    """C makes the result unsigned, so row 0 wraps around to 2^32 - 1, of which 7 remains."""
+    assert memory(f"({first} - 1) % 8 * 64 + col").offsets[:2, 0].tolist() == [7 * 64, 0]

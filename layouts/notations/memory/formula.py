@@ -13,7 +13,7 @@ from ...core.dtypes import DType
 from ...core.errors import LayoutError, LimitError, quoted
 from ...core.memory import Longs
 from ..ck.library import CkLibrary
-from ..cpp import arithmetic, calls
+from ..cpp import arithmetic, calls, operators
 from ..cpp.defines import Define, Defines
 from ..cpp.evaluator import Evaluator
 from ..cpp.outline import Outline, Read
@@ -75,6 +75,12 @@ class _Assignment(NamedTuple):
 def _whole(argument: Argument) -> Varying | int:
     value = argument.value()
     return value if isinstance(value, Varying) else argument.of(int, "number", "a whole number")
+
+
+def _widened(value: Value, other: Argument) -> Value:
+    if isinstance(value, Varying):
+        return varying.converted(value, arithmetic.dtype_of(operators.widened(value.kind(0), other)))
+    return operators.widened(value, other) if isinstance(value, int) else value
 
 
 class _Evaluator(Evaluator):
@@ -141,9 +147,12 @@ class _Evaluator(Evaluator):
             self._live = before
 
     def _choice(self, test: Varying | int, node: Choice, frame: Frame) -> Value:
-        if not isinstance(test, Varying):
-            return self.value(node.then if test else node.otherwise, frame)
-        ways = ((test.numbers != 0, node.then), (test.numbers == 0, node.otherwise))
+        truths = Varying.of(test).numbers != 0
+        if truths.all() or not truths.any():  # The other way is not run, but its type still counts.
+            taken, other = (node.then, node.otherwise) if truths.all() else (node.otherwise, node.then)
+            return _widened(self.value(taken, frame), Argument(other, frame, self))
+        assert isinstance(test, Varying)
+        ways = ((truths, node.then), (~truths, node.otherwise))
         values = gather(partial(self._where, live, partial(self.number, way, frame)) for live, way in ways)
         return varying.chosen(test, *map(Varying.of, values))
 
@@ -156,7 +165,8 @@ class _Evaluator(Evaluator):
             test = self._binary("<" if word == "min" else ">", left, right)
             if isinstance(test, Varying):
                 return varying.chosen(test, Varying.of(left), Varying.of(right))
-            return left if test else right
+            assert not isinstance(left, Varying) and not isinstance(right, Varying)
+            return arithmetic.fitted(left if test else right, arithmetic.common(left, right))
         if word == "static_cast" and isinstance(callee, Name) and callee.arguments:
             callee = callee.arguments[0]
         if len(node.arguments) == 1 and isinstance(target := self.value(callee, frame), DType):

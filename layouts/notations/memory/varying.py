@@ -53,7 +53,7 @@ class Varying(Object):
     def of(cls, value: Varying | int) -> Varying:
         if isinstance(value, Varying):
             return value
-        kind = type(arithmetic.unary("+", value))
+        kind = arithmetic.kind_of(value)
         assert issubclass(kind, int)
         text = f"{int(value)}{_SUFFIXES.get(kind, '')}"
         signed = np.array((int(value) + 2**63) % 2**64 - 2**63, np.int64)
@@ -67,7 +67,7 @@ def spelled(template: str, *parts: Varying) -> str:
 
 def common(left: Varying, right: Varying) -> type[int]:
     """The type to which C converts two operands."""
-    kind = type(arithmetic.binary("|", left.kind(0), right.kind(0)))
+    kind = arithmetic.common(left.kind(0), right.kind(0))
     assert issubclass(kind, int)
     return kind
 
@@ -127,7 +127,7 @@ def chosen(test: Varying, then: Varying, otherwise: Varying) -> Varying:
 def converted(value: Varying, dtype: DType) -> Varying:
     if dtype.name != "bool" and not dtype.is_integer:
         raise ArithmeticError(f"an offset is a whole number, so it cannot be {dtype}")
-    kind = type(arithmetic.unary("+", arithmetic.convert(0, dtype)))
+    kind = arithmetic.kind_of(arithmetic.convert(0, dtype))
     assert issubclass(kind, int)
     if dtype.name == "bool":
         numbers = np.asarray(value.numbers != 0, np.int64)
