@@ -256,7 +256,7 @@ BAD_OPTIONS = [
     ({"width": "1mm"}, "between"),
     ({"scale": float("nan")}, "from 0.1 to 16"),
     ({"scale": 16}, "megapixels"),
-    ({"theme": "sepia"}, "light, dark, print"),
+    ({"theme": "sepia"}, "light, dark or print"),
     ({"legend": "no"}, "true or false"),
     ({"title": "x" * 10**6}, "limit"),
     ({"titel": "x"}, "it takes"),

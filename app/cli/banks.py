@@ -23,7 +23,7 @@ from .saving import Output, picture_option, with_output
 from .texts import read_formula
 
 _FOR_A_TILE = (
-    *("memory", "pick", "shape", "operand", "write", "read"),
+    *("memory", "pick", "shape", "dtype", "operand", "write", "read"),
     *("solve", "code", "pitch", "col_major", "instruction", "whole"),
 )
 _one_instruction = options.section("One instruction, in place of a tile")

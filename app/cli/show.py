@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 from itertools import groupby
-from typing import Any
+from typing import Any, NamedTuple
 
 import click
 from rich.console import Console
@@ -30,46 +30,61 @@ def _label(grid: Grid, row: int, column: int, whole: bool) -> str:
     return text + "+" * bool(grid.copies[row, column] > 1)
 
 
-def _lines(grid: Grid, rows: int, width: int | None) -> Iterator[Text]:
-    """Every label where they fit; else one for each run; else as many columns as fit."""
-    count, margin = grid.classes.shape[1], len(grid.rows.tick(grid.classes.shape[0] - 1)) + 1
-    marked = int((grid.copies > 1).any())
-    cell = sum(label.longest for label in grid.labels) + marked + 1
-    whole = width is None or margin + cell * count <= width or not grid.labels_run
-    if not whole:
+class _Fit(NamedTuple):
+    """How a grid fits a terminal. Lengths are in characters."""
+
+    margin: int
+    cell: int
+    run: int  # The cells that share a label; 0 if each has its own.
+    columns: int
+
+
+def _fit(grid: Grid, width: int | None) -> _Fit:
+    """Every label where they fit; else one for each run; and of those, as many columns as fit."""
+    rows, columns = grid.classes.shape
+    margin, spare = len(grid.rows.tick(rows - 1)) + 1, 1 + int((grid.copies > 1).any())
+    cell, run = sum(label.longest for label in grid.labels) + spare, 0
+    if width is None:
+        return _Fit(margin, cell, run, columns)
+    if margin + cell * columns > width and grid.labels_run:
         run = min(len(list(cells)) for _, cells in groupby(grid.runs[0].tolist()))
-        cell = -(-(grid.labels[0].longest + marked + 1) // run)
-    shown = count if width is None else max(1, min(count, (width - margin) // cell))
-    every = 1 << ((len(str(count)) + 1) // (cell + 1)).bit_length()
-    every = max(every, 1 if whole else run)
-    yield Text(
-        f"{grid.rows.title} down, {grid.columns.title} across" if grid.rows.title else grid.columns.title,
-        "dim",
-    )
-    yield Text(
-        " " * margin
-        + "".join(grid.columns.tick(c).ljust(cell * every) for c in range(0, shown, every)).rstrip(),
-        "dim",
-    )
-    for row in range(rows):
-        line = Text(grid.rows.tick(row).rjust(margin - 1) + " ", "dim", end="")
-        keys = [
-            (column if whole else grid.runs[row, column], grid.classes[row, column])
-            for column in range(shown)
-        ]
-        for (_, number), cells in groupby(range(shown), keys.__getitem__):
-            columns = list(cells)
-            if number != OUTSIDE:
-                colour, size = solid(grid.palette[number]), cell * len(columns)
-                label = _label(grid, row, columns[0], whole)
-                chosen = " reverse bold" * any((row, column) in grid.selected for column in columns)
-                # A label that is cut short would be another thread's.
-                text = ".".ljust(cell) * len(columns) if label == "." else label * (len(label) < size)
-                line.append(text.ljust(size), f"not dim {ink_on(colour)} on {colour}{chosen}")
-        yield line
-    if (rows, shown) != grid.classes.shape:
-        sizes = zip((rows, shown), grid.classes.shape, ("rows", "columns"), strict=True)
-        part = " and ".join(f"{some} of {every} {noun}" for some, every, noun in sizes if some < every)
+        cell = -(-(grid.labels[0].longest + spare) // run)
+    return _Fit(margin, cell, run, max(1, min(columns, (width - margin) // cell)))
+
+
+def _heading(grid: Grid, fit: _Fit) -> Iterator[Text]:
+    down, across = grid.rows.title, grid.columns.title
+    yield Text(f"{down} down, {across} across" if down else across, "dim")
+    longest = len(str(grid.classes.shape[1]))
+    every = max(1 << ((longest + 1) // (fit.cell + 1)).bit_length(), fit.run)
+    ticks = (grid.columns.tick(column).ljust(fit.cell * every) for column in range(0, fit.columns, every))
+    yield Text(" " * fit.margin + "".join(ticks).rstrip(), "dim")
+
+
+def _row(grid: Grid, row: int, fit: _Fit) -> Text:
+    def stretch(column: int) -> tuple[int, int]:
+        return grid.runs[row, column] if fit.run else column, grid.classes[row, column]
+
+    line = Text(grid.rows.tick(row).rjust(fit.margin - 1) + " ", "dim", end="")
+    for (_, number), cells in groupby(range(fit.columns), stretch):
+        if number == OUTSIDE:
+            continue
+        columns = list(cells)
+        colour, size = solid(grid.palette[number]), fit.cell * len(columns)
+        label = _label(grid, row, columns[0], whole=not fit.run)
+        chosen = " reverse bold" * any((row, column) in grid.selected for column in columns)
+        # A label that is cut short would be another thread's.
+        text = ".".ljust(fit.cell) * len(columns) if label == "." else label * (len(label) < size)
+        line.append(text.ljust(size), f"not dim {ink_on(colour)} on {colour}{chosen}")
+    return line
+
+
+def _lines(grid: Grid, rows: int, width: int | None) -> Iterator[Text]:
+    fit = _fit(grid, width)
+    yield from _heading(grid, fit)
+    yield from (_row(grid, row, fit) for row in range(rows))
+    sizes = zip((rows, fit.columns), grid.classes.shape, ("rows", "columns"), strict=True)
+    if part := " and ".join(f"{some} of {every} {noun}" for some, every, noun in sizes if some < every):
         yield Text(f"These are the first {part}; --all prints the rest.")
 
 

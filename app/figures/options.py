@@ -8,6 +8,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, fields, replace
 from typing import Any, NamedTuple
 
+from ...layouts.core.arguments import flag, word_among
 from ...layouts.core.errors import LayoutError, LimitError, quoted
 from ...layouts.notations.source import plain
 from .drawing.labels import Window
@@ -56,18 +57,6 @@ def _text(name: str, given: object) -> str | None:
     if not isinstance(given, str):
         raise LayoutError(f"{name} takes text; give an empty one to leave it out")
     return _short(name, given)
-
-
-def _flag(name: str, given: object) -> bool:
-    if not isinstance(given, bool):
-        raise LayoutError(f"{name} is true or false, not {quoted(given)}")
-    return given
-
-
-def _choice(name: str, given: object, choices: Sequence[str]) -> str:
-    if (word := _words(name, given).lower()) not in choices:
-        raise LayoutError(f"{name} cannot be {quoted(given)}; use {', '.join(choices)}")
-    return word
 
 
 def _pixels(width: object) -> float:
@@ -157,15 +146,14 @@ class Options:
                 case "title" | "caption":
                     found[name] = _text(name, value)
                 case "legend" | "embed":
-                    found[name] = _flag(name, value)
+                    found[name] = flag(value, name)
                 case "labels" if isinstance(value, bool):
                     found[name] = "all" if value else "none"
                 case "labels":
-                    found[name] = _choice(name, value, LABELS)
+                    found[name] = word_among(_words(name, value), name, LABELS)
                 case "theme":
-                    found[name] = (
-                        "print" if str(value).lower() in _GREY else _choice(name, value, list(THEMES))
-                    )
+                    word = _words(name, value)
+                    found[name] = "print" if word.lower() in _GREY else word_among(word, name, THEMES)
                 case "panels":
                     listed = ",".join(map(str, value)) if isinstance(value, list | tuple) else value
                     found[name] = tuple(filter(None, map(str.strip, _words(name, listed).split(","))))

@@ -11,11 +11,12 @@ from pathlib import Path
 from typing import Any
 
 from ...layouts.core.errors import LayoutError, quoted
+from ..figures.assets import STATIC
 from .blocks import suggestion
 from .lesson import Lesson
 from .reading import LESSON_BYTES, read_lesson
 
-SHIPPED = Path(__file__).parents[2] / "static" / "lessons"
+SHIPPED = STATIC / "lessons"
 
 
 @dataclass(frozen=True)

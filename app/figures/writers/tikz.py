@@ -33,27 +33,25 @@ _PER_PATH = 200  # TikZ takes time in the square of a path's length.
 _ANCHORS = {"start": ("base west", "[l]"), "middle": ("base", ""), "end": ("base east", "[r]")}
 _ACCENTS = dict(zip("\u0300\u0301\u0302\u0303\u0308\u030a\u030c\u0327", "`'^~\"rvc", strict=True))
 _MATHS = {
-    **dict(
-        zip(
-            "×·→←↓↑↔≤≥≠−±",
-            [
-                "times",
-                "cdot",
-                "to",
-                "gets",
-                "downarrow",
-                "uparrow",
-                "leftrightarrow",
-                "le",
-                "ge",
-                "ne",
-                "mathord-",
-                "pm",
-            ],
-            strict=True,
-        )
-    ),
-    **dict(zip("⊕≈∞÷µ∅√", ["oplus", "approx", "infty", "div", "mu", "emptyset", "surd"], strict=True)),
+    "×": "times",
+    "·": "cdot",
+    "÷": "div",
+    "−": "mathord-",
+    "±": "pm",
+    "⊕": "oplus",
+    "√": "surd",
+    "→": "to",
+    "←": "gets",
+    "↓": "downarrow",
+    "↑": "uparrow",
+    "↔": "leftrightarrow",
+    "≤": "le",
+    "≥": "ge",
+    "≠": "ne",
+    "≈": "approx",
+    "∞": "infty",
+    "µ": "mu",
+    "∅": "emptyset",
 }
 _SPELT = {
     **{character: f"\\{character}" for character in "#$%&_{}"},
