@@ -30,8 +30,14 @@ def nested(opening, inner, closing, depth=5000):
     return opening * depth + inner + closing * depth
 
 
+def filling(piece):
+    """As many copies as leave a little room under the limit on text."""
+    return piece * ((4 * MB - 1000) // len(piece))
+
+
 def excesses():
     doubling = "#define M0 1+\n" + "".join(f"#define M{n + 1} M{n} M{n}\n" for n in range(40))
+    endless = f"constexpr int f(int n) {{ return f(n + 1); }} using E = {holding('f(0)')};"
     token = bomb()
     return {
         "text of 5 MB": layout("x " * (5 * MB // 2)),
@@ -46,13 +52,19 @@ def excesses():
         ),
         "nested C++": layout(holding(nested("(", "1", ")"))),
         "4 MB of open brackets": layout("f(" * (2 * MB - 1)),
+        "4 MB of open templates": layout(filling("a<")),
+        "4 MB of closed brackets": layout(filling("()")),
+        "4 MB of statements": layout(filling("a;")),
+        "4 MB of numbers": layout("sequence<" + filling("1,")),
+        "4 MB of #if": layout(filling("#if 1\n#endif\n")),
+        "4 MB of open #if": layout(filling("#ifdef A\n")),
+        "4 MB of CuTe": layout(filling("(4,8):(8,1)\n")),
+        "recursion after 4 MB of comments": layout(filling(f"// {'word ' * 15}\n") + endless),
         "nested templates": layout(holding(nested("number<", "1", ">::value"))),
         "nested CuTe": layout(f"{nested('(', '4', ')')}:{nested('(', '1', ')')}", shape=(4,)),
         "nested Triton": layout(nested("#ttg.slice<{dim = 0, parent = ", samples.BLOCKED, "}>"), shape=(4,)),
         "nested Mojo": layout(samples.MOJO.replace("128", nested("(", "128", ")", 1500))),
-        "endless recursion": layout(
-            f"constexpr int f(int n) {{ return f(n + 1); }} using E = {holding('f(0)')};"
-        ),
+        "endless recursion": layout(endless),
         "branching recursion": layout(
             f"constexpr int f(int n) {{ return n ? f(n - 1) + f(n - 1) : 1; }} using E = {holding('f(60)')};"
         ),

@@ -2,9 +2,9 @@
 
 from __future__ import annotations
 
-from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, replace
+from itertools import chain
 from math import prod
 from typing import NamedTuple
 
@@ -110,7 +110,7 @@ class Encoding:
                 f"{user} has major {major}, but the tile has {plural(len(self.hs), 'dimension')}; "
                 f"majors run from 0 (R) to {len(self.hs)}",
             )
-        row = self.rows[major]
+        row = self.hs[major - 1] if major else self.rs
         if not 0 <= minor < len(row):
             which = f"the H list of X{major - 1}" if major else "the R list"
             raise Refused(
@@ -129,7 +129,7 @@ class Encoding:
         return [Component(major, minor) for major, row in enumerate(self.rows) for minor in range(len(row))]
 
     def length(self, component: Component) -> int:
-        return self.rows[component.major][component.minor]
+        return (self.hs[component.major - 1] if component.major else self.rs)[component.minor]
 
     @property
     def shape(self) -> Row:
@@ -227,20 +227,22 @@ class Encoding:
 
     def flaws(self) -> list[str]:
         """Mistakes that CK compiles without a word."""
-        uses, flaws = self.uses(), []
-        counts = Counter(component for _, component, _ in uses)
+        flaws, used = [], [*chain.from_iterable(self.ps), *self.ys]
         for component in self.components:
-            title, length = self.title(component), self.length(component)
-            if length == 0 and (component.major or counts[component]):
+            length, count = self.length(component), used.count(component)
+            if length and count == 1:
+                continue
+            title = self.title(component)
+            if length == 0 and (component.major or count):
                 flaws.append(f"{title} has length 0, so nothing is held. Did a division round down to 0?")
-            elif length > 1 and component.major and not counts[component]:
+            elif length > 1 and component.major and not count:
                 flaws.append(
                     f"{title}, of length {length}, is used by no P or Y. CK accepts that, "
                     f"but its digit stays 0, so only 1 element in {length} has an owner."
                 )
-            elif length > 1 and counts[component] > 1:
-                users = [user for user, used, _ in uses if used == component]
-                winner = next(user for user, used, wins in uses if used == component and wins)
+            elif length > 1 and count > 1:
+                users = [user for user, taken, _ in self.uses() if taken == component]
+                winner = next(user for user, taken, wins in self.uses() if taken == component and wins)
                 which = f"{winner}'s last use" if users.count(winner) > 1 else winner
                 flaws.append(
                     f"{title} is used by {' and '.join(users)}. CK accepts that, but "

@@ -54,10 +54,11 @@ def _sequences(argument: Argument) -> list[Seq]:
     value = settled(partial(argument.of, Tup, "tuple", "a tuple<sequence<...>, ...>"))
     if isinstance(value, Seq):
         raise argument.mistaken("a tuple<sequence<...>, ...>")
-    entries = map(argument.holding, value.items)
+    if all(type(item) is Seq for item in value.items):
+        return list(value.items)
     if any(isinstance(item, int | Tup) and not isinstance(item, Seq) for item in value.items):
         raise argument.node.error("each entry of this tuple should be a sequence<...>")
-    return gather(partial(as_sequence, entry) for entry in entries)
+    return gather(partial(as_sequence, argument.holding(item)) for item in value.items)
 
 
 def _argument(index: int, argument: Argument) -> list[Seq]:
@@ -284,9 +285,9 @@ class CkLibrary:
         return GemmLibrary(self.arch, self.asked[0] is not None, self.asked[1])
 
     def name(self, word: str) -> Value | None:
-        if GEMM_WORD.match(word):
-            return self.gemm.name(word)
-        return self._names[word] if word in self._names else _NAMES.get(word)
+        if word in _NAMES:
+            return _NAMES[word]
+        return self.gemm.name(word) if GEMM_WORD.match(word) else self._names.get(word)
 
     def replaces(self, word: str, namespace: tuple[str, ...]) -> bool:
         # The headers of patterns and warp GEMMs are read as written, since people do edit them.

@@ -27,7 +27,9 @@ def rewrite(name: str, text: str) -> str:
         return text
     if "NDimX:" in text and (printed := list(_PRINTED.finditer(text))):
         return _only(text, [(found.start(), _from_print(name, text, found)) for found in printed])
-    if any(ENCODING in line and _DIAGNOSTIC.match(line) for line in text.split("\n") if ": " in line):
+    if ": " in text and any(
+        ENCODING in line and _DIAGNOSTIC.match(line) for line in text.split("\n") if ": " in line
+    ):
         return _only(text, _from_messages(name, text))
     return text
 

@@ -5,7 +5,7 @@ from __future__ import annotations
 from dataclasses import replace
 from typing import NamedTuple
 
-from ...core.arch import find_arch
+from ...core.arch import ARCHS, find_arch
 from ...core.errors import LayoutError, MissingSymbols
 from ...core.layout import Layout
 from ..cpp import assertions, calls
@@ -53,7 +53,7 @@ class Reader:
     def __init__(
         self, text: Text | Source, define: Define | None, arch: str | None, wave: int | None
     ) -> None:
-        target = find_arch(DEFAULT_ARCH if arch is None else arch)
+        target = ARCHS[DEFAULT_ARCH] if arch is None else find_arch(arch)
         self.library = self.library_type(target, target.wave(wave))
         self.library.asked = arch, wave
         self.defines = Defines(define)

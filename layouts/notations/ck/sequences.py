@@ -120,13 +120,12 @@ def _generated(use: Use) -> list[Argument]:
 def _sequence(use: Use) -> Seq:
     given = use.template or use.arguments
     items = settled(partial(integers, given))
+    labels = []
     for argument, item in zip(given, items, strict=True):
+        node = argument.node
         if not -(2**31) <= item < 2**31:
-            raise argument.node.error(f"{item} does not fit index_t, which has 32 bits")
-    labels = (
-        "" if isinstance(a.node, Literal) else a.node.word if isinstance(a.node, Name) else str(a.node)
-        for a in given
-    )
+            raise node.error(f"{item} does not fit index_t, which has 32 bits")
+        labels.append("" if isinstance(node, Literal) else node.word if isinstance(node, Name) else str(node))
     return Seq(tuple(items), tuple(labels))
 
 

@@ -209,7 +209,7 @@ class Sites:
         return self._head(value)[0] in self._pattern_names
 
     def _operates(self, site: Site) -> bool:
-        return not OPERATIONS.keys().isdisjoint(self._tokens.words[site.span.start : site.span.stop])
+        return not OPERATIONS.keys().isdisjoint(self._tokens.within(site.span))
 
     @cached_property
     def final(self) -> list[Site]:
@@ -234,7 +234,7 @@ class Sites:
         for site in outer:
             span = self._program.top.span if site in returns else site.span
             own = site.holders[-1].name if site.holders else ""
-            for word in set(self._tokens.words[span.start : span.stop]) - {own}:
+            for word in set(self._tokens.within(span)) - {own}:
                 users.setdefault(word, set()).add(site)
         last = [s for s in candidates if s.written or not (s.holders and users.get(s.holders[-1].name))]
         return sorted(last or candidates, key=lambda site: site.span.start)

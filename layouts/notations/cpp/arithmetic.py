@@ -84,6 +84,8 @@ _EXACT: dict[str, Callable[[Any, Any], Any]] = {
 
 def literal(word: str) -> Number | None:
     """The value of a number token; None for a long double, and ValueError if it is no number."""
+    if len(word) < 10 and word.isdecimal() and (word[0] != "0" or word == "0"):  # Nearly all are.
+        return int(word)
     word = word.replace("'", "").lower()
     if found := _INTEGER.fullmatch(word):
         return _integer(*found.groups())
@@ -110,10 +112,10 @@ def _integer(digits: str, suffix: str) -> Number:
 def kind_of(value: Number) -> type[Number]:
     """The type that a number has in arithmetic."""
     kind = type(value)
-    if isinstance(value, Enumerated):
-        return value.kind
     if kind is not int and kind in _RANK:
         return kind
+    if isinstance(value, Enumerated):
+        return value.kind
     return int if -(2**31) <= value < 2**31 else Long
 
 
@@ -146,10 +148,9 @@ def convert(value: Number, dtype: DType) -> Number:
     """`value` cast to a type."""
     if dtype.name == "bool":
         return bool(value)
-    if not computes_in(dtype):
+    if (kind := _KINDS.get(dtype.name)) is None:
         raise ArithmeticError(f"tilescope does not compute in {dtype}")
-    kind = _KINDS[dtype.name]
-    if kind not in _RANGES:
+    if kind not in _RANGES or (dtype.bits >= 32 and 0 <= value < 2**31):
         return kind(value)
     lowest, count = -(2 ** (dtype.bits - 1)) if dtype.name[0] == "s" else 0, 2**dtype.bits
     if isinstance(value, float) and not (math.isfinite(value) and lowest <= int(value) < lowest + count):
@@ -174,7 +175,8 @@ def binary(symbol: str, left: Number, right: Number) -> Number:
         raise ArithmeticError(f"'{symbol}' needs whole numbers")
     if symbol in ("<<", ">>"):
         return _shift(symbol, left, int(right))
-    left, right = fitted(left, kind), fitted(right, kind)
+    if kind is not int:
+        left, right = fitted(left, kind), fitted(right, kind)
     if symbol in COMPARISONS:
         return COMPARISONS[symbol](left, right)
     if symbol in _EXACT:

@@ -56,7 +56,7 @@ def check(ev: Evaluator, frame: Frame) -> None:
 
 def check_inside(ev: Evaluator, statement: Branch | Nested, frame: Frame) -> None:
     """Check the assertions in the taken part of a statement that gives no value."""
-    if "static_assert" not in ev.tokens.words[statement.span.start : statement.span.stop]:
+    if "static_assert" not in ev.tokens.within(statement.span):
         return
     if isinstance(statement, Branch):
         taken = outcome(ev, statement.condition, frame)

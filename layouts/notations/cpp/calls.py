@@ -182,7 +182,7 @@ def _hides_return(ev: Evaluator, statement: Statement) -> bool:
 
 def _returns(ev: Evaluator, statement: Statement) -> bool:
     ev.spend(len(statement.span) // 256)
-    return "return" in ev.tokens.words[statement.span.start : statement.span.stop]
+    return "return" in ev.tokens.within(statement.span)
 
 
 def unbound(ev: Evaluator, function: Function, outer: Frame) -> Value:

@@ -86,7 +86,7 @@ class Evaluator:
 
     def parser(self, span: Span, frame: Frame, tokens: Tokens | None = None) -> Parser:
         def is_template(word: str, position: int) -> bool | None:
-            found = self.lookup(word, len(self.tokens) if tokens else position, frame, bases=False)
+            found = self.lookup(word, position if tokens is None else len(self.tokens), frame, bases=False)
             if found is None:
                 return True if isinstance(self.library.name(word), Builtin) else None
             first = found.declarations[0]
@@ -94,7 +94,7 @@ class Evaluator:
                 return self.tokens[first.span.start] == "template"
             return any(declaration.template is not None for declaration in found.declarations)
 
-        return self.parser_type(tokens or self.tokens, span, is_template)
+        return self.parser_type(self.tokens if tokens is None else tokens, span, is_template)
 
     def at(self, span: Span, frame: Frame) -> Argument:
         """The expression in a span of the program."""
@@ -111,8 +111,11 @@ class Evaluator:
 
     def arguments(self, nodes: Sequence[Node], frame: Frame) -> tuple[Argument, ...]:
         found: list[Argument] = []
+        self.steps += len(nodes) // 2
         for node in nodes:
-            if not isinstance(node, Expand):
+            if isinstance(node, Literal):
+                found.append(Argument(node, frame, self, node.value))
+            elif not isinstance(node, Expand):
                 found.append(Argument(node, frame, self))
             elif isinstance(pack := self.value(node.pattern, frame), Pack):
                 self.spend(len(pack.items))
@@ -125,10 +128,10 @@ class Evaluator:
         self.spend()
         try:
             match node:
-                case Literal():
-                    return node.value
                 case Name():
                     return members.name(self, node, frame)
+                case Literal():
+                    return node.value
                 case Call():
                     return calls.call(self, node, frame)
                 case Binary(operator="==" | "!="):
@@ -219,7 +222,7 @@ class Evaluator:
                     return inherited
                 hidden = hidden or inherited
             outer = outer.parent
-        found = at_top(self.tokens, frame, word, position)
+        found = at_top(self.tokens, frame, word, position) if word in outer.block.names else None
         return Found(found, outer) if found else hidden
 
     def variable(self, variable: Variable, frame: Frame) -> Value:
@@ -322,14 +325,23 @@ class Evaluator:
         """The type among a declaration's specifiers; None if it is left to be deduced."""
         tokens = self.tokens
         kept = [index for index in span if tokens.words[index] not in SPECIFIERS]
-        if not kept or tokens[kept[-1]] in ("auto", "typename", "class", "...", "*"):
+        if not kept or tokens.words[kept[-1]] in ("auto", "typename", "class", "...", "*"):
             return None
+        if len(kept) == 1 and (dtype := self._element_type(kept[0], frame)):
+            return dtype
         # A name before the type's own is a macro that the text does not define.
         while (
             kept[1:] and tokens[kept[0]] not in INTEGER_WORDS and all(is_name(tokens[at]) for at in kept[:2])
         ):
             del kept[0]
         return self.at(Span(kept[0], kept[-1] + 1), frame).value()
+
+    def _element_type(self, at: int, frame: Frame) -> DType | None:
+        """The library's type that one word names. Nearly every constant has one, so it is not parsed."""
+        word = self.tokens.words[at]
+        value = self.library.name(word)
+        is_free = isinstance(value, DType) and not (word in self.defines or self.lookup(word, at, frame))
+        return value if is_free else None
 
     def converted(self, value: Value, type: Span, frame: Frame) -> Value:
         """A number as its declared type holds it."""

@@ -51,12 +51,13 @@ def name(ev: Evaluator, node: Name, frame: Frame) -> Value:
     if node.owner is not None:
         return _member(ev, node, frame, position, template)
     if found := _lookup(ev, node, frame, position):
-        if template is None and (own := _own_struct(found, frame)):
-            return own
-        if template is None and isinstance(found.declarations[-1], Record) and node.word in ev.defines:
-            return ev.given(node.word)
+        if template is None and isinstance(found.declarations[-1], Record):
+            if own := _own_struct(found, frame):
+                return own
+            if node.word in ev.defines:
+                return ev.given(node.word)
         return _applied(ev, declared(ev, found, position, template), node, frame, template)
-    if node.word in ev.defines and template is None:
+    if template is None and node.word in ev.defines:
         return ev.given(node.word)
     if (value := ev.library.name(node.word)) is not None:
         return _applied(ev, value, node, frame, template)
@@ -146,6 +147,9 @@ def _applied(ev: Evaluator, value: Value, node: Name, frame: Frame, template: Te
 def declared(ev: Evaluator, found: Found, position: int, template: Template) -> Value:
     """What a name's declarations stand for, before any template arguments of a struct or alias apply."""
     declarations, frame = found
+    first = declarations[0]
+    if len(declarations) == 1 and template is None and isinstance(first, Variable) and first.template is None:
+        return ev.variable(first, frame)
     if functions := tuple(d for d in declarations if isinstance(d, Function)):
         return Overloads(functions, frame, template or ())
     if any(d.template is not None for d in declarations):

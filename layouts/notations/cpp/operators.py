@@ -10,7 +10,7 @@ from ...core.dtypes import DType
 from ...core.errors import LayoutError, LimitError, MissingSymbols, Need
 from . import arithmetic, number_types
 from .scopes import Frame
-from .syntax import Binary, Choice, Index, Node, Unary
+from .syntax import Binary, Choice, Index, Unary
 from .values import Argument, Unknown, Unsupported, Value, gather
 
 if TYPE_CHECKING:
@@ -20,9 +20,7 @@ _LOOK_AHEAD = 3  # Unknown conditions to look behind; each doubles the work.
 
 
 def apply(ev: Evaluator, node: Binary | Unary | Choice | Index, frame: Frame) -> Value:
-    def operand(part: Node) -> Argument:
-        return Argument(part, frame, ev)
-
+    operand = partial(Argument, frame=frame, evaluator=ev)
     match node:
         case Unary():
             number = operand(node.operand).number("flag" if node.operator == "!" else "number")

@@ -40,6 +40,9 @@ SPECIFIERS = frozenset(
 )
 _STRAY = frozenset((";", "}", ")", "]", "else"))
 _NO_NAMES = frozenset(("decltype", "sizeof", "alignas", "noexcept", "requires", "auto", "typename", "class"))
+_CONTROLS = frozenset(("if", "for", "while", "switch", "{", "do", "static_assert", "return"))
+_OPENS_NAMESPACE = ("namespace", "inline", "extern")
+_AFTER_NAME = frozenset(("=", ";", "{", "(", ",", "[", "operator"))
 
 Read = tuple[list[Statement], int]  # What was found, and where the next statement starts.
 
@@ -95,9 +98,10 @@ class Outline:
             elif (word, following) == ("using", "namespace"):
                 at = self._semicolon(at, stop)
                 block.opened.append(Opened(tokens[at - 1], namespace, at))
-            elif (brace := self._namespace_brace(at + (word == "inline"))) is not None:
+            elif word in _OPENS_NAMESPACE and (brace := self._namespace_brace(at + (word == "inline"))):
                 # What an inline namespace declares is also its parent's.
                 names = () if word == "inline" else tuple(filter(is_name, tokens.words[at + 1 : brace]))
+                block.namespaces.update(names)
                 yield from self._statements(tokens.inside(brace), namespace + names, block)
                 at = tokens.after(brace)
             else:
@@ -154,6 +158,8 @@ class Outline:
 
     def _statement(self, at: int, stop: int) -> Read:
         tokens, word = self.tokens, self.tokens[at]
+        if word not in _CONTROLS:
+            return self._declaration(at, stop)
         opener = at + 1 + (tokens[at + 1] == "constexpr")
         if word == "if" and tokens[opener] == "(":
             then, end = self._body(tokens.after(opener), stop)
@@ -246,12 +252,12 @@ class Outline:
     def _declarator(self, start: int, first: int, stop: int) -> Read:
         """A function, variables, or an expression: the first '(', '=', '{' or ';' shows which."""
         tokens, at, name_at, special = self.tokens, first, first, None
-        while at < stop and tokens[at] not in ("=", ";", "{", "(", ",", "[", "operator"):
-            if tokens[at] == "<" and (end := tokens.angle_end(at, stop)) is not None:
+        while at < stop and (word := tokens.words[at]) not in _AFTER_NAME:
+            if word == "<" and (end := tokens.angle_end(at, stop)) is not None:
                 at, special = end + 1, Span(at + 1, end)
             else:
                 name_at, special = at, None
-                at = tokens.after(at + 1) if tokens[at] in _NO_NAMES and tokens[at + 1] == "(" else at + 1
+                at = tokens.after(at + 1) if word in _NO_NAMES and tokens[at + 1] == "(" else at + 1
         if tokens[at] == "operator":
             name_at, at = at, at + 2
             while at < stop and tokens[at] not in ("(", ";"):
@@ -316,9 +322,7 @@ class Outline:
 
     def _holds_value(self, inside: Span) -> bool:
         """Whether `type name(...)` is a variable: a parameter list would have two names in a row."""
-        names = [
-            is_name(word) for word in self.tokens.words[inside.start : inside.stop] if word not in ("&", ">")
-        ]
+        names = [is_name(word) for word in self.tokens.within(inside) if word not in ("&", ">")]
         return bool(names) and (True, True) not in pairwise(names)
 
     def _function_body(self, opener: int, stop: int) -> int | None:

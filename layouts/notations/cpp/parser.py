@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Container
 
 from ...core import limits
 from ...core.dtypes import DTYPES
@@ -30,7 +30,8 @@ _INFIX = frozenset((*_POWER, *_WORDS, "?"))
 _POSTFIX = frozenset(("::", ".", "->", "(", "{", "[", "const", "volatile"))
 _IGNORED = frozenset(("typename", "const", "volatile", "struct", "class", "template", "::"))
 _KEYWORDS = frozenset(("constexpr", "static", "using", "return", "if", "else", "auto", "static_assert"))
-_RESERVED = _KEYWORDS | INTEGER_WORDS | {"true", "false", "sizeof"}
+_RESERVED = _KEYWORDS | INTEGER_WORDS | _IGNORED | {"true", "false", "sizeof", "not"}
+_AFTER_WORD = frozenset(("", ",", ")", ">", "/", "+", "%"))
 
 
 def lambda_at(tokens: Tokens, index: int) -> Lambda | None:
@@ -96,7 +97,8 @@ class Parser:
         self._taken += 1
         if self._taken > limits.STEPS:
             raise limits.too_long()
-        self._go(at + 1)
+        self._at = at = at + 1
+        self._word = self._tokens.words[at] if at < self._stop else ""
         return word
 
     def _unexpected(self, wanted: str) -> LayoutError:
@@ -133,7 +135,7 @@ class Parser:
         self._depth += 1
         if self._depth > limits.NESTING:
             raise too_deep(self._tokens.locate(Span(start, start + 1)))
-        node = self._prefix(in_angles)
+        node = self._lone_word() or self._prefix(in_angles)
         while self._word in _INFIX and not (in_angles and self._word == ">"):
             shifts = self._word == ">" and self._peek(1) == ">"
             operator = ">>" if shifts else _WORDS.get(self._word, self._word)
@@ -155,6 +157,17 @@ class Parser:
                 break
         self._depth -= 1
         return node
+
+    def _lone_word(self, followers: Container[str] = _AFTER_WORD) -> Node | None:
+        """A number or a name that nothing is attached to. Most are, so they get a short way."""
+        word, at = self._word, self._at
+        if (self._tokens.words[at + 1] if at + 1 < self._stop else "") not in followers:
+            return None
+        if word.isdigit():
+            return self._number()
+        if word.isidentifier() and word not in _RESERVED:
+            return Name(self._tokens, Span(at, at + 1), self._take())
+        return None
 
     def _ends_type(self, in_angles: bool) -> bool:
         """Whether the next token is the last of a template argument, which the whole span may be."""
@@ -192,7 +205,7 @@ class Parser:
                 self._expect(",", closer)
                 if self._word == closer == "}":
                     break
-            items.append(self._item(closer == ">"))
+            items.append(self._lone_word((",", closer)) or self._item(closer == ">"))
         self._take()
         return tuple(items)
 
@@ -247,7 +260,7 @@ class Parser:
 
     def _parenthesis(self) -> Node:
         start, inside = self._at, self._tokens.inside(self._at)
-        dots = self._tokens.find("...", inside)
+        dots = self._tokens.find("...", inside) if "..." in self._tokens.places else None
         if dots is not None and self._tokens[dots - 1] != "sizeof":
             self._go(inside.stop + 1)
             return Unread(*self._since(start))
@@ -272,7 +285,7 @@ class Parser:
         declared = self._word == "template"
         if declared:
             self._take()
-        if not is_name(self._word):
+        if (owner or declared) and not is_name(self._word):
             raise self._unexpected("a name")
         word, arguments = self._take(), None
         if self._word == "<" and (declared or self._opens_arguments(word, owner)):

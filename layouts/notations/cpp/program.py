@@ -71,11 +71,11 @@ class Program:
         self.outline = Outline(tokens)
         starts = [bisect_left(tokens.offsets, file.start) for file in tokens.source.files]
         self.top = self.outline.block(*map(Span, starts, [*starts[1:], len(tokens)]))
-        for word, found in self.top.names.items():
+        for word, found in self.top.names.items() if self.top.namespaces else ():
             found[:] = [
                 declaration for declaration in found if not library.replaces(word, declaration.namespace)
             ]
-        self.namespaces = library.namespaces.union(*{s.namespace for s in self.top.statements})
+        self.namespaces = library.namespaces | self.top.namespaces
         self.parsed: dict[tuple[int, int], Node] = {}
 
     @cached_property

@@ -78,7 +78,7 @@ def at_top(
     """
     root = frame.root
     found = root.members(word, position)
-    if not (within or (found and any(d.namespace for d in found))):
+    if not (within or (root.block.namespaces and any(d.namespace for d in found))):
         return found
     here = statement_at(root.block, position)
     path = here.namespace if here else ()

@@ -115,5 +115,6 @@ class Block:
     span: Span
     statements: list[Statement] = field(default_factory=list)
     names: dict[str, list[Declaration]] = field(default_factory=dict)
+    namespaces: set[str] = field(default_factory=set)  # The names of those in it, at any depth.
     opened: list[Opened] = field(default_factory=list)
     forward: dict[tuple[str, ...], int] = field(default_factory=dict)  # Where a name stands with no body.

@@ -17,6 +17,7 @@ Span = range  # Of token indices.
 
 CLOSERS = {"(": ")", "[": "]", "{": "}"}
 _BRACKETS = frozenset("()[]{}")
+_ENDS = frozenset(";)]}")
 _SILENT = ("typename", "template")
 
 
@@ -38,7 +39,10 @@ class Tokens:
         return cls(Source.of(text, name), *lex(without_comments(text)))
 
     def __getitem__(self, index: int) -> str:
-        return self.words[index] if 0 <= index < len(self.words) else ""
+        try:
+            return self.words[index] if index >= 0 else ""
+        except IndexError:
+            return ""
 
     def __len__(self) -> int:
         return len(self.words)
@@ -85,9 +89,9 @@ class Tokens:
 
     def angle_end(self, opener: int, stop: int) -> int | None:
         """The '>' that closes a '<', if it can be read as a list of template arguments."""
-        depth, index = 0, opener
+        words, partners, depth, index = self.words, self.partners, 0, opener
         while index < stop:
-            word = self.words[index]
+            word = words[index]
             if word == "<":
                 depth += 1
                 if depth > limits.NESTING:
@@ -96,13 +100,17 @@ class Tokens:
                 depth -= 1
                 if depth == 0:
                     return index
-            elif word in (";", ")", "]", "}"):
+            elif word in _ENDS:
                 return None
-            index = self.after(index)
+            elif index in partners:
+                index = partners[index]
+            index += 1
         return None
 
     def split(self, span: Span) -> list[Span]:
         """The parts between commas, leaving alone those in brackets or template arguments."""
+        if span and "," not in self.within(span):
+            return [span]
         parts, first, index = [], span.start, span.start
         while index < span.stop:
             if self.words[index] == ",":
@@ -118,11 +126,11 @@ class Tokens:
 
     def find(self, word: str, span: Span) -> int | None:
         """The first `word` in a span that is in no bracket."""
-        index = span.start
-        while index < span.stop:
-            if self.words[index] == word:
+        words, partners, index, stop = self.words, self.partners, span.start, min(span.stop, len(self.words))
+        while index < stop:
+            if words[index] == word:
                 return index
-            index = self.after(index)
+            index = partners[index] + 1 if index in partners else index + 1
         return None
 
     def trailing_type(self, span: Span) -> Span:

@@ -150,6 +150,8 @@ def settled(step: Callable[[], T]) -> T:
 class Argument:
     """An expression with its frame, evaluated once and only on demand."""
 
+    __slots__ = ("_value", "evaluator", "frame", "node")
+
     def __init__(self, node: Node, frame: Frame, evaluator: Evaluator, value: Value | None = None) -> None:
         self.node = node
         self.frame = frame
@@ -189,6 +191,8 @@ class Argument:
         return self.node.error(f"{quoted(self.node)} should be {wanted}, but it is {found}")
 
     def number(self, kind: Kind = "number") -> int | float:
+        if type(value := self.value()) is int:
+            return value
         return self.of((int, float), kind, "true or false" if kind == "flag" else "a number")
 
     def whole(self) -> int:
@@ -196,7 +200,7 @@ class Argument:
         return self.of(int, "number", "a whole number")
 
     def integer(self) -> int:
-        return int(self.whole())
+        return self._value if type(self._value) is int else int(self.whole())
 
     def truth(self) -> bool:
         return bool(self.number("flag"))
@@ -226,4 +230,4 @@ class Use:
 
 
 def integers(arguments: Iterable[Argument]) -> list[int]:
-    return gather(argument.integer for argument in arguments)
+    return gather([argument.integer for argument in arguments])

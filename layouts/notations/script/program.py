@@ -197,7 +197,7 @@ class Script:
 
     def mentions(self, site: Site, part: str) -> bool:
         """Whether any word of a site has this part."""
-        return any(part in word for word in self._tokens.words[site.span.start : site.span.stop])
+        return any(part in word for word in self._tokens.within(site.span))
 
     @cached_property
     def final(self) -> list[Site]:
@@ -205,7 +205,7 @@ class Script:
         used = {
             word
             for site in self.sites
-            for word in self._tokens.words[site.span.start : site.span.stop]
+            for word in self._tokens.within(site.span)
             if not (site.variable and site.variable.name == word)
         }
         return [site for site in self.sites if not (site.variable and site.variable.name in used)]
