@@ -199,3 +199,9 @@ def test_structs_are_the_same_type_if_all_their_arguments_are(types, same):
 )
 def test_a_call_that_fails_says_why(expression, problem):
     assert problem in refusal(f"constexpr int Zero = 0; using Probe = {holding(expression)};").problem
+
+
+@pytest.mark.parametrize("size", ["half_t", 0])
+def test_a_pattern_refuses_a_warp_size_that_is_none(size):
+    pattern = "tile_distribution_encoding_pattern_2d<256, 64, 64, 8, tile_distribution_pattern::thread_raked>"
+    assert refusal(f"using P = {pattern};", define={"get_warp_size()": size})

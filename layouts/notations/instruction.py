@@ -33,7 +33,8 @@ _NAME_OR_COMMENT = re.compile(
     )""",
     re.VERBOSE | re.IGNORECASE,
 )
-_HINTS = re.compile(r"mma|mfma|(?:ld|st)matrix|ds_read|sm\d|^\s*+(?:v_|__builtin_amdgcn_)")
+# Each starts with fixed text, so that a long text is searched quickly.
+_HINTS = ("mma", "mfma", "ldmatrix", "stmatrix", "ds_read", r"sm\d")
 # A single word that can only be an attempt at an instruction.
 _ATTEMPT = re.compile(
     r"\s*+((?:v_|__builtin_amdgcn_|ds_read|s?mfma|s?wmma|(?:wg)?mma\b|(?:ld|st)matrix)[\w.:*]*+)\s*+", re.I
@@ -153,8 +154,9 @@ class InstructionDocument(Document):
 
 
 def open_text(request: Request) -> Document | None:
-    text = request.source.text
-    if not _HINTS.search(text.lower()) or _OTHERS.search(request.source.code):
+    text = request.source.text.lower()
+    hinted = text.lstrip().startswith(("v_", "__builtin_amdgcn_")) or any(re.search(h, text) for h in _HINTS)
+    if not hinted or _OTHERS.search(request.source.code):
         return None
     uses = _uses(request)
     return InstructionDocument(request, uses) if uses else None

@@ -13,10 +13,21 @@ from ...core.arch import Arch
 from ...core.dtypes import DTYPES, DType, dtype_named
 from ...core.errors import LayoutError
 from ..cpp import arithmetic, comparison, standard
-from ..cpp.assertions import if_known
 from ..cpp.macros import Macro
 from ..cpp.standard import first_argument, first_template_argument, of_integers, template
-from ..cpp.values import Argument, Builtin, Object, Tag, Unsupported, Use, Value, gather, integers, settled
+from ..cpp.values import (
+    Argument,
+    Builtin,
+    Object,
+    Tag,
+    Unsupported,
+    Use,
+    Value,
+    gather,
+    if_known,
+    integers,
+    settled,
+)
 from . import operations, patterns, sequences
 from .encoding import ARGUMENTS, Component, Encoding, Refused
 from .gemm.words import GEMM_TYPE, GEMM_WORD
@@ -276,7 +287,9 @@ class CkLibrary:
 
     def _wave(self, use: Use) -> int:
         given = "get_warp_size()"
-        return int(use.evaluator.given(given)) if given in use.evaluator.defines else self.wave
+        if given not in use.evaluator.defines:
+            return self.wave
+        return Argument(use.node, use.frame, use.evaluator, use.evaluator.given(given)).integer()
 
     @cached_property
     def gemm(self) -> GemmLibrary:
@@ -312,7 +325,7 @@ class CkLibrary:
                 return Macro(("1",))
             # CK releases differ in which groups of targets they name, such as __gfx120__.
             return None if self.arch.name.startswith(f"gfx{target[1]}") else False
-        return _MACROS.get(word)
+        return False if word == "warpSize" else _MACROS.get(word)  # It only looks like one.
 
     def _target_names(self) -> tuple[str, ...]:
         """What follows __gfx in the macros that clang and CK's config.hpp define for the target."""

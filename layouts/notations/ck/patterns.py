@@ -33,7 +33,7 @@ def pattern(block: int, rows: int, columns: int, vector: int, rake: str, groups:
             given = f"BlockSize = {block}, YPerTile = {rows}, XPerTile = {columns}, VecSize = {vector}"
             raise LayoutError(f"static_assert failed in the {rake} pattern: {problem}, where {given}")
 
-    require(min(block, rows, columns, vector, groups) > 0, "every size must be positive")
+    require(min(block, rows, columns, vector, groups, wave) > 0, "every size must be positive")
     require(columns % vector == 0, "XPerTile must be a multiple of VecSize")
     require(block % wave == 0, f"BlockSize must be whole warps of {wave}")
     require(rows * columns >= block, "the tile must have an element for every thread")

@@ -5,8 +5,9 @@ from __future__ import annotations
 import re
 
 from ...core import limits
-from ...core.errors import LayoutError, Location, quoted
+from ...core.errors import LayoutError, quoted
 from ...core.limits import too_deep
+from ..source import Source
 from .encoding import MEMBERS
 from .library import ENCODING
 
@@ -48,9 +49,7 @@ def _only(text: str, encodings: list[tuple[int, str]]) -> str:
 
 
 def _error(name: str, text: str, start: int, length: int, problem: str) -> LayoutError:
-    first = text.rfind("\n", 0, start) + 1
-    line = text[first:].partition("\n")[0]
-    return LayoutError(problem, Location(name, text.count("\n", 0, start) + 1, start - first, length, line))
+    return LayoutError(problem, Source.of(text, name).locate(start, start + length))
 
 
 def _from_print(name: str, text: str, found: re.Match[str]) -> str:

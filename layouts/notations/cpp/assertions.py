@@ -2,32 +2,16 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
-from typing import TYPE_CHECKING, TypeVar
+from typing import TYPE_CHECKING
 
-from ...core.errors import LayoutError, LimitError
 from .scopes import Frame
 from .statements import Assertion, Branch, Nested
 from .syntax import leaves_of
 from .tokens import Span
+from .values import if_known
 
 if TYPE_CHECKING:
     from .evaluator import Evaluator
-
-T = TypeVar("T")
-
-
-class Failed(LayoutError):
-    """A static_assert that is false."""
-
-
-def if_known(step: Callable[[], T]) -> T | None:
-    try:
-        return step()
-    except LimitError:
-        raise
-    except LayoutError:
-        return None
 
 
 def outcome(ev: Evaluator, condition: Span, frame: Frame) -> bool | None:
@@ -51,7 +35,7 @@ def check(ev: Evaluator, frame: Frame) -> None:
             node = ev.at(condition, frame).node
             written = ev.tokens.as_written(condition)
             problem = f"static_assert failed: {written}{ev.values_of(leaves_of(node), frame)}"
-            raise Failed(problem + (f' ("{message}")' if message else ""), ev.tokens.locate(condition))
+            raise ev.tokens.error(problem + (f' ("{message}")' if message else ""), condition)
 
 
 def check_inside(ev: Evaluator, statement: Branch | Nested, frame: Frame) -> None:

@@ -11,7 +11,6 @@ from ...core.dtypes import DType
 from ...core.errors import Kind, LayoutError, MissingSymbols, Need, quoted
 from ...core.limits import too_deep
 from . import calls, comparison, members, operators
-from .assertions import if_known
 from .changes import entry_may_change, may_change
 from .naming import Naming
 from .outline import SPECIFIERS
@@ -19,7 +18,7 @@ from .parser import INTEGER_WORDS, Parser
 from .program import Program
 from .scopes import Found, Frame, at_top
 from .statements import Function, Parameter, Record, Variable
-from .syntax import Binary, Call, Choice, Expand, Index, Lambda, Literal, Name, Node, Unary, leaves_of
+from .syntax import Binary, Call, Conditional, Expand, Index, Lambda, Literal, Name, Node, Unary, leaves_of
 from .tokens import Span, Tokens, is_name
 from .values import (
     Argument,
@@ -33,6 +32,7 @@ from .values import (
     Unnamed,
     Unsupported,
     Value,
+    if_known,
 )
 
 _BUSY = object()
@@ -137,7 +137,7 @@ class Evaluator:
                 case Binary(operator="==" | "!="):
                     left, right = self.arguments((node.left, node.right), frame)
                     return comparison.equal(left, right) == (node.operator == "==")
-                case Binary() | Unary() | Choice() | Index():
+                case Binary() | Unary() | Conditional() | Index():
                     return operators.apply(self, node, frame)
                 case Lambda():
                     return Closure(node, frame)
@@ -222,7 +222,7 @@ class Evaluator:
                     return inherited
                 hidden = hidden or inherited
             outer = outer.parent
-        found = at_top(self.tokens, frame, word, position) if word in outer.block.names else None
+        found = at_top(self.tokens, frame, word, position) if word in outer.block.names else []
         return Found(found, outer) if found else hidden
 
     def variable(self, variable: Variable, frame: Frame) -> Value:

@@ -9,7 +9,6 @@ from typing import TYPE_CHECKING, NamedTuple
 from ...core.errors import MissingSymbols
 from . import templates
 from .arithmetic import Enumerated
-from .assertions import if_known
 from .scopes import Found, Frame, at_top
 from .statements import (
     Block,
@@ -37,6 +36,7 @@ from .values import (
     Unsupported,
     Use,
     Value,
+    if_known,
 )
 
 if TYPE_CHECKING:
@@ -77,7 +77,7 @@ def _lookup(ev: Evaluator, node: Name, frame: Frame, position: int) -> Found | N
     return ev.lookup(node.word, position, frame)
 
 
-class Named(NamedTuple):
+class Declared(NamedTuple):
     variable: Variable
     frame: Frame
 
@@ -86,7 +86,7 @@ class Named(NamedTuple):
         return isinstance(self.variable, Parameter) and self.variable.name in self.frame.bound
 
 
-def variable_named(expression: Argument) -> Named | None:
+def variable_named(expression: Argument) -> Declared | None:
     """The variable, alias or parameter that an expression names, without evaluating that."""
     node = expression.node
     try:
@@ -95,7 +95,7 @@ def variable_named(expression: Argument) -> Named | None:
         return None
 
 
-def _variable_named(expression: Argument, node: Name) -> Named | None:
+def _variable_named(expression: Argument, node: Name) -> Declared | None:
     ev, position = expression.evaluator, _position(expression.evaluator, node)
     if node.owner is None:
         found = _lookup(ev, node, expression.frame, position)
@@ -111,10 +111,10 @@ def _variable_named(expression: Argument, node: Name) -> Named | None:
     else:
         frame = templates.specialised(ev, *found, ev.arguments(node.arguments, expression.frame))
         chosen = frame.owner
-    return Named(chosen, frame) if isinstance(chosen, Variable) else None
+    return Declared(chosen, frame) if isinstance(chosen, Variable) else None
 
 
-def source_of(ev: Evaluator, named: Named) -> Argument | None:
+def source_of(ev: Evaluator, named: Declared) -> Argument | None:
     """The expression that gives a variable its value."""
     variable, frame = named
     if named.is_bound:

@@ -10,13 +10,23 @@ from functools import partial
 from typing import TYPE_CHECKING
 
 from ...core.errors import LayoutError, LimitError
-from .assertions import if_known
 from .defines import key
 from .members import declared_in
 from .scopes import Frame
 from .statements import Declaration, Function, Parameter, Record, Variable
 from .syntax import Name, Node
-from .values import Argument, EnumType, Instance, Namespace, Overloads, Pack, Unknown, Unsupported, Value
+from .values import (
+    Argument,
+    EnumType,
+    Instance,
+    Namespace,
+    Overloads,
+    Pack,
+    Unknown,
+    Unsupported,
+    Value,
+    if_known,
+)
 
 if TYPE_CHECKING:
     from .evaluator import Evaluator

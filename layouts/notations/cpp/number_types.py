@@ -10,11 +10,10 @@ from typing import TYPE_CHECKING
 
 from ...core.dtypes import DTYPES, DType
 from . import arithmetic, members
-from .assertions import if_known
 from .scopes import Frame, enter
 from .statements import Function, Return
-from .syntax import Binary, Call, Choice, Constant, Literal, Name, Node, Unary
-from .values import Argument, Builtin, Overloads, Value
+from .syntax import Binary, Call, Conditional, Constant, Literal, Name, Node, Unary
+from .values import Argument, Builtin, Overloads, Value, if_known
 
 if TYPE_CHECKING:
     from .evaluator import Evaluator
@@ -60,7 +59,7 @@ def _type(expression: Argument, unknown: DType | None) -> DType | None:
         case Binary():
             mixed = _mixed(of(node.left), of(node.right))
             return mixed and (_BOOL if node.operator in _TESTS else mixed)
-        case Choice():
+        case Conditional():
             then, otherwise = of(node.then), of(node.otherwise)
             return then if then == otherwise else _mixed(then, otherwise)
         case Name() if _is_plain_name(node):

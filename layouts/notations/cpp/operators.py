@@ -10,7 +10,7 @@ from ...core.dtypes import DType
 from ...core.errors import LayoutError, LimitError, MissingSymbols, Need
 from . import arithmetic, number_types
 from .scopes import Frame
-from .syntax import Binary, Choice, Index, Unary
+from .syntax import Binary, Conditional, Index, Unary
 from .values import Argument, Unknown, Unsupported, Value, gather
 
 if TYPE_CHECKING:
@@ -19,7 +19,7 @@ if TYPE_CHECKING:
 _LOOK_AHEAD = 3  # Unknown conditions to look behind; each doubles the work.
 
 
-def apply(ev: Evaluator, node: Binary | Unary | Choice | Index, frame: Frame) -> Value:
+def apply(ev: Evaluator, node: Binary | Unary | Conditional | Index, frame: Frame) -> Value:
     operand = partial(Argument, frame=frame, evaluator=ev)
     match node:
         case Unary():
@@ -30,7 +30,7 @@ def apply(ev: Evaluator, node: Binary | Unary | Choice | Index, frame: Frame) ->
         case Binary():
             left, right = gather((operand(node.left).number, operand(node.right).number))
             return arithmetic.binary(node.operator, left, right)
-        case Choice():
+        case Conditional():
             then, otherwise = operand(node.then), operand(node.otherwise)
             ways = partial(_in_common, then, otherwise), partial(_in_common, otherwise, then)
             return choose(ev, operand(node.condition).truth, *ways)

@@ -9,7 +9,7 @@ from ...core.dtypes import DTYPES
 from ...core.errors import LayoutError, MissingSymbols, quoted
 from ...core.limits import too_deep
 from . import arithmetic
-from .syntax import Binary, Call, Choice, Expand, Index, Lambda, Literal, Name, Node, Unary, Unread
+from .syntax import Binary, Call, Conditional, Expand, Index, Lambda, Literal, Name, Node, Unary, Unread
 from .tokens import CLOSERS, Span, Tokens, is_name
 
 # What a name is known to be, where it stands: True a template, False a value or a plain type.
@@ -152,7 +152,7 @@ class Parser:
                 then = self._expression(0)
                 self._expect(":")
                 otherwise = self._expression(0, in_angles)
-                node = Choice(*self._since(start), node, then, otherwise)
+                node = Conditional(*self._since(start), node, then, otherwise)
             else:
                 break
         self._depth -= 1

@@ -80,10 +80,9 @@ class Preprocessor:
 
     def _read(self, file: File) -> None:
         code = "\n" + without_comments(self.tokens.source.text[file.start : file.end])
+        tests = len(_TEST.findall(code))
         # It is paid for first, so that too much is refused at once.
-        self._budget.spend(
-            estimate_words(code) // 4 + code.count("#") + _TEST_STEPS * len(_TEST.findall(code))
-        )
+        self._budget.spend(estimate_words(code) // 4 + code.count("#") + _TEST_STEPS * tests)
         shift = file.start - 1
         lines = [
             _Directive(found[1], found[2], shift + found.start() + 1, shift + found.end())

@@ -10,8 +10,7 @@ from functools import partial, reduce
 from ...core.dtypes import DTYPES, DType
 from . import arithmetic, comparison, number_types, operators, type_marks
 from .arithmetic import Number
-from .assertions import if_known
-from .values import Builtin, Object, Pack, Tag, Unknown, Unsupported, Use, Value, gather
+from .values import Builtin, Object, Pack, Tag, Unknown, Unsupported, Use, Value, gather, if_known
 
 _KEYWORD_TYPES = ("bool", "float", "double", "half", "ushort", "uint")
 

@@ -68,7 +68,9 @@ class Binary(Node):
 
 
 @dataclass(eq=False, slots=True)
-class Choice(Node):
+class Conditional(Node):
+    """`condition ? then : otherwise`"""
+
     condition: Node
     then: Node
     otherwise: Node
@@ -102,7 +104,7 @@ def leaves_of(node: Node) -> Iterator[Node]:
             yield from leaves_of(node.right)
         case Unary():
             yield from leaves_of(node.operand)
-        case Choice():
+        case Conditional():
             yield from leaves_of(node.condition)
         case Name(arguments=(_, *_) as arguments) | Call(callee=Name(arguments=(_, _, *_) as arguments)):
             for argument in arguments:

@@ -8,10 +8,9 @@ from __future__ import annotations
 from functools import partial
 
 from . import members, number_types
-from .assertions import if_known
 from .syntax import Call, Index, Name
 from .tokens import Span, Tokens
-from .values import Argument, Instance
+from .values import Argument, Instance, if_known
 
 Marks = frozenset[object]
 

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any, NamedTuple, TypeVar
 
 from ...core.dtypes import DType
-from ...core.errors import Kind, LayoutError, MissingSymbols, Need, quoted
+from ...core.errors import Kind, LayoutError, LimitError, MissingSymbols, Need, quoted
 from .statements import Declaration, Enumeration
 from .syntax import Lambda, Node
 
@@ -137,6 +137,16 @@ def gather(steps: Iterable[Callable[[], T]]) -> list[T]:
     if needs:
         raise MissingSymbols(needs)
     return results
+
+
+def if_known(step: Callable[[], T]) -> T | None:
+    """The result of a step that nothing depends on, or None if it cannot be had."""
+    try:
+        return step()
+    except LimitError:
+        raise
+    except LayoutError:
+        return None
 
 
 def settled(step: Callable[[], T]) -> T:

@@ -10,8 +10,7 @@ import numpy as np
 
 from ...core.dtypes import DType
 from ...core.errors import LayoutError, quoted
-from ..cpp.assertions import if_known
-from ..cpp.values import Argument, Builtin, Object, Unknown, Use, Value, gather
+from ..cpp.values import Argument, Builtin, Object, Unknown, Use, Value, gather, if_known
 from ..script.values import Group, bind
 from . import algebra, operations
 from .strided import Strided, size, wrapped

@@ -9,8 +9,7 @@ from functools import partial
 from ...core.bits import is_power_of_two, log2
 from ...core.errors import LayoutError
 from ...core.memory import Swizzle
-from ..cpp.assertions import if_known
-from ..cpp.values import Argument, Tag, Use, Value, gather
+from ..cpp.values import Argument, Tag, Use, Value, gather, if_known
 from ..script.values import Group, bind, grouped
 from . import algebra
 from .algebra import Tiler

@@ -15,7 +15,7 @@ from ..cpp.defines import Define
 from ..cpp.program import deep_stack
 from ..cpp.values import Argument, Use
 from ..document import Document, Listed, Request
-from ..script.program import Script, Site
+from ..script.program import Script, Site, check_words
 from ..script.values import Group
 from ..source import Source, Text
 from . import operations, printouts, tensors
@@ -80,6 +80,7 @@ class CuteDocument(Document):
 
     def __init__(self, request: Request) -> None:
         super().__init__(request)
+        check_words(request.source)
         source = self._source = request.source.rewritten(lambda _, text: tensors.with_cpp_tensors(text))
         self._evaluated: dict[int, Evaluated] = {}
         self._printouts = list(printouts.printouts(source))

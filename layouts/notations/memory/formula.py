@@ -21,7 +21,7 @@ from ..cpp.preprocess import Preprocessor
 from ..cpp.program import Program
 from ..cpp.scopes import Frame
 from ..cpp.statements import Branch, Function, Nested, Parameter, Return, Statement, Variable
-from ..cpp.syntax import Binary, Call, Choice, Index, Name, Node, Unary
+from ..cpp.syntax import Binary, Call, Conditional, Index, Name, Node, Unary
 from ..cpp.tokens import Span, Tokens, is_name
 from ..cpp.values import Argument, Unsupported, Value, gather, settled
 from ..source import Source
@@ -122,7 +122,7 @@ class _Evaluator(Evaluator):
                 if isinstance(operand := number(node.operand), Varying):
                     return varying.unary(node.operator, operand, self._live)
                 return arithmetic.unary(node.operator, operand)
-            case Choice():
+            case Conditional():
                 return self._choice(number(node.condition), node, frame)
             case Call(arguments=(_, *_)) if (value := self._call(node, frame)) is not None:
                 return value
@@ -146,7 +146,7 @@ class _Evaluator(Evaluator):
         finally:
             self._live = before
 
-    def _choice(self, test: Varying | int, node: Choice, frame: Frame) -> Value:
+    def _choice(self, test: Varying | int, node: Conditional, frame: Frame) -> Value:
         truths = Varying.of(test).numbers != 0
         if truths.all() or not truths.any():  # The other way is not run, but its type still counts.
             taken, other = (node.then, node.otherwise) if truths.all() else (node.otherwise, node.then)

@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from ..cpp.parser import Parser, lambda_at, powers
-from ..cpp.syntax import Call, Choice, Literal, Name, Node, Unary
+from ..cpp.syntax import Call, Conditional, Literal, Name, Node, Unary
 from ..cpp.tokens import CLOSERS, Span, is_name
 
 # Builtins that only the grammar can name.
@@ -73,7 +73,7 @@ class ScriptParser(Parser):
         condition = self._expression(0)
         self._expect("else")
         otherwise = self._chain(in_angles)
-        return Choice(*self._since(start), condition, node, otherwise)
+        return Conditional(*self._since(start), condition, node, otherwise)
 
     def _prefix(self, in_angles: bool) -> Node:
         start = self._at

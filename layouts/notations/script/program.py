@@ -12,7 +12,7 @@ from typing import NamedTuple
 from ...core.errors import LimitError, Location
 from ..cpp import assertions
 from ..cpp.defines import Define, Defines
-from ..cpp.lexer import lex, without_comments
+from ..cpp.lexer import estimate_words, lex, without_comments
 from ..cpp.preprocess import Preprocessor
 from ..cpp.program import Budget, Program
 from ..cpp.scopes import frame_at
@@ -44,7 +44,6 @@ _SAMPLE = 200_000  # Characters.
 _WRAPPERS = frozenset(("decltype", "typename", "const", "constexpr", "(", "::", "."))
 _MOST_SITES = 1000
 _MOST_WORDS = 300_000  # About 30,000 lines.
-_WORD = re.compile(r"\w++|\S")
 
 
 def _is_cpp(text: str) -> bool:
@@ -63,12 +62,14 @@ class Site(NamedTuple):
     inline: bool = False  # It is part of a larger expression.
 
 
+def check_words(source: Source) -> None:
+    if estimate_words(source.text) > _MOST_WORDS:
+        raise LimitError(f"the text has more words and signs than the limit of {_MOST_WORDS:,}; give less")
+
+
 class Script:
     def __init__(self, source: Source, define: Define | None, library: ScriptLibrary) -> None:
-        if next(islice(_WORD.finditer(source.text), _MOST_WORDS, None), None):
-            raise LimitError(
-                f"the text has more words and signs than the limit of {_MOST_WORDS:,}; give less"
-            )
+        check_words(source)
         self.defines = Defines(define)
         self._library = library
         self.budget = Budget()

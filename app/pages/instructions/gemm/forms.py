@@ -140,7 +140,7 @@ class Xdl(Form):
         return Query.of("\n".join([*lines, f"using Traits = {traits};"]), arch=given["arch"])
 
 
-def _arguments(request: warp_names.Request) -> dict[str, str]:
+def _arguments(request: warp_names.Signature) -> dict[str, str]:
     """The dispatcher's arguments, as the form holds them."""
     flags = {"transposed": request.transposed, "swizzled": request.swizzled, "sparse": request.sparse}
     return {

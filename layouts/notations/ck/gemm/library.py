@@ -16,7 +16,7 @@ from ...cpp.values import Argument, Builtin, Object, Use, Value, gather, settled
 from ..objects import Defaulted, located
 from .objects import ImplType, SelectorType, TraitsType, WarpGemmType, element_type
 from .warp import WarpGemm
-from .warp_names import ACCESSES, ALIASES, IMPLS, Alias, Request, dispatch, wmma_impl
+from .warp_names import ACCESSES, ALIASES, IMPLS, Alias, Signature, dispatch, wmma_impl
 from .xdl import PRESETS, TRAITS, Traits
 
 _CONTROLS = ("Default_", "Raw_vvv", "Raw_vaa", "Raw_vav", "Raw_vva", "Raw_avv")
@@ -164,7 +164,7 @@ class GemmLibrary:
     def _dispatcher(self, use: Use) -> WarpGemmType:
         readers = (*[element_type] * 3, *[Argument.integer] * 3, *[Argument.truth] * 3, _accesses)
         a, b, c, m, n, k, *flags = _read(use, 7, readers)
-        alias, argument = located(use, partial(dispatch, self._arch, Request((a, b, c), (m, n, k), *flags)))
+        alias, argument = located(use, partial(dispatch, self._arch, Signature((a, b, c), (m, n, k), *flags)))
         return located(use, partial(self._of_alias, alias, argument))
 
     def _attribute(self, kind: str, use: Use) -> WarpGemmType:

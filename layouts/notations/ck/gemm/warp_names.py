@@ -177,7 +177,7 @@ ALIASES = {alias.name: alias for alias in _aliases()}
 IMPLS = {f"WarpGemmAttribute{name}": impl for name, impl in _impls()}
 
 
-class Request(NamedTuple):
+class Signature(NamedTuple):
     """WarpGemmDispatcher's arguments."""
 
     types: Types
@@ -194,38 +194,40 @@ class Request(NamedTuple):
         return " + ".join(words) or "no flag"
 
 
-def dispatched(arch: Arch) -> dict[Request, tuple[Alias, int | None]]:
+def dispatched(arch: Arch) -> dict[Signature, tuple[Alias, int | None]]:
     """Every specialisation of the dispatcher for a target: the alias, and its template argument."""
-    table: dict[Request, tuple[Alias, int | None]] = {}
+    table: dict[Signature, tuple[Alias, int | None]] = {}
     for alias in ALIASES.values():
-        request = Request(
+        signature = Signature(
             alias.types, alias.shape, alias.transposed, bool(alias.swizzle), alias.family == "smfmac"
         )
         if alias.family != "wmma":
             for accesses in alias.dispatched:
-                table[request._replace(accesses=accesses)] = alias, accesses if alias.parameter else None
-        elif request not in table or not arch.family.startswith("cdna"):  # On RDNA it takes the MFMA's place.
-            table |= {request._replace(transposed=flag): (alias, flag) for flag in (False, True)}
+                table[signature._replace(accesses=accesses)] = alias, accesses if alias.parameter else None
+        elif signature not in table or not arch.family.startswith(
+            "cdna"
+        ):  # On RDNA it takes the MFMA's place.
+            table |= {signature._replace(transposed=flag): (alias, flag) for flag in (False, True)}
     return table
 
 
-def dispatch(arch: Arch, request: Request) -> tuple[Alias, int | None]:
+def dispatch(arch: Arch, signature: Signature) -> tuple[Alias, int | None]:
     table = dispatched(arch)
-    if request in table:
-        return table[request]
+    if signature in table:
+        return table[signature]
 
     def spelled(types: Types) -> str:
         return f"<{', '.join(TILE_TYPES.get(name, name) for name in types)}>"
 
-    shape = shape_text(request.shape)
-    same_types = [other for other in table if other.types == request.types]
-    if same_shape := [other.flags() for other in same_types if other.shape == request.shape]:
-        problem, known = f"{spelled(request.types)} at {shape} with {request.flags()}", same_shape
+    shape = shape_text(signature.shape)
+    same_types = [other for other in table if other.types == signature.types]
+    if same_shape := [other.flags() for other in same_types if other.shape == signature.shape]:
+        problem, known = f"{spelled(signature.types)} at {shape} with {signature.flags()}", same_shape
     elif same_types:
-        problem = f"{spelled(request.types)} at {shape}"
+        problem = f"{spelled(signature.types)} at {shape}"
         known = [shape_text(other.shape) for other in sorted(same_types)]
     else:
-        problem, known = spelled(request.types), [spelled(other.types) for other in table]
+        problem, known = spelled(signature.types), [spelled(other.types) for other in table]
     raise LayoutError(
         f"WarpGemmDispatcher has no entry for {problem}; it has {', '.join(dict.fromkeys(known))}"
     )
