@@ -170,5 +170,15 @@ def cell(stage, row, column):
     )
 
 
+def link_of(page):
+    """The address, once it has caught up with the page."""
+    return page.locator(".bar:not([data-waiting])").evaluate("() => location.href")
+
+
+def go_back(page):
+    link_of(page)
+    page.go_back()
+
+
 def state_in(page):
-    return links.decode(page.url.partition("#")[2].partition("&z=")[0])
+    return links.decode(link_of(page).partition("#")[2].partition("&z=")[0])

@@ -4,7 +4,7 @@ import json
 from urllib.parse import quote
 
 from bokeh.util.token import generate_jwt_token
-from browsing import cell, drop, editor, editor_text, field, paste, state_in
+from browsing import cell, drop, editor, editor_text, field, go_back, link_of, paste, state_in
 from helpers import LOAD, LOAD_NAMES, LOAD_SOURCE, encoding
 from playwright.sync_api import expect
 
@@ -114,10 +114,10 @@ def test_the_link_holds_the_whole_state_and_back_undoes_a_step(visit):
     drawn(other)
     assert json.loads(tile(other).get_attribute("data-view"))["ch"] == zoomed["ch"]
 
-    page.go_back()
+    go_back(page)
     expect(field(page, "Element")).to_have_value("")
     expect(field(page, "Colour by")).to_have_value("lane")
-    page.go_back()
+    go_back(page)
     expect(field(page, "Colour by")).to_have_value("warp")
 
 
@@ -217,7 +217,7 @@ def test_every_example_is_drawn(visit):
     titles = field(page, "Example").locator("option").all_inner_texts()
     assert len(titles) >= 12
     for title in titles[1:]:
-        before = page.url
+        before = link_of(page)
         field(page, "Example").select_option(title)
         expect(page).not_to_have_url(before)
         drawn(page)

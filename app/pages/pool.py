@@ -95,7 +95,7 @@ class _Share:
     _all: ClassVar[WeakValueDictionary[Schedule, _Share]] = WeakValueDictionary()
 
     def __init__(self) -> None:
-        self._running = 0
+        self.running = 0
         self._waiting: deque[Callable[[_Share], None]] = deque()
 
     @classmethod
@@ -103,16 +103,21 @@ class _Share:
         return cls._all.setdefault(schedule, cls())
 
     def ask(self, start: Callable[[_Share], None]) -> None:
-        if self._running < _SHARE:
-            self._running += 1
+        if self.running < _SHARE:
+            self.running += 1
             start(self)
         else:
             self._waiting.append(start)
 
     def release(self) -> None:
-        self._running -= 1
+        self.running -= 1
         if self._waiting:
             self.ask(self._waiting.popleft())
+
+
+def is_busy(schedule: Schedule) -> bool:
+    """Whether this visitor waits for a job."""
+    return _Share.of(schedule).running > 0
 
 
 class Latest(Generic[T]):

@@ -15,7 +15,7 @@ from panel.io.state import set_curdoc
 
 from ...layouts.core.errors import LayoutError, LimitError, quoted
 from ..figures.embedded import read_record
-from . import links, uploads
+from . import links, pool, uploads
 from .components import Bar, guard_messages
 from .controls import Links
 from .directory import pages
@@ -28,6 +28,7 @@ from .tuning import keep_styles_local
 
 _OPENINGS = Throttle(rate=4, burst=150)  # For each address; a class behind one proxy shares them.
 _USUAL_SECONDS = 0.01  # That one change keeps the server busy.
+_LINK_SECONDS = 0.1  # That the link waits for an answer, to share its message.
 _FORWARDED = {"forwarded", "x-forwarded-for", "x-real-ip", "x-forwarded-host", "via"}
 
 
@@ -55,6 +56,7 @@ class Shell:
         self._parts: dict[str, tuple[pn.Column, pn.Column]] = {}
         self._current = ""
         self._arriving = False
+        self._link_is_stale = False
         self._messages = Throttle(rate=25, burst=400)
         self._complaints = Throttle(rate=1, burst=3)
         guard_messages(document, self._guard)
@@ -75,6 +77,7 @@ class Shell:
             with set_curdoc(self._document), pn.io.hold(self._document):
                 callback()
                 self._show_takers()
+                self._refresh_link()
 
         if self._document.session_context is None:  # The visitor has left.
             return
@@ -128,7 +131,7 @@ class Shell:
         if name not in self._pages:
             page = self._pages[name] = pages()[name](self)
             page.store.dark = self.frame.dark_theme
-            page.store.param.watch(lambda *_: self._record(name), list(page.store.FIELDS))
+            page.store.param.watch(lambda *_: self._changed(name), list(page.store.FIELDS))
             page.store.param.watch(lambda event: self.complain(event.new) if event.new else None, "complaint")
             side = [] if page.sidebar is None else [page.sidebar]
             self._parts[name] = (
@@ -149,9 +152,6 @@ class Shell:
         self.frame.param.update(
             sidebar_width=page.sidebar_width or 440, sidebar_open=bool(page.sidebar_width)
         )
-        # Without this, a sidebar that is opened after a wider one stays too wide, and is cut off.
-        narrow = {"max-width": f"{page.sidebar_width - 26}px"} if 0 < page.sidebar_width < 440 else {}
-        self._parts[name][0].styles = {"min-height": "0", **narrow}
         self._handover.show({})
 
     def _show_takers(self) -> None:
@@ -174,7 +174,7 @@ class Shell:
         if not self._current:
             self._visit("explore")
         self._show_takers()
-        self._record(self._current, arrival)
+        self._record(arrival)
 
     def _visit(self, name: str) -> None:
         page = self._page(name)
@@ -217,9 +217,22 @@ class Shell:
         page = self._pages[self._current]
         return page.exports(), {"page": self._current, **page.store.exported()}
 
-    def _record(self, name: str, arrival: bool = False) -> None:
-        if name == self._current and not self._arriving:
-            self._bar.entry = {"token": links.encode(self.state()), "page": name, "arrival": arrival}
+    def _changed(self, name: str) -> None:
+        if name != self._current or self._arriving:
+            return
+        if not pool.is_busy(self.schedule):
+            self._record()
+        elif not self._link_is_stale:
+            self._link_is_stale = True
+            self.schedule(self._refresh_link, after=_LINK_SECONDS)
+
+    def _refresh_link(self) -> None:
+        if self._link_is_stale:
+            self._record()
+
+    def _record(self, arrival: bool = False) -> None:
+        self._link_is_stale = False
+        self._bar.entry = {"token": links.encode(self.state()), "page": self._current, "arrival": arrival}
 
     def _follow_theme(self, event: Any) -> None:
         for page in self._pages.values():

@@ -3,12 +3,16 @@
 from __future__ import annotations
 
 import gc
+import sys
 import warnings
 from typing import Any
 
 import panel as pn
 import panel_material_ui as mui
+from bokeh.settings import settings
+from panel.custom import JSComponent
 from panel.io.resources import LOCAL_DIST
+from panel.io.state import set_curdoc
 from panel.util.parameters import edit_readonly
 from param.parameterized import edit_constant
 
@@ -17,8 +21,28 @@ def tune_process() -> None:
     pn.reactive.Syncable._debounce = 0  # Our components debounce in the browser; 50 ms more is only lag.
     # The theme recolours Bokeh's charts in the browser, which then sends back models that the server has.
     warnings.filterwarnings("ignore", "reference already known")
+    # Each update asks a model for attributes that it lacks, and Bokeh would search for similar names.
+    settings.perform_error_diagnostics.set_value(False)
+    sys.setswitchinterval(0.0005)  # The pool's threads hand a job over; by default each waits 5 ms to run.
     gc.freeze()
     gc.set_threshold(50_000)
+
+
+class QuickHtml(pn.pane.HTML):
+    """Panel's pane works out all its properties and its theme again for each new text."""
+
+    priority = False
+
+    def _update(self, ref: str, model: Any) -> None:
+        model.text = self._transform_object(self.object)["object"]
+
+
+class QuickComponent(JSComponent):
+    """Panel raises and lowers its busy flag around each message, which takes longer than most handlers."""
+
+    def _process_bokeh_event(self, doc: Any, event: Any) -> None:
+        with set_curdoc(doc):
+            self._process_event(event)
 
 
 def unlink_busy(page: mui.Page) -> None:

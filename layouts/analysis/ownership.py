@@ -60,7 +60,24 @@ def vector(layout: Layout) -> tuple[int, int | None]:
     return width, axis if width > 1 else None
 
 
+def _distinct(layout: Layout) -> int | None:
+    """How many elements are held, where the digits show that all are held equally often."""
+    if not (layout.has_digits and layout.threads * layout.values) or group_size(layout) > 1:
+        return None
+    digits = layout.thread_digits + layout.value_digits
+    moving = sorted((d.step, d.size, d.axis) for d in digits if d.axis is not None and d.size > 1 and d.step)
+    reach = [0] * len(layout.shape)
+    for step, size, axis in moving:
+        if step <= reach[axis]:  # It may land where the smaller steps do.
+            return None
+        reach[axis] += step * (size - 1)
+    return prod(size for _, size, _ in moving)
+
+
 def summarise(layout: Layout) -> Summary:
+    if distinct := _distinct(layout):
+        each = layout.threads * layout.values // distinct
+        return Summary(layout.values, *vector(layout), each, each, distinct, prod(layout.shape))
     counts = copies(layout)
     held = counts[counts > 0]
     fewest, most = (int(held.min()), int(held.max())) if held.size else (0, 0)

@@ -1,13 +1,15 @@
 // The header: pages, the link to the state and its history, files that come and go, and complaints.
 
-import { copyButton, h, onFiles, saveFile } from "./dom.js";
-import { fitsInLink, readToken, writeToken } from "./fragment.js";
+import { copyButton, debounced, h, onFiles, saveFile } from "./dom.js";
+import { NEW_ADDRESS, fitsInLink, readToken, writeToken } from "./fragment.js";
 
 const BURST = 800; // Changes this close together, in milliseconds, are one step for Back.
+const PAUSE = 150; // The address waits for one: writing it keeps a browser busy, and browsers limit how often.
 
 export function render({ model, el }) {
   const tabs = model.pages.map(([page, title]) => h("button", { name: page, onclick: () => model.send_msg({ page }) }, title));
   const link = copyButton("Copy link", () => {
+    write.flush();
     if (!fitsInLink()) throw new RangeError("Too long for a link");
     if (!readToken()) writeToken(model.entry.token, false);
     return location.href;
@@ -19,18 +21,31 @@ export function render({ model, el }) {
 
   let changedAt = -Infinity;
   let shownPage = null;
+  let waiting = null; // { token, push }
+  const wait = (next) => el.toggleAttribute("data-waiting", Boolean((waiting = next)));
+  const write = debounced(() => {
+    if (waiting.token !== readToken()) writeToken(waiting.token, waiting.push);
+    wait(null);
+  }, PAUSE);
+  addEventListener("beforeunload", write.flush);
   model.on("entry", () => {
     const { token, page, arrival } = model.entry;
     const turned = page !== shownPage;
     shownPage = el.dataset.page = page;
     for (const tab of tabs) tab.setAttribute("aria-current", tab.name === page);
     document.title = `${model.pages.find(([name]) => name === page)[1]} · tilescope`;
-    if (arrival || token === readToken()) return;
+    if (arrival || token === (waiting?.token ?? readToken())) return;
     toast.hidden ||= performance.now() - complainedAt > BURST;
-    writeToken(token, turned || performance.now() - changedAt > BURST);
+    if (turned) write.flush();
+    wait({ token, push: waiting?.push || turned || performance.now() - changedAt > BURST });
+    write();
+    if (turned) write.flush();
+    dispatchEvent(new Event(NEW_ADDRESS));
     changedAt = turned ? -Infinity : performance.now();
   });
   const arrive = () => {
+    write.cancel();
+    wait(null);
     changedAt = -Infinity;
     model.send_msg({ token: readToken() });
   };

@@ -14,7 +14,6 @@ export function writeToken(token, push) {
   const fits = token.length < LONGEST;
   const fragment = fits ? `#${[token, ...parts().slice(1)].join("&z=")}` : "";
   history[push ? "pushState" : "replaceState"](fits ? null : { token }, "", location.pathname + fragment);
-  dispatchEvent(new Event(NEW_ADDRESS));
 }
 
 export function readZoom() {

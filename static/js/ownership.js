@@ -4,8 +4,9 @@
 
 import { cellCanvas } from "./paint.js";
 
+const OPAQUE = 255 << 24;
 const channels = (colour) => [1, 3, 5].map((at) => parseInt(colour.slice(at, at + 2), 16));
-const pixel = ([red, green, blue]) => ((255 << 24) | (blue << 16) | (green << 8) | red) >>> 0;
+const pixel = ([red, green, blue]) => OPAQUE | (blue << 16) | (green << 8) | red;
 
 // Each slot's element, from [size, step] for each digit of its number, the slowest first.
 export function fromDigits(digits) {
@@ -18,23 +19,75 @@ export function fromDigits(digits) {
   return elements;
 }
 
+// The loops over every slot are small functions of typed arrays, which the browser compiles once and for all.
+
+// The slots that hold element e are holders[starts[e]] up to holders[starts[e + 1]].
+function indexHolders(elements, members, size) {
+  const starts = new Int32Array(size + 2);
+  const holders = new Int32Array(elements.length * members.length);
+  for (const offset of members) {
+    for (let slot = 0; slot < elements.length; slot++) if (elements[slot] >= 0) starts[elements[slot] + offset + 2]++;
+  }
+  for (let e = 2; e < starts.length; e++) starts[e] += starts[e - 1];
+  for (const offset of members) {
+    for (let slot = 0; slot < elements.length; slot++) if (elements[slot] >= 0) holders[starts[elements[slot] + offset + 1]++] = slot;
+  }
+  return { starts, holders };
+}
+
+// Colour one thread's slots, and number the runs of those that are not faded. A `register` of -1 is all.
+function colourThread({ pixels, runs }, elements, first, values, vector, register, full, faded, classes, step, at) {
+  for (let value = 0, slot = first; value < values; value++, slot++, at += step) {
+    const lit = elements[slot] >= 0 && (register === -1 || register === value);
+    runs[slot] = lit ? (slot / vector) | 0 : -1;
+    if (elements[slot] >= 0) pixels[slot] = lit ? full[classes[at]] : faded[classes[at]];
+  }
+}
+
+// Give each cell the look of its first holder that is not faded, or else of its first. Marks cells held twice.
+function spread(slots, cells, drawn, copies, elements, offset) {
+  let fresh = 0;
+  for (let slot = 0; slot < elements.length; slot++) {
+    if (elements[slot] < 0) continue;
+    const cell = elements[slot] + offset;
+    if (drawn[cell] < 0) fresh++;
+    else {
+      copies[cell] = OPAQUE;
+      if (cells.runs[cell] >= 0 || slots.runs[slot] < 0) continue;
+    }
+    drawn[cell] = slot;
+    cells.pixels[cell] = slots.pixels[slot];
+    cells.runs[cell] = slots.runs[slot];
+  }
+  return fresh;
+}
+
+function markHoles(pixels, drawn, size, colour) {
+  const holes = new Int32Array(drawn.length);
+  for (let cell = 0; cell < size; cell++) {
+    if (drawn[cell] >= 0) continue;
+    holes[cell] = OPAQUE;
+    pixels[cell] = colour;
+  }
+  return holes;
+}
+
+const blank = (count) => ({ pixels: new Int32Array(count), runs: new Int32Array(count).fill(-1) });
+
 export class Ownership {
+  #index = null;
+
   constructor(table, elements) {
     Object.assign(this, table, { elements });
     this.size = this.shape.reduce((a, b) => a * b, 1);
     const along = this.group.findIndex((length) => length > 1);
     const member = (i) => this.elementAt(this.shape.map((_, axis) => (axis === along ? i : 0)));
     this.members = along < 0 ? [0] : Array.from({ length: this.group[along] }, (_, i) => member(i));
-    // The slots that hold element e are holders[starts[e]] up to holders[starts[e + 1]].
-    const starts = (this.starts = new Int32Array(this.size + 2));
-    for (const offset of this.members) {
-      for (let slot = 0; slot < elements.length; slot++) if (elements[slot] >= 0) starts[elements[slot] + offset + 2]++;
-    }
-    for (let e = 2; e < starts.length; e++) starts[e] += starts[e - 1];
-    const holders = (this.holders = new Int32Array(elements.length * this.members.length));
-    for (const offset of this.members) {
-      for (let slot = 0; slot < elements.length; slot++) if (elements[slot] >= 0) holders[starts[elements[slot] + offset + 1]++] = slot;
-    }
+  }
+
+  // Only pointing needs it, so the picture does not wait for it.
+  index() {
+    return (this.#index ??= indexHolders(this.elements, this.members, this.size));
   }
 
   // The elements that some slots in a row stand for, in ascending order.
@@ -46,7 +99,8 @@ export class Ownership {
   }
 
   slotsOf(element) {
-    return this.holders.subarray(this.starts[element], this.starts[element + 1]);
+    const { starts, holders } = this.index();
+    return holders.subarray(starts[element], starts[element + 1]);
   }
 
   coordinates(element) {
@@ -78,36 +132,27 @@ export class Ownership {
 
   // The tile and the thread x register table, as `paint` takes them.
   pictures(look, classes, theme) {
-    const { threads, values, lanes, size, starts, holders, elements, vector } = this;
+    const { threads, values, lanes, size, elements, vector } = this;
     const backdrop = channels(theme.paper);
-    const full = Uint32Array.from(look.palette, (colour) => pixel(channels(colour)));
-    const faded = Uint32Array.from(look.palette, (colour) => pixel(channels(colour).map((c, i) => Math.round(c + (backdrop[i] - c) * 0.86))));
-    const slotPixels = new Uint32Array(elements.length);
-    const lit = new Uint8Array(elements.length);
-    const [warp, only, register] = [look.warp ?? -1, look.thread ?? -1, look.value ?? -1];
-    for (let thread = 0, slot = 0; thread < threads; thread++) {
-      const shown = (warp < 0 || warp === Math.floor(thread / lanes)) && (only < 0 || only === thread);
-      for (let value = 0; value < values; value++, slot++) {
-        if (elements[slot] < 0) continue;
-        lit[slot] = shown && (register < 0 || register === value) ? 1 : 0;
-        slotPixels[slot] = (lit[slot] ? full : faded)[classes[look.by_value ? value : thread]];
-      }
+    const palette = look.palette.map(channels);
+    const full = Int32Array.from(palette.map(pixel));
+    const faded = Int32Array.from(palette.map((colour) => pixel(colour.map((c, i) => Math.round(c + (backdrop[i] - c) * 0.86)))));
+    const slots = blank(elements.length);
+    for (let thread = 0; thread < threads; thread++) {
+      const shown = (look.warp ?? Math.floor(thread / lanes)) === Math.floor(thread / lanes) && (look.thread ?? thread) === thread;
+      const register = shown ? look.value ?? -1 : values;
+      colourThread(slots, elements, thread * values, values, vector, register, full, faded, classes, look.by_value ? 1 : 0, look.by_value ? 0 : thread);
     }
 
     const [rows, columns] = [this.rows, this.columns].map((axis) => axis.sizes.reduce((a, b) => a * b, 1));
+    const cells = blank(rows * columns);
     const drawn = (this.drawn = new Int32Array(rows * columns).fill(-1)); // The slot that colours each cell.
-    const pixels = new Uint32Array(drawn.length);
-    const hole = pixel(channels(theme.hole));
-    const marks = {};
-    for (let e = 0; e < size; e++) {
-      const count = starts[e + 1] - starts[e];
-      if (count) drawn[e] = holders[starts[e]];
-      for (let i = starts[e] + 1; i < starts[e + 1] && !lit[drawn[e]]; i++) if (lit[holders[i]]) drawn[e] = holders[i];
-      pixels[e] = count ? slotPixels[drawn[e]] : hole;
-      if (count !== 1) (marks[count ? "copies" : "holes"] ??= new Uint32Array(drawn.length))[e] = 0xff000000;
-    }
+    const copies = new Int32Array(drawn.length);
+    const held = this.members.reduce((count, offset) => count + spread(slots, cells, drawn, copies, elements, offset), 0);
+    const masks = {};
+    if (copies.includes(OPAQUE)) masks.copies = cellCanvas(copies, rows, columns);
+    if (held < size) masks.holes = cellCanvas(markHoles(cells.pixels, drawn, size, pixel(channels(theme.hole))), rows, columns);
 
-    const slotRun = (slot) => (slot >= 0 && lit[slot] ? Math.floor(slot / vector) : -1);
     const slotInk = (slot) => look.inks[classes[look.by_value ? slot % values : Math.floor(slot / values)]];
     const threadLabel = (cell) => `T${Math.floor(drawn[cell] / values)}`;
     const tile = {
@@ -115,10 +160,11 @@ export class Ownership {
       columns,
       rowAxis: this.rows,
       columnAxis: this.columns,
-      image: cellCanvas(pixels, rows, columns),
-      masks: Object.fromEntries(Object.entries(marks).map(([name, mask]) => [name, cellCanvas(mask, rows, columns)])),
+      image: cellCanvas(cells.pixels, rows, columns),
+      masks,
       characters: 1 + String(Math.max(threads, values) - 1).length,
-      run: (cell) => slotRun(drawn[cell]),
+      runs: cells.runs,
+      run: (cell) => cells.runs[cell],
       longestRun: vector * this.members.length,
       labels: (cell) => [threadLabel(cell), `v${drawn[cell] % values}`],
       runLabel: threadLabel,
@@ -129,10 +175,11 @@ export class Ownership {
       columns: values,
       rowAxis: { title: "thread", sizes: [threads], step: 1 },
       columnAxis: { title: "value", sizes: [values], step: 1 },
-      image: cellCanvas(slotPixels, threads, values),
+      image: cellCanvas(slots.pixels, threads, values),
       masks: {},
       characters: this.shape.map((length) => length - 1).join(",").length,
-      run: slotRun,
+      runs: slots.runs,
+      run: (slot) => slots.runs[slot],
       labels: (slot) => [this.coordinates(elements[slot]).join(",")],
       ink: slotInk,
     };

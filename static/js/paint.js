@@ -2,13 +2,15 @@
 //
 // A picture has rows, columns, rowAxis and columnAxis; `image` and `masks`, canvases with one pixel
 // for each cell; `lengths` of its lines of label, or `characters` for them all; and functions of a cell's
-// number: run, labels, runLabel and ink. It may have `longestRun`, `marked`, `regions` and `outlines` too.
+// number: run, labels, runLabel and ink. It may have `runs` (every cell's, as an Int32Array), `longestRun`,
+// `marked`, `regions` and `outlines` too.
 
 const MONO = "ui-monospace, 'DejaVu Sans Mono', Menlo, Consolas, monospace";
 const SANS = "Roboto, system-ui, sans-serif";
 const LETTER = 0.605; // The width of a character, as a share of the font's size.
 const SMALLEST_LABEL = 7.5;
 const MOST_OUTLINED = 140000;
+const CLOSEST_LINES = 3.5; // In pixels. Outlines that are closer than this would only darken the picture.
 
 export function cellCanvas(pixels, rows, columns) {
   // Browsers refuse a canvas with a very long side, so such a grid is thinned. Labels stay exact.
@@ -60,36 +62,43 @@ function hatch(context, mask, view, colour, crossed) {
   });
 }
 
-// The stretches along which neighbours' runs differ, as [line, from, to, ...], and how many cells apart they are.
-// Lines are `step` apart in `runs`, and the cells of a line `stride`.
-function boundaries(runs, lines, cells, step, stride) {
+// The stretches along which neighbours' runs differ, as [line, from, to, ...], and their whole length; it
+// gives up past `most`. Lines are `step` apart in `runs` from `origin` on, and the cells of a line `stride`.
+function boundaries(runs, origin, lines, cells, step, stride, most) {
   const stretches = [];
-  let count = 0;
-  for (let line = 1; line < lines; line++) {
-    for (let along = 0, at = line * step, from = -1; along <= cells; along++, at += stride) {
+  let length = 0;
+  for (let line = 1; line < lines && length < most; line++) {
+    for (let along = 0, at = origin + line * step, from = -1; along <= cells; along++, at += stride) {
       if (along < cells && runs[at] !== runs[at - step]) {
         if (from < 0) from = along;
       } else if (from >= 0) {
         stretches.push(line, from, along);
-        count += along - from;
+        length += along - from;
         from = -1;
       }
     }
   }
-  return [stretches, runs.length / Math.max(count, 1)];
+  return { stretches, length };
+}
+
+// The runs of the cells in a window, where they start, and how far apart the rows are.
+function runsIn({ runs, run, columns }, { r0, r1, c0, c1 }) {
+  if (runs) return [runs, r0 * columns + c0, columns];
+  const seen = new Int32Array((r1 - r0) * (c1 - c0));
+  for (let r = r0, at = 0; r < r1; r++) for (let c = c0; c < c1; c++) seen[at++] = run(r * columns + c);
+  return [seen, 0, c1 - c0];
 }
 
 function outlines(context, picture, view) {
   const { r0, r1, c0, c1 } = view.window();
   const [height, width] = [r1 - r0, c1 - c0];
   if (height * width > MOST_OUTLINED) return;
-  const runs = new Int32Array(height * width);
-  for (let r = r0, at = 0; r < r1; r++) {
-    for (let cell = r * picture.columns + c0, end = cell + width; cell < end; cell++) runs[at++] = picture.run(cell);
-  }
+  const [runs, origin, pitch] = runsIn(picture, view.window());
   const crisp = (position) => (Math.round(position * devicePixelRatio) + 0.5) / devicePixelRatio;
-  const stroke = ([stretches, cellsApart], size, point) => {
-    const strength = Math.min(0.5, (cellsApart * size - 3.5) / 12);
+  const stroke = (scan, size, point) => {
+    const area = height * width * size;
+    const { stretches, length } = boundaries(runs, origin, ...scan, Math.ceil(area / CLOSEST_LINES));
+    const strength = Math.min(0.5, (area / Math.max(length, 1) - CLOSEST_LINES) / 12);
     if (strength <= 0) return;
     context.beginPath();
     for (let i = 0; i < stretches.length; i += 3) {
@@ -100,8 +109,8 @@ function outlines(context, picture, view) {
     context.stroke();
   };
   context.lineWidth = 1 / devicePixelRatio;
-  stroke(boundaries(runs, height, width, width, 1), view.ch, (r, c) => [view.left(c0 + c), crisp(view.top(r0 + r))]);
-  stroke(boundaries(runs, width, height, 1, width), view.cw, (c, r) => [crisp(view.left(c0 + c)), view.top(r0 + r)]);
+  stroke([height, width, pitch, 1], view.ch, (r, c) => [view.left(c0 + c), crisp(view.top(r0 + r))]);
+  stroke([width, height, 1, pitch], view.cw, (c, r) => [crisp(view.left(c0 + c)), view.top(r0 + r)]);
 }
 
 // The most that is legible in a cell: all lines stacked, all in one line, or the first alone.

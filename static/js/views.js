@@ -36,6 +36,7 @@ export function render({ model, el, view }) {
     model.selection = pinned.element < 0 ? {} : { at: table.coordinates(pinned.element), slot: pinned.slot };
   }, 40);
   const saveZoom = debounced(() => el.offsetParent && writeZoom(grids.map((grid) => grid.view)), 250);
+  const prepareToPoint = debounced(() => table?.index(), 100);
   const handlers = (locate) => ({
     hover(cell) {
       const next = locate(cell);
@@ -104,11 +105,12 @@ export function render({ model, el, view }) {
     const { element, slot } = focus();
     const numbers = slot < 0 ? null : { ...table.owner(slot), ...table.coordinates(element) };
     const { source, divisor, modulus, text, alpha } = gauges.data;
+    const before = `${text}${alpha}`;
     for (let i = 0; i < text.length; i++) {
       text[i] = numbers ? String(Math.floor(numbers[source[i]] / divisor[i]) % modulus[i]) : "";
       alpha[i] = numbers && modulus[i] > 1 ? 1 : 0;
     }
-    gauges.change.emit();
+    if (`${text}${alpha}` !== before) gauges.change.emit(); // Bokeh repaints the whole chart.
   }
 
   function followSelection() {
@@ -134,7 +136,7 @@ export function render({ model, el, view }) {
     const look = { ...model.look, ...JSON.parse(model.look.colours ?? "{}") };
     const facts = sent.key && sent.key !== table?.key ? { key: sent.key, ...JSON.parse(sent.facts) } : null;
     const fresh = facts && new Ownership(facts, sent.packed ? await unpack(sent.packed) : fromDigits(facts.digits));
-    const classes = look.packed ? await unpack(look.packed) : look.classes;
+    const classes = look.packed ? await unpack(look.packed) : new Int32Array(look.classes);
     if (mine !== turn) return;
     table = sent.key ? fresh ?? table : null;
     const theme = THEMES[dark ? "dark" : "light"];
@@ -149,6 +151,7 @@ export function render({ model, el, view }) {
     else if (table) saveZoom();
     arriving &&= !table;
     el.dataset.drawn = turn;
+    prepareToPoint();
   }
 
   function showNotice() {
