@@ -92,7 +92,7 @@ def profile(browser):
 def visit(running, browser, profile):
     """Opens a tab; with options such as color_scheme, or fresh=True, in a new browser profile.
 
-    The test fails on a console error, an outside request, or a traceback in the server's log.
+    The test fails on a console error, an outside request, or a traceback or warning in the server's log.
     """
     (base, log), faults, opened = running, [], []
     start = log.seek(0, os.SEEK_END)
@@ -113,7 +113,7 @@ def visit(running, browser, profile):
         thing.close()
     log.seek(start)
     written = log.read()
-    assert "Traceback" not in written, written
+    assert "Traceback" not in written and "Warning" not in written, written
     assert not faults
 
 

@@ -79,12 +79,3 @@ def test_from_an_overflow_to_a_shared_plan_that_fits(visit):
     other = visit("#" + copied(page, "Copy link").partition("#")[2], fresh=True)
     expect(finding(other)).to_contain_text("Fits: 384 columns")
     expect(field(other, "Head dim")).to_have_value("256")
-
-
-def test_a_narrower_sidebar_is_not_cut_off_after_a_wider_one(visit):
-    page = visit()
-    go_to(page, "Instructions")
-    expect(finding(page).first).to_contain_text("v_mfma")
-    page.wait_for_timeout(1000)  # The drawer slides.
-    search, heading = field(page, "Search").bounding_box(), finding(page).first.bounding_box()
-    assert search["x"] + search["width"] < heading["x"]

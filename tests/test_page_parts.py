@@ -88,7 +88,12 @@ def test_one_visitors_work_does_not_update_anothers_page():
         pn.state.busy = True
         followed, pn.state.busy = page.busy, False
     assert not followed
+
+
+def test_panel_still_has_the_internals_that_are_tuned():
     assert hasattr(pn.reactive.Syncable, "_debounce")
+    assert hasattr(pn.custom.JSComponent, "_process_bokeh_event")
+    assert hasattr(pn.pane.HTML, "_update")
 
 
 def test_markup_escapes_text_and_attributes():

@@ -46,7 +46,7 @@ class Component(QuickComponent):
 class Bar(Component):
     """The header's pages and buttons; it also keeps the address in step.
 
-    It sends {token} on arrival, Back and Forward; {page}; and {drop}.
+    It sends {token, width} on arrival, Back and Forward; {page}; and {drop}.
     """
 
     pages = param.List([], doc="[name, title] for each.")
@@ -106,4 +106,4 @@ def filling(*parts: Any) -> pn.Column:
 def report(**params: Any) -> pn.pane.HTML:
     """A pane for HTML from `markup`, which escapes every user's word."""
     params = {"sizing_mode": "stretch_width", "margin": 0} | params
-    return QuickHtml(disable_math=True, stylesheets=[stylesheet("reports")], **params)
+    return QuickHtml(stylesheets=[stylesheet("reports")], **params)  # type: ignore[no-untyped-call]

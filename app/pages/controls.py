@@ -170,7 +170,7 @@ class Toggle(_Pressable):
 
 
 class Links(_Pressable):
-    """A label, and a row of choices: small buttons, or with `piece="tabs"` or "segments" one of several."""
+    """A label, and a row of choices: buttons ("links", "strip"), or one of several ("tabs", "segments")."""
 
     def __init__(self, label: str, choose: Callable[[Any], object], piece: str = "links") -> None:
         self._options: Mapping[str, Any] = {}

@@ -25,6 +25,8 @@ _STYLE = {
     "& .MuiToolbar-root": {"minHeight": "46px", "height": "46px"},
     "& .title": {"fontSize": "19px", "fontWeight": 500},
     "& .logo": {"height": "24px !important", "padding": 0},
+    "& .MuiToolbar-root > .MuiBox-root:has(.child-wrapper)": {"minWidth": 0},
+    "@media (max-width: 900px)": {"& .title": {"display": "none"}},
     "& .sidebar": {"backgroundImage": "none"},
 }
 

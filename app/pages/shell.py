@@ -29,6 +29,7 @@ from .tuning import keep_styles_local
 _OPENINGS = Throttle(rate=4, burst=150)  # For each address; a class behind one proxy shares them.
 _USUAL_SECONDS = 0.01  # That one change keeps the server busy.
 _LINK_SECONDS = 0.1  # That the link waits for an answer, to share its message.
+_NARROWEST_SIDEBAR = 350
 _FORWARDED = {"forwarded", "x-forwarded-for", "x-real-ip", "x-forwarded-host", "via"}
 
 
@@ -54,6 +55,8 @@ class Shell:
         self.is_local = _is_local(_request())
         self._pages: dict[str, Page] = {}
         self._parts: dict[str, tuple[pn.Column, pn.Column]] = {}
+        self._widths: dict[str, int] = {}
+        self._window_width = 1280
         self._current = ""
         self._arriving = False
         self._link_is_stale = False
@@ -63,7 +66,7 @@ class Shell:
 
         titles = [[name, kind.title] for name, kind in pages().items()]
         self._bar = Bar(self._heard, pages=titles, sizing_mode="stretch_width", margin=0, align="center")
-        self._handover = Links("Open in", self._hand_over)
+        self._handover = Links("Open in", self._hand_over, "strip")
         self._sidebars = pn.Column(sizing_mode="stretch_both", margin=0, styles={"min-height": "0"})
         self._mains = pn.Column(sizing_mode="stretch_width", margin=0)
         styles = {"height": "calc(100vh - 54px)", "padding": "10px 12px 6px", "gap": "6px"}
@@ -143,14 +146,17 @@ class Shell:
     def _show(self, name: str) -> None:
         if name == self._current:
             return
+        if self._current:
+            self._widths[self._current] = self.frame.sidebar_width  # It may have been dragged.
         self._current, page = name, self._pages[name]
         for column, index in ((self._sidebars, 0), (self._mains, 1)):
             for other, parts in self._parts.items():
                 parts[index].visible = other == name
             if not any(part is self._parts[name][index] for part in column):
                 column.append(self._parts[name][index])
+        usual = max(_NARROWEST_SIDEBAR, min(page.sidebar_width, self._window_width * 2 // 5))
         self.frame.param.update(
-            sidebar_width=page.sidebar_width or 440, sidebar_open=bool(page.sidebar_width)
+            sidebar_width=self._widths.get(name, usual), sidebar_open=bool(page.sidebar_width)
         )
         self._handover.show({})
 
@@ -184,6 +190,8 @@ class Shell:
 
     def _heard(self, message: dict[str, Any]) -> None:
         if "token" in message:  # Panel drops changes that are made before onload.
+            if isinstance(width := message.get("width"), int):
+                self._window_width = width
             pn.state.onload(partial(self._arrive, str(message["token"])))
         elif "page" in message:
             with self._one_step():

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import gc
 import sys
-import warnings
 from typing import Any
 
 import panel as pn
@@ -13,14 +12,22 @@ from bokeh.settings import settings
 from panel.custom import JSComponent
 from panel.io.resources import LOCAL_DIST
 from panel.io.state import set_curdoc
+from panel.layout.base import Panel
 from panel.util.parameters import edit_readonly
 from param.parameterized import edit_constant
 
+_inferred_sizing: Any = Panel._compute_sizing_mode
+
+
+def _sizing_without_least_width(layout: Panel, children: Any, props: dict[str, Any]) -> dict[str, Any]:
+    """Panel makes a layout as wide as its parts need, hidden ones too, and a sidebar then cuts it off."""
+    sizing: dict[str, Any] = _inferred_sizing(layout, children, props)
+    return {name: value for name, value in sizing.items() if name != "min_width"}
+
 
 def tune_process() -> None:
+    Panel._compute_sizing_mode = _sizing_without_least_width  # type: ignore[method-assign, assignment]
     pn.reactive.Syncable._debounce = 0  # Our components debounce in the browser; 50 ms more is only lag.
-    # The theme recolours Bokeh's charts in the browser, which then sends back models that the server has.
-    warnings.filterwarnings("ignore", "reference already known")
     # Each update asks a model for attributes that it lacks, and Bokeh would search for similar names.
     settings.perform_error_diagnostics.set_value(False)
     sys.setswitchinterval(0.0005)  # The pool's threads hand a job over; by default each waits 5 ms to run.

@@ -47,7 +47,7 @@ export function render({ model, el }) {
     write.cancel();
     wait(null);
     changedAt = -Infinity;
-    model.send_msg({ token: readToken() });
+    model.send_msg({ token: readToken(), width: innerWidth });
   };
   addEventListener("popstate", arrive);
   arrive();

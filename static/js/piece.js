@@ -4,10 +4,11 @@ import { copyButton, h } from "./dom.js";
 
 function choices({ label, options, active, piece }, send) {
   const role = piece === "tabs" ? "tab" : "button";
-  const state = (text) => (piece === "links" ? {} : { [role === "tab" ? "aria-selected" : "aria-pressed"]: text === active });
+  const leadAway = piece === "links" || piece === "strip"; // None of them stays chosen.
+  const state = (text) => (leadAway ? {} : { [role === "tab" ? "aria-selected" : "aria-pressed"]: text === active });
   const buttons = options.map((text) => h("button", { role, ...state(text), onclick: () => send(text) }, text));
   const group = { className: piece, role: role === "tab" ? "tablist" : "group", "aria-label": label };
-  return h("div", group, ...(label && piece === "links" ? [h("span", {}, label)] : []), ...buttons);
+  return h("div", group, ...(label && leadAway ? [h("span", {}, label)] : []), ...buttons);
 }
 
 function table({ label, columns, rows, active, height, clickable }, sendChosen) {
@@ -42,6 +43,7 @@ const PIECES = {
     return h("div", { className: "listing" }, h("header", {}, h("b", {}, label), ...button), h(remark ? "p" : "pre", {}, text));
   },
   links: choices,
+  strip: choices,
   tabs: choices,
   segments: choices,
   table,
