@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import gc
 import sys
+import warnings
 from typing import Any
 
 import panel as pn
@@ -28,6 +29,8 @@ def _sizing_without_least_width(layout: Panel, children: Any, props: dict[str, A
 def tune_process() -> None:
     Panel._compute_sizing_mode = _sizing_without_least_width  # type: ignore[method-assign, assignment]
     pn.reactive.Syncable._debounce = 0  # Our components debounce in the browser; 50 ms more is only lag.
+    # If the browser's first message after it got a model is about that model, it sends the whole model back.
+    warnings.filterwarnings("ignore", "reference already known")
     # Each update asks a model for attributes that it lacks, and Bokeh would search for similar names.
     settings.perform_error_diagnostics.set_value(False)
     sys.setswitchinterval(0.0005)  # The pool's threads hand a job over; by default each waits 5 ms to run.
