@@ -9,8 +9,8 @@ from typing import Any
 
 import click
 
-from ...layouts.core.errors import LayoutError, quoted
-from ...layouts.core.wording import nearest_names
+from ...layouts.core.errors import LayoutError
+from ...layouts.core.wording import nearest_names, quoted
 from .output import BAD_INPUT, INTERRUPTED, PIPE_CLOSED, fail, missing_flags
 
 _COMMANDS = (

@@ -4,9 +4,10 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
-from ...layouts.core.errors import LayoutError, plural
+from ...layouts.core.errors import LayoutError
 from ...layouts.core.layout import Layout
 from ...layouts.core.query import Query, as_pairs
+from ...layouts.core.wording import plural
 from ...layouts.notations.memory.study import Access, Study, in_tile, known_shape, study
 from ...layouts.notations.reading import parse_query, read
 from ...layouts.notations.source import decoded_files

@@ -6,8 +6,7 @@ from collections.abc import Iterator, Sequence
 from typing import TYPE_CHECKING, Any
 
 from ...layouts.analysis.comparison import VERDICTS, Comparison
-from ...layouts.core.errors import plural
-from ...layouts.core.wording import coordinate, shape_text
+from ...layouts.core.wording import coordinate, plural, shape_text
 from .output import aligned, printable, styled
 
 if TYPE_CHECKING:

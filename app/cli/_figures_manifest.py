@@ -10,7 +10,8 @@ from typing import Any, NamedTuple
 import click
 
 from ...layouts.core import limits
-from ...layouts.core.errors import LayoutError, LimitError, Location, quoted
+from ...layouts.core.errors import LayoutError, LimitError, Location
+from ...layouts.core.wording import quoted
 from ...layouts.notations.source import decode
 from ...layouts.notations.toml import is_toml
 from ..figures.export import format_of

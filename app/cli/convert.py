@@ -4,7 +4,8 @@ from __future__ import annotations
 
 import click
 
-from ...layouts.core.errors import LayoutError, quoted
+from ...layouts.core.errors import LayoutError
+from ...layouts.core.wording import quoted
 from ...layouts.notations.reading import parse
 from ...layouts.notations.translate import NOTATIONS, translation
 from . import options

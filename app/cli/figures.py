@@ -13,7 +13,8 @@ import click
 from rich import progress
 from rich.console import Console
 
-from ...layouts.core.errors import LayoutError, MissingSymbols, plural
+from ...layouts.core.errors import LayoutError, MissingSymbols
+from ...layouts.core.wording import plural
 from ..figures.files import write_whole
 from . import options
 from ._figures_manifest import Entry, read_manifest

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import click
 
-from ...layouts.core.errors import plural
+from ...layouts.core.wording import plural
 from . import options
 from .command import Command
 from .output import aligned, exit_unless, print_json, print_lines, problem_json

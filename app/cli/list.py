@@ -8,7 +8,8 @@ from typing import Any
 import click
 
 from ...layouts.core.arch import find_arch
-from ...layouts.core.errors import LayoutError, plural, quoted
+from ...layouts.core.errors import LayoutError
+from ...layouts.core.wording import plural, quoted
 from ...layouts.instructions import sheet
 from ...layouts.instructions.catalogue import search
 from ...layouts.instructions.formula import c_formula

@@ -9,8 +9,8 @@ from typing import Any
 
 import click
 
-from ...layouts.core.errors import quoted
 from ...layouts.core.query import read_modifiers
+from ...layouts.core.wording import quoted
 from ...layouts.notations.reading import parse
 from .command import Option
 from .texts import OWN_OPTIONS, Texts, read_texts

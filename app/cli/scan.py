@@ -8,8 +8,7 @@ from typing import Any
 
 import click
 
-from ...layouts.core.errors import plural
-from ...layouts.core.wording import shape_text
+from ...layouts.core.wording import plural, shape_text
 from ...layouts.notations.document import Entry
 from ...layouts.notations.reading import scan
 from . import options

@@ -8,8 +8,8 @@ from typing import Any
 import click
 
 from ...layouts.core.arguments import whole
-from ...layouts.core.errors import LayoutError, quoted
-from ...layouts.core.wording import either
+from ...layouts.core.errors import LayoutError
+from ...layouts.core.wording import either, quoted
 from ...layouts.notations.source import Source, Text
 from ...layouts.tmem.fields import is_wide
 from ...layouts.tmem.instruction_descriptor import decode_instruction, readings

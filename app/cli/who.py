@@ -5,9 +5,8 @@ from __future__ import annotations
 import click
 
 from ...layouts.analysis.arithmetic import work_out
-from ...layouts.core.errors import plural
 from ...layouts.core.layout import Layout, Owner
-from ...layouts.core.wording import coordinate
+from ...layouts.core.wording import coordinate, plural
 from ...layouts.notations.source import numbers
 from . import options
 from .command import Command

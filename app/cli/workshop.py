@@ -9,7 +9,7 @@ from urllib.parse import urlsplit
 
 import click
 
-from ...layouts.core.errors import plural
+from ...layouts.core.wording import plural
 from ..pages.loopback import is_loopback
 from .command import Command
 from .output import print_lines

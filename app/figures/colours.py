@@ -8,8 +8,9 @@ from typing import NamedTuple
 import numpy as np
 
 from ...layouts.core.digits import Ints
-from ...layouts.core.errors import LayoutError, quoted
+from ...layouts.core.errors import LayoutError
 from ...layouts.core.layout import Layout
+from ...layouts.core.wording import quoted
 from .figure import Key
 
 MODES = ("warp", "lane", "thread", "register")

@@ -7,9 +7,10 @@ from dataclasses import replace
 from typing import Any
 
 from ...layouts.analysis.comparison import difference
-from ...layouts.core.errors import LayoutError, plural, quoted
+from ...layouts.core.errors import LayoutError
 from ...layouts.core.layout import Layout
 from ...layouts.core.memory import Memory
+from ...layouts.core.wording import plural, quoted
 from ...layouts.probes.confirmed import confirmed_maps
 from ...layouts.probes.report import PASSED, TOLERANCE_CYCLES, Mismatch, Report, Result
 from .colours import BAD, GOOD, HUES

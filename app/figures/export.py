@@ -7,7 +7,8 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
-from ...layouts.core.errors import LayoutError, quoted
+from ...layouts.core.errors import LayoutError
+from ...layouts.core.wording import quoted
 from . import tables
 from .drawing.sheet import compose
 from .embedded import Record

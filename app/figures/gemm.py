@@ -8,10 +8,10 @@ from typing import Any
 
 import numpy as np
 
-from ...layouts.core.errors import LayoutError, plural
+from ...layouts.core.errors import LayoutError
 from ...layouts.core.layout import Layout
 from ...layouts.core.query import Query
-from ...layouts.core.wording import coordinate, numbered
+from ...layouts.core.wording import coordinate, numbered, plural
 from ...layouts.notations.gemm import Gemm, gemm_in
 from .figure import Axis, Figure, Grid, Mosaic, Pick, Tie, warning_lines
 from .ownership import LABELS_KEY, PLAIN, Look, holders_text, legend, read_look, tile_grid, unmapped_grid

@@ -9,7 +9,8 @@ from dataclasses import dataclass, fields, replace
 from typing import Any, NamedTuple
 
 from ...layouts.core.arguments import flag, word_among
-from ...layouts.core.errors import LayoutError, LimitError, quoted
+from ...layouts.core.errors import LayoutError, LimitError
+from ...layouts.core.wording import quoted
 from ...layouts.notations.source import plain
 from .drawing.labels import Window
 from .figure import Figure, Pick

@@ -13,11 +13,11 @@ from numpy.typing import NDArray
 
 from ...layouts.analysis.ownership import copies, finding, summarise, vector
 from ...layouts.core.digits import Ints
-from ...layouts.core.errors import LayoutError, quoted
+from ...layouts.core.errors import LayoutError
 from ...layouts.core.grouped import group_start, group_starts
 from ...layouts.core.layout import Layout
 from ...layouts.core.query import Query
-from ...layouts.core.wording import coordinate, shape_text
+from ...layouts.core.wording import coordinate, quoted, shape_text
 from ...layouts.notations.source import numbers
 from .colours import EMPTY, HOLE, Paint, faded, paint, warp_name
 from .figure import (

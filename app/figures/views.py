@@ -7,7 +7,8 @@ import inspect
 from collections.abc import Callable, Iterator, Mapping
 from typing import Any, NamedTuple
 
-from ...layouts.core.errors import LayoutError, quoted
+from ...layouts.core.errors import LayoutError
+from ...layouts.core.wording import quoted
 from .figure import Figure
 from .options import NAMES
 

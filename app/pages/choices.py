@@ -5,8 +5,8 @@ from __future__ import annotations
 from collections.abc import Container, Mapping
 from typing import TYPE_CHECKING, Any, TypeVar
 
-from ...layouts.core.errors import LayoutError, quoted
-from ...layouts.core.wording import all_of
+from ...layouts.core.errors import LayoutError
+from ...layouts.core.wording import all_of, quoted
 from ..figures.figure import Figure, Pick
 
 if TYPE_CHECKING:

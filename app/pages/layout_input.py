@@ -9,8 +9,9 @@ import panel as pn
 from param.parameterized import batch_call_watchers
 
 from ...layouts.core import limits
-from ...layouts.core.errors import LayoutError, Location, MissingOption, MissingSymbols, Need, quoted
+from ...layouts.core.errors import LayoutError, Location, MissingOption, MissingSymbols, Need
 from ...layouts.core.query import NO_TEXT, Pairs, Query
+from ...layouts.core.wording import quoted
 from ...layouts.notations.reading import Reading
 from . import markup, uploads
 from .components import Editor, Names, Viewer, report, row

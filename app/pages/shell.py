@@ -13,7 +13,8 @@ import panel as pn
 import panel_material_ui as mui
 from panel.io.state import set_curdoc
 
-from ...layouts.core.errors import LayoutError, LimitError, quoted
+from ...layouts.core.errors import LayoutError, LimitError
+from ...layouts.core.wording import quoted
 from ..figures.embedded import read_record
 from . import links, pool, uploads
 from .components import Bar, guard_messages

@@ -4,8 +4,8 @@ from __future__ import annotations
 
 from typing import Any
 
-from ...layouts.core.errors import LayoutError, MissingSymbols, plural
-from ...layouts.core.wording import sentence
+from ...layouts.core.errors import LayoutError, MissingSymbols
+from ...layouts.core.wording import plural, sentence
 from .figure_view import FigureView
 
 

@@ -6,7 +6,8 @@ from collections.abc import Callable
 from contextlib import suppress
 
 from ...layouts.core.arch import ARCHS, Arch, find_arch
-from ...layouts.core.errors import LayoutError, quoted
+from ...layouts.core.errors import LayoutError
+from ...layouts.core.wording import quoted
 from .controls import Picker
 
 WIDTH = 150  # Of a list of targets.

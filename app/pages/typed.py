@@ -4,7 +4,8 @@ from __future__ import annotations
 
 import re
 
-from ...layouts.core.errors import LayoutError, quoted
+from ...layouts.core.errors import LayoutError
+from ...layouts.core.wording import quoted
 from ...layouts.notations.source import plain
 
 _DECIMAL = re.compile(r"[0-9]{1,10}|[0-9]{1,3}([, ][0-9]{3}){1,3}")

@@ -7,8 +7,8 @@ import textwrap
 from collections.abc import Collection, Mapping, Sequence
 from typing import Any, TypeVar
 
-from ...layouts.core.errors import LayoutError, Location, quoted
-from ...layouts.core.wording import nearest_names
+from ...layouts.core.errors import LayoutError, Location
+from ...layouts.core.wording import nearest_names, quoted
 from ...layouts.notations.source import numbers, unprefixed
 from ...layouts.notations.toml import read_toml
 

@@ -5,7 +5,8 @@ from __future__ import annotations
 from collections.abc import Callable, Iterator, Sequence
 from functools import partial
 
-from ...layouts.core.errors import LayoutError, quoted
+from ...layouts.core.errors import LayoutError
+from ...layouts.core.wording import quoted
 from . import marking, pictures
 from .course import Course, load
 from .lesson import KINDS, LAYOUTS, Exercise, Lesson, Step, View

@@ -8,9 +8,9 @@ from typing import Any
 
 import numpy as np
 
-from ...layouts.core.errors import LayoutError, quoted
+from ...layouts.core.errors import LayoutError
 from ...layouts.core.layout import Layout
-from ...layouts.core.wording import sentence
+from ...layouts.core.wording import quoted, sentence
 from ...layouts.notations.source import numbers
 from ..figures import ownership
 from ..figures.colours import BAD

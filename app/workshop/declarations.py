@@ -6,8 +6,8 @@ import re
 from collections.abc import Callable
 from dataclasses import replace
 
-from ...layouts.core.errors import quoted
 from ...layouts.core.query import Query
+from ...layouts.core.wording import quoted
 from ..figures.colours import MODES
 from .blocks import Block
 from .lesson import KINDS, LAYOUTS, Declared, Exercise, Goal, View

@@ -7,9 +7,8 @@ from dataclasses import replace
 
 import numpy as np
 
-from ...layouts.core.errors import plural, quoted
 from ...layouts.core.evidence import digest
-from ...layouts.core.wording import capitalised, shape_text
+from ...layouts.core.wording import capitalised, plural, quoted, shape_text
 from ...layouts.tmem.plan import Buffer
 from ..figures.figure import Figure
 from . import hints, pictures

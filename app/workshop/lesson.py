@@ -6,8 +6,9 @@ import operator
 from dataclasses import dataclass, field, replace
 from typing import NamedTuple
 
-from ...layouts.core.errors import LayoutError, Location, quoted
+from ...layouts.core.errors import LayoutError, Location
 from ...layouts.core.query import Query
+from ...layouts.core.wording import quoted
 
 VERSION = 1
 

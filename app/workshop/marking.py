@@ -5,7 +5,8 @@ from __future__ import annotations
 from dataclasses import replace
 from typing import NamedTuple
 
-from ...layouts.core.errors import LayoutError, quoted
+from ...layouts.core.errors import LayoutError
+from ...layouts.core.wording import quoted
 from ...layouts.notations.source import numbers, plain
 from ..figures.figure import Figure
 from . import clicking, designing, matching, pictures

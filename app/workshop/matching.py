@@ -6,9 +6,8 @@ from dataclasses import replace
 
 import numpy as np
 
-from ...layouts.core.errors import plural
 from ...layouts.core.layout import Layout
-from ...layouts.core.wording import sentence, shape_text
+from ...layouts.core.wording import plural, sentence, shape_text
 from ..figures.figure import Figure, Key, beside, same
 from ..figures.ownership import Look, legend, tile_grid
 from .lesson import Exercise, View

@@ -10,7 +10,8 @@ from urllib.parse import unquote
 from markdown_it import MarkdownIt
 from markdown_it.token import Token
 
-from ...layouts.core.errors import LayoutError, Location, quoted
+from ...layouts.core.errors import LayoutError, Location
+from ...layouts.core.wording import quoted
 
 _IMAGES = {".png": "png", ".jpg": "jpeg", ".jpeg": "jpeg", ".gif": "gif", ".webp": "webp", ".svg": "svg+xml"}
 _IMAGE_BYTES = 2**20

@@ -9,7 +9,8 @@ from pathlib import Path
 
 from markdown_it.token import Token
 
-from ...layouts.core.errors import LayoutError, LimitError, Location, quoted
+from ...layouts.core.errors import LayoutError, LimitError, Location
+from ...layouts.core.wording import quoted
 from ...layouts.notations.source import decode
 from . import prose
 from .blocks import Block, File, lines_of, unwrapped

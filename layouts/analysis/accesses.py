@@ -10,12 +10,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..core.errors import LayoutError, plural
+from ..core.errors import LayoutError
 from ..core.grouped import group_size
 from ..core.layout import Layout
 from ..core.limits import check_size
 from ..core.memory import Longs, Memory
-from ..core.wording import numbered, shape_text
+from ..core.wording import numbered, plural, shape_text
 from .bank_rules import LANE_BYTES, MATRIX_ROWS, ROW_BYTES, WORD_BYTES, Op
 from .banks import INACTIVE
 

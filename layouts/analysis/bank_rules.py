@@ -7,8 +7,9 @@ from typing import NamedTuple
 
 from ..core import arguments
 from ..core.arch import Arch
-from ..core.errors import LayoutError, quoted
+from ..core.errors import LayoutError
 from ..core.evidence import badge
+from ..core.wording import quoted
 
 WORD_BYTES = 4
 MATRIX_ROWS = 8

@@ -15,10 +15,10 @@ from numpy.typing import NDArray
 
 from ..core.arch import Arch, find_arch
 from ..core.arguments import in_order, is_whole, whole
-from ..core.errors import LayoutError, MissingOption, plural, quoted
+from ..core.errors import LayoutError, MissingOption
 from ..core.hooks import Displayed
 from ..core.memory import OFFSET_BITS, Longs
-from ..core.wording import either, numbered
+from ..core.wording import either, numbered, plural, quoted
 from .bank_rules import MATRIX_ROWS, WORD_BYTES, BankRule, Groups, Op, bank_rule, check_op, parse_op
 
 INACTIVE = -1

@@ -9,9 +9,10 @@ import numpy as np
 
 from ..core.arch import Arch
 from ..core.arguments import is_whole
-from ..core.errors import LayoutError, plural, quoted
+from ..core.errors import LayoutError
 from ..core.layout import Layout
 from ..core.memory import Longs, Memory, packed
+from ..core.wording import plural, quoted
 from .accesses import Cover, plan
 from .bank_rules import parse_op
 from .banks import distinct

@@ -14,10 +14,10 @@ from numpy.typing import NDArray
 from ..core import hooks
 from ..core.arguments import whole
 from ..core.bits import is_power_of_two
-from ..core.errors import LayoutError, plural
+from ..core.errors import LayoutError
 from ..core.grouped import group_shape
 from ..core.layout import Layout, Owner
-from ..core.wording import either, shape_text
+from ..core.wording import either, plural, shape_text
 
 KINDS = ("same", "registers", "lanes", "shared")
 VERDICTS = {

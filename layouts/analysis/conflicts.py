@@ -6,11 +6,11 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 
 from ..core.arch import Arch, find_arch
-from ..core.errors import LayoutError, MissingOption, plural
+from ..core.errors import LayoutError, MissingOption
 from ..core.hooks import Displayed
 from ..core.layout import Layout
 from ..core.memory import Memory, element_bits, packed
-from ..core.wording import either, numbered, shape_text
+from ..core.wording import either, numbered, plural, shape_text
 from .accesses import Cover, Plan, plan, why_not, widest
 from .bank_rules import FIRST_SM, Op, bank_rule, check_op, parse_op
 from .banks import Phase, Traffic

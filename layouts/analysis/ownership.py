@@ -9,9 +9,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ..core.digits import along
-from ..core.errors import plural
 from ..core.grouped import group_shape, group_size, group_starts
 from ..core.layout import Layout
+from ..core.wording import plural
 
 
 class Summary(NamedTuple):

@@ -14,10 +14,11 @@ from ..core.arch import Arch
 from ..core.arguments import in_order
 from ..core.bits import is_power_of_two
 from ..core.dtypes import find_dtype
-from ..core.errors import LayoutError, LimitError, MissingOption, plural
+from ..core.errors import LayoutError, LimitError, MissingOption
 from ..core.hooks import Displayed
 from ..core.layout import Layout
 from ..core.memory import Memory, count_distinct, element_bits
+from ..core.wording import plural
 from ..notations.shapes import Shape, read_shape
 from .accesses import Cover, Unfit
 from .bank_rules import WORD_BYTES, Op, parse_op

@@ -6,8 +6,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..core.errors import plural
 from ..core.memory import Memory
+from ..core.wording import plural
 from .bank_rules import ROW_BYTES
 
 

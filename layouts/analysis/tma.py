@@ -9,9 +9,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..core.errors import LayoutError, quoted
+from ..core.errors import LayoutError
 from ..core.evidence import badge
 from ..core.memory import Form, Longs, Memory, element_bits, packed, tma_swizzle
+from ..core.wording import quoted
 
 SWIZZLES = (0, 32, 64, 128)
 CHUNK_BYTES = 16

@@ -5,8 +5,8 @@ from __future__ import annotations
 import re
 from typing import NamedTuple
 
-from .errors import LayoutError, as_text, quoted
-from .wording import either, squeezed
+from .errors import LayoutError
+from .wording import as_text, either, quoted, squeezed
 
 
 class Arch(NamedTuple):

@@ -8,8 +8,8 @@ from typing import Any
 
 import numpy as np
 
-from .errors import LayoutError, quoted
-from .wording import either
+from .errors import LayoutError
+from .wording import either, quoted
 
 _LARGEST = 2**31 - 1
 

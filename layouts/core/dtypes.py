@@ -5,7 +5,8 @@ from __future__ import annotations
 import re
 from dataclasses import dataclass
 
-from .errors import LayoutError, as_text, quoted
+from .errors import LayoutError
+from .wording import as_text, quoted
 
 
 @dataclass(frozen=True)

@@ -91,24 +91,3 @@ def pointing_at(location: Location | None) -> Iterator[None]:
         raise
     except LayoutError as error:
         raise LayoutError(error.problem, error.location or location) from None
-
-
-def plural(count: int, noun: str) -> str:
-    """Such as '1 warp', '4 warps' or '2 entries'."""
-    if count != 1:
-        noun = noun[:-1] + "ies" if noun.endswith("y") else noun + "s"
-    return f"{count:,} {noun}"
-
-
-def as_text(value: object) -> str:
-    """`str` of whatever a caller gave."""
-    try:
-        return str(value)
-    except ValueError:  # Python refuses to print one so long.
-        return "a number of thousands of digits"
-
-
-def quoted(text: object) -> str:
-    """A user's word, short enough to stand in a message."""
-    word = as_text(text)
-    return f"'{word if len(word) <= 60 else word[:57] + '...'}'"

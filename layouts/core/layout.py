@@ -14,10 +14,10 @@ from numpy.typing import ArrayLike, NDArray
 from . import hooks
 from .arguments import in_order, is_whole
 from .digits import Digit, Ints, along, digits_of, split_at, weighted, xor_table
-from .errors import LayoutError, as_text, plural, quoted
+from .errors import LayoutError
 from .limits import check_size
 from .query import Query
-from .wording import shape_text
+from .wording import as_text, plural, quoted, shape_text
 
 
 class Owner(NamedTuple):

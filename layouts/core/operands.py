@@ -1,6 +1,6 @@
 """The operands of a product, under the names that vendors and people give them."""
 
-from .errors import as_text
+from .wording import as_text
 
 _OPERANDS = {
     spelling: operand

@@ -1,4 +1,4 @@
-"""How messages, captions and reports write shapes, lists and runs of numbers."""
+"""How messages, captions and reports write counts, users' words, shapes, lists and runs of numbers."""
 
 from __future__ import annotations
 
@@ -8,6 +8,27 @@ from difflib import get_close_matches
 from itertools import groupby
 
 _LONGEST_NAME = 200  # Of a misspelt word, only so many characters are compared.
+
+
+def plural(count: int, noun: str) -> str:
+    """Such as '1 warp', '4 warps' or '2 entries'."""
+    if count != 1:
+        noun = noun[:-1] + "ies" if noun.endswith("y") else noun + "s"
+    return f"{count:,} {noun}"
+
+
+def as_text(value: object) -> str:
+    """`str` of whatever a caller gave."""
+    try:
+        return str(value)
+    except ValueError:  # Python refuses to print one so long.
+        return "a number of thousands of digits"
+
+
+def quoted(text: object) -> str:
+    """A user's word, short enough to stand in a message."""
+    word = as_text(text)
+    return f"'{word if len(word) <= 60 else word[:57] + '...'}'"
 
 
 def shape_text(shape: Iterable[int], times: str = "x") -> str:

@@ -9,9 +9,9 @@ import numpy as np
 
 from ..core.arch import ARCHS, Arch
 from ..core.digits import Digit, Ints
-from ..core.errors import LayoutError, plural
+from ..core.errors import LayoutError
 from ..core.layout import Layout
-from ..core.wording import shape_text
+from ..core.wording import plural, shape_text
 from .fragment import REGISTER_BITS, slot_name
 from .instruction import Instruction
 

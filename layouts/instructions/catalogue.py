@@ -9,7 +9,8 @@ from functools import cache
 
 from ..core.arch import ARCHS, find_arch
 from ..core.dtypes import find_dtype
-from ..core.errors import LayoutError, LimitError, quoted
+from ..core.errors import LayoutError, LimitError
+from ..core.wording import quoted
 from .amd_table import amd_instructions
 from .instruction import Instruction
 from .modifiers import FORMATS

@@ -7,11 +7,11 @@ from collections.abc import Mapping
 from dataclasses import dataclass, replace
 
 from ..core.arch import ARCHS, find_arch
-from ..core.errors import LayoutError, quoted
+from ..core.errors import LayoutError
 from ..core.evidence import badge
 from ..core.layout import Layout
 from ..core.operands import operand_named
-from ..core.wording import shape_text
+from ..core.wording import quoted, shape_text
 from .fragment import Fragment
 from .modifiers import Given, Legal, Modifiers, checked
 

@@ -9,8 +9,8 @@ from functools import lru_cache
 from math import log2
 
 from ..core.arch import Arch, find_arch
-from ..core.errors import LayoutError, MissingOption, quoted
-from ..core.wording import either
+from ..core.errors import LayoutError, MissingOption
+from ..core.wording import either, quoted
 from .catalogue import LONGEST_SEARCH, instructions
 from .instruction import Instruction
 from .spellings import named

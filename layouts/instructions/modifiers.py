@@ -6,7 +6,8 @@ import re
 from collections.abc import Mapping, Sequence
 
 from ..core.dtypes import dtype_named
-from ..core.errors import LayoutError, as_text, quoted
+from ..core.errors import LayoutError
+from ..core.wording import as_text, quoted
 
 Given = Mapping[str, int | str]
 Modifiers = Mapping[str, int]

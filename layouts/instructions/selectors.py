@@ -10,8 +10,9 @@ from dataclasses import replace
 from typing import NamedTuple
 
 from ..core.arch import Arch
-from ..core.errors import LayoutError, plural
+from ..core.errors import LayoutError
 from ..core.layout import Layout
+from ..core.wording import plural
 from .catalogue import instructions
 from .instruction import Instruction
 from .modifiers import FORMATS

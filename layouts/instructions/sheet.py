@@ -6,8 +6,7 @@ import re
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
-from ..core.errors import plural
-from ..core.wording import shape_text
+from ..core.wording import plural, shape_text
 from .catalogue import input_types
 from .instruction import Instruction
 from .lookup import where

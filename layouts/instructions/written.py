@@ -8,8 +8,9 @@ from itertools import islice
 from typing import NamedTuple
 
 from ..core.arch import find_arch
-from ..core.errors import LayoutError, MissingSymbols, Need, quoted
+from ..core.errors import LayoutError, MissingSymbols, Need
 from ..core.operands import operand_named
+from ..core.wording import quoted
 from .amd_modifiers import FORMAT_FIELDS
 from .amd_table import BUILTIN
 from .instruction import Instruction

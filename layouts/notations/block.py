@@ -8,8 +8,9 @@ from dataclasses import replace
 from itertools import islice
 from typing import TYPE_CHECKING
 
-from ..core.errors import LayoutError, LimitError, Location, MissingOption, quoted
+from ..core.errors import LayoutError, LimitError, Location, MissingOption
 from ..core.layout import Layout
+from ..core.wording import quoted
 from .document import Document, Listed, Request
 from .source import COMMENT, numbers
 

@@ -6,8 +6,9 @@ from abc import ABC, abstractmethod
 from collections.abc import Mapping, Sequence
 from typing import ClassVar, NamedTuple
 
-from ..core.errors import LayoutError, Location, MissingOption, MissingSymbols, quoted
+from ..core.errors import LayoutError, Location, MissingOption, MissingSymbols
 from ..core.layout import Layout
+from ..core.wording import quoted
 from .cpp.defines import Define
 from .cpp.program import OutOfSteps
 from .source import Source, Text

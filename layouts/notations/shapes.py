@@ -5,9 +5,9 @@ from __future__ import annotations
 from collections.abc import Sequence
 
 from ..core.arguments import in_order, is_whole, whole
-from ..core.errors import LayoutError, quoted
+from ..core.errors import LayoutError
 from ..core.limits import AXES
-from ..core.wording import either
+from ..core.wording import either, quoted
 from .source import numbers
 
 Shape = Sequence[int] | str

@@ -15,7 +15,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ..core import limits
-from ..core.errors import LayoutError, LimitError, Location, quoted
+from ..core.errors import LayoutError, LimitError, Location
+from ..core.wording import quoted
 
 Text = str | bytes | Mapping[str, str | bytes]
 

@@ -6,8 +6,9 @@ import re
 from dataclasses import replace
 from typing import NamedTuple
 
-from ..core.errors import LayoutError, Location, quoted
+from ..core.errors import LayoutError, Location
 from ..core.layout import Layout
+from ..core.wording import quoted
 
 _REACH = 400  # The characters on each side of a name that are looked at.
 # What holds an instruction and leaves its map as it is.

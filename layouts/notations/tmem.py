@@ -8,8 +8,9 @@ from dataclasses import replace
 from typing import TYPE_CHECKING
 
 from ..core.arch import find_arch
-from ..core.errors import LayoutError, pointing_at, quoted
+from ..core.errors import LayoutError, pointing_at
 from ..core.layout import Layout
+from ..core.wording import quoted
 from .cpp.defines import Defines
 from .document import Document, Listed, Request
 from .surroundings import Surroundings

@@ -12,11 +12,11 @@ import numpy as np
 from ..analysis import gf2
 from ..core.bits import powers_below
 from ..core.digits import Digit, digits_of, split_at
-from ..core.errors import LayoutError, as_text, plural, quoted
+from ..core.errors import LayoutError
 from ..core.layout import Layout
 from ..core.memory import Longs, Swizzle, edges
 from ..core.query import Query
-from ..core.wording import shape_text
+from ..core.wording import as_text, plural, quoted, shape_text
 from .cpp.program import deep_stack
 from .document import Request
 from .source import Source

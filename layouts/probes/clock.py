@@ -14,9 +14,10 @@ import numpy as np
 from ..analysis.bank_rules import LANE_BYTES, WORD_BYTES, BankRule, Op, bank_rule, check_op
 from ..analysis.banks import INACTIVE, Traffic, distinct
 from ..core.arch import Arch
-from ..core.errors import LayoutError, plural
+from ..core.errors import LayoutError
 from ..core.evidence import Claim, Level, digest
 from ..core.memory import Longs
+from ..core.wording import plural
 from .codings import Numbers
 from .kernel import Kernel, Opcode, Registers
 from .patterns import random_patterns

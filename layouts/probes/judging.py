@@ -8,10 +8,10 @@ from typing import ClassVar
 
 import numpy as np
 
-from ..core.errors import plural
 from ..core.evidence import Claim, Level, digest
 from ..core.layout import Layout
 from ..core.memory import Memory
+from ..core.wording import plural
 from .causes import causes
 from .probe import Dump, Finding, Judge, Probe, Table, Tables
 from .report import ERROR, FAILED, PASSED, PICTURED_SLOTS, Mismatch, Result

@@ -7,9 +7,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ..core.errors import LayoutError, LimitError, plural
+from ..core.errors import LayoutError, LimitError
 from ..core.layout import Layout
-from ..core.wording import shape_text
+from ..core.wording import plural, shape_text
 from .judging import mismatch
 from .kernel import Kernel
 from .mma import InstructionProbe

@@ -8,8 +8,8 @@ from math import prod
 
 import numpy as np
 
-from ..core.errors import plural
 from ..core.layout import Layout
+from ..core.wording import plural
 from ..instructions.fragment import NO_MOVE, Fragment
 from ..instructions.instruction import Instruction
 from .codings import Coding, Numbers, coding_of, pack, unpack

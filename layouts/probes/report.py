@@ -11,10 +11,11 @@ from typing import Any, NamedTuple, TypeVar
 import numpy as np
 
 from ..core import stored
-from ..core.errors import LayoutError, LimitError, plural
+from ..core.errors import LayoutError, LimitError
 from ..core.evidence import Claim, Level
 from ..core.layout import Layout
 from ..core.limits import TEXT_BYTES
+from ..core.wording import plural
 
 VERSION = 1
 KIND = "confirm"

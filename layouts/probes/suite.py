@@ -8,8 +8,9 @@ from collections.abc import Iterator
 
 from ..analysis.tma import SWIZZLES
 from ..core.arch import Arch
-from ..core.errors import LayoutError, LimitError, quoted
+from ..core.errors import LayoutError, LimitError
 from ..core.layout import Layout
+from ..core.wording import quoted
 from ..instructions.catalogue import LONGEST_SEARCH, instructions, search
 from ..instructions.instruction import Instruction
 from ..tmem.transfer import all_transfers

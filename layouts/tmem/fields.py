@@ -8,7 +8,8 @@ from typing import NamedTuple
 
 from ..core.arguments import whole
 from ..core.bits import set_bits
-from ..core.errors import LayoutError, quoted
+from ..core.errors import LayoutError
+from ..core.wording import quoted
 from ..notations.source import clean
 
 Spans = Mapping[str, tuple[int, int]]  # Each field's lowest and highest bit.

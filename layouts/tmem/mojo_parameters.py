@@ -8,7 +8,8 @@ from dataclasses import MISSING, dataclass, fields
 
 from ..core.arguments import flag, whole, word_among
 from ..core.dtypes import find_dtype
-from ..core.errors import LayoutError, LimitError, MissingSymbols, Need, as_text, quoted
+from ..core.errors import LayoutError, LimitError, MissingSymbols, Need
+from ..core.wording import as_text, quoted
 from .shared_descriptor import SWIZZLES
 
 STRUCT = "SM100TensorAccumulatorTS"

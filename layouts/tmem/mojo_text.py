@@ -15,7 +15,8 @@ from typing import Any, NamedTuple
 
 from ..core import limits
 from ..core.dtypes import dtype_named
-from ..core.errors import LayoutError, LimitError, Location, MissingSymbols, pointing_at, quoted
+from ..core.errors import LayoutError, LimitError, Location, MissingSymbols, pointing_at
+from ..core.wording import quoted
 from ..notations.cpp.defines import Define, Defines
 from ..notations.cpp.values import gather
 from ..notations.source import Source, Text

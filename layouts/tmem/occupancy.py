@@ -11,10 +11,9 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from ..core.errors import plural
 from ..core.evidence import Level
 from ..core.hooks import Displayed
-from ..core.wording import all_of
+from ..core.wording import all_of, plural
 from .geometry import ALIGNMENT, CELL_BITS, COLUMNS, LANES, NOT_RUN, SMALLEST_ALLOCATION, allocation
 from .packing import BUDGET, Item, pack
 from .plan import Buffer, Plan

@@ -11,8 +11,8 @@ from typing import Any
 
 from ..core.arguments import flag, number_among, whole
 from ..core.dtypes import find_dtype
-from ..core.errors import LayoutError, LimitError, Location, quoted
-from ..core.wording import nearest_names
+from ..core.errors import LayoutError, LimitError, Location
+from ..core.wording import nearest_names, quoted
 from ..notations.shapes import read_shape
 from ..notations.source import Source, Text, decoded_files, plain
 from ..notations.toml import is_toml, read_toml

@@ -12,8 +12,8 @@ from itertools import product
 from typing import Any, NamedTuple
 
 from ..core.arguments import word_among
-from ..core.errors import LayoutError, quoted
-from ..core.wording import either
+from ..core.errors import LayoutError
+from ..core.wording import either, quoted
 from .plan import Buffer, Interval, Plan
 
 Value = int | str

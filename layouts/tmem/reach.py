@@ -11,9 +11,10 @@ from dataclasses import replace
 import numpy as np
 
 from ..core.arguments import word_among
-from ..core.errors import LayoutError, plural
+from ..core.errors import LayoutError
 from ..core.layout import Layout
 from ..core.limits import check_size
+from ..core.wording import plural
 from .geometry import LANES, QUARTER
 from .placement import Placement, part_name
 from .transfer import COLUMN, Transfer, legal_nums

@@ -7,8 +7,8 @@ from typing import Any, NamedTuple
 
 from ..core.arguments import word_among
 from ..core.dtypes import dtype_named
-from ..core.errors import LayoutError, MissingOption, MissingSymbols, Need, quoted
-from ..core.wording import either
+from ..core.errors import LayoutError, MissingOption, MissingSymbols, Need
+from ..core.wording import either, quoted
 from ..notations.cpp.defines import Defines
 from .instruction_descriptor import decode_instruction
 from .placement import Placement, place

@@ -10,10 +10,10 @@ from dataclasses import replace
 from itertools import islice
 from typing import NamedTuple
 
-from ..core.errors import LayoutError, LimitError, Location, quoted
+from ..core.errors import LayoutError, LimitError, Location
 from ..core.layout import Layout
 from ..core.operands import operand_named
-from ..core.wording import either
+from ..core.wording import either, quoted
 from ..notations.cpp.defines import Defines
 from ..notations.source import COMMENT, Source
 from .placement import Placement

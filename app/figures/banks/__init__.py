@@ -15,9 +15,9 @@ from ....layouts.analysis.conflicts import Conflicts
 from ....layouts.analysis.solver import Fix, Fixes
 from ....layouts.analysis.storage import storage
 from ....layouts.core.arch import find_arch
-from ....layouts.core.errors import LayoutError, plural, quoted
+from ....layouts.core.errors import LayoutError
 from ....layouts.core.memory import Memory
-from ....layouts.core.wording import shape_text
+from ....layouts.core.wording import plural, quoted, shape_text
 from ....layouts.notations.memory.reading import axis_names
 from ..colours import BAD, HUES, ramp
 from ..figure import (

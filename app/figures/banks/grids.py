@@ -13,9 +13,8 @@ from numpy.typing import NDArray
 from ....layouts.analysis.bank_rules import WORD_BYTES
 from ....layouts.analysis.banks import Phase, Traffic
 from ....layouts.analysis.storage import storage
-from ....layouts.core.errors import plural
 from ....layouts.core.memory import Longs, Memory
-from ....layouts.core.wording import spans
+from ....layouts.core.wording import plural, spans
 from ....layouts.notations.memory.reading import axis_names
 from ..colours import EMPTY, PASTELS, faded
 from ..figure import Axis, Grid, Label, Lookup, Numbers

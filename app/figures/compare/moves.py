@@ -11,9 +11,9 @@ import numpy as np
 
 from ....layouts.analysis.chaining import Chain, Remedy
 from ....layouts.analysis.comparison import Comparison, Move, Reach
-from ....layouts.core.errors import LayoutError, quoted
+from ....layouts.core.errors import LayoutError
 from ....layouts.core.layout import Layout
-from ....layouts.core.wording import coordinate
+from ....layouts.core.wording import coordinate, quoted
 from ....layouts.notations.translate import query_for
 from ..colours import BAD, EMPTY, GOOD, GREY, faded
 from ..figure import OUTSIDE, Figure, Grid, Key, Label, LazyRows, Lookup, Mosaic, Table, beside, same, stacked

@@ -5,9 +5,10 @@ from __future__ import annotations
 from collections.abc import Sequence
 from typing import Any
 
-from ....layouts.core.errors import LayoutError, quoted
+from ....layouts.core.errors import LayoutError
 from ....layouts.core.layout import Layout
 from ....layouts.core.query import Query
+from ....layouts.core.wording import quoted
 from ....layouts.notations.instruction import InstructionDocument
 from ....layouts.notations.reading import open_text
 from ....layouts.notations.tmem import MixedDocument

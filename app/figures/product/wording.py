@@ -4,8 +4,7 @@ from __future__ import annotations
 
 import numpy as np
 
-from ....layouts.core.errors import plural
-from ....layouts.core.wording import capitalised, spans
+from ....layouts.core.wording import capitalised, plural, spans
 from ....layouts.instructions.feeding import Stretch, stretches
 from ....layouts.instructions.fragment import REGISTER_BITS, slot_name
 from ..figure import Pick

@@ -6,8 +6,8 @@ from dataclasses import replace
 
 import numpy as np
 
-from ....layouts.core.errors import plural
 from ....layouts.core.layout import Layout
+from ....layouts.core.wording import plural
 from ....layouts.tmem.geometry import LANES, QUARTER, warps_reaching
 from ....layouts.tmem.placement import Placement
 from ....layouts.tmem.uses import Reading

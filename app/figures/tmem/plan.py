@@ -9,7 +9,7 @@ from itertools import pairwise
 import numpy as np
 
 from ....layouts.core.arguments import whole
-from ....layouts.core.errors import plural
+from ....layouts.core.wording import plural
 from ....layouts.tmem.geometry import COLUMNS, LANES
 from ....layouts.tmem.occupancy import Occupancy, Placed
 from ..colours import BAD, EMPTY, GREY, faded, hues

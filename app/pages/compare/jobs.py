@@ -10,10 +10,10 @@ import numpy as np
 
 from ....layouts.analysis.chaining import Chain
 from ....layouts.analysis.comparison import Comparison, Reach
-from ....layouts.core.errors import LayoutError, plural
+from ....layouts.core.errors import LayoutError
 from ....layouts.core.layout import Layout
 from ....layouts.core.query import Query
-from ....layouts.core.wording import shape_text
+from ....layouts.core.wording import plural, shape_text
 from ....layouts.notations.cute.worked import Worked
 from ....layouts.notations.reading import Reading
 from ....layouts.notations.translate import query_for

@@ -5,8 +5,9 @@ from __future__ import annotations
 from collections.abc import Mapping
 from typing import Any, NamedTuple
 
-from ....layouts.core.errors import LayoutError, plural
+from ....layouts.core.errors import LayoutError
 from ....layouts.core.evidence import MEANINGS, Level
+from ....layouts.core.wording import plural
 from ....layouts.probes.confirmed import current_probe
 from ....layouts.probes.report import ERROR, FAILED, PASSED, Report, Result
 from ...figures.confirm import result_figure

@@ -6,7 +6,7 @@ from typing import Any
 
 import panel as pn
 
-from ....layouts.core.errors import plural
+from ....layouts.core.wording import plural
 from ....layouts.probes.report import Card
 from ..components import column, report, row
 from ..controls import Button, Picker

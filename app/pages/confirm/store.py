@@ -11,9 +11,10 @@ import param
 
 from ....layouts.core import stored
 from ....layouts.core.arch import find_arch
-from ....layouts.core.errors import LayoutError, quoted
+from ....layouts.core.errors import LayoutError
 from ....layouts.core.query import Query
 from ....layouts.core.stored import Field
+from ....layouts.core.wording import quoted
 from ....layouts.probes.messages import Job, Survey
 from ....layouts.probes.report import Card, Report, Result, read_report
 from ....layouts.probes.suite import compiler_target, new_seed

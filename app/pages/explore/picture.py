@@ -8,8 +8,9 @@ from typing import Any
 
 import panel as pn
 
-from ....layouts.core.errors import MissingSymbols, plural
+from ....layouts.core.errors import MissingSymbols
 from ....layouts.core.layout import Layout
+from ....layouts.core.wording import plural
 from ...figures.colours import MODES
 from ...figures.ownership import wrapped_width
 from .. import payload

@@ -7,9 +7,9 @@ from collections.abc import Iterable, Sequence
 
 from ....layouts.analysis.arithmetic import Equation, Term, work_out
 from ....layouts.analysis.ownership import Summary, finding
-from ....layouts.core.errors import LayoutError, plural
+from ....layouts.core.errors import LayoutError
 from ....layouts.core.layout import Layout
-from ....layouts.core.wording import coordinate
+from ....layouts.core.wording import coordinate, plural
 from ....layouts.notations.ck import detail
 from ....layouts.notations.ck.encoding import Encoding
 from ....layouts.notations.ck.moves import Verdict

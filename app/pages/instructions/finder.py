@@ -7,7 +7,7 @@ from functools import cache, partial
 import panel as pn
 
 from ....layouts.core.arch import ARCHS
-from ....layouts.core.errors import plural
+from ....layouts.core.wording import plural
 from ....layouts.instructions.catalogue import VENDORS, input_types
 from ....layouts.notations.instruction import atlas
 from ..bound import listed

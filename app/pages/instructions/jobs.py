@@ -7,10 +7,10 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from ....layouts.core.errors import LayoutError, quoted
+from ....layouts.core.errors import LayoutError
 from ....layouts.core.operands import operand_named
 from ....layouts.core.query import Query
-from ....layouts.core.wording import sentence
+from ....layouts.core.wording import quoted, sentence
 from ....layouts.instructions import sheet
 from ....layouts.instructions.catalogue import search
 from ....layouts.instructions.formula import Formula, c_formula

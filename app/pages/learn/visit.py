@@ -7,7 +7,8 @@ import json
 from collections.abc import Awaitable, Callable, Mapping
 from typing import Any
 
-from ....layouts.core.errors import LayoutError, LimitError, quoted
+from ....layouts.core.errors import LayoutError, LimitError
+from ....layouts.core.wording import quoted
 from ...workshop import results
 from ...workshop.invitation import qr_image
 from ...workshop.lesson import Lesson, Step

@@ -10,8 +10,7 @@ from ....layouts.analysis.conflicts import Conflicts
 from ....layouts.analysis.solver import Fix
 from ....layouts.analysis.storage import storage
 from ....layouts.analysis.tma import tma_verdict
-from ....layouts.core.errors import plural
-from ....layouts.core.wording import sentence, shape_text, spans
+from ....layouts.core.wording import plural, sentence, shape_text, spans
 from ....layouts.notations.memory.study import Study
 from .. import markup
 from ..markup import Html, join, tag

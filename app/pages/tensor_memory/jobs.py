@@ -6,10 +6,10 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any, NamedTuple, TypeVar
 
-from ....layouts.core.errors import LayoutError, plural
+from ....layouts.core.errors import LayoutError
 from ....layouts.core.memory import Memory
 from ....layouts.core.query import Query
-from ....layouts.core.wording import shape_text
+from ....layouts.core.wording import plural, shape_text
 from ....layouts.notations.document import Document
 from ....layouts.notations.reading import Reading, evaluate, read
 from ....layouts.notations.tmem import MojoDocument, TmemDocument

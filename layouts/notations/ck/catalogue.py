@@ -10,7 +10,8 @@ from collections.abc import Callable, Sequence
 from functools import cached_property
 from typing import NamedTuple
 
-from ...core.errors import LayoutError, Location, MissingSymbols, quoted
+from ...core.errors import LayoutError, Location, MissingSymbols
+from ...core.wording import quoted
 from ..cpp.preprocess import Preprocessor
 from ..cpp.program import Program
 from ..cpp.statements import Function, Variable

@@ -9,8 +9,9 @@ from math import prod
 from typing import NamedTuple
 
 from ...core.digits import Digit
-from ...core.errors import LayoutError, plural
+from ...core.errors import LayoutError
 from ...core.layout import Layout
+from ...core.wording import plural
 
 ARGUMENTS = ("RsLengths", "HsLengthss", "Ps2RHssMajor", "Ps2RHssMinor", "Ys2RHsMajor", "Ys2RHsMinor")
 # The same six as static members, which print() uses as its labels.

@@ -10,7 +10,8 @@ from typing import NamedTuple
 import numpy as np
 
 from ...core.digits import Ints
-from ...core.errors import LayoutError, plural
+from ...core.errors import LayoutError
+from ...core.wording import plural
 from .encoding import Component, Encoding, Row
 
 

@@ -5,8 +5,9 @@ from __future__ import annotations
 import re
 
 from ...core import limits
-from ...core.errors import LayoutError, quoted
+from ...core.errors import LayoutError
 from ...core.limits import too_deep
+from ...core.wording import quoted
 from ..source import Source
 from .encoding import MEMBERS
 from .library import ENCODING

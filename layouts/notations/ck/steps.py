@@ -4,7 +4,8 @@ from __future__ import annotations
 
 import re
 
-from ...core.errors import LayoutError, quoted
+from ...core.errors import LayoutError
+from ...core.wording import quoted
 from ..source import numbers, plain
 from . import operations
 from .objects import Tile

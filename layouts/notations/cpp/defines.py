@@ -9,7 +9,8 @@ from numbers import Integral
 import numpy as np
 
 from ...core import limits
-from ...core.errors import LayoutError, LimitError, quoted
+from ...core.errors import LayoutError, LimitError
+from ...core.wording import quoted
 from ..source import plain
 
 Define = Mapping[str, int | bool | str]

@@ -8,8 +8,9 @@ from functools import partial
 
 from ...core import limits
 from ...core.dtypes import DType
-from ...core.errors import Kind, LayoutError, MissingSymbols, Need, quoted
+from ...core.errors import Kind, LayoutError, MissingSymbols, Need
 from ...core.limits import too_deep
+from ...core.wording import quoted
 from . import calls, comparison, members, operators
 from .changes import entry_may_change, may_change
 from .naming import Naming

@@ -6,8 +6,9 @@ from collections.abc import Callable, Container
 
 from ...core import limits
 from ...core.dtypes import DTYPES
-from ...core.errors import LayoutError, MissingSymbols, quoted
+from ...core.errors import LayoutError, MissingSymbols
 from ...core.limits import too_deep
+from ...core.wording import quoted
 from . import arithmetic
 from .syntax import Binary, Call, Conditional, Expand, Index, Lambda, Literal, Name, Node, Unary, Unread
 from .tokens import CLOSERS, Span, Tokens, is_name

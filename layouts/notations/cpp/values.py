@@ -7,7 +7,8 @@ from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any, NamedTuple, TypeVar
 
 from ...core.dtypes import DType
-from ...core.errors import Kind, LayoutError, LimitError, MissingSymbols, Need, quoted
+from ...core.errors import Kind, LayoutError, LimitError, MissingSymbols, Need
+from ...core.wording import quoted
 from .statements import Declaration, Enumeration
 from .syntax import Lambda, Node
 

@@ -11,7 +11,8 @@ from collections.abc import Callable
 from math import prod
 from typing import Any, TypeAlias
 
-from ...core.errors import LayoutError, plural
+from ...core.errors import LayoutError
+from ...core.wording import plural
 from .strided import Nested, Strided, leaves, printed, size, wrapped
 
 # What to divide or multiply by: a layout, a length, one tiler for each mode, or None to leave a mode alone.

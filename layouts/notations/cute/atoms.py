@@ -9,7 +9,8 @@ from functools import partial
 import numpy as np
 
 from ...core.dtypes import DType
-from ...core.errors import LayoutError, quoted
+from ...core.errors import LayoutError
+from ...core.wording import quoted
 from ..cpp.values import Argument, Builtin, Object, Unknown, Use, Value, gather, if_known
 from ..script.values import Group, bind
 from . import algebra, operations

@@ -7,8 +7,9 @@ from dataclasses import dataclass, replace
 from functools import partial
 
 from ...core.dtypes import DType, dtype_named
-from ...core.errors import LayoutError, plural
+from ...core.errors import LayoutError
 from ...core.memory import Swizzle
+from ...core.wording import plural
 from ..cpp.values import Argument, Object, Tag, Unknown, Use, Value, gather, integers
 from ..script.parser import CHAIN, POINTER, PRINTED
 from ..script.values import Group, bind, grouped

@@ -6,8 +6,8 @@ import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from ...core.errors import LayoutError, Location, pointing_at, quoted
-from ...core.wording import squeezed
+from ...core.errors import LayoutError, Location, pointing_at
+from ...core.wording import quoted, squeezed
 from ..cpp.values import Argument
 from ..script.program import Script
 from ..source import Source

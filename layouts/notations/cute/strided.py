@@ -11,8 +11,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ...core.bits import is_power_of_two, log2
-from ...core.errors import LayoutError, LimitError, plural
+from ...core.errors import LayoutError, LimitError
 from ...core.memory import OFFSET_BITS, Form, Longs, Swizzle
+from ...core.wording import plural
 
 Nested: TypeAlias = "int | tuple[Nested, ...]"
 

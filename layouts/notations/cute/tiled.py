@@ -8,10 +8,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ...core.errors import LayoutError, MissingOption, quoted
+from ...core.errors import LayoutError, MissingOption
 from ...core.limits import AXES, check_size
 from ...core.memory import Longs, count_distinct
 from ...core.operands import operand_named
+from ...core.wording import quoted
 from ..cpp.values import Object, Value
 from ..script.values import grouped
 from .algebra import Tiler

@@ -8,9 +8,10 @@ from typing import NamedTuple
 import numpy as np
 
 from ...core import hooks
-from ...core.errors import LayoutError, LimitError, plural
+from ...core.errors import LayoutError, LimitError
 from ...core.memory import Longs, Swizzle, count_distinct
 from ...core.query import Query
+from ...core.wording import plural
 from . import algebra
 from .reader import CuteDocument
 from .strided import Composed, Strided

@@ -8,7 +8,8 @@ import numpy as np
 
 from ...analysis.banks import Traffic, one_instruction
 from ...core.arch import find_arch
-from ...core.errors import LayoutError, quoted
+from ...core.errors import LayoutError
+from ...core.wording import quoted
 from ..cpp.defines import Define, Defines
 from ..cpp.program import deep_stack
 from ..source import Source, Text, decode, plain

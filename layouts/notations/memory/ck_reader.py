@@ -6,9 +6,10 @@ from collections.abc import Callable
 from functools import cached_property, partial
 from typing import TypeVar
 
-from ...core.errors import Kind, LayoutError, plural
+from ...core.errors import Kind, LayoutError
 from ...core.evidence import AS_CK
 from ...core.memory import Memory
+from ...core.wording import plural
 from ..ck.library import CkLibrary
 from ..ck.objects import located
 from ..ck.reader import Reader, chosen

@@ -10,9 +10,10 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from ...core.errors import LayoutError, LimitError, plural
+from ...core.errors import LayoutError, LimitError
 from ...core.limits import check_size
 from ...core.memory import Longs, check_offset
+from ...core.wording import plural
 from ..ck.sequences import Tup
 from ..cpp import operators
 from ..cpp.standard import constant

@@ -5,7 +5,8 @@ from __future__ import annotations
 import re
 from collections.abc import Collection
 
-from ...core.errors import LayoutError, quoted
+from ...core.errors import LayoutError
+from ...core.wording import quoted
 from ..source import COMMENT, Source
 
 _REACH = 400  # The characters before a comment that are looked at.

@@ -10,8 +10,9 @@ import numpy as np
 
 from ...core.arch import find_arch
 from ...core.dtypes import DType
-from ...core.errors import LayoutError, LimitError, quoted
+from ...core.errors import LayoutError, LimitError
 from ...core.memory import Longs
+from ...core.wording import quoted
 from ..ck.library import CkLibrary
 from ..cpp import arithmetic, calls, operators
 from ..cpp.defines import Define, Defines

@@ -13,10 +13,10 @@ import numpy as np
 from ...analysis.tma import Tma
 from ...core.arch import Arch, find_arch
 from ...core.dtypes import dtype_named
-from ...core.errors import LayoutError, quoted
+from ...core.errors import LayoutError
 from ...core.evidence import AS_CK
 from ...core.memory import Form, Memory, check_offset, element_bits, packed
-from ...core.wording import shape_text, squeezed
+from ...core.wording import quoted, shape_text, squeezed
 from ..cpp.tokens import Span, Tokens
 from ..cpp.values import gather, settled
 from .formula import Formula

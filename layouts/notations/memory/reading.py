@@ -13,9 +13,9 @@ from ...analysis.storage import storage
 from ...core.arch import find_arch
 from ...core.arguments import name_or_line
 from ...core.dtypes import find_dtype
-from ...core.errors import LayoutError, MissingSymbols, quoted
+from ...core.errors import LayoutError, MissingSymbols
 from ...core.memory import Memory, element_bits
-from ...core.wording import nearest_names, shape_text
+from ...core.wording import nearest_names, quoted, shape_text
 from ..cpp.defines import Define, Defines
 from ..cpp.program import deep_stack
 from ..document import Listed

@@ -14,11 +14,11 @@ from ...analysis.bank_rules import ROW_BYTES, Op, parse_op
 from ...analysis.conflicts import Conflicts, count, target_of
 from ...analysis.solver import Fixes, common_dtype, covering_shape, solve
 from ...analysis.storage import storage
-from ...core.errors import LayoutError, MissingOption, plural
+from ...core.errors import LayoutError, MissingOption
 from ...core.layout import Layout
 from ...core.memory import Memory, count_distinct
 from ...core.query import Query
-from ...core.wording import shape_text
+from ...core.wording import plural, shape_text
 from ..shapes import read_shape
 from ..source import Text
 from .reading import parse_memory

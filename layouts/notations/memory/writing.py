@@ -6,8 +6,9 @@ from collections.abc import Callable
 
 import numpy as np
 
-from ...core.errors import LayoutError, as_text, quoted
+from ...core.errors import LayoutError
 from ...core.memory import Form, Memory
+from ...core.wording import as_text, quoted
 from .c_writing import c_text
 from .ck_writing import ck_text
 from .foreign import cute_text, triton_text

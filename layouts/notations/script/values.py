@@ -8,7 +8,7 @@ from functools import partial
 from typing import Any
 
 from ...core.dtypes import DType, dtype_named, find_dtype
-from ...core.errors import quoted
+from ...core.wording import quoted
 from ..cpp import standard
 from ..cpp.macros import Macro
 from ..cpp.values import Argument, Builtin, Object, Tag, Unknown, Use, Value, gather

@@ -6,9 +6,9 @@ from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
 from ...core.bits import is_power_of_two, powers_below
-from ...core.errors import LayoutError, Location, plural, quoted
+from ...core.errors import LayoutError, Location
 from ...core.limits import AXES
-from ...core.wording import nearest_names
+from ...core.wording import nearest_names, plural, quoted
 
 Row = tuple[int, ...]
 

@@ -6,8 +6,8 @@ from collections.abc import Callable
 from typing import NamedTuple
 
 from ...core.bits import is_power_of_two
-from ...core.errors import LayoutError, plural
-from ...core.wording import shape_text
+from ...core.errors import LayoutError
+from ...core.wording import plural, shape_text
 from .attributes import Attribute, Row
 from .bases import Bases, Builder, inside
 

@@ -10,10 +10,10 @@ from math import prod
 from typing import NamedTuple
 
 from ...core.dtypes import find_dtype
-from ...core.errors import LayoutError, LimitError, MissingOption, quoted
+from ...core.errors import LayoutError, LimitError, MissingOption
 from ...core.layout import Layout
 from ...core.memory import Longs
-from ...core.wording import shape_text
+from ...core.wording import quoted, shape_text
 from ..cpp.defines import Define
 from ..cpp.program import deep_stack
 from ..document import Document, Listed, Request

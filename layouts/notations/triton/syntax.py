@@ -7,8 +7,9 @@ from collections.abc import Callable
 from typing import Any
 
 from ...core import limits
-from ...core.errors import LayoutError, Location, quoted
+from ...core.errors import LayoutError, Location
 from ...core.limits import too_deep
+from ...core.wording import quoted
 from ..cpp.lexer import lex_lazily
 from ..cpp.tokens import is_name
 from ..source import Source

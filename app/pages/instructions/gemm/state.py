@@ -5,9 +5,10 @@ from __future__ import annotations
 from typing import Any
 
 from .....layouts.core import stored
-from .....layouts.core.errors import LayoutError, quoted
+from .....layouts.core.errors import LayoutError
 from .....layouts.core.query import Pairs, Query
 from .....layouts.core.stored import Field
+from .....layouts.core.wording import quoted
 from ....figures.colours import MODES
 from ....figures.figure import Pick
 from .forms import FORMS

@@ -7,8 +7,8 @@ from dataclasses import dataclass, field
 from functools import partial
 
 from ....core.arch import Arch
-from ....core.errors import LayoutError, MissingOption, quoted
-from ....core.wording import nearest_names
+from ....core.errors import LayoutError, MissingOption
+from ....core.wording import nearest_names, quoted
 from ....instructions.selectors import select_mfma, select_wmma
 from ...cpp.arithmetic import Enumerated
 from ...cpp.standard import template

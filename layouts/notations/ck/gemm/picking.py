@@ -6,8 +6,9 @@ import re
 from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
-from ....core.errors import LayoutError, MissingSymbols, Need, quoted
+from ....core.errors import LayoutError, MissingSymbols, Need
 from ....core.layout import Layout
+from ....core.wording import quoted
 from ...cpp import members
 from ...cpp.defines import Defines
 from ...cpp.values import Argument, Builtin, Instance, Unknown

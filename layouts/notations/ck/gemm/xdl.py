@@ -7,7 +7,8 @@ from itertools import product
 from typing import NamedTuple
 
 from ....core.arch import Arch
-from ....core.errors import LayoutError, plural
+from ....core.errors import LayoutError
+from ....core.wording import plural
 from ....instructions.block import MOST_THREADS
 from ....instructions.selectors import EIGHT_BIT, Selection, accumulator, select_mfma
 from ..encoding import Encoding, from_names
