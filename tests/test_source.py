@@ -276,3 +276,8 @@ def test_errors_survive_the_trip_between_processes():
 
 def test_a_defined_enumerator_of_the_library_is_not_taken_for_a_type():
     assert value_of("static_cast<int>(Reads)", define={"Reads": "WGAttrNumAccessEnum::Double"}) == 2
+
+
+def test_tensors_that_are_declared_together_are_each_listed():
+    text = f"using Tile = decltype(make_static_distributed_tensor<float>({LOAD}{{}})); Tile ping, pong;"
+    assert {"ping", "pong"} <= {entry.name for entry in ts.scan(text, derived=True)}

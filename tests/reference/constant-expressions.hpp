@@ -8,6 +8,7 @@
 
 #define FROM_ANOTHER_HEADER
 using IntegerFromAnotherHeader = int;
+template <class> struct BaseFromAnotherHeader { static constexpr bool fits = true; };
 
 using index_t = int;
 using std::size_t;

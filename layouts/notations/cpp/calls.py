@@ -14,7 +14,19 @@ from .scopes import Frame, enter, enter_lambda
 from .statements import Branch, Function, Nested, Return, Statement
 from .syntax import Call, Name
 from .tokens import Span
-from .values import Argument, Builtin, Closure, Instance, Overloads, Unknown, Unsupported, Use, Value, settled
+from .values import (
+    Argument,
+    Builtin,
+    Closure,
+    Instance,
+    Overloads,
+    Unknown,
+    Unsupported,
+    Use,
+    Value,
+    if_known,
+    settled,
+)
 
 if TYPE_CHECKING:
     from .evaluator import Evaluator
@@ -81,6 +93,8 @@ def _function(ev: Evaluator, overloads: Overloads, arguments: Sequence[Argument]
     for candidate in candidates:
         if doubts := ev.tokens.doubts.get(candidate.span.start):
             raise MissingSymbols(doubts)
+    if _has_rival_by_argument(ev, overloads, arguments):
+        raise Unsupported(f"the namespace of an argument has another {overloads.declarations[0].name}")
     if not candidates:
         raise Unsupported(f"no {overloads.declarations[0].name} in the text takes these arguments")
     frame = templates.specialised(ev, candidates, overloads.frame, overloads.template)
@@ -93,6 +107,17 @@ def _function(ev: Evaluator, overloads: Overloads, arguments: Sequence[Argument]
     if undeduced and any(comparison.differ_in_type(value, argument.value()) for argument in arguments):
         raise Unsupported("its result is converted to a type that tilescope does not deduce")
     return ev.converted(value, function.returns, frame)
+
+
+def _has_rival_by_argument(ev: Evaluator, overloads: Overloads, arguments: Sequence[Argument]) -> bool:
+    """C++ also seeks a free function in the namespaces of its arguments' types."""
+    if overloads.frame is not ev.root:
+        return False
+    namesakes = ev.root.block.names[overloads.declarations[0].name]
+    elsewhere = {other.namespace for other in namesakes if other not in overloads.declarations}
+    values = (if_known(argument.value) for argument in arguments if elsewhere)
+    owners = (value.frame.owner for value in values if isinstance(value, Instance))
+    return any(owner and owner.namespace in elsewhere for owner in owners)
 
 
 def _takes_template(function: Function, count: int) -> bool:

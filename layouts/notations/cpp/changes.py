@@ -7,13 +7,13 @@ from collections.abc import Iterator
 
 from .program import Program
 from .scopes import Frame
-from .statements import Function, Parameter, Record, Variable
+from .statements import Declaration, Function, Parameter, Record, Variable
 from .tokens import CLOSERS, Span, Tokens, is_name
 
 _CHANGES = frozenset(("=", "+=", "-=", "*=", "/=", "%=", "&=", "|=", "^=", "<<=", "++", "--"))
 _READS_ONLY = frozenset(("min", "max", "if", "constexpr", "sizeof", "decltype", "static_assert", "return"))
 _CHANGES_ARGUMENTS = frozenset(("swap", "exchange", "tie", "ref"))
-_REACH = 200  # How many tokens back the call around an argument is sought.
+_REACH = 200  # How many tokens back the bracket around a name is sought.
 
 
 def _uses(tokens: Tokens, variable: Variable, frame: Frame) -> Iterator[int]:
@@ -33,6 +33,8 @@ def may_change(program: Program, variable: Variable, frame: Frame) -> bool:
             return not (variable.constant and {"static", "constexpr"} & set(tokens.within(variable.type)))
         if variable.constant:
             return False
+    elif isinstance(frame.owner, Declaration) and variable in (frame.owner.template or ()):
+        return False
     # Parameters and the parts of a tuple are passed on all the time, so there it takes a further sign.
     trusting = isinstance(variable, Parameter) or variable.part is not None
     for index in _uses(tokens, variable, frame):
@@ -42,6 +44,8 @@ def may_change(program: Program, variable: Variable, frame: Frame) -> bool:
         if (
             before in ("=", "{", "(") and tokens[index - 3] == "&" and _names_reference(tokens, index - 2)
         ) or (before == "&" and tokens[index - 2] in "(,="):
+            return True
+        if after in (":", ")") and _is_assigned_as_a_group(tokens, index):
             return True
         passed = before in ("(", ",") and after in (")", ",") and tokens[index - 2] not in _READS_ONLY
         if passed and (not trusting or _call_may_change(program, index, frame)):
@@ -57,15 +61,28 @@ def _names_reference(tokens: Tokens, at: int) -> bool:
     return tokens[at + 1] == "=" or (tokens[start] in (";", "{", "}") and tokens[start + 1] != "return")
 
 
+def _is_assigned_as_a_group(tokens: Tokens, index: int) -> bool:
+    """As in `(test ? a : b) = 1`, and unlike `table(a) = 1`."""
+    opener = _opener_around(tokens, index)
+    is_call = is_name(tokens[opener - 1]) or tokens[opener - 1] in (">", ")", "]")
+    return not is_call and _is_assigned(tokens, tokens.after(opener))
+
+
+def _opener_around(tokens: Tokens, index: int) -> int:
+    openers = (at for at in range(index - 1, max(index - _REACH, 0), -1) if tokens[at] in CLOSERS)
+    return next((at for at in openers if tokens.partners[at] > index), index)
+
+
 def _call_may_change(program: Program, argument: int, frame: Frame) -> bool:
     """Whether the call around an argument is made for its effect, or may take a reference."""
     tokens = program.tokens
-    openers = (at for at in range(argument - 1, max(argument - _REACH, 0), -1) if tokens[at] in CLOSERS)
-    opener = next((at for at in openers if tokens.partners[at] > argument), 0)
+    opener = _opener_around(tokens, argument)
+    if tokens[opener] != "(":
+        return False
     name, start = tokens[opener - 1], opener - 1
     while tokens[start - 1] == "::":
         start -= 2
-    if name in _CHANGES_ARGUMENTS or _is_assigned(tokens, tokens.after(opener)):
+    if name in _CHANGES_ARGUMENTS:
         return True
     if is_name(name) and name not in _READS_ONLY and tokens[start - 1] in (";", "{", "}"):
         return True

@@ -60,6 +60,7 @@ class Evaluator:
         self.warnings: dict[str, None] = {}
         self.notes: dict[str, None] = {}
         self.guessing = 0  # How many unknown conditions lie around the current expression.
+        self.checking: set[Record] = set()  # The structs whose assertions are being checked.
         self.steps = 0
         self._depth = 0
         self._given: dict[str, Value] = {}
@@ -214,12 +215,10 @@ class Evaluator:
                 hidden = hidden or Found(later, outer)
             elif found:
                 return Found(found, outer)
-            if (
-                bases
-                and isinstance(outer.owner, Record)
-                and (inherited := members.inherited(self, outer, word))
-            ):
-                if not members.has_dependent_base(self, outer):
+            if bases and isinstance(outer.owner, Record) and outer.owner.bases:
+                inherited = members.inherited(self, outer, word)
+                hides = inherited or members.inherits_from_library(self, outer, word)
+                if hides and not members.has_dependent_base(self, outer):
                     return inherited
                 hidden = hidden or inherited
             outer = outer.parent

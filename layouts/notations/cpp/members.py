@@ -31,7 +31,6 @@ from .values import (
     Namespace,
     Object,
     Overloads,
-    Tag,
     Unknown,
     Unsupported,
     Use,
@@ -151,6 +150,8 @@ def declared(ev: Evaluator, found: Found, position: int, template: Template) -> 
     if len(declarations) == 1 and template is None and isinstance(first, Variable) and first.template is None:
         return ev.variable(first, frame)
     if functions := tuple(d for d in declarations if isinstance(d, Function)):
+        if isinstance(frame.owner, Record) and any(isinstance(d, Variable) for d in declarations):
+            raise Unsupported(f"a `using` adds overloads of {first.name}")
         return Overloads(functions, frame, template or ())
     if any(d.template is not None for d in declarations):
         return Overloads(tuple(declarations), frame)
@@ -229,11 +230,7 @@ def _known_member(ev: Evaluator, owner: Value, node: Name, position: int, templa
         return of_struct(ev, owner, word, template)
     if isinstance(owner, EnumType):
         return enumerator(ev, owner, word)
-    if isinstance(owner, int) and word == "value":
-        return owner
-    if isinstance(owner, Object) and not (isinstance(owner, Tag) and not owner.known):
-        return owner.member(word)
-    return None
+    return _library_member(owner, word)
 
 
 def of_struct(ev: Evaluator, owner: Instance, word: str, template: Template = None) -> Value | None:
@@ -243,11 +240,9 @@ def of_struct(ev: Evaluator, owner: Instance, word: str, template: Template = No
             templates.check_not_specialised_apart(ev, word)
         return declared(ev, found, len(ev.tokens), template)
     for base in _bases(ev, owner.frame):
-        value = of_struct(ev, base, word, template) if isinstance(base, Instance) else None
-        if isinstance(base, Object) and value is None:
-            value = base.member(word)
-        elif isinstance(base, int) and word == "value":
-            value = base
+        value = (
+            of_struct(ev, base, word, template) if isinstance(base, Instance) else _library_member(base, word)
+        )
         if value is not None:
             return value
     return None
@@ -266,11 +261,23 @@ def has_dependent_base(ev: Evaluator, frame: Frame) -> bool:
 
 def inherited(ev: Evaluator, frame: Frame, word: str) -> Found | None:
     """A member that a struct has from a base in the text."""
-    for base in _bases(ev, frame):
-        ev.spend()
-        if isinstance(base, Instance) and (found := declared_in(ev, base.frame, word)):
-            return found
-    return None
+    bases = [base for base in _bases(ev, frame) if isinstance(base, Instance)]
+    ev.spend(len(bases))
+    rivals = list(filter(None, (declared_in(ev, base.frame, word) for base in bases)))
+    if rivals[1:]:  # With a virtual base, the member that hides the other wins.
+        return next((found for found in rivals if inherited(ev, found.frame, word)), rivals[0])
+    return rivals[0] if rivals else None
+
+
+def inherits_from_library(ev: Evaluator, frame: Frame, word: str) -> bool:
+    """Whether a base such as `number<3>` or `sequence<1, 2>` has a member."""
+    return any(_library_member(base, word) is not None for base in _bases(ev, frame))
+
+
+def _library_member(owner: Value, word: str) -> Value | None:
+    if isinstance(owner, int):
+        return owner if word == "value" else None
+    return owner.member(word) if isinstance(owner, Object) else None
 
 
 def _bases(ev: Evaluator, frame: Frame) -> list[Value]:

@@ -210,12 +210,20 @@ class Outline:
         tokens, end = self.tokens, self._semicolon(at, stop)
         span = Span(start, end)
         if tokens[at] == "typedef":
-            return [Variable(span=span, name=tokens[end - 1], value=Span(at + 1, end - 1))], end + 1
+            return self._typedef(span, at + 1), end + 1
         if tokens[at + 2] == "=":
             return [Variable(span=span, name=tokens[at + 1], value=Span(at + 3, end))], end + 1
         if tokens[at + 1] in ("ck_tile", "ck", "cute", "std", "enum"):
             return [], end + 1  # The library's names are always visible.
         return [Variable(span=span, name=tokens[end - 1], value=Span(at + 1, end))], end + 1
+
+    def _typedef(self, span: Span, at: int) -> list[Statement]:
+        tokens, last = self.tokens, span.stop - 1
+        if (bracket := tokens.find("[", Span(at, last))) is not None:  # An array type has no value here.
+            return [Variable(span=span, name=tokens[bracket - 1])]
+        alias = Variable(span=span, name=tokens[last], value=Span(at, last))
+        enum = self._type(span.start, at, last) if tokens[at] == "enum" else None
+        return [*(enum[0] if enum else ()), alias]
 
     def _type(self, start: int, at: int, stop: int) -> Read | None:
         tokens = self.tokens

@@ -55,7 +55,12 @@ def instantiate(
     assert isinstance(declaration, Record)
     if not given:
         outer.values[once] = Instance(frame)
-    ev.deeper(partial(assertions.check, ev, frame), declaration.span)
+    if declaration not in ev.checking:  # A struct may name itself, as when it passes itself to its base.
+        ev.checking.add(declaration)
+        try:
+            ev.deeper(partial(assertions.check, ev, frame), declaration.span)
+        finally:
+            ev.checking.remove(declaration)
     return Instance(frame)
 
 

@@ -8,7 +8,7 @@ from operator import attrgetter
 from typing import NamedTuple
 
 from .outline import Outline
-from .statements import Block, Declaration, Statement
+from .statements import Block, Declaration, Statement, Variable
 
 _STOP = attrgetter("span.stop")
 
@@ -17,6 +17,12 @@ class Placed(NamedTuple):
     statement: Statement
     holders: tuple[Declaration, ...]  # The declarations around it, outermost first, and itself if it is one.
     branched: bool  # It stands in a branch or a loop of the last of those.
+
+
+def _start(statement: Statement) -> int:
+    """In `Tile a, b;` the type is b's too."""
+    has_type = isinstance(statement, Variable) and statement.type
+    return min(statement.span.start, has_type.start) if has_type else statement.span.start
 
 
 def around(
@@ -30,7 +36,7 @@ def around(
     statements, index = block.statements, 0
     while index < len(statements):
         statement = statements[index]
-        at = bisect_left(positions, statement.span.start)
+        at = bisect_left(positions, _start(statement))
         if at == len(positions):
             return
         if positions[at] >= statement.span.stop:
