@@ -191,3 +191,8 @@ def test_a_handout_is_live_with_no_network(browser, tmp_path):
         page.get_by_text("Solution").first.click()
         expect(page.locator("details[open] .stage[data-view]").first).to_be_visible()
     assert not faults
+
+
+def test_a_link_to_a_lesson_that_the_course_lacks_says_so(visit):
+    page = visit("/?page=learn&lesson=swizzling")
+    expect(page.get_by_role("alert").locator("visible=true")).to_contain_text("no lesson “swizzling”")

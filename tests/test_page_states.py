@@ -152,3 +152,28 @@ def test_quick_edits_of_a_plans_table_all_arrive(visitor):
     for edit in ({"add": True}, {"add": True}, {"row": 1, "key": "shape", "text": "128x32"}):
         tab._heard(edit)
     assert ts.tmem_plan(visitor.settle().store.plan).columns == 64 + 32
+
+
+def test_shared_memory_keeps_a_tile_while_addresses_are_tried(visitor):
+    store = visitor.visit("shared_memory").change(memory=Query.of("pad(8)")).store
+    store.open_mode("addresses")
+    assert visitor.settle().store.example.startswith("Addresses")
+    store.open_mode("tile")
+    assert (store.memory.text, store.example) == ("pad(8)", "")
+
+
+@pytest.mark.parametrize(
+    "chosen",
+    [
+        Query.of("v_wmma_f32_16x16x16_f16", arch="gfx1100", wave=64),
+        Query.of("v_mfma_f32_16x16x128_f8f6f4", modifiers={"cbsz": 4}),
+    ],
+)
+def test_a_block_gemms_text_stands_alone(visitor, chosen):
+    """One warp and no repeats is the instruction itself."""
+    entries = [["built.warps", "1x1"], ["built.repeats", "1x1x1"]]
+    query = visitor.visit(
+        "instructions", {"tab": "gemm", "chosen": chosen, "gemm_entries": entries}
+    ).page.offers()
+    built, own = ts.parse(query.text, operand="A"), ts.parse(chosen.text, **chosen.options | {"operand": "A"})
+    assert built.coords.tolist() == own.coords.tolist()

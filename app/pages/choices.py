@@ -52,7 +52,9 @@ class Arrival:
         if lacking and arrived:
             names = all_of(lacking.values())
             self._store.complain(
-                LayoutError(f"this link names {names}, which its input lacks; it opens without")
+                LayoutError(
+                    f"this link names {names}, which its input does not have, so the default is shown"
+                )
             )
         elif lacking:
             self._store.param.update({field: self._store.FIELDS[field].default for field in lacking})

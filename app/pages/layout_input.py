@@ -11,7 +11,7 @@ from param.parameterized import batch_call_watchers
 from ...layouts.core import limits
 from ...layouts.core.errors import LayoutError, Location, MissingOption, MissingSymbols, Need
 from ...layouts.core.query import NO_TEXT, Pairs, Query
-from ...layouts.core.wording import quoted
+from ...layouts.core.wording import quoted, shape_text
 from ...layouts.notations.reading import Reading
 from . import markup, uploads
 from .components import Editor, Names, Viewer, report, row
@@ -151,7 +151,7 @@ class LayoutInput(_Input):
         self._sized = False  # The box for the shape stays while it is emptied and filled again.
         self._layouts = Picker("Layout", lambda name: self._change(pick=name))
         self._operands = Picker("Operand", lambda name: self._change(operand=name), width=84)
-        self._shape = TextBox("Shape", self._give_shape, width=88, hint="128x64")
+        self._shape = TextBox("Shape", self._give_shape, width=88)
         self._targets = TargetPicker(self._change)
         self._names = Names(self._give, sizing_mode="stretch_width", margin=0)
         self._stray = report(visible=False)
@@ -257,7 +257,9 @@ class LayoutInput(_Input):
         self._operands.set_visible(bool(reading.operands or query.operand))
 
         self._shape.show(query.shape or "", unless_typed=True)
-        self._shape.change(invalid=wanted == "shape")
+        self._shape.change(
+            invalid=wanted == "shape", hint=shape_text(reading.layout.shape) if reading.layout else "128x64?"
+        )
         used = reading.layout.arch if reading.layout else None
         self._targets.show_target(query.arch, query.wave, used, wanted == "arch")
 
@@ -282,7 +284,8 @@ class LayoutInput(_Input):
         given = dict(query.define)
         fields = [self._name(name, given.get(name, "")) for name in dict.fromkeys((*given, *self._missing))]
         self._names.form = {"fields": fields, "revision": self._store.revision}
-        self._names.visible = bool(fields) or (reading.notation == "ck" and self._height is None)
+        overridable = reading.notation == "ck" and bool(reading.listed or "pick" in self._always)
+        self._names.visible = bool(fields) or (overridable and self._height is None)
 
     def _name(self, name: str, value: str) -> dict[str, Any]:
         need = self._needs.get(name, Need(name))

@@ -5,7 +5,7 @@ from __future__ import annotations
 from typing import Any
 
 from ...layouts.core.errors import LayoutError, MissingSymbols
-from ...layouts.core.wording import plural, sentence
+from ...layouts.core.wording import plural
 from .figure_view import FigureView
 
 
@@ -23,7 +23,7 @@ def mark_stale(problem: LayoutError | None, picture: FigureView, kept: bool, *fi
     elif isinstance(problem, MissingSymbols):
         notice = f"Fill in {plural(len(problem.names), 'name')} beside the source."
     else:
-        notice = sentence(problem.problem.rstrip("."))
+        notice = f"{problem.problem.rstrip('.')}."  # It may begin with code, so it gets no capital.
     stale = problem is not None and kept
     picture.notice = notice + " This is the last good picture." * stale
     dim(stale, *findings)

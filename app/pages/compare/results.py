@@ -36,7 +36,7 @@ class Results:
         self._heading = report()
         by_value = report(object=markup.tag("h3", "Each value of the second layout, over all threads"))
         halves = (
-            pn.Column(*half, min_width=300, **_WIDE)
+            pn.Column(*half, styles={"flex": "1 1 300px"}, **_WIDE)
             for half in ((self._heading, self._moves), (by_value, self._routes))
         )
         self._tables = pn.Row(*halves, styles={"gap": "16px", "flex-wrap": "wrap"}, **_WIDE)

@@ -73,7 +73,7 @@ class Results:
             self._finding,
             gap=6,
         )
-        styles = {"gap": "6px", "padding": "10px 16px", "min-height": "calc(100vh - 48px)"}
+        styles = {"gap": "6px", "padding": "10px 16px", "min-height": "min(100vh - 48px, 900px)"}
         bottom = column(self._method)
         return pn.Column(top, self._picture, bottom, sizing_mode="stretch_width", margin=0, styles=styles)
 
@@ -93,7 +93,7 @@ class Results:
 
     def _show_outdated(self) -> None:
         self._outdated.visible = outdated = self._store.outdated
-        dim(outdated, self._headline, self._finding)
+        dim(outdated, self._headline, self._table.piece, self._finding)
 
     def _choose_group(self, group: str) -> None:
         self._group = group

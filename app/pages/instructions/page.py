@@ -9,6 +9,7 @@ from typing import Any
 import panel as pn
 
 from ....layouts.core.query import Query
+from ....layouts.tmem.mojo_parameters import STRUCT
 from ...figures.figure import Figure
 from ..controls import Links
 from ..markup import tag
@@ -83,10 +84,15 @@ class Instructions(Page):
         if gemm := self._open_gemm:
             return gemm.offers()
         answer = self.store.answer
-        if self.store.problem or not answer.sides:
+        if self.store.problem or answer.picture is None:
             return None
         query: Query = answer.sides[0].query(answer.operand)
         return query
+
+    @classmethod
+    def suits(cls, query: Query) -> bool:
+        """A matrix in tensor memory is no instruction's operand in registers."""
+        return not any(word in query.text for word in ("tmem(", STRUCT))
 
     def take(self, query: Query) -> None:
         self.store.take(query)

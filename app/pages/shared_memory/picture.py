@@ -22,7 +22,11 @@ class PictureView(Viewer):
     def __init__(self, store: Store) -> None:
         super().__init__()
         self._store, self._shown = store, None
-        self._finding, self._advice, self._step = report(), report(align="center", min_width=260), report()
+        self._finding, self._advice, self._step = (
+            report(),
+            report(align="center", styles={"flex": "1 1 260px"}),
+            report(),
+        )
         self._apply = Button("Apply the best fix", store.apply_fix, "primary")
         self._undo = Button("Undo", store.undo_fix)
         self._time = Button("Time it on a GPU", self._confirm)
@@ -39,7 +43,8 @@ class PictureView(Viewer):
             Button("›", partial(store.step, 1), "quiet", "Next instruction"),
         )
         label = report(object="Phase", sizing_mode=None, align="center")
-        self._controls = row(self._accesses, *self._walk, label, self._phases, self._whole, self._after)
+        phases = pn.Row(label, self._phases, margin=0, styles={"gap": "8px"})
+        self._controls = row(self._accesses, *self._walk, phases, self._whole, self._after)
         self._controls.styles |= {"flex-wrap": "wrap", "padding-top": "4px"}
         self._view = FigureView(store, min_height=330)
         store.follow(["answer", "picture", "undo"], self._show)
@@ -63,17 +68,24 @@ class PictureView(Viewer):
         if exists:
             self._store.show_step(number)
 
-    def _show(self) -> None:
-        store, answer = self._store, self._store.answer
-        advice = answer.advice
-        mark_stale(answer.problem, self._view, store.picture is not None, self._finding, self._step)
+    def _show_advice(self) -> None:
+        store, advice = self._store, self._store.answer.advice
         self._advice.object = advice.headline
         self._fix.visible = bool(advice.headline or store.undo)
         self._apply.set_visible(bool(advice.text) and (advice.improves or bool(advice.chosen)))
         self._apply.change(label="Apply this fix" if advice.chosen else "Apply the best fix")
-        self._undo.set_visible(store.undo is not None)
-        self._time.set_visible(answer.timing is not None)
+        self._time.set_visible(store.answer.timing is not None)
         self._after.set_visible(bool(advice.text) and (advice.improves or store.fix is not None))
+
+    def _show(self) -> None:
+        store, problem = self._store, self._store.answer.problem
+        kept = bool(problem and store.picture)
+        mark_stale(problem, self._view, kept, self._finding, self._advice, self._step)
+        if not kept:  # Else the advice stays too, so that the picture does not jump while one types.
+            self._show_advice()
+        for button in (self._apply, self._time):
+            button.change(disabled=kept)
+        self._undo.set_visible(store.undo is not None)
         if store.picture is not self._shown:
             self._shown = store.picture
             self._show_picture(store.picture)

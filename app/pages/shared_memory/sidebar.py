@@ -17,14 +17,14 @@ from .role_controls import op_controls, ops, role_controls
 from .roles import ROLES
 from .store import Store, examples
 
-_EDITOR = "max(92px, (100vh - 440px) / 3)"
+_EDITOR = "max(92px, (100vh - 400px) / 3)"
 _MEMORIES = "row_major, pad(8), Swizzle<3,3,3>, tma(swizzle=128), C in row and col, or CuTe, Triton or CK"
 _ADDRESSES = "A byte address for each lane, with - for an inactive one; or a formula, such as lane * 16"
 
 
 def _gallery(store: Store, mode: str) -> Picker:
     titles = [title for title, state in examples().items() if state["mode"] == mode]
-    return bound.gallery(store, titles, lambda title: store.load(examples()[title]))
+    return bound.gallery(store, titles, store.open_example)
 
 
 def _target(store: Store) -> TargetPicker:

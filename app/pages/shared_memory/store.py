@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 import tomllib
+from collections.abc import Mapping
 from functools import cache, partial
 from typing import Any, ClassVar, NamedTuple
 
@@ -22,18 +23,25 @@ from .roles import ROLES, Role
 TABS = ("fixes", "phases", "memory", "global")
 
 _EXAMPLES = STATIC / "shared_memory" / "examples.toml"
-_INPUTS = {
-    "mode": Field("tile", stored.among(("tile", "addresses"))),
-    "memory": Field(Query.of("row_major"), Query.restore),
-    "shape": stored.TEXT,
-    "dtype": stored.TEXT,
+_MODES = {
+    "tile": {
+        "memory": Field(Query.of("row_major"), Query.restore),
+        "shape": stored.TEXT,
+        "dtype": stored.TEXT,
+        **roles.FIELDS,
+    },
+    "addresses": {
+        "addresses": stored.TEXT,
+        "address_op": Field("ld", stored.text),
+        "address_bytes": Field(4, stored.integer),
+    },
+}
+_COMMON = {
+    "mode": Field("tile", stored.among(tuple(_MODES))),
     "arch": stored.OPTIONAL_TEXT,
     "wave": stored.OPTIONAL_INTEGER,
-    **roles.FIELDS,
-    "addresses": stored.TEXT,
-    "address_op": Field("ld", stored.text),
-    "address_bytes": Field(4, stored.integer),
 }
+_INPUTS = _COMMON | _MODES["tile"] | _MODES["addresses"]
 _VIEW = {
     "access": Field(None, stored.optional(stored.among(tuple(ROLES)))),
     "instruction": stored.OPTIONAL_INTEGER,
@@ -42,6 +50,10 @@ _VIEW = {
     "after": Field(True, stored.flag),
     "fix": stored.OPTIONAL_INTEGER,
 }
+
+
+def _reads(mode: str) -> list[str]:
+    return [*_COMMON, *_MODES[mode]]
 
 
 @cache
@@ -91,8 +103,8 @@ class Store(PageStore):
         return View(**{name: getattr(self, name) for name in _VIEW})
 
     def _changed(self, *events: Any) -> None:
-        changed, values = {event.name for event in events}, {name: getattr(self, name) for name in _INPUTS}
-        self.example = next((title for title, known in examples().items() if known == values), "")
+        changed = {event.name for event in events}
+        self.example = next((title for title, known in examples().items() if self._is_open(known)), "")
         if "revision" in changed or (self.undo and self.undo.fixed != self.memory):
             self.undo = None
         if not changed & {"revision", *_VIEW}:
@@ -107,16 +119,24 @@ class Store(PageStore):
         if answer.picture:
             self._arrival.answered(answer.lacking)
 
+    def _is_open(self, example: Mapping[str, Any]) -> bool:
+        return all(example[name] == getattr(self, name) for name in _reads(self.mode))
+
+    def open_example(self, title: str, **changes: Any) -> None:
+        """What only the other mode reads is kept."""
+        example = examples()[title]
+        kept = {name: value for name, value in self.snapshot().items() if name not in _VIEW}
+        self.load(kept | {name: example[name] for name in _reads(example["mode"])} | changes)
+
     def open_mode(self, mode: str) -> None:
-        """One that has no input yet opens on an example, for the same target if there is one."""
-        names = ("addresses",) if mode == "addresses" else ("memory", *ROLES)
-        state = {**self.snapshot(), "mode": mode}
-        if not state.keys() & names:
-            known = [example for example in examples().values() if example["mode"] == mode]
-            example = min(known, key=lambda example: example["arch"] != self.arch)
-            state |= {name: value for name, value in example.items() if value != _INPUTS[name].default}
-            state["arch"] = self.arch or example["arch"]
-        self.load({name: value for name, value in state.items() if name not in _VIEW})
+        """One that has no input yet opens on an example. The target stays as it is, if one was chosen."""
+        state = {name: value for name, value in self.snapshot().items() if name not in _VIEW}
+        if state.keys() & _MODES[mode]:
+            self.load(state | {"mode": mode})
+            return
+        titles = [title for title, example in examples().items() if example["mode"] == mode]
+        title = min(titles, key=lambda title: examples()[title]["arch"] != self.arch)
+        self.open_example(title, **{"arch": self.arch, "wave": self.wave} if self.arch else {})
 
     def show_access(self, name: str) -> None:
         self.param.update(access=name, instruction=None, phase=None)

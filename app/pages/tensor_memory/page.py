@@ -73,7 +73,7 @@ class TensorMemory(Page):
             if tab.toolbar is not None:
                 tab.toolbar.visible = tab is shown
         self._toolbars.visible = shown.toolbar is not None
-        self._top.styles |= {
+        self._top.styles = self._top.styles | {
             "height": f"calc(min(100vh, 1000px) - {shown.room_below}px)",
             "min-height": "min-content",
         }

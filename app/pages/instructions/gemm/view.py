@@ -76,6 +76,7 @@ class BlockGemmView(Viewer):
         self._selections = store.latest(partial(setattr, self._selection, "object"))
 
         self._kinds = Links("Build from", partial(setattr, store, "gemm_form"), "segments")
+        self._kinds.piece.styles = {"max-width": "100%", "overflow-x": "auto"}
         self._warps = Picker("Show warp", partial(setattr, store, "gemm_warp"), 80)
         self._forms: dict[str, _FormView] = {}
         self._form_area = pn.Column(sizing_mode="stretch_width", margin=(4, 0, 0, 0))
