@@ -8,6 +8,8 @@ from browsing import cell, drop, editor, editor_text, field, go_back, link_of, p
 from helpers import LOAD, LOAD_NAMES, LOAD_SOURCE, encoding
 from playwright.sync_api import expect
 
+from tilescope.app.pages import links
+
 HOLDER = "warp 2, lane 13, thread 141"
 SMALL = encoding([], [[8], [8, 2]], [[1, 2]], [[0, 0]], [2], [1])
 
@@ -201,7 +203,7 @@ def test_isolating_and_stepping_change_what_is_painted(visit):
     assert vivid(0, 0) and vivid(1, 2)
     redrawn(lambda: field(page, "Only thread").fill("9"))  # Row 1, columns 2 and 3.
     assert [vivid(0, 0), vivid(1, 2), vivid(1, 3), vivid(1, 4)] == [False, True, True, False]
-    redrawn(button(page, "Next register").click)
+    redrawn(button(page, "Next value").click)
     assert [vivid(1, 2), vivid(1, 3)] == [True, False]
 
 
@@ -226,7 +228,7 @@ def test_every_example_is_drawn(visit):
 
 def test_a_flood_of_changes_is_refused_and_the_page_goes_on(visit):
     page = explore(visit, SMALL)
-    button(page, "Next register").evaluate("button => { for (let i = 0; i < 1500; i++) button.click(); }")
+    button(page, "Next value").evaluate("button => { for (let i = 0; i < 1500; i++) button.click(); }")
     expect(page.locator(".toast")).to_contain_text("changes a second")
     expect(finding(page)).to_contain_text("8×16")
 
@@ -237,3 +239,10 @@ def test_a_websocket_that_meets_another_process_than_its_page_needs_no_internet(
         f"WebSocket = class extends WebSocket {{ constructor(url) {{ super(url, ['bokeh', '{token}']); }} }}"
     )
     drawn(visit(fresh=True, before=lambda page: page.add_init_script(swap)))
+
+
+def test_a_thread_is_typed_as_the_page_prints_it_and_a_links_missing_warp_is_named(visit):
+    page = explore(visit, encoding([], [[32], [64, 1]], [[1], [2]], [[0], [0]], [2], [1]), warp=32)
+    expect(page.locator(".toast")).to_contain_text("this link names warp 32", ignore_case=True)
+    field(page, "Only thread").fill("1,023")
+    page.wait_for_url(lambda url: links.decode(url.partition("#")[2]).get("thread") == 1023)

@@ -7,16 +7,17 @@ choice. These send only what the user does, and a visitor's page builds them muc
 from __future__ import annotations
 
 from collections.abc import Callable, Mapping, Sequence
-from typing import Any, ClassVar
+from typing import Any, ClassVar, Generic, TypeVar
 
 import panel as pn
 import param
 
 from ...layouts.core.errors import LayoutError
-from ...layouts.notations.source import numbers
 from ..figures.assets import script, stylesheet
 from .components import Component, Viewer
 from .page import PageStore
+
+T = TypeVar("T", int, tuple[int, ...])
 
 
 class Field(Component):
@@ -97,30 +98,38 @@ class TextBox(_Control):
             self.change(text=text, revision=self._field.shown["revision"] + 1)
 
 
-class Numbers(TextBox):
-    """A box for a few whole numbers, or none."""
+class Numbers(TextBox, Generic[T]):
+    """A box for what `read` gives: a whole number or a few, or else nothing."""
 
     def __init__(
-        self, label: str, hint: str, width: int, choose: Callable[[tuple[int, ...] | None], object]
+        self,
+        label: str,
+        hint: str,
+        width: int,
+        read: Callable[[str, str], T],
+        choose: Callable[[T | None], object],
     ) -> None:
-        super().__init__(label, self._read, width=width, hint=hint)
-        self._choose = choose
-        self._numbers: tuple[int, ...] | None = None
+        super().__init__(label, self._typed_in, width=width, hint=hint)
+        self._read: Callable[[str, str], T] = read
+        self._choose: Callable[[T | None], object] = choose
+        self._numbers: T | None = None
 
-    def _read(self, text: str) -> None:
+    def _typed_in(self, text: str) -> None:
         try:
-            self._numbers = numbers(text, "") if text.strip() else None
+            self._numbers = self._read(text, "") if text.strip() else None
         except LayoutError:
             self.change(invalid=True)
         else:
             self.change(invalid=False)
             self._choose(self._numbers)
 
-    def show_numbers(self, value: tuple[int, ...] | None, valid: bool) -> None:
+    def show_numbers(self, value: T | None, valid: bool) -> None:
         self.change(invalid=not valid)
         if value != self._numbers:
             self._numbers = value
-            self.show(", ".join(map(str, value or ())))
+            self.show(
+                "" if value is None else ", ".join(map(str, value if isinstance(value, tuple) else [value]))
+            )
 
 
 class Piece(Component):

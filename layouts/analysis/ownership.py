@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from ..core.digits import along
 from ..core.grouped import group_shape, group_size, group_starts
 from ..core.layout import Layout
-from ..core.wording import plural
+from ..core.wording import plural, shape_text
 
 
 class Summary(NamedTuple):
@@ -86,7 +86,7 @@ def summarise(layout: Layout) -> Summary:
 
 def finding(layout: Layout, summary: Summary) -> str:
     """The summary in one sentence."""
-    tile = f"the {'×'.join(map(str, layout.shape))}{'-element' * (len(layout.shape) == 1)} tile"
+    tile = f"the {shape_text(layout.shape, '×')}{'-element' * (len(layout.shape) == 1)} tile"
     if not summary.held:
         slots = f"{plural(layout.threads, 'thread')} of {plural(layout.values, 'value')}"
         return f"Nothing is held: {tile} is spread over {slots}."

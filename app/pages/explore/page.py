@@ -13,9 +13,10 @@ from ....layouts.core.query import Query
 from ....layouts.notations.source import numbers
 from ...figures import ownership, wiring
 from ...figures.figure import Figure
-from ..controls import Picker
+from ..bound import gallery
 from ..layout_input import LayoutInput
 from ..page import Host, Page
+from ..typed import whole_number
 from .details import details
 from .examples import examples
 from .picture import PictureView
@@ -28,7 +29,7 @@ class Explore(Page):
 
     def __init__(self, host: Host) -> None:
         self.store = store = Store(host)
-        self._gallery = Picker("Example", lambda title: store.load(examples()[title]) if title else None)
+        self._gallery = gallery(store, examples(), lambda title: store.load(examples()[title]))
         self._input = LayoutInput(store, "source", replaced=store.start_afresh)
         styles = {"gap": "12px", "min-height": "0"}
         self.sidebar = pn.Column(
@@ -38,12 +39,7 @@ class Explore(Page):
         self.main = pn.Column(
             PictureView(store), details(store), sizing_mode="stretch_width", margin=0, styles=styles
         )
-        store.follow(["example"], self._show_gallery)
         store.follow(["answer"], lambda: self._input.report(store.answer.reading))
-
-    def _show_gallery(self) -> None:
-        prompt = {} if self.store.example else {"Choose an example…": ""}
-        self._gallery.show(prompt | {title: title for title in examples()}, self.store.example)
 
     def example(self) -> Mapping[str, Any]:
         return next(iter(examples().values()))
@@ -61,7 +57,7 @@ class Explore(Page):
         state: dict[str, Any] = {"source": source}
         try:
             if "wave" in last:
-                source["wave"] = numbers(last["wave"], "a wave size")[0]
+                source["wave"] = whole_number(last["wave"], "a wave size")
             if "at" in last:
                 state["at"] = numbers(last["at"], "an element such as 17,40")
         except LayoutError as error:

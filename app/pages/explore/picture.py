@@ -11,11 +11,14 @@ import panel as pn
 from ....layouts.core.errors import MissingSymbols
 from ....layouts.core.layout import Layout
 from ....layouts.core.wording import plural
+from ....layouts.notations.source import numbers
 from ...figures.colours import MODES
 from ...figures.ownership import wrapped_width
 from .. import payload
 from ..components import Viewer, Views, report
 from ..controls import Button, Numbers, Picker
+from ..stale import dim
+from ..typed import whole_number
 from .store import Store
 
 _ISOLATE = ("warp", "thread", "value")
@@ -45,9 +48,12 @@ class PictureView(Viewer):
         )
         self._colour = Picker("Colour by", lambda mode: store.param.update(colour=mode), width=104)
         self._fields = {
-            name: Numbers(f"Only {name}", "all", 84, partial(self._isolate, name)) for name in _ISOLATE
+            name: Numbers(f"Only {name}", "all", 84, whole_number, partial(setattr, store, name))
+            for name in _ISOLATE
         }
-        self._element = Numbers("Element", "17, 40", 96, lambda at: store.param.update(at=at, slot=None))
+        self._element = Numbers(
+            "Element", "17, 40", 96, numbers, lambda at: store.param.update(at=at, slot=None)
+        )
         self._axes = Picker("Axes", lambda axes: store.param.update(axes=axes), width=126)
         self._grids.param.watch(self._clicked, "selection")
         store.param.watch(self._show_picture, ["picture", "colour", "dark", *_ISOLATE])
@@ -62,9 +68,9 @@ class PictureView(Viewer):
             return pn.Row(*parts, margin=0, styles={"gap": f"{gap}px"})
 
         value = group(
-            stepper("‹", -1, "Previous register"),
+            stepper("‹", -1, "Previous value"),
             self._fields["value"],
-            stepper("›", 1, "Next register"),
+            stepper("›", 1, "Next value"),
             gap=0,
         )
         toolbar = pn.FlexBox(
@@ -79,9 +85,6 @@ class PictureView(Viewer):
         return pn.Column(
             self._headline, toolbar, self._grids, sizing_mode="stretch_width", margin=0, styles=styles
         )
-
-    def _isolate(self, name: str, typed: tuple[int, ...] | None) -> None:
-        setattr(self._store, name, typed[0] if typed else None)
 
     def _pressed(self, message: dict[str, Any]) -> None:
         if message.get("step") in (-1, 1):
@@ -109,7 +112,7 @@ class PictureView(Viewer):
         self._grids.param.update(**table, look=payload.look(picture.layout, look, key), dark=store.dark)
         for name, field in self._fields.items():
             number = getattr(store, name)
-            field.show_numbers(None if number is None else (number,), valid=number == getattr(look, name))
+            field.show_numbers(number, valid=number == getattr(look, name))
         choices = _axis_choices(picture.layout)
         self._axes.show(choices, picture.axes or next(iter(choices.values())))
 
@@ -122,13 +125,9 @@ class PictureView(Viewer):
         problem, picture = self._store.answer.reading.problem, self._store.picture
         if isinstance(problem, MissingSymbols):
             notice = f"Fill in {plural(len(problem.names), 'name')} beside the source to see this layout."
+        elif problem:
+            notice = "The message beside the source says what is wrong."
         else:
-            notice = (
-                "The message beside the source says what is wrong."
-                if problem
-                else ""
-                if picture
-                else "Reading…"
-            )
+            notice = "" if picture else "Reading…"
         self._grids.notice = notice + " This is the last good picture." * bool(problem and picture)
-        self._headline.styles = {"opacity": "0.4" if problem else "1"}
+        dim(problem is not None, self._headline)

@@ -17,6 +17,7 @@ from ....layouts.notations.reading import Reading
 from ...figures.colours import MODES
 from ...figures.ownership import Look
 from .. import markup
+from ..choices import Arrival
 from ..page import Host, PageStore
 from ..pool import Latest
 from . import jobs, reports
@@ -59,6 +60,7 @@ class Store(PageStore):
     def __init__(self, host: Host) -> None:
         super().__init__(host)
         self._outdated = False  # The picture is of text that has been replaced.
+        self._arrival = Arrival(self)
         self._answers = self.latest(
             self._answered, lambda error: self._answered(Answer(Reading(None, error)))
         )
@@ -100,7 +102,7 @@ class Store(PageStore):
         self.param.update(example="", steps=(), other="")
 
     def step_value(self, step: int) -> None:
-        """Go to the next or the previous register; past either end, show them all."""
+        """Go to the next or the previous value; past either end, show them all."""
         if self.picture:
             count, now = self.picture.layout.values, self.look.value
             place = ((count if now is None else now) + step) % (count + 1)
@@ -112,7 +114,14 @@ class Store(PageStore):
     def _answered(self, answer: Answer) -> None:
         last_good, self._outdated = None if self._outdated else self.picture, False
         self.param.update(answer=answer, picture=answer.picture or last_good)
+        if answer.picture and self._arrival.unanswered:  # Later on, the boxes mark what does not exist.
+            self._arrival.answered(self._lacking())
         self.host.schedule(partial(self._settle, self.picture), after=_SETTLING_SECONDS)
+
+    def _lacking(self) -> dict[str, str]:
+        look = self.look
+        wanted = {name: getattr(self, name) for name in ("warp", "thread", "value", "axes")}
+        return {name: f"{name} {given}" for name, given in wanted.items() if getattr(look, name) != given}
 
     def _settle(self, picture: jobs.Picture | None) -> None:
         """The details wait, so that the browser paints the grids first and typing skips them."""
