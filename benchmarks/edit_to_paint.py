@@ -41,6 +41,13 @@ def edits(ours: Page, theirs: Page) -> bool:
     return verdict(edit <= 2 * bare, f"edit to paint at 256x256: {figures}")
 
 
+def beside_a_heavy_visitor(ours: Page, heavy: Page) -> bool:
+    heavy.locator(".editor .code").evaluate("code => timers.pester(code)")
+    times = [timed(ours, "edit", ".editor .code", ".views", "84"[turn % 2]) for turn in range(ROUNDS)]
+    figures = f"{statistics.median(times):.0f} ms, at worst {max(times):.0f} ms (target 1 s)"
+    return verdict(max(times) <= 1000, f"the same, while another visitor keeps editing 3.6 MB: {figures}")
+
+
 def pointing(page: Page, size: int, sent: list[object]) -> bool:
     sent.clear()
     met, stage = True, page.locator(".views .tile .stage")
@@ -71,6 +78,10 @@ def main() -> bool:
                 if size == 256:
                     page.get_by_label("Show all").first.click()
                     met &= edits(page, theirs)
+                    with browser.new_context() as other:
+                        met &= beside_a_heavy_visitor(
+                            page, opened(other.new_page(), base, ".views[data-drawn]")
+                        )
                 page.close()
         return met
     finally:

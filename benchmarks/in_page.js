@@ -26,6 +26,13 @@ window.timers = {
     return untilShown(() => editor.session.replace(digit, text), views, { attributeFilter: ["data-drawn"] });
   },
 
+  // Edit 3.6 MB of text twice a second, for ever.
+  pester(code) {
+    const { session } = code.env.editor;
+    session.insert({ row: 0, column: 0 }, "constexpr int unused = (1 + 2) * 3;\n".repeat(100_000));
+    setInterval(() => session.insert({ row: 0, column: 0 }, " "), 500);
+  },
+
   echo(input, pane, text) {
     const type = () => {
       input.value = text;

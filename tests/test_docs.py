@@ -89,3 +89,8 @@ def test_the_reference_has_every_command_option_and_public_name_and_no_others():
     named = set(re.findall(r"(?<=[` ])--?[A-Za-z][a-z-]*(?=[` ])", text.partition("## Python")[0]))
     assert named == flags | {"--help", "--version"}
     assert [name for name in ts.__all__ if not re.search(rf"`{name}[`(]", text)] == []
+
+
+def test_the_manuals_pictures_are_what_their_manifest_gives():
+    result = CliRunner().invoke(main, ["figures", str(ROOT / "docs/figures/figures.toml"), "--check"])
+    assert result.exit_code == 0, f"{result.output}Run: tilescope figures docs/figures/figures.toml"
