@@ -31,6 +31,7 @@ from .values import (
 if TYPE_CHECKING:
     from .evaluator import Evaluator
 
+_CALL_STEPS = 8  # Choosing a function and binding its parameters takes as long as this many operators.
 _OPERATORS = frozenset(("+", "-", "*", "/", "%", "==", "!="))
 _CONTROLS = frozenset(("if", "constexpr", "for", "while", "switch"))
 
@@ -83,6 +84,7 @@ def _is_used_as_number(node: Call) -> bool:
 
 
 def _function(ev: Evaluator, overloads: Overloads, arguments: Sequence[Argument]) -> Value:
+    ev.spend(_CALL_STEPS)
     candidates = [
         function
         for function in overloads.declarations

@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterable, Sequence
 from functools import partial
 
 from ...core import limits
-from ...core.dtypes import DType
+from ...core.dtypes import DTYPES, DType
 from ...core.errors import Kind, LayoutError, MissingSymbols, Need
 from ...core.limits import too_deep
 from ...core.wording import quoted
@@ -337,8 +337,10 @@ class Evaluator:
         return self.at(Span(kept[0], kept[-1] + 1), frame).value()
 
     def _element_type(self, at: int, frame: Frame) -> DType | None:
-        """The library's type that one word names. Nearly every constant has one, so it is not parsed."""
+        """The type that one word names. Nearly every constant has one, so it is not parsed."""
         word = self.tokens.words[at]
+        if word in ("int", "bool", "float", "double"):  # Nothing can hide a keyword.
+            return DTYPES[word]
         value = self.library.name(word)
         is_free = isinstance(value, DType) and not (word in self.defines or self.lookup(word, at, frame))
         return value if is_free else None
