@@ -53,12 +53,12 @@ def render(figure: Figure, format: str, options: Options = _USUAL, record: Recor
         text = html.write(figure, windows, options, member)
     else:
         theme = THEMES[options.theme]
-        scene = compose(
+        drawing = compose(
             figure, theme, windows=windows, labels=options.labels, legend=options.legend, width=options.width
         )
         if format in ("pdf", "png"):
-            return typeset.pdf(scene) if format == "pdf" else typeset.png(scene, options.scale)
-        text = svg.write(scene, member) if format == "svg" else tikz.write(scene)
+            return typeset.pdf(drawing) if format == "pdf" else typeset.png(drawing, options.scale)
+        text = svg.write(drawing, member) if format == "svg" else tikz.write(drawing)
     return text.encode(errors="replace")
 
 

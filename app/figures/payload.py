@@ -20,7 +20,7 @@ from numpy.typing import NDArray
 from .drawing import plots
 from .drawing.arrangement import tracks
 from .drawing.cells import selected_cells
-from .drawing.scene import Group, Scene
+from .drawing.items import Drawing, Group
 from .drawing.sheet import whole_legend
 from .figure import Figure, Grid, Label, Lookup, Numbers, Panel, numbers_of
 from .marks import Chart, Plot
@@ -120,7 +120,7 @@ def _pictures(panel: Chart | Plot) -> dict[str, Any]:
             items = plots.draw_plot(plots.Frame(panel, panel.width, panel.height), THEMES[name], None)
         else:
             items = plots.draw_chart(panel, 1, THEMES[name])
-        pictures[name] = svg.write(Scene(width, height, "", "", [Group("", items, left, top)]))
+        pictures[name] = svg.write(Drawing(width, height, "", "", [Group("", items, left, top)]))
     frame = [left / width, top / height, panel.width / width, panel.height / height]
     return {"pictures": pictures, "frame": frame, "aspect": width / height}
 

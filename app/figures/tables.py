@@ -17,8 +17,8 @@ from ...layouts.core.errors import LimitError
 from ...layouts.core.layout import Layout
 from ...layouts.notations.ck import detail
 from ...layouts.notations.ck.encoding import Encoding
+from .drawing.items import one_line
 from .drawing.labels import Window
-from .drawing.scene import one_line
 from .figure import OUTSIDE, Figure, Grid, Label, Numbers, Table
 from .marks import Chart, Plot
 

@@ -1,1 +1,1 @@
-"""From a Figure to a Scene: every shape and word, placed on a sheet."""
+"""From a Figure to a Drawing: every shape and word, placed on a sheet."""

@@ -9,8 +9,8 @@ from ..figure import Figure, Grid, Panel
 from ..marks import Chart, Plot
 from ..themes import Theme
 from . import cells, grids, plots
+from .items import Group, Item, text_width, word, wrapped
 from .labels import Part, Window
-from .scene import Group, Item, text_width, word, wrapped
 
 # The most that a picture grows to fill a width: with all its labels, and once sized for fewer.
 _MOST_GROWN, _MOST_REGROWN = 1.35, 2.5

@@ -8,8 +8,8 @@ from ..figure import Figure
 from ..themes import Theme
 from . import cells
 from .arrangement import Arranged, Arrangement
+from .items import Group, Item
 from .labels import Window
-from .scene import Group, Item
 
 _GAP = 12
 

@@ -11,8 +11,7 @@ from ..colours import channels, solid
 from ..figure import OUTSIDE, Axis, Numbers
 from ..themes import Theme
 from .cells import Lit, Mask, borders, boundary, covering, more_than, rectangles
-from .labels import Part
-from .scene import (
+from .items import (
     MIDDLE,
     MONO_WIDTH,
     Boxes,
@@ -26,6 +25,7 @@ from .scene import (
     text_width,
     word,
 )
+from .labels import Part
 
 _MOST_BOXES = 40_000  # More become a raster image, which is smaller and opens faster.
 _MOST_MARKS = 8_000  # Likewise, for each layer above the cells.

@@ -12,7 +12,7 @@ from ....layouts.core.errors import LimitError
 from ..colours import ink_on
 from ..figure import OUTSIDE, Grid, Numbers
 from .cells import more_than, rectangles
-from .scene import MIDDLE, MONO_WIDTH, Item, Words
+from .items import MIDDLE, MONO_WIDTH, Item, Words
 
 SIZE = 9
 SMALLEST = 6.6  # 5 points.

@@ -9,7 +9,7 @@ from ..colours import ink_on, mix, solid
 from ..marks import Bar, Chart, Plot, Scale
 from ..themes import Theme
 from .cells import Lit
-from .scene import Boxes, Disc, Group, Hatch, Item, Lines, text_width, word
+from .items import Boxes, Disc, Group, Hatch, Item, Lines, text_width, word
 
 TICK_SIZE, BAR_TEXT_SIZE = 10, 11
 BELOW = 34  # Room for the ticks and the title under a plot.

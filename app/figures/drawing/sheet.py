@@ -10,8 +10,8 @@ from ..figure import Figure, Key
 from ..themes import Theme
 from .arrangement import Arranged
 from .bands import draw_panels
+from .items import Boxes, Drawing, Group, Hatch, Item, Wedges, Words, text_width, word, wrapped
 from .labels import Window
-from .scene import Boxes, Group, Hatch, Item, Scene, Wedges, Words, text_width, word, wrapped
 
 _NARROWEST, _WIDEST_TEXT = 520, 1000
 
@@ -91,7 +91,7 @@ def compose(
     labels: str = "auto",
     legend: bool = True,
     width: float | None = None,
-) -> Scene:
+) -> Drawing:
     """With a `width`, the sheet has just that, and text keeps its size while cells shrink."""
     margin, text_size, title_size = (18, 11, 15) if width is None else (5, 9.5, 12)
     body = draw_panels(figure, windows, labels, width and width - 2 * margin, theme)
@@ -110,4 +110,4 @@ def compose(
         if part.items:
             items.append(Group(name, part.items, margin, y))
             y += ceil(part.height) + gap
-    return Scene(width or ceil(room) + 2 * margin, y - gap + margin, theme.paper, figure.title, items)
+    return Drawing(width or ceil(room) + 2 * margin, y - gap + margin, theme.paper, figure.title, items)

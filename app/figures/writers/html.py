@@ -8,8 +8,8 @@ from html import escape
 from string import Template
 
 from ..assets import STATIC, page_style, script, script_source
+from ..drawing.items import one_line
 from ..drawing.labels import Window
-from ..drawing.scene import one_line
 from ..embedded import inert_json
 from ..figure import Figure
 from ..options import Options

@@ -9,8 +9,8 @@ import numpy as np
 
 from ....layouts.core.errors import LimitError
 from ..drawing.cells import lit
+from ..drawing.items import one_line
 from ..drawing.labels import Window
-from ..drawing.scene import one_line
 from ..figure import OUTSIDE, Figure, Grid, Table
 from ..tables import marks_table
 

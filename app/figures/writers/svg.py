@@ -1,4 +1,4 @@
-"""A Scene as SVG, with real text and named groups."""
+"""A Drawing as SVG, with real text and named groups."""
 
 from __future__ import annotations
 
@@ -11,15 +11,15 @@ from html import escape
 import numpy as np
 from numpy.typing import ArrayLike
 
-from ..drawing.scene import (
+from ..drawing.items import (
     Boxes,
     Disc,
+    Drawing,
     Group,
     Hatch,
     Item,
     Lines,
     Raster,
-    Scene,
     Wedges,
     Words,
     one_line,
@@ -163,18 +163,18 @@ class _Writer:
                 return _words(item)
 
 
-def write(scene: Scene, record: str = "") -> str:
+def write(drawing: Drawing, record: str = "") -> str:
     """`record` is from `Record.member`."""
     writer = _Writer()
-    content = "".join(map(writer.item, scene.items))
-    size = filled('width="#" height="#"', [(scene.width, scene.height)])
-    box = filled('viewBox="0 0 # #"', [(scene.width, scene.height)])
+    content = "".join(map(writer.item, drawing.items))
+    size = filled('width="#" height="#"', [(drawing.width, drawing.height)])
+    box = filled('viewBox="0 0 # #"', [(drawing.width, drawing.height)])
     parts = (
         f'<svg xmlns="http://www.w3.org/2000/svg" {size} {box} font-family="{_SANS}" role="img">',
         record and f"<metadata>{{{record}}}</metadata>",
-        scene.title and f"<title>{escape(one_line(scene.title))}</title>",
+        drawing.title and f"<title>{escape(one_line(drawing.title))}</title>",
         writer.patterns and f"<defs>{''.join(writer.patterns.values())}</defs>",
-        scene.paper and f'<rect id="paper" {size} fill="{scene.paper}"/>',
+        drawing.paper and f'<rect id="paper" {size} fill="{drawing.paper}"/>',
         f"{content}</svg>\n",
     )
     return "\n".join(str(part) for part in parts if part)

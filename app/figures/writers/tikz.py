@@ -1,4 +1,4 @@
-"""A Scene as TikZ. The file compiles by itself, and can also be \\input where TikZ is loaded."""
+"""A Drawing as TikZ. The file compiles by itself, and can also be \\input where TikZ is loaded."""
 
 from __future__ import annotations
 
@@ -11,15 +11,15 @@ from numpy.typing import ArrayLike
 
 from ....layouts.core.errors import LimitError
 from ..assets import STATIC
-from ..drawing.scene import (
+from ..drawing.items import (
     Boxes,
     Disc,
+    Drawing,
     Group,
     Hatch,
     Item,
     Lines,
     Raster,
-    Scene,
     Wedges,
     Words,
     one_line,
@@ -194,14 +194,14 @@ class _Writer:
                 return self._words(item)
 
 
-def write(scene: Scene) -> str:
-    if max(scene.width, scene.height) > _LONGEST:
+def write(drawing: Drawing) -> str:
+    if max(drawing.width, drawing.height) > _LONGEST:
         raise _too_large()
-    writer, sheet = _Writer(), [(0, 0, scene.width, scene.height)]
-    content = "".join(map(writer.item, [Boxes(sheet, scene.paper), *scene.items]))
+    writer, sheet = _Writer(), [(0, 0, drawing.width, drawing.height)]
+    content = "".join(map(writer.item, [Boxes(sheet, drawing.paper), *drawing.items]))
     colours = "".join(f"\\definecolor{{{name}}}{{HTML}}{{{rgb}}}\n" for rgb, name in writer.colours.items())
     return Template((STATIC / "figure.tex").read_text("utf-8")).substitute(
-        width=f"{scene.width * _POINTS:g}bp",
-        height=f"{scene.height * _POINTS:g}bp",
+        width=f"{drawing.width * _POINTS:g}bp",
+        height=f"{drawing.height * _POINTS:g}bp",
         content=colours + content,
     )

@@ -1,4 +1,4 @@
-"""PDF and PNG. typst draws the scene with fonts that come with tilescope, so every machine agrees."""
+"""PDF and PNG. typst draws the drawing with fonts that come with tilescope, so every machine agrees."""
 
 from __future__ import annotations
 
@@ -16,7 +16,7 @@ import numpy as np
 
 from ....layouts.core.errors import LayoutError, LimitError
 from ..assets import STATIC
-from ..drawing.scene import Group, Item, Scene, Words, one_line
+from ..drawing.items import Drawing, Group, Item, Words, one_line
 from . import svg
 
 _USUAL_SCALE = 2
@@ -54,26 +54,26 @@ def _typeset(words: Words) -> tuple[dict[str, Any], list[tuple[float, float, str
     return style, [(x, y, one_line(text)) for (x, y), text in zip(places, words.texts, strict=True) if text]
 
 
-def _layers(scene: Scene, as_text: bool) -> list[Any]:
+def _layers(drawing: Drawing, as_text: bool) -> list[Any]:
     """Those of static/sheet.typ. Words left in an SVG reach a PDF as loose letters, which readers split."""
-    items, paper, layers = list(_flat(scene.items)), scene.paper, list[Any]()
+    items, paper, layers = list(_flat(drawing.items)), drawing.paper, list[Any]()
     if sum(sum(map(bool, item.texts)) for item in items if isinstance(item, Words)) > _MOST_WORDS:
         raise LimitError(f"PDF and PNG take at most {_MOST_WORDS:,} labels; crop the picture, or write SVG")
     for text, group in groupby([Group("", ()), *items], lambda item: as_text and isinstance(item, Words)):
         if text:
             layers.append([_typeset(item) for item in group if isinstance(item, Words)])
         else:
-            layers.append(svg.write(Scene(scene.width, scene.height, paper, "", list(group))))
+            layers.append(svg.write(Drawing(drawing.width, drawing.height, paper, "", list(group))))
             paper = ""
     return layers
 
 
-def _compile(scene: Scene, format: Literal["pdf", "png"], **settings: Any) -> bytes:
-    layers = json.dumps(_layers(scene, format == "pdf"), ensure_ascii=False)
+def _compile(drawing: Drawing, format: Literal["pdf", "png"], **settings: Any) -> bytes:
+    layers = json.dumps(_layers(drawing, format == "pdf"), ensure_ascii=False)
     inputs = {
         "layers": layers,
-        "title": one_line(scene.title),
-        "size": json.dumps([scene.width, scene.height]),
+        "title": one_line(drawing.title),
+        "size": json.dumps([drawing.width, drawing.height]),
     }
     try:
         import typst
@@ -90,17 +90,17 @@ def _compile(scene: Scene, format: Literal["pdf", "png"], **settings: Any) -> by
     return made
 
 
-def pdf(scene: Scene) -> bytes:
-    return _compile(scene, "pdf")
+def pdf(drawing: Drawing) -> bytes:
+    return _compile(drawing, "pdf")
 
 
-def png(scene: Scene, scale: float | None) -> bytes:
+def png(drawing: Drawing, scale: float | None) -> bytes:
     """With no `scale`, twice the SVG's size, or less if that would be a huge file."""
-    largest = sqrt(_MOST_PIXELS / (scene.width * scene.height))
+    largest = sqrt(_MOST_PIXELS / (drawing.width * drawing.height))
     if scale is not None and scale > largest:
         raise LimitError(
             f"at scale {scale:g} this PNG would pass the limit of {_MOST_PIXELS // 10**6} megapixels; "
             f"use at most {largest * 100 // 1 / 100:g}, or crop it"
         )
-    usual = min(_USUAL_SCALE, max(1, sqrt(_USUAL_PIXELS / (scene.width * scene.height))), largest)
-    return _compile(scene, "png", ppi=96.0 * (scale or usual))
+    usual = min(_USUAL_SCALE, max(1, sqrt(_USUAL_PIXELS / (drawing.width * drawing.height))), largest)
+    return _compile(drawing, "png", ppi=96.0 * (scale or usual))

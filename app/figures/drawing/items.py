@@ -91,7 +91,7 @@ class Group(NamedTuple):
 Item: TypeAlias = Boxes | Hatch | Lines | Wedges | Disc | Link | Words | Raster | Group
 
 
-class Scene(NamedTuple):
+class Drawing(NamedTuple):
     width: float
     height: float
     paper: str  # Empty for none.
