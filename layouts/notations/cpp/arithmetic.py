@@ -38,10 +38,11 @@ class Enumerated(int):
 
     word: str
     kind: type[Number]
+    enum: object  # What declares it, if the text does.
 
-    def __new__(cls, value: int, word: str) -> Enumerated:
+    def __new__(cls, value: int, word: str, enum: object = None) -> Enumerated:
         made = super().__new__(cls, value)
-        made.word, made.kind = word, kind_of(value)
+        made.word, made.kind, made.enum = word, kind_of(value), enum
         return made
 
 

@@ -47,6 +47,8 @@ def _doubt(left: Argument, right: Argument, alike: bool) -> str:
 def differ_in_type(a: Value, b: Value) -> bool:
     """Whether two values are numbers of different types."""
     numbers = isinstance(a, int | float) and isinstance(b, int | float)
+    if isinstance(a, Enumerated) and isinstance(b, Enumerated) and a.enum and b.enum:
+        return a.enum is not b.enum
     return numbers and arithmetic.dtype_of(a) != arithmetic.dtype_of(b)
 
 

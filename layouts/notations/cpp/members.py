@@ -311,7 +311,7 @@ def enumerator(ev: Evaluator, enum: EnumType, word: str) -> Value | None:
             raise MissingSymbols(doubts)
         if item not in frame.values:
             number = ev.at(span[2:], frame).integer() if span[2:] else following
-            frame.values[item] = Enumerated(ev.converted(number, declaration.type, outer), item)
+            frame.values[item] = Enumerated(ev.converted(number, declaration.type, outer), item, declaration)
             frame.block.names[item] = [Enumerator(span=span, name=item, of=declaration)]
         if item == word:
             return frame.values[item]

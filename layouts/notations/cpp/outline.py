@@ -63,7 +63,18 @@ class Outline:
             for statement in block.statements:
                 if isinstance(statement, Declaration):
                     block.names.setdefault(statement.name, []).append(statement)
+            self._hide_behind_bodiless_types(block)
         return self._blocks[whole.start, whole.stop]
+
+    def _hide_behind_bodiless_types(self, block: Block) -> None:
+        """A `struct T;` that is never completed has no value here, but it does hide an outer T."""
+        inner = block.span.start > 0
+        for span, namespace in block.bodiless:
+            name = self.tokens[span.start + 1]
+            known = block.names.get(name, [])
+            if (inner or known) and all(other.namespace != namespace for other in known):
+                hiding = Variable(span=span, name=name, namespace=namespace)
+                block.names[name] = sorted([*known, hiding], key=lambda found: found.span.start)
 
     def parameters(self, span: Span) -> tuple[Parameter, ...]:
         """A template's or a function's parameter list."""
@@ -106,6 +117,8 @@ class Outline:
                 at = tokens.after(brace)
             else:
                 start, (found, at) = at, self._statement(at, stop)
+                if not found and word in ("struct", "class", "union") and at == start + 3:
+                    block.bodiless.append((Span(start, at), namespace))
                 if namespace and all(type(statement) is Statement for statement in found):
                     block.forward.setdefault((*namespace, self._announced(start, at)), start)
                 for statement in found:

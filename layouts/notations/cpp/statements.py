@@ -117,4 +117,5 @@ class Block:
     names: dict[str, list[Declaration]] = field(default_factory=dict)
     namespaces: set[str] = field(default_factory=set)  # The names of those in it, at any depth.
     opened: list[Opened] = field(default_factory=list)
+    bodiless: list[tuple[Span, tuple[str, ...]]] = field(default_factory=list)  # `struct T;`, by namespace.
     forward: dict[tuple[str, ...], int] = field(default_factory=dict)  # Where a name stands with no body.
