@@ -36,10 +36,14 @@ def _label(arch: str | None, wave: int | None) -> str:
 
 
 class TargetPicker(Picker):
-    """`choose` hears the keywords `arch` and `wave`; each is None where the text decides."""
+    """`choose` hears the keywords `arch` and `wave`; each is None where the text decides.
 
-    def __init__(self, choose: Callable[..., object], width: int | None = WIDTH) -> None:
-        super().__init__("Target", lambda pair: choose(arch=pair[0], wave=pair[1]), width)
+    The list takes the room that there is, up to `most` pixels.
+    """
+
+    def __init__(self, choose: Callable[..., object], most: int | None = WIDTH) -> None:
+        super().__init__("Target", lambda pair: choose(arch=pair[0], wave=pair[1]))
+        self._field.max_width = most
 
     def show_target(self, arch: str | None, wave: int | None, used: str | None, wanted: bool) -> None:
         """`used` is the target that was taken; `wanted` says that none could be."""

@@ -32,6 +32,12 @@ _OPTIONS = {
     "transpose_b": (False, True),
     "cta_group": (1, 2),
 }
+_ROWS = (
+    ("operand_type", "accum_type", "num_consumer_threads"),
+    ("MMA_M", "MMA_N", "cta_group"),
+    ("BM", "BN", "BK"),
+    ("swizzle_b", "transpose_b"),
+)
 _VIEWS = dict(zip(("Blocks and steps", "Who holds C", "Who holds A"), MOJO_VIEWS, strict=True))
 
 
@@ -47,8 +53,7 @@ class MojoTab(Tab):
             store, "mojo", "Instantiation", placeholder="Paste SM100TensorAccumulatorTS[…].", always=()
         )
         self._memory = memory_link(store)
-        rows = (NAMES[:2] + NAMES[7:8], NAMES[2:7], NAMES[8:])
-        self.sidebar = filling(*(self._lists.row(*keys) for keys in rows), self._input, self._memory)
+        self.sidebar = filling(*(self._lists.row(*keys) for keys in _ROWS), self._input, self._memory)
         self._views = Links("View", partial(setattr, store, "mojo_view"), "segments")
         self._stepper = Stepper(store, "mojo_step")
         self._step = report(min_height=48, visible=False)
