@@ -6,8 +6,6 @@ import os
 import subprocess
 import sys
 from pathlib import Path
-from types import SimpleNamespace
-from unittest.mock import Mock
 
 import numpy as np
 import pypdfium2
@@ -16,6 +14,7 @@ from helpers import extract
 from pictures import MMA, Svg, latex, markdown_page, pdf_labels, pdf_text
 from test_cli import run
 from views import RECORDED, THINGS, thing, view_names
+from visiting import Visitor
 
 import tilescope as ts
 from tilescope.app.figures.embedded import Record
@@ -23,8 +22,6 @@ from tilescope.app.figures.export import FORMATS, render
 from tilescope.app.figures.options import NAMES
 from tilescope.app.figures.themes import greyed
 from tilescope.app.figures.views import find_view, views_of
-from tilescope.app.pages.directory import pages
-from tilescope.app.pages.page import Settings
 
 
 def holders(layout, label):
@@ -119,18 +116,10 @@ def test_csv_and_json_hold_the_engines_table(tmp_path):
 
 
 @pytest.fixture
-def reopen(monkeypatch):
-    """The page that an export opens, with its jobs run at once and no card looked for."""
-    monkeypatch.setattr("tilescope.app.pages.pool.Latest.run", lambda self, job: self._deliver(job()))
-
-    def open_page(data):
-        state = extract(data)
-        host = SimpleNamespace(settings=Settings(), query={}, is_local=False, schedule=Mock(), open=Mock())
-        page = pages()[state["page"]](host)
-        page.store.load(state)
-        return page
-
-    return open_page
+def reopen():
+    """The page that an export opens."""
+    with Visitor() as visitor:
+        yield lambda data: visitor.visit(extract(data)["page"], extract(data)).page
 
 
 def panels_of(path):
