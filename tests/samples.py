@@ -32,6 +32,11 @@ NOTATIONS = {
     "ck": Query.of(LOAD),
     "ptx": Query.of("mma.sync.aligned.m16n8k16.row.col.f32.f16.f16.f32", operand="A"),
     "sparse": Query.of("mma.sp.sync.aligned.m16n8k32.row.col.f32.f16.f16.f32", operand="index"),
+    "asm": Query.of(
+        'asm("wgmma.mma_async.sp.sync.aligned.m64n8k32.f16.f16.f16 {%0, %1}, %2, %3, %4, %5, 1, 1, 1, 0, 0;"\n'
+        '    : "+r"(d[0]), "+r"(d[1]) : "l"(a), "l"(b), "r"(e), "n"(1));\n',
+        operand="index",
+    ),
     "wgmma": Query.of("wgmma.mma_async.sync.aligned.m64n24k16.f32.bf16.bf16"),
     "ldmatrix": Query.of("ldmatrix.sync.aligned.m8n8.x4.trans.shared.b16"),
     "atom": Query.of("SM80_16x8x16_F32F16F16F32_TN"),

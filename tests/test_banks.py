@@ -118,7 +118,7 @@ def test_an_op_may_be_spelled_in_full():
         ([0] * 32, {"arch": "sm_80", "op": "stmatrix", "lane_bytes": 16}, "sm_90 or later"),
         ([0] * 8, {"op": "ldmatrix.x4", "lane_bytes": 16}, "lane 8 gives none"),
         (range(32), {}, "lane 1 gives address 1"),
-        ([-4] * 32, {}, "None marks"),
+        ([-4] * 32, {}, "an inactive lane is"),
         ([1.5] * 32, {}, "whole number"),
         ("0, 4", {}, "give a list"),
         (iter(int, 1), {}, "over 1,024"),

@@ -20,7 +20,7 @@ def memory(text, **options):
         ("row * 64 + col // 2", "starts a comment"),
         ("col + row // 2 * 64", "starts a comment"),
         ("int V = 8;\nrow * 64 + col//V", "starts a comment"),
-        ("tile[row][col ^ row]", "how long a row is"),
+        ("tile[row][col ^ row]", "a length for each index"),
         ("col_major Swizzle<3,3,3>", "what it swizzles"),
         (f"auto wide = recast_layout<half_t, float>({SQUARE});", "inside recast_layout"),
         (f"auto part = local_tile(make_tensor(p, {SQUARE}), tiler, 0);", "inside local_tile"),

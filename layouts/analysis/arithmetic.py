@@ -63,7 +63,7 @@ def work_out(layout: Layout, owner: Owner) -> list[Equation]:
     for axis, dim in enumerate(layout.dims):
         terms = [term._replace(weight=digit.step) for digit, term in parts if digit.axis == axis]
         terms.sort(key=lambda term: -term.weight)
-        name = f"the tile's {dim}" if dim in numbers else dim  # Tensor memory has lanes too.
+        name = "TMEM lane" if dim == "lane" else f"the tile's {dim}" if dim in numbers else dim
         equations.append(Equation(name, sum(term.digit * term.weight for term in terms), tuple(terms)))
     for name, (total, found) in numbers.items():
         equations.append(Equation(name, total, tuple(term for _, term in found)))

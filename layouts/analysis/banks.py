@@ -22,6 +22,7 @@ from ..core.wording import either, numbered, plural, quoted
 from .bank_rules import MATRIX_ROWS, WORD_BYTES, BankRule, Groups, Op, bank_rule, check_op, parse_op
 
 INACTIVE = -1
+_INACTIVE_HINT = "an inactive lane is written - in text, and None in Python"
 
 
 class Collision(NamedTuple):
@@ -218,9 +219,7 @@ def _whole_numbers(addresses: Iterable[int | None]) -> list[int]:
         if address is not None and not is_whole(address):
             raise LayoutError(f"lane {lane} gives {quoted(address)}; an address is a whole number")
         if address is not None and not 0 <= int(address) < 2**OFFSET_BITS:
-            raise LayoutError(
-                f"lane {lane}'s address is not between 0 and 2^{OFFSET_BITS}; None marks an inactive lane"
-            )
+            raise LayoutError(f"lane {lane}'s address is not between 0 and 2^{OFFSET_BITS}; {_INACTIVE_HINT}")
     return [INACTIVE if address is None else int(address) for address in listed]
 
 
@@ -229,7 +228,7 @@ def _wave(arch: Arch, count: int) -> int:
         found = "over 1,024" if count > 1024 else count
         raise LayoutError(
             f"{arch.name} has {either(arch.waves)} lanes to a warp, but the addresses are for {found}; "
-            "give one for each lane, and None for a lane that is inactive"
+            f"give one for each lane; {_INACTIVE_HINT}"
         )
     return count
 

@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 
 from . import stored
 from .stored import Field
+from .wording import as_text
 
 Pairs = tuple[tuple[str, str], ...]
 NO_TEXT: Pairs = (("", ""),)
@@ -59,7 +60,7 @@ def _is_number(word: str) -> bool:
 
 
 def as_pairs(values: Mapping[str, object] | None) -> Pairs:
-    return tuple((str(name), str(value)) for name, value in (values or {}).items())
+    return tuple((as_text(name), as_text(value)) for name, value in (values or {}).items())
 
 
 _FIELDS = {

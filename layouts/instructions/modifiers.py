@@ -27,7 +27,7 @@ def canonical(spelling: object) -> str:
 def _number(name: str, value: object) -> int:
     if isinstance(value, int) and value.bit_length() > 32:
         raise LayoutError(f"{name} is too large; it is a field of a few bits")
-    word = str(value).strip().lower()
+    word = as_text(value).strip().lower()
     if name == "format" and (dtype := dtype_named(word)) and dtype.name in FORMATS.values():
         return list(FORMATS.values()).index(dtype.name)
     if re.fullmatch(r"[0-9]{1,9}", word):

@@ -53,7 +53,10 @@ class Mma(Rule):
             return {}
         absent = {"B": "is read from shared memory through a descriptor, and is never in registers"}
         if "SS" in instruction.qualifiers:
-            absent["A"] = "is read from shared memory by an _SS atom (the _RS atom keeps it in registers)"
+            absent["A"] = (
+                "is read from shared memory here, through a descriptor "
+                "(only an _RS atom, or a list of four registers, keeps it in registers)"
+            )
         return absent
 
     def modifiers(self, instruction: Instruction) -> Legal:

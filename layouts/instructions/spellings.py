@@ -120,10 +120,14 @@ def _atom(name: str) -> list[Instruction]:
     return [found]
 
 
+def is_ptx(name: str) -> bool:
+    return name.partition(".")[0].lower() in PTX_OPCODES
+
+
 def named(name: str) -> list[Instruction]:
     """Every record with this name: one for each generation and wave size that has it."""
     name = name.strip().lower()
-    if name.partition(".")[0] in PTX_OPCODES:
+    if is_ptx(name):
         return _ptx(name)
     if re.match(r"(cute::)?(sm\d|g?mma(_\d|::))", name):
         return _atom(name)

@@ -1,4 +1,4 @@
-"""The modifiers that a line of AMD assembly, or a call of a builtin or intrinsic, gives its instruction."""
+"""The modifiers that a line of assembly or PTX, or a call of a builtin, gives its instruction."""
 
 from __future__ import annotations
 
@@ -15,16 +15,18 @@ from .amd_modifiers import FORMAT_FIELDS
 from .amd_table import BUILTIN
 from .instruction import Instruction
 from .modifiers import Given, canonical
-from .spellings import named
+from .ptx_operands import SEAM, SELECTS, read_statement
+from .spellings import is_ptx, named
 
 FIELD = re.compile(
     r"\b(cbsz|abid|blgp|index_key|op_sel_hi|op_sel|neg_lo|neg_hi|neg)"
     r" ?: ?(\[[^\]\n]{1,20}\]|[^\s,;)\\\"']{1,20})",
     re.IGNORECASE,
 )
-_SEAM = r'"[\s\\]{0,200}"'  # Between two string literals of an asm statement.
 _LLVM, _ROCDL = "llvm.amdgcn.", "rocdl."
 _MARKS = re.compile(r"[()\[\]{},>]|(?<=\w)<(?![<=])")  # After a name, < opens a template's arguments.
+_BUILT_LINE = re.compile(r'[^\n;"\\{(]*+(?:\{\w|"\s*+[\w#+])')
+_HAS_OPERANDS = re.compile(r'[\s"\\nt]*+[{%$]|[^\n,]*+,|[ \t]*+"\s*+\w')
 _MOST_MARKS = 80
 _CONSTANT = re.compile(r"(0[xX][0-9a-fA-F]{1,8}|[1-9][0-9]{0,8}|0)[uUlL]*|(true|false)")
 
@@ -39,7 +41,7 @@ class Written(NamedTuple):
 
 def _fields(rest: str) -> list[tuple[str, str]]:
     """Such as cbsz:1 or op_sel:[0,0,1], up to the end of the line, a comment or a string."""
-    line = re.split(r'[\n;"]|\\n', re.sub(_SEAM, "", rest), maxsplit=1)[0].replace("=", ":")
+    line = re.split(r'[\n;"]|\\n', re.sub(rf"{SEAM}|\\\n", "", rest), maxsplit=1)[0].replace("=", ":")
     return [(name.lower(), value.replace(" ", "")) for name, value in FIELD.findall(line)]
 
 
@@ -86,6 +88,8 @@ def _constant(argument: str) -> int | None:
 
 def signature(name: str, rest: str) -> str:
     """What tells one use of a name from another: its fields, or its constant arguments unless all are 0."""
+    if is_ptx(name):
+        return str(read_statement(name, rest))
     if not _is_call(name.lower(), rest):
         return " ".join(f"{field}:{value}" for field, value in _fields(rest))
     constants = [_constant(argument) for argument in _call_arguments(name.lower(), rest) or ()]
@@ -140,6 +144,35 @@ def _argument_value(argument: str, modifier: str, define: Mapping[str, object]) 
     return Need(argument, why=f"the builtin's argument for {modifier}") if value is None else value
 
 
+def _from_ptx(written: Written) -> dict[str, int | str]:
+    """The selectors that are numbers, or names that were given one."""
+    found: dict[str, int | str] = {}
+    for modifier, text in read_statement(written.name, written.rest).selectors.items():
+        if not isinstance(value := _argument_value(text, modifier, written.define), Need):
+            found[modifier] = value
+    return found
+
+
+def unread(instruction: Instruction, written: Written, operand: str | None, known: Given) -> list[str]:
+    """Warnings of what may change this operand's map, and could not be read from the text."""
+    if instruction.vendor == "AMD":
+        cut = instruction.modifiers and _BUILT_LINE.match(re.sub(SEAM, "", written.rest))
+        return ["A macro or a variable is part of this line; any modifiers in it were not read."] * bool(cut)
+    if not is_ptx(written.name) or not _HAS_OPERANDS.match(written.rest):
+        return []
+    statement, operand = read_statement(written.name, written.rest), instruction.operand(operand)
+    if operand == "A" and instruction.warps > 1 and statement.a_in_registers is None:
+        return ["The operands were not read. This is A in registers; given by a descriptor, it is in none."]
+    warnings = []
+    for modifier, legal in instruction.modifiers.items():
+        if SELECTS[modifier] == operand and len(legal) > 1 and modifier not in known:
+            text = statement.selectors.get(modifier)
+            why = f"is {quoted(text)}, whose value is not known" if text else "was not found in the operands"
+            shown = "it is taken as 0" if "byte" in modifier else "all the lanes that it may pick are shown"
+            warnings.append(f"{modifier} {why}, so {shown}; give it as a modifier.")
+    return warnings
+
+
 def written_modifiers(
     instruction: Instruction, written: Written, operand: str | None, given: Given
 ) -> dict[str, int | str]:
@@ -147,7 +180,7 @@ def written_modifiers(
     name, rest, define = written
     given = {canonical(field): value for field, value in given.items()}
     if instruction.vendor != "AMD":
-        return dict(given)
+        return _from_ptx(written) | given
     operand = operand_named(operand or "D")
     # A given format stands in for the field that selects it.
     settled = {*given, *([FORMAT_FIELDS.get(operand)] if "format" in given else [])}

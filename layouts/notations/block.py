@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING
 
 from ..core.errors import LayoutError, LimitError, Location, MissingOption
 from ..core.layout import Layout
-from ..core.wording import quoted
+from ..core.wording import as_text, quoted
 from .document import Document, Listed, Request
 from .source import COMMENT, numbers
 
@@ -98,7 +98,7 @@ class BlockDocument(Document):
             name: arguments[name][0].lower() if name in arguments else CHOICES[name][0] for name in CHOICES
         }
         written = {name: value for name, (value, _) in arguments.items() if name in instruction.modifiers}
-        given = {str(name).lower(): value for name, value in (self.request.modifiers or {}).items()}
+        given = {as_text(name).lower(): value for name, value in (self.request.modifiers or {}).items()}
         modifiers = tuple({**written, **given}.items())
         warps, repeats = _counts(instruction, arguments)
         return BlockGemm(instruction, warps, repeats, **choices, modifiers=modifiers)

@@ -3,22 +3,24 @@
 from __future__ import annotations
 
 import re
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import replace
 from functools import cache, cached_property
-from itertools import islice
+from itertools import islice, pairwise
 from typing import TYPE_CHECKING, NamedTuple
 
 from ..core.errors import LimitError, Location, pointing_at
 from ..core.layout import Layout
+from ..instructions.ptx_operands import REACH, SEAM, read_statement
 from .document import Document, Listed, Request
 from .source import COMMENT
 from .surroundings import Surroundings
 
 if TYPE_CHECKING:  # Text in other notations should not wait for the tables.
     from ..instructions.instruction import Instruction
+    from ..instructions.written import Written
 
-_SEAM = r'"[\s\\]{0,200}"'  # Between two string literals of an asm statement.
 _COMMENT = re.compile(COMMENT.pattern + r"|(?:\A|\n)[ \t]*+;[^\n]*+")
 _NAME_OR_COMMENT = re.compile(
     rf"""{_COMMENT.pattern} | (?<![\w.:])(?P<name>
@@ -27,7 +29,7 @@ _NAME_OR_COMMENT = re.compile(
       | (?:__builtin_amdgcn_)? ds_read\w{{0,8}}_tr\w*
       | (?:llvm\.amdgcn|rocdl)\.s?(?:mfma|wmma)[\w.]+
       | (?:wgmma\.(?!fence|commit|wait) | mma\.(?=sync|sp|aligned|kind|block_scale|[mf]\d|row|col)
-           | (?:ld|st)matrix\.) (?:[\w.:]|{_SEAM}){{0,300}}\w
+           | (?:ld|st)matrix\.) (?:[\w.:]|{SEAM}){{0,300}}\w
       | (?:cute::)?SM\d{{2,3}}(?:::\w{{1,20}}){{0,4}}?(?:::|_)(?:SM\d+_|G?MMA_)?
         (?:(?:SPARSE_)?\d+x\d+x\d+_\w+ | \w{{1,30}}_(?:LD|ST)SM_\w+) (?:\s?<(?:[^<>;]|<\d+>){{0,200}}>)?
     )""",
@@ -71,6 +73,7 @@ def _spans(text: str) -> list[tuple[int, int]]:
 
 
 def _uses(request: Request) -> list[_Use]:
+    from ..instructions.spellings import is_ptx
     from ..instructions.written import FIELD, signature
 
     source = request.source
@@ -78,16 +81,20 @@ def _uses(request: Request) -> list[_Use]:
     uses: dict[tuple[str, str], _Use] = {}
     spans = _spans(text)
     code = _COMMENT.sub(lambda comment: " " * len(comment[0]), text) if spans else ""
-    for start, end in spans:
-        name = " ".join(re.sub(_SEAM, "", text[start:end]).split())
-        rest = code[end : end + _ARGUMENTS]
+    for (start, end), (following, _) in pairwise([*spans, (len(text), 0)]):
+        name = " ".join(re.sub(SEAM, "", text[start:end]).split())
+        rest = code[end : min(end + REACH, following) if is_ptx(name) else end + _ARGUMENTS]
         key = (name.lower(), signature(name, rest))
         if key not in uses:
             if len(uses) == _MOST_NAMES:
                 raise LimitError(f"the text has more than the limit of {_MOST_NAMES} different instructions")
             around = Surroundings.of(code, start, end, FIELD)
             uses[key] = _Use(f"{name} {key[1]}".strip(), name, rest, source.locate(start, end), around)
-    return list(uses.values())
+    counts = Counter(name for name, _ in uses)
+    return [
+        use._replace(label=use.name) if is_ptx(name) and counts[name] == 1 else use
+        for (name, _), use in uses.items()
+    ]
 
 
 class InstructionDocument(Document):
@@ -123,24 +130,37 @@ class InstructionDocument(Document):
         with pointing_at(None if use.name == self.request.source.text.strip() else use.location):
             found = find(use.name, self._arch, self._wave(use))
         use.around.check(use.name, pick, use.location)
+        if read_statement(use.name, use.rest).a_in_registers is False:
+            return replace(found, qualifiers=(*found.qualifiers, "SS"))
         return found
 
     def operands(self, pick: str | int | None) -> Sequence[str]:
         return sorted(self.instruction(pick).roles, key=lambda operand: operand != "D")
 
-    def modifiers(self, pick: str | int | None) -> dict[str, int | str]:
-        from ..instructions.written import Written, written_modifiers
+    def _written(self, pick: str | int | None) -> Written:
+        from ..instructions.written import Written
 
-        use, request = self._uses[self.choose(pick)], self.request
-        written = Written(use.name, use.rest, request.define or {})
+        use = self._uses[self.choose(pick)]
+        return Written(use.name, use.rest, self.request.define or {})
+
+    def modifiers(self, pick: str | int | None) -> dict[str, int | str]:
+        from ..instructions.written import written_modifiers
+
+        written, request = self._written(pick), self.request
         return written_modifiers(self.instruction(pick), written, request.operand, request.modifiers or {})
 
     def layout(self, pick: str | int | None) -> Layout:
-        instruction = self.instruction(pick)
-        layout = instruction.layout(self.request.operand, self.modifiers(pick))
+        from ..instructions.written import unread
+
+        instruction, modifiers = self.instruction(pick), self.modifiers(pick)
+        layout = instruction.layout(self.request.operand, modifiers)
+        warnings = (
+            *layout.warnings,
+            *unread(instruction, self._written(pick), self.request.operand, modifiers),
+        )
         use = self._uses[self.choose(pick)]
         notes = (*layout.notes, *self.request.source.notes, *self._defaults(instruction, use))
-        return use.around.said_on(replace(layout, notes=notes))
+        return use.around.said_on(replace(layout, notes=notes, warnings=warnings))
 
     def _defaults(self, instruction: Instruction, use: _Use) -> list[str]:
         from ..instructions.spellings import named

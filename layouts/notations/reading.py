@@ -4,10 +4,11 @@ from __future__ import annotations
 
 import importlib
 from collections.abc import Callable, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import replace
 from typing import Any, NamedTuple
 
-from ..core.arguments import name_or_line, whole, word
+from ..core.arguments import flag, name_or_line, whole, word
 from ..core.errors import LayoutError
 from ..core.layout import Layout
 from ..core.limits import AXES
@@ -39,7 +40,7 @@ def open_text(text: Text, *, shape: Sequence[int] | str | None = None, **options
     for name in _NOTATIONS[-1:] if _SURELY_CK in request.source.code else _NOTATIONS:
         document = _opened(name, request)
         if isinstance(document, TmemDocument):
-            return document.beside(_opened("instruction", request))
+            return document.beside(_opened("instruction", request) or _cute_beside(request))
         if document is not None:
             return document
     raise AssertionError("the last notation takes any text")
@@ -48,6 +49,14 @@ def open_text(text: Text, *, shape: Sequence[int] | str | None = None, **options
 def _opened(notation: str, request: Request) -> Document | None:
     document: Document | None = importlib.import_module(f"{__package__}.{notation}").open_text(request)
     return document
+
+
+def _cute_beside(request: Request) -> Document | None:
+    """The CuTe layouts of a kernel that uses tcgen05. If they cannot be read, its instructions still can."""
+    with suppress(LayoutError):
+        document = _opened("cute.document", request) if "make_" in request.source.code else None
+        return document if document and document.listed() else None
+    return None
 
 
 def evaluate(document: Document, pick: str | int | None) -> Layout:
@@ -118,6 +127,7 @@ def scan(
 
     With `derived`, also the functions and variables that choose among them or build on them.
     """
+    derived = flag(derived, "derived")
     with deep_stack():
         document = open_text(text, define=define, arch=arch, wave=wave)
         return [document.entry(listed) for listed in document.listed() if derived or not listed.derived]

@@ -21,6 +21,9 @@ _CLOSING = {"(": ")", "[": "]", "<": ">"}
 _OWN_BRACKETS = re.compile(r"[ \t]*+(?:\((?:[^()]|\([^()]*+\))*+\)|<[^<>]*+>)")
 _OPERANDS = re.compile(r"""[;\[{%$"']|^[ \t]*+[vas]\d|^[^=,]*+,[^=,]*+,[^=]*+$""")
 _WORDS = re.compile(r"[ \t,]*+([\w*].*)")
+# A PTX name that is legal as it stands, and that a further qualifier, such as .trans, would change.
+_OPEN_ENDED = re.compile(r"(?:(?:ld|st)matrix|tcgen05)\.(?!.*\.b\d++$)", re.I | re.S)
+_CONTINUED = re.compile(r"""\.?(?:\{[\w'"}]|%s|\$\{|["'][\s\\]*+(?:[+#]|<<|\w))""")
 _ALONE = "This is the instruction's own map; the code around it is not evaluated."
 
 
@@ -54,6 +57,8 @@ class Surroundings(NamedTuple):
         in_code = bool(before.strip() or "\n" in after.strip())
         if text.startswith(("__builtin", "llvm."), start) and text[end : end + _REACH].lstrip()[:1] == "(":
             return cls("", in_code)  # Whatever takes the result of a call leaves the instruction as it is.
+        if _OPEN_ENDED.match(text, start, end) and _CONTINUED.match(text, end, end + _REACH):
+            return cls("its name goes on in a macro or a variable, which is not evaluated", in_code)
         calls = _open_calls(before)
         if unknown := [call for call in calls if not _HARMLESS.fullmatch(call[:-1])]:
             wrapper = f"{unknown[0]}…{_CLOSING[unknown[0][-1]]}"

@@ -56,9 +56,9 @@ class TmemDocument(Document):
     def reads(self, name: str) -> bool:
         return self._defines.was_read(name)
 
-    def beside(self, registers: Document | None) -> TmemDocument:
-        """With the text's other instructions, if it has any."""
-        return MixedDocument(self.request, self._uses, registers) if registers else self
+    def beside(self, others: Document | None) -> TmemDocument:
+        """With the text's other instructions or its CuTe layouts, if it has any."""
+        return MixedDocument(self.request, self._uses, others) if others else self
 
     def _use(self, pick: str | int | None) -> Use:
         return self._uses[self.choose(pick)]
@@ -75,7 +75,7 @@ class TmemDocument(Document):
 
 
 class MixedDocument(TmemDocument):
-    """A kernel that also has instructions whose operands are in registers. They are listed after its own."""
+    """A kernel that also has layouts outside tensor memory. They are listed after its own."""
 
     takes_modifiers = True
 
@@ -91,7 +91,7 @@ class MixedDocument(TmemDocument):
 
     def _use(self, pick: str | int | None) -> Use:
         if self.in_registers(pick):
-            raise LayoutError("this instruction does not use tensor memory; pick a tcgen05 one")
+            raise LayoutError("this layout is not in tensor memory; pick a tcgen05 instruction")
         return super()._use(pick)
 
     def operands(self, pick: str | int | None) -> Sequence[str]:
@@ -101,11 +101,9 @@ class MixedDocument(TmemDocument):
         return super().reads(name) or self.registers.reads(name)
 
     def layout(self, pick: str | int | None) -> Layout:
-        if self.in_registers(pick):
-            return self.registers.layout(pick)
-        if self.request.modifiers:
-            raise LayoutError("tcgen05 takes no modifiers; leave them out")
-        return super().layout(pick)
+        if self.request.modifiers and not (self.in_registers(pick) and self.registers.takes_modifiers):
+            raise LayoutError("this layout takes no modifiers; leave them out")
+        return self.registers.layout(pick) if self.in_registers(pick) else super().layout(pick)
 
 
 class MojoDocument(Document):

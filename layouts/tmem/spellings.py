@@ -16,7 +16,8 @@ from .shapes import KINDS, Mma, legal_ns
 from .transfer import SHAPES, SPLIT, Transfer
 
 OFFSET = "immHalfSplitoff"
-SHARED_A = re.compile(r'[\s"]*+\[[^\[\]]*+\][\s"]*+,[\s"]*+[%$\w]')  # Only D's address is in brackets.
+# Only D's address is in brackets.
+SHARED_A = re.compile(r'[\s"\\]*+\[[^\[\]]*+\][\s"\\]*+,[\s"\\]*+(?!f")[%${\w]')
 _CUTE_COPY = re.compile(r"sm100_tmem_(load|store)_(\d{1,3})dp(\d{1,3})b(\d{1,3})x(_16b)?")
 _DSL_COPY = re.compile(r"(ld|st)(\d\w{4,8})op")
 _CUTE_MMA = re.compile(r"sm100_mma_(f16bf16|tf32|s8|f8f6f4|mxf8f6f4|mxf4)((?:_(?:2x1sm|ss|ts|sparse))+)")
@@ -53,7 +54,7 @@ def read_transfer(name: str, rest: str, defines: Defines) -> Transfer:
     if dsl := _DSL_COPY.fullmatch(name):
         call = re.match(r"\(\s*+[\w.=]*?repetition(?:\.x|\()(\d{1,3})\b\)?\s*+(?:,([^()]*))?\)", rest)
         packing = ((call and call[2]) or "").strip(" \n,")
-        if call is None or not re.fullmatch(r"|.*(none|pack_\w+)", packing):
+        if call is None or not re.fullmatch(r"|(\w++\s*+=\s*+)?[\w.]*(none|pack_\w+)", packing):
             raise LayoutError("give the repetition and any packing as literals, such as Repetition.x32")
         return Transfer(dsl[1], dsl[2], int(call[1]), "pack_" in packing)
     if not name.startswith(("tcgen05.ld", "tcgen05.st")):

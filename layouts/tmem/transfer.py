@@ -107,7 +107,9 @@ class Transfer:
 
     @property
     def notes(self) -> tuple[str, ...]:
-        notes = ["Lanes and columns count from the instruction's address, within the warp's own 32 lanes."]
+        notes = [
+            "TMEM lanes and columns count from the instruction's address, within the warp's 32 TMEM lanes."
+        ]
         if self.shape == SPLIT and self.half_split is None:
             notes.append(f"No half-split offset was given, so it is {self._span}: the halves are adjacent.")
         if self.packed:

@@ -14,6 +14,7 @@ from ..core.errors import LayoutError, LimitError, Location
 from ..core.layout import Layout
 from ..core.operands import operand_named
 from ..core.wording import either, quoted
+from ..instructions.ptx_operands import SEAM
 from ..notations.cpp.defines import Defines
 from ..notations.source import COMMENT, Source
 from .placement import Placement
@@ -23,8 +24,8 @@ from .spellings import SHARED_A, read_mma, read_placement, read_transfer
 from .transfer import Transfer
 
 _NAME = re.compile(
-    r"""(?<![\w])(?:
-        tcgen05\.(?:ld|st|mma)\b(?:\.[\w:]++){0,16}
+    rf"""(?<![\w])(?:
+        tcgen05\.(?:ld|st|mma)\b(?:(?:{SEAM})?\.(?:{SEAM})?(?:[\w:]|{SEAM}(?=[\w:]*+\.))++){{0,16}}
       | sm100_(?:tmem_(?:load|store)|mma)_\w++
       | (?:ld|st)(?:16|32)x\d++b(?:x2)?op\b
       | tmem(?=\s*+\(\s*+(?:role\s*+=\s*+)?["']?\w++["']?\s*+,\s*+(?:shape\s*+=\s*+)?["']?\d)
@@ -148,7 +149,10 @@ def find_uses(source: Source) -> list[Use]:
         raise LimitError(f"the text uses more than the limit of {_MOST_USES:,} instructions")
     ends = [*(found.start() for found in names[1:]), len(text)]
     rests = [
-        text[found.end() : min(end, found.end() + _STATEMENT)].lower()
+        text[found.end() : min(end, found.end() + _STATEMENT)]
+        .lower()
+        .replace("\\n", "  ")
+        .replace("\\t", "  ")
         for found, end in zip(names, ends, strict=False)
     ]
     uses: dict[tuple[str, ...], Use] = {}
@@ -157,18 +161,19 @@ def find_uses(source: Source) -> list[Use]:
         joined = (
             index + 1 < len(names) and re.search(r"\bvia\s++(?:\w++(?:::|\.))*+$", rests[index]) is not None
         )
-        parts = [(names[at], rests[at].partition(";")[0]) for at in range(index, index + 1 + joined)]
+        parts = [
+            (names[at], re.sub(SEAM, "", names[at][0]), rests[at].partition(";")[0])
+            for at in range(index, index + 1 + joined)
+        ]
         index += len(parts)
-        key = tuple(
-            word for found, rest in parts for word in (found[0].lower(), _sense(found[0].lower(), rest))
-        )
+        key = tuple(word for _, name, rest in parts for word in (name.lower(), _sense(name.lower(), rest)))
         if key in uses:
             continue
         if len(uses) == _MOST_NAMES:
             raise LimitError(f"the text has more than the limit of {_MOST_NAMES} different instructions")
         first, *via = (
-            Use(found[0], found[0].lower(), rest, source.locate(*found.span()), text, found.span())
-            for found, rest in parts
+            Use(name, name.lower(), rest, source.locate(*found.span()), text, found.span())
+            for found, name, rest in parts
         )
         if via and (first.is_transfer or not via[0].is_transfer):
             raise LayoutError("via goes between a buffer or an MMA, and a load or store", via[0].location)

@@ -10,7 +10,7 @@ import numpy as np
 
 from ...core import limits
 from ...core.errors import LayoutError, LimitError
-from ...core.wording import quoted
+from ...core.wording import as_text, quoted
 from ..source import plain
 
 Define = Mapping[str, int | bool | str]
@@ -29,7 +29,9 @@ class Defines:
     def __init__(self, given: Define | None) -> None:
         if not isinstance(given, Mapping | None):
             raise LayoutError("define maps names to values, such as {'K1': 8}")
-        self._values = {key(str(name)): _checked(name, value) for name, value in (given or {}).items()}
+        self._values = {
+            key(as_text(name)): _checked(as_text(name), value) for name, value in (given or {}).items()
+        }
         if sum(len(value) for value in self._values.values() if isinstance(value, str)) > limits.TEXT_BYTES:
             raise LimitError(
                 f"the defined values are longer than the limit of {limits.TEXT_BYTES // 2**20} MB"

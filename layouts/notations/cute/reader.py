@@ -15,6 +15,7 @@ from ..cpp.defines import Define
 from ..cpp.program import deep_stack
 from ..cpp.values import Argument, Use
 from ..document import Document, Listed, Request
+from ..enclosing import Enclosing
 from ..script.program import Script, Site, check_words
 from ..script.values import Group
 from ..source import Source, Text
@@ -26,6 +27,8 @@ from .tiled import TiledCopy, TiledMma
 
 PAIR = "thread-value pair"
 
+# What holds a layout, or asks about it, and leaves its offsets as they are.
+_HARMLESS = re.compile(r"\w*print\w*|(?:make|allocate)_tensor|Tensor|(?:co)?size(?:_v)?|rank|static_assert")
 _THREADS = re.compile(r"(?i)thr|^t$")
 _VALUES = re.compile(r"(?i)val|^v$")
 
@@ -36,7 +39,7 @@ class Evaluated(NamedTuple):
     location: Location
     notes: tuple[str, ...] = ()
     warnings: tuple[str, ...] = ()
-    doubt: str = ""  # What was not read around it, though that may change the layout that is meant.
+    around: Enclosing = Enclosing()
 
 
 class Found(NamedTuple):
@@ -99,13 +102,16 @@ class CuteDocument(Document):
         argument = self.script.evaluate(site)
         thing, ev = _thing(argument), argument.evaluator
         name = site.variable.name if site.variable else ""
-        notes, doubt = (*self._source.notes, *ev.notes), ""
-        if site.inline and (call := tensors.changing_call(ev.tokens, site.span.start)):
-            doubt = f"it stands inside {call}(…), which is not evaluated"
-        elif site.inline and isinstance(thing, Term) and isinstance(thing.function, Swizzle):
-            doubt = "what it swizzles is not understood"
-        warnings = (*ev.warnings, f"This is that layout alone: {doubt}.") if doubt else tuple(ev.warnings)
-        return Evaluated(thing, name, site.location, notes, warnings, doubt)
+        around = Enclosing.of(ev.tokens, site, _HARMLESS)
+        if (
+            site.inline
+            and not around.doubt
+            and isinstance(thing, Term)
+            and isinstance(thing.function, Swizzle)
+        ):
+            around = Enclosing("what it swizzles is not understood")
+        notes = (*self._source.notes, *ev.notes, *around.notes)
+        return Evaluated(thing, name, site.location, notes, (*ev.warnings, *around.warnings), around)
 
     def _pair(self, threads: Site, values: Site) -> Evaluated:
         term = _paired(self.script.evaluate(threads), self.script.evaluate(values))
@@ -156,12 +162,7 @@ class CuteDocument(Document):
         if index not in self._evaluated:
             self._evaluated = {index: self._choices[index].evaluate()}
         evaluated = self._evaluated[index]
-        if evaluated.doubt and pick is None:
-            raise LayoutError(
-                f"a layout is written here, but {evaluated.doubt}; paste what CuTe's print gives for the "
-                "whole, or give this layout alone",
-                evaluated.location,
-            )
+        evaluated.around.check(pick, evaluated.location, "paste what CuTe's print gives for the whole")
         return evaluated
 
     def term(self, pick: str | int | None) -> tuple[Term, Evaluated]:

@@ -1,11 +1,10 @@
-"""Tensors, of which only the layout and the pointer matter here, and other code around a layout."""
+"""Tensors, of which only the layout and the pointer matter here."""
 
 from __future__ import annotations
 
 import re
 
 from ...core.dtypes import dtype_named
-from ..cpp.tokens import Tokens, is_name
 
 # An element type, an address space, and perhaps an alignment and a swizzle.
 _POINTER = r"(?P<dtype>\w++),[ ]?[a-z]++(?:,[ ]?align<\d++>)?(?:,[ ]?(?P<swizzle>S<[-\d, ]{5,20}+>))?"
@@ -19,9 +18,6 @@ _DSL_TENSORS = tuple(
         rf'!cute\.memref<{_POINTER},[ ]?"(?P<layout>[^"\n]{{1,4000}}+)">',
     )
 )
-# Calls that hold a layout and leave its offsets as they are.
-_HARMLESS = re.compile(r"decltype|\w*print\w*|(?:make|allocate)_tensor")
-_REACH = 2000  # The tokens before a layout that are looked at.
 
 
 def _as_printed(found: re.Match[str]) -> str:
@@ -37,25 +33,3 @@ def with_cpp_tensors(text: str) -> str:
     for form in _DSL_TENSORS:
         text = form.sub(_as_printed, text)
     return text
-
-
-def changing_call(tokens: Tokens, start: int) -> str:
-    """The innermost call around a token that may give another layout than its argument; empty if none."""
-    for at in reversed(range(max(start - _REACH, 1), start)):
-        if tokens[at] == ";":
-            break
-        if tokens[at] == "(" and tokens.after(at) > start:
-            callee = tokens[_template_start(tokens, at - 1)]
-            if is_name(callee) and callee != "return" and not _HARMLESS.fullmatch(callee):
-                return callee
-    return ""
-
-
-def _template_start(tokens: Tokens, last: int) -> int:
-    """Where the name stands whose template arguments end at `last`, if they do."""
-    depth = 0
-    for at in reversed(range(max(last - _REACH, 0), last + 1)):
-        if not depth and tokens[at] != ">":
-            return at
-        depth += (tokens[at] == ">") - (tokens[at] == "<")
-    return last

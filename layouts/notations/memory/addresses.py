@@ -9,6 +9,7 @@ import numpy as np
 from ...analysis.banks import Traffic, one_instruction
 from ...core.arch import find_arch
 from ...core.errors import LayoutError
+from ...core.memory import element_bits
 from ...core.wording import quoted
 from ..cpp.defines import Define, Defines
 from ..cpp.program import deep_stack
@@ -42,13 +43,23 @@ def parse_addresses(text: Text, lanes: int, define: Define | None = None) -> lis
     if not _LABEL.search(source.text) and _LANE.search(f"{source.text} {list((define or {}).values())}"):
         names = {"threadIdx.x": "lane", **(define or {})}
         with deep_stack():
-            result = Formula(source, {"lane": np.arange(lanes, dtype=np.int64)}, names).result()
-        return [
-            None if address == -1 else address for address in np.broadcast_to(result.numbers, lanes).tolist()
-        ]
+            formula = Formula(source, {"lane": np.arange(lanes, dtype=np.int64)}, names)
+            numbers = np.broadcast_to(formula.result().numbers, lanes).tolist()
+        unit = _unit_bytes(formula)
+        return [None if number == -1 else number * unit for number in numbers]
     # Cleaning would take a column of numbers for line numbers, so a list is read as it was given.
     raw = decode(text) if isinstance(text, bytes) else text if isinstance(text, str) else source.text
     return _listed(plain(raw).replace("\r", "\n"))
+
+
+def _unit_bytes(formula: Formula) -> int:
+    """An array's index counts its elements."""
+    if formula.array and not formula.dtype:
+        raise LayoutError(
+            f"an index of {formula.array} counts elements, and addresses are in bytes; declare the array, "
+            f"as in float {formula.array}[1024]; or give the index times the element's size"
+        )
+    return element_bits(formula.dtype) // 8 if formula.dtype else 1
 
 
 def _listed(text: str) -> list[int | None]:

@@ -59,6 +59,7 @@ def _triton(request: MemoryRequest) -> Memory:
         name=found.text,
         evidence=AS_TRITON,
         notes=found.notes,
+        warnings=found.warnings,
     )
 
 

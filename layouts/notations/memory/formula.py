@@ -12,7 +12,7 @@ from ...core.arch import find_arch
 from ...core.dtypes import DType
 from ...core.errors import LayoutError, LimitError
 from ...core.memory import Longs
-from ...core.wording import quoted
+from ...core.wording import all_of, quoted
 from ..ck.library import CkLibrary
 from ..cpp import arithmetic, calls, operators
 from ..cpp.defines import Define, Defines
@@ -22,11 +22,12 @@ from ..cpp.preprocess import Preprocessor
 from ..cpp.program import Program
 from ..cpp.scopes import Frame
 from ..cpp.statements import Branch, Function, Nested, Parameter, Return, Statement, Variable
-from ..cpp.syntax import Binary, Call, Conditional, Index, Name, Node, Unary
+from ..cpp.syntax import Binary, Call, Conditional, Name, Node, Unary
 from ..cpp.tokens import Span, Tokens, is_name
 from ..cpp.values import Argument, Unsupported, Value, gather, settled
 from ..source import Source
 from . import varying
+from .arrays import Subscripted, chosen_access, declaration, element_type
 from .division import check_divisions
 from .varying import Mask, Varying
 
@@ -115,10 +116,10 @@ class _Evaluator(Evaluator):
             case Binary(operator="&&" | "||"):
                 left = number(node.left)
                 needed = (Varying.of(left).numbers != 0) == (node.operator == "&&")
-                return self._binary(node.operator, left, self._where(needed, partial(number, node.right)))
+                return self.binary(node.operator, left, self._where(needed, partial(number, node.right)))
             case Binary():
                 left, right = gather(partial(number, side) for side in (node.left, node.right))
-                return self._binary(node.operator, left, right)
+                return self.binary(node.operator, left, right)
             case Unary():
                 if isinstance(operand := number(node.operand), Varying):
                     return varying.unary(node.operator, operand, self._live)
@@ -132,12 +133,14 @@ class _Evaluator(Evaluator):
     def number(self, node: Node, frame: Frame) -> Varying | int:
         return _whole(Argument(node, frame, self))
 
-    def _binary(self, symbol: str, left: Varying | int, right: Varying | int) -> Value:
+    def binary(self, symbol: str, left: Varying | int, right: Varying | int) -> Varying | int:
         if isinstance(left, Varying) or isinstance(right, Varying):
             return varying.binary(symbol, Varying.of(left), Varying.of(right), self._live)
         if symbol in ("&&", "||"):
             return bool((left and right) if symbol == "&&" else (left or right))
-        return arithmetic.binary(symbol, left, right)
+        result = arithmetic.binary(symbol, left, right)
+        assert isinstance(result, int)
+        return result
 
     def _where(self, live: Mask, step: Callable[[], Varying | int]) -> Varying | int:
         """Run a step that C runs only for some elements, so that it may fail for the others."""
@@ -163,7 +166,7 @@ class _Evaluator(Evaluator):
         word = callee.word if isinstance(callee, Name) else ""
         if word in ("min", "max") and len(node.arguments) == 2 and not self.lookup(word, 0, self.root):
             left, right = gather(partial(self.number, argument, frame) for argument in node.arguments)
-            test = self._binary("<" if word == "min" else ">", left, right)
+            test = self.binary("<" if word == "min" else ">", left, right)
             if isinstance(test, Varying):
                 return varying.chosen(test, Varying.of(left), Varying.of(right))
             assert not isinstance(left, Varying) and not isinstance(right, Varying)
@@ -204,7 +207,7 @@ class _Evaluator(Evaluator):
             if change not in home.values:
                 new = self.number(self.at(change.value, home).node, home)
                 if change.operator:
-                    new = self._binary(change.operator, _whole(Argument(node, frame, self, value)), new)
+                    new = self.binary(change.operator, _whole(Argument(node, frame, self, value)), new)
                     self._count(Varying.of(new))
                 home.values[change] = self.converted(new, getattr(declared, "type", Span(0)), home)
             value = home.values[change]
@@ -270,6 +273,11 @@ class Formula:
         program.outline = _Outline(tokens)
         program.top = program.outline.block(Span(len(tokens)))
         self._ev = _Evaluator(program)
+        self._names = set(variables)
+        # What `result` finds out beside the numbers.
+        self.notes: list[str] = []
+        self.array = ""  # That the numbers are an index of.
+        self.dtype: str | None = None
 
     def constant(self, span: Span) -> Argument:
         """The expression in some of the text's tokens."""
@@ -283,6 +291,9 @@ class Formula:
         """The value of the picked function or variable, or else of the last statement."""
         ev = self._ev
         statement = self._statement(pick)
+        if pick is None and (others := self._passed_over(statement)):
+            passed = all_of([*others[:3], *["more"] * bool(others[3:])])
+            self.warnings += (f"This is the last statement alone, without {passed}; pick chooses another.",)
         try:
             value = settled(partial(self._evaluate, statement))
         except (Unsupported, ArithmeticError) as error:
@@ -324,16 +335,40 @@ class Formula:
             return calls.unbound(ev, statement, ev.root)
         if isinstance(statement, Return):
             return calls.result(ev, ev.root)
+        if chosen := chosen_access(ev.tokens, statement.span):
+            self.notes += filter(None, [chosen[1]])
+            return self._offset(chosen[0])
         if isinstance(statement, Variable) or ev.assignment(statement):
             name = statement.name if isinstance(statement, Variable) else ev.tokens[statement.span.start]
             end = len(ev.tokens)
             return ev.value(Name(ev.tokens, Span(end, end), name), ev.root)
-        store = ev.tokens.find("=", statement.span)
-        start = statement.span.start + (ev.tokens[statement.span.start] == "&")  # Its address will do.
-        node = ev.at(Span(start, store or statement.span.stop), ev.root).node
-        if isinstance(node, Index) and isinstance(node.container, Index):
-            raise node.error(
-                "an access with two indices does not say how long a row is; write one, as in row * 33 + col"
+        return ev.at(statement.span, ev.root).value()
+
+    def _offset(self, access: Subscripted) -> Value:
+        ev = self._ev
+        declared = declaration(ev.tokens, access)
+        lengths = declared.subscripts if declared else access.subscripts[:1]
+        if len(lengths) != len(access.subscripts):
+            raise ev.tokens.error(
+                f"{access.name} needs a declaration with a length for each index, as in "
+                f"float {access.name}[32][33]; or write one index, as in row * 33 + col",
+                Span(access.at, access.at + 1),
             )
-        is_access = isinstance(node, Index) and isinstance(node.container, Name)  # Such as smem[...].
-        return ev.value(node.index if isinstance(node, Index) and is_access else node, ev.root)
+        self.array = access.name
+        self.dtype = element_type(ev.tokens, declared.at - 1) if declared else None
+        offset, *indices = gather(partial(_whole, self.constant(span)) for span in access.subscripts)
+        for index, length in zip(indices, lengths[1:], strict=True):
+            offset = ev.binary("+", ev.binary("*", offset, self.constant(length).integer()), index)
+        return offset
+
+    def _passed_over(self, last: Statement) -> list[str]:
+        """The other statements that could be the offset: they use the variables, and nothing uses them."""
+        ev, tokens, found = self._ev, self.tokens, []
+        for statement in ev.root.block.statements:
+            if isinstance(statement, Variable):
+                unused = len(tokens.places.get(statement.name, ())) == 1
+            else:
+                unused = type(statement) is Statement and not ev.assignment(statement)
+            if unused and statement is not last and self._names & set(tokens.within(statement.span)):
+                found.append(quoted(tokens.as_written(statement.span)))
+        return found

@@ -12,13 +12,13 @@ import numpy as np
 
 from ...analysis.tma import Tma
 from ...core.arch import Arch, find_arch
-from ...core.dtypes import dtype_named
 from ...core.errors import LayoutError
 from ...core.evidence import AS_CK
 from ...core.memory import Form, Memory, check_offset, element_bits, packed
 from ...core.wording import quoted, shape_text, squeezed
 from ..cpp.tokens import Span, Tokens
 from ..cpp.values import gather, settled
+from .arrays import element_type
 from .formula import Formula
 from .request import MemoryRequest
 
@@ -26,9 +26,6 @@ Arguments = dict[str, int]
 
 _HEAD = re.compile(r"\s*+([A-Za-z][A-Za-z_ -]{1,20}?)\s*+(?:\(|;?\s*+$)")
 _ARRAY = re.compile(r"\s*+(?:[\w:]++(?:\(\d++\))?\s++){1,8}\w++\s*+(?:\[[^\[\]]++\]\s*+){1,4};?\s*+")
-_VECTOR = re.compile(
-    r"\w*?(?:char|short|int|long|float|double|half|float16)[1-4]|\w+\dx\d++(?:_\w+)?|pk_\w++"
-)
 _MODE = re.compile(r"(?:cu_tensor_map_)?(?:swizzle_)?(?:(\d{1,3})b|none)")
 
 
@@ -145,6 +142,10 @@ def _arguments(form: _Named, formula: Formula) -> Arguments:
     spans = {}
     for position, part in enumerate(tokens.split(inside)):
         by_name = tokens[part.start + 1] == "="
+        if position and not by_name and form.name.endswith("_major"):  # Mojo and others give a shape so.
+            raise tokens.error(
+                f"give the tile's lengths as shape, and padding as in {form.name}(pad=8)", inside
+            )
         word = tokens[part.start] if by_name else (*form.parameters[position:], "?")[0]
         name = known.get(squeezed(word).replace("nldslayer", "mldslayer"))
         if name is None or name in spans:
@@ -177,17 +178,5 @@ def _array(request: MemoryRequest) -> Memory | None:
     if len(shape) != len(lengths) or any(np.greater(shape, lengths)):
         raise LayoutError(f"a {shape_text(shape)} tile does not fit {quoted(request.source.text.strip())}")
     modes = tuple(((size, mode[0][1]),) for size, mode in zip(shape, packed(lengths).modes, strict=True))
-    dtype = _element_type(tokens, openers[0] - 2)
+    dtype = element_type(tokens, openers[0] - 2)
     return Memory.of(Form(modes), dtype=dtype, space=lengths[0] * modes[0][0][1])
-
-
-def _element_type(tokens: Tokens, last: int) -> str | None:
-    """Of a declaration whose type ends at the token `last`. None for a name of the user's own."""
-    word = tokens[last]
-    dtype = dtype_named(f"{tokens[last - 1]} {word}") or dtype_named(word)
-    if (dtype.packed > 1) if dtype else _VECTOR.fullmatch(word):
-        problem = (
-            f"each {word} holds several elements; declare the array with the type of one, and longer rows"
-        )
-        raise tokens.error(problem, Span(last, last + 1))
-    return dtype.name if dtype else None

@@ -128,7 +128,11 @@ def _formula(request: MemoryRequest) -> Memory:
             raise LayoutError(f"a {shape_text(shape)} tile has no {wrong[0]}; its axes are {names}") from None
         raise
     return Memory(
-        offsets=np.broadcast_to(result.numbers, shape), formula=result.text, warnings=formula.warnings
+        offsets=np.broadcast_to(result.numbers, shape),
+        dtype=formula.dtype,
+        formula=result.text,
+        notes=tuple(formula.notes),
+        warnings=formula.warnings,
     )
 
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
@@ -13,6 +14,11 @@ from ..cpp.values import Argument, Builtin, Object, Use, Value, gather
 from ..script.values import ScriptLibrary, bind, unpacked
 from .attributes import Attribute, Row, TensorType
 
+# The calls that give a tensor or a buffer the layout as it is, or only look at it.
+HARMLESS = re.compile(
+    r"arange|zeros(?:_like)?|full(?:_like)?|convert_layout|set_auto_layout|(?:\w+_)?(?:load|store)"
+    r"|allocate_shared_memory|(?:make_)?tensor_descriptor|TensorDescriptor|from_tensor|\w*print|static_assert"
+)
 _CTAS = "cga_layout:CGALayout ctas_per_cga:CTAsPerCGA cta_split_num:CTASplitNum cta_order:CTAOrder"
 # Each constructor's kind, and its required and optional parameters, each with the key that it sets.
 CONSTRUCTORS = {

@@ -32,6 +32,7 @@ class Picked(NamedTuple):
     type: TensorType
     name: str
     notes: tuple[str, ...] = ()
+    warnings: tuple[str, ...] = ()
 
 
 class Stored(NamedTuple):
@@ -43,6 +44,7 @@ class Stored(NamedTuple):
     name: str
     text: str
     notes: tuple[str, ...]
+    warnings: tuple[str, ...]
 
 
 class TritonDocument(Document):
@@ -60,10 +62,10 @@ class TritonDocument(Document):
     def picked(self, pick: str | int | None) -> Picked: ...
 
     def layout(self, pick: str | int | None) -> Layout:
-        type, name, notes = self.picked(pick)
+        type, name, notes, warnings = self.picked(pick)
         if self._slots > ALL_SLOTS:
             raise LimitError(f"these layouts together have more slots than the limit of {ALL_SLOTS:,}")
-        layout = lowered(type, self.request, self.target, notes, name=name)
+        layout = lowered(type, self.request, self.target, notes, name=name, warnings=warnings)
         self._slots += layout.threads * layout.values
         return layout
 
@@ -160,7 +162,8 @@ class GluonDocument(TritonDocument):
         return self._script.defines.was_read(name)
 
     def picked(self, pick: str | int | None) -> Picked:
-        from .gluon import Gluon
+        from ..enclosing import Enclosing
+        from .gluon import HARMLESS, Gluon
 
         if not self._sites:
             raise LayoutError("this looks like Gluon, but no layout is constructed in it")
@@ -168,7 +171,10 @@ class GluonDocument(TritonDocument):
         site = self._sites[self.choose(final[0] if pick is None and len(final) == 1 else pick)]
         argument = self._script.evaluate(site)
         type = argument.of(Gluon, "encoding", "a Gluon layout").type
-        return Picked(type, site.variable.name if site.variable else "", tuple(argument.evaluator.notes))
+        around = Enclosing.of(argument.evaluator.tokens, site, HARMLESS)
+        around.check(pick, site.location, "paste the attribute that Triton's IR has for the whole")
+        name = site.variable.name if site.variable else ""
+        return Picked(type, name, (*argument.evaluator.notes, *around.notes), around.warnings)
 
 
 class PrintoutDocument(TritonDocument):
@@ -202,7 +208,7 @@ def read_shared(
     """The offsets of a shared encoding: an attribute, a memdesc, a whole TTGIR file, or Gluon."""
     with deep_stack():
         document = open_triton(Request(Source.read(text), text, define, shape=shape), memories=True)
-        (attribute, own, own_dtype), name, notes = document.picked(pick)
+        (attribute, own, own_dtype), name, notes, warnings = document.picked(pick)
     if attribute.kind not in SHARED:
         raise attribute.error(
             "", f"{attribute.kind} says which threads hold elements; it is a layout, not a memory"
@@ -218,4 +224,4 @@ def read_shared(
         notes += (f"The memdesc holds {shape_text(own[:-rank])} such tiles; this is one of them.",)
     named = own_dtype or dtype
     offsets = shared.offsets_of(attribute, tile, find_dtype(named).bits if named else None)
-    return Stored(offsets, own_dtype, shared.stated_bits(attribute), name, str(attribute), notes)
+    return Stored(offsets, own_dtype, shared.stated_bits(attribute), name, str(attribute), notes, warnings)
