@@ -72,6 +72,7 @@ MEMORIES = [
     "tma(swizzle=128, base=256)",
     "ck_xor(KPack=8, MLdsLayer=2)",
     "row * 64 + ((col / 8) ^ (row % 8)) * 8 + (col & 7)",
+    "__shared__ half t[64][72];\nout[row * N + col] = t[row][col ^ (row & 7)];",
     "#ttg.swizzled_shared<{vec = 8, perPhase = 1, maxPhase = 8, order = [1, 0]}>",
     """constexpr auto packs = make_naive_tensor_descriptor(
     make_tuple(number<8>{}, number<64>{}, number<8>{}), make_tuple(number<520>{}, number<8>{}, number<1>{}));

@@ -2,6 +2,7 @@
 
 import numpy as np
 import pytest
+from samples import MOJO
 
 import tilescope as ts
 from tilescope.layouts.notations.memory.addresses import parse_addresses
@@ -159,6 +160,7 @@ def test_a_statement_stands_for_its_access_to_shared_memory(text):
         ("__shared__ float4 t[256]; t[row * 32 + col]", "several elements"),
         ("__shared__ float t[256]; t[row * 32 + col]", "32 bits, not f16"),
         ("int at = lds_base[1] + row * 32 + col;", "does not define"),
+        ("row * 32 + (\n    col\n    // 2\n)", "starts a comment"),
         ("row_major(8, 32)", "as shape"),
     ],
 )
@@ -191,3 +193,43 @@ def test_outsized_arguments_are_layout_errors_or_are_ignored():
     ):
         with pytest.raises(ts.LayoutError):
             call()
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "cute.make_layout((M // t, t), stride=(t, 1))",
+        "make_layout((M // t, t), stride=(t, 1))",
+        "shape = M // t, t\ntile = cute.make_layout(shape, stride=(t, 1))",
+        "rows = (\n    M\n    // t  # per thread\n)\ntile = cute.make_layout((rows, t), stride=(t, 1))",
+        "rows = (\n    M\n    // t\n)\ntile = make_layout((rows, t), stride=(t, 1))",
+        "(8,4):(4,1)  // rows, columns",
+    ],
+)
+def test_a_division_is_told_from_a_comment(text):
+    offsets = ts.parse_memory(text, define={"M": 32, "t": 4}).offsets
+    assert np.array_equal(offsets, np.arange(32).reshape(8, 4))
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "print(n := 2)\ntile = {}",
+        "match kind:\n    case 4:\n        n = 2\ntile = {}",
+        "def shrink():\n    global n\n    n = 2\ntile = {}",
+        "build = lambda n: {}",
+        "tiles = [{} for n in (2, 4)]",
+        "def build(*n):\n    tile = {}",
+    ],
+)
+def test_a_name_that_python_binds_again_is_asked_for(text):
+    with pytest.raises(ts.MissingSymbols) as missing:
+        ts.parse_memory("n = 8\n" + text.format("cute.make_layout((n, 4))"))
+    assert missing.value.names == ("n",)
+
+
+def test_mojos_loop_variables_and_members_are_read():
+    with pytest.raises(ts.MissingSymbols):
+        ts.parse("alias n = 64\nfor n in range(3):\n    " + MOJO.replace("MMA_N=64", "MMA_N=n"))
+    two_groups = MOJO.rstrip().replace("threads=128", "threads=256")
+    assert ts.parse(two_groups + ".a_t").name == "SM100TensorAccumulatorTS A"

@@ -19,9 +19,9 @@ SELECTS = {
 
 _OPERAND = re.compile(r'\s*+(\{++[^{};]*+\}++|[^{},;"]++)\s*+(,|;|"|\Z)')
 _MOST_OPERANDS = 10
-_DESCRIPTOR = re.compile(r"[%$]\d++|%++rd\d++|[^{]*desc.*", re.IGNORECASE)
-_CONSTRAINT = re.compile(r'"[=+&]{0,2}[a-zA-Z]"\s*+\(')
-_BETWEEN = re.compile(r"[\s\\,:]*+")
+_DESCRIPTOR = re.compile(r"[%$]\d++|%++rd\d++|[\w%-]{0,40}desc[\w-]{0,40}", re.IGNORECASE)
+_NESTED = r"(?:[^()]++|\(" * 4 + r"[^()]*+" + r"\))*+" * 4  # An expression, with four levels of brackets.
+_CONSTRAINT = re.compile(rf'[\s\\,:]*+"[=+&]{{0,2}}[a-zA-Z]"\s*+\(({_NESTED})\)')
 _CAST = re.compile(r"(?:static_cast<[\w: ]++>|(?:\w++::)?\w*int\w*+)\((.*)\)|\([\w: ]++\)\s*+(\w++)")
 
 
@@ -53,16 +53,9 @@ def _bound(text: str) -> list[str]:
     """The expressions behind %0, %1 and so on, as far as they are written out."""
     start = re.search(r'"[\s\\]*+:', text)
     expressions, at = list[str](), start.end() if start else len(text)
-    while (gap := _BETWEEN.match(text, at)) and (opened := _CONSTRAINT.match(text, gap.end())):
-        depth = 1
-        for bracket in re.compile(r"[()]").finditer(text, opened.end()):
-            depth += 1 if bracket[0] == "(" else -1
-            if not depth:
-                break
-        if depth:
-            break
-        expressions.append(text[opened.end() : bracket.start()].strip())
-        at = bracket.end()
+    while found := _CONSTRAINT.match(text, at):
+        expressions.append(found[1].strip())
+        at = found.end()
     return expressions
 
 

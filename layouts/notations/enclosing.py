@@ -10,7 +10,7 @@ from ..core.errors import LayoutError, Location
 from .cpp.tokens import Span, Tokens, is_name
 from .script.program import Site
 
-_REACH = 2000  # The tokens before a layout that are looked at.
+_REACH = 2000  # The tokens on each side of a layout that are looked at.
 _MOST_USES = 20  # Of a variable, that are looked at.
 _KEYWORDS = frozenset(("return", "if", "while", "for", "constexpr", "decltype"))
 
@@ -21,8 +21,11 @@ class Enclosing(NamedTuple):
     notes: tuple[str, ...] = ()
 
     @classmethod
-    def of(cls, tokens: Tokens, site: Site, harmless: re.Pattern[str]) -> Enclosing:
-        """`harmless` matches the calls and templates that hold a layout and leave it as it is."""
+    def of(cls, tokens: Tokens, site: Site, harmless: re.Pattern[str], final: bool) -> Enclosing:
+        """`harmless` matches the calls and templates that hold a layout and leave it as it is.
+
+        `final` says that no layout that is listed builds on this one.
+        """
         if site.inline:
             holder = _holder(tokens, site.span.start, harmless)
             why = f"it stands inside {holder}, which is not evaluated" * bool(holder)
@@ -35,7 +38,7 @@ class Enclosing(NamedTuple):
             place = tokens.locate(Span(at, at + 1))
             if _is_assigned(tokens, at) and site.name == name:
                 return cls(doubt=f"{name} is given another value at {place}, which is not evaluated")
-            if not notes and (holder := _holder(tokens, at, harmless)).endswith(")"):
+            if final and not notes and (holder := _holder(tokens, at, harmless)).endswith(")"):
                 notes.append(f"This is {name} itself; what {holder} at {place} makes of it is not evaluated.")
         return cls(notes=tuple(notes))
 
@@ -52,9 +55,11 @@ class Enclosing(NamedTuple):
 
 def _later_uses(tokens: Tokens, site: Site, name: str) -> list[int]:
     """Within the braces around the site."""
-    start = site.span.start
-    around = (end for at, end in tokens.partners.items() if at < start < end and tokens[at] == "{")
-    stop = min(around, default=len(tokens))
+    stop = site.span.stop
+    for _ in range(_REACH):
+        if tokens[stop] in ("}", ""):
+            break
+        stop = tokens.after(stop)
     places = (at for at in tokens.places.get(name, ()) if site.span.stop <= at < stop)
     return [at for at in places if tokens[at - 1] not in (".", "::", "->")][:_MOST_USES]
 

@@ -23,7 +23,7 @@ if TYPE_CHECKING:  # Text in other notations should not wait for the tables.
 
 _COMMENT = re.compile(COMMENT.pattern + r"|(?:\A|\n)[ \t]*+;[^\n]*+")
 _NAME_OR_COMMENT = re.compile(
-    rf"""{_COMMENT.pattern} | (?<![\w.:])(?P<name>
+    rf"""{_COMMENT.pattern} | (?=[_cdlmrsvw])(?<![\w.:])(?P<name>
         (?:__builtin_amdgcn_|v_) s?(?:mfma|wmma)\w*
       | s?(?:mfma|wmma)c?_(?:scale\d*_)?(?:[fi]|bf)\d\w*
       | (?:__builtin_amdgcn_)? ds_read\w{{0,8}}_tr\w*

@@ -120,7 +120,7 @@ class MojoDocument(Document):
         return [Listed(use.name, use.location) for use in self._uses]
 
     def operands(self, pick: str | int | None) -> Sequence[str]:
-        return ("C", "A")
+        return ("A", "C") if self._text.names_a(self._uses[self.choose(pick)]) else ("C", "A")
 
     def reads(self, name: str) -> bool:
         return self._text.defines.was_read(name)
@@ -132,7 +132,8 @@ class MojoDocument(Document):
         return self._text.accumulator(self._uses[self.choose(pick)])
 
     def layout(self, pick: str | int | None) -> Layout:
-        return _on_target(self.accumulator(pick).layout(self.request.operand or "C"), self.request)
+        operand = self.request.operand or self.operands(pick)[0]
+        return _on_target(self.accumulator(pick).layout(operand), self.request)
 
 
 def open_text(request: Request) -> Document | None:

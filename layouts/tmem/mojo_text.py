@@ -27,6 +27,9 @@ from .mojo_scopes import Scopes
 Value = int | str
 _USE = re.compile(rf"(struct\s{{1,9}})?\b{STRUCT}\s*+\[", re.IGNORECASE)
 _ALIAS = re.compile(r"^[ \t]*+(?:alias|comptime|var)[ \t]++(\w++)[^=\n]*+=", re.MULTILINE)
+_LOOP = re.compile(
+    r"^[ \t]*+(?:comptime[ ])?for[ ](\w++)", re.MULTILINE
+)  # No value follows, so it is asked for.
 _LONGEST = 4000  # Characters of one expression.
 _MOST_USES = 64
 _MOST_DEFINITIONS = 100  # A name with more is asked for.
@@ -86,7 +89,7 @@ class MojoText:
         self.source, self.defines = source, Defines(define)
         self.text = re.sub(r'""".*?(?:"""|\Z)|#[^\n]*', _blanked, source.text, flags=re.DOTALL)
         self._aliases: dict[str, list[int]] = {}
-        for found in _ALIAS.finditer(self.text):
+        for found in (*_ALIAS.finditer(self.text), *_LOOP.finditer(self.text)):
             self._aliases.setdefault(found[1], []).append(found.end())
         self._scopes = Scopes(self.text)
         self._at = 0  # Where the expression that is being evaluated stands.
@@ -107,6 +110,12 @@ class MojoText:
             taken = any(other.name == name for other in uses)
             uses.append(Use(f"{name}#{len(uses) + 1}" if taken else name, location, use.end() - 1))
         return uses
+
+    def names_a(self, use: Use) -> bool:
+        """Whether the text goes on to the struct's type of A."""
+        with pointing_at(use.location):
+            end = use.start + len(_extent(self.text, use.start, to_bracket=True))
+        return self.text.startswith(".a_t", end)
 
     def _arguments(self, use: Use) -> dict[str, ast.expr]:
         call = _parsed(f"f({_extent(self.text, use.start, to_bracket=True)[1:-1]})")

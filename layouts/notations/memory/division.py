@@ -21,7 +21,10 @@ def check_divisions(source: Source, names: Collection[str]) -> tuple[str, ...]:
     known = {*names, *re.findall(r"\w++", source.code)}
     for comment in COMMENT.finditer(source.text):
         rest = re.sub(r"^\((\w+)\)$", r"\1", comment[0][2:].strip())
-        line = source.text[max(comment.start() - _REACH, 0) : comment.start()].rpartition("\n")[2].strip()
+        before = source.text[max(comment.start() - _REACH, 0) : comment.start()]
+        if before.count("(") > before.count(")"):  # Within brackets, an expression may go on in a new line.
+            before = before.rstrip()
+        line = before.rpartition("\n")[2].strip()
         follows_operand = comment[0].startswith("//") and re.match(r"[\w)\]]", line[-1:]) and line[0] != "#"
         if not follows_operand or not re.match(r"[\w(]", rest) or _PROSE.search(rest):
             continue

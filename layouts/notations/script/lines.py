@@ -9,7 +9,8 @@ from __future__ import annotations
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field
-from itertools import pairwise
+from functools import partial
+from itertools import dropwhile, pairwise
 from typing import NamedTuple
 
 from ...core import limits
@@ -18,18 +19,37 @@ from ..cpp.lexer import lex, without_comments
 from ..cpp.tokens import CLOSERS, Tokens, is_name
 from ..source import Source
 
+_WORD = r"[A-Za-z][\w-]*+"
+_NO_OPERATOR = r"(?!(?:if|else|for|and|or|in|is|not)\b)[A-Za-z]"
 # Each match is overwritten with as many characters, so that offsets keep their meaning.
+# After //, two words in a row are a comment. With a comma between them, they may be either.
 _NOT_CODE = re.compile(
-    r"""(?P<string> \"\"\".*?(?:\"\"\"|\Z) | '''.*?(?:'''|\Z) | "[^"\n]*+" | '[^'\n]*+' )
+    rf"""(?P<string> \"\"\".*?(?:\"\"\"|\Z) | '''.*?(?:'''|\Z) | "[^"\n]*+" | '[^'\n]*+' )
       | \#[^\n]*+ | ^[ \t]*+(?:>>>|\.\.\.)[ ]
-      | ^[ \t]*+//[^\n]*+ | //(?=[ ]*+[A-Za-z][\w-]*+,?[ ](?!if\b|for\b|else\b|and\b|or\b)[A-Za-z])[^\n]*+
-      | (?P<division>//)""",
+      | ^//[^\n]*+ | //(?=[ ]*+{_WORD}[ ]{_NO_OPERATOR})[^\n]*+
+      | (?P<leading>^[ \t]++//(?![ ]*+{_WORD}[ ]{_NO_OPERATOR})[^\n\#]*+)
+        (?P<goes_on>(?<=,)|(?=\s*+[\]),*+%]))?
+      | (?P<division>//)(?P<words>[ ]*+{_WORD},[ ][A-Za-z][\w ,.-]*+$)?""",
     re.VERBOSE | re.DOTALL | re.MULTILINE,
 )
 # The Python DSL's types, and a layout that is quoted as a whole.
 _QUOTED = re.compile(r"""(?:!cute\.\w++<"|`|\A\s*+["'](?!["']))([^"'`\n]{1,4000}+)(?:">|`|["']\s*+\Z)""")
 _BLOCKS = frozenset(
-    ("if", "elif", "else", "for", "while", "with", "try", "except", "finally", "class", "def")
+    (
+        "if",
+        "elif",
+        "else",
+        "for",
+        "while",
+        "with",
+        "try",
+        "except",
+        "finally",
+        "class",
+        "def",
+        "match",
+        "case",
+    )
 )
 _GOES_ON = frozenset((",", "<", "=", "o", "::"))
 _CHANGES = frozenset(("+=", "-=", "*=", "/=", "%=", "&=", "|=", "^=", "<<=", ">="))
@@ -49,10 +69,13 @@ class _Block:
     assigned: dict[str, None] = field(default_factory=dict)
 
 
-def _blanked(found: re.Match[str]) -> str:
+def _blanked(found: re.Match[str], surely_python: bool) -> str:
     text = found[0]
-    if found["division"]:
-        return " /"
+    # A formatter starts a long expression's lines with its operators.
+    if found["leading"] and (surely_python or found["goes_on"] is not None):
+        return text.replace("//", " /")
+    if found["division"] and (surely_python or not found["words"]):
+        return " /" + (found["words"] or "")
     if found["string"] and "\n" not in text and not text.startswith(('"""', "'''")):
         return '"' + re.sub(r'["\\]', " ", text[1:-1]) + '"'
     return re.sub(r"[^\n]", " ", text)
@@ -100,6 +123,7 @@ class _Translator:
         self._text = text
         self._blocks = [_Block(-1, "def", 0)]
         self._offset = 0
+        self._shared: set[str] = set()  # Names that a function declares global or nonlocal.
         self.out: list[_Token] = []
         for line in filter(None, _statements(text)):
             self._offset = line[0].offset
@@ -129,11 +153,18 @@ class _Translator:
                 self.out[block.start : block.start] = again
             if block.kind not in ("def", "class"):
                 self._forget(list(block.assigned))
+            elif self._blocks:
+                self._forget([name for name in block.assigned if name in self._shared])
 
     def _statement(self, line: list[_Token], indent: int) -> None:
+        line = line[1:] if line[0].word == "async" and line[1:] else line
         first, colons = line[0].word, _find(line, ":")
+        if first in ("global", "nonlocal"):
+            self._shared |= {word for word, _ in line[1:]}
+            return
         if first in ("import", "from", "@", "assert"):
             return
+        self._forget(_bound_within(line))
         if first not in _BLOCKS or not colons:
             return self._simple(line)
         if len(self._blocks) > limits.NESTING:
@@ -158,7 +189,8 @@ class _Translator:
         end = min(_outermost(line, frozenset((":", "->"))))
         inside = line[3 : end - 1]
         cuts = [-1, *_find(inside, ","), len(inside)]
-        for part in (inside[first + 1 : last] for first, last in pairwise(cuts)):
+        for first, last in pairwise(cuts):
+            part = list(dropwhile(lambda token: token.word == "*", inside[first + 1 : last]))
             if part and is_name(part[0].word):
                 default = part[min(_find(part, "="), default=len(part)) :]
                 default = [] if [word for word, _ in default] == ["=", "None"] else default
@@ -196,6 +228,18 @@ class _Translator:
         self.out += [*value, _Token(";", value[-1].offset if value else self._offset)]
 
 
+def _bound_within(line: list[_Token]) -> list[str]:
+    """The names that a lambda, a comprehension or `:=` binds."""
+    names, binding = [], False
+    words = [word for word, _ in line]
+    for index, word in enumerate(words):
+        if word in ("lambda", "for", ":", "in"):
+            binding = word == "lambda" or (word == "for" and index > 0)
+        elif is_name(word) and (binding or words[index + 1 : index + 3] == [":", "="]):
+            names.append(word)
+    return names
+
+
 def _changes_first_name(line: list[_Token], equals: list[int]) -> bool:
     """As in `x += 1`, `x[0] = 1` and `x.append(1)`."""
     second, third = (word for word, _ in (*line[1:3], *[_Token("", 0)] * 2)[:2])
@@ -215,7 +259,7 @@ def _label(line: list[_Token], colons: list[int]) -> int | None:
     return next((index for index in ends if not re.fullmatch(r"_\d+", line[index - 1].word)), None)
 
 
-def line_tokens(source: Source) -> Tokens:
-    text = _NOT_CODE.sub(_blanked, _QUOTED.sub(_unwrapped, source.text))
+def line_tokens(source: Source, surely_python: bool) -> Tokens:
+    text = _NOT_CODE.sub(partial(_blanked, surely_python=surely_python), _QUOTED.sub(_unwrapped, source.text))
     out = _Translator(text).out
     return Tokens(source, [token.word for token in out], [token.offset for token in out])

@@ -118,6 +118,11 @@ class ScriptParser(Parser):
                     "a stride such as 1@0 counts coordinates, not offsets; only plain strides can be drawn",
                     Span(self._at - 1, self._at + 2),
                 )
+            if self._word == "for":
+                raise self._tokens.error(
+                    "a comprehension is not evaluated; write the list out, or define the name that holds it",
+                    Span(self._at, self._at + 1),
+                )
             if self._word != closer:
                 self._expect(",", closer)
         self._take()

@@ -76,7 +76,7 @@ class Script:
         self._python = not _is_cpp(source.text)
         self._surely_python = self._python and bool(_PYTHON.search(source.text) or "//" in source.text)
         if self._python:
-            tokens = line_tokens(source)
+            tokens = line_tokens(source, bool(_PYTHON.search(source.text)))
         else:
             tokens = Preprocessor(source, self.defines, library, self.budget).tokens
         self._program = Program(tokens, self.defines, library)
