@@ -233,3 +233,9 @@ def test_mojos_loop_variables_and_members_are_read():
         ts.parse("alias n = 64\nfor n in range(3):\n    " + MOJO.replace("MMA_N=64", "MMA_N=n"))
     two_groups = MOJO.rstrip().replace("threads=128", "threads=256")
     assert ts.parse(two_groups + ".a_t").name == "SM100TensorAccumulatorTS A"
+
+
+def test_factors_with_no_sign_between_them_are_not_taken_for_a_limit():
+    with pytest.raises(ts.LayoutError) as refused:
+        ts.parse_memory("col + " + "(row % 8) " * 40, shape="8x32")
+    assert "limit" not in refused.value.problem

@@ -173,6 +173,8 @@ class _Evaluator(Evaluator):
             return arithmetic.fitted(left if test else right, arithmetic.common(left, right))
         if word == "static_cast" and isinstance(callee, Name) and callee.arguments:
             callee = callee.arguments[0]
+        if isinstance(callee, Call) and isinstance(callee.callee, Call):
+            return None  # No type; and a look at each callee of a long chain would double the work each time.
         if len(node.arguments) == 1 and isinstance(target := self.value(callee, frame), DType):
             value = self.number(node.arguments[0], frame)
             if isinstance(value, Varying):
