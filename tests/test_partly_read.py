@@ -239,3 +239,39 @@ def test_factors_with_no_sign_between_them_are_not_taken_for_a_limit():
     with pytest.raises(ts.LayoutError) as refused:
         ts.parse_memory("col + " + "(row % 8) " * 40, shape="8x32")
     assert "limit" not in refused.value.problem
+
+
+ATTRIBUTE = (
+    "#ttg.blocked<{sizePerThread = [1, 4], threadsPerWarp = [4, 8], warpsPerCTA = [4, 1], order = [1, 0]}>"
+)
+TILE = "cute.make_layout((32, 16), stride=(16, 1))"
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        *(form.format(ATTRIBUTE) for form in ("transpose({})", "2 * {}", "{}.T", "{} transposed")),
+        *(form.format(layout) for form in ("2 * {}", "[{}, 3][1]") for layout in (BLOCKED, TILE)),
+    ],
+)
+def test_an_operator_on_a_layout_is_not_passed_over(text):
+    with pytest.raises(ts.LayoutError, match="beside it is not evaluated"):
+        ts.parse(text, shape="16x32")
+
+
+def test_a_member_of_a_layout_is_named():
+    assert "what .T at line 2" in ts.parse(f"a = {TILE}\nb = a.T", shape="16x32").notes[-1]
+
+
+def test_a_global_that_is_set_again_after_a_function_is_asked_for():
+    function = "def tile({}):\n    return cute.make_layout((32, N), stride=(N, 1))\n"
+    with pytest.raises(ts.MissingSymbols, match="N"):
+        ts.parse_memory(f"N = 16\n{function.format('')}if small:\n    N = 2\n")
+    assert ts.parse_memory(f"N = 16\n{function.format('')}M = 2\n").shape == (32, 16)
+    assert ts.parse_memory(f"N = 16\n{function.format('')}N = 2\n", define={"N": 4}).shape == (32, 4)
+
+
+@pytest.mark.parametrize("text", ["lane * 16 // width", "int a = lane * 4;\nint b = lane * 8;"])
+def test_addresses_from_a_formula_that_can_be_read_two_ways_are_refused(text):
+    with pytest.raises(ts.LayoutError, match="may not be the formula"):
+        parse_addresses(text, 32)

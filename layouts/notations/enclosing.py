@@ -4,15 +4,19 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterator
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from ..core.errors import LayoutError, Location
 from .cpp.tokens import Span, Tokens, is_name
-from .script.program import Site
+
+if TYPE_CHECKING:
+    from .script.program import Site
 
 _REACH = 2000  # The tokens on each side of a layout that are looked at.
 _MOST_USES = 20  # Of a variable, that are looked at.
 _KEYWORDS = frozenset(("return", "if", "while", "for", "constexpr", "decltype"))
+_OPERATORS = frozenset("*/%+")
+_QUESTIONS = re.compile(r"shape|stride|rank|(?:co)?size|order|\w+_per_\w+")
 
 
 class Enclosing(NamedTuple):
@@ -27,6 +31,8 @@ class Enclosing(NamedTuple):
         `final` says that no layout that is listed builds on this one.
         """
         if site.inline:
+            if sign := _operator_on(tokens, site.span):
+                return cls(doubt=f"the {sign} beside it is not evaluated")
             holder = _holder(tokens, site.span.start, harmless)
             why = f"it stands inside {holder}, which is not evaluated" * bool(holder)
             # A compiler's message shows a layout as the argument of whatever template it is about.
@@ -38,8 +44,8 @@ class Enclosing(NamedTuple):
             place = tokens.locate(Span(at, at + 1))
             if _is_assigned(tokens, at) and site.name == name:
                 return cls(doubt=f"{name} is given another value at {place}, which is not evaluated")
-            if final and not notes and (holder := _holder(tokens, at, harmless)).endswith(")"):
-                notes.append(f"This is {name} itself; what {holder} at {place} makes of it is not evaluated.")
+            if final and not notes and (maker := _maker(tokens, at, harmless)):
+                notes.append(f"This is {name} itself; what {maker} at {place} makes of it is not evaluated.")
         return cls(notes=tuple(notes))
 
     @property
@@ -67,6 +73,25 @@ def _later_uses(tokens: Tokens, site: Site, name: str) -> list[int]:
 def _is_assigned(tokens: Tokens, at: int) -> bool:
     """Python's assignments come as `using`; those with no value only mark the end of a branch."""
     return tokens[at - 1] in ("using", ";", "{", "}") and tokens[at + 1] == "=" and tokens[at + 2] != ";"
+
+
+def _operator_on(tokens: Tokens, span: Span) -> str:
+    """An operator that takes what a span holds, or a subscript of the list that it is in."""
+    start = span.start
+    while tokens[start - 1] in (".", "::"):  # Its namespaces.
+        start -= 2
+    if sign := next((word for word in (tokens[start - 1], tokens[span.stop]) if word in _OPERATORS), ""):
+        return sign
+    openers = (at for at in range(max(start - _REACH, 0), start) if tokens[at] == "[")
+    return "subscript" * any(tokens.after(at) > start and tokens[tokens.after(at)] == "[" for at in openers)
+
+
+def _maker(tokens: Tokens, at: int, harmless: re.Pattern[str]) -> str:
+    """What may make another layout of the variable at a token, such as 'f(…)' or '.T'."""
+    if tokens[at + 1] == "." and not _QUESTIONS.fullmatch(tokens[at + 2]):
+        return f".{tokens[at + 2]}"
+    holder = _holder(tokens, at, harmless)
+    return holder * holder.endswith(")")
 
 
 def _holder(tokens: Tokens, start: int, harmless: re.Pattern[str]) -> str:

@@ -45,6 +45,8 @@ def parse_addresses(text: Text, lanes: int, define: Define | None = None) -> lis
         with deep_stack():
             formula = Formula(source, {"lane": np.arange(lanes, dtype=np.int64)}, names)
             numbers = np.broadcast_to(formula.result().numbers, lanes).tolist()
+        if formula.doubts:
+            raise LayoutError(f"this may not be the formula that is meant: {formula.doubts[0]}")
         unit = _unit_bytes(formula)
         return [None if number == -1 else number * unit for number in numbers]
     # Cleaning would take a column of numbers for line numbers, so a list is read as it was given.

@@ -264,7 +264,7 @@ class Formula:
     ) -> None:
         check_length(source.text)
         Defines(define)
-        self.warnings = check_divisions(source, {*variables, *(define or ())}) if variables else ()
+        self.doubts = check_divisions(source, {*variables, *(define or ())}) if variables else ()
         defines = Defines({**(define or {}), **{name: name for name in variables}})
         target = find_arch(arch or "sm_90")
         library = _Library(target, target.wave())
@@ -295,7 +295,7 @@ class Formula:
         statement = self._statement(pick)
         if pick is None and (others := self._passed_over(statement)):
             passed = all_of([*others[:3], *["more"] * bool(others[3:])])
-            self.warnings += (f"This is the last statement alone, without {passed}; pick chooses another.",)
+            self.doubts += (f"only the last statement was read, without {passed}",)
         try:
             value = settled(partial(self._evaluate, statement))
         except (Unsupported, ArithmeticError) as error:

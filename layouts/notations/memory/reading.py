@@ -15,7 +15,7 @@ from ...core.arguments import name_or_line
 from ...core.dtypes import find_dtype
 from ...core.errors import LayoutError, MissingSymbols
 from ...core.memory import Memory, element_bits
-from ...core.wording import nearest_names, quoted, shape_text
+from ...core.wording import nearest_names, quoted, sentence, shape_text
 from ..cpp.defines import Define, Defines
 from ..cpp.program import deep_stack
 from ..document import Listed
@@ -132,7 +132,7 @@ def _formula(request: MemoryRequest) -> Memory:
         dtype=formula.dtype,
         formula=result.text,
         notes=tuple(formula.notes),
-        warnings=formula.warnings,
+        warnings=tuple(map(sentence, formula.doubts)),
     )
 
 

@@ -124,6 +124,8 @@ class _Translator:
         self._blocks = [_Block(-1, "def", 0)]
         self._offset = 0
         self._shared: set[str] = set()  # Names that a function declares global or nonlocal.
+        self._last_set: dict[str, int] = {}  # The offset of each global's last assignment.
+        self._reads: dict[int, set[str]] = {}  # The words in each outermost function, by its offset.
         self.out: list[_Token] = []
         for line in filter(None, _statements(text)):
             self._offset = line[0].offset
@@ -131,6 +133,26 @@ class _Translator:
             self._close(min(indent, 400))
             self._statement(line, indent)
         self._close(0)
+        self.out = list(self._without_stale_globals())
+
+    def _without_stale_globals(self) -> Iterator[_Token]:
+        """A function sees a global as it is at the call, so one that is set after the `def` is not known."""
+        for token in self.out:
+            yield token
+            if token.word == "{" and (words := self._reads.pop(token.offset, None)):
+                stale = sorted(word for word in words if self._last_set.get(word, -1) > token.offset)
+                yield from self._forgetting(stale, token.offset)
+
+    def _note_assigned(self, names: list[str]) -> None:
+        self._blocks[-1].assigned |= dict.fromkeys(names)
+        if len(self._blocks) == 1:  # An inner block's names come here when it closes.
+            self._last_set |= dict.fromkeys(names, self._offset)
+
+    def _note_reads(self, function: _Block) -> None:
+        tokens = self.out[function.start :]
+        body = next(index for index, token in enumerate(tokens) if token == ("{", tokens[0].offset))
+        parameters = {name.word for before, name in pairwise(tokens[:body]) if before.word == "auto"}
+        self._reads[tokens[0].offset] = {token.word for token in tokens[body:]} - parameters
 
     def _say(self, *words: str) -> None:
         self.out += [_Token(word, self._offset) for word in words]
@@ -140,7 +162,7 @@ class _Translator:
 
     def _forget(self, names: list[str]) -> None:
         self.out += self._forgetting(names, self._offset)
-        self._blocks[-1].assigned |= dict.fromkeys(names)
+        self._note_assigned(names)
 
     def _close(self, indent: int) -> None:
         while self._blocks[-1].indent >= indent:
@@ -154,6 +176,8 @@ class _Translator:
             if block.kind not in ("def", "class"):
                 self._forget(list(block.assigned))
             elif self._blocks:
+                if block.kind == "def" and all(outer.kind != "def" for outer in self._blocks[1:]):
+                    self._note_reads(block)
                 self._forget([name for name in block.assigned if name in self._shared])
 
     def _statement(self, line: list[_Token], indent: int) -> None:
@@ -224,7 +248,7 @@ class _Translator:
             self._say("auto", "[", *target, "]", "=")
         elif names and "." not in target:
             self._say("using", names[-1], "=")
-        self._blocks[-1].assigned |= dict.fromkeys(names)
+        self._note_assigned(names)
         self.out += [*value, _Token(";", value[-1].offset if value else self._offset)]
 
 

@@ -17,6 +17,7 @@ from ...core.wording import quoted, shape_text
 from ..cpp.defines import Define
 from ..cpp.program import deep_stack
 from ..document import Document, Listed, Request
+from ..enclosing import Enclosing
 from ..source import Source, Text
 from . import shared
 from .attributes import SHARED, Row, TensorType
@@ -26,6 +27,7 @@ from .printouts import printouts
 from .ttgir import Encoded, Module
 
 ALL_SLOTS = 2**25  # For the layouts of one text together.
+_WHOLE = "paste the attribute that Triton's IR has for the whole"
 
 
 class Picked(NamedTuple):
@@ -135,7 +137,10 @@ class TtgirDocument(TritonDocument):
                 )
             encoded = next((e for e in found if e.shape == shape), encoded._replace(shape=None, dtype=None))
         sliced = "A memdesc is a slice of this tile. Its type does not say where, so this is the whole tile."
-        return Picked(self.module.type(encoded), encoded.stem, (sliced,) * encoded.sliced)
+        applied = self.module.applied(encoded)
+        around = Enclosing(f"{quoted(applied)} beside it is not evaluated" * bool(applied))
+        around.check(pick, self.module.locate(encoded), _WHOLE)
+        return Picked(self.module.type(encoded), encoded.stem, (sliced,) * encoded.sliced, around.warnings)
 
 
 def _broadcast_to(uses: Sequence[Encoded]) -> Encoded | None:
@@ -162,7 +167,6 @@ class GluonDocument(TritonDocument):
         return self._script.defines.was_read(name)
 
     def picked(self, pick: str | int | None) -> Picked:
-        from ..enclosing import Enclosing
         from .gluon import HARMLESS, Gluon
 
         if not self._sites:
@@ -172,7 +176,7 @@ class GluonDocument(TritonDocument):
         argument = self._script.evaluate(site)
         type = argument.of(Gluon, "encoding", "a Gluon layout").type
         around = Enclosing.of(argument.evaluator.tokens, site, HARMLESS, site.name in final)
-        around.check(pick, site.location, "paste the attribute that Triton's IR has for the whole")
+        around.check(pick, site.location, _WHOLE)
         name = site.variable.name if site.variable else ""
         return Picked(type, name, (*argument.evaluator.notes, *around.notes), around.warnings)
 

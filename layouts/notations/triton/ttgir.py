@@ -33,6 +33,8 @@ _CONVERSION = re.compile(r"""(?:(%[\w.$-]{1,200}+)\s=\s)?"?(?:ttg|triton_gpu)\.c
 _TARGET = re.compile(r'target"?\s=\s"(?:cuda:(\d++)|hip:(\w++))"')
 _RELATIVE = re.compile(r"\b(opIdx|dim)\s*+=\s*+(\d)")
 _PARENT = re.compile(r"parent\s*+=\s*+@(?:ttg\.|triton_gpu\.)?(\w++)")
+_APPLIED_BEFORE = re.compile(r"\b\w++\([ ]*+\Z|\d[ ]*+\*[ ]*+\Z")
+_APPLIED_AFTER = re.compile(r"\.[A-Za-z]\w*+|\[\d++\]|[ ]*+\*[ ]*+\d++|[ ]++transposed\b")
 _MOST = 3000  # Different tensor types, or conversions.
 
 
@@ -177,6 +179,13 @@ class Module:
 
     def locate(self, encoded: Encoded) -> Location:
         return self.source.locate(encoded.start, self._end(encoded.start))
+
+    def applied(self, encoded: Encoded) -> str:
+        """A call, member or operator that is written on an attribute; no IR has such."""
+        end = self._end(encoded.start)
+        before = _APPLIED_BEFORE.search(self._code, max(encoded.start - 100, 0), encoded.start)
+        found = before or _APPLIED_AFTER.match(self._code, end)
+        return found[0].strip() if found else ""
 
     def _stem(self, start: int) -> str:
         """An alias's name, or one such as mma.A or blocked.slice1."""
