@@ -5,6 +5,7 @@ import pytest
 from samples import MOJO
 
 import tilescope as ts
+from tilescope.app.pages.instructions.jobs import Filters, look_for
 from tilescope.layouts.notations.memory.addresses import parse_addresses
 
 WGMMA = "wgmma.mma_async.sync.aligned.m64n8k16.f32.f16.f16"
@@ -275,3 +276,9 @@ def test_a_global_that_is_set_again_after_a_function_is_asked_for():
 def test_addresses_from_a_formula_that_can_be_read_two_ways_are_refused(text):
     with pytest.raises(ts.LayoutError, match="may not be the formula"):
         parse_addresses(text, 32)
+
+
+def test_the_search_for_instructions_names_what_it_cannot_read_in_a_pasted_line():
+    line = 'asm("v_mfma_f32_32x32x1_2b_f32 %0, %1, %2, %0 cbsz:" #N : "+v"(c));'
+    found = look_for(Filters(line))
+    assert found.pasted and "modifiers in it" in found.remark

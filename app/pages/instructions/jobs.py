@@ -52,6 +52,13 @@ def _pasted(filters: Filters) -> Side | None:
         return None
 
 
+def _unread(filters: Filters, side: Side) -> str:
+    """What in a pasted line may change a map, and is not in the picture."""
+    line = Query.of(filters.words, arch=filters.arch or None)
+    layouts = (read(line._replace(operand=name)).layout for name in side.instruction.operands)
+    return " ".join(dict.fromkeys(warning for layout in layouts if layout for warning in layout.warnings))
+
+
 def _search(filters: Filters) -> Found:
     words, *rest = filters
     options = dict(zip(Filters._fields[1:], rest, strict=True))
@@ -62,7 +69,8 @@ def _search(filters: Filters) -> Found:
     if found:
         return Found(sheet.entries(found))
     if side := _pasted(filters):
-        return Found(sheet.entries(one for one in atlas() if one.name == side.instruction.name), pasted=side)
+        named = sheet.entries(one for one in atlas() if one.name == side.instruction.name)
+        return Found(named, _unread(filters, side), pasted=side)
     if len(words.split()) == 1 and not search(words, among=atlas()):
         return Found(sheet.entries(nearest(words, count=8)), "Nothing has that name. These are the nearest.")
     return Found(remark="Nothing fits all of that. Leave out a word or a filter.")
