@@ -207,9 +207,11 @@ def test_the_confirm_page_exports_the_report_on_show(reopen):
     page = reopen(f"{{{Record({'page': 'confirm'}).member()}}}".encode())
     shipped = exported(page)
     page.drop({"mine.json": (RECORDED / "rows.json").read_text()})
+    page.store.host.settle()
     assert reopen(exported(page)).store.result == page.store.result and page.store.result.mismatch
     assert "report" not in page.store.snapshot()
     page.store.load(extract(shipped))
+    page.store.host.settle()
     assert exported(page) == shipped
 
 
