@@ -153,4 +153,4 @@ def test_a_stored_link_opens_and_cks_forms_answer_or_explain(visit):
     expect(page.locator(".notice:visible")).to_contain_text("gfx1100 has no 16x16x16 e4m3 WMMA")
     field(page, "Target").select_option("gfx1200 (RDNA4)")
     see(page, "wmma_f32_16x16x16_f8f8_gfx12")
-    page.wait_for_url(lambda _: ["wmma.arch", "gfx1200"] in state_in(page)["gemm_entries"])
+    assert ["wmma.arch", "gfx1200"] in state_in(page)["gemm_entries"]
