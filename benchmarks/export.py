@@ -1,5 +1,6 @@
 """Text to a file: a fully labelled 64x64 SVG beside tensor-layouts', and the sizes of 256x256 files."""
 
+import re
 import sys
 import tempfile
 from functools import partial
@@ -38,7 +39,7 @@ def beside_the_peer(folder: Path) -> bool:
         lambda: [export(text, ours, labels="all") for _ in range(10)],
     )
     fast /= 10
-    assert ours.read_text().count(">T") == ours.read_text().count(">v") == N * N
+    assert all(len(re.findall(rf">{sign}\d", ours.read_text())) == N * N for sign in "Tv")
     small, large = ours.stat().st_size, theirs.stat().st_size
     times = f"{fast * 1e3:.1f} ms, tensor-layouts {slow:.1f} s: {slow / fast:.0f}x (target 200x)"
     sizes = f"{small / 1e3:.0f} kB, tensor-layouts {large / 1e3:.0f} kB: 1/{large / small:.1f} (target 1/10)"

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import atexit
+import gc
 import importlib
 import os
 import sys
@@ -39,6 +41,7 @@ class _Commands(click.Group):
 
     def invoke(self, ctx: click.Context) -> Any:
         """Click would exit with 1 for several of these, which here means that a check failed."""
+        _collect_less()
         if hasattr(sys.stdout, "reconfigure"):
             sys.stdout.reconfigure(errors="replace")  # Not every terminal has '×'.
         try:
@@ -59,6 +62,12 @@ class _Commands(click.Group):
         except OSError as error:  # Such as a full disk behind standard output.
             _drop_output()
             fail(str(error), BAD_INPUT)
+
+
+def _collect_less() -> None:
+    """Most of a short command is imports, whose objects the collector would only walk again and again."""
+    gc.set_threshold(50_000)
+    atexit.register(gc.freeze)
 
 
 def _drop_output() -> None:

@@ -10,7 +10,7 @@ from .tokens import Span
 _NOWHERE = Span(0)
 
 
-@dataclass(eq=False, kw_only=True)
+@dataclass(eq=False, repr=False, kw_only=True)
 class Statement:
     """A statement that means nothing to the evaluator, and the base of those that do."""
 
@@ -25,7 +25,7 @@ class Statement:
         return (self.body,) if isinstance(self, Function | Record | Nested) else ()
 
 
-@dataclass(eq=False, kw_only=True)
+@dataclass(eq=False, repr=False, kw_only=True)
 class Declaration(Statement):
     name: str
     template: tuple[Parameter, ...] | None = None
@@ -33,7 +33,7 @@ class Declaration(Statement):
     constrained: bool = False  # It has a `requires` clause.
 
 
-@dataclass(eq=False, kw_only=True)
+@dataclass(eq=False, repr=False, kw_only=True)
 class Variable(Declaration):
     """A variable or a type alias."""
 
@@ -43,14 +43,14 @@ class Variable(Declaration):
     part: int | None = None  # Its place in `auto [a, b] = value`.
 
 
-@dataclass(eq=False, kw_only=True)
+@dataclass(eq=False, repr=False, kw_only=True)
 class Parameter(Variable):
     """A template or function parameter, whose `value` is its default."""
 
     pack: bool = False
 
 
-@dataclass(eq=False, kw_only=True)
+@dataclass(eq=False, repr=False, kw_only=True)
 class Function(Declaration):
     parameters: tuple[Parameter, ...]
     name_at: int
@@ -58,43 +58,43 @@ class Function(Declaration):
     body: Span
 
 
-@dataclass(eq=False, kw_only=True)
+@dataclass(eq=False, repr=False, kw_only=True)
 class Record(Declaration):
     bases: Span
     body: Span
 
 
-@dataclass(eq=False, kw_only=True)
+@dataclass(eq=False, repr=False, kw_only=True)
 class Enumeration(Declaration):
     type: Span  # The underlying type, if it is stated.
     items: tuple[Span, ...]
 
 
-@dataclass(eq=False, kw_only=True)
+@dataclass(eq=False, repr=False, kw_only=True)
 class Enumerator(Declaration):
     """An item of a plain `enum`, which is visible beside it."""
 
     of: Enumeration
 
 
-@dataclass(eq=False, kw_only=True)
+@dataclass(eq=False, repr=False, kw_only=True)
 class Assertion(Statement):
     arguments: Span
 
 
-@dataclass(eq=False, kw_only=True)
+@dataclass(eq=False, repr=False, kw_only=True)
 class Branch(Statement):
     condition: Span
     then: Span
     otherwise: Span | None
 
 
-@dataclass(eq=False, kw_only=True)
+@dataclass(eq=False, repr=False, kw_only=True)
 class Return(Statement):
     value: Span
 
 
-@dataclass(eq=False, kw_only=True)
+@dataclass(eq=False, repr=False, kw_only=True)
 class Nested(Statement):
     """Bare braces, or with a `header` a loop or a switch."""
 

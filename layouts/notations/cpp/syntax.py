@@ -9,7 +9,7 @@ from ...core.errors import LayoutError
 from .tokens import Span, Tokens
 
 
-@dataclass(eq=False, slots=True)
+@dataclass(eq=False, repr=False, slots=True)
 class Node:
     tokens: Tokens
     span: Span
@@ -21,17 +21,17 @@ class Node:
         return self.tokens.error(problem, self.span)
 
 
-@dataclass(eq=False, slots=True)
+@dataclass(eq=False, repr=False, slots=True)
 class Literal(Node):
     value: int | float | str
 
 
-@dataclass(eq=False, slots=True)
+@dataclass(eq=False, repr=False, slots=True)
 class Constant(Literal):
     """A `number<N>` that a library passes to a function of the text."""
 
 
-@dataclass(eq=False, slots=True)
+@dataclass(eq=False, repr=False, slots=True)
 class Name(Node):
     """`word`, `owner::word` or `owner.word`, perhaps with template arguments."""
 
@@ -40,7 +40,7 @@ class Name(Node):
     arguments: tuple[Node, ...] | None = None
 
 
-@dataclass(eq=False, slots=True)
+@dataclass(eq=False, repr=False, slots=True)
 class Call(Node):
     """`callee(arguments)` or `callee{arguments}`."""
 
@@ -48,26 +48,26 @@ class Call(Node):
     arguments: tuple[Node, ...]
 
 
-@dataclass(eq=False, slots=True)
+@dataclass(eq=False, repr=False, slots=True)
 class Index(Node):
     container: Node
     index: Node
 
 
-@dataclass(eq=False, slots=True)
+@dataclass(eq=False, repr=False, slots=True)
 class Unary(Node):
     operator: str
     operand: Node
 
 
-@dataclass(eq=False, slots=True)
+@dataclass(eq=False, repr=False, slots=True)
 class Binary(Node):
     operator: str
     left: Node
     right: Node
 
 
-@dataclass(eq=False, slots=True)
+@dataclass(eq=False, repr=False, slots=True)
 class Conditional(Node):
     """`condition ? then : otherwise`"""
 
@@ -76,7 +76,7 @@ class Conditional(Node):
     otherwise: Node
 
 
-@dataclass(eq=False, slots=True)
+@dataclass(eq=False, repr=False, slots=True)
 class Lambda(Node):
     parameters: Span
     body: Span
@@ -84,14 +84,14 @@ class Lambda(Node):
     declares: tuple[str, ...]  # Its template parameters, and its captures that have a value of their own.
 
 
-@dataclass(eq=False, slots=True)
+@dataclass(eq=False, repr=False, slots=True)
 class Expand(Node):
     """`pack...`"""
 
     pattern: Node
 
 
-@dataclass(eq=False, slots=True)
+@dataclass(eq=False, repr=False, slots=True)
 class Unread(Node):
     """Valid C++ that has no value here, such as a fold or a braced list."""
 
