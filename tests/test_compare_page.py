@@ -11,7 +11,7 @@ from tilescope.app.figures.assets import STATIC
 from tilescope.app.figures.compare.moves import SHOWS
 from tilescope.app.figures.figure import Pick
 from tilescope.app.pages.compare import jobs
-from tilescope.app.pages.compare.state import FIELDS, TABS, Subject, View, examples
+from tilescope.app.pages.compare.state import FIELDS, TABS, Question, Subject, examples
 from tilescope.layouts.core import stored
 
 # A link of the first release, which must open for ever.
@@ -29,7 +29,7 @@ STORED = {
 def view_of(state, **changes):
     values = stored.restore(FIELDS, state)
     queries = tuple(values[name] for name in TABS[values["tab"]].editors)
-    return View(Subject(values["tab"], queries, values["transposed"]), show=values["view"])._replace(
+    return Question(Subject(values["tab"], queries, values["transposed"]), show=values["view"])._replace(
         **changes
     )
 

@@ -85,7 +85,7 @@ def test_every_kind_of_instruction_has_a_picture_or_a_reason():
         (one.family, one.generation, one.m, one.blocks, one.scaled, one.operands): one for one in atlas()
     }
     for instruction in kinds.values():
-        view = jobs.View(Side(instruction).query(), None, None, 99, Pick("D", 1, 1))
+        view = jobs.Question(Side(instruction).query(), None, None, 99, Pick("D", 1, 1))
         answer = jobs.answer(view)
         assert answer.sides[0].instruction.name == instruction.name
         assert answer.picture or "unknown" in answer.notice or instruction.rule is None, instruction.name
@@ -140,6 +140,8 @@ def test_a_stored_link_still_opens():
         "tab": "maps",
     }
     state = restore(Store.FIELDS, link)
-    assert "B[2][0][1]: </b>lane 25, v0" in jobs.selected(jobs.View(*map(state.get, jobs.View._fields)))
+    assert "B[2][0][1]: </b>lane 25, v0" in jobs.selected(
+        jobs.Question(*map(state.get, jobs.Question._fields))
+    )
     found = jobs.look_for(jobs.Filters(*map(state.get, jobs.Filters._fields)))
     assert [entry.name for entry in found.entries] == ["v_mfma_f32_4x4x1_16b_f32"]

@@ -45,7 +45,7 @@ def test_each_example_shows_what_it_is_about(title, monkeypatch):
     monkeypatch.setattr("tilescope.app.pages.pool.Latest.run", lambda *_: None)
     store = Store(Mock())
     store.load(examples()[title])
-    answer = jobs.answer(store.inputs, store.view)
+    answer = jobs.answer(store.inputs, store.question)
     assert (answer.problem, store.example, max(answer.picture.phases)) == (None, title, WAYS[title])
     assert answer.advice.improves == (WAYS[title] > 1 and store.mode == "tile")
 

@@ -24,7 +24,7 @@ from ...figures.payload import Drawn, drawn
 from .. import markup
 from ..choices import Choices
 from . import reports
-from .state import View
+from .state import Question
 from .subjects import outcome_of
 
 
@@ -60,26 +60,28 @@ class Selection(NamedTuple):
     row: int | None = None
 
 
-def _remedy(thing: Chain, view: View, choices: Choices | None = None) -> int:
-    return (choices or Choices()).among("remedy", view.remedy, range(len(thing.remedies) + 1), 0)
+def _remedy(thing: Chain, question: Question, choices: Choices | None = None) -> int:
+    return (choices or Choices()).among("remedy", question.remedy, range(len(thing.remedies) + 1), 0)
 
 
-def _comparison(view: View) -> Comparison | None:
-    thing = outcome_of(view.subject).thing
+def _comparison(question: Question) -> Comparison | None:
+    thing = outcome_of(question.subject).thing
     if isinstance(thing, Chain):
-        remedy = _remedy(thing, view)
+        remedy = _remedy(thing, question)
         return thing.remedies[remedy - 1].comparison if remedy else thing.direct
     return thing if isinstance(thing, Comparison) else None
 
 
-def figure(view: View, selected: Pick | None = None) -> Figure:
-    match outcome_of(view.subject).thing:
+def figure(question: Question, selected: Pick | None = None) -> Figure:
+    match outcome_of(question.subject).thing:
         case Comparison() as thing:
-            found = comparison_figure(thing, show=view.show, colour=view.colour, mark="furthest")
+            found = comparison_figure(thing, show=question.show, colour=question.colour, mark="furthest")
         case Chain() as thing:
-            found = chain_figure(thing, remedy=_remedy(thing, view), show=view.show, colour=view.colour)
+            found = chain_figure(
+                thing, remedy=_remedy(thing, question), show=question.show, colour=question.colour
+            )
         case Layout() as thing:
-            found = ownership.tile(thing, ownership.Look(view.colour))
+            found = ownership.tile(thing, ownership.Look(question.colour))
         case Worked() as thing:
             found = algebra_figure(thing)
         case _:
@@ -101,8 +103,11 @@ def _solver_state(comparison: Comparison) -> dict[str, Any] | None:
     return {"write": write, "read": read, **{name: value for name, value in known.items() if value}}
 
 
-def _picture(view: View, selected: Pick | None, choices: Choices) -> Picture:
-    thing, picture = outcome_of(view.subject).thing, drawn(choices.cell("selected", selected, figure(view)))
+def _picture(question: Question, selected: Pick | None, choices: Choices) -> Picture:
+    thing, picture = (
+        outcome_of(question.subject).thing,
+        drawn(choices.cell("selected", selected, figure(question))),
+    )
     if isinstance(thing, Worked):
         notes, codes = markup.remarks((), thing.notes), tuple(reports.algebra_codes(thing))
         return Picture(
@@ -112,7 +117,7 @@ def _picture(view: View, selected: Pick | None, choices: Choices) -> Picture:
         written, remarks = reports.translations(thing)
         finding = reports.layout_finding(thing)
         return Picture(picture, finding, remarks=remarks, codes=tuple(written), offer=query_for(thing))
-    comparison = _comparison(view)
+    comparison = _comparison(question)
     assert comparison is not None
     found = Picture(
         picture,
@@ -124,7 +129,7 @@ def _picture(view: View, selected: Pick | None, choices: Choices) -> Picture:
     )
     if not isinstance(thing, Chain):
         return found
-    chosen = thing.remedies[remedy - 1] if (remedy := _remedy(thing, view, choices)) else None
+    chosen = thing.remedies[remedy - 1] if (remedy := _remedy(thing, question, choices)) else None
     titles = tuple(other.title for other in thing.remedies)
     return found._replace(advice=reports.chain_advice(thing, chosen), remedies=titles)
 
@@ -137,15 +142,20 @@ def _light(reading: Reading) -> Reading:
     )
 
 
-def answer(view: View, selected: Pick | None) -> Answer:
-    outcome = outcome_of(view.subject)
+def answer(question: Question, selected: Pick | None) -> Answer:
+    outcome = outcome_of(question.subject)
     costs = reports.cost_rows(outcome.costs) if outcome.costs else None
     found = Answer(
-        view.subject.tab, tuple(map(_light, outcome.readings)), None, outcome.problem, costs, outcome.chosen
+        question.subject.tab,
+        tuple(map(_light, outcome.readings)),
+        None,
+        outcome.problem,
+        costs,
+        outcome.chosen,
     )
     choices = Choices()
     try:
-        picture = None if outcome.thing is None else _picture(view, selected, choices)
+        picture = None if outcome.thing is None else _picture(question, selected, choices)
         return found._replace(picture=picture, lacking=choices.lacking)
     except LayoutError as error:
         return found._replace(problem=error)
@@ -171,12 +181,12 @@ def _selected_slot(
     return element, int(slots[comparison.reach.ravel()[slots].argmax()]) if slots.size else None
 
 
-def selection(view: View, selected: Pick | None) -> Selection:
+def selection(question: Question, selected: Pick | None) -> Selection:
     """The moves, furthest first; with a cell selected, those of the thread that gets its element."""
-    comparison = _comparison(view)
+    comparison = _comparison(question)
     if comparison is None:
         return Selection()
-    found = _selected_slot(comparison, view.show, selected) if selected else None
+    found = _selected_slot(comparison, question.show, selected) if selected else None
     slot = found[1] if found else None
     thread = None if slot is None else slot // comparison.b.values
     moves = comparison.moves(reports.MOST_ROWS, thread)
@@ -185,7 +195,7 @@ def selection(view: View, selected: Pick | None) -> Selection:
     )
     label = plural(total, "move") + ("" if thread is None else f" into thread {thread}")
     width, targets = ownership.project(comparison.b, None).shape[1], [move.target for move in moves]
-    if view.show == "registers":
+    if question.show == "registers":
         picks = [Pick("b", target.thread, target.value) for target in targets]
     else:
         numbers = (int(np.ravel_multi_index(move.element, comparison.b.shape)) for move in moves)

@@ -44,7 +44,7 @@ class Compare(Page):
 
     def exports(self) -> Mapping[str, Callable[[], Figure]]:
         store = self.store
-        build = partial(jobs.figure, store.asked, store.selected)
+        build = partial(jobs.figure, store.question, store.selected)
         return {TABS[store.tab].title: build} if store.answer.picture else {}
 
 

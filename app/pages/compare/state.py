@@ -49,7 +49,7 @@ class Subject(NamedTuple):
     transposed: bool = False
 
 
-class View(NamedTuple):
+class Question(NamedTuple):
     """A subject, and how it is drawn."""
 
     subject: Subject

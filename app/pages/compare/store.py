@@ -15,7 +15,7 @@ from .. import markup
 from ..choices import Arrival
 from ..page import Host, PageStore
 from . import jobs
-from .state import FIELDS, TABS, Subject, View, examples
+from .state import FIELDS, TABS, Question, Subject, examples
 
 
 class Store(PageStore):
@@ -29,13 +29,13 @@ class Store(PageStore):
         self.arrival = Arrival(self)
         self._answers = self.latest(self._answered, self._failed)
         self._selections = self.latest(partial(setattr, self, "selection"), self._unselected)
-        self._last_asked: tuple[View, int] | None = None
+        self._last_asked: tuple[Question, int] | None = None
         self.param.watch(self._changed, [*FIELDS, "revision"])
 
     @property
-    def asked(self) -> View:
+    def question(self) -> Question:
         queries = tuple(getattr(self, field) for field in TABS[self.tab].editors)
-        return View(Subject(self.tab, queries, self.transposed), self.remedy, self.view, self.colour)
+        return Question(Subject(self.tab, queries, self.transposed), self.remedy, self.view, self.colour)
 
     def _is_open(self, example: Mapping[str, Any]) -> bool:
         fields = TABS[self.tab].editors
@@ -45,16 +45,16 @@ class Store(PageStore):
 
     def _changed(self, *_: object) -> None:
         self.example = next((title for title, state in examples().items() if self._is_open(state)), "")
-        if self._last_asked != (self.asked, self.revision):
-            self._last_asked = self.asked, self.revision
-            self._answers.run(partial(jobs.answer, self.asked, self.selected))
+        if self._last_asked != (self.question, self.revision):
+            self._last_asked = self.question, self.revision
+            self._answers.run(partial(jobs.answer, self.question, self.selected))
         elif self.answer.picture:
-            self._selections.run(partial(jobs.selection, self.asked, self.selected))
+            self._selections.run(partial(jobs.selection, self.question, self.selected))
 
     def _answered(self, answer: jobs.Answer) -> None:
         self.answer = answer
         if answer.picture:
-            self._selections.run(partial(jobs.selection, self.asked, self.selected))
+            self._selections.run(partial(jobs.selection, self.question, self.selected))
             self.arrival.answered(answer.lacking)
 
     def _failed(self, error: LayoutError) -> None:

@@ -81,7 +81,7 @@ def look_for(filters: Filters) -> Found:
     return found._replace(rows=[reports.entry_row(entry) for entry in found.entries])
 
 
-class View(NamedTuple):
+class Question(NamedTuple):
     """What decides the picture."""
 
     chosen: Query
@@ -112,9 +112,9 @@ def _side(query: Query) -> Side | None:
     return side_in(query) or next(listed, None)
 
 
-def _sides(view: View, choices: Choices) -> tuple[Side, ...]:
+def _sides(question: Question, choices: Choices) -> tuple[Side, ...]:
     sides = []
-    for query in filter(None, (view.chosen, view.beside)):
+    for query in filter(None, (question.chosen, question.beside)):
         side = _side(query)
         if side is None:
             raise LayoutError(f"{quoted(query.text)} names no instruction; choose one from the list")
@@ -136,31 +136,31 @@ def _operands(sides: Sequence[Side]) -> dict[str, str | None]:
     return whole | {sheet.operand_title(instruction, name): name for name in shared}
 
 
-def _settled(view: View, choices: Choices) -> tuple[tuple[Side, ...], View]:
-    """The instructions; and the view with only an operand and a block that they have."""
-    sides = _sides(view, choices)
+def _settled(question: Question, choices: Choices) -> tuple[tuple[Side, ...], Question]:
+    """The instructions; and the question with only an operand and a block that they have."""
+    sides = _sides(question, choices)
     operands = _operands(sides)
-    wanted = view.operand and (operand_named(view.operand) or view.operand)
+    wanted = question.operand and (operand_named(question.operand) or question.operand)
     wanted = "D" if wanted == "C" and wanted not in operands.values() else wanted
     wanted = operands.get(wanted or "", wanted or None)
     operand = choices.among("operand", wanted, operands.values(), next(iter(operands.values()), None))
-    block = choices.among("block", view.block, range(max(sides[0].instruction.blocks, 1)), 0)
-    return sides, view._replace(operand=operand, block=block)
+    block = choices.among("block", question.block, range(max(sides[0].instruction.blocks, 1)), 0)
+    return sides, question._replace(operand=operand, block=block)
 
 
-def figure(view: View) -> Figure:
-    sides, view = _settled(view, Choices())
+def figure(question: Question) -> Figure:
+    sides, question = _settled(question, Choices())
     if sides[0].instruction.rule is None:
-        return instruction_figure(sides[0].instruction, view.operand).picked(view.selected)
-    return arranged(sides, view.operand, view.block, view.selected)
+        return instruction_figure(sides[0].instruction, question.operand).picked(question.selected)
+    return arranged(sides, question.operand, question.block, question.selected)
 
 
-def answer(view: View) -> Answer:
+def answer(question: Question) -> Answer:
     choices = Choices()
-    sides, shown = _settled(view, choices)
+    sides, shown = _settled(question, choices)
     instruction, modifiers = sides[0]
     found = Answer(
-        asked=view.chosen,
+        asked=question.chosen,
         sides=sides,
         operand=shown.operand,
         block=shown.block,
@@ -175,24 +175,24 @@ def answer(view: View) -> Answer:
         lacking=choices.lacking,
     )
     try:
-        picture = choices.cell("selected", view.selected, figure(view))
+        picture = choices.cell("selected", question.selected, figure(question))
     except LayoutError as error:  # No source settles its map.
         return found._replace(notice=f"{error.problem}.")
     facts = reports.finding(picture.caption[0]) if sides[1:] else found.facts
     return found._replace(picture=drawn(picture), facts=facts)
 
 
-def selected(view: View) -> str:
+def selected(question: Question) -> str:
     """The pinned cell in words."""
-    sides, view = _settled(view, Choices())
+    sides, question = _settled(question, Choices())
     if not sides[0].instruction.operands:
         return ""
-    lines, pick = [], view.selected
+    lines, pick = [], question.selected
     if pick is not None and (len(sides) > 1 or not pick.panel.endswith(SECOND)):
         side = sides[-1] if pick.panel.endswith(SECOND) else sides[0]
-        operands = shown_operands(side, view.operand, view.block)
+        operands = shown_operands(side, question.operand, question.block)
         lines = selection(operands, operand_of(pick.panel), pick, FILE in pick.panel)
-    return reports.selection(lines, whole=view.operand is None)
+    return reports.selection(lines, whole=question.operand is None)
 
 
 def _holds(instruction: Instruction, operand: str, tables: Sequence[np.ndarray]) -> bool:

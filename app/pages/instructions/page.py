@@ -104,7 +104,7 @@ class Instructions(Page):
         if gemm := self._open_gemm:
             return gemm.exports()
         drawn = self.store.answer.picture and not self.store.problem
-        return {"Instruction": partial(jobs.figure, self.store.view)} if drawn else {}
+        return {"Instruction": partial(jobs.figure, self.store.question)} if drawn else {}
 
 
 PAGE = Instructions

@@ -19,7 +19,7 @@ from ..choices import Arrival
 from ..page import Host, PageStore
 from . import jobs
 from .gemm.state import FIELDS as GEMM_FIELDS
-from .jobs import Answer, Filters, Found, View
+from .jobs import Answer, Filters, Found, Question
 
 TABS = {"Maps": "maps", "Block GEMM": "gemm"}
 
@@ -54,8 +54,8 @@ class Store(PageStore):
         self.param.watch(self._describe, ["answer", "selected"])
 
     @property
-    def view(self) -> View:
-        return View(self.chosen, self.beside, self.operand, self.block, self.selected)
+    def question(self) -> Question:
+        return Question(self.chosen, self.beside, self.operand, self.block, self.selected)
 
     @property
     def instruction(self) -> Instruction | None:
@@ -132,7 +132,7 @@ class Store(PageStore):
             self.choose(now.on(self.arch))
 
     def _ask(self, *_: object) -> None:
-        self._answers.run(partial(jobs.answer, self.view))
+        self._answers.run(partial(jobs.answer, self.question))
 
     def _answered(self, answer: Answer) -> None:
         self.param.update(answer=answer, problem=None)
@@ -142,4 +142,4 @@ class Store(PageStore):
         self.param.update(answer=Answer() if self._arrival.unanswered else self.answer, problem=error)
 
     def _describe(self, *_: object) -> None:
-        self._selections.run(partial(jobs.selected, self.view) if self.answer.sides else str)
+        self._selections.run(partial(jobs.selected, self.question) if self.answer.sides else str)

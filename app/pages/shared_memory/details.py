@@ -50,7 +50,7 @@ def _phases(store: Store) -> Table:
 
     def show() -> None:
         picture = store.answer.picture
-        table.show(picture.phase_rows if picture else (), picture and picture.view.phase)
+        table.show(picture.phase_rows if picture else (), picture and picture.question.phase)
 
     store.follow(["answer"], show)
     return table

@@ -57,7 +57,7 @@ class Addresses(NamedTuple):
     wave: int | None
 
 
-class View(NamedTuple):
+class Question(NamedTuple):
     """What to show. A choice that was not made means the worst or best."""
 
     access: str | None = None
@@ -70,7 +70,7 @@ class View(NamedTuple):
 
 class Picture(NamedTuple):
     drawn: Drawn
-    view: View  # With each choice made.
+    question: Question  # With each choice made.
     finding: str  # HTML, as is `step`.
     step: str = ""
     accesses: tuple[str, ...] = ()
@@ -160,11 +160,11 @@ def _study(inputs: Inputs) -> Study:
     return opened.study
 
 
-def _step(traffic: Traffic, view: View, choices: Choices) -> Step:
+def _step(traffic: Traffic, question: Question, choices: Choices) -> Step:
     instruction = choices.among(
-        "instruction", view.instruction, range(len(traffic.addresses)), traffic.worst[0]
+        "instruction", question.instruction, range(len(traffic.addresses)), traffic.worst[0]
     )
-    phase = choices.among("phase", view.phase, range(len(traffic.groups(instruction))), None)
+    phase = choices.among("phase", question.phase, range(len(traffic.groups(instruction))), None)
     return figures.step_of(traffic, instruction, phase)
 
 
@@ -179,27 +179,29 @@ def _is_current(found: Study, fix: Fix) -> bool:
     return bool((fix.memory.offsets == found.memory.offsets).all())
 
 
-def _builder(found: Study, view: View, choices: Choices) -> tuple[Callable[[], Figure], View, Step | None]:
-    """Gives the view with only choices that exist."""
+def _builder(
+    found: Study, question: Question, choices: Choices
+) -> tuple[Callable[[], Figure], Question, Step | None]:
+    """Gives the question with only choices that exist."""
     fixes = _fixes(found)
-    view = view._replace(fix=choices.among("fix", view.fix, range(len(fixes)), None))
+    question = question._replace(fix=choices.among("fix", question.fix, range(len(fixes)), None))
     if not found.counted:
-        return partial(figures.memory_figure, found.memory), view._replace(access=None), None
-    name = choices.among("access", view.access, found.counted, found.worst)
+        return partial(figures.memory_figure, found.memory), question._replace(access=None), None
+    name = choices.among("access", question.access, found.counted, found.worst)
     access, after = found.counted[name], None
-    if view.after and fixes and (found.improves or view.fix is not None):
-        fix, index = fixes[view.fix or 0], [one.access.name for one in found.outcomes].index(name)
+    if question.after and fixes and (found.improves or question.fix is not None):
+        fix, index = fixes[question.fix or 0], [one.access.name for one in found.outcomes].index(name)
         after = None if _is_current(found, fix) else fix.accesses[index]
-    step = _step(access.traffic, view, choices)
+    step = _step(access.traffic, question, choices)
     chosen: dict[str, Any] = {"instruction": step.instruction, "phase": step.phase.number}
-    build = partial(figures.conflicts_figure, access, whole=view.whole, after=after, **chosen)
-    return build, view._replace(access=name, **chosen), step
+    build = partial(figures.conflicts_figure, access, whole=question.whole, after=after, **chosen)
+    return build, question._replace(access=name, **chosen), step
 
 
-def figure(inputs: Inputs | Addresses, view: View) -> Figure:
+def figure(inputs: Inputs | Addresses, question: Question) -> Figure:
     if isinstance(inputs, Addresses):
-        return figures.traffic_figure(_traffic(inputs), phase=view.phase)
-    return _builder(_study(inputs), view, Choices())[0]()
+        return figures.traffic_figure(_traffic(inputs), phase=question.phase)
+    return _builder(_study(inputs), question, Choices())[0]()
 
 
 def memory_figure(inputs: Inputs) -> Figure:
@@ -221,28 +223,28 @@ def _codes(memory: Memory) -> Codes:
     return {name: (str(code), isinstance(code, str)) for name, code in as_code(memory).items()}
 
 
-def _advice(found: Study, view: View) -> Advice:
+def _advice(found: Study, question: Question) -> Advice:
     if not found.outcomes:
         return Advice()
     try:
         rows = tuple(reports.fix_row(fix, _is_current(found, fix)) for fix in found.fixes)
     except LayoutError as error:
         return Advice(markup.problem(error))
-    index = view.fix or 0
+    index = question.fix or 0
     fix = found.fixes[index]
     text = "" if _is_current(found, fix) else fix.text
-    headline, remarks = reports.advice(found, fix if view.fix else None), reports.fix_remarks(found, fix)
+    headline, remarks = reports.advice(found, fix if question.fix else None), reports.fix_remarks(found, fix)
     return Advice(headline, remarks, rows, index, text, found.improves, _codes(fix.memory))
 
 
-def answer(inputs: Inputs | Addresses, view: View) -> Answer:
+def answer(inputs: Inputs | Addresses, question: Question) -> Answer:
     if isinstance(inputs, Addresses):
-        return _for_addresses(inputs, view)
+        return _for_addresses(inputs, question)
     readings, queries, found, problem = _open(inputs)
     if found is None:
         return Answer(readings, problem, queries)
     choices = Choices()
-    build, shown, step = _builder(found, view, choices)
+    build, shown, step = _builder(found, question, choices)
     picture = Picture(drawn(build()), shown, reports.finding(found), accesses=tuple(found.counted))
     if step and shown.access:
         picture = _stepped(picture, step, found.counted[shown.access].describe(step.instruction))
@@ -275,11 +277,11 @@ def _traffic(given: Addresses) -> Traffic:
     return read_instruction(given.text, op=given.op, lane_bytes=lane_bytes, arch=given.arch, wave=given.wave)
 
 
-def _for_addresses(given: Addresses, view: View) -> Answer:
+def _for_addresses(given: Addresses, question: Question) -> Answer:
     traffic, choices = _traffic(given), Choices()
-    step = _step(traffic, view, choices)
-    view = view._replace(instruction=0, phase=step.phase.number)
-    picture = Picture(drawn(figure(given, view)), view, reports.traffic_finding(traffic))
+    step = _step(traffic, question, choices)
+    question = question._replace(instruction=0, phase=step.phase.number)
+    picture = Picture(drawn(figure(given, question)), question, reports.traffic_finding(traffic))
     return Answer(picture=_stepped(picture, step, ""), lacking=choices.lacking)
 
 

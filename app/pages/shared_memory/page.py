@@ -39,7 +39,7 @@ class SharedMemory(Page):
     def offers(self) -> Query | None:
         """The layout of the access in view."""
         store, queries = self.store, self.store.answer.queries
-        shown: Query | None = queries.get(store.picture.view.access) if store.picture else None
+        shown: Query | None = queries.get(store.picture.question.access) if store.picture else None
         return shown or next(iter(queries.values()), None)
 
     def take(self, query: Query) -> None:
@@ -64,7 +64,7 @@ class SharedMemory(Page):
         inputs, picture = self.store.inputs, self.store.answer.picture
         if picture is None:
             return {}
-        figures = {"This phase": partial(jobs.figure, inputs, picture.view)} if picture.phases else {}
+        figures = {"This phase": partial(jobs.figure, inputs, picture.question)} if picture.phases else {}
         return figures | (
             {"The memory": partial(jobs.memory_figure, inputs)} if isinstance(inputs, Inputs) else {}
         )

@@ -96,13 +96,13 @@ class PictureView(Viewer):
             self._finding.object = self._step.object = ""
             self._view.show(None)
             return
-        view = picture.view
+        shown = picture.question
         self._finding.object, self._step.object = picture.finding, picture.step
-        self._accesses.show({name.title(): name for name in picture.accesses}, view.access)
-        self._instruction.show(str(view.instruction or 0), unless_typed=True)
+        self._accesses.show({name.title(): name for name in picture.accesses}, shown.access)
+        self._instruction.show(str(shown.instruction or 0), unless_typed=True)
         self._instruction.change(label=f"Instruction 0–{picture.instructions - 1:,}", invalid=False)
         for control in (*self._walk, self._whole):
             control.set_visible(bool(picture.accesses))
         phases = {f"{number}{'!' * (cost > 1)}": number for number, cost in enumerate(picture.phases)}
-        self._phases.show(phases, view.phase)
+        self._phases.show(phases, shown.phase)
         self._view.show(picture.drawn)

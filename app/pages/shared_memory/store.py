@@ -17,7 +17,7 @@ from ...figures.assets import STATIC
 from ..choices import Arrival
 from ..page import Host, PageStore
 from . import jobs, roles
-from .jobs import Addresses, Answer, Inputs, View
+from .jobs import Addresses, Answer, Inputs, Question
 from .roles import ROLES, Role
 
 TABS = ("fixes", "phases", "memory", "global")
@@ -42,7 +42,7 @@ _COMMON = {
     "wave": stored.OPTIONAL_INTEGER,
 }
 _INPUTS = _COMMON | _MODES["tile"] | _MODES["addresses"]
-_VIEW = {
+_QUESTION = {
     "access": Field(None, stored.optional(stored.among(tuple(ROLES)))),
     "instruction": stored.OPTIONAL_INTEGER,
     "phase": stored.OPTIONAL_INTEGER,
@@ -71,7 +71,7 @@ class Undo(NamedTuple):
 class Store(PageStore):
     FIELDS: ClassVar = {
         **_INPUTS,
-        **_VIEW,
+        **_QUESTION,
         "tab": Field("fixes", stored.among(TABS)),
         "pitch": stored.TEXT,
         "col_major": stored.FLAG,
@@ -85,8 +85,8 @@ class Store(PageStore):
         super().__init__(host)
         self._arrival = Arrival(self)
         self._answers = self.latest(self._answered, lambda error: self._answered(Answer(problem=error)))
-        self._asked: tuple[Inputs | Addresses, View, int] | None = None
-        self.param.watch(self._changed, [*_INPUTS, *_VIEW, "revision"])
+        self._asked: tuple[Inputs | Addresses, Question, int] | None = None
+        self.param.watch(self._changed, [*_INPUTS, *_QUESTION, "revision"])
 
     def role(self, name: str) -> Role:
         return Role.of(name, self.param.values())
@@ -99,19 +99,19 @@ class Store(PageStore):
         return Inputs(self.memory, *tile, *map(self.role, ROLES))
 
     @property
-    def view(self) -> View:
-        return View(**{name: getattr(self, name) for name in _VIEW})
+    def question(self) -> Question:
+        return Question(**{name: getattr(self, name) for name in _QUESTION})
 
     def _changed(self, *events: Any) -> None:
         changed = {event.name for event in events}
         self.example = next((title for title, known in examples().items() if self._is_open(known)), "")
         if "revision" in changed or (self.undo and self.undo.fixed != self.memory):
             self.undo = None
-        if not changed & {"revision", *_VIEW}:
+        if not changed & {"revision", *_QUESTION}:
             self.fix = None  # It counted among the fixes of other inputs.
-        if self._asked != (asked := (self.inputs, self.view, self.revision)):
+        if self._asked != (asked := (self.inputs, self.question, self.revision)):
             self._asked = asked
-            self._answers.run(partial(jobs.answer, self.inputs, self.view))
+            self._answers.run(partial(jobs.answer, self.inputs, self.question))
 
     def _answered(self, answer: Answer) -> None:
         last_good = None if self._arrival.unanswered else self.picture
@@ -125,12 +125,12 @@ class Store(PageStore):
     def open_example(self, title: str, **changes: Any) -> None:
         """What only the other mode reads is kept."""
         example = examples()[title]
-        kept = {name: value for name, value in self.snapshot().items() if name not in _VIEW}
+        kept = {name: value for name, value in self.snapshot().items() if name not in _QUESTION}
         self.load(kept | {name: example[name] for name in _reads(example["mode"])} | changes)
 
     def open_mode(self, mode: str) -> None:
         """One that has no input yet opens on an example. The target stays as it is, if one was chosen."""
-        state = {name: value for name, value in self.snapshot().items() if name not in _VIEW}
+        state = {name: value for name, value in self.snapshot().items() if name not in _QUESTION}
         if state.keys() & _MODES[mode]:
             self.load(state | {"mode": mode})
             return
@@ -144,13 +144,13 @@ class Store(PageStore):
     def show_step(self, instruction: int | None = None, phase: int | None = None) -> None:
         """Stay on the access and instruction in view, which may until now have been only the worst."""
         if self.picture:
-            shown = self.picture.view
+            shown = self.picture.question
             chosen = shown.instruction if instruction is None else instruction
             self.param.update(access=shown.access, instruction=chosen, phase=phase)
 
     def step(self, by: int) -> None:
         if self.picture and self.picture.instructions:
-            count, shown = self.picture.instructions, self.picture.view
+            count, shown = self.picture.instructions, self.picture.question
             now = self.instruction if self.instruction in range(count) else shown.instruction
             self.show_step((now + by) % count)
 
@@ -163,7 +163,7 @@ class Store(PageStore):
                 {name: answer.tile[name] for name in ("shape", "dtype")},
             )
             undo = Undo(fixed, {name: getattr(self, name) for name in ("memory", *tile)})
-            self.param.update(memory=fixed, fix=None, access=self.picture.view.access, undo=undo, **tile)
+            self.param.update(memory=fixed, fix=None, access=self.picture.question.access, undo=undo, **tile)
 
     def undo_fix(self) -> None:
         if self.undo:

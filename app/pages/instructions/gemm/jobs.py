@@ -19,7 +19,7 @@ from ...choices import Choices
 from ...markup import tag
 
 
-class View(NamedTuple):
+class Question(NamedTuple):
     query: Query
     colour: str
     warp: int | None
@@ -46,11 +46,13 @@ def _gemm(query: Query) -> Gemm:
         raise LayoutError(error.problem) from None  # Its place is in text that the user did not write.
 
 
-def figure(view: View, choices: Choices | None = None) -> Figure:
-    gemm, choices = _gemm(view.query), choices or Choices()
-    warp = choices.among("gemm_warp", view.warp, range(gemm.operands["C"].warps), None)
+def figure(question: Question, choices: Choices | None = None) -> Figure:
+    gemm, choices = _gemm(question.query), choices or Choices()
+    warp = choices.among("gemm_warp", question.warp, range(gemm.operands["C"].warps), None)
     return choices.cell(
-        "gemm_selected", view.selected, pictures.arranged(gemm, Look(view.colour, warp=warp), view.selected)
+        "gemm_selected",
+        question.selected,
+        pictures.arranged(gemm, Look(question.colour, warp=warp), question.selected),
     )
 
 
@@ -79,9 +81,9 @@ def _details(gemm: Gemm) -> str:
     )
 
 
-def answer(view: View) -> Answer:
-    gemm, choices = _gemm(view.query), Choices()
-    result, picture = gemm.operands["C"], drawn(figure(view, choices))
+def answer(question: Question) -> Answer:
+    gemm, choices = _gemm(question.query), Choices()
+    result, picture = gemm.operands["C"], drawn(figure(question, choices))
     words = _headline(gemm), _details(gemm)
     return Answer(gemm.query, str(result.arch), result.warps, picture, *words, choices.lacking)
 

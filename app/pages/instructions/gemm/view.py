@@ -70,7 +70,7 @@ class BlockGemmView(Viewer):
         self._store, self._arrival = store, Arrival(store)
         self._chosen: Query | None = None
         self._answer: jobs.Answer | None = None  # About the form as it is now.
-        self._asked: tuple[jobs.View, int] | None = None
+        self._asked: tuple[jobs.Question, int] | None = None
         self._answers = store.latest(self._answered, self._refused)
         self._selection = report(min_height=58)
         self._selections = store.latest(partial(setattr, self._selection, "object"))
@@ -120,10 +120,12 @@ class BlockGemmView(Viewer):
         return self._answer and self._answer.query._replace(operand=self._store.gemm_operand)
 
     def exports(self) -> Mapping[str, Callable[[], Figure]]:
-        return {"Block GEMM": partial(jobs.figure, self._view(self._answer.query))} if self._answer else {}
+        return (
+            {"Block GEMM": partial(jobs.figure, self._question(self._answer.query))} if self._answer else {}
+        )
 
-    def _view(self, query: Query) -> jobs.View:
-        return jobs.View(query, self._store.gemm_colour, self._store.gemm_warp, self._store.gemm_selected)
+    def _question(self, query: Query) -> jobs.Question:
+        return jobs.Question(query, self._store.gemm_colour, self._store.gemm_warp, self._store.gemm_selected)
 
     def _entries(self) -> Entries:
         name, values = self._store.gemm_form, DEFAULTS | dict(self._store.gemm_entries)
@@ -154,11 +156,11 @@ class BlockGemmView(Viewer):
             form.row.visible = other == name
         offered = (other for other in FORMS if other != "given" or other == name or store.gemm_given.text)
         self._kinds.show({FORMS[other].title: other for other in offered}, name)
-        view = self._view(FORMS[name].query(entries, chosen))
-        asked = view._replace(selected=None), store.revision
+        question = self._question(FORMS[name].query(entries, chosen))
+        asked = question._replace(selected=None), store.revision
         if asked != self._asked and (name != "built" or self._chosen):
             self._asked = asked
-            self._answers.run(partial(jobs.answer, view))
+            self._answers.run(partial(jobs.answer, question))
 
     def _answered(self, answer: jobs.Answer) -> None:
         self._answer, self._findings.visible, text = answer, True, answer.query.text
