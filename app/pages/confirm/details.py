@@ -32,25 +32,25 @@ def status(result: Result) -> str:
 
 def headline(report: Report, origin: str) -> Html:
     found = (
-        [fact("Driver", report.card.driver.partition(",")[0])]
+        [fact("driver", report.card.driver.partition(",")[0])]
         if report.card
-        else [fact("Not run:", "only compiled", off=True)]
+        else [fact("not run:", "only compiled", off=True)]
     )
     found += [tag("span", tag("b", report.compiler))] * bool(report.compiler)
     found += [tag("span", tag("b", report.date[:10])), tag("span", tag("b", report.took))]
     if patterns := sum(
         sum(one.timings.counts) for one in report.results if one.timings and one.kind == "clock"
     ):
-        found.append(fact("Bank patterns", f"{patterns:,}"))
+        found.append(fact("bank patterns", f"{patterns:,}"))
     if rejected := sum(result.wrong_maps_rejected for result in report.results):
-        found.append(fact("Wrong maps rejected", f"{rejected:,}"))
+        found.append(fact("wrong maps rejected", f"{rejected:,}"))
     title = tag("h1", tag("b", report.verdict), " ", tag("span.faint", origin))
     return join(title, facts(*found), remarks((), filter(None, [report.caveat])))
 
 
 def _badges(report: Report, result: Result) -> list[Html]:
     if result.maps and current_probe(report, result) is None:
-        return [fact("Stale:", "this version draws another map than the one that was confirmed", off=True)]
+        return [fact("stale:", "this version draws another map than the one that was confirmed", off=True)]
     badges = []
     for level in Level:
         claims = [claim for claim in result.maps if claim.level is level]
@@ -61,7 +61,7 @@ def _badges(report: Report, result: Result) -> list[Html]:
                 evidence(f"{level}: {names}" if names else level, f"{MEANINGS[level]} Digests: {digests}")
             )
     if result.wrong_maps_rejected:
-        badges.append(fact("Rejected", plural(result.wrong_maps_rejected, "deliberately wrong map")))
+        badges.append(fact("rejected", plural(result.wrong_maps_rejected, "deliberately wrong map")))
     return badges
 
 

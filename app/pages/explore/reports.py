@@ -30,11 +30,11 @@ def headline(layout: Layout, summary: Summary) -> Html:
     return join(
         tag("h1", finding(layout, summary)),
         facts(
-            ("Elements per thread", f"{summary.values_per_thread:,}"),
-            ("Vector width", summary.vector_width),
-            ("Replication", summary.replication),
-            fact("Coverage", summary.coverage, summary.held < summary.elements or not summary.held),
-            ("Warps", f"{layout.warps} × {layout.lanes} lanes{ctas}"),
+            ("elements per thread", f"{summary.values_per_thread:,}"),
+            ("vector width", summary.vector_width),
+            ("replication", summary.replication),
+            fact("coverage", summary.coverage, summary.held < summary.elements or not summary.held),
+            ("warps", f"{layout.warps} × {layout.lanes} lanes{ctas}"),
             evidence(layout.evidence, how),
         ),
         remarks(layout.warnings, layout.notes),

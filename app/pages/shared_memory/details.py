@@ -37,7 +37,7 @@ def _fixes(store: Store) -> pn.Column:
         advice = store.answer.advice
         table.show(advice.rows, advice.chosen)
         table.set_visible(bool(advice.rows))
-        hint = "" if store.answer.problem else "Fixes are for a tile with a write or a read."
+        hint = "" if store.answer.problem else "Give a write or a read to get fixes."
         remarks.object = advice.remarks or markup.tag("p.faint", hint)
         codes.show(advice.codes)
 
@@ -56,16 +56,12 @@ def _phases(store: Store) -> Table:
     return table
 
 
-def _while_open(
-    store: Store, tab: str, names: list[str], run: Callable[[Inputs], object], empty: Callable[[str], object]
-) -> None:
+def _while_open(store: Store, tab: str, names: list[str], run: Callable[[Inputs], object]) -> None:
     """Run a tab's own job when its inputs change, but only while it is in view."""
 
     def ask() -> None:
         if store.tab == tab and isinstance(store.inputs, Inputs):
             run(store.inputs)
-        elif store.tab == tab:
-            empty(markup.tag("p.faint", "This is for a tile, not for bare addresses."))
 
     store.follow(["tab", "answer", *names], ask)
 
@@ -78,7 +74,7 @@ def _memory(store: Store) -> pn.Column:
         codes.show(found or {})
 
     latest = store.latest(lambda pair: show(*pair), lambda error: show(markup.problem(error)))  # type: ignore[var-annotated]
-    _while_open(store, "memory", [], lambda inputs: latest.run(partial(jobs.about_memory, inputs)), show)
+    _while_open(store, "memory", [], lambda inputs: latest.run(partial(jobs.about_memory, inputs)))
     return column(facts, codes.column)
 
 
@@ -92,15 +88,26 @@ def _global(store: Store) -> pn.Column:
     def run(inputs: Inputs) -> None:
         latest.run(partial(jobs.global_memory, inputs, store.pitch, store.col_major))
 
-    _while_open(store, "global", ["pitch", "col_major"], run, show)
+    _while_open(store, "global", ["pitch", "col_major"], run)
     return column(row(pitch, columns), result)
 
 
-def details(store: Store) -> Tabs:
+def details(store: Store) -> pn.Column:
+    """Bare addresses have phases, and nothing else."""
     tabs = {
         "fixes": ("Fixes and their code", _fixes),
         "phases": ("Phases", _phases),
         "memory": ("This memory", _memory),
         "global": ("Global memory", _global),
     }
-    return Tabs(store, "tab", {key: (title, partial(build, store)) for key, (title, build) in tabs.items()})
+    builders = {key: (title, partial(build, store)) for key, (title, build) in tabs.items()}
+    for_tile, for_addresses = column(Tabs(store, "tab", builders)), column()
+
+    def show() -> None:
+        for_tile.visible = isinstance(store.inputs, Inputs)
+        for_addresses.visible = not for_tile.visible
+        if for_addresses.visible and not len(for_addresses):
+            for_addresses.append(_phases(store))
+
+    store.follow(["answer"], show)
+    return column(for_tile, for_addresses)
