@@ -282,3 +282,8 @@ def test_the_search_for_instructions_names_what_it_cannot_read_in_a_pasted_line(
     line = 'asm("v_mfma_f32_32x32x1_2b_f32 %0, %1, %2, %0 cbsz:" #N : "+v"(c));'
     found = look_for(Filters(line))
     assert found.pasted and "modifiers in it" in found.remark
+
+
+def test_an_angle_bracket_that_is_never_closed_before_a_layout_is_only_bad_input():
+    with pytest.raises(ts.LayoutError):
+        ts.parse_memory("<Sw<3,3,3>_64 o _0 o (_64,_64 =(&,_1/", shape=(64, 64), dtype="f16")

@@ -184,9 +184,8 @@ class ChartPane:
                 axis.update(axis_label_text_font=_FONT, axis_label_text_font_style="normal")
                 axis.update(axis_label_text_font_size="12px", major_label_text_font=_FONT)
                 axis.update(axis_line_alpha=0.6, major_tick_line_alpha=0.6)
-                axis.major_label_policy = models.NoOverlap(
-                    min_distance=1
-                )  # The plot may be narrower than it wished.
+                # The ticks are chosen for the width that the plot wishes, and it may get less.
+                axis.major_label_policy = models.NoOverlap(min_distance=1)
                 self.plot.add_layout(axis, side)
                 self._axes.append((axis, ticker))
             self._rules = models.Grid(dimension=1, ticker=self._axes[1][1], level="image")

@@ -90,6 +90,7 @@ class Tokens:
     def angle_end(self, opener: int, stop: int) -> int | None:
         """The '>' that closes a '<', if it can be read as a list of template arguments."""
         words, partners, depth, index = self.words, self.partners, 0, opener
+        stop = min(stop, len(words))
         while index < stop:
             word = words[index]
             if word == "<":
