@@ -19,6 +19,7 @@ from tilescope.app.pages.tensor_memory.mojo_tab import MojoTab
 from tilescope.app.pages.tensor_memory.plan_tab import PlanTab
 from tilescope.layouts.core.errors import LayoutError
 from tilescope.layouts.core.query import Query
+from tilescope.layouts.notations.ck.steps import STEPS
 
 NUMBERS = [0, 1, 2, 3, -1, -7, 12, 31, 32, 64, 255, 4096, 2**31, -(2**63), 10**40]
 INSTRUCTIONS = [
@@ -82,6 +83,7 @@ TABS += ["layout", "operand", "banks", "phases", "memory", "global", "addresses"
 def starts(name):
     """States that draw something, so that a change to one gets past the first check."""
     return {
+        "explore": [*({"source": text} for text in LAYOUTS), {"source": LOAD, "tab": "code", "other": LOAD}],
         "instructions": [
             *({"chosen": text} for text in INSTRUCTIONS),
             *({"tab": "gemm", "gemm_form": form, "gemm_given": LAYOUTS[6]} for form in FORMS),
@@ -119,7 +121,10 @@ def value(rng, name, field, old):
     for _ in range(1000):
         cell = [rng.choice(PANELS), rng.choice(NUMBERS), rng.choice(NUMBERS)]
         entries = [[key, rng.choice(WORDS)] for key in rng.sample(sorted(DEFAULTS), 6)]
-        found = rng.choice([rng.choice(WORDS + TABS), rng.choice(NUMBERS), rng.random() < 0.5, cell, entries])
+        numbers = rng.choices(NUMBERS, k=rng.randint(0, 3))
+        steps = [[rng.choice(list(STEPS)), rng.choice([*WORDS, LOAD])] for _ in range(rng.randint(1, 3))]
+        plain = [rng.choice(WORDS + TABS), rng.choice(NUMBERS), rng.random() < 0.5]
+        found = rng.choice([*plain, cell, entries, numbers, steps])
         with suppress(TypeError, ValueError):
             field.read(found)
             return found
@@ -146,7 +151,7 @@ def use(visitor, state):
     visitor.job_seconds += time.process_time() - start
 
 
-PAGES = ("instructions", "shared_memory", "tensor_memory", "compare", "confirm")
+PAGES = ("explore", "instructions", "shared_memory", "tensor_memory", "compare", "confirm")
 
 if __name__ == "__main__":
     import traceback

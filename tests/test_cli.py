@@ -1,9 +1,9 @@
 import json
 import os
 import re
-import signal
 import subprocess
 import sys
+from unittest.mock import Mock
 
 import pytest
 from helpers import LOAD, LOAD_NAMES, LOAD_SOURCE, encoding
@@ -193,9 +193,8 @@ def test_a_closed_pipe_or_an_interrupt_is_no_failed_check(monkeypatch):
             [sys.executable, "-m", "tilescope", "show", MMA], stdout=closed, stderr=subprocess.PIPE
         )
     assert (done.returncode, done.stderr) == (141, b"")
-    monkeypatch.setattr(
-        "tilescope.app.cli.options.parse", lambda *_, **__: signal.raise_signal(signal.SIGINT)
-    )
+    # No real signal, since a job that runs in the background ignores that.
+    monkeypatch.setattr("tilescope.app.cli.options.parse", Mock(side_effect=KeyboardInterrupt))
     assert run("who", MMA, "1,1").exit_code == 130
 
 

@@ -30,7 +30,8 @@ class Visitor:
         self._patch.stop()
 
     def schedule(self, callback, after=0):
-        pass
+        if after:  # Those with no delay come from other threads.
+            callback()
 
     def open(self, page, state):
         self.opened.append((page, state))
