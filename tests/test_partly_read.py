@@ -2,6 +2,7 @@
 
 import numpy as np
 import pytest
+from helpers import LOAD
 from samples import MOJO
 
 import tilescope as ts
@@ -252,7 +253,12 @@ TILE = "cute.make_layout((32, 16), stride=(16, 1))"
     "text",
     [
         *(form.format(ATTRIBUTE) for form in ("transpose({})", "2 * {}", "{}.T", "{} transposed")),
-        *(form.format(layout) for form in ("2 * {}", "[{}, 3][1]") for layout in (BLOCKED, TILE)),
+        *(form.format(ATTRIBUTE) for form in ("({}).T", "[{}, 3][1]", "choose(1, {}, 2)")),
+        *(
+            form.format(layout)
+            for form in ("2 * {}", "[{}, 3][1]", "print({}.T)")
+            for layout in (BLOCKED, TILE)
+        ),
     ],
 )
 def test_an_operator_on_a_layout_is_not_passed_over(text):
@@ -260,8 +266,53 @@ def test_an_operator_on_a_layout_is_not_passed_over(text):
         ts.parse(text, shape="16x32")
 
 
-def test_a_member_of_a_layout_is_named():
-    assert "what .T at line 2" in ts.parse(f"a = {TILE}\nb = a.T", shape="16x32").notes[-1]
+@pytest.mark.parametrize("layout", [TILE, BLOCKED])
+@pytest.mark.parametrize(
+    ("later", "maker"), [("b = a.T", ".T"), ("a.T", ".T"), ("flipped(a)", "flipped(…)"), ("2 * a", "the *")]
+)
+def test_what_is_made_of_a_variable_is_named(layout, later, maker):
+    assert f"what {maker} at line 2" in ts.parse(f"a = {layout}\n{later}", shape="16x32").notes[-1]
+
+
+@pytest.mark.parametrize("layout", [TILE, BLOCKED])
+@pytest.mark.parametrize(
+    "between", ["print(a)\n", "print(a)\n" * 50, "n = 1\n" * 1000], ids=["a call", "many uses", "many lines"]
+)
+def test_a_new_value_is_seen_whatever_comes_before_it(layout, between):
+    with pytest.raises(ts.LayoutError, match="another value"):
+        ts.parse(f"a = {layout}\n{between}a = flipped(a)", shape="16x32")
+
+
+def test_a_python_variable_outlives_its_branch_but_not_its_function():
+    with pytest.raises(ts.LayoutError, match="another value at line 3"):
+        ts.parse_memory(f"if wide:\n    a = {TILE}\na = flipped(a)")
+    assert ts.parse_memory(f"def f():\n    a = {TILE}\na = 1").warnings == ()
+
+
+@pytest.mark.parametrize(
+    ("form", "unread"),
+    [
+        ("using A = Swapped<@>;", "Swapped<…>"),
+        ("auto f() { return flipped(make_static_tile_distribution(@{})); }", "flipped(…)"),
+        ("using A = @::Transposed;", "::Transposed"),
+        ("auto a = make_static_tile_distribution(@{}).transposed();", ".transposed"),
+    ],
+)
+def test_unread_code_around_a_ck_encoding_gets_a_warning(form, unread):
+    (warning,) = ts.parse(form.replace("@", LOAD)).warnings
+    assert unread in warning
+
+
+def test_what_is_made_of_a_ck_encoding_is_named():
+    assert "Swapped<…> at line 2" in ts.parse(f"using A = {LOAD};\nusing B = Swapped<A>;").notes[-1]
+
+
+def test_cks_own_calls_leave_an_encoding_alone():
+    text = f"""auto d = make_static_tile_distribution({LOAD}{{}});
+    auto lengths = d.get_lengths();
+    auto window = make_tile_window(view, lengths, origin, d);"""
+    layout = ts.parse(text, arch="gfx942", pick="d")
+    assert (layout.warnings, layout.notes) == ((), ())
 
 
 def test_a_global_that_is_set_again_after_a_function_is_asked_for():

@@ -1,22 +1,26 @@
-"""The code around a layout in CuTe or Gluon. What is not evaluated there may make another layout of it."""
+"""The code around a layout in C++ or Python. What is not evaluated there may make another layout of it."""
 
 from __future__ import annotations
 
 import re
+from bisect import bisect_left
 from collections.abc import Iterator
+from itertools import islice
 from typing import TYPE_CHECKING, NamedTuple
 
 from ..core.errors import LayoutError, Location
+from .cpp.statements import Nested, Variable
 from .cpp.tokens import Span, Tokens, is_name
 
 if TYPE_CHECKING:
+    from .cpp.evaluator import Evaluator
     from .script.program import Site
 
 _REACH = 2000  # The tokens on each side of a layout that are looked at.
-_MOST_USES = 20  # Of a variable, that are looked at.
+_MOST_USES = 20  # Of a variable, that are searched for what is made of it.
 _KEYWORDS = frozenset(("return", "if", "while", "for", "constexpr", "decltype"))
 _OPERATORS = frozenset("*/%+")
-_QUESTIONS = re.compile(r"shape|stride|rank|(?:co)?size|order|\w+_per_\w+")
+_QUESTIONS = re.compile(r"shape|stride|rank|(?:co)?size|order|\w+_per_\w+|get_lengths|calculate_index")
 
 
 class Enclosing(NamedTuple):
@@ -25,28 +29,46 @@ class Enclosing(NamedTuple):
     notes: tuple[str, ...] = ()
 
     @classmethod
-    def of(cls, tokens: Tokens, site: Site, harmless: re.Pattern[str], final: bool) -> Enclosing:
+    def of(cls, ev: Evaluator, site: Site, harmless: re.Pattern[str], final: bool) -> Enclosing:
         """`harmless` matches the calls and templates that hold a layout and leave it as it is.
 
         `final` says that no layout that is listed builds on this one.
         """
+        tokens = ev.tokens
         if site.inline:
             if sign := _operator_on(tokens, site.span):
                 return cls(doubt=f"the {sign} beside it is not evaluated")
+            if member := _member(tokens, site.span.stop, harmless):
+                return cls(doubt=f"the {member} beside it is not evaluated")
             holder = _holder(tokens, site.span.start, harmless)
             why = f"it stands inside {holder}, which is not evaluated" * bool(holder)
             # A compiler's message shows a layout as the argument of whatever template it is about.
             return cls(remark=why) if holder.endswith(">") else cls(doubt=why)
         if site.variable is None:
             return cls()
-        name, notes = site.variable.name, list[str]()
-        for at in _later_uses(tokens, site, name):
-            place = tokens.locate(Span(at, at + 1))
-            if _is_assigned(tokens, at) and site.name == name:
+        name = site.variable.name
+        for at in _later_uses(ev, site.variable) if site.name == name else ():
+            if _is_assigned(tokens, at):
+                place = tokens.locate(Span(at, at + 1))
                 return cls(doubt=f"{name} is given another value at {place}, which is not evaluated")
-            if final and not notes and (maker := _maker(tokens, at, harmless)):
-                notes.append(f"This is {name} itself; what {maker} at {place} makes of it is not evaluated.")
-        return cls(notes=tuple(notes))
+        return cls.of_variable(ev, site.variable, harmless) if final else cls()
+
+    @classmethod
+    def of_variable(cls, ev: Evaluator, variable: Variable, harmless: re.Pattern[str]) -> Enclosing:
+        """A note on the first thing that later code makes of it."""
+        for at in islice(_later_uses(ev, variable), _MOST_USES):
+            if maker := _maker(ev.tokens, at, harmless):
+                made = f"what {maker} at {ev.tokens.locate(Span(at, at + 1))} makes of it"
+                return cls(notes=(f"This is {variable.name} itself; {made} is not evaluated.",))
+        return cls()
+
+    @classmethod
+    def of_type(cls, tokens: Tokens, span: Span, harmless: re.Pattern[str]) -> Enclosing:
+        """For a type that is shown wherever it is written, as CK's encodings are."""
+        if holder := _holder(tokens, span.start, harmless):
+            return cls(remark=f"it stands inside {holder}, which is not evaluated")
+        member = _member(tokens, span.stop, harmless)
+        return cls(remark=f"the {member} beside it is not evaluated" * bool(member))
 
     @property
     def warnings(self) -> tuple[str, ...]:
@@ -59,15 +81,16 @@ class Enclosing(NamedTuple):
             raise LayoutError(problem, location)
 
 
-def _later_uses(tokens: Tokens, site: Site, name: str) -> list[int]:
-    """Within the braces around the site."""
-    stop = site.span.stop
-    for _ in range(_REACH):
-        if tokens[stop] in ("}", ""):
-            break
-        stop = tokens.after(stop)
-    places = (at for at in tokens.places.get(name, ()) if site.span.stop <= at < stop)
-    return [at for at in places if tokens[at - 1] not in (".", "::", "->")][:_MOST_USES]
+def _later_uses(ev: Evaluator, variable: Variable) -> Iterator[int]:
+    """Within the scope that declares it."""
+    frames = (
+        frame for frame in ev.home.chain() if ev.blocks_are_scopes or not isinstance(frame.owner, Nested)
+    )
+    blocks = (frame.block.span for frame in frames)
+    block = next((span for span in blocks if variable.span.start in span), variable.span)
+    places = ev.tokens.places.get(variable.name, [])
+    later = places[bisect_left(places, variable.span.stop) : bisect_left(places, block.stop)]
+    return (at for at in later if ev.tokens[at - 1] not in (".", "::", "->"))
 
 
 def _is_assigned(tokens: Tokens, at: int) -> bool:
@@ -86,12 +109,29 @@ def _operator_on(tokens: Tokens, span: Span) -> str:
     return "subscript" * any(tokens.after(at) > start and tokens[tokens.after(at)] == "[" for at in openers)
 
 
+def _may_change(member: str, harmless: re.Pattern[str]) -> bool:
+    return not (_QUESTIONS.fullmatch(member) or harmless.fullmatch(member))
+
+
+def _member(tokens: Tokens, stop: int, harmless: re.Pattern[str]) -> str:
+    """A member that is taken of what ends before a token, or of what wraps that."""
+    for at in range(stop, stop + _REACH):
+        if tokens[at] in (".", "::") and _may_change(tokens[at + 1], harmless):
+            return tokens[at] + tokens[at + 1]
+        if tokens[at] not in ("(", ")", "{", "}", ">") or (tokens[at] == "}" and tokens[at - 1] != "{"):
+            break
+    return ""
+
+
 def _maker(tokens: Tokens, at: int, harmless: re.Pattern[str]) -> str:
     """What may make another layout of the variable at a token, such as 'f(…)' or '.T'."""
-    if tokens[at + 1] == "." and not _QUESTIONS.fullmatch(tokens[at + 2]):
+    if tokens[at + 1] == "." and _may_change(tokens[at + 2], harmless):
         return f".{tokens[at + 2]}"
-    holder = _holder(tokens, at, harmless)
-    return holder * holder.endswith(")")
+    if tokens[at + 1] in (".", "::"):  # Only a fact about it is used.
+        return ""
+    if tokens[at + 1] != "(" and (sign := _operator_on(tokens, Span(at, at + 1))):
+        return f"the {sign}"
+    return _holder(tokens, at, harmless)
 
 
 def _holder(tokens: Tokens, start: int, harmless: re.Pattern[str]) -> str:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from dataclasses import replace
 from typing import NamedTuple
 
@@ -18,6 +19,7 @@ from ..cpp.statements import Branch, Function, Return, Variable
 from ..cpp.syntax import Node
 from ..cpp.tokens import Tokens
 from ..cpp.values import Argument, Unsupported, Value
+from ..enclosing import Enclosing
 from ..source import Source, Text
 from . import printed
 from .catalogue import Build, Catalogue, Choice
@@ -25,9 +27,14 @@ from .encoding import ARGUMENTS, Refused
 from .gemm import picking
 from .library import ENCODING, CkLibrary
 from .objects import About, Tile, as_tile
-from .sites import Site, Sites
+from .sites import KEEPING, Site, Sites
 
 DEFAULT_ARCH = "gfx942"
+# What holds an encoding and leaves it as it is, or is evaluated and has an entry of its own.
+_HARMLESS = re.compile(
+    "|".join([*KEEPING, r"\w*print\w*|\w*tile_window\w*|(?:store|update|clear|set)_tile\w*"])
+    + r"|is_same(?:_v)?|static_assert|conditional(?:_t)?|make_tuple|detail"
+)
 
 
 class Evaluated(NamedTuple):
@@ -103,7 +110,9 @@ class Reader:
         for directive in choice.build.preprocessor.overruled:
             ev.warn(f"`{directive}` does not select this code; it is drawn as if it did.")
         name = choice.site.holders[-1].name if choice.site.holders else ""
-        return Evaluated(tile, name, tuple(ev.warnings), (*self._notes, *ev.notes), choice, about)
+        around = Enclosing() if gemm else _around(ev, choice)
+        warnings, notes = (*ev.warnings, *around.warnings), (*self._notes, *ev.notes, *around.notes)
+        return Evaluated(tile, name, warnings, notes, choice, about)
 
     def layout(self, evaluated: Evaluated) -> Layout:
         arch, wave, dtype = self.library.arch.name, self.library.wave, evaluated.tile.dtype
@@ -155,6 +164,15 @@ def chosen(ev: Evaluator, choice: Choice) -> Argument:
     if site.written:
         return Argument(ev.parser(site.span, frame).head(), frame, ev)
     return Argument(Node(ev.tokens, choice.mark), frame, ev, _declared_value(ev, site, frame))
+
+
+def _around(ev: Evaluator, choice: Choice) -> Enclosing:
+    site = choice.site
+    if site.written and (around := Enclosing.of_type(ev.tokens, site.span, _HARMLESS)).remark:
+        return around
+    if isinstance(site.statement, Variable) and site.alone:
+        return Enclosing.of_variable(ev, site.statement, _HARMLESS)
+    return Enclosing()
 
 
 def _declared_value(ev: Evaluator, site: Site, frame: Frame) -> Value:

@@ -22,6 +22,7 @@ _WRAPPERS = frozenset(
 _KEEPS = frozenset(
     ("at", "get", "type", "DstrEncode", "get_tile_distribution", "get_static_tile_distribution_encoding")
 )
+KEEPING = frozenset((*_WRAPPERS, *_KEEPS, *MAKERS, *CARRIERS))
 _ROUNDS = 64  # How long a chain of names may be, each of which builds on the last.
 _NAMESPACES = frozenset(("ck_tile", "ck", "wrapper", "std"))
 _SKIPPED = frozenset(("typename", "template", "const", "::"))

@@ -48,6 +48,7 @@ class Evaluator:
     """One evaluation of a program. It holds every result, so it serves one pick."""
 
     parser_type = Parser
+    blocks_are_scopes = True  # What a branch or a loop declares ends with it.
 
     def __init__(self, program: Program) -> None:
         self.program = program

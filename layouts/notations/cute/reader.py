@@ -102,7 +102,7 @@ class CuteDocument(Document):
         argument = self.script.evaluate(site)
         thing, ev = _thing(argument), argument.evaluator
         name = site.variable.name if site.variable else ""
-        around = Enclosing.of(ev.tokens, site, _HARMLESS, site in self.script.final)
+        around = Enclosing.of(ev, site, _HARMLESS, site in self.script.final)
         if (
             site.inline
             and not around.doubt

@@ -59,6 +59,7 @@ class PythonEvaluator(ScriptEvaluator):
     """Python's operators. A line of C++ with no sign of its language comes here too."""
 
     parser_type = PythonParser
+    blocks_are_scopes = False
     surely_python = False
 
     def value(self, node: Node, frame: Frame) -> Value:

@@ -175,7 +175,7 @@ class GluonDocument(TritonDocument):
         site = self._sites[self.choose(final[0] if pick is None and len(final) == 1 else pick)]
         argument = self._script.evaluate(site)
         type = argument.of(Gluon, "encoding", "a Gluon layout").type
-        around = Enclosing.of(argument.evaluator.tokens, site, HARMLESS, site.name in final)
+        around = Enclosing.of(argument.evaluator, site, HARMLESS, site.name in final)
         around.check(pick, site.location, _WHOLE)
         name = site.variable.name if site.variable else ""
         return Picked(type, name, (*argument.evaluator.notes, *around.notes), around.warnings)

@@ -33,8 +33,10 @@ _CONVERSION = re.compile(r"""(?:(%[\w.$-]{1,200}+)\s=\s)?"?(?:ttg|triton_gpu)\.c
 _TARGET = re.compile(r'target"?\s=\s"(?:cuda:(\d++)|hip:(\w++))"')
 _RELATIVE = re.compile(r"\b(opIdx|dim)\s*+=\s*+(\d)")
 _PARENT = re.compile(r"parent\s*+=\s*+@(?:ttg\.|triton_gpu\.)?(\w++)")
-_APPLIED_BEFORE = re.compile(r"\b\w++\([ ]*+\Z|\d[ ]*+\*[ ]*+\Z")
-_APPLIED_AFTER = re.compile(r"\.[A-Za-z]\w*+|\[\d++\]|[ ]*+\*[ ]*+\d++|[ ]++transposed\b")
+_APPLIED_BEFORE = re.compile(r"\b\w++\((?:[\w .]++,)*+[ ]*+\Z|\d[ ]*+\*[ ]*+\Z")
+_APPLIED_AFTER = re.compile(
+    r"\)*+\.[A-Za-z]\w*+|(?:(?:,[\w .]*+)*+[\])])?\[\d++\]|\)*+[ ]*+\*[ ]*+\d++|[ ]++transposed\b"
+)
 _MOST = 3000  # Different tensor types, or conversions.
 
 
