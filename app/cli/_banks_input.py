@@ -51,11 +51,16 @@ def check_accesses(given: Given) -> None:
                 raise LayoutError(f"--{role}-{name} is given {times} times for {layouts}; give one for each")
 
 
+def query_of(argument: str, own: Given, given: Given) -> Query:
+    """One of a command's several layouts, with its `own` options and the target that all share."""
+    files = decoded_files(read_texts([argument]))
+    return Query(files, as_pairs(given["define"]), **some(given, "arch", "wave"), **some(own, *OWN_OPTIONS))
+
+
 def _layout(
     argument: str, own: Given, shape: tuple[int, ...] | None, transposed: bool, given: Given
 ) -> Layout:
-    files = decoded_files(read_texts([argument]))
-    query = Query(files, as_pairs(given["define"]), **some(given, "arch", "wave"), **some(own, *OWN_OPTIONS))
+    query = query_of(argument, own, given)
     if given["operand"] and not query.operand and read(query).operands:
         query = query._replace(operand=given["operand"])
     layout = parse_query(in_tile(query, shape and shape[:: -1 if transposed else 1], parse_query))

@@ -5,13 +5,11 @@ from __future__ import annotations
 from ...layouts.core.arch import Arch
 from ...layouts.core.errors import LayoutError
 from ...layouts.core.layout import Layout
-from ...layouts.core.query import Query, as_pairs
 from ...layouts.notations.reading import parse, parse_query, read
-from ...layouts.notations.source import decoded_files
 from ...layouts.probes.own import access_probes, feeding_probes, memory_for, staging_probe
 from ...layouts.probes.probe import Probe
 from . import options
-from ._banks_input import access_options, check_accesses, read_study
+from ._banks_input import access_options, check_accesses, query_of, read_study
 from .command import refuse
 from .options import TARGET, Given, some
 from .texts import OWN_OPTIONS, blaming, read_formula, read_texts
@@ -57,9 +55,7 @@ def _check(given: Given) -> None:
 
 def _partner(given: Given) -> Layout:
     """The layout of --b."""
-    files = decoded_files(read_texts([given["b"]]))
-    own = {name: given[f"b_{name}"] for name in OWN_OPTIONS}
-    query = Query(files, as_pairs(given["define"]), **some(given, "arch", "wave"), **own)
+    query = query_of(given["b"], {name: given[f"b_{name}"] for name in OWN_OPTIONS}, given)
     with blaming("B", "b"):
         if not query.operand and "B" in read(query).operands:
             query = query._replace(operand="B")

@@ -1,6 +1,6 @@
 """The sizes past which input is refused, before anything is allocated for it."""
 
-from .errors import LimitError, Location
+from .errors import LayoutError, LimitError, Location
 
 TEXT_BYTES = 4 * 2**20
 NESTING = 200
@@ -15,6 +15,11 @@ def check_size(count: int, what: str) -> None:
     if count > SLOTS:
         amount = f"{count:,}" if count < 10**18 else "over 10^18"
         raise LimitError(f"this layout has {amount} {what}; the limit is {SLOTS:,} (2^22)")
+
+
+def check_axes(count: int) -> None:
+    if count > AXES:
+        raise LayoutError(f"a tile has at most {AXES} dimensions")
 
 
 def too_long() -> LimitError:

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import re
-from bisect import bisect_left
 from collections.abc import Iterator
 from itertools import islice
 from typing import TYPE_CHECKING, NamedTuple
@@ -88,8 +87,7 @@ def _later_uses(ev: Evaluator, variable: Variable) -> Iterator[int]:
     )
     blocks = (frame.block.span for frame in frames)
     block = next((span for span in blocks if variable.span.start in span), variable.span)
-    places = ev.tokens.places.get(variable.name, [])
-    later = places[bisect_left(places, variable.span.stop) : bisect_left(places, block.stop)]
+    later = ev.tokens.places_in(variable.name, Span(variable.span.stop, block.stop))
     return (at for at in later if ev.tokens[at - 1] not in (".", "::", "->"))
 
 

@@ -122,15 +122,19 @@ class Store(PageStore):
     def _is_open(self, example: Mapping[str, Any]) -> bool:
         return all(example[name] == getattr(self, name) for name in _reads(self.mode))
 
+    def _without_question(self) -> dict[str, Any]:
+        return {name: value for name, value in self.snapshot().items() if name not in _QUESTION}
+
     def open_example(self, title: str, **changes: Any) -> None:
         """What only the other mode reads is kept."""
         example = examples()[title]
-        kept = {name: value for name, value in self.snapshot().items() if name not in _QUESTION}
-        self.load(kept | {name: example[name] for name in _reads(example["mode"])} | changes)
+        self.load(
+            self._without_question() | {name: example[name] for name in _reads(example["mode"])} | changes
+        )
 
     def open_mode(self, mode: str) -> None:
         """One that has no input yet opens on an example. The target stays as it is, if one was chosen."""
-        state = {name: value for name, value in self.snapshot().items() if name not in _QUESTION}
+        state = self._without_question()
         if state.keys() & _MODES[mode]:
             self.load(state | {"mode": mode})
             return

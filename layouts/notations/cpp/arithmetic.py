@@ -145,6 +145,12 @@ def fitted(value: Number, kind: type[Number]) -> Number:
     raise ArithmeticError(f"{value} overflows a {allowed.stop.bit_length()}-bit integer")
 
 
+def promoted(value: Number, other: Number) -> Number:
+    """`value` in the type that it has in common with `other`."""
+    kind = common(value, other)
+    return value if kind is kind_of(value) else fitted(value, kind)
+
+
 def convert(value: Number, dtype: DType) -> Number:
     """`value` cast to a type."""
     if dtype.name == "bool":

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from bisect import bisect_left
 from collections.abc import Iterator
 
 from .program import Program
@@ -17,9 +16,9 @@ _REACH = 200  # How many tokens back the bracket around a name is sought.
 
 
 def _uses(tokens: Tokens, variable: Variable, frame: Frame) -> Iterator[int]:
-    places, block = tokens.places.get(variable.name, []), frame.block.span
-    first, stop = (bisect_left(places, at) for at in (max(variable.span.stop, block.start), block.stop))
-    return (index for index in places[first:stop] if tokens[index - 1] not in ("::", ".", "using"))
+    block = frame.block.span
+    later = tokens.places_in(variable.name, Span(max(variable.span.stop, block.start), block.stop))
+    return (index for index in later if tokens[index - 1] not in ("::", ".", "using"))
 
 
 def _is_assigned(tokens: Tokens, after: int) -> bool:

@@ -47,9 +47,7 @@ def _in_common(taken: Argument, other: Argument) -> Value:
 
 def widened(value: arithmetic.Number, other: Argument) -> arithmetic.Number:
     """A number in the type that it has in common with an expression, which is not evaluated."""
-    dtype = number_types.least_type(other)
-    kind = arithmetic.common(value, arithmetic.convert(0, dtype))
-    return value if kind is arithmetic.kind_of(value) else arithmetic.fitted(value, kind)
+    return arithmetic.promoted(value, arithmetic.convert(0, number_types.least_type(other)))
 
 
 def cast(value: arithmetic.Number, dtype: DType) -> arithmetic.Number:

@@ -115,8 +115,8 @@ def _extreme(symbol: str, use: Use) -> Number:
         numbers = [_converted(number, if_known(use.template[0].value)) for number in numbers]
 
     def better(best: Number, new: Number) -> Number:
-        found, kind = new if arithmetic.binary(symbol, new, best) else best, arithmetic.common(best, new)
-        return found if kind is arithmetic.kind_of(found) else arithmetic.fitted(found, kind)
+        winner, loser = (new, best) if arithmetic.binary(symbol, new, best) else (best, new)
+        return arithmetic.promoted(winner, loser)
 
     return reduce(better, numbers)
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from bisect import bisect_left
 from collections import defaultdict
 from collections.abc import Iterable, Mapping
 from functools import cached_property
@@ -57,6 +58,10 @@ class Tokens:
         for index, word in enumerate(self.words):
             places[word].append(index)
         return dict(places)
+
+    def places_in(self, word: str, span: Span) -> list[int]:
+        places = self.places.get(word, [])
+        return places[bisect_left(places, span.start) : bisect_left(places, span.stop)]
 
     def positions(self, words: Iterable[str]) -> list[int]:
         """Where any of some words stand, in rising order."""

@@ -11,7 +11,7 @@ from ...core.arch import find_arch
 from ...core.errors import LayoutError, MissingOption
 from ...core.evidence import AS_CUTE
 from ...core.layout import Layout
-from ...core.limits import AXES, check_size
+from ...core.limits import check_axes, check_size
 from ...core.memory import Swizzle
 from ...core.wording import shape_text
 from ..document import Request
@@ -79,8 +79,7 @@ def _placed(term: Term, shape: tuple[int, ...] | None) -> Spread:
 def _layout(spread: Spread, request: Request, **facts: Any) -> Layout:
     places, tile = spread
     arch = None if request.arch is None else find_arch(request.arch)
-    if len(tile) > AXES:
-        raise LayoutError(f"a tile has at most {AXES} dimensions")
+    check_axes(len(tile))
     if request.wave not in (None, 32, 64):
         raise LayoutError(f"a warp has 32 or 64 lanes, not {request.wave}")
     facts.setdefault("dims", ("m", "n") if len(tile) == 2 else tuple(f"mode{i}" for i in range(len(tile))))

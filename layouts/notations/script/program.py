@@ -74,9 +74,10 @@ class Script:
         self._library = library
         self.budget = Budget()
         self._python = not _is_cpp(source.text)
-        self._surely_python = self._python and bool(_PYTHON.search(source.text) or "//" in source.text)
+        declares_python = self._python and bool(_PYTHON.search(source.text))
+        self._surely_python = declares_python or (self._python and "//" in source.text)
         if self._python:
-            tokens = line_tokens(source, bool(_PYTHON.search(source.text)))
+            tokens = line_tokens(source, declares_python)
         else:
             tokens = Preprocessor(source, self.defines, library, self.budget).tokens
         self._program = Program(tokens, self.defines, library)

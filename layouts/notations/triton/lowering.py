@@ -10,7 +10,7 @@ from ...core.dtypes import find_dtype
 from ...core.errors import LayoutError, MissingOption
 from ...core.evidence import AS_TRITON
 from ...core.layout import Layout
-from ...core.limits import AXES
+from ...core.limits import check_axes
 from ...core.wording import either
 from ..document import Request
 from . import distributed
@@ -79,8 +79,7 @@ def lowered(
             f"or paste the whole type: tensor<{example}xf16, ...>",
             "shape",
         )
-    if len(shape) > AXES:
-        raise LayoutError(f"a tile has at most {AXES} dimensions")
+    check_axes(len(shape))
     if width := _implied_width(type):
         attribute = replace(attribute, fields=attribute.fields | {"kWidth": width})
         notes += (
