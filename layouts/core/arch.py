@@ -52,7 +52,7 @@ _FAMILIES: tuple[tuple[str, tuple[int, ...], dict[str, str]], ...] = (
         | {"gfx1150": "rdna3.5"},
     ),
     ("rdna4", (32, 64), {"gfx1200": "gfx12", "gfx1201": "rx9070 rx9070xt"}),
-    ("gfx1250", (32,), {"gfx1250": "cdna5"}),
+    ("gfx1250", (32,), {"gfx1250": "cdna5", "gfx1251": ""}),
     ("volta", (32,), {"sm_70": "v100"}),
     ("turing", (32,), {"sm_75": "t4"}),
     (
@@ -62,7 +62,8 @@ _FAMILIES: tuple[tuple[str, tuple[int, ...], dict[str, str]], ...] = (
     ),
     ("ada", (32,), {"sm_89": "adalovelace l4 l20 l40 l40s rtx4080 rtx4090"}),
     ("hopper", (32,), {"sm_90": "h100 h20 h200 h800 gh200"}),
-    ("blackwell", (32,), {"sm_100": "b100 b200 gb200", "sm_103": "b300 gb300"}),
+    ("blackwell", (32,), {"sm_100": "b100 b200 gb200", "sm_103": "b300 gb300", "sm_110": "thor jetsonthor"}),
+    ("rubin", (32,), {"sm_107": ""}),
     ("sm_120", (32,), {"sm_120": "rtx5080 rtx5090 rtxpro6000", "sm_121": "gb10"}),
 )
 
