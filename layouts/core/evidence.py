@@ -20,6 +20,8 @@ class Level(StrEnum):
 
     MEASURED = "measured"
     CONSISTENT = "consistent on hardware"
+    RULE_MEASURED = "rule measured"
+    RULE_CONSISTENT = "rule consistent on hardware"
     VENDOR = "matches the vendor's code"
     DOCUMENTED = "documented"
     ASSUMED = "assumed"
@@ -30,6 +32,9 @@ MEANINGS = {
     Level.MEASURED: "Read from the named card by a kernel.",
     Level.CONSISTENT: "A, B and D multiplied correctly together on the named card. "
     "That holds up to renumbering m, n and k.",
+    Level.RULE_MEASURED: "Computed by a rule that was measured on the named card. This case was not run.",
+    Level.RULE_CONSISTENT: "Built from an instruction whose A, B and D multiplied correctly together "
+    "on the named card. This case was not run.",
     Level.VENDOR: "Equal to what the vendor's own code computes. Not run on a card.",
     Level.DOCUMENTED: "Written from the vendor's manual or source. Not run on a card.",
     Level.ASSUMED: "No source settles it; it follows a neighbouring case.",
@@ -64,6 +69,11 @@ def badge_text(level: Level, card: str) -> str:
     if level is Level.CONSISTENT:
         return f"{level} ({card}), up to renumbering m, n and k"
     return f"{level} on {card}"
+
+
+def by_rule(evidence: str) -> str:
+    """For a result that did not run itself, and follows from a rule or a map with this evidence."""
+    return f"rule {evidence}" if level_of(evidence) in (Level.MEASURED, Level.CONSISTENT) else evidence
 
 
 @cache
