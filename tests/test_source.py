@@ -82,7 +82,7 @@ def test_static_assert_false_counts_only_in_the_taken_branch():
     assert "too big" in refusal(text, pick="f", define={"N": 5}).problem
 
 
-def test_a_define_wins_and_an_unused_one_is_ignored():
+def test_a_define_wins_and_an_unused_one_changes_nothing():
     assert ts.parse(LOAD_SOURCE, define=LOAD_NAMES | {"Run": "2 * 2", "Other": 1}).values == 32
     assert ts.parse(LOAD_SOURCE, define=LOAD_NAMES | {"Run": 4}).coords[1, 0].tolist() == [0, 4]
     assert value_of("S::n", "struct S { static constexpr int n = 1; };", define={"S::n": 3}) == 3

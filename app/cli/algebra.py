@@ -7,6 +7,7 @@ from dataclasses import replace
 
 import click
 
+from ...layouts.core.names import note_text
 from ...layouts.core.query import Query, as_pairs
 from ...layouts.notations.cpp.program import deep_stack
 from ...layouts.notations.cute.reader import open_cute
@@ -15,7 +16,7 @@ from ...layouts.notations.cute.worked import Operand, work_through
 from ...layouts.notations.source import decoded_files
 from . import options
 from .command import Command
-from .output import print_json, print_remarks, printable, styled
+from .output import print_json, print_remarks, printable, styled, using_names
 from .saving import Output, with_output
 from .texts import read_texts
 
@@ -47,8 +48,10 @@ def command(expression: str, pick: str | None, define: dict[str, str], as_json: 
     shown with its operands.
     """
     texts = read_texts([expression])
-    with deep_stack():
-        worked = work_through(open_cute(texts, define), pick)
+    with deep_stack(), using_names(define):
+        document = open_cute(texts, define)
+        note_text(document.request.source.code)
+        worked = work_through(document, pick)
     output.save(replace(worked, source=Query(decoded_files(texts), as_pairs(define), pick)))
     function = worked.result.function
     if as_json:

@@ -18,7 +18,7 @@ from . import options
 from ._banks_input import access_options, check_accesses, read_study
 from .command import Command, refuse
 from .options import Given, some
-from .output import Remarks, exit_unless, print_json, print_remarks
+from .output import Remarks, exit_unless, print_json, print_remarks, using_names
 from .saving import Output, picture_option, with_output
 from .texts import read_formula
 
@@ -33,7 +33,8 @@ def _addresses(given: Given, output: Output) -> int:
     """Report on one instruction, and give the ways of its worst phase."""
     refuse(_FOR_A_TILE, "is for a tile, and --addresses is one instruction")
     ((_, text),) = decoded_files(read_formula(given["addresses"]))
-    traffic = read_instruction(text, **some(given, "op", "lane_bytes", *options.TARGET))
+    with using_names(given["define"]):
+        traffic = read_instruction(text, **some(given, "op", "lane_bytes", *options.TARGET))
     output.save(traffic, phase=given["phase"])
     if given["as_json"]:
         print_json("banks", {"accesses": [report.traffic_json(traffic, 0)]}, Remarks())
@@ -49,7 +50,8 @@ def _checked_study(given: Given) -> Study:
     if not (given["write"] or given["read"]):
         needing = ("solve", "pitch", "instruction", "phase")
         refuse(needing, "needs to know who accesses the tile; add --write LAYOUT or --read LAYOUT")
-    found, instruction = read_study(given["memory"], given), given["instruction"]
+    with using_names(given["define"]):
+        found, instruction = read_study(given["memory"], given), given["instruction"]
     for access, result, _ in found.outcomes:
         if not isinstance(result, Unfit):
             if instruction is not None and instruction not in range(count := len(result.traffic.addresses)):

@@ -18,7 +18,7 @@ from . import options
 from ._compare_input import read_pair, side_options
 from .command import Command, refuse
 from .options import TARGET, Given
-from .output import Remarks, exit_unless, print_json, print_remarks
+from .output import Remarks, exit_unless, print_json, print_remarks, using_names
 from .saving import Output, picture_option, with_output
 from .texts import Texts, read_texts
 
@@ -39,7 +39,8 @@ def _solved(comparison: Comparison, given: Given) -> Sequence[Fix]:
 
 def _pair(sides: Mapping[str, Texts], given: Given, output: Output) -> str:
     """Report on two layouts, and give the kind of their comparison."""
-    a, b = read_pair(sides, given)
+    with using_names(given["define"]):
+        a, b = read_pair(sides, given)
     chained = chain(a, b) if given["chain"] else None
     comparison = chained.direct if chained else compare(a, b)
     fixes = _solved(comparison, given) if given["solve"] and comparison.kind == "shared" else ()
@@ -66,7 +67,7 @@ def _conversions(texts: Texts, given: Given) -> list[str]:
     """Report on a TTGIR file, and give each conversion's kind; the worst for one that is unknown."""
     from ...layouts.notations.triton.conversions import costs
 
-    with deep_stack():
+    with deep_stack(), using_names(given["define"]):
         document = open_text(texts, **options.some(given, *TARGET))
         if document.notation != "triton":
             raise LayoutError(

@@ -8,12 +8,14 @@ import os
 import re
 import sys
 from pathlib import Path
+from typing import cast
 
 import click
 from rich import progress
 from rich.console import Console
 
 from ...layouts.core.errors import LayoutError, MissingSymbols
+from ...layouts.core.names import checked_names, note_asked
 from ...layouts.core.wording import plural
 from ..figures.files import write_whole
 from . import options
@@ -47,6 +49,12 @@ def _draw(entry: Entry, warnings: list[str]) -> Collected:
     return files
 
 
+def _shared_names(entries: list[Entry]) -> dict[str, str]:
+    """The names that [defaults] defines. One is unused only if no figure uses it."""
+    words = (word for entry in entries for word in cast(list[str], entry.defaults.get("define", [])))
+    return dict(word.rpartition("=")[::2] for word in words)
+
+
 def _is_current(path: str, data: bytes) -> bool:
     with contextlib.suppress(OSError, ValueError):
         return Path(path).is_file() and Path(path).read_bytes() == data
@@ -78,17 +86,26 @@ def command(ctx: click.Context, manifest: str, check: bool, as_json: bool) -> No
     bar = progress.Progress(*columns, console=console, transient=True, disable=not console.is_terminal)
     with contextlib.chdir(os.path.dirname(manifest) or "."), bar:
         task = bar.add_task("", total=len(entries))
-        for entry in entries:
-            bar.update(task, description=printable(entry.outputs[0]))
+        drawn = []
+        with checked_names(_shared_names(entries)) as names:
+            for entry in entries:
+                bar.update(task, description=printable(entry.outputs[0]))
+                try:
+                    drawn.append((entry, _draw(entry, warnings)))
+                except LayoutError as error:
+                    problems.append(LayoutError(f"{entry.outputs[0]}: {error}", entry.place))
+                    note_asked(names.defined)  # This figure might have used any of them.
+                bar.advance(task)
+        warnings += names.warnings
+        for entry, files_drawn in drawn:
             try:
-                for path, data in _draw(entry, warnings).items():
+                for path, data in files_drawn.items():
                     same = _is_current(path, data)
                     if not (same or check):
                         _write(path, data)
                     (current if same else changed).append(path)
             except LayoutError as error:
                 problems.append(LayoutError(f"{entry.outputs[0]}: {error}", entry.place))
-            bar.advance(task)
     if as_json:
         files = {"written": [] if check else changed, "stale": changed if check else [], "current": current}
         print_json("figures", files | {"problems": [*map(problem_json, problems)]}, Remarks(warnings))

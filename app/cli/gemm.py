@@ -10,13 +10,15 @@ from ...layouts.core.errors import LayoutError
 from ...layouts.core.layout import Layout
 from ...layouts.instructions.block import CHOICES
 from ...layouts.notations.gemm import Gemm, gemm_in
-from ...layouts.notations.reading import parse_query
+from ...layouts.notations.reading import parse, parse_query
 from ...layouts.notations.source import numbers
 from ..figures import gemm as pictures
 from . import options
 from .command import Command
-from .output import aligned, print_json, print_lines
+from .options import Given
+from .output import aligned, print_json, print_lines, using_names
 from .saving import Output, with_output
+from .texts import Texts
 
 
 def _facts(gemm: Gemm) -> dict[str, Any]:
@@ -54,7 +56,7 @@ def _choice(name: str, text: str) -> options.Decorator:
 
 
 @click.command("gemm", cls=Command)
-@options.with_layout
+@options.with_texts
 @click.option("--warps", metavar="2x2", help="Warps along m and n.")
 @click.option("--warpgroups", metavar="2x1", help="The same, for wgmma.")
 @click.option("--repeats", metavar="4x2x1", help="Issues of each warp along m, n and k.")
@@ -65,12 +67,15 @@ def _choice(name: str, text: str) -> options.Decorator:
 @click.option("--at", metavar="17,40", help="Say who holds this element of C, and who feeds it.")
 @options.as_json
 @with_output()
-def command(layout: Layout, at: str | None, output: Output, as_json: bool, **arrangement: str | None) -> None:
+def command(
+    texts: Texts, chosen: Given, at: str | None, output: Output, as_json: bool, **arrangement: str | None
+) -> None:
     """Describe a whole product: tile, warps and registers.
 
     LAYOUT is an instruction, block_gemm(...), or one of CK's warp GEMMs, selectors or XDL traits.
     """
-    gemm = _arranged(layout, arrangement)
+    with using_names(chosen["define"]):
+        gemm = _arranged(parse(texts, **chosen), arrangement)
     element = None if at is None else numbers(at, "an element such as 17,40")
     pick = None if element is None else pictures.cell_of(gemm, element)
     selection = pictures.selection(gemm, pick)

@@ -5,12 +5,14 @@ from __future__ import annotations
 import json
 import re
 import shlex
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from typing import Any, NamedTuple, NoReturn, Protocol
 
 import click
 
 from ...layouts.core.errors import LayoutError, MissingOption, MissingSymbols
+from ...layouts.core.names import checked_names
 
 CHECK_FAILED, BAD_INPUT, NO_GPU = 1, 2, 3
 INTERRUPTED, PIPE_CLOSED = 130, 141  # As a shell reports SIGINT and SIGPIPE.
@@ -60,6 +62,18 @@ def print_remarks(thing: Remarked) -> None:
             click.echo(printable(f"{kind}: {remark}"), err=True)
 
 
+@contextmanager
+def using_names(define: Mapping[str, str]) -> Iterator[None]:
+    """Read all of a command's texts in this block. A name of -D is unused only if none of them uses it."""
+    with checked_names(define) as names:
+        yield
+    ctx = click.get_current_context()
+    if ctx.params.get("as_json"):
+        ctx.meta["unused names"] = names.warnings
+    else:
+        print_remarks(Remarks(names.warnings))
+
+
 def print_lines(lines: Iterable[str], remarked: Remarked | None = None) -> None:
     """Lines with no style of their own, and then the remarks."""
     click.echo(printable("\n".join(lines)))
@@ -68,6 +82,8 @@ def print_lines(lines: Iterable[str], remarked: Remarked | None = None) -> None:
 
 def print_json(kind: str, facts: Mapping[str, Any], remarked: Remarked | None = None) -> None:
     """The remarks are part of the document, and are not printed beside it."""
+    if unused := click.get_current_context().meta.get("unused names"):
+        remarked = Remarks.of(remarked or Remarks(), Remarks(unused))
     remarks = {} if remarked is None else {"warnings": remarked.warnings, "notes": remarked.notes}
     click.echo(json.dumps({"version": VERSION, "kind": kind, **facts, **remarks}, indent=2))
 

@@ -13,7 +13,7 @@ from ...layouts.notations.document import Entry
 from ...layouts.notations.reading import scan
 from . import options
 from .command import Command
-from .output import print_json, printable, styled
+from .output import print_json, printable, styled, using_names
 from .texts import is_file, no_file, read_texts
 
 
@@ -34,10 +34,11 @@ def command(files: tuple[str, ...], as_json: bool, **target: Any) -> None:
 
     The files are read together. One may be - for standard input, or the text itself.
     """
-    for word in files:
-        if re.fullmatch(r"[\w.*?-]+", word) and not is_file(word) and not scan(word, **target):
-            raise no_file(word)
-    entries = scan(read_texts(files), derived=True, **target)
+    with using_names(target["define"]):
+        for word in files:
+            if re.fullmatch(r"[\w.*?-]+", word) and not is_file(word) and not scan(word, **target):
+                raise no_file(word)
+        entries = scan(read_texts(files), derived=True, **target)
     written, derived = ([entry for entry in entries if entry.derived == kind] for kind in (False, True))
     if as_json:
         groups = {"layouts": written, "derived": derived}

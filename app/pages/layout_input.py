@@ -10,6 +10,7 @@ from param.parameterized import batch_call_watchers
 
 from ...layouts.core import limits
 from ...layouts.core.errors import LayoutError, Location, MissingOption, MissingSymbols, Need
+from ...layouts.core.names import MisspeltName, mentioned
 from ...layouts.core.query import NO_TEXT, Pairs, Query
 from ...layouts.core.wording import quoted, shape_text
 from ...layouts.notations.reading import Reading
@@ -172,6 +173,12 @@ class LayoutInput(_Input):
     def report(self, reading: Reading) -> None:
         """Show what came of reading the query."""
         self._reading, problem = reading, reading.problem
+        if isinstance(problem, MisspeltName) and self.query == self._arrived:
+            # A link or an export may hold names that were meant for another text, and must still open.
+            self._store.complain(problem)
+            self._change(define=tuple(pair for pair in self.query.define if pair[0] != problem.name))
+            self._arrived = self.query
+            return
         if isinstance(problem, MissingSymbols):
             self._needs |= {need.name: need for need in problem.needs}
             self._missing = problem.names
@@ -204,7 +211,7 @@ class LayoutInput(_Input):
             self._change(files=files)
             return
         old, example, self._example, self._missing = self.query, self._example or Query(), None, ()
-        define = tuple(pair for pair in old.define if pair not in example.define)
+        define = mentioned((pair for pair in old.define if pair not in example.define), Query(files).text)
         arch, wave = (None, None) if old.arch == example.arch else (old.arch, old.wave)
         with batch_call_watchers(self._store):
             setattr(self._store, self._field, Query(files, define, arch=arch, wave=wave))

@@ -7,6 +7,7 @@ from functools import partial
 
 from ...layouts.core.errors import LayoutError
 from ...layouts.core.wording import quoted
+from ...layouts.notations.reading import parse
 from . import marking, pictures
 from .course import Course, load
 from .lesson import KINDS, LAYOUTS, Exercise, Lesson, Step, View
@@ -26,6 +27,12 @@ def _expectations(view: View) -> None:
 def _view_trials(view: View) -> Iterator[Trial]:
     scene = Scene(view)
     yield from ((f"view.{name}", partial(scene.part, name)) for name in LAYOUTS if getattr(view, name))
+    for name in LAYOUTS:
+        if (declared := getattr(view, name)) and (query := declared.query).define:
+            yield (
+                f"view.{name}",
+                partial(parse, dict(query.files), **query.options),
+            )  # It finds misspelt names.
     if view.memory is not None:
         yield "view.memory", lambda: (scene.memory, scene.accesses)
     if view.plan is not None:

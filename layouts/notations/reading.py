@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import importlib
+import warnings
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import replace
@@ -12,8 +13,9 @@ from ..core.arguments import flag, name_or_line, whole, word
 from ..core.errors import LayoutError
 from ..core.layout import Layout
 from ..core.limits import AXES
+from ..core.names import checked_names, note_asked, note_text, note_used
 from ..core.query import Query, as_pairs
-from ..core.wording import shape_text
+from ..core.wording import as_text, shape_text
 from .cpp.defines import Define, Defines
 from .cpp.program import deep_stack
 from .document import Document, Entry, Listed, Request
@@ -37,6 +39,8 @@ def open_text(text: Text, *, shape: Sequence[int] | str | None = None, **options
     # CK's tiles may be empty, and may have more axes than those of other notations.
     lengths = None if shape is None else read_shape(shape, ranks=range(1, 2 * AXES + 1), least=0)
     request = Request(Source.read(text), text, shape=lengths, **options)
+    if request.define:
+        note_text(request.source.code)
     for name in _NOTATIONS[-1:] if _SURELY_CK in request.source.code else _NOTATIONS:
         document = _opened(name, request)
         if isinstance(document, TmemDocument):
@@ -70,6 +74,9 @@ def evaluate(document: Document, pick: str | int | None) -> Layout:
     if request.shape not in (None, layout.shape):
         sizes = [shape_text(lengths or ()) for lengths in (layout.shape, request.shape)]
         raise LayoutError(f"the text describes a {sizes[0]} tile, not {sizes[1]}; leave the shape out")
+    for name in request.define or ():
+        if document.reads(as_text(name)):
+            note_used(as_text(name))
     return layout
 
 
@@ -103,16 +110,21 @@ def parse(
     names to texts reads several files together. `define` gives values to names, and `pick` chooses
     among several layouts by name or line. Raises MissingSymbols if names are unbound, else LayoutError.
     """
-    pick = name_or_line(pick)
+    options = {"arch": arch, "wave": wave, "operand": operand, "shape": shape, "modifiers": modifiers}
+    with checked_names(define) as names:
+        layout = _parse(text, name_or_line(pick), define=define, **options)
+    return replace(layout, warnings=(*layout.warnings, *names.warnings)) if names.warnings else layout
+
+
+def _parse(text: Text, pick: str | int | None, **options: Any) -> Layout:
     with deep_stack():
-        document = open_text(
-            text, define=define, arch=arch, wave=wave, operand=operand, shape=shape, modifiers=modifiers
-        )
+        document = open_text(text, **options)
         return replace(evaluate(document, pick), source=_query(document.request, pick))
 
 
 def parse_query(query: Query) -> Layout:
-    return parse(dict(query.files), **query.options)
+    """Its names are not judged: a query may hold those of all the texts that a command read."""
+    return _parse(dict(query.files), **query.options)
 
 
 def scan(
@@ -126,11 +138,17 @@ def scan(
     """One entry for each layout that is written out, in every branch.
 
     With `derived`, also the functions and variables that choose among them or build on them.
+    A defined name that none of them uses gives a UserWarning.
     """
     derived = flag(derived, "derived")
-    with deep_stack():
+    with deep_stack(), checked_names(define) as names:
         document = open_text(text, define=define, arch=arch, wave=wave)
-        return [document.entry(listed) for listed in document.listed() if derived or not listed.derived]
+        entries = [document.entry(listed) for listed in document.listed() if derived or not listed.derived]
+        note_asked([name for entry in entries for name in entry.needs])
+        note_asked([name for name in map(as_text, define or ()) if document.reads(name)])
+    for warning in names.warnings:
+        warnings.warn(warning, stacklevel=2)
+    return entries
 
 
 class Reading(NamedTuple):
@@ -150,7 +168,7 @@ def read(query: Query, evaluate: Callable[[Document, str | None], Layout] = eval
     found, options = Reading(), query.options
     del options["pick"]
     try:
-        with deep_stack():
+        with deep_stack(), checked_names(options["define"]) as names:
             document = open_text(dict(query.files), **options)
             found = found._replace(notation=document.notation, listed=tuple(document.listed()))
             found = found._replace(pick=document.nearest(query.pick))
@@ -159,4 +177,6 @@ def read(query: Query, evaluate: Callable[[Document, str | None], Layout] = eval
     except LayoutError as error:
         return found._replace(problem=error)
     unused = frozenset(name for name, _ in query.define if not document.reads(name))
+    if names.warnings:
+        layout = replace(layout, warnings=(*layout.warnings, *names.warnings))
     return found._replace(layout=layout, unused=unused)

@@ -10,6 +10,7 @@ from ....layouts.analysis.chaining import Chain, chain
 from ....layouts.analysis.comparison import KINDS, Comparison, borrowed, compare
 from ....layouts.core.errors import LayoutError, MissingOption
 from ....layouts.core.layout import Layout
+from ....layouts.core.names import checked_names, note_text
 from ....layouts.core.query import Query
 from ....layouts.core.wording import shape_text
 from ....layouts.notations.cpp.program import deep_stack
@@ -86,7 +87,7 @@ def _translate(subject: Subject) -> Outcome:
 @lru_cache(maxsize=1)
 def _costs(query: Query) -> tuple[Cost, ...]:
     options = {name: query.options[name] for name in ("define", "arch", "wave")}
-    with deep_stack():
+    with deep_stack(), checked_names(options["define"]):
         return tuple(costs(open_text(dict(query.files), **options)))
 
 
@@ -112,8 +113,9 @@ def _conversions(subject: Subject) -> Outcome:
 def _algebra(subject: Subject) -> Outcome:
     query, reading = subject.queries[0], Reading()
     try:
-        with deep_stack():
+        with deep_stack(), checked_names(dict(query.define)):
             document = open_cute(dict(query.files), dict(query.define))
+            note_text(document.request.source.code)
             reading = Reading(listed=tuple(document.listed()), pick=document.nearest(query.pick))
             worked = work_through(document, reading.pick)
     except LayoutError as error:

@@ -10,6 +10,7 @@ from ....layouts.core import stored
 from ....layouts.core.arch import find_arch
 from ....layouts.core.errors import LayoutError
 from ....layouts.core.layout import Layout
+from ....layouts.core.names import mentioned
 from ....layouts.core.query import Query
 from ....layouts.core.stored import Field
 from ....layouts.instructions.lookup import find
@@ -97,7 +98,8 @@ class _Planner:
     @contextmanager
     def _memory(self, field: str) -> Iterator[dict[str, Any]]:
         """Gives parse_memory's options, and blames the field for what goes wrong."""
-        define = dict(pair for name in self.readings for pair in self._form[name].define)
+        pairs = (pair for name in self.readings for pair in self._form[name].define)
+        define = dict(mentioned(pairs, self._form[field]))
         try:
             yield {name: self._form[name].strip() or None for name in ("shape", "dtype")} | {"define": define}
         except AccessError:

@@ -10,6 +10,7 @@ import numpy as np
 
 from ...core import limits
 from ...core.errors import LayoutError, LimitError
+from ...core.names import note_used
 from ...core.wording import as_text, quoted
 from ..source import plain
 
@@ -49,6 +50,7 @@ class Defines:
 
     def raw(self, name: str) -> int | bool | str:
         self._read.add(key(name))
+        note_used(name)
         return self._values[key(name)]
 
 

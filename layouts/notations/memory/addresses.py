@@ -10,6 +10,7 @@ from ...analysis.banks import Traffic, one_instruction
 from ...core.arch import find_arch
 from ...core.errors import LayoutError
 from ...core.memory import element_bits
+from ...core.names import note_text
 from ...core.wording import quoted
 from ..cpp.defines import Define, Defines
 from ..cpp.program import deep_stack
@@ -40,6 +41,7 @@ def parse_addresses(text: Text, lanes: int, define: Define | None = None) -> lis
     Defines(define)
     source = Source.read(text)
     check_length(source.text)
+    note_text(source.code)
     if not _LABEL.search(source.text) and _LANE.search(f"{source.text} {list((define or {}).values())}"):
         names = {"threadIdx.x": "lane", **(define or {})}
         with deep_stack():

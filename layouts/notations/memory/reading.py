@@ -15,6 +15,7 @@ from ...core.arguments import name_or_line
 from ...core.dtypes import find_dtype
 from ...core.errors import LayoutError, MissingSymbols
 from ...core.memory import Memory, element_bits
+from ...core.names import checked_names, note_text
 from ...core.wording import nearest_names, quoted, sentence, shape_text
 from ..cpp.defines import Define, Defines
 from ..cpp.program import deep_stack
@@ -56,7 +57,8 @@ def parse_memory(
         name_or_line(pick),
         None if arch is None else find_arch(arch).name,
     )
-    with deep_stack():
+    with deep_stack(), checked_names(define) as names:
+        note_text(request.source.code)
         memory = _shaped(_read(request), request)
     if request.dtype and memory.dtype and element_bits(request.dtype) != memory.bits:
         raise LayoutError(
@@ -70,7 +72,7 @@ def parse_memory(
         name=name if len(name) <= _LONGEST_NAME else name[: _LONGEST_NAME - 3] + "...",
         notes=tuple(dict.fromkeys((*request.source.notes, *memory.notes))),
     )
-    return replace(memory, warnings=(*memory.warnings, *storage(memory).warnings))
+    return replace(memory, warnings=(*memory.warnings, *storage(memory).warnings, *names.warnings))
 
 
 def listed_memories(text: Text, define: Define | None = None, arch: str | None = None) -> list[Listed]:
