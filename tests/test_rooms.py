@@ -81,6 +81,15 @@ def test_only_its_owner_can_read_the_secrets(rooms):
     assert {stat.S_IMODE(path.stat().st_mode) for path in rooms.path.parent.iterdir()} == {0o600}
 
 
+def test_a_copy_that_others_could_read_is_private_once_opened(rooms):
+    rooms.create()
+    parts = list(rooms.path.parent.iterdir())
+    for part in parts:
+        part.chmod(0o664)
+    Rooms(rooms.path).close()
+    assert [stat.S_IMODE(part.stat().st_mode) for part in parts] == [0o600] * 3
+
+
 def test_the_tally_counts_people_and_groups_mistakes_by_meaning(rooms):
     code, elsewhere = rooms.create().code, rooms.create().code
     tries = {"a": ["pad(2)", "pad(2)", "pad(1)"], "b": ["col_major", "row*34+col"], "c": ["pad(1)"], "d": []}

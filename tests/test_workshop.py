@@ -7,27 +7,22 @@ import itertools
 import json
 import socket
 import types
-from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 import segno
-from attending import Client, RefusedError, Workshop
-from tornado.httpclient import HTTPClientError
+from attending import Client, RefusedError, Workshop, finish
+from terminal import run
+from tornado.httpclient import AsyncHTTPClient, HTTPClientError
 from tornado.websocket import WebSocketClosedError
 
 from tilescope.app.cli import workshop as command
-from tilescope.app.workshop import invitation
+from tilescope.app.workshop import invitation, printing
+from tilescope.app.workshop.course import shipped
 from tilescope.app.workshop.rooms import Rooms
 
 PADDING = {"lesson": "banks", "step": "pad-the-rows"}
 COLUMN = {"lesson": "banks", "step": "read-a-column"}
 OPTIONS = ["--processes", "2", "--prefix", "/course", "--origin", "proxy.test", "--lessons", "banks"]
-
-
-def finish(coroutine):
-    """In a thread of its own, since Playwright keeps an event loop running in this one."""
-    with ThreadPoolExecutor(1) as thread:
-        return thread.submit(asyncio.run, coroutine).result()
 
 
 @pytest.fixture(scope="module")
@@ -96,6 +91,39 @@ def test_only_the_secret_steers_or_reads_answers(workshop):
     finish(scenario())
 
 
+def test_the_learn_page_and_the_handouts_keep_a_solution_until_it_is_revealed(workshop):
+    async def scenario():
+        stranger, presenter = await Client.connect(workshop), await Client.presenter(workshop)
+        await stranger.ask("hello")
+        assert "not revealed" in await refusal(stranger.ask("solution", **COLUMN))
+        solution = await presenter.ask("solution", **COLUMN)
+        await presenter.ask("reveal", **COLUMN, shown=True)
+        assert await stranger.ask("solution", **COLUMN) == solution
+        await presenter.ask("reveal", **COLUMN, shown=False)
+        return (await AsyncHTTPClient().fetch(f"{workshop.base}learn/banks-worksheet.html")).body.decode()
+
+    assert finish(scenario()) == printing.worksheet([shipped().lesson("banks")], answers=False)
+
+
+def test_the_presenters_link_stays_on_loopback_unless_a_public_address_is_given(monkeypatch, tmp_path):
+    def serve(listening, ready, routes, started):
+        started("http://localhost:5006/")
+        ready("http://localhost:5006/")
+        bases.append(routes[0][2]["hub"].join_base)
+
+    monkeypatch.setattr("tilescope.app.pages.server.serve", serve)
+    monkeypatch.setattr("tilescope.app.pages.server.check_port", id)
+    monkeypatch.setattr(invitation, "network_addresses", lambda: ["192.0.2.7"])
+    words, bases = ("workshop", "--no-browser", "--address", "0.0.0.0", "--rooms", tmp_path / "rooms"), []
+    printed = run(*words).stdout
+    assert "Join:       http://192.0.2.7:5006/join/" in printed
+    assert "Presenter:  http://localhost:5006/present/" in printed
+    assert (
+        "Presenter:  https://class.test/present/" in run(*words, "--public-url", "https://class.test").stdout
+    )
+    assert bases == ["http://192.0.2.7:5006/", "https://class.test/"]  # For the presenter's QR code.
+
+
 def test_a_step_from_another_process_reaches_everyone(workshop):
     async def scenario():
         attendees = await asyncio.gather(*(Client.attendee(workshop, f"follower {n}") for n in range(12)))
@@ -132,7 +160,7 @@ def test_only_its_own_pages_and_a_listed_proxy_may_connect(workshop):
     async def scenario():
         for headers in (
             {"Origin": "https://proxy.test"},
-            {"Origin": "http://lan.test:1", "Host": "lan.test:1"},
+            {"Origin": "http://proxy.test:1", "Host": "proxy.test:1"},
         ):
             assert (await (await Client.connect(workshop, headers)).ask("hello"))["lessons"]
         with pytest.raises(HTTPClientError, match="403"):

@@ -25,6 +25,12 @@ def _prefix(ctx: click.Context, option: click.Parameter, given: str) -> str:
     return path and f"/{path}"
 
 
+def _origins(ctx: click.Context, option: click.Parameter, given: tuple[str, ...]) -> tuple[str, ...]:
+    if not all(re.fullmatch(r"([\w.*-]+|\[[\da-fA-F:.]+\])(:\d{1,5})?", name, re.ASCII) for name in given):
+        raise click.BadParameter("give a name with no scheme or path, as in example.org or example.org:8443")
+    return given
+
+
 def with_server_options(command: Callback) -> Callback:
     """Give a command the options of serve. It receives `listening`, and `show(url)` to open a browser."""
 
@@ -42,7 +48,7 @@ def with_server_options(command: Callback) -> Callback:
         command(listening=listening, show=show, **given)
 
     shown = functools.partial(click.option, show_default=True)
-    proxy = "The public name of a proxy that rewrites Host."
+    proxy = "Another name to answer to, such as a proxy's."
     return together(
         shown(
             "--port", type=click.IntRange(0, 65535), metavar="N", default=5006, help="0 takes any free port."
@@ -50,7 +56,9 @@ def with_server_options(command: Callback) -> Callback:
         shown("--address", default="127.0.0.1", help="0.0.0.0 lets other machines connect."),
         shown("--processes", type=click.IntRange(1, 64), metavar="N", default=1, help="Server processes."),
         click.option("--prefix", metavar="/PATH", default="", callback=_prefix, help="Serve under a path."),
-        click.option("--origin", "origins", metavar="HOST[:PORT]", multiple=True, help=proxy),
+        click.option(
+            "--origin", "origins", metavar="HOST[:PORT]", multiple=True, callback=_origins, help=proxy
+        ),
         click.option("--allow-remote-probes", is_flag=True, help="Let other machines' visitors use the GPU."),
         click.option("--no-browser", is_flag=True, help="Do not open the page."),
     )(run)

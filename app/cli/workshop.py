@@ -2,13 +2,17 @@
 
 from __future__ import annotations
 
+import os
+import socket
 from collections.abc import Callable
+from contextlib import closing
 from pathlib import Path
 from typing import TYPE_CHECKING
 from urllib.parse import urlsplit
 
 import click
 
+from ...layouts.core.errors import LayoutError
 from ...layouts.core.wording import plural
 from ..pages.loopback import is_loopback
 from .command import Command
@@ -34,11 +38,12 @@ def _bases(url: str, address: str) -> list[str]:
     """The app's addresses as other machines would write them, the likeliest first."""
     from ..workshop.invitation import network_addresses
 
-    hosts = network_addresses() if address in ("0.0.0.0", "::") else []
+    # A server on :: takes no IPv4.
+    hosts = network_addresses() if address == "0.0.0.0" else [socket.gethostname()] if address == "::" else []
     return [url.replace("localhost", host, 1) for host in hosts] or [url]
 
 
-def _announce(bases: list[str], room: Room, remark: str) -> None:
+def _announce(bases: list[str], room: Room, presenter_link: str, remark: str) -> None:
     from ..workshop.invitation import qr_text
 
     first, *others = (f"{base}join/{room.code}" for base in bases)
@@ -46,7 +51,7 @@ def _announce(bases: list[str], room: Room, remark: str) -> None:
     for line in qr_text(first).splitlines():
         click.echo(f"  {click.style(line, fg='bright_white', bg='black')}")
     joining = [f"Join:       {first}", *(f"        or  {link}" for link in others)]
-    presenting = f"Presenter:  {bases[0]}present/{room.code}#{room.secret}   (keep it secret)"
+    presenting = f"Presenter:  {presenter_link}   (keep it secret)"
     print_lines(["", *joining, presenting, "", remark])
 
 
@@ -86,30 +91,48 @@ def command(
     It prints a link to join by, and a secret one to present by. Run it again, and the room goes on where
     it stopped.
     """
+    from ..pages.learn.hub import Hub
     from ..pages.learn.routes import routes
-    from ..pages.server import serve
+    from ..pages.server import check_port, serve
     from ..workshop.checking import checked
-    from ..workshop.rooms import Rooms
+    from ..workshop.rooms import Room, Rooms
 
     if new_room and code:
         raise click.UsageError("give --new-room or --room, not both")
     if public_url and (wanted := urlsplit(public_url).path[:-1]) != listening.settings.prefix:
         raise click.UsageError(f"the proxy must keep the path, so this URL needs --prefix {wanted or '/'}")
-    course, rooms = checked(sources), Rooms(path)
-    kept = rooms.find(code) if code else None if new_room else rooms.newest()
-    room = kept or rooms.create()
-    remark = f"Room {room.code} has {plural(len(course.lessons), 'lesson')}, and is kept in {path}."
-    if kept:
-        remark += f" It goes on with {plural(rooms.joined(room.code), 'attendee')}; --new-room starts afresh."
+    if code and not path.exists():
+        raise LayoutError(f"there is no rooms file {path}; name the one that has this room with --rooms")
+    course = checked(sources)
+    check_port(listening)
+    with closing(Rooms(path)) as rooms:
+        kept = rooms.find(code) if code else None if new_room else rooms.newest()
+        room = kept or Room.new()
+        remark = f"Room {room.code} has {plural(len(course.lessons), 'lesson')}, and is kept in {path}."
+        if kept:
+            attendees = plural(rooms.joined(room.code), "attendee")
+            remark += f" It goes on with {attendees}; --new-room starts afresh."
     if public_url:
         listening = listening._replace(origins=[*listening.origins, urlsplit(public_url).netloc])
     elif is_loopback(listening.address):
         remark += "\nOnly this computer can join. To let the network in, add --address 0.0.0.0."
-    rooms.close()
+    hub, parent = Hub(course, rooms, room.code), os.getpid()
+
+    def bases(url: str) -> list[str]:
+        return [public_url] if public_url else _bases(url, listening.address)
+
+    def started(url: str) -> None:
+        rooms.create(room)  # Only now is it sure that the start has not failed.
+        hub.join_base = bases(url)[0]
 
     def ready(url: str) -> None:
-        bases = [public_url] if public_url else _bases(url, listening.address)
-        _announce(bases, room, remark)
-        show(f"{bases[0]}present/{room.code}#{room.secret}")
+        presenter_link = f"{public_url or url}present/{room.code}#{room.secret}"
+        _announce(bases(url), room, presenter_link, remark)
+        show(presenter_link)
 
-    serve(listening, ready, routes(listening.origins, course, rooms))
+    try:
+        serve(listening, ready, routes(hub), started)
+    finally:
+        hub.close()
+        if os.getpid() == parent and path.exists():
+            Rooms(path).close()  # Processes that close at the same moment each leave the -wal to the other.

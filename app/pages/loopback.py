@@ -5,9 +5,14 @@ from __future__ import annotations
 import ipaddress
 
 
-def is_loopback(host: str) -> bool:
-    """`host` is a name or an IP address, which may be in brackets as in a URL."""
+def ip_address(host: str) -> ipaddress.IPv4Address | ipaddress.IPv6Address | None:
+    """None for a name. An address may be in brackets, as in a URL."""
     try:
-        return host == "localhost" or ipaddress.ip_address(host.strip("[]")).is_loopback
+        return ipaddress.ip_address(host.strip("[]"))
     except ValueError:
-        return False
+        return None
+
+
+def is_loopback(host: str) -> bool:
+    address = ip_address(host)
+    return address.is_loopback if address else host == "localhost"

@@ -119,7 +119,7 @@ class Page(ABC):
     def __init__(self, host: Host) -> None: ...
 
     @staticmethod
-    def routes(origins: Sequence[str]) -> Sequence[Any]:
+    def routes() -> Sequence[Any]:
         """Tornado routes that the page needs beside its own."""
         return ()
 

@@ -28,6 +28,10 @@ class Room(NamedTuple):
     code: str
     secret: str
 
+    @classmethod
+    def new(cls) -> Room:
+        return cls("".join(secrets.choice(_LETTERS) for _ in range(6)), secrets.token_urlsafe(18))
+
 
 class Stage(NamedTuple):
     """What the presenter shows. `revision` grows with every change."""
@@ -66,14 +70,18 @@ class Result(NamedTuple):
 
 
 class Rooms:
-    """Each thread gets its own connection. Call `close` before a fork."""
+    """Each thread gets its own connection. Call `close` before a fork.
+
+    Answers go to a -wal file first. SQLite folds that into the main file when the last connection closes.
+    """
 
     def __init__(self, path: Path) -> None:
         self.path = path
         self._local = threading.local()
         try:
-            os.close(os.open(path, os.O_CREAT | os.O_RDWR, 0o600))  # It holds the presenters' secrets.
+            os.close(os.open(path, os.O_CREAT | os.O_RDWR, 0o600))
             self._prepare()
+            self._make_private()
         except (OSError, sqlite3.Error) as error:
             self.close()
             why = error.strerror if isinstance(error, OSError) else error
@@ -109,10 +117,18 @@ class Rooms:
         if self._one("PRAGMA user_version")[0] > VERSION:
             raise sqlite3.DatabaseError("a newer tilescope wrote it")
 
-    def create(self) -> Room:
-        room = Room("".join(secrets.choice(_LETTERS) for _ in range(6)), secrets.token_urlsafe(18))
+    def _make_private(self) -> None:
+        """It holds the presenters' secrets, and a copy may have lost its mode."""
+        for suffix in ("", "-wal", "-shm"):
+            part = Path(f"{self.path.resolve()}{suffix}")
+            if part.exists() and part.stat().st_mode & 0o077:
+                part.chmod(0o600)
+
+    def create(self, room: Room | None = None) -> Room:
+        """A room that is there already stays as it is."""
+        room = room or Room.new()
         with self._writing() as database:
-            database.execute("INSERT INTO rooms (code, secret) VALUES (?, ?)", room)
+            database.execute("INSERT OR IGNORE INTO rooms (code, secret) VALUES (?, ?)", room)
         return room
 
     def newest(self) -> Room | None:

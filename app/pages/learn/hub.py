@@ -55,7 +55,10 @@ async def _shared(
 class Hub:
     """Processes learn of each other's writes by asking SQLite, so they need no other channel."""
 
-    def __init__(self, course: Course | None, rooms: Rooms | None) -> None:
+    def __init__(self, course: Course | None = None, rooms: Rooms | None = None, room: str = "") -> None:
+        """With no course, the shipped lessons. `room` is the code of the one that is being led."""
+        self.room = room
+        self.join_base = ""  # The server's address as attendees write it.
         self._course = course
         self._rooms = rooms
         self._kept: dict[Hashable, asyncio.Future[Any]] = {}
@@ -91,6 +94,12 @@ class Hub:
     def _poll(self) -> PeriodicCallback:
         return PeriodicCallback(self.spread_news, _POLL_MS)
 
+    def close(self) -> None:
+        """Finish the writes that are waiting, and let go of the rooms file."""
+        self._writer.submit(self.rooms.close)
+        self._writer.shutdown()
+        self.rooms.close()
+
     async def on_disk(self, action: Callable[..., T], *arguments: Any) -> T:
         """Wait for the database without holding up the event loop."""
         return await asyncio.wrap_future(self._writer.submit(action, *arguments))
@@ -116,7 +125,7 @@ class Hub:
         return await _shared(self._kept, step, lambda: _pooled(partial(jobs.draw, step, None)))
 
     async def printed(self, lesson: Lesson, form: str) -> str:
-        job = partial(jobs.printed, lesson, form)
+        job = partial(jobs.printed, lesson, form, answers=not self.room)
         return await _shared(self._kept, (lesson.id, form), lambda: _pooled(job, aside=True))
 
     async def _prepare(self, steps: Iterator[Step]) -> None:

@@ -99,5 +99,5 @@ def judge(step: Step, answer: str) -> tuple[dict[str, Any], str]:
         return {"problem": str(error)}, ""
 
 
-def printed(lesson: Lesson, form: str) -> str:
-    return (printing.handout if form == "handout" else printing.worksheet)([lesson])
+def printed(lesson: Lesson, form: str, answers: bool) -> str:
+    return (printing.handout if form == "handout" else printing.worksheet)([lesson], answers)

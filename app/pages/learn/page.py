@@ -12,6 +12,7 @@ from ....layouts.core.stored import Field
 from ...figures.assets import script, stylesheet
 from ..components import Component
 from ..page import Host, Page, PageStore
+from .hub import Hub
 from .routes import routes
 
 
@@ -47,8 +48,8 @@ class Learn(Page):
         return {name: query[name][-1] for name in Store.FIELDS if name in query}
 
     @staticmethod
-    def routes(origins: Sequence[str]) -> Sequence[Any]:
-        return routes(origins)
+    def routes() -> Sequence[Any]:
+        return routes(Hub())
 
 
 PAGE = Learn

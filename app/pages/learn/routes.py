@@ -5,11 +5,10 @@ from __future__ import annotations
 import json
 import logging
 import sqlite3
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from contextlib import suppress
 from functools import partial
 from typing import Any
-from urllib.parse import urlsplit
 
 from tornado.ioloop import IOLoop
 from tornado.web import RequestHandler
@@ -17,8 +16,6 @@ from tornado.websocket import WebSocketClosedError, WebSocketHandler
 
 from ....layouts.core.errors import LayoutError, LimitError
 from ...figures.assets import STATIC, script, stylesheet
-from ...workshop.course import Course
-from ...workshop.rooms import Rooms
 from ..throttle import Throttle
 from .hub import Hub
 from .visit import LONGEST_TEXT, Visit
@@ -40,15 +37,12 @@ class _Socket(WebSocketHandler):
     max_message_size = 8 * LONGEST_TEXT
     ping_interval = 25  # Under the minute after which proxies drop a quiet connection.
 
-    def initialize(self, hub: Hub, origins: Sequence[str]) -> None:
-        self._origins = origins
+    def initialize(self, hub: Hub) -> None:
         self._visit = Visit(hub, self._push)
         self._requests = Throttle(_A_SECOND, _BURST)
 
     def check_origin(self, origin: str) -> bool:
-        parts = urlsplit(origin.lower())
-        listed = {"*", parts.netloc, f"{parts.netloc}:{443 if parts.scheme == 'https' else 80}"}
-        return super().check_origin(origin) or any(name.lower() in listed for name in self._origins)
+        return True  # The server's gate has checked it.
 
     def open(self, *args: str, **kwargs: str) -> None:
         self.set_nodelay(True)
@@ -118,11 +112,8 @@ def _page_style() -> str:
     return stylesheet("views", "figure", "learn", "room").replace(":host", ":root")
 
 
-def routes(
-    origins: Sequence[str], course: Course | None = None, rooms: Rooms | None = None
-) -> list[tuple[str, type[RequestHandler], dict[str, Any]]]:
-    """With no course, the shipped lessons. Every address in these pages is relative, so any prefix works."""
-    hub = Hub(course, rooms)
+def routes(hub: Hub) -> list[tuple[str, type[RequestHandler], dict[str, Any]]]:
+    """Every address in these pages is relative, so any prefix works."""
     assets = {
         r"/(?:join|present)/\w+": ("text/html", partial((STATIC / "html" / "room.html").read_text, "utf-8")),
         r"/learn/room\.js": ("text/javascript", partial(script, "learn/main")),
@@ -130,7 +121,7 @@ def routes(
         r"/learn/logo\.svg": ("image/svg+xml", partial((STATIC / "logo.svg").read_text, "utf-8")),
     }
     return [
-        ("/learn/socket", _Socket, {"hub": hub, "origins": origins}),
+        ("/learn/socket", _Socket, {"hub": hub}),
         (r"/learn/([^/]+)-(handout|worksheet)\.html", _Printed, {"hub": hub}),
         *((pattern, _Asset, {"kind": kind, "content": read}) for pattern, (kind, read) in assets.items()),
     ]

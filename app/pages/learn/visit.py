@@ -84,6 +84,7 @@ class Visit:
                     )
                 self.presents = True
                 allowed |= self._presenting
+                welcome["base"] = hub.join_base
             else:
                 if len(token := _text(message, "token")) < 16:
                     raise LayoutError("an attendee needs a random token of 16 characters or more")
@@ -128,7 +129,12 @@ class Visit:
 
     async def _solution(self, message: Message) -> dict[str, Any]:
         lesson, step = self._step(message)
-        if self._attendee and f"{lesson.id}/{step.id}" not in self._hub.rooms.stage(self._room).revealed:
+        room = self._room or self._hub.room  # The Learn page is no way round the presenter.
+        if (
+            room
+            and not self.presents
+            and f"{lesson.id}/{step.id}" not in self._hub.rooms.stage(room).revealed
+        ):
             raise LayoutError("the presenter has not revealed this solution")
         text = step.exercise.solution if step.exercise else ""
         return await self._review({**message, "text": text}) | {"text": text}

@@ -8,14 +8,22 @@ import { randomWord, stepKey } from "./progress.js";
 const TURNING_KEYS = { PageDown: 1, PageUp: -1, ArrowRight: 1, ArrowLeft: -1 };
 const people = (count) => `${count} ${count === 1 ? "person" : "people"}`;
 
-function invitation(player, link) {
+const isLocal = (address) => ["localhost", "127.0.0.1", "[::1]"].includes(new URL(address).hostname);
+
+function invitation(player, room) {
   const code = h("img", { alt: "The join link as a QR code" });
-  const local = ["localhost", "127.0.0.1", "[::1]"].includes(location.hostname);
-  const warning = local ? [h("p", {}, "Only this computer can open that link. Start the workshop with --address 0.0.0.0, and use the links that it prints.")] : [];
+  const shown = h("b");
+  const warning = h("p", {}, "Only this computer can open that link. Start the workshop with --address 0.0.0.0, and use the links that it prints.");
   const count = h("p", { className: "count" });
-  const dialog = h("dialog", { className: "invitation", onclick: () => dialog.close() }, code, h("b", {}, link), count, ...warning);
+  const dialog = h("dialog", { className: "invitation", onclick: () => dialog.close() }, code, shown, count, warning);
   player.on("tally", ({ joined }) => (count.textContent = `${people(joined)} joined`));
-  player.on("welcome", async () => (code.src = await player.connection.ask("qr", { link })));
+  player.on("welcome", async ({ base }) => {
+    // The presenter's own address is usually on loopback, where nobody else can follow.
+    const link = new URL(`join/${room}`, isLocal(player.base) ? base : player.base).href;
+    shown.textContent = link;
+    warning.hidden = !isLocal(link);
+    code.src = await player.connection.ask("qr", { link });
+  });
   document.body.append(dialog);
   return dialog;
 }
@@ -117,7 +125,7 @@ export function present(player, bar, room) {
     drawTally();
   }
 
-  const dialog = invitation(player, new URL(`join/${room}`, player.base).href);
+  const dialog = invitation(player, room);
   const joined = h("span", { className: "joined" });
   const projector = h("button", { onclick: () => project(!document.body.classList.contains("projector")) }, "Projector");
   const results = h("button", { onclick: () => saveResults(player, room).catch(complain) }, "Results (CSV)");
