@@ -42,10 +42,13 @@ def recorded(name):
 def stand_in(folder):
     """Builds the stand-in; gives the environment in which it is the only GPU runtime, and its script."""
     program("clang-22"), program("ld.lld-22")
-    library, script = folder / "libamdhip64.so", folder / "script"
+    library, script = folder / "lib" / "libamdhip64.so", folder / "script"
+    library.parent.mkdir()
+    (folder / ".info").mkdir()
+    (folder / ".info" / "version").write_text("6.3.1-48\n")
     subprocess.run([program("gcc"), "-shared", "-fPIC", "-o", library, HERE / "stand_in_hip.c"], check=True)
     names = {
-        "LD_LIBRARY_PATH": folder,
+        "LD_LIBRARY_PATH": library.parent,
         "STAND_IN_SCRIPT": script,
         "TMPDIR": folder,
         "CUDA_VISIBLE_DEVICES": "",

@@ -48,8 +48,8 @@ def statuses(report):
 
 def test_cards_are_found_with_their_targets(runner):
     assert runner.survey().cards == (
-        Card("First stand-in", "gfx942", "HIP 6.3.42134", 0),
-        Card("Second <b>stand-in</b>", "gfx1100", "HIP 6.3.42134", 1),
+        Card("First stand-in", "gfx942", "HIP 6.3.42134, ROCm 6.3.1-48", 0),
+        Card("Second <b>stand-in</b>", "gfx1100", "HIP 6.3.42134, ROCm 6.3.1-48", 1),
     )
 
 

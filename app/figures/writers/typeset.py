@@ -15,6 +15,7 @@ from typing import Any, Literal
 import numpy as np
 
 from ....layouts.core.errors import LayoutError, LimitError
+from ....layouts.core.installing import TYPESETTING, pip_command
 from ..assets import STATIC
 from ..drawing.items import Drawing, Group, Item, Words, one_line
 from . import svg
@@ -80,7 +81,8 @@ def _compile(drawing: Drawing, format: Literal["pdf", "png"], **settings: Any) -
 
         fonts = _fonts(bool(_OTHER_SCRIPTS.search(layers)))
     except ImportError as error:
-        raise LayoutError(f"PDF and PNG need the package {error.name}; install it, or write SVG") from None
+        command = pip_command("install", *TYPESETTING)
+        raise LayoutError(f"PDF and PNG need the package {error.name}; write SVG, or run {command}") from None
     source = (STATIC / "sheet.typ").read_bytes()
     try:
         made = typst.compile(source, font_paths=fonts, sys_inputs=inputs, format=format, **settings)

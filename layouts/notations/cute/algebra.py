@@ -12,6 +12,7 @@ from math import prod
 from typing import Any, TypeAlias
 
 from ...core.errors import LayoutError
+from ...core.installing import ALGEBRA, pip_command
 from ...core.wording import plural
 from .strided import Nested, Strided, leaves, printed, size, wrapped
 
@@ -26,7 +27,8 @@ def _library(name: str, *operands: Any) -> Strided:
     try:
         import tensor_layouts
     except ImportError:
-        raise LayoutError("CuTe's algebra needs the package tensor-layouts; install it") from None
+        command = pip_command("install", *ALGEBRA)
+        raise LayoutError(f"CuTe's algebra needs the package tensor-layouts; run {command}") from None
     given = [tensor_layouts.Layout(x.shape, x.stride) if isinstance(x, Strided) else x for x in operands]
     try:
         result = getattr(tensor_layouts, name)(*given)

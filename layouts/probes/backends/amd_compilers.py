@@ -31,7 +31,7 @@ def _output(*command: str | Path, given: str = "") -> str:
 
 def _options(target: str, lanes: int) -> list[str]:
     wave = ["-mwavefrontsize64"] if lanes == 64 and target.startswith("gfx1") else []
-    return [f"--offload-arch={target}", "-O2", "-std=c++17", *wave]
+    return [f"--offload-arch={target}", "-O2", "-std=c++17", "-w", *wave]
 
 
 class Hiprtc:
@@ -43,8 +43,8 @@ class Hiprtc:
         self._hiprtc, self._target = bindings("hiprtc"), target
         try:
             major, minor = checked(self._hiprtc.hiprtcVersion())
-        except RuntimeError:
-            raise Unavailable("ROCm is not installed (libhiprtc was not found)") from None
+        except RuntimeError as error:
+            raise Unavailable(f"hipRTC does not load ({error})") from None
         self.name = f"hipRTC {major}.{minor}"
         disassembler = _tool("llvm-objdump-22") or _tool("llvm-objdump")
         if not disassembler:
@@ -87,7 +87,7 @@ class Clang:
             if path and self._knows_target(path):
                 self._path, self.name = path, f"clang {_output(path, '-dumpversion').strip()}"
                 return
-        raise Unavailable(f"no clang that knows {target} was found; install clang-22")
+        raise Unavailable(f"no clang that knows {target} was found; it takes clang 22 or later")
 
     def _knows_target(self, path: str) -> bool:
         try:
@@ -113,10 +113,11 @@ class Clang:
 def _hiprtc(target: str) -> Hiprtc:
     """hipRTC crashes on a target that is newer than itself, so another process tries first."""
     hiprtc = Hiprtc(target)
-    if subprocess.run(
-        [sys.executable, "-P", "-m", __name__, target], input=b"", capture_output=True, check=False
-    ).returncode:
-        raise Unavailable(f"this hipRTC cannot compile for {target}")
+    command = [sys.executable, "-P", "-m", __name__, target]
+    trial = subprocess.run(command, input="", capture_output=True, text=True, errors="replace", check=False)
+    if trial.returncode:
+        why = trial.stderr.strip().rpartition("\n")[2] or f"it ended with status {trial.returncode}"
+        raise Unavailable(f"{hiprtc.name} cannot compile for {target} ({why})")
     return hiprtc
 
 
@@ -127,7 +128,8 @@ def amd_compiler(target: str, loadable: bool) -> Compiler:
         try:
             return Clang(target, loadable)
         except Unavailable as without_clang:
-            raise Unavailable(f"no compiler for {target}: {without_hiprtc}, and {without_clang}") from None
+            reasons = (f"there is no compiler for {target}", str(without_hiprtc), str(without_clang))
+            raise Unavailable("\n  ".join(reasons)) from None
 
 
 if __name__ == "__main__":

@@ -4,7 +4,10 @@ from __future__ import annotations
 
 from typing import Any, NamedTuple, Protocol
 
+from ...core.installing import EXTRAS, pip_command
 from ..probe import Launch, Words
+
+_LOG_CHARACTERS = 400
 
 
 class Unavailable(Exception):
@@ -46,10 +49,9 @@ def checked(answer: tuple[Any, ...]) -> Any:
 
 
 def install(extra: str) -> str:
-    return f"the {extra} extra is not installed (pip install 'tilescope[{extra}]')"
+    return pip_command("install", *EXTRAS[extra])
 
 
 def first_errors(log: str) -> str:
-    """The lines of a compiler's log that say what is wrong."""
-    lines = [line.strip() for line in log.strip("\0").splitlines() if line.strip()]
-    return " ".join(([line for line in lines if "error" in line.lower()] or lines)[:2])
+    """The start of a compiler's log. Warnings are turned off, so the errors come first."""
+    return " ".join(log.strip("\0").split())[:_LOG_CHARACTERS]

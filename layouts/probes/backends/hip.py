@@ -3,7 +3,10 @@
 from __future__ import annotations
 
 import importlib
-from contextlib import ExitStack
+from contextlib import ExitStack, suppress
+from importlib import metadata
+from importlib.util import find_spec
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -17,12 +20,22 @@ _NO_DEVICE = 100
 
 def bindings(module: str) -> Any:
     """They import without ROCm; the first call then raises RuntimeError."""
-    for package in ("rocm.bindings", "hip"):
-        try:
-            return importlib.import_module(f"{package}.{module}")
-        except ImportError:
-            continue
-    raise Unavailable(install("hip"))
+    package = "rocm.bindings" if find_spec("rocm") and find_spec("rocm.bindings") else "hip"
+    try:
+        return importlib.import_module(f"{package}.{module}")
+    except ImportError as error:
+        raise Unavailable(f"HIP's bindings do not load ({error}). Run\n    {install('hip')}") from None
+
+
+def _rocm_release() -> str:
+    """Of the runtime that was loaded, which need not be ROCM_PATH's. HIP's own version is another series."""
+    with suppress(OSError, StopIteration, metadata.PackageNotFoundError):
+        mapped = (line.split(maxsplit=5)[-1] for line in Path("/proc/self/maps").read_text().splitlines())
+        root = next(path for path in map(Path, mapped) if path.name.startswith("libamdhip64")).parents[1]
+        if root.name == "_rocm_sdk_core":  # ROCm's own wheels.
+            return f"ROCm {metadata.version('rocm-sdk-core')}"
+        return f"ROCm {(root / '.info' / 'version').read_text().strip()}"
+    return "ROCm of an unknown release"
 
 
 def _word(field: str | bytes) -> str:
@@ -33,14 +46,14 @@ def cards() -> list[Card]:
     hip = bindings("hip")
     try:
         status, count = hip.hipGetDeviceCount()
-    except RuntimeError:
-        raise Unavailable("no ROCm runtime is installed (libamdhip64 was not found)") from None
+    except RuntimeError as error:
+        raise Unavailable(f"ROCm's runtime does not load ({error})") from None
     if int(status) not in (0, _NO_DEVICE):
         raise Unavailable(f"the driver does not start ({status.name})")
     if int(status) or not count:
         raise Unavailable("the runtime finds no GPU")
     number = checked(hip.hipDriverGetVersion())
-    driver = f"HIP {number // 10**7}.{number // 10**5 % 100}.{number % 10**5}"
+    driver = f"HIP {number // 10**7}.{number // 10**5 % 100}.{number % 10**5}, {_rocm_release()}"
     described = (checked(hip.hipGetDeviceProperties(ordinal)) for ordinal in range(count))
     return [
         Card(_word(card.name), _word(card.gcnArchName).partition(":")[0], driver, ordinal)
