@@ -49,6 +49,9 @@ class Operand:
             return _TF32_INDICES if self.fragment.group == 2 else _INDICES
         if self.role in ("sfa", "sfb"):
             return (1, 2, 4)
+        if self.instruction.generation == "rdna3" and self.coding.exponent_bits:
+            # gfx11 adds a term of the opposite sign as its ones' complement, which is off in the last place.
+            return tuple(range(9 if self.role == "C" else 4))
         if self.role == "C":
             return tuple(range(-8, 9))
         return small_numbers(self.coding, self.instruction.d)
@@ -143,7 +146,7 @@ class Product:
         if not wrong.any():
             return Finding(True, f"The product was exact in all {trials} random trials.")
         summary = f"The product is wrong in {int(wrong.sum()):,} of D's {plural(wrong.size, 'slot')}."
-        note = "The marked cells got a wrong product. The fault may be in the map of any operand."
+        note = "The fault may be in the map of any operand."
         return Finding(
             False, summary, mismatch("D", self.operands["D"].layout, drawn, np.where(wrong, -1, drawn), note)
         )
