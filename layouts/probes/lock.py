@@ -3,48 +3,23 @@
 from __future__ import annotations
 
 import os
-import sys
 import tempfile
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-from .backends.base import Unavailable
-
-if sys.platform == "win32":
-    import msvcrt
-
-    _NAME, _FLAGS = "tilescope-probes.lock", 0
-
-    def _take(descriptor: int) -> None:
-        msvcrt.locking(descriptor, msvcrt.LK_NBLCK, 1)
-
-else:
-    import fcntl
-
-    _NAME, _FLAGS = f"tilescope-probes-{os.getuid()}.lock", os.O_NOFOLLOW
-
-    def _take(descriptor: int) -> None:
-        fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
-
 
 @contextmanager
 def turn(wait: Callable[[], None]) -> Iterator[None]:
     """Hold the lock. While another has it, `wait` is called again and again; it may raise to give up."""
-    path = Path(tempfile.gettempdir(), _NAME)
-    try:
-        descriptor = os.open(path, os.O_CREAT | os.O_RDWR | _FLAGS, 0o600)
-    except OSError as error:
-        raise Unavailable(f"the lock file {path} cannot be opened ({error.strerror}); set TMPDIR") from None
-    try:
+    import fcntl  # Windows has no such module, and takes no lock.
+
+    path = Path(tempfile.gettempdir(), f"tilescope-probes-{os.getuid()}.lock")
+    with open(os.open(path, os.O_CREAT | os.O_RDWR | os.O_NOFOLLOW, 0o600), "rb") as file:
         while True:
             try:
-                _take(descriptor)
+                fcntl.flock(file, fcntl.LOCK_EX | fcntl.LOCK_NB)
                 break
-            except (BlockingIOError, PermissionError):
+            except BlockingIOError:
                 wait()
-            except OSError as error:
-                raise Unavailable(f"{path} cannot be locked ({error.strerror}); set TMPDIR") from None
         yield
-    finally:
-        os.close(descriptor)

@@ -183,7 +183,7 @@ class Runner:
 
         with suppress(_Cancelled), ExitStack() as turns:
             turns.enter_context(self._own_turn(wait))
-            if job.card:
+            if job.card and os.name == "posix":
                 turns.enter_context(turn(wait))
             started = time.monotonic()
             try:

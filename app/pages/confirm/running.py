@@ -60,7 +60,7 @@ class Run:
         waiting = partial(self._tell, doing="Waiting for another run to end…")
         try:
             outcome = RUNNER.run(job, on_result=self._count, on_wait=waiting, cancel=self.cancelled)
-        except Unavailable as error:
+        except (Unavailable, OSError) as error:
             outcome = LayoutError(str(error))
         except Exception:  # The page must not be left waiting.
             logging.getLogger(__name__).exception("a run of probes failed")
