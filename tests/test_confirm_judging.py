@@ -2,6 +2,7 @@
 
 import numpy as np
 import pytest
+from helpers import encoding
 from probing import MMA, recorded
 from reference.record_dumps import NAMES
 
@@ -82,6 +83,17 @@ def test_the_clock_rejects_the_textbook_rule_which_has_no_pairing():
     )
     assert not finding.passed
     assert "missed the prediction" in finding.summary
+
+
+def test_a_clock_that_another_process_disturbed_gives_no_verdict_on_the_rule():
+    probe, (dump,) = recorded("banks of ld.shared.b128")
+
+    def status(*delays):
+        received = dump.received.copy()
+        received[:, 20] += np.array(delays, np.uint32) * 32 * 1024  # Cycles for each access of each warp.
+        return conclude(probe, [dump._replace(received=received)]).status
+
+    assert [status(0, 9, 5), status(3, 9, 5), status(3, 3, 3)] == ["passed", "error", "failed"]
 
 
 def test_a_probe_that_accepts_a_wrong_map_does_not_pass(monkeypatch):
@@ -167,8 +179,78 @@ def test_a_block_of_several_warps_and_repeats_is_cut_into_fragments():
     result = fed(D=ts.parse(mma, shape=(64, 32)))
     assert result.status == "passed"
     assert "16 fragments" in result.summary
-    wide = ts.parse(f"#ttg.dot_op<{{opIdx = 0, parent = {mma}, kWidth = 4}}>", shape=(32, 32))
-    assert fed(A=wide).mismatch.causes[0].startswith("Each thread is right but for k")
+
+
+def dot_operand(index, width, shape):
+    mma = "#ttg.nvidia_mma<{versionMajor = 2, versionMinor = 0, warpsPerCTA = [2, 2], instrShape = [16, 8]}>"
+    return ts.parse(f"#ttg.dot_op<{{opIdx = {index}, parent = {mma}, kWidth = {width}}}>", shape=shape)
+
+
+def test_tritons_operands_pass_and_those_that_it_reorders_get_no_verdict():
+    assert fed(A=dot_operand(0, 2, (32, 64)), B=dot_operand(1, 2, (32, 16))).status == "passed"
+    with pytest.raises(ts.LayoutError, match="only kWidth = 2"):
+        fed(A=dot_operand(0, 4, (32, 32)))
+
+
+def repeated(operand, shape, *changes):
+    """One fragment for each change, one after another in the registers."""
+    coords = np.concatenate([changed(operand, change).coords for change in changes], axis=1)
+    return Layout.from_table(coords, shape=shape, lanes=32, dims=("x", "y"))
+
+
+@pytest.mark.parametrize(
+    ("columns", "words"),
+    [((0, 8), None), ((0, 0), "only 128 of the 256 elements"), ((0, 4, 8), "overlap in part")],
+)
+def test_fragments_that_are_each_right_must_also_tile(columns, words):
+    result = fed(D=repeated("D", (16, 16), *(lambda m, n, first=first: (m, n + first) for first in columns)))
+    assert result.status == ("failed" if words else "passed")
+    assert (words or "2 fragments") in result.summary
+
+
+def test_each_instruction_must_get_the_same_k_of_a_and_b():
+    a = repeated("A", (16, 32), lambda m, k: (m, 2 * k), lambda m, k: (m, 2 * k + 1))
+    alike = repeated("B", (32, 8), lambda k, n: (2 * k, n), lambda k, n: (2 * k + 1, n))
+    in_halves = repeated("B", (32, 8), lambda k, n: (k, n), lambda k, n: (k + 16, n))
+    assert fed(A=a, B=alike).status == "passed"
+    result = fed(A=a, B=in_halves)
+    assert result.status == "failed"
+    assert "a fragment of A holds k = 0, 2, 4" in result.summary
+
+
+@pytest.mark.parametrize(
+    ("arch", "instruction", "text", "shape"),
+    [  # CuTe's SM80_8x8_Row, and the B of CK's WarpGemmAttributeMfmaImplF16F16F32M16N16K16.
+        ("sm_90", "mma.sync.aligned.m16n8k8.row.col.f32.f16.f16.f32", "((_4,_8),_2):((_16,_1),_8)", (8, 8)),
+        (
+            "gfx942",
+            "v_mfma_f32_16x16x16_f16",
+            encoding([], [[16], [4, 4]], [[2, 1]], [[0, 0]], [2], [1]),
+            None,
+        ),
+    ],
+)
+def test_a_square_b_of_cute_or_ck_is_n_by_k(arch, instruction, text, shape):
+    layout, own = ts.parse(text, shape=shape, arch=arch), ts.parse(instruction, operand="B", arch=arch)
+    for given in (layout, layout.transposed()):
+        (probe,) = feeding_probes(find_arch(arch), instruction, {"B": given})
+        assert np.array_equal(probe.given["B"], own.elements())
+        assert "of B were read as" in probe.remark
+
+
+@pytest.mark.parametrize(
+    ("arch", "instruction"),
+    [
+        ("sm_90", "mma.sp::ordered_metadata.sync.aligned.m16n8k32.row.col.f32.f16.f16.f32"),
+        ("gfx942", "v_smfmac_f32_16x16x32_f16"),
+        ("gfx942", "v_mfma_f32_4x4x4_16b_f16"),
+        ("gfx1100", "v_wmma_f32_16x16x16_f16"),
+    ],
+)
+def test_an_instructions_own_a_and_b_fit_together(arch, instruction):
+    layouts = {role: ts.parse(instruction, operand=role, arch=arch) for role in "AB"}
+    (probe,) = feeding_probes(find_arch(arch), instruction, layouts)
+    assert (probe.misfit, probe.remark) == ("", "")
 
 
 @pytest.mark.parametrize(

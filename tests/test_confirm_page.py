@@ -69,6 +69,19 @@ def test_a_report_from_elsewhere_opens_and_its_words_stay_words(visit):
     assert json.loads(download.value.path().read_text()) == report
 
 
+def test_ones_own_report_is_no_verdict_on_the_form_and_its_link_opens_no_other(visit):
+    page = visit({"page": "confirm", "tab": "layout", "layout": LOAD})
+    see(page, "The report below is of something else")
+    drop(page, {"mine.json": examples()["shared-k-order"].path.read_text()})
+    see(page, "From the file mine.json")
+    see(page, "has not been checked here")
+    assert "own_report" in state_in(page)
+    page.reload()
+    see(page, "No report is open")
+    expect(page.get_by_text("probes passed")).to_have_count(0)
+    expect(button(page, "Save the report")).to_be_hidden()
+
+
 def test_a_layout_is_handed_over_unchecked(visit):
     page = visit({"page": "explore", "source": LOAD})
     expect(pictures(page).first).to_be_visible()

@@ -2,6 +2,7 @@
 
 import json
 import random
+import shlex
 import subprocess
 import sys
 
@@ -9,6 +10,7 @@ import numpy as np
 import pytest
 from helpers import encoding
 from probing import MMA, NO_CARDS, confirm
+from probing import recorded as recorded_dumps
 from terminal import run
 
 import tilescope as ts
@@ -18,6 +20,7 @@ from tilescope.app.pages.confirm.plans import FORM, own_layout, plan
 from tilescope.layouts.core import stored
 from tilescope.layouts.core.arch import find_arch
 from tilescope.layouts.core.evidence import REPORTS, Level, badge, digest, level_of
+from tilescope.layouts.core.installing import EXTRAS
 from tilescope.layouts.probes.confirmed import current_probe
 from tilescope.layouts.probes.judging import conclude
 from tilescope.layouts.probes.probe import UNTOUCHED, Dump
@@ -80,6 +83,23 @@ def test_a_damaged_report_opens_and_draws_or_is_refused():
         for result in report.results:
             result_figure(report, result)
     assert opened > 20
+
+
+@pytest.mark.parametrize("note", [None, "The marked cells got a wrong product."], ids=["new", "stored"])
+def test_a_wrong_product_is_not_told_as_a_map_of_the_cards(tmp_path, note):
+    probe, (dump,) = recorded_dumps(MMA)
+    received = dump.received.copy()
+    received[40, 13, 2] ^= 1
+    result = conclude(probe, [dump._replace(received=received)])
+    result = result._replace(mismatch=result.mismatch._replace(note=note or result.mismatch.note))
+    report = recorded("suite")._replace(results=(result,), planned=1)
+    (tmp_path / "r.json").write_text(report.to_json())
+    done = run("confirm", "--open", tmp_path / "r.json", "-o", tmp_path / "r.svg")
+    # In the PTX manual, lane 13's c2 is at row 13 / 4 + 8 and column 13 % 4 * 2.
+    assert "thread 13, value 2: drawn (11, 2), its product is wrong" in done.output
+    assert "on the card" not in (done.output + (tmp_path / "r.svg").read_text()).lower()
+    (grid,) = result_figure(report, result).grids
+    assert np.argwhere(grid.marked).tolist() == [[11, 2]]
 
 
 def test_the_shipped_report_is_of_todays_suite_and_todays_maps():
@@ -154,12 +174,12 @@ def blocking(folder, *packages):
     return {"PYTHONPATH": ":".join([str(folder), *sys.path])}
 
 
-def test_with_no_extra_it_names_the_extra(tmp_path):
+def test_with_no_extra_it_gives_the_command_for_each(tmp_path):
     environment = blocking(tmp_path, "cuda", "hip", "rocm")
     done = confirm(**environment)
     assert done.returncode == 3
-    assert "tilescope[cuda]" in done.stderr
-    assert "tilescope[hip]" in done.stderr
+    for requirements in EXTRAS.values():
+        assert shlex.join([sys.executable, "-m", "pip", "install", *requirements]) in done.stderr
     assert confirm("--compile-only", "--arch", "sm_90a", **environment).returncode == 3
 
 

@@ -12,16 +12,19 @@ _FEW = 12  # So few results are all printed.
 _SLOTS_SHOWN = 6
 
 
-def _differences(mismatch: Mismatch) -> list[str]:
+def _differences(mismatch: Mismatch, of_products: bool) -> list[str]:
     drawn, observed = (layout.coords for layout in mismatch.layouts())
     threads, values = (drawn != observed).any(axis=2).nonzero()
 
     def element(coords: list[int]) -> str:
-        return "nothing" if coords[0] < 0 else coordinate(coords)
+        return "no element" if coords[0] < 0 else coordinate(coords)
+
+    def found(coords: list[int]) -> str:
+        return "its product is wrong" if of_products else f"on the card {element(coords)}"
 
     lines = [
         f"thread {thread}, value {value}: drawn {element(drawn[thread, value].tolist())}, "
-        f"on the card {element(observed[thread, value].tolist())}"
+        f"{found(observed[thread, value].tolist())}"
         for thread, value in zip(threads[:_SLOTS_SHOWN], values, strict=False)
     ]
     more = [f"and {len(threads) - _SLOTS_SHOWN:,} more"] if len(threads) > _SLOTS_SHOWN else []
@@ -29,7 +32,9 @@ def _differences(mismatch: Mismatch) -> list[str]:
 
 
 def _told(result: Result) -> list[str]:
-    details = [result.summary, *(_differences(result.mismatch) if result.mismatch else ())]
+    details = [result.summary]
+    if result.mismatch:
+        details += _differences(result.mismatch, result.marks_wrong_products)
     return [f"{result.status:9}{result.name}", *(f"{'':9}{line}" for line in details)]
 
 

@@ -27,7 +27,7 @@ from ._confirm_input import Own, own_options
 from ._confirm_report import report_lines
 from .command import Command, refuse
 from .options import Given
-from .output import NO_GPU, exit_unless, fail, print_json, print_lines, printable
+from .output import NO_GPU, exit_unless, fail, print_json, print_lines, printable, using_names
 from .saving import Output, refuse_overwriting, with_output
 from .texts import read_file
 
@@ -126,16 +126,18 @@ def _finish(report: Report, output: Output, given: Given) -> None:
 
 
 def _job(given: Given) -> Job:
-    own, words, card = Own(given), " ".join(given["words"]), None
-    arch = find_arch(given["arch"]) if given["arch"] else None
-    if arch is None and given["compile_only"]:
-        raise LayoutError("--compile-only needs --arch, such as sm_90a or gfx942")
-    if arch is None or not (given["compile_only"] or given["listing"]):
-        # With layouts of the user's own, --arch says how to read them: a CK encoding may run on any card.
-        card = _card(given["gpu"], None if own else arch)
-        arch = ARCHS[card.arch]
+    words, card = " ".join(given["words"]), None
     seed = new_seed() if given["seed"] is None else given["seed"]
-    probes = (*own.probes(arch), *(suite(arch, seed, words) if words or not own else ()))
+    with using_names(given["define"]):
+        own = Own(given)
+        arch = find_arch(given["arch"]) if given["arch"] else None
+        if arch is None and given["compile_only"]:
+            raise LayoutError("--compile-only needs --arch, such as sm_90a or gfx942")
+        if arch is None or not (given["compile_only"] or given["listing"]):
+            # With the user's own layouts, --arch says how to read them: a CK encoding may run on any card.
+            card = _card(given["gpu"], None if own else arch)
+            arch = ARCHS[card.arch]
+        probes = (*own.probes(arch), *(suite(arch, seed, words) if words or not own else ()))
     return Job(probes, compiler_target(arch), card, seed)
 
 

@@ -4,7 +4,10 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import replace
+from math import prod
 from typing import Any
+
+import numpy as np
 
 from ...layouts.analysis.comparison import difference
 from ...layouts.core.errors import LayoutError
@@ -12,7 +15,16 @@ from ...layouts.core.layout import Layout
 from ...layouts.core.memory import Memory
 from ...layouts.core.wording import plural, quoted
 from ...layouts.probes.confirmed import confirmed_maps
-from ...layouts.probes.report import PASSED, TOLERANCE_CYCLES, Mismatch, Report, Result
+from ...layouts.probes.report import (
+    ERROR,
+    FAILED,
+    PASSED,
+    SKIPPED,
+    TOLERANCE_CYCLES,
+    Mismatch,
+    Report,
+    Result,
+)
 from .colours import BAD, GOOD, HUES
 from .compare import comparison_figure
 from .figure import Figure, Key, Table, beside, same
@@ -30,6 +42,16 @@ def _source(report: Report) -> str:
 def _mismatch_figure(mismatch: Mismatch) -> Figure:
     drawn, observed = mismatch.layouts()
     return comparison_figure(difference(observed, drawn), titles=("On the card", "As drawn"))
+
+
+def _wrong_products_figure(mismatch: Mismatch) -> Figure:
+    drawn, right = mismatch.layouts()
+    wrong = np.zeros(prod(drawn.shape) + 1, bool)
+    wrong[drawn.elements()[right.elements() < 0]] = True
+    wrong[-1] = False  # It stands for the cells that hold no element.
+    grid = tile_grid(drawn, name="product", title=f"{mismatch.operand} as drawn")
+    keys = (*legend(drawn), Key((), "got a wrong product", "marked"))
+    return Figure("", beside(replace(grid, marked=wrong[grid.keys["element"]])), keys)
 
 
 def _dots(result: Result, chosen: bool) -> list[Dot]:
@@ -111,7 +133,9 @@ def maps_figure(maps: dict[str, Layout | Memory]) -> Figure | None:
 def result_figure(report: Report, result: Result, own: Layout | None = None) -> Figure | None:
     """`own` is the user's layout that the probe checked, which a report that passed does not hold."""
     figure: Figure | None
-    if result.mismatch:
+    if result.mismatch and result.marks_wrong_products:
+        figure = _wrong_products_figure(result.mismatch)
+    elif result.mismatch:
         figure = _mismatch_figure(result.mismatch)
     elif result.timings:
         figure = _timings_figure(report, result)
@@ -125,11 +149,13 @@ def result_figure(report: Report, result: Result, own: Layout | None = None) -> 
 
 
 def most_telling(report: Report) -> Result | None:
-    """The first that failed; else the first that was timed; else the first."""
-    results = sorted(
-        report.results, key=lambda result: (not result.mismatch, result.status == PASSED, not result.timings)
-    )
-    return results[0] if results else None
+    """The first that failed or ended in an error; else the first that was timed; else the first."""
+
+    def rank(result: Result) -> tuple[bool, ...]:
+        bad = result.status in (FAILED, ERROR)
+        return not result.mismatch, not bad, result.status == SKIPPED, not result.timings
+
+    return min(report.results, key=rank, default=None)
 
 
 def _chosen(report: Report, probe: str | None) -> Result:

@@ -30,6 +30,10 @@ _TAKES = 3  # The quickest counts, in case another process had the GPU for a mom
 _LINE_BYTES = 256  # Moving an address by a multiple of this keeps its bank on every card.
 _PTX_TYPES = {1: "u8", 2: "u16", 4: "b32", 8: "v2.b32", 16: "v4.b32"}
 _REFERENCES = 3
+_DISTURBED = (
+    "The same accesses took different times, so the clock proves nothing. "
+    "Run it again while no other process uses the card."
+)
 
 
 def rules_of(arch: Arch) -> Iterator[BankRule]:
@@ -121,7 +125,9 @@ class ClockProbe(Probe):
         return measured, np.maximum(cycles, measured[0])
 
     def judge(self, dumps: Sequence[Dump]) -> Judge:
-        ticks = dumps[0].received.min(axis=0) / (_THREADS // self.rule.wave * _ACCESSES)
+        ticks, next_quickest = np.sort(dumps[0].received, axis=0)[:2] / (
+            _THREADS // self.rule.wave * _ACCESSES
+        )
         addresses, counts = self._all
 
         def judge(drawn: Tables) -> Finding:
@@ -138,6 +144,9 @@ class ClockProbe(Probe):
             if not missed.any():
                 summary = self.summary(float(np.rint(measured) @ counts), counts)
                 return Finding(True, summary, timings=timings)
+            unsteady = (next_quickest - ticks) * measured > TOLERANCE_CYCLES * ticks
+            if unsteady[:_REFERENCES].any() or unsteady[missed].all():
+                return Finding(False, _DISTURBED, conclusive=False)
             worst = int(np.abs(measured - predicted).argmax())
             lanes = " ".join("-" if address < 0 else str(address) for address in addresses[worst])
             summary = (

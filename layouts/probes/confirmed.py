@@ -8,7 +8,7 @@ from ..core.arch import ARCHS
 from ..core.layout import Layout
 from ..core.memory import Memory
 from .probe import Probe
-from .report import Report, Result
+from .report import PASSED, Report, Result
 from .suite import every_probe
 
 
@@ -19,7 +19,9 @@ def _by_name(arch: str) -> dict[str, Probe]:
 
 def current_probe(report: Report, result: Result) -> Probe | None:
     """Today's probe of that name, unless any of its maps has another digest than the report's."""
-    probe = _by_name(report.card.arch).get(result.name) if report.card and result.maps else None
+    if not report.card or result.status != PASSED or not result.maps:
+        return None
+    probe = _by_name(report.card.arch).get(result.name)
     return probe if probe and set(probe.claims()) == set(result.maps) else None
 
 

@@ -25,6 +25,8 @@ def conclude(probe: Probe, dumps: Sequence[Dump]) -> Result:
     """Judge our maps, then deliberately wrong ones: a probe that accepts those has proved nothing."""
     drawn, judge = probe.drawn(), probe.judge(dumps)
     finding = judge(drawn)
+    if not finding.conclusive:
+        return result_of(probe, ERROR, finding.summary)
     if not finding.passed:
         failure = result_of(probe, FAILED, finding.summary)
         return failure._replace(mismatch=finding.mismatch, timings=finding.timings)

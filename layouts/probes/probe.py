@@ -67,6 +67,7 @@ class Finding(NamedTuple):
     summary: str
     mismatch: Mismatch | None = None
     timings: Timings | None = None
+    conclusive: bool = True  # False: the dumps neither confirm the maps nor refute them.
 
 
 Judge = Callable[[Tables], Finding]

@@ -85,6 +85,12 @@ class Result(NamedTuple):
     mismatch: Mismatch | None = None
     timings: Timings | None = None
 
+    @property
+    def marks_wrong_products(self) -> bool:
+        """Whether the mismatch's -1s mark wrong sums. A product that fails shows no map of the card's."""
+        multiplies = self.kind in ("product", "warpgroup", "operand")
+        return multiplies and self.mismatch is not None and bool(self.mismatch.note)
+
 
 class Report(NamedTuple):
     tilescope: str
@@ -108,8 +114,8 @@ class Report(NamedTuple):
         if self.target in _TRIED_TARGETS:
             return ""
         return (
-            f"The probes for {self.target} were compile-checked but had not yet run when this tilescope "
-            "was released, so a failure may be a probe's fault."
+            f"The probes for {self.target} had not yet run on a card when this tilescope was released, "
+            "so a failure may be a probe's fault."
         )
 
     @property

@@ -73,7 +73,7 @@ def _other_probes(arch: Arch, seed: int) -> Iterator[Probe]:
         modes = ("none", "32B", "64B", "128B")
         yield from (DescriptorProbe(major, swizzle) for major in ("K", "MN") for swizzle in modes)
     yield from (RandomClock(rule, seed) for rule in rules_of(arch))
-    if arch.family == "blackwell":
+    if arch.family in ("blackwell", "rubin"):
         yield from map(TransferProbe, all_transfers())
         yield from map(PlacementProbe, usual_placements())
     yield from _sample_layouts(arch)

@@ -7,8 +7,11 @@ from typing import Any, NamedTuple
 
 from ....layouts.core.errors import LayoutError
 from ....layouts.core.evidence import MEANINGS, Level
+from ....layouts.core.query import Query
 from ....layouts.core.wording import plural
 from ....layouts.probes.confirmed import current_probe
+from ....layouts.probes.copies import CopyProbe
+from ....layouts.probes.mma import InstructionProbe
 from ....layouts.probes.report import ERROR, FAILED, PASSED, Report, Result
 from ...figures.confirm import result_figure
 from ...figures.figure import Figure
@@ -24,6 +27,7 @@ class Detail(NamedTuple):
     finding: str = ""
     method: str = ""
     picture: Drawn | None = None
+    instruction: Query | None = None  # That the result confirmed, to hand to other pages.
 
 
 def status(result: Result) -> str:
@@ -32,12 +36,11 @@ def status(result: Result) -> str:
 
 def headline(report: Report, origin: str) -> Html:
     found = (
-        [fact("driver", report.card.driver.partition(",")[0])]
-        if report.card
-        else [fact("not run:", "only compiled", off=True)]
+        [fact("driver", report.card.driver)] if report.card else [fact("not run:", "only compiled", off=True)]
     )
-    found += [tag("span", tag("b", report.compiler))] * bool(report.compiler)
-    found += [tag("span", tag("b", report.date[:10])), tag("span", tag("b", report.took))]
+    found += [
+        tag("span", tag("b", text)) for text in (report.compiler, report.date[:10], report.took) if text
+    ]
     if patterns := sum(
         sum(one.timings.counts) for one in report.results if one.timings and one.kind == "clock"
     ):
@@ -48,7 +51,21 @@ def headline(report: Report, origin: str) -> Html:
     return join(title, facts(*found), remarks((), filter(None, [report.caveat])))
 
 
+def absence(name: str) -> Html:
+    """In place of the headline, for a link that was made with a report of the visitor's own."""
+    return join(
+        tag("h1", tag("b", "No report is open.")),
+        tag(
+            "p.remark",
+            f"This link was made with the report {name}, and holds only its name. "
+            "Open that report's file, or run the probes again.",
+        ),
+    )
+
+
 def _badges(report: Report, result: Result) -> list[Html]:
+    if result.status != PASSED:
+        return []
     if result.maps and current_probe(report, result) is None:
         return [fact("stale:", "this version draws another map than the one that was confirmed", off=True)]
     badges = []
@@ -63,6 +80,13 @@ def _badges(report: Report, result: Result) -> list[Html]:
     if result.wrong_maps_rejected:
         badges.append(fact("rejected", plural(result.wrong_maps_rejected, "deliberately wrong map")))
     return badges
+
+
+def _instruction(report: Report, result: Result) -> Query | None:
+    probe = current_probe(report, result)
+    if report.card is None or not isinstance(probe, InstructionProbe | CopyProbe):
+        return None
+    return Query.of(probe.instruction.name, arch=report.card.arch, wave=probe.instruction.lanes)
 
 
 def figure(report: Report, result: Result, form: Mapping[str, Any] | None) -> Figure:
@@ -82,4 +106,4 @@ def detail(report: Report, result: Result | None, form: Mapping[str, Any] | None
     )
     method = tag("p.faint", tag("b", "Method. "), report.methods.get(result.kind, "not recorded"))
     found = result_figure(report, result, own_layout(form))
-    return Detail(finding, method, drawn(found) if found else None)
+    return Detail(finding, method, drawn(found) if found else None, _instruction(report, result))

@@ -14,7 +14,10 @@ from ..markup import Html, join, problem, tag
 from .running import Progress
 from .store import NOT_ALLOWED, Store
 
-_TARGETS = ("sm_80", "sm_89", "sm_90", "sm_100", "sm_120", "gfx90a", "gfx942", "gfx950", "gfx1100", "gfx1200")
+_TARGETS = (
+    *("sm_80", "sm_89", "sm_90", "sm_100", "sm_107", "sm_110", "sm_120"),
+    *("gfx90a", "gfx942", "gfx950", "gfx1100", "gfx1200", "gfx1250", "gfx1251"),
+)
 _COMMAND = "tilescope confirm --report FILE"
 
 
@@ -58,8 +61,11 @@ class Launcher:
             return tag("p.faint", "Looking for cards…")
         if store.survey.usable:
             return join()
-        unknown = (f"There are no probes for {card}" for card in store.survey.cards)
-        reasons = (tag("p", f"{reason}.") for reason in (*store.survey.missing, *unknown))
+        unknown = (f"There are no probes for {card}." for card in store.survey.cards)
+        reasons = (
+            tag("p", reason, style="white-space: pre-wrap; overflow-wrap: anywhere")
+            for reason in (*store.survey.missing, *unknown)
+        )
         hint = tag("p", "Where there is one, run ", tag("code", _COMMAND), ", and open that file here.")
         title = tag("summary", tag("b", "This machine has no usable GPU"), style="cursor: pointer")
         return tag(

@@ -36,10 +36,8 @@ class Confirm(Page):
             if reading.layout is not None:
                 query: Query = getattr(store, field)._replace(pick=reading.pick)
                 return query
-        result, card = store.result, store.shown and store.shown.report.card
-        if result and card and result.maps and result.kind in ("product", "warpgroup", "copy"):
-            return Query.of(result.instruction, arch=card.arch, wave=64 if "wave64" in result.name else None)
-        return None
+        detail: details.Detail = store.detail
+        return detail.instruction
 
     def take(self, query: Query) -> None:
         self.store.take(query)

@@ -23,6 +23,7 @@ _MOST_ROWS = 1000
 _FEW = 12  # So few results need no filter.
 _TROUBLE = "Not passed"
 _OUTDATED = "What is in the form has not been checked. The report below is of something else."
+_UNKNOWN = "What is in the form has not been checked here. A report's file does not say what form gave it."
 
 
 class OpenButton(Component):
@@ -43,14 +44,15 @@ class Results:
         self._store, self._group = store, "All"
         self._listed: list[Result] = []
         self._headline, self._finding, self._method = report(), report(), report()
-        self._outdated = report(object=tag("p.remark.warning", _OUTDATED, role="status"))
+        self._outdated = report()
         self._groups = Links("Show", self._choose_group, "tabs")
         self._search = TextBox("Find", lambda _: self._list(), width=150)
         self._filters = row(self._groups, self._search)
         self._filters.margin = (4, 0, 0, 0)
         self._table = Table(("Result", "Probe", "Kind"), self._choose, "21vh", "Results")
         self._picture = FigureView(store, min_height=230)
-        store.follow(["shown"], self._show_report)
+        self._saver = Button("Save", self._save, title="Save the report")
+        store.follow(["shown", "own_report"], self._show_report)
         store.follow(["probe", "words"], self._list)
         store.follow(["shown", "plan", "arch", *FORM], self._show_outdated)
         store.follow(["detail"], self._show_detail)
@@ -61,10 +63,7 @@ class Results:
         def opened(message: dict[str, Any]) -> None:
             store.host.receive(message.get("drop"), store.open_report)
 
-        buttons = (
-            OpenButton(opened, margin=0, align="center"),
-            Button("Save", self._save, title="Save the report"),
-        )
+        buttons = OpenButton(opened, margin=0, align="center"), self._saver
         top = column(
             self._outdated,
             row(self._headline, *buttons),
@@ -84,16 +83,24 @@ class Results:
             self._store.host.save(f"{name[:60]}.json", found.to_json().encode())
 
     def _show_report(self) -> None:
-        if shown := self._store.shown:
+        shown = self._store.shown
+        if shown:
             self._headline.object = details.headline(shown.report, shown.origin)
-            self._filters.visible = len(shown.report.results) > _FEW
-            self._table.set_visible(len(shown.report.results) > 1)
-            self._search.show("")
-            self._choose_group("All")
+        else:
+            self._headline.object = details.absence(self._store.own_report)
+        count = len(shown.report.results) if shown else 0
+        self._filters.visible = count > _FEW
+        self._table.set_visible(count > 1)
+        self._saver.set_visible(shown is not None)
+        self._search.show("")
+        self._choose_group("All")
 
     def _show_outdated(self) -> None:
         self._outdated.visible = outdated = self._store.outdated
-        dim(outdated, self._headline, self._table.piece, self._finding)
+        if outdated:
+            words = _UNKNOWN if self._store.shown.form is None else _OUTDATED
+            self._outdated.object = tag("p.remark.warning", words, role="status")
+        dim(outdated, self._headline, self._table.piece, self._finding, self._picture.box)
 
     def _choose_group(self, group: str) -> None:
         self._group = group

@@ -27,6 +27,8 @@ from .plans import FORM, READS, Plan, arrival, plan, same_check
 from .running import Progress, Run, look_for_cards
 
 USUAL_TARGET = "sm_90"
+_REPORTS_KEPT = 8  # Of the visitor's own, for Back and Forward.
+_FROM_EXPORT = "of an export"  # Stands for its name until it has been read.
 NOT_ALLOWED = (
     "Only a visitor on the server's own machine may start probes. "
     "Its host can allow others with --allow-remote-probes."
@@ -41,6 +43,11 @@ class Shown(NamedTuple):
 
 def _reopened(text: str, form: Mapping[str, Any] | None) -> Shown:
     return Shown(read_report(text), "Only the results that an export drew", form)
+
+
+def _name(report: Report) -> str:
+    """What a link holds of a report of the visitor's own. It is enough to find the file again."""
+    return f"for {report.target[:20]} of {report.date[:20]} (seed {report.seed})"
 
 
 def _recording(value: Any) -> str:
@@ -58,6 +65,7 @@ class Store(PageStore):
     FIELDS: ClassVar = FORM | {
         "arch": stored.TEXT,
         "recording": Field("suite", _recording),
+        "own_report": stored.TEXT,
         "probe": stored.TEXT,
     }
 
@@ -73,12 +81,13 @@ class Store(PageStore):
         super().__init__(host)
         self.allowed = host.is_local or host.settings.allow_remote_probes
         self._run: Run | None = None
-        self._recording_shown = ""
+        self._own: dict[str, Shown] = {}
         self._plans = self.latest(partial(setattr, self, "plan"), self._unplanned)
         self._details = self.latest(partial(setattr, self, "detail"), self._undescribed)
         self._handed = self.latest(self.load)
+        self._exports = self.latest(self._keep)
         self.param.watch(self._plan, [*FORM, "arch", "card", "revision"])
-        self.param.watch(self._show_recording, "revision")
+        self.param.watch(self._find_report, "revision")
         self.param.watch(self._describe, ["shown", "probe", "words"])
         self.param.watch(self._name_example, [*FORM, "shown", "revision"])
         if self.allowed:
@@ -91,21 +100,19 @@ class Store(PageStore):
     @property
     def outdated(self) -> bool:
         """Whether the report on show could pass for a verdict on a layout or target that it never saw."""
-        made_from = self.shown.form if self.shown else None
-        if made_from is None:
+        if self.shown is None:
             return False
-        report: Report = self.shown.report
+        report, _, made_from = self.shown
         if self.arch and not self.card and not _is_for(report, self.arch):
             return True
-        if same_check(made_from, self.form):
+        if made_from is not None and same_check(made_from, self.form):
             return False
-        if (
-            self.tab == made_from["tab"] == "suite"
-        ):  # Other words will do, if the report has all their probes.
-            return not self.plan.names or not {result.name for result in report.results}.issuperset(
-                self.plan.names
-            )
-        return True
+        if self.tab != "suite":  # Probes of two different layouts have the same names.
+            return True
+        if made_from is None and not self.words.strip():  # The form asks for nothing in particular.
+            return False
+        names = {result.name for result in report.results}
+        return not self.plan.names or not names.issuperset(self.plan.names)
 
     @property
     def target(self) -> str:
@@ -136,11 +143,13 @@ class Store(PageStore):
     def load(self, given: Mapping[str, Any]) -> None:
         text = stored.restore({"report": stored.TEXT}, given)["report"]
         if "report" in given:  # Unlike a link, an export replaces the report on show.
-            self._recording_shown = ""
+            given = {**given, "own_report": _FROM_EXPORT if text else ""}
+        elif self.shown and given.get("recording", "suite") == self.recording:
+            given = {"own_report": self.own_report, **given}  # A hand-over leaves one's own report on show.
         super().load(given)
         if text:
             form = self.form if FORM.keys() & given.keys() else None
-            self.latest(partial(setattr, self, "shown")).run(partial(_reopened, text, form))
+            self._exports.run(partial(_reopened, text, form))
         elif self.probe and self.result and self.result.name != self.probe:
             self.complain(
                 LayoutError(f"this link names the probe {quoted(self.probe)}, which the report on show lacks")
@@ -189,20 +198,28 @@ class Store(PageStore):
     def open_example(self, title: str) -> None:
         """What the other tabs alone hold is kept."""
         name, form = next((name, one.form) for name, one in examples().items() if one.title == title)
-        self._recording_shown = ""
-        self.load(
-            self.form | {field: form[field] for field in ("tab", *READS[form["tab"]])} | {"recording": name}
-        )
+        fields = {field: form[field] for field in ("tab", *READS[form["tab"]])}
+        self.load(self.form | fields | {"recording": name, "own_report": ""})
 
-    def _show_recording(self, *_: object) -> None:
-        """Back and Forward within one example leave a run's or a file's report on show."""
-        if self.recording != self._recording_shown:
-            self._recording_shown = name = self.recording
-            origin = "The shipped report" if name == "suite" else "A recorded example"
-            self.shown = Shown(recorded(name), origin, examples()[name].form)
+    def _find_report(self, *_: object) -> None:
+        """A shipped report never stands in for one of the visitor's own that this page does not have."""
+        if self.own_report:
+            shown = self._own.get(self.own_report)
+        else:
+            origin = "The shipped report" if self.recording == "suite" else "A recorded example"
+            shown = Shown(recorded(self.recording), origin, examples()[self.recording].form)
+        if shown != self.shown:
+            self.shown = shown
+
+    def _keep(self, shown: Shown, **changes: str) -> None:
+        name = _name(shown.report)
+        others = [entry for entry in self._own.items() if entry[0] != name]
+        self._own = dict([*others, (name, shown)][-_REPORTS_KEPT:])
+        self.param.update(shown=shown, own_report=name, **changes)
 
     def show(self, shown: Shown) -> None:
-        self.param.update(shown=shown, probe="")
+        """The report that a link asked for opens on the link's result."""
+        self._keep(shown, probe=self.probe if _name(shown.report) == self.own_report else "")
 
     def open_report(self, files: dict[str, str]) -> None:
         if len(files) != 1:
@@ -210,12 +227,16 @@ class Store(PageStore):
         ((name, text),) = files.items()
 
         def show(report: Report) -> None:
+            if self.example:  # The form holds nothing of the visitor's, and would only be marked unchecked.
+                self.param.update(tab="suite", words="")
             self.show(Shown(report, f"From the file {name}"))
 
         self.latest(show).run(partial(read_report, text))
 
     def _describe(self, *_: object) -> None:
-        if self.shown is not None:
+        if self.shown is None:
+            self._details.run(details.Detail)
+        else:
             self._details.run(partial(details.detail, self.shown.report, self.result, self.shown.form))
 
     def _undescribed(self, error: LayoutError) -> None:
