@@ -4,19 +4,20 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
+from ...layouts.analysis.assembly import AccessRequest
 from ...layouts.core.errors import LayoutError
-from ...layouts.core.layout import Layout
+from ...layouts.core.memory import Memory
 from ...layouts.core.query import Query, as_pairs
 from ...layouts.core.wording import plural
-from ...layouts.notations.memory.study import Access, Study, in_tile, known_shape, study
-from ...layouts.notations.reading import parse_query, read
+from ...layouts.notations.memory.tile import SharedTile, in_tile, known_memory, read_tile, request_of
+from ...layouts.notations.reading import Reading, parse_query, read
 from ...layouts.notations.source import decoded_files
 from . import options
 from .command import refuse
 from .options import Given, some
 from .texts import OWN_OPTIONS, blaming, read_formula, read_texts
 
-_OPS = {"write": "st", "read": "ld"}  # Each role's default.
+_OPS = {"write": "st", "read": "ld"}  # Each role's plain instruction.
 _EACH = ("op", "bytes", *OWN_OPTIONS)
 
 
@@ -28,8 +29,8 @@ def _role_options(role: str) -> options.Decorator:
 
     return options.together(
         option(f"--{role}", metavar="LAYOUT", multiple=True, help="The layout. May be repeated."),
-        each("op", f"{op} (the default), {op}matrix[.x4][.trans], or best.", "OP"),
-        each("bytes", "Bytes a lane; by default the widest legal.", "N", int),
+        each("op", f"{op}, {op}matrix[.x4][.trans] or best; by default its atom's, or {op}.", "OP"),
+        each("bytes", "Bytes a lane; by default its atom's, or the widest legal.", "N", int),
         each("operand", "Its operand, if it is an instruction.", "A|B|D"),
         each("pick", "Which layout, of several.", "NAME|LINE"),
         each("shape", "Its own shape, if smaller than the tile.", "16x16"),
@@ -37,7 +38,10 @@ def _role_options(role: str) -> options.Decorator:
     )
 
 
-access_options = options.together(*map(_role_options, _OPS))
+access_options = options.together(
+    *map(_role_options, _OPS),
+    options.reading("--axes", metavar="n,k|k,n", help="Of a tile of B; by default as its library has them."),
+)
 
 
 def check_accesses(given: Given) -> None:
@@ -57,28 +61,31 @@ def query_of(argument: str, own: Given, given: Given) -> Query:
     return Query(files, as_pairs(given["define"]), **some(given, "arch", "wave"), **some(own, *OWN_OPTIONS))
 
 
-def _layout(
-    argument: str, own: Given, shape: tuple[int, ...] | None, transposed: bool, given: Given
-) -> Layout:
-    query = query_of(argument, own, given)
-    if given["operand"] and not query.operand and read(query).operands:
-        query = query._replace(operand=given["operand"])
-    layout = parse_query(in_tile(query, shape and shape[:: -1 if transposed else 1], parse_query))
-    return layout.transposed() if transposed else layout
-
-
-def _accesses(role: str, shape: tuple[int, ...] | None, given: Given) -> Iterator[Access]:
+def _requests(role: str, memory: Memory | None, given: Given) -> Iterator[AccessRequest]:
     values = {name: given[f"{role}_{name}"] or [None] for name in _EACH}
+    transposed = given[f"{role}_transposed"]
     for index, argument in enumerate(given[role]):
         own = {name: listed[index % len(listed)] for name, listed in values.items()}
-        name = role + f" {index + 1}" * (len(given[role]) > 1)
+        name = f"{role} {index + 1}" if given[role][1:] else role
         with blaming(f"the {name}", role):
-            layout = _layout(argument, own, shape, given[f"{role}_transposed"], given)
-        yield Access(name, layout, own["op"] or _OPS[role], own["bytes"], role == "read")
+            query = query_of(argument, own, given)
+            if given["operand"] and not query.operand and _takes(read(query), given["operand"]):
+                query = query._replace(operand=given["operand"])
+            query = in_tile(query, memory, transposed)
+            reading = read(query)._replace(layout=parse_query(query))
+            request = request_of(name, query, reading, own["op"], own["bytes"], transposed)
+        yield request
 
 
-def read_study(memory: str, given: Given) -> Study:
-    """`given` has the accesses' options, and the memory's: shape, dtype and pick."""
-    texts, chosen = read_formula(memory), some(given, "shape", "dtype", "define", "pick", "arch")
-    shape = known_shape(texts, **chosen)
-    return study(texts, [access for role in _OPS for access in _accesses(role, shape, given)], **chosen)
+def _takes(reading: Reading, operand: str) -> bool:
+    """A product's A, B or C is none of a TiledCopy's sides."""
+    if "Ref" in reading.operands:
+        return operand.strip().upper() not in ("A", "B", "C")
+    return bool(reading.operands)
+
+
+def given_tile(memory: str, given: Given) -> SharedTile:
+    """`given` has the accesses' options, and the memory's: shape, dtype, axes and pick."""
+    texts, chosen = read_formula(memory), some(given, "shape", "dtype", "axes", "define", "pick", "arch")
+    known = known_memory(texts, **chosen)
+    return read_tile(texts, [request for role in _OPS for request in _requests(role, known, given)], **chosen)

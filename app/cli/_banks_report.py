@@ -7,6 +7,8 @@ from typing import Any
 
 import click
 
+from ...layouts.analysis.accesses import Unfit
+from ...layouts.analysis.bank_rules import Uncounted
 from ...layouts.analysis.banks import Traffic
 from ...layouts.analysis.coalescing import Coalescing
 from ...layouts.analysis.conflicts import Conflicts
@@ -15,8 +17,8 @@ from ...layouts.analysis.storage import storage
 from ...layouts.analysis.tma import tma_verdict
 from ...layouts.core.errors import LayoutError
 from ...layouts.core.memory import Memory
-from ...layouts.notations.memory.study import Outcome, Study
-from ...layouts.notations.memory.writing import NOTATIONS, as_code
+from ...layouts.notations.memory.tile import Outcome, SharedTile
+from ...layouts.notations.memory.writing import NOTATIONS, as_code, code_axes
 from .output import printable, styled
 
 
@@ -31,18 +33,23 @@ def traffic_lines(traffic: Traffic, head: str, instruction: int | None, where: s
     yield indent + styled(f"bank rule of {traffic.rule.arch.name}: {traffic.rule.evidence}", dim=True)
 
 
-def study_lines(study: Study, instruction: int | None) -> Iterator[str]:
-    yield f"{styled('memory', bold=True)}  {printable(study.memory.name)}: {study.summary}"
-    if not study.outcomes and study.memory.dtype:
-        yield f"{'':8}{tma_verdict(study.memory).text}"
-    for access, result, _ in study.outcomes:
+def tile_lines(tile: SharedTile, instruction: int | None) -> Iterator[str]:
+    yield f"{styled('memory', bold=True)}  {printable(tile.memory.name)}: {tile.summary}"
+    if not tile.outcomes and tile.memory.dtype:
+        yield f"{'':8}{tma_verdict(tile.memory).text}"
+    for access, result, _ in tile.outcomes:
         head = styled(f"{access.name:7} ", bold=True)
         if isinstance(result, Conflicts):
             shown = result.traffic.worst[0] if instruction is None else instruction
             where = f"instruction {shown} ({result.describe(shown)}):"
-            yield from traffic_lines(result.traffic, head, instruction, where)
+            verdict, *details = traffic_lines(result.traffic, head, instruction, where)
         else:
-            yield head + styled(result, fg="red")
+            verdict, details = head + styled(result, fg="red" if isinstance(result, Unfit) else "yellow"), []
+        yield verdict
+        if access.operand:
+            dims = ", ".join(access.layout.dims)
+            yield f"{'':8}of operand {access.operand}, which the tile holds as ({dims})"
+        yield from details
 
 
 def code_lines(memory: Memory) -> Iterator[str]:
@@ -50,6 +57,8 @@ def code_lines(memory: Memory) -> Iterator[str]:
         first, *rest = (f"({code.problem})" if isinstance(code, LayoutError) else code).split("\n")
         yield styled(f"{NOTATIONS[notation]:8}", bold=True) + first
         yield from (f"{'':8}{line}" for line in rest)
+    if axes := code_axes(memory):
+        yield axes
 
 
 def fixes_lines(fixes: Fixes) -> Iterator[str]:
@@ -89,6 +98,7 @@ def memory_json(memory: Memory) -> dict[str, Any]:
     facts = storage(memory)
     return {
         **{name: getattr(memory, name) for name in ("name", "shape", "dtype", "evidence")},
+        "axes": ",".join(filter(None, memory.dims)) or None,
         "bytes": memory.bytes if memory.dtype else None,
         "elements_reserved": facts.reserved,
         "elements_unused": facts.wasted,
@@ -99,7 +109,17 @@ def memory_json(memory: Memory) -> dict[str, Any]:
 
 def outcome_json(outcome: Outcome, instruction: int | None) -> dict[str, Any]:
     access, result, _ = outcome
-    head = {"name": access.name, "op": access.op}
+    head: dict[str, Any] = {
+        "name": access.name,
+        "op": access.instruction,
+        "operand": access.operand or None,
+        "dims": access.layout.dims,
+        "axes": access.axes,
+        "line": access.location.line if access.location else None,
+    }
+    if isinstance(result, Uncounted):
+        head |= {"instruction": result.instruction, "arch": access.arch, "lane_bytes": result.lane_bytes}
+        head |= dict.fromkeys(("wavefronts", "ideal", "ways"))
     if isinstance(result, Conflicts):
         return head | traffic_json(result.traffic, instruction)
     return head | {"problem": result.problem}

@@ -9,7 +9,7 @@ from ...layouts.notations.reading import parse, parse_query, read
 from ...layouts.probes.own import access_probes, feeding_probes, memory_for, staging_probe
 from ...layouts.probes.probe import Probe
 from . import options
-from ._banks_input import access_options, check_accesses, query_of, read_study
+from ._banks_input import access_options, check_accesses, given_tile, query_of
 from .command import refuse
 from .options import TARGET, Given, some
 from .texts import OWN_OPTIONS, blaming, read_formula, read_texts
@@ -89,14 +89,14 @@ class Own:
         if self._operands:
             probes += feeding_probes(arch, given["instruction"], self._operands)
         if self._layout and given["memory"]:
-            chosen = some(given, "dtype", "define", "arch") | {"pick": given["memory_pick"]}
+            chosen = some(given, "dtype", "axes", "define", "arch") | {"pick": given["memory_pick"]}
             memory = memory_for(read_formula(given["memory"]), self._layout, **chosen)
         if self._layout:
             probes.append(staging_probe(arch, self._layout, memory))
         if self._accessed:
             asked = given | {"arch": arch.name, "pick": given["memory_pick"]}
-            now = read_study(given["memory"] or "row_major", asked)
-            tile = {"shape": now.memory.shape, "dtype": now.memory.dtype, "pick": None}
-            fixed = read_study(given["fix"], asked | tile) if given["fix"] else None
+            now = given_tile(given["memory"] or "row_major", asked)
+            tile = {"shape": now.memory.shape, "dtype": now.memory.dtype, "axes": now.axes, "pick": None}
+            fixed = given_tile(given["fix"], asked | tile) if given["fix"] else None
             probes += access_probes(arch, now, fixed)
         return probes

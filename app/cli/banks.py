@@ -8,14 +8,15 @@ import click
 
 from ...layouts.analysis.accesses import Unfit
 from ...layouts.analysis.coalescing import Coalescing, coalescing
+from ...layouts.analysis.conflicts import Conflicts
 from ...layouts.analysis.storage import storage
 from ...layouts.core.errors import LayoutError
 from ...layouts.notations.memory.addresses import read_instruction
-from ...layouts.notations.memory.study import Study
+from ...layouts.notations.memory.tile import SharedTile
 from ...layouts.notations.source import decoded_files
 from . import _banks_report as report
 from . import options
-from ._banks_input import access_options, check_accesses, read_study
+from ._banks_input import access_options, check_accesses, given_tile
 from .command import Command, refuse
 from .options import Given, some
 from .output import Remarks, exit_unless, print_json, print_remarks, using_names
@@ -23,7 +24,7 @@ from .saving import Output, picture_option, with_output
 from .texts import read_formula
 
 _FOR_A_TILE = (
-    *("memory", "pick", "shape", "dtype", "operand", "write", "read"),
+    *("memory", "pick", "shape", "dtype", "axes", "operand", "write", "read"),
     *("solve", "code", "pitch", "col_major", "instruction", "whole"),
 )
 _one_instruction = options.section("One instruction, in place of a tile")
@@ -43,7 +44,7 @@ def _addresses(given: Given, output: Output) -> int:
     return traffic.ways
 
 
-def _checked_study(given: Given) -> Study:
+def _checked_tile(given: Given) -> SharedTile:
     refuse(["op", "lane_bytes"], "goes with --addresses; for a tile, use --read-op, --read-bytes and so on")
     if given["pitch"] is None:
         refuse(["col_major"], "goes with --pitch")
@@ -51,23 +52,23 @@ def _checked_study(given: Given) -> Study:
         needing = ("solve", "pitch", "instruction", "phase")
         refuse(needing, "needs to know who accesses the tile; add --write LAYOUT or --read LAYOUT")
     with using_names(given["define"]):
-        found, instruction = read_study(given["memory"], given), given["instruction"]
+        found, instruction = given_tile(given["memory"], given), given["instruction"]
     for access, result, _ in found.outcomes:
-        if not isinstance(result, Unfit):
+        if isinstance(result, Conflicts):
             if instruction is not None and instruction not in range(count := len(result.traffic.addresses)):
                 raise LayoutError(f"the {access.name} has instructions 0 to {count - 1}")
-        elif not any(given[name] for name in ("solve", "check", "max_ways")):
+        elif isinstance(result, Unfit) and not any(given[name] for name in ("solve", "check", "max_ways")):
             raise LayoutError(f"the {access.name}: {result}. --solve looks for a memory that allows it")
     return found
 
 
-def _global_accesses(found: Study, given: Given) -> dict[str, Coalescing]:
+def _global_accesses(found: SharedTile, given: Given) -> dict[str, Coalescing]:
     matrix: Given = some(given, "pitch", "col_major") | {"dtype": found.memory.dtype, "arch": found.arch}
     outcomes = found.outcomes if given["pitch"] is not None else ()
     return {access.name: coalescing(access.layout, **matrix) for access, _, _ in outcomes}
 
 
-def _draw(found: Study, given: Given, output: Output) -> None:
+def _draw(found: SharedTile, given: Given, output: Output) -> None:
     from ..figures.banks.state import joint_state
 
     if not found.counted:
@@ -80,8 +81,8 @@ def _draw(found: Study, given: Given, output: Output) -> None:
 
 
 def _tile(given: Given, output: Output) -> float:
-    """Report on a tile, and give the ways of its worst phase; infinite if it cannot work at all."""
-    found, instruction = _checked_study(given), given["instruction"]
+    """Report on a tile, and give the ways of its worst phase; infinite if it cannot work or has no count."""
+    found, instruction = _checked_tile(given), given["instruction"]
     sectors, fixes = (
         _global_accesses(found, given),
         found.fixes if given["solve"] and found.outcomes else None,
@@ -98,7 +99,7 @@ def _tile(given: Given, output: Output) -> float:
         }
         print_json("banks", facts, found)
     else:
-        lines = [*report.study_lines(found, instruction)]
+        lines = [*report.tile_lines(found, instruction)]
         lines += (f"global  the {name}'s layout: {one}" for name, one in sectors.items())
         lines += ["", *report.code_lines(found.memory)] if given["code"] else []
         lines += ["", *report.fixes_lines(fixes)] if fixes else []
@@ -115,7 +116,7 @@ def _tile(given: Given, output: Output) -> float:
 @click.option("--instruction", type=int, metavar="N", help="List every phase of this instruction.")
 @click.option("--pitch", type=int, metavar="N", help="Also count global sectors, with rows N elements apart.")
 @click.option("--col-major", is_flag=True, help="With --pitch: the global matrix's columns are contiguous.")
-@click.option("--check", is_flag=True, help="Exit with 1 on any conflict or overlap.")
+@click.option("--check", is_flag=True, help="Exit with 1 on a conflict, an overlap or no count.")
 @click.option("--max-ways", type=click.IntRange(1), metavar="N", help="As --check, but allow N ways.")
 @options.as_json
 @access_options

@@ -129,6 +129,7 @@ class LayoutInput(_Input):
 
     Of pick, shape and arch, those in `always` are on offer for any text that can take them, and the
     others only where the text has or needs them. `controls` are the page's own, beside the operand.
+    With `asks_operand`, a product has no default operand, and one that the visitor chose outlasts the text.
     """
 
     def __init__(
@@ -141,9 +142,10 @@ class LayoutInput(_Input):
         placeholder: str = _PLACEHOLDER,
         always: Collection[str] = _CHOICES,
         controls: Sequence[Any] = (),
+        asks_operand: bool = False,
     ) -> None:
         super().__init__(store, field, height, title=title, mode="c_cpp", placeholder=placeholder)
-        self._replaced, self._always = replaced, always
+        self._replaced, self._always, self._asks_operand = replaced, always, asks_operand
         self._reading = Reading()
         self._arrived: Query | None = None  # As it was loaded.
         self._example: Query | None = None  # Its values must not carry over to the user's own code.
@@ -213,8 +215,10 @@ class LayoutInput(_Input):
         old, example, self._example, self._missing = self.query, self._example or Query(), None, ()
         define = mentioned((pair for pair in old.define if pair not in example.define), Query(files).text)
         arch, wave = (None, None) if old.arch == example.arch else (old.arch, old.wave)
+        kept = self._asks_operand and old.operand != example.operand and old.operand in ("A", "B")
+        operand = old.operand if kept else None
         with batch_call_watchers(self._store):
-            setattr(self._store, self._field, Query(files, define, arch=arch, wave=wave))
+            setattr(self._store, self._field, Query(files, define, operand=operand, arch=arch, wave=wave))
             self._replaced()
 
     def _change(self, **changes: Any) -> None:
@@ -257,11 +261,15 @@ class LayoutInput(_Input):
         self._layouts.show(labels, reading.pick or next(iter(labels.values()), None))
         self._layouts.change(label=f"Layout ({len(reading.listed)} found)" if len(labels) > 1 else "Layout")
 
-        stray = [] if _among(query.operand, reading.operands) else [str(query.operand)]
+        operand = query.operand
+        if self._asks_operand and reading.layout and not _among(operand, reading.operands):
+            operand = None  # This text was read without it.
+        stray = [] if _among(operand, reading.operands) else [str(operand)]
         operands: dict[str, str | None] = {name: name for name in (*reading.operands, *stray)}
-        operands = operands if reading.operands else {"none": None} | operands
-        self._operands.show(operands, _among(query.operand, tuple(operands)) or None)
-        self._operands.set_visible(bool(reading.operands or query.operand))
+        if not reading.operands or (wanted == "operand" and operand is None):
+            operands = {"choose…" if reading.operands else "none": None} | operands
+        self._operands.show(operands, operands.get(_among(operand, tuple(operands))))
+        self._operands.set_visible(bool(reading.operands or operand))
 
         self._shape.show(query.shape or "", unless_typed=True)
         self._shape.change(

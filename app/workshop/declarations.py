@@ -61,7 +61,7 @@ def _declared(block: Block, key: str) -> Declared | None:
         wave=table.get("wave", int),
         **{option: table.text(option) for option in _PARSING},
     )
-    op = table.get("op", str) or ("st" if key == "write" else "ld")
+    op = table.get("op", str) or ""
     return Declared(query, op, bool(table.get("transposed", bool)), table.get("title", str) or "")
 
 

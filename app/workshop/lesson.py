@@ -46,7 +46,7 @@ class Declared(NamedTuple):
     """A layout that a view declares."""
 
     query: Query
-    op: str = "ld"  # For one that accesses memory.
+    op: str = ""  # For one that accesses memory; empty for the default instruction.
     transposed: bool = False
     title: str = ""
 

@@ -5,9 +5,10 @@ from __future__ import annotations
 from functools import cached_property, lru_cache
 from math import prod
 
+from ...layouts.analysis.assembly import AccessRequest, assemble
 from ...layouts.analysis.coalescing import Coalescing, coalescing
 from ...layouts.analysis.comparison import Comparison, compare
-from ...layouts.analysis.conflicts import Conflicts, conflicts
+from ...layouts.analysis.conflicts import Conflicts, count_access
 from ...layouts.core.errors import LayoutError, LimitError, MissingOption, MissingSymbols
 from ...layouts.core.layout import Layout
 from ...layouts.core.memory import Memory
@@ -113,11 +114,10 @@ class Scene:
     @cached_property
     def accesses(self) -> dict[str, Conflicts]:
         """By 'write' and 'read'."""
-        return {
-            name: conflicts(self.part(name), self.memory, op=declared.op, arch=self.view.arch)
-            for name in ("write", "read")
-            if (declared := getattr(self.view, name))
-        }
+        names = [name for name in ("write", "read") if getattr(self.view, name)]
+        requests = [AccessRequest(self.part(name), getattr(self.view, name).op or name) for name in names]
+        accesses = assemble(requests, self.memory, self.view.arch)
+        return dict(zip(names, map(count_access, accesses), strict=True))
 
     @property
     def worst_access(self) -> Conflicts:

@@ -10,6 +10,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from ..core.access import holds_b
 from ..core.errors import LayoutError
 from ..core.grouped import group_size
 from ..core.layout import Layout
@@ -45,9 +46,12 @@ class Cover:
             raise LayoutError(f"{sizes}; give the memory {plural(len(own), 'dimension')} too")
         if any(length % part for length, part in zip(self.shape, self.part, strict=True)):
             turned = len(own) == len(self.shape) == 2 and not any(np.remainder(self.shape, own[::-1]))
+            hint = "; it would fit if you transpose one of them" if turned else ""
+            if turned and holds_b(self.layout):
+                hint = f"; if the memory is ({', '.join(self.layout.dims[::-1])}), give that as its axes"
             raise LayoutError(
-                f"{sizes}. Axes match by position, and each length must be a multiple of the layout's"
-                + "; it would fit if you transpose one of them" * turned
+                f"{sizes}. The layout's axes meet the memory's as ({', '.join(self.layout.dims)}), "
+                f"and each length must be a multiple of the layout's{hint}"
             )
         check_size(self.slots, "slots to move")
 
@@ -108,6 +112,8 @@ def plan(cover: Cover, memory: Memory, op: Op) -> Plan:
         raise LayoutError("this layout holds no elements, so it accesses no memory")
     if op.is_matrix:
         return _matrices(cover, memory, op)
+    if op.tr_bits:
+        return _transposing(cover, memory, op)
     if op.lane_bytes is None:
         return widest(cover, memory, op)
     found = _vectors(cover, memory, op)
@@ -118,7 +124,9 @@ def plan(cover: Cover, memory: Memory, op: Op) -> Plan:
 
 
 def widest(cover: Cover, memory: Memory, op: Op) -> Plan:
-    for width in reversed(LANE_BYTES):
+    atom = cover.layout.copy_atom
+    most = max(atom.lane_bytes, memory.bits // 8) if atom and atom.lane_bytes else ROW_BYTES
+    for width in (width for width in reversed(LANE_BYTES) if width <= most):
         if isinstance(found := _vectors(cover, memory, op._replace(lane_bytes=width)), Plan):
             return found
     raise Unfit(f"the base address {memory.base_bytes} is not a multiple of the element's size")
@@ -134,6 +142,9 @@ def _orders(cover: Cover, memory: Memory) -> Iterator[Longs]:
     """A thread's values in register order and, since a compiler may rename registers, in memory order."""
     values = cover.distinct_values
     yield values
+    atom = cover.layout.copy_atom
+    if atom and atom.exact and atom.lane_bytes and not atom.moves_matrices:
+        return  # The atom takes its values in order.
     first = cover.elements[0, 0, 0, values]
     ordered = values[np.argsort(memory.offsets.ravel()[first], kind="stable")]
     if not np.array_equal(ordered, values):
@@ -190,6 +201,27 @@ def _fault(runs: Longs, memory: Memory, alignment: int) -> tuple[tuple[int, ...]
         shown = ", ".join(map(str, offsets[at][:8].tolist())) + ", ..." * (runs.shape[-1] > 8)
         return at, f"lie at offsets {shown}, not one after another"
     return at, f"start at byte {first_bits[at] / 8:.12g}, which is not a multiple of {alignment}"
+
+
+def _transposing(cover: Cover, memory: Memory, op: Op) -> Plan:
+    """gfx950's ds_read_b64_tr. Each lane addresses 8 bytes, and every 16 lanes deal theirs out in turn.
+
+    So value v of lane l is element e % n at the address of lane e / n, where e = 16 v + l and n fill 8 bytes.
+    """
+    length, lanes, values = 64 // op.tr_bits, cover.layout.lanes, cover.distinct_values
+    cannot = f"{op} cannot move this layout"
+    if memory.bits != op.tr_bits:
+        raise LayoutError(f"{cannot}: it moves {op.tr_bits}-bit elements, and these have {memory.bits}")
+    if len(values) % length or (cover.elements[..., values] < 0).any():
+        raise LayoutError(f"{cannot}: it gives {length} elements to each of the {lanes} lanes. Use ld")
+    groups = values.reshape(-1, length)
+    held = cover.elements[..., groups].reshape(-1, lanes // 16, 16, len(groups), length)
+    runs = held.transpose(0, 3, 1, 4, 2).reshape(-1, lanes, length)
+    if fault := _fault(runs, memory, 8):
+        (_, lane), problem = fault
+        raise Unfit(f"{cannot} here: the elements that lane {lane} would address {problem}. Use ld")
+    repeated = np.add.outer(np.arange(cover.repeats) * cover.layout.values, groups)
+    return Plan(op, runs, repeated.reshape(-1, length))
 
 
 def _matrices(cover: Cover, memory: Memory, op: Op) -> Plan:

@@ -26,6 +26,15 @@ _DS = re.compile(r"ds_(read|load|write|store)_[bui](8|16|32|64|96|128)")
 _PTX_TYPE = re.compile(r"[bsuf](8|16|32|64|128)")
 
 
+class Uncounted(LayoutError):
+    """The instruction is known, but not how it meets the banks."""
+
+    def __init__(self, instruction: str, lane_bytes: int, why: str) -> None:
+        super().__init__(f"{instruction} has no count: {why}")
+        self.instruction, self.lane_bytes = instruction, lane_bytes
+        self.args = (instruction, lane_bytes, why)
+
+
 class Op(NamedTuple):
     """An access as the user names it."""
 
@@ -33,8 +42,11 @@ class Op(NamedTuple):
     matrices: int | None = None
     trans: bool = False
     lane_bytes: int | None = None  # If the name gives a width, as ds_read_b128 does.
+    tr_bits: int = 0  # For gfx950's transposing loads: the width of an element.
 
     def __str__(self) -> str:
+        if self.tr_bits:
+            return f"ds_read_b64_tr_b{self.tr_bits}"
         return self.kind + (f".x{self.matrices}" if self.matrices else "") + ".trans" * self.trans
 
     @property
@@ -99,6 +111,10 @@ def parse_op(text: str | Op, lane_bytes: int | None = None) -> Op:
 
 def _named(text: str) -> Op:
     name = text.strip().lower()
+    if name in ("ds_read_b64_tr_b16", "ds_read_b64_tr_b8"):
+        return Op("ld", lane_bytes=8, tr_bits=int(name.rpartition("_b")[2]))
+    if name in ("cp.async", "cp.async.ca", "cp.async.cg"):
+        return Op(name)
     if ds := _DS.fullmatch(name):
         return Op(_KINDS[ds[1]], lane_bytes=int(ds[2]) // 8)
     head, *words = name.split(".")
@@ -176,6 +192,8 @@ _AMD = {
 def bank_rule(op: Op, arch: Arch, wave: int) -> BankRule:
     """The rule for an access whose width is known."""
     assert op.lane_bytes is not None
+    if op.tr_bits or op.kind.startswith("cp.async"):
+        raise Uncounted(str(op), op.lane_bytes, "no source says which of its lanes are served together")
     return (_amd if arch.vendor == "AMD" else _nvidia)(op, op.lane_bytes, arch, wave)
 
 
@@ -183,6 +201,8 @@ def check_op(op: Op, arch: Arch) -> None:
     """Refuse an access that a target does not have, or whose banks are not known."""
     if arch.vendor == "AMD" and arch.family not in (*_AMD, "cdna1", "cdna2"):
         raise LayoutError(f"no source describes the LDS banks of {arch.name}; CDNA1-4 and RDNA3-4 are known")
+    if op.tr_bits and arch.family != "cdna4":
+        raise LayoutError(f"{op} needs gfx950, and the target is {arch.name}")
     if op.is_matrix and arch.vendor == "AMD":
         raise LayoutError(f"{op.kind} is NVIDIA's; on {arch.name} use {op.kind[:2]}")
     if op.is_matrix and arch.sm < FIRST_SM[op.kind]:

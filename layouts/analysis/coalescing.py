@@ -14,9 +14,9 @@ from ..core.layout import Layout
 from ..core.memory import Longs, Memory, packed
 from ..core.wording import plural, quoted
 from .accesses import Cover, plan
+from .assembly import running, typed
 from .bank_rules import parse_op
 from .banks import distinct
-from .conflicts import running, typed
 
 
 @dataclass(frozen=True, eq=False, repr=False)

@@ -12,6 +12,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ..core import hooks
+from ..core.access import holds_b, with_b_order
 from ..core.arguments import whole
 from ..core.bits import is_power_of_two
 from ..core.errors import LayoutError
@@ -179,11 +180,25 @@ class Comparison(hooks.Displayed):
     @property
     def notes(self) -> tuple[str, ...]:
         if self.a.lanes == self.b.lanes:
-            return ()
+            return self._axes_notes
         return (
+            *self._axes_notes,
             f"The layouts have {self.a.lanes} and {self.b.lanes} lanes to a warp. Warps are taken to have "
             f"{self.lanes}; give both the same architecture to be sure.",
         )
+
+    @property
+    def axes(self) -> str:
+        """Which axis of the first layout met which of the second."""
+        first, second = (f"({', '.join(layout.dims)})" for layout in (self.a, self.b))
+        if holds_b(self.a) and holds_b(self.b):
+            return f"Both are operand B, so k meets k and n meets n. The tile is {second}."
+        return f"The axes meet by position: {first} of the first layout, and {second} of the second."
+
+    @property
+    def _axes_notes(self) -> tuple[str, ...]:
+        """Only B has no order that all libraries share."""
+        return (self.axes,) if any(set(one.dims[-2:]) == {"n", "k"} for one in (self.a, self.b)) else ()
 
     def _owner(self, layout: Layout, slot: int) -> Owner:
         thread, cta, _, _, value = layout.owner(slot)
@@ -231,10 +246,13 @@ def _relation(takers: NDArray[np.intp], givers: NDArray[np.int64], reach: Reach,
     return f"other {'warps' if reach == Reach.WARP else 'CTAs'} or lanes{share}"
 
 
-def _check_comparable(a: Layout, b: Layout) -> None:
+def _comparable(a: Layout, b: Layout) -> Layout:
+    """`a`, with B's axes in the order of `b`."""
     for layout in (a, b):
         if not isinstance(layout, Layout):
             raise LayoutError(f"compare takes two layouts from parse, not a {type(layout).__name__}")
+    if holds_b(b):
+        a = with_b_order(a, b.dims[-2:])
     if a.shape != b.shape:
         flipped = len(a.shape) > 1 and a.transposed().shape == b.shape
         hint = "transpose one" if flipped else "give both the same shape"
@@ -244,6 +262,7 @@ def _check_comparable(a: Layout, b: Layout) -> None:
             f"the layouts have {a.threads:,} and {b.threads:,} threads; a kernel moves data among one set "
             "of threads, so give both the same number of warps"
         )
+    return a
 
 
 def borrowed(layout: Layout) -> Layout:
@@ -278,7 +297,7 @@ def _holders(a: Layout, wanted: NDArray[np.int32]) -> list[NDArray[np.int64]]:
 
 def difference(a: Layout, b: Layout) -> Comparison:
     """As `compare`, but b may hold elements that a lacks."""
-    _check_comparable(a, b)
+    a = _comparable(a, b)
     lanes, wanted = _warp_size(a, b), b.elements()
     per_cta = max(a.threads // max(a.ctas, b.ctas), 1)
     cta, within = np.divmod(np.arange(a.threads), per_cta)
@@ -309,7 +328,7 @@ def compare(a: Layout, b: Layout) -> Comparison:
     Raises LayoutError if the shapes or the numbers of threads differ, or if `a` lacks an element of `b`.
     """
     comparison = difference(a, b)
-    if group_shape(a) != group_shape(b) and comparison.kind != "same":
+    if group_shape(comparison.a) != group_shape(b) and comparison.kind != "same":
         raise LayoutError(
             "a slot of a sparse operand stands for several positions of k, and which it holds depends on "
             "the data; compare it with another sparse operand, or give the layout of the stored matrix"

@@ -2,17 +2,18 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cached_property
 
+from ..core.access import Access, axes_met
 from ..core.arch import Arch, find_arch
-from ..core.errors import LayoutError, MissingOption
 from ..core.hooks import Displayed
 from ..core.layout import Layout
-from ..core.memory import Memory, element_bits, packed
-from ..core.wording import either, numbered, plural, shape_text
+from ..core.memory import Memory, packed
+from ..core.wording import numbered, plural, shape_text
 from .accesses import Cover, Plan, plan, why_not, widest
-from .bank_rules import FIRST_SM, Op, bank_rule, check_op, parse_op
+from .assembly import AccessRequest, assemble
+from .bank_rules import Op, bank_rule, parse_op
 from .banks import Phase, Traffic
 from .storage import fastest_axis
 
@@ -53,6 +54,11 @@ class Conflicts(Displayed):
     def evidence(self) -> str:
         return self.traffic.rule.evidence
 
+    @property
+    def axes(self) -> str:
+        """Which axis of the layout met which axis of the memory, and why."""
+        return axes_met(self.cover.layout, self.memory)
+
     def phases(self, instruction: int = 0) -> list[Phase]:
         return self.traffic.phases(instruction)
 
@@ -73,8 +79,25 @@ class Conflicts(Displayed):
 
     @cached_property
     def warnings(self) -> tuple[str, ...]:
+        return (*self._unlike_atom(), *self._broken_vectors())
+
+    def _unlike_atom(self) -> tuple[str, ...]:
+        atom, op = self.cover.layout.copy_atom, self.plan.op
+        if atom is None:
+            return ()
+        counted = f"this counts {self.traffic.rule.name}"
+        if atom.lane_bytes is None:
+            return (f"The instruction of the copy atom {atom.name} is not known; {counted}.",)
+        if atom.instruction and (named := parse_op(atom.instruction)).kind != op.kind:
+            return (f"The copy atom is {named}, but {counted}.",)
+        too_wide = self.lane_bytes > max(atom.lane_bytes, self.memory.bits // 8)
+        if too_wide or (atom.exact and self.lane_bytes < atom.lane_bytes):
+            return (f"The copy atom moves {plural(atom.lane_bytes, 'byte')} a lane, but {counted}.",)
+        return ()
+
+    def _broken_vectors(self) -> tuple[str, ...]:
         """Vectors that the layout allows and this memory breaks."""
-        if self.plan.op.is_matrix:
+        if self.plan.op.is_matrix or self.plan.op.tr_bits:
             return ()
         plain = Memory.of(packed(self.memory.shape, fastest_axis(self.memory)), dtype=self.memory.dtype)
         whole = widest(self.cover, plain, self.plan.op).op
@@ -88,8 +111,6 @@ class Conflicts(Displayed):
         if self.cover.repeats > 1:
             sizes = shape_text(layout.shape), self.cover.repeats, shape_text(self.memory.shape)
             notes.append("The {} layout is repeated {:,} times to cover the {} tile.".format(*sizes))
-        if layout.slots and len(layout.dims) == 2:
-            notes.append("The tile's rows are {} and its columns {}.".format(*layout.dims))
         if self.plan.reordered:
             notes.append("A vector's values are not consecutive; this counts on the compiler to gather them.")
         if not self.plan.op.is_matrix and (spare := layout.values - len(self.cover.distinct_values)):
@@ -98,42 +119,7 @@ class Conflicts(Displayed):
             notes.append("A lane holds only part of each byte, so it accesses that byte whole.")
         if layout.ctas > 1:
             notes.append(f"The counts sum over {layout.ctas} CTAs, each with the tile at these offsets.")
-        return tuple(notes)
-
-
-def running(layout: Layout, arch: str | None) -> Arch:
-    """The GPU to count for, once its warps are known to be the layout's."""
-    if not isinstance(layout, Layout):
-        raise LayoutError("an access needs a Layout; get one from parse")
-    if arch is None and layout.arch is None:
-        raise MissingOption("this layout does not name its GPU; give arch, such as sm_90 or gfx942", "arch")
-    target = find_arch(layout.arch if arch is None else arch)
-    if layout.lanes not in target.waves:
-        raise LayoutError(
-            f"this layout has {layout.lanes} lanes to a warp, but {target.name} has {either(target.waves)}; "
-            "give the arch that it was written for, or parse it with this one"
-        )
-    return target
-
-
-def target_of(layout: Layout, arch: str | None, op: Op) -> Arch:
-    """As `running`, for a GPU that must also have the access."""
-    target = running(layout, arch)
-    if arch is None and op.is_matrix and target.vendor == "NVIDIA":  # A fragment is the same on later GPUs.
-        target = find_arch(f"sm_{max(target.sm, FIRST_SM[op.kind])}")
-    check_op(op, target)
-    return target
-
-
-def typed(memory: Memory, layout: Layout) -> Memory:
-    """The memory, with the layout's element type if it has none of its own."""
-    if not isinstance(memory, Memory):
-        raise LayoutError("an access needs a Memory; get one from parse_memory")
-    dtype = memory.dtype or layout.dtype
-    if dtype is None:
-        raise MissingOption("banks depend on the element type; give dtype, such as f16", "dtype")
-    element_bits(dtype)
-    return memory if memory.dtype else replace(memory, dtype=dtype)
+        return (*notes, self.axes)
 
 
 def count(cover: Cover, memory: Memory, op: Op, arch: Arch) -> Conflicts:
@@ -142,15 +128,24 @@ def count(cover: Cover, memory: Memory, op: Op, arch: Arch) -> Conflicts:
     return Conflicts(cover, memory, planned, Traffic(rule, planned.addresses(memory)))
 
 
+def count_access(access: Access) -> Conflicts:
+    op = parse_op(access.instruction, access.lane_bytes)
+    return count(Cover(access.layout, access.memory.shape), access.memory, op, find_arch(access.arch))
+
+
 def conflicts(
-    layout: Layout, memory: Memory, *, op: str = "ld", arch: str | None = None, lane_bytes: int | None = None
+    layout: Layout,
+    memory: Memory,
+    *,
+    op: str | None = None,
+    arch: str | None = None,
+    lane_bytes: int | None = None,
 ) -> Conflicts:
     """The cost of moving a tile between a layout's registers and a memory.
 
-    `op` is ld, st, ldmatrix or stmatrix. The first two use the widest vector that every thread can,
-    unless `lane_bytes` says otherwise. A layout smaller than the memory repeats to cover it.
+    `op` is an instruction such as ld, st or ldmatrix; by default the one that the layout's copy atom names,
+    and else ld. A vector is as wide as `lane_bytes` or the atom says, and else the widest that every thread
+    can use. A layout smaller than the memory repeats to cover it. The result's `axes` says how they met.
     """
-    access = parse_op(op, lane_bytes)
-    target = target_of(layout, arch, access)
-    memory = typed(memory, layout)
-    return count(Cover(layout, memory.shape), memory, access, target)
+    (access,) = assemble([AccessRequest(layout, op, lane_bytes)], memory, arch)
+    return count_access(access)

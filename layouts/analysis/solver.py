@@ -10,20 +10,22 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from ..core.arch import Arch
+from ..core.access import Access, usual_b_order, with_b_order
+from ..core.arch import Arch, find_arch
 from ..core.arguments import in_order
 from ..core.bits import is_power_of_two
 from ..core.dtypes import find_dtype
 from ..core.errors import LayoutError, LimitError, MissingOption
 from ..core.hooks import Displayed
 from ..core.layout import Layout
-from ..core.memory import Memory, count_distinct, element_bits
+from ..core.memory import Memory, count_distinct, element_bits, packed
 from ..core.wording import plural
 from ..notations.shapes import Shape, read_shape
 from .accesses import Cover, Unfit
+from .assembly import AccessRequest, assemble, checked, running
 from .bank_rules import WORD_BYTES, Op, parse_op
 from .banks import phase_costs
-from .conflicts import Conflicts, count, target_of
+from .conflicts import Conflicts, count
 from .solver_candidates import KINDS, Candidate, Order, candidates, kept_bits
 from .solver_phases import phases_of
 from .storage import fastest_axis
@@ -146,29 +148,40 @@ def solve(
 ) -> Fixes:
     """Memories for a tile, ranked by wavefronts, then bytes, then simplicity.
 
-    `accesses` lists (layout, op) or (layout, op, lane_bytes) for all the writes and reads. No answer
-    narrows a vector: each is as wide as in the plain tile, or in `current`, the memory in use.
+    `accesses` lists (layout, op) or (layout, op, lane_bytes) for all the writes and reads. The op
+    "read" or "write" stands for the layout's own instruction. No answer narrows a vector:
+    each is as wide as in the plain tile, or in `current`, the memory in use.
     """
-    wanted = _checked(accesses)
+    requests = _checked(accesses)
     if not isinstance(current, Memory | None):
         raise LayoutError("`current` is a Memory; get one from parse_memory")
-    layouts = [layout for layout, _ in wanted]
-    targets = [target_of(layout, arch, op) for layout, op in wanted]
+    layouts = [request.layout for request in requests]
+    targets = [running(layout, arch) for layout in layouts]
     if len({target.family if target.vendor == "AMD" else "" for target in targets}) > 1:
         names = " and ".join(dict.fromkeys(target.name for target in targets))
         raise MissingOption(f"the layouts are for {names}; give the one arch that runs them", "arch")
     lengths = _shape(layouts, current.shape if shape is None and current else shape)
     element = common_dtype(layouts, current.dtype if dtype is None and current else dtype)
-    covers = [Cover(layout, lengths) for layout in layouts]
+    tile = current if current and current.shape == lengths else Memory.of(packed(lengths))
+    return fixes_for(assemble(requests, replace(tile, dtype=element), arch), tile is current)
+
+
+def fixes_for(accesses: Sequence[Access], in_use: bool = True) -> Fixes:
+    """For the accesses of one tile. If their memory is `in_use`, no answer narrows its vectors."""
+    tile = accesses[0].memory
+    lengths, element, current = _shape((), tile.shape), str(tile.dtype), tile if in_use else None
+    if len(accesses) > MOST_ACCESSES:
+        raise LimitError(f"there are more accesses than the limit of {MOST_ACCESSES}")
+    covers = [Cover(access.layout, lengths) for access in accesses]
     if (slots := sum(cover.slots for cover in covers)) > MOST_SLOTS:
         raise LimitError(
             f"these accesses move {slots:,} slots; the solver's limit is {MOST_SLOTS:,} (2^21), so give less"
         )
-    judge = _Judge(list(map(_Access, covers, (op for _, op in wanted), targets)))
+    ops = [parse_op(access.instruction, access.lane_bytes) for access in accesses]
+    judge = _Judge(list(map(_Access, covers, ops, (find_arch(access.arch) for access in accesses))))
     orders = [Order(lengths, fastest, element) for fastest in (-1, 0)[: len(lengths)]]
-    if current and (current.shape != lengths or count_distinct(current.offsets) < current.offsets.size):
+    if current and count_distinct(current.offsets) < current.offsets.size:
         current = None  # One that loses elements is no yardstick.
-    current = current and replace(current, dtype=element)
     if current and fastest_axis(current) == 0:
         orders.reverse()
     if current:
@@ -178,7 +191,7 @@ def solve(
         # The other order may widen a vector. That is demanded too, unless it costs wavefronts.
         if judge.keep_vectors_of(plain.memory(), gathered=plain is orders[0]) or plain is orders[0]:
             tried = [one for order in orders for one in candidates(order, judge)]
-            wider = _ranked(tried, judge, element, current)
+            wider = _ranked(tried, judge, tile, current)
             if not fixes or (wider and wider[0].wavefronts <= fixes[0].wavefronts):
                 fixes = wider
     if not fixes:
@@ -192,13 +205,13 @@ def solve(
     return fixes
 
 
-def _checked(accesses: Any) -> list[tuple[Layout, Op]]:
+def _checked(accesses: Any) -> list[AccessRequest]:
     listed = in_order(accesses, MOST_ACCESSES)
     if not listed or not all(isinstance(one, tuple | list) and len(one) in (2, 3) for one in listed):
         raise LayoutError("give a list of accesses, such as [(write, 'st'), (read, 'ldmatrix')]")
     if len(listed) > MOST_ACCESSES:
         raise LimitError(f"there are more accesses than the limit of {MOST_ACCESSES}")
-    return [(layout, parse_op(*how)) for layout, *how in listed]
+    return [AccessRequest(checked(layout), *how) for layout, *how in listed]
 
 
 def _shape(layouts: Sequence[Layout], shape: Shape | None) -> tuple[int, ...]:
@@ -210,8 +223,10 @@ def _shape(layouts: Sequence[Layout], shape: Shape | None) -> tuple[int, ...]:
     return lengths
 
 
-def covering_shape(layouts: Sequence[Layout]) -> tuple[int, ...]:
-    """The smallest tile that each layout covers by repeating."""
+def covering_shape(layouts: Sequence[Layout], order: tuple[str, ...] = ()) -> tuple[int, ...]:
+    """The smallest tile that each layout covers by repeating, with B's axes in `order` or as usual."""
+    order = order or usual_b_order(layouts)
+    layouts = [with_b_order(layout, order) for layout in layouts]
     rank = max(len(layout.shape) for layout in layouts)
     return tuple(
         lcm(*(max(1, *layout.shape[axis : axis + 1], 1) for layout in layouts)) for axis in range(rank)
@@ -227,7 +242,7 @@ def common_dtype(layouts: Sequence[Layout], dtype: str | None) -> str:
     return find_dtype(known[0]).name
 
 
-def _ranked(estimates: list[Candidate], judge: _Judge, dtype: str, current: Memory | None) -> Fixes:
+def _ranked(estimates: list[Candidate], judge: _Judge, tile: Memory, current: Memory | None) -> Fixes:
     """The best few of each kind, counted again in full."""
     found: list[tuple[tuple[int, ...], Fix]] = []
     tried, kept = dict.fromkeys(KINDS, 0), dict.fromkeys(KINDS, 0)
@@ -238,7 +253,7 @@ def _ranked(estimates: list[Candidate], judge: _Judge, dtype: str, current: Memo
         if enough or (kind != "plain" and plain and candidate.wavefronts >= plain[0]):
             continue
         tried[kind] += 1
-        memory = Memory.of(candidate.form, dtype=dtype, name=candidate.name)
+        memory = Memory.of(candidate.form, dtype=tile.dtype, name=candidate.name, dims=tile.dims)
         if counted := judge(memory):
             kept[kind] += 1
             if kind == "XOR map" and is_power_of_two(memory.offsets.size):

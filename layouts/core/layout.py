@@ -43,6 +43,20 @@ class Origin(Protocol):
     def transposed(self) -> Origin | None: ...
 
 
+class CopyAtom(NamedTuple):
+    """What a layout's own text says about the instruction that copies it."""
+
+    name: str
+    instruction: str = ""  # Such as "ldmatrix.x4"; empty for plain loads and stores.
+    lane_bytes: int | None = None  # None if the atom is not known.
+    exact: bool = True  # Else the width is an upper bound.
+    registers: Layout | None = None  # If the layout is the rows that ldmatrix or stmatrix addresses.
+
+    @property
+    def moves_matrices(self) -> bool:
+        return self.instruction.startswith(("ldmatrix", "stmatrix"))
+
+
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)
 class Layout(hooks.Displayed):
     """A tile spread over threads and their registers. Get one from `tilescope.parse`.
@@ -65,6 +79,9 @@ class Layout(hooks.Displayed):
     evidence: str = ""  # How we know that this map is right.
     warnings: tuple[str, ...] = ()  # What is probably a mistake in the input.
     notes: tuple[str, ...] = ()  # Defaults that were used, and other things worth knowing.
+    library: str = ""  # "CuTe" or "Triton", whose habits then give the defaults of an access.
+    copy_atom: CopyAtom | None = None
+    swapped: bool = False  # By `transposed`, so its axes meet a memory's or another layout's by position.
     origin: Origin | None = None
     source: Query | None = None  # What `parse` was given, if that still yields this layout.
 
@@ -228,8 +245,13 @@ class Layout(hooks.Displayed):
         def moved(digits: tuple[Digit, ...]) -> tuple[Digit, ...]:
             return tuple(digit._replace(axis=swap.get(digit.axis, digit.axis)) for digit in digits)
 
+        atom = self.copy_atom
+        if atom and atom.registers:
+            atom = atom._replace(registers=atom.registers.transposed())
         return replace(
             self,
+            copy_atom=atom,
+            swapped=not self.swapped,
             shape=(*self.shape[:-2], self.shape[-1], self.shape[-2]),
             dims=(*self.dims[:-2], self.dims[-1], self.dims[-2]),
             thread_digits=moved(self.thread_digits),

@@ -152,6 +152,9 @@ class Memory(hooks.Displayed):
     notes: tuple[str, ...] = ()
     form: Form | None = None  # The rule behind the offsets, if the notation gave one.
     formula: str = ""  # The same in C, if it was written so.
+    library: str = ""  # "CuTe", "CK" or "Triton", if it was written for one. Each has its order of B's axes.
+    dims: tuple[str, ...] = ()  # Where it is known to hold B: "n", "k" or "" for each axis.
+    swapped: bool = False  # By `transposed`, so its axes meet a layout's by position.
 
     def __post_init__(self) -> None:
         given = np.asarray(self.offsets)
@@ -201,12 +204,21 @@ class Memory(hooks.Displayed):
         """The same storage, with the last two axes swapped."""
         if len(self.shape) < 2:
             raise LayoutError("a tile with one dimension cannot be transposed")
-        form = self.form and self.form._replace(modes=(*self.form.modes[:-2], *self.form.modes[:-3:-1]))
         name = f"{self.name}, transposed" if self.name else ""
-        return replace(self, offsets=np.swapaxes(self.offsets, -1, -2), form=form, formula="", name=name)
+        turned = self.swapping(len(self.shape) - 2, len(self.shape) - 1)
+        return replace(turned, name=name, swapped=not self.swapped)
+
+    def swapping(self, first: int, second: int) -> Memory:
+        order = [{first: second, second: first}.get(axis, axis) for axis in range(len(self.shape))]
+        form = self.form and self.form._replace(modes=tuple(self.form.modes[axis] for axis in order))
+        dims = self.dims and tuple(self.dims[axis] for axis in order)
+        return replace(self, offsets=self.offsets.transpose(order), form=form, formula="", dims=dims)
 
     def to(self, notation: str) -> str:
-        """These offsets as "c", "cute", "ck" or "triton" text that parses back, given the shape."""
+        """These offsets as "c", "cute", "ck" or "triton" text that parses back, given the shape.
+
+        A tile that is known to hold B is written with its axes in that library's order.
+        """
         return hooks.write_memory(self, notation)
 
 

@@ -5,15 +5,15 @@ from __future__ import annotations
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-from ..analysis.accesses import Unfit
 from ..analysis.conflicts import Conflicts
+from ..core.access import matched, read_order, usual_b_order, with_axes, with_b_order
 from ..core.arch import Arch
 from ..core.errors import LayoutError
 from ..core.layout import Layout
 from ..core.memory import Memory
 from ..instructions.lookup import find
 from ..notations.memory.reading import parse_memory
-from ..notations.memory.study import Study, known_shape
+from ..notations.memory.tile import SharedTile, known_memory
 from ..notations.source import Text
 from .clock import AccessClock
 from .indexing import IndexingProbe, offsets_for
@@ -22,14 +22,22 @@ from .probe import Probe
 from .suite import product_probe
 
 
-def memory_for(text: Text, layout: Layout, **options: Any) -> Memory:
+def memory_for(text: Text, layout: Layout, axes: str | None = None, **options: Any) -> Memory:
     """As `parse_memory`. If nothing else gives the tile's shape, it is the layout's."""
-    options["shape"] = known_shape(text, **options) or layout.shape
-    return parse_memory(text, **options)
+    if known := known_memory(text, **options):
+        shape = known.shape
+    else:
+        unsized = known_memory(text, **options | {"shape": layout.shape})
+        shape = with_b_order(layout, read_order(axes) if axes else usual_b_order([layout], unsized)).shape
+    memory = parse_memory(text, **options | {"shape": options.get("shape") or shape})
+    return with_axes(memory, axes) if axes else memory
 
 
 def staging_probe(arch: Arch, layout: Layout, memory: Memory | None, label: str = "your layout") -> Probe:
     through = f" through {memory.name}" if memory else ""
+    if memory:
+        (layout,), memory = matched([layout], memory)
+        through += f", as ({', '.join(layout.dims)})" if memory.dims else ""
     return IndexingProbe(label + through, layout, offsets_for(layout, memory), arch)
 
 
@@ -39,14 +47,14 @@ def feeding_probes(arch: Arch, instruction: str, operands: Mapping[str, Layout])
     return operand_probes(product_probe(found), operands, "your layout" + "s" * (len(operands) > 1))
 
 
-def _counted(found: Study) -> list[Conflicts]:
+def _counted(found: SharedTile) -> list[Conflicts]:
     for access, result, _ in found.outcomes:
-        if isinstance(result, Unfit):
+        if not isinstance(result, Conflicts):
             raise LayoutError(f"the {access.name} cannot be timed on {found.memory.name}: {result}")
     return list(found.counted.values())
 
 
-def access_probes(arch: Arch, now: Study, fixed: Study | None = None) -> list[Probe]:
+def access_probes(arch: Arch, now: SharedTile, fixed: SharedTile | None = None) -> list[Probe]:
     """Time each access on the memory in use, and after the fix: by default the solver's, if it has one."""
     stages: dict[str, Sequence[Conflicts]] = {f"on {now.memory.name}": _counted(now)}
     if fixed:

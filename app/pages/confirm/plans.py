@@ -6,6 +6,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from typing import Any, NamedTuple
 
+from ....layouts.analysis.assembly import AccessError
 from ....layouts.core import stored
 from ....layouts.core.arch import find_arch
 from ....layouts.core.errors import LayoutError
@@ -14,7 +15,7 @@ from ....layouts.core.names import mentioned
 from ....layouts.core.query import Query
 from ....layouts.core.stored import Field
 from ....layouts.instructions.lookup import find
-from ....layouts.notations.memory.study import AccessError, study
+from ....layouts.notations.memory.tile import read_tile
 from ....layouts.notations.reading import Reading, read
 from ....layouts.probes.own import access_probes, feeding_probes, memory_for, staging_probe
 from ....layouts.probes.probe import Probe
@@ -26,14 +27,14 @@ OPERANDS = ("A", "B", "D")
 
 FORM = {
     "tab": Field("suite", stored.among(tuple(TABS))),
-    **dict.fromkeys(("words", "instruction", "memory", "fix", "shape", "dtype"), stored.TEXT),
+    **dict.fromkeys(("words", "instruction", "memory", "fix", "shape", "dtype", "axes"), stored.TEXT),
     **dict.fromkeys(("layout", "partner"), Field(Query(), Query.restore)),
     "operand": Field("A", stored.among(OPERANDS)),
     **dict.fromkeys(("transposed", "paired"), stored.FLAG),
     **roles.FIELDS,
 }
 # The fields that each tab reads.
-_MEMORY = ("memory", "shape", "dtype")
+_MEMORY = ("memory", "shape", "dtype", "axes")
 READS = {
     "suite": ("words",),
     "layout": ("layout", *_MEMORY),
@@ -101,7 +102,7 @@ class _Planner:
         pairs = (pair for name in self.readings for pair in self._form[name].define)
         define = dict(mentioned(pairs, self._form[field]))
         try:
-            yield {name: self._form[name].strip() or None for name in ("shape", "dtype")} | {"define": define}
+            yield {name: self._form[name].strip() or None for name in _MEMORY[1:]} | {"define": define}
         except AccessError:
             raise
         except LayoutError as error:
@@ -130,14 +131,20 @@ class _Planner:
     def _timing(self) -> Sequence[Probe]:
         form, fixed = self._form, None
         names = [name for name in roles.ROLES if form[name].text.strip()]
-        layouts = zip(names, self._layouts(*names), strict=True)
-        accesses = [roles.Role.of(name, form).access(name, layout) for name, layout in layouts]
+        self._layouts(*names)
+        requests = []
+        for name in names:
+            try:
+                requests.append(roles.Role.of(name, form).request(name, self.readings[name]))
+            except LayoutError as error:
+                self.readings[name] = self.readings[name]._replace(problem=error)
+                raise _Shown from None
         with self._memory("memory") as options:
-            now = study(form["memory"].strip() or "row_major", accesses, arch=self._arch, **options)
+            now = read_tile(form["memory"].strip() or "row_major", requests, arch=self._arch, **options)
         if form["fix"].strip():
             with self._memory("fix") as options:
-                tile = {"shape": now.memory.shape, "dtype": now.memory.dtype}
-                fixed = study(form["fix"], accesses, arch=self._arch, **options | tile)
+                tile = {"shape": now.memory.shape, "dtype": now.memory.dtype, "axes": now.axes}
+                fixed = read_tile(form["fix"], requests, arch=self._arch, **options | tile)
         return access_probes(find_arch(self._arch), now, fixed)
 
     def probes(self, seed: int) -> Sequence[Probe]:

@@ -35,7 +35,7 @@ def _fixes(store: Store) -> pn.Column:
 
     def show() -> None:
         advice = store.answer.advice
-        table.show(advice.rows, advice.chosen)
+        table.show(advice.rows, advice.coded)
         table.set_visible(bool(advice.rows))
         hint = "" if store.answer.problem else "Give a write or a read to get fixes."
         remarks.object = advice.remarks or markup.tag("p.faint", hint)

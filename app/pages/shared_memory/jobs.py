@@ -1,4 +1,4 @@
-"""The page's work, which runs in the pool. Stepping through phases reuses the last few studies."""
+"""The page's work, which runs in the pool. Stepping through phases reuses the last few tiles."""
 
 from __future__ import annotations
 
@@ -7,6 +7,7 @@ from contextlib import suppress
 from functools import lru_cache, partial
 from typing import Any, NamedTuple
 
+from ....layouts.analysis.assembly import AccessError
 from ....layouts.analysis.banks import Traffic
 from ....layouts.analysis.coalescing import coalescing
 from ....layouts.analysis.solver import Fix
@@ -16,9 +17,9 @@ from ....layouts.core.query import Query
 from ....layouts.core.wording import shape_text
 from ....layouts.notations.memory.addresses import read_instruction
 from ....layouts.notations.memory.reading import listed_memories
-from ....layouts.notations.memory.study import AccessError, Study, in_tile, known_shape, study
+from ....layouts.notations.memory.tile import SharedTile, in_tile, known_memory, read_tile
 from ....layouts.notations.memory.writing import as_code
-from ....layouts.notations.reading import Reading, parse_query, read
+from ....layouts.notations.reading import Reading, read
 from ...figures import banks as figures
 from ...figures.banks.grids import Step
 from ...figures.banks.state import memory_text
@@ -43,6 +44,7 @@ class Inputs(NamedTuple):
     wave: int | None
     write: Role
     read: Role
+    axes: str = ""
 
     @property
     def roles(self) -> dict[str, Role]:
@@ -66,6 +68,7 @@ class Question(NamedTuple):
     whole: bool = False
     after: bool = True
     fix: int | None = None
+    applied: bool = False  # The memory in use is a fix that was just applied.
 
 
 class Picture(NamedTuple):
@@ -89,6 +92,7 @@ class Advice(NamedTuple):
     text: str = ""  # The chosen fix as memory text; empty if that is the memory in use.
     improves: bool = False
     codes: Mapping[str, tuple[str, bool]] = {}
+    coded: int | None = 0  # The row whose memory the codes are for.
 
 
 class Answer(NamedTuple):
@@ -97,7 +101,7 @@ class Answer(NamedTuple):
     queries: Mapping[str, Query] = {}  # Each role's layout before any transposing, complete in itself.
     picture: Picture | None = None
     advice: Advice = Advice()
-    tile: Mapping[str, str] = {}  # The shape, element type and target that were used.
+    tile: Mapping[str, str] = {}  # The shape, element type, target and axes that were used.
     timing: dict[str, Any] | None = None  # The state of the Confirm page that times these accesses.
     lacking: Mapping[str, str] = {}
 
@@ -105,17 +109,20 @@ class Answer(NamedTuple):
 class _Opened(NamedTuple):
     readings: dict[str, Reading]
     queries: dict[str, Query]
-    study: Study | None = None
+    tile: SharedTile | None = None
     problem: LayoutError | None = None
 
 
-def _read_role(role: Role, inputs: Inputs, shape: tuple[int, ...] | None) -> tuple[Query, Reading]:
+def _read_role(role: Role, inputs: Inputs, memory: Memory | None) -> tuple[Query, Reading]:
     """With the page's target and tile, where it has none of its own."""
     query = role.query
     if not query.arch:
         query = query._replace(arch=inputs.arch, wave=query.wave or inputs.wave)
-    query = query._replace(pick=read(query).pick)
-    query = in_tile(query, shape and shape[:: -1 if role.transposed else 1], parse_query)
+    reading = read(query)
+    query = query._replace(pick=reading.pick)
+    if query.operand in ("A", "B", "C") and ("Ref" in reading.operands or not reading.operands):
+        query = query._replace(operand=None)  # It was chosen for an earlier text, and waits for the next.
+    query = in_tile(query, memory, role.transposed)
     return query, read(query)
 
 
@@ -128,23 +135,23 @@ def _open(inputs: Inputs) -> _Opened:
     if not (pick and (pick in names or pick.isdigit())):  # A line's number will do, too.
         pick = names[-1] if names[1:] else None
     options: dict[str, Any] = {"shape": inputs.shape or None, "dtype": inputs.dtype or None}
-    options |= {"arch": inputs.arch, "define": define, "pick": pick}
-    readings, queries, accesses = {"memory": Reading(listed=listed, pick=pick)}, {}, []
-    shape = known_shape(text, **options)
+    options |= {"arch": inputs.arch, "define": define, "pick": pick, "axes": inputs.axes}
+    readings, queries, requests = {"memory": Reading(listed=listed, pick=pick)}, {}, []
+    known = known_memory(text, **options)
     for name, role in inputs.roles.items():
         readings[name] = Reading()
         if role.query.text.strip():
-            query, readings[name] = _read_role(role, inputs, shape)
-            if layout := readings[name].layout:
+            query, readings[name] = _read_role(role, inputs, known)
+            if readings[name].layout:
                 queries[name] = query
                 try:
-                    accesses.append(role.access(name, layout))
+                    requests.append(role._replace(query=query).request(name, readings[name]))
                 except LayoutError as error:
                     readings[name] = readings[name]._replace(problem=error)
     if problem := next((readings[name].problem for name in ROLES if readings[name].problem), None):
         return _Opened(readings, queries, None, problem)
     try:
-        return _Opened(readings, queries, study(text, accesses, **options))
+        return _Opened(readings, queries, read_tile(text, requests, **options))
     except AccessError as error:
         readings[error.name] = readings[error.name]._replace(problem=error.error)
         return _Opened(readings, queries, None, error)
@@ -153,11 +160,11 @@ def _open(inputs: Inputs) -> _Opened:
         return _Opened(readings, queries, None, error)
 
 
-def _study(inputs: Inputs) -> Study:
+def _tile(inputs: Inputs) -> SharedTile:
     opened = _open(inputs)
-    if opened.study is None:
+    if opened.tile is None:
         raise opened.problem or LayoutError("there is nothing to show")
-    return opened.study
+    return opened.tile
 
 
 def _step(traffic: Traffic, question: Question, choices: Choices) -> Step:
@@ -168,19 +175,19 @@ def _step(traffic: Traffic, question: Question, choices: Choices) -> Step:
     return figures.step_of(traffic, instruction, phase)
 
 
-def _fixes(found: Study) -> Sequence[Fix]:
+def _fixes(found: SharedTile) -> Sequence[Fix]:
     """None where the solver refuses."""
     with suppress(LayoutError):
         return found.fixes if found.outcomes else ()
     return ()
 
 
-def _is_current(found: Study, fix: Fix) -> bool:
+def _is_current(found: SharedTile, fix: Fix) -> bool:
     return bool((fix.memory.offsets == found.memory.offsets).all())
 
 
 def _builder(
-    found: Study, question: Question, choices: Choices
+    found: SharedTile, question: Question, choices: Choices
 ) -> tuple[Callable[[], Figure], Question, Step | None]:
     """Gives the question with only choices that exist."""
     fixes = _fixes(found)
@@ -201,11 +208,11 @@ def _builder(
 def figure(inputs: Inputs | Addresses, question: Question) -> Figure:
     if isinstance(inputs, Addresses):
         return figures.traffic_figure(_traffic(inputs), phase=question.phase)
-    return _builder(_study(inputs), question, Choices())[0]()
+    return _builder(_tile(inputs), question, Choices())[0]()
 
 
 def memory_figure(inputs: Inputs) -> Figure:
-    return figures.memory_figure(_study(inputs).memory)
+    return figures.memory_figure(_tile(inputs).memory)
 
 
 def _stepped(picture: Picture, step: Step, where: str) -> Picture:
@@ -223,7 +230,7 @@ def _codes(memory: Memory) -> Codes:
     return {name: (str(code), isinstance(code, str)) for name, code in as_code(memory).items()}
 
 
-def _advice(found: Study, question: Question) -> Advice:
+def _advice(found: SharedTile, question: Question) -> Advice:
     if not found.outcomes:
         return Advice()
     try:
@@ -233,8 +240,15 @@ def _advice(found: Study, question: Question) -> Advice:
     index = question.fix or 0
     fix = found.fixes[index]
     text = "" if _is_current(found, fix) else fix.text
-    headline, remarks = reports.advice(found, fix if question.fix else None), reports.fix_remarks(found, fix)
-    return Advice(headline, remarks, rows, index, text, found.improves, _codes(fix.memory))
+    # Until a row is chosen, the code is that of the memory in use if it was just applied, or is as good.
+    now = next((row for row, one in enumerate(found.fixes) if _is_current(found, one)), None)
+    as_good = now is not None and found.fixes[now].wavefronts <= fix.wavefronts
+    coded = now if question.fix is None and (question.applied or as_good) else index
+    shown = None if coded is None else found.fixes[coded]
+    memory = found.memory if shown is None or coded == now else shown.memory
+    headline = reports.advice(found, fix if question.fix else None)
+    remarks = reports.fix_remarks(found, shown, memory)
+    return Advice(headline, remarks, rows, index, text, found.improves, _codes(memory), coded)
 
 
 def answer(inputs: Inputs | Addresses, question: Question) -> Answer:
@@ -252,22 +266,23 @@ def answer(inputs: Inputs | Addresses, question: Question) -> Answer:
         "shape": shape_text(found.memory.shape),
         "dtype": found.memory.dtype or "",
         "arch": found.arch or "",
+        "axes": found.axes,
     }
     advice, timing = _advice(found, shown), _timing(inputs, found, queries)
     timing = timing and timing | tile | {"fix": advice.text}
     return Answer(readings, None, queries, picture, advice, tile, timing, choices.lacking)
 
 
-def _timing(inputs: Inputs, found: Study, queries: Mapping[str, Query]) -> dict[str, Any] | None:
+def _timing(inputs: Inputs, found: SharedTile, queries: Mapping[str, Query]) -> dict[str, Any] | None:
     """Confirm takes a memory as text that needs no names and no pick."""
     query, listed = inputs.memory, _open(inputs).readings["memory"].listed
     stands_alone = not query.define and len(listed) <= 1 and len(query.text) < _SHORT_TEXT
     memory = query.text if stands_alone else _memory_text(found.memory)
-    if not (memory and found.arch and found.outcomes):
+    if not (memory and found.arch and found.counted):
         return None
     state = {"tab": "banks", "memory": memory}
     for access, _, _ in found.outcomes:
-        role = inputs.roles[access.name]._replace(query=queries[access.name], op=access.op)
+        role = inputs.roles[access.name]._replace(query=queries[access.name], op=access.instruction)
         state |= role.state(access.name)
     return state
 
@@ -286,12 +301,12 @@ def _for_addresses(given: Addresses, question: Question) -> Answer:
 
 
 def about_memory(inputs: Inputs) -> tuple[str, Codes]:
-    found = _study(inputs)
+    found = _tile(inputs)
     return reports.memory(found), _codes(found.memory)
 
 
 def global_memory(inputs: Inputs, pitch: str, col_major: bool) -> str:
-    found = _study(inputs)
+    found = _tile(inputs)
     length = found.memory.shape[0 if col_major else -1]
     if pitch.strip():
         length = whole_number(pitch, "a pitch in elements, such as 4096")

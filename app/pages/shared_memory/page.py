@@ -8,8 +8,8 @@ from typing import Any
 
 import panel as pn
 
+from ....layouts.analysis.assembly import BEST
 from ....layouts.core.query import Query
-from ....layouts.notations.memory.study import BEST
 from ...figures.figure import Figure
 from ..page import Host, Page
 from . import jobs

@@ -4,14 +4,18 @@ from __future__ import annotations
 
 from collections.abc import Mapping
 
+from ....layouts.analysis.bank_rules import Uncounted
 from ....layouts.analysis.banks import Phase, Traffic
 from ....layouts.analysis.coalescing import Coalescing
 from ....layouts.analysis.conflicts import Conflicts
 from ....layouts.analysis.solver import Fix
 from ....layouts.analysis.storage import storage
 from ....layouts.analysis.tma import tma_verdict
+from ....layouts.core.access import Access
+from ....layouts.core.memory import Memory
 from ....layouts.core.wording import plural, sentence, shape_text, spans
-from ....layouts.notations.memory.study import Study
+from ....layouts.notations.memory.tile import SharedTile
+from ....layouts.notations.memory.writing import code_axes
 from .. import markup
 from ..markup import Html, join, tag
 
@@ -28,10 +32,16 @@ def _badge(evidence: str, of: str = "") -> Html:
     return markup.brief_evidence(evidence, of, room=36)
 
 
-def _verdict(name: str, traffic: Traffic) -> Html:
+def _of_operand(access: Access) -> str:
+    return f" for operand {access.operand}" if access.operand else ""
+
+
+def _verdict(name: str, traffic: Traffic, of: str = "") -> Html:
     state = tag("b", _ways(traffic.ways), style=f"color: var({'--good' if traffic.ways <= 1 else '--bad'})")
     counts = plural(traffic.wavefronts, "wavefront") + f"; ideal {traffic.ideal:,}" * (traffic.ways > 1)
-    return join(f"{name} ", tag("code", traffic.rule.name), " is ", state, tag("span.faint", f" ({counts})"))
+    return join(
+        f"{name} ", tag("code", traffic.rule.name), " is ", state, of, tag("span.faint", f" ({counts})")
+    )
 
 
 def traffic_finding(traffic: Traffic) -> Html:
@@ -46,24 +56,31 @@ def traffic_finding(traffic: Traffic) -> Html:
     )
 
 
-def finding(found: Study) -> Html:
+def finding(found: SharedTile) -> Html:
     memory, facts = found.memory, storage(found.memory)
-    verdicts = [join(_verdict(f"The {name}", one.traffic), ". ") for name, one in found.counted.items()]
+    verdicts = []
+    for access, result, _ in found.outcomes:
+        name, of = f"The {access.name}", _of_operand(access)
+        if isinstance(result, Conflicts):
+            verdicts.append(join(_verdict(name, result.traffic, of), ". "))
+        elif isinstance(result, Uncounted):
+            verdicts.append(join(f"{name} ", tag("code", result.instruction), f" has no count{of}. "))
     chips: list[Html | tuple[str, object]] = [("tile", f"{shape_text(memory.shape)} {memory.dtype or ''}")]
     if memory.dtype:
         chips += [
             ("bytes", f"{memory.bytes:,}"),
             markup.fact("unused", f"{facts.wasted * memory.bits // 8:,}", facts.wasted > 0),
         ]
-    fragments = {name: one.cover.layout for name, one in found.counted.items() if one.cover.layout.slots}
-    chips += ((f"{name}'s axes", " × ".join(layout.dims)) for name, layout in fragments.items())
+    accesses = [one.access for one in found.outcomes]
+    chips += ((f"{one.name}'s axes", " × ".join(one.layout.dims)) for one in accesses)
+    axes = [f"{one.name.capitalize()}: {one.axes}" for one in accesses if one.operand == "B"]
     evidence = {name: one.traffic.rule.evidence for name, one in found.counted.items()}
     if len(set(evidence.values())) == 1:
         chips.append(_badge(next(iter(evidence.values()))))
     else:
         chips += (_badge(text, f"{name}: ") for name, text in evidence.items())
     unfit = (
-        f"The {one.access.name}: {one.result}."
+        f"The {one.access.name}{_of_operand(one.access)}: {one.result}."
         for one in found.outcomes
         if not isinstance(one.result, Conflicts)
     )
@@ -72,11 +89,13 @@ def finding(found: Study) -> Html:
         tag("h1", *verdicts or [tag("b", memory.name), tag("span.faint", alone)]),
         markup.facts(*chips),
         *(tag("p.remark.error", text, style="margin-top: 5px") for text in unfit),
-        markup.remarks(found.warnings, [*memory.notes, *(one.hint for one in found.outcomes if one.hint)]),
+        markup.remarks(
+            found.warnings, [*axes, *memory.notes, *(one.hint for one in found.outcomes if one.hint)]
+        ),
     )
 
 
-def advice(found: Study, chosen: Fix | None) -> Html:
+def advice(found: SharedTile, chosen: Fix | None) -> Html:
     """One line on the best fix, or on the one that was chosen in its place."""
     fix = chosen or found.fixes[0]
     if not (chosen or found.improves):
@@ -105,13 +124,17 @@ def fix_row(fix: Fix, is_current: bool) -> tuple[object, ...]:
     )
 
 
-def fix_remarks(found: Study, fix: Fix) -> Html:
+def fix_remarks(found: SharedTile, fix: Fix | None, coded: Memory) -> Html:
+    """What stands between the table and the code of the memory `coded`."""
     ranked = (
         f"{found.fixes.tried:,} memories were ranked by wavefronts, then bytes, then simplicity. "
         "None narrows a vector."
     )
     failed = [found.fixes.finding] if found.fixes[0].ways > 1 else []
-    return markup.remarks(failed, [*[fix.tma.text] * _on_nvidia(fix), ranked])
+    tma = [fix.tma.text] if fix and _on_nvidia(fix) else []
+    whose = ", the memory in use" if coded is found.memory else ""
+    label = tag("p", "The code is for ", tag("b", coded.name), f"{whose}. {code_axes(coded)}".rstrip())
+    return join(markup.remarks(failed, [*tma, ranked]), label)
 
 
 def step(phase: Phase, where: str) -> Html:
@@ -127,7 +150,7 @@ def phase_row(phase: Phase) -> tuple[object, ...]:
     )
 
 
-def memory(found: Study) -> Html:
+def memory(found: SharedTile) -> Html:
     stored, facts = found.memory, storage(found.memory)
     rows = [
         ("size", found.summary),
@@ -141,7 +164,10 @@ def memory(found: Study) -> Html:
     layouts = (
         f"{one.name.capitalize()}: {note}" for one, _, _ in found.outcomes for note in one.layout.notes
     )
-    return join(markup.listing(rows), markup.remarks(stored.warnings, [*found.notes, *layouts]))
+    return join(
+        markup.listing(rows),
+        markup.remarks(stored.warnings, [*found.notes, *layouts, *filter(None, [code_axes(stored)])]),
+    )
 
 
 def global_memory(counted: Mapping[str, Coalescing], pitch: int) -> Html:

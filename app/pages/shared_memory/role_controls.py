@@ -4,11 +4,14 @@ from __future__ import annotations
 
 from typing import Any
 
+from ....layouts.analysis.assembly import BEST
 from ....layouts.analysis.bank_rules import LANE_BYTES
-from ....layouts.notations.memory.study import BEST
 from .. import bound
+from ..controls import Picker
 from ..page import PageStore
 from .roles import ROLES, has_width
+
+_FOR_TILES = {"write": (), "read": ("ds_read_b64_tr_b16", "ds_read_b64_tr_b8")}
 
 
 def ops(role: str) -> dict[str, str]:
@@ -27,8 +30,15 @@ def op_controls(store: PageStore, prefix: str, choices: dict[str, str], widths: 
 
 
 def role_controls(store: PageStore, role: str) -> list[Any]:
-    widths = {"widest": None} | {str(width): width for width in LANE_BYTES}
+    extra = {op: op for op in _FOR_TILES[role]}
+    widths = {"default": None} | {str(width): width for width in LANE_BYTES}
     return [
-        *op_controls(store, role, {"best available": BEST} | ops(role), widths),
+        *op_controls(store, role, {"default": "", "best available": BEST} | ops(role) | extra, widths),
         bound.toggle(store, f"{role}_transposed", "Transpose"),
     ]
+
+
+def axes_control(store: PageStore) -> Picker:
+    return bound.picker(
+        store, "axes", "B is stored as", {"its library's": "", "(n, k)": "n,k", "(k, n)": "k,n"}
+    )

@@ -5,11 +5,12 @@ from __future__ import annotations
 from collections.abc import Mapping
 from typing import Any, NamedTuple
 
+from ....layouts.analysis.assembly import AccessRequest
 from ....layouts.core import stored
-from ....layouts.core.layout import Layout
 from ....layouts.core.query import Query
 from ....layouts.core.stored import Field
-from ....layouts.notations.memory.study import Access
+from ....layouts.notations.memory.tile import request_of
+from ....layouts.notations.reading import Reading
 
 ROLES = {"write": "st", "read": "ld"}  # Each with its plain instruction.
 _ENDINGS = ("", "_op", "_bytes", "_transposed")
@@ -18,7 +19,7 @@ _ENDINGS = ("", "_op", "_bytes", "_transposed")
 def fields_of(name: str) -> dict[str, Field]:
     fields = (
         Field(Query(), Query.restore),
-        Field(ROLES[name], stored.text),
+        stored.TEXT,
         stored.OPTIONAL_INTEGER,
         stored.FLAG,
     )
@@ -29,13 +30,13 @@ FIELDS = fields_of("write") | fields_of("read")
 
 
 def has_width(op: str) -> bool:
-    """Whether its bytes a lane can be chosen. Those of ldmatrix and stmatrix cannot."""
-    return "matrix" not in op
+    """Whether its bytes a lane can be chosen. Those that move whole matrices have one width."""
+    return "matrix" not in op and "_tr_" not in op
 
 
 class Role(NamedTuple):
     query: Query
-    op: str
+    op: str  # Empty for the default.
     lane_bytes: int | None
     transposed: bool
 
@@ -46,9 +47,7 @@ class Role(NamedTuple):
     def state(self, name: str) -> dict[str, Any]:
         return dict(zip(fields_of(name), self, strict=True))
 
-    def access(self, name: str, layout: Layout) -> Access:
-        """`layout` is what the query gave."""
+    def request(self, name: str, reading: Reading) -> AccessRequest:
+        """`reading` is what the query gave."""
         lane_bytes = self.lane_bytes if has_width(self.op) else None
-        return Access(
-            name, layout.transposed() if self.transposed else layout, self.op, lane_bytes, name == "read"
-        )
+        return request_of(name, self.query, reading, self.op, lane_bytes, self.transposed)

@@ -7,13 +7,14 @@ from typing import Any
 import panel as pn
 
 from ....layouts.analysis.bank_rules import LANE_BYTES
+from ....layouts.core.access import holds_b
 from ....layouts.notations.reading import Reading
 from .. import bound
 from ..components import column, row
 from ..controls import Button, Picker, Tabs, TextBox
 from ..layout_input import LayoutInput, TextInput, wanted_option
 from ..targets import TargetPicker
-from .role_controls import op_controls, ops, role_controls
+from .role_controls import axes_control, op_controls, ops, role_controls
 from .roles import ROLES
 from .store import Store, examples
 
@@ -50,6 +51,18 @@ def _tile_box(store: Store, field: str, label: str, example: str) -> TextBox:
     return box
 
 
+def _axes(store: Store) -> pn.Row:
+    """It shows only while a layout is an operand B, or an order has been chosen."""
+    axes = row(axes_control(store))
+
+    def show() -> None:
+        layouts = (reading.layout for reading in store.answer.readings.values())
+        axes.visible = bool(store.axes) or any(layout and holds_b(layout) for layout in layouts)
+
+    store.follow(["answer", "axes"], show)
+    return axes
+
+
 def _input(store: Store, field: str, title: str, **options: Any) -> LayoutInput:
     """The page has one target and one tile, so an editor shows its own only where it has or needs them."""
     box = LayoutInput(store, field, title, _EDITOR, always=(), **options)
@@ -80,13 +93,17 @@ class Sidebar:
         store = self._store
         swap = Button("⇅", store.swap, "quiet", "Swap the write and the read")
         controls = {"write": [*role_controls(store, "write"), swap], "read": role_controls(store, "read")}
+        asking: dict[str, Any] = {"write": {}, "read": {"asks_operand": True}}
         tile = _tile_box(store, "shape", "Tile", "128x64"), _tile_box(store, "dtype", "Type", "f16")
         return column(
             _gallery(store, "tile"),
             row(_target(store), *tile),
             self.memory,
+            _axes(store),
             *(
-                _input(store, role, f"{role.title()}: who holds what", controls=controls[role])
+                _input(
+                    store, role, f"{role.title()}: who holds what", controls=controls[role], **asking[role]
+                )
                 for role in ROLES
             ),
         )

@@ -28,6 +28,7 @@ _MODES = {
         "memory": Field(Query.of("row_major"), Query.restore),
         "shape": stored.TEXT,
         "dtype": stored.TEXT,
+        "axes": stored.TEXT,
         **roles.FIELDS,
     },
     "addresses": {
@@ -96,11 +97,11 @@ class Store(PageStore):
         if self.mode == "addresses":
             return Addresses(self.addresses, self.address_op, self.address_bytes, self.arch, self.wave)
         tile = self.shape.strip(), self.dtype.strip(), self.arch, self.wave
-        return Inputs(self.memory, *tile, *map(self.role, ROLES))
+        return Inputs(self.memory, *tile, *map(self.role, ROLES), self.axes)
 
     @property
     def question(self) -> Question:
-        return Question(**{name: getattr(self, name) for name in _QUESTION})
+        return Question(**{name: getattr(self, name) for name in _QUESTION}, applied=self.undo is not None)
 
     def _changed(self, *events: Any) -> None:
         changed = {event.name for event in events}
@@ -159,12 +160,12 @@ class Store(PageStore):
             self.show_step((now + by) % count)
 
     def apply_fix(self) -> None:
-        """The fix's text needs the shape and the element type, which the old memory may have given."""
+        """The fix's text needs the shape, the type and the axes, which the old memory may have given."""
         answer = self.answer
         if answer.advice.text:
             fixed, tile = (
                 Query.of(answer.advice.text),
-                {name: answer.tile[name] for name in ("shape", "dtype")},
+                {name: answer.tile[name] for name in ("shape", "dtype", "axes")},
             )
             undo = Undo(fixed, {name: getattr(self, name) for name in ("memory", *tile)})
             self.param.update(memory=fixed, fix=None, access=self.picture.question.access, undo=undo, **tile)

@@ -5,22 +5,29 @@ from __future__ import annotations
 import re
 from dataclasses import dataclass
 from functools import partial
+from itertools import product
 
 import numpy as np
 
 from ...core.dtypes import DType
 from ...core.errors import LayoutError
+from ...core.layout import CopyAtom
 from ...core.wording import quoted
 from ..cpp.values import Argument, Builtin, Object, Unknown, Use, Value, gather, if_known
 from ..script.values import Group, bind
 from . import algebra, operations
 from .strided import Strided, size, wrapped
 from .terms import Term, as_nested, as_strided, as_tiler, builtin
-from .tiled import CopyAtom, MmaAtom, TiledCopy, TiledMma, as_tile
+from .tiled import CopySides, MmaAtom, TiledCopy, TiledMma, as_tile
 
 _MMA_NAME = re.compile(r"(?:SM\d+|MMA)_(?:SPARSE_)?\d+x\d+x\d+_\w+")
 _MATRIX_COPY = re.compile(r"SM(?:75|90)_U(16|32)x([1248])_(LDSM|STSM)_([NT])")
-_PLAIN_COPY = re.compile(r"UniversalCopy|SM80_CP_ASYNC_CACHE(?:ALWAYS|GLOBAL)(?:_ZFILL)?")
+_PLAIN_COPIES = {
+    "UniversalCopy": "",
+    **dict.fromkeys(("SM80_CP_ASYNC_CACHEALWAYS", "SM80_CP_ASYNC_CACHEALWAYS_ZFILL"), "cp.async.ca"),
+    **dict.fromkeys(("SM80_CP_ASYNC_CACHEGLOBAL", "SM80_CP_ASYNC_CACHEGLOBAL_ZFILL"), "cp.async.cg"),
+}
+_CACHE_MODES = {"ALWAYS": "cp.async.ca", "GLOBAL": "cp.async.cg"}
 _ONE = Strided((1, 1), (0, 0))
 _QUAD_PAIR = Strided((4, 2), (1, 16))  # The lanes of one of the four products of sm_70's m8n8k4.
 
@@ -37,7 +44,8 @@ class Mma(Object):
 class Copy(Object):
     """A copy operation, with its layouts in bits until it is given an element type."""
 
-    atom: CopyAtom | None  # None: one element for each thread, whatever its width.
+    atom: CopySides | None  # None: one element for each thread, whatever its width.
+    instruction: CopyAtom
     dtype: DType | None = None
     noun = "a copy atom"
 
@@ -110,8 +118,27 @@ def _tiled_mma(use: Use) -> TiledMma:
     return TiledMma(atom, threads, permutation())
 
 
-def _plain_copy(bits: int) -> Copy:
-    return Copy(CopyAtom(*[Strided((1, bits), (0, 1))] * 3))
+def _plain_copy(bits: int, instruction: CopyAtom) -> Copy:
+    sides = CopySides(*[Strided((1, bits), (0, 1))] * 3)
+    return Copy(sides, instruction._replace(lane_bytes=max(bits // 8, 1), exact=True))
+
+
+def _vectorizing(bits: int) -> Copy:
+    """CuTe widens this copy as far as the layouts allow, up to `bits`."""
+    if bits not in (8, 16, 32, 64, 128):
+        raise LayoutError("the assumed alignment is 8, 16, 32, 64 or 128 bits")
+    return Copy(None, CopyAtom("AutoVectorizingCopy", "", bits // 8, exact=False))
+
+
+def _aligned(use: Use) -> Copy:
+    return _vectorizing(use.template[0].integer() if use.template else 128)
+
+
+def _async_op(use: Use) -> Copy:
+    """The Python DSL's CopyG2SOp. Its width comes from make_copy_atom."""
+    given = bind(use, [], ["cache_mode"]).get("cache_mode")
+    mode = str(given.node).rpartition(".")[2].strip() if given else "ALWAYS"
+    return Copy(None, CopyAtom("CopyG2SOp", _CACHE_MODES.get(mode, "cp.async")))
 
 
 def _matrix_copy(count: int, transposed: bool, store: bool) -> Copy:
@@ -123,7 +150,28 @@ def _matrix_copy(count: int, transposed: bool, store: bool) -> Copy:
         registers = Strided(((4, 8), (16, 2, count)), ((256, 16), (1, 128, 1024)))
     else:
         registers = Strided((32, (32, count)), (32, (1, 1024)))
-    return Copy(CopyAtom(registers, rows, registers) if store else CopyAtom(rows, registers, registers))
+    sides = CopySides(registers, rows, registers) if store else CopySides(rows, registers, registers)
+    name = f"{'st' if store else 'ld'}matrix.x{count}{'.trans' if transposed else ''}"
+    return Copy(sides, CopyAtom(name, name, 16))
+
+
+def printed_instruction(source: Strided, destination: Strided, bits: int | None) -> CopyAtom:
+    """The instruction of an atom that is printed, which shows its two sides and not its name."""
+    if bits and source == destination and source.mode_sizes[0] == 1:
+        # AutoVectorizingCopy prints as one element, however far it is widened.
+        if source.size == 1:
+            return CopyAtom("in this printout")
+        return CopyAtom("in this printout", "", max(source.size * bits // 8, 1))
+    for count, transposed, store in product((1, 2, 4), (False, True), (False, True)) if bits else ():
+        copy = _matrix_copy(count, transposed, store)
+        assert copy.atom is not None and bits is not None
+        sides = (algebra.recast(side, 1, bits) for side in copy.atom[:2])
+        if all(
+            np.array_equal(a.offsets(), b.offsets())
+            for a, b in zip(sides, (source, destination), strict=True)
+        ):
+            return copy.instruction
+    return CopyAtom("in this printout")
 
 
 def _matrix_op(store: bool, use: Use) -> Copy:
@@ -136,28 +184,35 @@ def _in_elements(copy: Copy, dtype: DType) -> Copy:
     if copy.dtype is not None:
         return copy
     if copy.atom is None:
-        return Copy(CopyAtom(_ONE, _ONE, _ONE), dtype)
-    return Copy(CopyAtom(*(algebra.recast(side, 1, dtype.bits) for side in copy.atom)), dtype)
+        instruction = copy.instruction
+        if instruction.instruction:
+            instruction = instruction._replace(lane_bytes=max(dtype.bits // 8, 1))
+        return Copy(CopySides(_ONE, _ONE, _ONE), instruction, dtype)
+    return Copy(
+        CopySides(*(algebra.recast(side, 1, dtype.bits) for side in copy.atom)), copy.instruction, dtype
+    )
 
 
 def _copy_atom(use: Use) -> Copy:
     bound = bind(use, ["op", "copy_internal_type"], ["num_bits_per_copy"])
     copy, dtype = bound["op"].of(Copy, "type", "a copy operation"), bound["copy_internal_type"].dtype()
     if copy.atom is None and "num_bits_per_copy" in bound and (bits := bound["num_bits_per_copy"].integer()):
-        copy = _plain_copy(bits)
+        copy = _plain_copy(bits, copy.instruction)
     return _in_elements(copy, dtype)
 
 
-def _with_atom(given: Argument, layout: Strided, tile: tuple[Strided | int, ...]) -> TiledCopy:
+def _with_atom(
+    given: Argument, layout: Strided, tile: tuple[Strided | int, ...], dims: tuple[str, ...] = ()
+) -> TiledCopy:
     copy = if_known(given.value)
     if isinstance(copy, Copy) and copy.dtype is not None:
-        return TiledCopy(layout, tile, copy.atom, copy.dtype.name)
+        return TiledCopy(layout, tile, copy.atom, copy.dtype.name, copy.instruction, dims)
     if not isinstance(copy, Unknown | Copy | None):
         raise given.mistaken("a copy atom")
     given.evaluator.note(
         f"The copy atom {quoted(given.node)} is not known, so only the reference side is drawn."
     )
-    return TiledCopy(layout, tile, None)
+    return TiledCopy(layout, tile, None, None, CopyAtom(quoted(given.node)), dims)
 
 
 def _from_pair(use: Use) -> TiledCopy:
@@ -189,15 +244,16 @@ def _matching(operand: str, use: Use) -> TiledCopy:
     if operand not in tiled.operands:
         raise LayoutError("the atom of this TiledCopy is not known; paste what print(tiled_copy) gives")
     term = tiled.spread(operand).term()
-    return _with_atom(bound["atom"], term.strided, term.tile or ())
+    return _with_atom(bound["atom"], term.strided, term.tile or (), term.dims)
 
 
 def _same(use: Use) -> Value:
     return (use.template or use.take(1))[0].value()
 
 
-def _bits_of(use: Use) -> Copy:
-    return _plain_copy(use.take(1, template=True, most=2)[0].dtype().bits)
+def _typed_copy(name: str, use: Use) -> Copy:
+    bits = use.take(1, template=True, most=2)[0].dtype().bits
+    return _plain_copy(bits, CopyAtom(name, _PLAIN_COPIES[name]))
 
 
 def atom_named(word: str) -> Value | None:
@@ -207,7 +263,7 @@ def atom_named(word: str) -> Value | None:
     if found := _MATRIX_COPY.fullmatch(word):
         count = int(found[1]) * int(found[2]) // 32
         return _matrix_copy(count, found[4] == "T", found[3] == "STSM") if count in (1, 2, 4) else None
-    return builtin(_bits_of, called=False) if _PLAIN_COPY.fullmatch(word) else None
+    return builtin(partial(_typed_copy, word), called=False) if word in _PLAIN_COPIES else None
 
 
 MAKERS: dict[str, Value] = {
@@ -226,9 +282,11 @@ OTHERS: dict[str, Value] = {
     "MmaF16BF16Op": builtin(_warp_mma),
     "Copy_Atom": builtin(_copy_atom, called=False),
     "make_copy_atom": builtin(_copy_atom),
-    **dict.fromkeys(("DefaultCopy", "AutoVectorizingCopy"), Copy(None)),
-    "AutoVectorizingCopyWithAssumedAlignment": Builtin(lambda use: Copy(None), called=False),
-    **dict.fromkeys(("CopyUniversalOp", "CopyG2SOp"), Builtin(lambda use: Copy(None))),
+    "DefaultCopy": _vectorizing(8),
+    "AutoVectorizingCopy": _vectorizing(128),
+    "AutoVectorizingCopyWithAssumedAlignment": builtin(_aligned, called=False),
+    "CopyUniversalOp": Builtin(lambda use: _vectorizing(128)),
+    "CopyG2SOp": builtin(_async_op),
     "LdMatrix8x8x16bOp": builtin(partial(_matrix_op, False)),
     "StMatrix8x8x16bOp": builtin(partial(_matrix_op, True)),
     "uint128_t": DType("u128", 128),

@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 
+from ...core.access import K_N, with_b_order
 from ...core.arch import find_arch
 from ...core.errors import LayoutError, MissingOption
 from ...core.evidence import AS_CUTE
@@ -25,7 +26,6 @@ _STORED = (
     "This is a tensor, which says where elements are stored. Its modes were read as thread and value; "
     "if they are not that, give it as a memory."
 )
-_DIMS = {"A": ("m", "k"), "B": ("n", "k"), "C": ("m", "n")}
 
 
 def lowered(thing: Thing, request: Request, notes: tuple[str, ...], **facts: Any) -> Layout:
@@ -39,7 +39,11 @@ def lowered(thing: Thing, request: Request, notes: tuple[str, ...], **facts: Any
         sides = (thing.spread(side).places for side in thing.operands[1:] if request.operand is None)
         if any(not np.array_equal(places, spread.places) for places in sides):
             notes += ("This is the reference side; the operands S and D are the source and the destination.",)
-        return _layout(spread, request, notes=notes, dtype=thing.dtype, **facts)
+        facts |= {"notes": notes, "dtype": thing.dtype}
+        atom = thing.instruction
+        if atom and atom.moves_matrices and operand == ("S" if atom.instruction.startswith("ld") else "D"):
+            atom = atom._replace(registers=_layout(thing.spread("Ref"), request, copy_atom=atom, **facts))
+        return _layout(spread, request, copy_atom=atom, **facts)
     if thing.atom.instruction:
         from ...instructions.lookup import find
 
@@ -47,8 +51,8 @@ def lowered(thing: Thing, request: Request, notes: tuple[str, ...], **facts: Any
     if thing.atom.threads.size > 1 and not thing.atom.layouts[operand].offsets()[:, 0].any():
         notes += (f"{operand} is read from shared memory, so CuTe gives every thread the whole tile.",)
     dtype = dict(thing.atom.dtypes).get(operand)
-    layout = _layout(spread, request, notes=notes, dims=_DIMS[operand], dtype=dtype, **facts)
-    return layout.transposed() if operand == "B" else layout
+    layout = _layout(spread, request, notes=notes, dtype=dtype, **facts)
+    return with_b_order(layout, K_N)
 
 
 def _placed(term: Term, shape: tuple[int, ...] | None) -> Spread:
@@ -73,20 +77,22 @@ def _placed(term: Term, shape: tuple[int, ...] | None) -> Spread:
             f"this layout reaches the elements from {places.min():,} to {places.max():,}, but a "
             f"{shape_text(tile)} tile has {prod(tile):,}, counted from 0"
         )
-    return Spread(places, tile)
+    return Spread(places, tile, term.dims)
 
 
 def _layout(spread: Spread, request: Request, **facts: Any) -> Layout:
-    places, tile = spread
+    places, tile, dims = spread
     arch = None if request.arch is None else find_arch(request.arch)
     check_axes(len(tile))
     if request.wave not in (None, 32, 64):
         raise LayoutError(f"a warp has 32 or 64 lanes, not {request.wave}")
-    facts.setdefault("dims", ("m", "n") if len(tile) == 2 else tuple(f"mode{i}" for i in range(len(tile))))
+    unnamed = ("m", "n") if len(tile) == 2 else tuple(f"mode{i}" for i in range(len(tile)))
     return Layout.from_elements(
         places,
         order="F",
         shape=tile,
+        dims=dims or unnamed,
+        library="CuTe",
         lanes=arch.wave(request.wave) if arch else request.wave or _WARP,
         arch=arch.name if arch else None,
         evidence=AS_CUTE,

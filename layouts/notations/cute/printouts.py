@@ -12,9 +12,10 @@ from ..cpp.values import Argument
 from ..script.program import Script
 from ..source import Source
 from . import algebra
+from .atoms import printed_instruction
 from .strided import Strided, size, wrapped
 from .terms import as_nested, as_strided, as_tiler
-from .tiled import CopyAtom, MmaAtom, TiledCopy, TiledMma, as_tile
+from .tiled import CopySides, MmaAtom, TiledCopy, TiledMma, as_tile
 
 # Between two lines, a log or a comment may put a prefix.
 _GAP = r"(?:[\s/*#]|\[[^\]\n]{1,60}+\]:?){0,400}+"
@@ -102,13 +103,22 @@ def evaluate(printout: Printout, source: Source, script: Script) -> TiledMma | T
             return TiledMma(
                 atom, as_strided(field("ThrLayoutVMNK")), entries if isinstance(entries, tuple) else ()
             )
-        copy = None
+        copy, instruction = None, None
         if "ThrID" in printout.fields:
             sides = [as_strided(field(f"ValLayout{side}")) for side in ("Src", "Dst")]
+            instruction = printed_instruction(sides[0], sides[1], _bits(printout, source))
             if "ValLayoutRef" in printout.fields:
-                copy = CopyAtom(*sides, as_strided(field("ValLayoutRef")))  # type: ignore[call-arg]
+                copy = CopySides(*sides, as_strided(field("ValLayoutRef")))  # type: ignore[call-arg]
             elif sides[0] == sides[1] or printout.kind == "Copy_Atom":  # Python does not print the reference.
-                copy = CopyAtom(sides[0], sides[1], sides[1])
+                copy = CopySides(sides[0], sides[1], sides[1])
         if printout.kind == "Copy_Atom" and copy:
-            return TiledCopy(copy.reference, (copy.reference.cosize,), copy)
-        return TiledCopy(as_strided(field("TiledLayout_TV")), as_tile(as_tiler(field("Tiler_MN"))), copy)
+            return TiledCopy(copy.reference, (copy.reference.cosize,), copy, None, instruction)
+        layout, tiler = as_strided(field("TiledLayout_TV")), as_tile(as_tiler(field("Tiler_MN")))
+        return TiledCopy(layout, tiler, copy, None, instruction)
+
+
+def _bits(printout: Printout, source: Source) -> int | None:
+    """The width of a copy atom's element, which C++ prints as 16b and Python as f16."""
+    span = printout.fields.get("ValueType", range(0))
+    found = re.match(r"[A-Za-z]{0,2}(128|64|32|16|8|4)(?!\d)", source.text[span.start : span.stop].strip())
+    return int(found[1]) if found else None

@@ -32,6 +32,7 @@ class Term(Object):
     dtype: str | None = field(default=None, compare=False)
     tile: tuple[int, ...] | None = field(default=None, compare=False)  # Of a thread-value layout.
     made: Made | None = field(default=None, compare=False)
+    dims: tuple[str, ...] = field(default=(), compare=False)  # Of the tile, if it is an MMA's operand.
     noun = "a layout"
 
     def __str__(self) -> str:

@@ -9,6 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ...core.errors import LayoutError, MissingOption
+from ...core.layout import CopyAtom
 from ...core.limits import AXES, check_size
 from ...core.memory import Longs, count_distinct
 from ...core.operands import operand_named
@@ -28,12 +29,13 @@ class Spread(NamedTuple):
 
     places: Longs
     tile: tuple[int, ...]
+    dims: tuple[str, ...] = ()  # Known for an MMA's operand.
 
     def term(self) -> Term:
         layout = Strided.fitting(self.places)
         if layout is None:
             raise LayoutError("no single layout gives these threads their values")
-        return Term(layout, tile=self.tile)
+        return Term(layout, tile=self.tile, dims=self.dims)
 
 
 def thread_values(layout: Strided, name: str) -> Longs:
@@ -131,7 +133,7 @@ class TiledMma(Object):
         places[numbers] = (
             rows[repeats[0], atoms[first], row] + rows.size * columns[repeats[1], atoms[second], column]
         )
-        return Spread(places, (rows.size, columns.size))
+        return Spread(places, (rows.size, columns.size), ("mnk"[first], "mnk"[second]))
 
     def member(self, word: str) -> Value | None:
         for operand in self.operands:
@@ -142,7 +144,7 @@ class TiledMma(Object):
         return {"size": self.threads.size, "shape_mnk": grouped(self.atom.shape)}.get(word)
 
 
-class CopyAtom(NamedTuple):
+class CopySides(NamedTuple):
     """The two sides of one copy, and the one that a TiledCopy's layout speaks of. All count elements."""
 
     source: Strided
@@ -154,8 +156,10 @@ class CopyAtom(NamedTuple):
 class TiledCopy(Object):
     layout: Strided
     tiler: tuple[Strided | int, ...]
-    atom: CopyAtom | None  # None if it is not known, which leaves only the reference side.
+    atom: CopySides | None  # None if it is not known, which leaves only the reference side.
     dtype: str | None = None
+    instruction: CopyAtom | None = None
+    dims: tuple[str, ...] = ()  # Known if it was made for an MMA's operand.
     noun = "a TiledCopy"
 
     @property
@@ -195,7 +199,7 @@ class TiledCopy(Object):
         check_size(prod(tile), "elements")
         parts = np.unravel_index(places, lengths, order="F")
         moved = [mode.line()[part] for mode, part in zip(modes, parts, strict=True)]
-        return Spread(np.asarray(np.ravel_multi_index(moved, tile, order="F")), tile)
+        return Spread(np.asarray(np.ravel_multi_index(moved, tile, order="F")), tile, self.dims)
 
     def member(self, word: str) -> Value | None:
         sides = {"get_layoutS_TV": "S", "layout_src_tv_tiled": "S", "get_layoutD_TV": "D"}

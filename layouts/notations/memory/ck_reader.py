@@ -197,6 +197,7 @@ def read_descriptor(request: MemoryRequest) -> Memory:
         space=descriptor.space,
         name=choice.site.holders[-1].name if choice.site.holders else "a CK descriptor",
         evidence=AS_CK,
+        library="CK",
         warnings=tuple(ev.warnings),
         notes=tuple(ev.notes),
     )

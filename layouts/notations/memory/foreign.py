@@ -58,6 +58,7 @@ def _triton(request: MemoryRequest) -> Memory:
         dtype=found.dtype or (f"u{found.element_bits}" if found.element_bits else None),
         name=found.text,
         evidence=AS_TRITON,
+        library="Triton",
         notes=found.notes,
         warnings=found.warnings,
     )
@@ -97,7 +98,8 @@ def _cute(request: MemoryRequest) -> Memory:
             remarks = warnings if _DSL_SWIZZLE.search(request.source.code) else notes
             remarks += _units(value.swizzle, request.dtype or dtype)
     facts = {"name": found.name, "evidence": AS_CUTE, "notes": tuple(notes), "warnings": tuple(warnings)}
-    return Memory.of(form, dtype=dtype, **facts)
+    # A swizzle alone is laid over row_major, and like that it belongs to no library.
+    return Memory.of(form, dtype=dtype, library="" if isinstance(value, Swizzle) else "CuTe", **facts)
 
 
 def _form(value: object) -> Form:

@@ -77,7 +77,7 @@ def _ck_xor(request: MemoryRequest, name: str, given: Arguments) -> Memory:
     line, layer, chunks = row // layers, row % layers, cols // pack
     chunk = col // pack * layers + layer if given.get("interleaved") else layer * chunks + col // pack
     offsets = line * cols * layers + (chunk ^ line % (chunks * layers)) * pack + col % pack
-    return Memory(offsets=offsets, space=rows * cols, evidence=AS_CK, notes=tuple(notes))
+    return Memory(offsets=offsets, space=rows * cols, evidence=AS_CK, library="CK", notes=tuple(notes))
 
 
 def _ck_pad(request: MemoryRequest, name: str, given: Arguments) -> Memory:
@@ -87,7 +87,7 @@ def _ck_pad(request: MemoryRequest, name: str, given: Arguments) -> Memory:
     rows, cols = _ck_tile(request, name, pack, group)
     block = (group + 1) * pack
     modes = ((group, pack), (rows // group, block)), ((pack, 1), (cols // pack, rows // group * block))
-    return Memory.of(Form(modes), evidence=AS_CK)
+    return Memory.of(Form(modes), evidence=AS_CK, library="CK")
 
 
 class _Named(NamedTuple):

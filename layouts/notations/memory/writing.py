@@ -6,13 +6,14 @@ from collections.abc import Callable
 
 import numpy as np
 
+from ...core.access import as_library_orders
 from ...core.errors import LayoutError
 from ...core.memory import Form, Memory
 from ...core.wording import as_text, quoted
 from .c_writing import c_text
 from .ck_writing import ck_text
 from .foreign import cute_text, triton_text
-from .reading import parse_memory
+from .reading import axis_names, parse_memory
 from .recognition import form_of, recognise
 
 NOTATIONS = {"c": "C", "cute": "CuTe", "ck": "CK", "triton": "Triton"}
@@ -22,6 +23,7 @@ def write_memory(memory: Memory, notation: str) -> str:
     key = as_text(notation).strip().lower()
     if key not in _WRITERS:
         raise LayoutError(f"{quoted(notation)} is not a notation for memories; use {', '.join(NOTATIONS)}")
+    memory = as_library_orders(memory, NOTATIONS[key])
     text = _WRITERS[key](memory)
     if not np.array_equal(parse_memory(text, shape=memory.shape, dtype=memory.dtype).offsets, memory.offsets):
         raise LayoutError(f"{NOTATIONS[key]} cannot express this memory")
@@ -37,6 +39,15 @@ def as_code(memory: Memory) -> dict[str, str | LayoutError]:
         except LayoutError as error:
             found[notation] = error
     return found
+
+
+def code_axes(memory: Memory) -> str:
+    """A sentence on how each notation's code orders a tile of B; empty for any other tile."""
+    if not memory.dims:
+        return ""
+    names = zip(axis_names(len(memory.dims)), memory.dims, strict=True)
+    in_c = " and ".join(f"{name} is {dim}" for name, dim in names if dim)
+    return f"In C, {in_c}. The code for CuTe and CK takes (n, k), and that for Triton (k, n)."
 
 
 def _form(memory: Memory, notation: str) -> Form:

@@ -111,6 +111,7 @@ def lowered(
         arch=arch.name if arch else None,
         dtype=type.dtype,
         evidence=AS_TRITON,
+        library="Triton",
         warnings=tuple(warnings),
         notes=(*request.source.notes, *notes),
         **facts,
