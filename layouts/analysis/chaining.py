@@ -10,6 +10,7 @@ import numpy as np
 
 from ..core import hooks
 from ..core.errors import LayoutError
+from ..core.evidence import by_rule
 from ..core.grouped import group_size
 from ..core.layout import Layout
 from ..core.limits import check_size
@@ -69,7 +70,8 @@ def repeated(layout: Layout, shape: tuple[int, ...]) -> Layout:
     corners = np.indices(counts).reshape(len(counts), -1).T * layout.shape
     own = layout.coords[:, None]
     coords = np.where(own < 0, -1, own + corners[:, None]).reshape(layout.threads, -1, len(shape))
-    facts = {name: getattr(layout, name) for name in ("dims", "ctas", "name", "arch", "dtype", "evidence")}
+    facts = {name: getattr(layout, name) for name in ("dims", "ctas", "name", "arch", "dtype")}
+    facts["evidence"] = by_rule(layout.evidence)
     return Layout.from_table(coords, shape=shape, lanes=layout.lanes, **facts)
 
 
@@ -120,7 +122,7 @@ def _renumbered(operand: Layout, order: tuple[int, ...]) -> Layout:
     facts = {
         name: getattr(operand, name) for name in ("dims", "lanes", "ctas", "name", "arch", "dtype", "slots")
     }
-    return Layout.from_table(coords, shape=operand.shape, evidence=operand.evidence, **facts)
+    return Layout.from_table(coords, shape=operand.shape, evidence=by_rule(operand.evidence), **facts)
 
 
 def _remedy(accumulator: Layout, operand: Layout, transposed: bool) -> Remedy | None:

@@ -10,7 +10,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ..core.errors import LayoutError
-from ..core.evidence import badge
+from ..core.evidence import badge, by_rule
 from ..core.memory import Form, Longs, Memory, element_bits, packed, tma_swizzle
 from ..core.wording import quoted
 
@@ -95,7 +95,7 @@ class Tma(NamedTuple):
             name=str(self),
             space=shape[0] * pitch * (shape[1] // width),
             base_bytes=self.base,
-            evidence=badge(*self.claim(), "documented (the CUDA programming guide)"),
+            evidence=by_rule(badge(*self.claim(), "documented (the CUDA programming guide)")),
             notes=tuple(notes),
         )
 
