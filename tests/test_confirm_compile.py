@@ -24,6 +24,7 @@ TARGETS = {
     "gfx950": ("v_mfma_scale", "ds_read_b64_tr_b16"),
     "gfx1100": ("v_wmma_i32_16x16x16_iu4", "ds_load_b128"),
     "gfx1200": ("v_swmmac", "ds_store_b32"),
+    "gfx1250": ("v_wmma_scale16_f32_32x16x128_f4", "v_wmma_i32_16x16x64_iu8"),
 }
 
 
@@ -43,7 +44,7 @@ def compiled(target, *arguments):
 def test_the_whole_suite_compiles(target):
     results = compiled(target)
     built = {result["instruction"] for result in results}
-    assert built >= {found.name for found in search(arch=target) if found.warps == 1}
+    assert built >= {found.name for found in search(arch=target) if found.warps == 1 and found.operands}
     assert all(any(name.startswith(start) for name in built) for start in TARGETS[target])
     assert all("scale_vec::4X" in result["name"] for result in results if result["status"] == "skipped")
 

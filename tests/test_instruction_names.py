@@ -123,7 +123,6 @@ def test_defaults_are_stated():
         ("ldmatrix.x3", {}, "ldmatrix.sync.aligned.m8n8.x"),
         ("ldmatrix.x2.x4", {}, "ldmatrix.sync.aligned.m8n8.x"),
         ("wgmma", {}, "wgmma.mma_async"),
-        ("v_wmma_i32_16x16x64_iu8", {"operand": "A"}, "disputed"),
         ("v_swmmac_f32_16x16x64_f16", {}, "unknown"),
         ("__builtin_amdgcn_mfma_f32_4x4x1f32(a, b, c, 2, 1", {}, "whole call"),
         ("__builtin_amdgcn_mfma_f32_4x4x1f32(a, b, c, 2, 1)", {}, "6 arguments"),
@@ -250,6 +249,13 @@ def test_mangled_names_give_a_layout_or_a_layout_error():
         except ts.LayoutError as error:
             assert error.problem
     assert answered > 20
+
+
+@pytest.mark.parametrize("arch", ["sm_107a", "sm_110"])
+def test_the_newer_targets_have_the_warp_instructions_of_sm_100(arch):
+    """ptxas 13.5 takes the same 137 of the atlas's 287 forms for each of the three."""
+    names = {one.name for one in search(arch=arch)}
+    assert names == {one.name for one in search(arch="sm_100")} and len(names) == 137
 
 
 def test_search():

@@ -104,3 +104,34 @@ def test_an_operand_goes_to_explore_and_back(visit):
     assert state_in(page)["source"]["operand"] == "A"
     hand_to(page, "Instructions")
     expect(title(page)).to_contain_text("m64n24k16")
+
+
+def test_a_search_draws_what_parse_reads(visit):
+    page = visit(PAGE)
+    field(page, "Search").fill("wmma rdna4 bf16")
+    expect(field(page, "Wave")).to_have_value("32")
+    field(page, "Search").fill("__builtin_amdgcn_wmma_f32_16x16x16_f16_w64")
+    expect(field(page, "Target")).to_have_value("gfx1100 (RDNA3)")
+    expect(field(page, "Wave")).to_have_value("64")
+    field(page, "Search").fill("v_wmma_f32_16x16x16_f16 v[0:7], v[8:11], v[12:15], v[0:7]")
+    expect(field(page, "Target")).to_have_value("gfx1200 (RDNA4)")
+    expect(field(page, "Wave")).to_have_value("32")
+    field(page, "Beside").select_option("gfx1100 (RDNA3)")
+    expect(page.locator(".formula-of")).to_have_text(
+        [f"v_wmma_f32_16x16x16_f16 ({arch}, wave32)" for arch in ("gfx1200", "gfx1100")]
+    )
+
+
+def test_an_ss_atom_keeps_a_in_shared_memory_for_any_n_and_in_a_block_gemm(visit):
+    page = visit(PAGE)
+    field(page, "Search").fill("SM90_64x128x16_F32BF16BF16_SS")
+    expect(field(page, "A is in")).to_have_value("shared memory")
+    field(page, "N").select_option("32")
+    expect(title(page)).to_contain_text("m64n32k16")
+    expect(stage(page, "D_registers")).to_be_visible()
+    expect(stage(page, "A_registers")).to_have_count(0)
+    field(page, "A is in").select_option("registers")
+    expect(stage(page, "A_registers")).to_be_visible()
+    field(page, "A is in").select_option("shared memory")
+    page.get_by_role("button", name="Block GEMM").click()
+    expect(page.get_by_text("block_gemm(SM90_64x32x16_F32BF16BF16_SS, warpgroups")).to_be_visible()

@@ -15,9 +15,10 @@ from ...layouts.instructions.catalogue import search
 from ...layouts.instructions.formula import c_formula
 from ...layouts.instructions.instruction import Instruction
 from ...layouts.instructions.lookup import nearest
-from ...layouts.instructions.modifiers import describe_values
+from ...layouts.instructions.modifiers import Modifiers, describe_values
 from ...layouts.notations.instruction import atlas
 from ...layouts.notations.source import plain
+from ..figures.product.finding import look_up
 from . import options
 from .command import Command
 from .output import aligned, print_json
@@ -38,24 +39,24 @@ def _record(instruction: Instruction) -> dict[str, Any]:
     }
 
 
-def _sheet(instruction: Instruction) -> Iterator[str]:
+def _sheet(instruction: Instruction, modifiers: Modifiers) -> Iterator[str]:
     target = f"  ({instruction.generation}, wave{instruction.lanes})" * (instruction.vendor == "AMD")
     yield click.style(instruction.name, bold=True) + target
-    rows = sheet.facts(instruction, {}) + sheet.other_names(instruction)
+    rows = sheet.facts(instruction, modifiers) + sheet.other_names(instruction)
     if legal := instruction.modifiers:
         rows.append(
             ("modifiers", "; ".join(f"{name} {describe_values(name, legal[name])}" for name in legal))
         )
     yield from aligned(rows, "  ")
     yield from (f"  {note}" for note in instruction.notes)
-    for operand, line in zip(instruction.roles, sheet.operand_lines(instruction, {}), strict=False):
+    for operand, line in zip(instruction.roles, sheet.operand_lines(instruction, modifiers), strict=False):
         heading = f"\n  {click.style(line.name, fg='cyan', bold=True)}  "
         if operand not in instruction.operands:
             yield f"{heading}{line.evidence}."
             continue
         yield f"{heading}{line.shape} of {line.dtype}, in {line.registers}: {line.slots}"
         yield from (f"    {words}" for words in (f"Evidence: {line.evidence}.", *line.notes))
-        for code in c_formula(instruction.fragment(operand)):
+        for code in c_formula(instruction.fragment(operand, modifiers)):
             yield from (f"      {statement}" for statement in code.splitlines())
 
 
@@ -80,18 +81,21 @@ def command(words: tuple[str, ...], detail: bool, as_json: bool, **filters: Any)
     """Search the matrix instructions of both vendors.
 
     It lists those that fit all the WORDS. A word is part of a name, a vendor, a target, a type or
-    a shape; or sparse, dense, scaled or copy.
+    a shape; or sparse, dense, scaled or copy. A line of assembly or PTX, in quotes, gives its instruction.
     """
     wanted = plain(" ".join(words))
-    found = search(wanted, among=atlas(), **filters)
+    match = look_up(wanted, **filters)
+    found = search(among=match.instructions, **filters)
     if not found:
         raise _nothing(wanted, filters["arch"])
     if as_json:
         print_json("instructions", {"instructions": [_record(instruction) for instruction in found]})
         return
-    entries = sheet.entries(found)
+    entries, modifiers = sheet.entries(found), dict(match.side.modifiers if match.side else ())
+    if match.remark and len(found) == 1:
+        click.echo(match.remark, err=True)
     if detail or (len(entries) == 1 and len(found) <= _MOST_SHEETS):
-        click.echo("\n\n".join("\n".join(_sheet(instruction)) for instruction in found))
+        click.echo("\n\n".join("\n".join(_sheet(one, modifiers)) for one in found))
         return
     rows = [(entry.shape, entry.types, entry.targets, entry.name) for entry in entries]
     heading, *lines = aligned([("shape", "types", "runs on", "name"), *rows])

@@ -55,6 +55,7 @@ _SPELLINGS = {
     "__nv_fp8_e5m2 __hip_fp8_e5m2 __hip_fp8_e5m2_fnuz",
     DType("ue8m0", 8): "e8m0 e8m0_t e8m0_bexp_t float_ue8m0_t __nv_fp8_e8m0",
     DType("ue4m3", 8): "float_ue4m3_t",
+    DType("ue5m3", 8): "float_ue5m3_t",
     DType("f16", 16): "fp16 float16 half half_t fp16_t _Float16 __half __nv_half nv_half",
     DType("bf16", 16): "bfloat16 bf16_t bfloat16_t bhalf_t __bf16 __nv_bfloat16 nv_bfloat16 "
     "__hip_bfloat16 hip_bfloat16",

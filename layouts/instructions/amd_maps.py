@@ -1,14 +1,15 @@
-"""Where AMD's matrix instructions keep their operands. M = N in all that have a map."""
+"""Where AMD's matrix instructions keep their operands."""
 
 from __future__ import annotations
 
 from collections.abc import Mapping
+from dataclasses import replace
 
 from ..core.dtypes import find_dtype
 from . import amd_modifiers
 from .fragment import REGISTER_BITS, Fragment, Lanes, Part
 from .instruction import Instruction, Rule
-from .modifiers import FORMATS, Legal, Modifiers
+from .modifiers import FORMATS, SCALE_FORMATS, Legal, Modifiers
 
 CALCULATOR = "matches the vendor's code: AMD's Matrix Instruction Calculator 1.3.2"
 _CARRIED = "matches the vendor's code: AMD's calculator for CDNA3, whose map IREE or hip-fpsan keep on gfx950"
@@ -19,6 +20,11 @@ _NARROW_FORMATS = "documented: Composable Kernel's tests and hip-fpsan"
 _NEW_SPARSE = "disputed: as in hip-fpsan; AMD's rocke gives A and its index two runs of k a lane, as B has"
 _NEW_SPARSE_B = "documented: hip-fpsan alone, which has tests on gfx950 and numbers fp8's k another way"
 _GFX1250_HALVES = "matches the vendor's code: Triton 3.9 and AMD's emulator, rocjitsu"
+_GFX1250_BYTES = "documented: Composable Kernel's WMMA traits"
+_GFX1250_MIXED = "matches the vendor's code: Triton 3.9, Composable Kernel's WMMA traits and rocjitsu"
+_GFX1250_SCALES = "matches the vendor's code: Triton 3.9"
+_GFX1250_HALF_WAVE = "documented: Composable Kernel's WMMA traits, which choose a half of the wave this way"
+_EMULATOR = "documented: AMD's emulator, rocjitsu, alone"
 
 GROUP = 4  # A sparse A keeps two of every four positions along k.
 SCALED_K = 32  # The positions of k that share a scale.
@@ -120,7 +126,7 @@ class Cdna(Rule):
 
     def _formatted(self, instruction: Instruction, operand: str, modifiers: Modifiers) -> Fragment:
         """A lane has 32 values: two runs of 16 bytes, or one run of a narrower format."""
-        name, note = amd_modifiers.format_of(operand, modifiers)
+        name, note = amd_modifiers.format_of(instruction, operand, modifiers)
         dtype, groups = FORMATS[name], 64 // instruction.m
         if _bits(dtype) < 8:
             return _input(instruction, operand, dtype, groups, 32, _NARROW_FORMATS).noting(note)
@@ -194,12 +200,12 @@ class Rdna4(Rule):
         return amd_modifiers.on_rdna(instruction, operand, plain, modifiers)
 
     @staticmethod
-    def _wave32(instruction: Instruction, operand: str, evidence: str = CALCULATOR) -> Fragment:
+    def _wave32(instruction: Instruction, operand: str) -> Fragment:
         if operand in ("C", "D"):
-            return _output(instruction, operand, (Part(2, "m", 8),), (Part(8, "m"),), evidence)
+            return _output(instruction, operand, (Part(2, "m", 8),), (Part(8, "m"),), CALCULATOR)
         dtype = instruction.b if operand == "B" else instruction.a
         runs = 2 if _bits(dtype) == 16 else 1
-        fragment = _input(instruction, operand, dtype, 2, instruction.k // (2 * runs), evidence)
+        fragment = _input(instruction, operand, dtype, 2, instruction.k // (2 * runs), CALCULATOR)
         if runs == 2 and instruction.k == 16:
             return fragment.noting(
                 "Triton, IREE and Composable Kernel give a lane 8 neighbours along k instead. "
@@ -220,23 +226,72 @@ class Rdna4(Rule):
         return fragment.noting(note, thread=(*fragment.thread, Part(2, None)), held=Lanes(32, 0))
 
 
-class Gfx1250(Rdna4):
-    """RDNA4's wave32 rule, as far as the sources agree on it."""
+class Gfx1250(Rule):
+    """Two sets of 16 lanes share k, or the rows of D. A second 16 rows follow in further registers."""
 
     def modifiers(self, instruction: Instruction) -> Legal:
-        return {}
+        return amd_modifiers.of_gfx1250(instruction)
 
     def absent(self, instruction: Instruction) -> Mapping[str, str]:
-        if instruction.sparse or instruction.a in ("f8f6f4", "e2m1"):
-            reason = "is unknown: no source has been checked for gfx1250's sparse and mixed-format forms"
-            return dict.fromkeys(instruction.roles, reason)
-        if _bits(instruction.a) == 8:
-            reason = "is disputed: Triton, IREE and AMD's emulator each order k differently for 8-bit inputs"
-            return dict.fromkeys("AB", reason)
-        return {}
+        reason = "is unknown: AMD's emulator and its ISA guide differ on gfx1250's sparse forms"
+        return dict.fromkeys(instruction.roles, reason) if instruction.sparse else {}
 
     def fragment(self, instruction: Instruction, operand: str, modifiers: Modifiers) -> Fragment:
-        if operand in ("A", "B") and _bits(instruction.a) == 16:
-            note = "IREE gives a lane one run of 16 instead, which renumbers k alike in A and B."
-            return self._wave32(instruction, operand, _GFX1250_HALVES).noting(note)
-        return self._wave32(instruction, operand, _COMPILERS)
+        if operand in ("sfa", "sfb"):
+            return self._scale(instruction, operand, modifiers)
+        if operand in ("C", "D"):
+            evidence = {"f64": _EMULATOR, "f8f6f4": _GFX1250_MIXED, "e2m1": _GFX1250_MIXED}
+            value = (Part(8, "m"), Part(instruction.m // 16, "m", 16))
+            plain = _output(
+                instruction, operand, (Part(2, "m", 8),), value, evidence.get(instruction.a, _COMPILERS)
+            )
+        else:
+            plain = self._factor(instruction, operand, modifiers)
+        return amd_modifiers.on_rdna(instruction, operand, plain, modifiers)
+
+    @staticmethod
+    def _factor(instruction: Instruction, operand: str, modifiers: Modifiers) -> Fragment:
+        dtype, notes = instruction.b if operand == "B" else instruction.a, []
+        if dtype == "f8f6f4":
+            name, note = amd_modifiers.format_of(instruction, operand, modifiers)
+            dtype, notes = FORMATS[name], [note]
+        bits = _bits(dtype)
+        if bits < 8:
+            run, evidence = 32, _GFX1250_MIXED if bits == 4 else _EMULATOR
+        elif instruction.a == "f8f6f4":
+            run, evidence = 16, _GFX1250_MIXED
+        elif bits == 8:
+            run, evidence = 8, _GFX1250_BYTES
+            notes.append(
+                "AMD's emulator gives a lane runs of 16 instead, which renumbers k alike in A and B."
+            )
+        elif bits == 16:
+            run, evidence = 8, _GFX1250_HALVES
+            notes.append("IREE gives a lane one run of 16 instead, which renumbers k alike in A and B.")
+        else:
+            run, evidence = 2, _COMPILERS if bits == 32 else _EMULATOR
+        tile = _input(replace(instruction, m=16), operand, dtype, 2, run, evidence).noting(*notes)
+        if operand == "B":
+            return tile
+        value = (*tile.value, Part(instruction.m // 16, "m", 16))
+        return tile.noting(axes={"m": instruction.m, "k": instruction.k}, value=value)
+
+    @staticmethod
+    def _scale(instruction: Instruction, operand: str, modifiers: Modifiers) -> Fragment:
+        """A lane has all the scales of one row of A, or of one column of B."""
+        field, count = f"matrix_{operand[-1]}_scale", instruction.scales
+        dim, lines = ("m", instruction.m) if operand == "sfa" else ("n", instruction.n)
+        fragment = Fragment(
+            axes={"m": lines, "k_block": count} if operand == "sfa" else {"k_block": count, "n": lines},
+            thread=(Part(lines, dim), Part(32 // lines, None)),
+            value=(Part(count, "k_block"),),
+            dtype=list(SCALE_FORMATS.values())[modifiers.get(f"{field}_fmt", 0)],
+            bits=8,
+            evidence=_GFX1250_SCALES,
+            notes=(f"One scale covers {instruction.k // count} positions of k.",),
+        )
+        if lines == 32:
+            return fragment
+        half = modifiers.get(field, 0)
+        note = f"With {field} at {half}, only lanes {16 * half} to {16 * half + 15} are read."
+        return fragment.noting(note, held=Lanes(16, 16 * half), evidence=_GFX1250_HALF_WAVE)

@@ -5,11 +5,16 @@ from __future__ import annotations
 from ..core.errors import LayoutError
 from .fragment import REGISTER_BITS, Fragment, Move
 from .instruction import Instruction
-from .modifiers import FORMATS, Legal, Modifiers
+from .modifiers import FORMATS, SCALE_FORMATS, Legal, Modifiers
 
 _HALVES = ("f16", "bf16")
 _SIGN_BITS = {"A": 1, "B": 2, "C": 4}  # In NEG and NEG_HI, and in BLGP on f64.
-FORMAT_FIELDS = {"A": "cbsz", "B": "blgp"}
+# A modifier that moves data between lanes leaves two questions, and each view answers one.
+_TWO_MAPS = (
+    "So an element has two lanes. It is 'read from' the lane whose register is multiplied as that element, "
+    "which the product picture shows. What the plain map loads as that element is 'delivered to' "
+    "the multiplier at another lane, which parse, who and Explore show."
+)
 _BLGP = {
     1: (Move(31), "lanes 0 to 31 stand for both halves of the wave"),
     2: (Move(31, 32), "lanes 32 to 63 stand for both halves of the wave"),
@@ -32,7 +37,7 @@ def _negates_by_blgp(instruction: Instruction) -> bool:
 def of_cdna(instruction: Instruction) -> Legal:
     if instruction.a == "f8f6f4":
         formats = dict.fromkeys(("cbsz", "blgp", "format"), range(len(FORMATS)))
-        return formats | ({"opsel": range(4)} if instruction.scaled else {})
+        return formats | (dict.fromkeys(("opsel", "opsel_b"), range(4)) if instruction.scaled else {})
     if instruction.sparse:
         return {"cbsz": range(4), "abid": _index_sets(instruction)}
     if instruction.a == "f64":
@@ -56,9 +61,37 @@ def of_rdna(instruction: Instruction) -> Legal:
     return legal | ({"neg": range(4)} if instruction.a.startswith("iu") else {})
 
 
-def format_of(operand: str, modifiers: Modifiers) -> tuple[str, str]:
+def of_gfx1250(instruction: Instruction) -> Legal:
+    legal: dict[str, range] = {}
+    if instruction.sparse:
+        return legal
+    if fields := format_fields(instruction):
+        legal |= dict.fromkeys((*fields.values(), "format"), range(len(FORMATS)))
+    if instruction.scaled:
+        # The scales of 32 rows fill the wave, which leaves no half to choose.
+        legal |= {"matrix_a_scale": range(32 // instruction.m), "matrix_b_scale": range(2)}
+        legal |= dict.fromkeys(("matrix_a_scale_fmt", "matrix_b_scale_fmt"), range(len(SCALE_FORMATS)))
+    if instruction.a == "iu8":
+        return {"neg": range(4)}
+    only_c = range(0, 8, 4)
+    return legal | {
+        "neg": range(8) if instruction.a in (*_HALVES, "f32", "f64") else only_c,
+        "neg_hi": range(8) if instruction.a in _HALVES else only_c,
+    }
+
+
+def format_fields(instruction: Instruction) -> dict[str, str]:
+    """The modifier that selects each input's format, if the instruction mixes formats."""
+    if instruction.a != "f8f6f4":
+        return {}
+    if instruction.family == "mfma":
+        return {"A": "cbsz", "B": "blgp"}
+    return {"A": "matrix_a_fmt", "B": "matrix_b_fmt"}
+
+
+def format_of(instruction: Instruction, operand: str, modifiers: Modifiers) -> tuple[str, str]:
     """The format of an f8f6f4 input, and a note on how it was chosen."""
-    field, names = FORMAT_FIELDS[operand], list(FORMATS)
+    field, names = format_fields(instruction)[operand], list(FORMATS)
     chosen = {modifiers[name] for name in ("format", field) if name in modifiers}
     if len(chosen) > 1:
         by_field, by_name = names[modifiers[field]], names[modifiers["format"]]
@@ -84,7 +117,7 @@ def _broadcast(instruction: Instruction, fragment: Fragment, cbsz: int, abid: in
     size, m = 1 << cbsz, instruction.m
     note = (
         f"CBSZ = {cbsz}, ABID = {abid}: every {size} blocks multiply by the A of block {abid} among them. "
-        "The map shows what the multiplier receives."
+        f"{_TWO_MAPS}"
     )
     evidence = fragment.evidence
     if size < instruction.blocks:
@@ -99,9 +132,9 @@ def _broadcast(instruction: Instruction, fragment: Fragment, cbsz: int, abid: in
 def on_cdna(instruction: Instruction, operand: str, fragment: Fragment, modifiers: Modifiers) -> Fragment:
     cbsz, abid, blgp = (modifiers.get(name, 0) for name in ("cbsz", "abid", "blgp"))
     if instruction.a == "f8f6f4":
-        return (
-            _in_set(fragment, "OPSEL", modifiers.get("opsel", 0)) if operand in ("sfa", "sfb") else fragment
-        )
+        field = "opsel_b" if operand == "sfb" and "opsel_b" in modifiers else "opsel"
+        is_scale = operand in ("sfa", "sfb")
+        return _in_set(fragment, field.upper(), modifiers.get(field, 0)) if is_scale else fragment
     if instruction.sparse:
         if operand == "index" and cbsz and abid:
             return fragment.noting("ABID is ignored while CBSZ is not 0, so the first index set is read.")
@@ -118,9 +151,7 @@ def on_cdna(instruction: Instruction, operand: str, fragment: Fragment, modifier
         return _broadcast(instruction, fragment, cbsz, abid)
     elif operand == "B" and blgp:
         move, effect = _BLGP[blgp]
-        return fragment.noting(
-            f"BLGP = {blgp}: {effect}. The map shows what the multiplier receives.", move=move
-        )
+        return fragment.noting(f"BLGP = {blgp}: {effect}. {_TWO_MAPS}", move=move)
     return fragment
 
 
@@ -140,6 +171,8 @@ def _signed(instruction: Instruction, operand: str, fragment: Fragment, low: boo
         return fragment.noting(
             f"NEG and NEG_HI turn each x of C into {sign}.", signs=(sign,) * fragment.values
         )
+    if instruction.a not in _HALVES:
+        return fragment.noting(f"NEG negates {operand}.", signs=("-x",) * fragment.values)
     halves = "both halves" if low and high else "the low half" if low else "the high half"
     signs = tuple("-x" if negated else "x" for negated in (low, high)) * (fragment.values // 2)
     # A slot of a sparse A is a whole register, with one element in each half.

@@ -62,7 +62,7 @@ _WMMA: dict[str, tuple[tuple[str, int, str, str, int | None], ...]] = {
         ("swmmac", 64, "i32", "iu4", 8),
     ),
     "gfx1250": (
-        ("wmma", 4, "f32", "f32", None),
+        ("wmma", 4, "same", "f32 f64", None),
         ("wmma", 32, "f32 same", "f16 bf16", None),
         ("wmma", 32, "bf16f32", "bf16", None),
         ("wmma", 64, "i32", "iu8", None),
@@ -168,7 +168,7 @@ def _wmma(generation: str) -> Iterator[Instruction]:
                 name=f"v_{stem}",
                 builtin=BUILTIN + stem + suffix,
                 family=opcode.partition("_")[0],
-                targets=targets,
+                targets=("gfx1251",) if inputs == "f64" else targets,
                 rule=_WMMA_RULES[generation],
                 m=m,
                 n=16,

@@ -10,6 +10,7 @@ import numpy as np
 from ..core.arch import ARCHS, Arch
 from ..core.digits import Digit, Ints
 from ..core.errors import LayoutError
+from ..core.evidence import by_rule
 from ..core.layout import Layout
 from ..core.wording import plural, shape_text
 from .fragment import REGISTER_BITS, slot_name
@@ -119,7 +120,9 @@ class BlockGemm:
         options |= dict(self.modifiers) | {"arch": one.arch}
         if one.generation.startswith("rdna"):
             options["wave"] = one.lanes
-        return f"block_gemm({one.name}, {', '.join(f'{name}={value}' for name, value in options.items())})"
+        return (
+            f"block_gemm({one.spelling}, {', '.join(f'{name}={value}' for name, value in options.items())})"
+        )
 
     def _repeats(self, operand: str) -> dict[str, int]:
         """Those that an operand has registers for, slowest first: k is always the fastest."""
@@ -189,7 +192,7 @@ class BlockGemm:
             table=whole.table,
             slots=self._slots(name),
             name=f"{name} of a {shape_text(self.tile)} block GEMM",
-            evidence=f"{inner.evidence}, for one instruction's map",
+            evidence=f"{by_rule(inner.evidence)}, for one instruction's map",
             warnings=(*inner.warnings, *self.warnings()),
             notes=(self.summary(), *inner.notes),
         )

@@ -5,7 +5,8 @@ from __future__ import annotations
 import re
 from collections.abc import Callable, Iterable, Sequence
 from contextlib import suppress
-from functools import cache
+from functools import cache, partial
+from itertools import chain
 
 from ..core.arch import ARCHS, find_arch
 from ..core.dtypes import find_dtype
@@ -72,6 +73,16 @@ def _names(instruction: Instruction) -> str:
     return f"{instruction.name} {instruction.builtin} {instruction.cute}".lower()
 
 
+def _identity(instruction: Instruction) -> tuple[object, ...]:
+    """A builtin names one generation and wave size of its mnemonic."""
+    return instruction.name, instruction.targets, instruction.lanes
+
+
+def words_of(text: str) -> list[str]:
+    """The arguments of a CuTe atom stay with it."""
+    return list(dict.fromkeys(re.findall(r"[^\s,<]+(?:<[^>]*>)?", text.lower())))
+
+
 def _of_word(word: str, among: Sequence[Instruction]) -> Test:
     """A word is a kind, a family, a vendor, a target, a type or a shape; or else part of a name."""
     if word in _KINDS:
@@ -84,8 +95,8 @@ def _of_word(word: str, among: Sequence[Instruction]) -> Test:
         with suppress(LayoutError):
             return read(word)
     with suppress(LayoutError):
-        if exact := {instruction.name for instruction in named(word)}:
-            return lambda instruction: instruction.name in exact
+        if exact := set(map(_identity, named(word))):
+            return lambda instruction: _identity(instruction) in exact
     whole = any(word in _names(instruction) for instruction in among)
     pieces = [word] if whole else word.split(".")  # PTX qualifiers may come in any order.
     return lambda instruction: all(piece in _names(instruction) for piece in pieces)
@@ -107,12 +118,11 @@ def search(
     found = list(instructions() if among is None else among)
     if " " in words.strip():  # A tcgen05 name is two words, each of which fits others too.
         found = [instruction for instruction in found if instruction.name == words.strip()] or found
-    # The arguments of a CuTe atom stay with it.
-    tests = [_of_word(word, found) for word in set(re.findall(r"[^\s,<]+(?:<[^>]*>)?", words.lower()))]
     filters = ((_of_vendor, vendor), (_of_arch, arch), (_of_type, dtype), (_of_shape, shape))
-    tests += [read(given) for read, given in filters if given]
+    tests = [read(given) for read, given in filters if given]
     if wave is not None:
         tests.append(lambda instruction: instruction.lanes == wave)
-    for test in tests:
-        found = list(filter(test, found))
+    for test in chain(tests, map(partial(_of_word, among=found), words_of(words))):
+        if not (found := list(filter(test, found))):
+            break
     return found

@@ -56,7 +56,9 @@ def _element(fragment: Fragment) -> list[str]:
         mask, match = fragment.held
         lines.append(f"int used = ({thread} & {mask}) == {match};  // If not, ignore the rest.")
     if fragment.move != NO_MOVE:
-        lines.append(f"int source = {_moved(fragment, thread)};  // The lane that is read in its place.")
+        lines.append(
+            f"int source = {_moved(fragment, thread)};  // What it loaded is delivered to this lane."
+        )
         thread = "source"
     for dim in fragment.dims:
         terms = [
@@ -110,7 +112,7 @@ def _holder(fragment: Fragment) -> list[str]:
         + "".join(f"  // Copies: add {copy}." for copy in copies),
     ]
     if fragment.move != NO_MOVE:
-        lines.append(f"{thread} = {_moved(fragment, thread)};  // The lane that is read in its place.")
+        lines.append(f"{thread} = {_moved(fragment, thread)};  // The lane that it is read from.")
     return [*lines, f"int value = {_number(fragment, fragment.value)};", *_place(fragment)]
 
 

@@ -16,6 +16,7 @@ from .fragment import Fragment
 from .modifiers import Given, Legal, Modifiers, checked
 
 _USUAL_TARGETS = ("gfx942", "sm_90", "sm_120")
+SHARED_A_OPERANDS = " {d}, a_desc, b_desc;"  # For a wgmma that has no _SS atom.
 
 
 class Rule(ABC):
@@ -66,6 +67,8 @@ class Instruction:
     cute: str = ""
     cycles: int | None = None
     notes: tuple[str, ...] = ()
+    shared_a: bool = False  # A wgmma that takes A through a descriptor.
+    written: str = ""  # The text of a tcgen05 form, which may say more than its name.
     chosen: str = ""  # The target that was asked for, if any.
 
     @property
@@ -163,6 +166,20 @@ class Instruction:
         )
         role = operand if operand in self.roles else "D"
         return replace(layout, evidence=badge(self.name, role, layout.coords, fragment.evidence))
+
+    def with_shared_a(self, shared: bool) -> Instruction:
+        """The same wgmma, with A in shared memory or in registers."""
+        if shared == self.shared_a:
+            return self
+        old, new = ("_RS", "_SS") if shared else ("_SS", "_RS")
+        return replace(self, shared_a=shared, cute=self.cute.replace(old, new))
+
+    @property
+    def spelling(self) -> str:
+        """Text that names this very form. PTX's name alone does not say where a wgmma's A is."""
+        if not self.shared_a:
+            return self.written or self.name
+        return self.cute or self.name + SHARED_A_OPERANDS
 
     def on(self, target: str) -> Instruction:
         return replace(self, chosen=target)

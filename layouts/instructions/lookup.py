@@ -69,11 +69,17 @@ def _suggestions(name: str, arch: Arch | None) -> str:
     return f"the nearest{f' on {arch.name}' if arch else ''} are:\n  " + "\n  ".join(names)
 
 
+def _generation(instruction: Instruction) -> str:
+    """Or the one target that has it, such as gfx1251, if the first of its generation does not."""
+    first = find_arch(instruction.generation).name
+    return instruction.generation if first in instruction.targets else instruction.targets[0]
+
+
 def where(found: Sequence[Instruction]) -> str:
     """The targets of some records, in few words."""
     first = found[0]
     if first.vendor == "AMD":
-        return ", ".join(dict.fromkeys(instruction.generation for instruction in found))
+        return ", ".join(dict.fromkeys(map(_generation, found)))
     if first.specific:
         return ", ".join(f"{target}a" for target in first.targets)
     return f"{first.targets[0]} and later"

@@ -15,6 +15,13 @@ Legal = Mapping[str, Sequence[int]]
 
 # What CBSZ and BLGP select on the f8f6f4 instructions: AMD's name, and the element type.
 FORMATS = {"fp8": "e4m3", "bf8": "e5m2", "fp6": "e2m3", "bf6": "e3m2", "fp4": "e2m1"}
+SCALE_FORMATS = {"e8": "ue8m0", "e5m3": "ue5m3", "e4m3": "ue4m3"}  # Of gfx1250's block scales.
+# The words that gfx1250's assembly has for the values of its fields.
+_WORDS = {
+    f"matrix_{field}_{word}": number
+    for field, words in (("fmt", FORMATS), ("scale_fmt", SCALE_FORMATS), ("scale", ("row0", "row1")))
+    for number, word in enumerate(words)
+}
 _FIELDS = ("cbsz", "abid", "blgp", "opsel", "neg", "neg_hi")  # 0 in any of them asks for nothing.
 _SPELLINGS = {"op_sel": "opsel", "neg_lo": "neg", "sparsity_selector": "selector"}
 
@@ -28,13 +35,16 @@ def _number(name: str, value: object) -> int:
     if isinstance(value, int) and value.bit_length() > 32:
         raise LayoutError(f"{name} is too large; it is a field of a few bits")
     word = as_text(value).strip().lower()
-    if name == "format" and (dtype := dtype_named(word)) and dtype.name in FORMATS.values():
+    is_format = name in ("format", "matrix_a_fmt", "matrix_b_fmt")
+    if is_format and (dtype := dtype_named(word)) and dtype.name in FORMATS.values():
         return list(FORMATS.values()).index(dtype.name)
+    if word in _WORDS and word.rpartition("_")[0] == re.sub("_[ab]_", "_", name):
+        return _WORDS[word]
     if re.fullmatch(r"[0-9]{1,9}", word):
         return int(word)
     if re.fullmatch(r"0x[0-9a-f]{1,8}|0b[01]{1,32}", word):
         return int(word, 0)
-    wanted = f"one of {', '.join(FORMATS)}" if name == "format" else "a whole number, 0 or more"
+    wanted = f"one of {', '.join(FORMATS)}" if is_format else "a whole number, 0 or more"
     raise LayoutError(f"{name} must be {wanted}, not {quoted(value)}")
 
 

@@ -52,7 +52,7 @@ class Mma(Rule):
         if instruction.warps == 1:
             return {}
         absent = {"B": "is read from shared memory through a descriptor, and is never in registers"}
-        if "SS" in instruction.qualifiers:
+        if instruction.shared_a:
             absent["A"] = (
                 "is read from shared memory here, through a descriptor "
                 "(only an _RS atom, or a list of four registers, keeps it in registers)"

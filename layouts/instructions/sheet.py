@@ -141,6 +141,8 @@ def operand_lines(instruction: Instruction, modifiers: Given) -> list[OperandLin
 def counterparts(instruction: Instruction, among: Sequence[Instruction]) -> list[Instruction]:
     """Instructions of the same kind, those most like it first."""
 
+    wave = instruction.lanes if instruction.generation.startswith("rdna") else 32
+
     def unlike(other: Instruction) -> tuple[object, ...]:
         return (
             other.name != instruction.name,
@@ -152,7 +154,7 @@ def counterparts(instruction: Instruction, among: Sequence[Instruction]) -> list
             abs(other.blocks - instruction.blocks),
             abs(other.m - instruction.m) + abs(other.n - instruction.n),
             abs(other.k - instruction.k),
-            other.lanes != instruction.lanes,
+            other.lanes != wave,
             other.qualifiers != instruction.qualifiers,
         )
 

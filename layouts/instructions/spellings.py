@@ -4,13 +4,12 @@ from __future__ import annotations
 
 import re
 from collections.abc import Hashable
-from dataclasses import replace
 from functools import cache
 
 from ..core.dtypes import dtype_named
 from ..core.errors import LayoutError
 from .amd_table import BUILTIN, amd_instructions
-from .instruction import Instruction
+from .instruction import SHARED_A_OPERANDS, Instruction
 from .nvidia_table import nvidia_instructions
 
 PTX_OPCODES = ("mma", "wgmma", "ldmatrix", "stmatrix")
@@ -115,9 +114,7 @@ def _atom(name: str) -> list[Instruction]:
     filed_under = re.match(r"(?:cute::)?sm(\d+)", name)
     if not found or (filed_under and f"sm_{filed_under[1]}" not in found.targets):
         return []
-    if "_ss" in name:
-        found = replace(found, qualifiers=(*found.qualifiers, "SS"))
-    return [found]
+    return [found.with_shared_a(True) if "_ss" in name else found]
 
 
 def is_ptx(name: str) -> bool:
@@ -127,6 +124,8 @@ def is_ptx(name: str) -> bool:
 def named(name: str) -> list[Instruction]:
     """Every record with this name: one for each generation and wave size that has it."""
     name = name.strip().lower()
+    if name.startswith("wgmma.") and name.endswith(SHARED_A_OPERANDS):
+        return [found.with_shared_a(True) for found in _ptx(name.removesuffix(SHARED_A_OPERANDS))]
     if is_ptx(name):
         return _ptx(name)
     if re.match(r"(cute::)?(sm\d|g?mma(_\d|::))", name):

@@ -11,7 +11,7 @@ from ..core.arch import find_arch
 from ..core.errors import LayoutError, MissingSymbols, Need
 from ..core.operands import operand_named
 from ..core.wording import quoted
-from .amd_modifiers import FORMAT_FIELDS
+from .amd_modifiers import format_fields
 from .amd_table import BUILTIN
 from .instruction import Instruction
 from .modifiers import Given, canonical
@@ -19,8 +19,8 @@ from .ptx_operands import SEAM, SELECTS, read_statement
 from .spellings import is_ptx, named
 
 FIELD = re.compile(
-    r"\b(cbsz|abid|blgp|index_key|op_sel_hi|op_sel|neg_lo|neg_hi|neg)"
-    r" ?: ?(\[[^\]\n]{1,20}\]|[^\s,;)\\\"']{1,20})",
+    r"\b(cbsz|abid|blgp|index_key|op_sel_hi|op_sel|neg_lo|neg_hi|neg|matrix_[ab]_(?:scale_fmt|scale|fmt))"
+    r" ?: ?(\[[^\]\n]{1,20}\]|[^\s,;)\\\"']{1,30})",
     re.IGNORECASE,
 )
 _LLVM, _ROCDL = "llvm.amdgcn.", "rocdl."
@@ -29,6 +29,8 @@ _BUILT_LINE = re.compile(r'[^\n;"\\{(]*+(?:\{\w|"\s*+[\w#+])')
 _HAS_OPERANDS = re.compile(r'[\s"\\nt]*+[{%$]|[^\n,]*+,|[ \t]*+"\s*+\w')
 _MOST_MARKS = 80
 _CONSTANT = re.compile(r"(0[xX][0-9a-fA-F]{1,8}|[1-9][0-9]{0,8}|0)[uUlL]*|(true|false)")
+# How many arguments a builtin may have; and by position, the modifier that one sets, with a flag's bit.
+_Parameters = tuple[tuple[int, ...], dict[int, tuple[str, int]]]
 
 
 class Written(NamedTuple):
@@ -103,36 +105,47 @@ def _mask(value: str) -> int | str:
     return sum((bit != "0") << place for place, bit in enumerate(value.strip("[]").split(",")))
 
 
-def _from_assembly(instruction: Instruction, rest: str, operand: str) -> dict[str, int | str]:
+def _from_assembly(instruction: Instruction, rest: str) -> dict[str, int | str]:
     found = {name: _mask(value) for name, value in _fields(rest)}
     if instruction.scaled and instruction.family == "mfma":
         # op_sel and op_sel_hi hold the low and the high bit of each scale's byte.
         low, high = (found.pop(name, 0) for name in ("op_sel", "op_sel_hi"))
         if isinstance(low, int) and isinstance(high, int):
-            place = operand == "sfb"
-            found["opsel"] = (low >> place & 1) + 2 * (high >> place & 1)
+            for place, name in enumerate(("opsel", "opsel_b")):
+                found[name] = (low >> place & 1) + 2 * (high >> place & 1)
         else:
             found["opsel"] = f"{low}, {high}"  # It is no number, and so is refused.
     names = {"index_key": "opsel", "op_sel": "opsel", "neg_lo": "neg"}
-    names["neg"] = "blgp" if instruction.a == "f64" else "neg"
+    names["neg"] = "blgp" if instruction.family == "mfma" and instruction.a == "f64" else "neg"
     return {names.get(name, name): value for name, value in found.items()}
 
 
-def _parameters(instruction: Instruction, operand: str) -> tuple[int, dict[int, tuple[str, int]]]:
-    """How many arguments the builtin has; and by position, the modifier that one sets, with a flag's bit."""
+def _gfx1250_parameters(instruction: Instruction) -> _Parameters:
+    if instruction.a == "iu8" and not instruction.sparse:
+        return (7, 8), {0: ("neg", 1), 2: ("neg", 2)}  # Later releases of clang add a clamp.
+    formats = {0: "matrix_a_fmt", 2: "matrix_b_fmt"} if instruction.a == "f8f6f4" else {}
+    count, names = 4 + len(formats), dict(formats)
+    if instruction.scaled:  # For each side: the half of the wave, the format, and the scales themselves.
+        for first, side in ((count, "a"), (count + 3, "b")):
+            names |= {first: f"matrix_{side}_scale", first + 1: f"matrix_{side}_scale_fmt"}
+        count += 8
+    return (count,), {position: (name, 0) for position, name in names.items()}
+
+
+def _parameters(instruction: Instruction) -> _Parameters:
     if instruction.generation == "gfx1250":
-        return 0, {}
+        return _gfx1250_parameters(instruction)
     if instruction.a == "f8f6f4":
-        return 9, {3: ("cbsz", 0), 4: ("blgp", 0), 7 if operand == "sfb" else 5: ("opsel", 0)}
+        return (9,), {3: ("cbsz", 0), 4: ("blgp", 0), 5: ("opsel", 0), 7: ("opsel_b", 0)}
     if instruction.family == "mfma":
-        return 6, {3: ("cbsz", 0), 4: ("abid", 0), 5: ("blgp", 0)}
+        return (6,), {3: ("cbsz", 0), 4: ("abid", 0), 5: ("blgp", 0)}
     if instruction.family == "smfmac":
-        return 6, {4: ("cbsz", 0), 5: ("abid", 0)}
+        return (6,), {4: ("cbsz", 0), 5: ("abid", 0)}
     if instruction.a.startswith("iu"):
-        return 6 + instruction.sparse, {0: ("neg", 1), 2: ("neg", 2)}
+        return (6 + instruction.sparse,), {0: ("neg", 1), 2: ("neg", 2)}
     if instruction.family == "wmma" and "opsel" in instruction.modifiers:
-        return 4, {3: ("opsel", 4)}
-    return 0, {}
+        return (4,), {3: ("opsel", 4)}
+    return (), {}
 
 
 def _argument_value(argument: str, modifier: str, define: Mapping[str, object]) -> int | Need:
@@ -183,15 +196,17 @@ def written_modifiers(
         return _from_ptx(written) | given
     operand = operand_named(operand or "D")
     # A given format stands in for the field that selects it.
-    settled = {*given, *([FORMAT_FIELDS.get(operand)] if "format" in given else [])}
+    settled = {*given, *([format_fields(instruction).get(operand)] if "format" in given else [])}
+    if "opsel" in given:
+        settled.add("opsel_b")
     if not _is_call(name.lower(), rest):
-        fields = _from_assembly(instruction, rest, operand)
+        fields = _from_assembly(instruction, rest)
         return {field: value for field, value in fields.items() if field not in settled} | given
     arguments, numbers, needs = _call_arguments(name.lower(), rest), dict[str, int](), []
-    count, parameters = _parameters(instruction, operand)
-    if parameters and (arguments is None or len(arguments) not in (0, count)):
+    counts, parameters = _parameters(instruction)
+    if parameters and (arguments is None or len(arguments) not in (0, *counts)):
         raise LayoutError(
-            f"the modifiers of this call cannot be read, as its {count} arguments were not found; "
+            f"the modifiers of this call cannot be read, as its {counts[0]} arguments were not found; "
             "give the whole call, or the name alone with modifiers"
         )
     for position, (modifier, weight) in parameters.items():
@@ -199,19 +214,38 @@ def written_modifiers(
             value = _argument_value(arguments[position], modifier, define)
             if isinstance(value, Need):
                 needs += [value] * (modifier in instruction.modifiers)  # Any other can only be 0.
-            elif value:
+            elif value or modifier == "opsel_b":
                 numbers[modifier] = numbers.get(modifier, 0) + (weight or value)
     if needs:
         raise MissingSymbols(needs)
     return {**numbers, **given}
 
 
-def written_wave(name: str, rest: str, arch: str | None) -> int | None:
-    """The wave size at which D has as many registers as a line of assembly gives it, if only one does."""
-    span = re.match(r"[ \t]+v\[(\d{1,4}):(\d{1,4})\]", rest)
-    if not span:
-        return None
-    target, count = arch and find_arch(arch).name, int(span[2]) - int(span[1]) + 1
-    there = (one for one in named(name) if "D" in one.operands and (not target or target in one.targets))
-    sizes = {one.lanes for one in there if one.registers("D") == count}
-    return sizes.pop() if len(sizes) == 1 else None
+def _listed_registers(rest: str) -> list[int]:
+    """How many registers a line of assembly gives D, A and B, as far as it spells them out."""
+    counts = []
+    for operand in rest.partition("\n")[0].split(",")[:3]:
+        found = re.match(r"[ \t]*v(?:\[(\d{1,4}):(\d{1,4})\]|\d{1,4}\b)", operand)
+        if not found:
+            break
+        counts.append(int(found[2]) - int(found[1]) + 1 if found[1] else 1)
+    return counts
+
+
+def fitting_registers(name: str, rest: str, arch: str | None) -> list[Instruction]:
+    """The records of an RDNA mnemonic whose operands have as many registers as a line gives them.
+
+    If none has, those whose D has. The list is empty if the line does not tell.
+    """
+    target, counts = arch and find_arch(arch).name, _listed_registers(rest)
+    if not counts:
+        return []
+    there = [
+        one
+        for one in named(name)
+        if one.generation.startswith("rdna") and (not target or target in one.targets)
+    ]
+    for known in (counts, counts[:1]):
+        if fit := [one for one in there if list(map(one.registers, "DAB"[: len(known)])) == known]:
+            return fit
+    return []

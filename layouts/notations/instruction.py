@@ -83,7 +83,9 @@ def _uses(request: Request) -> list[_Use]:
     code = _COMMENT.sub(lambda comment: " " * len(comment[0]), text) if spans else ""
     for (start, end), (following, _) in pairwise([*spans, (len(text), 0)]):
         name = " ".join(re.sub(SEAM, "", text[start:end]).split())
-        rest = code[end : min(end + REACH, following) if is_ptx(name) else end + _ARGUMENTS]
+        reach = end + (REACH if is_ptx(name) else _ARGUMENTS)
+        is_statement = is_ptx(name) or name.lower().startswith("v_")  # A call may have others inside it.
+        rest = code[end : min(reach, following) if is_statement else reach]
         key = (name.lower(), signature(name, rest))
         if key not in uses:
             if len(uses) == _MOST_NAMES:
@@ -117,21 +119,30 @@ class InstructionDocument(Document):
         stated = _TARGET.search(self.request.source.text)
         return self.request.arch or (stated[1] or stated[2] if stated else None)
 
-    def _wave(self, use: _Use) -> int | None:
-        from ..instructions.written import written_wave
+    def _fitting(self, use: _Use) -> list[Instruction]:
+        from ..instructions.written import fitting_registers
 
-        given = self.request.wave
-        return written_wave(use.name, use.rest, self._arch) if given is None else given
+        return fitting_registers(use.name, use.rest, self._arch)
+
+    def _wave(self, use: _Use) -> int | None:
+        """The wave size that was given, or else the only one that fits the line's registers."""
+        sizes = {found.lanes for found in self._fitting(use)}
+        return sizes.pop() if self.request.wave is None and len(sizes) == 1 else self.request.wave
+
+    def _target(self, use: _Use) -> str | None:
+        """RDNA3 and RDNA4 share mnemonics, but give their inputs different numbers of registers."""
+        targets = {found.arch for found in self._fitting(use)}
+        return targets.pop() if self._arch is None and len(targets) == 1 else self._arch
 
     def instruction(self, pick: str | int | None) -> Instruction:
         from ..instructions.lookup import find
 
         use = self._uses[self.choose(pick)]
         with pointing_at(None if use.name == self.request.source.text.strip() else use.location):
-            found = find(use.name, self._arch, self._wave(use))
+            found = find(use.name, self._target(use), self._wave(use))
         use.around.check(use.name, pick, use.location)
         if read_statement(use.name, use.rest).a_in_registers is False:
-            return replace(found, qualifiers=(*found.qualifiers, "SS"))
+            return found.with_shared_a(True)
         return found
 
     def operands(self, pick: str | int | None) -> Sequence[str]:
@@ -168,6 +179,8 @@ class InstructionDocument(Document):
         others, notes = named(use.name), []
         if self._wave(use) is None and any(other.lanes != instruction.lanes for other in others):
             notes.append(f"No wave size was given, so it is wave{instruction.lanes}, the compiler's default.")
+        if instruction.chosen and self._arch is None:
+            notes.append(f"No target was given; the line's registers are those of {instruction.generation}.")
         if not instruction.chosen and len({target for other in others for target in other.targets}) > 1:
             notes.append(f"No target was given, so it is {instruction.arch}; the others have the same map.")
         return notes

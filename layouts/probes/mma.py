@@ -11,6 +11,7 @@ import numpy as np
 from ..core.evidence import Claim, Level
 from ..core.layout import Layout
 from ..core.wording import all_of
+from ..instructions.amd_modifiers import format_fields
 from ..instructions.instruction import Instruction
 from .judging import claim
 from .kernel import Builtin, Kernel, Opcode, Registers, Setting
@@ -20,6 +21,8 @@ from .product import Product, Variant
 TRIALS = 64  # Two swapped slots of a 1-bit operand slip through half of all single trials.
 
 _PTX_IMMEDIATES = ("selector", "byte_id_a", "thread_id_a", "byte_id_b", "thread_id_b")
+_SCALE_HALVES = ("matrix_a_scale", "matrix_b_scale")
+_AMD_IMMEDIATES = ("cbsz", "abid", "blgp", "opsel", "matrix_a_fmt", "matrix_b_fmt", *_SCALE_HALVES)
 _FORMAT_PAIRS = ((1, 1), (2, 2), (3, 3), (4, 4), (0, 4), (2, 1))
 
 
@@ -30,7 +33,7 @@ def describe(variant: Variant) -> str:
 def selections(instruction: Instruction) -> tuple[Variant, ...]:
     """Between them, every value of each modifier that selects the lanes or bits that are read."""
     # SWMMAC's builtin has no argument for its OPSEL.
-    names = {*_PTX_IMMEDIATES, "abid" if instruction.sparse else "opsel"}
+    names = {*_PTX_IMMEDIATES, "abid" if instruction.sparse else "opsel", *_SCALE_HALVES}
     legal = {name: values for name, values in instruction.modifiers.items() if name in names}
     return tuple(
         tuple((name, values[turn % len(values)]) for name, values in legal.items())
@@ -41,8 +44,8 @@ def selections(instruction: Instruction) -> tuple[Variant, ...]:
 def rearrangements(instruction: Instruction) -> Iterator[Variant]:
     """AMD's formats, and a spread of CBSZ and BLGP. Each gets a probe of its own, since some are disputed."""
     legal = instruction.modifiers
-    if instruction.a == "f8f6f4":
-        yield from ((("cbsz", a), ("blgp", b)) for a, b in _FORMAT_PAIRS)
+    if fields := format_fields(instruction):
+        yield from (((fields["A"], a), (fields["B"], b)) for a, b in _FORMAT_PAIRS)
     elif instruction.a == "f32":
         yield from ((("cbsz", cbsz), ("abid", 1)) for cbsz in legal.get("cbsz", ())[1:])
         if instruction.m == 16:
@@ -65,9 +68,7 @@ def _ptx_kernel(product: Product) -> Kernel:
 
 def _builtin_kernel(product: Product) -> Kernel:
     instruction, spans = product.instruction, product.spans()
-    settings: dict[str, Setting] = {
-        name.upper(): product.modifiers.get(name, 0) for name in ("cbsz", "abid", "blgp", "opsel")
-    }
+    settings: dict[str, Setting] = {name.upper(): product.modifiers.get(name, 0) for name in _AMD_IMMEDIATES}
     for role, span in spans.items():
         settings |= {f"{role.upper()}_FIRST": span.start, f"{role.upper()}_WORDS": len(span)}
     settings |= {
@@ -79,6 +80,8 @@ def _builtin_kernel(product: Product) -> Kernel:
         "GFX1250": instruction.generation == "gfx1250",
         "FORMATS": instruction.a == "f8f6f4",
         "INTEGERS": instruction.a.startswith("iu"),
+        "BYTES": instruction.a in ("e4m3", "e5m2"),
+        "NIBBLES": instruction.a == "e2m1",
         "HALVES": instruction.generation == "rdna3" and instruction.d in ("f16", "bf16"),
     }
     return Kernel.of("mma.hip", instruction.name, instruction.lanes, **settings)

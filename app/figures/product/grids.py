@@ -11,8 +11,9 @@ from numpy.typing import NDArray
 
 from ....layouts.core.operands import operand_named
 from ....layouts.core.query import Query
+from ....layouts.instructions.amd_modifiers import format_fields
 from ....layouts.instructions.feeding import supply
-from ....layouts.instructions.fragment import REGISTER_BITS
+from ....layouts.instructions.fragment import NO_MOVE, REGISTER_BITS
 from ....layouts.instructions.instruction import Instruction
 from ....layouts.instructions.modifiers import Given, checked
 from ....layouts.instructions.sheet import operand_title
@@ -32,7 +33,8 @@ class Side(NamedTuple):
         """A format becomes the field that selects it: the operand's, or else both."""
         modifiers = dict(checked(instruction.name, instruction.modifiers, given))
         if (number := modifiers.pop("format", None)) is not None:
-            fields = {"A": ["cbsz"], "B": ["blgp"]}.get(operand_named(operand or "D"), ["cbsz", "blgp"])
+            of, role = format_fields(instruction), operand_named(operand or "D")
+            fields = [of[role]] if role in of else list(of.values())
             modifiers = dict.fromkeys(fields, number) | modifiers
         return cls(instruction, tuple(sorted(modifiers.items())))
 
@@ -41,7 +43,7 @@ class Side(NamedTuple):
         wave = instruction.lanes if instruction.vendor == "AMD" else None
         modifiers = dict(self.modifiers)
         return Query.of(
-            instruction.name, operand=operand, arch=instruction.arch, wave=wave, modifiers=modifiers
+            instruction.spelling, operand=operand, arch=instruction.arch, wave=wave, modifiers=modifiers
         )
 
 
@@ -89,6 +91,11 @@ class Operand:
         return np.asarray(lowest[other.thread] != self.lowest[self.thread])
 
     @property
+    def is_moved(self) -> bool:
+        """Whether CBSZ or BLGP has the multiplier read other lanes."""
+        return self.fragment.move != NO_MOVE
+
+    @property
     def symbol(self) -> str:
         """What its elements are called."""
         return self.name if self.instruction.is_product else "rows" if self.name == "address" else "memory"
@@ -129,6 +136,10 @@ class Operand:
         readout.append(Label("+{} more", (np.where(copies > 1, copies - 1, -1),)))
         row, column = _places(*thread.shape)
         title = operand_title(self.instruction, self.name) if self.instruction.is_product else "Shared memory"
+        if self.blocked:
+            title += f", block {self.block}"
+        if self.is_moved:
+            title += ": read from"
         return Grid(
             Axis(", ".join(dims[:-1]), shape[:-1]),
             Axis(dims[-1], shape[-1:]),
@@ -139,7 +150,7 @@ class Operand:
             labels_run=True,
             copies=copies,
             name=name,
-            title=title + f", block {self.block}" * self.blocked,
+            title=title,
             readout=tuple(readout),
             keys={"row": row, "column": column, "thread": thread, "slot": thread * fragment.values + value},
         )
@@ -209,7 +220,7 @@ def blank(instruction: Instruction, operand: str, name: str) -> Grid:
     """The place in the product of an operand that has no map."""
     m, n, k = instruction.m, instruction.n, instruction.k
     (down, rows), (across, columns) = (("m", m), ("k", k)) if operand == "A" else (("k", k), ("n", n))
-    words = "shared memory" if instruction.warps > 1 else "disputed"
+    words = "shared memory" if instruction.warps > 1 else "unknown"
     reason = f"it {instruction.absent[operand]}"
     grid = unmapped_grid(name, Axis(down, (rows,)), Axis(across, (columns,)), words, reason)
     element = Label(operand + "[{}][{}]", (grid.keys["row"], grid.keys["column"]))

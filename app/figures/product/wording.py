@@ -16,6 +16,8 @@ Line = tuple[str, list[str]]  # What is spoken of, and where its parts are.
 def heading(side: Side) -> str:
     instruction = side.instruction
     target = instruction.arch + f", wave{instruction.lanes}" * (instruction.vendor == "AMD")
+    if instruction.shared_a:
+        target += ", A in shared memory"
     return f"{instruction.name} ({target}{''.join(f', {name}={value}' for name, value in side.modifiers)})"
 
 
@@ -76,7 +78,15 @@ def _holders(operand: Operand, row: int, column: int) -> Line:
     holders, shape = operand.with_copies(thread), operand.fragment.shape
     at = (operand.block, row) if operand.blocked else np.unravel_index(row, shape[:-1])
     element = operand.symbol + "".join(f"[{index}]" for index in (*at, column))
-    return element, [f"{_holder(operand, holder)}, {operand.layout.slots[value]}" for holder in holders]
+    slot = operand.layout.slots[value]
+    if not operand.is_moved:
+        return element, [f"{_holder(operand, holder)}, {slot}" for holder in holders]
+    reached = [owner.lane for owner in operand.layout.owners((*at, column))]
+    delivered = f"lane{'s' if reached[1:] else ''} {spans(reached, typeset=True)}" if reached else "no lane"
+    return element, [
+        f"lane {thread}, {slot}, is where it is read from",
+        f"what the plain map loads as {element} is delivered to {delivered}, as Explore shows",
+    ]
 
 
 def _contents(operand: Operand, thread: int, value: int) -> Line:

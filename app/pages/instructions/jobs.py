@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -20,10 +21,10 @@ from ....layouts.notations.instruction import atlas
 from ....layouts.notations.reading import parse_query, read
 from ...figures.figure import Figure, Pick
 from ...figures.payload import Drawn, drawn
-from ...figures.product import side_in
 from ...figures.product.arrangement import FILE, SECOND, arranged, operand_of, shown_operands
+from ...figures.product.finding import look_up, side_named
 from ...figures.product.grids import Side
-from ...figures.product.wording import selection
+from ...figures.product.wording import heading, selection
 from ...figures.tmem import instruction_figure
 from ..choices import Choices
 from . import reports
@@ -40,44 +41,27 @@ class Filters(NamedTuple):
 
 class Found(NamedTuple):
     entries: Sequence[sheet.Entry] = ()
-    remark: str = ""  # Why these are not what was asked for.
-    pasted: Side | None = None  # The words were a line of code, which named this.
+    remark: str = ""  # Why these are not what was asked for, or what the words leave open.
+    named: Side | None = None  # What `parse` makes of the words, if they name an instruction.
     rows: Sequence[tuple[str, str]] = ()  # Of the entries.
 
 
-def _pasted(filters: Filters) -> Side | None:
-    try:
-        return side_in(Query.of(filters.words, arch=filters.arch or None))
-    except LayoutError:
-        return None
-
-
-def _unread(filters: Filters, side: Side) -> str:
-    """What in a pasted line may change a map, and is not in the picture."""
-    line = Query.of(filters.words, arch=filters.arch or None)
-    layouts = (read(line._replace(operand=name)).layout for name in side.instruction.operands)
-    return " ".join(dict.fromkeys(warning for layout in layouts if layout for warning in layout.warnings))
-
-
-def _search(filters: Filters) -> Found:
+def _search(filters: Filters, near: str) -> Found:
     words, *rest = filters
-    options = dict(zip(Filters._fields[1:], rest, strict=True))
     try:
-        found = search(words, among=atlas(), wave=None, **options)
+        found, side, remark = look_up(words, near, **dict(zip(Filters._fields[1:], rest, strict=True)))
     except LayoutError as error:
         return Found(remark=sentence(error.problem))
     if found:
-        return Found(sheet.entries(found))
-    if side := _pasted(filters):
-        named = sheet.entries(one for one in atlas() if one.name == side.instruction.name)
-        return Found(named, _unread(filters, side), pasted=side)
+        return Found(sheet.entries(found), remark, side)
     if len(words.split()) == 1 and not search(words, among=atlas()):
         return Found(sheet.entries(nearest(words, count=8)), "Nothing has that name. These are the nearest.")
     return Found(remark="Nothing fits all of that. Leave out a word or a filter.")
 
 
-def look_for(filters: Filters) -> Found:
-    found = _search(filters)
+def look_for(filters: Filters, near: str = "") -> Found:
+    """`near` is the generation that the page shows."""
+    found = _search(filters, near)
     return found._replace(rows=[reports.entry_row(entry) for entry in found.entries])
 
 
@@ -91,6 +75,12 @@ class Question(NamedTuple):
     selected: Pick | None
 
 
+class OperandFormulas(NamedTuple):
+    operand: str
+    title: str
+    sides: tuple[tuple[str, Formula], ...]  # Of each side that has this operand, under that side's heading.
+
+
 class Answer(NamedTuple):
     asked: Query | None = None
     sides: tuple[Side, ...] = ()
@@ -102,20 +92,14 @@ class Answer(NamedTuple):
     title: str = ""  # HTML, as are the next two.
     facts: str = ""
     details: str = ""
-    formulas: tuple[tuple[str, Formula], ...] = ()
+    formulas: tuple[OperandFormulas, ...] = ()
     lacking: Mapping[str, str] = {}
-
-
-def _side(query: Query) -> Side | None:
-    """An instruction whose operands are in tensor memory is known by its name in the atlas."""
-    listed = (Side(one) for one in atlas() if one.rule is None and one.name == query.text.strip())
-    return side_in(query) or next(listed, None)
 
 
 def _sides(question: Question, choices: Choices) -> tuple[Side, ...]:
     sides = []
     for query in filter(None, (question.chosen, question.beside)):
-        side = _side(query)
+        side = side_named(query)
         if side is None:
             raise LayoutError(f"{quoted(query.text)} names no instruction; choose one from the list")
         sides.append(side)
@@ -150,15 +134,25 @@ def _settled(question: Question, choices: Choices) -> tuple[tuple[Side, ...], Qu
 
 def figure(question: Question) -> Figure:
     sides, question = _settled(question, Choices())
-    if sides[0].instruction.rule is None:
-        return instruction_figure(sides[0].instruction, question.operand).picked(question.selected)
+    if (instruction := sides[0].instruction).rule is None:
+        as_written = replace(instruction, name=instruction.spelling)
+        return instruction_figure(as_written, question.operand).picked(question.selected)
     return arranged(sides, question.operand, question.block, question.selected)
+
+
+def _formulas(sides: Sequence[Side]) -> tuple[OperandFormulas, ...]:
+    found = []
+    for name in dict.fromkeys(name for side in sides for name in side.instruction.operands):
+        having = [side for side in sides if name in side.instruction.operands]
+        codes = [c_formula(side.instruction.fragment(name, dict(side.modifiers))) for side in having]
+        title = sheet.operand_title(having[0].instruction, name)
+        found.append(OperandFormulas(name, title, tuple(zip(map(heading, having), codes, strict=True))))
+    return tuple(found)
 
 
 def answer(question: Question) -> Answer:
     choices = Choices()
     sides, shown = _settled(question, choices)
-    instruction, modifiers = sides[0]
     found = Answer(
         asked=question.chosen,
         sides=sides,
@@ -168,10 +162,7 @@ def answer(question: Question) -> Answer:
         title=reports.title(sides),
         facts=reports.facts(sides[0]),
         details=reports.details(sides),
-        formulas=tuple(
-            (sheet.operand_title(instruction, name), c_formula(instruction.fragment(name, dict(modifiers))))
-            for name in instruction.operands
-        ),
+        formulas=_formulas(sides),
         lacking=choices.lacking,
     )
     try:
@@ -204,7 +195,7 @@ def _holds(instruction: Instruction, operand: str, tables: Sequence[np.ndarray])
 
 def recognise(query: Query) -> tuple[Side, str | None]:
     """The instruction that a query names; or else one that has its layout as an operand, and which."""
-    if side := _side(query):
+    if side := side_named(query):
         return side, query.operand
     layout = parse_query(query)
     candidates = [one for one in atlas() if layout.arch is None or layout.arch in one.targets]

@@ -3,9 +3,11 @@
 from __future__ import annotations
 
 from functools import partial
+from itertools import zip_longest
 
 import panel as pn
 
+from ....layouts.instructions.formula import Formula
 from ...figures.assets import stylesheet
 from ..components import Viewer, column, report, row
 from ..controls import Button, Code, Links
@@ -22,33 +24,47 @@ def styled_report(**params: object) -> pn.pane.HTML:
     return pane
 
 
+class _SideFormulas(Viewer):
+    """One instruction's formulas in both directions, under its name."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self._name = report()
+        self._boxes = Code("Element of a lane and value"), Code("Holder of an element")
+        self._column = column(self._name, row(*self._boxes, gap=10), gap=2)
+
+    def __panel__(self) -> pn.Column:
+        return self._column
+
+    def show(self, name: str = "", formula: Formula | None = None) -> None:
+        self._name.object = tag("p.formula-of", tag("b", name)) if formula else ""
+        self._column.visible = formula is not None
+        for box, text in zip(self._boxes, formula or ("", ""), strict=True):
+            box.show(text)
+
+
 class Formulas(Viewer):
     """Those of the operand that is drawn alone, until another is asked for."""
 
     def __init__(self, store: Store) -> None:
         super().__init__()
-        self._store, self._wanted = store, 0
+        self._store, self._wanted = store, ""
         self._title = report(sizing_mode=None, align="center")
         self._operand = Links("Formula of", self._choose, "segments")
-        self._boxes = Code("Element of a lane and value"), Code("Holder of an element")
-        store.follow(["answer"], self._follow)
+        self._sides = _SideFormulas(), _SideFormulas()
+        store.follow(["answer"], lambda: self._choose(store.answer.operand or self._wanted))
 
     def __panel__(self) -> pn.Column:
-        return column(row(self._title, self._operand, gap=10), row(*self._boxes, gap=10), gap=6)
+        return column(row(self._title, self._operand, gap=10), *self._sides, gap=6)
 
-    def _follow(self) -> None:
-        answer, instruction = self._store.answer, self._store.instruction
-        operands = instruction.operands if instruction else ()
-        self._choose(operands.index(answer.operand) if answer.operand in operands else self._wanted)
-
-    def _choose(self, place: int) -> None:
-        formulas = self._store.answer.formulas
-        self._wanted = place if place < len(formulas) else 0
+    def _choose(self, operand: str) -> None:
+        formulas = {one.operand: one for one in self._store.answer.formulas}
+        self._wanted = operand if operand in formulas else next(iter(formulas), "")
         self._title.object = tag("h3", "Index formula in C") if formulas else ""
-        self._operand.show({title: number for number, (title, _) in enumerate(formulas)}, self._wanted)
-        for box, text in zip(self._boxes, formulas[self._wanted][1] if formulas else ("", ""), strict=True):
-            box.show(text)
-            box.set_visible(bool(formulas))
+        self._operand.show({one.title: one.operand for one in formulas.values()}, self._wanted)
+        shown = formulas[self._wanted].sides if formulas else ()
+        for box, side in zip_longest(self._sides, shown):
+            box.show(*side or ())
 
 
 class Maps:

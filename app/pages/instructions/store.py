@@ -86,17 +86,19 @@ class Store(PageStore):
         self.param.update(chosen=side.query(), **{} if variant else {"block": 0, "beside": None})
 
     def choose_entry(self, entry: Entry) -> None:
-        """The member for the filter's target; or else the one that is most like the present instruction."""
+        """The member for the filter's target; or else the one that is most like the present instruction.
+
+        It is in the default wave size, as `parse` has it, unless the search has ruled that out.
+        """
         now = self.instruction
+        named = self.found.named
+        if named and any(member.name == named.instruction.name for member in entry.members):
+            self.param.update(chosen=named.query(), block=0, beside=None)
+            return
 
         def unlike(member: Instruction) -> tuple[bool, ...]:
             here = now is not None and now.arch in member.targets
-            return (
-                not here,
-                member.arch != "gfx942",
-                now is not None and now.lanes != member.lanes,
-                member.n != 64,
-            )
+            return not here, member.arch != "gfx942", member.lanes != 32, member.n != 64
 
         member = min(entry.members, key=unlike)
         self.choose(member.on(self.arch) if self.arch in member.targets else member)
@@ -113,19 +115,19 @@ class Store(PageStore):
         self._handed.run(partial(jobs.arrival, query))
 
     def _search(self, *_: object) -> None:
-        self._searches.run(
-            partial(jobs.look_for, Filters(*(getattr(self, name) for name in Filters._fields)))
-        )
+        filters, now = Filters(*(getattr(self, name) for name in Filters._fields)), self.instruction
+        self._searches.run(partial(jobs.look_for, filters, now.generation if now else ""))
 
     def _listed(self, found: Found) -> None:
         self.found, following, self._following = found, self._following, False
-        if not following or found.remark:
-            return
-        if found.pasted:
-            self.param.update(chosen=found.pasted.query(), block=0, beside=None)
+        if following and found.named:
+            self.param.update(chosen=found.named.query(), block=0, beside=None)
+        if not following or found.named or found.remark:
             return
         now = self.instruction
-        if now is None or not any(now.on("") in entry.members for entry in found.entries):
+        if now is None or not any(
+            now.with_shared_a(False).on("") in entry.members for entry in found.entries
+        ):
             same = (entry for entry in found.entries if now and entry.name == now.name)
             self.choose_entry(next(same, found.entries[0]))
         elif self.arch in now.targets and self.arch != now.arch:

@@ -10,8 +10,9 @@ import panel as pn
 
 from ....layouts.core.arch import ARCHS
 from ....layouts.instructions import sheet
+from ....layouts.instructions.amd_modifiers import format_fields
 from ....layouts.instructions.instruction import Instruction
-from ....layouts.instructions.modifiers import FORMATS
+from ....layouts.instructions.modifiers import FORMATS, SCALE_FORMATS
 from ....layouts.notations.instruction import atlas
 from ...figures.product.grids import Side
 from ..components import Viewer
@@ -20,7 +21,7 @@ from ..targets import WIDTH, generations, target_title
 from .reports import short_name
 from .store import Store
 
-_MODIFIERS = 5  # No instruction has more.
+_MODIFIERS = 8  # No instruction has more.
 _COUNTERPARTS = 40
 
 
@@ -50,15 +51,29 @@ def _widths(instruction: Instruction) -> dict[str, Instruction]:
     if not instruction.family.startswith("wgmma"):
         return {}
     family = (other for other in atlas() if (other.family, other.a) == (instruction.family, instruction.a))
-    return {str(other.n): other for other in family if (other.b, other.d) == (instruction.b, instruction.d)}
+    alike = (other for other in family if (other.b, other.d) == (instruction.b, instruction.d))
+    return {str(other.n): other.with_shared_a(instruction.shared_a) for other in alike}
+
+
+def _places_of_a(instruction: Instruction) -> dict[str, Instruction]:
+    if not instruction.family.startswith("wgmma"):
+        return {}
+    return {"registers": instruction.with_shared_a(False), "shared memory": instruction.with_shared_a(True)}
 
 
 def _modifier_choices(side: Side, name: str, values: Sequence[int]) -> tuple[str, Mapping[str, int | None]]:
     """A picker's label and options. None leaves the modifier out."""
     instruction = side.instruction
-    if instruction.a == "f8f6f4" and name in ("cbsz", "blgp"):
-        label = f"{'A' if name == 'cbsz' else 'B'} ({name.upper()})"
-        return label, {f"{number}: {word}": number for number, word in enumerate(FORMATS)}
+    for operand, field in format_fields(instruction).items():
+        if name == field:
+            label = f"{operand} ({name.upper()})" if instruction.family == "mfma" else f"{operand} format"
+            return label, {f"{number}: {word}": number for number, word in enumerate(FORMATS)}
+    if name.endswith("_scale_fmt"):
+        return f"sf{name.split('_')[1]} format", {
+            f"{number}: {word}": number for number, word in enumerate(SCALE_FORMATS)
+        }
+    if name.endswith("_scale"):
+        return f"sf{name.split('_')[1]} lanes", {f"{16 * half}–{16 * half + 15}": half for half in values}
     if name == "abid" and instruction.blocks > 1:
         values = range(1 << dict(side.modifiers).get("cbsz", 0))
     if name == "selector" or name.startswith("thread_id"):
@@ -80,7 +95,9 @@ class Toolbar(Viewer):
         self._target = Picker("Target", store.choose, width=WIDTH)
         self._wave = Picker("Wave", store.choose, width=58)
         self._width = Picker("N", store.choose, width=64)
+        self._place_of_a = Picker("A is in", store.choose, width=130)
         self._block = Picker("Block", partial(setattr, store, "block"), width=58)
+        self._variant = (self._target, self._wave, self._width, self._place_of_a, self._block)
         self._names: list[str] = []
         self._modifiers = [Picker("", partial(self._modify, place), width=76) for place in range(_MODIFIERS)]
         self._beside = Picker("Beside", self._put_beside, width=WIDTH)
@@ -88,8 +105,7 @@ class Toolbar(Viewer):
         store.follow(["answer"], self._refresh)
 
     def __panel__(self) -> pn.FlexBox:
-        variant = (self._target, self._wave, self._width, self._block)
-        parts = (self._operand, *variant, *self._modifiers, self._beside, self._other)
+        parts = (self._operand, *self._variant, *self._modifiers, self._beside, self._other)
         return pn.FlexBox(*parts, gap="10px 8px", sizing_mode="stretch_width", margin=(4, 0, 0, 0))
 
     def _modify(self, place: int, value: int | None) -> None:
@@ -112,7 +128,7 @@ class Toolbar(Viewer):
     def _refresh(self) -> None:
         answer = self._store.answer
         if not answer.sides:
-            for picker in (self._target, self._wave, self._width, self._block, self._beside, self._other):
+            for picker in (*self._variant, self._beside, self._other):
                 picker.set_visible(False)
             self._show_modifiers(None)
             self._operand.set_visible(False)
@@ -124,6 +140,7 @@ class Toolbar(Viewer):
         sizes = {str(other.lanes): other.on(instruction.arch) for other in waves}
         _show(self._wave, sizes, instruction.on(instruction.arch))
         _show(self._width, _widths(instruction), instruction.on(""))
+        _show(self._place_of_a, _places_of_a(instruction), instruction)
         blocks = range(instruction.blocks if instruction.is_product else 0)
         _show(self._block, {str(block): block for block in blocks}, answer.block)
         self._show_modifiers(answer.sides[0])
@@ -138,7 +155,9 @@ class Toolbar(Viewer):
             assert side is not None
             label, options = _modifier_choices(side, name, legal[name])
             picker.change(label=label)
-            _show(picker, options, dict(side.modifiers).get(name, next(iter(options.values()))), least=1)
+            given = dict(side.modifiers)
+            default = given.get("opsel", 0) if name == "opsel_b" else next(iter(options.values()))
+            _show(picker, options, given.get(name, default), least=1)
 
     def _show_beside(self, instruction: Instruction, other: Instruction | None) -> None:
         kinds = {t for one in atlas() if one.is_product == instruction.is_product for t in one.targets}

@@ -213,7 +213,7 @@ def _mfma_operand(parent: Attribute, builder: Builder, operand: _Operand) -> Bas
 
 
 def _wmma_tiles(attribute: Attribute, rank: int | None) -> tuple[list[Row], list[Row]]:
-    """Which 16x16 tile each further register bit and each warp bit selects."""
+    """Which instruction's tile each further register bit and each warp bit selects."""
     if "ctaLayout" in attribute:
         given = attribute.fields["ctaLayout"]
         if not isinstance(given, dict) or given.keys() - {"register", "warp"}:
@@ -229,31 +229,37 @@ def _wmma_tiles(attribute: Attribute, rank: int | None) -> tuple[list[Row], list
     return grid.bases.register, grid.bases.warp
 
 
-def _wmma_shape(attribute: Attribute) -> tuple[int, int]:
-    """The version, and the instruction's K. Triton 3.1 had only version 1, and did not write it."""
-    shape = attribute.powers("instrShape", 3, (_WMMA_TILE,) * 3)
-    if shape[:2] != (_WMMA_TILE, _WMMA_TILE):
-        raise attribute.wrong("instrShape", "[16, 16, K]")
-    return attribute.number("version", (1, 2, 3), None if "ctaLayout" in attribute else 1), shape[2]
+def _wmma_shape(attribute: Attribute, rank: int) -> tuple[int, dict[int, int], int]:
+    """The version, the instruction's length along m and along n, and its K.
+
+    Triton 3.1 had only version 1, and did not write it. A transposed instruction has its rows along n.
+    """
+    version = attribute.number("version", (1, 2, 3), None if "ctaLayout" in attribute else 1)
+    rows, columns, depth = attribute.powers("instrShape", 3, (_WMMA_TILE,) * 3)
+    if columns != _WMMA_TILE or rows not in ((16, 32) if version == 3 else (16,)):
+        raise attribute.wrong("instrShape", "[16, 16, K], or for version 3 also [32, 16, K]")
+    m, n = (columns, rows) if attribute.flag("isTranspose", False) else (rows, columns)
+    return version, {rank - 2: m, rank - 1: n}, depth
 
 
 def _wmma(attribute: Attribute, builder: Builder) -> Bases:
-    n, m, *_ = _last_first(builder)
+    (version, lengths, _), (n, m, *_) = _wmma_shape(attribute, builder.rank), _last_first(builder)
     held, across = (n, m) if attribute.flag("isTranspose", False) else (m, n)
-    builder.registers(held, 1 if _wmma_shape(attribute)[0] == 1 else 8)
+    builder.registers(held, 1 if version == 1 else 8)
     builder.lanes(across, _WMMA_TILE)
     builder.lanes(held, 2)
-    builder.fill(held, _WMMA_TILE)
+    builder.fill(held, lengths[held])
     builder.tiles(*_wmma_tiles(attribute, builder.rank))
     return builder.finish(_last_first(builder))
 
 
 def _wmma_operand(parent: Attribute, builder: Builder, operand: _Operand) -> Bases:
-    (version, depth), (k, x, width) = _wmma_shape(parent), operand
+    (version, lengths, depth), (k, x, width) = _wmma_shape(parent, builder.rank), operand
     builder.registers(k, width)
     builder.lanes(x, _WMMA_TILE)
     builder.lanes(None if version == 1 else k, 2)
     builder.fill(k, depth)
+    builder.fill(x, lengths[x])
     if "ctaLayout" not in parent:
         builder.fill(k)
     registers, warps = (_without(k, bases) for bases in _wmma_tiles(parent, builder.rank))

@@ -5,7 +5,22 @@ KERNEL(LANES) PROBE(const unsigned* sent, unsigned* received) {
     const unsigned thread = block_id() * LANES + thread_id();
     sent += thread * SENT;
     const AnyVector a{sent + A_FIRST, A_WORDS}, b{sent + B_FIRST, B_WORDS}, c{sent + C_FIRST, C_WORDS};
-#if FORMATS && defined(SFA_FIRST)
+#if GFX1250 && defined(SFA_FIRST)  // The scales are E8M0, in one register or two.
+    const AnyVector sfa{sent + SFA_FIRST, SFA_WORDS}, sfb{sent + SFB_FIRST, SFB_WORDS};
+#if FORMATS
+    const auto d = BUILTIN(MATRIX_A_FMT, a, MATRIX_B_FMT, b, 0, c, MATRIX_A_SCALE, 0, sfa, MATRIX_B_SCALE, 0, sfb, false, false);
+#else
+    const auto d = BUILTIN(a, b, 0, c, MATRIX_A_SCALE, 0, sfa, MATRIX_B_SCALE, 0, sfb, false, false);
+#endif
+#elif GFX1250 && FORMATS
+    const auto d = BUILTIN(MATRIX_A_FMT, a, MATRIX_B_FMT, b, 0, c);
+#elif GFX1250 && NIBBLES
+    const auto d = BUILTIN(a, b, 0, c);
+#elif GFX1250 && BYTES
+    const auto d = BUILTIN(a, b, 0, c, false, false);
+#elif GFX1250 && INTEGERS
+    const auto d = BUILTIN(true, a, true, b, c, false, false);
+#elif FORMATS && defined(SFA_FIRST)
     const auto d = BUILTIN(a, b, c, CBSZ, BLGP, OPSEL, sent[SFA_FIRST], OPSEL, sent[SFB_FIRST]);
 #elif FORMATS  // Constant zero scales select the mnemonic that has none.
     const auto d = BUILTIN(a, b, c, CBSZ, BLGP, 0, 0, 0, 0);
