@@ -20,7 +20,7 @@ if _typing.TYPE_CHECKING:
     from tilescope.layouts.notations.memory.reading import parse_memory
     from tilescope.layouts.notations.reading import parse, scan
     from tilescope.layouts.tmem.mojo import accumulator_ts
-    from tilescope.layouts.tmem.placement import tmem_cells
+    from tilescope.layouts.tmem.placing import tmem_cells
     from tilescope.layouts.tmem.planner import tmem_plan
 
 __all__ = [
@@ -54,7 +54,7 @@ _HOMES = {
     "parse_memory": "layouts.notations.memory.reading",
     "scan": "layouts.notations.reading",
     "solve": "layouts.analysis.solver",
-    "tmem_cells": "layouts.tmem.placement",
+    "tmem_cells": "layouts.tmem.placing",
     "tmem_plan": "layouts.tmem.planner",
     "wavefronts": "layouts.analysis.banks",
 }

@@ -13,7 +13,7 @@ from tilescope.layouts.probes.judging import conclude
 from tilescope.layouts.probes.probe import Dump
 from tilescope.layouts.probes.suite import suite
 from tilescope.layouts.tmem.instruction_descriptor import decode_instruction
-from tilescope.layouts.tmem.placement import place
+from tilescope.layouts.tmem.placing import place
 from tilescope.layouts.tmem.shared_descriptor import decode_shared
 
 

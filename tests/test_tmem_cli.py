@@ -51,7 +51,7 @@ def test_an_overflow_exits_1_and_its_fix_exits_0():
     result = run_tmem("fa4-forward", "-D", "head_dim=256")
     assert result.exit_code == 1 and "768 columns, 256 more" in result.stdout
     fixed = run_tmem("fa4-forward", "-D", "head_dim=256", "--fix", 1, "--toml")
-    assert fixed.exit_code == 0 and ts.tmem_plan(fixed.stdout).columns == 384
+    assert fixed.exit_code == 0 and ts.tmem_plan(fixed.stdout).columns == 512
 
 
 def test_an_overlap_exits_1_and_pin_writes_the_planners_columns():

@@ -35,10 +35,34 @@ def test_instruction_descriptors_are_cutes(case):
     cta_group, ws = given.pop("cta_group"), given.pop("ws")
     descriptor = InstructionDescriptor(**given)
     assert str(descriptor) == case["value"]
-    assert {field.name: field.raw for field in descriptor.fields()} == case["fields"]
+    raw = {field.name: field.raw for field in descriptor.fields()}
+    if case["type"] == "idesc_block_scaled":  # C++ has M / 16 from bit 24, and the DSL M / 128 from bit 27.
+        raw["m_dim"] *= 8
+    assert raw == dict.fromkeys(raw, 0) | case["fields"]
     assert decode_instruction(case["value"], given["kind"]) == descriptor
     assert descriptor.mma(cta_group, ws) in descriptor.opcodes()
     assert descriptor in readings(case["value"])
+
+
+@pytest.mark.parametrize("case", cases("tmem/dsl-descriptors"), ids=lambda case: case["value"])
+def test_instruction_descriptors_are_the_cute_dsls(case):
+    descriptor = InstructionDescriptor(**case["inputs"])
+    assert str(descriptor) == case["value"]
+    assert descriptor in readings(case["value"])
+    assert {mma.k for mma in descriptor.opcodes()} == {case["k"]}
+    assert ts.parse(f"{descriptor.opcodes()[0].opcode} idesc={descriptor}").name.endswith(f"k{case['k']} D")
+
+
+def test_bit_12_of_an_fp4_descriptor_is_not_part_of_bs_type():
+    assert [(one.kind, one.a_dtype, one.b_dtype) for one in readings("0x08a01480")] == [
+        ("mxf8f6f4", "e5m2", "e2m1"),
+        ("mxf4", "e2m1", "e2m1"),
+        ("mxf4nvf4", "e2m1", "e2m1"),
+    ]
+    fields = {
+        field.name: (field.bits, field.raw) for field in decode_instruction("0x08a01480", "mxf4").fields()
+    }
+    assert (fields["b_format"], fields["sparsity_version"]) == (("10–11", 1), ("12", 1))
 
 
 @pytest.mark.parametrize("case", SHARED, ids=lambda case: case["id"])
@@ -98,7 +122,7 @@ def test_a_negative_value_is_twos_complement():
         (lambda: decode_instruction("0x08a00000", "f16"), "bit 23"),
         (lambda: decode_instruction("0x08200490", "tf32"), "is the kind right"),
         (lambda: decode_shared("0x4000404000010040", "H100"), "bit 46"),
-        (lambda: decode_shared("0x4000404000014040"), "bit 14"),
+        (lambda: decode_shared("0x4000404000014040", "B200"), "bit 14"),
         (lambda: decode_shared("0x6000404000010040"), "swizzle's code"),
         (lambda: decode_shared("0x4002404000010040").addresses(64, "f16", "K"), "base offset"),
         (lambda: SharedTile(64, 32, "bf16", "K", "128B"), "multiple of 64"),
@@ -121,4 +145,6 @@ def test_a_refusal_names_its_cause(call, words):
 def test_what_the_assembler_lets_through_is_a_problem():
     assert "not 96" in InstructionDescriptor("f16", 96, 128, "f16", "f16").problems[0]
     assert "steps of 16" in InstructionDescriptor("f8f6f4", 64, 24, "e4m3", "e4m3", b_major="MN").problems[0]
+    assert "M = 128" in InstructionDescriptor("f8f6f4", 64, 32, "e4m3", "e4m3", k_size=1).problems[0]
+    assert "only e4m3" in InstructionDescriptor("f8f6f4", 128, 64, "e2m1", "e4m3", k_size=1).problems[0]
     assert "f32" in InstructionDescriptor("f16", 64, 64, "bf16", "bf16", "f16").problems[0]

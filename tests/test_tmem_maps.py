@@ -7,8 +7,9 @@ from reference.digest_tables import cases, digest
 
 import tilescope as ts
 from tilescope.layouts.tmem.atlas import entries
-from tilescope.layouts.tmem.placement import place, tmem_cells
+from tilescope.layouts.tmem.placing import place, tmem_cells
 from tilescope.layouts.tmem.reach import through, widest
+from tilescope.layouts.tmem.spellings import read_placement
 from tilescope.layouts.tmem.transfer import SHAPES, Transfer, all_transfers
 
 MMA = "tcgen05.mma.cta_group::1.kind::f16"
@@ -56,6 +57,64 @@ def test_each_cta_of_a_256_row_pair_keeps_scales_as_a_single_cta_does():
     pair, single = tmem_cells("sfa", (256, 16), cta_group=2), tmem_cells("sfa", (128, 16))
     assert np.array_equal(pair, np.concatenate([single, single + np.array([1, 0, 0, 0])]))
     assert np.array_equal(tmem_cells("sfb", (256, 16), cta_group=2), tmem_cells("sfb", (256, 16)))
+
+
+@pytest.mark.parametrize("case", cases("tmem/fragments"), ids=lambda case: case["text"])
+def test_the_scales_of_pairs_metadata_and_dense_fp4_are_cutes(case):
+    placement = read_placement(case["text"].removeprefix("tmem"))
+    for cta, cells in enumerate(np.split(placement.cells, placement.ctas)):
+        assert (cells[..., 0] == cta).all()
+        assert cells[-1, -1, 1:].tolist() == case["last_cell"]
+        assert digest(cells[..., 1:]) == case["cells_digest"]
+    assert (placement.columns, list(placement.copies)) == (case["columns"], case["copy_lane_offsets"])
+    held = placement.contents >= 0
+    assert held.sum() == placement.cells[..., 0].size * len(placement.copies)
+    assert np.array_equal(placement.occupied, held[0].any(axis=-1))
+    assert read_placement(str(placement).removeprefix("tmem")) == placement
+
+
+def test_padded_fp4_is_in_bits_2_to_5_of_the_byte_that_fp8_would_take():
+    """By the PTX manual's packing formats, and Triton's fp4_padded."""
+    padded = tmem_cells("a", (128, 64), dtype="e2m1", fp4_padded=True)
+    assert np.array_equal(padded, tmem_cells("a", (128, 64), dtype="e4m3") + np.array([0, 0, 0, 2]))
+    stored = ts.parse("tmem(a, 128x64, e2m1, fp4_padded=true) via tcgen05.st.32x32b.x16")
+    assert stored.slots[stored.owners((3, 5))[0].value] == "r1[13:10]"
+
+
+@pytest.mark.parametrize(
+    ("text", "operand", "buffer"),
+    [
+        ("cta_group::2.kind::mxf4 m128n256", "sfb", "sfb, 256x2, cta_group=2, mma_shape=128x256"),
+        ("cta_group::2.kind::mxf4 m256n256", "sfb", "sfb, 256x2, cta_group=2, mma_shape=256x256"),
+        ("cta_group::2.kind::mxf4 m128n256", "sfa", "sfa, 128x2, cta_group=2"),
+        ("sp.cta_group::1.kind::mxf4nvf4.block16 idesc=0x08200484", "sfa", "sfa, 128x4, ue4m3"),
+        ("cta_group::1.kind::mxf4 idesc=0x489014a0", "sfa", "sfa, 128x2, scale_id=2"),
+        ("cta_group::1.kind::mxf4 m128n64", "A", "a, 128x64, e2m1, fp4_padded=false"),
+        ("cta_group::1.kind::mxf8f6f4 idesc=0x08a00280", "A", "a, 128x32, e2m1, fp4_padded=true"),
+        ("sp.cta_group::1.kind::tf32 m128n64", "metadata", "metadata, 128x8, tf32"),
+        ("sp.cta_group::2.kind::f16 m256n64", "E", "metadata, 256x8, f16, cta_group=2"),
+        ("sp.cta_group::1.kind::mxf4 m128n64", "index", "metadata, 128x16, e2m1"),
+        ("ws.sp.cta_group::1.kind::i8 m32n64", "index", "metadata, 32x16, s8, ws=true"),
+    ],
+)
+def test_an_mma_chooses_the_map_of_its_operand(text, operand, buffer):
+    found, expected = ts.parse(f"tcgen05.mma.{text}", operand=operand), ts.parse(f"tmem({buffer})")
+    assert np.array_equal(found.coords, expected.coords)
+    assert (found.slots, found.dtype) == (expected.slots, expected.dtype)
+
+
+def test_a_scale_id_is_the_byte_of_the_first_scale():
+    layout = ts.parse("tmem(sfa, 128x2, scale_id=2)")
+    assert layout.slots[layout.owners((40, 1))[0].value] == "column 1[31:24]"
+
+
+def test_a_plans_accumulators_give_the_m_of_its_scales():
+    plan = """buffer = [
+        {{name = "acc", role = "accumulator", shape = [{}, 256], cta_group = 2}},
+        {{name = "SFB", role = "sfb", shape = [256, 16], cta_group = 2}},
+    ]"""
+    assert [ts.tmem_plan(plan.format(m)).columns for m in (128, 256)] == [128 + 16, 256 + 32]
+    assert "mma_shape=256x256" in ts.parse("tmem(sfb, 256x16, cta_group=2)").name
 
 
 @pytest.mark.parametrize("case", cases("tmem/ldst"), ids=lambda case: case["id"])
@@ -134,6 +193,9 @@ def test_a_listing_has_one_entry_for_each_different_instruction():
         place("accumulator", (32, 64), "f16", ws=True),
         place("a", (128, 32), "bf16", cta_group=2),
         place("sfb", (256, 8)),
+        place("sfb", (256, 8), cta_group=2, mma_shape=(128, 256)),
+        place("metadata", (64, 32), "f16", ws=True),
+        place("a", (64, 64), "e2m1", fp4_padded=False),
     ],
     ids=str,
 )
@@ -189,7 +251,14 @@ def test_every_entry_of_the_atlas_parses():
         ("tmem(accumulator, 256x64)", {}, "cta_group = 2"),
         ("tmem(accumulator, 128x64, bf16)", {}, "role a"),
         ("tmem(accumulator, 128x64, lane=16)", {}, "layout F"),
-        ("tmem(a, 128x64, e2m1)", {}, "4-bit"),
+        ("tmem(a, 128x64, e2m1)", {}, "two formats"),
+        ("tmem(a, 128x64, f16, fp4_padded=true)", {}, "only an A operand of e2m1"),
+        ("tmem(a, 128x64, e2m3)", {}, "6-bit"),
+        ("tmem(metadata, 64x8, f16)", {}, "128 rows"),
+        ("tmem(metadata, 128x8)", {}, "dtype of its sparse A"),
+        ("tmem(sfb, 128x4, mma_shape=256x128)", {}, "128x128, not 256x128"),
+        ("tcgen05.mma.cta_group::1.kind::mxf4 m128n128k96", {"operand": "sfa"}, "K = 96"),
+        ("tcgen05.mma.cta_group::1.kind::mxf4 idesc=0x0ca00480", {"operand": "sfa"}, "128 lanes"),
         ("tmem(a, 128x24, f16)", {}, "no multiple"),
         ("tmem(raw, 128x999999)", {}, "limit"),
         ("tmem(a, 128x64, f16) via tcgen05.st.32x32b.x1.unpack::16b", {}, "leave the packing out"),

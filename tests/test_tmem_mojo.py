@@ -2,6 +2,7 @@
 
 import json
 import pickle
+import re
 
 import numpy as np
 import pytest
@@ -124,6 +125,45 @@ def test_source_is_evaluated_and_unknown_names_are_asked_for():
     assert refusal(SOURCE, define={"depth": 64, "keys": 24}).location.line == 8
     assert "16x128b.x12" in refusal(SOURCE, define={"depth": 64, "keys": 96}, operand="A").problem
     assert needs(SOURCE + "    alias rows = 64", define={"depth": 64, "keys": 64}) == {"rows"}
+
+
+TWO_BNS = """SM100TensorAccumulatorTS[
+    DType.bfloat16, DType.float32, MMA_M=128, MMA_N=W, BM=128, BN=W, BK=BN, num_consumer_threads=256
+]"""
+
+
+@pytest.mark.parametrize(
+    ("text", "define", "sizes"),
+    [  # The sizes are MMA_N, BN and BK.
+        (TWO_BNS, {"W": 64, "BN": 128}, (64, 64, 128)),
+        ("alias W = 64\nalias BN = 128\n" + TWO_BNS, {}, (64, 64, 128)),
+        ("alias W = 64\nalias BN = 128\n" + TWO_BNS, {"BN": 256}, (64, 64, 256)),
+        ("alias keys = BN\n" + TWO_BNS.replace("=BN", "=keys"), {"W": 64, "BN": 128}, (64, 64, 128)),
+        (TWO_BNS.replace("=BN", "=Self.BN"), {"W": 64, "BN": 128}, (64, 64, 128)),
+        (re.sub(r"\w+=", "", TWO_BNS), {"W": 64, "BN": 128}, (64, 64, 128)),
+        (TWO_BNS, {"W": 64, "BN": 128, "struct.BN": 256}, (64, 256, 128)),
+        (TWO_BNS.replace("=BN", "=128"), {"W": 64, "BN": 256}, (64, 256, 128)),
+        (TWO_BNS.replace("=BN", "=config.BN"), {"W": 64, "config.BN": 128}, (64, 64, 128)),
+    ],
+)
+def test_a_sources_names_are_not_the_structs_parameters(text, define, sizes):
+    found = read_accumulator(text, define)
+    assert sizes == (found.MMA_N, found.BN, found.BK)
+
+
+def test_a_parameter_is_asked_for_under_a_name_that_the_source_does_not_have():
+    text = TWO_BNS.replace("BN=W", "BN=config.depth()")
+    assert needs(text) == {"W", "struct.BN", "BN"}
+    assert read_accumulator(text, {"W": 64, "struct.BN": 192, "BN": 128}).BN == 192
+
+
+def test_a_parameter_that_is_left_out_takes_no_value_from_a_source_name():
+    assert (
+        read_accumulator("alias cta_group = 2\n" + TWO_BNS, {"W": 64, "BN": 64, "cta_group": 2}).cta_group
+        == 1
+    )
+    assert read_accumulator(TWO_BNS, {"W": 64, "BN": 64, "cta_group": 2}).cta_group == 2
+    assert "did you mean MMA_N" in refusal(TWO_BNS, define={"W": 64, "BN": 64, "mma_n": 32}).problem
 
 
 def test_each_call_waits_on_the_other_parity():

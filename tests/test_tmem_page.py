@@ -17,19 +17,19 @@ def test_a_preset_that_overflows_is_fixed_edited_and_saved(visit):
     field(page, "Head dim").select_option("256")
     expect(finding(page)).to_contain_text("768 columns, 256 more")
     page.get_by_text("Set stages = 1").click()
-    expect(finding(page)).to_contain_text("Fits: 384 columns")
+    expect(finding(page)).to_contain_text("Fits: 512 columns")
 
     field(page, "live of buffer 2").fill("1-3")
     expect(page.get_by_text("S0 and P0 overlap in columns 64–127")).to_be_visible()
-    field(page, "shape of buffer 3").fill("96x64")
-    expect(field(page, "shape of buffer 3")).to_have_attribute("aria-invalid", "true")
+    field(page, "shape of buffer 4").fill("96x64")
+    expect(field(page, "shape of buffer 4")).to_have_attribute("aria-invalid", "true")
     expect(page.get_by_role("alert").get_by_text("M is 64 or 128")).to_be_visible()
-    field(page, "shape of buffer 3").fill("128x64")
+    field(page, "shape of buffer 4").fill("128x64")
     field(page, "column of buffer 2").fill("")
-    expect(field(page, "column of buffer 2")).to_have_attribute("placeholder", "→ 192")
+    expect(field(page, "column of buffer 2")).to_have_attribute("placeholder", "→ 320")
     with page.expect_download() as saved:
         page.get_by_role("button", name="Save plan").click()
-    assert ts.tmem_plan(saved.value.path().read_bytes()).columns == 256
+    assert ts.tmem_plan(saved.value.path().read_bytes()).columns == 384
 
 
 def test_a_dropped_plan_zooms_to_a_half_cell_and_opens_its_buffer(visit):
@@ -86,4 +86,36 @@ def test_mojo_steps_and_keeps_pasted_source(visit):
     field(page, "cta_group").select_option("2")
     expect(page.get_by_text("ptxas rejects such a kernel")).to_be_visible()
     assert editor_text(page, "Instantiation") == source
-    assert state_in(page)["mojo"]["define"] == [["cta_group", "2"]]
+    assert state_in(page)["mojo"]["define"] == [["struct.cta_group", "2"]]
+    field(page, "BN").select_option("256")
+    expect(finding(page)).to_contain_text("C takes 256 columns")
+    paste(
+        page,
+        source.replace("64, 128, 64", "MMA_N=32, BM=128, BN=32").replace(
+            "64, 256", "BK=64, num_consumer_threads=256"
+        ),
+        "Instantiation",
+    )
+    expect(finding(page)).to_contain_text("C takes 32 columns")
+    expect(field(page, "cta_group")).to_have_value("1")
+
+
+def test_a_plan_keeps_its_target_through_presets_and_into_its_buffers(visit):
+    page = visit("/?page=tensor_memory")
+    field(page, "Target").select_option("sm_107 (576)")
+    expect(finding(page)).to_contain_text("Fits on sm_107: 512 columns")
+    field(page, "Head dim").select_option("192")
+    expect(finding(page)).to_contain_text("640 columns, 64 more")
+    page.get_by_text("Set tile_n = 96").click()
+    expect(finding(page)).to_contain_text("576 columns, 576 allocated")
+    page.get_by_role("button", name="More of buffer 1").click()
+    page.get_by_role("button", name="See which threads").first.click()
+    field(page, "Matrix").select_option("scales of B")
+    field(page, "MMA").select_option("M = 128, pair")
+    expect(finding(page)).to_contain_text("In a pair with M = 128")
+    field(page, "Matrix").select_option("A operand")
+    field(page, "Type").select_option("e2m1, padded")
+    expect(finding(page)).to_contain_text("bits 2–5 of each byte")
+    field(page, "Matrix").select_option("sparsity metadata")
+    expect(finding(page)).to_contain_text("8 elements to a cell")
+    assert state_in(page)["access"]["arch"] == "sm_107"

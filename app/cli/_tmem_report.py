@@ -6,9 +6,9 @@ from collections.abc import Iterator, Sequence
 from functools import partial
 from typing import Any
 
-from ...layouts.core.wording import shape_text
+from ...layouts.core.wording import all_of, shape_text
 from ...layouts.tmem.fields import Field
-from ...layouts.tmem.geometry import COLUMNS, LANES
+from ...layouts.tmem.geometry import LANES
 from ...layouts.tmem.instruction_descriptor import InstructionDescriptor
 from ...layouts.tmem.mojo import Accumulator
 from ...layouts.tmem.mojo_parameters import STRUCT
@@ -17,22 +17,24 @@ from ...layouts.tmem.planner import PlanReport
 from ...layouts.tmem.shared_descriptor import SharedDescriptor
 from .output import aligned
 
-_BAR = 32  # Characters for 512 columns.
+_BAR_COLUMNS = 16  # To a character, unless the plan is over twice too wide.
 _table = partial(aligned, indent="  ")
 
 
-def _bar(column: int, end: int, columns: int) -> str:
-    unit = COLUMNS // _BAR * -(-columns // (2 * COLUMNS))
-    cells = range(0, max(columns, COLUMNS), unit)
-    marks = ("#" if column < at + unit and at < end else "." if at < COLUMNS else " " for at in cells)
-    return "".join("|" * (at - unit < COLUMNS <= at) + mark for at, mark in zip(cells, marks, strict=True))
+def _bar(column: int, end: int, columns: int, capacity: int) -> str:
+    unit = _BAR_COLUMNS * -(-columns // (2 * capacity))
+    cells = range(0, max(columns, capacity), unit)
+    marks = ("#" if column < at + unit and at < end else "." if at < capacity else " " for at in cells)
+    return "".join(
+        f"|{mark}" if at - unit < capacity <= at else mark for at, mark in zip(cells, marks, strict=True)
+    )
 
 
 def plan_lines(report: PlanReport) -> Iterator[str]:
     yield from filter(None, (report.plan.title, report.finding))
     rows = []
     for placed in report.placed:
-        buffer, bar = placed.buffer, _bar(placed.column, placed.end, report.columns)
+        buffer, bar = placed.buffer, _bar(placed.column, placed.end, report.columns, report.capacity)
         matrix = buffer.name, buffer.role, shape_text(buffer.shape), buffer.dtype
         rows.append((*matrix, placed.span, buffer.lifetime, bar))
     yield from ("", *_table([("buffer", "role", "shape", "dtype", "columns", "live", ""), *rows]), "")
@@ -62,17 +64,21 @@ def shared_lines(descriptor: SharedDescriptor) -> Iterator[str]:
     yield from _field_lines(descriptor.fields())
 
 
-def instruction_lines(descriptor: InstructionDescriptor) -> Iterator[str]:
-    yield f"{descriptor} under kind::{descriptor.kind}"
+def instruction_lines(descriptor: InstructionDescriptor, arch: str | None) -> Iterator[str]:
+    types = f"{descriptor.a_dtype} x {descriptor.b_dtype} into {descriptor.d_dtype}"
+    yield f"{descriptor} under kind::{descriptor.kind}: {types}"
     yield from _field_lines(descriptor.fields())
     yield from (f"  opcode {number}: fits {mma.name}" for number, mma in enumerate(descriptor.opcodes()))
-    yield from (f"problem: {why}" for why in descriptor.problems)
+    if descriptor.targets:
+        yield f"  for {all_of(descriptor.targets)}"
+    yield from (f"problem: {why}" for why in descriptor.problems_on(arch))
 
 
 def descriptor_json(descriptor: SharedDescriptor | InstructionDescriptor) -> dict[str, Any]:
     return {**vars(descriptor), "fields": [field._asdict() for field in descriptor.fields()]}
 
 
-def instruction_json(descriptor: InstructionDescriptor) -> dict[str, Any]:
+def instruction_json(descriptor: InstructionDescriptor, arch: str | None) -> dict[str, Any]:
     names = [mma.name for mma in descriptor.opcodes()]
-    return descriptor_json(descriptor) | {"instructions": names, "problems": descriptor.problems}
+    verdict = {"instructions": names, "targets": descriptor.targets, "problems": descriptor.problems_on(arch)}
+    return descriptor_json(descriptor) | verdict

@@ -12,6 +12,7 @@ from ...layouts.core.errors import LayoutError
 from ...layouts.core.wording import either, quoted
 from ...layouts.notations.source import Source, Text
 from ...layouts.tmem.fields import is_wide
+from ...layouts.tmem.geometry import TARGETS, tmem_target
 from ...layouts.tmem.instruction_descriptor import decode_instruction, readings
 from ...layouts.tmem.mojo_parameters import STRUCT
 from ...layouts.tmem.mojo_steps import steps
@@ -24,13 +25,13 @@ from . import _tmem_report as report
 from . import options
 from .command import Command, refuse
 from .options import Given, some
-from .output import Remarks, aligned, exit_unless, print_json, print_lines, print_remarks
+from .output import Remarks, aligned, exit_unless, print_json, print_lines, print_remarks, using_names
 from .saving import Output, picture_option, with_output
 from .texts import read_texts
 
 _DESCRIPTOR = r"\s*+(\w++\s*+[=:]\s*+(?=0[xX]))?-?[0-9][\w';]*+\s*+"
 _TILE = ("rows", "dtype", "major")
-_OWN = ("define", "fix", "toml", "pin", "kind", "opcode", "step", "operand", *_TILE)
+_OWN = ("arch", "define", "fix", "toml", "pin", "kind", "opcode", "step", "operand", *_TILE)
 
 
 def _only(what: str, *names: str) -> None:
@@ -39,8 +40,8 @@ def _only(what: str, *names: str) -> None:
 
 
 def _plan(text: Text, given: Given, output: Output) -> bool:
-    _only("a plan", "define", "fix", "toml", "pin", "step")
-    found = tmem_plan(text)
+    _only("a plan", "arch", "define", "fix", "toml", "pin", "step")
+    found = tmem_plan(text, arch=given["arch"])
     if given["fix"] is not None:
         if not found.fixes:
             raise LayoutError("there is no fix for this plan; leave --fix out")
@@ -61,7 +62,8 @@ def _plan(text: Text, given: Given, output: Output) -> bool:
 
 def _accumulator(text: Text, given: Given, output: Output) -> bool:
     _only("Mojo's accumulator", "define", "step", "operand")
-    found = read_accumulator(text, given["define"])
+    with using_names(given["define"]):
+        found = read_accumulator(text, given["define"])
     output.save(found, **some(given, "view", "step", "operand"))
     if given["as_json"]:
         facts = found.facts() | {"steps": [step._asdict() for step in steps(found)]}
@@ -72,8 +74,8 @@ def _accumulator(text: Text, given: Given, output: Output) -> bool:
 
 
 def _shared(text: str, given: Given, output: Output) -> bool:
-    _only("a shared-memory descriptor", *_TILE)
-    descriptor, tile = decode_shared(text), some(given, *_TILE)
+    _only("a shared-memory descriptor", "arch", *_TILE)
+    descriptor, tile = decode_shared(text, given["arch"]), some(given, *_TILE)
     if output and None in tile.values():
         raise LayoutError("a descriptor does not say its tile; to draw it, give --rows, --dtype and --major")
     output.save(descriptor, view=given["view"], **tile)
@@ -85,18 +87,24 @@ def _shared(text: str, given: Given, output: Output) -> bool:
 
 
 def _instruction(text: str, given: Given, output: Output) -> bool:
-    _only("an instruction descriptor", "kind", "opcode")
-    found = [decode_instruction(text, given["kind"])] if given["kind"] else readings(text)
+    _only("an instruction descriptor", "arch", "kind", "opcode")
+    arch = None if given["arch"] is None else tmem_target(given["arch"])
+    found = [decode_instruction(text, given["kind"])] if given["kind"] else readings(text, arch)
     if not found:
         raise LayoutError(f"no kind of tcgen05.mma takes {quoted(text.strip())}; give --kind to see why")
     if output and found[1:]:
         raise LayoutError(f"to draw it, give --kind {either(descriptor.kind for descriptor in found)}")
     output.save(found[0], **some(given, "view", "opcode"))
+    remarks = Remarks(list(dict.fromkeys(warning for one in found for warning in one.warnings_on(arch))))
     if given["as_json"]:
-        print_json("instruction descriptor", {"readings": [*map(report.instruction_json, found)]}, Remarks())
+        facts = {"readings": [report.instruction_json(one, arch) for one in found]}
+        print_json("instruction descriptor", facts, remarks)
     else:
-        print_lines([line for one in found for line in ("", *report.instruction_lines(one))][1:])
-    return not found[0].problems
+        lines = [line for one in found for line in ("", *report.instruction_lines(one, arch))]
+        kinds = either(one.kind for one in found)
+        lead = f"The opcode's kind decides what this means. It may be {kinds}; choose with --kind."
+        print_lines([lead, *lines] if found[1:] else lines[1:], remarks)
+    return not found[0].problems_on(arch)
 
 
 def _preset_help() -> str:
@@ -109,6 +117,7 @@ def _preset_help() -> str:
 
 @click.command("tmem", cls=Command, epilog=_preset_help())
 @click.argument("plan")
+@click.option("--arch", metavar="NAME", help=f"The target: {either(TARGETS)}. A plan may name its own.")
 @click.option("--fix", type=int, metavar="N", help="Apply the Nth change that would fit.")
 @click.option("--toml", is_flag=True, help="Print the plan as TOML.")
 @click.option("--pin", is_flag=True, help="Print it with every buffer's column written in.")
@@ -125,7 +134,7 @@ def _preset_help() -> str:
     picture_option("--major", metavar="K|MN", help="That tile's contiguous dimension."),
 )
 def command(plan: str, output: Output, **given: Any) -> None:
-    """Check that a plan fits in Blackwell's tensor memory.
+    """Check that a plan fits in tensor memory.
 
     PLAN is TOML (text, a file, or - for standard input) or a preset's name. It may also be a descriptor
     in hex, or an instantiation of Mojo's SM100TensorAccumulatorTS.

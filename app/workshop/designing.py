@@ -20,17 +20,19 @@ from .verdict import Verdict, meaning_of
 Fault = tuple[Figure, str]
 
 
-def goals(exercise: Exercise) -> tuple[Goal, ...]:
+def goals(exercise: Exercise, view: View | None) -> tuple[Goal, ...]:
     """A plan must always fit."""
+    if exercise.kind != "plan" or view is None:
+        return exercise.goal
     given = {goal.measure for goal in exercise.goal}
-    fitting = (Goal("columns", "<=", 512), Goal("clashes", "=", 0)) if exercise.kind == "plan" else ()
+    fitting = (Goal("columns", "<=", Scene(view).report.capacity), Goal("clashes", "=", 0))
     return exercise.goal + tuple(goal for goal in fitting if goal.measure not in given)
 
 
 def checklist(exercise: Exercise, scene: Scene) -> list[tuple[str, bool]]:
     """Each goal in words, and whether it is met."""
     lines = []
-    for goal in goals(exercise):
+    for goal in goals(exercise, scene.view):
         measure = MEASURES[goal.measure]
         found = measure.read(scene)
         met = goal.met_by(found)
@@ -69,6 +71,8 @@ def _fixed(buffer: Buffer, free: tuple[str, ...]) -> dict[str, object]:
 
 def _plan_fault(before: Scene, after: Scene, free: tuple[str, ...]) -> Fault | None:
     old, new = ({buffer.name: buffer for buffer in scene.report.plan.buffers} for scene in (before, after))
+    if after.report.arch != before.report.arch:
+        return pictures.draw(after), f"The plan must stay on {before.report.arch}."
     if old.keys() != new.keys():
         return pictures.draw(after), f"The plan must keep just these buffers: {', '.join(old)}."
     for name in old:
@@ -94,7 +98,7 @@ def judge(exercise: Exercise, view: View, answer: str) -> Verdict:
         fault = _plan_fault(before, after, exercise.free)
     else:
         fault = (_layout_fault if exercise.kind == "layout" else _memory_fault)(before, after)
-    for goal in goals(exercise) if fault is None else ():
+    for goal in goals(exercise, view) if fault is None else ():
         measure = MEASURES[goal.measure]
         if not goal.met_by(found := measure.read(after)):
             figure, say = measure.hint(after)

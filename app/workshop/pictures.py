@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ...layouts.core.errors import LayoutError
-from ...layouts.tmem.geometry import COLUMNS, LANES
+from ...layouts.tmem.geometry import LANES
 from ..figures import banks, ownership, tmem
 from ..figures.colours import EMPTY
 from ..figures.compare import comparison_figure
@@ -138,8 +138,8 @@ def blank(scene: Scene) -> Figure:
     """What a prediction is about, with nothing on it that could be counted."""
     view = scene.view
     if view.plan is not None:
-        axes = Axis("lane", (LANES,), rule=32), Axis("column", (COLUMNS,))
-        cells = np.zeros((LANES, COLUMNS), np.int32)
+        axes = Axis("lane", (LANES,), rule=32), Axis("column", (scene.report.capacity,))
+        cells = np.zeros((LANES, scene.report.capacity), np.int32)
         return Figure("", Grid(*axes, cells, (EMPTY,), runs=cells, name="map", title="Tensor memory"))
     if view.memory is not None:
         return _instruction(scene) if scene.accesses else stored(scene)

@@ -40,7 +40,10 @@ def _printed(lesson: Lesson, order: int, answers: bool) -> Iterator[Printed]:
         if step.exercise is None:
             yield Printed(step, "", marking.question(step), [], None)
             continue
-        goals = [f"{MEASURES[goal.measure].label}: {goal.bound}" for goal in designing.goals(step.exercise)]
+        goals = [
+            f"{MEASURES[goal.measure].label}: {goal.bound}"
+            for goal in designing.goals(step.exercise, step.view)
+        ]
         solved = marking.judge(step, step.exercise.solution).figure if answers else None
         number = f"{order}.{lesson.exercises.index(step) + 1}".removeprefix("0.")
         yield Printed(step, number, marking.question(step), goals, solved)

@@ -11,6 +11,7 @@ from ..core.arch import find_arch
 from ..core.errors import LayoutError, pointing_at
 from ..core.layout import Layout
 from ..core.wording import quoted
+from ..tmem.geometry import ARCH, tmem_target
 from .cpp.defines import Defines
 from .document import Document, Listed, Request
 from .surroundings import Surroundings
@@ -26,12 +27,8 @@ _LONE = re.compile(r"\s*+(tcgen05[\w.:]*+)\s*+|\s*+(tmem)\s*+\(.*", re.IGNORECAS
 
 
 def _on_target(layout: Layout, request: Request) -> Layout:
-    arch = find_arch(request.arch or "sm_100")
-    if arch.family != "blackwell":
-        consumer = " Consumer Blackwell cards use mma.sync." * (arch.family == "sm_120")
-        raise LayoutError(f"{arch.name} has no tensor memory; use sm_100 or sm_103.{consumer}")
-    arch.wave(request.wave)
-    return replace(layout, arch=arch.name, notes=(*layout.notes, *request.source.notes))
+    find_arch(layout.arch).wave(request.wave)
+    return replace(layout, notes=(*layout.notes, *request.source.notes))
 
 
 def _around(use: Use) -> Surroundings:
@@ -66,7 +63,7 @@ class TmemDocument(Document):
     def reading(self, pick: str | int | None) -> Reading:
         use = self._use(pick)
         with pointing_at(use.location):
-            found = use.read(self._defines, self.request.operand, self.request.shape)
+            found = use.read(self._defines, self.request.operand, self.request.shape, self.request.arch)
         _around(use).check(use.label, pick, use.location)
         return found
 
@@ -133,7 +130,8 @@ class MojoDocument(Document):
 
     def layout(self, pick: str | int | None) -> Layout:
         operand = self.request.operand or self.operands(pick)[0]
-        return _on_target(self.accumulator(pick).layout(operand), self.request)
+        arch = tmem_target(self.request.arch or ARCH)
+        return _on_target(replace(self.accumulator(pick).layout(operand), arch=arch), self.request)
 
 
 def open_text(request: Request) -> Document | None:

@@ -15,7 +15,8 @@ from ..core.evidence import Claim, Level
 from ..core.layout import Layout
 from ..tmem.geometry import LANES, QUARTER
 from ..tmem.instruction_descriptor import InstructionDescriptor
-from ..tmem.placement import DATA_PATHS, Placement, place
+from ..tmem.placement import DATA_PATHS, Placement
+from ..tmem.placing import place
 from ..tmem.shapes import Mma
 from ..tmem.transfer import SPLIT, Transfer
 from . import tags

@@ -12,7 +12,7 @@ from ..core.errors import LayoutError
 from ..core.wording import capitalised
 from .occupancy import Occupancy, listed
 from .plan import Buffer, Plan
-from .presets import neighbours
+from .presets import neighbours, origin_of
 
 _MOST_FIXES = 6
 _TRIALS = 4000  # Buffers placed, over all trials.
@@ -116,11 +116,15 @@ def _paired(buffers: Sequence[Buffer]) -> Iterator[_Change]:
         yield _Change(text, [replace(buffer, cta_group=2) for buffer in buffers])
 
 
-def _series(buffers: Sequence[Buffer]) -> Iterator[Iterator[_Change]]:
+def _series(buffers: Sequence[Buffer], of_preset: bool) -> Iterator[Iterator[_Change]]:
     """Kinds of change. Of each kind, the first that fits is offered."""
-    yield from (kind(buffers) for kind in (_upper_lanes, _fewer_stages, _operands_in_shared, _paired))
+    yield _upper_lanes(buffers)
+    if not of_preset:  # What fewer stages save there is for the kernel's own arithmetic to say.
+        yield _fewer_stages(buffers)
+    yield _operands_in_shared(buffers)
+    yield _paired(buffers)
     for family in _families(buffers)[:3]:
-        if family[0].role not in ("sfa", "sfb"):
+        if family[0].role not in ("sfa", "sfb", "metadata"):
             yield _narrower(buffers, family)
     yield _halved(buffers)
 
@@ -151,11 +155,15 @@ def _fixes(occupancy: Occupancy) -> Iterator[Fix | None]:
             enough.append(set(change))
             yield fix
     by_hand = any(buffer.column is not None for buffer in plan.buffers)
-    if by_hand and (moved := trials.fix("let the planner place the buffers", plan.with_buffers(loose))):
+    of_preset = origin_of(plan) is not None
+    lead = "rewrite the kernel: " if of_preset else ""  # No parameter of it gives the columns below.
+    if by_hand and (
+        moved := trials.fix(f"{lead}let the planner place the buffers", plan.with_buffers(loose))
+    ):
         yield moved
         return
-    for series in _series(loose):
-        tried = (trials.fix(text, plan.with_buffers(buffers)) for text, buffers in series)
+    for series in _series(loose, of_preset):
+        tried = (trials.fix(lead + text, plan.with_buffers(buffers)) for text, buffers in series)
         yield next(filter(None, tried), None)
 
 

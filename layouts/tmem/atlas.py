@@ -7,18 +7,19 @@ from functools import cache
 from itertools import product
 
 from ..instructions.instruction import Instruction
+from .geometry import TARGETS
 from .placement import DATA_PATHS
-from .shapes import KINDS, Mma, describe_ns, legal_ms, legal_ns
+from .shapes import KINDS, Mma, describe_ns, legal_ks, legal_ms, legal_ns
 from .transfer import SHAPES, Transfer, legal_nums
 
-_TARGETS = ("sm_100", "sm_103")
 _CUTE_KINDS = {"f16": "F16BF16", "tf32": "TF32", "i8": "S8"}
 
 
 def _notes(mma: Mma) -> Iterator[str]:
     kind, ns = KINDS[mma.kind], legal_ns(mma.kind, mma.cta_group, mma.ws, mma.sparse)
     yield f"N may be {describe_ns(ns)}. M, N and the types are in the instruction descriptor."
-    yield f"A and B: {', '.join(kind.inputs)}. D: {', '.join(kind.outputs)}."
+    inputs = kind.inputs[:2] if mma.kind == "f8f6f4" and mma.k_size else kind.inputs
+    yield f"A and B: {', '.join(inputs)}. D: {', '.join(kind.outputs)}."
     path = DATA_PATHS[mma.cta_group, mma.m, mma.ws]
     if mma.sparse and path.letter == "B":
         yield "D is in tensor memory, in layout C, which no vendor's table shows."
@@ -38,7 +39,7 @@ def _product(mma: Mma) -> Instruction:
     return Instruction(
         name=mma.name.replace(mma.opcode, opcode),
         family="tcgen05",
-        targets=_TARGETS[:1] if mma.kind == "i8" else _TARGETS,
+        targets=mma.targets,
         m=mma.m,
         n=mma.n,
         k=mma.k,
@@ -49,7 +50,7 @@ def _product(mma: Mma) -> Instruction:
         warps=4 * mma.cta_group,
         sparse=mma.sparse,
         scale=kind.scales[-1] if kind.scales else "",
-        scales=kind.k // kind.blocks[0] if kind.blocks else 0,
+        scales=legal_ks(mma.kind)[mma.k_size] // kind.blocks[0] if kind.blocks else 0,
         specific=True,
         qualifiers=tuple(opcode.split(".")[2:]),
         cute=f"SM100_MMA_{_CUTE_KINDS[mma.kind]}{'_2x1SM' * (mma.cta_group == 2)}_SS" if has_atom else "",
@@ -63,7 +64,7 @@ def _copy(transfer: Transfer) -> Instruction:
     return Instruction(
         name=transfer.instruction,
         family="tcgen05",
-        targets=_TARGETS,
+        targets=TARGETS,
         m=transfer.lanes,
         n=transfer.columns,
         k=0,
@@ -77,11 +78,12 @@ def _copy(transfer: Transfer) -> Instruction:
 
 @cache
 def entries() -> tuple[Instruction, ...]:
-    """Each opcode and M at its widest N, then each load and store."""
+    """Each opcode, M and K at its widest N, then each load and store."""
     products = [
-        _product(Mma(kind, m, legal_ns(kind, cta_group, ws, sparse)[-1], cta_group, ws, sparse))
+        _product(Mma(kind, m, legal_ns(kind, cta_group, ws, sparse)[-1], cta_group, ws, sparse, k_size))
         for kind, sparse, ws, cta_group in product(KINDS, (False, True), (False, True), (1, 2))
         for m in legal_ms(kind, cta_group, ws, sparse)
+        for k_size in range(len(legal_ks(kind, sparse)) if ws or m == 128 * cta_group else 1)
     ]
     copies = [
         Transfer(op, shape, num) for op in ("ld", "st") for shape in SHAPES for num in legal_nums(shape)

@@ -19,7 +19,7 @@ from ..core.hooks import Displayed
 from ..core.layout import Layout
 from ..core.operands import operand_named
 from ..core.wording import either
-from .geometry import ARCH, COLUMNS, LANES, NOT_RUN, QUARTER
+from .geometry import ARCH, CAPACITY, LANES, NOT_RUN, QUARTER
 from .instruction_descriptor import InstructionDescriptor
 from .mojo_parameters import MMA_K, NAMES, STRUCT, Parameters, read_parameters, refuse_as_mojo
 from .mojo_types import MMAOperandOffsetFn, TMemAccumulator, TMemOperand, UMMADescriptorTS
@@ -183,8 +183,8 @@ class Accumulator(Parameters, Displayed):
             "n_blocks_overlap": (self.accum_t == "float16" and self.num_n_mmas > 1)
             and f"The blocks of C start {self.MMA_N // 2} columns apart, but each fills {self.MMA_N}: "
             "an f16 accumulator takes a whole cell for each element.",
-            "over_512_columns": needed > COLUMNS
-            and f"A and C need {self.a_columns} + {self.c_columns} = {needed} columns; there are {COLUMNS}.",
+            "over_512_columns": needed > CAPACITY[ARCH]
+            and f"A and C need {self.a_columns} + {self.c_columns} = {needed} columns; {ARCH} has 512.",
             "register_blocks_do_not_fit_lanes": (threads not in (128, 256) or blocks * threads > 2 * LANES)
             and "The copies move 16 lanes for each warp and block, so they need 128 or 256 threads and at "
             f"most 256 threads × blocks; this has {threads} × {blocks}.",

@@ -1,6 +1,9 @@
 """Instantiations of SM100TensorAccumulatorTS in Mojo source, with the aliases that they use.
 
 Mojo's constant expressions are Python's, so `ast` parses them. Nothing is executed.
+
+The source's names and the struct's parameters are apart, though both often have a BN. A definition of BN
+is for the source's name if there is one, and else for the parameter; struct.BN is always the parameter.
 """
 
 from __future__ import annotations
@@ -16,6 +19,7 @@ from typing import Any, NamedTuple
 from ..core import limits
 from ..core.dtypes import dtype_named
 from ..core.errors import LayoutError, LimitError, Location, MissingSymbols, pointing_at
+from ..core.names import note_text
 from ..core.wording import quoted
 from ..notations.cpp.defines import Define, Defines
 from ..notations.cpp.values import gather
@@ -25,6 +29,7 @@ from .mojo_parameters import NAMES, RENAMED, REQUIRED, STRUCT, need
 from .mojo_scopes import Scopes
 
 Value = int | str
+PARAMETER = "struct."  # Before a defined name that is meant for the struct's parameter.
 _USE = re.compile(rf"(struct\s{{1,9}})?\b{STRUCT}\s*+\[", re.IGNORECASE)
 _ALIAS = re.compile(r"^[ \t]*+(?:alias|comptime|var)[ \t]++(\w++)[^=\n]*+=", re.MULTILINE)
 _LOOP = re.compile(
@@ -91,6 +96,8 @@ class MojoText:
         self._aliases: dict[str, list[int]] = {}
         for found in (*_ALIAS.finditer(self.text), *_LOOP.finditer(self.text)):
             self._aliases.setdefault(found[1], []).append(found.end())
+        if define:
+            note_text(" ".join([self.text, PARAMETER, *NAMES]))
         self._scopes = Scopes(self.text)
         self._at = 0  # Where the expression that is being evaluated stands.
         self._open: list[str] = []  # The aliases being evaluated.
@@ -135,13 +142,27 @@ class MojoText:
 
     def parameters(self, use: Use) -> dict[str, Value]:
         arguments, self._at = self._arguments(use), use.start
-        given = gather(partial(self._argument, name, node) for name, node in arguments.items())
-        values = dict(zip(arguments, given, strict=True))
-        return values | {name: self._defined(name) for name in NAMES if name in self.defines}
+        names = [*arguments, *(name for name in NAMES if self._key(name) in self.defines)]
+        given = gather(partial(self._argument, name, arguments.get(name)) for name in names)
+        return dict(zip(names, given, strict=True))
 
-    def _argument(self, name: str, node: ast.expr) -> Value:
+    def _key(self, parameter: str) -> str:
+        """The name by which a definition gives a parameter its value."""
+        spellings = [parameter, *(later for later, name in RENAMED.items() if name == parameter)]
+        keys = [PARAMETER + name for name in spellings]
+        free = [name for name in spellings if not self._is_source_name(name)]
+        usual = parameter if parameter in free else keys[0]
+        return next((key for key in (*keys, *free) if key in self.defines), usual)
+
+    def _is_source_name(self, name: str) -> bool:
+        """Whether the text has it, other than as a keyword (BN=) or as a member of something (config.BN)."""
+        return name in self._aliases or bool(
+            re.search(rf"(?:\bSelf\.|(?<![\w.])){name}\b(?!\s*+=[^=])", self.text)
+        )
+
+    def _argument(self, name: str, node: ast.expr | None) -> Value:
         self._parameter, self._open = name, []
-        return self._named(name, node)
+        return self._named(self._key(name), node)
 
     def accumulator(self, use: Use) -> Accumulator:
         try:
@@ -167,6 +188,8 @@ class MojoText:
         if len(self._open) > limits.NESTING:
             raise limits.too_deep()
         word, outer = name.removeprefix("Self."), self._at
+        if name not in self.defines and word in self.defines:
+            return self._defined(word)
         every = [] if name in self._open else self._aliases.get(word, [])
         starts = self._scopes.visible(word, every, outer) if len(every) <= _MOST_DEFINITIONS else []
         self._steps += 100 * len(starts) + len(every)

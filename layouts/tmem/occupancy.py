@@ -14,7 +14,7 @@ from numpy.typing import NDArray
 from ..core.evidence import Level
 from ..core.hooks import Displayed
 from ..core.wording import all_of, plural
-from .geometry import ALIGNMENT, CELL_BITS, COLUMNS, LANES, NOT_RUN, SMALLEST_ALLOCATION, allocation
+from .geometry import ALIGNMENT, ARCH, CAPACITY, CELL_BITS, LANES, NOT_RUN, SHARED_COLUMNS, allocation
 from .packing import BUDGET, Item, pack
 from .plan import Buffer, Plan
 
@@ -84,23 +84,35 @@ class Occupancy(Displayed):
         return f"<TMEM plan: {self.finding}>"
 
     @property
+    def arch(self) -> str:
+        return self.plan.arch
+
+    @property
+    def capacity(self) -> int:
+        """The columns that the target has."""
+        return CAPACITY[self.arch]
+
+    @property
     def excess(self) -> int:
-        """The columns that it needs beyond the 512."""
-        return max(0, self.columns - COLUMNS)
+        """The columns that it needs beyond the target's."""
+        return max(0, self.columns - self.capacity)
 
     @property
     def fits(self) -> bool:
-        """Whether it works as placed: 512 columns are enough, and no live buffers overlap by accident."""
+        """Whether it works as placed: there are enough columns, and no live buffers overlap by accident."""
         return not self.excess and not self.clashes
 
     @property
     def allocated(self) -> int:
-        return allocation(self.columns)
+        return self._allocation(self.columns)
+
+    def _allocation(self, columns: int) -> int:
+        return allocation(max(columns, self.plan.min_allocation), self.arch)
 
     @property
     def ctas_per_sm(self) -> int:
         """How many can hold their allocation at once. Registers and shared memory may allow fewer."""
-        return COLUMNS // self.allocated
+        return 0 if self.excess else max(1, SHARED_COLUMNS // self.allocated)
 
     def cells_of(self, placed: Placed, column: int, end: int) -> NDArray[np.bool_]:
         """[lane, column]: a buffer's cells, in some columns that lie within it."""
@@ -153,13 +165,14 @@ class Occupancy(Displayed):
 
     @property
     def finding(self) -> str:
+        target = "" if self.arch == ARCH else f" on {self.arch}"
         if self.excess:
-            return f"Does not fit: {self.columns:,} columns, {self.excess:,} more than there are."
+            return f"Does not fit{target}: {self.columns:,} columns, {self.excess:,} more than there are."
         ctas = plural(self.ctas_per_sm, "CTA")
         size = f"{plural(self.columns, 'column')}, {self.allocated} allocated, at most {ctas} per SM."
         if clashes := self.clashes:
             return f"Live buffers overlap in {plural(len(clashes), 'place')}. {size}"
-        return f"Fits: {size}"
+        return f"Fits{target}: {size}"
 
     def _at(self, step: int, *buffers: Buffer) -> str:
         return f"at {self.plan.step_name(step)}" if any(buffer.live for buffer in buffers) else "all the time"
@@ -172,7 +185,7 @@ class Occupancy(Displayed):
             step, live = self.busiest
             names = listed([f"{placed.buffer.name} ({placed.end - placed.column})" for placed in live])
             found.append(
-                f"The plan needs {self.columns} columns, {self.excess} more than the {COLUMNS} "
+                f"The plan needs {self.columns} columns, {self.excess} more than the {self.capacity} "
                 f"there are. Live {self._at(step, *(placed.buffer for placed in live))}: {names}."
             )
         for first, second, column, end, at in self.clashes:
@@ -202,9 +215,13 @@ class Occupancy(Displayed):
                     f"{first.buffer.name} and {second.buffer.name} share columns {column}–{end - 1} "
                     "on purpose while both are live. The kernel must order their uses of them."
                 )
-        spare = self.columns - self.allocated // 2
-        if not self.excess and self.allocated > SMALLEST_ALLOCATION and spare <= self.allocated // 8:
+        if self.excess:
+            return
+        half = self.allocated // 2
+        if self.allocated > SHARED_COLUMNS:
+            yield f"Past {SHARED_COLUMNS} columns, the kernel must allocate with tcgen05.alloc.exclusive."
+        elif self._allocation(half) == half and self.columns - half <= self.allocated // 8:
             yield (
-                f"With {plural(spare, 'column')} less, the allocation would halve to {self.allocated // 2}, "
+                f"With {plural(self.columns - half, 'column')} less, the allocation would halve to {half}, "
                 f"and {2 * self.ctas_per_sm} CTAs could hold one on an SM."
             )

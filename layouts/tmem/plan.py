@@ -5,11 +5,13 @@ from __future__ import annotations
 import json
 import sys
 from collections.abc import Sequence
-from dataclasses import dataclass, fields, replace
+from dataclasses import dataclass, field, fields, replace
 from functools import lru_cache
 from typing import Any
 
-from .placement import Placement, place
+from .geometry import ARCH
+from .placement import Placement
+from .placing import place
 from .shapes import legal_ns
 
 VERSION = 1
@@ -30,6 +32,7 @@ class Buffer:
     mma_shape: tuple[int, int] | None = None
     interleaved: bool = False
     lane: int = 0
+    fp4_padded: bool | None = field(default=None, repr=False)  # Rooms keep digests of the repr.
     column: int | None = None  # None: the planner places it.
     shares: tuple[str, ...] = ()  # Buffers that it may overlap while both are live.
     live: tuple[Interval, ...] = ()  # Empty: always. A first step after the last wraps around a loop.
@@ -37,7 +40,7 @@ class Buffer:
     @property
     def placement(self) -> Placement:
         tile = self.mma_shape or self._side_by_side()
-        form = (self.cta_group, self.ws, tile, self.interleaved, self.lane)
+        form = (self.cta_group, self.ws, tile, self.interleaved, self.lane, self.fp4_padded)
         return _place(self.role, self.shape, self.dtype, *form)
 
     def _side_by_side(self) -> tuple[int, int] | None:
@@ -82,6 +85,8 @@ class Plan:
     title: str = ""
     steps: tuple[str, ...] = ()  # A name for each step, from step 0.
     preset: str = ""  # The preset and parameters that it came from, such as "gemm tile_n=256 stages=2".
+    arch: str = ARCH
+    min_allocation: int = 0  # The columns that the kernel allocates even if it uses fewer.
 
     @property
     def step_count(self) -> int:
@@ -98,7 +103,14 @@ class Plan:
         return replace(self, buffers=tuple(kept), preset="")
 
     def to_toml(self) -> str:
-        head = {"version": VERSION, "title": self.title, "preset": self.preset, "steps": self.steps}
+        head = {
+            "version": VERSION,
+            "title": self.title,
+            "preset": self.preset,
+            "arch": "" if self.arch == ARCH else self.arch,
+            "min_allocation": self.min_allocation,
+            "steps": self.steps,
+        }
         parts = [_lines({key: value for key, value in head.items() if value})]
         return "\n".join(parts + ["[[buffer]]\n" + _lines(buffer.table()) for buffer in self.buffers])
 

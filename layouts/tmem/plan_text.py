@@ -16,8 +16,8 @@ from ..core.wording import nearest_names, quoted
 from ..notations.shapes import read_shape
 from ..notations.source import Source, Text, decoded_files, plain
 from ..notations.toml import is_toml, read_toml
-from .geometry import LANES
-from .placement import MOST_COLUMNS, checked_dtype, role_named
+from .geometry import LANES, tmem_target
+from .placing import MOST_COLUMNS, check_padding, checked_dtype, role_named
 from .plan import VERSION, Buffer, Interval, Plan
 
 MOST_BUFFERS = 128
@@ -82,11 +82,19 @@ _READERS: dict[str, Callable[[Any], Any]] = {
     "mma_shape": lambda value: read_shape(value, "mma_shape", (2, 3))[:2],
     "interleaved": lambda value: flag(value, "interleaved"),
     "lane": lambda value: number_among(value, "lane", (0, 16)),
+    "fp4_padded": lambda value: flag(value, "fp4_padded"),
     "column": lambda value: whole(value, "column", 0, MOST_COLUMNS),
     "shares": lambda value: _names(value, "shares"),
     "live": _live,
 }
 KEYS = tuple(_READERS)
+_HEAD_READERS: dict[str, Callable[[Any], Any]] = {
+    "title": lambda value: _words(value, "title"),
+    "preset": lambda value: _words(value, "preset"),
+    "arch": lambda value: tmem_target(_words(value, "arch")),
+    "min_allocation": lambda value: number_among(value, "min_allocation", (32, 64, 128, 256, 512)),
+    "steps": lambda value: _names(value, "steps"),
+}
 
 
 def _known_keys(table: Mapping[str, Any], known: Collection[str], owner: str) -> dict[str, Any]:
@@ -119,6 +127,8 @@ def read_buffer(table: Mapping[str, Any]) -> Buffer:
     with _blaming("dtype"):
         values["dtype"] = checked_dtype(values["role"], values.get("dtype"))
     buffer = Buffer(**values)
+    with _blaming("fp4_padded"):
+        check_padding(buffer.role, buffer.dtype, buffer.fp4_padded)
     with _blaming("shape"):
         _ = replace(buffer, lane=0, interleaved=False).placement
     with _blaming("lane" if buffer.lane else "interleaved"):
@@ -135,6 +145,17 @@ def check_beside(buffer: Buffer, earlier: list[Buffer], names: Collection[str]) 
             raise BadKey(f"shares names {quoted(name)}, but no other buffer is called that", "shares")
     if sum(other.placement.columns for other in (*earlier, buffer)) > 2 * MOST_COLUMNS:
         raise BadKey(f"the buffers' columns add up to more than the limit of {2 * MOST_COLUMNS:,}", "shape")
+
+
+def _with_pair_m(buffers: list[Buffer]) -> tuple[Buffer, ...]:
+    """The map of B's scales in a pair depends on M. Where they do not give it, the accumulators may."""
+    paired = [buffer for buffer in buffers if buffer.cta_group == 2]
+    ms = {buffer.placement.mma_shape[0] for buffer in paired if buffer.role == "accumulator"}
+    open_scales = [buffer for buffer in paired if buffer.role == "sfb" and buffer.mma_shape is None]
+    return tuple(
+        replace(buffer, mma_shape=(128, buffer.shape[0])) if ms == {128} and buffer in open_scales else buffer
+        for buffer in buffers
+    )
 
 
 def _uncleaned(files: Iterable[tuple[str, str]], name: str, cleaned: str) -> str:
@@ -173,14 +194,14 @@ class PlanReader:
         )
 
     def head(self, document: Mapping[str, Any]) -> tuple[Plan, list[Any]]:
-        top = _known_keys(document, ("version", "title", "preset", "steps", "buffer"), "the top of a plan")
+        top = _known_keys(document, ("version", *_HEAD_READERS, "buffer"), "the top of a plan")
         if type(version := top.get("version", VERSION)) is not int or version != VERSION:
             raise BadKey(f"the only version of this format is {VERSION}, not {quoted(version)}", "version")
         plan = Plan(())
-        for key, read in (("title", _words), ("preset", _words), ("steps", _names)):
+        for key, read in _HEAD_READERS.items():
             with _blaming(key):
                 if top.get(key, "") != "":
-                    plan = replace(plan, **{key: read(top[key], key)})  # type: ignore[arg-type]
+                    plan = replace(plan, **{key: read(top[key])})
         tables = top.get("buffer", [])
         if not isinstance(tables, list) or not all(isinstance(table, dict) for table in tables):
             raise BadKey("each buffer starts with [[buffer]], in double brackets", "buffer")
@@ -206,7 +227,7 @@ class PlanReader:
             self.mistake = None if index is None else (index, error.key.lower())
             which = "" if index is None or self.starts else f"buffer {index + 1}: "
             raise LayoutError(which + error.problem, self.locate(error.key, index)) from None
-        return replace(plan, buffers=tuple(buffers))
+        return replace(plan, buffers=_with_pair_m(buffers))
 
 
 def read_plan(text: Text) -> Plan:

@@ -8,6 +8,7 @@ from typing import Any
 
 from ..notations.source import Text
 from . import advice
+from .geometry import tmem_target
 from .occupancy import Occupancy
 from .plan import Plan
 from .plan_text import read_plan
@@ -29,7 +30,7 @@ class PlanReport(Occupancy):
     def facts(self) -> dict[str, Any]:
         """Ready for JSON."""
         names = ("columns", "allocated", "fits", "ctas_per_sm", "cells", "problems", "warnings", "evidence")
-        return {name: getattr(self, name) for name in names} | {
+        return {name: getattr(self, name) for name in ("arch", "capacity", *names)} | {
             "buffers": [
                 buffer.table() | {"column": column, "columns": end - column, "live": buffer.live}
                 for buffer, column, end in self.placed
@@ -51,10 +52,11 @@ class PlanReport(Occupancy):
         }
 
 
-def tmem_plan(toml_text: Text) -> PlanReport:
-    """Place the buffers of a plan in tensor memory.
+def tmem_plan(toml_text: Text, *, arch: str | None = None) -> PlanReport:
+    """Place the buffers of a plan in tensor memory. `arch` replaces the plan's own target.
 
     The report has `columns` (the highest used, plus 1), `allocated`, `problems` (an overflow, and overlaps
     of live buffers), `fits` (there are none), `warnings`, `placed` and `fixes`.
     """
-    return PlanReport(read_plan(toml_text))
+    plan = read_plan(toml_text)
+    return PlanReport(plan if arch is None else replace(plan, arch=tmem_target(arch)))

@@ -33,6 +33,7 @@ class Preset(NamedTuple):
     source: str
     build: Callable[..., Plan]
     parameters: tuple[Parameter, ...]
+    min_allocation: int = 512  # Most kernels take all of sm_100's columns, however few they use.
 
     def values(self, given: Mapping[str, object]) -> dict[str, Value]:
         """Every parameter's value. Those given may be text."""
@@ -48,7 +49,10 @@ class Preset(NamedTuple):
     def plan(self, /, **given: object) -> Plan:
         values = self.values(given)
         settings = [f"{name}={value}" for name, value in values.items()]
-        return replace(self.build(**values), title=self.title, preset=" ".join([self.name, *settings]))
+        named = " ".join([self.name, *settings])
+        return replace(
+            self.build(**values), title=self.title, preset=named, min_allocation=self.min_allocation
+        )
 
 
 def _tile(name: str, column: int, width: int, *live: Interval, rows: int = 128, **more: Any) -> Buffer:
@@ -68,11 +72,14 @@ _P_LIVE = ((2, 3), (3, 0))
 
 
 def _fa4_forward(head_dim: int, tile_n: int, stages: int) -> Plan:
+    """The kernel puts O after two S tiles, even if it has one query tile."""
     buffers = []
     for stage in range(stages):
         buffers.append(_tile(f"S{stage}", stage * tile_n, tile_n, _S_LIVE[stage]))
         buffers.append(_operand(f"P{stage}", stage * tile_n + tile_n // 2, tile_n, _P_LIVE[stage]))
-    buffers += [_tile(f"O{stage}", stages * tile_n + stage * head_dim, head_dim) for stage in range(stages)]
+    if stages == 1:
+        buffers.append(_tile("S1 (reserved)", tile_n, tile_n))
+    buffers += [_tile(f"O{stage}", 2 * tile_n + stage * head_dim, head_dim) for stage in range(stages)]
     return Plan(tuple(buffers), steps=_PING_PONG if stages == 2 else ("Q0·K", "load S0", "store P0", "P0·V"))
 
 
@@ -176,10 +183,14 @@ def _gemm(tile_n: int, stages: int) -> Plan:
 
 
 def _block_scaled_gemm(tile_n: int, stages: int, overlap: str) -> Plan:
-    """Four k steps of block-16 fp4 take 16 scales for each row."""
+    """Four k steps of block-16 fp4 take 16 scales for each row.
+
+    The kernel calls its two overlapping accumulators one stage, so with them `stages` changes nothing.
+    """
     rows_b = -(-tile_n // 128) * 128
     scale_columns = 16 + rows_b // 8
-    shared = scale_columns if (overlap, stages, tile_n) == ("yes", 2, 256) else 0
+    shared = scale_columns if (overlap, tile_n) == ("yes", 256) else 0
+    stages = 2 if shared else stages
     tiles = [
         _tile("acc0", 0, tile_n),
         _tile("acc1", tile_n - shared, tile_n, shares=("acc0",) * bool(shared)),
@@ -247,6 +258,7 @@ _PRESETS = (
             Parameter("tile_n", "Tile N", 192, (32, 64, 128, 192, 256)),
             Parameter("stages", "Stages", 2, (1, 2, 3, 4)),
         ),
+        min_allocation=0,
     ),
     Preset(
         "block-scaled-gemm",
@@ -295,6 +307,6 @@ def neighbours(plan: Plan) -> Iterator[tuple[dict[str, Value], Plan]]:
 
     for change in sorted(filter(None, changes), key=size):
         try:
-            yield change, preset.plan(**now | change)
+            yield change, replace(preset.plan(**now | change), arch=plan.arch)
         except LayoutError:
             continue

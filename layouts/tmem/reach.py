@@ -16,7 +16,7 @@ from ..core.layout import Layout
 from ..core.limits import check_size
 from ..core.wording import plural
 from .geometry import LANES, QUARTER
-from .placement import Placement, part_name
+from .placement import Placement
 from .transfer import COLUMN, Transfer, legal_nums
 
 SPLITS = ("none", "lanes", "columns")  # How a second warpgroup shares the work of the first.
@@ -80,7 +80,7 @@ def through(placement: Placement, transfer: Transfer, split: str = "none") -> La
 
     per_register = 2 if transfer.packed else placement.per_cell
     slots = [
-        part_name(f"r{value // per_register}", value % per_register * placement.bits, placement.bits)
+        placement.part_name(f"r{value // per_register}", value % per_register)
         for value in range(elements.shape[1])
     ]
     name = f"{placement} via {transfer}" + ("" if split == "none" else f" split={split}")

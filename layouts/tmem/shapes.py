@@ -9,6 +9,7 @@ from typing import NamedTuple
 from ..core.arguments import flag, number_among, whole, word_among
 from ..core.errors import LayoutError
 from ..core.wording import either
+from .geometry import TARGETS
 
 _NARROW = ("e4m3", "e5m2", "e2m3", "e3m2", "e2m1")
 
@@ -19,17 +20,19 @@ class Kind(NamedTuple):
     k: int  # Dense. Sparse A doubles it.
     scales: tuple[str, ...] = ()
     blocks: tuple[int, ...] = ()  # How many elements along K may share a scale.
+    larger_ks: tuple[int, ...] = ()  # Dense, for k_size 1 and 2 of the descriptor.
 
 
 KINDS = {
     "f16": Kind(("f16", "bf16"), ("f32", "f16"), 16),
     "tf32": Kind(("tf32",), ("f32",), 8),
-    "f8f6f4": Kind(_NARROW, ("f32", "f16"), 32),
+    "f8f6f4": Kind(_NARROW, ("f32", "f16"), 32, larger_ks=(64,)),
     "i8": Kind(("s8", "u8"), ("s32",), 32),
-    "mxf8f6f4": Kind(_NARROW, ("f32",), 32, ("ue8m0",), (32,)),
-    "mxf4": Kind(("e2m1",), ("f32",), 64, ("ue8m0",), (32,)),
-    "mxf4nvf4": Kind(("e2m1",), ("f32",), 64, ("ue8m0", "ue4m3"), (16, 32)),
+    "mxf8f6f4": Kind(_NARROW, ("f32",), 32, ("ue8m0",), (32,), (64,)),
+    "mxf4": Kind(("e2m1",), ("f32",), 64, ("ue8m0",), (32,), (96, 128)),
+    "mxf4nvf4": Kind(("e2m1",), ("f32",), 64, ("ue8m0", "ue5m3", "ue4m3"), (16, 32), (96, 128)),
 }
+FP4_KINDS = ("mxf4", "mxf4nvf4")
 
 
 def legal_ms(kind: str, cta_group: int, ws: bool = False, sparse: bool = False) -> tuple[int, ...]:
@@ -51,6 +54,12 @@ def legal_ns(kind: str, cta_group: int, ws: bool = False, sparse: bool = False) 
     return tuple(range(step, 257, step))
 
 
+def legal_ks(kind: str, sparse: bool = False) -> tuple[int, ...]:
+    """By the descriptor's k_size."""
+    dense = (KINDS[kind].k, *KINDS[kind].larger_ks)
+    return tuple(2 * k for k in dense[:2]) if sparse else dense
+
+
 def describe_ns(ns: Sequence[int]) -> str:
     """Such as '8 to 256 in steps of 8'."""
     if len(ns) <= 3:
@@ -70,6 +79,7 @@ class Mma:
     cta_group: int = 1
     ws: bool = False
     sparse: bool = False
+    k_size: int = 0  # Which of the kind's Ks; 0 is the one that every target has.
 
     def __post_init__(self) -> None:
         object.__setattr__(self, "kind", word_among(self.kind, "kind", KINDS))
@@ -82,10 +92,20 @@ class Mma:
             raise LayoutError(f"{self.opcode} takes M = {either(ms)}, not {self.m}")
         if whole(self.n, "N") not in ns:
             raise LayoutError(f"{self.opcode} takes N = {describe_ns(ns)}, not {self.n}")
+        if self.k_size not in range(len(ks := legal_ks(self.kind, self.sparse))):
+            raise LayoutError(f"{self.opcode} has K = {either(ks)}, so it has no k_size {self.k_size}")
+        if self.k_size and not self.ws and self.m != ms[-1]:
+            raise LayoutError(f"with K = {self.k}, {self.opcode} takes M = {ms[-1]}, not {self.m}")
 
     @property
     def k(self) -> int:
-        return KINDS[self.kind].k * (2 if self.sparse else 1)
+        return legal_ks(self.kind, self.sparse)[self.k_size]
+
+    @property
+    def targets(self) -> tuple[str, ...]:
+        if self.k_size:
+            return ("sm_103", "sm_107") if self.k == 96 else ("sm_107",)
+        return ("sm_100", "sm_110") if self.kind == "i8" else TARGETS
 
     @property
     def opcode(self) -> str:

@@ -17,16 +17,16 @@ from ..core.bits import log2
 from ..core.digits import Ints
 from ..core.dtypes import find_dtype
 from ..core.errors import LayoutError
-from ..core.evidence import AS_CUTE, Level, badge
+from ..core.evidence import AS_CUTE, Level, badge, by_rule
 from ..core.limits import check_size
 from ..core.memory import Form, Memory, Swizzle
 from ..core.wording import either
 from .fields import Field, Spans, pack, read_value, stray_bits, unpack
-from .geometry import AS_CUTE_ON_CPU
+from .geometry import AS_CUTE_ON_CPU, TARGETS
 
 MAJORS = ("K", "MN")
 STEP_BYTES = 32  # Of K, for one dense MMA.
-ADDRESS_BYTES = 1 << 18  # What a descriptor can address.
+ADDRESS_BYTES = 1 << 18  # What a descriptor can address, but for sm_107's.
 _UNIT = 16  # Addresses and offsets are stored in units of this many bytes.
 
 
@@ -70,13 +70,16 @@ _SPANS: dict[str, Spans] = {
     "sm_100": _OFFSETS
     | {"version": (46, 47), "base_offset": (49, 51), "lbo_mode": (52, 52), "layout_type": (61, 63)},
 }
+# With more than 256 KiB of shared memory, sm_107 has another bit for the start and the LBO.
+_SPANS["sm_107"] = {**_SPANS["sm_100"], "start_address": (0, 14), "leading_byte_offset": (16, 30)}
+_CODES["sm_107"] = _CODES["sm_100"]
 
 
 def _format_of(arch: str) -> str:
     found = find_arch(arch)
-    if found.family not in ("hopper", "blackwell"):
+    if found.name not in ("sm_90", *TARGETS):
         raise LayoutError(f"{found.name} has no shared-memory descriptors; use sm_90 or sm_100")
-    return "sm_90" if found.family == "hopper" else "sm_100"
+    return found.name if found.name in _SPANS else "sm_100"
 
 
 def _element_bytes(dtype: str) -> int:
@@ -92,7 +95,7 @@ def _misuse(arch: str, swizzle: str, size: int, major: str) -> str:
     """Why the hardware cannot read such a tile, if it cannot."""
     if arch == "sm_90" and major == "MN" and size != 2:
         return "wgmma reads MN-major tiles of f16 and bf16 only; use major K"
-    if arch == "sm_100" and (swizzle == "128B_base32B") != (major == "MN" and size == 4):
+    if arch != "sm_90" and (swizzle == "128B_base32B") != (major == "MN" and size == 4):
         return "an MN-major tf32 tile needs the 128B_base32B swizzle, and no other tile may use it"
     return ""
 
@@ -134,11 +137,12 @@ class SharedDescriptor:
         arch = _format_of(self.arch)
         object.__setattr__(self, "arch", arch)
         object.__setattr__(self, "swizzle", word_among(self.swizzle, f"a swizzle of {arch}", _CODES[arch]))
-        for name in ("start_bytes", "lbo_bytes", "sbo_bytes"):
-            if whole(getattr(self, name), name, 0, ADDRESS_BYTES - _UNIT) % _UNIT:
+        for name, field in zip(("start_bytes", "lbo_bytes", "sbo_bytes"), _OFFSETS, strict=True):
+            low, high = _SPANS[arch][field]
+            if whole(getattr(self, name), name, 0, ((2 << high - low) - 1) * _UNIT) % _UNIT:
                 raise LayoutError(f"{name} must be a multiple of {_UNIT}, not {getattr(self, name)}")
         whole(self.base_offset, "base_offset", 0, 7)
-        whole(self.lbo_mode, f"lbo_mode on {arch}", 0, int(arch == "sm_100"))
+        whole(self.lbo_mode, f"lbo_mode on {arch}", 0, int(arch != "sm_90"))
 
     @property
     def value(self) -> int:
@@ -164,7 +168,7 @@ class SharedDescriptor:
             "start_address": f"byte {self.start_bytes:,} ({self.start_bytes:#x})",
             "leading_byte_offset": f"LBO: {self.lbo_bytes:,} bytes {lbo}",
             "stride_byte_offset": f"SBO: {self.sbo_bytes:,} bytes {sbo}",
-            "version": "tcgen05 (sm_100)",
+            "version": "tcgen05",
             "base_offset": "the swizzle pattern starts "
             + (f"{self.base_offset} lines of 128 bytes late" if self.base_offset else "on its own boundary"),
             "lbo_mode": "LBO is an address" if self.lbo_mode else "LBO is a distance",
@@ -178,24 +182,33 @@ class SharedDescriptor:
 
     @property
     def warnings(self) -> tuple[str, ...]:
-        swizzle = SWIZZLES[self.swizzle]
-        line = self.start_bytes % swizzle.atom_bytes // 128
-        if self.swizzle != "none" and line and not self.base_offset:
-            return (
-                f"The start is {line * 128} bytes past a multiple of {swizzle.atom_bytes}. With base "
-                "offset 0, that is right only if the data was swizzled by its absolute address, as TMA does.",
+        found = []
+        if late := self._late_bytes:
+            found.append(
+                f"The start is {late} bytes past a multiple of {SWIZZLES[self.swizzle].atom_bytes}. "
+                "With base offset 0, that is right only if the data was swizzled by its absolute address, "
+                "as TMA does."
             )
-        return ()
+        if max(self.start_bytes, self.lbo_bytes) >= ADDRESS_BYTES:
+            found.append("Only sm_107 has bits 14 and 30. On another target, an address has overflowed.")
+        return tuple(found)
+
+    @property
+    def _late_bytes(self) -> int:
+        """The whole lines by which it starts within its swizzle pattern, with no base offset to say so."""
+        if self.swizzle == "none" or self.base_offset:
+            return 0
+        return self.start_bytes % SWIZZLES[self.swizzle].atom_bytes // 128 * 128
 
     def evidence(self, major: str) -> str:
         """For the tile that it describes."""
-        if self.warnings:
+        if self._late_bytes:
             return f"{Level.ASSUMED}: the swizzle follows the absolute address, wherever the tile starts"
         if self.arch != "sm_90":
             return AS_CUTE_ON_CPU
         major = word_among(major, "major", MAJORS)
         sample = SharedTile(128, 64, "f16", major, self.swizzle).addresses()
-        return badge(f"wgmma descriptor {major} {self.swizzle}", "", sample, AS_CUTE)
+        return by_rule(badge(f"wgmma descriptor {major} {self.swizzle}", "", sample, AS_CUTE))
 
     def addresses(self, mn: int, dtype: str, major: str, k: int | None = None) -> Ints:
         """[mn, k]: the byte address at which one MMA reads each element. `k` defaults to a dense MMA's."""
@@ -225,17 +238,21 @@ class SharedDescriptor:
 
 
 def decode_shared(value: int | str, arch: str | None = None) -> SharedDescriptor:
-    """The fields of a descriptor. Without `arch`, bit 46 tells: sm_100 sets it."""
+    """The fields of a descriptor. Without `arch`, it is read as for the first target that could use it."""
     number = read_value(value, 64)
     written_for = "sm_100" if number >> 46 & 1 else "sm_90"
-    if arch is not None and _format_of(arch) != written_for:
+    if arch is not None and (_format_of(arch) == "sm_90") != (written_for == "sm_90"):
         state = "set" if written_for == "sm_100" else "clear"
         raise LayoutError(f"bit 46 of {number:#018x} is {state}, so it is a descriptor for {written_for}")
+    if arch is not None:
+        written_for = _format_of(arch)
+    elif written_for == "sm_100" and number & (1 << 14 | 1 << 30):
+        written_for = "sm_107"
     raw = unpack(_SPANS[written_for], number)
     if stray := stray_bits(_SPANS[written_for], number) or ([47] if raw.get("version", 1) != 1 else []):
         raise LayoutError(
             f"{number:#018x} sets bit {', '.join(map(str, stray))}, which a descriptor for {written_for} "
-            "keeps clear; an address may have overflowed its 14 bits, or bit 46 may be wrong"
+            "keeps clear; an address may have overflowed its field, or bit 46 may be wrong"
         )
     swizzles = {code: name for name, code in _CODES[written_for].items()}
     if raw["layout_type"] not in swizzles:

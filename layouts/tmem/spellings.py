@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+from dataclasses import replace
 from typing import Any, NamedTuple
 
 from ..core.arguments import word_among
@@ -10,9 +11,11 @@ from ..core.dtypes import dtype_named
 from ..core.errors import LayoutError, MissingOption, MissingSymbols, Need
 from ..core.wording import either, quoted
 from ..notations.cpp.defines import Defines
-from .instruction_descriptor import decode_instruction
-from .placement import Placement, place
-from .shapes import KINDS, Mma, legal_ns
+from .geometry import ARCH
+from .instruction_descriptor import InstructionDescriptor, decode_instruction
+from .placement import Placement
+from .placing import place
+from .shapes import FP4_KINDS, KINDS, Mma, legal_ks, legal_ns
 from .transfer import SHAPES, SPLIT, Transfer
 
 OFFSET = "immHalfSplitoff"
@@ -20,11 +23,24 @@ OFFSET = "immHalfSplitoff"
 SHARED_A = re.compile(r'[\s"\\]*+\[[^\[\]]*+\][\s"\\]*+,[\s"\\]*+(?!f")[%${\w]')
 _CUTE_COPY = re.compile(r"sm100_tmem_(load|store)_(\d{1,3})dp(\d{1,3})b(\d{1,3})x(_16b)?")
 _DSL_COPY = re.compile(r"(ld|st)(\d\w{4,8})op")
-_CUTE_MMA = re.compile(r"sm100_mma_(f16bf16|tf32|s8|f8f6f4|mxf8f6f4|mxf4)((?:_(?:2x1sm|ss|ts|sparse))+)")
+_CUTE_MMA = re.compile(
+    r"sm100_mma_(f16bf16|tf32|s8|f8f6f4|mxf8f6f4|mxf4nvf4|mxf4)((?:_(?:2x1sm|ss|ts|sparse))+)"
+)
 _CUTE_KINDS = {"f16bf16": "f16", "s8": "i8", "mxf4": "mxf4nvf4"}
 _INTEGER = r"0x[0-9a-f]{1,8}|0|[1-9][0-9]{0,8}"  # In PTX, a leading 0 means octal.
 _MMA_WORD = re.compile(r"ws|sp|block_scale|block(16|32)|ashift|(cta_group|kind|scale_vec|collector)::[\w:]+")
-_PLACEMENT_KEYS = ("role", "shape", "dtype", "cta_group", "ws", "mma_shape", "interleaved", "lane")
+_PLACEMENT_KEYS = (
+    "role",
+    "shape",
+    "dtype",
+    "cta_group",
+    "ws",
+    "mma_shape",
+    "interleaved",
+    "lane",
+    "fp4_padded",
+    "scale_id",
+)
 
 
 def _integer(word: str) -> int:
@@ -86,10 +102,14 @@ class WrittenMma(NamedTuple):
     d_dtype: str | None = None
     block: int | None = None  # Elements along K that share a scale.
     shared_a: bool = False  # The text gives A by a descriptor, not by an address in tensor memory.
+    scale_dtype: str | None = None
+    descriptor: InstructionDescriptor | None = None
 
     @property
     def operands(self) -> tuple[str, ...]:
-        return ("D", *("A",) * (not self.shared_a), *("sfa", "sfb") * bool(KINDS[self.kind].scales))
+        scaled = bool(KINDS[self.kind].scales)
+        present = {"D": True, "A": not self.shared_a, "sfa": scaled, "sfb": scaled, "index": self.sparse}
+        return tuple(operand for operand, is_present in present.items() if is_present)
 
     def mma(self, operand: str = "D", shape: tuple[int, ...] | None = None) -> Mma:
         """Where the text has no sizes, the operand's `shape` gives those that matter."""
@@ -102,27 +122,44 @@ class WrittenMma(NamedTuple):
                 "M and N are in the descriptor; write m128n256 or idesc=0x... after the name, or give a shape"
             )
             raise MissingOption(problem, "shape")
+        ks = legal_ks(self.kind, self.sparse)
         mma = Mma(self.kind, sizes[0], sizes[1], self.cta_group, self.ws, self.sparse)
-        if sizes[2:] not in ((), (mma.k,)):
-            raise LayoutError(f"{mma.opcode} has K = {mma.k}, not {sizes[2]}")
-        return mma
+        if sizes[2:] and sizes[2] not in ks:
+            raise LayoutError(f"{mma.opcode} has K = {either(ks)}, not {sizes[2]}")
+        return replace(mma, k_size=ks.index(sizes[2])) if sizes[2:] else mma
 
-    def placement(self, mma: Mma, operand: str) -> Placement:
-        kind = KINDS[self.kind]
-        if mma.sparse and (operand != "D" or (mma.cta_group, mma.m) == (2, 128)):
+    def placement(self, mma: Mma, operand: str, arch: str = ARCH) -> Placement:
+        kind, form = KINDS[self.kind], (mma.cta_group, mma.ws)
+        if mma.sparse and (operand == "A" or (mma.cta_group, mma.m) == (2, 128)):
             raise LayoutError(f"no vendor's table shows where {operand} of this sparse MMA lives")
         if operand == "D":
-            return place(
-                "accumulator", (mma.m, mma.n), self.d_dtype or kind.outputs[0], mma.cta_group, mma.ws
-            )
+            return place("accumulator", (mma.m, mma.n), self.d_dtype or kind.outputs[0], *form)
+        a_dtype, dense_fp4 = self.a_dtype or kind.inputs[0], self.kind in FP4_KINDS
+        whole_steps = operand == "A" and mma.k != 96 and (dense_fp4 or a_dtype in ("e4m3", "e5m2"))
+        if mma.k_size and not whole_steps:
+            raise LayoutError(f"no vendor's table shows where {operand} lives when K = {mma.k}")
         if operand == "A":
-            return place("a", (mma.m, mma.k), self.a_dtype or kind.inputs[0], mma.cta_group, mma.ws)
+            padded = not dense_fp4 if a_dtype == "e2m1" else None
+            return place("a", (mma.m, mma.k), a_dtype, *form, fp4_padded=padded)
+        if operand == "index":
+            chunk = 2 if self.kind == "tf32" else 8 if dense_fp4 and arch != "sm_107" else 4
+            return place("metadata", (mma.m, mma.k // chunk), a_dtype, *form)
+        return self._scales(mma, operand)
+
+    def _scales(self, mma: Mma, operand: str) -> Placement:
+        """A sparse MMA has as many as a dense one, each for twice the K."""
+        kind, descriptor = KINDS[self.kind], self.descriptor
         if self.block is None and len(kind.blocks) > 1:
             raise LayoutError(f"kind {self.kind} needs its scales' size: add .block16 or .block32")
-        if (mma.cta_group, mma.m) == (2, 128):
-            raise LayoutError("no vendor's table shows the scales of a pair with M = 128")
-        shape = (mma.m if operand == "sfa" else mma.n, mma.k // (self.block or kind.blocks[0]))
-        return place(operand, shape, None, mma.cta_group)
+        if operand == "sfa" and descriptor and descriptor.sfa_layout:
+            raise LayoutError("no vendor's table shows A's scales over 128 lanes (bit 26 of the descriptor)")
+        count, first = kind.k // (self.block or kind.blocks[0]), getattr(descriptor, f"{operand}_id", 0)
+        if first % count:
+            raise LayoutError(f"this MMA reads {count} scales of a row, so {operand}_id cannot be {first}")
+        rows, mma_shape = (mma.m, None) if operand == "sfa" else (mma.n, (mma.m, mma.n))
+        return place(
+            operand, (rows, count), self.scale_dtype, mma.cta_group, mma_shape=mma_shape, scale_id=first
+        )
 
 
 def _cute_mma(name: str, rest: str) -> WrittenMma:
@@ -135,11 +172,15 @@ def _cute_mma(name: str, rest: str) -> WrittenMma:
     kind = _CUTE_KINDS.get(found[1], found[1])
     first = 4 if KINDS[kind].scales else 3  # After the types of A, B, C and any scales.
     numbers = [int(word) if re.fullmatch("[0-9]{1,9}", word) else 0 for word in words[first : first + 3]]
-    a, _, d = [dtype.name if dtype else None for dtype in map(dtype_named, [*words, "", "", ""][:3])]
+    a, _, d, scale = [
+        dtype.name if dtype else None for dtype in map(dtype_named, [*words, "", "", "", ""][:4])
+    ]
     sizes = tuple(numbers[:2]) if len(numbers) > 1 and all(numbers[:2]) else ()
-    block = numbers[2] if kind == "mxf4nvf4" and numbers[2:] in ([16], [32]) else None
-    form = (1 + ("2x1sm" in found[2]), False, "sparse" in found[2])
-    return WrittenMma(kind, *form, sizes, a, d, block, shared_a="_ss" in found[2])
+    sparse = "sparse" in found[2]
+    blocks = {32: 16, 64: 32} if sparse else {16: 16, 32: 32}  # CuTe's vector size counts the zeros too.
+    block = blocks.get(numbers[2]) if kind == "mxf4nvf4" and numbers[2:] else None
+    form = (1 + ("2x1sm" in found[2]), False, sparse)
+    return WrittenMma(kind, *form, sizes, a, d, block, shared_a="_ss" in found[2], scale_dtype=scale)
 
 
 def _block(kind: str, words: list[str]) -> int | None:
@@ -174,13 +215,16 @@ def read_mma(name: str, rest: str) -> WrittenMma:
         descriptor = decode_instruction(found[1], kind)
         if descriptor.sparse != written.sparse:
             raise LayoutError("the descriptor's sparse bit and the opcode's .sp must agree")
-        descriptor.mma(written.cta_group, written.ws)
-        sizes = (descriptor.m, descriptor.n)
-        if stated[:2] not in ((), sizes):
-            raise LayoutError(
-                "the descriptor is for m{}n{}, not m{}n{}; leave one out".format(*sizes, *stated)
-            )
-        return written._replace(sizes=stated or sizes, a_dtype=descriptor.a_dtype, d_dtype=descriptor.d_dtype)
+        sizes = (descriptor.m, descriptor.n, descriptor.mma(written.cta_group, written.ws).k)
+        if stated != sizes[: len(stated)]:
+            raise LayoutError("the descriptor is for m{}n{}k{}; leave the other sizes out".format(*sizes))
+        return written._replace(
+            sizes=sizes,
+            a_dtype=descriptor.a_dtype,
+            d_dtype=descriptor.d_dtype,
+            scale_dtype=descriptor.scale_dtype,
+            descriptor=descriptor,
+        )
     return written._replace(sizes=stated)
 
 

@@ -11,7 +11,7 @@ from ..core.arguments import flag, number_among, whole, word_among
 from ..core.digits import Digit
 from ..core.errors import LayoutError
 from ..core.layout import Layout
-from .geometry import ARCH, AS_CUTE_ON_CPU, COLUMNS, QUARTER
+from .geometry import ARCH, AS_CUTE_ON_CPU, CAPACITY, QUARTER
 from .placement import part_name
 
 LANE, COLUMN = 0, 1
@@ -63,7 +63,7 @@ class Transfer:
         if self.half_split is not None and self.shape != SPLIT:
             raise LayoutError(f"only {SPLIT} takes a half-split offset")
         if self.half_split is not None:
-            whole(self.half_split, "the half-split offset", 0, COLUMNS - self._span)
+            whole(self.half_split, "the half-split offset", 0, max(CAPACITY.values()) - self._span)
 
     @property
     def _span(self) -> int:

@@ -17,6 +17,7 @@ from ..core.wording import either, quoted
 from ..instructions.ptx_operands import SEAM
 from ..notations.cpp.defines import Defines
 from ..notations.source import COMMENT, Source
+from .geometry import ARCH, CAPACITY, tmem_target
 from .placement import Placement
 from .reach import through
 from .shapes import KINDS
@@ -53,16 +54,18 @@ class Reading(NamedTuple):
     name: str = ""
     warnings: tuple[str, ...] = ()
     notes: tuple[str, ...] = ()
+    arch: str = ARCH
 
     def layout(self) -> Layout:
         if self.placement is None:
             assert self.transfer is not None
-            return self.transfer.layout()
+            return replace(self.transfer.layout(), arch=self.arch)
         layout = (
             through(self.placement, self.transfer, self.split) if self.transfer else self.placement.layout()
         )
         return replace(
             layout,
+            arch=self.arch,
             name=layout.name.replace(str(self.placement), self.name or str(self.placement)),
             warnings=layout.warnings + self.warnings,
             notes=layout.notes + self.notes,
@@ -98,35 +101,63 @@ class Use(NamedTuple):
             raise LayoutError(f"{why}the operand must be {either(self.operands)}, not {quoted(given)}")
         return operand
 
-    def _of_mma(self, given: str | None, shape: tuple[int, ...] | None) -> Reading:
+    def _of_mma(self, given: str | None, shape: tuple[int, ...] | None, arch: str | None) -> Reading:
         written, operand = read_mma(self.name, self.rest), self._operand(given)
-        mma = written.mma(operand, shape)
-        placement = written.placement(mma, operand)
-        kind = KINDS[mma.kind]
+        mma, descriptor = written.mma(operand, shape), written.descriptor
+        targets = (descriptor and descriptor.targets) or mma.targets
+        if arch not in (None, *targets):
+            what = f"{mma.name} with this descriptor" if descriptor else mma.name
+            raise LayoutError(f"{what} is for {either(targets)}, not {arch}")
+        placement = written.placement(mma, operand, arch or targets[0])
+        kind, notes = KINDS[mma.kind], []
         open_type = (operand == "D" and not written.d_dtype and kind.outputs[1:]) or (
             operand == "A" and not written.a_dtype and kind.inputs[1:]
         )
-        note = f"The text does not give the type of {operand}, so it is {placement.dtype}; idesc=0x... would."
-        return Reading(
-            placement,
-            None,
-            "none",
-            f"{mma.name} {operand}",
-            mma.warnings(operand == "A"),
-            (note,) * bool(open_type),
-        )
+        if open_type:
+            notes.append(
+                f"The text does not give the type of {operand}, so it is {placement.dtype}; "
+                "idesc=0x... would."
+            )
+        if operand == "index":
+            notes.append(
+                f"A chunk is {mma.k // placement.shape[1]} elements of A along K, and has a 4-bit index. "
+                "Columns count from the one that the address and the sparsity selector choose."
+            )
+        warnings = mma.warnings(operand == "A")
+        if descriptor:
+            warnings += tuple(f"This descriptor is not legal: {why}." for why in descriptor.problems)
+            warnings += descriptor.warnings_on(arch)
+        name = f"{mma.name} {operand}"
+        return Reading(placement, name=name, warnings=warnings, notes=tuple(notes), arch=arch or targets[0])
+
+    def _of_buffer(self, arch: str) -> Reading:
+        placement, capacity = read_placement(self.rest), CAPACITY[arch]
+        too_wide = f"This takes {placement.columns:,} columns, and {arch} has {capacity}."
+        return Reading(placement, warnings=(too_wide,) if placement.columns > capacity else (), arch=arch)
+
+    def _transfer(self, defines: Defines, arch: str) -> Transfer:
+        transfer = read_transfer(self.name, self.rest, defines)
+        if transfer.columns > CAPACITY[arch]:
+            raise LayoutError(f"this reaches {transfer.columns} columns, and {arch} has {CAPACITY[arch]}")
+        return transfer
 
     def read(
-        self, defines: Defines, operand: str | None = None, shape: tuple[int, ...] | None = None
+        self,
+        defines: Defines,
+        operand: str | None = None,
+        shape: tuple[int, ...] | None = None,
+        arch: str | None = None,
     ) -> Reading:
+        """Without `arch`, it is read for the first target that has it."""
+        arch = None if arch is None else tmem_target(arch)
         if self.is_transfer:
             self._operand(operand)
-            return Reading(transfer=read_transfer(self.name, self.rest, defines))
-        found = self._of_mma(operand, shape) if self.is_mma else Reading(read_placement(self.rest))
+            return Reading(transfer=self._transfer(defines, arch or ARCH), arch=arch or ARCH)
+        found = self._of_mma(operand, shape, arch) if self.is_mma else self._of_buffer(arch or ARCH)
         if self.via is None:
             return found
         split = re.search(r"\bsplit\s*+=\s*+(\w*)", self.via.rest)
-        transfer = read_transfer(self.via.name, self.via.rest, defines)
+        transfer = self.via._transfer(defines, found.arch)
         return found._replace(transfer=transfer, split=split[1] if split else "none")
 
 

@@ -3,12 +3,13 @@
 import { debounced, h, onFiles, readFiles } from "./dom.js";
 
 const MAIN = { name: "", role: "", shape: "128x64", dtype: "f32", column: "auto", live: "always" };
-const MORE = { cta_group: "1", ws: "false", lane: "0", shares: "names", mma_shape: "whole", interleaved: "false" };
+const MORE = { cta_group: "1", ws: "false", lane: "0", shares: "names", mma_shape: "whole", interleaved: "false", fp4_padded: "for e2m1" };
 const HINTS = {
   shape: "M x N of an accumulator, M x K of an A operand, or rows x scales",
   column: "The first column. Leave it empty to have the buffer placed.",
   live: "Steps, such as 0-2, 5. A range such as 6-1 wraps around the loop.",
   shares: "Buffers that this one overlaps on purpose",
+  fp4_padded: "For an A of e2m1: true if each element has a byte to itself, false if two share one",
   lane: "16 puts an M = 64 tile in the upper half of each quarter",
 };
 

@@ -16,7 +16,7 @@ from ..colours import EMPTY, HUES, mix, paint
 from ..figure import Axis, Figure, Grid, Key, Label, Lookup, Numbers, Tie, beside, same, warning_lines
 from .cells import Block, cells_of, memory_grid
 
-_LETTERS = {"accumulator": "D", "a": "A", "sfa": "SFA", "sfb": "SFB", "raw": "raw"}
+_LETTERS = {"accumulator": "D", "a": "A", "sfa": "SFA", "sfb": "SFB", "metadata": "E", "raw": "raw"}
 _SHADES = tuple(
     mix(hue, "#ffffff", 0.62 - 0.6 * lane / QUARTER) for hue in HUES[:4] for lane in range(QUARTER)
 )
@@ -24,12 +24,22 @@ _SHADES = tuple(
 
 def finding(placement: Placement) -> str:
     lanes = int(placement.occupied.any(axis=1).sum())
-    layout = f"Layout {placement.letter}: " * bool(placement.letter)
-    each = " in each of two CTAs" * (placement.ctas > 1)
-    packed = f", {placement.per_cell} elements to a cell" * (placement.per_cell > 1)
-    half = ", using bits 0–15 of each cell" * (placement.bits * placement.per_cell < 32)
-    copies = f", each stored {len(placement.copies)} times" * (len(placement.copies) > 1)
-    return f"{layout}{lanes} lanes × {plural(placement.columns, 'column')}{each}{packed}{half}{copies}."
+    text = f"{lanes} lanes × {plural(placement.columns, 'column')}"
+    if placement.letter:
+        text = f"Layout {placement.letter}: {text}"
+    if (placement.role, placement.cta_group) == ("sfb", 2):
+        text = f"In a pair with M = {placement.mma_shape[0]}: {text}"
+    if placement.cta_group == 2 and placement.role != "raw":
+        text += " in each of two CTAs"
+    if placement.per_cell > 1:
+        text += f", {placement.per_cell} elements to a cell"
+    if placement.fp4_padded:
+        text += ", using bits 2–5 of each byte"
+    elif placement.bits * placement.per_cell < 32:
+        text += ", using bits 0–15 of each cell"
+    if placement.copies[1:]:
+        text += f", each stored {len(placement.copies)} times"
+    return text + "."
 
 
 def _place_readout(placement: Placement) -> tuple[Label, ...]:

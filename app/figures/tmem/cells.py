@@ -39,11 +39,11 @@ class Cells(NamedTuple):
 
 
 def cells_of(blocks: Sequence[Block], columns: int, cta: int = 0) -> Cells:
-    split = max(CELL_BITS // block.placement.bits for block in blocks)
+    split = max(CELL_BITS // block.placement.slot_bits for block in blocks)
     number, row, col, low_bit = np.full((4, LANES, columns, split), -1, np.int32)
     count = np.zeros((LANES, columns), np.int32)
     for index, block in enumerate(blocks):
-        placement, parts = block.placement, split * block.placement.bits // CELL_BITS
+        placement, parts = block.placement, split * block.placement.slot_bits // CELL_BITS
         if block.column >= columns or block.lane >= LANES:
             continue
         held = placement.contents[cta % placement.ctas, : LANES - block.lane, : columns - block.column]
@@ -53,7 +53,7 @@ def cells_of(blocks: Sequence[Block], columns: int, cta: int = 0) -> Cells:
         used = held.max(axis=-1) >= 0
         count[window] += used
         down, across = np.divmod(elements, placement.shape[1])
-        bits = np.arange(split) // parts * placement.bits
+        bits = np.arange(split) // parts * placement.slot_bits
         planes = (
             (number, index),
             (row, down + block.origin[0]),
@@ -89,12 +89,13 @@ def memory_grid(blocks: Sequence[Block], cells: Cells, name: str = "tmem", title
         for block, pair in zip(blocks, tones, strict=True)
         for tone in pair
     ]
-    bits = np.array([block.placement.bits for block in blocks], np.int32)[cells.block]
-    classes = np.where(held, 2 * cells.block + cells.low_bit // bits % 2, len(palette))
+    sizes = [(block.placement.bits, block.placement.slot_bits, block.placement.low_bit) for block in blocks]
+    bits, slot_bits, inset = np.array(sizes, np.int32).T[:, cells.block]
+    classes = np.where(held, 2 * cells.block + cells.low_bit // slot_bits % 2, len(palette))
     names = Lookup(cells.block, [block.name for block in blocks])
     lane, part = np.ogrid[:LANES, : classes.shape[1]]
     first_part = part - part % cells.split + cells.low_bit * cells.split // CELL_BITS
-    narrow = np.where(held & (bits < CELL_BITS), cells.low_bit, -1)
+    narrow = np.where(held & (bits < CELL_BITS), cells.low_bit + inset, -1)
     return Grid(
         Axis("lane", (LANES,), rule=QUARTER),
         Axis("column", (columns * cells.split,), split=cells.split),

@@ -96,7 +96,7 @@ def shared_figure(
 def mma_figure(mma: Mma, d_dtype: str | None = None) -> Figure:
     """Where its accumulator lands."""
     written = WrittenMma(mma.kind, mma.cta_group, mma.ws, mma.sparse, d_dtype=d_dtype)
-    return access_figure(Reading(written.placement(mma, "D"), name=f"{mma.name} D"))
+    return access_figure(Reading(written.placement(mma, "D"), name=f"{mma.name} D", arch=mma.targets[0]))
 
 
 def idesc_figure(descriptor: InstructionDescriptor, *, opcode: int = 0) -> Figure:

@@ -8,11 +8,11 @@ import numpy as np
 
 from ....layouts.core.arguments import whole, word_among
 from ....layouts.core.errors import LayoutError
-from ....layouts.tmem.geometry import COLUMNS, LANES
+from ....layouts.tmem.geometry import ARCH, CAPACITY, LANES
 from ....layouts.tmem.mojo import Accumulator
 from ....layouts.tmem.mojo_parameters import MMA_K, STRUCT
 from ....layouts.tmem.mojo_steps import Step, steps
-from ....layouts.tmem.placement import place
+from ....layouts.tmem.placing import place
 from .. import ownership
 from ..colours import HUES, mix
 from ..figure import Figure, Grid, Key, Mosaic, Region, Tie
@@ -54,7 +54,7 @@ def _memory(accumulator: Accumulator, step: Step | None) -> Grid:
     c_columns, a_columns = accumulator.c_columns, accumulator.a_columns
     cells = cells_of(blocks, min(c_columns + a_columns, MOST_COLUMNS))
     grid = memory_grid(blocks, cells, title="Tensor memory, with A placed after C")
-    past = np.arange(cells.users.shape[1]) >= COLUMNS * cells.split
+    past = np.arange(cells.users.shape[1]) >= CAPACITY[ARCH] * cells.split
     spans = (("C", 0, c_columns), ("A", c_columns, a_columns))
     return replace(
         grid,

@@ -10,7 +10,7 @@ import numpy as np
 
 from ....layouts.core.arguments import whole
 from ....layouts.core.wording import plural
-from ....layouts.tmem.geometry import COLUMNS, LANES
+from ....layouts.tmem.geometry import LANES
 from ....layouts.tmem.occupancy import Occupancy, Placed
 from ..colours import BAD, EMPTY, GREY, faded, hues
 from ..figure import Figure, Grid, Key, Mosaic, Panel, Region, Table, Tie
@@ -24,7 +24,7 @@ _GAP = 0.05  # Of a step, above and below each bar.
 
 
 def _width(report: Occupancy) -> int:
-    return min(max(COLUMNS, -(-report.columns // 64) * 64), MOST_COLUMNS)
+    return min(max(report.capacity, -(-report.columns // 64) * 64), MOST_COLUMNS)
 
 
 def _checked(report: Occupancy, step: int | None) -> int | None:
@@ -40,8 +40,8 @@ def _regions(report: Occupancy, shown: list[Placed], width: int) -> Iterator[Reg
             text = " / ".join(names)
             roomy = (end - column) / width > (len(text) + 2) / _CHARACTERS
             yield Region(0, column, LANES, end - column, text if roomy or not names[1:] else f"{names[0]}…")
-    if report.allocated < COLUMNS:
-        yield Region(0, report.allocated, LANES, COLUMNS - report.allocated, "not allocated", dashed=True)
+    if (spare := report.capacity - report.allocated) > 0:
+        yield Region(0, report.allocated, LANES, spare, "not allocated", dashed=True)
 
 
 def map_grid(report: Occupancy, step: int | None = None) -> Grid:
@@ -60,7 +60,8 @@ def map_grid(report: Occupancy, step: int | None = None) -> Grid:
         if step is None or (first.buffer.live_at(step) and second.buffer.live_at(step)):
             wrong[:, column:end] |= report.cells_of(first, column, end) & report.cells_of(second, column, end)
     marked = wrong[:, :width].repeat(cells.split, axis=1)
-    marked[:, COLUMNS * cells.split :] = cells.users[:, COLUMNS * cells.split :] > 0
+    past = np.s_[:, report.capacity * cells.split :]
+    marked[past] = cells.users[past] > 0
     regions = _regions(report, [placed for placed, on in zip(report.placed, lit, strict=True) if on], width)
     pair = " of CTA 0" * any(block.placement.ctas > 1 for block in blocks)
     when = "all steps" if step is None else report.plan.step_name(step)
@@ -123,8 +124,9 @@ def timeline(report: Occupancy, step: int | None = None) -> Plot:
         (at + 0.5, "> " * (at == step) + f"{at}: {short[at]}".removesuffix(": "))
         for at in range(count if count <= _MOST_TICKS else 0)
     )
-    lines = [Line(COLUMNS, count, COLUMNS, 0, BAD, dashed=True)] * (width > COLUMNS)
-    lines += [Line(report.allocated, count, report.allocated, 0, dashed=True)] * (report.allocated < COLUMNS)
+    capacity = report.capacity
+    lines = [Line(capacity, count, capacity, 0, BAD, dashed=True)] * (width > capacity)
+    lines += [Line(report.allocated, count, report.allocated, 0, dashed=True)] * (report.allocated < capacity)
     return Plot(
         Scale("", 0, width, tuple((at, str(at)) for at in range(0, width + 1, 64 << (width > 1024)))),
         Scale("" if plan.steps and ticks else "step", count, 0, ticks),
@@ -147,7 +149,7 @@ def _figure(report: Occupancy, *panels: Panel) -> Figure:
     if isinstance(panels[0], Grid):
         legend += [Key((EMPTY,), "free")]
         legend += [Key((), "used by several buffers", "copies")] * bool((panels[0].copies > 1).any())
-        legend += [Key((), "live buffers overlap, or past column 511", "marked")] * bool(
+        legend += [Key((), f"live buffers overlap, or past column {report.capacity - 1}", "marked")] * bool(
             panels[0].marked.any()
         )
     cut = [f"Only the first {plural(MOST_COLUMNS, 'column')} are drawn."] * (report.columns > MOST_COLUMNS)

@@ -9,7 +9,8 @@ from typing import Any
 from ....layouts.core.errors import LayoutError
 from ....layouts.core.query import Query
 from ....layouts.notations.reading import Reading
-from ....layouts.tmem.placement import DATA_PATHS, Placement, place
+from ....layouts.tmem.placement import DATA_PATHS, Placement
+from ....layouts.tmem.placing import A_TYPES, place
 from ....layouts.tmem.reach import SPLITS, widest
 from ....layouts.tmem.shapes import legal_ns
 from ....layouts.tmem.transfer import SHAPES, Transfer, legal_nums
@@ -23,6 +24,7 @@ _LABELS = {
     "role": "Matrix",
     "dtype": "Type",
     "path": "MMA",
+    "n": "N",
     "width": "Width",
     "op": "Direction",
     "shape": "Moved by",
@@ -35,48 +37,70 @@ _ROLES = {
     "A operand": "a",
     "scales of A": "sfa",
     "scales of B": "sfb",
+    "sparsity metadata": "metadata",
     "none": None,
 }
-_TYPES = {"accumulator": ("f32", "f16", "s32"), "a": ("bf16", "f16", "tf32", "e4m3", "e5m2", "s8", "u8")}
+_PADDED = "e2m1, padded"
+_TYPES = {"accumulator": ("f32", "f16", "s32"), "a": (*A_TYPES, _PADDED), "metadata": A_TYPES}
 _SCALES = ("ue8m0", "ue4m3")
 _SPLITS = dict(zip(("none", "takes the upper lanes", "takes the later columns"), SPLITS, strict=True))
-Path = tuple[int, int, bool, int]  # cta_group, rows, ws, lane
+Path = tuple[int, int, bool, int]  # cta_group, M, ws, lane
 
 
 def _paths(role: str) -> dict[str, Path]:
     if role not in _TYPES:
-        return {"128 rows": (1, 128, False, 0), "256 rows": (1, 256, False, 0)}
+        return {
+            "M = 128": (1, 128, False, 0),
+            "M = 128, pair": (2, 128, False, 0),
+            "M = 256, pair": (2, 256, False, 0),
+        }
     paths = {
         f"M = {m}{', pair' * (group == 2)}{', .ws' * ws} (layout {path.letter})": (group, m, ws, 0)
         for (group, m, ws), path in DATA_PATHS.items()
-        if role == "accumulator" or not ws
+        if role == "accumulator" or (not ws if role == "a" else ws or path.rows == 128)
     }
+    if role == "metadata":
+        return paths
     return paths | {"M = 64 at lane 16 (layout F)": (1, 64, False, 16)}
 
 
-def _widths(role: str, path: Path) -> tuple[int, ...]:
+def _widths(role: str, path: Path, dtype: str) -> tuple[int, ...]:
     if role == "accumulator":
         return legal_ns("f16", path[0], path[2])
-    return (32, 64, 96, 128, 256) if role == "a" else (1, 2, 4, 8, 16)
+    if role == "a":
+        return (64, 128, 256) if dtype == "e2m1" else (32, 64, 96, 128, 256)
+    return (16, 32, 64) if role == "metadata" else (1, 2, 4, 8, 16)
+
+
+def _type_of(placement: Placement) -> str:
+    return _PADDED if placement.fp4_padded else placement.dtype
 
 
 def _path_of(placement: Placement) -> Path:
-    return placement.cta_group, placement.shape[0], placement.ws, placement.lane
+    m = placement.mma_shape[0] if placement.role == "sfb" else placement.shape[0]
+    return placement.cta_group, m, placement.ws, placement.lane
 
 
 def _changed(old: Placement | None, change: Mapping[str, Any]) -> Placement | None:
     """With one thing changed, and the rest as near as that allows."""
     now: dict[str, Any] = {}
     if old:
-        now = {"role": old.role, "dtype": old.dtype, "path": _path_of(old), "width": old.shape[1]}
+        now = {"role": old.role, "dtype": _type_of(old), "path": _path_of(old), "width": old.shape[1]}
+        now |= {"n": old.shape[0]} if old.role == "sfb" else {}
     now |= change
     if (role := now.get("role")) is None:
         return None
     paths, types = list(_paths(role).values()), _TYPES.get(role, _SCALES)
     path = now["path"] if now.get("path") in paths else paths[0]
-    width = min(_widths(role, path), key=lambda option: abs(option - now.get("width", 64)))
     dtype = now["dtype"] if now.get("dtype") in types else types[0]
-    return place(role, (path[1], width), dtype, path[0], path[2], lane=path[3])
+    width = min(_widths(role, path, dtype), key=lambda option: abs(option - now.get("width", 64)))
+    cta_group, m, ws, lane = path
+    if role == "sfb":
+        n = now.get("n", 128)
+        return place(role, (n, width), dtype, cta_group, mma_shape=(m, n))
+    if role == "a" and dtype in ("e2m1", _PADDED):
+        return place(role, (m, width), "e2m1", cta_group, lane=lane, fp4_padded=dtype == _PADDED)
+    return place(role, (m, width), dtype, cta_group, ws, lane=lane)
 
 
 class AccessTab(Tab):
@@ -91,7 +115,7 @@ class AccessTab(Tab):
         self._input = LayoutInput(
             store, "access", "As text", placeholder="Paste tcgen05.ld, st or mma.", always=()
         )
-        rows = (("role", "dtype", "width"), ("path",), ("shape", "num", "op"), ("packed", "split"))
+        rows = (("role", "dtype", "width"), ("path", "n"), ("shape", "num", "op"), ("packed", "split"))
         self.sidebar = filling(*(lists.row(*keys) for keys in rows), self._input)
         self._show_lists()
 
@@ -104,7 +128,7 @@ class AccessTab(Tab):
     def _choose(self, key: str, value: Any) -> None:
         placement, transfer = self._placement, self._transfer
         try:
-            if key in ("role", "dtype", "path", "width"):
+            if key in ("role", "dtype", "path", "n", "width"):
                 placement = _changed(placement, {key: value})
             shape = value if key == "shape" else transfer and transfer.shape
             if key in ("num", "op", "packed") and transfer:
@@ -119,9 +143,8 @@ class AccessTab(Tab):
         self._placement, self._transfer = placement, transfer
         self._split = value if key == "split" else self._split
         split = f" split={self._split}" * bool(placement and transfer and self._split != "none")
-        self.store.access = Query.of(
-            "\nvia ".join(str(part) for part in (placement, transfer) if part) + split
-        )
+        text = "\nvia ".join(str(part) for part in (placement, transfer) if part) + split
+        self.store.access = Query.of(text)._replace(arch=self.store.access.arch)
         self._show_lists()
 
     def _show_lists(self) -> None:
@@ -130,12 +153,14 @@ class AccessTab(Tab):
         show("shape", {"nothing": None} | {shape: shape for shape in SHAPES}, transfer and transfer.shape)
         for key in ("dtype", "path", "width") * (not placement) + ("op", "num", "packed") * (not transfer):
             show(key, (), None)
+        scales_of_b = placement is not None and placement.role == "sfb"
+        show("n", (128, 256) if scales_of_b else (), placement and placement.shape[0])
         if placement:
             role, path = placement.role, _path_of(placement)
             paths = _paths(role)
-            show("dtype", _TYPES.get(role, _SCALES), placement.dtype)
+            show("dtype", _TYPES.get(role, _SCALES), _type_of(placement))
             show("path", paths if path in paths.values() else paths | {"as in the text": path}, path)
-            show("width", _widths(role, path), placement.shape[1])
+            show("width", _widths(role, path, _type_of(placement)), placement.shape[1])
         if transfer:
             show("op", {"load": "ld", "store": "st"}, transfer.op)
             show("num", {f"x{num}": num for num in legal_nums(transfer.shape)}, transfer.num)

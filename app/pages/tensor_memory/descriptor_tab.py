@@ -11,7 +11,7 @@ from typing import Any
 from ....layouts.core.errors import LayoutError
 from ....layouts.notations.shapes import read_shape
 from ....layouts.tmem.instruction_descriptor import InstructionDescriptor
-from ....layouts.tmem.shapes import KINDS
+from ....layouts.tmem.shapes import FP4_KINDS, KINDS, legal_ks
 from ....layouts.tmem.shared_descriptor import MAJORS, SWIZZLES, SharedDescriptor, SharedTile
 from .. import bound, markup
 from ..components import column, report, row
@@ -42,6 +42,9 @@ _INSTRUCTION = {
     "saturate": "Saturate",
     "sparse_selector": "Sparsity selector",
     "max_shift": "Maximum shift (.ws)",
+    "k_size": "K",
+    "sparsity_version": "Sparsity version",
+    "sfa_layout": "SFA lanes",
 }
 _BYTES = {"start_bytes": "Start address", "lbo_bytes": "LBO, bytes", "sbo_bytes": "SBO, bytes"}
 _STORED = {"kind": "Kind", "opcode": "Opcode", "rows": "Rows (M or N)", "dtype": "Type", "major": "Major"}
@@ -51,8 +54,12 @@ _SWITCH = {"no": False, "yes": True}
 def _options(descriptor: InstructionDescriptor) -> dict[str, Any]:
     kind = KINDS[descriptor.kind]
     scaled, plain = bool(kind.scales), not kind.scales
+    ks = legal_ks(descriptor.kind, descriptor.sparse)
     return {
-        "m": (32, 64, 128, 256),
+        "k_size": {str(k): size for size, k in enumerate(ks)} if ks[1:] else (),
+        "sparsity_version": (0, 1) if descriptor.kind in FP4_KINDS else (),
+        "sfa_layout": {"32": 0, "128": 1} if scaled else (),
+        "m": (128, 256) if scaled else (32, 64, 128, 256),
         "n": range(8, 257, 8),
         "d_dtype": kind.outputs,
         **dict.fromkeys(("a_dtype", "b_dtype"), kind.inputs),
@@ -91,7 +98,8 @@ class DescriptorTab(Tab):
         self._afresh = Links("", self._new_instruction)
         keys = list(_INSTRUCTION)
         self._form = column(
-            *(fields.row(*keys[a:b]) for a, b in ((0, 3), (3, 6), (6, 10), (10, 16))), stored.row("opcode")
+            *(fields.row(*keys[a:b]) for a, b in ((0, 3), (3, 6), (6, 10), (10, 16), (16, 19))),
+            stored.row("opcode"),
         )
         self._instruction = column(row(stored.row("kind"), self._afresh), self._form)
         self._shared = column(
@@ -173,7 +181,7 @@ class DescriptorTab(Tab):
                 self._fields.show(key, options, getattr(decoded, key))
         elif decoded is not None:
             self._fields.show("arch", ("sm_90", "sm_100"), decoded.arch)
-            self._fields.show("swizzle", tuple(SWIZZLES)[: 4 + (decoded.arch == "sm_100")], decoded.swizzle)
+            self._fields.show("swizzle", tuple(SWIZZLES)[: 4 + (decoded.arch != "sm_90")], decoded.swizzle)
             for key, box in self._bytes.items():
                 box.change(invalid=False)
                 if _number_in(box) != getattr(decoded, key):

@@ -55,6 +55,8 @@ def _value(key: str, typed: str) -> Any:
         return text if len(pairs) < len(found) else pairs if pairs[1:] else pairs[0]
     if key == "shares":
         return [name.strip() for name in text.split(",") if name.strip()]
+    if key == "fp4_padded":
+        return {"true": True, "false": False}.get(word, text)
     if key in ("ws", "interleaved"):
         return {"true": True, "false": None}.get(word, text)
     return int(text) if key in ("cta_group", "lane", "column") and re.fullmatch(_NUMBER, text) else text
@@ -83,6 +85,8 @@ def _apply(document: Any, edit: dict[str, Any]) -> None:
     if not isinstance(tables, list) or not all(isinstance(table, dict) for table in tables):
         raise LayoutError("the table cannot edit this plan; see its TOML")
     match edit:
+        case {"arch": str(arch)}:
+            document[_spelled(document, "arch")] = arch
         case {"add": _} if len(tables) < MOST_BUFFERS:
             tables.append(_new_table(tables))
         case {"remove": int(row)} if row in range(len(tables)):
@@ -102,7 +106,7 @@ def _apply(document: Any, edit: dict[str, Any]) -> None:
 
 
 def edited(text: str, *edits: dict[str, Any]) -> str:
-    """Each edit is {row, key, text}, {add} or {remove: row}. Comments are kept."""
+    """Each edit is {row, key, text}, {add}, {remove: row} or {arch}. Comments are kept."""
     if len(text) > LONGEST:
         raise LayoutError("this plan is too long for the table; edit its TOML")
     try:

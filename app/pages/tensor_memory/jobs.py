@@ -48,6 +48,7 @@ class Found:
     rows: Sequence[editing.Row] | None = None
     mistake: tuple[int, str] | None = None  # The row and key.
     columns: Sequence[int] = ()
+    arch: str | None = None
     preset: tuple[str, dict[str, Value]] | None = None
     fixes: Sequence[tuple[str, int, str]] = ()  # The change, its columns, and its plan.
     # Of a load or store.
@@ -89,6 +90,7 @@ def _plan(state: State, found: Found, choices: Choices) -> _Shown:
     found.offers = [str(buffer.placement) for buffer in report.plan.buffers]
     found.columns = [placed.column for placed in report.placed]
     found.steps = [report.plan.step_name(number) for number in range(min(count, _MOST_STEPS))]
+    found.arch = report.arch
     found.preset = origin and (origin[0].name, origin[1])
     found.fixes = [(fix.change, fix.columns, fix.plan.to_toml()) for fix in report.fixes]
     return _Shown(
@@ -172,10 +174,10 @@ def _instruction_descriptor(state: State, found: Found, choices: Choices) -> _Sh
     found.offers = [f"{opcodes[chosen].opcode} idesc={descriptor}"]
     types = f"{descriptor.a_dtype} × {descriptor.b_dtype} into {descriptor.d_dtype}"
     finding = f"{descriptor.m}x{descriptor.n}, {types}. {figure.caption[0]}"
-    facts = ("legal under kind", kinds or "none")
+    facts = ("legal under kind", kinds or "none"), ("for", ", ".join(descriptor.targets) or "no target")
     return _Shown(
         lambda: figure,
-        reports.headline(finding, AS_CUTE_ON_CPU, facts, problems=descriptor.problems),
+        reports.headline(finding, AS_CUTE_ON_CPU, *facts, problems=descriptor.problems),
         found.fields,
     )
 

@@ -10,6 +10,7 @@ from typing import Any
 from ....layouts.core.query import Query
 from ....layouts.notations.reading import Reading
 from ....layouts.tmem.mojo_parameters import MOJO_SWIZZLES, NAMES, Parameters
+from ....layouts.tmem.mojo_text import PARAMETER
 from ..components import column, filling, report, row
 from ..controls import Links
 from ..layout_input import LayoutInput
@@ -50,7 +51,12 @@ class MojoTab(Tab):
         self._parameters: Parameters | None = None
         self._lists = Lists({name: name for name in NAMES}, self._choose)
         self._input = LayoutInput(
-            store, "mojo", "Instantiation", placeholder="Paste SM100TensorAccumulatorTS[…].", always=()
+            store,
+            "mojo",
+            "Instantiation",
+            replaced=self._forget_values,
+            placeholder="Paste SM100TensorAccumulatorTS[…].",
+            always=(),
         )
         self._memory = memory_link(store)
         self.sidebar = filling(*(self._lists.row(*keys) for keys in _ROWS), self._input, self._memory)
@@ -73,7 +79,12 @@ class MojoTab(Tab):
             self._parameters = replace(now or _EXAMPLE, **{name: value})
             self.store.mojo = Query.of(str(self._parameters))
         else:
-            self.store.mojo = query._replace(define=tuple((dict(query.define) | {name: str(value)}).items()))
+            define = dict(query.define) | {PARAMETER + name: str(value)}
+            self.store.mojo = query._replace(define=tuple(define.items()))
+
+    def _forget_values(self) -> None:
+        """All instantiations have the same names, so a value given for the last would replace this one's."""
+        self.store.mojo = self.store.mojo._replace(define=())
 
     def _show_form(self) -> None:
         for name, options in _OPTIONS.items():

@@ -10,6 +10,7 @@ import panel as pn
 
 from ....layouts.core.errors import LayoutError
 from ....layouts.core.query import Query
+from ....layouts.tmem.geometry import ARCH
 from ....layouts.tmem.mojo_parameters import STRUCT
 from ...figures.figure import Figure
 from ...figures.tmem import map_figure, timeline_figure
@@ -93,7 +94,8 @@ class TensorMemory(Page):
         store, answer = self.store, self.store.answer
         reading = answer.found.reading
         if reading is None:  # A plan offers its first buffer, and a descriptor its MMA.
-            return next(map(Query.of, answer.found.offers), None)
+            arch = None if answer.found.arch == ARCH else answer.found.arch
+            return next((Query.of(text)._replace(arch=arch) for text in answer.found.offers), None)
         if reading.problem:
             return None
         query: Query = getattr(store, answer.tab)._replace(pick=reading.pick)

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
+from dataclasses import replace
 from functools import partial
 from typing import Any, ClassVar
 
@@ -10,6 +11,7 @@ import param
 
 from ....layouts.core.errors import LayoutError
 from ....layouts.core.query import Query
+from ....layouts.tmem.geometry import ARCH, CAPACITY
 from ....layouts.tmem.placement import ROLES
 from ....layouts.tmem.presets import PRESETS, Value
 from ...figures.assets import script, stylesheet
@@ -41,6 +43,8 @@ class PlanTab(Tab):
         self._origin: tuple[str, dict[str, Value]] | None = None
         self._plans: list[str] = []
         self._presets = Picker("Preset", lambda name: self._open(name, {}) if name else None)
+        self._arch = ARCH
+        self._targets = Picker("Target", lambda arch: self._heard({"arch": arch}), width=130)
         self._parameters = [Picker("", partial(self._set, index)) for index in range(_PARAMETERS)]
         self._parameter_row = row(*self._parameters)
         self._editors = Links("Editor", partial(setattr, store, "editor"), "segments")
@@ -56,7 +60,11 @@ class PlanTab(Tab):
         save = Button("Save plan", lambda: store.host.save("plan.toml", store.plan.encode(errors="replace")))
         editors = self._as_table, self._as_text
         self.sidebar = filling(
-            self._presets, self._parameter_row, *editors, self._fixes, row(self._editors, save)
+            row(self._presets, self._targets),
+            self._parameter_row,
+            *editors,
+            self._fixes,
+            row(self._editors, save),
         )
         self._edits: list[dict[str, Any]] = []  # Those of the table that are not yet in the text.
         self._editing = store.latest(self._edited, self._not_edited)
@@ -71,7 +79,7 @@ class PlanTab(Tab):
 
     def _open(self, name: str, values: Mapping[str, Value]) -> None:
         try:
-            self.store.plan = PRESETS[name].plan(**values).to_toml()
+            self.store.plan = replace(PRESETS[name].plan(**values), arch=self._arch).to_toml()
             self._origin = name, PRESETS[name].values(values)
         except LayoutError as error:
             self.store.complain(error)
@@ -106,6 +114,7 @@ class PlanTab(Tab):
         buffers = self.store.answer.found.offers
         if type(index) is int and index in range(len(buffers)):
             query = Query.of(f"{buffers[index]}\nvia tcgen05.ld.sync.aligned.32x32b.x1.b32")
+            query = query._replace(arch=None if self._arch == ARCH else self._arch)
             self.store.param.update(tab="access", access=query, selected=None)
 
     def _show_editor(self) -> None:
@@ -127,7 +136,8 @@ class PlanTab(Tab):
 
     def show(self, answer: Answer) -> None:
         found, problem = answer.found, answer.problem
-        self._origin = found.preset
+        self._origin, self._arch = found.preset, found.arch or self._arch
+        self._targets.show({f"{arch} ({columns})": arch for arch, columns in CAPACITY.items()}, self._arch)
         self._show_preset()
         self._text.report(problem)
         shown = {"rows": found.rows, "columns": list(found.columns), "mistake": found.mistake}
