@@ -293,7 +293,7 @@ def decode_instruction(value: int | str, kind: str) -> InstructionDescriptor:
         sparse=bool(raw["sparse"]),
         saturate=bool(raw.get("saturate")),
         max_shift=_SHIFTS[raw.get("max_shift", 0)],
-        **{name: raw.get(name, 0) for name in _NUMBERS},  # type: ignore[arg-type]
+        **{name: raw.get(name, 0) for name in _NUMBERS},
     )
 
 

@@ -217,7 +217,8 @@ def read_mma(name: str, rest: str) -> WrittenMma:
             raise LayoutError("the descriptor's sparse bit and the opcode's .sp must agree")
         sizes = (descriptor.m, descriptor.n, descriptor.mma(written.cta_group, written.ws).k)
         if stated != sizes[: len(stated)]:
-            raise LayoutError("the descriptor is for m{}n{}k{}; leave the other sizes out".format(*sizes))
+            own, other = ("".join(map("{}{}".format, "mnk", one)) for one in (sizes[: len(stated)], stated))
+            raise LayoutError(f"the descriptor is for {own}, not {other}; leave one out")
         return written._replace(
             sizes=sizes,
             a_dtype=descriptor.a_dtype,
