@@ -255,6 +255,7 @@ def test_every_entry_of_the_atlas_parses():
         ("tmem(a, 128x64, f16, fp4_padded=true)", {}, "only an A operand of e2m1"),
         ("tmem(a, 128x64, e2m3)", {}, "6-bit"),
         ("tmem(metadata, 64x8, f16)", {}, "128 rows"),
+        ("tmem(metadata, 128x8, f32)", {}, "dtype of its sparse A"),
         ("tmem(metadata, 128x8)", {}, "dtype of its sparse A"),
         ("tmem(sfb, 128x4, mma_shape=256x128)", {}, "128x128, not 256x128"),
         ("tcgen05.mma.cta_group::1.kind::mxf4 m128n128k96", {"operand": "sfa"}, "K = 96"),

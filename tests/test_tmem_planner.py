@@ -96,6 +96,13 @@ def test_a_search_that_is_cut_short_says_so():
     assert "stopped at its limit" in report.warnings[0]
 
 
+def test_a_search_that_is_cut_short_does_not_say_that_nothing_fits():
+    plans = (read_plan(seeded_plan(random.Random(seed), 40).text) for seed in range(40))
+    reports = [Occupancy(plan, budget=100) for plan in plans]
+    open_cases = [report for report in reports if report.at_least <= 512 < report.columns]
+    assert open_cases and all(report.finding.startswith("No fit was found") for report in open_cases)
+
+
 @pytest.mark.parametrize(
     ("old", "new", "line", "words"),
     [

@@ -8,8 +8,9 @@ from terminal import run
 from tmem_cases import buffer
 
 import tilescope as ts
-from tilescope.app.figures.tmem import map_figure
+from tilescope.app.figures.tmem import instruction_figure, map_figure
 from tilescope.app.pages.tensor_memory.editing import edited
+from tilescope.layouts.tmem.atlas import entries
 from tilescope.layouts.tmem.instruction_descriptor import decode_instruction
 from tilescope.layouts.tmem.shared_descriptor import decode_shared
 
@@ -91,6 +92,8 @@ def test_sparse_fp4_has_an_index_for_every_8_elements_but_for_every_4_on_sm_107(
     text = "tcgen05.mma.sp.cta_group::1.kind::mxf4 m128n64"
     shapes = [ts.parse(text, operand="index", arch=arch).shape for arch in ("sm_100", "sm_107")]
     assert shapes == [(128, 128 // 8), (128, 128 // 4)]
+    entry = next(entry for entry in entries() if entry.sparse and ".kind::mxf4." in entry.name)
+    assert next(instruction_figure(entry.on("sm_107"), "index").grids).classes.shape == (128, 32)
 
 
 def test_a_descriptor_for_another_target_exits_1():

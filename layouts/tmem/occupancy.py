@@ -166,6 +166,8 @@ class Occupancy(Displayed):
     @property
     def finding(self) -> str:
         target = "" if self.arch == ARCH else f" on {self.arch}"
+        if self.excess and self.at_least <= self.capacity:
+            return f"No fit was found{target}: the search stopped at {self.columns:,} columns, and one may exist."
         if self.excess:
             return f"Does not fit{target}: {self.columns:,} columns, {self.excess:,} more than there are."
         ctas = plural(self.ctas_per_sm, "CTA")
@@ -183,9 +185,10 @@ class Occupancy(Displayed):
         found = []
         if self.excess:
             step, live = self.busiest
+            needs = "The plan needs" if self.at_least == self.columns else "The best placement found needs"
             names = listed([f"{placed.buffer.name} ({placed.end - placed.column})" for placed in live])
             found.append(
-                f"The plan needs {self.columns} columns, {self.excess} more than the {self.capacity} "
+                f"{needs} {self.columns} columns, {self.excess} more than the {self.capacity} "
                 f"there are. Live {self._at(step, *(placed.buffer for placed in live))}: {names}."
             )
         for first, second, column, end, at in self.clashes:

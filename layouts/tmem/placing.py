@@ -32,7 +32,7 @@ def role_named(role: object) -> str:
 def checked_dtype(role: str, dtype: str | None) -> str:
     if dtype is None and role == "a":
         raise LayoutError("an A operand needs its dtype, such as bf16: that decides how many share a column")
-    if dtype is None and role == "metadata":
+    if role == "metadata" and dtype in (None, "f32"):  # f32 is every caller's default.
         raise LayoutError("metadata needs the dtype of its sparse A, such as f16: that decides its map")
     name = find_dtype(dtype).name if dtype is not None else "f32"
     bits = find_dtype(name).bits

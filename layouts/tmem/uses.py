@@ -11,13 +11,14 @@ from itertools import islice
 from typing import NamedTuple
 
 from ..core.errors import LayoutError, LimitError, Location
+from ..core.evidence import Level
 from ..core.layout import Layout
 from ..core.operands import operand_named
 from ..core.wording import either, quoted
 from ..instructions.ptx_operands import SEAM
 from ..notations.cpp.defines import Defines
 from ..notations.source import COMMENT, Source
-from .geometry import ARCH, CAPACITY, tmem_target
+from .geometry import ARCH, CAPACITY, NOT_RUN, tmem_target
 from .placement import Placement
 from .reach import through
 from .shapes import KINDS
@@ -63,6 +64,8 @@ class Reading(NamedTuple):
         layout = (
             through(self.placement, self.transfer, self.split) if self.transfer else self.placement.layout()
         )
+        if (self.placement.role, self.placement.dtype, self.arch) == ("metadata", "e2m1", "sm_107"):
+            layout = replace(layout, evidence=f"{Level.DOCUMENTED} (as FP8's, by the PTX manual); {NOT_RUN}")
         return replace(
             layout,
             arch=self.arch,

@@ -8,6 +8,7 @@ from ....layouts.core.query import Query
 from ....layouts.instructions.instruction import Instruction
 from ....layouts.notations.cpp.defines import Defines
 from ....layouts.notations.source import Source
+from ....layouts.tmem.geometry import ARCH
 from ....layouts.tmem.instruction_descriptor import InstructionDescriptor
 from ....layouts.tmem.mojo import Accumulator
 from ....layouts.tmem.occupancy import Occupancy
@@ -25,7 +26,9 @@ __all__ = ["VIEWS", "instruction_figure", "map_figure", "plan_figure", "timeline
 
 def instruction_figure(instruction: Instruction, operand: str | None = None) -> Figure:
     """For a tcgen05 entry of the atlas: where an operand lives, or what a load or store touches."""
-    return access_figure(find_uses(Source.of(instruction.name))[0].read(Defines(None), operand))
+    use = find_uses(Source.of(instruction.name))[0]
+    arch = None if instruction.arch == ARCH else instruction.arch  # A pasted K may need a later target.
+    return access_figure(use.read(Defines(None), operand, arch=arch))
 
 
 def _plan_state(report: Occupancy, *, step: int | None = None) -> dict[str, Any]:
