@@ -69,12 +69,13 @@ def test_an_environment_without_pip_gets_uvs_command(monkeypatch):
 
 @pytest.mark.parametrize(
     ("library", "arguments"),
-    [("libamdhip64.so", ()), ("libhiprtc.so", ("--compile-only", "--arch", "gfx942"))],
+    [("libcuda.so.1", ()), ("libamdhip64.so", ()), ("libhiprtc.so", ("--compile-only", "--arch", "gfx942"))],
 )
 def test_a_library_that_is_there_but_does_not_load_keeps_the_loaders_words(tmp_path, library, arguments):
     (tmp_path / "lib").mkdir()
     (tmp_path / "lib" / library).write_text("cut short")
-    done = confirm(*arguments, ROCM_PATH=str(tmp_path), PATH="", **NO_CARDS)
+    places = {"ROCM_PATH": str(tmp_path), "LD_LIBRARY_PATH": str(tmp_path / "lib"), "PATH": ""}
+    done = confirm(*arguments, **places, **NO_CARDS)
     assert done.returncode == 3
     assert f"{library}: file too short" in done.stderr
 

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import ctypes
 import importlib
+import os
 from contextlib import ExitStack
 from typing import Any
 
@@ -40,7 +41,16 @@ def _nvrtc_release() -> tuple[int, int]:
 
 def _back_to_cuda12() -> str:
     """The bindings load NVRTC 13 wherever both are installed."""
-    return f"{pip_command('uninstall', 'nvidia-cuda-nvrtc')}\n    {install('cuda12')}"
+    return f"{pip_command('uninstall', 'nvidia-cuda-nvrtc')} && {install('cuda12')}"
+
+
+def _driver_error(of_bindings: Exception) -> Exception:
+    """The bindings say the same whether the library is missing or broken. The system's loader says which."""
+    try:
+        ctypes.CDLL("libcuda.so.1" if os.name == "posix" else "nvcuda.dll")
+    except OSError as error:
+        return error
+    return of_bindings
 
 
 def _check_driver(major: int, cuda: str) -> None:
@@ -75,7 +85,7 @@ def cards() -> list[Card]:
     try:
         major, rest = divmod(checked(driver.cuDriverGetVersion()), 1000)
     except (RuntimeError, OSError) as error:
-        raise Unavailable(f"the driver does not load ({error})") from None
+        raise Unavailable(f"the driver does not load ({_driver_error(error)})") from None
     cuda = f"CUDA {major}.{rest // 10}"
     _check_driver(major, cuda)
     (status,) = driver.cuInit(0)
