@@ -167,7 +167,7 @@ class Occupancy(Displayed):
     def finding(self) -> str:
         target = "" if self.arch == ARCH else f" on {self.arch}"
         if self.excess and self.at_least <= self.capacity:
-            return f"No fit was found{target}: the search stopped at {self.columns:,} columns, and one may exist."
+            return f"No fit was found{target}: the search stopped early, at {self.columns:,} columns."
         if self.excess:
             return f"Does not fit{target}: {self.columns:,} columns, {self.excess:,} more than there are."
         ctas = plural(self.ctas_per_sm, "CTA")
