@@ -197,10 +197,18 @@ def test_the_same_input_gives_the_same_bytes(write, tmp_path):
 
 
 @pytest.mark.parametrize("ending", ["svg", "html", "json"])
-def test_an_export_carries_its_source_and_options(write, ending):
+def test_with_embed_an_export_carries_its_source_and_options(write, ending):
     text = f'// </script></metadata> ]]> "tilescope_export": & é\n{WARP}'
     path = write(
-        text, ending, colour="lane", at=(3, 5), view="both", crop="0:8,:", title=HOSTILE, width="column"
+        text,
+        ending,
+        colour="lane",
+        at=(3, 5),
+        view="both",
+        crop="0:8,:",
+        title=HOSTILE,
+        width="column",
+        embed=True,
     )
     state, view, options = read_record(path.read_bytes())
     assert (state["page"], state["source"]["files"], state["colour"], state["at"]) == (
@@ -210,10 +218,7 @@ def test_an_export_carries_its_source_and_options(write, ending):
         [3, 5],
     )
     assert (view, options) == ("both", {"title": HOSTILE, "crop": "tile=0:8,0:8", "width": "316.8px"})
-    bare = write(text, ending, embed=False).read_bytes()
-    assert b"/metadata\\u003e" not in bare
-    with pytest.raises(ts.LayoutError, match="without its source"):
-        extract(bare)
+    assert b"/metadata\\u003e" not in write(text, ending).read_bytes()
 
 
 def test_a_stored_record_still_opens():

@@ -9,6 +9,7 @@ from pictures import HOSTILE, MMA, WARP, WARP_LABELS, Svg, hostile_figure, pdf_t
 from playwright.sync_api import expect
 
 import tilescope as ts
+from tilescope.app.figures.embedded import read_record
 from tilescope.app.figures.figure import Figure
 from tilescope.app.figures.marks import histogram
 
@@ -141,6 +142,9 @@ def test_the_dialog_exports_what_is_on_screen_and_a_drop_reopens_it(visit, tmp_p
     expect(dialog.get_by_role("alert")).to_contain_text("is not a width")
     field(page, "Width").fill("")
     field(page, "Title").fill("Mine")
+    assert "constexpr" not in download(page, dialog, tmp_path).read_text()
+    dialog.get_by_label("Embed my source").check()
+    expect(dialog).to_contain_text("will hold your whole source")
     path = download(page, dialog, tmp_path)
     svg, corner = Svg(path), (int(zoomed["y"]), int(zoomed["x"]))
     ((row, column),) = svg.outlined("tile", "selection")
@@ -158,6 +162,38 @@ def test_the_dialog_exports_what_is_on_screen_and_a_drop_reopens_it(visit, tmp_p
     assert (int(view_of(tile)["y"]), int(view_of(tile)["x"])) == corner
     open_dialog(other)
     expect(field(other, "Title")).to_have_value("Mine")
+    expect(other.get_by_label("Embed my source")).not_to_be_checked()
+
+
+@pytest.mark.parametrize(
+    ("crop", "extent"),
+    [("32:48,:", [32, 48, 0, 64]), ("0:8,32:48", [0, 8, 32, 48]), ("5:7,60:64", [5, 7, 60, 64])],
+)
+def test_a_dropped_file_comes_back_with_its_view_crop_and_selection(visit, tmp_path, crop, extent):
+    ts.export(ts.parse(LOAD), tmp_path / "a.svg", view="both", crop=crop, select="100,3")
+    page = visit({"page": "explore", "source": {"files": [["", WARP]]}})
+    tile = page.locator("[data-drawn] .tile .stage[data-view]")
+    tile.wait_for()
+    drop(page, {"a.svg": (tmp_path / "a.svg").read_bytes()})
+    expect(page.get_by_text("Element (100, 3)")).to_be_visible()
+    assert view_of(tile)["extent"] == extent
+    dialog = open_dialog(page)
+    again = download(page, dialog, tmp_path)
+    before, after = (read_record(path.read_bytes()) for path in (tmp_path / "a.svg", again))
+    assert after.options["crop"] == before.options["crop"] and after.state["at"] == [100, 3]
+    assert Svg(again).labels() == Svg(tmp_path / "a.svg").labels() and "registers-cells" in Svg(again).groups
+    dialog.get_by_role("button", name="Close").click()
+    tile.press("0")
+    page.wait_for_function(
+        "stage => JSON.parse(stage.dataset.view).extent[1] === 128", arg=tile.element_handle()
+    )
+
+
+def test_copy_link_says_that_the_link_holds_the_source(visit):
+    page = visit({"page": "explore", "source": {"files": [["", WARP]]}})
+    page.locator("[data-drawn]").wait_for()
+    page.get_by_role("button", name="Copy link").click()
+    expect(page.get_by_text("The link holds your whole source")).to_be_visible()
 
 
 def test_a_pages_chart_is_drawn_by_bokeh_and_every_page_exports(visit, tmp_path):

@@ -10,13 +10,14 @@ from pathlib import Path
 import numpy as np
 import pypdfium2
 import pytest
-from helpers import extract
+from helpers import encoding, extract
 from pictures import MMA, Svg, latex, markdown_page, pdf_labels, pdf_text
 from test_cli import run
 from views import RECORDED, THINGS, thing, view_names
 from visiting import Visitor
 
 import tilescope as ts
+from tilescope.app.figures.drawing.cells import lit
 from tilescope.app.figures.embedded import Record
 from tilescope.app.figures.export import FORMATS, render
 from tilescope.app.figures.options import NAMES
@@ -188,6 +189,33 @@ def test_a_transposed_layout_reopens(tmp_path, reopen):
     svg = Svg(tmp_path / "a.svg")
     ts.export(reopen((tmp_path / "a.svg").read_bytes()).exports()["Tile"](), tmp_path / "b.svg")
     assert Svg(tmp_path / "b.svg").labels() == svg.labels()
+
+
+REPLICATED = encoding([2], [[32], [2, 2]], [[0], [2, 1]], [[0], [0, 0]], [2], [1])
+
+
+@pytest.mark.parametrize(
+    ("look", "thread"), [({}, 37), ({"warp": 1}, 101), ({"thread": 101}, 101), ({"slot": 101 * 2 + 1}, 101)]
+)
+def test_an_export_follows_the_holder_on_screen(tmp_path, look, thread):
+    """Both warps hold the whole tile, and (5, 3) is value 1 of their lane 37."""
+    with Visitor() as visitor:
+        page = visitor.visit("explore", {"source": REPLICATED, "at": [5, 3], **look}).page
+        assert f"is held by warp {thread // 64}, lane 37, thread {thread}," in page.store.selection
+        wiring, both = (page.exports()[title]() for title in ("Wiring", "Tile and registers"))
+    assert f"thread {thread}," in wiring.caption[1]
+    assert f"(5, 3): warp {thread // 64}," in " ".join(both.caption)
+    assert np.flatnonzero(lit(both)["registers"].weak.any(axis=1)).tolist() == [thread]
+    warp_digit = wiring.body.texts[-len([gauge for gauge in wiring.body.gauges if gauge.modulus > 1])]
+    assert warp_digit.text == str(thread // 64)
+
+
+def test_a_comparison_reopens_with_its_titles_and_marks(tmp_path, reopen):
+    ts.export(thing("comparison"), tmp_path / "a.svg", titles=("As loaded", "As needed"), mark="all")
+    (build,) = reopen((tmp_path / "a.svg").read_bytes()).exports().values()
+    ts.export(build(), tmp_path / "b.svg")
+    for group in ("panels", "legend", "caption"):
+        assert Svg(tmp_path / "b.svg").words(group) == Svg(tmp_path / "a.svg").words(group)
 
 
 def test_a_fix_from_the_command_line_reopens_with_both_accesses(tmp_path, reopen):

@@ -11,6 +11,7 @@ from ...layouts.analysis.coalescing import Coalescing, coalescing
 from ...layouts.analysis.conflicts import Conflicts
 from ...layouts.analysis.storage import storage
 from ...layouts.core.errors import LayoutError
+from ...layouts.core.query import Query, as_pairs
 from ...layouts.notations.memory.addresses import read_instruction
 from ...layouts.notations.memory.tile import SharedTile
 from ...layouts.notations.source import decoded_files
@@ -71,8 +72,13 @@ def _global_accesses(found: SharedTile, given: Given) -> dict[str, Coalescing]:
 def _draw(found: SharedTile, given: Given, output: Output) -> None:
     from ..figures.banks.state import joint_state
 
+    if not found.counted and given["solve"] and found.outcomes:
+        output.save(found.fixes[0])
+        return
+    source = Query(decoded_files(read_formula(given["memory"])), as_pairs(given["define"]), given["pick"])
+    output = output.embedding(memory=source.stored())
     if not found.counted:
-        output.save(found.fixes[0] if given["solve"] and found.outcomes else found.memory)
+        output.save(found.memory)
         return
     worst, index = found.counted[found.worst], [one.access.name for one in found.outcomes].index(found.worst)
     after = found.fixes[0].accesses[index] if given["solve"] and found.improves else None

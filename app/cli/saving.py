@@ -5,7 +5,7 @@ from __future__ import annotations
 import functools
 import os
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import click
@@ -36,9 +36,14 @@ class Output:
 
     paths: Sequence[str]
     options: Mapping[str, Any]
+    source: Mapping[str, Any] = field(default_factory=dict)
 
     def __bool__(self) -> bool:
         return bool(self.paths)
+
+    def embedding(self, **source: Any) -> Output:
+        """With the user's own text for some fields of the page state, which only --embed writes."""
+        return replace(self, source=source)
 
     def save(self, thing: object, state: Mapping[str, Any] | None = None, **own: Any) -> None:
         """Write a thing's view, with its `own` options. `state` replaces the page state that reopens it.
@@ -53,7 +58,8 @@ class Output:
         for path in self.paths:
             refuse_overwriting(path)
         figure, options, record = prepare(thing, {**self.options, **own})
-        record = record._replace(state=state or record.state)
+        state = state or record.state
+        record = record._replace(state={**state, **self.source} if state and options.embed else state)
         contents = {path: render(figure, format_of(path), options, record) for path in self.paths}
         if (collected := click.get_current_context().find_object(Collected)) is not None:
             collected.update(contents)
@@ -109,7 +115,9 @@ def with_output(*own: Decorator, required: bool = False) -> Decorator:
             _option("--width", "Fit the picture to a paper.", metavar="column|page|84mm"),
             _option("--scale", "A PNG's size, as a multiple of the SVG's; by default 2.", type=float),
             _option(
-                "--embed/--no-embed", "Keep the source in SVG, HTML and JSON, to reopen them.", default=True
+                "--embed/--no-embed",
+                "Add your whole source and its path to SVG, HTML and JSON.",
+                default=False,
             ),
         )(run)
 

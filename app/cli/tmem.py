@@ -9,8 +9,9 @@ import click
 
 from ...layouts.core.arguments import whole
 from ...layouts.core.errors import LayoutError
+from ...layouts.core.query import Query, as_pairs
 from ...layouts.core.wording import either, quoted
-from ...layouts.notations.source import Source, Text
+from ...layouts.notations.source import Source, Text, decoded_files
 from ...layouts.tmem.fields import is_wide
 from ...layouts.tmem.geometry import TARGETS, tmem_target
 from ...layouts.tmem.instruction_descriptor import decode_instruction, readings
@@ -49,6 +50,8 @@ def _plan(text: Text, given: Given, output: Output) -> bool:
     as_toml, remarks = given["toml"] or given["pin"], Remarks(found.warnings)
     if as_toml:
         refuse(["as_json"], "does not go with --toml or --pin")
+    if given["fix"] is None and given["arch"] is None:  # Else the plan that is drawn is not the text's.
+        output = output.embedding(plan=Query(decoded_files(text)).text)
     output.save(found, **some(given, "view", "step"))
     if as_toml:
         click.echo((found.pinned() if given["pin"] else found.plan).to_toml(), nl=False)
@@ -64,7 +67,8 @@ def _accumulator(text: Text, given: Given, output: Output) -> bool:
     _only("Mojo's accumulator", "define", "step", "operand")
     with using_names(given["define"]):
         found = read_accumulator(text, given["define"])
-    output.save(found, **some(given, "view", "step", "operand"))
+    source = Query(decoded_files(text), as_pairs(given["define"]))
+    output.embedding(mojo=source.stored()).save(found, **some(given, "view", "step", "operand"))
     if given["as_json"]:
         facts = found.facts() | {"steps": [step._asdict() for step in steps(found)]}
         print_json("tmem accumulator", facts, Remarks(found.warnings))

@@ -22,9 +22,13 @@ class Order(NamedTuple):
     view: str
     format: str
     options: Options
-    state: Mapping[str, Any]
+    state: Callable[[], Mapping[str, Any]]  # The page's, with or without what is not drawn.
     zoomed: Options  # Its crop is what each grid on the page is zoomed to.
     picks: tuple[Pick, ...]  # The page's pins.
+
+
+def page_state(page: str, fields: Callable[[], Mapping[str, Any]]) -> dict[str, Any]:
+    return {"page": page, **fields()}
 
 
 def _as_on_screen(whole: Figure, order: Order) -> Options:
@@ -50,7 +54,7 @@ def preview(order: Order) -> dict[str, Any]:
     own: dict[str, Any] = {"title": figure.title, "caption": "\n".join(figure.caption)}
     own["panels"] = [[name, panel.title or name] for name, panel in figure.panels.items()]
     if order.format in ("csv", "md", "json"):
-        text = render(figure, order.format, options, Record(order.state, order.view)).decode()
+        text = render(figure, order.format, options, Record(order.state(), order.view)).decode()
         lines = text.split("\n", _PREVIEWED)
         cut = [line if len(line) <= 400 else line[:400] + "…" for line in lines[:_PREVIEWED]]
         return own | {"text": "\n".join(cut + ["…"] * bool(any(lines[_PREVIEWED:])))}
@@ -60,6 +64,6 @@ def preview(order: Order) -> dict[str, Any]:
 def download(order: Order) -> dict[str, Any]:
     figure = order.build()
     options = _as_on_screen(figure, order)
-    data = render(figure, order.format, options, Record(order.state, order.view))
+    data = render(figure, order.format, options, Record(order.state(), order.view))
     stem = "-".join(re.findall(r"[a-z0-9_]+", (options.title or figure.title or order.view).lower()))
     return {"name": f"{stem[:70].strip('-') or 'figure'}.{order.format}", "data": zlib.compress(data, 1)}

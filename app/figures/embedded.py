@@ -1,4 +1,4 @@
-"""The record at the start of an SVG, HTML or JSON export: where it came from, so that it can be reopened.
+"""The record at the start of an SVG, HTML or JSON export: what it shows, so that it can be reopened.
 
 It is the JSON member "tilescope_export": {"version", "state", "view", "options"}; see docs/export.md.
 """
@@ -56,6 +56,6 @@ def read_record(data: bytes) -> Record | None:
             raise LayoutError("this file comes from a newer tilescope; upgrade to open it")
         case {"version": 1, "state": dict() | None as state, "view": str(view), "options": dict(options)}:
             if state is None:
-                raise LayoutError("this file was exported without its source, so it cannot be reopened")
+                raise LayoutError("this file holds only its picture, so it cannot be reopened")
             return Record(state, view, options)
     raise LayoutError("the source in this file is cut short or damaged; export it again")

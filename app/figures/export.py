@@ -4,15 +4,18 @@ from __future__ import annotations
 
 import os
 from collections.abc import Mapping
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 from ...layouts.core.errors import LayoutError
+from ...layouts.core.layout import Layout
 from ...layouts.core.wording import quoted
 from . import tables
 from .drawing.sheet import compose
 from .embedded import Record
-from .figure import Figure
+from .evaluated import without_source
+from .figure import Figure, unquoted
 from .files import write_whole
 from .options import NAMES, Options
 from .themes import THEMES, greyed
@@ -20,6 +23,7 @@ from .views import draw, find_view
 from .writers import html, markdown, svg, tikz, typeset
 
 FORMATS = ("svg", "png", "pdf", "tex", "html", "csv", "md", "json")
+_REOPENING = ("svg", "html", "json")
 _SPELLINGS = {"tikz": "tex", "htm": "html", "markdown": "md"}
 _USUAL = Options()
 
@@ -35,13 +39,21 @@ def format_of(path: str | os.PathLike[str]) -> str:
 
 
 def render(figure: Figure, format: str, options: Options = _USUAL, record: Record | None = None) -> bytes:
-    """`record` says where the figure came from. The same arguments always give the same bytes."""
+    """The same arguments always give the same bytes.
+
+    `record` says where the figure came from. Its source is written only if the options say to embed it.
+    """
     if format not in FORMATS:
         raise LayoutError(f"there is no format {quoted(format)}; use {', '.join(FORMATS)}")
     options = options.settled(figure)
     figure, windows = options.applied(figure), options.windows()
     figure = greyed(figure) if options.theme == "print" else figure
-    record = record if record and options.embed else Record()
+    record = record if record and format in _REOPENING else Record()
+    if not options.embed:
+        record = record._replace(state=record.state and without_source(record.state, figure))
+        if isinstance(layout := figure.table, Layout):  # Its notes and warnings may quote the source.
+            warnings = tuple(map(unquoted, layout.warnings))
+            figure = replace(figure, table=replace(layout, notes=(), warnings=warnings))
     member = record._replace(options={**record.options, **options.stored()}).member()
     if format == "csv":
         text = tables.figure_csv(figure, windows)
@@ -78,7 +90,8 @@ def save(thing: object, path: str | os.PathLike[str], **options: Any) -> None:
 
     `view` chooses among the thing's pictures. Every one takes `title`, `caption`, `legend`, `labels`,
     `panels`, `crop`, `select`, `theme`, `width`, `scale` and `embed`; a layout's also take `colour`,
-    `axes`, `warp`, `thread`, `value` and `at`. docs/export.md describes them.
+    `axes`, `warp`, `thread`, `value` and `at`. Only with `embed=True` does the file hold your source.
+    docs/export.md describes them.
     """
     format = format_of(path)
     figure, settings, record = prepare(thing, options)

@@ -5,6 +5,7 @@ A colour is '#rrggbb', or '#rrggbbaa' to let the paper show through in either th
 
 from __future__ import annotations
 
+import re
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
@@ -19,6 +20,8 @@ from ...layouts.core.layout import Layout
 from .marks import Chart, Plot
 
 OUTSIDE = -1  # The colour class of a cell that is not part of the picture.
+
+_QUOTATION = re.compile(r"`[^`]*`|(?<!\w)'.*?'(?!\w)", re.DOTALL)
 
 Numbers: TypeAlias = NDArray[np.integer[Any]]
 
@@ -273,9 +276,14 @@ class LazyRows(Sequence[Row]):
         return self._rows[index]
 
 
+def unquoted(warning: str) -> str:
+    """Pictures get published, so they leave out what a warning quotes of the user's text."""
+    return _QUOTATION.sub("[code]", warning)
+
+
 def warning_lines(warnings: Iterable[str]) -> tuple[str, ...]:
     """For a caption."""
-    return tuple(f"Warning: {warning}" for warning in warnings)
+    return tuple(f"Warning: {unquoted(warning)}" for warning in warnings)
 
 
 @dataclass(frozen=True, eq=False)

@@ -134,7 +134,7 @@ class Options:
     theme: str = "light"
     width: float | None = None  # In pixels of 1/96 inch.
     scale: float | None = None  # A PNG's pixels for each of those.
-    embed: bool = True
+    embed: bool = False
 
     @classmethod
     def read(cls, given: Mapping[str, object]) -> Options:
@@ -171,14 +171,18 @@ class Options:
         return cls(**found)
 
     def stored(self) -> dict[str, Any]:
-        """Those that differ from their defaults, as `read` takes them."""
+        """Those that differ from their defaults, as `read` takes them. Each export decides `embed` anew."""
         plain_forms = {
             "panels": ",".join(self.panels),
             "crop": ";".join(map(str, self.crop)),
             "select": self.select and "{}={},{}".format(*self.select).lstrip("="),
             "width": f"{self.width}px",
         }
-        values = ((field.name, getattr(self, field.name), field.default) for field in fields(self))
+        values = (
+            (field.name, getattr(self, field.name), field.default)
+            for field in fields(self)
+            if field.name != "embed"
+        )
         return {name: plain_forms.get(name, value) for name, value, default in values if value != default}
 
     def settled(self, figure: Figure) -> Options:

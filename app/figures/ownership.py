@@ -14,11 +14,11 @@ from numpy.typing import NDArray
 from ...layouts.analysis.ownership import copies, finding, summarise, vector
 from ...layouts.core.digits import Ints
 from ...layouts.core.errors import LayoutError
-from ...layouts.core.grouped import group_start, group_starts
+from ...layouts.core.grouped import group_starts
 from ...layouts.core.layout import Layout
-from ...layouts.core.query import Query
-from ...layouts.core.wording import coordinate, quoted, shape_text
+from ...layouts.core.wording import coordinate, quoted
 from ...layouts.notations.source import numbers
+from ...layouts.notations.translate import query_for
 from .colours import EMPTY, HOLE, Paint, faded, paint, warp_name
 from .figure import (
     OUTSIDE,
@@ -51,7 +51,8 @@ class Look:
     warp: int | None = None  # Show only this warp,
     thread: int | None = None  # this thread,
     value: int | None = None  # and this value.
-    at: Sequence[int] | None = None  # The selected element.
+    at: Sequence[int] | None = None  # The selected element,
+    slot: int | None = None  # and which of its holders is in focus: thread * values + value.
 
     def check(self, layout: Layout) -> None:
         for name, count in (("warp", layout.warps), ("thread", layout.threads), ("value", layout.values)):
@@ -72,6 +73,12 @@ class Look:
             if wanted is not None:
                 shown &= have == wanted
         return shown
+
+    def holders(self, layout: Layout) -> NDArray[np.intp]:
+        """The slots that hold the selected element: the one in focus, those in full colour, and the rest."""
+        slots = np.zeros(0, np.intp) if self.at is None else layout.slots_holding(self.at)
+        shown = self.shows(*divmod(slots, max(layout.values, 1)), layout.lanes)
+        return slots[np.lexsort((~shown, slots != self.slot))]
 
 
 PLAIN = Look()
@@ -199,6 +206,9 @@ def tile_grid(layout: Layout, look: Look = PLAIN, name: str = "tile", title: str
         readout.append(Label("+{} more", (np.where(counts > 1, counts - 1, -1),)))
         readout.append(Label("{}", (Lookup(np.where(counts == 0, 0, -1), ("no owner",)),)))
     chosen = -2 if look.at is None else np.ravel_multi_index(layout.element(look.at), layout.shape)
+    keys = _keys(coords, _named(layout, element), thread, value)
+    for focus in look.holders(layout)[:1]:  # The selected cell lights the thread of the holder in focus.
+        keys["thread"] = np.where(element == chosen, np.int32(focus // layout.values), thread)
     return Grid(
         view.rows,
         view.columns,
@@ -212,7 +222,7 @@ def tile_grid(layout: Layout, look: Look = PLAIN, name: str = "tile", title: str
         name=name,
         title=title,
         readout=tuple(readout),
-        keys=_keys(coords, _named(layout, element), thread, value),
+        keys=keys,
     )
 
 
@@ -232,8 +242,6 @@ def register_grid(layout: Layout, look: Look = PLAIN, name: str = "registers", t
     readout = [_element_label(coords), *holder_readout(layout, thread, value)]
     if empty.any():
         readout.append(Label("{}", (Lookup(np.where(empty, 0, -1), ("holds nothing",)),)))
-    at = None if look.at is None else group_start(layout, layout.element(look.at))
-    chosen = -2 if at is None else np.ravel_multi_index(at, layout.shape)
     run = (thread * layout.values + value) // max(vector(layout)[0], 1)
     return Grid(
         Axis("thread", (layout.threads,), rule=layout.lanes if layout.warps > 1 else 0),
@@ -242,7 +250,9 @@ def register_grid(layout: Layout, look: Look = PLAIN, name: str = "registers", t
         palette,
         runs=np.where(shown & ~empty, run, np.int32(-1)),
         labels=(_element_label(coords, ",", "{}"),),
-        selected=_cells(element == chosen),
+        selected=tuple(
+            divmod(slot, layout.values) for slot in look.holders(layout)[:_MOST_SELECTED].tolist()
+        ),
         name=name,
         title=title,
         readout=tuple(readout),
@@ -272,9 +282,9 @@ def unmapped_grid(name: str, rows: Axis, columns: Axis, words: str, reason: str)
     )
 
 
-def holders_text(layout: Layout, at: Sequence[int]) -> str:
-    """The first few holders of an element, with their registers where those are known."""
-    slots = layout.slots_holding(at)
+def holders_text(layout: Layout, look: Look) -> str:
+    """The first few holders of the selected element, with their registers where those are known."""
+    slots = look.holders(layout)
     holders = [layout.describe(layout.owner(slot)) for slot in slots[:_HOLDERS_NAMED]]
     holders += [f"{len(slots) - _HOLDERS_NAMED} more"] * (len(slots) > _HOLDERS_NAMED)
     return "; ".join(holders) or "no thread holds it"
@@ -289,7 +299,7 @@ def caption(layout: Layout, look: Look = PLAIN) -> tuple[str, ...]:
     if only:
         lines.append(f"Only {' and '.join(only)} in full colour.")
     if look.at is not None:
-        lines.append(f"Element {coordinate(layout.element(look.at))}: {holders_text(layout, look.at)}.")
+        lines.append(f"Element {coordinate(layout.element(look.at))}: {holders_text(layout, look)}.")
     lines += warning_lines(layout.warnings)
     facts = (("Evidence", layout.evidence), ("Target", layout.arch))
     if known := " ".join(f"{name}: {fact.rstrip('.')}." for name, fact in facts if fact):
@@ -343,9 +353,10 @@ def read_look(
     thread: Any = None,
     value: Any = None,
     at: Any = None,
+    slot: Any = None,
 ) -> Look:
     """From the options of `export`, as a user gave them."""
-    only = {"warp": warp, "thread": thread, "value": value}
+    only = {"warp": warp, "thread": thread, "value": value, "slot": slot}
     for name, given in only.items():
         found = _whole_numbers(name, given)
         if found is not None and len(found) != 1:
@@ -356,19 +367,12 @@ def read_look(
     )
 
 
-def explore_state(layout: Layout, **options: Any) -> dict[str, Any] | None:
+def explore_state(layout: Layout, **options: Any) -> dict[str, Any]:
     """The state of the page Explore that shows a layout with the options of `read_look`."""
-    source = layout.source
-    if source is None and layout.origin is not None:
-        source = Query.of(str(layout.origin), arch=layout.arch, shape=shape_text(layout.shape))
-    if source is None:
-        from ...layouts.notations.translate import query_for  # It is slow to import, and seldom needed.
-
-        source = query_for(layout)
     look = {
         name: value for name, value in asdict(read_look(**options)).items() if value != getattr(PLAIN, name)
     }
-    return None if source is None else {"page": "explore", "source": source.stored(), **look}
+    return {"page": "explore", "source": query_for(layout).stored(), **look}
 
 
 def layout_view(name: str, builder: Callable[[Layout, Look], Figure]) -> View:

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 from math import prod
 
-from ...layouts.core.layout import Layout
+from ...layouts.core.layout import Layout, Owner
 from ...layouts.core.wording import coordinate
 from ...layouts.notations.ck.encoding import Component, Encoding
 from ...layouts.notations.reading import parse
@@ -102,12 +102,9 @@ def _short(label: str) -> str:
     return label if len(label) <= 10 else f"{label[:6]}…{label[-3:]}"
 
 
-def _with_digits(drawing: Chart, layout: Layout, at: Sequence[int]) -> Chart:
-    """The gauges, filled in for an element's first holder."""
-    owners = layout.owners(at)
-    if not owners:
-        return drawing
-    numbers = {"thread": owners[0].thread, "value": owners[0].value}
+def _with_digits(drawing: Chart, layout: Layout, at: Sequence[int], holder: Owner) -> Chart:
+    """The gauges, filled in for one holder of an element."""
+    numbers = {"thread": holder.thread, "value": holder.value}
     numbers |= {str(axis): position for axis, position in enumerate(layout.element(at))}
     gauges = [gauge for gauge in drawing.gauges if gauge.modulus > 1]
     digits = [Text(g.x, g.y, str(numbers[g.source] // g.divisor % g.modulus), 10, True) for g in gauges]
@@ -137,12 +134,11 @@ def wiring(layout: Layout, look: Look = PLAIN) -> Figure:
     legend = tuple(Key((ROLES[role],), f"set by the {role}") for role in ("warp", "lane", "value"))
     caption = ["Each list runs from slowest to fastest. A dashed wire does not move the element."]
     drawing = chart(encoded.origin)
-    if look.at is not None:
-        drawing = _with_digits(drawing, layout, look.at)
-        caption += [
-            f"The badges are the digits of {coordinate(look.at)}: {layout.describe(owner)}."
-            for owner in layout.owners(look.at)[:1]
-        ]
+    look.check(layout)
+    if look.at is not None and (slots := look.holders(layout)).size:
+        holder = layout.owner(slots[0])
+        drawing = _with_digits(drawing, layout, look.at, holder)
+        caption.append(f"The badges are the digits of {coordinate(look.at)}: {layout.describe(holder)}.")
     caption += warning_lines(layout.warnings)
     title = f"{layout.name}: wiring" if layout.name else "Wiring"
     return Figure(

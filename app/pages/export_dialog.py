@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable
 from functools import partial
 from typing import Any, ClassVar
 
@@ -12,16 +12,18 @@ from ...layouts.core.errors import LayoutError
 from ..figures import download
 from ..figures.assets import script, stylesheet
 from ..figures.embedded import Record
-from ..figures.figure import Figure
 from ..figures.options import Options
 from .components import Component
 from .figure_view import read_pick
-from .page import Host
+from .on_show import state_job
+from .page import Host, Page
 from .pool import Latest
 
 _SECONDS = 60
 
-Current = Callable[[], tuple[Mapping[str, Callable[[], Figure]], Mapping[str, Any]]]
+_TITLES = {"both": "Tile and registers"}  # Views that the dialog calls by another name.
+
+Current = Callable[[], tuple[str, Page] | None]
 
 
 class ExportBox(Component):
@@ -37,7 +39,7 @@ class ExportBox(Component):
 
 
 class ExportDialog:
-    """`current` gives the open page's figure builders by title, and its state."""
+    """`current` gives the open page, with its name."""
 
     def __init__(self, host: Host, current: Current) -> None:
         self._current = current
@@ -56,7 +58,7 @@ class ExportDialog:
         except LayoutError:
             options = Options()
         self.box.reopened = {
-            "view": record.view,
+            "view": _TITLES.get(record.view, record.view),
             "options": options.stored(),
             "crops": {crop.panel: list(crop[1:]) for crop in options.crop if None not in crop},
             "pick": options.select and options.select._asdict(),
@@ -73,19 +75,21 @@ class ExportDialog:
                 "zoomed": str(zoomed),
                 "picks": list(pins),
             }:
-                builders, state = self._current()
+                current = self._current()
+                builders = current[1].exports() if current else {}
                 view = next(
                     (title for title in builders if title.lower() == view.lower()), next(iter(builders), "")
                 )
                 self.box.reply(views=list(builders), view=view)
                 try:
-                    if not builders:
+                    if not (current and builders):
                         raise LayoutError("this page has no picture to export just now")
                     picks = tuple(filter(None, map(read_pick, pins[:16])))
                     chosen, crops = Options.read(options), Options.read({"crop": zoomed})
                 except LayoutError as error:
                     self._failed(ask, error)
                 else:
+                    state = state_job(*current, view, chosen.embed)
                     order = download.Order(builders[view], view, format, chosen, state, crops, picks)
                     self._runners[ask].run(partial(getattr(download, ask), order))
 

@@ -22,7 +22,7 @@ from .controls import Links
 from .directory import pages
 from .export_dialog import ExportDialog
 from .frame import frame
-from .loopback import is_loopback
+from .gate import is_local
 from .page import Page, Settings
 from .throttle import Throttle
 from .tuning import keep_styles_local
@@ -31,13 +31,6 @@ _OPENINGS = Throttle(rate=4, burst=150)  # For each address; a class behind one 
 _USUAL_SECONDS = 0.01  # That one change keeps the server busy.
 _LINK_SECONDS = 0.1  # That the link waits for an answer, to share its message.
 _NARROWEST_SIDEBAR = 350
-_FORWARDED = {"forwarded", "x-forwarded-for", "x-real-ip", "x-forwarded-host", "via"}
-
-
-def _is_local(request: Any) -> bool:
-    """A proxy on this machine also connects by loopback, so the name that was asked for must be local too."""
-    proxied = _FORWARDED & {name.lower() for name in request.headers}
-    return not proxied and is_loopback(request.remote_ip) and is_loopback(request.host_name)
 
 
 class Shell:
@@ -53,7 +46,7 @@ class Shell:
             name: [value.decode(errors="replace") for value in values]
             for name, values in pn.state.session_args.items()
         }
-        self.is_local = _is_local(_request())
+        self.is_local = is_local(_request())
         self._pages: dict[str, Page] = {}
         self._parts: dict[str, tuple[pn.Column, pn.Column]] = {}
         self._widths: dict[str, int] = {}
@@ -72,7 +65,7 @@ class Shell:
         self._mains = pn.Column(sizing_mode="stretch_width", margin=0)
         styles = {"height": "calc(100vh - 54px)", "padding": "10px 12px 6px", "gap": "6px"}
         side = pn.Column(self._sidebars, self._handover, sizing_mode="stretch_width", margin=0, styles=styles)
-        self._export = ExportDialog(self, self._exports)
+        self._export = ExportDialog(self, self._open_page)
         self.frame: mui.Page = frame([self._bar, self._export.box], side, self._mains)
         self.frame.param.watch(self._follow_theme, "dark_theme")
 
@@ -220,11 +213,8 @@ class Shell:
     def state(self) -> dict[str, Any]:
         return {"page": self._current, **self._pages[self._current].store.snapshot()}
 
-    def _exports(self) -> tuple[Mapping[str, Any], Mapping[str, Any]]:
-        if not self._current:
-            return {}, {}
-        page = self._pages[self._current]
-        return page.exports(), {"page": self._current, **page.store.exported()}
+    def _open_page(self) -> tuple[str, Page] | None:
+        return (self._current, self._pages[self._current]) if self._current else None
 
     def _changed(self, name: str) -> None:
         if name != self._current or self._arriving:

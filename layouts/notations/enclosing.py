@@ -49,7 +49,8 @@ class Enclosing(NamedTuple):
         for at in _later_uses(ev, site.variable) if site.name == name else ():
             if _is_assigned(tokens, at):
                 place = tokens.locate(Span(at, at + 1))
-                return cls(doubt=f"{name} is given another value at {place}, which is not evaluated")
+                line = place.line if place else 0  # Captions show this, so it leaves out the file's path.
+                return cls(doubt=f"{name} is given another value at line {line}, which is not evaluated")
         return cls.of_variable(ev, site.variable, harmless) if final else cls()
 
     @classmethod

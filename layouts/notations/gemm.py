@@ -18,6 +18,7 @@ from .block import EXAMPLE, BlockDocument
 from .ck.document import CkDocument
 from .ck.objects import About
 from .cpp.program import deep_stack
+from .evaluated import EvaluatedDocument
 from .instruction import InstructionDocument
 from .reading import open_text, parse_query
 from .tmem import MixedDocument
@@ -37,6 +38,7 @@ class Gemm(NamedTuple):
     registers: dict[str, int]  # Per thread, to hold the whole tile of each operand.
     facts: Facts  # What else the kind of text has to say.
     alone: Query | None = None  # If the text only names an instruction: that, with its target and modifiers.
+    is_built: bool = False  # `query` is the block_gemm(...) that we wrote, and not the user's text.
 
     @property
     def register_limit(self) -> int | None:
@@ -74,8 +76,11 @@ def gemm_in(query: Query) -> Gemm:
             return _built(BlockGemm(one, modifiers=tuple(modifiers.items())))._replace(alone=alone)
         if isinstance(document, BlockDocument):
             return _built(document.gemm(pick))
+        if isinstance(document, EvaluatedDocument) and (keys := document.gemm):
+            grain = (keys["grain"][0], keys["grain"][1]) if keys["grain"][1:] else None
+            return _of_operands(query, About(keys["title"], grain=grain))
         if isinstance(document, CkDocument) and (about := document.resolve(pick).about):
-            return _of_ck(query, about)
+            return _of_operands(query, about)
     raise LayoutError(
         f"this text is not a whole product; give an instruction, {EXAMPLE}, or one of CK's warp GEMMs, "
         "selectors or XDL traits"
@@ -94,13 +99,14 @@ def _built(block: BlockGemm) -> Gemm:
     if one.cycles:
         facts["cycles of issue"] = prod(block.repeats) * one.cycles
     registers = {name.replace("D", "C"): count for name, count in block.registers().items()}
-    return Gemm(
-        one.name, Query.of(str(block)), operands, absent, block.tile, (one.m, one.n), registers, facts
-    )
+    query, grain = Query.of(str(block)), (one.m, one.n)
+    return Gemm(one.name, query, operands, absent, block.tile, grain, registers, facts, is_built=True)
 
 
-def _of_ck(query: Query, about: About) -> Gemm:
+def _of_operands(query: Query, about: About) -> Gemm:
     operands = {name: parse_query(query._replace(operand=name)) for name in "ABC"}
+    if any(len(layout.shape) < 2 or not (layout.dtype and layout.arch) for layout in operands.values()):
+        raise LayoutError("each operand of a product needs two dimensions, a dtype and an arch")
     registers = {name: _registers(layout) for name, layout in operands.items()}
     if operands["B"].dims[-1] == "k":
         operands["B"] = operands["B"].transposed()

@@ -19,6 +19,7 @@ from ..core.wording import as_text, shape_text
 from .cpp.defines import Define, Defines
 from .cpp.program import deep_stack
 from .document import Document, Entry, Listed, Request
+from .evaluated import open_text as open_evaluated
 from .shapes import read_shape
 from .source import Source, Text, decoded_files
 from .tmem import TmemDocument
@@ -41,6 +42,8 @@ def open_text(text: Text, *, shape: Sequence[int] | str | None = None, **options
     request = Request(Source.read(text), text, shape=lengths, **options)
     if request.define:
         note_text(request.source.code)
+    if evaluated := open_evaluated(request):
+        return evaluated
     for name in _NOTATIONS[-1:] if _SURELY_CK in request.source.code else _NOTATIONS:
         document = _opened(name, request)
         if isinstance(document, TmemDocument):

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import importlib
 from collections.abc import Callable
-from contextlib import suppress
 from typing import NamedTuple
 
 import numpy as np
@@ -19,6 +18,7 @@ from ..core.query import Query
 from ..core.wording import as_text, plural, quoted, shape_text
 from .cpp.program import deep_stack
 from .document import Request
+from .evaluated import layout_query
 from .source import Source
 
 NOTATIONS = {"ck": "CK", "cute": "CuTe", "triton": "Triton"}
@@ -167,14 +167,6 @@ def _triton(layout: Layout) -> Translation:
 _WRITERS: dict[str, Callable[[Layout], Translation]] = {"ck": _ck, "cute": _cute, "triton": _triton}
 
 
-def query_for(layout: Layout) -> Query | None:
-    """A query that gives this layout: its own, or else a translation."""
-    if layout.source is not None:
-        return layout.source
-    wave = layout.lanes if layout.lanes in (32, 64) else None
-    for notation in ("triton", "cute") if wave and layout.threads >= wave else ("cute",):
-        with suppress(LayoutError):
-            return Query.of(
-                translate(layout, notation), shape=shape_text(layout.shape), arch=layout.arch, wave=wave
-            )
-    return None
+def query_for(layout: Layout) -> Query:
+    """A query that gives this layout: its own, or else the evaluated one."""
+    return layout.source or layout_query(layout)

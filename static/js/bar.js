@@ -5,6 +5,8 @@ import { NEW_ADDRESS, fitsInLink, readToken, writeToken } from "./fragment.js";
 
 const BURST = 800; // Changes this close together, in milliseconds, are one step for Back.
 const PAUSE = 150; // The address waits for one: writing it keeps a browser busy, and browsers limit how often.
+const NOTE = 6000; // How long a note stays.
+const HOLDS_SOURCE = "The link holds your whole source, with its comments and file names. Export shares only the picture.";
 
 export function render({ model, el }) {
   const tabs = model.pages.map(([page, title]) => h("button", { name: page, onclick: () => model.send_msg({ page }) }, title));
@@ -12,12 +14,17 @@ export function render({ model, el }) {
     write.flush();
     if (!fitsInLink()) throw new RangeError("Too long for a link");
     if (!readToken()) writeToken(model.entry.token, false);
+    note.hidden = false;
+    hideNote();
     return location.href;
   });
+  link.title = HOLDS_SOURCE;
+  const note = h("div", { className: "note", role: "status", hidden: true }, HOLDS_SOURCE);
+  const hideNote = debounced(() => (note.hidden = true), NOTE);
   const words = h("span");
   const toast = h("div", { className: "toast", role: "alert", hidden: true }, words);
   toast.append(h("button", { "aria-label": "Dismiss", onclick: () => (toast.hidden = true) }, "×"));
-  el.append(h("nav", { "aria-label": "Pages" }, ...tabs), link, toast);
+  el.append(h("nav", { "aria-label": "Pages" }, ...tabs), link, toast, note);
 
   let changedAt = -Infinity;
   let shownPage = null;

@@ -15,6 +15,7 @@ const FORMATS = {
   md: ["Markdown", "The labels as a table: for code reviews.", ["title", "caption", "panels", "crop"]],
   json: ["JSON", "The table, versioned, for other programs.", ["embed"]],
 };
+const EMBEDDING = "The file will hold your whole source, with its comments and file names.";
 const WIDTHS = [["column", "One column of a paper"], ["page", "Both columns"], ["120mm", ""], ["1200px", ""]];
 
 function choice(options) {
@@ -42,7 +43,7 @@ function buildForm() {
     titled: tick(),
     captioned: tick(),
     legend: tick(),
-    embed: tick(),
+    embed: h("input", { type: "checkbox" }),
   };
   const row = (name, text, className = "") => {
     fields[name].setAttribute("aria-label", text);
@@ -65,7 +66,7 @@ function buildForm() {
     ...[row("crop", "Crop", "wide"), row("zoomed", "Crop to the zoom on the page", "wide")],
     ...[row("titled", "With a title", "wide"), row("title", "Title", "wide bare")],
     ...[row("captioned", "With a caption", "wide"), row("caption", "Caption", "wide bare")],
-    ...[row("legend", "With a legend"), row("embed", "Keep the source")],
+    ...[row("legend", "With a legend"), row("embed", "Embed my source")],
     h("datalist", { id: "widths" }, ...WIDTHS.map(([value, label]) => h("option", { value, label }))),
   );
   return { form, fields, about, panels };
@@ -122,7 +123,7 @@ function buildDialog(model, el) {
     fields.caption.disabled ||= !fields.captioned.checked;
     fields.zoomed.parentNode.hidden = !shown.zoomed;
     panels.inert = !applies("panels");
-    about.textContent = FORMATS[format()][1];
+    about.textContent = applies("embed") && fields.embed.checked ? EMBEDDING : FORMATS[format()][1];
     refresh();
   }
   form.oninput = (event) => {
@@ -188,6 +189,7 @@ function buildDialog(model, el) {
       [fields.titled.checked, fields.captioned.checked] = [options.title !== "", options.caption !== ""];
       [wanted, kept, adopted] = [view, options.panels?.split(",") ?? null, number];
     }
+    fields.embed.checked = false; // The text may be another by now.
     shown = whatIsShown();
     delete panels.dataset.listed;
     preview.replaceChildren();

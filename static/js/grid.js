@@ -10,7 +10,7 @@ const READABLE = 30; // The height of a cell that has room for two lines.
 const ARROWS = { ArrowLeft: [0, -1], ArrowRight: [0, 1], ArrowUp: [-1, 0], ArrowDown: [1, 0] };
 
 function reportZoom({ ready, view, name, stage }, { crops }) {
-  if (ready && stage.clientWidth && view.zoom > 1) crops[name] = view.extent();
+  if (ready && stage.clientWidth && (view.zoom > 1 || view.crop)) crops[name] = view.extent();
 }
 
 function zoomAsWished(grid) {
@@ -102,7 +102,7 @@ export class Grid {
     if (!this.ready) return;
     paint(this.pen(this.base), this.picture, this.view, this.theme, this.margin);
     const { x, y, cw, ch } = this.view;
-    this.stage.dataset.view = JSON.stringify({ left: Math.round(this.margin), top: TOP, x, y, cw, ch });
+    this.stage.dataset.view = JSON.stringify({ left: Math.round(this.margin), top: TOP, x, y, cw, ch, extent: this.view.extent() });
     this.light(this.layers);
   }
 
@@ -133,6 +133,7 @@ export class Grid {
 
   reveal(cell) {
     this.cursor = cell;
+    if (this.view.crop && currentWish()) return; // A reopened file's selection may lie outside its crop.
     if (this.ready && cell >= 0 && this.view.reveal(cell)) this.moved();
   }
 
@@ -159,7 +160,7 @@ export class Grid {
       const apart = (a, b) => Math.hypot(a[0] - b[0], a[1] - b[1]);
       travelled += apart(at, before);
       if (other) this.view.zoomAt(...other, apart(at, other) / Math.max(apart(before, other), 1));
-      else this.view.pan(at[0] - before[0], at[1] - before[1]);
+      else if (travelled >= 5 || !this.view.crop) this.view.pan(at[0] - before[0], at[1] - before[1]);
       this.moved();
     });
     when("pointerup", (event, at) => {
@@ -172,7 +173,7 @@ export class Grid {
       this.moved();
     });
     when("wheel", (event, at) => {
-      if (event.deltaY > 0 && this.view.zoom === 1 && !event.ctrlKey) return; // Let the page scroll.
+      if (event.deltaY > 0 && this.view.zoom === 1 && !this.view.crop && !event.ctrlKey) return; // Let the page scroll.
       event.preventDefault();
       const pixels = event.deltaY * (event.deltaMode ? 30 : 1);
       this.view.zoomAt(...at, Math.exp(-pixels * (event.ctrlKey ? 0.01 : 0.0025)));

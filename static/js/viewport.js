@@ -6,6 +6,7 @@ export class Viewport {
   zoom = 1;
   x = 0; // The column and row at the top left corner.
   y = 0;
+  crop = null; // [top, bottom, left, right]: all that is shown, until the user zooms or pans.
 
   // `aspect` is a cell's width over its height once it is large enough for a label.
   fit(rows, columns, width, height, aspect) {
@@ -16,6 +17,7 @@ export class Viewport {
 
   // Far out, cells stretch to fill the room; zooming grows their short side first.
   settle() {
+    if (this.crop) return this.settleOnCrop();
     this.zoom = Math.max(1, Math.min(this.zoom, LARGEST_CELL / this.base));
     const side = this.base * this.zoom;
     this.cw = Math.max(side * this.aspect, Math.min(this.width / this.columns, LARGEST_CELL * this.aspect));
@@ -24,6 +26,17 @@ export class Viewport {
     this.y = Math.max(0, Math.min(this.y, this.rows - this.height / this.ch));
     this.right = Math.min(this.width, this.left(this.columns));
     this.bottom = Math.min(this.height, this.top(this.rows));
+  }
+
+  // The crop fills the room as a whole grid of its size would.
+  settleOnCrop() {
+    const [top, bottom, left, right] = this.crop;
+    const [rows, columns] = [bottom - top, right - left];
+    const side = Math.min(this.width / columns / this.aspect, this.height / rows, LARGEST_CELL);
+    Object.assign(this, { zoom: Math.max(1, side / this.base), x: left, y: top });
+    this.cw = Math.min(this.width / columns, LARGEST_CELL * this.aspect);
+    this.ch = Math.min(this.height / rows, LARGEST_CELL);
+    [this.right, this.bottom] = [columns * this.cw, rows * this.ch];
   }
 
   left(column) {
@@ -38,9 +51,9 @@ export class Viewport {
   window() {
     return {
       r0: Math.floor(this.y),
-      r1: Math.min(this.rows, Math.ceil(this.y + this.height / this.ch)),
+      r1: Math.min(this.crop?.[1] ?? this.rows, Math.ceil(this.y + this.height / this.ch)),
       c0: Math.floor(this.x),
-      c1: Math.min(this.columns, Math.ceil(this.x + this.width / this.cw)),
+      c1: Math.min(this.crop?.[3] ?? this.columns, Math.ceil(this.x + this.width / this.cw)),
     };
   }
 
@@ -50,10 +63,11 @@ export class Viewport {
     return edges.map((edge) => Math.round(edge * 100) / 100);
   }
 
-  // Zoom as far as still shows the whole of an extent.
+  // Show exactly an extent.
   frame([top, bottom, left, right]) {
-    const side = Math.min(this.width / (right - left) / this.aspect, this.height / (bottom - top));
-    Object.assign(this, { zoom: side / this.base, x: left, y: top });
+    [bottom, right] = [Math.min(bottom, this.rows), Math.min(right, this.columns)];
+    const isPart = top < bottom && left < right && (bottom - top < this.rows || right - left < this.columns);
+    Object.assign(this, { crop: isPart ? [top, bottom, left, right] : null, zoom: 1, x: 0, y: 0 });
     this.settle();
   }
 
@@ -66,6 +80,7 @@ export class Viewport {
     const column = this.x + px / this.cw;
     const row = this.y + py / this.ch;
     this.zoom *= factor;
+    this.crop = null;
     this.settle();
     this.x = column - px / this.cw;
     this.y = row - py / this.ch;
@@ -73,6 +88,7 @@ export class Viewport {
   }
 
   pan(dx, dy) {
+    if (dx || dy) this.crop = null;
     this.x -= dx / this.cw;
     this.y -= dy / this.ch;
     this.settle();
@@ -85,8 +101,8 @@ export class Viewport {
   // Scroll a cell into view; true if that moved anything.
   reveal(cell) {
     const [px, py] = this.centre(cell);
-    const dx = px < this.cw / 2 - 1 || px > this.width - this.cw / 2 + 1 ? this.width / 2 - px : 0;
-    const dy = py < this.ch / 2 - 1 || py > this.height - this.ch / 2 + 1 ? this.height / 2 - py : 0;
+    const dx = px < this.cw / 2 - 1 || px > this.right - this.cw / 2 + 1 ? this.width / 2 - px : 0;
+    const dy = py < this.ch / 2 - 1 || py > this.bottom - this.ch / 2 + 1 ? this.height / 2 - py : 0;
     this.pan(dx, dy);
     return dx !== 0 || dy !== 0;
   }

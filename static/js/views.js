@@ -1,6 +1,7 @@
 // The linked tile and register table. Hover, zoom and pan never leave the browser.
 
 import { debounced, h, unpack } from "./dom.js";
+import { answerWhenWished, currentWish } from "./figure_shown.js";
 import { Grid } from "./grid.js";
 import { NEW_ADDRESS, readZoom, writeZoom } from "./fragment.js";
 import { Ownership, fromDigits } from "./ownership.js";
@@ -119,6 +120,15 @@ export function render({ model, el, view }) {
     pin(holds ? { element, slot: model.selection.slot } : inTile(element));
   }
 
+  // A reopened file may have a selected cell.
+  function pinAsWished() {
+    const { panel, row, column } = currentWish()?.pick ?? {};
+    const [grid, locate] = { tile: [tile, inTile], registers: [registers, inRegisters] }[panel] ?? [];
+    if (!table || !grid) return;
+    pin(locate(row * grid.picture.columns + column));
+    tellServer();
+  }
+
   function restoreZoom() {
     readZoom().forEach((place, i) => {
       Object.assign(grids[i].view, place);
@@ -147,6 +157,7 @@ export function render({ model, el, view }) {
     registers.show(pictures.registers, theme);
     legend.replaceChildren(...(table ? legendOf(look, pictures.tile.masks) : []));
     followSelection();
+    pinAsWished();
     if (table && arriving) restoreZoom();
     else if (table) saveZoom();
     arriving &&= !table;
@@ -162,9 +173,12 @@ export function render({ model, el, view }) {
   for (const name of ["table", "look", "dark"]) model.on(name, update);
   model.on("selection", followSelection);
   model.on("notice", showNotice);
+  el.pinAsWished = pinAsWished;
+  answerWhenWished(el, (holder) => holder.offsetParent && holder.pinAsWished());
   addEventListener("popstate", () => {
     arriving = true;
     saveZoom.cancel();
+    for (const grid of grids) grid.view.crop = null;
     restoreZoom();
   });
   addEventListener(NEW_ADDRESS, () => (arriving = false));

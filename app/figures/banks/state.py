@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterable
+from contextlib import suppress
 from typing import Any
 
 from ....layouts.analysis.banks import Traffic
@@ -12,30 +13,28 @@ from ....layouts.core.errors import LayoutError
 from ....layouts.core.memory import Memory
 from ....layouts.core.query import Query
 from ....layouts.core.wording import shape_text
+from ....layouts.notations.memory.evaluated import FACTS, memory_toml
 from ....layouts.notations.memory.reading import parse_memory
+from ....layouts.notations.reading import read
 from ....layouts.notations.translate import query_for
 
 State = dict[str, Any]
 
 
-def memory_text(memory: Memory) -> str | None:
-    """Its name if that parses back to the same addresses, else a formula; None if there is none."""
-    try:
+def memory_text(memory: Memory) -> str:
+    """Its name if that parses back to the same memory, and else the evaluated one."""
+    with suppress(LayoutError):
         again = parse_memory(memory.name, shape=memory.shape, dtype=memory.dtype)
-        if again.base_bytes == memory.base_bytes and (again.offsets == memory.offsets).all():
+        same = all(getattr(again, key) == getattr(memory, key) for key in FACTS.keys() - {"warnings", "dims"})
+        if same and set(again.warnings) >= set(memory.warnings) and (again.offsets == memory.offsets).all():
             return memory.name
-    except LayoutError:
-        pass
-    try:
-        return memory.to("c")
-    except LayoutError:
-        return None
+    return memory_toml(memory)
 
 
-def memory_state(memory: Memory) -> State | None:
-    text = memory_text(memory)
+def memory_state(memory: Memory) -> State:
     tile = {"shape": shape_text(memory.shape), "dtype": memory.dtype or "", "arch": memory.arch}
-    return None if text is None else {"page": "shared_memory", "memory": Query.of(text).stored(), **tile}
+    tile["axes"] = ",".join(filter(None, memory.dims))
+    return {"page": "shared_memory", "memory": Query.of(memory_text(memory)).stored(), **tile}
 
 
 def conflicts_state(
@@ -46,9 +45,8 @@ def conflicts_state(
     after: Conflicts | None = None,
 ) -> State | None:
     state, source = memory_state(access.memory), query_for(access.cover.layout)
+    source = source._replace(operand=source.operand or next(iter(read(source).operands), None))
     rule = access.traffic.rule
-    if state is None or source is None:
-        return None
     role = "read" if rule.op.is_load else "write"
     how = {f"{role}_op": str(rule.op), f"{role}_bytes": None if rule.op.is_matrix else rule.lane_bytes}
     view = {"access": role, "instruction": instruction, "phase": phase, "whole": bool(whole)}

@@ -2,12 +2,18 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterator
+from contextlib import suppress
 from math import prod
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from ....layouts.core.errors import LayoutError
 from ....layouts.core.memory import Longs
+from ....layouts.core.query import Query
+from ....layouts.notations.cpp.program import deep_stack
+from ....layouts.notations.source import Source
 from ..colours import EMPTY, hues, ramp
 from ..figure import OUTSIDE, Axis, Figure, Grid, Key, Label, Lookup, Mosaic, Tie, same, warning_lines
 from ..ownership import wrapped_width
@@ -110,6 +116,44 @@ def _ties(worked: Worked, names: list[str]) -> tuple[Tie, ...]:
     return ties
 
 
+def _tiler_text(tiler: object) -> str:
+    if isinstance(tiler, tuple):
+        return f"make_tile({', '.join(map(_tiler_text, tiler))})"
+    return "_" if tiler is None else str(tiler)
+
+
+def _expressions(worked: Worked) -> Iterator[str]:
+    """Ways to write the operation on its evaluated operands, the shortest first."""
+    name, first = worked.operation, worked.operands[0].function
+    for second in (str(worked.tiler), _tiler_text(worked.tiler), worked.operands[-1].function):
+        if worked.tiler is not None or worked.operands[1:]:
+            yield f"{name}({first}, {second})"
+    yield f"{name}({first})"
+    sizes = worked.result.function.mode_sizes
+    yield f"{name}({first}, {sizes})"  # The shape that was filled,
+    yield f"{name}({first}, {prod(first.mode_sizes) * prod(sizes)})"  # or the size of a complement's room.
+    yield from (f"{name}<{1 << power}>({first})" for power in range(8) if name.endswith("cast"))
+    if swizzle := getattr(worked.result.function, "swizzle", None):
+        yield f"{name}({swizzle}, {first})"
+    yield " ".join(Source.read(worked.result.text).code.split())  # It passes only if it needs no names.
+
+
+def expression_of(worked: Worked) -> str:
+    """Text with none of the user's names that works out to the same tables; at the least, to the result."""
+    from ....layouts.notations.cute.reader import open_cute
+    from ....layouts.notations.cute.worked import work_through
+
+    def tables(one: Worked) -> list[tuple[str, str]]:
+        return [(part.role, str(part.function)) for part in (*one.operands, one.result)]
+
+    result = worked.result
+    for text in _expressions(worked) if worked.operands else [f"{result.role} = {result.function}"]:
+        with suppress(LayoutError), deep_stack():
+            if tables(work_through(open_cute({"": text}, {}), None)) == tables(worked):
+                return text
+    return str(result.function)
+
+
 def algebra_figure(worked: Worked) -> Figure:
     colours = _Colours(worked)
     # Only A has offsets of the same kind as the result's.
@@ -132,7 +176,7 @@ def algebra_figure(worked: Worked) -> Figure:
         *warning_lines(worked.warnings),
     )
     return Figure(
-        worked.result.text or worked.result.role,
+        expression_of(worked) if worked.operands else worked.result.role,
         body,
         (colours.key,),
         tuple(filter(None, caption)),
@@ -140,5 +184,6 @@ def algebra_figure(worked: Worked) -> Figure:
     )
 
 
-def algebra_state(worked: Worked) -> dict[str, Any] | None:
-    return worked.source and {"page": "compare", "tab": "algebra", "expression": worked.source.stored()}
+def algebra_state(worked: Worked) -> dict[str, Any]:
+    source = worked.source or Query.of(expression_of(worked))
+    return {"page": "compare", "tab": "algebra", "expression": source.stored()}

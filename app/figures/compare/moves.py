@@ -16,7 +16,21 @@ from ....layouts.core.layout import Layout
 from ....layouts.core.wording import coordinate, quoted
 from ....layouts.notations.translate import query_for
 from ..colours import BAD, EMPTY, GOOD, GREY, faded
-from ..figure import OUTSIDE, Figure, Grid, Key, Label, LazyRows, Lookup, Mosaic, Table, beside, same, stacked
+from ..figure import (
+    OUTSIDE,
+    Figure,
+    Grid,
+    Key,
+    Label,
+    LazyRows,
+    Lookup,
+    Mosaic,
+    Table,
+    beside,
+    same,
+    stacked,
+    unquoted,
+)
 from ..ownership import LABELS_KEY, Look, legend, register_grid, tile_grid
 from ..views import View, instance_of
 
@@ -81,7 +95,9 @@ def _arranged(grids: Sequence[Grid]) -> Mosaic:
 
 def _caption(comparison: Comparison, titles: Sequence[str]) -> tuple[str, ...]:
     sides = list(zip(titles, (comparison.a, comparison.b), strict=True))
-    warnings = [f"Warning ({title}): {warning}" for title, layout in sides for warning in layout.warnings]
+    warnings = [
+        f"Warning ({title}): {unquoted(warning)}" for title, layout in sides for warning in layout.warnings
+    ]
     known = [f"{title}: {layout.evidence.rstrip('.')}." for title, layout in sides if layout.evidence]
     return str(comparison), *comparison.notes, *warnings, *([f"Evidence. {' '.join(known)}"] if known else [])
 
@@ -143,15 +159,16 @@ def comparison_figure(
     )
 
 
-def _state(tab: str, sides: dict[str, Layout], options: dict[str, Any]) -> dict[str, Any] | None:
-    queries = {field: query.stored() for field, layout in sides.items() if (query := query_for(layout))}
-    fields = {"show": "view", "colour": "colour", "remedy": "remedy"}
-    kept = {fields[name]: value for name, value in options.items() if name in fields}
-    return {"page": "compare", "tab": tab, **queries, **kept} if len(queries) == len(sides) else None
+def _state(tab: str, sides: dict[str, Layout], options: dict[str, Any]) -> dict[str, Any]:
+    queries = {field: query_for(layout).stored() for field, layout in sides.items()}
+    kept = {"view" if name == "show" else name: value for name, value in options.items()}
+    return {"page": "compare", "tab": tab, **queries, **kept}
 
 
-def comparison_state(comparison: Comparison, **options: Any) -> dict[str, Any] | None:
-    return _state("compare", {"a": comparison.a, "b": comparison.b}, options)
+def comparison_state(comparison: Comparison, *, mark: str = "all", **options: Any) -> dict[str, Any]:
+    if "titles" in options:
+        options["titles"] = list(map(str, options["titles"]))
+    return _state("compare", {"a": comparison.a, "b": comparison.b}, options | {"mark": mark})
 
 
 def chosen_remedy(chain: Chain, remedy: int) -> Remedy | None:
@@ -178,7 +195,7 @@ def chain_figure(chain: Chain, *, remedy: int = 0, show: str = "tiles", colour: 
     )
 
 
-def chain_state(chain: Chain, **options: Any) -> dict[str, Any] | None:
+def chain_state(chain: Chain, **options: Any) -> dict[str, Any]:
     return _state("chain", {"accumulator": chain.accumulator, "next_a": chain.operand}, options)
 
 

@@ -75,7 +75,9 @@ def _comparison(question: Question) -> Comparison | None:
 def figure(question: Question, selected: Pick | None = None) -> Figure:
     match outcome_of(question.subject).thing:
         case Comparison() as thing:
-            found = comparison_figure(thing, show=question.show, colour=question.colour, mark="furthest")
+            found = comparison_figure(
+                thing, question.titles, show=question.show, colour=question.colour, mark=question.mark
+            )
         case Chain() as thing:
             found = chain_figure(
                 thing, remedy=_remedy(thing, question), show=question.show, colour=question.colour
@@ -89,6 +91,20 @@ def figure(question: Question, selected: Pick | None = None) -> Figure:
     return found.picked(selected)
 
 
+def drawn_state(question: Question, selected: Pick | None) -> dict[str, Any]:
+    """The page's state with the layouts on show in place of its editors' texts."""
+    look = {"view": question.show, "colour": question.colour, "selected": selected}
+    match outcome_of(question.subject).thing:
+        case Comparison(a=a, b=b):
+            return look | {"a": a, "b": b, "mark": question.mark, "titles": question.titles}
+        case Chain(accumulator=first, operand=second):
+            return look | {"tab": "chain", "accumulator": first, "next_a": second, "remedy": question.remedy}
+        case Worked(source=source):
+            return look | {"tab": "algebra", "expression": source}
+        case layout:
+            return look | {"tab": "translate", "a": layout}
+
+
 def _solver_state(comparison: Comparison) -> dict[str, Any] | None:
     if comparison.kind != "shared" or comparison.furthest == Reach.CTA:
         return None
@@ -97,8 +113,6 @@ def _solver_state(comparison: Comparison) -> dict[str, Any] | None:
     write, read = (
         query_for(side if side.lanes == lanes else replace(side, lanes=lanes, source=None)) for side in (a, b)
     )
-    if write is None or read is None:
-        return None
     known = {"arch": arch, "dtype": b.dtype or a.dtype, "shape": shape_text(b.shape)}
     return {"write": write, "read": read, **{name: value for name, value in known.items() if value}}
 

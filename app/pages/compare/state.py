@@ -37,6 +37,8 @@ FIELDS = {
     "remedy": Field(0, stored.integer),
     "view": Field("tiles", stored.among(tuple(SHOWS))),
     "colour": Field("warp", stored.among(MODES)),
+    "mark": Field("furthest", stored.among(("furthest", "all"))),
+    "titles": Field(("From", "To"), stored.many(stored.text, 2)),
     "selected": Field(None, stored.optional(Pick.restore)),
 }
 
@@ -56,6 +58,8 @@ class Question(NamedTuple):
     remedy: int = 0
     show: str = "tiles"
     colour: str = "warp"
+    mark: str = "furthest"
+    titles: tuple[str, ...] = ("From", "To")
 
 
 def _query(given: dict[str, str]) -> Query:

@@ -35,7 +35,8 @@ class Store(PageStore):
     @property
     def question(self) -> Question:
         queries = tuple(getattr(self, field) for field in TABS[self.tab].editors)
-        return Question(Subject(self.tab, queries, self.transposed), self.remedy, self.view, self.colour)
+        subject = Subject(self.tab, queries, self.transposed)
+        return Question(subject, self.remedy, self.view, self.colour, self.mark, self.titles)
 
     def _is_open(self, example: Mapping[str, Any]) -> bool:
         fields = TABS[self.tab].editors

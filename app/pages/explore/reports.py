@@ -63,8 +63,8 @@ def _equation(equation: Equation) -> Html:
     return tag("tr", tag("th", f"{equation.name} = {equation.total}"), tag("td", "= " * bool(terms), *terms))
 
 
-def selection(layout: Layout, look: Look, slot: int | None) -> Html:
-    """Every holder of the selected element, and the arithmetic for `slot` or else the first one shown."""
+def selection(layout: Layout, look: Look) -> Html:
+    """Every holder of the selected element, and the arithmetic for the one in focus."""
     if look.at is None:
         return tag(
             "p.faint", "Click a cell, or type an element, to see who holds it and why, digit by digit."
@@ -73,8 +73,7 @@ def selection(layout: Layout, look: Look, slot: int | None) -> Html:
     element = tag("b", f"Element {coordinate(look.at)}")
     if not slots.size:
         return tag("p.holders", element, " has no owner.")
-    shown = slots[look.shows(*divmod(slots, layout.values), layout.lanes)]
-    first = slot if slot is not None and slot in slots else (shown if shown.size else slots)[0]
+    first = look.holders(layout)[0]
     owner = layout.owner(first)
     parts = [tag("p.holders", element, f" is held by {layout.describe(owner)}.")]
     if slots.size > 1:

@@ -86,7 +86,7 @@ class Store(PageStore):
                 chosen[name] = getattr(self, name)
             except LayoutError:
                 continue
-        return Look(self.colour, self.picture.axes, **chosen)
+        return Look(self.colour, self.picture.axes, slot=self.slot, **chosen)
 
     def load(self, given: Mapping[str, Any]) -> None:
         files = stored.restore(self.FIELDS, given)["source"].files
@@ -134,7 +134,7 @@ class Store(PageStore):
             self._selections.run(str)
         else:
             look = self.look if self.look.at == self.at else Look(at=self.at)  # It then says what is wrong.
-            self._selections.run(partial(reports.selection, self.picture.layout, look, self.slot))
+            self._selections.run(partial(reports.selection, self.picture.layout, look))
 
     def _compare(self, *_: object) -> None:
         if self.picture and self.other.strip():

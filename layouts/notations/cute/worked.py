@@ -36,6 +36,7 @@ class Worked(hooks.Displayed):
     warnings: tuple[str, ...] = ()
     notes: tuple[str, ...] = ()
     source: Query | None = None
+    tiler: algebra.Tiler = None  # The second operand, whether or not it is a layout.
 
     @property
     def finding(self) -> str:
@@ -150,4 +151,5 @@ def work_through(document: CuteDocument, pick: str | int | None) -> Worked:
         law if holds else "",
         warnings,
         evaluated.notes,
+        tiler=made.tiler,
     )

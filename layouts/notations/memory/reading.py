@@ -20,8 +20,10 @@ from ...core.wording import nearest_names, quoted, sentence, shape_text
 from ..cpp.defines import Define, Defines
 from ..cpp.program import deep_stack
 from ..document import Listed
+from ..evaluated import table_in
 from ..shapes import Shape, read_shape
 from ..source import Source, Text
+from .evaluated import memory_of
 from .formula import Formula, check_length
 from .named import NAMES, read_named
 from .request import MemoryRequest
@@ -64,7 +66,7 @@ def parse_memory(
         raise LayoutError(
             f"the text is for elements of {memory.bits} bits, not {request.dtype}; leave dtype out"
         )
-    name = " ".join((memory.name or request.source.text[:1000]).split())
+    name = " ".join((memory.name or _own_name(memory, request)).split())
     memory = replace(
         memory,
         dtype=request.dtype or memory.dtype,
@@ -72,7 +74,14 @@ def parse_memory(
         name=name if len(name) <= _LONGEST_NAME else name[: _LONGEST_NAME - 3] + "...",
         notes=tuple(dict.fromkeys((*request.source.notes, *memory.notes))),
     )
-    return replace(memory, warnings=(*memory.warnings, *storage(memory).warnings, *names.warnings))
+    warnings = (*memory.warnings, *storage(memory).warnings, *names.warnings)
+    return replace(memory, warnings=tuple(dict.fromkeys(warnings)))
+
+
+def _own_name(memory: Memory, request: MemoryRequest) -> str:
+    """A lone expression names itself. Pictures show the name, so it never holds comments or other code."""
+    code = request.source.code.strip().rstrip(";")
+    return memory.formula if re.search(r"[;\n#\"']", code) else code[:1000]
 
 
 def listed_memories(text: Text, define: Define | None = None, arch: str | None = None) -> list[Listed]:
@@ -95,6 +104,10 @@ def _read(request: MemoryRequest) -> Memory:
     text = request.source.text
     if not text.strip():
         raise LayoutError(f"there is no memory here; give {FORMS}")
+    if found := table_in(request.given):
+        if found[0] != "memory":
+            raise LayoutError(f"this is a distribution over threads, not a memory; give {FORMS}")
+        return memory_of(found[1], parse_memory)
     if _DESCRIPTOR.search(request.source.code):
         from .ck_reader import read_descriptor
 
