@@ -222,7 +222,10 @@ def file_of(query, wrap=noted):
 
 
 def with_secrets(state):
-    return {name: file_of(value) if isinstance(value, Query) else value for name, value in state.items()}
+    return {
+        name: file_of(value) if isinstance(value, Query) and value.text else value
+        for name, value in state.items()
+    }
 
 
 HIDDEN = file_of(LOAD)  # In a tab that is not on show.
