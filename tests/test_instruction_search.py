@@ -60,7 +60,7 @@ def facts(query):
 
 def check(text, **options):
     """What the page draws after a search for this text, operand by operand."""
-    side = jobs.look_for(jobs.Filters(text, **options)).named
+    side = jobs.look_for(jobs.Filters(text, **options)).pasted
     assert side is not None, text
     asked = Query.of(text, **options)
     if isinstance(read(asked).problem, MissingOption):
@@ -92,12 +92,12 @@ def test_a_builtin_has_its_own_target_and_wave_and_a_mnemonic_the_default_wave()
 
 def test_a_name_among_other_words_takes_their_target():
     for words, arch in (("rdna4 v_wmma_f32_16x16x16_f16", "gfx1200"), ("ldmatrix.x4 A100", "sm_80")):
-        assert jobs.look_for(jobs.Filters(words)).named.instruction.arch == arch
+        assert jobs.look_for(jobs.Filters(words)).pasted.instruction.arch == arch
 
 
 def test_a_mnemonic_with_two_maps_stays_on_the_generation_that_is_shown_and_names_the_other():
     found = jobs.look_for(jobs.Filters("v_wmma_f32_16x16x16_f16 %0, %1, %2, %0"), near="rdna4")
-    assert (found.named.instruction.arch, "gfx1100" in found.remark) == ("gfx1200", True)
+    assert (found.pasted.instruction.arch, "gfx1100" in found.remark) == ("gfx1200", True)
 
 
 @pytest.mark.parametrize(
@@ -125,7 +125,7 @@ def test_each_scale_of_a_line_has_its_own_byte():
 def test_a_line_that_parse_refuses_is_refused_in_the_same_words():
     line = "v_mfma_f32_4x4x1_16b_f32 a[0:3], v0, v1, a[0:3] cbsz:7"
     found = jobs.look_for(jobs.Filters(line))
-    assert (found.named, "0 to 4" in found.remark) == (None, True)
+    assert (found.pasted, "0 to 4" in found.remark) == (None, True)
 
 
 def test_an_ss_atom_has_no_a_in_registers():

@@ -129,7 +129,7 @@ def test_an_ss_atom_keeps_a_in_shared_memory_for_any_n_and_in_a_block_gemm(visit
     field(page, "N").select_option("32")
     expect(title(page)).to_contain_text("m64n32k16")
     expect(stage(page, "D_registers")).to_be_visible()
-    expect(stage(page, "A_registers")).to_have_count(0)
+    expect(page.locator('[data-panel="A_registers"]')).to_have_count(0)
     field(page, "A is in").select_option("registers")
     expect(stage(page, "A_registers")).to_be_visible()
     field(page, "A is in").select_option("shared memory")

@@ -59,7 +59,7 @@ def test_both_forms_of_one_wgmma_are_listed():
     ],
 )
 def test_selectors_are_read_from_ptx(text, operand, lanes):
-    layout = ts.parse(text, operand=operand, define={"kWhich": 1})
+    layout = ts.parse(text, operand=operand, define={"kWhich": 1} if "kWhich" in text else {})
     assert (holding_lanes(layout), layout.warnings) == (lanes, ())
 
 
@@ -72,15 +72,31 @@ def test_a_scale_is_in_the_byte_that_ptx_names_unless_a_modifier_is_given():
 @pytest.mark.parametrize(
     ("text", "operand", "said"),
     [
-        (f"{SCALED} {PRODUCT}, %r5, {{%rs1, 0}}, %r6, {{0, 0}};", "sfa", "byte_id_a is '%rs1'"),
         (f'asm("{SPARSE} {ASM}, %1, %2;" : OUTPUTS : "r"(e), "n"(1));', "index", "selector is '%2'"),
         (f'asm("{SPARSE} " OPERANDS ", 1;");', "index", "selector was not found"),
         (f'asm("{WGMMA} " REGISTERS ", %4, %5, 1;");', "A", "operands were not read"),
-        ('asm("v_mfma_f32_32x32x1_2b_f32 %0, %1, %2, %0 cbsz:" #N : "+v"(c));', "A", "modifiers in it"),
     ],
 )
 def test_what_cannot_be_read_is_named(text, operand, said):
     assert said in ts.parse(text, operand=operand).warnings[0]
+
+
+@pytest.mark.parametrize(
+    ("text", "operand", "modifiers"),
+    [
+        (f"{SCALED} {PRODUCT}, %r5, {{%rs1, 0}}, %r6, {{0, 0}};", "sfa", {"byte_id_a": 2}),
+        ('asm("v_mfma_f32_32x32x1_2b_f32 %0, %1, %2, %0 cbsz:" #N : "+v"(c));', "A", {"cbsz": 1, "abid": 0}),
+        ('asm("v_mfma_f32_32x32x1_2b_f32 %0, %1, %2, %0 " FLAGS : "+v"(c));', "B", {"blgp": 3}),
+    ],
+)
+def test_a_modifier_that_places_the_operand_is_not_guessed(text, operand, modifiers):
+    with pytest.raises(ts.LayoutError) as refused:
+        ts.parse(text, operand=operand)
+    assert all(name in refused.value.problem for name in modifiers)
+    given = ts.parse(text, operand=operand, modifiers=modifiers)
+    bare = ts.parse(given.name.split()[0], operand=operand, modifiers=modifiers)
+    assert (given.slots, given.warnings) == (bare.slots, ())
+    assert ts.parse(text).warnings == ()  # D does not depend on it.
 
 
 @pytest.mark.parametrize(
@@ -332,7 +348,7 @@ def test_addresses_from_a_formula_that_can_be_read_two_ways_are_refused(text):
 def test_the_search_for_instructions_names_what_it_cannot_read_in_a_pasted_line():
     line = 'asm("v_mfma_f32_32x32x1_2b_f32 %0, %1, %2, %0 cbsz:" #N : "+v"(c));'
     found = look_for(Filters(line))
-    assert found.pasted and "modifiers in it" in found.remark
+    assert found.pasted and "may set cbsz" in found.remark
 
 
 def test_an_angle_bracket_that_is_never_closed_before_a_layout_is_only_bad_input():

@@ -10,7 +10,7 @@ from typing import NamedTuple
 from ..core.arch import find_arch
 from ..core.errors import LayoutError, MissingSymbols, Need
 from ..core.operands import operand_named
-from ..core.wording import quoted
+from ..core.wording import all_of, quoted
 from .amd_modifiers import format_fields
 from .amd_table import BUILTIN
 from .instruction import Instruction
@@ -166,14 +166,42 @@ def _from_ptx(written: Written) -> dict[str, int | str]:
     return found
 
 
+def _placing(instruction: Instruction, operand: str) -> list[str]:
+    """The AMD modifiers that move this operand to other lanes or bits."""
+
+    def place(modifiers: Given) -> object:
+        fragment = instruction.fragment(operand, modifiers)
+        return fragment.move, fragment.held, fragment.offsets
+
+    legal, found = instruction.modifiers, []
+    for name, values in legal.items():
+        others = {"cbsz": legal["cbsz"][-1]} if name == "abid" and not instruction.sparse else {}
+        if name not in ("format", "opsel_b") and place({**others, name: values[-1]}) != place(others):
+            found.append(name)
+    return found
+
+
 def unread(instruction: Instruction, written: Written, operand: str | None, known: Given) -> list[str]:
-    """Warnings of what may change this operand's map, and could not be read from the text."""
+    """Warnings of what could not be read from the text; an error if the operand's place depends on it."""
+    operand = instruction.operand(operand)
     if instruction.vendor == "AMD":
-        cut = instruction.modifiers and _BUILT_LINE.match(re.sub(SEAM, "", written.rest))
-        return ["A macro or a variable is part of this line; any modifiers in it were not read."] * bool(cut)
+        if not instruction.modifiers or not _BUILT_LINE.match(re.sub(SEAM, "", written.rest)):
+            return []
+        settled = {*known, *(format_fields(instruction).values() if "format" in known else ())}
+        if missing := [name for name in _placing(instruction, operand) if name not in settled]:
+            raise LayoutError(
+                f"a macro or a variable is part of this line, and may set {all_of(missing)}, which {operand} "
+                "depends on; give the values as modifiers, or write the line out"
+            )
+        has_signs = "neg" in instruction.modifiers or instruction.a == "f64"
+        return (
+            ["A macro or a variable is part of this line; any signs in it were not read."]
+            if has_signs
+            else []
+        )
     if not is_ptx(written.name) or not _HAS_OPERANDS.match(written.rest):
         return []
-    statement, operand = read_statement(written.name, written.rest), instruction.operand(operand)
+    statement = read_statement(written.name, written.rest)
     if operand == "A" and instruction.warps > 1 and statement.a_in_registers is None:
         return ["The operands were not read. This is A in registers; given by a descriptor, it is in none."]
     warnings = []
@@ -181,8 +209,11 @@ def unread(instruction: Instruction, written: Written, operand: str | None, know
         if SELECTS[modifier] == operand and len(legal) > 1 and modifier not in known:
             text = statement.selectors.get(modifier)
             why = f"is {quoted(text)}, whose value is not known" if text else "was not found in the operands"
-            shown = "it is taken as 0" if "byte" in modifier else "all the lanes that it may pick are shown"
-            warnings.append(f"{modifier} {why}, so {shown}; give it as a modifier.")
+            if modifier.startswith("byte_id"):
+                raise LayoutError(f"{modifier} {why}, and it says where {operand} is; give it as a modifier")
+            warnings.append(
+                f"{modifier} {why}, so all the lanes that it may pick are shown; give it as a modifier."
+            )
     return warnings
 
 

@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 from ....layouts.core.arch import find_arch
 from ....layouts.core.errors import LayoutError, MissingOption
 from ....layouts.core.query import Query
-from ....layouts.core.wording import either
+from ....layouts.core.wording import either, sentence
 from ....layouts.instructions.catalogue import LONGEST_SEARCH, search, words_of
 from ....layouts.instructions.instruction import Instruction
 from ....layouts.notations.instruction import atlas
@@ -55,8 +55,13 @@ def side_named(query: Query) -> Side | None:
 
 def _unread(query: Query, side: Side) -> list[str]:
     """What in a pasted line may change a map, and is not in the picture."""
-    layouts = (read(query._replace(operand=name)).layout for name in side.instruction.operands)
-    return list(dict.fromkeys(warning for layout in layouts if layout for warning in layout.warnings))
+    remarks: list[str] = []
+    for operand in side.instruction.operands:
+        reading = read(query._replace(operand=operand))
+        if reading.problem:
+            remarks.append(sentence(reading.problem.problem))
+        remarks += reading.layout.warnings if reading.layout else ()
+    return list(dict.fromkeys(remarks))
 
 
 def _parsed(query: Query, near: str) -> Match | None:

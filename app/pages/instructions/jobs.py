@@ -42,7 +42,7 @@ class Filters(NamedTuple):
 class Found(NamedTuple):
     entries: Sequence[sheet.Entry] = ()
     remark: str = ""  # Why these are not what was asked for, or what the words leave open.
-    named: Side | None = None  # What `parse` makes of the words, if they name an instruction.
+    pasted: Side | None = None  # What `parse` makes of the words, if they name an instruction.
     rows: Sequence[tuple[str, str]] = ()  # Of the entries.
 
 

@@ -91,7 +91,7 @@ class Store(PageStore):
         It is in the default wave size, as `parse` has it, unless the search has ruled that out.
         """
         now = self.instruction
-        named = self.found.named
+        named = self.found.pasted
         if named and any(member.name == named.instruction.name for member in entry.members):
             self.param.update(chosen=named.query(), block=0, beside=None)
             return
@@ -120,9 +120,9 @@ class Store(PageStore):
 
     def _listed(self, found: Found) -> None:
         self.found, following, self._following = found, self._following, False
-        if following and found.named:
-            self.param.update(chosen=found.named.query(), block=0, beside=None)
-        if not following or found.named or found.remark:
+        if following and found.pasted:
+            self.param.update(chosen=found.pasted.query(), block=0, beside=None)
+        if not following or found.pasted or found.remark:
             return
         now = self.instruction
         if now is None or not any(
