@@ -101,7 +101,7 @@ def test_every_form_starts_on_a_product_and_every_preset_comes_with_a_tile_that_
 
 def test_the_dispatchers_lists_offer_only_what_exists():
     form, seen = FORMS["warp"], set()
-    for arch, flag in product(("gfx950", "gfx1200"), ("false", "true")):
+    for arch, flag in product(("gfx950", "gfx1200", "gfx1250"), ("false", "true")):
         entries = changed(form, defaults(form) | {"transposed": flag}, "arch", arch)
         for types in form.options("types", entries, Query()):
             entries = changed(form, entries, "types", types)

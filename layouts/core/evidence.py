@@ -41,6 +41,8 @@ MEANINGS = {
     Level.DISPUTED: "The sources disagree.",
 }
 AS_CK, AS_CUTE, AS_TRITON = (f"{Level.VENDOR} ({code})" for code in ("Composable Kernel", "CuTe", "Triton"))
+CK_VERSION = "CK's develop branch (rocm-libraries 0149199)"
+FOLLOWS_CK = f"tilescope's built-in definition follows {CK_VERSION}."
 
 
 class Claim(NamedTuple):

@@ -323,7 +323,7 @@ class CkLibrary:
         if word[:2] == "__" and (target := _TARGET_MACRO.fullmatch(word)):
             if target[1] in self._target_names():
                 return Macro(("1",))
-            # CK releases differ in which groups of targets they name, such as __gfx120__.
+            # CK releases differ in which groups of targets they name, such as __gfx115__.
             return None if self.arch.name.startswith(f"gfx{target[1]}") else False
         return False if word == "warpSize" else _MACROS.get(word)  # It only looks like one.
 
@@ -332,4 +332,5 @@ class CkLibrary:
         if self.arch.vendor != "AMD":
             return ()
         number = self.arch.name.removeprefix("gfx")
-        return (number, number[:-2], *(("94",) if self.arch.family in ("cdna3", "cdna4") else ()))
+        group = {"cdna3": "94", "cdna4": "94", "rdna4": "120", "gfx1250": "125"}.get(self.arch.family, number)
+        return number, number[:-2], group

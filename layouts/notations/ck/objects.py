@@ -11,6 +11,7 @@ from typing import NamedTuple, TypeVar
 
 from ...core.dtypes import DType
 from ...core.errors import LayoutError, LimitError, MissingOption
+from ...core.evidence import FOLLOWS_CK
 from ...core.layout import Layout
 from ..cpp.standard import constant
 from ..cpp.values import Argument, Builtin, Object, Use, Value, settled
@@ -92,8 +93,16 @@ class Rake(Object):
 
     def member(self, word: str) -> Value | None:
         if word in PATTERN_CALLS:
-            return constant(Tile(self.pattern.shuffled() if PATTERN_CALLS[word] else self.pattern.encoding))
+            return Builtin(partial(self._distribution, PATTERN_CALLS[word]))
         return self.pattern.constants.get(word)
+
+    def _distribution(self, shuffled: bool, use: Use) -> Tile:
+        encoding = self.pattern.shuffled() if shuffled else self.pattern.encoding
+        if use.template and use.take(1, template=True)[0].truth():
+            if shuffled or self.pattern.rake != "thread_raked":
+                raise use.node.error("only the thread-raked pattern's plain distribution takes Packed")
+            encoding = self.pattern.packed()
+        return Tile(encoding, notes=(FOLLOWS_CK,))
 
 
 class About(NamedTuple):
@@ -155,6 +164,7 @@ def as_tile(argument: Argument) -> Tile:
     """The encoding that a value stands for."""
     value = settled(argument.value)
     if isinstance(value, Rake):
+        argument.evaluator.note(FOLLOWS_CK)
         return Tile(value.pattern.encoding)
     if type(value) is Tup and value.items and isinstance(value.items[0], Tile):  # What a slice returns.
         return value.items[0]

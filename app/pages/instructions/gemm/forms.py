@@ -10,13 +10,15 @@ from .....layouts.core.arch import ARCHS
 from .....layouts.core.query import Query
 from .....layouts.instructions.block import CHOICES
 from .....layouts.instructions.selectors import CK_TYPES, MFMA_SHAPES, WMMA_TYPES
-from .....layouts.notations.ck.gemm import warp_names
+from .....layouts.notations.ck.gemm import dispatcher, warp_names
+from .....layouts.notations.ck.gemm.warp import ACCESSES
 from .....layouts.notations.ck.gemm.xdl import MEMBERS, PRESETS, SIZES, TRAITS
 
 Entries = Mapping[str, str]
 
 _CDNA = ("gfx908", "gfx90a", "gfx942", "gfx950")
-_RDNA = ("gfx1100", "gfx1200")
+_WMMA_TARGETS = ("gfx1100", "gfx1200", "gfx1250")
+_NAMED = tuple(name for name, alias in warp_names.ALIASES.items() if not alias.takes_types)
 _MFMA_TYPES = ("f16", "bf16", "f32", "tf32", "f64", "s8", "e4m3", "e5m2", "e2m3", "e3m2", "e2m1")
 FLAG = ("false", "true")
 
@@ -140,14 +142,14 @@ class Xdl(Form):
         return Query.of("\n".join([*lines, f"using Traits = {traits};"]), arch=given["arch"])
 
 
-def _arguments(request: warp_names.Signature) -> dict[str, str]:
+def _arguments(request: dispatcher.Signature) -> dict[str, str]:
     """The dispatcher's arguments, as the form holds them."""
     flags = {"transposed": request.transposed, "swizzled": request.swizzled, "sparse": request.sparse}
     return {
         "types": ", ".join(warp_names.TILE_TYPES[name] for name in request.types),
         "shape": ", ".join(map(str, request.shape)),
         **{key: FLAG[on] for key, on in flags.items()},
-        "access": next(word for word, count in warp_names.ACCESSES.items() if count == request.accesses),
+        "access": dispatcher.ACCESS_WORDS[request.access_a],
     }
 
 
@@ -155,24 +157,21 @@ class Warp(Form):
     title = "Warp GEMM"
     _DISPATCHED = "what WarpGemmDispatcher gives for:"
     entries: ClassVar = {
-        "arch": _target("gfx942", _CDNA + _RDNA),
-        "name": Entry("Warp GEMM", _DISPATCHED, 300, (_DISPATCHED, *warp_names.ALIASES)),
+        "arch": _target("gfx942", _CDNA + _WMMA_TARGETS),
+        "name": Entry("Warp GEMM", _DISPATCHED, 300, (_DISPATCHED, *_NAMED)),
         "types": Entry("A, B, accumulator", "half_t, half_t, float", 180, ("",)),
         "shape": Entry("M, N, K", "32, 32, 16", 108, ("",)),
         "transposed": Entry("TransposeC", "false", 0, FLAG),
         "swizzled": Entry("SwizzleA", "false", 0, FLAG),
         "sparse": Entry("2:4 sparse", "false", 0, FLAG),
-        "access": Entry("Accesses", "Single", 88, tuple(warp_names.ACCESSES)),
+        "access": Entry("Accesses", "Default", 120, tuple(ACCESSES)),
     }
 
     @staticmethod
     def _table(given: Entries) -> list[dict[str, str]]:
         """The dispatcher's entries that are of use on the target."""
         arch = ARCHS.get(given["arch"], ARCHS["gfx942"])
-        table = warp_names.dispatched(arch).items()
-        return [
-            _arguments(key) for key, (alias, _) in table if (alias.family == "wmma") == (arch.name in _RDNA)
-        ]
+        return [_arguments(entry) for entry in dispatcher.entries(arch) if len(set(entry.accesses)) == 1]
 
     def options(self, key: str, given: Entries, chosen: Query) -> tuple[str, ...] | None:
         if given["name"] != self._DISPATCHED and key not in ("arch", "name"):
@@ -193,18 +192,16 @@ class Warp(Form):
     def query(self, given: Entries, chosen: Query) -> Query:
         arguments = [given[key] for key in ("types", "shape", "transposed", "swizzled", "sparse")]
         arguments.append(f"WGAttrNumAccessEnum::{given['access']}")
-        while len(arguments) > 3 and arguments[-1].endswith(("false", "Single")):
+        while len(arguments) > 3 and arguments[-1].endswith(("false", "Default")):
             arguments.pop()
-        dispatcher = f"WarpGemmDispatcher<{', '.join(arguments)}>"
-        return Query.of(
-            dispatcher if given["name"] == self._DISPATCHED else given["name"], arch=given["arch"]
-        )
+        text = f"WarpGemmDispatcher<{', '.join(arguments)}>"
+        return Query.of(text if given["name"] == self._DISPATCHED else given["name"], arch=given["arch"])
 
 
 class Mfma(Form):
     title = "MfmaSelector"
     entries: ClassVar = {
-        "arch": _target("gfx942", _CDNA + _RDNA),
+        "arch": _target("gfx942", _CDNA + _WMMA_TARGETS),
         "a": Entry("A", "half_t", 92, _ck_types(_MFMA_TYPES)),
         "b": Entry("B", "half_t", 92, _ck_types(_MFMA_TYPES)),
         "shape": Entry("M, N", "32, 32", 88, tuple(f"{m}, {n}" for m, n in MFMA_SHAPES)),
@@ -223,7 +220,7 @@ class Mfma(Form):
 class Wmma(Form):
     title = "WmmaSelector"
     entries: ClassVar = {
-        "arch": _target("gfx1100", _RDNA),
+        "arch": _target("gfx1100", _WMMA_TARGETS),
         "a": Entry("A", "half_t", 92, _ck_types(types[0] for types in WMMA_TYPES)),
         "b": Entry("B", "half_t", 92, _ck_types(types[1] for types in WMMA_TYPES)),
         "c": Entry("Accumulator", "float", 100, _ck_types(types[2] for types in WMMA_TYPES)),

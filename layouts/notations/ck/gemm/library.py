@@ -3,29 +3,31 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import partial
 
-from ....core.arch import Arch
+from ....core.arch import ARCHS, Arch
 from ....core.errors import LayoutError, MissingOption
+from ....core.evidence import CK_VERSION
 from ....core.wording import nearest_names, quoted
 from ....instructions.selectors import select_mfma, select_wmma
 from ...cpp.arithmetic import Enumerated
 from ...cpp.standard import template
 from ...cpp.values import Argument, Builtin, Object, Use, Value, gather, settled
 from ..objects import Defaulted, located
-from .objects import ImplType, SelectorType, TraitsType, WarpGemmType, element_type
-from .warp import WarpGemm
-from .warp_names import ACCESSES, ALIASES, IMPLS, Alias, Signature, dispatch, wmma_impl
+from .dispatcher import UNIFIED, Signature, dispatch, entries
+from .objects import ImplType, SelectorType, TraitsType, WarpGemmType, access_value, element_type
+from .warp import ACCESSES, SINGLE, Access, WarpGemm
+from .warp_names import ALIASES, IMPLS, IMPLS_OF_ALIASES, Alias, Given, mfma_accesses
 from .xdl import PRESETS, TRAITS, Traits
 
 _CONTROLS = ("Default_", "Raw_vvv", "Raw_vaa", "Raw_vav", "Raw_vva", "Raw_avv")
 # What follows WarpGemmAttribute: the parameters after the instruction, and what is fixed or a default.
 _ATTRIBUTES: dict[str, tuple[tuple[str, ...], dict[str, Value]]] = {
-    "Mfma": (("accesses",), {}),
-    "MfmaIterateK": (("iterations", "accesses"), {}),
-    "MfmaTransposedCDistribution": (("accesses",), {"transposed": True}),
-    "MfmaIterateKAndTransposedCDistribution": (("iterations", "accesses"), {"transposed": True}),
+    "Mfma": (("access_a", "access_b"), {}),
+    "MfmaIterateK": (("iterations", "access_a", "access_b"), {}),
+    "MfmaTransposedCDistribution": (("access_a",), {"transposed": True}),
+    "MfmaIterateKAndTransposedCDistribution": (("iterations", "access_a"), {"transposed": True}),
     "MfmaTransposedCDistribution_SwizzleB": (("swizzle",), {"transposed": True, "swizzle": 2}),
     "MfmaIterateKAndTransposedCDistribution_SwizzleB": (
         ("iterations", "swizzle"),
@@ -33,42 +35,51 @@ _ATTRIBUTES: dict[str, tuple[tuple[str, ...], dict[str, Value]]] = {
     ),
     "MfmaIterateK_SwizzleA": (("iterations", "swizzle"), {"swizzle": 2}),
     "Smfmac": ((), {}),
-    "Wmma": (("transposed",), {}),
+    "Wmma": (("transposed", "access_a", "access_b"), {"keeps_inputs": True}),
 }
 _DISPATCHERS = ("WarpGemmDispatcher", "WarpGemmMfmaDispatcher")  # The second is its older name.
+# The unified framework makes these two names from its rule, which matters if their accesses differ.
+_BY_RULE = ("WarpGemmMfmaBf16Bf16F32M16N16K32", "WarpGemmMfmaBf16Bf16F32M16N16K64")
+_TARGETS = ("gfx950", "gfx1100", "gfx1200", "gfx1250")  # One of each kind, to offer.
 
 
 @dataclass(frozen=True)
 class _Enum(Object):
     name: str
-    items: dict[str, int] = field(compare=False)
+    items: dict[str, Value] = field(compare=False)
     noun = "an enum"
 
     def __str__(self) -> str:
         return self.name
 
     def member(self, word: str) -> Value | None:
-        return Enumerated(self.items[word], word) if word in self.items else None
+        return self.items.get(word)
 
 
-_ACCESS = _Enum("WGAttrNumAccessEnum", ACCESSES | {"Invalid": -1})
-_CONTROL = _Enum("WGAttrCtlEnum", {word: number for number, word in enumerate(_CONTROLS)})
+_ACCESS = _Enum(
+    "WGAttrNumAccessEnum",
+    {word: access_value(word) for word in ACCESSES} | {"Invalid": Enumerated(-1, "Invalid")},
+)
+_CONTROL = _Enum("WGAttrCtlEnum", {word: Enumerated(number, word) for number, word in enumerate(_CONTROLS)})
+_ACCESS_WORDS = {word.lower(): access for word, access in ACCESSES.items()}
 
 
-def _accesses(argument: Argument) -> int:
+def _access(argument: Argument) -> Access:
     # A user may define it by the bare word, and "Double" then arrives as the element type.
-    word = str(getattr(argument.value(), "name", "")).capitalize().replace("F64", "Double")
-    if word in ACCESSES:
-        return ACCESSES[word]
-    count = argument.of(int, "choice", " or ".join(ACCESSES), *ACCESSES)
-    if count not in ACCESSES.values():
+    value = argument.value()
+    word = str(getattr(value, "name", "")).lower().replace("f64", "double")
+    if word in _ACCESS_WORDS:
+        return _ACCESS_WORDS[word]
+    access = Access(int(argument.of(int, "choice", " or ".join(ACCESSES), *ACCESSES)))
+    if access not in ACCESSES.values():
         raise argument.mistaken(" or ".join(ACCESSES))
-    return int(count)
+    return access
 
 
 _READERS: dict[str, Callable[[Argument], Value]] = {
-    "accesses": _accesses,
-    "transposed": Argument.truth,
+    **dict.fromkeys(("a", "b"), element_type),
+    **dict.fromkeys(("access_a", "access_b"), _access),
+    **dict.fromkeys(("transposed", "scale16"), Argument.truth),
     "iterations": Argument.integer,
     "swizzle": Argument.integer,
 }
@@ -85,7 +96,6 @@ class GemmLibrary:
 
     def __init__(self, arch: Arch, chosen: bool, wave: int | None) -> None:
         self._arch, self._chosen, self._wave = arch, chosen, wave
-        wmma = (alias for alias in ALIASES.values() if alias.family == "wmma")
         # Those that stand for operands.
         self.gemms: dict[str, Value] = {
             **{name: self._defaulted(alias) for name, alias in ALIASES.items()},
@@ -100,10 +110,7 @@ class GemmLibrary:
             **self.gemms,
             **{enum.name: enum for enum in (_ACCESS, _CONTROL)},
             **{name: _controlled(partial(ImplType, impl)) for name, impl in IMPLS.items()},
-            **{
-                alias.name.replace("Wmma", "AttributeWmmaImpl"): _controlled(partial(self._wmma_impl, alias))
-                for alias in wmma
-            },
+            **{name: self._impl_of(alias) for name, alias in IMPLS_OF_ALIASES.items()},
             **{f"WarpGemmAttribute{kind}": template(partial(self._attribute, kind)) for kind in _ATTRIBUTES},
         }
 
@@ -123,49 +130,85 @@ class GemmLibrary:
         hint = f"; the nearest are {', '.join(near)}" if near else ""
         if word in self.gemms:
             return f"{word} needs its arguments in <...>"
-        return f"CK 1.2 has no GEMM type called {quoted(word)}{hint}"
+        return f"{CK_VERSION} has no GEMM type called {quoted(word)}{hint}"
 
     def warp_gemms(self) -> tuple[str, ...]:
         """The names to offer for the target."""
-        rdna = self._arch.family.startswith("rdna")
-        return tuple(
-            name
-            for name, alias in ALIASES.items()
-            if (alias.family == "wmma") == rdna and (self._arch.family == "cdna4" or not alias.only_on_gfx950)
-        )
+        usable = (alias for alias in ALIASES.values() if not alias.takes_types)
+        return tuple(alias.name for alias in usable if alias.suits(self._arch))
 
-    def _wmma_target(self) -> Arch:
-        if not self._chosen:
-            raise MissingOption(
-                "a WMMA's map differs between RDNA3 and RDNA4; give the architecture, gfx1100 or gfx1200",
-                "arch",
-                ("gfx1100", "gfx1200"),
-            )
-        if self._arch.family == "gfx1250":
-            raise LayoutError("CK 1.2's WMMA types predate gfx1250, so their maps there are unknown")
+    def _require_target(self, problem: str, suits: Callable[[Arch], bool]) -> None:
+        """Ask for the target if none was given and some other would do."""
+        if not self._chosen and (targets := tuple(name for name in _TARGETS if suits(ARCHS[name]))):
+            raise MissingOption(f"{problem}; give the architecture, {' or '.join(targets)}", "arch", targets)
+
+    def _target_of(self, alias: Alias) -> Arch:
+        if alias.family == "wmma" or alias.only_on_gfx950:
+            self._require_target(f"{alias.name} depends on the target", alias.suits)
         return self._arch
 
-    def _wmma_impl(self, alias: Alias) -> ImplType:
-        return ImplType(wmma_impl(alias.types, self._wmma_target()))
+    def _impl_of(self, alias: Alias) -> Builtin:
+        def make(*types: str) -> ImplType:
+            return ImplType(alias.impl(self._target_of(alias), Given(*types)))
 
-    def _of_alias(self, alias: Alias, argument: int | None = None) -> WarpGemmType:
-        arch = self._wmma_target() if alias.family == "wmma" else self._arch
-        return WarpGemmType(alias.on(arch, argument), arch)
+        if not alias.takes_types:
+            return _controlled(make)
+        return template(lambda use: located(use, partial(make, *_read(use, 2, [element_type] * 2))))
+
+    def _of_alias(self, alias: Alias, given: Given) -> WarpGemmType:
+        return WarpGemmType(alias.on(self._target_of(alias), given), self._arch)
 
     def _defaulted(self, alias: Alias) -> Defaulted:
-        def apply(use: Use) -> WarpGemmType:
-            if use.template and not alias.parameter:
-                raise use.node.error(f"{alias.name} takes no template argument")
-            given = _read(use, 0, [_READERS[alias.parameter]]) if use.template else []
-            return located(use, partial(self._of_alias, alias, *given))
+        def plain() -> WarpGemmType:
+            if alias.takes_types:
+                raise LayoutError(self.unknown(alias.name))
+            return self._of_alias(alias, Given())
 
-        return Defaulted(apply, called=False, plain=partial(self._of_alias, alias))
+        def apply(use: Use) -> WarpGemmType:
+            if not use.template:
+                return located(use, plain)
+            if not alias.parameters:
+                raise use.node.error(f"{alias.name} takes no template argument")
+            required = len({"a", "b"} & set(alias.parameters))
+            values = _read(use, required, [_READERS[name] for name in alias.parameters])
+            given = Given(**dict(zip(alias.parameters, values, strict=False)))
+            if alias.name in _BY_RULE and alias.suits(self._arch) and self._unified(use):
+                first, second = given.access_a or SINGLE, given.access_b or SINGLE
+                return self._dispatched(
+                    use, Signature(alias.types, alias.shape, False, False, False, first, second)
+                )
+            return located(use, partial(self._of_alias, alias, given))
+
+        return Defaulted(apply, called=False, plain=plain)
+
+    def _unified(self, use: Use) -> bool:
+        """CK's headers turn the unified framework on, and its build turns it off for gfx1250."""
+        usual = self._arch.family != "gfx1250"
+        if UNIFIED not in use.evaluator.defines:
+            return usual
+        unified = Argument(use.node, use.frame, use.evaluator, use.evaluator.given(UNIFIED)).truth()
+        if unified and not usual:
+            raise use.node.error(f"on {self._arch.name}, CK is built with {UNIFIED} = 0; leave it out")
+        return unified
 
     def _dispatcher(self, use: Use) -> WarpGemmType:
-        readers = (*[element_type] * 3, *[Argument.integer] * 3, *[Argument.truth] * 3, _accesses)
-        a, b, c, m, n, k, *flags = _read(use, 7, readers)
-        alias, argument = located(use, partial(dispatch, self._arch, Signature((a, b, c), (m, n, k), *flags)))
-        return located(use, partial(self._of_alias, alias, argument))
+        flags = [Argument.truth] * 3
+        readers = (*[element_type] * 3, *[Argument.integer] * 3, *flags, _access, _access, *flags)
+        a, b, c, m, n, k, *rest = _read(use, 7, readers)
+        return self._dispatched(use, Signature((a, b, c), (m, n, k), *rest))
+
+    def _dispatched(self, use: Use, signature: Signature) -> WarpGemmType:
+        def has_tile(arch: Arch) -> bool:
+            return any(entry[:2] == signature[:2] for entry in entries(arch))
+
+        unified = self._unified(use)
+        try:
+            gemm = located(use, partial(dispatch, self._arch, signature, unified))
+        except LayoutError:
+            if not has_tile(self._arch):
+                self._require_target(f"{self._arch.name} has no warp GEMM of these types and shape", has_tile)
+            raise
+        return WarpGemmType(replace(gemm, name=gemm.name or "WarpGemmDispatcher"), self._arch)
 
     def _attribute(self, kind: str, use: Use) -> WarpGemmType:
         parameters, fixed = _ATTRIBUTES[kind]
@@ -173,29 +216,31 @@ class GemmLibrary:
         impl, *given = _read(use, 1 + iterated, [_impl, *(_READERS[name] for name in parameters)])
         if not kind.lower().startswith(impl.family):
             raise use.template[0].node.error(f"WarpGemmAttribute{kind} does not take a {impl.family.upper()}")
-        if impl.m != impl.n and not (iterated and "swizzle" not in parameters):
+        if impl.family == "mfma" and impl.m != impl.n and not (iterated and "swizzle" not in parameters):
             raise use.node.error(
                 "only the IterateK attributes without a swizzle take a multi-block instruction"
             )
         settings = fixed | dict(zip(parameters, given, strict=False))
-        return WarpGemmType(located(use, partial(WarpGemm, impl, **settings)), self._arch)
+        a, b = settings.pop("access_a", None), settings.pop("access_b", None)
+        accesses = (
+            (a or SINGLE, b or SINGLE) if kind == "Wmma" else located(use, partial(mfma_accesses, a, b))
+        )
+        return WarpGemmType(located(use, partial(WarpGemm, impl, accesses=accesses, **settings)), self._arch)
 
     def _mfma_selector(self, use: Use) -> SelectorType:
         readers = (
-            element_type,
-            Argument.integer,
-            Argument.integer,
-            element_type,
-            Argument.truth,
-            Argument.truth,
+            *(element_type, Argument.integer, Argument.integer, element_type),
+            *(Argument.truth, Argument.truth, element_type, Argument.integer),
         )
-        selection = located(use, partial(select_mfma, self._arch, *_read(use, 3, readers)))
-        return SelectorType(selection, "mfma", self._wave)
+        # The last two arguments are the types of the scales, which do not change the entry.
+        given = use.take(3, template=True, most=len(readers) + 2)
+        values = settled(partial(gather, map(partial, readers, given)))
+        return SelectorType(located(use, partial(select_mfma, self._arch, *values)), "mfma", self._wave)
 
     def _wmma_selector(self, use: Use) -> SelectorType:
         given = _read(use, 5, (*[element_type] * 3, *[Argument.integer] * 2))
         selection = located(use, partial(select_wmma, self._arch, *given))
-        self._wmma_target()
+        self._require_target("a WMMA depends on the target", lambda arch: not arch.family.startswith("cdna"))
         return SelectorType(selection, "wmma", self._wave)
 
     def _traits(self, use: Use) -> TraitsType:

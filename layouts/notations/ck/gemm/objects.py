@@ -4,33 +4,55 @@ from __future__ import annotations
 
 import re
 from collections.abc import Callable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import partial
 
 from ....core.arch import Arch
-from ....core.dtypes import dtype_named, find_dtype
+from ....core.dtypes import DType, dtype_named, find_dtype
 from ....core.errors import LayoutError
+from ....core.evidence import FOLLOWS_CK
 from ....core.layout import Layout
 from ....instructions.selectors import Selection
+from ...cpp.arithmetic import Enumerated
 from ...cpp.standard import constant
 from ...cpp.tokens import Tokens
-from ...cpp.values import Argument, Object, Unknown, Value, gather
+from ...cpp.values import Argument, Object, Tag, Unknown, Value, gather
 from ..objects import OPERAND_DIMS, About, Operands, Tile
-from .warp import Impl, WarpGemm
+from .dispatcher import UNIFIED
+from .warp import ACCESSES, Impl, WarpGemm
+from .warp_names import TILE_TYPES
 from .words import OPERAND_MEMBERS
 from .xdl import MEMBERS, PRESETS, SIZES, TRAITS, Traits, XdlGemm
 
 _DATA_TYPES = ("ADataType", "BDataType", "CDataType")
+_SIX_BIT = {TILE_TYPES[name]: DType(name, 6, 16) for name in ("e2m3", "e3m2")}
 
 
-def _tile_type(name: str) -> Value:
-    return find_dtype("pk_fp4_t" if name == "e2m1" else name)
+def _tile_type(name: str) -> DType:
+    return _SIX_BIT.get(TILE_TYPES[name]) or find_dtype("pk_fp4_t" if name == "e2m1" else name)
+
+
+@dataclass(frozen=True)
+class _PackedAccess(Object):
+    """An enumerator whose number tilescope does not know."""
+
+    name: str
+    noun = "a WGAttrNumAccessEnum"
+
+    def __str__(self) -> str:
+        return self.name
+
+
+def access_value(word: str) -> Value:
+    return _PackedAccess(word) if ACCESSES[word].packed else Enumerated(ACCESSES[word].reads, word)
 
 
 def element_type(argument: Argument) -> str:
     """A type's name, with a packed type standing for its elements."""
     value = argument.value()
     dtype = None
+    if isinstance(value, Unknown | Tag) and (word := value.name.rpartition("::")[2]) in _SIX_BIT:
+        return _SIX_BIT[word].name
     if isinstance(value, Unknown) and not value.dependent and value.path.removeprefix("ck::").isidentifier():
         # Such as f16, and CK's two encodings of fp8, which select the same entries.
         dtype = dtype_named(re.sub(r"_(ocp|fnuz)_t$", "_t", value.path))
@@ -69,9 +91,15 @@ class WarpGemmType(Operands):
             return self._tile(word[0])
         if word in _DATA_TYPES:
             return _tile_type(gemm.dtype(word[0]))
+        a, b = gemm.accesses
         members: dict[str, Value] = {
             **dict(zip(("kM", "kN", "kK"), gemm.shape, strict=True)),
-            **dict.fromkeys(("AttrNumAccess", "AttrNumAccessV"), gemm.accesses),
+            **dict.fromkeys(
+                ("AttrNumAccess", "AttrNumAccessV", "AttrNumAccessA", "AttrNumAccessAV"), a.reads
+            ),
+            **dict.fromkeys(("AttrNumAccessB", "AttrNumAccessBV"), b.reads),
+            **dict.fromkeys(("kKPack", "kAKPack"), gemm.k_pack("A")),
+            "kBKPack": gemm.k_pack("B"),
             "kKPerThread": gemm.k_per_thread,
             "kCMLane": gemm.impl.groups,
             "kCompressionRatio": gemm.impl.constants.get("CompressionRatio"),
@@ -91,12 +119,24 @@ class WarpGemmType(Operands):
 
     def _tile(self, operand: str) -> Tile:
         gemm, wanted = self.gemm, self.gemm.impl.wanted
-        tile = Tile(gemm.encoding(operand), _tile_type(gemm.dtype(operand)), OPERAND_DIMS[operand])
-        title = gemm.name or "The warp GEMM"
-        if instruction := wanted.on(self.arch):
-            return replace(tile, notes=(f"{title} issues {instruction.name} {gemm.how()}.",))
-        warning = f"{title} has these encodings on any target, but {wanted.lacking(self.arch)}."
-        return replace(tile, warnings=(warning,))
+        title, instruction = gemm.name or "The warp GEMM", wanted.on(self.arch)
+        if instruction is None and (wanted.family == "wmma" or not self.arch.family.startswith("cdna")):
+            raise LayoutError(
+                f"{title} is for another target: {wanted.lacking(self.arch)}. "
+                "WarpGemmDispatcher gives each target its own"
+            )
+        notes, warnings = [FOLLOWS_CK], []
+        if instruction:
+            notes.insert(0, f"{title} issues {instruction.name} {gemm.how()}.")
+        else:
+            warnings.append(f"CK gives {title} these encodings here, but {wanted.lacking(self.arch)}.")
+        if gemm.mispairs_k:
+            remedy = "Give both the same accesses"
+            if not gemm.keeps_inputs:
+                remedy += f", or make UsePackedNumAccess true. With {UNIFIED} = 0, CK packs the reads unasked"
+            warnings.append(f"A and B hold different values of k in the same register. {remedy}.")
+        dtype = _tile_type(gemm.dtype(operand))
+        return Tile(gemm.encoding(operand), dtype, OPERAND_DIMS[operand], tuple(notes), tuple(warnings))
 
 
 @dataclass(frozen=True)

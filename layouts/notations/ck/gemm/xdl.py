@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 from ....core.arch import Arch
 from ....core.errors import LayoutError
+from ....core.evidence import FOLLOWS_CK
 from ....core.wording import plural
 from ....instructions.block import MOST_THREADS
 from ....instructions.selectors import EIGHT_BIT, Selection, accumulator, select_mfma
@@ -87,7 +88,7 @@ class XdlGemm:
             "CK keeps one repeat of A and of B in registers at a time; here the repeat is the slowest part "
             "of the value. K1 sets the width of a read, and does not change who holds what."
         )
-        return (found,) if operand == "C" else (found, one_repeat)
+        return (found, FOLLOWS_CK) if operand == "C" else (found, one_repeat, FOLLOWS_CK)
 
 
 def _selection(arch: Arch, traits: Traits, dtype: str) -> Selection:
