@@ -49,6 +49,17 @@ def test_gfx1250_gets_a_wmma_of_32_lanes():
         assert "issues v_wmma_f32_16x16x32_f16 once" in layout.notes[0]
 
 
+@pytest.mark.parametrize("target", ["gfx950", "gfx1250"])
+def test_mixed_widths_follow_the_instruction(target):
+    text = "WarpGemmDispatcher<fp8_t, pk_fp4_t, float, 16, 16, 128, false>"
+    name = f"v_{'mfma' if target == 'gfx950' else 'wmma'}_f32_16x16x128_f8f6f4"
+    a, b = (ts.parse(text, arch=target, operand=operand) for operand in "AB")
+    assert np.array_equal(a.coords, ts.parse(name, operand="A", modifiers={"format": "fp8"}).coords)
+    assert np.array_equal(
+        b.coords[..., ::-1], ts.parse(name, operand="B", modifiers={"format": "fp4"}).coords
+    )
+
+
 def test_unequal_accesses_are_packed_on_request_or_by_the_table():
     assert k_of_lane(f"{UNEQUAL}>", "A", 32) == [4, 5, 6, 7, 12, 13, 14, 15]
     assert "different values of k" in ts.parse(qualified(f"{UNEQUAL}>")).warnings[0]
@@ -75,6 +86,7 @@ def test_a_policy_may_choose_a_packed_access():
         ("WarpGemmWmma_f32_16x16x16_f16_f16", ("gfx1100", "gfx1200")),
         ("WarpGemmDispatcher<fp8_t, fp8_t, float, 16, 16, 16, false>", ("gfx1200",)),
         ("WarpGemmDispatcher<fp8_t, fp8_t, half_t, 16, 16, 64, false>", ("gfx1250",)),
+        ("WarpGemmDispatcher<fp8_t, pk_fp4_t, float, 16, 16, 128, false>", ("gfx950",)),
         ("WmmaSelector<half_t, half_t, float, 16, 16>", ("gfx1100", "gfx1200", "gfx1250")),
     ],
 )

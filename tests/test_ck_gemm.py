@@ -186,6 +186,9 @@ def test_selectors_choose_what_ck_does(case):
     if eight_bit or (a, case["target"]) == ("f64", "gfx908"):
         assert f"{selection.entry} without checking the target" in refusal(text, arch=case["target"]).problem
         return
+    if case["target"].startswith("gfx12") and c in (["f16"], ["bf16"]):
+        assert f"gfx11's {selection.entry}" in refusal(text, arch=case["target"]).problem
+        return
     # CK's entries are named after clang's builtins, but for the 8-bit types' spelling.
     builtin = re.sub(r"(?<=x16|x32)_?(b?f8)(b?f8)", r"_\1_\2", selection.entry).replace("_f8", "_fp8")
     builtin = re.sub(r"(32x32x16|16x16x32)i8", r"\1_i8", builtin).removesuffix("_gfx12")

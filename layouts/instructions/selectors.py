@@ -14,6 +14,7 @@ from ..core.errors import LayoutError
 from ..core.evidence import FOLLOWS_CK
 from ..core.layout import Layout
 from ..core.wording import plural
+from .amd_modifiers import format_fields
 from .catalogue import instructions
 from .instruction import Instruction
 from .modifiers import FORMATS
@@ -138,9 +139,7 @@ class Selection(NamedTuple):
     def layout(self, operand: str | None = None) -> Layout:
         """An operand of that instruction, with B as (k, n)."""
         instruction = self.instruction()
-        modifiers = {}
-        if instruction.a == "f8f6f4":
-            modifiers = dict(zip(("cbsz", "blgp"), map(_format, self.inputs), strict=True))
+        modifiers = dict(zip(format_fields(instruction).values(), map(_format, self.inputs), strict=False))
         layout = instruction.layout(operand, modifiers)
         chosen = f"CK selects {self.entry}, which is {instruction.name}."
         return replace(layout, notes=(chosen, *self.notes, *layout.notes, FOLLOWS_CK))

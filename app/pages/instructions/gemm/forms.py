@@ -74,7 +74,11 @@ class Builder(Form):
     @staticmethod
     def _unused(chosen: Query) -> tuple[str, str]:
         """wgmma's tiles are so large that it has counts of its own."""
-        return ("warps", "repeats") if chosen.text.startswith("wgmma") else ("warpgroups", "group_repeats")
+        return (
+            ("warps", "repeats")
+            if chosen.text.startswith(("wgmma", "SM90_64", "SM90::"))
+            else ("warpgroups", "group_repeats")
+        )
 
     def options(self, key: str, given: Entries, chosen: Query) -> tuple[str, ...] | None:
         return None if key in self._unused(chosen) else self.entries[key].options

@@ -107,7 +107,7 @@ def _arguments(alias: Alias, signature: Signature) -> Given | None:
     """What the table passes to a named warp GEMM, if that is its entry for the signature."""
     (a, b, c), (access_a, access_b) = signature.types, signature.accesses
     if alias.takes_types:
-        fits = c == "f32" and {a, b} <= set(MX_TYPES) and (a == b or "b" in alias.parameters)
+        fits = c == "f32" and {a, b} <= set(alias.inputs) and (a == b or "b" in alias.parameters)
     else:
         fits = signature.types == alias.types
     if not fits or (signature.swizzled, signature.sparse) != (bool(alias.swizzle), alias.family == "smfmac"):
@@ -136,7 +136,7 @@ def entries(arch: Arch) -> Iterator[Signature]:
         a, b, c = alias.types
         pairs = [(a, b)]
         if alias.takes_types:
-            pairs = [(a, b) for a, b in product((*EIGHT_BIT, "e2m1"), repeat=2)]
+            pairs = list(product(alias.inputs, alias.inputs))
         either_way = "transposed" in alias.parameters and alias.shape[0] == alias.shape[1]
         ways = (False, True) if either_way else (alias.transposed,)
         for pair, transposed, (access_a, access_b) in product(pairs, ways, alias.dispatched):

@@ -148,8 +148,8 @@ class GemmLibrary:
         return self._arch
 
     def _impl_of(self, alias: Alias) -> Builtin:
-        def make(*types: str) -> ImplType:
-            return ImplType(alias.impl(self._target_of(alias), Given(*types)))
+        def make(a: str | None = None, b: str | None = None) -> ImplType:
+            return ImplType(alias.impl(self._target_of(alias), Given(a, b)))
 
         if not alias.takes_types:
             return _controlled(make)
@@ -208,6 +208,9 @@ class GemmLibrary:
             if not has_tile(self._arch):
                 self._require_target(f"{self._arch.name} has no warp GEMM of these types and shape", has_tile)
             raise
+        wanted = gemm.impl.wanted
+        if not wanted.on(self._arch):
+            self._require_target(f"{self._arch.name} has no {wanted}", lambda arch: bool(wanted.on(arch)))
         return WarpGemmType(replace(gemm, name=gemm.name or "WarpGemmDispatcher"), self._arch)
 
     def _attribute(self, kind: str, use: Use) -> WarpGemmType:
@@ -228,13 +231,13 @@ class GemmLibrary:
         return WarpGemmType(located(use, partial(WarpGemm, impl, accesses=accesses, **settings)), self._arch)
 
     def _mfma_selector(self, use: Use) -> SelectorType:
-        readers = (
+        readers: Sequence[Callable[[Argument], Value]] = (
             *(element_type, Argument.integer, Argument.integer, element_type),
             *(Argument.truth, Argument.truth, element_type, Argument.integer),
         )
         # The last two arguments are the types of the scales, which do not change the entry.
         given = use.take(3, template=True, most=len(readers) + 2)
-        values = settled(partial(gather, map(partial, readers, given)))
+        values: list[Value] = settled(partial(gather, map(partial, readers, given)))
         return SelectorType(located(use, partial(select_mfma, self._arch, *values)), "mfma", self._wave)
 
     def _wmma_selector(self, use: Use) -> SelectorType:

@@ -80,6 +80,13 @@ class Alias(NamedTuple):
     def takes_types(self) -> bool:
         return "a" in self.parameters
 
+    @property
+    def inputs(self) -> tuple[str, ...]:
+        """The types that it takes, if they are its arguments."""
+        if self.family == "mfma":
+            return MX_TYPES
+        return (*EIGHT_BIT, "e2m1") if self.k == 128 else EIGHT_BIT
+
     def suits(self, arch: Arch) -> bool:
         """Whether it is for the target's kind of matrix unit."""
         if self.family != "wmma":
@@ -91,10 +98,10 @@ class Alias(NamedTuple):
     def impl(self, arch: Arch, given: Given) -> Impl:
         a, b, c = given.a or self.types[0], given.b or given.a or self.types[1], self.types[2]
         scale16 = given.scale16 or self.scale16
-        if self.takes_types:
-            known = MX_TYPES if self.family == "mfma" else (*EIGHT_BIT, "e2m1") if self.k > 32 else EIGHT_BIT
-            if not {a, b} <= set(known):
-                raise LayoutError(f"{self.name} is known for {', '.join(map(TILE_TYPES.__getitem__, known))}")
+        if self.takes_types and not {a, b} <= set(self.inputs):
+            raise LayoutError(
+                f"{self.name} is known for {', '.join(TILE_TYPES[name] for name in self.inputs)}"
+            )
         if scale16 and ("e2m1" in (a, b) or self.shape[0] > 16):
             raise LayoutError("CK's encodings for IsScale16 are known only for 8-bit floats at 16x16x128")
         k = (self.k_on_gfx950 or self.k) if arch.family == "cdna4" else self.k
