@@ -9,7 +9,7 @@ from dataclasses import replace
 
 import pytest
 import samples
-from helpers import LOAD, extract
+from helpers import LOAD, encoding, extract
 from pictures import MMA, Svg, pdf_text
 from test_cli import run
 from test_evaluated import WITH_GAPS
@@ -18,18 +18,23 @@ from visiting import Visitor
 
 import tilescope as ts
 from tilescope.app.figures import download
+from tilescope.app.figures.confirm import report_state
 from tilescope.app.figures.export import FORMATS, render
 from tilescope.app.figures.options import Options
 from tilescope.app.pages.compare.state import examples as compare_examples
 from tilescope.app.pages.explore.examples import examples as explore_examples
 from tilescope.app.pages.on_show import state_job
 from tilescope.app.pages.shared_memory.store import examples as memory_examples
+from tilescope.layouts.core.evidence import REPORTS
 from tilescope.layouts.core.query import Query
+from tilescope.layouts.notations.reading import parse_query
+from tilescope.layouts.probes.report import read_report
 
 SECRET = "hush"
 PATH = f"{SECRET} dir/{SECRET}_kernel"
 MFMA = "v_mfma_f32_16x16x16_f16"
 TILED = "make_tiled_mma(SM80_16x8x16_F32F16F16F32_TN{})"
+ONE_WAVE = encoding([], [[1], [2]], [], [], [2], [0])
 FORMULA = f"int {SECRET}_other = row + col;\nint offset = row * 64 + (col ^ row % 8 * 8) // {SECRET}\n;"
 OTHER_BRANCH = f"#define {SECRET}_mode 0\n#if {SECRET}_mode\n{LOAD}\n#endif"
 REASSIGNED = "auto tv = make_layout(make_shape(_32{}, _4{}));\nif (hush) tv = other();"
@@ -48,15 +53,12 @@ def noted(text):
 
 
 def assert_private(data):
-    """Also within the packed payload of an HTML file."""
-    parts = [data]
-    for packed in re.findall(rb"eN[\w+/=]{20,}|eJ[\w+/=]{20,}|eA[\w+/=]{20,}", data):
-        try:
-            parts.append(zlib.decompress(base64.b64decode(packed)))
-        except (ValueError, zlib.error):
-            continue
-    for part in parts:
-        assert not re.search(rb"(?i).{0,60}" + SECRET.encode() + rb".{0,40}", part)
+    """Also within the packed picture of an HTML file."""
+    blocks = [zlib.decompress(base64.b64decode(text)) for text in re.findall(rb'"block":"([^"]+)"', data)]
+    assert blocks or not data.lower().startswith(b"<!doctype html")
+    for part in (data, *blocks):
+        at = part.lower().find(SECRET.encode())
+        assert at < 0, part[max(at - 80, 0) : at + 40]
 
 
 def drawing(data):
@@ -334,3 +336,30 @@ def test_the_algebra_reopens_with_its_operands(tmp_path, text):
     svg = (tmp_path / "a.svg").read_bytes()
     assert_private(svg)
     assert drawing(svg) in redrawn(svg)
+
+
+@pytest.mark.parametrize(
+    "form",
+    [
+        {"tab": "layout", "layout": file_of(LOAD, in_c), "memory": noted("pad(8)"), "dtype": "f16"},
+        {"tab": "operand", "layout": file_of(LOAD, in_c), "instruction": noted(MFMA), "partner": HIDDEN},
+        {"tab": "banks", "layout": file_of("broken ("), "read": HIDDEN, "memory": FORMULA},
+    ],
+)
+def test_a_layout_that_passed_on_a_card_is_exported_evaluated(form):
+    shipped = read_report((REPORTS / "h100.json").read_bytes())
+    passed = next(result for result in shipped.results if result.kind == "product")
+    with Visitor() as visitor:
+        page = visitor.visit("confirm", report_state(shipped, probe=passed.name) | form).page
+        data = downloaded("confirm", page, "Result")
+    assert (b"Your layout" in data) == (form["tab"] != "banks")
+    assert_private(data)
+    assert drawing(data) in redrawn(data)
+
+
+def test_operations_hand_over_what_the_axes_mean():
+    source = samples.NOTATIONS["warp gemm"]._replace(operand="B")
+    with Visitor() as visitor:
+        page = visitor.visit("explore", {"source": source, "steps": [["embed_outer", ONE_WAVE]]}).page
+        shown, handed = page.store.picture.layout, parse_query(page.offers())
+    assert (handed.dims, handed.dtype) == (shown.dims, shown.dtype) == (("n", "k"), "f16")

@@ -27,7 +27,7 @@ from .figure import Figure, unquoted
 State = Mapping[str, Any]
 
 _WORD = re.compile(r"[\w.:,]{0,48}")
-_TYPED = ("words", "other", "pitch", "memory", "fix", "plan", "addresses")  # Even one word of these is text.
+_TYPED = ("words", "other", "memory", "fix", "plan", "addresses")  # Even one word of these is text.
 
 
 class Drawn:
@@ -206,9 +206,17 @@ def _instructions(state: State, drawn: Drawn) -> State:
 
 
 def _confirm(state: State, drawn: Drawn) -> State:
-    """A report holds results, and no source. Of the form that gave it, only a layout is ever drawn."""
-    kept = {field: state[field] for field in ("report", "probe", "recording") if field in state}
-    return kept | _layouts(state, drawn, "layout")
+    """A report holds results, and no source. The form is here only if its layout is drawn."""
+    kept = {field: state[field] for field in ("report", "probe") if field in state}
+    if state.get("tab") == "operand" and "instruction" in state:
+        from .product import side_in
+
+        side = side_in(Query.of(state["instruction"]))
+        kept["instruction"] = side.instruction.name if side else ""
+    if state.get("memory"):
+        tile = {"shape": shape_text(_read(state["layout"]).shape), **state}
+        kept["memory"] = Query.restore(_memory(state["memory"], tile, drawn)["memory"]).text
+    return kept | _layouts(state, drawn, "layout", "partner")
 
 
 _PAGES: dict[str, Callable[[State, Drawn], State]] = {

@@ -43,7 +43,23 @@ def _shared_memory(page: Page, view: str) -> Job:
     return partial(dict, {name: value for name, value in state.items() if name not in unseen})
 
 
+def _confirm(page: Page, view: str) -> Job:
+    """A report holds all that is drawn, but for a layout of the user's that passed."""
+    from ..figures.confirm import report_state
+    from .confirm.plans import READS
+
+    (report, _, form), result = page.store.shown, page.store.result
+    state = report_state(report, probe=result.name)
+    if form and "layout" in READS[form["tab"]] and not (result.mismatch or result.timings):
+        unused = () if form["paired"] else ("partner",)
+        state |= {
+            name: form[name] for name in ("tab", *READS[form["tab"]]) if form[name] and name not in unused
+        }
+    return partial(dict, state)
+
+
 _PAGES = {
+    "confirm": _confirm,
     "explore": _explore,
     "compare": _compare,
     "instructions": _instructions,

@@ -2,10 +2,12 @@
 
 from __future__ import annotations
 
+from dataclasses import replace
 from functools import partial
 from typing import Any, NamedTuple
 
 from ....layouts.analysis.ownership import summarise
+from ....layouts.core.dtypes import find_dtype
 from ....layouts.core.errors import LayoutError, MissingSymbols
 from ....layouts.core.layout import Layout
 from ....layouts.core.query import Query
@@ -63,6 +65,8 @@ def _stepped(applied: Steps, document: Document, pick: str | None) -> Layout:
         layout = evaluate(document, pick)
         reader = Reader(layout.to("ck"), None, layout.arch, layout.lanes if layout.arch else None)
         evaluated = reader.evaluate(reader.catalogue.find(None))
+        dtype = find_dtype(layout.dtype) if layout.dtype else None
+        evaluated = evaluated._replace(tile=replace(evaluated.tile, dims=layout.dims, dtype=dtype))
     for number, (step, operand) in enumerate(applied, 1):
         try:
             evaluated = steps.apply(reader, evaluated, step, operand)

@@ -10,6 +10,7 @@ import panel as pn
 
 from ....layouts.core.errors import LayoutError
 from ....layouts.core.query import Query
+from ....layouts.notations.evaluated import layout_query
 from ....layouts.notations.source import numbers
 from ...figures import ownership, wiring
 from ...figures.figure import Figure
@@ -71,7 +72,10 @@ class Explore(Page):
         source: Query = store.source._replace(pick=reading.pick)
         if not store.steps:
             return source
-        return Query.of(str(reading.layout.origin), arch=reading.layout.arch, wave=source.wave)
+        layout = reading.layout
+        if layout.dtype or layout.dims[-1] != f"X{len(layout.dims) - 1}":  # A bare encoding says neither.
+            return layout_query(layout)
+        return Query.of(str(layout.origin), arch=layout.arch, wave=source.wave)
 
     def take(self, query: Query) -> None:
         self.store.load({"source": query, "colour": self.store.colour})

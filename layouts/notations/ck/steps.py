@@ -51,4 +51,5 @@ def apply(reader: Reader, evaluated: Evaluated, step: str, operand: str) -> Eval
     else:
         other = other_tile(reader, operand).encoding
         encoding = operations.embed(*((encoding, other) if step == "embed_inner" else (other, encoding)))
-    return evaluated._replace(tile=Tile(encoding, evaluated.tile.dtype), choice=None)
+    dims = () if step == "reduce" else evaluated.tile.dims  # A slice of B is still a B.
+    return evaluated._replace(tile=Tile(encoding, evaluated.tile.dtype, dims), choice=None)
