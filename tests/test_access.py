@@ -1,6 +1,7 @@
 """How a layout meets a memory: which axis meets which, and by which instruction."""
 
 import json
+from functools import partial
 from unittest.mock import Mock
 
 import pytest
@@ -13,8 +14,12 @@ from tilescope.app.pages.shared_memory import jobs
 from tilescope.app.pages.shared_memory.store import Store
 from tilescope.app.workshop.lesson import Declared, View
 from tilescope.app.workshop.scene import Scene
+from tilescope.layouts.analysis.accesses import Cover
+from tilescope.layouts.analysis.accesses import plan as plan_of
+from tilescope.layouts.analysis.bank_rules import parse_op
 from tilescope.layouts.core import stored
 from tilescope.layouts.core.query import Query
+from tilescope.layouts.notations.memory.evaluated import memory_toml
 
 TILED = "TiledMMA<MMA_Atom<SM80_16x8x16_F32F16F16F32_TN>, Layout<Shape<_1,_1,_1>>, Tile<_16,_16,_16>>"
 FMA = "TiledMMA<MMA_Atom<UniversalFMA<float,float,float>>, Layout<Shape<_1,_32,_1>>>"
@@ -311,3 +316,37 @@ def test_confirm_times_the_matched_access_before_and_after_its_fix():
     before, after, staging = plan(stored.restore(FORM, form | {"read_op": "ldmatrix"}), "sm_90", 0).probes
     assert [probe.addresses[0, 1] for probe in (before, after)] == [128, 144]
     assert staging.layout.dims == ("n", "k")
+
+
+def test_a_b_with_no_shape_borrows_it_by_name():
+    n_k = "make_tiled_copy_B(Copy_Atom<SM75_U32x2_LDSM_N, half_t>{}, make_tiled_mma(SM80_16x8x16_F32F16F16F32_TN{}))"
+    assert json.loads(run("compare", n_k, DOT, "--json").stdout)["result"] == "same"
+
+
+def test_a_memory_that_assumed_32_banks_is_not_counted_on_64():
+    layout = ts.parse(MFMA, operand="A", arch="gfx950")
+    memory = partial(ts.parse_memory, "ck_xor(KPack=8)", shape=(64, 32), dtype="f16")
+    with pytest.raises(ts.LayoutError, match="computed for gfx942"):
+        ts.conflicts(layout, memory())
+    assert ts.conflicts(layout, memory(arch="gfx950")).lane_bytes == 8
+
+
+def test_a_load_that_is_named_is_counted_as_itself():
+    (found,) = banks("--read", "ldmatrix.sync.aligned.m8n8.x4.trans.shared.b16")["accesses"]
+    assert (found["instruction"], found["wavefronts"]) == ("ldmatrix.x4.trans", 4)
+    # The instruction's own map, from AMD's sources, must give lane l the address 8 l.
+    layout = ts.parse("ds_read_b64_tr_b16")
+    memory = ts.parse_memory("row_major", shape=layout.shape, dtype="f16")
+    planned = plan_of(Cover(layout, layout.shape), memory, parse_op("ds_read_b64_tr_b16"))
+    assert planned.addresses(memory).tolist() == [list(range(0, 512, 8))]
+
+
+def test_a_lane_at_an_element_that_ck_calls_invalid_makes_no_access():
+    text = """constexpr auto rows = make_naive_tensor_descriptor_packed(make_tuple(8, 32));
+    constexpr auto padded = transform_tensor_descriptor(rows,
+        make_tuple(make_right_pad_transform(8, 56), make_pass_through_transform(32)),
+        make_tuple(sequence<0>{}, sequence<1>{}), make_tuple(sequence<0>{}, sequence<1>{}));"""
+    column = ts.parse("(64,1):(1,0)", shape=(64, 1), arch="gfx942")
+    memory = ts.parse_memory(text, dtype="f32")
+    assert ts.conflicts(column, memory).ways == 8
+    assert ts.conflicts(column, ts.parse_memory(memory_toml(memory))).ways == 8

@@ -54,7 +54,15 @@ def test_read_whole(text):
 def test_what_may_be_either_gets_a_warning():
     assert "read as a comment" in memory("row * 64 + col // vec").warnings[0]
     assert "inside transposed(…)" in memory(f"transposed({SQUARE})", pick=1).warnings[0]
-    assert "counts bytes" in memory("S<3,4,3> o 0 o (8,64):(64,1)").warnings[0]
+
+
+def test_the_dsls_print_of_an_mma_layout_swizzles_bytes():
+    printed = "S<3,4,3> o 0 o (8,64):(64,1)"
+    assert np.array_equal(memory(printed, dtype="f16").offsets, (ROW * 64 + COL) ^ (ROW << 3))
+    # No MMA's rows of floats are 256 bytes long, so there it counts elements, as CuTe's composition does.
+    assert np.array_equal(memory(printed, dtype="f32").offsets, (ROW * 64 + COL) ^ (ROW // 2 << 4))
+    with pytest.raises(ts.LayoutError, match="give dtype"):
+        memory(printed)
 
 
 @pytest.mark.parametrize(

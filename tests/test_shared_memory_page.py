@@ -106,3 +106,18 @@ def test_addresses(visit):
     paste(page, "lane / 2 * 16", "Addresses")
     expect(finding(page)).to_contain_text("(2 wavefronts)")
     see(page, "twice as wide")
+
+
+def test_a_pasted_product_is_asked_for_its_operand_which_then_stays(visit):
+    page = visit({"page": "shared_memory", "memory": "pad(8)", "shape": "64x64", "arch": "gfx942"})
+    paste(page, "v_mfma_f32_16x16x16_f16", "Read: who holds what")
+    see(page, "say which operand")
+    field(page, "Operand").select_option("A")
+    expect(finding(page)).to_contain_text("is 2-way for operand A")
+    paste(page, "v_mfma_f32_16x16x32_fp8_fp8", "Read: who holds what")
+    expect(finding(page)).to_contain_text("for operand A")
+    field(page, "Operand").select_option("B")
+    see(page, "rows are k and its columns n")
+    field(page, "B is stored as").select_option("(n, k)")
+    see(page, "rows are n and its columns k")
+    expect(finding(page)).to_contain_text(re.compile("ds_read_b64 .* for operand B"))

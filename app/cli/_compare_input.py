@@ -6,7 +6,7 @@ from collections.abc import Mapping
 from contextlib import suppress
 from typing import Any
 
-from ...layouts.analysis.comparison import borrowed
+from ...layouts.analysis.comparison import borrowed, shape_for
 from ...layouts.core.errors import LayoutError, MissingOption
 from ...layouts.core.layout import Layout
 from ...layouts.notations.cpp.program import deep_stack
@@ -69,5 +69,6 @@ def read_pair(sides: Mapping[str, Texts], given: Given) -> tuple[Layout, Layout]
                 option = missing.option if given["chain"] or given["transposed"] else "shape"
                 raise MissingOption(missing.problem, option) from None
     for side in sides.keys() - layouts.keys():
-        layouts[side] = borrowed(read(side, shape=next(iter(layouts.values())).shape))
+        other = next(iter(layouts.values()))
+        layouts[side] = borrowed(read(side, shape=shape_for(read(side, shape=other.shape), other)))
     return layouts["a"].transposed() if given["transposed"] else layouts["a"], layouts["b"]

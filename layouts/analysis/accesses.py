@@ -99,7 +99,10 @@ class Plan(NamedTuple):
 
     def addresses(self, memory: Memory) -> Longs:
         starts = self.runs[..., 0]
-        return np.where(starts < 0, INACTIVE, memory.addresses.ravel()[starts])
+        idle = starts < 0
+        if memory.absent is not None:
+            idle |= memory.absent.ravel()[starts]
+        return np.where(idle, INACTIVE, memory.addresses.ravel()[starts])
 
 
 def plan(cover: Cover, memory: Memory, op: Op) -> Plan:

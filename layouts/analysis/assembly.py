@@ -84,6 +84,12 @@ def _assembled(request: AccessRequest, memory: Memory, arch: str | None) -> Acce
     if atom and atom.registers and op.is_matrix:
         layout = atom.registers
     target = target_of(layout, arch, op)
+    if memory.assumed_arch and target.vendor == "AMD" and target.family not in ("cdna1", "cdna2", "cdna3"):
+        raise MissingOption(
+            f"this memory's offsets depend on the target, and were computed for {memory.assumed_arch}; "
+            f"to count on {target.name}, give parse_memory the arch that it is compiled for",
+            "arch",
+        )
     memory = typed(memory, layout)
     # Triton's compiler loads a dot's operand by such an instruction where it can. Elsewhere "best" takes
     # only one that can be counted.

@@ -265,6 +265,11 @@ def _comparable(a: Layout, b: Layout) -> Layout:
     return a
 
 
+def shape_for(layout: Layout, other: Layout) -> tuple[int, ...]:
+    """`other`'s shape, with B's axes in the order of `layout`, whose text has no shape."""
+    return with_b_order(other, layout.dims[-2:]).shape if holds_b(layout) else other.shape
+
+
 def borrowed(layout: Layout) -> Layout:
     """A layout whose text had no shape, with a note that it took that of the one it is compared with."""
     note = f"One text has no shape, so it takes the other's, {shape_text(layout.shape)}."

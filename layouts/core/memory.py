@@ -154,6 +154,8 @@ class Memory(hooks.Displayed):
     formula: str = ""  # The same in C, if it was written so.
     library: str = ""  # "CuTe", "CK" or "Triton", if it was written for one. Each has its order of B's axes.
     dims: tuple[str, ...] = ()  # Where it is known to hold B: "n", "k" or "" for each axis.
+    absent: NDArray[np.bool_] | None = None  # Elements that CK's pad transforms add, and nothing accesses.
+    assumed_arch: str | None = None  # The target that its offsets are for, if they needed one and had none.
     swapped: bool = False  # By `transposed`, so its axes meet a layout's by position.
 
     def __post_init__(self) -> None:
@@ -212,7 +214,9 @@ class Memory(hooks.Displayed):
         order = [{first: second, second: first}.get(axis, axis) for axis in range(len(self.shape))]
         form = self.form and self.form._replace(modes=tuple(self.form.modes[axis] for axis in order))
         dims = self.dims and tuple(self.dims[axis] for axis in order)
-        return replace(self, offsets=self.offsets.transpose(order), form=form, formula="", dims=dims)
+        absent = None if self.absent is None else self.absent.transpose(order)
+        offsets = self.offsets.transpose(order)
+        return replace(self, offsets=offsets, form=form, formula="", dims=dims, absent=absent)
 
     def to(self, notation: str) -> str:
         """These offsets as "c", "cute", "ck" or "triton" text that parses back, given the shape.

@@ -11,7 +11,7 @@ from itertools import islice, pairwise
 from typing import TYPE_CHECKING, NamedTuple
 
 from ..core.errors import LimitError, Location, pointing_at
-from ..core.layout import Layout
+from ..core.layout import CopyAtom, Layout
 from ..instructions.ptx_operands import REACH, SEAM, read_statement
 from .document import Document, Listed, Request
 from .source import COMMENT
@@ -99,6 +99,16 @@ def _uses(request: Request) -> list[_Use]:
     ]
 
 
+def _copy_atom(instruction: Instruction) -> CopyAtom | None:
+    """The registers of a load or store meet a memory by that very instruction."""
+    name, family = instruction.name, instruction.family
+    if family in ("ldmatrix", "stmatrix") and instruction.d == "b16":
+        return CopyAtom(name, ".".join((family, *instruction.qualifiers)), 16)
+    if family == "ds_read_tr" and instruction.d in ("b16", "b8"):
+        return CopyAtom(name, name, 8)
+    return CopyAtom(name) if family in ("ldmatrix", "stmatrix", "ds_read_tr") else None
+
+
 class InstructionDocument(Document):
     notation = "instruction"
     takes_modifiers = True
@@ -171,7 +181,8 @@ class InstructionDocument(Document):
         )
         use = self._uses[self.choose(pick)]
         notes = (*layout.notes, *self.request.source.notes, *self._defaults(instruction, use))
-        return use.around.said_on(replace(layout, notes=notes, warnings=warnings))
+        atom = None if layout.dims == ("matrix", "row") else _copy_atom(instruction)
+        return use.around.said_on(replace(layout, notes=notes, warnings=warnings, copy_atom=atom))
 
     def _defaults(self, instruction: Instruction, use: _Use) -> list[str]:
         from ..instructions.spellings import named

@@ -6,7 +6,7 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 from ..analysis.conflicts import Conflicts
-from ..core.access import matched, read_order, usual_b_order, with_axes, with_b_order
+from ..core.access import matched, usual_b_order, with_b_order
 from ..core.arch import Arch
 from ..core.errors import LayoutError
 from ..core.layout import Layout
@@ -22,15 +22,12 @@ from .probe import Probe
 from .suite import product_probe
 
 
-def memory_for(text: Text, layout: Layout, axes: str | None = None, **options: Any) -> Memory:
+def memory_for(text: Text, layout: Layout, **options: Any) -> Memory:
     """As `parse_memory`. If nothing else gives the tile's shape, it is the layout's."""
-    if known := known_memory(text, **options):
-        shape = known.shape
-    else:
-        unsized = known_memory(text, **options | {"shape": layout.shape})
-        shape = with_b_order(layout, read_order(axes) if axes else usual_b_order([layout], unsized)).shape
-    memory = parse_memory(text, **options | {"shape": options.get("shape") or shape})
-    return with_axes(memory, axes) if axes else memory
+    if known_memory(text, **options) is None:
+        options["shape"] = layout.shape
+        options["shape"] = with_b_order(layout, usual_b_order([layout], known_memory(text, **options))).shape
+    return parse_memory(text, **options)
 
 
 def staging_probe(arch: Arch, layout: Layout, memory: Memory | None, label: str = "your layout") -> Probe:

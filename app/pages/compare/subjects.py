@@ -7,7 +7,7 @@ from functools import lru_cache
 from typing import NamedTuple
 
 from ....layouts.analysis.chaining import Chain, chain
-from ....layouts.analysis.comparison import KINDS, Comparison, borrowed, compare
+from ....layouts.analysis.comparison import KINDS, Comparison, borrowed, compare, shape_for
 from ....layouts.core.errors import LayoutError, MissingOption
 from ....layouts.core.layout import Layout
 from ....layouts.core.names import checked_names, note_text
@@ -38,12 +38,14 @@ def _read(query: Query) -> Reading:
     return reading._replace(layout=reading.layout and replace(reading.layout, source=source))
 
 
-def _with_shape(reading: Reading, query: Query, shape: tuple[int, ...] | None) -> Reading:
+def _with_shape(reading: Reading, query: Query, other: Layout | None) -> Reading:
     """Two layouts can only be compared on one tile, so a text without a shape takes the other's."""
     lacks = isinstance(reading.problem, MissingOption) and reading.problem.option == "shape"
-    if not lacks or shape is None:
+    if not lacks or other is None:
         return reading
-    reading = _read(query._replace(shape=shape_text(shape)))
+    reading = _read(query._replace(shape=shape_text(other.shape)))
+    if reading.layout and (shape := shape_for(reading.layout, other)) != other.shape:
+        reading = _read(query._replace(shape=shape_text(shape)))
     return reading._replace(layout=reading.layout and borrowed(reading.layout))
 
 
@@ -52,7 +54,7 @@ def _compare(subject: Subject) -> Outcome:
     for own, other in ((0, 1), (1, 0)):
         known = readings[other].layout
         flipped = known.transposed() if known and subject.transposed and known.shape[1:] else known
-        readings[own] = _with_shape(readings[own], subject.queries[own], flipped.shape if flipped else None)
+        readings[own] = _with_shape(readings[own], subject.queries[own], flipped)
     outcome, (a, b) = Outcome(tuple(readings)), (reading.layout for reading in readings)
     try:
         return outcome._replace(

@@ -97,7 +97,7 @@ class Store(PageStore):
         if self.mode == "addresses":
             return Addresses(self.addresses, self.address_op, self.address_bytes, self.arch, self.wave)
         tile = self.shape.strip(), self.dtype.strip(), self.arch, self.wave
-        return Inputs(self.memory, *tile, *map(self.role, ROLES), self.axes)
+        return Inputs(self.memory, *tile, self.role("write"), self.role("read"), self.axes)
 
     @property
     def question(self) -> Question:

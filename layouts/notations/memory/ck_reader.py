@@ -190,7 +190,8 @@ def read_descriptor(request: MemoryRequest) -> Memory:
             f"A pad transform adds {plural(int((~valid).sum()), 'element')} that CK calls invalid and never "
             "stores. They are shown at the offsets that CK calculates for them."
         )
-    if request.arch is None and {"get_n_lds_banks", "get_warp_size"} & set(ev.tokens.words):
+    assumes = request.arch is None and bool({"get_n_lds_banks", "get_warp_size"} & set(ev.tokens.words))
+    if assumes:
         ev.note("No architecture was given, so this is for gfx942, with 32 banks and 64 lanes.")
     return Memory(
         offsets=offsets,
@@ -198,6 +199,8 @@ def read_descriptor(request: MemoryRequest) -> Memory:
         name=choice.site.holders[-1].name if choice.site.holders else "a CK descriptor",
         evidence=AS_CK,
         library="CK",
+        absent=None if valid.all() else ~valid,
+        assumed_arch="gfx942" if assumes else None,
         warnings=tuple(ev.warnings),
         notes=tuple(ev.notes),
     )

@@ -5,6 +5,8 @@ from __future__ import annotations
 from collections.abc import Callable
 from dataclasses import replace
 
+import numpy as np
+
 from ...core import limits, stored
 from ...core.errors import LayoutError
 from ...core.evidence import digest
@@ -25,6 +27,7 @@ FACTS = {
     "swapped": stored.FLAG,
 }
 _KEYS = FACTS | {"shape": COUNTS, "formula": stored.TEXT, "offsets": stored.TEXT, "digest": stored.TEXT}
+_KEYS["absent"] = stored.TEXT
 
 
 def memory_toml(memory: Memory) -> str:
@@ -33,6 +36,8 @@ def memory_toml(memory: Memory) -> str:
     except LayoutError:
         offsets = {"offsets": packed(memory.offsets)}
     facts = stored.store(FACTS, memory) | {"shape": memory.shape}
+    if memory.absent is not None:
+        offsets["absent"] = packed(memory.absent.astype(np.int64))
     return toml_text("memory", facts | offsets | {"digest": digest(memory.offsets)})
 
 
@@ -53,4 +58,5 @@ def memory_of(table: Table, parse: Callable[..., Memory]) -> Memory:
         bare.offsets
     ):  # What was known of the exported one does not hold for an edit.
         keys |= {"name": bare.name, "space": None, "evidence": "", "warnings": ()}
-    return replace(bare, **{key: keys[key] for key in FACTS})
+    absent = unpacked(keys["absent"], keys["shape"]) != 0 if keys["absent"] else None
+    return replace(bare, absent=absent, **{key: keys[key] for key in FACTS})

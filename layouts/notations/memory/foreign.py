@@ -3,7 +3,10 @@
 from __future__ import annotations
 
 import re
+from dataclasses import replace
+from typing import TYPE_CHECKING
 
+from ...core.errors import MissingOption
 from ...core.evidence import AS_CUTE, AS_TRITON
 from ...core.memory import Form, Memory, Swizzle, element_bits, packed, tma_swizzle
 from ...core.wording import shape_text
@@ -12,6 +15,9 @@ from ..document import Listed, Request
 from ..source import Source
 from ..triton.detection import is_triton
 from .request import MemoryRequest
+
+if TYPE_CHECKING:
+    from ..cute.strided import Composed
 
 _ATOM = re.compile(r"\s*+((?:\w++::)*+Layout_\w+_Atom\s*+<[\w: ]++>)\s*+(?:\{\})?;?\s*+")
 _SURELY_CUTE = re.compile(r"(?:Layout|Sw|Swizzle|_Atom) ?<|make_\w{0,20}layout|\bcute\b")
@@ -70,6 +76,8 @@ def _cute(request: MemoryRequest) -> Memory:
 
     found = read_function(request.source, request.define, request.pick)
     value, notes, warnings, dtype = found.value, list(found.notes), list(found.warnings), found.dtype
+    if isinstance(value, Composed) and _DSL_SWIZZLE.search(request.source.code) and _is_mma_atom(value):
+        value = _on_bytes(value, dtype or request.dtype)
     if isinstance(value, Swizzle):
         form = packed(request.need_shape(str(value)))._replace(swizzles=(value,))
         notes += _units(value, request.dtype)
@@ -90,16 +98,39 @@ def _cute(request: MemoryRequest) -> Memory:
             period = 2 ** sum(map(abs, value.swizzle))
             if value.swizzle.bits:
                 notes.append(
-                    f"Under a pointer flag {value.swizzle} acts on bytes, which on these elements is "
+                    f"Here {value.swizzle} is the pointer's and acts on bytes, which on these elements is "
                     f"{value.on_elements}. The base must be a multiple of {period} bytes."
                 )
         elif isinstance(value, Composed):
-            # The Python DSL prints wgmma's layouts so, and only later moves the swizzle onto the pointer.
-            remarks = warnings if _DSL_SWIZZLE.search(request.source.code) else notes
-            remarks += _units(value.swizzle, request.dtype or dtype)
+            notes += _units(value.swizzle, request.dtype or dtype)
     facts = {"name": found.name, "evidence": AS_CUTE, "notes": tuple(notes), "warnings": tuple(warnings)}
     # A swizzle alone is laid over row_major, and like that it belongs to no library.
     return Memory.of(form, dtype=dtype, library="" if isinstance(value, Swizzle) else "CuTe", **facts)
+
+
+def _is_mma_atom(value: Composed) -> bool:
+    """Whether its swizzle is one that wgmma's and tcgen05's layouts have."""
+    bits, base, shift = value.swizzle
+    is_theirs = (1 <= bits <= 3 and (base, shift) == (4, 3)) or value.swizzle == (2, 5, 2)
+    return is_theirs and not value.pointer_bits and not value.offset
+
+
+def _on_bytes(value: Composed, dtype: str | None) -> Composed:
+    """The Python DSL prints an MMA's layout with no pointer, and later moves the swizzle onto the pointer.
+
+    Such a layout is known by its rows, which are as many bytes apart as the swizzle spans.
+    """
+    if dtype is None:
+        raise MissingOption(
+            f"{value.swizzle} counts bytes if this is an MMA's layout, which depends on the element's size; "
+            "give dtype, such as f16",
+            "dtype",
+        )
+    swizzle, bits = value.swizzle, element_bits(dtype)
+    row_bits, rows = 8 << (swizzle.base + swizzle.bits), 1 << swizzle.shift
+    if any(stride * bits == row_bits and size % rows == 0 for size, stride in value.strided.pairs):
+        return replace(value, pointer_bits=bits)
+    return value
 
 
 def _form(value: object) -> Form:

@@ -72,12 +72,20 @@ def _ck_xor(request: MemoryRequest, name: str, given: Arguments) -> Memory:
         )
         layers = max(1, ck_banks(arch) * 32 // row_bits)
         notes.append(f"MLdsLayer is {layers}, as CK computes it for {arch.name}.")
+    assumed = "gfx942" if notes and request.arch is None else None
     rows, cols = _ck_tile(request, name, pack, layers)
     row, col = np.indices((rows, cols), sparse=True)
     line, layer, chunks = row // layers, row % layers, cols // pack
     chunk = col // pack * layers + layer if given.get("interleaved") else layer * chunks + col // pack
     offsets = line * cols * layers + (chunk ^ line % (chunks * layers)) * pack + col % pack
-    return Memory(offsets=offsets, space=rows * cols, evidence=AS_CK, library="CK", notes=tuple(notes))
+    return Memory(
+        offsets=offsets,
+        space=rows * cols,
+        evidence=AS_CK,
+        library="CK",
+        assumed_arch=assumed,
+        notes=tuple(notes),
+    )
 
 
 def _ck_pad(request: MemoryRequest, name: str, given: Arguments) -> Memory:

@@ -10,8 +10,9 @@ from math import prod
 import numpy as np
 
 from ...analysis.storage import storage
+from ...core.access import with_axes
 from ...core.arch import find_arch
-from ...core.arguments import name_or_line
+from ...core.arguments import name_or_line, word
 from ...core.dtypes import find_dtype
 from ...core.errors import LayoutError, MissingSymbols
 from ...core.memory import Memory, element_bits
@@ -42,12 +43,14 @@ def parse_memory(
     define: Define | None = None,
     pick: str | int | None = None,
     arch: str | None = None,
+    axes: str | None = None,
 ) -> Memory:
     """The shared-memory layout that a text describes.
 
     `text` is row_major, col_major, pad(8), Swizzle<3,3,3>, tma(swizzle=128, base=0),
     ck_xor(KPack=8, MLdsLayer=2), a C expression in `row` and `col`, or pasted CuTe, Triton or CK.
     `shape` and `dtype` are needed where the text does not give them and the offsets depend on them.
+    `axes` is "n,k" or "k,n" for a tile of operand B that is not in its library's order.
     """
     Defines(define)
     request = MemoryRequest(
@@ -74,6 +77,8 @@ def parse_memory(
         name=name if len(name) <= _LONGEST_NAME else name[: _LONGEST_NAME - 3] + "...",
         notes=tuple(dict.fromkeys((*request.source.notes, *memory.notes))),
     )
+    if axes is not None and word(axes, "axes"):
+        memory = with_axes(memory, axes)
     warnings = (*memory.warnings, *storage(memory).warnings, *names.warnings)
     return replace(memory, warnings=tuple(dict.fromkeys(warnings)))
 
@@ -168,4 +173,6 @@ def _shaped(memory: Memory, request: MemoryRequest) -> Memory:
             + (", or repeat it with CuTe's tile_to_shape" if repeats else "")
         )
     form = memory.form and memory.form._replace(modes=(memory.form.modes[0], sum(memory.form.modes[1:], ())))
-    return replace(memory, offsets=memory.offsets.reshape(wanted, order="F"), form=form, formula="")
+    absent = None if memory.absent is None else memory.absent.reshape(wanted, order="F")
+    offsets = memory.offsets.reshape(wanted, order="F")
+    return replace(memory, offsets=offsets, form=form, formula="", absent=absent)

@@ -15,7 +15,7 @@ from ...analysis.bank_rules import Uncounted, parse_op
 from ...analysis.conflicts import Conflicts, count_access
 from ...analysis.solver import Fixes, common_dtype, covering_shape, fixes_for
 from ...analysis.storage import storage
-from ...core.access import B_ORDERS, Access, holds_b, read_order, usual_b_order, with_axes
+from ...core.access import B_ORDERS, Access, holds_b, read_order, usual_b_order
 from ...core.errors import LayoutError, MissingOption
 from ...core.layout import Layout
 from ...core.memory import Memory, count_distinct, packed
@@ -105,16 +105,12 @@ class SharedTile:
         return [*self.defaults, *self.memory.notes, *own, *(one.hint for one in self.outcomes if one.hint)]
 
 
-def known_memory(text: Text, axes: str | None = None, **options: Any) -> Memory | None:
+def known_memory(text: Text, **options: Any) -> Memory | None:
     """The memory, if its shape is known without the layouts. Only its shape and its axes are sure."""
     with suppress(LayoutError):
-        try:
-            memory = parse_memory(text, **options)
-        except MissingOption:
-            if not options.get("shape"):
-                raise
-            memory = Memory.of(packed(read_shape(options["shape"])))
-        return with_axes(memory, axes) if axes else memory
+        return _memory(text, options, {"dtype": lambda: "u8"})  # The layouts may yet give the type.
+    with suppress(LayoutError):
+        return Memory.of(packed(read_shape(options["shape"]))) if options.get("shape") else None
     return None
 
 
@@ -163,12 +159,10 @@ def request_of(
     return AccessRequest(layout, op, lane_bytes, is_load, name, operand, location)
 
 
-def read_tile(
-    text: Text, requests: Sequence[AccessRequest], axes: str | None = None, **options: Any
-) -> SharedTile:
+def read_tile(text: Text, requests: Sequence[AccessRequest], **options: Any) -> SharedTile:
     """`options` are parse_memory's. The layouts give the shape, element type and GPU if nothing else does."""
     layouts, defaults = [request.layout for request in requests], dict[str, str]()
-    order = read_order(axes) if axes else ()
+    order = read_order(options["axes"]) if options.get("axes") else ()
 
     def dtype() -> str:
         defaults["dtype"] = f"The element type, {(found := common_dtype(layouts, None))}, is the layouts'."
@@ -187,7 +181,6 @@ def read_tile(
         memory = _memory(text, options | {"shape": shape()}, {"dtype": dtype})
     if layouts and memory.dtype is None:
         memory = _memory(text, options | {"shape": memory.shape, "dtype": dtype()}, {})
-    memory = with_axes(memory, axes) if axes else memory
     accesses = assemble(requests, memory, arch)
     outcomes = tuple(map(_outcome, accesses))
     return SharedTile(accesses[0].memory if accesses else memory, outcomes, arch, tuple(defaults.values()))
