@@ -5,6 +5,7 @@ import pickle
 
 import pytest
 from terminal import run
+from visiting import Visitor
 
 import tilescope as ts
 from tilescope.layouts.core.names import MisspeltName, judge_names, mentioned
@@ -73,6 +74,7 @@ def test_scan_judges_names_by_all_its_layouts():
         ("convert", ck("K1"), "--to", "cute"),
         ("convert", CUTE, "--memory", "--to", "c"),
         ("algebra", CUTE),
+        ("confirm", "--list", "--arch=gfx942", "--layout", ck("K1")),
         ("compare", ck("K1"), ck("K1")),
         ("banks", "--read", ck("K1"), "--dtype", "f16"),
         ("banks", "--addresses", "int K1 = 8; int at = lane * K1;", "--lane-bytes=4", "--arch=sm_90"),
@@ -118,6 +120,32 @@ def test_an_editor_is_told_of_a_misspelt_name():
     reading = read(Query.of(ck("K1"), {"k1": 4}))
     assert reading.layout is None
     assert reading.problem.name == "k1"
+
+
+@pytest.mark.parametrize(
+    ("page", "field", "text", "more"),
+    [
+        ("explore", "source", ck("K1"), {}),
+        ("compare", "a", ck("K1"), {"b": ck("K1")}),
+        ("compare", "expression", CUTE, {"tab": "algebra"}),
+        ("shared_memory", "memory", CUTE, {"dtype": "f16", "arch": "sm_90"}),
+        ("shared_memory", "read", ck("K1"), {"dtype": "f16"}),
+        ("tensor_memory", "mojo", MOJO, {"tab": "mojo"}),
+        ("confirm", "layout", ck("K1"), {"tab": "layout", "arch": "gfx942"}),
+    ],
+    ids=lambda value: value if isinstance(value, str) and value.isidentifier() else "",
+)
+def test_a_link_with_a_misspelt_name_says_so_and_opens_without_it(page, field, text, more):
+    with Visitor() as visitor:
+        visitor.visit(page, {field: Query.of(text, {"k1": 4}).stored(), **more})
+        assert ["did you mean K1?" in complaint for complaint in visitor.complaints] == [True]
+        assert getattr(visitor.store, field) == Query.of(text)
+
+
+def test_a_lesson_with_a_misspelt_name_fails_its_check(tmp_path):
+    view = f"layout = {{ text = '''{ck('K1')}''', define = {{ k1 = 4 }} }}"
+    (tmp_path / "a.md").write_text(f'+++\nversion = 1\ntitle = "A"\n+++\n## Look\n```view\n{view}\n```\n')
+    assert "did you mean K1?" in run("lesson", "check", tmp_path / "a.md").output
 
 
 def test_a_new_text_keeps_only_the_names_that_can_bear_on_it():
