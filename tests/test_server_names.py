@@ -10,6 +10,7 @@ from urllib.parse import urlsplit
 import pytest
 from attending import Workshop, finish
 from bokeh.util.token import generate_jwt_token, generate_session_id
+from playwright.sync_api import expect
 from tornado.httpclient import HTTPClientError, HTTPRequest
 from tornado.httputil import HTTPHeaders, HTTPServerRequest, RequestStartLine
 from tornado.websocket import websocket_connect
@@ -130,3 +131,10 @@ def test_who_is_local():
     assert not is_local(Host="192.0.2.7")
     assert not is_local(Via="1.1 proxy")
     assert not is_local(origins=["proxy.test"])  # It may rewrite Host, and add no header.
+
+
+def test_only_a_local_visitors_page_may_start_probes(visit):
+    local = visit("/?page=confirm")
+    expect(local.get_by_role("button", name=re.compile(r"^(Run|Compile) \d+ probes"))).to_be_enabled()
+    remote = visit("/?page=confirm", extra_http_headers={"X-Forwarded-For": "192.0.2.7"})
+    expect(remote.get_by_text("--allow-remote-probes")).to_be_visible()
