@@ -8,8 +8,8 @@ from concurrent.futures import Future, ThreadPoolExecutor
 from itertools import groupby
 from typing import NamedTuple
 
-from .backends.base import BuildError, Compiler
-from .kernel import Kernel, entry_name, found_in, source
+from .backends.base import BuildError, Compiler, MissingBuiltin
+from .kernel import Builtin, Kernel, entry_name, found_in, source
 
 _UNIT = 12  # Kernels to a translation unit.
 
@@ -22,12 +22,22 @@ class Entry(NamedTuple):
 Outcomes = dict[Kernel, Entry | BuildError]
 
 
+def _missing_builtin(compiler: Compiler, kernel: Kernel) -> MissingBuiltin | None:
+    if (builtin := dict(kernel.macros).get("BUILTIN")) is None:
+        return None
+    try:
+        compiler.build(source([Kernel.of("lacking.hip", "", BUILTIN=Builtin(builtin))]), kernel.lanes)
+    except BuildError:
+        return None
+    return MissingBuiltin(f"{compiler.name} is too old for it; it lacks {builtin}.")
+
+
 def _build(compiler: Compiler, kernels: Sequence[Kernel]) -> Outcomes:
     try:
         built = compiler.build(source(kernels), kernels[0].lanes)
     except BuildError as error:
         if len(kernels) == 1:
-            return {kernels[0]: error}
+            return {kernels[0]: _missing_builtin(compiler, kernels[0]) or error}
         return {kernel: _build(compiler, [kernel])[kernel] for kernel in kernels}  # Blame only the culprit.
     return {
         kernel: Entry(built.image, entry_name(position))

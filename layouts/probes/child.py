@@ -17,7 +17,7 @@ import numpy as np
 
 from .backends import cuda, hip
 from .backends.amd_compilers import amd_compiler
-from .backends.base import BuildError, Compiler, Device, Fault, Unavailable
+from .backends.base import BuildError, Compiler, Device, Fault, MissingBuiltin, Unavailable
 from .building import Builder
 from .judging import conclude, result_of
 from .messages import Faulted, Job, Ready, Survey
@@ -63,6 +63,8 @@ def _result(probe: Probe, builder: Builder, device: Device | None, seed: int) ->
     try:
         for kernel in probe.kernels():
             builder.entry(kernel)
+    except MissingBuiltin as error:
+        return result_of(probe, SKIPPED, str(error))
     except BuildError as error:
         return result_of(probe, ERROR, f"It does not compile: {error}")
     if device is None:

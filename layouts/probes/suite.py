@@ -13,6 +13,7 @@ from ..core.layout import Layout
 from ..core.wording import quoted
 from ..instructions.catalogue import LONGEST_SEARCH, instructions, search
 from ..instructions.instruction import Instruction
+from ..tmem.geometry import TARGETS as TMEM_TARGETS
 from ..tmem.transfer import all_transfers
 from .clock import RandomClock, rules_of
 from .copies import CopyProbe
@@ -73,7 +74,7 @@ def _other_probes(arch: Arch, seed: int) -> Iterator[Probe]:
         modes = ("none", "32B", "64B", "128B")
         yield from (DescriptorProbe(major, swizzle) for major in ("K", "MN") for swizzle in modes)
     yield from (RandomClock(rule, seed) for rule in rules_of(arch))
-    if arch.family in ("blackwell", "rubin"):
+    if arch.name in TMEM_TARGETS:
         yield from map(TransferProbe, all_transfers())
         yield from map(PlacementProbe, usual_placements())
     yield from _sample_layouts(arch)

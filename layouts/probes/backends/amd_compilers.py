@@ -13,7 +13,7 @@ from ..kernel import Kernel, source
 from .base import BuildError, Built, Compiler, Unavailable, checked, first_errors
 from .hip import bindings
 
-_CLANGS = ("clang-22", "clang-23", "clang-21", "clang-20", "amdclang", "clang")
+_CLANGS = ("clang-23", "clang-22", "clang-21", "clang-20", "amdclang", "clang")
 
 
 def _tool(name: str) -> str | None:

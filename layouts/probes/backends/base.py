@@ -18,6 +18,10 @@ class BuildError(Exception):
     """The compiler refused a kernel."""
 
 
+class MissingBuiltin(BuildError):
+    """The compiler is older than the instruction."""
+
+
 class Fault(Exception):
     """The runtime returned an error. Later calls in this process may fail too, so it must be replaced."""
 
