@@ -148,7 +148,11 @@ def test_each_read_has_its_own_options():
 def test_standard_input_may_be_named_twice():
     assert run("compare", "-", "-", "--b-operand", "D", input=MFMA).stdout.startswith("same")
     assert (
-        len(json.loads(run(*TILE, "--read", "-", "--write", "-", "--json", input=MMA).stdout)["accesses"])
+        len(
+            json.loads(
+                run(*TILE, "--read", "-", "--write", "-", "--operand", "A", "--json", input=MMA).stdout
+            )["accesses"]
+        )
         == 2
     )
 
@@ -165,7 +169,7 @@ def test_standard_input_may_be_named_twice():
         ["algebra", "8:1"],
         ["tmem", "gemm"],
         ["tmem", "0x4000404000010040"],
-        [*TILE, "--read", MMA],
+        [*TILE, "--read", MMA, "--operand", "A"],
     ],
 )
 def test_json_holds_the_remarks_that_text_prints(arguments):

@@ -116,6 +116,8 @@ def test_the_older_librarys_xor_takes_no_modulo():
     text = """transform_tensor_descriptor(make_naive_tensor_descriptor(make_tuple(Number<4>{}, Number<2>{}), make_tuple(8, 1)),
         make_tuple(XOR(make_tuple(4, 2))), make_tuple(Sequence<0, 1>{}), make_tuple(Sequence<0, 1>{}))"""
     assert ts.parse_memory(text.replace("XOR", "make_xor_transform")).offsets[3, 0] == 24 + 3
+    mixed = "using Order = sequence<0, 1>;\nauto lds = " + text.replace("XOR", "make_xor_transform") + ";"
+    assert ts.parse_memory(mixed).offsets[3, 0] == 24 + 3
     assert ts.parse_memory(text.replace("XOR", "make_xor_with_modulo_transform")).offsets[3, 0] == 24 + 1
 
 

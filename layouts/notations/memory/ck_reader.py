@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable
 from functools import cached_property, partial
+from itertools import chain
 from typing import TypeVar
 
 from ...core.errors import Kind, LayoutError
@@ -75,9 +76,10 @@ def _aligned(lengths: Lengths, align: int) -> Descriptor:
 
 
 def _xor(use: Use) -> Value:
-    """The older library's make_xor_transform takes no modulo; its text is known by `Sequence<`."""
-    words = use.node.tokens.words
-    older = "Sequence" in words and "sequence" not in words
+    """The older library's make_xor_transform takes no modulo; its call is known by the `Sequence<` beside it."""
+    words, at = use.node.tokens.words, use.node.span.start
+    nearby = chain(words[at:], reversed(words[:at]))
+    older = next((word for word in nearby if word in ("Sequence", "sequence")), "") == "Sequence"
     if older:
         use.evaluator.note("This is the older CK library, whose make_xor_transform takes no modulo.")
     return _maker(partial(descriptors.xor, modulo=not older), "t").run(use)

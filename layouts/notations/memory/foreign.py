@@ -82,7 +82,7 @@ def _cute(request: MemoryRequest) -> Memory:
         form = packed(request.need_shape(str(value)))._replace(swizzles=(value,))
         notes += _units(value, request.dtype)
     else:
-        atom = _ATOM.fullmatch(request.source.text)
+        atom = _ATOM.fullmatch(request.source.code)
         if atom and request.shape not in (None, value.mode_sizes):
             lengths = ", ".join(f"Int<{length}>" for length in request.need_shape(atom[1]))
             form = _form(
