@@ -173,6 +173,7 @@ MODELS = {
         ("gfx1100", "product", 1),
         ("gfx1200", "product", 3),
         ("gfx1200", "clock", 5),
+        ("gfx1251", "product", 2),
         ("sm_100", "copy", 1),
         ("sm_100", "transfer", 7),
         ("sm_100", "placement", 2),

@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 from ....layouts.core.arch import find_arch
 from ....layouts.core.errors import LayoutError, MissingOption
 from ....layouts.core.query import Query
-from ....layouts.core.wording import either, sentence
+from ....layouts.core.wording import all_of, sentence
 from ....layouts.instructions.catalogue import LONGEST_SEARCH, search, words_of
 from ....layouts.instructions.instruction import Instruction
 from ....layouts.notations.instruction import atlas
@@ -42,7 +42,8 @@ def _in_tensor_memory(query: Query) -> Side | None:
     width = re.search(r" m\d+n(\d+)", name)
     n = int(width[1]) if width else entry.n * (2 if "pack::16b" in name else 1)
     written = "" if query.text.strip() == name else query.text
-    return Side(replace(entry, name=name, n=n, written=written, chosen=reading.layout.arch or ""))
+    cute = entry.cute if name == entry.name and not entry.is_product else ""
+    return Side(replace(entry, name=name, n=n, cute=cute, written=written, chosen=reading.layout.arch or ""))
 
 
 def side_named(query: Query) -> Side | None:
@@ -80,7 +81,9 @@ def _parsed(query: Query, near: str) -> Match | None:
         targets = sorted(map(str, missing.choices), key=lambda target: find_arch(target).family != near)
         query = query._replace(arch=targets[0])
         side = side_named(query)
-        remarks.append(f"This is its map on {targets[0]}. It has another on {either(targets[1:])}.")
+        remarks.append(
+            f"Its maps on {all_of(sorted(targets))} differ, and the text does not say which is meant."
+        )
     if side is None:
         return None
     return Match([side.instruction], side, " ".join(remarks + _unread(query, side)))

@@ -52,6 +52,12 @@ def _search(filters: Filters, near: str) -> Found:
         found, side, remark = look_up(words, near, **dict(zip(Filters._fields[1:], rest, strict=True)))
     except LayoutError as error:
         return Found(remark=sentence(error.problem))
+    if side and found == [side.instruction] and side.instruction.vendor == "AMD":
+        # A line is read for one target, and the list says on which others it has the same maps.
+        meant = side.instruction
+        found = [
+            one for one in atlas() if (one.name, one.rule, one.lanes) == (meant.name, meant.rule, meant.lanes)
+        ]
     if found:
         return Found(sheet.entries(found), remark, side)
     if len(words.split()) == 1 and not search(words, among=atlas()):

@@ -36,7 +36,7 @@ class _SideFormulas(Viewer):
     def __panel__(self) -> pn.Column:
         return self._column
 
-    def show(self, name: str = "", formula: Formula | None = None) -> None:
+    def display(self, name: str = "", formula: Formula | None = None) -> None:
         self._name.object = tag("p.formula-of", tag("b", name)) if formula else ""
         self._column.visible = formula is not None
         for box, text in zip(self._boxes, formula or ("", ""), strict=True):
@@ -64,7 +64,7 @@ class Formulas(Viewer):
         self._operand.show({one.title: one.operand for one in formulas.values()}, self._wanted)
         shown = formulas[self._wanted].sides if formulas else ()
         for box, side in zip_longest(self._sides, shown):
-            box.show(*side or ())
+            box.display(*side or ())
 
 
 class Maps:
