@@ -13,7 +13,7 @@ from ..components import column, filling, report, row
 from ..controls import Links, Tabs
 from ..layout_input import LayoutInput, TextInput
 from ..markup import tag
-from ..shared_memory.role_controls import role_controls
+from ..shared_memory.role_controls import axes_control, role_controls
 from ..shared_memory.roles import ROLES
 from .examples import examples
 from .launcher import Launcher
@@ -46,7 +46,7 @@ def _memory(store: Store) -> list[Any]:
     tile = bound.text_box(store, "shape", "Tile", "128x64"), bound.text_box(store, "dtype", "Type", "f16")
     return [
         _memory_text(store, "memory", "Memory", "row_major, pad(8), Swizzle<3,3,3>, a formula…"),
-        row(*tile),
+        row(*tile, axes_control(store)),
     ]
 
 
@@ -79,7 +79,12 @@ def _operand(store: Store) -> list[Any]:
 
 
 def _banks(store: Store) -> list[Any]:
-    roles = (_layout(store, role, role.title(), 90, controls=role_controls(store, role)) for role in ROLES)
+    roles = (
+        _layout(
+            store, role, role.title(), 90, controls=role_controls(store, role), asks_operand=role == "read"
+        )
+        for role in ROLES
+    )
     return [*_memory(store), *roles, _memory_text(store, "fix", "Fix", "Empty: the solver's best.")]
 
 
