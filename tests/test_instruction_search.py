@@ -45,7 +45,12 @@ def spellings(one):
         yield from filter(None, [one.cute.replace("_RS", "_SS")])
         yield f"{one.name} {registers(one, 'D', '%f')}, %rd1, %rd2, {'%r9, 0, ' if one.sparse else ''}p;"
     else:
-        yield f"{one.name} {', '.join(registers(one, name) for name in ('DABD' if one.is_product else 'D'))};"
+        operands = [registers(one, name) for name in ("DABD" if one.is_product else "D")]
+        if one.sparse:
+            operands.append("%r8, 0")
+        if one.scaled:
+            operands.append("%r9, {0, 1}, %r10, {0, 3}")
+        yield f"{one.name} {', '.join(operands)};"
 
 
 @lru_cache(maxsize=16)
