@@ -232,8 +232,8 @@ def layout_of(table: Table) -> Layout:
     }
     if keys["copy_atom"] is not None:
         atom = checked(_ATOM_KEYS, keys["copy_atom"])
-        registers = None if atom["registers"] is None else layout_of(atom["registers"])
-        facts["copy_atom"] = CopyAtom(**atom | {"registers": registers})
+        atom["registers"] = None if atom["registers"] is None else layout_of(atom["registers"])
+        facts["copy_atom"] = CopyAtom(**atom)
     if keys["digest"] != digest(bare.coords):  # What was known of the exported map does not hold for an edit.
         facts |= {"evidence": bare.evidence, "warnings": (), "copy_atom": None}
     facts["warnings"] = facts["warnings"] or bare.warnings
