@@ -10,7 +10,7 @@ from tilescope.layouts.core import hooks as _hooks
 
 if _typing.TYPE_CHECKING:
     from tilescope.app.figures.export import save as export
-    from tilescope.layouts.analysis.banks import wavefronts
+    from tilescope.layouts.analysis.addressed import wavefronts
     from tilescope.layouts.analysis.comparison import compare
     from tilescope.layouts.analysis.conflicts import conflicts
     from tilescope.layouts.analysis.solver import solve
@@ -56,7 +56,7 @@ _HOMES = {
     "solve": "layouts.analysis.solver",
     "tmem_cells": "layouts.tmem.placing",
     "tmem_plan": "layouts.tmem.planner",
-    "wavefronts": "layouts.analysis.banks",
+    "wavefronts": "layouts.analysis.addressed",
 }
 
 

@@ -16,7 +16,7 @@ from tilescope.app.workshop.lesson import Declared, View
 from tilescope.app.workshop.scene import Scene
 from tilescope.layouts.analysis.accesses import Cover
 from tilescope.layouts.analysis.accesses import plan as plan_of
-from tilescope.layouts.analysis.bank_rules import parse_op
+from tilescope.layouts.analysis.ops import parse_op
 from tilescope.layouts.core import stored
 from tilescope.layouts.core.query import Query
 from tilescope.layouts.notations.memory.evaluated import memory_toml

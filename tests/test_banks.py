@@ -6,7 +6,7 @@ from bank_cases import MMA, from_bits, rows_of, sixteen_rows
 from reference.digest_tables import cases
 
 import tilescope as ts
-from tilescope.layouts.analysis.banks import one_instruction
+from tilescope.layouts.analysis.addressed import one_instruction
 from tilescope.layouts.analysis.coalescing import coalescing
 from tilescope.layouts.notations.memory.addresses import parse_addresses
 
@@ -64,23 +64,26 @@ X8, X16 = [*range(4), *range(20, 24)], [*range(4), *range(12, 16), *range(20, 28
 @pytest.mark.parametrize(
     ("arch", "wave", "op", "size", "banks", "lanes", "level"),
     [
-        ("gfx942", 64, "ld", 4, 32, range(32), "measured"),
-        ("gfx942", 64, "ld", 8, 32, range(16), "measured"),
-        ("gfx942", 64, "ld", 16, 32, X8, "measured"),
+        ("gfx942", 64, "ld", 4, 32, range(32), "rule measured"),
+        ("gfx942", 64, "ld", 8, 32, range(16), "rule measured"),
+        ("gfx942", 64, "ld", 16, 32, X8, "rule measured"),
         ("gfx942", 64, "ld", 2, 32, range(32), "assumed"),
         ("gfx942", 64, "st", 8, 32, range(16), "assumed"),
         ("gfx942", 64, "st", 16, 32, range(8), "documented"),
         ("gfx90a", 64, "ld", 16, 32, X8, "assumed"),
         ("gfx950", 64, "ld", 4, 64, range(64), "disputed"),
-        ("gfx950", 64, "ld", 8, 64, range(32), "measured"),
-        ("gfx950", 64, "ld", 12, 32, X8, "measured"),
-        ("gfx950", 64, "ld", 16, 64, X16, "measured"),
-        ("gfx950", 64, "st", 8, 32, range(16), "measured"),
+        ("gfx950", 64, "ld", 8, 64, range(32), "rule measured"),
+        ("gfx950", 64, "ld", 12, 32, X8, "rule measured"),
+        ("gfx950", 64, "ld", 16, 64, X16, "rule measured"),
+        ("gfx950", 64, "st", 8, 32, range(16), "rule measured"),
         ("gfx950", 64, "st", 16, 32, range(8), "assumed"),
-        ("gfx1100", 32, "ld", 16, 32, X8, "measured"),
+        ("gfx1100", 32, "ld", 16, 32, X8, "rule measured"),
         ("gfx1100", 64, "ld", 16, 32, X8, "assumed"),
-        ("gfx1201", 32, "ld", 16, 32, range(8), "measured"),
+        ("gfx1201", 32, "ld", 16, 32, range(8), "rule measured"),
         ("gfx1201", 32, "st", 4, 32, range(32), "assumed"),
+        ("gfx1250", 32, "ld", 16, 64, range(16), "disputed"),
+        ("gfx1250", 32, "ld", 8, 64, range(32), "assumed"),
+        ("gfx1251", 32, "st", 16, 64, range(16), "assumed"),
         ("sm_80", 32, "st", 16, 32, range(8), "assumed"),
     ],
 )
@@ -113,7 +116,6 @@ def test_an_op_may_be_spelled_in_full():
         ([0] * 32, {"lane_bytes": 12}, "no 12-byte"),
         ([0] * 32, {"op": "atom"}, "not an access"),
         ([0] * 32, {"arch": "gfx942"}, "64 lanes"),
-        ([0] * 32, {"arch": "gfx1250"}, "no source"),
         ([0] * 64, {"arch": "gfx942", "op": "ldmatrix", "lane_bytes": 16}, "NVIDIA's"),
         ([0] * 32, {"arch": "sm_80", "op": "stmatrix", "lane_bytes": 16}, "sm_90 or later"),
         ([0] * 8, {"op": "ldmatrix.x4", "lane_bytes": 16}, "lane 8 gives none"),

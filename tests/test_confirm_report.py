@@ -133,7 +133,7 @@ def test_the_report_drives_the_badges(name, operand, level):
 def test_swizzles_and_bank_rules_have_their_badges():
     memory = ts.parse_memory("tma(swizzle=128)", shape=(16, 64), dtype="f16")
     assert memory.evidence.startswith("rule measured on NVIDIA H100")
-    for arch, level in (("sm_90", Level.MEASURED), ("sm_80", Level.ASSUMED)):
+    for arch, level in (("sm_90", Level.RULE_MEASURED), ("sm_80", Level.ASSUMED)):
         found = ts.conflicts(ts.parse(MMA, operand="A"), memory, op="ldmatrix", arch=arch)
         assert level_of(found.traffic.rule.evidence) is level
 

@@ -258,6 +258,11 @@ PAGES = {
         "shared_memory",
         {"mode": "addresses", "addresses": f"/* {SECRET} */ lane * 8", "arch": "sm_90", "read": HIDDEN},
     ),
+    "cp.async": (
+        "shared_memory",
+        {"mode": "addresses", "addresses": "lane * 16", "address_op": "cp.async.cg", "arch": "sm_90"}
+        | {"global_addresses": f"/* {SECRET} */ lane * 32"},
+    ),
     "plan": ("tensor_memory", {"plan": f"# {SECRET}\n{PLAN}", "mojo": HIDDEN, "step": 1}),
     "load": (
         "tensor_memory",

@@ -14,6 +14,7 @@ from tilescope.app.pages.shared_memory.store import Store, examples
 
 WAYS = {
     "ldmatrix on a row-major tile (H100)": 8,
+    "pad(8) is no fix for cp.async (H100)": 1,
     "pad(8) is not enough (MI300X)": 2,
     "A CK descriptor on 64 banks (MI355X)": 2,
     "A transpose of floats": 32,
@@ -47,7 +48,7 @@ def test_each_example_shows_what_it_is_about(title, monkeypatch):
     store.load(examples()[title])
     answer = jobs.answer(store.inputs, store.question)
     assert (answer.problem, store.example, max(answer.picture.phases)) == (None, title, WAYS[title])
-    assert answer.advice.improves == (WAYS[title] > 1 and store.mode == "tile")
+    assert answer.advice.improves == ((WAYS[title] > 1 or answer.copies) and store.mode == "tile")
 
 
 def test_step_through_apply_the_fix_and_undo(visit):
@@ -97,6 +98,17 @@ def test_layouts_arrive_from_other_pages(visit):
     expect(finding(page)).to_contain_text(re.compile(r"32 ?[x×] ?8\b"))
     hand_to(page, "Shared memory")
     expect(finding(page)).to_contain_text(re.compile("The write .* The read ds_read_b64"))
+
+
+def test_cp_async_asks_for_the_global_pitch(visit):
+    page = visit("/?page=shared_memory")
+    expect(finding(page)).to_contain_text("st.shared.b128 is conflict-free")
+    expect(field(page, "Global pitch, in elements")).to_be_hidden()
+    field(page, "Instruction").first.select_option("cp.async")
+    expect(finding(page)).to_contain_text("cp.async.cg is conflict-free")
+    field(page, "Global pitch, in elements").fill("72")
+    expect(finding(page)).to_contain_text("cp.async.cg is 3-way")
+    see(page, "rows are 72 elements apart")
 
 
 def test_addresses(visit):

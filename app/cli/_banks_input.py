@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator
 
 from ...layouts.analysis.assembly import AccessRequest
+from ...layouts.core.access import GlobalMatrix
 from ...layouts.core.errors import LayoutError
 from ...layouts.core.memory import Memory
 from ...layouts.core.query import Query, as_pairs
@@ -18,6 +19,7 @@ from .options import Given, some
 from .texts import OWN_OPTIONS, blaming, read_formula, read_texts
 
 _OPS = {"write": "st", "read": "ld"}  # Each role's plain instruction.
+_NAMES = {"write": "st, stmatrix, cp.async[.ca|.cg]", "read": "ld, ldmatrix[.x4][.trans]"}
 _EACH = ("op", "bytes", *OWN_OPTIONS)
 
 
@@ -29,7 +31,7 @@ def _role_options(role: str) -> options.Decorator:
 
     return options.together(
         option(f"--{role}", metavar="LAYOUT", multiple=True, help="The layout. May be repeated."),
-        each("op", f"{op}, {op}matrix[.x4][.trans] or best; by default its atom's, or {op}.", "OP"),
+        each("op", f"{_NAMES[role]}, a full name or best; by default its atom's, or {op}.", "OP"),
         each("bytes", "Bytes a lane; by default its atom's, or the widest legal.", "N", int),
         each("operand", "Its operand, if it is an instruction.", "A|B|D"),
         each("pick", "Which layout, of several.", "NAME|LINE"),
@@ -88,4 +90,6 @@ def given_tile(memory: str, given: Given) -> SharedTile:
     """`given` has the accesses' options, and the memory's: shape, dtype, axes and pick."""
     texts, chosen = read_formula(memory), some(given, "shape", "dtype", "axes", "define", "pick", "arch")
     known = known_memory(texts, **chosen)
-    return read_tile(texts, [request for role in _OPS for request in _requests(role, known, given)], **chosen)
+    requests = [request for role in _OPS for request in _requests(role, known, given)]
+    matrix = GlobalMatrix(given.get("pitch"), given.get("col_major", False))
+    return read_tile(texts, requests, matrix=matrix, **chosen)

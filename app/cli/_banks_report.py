@@ -8,10 +8,11 @@ from typing import Any
 import click
 
 from ...layouts.analysis.accesses import Unfit
-from ...layouts.analysis.bank_rules import Uncounted
+from ...layouts.analysis.async_copy import AsyncCopy
 from ...layouts.analysis.banks import Traffic
 from ...layouts.analysis.coalescing import Coalescing
 from ...layouts.analysis.conflicts import Conflicts
+from ...layouts.analysis.ops import Uncounted
 from ...layouts.analysis.solver import Fix, Fixes
 from ...layouts.analysis.storage import storage
 from ...layouts.analysis.tma import tma_verdict
@@ -30,7 +31,7 @@ def traffic_lines(traffic: Traffic, head: str, instruction: int | None, where: s
         yield from [indent + where] * bool(where)
         phases = [traffic.phases(worst)[number]] if instruction is None else traffic.phases(instruction)
         yield from (f"{indent}{phase}" for phase in phases)
-    yield indent + styled(f"bank rule of {traffic.rule.arch.name}: {traffic.rule.evidence}", dim=True)
+    yield indent + styled(f"evidence for {traffic.rule.arch.name}: {traffic.rule.evidence}", dim=True)
 
 
 def tile_lines(tile: SharedTile, instruction: int | None) -> Iterator[str]:
@@ -79,9 +80,11 @@ def traffic_json(traffic: Traffic, instruction: int | None) -> dict[str, Any]:
             "lanes": phase.lanes,
             "wavefronts": phase.cost,
             "collisions": [c._asdict() for c in phase.collisions],
+            **({"cause": phase.cause} if phase.cause else {}),
         }
         for phase in traffic.phases(shown)
     ]
+    sectors = ("sectors", "ideal_sectors") if isinstance(traffic, AsyncCopy) else ()
     return {
         "instruction": rule.name,
         "arch": rule.arch.name,
@@ -89,7 +92,7 @@ def traffic_json(traffic: Traffic, instruction: int | None) -> dict[str, Any]:
         "banks": rule.banks,
         "evidence": rule.evidence,
         "instructions": len(traffic.addresses),
-        **{name: getattr(traffic, name) for name in ("wavefronts", "ideal", "ways")},
+        **{name: getattr(traffic, name) for name in ("wavefronts", "ideal", "ways", *sectors)},
         "shown": {"instruction": shown, "phases": phases},
     }
 

@@ -7,8 +7,11 @@ from typing import Any
 import click
 
 from ...layouts.analysis.accesses import Unfit
+from ...layouts.analysis.addressed import DEFAULT_SOURCES
 from ...layouts.analysis.coalescing import Coalescing, coalescing
 from ...layouts.analysis.conflicts import Conflicts
+from ...layouts.analysis.counters import counters_note
+from ...layouts.analysis.ops import is_copy
 from ...layouts.analysis.storage import storage
 from ...layouts.core.errors import LayoutError
 from ...layouts.core.query import Query, as_pairs
@@ -35,25 +38,34 @@ def _addresses(given: Given, output: Output) -> int:
     """Report on one instruction, and give the ways of its worst phase."""
     refuse(_FOR_A_TILE, "is for a tile, and --addresses is one instruction")
     ((_, text),) = decoded_files(read_formula(given["addresses"]))
+    sources = given["global_addresses"]
+    if sources is not None:
+        ((_, sources),) = decoded_files(read_formula(sources))
     with using_names(given["define"]):
-        traffic = read_instruction(text, **some(given, "op", "lane_bytes", *options.TARGET))
+        traffic = read_instruction(
+            text, global_text=sources, **some(given, "op", "lane_bytes", *options.TARGET)
+        )
+    assumed = DEFAULT_SOURCES if traffic.rule.op.is_async and sources is None else ""
+    remarks = Remarks(notes=list(filter(None, [assumed, counters_note([traffic.rule])])))
     output.save(traffic, phase=given["phase"])
     if given["as_json"]:
-        print_json("banks", {"accesses": [report.traffic_json(traffic, 0)]}, Remarks())
+        print_json("banks", {"accesses": [report.traffic_json(traffic, 0)]}, remarks)
     else:
         click.echo("\n".join(report.traffic_lines(traffic, "", 0)))
+        print_remarks(remarks)
     return traffic.ways
 
 
 def _checked_tile(given: Given) -> SharedTile:
+    refuse(["global_addresses"], "goes with --addresses; for a tile, use --pitch")
     refuse(["op", "lane_bytes"], "goes with --addresses; for a tile, use --read-op, --read-bytes and so on")
-    if given["pitch"] is None:
-        refuse(["col_major"], "goes with --pitch")
     if not (given["write"] or given["read"]):
         needing = ("solve", "pitch", "instruction", "phase")
         refuse(needing, "needs to know who accesses the tile; add --write LAYOUT or --read LAYOUT")
     with using_names(given["define"]):
         found, instruction = given_tile(given["memory"], given), given["instruction"]
+    if given["pitch"] is None and not any(is_copy(one.access.instruction) for one in found.outcomes):
+        refuse(["col_major"], "goes with --pitch or cp.async")
     for access, result, _ in found.outcomes:
         if isinstance(result, Conflicts):
             if instruction is not None and instruction not in range(count := len(result.traffic.addresses)):
@@ -66,7 +78,8 @@ def _checked_tile(given: Given) -> SharedTile:
 def _global_accesses(found: SharedTile, given: Given) -> dict[str, Coalescing]:
     matrix: Given = some(given, "pitch", "col_major") | {"dtype": found.memory.dtype, "arch": found.arch}
     outcomes = found.outcomes if given["pitch"] is not None else ()
-    return {access.name: coalescing(access.layout, **matrix) for access, _, _ in outcomes}
+    plain = (access for access, _, _ in outcomes if access.name not in found.copies)
+    return {access.name: coalescing(access.layout, **matrix) for access in plain}
 
 
 def _draw(found: SharedTile, given: Given, output: Output) -> None:
@@ -120,8 +133,10 @@ def _tile(given: Given, output: Output) -> float:
 @click.option("--solve", is_flag=True, help="Rank swizzles and paddings, and print the best as code.")
 @click.option("--code", is_flag=True, help="Print the memory as C, CuTe, CK and Triton.")
 @click.option("--instruction", type=int, metavar="N", help="List every phase of this instruction.")
-@click.option("--pitch", type=int, metavar="N", help="Also count global sectors, with rows N elements apart.")
-@click.option("--col-major", is_flag=True, help="With --pitch: the global matrix's columns are contiguous.")
+@click.option(
+    "--pitch", type=int, metavar="N", help="Global rows are N elements apart: for sectors and cp.async."
+)
+@click.option("--col-major", is_flag=True, help="The global matrix's columns are contiguous.")
 @click.option("--check", is_flag=True, help="Exit with 1 on a conflict, an overlap or no count.")
 @click.option("--max-ways", type=click.IntRange(1), metavar="N", help="As --check, but allow N ways.")
 @options.as_json
@@ -130,7 +145,10 @@ def _tile(given: Given, output: Output) -> float:
 @options.reading("--operand", metavar="A|B|D", help="For each layout that has operands.")
 @options.together(options.shape, options.dtype, options.target)
 @_one_instruction("--addresses", metavar="TEXT", help="A byte address for each lane, or a formula in lane.")
-@_one_instruction("--op", metavar="OP", default="ld", help="ld (the default), st, ldmatrix or stmatrix.")
+@_one_instruction(
+    "--op", metavar="OP", default="ld", help="ld (the default), st, ldmatrix, cp.async, LDS.128..."
+)
+@_one_instruction("--global-addresses", metavar="TEXT", help="For cp.async; by default consecutive vectors.")
 @_one_instruction("--lane-bytes", type=int, metavar="N", help="Bytes a lane.")
 @with_output(
     picture_option("--phase", type=int, metavar="N", help="The phase to draw; by default the worst."),

@@ -27,7 +27,8 @@ from .figure import Figure, unquoted
 State = Mapping[str, Any]
 
 _WORD = re.compile(r"[\w.:,]{0,48}")
-_TYPED = ("words", "other", "memory", "fix", "plan", "addresses")  # Even one word of these is text.
+# Even one word of these is text.
+_TYPED = ("words", "other", "memory", "fix", "plan", "addresses", "global_addresses")
 
 
 class Drawn:
@@ -135,13 +136,17 @@ def _memory(given: Any, state: State, drawn: Drawn) -> dict[str, Any]:
 
 def _shared_memory(state: State, drawn: Drawn) -> State:
     if state.get("mode") == "addresses":
+        from ...layouts.analysis.ops import has_width, is_copy
         from ...layouts.notations.memory.addresses import read_instruction
         from .banks.state import traffic_state
 
         how = {"op": state.get("address_op", "ld"), "arch": state.get("arch"), "wave": state.get("wave")}
-        lane_bytes = None if "matrix" in how["op"] else state.get("address_bytes", 4)
-        traffic = read_instruction(state["addresses"], lane_bytes=lane_bytes, **how)
-        return {"addresses": traffic_state(traffic)["addresses"]}
+        lane_bytes = state.get("address_bytes", 4) if has_width(how["op"]) else None
+        sources = state.get("global_addresses", "").strip() if is_copy(how["op"]) else ""
+        traffic = read_instruction(
+            state["addresses"], lane_bytes=lane_bytes, global_text=sources or None, **how
+        )
+        return {key: text for key, text in traffic_state(traffic).items() if key.endswith("addresses")}
     fix = {"fix": state["fix"]} if isinstance(state.get("fix"), int) else {}
     return (
         _memory(state.get("memory", "row_major"), state, drawn)

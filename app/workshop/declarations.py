@@ -117,7 +117,7 @@ def read_view(block: Block) -> View:
         at=block.numbers("at", "an element such as [3, 5]"),
     )
     _require_parts(block, "show", view, PICTURES[view.show].needs, f"the picture '{view.show}'")
-    _require_parts(block, "pitch", view, () if view.pitch is None else ("layout",), "a pitch")
+    _require_parts(block, "pitch", view, () if view.pitch is None else ("layout or write",), "a pitch")
     _require_parts(block, "edit", view, (view.edit,) if view.edit else (), "editing")
     return replace(view, expect=_goals(block, "expect", view))
 

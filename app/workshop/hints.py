@@ -96,7 +96,7 @@ def phase(scene: Scene) -> Hint:
 
 
 def vectors(scene: Scene) -> Hint:
-    if scene.view.pitch is not None:
+    if scene.view.pitch is not None and scene.view.layout:
         figure, say = one_thread(scene)
         return figure, f"{say} One load can take only neighbours along a row, from an aligned address."
     access = min(scene.accesses.values(), key=lambda access: access.lane_bytes)

@@ -61,9 +61,16 @@ def _moved(scene: Scene) -> int:
 
 
 def _lane_bytes(scene: Scene) -> int:
-    if scene.view.pitch is not None:
+    if scene.view.pitch is not None and scene.view.layout:
         return scene.coalescing.lane_bytes
     return min(access.lane_bytes for access in scene.accesses.values())
+
+
+def _copied_sectors(scene: Scene) -> int:
+    sectors = [access.sectors for access in scene.accesses.values() if access.sectors is not None]
+    if not sectors:
+        raise LayoutError('copied_sectors needs a write with op = "cp.async"')
+    return sum(sectors)
 
 
 _LAYOUT, _PAIR, _GLOBAL = ("layout",), ("layout", "other"), ("layout", "pitch")
@@ -95,6 +102,7 @@ MEASURES = {
     "wavefronts": Measure(
         "wavefronts", _SHARED, lambda s: sum(a.wavefronts for a in s.accesses.values()), hints.phase
     ),
+    "copied_sectors": Measure("sectors copied", ("memory", "write"), _copied_sectors, hints.phase),
     "bytes": Measure("bytes", ("memory",), lambda s: s.memory.bytes, hints.room),
     "columns": Measure("columns", _PLAN, lambda s: s.report.columns, hints.columns),
     "allocated": Measure("columns allocated", _PLAN, lambda s: s.report.allocated, hints.columns),

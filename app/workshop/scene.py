@@ -9,6 +9,7 @@ from ...layouts.analysis.assembly import AccessRequest, assemble
 from ...layouts.analysis.coalescing import Coalescing, coalescing
 from ...layouts.analysis.comparison import Comparison, compare
 from ...layouts.analysis.conflicts import Conflicts, count_access
+from ...layouts.core.access import GlobalMatrix
 from ...layouts.core.errors import LayoutError, LimitError, MissingOption, MissingSymbols
 from ...layouts.core.layout import Layout
 from ...layouts.core.memory import Memory
@@ -116,7 +117,7 @@ class Scene:
         """By 'write' and 'read'."""
         names = [name for name in ("write", "read") if getattr(self.view, name)]
         requests = [AccessRequest(self.part(name), getattr(self.view, name).op or name) for name in names]
-        accesses = assemble(requests, self.memory, self.view.arch)
+        accesses = assemble(requests, self.memory, self.view.arch, GlobalMatrix(self.view.pitch))
         return dict(zip(names, map(count_access, accesses), strict=True))
 
     @property

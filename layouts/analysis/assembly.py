@@ -7,14 +7,15 @@ from contextlib import contextmanager, suppress
 from dataclasses import replace
 from typing import NamedTuple
 
-from ..core.access import Access, matched
+from ..core.access import DEFAULT_MATRIX, Access, GlobalMatrix, matched
 from ..core.arch import Arch, find_arch
 from ..core.errors import LayoutError, Location, MissingOption
 from ..core.layout import Layout
 from ..core.memory import Memory, element_bits
 from ..core.wording import either
 from .accesses import Cover, Unfit, plan
-from .bank_rules import FIRST_SM, ROW_BYTES, Op, check_op, parse_op
+from .bank_rules import FIRST_SM, check_op
+from .ops import ROW_BYTES, Op, parse_op
 
 BEST = "best"  # As an op: the default, or an instruction that moves whole matrices where that beats vectors.
 
@@ -54,7 +55,12 @@ def naming(name: str) -> Iterator[None]:
         raise AccessError(name, error) from None
 
 
-def assemble(requests: Sequence[AccessRequest], memory: Memory, arch: str | None = None) -> list[Access]:
+def assemble(
+    requests: Sequence[AccessRequest],
+    memory: Memory,
+    arch: str | None = None,
+    matrix: GlobalMatrix = DEFAULT_MATRIX,
+) -> list[Access]:
     """The accesses of one tile. They share one order of its axes."""
     layouts = [checked(request.layout) for request in requests]
     if not isinstance(memory, Memory):
@@ -63,7 +69,7 @@ def assemble(requests: Sequence[AccessRequest], memory: Memory, arch: str | None
     accesses = []
     for request, layout in zip(requests, layouts, strict=True):
         with naming(request.name):
-            accesses.append(_assembled(request._replace(layout=layout), memory, arch))
+            accesses.append(replace(_assembled(request._replace(layout=layout), memory, arch), matrix=matrix))
     return accesses
 
 
@@ -79,6 +85,8 @@ def _assembled(request: AccessRequest, memory: Memory, arch: str | None) -> Acce
     if request.is_load not in (None, op.is_load):
         raise LayoutError(f"{op} {'reads' if op.is_load else 'writes'}, so it cannot be a {request.name}")
     atom = layout.copy_atom
+    if atom and op.kind == "cp.async" and atom.instruction.startswith(op.kind):
+        op = parse_op(atom.instruction)
     if atom and atom.exact and op.lane_bytes is None and atom.lane_bytes and not atom.moves_matrices:
         op = parse_op(op, atom.lane_bytes)
     if atom and atom.registers and op.is_matrix:

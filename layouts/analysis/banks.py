@@ -5,7 +5,7 @@ A phase costs the largest number of distinct words that it needs from any one ba
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
 from typing import NamedTuple
@@ -13,16 +13,14 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from ..core.arch import Arch, find_arch
-from ..core.arguments import in_order, is_whole, whole
-from ..core.errors import LayoutError, MissingOption
+from ..core.arguments import whole
 from ..core.hooks import Displayed
-from ..core.memory import OFFSET_BITS, Longs
-from ..core.wording import either, numbered, plural, quoted
-from .bank_rules import MATRIX_ROWS, WORD_BYTES, BankRule, Groups, Op, bank_rule, check_op, parse_op
+from ..core.memory import Longs
+from ..core.wording import numbered, plural
+from .bank_rules import BankRule, Groups
+from .ops import WORD_BYTES
 
 INACTIVE = -1
-_INACTIVE_HINT = "an inactive lane is written - in text, and None in Python"
 
 
 class Collision(NamedTuple):
@@ -44,15 +42,15 @@ class Phase(NamedTuple):
     lanes: tuple[int, ...]  # The active ones.
     load: tuple[int, ...]  # Distinct words in each bank.
     collisions: tuple[Collision, ...]  # Worst first.
-
-    @property
-    def cost(self) -> int:
-        return max(self.load)
+    cost: int  # In wavefronts.
+    cause: str = ""  # Where the collisions in shared memory do not explain it, as with cp.async.
 
     def __str__(self) -> str:
         if not self.lanes:
             return f"phase {self.number}: no lane is active"
         head = f"phase {self.number} ({numbered('lane', self.lanes)}) takes {plural(self.cost, 'wavefront')}"
+        if self.cause:
+            return f"{head}: {self.cause}"
         if not self.collisions:
             return head
         more = f"; and {len(self.collisions) - 2} more like these" if self.collisions[2:] else ""
@@ -137,6 +135,9 @@ class Traffic(Displayed):
         instruction, phase = divmod(int(self.costs.argmax()), self.costs.shape[1])
         return instruction, phase
 
+    def worst_phase(self, instruction: int) -> int:
+        return int(self.costs[instruction].argmax())
+
     def groups(self, instruction: int) -> Groups:
         """The lanes of each phase of one instruction."""
         return next(by_phases(self.rule, self.addresses[instruction][None]))[1]
@@ -162,88 +163,11 @@ class Traffic(Displayed):
                 shared.setdefault(tuple(users), []).append(bank)
         collisions = [Collision(tuple(banks), users, len(words[banks[0]])) for users, banks in shared.items()]
         collisions.sort(key=lambda collision: -collision.words)
-        return Phase(number, tuple(addresses), tuple(map(len, words)), tuple(collisions))
+        load = tuple(map(len, words))
+        return Phase(number, tuple(addresses), load, tuple(collisions), max(load))
 
     def __str__(self) -> str:
         counts = f"{plural(len(self.addresses), 'instruction')}, {plural(self.wavefronts, 'wavefront')}"
         if self.ways <= 1:
             return f"{self.rule.name} is conflict-free: {counts}"
         return f"{self.rule.name} has {self.ways}-way conflicts: {counts}, where {self.ideal:,} would do"
-
-
-def one_instruction(
-    addresses: Iterable[int | None],
-    *,
-    op: str | Op = "ld",
-    lane_bytes: int | None = None,
-    arch: str | None = None,
-) -> Traffic:
-    """One warp's instruction, from its lanes' byte addresses. None is an inactive lane."""
-    access = parse_op(op, lane_bytes)
-    if arch is None:
-        raise MissingOption("banks differ between GPUs; give arch, such as sm_90 or gfx942", "arch")
-    target = find_arch(arch)
-    check_op(access, target)
-    if access.lane_bytes is None:
-        raise MissingOption("say how many bytes each lane moves: 1, 2, 4, 8 or 16", "lane_bytes")
-    given = _whole_numbers(addresses)
-    if access.is_matrix:
-        access, given = _matrix_rows(access, given)
-    rule = bank_rule(access, target, _wave(target, len(given)))
-    alignment = rule.unit_bytes if rule.lane_bytes > WORD_BYTES else rule.lane_bytes
-    for lane, address in enumerate(given):
-        if address != INACTIVE and address % alignment:
-            raise LayoutError(
-                f"lane {lane} gives address {address}, but {rule.name} needs a multiple of {alignment}; "
-                "addresses are in bytes"
-            )
-    return Traffic(rule, np.array([given], np.int64))
-
-
-def wavefronts(
-    addresses: Iterable[int | None], *, op: str = "ld", lane_bytes: int | None = None, arch: str | None = None
-) -> int:
-    """The passes through the banks that one warp's instruction takes.
-
-    `addresses` has a byte address for each lane, or None where the lane is inactive. `op` is ld, st,
-    ldmatrix or stmatrix; the first two need `lane_bytes`, the bytes that each lane moves.
-    """
-    return one_instruction(addresses, op=op, lane_bytes=lane_bytes, arch=arch).wavefronts
-
-
-def _whole_numbers(addresses: Iterable[int | None]) -> list[int]:
-    listed = in_order(addresses, 1024)
-    if listed is None:
-        raise LayoutError("give a list with a byte address for each lane, or None where it is inactive")
-    for lane, address in enumerate(listed):
-        if address is not None and not is_whole(address):
-            raise LayoutError(f"lane {lane} gives {quoted(address)}; an address is a whole number")
-        if address is not None and not 0 <= int(address) < 2**OFFSET_BITS:
-            raise LayoutError(f"lane {lane}'s address is not between 0 and 2^{OFFSET_BITS}; {_INACTIVE_HINT}")
-    return [INACTIVE if address is None else int(address) for address in listed]
-
-
-def _wave(arch: Arch, count: int) -> int:
-    if count not in arch.waves:
-        found = "over 1,024" if count > 1024 else count
-        raise LayoutError(
-            f"{arch.name} has {either(arch.waves)} lanes to a warp, but the addresses are for {found}; "
-            f"give one for each lane; {_INACTIVE_HINT}"
-        )
-    return count
-
-
-def _matrix_rows(op: Op, given: list[int]) -> tuple[Op, list[int]]:
-    """The op with its matrix count, and 32 addresses. Lanes past the last matrix are ignored."""
-    if len(given) > 32:
-        return op, given
-    used = max((lane + 1 for lane, address in enumerate(given) if address != INACTIVE), default=0)
-    matrices = op.matrices or next(count for count in (1, 2, 4) if count * MATRIX_ROWS >= used)
-    op = op._replace(matrices=matrices)
-    rows = (given + [INACTIVE] * 32)[: matrices * MATRIX_ROWS]
-    if INACTIVE in rows:
-        raise LayoutError(
-            f"{op} takes a row's address from each of lanes 0-{len(rows) - 1}, "
-            f"but lane {rows.index(INACTIVE)} gives none"
-        )
-    return op, rows + [INACTIVE] * (32 - len(rows))

@@ -15,8 +15,8 @@ from ..core.memory import Longs, Memory, packed
 from ..core.wording import plural, quoted
 from .accesses import Cover, plan
 from .assembly import running, typed
-from .bank_rules import parse_op
 from .banks import distinct
+from .ops import parse_op
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -84,6 +84,11 @@ class Coalescing:
         return f"<Coalescing: {self}>"
 
 
+def check_pitch(pitch: int, length: int) -> None:
+    if not is_whole(pitch) or pitch < length:
+        raise LayoutError(f"the pitch is in elements, and at least the tile's {length}, not {quoted(pitch)}")
+
+
 def coalescing(
     layout: Layout,
     *,
@@ -97,8 +102,7 @@ def coalescing(
     op = parse_op("ld", lane_bytes)
     target, fastest = running(layout, arch), 0 if col_major else -1
     length = layout.shape[fastest]
-    if not is_whole(pitch) or pitch < length:
-        raise LayoutError(f"the pitch is in elements, and at least the tile's {length}, not {quoted(pitch)}")
+    check_pitch(pitch, length)
     cover = Cover(layout, layout.shape)
     memory = typed(Memory.of(packed(layout.shape, fastest, int(pitch) - length), dtype=dtype), layout)
     planned = plan(cover, memory, op)

@@ -5,7 +5,7 @@ from __future__ import annotations
 from dataclasses import dataclass
 from functools import cached_property
 
-from ..core.access import Access, axes_met
+from ..core.access import DEFAULT_MATRIX, Access, GlobalMatrix, axes_met
 from ..core.arch import Arch, find_arch
 from ..core.hooks import Displayed
 from ..core.layout import Layout
@@ -13,8 +13,11 @@ from ..core.memory import Memory, packed
 from ..core.wording import numbered, plural, shape_text
 from .accesses import Cover, Plan, plan, why_not, widest
 from .assembly import AccessRequest, assemble
-from .bank_rules import Op, bank_rule, parse_op
+from .async_copy import AsyncCopy, async_copy
+from .bank_rules import bank_rule
 from .banks import Phase, Traffic
+from .copy_sources import placed, plan_copy
+from .ops import Op, parse_op
 from .storage import fastest_axis
 
 
@@ -26,6 +29,7 @@ class Conflicts(Displayed):
     memory: Memory
     plan: Plan
     traffic: Traffic
+    matrix: GlobalMatrix = DEFAULT_MATRIX  # As it was given.
 
     @property
     def wavefronts(self) -> int:
@@ -40,6 +44,11 @@ class Conflicts(Displayed):
     def ways(self) -> int:
         """The cost of the worst phase."""
         return self.traffic.ways
+
+    @property
+    def sectors(self) -> int | None:
+        """The 32-byte sectors that cp.async asks of global memory; None for other instructions."""
+        return self.traffic.sectors if isinstance(self.traffic, AsyncCopy) else None
 
     @property
     def lane_bytes(self) -> int:
@@ -58,6 +67,15 @@ class Conflicts(Displayed):
     def axes(self) -> str:
         """Which axis of the layout met which axis of the memory, and why."""
         return axes_met(self.cover.layout, self.memory)
+
+    @property
+    def copied_from(self) -> str:
+        """For cp.async, a sentence on the global matrix; else empty."""
+        if not self.plan.op.is_async:
+            return ""
+        matrix = placed(self.matrix, self.cover, self.memory.bits)
+        default = " (the default pitch)" if self.matrix.pitch is None else ""
+        return f"It copies from {matrix}{default}. Both tiles start at a multiple of 128 bytes."
 
     def phases(self, instruction: int = 0) -> list[Phase]:
         return self.traffic.phases(instruction)
@@ -88,7 +106,8 @@ class Conflicts(Displayed):
         counted = f"this counts {self.traffic.rule.name}"
         if atom.lane_bytes is None:
             return (f"The instruction of the copy atom {atom.name} is not known; {counted}.",)
-        if atom.instruction and (named := parse_op(atom.instruction)).kind != op.kind:
+        kinds = (op.kind, "cp.async") if op.is_async else (op.kind,)
+        if atom.instruction and (named := parse_op(atom.instruction)).kind not in kinds:
             return (f"The copy atom is {named}, but {counted}.",)
         too_wide = self.lane_bytes > max(atom.lane_bytes, self.memory.bits // 8)
         if too_wide or (atom.exact and self.lane_bytes < atom.lane_bytes):
@@ -117,12 +136,19 @@ class Conflicts(Displayed):
             notes.append(f"Left out: {plural(spare, 'value')} that a thread holds twice, or not at all.")
         if self.plan.runs.shape[-1] * self.memory.bits < 8:
             notes.append("A lane holds only part of each byte, so it accesses that byte whole.")
+        if self.copied_from:
+            notes.append(self.copied_from)
         if layout.ctas > 1:
             notes.append(f"The counts sum over {layout.ctas} CTAs, each with the tile at these offsets.")
         return (*notes, self.axes)
 
 
-def count(cover: Cover, memory: Memory, op: Op, arch: Arch) -> Conflicts:
+def count(cover: Cover, memory: Memory, op: Op, arch: Arch, matrix: GlobalMatrix) -> Conflicts:
+    if op.is_async:
+        planned, source = plan_copy(cover, memory, op, placed(matrix, cover, memory.bits))
+        rule = bank_rule(planned.op, arch, cover.layout.lanes)
+        copy = async_copy(rule, planned.addresses(memory), planned.addresses(source))
+        return Conflicts(cover, memory, planned, copy, matrix)
     planned = plan(cover, memory, op)
     rule = bank_rule(planned.op, arch, cover.layout.lanes)
     return Conflicts(cover, memory, planned, Traffic(rule, planned.addresses(memory)))
@@ -130,7 +156,8 @@ def count(cover: Cover, memory: Memory, op: Op, arch: Arch) -> Conflicts:
 
 def count_access(access: Access) -> Conflicts:
     op = parse_op(access.instruction, access.lane_bytes)
-    return count(Cover(access.layout, access.memory.shape), access.memory, op, find_arch(access.arch))
+    cover = Cover(access.layout, access.memory.shape)
+    return count(cover, access.memory, op, find_arch(access.arch), access.matrix)
 
 
 def conflicts(
@@ -140,12 +167,19 @@ def conflicts(
     op: str | None = None,
     arch: str | None = None,
     lane_bytes: int | None = None,
+    pitch: int | None = None,
+    col_major: bool = False,
 ) -> Conflicts:
     """The cost of moving a tile between a layout's registers and a memory.
 
     `op` is an instruction such as ld, st or ldmatrix; by default the one that the layout's copy atom names,
     and else ld. A vector is as wide as `lane_bytes` or the atom says, and else the widest that every thread
     can use. A layout smaller than the memory repeats to cover it. The result's `axes` says how they met.
+
+    cp.async copies from a global matrix whose rows, or with `col_major` columns, are `pitch` elements apart.
+    By default each starts a 128-byte line, and the matrix is contiguous the way that the layout runs.
     """
-    (access,) = assemble([AccessRequest(layout, op, lane_bytes)], memory, arch)
+    (access,) = assemble(
+        [AccessRequest(layout, op, lane_bytes)], memory, arch, GlobalMatrix(pitch, bool(col_major))
+    )
     return count_access(access)

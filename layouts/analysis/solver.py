@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from ..core.access import Access, usual_b_order, with_b_order
+from ..core.access import Access, GlobalMatrix, usual_b_order, with_b_order
 from ..core.arch import Arch, find_arch
 from ..core.arguments import in_order
 from ..core.bits import is_power_of_two
@@ -23,9 +23,10 @@ from ..core.wording import plural
 from ..notations.shapes import Shape, read_shape
 from .accesses import Cover, Unfit
 from .assembly import AccessRequest, assemble, checked, running
-from .bank_rules import WORD_BYTES, Op, parse_op
+from .async_copy import AsyncCopy, bypasses_l1
 from .banks import phase_costs
 from .conflicts import Conflicts, count
+from .ops import WORD_BYTES, Op, parse_op
 from .solver_candidates import KINDS, Candidate, Order, candidates, kept_bits
 from .solver_phases import phases_of
 from .storage import fastest_axis
@@ -93,10 +94,11 @@ class _Access(NamedTuple):
     cover: Cover
     op: Op
     arch: Arch
+    matrix: GlobalMatrix
 
     def on(self, memory: Memory) -> Conflicts | Unfit:
         try:
-            return count(self.cover, memory, self.op, self.arch)
+            return count(self.cover, memory, self.op, self.arch, self.matrix)
         except Unfit as unfit:
             return unfit
 
@@ -145,12 +147,15 @@ def solve(
     shape: Shape | None = None,
     arch: str | None = None,
     current: Memory | None = None,
+    pitch: int | None = None,
+    col_major: bool = False,
 ) -> Fixes:
     """Memories for a tile, ranked by wavefronts, then bytes, then simplicity.
 
     `accesses` lists (layout, op) or (layout, op, lane_bytes) for all the writes and reads. The op
     "read" or "write" stands for the layout's own instruction. No answer narrows a vector:
     each is as wide as in the plain tile, or in `current`, the memory in use.
+    `pitch` and `col_major` give the global matrix that cp.async copies from, as for `conflicts`.
     """
     requests = _checked(accesses)
     if not isinstance(current, Memory | None):
@@ -163,7 +168,8 @@ def solve(
     lengths = _shape(layouts, current.shape if shape is None and current else shape)
     element = common_dtype(layouts, current.dtype if dtype is None and current else dtype)
     tile = current if current and current.shape == lengths else Memory.of(packed(lengths))
-    return fixes_for(assemble(requests, replace(tile, dtype=element), arch), tile is current)
+    matrix = GlobalMatrix(pitch, bool(col_major))
+    return fixes_for(assemble(requests, replace(tile, dtype=element), arch, matrix), tile is current)
 
 
 def fixes_for(accesses: Sequence[Access], in_use: bool = True) -> Fixes:
@@ -177,8 +183,12 @@ def fixes_for(accesses: Sequence[Access], in_use: bool = True) -> Fixes:
         raise LimitError(
             f"these accesses move {slots:,} slots; the solver's limit is {MOST_SLOTS:,} (2^21), so give less"
         )
-    ops = [parse_op(access.instruction, access.lane_bytes) for access in accesses]
-    judge = _Judge(list(map(_Access, covers, ops, (find_arch(access.arch) for access in accesses))))
+    judge = _Judge(
+        [
+            _Access(cover, parse_op(one.instruction, one.lane_bytes), find_arch(one.arch), one.matrix)
+            for cover, one in zip(covers, accesses, strict=True)
+        ]
+    )
     orders = [Order(lengths, fastest, element) for fastest in (-1, 0)[: len(lengths)]]
     if current and count_distinct(current.offsets) < current.offsets.size:
         current = None  # One that loses elements is no yardstick.
@@ -276,10 +286,21 @@ def _finding(best: Fix, tried: int) -> str:
     reached = (
         f"The best, {best.memory.name}, takes {best.wavefronts:,} wavefronts where {best.ideal:,} is ideal."
     )
+    for copy in (access.traffic for access in best.accesses):
+        if isinstance(copy, AsyncCopy) and copy.floor > copy.ideal:
+            if bypasses_l1(copy.rule):
+                why = "takes a wavefront for each 128-byte line of global memory that an instruction touches"
+            else:
+                why = "has lanes that meet in the banks of the L1 cache"
+            return (
+                f"No memory is conflict-free: {copy.rule.name} {why}, which makes {copy.floor:,} at least. "
+                f"{reached} Only another pitch, layout or shape can change that."
+            )
+    plain = [access for access in best.accesses if not access.plan.op.is_async]
     vector = 1 << kept_bits(best.accesses)
     vector_bytes = vector * best.memory.bits // 8
     # Whatever the memory, an element keeps its place within its vector, and that place fixes some bank bits.
-    for phases in phases_of(best.accesses, best.memory.offsets) if vector_bytes > WORD_BYTES else ():
+    for phases in phases_of(plain, best.memory.offsets) if vector_bytes > WORD_BYTES else ():
         units, places = phases.offsets // phases.unit, vector // phases.unit
         words, groups = int(phase_costs(units, max(places, 1)).max()), phases.rule.units // max(places, 1)
         if words > groups:

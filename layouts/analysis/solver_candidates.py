@@ -9,8 +9,8 @@ from typing import NamedTuple
 from ..core.bits import log2
 from ..core.memory import Form, Memory, Swizzle, element_bits, packed
 from . import gf2
-from .bank_rules import ROW_BYTES, WORD_BYTES
 from .conflicts import Conflicts
+from .ops import ROW_BYTES, WORD_BYTES
 from .solver_phases import pad_costs, phases_of, swizzle_costs
 from .solver_xor import construct
 from .tma import CHUNK_BYTES, boxes

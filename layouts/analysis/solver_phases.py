@@ -1,7 +1,8 @@
 """Price many memories at once, on the few phases of an access that really differ.
 
 Moving all of a phase's addresses alike leaves its cost alone: by an XOR under a swizzle, and by a sum
-under a padding. So a tile's thousands of phases fall into a handful of kinds.
+under a padding. So a tile's thousands of phases fall into a handful of kinds. For cp.async.cg a sum
+must be of whole 128-byte lines, and a whole instruction stands for a phase.
 """
 
 from __future__ import annotations
@@ -12,9 +13,11 @@ from typing import NamedTuple
 import numpy as np
 
 from ..core.memory import Longs, Swizzle
-from .bank_rules import WORD_BYTES, BankRule
+from .async_copy import LINE_BYTES, AsyncCopy, bypasses_l1, copy_costs
+from .bank_rules import BankRule
 from .banks import INACTIVE, by_phases, phase_costs
 from .conflicts import Conflicts
+from .ops import WORD_BYTES
 
 _MOST_KINDS = 1024  # A layout with more is ranked on its commonest. The answers are still counted in full.
 _BATCH = 2**18
@@ -27,6 +30,7 @@ class Phases(NamedTuple):
     weights: Longs
     rule: BankRule
     bits: int
+    sources: Longs | None = None  # For cp.async: the global byte addresses, each row moved by an XOR.
 
     @property
     def unit(self) -> int:
@@ -35,16 +39,21 @@ class Phases(NamedTuple):
 
     def cost(self, moved: Longs) -> Longs:
         """Wavefronts for each candidate, from its [candidate, phase, lane] offsets."""
+        if self.sources is not None:
+            targets = np.where(self.offsets < 0, INACTIVE, moved * self.bits // 8)
+            return copy_costs(self.rule, self.sources, targets) @ self.weights
         units = np.where(self.offsets < 0, INACTIVE, moved // self.unit)
         return phase_costs(units, self.rule.units) @ self.weights
 
     def kinds(self, canonical: Longs) -> Phases:
         """These phases, moved to `canonical`, with equal ones joined."""
         rows = np.where(self.offsets < 0, INACTIVE, canonical)
-        salt = np.random.default_rng(0).integers(2**63, size=rows.shape[1])
-        _, first, counts = np.unique(rows @ salt, return_index=True, return_counts=True)
+        keys = rows if self.sources is None else np.hstack([rows, self.sources])
+        salt = np.random.default_rng(0).integers(2**63, size=keys.shape[1])
+        _, first, counts = np.unique(keys @ salt, return_index=True, return_counts=True)
         common = np.argsort(-counts, kind="stable")[:_MOST_KINDS]
-        return self._replace(offsets=rows[first[common]], weights=counts[common])
+        sources = None if self.sources is None else self.sources[first[common]]
+        return self._replace(offsets=rows[first[common]], weights=counts[common], sources=sources)
 
     def under_xor(self) -> Phases:
         return self.kinds(self.offsets ^ self.offsets.max(axis=1, keepdims=True))
@@ -55,8 +64,11 @@ class Phases(NamedTuple):
             np.where(self.offsets < 0, self.offsets.max(axis=1)[:, None], self.offsets), length
         )
         lines = max(every, WORD_BYTES * 8 // self.bits if self.rule.lane_bytes < WORD_BYTES else 1)
+        step = self.unit
+        if bypasses_l1(self.rule):
+            lines, step = every * LINE_BYTES // self.rule.lane_bytes, 8 * LINE_BYTES // self.bits
         line -= line.min(axis=1, keepdims=True) // lines * lines
-        place -= place.min(axis=1, keepdims=True) // self.unit * self.unit
+        place -= place.min(axis=1, keepdims=True) // step * step
         return self.kinds(line * length + place)
 
     def batches(self, count: int) -> Iterator[slice]:
@@ -72,9 +84,13 @@ def phases_of(accesses: Sequence[Conflicts], offsets: Longs) -> list[Phases]:
         placed = np.where(starts < 0, INACTIVE, offsets.ravel()[starts])
         for chosen, groups in by_phases(rule, access.traffic.addresses):
             rows = placed[chosen][:, np.array(groups)].reshape(-1, len(groups[0]))
-            rows = rows[rows.max(axis=1) >= 0]
-            if len(rows):
-                found.append(Phases(rows, np.ones(len(rows), np.int64), rule, access.memory.bits))
+            used, sources = rows.max(axis=1) >= 0, None
+            if isinstance(access.traffic, AsyncCopy):
+                sources = access.traffic.sources.reshape(rows.shape)[used]
+                sources = np.where(sources < 0, INACTIVE, sources ^ sources.max(axis=1, keepdims=True))
+            if used.any():
+                weights = np.ones(int(used.sum()), np.int64)
+                found.append(Phases(rows[used], weights, rule, access.memory.bits, sources))
     return found
 
 

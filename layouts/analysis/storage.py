@@ -8,7 +8,7 @@ import numpy as np
 
 from ..core.memory import Memory
 from ..core.wording import plural
-from .bank_rules import ROW_BYTES
+from .ops import ROW_BYTES
 
 
 class Storage(NamedTuple):

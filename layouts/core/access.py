@@ -9,6 +9,7 @@ from __future__ import annotations
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from typing import NamedTuple
 
 from .errors import LayoutError, Location
 from .layout import Layout
@@ -20,6 +21,24 @@ Order = tuple[str, ...]
 N_K: Order = ("n", "k")
 K_N: Order = ("k", "n")
 B_ORDERS = {"CuTe": N_K, "CK": N_K, "Triton": K_N}  # How each library indexes a tile of B in memory.
+
+
+class GlobalMatrix(NamedTuple):
+    """The matrix that cp.async copies a tile from. The tile's first element starts a 128-byte line."""
+
+    pitch: int | None = None  # The elements from one row, or column, to the next. None is the default.
+    col_major: bool = False
+
+    @property
+    def fastest(self) -> int:
+        return 0 if self.col_major else -1
+
+    def __str__(self) -> str:
+        lines = "columns" if self.col_major else "rows"
+        return f"a global matrix whose {lines} are {self.pitch:,} elements apart"
+
+
+DEFAULT_MATRIX = GlobalMatrix()
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -34,6 +53,7 @@ class Access:
     name: str = ""  # Such as "read".
     operand: str = ""  # Of a product, such as "B".
     location: Location | None = None  # Where the layout's text has it.
+    matrix: GlobalMatrix = DEFAULT_MATRIX  # Only cp.async depends on it.
 
     @property
     def axes(self) -> str:

@@ -11,8 +11,9 @@ from functools import cached_property
 
 import numpy as np
 
-from ..analysis.bank_rules import LANE_BYTES, WORD_BYTES, BankRule, Op, bank_rule, check_op
+from ..analysis.bank_rules import BankRule, bank_rule, check_op
 from ..analysis.banks import INACTIVE, Traffic, distinct
+from ..analysis.ops import LANE_BYTES, WORD_BYTES, Op
 from ..core.arch import Arch
 from ..core.errors import LayoutError
 from ..core.evidence import Claim, Level, digest

@@ -63,5 +63,6 @@ def access_probes(arch: Arch, now: SharedTile, fixed: SharedTile | None = None) 
         AccessClock(one.traffic.rule, f"the {access.name} {stage}", one.traffic.addresses)
         for stage, counted in stages.items()
         for access, one in zip(accesses, counted, strict=True)
+        if not one.plan.op.is_async  # A clock would time global memory, and not the banks.
     ]
     return [*timing, *(staging_probe(arch, one.layout, now.memory, f"the {one.name}") for one in accesses)]

@@ -4,8 +4,9 @@ from __future__ import annotations
 
 import numpy as np
 
-from ..analysis.bank_rules import MATRIX_ROWS, WORD_BYTES, BankRule
+from ..analysis.bank_rules import BankRule
 from ..analysis.banks import INACTIVE
+from ..analysis.ops import MATRIX_ROWS, WORD_BYTES
 from ..core.memory import Longs
 
 _SPANS_BYTES = (64, 128, 256, 512, 2048, 16384)

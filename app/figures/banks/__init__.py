@@ -56,7 +56,7 @@ def step_of(traffic: Traffic, instruction: int | None = None, phase: int | None 
     count = len(traffic.addresses)
     chosen = traffic.worst[0] if instruction is None else _number(instruction, count, "instruction")
     phases = traffic.phases(chosen)
-    number = int(traffic.costs[chosen].argmax()) if phase is None else _number(phase, len(phases), "phase")
+    number = traffic.worst_phase(chosen) if phase is None else _number(phase, len(phases), "phase")
     return Step(traffic, chosen, phases[number])
 
 
@@ -163,8 +163,9 @@ def conflicts_figure(
                 f"On {name}, {one}. {_said(one, step)}"
                 for name, (one, step) in zip(names, sides, strict=True)
             ),
+            *filter(None, [access.copied_from]),
             *warning_lines(access.cover.layout.warnings),
-            f"The bank rule of {rule.arch.name} is {rule.evidence}.",
+            f"Evidence for {rule.arch.name}: {rule.evidence}.",
         ),
         _ties(rows),
         _table([(name, one.traffic) for name, (one, _) in zip(names, sides, strict=True)]),
@@ -197,7 +198,7 @@ def traffic_figure(traffic: Traffic, *, instruction: int | None = None, phase: i
         f"{rule.name} on {rule.arch.name}",
         beside(*row),
         (_HUES, *_PHASES, *_signs([row])),
-        (f"{traffic}.", f"In {step.phase}.", f"The bank rule is {rule.evidence}."),
+        (f"{traffic}.", f"In {step.phase}.", f"Evidence: {rule.evidence}."),
         _ties([row]),
         _table([("", traffic)]),
     )
@@ -220,7 +221,7 @@ def memory_figure(memory: Memory) -> Figure:
             title, _offsets_grid(memory), (Key(ramp(5), "offset, low to high"),), caption, (), table
         )
     tile = Tile(memory, vector_length(memory, None))
-    banks = 64 if memory.arch and find_arch(memory.arch).family == "cdna4" else 32
+    banks = 64 if memory.arch and find_arch(memory.arch).family in ("cdna4", "gfx1250") else 32
     cells = Cells(tile.length * memory.bits, banks, None)
     row = [tile_grid(tile, cells, True, "tile", "Tile"), banks_grid(tile, cells, True, "banks", "Banks")]
     cell = Key((), f"a cell is {plural(tile.length, 'element')}; b is its first bank, of {banks}")

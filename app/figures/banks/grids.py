@@ -10,8 +10,8 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from ....layouts.analysis.bank_rules import WORD_BYTES
 from ....layouts.analysis.banks import Phase, Traffic
+from ....layouts.analysis.ops import WORD_BYTES
 from ....layouts.analysis.storage import storage
 from ....layouts.core.memory import Longs, Memory
 from ....layouts.core.wording import plural, spans

@@ -6,11 +6,12 @@ from collections.abc import Iterable
 from contextlib import suppress
 from typing import Any
 
+from ....layouts.analysis.async_copy import AsyncCopy
 from ....layouts.analysis.banks import Traffic
 from ....layouts.analysis.conflicts import Conflicts
 from ....layouts.analysis.solver import Fix, Fixes
 from ....layouts.core.errors import LayoutError
-from ....layouts.core.memory import Memory
+from ....layouts.core.memory import Longs, Memory
 from ....layouts.core.query import Query
 from ....layouts.core.wording import shape_text
 from ....layouts.notations.memory.evaluated import FACTS, memory_toml
@@ -49,6 +50,8 @@ def conflicts_state(
     rule = access.traffic.rule
     role = "read" if rule.op.is_load else "write"
     how = {f"{role}_op": str(rule.op), f"{role}_bytes": None if rule.op.is_matrix else rule.lane_bytes}
+    if rule.op.is_async:
+        how |= {"pitch": str(access.matrix.pitch or ""), "col_major": access.matrix.col_major}
     view = {"access": role, "instruction": instruction, "phase": phase, "whole": bool(whole)}
     return state | {role: source.stored(), "arch": rule.arch.name, **how, **view, "after": after is not None}
 
@@ -70,15 +73,18 @@ def fix_state(fix: Fix | Fixes, access: int = -1, **view: Any) -> State | None:
     return joint_state(accesses[access], accesses, **view)
 
 
+def _listed(addresses: Longs) -> str:
+    return ", ".join("-" if address < 0 else str(address) for address in addresses.tolist())
+
+
 def traffic_state(traffic: Traffic, instruction: int | None = None, phase: int | None = None) -> State:
-    rule, addresses = (
-        traffic.rule,
-        traffic.addresses[traffic.worst[0] if instruction is None else instruction],
-    )
+    rule, shown = traffic.rule, traffic.worst[0] if instruction is None else instruction
+    sources = {"global_addresses": _listed(traffic.sources[shown])} if isinstance(traffic, AsyncCopy) else {}
     return {
         "page": "shared_memory",
         "mode": "addresses",
-        "addresses": ", ".join("-" if address < 0 else str(address) for address in addresses.tolist()),
+        "addresses": _listed(traffic.addresses[shown]),
+        **sources,
         "address_op": str(rule.op),
         "address_bytes": rule.lane_bytes,
         "arch": rule.arch.name,

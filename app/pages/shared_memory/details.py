@@ -56,14 +56,14 @@ def _phases(store: Store) -> Table:
     return table
 
 
-def _while_open(store: Store, tab: str, names: list[str], run: Callable[[Inputs], object]) -> None:
+def _while_open(store: Store, tab: str, run: Callable[[Inputs], object]) -> None:
     """Run a tab's own job when its inputs change, but only while it is in view."""
 
     def ask() -> None:
         if store.tab == tab and isinstance(store.inputs, Inputs):
             run(store.inputs)
 
-    store.follow(["tab", "answer", *names], ask)
+    store.follow(["tab", "answer"], ask)
 
 
 def _memory(store: Store) -> pn.Column:
@@ -74,7 +74,7 @@ def _memory(store: Store) -> pn.Column:
         codes.show(found or {})
 
     latest = store.latest(lambda pair: show(*pair), lambda error: show(markup.problem(error)))  # type: ignore[var-annotated]
-    _while_open(store, "memory", [], lambda inputs: latest.run(partial(jobs.about_memory, inputs)))
+    _while_open(store, "memory", lambda inputs: latest.run(partial(jobs.about_memory, inputs)))
     return column(facts, codes.column)
 
 
@@ -84,11 +84,7 @@ def _global(store: Store) -> pn.Column:
     pitch = bound.text_box(store, "pitch", "Pitch, in elements", "the tile's own", 150)
     columns = bound.toggle(store, "col_major", "Columns are contiguous")
     latest = store.latest(show, lambda error: show(markup.problem(error)))
-
-    def run(inputs: Inputs) -> None:
-        latest.run(partial(jobs.global_memory, inputs, store.pitch, store.col_major))
-
-    _while_open(store, "global", ["pitch", "col_major"], run)
+    _while_open(store, "global", lambda inputs: latest.run(partial(jobs.global_memory, inputs)))
     return column(row(pitch, columns), result)
 
 

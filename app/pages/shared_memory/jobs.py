@@ -7,10 +7,13 @@ from contextlib import suppress
 from functools import lru_cache, partial
 from typing import Any, NamedTuple
 
+from ....layouts.analysis.addressed import DEFAULT_SOURCES
 from ....layouts.analysis.assembly import AccessError
 from ....layouts.analysis.banks import Traffic
 from ....layouts.analysis.coalescing import coalescing
+from ....layouts.analysis.ops import has_width, is_copy
 from ....layouts.analysis.solver import Fix
+from ....layouts.core.access import GlobalMatrix
 from ....layouts.core.errors import LayoutError
 from ....layouts.core.memory import Memory
 from ....layouts.core.query import Query
@@ -29,9 +32,10 @@ from .. import markup
 from ..choices import Choices
 from ..typed import whole_number
 from . import reports
-from .roles import ROLES, Role, has_width
+from .roles import ROLES, Role
 
 _SHORT_TEXT = 200
+_PITCH = "a pitch in elements, such as 4096"
 _memory_text = lru_cache(2)(memory_text)
 Codes = Mapping[str, tuple[str, bool]]  # By notation: the code, or why there is none.
 
@@ -45,6 +49,8 @@ class Inputs(NamedTuple):
     write: Role
     read: Role
     axes: str = ""
+    pitch: str = ""
+    col_major: bool = False
 
     @property
     def roles(self) -> dict[str, Role]:
@@ -57,6 +63,7 @@ class Addresses(NamedTuple):
     lane_bytes: int | None
     arch: str | None
     wave: int | None
+    global_text: str = ""
 
 
 class Question(NamedTuple):
@@ -104,6 +111,7 @@ class Answer(NamedTuple):
     tile: Mapping[str, str] = {}  # The shape, element type, target and axes that were used.
     timing: dict[str, Any] | None = None  # The state of the Confirm page that times these accesses.
     lacking: Mapping[str, str] = {}
+    copies: bool = False  # The write is a cp.async, so it depends on the pitch.
 
 
 class _Opened(NamedTuple):
@@ -124,6 +132,14 @@ def _read_role(role: Role, inputs: Inputs, memory: Memory | None) -> tuple[Query
         query = query._replace(operand=None)  # It was chosen for an earlier text, and waits for the next.
     query = in_tile(query, memory, role.transposed)
     return query, read(query)
+
+
+def _matrix(inputs: Inputs) -> GlobalMatrix:
+    """A pitch that is no number stays text, so that only what needs a pitch refuses it."""
+    pitch: Any = inputs.pitch or None
+    with suppress(LayoutError):
+        pitch = pitch and whole_number(pitch, _PITCH)
+    return GlobalMatrix(pitch, inputs.col_major)
 
 
 @lru_cache(2)
@@ -151,7 +167,7 @@ def _open(inputs: Inputs) -> _Opened:
     if problem := next((readings[name].problem for name in ROLES if readings[name].problem), None):
         return _Opened(readings, queries, None, problem)
     try:
-        return _Opened(readings, queries, read_tile(text, requests, **options))
+        return _Opened(readings, queries, read_tile(text, requests, matrix=_matrix(inputs), **options))
     except AccessError as error:
         readings[error.name] = readings[error.name]._replace(problem=error.error)
         return _Opened(readings, queries, None, error)
@@ -270,7 +286,7 @@ def answer(inputs: Inputs | Addresses, question: Question) -> Answer:
     }
     advice, timing = _advice(found, shown), _timing(inputs, found, queries)
     timing = timing and timing | tile | {"fix": advice.text}
-    return Answer(readings, None, queries, picture, advice, tile, timing, choices.lacking)
+    return Answer(readings, None, queries, picture, advice, tile, timing, choices.lacking, bool(found.copies))
 
 
 def _timing(inputs: Inputs, found: SharedTile, queries: Mapping[str, Query]) -> dict[str, Any] | None:
@@ -289,14 +305,18 @@ def _timing(inputs: Inputs, found: SharedTile, queries: Mapping[str, Query]) -> 
 
 def _traffic(given: Addresses) -> Traffic:
     lane_bytes = given.lane_bytes if has_width(given.op) else None
-    return read_instruction(given.text, op=given.op, lane_bytes=lane_bytes, arch=given.arch, wave=given.wave)
+    sources = given.global_text if is_copy(given.op) and given.global_text.strip() else None
+    return read_instruction(
+        given.text, op=given.op, lane_bytes=lane_bytes, arch=given.arch, wave=given.wave, global_text=sources
+    )
 
 
 def _for_addresses(given: Addresses, question: Question) -> Answer:
     traffic, choices = _traffic(given), Choices()
     step = _step(traffic, question, choices)
     question = question._replace(instruction=0, phase=step.phase.number)
-    picture = Picture(drawn(figure(given, question)), question, reports.traffic_finding(traffic))
+    assumed = [DEFAULT_SOURCES] if is_copy(given.op) and not given.global_text.strip() else []
+    picture = Picture(drawn(figure(given, question)), question, reports.traffic_finding(traffic, assumed))
     return Answer(picture=_stepped(picture, step, ""), lacking=choices.lacking)
 
 
@@ -305,11 +325,12 @@ def about_memory(inputs: Inputs) -> tuple[str, Codes]:
     return reports.memory(found), _codes(found.memory)
 
 
-def global_memory(inputs: Inputs, pitch: str, col_major: bool) -> str:
-    found = _tile(inputs)
+def global_memory(inputs: Inputs) -> str:
+    found, pitch, col_major = _tile(inputs), inputs.pitch, inputs.col_major
     length = found.memory.shape[0 if col_major else -1]
-    if pitch.strip():
-        length = whole_number(pitch, "a pitch in elements, such as 4096")
+    if pitch:
+        length = whole_number(pitch, _PITCH)
     matrix: dict[str, Any] = {"pitch": length, "col_major": col_major, "dtype": found.memory.dtype}
-    counted = {one.name: coalescing(one.layout, arch=found.arch, **matrix) for one, _, _ in found.outcomes}
-    return reports.global_memory(counted, length)
+    plain = [one for one, _, _ in found.outcomes if one.name not in found.copies]
+    counted = {one.name: coalescing(one.layout, arch=found.arch, **matrix) for one in plain}
+    return reports.global_memory(counted, length, found.copies)

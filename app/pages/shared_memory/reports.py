@@ -2,12 +2,14 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 
-from ....layouts.analysis.bank_rules import Uncounted
+from ....layouts.analysis.async_copy import AsyncCopy
 from ....layouts.analysis.banks import Phase, Traffic
 from ....layouts.analysis.coalescing import Coalescing
 from ....layouts.analysis.conflicts import Conflicts
+from ....layouts.analysis.counters import counters_note
+from ....layouts.analysis.ops import Uncounted
 from ....layouts.analysis.solver import Fix
 from ....layouts.analysis.storage import storage
 from ....layouts.analysis.tma import tma_verdict
@@ -39,12 +41,14 @@ def _of_operand(access: Access) -> str:
 def _verdict(name: str, traffic: Traffic, of: str = "") -> Html:
     state = tag("b", _ways(traffic.ways), style=f"color: var({'--good' if traffic.ways <= 1 else '--bad'})")
     counts = plural(traffic.wavefronts, "wavefront") + f"; ideal {traffic.ideal:,}" * (traffic.ways > 1)
+    if isinstance(traffic, AsyncCopy):
+        counts += f"; {plural(traffic.sectors, 'sector')}"
     return join(
         f"{name} ", tag("code", traffic.rule.name), " is ", state, of, tag("span.faint", f" ({counts})")
     )
 
 
-def traffic_finding(traffic: Traffic) -> Html:
+def traffic_finding(traffic: Traffic, assumed: Sequence[str]) -> Html:
     rule = traffic.rule
     facts = [("banks", rule.banks), ("phases", len(traffic.groups(0))), ("ideal wavefronts", traffic.ideal)]
     paired = ["Each lane shares its address with a neighbour, so this load's phases are twice as wide."]
@@ -52,7 +56,7 @@ def traffic_finding(traffic: Traffic) -> Html:
     return join(
         tag("h1", _verdict("This", traffic)),
         markup.facts(*facts, _badge(rule.evidence)),
-        markup.remarks((), notes),
+        markup.remarks((), [*notes, *assumed, *filter(None, [counters_note([rule])])]),
     )
 
 
@@ -74,6 +78,9 @@ def finding(found: SharedTile) -> Html:
     accesses = [one.access for one in found.outcomes]
     chips += ((f"{one.name}'s axes", " × ".join(one.layout.dims)) for one in accesses)
     axes = [f"{one.name.capitalize()}: {one.axes}" for one in accesses if one.operand == "B"]
+    copies = [
+        f"{name.capitalize()}: {one.copied_from}" for name, one in found.counted.items() if one.copied_from
+    ]
     evidence = {name: one.traffic.rule.evidence for name, one in found.counted.items()}
     if len(set(evidence.values())) == 1:
         chips.append(_badge(next(iter(evidence.values()))))
@@ -90,7 +97,7 @@ def finding(found: SharedTile) -> Html:
         markup.facts(*chips),
         *(tag("p.remark.error", text, style="margin-top: 5px") for text in unfit),
         markup.remarks(
-            found.warnings, [*axes, *memory.notes, *(one.hint for one in found.outcomes if one.hint)]
+            found.warnings, [*axes, *copies, *memory.notes, *(one.hint for one in found.outcomes if one.hint)]
         ),
     )
 
@@ -146,7 +153,7 @@ def phase_row(phase: Phase) -> tuple[object, ...]:
         phase.number,
         spans(phase.lanes) or "none",
         phase.cost,
-        "; ".join(map(str, phase.collisions)) or "none",
+        phase.cause or "; ".join(map(str, phase.collisions)) or "none",
     )
 
 
@@ -159,7 +166,7 @@ def memory(found: SharedTile) -> Html:
         ("whole vectors", f"{plural(facts.vector, 'element')} along axis {facts.axis}"),
         ("TMA", tma_verdict(stored).text),
         *([("evidence", stored.evidence)] if stored.evidence else []),
-        *((f"bank rule, {name}", one.traffic.rule.evidence) for name, one in found.counted.items()),
+        *((f"evidence, {name}", one.traffic.rule.evidence) for name, one in found.counted.items()),
     ]
     layouts = (
         f"{one.name.capitalize()}: {note}" for one, _, _ in found.outcomes for note in one.layout.notes
@@ -170,10 +177,17 @@ def memory(found: SharedTile) -> Html:
     )
 
 
-def global_memory(counted: Mapping[str, Coalescing], pitch: int) -> Html:
+def global_memory(counted: Mapping[str, Coalescing], pitch: int, copies: Mapping[str, Conflicts]) -> Html:
+    """`copies` are the accesses by cp.async, whose sectors depend on shared memory too."""
+    copied = [tag("p", f"The {name}: {one}. {one.copied_from}") for name, one in copies.items()]
     if not counted:
-        return tag("p.faint", "Give a write or a read. Its layout is the one that touches global memory.")
+        return (
+            join(*copied)
+            if copied
+            else tag("p.faint", "Give a write or a read. Its layout is the one that touches global memory.")
+        )
     return join(
+        *copied,
         tag(
             "p",
             f"If each layout moved its tile to or from a global matrix with a pitch of {pitch:,} elements:",

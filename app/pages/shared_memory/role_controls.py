@@ -5,11 +5,11 @@ from __future__ import annotations
 from typing import Any
 
 from ....layouts.analysis.assembly import BEST
-from ....layouts.analysis.bank_rules import LANE_BYTES
+from ....layouts.analysis.ops import COPY_BYTES, LANE_BYTES, has_width
 from .. import bound
 from ..controls import Picker
 from ..page import PageStore
-from .roles import ROLES, has_width
+from .roles import ROLES
 
 _FOR_TILES = {"write": (), "read": ("ds_read_b64_tr_b16", "ds_read_b64_tr_b8")}
 
@@ -18,7 +18,7 @@ def ops(role: str) -> dict[str, str]:
     plain = ROLES[role]
     counts = ("", ".x1", ".x2", ".x4")
     matrices = [f"{plain}matrix{count}{trans}" for trans in ("", ".trans") for count in counts]
-    return {op: op for op in (plain, *matrices)}
+    return {op: op for op in (plain, *(COPY_BYTES if role == "write" else ()), *matrices)}
 
 
 def op_controls(store: PageStore, prefix: str, choices: dict[str, str], widths: Any) -> list[Any]:

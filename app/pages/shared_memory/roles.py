@@ -6,6 +6,7 @@ from collections.abc import Mapping
 from typing import Any, NamedTuple
 
 from ....layouts.analysis.assembly import AccessRequest
+from ....layouts.analysis.ops import has_width
 from ....layouts.core import stored
 from ....layouts.core.query import Query
 from ....layouts.core.stored import Field
@@ -27,11 +28,6 @@ def fields_of(name: str) -> dict[str, Field]:
 
 
 FIELDS = fields_of("write") | fields_of("read")
-
-
-def has_width(op: str) -> bool:
-    """Whether its bytes a lane can be chosen. Those that move whole matrices have one width."""
-    return "matrix" not in op and "_tr_" not in op
 
 
 class Role(NamedTuple):

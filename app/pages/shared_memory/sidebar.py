@@ -6,7 +6,7 @@ from typing import Any
 
 import panel as pn
 
-from ....layouts.analysis.bank_rules import LANE_BYTES
+from ....layouts.analysis.ops import LANE_BYTES, is_copy
 from ....layouts.core.access import holds_b
 from ....layouts.notations.reading import Reading
 from .. import bound
@@ -21,6 +21,7 @@ from .store import Store, examples
 _EDITOR = "max(92px, (100vh - 400px) / 3)"
 _MEMORIES = "row_major, pad(8), Swizzle<3,3,3>, tma(swizzle=128), C in row and col, or CuTe, Triton or CK"
 _ADDRESSES = "A byte address for each lane, with - for an inactive one; or a formula, such as lane * 16"
+_SOURCES = "Where each lane copies from; by default consecutive vectors"
 
 
 def _gallery(store: Store, mode: str) -> Picker:
@@ -63,6 +64,20 @@ def _axes(store: Store) -> pn.Row:
     return axes
 
 
+def _matrix(store: Store) -> pn.Row:
+    """The global matrix, which shows only while the write depends on it."""
+    pitch = bound.text_box(store, "pitch", "Global pitch, in elements", "whole 128-byte lines", 170)
+    matrix = row(pitch, bound.toggle(store, "col_major", "Columns are contiguous"))
+
+    def show() -> None:
+        if not store.answer.problem:  # The pitch may be at fault, so the row stays as it is.
+            matrix.visible = store.answer.copies or is_copy(store.write_op)
+
+    matrix.visible = is_copy(store.write_op) or bool(store.pitch)
+    store.follow(["answer"], show)
+    return matrix
+
+
 def _input(store: Store, field: str, title: str, **options: Any) -> LayoutInput:
     """The page has one target and one tile, so an editor shows its own only where it has or needs them."""
     box = LayoutInput(store, field, title, _EDITOR, always=(), **options)
@@ -76,7 +91,11 @@ def _addresses(store: Store) -> pn.Column:
         ["answer"], lambda: editor.report(store.answer.problem if store.mode == "addresses" else None)
     )
     how = op_controls(store, "address", ops("read") | ops("write"), sorted((*LANE_BYTES, 12)))
-    return column(_gallery(store, "addresses"), editor, row(_target(store), *how))
+    sources = column(
+        TextInput(store, "global_addresses", "Global addresses", height=120, placeholder=_SOURCES)
+    )
+    store.follow(["address_op"], lambda: setattr(sources, "visible", is_copy(store.address_op)))
+    return column(_gallery(store, "addresses"), editor, row(_target(store), *how), sources)
 
 
 class Sidebar:
@@ -95,15 +114,16 @@ class Sidebar:
         controls = {"write": [*role_controls(store, "write"), swap], "read": role_controls(store, "read")}
         asking: dict[str, Any] = {"write": {}, "read": {"asks_operand": True}}
         tile = _tile_box(store, "shape", "Tile", "128x64"), _tile_box(store, "dtype", "Type", "f16")
+        write, read = (
+            _input(store, role, f"{role.title()}: who holds what", controls=controls[role], **asking[role])
+            for role in ROLES
+        )
         return column(
             _gallery(store, "tile"),
             row(_target(store), *tile),
             self.memory,
             _axes(store),
-            *(
-                _input(
-                    store, role, f"{role.title()}: who holds what", controls=controls[role], **asking[role]
-                )
-                for role in ROLES
-            ),
+            write,
+            _matrix(store),
+            read,
         )

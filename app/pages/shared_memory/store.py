@@ -10,6 +10,7 @@ from typing import Any, ClassVar, NamedTuple
 
 import param
 
+from ....layouts.analysis.ops import is_copy
 from ....layouts.core import stored
 from ....layouts.core.query import Query
 from ....layouts.core.stored import Field
@@ -33,6 +34,7 @@ _MODES = {
     },
     "addresses": {
         "addresses": stored.TEXT,
+        "global_addresses": stored.TEXT,
         "address_op": Field("ld", stored.text),
         "address_bytes": Field(4, stored.integer),
     },
@@ -43,6 +45,7 @@ _COMMON = {
     "wave": stored.OPTIONAL_INTEGER,
 }
 _INPUTS = _COMMON | _MODES["tile"] | _MODES["addresses"]
+_MATRIX = {"pitch": stored.TEXT, "col_major": stored.FLAG}
 _QUESTION = {
     "access": Field(None, stored.optional(stored.among(tuple(ROLES)))),
     "instruction": stored.OPTIONAL_INTEGER,
@@ -74,8 +77,7 @@ class Store(PageStore):
         **_INPUTS,
         **_QUESTION,
         "tab": Field("fixes", stored.among(TABS)),
-        "pitch": stored.TEXT,
-        "col_major": stored.FLAG,
+        **_MATRIX,
     }
 
     answer = param.Parameter(Answer(), doc="About the inputs as they are now.")
@@ -87,7 +89,7 @@ class Store(PageStore):
         self._arrival = Arrival(self)
         self._answers = self.latest(self._answered, lambda error: self._answered(Answer(problem=error)))
         self._asked: tuple[Inputs | Addresses, Question, int] | None = None
-        self.param.watch(self._changed, [*_INPUTS, *_QUESTION, "revision"])
+        self.param.watch(self._changed, [*_INPUTS, *_MATRIX, *_QUESTION, "revision"])
 
     def role(self, name: str) -> Role:
         return Role.of(name, self.param.values())
@@ -95,9 +97,17 @@ class Store(PageStore):
     @property
     def inputs(self) -> Inputs | Addresses:
         if self.mode == "addresses":
-            return Addresses(self.addresses, self.address_op, self.address_bytes, self.arch, self.wave)
+            return Addresses(
+                self.addresses,
+                self.address_op,
+                self.address_bytes,
+                self.arch,
+                self.wave,
+                self.global_addresses,
+            )
         tile = self.shape.strip(), self.dtype.strip(), self.arch, self.wave
-        return Inputs(self.memory, *tile, self.role("write"), self.role("read"), self.axes)
+        matrix = self.pitch.strip(), self.col_major
+        return Inputs(self.memory, *tile, self.role("write"), self.role("read"), self.axes, *matrix)
 
     @property
     def question(self) -> Question:
@@ -179,5 +189,6 @@ class Store(PageStore):
         swapped: dict[str, Any] = {}
         for name, other in zip(ROLES, reversed(ROLES), strict=True):
             role = self.role(other)
-            swapped |= role._replace(op=re.sub(f"^{ROLES[other]}", ROLES[name], role.op)).state(name)
+            op = "" if is_copy(role.op) else re.sub(f"^{ROLES[other]}", ROLES[name], role.op)
+            swapped |= role._replace(op=op).state(name)
         self.param.update(swapped)

@@ -6,7 +6,8 @@ import re
 
 import numpy as np
 
-from ...analysis.banks import Traffic, one_instruction
+from ...analysis.addressed import one_instruction
+from ...analysis.banks import Traffic
 from ...core.arch import find_arch
 from ...core.errors import LayoutError
 from ...core.memory import element_bits
@@ -31,9 +32,13 @@ def read_instruction(
     arch: str | None,
     wave: int | None = None,
     define: Define | None = None,
+    global_text: Text | None = None,
 ) -> Traffic:
+    """`global_text` gives the addresses that cp.async copies from."""
     lanes = 32 if arch is None else find_arch(arch).wave(wave)
-    return one_instruction(parse_addresses(text, lanes, define), op=op, lane_bytes=lane_bytes, arch=arch)
+    shared = parse_addresses(text, lanes, define)
+    sources = None if global_text is None else parse_addresses(global_text, lanes, define)
+    return one_instruction(shared, op=op, lane_bytes=lane_bytes, arch=arch, global_addresses=sources)
 
 
 def parse_addresses(text: Text, lanes: int, define: Define | None = None) -> list[int | None]:

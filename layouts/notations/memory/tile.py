@@ -11,11 +11,12 @@ from typing import Any, NamedTuple
 
 from ...analysis.accesses import Unfit
 from ...analysis.assembly import AccessRequest, assemble, naming, wider_op
-from ...analysis.bank_rules import Uncounted, parse_op
 from ...analysis.conflicts import Conflicts, count_access
+from ...analysis.counters import counters_note
+from ...analysis.ops import Uncounted, parse_op
 from ...analysis.solver import Fixes, common_dtype, covering_shape, fixes_for
 from ...analysis.storage import storage
-from ...core.access import B_ORDERS, Access, holds_b, read_order, usual_b_order
+from ...core.access import B_ORDERS, DEFAULT_MATRIX, Access, GlobalMatrix, holds_b, read_order, usual_b_order
 from ...core.errors import LayoutError, MissingOption
 from ...core.layout import Layout
 from ...core.memory import Memory, count_distinct, packed
@@ -44,6 +45,11 @@ class SharedTile:
     @property
     def counted(self) -> dict[str, Conflicts]:
         return {one.access.name: one.result for one in self.outcomes if isinstance(one.result, Conflicts)}
+
+    @property
+    def copies(self) -> dict[str, Conflicts]:
+        """The counted accesses that are cp.async."""
+        return {name: one for name, one in self.counted.items() if one.plan.op.is_async}
 
     @property
     def worst(self) -> str:
@@ -102,7 +108,9 @@ class SharedTile:
             for access, result, _ in self.outcomes
             for text in (result.notes if isinstance(result, Conflicts) else [access.axes])
         ]
-        return [*self.defaults, *self.memory.notes, *own, *(one.hint for one in self.outcomes if one.hint)]
+        hints = [one.hint for one in self.outcomes]
+        counters = counters_note(one.traffic.rule for one in self.counted.values())
+        return [*self.defaults, *self.memory.notes, *own, *filter(None, [*hints, counters])]
 
 
 def known_memory(text: Text, **options: Any) -> Memory | None:
@@ -159,7 +167,9 @@ def request_of(
     return AccessRequest(layout, op, lane_bytes, is_load, name, operand, location)
 
 
-def read_tile(text: Text, requests: Sequence[AccessRequest], **options: Any) -> SharedTile:
+def read_tile(
+    text: Text, requests: Sequence[AccessRequest], matrix: GlobalMatrix = DEFAULT_MATRIX, **options: Any
+) -> SharedTile:
     """`options` are parse_memory's. The layouts give the shape, element type and GPU if nothing else does."""
     layouts, defaults = [request.layout for request in requests], dict[str, str]()
     order = read_order(options["axes"]) if options.get("axes") else ()
@@ -181,7 +191,7 @@ def read_tile(text: Text, requests: Sequence[AccessRequest], **options: Any) -> 
         memory = _memory(text, options | {"shape": shape()}, {"dtype": dtype})
     if layouts and memory.dtype is None:
         memory = _memory(text, options | {"shape": memory.shape, "dtype": dtype()}, {})
-    accesses = assemble(requests, memory, arch)
+    accesses = assemble(requests, memory, arch, matrix)
     outcomes = tuple(map(_outcome, accesses))
     return SharedTile(accesses[0].memory if accesses else memory, outcomes, arch, tuple(defaults.values()))
 
