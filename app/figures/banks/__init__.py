@@ -163,7 +163,7 @@ def conflicts_figure(
                 f"On {name}, {one}. {_said(one, step)}"
                 for name, (one, step) in zip(names, sides, strict=True)
             ),
-            *filter(None, [access.copied_from]),
+            *filter(None, [access.copied_from, access.axes if memory.dims else ""]),
             *warning_lines(access.cover.layout.warnings),
             f"Evidence for {rule.arch.name}: {rule.evidence}.",
         ),

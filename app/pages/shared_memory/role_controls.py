@@ -39,6 +39,4 @@ def role_controls(store: PageStore, role: str) -> list[Any]:
 
 
 def axes_control(store: PageStore) -> Picker:
-    return bound.picker(
-        store, "axes", "B is stored as", {"its library's": "", "(n, k)": "n,k", "(k, n)": "k,n"}
-    )
+    return bound.picker(store, "axes", "B's axes", {"default": "", "(n, k)": "n,k", "(k, n)": "k,n"}, 88)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from functools import partial
 from typing import Any
 
 import panel as pn
@@ -52,13 +53,13 @@ def _tile_box(store: Store, field: str, label: str, example: str) -> TextBox:
     return box
 
 
-def _axes(store: Store) -> pn.Row:
+def _axes(store: Store) -> Picker:
     """It shows only while a layout is an operand B, or an order has been chosen."""
-    axes = row(axes_control(store))
+    axes = axes_control(store)
 
     def show() -> None:
         layouts = (reading.layout for reading in store.answer.readings.values())
-        axes.visible = bool(store.axes) or any(layout and holds_b(layout) for layout in layouts)
+        axes.set_visible(bool(store.axes) or any(layout and holds_b(layout) for layout in layouts))
 
     store.follow(["answer", "axes"], show)
     return axes
@@ -101,7 +102,9 @@ def _addresses(store: Store) -> pn.Column:
 class Sidebar:
     def __init__(self, store: Store) -> None:
         self._store = store
-        self.memory = _input(store, "memory", "Memory", placeholder=_MEMORIES)
+        # The order of B's axes was that of the old text, so a new one starts without it.
+        forget_axes = partial(setattr, store, "axes", "")
+        self.memory = _input(store, "memory", "Memory", placeholder=_MEMORIES, replaced=forget_axes)
         tabs = {"tile": ("A tile", self._tile), "addresses": ("Addresses", lambda: _addresses(store))}
         self._tabs = Tabs(store, "mode", tabs, store.open_mode, fill=True)
 
@@ -120,9 +123,8 @@ class Sidebar:
         )
         return column(
             _gallery(store, "tile"),
-            row(_target(store), *tile),
+            row(_target(store), *tile, _axes(store)),
             self.memory,
-            _axes(store),
             write,
             _matrix(store),
             read,

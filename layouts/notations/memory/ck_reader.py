@@ -76,7 +76,7 @@ def _aligned(lengths: Lengths, align: int) -> Descriptor:
 
 
 def _xor(use: Use) -> Value:
-    """The older library's make_xor_transform takes no modulo; its call is known by the `Sequence<` beside it."""
+    """The older library's make_xor_transform takes no modulo; it is known by the nearest `Sequence<`."""
     words, at = use.node.tokens.words, use.node.span.start
     nearby = chain(words[at:], reversed(words[:at]))
     older = next((word for word in nearby if word in ("Sequence", "sequence")), "") == "Sequence"
