@@ -5,12 +5,15 @@ import json
 import numpy as np
 import pytest
 from bank_cases import MMA, brute_force, from_bits, rows_of
+from helpers import extract
 from reference.digest_tables import cases
 from terminal import run
 
 import tilescope as ts
+from tilescope.app.pages.confirm.plans import FORM, plan
 from tilescope.layouts.analysis.addressed import one_instruction
 from tilescope.layouts.analysis.ops import Uncounted
+from tilescope.layouts.core import stored
 
 ROWS = "#ttg.blocked<{sizePerThread=[1,8], threadsPerWarp=[4,8], warpsPerCTA=[4,1], order=[1,0]}>"
 VECTORS = range(0, 512, 16)
@@ -152,3 +155,31 @@ def test_the_command_counts_sectors_and_names_the_counters():
     lanes = ("--addresses", "lane * 16", "--global-addresses", "lane * 128", "--op", "cp.async.cg")
     (found,) = json.loads(run("banks", *lanes, "--arch", "H100", "--json").stdout)["accesses"]
     assert (found["wavefronts"], found["sectors"], found["ideal_sectors"]) == (32, 32, 16)
+
+
+def test_a_lesson_measures_a_copy(tmp_path):
+    lesson = (
+        '+++\nversion = 1\ntitle = "Copies"\nsummary = "Padding."\nminutes = 5\n+++\n\n## Look\n\nA copy.\n\n'
+        f'```view\nmemory = "pad(8)"\nshape = "64x64"\ndtype = "f16"\narch = "sm_90"\npitch = 128\n'
+        f'write = {{ text = "{ROWS}", shape = "64x64", op = "cp.async" }}\n'
+        "expect = { wavefronts = 168, copied_sectors = 384, lane_bytes = 16 }\n```\n"
+    )
+    for text, status in ((lesson, 0), (lesson.replace("384", "256"), 1)):
+        (tmp_path / "copies.md").write_text(text)
+        checked = run("lesson", "check", tmp_path / "copies.md")
+        assert checked.exit_code == status, checked.output
+
+
+def test_confirm_times_the_read_and_not_the_copy():
+    write = {"files": [["", ROWS]], "shape": "64x64"}
+    form = {"tab": "banks", "shape": "64x64", "dtype": "f16", "write": write, "write_op": "cp.async"}
+    form |= {"memory": "pad(8)", "read": {"files": [["", MMA]], "operand": "A"}, "read_op": "ldmatrix"}
+    probes = plan(stored.restore(FORM, form), "sm_90", 0).probes
+    assert {probe.rule.name for probe in probes if probe.kind == "access"} == {"ldmatrix.x4"}
+
+
+def test_an_export_reopens_with_its_pitch(tmp_path):
+    tile = ("--shape", "64x64", "--dtype", "f16", "--arch", "H100", "--write", ROWS, "--write-op", "cp.async")
+    assert run("banks", *tile, "--pitch", "72", "-o", tmp_path / "copy.svg").exit_code == 0
+    state = extract((tmp_path / "copy.svg").read_bytes())
+    assert (state["write_op"], state["pitch"]) == ("cp.async.cg", "72")

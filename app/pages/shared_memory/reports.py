@@ -31,7 +31,7 @@ def _ways(ways: int) -> str:
 
 def _badge(evidence: str, of: str = "") -> Html:
     """With room for the level and its card."""
-    return markup.brief_evidence(evidence, of, room=36)
+    return markup.brief_evidence(evidence, of, room=40)
 
 
 def _of_operand(access: Access) -> str:
