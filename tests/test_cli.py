@@ -123,7 +123,7 @@ TILE = ["banks", "--shape", "64x64", "--dtype", "f16"]
         (["compare", "(64,4):(4,1)", "(64,4):(1,64)"], " --shape <"),
         ([*TILE, "--write", MMA, "--read-op", "ldmatrix"], "--read-op goes with --read"),
         ([*TILE, "--read", MMA, "--read-op", "ld", "--read-op", "ld"], "2 times for 1 layout"),
-        ([*TILE, "--read", MMA, "--col-major"], "--col-major goes with --pitch"),
+        ([*TILE, "--read", MMA, "--operand", "A", "--col-major"], "--col-major goes with --pitch"),
         ([*TILE, "--theme", "dark"], "--theme goes with -o"),
         (["banks", "--addresses", "lane * 4", "--memory", "pad(8)"], "--memory is for a tile"),
         (["tmem", "0x08200490", "--fix", "1"], "--fix does not apply to an instruction descriptor"),

@@ -36,6 +36,7 @@ def words_of(codes, offsets, width, count):
 
 def matrix_unit(probe, launch):
     instruction, macros = probe.instruction, dict(launch.kernel.macros)
+    macros["OPSEL_B"] = macros.get("OPSEL", 0)  # The kernel selects the same byte of both scales.
     modifiers = {name: int(macros.get(name.upper(), 0)) for name in instruction.modifiers if name != "format"}
     plain = (
         modifiers

@@ -225,7 +225,7 @@ def test_any_layout_in_any_check_gives_probes_or_a_reason():
     texts += [encoding([], [[32, 4]], [[1]], [[0]], [1], [1]), "ldmatrix.sync.aligned.m8n8.x4.shared.b16"]
     texts += [MMA, "v_smfmac_f32_16x16x32_f16", "v_mfma_f32_4x4x4_16b_f16", "v_wmma_i32_16x16x16_iu4", " "]
     chance, planned = random.Random(0), 0
-    for _ in range(150):
+    for _ in range(200):
         instruction = chance.choice(texts[-5:])
         form = {
             "tab": chance.choice(["layout", "operand", "operand", "banks"]),

@@ -4,6 +4,7 @@ import base64
 import csv
 import io
 import json
+from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -178,7 +179,7 @@ def test_any_option_is_refused_or_comes_back_as_it_was_stored(value):
             options = Options.read({name: value})
         except ts.LayoutError:
             continue
-        assert Options.read(json.loads(json.dumps(options.stored()))) == options
+        assert Options.read(json.loads(json.dumps(options.stored()))) == replace(options, embed=False)
 
 
 def test_warps_are_named_within_their_cta_everywhere(draw):

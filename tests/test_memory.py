@@ -1,6 +1,7 @@
 """Memory text in every form, and the way back to text."""
 
 import pickle
+import re
 import subprocess
 
 import numpy as np
@@ -31,7 +32,7 @@ def test_every_tma_box_dumped_on_the_h100():
         text = f"tma(swizzle={case['swizzle_bytes']}, base={case['shared_address']})"
         memory = tile(text, case["shape"], f"u{case['element_bits']}")
         assert (digest(memory.offsets), memory.offsets[-1, -1]) == (case["offsets_digest"], case["last"])
-        assert tma_verdict(memory).possible and memory.evidence.startswith("measured")
+        assert tma_verdict(memory).possible and memory.evidence.startswith("rule measured")
         assert_written_back(memory, *["c"] * (number % 3 == 0))
 
 
@@ -82,6 +83,7 @@ def test_cks_lds_layouts_by_name_and_from_source(case):
         head = f"ck_xor(KPack={given['KPack']}{', interleaved=true' * old}"
         names = [f"{head})", f"{head}, MLdsLayer={given['MLdsLayer']})"]
     define = {"M": rows, "K": cols, "KPack": given["KPack"], "Group": group, "T": dtype, "Old": old}
+    define = {name: value for name, value in define.items() if name in re.findall(r"\w+", ck_source(case))}
     pasted = ts.parse_memory(ck_source(case), define=define, arch=arch)
     for memory in (pasted, *(tile(name, case["shape"], dtype, arch=arch) for name in names)):
         assert (digest(memory.offsets), memory.offsets[-1, -1]) == (case["offsets_digest"], case["last"])
