@@ -10,11 +10,11 @@ from reference.digest_tables import cases, digest
 
 import tilescope as ts
 from tilescope.layouts.core.arch import find_arch
+from tilescope.layouts.evaluation.evaluator import Evaluator
 from tilescope.layouts.instructions.selectors import select_mfma, select_wmma
 from tilescope.layouts.notations.ck.gemm.warp_names import ALIASES
 from tilescope.layouts.notations.ck.reader import Reader
-from tilescope.layouts.notations.cpp.evaluator import Evaluator
-from tilescope.layouts.notations.cpp.tokens import Span, Tokens
+from tilescope.layouts.syntax.tokens import Span, Tokens
 
 SPELLED = {"f64": "double", "f32": "float", "f16": "half_t", "bf16": "bhalf_t"}
 SPELLED |= {"i8": "int8_t", "i32": "int32_t", "fp8": "f8_t", "bf8": "bf8_t"}

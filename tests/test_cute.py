@@ -175,10 +175,10 @@ def test_a_header_is_scanned_and_asks_only_for_what_a_layout_needs():
 
 def test_python_rounds_down_and_never_guesses_a_name_that_may_change():
     assert printed("n = -(-9 // 2)  # rounds up\ncute.make_layout((n, 7 % -4 + 3))") == "(5,2):(1,5)"
-    for change in ("if wide:\n    n = 8", "n *= 2", "for i in range(3):\n    n = n + 1", "n, m = f()"):
+    for change in ("if wide:\n    n = 8", "n = grown(n)", "for i in range(3):\n    n = n + 1", "n, m = f()"):
         assert needs(f"n = 4\n{change}\ncute.make_layout((32, n))", shape=(32, 8)) == {"n"}
     loop = "n = 4\nfor i in range(3):\n    tv = cute.make_layout((32, n))\n    n = 8"
-    assert needs(loop, shape=(32, 8)) == {"n@2"}  # As the loop of line 2 has it.
+    assert needs(loop, shape=(32, 8)) == {"n"}
     method = "n = 4\nclass K:\n    def f(self, n):\n        self.tv = cute.make_layout((self.threads, n))"
     assert needs(method, shape=(32, 8)) == {"n", "self.threads"}
     assert printed(method, define={"n": 2, "self.threads": 32}) == "(32,2):(1,32)"

@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 from reference.digest_tables import cases
 
 import tilescope as ts
-from tilescope.layouts.notations.cpp.tokens import Tokens
+from tilescope.layouts.syntax.tokens import Tokens
 
 
 def prefixed(margin):

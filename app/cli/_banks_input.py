@@ -12,7 +12,7 @@ from ...layouts.core.query import Query, as_pairs
 from ...layouts.core.wording import plural
 from ...layouts.notations.memory.tile import SharedTile, in_tile, known_memory, read_tile, request_of
 from ...layouts.notations.reading import Reading, parse_query, read
-from ...layouts.notations.source import decoded_files
+from ...layouts.syntax.source import decoded_files
 from . import options
 from .command import refuse
 from .options import Given, some

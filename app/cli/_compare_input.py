@@ -9,7 +9,7 @@ from typing import Any
 from ...layouts.analysis.comparison import borrowed, shape_for
 from ...layouts.core.errors import LayoutError, MissingOption
 from ...layouts.core.layout import Layout
-from ...layouts.notations.cpp.program import deep_stack
+from ...layouts.core.limits import nesting_limit
 from ...layouts.notations.reading import open_text, parse
 from . import options
 from .options import TARGET, Given, some
@@ -27,7 +27,7 @@ side_options = options.together(
 
 def _offered(name: str, texts: Texts, given: Given, pick: str | None) -> list[str] | None:
     """What `name`, which is 'pick' or 'operand', can choose among; None if the text cannot be read."""
-    with suppress(LayoutError), deep_stack():
+    with suppress(LayoutError), nesting_limit():
         document = open_text(texts, **some(given, *TARGET))
         if name == "operand":
             return [*document.operands(pick)]

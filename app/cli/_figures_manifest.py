@@ -12,8 +12,8 @@ import click
 from ...layouts.core import limits
 from ...layouts.core.errors import LayoutError, LimitError, Location
 from ...layouts.core.wording import quoted
-from ...layouts.notations.source import decode
-from ...layouts.notations.toml import is_toml
+from ...layouts.syntax.source import decode
+from ...layouts.syntax.toml import is_toml
 from ..figures.export import format_of
 from ..workshop.blocks import Block, File, lines_of, unwrapped
 from .command import long_flag

@@ -7,13 +7,13 @@ from dataclasses import replace
 
 import click
 
+from ...layouts.core.limits import nesting_limit
 from ...layouts.core.names import note_text
 from ...layouts.core.query import Query, as_pairs
-from ...layouts.notations.cpp.program import deep_stack
 from ...layouts.notations.cute.reader import open_cute
 from ...layouts.notations.cute.strided import spellings
 from ...layouts.notations.cute.worked import Operand, work_through
-from ...layouts.notations.source import decoded_files
+from ...layouts.syntax.source import decoded_files
 from . import options
 from .command import Command
 from .output import print_json, print_remarks, printable, styled, using_names
@@ -48,7 +48,7 @@ def command(expression: str, pick: str | None, define: dict[str, str], as_json: 
     shown with its operands.
     """
     texts = read_texts([expression])
-    with deep_stack(), using_names(define):
+    with nesting_limit(), using_names(define):
         document = open_cute(texts, define)
         note_text(document.request.source.code)
         worked = work_through(document, pick)

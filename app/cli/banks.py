@@ -17,7 +17,7 @@ from ...layouts.core.errors import LayoutError
 from ...layouts.core.query import Query, as_pairs
 from ...layouts.notations.memory.addresses import read_instruction
 from ...layouts.notations.memory.tile import SharedTile
-from ...layouts.notations.source import decoded_files
+from ...layouts.syntax.source import decoded_files
 from . import _banks_report as report
 from . import options
 from ._banks_input import access_options, check_accesses, given_tile

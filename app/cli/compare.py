@@ -11,7 +11,7 @@ import click
 from ...layouts.analysis.chaining import chain
 from ...layouts.analysis.comparison import KINDS, Comparison, compare
 from ...layouts.core.errors import LayoutError
-from ...layouts.notations.cpp.program import deep_stack
+from ...layouts.core.limits import nesting_limit
 from ...layouts.notations.reading import open_text
 from . import _compare_report as report
 from . import options
@@ -67,7 +67,7 @@ def _conversions(texts: Texts, given: Given) -> list[str]:
     """Report on a TTGIR file, and give each conversion's kind; the worst for one that is unknown."""
     from ...layouts.notations.triton.conversions import costs
 
-    with deep_stack(), using_names(given["define"]):
+    with nesting_limit(), using_names(given["define"]):
         document = open_text(texts, **options.some(given, *TARGET))
         if document.notation != "triton":
             raise LayoutError(

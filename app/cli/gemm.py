@@ -11,7 +11,7 @@ from ...layouts.core.layout import Layout
 from ...layouts.instructions.block import CHOICES
 from ...layouts.notations.gemm import Gemm, gemm_in
 from ...layouts.notations.reading import parse, parse_query
-from ...layouts.notations.source import numbers
+from ...layouts.syntax.source import numbers
 from ..figures import gemm as pictures
 from . import options
 from .command import Command

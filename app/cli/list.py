@@ -17,7 +17,7 @@ from ...layouts.instructions.instruction import Instruction
 from ...layouts.instructions.lookup import nearest
 from ...layouts.instructions.modifiers import Modifiers, describe_values
 from ...layouts.notations.instruction import atlas
-from ...layouts.notations.source import plain
+from ...layouts.syntax.source import plain
 from ..figures.product.finding import look_up
 from . import options
 from .command import Command

@@ -11,7 +11,7 @@ from ...layouts.core.arguments import whole
 from ...layouts.core.errors import LayoutError
 from ...layouts.core.query import Query, as_pairs
 from ...layouts.core.wording import either, quoted
-from ...layouts.notations.source import Source, Text, decoded_files
+from ...layouts.syntax.source import Source, Text, decoded_files
 from ...layouts.tmem.fields import is_wide
 from ...layouts.tmem.geometry import TARGETS, tmem_target
 from ...layouts.tmem.instruction_descriptor import decode_instruction, readings

@@ -7,7 +7,7 @@ import click
 from ...layouts.analysis.arithmetic import work_out
 from ...layouts.core.layout import Layout, Owner
 from ...layouts.core.wording import coordinate, plural
-from ...layouts.notations.source import numbers
+from ...layouts.syntax.source import numbers
 from . import options
 from .command import Command
 from .output import print_json, print_lines

@@ -14,11 +14,11 @@ from typing import Any
 
 from ...layouts.core.errors import LayoutError
 from ...layouts.core.layout import Layout
+from ...layouts.core.limits import nesting_limit
 from ...layouts.core.memory import Memory
 from ...layouts.core.query import Query
 from ...layouts.core.wording import shape_text
 from ...layouts.notations.ck.encoding import Encoding
-from ...layouts.notations.cpp.program import deep_stack
 from ...layouts.notations.document import Document
 from ...layouts.notations.evaluated import layout_query, layout_table, toml_text
 from ...layouts.notations.reading import evaluate, read
@@ -114,7 +114,7 @@ def _compare(state: State, drawn: Drawn) -> State:
         from .compare.algebra import expression_of
 
         query = Query.restore(state["expression"])
-        with deep_stack():
+        with nesting_limit():
             worked = work_through(open_cute(dict(query.files), dict(query.define)), query.pick)
         return {"expression": Query.of(expression_of(worked)).stored()}
     titles = {"titles": state["titles"]} if "titles" in state else {}

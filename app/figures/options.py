@@ -11,7 +11,7 @@ from typing import Any, NamedTuple
 from ...layouts.core.arguments import flag, word_among
 from ...layouts.core.errors import LayoutError, LimitError
 from ...layouts.core.wording import quoted
-from ...layouts.notations.source import plain
+from ...layouts.syntax.source import plain
 from .drawing.labels import Window
 from .figure import Figure, Pick
 from .themes import THEMES

@@ -17,8 +17,8 @@ from ...layouts.core.errors import LayoutError
 from ...layouts.core.grouped import group_starts
 from ...layouts.core.layout import Layout
 from ...layouts.core.wording import coordinate, quoted
-from ...layouts.notations.source import numbers
 from ...layouts.notations.translate import query_for
+from ...layouts.syntax.source import numbers
 from .colours import EMPTY, HOLE, Paint, faded, paint, warp_name
 from .figure import (
     OUTSIDE,

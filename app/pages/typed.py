@@ -6,7 +6,7 @@ import re
 
 from ...layouts.core.errors import LayoutError
 from ...layouts.core.wording import quoted
-from ...layouts.notations.source import plain
+from ...layouts.syntax.source import plain
 
 _DECIMAL = re.compile(r"[0-9]{1,10}|[0-9]{1,3}([, ][0-9]{3}){1,3}")
 _HEX = re.compile(r"0x[0-9a-f]{1,16}")

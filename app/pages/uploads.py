@@ -9,7 +9,7 @@ from typing import Any
 
 from ...layouts.core import limits, stored
 from ...layouts.core.errors import LayoutError, LimitError
-from ...layouts.notations.source import decode
+from ...layouts.syntax.source import decode
 
 
 def too_large(what: str) -> LimitError:

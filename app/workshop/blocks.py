@@ -9,8 +9,8 @@ from typing import Any, TypeVar
 
 from ...layouts.core.errors import LayoutError, Location
 from ...layouts.core.wording import nearest_names, quoted
-from ...layouts.notations.source import numbers, unprefixed
-from ...layouts.notations.toml import read_toml
+from ...layouts.syntax.source import numbers, unprefixed
+from ...layouts.syntax.toml import read_toml
 
 T = TypeVar("T")
 _KINDS = {

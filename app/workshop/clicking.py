@@ -11,7 +11,7 @@ import numpy as np
 from ...layouts.core.errors import LayoutError
 from ...layouts.core.layout import Layout
 from ...layouts.core.wording import quoted, sentence
-from ...layouts.notations.source import numbers
+from ...layouts.syntax.source import numbers
 from ..figures import ownership
 from ..figures.colours import BAD
 from ..figures.figure import Figure, Key

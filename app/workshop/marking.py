@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from ...layouts.core.errors import LayoutError
 from ...layouts.core.wording import quoted
-from ...layouts.notations.source import numbers, plain
+from ...layouts.syntax.source import numbers, plain
 from ..figures.figure import Figure
 from . import clicking, designing, matching, pictures
 from .lesson import KINDS, Exercise, Step, View

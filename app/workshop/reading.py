@@ -11,7 +11,7 @@ from markdown_it.token import Token
 
 from ...layouts.core.errors import LayoutError, LimitError, Location
 from ...layouts.core.wording import quoted
-from ...layouts.notations.source import decode
+from ...layouts.syntax.source import decode
 from . import prose
 from .blocks import Block, File, lines_of, unwrapped
 from .declarations import read_exercise, read_view

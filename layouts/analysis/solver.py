@@ -20,7 +20,7 @@ from ..core.hooks import Displayed
 from ..core.layout import Layout
 from ..core.memory import Memory, count_distinct, element_bits, packed
 from ..core.wording import plural
-from ..notations.shapes import Shape, read_shape
+from ..syntax.shapes import Shape, read_shape
 from .accesses import Cover, Unfit
 from .assembly import AccessRequest, assemble, checked, running
 from .async_copy import AsyncCopy, bypasses_l1

@@ -1,9 +1,18 @@
 """The sizes past which input is refused, before anything is allocated for it."""
 
+import sys
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from contextvars import copy_context
+from typing import TypeVar
+
 from .errors import LayoutError, LimitError, Location
+
+T = TypeVar("T")
 
 TEXT_BYTES = 4 * 2**20
 NESTING = 200
+OPERATORS = 2000  # The depth of one evaluation, in which each operator of a long sum is a level.
 SLOTS = 2**22
 AXES = 8
 STEPS = 40_000
@@ -28,3 +37,29 @@ def too_long() -> LimitError:
 
 def too_deep(location: Location | None = None) -> LimitError:
     return LimitError(f"the text nests deeper than the limit of {NESTING} levels", location)
+
+
+@contextmanager
+def nesting_limit() -> Iterator[None]:
+    """Refuse text that nests so deeply that Python's stack runs out."""
+    try:
+        yield
+    except RecursionError:
+        raise too_deep() from None
+
+
+def with_stack_room(step: Callable[[], T]) -> T:
+    """Run a recursive step, in a new thread if this one has used half of its stack.
+
+    Python counts the depth for each thread, so deep text needs no change to the process's recursion limit.
+    """
+    try:
+        sys._getframe(sys.getrecursionlimit() // 2)
+    except ValueError:
+        pass
+    else:
+        from concurrent.futures import ThreadPoolExecutor
+
+        with ThreadPoolExecutor(1) as thread:
+            return thread.submit(copy_context().run, step).result()
+    return step()

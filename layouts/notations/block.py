@@ -11,8 +11,8 @@ from typing import TYPE_CHECKING
 from ..core.errors import LayoutError, LimitError, Location, MissingOption
 from ..core.layout import Layout
 from ..core.wording import as_text, quoted
+from ..syntax.source import COMMENT, numbers
 from .document import Document, Listed, Request
-from .source import COMMENT, numbers
 
 if TYPE_CHECKING:
     from ..instructions.block import BlockGemm

@@ -9,9 +9,9 @@ from typing import ClassVar, NamedTuple
 from ..core.errors import LayoutError, Location, MissingOption, MissingSymbols
 from ..core.layout import Layout
 from ..core.wording import quoted
-from .cpp.defines import Define
-from .cpp.program import OutOfSteps
-from .source import Source, Text
+from ..evaluation.defines import Define
+from ..evaluation.program import OutOfSteps
+from ..syntax.source import Source, Text
 
 
 class Request(NamedTuple):

@@ -5,15 +5,14 @@ from __future__ import annotations
 import re
 from collections.abc import Iterator
 from itertools import islice
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
 from ..core.errors import LayoutError, Location
-from .cpp.statements import Nested, Variable
-from .cpp.tokens import Span, Tokens, is_name
-
-if TYPE_CHECKING:
-    from .cpp.evaluator import Evaluator
-    from .script.program import Site
+from ..evaluation.flow import reassignment
+from ..evaluation.frames import Evaluation
+from ..syntax.statements import Variable
+from ..syntax.tokens import Span, Tokens, is_name
+from .script import Site
 
 _REACH = 2000  # The tokens on each side of a layout that are looked at.
 _MOST_USES = 20  # Of a variable, that are searched for what is made of it.
@@ -28,7 +27,7 @@ class Enclosing(NamedTuple):
     notes: tuple[str, ...] = ()
 
     @classmethod
-    def of(cls, ev: Evaluator, site: Site, harmless: re.Pattern[str], final: bool) -> Enclosing:
+    def of(cls, ev: Evaluation, site: Site, harmless: re.Pattern[str], final: bool) -> Enclosing:
         """`harmless` matches the calls and templates that hold a layout and leave it as it is.
 
         `final` says that no layout that is listed builds on this one.
@@ -46,15 +45,14 @@ class Enclosing(NamedTuple):
         if site.variable is None:
             return cls()
         name = site.variable.name
-        for at in _later_uses(ev, site.variable) if site.name == name else ():
-            if _is_assigned(tokens, at):
-                place = tokens.locate(Span(at, at + 1))
-                line = place.line if place else 0  # Captions show this, so it leaves out the file's path.
-                return cls(doubt=f"{name} is given another value at line {line}, which is not evaluated")
+        later = reassignment(ev, site.variable) if site.name == name else None
+        if place := later and tokens.locate(later.span):
+            # Captions show this, so it leaves out the file's path.
+            return cls(doubt=f"{name} is given another value at line {place.line}, which is not evaluated")
         return cls.of_variable(ev, site.variable, harmless) if final else cls()
 
     @classmethod
-    def of_variable(cls, ev: Evaluator, variable: Variable, harmless: re.Pattern[str]) -> Enclosing:
+    def of_variable(cls, ev: Evaluation, variable: Variable, harmless: re.Pattern[str]) -> Enclosing:
         """A note on the first thing that later code makes of it."""
         for at in islice(_later_uses(ev, variable), _MOST_USES):
             if maker := _maker(ev.tokens, at, harmless):
@@ -81,20 +79,13 @@ class Enclosing(NamedTuple):
             raise LayoutError(problem, location)
 
 
-def _later_uses(ev: Evaluator, variable: Variable) -> Iterator[int]:
+def _later_uses(ev: Evaluation, variable: Variable) -> Iterator[int]:
     """Within the scope that declares it."""
-    frames = (
-        frame for frame in ev.home.chain() if ev.blocks_are_scopes or not isinstance(frame.owner, Nested)
-    )
+    frames = (frame for frame in ev.home.chain() if frame.block.hoisted or not ev.program.is_python)
     blocks = (frame.block.span for frame in frames)
     block = next((span for span in blocks if variable.span.start in span), variable.span)
     later = ev.tokens.places_in(variable.name, Span(variable.span.stop, block.stop))
     return (at for at in later if ev.tokens[at - 1] not in (".", "::", "->"))
-
-
-def _is_assigned(tokens: Tokens, at: int) -> bool:
-    """Python's assignments come as `using`; those with no value only mark the end of a branch."""
-    return tokens[at - 1] in ("using", ";", "{", "}") and tokens[at + 1] == "=" and tokens[at + 2] != ";"
 
 
 def _operator_on(tokens: Tokens, span: Span) -> str:

@@ -30,9 +30,9 @@ from ..core.operands import operand_named
 from ..core.query import Query
 from ..core.stored import Field
 from ..core.wording import quoted
+from ..syntax.source import Source, Text, decoded_files
+from ..syntax.toml import read_toml
 from .document import Document, Listed, Request
-from .source import Source, Text, decoded_files
-from .toml import read_toml
 
 VERSION = 1
 Table = dict[str, Any]

@@ -10,6 +10,7 @@ from ..core.arch import find_arch
 from ..core.dtypes import find_dtype
 from ..core.errors import LayoutError
 from ..core.layout import Layout
+from ..core.limits import nesting_limit
 from ..core.query import Query
 from ..core.wording import shape_text
 from ..instructions.block import BlockGemm, register_limit
@@ -17,7 +18,6 @@ from ..instructions.fragment import REGISTER_BITS
 from .block import EXAMPLE, BlockDocument
 from .ck.document import CkDocument
 from .ck.objects import About
-from .cpp.program import deep_stack
 from .evaluated import EvaluatedDocument
 from .instruction import InstructionDocument
 from .reading import open_text, parse_query
@@ -66,7 +66,7 @@ class Gemm(NamedTuple):
 def gemm_in(query: Query) -> Gemm:
     query, options = query._replace(operand=None), query._replace(operand=None).options
     pick = options.pop("pick")
-    with deep_stack():
+    with nesting_limit():
         document = open_text(dict(query.files), **options)
         if isinstance(document, MixedDocument) and document.in_registers(pick):
             document = document.registers

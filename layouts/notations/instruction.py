@@ -13,8 +13,8 @@ from typing import TYPE_CHECKING, NamedTuple
 from ..core.errors import LimitError, Location, pointing_at
 from ..core.layout import CopyAtom, Layout
 from ..instructions.ptx_operands import REACH, SEAM, read_statement
+from ..syntax.source import COMMENT
 from .document import Document, Listed, Request
-from .source import COMMENT
 from .surroundings import Surroundings
 
 if TYPE_CHECKING:  # Text in other notations should not wait for the tables.

@@ -12,16 +12,15 @@ from typing import Any, NamedTuple
 from ..core.arguments import flag, name_or_line, whole, word
 from ..core.errors import LayoutError
 from ..core.layout import Layout
-from ..core.limits import AXES
+from ..core.limits import AXES, nesting_limit
 from ..core.names import checked_names, note_asked, note_text, note_used
 from ..core.query import Query, as_pairs
 from ..core.wording import as_text, shape_text
-from .cpp.defines import Define, Defines
-from .cpp.program import deep_stack
+from ..evaluation.defines import Define, Defines
+from ..syntax.shapes import read_shape
+from ..syntax.source import Source, Text, decoded_files
 from .document import Document, Entry, Listed, Request
 from .evaluated import open_text as open_evaluated
-from .shapes import read_shape
-from .source import Source, Text, decoded_files
 from .tmem import TmemDocument
 
 # Each has `open_text(request)`, which gives None for text that is not its own. They are imported as needed.
@@ -120,7 +119,7 @@ def parse(
 
 
 def _parse(text: Text, pick: str | int | None, **options: Any) -> Layout:
-    with deep_stack():
+    with nesting_limit():
         document = open_text(text, **options)
         return replace(evaluate(document, pick), source=_query(document.request, pick))
 
@@ -144,7 +143,7 @@ def scan(
     A defined name that none of them uses gives a UserWarning.
     """
     derived = flag(derived, "derived")
-    with deep_stack(), checked_names(define) as names:
+    with nesting_limit(), checked_names(define) as names:
         document = open_text(text, define=define, arch=arch, wave=wave)
         entries = [document.entry(listed) for listed in document.listed() if derived or not listed.derived]
         note_asked([name for entry in entries for name in entry.needs])
@@ -171,7 +170,7 @@ def read(query: Query, evaluate: Callable[[Document, str | None], Layout] = eval
     found, options = Reading(), query.options
     del options["pick"]
     try:
-        with deep_stack(), checked_names(options["define"]) as names:
+        with nesting_limit(), checked_names(options["define"]) as names:
             document = open_text(dict(query.files), **options)
             found = found._replace(notation=document.notation, listed=tuple(document.listed()))
             found = found._replace(pick=document.nearest(query.pick))

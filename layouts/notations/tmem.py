@@ -11,8 +11,8 @@ from ..core.arch import find_arch
 from ..core.errors import LayoutError, pointing_at
 from ..core.layout import Layout
 from ..core.wording import quoted
+from ..evaluation.defines import Defines
 from ..tmem.geometry import ARCH, tmem_target
-from .cpp.defines import Defines
 from .document import Document, Listed, Request
 from .surroundings import Surroundings
 

@@ -13,13 +13,13 @@ from ..core.bits import powers_below
 from ..core.digits import Digit, digits_of, split_at
 from ..core.errors import LayoutError
 from ..core.layout import Layout
+from ..core.limits import nesting_limit
 from ..core.memory import Longs, Swizzle, edges
 from ..core.query import Query
 from ..core.wording import as_text, plural, quoted, shape_text
-from .cpp.program import deep_stack
+from ..syntax.source import Source
 from .document import Request
 from .evaluated import layout_query
-from .source import Source
 
 NOTATIONS = {"ck": "CK", "cute": "CuTe", "triton": "Triton"}
 
@@ -45,7 +45,7 @@ def translation(layout: Layout, notation: str, every: bool = True) -> Translatio
     spellings = dict(list(found.spellings.items())[: None if every else 1])
     reader = importlib.import_module(f"{__package__}.{key}.document")
     for text in spellings.values():
-        with deep_stack():
+        with nesting_limit():
             back = reader.open_text(Request(Source.read(text), text, shape=layout.shape)).layout(None)
         if back.shape != layout.shape or not np.array_equal(back.coords, layout.coords):
             raise LayoutError(f"the {NOTATIONS[key]} text for this layout does not parse back to it: {text}")

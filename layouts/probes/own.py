@@ -14,7 +14,7 @@ from ..core.memory import Memory
 from ..instructions.lookup import find
 from ..notations.memory.reading import parse_memory
 from ..notations.memory.tile import SharedTile, known_memory
-from ..notations.source import Text
+from ..syntax.source import Text
 from .clock import AccessClock
 from .indexing import IndexingProbe, offsets_for
 from .operands import operand_probes

@@ -10,7 +10,7 @@ from ..core.arguments import whole
 from ..core.bits import set_bits
 from ..core.errors import LayoutError
 from ..core.wording import quoted
-from ..notations.source import clean
+from ..syntax.source import clean
 
 Spans = Mapping[str, tuple[int, int]]  # Each field's lowest and highest bit.
 

@@ -21,9 +21,9 @@ from ..core.dtypes import dtype_named
 from ..core.errors import LayoutError, LimitError, Location, MissingSymbols, pointing_at
 from ..core.names import note_text
 from ..core.wording import quoted
-from ..notations.cpp.defines import Define, Defines
-from ..notations.cpp.values import gather
-from ..notations.source import Source, Text
+from ..evaluation.defines import Define, Defines
+from ..evaluation.values import gather
+from ..syntax.source import Source, Text
 from .mojo import Accumulator, accumulator_ts
 from .mojo_parameters import NAMES, RENAMED, REQUIRED, STRUCT, need
 from .mojo_scopes import Scopes

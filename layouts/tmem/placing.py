@@ -8,7 +8,7 @@ from ..core.dtypes import find_dtype
 from ..core.errors import LayoutError, LimitError
 from ..core.limits import check_size
 from ..core.wording import either
-from ..notations.shapes import Shape, read_shape
+from ..syntax.shapes import Shape, read_shape
 from .geometry import LANES
 from .placement import DATA_PATHS, ROLES, SCALES, Placement
 from .shapes import describe_ns, legal_ms, legal_ns

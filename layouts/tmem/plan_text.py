@@ -13,9 +13,9 @@ from ..core.arguments import flag, number_among, whole
 from ..core.dtypes import find_dtype
 from ..core.errors import LayoutError, LimitError, Location
 from ..core.wording import nearest_names, quoted
-from ..notations.shapes import read_shape
-from ..notations.source import Source, Text, decoded_files, plain
-from ..notations.toml import is_toml, read_toml
+from ..syntax.shapes import read_shape
+from ..syntax.source import Source, Text, decoded_files, plain
+from ..syntax.toml import is_toml, read_toml
 from .geometry import LANES, tmem_target
 from .placing import MOST_COLUMNS, check_padding, checked_dtype, role_named
 from .plan import VERSION, Buffer, Interval, Plan

@@ -6,7 +6,7 @@ from dataclasses import replace
 from functools import cached_property
 from typing import Any
 
-from ..notations.source import Text
+from ..syntax.source import Text
 from . import advice
 from .geometry import tmem_target
 from .occupancy import Occupancy

@@ -10,7 +10,7 @@ from ..core.arguments import word_among
 from ..core.dtypes import dtype_named
 from ..core.errors import LayoutError, MissingOption, MissingSymbols, Need
 from ..core.wording import either, quoted
-from ..notations.cpp.defines import Defines
+from ..evaluation.defines import Defines
 from .geometry import ARCH
 from .instruction_descriptor import InstructionDescriptor, decode_instruction
 from .placement import Placement

@@ -15,9 +15,9 @@ from ..core.evidence import Level
 from ..core.layout import Layout
 from ..core.operands import operand_named
 from ..core.wording import either, quoted
+from ..evaluation.defines import Defines
 from ..instructions.ptx_operands import SEAM
-from ..notations.cpp.defines import Defines
-from ..notations.source import COMMENT, Source
+from ..syntax.source import COMMENT, Source
 from .geometry import ARCH, CAPACITY, NOT_RUN, tmem_target
 from .placement import Placement
 from .reach import through

@@ -10,10 +10,10 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from ....layouts.core.errors import LayoutError
+from ....layouts.core.limits import nesting_limit
 from ....layouts.core.memory import Longs
 from ....layouts.core.query import Query
-from ....layouts.notations.cpp.program import deep_stack
-from ....layouts.notations.source import Source
+from ....layouts.syntax.source import Source
 from ..colours import EMPTY, hues, ramp
 from ..figure import OUTSIDE, Axis, Figure, Grid, Key, Label, Lookup, Mosaic, Tie, same, warning_lines
 from ..ownership import wrapped_width
@@ -148,7 +148,7 @@ def expression_of(worked: Worked) -> str:
 
     result = worked.result
     for text in _expressions(worked) if worked.operands else [f"{result.role} = {result.function}"]:
-        with suppress(LayoutError), deep_stack():
+        with suppress(LayoutError), nesting_limit():
             if tables(work_through(open_cute({"": text}, {}), None)) == tables(worked):
                 return text
     return str(result.function)

@@ -5,9 +5,9 @@ from __future__ import annotations
 from typing import Any
 
 from ....layouts.core.query import Query
+from ....layouts.evaluation.defines import Defines
 from ....layouts.instructions.instruction import Instruction
-from ....layouts.notations.cpp.defines import Defines
-from ....layouts.notations.source import Source
+from ....layouts.syntax.source import Source
 from ....layouts.tmem.geometry import ARCH
 from ....layouts.tmem.instruction_descriptor import InstructionDescriptor
 from ....layouts.tmem.mojo import Accumulator

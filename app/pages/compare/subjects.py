@@ -10,10 +10,10 @@ from ....layouts.analysis.chaining import Chain, chain
 from ....layouts.analysis.comparison import KINDS, Comparison, borrowed, compare, shape_for
 from ....layouts.core.errors import LayoutError, MissingOption
 from ....layouts.core.layout import Layout
+from ....layouts.core.limits import nesting_limit
 from ....layouts.core.names import checked_names, note_text
 from ....layouts.core.query import Query
 from ....layouts.core.wording import shape_text
-from ....layouts.notations.cpp.program import deep_stack
 from ....layouts.notations.cute.reader import open_cute
 from ....layouts.notations.cute.worked import Worked, work_through
 from ....layouts.notations.document import Listed
@@ -89,7 +89,7 @@ def _translate(subject: Subject) -> Outcome:
 @lru_cache(maxsize=1)
 def _costs(query: Query) -> tuple[Cost, ...]:
     options = {name: query.options[name] for name in ("define", "arch", "wave")}
-    with deep_stack(), checked_names(options["define"]):
+    with nesting_limit(), checked_names(options["define"]):
         return tuple(costs(open_text(dict(query.files), **options)))
 
 
@@ -115,7 +115,7 @@ def _conversions(subject: Subject) -> Outcome:
 def _algebra(subject: Subject) -> Outcome:
     query, reading = subject.queries[0], Reading()
     try:
-        with deep_stack(), checked_names(dict(query.define)):
+        with nesting_limit(), checked_names(dict(query.define)):
             document = open_cute(dict(query.files), dict(query.define))
             note_text(document.request.source.code)
             reading = Reading(listed=tuple(document.listed()), pick=document.nearest(query.pick))

@@ -10,12 +10,12 @@ from ....layouts.analysis.ownership import summarise
 from ....layouts.core.dtypes import find_dtype
 from ....layouts.core.errors import LayoutError, MissingSymbols
 from ....layouts.core.layout import Layout
+from ....layouts.core.limits import nesting_limit
 from ....layouts.core.query import Query
 from ....layouts.notations.ck import moves, steps
 from ....layouts.notations.ck.document import CkDocument
 from ....layouts.notations.ck.encoding import Encoding
 from ....layouts.notations.ck.reader import Reader
-from ....layouts.notations.cpp.program import deep_stack
 from ....layouts.notations.document import Document
 from ....layouts.notations.reading import Reading, evaluate, open_text, parse, read
 from ...figures.marks import Chart
@@ -99,7 +99,7 @@ def answer(query: Query, applied: Steps, axes: tuple[int, ...] | None) -> Answer
 
 
 def register_moves(query: Query, layout: Layout, other: str) -> str:
-    with deep_stack():
+    with nesting_limit():
         document = open_text(dict(query.files), define=dict(query.define), arch=query.arch, wave=query.wave)
         reader = document.reader if isinstance(document, CkDocument) else Reader("", None, None, None)
         target = steps.other_tile(reader, other)

@@ -11,7 +11,7 @@ import panel as pn
 from ....layouts.core.errors import LayoutError
 from ....layouts.core.query import Query
 from ....layouts.notations.evaluated import layout_query
-from ....layouts.notations.source import numbers
+from ....layouts.syntax.source import numbers
 from ...figures import ownership, wiring
 from ...figures.figure import Figure
 from ..bound import gallery

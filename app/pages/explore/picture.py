@@ -11,7 +11,7 @@ import panel as pn
 from ....layouts.core.errors import MissingSymbols
 from ....layouts.core.layout import Layout
 from ....layouts.core.wording import plural
-from ....layouts.notations.source import numbers
+from ....layouts.syntax.source import numbers
 from ...figures.colours import MODES
 from ...figures.ownership import wrapped_width
 from .. import payload

@@ -9,7 +9,7 @@ from functools import partial
 from typing import Any
 
 from ....layouts.core.errors import LayoutError
-from ....layouts.notations.shapes import read_shape
+from ....layouts.syntax.shapes import read_shape
 from ....layouts.tmem.instruction_descriptor import InstructionDescriptor
 from ....layouts.tmem.shapes import FP4_KINDS, KINDS, legal_ks
 from ....layouts.tmem.shared_descriptor import MAJORS, SWIZZLES, SharedDescriptor, SharedTile

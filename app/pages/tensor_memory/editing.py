@@ -13,7 +13,7 @@ import tomlkit
 from tomlkit.exceptions import TOMLKitError
 
 from ....layouts.core.errors import LayoutError
-from ....layouts.notations.source import clean, plain
+from ....layouts.syntax.source import clean, plain
 from ....layouts.tmem.plan_text import KEYS, MOST_BUFFERS
 
 Row = dict[str, str]

@@ -12,10 +12,10 @@ from typing import NamedTuple
 
 from ...core.errors import LayoutError, Location, MissingSymbols
 from ...core.wording import quoted
-from ..cpp.preprocess import Preprocessor
-from ..cpp.program import Program
-from ..cpp.statements import Function, Variable
-from ..cpp.tokens import Span, Tokens
+from ...evaluation.preprocess import Preprocessor
+from ...evaluation.program import Program
+from ...syntax.statements import Function, Variable
+from ...syntax.tokens import Span, Tokens
 from .library import ENCODING
 from .sites import Site, Sites
 

@@ -12,22 +12,12 @@ from typing import TYPE_CHECKING
 from ...core.arch import Arch
 from ...core.dtypes import DTYPES, DType, dtype_named
 from ...core.errors import LayoutError
-from ..cpp import arithmetic, comparison, standard
-from ..cpp.macros import Macro
-from ..cpp.standard import first_argument, first_template_argument, of_integers, template
-from ..cpp.values import (
-    Argument,
-    Builtin,
-    Object,
-    Tag,
-    Unsupported,
-    Use,
-    Value,
-    gather,
-    if_known,
-    integers,
-    settled,
-)
+from ...evaluation import arithmetic, comparison, standard
+from ...evaluation.frames import Argument, integers
+from ...evaluation.objects import Builtin, Use
+from ...evaluation.standard import first_argument, first_template_argument, of_integers, template
+from ...evaluation.values import Object, Tag, Unsupported, Value, gather, if_known, settled
+from ...syntax.cpp.macros import Macro
 from . import operations, patterns, sequences
 from .encoding import ARGUMENTS, Component, Encoding, Refused
 from .gemm.words import GEMM_TYPE, GEMM_WORD
@@ -258,6 +248,7 @@ _LOOSE = {word.lower().replace("_", ""): word for word in (*_LAYOUT_TAGS, *patte
 class CkLibrary:
     """CK Tile as compiled for one target."""
 
+    reads_printouts = False
     namespaces = frozenset(
         (
             "ck_tile",

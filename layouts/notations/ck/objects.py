@@ -13,8 +13,10 @@ from ...core.dtypes import DType
 from ...core.errors import LayoutError, LimitError, MissingOption
 from ...core.evidence import FOLLOWS_CK
 from ...core.layout import Layout
-from ..cpp.standard import constant
-from ..cpp.values import Argument, Builtin, Object, Use, Value, settled
+from ...evaluation.frames import Argument
+from ...evaluation.objects import Builtin, Use
+from ...evaluation.standard import constant
+from ...evaluation.values import Object, Value, settled
 from .encoding import ARGUMENTS, MEMBERS, Encoding, Refused
 from .patterns import Pattern
 from .sequences import Seq, Tup

@@ -8,7 +8,7 @@ from ...core import limits
 from ...core.errors import LayoutError
 from ...core.limits import too_deep
 from ...core.wording import quoted
-from ..source import Source
+from ...syntax.source import Source
 from .encoding import MEMBERS
 from .library import ENCODING
 

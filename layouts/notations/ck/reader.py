@@ -9,18 +9,19 @@ from typing import NamedTuple
 from ...core.arch import ARCHS, find_arch
 from ...core.errors import LayoutError, MissingSymbols
 from ...core.layout import Layout
-from ..cpp import assertions, calls
-from ..cpp.defines import Define, Defines
-from ..cpp.evaluator import Evaluator
-from ..cpp.preprocess import Preprocessor
-from ..cpp.program import Budget, Program
-from ..cpp.scopes import Frame, enter, frame_at
-from ..cpp.statements import Branch, Function, Return, Variable
-from ..cpp.syntax import Node
-from ..cpp.tokens import Tokens
-from ..cpp.values import Argument, Unsupported, Value
+from ...evaluation import assertions, calls
+from ...evaluation.defines import Define, Defines
+from ...evaluation.evaluator import Evaluator
+from ...evaluation.frames import Argument, Frame
+from ...evaluation.preprocess import Preprocessor
+from ...evaluation.program import Budget
+from ...evaluation.scopes import enter, frame_at
+from ...evaluation.values import Unsupported, Value
+from ...syntax.nodes import Node
+from ...syntax.source import Source, Text
+from ...syntax.statements import Branch, Function, Return, Variable
+from ...syntax.tokens import Tokens
 from ..enclosing import Enclosing
-from ..source import Source, Text
 from . import printed
 from .catalogue import Build, Catalogue, Choice
 from .encoding import ARGUMENTS, Refused
@@ -75,7 +76,7 @@ class Reader:
 
     def _build(self, force: int | None) -> Build:
         preprocessor = Preprocessor(self._source, self.defines, self.library, self._budget, force)
-        program = Program(preprocessor.tokens, self.defines, self.library)
+        program = preprocessor.program()
         return Build(program, self.sites_type(program), preprocessor)
 
     def expression(self, text: str) -> Tile:
@@ -162,6 +163,7 @@ def chosen(ev: Evaluator, choice: Choice) -> Argument:
         assertions.check_all(ev, outer, but_at=position)
         _warn_if_not_taken(ev, outer, position)
     if site.written:
+        ev.assume(site.span)
         return Argument(ev.parser(site.span, frame).head(), frame, ev)
     return Argument(Node(ev.tokens, choice.mark), frame, ev, _declared_value(ev, site, frame))
 

@@ -6,22 +6,12 @@ from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field
 from functools import partial, reduce
 
-from ..cpp import arithmetic, operators
-from ..cpp.standard import Trait, constant, template
-from ..cpp.syntax import Call, Constant, Literal, Name
-from ..cpp.values import (
-    Argument,
-    Builtin,
-    Object,
-    Tag,
-    Unknown,
-    Unsupported,
-    Use,
-    Value,
-    gather,
-    integers,
-    settled,
-)
+from ...evaluation import arithmetic, operators
+from ...evaluation.frames import Argument, integers
+from ...evaluation.objects import Builtin, Use
+from ...evaluation.standard import Trait, constant, template
+from ...evaluation.values import Object, Tag, Unknown, Unsupported, Value, gather, settled
+from ...syntax.nodes import Call, Constant, Literal, Name
 from .encoding import sequence
 
 _FOLDS = {"multiplies": "*", "plus": "+"}
@@ -31,6 +21,7 @@ _FOLDS = {"multiplies": "*", "plus": "+"}
 class Tup(Object):
     items: tuple[Value, ...]
     noun = "a tuple"
+    fixed_by_type = False
 
     def __str__(self) -> str:
         return f"tuple<{', '.join(map(str, self.items))}>"
@@ -53,6 +44,7 @@ class Tup(Object):
 class Seq(Tup):
     labels: tuple[str, ...] = field(default=(), compare=False)  # How the source spells each entry.
     noun = "a sequence"
+    fixed_by_type = True
 
     def __str__(self) -> str:
         return sequence(self.items)

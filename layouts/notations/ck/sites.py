@@ -7,10 +7,10 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cached_property
 
-from ..cpp.program import Program
-from ..cpp.statements import Declaration, Function, Record, Return, Statement, Variable
-from ..cpp.tokens import Span, Tokens, is_name
-from ..cpp.walk import Placed, around
+from ...evaluation.program import Program
+from ...syntax.statements import Declaration, Expression, Function, Record, Return, Statement, Variable
+from ...syntax.tokens import Span, Tokens, is_name
+from ...syntax.walk import Placed, around
 from .gemm.words import GEMM_TYPE, OPERAND_MEMBERS
 from .library import CARRIERS, ENCODING, MAKERS, OPERATIONS, PATTERNS
 from .objects import PATTERN_CALLS
@@ -246,7 +246,7 @@ def _value_of(statement: Statement | None) -> Span | None:
         return statement.value or statement.type
     if isinstance(statement, Return):
         return statement.value
-    return statement.span if type(statement) is Statement else None
+    return statement.span if isinstance(statement, Expression) else None
 
 
 def _start_of_name(tokens: Tokens, index: int) -> int:

@@ -6,7 +6,7 @@ import re
 
 from ...core.errors import LayoutError
 from ...core.wording import quoted
-from ..source import numbers, plain
+from ...syntax.source import numbers, plain
 from . import operations
 from .objects import Tile
 from .reader import Evaluated, Reader

@@ -13,8 +13,10 @@ from ...core.dtypes import DType
 from ...core.errors import LayoutError
 from ...core.layout import CopyAtom
 from ...core.wording import quoted
-from ..cpp.values import Argument, Builtin, Object, Unknown, Use, Value, gather, if_known
-from ..script.values import Group, bind
+from ...evaluation.frames import Argument
+from ...evaluation.objects import Builtin, Use
+from ...evaluation.tuples import bind
+from ...evaluation.values import Group, Object, Unknown, Value, gather, if_known
 from . import algebra, operations
 from .strided import Strided, size, wrapped
 from .terms import Term, as_nested, as_strided, as_tiler, builtin

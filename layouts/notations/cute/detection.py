@@ -2,7 +2,7 @@
 
 import re
 
-from ..source import Source
+from ...syntax.source import Source
 
 
 def _words(words: str, rest: str) -> list[str]:

@@ -10,9 +10,11 @@ from ...core.dtypes import DType, dtype_named
 from ...core.errors import LayoutError
 from ...core.memory import Swizzle
 from ...core.wording import plural
-from ..cpp.values import Argument, Object, Tag, Unknown, Use, Value, gather, integers
-from ..script.parser import CHAIN, POINTER, PRINTED
-from ..script.values import Group, bind, grouped
+from ...evaluation.frames import Argument, integers
+from ...evaluation.objects import Use
+from ...evaluation.tuples import bind, grouped
+from ...evaluation.values import Group, Object, Tag, Unknown, Value, gather
+from ...syntax.printed import CHAIN, POINTER, PRINTED
 from . import algebra, operations
 from .strided import Composed, Nested, Strided, checked_swizzle, nested_like, size, wrapped
 from .terms import Term, as_nested, as_shaped, as_strided, as_term, builtin
@@ -242,10 +244,10 @@ def _query(finish: Callable[[Argument], Value]) -> Value:
 MAKERS: dict[str, Value] = {
     PRINTED: builtin(_layout),
     CHAIN: builtin(_chain),
-    "Layout": builtin(_layout, called=False),
+    "Layout": builtin(_layout, called=False, constructs=True),
     "make_layout": builtin(_layout),
     "make_ordered_layout": builtin(_ordered),
-    **dict.fromkeys(("Swizzle", "Sw", "S"), builtin(_swizzle, called=False)),
+    **dict.fromkeys(("Swizzle", "Sw", "S"), builtin(_swizzle, called=False, constructs=True)),
     "make_swizzle": builtin(_swizzle),
     "ComposedLayout": builtin(_composed_layout, called=False),
     "make_composed_layout": builtin(_composed_layout),

@@ -5,9 +5,11 @@ from __future__ import annotations
 import re
 
 from ...core.errors import LayoutError
-from ..cpp import standard
-from ..cpp.values import Builtin, Tag, Use, Value
-from ..script.values import NOTHING, ScriptLibrary, Static, group
+from ...evaluation import standard
+from ...evaluation.library import ScriptLibrary
+from ...evaluation.objects import Builtin, Use
+from ...evaluation.tuples import group
+from ...evaluation.values import NOTHING, Tag, Value
 from . import atoms, layouts, operations
 from .terms import builtin
 from .tiled import TiledCopy, TiledMma
@@ -21,11 +23,6 @@ _ENUMS = {"Major": ("K", "MN"), "SmemLayoutAtomKind": layouts.ATOM_KINDS}
 class _Enumeration(Tag):
     def member(self, word: str) -> Value | None:
         return Tag(word) if word in _ENUMS[self.name] else None
-
-
-def _static(use: Use) -> Value:
-    value = standard.first_template_argument(use)
-    return Static(value) if isinstance(value, int) else value
 
 
 def _ceil_div(numerator: int, denominator: int) -> int:
@@ -54,7 +51,7 @@ _NAMES: dict[str, Value] = {
     **atoms.OTHERS,
     **dict.fromkeys(_TUPLE_TYPES, Builtin(group, called=False)),
     **dict.fromkeys(_TUPLE_CALLS, Builtin(group)),
-    **dict.fromkeys(("Int", "C"), standard.template(_static)),
+    **dict.fromkeys(("Int", "C"), standard.template(standard.first_template_argument)),
     **dict.fromkeys(("_", "X", "Underscore"), NOTHING),
     **dict.fromkeys(
         ("sizeof_bits", "sizeof_bits_v"),
@@ -86,7 +83,7 @@ class CuteLibrary(ScriptLibrary):
         if word in _NAMES:
             return _NAMES[word]
         if constant := _CONSTANT.fullmatch(word):
-            return Static(constant[1])
+            return int(constant[1])
         return atoms.atom_named(word) or super().name(word)
 
     def loosely(self, word: str) -> Value | None:

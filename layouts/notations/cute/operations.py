@@ -9,8 +9,10 @@ from functools import partial
 from ...core.bits import is_power_of_two, log2
 from ...core.errors import LayoutError
 from ...core.memory import Swizzle
-from ..cpp.values import Argument, Tag, Use, Value, gather, if_known
-from ..script.values import Group, bind, grouped
+from ...evaluation.frames import Argument
+from ...evaluation.objects import Use
+from ...evaluation.tuples import bind, grouped
+from ...evaluation.values import Group, Tag, Value, gather, if_known
 from . import algebra
 from .algebra import Tiler
 from .strided import Composed, Strided, coarser

@@ -8,9 +8,9 @@ from typing import NamedTuple
 
 from ...core.errors import LayoutError, Location, pointing_at
 from ...core.wording import quoted, squeezed
-from ..cpp.values import Argument
-from ..script.program import Script
-from ..source import Source
+from ...evaluation.frames import Argument
+from ...syntax.source import Source
+from ..script import Script
 from . import algebra
 from .atoms import printed_instruction
 from .strided import Strided, size, wrapped

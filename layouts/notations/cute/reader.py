@@ -10,15 +10,16 @@ from typing import NamedTuple
 
 from ...core.errors import LayoutError, Location, pointing_at
 from ...core.layout import Layout
+from ...core.limits import nesting_limit
 from ...core.memory import Swizzle
-from ..cpp.defines import Define
-from ..cpp.program import deep_stack
-from ..cpp.values import Argument, Use
+from ...evaluation.defines import Define
+from ...evaluation.frames import Argument
+from ...evaluation.objects import Use
+from ...evaluation.values import Group
+from ...syntax.source import Source, Text
 from ..document import Document, Listed, Request
 from ..enclosing import Enclosing
-from ..script.program import Script, Site, check_words
-from ..script.values import Group
-from ..source import Source, Text
+from ..script import Script, Site, check_words
 from . import operations, printouts, tensors
 from .library import CuteLibrary
 from .lowering import Thing, lowered
@@ -194,6 +195,6 @@ def open_cute(text: Text | Source, define: Define | None = None) -> CuteDocument
 
 
 def read_function(text: Text | Source, define: Define | None = None, pick: str | int | None = None) -> Found:
-    with deep_stack():
+    with nesting_limit():
         term, evaluated = open_cute(text, define).term(pick)
     return Found(term.function, evaluated.name, term.dtype, evaluated.notes, evaluated.warnings)

@@ -9,8 +9,10 @@ from typing import NamedTuple
 
 from ...core.errors import LayoutError, LimitError, MissingSymbols
 from ...core.memory import Swizzle
-from ..cpp.values import Argument, Builtin, Object, Use, Value
-from ..script.values import NOTHING, grouped, unpacked, whole_number
+from ...evaluation.frames import Argument
+from ...evaluation.objects import Builtin, Use
+from ...evaluation.tuples import grouped, unpacked, whole_number
+from ...evaluation.values import NOTHING, Object, Value
 from . import algebra
 from .strided import Composed, Nested, Strided
 
@@ -34,6 +36,7 @@ class Term(Object):
     made: Made | None = field(default=None, compare=False)
     dims: tuple[str, ...] = field(default=(), compare=False)  # Of the tile, if it is an MMA's operand.
     noun = "a layout"
+    fixed_by_type = False
 
     def __str__(self) -> str:
         return str(self.function)
@@ -70,7 +73,7 @@ class Term(Object):
         return self.rearranged(algebra.composition(self.strided, Strided.compact(tiler) if shapes else tiler))  # type: ignore[arg-type]
 
 
-def builtin(run: Callable[[Use], Value], called: bool = True) -> Builtin:
+def builtin(run: Callable[[Use], Value], called: bool = True, constructs: bool = False) -> Builtin:
     """A builtin whose errors point at its use."""
 
     def located(use: Use) -> Value:
@@ -84,7 +87,7 @@ def builtin(run: Callable[[Use], Value], called: bool = True) -> Builtin:
             use.evaluator.spend(len(value.strided.pairs) * (20 if value.made else 1))
         return value
 
-    return Builtin(located, called)
+    return Builtin(located, called, constructs=constructs)
 
 
 def as_term(argument: Argument) -> Term:

@@ -14,8 +14,8 @@ from ...core.limits import AXES, check_size
 from ...core.memory import Longs, count_distinct
 from ...core.operands import operand_named
 from ...core.wording import quoted
-from ..cpp.values import Object, Value
-from ..script.values import grouped
+from ...evaluation.tuples import grouped
+from ...evaluation.values import Object, Value
 from .algebra import Tiler
 from .strided import Strided, printed
 from .terms import Term, builtin

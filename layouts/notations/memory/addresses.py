@@ -10,12 +10,12 @@ from ...analysis.addressed import one_instruction
 from ...analysis.banks import Traffic
 from ...core.arch import find_arch
 from ...core.errors import LayoutError
+from ...core.limits import nesting_limit
 from ...core.memory import element_bits
 from ...core.names import note_text
 from ...core.wording import quoted
-from ..cpp.defines import Define, Defines
-from ..cpp.program import deep_stack
-from ..source import Source, Text, decode, plain
+from ...evaluation.defines import Define, Defines
+from ...syntax.source import Source, Text, decode, plain
 from .formula import Formula, check_length
 
 _INACTIVE = ("none", "null", "-", "-1", "x", "_", "inactive")
@@ -49,7 +49,7 @@ def parse_addresses(text: Text, lanes: int, define: Define | None = None) -> lis
     note_text(source.code)
     if not _LABEL.search(source.text) and _LANE.search(f"{source.text} {list((define or {}).values())}"):
         names = {"threadIdx.x": "lane", **(define or {})}
-        with deep_stack():
+        with nesting_limit():
             formula = Formula(source, {"lane": np.arange(lanes, dtype=np.int64)}, names)
             numbers = np.broadcast_to(formula.result().numbers, lanes).tolist()
         if formula.doubts:

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from ...core.dtypes import dtype_named
 from ...core.wording import all_of
-from ..cpp.tokens import Span, Tokens, is_name
+from ...syntax.tokens import Span, Tokens, is_name
 
 _VECTOR = re.compile(
     r"\w*?(?:char|short|int|long|float|double|half|float16)[1-4]|\w+\dx\d++(?:_\w+)?|pk_\w++"

@@ -11,15 +11,17 @@ from ...core.errors import Kind, LayoutError
 from ...core.evidence import AS_CK
 from ...core.memory import Memory
 from ...core.wording import plural
+from ...evaluation.evaluator import Evaluator
+from ...evaluation.frames import Argument, integers
+from ...evaluation.objects import Builtin, Use
+from ...evaluation.program import Program
+from ...evaluation.standard import constant
+from ...evaluation.values import Unsupported, Value, gather, settled
 from ..ck.library import CkLibrary
 from ..ck.objects import located
 from ..ck.reader import Reader, chosen
 from ..ck.sequences import Tup
 from ..ck.sites import Site, Sites
-from ..cpp.evaluator import Evaluator
-from ..cpp.program import Program
-from ..cpp.standard import constant
-from ..cpp.values import Argument, Builtin, Unsupported, Use, Value, gather, integers, settled
 from ..document import Listed
 from . import descriptors
 from .descriptors import Descriptor, Lengths, Link, Transform

@@ -14,10 +14,11 @@ from ...core.errors import LayoutError, LimitError
 from ...core.limits import check_size
 from ...core.memory import Longs, check_offset
 from ...core.wording import plural
+from ...evaluation import operators
+from ...evaluation.objects import Builtin
+from ...evaluation.standard import constant
+from ...evaluation.values import Object, Value
 from ..ck.sequences import Tup
-from ..cpp import operators
-from ..cpp.standard import constant
-from ..cpp.values import Builtin, Object, Value
 
 Lengths = tuple[int, ...]
 _WORK = 2**25  # Numbers that one descriptor may compute.

@@ -7,7 +7,7 @@ from collections.abc import Collection
 
 from ...core.errors import LayoutError
 from ...core.wording import quoted
-from ..source import COMMENT, Source
+from ...syntax.source import COMMENT, Source
 
 _REACH = 400  # The characters before a comment that are looked at.
 # Two words in a row, a hyphenated word, a number with a unit, or a sign that no expression has.

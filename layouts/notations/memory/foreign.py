@@ -10,9 +10,9 @@ from ...core.errors import MissingOption
 from ...core.evidence import AS_CUTE, AS_TRITON
 from ...core.memory import Form, Memory, Swizzle, element_bits, packed, tma_swizzle
 from ...core.wording import shape_text
+from ...syntax.source import Source
 from ..cute.detection import holds_cute, is_cute
 from ..document import Listed, Request
-from ..source import Source
 from ..triton.detection import is_triton
 from .request import MemoryRequest
 

@@ -2,38 +2,36 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from functools import partial
-from typing import NamedTuple
-
-import numpy as np
 
 from ...core.arch import find_arch
-from ...core.dtypes import DType
 from ...core.errors import LayoutError, LimitError
 from ...core.memory import Longs
 from ...core.wording import all_of, quoted
+from ...evaluation import calls, operators
+from ...evaluation.defines import Define, Defines
+from ...evaluation.evaluator import Evaluator
+from ...evaluation.frames import Argument
+from ...evaluation.preprocess import Preprocessor
+from ...evaluation.values import Unsupported, Value, gather, settled
+from ...evaluation.varying import Varying
+from ...syntax.nodes import Name, Node
+from ...syntax.source import Source
+from ...syntax.statements import (
+    Assignment,
+    Expression,
+    Function,
+    Return,
+    Statement,
+    Variable,
+)
+from ...syntax.tokens import Span, Tokens
 from ..ck.library import CkLibrary
-from ..cpp import arithmetic, calls, operators
-from ..cpp.defines import Define, Defines
-from ..cpp.evaluator import Evaluator
-from ..cpp.outline import Outline, Read
-from ..cpp.preprocess import Preprocessor
-from ..cpp.program import Program
-from ..cpp.scopes import Frame
-from ..cpp.statements import Branch, Function, Nested, Parameter, Return, Statement, Variable
-from ..cpp.syntax import Binary, Call, Conditional, Name, Node, Unary
-from ..cpp.tokens import Span, Tokens, is_name
-from ..cpp.values import Argument, Unsupported, Value, gather, settled
-from ..source import Source
-from . import varying
 from .arrays import Subscripted, chosen_access, declaration, element_type
 from .division import check_divisions
-from .varying import Mask, Varying
 
 _LONGEST = 100_000
-_WORK = 2**25  # Numbers that one formula may compute.
-_ASSIGNS = frozenset(("=", "+=", "-=", "*=", "/=", "%=", "&=", "|=", "^=", "<<=", ">>="))
 
 
 def check_length(text: str) -> None:
@@ -42,218 +40,15 @@ def check_length(text: str) -> None:
 
 
 class _Library(CkLibrary):
-    """C++ and CK's helpers, with the formula's own variables."""
-
-    variables: Mapping[str, Varying]
+    """C++ and CK's helpers. A formula knows no target's warp size."""
 
     def name(self, word: str) -> Value | None:
-        return self.variables.get(word) or (None if "warp" in word.lower() else super().name(word))
-
-    def loosely(self, word: str) -> Value | None:
-        return self.variables.get(word) or super().loosely(word)
-
-
-class _Outline(Outline):
-    """Outside a declaration with a value, `row * pitch` is a product and declares no pointer."""
-
-    def _declarator(self, start: int, first: int, stop: int) -> Read:
-        statements, end = super()._declarator(start, first, stop)
-        if statements and isinstance(statements[0], Variable):
-            span = statements[0].span
-            words = self.tokens.words[span.start : span.stop]
-            if not {"=", "{"} & set(words) and not all(
-                is_name(word) or word in (",", "::") for word in words
-            ):
-                return [Statement(span=span)], end
-        return statements, end
-
-
-class _Assignment(NamedTuple):
-    statement: Statement
-    operator: str  # Empty for a plain `=`.
-    value: Span
+        return None if "warp" in word.lower() else super().name(word)
 
 
 def _whole(argument: Argument) -> Varying | int:
     value = argument.value()
     return value if isinstance(value, Varying) else argument.of(int, "number", "a whole number")
-
-
-def _widened(value: Value, other: Argument) -> Value:
-    if isinstance(value, Varying):
-        return varying.converted(value, arithmetic.dtype_of(operators.widened(value.kind(0), other)))
-    return operators.widened(value, other) if isinstance(value, int) else value
-
-
-class _Evaluator(Evaluator):
-    """Adds numbers that vary, and assignments that run in a straight line."""
-
-    def __init__(self, program: Program) -> None:
-        super().__init__(program)
-        self._live: Mask = True
-        self._work = 0
-        self._changes: dict[tuple[str, int], list[_Assignment]] = {}
-
-    def value(self, node: Node, frame: Frame) -> Value:
-        try:
-            value = self._value(node, frame)
-        except ArithmeticError as error:
-            raise node.error(f"{error} in {quoted(node)}") from None
-        if isinstance(value, Varying) and not isinstance(node, Name):
-            self._count(value)
-        return value
-
-    def _count(self, value: Varying) -> None:
-        self._work += value.numbers.size + 2000
-        if self._work > _WORK:
-            raise LimitError(f"this formula computes more than the limit of {_WORK:,} numbers")
-
-    def _value(self, node: Node, frame: Frame) -> Value:
-        number = partial(self.number, frame=frame)
-        match node:
-            case Name(owner=None, arguments=None):
-                return self._name(node, frame)
-            case Binary(operator="&&" | "||"):
-                left = number(node.left)
-                needed = (Varying.of(left).numbers != 0) == (node.operator == "&&")
-                return self.binary(node.operator, left, self._where(needed, partial(number, node.right)))
-            case Binary():
-                left, right = gather(partial(number, side) for side in (node.left, node.right))
-                return self.binary(node.operator, left, right)
-            case Unary():
-                if isinstance(operand := number(node.operand), Varying):
-                    return varying.unary(node.operator, operand, self._live)
-                return arithmetic.unary(node.operator, operand)
-            case Conditional():
-                return self._choice(number(node.condition), node, frame)
-            case Call(arguments=(_, *_)) if (value := self._call(node, frame)) is not None:
-                return value
-        return super().value(node, frame)
-
-    def number(self, node: Node, frame: Frame) -> Varying | int:
-        return _whole(Argument(node, frame, self))
-
-    def binary(self, symbol: str, left: Varying | int, right: Varying | int) -> Varying | int:
-        if isinstance(left, Varying) or isinstance(right, Varying):
-            return varying.binary(symbol, Varying.of(left), Varying.of(right), self._live)
-        if symbol in ("&&", "||"):
-            return bool((left and right) if symbol == "&&" else (left or right))
-        result = arithmetic.binary(symbol, left, right)
-        assert isinstance(result, int)
-        return result
-
-    def _where(self, live: Mask, step: Callable[[], Varying | int]) -> Varying | int:
-        """Run a step that C runs only for some elements, so that it may fail for the others."""
-        before, self._live = self._live, self._live & live
-        try:
-            return step() if np.any(live) else 0
-        finally:
-            self._live = before
-
-    def _choice(self, test: Varying | int, node: Conditional, frame: Frame) -> Value:
-        truths = Varying.of(test).numbers != 0
-        if truths.all() or not truths.any():  # The other way is not run, but its type still counts.
-            taken, other = (node.then, node.otherwise) if truths.all() else (node.otherwise, node.then)
-            return _widened(self.value(taken, frame), Argument(other, frame, self))
-        assert isinstance(test, Varying)
-        ways = ((truths, node.then), (~truths, node.otherwise))
-        values = gather(partial(self._where, live, partial(self.number, way, frame)) for live, way in ways)
-        return varying.chosen(test, *map(Varying.of, values))
-
-    def _call(self, node: Call, frame: Frame) -> Value | None:
-        """A cast, `min` or `max`; None for any other call."""
-        callee = node.callee
-        word = callee.word if isinstance(callee, Name) else ""
-        if word in ("min", "max") and len(node.arguments) == 2 and not self.lookup(word, 0, self.root):
-            left, right = gather(partial(self.number, argument, frame) for argument in node.arguments)
-            test = self.binary("<" if word == "min" else ">", left, right)
-            if isinstance(test, Varying):
-                return varying.chosen(test, Varying.of(left), Varying.of(right))
-            assert not isinstance(left, Varying) and not isinstance(right, Varying)
-            return arithmetic.fitted(left if test else right, arithmetic.common(left, right))
-        if word == "static_cast" and isinstance(callee, Name) and callee.arguments:
-            callee = callee.arguments[0]
-        if isinstance(callee, Call) and isinstance(callee.callee, Call):
-            return None  # No type; and a look at each callee of a long chain would double the work each time.
-        if len(node.arguments) == 1 and isinstance(target := self.value(callee, frame), DType):
-            value = self.number(node.arguments[0], frame)
-            if isinstance(value, Varying):
-                return varying.converted(value, target)
-            return arithmetic.convert(value, target)
-        return None
-
-    def converted(self, value: Value, type: Span, frame: Frame) -> Value:
-        if not isinstance(value, Varying):
-            return super().converted(value, type, frame)
-        dtype = self.type_in(type, frame)
-        return varying.converted(value, dtype) if isinstance(dtype, DType) else value
-
-    def initial(self, variable: Variable, frame: Frame) -> Value:
-        """`_name` follows a variable's changes, so here its first value is all that is wanted."""
-        bound = frame.bound.get(variable.name) if isinstance(variable, Parameter) else None
-        if bound is not None:
-            return self.converted(bound.value(), variable.type, frame)
-        if variable.value and variable.part is None and not isinstance(variable, Parameter):
-            return self.converted(self.at(variable.value, frame).value(), variable.type, frame)
-        return super().initial(variable, frame)
-
-    def _name(self, node: Name, frame: Frame) -> Value:
-        position = node.span.start if node.tokens is self.tokens else 0
-        found = self.lookup(node.word, position, frame)
-        home = found.frame if found else self.root
-        declared = found.declarations[-1] if found else None
-        earlier = [one for one in self._assignments(node.word, home) if one.statement.span.stop <= position]
-        value = super().value(node, frame)
-        for change in earlier:
-            self.spend()
-            if change not in home.values:
-                new = self.number(self.at(change.value, home).node, home)
-                if change.operator:
-                    new = self.binary(change.operator, _whole(Argument(node, frame, self, value)), new)
-                    self._count(Varying.of(new))
-                home.values[change] = self.converted(new, getattr(declared, "type", Span(0)), home)
-            value = home.values[change]
-        return value
-
-    def assignment(self, statement: Statement) -> _Assignment | None:
-        span = statement.span
-        length = 3 if self.tokens.words[span.start + 1 : span.start + 3] == [">", ">="] else 2
-        operator = "".join(self.tokens.words[span.start + 1 : span.start + length])
-        if type(statement) is Statement and operator in _ASSIGNS:
-            return _Assignment(statement, operator[:-1], span[length:])
-        return None
-
-    def _assignments(self, word: str, home: Frame) -> list[_Assignment]:
-        """A variable's changes, in order. One in a branch, a loop or an expression is refused."""
-        key = word, id(home.block)
-        if key not in self._changes:
-            self.spend(len(home.block.span) // 64)
-            changes = self._changes.setdefault(key, [])
-            for statement in home.block.statements:
-                change = self.assignment(statement) if self.tokens[statement.span.start] == word else None
-                changes += filter(None, [change])
-                if change is None and self._lends(statement, home):
-                    self._refuse_changes(word, statement.span, lent=True)
-                if isinstance(statement, Variable | Return):
-                    self._refuse_changes(word, statement.value or Span(0))
-                elif isinstance(statement, Branch | Nested) or type(statement) is Statement:
-                    self._refuse_changes(word, change.value if change else statement.span)
-        return self._changes[key]
-
-    def _lends(self, statement: Statement, home: Frame) -> bool:
-        """Whether it may take a reference: a declaration of one, or a call made for its effect."""
-        if isinstance(statement, Variable):
-            return not statement.constant and self.tokens[statement.type.stop - 1] in ("&", "*")
-        ends_in_call = type(statement) is Statement and self.tokens[statement.span.stop - 1] == ")"
-        return ends_in_call and statement is not home.block.statements[-1]
-
-    def _refuse_changes(self, word: str, span: Span, lent: bool = False) -> None:
-        tokens = self.tokens
-        for at in (at for at in span if tokens[at] == word):
-            after = tokens[at + 1] + (tokens[at + 2] if tokens[at + 1] == ">" else "")
-            if lent or after in _ASSIGNS or {"++", "--"} & {tokens[at - 1], after}:
-                problem = f"{word} changes where tilescope cannot follow; write `{word} = test ? a : b;`"
-                raise tokens.error(problem, Span(at, at + 1))
 
 
 class Formula:
@@ -265,16 +60,12 @@ class Formula:
         check_length(source.text)
         Defines(define)
         self.doubts = check_divisions(source, {*variables, *(define or ())}) if variables else ()
-        defines = Defines({**(define or {}), **{name: name for name in variables}})
         target = find_arch(arch or "sm_90")
-        library = _Library(target, target.wave())
-        library.variables = {name: Varying(numbers, name) for name, numbers in variables.items()}
-
-        tokens = Preprocessor(source, defines, library).tokens
-        program = Program(tokens, defines, library)
-        program.outline = _Outline(tokens)
-        program.top = program.outline.block(Span(len(tokens)))
-        self._ev = _Evaluator(program)
+        defines = Defines({name: value for name, value in (define or {}).items() if name not in variables})
+        preprocessor = Preprocessor(source, defines, _Library(target, target.wave()))
+        self._ev = Evaluator(
+            preprocessor.program({name: Varying(numbers, name) for name, numbers in variables.items()})
+        )
         self._names = set(variables)
         # What `result` finds out beside the numbers.
         self.notes: list[str] = []
@@ -340,8 +131,10 @@ class Formula:
         if chosen := chosen_access(ev.tokens, statement.span):
             self.notes += filter(None, [chosen[1]])
             return self._offset(chosen[0])
-        if isinstance(statement, Variable) or ev.assignment(statement):
-            name = statement.name if isinstance(statement, Variable) else ev.tokens[statement.span.start]
+        if isinstance(statement, Variable) or (
+            isinstance(statement, Assignment) and len(statement.target) == 1
+        ):
+            name = statement.name if isinstance(statement, Variable) else ev.tokens[statement.target.start]
             end = len(ev.tokens)
             return ev.value(Name(ev.tokens, Span(end, end), name), ev.root)
         return ev.at(statement.span, ev.root).value()
@@ -360,7 +153,9 @@ class Formula:
         self.dtype = element_type(ev.tokens, declared.at - 1) if declared else None
         offset, *indices = gather(partial(_whole, self.constant(span)) for span in access.subscripts)
         for index, length in zip(indices, lengths[1:], strict=True):
-            offset = ev.binary("+", ev.binary("*", offset, self.constant(length).integer()), index)
+            offset = operators.binary(
+                ev, "+", operators.binary(ev, "*", offset, self.constant(length).integer()), index
+            )
         return offset
 
     def _passed_over(self, last: Statement) -> list[str]:
@@ -370,7 +165,7 @@ class Formula:
             if isinstance(statement, Variable):
                 unused = len(tokens.places.get(statement.name, ())) == 1
             else:
-                unused = type(statement) is Statement and not ev.assignment(statement)
+                unused = type(statement) is Expression
             if unused and statement is not last and self._names & set(tokens.within(statement.span)):
                 found.append(quoted(tokens.as_written(statement.span)))
         return found

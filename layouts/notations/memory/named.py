@@ -16,8 +16,8 @@ from ...core.errors import LayoutError
 from ...core.evidence import AS_CK
 from ...core.memory import Form, Memory, check_offset, element_bits, packed
 from ...core.wording import quoted, shape_text, squeezed
-from ..cpp.tokens import Span, Tokens
-from ..cpp.values import gather, settled
+from ...evaluation.values import gather, settled
+from ...syntax.tokens import Span, Tokens
 from .arrays import element_type
 from .formula import Formula
 from .request import MemoryRequest

@@ -15,15 +15,15 @@ from ...core.arch import find_arch
 from ...core.arguments import name_or_line, word
 from ...core.dtypes import find_dtype
 from ...core.errors import LayoutError, MissingSymbols
+from ...core.limits import nesting_limit
 from ...core.memory import Memory, element_bits
 from ...core.names import checked_names, note_text
 from ...core.wording import nearest_names, quoted, sentence, shape_text
-from ..cpp.defines import Define, Defines
-from ..cpp.program import deep_stack
+from ...evaluation.defines import Define, Defines
+from ...syntax.shapes import Shape, read_shape
+from ...syntax.source import Source, Text
 from ..document import Listed
 from ..evaluated import table_in
-from ..shapes import Shape, read_shape
-from ..source import Source, Text
 from .evaluated import memory_of
 from .formula import Formula, check_length
 from .named import NAMES, read_named
@@ -62,7 +62,7 @@ def parse_memory(
         name_or_line(pick),
         None if arch is None else find_arch(arch).name,
     )
-    with deep_stack(), checked_names(define) as names:
+    with nesting_limit(), checked_names(define) as names:
         note_text(request.source.code)
         memory = _shaped(_read(request), request)
     if request.dtype and memory.dtype and element_bits(request.dtype) != memory.bits:
@@ -93,7 +93,7 @@ def listed_memories(text: Text, define: Define | None = None, arch: str | None =
     """What `pick` can choose among in CK, CuTe or Triton text. It is empty for any other, or broken, text."""
     from .foreign import listed_foreign
 
-    with suppress(LayoutError), deep_stack():
+    with suppress(LayoutError), nesting_limit():
         request = MemoryRequest(Source.read(text), text, define=define, arch=arch)
         if not _DESCRIPTOR.search(request.source.code):
             return listed_foreign(request)

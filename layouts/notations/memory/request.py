@@ -8,8 +8,8 @@ from typing import NamedTuple
 from ...core.errors import LayoutError, MissingOption
 from ...core.limits import check_size
 from ...core.wording import shape_text
-from ..cpp.defines import Define
-from ..source import Source, Text
+from ...evaluation.defines import Define
+from ...syntax.source import Source, Text
 
 
 class MemoryRequest(NamedTuple):

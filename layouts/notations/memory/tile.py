@@ -23,9 +23,9 @@ from ...core.memory import Memory, count_distinct, packed
 from ...core.operands import operand_named
 from ...core.query import Query
 from ...core.wording import either, plural, shape_text
+from ...syntax.shapes import read_shape
+from ...syntax.source import Text
 from ..reading import Reading, parse_query
-from ..shapes import read_shape
-from ..source import Text
 from .reading import parse_memory
 
 

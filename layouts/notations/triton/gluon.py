@@ -10,8 +10,11 @@ from math import prod
 from typing import Any
 
 from ...core.dtypes import DType
-from ..cpp.values import Argument, Builtin, Object, Use, Value, gather
-from ..script.values import ScriptLibrary, bind, unpacked
+from ...evaluation.frames import Argument
+from ...evaluation.library import ScriptLibrary
+from ...evaluation.objects import Builtin, Use
+from ...evaluation.tuples import bind, unpacked
+from ...evaluation.values import Object, Value, gather
 from .attributes import Attribute, Row, TensorType
 
 # The calls that give a tensor or a buffer the layout as it is, or only look at it.

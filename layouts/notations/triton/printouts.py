@@ -9,7 +9,7 @@ from typing import NamedTuple
 from ...core.errors import LayoutError, LimitError, Location, pointing_at
 from ...core.limits import AXES
 from ...core.wording import shape_text
-from ..source import Source
+from ...syntax.source import Source
 from .attributes import Attribute, Row, TensorType
 from .bases import Bases
 

@@ -12,13 +12,13 @@ from typing import NamedTuple
 from ...core.dtypes import find_dtype
 from ...core.errors import LayoutError, LimitError, MissingOption
 from ...core.layout import Layout
+from ...core.limits import nesting_limit
 from ...core.memory import Longs
 from ...core.wording import quoted, shape_text
-from ..cpp.defines import Define
-from ..cpp.program import deep_stack
+from ...evaluation.defines import Define
+from ...syntax.source import Source, Text
 from ..document import Document, Listed, Request
 from ..enclosing import Enclosing
-from ..source import Source, Text
 from . import shared
 from .attributes import SHARED, Row, TensorType
 from .detection import is_printout, is_ttgir
@@ -152,7 +152,7 @@ def _broadcast_to(uses: Sequence[Encoded]) -> Encoded | None:
 
 class GluonDocument(TritonDocument):
     def __init__(self, request: Request, memories: bool = False) -> None:
-        from ..script.program import Script
+        from ..script import Script
         from .gluon import GluonLibrary
 
         super().__init__(request, memories)
@@ -210,7 +210,7 @@ def read_shared(
     pick: str | int | None = None,
 ) -> Stored:
     """The offsets of a shared encoding: an attribute, a memdesc, a whole TTGIR file, or Gluon."""
-    with deep_stack():
+    with nesting_limit():
         document = open_triton(Request(Source.read(text), text, define, shape=shape), memories=True)
         (attribute, own, own_dtype), name, notes, warnings = document.picked(pick)
     if attribute.kind not in SHARED:

@@ -10,9 +10,9 @@ from ...core import limits
 from ...core.errors import LayoutError, Location
 from ...core.limits import too_deep
 from ...core.wording import quoted
-from ..cpp.lexer import lex_lazily
-from ..cpp.tokens import is_name
-from ..source import Source
+from ...syntax.lexer import lex_lazily
+from ...syntax.source import Source
+from ...syntax.tokens import is_name
 from .attributes import Attribute, check_kind
 
 _LONGEST = 20_000  # Characters of one attribute.

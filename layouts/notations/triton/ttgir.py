@@ -13,8 +13,8 @@ from ...core.dtypes import dtype_named
 from ...core.errors import LayoutError, LimitError, Location, MissingSymbols, Need
 from ...core.limits import too_deep
 from ...core.wording import shape_text
-from ..cpp.defines import Define, Defines
-from ..source import Source
+from ...evaluation.defines import Define, Defines
+from ...syntax.source import Source
 from .attributes import SHARED, Attribute, Row, TensorType
 from .syntax import AttributeParser
 

@@ -10,10 +10,12 @@ from ....core.arch import ARCHS, Arch
 from ....core.errors import LayoutError, MissingOption
 from ....core.evidence import CK_VERSION
 from ....core.wording import nearest_names, quoted
+from ....evaluation.arithmetic import Enumerated
+from ....evaluation.frames import Argument
+from ....evaluation.objects import Builtin, Use
+from ....evaluation.standard import template
+from ....evaluation.values import Object, Value, gather, settled
 from ....instructions.selectors import select_mfma, select_wmma
-from ...cpp.arithmetic import Enumerated
-from ...cpp.standard import template
-from ...cpp.values import Argument, Builtin, Object, Use, Value, gather, settled
 from ..objects import Defaulted, located
 from .dispatcher import UNIFIED, Signature, dispatch, entries
 from .objects import ImplType, SelectorType, TraitsType, WarpGemmType, access_value, element_type

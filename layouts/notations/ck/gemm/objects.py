@@ -12,11 +12,12 @@ from ....core.dtypes import DType, dtype_named, find_dtype
 from ....core.errors import LayoutError
 from ....core.evidence import FOLLOWS_CK
 from ....core.layout import Layout
+from ....evaluation.arithmetic import Enumerated
+from ....evaluation.frames import Argument
+from ....evaluation.standard import constant
+from ....evaluation.values import Object, Tag, Unknown, Value, gather
 from ....instructions.selectors import Selection
-from ...cpp.arithmetic import Enumerated
-from ...cpp.standard import constant
-from ...cpp.tokens import Tokens
-from ...cpp.values import Argument, Object, Tag, Unknown, Value, gather
+from ....syntax.tokens import Tokens
 from ..objects import OPERAND_DIMS, About, Operands, Tile
 from .dispatcher import UNIFIED
 from .warp import ACCESSES, Impl, WarpGemm

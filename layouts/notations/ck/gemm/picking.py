@@ -9,9 +9,12 @@ from typing import TYPE_CHECKING
 from ....core.errors import LayoutError, MissingSymbols, Need
 from ....core.layout import Layout
 from ....core.wording import quoted
-from ...cpp import members
-from ...cpp.defines import Defines
-from ...cpp.values import Argument, Builtin, Instance, Unknown
+from ....evaluation import members
+from ....evaluation.defines import Defines
+from ....evaluation.frames import Argument
+from ....evaluation.objects import Builtin, Instance
+from ....evaluation.scopes import declared_in
+from ....evaluation.values import Unknown
 from ..objects import About, Defaulted, Operands, Tile, as_tile
 from .words import GEMM_TYPE, OPERAND_MEMBERS
 
@@ -38,9 +41,7 @@ class _Written(Operands):
 
 def operands_of(picked: Argument, library: CkLibrary) -> Operands | None:
     value = Defaulted.settle(picked).value()
-    if isinstance(value, Instance) and members.declared_in(
-        picked.evaluator, value.frame, "CWarpDstrEncoding"
-    ):
+    if isinstance(value, Instance) and declared_in(picked.evaluator, value.frame, "CWarpDstrEncoding"):
         return _Written()
     if isinstance(value, Unknown | Builtin):
         path = value.path if isinstance(value, Unknown) else str(picked.node)

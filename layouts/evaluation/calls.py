@@ -1,0 +1,260 @@
+"""Call functions and lambdas: follow their branches to a `return`."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from functools import partial
+
+from ..core.dtypes import DType
+from ..core.errors import MissingSymbols
+from ..syntax.cpp.outline import SPECIFIERS, parameters
+from ..syntax.nodes import Call, Keyword, Name
+from ..syntax.statements import Branch, Expression, Function, Nested, Record, Return, Statement
+from ..syntax.tokens import Span
+from . import (
+    arithmetic,
+    assertions,
+    comparison,
+    effects,
+    members,
+    naming,
+    number_types,
+    operators,
+    python,
+    templates,
+)
+from .frames import Argument, Evaluation, Frame
+from .objects import Builtin, Closure, Instance, Overloads, Use
+from .scopes import enter, enter_block, enter_lambda
+from .values import Unknown, Unsupported, Value, if_known, settled
+from .varying import Varying
+
+_CALL_STEPS = 8  # Choosing a function and binding its parameters takes as long as this many operators.
+_OPERATORS = frozenset(("+", "-", "*", "/", "%", "==", "!="))
+_CONTROLS = frozenset(("if", "constexpr", "for", "while", "switch"))
+
+
+def call(ev: Evaluation, node: Call, frame: Frame) -> Value:
+    """`f(arguments)`, a cast, or an object of a type."""
+    braces = node.tokens[node.span.stop - 1] == "}"
+    callee = ev.value(node.callee, frame)
+    if not node.arguments and isinstance(callee, DType) and _is_used_as_number(node):
+        return operators.cast(0, callee)
+    if not node.arguments and (
+        braces or not isinstance(callee, Builtin | Overloads | Closure | Instance | Unknown)
+    ):
+        return callee
+    arguments = ev.arguments(node.arguments, frame)
+    if isinstance(callee, Unknown) or (ev.defines and len(node.span) < 40 and str(node) in ev.defines):
+        function = str(node.callee) if isinstance(callee, Builtin) else naming.path(ev, callee)
+        path = f"{function}({', '.join(map(partial(naming.argument, ev), arguments))})"
+        value = naming.unknown(
+            ev, node, path, named=False, dependent=isinstance(callee, Unknown) and callee.dependent
+        )
+        if isinstance(callee, Unknown) or not isinstance(value, Unknown):
+            return value
+    if isinstance(callee, Instance) and not braces:
+        is_object = not isinstance(node.callee, Name) or node.arguments
+        callee = (members.of_struct(ev, callee, "operator()") if is_object else None) or callee
+    match callee:
+        case Builtin(called=True) | Builtin(constructs=True):
+            return callee.run(Use(node, frame, ev, callee.template, arguments))
+        case Overloads(declarations=(Function() as defined,)) if ev.program.is_python:
+            return _python_function(ev, defined, callee.frame, arguments)
+        case Overloads(declarations=(Function(), *_)):
+            return _function(ev, callee, arguments)
+        case Closure():
+            taken = parameters(ev.tokens, callee.node.parameters)
+            if callee.node.tokens is not ev.tokens or not templates.accepts(taken, len(arguments)):
+                raise Unsupported("its lambda cannot be called so")
+            inner = enter_lambda(ev.outline, callee.frame, callee.node)
+            inner.bound |= dict.fromkeys(callee.node.declares)
+            templates.bind(ev, inner, taken, arguments)
+            return ev.converted(ev.deeper(partial(result, ev, inner), node.span), callee.node.returns, inner)
+        case DType() if len(arguments) == 1 and ev.program.is_python:
+            return python.converted(arguments[0], callee)
+        case DType() if len(arguments) == 1:
+            return operators.cast(operators.operand(arguments[0]), callee)
+        case Instance() | Builtin() if not arguments:
+            return callee
+    raise Unsupported("it builds an object from arguments")
+
+
+def _is_used_as_number(node: Call) -> bool:
+    """`T{}` is 0 beside an operator. Elsewhere it is passed on to stand for its type."""
+    return not _OPERATORS.isdisjoint((node.tokens[node.span.start - 1], node.tokens[node.span.stop]))
+
+
+def _function(ev: Evaluation, overloads: Overloads, arguments: Sequence[Argument]) -> Value:
+    ev.spend(_CALL_STEPS)
+    candidates = [
+        function
+        for function in overloads.declarations
+        if isinstance(function, Function)
+        and templates.accepts(function.parameters, len(arguments))
+        and (function.special or _takes_template(function, len(overloads.template)))
+    ]
+    for candidate in candidates:
+        if doubts := ev.tokens.doubts.get(candidate.span.start):
+            raise MissingSymbols(doubts)
+    if _has_rival_by_argument(ev, overloads, arguments):
+        raise Unsupported(f"the namespace of an argument has another {overloads.declarations[0].name}")
+    if not candidates:
+        raise Unsupported(f"no {overloads.declarations[0].name} in the text takes these arguments")
+    frame = templates.specialised(ev, candidates, overloads.frame, overloads.template)
+    function = frame.owner
+    assert isinstance(function, Function)
+    templates.bind(ev, frame, function.parameters, arguments)
+    _deduce(ev, frame, function, arguments, len(overloads.template))
+    value = ev.deeper(partial(result, ev, frame), function.span)
+    undeduced = any(frame.bound.get(word, True) is None for word in ev.tokens.within(function.returns))
+    if undeduced and any(comparison.differ_in_type(value, argument.value()) for argument in arguments):
+        raise Unsupported("its result is converted to a type that tilescope does not deduce")
+    return ev.converted(value, function.returns, frame)
+
+
+def _python_function(
+    ev: Evaluation, function: Function, outer: Frame, arguments: Sequence[Argument]
+) -> Value:
+    ev.spend(_CALL_STEPS)
+    if unread := [word for word in function.decorators if word not in ev.program.namespaces]:
+        raise Unsupported(
+            f"{function.name} is a generator" if "yield" in unread else f"@{unread[0]} is not read"
+        )
+    frame = enter(ev.outline, outer, function)
+    if any(parameter.pack for parameter in function.parameters):
+        raise Unsupported(f"{function.name} takes any number of arguments")
+    for place, argument in enumerate(arguments):
+        if isinstance(node := argument.node, Keyword):
+            name, argument = node.name, argument.beside(node.value)
+        else:
+            name = function.parameters[place].name if place < len(function.parameters) else ""
+        if name not in frame.parameters or name in frame.bound:
+            raise Unsupported(f"{function.name} does not take these arguments")
+        frame.bound[name] = argument
+    for parameter in function.parameters:
+        if parameter.name not in frame.bound:
+            if not parameter.value:
+                raise Unsupported(f"{function.name} is not given its {parameter.name}")
+            frame.bound[parameter.name] = ev.at(parameter.value, outer)
+    return ev.deeper(partial(result, ev, frame), function.span)
+
+
+def _has_rival_by_argument(ev: Evaluation, overloads: Overloads, arguments: Sequence[Argument]) -> bool:
+    """C++ also seeks a free function in the namespaces of its arguments' types."""
+    if overloads.frame is not ev.root:
+        return False
+    namesakes = ev.root.block.names[overloads.declarations[0].name]
+    elsewhere = {other.namespace for other in namesakes if other not in overloads.declarations}
+    values = (if_known(argument.value) for argument in arguments if elsewhere)
+    owners = (value.frame.owner for value in values if isinstance(value, Instance))
+    return any(owner and owner.namespace in elsewhere for owner in owners)
+
+
+def _takes_template(function: Function, count: int) -> bool:
+    template = function.template or ()
+    if function.parameters:  # The rest may be deduced.
+        return count <= len(template) or any(parameter.pack for parameter in template)
+    return templates.accepts(template, count)
+
+
+def _deduce(
+    ev: Evaluation, frame: Frame, function: Function, arguments: Sequence[Argument], explicit: int
+) -> None:
+    """Bind the template parameters that the types of the function's own parameters name."""
+    open_names = {parameter.name for parameter in (function.template or ())[explicit:]}
+    for parameter, argument in zip(function.parameters, arguments, strict=False):
+        kept = [index for index in parameter.type if ev.tokens[index] not in SPECIFIERS]
+        named = open_names.intersection(ev.tokens[index] for index in kept)
+        frame.bound |= dict.fromkeys(named)
+        open_names -= named
+        if not named or parameter.pack:
+            continue
+        if len(kept) == 1 and isinstance(
+            argument.value(), int | float | Varying
+        ):  # In `T x`, T is not the number.
+            value = argument.value()
+            dtype = (
+                arithmetic.dtype_of(value.kind(0))
+                if isinstance(value, Varying)
+                else number_types.sure_type(argument)
+            )
+            frame.bound[ev.tokens[kept[0]]] = argument.holding(dtype) if dtype else None
+        elif not templates.match(
+            ev, frame, pattern := ev.at(Span(kept[0], kept[-1] + 1), frame).node, argument
+        ):
+            raise Unsupported(f"{argument.node} does not fit {pattern}")
+
+
+def result(ev: Evaluation, frame: Frame) -> Value:
+    """What a function's body returns."""
+    value = _run(ev, frame)
+    if value is None:
+        raise Unsupported("with these values the function returns nothing")
+    return value
+
+
+def _run(ev: Evaluation, frame: Frame) -> Value | None:
+    if frame.picked:
+        ev.home = frame
+    assertions.check(ev, frame)
+    return _from(ev, frame, 0)
+
+
+def _from(ev: Evaluation, frame: Frame, first: int) -> Value | None:
+    statements = frame.block.statements
+    for index in range(first, len(statements)):
+        statement = statements[index]
+        ev.spend()
+        if isinstance(statement, Return):
+            if not statement.value:
+                raise Unsupported("with these values the function returns nothing")
+            return ev.at(statement.value, frame).value()
+        if not isinstance(statement, Branch | Nested):
+            if _hides_return(ev, statement):
+                raise Unsupported("it returns in a statement that tilescope does not read")
+            if isinstance(statement, Expression) and (macro := effects.macro_of(ev.program, statement)):
+                place = ev.tokens.locate(statement.span)
+                ev.note(f"The text does not define {macro}, at {place}; it is assumed not to return.")
+            continue
+        if not _returns(ev, statement):
+            assertions.check_inside(ev, statement, frame)
+            continue
+        way = partial(_through, ev, frame, index)
+        if isinstance(statement, Branch):
+            condition = ev.at(statement.condition, frame)
+            ways = partial(way, statement.then), partial(way, statement.otherwise)
+            test = python.truth if ev.program.is_python else operators.test
+            return operators.choose(ev, partial(settled, partial(test, condition)), *ways)
+        if statement.header is not None:
+            raise Unsupported("it returns from a loop or a switch")
+        return way(statement.body)
+    return None
+
+
+def _through(ev: Evaluation, frame: Frame, index: int, body: Span | None) -> Value | None:
+    """Run one way of the statement at `index`, and then what follows that statement."""
+    if body:
+        inner = enter_block(ev.outline, frame, frame.block.statements[index], body)
+        if (value := _run(ev, inner)) is not None:
+            return value
+    return _from(ev, frame, index + 1)
+
+
+def _hides_return(ev: Evaluation, statement: Statement) -> bool:
+    """After a macro that the text does not define, an `if` or a loop looks like something else."""
+    if isinstance(statement, Function | Record):
+        return statement.name in _CONTROLS and _returns(ev, statement)
+    return _returns(ev, statement) and ev.tokens.find("return", statement.span) is not None
+
+
+def _returns(ev: Evaluation, statement: Statement) -> bool:
+    ev.spend(len(statement.span) // 256)
+    return "return" in ev.tokens.within(statement.span)
+
+
+def unbound(ev: Evaluation, function: Function, outer: Frame) -> Value:
+    """What a function returns when nothing calls it, so that its parameters are the user's to give."""
+    frame = enter(ev.outline, outer, function)
+    frame.picked = True
+    return result(ev, frame)

@@ -1,0 +1,194 @@
+"""Which name stands for what.
+
+One spelling can mean two things, such as the `K1` of two functions. The first meaning keeps the
+short name and the others get longer ones, so that a value given for one never reaches another.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from functools import partial
+
+from ..core.errors import LayoutError, LimitError
+from ..syntax.nodes import Name, Node
+from ..syntax.statements import Declaration, Function, Parameter, Record, Variable
+from .defines import key
+from .frames import Argument, Evaluation, Frame
+from .objects import Builtin, EnumType, Instance, Namespace, Overloads, Pack
+from .scopes import declared_in, lookup
+from .values import Unknown, Unsupported, Value, if_known
+
+_LONGEST = 400  # Characters of a path; nested templates would otherwise double it at each level.
+
+
+def unknown(
+    ev: Evaluation, node: Node, path: str, named: bool, dependent: bool = False, why: str = ""
+) -> Value:
+    """What the user gave for something that the text does not define, or else an Unknown."""
+    spellings = _spellings(ev, str(node), path)
+    for spelling in spellings:
+        if spelling in ev.defines:
+            return ev.given(spelling)
+    return Unknown(spellings[0], path, named, dependent, why)
+
+
+def values_of(ev: Evaluation, leaves: Iterable[Node], frame: Frame) -> str:
+    """Such as ', where K0 = 0, M = 64'."""
+    shown = {}
+    for leaf in leaves:
+        value = if_known(partial(ev.value, leaf, frame))
+        if not isinstance(value, Unknown | Builtin | None) and path(ev, value) != str(leaf):
+            shown[str(leaf)] = path(ev, value)
+    return ", where " + ", ".join(f"{name} = {value}" for name, value in shown.items()) if shown else ""
+
+
+def _spellings(ev: Evaluation, spelled: str, path: str) -> list[str]:
+    """The names that may define a member or a call. The first is the one to ask for."""
+    known = ev.spellings.setdefault(path, [])
+    if ev.paths.setdefault(key(spelled), path) == path and spelled not in known:
+        known.append(spelled)
+    return [*known, path]
+
+
+def of_variable(ev: Evaluation, variable: Variable, frame: Frame) -> str:
+    """A variable's short name if it has the right to it, else its long one."""
+    if variable.name not in ev.holders:
+        # What the name means at the user's pick comes first.
+        home = ev.home
+        found = lookup(ev, variable.name, home.block.span.stop, home)
+        first = found.declarations[-1] if found else None
+        holder = (first, found.frame) if found and isinstance(first, Variable) else (variable, frame)
+        ev.holders[variable.name] = holder
+    holder = ev.holders[variable.name]
+    if holder == (variable, frame):
+        return variable.name
+    sources = _source(ev, *holder, frame), _source(ev, variable, frame, frame)
+    if sources[0] == sources[1] or _meaning(ev, *sources[0]) == _meaning(ev, *sources[1]):
+        return variable.name
+    long = long_name(ev, variable, frame)
+    if long == variable.name or long == long_name(ev, *holder):
+        where = ev.tokens.locate(variable.span)
+        long += f"@{where.line if where else 0}"
+    if variable.name in ev.defines and long not in ev.defines:
+        ev.note(f"The value given for {variable.name} does not apply to {long}, which differs.")
+    return long
+
+
+def long_name(ev: Evaluation, variable: Variable, frame: Frame) -> str:
+    for outer in frame.chain():
+        if isinstance(outer.owner, Function | Record):
+            return f"{_activation(ev, outer)}::{variable.name}"
+    return "::".join((*variable.namespace[-1:], variable.name))
+
+
+def _source(ev: Evaluation, variable: Variable, frame: Frame, asking: Frame) -> tuple[Variable, Frame]:
+    """Follow `K = Traits::K` to the variable that it only passes on."""
+    ev.spend()
+    if (
+        not variable.value
+        or variable.name not in ev.tokens.words[variable.value.stop - 2 : variable.value.stop]
+    ):
+        return variable, frame
+    node = if_known(partial(ev.at, variable.value, frame))
+    name = node.node if node else None
+    while isinstance(name, Name) and name.word == "remove_cvref_t" and name.arguments:
+        name = name.arguments[0]
+    if isinstance(name, Name) and name.word == variable.name and name.owner:
+        making = _is_instance(ev, asking, name.owner, frame)
+        owner = Instance(asking) if making else if_known(partial(ev.value, name.owner, frame))
+        found = declared_in(ev, owner.frame, name.word) if isinstance(owner, Instance) else None
+        if found and isinstance(inner := found.declarations[-1], Variable) and found.frame is not frame:
+            return _source(ev, inner, found.frame, asking)
+    return variable, frame
+
+
+def _is_instance(ev: Evaluation, instance: Frame, alias: Node, frame: Frame) -> bool:
+    """Whether a frame is that of `using Alias = S<...>`, which has no value while S is being checked."""
+    found = (
+        lookup(ev, alias.word, alias.span.start, frame)
+        if isinstance(alias, Name) and not alias.owner
+        else None
+    )
+    declared = found.declarations[-1] if found else None
+    if not (
+        found and isinstance(declared, Variable) and declared.value and isinstance(instance.owner, Record)
+    ):
+        return False
+    value = if_known(partial(ev.at, declared.value, found.frame))
+    written = (value.node.arguments or ()) if value and isinstance(value.node, Name) else ()
+    return any(
+        given and given.node in written and given.frame is found.frame for given in instance.bound.values()
+    )
+
+
+def in_place(ev: Evaluation, node: Node, frame: Frame) -> str:
+    """A path for an expression that cannot be evaluated: its text, and where it stands."""
+    inside = [_activation(ev, outer) for outer in frame.chain() if outer.bound]
+    return "::".join((*inside[::-1], str(node)))
+
+
+def _meaning(ev: Evaluation, variable: Variable, frame: Frame) -> object:
+    """Equal for two variables that surely have the same value."""
+    if isinstance(variable, Parameter) and variable.name not in frame.bound:
+        return variable.name
+    if frame.block.hoisted and not isinstance(variable, Parameter):  # It may have many values.
+        return variable, frame
+    if (variable, "meaning") not in frame.values:
+        frame.values[variable, "meaning"] = (variable, frame)  # In case it depends on itself.
+        try:
+            value = ev.initial(variable, frame)
+            meaning: object = value.path if isinstance(value, Unknown) else (type(value), value)
+        except LimitError:
+            raise
+        except (LayoutError, Unsupported) as error:
+            text = ev.tokens.spell(variable.value or variable.span)
+            bound = [_arguments(ev, outer) for outer in frame.chain()]
+            meaning = (text, getattr(error, "names", None), [words for words in bound if words])
+        frame.values[variable, "meaning"] = meaning
+    return frame.values[variable, "meaning"]
+
+
+def _arguments(ev: Evaluation, frame: Frame) -> str:
+    """A frame's arguments, unless each only passes on a name of the same spelling."""
+    if "arguments" not in frame.values:
+        frame.values["arguments"] = ""
+        given = {name: argument(ev, bound) if bound else "?" for name, bound in frame.bound.items()}
+        if any(name != path for name, path in given.items()):
+            frame.values["arguments"] = f"<{', '.join(given.values())}>"
+    return str(frame.values["arguments"])
+
+
+def _activation(ev: Evaluation, frame: Frame) -> str:
+    name = frame.owner.name if isinstance(frame.owner, Declaration) else ""
+    outer = frame.parent
+    if outer and isinstance(outer.owner, Record) and _arguments(ev, outer):
+        name = f"{_activation(ev, outer)}::{name}"
+    return name + _arguments(ev, frame)
+
+
+def argument(ev: Evaluation, given: Argument) -> str:
+    return if_known(lambda: path(ev, given.value())) or str(given.node)
+
+
+def path(ev: Evaluation, value: Value) -> str:
+    """A value in words that no different value shares."""
+    if isinstance(value, Unknown):
+        text = value.path
+    elif isinstance(value, Instance):
+        text = _activation(ev, value.frame)
+    elif isinstance(value, Pack):
+        text = ", ".join(map(partial(argument, ev), value.items))
+    elif isinstance(value, Namespace):
+        text = "::".join(value.path)
+    elif isinstance(value, EnumType):
+        text = value.declaration.name
+    elif isinstance(value, Overloads):
+        owner = f"{_activation(ev, value.frame)}::" if value.frame.owner else ""
+        text = owner + value.declarations[0].name + template(ev, value.template or None)
+    else:
+        text = str(value).lower() if isinstance(value, bool) else str(value)
+    return text if len(text) <= _LONGEST else f"{text[: _LONGEST // 2]}...{hash(text):x}"
+
+
+def template(ev: Evaluation, arguments: tuple[Argument, ...] | None) -> str:
+    return "" if arguments is None else f"<{', '.join(map(partial(argument, ev), arguments))}>"

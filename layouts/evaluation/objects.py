@@ -1,0 +1,89 @@
+"""The values that stand for parts of the text or of a library: functions, structs, enums and packs."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+
+from ..core.wording import quoted
+from ..syntax.nodes import Lambda, Node
+from ..syntax.statements import Declaration, Enumeration
+from .frames import Argument, Evaluation, Frame
+from .values import Object, Value
+
+
+@dataclass
+class Use:
+    """One use of a builtin."""
+
+    node: Node
+    frame: Frame
+    evaluator: Evaluation
+    template: Sequence[Argument]
+    arguments: Sequence[Argument] = ()
+
+    def take(self, count: int, template: bool = False, most: int | None = None) -> Sequence[Argument]:
+        """The call's arguments or the template's, after checking how many there are."""
+        given = self.template if template else self.arguments
+        if not count <= len(given) <= (most or count):
+            wanted = f"{count} to {most}" if most and most != count else count
+            which = "template arguments" if template else "arguments"
+            raise self.node.error(f"{quoted(self.node)} has {len(given)} {which}; it takes {wanted}")
+        return given
+
+
+@dataclass(frozen=True)
+class Pack(Object):
+    """The arguments bound to a variadic parameter."""
+
+    items: tuple[Argument, ...]
+    noun = "a parameter pack"
+
+
+@dataclass(frozen=True)
+class Builtin(Object):
+    """A library function, or with `called` false a template that is applied by `<...>` alone."""
+
+    run: Callable[[Use], Value]
+    called: bool = True
+    template: tuple[Argument, ...] = ()
+    constructs: bool = False  # It is a template that may be called instead, as Python calls a class.
+    noun = "a function or a template without its arguments"
+
+
+@dataclass(frozen=True)
+class Overloads(Object):
+    """Functions, or a template and its specialisations, with the frame that declares them."""
+
+    declarations: tuple[Declaration, ...]
+    frame: Frame
+    template: tuple[Argument, ...] = ()
+    noun = Builtin.noun
+
+
+@dataclass(frozen=True)
+class Closure(Object):
+    node: Lambda
+    frame: Frame
+    noun = "a lambda"
+
+
+@dataclass(frozen=True)
+class Instance(Object):
+    """A struct of the text, with its template arguments bound."""
+
+    frame: Frame
+    noun = "a struct"
+
+
+@dataclass(frozen=True)
+class EnumType(Object):
+    declaration: Enumeration
+    frame: Frame
+    noun = "an enum"
+
+
+@dataclass(frozen=True)
+class Namespace(Object):
+    path: tuple[str, ...]
+    noun = "a namespace"

@@ -1,0 +1,176 @@
+"""C++'s operators, and what to ask for when a condition is not known yet."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from functools import partial
+
+from ..core.dtypes import DTYPES, DType
+from ..core.errors import Kind, LayoutError, LimitError, MissingSymbols, Need
+from ..syntax.cpp.numbers import Number
+from ..syntax.nodes import Binary, Conditional, Index, Unary
+from . import arithmetic, number_types, varying
+from .frames import Argument, Evaluation, Frame
+from .values import Unknown, Unsupported, Value, gather
+from .varying import Varying
+
+_LOOK_AHEAD = 3  # Unknown conditions to look behind; each doubles the work.
+_MOST_NUMBERS = 2**25  # That one formula may compute.
+_NUMBERS_PER_OPERATOR = 2000  # An operator's own cost, however few numbers it has.
+
+Operand = Number | Varying
+
+
+def apply(ev: Evaluation, node: Binary | Unary | Conditional | Index, frame: Frame) -> Value:
+    side = partial(Argument, frame=frame, evaluator=ev)
+    match node:
+        case Unary(operator="*" | "&"):
+            raise Unsupported("it uses a pointer")
+        case Unary():
+            number = operand(side(node.operand), "flag" if node.operator == "!" else "number")
+            if isinstance(number, Varying):
+                return _counted(ev, varying.unary(node.operator, number, ev.live))
+            return arithmetic.unary(node.operator, number)
+        case Binary(operator="&&" | "||"):
+            return _logical(ev, node.operator, side(node.left), side(node.right))
+        case Binary():
+            return binary(ev, node.operator, *operands(side(node.left), side(node.right)))
+        case Conditional():
+            then, otherwise = side(node.then), side(node.otherwise)
+            ways = partial(_in_common, then, otherwise), partial(_in_common, otherwise, then)
+            return choose(ev, partial(test, side(node.condition)), *ways)
+        case Index():
+            container, index = gather((side(node.container).value, side(node.index).integer))
+            return item(container, index)
+
+
+def operand(argument: Argument, kind: Kind = "number") -> Operand:
+    value = argument.value()
+    return value if type(value) is int or isinstance(value, Varying) else argument.number(kind)
+
+
+def operands(*arguments: Argument) -> list[Operand]:
+    return gather([partial(operand, argument) for argument in arguments])
+
+
+def test(condition: Argument) -> Operand:
+    return operand(condition, "flag")
+
+
+def binary(ev: Evaluation, symbol: str, left: Operand, right: Operand) -> Operand:
+    if isinstance(left, Varying) or isinstance(right, Varying):
+        return _counted(ev, varying.binary(symbol, Varying.of(left), Varying.of(right), ev.live))
+    return arithmetic.binary(symbol, left, right)
+
+
+def _counted(ev: Evaluation, value: Varying) -> Varying:
+    ev.numbers += value.numbers.size + _NUMBERS_PER_OPERATOR
+    if ev.numbers > _MOST_NUMBERS:
+        raise LimitError(f"this formula computes more than the limit of {_MOST_NUMBERS:,} numbers")
+    return value
+
+
+def _in_common(taken: Argument, other: Argument) -> Value:
+    """One way of `?:`, in the type that both are converted to. The other way is not evaluated."""
+    value = taken.value()
+    if not isinstance(value, int | float | Varying):
+        return value
+    zero = arithmetic.convert(0, number_types.least_type(other))
+    if isinstance(value, Varying):
+        return varying.converted(value, arithmetic.dtype_of(arithmetic.promoted(value.kind(0), zero)))
+    return arithmetic.promoted(value, zero)
+
+
+def cast(value: Operand, dtype: DType) -> Operand:
+    if isinstance(value, Varying):
+        return varying.converted(value, dtype)
+    if not arithmetic.computes_in(dtype):
+        raise Unsupported(f"it is a number of type {dtype}, in which tilescope does not compute")
+    return arithmetic.convert(value, dtype)
+
+
+def item(container: Value, index: int) -> Value:
+    """One entry of a library's list."""
+    if isinstance(container, Unknown):
+        raise Unsupported(f"it is an entry of {container.name}", f"{container.path}[{index}]")
+    items = getattr(container, "items", None)
+    if not isinstance(items, tuple):
+        raise Unsupported("it is an entry of something that is not a list")
+    if not 0 <= index < len(items):
+        raise ArithmeticError(f"there is no entry {index} among {len(items)}")
+    return items[index]
+
+
+def _logical(ev: Evaluation, symbol: str, left: Argument, right: Argument) -> Operand:
+    decisive = symbol == "||"
+    try:
+        first = test(left)
+    except MissingSymbols:
+        # The right side may settle it alone, and then the left is not needed.
+        second = _attempt(ev, partial(test, right))
+        if isinstance(second, int | float) and bool(second) == decisive:
+            return decisive
+        raise
+    if isinstance(first, Varying):
+        needed = (first.numbers != 0) != decisive
+        return binary(ev, symbol, first, _where(ev, needed, partial(test, right)) if needed.any() else 0)
+    if bool(first) == decisive:
+        return decisive
+    second = test(right)
+    return varying.converted(second, DTYPES["bool"]) if isinstance(second, Varying) else bool(second)
+
+
+def _where(ev: Evaluation, live: varying.Mask, step: Callable[[], Value]) -> Value:
+    """Run a step that only some elements reach, so that it may fail for the others."""
+    before, ev.live = ev.live, ev.live & live
+    try:
+        return step()
+    finally:
+        ev.live = before
+
+
+def _attempt(ev: Evaluation, step: Callable[[], Value]) -> Value:
+    """The result or the error of a step that may not be part of the program at all."""
+    if ev.guessing >= _LOOK_AHEAD:
+        return None
+    ev.guessing += 1
+    home = ev.home
+    try:
+        return step()
+    except LimitError:
+        raise
+    except (LayoutError, Unsupported) as error:
+        return error
+    finally:
+        ev.guessing -= 1
+        ev.home = home
+
+
+def choose(
+    ev: Evaluation,
+    condition: Callable[[], Operand],
+    then: Callable[[], Value],
+    otherwise: Callable[[], Value],
+) -> Value:
+    """Take one of two ways. If the condition is unknown, ask for it and for what both ways need."""
+    try:
+        outcome = condition()
+    except MissingSymbols as missing:
+        first, second = (_needs(_attempt(ev, way)) for way in (then, otherwise))
+        names = {need.name for need in second}
+        raise MissingSymbols([*missing.needs, *(need for need in first if need.name in names)]) from None
+    if not isinstance(outcome, Varying):
+        return then() if outcome else otherwise()
+    truths = outcome.numbers != 0
+    if truths.all() or not truths.any():
+        return then() if truths.all() else otherwise()
+    results = gather((partial(_where, ev, truths, then), partial(_where, ev, ~truths, otherwise)))
+    if lacking := [result for result in results if isinstance(result, Unknown)]:
+        raise MissingSymbols(need for result in lacking for need in result.missing("number").needs)
+    if not all(isinstance(result, int | Varying) for result in results):
+        raise Unsupported("it is not a whole number for every element")
+    return _counted(ev, varying.chosen(outcome, *map(Varying.of, results)))
+
+
+def _needs(outcome: Value) -> tuple[Need, ...]:
+    return outcome.needs if isinstance(outcome, MissingSymbols) else ()

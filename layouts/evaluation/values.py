@@ -1,0 +1,121 @@
+"""What expressions evaluate to, besides numbers, strings and element types."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass, field
+from typing import Any, NamedTuple, TypeVar
+
+from ..core.errors import Kind, LayoutError, LimitError, MissingSymbols, Need
+
+T = TypeVar("T")
+Value = Any
+
+
+class Unsupported(Exception):
+    """Valid code that this evaluator does not run. The user is asked for its value instead."""
+
+    def __init__(self, why: str, path: str = "") -> None:
+        super().__init__(why)
+        self.path = path  # What it is, where that can be said: see Unknown.
+
+
+class Unnamed(Need):
+    """The result of an unknown call. The variable that it flows into is asked for in its place."""
+
+
+class Unknown(NamedTuple):
+    """Something that the text uses and does not define. It costs nothing until its value is needed."""
+
+    name: str  # What to ask the user for.
+    path: str  # The same with aliases resolved: equal paths are the same thing.
+    named: bool = True
+    dependent: bool = False  # It hangs on a template parameter, so it is no enumerator.
+    why: str = ""
+
+    def missing(self, kind: Kind, options: tuple[str, ...] = ()) -> MissingSymbols:
+        return MissingSymbols([(Need if self.named else Unnamed)(self.name, kind, options, self.why)])
+
+
+class Object:
+    """A value that a library provides."""
+
+    noun = "an object"
+    fixed_by_type = True  # Its C++ type says all about it, so a variable that holds it cannot change.
+
+    def member(self, word: str) -> Value | None:
+        return None
+
+    def parts(self) -> tuple[str, Sequence[Value]] | None:
+        """Its template's name and arguments, for matching a specialisation."""
+        return None
+
+
+@dataclass(frozen=True)
+class Tag(Object):
+    """A type or enumerator that is only ever compared, such as RowMajor."""
+
+    name: str
+    known: bool = field(default=True, compare=False)  # False: a word of the user's that nothing declares.
+    noun = "a name"
+
+    def __str__(self) -> str:
+        return self.name
+
+
+NOTHING = Tag("None")  # Also CuTe's `_`.
+
+
+@dataclass(frozen=True)
+class Group(Object):
+    """A tuple, a list, or one of CuTe's Shape, Stride and Tile."""
+
+    items: tuple[Value, ...]
+    bare: bool = field(default=False, compare=False)  # It is written with commas alone.
+    is_list: bool = False  # It is a Python list, which can change in place.
+    noun = "a tuple"
+    fixed_by_type = False
+
+    def __str__(self) -> str:
+        return f"({','.join(map(str, self.items))})"
+
+    @property
+    def size(self) -> int:
+        """How many values it holds, at any depth."""
+        return 1 + sum(item.size if isinstance(item, Group) else 1 for item in self.items)
+
+    @property
+    def holds_list(self) -> bool:
+        return any(isinstance(item, Group) and (item.is_list or item.holds_list) for item in self.items)
+
+
+def gather(steps: Iterable[Callable[[], T]]) -> list[T]:
+    """Run every step, so that all the names they lack are asked for at once."""
+    results: list[T] = []
+    needs: list[Need] = []
+    for step in steps:
+        try:
+            results.append(step())
+        except MissingSymbols as missing:
+            needs += missing.needs
+    if needs:
+        raise MissingSymbols(needs)
+    return results
+
+
+def if_known(step: Callable[[], T]) -> T | None:
+    """The result of a step that nothing depends on, or None if it cannot be had."""
+    try:
+        return step()
+    except LimitError:
+        raise
+    except LayoutError:
+        return None
+
+
+def settled(step: Callable[[], T]) -> T:
+    """Run a step whose unknown calls are asked for as written, not by a variable further out."""
+    try:
+        return step()
+    except MissingSymbols as missing:
+        raise MissingSymbols(Need(*need) for need in missing.needs) from None

@@ -1,1 +1,0 @@
-"""A tolerant, lazy evaluator of C++ constant expressions."""

@@ -1,0 +1,205 @@
+"""A text in C++, Python or printed lines: the layouts in it, and their values."""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from functools import cached_property
+from itertools import islice
+from typing import NamedTuple
+
+from ..core.errors import LimitError, Location
+from ..evaluation import assertions
+from ..evaluation.defines import Define, Defines
+from ..evaluation.evaluator import Evaluator
+from ..evaluation.frames import Argument
+from ..evaluation.library import ScriptLibrary
+from ..evaluation.preprocess import Preprocessor
+from ..evaluation.program import Budget, Program
+from ..evaluation.scopes import frame_at
+from ..evaluation.values import Unsupported
+from ..syntax.language import Language, language_of
+from ..syntax.lexer import estimate_words, lex, without_comments
+from ..syntax.nodes import Node
+from ..syntax.python.outline import PythonOutline
+from ..syntax.source import Source
+from ..syntax.statements import (
+    Branch,
+    Declaration,
+    Function,
+    Global,
+    Nested,
+    Opaque,
+    Record,
+    Return,
+    Statement,
+    Variable,
+)
+from ..syntax.tokens import Span, Tokens, is_name
+
+_WRAPPERS = frozenset(("decltype", "typename", "const", "constexpr", "(", "::", "."))
+_MOST_SITES = 1000
+_MOST_WORDS = 300_000  # About 30,000 lines.
+
+
+class Site(NamedTuple):
+    """A place whose value is a layout."""
+
+    name: str
+    span: Span
+    location: Location
+    variable: Variable | None = None  # Set if the site is all of its value.
+    inline: bool = False  # It is part of a larger expression.
+
+
+def check_words(source: Source) -> None:
+    if estimate_words(source.text) > _MOST_WORDS:
+        raise LimitError(f"the text has more words and signs than the limit of {_MOST_WORDS:,}; give less")
+
+
+class Script:
+    def __init__(self, source: Source, define: Define | None, library: ScriptLibrary) -> None:
+        check_words(source)
+        self.defines = Defines(define)
+        self._library = library
+        self.budget = Budget()
+        language = language_of(source)
+        if language is Language.CPP:
+            self._program = Preprocessor(source, self.defines, library, self.budget).program()
+        else:
+            outline = PythonOutline(source, surely_python=language is Language.PYTHON)
+            self._program = Program(outline, self.defines, library, language)
+        self._tokens = self._program.tokens
+
+    def _evaluator(self) -> Evaluator:
+        self.budget.spend(20)
+        return Evaluator(self._program)
+
+    def between(self, source: Source, start: int, end: int) -> Argument:
+        """The expression at some offsets of a text."""
+        tokens = Tokens(source, *lex(without_comments(source.text[start:end]), start))
+        self.budget.spend(len(tokens))
+        return self._evaluator().apart(tokens)
+
+    def evaluate(self, site: Site) -> Argument:
+        """A site's value. Its evaluator holds the notes and warnings."""
+        ev = self._evaluator()
+        frame = ev.home = frame_at(ev.outline, ev.root, site.span.start)
+        try:
+            for outer in frame.chain():
+                assertions.check(ev, outer)
+            if site.variable:
+                return Argument(Node(ev.tokens, site.span), frame, ev, ev.initial(site.variable, frame))
+            is_head = site.inline and site.span not in ev.outline.parsed
+            node = ev.parser(site.span, frame).head() if is_head else ev.at(site.span, frame).node
+            return Argument(node, frame, ev, ev.value(node, frame))
+        except Unsupported as error:
+            raise ev.tokens.error(f"this cannot be evaluated: {error}", site.span) from None
+        finally:
+            self.budget.spent += ev.steps
+
+    def _walk(self, statements: Sequence[Statement], holder: str) -> Iterator[tuple[Statement, str]]:
+        """Each innermost statement, with the name of the function or struct around it."""
+        for statement in statements:
+            if not isinstance(statement, Function | Record | Nested | Branch):
+                yield statement, holder
+                continue
+            name = statement.name if isinstance(statement, Declaration) else holder
+            for body in filter(None, statement.bodies):
+                yield from self._walk(self._program.outline.block(body).statements, name)
+
+    def _is_printed(self, span: Span) -> bool:
+        colon = self._tokens.find(":", span)
+        if colon is None or colon == span.start or self._tokens.find("?", span) is not None:
+            return False
+        before = self._tokens[colon - 1]
+        return before == ")" or before.lstrip("_").isdigit()
+
+    def _is_layout(self, span: Span, known: set[str]) -> bool:
+        """Whether an expression is a layout as a whole, by its form."""
+        tokens, at = self._tokens, span.start
+        while at < span.stop and (tokens[at] in _WRAPPERS or tokens[at + 1] in ("::", ".")):
+            if tokens[at] in known:
+                break
+            at += 1
+        rest = [word for word in tokens.words[at + 1 : span.stop] if is_name(word)]
+        if tokens[at] in known:
+            return not rest or rest[0] in self._library.accessors or rest[0] == "o"
+        if tokens[at] in ("conditional_t", "conditional") or tokens[at] in self._library.carriers:
+            inner = {*known, *self._library.makers, ":"}
+            return not inner.isdisjoint(tokens.words[at : span.stop]) and "shape" not in rest
+        return self._starts_layout(at) or self._is_printed(span)
+
+    def _starts_layout(self, at: int) -> bool:
+        return self._tokens[at] in self._library.makers and self._tokens[at + 1] in ("(", "<", "{")
+
+    def _inside(self, span: Span) -> Iterator[Span]:
+        """The outermost layouts that are written within a larger expression."""
+        tokens, at = self._tokens, span.start
+        while at < span.stop:
+            end = at + 1
+            if self._starts_layout(at):
+                if tokens[end] == "<":
+                    end = (tokens.angle_end(end, span.stop) or span.stop) + 1
+                end = min(tokens.after(end) if tokens[end] in ("(", "{") else end, span.stop)
+                start = at
+                while self._program.is_python and tokens[start - 1] == "." and is_name(tokens[start - 2]):
+                    start -= 2
+                yield Span(start, end)
+            at = end
+
+    def _found(self) -> Iterator[tuple[str, Span, Variable | None, bool]]:
+        known: set[str] = set()
+        for statement, holder in self._walk(self._program.top.statements, ""):
+            variable = statement if isinstance(statement, Variable) else None
+            if variable:
+                span, name = variable.value or variable.type, variable.name
+            else:
+                span, name = (
+                    (statement.value, holder) if isinstance(statement, Return) else (statement.span, "")
+                )
+            if isinstance(statement, Opaque | Global):
+                continue
+            if span and self._is_layout(span, known):
+                if not variable or variable.part in (
+                    (),
+                    ((1, 2),),
+                ):  # The first of make_layout_tv's is its tile.
+                    known |= {name} - {""}
+                    yield name, span, variable, False
+            elif span and not (variable and any(place for place, _ in variable.part)):
+                yield from (("", inner, None, True) for inner in self._inside(span))
+
+    @cached_property
+    def sites(self) -> list[Site]:
+        """The layouts of the text, in its order, each under a name of its own."""
+        found = list(islice(self._found(), _MOST_SITES + 1))
+        if len(found) > _MOST_SITES:
+            raise LimitError(
+                f"the text holds more layouts than the limit of {_MOST_SITES:,}; give less of it"
+            )
+        counts, taken, sites = Counter(name for name, *_ in found), Counter[str](), []
+        for name, span, variable, inline in found:
+            location = self._tokens.locate(span)
+            assert location is not None
+            if not name or counts[name] > 1:
+                name = f"{name or 'layout'}@{location.line}"
+            taken[name] += 1
+            name += f".{taken[name]}" if taken[name] > 1 else ""
+            sites.append(Site(name, span, location, variable, inline))
+        return sites
+
+    def mentions(self, site: Site, part: str) -> bool:
+        """Whether any word of a site has this part."""
+        return any(part in word for word in self._tokens.within(site.span))
+
+    @cached_property
+    def final(self) -> list[Site]:
+        """The sites that no other builds on."""
+        used = {
+            word
+            for site in self.sites
+            for word in self._tokens.within(site.span)
+            if not (site.variable and site.variable.name == word)
+        }
+        return [site for site in self.sites if not (site.variable and site.variable.name in used)]

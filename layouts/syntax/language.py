@@ -1,0 +1,39 @@
+"""Which language a text is in. That is decided once, for the whole text."""
+
+from __future__ import annotations
+
+import re
+from enum import Enum, auto
+from pathlib import PurePath
+
+from .source import Source
+
+_PYTHON_SUFFIXES = frozenset((".py", ".pyi"))
+_CPP_SUFFIXES = frozenset((".c", ".cc", ".cpp", ".cxx", ".cu", ".cuh", ".h", ".hip", ".hpp", ".inc", ".inl"))
+_PYTHON = re.compile(r"^[ \t]*+(?:def|import|from|class) \w[^;{\n]*+$|\b(?:cute|gl|ttgl)\.\w", re.MULTILINE)
+_CPP = re.compile(
+    r"(?<![.\w])(?:using|auto|typedef|constexpr|struct|template|namespace)[ <]|#[ ]*+(?:include|define|if)\b"
+    r"|[\w>] \w++ ?(?:=[^;\n]{0,400}+)?;"
+)
+_STATEMENT_END = re.compile(r";[ \t]*+(?:$|//)|^#include", re.MULTILINE)
+_SAMPLE = 200_000  # Characters.
+
+
+class Language(Enum):
+    CPP = auto()
+    PYTHON = auto()
+    EITHER = auto()  # Bare expressions and printouts. Where the two languages differ, the user is asked.
+
+
+def language_of(source: Source) -> Language:
+    """By the files' suffixes, and else by what only one language has."""
+    suffixes = {PurePath(file.name).suffix.lower() for file in source.files}
+    # A comment in either language may look like the other, so the signs are counted.
+    python, statements = (len(sign.findall(source.text[:_SAMPLE])) for sign in (_PYTHON, _STATEMENT_END))
+    if suffixes <= _PYTHON_SUFFIXES and (python or not statements):
+        return Language.PYTHON
+    if suffixes <= _CPP_SUFFIXES and statements:
+        return Language.CPP
+    if python:
+        return Language.CPP if statements > python else Language.PYTHON
+    return Language.CPP if _CPP.search(source.text) else Language.EITHER

@@ -1,0 +1,1 @@
+"""Python and printed lines to trees. Each logical line goes through `ast`; nothing is run."""

@@ -1,0 +1,96 @@
+"""Python's simple statements, from `ast` to ours. What no rule here names is `Opaque`."""
+
+from __future__ import annotations
+
+import ast
+from collections.abc import Iterator
+
+from ..nodes import Node
+from ..statements import Expression, Global, Opaque, Parameter, Return, Statement, Variable
+from ..tokens import Span
+from .expressions import OPERATORS, Expressions, bound_names, variable_name
+
+Part = tuple[tuple[int, int], ...]
+
+
+def lowered(expressions: Expressions, tree: ast.stmt) -> list[Statement]:
+    span = expressions.span(tree)
+    match tree:
+        case ast.Expr():
+            return [Expression(span=expressions.lower(tree.value).span)]
+        case ast.Return():
+            return [Return(span=span, value=expressions.lower(tree.value).span if tree.value else Span(0))]
+        case ast.Assign() if all(map(_is_plain, tree.targets)):
+            value = expressions.lower(tree.value)
+            pairs = (pair for target in tree.targets for pair in _unpacked(expressions, target, tree.value))
+            aliased = len(tree.targets) > 1
+            return [
+                Variable(span=span, name=name, value=source, constant=False, part=part, aliased=aliased)
+                for name, source, part in pairs
+            ] or [Expression(span=value.span)]
+        # A log labels a value as `tile: Layout(...)`, which to Python is an annotation.
+        case ast.AnnAssign(value=ast.expr() as given) | ast.AnnAssign(annotation=ast.Call() as given) if (
+            name := variable_name(tree.target)
+        ):
+            return [Variable(span=span, name=name, value=expressions.lower(given).span, constant=False)]
+        case ast.AugAssign() if (name := variable_name(tree.target)) and type(tree.op) in OPERATORS:
+            sides = map(expressions.lower, (tree.target, tree.value))
+            expressions.filed(expressions.operation(span, OPERATORS[type(tree.op)], *sides))
+            # It changes a list in place, which whoever else has that list sees.
+            return [Variable(span=span, name=name, value=span, constant=False, aliased=True)]
+        case ast.Assert():
+            return [Expression(span=expressions.lower(tree.test).span)]
+        case ast.Assign() | ast.AnnAssign() | ast.AugAssign() | ast.Delete() | ast.Raise():
+            return [Expression(span=expressions.filed(expressions.unread(span, tree)).span)]
+        case ast.Global() | ast.Nonlocal():
+            return [Global(span=span, names=tuple(tree.names))]
+        case ast.Import() | ast.ImportFrom():
+            names = (alias.asname or alias.name.partition(".")[0] for alias in tree.names)
+            return [Opaque(span=span, names=tuple(names))]
+        case ast.Pass() | ast.Break() | ast.Continue():
+            return []
+    return [Opaque(span=span, names=(*expressions.tokens.within(span), *bound_names(tree)))]
+
+
+def _is_plain(target: ast.expr) -> bool:
+    if isinstance(target, ast.Tuple | ast.List):
+        return all(map(_is_plain, target.elts))
+    return variable_name(target) is not None
+
+
+def _unpacked(
+    expressions: Expressions, target: ast.expr, value: ast.expr, part: Part = ()
+) -> Iterator[tuple[str, Span, Part]]:
+    """Each name of a target, with the expression and the part of it that the name gets."""
+    if not isinstance(target, ast.Tuple | ast.List):
+        yield variable_name(target) or "", expressions.span(value), part
+        return
+    count = len(target.elts)
+    written = value.elts if isinstance(value, ast.Tuple | ast.List) and not part else []
+    side_by_side = len(written) == count and not any(isinstance(item, ast.Starred) for item in written)
+    for place, inner in enumerate(target.elts):
+        if side_by_side:
+            yield from _unpacked(expressions, inner, written[place])
+        else:
+            yield from _unpacked(expressions, inner, value, (*part, (place, count)))
+
+
+def parameters(expressions: Expressions, given: ast.arguments) -> tuple[Parameter, ...]:
+    positional = [*given.posonlyargs, *given.args]
+    defaults = dict(zip(reversed(positional), reversed(given.defaults), strict=False))
+    defaults |= {
+        name: value for name, value in zip(given.kwonlyargs, given.kw_defaults, strict=True) if value
+    }
+    found = []
+    for argument in filter(None, (*positional, given.vararg, *given.kwonlyargs, given.kwarg)):
+        default: Node | None = expressions.lower(defaults[argument]) if argument in defaults else None
+        found.append(
+            Parameter(
+                span=expressions.span(argument),
+                name=argument.arg,
+                value=default.span if default else None,
+                constant=False,
+                pack=argument in (given.vararg, given.kwarg),
+            )
+        )
+    return tuple(found)

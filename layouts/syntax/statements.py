@@ -1,0 +1,175 @@
+"""The closed set of statements that every language is read into. Expressions are spans of tokens."""
+
+from __future__ import annotations
+
+from bisect import bisect_right
+from dataclasses import dataclass, field
+from typing import NamedTuple, Protocol
+
+from .nodes import Node
+from .tokens import Span, Tokens
+
+_NOWHERE = Span(0)
+
+
+@dataclass(eq=False, repr=False, kw_only=True)
+class Statement:
+    span: Span
+    namespace: tuple[str, ...] = ()
+
+    @property
+    def bodies(self) -> tuple[Span, ...]:
+        """The blocks that stand directly in it."""
+        if isinstance(self, Branch):
+            return (self.then, self.otherwise) if self.otherwise else (self.then,)
+        return (self.body,) if isinstance(self, Function | Record | Nested) else ()
+
+
+@dataclass(eq=False, repr=False, kw_only=True)
+class Opaque(Statement):
+    """A statement that is not understood. It makes unknown every variable that it names or can reach."""
+
+    names: tuple[str, ...] = ()
+
+
+@dataclass(eq=False, repr=False, kw_only=True)
+class Global(Statement):
+    """Python's `global` or `nonlocal`."""
+
+    names: tuple[str, ...]
+
+
+@dataclass(eq=False, repr=False, kw_only=True)
+class Expression(Statement):
+    """An expression that stands alone. If it turns out not to parse, it counts as opaque."""
+
+
+@dataclass(eq=False, repr=False, kw_only=True)
+class Assignment(Expression):
+    """C++'s `target = value` or `target += value`. `++target` and `--target` have no value."""
+
+    target: Span
+    operator: str  # It is empty for a plain `=`.
+    value: Span | None
+
+
+@dataclass(eq=False, repr=False, kw_only=True)
+class Declaration(Statement):
+    name: str
+    template: tuple[Parameter, ...] | None = None
+    special: Span | None = None  # The arguments after the name of a specialisation.
+    constrained: bool = False  # It has a `requires` clause.
+
+
+@dataclass(eq=False, repr=False, kw_only=True)
+class Variable(Declaration):
+    """A variable or a type alias. In Python, each assignment to a name is one."""
+
+    type: Span = _NOWHERE
+    value: Span | None = None
+    constant: bool = True
+    part: tuple[tuple[int, int], ...] = ()  # For each level of unpacking, its place and the count of places.
+    aliased: bool = False  # Another name gets the same object, as in `a = b = value`.
+
+
+@dataclass(eq=False, repr=False, kw_only=True)
+class Parameter(Variable):
+    """A template or function parameter, whose `value` is its default."""
+
+    pack: bool = False
+
+
+@dataclass(eq=False, repr=False, kw_only=True)
+class Function(Declaration):
+    parameters: tuple[Parameter, ...]
+    name_at: int
+    returns: Span
+    body: Span
+    decorators: tuple[str, ...] = ()  # The first word of each. A generator has "yield" among them.
+
+
+@dataclass(eq=False, repr=False, kw_only=True)
+class Record(Declaration):
+    bases: Span
+    body: Span
+
+
+@dataclass(eq=False, repr=False, kw_only=True)
+class Enumeration(Declaration):
+    type: Span  # The underlying type, if it is stated.
+    items: tuple[Span, ...]
+
+
+@dataclass(eq=False, repr=False, kw_only=True)
+class Enumerator(Declaration):
+    """An item of a plain `enum`, which is visible beside it."""
+
+    of: Enumeration
+
+
+@dataclass(eq=False, repr=False, kw_only=True)
+class Assertion(Statement):
+    arguments: Span
+
+
+@dataclass(eq=False, repr=False, kw_only=True)
+class Branch(Statement):
+    condition: Span
+    then: Span
+    otherwise: Span | None
+
+
+@dataclass(eq=False, repr=False, kw_only=True)
+class Return(Statement):
+    value: Span
+
+
+@dataclass(eq=False, repr=False, kw_only=True)
+class Nested(Statement):
+    """Bare braces. With a `header` it is a loop or the like, whose body may run in part or many times."""
+
+    body: Span
+    header: Span | None = None
+
+
+class Opened(NamedTuple):
+    """`using namespace name;`"""
+
+    name: str
+    namespace: tuple[str, ...]  # The one that it stands in.
+    position: int
+
+
+@dataclass(eq=False)
+class Block:
+    span: Span
+    statements: list[Statement] = field(default_factory=list)
+    names: dict[str, list[Declaration]] = field(default_factory=dict)
+    namespaces: set[str] = field(default_factory=set)  # The names of those in it, at any depth.
+    opened: list[Opened] = field(default_factory=list)
+    bodiless: list[tuple[Span, tuple[str, ...]]] = field(default_factory=list)  # `struct T;`, by namespace.
+    forward: dict[tuple[str, ...], int] = field(default_factory=dict)  # Where a name stands with no body.
+    # These are for Python, where a name belongs to its whole function wherever it is assigned.
+    hoisted: bool = False
+    closures: list[tuple[Span, tuple[str, ...]]] = field(default_factory=list)  # Lambdas and comprehensions.
+
+    def at(self, position: int) -> Statement | None:
+        """The statement that a token is in."""
+        index = bisect_right(self.statements, position, key=lambda statement: statement.span.start) - 1
+        return self.statements[index] if index >= 0 and position in self.statements[index].span else None
+
+
+class Outline(Protocol):
+    """A text as blocks of statements."""
+
+    @property
+    def tokens(self) -> Tokens: ...
+
+    @property
+    def top(self) -> Block: ...
+
+    @property
+    def parsed(self) -> dict[Span, Node]:
+        """The expressions that have been parsed so far."""
+
+    def block(self, span: Span, /) -> Block: ...
