@@ -6,22 +6,20 @@ Each name is imported when it is first used, so that a command pays only for wha
 import importlib as _importlib
 import typing as _typing
 
-from tilescope.layouts.core import hooks as _hooks
-
 if _typing.TYPE_CHECKING:
     from tilescope.app.figures.export import save as export
     from tilescope.layouts.analysis.addressed import wavefronts
     from tilescope.layouts.analysis.comparison import compare
     from tilescope.layouts.analysis.conflicts import conflicts
-    from tilescope.layouts.analysis.solver import solve
+    from tilescope.layouts.analysis.solver.search import solve
+    from tilescope.layouts.analysis.tmem.placing import tmem_cells
+    from tilescope.layouts.analysis.tmem.planner import tmem_plan
     from tilescope.layouts.core.errors import LayoutError, MissingSymbols
     from tilescope.layouts.core.layout import Layout
     from tilescope.layouts.core.memory import Memory
     from tilescope.layouts.notations.memory.reading import parse_memory
+    from tilescope.layouts.notations.mojo.accumulator import accumulator_ts
     from tilescope.layouts.notations.reading import parse, scan
-    from tilescope.layouts.tmem.mojo import accumulator_ts
-    from tilescope.layouts.tmem.placing import tmem_cells
-    from tilescope.layouts.tmem.planner import tmem_plan
 
 __all__ = [
     "Layout",
@@ -46,16 +44,16 @@ _HOMES = {
     "LayoutError": "layouts.core.errors",
     "Memory": "layouts.core.memory",
     "MissingSymbols": "layouts.core.errors",
-    "accumulator_ts": "layouts.tmem.mojo",
+    "accumulator_ts": "layouts.notations.mojo.accumulator",
     "compare": "layouts.analysis.comparison",
     "conflicts": "layouts.analysis.conflicts",
     "export": "app.figures.export",
     "parse": "layouts.notations.reading",
     "parse_memory": "layouts.notations.memory.reading",
     "scan": "layouts.notations.reading",
-    "solve": "layouts.analysis.solver",
-    "tmem_cells": "layouts.tmem.placing",
-    "tmem_plan": "layouts.tmem.planner",
+    "solve": "layouts.analysis.solver.search",
+    "tmem_cells": "layouts.analysis.tmem.placing",
+    "tmem_plan": "layouts.analysis.tmem.planner",
     "wavefronts": "layouts.analysis.addressed",
 }
 
@@ -74,12 +72,3 @@ if not _typing.TYPE_CHECKING:  # A type checker would take any misspelt name for
 
 def __dir__() -> list[str]:
     return __all__
-
-
-def _later(module: str, name: str) -> _typing.Callable[..., _typing.Any]:
-    return lambda *arguments: _load(module, name)(*arguments)
-
-
-_hooks.translate = _later("layouts.notations.translate", "translate")
-_hooks.write_memory = _later("layouts.notations.memory.writing", "write_memory")
-_hooks.display = _later("app.figures.display", "display")

@@ -12,8 +12,8 @@ import panel_material_ui as mui
 from panel.io.server import get_server
 from tornado.process import task_id
 
-from tilescope.app.pages.components import Views
-from tilescope.app.pages.tuning import tune_process, unlink_busy
+from tilescope.app.server.tuning import tune_process, unlink_busy
+from tilescope.app.widgets.components import Views
 
 TABLE = zlib.compress(np.arange(128 * 128, dtype=np.uint16).tobytes(), 1)
 

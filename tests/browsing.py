@@ -13,7 +13,7 @@ import tempfile
 import pytest
 from playwright.sync_api import expect, sync_playwright
 
-from tilescope.app.pages import links
+from tilescope.app.server import links
 
 QUIET = ["--disable-background-networking", "--disable-component-update", "--disable-sync", "--disable-quic"]
 PATIENCE = 60_000  # Milliseconds. Nothing waits this long unless it has failed.

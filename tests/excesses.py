@@ -7,7 +7,7 @@ import samples
 from helpers import encoding, holding
 
 import tilescope as ts
-from tilescope.app.pages import links
+from tilescope.app.server import links
 
 MB = 2**20
 

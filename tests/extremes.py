@@ -10,13 +10,13 @@ from visiting import Visitor
 
 from tilescope.app.pages.compare.state import examples as compare_examples
 from tilescope.app.pages.confirm.examples import examples as confirm_examples
-from tilescope.app.pages.directory import pages
 from tilescope.app.pages.instructions.gemm.forms import FORMS
 from tilescope.app.pages.instructions.gemm.state import DEFAULTS
 from tilescope.app.pages.shared_memory.store import examples as shared_examples
 from tilescope.app.pages.tensor_memory.access_tab import AccessTab
 from tilescope.app.pages.tensor_memory.mojo_tab import MojoTab
 from tilescope.app.pages.tensor_memory.plan_tab import PlanTab
+from tilescope.app.widgets.directory import pages
 from tilescope.layouts.core.errors import LayoutError
 from tilescope.layouts.core.query import Query
 from tilescope.layouts.notations.ck.steps import STEPS

@@ -24,18 +24,18 @@ from helpers import extract
 import tilescope as ts
 from tilescope.app.cli import main as commands
 from tilescope.app.cli._figures_manifest import entries_in
-from tilescope.app.pages import links
-from tilescope.app.pages.directory import pages
+from tilescope.app.server import links
+from tilescope.app.widgets.directory import pages
 from tilescope.app.workshop.course import shipped
 from tilescope.app.workshop.marking import mark
 from tilescope.app.workshop.reading import read_lesson
 from tilescope.layouts.core import stored
 from tilescope.layouts.core.query import Query
+from tilescope.layouts.hardware.tmem.instruction_descriptor import readings
+from tilescope.layouts.hardware.tmem.shared_descriptor import decode_shared
 from tilescope.layouts.notations.memory.addresses import parse_addresses
 from tilescope.layouts.notations.reading import read
 from tilescope.layouts.probes.report import read_report
-from tilescope.layouts.tmem.instruction_descriptor import readings
-from tilescope.layouts.tmem.shared_descriptor import decode_shared
 
 STATIC = Path(__file__).parents[1] / "static"
 HANG_SECONDS = 10  # Of processor time, so that a busy machine does not count.

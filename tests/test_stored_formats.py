@@ -14,7 +14,7 @@ from terminal import run
 
 from tilescope.app.figures.embedded import read_record
 from tilescope.app.figures.options import Options
-from tilescope.app.pages import links
+from tilescope.app.server import links
 
 V1 = Path(__file__).parent / "stored" / "v1"
 LINKS, EXPORTS, DRAWN, PROGRESS, ROOM = (

@@ -11,12 +11,12 @@ import tilescope as ts
 from tilescope.app.figures.views import views_of
 from tilescope.layouts.analysis.chaining import chain
 from tilescope.layouts.core.query import Query
+from tilescope.layouts.hardware.tmem.instruction_descriptor import decode_instruction
+from tilescope.layouts.hardware.tmem.shared_descriptor import decode_shared
 from tilescope.layouts.notations.cute.reader import open_cute
 from tilescope.layouts.notations.cute.worked import work_through
+from tilescope.layouts.notations.mojo.text import read_accumulator
 from tilescope.layouts.probes.report import read_report
-from tilescope.layouts.tmem.instruction_descriptor import decode_instruction
-from tilescope.layouts.tmem.mojo_text import read_accumulator
-from tilescope.layouts.tmem.shared_descriptor import decode_shared
 
 RECORDED = Path(__file__).parents[1] / "static" / "confirm"
 PLAN = """buffer = [

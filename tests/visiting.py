@@ -5,8 +5,8 @@ import pickle
 import time
 from unittest.mock import patch
 
-from tilescope.app.pages.directory import pages
-from tilescope.app.pages.page import Settings
+from tilescope.app.widgets.directory import pages
+from tilescope.app.widgets.page import Settings
 from tilescope.layouts.core.errors import LayoutError
 
 
@@ -19,7 +19,7 @@ class Visitor:
         self.query, self.complaints, self.opened, self._waiting = {}, [], [], {}
         self.job_seconds = 0
         self._patch = patch(
-            "tilescope.app.pages.pool.Latest.run", lambda runner, job: self._waiting.update({runner: job})
+            "tilescope.app.server.pool.Latest.run", lambda runner, job: self._waiting.update({runner: job})
         )
 
     def __enter__(self):

@@ -11,8 +11,8 @@ from .output import aligned, printable, styled
 
 if TYPE_CHECKING:
     from ...layouts.analysis.chaining import Chain
-    from ...layouts.analysis.solver import Fix
-    from ...layouts.notations.triton.conversions import Cost
+    from ...layouts.analysis.conversions import Cost
+    from ...layouts.analysis.solver.search import Fix
 
 _ROUTES = 16  # That are printed.
 

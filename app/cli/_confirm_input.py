@@ -2,9 +2,9 @@
 
 from __future__ import annotations
 
-from ...layouts.core.arch import Arch
 from ...layouts.core.errors import LayoutError
 from ...layouts.core.layout import Layout
+from ...layouts.hardware.arch import Arch
 from ...layouts.notations.reading import parse, parse_query, read
 from ...layouts.probes.own import access_probes, feeding_probes, memory_for, staging_probe
 from ...layouts.probes.probe import Probe

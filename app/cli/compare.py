@@ -23,13 +23,13 @@ from .saving import Output, picture_option, with_output
 from .texts import Texts, read_texts
 
 if TYPE_CHECKING:
-    from ...layouts.analysis.solver import Fix
+    from ...layouts.analysis.solver.search import Fix
 
 _FIXES = 3
 
 
 def _solved(comparison: Comparison, given: Given) -> Sequence[Fix]:
-    from ...layouts.analysis.solver import solve
+    from ...layouts.analysis.solver.search import solve
 
     a, b = (replace(layout, lanes=comparison.lanes) for layout in (comparison.a, comparison.b))
     return solve([(a, "st"), (b, "ld")], dtype=given["dtype"], arch=given["arch"] or a.arch or b.arch)[
@@ -65,7 +65,7 @@ def _pair(sides: Mapping[str, Texts], given: Given, output: Output) -> str:
 
 def _conversions(texts: Texts, given: Given) -> list[str]:
     """Report on a TTGIR file, and give each conversion's kind; the worst for one that is unknown."""
-    from ...layouts.notations.triton.conversions import costs
+    from ...layouts.analysis.conversions import costs
 
     with nesting_limit(), using_names(given["define"]):
         document = open_text(texts, **options.some(given, *TARGET))

@@ -14,8 +14,8 @@ import click
 from rich.console import Console
 from rich.progress import BarColumn, MofNCompleteColumn, Progress, TextColumn, TimeElapsedColumn
 
-from ...layouts.core.arch import ARCHS, Arch, find_arch
 from ...layouts.core.errors import LayoutError
+from ...layouts.hardware.arch import ARCHS, Arch, find_arch
 from ...layouts.probes.backends.base import Unavailable
 from ...layouts.probes.messages import Job
 from ...layouts.probes.report import REPORT_BYTES, Card, Report, read_report

@@ -8,7 +8,7 @@ import click
 
 from ...layouts.core.errors import LayoutError
 from ...layouts.core.layout import Layout
-from ...layouts.instructions.block import CHOICES
+from ...layouts.hardware.instructions.block import CHOICES
 from ...layouts.notations.gemm import Gemm, gemm_in
 from ...layouts.notations.reading import parse, parse_query
 from ...layouts.syntax.source import numbers

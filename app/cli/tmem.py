@@ -7,21 +7,21 @@ from typing import Any
 
 import click
 
+from ...layouts.analysis.tmem.planner import PlanReport, tmem_plan
+from ...layouts.analysis.tmem.presets import PRESETS
 from ...layouts.core.arguments import whole
 from ...layouts.core.errors import LayoutError
 from ...layouts.core.query import Query, as_pairs
 from ...layouts.core.wording import either, quoted
+from ...layouts.hardware.tmem.fields import is_wide
+from ...layouts.hardware.tmem.geometry import TARGETS, tmem_target
+from ...layouts.hardware.tmem.instruction_descriptor import decode_instruction, readings
+from ...layouts.hardware.tmem.shapes import KINDS
+from ...layouts.hardware.tmem.shared_descriptor import decode_shared
+from ...layouts.notations.mojo.parameters import STRUCT
+from ...layouts.notations.mojo.steps import steps
+from ...layouts.notations.mojo.text import read_accumulator
 from ...layouts.syntax.source import Source, Text, decoded_files
-from ...layouts.tmem.fields import is_wide
-from ...layouts.tmem.geometry import TARGETS, tmem_target
-from ...layouts.tmem.instruction_descriptor import decode_instruction, readings
-from ...layouts.tmem.mojo_parameters import STRUCT
-from ...layouts.tmem.mojo_steps import steps
-from ...layouts.tmem.mojo_text import read_accumulator
-from ...layouts.tmem.planner import PlanReport, tmem_plan
-from ...layouts.tmem.presets import PRESETS
-from ...layouts.tmem.shapes import KINDS
-from ...layouts.tmem.shared_descriptor import decode_shared
 from . import _tmem_report as report
 from . import options
 from .command import Command, refuse

@@ -14,13 +14,13 @@ import click
 
 from ...layouts.core.errors import LayoutError
 from ...layouts.core.wording import plural
-from ..pages.loopback import is_loopback
+from ..server.loopback import is_loopback
 from .command import Command
 from .output import print_lines
 from .serve import with_server_options
 
 if TYPE_CHECKING:
-    from ..pages.server import Listening
+    from ..server.server import Listening
     from ..workshop.rooms import Room
 
 
@@ -93,7 +93,7 @@ def command(
     """
     from ..pages.learn.hub import Hub
     from ..pages.learn.routes import routes
-    from ..pages.server import check_port, serve
+    from ..server.server import check_port, serve
     from ..workshop.checking import checked
     from ..workshop.rooms import Room, Rooms
 

@@ -157,7 +157,7 @@ def _shared_memory(state: State, drawn: Drawn) -> State:
 
 def _tmem_access(document: Any, pick: str | None) -> Query:
     """The instruction's own name if that gives the same buffer, and else the buffer in so many words."""
-    from ...layouts.notations.tmem import TmemDocument
+    from ...layouts.notations.tmem.document import TmemDocument
 
     found, request = document.reading(pick), document.request
     via = "" if found.transfer is None else f" via {found.transfer} split={found.split}"
@@ -173,10 +173,10 @@ def _tmem_access(document: Any, pick: str | None) -> Query:
 
 
 def _tensor_memory(state: State, drawn: Drawn) -> State:
-    from ...layouts.tmem.fields import is_wide
-    from ...layouts.tmem.instruction_descriptor import decode_instruction
-    from ...layouts.tmem.planner import tmem_plan
-    from ...layouts.tmem.shared_descriptor import decode_shared
+    from ...layouts.analysis.tmem.planner import tmem_plan
+    from ...layouts.hardware.tmem.fields import is_wide
+    from ...layouts.hardware.tmem.instruction_descriptor import decode_instruction
+    from ...layouts.hardware.tmem.shared_descriptor import decode_shared
 
     match state.get("tab", "plan"):
         case "plan":

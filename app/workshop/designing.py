@@ -7,9 +7,9 @@ from dataclasses import replace
 
 import numpy as np
 
+from ...layouts.analysis.tmem.plan import Buffer
 from ...layouts.core.evidence import digest
 from ...layouts.core.wording import capitalised, plural, quoted, shape_text
-from ...layouts.tmem.plan import Buffer
 from ..figures.figure import Figure
 from . import hints, pictures
 from .lesson import Exercise, Goal, View

@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ...layouts.core.errors import LayoutError
-from ...layouts.tmem.geometry import LANES
+from ...layouts.hardware.tmem.geometry import LANES
 from ..figures import banks, ownership, tmem
 from ..figures.colours import EMPTY
 from ..figures.compare import comparison_figure

@@ -9,6 +9,7 @@ from ...layouts.analysis.assembly import AccessRequest, assemble
 from ...layouts.analysis.coalescing import Coalescing, coalescing
 from ...layouts.analysis.comparison import Comparison, compare
 from ...layouts.analysis.conflicts import Conflicts, count_access
+from ...layouts.analysis.tmem.planner import PlanReport, tmem_plan
 from ...layouts.core.access import GlobalMatrix
 from ...layouts.core.errors import LayoutError, LimitError, MissingOption, MissingSymbols
 from ...layouts.core.layout import Layout
@@ -17,7 +18,6 @@ from ...layouts.core.query import Query
 from ...layouts.core.wording import shape_text
 from ...layouts.notations.memory.reading import parse_memory
 from ...layouts.notations.reading import parse_query
-from ...layouts.tmem.planner import PlanReport, tmem_plan
 from ..figures.ownership import Look
 from .lesson import Declared, View
 

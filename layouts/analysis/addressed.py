@@ -6,13 +6,13 @@ from collections.abc import Iterable
 
 import numpy as np
 
-from ..core.arch import Arch, find_arch
 from ..core.arguments import in_order, is_whole
 from ..core.errors import LayoutError, MissingOption
 from ..core.memory import OFFSET_BITS, Longs
 from ..core.wording import either, quoted
+from ..hardware.arch import Arch, find_arch
+from ..hardware.bank_rules import BankRule, bank_rule, check_op
 from .async_copy import async_copy
-from .bank_rules import BankRule, bank_rule, check_op
 from .banks import INACTIVE, Traffic
 from .ops import COPY_BYTES, LANE_BYTES, MATRIX_ROWS, WORD_BYTES, Op, parse_op
 

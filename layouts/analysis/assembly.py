@@ -8,13 +8,13 @@ from dataclasses import replace
 from typing import NamedTuple
 
 from ..core.access import DEFAULT_MATRIX, Access, GlobalMatrix, matched
-from ..core.arch import Arch, find_arch
 from ..core.errors import LayoutError, Location, MissingOption
 from ..core.layout import Layout
 from ..core.memory import Memory, element_bits
 from ..core.wording import either
+from ..hardware.arch import Arch, find_arch
+from ..hardware.bank_rules import FIRST_SM, check_op
 from .accesses import Cover, Unfit, plan
-from .bank_rules import FIRST_SM, check_op
 from .ops import ROW_BYTES, Op, parse_op
 
 BEST = "best"  # As an op: the default, or an instruction that moves whole matrices where that beats vectors.

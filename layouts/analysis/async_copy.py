@@ -14,7 +14,7 @@ from numpy.typing import NDArray
 
 from ..core.memory import Longs
 from ..core.wording import numbered, plural
-from .bank_rules import BankRule, Groups
+from ..hardware.bank_rules import BankRule, Groups
 from .banks import INACTIVE, Phase, Traffic, distinct
 from .ops import Uncounted
 

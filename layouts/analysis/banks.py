@@ -14,10 +14,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ..core.arguments import whole
-from ..core.hooks import Displayed
+from ..core.displayed import Displayed
 from ..core.memory import Longs
 from ..core.wording import numbered, plural
-from .bank_rules import BankRule, Groups
+from ..hardware.bank_rules import BankRule, Groups
 from .ops import WORD_BYTES
 
 INACTIVE = -1

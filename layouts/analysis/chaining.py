@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..core import hooks
+from ..core.displayed import Displayed
 from ..core.errors import LayoutError
 from ..core.evidence import by_rule
 from ..core.grouped import group_size
@@ -53,7 +53,7 @@ class Remedy(NamedTuple):
 
 
 @dataclass(frozen=True, eq=False)
-class Chain(hooks.Displayed):
+class Chain(Displayed):
     accumulator: Layout
     operand: Layout
     direct: Comparison  # Of the two, tiled to a common shape.

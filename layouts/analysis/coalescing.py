@@ -7,12 +7,12 @@ from functools import cached_property
 
 import numpy as np
 
-from ..core.arch import Arch
 from ..core.arguments import is_whole
 from ..core.errors import LayoutError
 from ..core.layout import Layout
 from ..core.memory import Longs, Memory, packed
 from ..core.wording import plural, quoted
+from ..hardware.arch import Arch
 from .accesses import Cover, plan
 from .assembly import running, typed
 from .banks import distinct

@@ -11,10 +11,10 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from ..core import hooks
 from ..core.access import holds_b, with_b_order
 from ..core.arguments import whole
 from ..core.bits import is_power_of_two
+from ..core.displayed import Displayed
 from ..core.errors import LayoutError
 from ..core.grouped import group_shape
 from ..core.layout import Layout, Owner
@@ -89,7 +89,7 @@ class Route(NamedTuple):
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Comparison(hooks.Displayed):
+class Comparison(Displayed):
     """How to get layout `b` from layout `a`. A thread that already holds an element need not fetch it."""
 
     a: Layout

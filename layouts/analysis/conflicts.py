@@ -6,15 +6,15 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from ..core.access import DEFAULT_MATRIX, Access, GlobalMatrix, axes_met
-from ..core.arch import Arch, find_arch
-from ..core.hooks import Displayed
+from ..core.displayed import Displayed
 from ..core.layout import Layout
 from ..core.memory import Memory, packed
 from ..core.wording import numbered, plural, shape_text
+from ..hardware.arch import Arch, find_arch
+from ..hardware.bank_rules import bank_rule
 from .accesses import Cover, Plan, plan, why_not, widest
 from .assembly import AccessRequest, assemble
 from .async_copy import AsyncCopy, async_copy
-from .bank_rules import bank_rule
 from .banks import Phase, Traffic
 from .copy_sources import placed, plan_copy
 from .ops import Op, parse_op

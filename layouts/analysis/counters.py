@@ -4,8 +4,8 @@ from __future__ import annotations
 
 from collections.abc import Iterable
 
+from ..hardware.bank_rules import BankRule
 from .async_copy import bypasses_l1
-from .bank_rules import BankRule
 
 _NSIGHT = (
     "In Nsight Compute, compare with L1 Wavefronts Shared on the Source page (memory_l1_wavefronts_shared). "

@@ -11,9 +11,9 @@ from typing import Any, Literal, NamedTuple, Protocol
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from . import hooks
 from .arguments import in_order, is_whole
 from .digits import Digit, Ints, along, digits_of, split_at, weighted, xor_table
+from .displayed import Displayed
 from .errors import LayoutError
 from .limits import check_size
 from .query import Query
@@ -58,7 +58,7 @@ class CopyAtom(NamedTuple):
 
 
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)
-class Layout(hooks.Displayed):
+class Layout(Displayed):
     """A tile spread over threads and their registers. Get one from `tilescope.parse`.
 
     thread = warp * lanes + lane, with the CTA slowest, and values are in register order.
@@ -263,4 +263,6 @@ class Layout(hooks.Displayed):
 
     def to(self, notation: str) -> str:
         """This layout as "ck", "cute" or "triton" text that parses back, given the shape."""
-        return hooks.translate(self, notation)
+        from ..notations.translate import translate
+
+        return translate(self, notation)

@@ -11,9 +11,9 @@ from typing import Any, NamedTuple, TypeVar
 import numpy as np
 from numpy.typing import NDArray
 
-from . import hooks
 from .bits import is_power_of_two, log2
 from .digits import digits_of
+from .displayed import Displayed
 from .dtypes import find_dtype
 from .errors import LayoutError, LimitError, MissingOption
 from .limits import check_size
@@ -138,7 +138,7 @@ def packed(shape: tuple[int, ...], fastest: int = -1, pad: int = 0) -> Form:
 
 
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)
-class Memory(hooks.Displayed):
+class Memory(Displayed):
     """A tile in shared memory. Get one from `tilescope.parse_memory`."""
 
     offsets: Longs  # Read-only, of the tile's shape, in elements.
@@ -223,7 +223,9 @@ class Memory(hooks.Displayed):
 
         A tile that is known to hold B is written with its axes in that library's order.
         """
-        return hooks.write_memory(self, notation)
+        from ..notations.memory.writing import write_memory
+
+        return write_memory(self, notation)
 
 
 @cache

@@ -18,7 +18,6 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ..core import limits, stored
-from ..core.arch import find_arch
 from ..core.bits import is_power_of_two, powers_below
 from ..core.digits import Digit, xor_table
 from ..core.dtypes import find_dtype
@@ -30,6 +29,7 @@ from ..core.operands import operand_named
 from ..core.query import Query
 from ..core.stored import Field
 from ..core.wording import quoted
+from ..hardware.arch import find_arch
 from ..syntax.source import Source, Text, decoded_files
 from ..syntax.toml import read_toml
 from .document import Document, Listed, Request

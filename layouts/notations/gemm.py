@@ -6,22 +6,22 @@ import re
 from math import prod
 from typing import NamedTuple
 
-from ..core.arch import find_arch
 from ..core.dtypes import find_dtype
 from ..core.errors import LayoutError
 from ..core.layout import Layout
 from ..core.limits import nesting_limit
 from ..core.query import Query
 from ..core.wording import shape_text
-from ..instructions.block import BlockGemm, register_limit
-from ..instructions.fragment import REGISTER_BITS
-from .block import EXAMPLE, BlockDocument
+from ..hardware.arch import find_arch
+from ..hardware.instructions.block import BlockGemm, register_limit
+from ..hardware.instructions.fragment import REGISTER_BITS
+from .block.document import EXAMPLE, BlockDocument
 from .ck.document import CkDocument
 from .ck.objects import About
 from .evaluated import EvaluatedDocument
-from .instruction import InstructionDocument
+from .instruction.document import InstructionDocument
 from .reading import open_text, parse_query
-from .tmem import MixedDocument
+from .tmem.document import MixedDocument
 
 Facts = dict[str, int | str]
 

@@ -21,10 +21,10 @@ from ..syntax.shapes import read_shape
 from ..syntax.source import Source, Text, decoded_files
 from .document import Document, Entry, Listed, Request
 from .evaluated import open_text as open_evaluated
-from .tmem import TmemDocument
+from .tmem.document import TmemDocument
 
 # Each has `open_text(request)`, which gives None for text that is not its own. They are imported as needed.
-_NOTATIONS = ("tmem", "block", "instruction", "triton.document", "cute.document", "ck.document")
+_NOTATIONS = ("tmem", "block", "instruction", "triton", "cute", "ck")
 _SURELY_CK = "tile_distribution"
 
 
@@ -53,14 +53,16 @@ def open_text(text: Text, *, shape: Sequence[int] | str | None = None, **options
 
 
 def _opened(notation: str, request: Request) -> Document | None:
-    document: Document | None = importlib.import_module(f"{__package__}.{notation}").open_text(request)
+    document: Document | None = importlib.import_module(f"{__package__}.{notation}.document").open_text(
+        request
+    )
     return document
 
 
 def _cute_beside(request: Request) -> Document | None:
     """The CuTe layouts of a kernel that uses tcgen05. If they cannot be read, its instructions still can."""
     with suppress(LayoutError):
-        document = _opened("cute.document", request) if "make_" in request.source.code else None
+        document = _opened("cute", request) if "make_" in request.source.code else None
         return document if document and document.listed() else None
     return None
 

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..analysis import gf2
+from ..core import gf2
 from ..core.bits import powers_below
 from ..core.digits import Digit, digits_of, split_at
 from ..core.errors import LayoutError

@@ -4,9 +4,9 @@ from __future__ import annotations
 
 from functools import lru_cache
 
-from ..core.arch import ARCHS
 from ..core.layout import Layout
 from ..core.memory import Memory
+from ..hardware.arch import ARCHS
 from .probe import Probe
 from .report import PASSED, Report, Result
 from .suite import every_probe

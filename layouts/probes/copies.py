@@ -10,7 +10,7 @@ import numpy as np
 
 from ..core.evidence import Claim, Level
 from ..core.layout import Layout
-from ..instructions.instruction import Instruction
+from ..hardware.instructions.instruction import Instruction
 from . import tags
 from .codings import pack, pack_densely, unpack, unpack_densely
 from .judging import ReadingProbe, claim

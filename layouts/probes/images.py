@@ -5,7 +5,7 @@ from __future__ import annotations
 import numpy as np
 
 from ..core.layout import Layout
-from ..tmem.shared_descriptor import SharedDescriptor, SharedTile
+from ..hardware.tmem.shared_descriptor import SharedDescriptor, SharedTile
 from .codings import Coding, Numbers, pack_densely, unpack_densely
 from .probe import Table, Words
 

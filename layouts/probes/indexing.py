@@ -8,13 +8,13 @@ from math import prod
 
 import numpy as np
 
-from ..core.arch import Arch
 from ..core.digits import Digit
 from ..core.errors import LayoutError, LimitError
 from ..core.layout import Layout
 from ..core.limits import SLOTS
 from ..core.memory import Longs, Memory, count_distinct
 from ..core.wording import shape_text
+from ..hardware.arch import Arch
 from .judging import ReadingProbe
 from .kernel import Kernel, Rows, Setting
 from .probe import ALIGNMENT_BYTES, Dump, Finding, Judge, Launch, Table, Tables, joined

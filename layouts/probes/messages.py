@@ -4,8 +4,8 @@ from __future__ import annotations
 
 from typing import NamedTuple
 
-from ..core.arch import ARCHS
 from ..core.errors import LayoutError
+from ..hardware.arch import ARCHS
 from .backends.base import Unavailable
 from .probe import Probe
 from .report import Card

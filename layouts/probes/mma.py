@@ -11,8 +11,8 @@ import numpy as np
 from ..core.evidence import Claim, Level
 from ..core.layout import Layout
 from ..core.wording import all_of
-from ..instructions.amd_modifiers import format_fields
-from ..instructions.instruction import Instruction
+from ..hardware.instructions.amd_modifiers import format_fields
+from ..hardware.instructions.instruction import Instruction
 from .judging import claim
 from .kernel import Builtin, Kernel, Opcode, Registers, Setting
 from .probe import Dump, Finding, Judge, Launch, Probe, Tables

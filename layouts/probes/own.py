@@ -7,11 +7,11 @@ from typing import Any
 
 from ..analysis.conflicts import Conflicts
 from ..core.access import matched, usual_b_order, with_b_order
-from ..core.arch import Arch
 from ..core.errors import LayoutError
 from ..core.layout import Layout
 from ..core.memory import Memory
-from ..instructions.lookup import find
+from ..hardware.arch import Arch
+from ..hardware.instructions.lookup import find
 from ..notations.memory.reading import parse_memory
 from ..notations.memory.tile import SharedTile, known_memory
 from ..syntax.source import Text

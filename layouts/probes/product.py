@@ -10,8 +10,8 @@ import numpy as np
 
 from ..core.layout import Layout
 from ..core.wording import plural
-from ..instructions.fragment import NO_MOVE, Fragment
-from ..instructions.instruction import Instruction
+from ..hardware.instructions.fragment import NO_MOVE, Fragment
+from ..hardware.instructions.instruction import Instruction
 from .codings import Coding, Numbers, coding_of, pack, unpack
 from .judging import mismatch
 from .probe import Finding, Table, Tables, Words

@@ -6,15 +6,15 @@ import re
 import secrets
 from collections.abc import Iterator
 
-from ..analysis.tma import SWIZZLES
-from ..core.arch import Arch
 from ..core.errors import LayoutError, LimitError
 from ..core.layout import Layout
 from ..core.wording import quoted
-from ..instructions.catalogue import LONGEST_SEARCH, instructions, search
-from ..instructions.instruction import Instruction
-from ..tmem.geometry import TARGETS as TMEM_TARGETS
-from ..tmem.transfer import all_transfers
+from ..hardware.arch import Arch
+from ..hardware.instructions.catalogue import LONGEST_SEARCH, instructions, search
+from ..hardware.instructions.instruction import Instruction
+from ..hardware.tma import SWIZZLES
+from ..hardware.tmem.geometry import TARGETS as TMEM_TARGETS
+from ..hardware.tmem.transfer import all_transfers
 from .clock import RandomClock, rules_of
 from .copies import CopyProbe
 from .indexing import IndexingProbe, offsets_for

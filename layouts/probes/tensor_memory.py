@@ -11,14 +11,14 @@ from functools import cached_property
 
 import numpy as np
 
+from ..analysis.tmem.placing import place
 from ..core.evidence import Claim, Level
 from ..core.layout import Layout
-from ..tmem.geometry import LANES, QUARTER
-from ..tmem.instruction_descriptor import InstructionDescriptor
-from ..tmem.placement import DATA_PATHS, Placement
-from ..tmem.placing import place
-from ..tmem.shapes import Mma
-from ..tmem.transfer import SPLIT, Transfer
+from ..hardware.tmem.geometry import LANES, QUARTER
+from ..hardware.tmem.instruction_descriptor import InstructionDescriptor
+from ..hardware.tmem.placement import DATA_PATHS, Placement
+from ..hardware.tmem.shapes import Mma
+from ..hardware.tmem.transfer import SPLIT, Transfer
 from . import tags
 from .codings import Numbers, coding_of, pack_densely, unpack, unpack_densely
 from .images import PlainTile, halves

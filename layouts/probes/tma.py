@@ -8,10 +8,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..analysis.tma import CHUNK_BYTES, Tma
 from ..core.evidence import Claim, Level, digest
 from ..core.layout import Layout
 from ..core.memory import Memory
+from ..hardware.tma import CHUNK_BYTES, Tma
 from . import tags
 from .images import LINE_BYTES, LINES, by_lines
 from .judging import ReadingProbe

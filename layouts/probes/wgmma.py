@@ -11,9 +11,9 @@ import numpy as np
 from ..core.evidence import Claim, Level, digest
 from ..core.layout import Layout
 from ..core.memory import Memory
-from ..instructions.instruction import Instruction
-from ..instructions.lookup import find
-from ..tmem.shared_descriptor import SharedDescriptor, SharedTile
+from ..hardware.instructions.instruction import Instruction
+from ..hardware.instructions.lookup import find
+from ..hardware.tmem.shared_descriptor import SharedDescriptor, SharedTile
 from . import tags
 from .codings import Numbers, coding_of, pack_densely
 from .images import LINE_BYTES, LINES, PlainTile, by_lines, halves

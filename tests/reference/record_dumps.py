@@ -8,7 +8,7 @@ from contextlib import closing
 
 import numpy as np
 
-from tilescope.layouts.core.arch import find_arch
+from tilescope.layouts.hardware.arch import find_arch
 from tilescope.layouts.probes import child
 from tilescope.layouts.probes.building import Builder
 from tilescope.layouts.probes.clock import ClockProbe

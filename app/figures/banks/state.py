@@ -9,7 +9,7 @@ from typing import Any
 from ....layouts.analysis.async_copy import AsyncCopy
 from ....layouts.analysis.banks import Traffic
 from ....layouts.analysis.conflicts import Conflicts
-from ....layouts.analysis.solver import Fix, Fixes
+from ....layouts.analysis.solver.search import Fix, Fixes
 from ....layouts.core.errors import LayoutError
 from ....layouts.core.memory import Longs, Memory
 from ....layouts.core.query import Query

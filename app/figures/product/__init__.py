@@ -9,9 +9,9 @@ from ....layouts.core.errors import LayoutError
 from ....layouts.core.layout import Layout
 from ....layouts.core.query import Query
 from ....layouts.core.wording import quoted
-from ....layouts.notations.instruction import InstructionDocument
+from ....layouts.notations.instruction.document import InstructionDocument
 from ....layouts.notations.reading import open_text
-from ....layouts.notations.tmem import MixedDocument
+from ....layouts.notations.tmem.document import MixedDocument
 from ..figure import Figure, Pick
 from ..ownership import read_look
 from ..views import View

@@ -7,13 +7,13 @@ from contextlib import suppress
 from dataclasses import replace
 from typing import Any, NamedTuple
 
-from ....layouts.core.arch import find_arch
 from ....layouts.core.errors import LayoutError, MissingOption
 from ....layouts.core.query import Query
 from ....layouts.core.wording import all_of, sentence
-from ....layouts.instructions.catalogue import LONGEST_SEARCH, search, words_of
-from ....layouts.instructions.instruction import Instruction
-from ....layouts.notations.instruction import atlas
+from ....layouts.hardware.arch import find_arch
+from ....layouts.hardware.instructions.catalogue import LONGEST_SEARCH, search, words_of
+from ....layouts.hardware.instructions.instruction import Instruction
+from ....layouts.notations.instruction.document import atlas
 from ....layouts.notations.reading import open_text, read
 from . import side_in
 from .grids import Side

@@ -11,12 +11,12 @@ from numpy.typing import NDArray
 
 from ....layouts.core.operands import operand_named
 from ....layouts.core.query import Query
-from ....layouts.instructions.amd_modifiers import format_fields
-from ....layouts.instructions.feeding import supply
-from ....layouts.instructions.fragment import NO_MOVE, REGISTER_BITS
-from ....layouts.instructions.instruction import Instruction
-from ....layouts.instructions.modifiers import Given, checked
-from ....layouts.instructions.sheet import operand_title
+from ....layouts.hardware.instructions.amd_modifiers import format_fields
+from ....layouts.hardware.instructions.feeding import supply
+from ....layouts.hardware.instructions.fragment import NO_MOVE, REGISTER_BITS
+from ....layouts.hardware.instructions.instruction import Instruction
+from ....layouts.hardware.instructions.modifiers import Given, checked
+from ....layouts.hardware.instructions.sheet import operand_title
 from ..colours import EMPTY, faded, paint
 from ..figure import Axis, Grid, Label, Lookup, Numbers
 from ..ownership import holder_readout, unmapped_grid

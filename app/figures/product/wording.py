@@ -5,8 +5,8 @@ from __future__ import annotations
 import numpy as np
 
 from ....layouts.core.wording import capitalised, plural, spans
-from ....layouts.instructions.feeding import Stretch, stretches
-from ....layouts.instructions.fragment import REGISTER_BITS, slot_name
+from ....layouts.hardware.instructions.feeding import Stretch, stretches
+from ....layouts.hardware.instructions.fragment import REGISTER_BITS, slot_name
 from ..figure import Pick
 from .grids import Operand, Side
 

@@ -4,16 +4,16 @@ from __future__ import annotations
 
 from typing import Any
 
+from ....layouts.analysis.tmem.occupancy import Occupancy
 from ....layouts.core.query import Query
 from ....layouts.evaluation.defines import Defines
-from ....layouts.instructions.instruction import Instruction
+from ....layouts.hardware.instructions.instruction import Instruction
+from ....layouts.hardware.tmem.geometry import ARCH
+from ....layouts.hardware.tmem.instruction_descriptor import InstructionDescriptor
+from ....layouts.hardware.tmem.shared_descriptor import SharedDescriptor
+from ....layouts.notations.mojo.accumulator import Accumulator
+from ....layouts.notations.tmem.uses import find_uses
 from ....layouts.syntax.source import Source
-from ....layouts.tmem.geometry import ARCH
-from ....layouts.tmem.instruction_descriptor import InstructionDescriptor
-from ....layouts.tmem.mojo import Accumulator
-from ....layouts.tmem.occupancy import Occupancy
-from ....layouts.tmem.shared_descriptor import SharedDescriptor
-from ....layouts.tmem.uses import find_uses
 from ..figure import Figure
 from ..views import View, instance_of
 from .access import access_figure

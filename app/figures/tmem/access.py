@@ -8,9 +8,9 @@ import numpy as np
 
 from ....layouts.core.layout import Layout
 from ....layouts.core.wording import plural
-from ....layouts.tmem.geometry import LANES, QUARTER, warps_reaching
-from ....layouts.tmem.placement import Placement
-from ....layouts.tmem.uses import Reading
+from ....layouts.hardware.tmem.geometry import LANES, QUARTER, warps_reaching
+from ....layouts.hardware.tmem.placement import Placement
+from ....layouts.notations.tmem.uses import Reading
 from .. import ownership
 from ..colours import EMPTY, HUES, mix, paint
 from ..figure import Axis, Figure, Grid, Key, Label, Lookup, Numbers, Tie, beside, same, warning_lines

@@ -7,8 +7,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ....layouts.tmem.geometry import CELL_BITS, LANES, QUARTER, warps_reaching
-from ....layouts.tmem.placement import Placement
+from ....layouts.hardware.tmem.geometry import CELL_BITS, LANES, QUARTER, warps_reaching
+from ....layouts.hardware.tmem.placement import Placement
 from ..colours import EMPTY, faded, mix
 from ..figure import Axis, Grid, Label, Lookup, Numbers
 

@@ -10,11 +10,11 @@ from numpy.typing import NDArray
 from ....layouts.core.digits import Ints
 from ....layouts.core.dtypes import find_dtype
 from ....layouts.core.errors import LayoutError
-from ....layouts.tmem.instruction_descriptor import InstructionDescriptor
-from ....layouts.tmem.shapes import Mma
-from ....layouts.tmem.shared_descriptor import SharedDescriptor
-from ....layouts.tmem.spellings import WrittenMma
-from ....layouts.tmem.uses import Reading
+from ....layouts.hardware.tmem.instruction_descriptor import InstructionDescriptor
+from ....layouts.hardware.tmem.shapes import Mma
+from ....layouts.hardware.tmem.shared_descriptor import SharedDescriptor
+from ....layouts.notations.tmem.spellings import WrittenMma
+from ....layouts.notations.tmem.uses import Reading
 from ..colours import EMPTY, PASTELS, faded
 from ..figure import Axis, Figure, Grid, Key, Label, Lookup, Table, beside, same, warning_lines
 from .access import access_figure

@@ -6,13 +6,13 @@ from dataclasses import replace
 
 import numpy as np
 
+from ....layouts.analysis.tmem.placing import place
 from ....layouts.core.arguments import whole, word_among
 from ....layouts.core.errors import LayoutError
-from ....layouts.tmem.geometry import ARCH, CAPACITY, LANES
-from ....layouts.tmem.mojo import Accumulator
-from ....layouts.tmem.mojo_parameters import MMA_K, STRUCT
-from ....layouts.tmem.mojo_steps import Step, steps
-from ....layouts.tmem.placing import place
+from ....layouts.hardware.tmem.geometry import ARCH, CAPACITY, LANES
+from ....layouts.notations.mojo.accumulator import Accumulator
+from ....layouts.notations.mojo.parameters import MMA_K, STRUCT
+from ....layouts.notations.mojo.steps import Step, steps
 from .. import ownership
 from ..colours import HUES, mix
 from ..figure import Figure, Grid, Key, Mosaic, Region, Tie

@@ -8,10 +8,10 @@ from itertools import pairwise
 
 import numpy as np
 
+from ....layouts.analysis.tmem.occupancy import Occupancy, Placed
 from ....layouts.core.arguments import whole
 from ....layouts.core.wording import plural
-from ....layouts.tmem.geometry import LANES
-from ....layouts.tmem.occupancy import Occupancy, Placed
+from ....layouts.hardware.tmem.geometry import LANES
 from ..colours import BAD, EMPTY, GREY, faded, hues
 from ..figure import Figure, Grid, Key, Mosaic, Panel, Region, Table, Tie
 from ..marks import Bar, Line, Plot, Scale

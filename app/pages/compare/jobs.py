@@ -21,8 +21,8 @@ from ...figures import ownership
 from ...figures.compare import algebra_figure, chain_figure, comparison_figure
 from ...figures.figure import Figure, Pick
 from ...figures.payload import Drawn, drawn
-from .. import markup
-from ..choices import Choices
+from ...widgets import markup
+from ...widgets.choices import Choices
 from . import reports
 from .state import Question
 from .subjects import outcome_of

@@ -8,7 +8,7 @@ from typing import Any
 
 from ....layouts.core.query import Query
 from ...figures.figure import Figure
-from ..page import Host, Page
+from ...widgets.page import Host, Page
 from . import jobs
 from .results import Results
 from .sidebar import Sidebar

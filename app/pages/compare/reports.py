@@ -6,6 +6,7 @@ from collections.abc import Iterable, Sequence
 
 from ....layouts.analysis.chaining import Chain, Remedy
 from ....layouts.analysis.comparison import VERDICTS, Comparison, Move, Reach
+from ....layouts.analysis.conversions import Cost
 from ....layouts.analysis.ownership import finding, summarise
 from ....layouts.core.errors import LayoutError
 from ....layouts.core.evidence import level_of
@@ -14,8 +15,7 @@ from ....layouts.core.wording import coordinate, shape_text
 from ....layouts.notations.cute.strided import spellings
 from ....layouts.notations.cute.worked import Worked
 from ....layouts.notations.translate import NOTATIONS, translation
-from ....layouts.notations.triton.conversions import Cost
-from ..markup import Html, evidence, fact, facts, join, remarks, tag
+from ...widgets.markup import Html, evidence, fact, facts, join, remarks, tag
 
 Rows = list[list[str]]
 Codes = list[tuple[str, str, bool]]  # A label, a text, and whether it is code or a remark.

@@ -8,11 +8,11 @@ import panel as pn
 
 from ...figures.colours import MODES
 from ...figures.compare.moves import SHOWS
-from .. import bound, markup
-from ..components import report
-from ..controls import Button, Code, Links, Table
-from ..figure_view import FigureView
-from ..stale import mark_stale
+from ...widgets import bound, markup
+from ...widgets.components import report
+from ...widgets.controls import Button, Code, Links, Table
+from ...widgets.figure_view import FigureView
+from ...widgets.stale import mark_stale
 from . import reports
 from .jobs import Picture
 from .state import TABS

@@ -8,10 +8,10 @@ from typing import Any
 import panel as pn
 
 from ....layouts.core.errors import LayoutError
-from .. import bound
-from ..components import filling
-from ..controls import Tabs
-from ..layout_input import LayoutInput
+from ...widgets import bound
+from ...widgets.components import filling
+from ...widgets.controls import Tabs
+from ...widgets.layout_input import LayoutInput
 from .state import TABS, examples
 from .store import Store
 

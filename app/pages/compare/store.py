@@ -11,9 +11,9 @@ import param
 from ....layouts.core.errors import LayoutError
 from ....layouts.core.query import Query
 from ....layouts.notations.triton.detection import is_ttgir
-from .. import markup
-from ..choices import Arrival
-from ..page import Host, PageStore
+from ...widgets import markup
+from ...widgets.choices import Arrival
+from ...widgets.page import Host, PageStore
 from . import jobs
 from .state import FIELDS, TABS, Question, Subject, examples
 

@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 from ....layouts.analysis.chaining import Chain, chain
 from ....layouts.analysis.comparison import KINDS, Comparison, borrowed, compare, shape_for
+from ....layouts.analysis.conversions import Cost, costs
 from ....layouts.core.errors import LayoutError, MissingOption
 from ....layouts.core.layout import Layout
 from ....layouts.core.limits import nesting_limit
@@ -18,7 +19,6 @@ from ....layouts.notations.cute.reader import open_cute
 from ....layouts.notations.cute.worked import Worked, work_through
 from ....layouts.notations.document import Listed
 from ....layouts.notations.reading import Reading, open_text, read
-from ....layouts.notations.triton.conversions import Cost, costs
 from .state import Subject
 
 

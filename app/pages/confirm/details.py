@@ -16,7 +16,7 @@ from ....layouts.probes.report import ERROR, FAILED, PASSED, Report, Result
 from ...figures.confirm import result_figure
 from ...figures.figure import Figure
 from ...figures.payload import Drawn, drawn
-from ..markup import Html, evidence, fact, facts, join, remarks, tag
+from ...widgets.markup import Html, evidence, fact, facts, join, remarks, tag
 from .plans import own_layout
 
 _SIGNS = {PASSED: "✓", FAILED: "✗", ERROR: "!"}

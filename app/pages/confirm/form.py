@@ -8,11 +8,11 @@ from typing import Any
 import panel as pn
 
 from ....layouts.notations.reading import Reading
-from .. import bound
-from ..components import column, filling, report, row
-from ..controls import Links, Tabs
-from ..layout_input import LayoutInput, TextInput
-from ..markup import tag
+from ...widgets import bound
+from ...widgets.components import column, filling, report, row
+from ...widgets.controls import Links, Tabs
+from ...widgets.layout_input import LayoutInput, TextInput
+from ...widgets.markup import tag
 from ..shared_memory.role_controls import axes_control, role_controls
 from ..shared_memory.roles import ROLES
 from .examples import examples

@@ -8,9 +8,9 @@ import panel as pn
 
 from ....layouts.core.wording import plural
 from ....layouts.probes.report import Card
-from ..components import column, report, row
-from ..controls import Button, Picker
-from ..markup import Html, join, problem, tag
+from ...widgets.components import column, report, row
+from ...widgets.controls import Button, Picker
+from ...widgets.markup import Html, join, problem, tag
 from .running import Progress
 from .store import NOT_ALLOWED, Store
 

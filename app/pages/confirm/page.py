@@ -10,7 +10,7 @@ import panel as pn
 
 from ....layouts.core.query import Query
 from ...figures.figure import Figure
-from ..page import Host, Page
+from ...widgets.page import Host, Page
 from . import details
 from .form import form
 from .results import Results

@@ -8,13 +8,13 @@ from typing import Any, NamedTuple
 
 from ....layouts.analysis.assembly import AccessError
 from ....layouts.core import stored
-from ....layouts.core.arch import find_arch
 from ....layouts.core.errors import LayoutError
 from ....layouts.core.layout import Layout
 from ....layouts.core.names import mentioned
 from ....layouts.core.query import Query
 from ....layouts.core.stored import Field
-from ....layouts.instructions.lookup import find
+from ....layouts.hardware.arch import find_arch
+from ....layouts.hardware.instructions.lookup import find
 from ....layouts.notations.memory.tile import read_tile
 from ....layouts.notations.reading import Reading, read
 from ....layouts.probes.own import access_probes, feeding_probes, memory_for, staging_probe

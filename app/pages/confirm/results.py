@@ -10,11 +10,11 @@ import panel as pn
 from ....layouts.probes.methods import GROUPS, KINDS
 from ....layouts.probes.report import COMPILED, PASSED, Result
 from ...figures.assets import script, stylesheet
-from ..components import Component, column, report, row
-from ..controls import Button, Links, Table, TextBox
-from ..figure_view import FigureView
-from ..markup import tag
-from ..stale import dim
+from ...widgets.components import Component, column, report, row
+from ...widgets.controls import Button, Links, Table, TextBox
+from ...widgets.figure_view import FigureView
+from ...widgets.markup import tag
+from ...widgets.stale import dim
 from . import details
 from .plans import FORM
 from .store import Store

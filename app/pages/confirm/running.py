@@ -13,7 +13,7 @@ from ....layouts.probes.backends.base import Unavailable
 from ....layouts.probes.messages import Job, Survey
 from ....layouts.probes.report import ERROR, FAILED, Report, Result
 from ....layouts.probes.runner import RUNNER
-from ..pool import Schedule
+from ...server.pool import Schedule
 
 Ending = Callable[[Report | LayoutError], None]
 

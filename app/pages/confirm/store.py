@@ -10,17 +10,17 @@ from typing import Any, ClassVar, NamedTuple
 import param
 
 from ....layouts.core import stored
-from ....layouts.core.arch import find_arch
 from ....layouts.core.errors import LayoutError
 from ....layouts.core.query import Query
 from ....layouts.core.stored import Field
 from ....layouts.core.wording import quoted
+from ....layouts.hardware.arch import find_arch
 from ....layouts.probes.messages import Job, Survey
 from ....layouts.probes.report import Card, Report, Result, read_report
 from ....layouts.probes.suite import compiler_target, new_seed
 from ...figures.confirm import most_telling, report_state
-from .. import markup
-from ..page import Host, PageStore
+from ...widgets import markup
+from ...widgets.page import Host, PageStore
 from . import details
 from .examples import examples, recorded
 from .plans import FORM, READS, Plan, arrival, plan, same_check

@@ -8,10 +8,10 @@ import panel as pn
 
 from ....layouts.core.errors import LayoutError
 from ...figures.marks import Chart
-from ..chart import ChartPane
-from ..components import report
-from ..controls import Button, Code, Picker, Tabs, TextBox
-from ..markup import join, tag
+from ...widgets.chart import ChartPane
+from ...widgets.components import report
+from ...widgets.controls import Button, Code, Picker, Tabs, TextBox
+from ...widgets.markup import join, tag
 from .jobs import NOTATIONS
 from .store import TABS, Store
 

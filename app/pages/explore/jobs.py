@@ -21,7 +21,7 @@ from ....layouts.notations.reading import Reading, evaluate, open_text, parse, r
 from ...figures.marks import Chart
 from ...figures.ownership import project
 from ...figures.wiring import chart
-from .. import payload
+from ...widgets import payload
 from . import reports
 
 Steps = tuple[tuple[str, str], ...]

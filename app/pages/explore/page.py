@@ -14,10 +14,10 @@ from ....layouts.notations.evaluated import layout_query
 from ....layouts.syntax.source import numbers
 from ...figures import ownership, wiring
 from ...figures.figure import Figure
-from ..bound import gallery
-from ..layout_input import LayoutInput
-from ..page import Host, Page
-from ..typed import whole_number
+from ...widgets.bound import gallery
+from ...widgets.layout_input import LayoutInput
+from ...widgets.page import Host, Page
+from ...widgets.typed import whole_number
 from .details import details
 from .examples import examples
 from .picture import PictureView

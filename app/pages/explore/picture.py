@@ -14,11 +14,11 @@ from ....layouts.core.wording import plural
 from ....layouts.syntax.source import numbers
 from ...figures.colours import MODES
 from ...figures.ownership import wrapped_width
-from .. import payload
-from ..components import Viewer, Views, report
-from ..controls import Button, Numbers, Picker
-from ..stale import dim
-from ..typed import whole_number
+from ...widgets import payload
+from ...widgets.components import Viewer, Views, report
+from ...widgets.controls import Button, Numbers, Picker
+from ...widgets.stale import dim
+from ...widgets.typed import whole_number
 from .store import Store
 
 _ISOLATE = ("warp", "thread", "value")

@@ -14,7 +14,7 @@ from ....layouts.notations.ck import detail
 from ....layouts.notations.ck.encoding import Encoding
 from ....layouts.notations.ck.moves import Verdict
 from ...figures.ownership import Look
-from ..markup import Html, evidence, fact, facts, join, listing, remarks, tag
+from ...widgets.markup import Html, evidence, fact, facts, join, listing, remarks, tag
 
 _MOST_HOLDERS = 1024
 _MOST_MOVES = 512

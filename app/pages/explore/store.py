@@ -16,10 +16,10 @@ from ....layouts.notations.ck.steps import STEPS
 from ....layouts.notations.reading import Reading
 from ...figures.colours import MODES
 from ...figures.ownership import Look
-from .. import markup
-from ..choices import Arrival
-from ..page import Host, PageStore
-from ..pool import Latest
+from ...server.pool import Latest
+from ...widgets import markup
+from ...widgets.choices import Arrival
+from ...widgets.page import Host, PageStore
 from . import jobs, reports
 from .examples import examples
 from .jobs import Answer, Details

@@ -6,15 +6,15 @@ from functools import cache, partial
 
 import panel as pn
 
-from ....layouts.core.arch import ARCHS
 from ....layouts.core.wording import plural
-from ....layouts.instructions.catalogue import VENDORS, input_types
-from ....layouts.notations.instruction import atlas
-from ..bound import listed
-from ..components import Viewer, column, filling, report, row
-from ..controls import Picker, Table, TextBox
-from ..markup import tag
-from ..targets import generations, target_title
+from ....layouts.hardware.arch import ARCHS
+from ....layouts.hardware.instructions.catalogue import VENDORS, input_types
+from ....layouts.notations.instruction.document import atlas
+from ...widgets.bound import listed
+from ...widgets.components import Viewer, column, filling, report, row
+from ...widgets.controls import Picker, Table, TextBox
+from ...widgets.markup import tag
+from ...widgets.targets import generations, target_title
 from .store import Store
 
 _ANY = {"any": ""}

@@ -12,12 +12,12 @@ from ....layouts.core.errors import LayoutError
 from ....layouts.core.operands import operand_named
 from ....layouts.core.query import Query
 from ....layouts.core.wording import quoted, sentence
-from ....layouts.instructions import sheet
-from ....layouts.instructions.catalogue import search
-from ....layouts.instructions.formula import Formula, c_formula
-from ....layouts.instructions.instruction import Instruction
-from ....layouts.instructions.lookup import nearest
-from ....layouts.notations.instruction import atlas
+from ....layouts.hardware.instructions import sheet
+from ....layouts.hardware.instructions.catalogue import search
+from ....layouts.hardware.instructions.formula import Formula, c_formula
+from ....layouts.hardware.instructions.instruction import Instruction
+from ....layouts.hardware.instructions.lookup import nearest
+from ....layouts.notations.instruction.document import atlas
 from ....layouts.notations.reading import parse_query, read
 from ...figures.figure import Figure, Pick
 from ...figures.payload import Drawn, drawn
@@ -26,7 +26,7 @@ from ...figures.product.finding import look_up, side_named
 from ...figures.product.grids import Side
 from ...figures.product.wording import heading, selection
 from ...figures.tmem import instruction_figure
-from ..choices import Choices
+from ...widgets.choices import Choices
 from . import reports
 from .gemm.jobs import opening
 

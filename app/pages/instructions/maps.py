@@ -7,13 +7,13 @@ from itertools import zip_longest
 
 import panel as pn
 
-from ....layouts.instructions.formula import Formula
+from ....layouts.hardware.instructions.formula import Formula
 from ...figures.assets import stylesheet
-from ..components import Viewer, column, report, row
-from ..controls import Button, Code, Links
-from ..figure_view import FigureView
-from ..markup import tag
-from ..stale import mark_stale
+from ...widgets.components import Viewer, column, report, row
+from ...widgets.controls import Button, Code, Links
+from ...widgets.figure_view import FigureView
+from ...widgets.markup import tag
+from ...widgets.stale import mark_stale
 from .store import Store
 from .toolbar import Toolbar
 

@@ -9,12 +9,12 @@ from typing import Any
 import panel as pn
 
 from ....layouts.core.query import Query
-from ....layouts.tmem.mojo_parameters import STRUCT
+from ....layouts.notations.mojo.parameters import STRUCT
 from ...figures.figure import Figure
-from ..controls import Links
-from ..markup import tag
-from ..page import Host, Page
-from ..typed import whole_number
+from ...widgets.controls import Links
+from ...widgets.markup import tag
+from ...widgets.page import Host, Page
+from ...widgets.typed import whole_number
 from . import jobs
 from .finder import Finder
 from .gemm.view import BlockGemmView

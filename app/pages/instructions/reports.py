@@ -5,12 +5,12 @@ from __future__ import annotations
 from collections.abc import Sequence
 
 from ....layouts.core.evidence import level_of
-from ....layouts.instructions import sheet
+from ....layouts.hardware.instructions import sheet
 from ....layouts.notations.reading import read
 from ...figures.product.grids import Side
 from ...figures.product.wording import Line, heading
-from .. import markup
-from ..markup import Html, join, tag
+from ...widgets import markup
+from ...widgets.markup import Html, join, tag
 
 _UNSAID = (".sync.aligned", ".mma_async", "::ordered_metadata", ".shared")
 _BELOW = tag("span.faint.below", "Evidence and C formulas ↓")

@@ -11,12 +11,12 @@ from ....layouts.core import stored
 from ....layouts.core.errors import LayoutError
 from ....layouts.core.query import Query
 from ....layouts.core.stored import Field
-from ....layouts.instructions.instruction import Instruction
-from ....layouts.instructions.sheet import Entry
+from ....layouts.hardware.instructions.instruction import Instruction
+from ....layouts.hardware.instructions.sheet import Entry
 from ...figures.figure import Pick
 from ...figures.product.grids import Side
-from ..choices import Arrival
-from ..page import Host, PageStore
+from ...widgets.choices import Arrival
+from ...widgets.page import Host, PageStore
 from . import jobs
 from .gemm.state import FIELDS as GEMM_FIELDS
 from .jobs import Answer, Filters, Found, Question

@@ -8,16 +8,16 @@ from typing import Any
 
 import panel as pn
 
-from ....layouts.core.arch import ARCHS
-from ....layouts.instructions import sheet
-from ....layouts.instructions.amd_modifiers import format_fields
-from ....layouts.instructions.instruction import Instruction
-from ....layouts.instructions.modifiers import FORMATS, SCALE_FORMATS
-from ....layouts.notations.instruction import atlas
+from ....layouts.hardware.arch import ARCHS
+from ....layouts.hardware.instructions import sheet
+from ....layouts.hardware.instructions.amd_modifiers import format_fields
+from ....layouts.hardware.instructions.instruction import Instruction
+from ....layouts.hardware.instructions.modifiers import FORMATS, SCALE_FORMATS
+from ....layouts.notations.instruction.document import atlas
 from ...figures.product.grids import Side
-from ..components import Viewer
-from ..controls import Links, Picker
-from ..targets import WIDTH, generations, target_title
+from ...widgets.components import Viewer
+from ...widgets.controls import Links, Picker
+from ...widgets.targets import WIDTH, generations, target_title
 from .reports import short_name
 from .store import Store
 

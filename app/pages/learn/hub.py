@@ -14,10 +14,10 @@ from typing import Any, Protocol, TypeVar
 from tornado.ioloop import PeriodicCallback
 
 from ....layouts.core.errors import LayoutError
+from ...server import pool
 from ...workshop.course import Course, shipped
 from ...workshop.lesson import Lesson, Step
 from ...workshop.rooms import Rooms
-from .. import pool
 from . import jobs
 
 T = TypeVar("T")

@@ -10,10 +10,10 @@ from ...figures.banks.state import conflicts_state, memory_state
 from ...figures.compare.moves import comparison_state
 from ...figures.figure import Figure
 from ...figures.payload import portable
+from ...server import links
 from ...workshop import clicking, designing, marking, printing
 from ...workshop.lesson import KINDS, Lesson, Step
 from ...workshop.scene import Scene
-from .. import links
 
 _EDITED = {
     "memory": "Shared memory",

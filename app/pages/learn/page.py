@@ -10,8 +10,8 @@ import param
 from ....layouts.core import stored
 from ....layouts.core.stored import Field
 from ...figures.assets import script, stylesheet
-from ..components import Component
-from ..page import Host, Page, PageStore
+from ...widgets.components import Component
+from ...widgets.page import Host, Page, PageStore
 from .hub import Hub
 from .routes import routes
 

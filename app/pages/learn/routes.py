@@ -16,7 +16,7 @@ from tornado.websocket import WebSocketClosedError, WebSocketHandler
 
 from ....layouts.core.errors import LayoutError, LimitError
 from ...figures.assets import STATIC, script, stylesheet
-from ..throttle import Throttle
+from ...server.throttle import Throttle
 from .hub import Hub
 from .visit import LONGEST_TEXT, Visit
 

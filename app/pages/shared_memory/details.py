@@ -8,9 +8,9 @@ from functools import partial
 import panel as pn
 
 from ....layouts.notations.memory.writing import NOTATIONS
-from .. import bound, markup
-from ..components import column, report, row
-from ..controls import Code, Table, Tabs
+from ...widgets import bound, markup
+from ...widgets.components import column, report, row
+from ...widgets.controls import Code, Table, Tabs
 from . import jobs, reports
 from .jobs import Codes, Inputs
 from .store import Store

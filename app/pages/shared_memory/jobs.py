@@ -12,7 +12,7 @@ from ....layouts.analysis.assembly import AccessError
 from ....layouts.analysis.banks import Traffic
 from ....layouts.analysis.coalescing import coalescing
 from ....layouts.analysis.ops import has_width, is_copy
-from ....layouts.analysis.solver import Fix
+from ....layouts.analysis.solver.search import Fix
 from ....layouts.core.access import GlobalMatrix
 from ....layouts.core.errors import LayoutError
 from ....layouts.core.memory import Memory
@@ -28,9 +28,9 @@ from ...figures.banks.grids import Step
 from ...figures.banks.state import memory_text
 from ...figures.figure import Figure
 from ...figures.payload import Drawn, drawn
-from .. import markup
-from ..choices import Choices
-from ..typed import whole_number
+from ...widgets import markup
+from ...widgets.choices import Choices
+from ...widgets.typed import whole_number
 from . import reports
 from .roles import ROLES, Role
 

@@ -11,7 +11,7 @@ import panel as pn
 from ....layouts.analysis.assembly import BEST
 from ....layouts.core.query import Query
 from ...figures.figure import Figure
-from ..page import Host, Page
+from ...widgets.page import Host, Page
 from . import jobs
 from .details import details
 from .jobs import Inputs

@@ -8,12 +8,12 @@ from functools import partial
 import panel as pn
 
 from ....layouts.core.errors import LayoutError
-from .. import bound
-from ..components import Viewer, report, row
-from ..controls import Button, Links, TextBox
-from ..figure_view import FigureView
-from ..stale import mark_stale
-from ..typed import whole_number
+from ...widgets import bound
+from ...widgets.components import Viewer, report, row
+from ...widgets.controls import Button, Links, TextBox
+from ...widgets.figure_view import FigureView
+from ...widgets.stale import mark_stale
+from ...widgets.typed import whole_number
 from .jobs import Picture
 from .store import Store
 

@@ -10,16 +10,16 @@ from ....layouts.analysis.coalescing import Coalescing
 from ....layouts.analysis.conflicts import Conflicts
 from ....layouts.analysis.counters import counters_note
 from ....layouts.analysis.ops import Uncounted
-from ....layouts.analysis.solver import Fix
+from ....layouts.analysis.solver.search import Fix
 from ....layouts.analysis.storage import storage
-from ....layouts.analysis.tma import tma_verdict
 from ....layouts.core.access import Access
 from ....layouts.core.memory import Memory
 from ....layouts.core.wording import plural, sentence, shape_text, spans
+from ....layouts.hardware.tma import tma_verdict
 from ....layouts.notations.memory.tile import SharedTile
 from ....layouts.notations.memory.writing import code_axes
-from .. import markup
-from ..markup import Html, join, tag
+from ...widgets import markup
+from ...widgets.markup import Html, join, tag
 
 FIX_COLUMNS = ("Memory", "Wavefronts", "Worst phase", "Bytes", "Bytes a lane", "By TMA")
 PHASE_COLUMNS = ("Phase", "Lanes", "Wavefronts", "Collisions")

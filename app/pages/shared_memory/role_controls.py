@@ -6,9 +6,9 @@ from typing import Any
 
 from ....layouts.analysis.assembly import BEST
 from ....layouts.analysis.ops import COPY_BYTES, LANE_BYTES, has_width
-from .. import bound
-from ..controls import Picker
-from ..page import PageStore
+from ...widgets import bound
+from ...widgets.controls import Picker
+from ...widgets.page import PageStore
 from .roles import ROLES
 
 _FOR_TILES = {"write": (), "read": ("ds_read_b64_tr_b16", "ds_read_b64_tr_b8")}

@@ -10,11 +10,11 @@ import panel as pn
 from ....layouts.analysis.ops import LANE_BYTES, is_copy
 from ....layouts.core.access import holds_b
 from ....layouts.notations.reading import Reading
-from .. import bound
-from ..components import column, row
-from ..controls import Button, Picker, Tabs, TextBox
-from ..layout_input import LayoutInput, TextInput, wanted_option
-from ..targets import TargetPicker
+from ...widgets import bound
+from ...widgets.components import column, row
+from ...widgets.controls import Button, Picker, Tabs, TextBox
+from ...widgets.layout_input import LayoutInput, TextInput, wanted_option
+from ...widgets.targets import TargetPicker
 from .role_controls import axes_control, op_controls, ops, role_controls
 from .roles import ROLES
 from .store import Store, examples

@@ -15,8 +15,8 @@ from ....layouts.core import stored
 from ....layouts.core.query import Query
 from ....layouts.core.stored import Field
 from ...figures.assets import STATIC
-from ..choices import Arrival
-from ..page import Host, PageStore
+from ...widgets.choices import Arrival
+from ...widgets.page import Host, PageStore
 from . import jobs, roles
 from .jobs import Addresses, Answer, Inputs, Question
 from .roles import ROLES, Role

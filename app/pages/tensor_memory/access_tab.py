@@ -6,16 +6,16 @@ from collections.abc import Mapping
 from dataclasses import replace
 from typing import Any
 
+from ....layouts.analysis.tmem.placing import A_TYPES, place
 from ....layouts.core.errors import LayoutError
 from ....layouts.core.query import Query
+from ....layouts.hardware.tmem.placement import DATA_PATHS, Placement
+from ....layouts.hardware.tmem.reach import SPLITS, widest
+from ....layouts.hardware.tmem.shapes import legal_ns
+from ....layouts.hardware.tmem.transfer import SHAPES, Transfer, legal_nums
 from ....layouts.notations.reading import Reading
-from ....layouts.tmem.placement import DATA_PATHS, Placement
-from ....layouts.tmem.placing import A_TYPES, place
-from ....layouts.tmem.reach import SPLITS, widest
-from ....layouts.tmem.shapes import legal_ns
-from ....layouts.tmem.transfer import SHAPES, Transfer, legal_nums
-from ..components import filling
-from ..layout_input import LayoutInput
+from ...widgets.components import filling
+from ...widgets.layout_input import LayoutInput
 from .forms import Lists, Tab
 from .jobs import Answer
 from .store import Store

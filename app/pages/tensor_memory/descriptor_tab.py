@@ -9,14 +9,14 @@ from functools import partial
 from typing import Any
 
 from ....layouts.core.errors import LayoutError
+from ....layouts.hardware.tmem.instruction_descriptor import InstructionDescriptor
+from ....layouts.hardware.tmem.shapes import FP4_KINDS, KINDS, legal_ks
+from ....layouts.hardware.tmem.shared_descriptor import MAJORS, SWIZZLES, SharedDescriptor, SharedTile
 from ....layouts.syntax.shapes import read_shape
-from ....layouts.tmem.instruction_descriptor import InstructionDescriptor
-from ....layouts.tmem.shapes import FP4_KINDS, KINDS, legal_ks
-from ....layouts.tmem.shared_descriptor import MAJORS, SWIZZLES, SharedDescriptor, SharedTile
-from .. import bound, markup
-from ..components import column, report, row
-from ..controls import Links, TextBox
-from ..typed import whole_number
+from ...widgets import bound, markup
+from ...widgets.components import column, report, row
+from ...widgets.controls import Links, TextBox
+from ...widgets.typed import whole_number
 from .forms import Lists, Tab, memory_link
 from .jobs import Answer
 from .store import Store

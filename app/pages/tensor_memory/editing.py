@@ -12,9 +12,9 @@ from typing import Any
 import tomlkit
 from tomlkit.exceptions import TOMLKitError
 
+from ....layouts.analysis.tmem.plan_text import KEYS, MOST_BUFFERS
 from ....layouts.core.errors import LayoutError
 from ....layouts.syntax.source import clean, plain
-from ....layouts.tmem.plan_text import KEYS, MOST_BUFFERS
 
 Row = dict[str, str]
 LONGEST = 128 * 1024

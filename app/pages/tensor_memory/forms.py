@@ -9,9 +9,9 @@ from typing import Any, ClassVar
 
 import panel as pn
 
-from ..bound import listed
-from ..components import row
-from ..controls import Button, Links, Picker
+from ...widgets.bound import listed
+from ...widgets.components import row
+from ...widgets.controls import Button, Links, Picker
 from .jobs import Answer
 from .store import Store
 

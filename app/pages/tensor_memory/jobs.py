@@ -6,29 +6,33 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any, NamedTuple, TypeVar
 
+from ....layouts.analysis.tmem.plan_text import PlanReader
+from ....layouts.analysis.tmem.planner import PlanReport, tmem_plan
+from ....layouts.analysis.tmem.presets import Value, origin_of
 from ....layouts.core.errors import LayoutError
 from ....layouts.core.memory import Memory
 from ....layouts.core.query import Query
 from ....layouts.core.wording import plural, shape_text
+from ....layouts.hardware.tmem.fields import is_wide
+from ....layouts.hardware.tmem.geometry import ARCH, AS_CUTE_ON_CPU
+from ....layouts.hardware.tmem.instruction_descriptor import (
+    InstructionDescriptor,
+    decode_instruction,
+    readings,
+)
+from ....layouts.hardware.tmem.placement import Placement
+from ....layouts.hardware.tmem.shared_descriptor import SharedDescriptor, decode_shared
+from ....layouts.hardware.tmem.transfer import Transfer
 from ....layouts.notations.document import Document
+from ....layouts.notations.mojo.parameters import STRUCT, Parameters, read_parameters
+from ....layouts.notations.mojo.steps import steps
 from ....layouts.notations.reading import Reading, evaluate, read
-from ....layouts.notations.tmem import MojoDocument, TmemDocument
-from ....layouts.tmem.fields import is_wide
-from ....layouts.tmem.geometry import ARCH, AS_CUTE_ON_CPU
-from ....layouts.tmem.instruction_descriptor import InstructionDescriptor, decode_instruction, readings
-from ....layouts.tmem.mojo_parameters import STRUCT, Parameters, read_parameters
-from ....layouts.tmem.mojo_steps import steps
-from ....layouts.tmem.placement import Placement
-from ....layouts.tmem.plan_text import PlanReader
-from ....layouts.tmem.planner import PlanReport, tmem_plan
-from ....layouts.tmem.presets import Value, origin_of
-from ....layouts.tmem.shared_descriptor import SharedDescriptor, decode_shared
-from ....layouts.tmem.transfer import Transfer
+from ....layouts.notations.tmem.document import MojoDocument, TmemDocument
 from ...figures.figure import Figure
 from ...figures.payload import Drawn, drawn
 from ...figures.tmem import access, descriptors, mojo, plan
-from .. import markup
-from ..choices import Choices
+from ...widgets import markup
+from ...widgets.choices import Choices
 from . import editing, reports
 
 State = Mapping[str, Any]

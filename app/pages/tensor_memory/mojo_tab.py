@@ -8,12 +8,12 @@ from functools import partial
 from typing import Any
 
 from ....layouts.core.query import Query
+from ....layouts.notations.mojo.parameters import MOJO_SWIZZLES, NAMES, Parameters
+from ....layouts.notations.mojo.text import PARAMETER
 from ....layouts.notations.reading import Reading
-from ....layouts.tmem.mojo_parameters import MOJO_SWIZZLES, NAMES, Parameters
-from ....layouts.tmem.mojo_text import PARAMETER
-from ..components import column, filling, report, row
-from ..controls import Links
-from ..layout_input import LayoutInput
+from ...widgets.components import column, filling, report, row
+from ...widgets.controls import Links
+from ...widgets.layout_input import LayoutInput
 from .forms import Lists, Stepper, Tab, memory_link
 from .jobs import Answer
 from .store import MOJO_VIEWS, Store

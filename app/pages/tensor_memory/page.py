@@ -10,15 +10,15 @@ import panel as pn
 
 from ....layouts.core.errors import LayoutError
 from ....layouts.core.query import Query
-from ....layouts.tmem.geometry import ARCH
-from ....layouts.tmem.mojo_parameters import STRUCT
+from ....layouts.hardware.tmem.geometry import ARCH
+from ....layouts.notations.mojo.parameters import STRUCT
 from ...figures.figure import Figure
 from ...figures.tmem import map_figure, timeline_figure
-from ..components import column, report
-from ..controls import Tabs
-from ..figure_view import FigureView
-from ..page import Host, Page
-from ..stale import mark_stale
+from ...widgets.components import column, report
+from ...widgets.controls import Tabs
+from ...widgets.figure_view import FigureView
+from ...widgets.page import Host, Page
+from ...widgets.stale import mark_stale
 from . import jobs
 from .access_tab import AccessTab
 from .descriptor_tab import DescriptorTab

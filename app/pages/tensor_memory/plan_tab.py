@@ -9,16 +9,16 @@ from typing import Any, ClassVar
 
 import param
 
+from ....layouts.analysis.tmem.presets import PRESETS, Value
 from ....layouts.core.errors import LayoutError
 from ....layouts.core.query import Query
-from ....layouts.tmem.geometry import ARCH, CAPACITY
-from ....layouts.tmem.placement import ROLES
-from ....layouts.tmem.presets import PRESETS, Value
+from ....layouts.hardware.tmem.geometry import ARCH, CAPACITY
+from ....layouts.hardware.tmem.placement import ROLES
 from ...figures.assets import script, stylesheet
-from .. import markup
-from ..components import Component, filling, report, row
-from ..controls import Button, Links, Picker, Table
-from ..layout_input import TextInput
+from ...widgets import markup
+from ...widgets.components import Component, filling, report, row
+from ...widgets.controls import Button, Links, Picker, Table
+from ...widgets.layout_input import TextInput
 from . import editing
 from .forms import Stepper, Tab
 from .jobs import Answer

@@ -4,14 +4,14 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Sequence
 
-from ....layouts.tmem.fields import Field
-from ....layouts.tmem.geometry import LANES
-from ....layouts.tmem.mojo import Accumulator
-from ....layouts.tmem.mojo_steps import Step
-from ....layouts.tmem.planner import PlanReport
-from ....layouts.tmem.shapes import KINDS, describe_ns, legal_ms, legal_ns
-from .. import markup
-from ..markup import Html, join, tag
+from ....layouts.analysis.tmem.planner import PlanReport
+from ....layouts.hardware.tmem.fields import Field
+from ....layouts.hardware.tmem.geometry import LANES
+from ....layouts.hardware.tmem.shapes import KINDS, describe_ns, legal_ms, legal_ns
+from ....layouts.notations.mojo.accumulator import Accumulator
+from ....layouts.notations.mojo.steps import Step
+from ...widgets import markup
+from ...widgets.markup import Html, join, tag
 
 _MOST_REMARKS = 3
 

@@ -10,11 +10,11 @@ import param
 from ....layouts.core import stored
 from ....layouts.core.query import Query
 from ....layouts.core.stored import Field
-from ....layouts.tmem.shapes import KINDS
-from ....layouts.tmem.shared_descriptor import MAJORS
+from ....layouts.hardware.tmem.shapes import KINDS
+from ....layouts.hardware.tmem.shared_descriptor import MAJORS
 from ...figures.figure import Pick
-from ..choices import Arrival
-from ..page import Host, PageStore
+from ...widgets.choices import Arrival
+from ...widgets.page import Host, PageStore
 from . import jobs
 from .jobs import Answer
 

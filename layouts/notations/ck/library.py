@@ -9,7 +9,6 @@ from dataclasses import replace
 from functools import cached_property, partial
 from typing import TYPE_CHECKING
 
-from ...core.arch import Arch
 from ...core.dtypes import DTYPES, DType, dtype_named
 from ...core.errors import LayoutError
 from ...evaluation import arithmetic, comparison, standard
@@ -17,6 +16,7 @@ from ...evaluation.frames import Argument, integers
 from ...evaluation.objects import Builtin, Use
 from ...evaluation.standard import first_argument, first_template_argument, of_integers, template
 from ...evaluation.values import Object, Tag, Unsupported, Value, gather, if_known, settled
+from ...hardware.arch import Arch
 from ...syntax.cpp.macros import Macro
 from . import operations, patterns, sequences
 from .encoding import ARGUMENTS, Component, Encoding, Refused

@@ -6,7 +6,6 @@ import re
 from dataclasses import replace
 from typing import NamedTuple
 
-from ...core.arch import ARCHS, find_arch
 from ...core.errors import LayoutError, MissingSymbols
 from ...core.layout import Layout
 from ...evaluation import assertions, calls
@@ -17,6 +16,7 @@ from ...evaluation.preprocess import Preprocessor
 from ...evaluation.program import Budget
 from ...evaluation.scopes import enter, frame_at
 from ...evaluation.values import Unsupported, Value
+from ...hardware.arch import ARCHS, find_arch
 from ...syntax.nodes import Node
 from ...syntax.source import Source, Text
 from ...syntax.statements import Branch, Function, Return, Variable

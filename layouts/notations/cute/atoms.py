@@ -58,7 +58,7 @@ _SCALAR_MMA = Mma("UniversalFMA")
 def _mma_atom(name: str) -> MmaAtom:
     if name == _SCALAR_MMA.name:
         return MmaAtom(algebra.UNIT, (1, 1, 1), dict.fromkeys("ABC", _ONE))
-    from ...instructions.lookup import find
+    from ...hardware.instructions.lookup import find
 
     found = find(name)
     if found.sparse or found.vendor != "NVIDIA":

@@ -8,13 +8,13 @@ from typing import Any
 import numpy as np
 
 from ...core.access import K_N, with_b_order
-from ...core.arch import find_arch
 from ...core.errors import LayoutError, MissingOption
 from ...core.evidence import AS_CUTE
 from ...core.layout import Layout
 from ...core.limits import check_axes, check_size
 from ...core.memory import Swizzle
 from ...core.wording import shape_text
+from ...hardware.arch import find_arch
 from ..document import Request
 from .terms import Term
 from .tiled import Spread, TiledCopy, TiledMma, chosen_operand
@@ -45,7 +45,7 @@ def lowered(thing: Thing, request: Request, notes: tuple[str, ...], **facts: Any
             atom = atom._replace(registers=_layout(thing.spread("Ref"), request, copy_atom=atom, **facts))
         return _layout(spread, request, copy_atom=atom, **facts)
     if thing.atom.instruction:
-        from ...instructions.lookup import find
+        from ...hardware.instructions.lookup import find
 
         find(thing.atom.instruction, request.arch, request.wave)  # It must run on that target.
     if thing.atom.threads.size > 1 and not thing.atom.layouts[operand].offsets()[:, 0].any():

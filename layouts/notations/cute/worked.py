@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ...core import hooks
+from ...core.displayed import Displayed
 from ...core.errors import LayoutError, LimitError
 from ...core.memory import Longs, Swizzle, count_distinct
 from ...core.query import Query
@@ -27,7 +27,7 @@ class Operand(NamedTuple):
 
 
 @dataclass(frozen=True, eq=False)
-class Worked(hooks.Displayed):
+class Worked(Displayed):
     result: Operand
     operation: str = ""
     operands: tuple[Operand, ...] = ()

@@ -8,13 +8,13 @@ import numpy as np
 
 from ...analysis.addressed import one_instruction
 from ...analysis.banks import Traffic
-from ...core.arch import find_arch
 from ...core.errors import LayoutError
 from ...core.limits import nesting_limit
 from ...core.memory import element_bits
 from ...core.names import note_text
 from ...core.wording import quoted
 from ...evaluation.defines import Define, Defines
+from ...hardware.arch import find_arch
 from ...syntax.source import Source, Text, decode, plain
 from .formula import Formula, check_length
 

@@ -5,7 +5,6 @@ from __future__ import annotations
 from collections.abc import Mapping
 from functools import partial
 
-from ...core.arch import find_arch
 from ...core.errors import LayoutError, LimitError
 from ...core.memory import Longs
 from ...core.wording import all_of, quoted
@@ -16,6 +15,7 @@ from ...evaluation.frames import Argument
 from ...evaluation.preprocess import Preprocessor
 from ...evaluation.values import Unsupported, Value, gather, settled
 from ...evaluation.varying import Varying
+from ...hardware.arch import find_arch
 from ...syntax.nodes import Name, Node
 from ...syntax.source import Source
 from ...syntax.statements import (

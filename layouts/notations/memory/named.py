@@ -10,13 +10,13 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ...analysis.tma import Tma
-from ...core.arch import Arch, find_arch
 from ...core.errors import LayoutError
 from ...core.evidence import AS_CK
 from ...core.memory import Form, Memory, check_offset, element_bits, packed
 from ...core.wording import quoted, shape_text, squeezed
 from ...evaluation.values import gather, settled
+from ...hardware.arch import Arch, find_arch
+from ...hardware.tma import Tma
 from ...syntax.tokens import Span, Tokens
 from .arrays import element_type
 from .formula import Formula

@@ -11,7 +11,6 @@ import numpy as np
 
 from ...analysis.storage import storage
 from ...core.access import with_axes
-from ...core.arch import find_arch
 from ...core.arguments import name_or_line, word
 from ...core.dtypes import find_dtype
 from ...core.errors import LayoutError, MissingSymbols
@@ -20,6 +19,7 @@ from ...core.memory import Memory, element_bits
 from ...core.names import checked_names, note_text
 from ...core.wording import nearest_names, quoted, sentence, shape_text
 from ...evaluation.defines import Define, Defines
+from ...hardware.arch import find_arch
 from ...syntax.shapes import Shape, read_shape
 from ...syntax.source import Source, Text
 from ..document import Listed

@@ -7,7 +7,7 @@ from itertools import islice
 
 import numpy as np
 
-from ...analysis import gf2
+from ...core import gf2
 from ...core.memory import Form, Longs, Memory, Swizzle, edges, swizzled
 
 _SAMPLES = 64

@@ -14,7 +14,7 @@ from ...analysis.assembly import AccessRequest, assemble, naming, wider_op
 from ...analysis.conflicts import Conflicts, count_access
 from ...analysis.counters import counters_note
 from ...analysis.ops import Uncounted, parse_op
-from ...analysis.solver import Fixes, common_dtype, covering_shape, fixes_for
+from ...analysis.solver.search import Fixes, common_dtype, covering_shape, fixes_for
 from ...analysis.storage import storage
 from ...core.access import B_ORDERS, DEFAULT_MATRIX, Access, GlobalMatrix, holds_b, read_order, usual_b_order
 from ...core.errors import LayoutError, MissingOption

@@ -5,13 +5,13 @@ from __future__ import annotations
 from dataclasses import replace
 from typing import Any
 
-from ...core.arch import ARCHS, Arch, find_arch
 from ...core.dtypes import find_dtype
 from ...core.errors import LayoutError, MissingOption
 from ...core.evidence import AS_TRITON
 from ...core.layout import Layout
 from ...core.limits import check_axes
 from ...core.wording import either
+from ...hardware.arch import ARCHS, Arch, find_arch
 from ..document import Request
 from . import distributed
 from .attributes import SHARED, Attribute, Row, TensorType

@@ -6,13 +6,13 @@ from math import prod
 
 import numpy as np
 
-from ...analysis.tma import LONGEST_SIDE
 from ...core.bits import is_power_of_two
 from ...core.digits import xor_table
 from ...core.errors import LayoutError, MissingOption
 from ...core.limits import check_size
 from ...core.memory import Longs, check_offset, tma_swizzle
 from ...core.wording import plural, shape_text
+from ...hardware.tma import LONGEST_SIDE
 from .attributes import Attribute, Row
 
 _CHUNK_BITS = 128  # What a swizzle of TMA and wgmma moves as one piece.

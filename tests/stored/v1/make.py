@@ -21,8 +21,8 @@ import tilescope as ts
 from tilescope.app.figures.embedded import Record, read_record
 from tilescope.app.figures.export import render
 from tilescope.app.figures.options import Options
-from tilescope.app.pages import links
 from tilescope.app.pages.confirm.examples import examples as recordings
+from tilescope.app.server import links
 
 HERE, SCRATCH = Path(__file__).parent, Path(tempfile.mkdtemp())
 MMA, MFMA = "mma.sync.aligned.m16n8k16.row.col.f32.f16.f16.f32", "v_mfma_f32_16x16x16_f16"

@@ -6,10 +6,10 @@ from abc import ABC, abstractmethod
 from collections.abc import Iterable, Mapping
 from typing import ClassVar, NamedTuple
 
-from .....layouts.core.arch import ARCHS
 from .....layouts.core.query import Query
-from .....layouts.instructions.block import CHOICES
-from .....layouts.instructions.selectors import CK_TYPES, MFMA_SHAPES, WMMA_TYPES
+from .....layouts.hardware.arch import ARCHS
+from .....layouts.hardware.instructions.block import CHOICES
+from .....layouts.hardware.instructions.selectors import CK_TYPES, MFMA_SHAPES, WMMA_TYPES
 from .....layouts.notations.ck.gemm import dispatcher, warp_names
 from .....layouts.notations.ck.gemm.warp import ACCESSES
 from .....layouts.notations.ck.gemm.xdl import MEMBERS, PRESETS, SIZES, TRAITS

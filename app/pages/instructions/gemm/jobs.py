@@ -14,9 +14,9 @@ from ....figures import gemm as pictures
 from ....figures.figure import Figure, Pick
 from ....figures.ownership import Look
 from ....figures.payload import Drawn, drawn
-from ... import markup
-from ...choices import Choices
-from ...markup import tag
+from ....widgets import markup
+from ....widgets.choices import Choices
+from ....widgets.markup import tag
 
 
 class Question(NamedTuple):

@@ -12,14 +12,14 @@ from .....layouts.core.errors import LayoutError
 from .....layouts.core.query import Query
 from ....figures.colours import MODES
 from ....figures.figure import Figure
-from ... import bound
-from ...choices import Arrival
-from ...components import Viewer, report
-from ...controls import Code, Links, Picker, TextBox, Toggle
-from ...figure_view import FigureView
-from ...page import PageStore
-from ...stale import mark_stale
-from ...targets import target_title
+from ....widgets import bound
+from ....widgets.choices import Arrival
+from ....widgets.components import Viewer, report
+from ....widgets.controls import Code, Links, Picker, TextBox, Toggle
+from ....widgets.figure_view import FigureView
+from ....widgets.page import PageStore
+from ....widgets.stale import mark_stale
+from ....widgets.targets import target_title
 from . import jobs
 from .forms import FLAG, FORMS, Entries, Entry, Form
 from .state import DEFAULTS, FIELDS, OPERANDS

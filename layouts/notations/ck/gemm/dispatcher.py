@@ -6,10 +6,10 @@ from collections.abc import Iterator
 from itertools import product
 from typing import NamedTuple
 
-from ....core.arch import Arch
 from ....core.errors import LayoutError
 from ....core.wording import shape_text
-from ....instructions.selectors import EIGHT_BIT, accumulator
+from ....hardware.arch import Arch
+from ....hardware.instructions.selectors import EIGHT_BIT, accumulator
 from .warp import ACCESSES, DEFAULT, SINGLE, Access, Impl, Types, WarpGemm
 from .warp_names import ALIASES, MX_TYPES, TILE_TYPES, Alias, Given, Shape
 

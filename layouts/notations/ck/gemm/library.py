@@ -6,7 +6,6 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
 from functools import partial
 
-from ....core.arch import ARCHS, Arch
 from ....core.errors import LayoutError, MissingOption
 from ....core.evidence import CK_VERSION
 from ....core.wording import nearest_names, quoted
@@ -15,7 +14,8 @@ from ....evaluation.frames import Argument
 from ....evaluation.objects import Builtin, Use
 from ....evaluation.standard import template
 from ....evaluation.values import Object, Value, gather, settled
-from ....instructions.selectors import select_mfma, select_wmma
+from ....hardware.arch import ARCHS, Arch
+from ....hardware.instructions.selectors import select_mfma, select_wmma
 from ..objects import Defaulted, located
 from .dispatcher import UNIFIED, Signature, dispatch, entries
 from .objects import ImplType, SelectorType, TraitsType, WarpGemmType, access_value, element_type

@@ -7,7 +7,6 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
 
-from ....core.arch import Arch
 from ....core.dtypes import DType, dtype_named, find_dtype
 from ....core.errors import LayoutError
 from ....core.evidence import FOLLOWS_CK
@@ -16,7 +15,8 @@ from ....evaluation.arithmetic import Enumerated
 from ....evaluation.frames import Argument
 from ....evaluation.standard import constant
 from ....evaluation.values import Object, Tag, Unknown, Value, gather
-from ....instructions.selectors import Selection
+from ....hardware.arch import Arch
+from ....hardware.instructions.selectors import Selection
 from ....syntax.tokens import Tokens
 from ..objects import OPERAND_DIMS, About, Operands, Tile
 from .dispatcher import UNIFIED

@@ -8,7 +8,7 @@ from typing import NamedTuple
 from ....core.dtypes import find_dtype
 from ....core.errors import LayoutError
 from ....core.wording import plural, shape_text
-from ....instructions.selectors import EIGHT_BIT, Wanted
+from ....hardware.instructions.selectors import EIGHT_BIT, Wanted
 from ..encoding import Encoding, Named, from_names
 
 Types = tuple[str, str, str]

@@ -6,10 +6,10 @@ from collections.abc import Iterator
 from itertools import product
 from typing import NamedTuple
 
-from ....core.arch import Arch
 from ....core.errors import LayoutError
 from ....core.wording import shape_text
-from ....instructions.selectors import EIGHT_BIT, accumulator
+from ....hardware.arch import Arch
+from ....hardware.instructions.selectors import EIGHT_BIT, accumulator
 from .warp import DEFAULT, DOUBLE, QUAD, SINGLE, Access, Impl, Types, WarpGemm
 
 Shape = tuple[int, int, int]

@@ -6,12 +6,12 @@ from dataclasses import dataclass
 from itertools import product
 from typing import NamedTuple
 
-from ....core.arch import Arch
 from ....core.errors import LayoutError
 from ....core.evidence import FOLLOWS_CK
 from ....core.wording import plural
-from ....instructions.block import MOST_THREADS
-from ....instructions.selectors import EIGHT_BIT, Selection, accumulator, select_mfma
+from ....hardware.arch import Arch
+from ....hardware.instructions.block import MOST_THREADS
+from ....hardware.instructions.selectors import EIGHT_BIT, Selection, accumulator, select_mfma
 from ..encoding import Encoding, from_names
 
 TRAITS = "BlockwisGemmXdlTraits"

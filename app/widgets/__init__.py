@@ -1,0 +1,1 @@
+"""What the pages share: the shell, editors, controls and the figure view."""

@@ -1,0 +1,109 @@
+"""The parts of a page that run in the browser. Each has its module in static/js."""
+
+from __future__ import annotations
+
+import operator
+from collections.abc import Callable
+from functools import partial
+from typing import Any, ClassVar
+from weakref import WeakKeyDictionary, WeakMethod
+
+import panel as pn
+import param
+
+from ..figures.assets import script, stylesheet
+from ..server.tuning import QuickComponent, QuickHtml
+
+_GUARDS: WeakKeyDictionary[Any, WeakMethod[Any]] = WeakKeyDictionary()
+
+
+def guard_messages(document: Any, guard: Callable[[Callable[[], object]], None]) -> None:
+    """Have a visitor's method decide whether, and how, each of that visitor's messages is handled."""
+    _GUARDS[document] = WeakMethod(guard)
+
+
+class Viewer(pn.viewable.Viewer):
+    """A part of a page. It follows a store, so it takes no parameters of its own."""
+
+    def __init__(self) -> None:
+        super().__init__()  # type: ignore[no-untyped-call]
+
+
+class Component(QuickComponent):
+    """A component whose messages, always JSON objects, go to `receive`."""
+
+    def __init__(self, receive: Callable[[dict[str, Any]], object], **params: Any) -> None:
+        super().__init__(**params)  # type: ignore[no-untyped-call]
+        self._receive = receive
+
+    def _handle_msg(self, data: Any) -> None:
+        if isinstance(data, dict):
+            known = _GUARDS.get(pn.state.curdoc) if pn.state.curdoc else None
+            guard = (known and known()) or operator.call
+            guard(partial(self._receive, data))
+
+
+class Bar(Component):
+    """The header's pages and buttons; it also keeps the address in step.
+
+    It sends {token, width} on arrival, Back and Forward; {page}; and {drop}.
+    """
+
+    pages = param.List([], doc="[name, title] for each.")
+    entry = param.Dict({}, doc="{token, page, arrival}; an arrival's token is only kept for the copy button.")
+    order = param.Dict({}, doc="{save, data} with deflated bytes, or {complaint}.")
+    _esm = script("bar")
+    _stylesheets: ClassVar = [stylesheet("bar")]
+
+    def send(self, order: dict[str, Any]) -> None:
+        self.order = order | {"number": self.order.get("number", 0) + 1}
+
+
+class Editor(Component):
+    """Sends {edit, text, replaced}, {drop}, {close} and {refused}. What is typed is never echoed back."""
+
+    shown = param.Dict({}, doc="{title, mode, placeholder}")
+    loaded = param.Dict({"files": [["", ""]]})
+    marks = param.Dict({})
+    dark = param.Boolean()
+    _esm = script("editor")
+    _stylesheets: ClassVar = [stylesheet("source")]
+
+
+class Names(Component):
+    """Sends {name: value}; an empty value removes the name."""
+
+    form = param.Dict({"fields": []})
+    _esm = script("names")
+    _stylesheets: ClassVar = [stylesheet("source")]
+
+
+class Views(Component):
+    """The tile and the register table. Its keys send {thread}, {warp} and {step}."""
+
+    table = param.Dict({})
+    look = param.Dict({})
+    selection = param.Dict({}, doc="{at, slot}, or empty.")
+    notice = param.String()
+    dark = param.Boolean()
+    _esm = script("views")
+    _stylesheets: ClassVar = [stylesheet("views")]
+
+
+def row(*parts: Any, gap: int = 8) -> pn.Row:
+    return pn.Row(*parts, sizing_mode="stretch_width", margin=0, styles={"gap": f"{gap}px"})
+
+
+def column(*parts: Any, gap: int = 10, flex: str = "none") -> pn.Column:
+    return pn.Column(*parts, sizing_mode="stretch_width", margin=0, styles={"gap": f"{gap}px", "flex": flex})
+
+
+def filling(*parts: Any) -> pn.Column:
+    """A column that takes all the height that there is."""
+    return pn.Column(*parts, sizing_mode="stretch_both", margin=0, styles={"gap": "10px", "min-height": "0"})
+
+
+def report(**params: Any) -> pn.pane.HTML:
+    """A pane for HTML from `markup`, which escapes every user's word."""
+    params = {"sizing_mode": "stretch_width", "margin": 0} | params
+    return QuickHtml(stylesheets=[stylesheet("reports")], **params)  # type: ignore[no-untyped-call]

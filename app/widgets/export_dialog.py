@@ -1,0 +1,100 @@
+"""The header's Export button, and its dialog with a preview."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from functools import partial
+from typing import Any, ClassVar
+
+import param
+
+from ...layouts.core.errors import LayoutError
+from ..figures import download
+from ..figures.assets import script, stylesheet
+from ..figures.embedded import Record
+from ..figures.options import Options
+from ..server.pool import Latest
+from .components import Component
+from .figure_view import read_pick
+from .on_show import state_job
+from .page import Host, Page
+
+_SECONDS = 60
+
+_TITLES = {"both": "Tile and registers"}  # Views that the dialog calls by another name.
+
+Current = Callable[[], tuple[str, Page] | None]
+
+
+class ExportBox(Component):
+    """Sends {ask: 'preview' or 'download', view, format, options, zoomed, picks}."""
+
+    # Replies are messages, not parameters, so that a session keeps no copy of a file.
+    reopened = param.Dict({}, doc="{view, options, crops, pick} of an export that was dropped on the page.")
+    _esm = script("export_dialog")
+    _stylesheets: ClassVar = [stylesheet("export_dialog")]
+
+    def reply(self, **message: Any) -> None:
+        self._send_msg(message)
+
+
+class ExportDialog:
+    """`current` gives the open page, with its name."""
+
+    def __init__(self, host: Host, current: Current) -> None:
+        self._current = current
+        self.box = ExportBox(self._heard, margin=0, align="center")
+        self._runners: dict[str, Latest[dict[str, Any]]] = {
+            ask: Latest(
+                host.schedule, partial(self._done, ask), partial(self._failed, ask), _SECONDS, aside=True
+            )
+            for ask in ("preview", "download")
+        }
+
+    def adopt(self, record: Record) -> None:
+        """Zoom and pin as a file that was reopened did, and start from its options."""
+        try:
+            options = Options.read(record.options)
+        except LayoutError:
+            options = Options()
+        self.box.reopened = {
+            "view": _TITLES.get(record.view, record.view),
+            "options": options.stored(),
+            "crops": {crop.panel: list(crop[1:]) for crop in options.crop if None not in crop},
+            "pick": options.select and options.select._asdict(),
+            "number": self.box.reopened.get("number", 0) + 1,
+        }
+
+    def _heard(self, message: dict[str, Any]) -> None:
+        match message:
+            case {
+                "ask": "preview" | "download" as ask,
+                "view": str(view),
+                "format": str(format),
+                "options": dict(options),
+                "zoomed": str(zoomed),
+                "picks": list(pins),
+            }:
+                current = self._current()
+                builders = current[1].exports() if current else {}
+                view = next(
+                    (title for title in builders if title.lower() == view.lower()), next(iter(builders), "")
+                )
+                self.box.reply(views=list(builders), view=view)
+                try:
+                    if not (current and builders):
+                        raise LayoutError("this page has no picture to export just now")
+                    picks = tuple(filter(None, map(read_pick, pins[:16])))
+                    chosen, crops = Options.read(options), Options.read({"crop": zoomed})
+                except LayoutError as error:
+                    self._failed(ask, error)
+                else:
+                    state = state_job(*current, view, chosen.embed)
+                    order = download.Order(builders[view], view, format, chosen, state, crops, picks)
+                    self._runners[ask].run(partial(getattr(download, ask), order))
+
+    def _done(self, ask: str, result: dict[str, Any]) -> None:
+        self.box.reply(answers=ask, **result)
+
+    def _failed(self, ask: str, error: LayoutError) -> None:
+        self.box.reply(answers=ask, problem=error.problem)

@@ -1,0 +1,322 @@
+"""The editors: one for plain text, and one for a layout with all that `parse` may ask about it."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Collection, Mapping, Sequence
+from typing import Any
+
+import panel as pn
+from param.parameterized import batch_call_watchers
+
+from ...layouts.core import limits
+from ...layouts.core.errors import LayoutError, Location, MissingOption, MissingSymbols, Need
+from ...layouts.core.names import MisspeltName, mentioned
+from ...layouts.core.query import NO_TEXT, Pairs, Query
+from ...layouts.core.wording import quoted, shape_text
+from ...layouts.notations.reading import Reading
+from ..server import uploads
+from . import markup
+from .components import Editor, Names, Viewer, report, row
+from .controls import Picker, TextBox
+from .page import PageStore
+from .targets import TargetPicker
+
+Height = int | str | None  # In pixels or as CSS; None for all that there is.
+
+_MOST_LISTED = 500
+_CHOICES = ("pick", "shape", "arch")
+_HINTS = {
+    "flag": "true or false",
+    "type": "half_t, float…",
+    "sequence": "sequence<…>",
+    "tuple": "tuple<…>",
+    "encoding": "an encoding",
+}
+_OPTIONS = {"flag": ("true", "false"), "type": ("half_t", "bf16_t", "float", "fp8_t", "bf8_t", "int8_t")}
+_PLACEHOLDER = "Paste CK, CuTe or Triton, or name an instruction."
+
+
+def wanted_option(problem: LayoutError | None) -> str:
+    """The option that a problem asks for, if any."""
+    return problem.option if isinstance(problem, MissingOption) else ""
+
+
+class _Input(Viewer):
+    """An editor that follows one field of a store, and the message under it."""
+
+    def __init__(self, store: PageStore, field: str, height: Height, **shown: str) -> None:
+        super().__init__()
+        self._store, self._field, self._height = store, field, height
+        size: dict[str, Any] = {"sizing_mode": "stretch_both", "min_height": 150}
+        if height is not None:
+            styles = {"height": height if isinstance(height, str) else f"{height}px", "flex": "none"}
+            size = {"sizing_mode": "stretch_width", "styles": styles}
+        self._editor = Editor(self._heard, shown=shown, margin=0, **size)
+        self._problem = report(visible=False)
+        self._in_editor: Pairs | None = None
+        store.follow(["dark"], lambda: setattr(self._editor, "dark", store.dark))
+
+    def _column(self, *parts: Any) -> pn.Column:
+        mode = "stretch_both" if self._height is None else "stretch_width"
+        styles = {"gap": "10px", "min-height": "0" if self._height is None else "min-content"}
+        return pn.Column(self._editor, self._problem, *parts, sizing_mode=mode, margin=0, styles=styles)
+
+    def _heard(self, message: dict[str, Any]) -> None:
+        if "edit" in message:
+            self._edit(str(message["edit"]), str(message.get("text", "")), bool(message.get("replaced")))
+        elif "drop" in message:
+            self._store.host.receive(message["drop"], self.drop)
+        elif "close" in message:
+            self._close(str(message["close"]))
+        else:
+            self._store.complain(uploads.too_large("the text"))
+
+    def _edit(self, name: str, text: str, replaced: bool) -> None:
+        raise NotImplementedError
+
+    def drop(self, files: dict[str, str]) -> None:
+        raise NotImplementedError
+
+    def _close(self, name: str) -> None:
+        raise NotImplementedError
+
+    def _show_files(self, files: Pairs) -> None:
+        """What is typed is never sent back."""
+        if files != self._in_editor:
+            self._in_editor = files
+            number = self._editor.loaded.get("number", 0) + 1
+            self._editor.loaded = {"files": [list(file) for file in files], "number": number}
+
+    def _show_problem(self, error: LayoutError | None, marks: Mapping[str, Any]) -> None:
+        self._problem.param.update(object=markup.problem(error) if error else "", visible=error is not None)
+        place = error.location if error else None
+        mistake = {"error": place._asdict() | {"message": error.problem}} if error and place else {}
+        self._editor.marks = {**marks, **mistake}
+
+
+class TextInput(_Input):
+    """For a field that is a str. `mode` is one of Ace's, such as "toml"."""
+
+    def __init__(
+        self,
+        store: PageStore,
+        field: str,
+        title: str = "Source",
+        mode: str = "c_cpp",
+        height: Height = None,
+        placeholder: str = "",
+    ) -> None:
+        super().__init__(store, field, height, title=title, mode=mode, placeholder=placeholder)
+        store.follow([field], lambda: self._show_files((("", getattr(store, field)),)))
+
+    def __panel__(self) -> pn.Column:
+        return self._column()
+
+    def _edit(self, name: str, text: str, replaced: bool) -> None:
+        self._in_editor = (("", text),)
+        setattr(self._store, self._field, text)
+
+    def drop(self, files: dict[str, str]) -> None:
+        if len(files) != 1:
+            raise LayoutError("this editor holds one file; drop one at a time")
+        setattr(self._store, self._field, *files.values())
+
+    def report(self, error: LayoutError | None) -> None:
+        self._show_problem(error, {})
+
+
+class LayoutInput(_Input):
+    """For a field that is a Query. `replaced` is called when other code takes the text's place.
+
+    Of pick, shape and arch, those in `always` are on offer for any text that can take them, and the
+    others only where the text has or needs them. `controls` are the page's own, beside the operand.
+    With `asks_operand`, a product has no default operand, and one that the visitor chose outlasts the text.
+    """
+
+    def __init__(
+        self,
+        store: PageStore,
+        field: str,
+        title: str = "Source",
+        height: Height = None,
+        replaced: Callable[[], None] = lambda: None,
+        placeholder: str = _PLACEHOLDER,
+        always: Collection[str] = _CHOICES,
+        controls: Sequence[Any] = (),
+        asks_operand: bool = False,
+    ) -> None:
+        super().__init__(store, field, height, title=title, mode="c_cpp", placeholder=placeholder)
+        self._replaced, self._always, self._asks_operand = replaced, always, asks_operand
+        self._reading = Reading()
+        self._arrived: Query | None = None  # As it was loaded.
+        self._example: Query | None = None  # Its values must not carry over to the user's own code.
+        self._needs: dict[str, Need] = {}  # All that were asked for, so that a filled field keeps its hints.
+        self._missing: tuple[str, ...] = ()
+        self._sized = False  # The box for the shape stays while it is emptied and filled again.
+        self._layouts = Picker("Layout", lambda name: self._change(pick=name))
+        self._operands = Picker("Operand", lambda name: self._change(operand=name), width=84)
+        self._shape = TextBox("Shape", self._give_shape, width=88)
+        self._targets = TargetPicker(self._change)
+        self._names = Names(self._give, sizing_mode="stretch_width", margin=0)
+        self._stray = report(visible=False)
+        self._own = [row(self._operands, *controls)] if controls else []
+        self._fields = row(self._layouts, *[self._operands] * (not controls), self._shape, self._targets)
+        store.param.watch(self._loaded, "revision")
+        store.param.watch(lambda _: self._show(), field)
+        self._loaded()
+
+    def __panel__(self) -> pn.Column:
+        return self._column(self._stray, self._fields, *self._own, self._names)
+
+    @property
+    def query(self) -> Query:
+        query: Query = getattr(self._store, self._field)
+        return query
+
+    def report(self, reading: Reading) -> None:
+        """Show what came of reading the query."""
+        self._reading, problem = reading, reading.problem
+        if isinstance(problem, MisspeltName) and self.query == self._arrived:
+            # A link or an export may hold names that were meant for another text, and must still open.
+            self._store.complain(problem)
+            self._change(define=tuple(pair for pair in self.query.define if pair[0] != problem.name))
+            self._arrived = self.query
+            return
+        if isinstance(problem, MissingSymbols):
+            self._needs |= {need.name: need for need in problem.needs}
+            self._missing = problem.names
+        elif problem is None:
+            self._missing = ()
+        marks = {}
+        if place := self._places().get(reading.pick or ""):
+            follow = self._example is None and len(reading.listed) > 1
+            marks["pick"] = place._replace(text="")._asdict() | {"follow": follow}
+        self._show_problem(None if isinstance(problem, MissingSymbols) else problem, marks)
+        self._show()
+
+    def drop(self, files: dict[str, str]) -> None:
+        """Files replace an example, and join anything else."""
+        kept = {name: text for name, text in self.query.files if text.strip() and self._example is None}
+        together = tuple((kept | files).items())
+        if sum(len(text) for _, text in together) > limits.TEXT_BYTES:
+            raise uploads.too_large("these files together")
+        self._set_files(together, replaced=not kept)
+
+    def _edit(self, name: str, text: str, replaced: bool) -> None:
+        self._in_editor = tuple((other, text if other == name else old) for other, old in self.query.files)
+        self._set_files(self._in_editor, replaced and len(self._in_editor) == 1)
+
+    def _close(self, name: str) -> None:
+        self._change(files=tuple(file for file in self.query.files if file[0] != name) or NO_TEXT)
+
+    def _set_files(self, files: Pairs, replaced: bool) -> None:
+        if not replaced:
+            self._change(files=files)
+            return
+        old, example, self._example, self._missing = self.query, self._example or Query(), None, ()
+        define = mentioned((pair for pair in old.define if pair not in example.define), Query(files).text)
+        arch, wave = (None, None) if old.arch == example.arch else (old.arch, old.wave)
+        kept = self._asks_operand and old.operand != example.operand and old.operand in ("A", "B")
+        operand = old.operand if kept else None
+        with batch_call_watchers(self._store):
+            setattr(self._store, self._field, Query(files, define, operand=operand, arch=arch, wave=wave))
+            self._replaced()
+
+    def _change(self, **changes: Any) -> None:
+        setattr(self._store, self._field, self.query._replace(**changes))
+
+    def _give_shape(self, text: str) -> None:
+        self._sized = True
+        self._change(shape=text.strip() or None)
+
+    def _give(self, values: dict[str, Any]) -> None:
+        define = dict(self.query.define) | {str(name): str(value).strip() for name, value in values.items()}
+        self._change(define=tuple((name, value) for name, value in define.items() if value))
+
+    def _loaded(self, *_: object) -> None:
+        self._arrived = self.query
+        self._example = self.query if self._store.example else None
+        self._missing, self._sized = (), False
+        self._show()
+
+    def _places(self) -> dict[str, Location]:
+        listed = sorted(self._reading.listed, key=lambda entry: entry.location[:3])
+        return {entry.name: entry.location for entry in listed[:_MOST_LISTED]}
+
+    def _show_stray(self) -> None:
+        """An edit may rename the picked layout, and another then stands in. For a link, that is said."""
+        query, reading = self.query, self._reading
+        names = [entry.name for entry in reading.listed]
+        stray = query == self._arrived and query.pick and query.pick not in (reading.pick, *names)
+        words = ""
+        if stray and (names or reading.layout):
+            shown = f"; this is {quoted(reading.pick)}" if reading.pick else ""
+            words = markup.remarks([f"This text has no layout {quoted(query.pick)}{shown}."])
+        self._stray.param.update(object=words, visible=bool(words))
+
+    def _show_choices(self) -> None:
+        query, reading, always = self.query, self._reading, self._always
+        wanted = wanted_option(reading.problem)
+
+        labels = {f"{name}  ·  {place}": name for name, place in self._places().items()}
+        self._layouts.show(labels, reading.pick or next(iter(labels.values()), None))
+        self._layouts.change(label=f"Layout ({len(reading.listed)} found)" if len(labels) > 1 else "Layout")
+
+        operand = query.operand
+        if self._asks_operand and reading.layout and not _among(operand, reading.operands):
+            operand = None  # This text was read without it.
+        stray = [] if _among(operand, reading.operands) else [str(operand)]
+        operands: dict[str, str | None] = {name: name for name in (*reading.operands, *stray)}
+        if not reading.operands or (wanted == "operand" and operand is None):
+            operands = {"choose…" if reading.operands else "none": None} | operands
+        self._operands.show(operands, operands.get(_among(operand, tuple(operands))))
+        self._operands.set_visible(bool(reading.operands or operand))
+
+        self._shape.show(query.shape or "", unless_typed=True)
+        self._shape.change(
+            invalid=wanted == "shape", hint=shape_text(reading.layout.shape) if reading.layout else "128x64?"
+        )
+        used = reading.layout.arch if reading.layout else None
+        self._targets.show_target(query.arch, query.wave, used, wanted == "arch")
+
+        takes_shape = reading.notation in ("cute", "triton") and ("shape" in always or self._sized)
+        shown = {
+            # Beside an operand, a lone name would crowd the row.
+            self._layouts: len(labels) > 1 or ("pick" in always and not reading.operands),
+            self._shape: takes_shape or bool(query.shape) or (wanted == "shape" and bool(reading.notation)),
+            self._targets: "arch" in always or (query.arch, query.wave) != (None, None),
+        }
+        for control, visible in shown.items():
+            control.set_visible(visible)
+        self._fields.visible = any(shown.values()) or (
+            not self._own and bool(reading.operands or query.operand)
+        )
+
+    def _show(self) -> None:
+        query, reading = self.query, self._reading
+        self._show_files(query.files)
+        self._show_stray()
+        self._show_choices()
+        given = dict(query.define)
+        fields = [self._name(name, given.get(name, "")) for name in dict.fromkeys((*given, *self._missing))]
+        self._names.form = {"fields": fields, "revision": self._store.revision}
+        overridable = reading.notation == "ck" and bool(reading.listed or "pick" in self._always)
+        self._names.visible = bool(fields) or (overridable and self._height is None)
+
+    def _name(self, name: str, value: str) -> dict[str, Any]:
+        need = self._needs.get(name, Need(name))
+        return {
+            "name": name,
+            "value": value,
+            "state": "missing" if not value else "unused" if name in self._reading.unused else "given",
+            "hint": " or ".join(need.options[:4]) or _HINTS.get(need.kind, need.kind),
+            "options": list(need.options or _OPTIONS.get(need.kind, ())),
+            "why": need.why and f"Asked for because {need.why}.",
+        }
+
+
+def _among(operand: str | None, operands: tuple[str, ...]) -> str:
+    """The listed spelling of an operand; for none, the default."""
+    if operand is None:
+        return operands[0] if operands else "none"
+    return next((name for name in operands if name.lower() == operand.lower()), "")

@@ -1,0 +1,1 @@
+"""The search for a memory that has no bank conflicts."""

@@ -1,0 +1,1 @@
+"""What the chips do: targets, matrix instructions, bank rules and tensor memory."""

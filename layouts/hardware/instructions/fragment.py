@@ -1,0 +1,147 @@
+"""One operand of one instruction: the element behind each thread and value, and the bits that hold it."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+from math import prod
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ...core.digits import Digit, Ints, digit_text
+from ...core.grouped import GroupedLayout
+from ...core.layout import Layout
+
+REGISTER_BITS = 32
+
+
+class Part(NamedTuple):
+    """One digit of a thread or value number. Rules list them from the fastest, as the manuals do."""
+
+    size: int
+    dim: str | None  # None: every value of this digit holds a copy.
+    step: int = 1
+
+
+class Lanes(NamedTuple):
+    """The lanes with lane & mask == match."""
+
+    mask: int = 0
+    match: int = 0
+
+
+class Move(NamedTuple):
+    """A lane's operand is taken from lane ((lane & keep) + add) % the number of lanes."""
+
+    keep: int = -1
+    add: int = 0
+
+
+ALL_LANES = Lanes()
+NO_MOVE = Move()
+
+
+@dataclass(frozen=True, kw_only=True)
+class Fragment:
+    """What a family's rule gives for one operand. A modifier changes a field or two."""
+
+    axes: Mapping[str, int]
+    thread: tuple[Part, ...]
+    value: tuple[Part, ...]
+    dtype: str
+    bits: int  # The width of a slot.
+    evidence: str
+    pitch: int = 0  # Bits from one slot to the next, if they are not packed.
+    first_bit: int = 0
+    group: int = 1  # The positions of k that one slot describes.
+    sharing: int = 1  # The values that one slot holds.
+    held: Lanes = ALL_LANES
+    move: Move = NO_MOVE
+    signs: tuple[str, ...] = ()  # For each value: "x", "-x", "|x|" or "-|x|". Empty if none is changed.
+    notes: tuple[str, ...] = ()
+
+    def noting(self, *notes: str, **changes: Any) -> Fragment:
+        return replace(self, notes=self.notes + notes, **changes)
+
+    @property
+    def dims(self) -> tuple[str, ...]:
+        return tuple(self.axes)
+
+    @property
+    def shape(self) -> tuple[int, ...]:
+        return tuple(self.axes.values())
+
+    @property
+    def threads(self) -> int:
+        return prod(part.size for part in self.thread)
+
+    @property
+    def values(self) -> int:
+        return prod(part.size for part in self.value)
+
+    @property
+    def thread_name(self) -> str:
+        return "thread" if self.threads > 64 else "lane"
+
+    @property
+    def thread_digits(self) -> tuple[Digit, ...]:
+        return self._digits(self.thread, self.thread_name)
+
+    @property
+    def value_digits(self) -> tuple[Digit, ...]:
+        return self._digits(self.value, "value")
+
+    def _digits(self, parts: Sequence[Part], number: str) -> tuple[Digit, ...]:
+        """Slowest first, each named by the C expression that gives it."""
+        digits, below, total = [], 1, prod(part.size for part in parts)
+        for size, dim, step in parts:
+            if size > 1:
+                name = digit_text(number, below, size, slowest=below * size == total)
+                digits.append(Digit(size, None if dim is None else self.dims.index(dim), step, name))
+                below *= size
+        return tuple(reversed(digits))
+
+    @property
+    def offsets(self) -> tuple[int, ...]:
+        """Each value's first bit, counted from bit 0 of the operand's first register."""
+        pitch = self.pitch or self.bits
+        return tuple(self.first_bit + value // self.sharing * pitch for value in range(self.values))
+
+    @property
+    def registers(self) -> int:
+        """32-bit registers in each thread."""
+        return -(-(self.offsets[-1] + self.bits) // REGISTER_BITS)
+
+    @property
+    def active(self) -> NDArray[np.bool_]:
+        """For each thread, whether it holds anything."""
+        return np.asarray((np.arange(self.threads) & self.held.mask) == self.held.match)
+
+    @property
+    def sources(self) -> Ints:
+        """For each thread, the thread whose registers the multiplier reads in its place."""
+        return ((np.arange(self.threads, dtype=np.int32) & self.move.keep) + self.move.add) % self.threads
+
+    def slots(self, prefix: str) -> tuple[str, ...]:
+        return tuple(slot_name(prefix, offset, self.bits) for offset in self.offsets)
+
+    def layout(self, lanes: int, **facts: Any) -> Layout:
+        """What the multiplier receives at each thread and value."""
+        facts |= {"shape": self.shape, "dims": self.dims, "lanes": lanes, "dtype": self.dtype}
+        kind = Layout
+        if self.group > self.sharing:
+            kind, facts = GroupedLayout, facts | {"group": self.group}
+        plain = kind(thread_digits=self.thread_digits, value_digits=self.value_digits, **facts)
+        if (self.held, self.move) == (ALL_LANES, NO_MOVE):
+            return plain
+        return kind.from_table(np.where(self.active[:, None, None], plain.coords[self.sources], -1), **facts)
+
+
+def slot_name(prefix: str, offset: int, bits: int) -> str:
+    """Such as v1, v1[15:0] or v[1:0]; a field that straddles two registers is v[1:0][35:30]."""
+    first, low = divmod(offset, REGISTER_BITS)
+    last = (offset + bits - 1) // REGISTER_BITS
+    registers = f"{prefix}{first}" if first == last else f"{prefix}[{last}:{first}]"
+    return registers if bits % REGISTER_BITS == 0 else f"{registers}[{low + bits - 1}:{low}]"

@@ -1,0 +1,1 @@
+"""Blackwell's tensor memory (TMEM): its geometry, placements, transfers and descriptors."""

@@ -1,0 +1,173 @@
+"""A block GEMM as text: block_gemm(INSTRUCTION, warps=2x2, repeats=4x2x1)."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Sequence
+from dataclasses import replace
+from itertools import islice
+from typing import TYPE_CHECKING
+
+from ...core.errors import LayoutError, LimitError, Location, MissingOption
+from ...core.layout import Layout
+from ...core.wording import as_text, quoted
+from ...syntax.source import COMMENT, numbers
+from ..document import Document, Listed, Request
+
+if TYPE_CHECKING:
+    from ...hardware.instructions.block import BlockGemm
+    from ...hardware.instructions.instruction import Instruction
+
+EXAMPLE = "block_gemm(v_mfma_f32_32x32x8_f16, warps=2x2, repeats=2x2x4)"
+# CK's kernels call objects of this name too, so the arguments must look like ours.
+_CALL = re.compile(
+    r"""\b(block_gemm) \s*+ \( (?=
+        [\s"']*+ (?: \Z | \)\s*+\Z | (?:__builtin_amdgcn_|v_)? (?:s?mfma|s?wmma|ds_read)
+                   | (?:wg)?mma\. | (?:ld|st)matrix | (?:cute::)?SM\d | llvm\. | rocdl\. | tcgen05 )
+      | [^();]{0,200}? \b(?:warps|warpgroups|repeats|tile) \s*+ =(?!=)
+    )""",
+    re.VERBOSE | re.IGNORECASE,
+)
+_MOST_CALLS = 64
+_OPTION = re.compile(r",\s*+(\w++)\s*+=")
+_LONGEST = 2000
+_SIZES = ("warps", "warpgroups", "repeats", "tile")
+
+
+class BlockDocument(Document):
+    notation = "block"
+    takes_modifiers = True
+
+    def __init__(self, request: Request, text: str, calls: list[re.Match[str]]) -> None:
+        super().__init__(request)
+        self._text, self._calls = text, calls
+
+    def _at(self, start: int, end: int) -> Location:
+        return self.request.source.locate(start, end)
+
+    def listed(self) -> Sequence[Listed]:
+        several = len(self._calls) > 1
+        return [
+            Listed("block_gemm" + f".{number}" * several, self._at(*call.span(1)))
+            for number, call in enumerate(self._calls, 1)
+        ]
+
+    def _end(self, first: int) -> int:
+        """Where the call whose arguments start at `first` is closed."""
+        depth = 1
+        for mark in re.finditer(r"[()]", self._text[first : first + _LONGEST]):
+            depth += 1 if mark[0] == "(" else -1
+            if depth == 0:
+                return first + mark.start()
+        problem = f"this call is not closed within {_LONGEST:,} characters; write it as in {EXAMPLE}"
+        raise LayoutError(problem, self._at(first - 1, first))
+
+    def _arguments(self, first: int) -> dict[str, tuple[str, Location]]:
+        """Each argument's text and place, by name; the instruction's name is ''."""
+        text = self._text[: self._end(first) + 1]
+        options = list(_OPTION.finditer(text, first))
+        starts = [("", first), *((found[1].lower(), found.end()) for found in options)]
+        arguments = {}
+        for (name, start), end in zip(
+            starts, [*(found.start() for found in options), len(text) - 1], strict=True
+        ):
+            value = text[start:end].strip(" \t\n\"',")
+            start = text.index(value, start)
+            place = self._at(start, start + len(value))
+            if name in arguments:
+                raise LayoutError(f"{name} is given twice; give it once", place)
+            if not value or (not name and "=" in value):
+                raise LayoutError(f"{name or 'the instruction'} is missing; write it as in {EXAMPLE}", place)
+            arguments[name] = value, place
+        return arguments
+
+    def gemm(self, pick: str | int | None) -> BlockGemm:
+        from ...hardware.instructions.block import CHOICES, BlockGemm
+
+        arguments = self._arguments(self._calls[self.choose(pick)].end())
+        instruction = self._instruction(arguments)
+        known = (*_SIZES, *CHOICES, "arch", "wave", *instruction.modifiers)
+        for name, (value, place) in arguments.items():
+            if name and name not in known:
+                raise LayoutError(
+                    f"block_gemm has no option {quoted(name)}; it takes {', '.join(known)}", place
+                )
+            if name in CHOICES and value.lower() not in CHOICES[name]:
+                raise LayoutError(f"{name} is {' or '.join(CHOICES[name])}, not {quoted(value)}", place)
+        choices = {
+            name: arguments[name][0].lower() if name in arguments else CHOICES[name][0] for name in CHOICES
+        }
+        written = {name: value for name, (value, _) in arguments.items() if name in instruction.modifiers}
+        given = {as_text(name).lower(): value for name, value in (self.request.modifiers or {}).items()}
+        modifiers = tuple({**written, **given}.items())
+        warps, repeats = _counts(instruction, arguments)
+        return BlockGemm(instruction, warps, repeats, **choices, modifiers=modifiers)
+
+    def _instruction(self, arguments: dict[str, tuple[str, Location]]) -> Instruction:
+        """The options of `parse` win over the text's."""
+        from ...hardware.instructions.lookup import find
+
+        arch, wave = self.request.arch, self.request.wave
+        if arch is None and "arch" in arguments:
+            arch = arguments["arch"][0]
+        if wave is None and "wave" in arguments:
+            (wave,) = _lengths(arguments["wave"], "a wave size, 32 or 64", 1)
+        name, place = arguments[""]
+        try:
+            return find(re.sub(r"(?<=\d)\*(?=\d)", "x", name), arch, wave)
+        except MissingOption:
+            raise
+        except LayoutError as error:
+            raise LayoutError(error.problem, place) from None
+
+    def operands(self, pick: str | int | None) -> Sequence[str]:
+        return sorted(self.gemm(pick).instruction.roles, key=lambda operand: operand != "D")
+
+    def layout(self, pick: str | int | None) -> Layout:
+        layout = self.gemm(pick).layout(self.request.operand)
+        return replace(layout, notes=(*layout.notes, *self.request.source.notes))
+
+
+def _lengths(argument: tuple[str, Location], wanted: str, *counts: int) -> tuple[int, ...]:
+    text, place = argument
+    try:
+        found = numbers(text, wanted)
+    except LayoutError:
+        found = ()
+    if len(found) not in counts:
+        raise LayoutError(f"{quoted(text)} is not {wanted}", place)
+    return found
+
+
+def _counts(
+    instruction: Instruction, arguments: dict[str, tuple[str, Location]]
+) -> tuple[tuple[int, int], tuple[int, int, int]]:
+    """The warps and the repeats. What is left out is 1."""
+    from ...hardware.instructions.block import BlockGemm, unit_of
+
+    units = f"{unit_of(instruction)}s"
+    if wrong := arguments.get("warps" if units == "warpgroups" else "warpgroups"):
+        issuer = "a warpgroup of four warps" if units == "warpgroups" else "one warp"
+        raise LayoutError(
+            f"{issuer} issues {instruction.family}, so count {units}, as in {units}=2x1", wrong[1]
+        )
+    down, across = _lengths(arguments[units], "MxN, such as 2x2", 2) if units in arguments else (1, 1)
+    if "tile" not in arguments:
+        given = (
+            _lengths(arguments["repeats"], "MxNxK, such as 4x2x1", 2, 3) if "repeats" in arguments else (1, 1)
+        )
+        return (down, across), (given[0], given[1], given[2] if given[2:] else 1)
+    if "repeats" in arguments:
+        raise LayoutError("the tile follows from the repeats; give only one of them", arguments["tile"][1])
+    tile = _lengths(arguments["tile"], "MxNxK, such as 128x128x32", 2, 3)
+    return (down, across), BlockGemm.repeats_for(instruction, (down, across), tile)
+
+
+def open_text(request: Request) -> Document | None:
+    if "block_gemm" not in request.source.text.lower():
+        return None
+    text = COMMENT.sub(lambda comment: " " * len(comment[0]), request.source.text)
+    calls = list(islice(_CALL.finditer(text), _MOST_CALLS + 1))
+    if len(calls) > _MOST_CALLS:
+        raise LimitError(f"the text has more than the limit of {_MOST_CALLS} block GEMMs")
+    return BlockDocument(request, text, calls) if calls else None

@@ -1,0 +1,215 @@
+"""Instructions as text: a name alone, a line of assembly or PTX, a builtin's call, or a file of them."""
+
+from __future__ import annotations
+
+import re
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import replace
+from functools import cache, cached_property
+from itertools import islice, pairwise
+from typing import TYPE_CHECKING, NamedTuple
+
+from ...core.errors import LimitError, Location, pointing_at
+from ...core.layout import CopyAtom, Layout
+from ...hardware.instructions.ptx_operands import REACH, SEAM, read_statement
+from ...syntax.source import COMMENT
+from ..document import Document, Listed, Request
+from .surroundings import Surroundings
+
+if TYPE_CHECKING:  # Text in other notations should not wait for the tables.
+    from ...hardware.instructions.instruction import Instruction
+    from ...hardware.instructions.written import Written
+
+_COMMENT = re.compile(COMMENT.pattern + r"|(?:\A|\n)[ \t]*+;[^\n]*+")
+_NAME_OR_COMMENT = re.compile(
+    rf"""{_COMMENT.pattern} | (?=[_cdlmrsvw])(?<![\w.:])(?P<name>
+        (?:__builtin_amdgcn_|v_) s?(?:mfma|wmma)\w*
+      | s?(?:mfma|wmma)c?_(?:scale\d*_)?(?:[fi]|bf)\d\w*
+      | (?:__builtin_amdgcn_)? ds_read\w{{0,8}}_tr\w*
+      | (?:llvm\.amdgcn|rocdl)\.s?(?:mfma|wmma)[\w.]+
+      | (?:wgmma\.(?!fence|commit|wait) | mma\.(?=sync|sp|aligned|kind|block_scale|[mf]\d|row|col)
+           | (?:ld|st)matrix\.) (?:[\w.:]|{SEAM}){{0,300}}\w
+      | (?:cute::)?SM\d{{2,3}}(?:::\w{{1,20}}){{0,4}}?(?:::|_)(?:SM\d+_|G?MMA_)?
+        (?:(?:SPARSE_)?\d+x\d+x\d+_\w+ | \w{{1,30}}_(?:LD|ST)SM_\w+) (?:\s?<(?:[^<>;]|<\d+>){{0,200}}>)?
+    )""",
+    re.VERBOSE | re.IGNORECASE,
+)
+# Each starts with fixed text, so that a long text is searched quickly.
+_HINTS = ("mma", "mfma", "ldmatrix", "stmatrix", "ds_read", r"sm\d")
+# A single word that can only be an attempt at an instruction.
+_ATTEMPT = re.compile(
+    r"\s*+((?:v_|__builtin_amdgcn_|ds_read|s?mfma|s?wmma|(?:wg)?mma\b|(?:ld|st)matrix)[\w.:*]*+)\s*+", re.I
+)
+# Text in which an instruction is only a part of another notation's layout.
+_OTHERS = re.compile(
+    r"Layout\s?<|Tiled(?:MMA|Copy)|make_tiled_|ThrID|#(?:ttg|triton_gpu)\.|maSelector|WarpGemm|GemmXdlTraits"
+)
+_TARGET = re.compile(r'\.amdgcn_target\s++"[\w-]{0,40}?(gfx\w+)|\.target\s++(sm_\w+)')
+_MOST_USES = 20_000
+_MOST_NAMES = 256
+_ARGUMENTS = 600  # The characters after a name in which its modifiers are looked for.
+
+
+class _Use(NamedTuple):
+    """A name where it first stands, with the text that follows it there."""
+
+    label: str
+    name: str
+    rest: str
+    location: Location
+    around: Surroundings
+
+
+def _spans(text: str) -> list[tuple[int, int]]:
+    """Where names stand, outside comments."""
+    if attempt := _ATTEMPT.fullmatch(text):
+        return [attempt.span(1)]
+    names = (found.span() for found in _NAME_OR_COMMENT.finditer(text) if found["name"])
+    spans = list(islice(names, _MOST_USES + 1))
+    if len(spans) > _MOST_USES:
+        raise LimitError(f"the text uses more than the limit of {_MOST_USES:,} instructions")
+    return spans
+
+
+def _uses(request: Request) -> list[_Use]:
+    from ...hardware.instructions.spellings import is_ptx
+    from ...hardware.instructions.written import FIELD, signature
+
+    source = request.source
+    text = re.sub(r"\*(?<=\d\*)(?=\d)", "x", source.text)  # Cleaning turns the × of a shape into *.
+    uses: dict[tuple[str, str], _Use] = {}
+    spans = _spans(text)
+    code = _COMMENT.sub(lambda comment: " " * len(comment[0]), text) if spans else ""
+    for (start, end), (following, _) in pairwise([*spans, (len(text), 0)]):
+        name = " ".join(re.sub(SEAM, "", text[start:end]).split())
+        reach = end + (REACH if is_ptx(name) else _ARGUMENTS)
+        is_statement = is_ptx(name) or name.lower().startswith("v_")  # A call may have others inside it.
+        rest = code[end : min(reach, following) if is_statement else reach]
+        key = (name.lower(), signature(name, rest))
+        if key not in uses:
+            if len(uses) == _MOST_NAMES:
+                raise LimitError(f"the text has more than the limit of {_MOST_NAMES} different instructions")
+            around = Surroundings.of(code, start, end, FIELD)
+            uses[key] = _Use(f"{name} {key[1]}".strip(), name, rest, source.locate(start, end), around)
+    counts = Counter(name for name, _ in uses)
+    return [
+        use._replace(label=use.name) if is_ptx(name) and counts[name] == 1 else use
+        for (name, _), use in uses.items()
+    ]
+
+
+def _copy_atom(instruction: Instruction) -> CopyAtom | None:
+    """The registers of a load or store meet a memory by that very instruction."""
+    name, family = instruction.name, instruction.family
+    if family in ("ldmatrix", "stmatrix") and instruction.d == "b16":
+        return CopyAtom(name, ".".join((family, *instruction.qualifiers)), 16)
+    if family == "ds_read_tr" and instruction.d in ("b16", "b8"):
+        return CopyAtom(name, name, 8)
+    return CopyAtom(name) if family in ("ldmatrix", "stmatrix", "ds_read_tr") else None
+
+
+class InstructionDocument(Document):
+    notation = "instruction"
+    takes_modifiers = True
+
+    def __init__(self, request: Request, uses: list[_Use]) -> None:
+        super().__init__(request)
+        self._uses = uses
+
+    def listed(self) -> Sequence[Listed]:
+        return [Listed(use.label, use.location) for use in self._uses]
+
+    def reads(self, name: str) -> bool:
+        return any(name in use.rest for use in self._uses)
+
+    @cached_property
+    def _arch(self) -> str | None:
+        """The target that was given, or else the one that a listing names for itself."""
+        stated = _TARGET.search(self.request.source.text)
+        return self.request.arch or (stated[1] or stated[2] if stated else None)
+
+    def _fitting(self, use: _Use) -> list[Instruction]:
+        from ...hardware.instructions.written import fitting_registers
+
+        return fitting_registers(use.name, use.rest, self._arch)
+
+    def _wave(self, use: _Use) -> int | None:
+        """The wave size that was given, or else the only one that fits the line's registers."""
+        sizes = {found.lanes for found in self._fitting(use)}
+        return sizes.pop() if self.request.wave is None and len(sizes) == 1 else self.request.wave
+
+    def _target(self, use: _Use) -> str | None:
+        """RDNA3 and RDNA4 share mnemonics, but give their inputs different numbers of registers."""
+        targets = {found.arch for found in self._fitting(use)}
+        return targets.pop() if self._arch is None and len(targets) == 1 else self._arch
+
+    def instruction(self, pick: str | int | None) -> Instruction:
+        from ...hardware.instructions.lookup import find
+
+        use = self._uses[self.choose(pick)]
+        with pointing_at(None if use.name == self.request.source.text.strip() else use.location):
+            found = find(use.name, self._target(use), self._wave(use))
+        use.around.check(use.name, pick, use.location)
+        if read_statement(use.name, use.rest).a_in_registers is False:
+            return found.with_shared_a(True)
+        return found
+
+    def operands(self, pick: str | int | None) -> Sequence[str]:
+        return sorted(self.instruction(pick).roles, key=lambda operand: operand != "D")
+
+    def _written(self, pick: str | int | None) -> Written:
+        from ...hardware.instructions.written import Written
+
+        use = self._uses[self.choose(pick)]
+        return Written(use.name, use.rest, self.request.define or {})
+
+    def modifiers(self, pick: str | int | None) -> dict[str, int | str]:
+        from ...hardware.instructions.written import written_modifiers
+
+        written, request = self._written(pick), self.request
+        return written_modifiers(self.instruction(pick), written, request.operand, request.modifiers or {})
+
+    def layout(self, pick: str | int | None) -> Layout:
+        from ...hardware.instructions.written import unread
+
+        instruction, modifiers = self.instruction(pick), self.modifiers(pick)
+        layout = instruction.layout(self.request.operand, modifiers)
+        warnings = (
+            *layout.warnings,
+            *unread(instruction, self._written(pick), self.request.operand, modifiers),
+        )
+        use = self._uses[self.choose(pick)]
+        notes = (*layout.notes, *self.request.source.notes, *self._defaults(instruction, use))
+        atom = None if layout.dims == ("matrix", "row") else _copy_atom(instruction)
+        return use.around.said_on(replace(layout, notes=notes, warnings=warnings, copy_atom=atom))
+
+    def _defaults(self, instruction: Instruction, use: _Use) -> list[str]:
+        from ...hardware.instructions.spellings import named
+
+        others, notes = named(use.name), []
+        if self._wave(use) is None and any(other.lanes != instruction.lanes for other in others):
+            notes.append(f"No wave size was given, so it is wave{instruction.lanes}, the compiler's default.")
+        if instruction.chosen and self._arch is None:
+            notes.append(f"No target was given; the line's registers are those of {instruction.generation}.")
+        if not instruction.chosen and len({target for other in others for target in other.targets}) > 1:
+            notes.append(f"No target was given, so it is {instruction.arch}; the others have the same map.")
+        return notes
+
+
+def open_text(request: Request) -> Document | None:
+    text = request.source.text.lower()
+    hinted = text.lstrip().startswith(("v_", "__builtin_amdgcn_")) or any(re.search(h, text) for h in _HINTS)
+    if not hinted or _OTHERS.search(request.source.code):
+        return None
+    uses = _uses(request)
+    return InstructionDocument(request, uses) if uses else None
+
+
+@cache
+def atlas() -> tuple[Instruction, ...]:
+    """Every instruction, with those whose operands are in tensor memory."""
+    from ...hardware.instructions.catalogue import instructions
+    from ...hardware.tmem.atlas import entries
+
+    return (*instructions(), *entries())

@@ -1,0 +1,1 @@
+"""Mojo's SM100TensorAccumulatorTS."""

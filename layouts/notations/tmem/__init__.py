@@ -1,0 +1,1 @@
+"""Tensor memory as text: tcgen05's instructions, and `tmem(...)` buffers."""

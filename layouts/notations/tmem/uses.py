@@ -1,0 +1,218 @@
+"""The tcgen05 instructions and tmem(...) buffers in a text, and the layout of each.
+
+`X via LOAD` is the matrix X in the registers of the warps that load or store it.
+"""
+
+from __future__ import annotations
+
+import re
+from dataclasses import replace
+from itertools import islice
+from typing import NamedTuple
+
+from ...core.errors import LayoutError, LimitError, Location
+from ...core.evidence import Level
+from ...core.layout import Layout
+from ...core.operands import operand_named
+from ...core.wording import either, quoted
+from ...evaluation.defines import Defines
+from ...hardware.instructions.ptx_operands import SEAM
+from ...hardware.tmem.geometry import ARCH, CAPACITY, NOT_RUN, tmem_target
+from ...hardware.tmem.placement import Placement
+from ...hardware.tmem.reach import through
+from ...hardware.tmem.shapes import KINDS
+from ...hardware.tmem.transfer import Transfer
+from ...syntax.source import COMMENT, Source
+from .spellings import SHARED_A, read_mma, read_placement, read_transfer
+
+_NAME = re.compile(
+    rf"""(?<![\w])(?:
+        tcgen05\.(?:ld|st|mma)\b(?:(?:{SEAM})?\.(?:{SEAM})?(?:[\w:]|{SEAM}(?=[\w:]*+\.))++){{0,16}}
+      | sm100_(?:tmem_(?:load|store)|mma)_\w++
+      | (?:ld|st)(?:16|32)x\d++b(?:x2)?op\b
+      | tmem(?=\s*+\(\s*+(?:role\s*+=\s*+)?["']?\w++["']?\s*+,\s*+(?:shape\s*+=\s*+)?["']?\d)
+    )""",
+    re.VERBOSE | re.IGNORECASE,
+)
+# What is read after a name and its brackets.
+OPTIONS = re.compile(
+    rf"""\bm\d++n\d++(?:k\d++)?\b | \b(?:idesc|split)\s*+=\s*+\w++
+      | (?<![^\s,])-?(?:0x[0-9a-f]++|\d++)(?!\S)
+      | \bvia\s++[\w.:]{{0,60}}?{_NAME.pattern}(?:\((?:[^()]|\([^()]*+\))*+\))?""",
+    re.VERBOSE | re.IGNORECASE,
+)
+_STATEMENT = 3000  # Characters after a name: room for 128 registers.
+_MOST_USES = 20_000
+_MOST_NAMES = 128
+
+
+class Reading(NamedTuple):
+    """A buffer, a transfer, or the one through the other."""
+
+    placement: Placement | None = None
+    transfer: Transfer | None = None
+    split: str = "none"
+    name: str = ""
+    warnings: tuple[str, ...] = ()
+    notes: tuple[str, ...] = ()
+    arch: str = ARCH
+
+    def layout(self) -> Layout:
+        if self.placement is None:
+            assert self.transfer is not None
+            return replace(self.transfer.layout(), arch=self.arch)
+        layout = (
+            through(self.placement, self.transfer, self.split) if self.transfer else self.placement.layout()
+        )
+        if (self.placement.role, self.placement.dtype, self.arch) == ("metadata", "e2m1", "sm_107"):
+            layout = replace(layout, evidence=f"{Level.DOCUMENTED} (as FP8's, by the PTX manual); {NOT_RUN}")
+        return replace(
+            layout,
+            arch=self.arch,
+            name=layout.name.replace(str(self.placement), self.name or str(self.placement)),
+            warnings=layout.warnings + self.warnings,
+            notes=layout.notes + self.notes,
+        )
+
+
+class Use(NamedTuple):
+    label: str
+    name: str  # In lower case, as is the rest of its statement.
+    rest: str
+    location: Location
+    code: str  # The whole text, with blanks for its comments,
+    span: tuple[int, int]  # and where the name is in it.
+    via: Use | None = None
+
+    @property
+    def is_mma(self) -> bool:
+        return self.name.startswith(("tcgen05.mma", "sm100_mma"))
+
+    @property
+    def is_transfer(self) -> bool:
+        return not self.is_mma and self.name != "tmem"
+
+    @property
+    def operands(self) -> tuple[str, ...]:
+        return read_mma(self.name, self.rest).operands if self.is_mma else ("D",) * self.is_transfer
+
+    def _operand(self, given: str | None) -> str:
+        operand = "D" if given is None else operand_named(given).replace("C", "D")
+        if operand not in self.operands:
+            in_shared = self.is_mma and operand in ("A", "B")
+            why = f"{operand} is in shared memory, where a descriptor finds it; " * in_shared
+            raise LayoutError(f"{why}the operand must be {either(self.operands)}, not {quoted(given)}")
+        return operand
+
+    def _of_mma(self, given: str | None, shape: tuple[int, ...] | None, arch: str | None) -> Reading:
+        written, operand = read_mma(self.name, self.rest), self._operand(given)
+        mma, descriptor = written.mma(operand, shape), written.descriptor
+        targets = (descriptor and descriptor.targets) or mma.targets
+        if arch not in (None, *targets):
+            what = f"{mma.name} with this descriptor" if descriptor else mma.name
+            raise LayoutError(f"{what} is for {either(targets)}, not {arch}")
+        placement = written.placement(mma, operand, arch or targets[0])
+        kind, notes = KINDS[mma.kind], []
+        open_type = (operand == "D" and not written.d_dtype and kind.outputs[1:]) or (
+            operand == "A" and not written.a_dtype and kind.inputs[1:]
+        )
+        if open_type:
+            notes.append(
+                f"The text does not give the type of {operand}, so it is {placement.dtype}; "
+                "idesc=0x... would."
+            )
+        if operand == "index":
+            notes.append(
+                f"A chunk is {mma.k // placement.shape[1]} elements of A along K, and has a 4-bit index. "
+                "Columns count from the one that the address and the sparsity selector choose."
+            )
+        warnings = mma.warnings(operand == "A")
+        if descriptor:
+            warnings += tuple(f"This descriptor is not legal: {why}." for why in descriptor.problems)
+            warnings += descriptor.warnings_on(arch)
+        name = f"{mma.name} {operand}"
+        return Reading(placement, name=name, warnings=warnings, notes=tuple(notes), arch=arch or targets[0])
+
+    def _of_buffer(self, arch: str) -> Reading:
+        placement, capacity = read_placement(self.rest), CAPACITY[arch]
+        too_wide = f"This takes {placement.columns:,} columns, and {arch} has {capacity}."
+        return Reading(placement, warnings=(too_wide,) if placement.columns > capacity else (), arch=arch)
+
+    def _transfer(self, defines: Defines, arch: str) -> Transfer:
+        transfer = read_transfer(self.name, self.rest, defines)
+        if transfer.columns > CAPACITY[arch]:
+            raise LayoutError(f"this reaches {transfer.columns} columns, and {arch} has {CAPACITY[arch]}")
+        return transfer
+
+    def read(
+        self,
+        defines: Defines,
+        operand: str | None = None,
+        shape: tuple[int, ...] | None = None,
+        arch: str | None = None,
+    ) -> Reading:
+        """Without `arch`, it is read for the first target that has it."""
+        arch = None if arch is None else tmem_target(arch)
+        if self.is_transfer:
+            self._operand(operand)
+            return Reading(transfer=self._transfer(defines, arch or ARCH), arch=arch or ARCH)
+        found = self._of_mma(operand, shape, arch) if self.is_mma else self._of_buffer(arch or ARCH)
+        if self.via is None:
+            return found
+        split = re.search(r"\bsplit\s*+=\s*+(\w*)", self.via.rest)
+        transfer = self.via._transfer(defines, found.arch)
+        return found._replace(transfer=transfer, split=split[1] if split else "none")
+
+
+def _sense(name: str, rest: str) -> str:
+    """The part of a statement that can change its map, so that uses on other registers count as one."""
+    if name.startswith("tcgen05.") and "16x32bx2" not in name:
+        options = re.findall(r"idesc\s*=\s*\w+|m\d+n\d+\w*|split\s*=\s*\w+", rest)
+        return "".join(options) + "ss" * bool(name.startswith("tcgen05.mma") and SHARED_A.match(rest))
+    if name.startswith("sm100_tmem"):
+        return ""
+    return re.sub(r"\{[^{}]*\}|\[[^\[\]]*\]|[\s,\"]", "", rest) if name.startswith("tcgen05.") else rest
+
+
+def find_uses(source: Source) -> list[Use]:
+    """Each different one, where it first stands."""
+    text = COMMENT.sub(lambda comment: re.sub(r"[^\n]", " ", comment[0]), source.text)
+    text = re.sub(r"(?<=[\db.])\*(?=\d)", "x", text)  # Cleaning turns × into *.
+    names = list(islice(_NAME.finditer(text), _MOST_USES + 1))
+    if len(names) > _MOST_USES:
+        raise LimitError(f"the text uses more than the limit of {_MOST_USES:,} instructions")
+    ends = [*(found.start() for found in names[1:]), len(text)]
+    rests = [
+        text[found.end() : min(end, found.end() + _STATEMENT)]
+        .lower()
+        .replace("\\n", "  ")
+        .replace("\\t", "  ")
+        for found, end in zip(names, ends, strict=False)
+    ]
+    uses: dict[tuple[str, ...], Use] = {}
+    index = 0
+    while index < len(names):
+        joined = (
+            index + 1 < len(names) and re.search(r"\bvia\s++(?:\w++(?:::|\.))*+$", rests[index]) is not None
+        )
+        parts = [
+            (names[at], re.sub(SEAM, "", names[at][0]), rests[at].partition(";")[0])
+            for at in range(index, index + 1 + joined)
+        ]
+        index += len(parts)
+        key = tuple(word for _, name, rest in parts for word in (name.lower(), _sense(name.lower(), rest)))
+        if key in uses:
+            continue
+        if len(uses) == _MOST_NAMES:
+            raise LimitError(f"the text has more than the limit of {_MOST_NAMES} different instructions")
+        first, *via = (
+            Use(name, name.lower(), rest, source.locate(*found.span()), text, found.span())
+            for found, name, rest in parts
+        )
+        if via and (first.is_transfer or not via[0].is_transfer):
+            raise LayoutError("via goes between a buffer or an MMA, and a load or store", via[0].location)
+        taken = any(other.label == first.label for other in uses.values())
+        uses[key] = first._replace(
+            label=first.label + f"#{len(uses) + 1}" * taken, via=via[0] if via else None
+        )
+    return list(uses.values())

@@ -1,1 +1,0 @@
-"""Blackwell's tensor memory (TMEM): placements, transfers, descriptors and plans."""
