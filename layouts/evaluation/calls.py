@@ -7,22 +7,23 @@ from functools import partial
 
 from ..core.dtypes import DType
 from ..core.errors import MissingSymbols
-from ..syntax.cpp.outline import SPECIFIERS, parameters
-from ..syntax.nodes import Call, Keyword, Name
+from ..syntax.cpp.declarators import SPECIFIERS, parameters
+from ..syntax.nodes import Call, Name
 from ..syntax.statements import Branch, Expression, Function, Nested, Record, Return, Statement
 from ..syntax.tokens import Span
 from . import (
     arithmetic,
     assertions,
     comparison,
-    effects,
     members,
     naming,
     number_types,
     operators,
     python,
+    python_calls,
     templates,
 )
+from .effects.cpp import CppRule
 from .frames import Argument, Evaluation, Frame
 from .objects import Builtin, Closure, Instance, Overloads, Use
 from .scopes import enter, enter_block, enter_lambda
@@ -37,7 +38,7 @@ _CONTROLS = frozenset(("if", "constexpr", "for", "while", "switch"))
 def call(ev: Evaluation, node: Call, frame: Frame) -> Value:
     """`f(arguments)`, a cast, or an object of a type."""
     braces = node.tokens[node.span.stop - 1] == "}"
-    callee = ev.value(node.callee, frame)
+    callee = python_calls.method_named(ev, node.callee, frame) or ev.value(node.callee, frame)
     if not node.arguments and isinstance(callee, DType) and _is_used_as_number(node):
         return operators.cast(0, callee)
     if not node.arguments and (
@@ -60,7 +61,9 @@ def call(ev: Evaluation, node: Call, frame: Frame) -> Value:
         case Builtin(called=True) | Builtin(constructs=True):
             return callee.run(Use(node, frame, ev, callee.template, arguments))
         case Overloads(declarations=(Function() as defined,)) if ev.program.is_python:
-            return _python_function(ev, defined, callee.frame, arguments)
+            ev.spend(_CALL_STEPS)
+            inner = python_calls.enter_call(ev, defined, callee.frame, node, frame)
+            return ev.deeper(partial(result, ev, inner), defined.span)
         case Overloads(declarations=(Function(), *_)):
             return _function(ev, callee, arguments)
         case Closure():
@@ -113,33 +116,6 @@ def _function(ev: Evaluation, overloads: Overloads, arguments: Sequence[Argument
     return ev.converted(value, function.returns, frame)
 
 
-def _python_function(
-    ev: Evaluation, function: Function, outer: Frame, arguments: Sequence[Argument]
-) -> Value:
-    ev.spend(_CALL_STEPS)
-    if unread := [word for word in function.decorators if word not in ev.program.namespaces]:
-        raise Unsupported(
-            f"{function.name} is a generator" if "yield" in unread else f"@{unread[0]} is not read"
-        )
-    frame = enter(ev.outline, outer, function)
-    if any(parameter.pack for parameter in function.parameters):
-        raise Unsupported(f"{function.name} takes any number of arguments")
-    for place, argument in enumerate(arguments):
-        if isinstance(node := argument.node, Keyword):
-            name, argument = node.name, argument.beside(node.value)
-        else:
-            name = function.parameters[place].name if place < len(function.parameters) else ""
-        if name not in frame.parameters or name in frame.bound:
-            raise Unsupported(f"{function.name} does not take these arguments")
-        frame.bound[name] = argument
-    for parameter in function.parameters:
-        if parameter.name not in frame.bound:
-            if not parameter.value:
-                raise Unsupported(f"{function.name} is not given its {parameter.name}")
-            frame.bound[parameter.name] = ev.at(parameter.value, outer)
-    return ev.deeper(partial(result, ev, frame), function.span)
-
-
 def _has_rival_by_argument(ev: Evaluation, overloads: Overloads, arguments: Sequence[Argument]) -> bool:
     """C++ also seeks a free function in the namespaces of its arguments' types."""
     if overloads.frame is not ev.root:
@@ -170,10 +146,8 @@ def _deduce(
         open_names -= named
         if not named or parameter.pack:
             continue
-        if len(kept) == 1 and isinstance(
-            argument.value(), int | float | Varying
-        ):  # In `T x`, T is not the number.
-            value = argument.value()
+        # In `T x`, T is the type of the number.
+        if len(kept) == 1 and isinstance(value := argument.value(), int | float | Varying):
             dtype = (
                 arithmetic.dtype_of(value.kind(0))
                 if isinstance(value, Varying)
@@ -188,6 +162,8 @@ def _deduce(
 
 def result(ev: Evaluation, frame: Frame) -> Value:
     """What a function's body returns."""
+    if not ev.program.is_python and ev.tokens.places_in("goto", frame.block.span):
+        raise Unsupported("it jumps with goto")
     value = _run(ev, frame)
     if value is None:
         raise Unsupported("with these values the function returns nothing")
@@ -213,12 +189,11 @@ def _from(ev: Evaluation, frame: Frame, first: int) -> Value | None:
         if not isinstance(statement, Branch | Nested):
             if _hides_return(ev, statement):
                 raise Unsupported("it returns in a statement that tilescope does not read")
-            if isinstance(statement, Expression) and (macro := effects.macro_of(ev.program, statement)):
-                place = ev.tokens.locate(statement.span)
-                ev.note(f"The text does not define {macro}, at {place}; it is assumed not to return.")
+            _assume_no_return(ev, statement)
             continue
         if not _returns(ev, statement):
             assertions.check_inside(ev, statement, frame)
+            _assume_no_return(ev, statement)
             continue
         way = partial(_through, ev, frame, index)
         if isinstance(statement, Branch):
@@ -241,10 +216,26 @@ def _through(ev: Evaluation, frame: Frame, index: int, body: Span | None) -> Val
     return _from(ev, frame, index + 1)
 
 
+def _assume_no_return(ev: Evaluation, statement: Statement) -> None:
+    """Note each statement such as `CHECK(x);` that looks like a macro, and that the text does not define."""
+    if isinstance(statement, Branch | Nested):
+        ev.spend(len(statement.span) // 32)
+        for body in statement.bodies:
+            for inner in ev.outline.block(body).statements:
+                _assume_no_return(ev, inner)
+    elif type(statement) is Expression and isinstance(rule := ev.program.effects, CppRule):
+        word = ev.tokens[statement.span.start]
+        if rule.names.looks_like_macro(word):
+            line = ev.tokens.line(statement.span)
+            ev.note(f"The text does not define {word}, at line {line}; it is assumed not to return.")
+
+
 def _hides_return(ev: Evaluation, statement: Statement) -> bool:
     """After a macro that the text does not define, an `if` or a loop looks like something else."""
+    if isinstance(statement, Function) and not ev.program.is_python:
+        return (statement.name in _CONTROLS or not statement.returns) and _returns(ev, statement)
     if isinstance(statement, Function | Record):
-        return statement.name in _CONTROLS and _returns(ev, statement)
+        return False
     return _returns(ev, statement) and ev.tokens.find("return", statement.span) is not None
 
 
@@ -257,4 +248,4 @@ def unbound(ev: Evaluation, function: Function, outer: Frame) -> Value:
     """What a function returns when nothing calls it, so that its parameters are the user's to give."""
     frame = enter(ev.outline, outer, function)
     frame.picked = True
-    return result(ev, frame)
+    return ev.converted(result(ev, frame), function.returns, frame)

@@ -23,13 +23,13 @@ from ..syntax.nodes import (
     Unary,
     leaves_of,
 )
-from ..syntax.printed import PrintedParser
+from ..syntax.printed import CppWithPrintouts, PrintedParser
 from ..syntax.python.outline import python_expression
 from ..syntax.statements import Declaration, Parameter, Variable
 from ..syntax.tokens import Span, Tokens
-from . import calls, comparison, members, naming, operators, python, templates, variables
+from . import calls, comparison, declarations, members, naming, operators, python, templates
 from .frames import Argument, Evaluation, Frame
-from .objects import Builtin, Closure, Pack
+from .objects import Closure, Pack
 from .program import Program
 from .scopes import lookup
 from .values import Group, Object, Tag, Unsupported, Value
@@ -51,16 +51,18 @@ class Evaluator(Evaluation):
 
         def is_template(word: str, position: int) -> bool | None:
             found = lookup(self, word, position if is_own else len(self.tokens), frame, bases=False)
-            if found is None and word in self.program.inputs:
-                return False
             if found is None:
-                return True if isinstance(self.library.name(word), Builtin) else None
+                return self.program.is_library_template(word)
             first = found.declarations[0]
             if isinstance(first, Parameter):
                 return self.tokens[first.span.start] == "template"
             return any(declaration.template is not None for declaration in found.declarations)
 
-        kind = PrintedParser if self.library.reads_printouts else Parser
+        kind: type[Parser] = Parser
+        if self.library.reads_printouts:
+            kind = CppWithPrintouts if is_own and not self.program.is_python else PrintedParser
+        if is_own:
+            self.assume(span)
         return kind(self.tokens if tokens is None else tokens, span, is_template)
 
     def parse(self, tokens: Tokens, span: Span, frame: Frame) -> Node:
@@ -159,15 +161,13 @@ class Evaluator(Evaluation):
         return self.value(node, self.root) if node else self.apart(tokens).value()
 
     def initial(self, variable: Variable, frame: Frame) -> Value:
-        return variables.initial(self, variable, frame)
+        return declarations.initial(self, variable, frame)
 
     def type_in(self, span: Span, frame: Frame) -> Value | None:
-        return variables.type_in(self, span, frame)
+        return declarations.type_in(self, span, frame)
 
     def converted(self, value: Value, type: Span, frame: Frame) -> Value:
-        return variables.converted(self, value, type, frame)
+        return declarations.converted(self, value, type, frame)
 
-    def specialised(
-        self, declarations: Sequence[Declaration], outer: Frame, given: Sequence[Argument]
-    ) -> Frame:
-        return templates.specialised(self, declarations, outer, given)
+    def specialised(self, rivals: Sequence[Declaration], outer: Frame, given: Sequence[Argument]) -> Frame:
+        return templates.specialised(self, rivals, outer, given)

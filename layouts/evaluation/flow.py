@@ -7,7 +7,8 @@ from collections.abc import Callable, Iterable, Iterator
 from functools import partial
 
 from ..core.errors import MissingSymbols
-from ..syntax.nodes import Binary, Call, Literal, Name
+from ..core.wording import all_of
+from ..syntax.nodes import Binary, Literal, Name
 from ..syntax.python.expressions import SELF
 from ..syntax.statements import (
     Assignment,
@@ -16,17 +17,21 @@ from ..syntax.statements import (
     Expression,
     Function,
     Nested,
-    Record,
+    Parameter,
     Statement,
     Variable,
 )
 from ..syntax.tokens import Span
-from . import effects, operators, python
-from .effects import Effects, Use, covers
+from . import declarations, operators, python, python_calls
+from .effects.summary import Effects, Loan
 from .frames import Evaluation, Frame
 from .objects import Overloads
-from .scopes import enter, enter_block
+from .scopes import enter_block
 from .values import Group, Unsupported, Value
+
+_MOST_NAMED = 8
+
+Past = list[tuple[Statement, Effects]]  # The statements that may have run, with what each may have done.
 
 
 class Changed(Unsupported):
@@ -35,123 +40,158 @@ class Changed(Unsupported):
     def __init__(self, ev: Evaluation, statement: Statement, needs: MissingSymbols | None = None) -> None:
         super().__init__(f"it may change at {ev.tokens.locate(statement.span)}")
         self.statement = statement
-        self.needs = needs  # What would decide the branch in which it changes.
+        self.needs = needs  # These would decide the branch in which it changes.
+
+
+def _repeats(statement: Statement | None) -> bool:
+    return isinstance(statement, Nested) and statement.repeats
+
+
+def _start_of(frame: Frame, otherwise: int) -> int:
+    """A token of the statement that holds a frame."""
+    if frame.block.span:
+        return frame.block.span.start
+    return frame.owner.span.start if frame.owner else otherwise
 
 
 class Flow:
     """One variable in one activation of its scope. `first` gives its value before any assignment."""
 
-    def __init__(
-        self, ev: Evaluation, variable: Declaration, home: Frame, first: Callable[[], Value]
-    ) -> None:
+    def __init__(self, ev: Evaluation, variable: Variable, home: Frame, first: Callable[[], Value]) -> None:
         self._ev = ev
+        self._effects = ev.program.effects
+        self._is_python = ev.program.is_python
         self._variable = variable
         self._name = variable.name
         self._home = home
         self._first = first
         # C++ knows a variable from its declaration on, and Python in all of its function.
-        self._start = 0 if ev.program.is_python else variable.span.stop
+        self._start = 0 if self._is_python else variable.span.stop
 
-    def value(self, frame: Frame, position: int) -> Value:
-        """Raises Changed if it is not known."""
-        program = self._ev.program
-        if covers(effects.shared_in(program, self._home.block), self._name):
-            sharing = (s for s in self._home.block.statements if covers(self._effects(s).shared, self._name))
-            raise Changed(self._ev, next(sharing))
-        chain = list(frame.chain())
-        inner = chain[: chain.index(self._home)] if self._home in chain else None
-        deferred = [outer for outer in inner or () if outer.is_deferred]
-        if inner is None or deferred or position < self._start:
-            # The code runs at some other time, so the variable must not change after that code.
-            outermost = deferred[-1] if deferred else None
-            frame = (outermost and outermost.parent) or self._home
-            return self._settled(frame, self._place_of(outermost, position) if outermost else position)
-        lendings = list(self._lendings(frame, position))
-        self._check_lent(lendings, None)
-        return self._check_lent(lendings, self._before(frame, position))
+    def value(self, frame: Frame | None, position: int) -> Value:
+        """Its value at a token of a frame. Without a frame, the token may run at any time.
+
+        Raises Changed if the value is not known.
+        """
+        if sharer := self._effects.sharer(self._home.block, self._name):
+            raise Changed(self._ev, sharer)
+        if declarations.is_static_local(self._ev, self._variable, self._home):
+            return self._settled(self._home, self._start)  # An earlier call may have changed it.
+        if frame and (place := self._place_in_scope(frame, position)):
+            past = list(self._past(*place))
+            if self._is_python and isinstance(self._variable, Parameter) and self._variable.value:
+                past += self._everything()  # All calls share the list that is its default.
+            return self._checked(past, partial(self._before, *place))
+        chain = list(frame.chain()) if frame else []
+        inner = chain[: chain.index(self._home)] if self._home in chain else []
+        deferred = next((outer for outer in reversed(inner) if outer.is_deferred), None)
+        if deferred and deferred.parent and not self._is_hidden(deferred.parent, position):
+            return self._settled(deferred.parent, _start_of(deferred, position))
+        return self._settled(self._home, position)
 
     def changes(self) -> list[Statement]:
         """The statements of its scope that may give it a new value."""
         return [s for s in self._home.block.statements if s.span.start >= self._start and self._assigns(s)]
 
-    def _effects(self, statement: Statement) -> Effects:
-        return effects.of_statement(self._ev.program, statement)
-
     def _assigns(self, statement: Statement) -> bool:
-        return covers(self._effects(statement).assigned, self._name)
+        return self._effects.of(statement).assigns(self._name)
 
-    def _place_of(self, frame: Frame, position: int) -> int:
-        """A token of the statement that holds a frame."""
-        return (
-            frame.block.span.start
-            if frame.block.span
-            else frame.owner.span.start
-            if frame.owner
-            else position
-        )
+    def _assigns_early(self, statement: Statement) -> bool:
+        """Whether its expressions may assign the variable, as a walrus does."""
+        return self._effects.of_expressions(statement).assigns(self._name)
+
+    def _place_in_scope(self, frame: Frame, position: int) -> tuple[Frame, int] | None:
+        """Where the variable's own scope has got to when a token runs, if that is known."""
+        for outer in frame.chain():
+            if outer is self._home:
+                is_plain = position >= self._start and not self._is_hidden(frame, position)
+                return (frame, position) if is_plain else None
+            if outer.is_deferred:
+                return self._place_in_scope(*outer.called_at) if outer.called_at else None
+        return None
+
+    def _is_hidden(self, frame: Frame, position: int) -> bool:
+        """Whether an inner variable has the same name, as it may where `::n` is written."""
+        while frame is not self._home and frame.parent:
+            if frame.declared(self._name, position):
+                return True
+            frame = frame.parent
+        return False
 
     def _earlier(self, frame: Frame, position: int) -> list[Statement]:
         """The statements of a frame that end before a token, and follow the declaration."""
         statements = frame.block.statements
         end = bisect_right(statements, position, key=lambda statement: statement.span.stop)
         start = bisect_right(statements, self._start, key=lambda statement: statement.span.stop)
-        self._ev.spend((end - start) // 32)
+        self._ev.spend(max(end - start, 0) // 32)
         return statements[start:end]
 
-    def _settled(self, frame: Frame, position: int) -> Value:
-        changes, everything = self.changes(), self._earlier(self._home, len(self._ev.tokens) + 1)
-        holder = self._home.block.at(position)
-        later = [statement for statement in changes if statement.span.stop > position]
-        lendings = [(statement, self._effects(statement)) for statement in everything]
-        self._check_lent(lendings, None)
-        if (
-            later
-            and self._ev.program.is_python
-            and changes == later[:1]
-            and isinstance(later[0], Declaration)
-        ):
-            return self._check_lent(lendings, self._after(later[0], self._home))  # It is assigned only once.
-        # In the branch that holds the code, an assignment before that code is as good as one outside it.
-        if later == [holder] and isinstance(holder, Branch) and not self._assigned_from(holder, position):
-            later = []
-        if later:
-            raise Changed(self._ev, later[0])
-        return self._check_lent(lendings, self._before(frame, position))
+    def _everything(self) -> Past:
+        return [(s, self._effects.of(s)) for s in self._earlier(self._home, len(self._ev.tokens) + 1)]
 
-    def _assigned_from(self, branch: Branch, position: int) -> bool:
-        inner = (s for body in branch.bodies for s in self._ev.outline.block(body).statements)
-        return any(statement.span.stop > position and self._assigns(statement) for statement in inner)
-
-    def _lendings(self, frame: Frame, position: int) -> Iterator[tuple[Statement, Effects]]:
-        """All that may have run before a token, with its effects."""
+    def _past(self, frame: Frame, position: int) -> Iterator[tuple[Statement, Effects]]:
+        """All that may have run before a token."""
         while True:
-            yield from ((statement, self._effects(statement)) for statement in self._earlier(frame, position))
-            current = frame.block.at(position)
-            if current and current is not self._variable:
-                own = effects.of_expressions(self._ev.program, current)
-                is_loop = isinstance(current, Nested) and current.header is not None
-                in_own = not any(position in body for body in current.bodies)
-                if self._name in own.assigned and in_own:
-                    raise Changed(self._ev, current)
-                # An unknown macro around an expression gets its value, whatever it does afterwards.
-                named = Effects(lent={name: use for name, use in own.lent.items() if name == self._name})
-                yield current, self._effects(current) if is_loop else named if in_own else own
+            yield from ((s, self._effects.of(s)) for s in self._earlier(frame, position))
+            for current in frame.block.all_at(position):
+                yield current, self._begun(current, position)
             if frame is self._home or frame.parent is None:
                 return
-            frame, position = frame.parent, self._place_of(frame, position)
+            frame, position = frame.parent, _start_of(frame, position)
 
-    def _check_lent(self, lendings: list[tuple[Statement, Effects]], value: Value | None) -> Value:
-        """C++ can change whatever it has a reference to, and Python only a list."""
-        if not self._ev.program.is_python:
-            least = Use.LENT if value is None else None
-        elif isinstance(value, Group) and (value.is_list or value.holds_list):
-            least = Use.PARTS if value.holds_list else Use.LENT
+    def _begun(self, statement: Statement, position: int) -> Effects:
+        """What a statement may have done by the time that it comes to one of its tokens."""
+        in_body = any(position in body for body in statement.bodies)
+        if _repeats(statement):
+            done = self._effects.of(statement)
         else:
-            least = None
-        for statement, found in lendings if least else ():
-            if covers([name for name, use in found.lent.items() if least and use >= least], self._name):
-                raise Changed(self._ev, statement)
+            done = (
+                self._effects.of_expressions(statement)
+                if in_body
+                else self._effects.before(statement, position)
+            )
+        if not in_body and done.assigns(self._name):
+            raise Changed(self._ev, statement)
+        return done
+
+    def _settled(self, frame: Frame, position: int) -> Value:
+        """Its value for code that runs at some other time. So it must not change after that code."""
+        changes, holder = self.changes(), self._home.block.at(position)
+        later = [statement for statement in changes if statement.span.stop > position]
+        if not later or (
+            later == [holder] and frame is not self._home and self._ends_before(later[0], position)
+        ):
+            return self._checked(self._everything(), partial(self._before, frame, position))
+        is_only_value = changes == later[:1] and not isinstance(self._variable, Parameter)
+        if self._is_python and is_only_value and isinstance(later[0], Declaration):
+            return self._checked(self._everything(), partial(self._after, later[0], self._home))
+        raise Changed(self._ev, later[0])
+
+    def _ends_before(self, holder: Statement, position: int) -> bool:
+        """Whether a branch makes all its assignments before a token in it."""
+        inner = (s for body in holder.bodies for s in self._ev.outline.block(body).statements)
+        return isinstance(holder, Branch) and not any(
+            s.span.stop > position and self._assigns(s) for s in inner
+        )
+
+    def _checked(self, past: Past, follow: Callable[[], Value]) -> Value:
+        """The value that its assignments give it, unless it was lent. Python can change only a lent list."""
+        if self._is_python:
+            value = follow()
+            if isinstance(value, Group) and (value.is_list or value.holds_list):
+                self._refuse_loans(past, Loan.PARTS if value.holds_list else Loan.WHOLE)
+            return value
+        self._refuse_loans(past, Loan.WHOLE)
+        value = follow()
+        if trusted := sorted(set().union(*(effects.trusted for _, effects in past))):
+            named = trusted[:_MOST_NAMED] + (["others"] if trusted[_MOST_NAMED:] else [])
+            self._ev.note(f"The text does not define {all_of(named)}; that is assumed to change no variable.")
         return value
+
+    def _refuse_loans(self, past: Past, least: Loan) -> None:
+        for statement, effects in past:
+            if effects.lends(self._name, least) or effects.shares(self._name):
+                raise Changed(self._ev, statement)
 
     def _before(self, frame: Frame, position: int) -> Value:
         for statement in reversed(self._earlier(frame, position)):
@@ -160,54 +200,57 @@ class Flow:
         if frame is self._home or frame.parent is None:
             return self._first()
         owner = frame.owner
-        is_loop = isinstance(owner, Nested) and owner.header is not None
-        if owner and (self._assigns(owner) if is_loop else self._assigned_in_header(owner)):
+        if owner and (self._assigns(owner) if _repeats(owner) else self._assigns_early(owner)):
             raise Changed(self._ev, owner)
         return self._before(frame.parent, owner.span.start if owner else position)
 
-    def _assigned_in_header(self, statement: Statement) -> bool:
-        return covers(effects.of_expressions(self._ev.program, statement).assigned, self._name)
-
     def _after(self, statement: Statement, frame: Frame) -> Value:
-        key = self._name, statement
+        key = self._variable, statement
         if key not in frame.values:
             frame.values[key] = self._ev.deeper(partial(self._run, statement, frame), statement.span)
         return frame.values[key]
 
     def _run(self, statement: Statement, frame: Frame) -> Value:
-        ev, tokens = self._ev, self._ev.tokens
+        ev = self._ev
+        if doubts := ev.tokens.doubts_in(statement.span):
+            raise Changed(ev, statement, MissingSymbols(doubts))
         match statement:
-            case Variable(value=Span()) if statement.name == self._name:
+            case Expression() if self._name.startswith(SELF):
+                if method := python_calls.method_run_by(ev, statement, frame):
+                    first = partial(self._before, frame, statement.span.start)
+                    return Flow(ev, self._variable, method, first).value(method, method.block.span.stop)
+            case _ if self._assigns_early(statement):
+                pass
+            case Variable(value=Span()):
                 return ev.initial(statement, frame)
-            case Function() if statement.name == self._name:
+            case Function():
                 return Overloads((statement,), frame)
-            case Assignment() if tokens.within(statement.target) == [self._name]:
-                node = (
-                    ev.at(statement.value, frame).node
-                    if statement.value
-                    else Literal(tokens, statement.span, 1)
-                )
-                if statement.operator:
-                    target = Name(tokens, statement.target, self._name)
-                    node = Binary(tokens, statement.span, statement.operator, target, node)
-                return ev.converted(
-                    ev.value(node, frame), getattr(self._variable, "type", Span(0)), self._home
-                )
+            case Assignment() if not self._has_namesake():
+                return self._assigned(statement, frame)
             case Nested(header=None):
                 return self._through(statement, statement.body, frame)
-            case Branch() if not self._assigned_in_header(statement):
+            case Branch():
                 return self._branch(statement, frame)
-            case Expression() if self._name.startswith(SELF) and (method := self._method(statement, frame)):
-                first = partial(self._before, frame, statement.span.start)
-                return Flow(ev, self._variable, method, first).value(method, method.block.span.stop)
         raise Changed(ev, statement)
+
+    def _has_namesake(self) -> bool:
+        """Whether another namespace has a variable of this name, which an assignment may mean."""
+        namesakes = self._home.block.names.get(self._name, ())
+        return any(other.namespace != self._variable.namespace for other in namesakes)
+
+    def _assigned(self, statement: Assignment, frame: Frame) -> Value:
+        ev, tokens = self._ev, self._ev.tokens
+        node = ev.at(statement.value, frame).node if statement.value else Literal(tokens, statement.span, 1)
+        if statement.operator:
+            target = Name(tokens, statement.target, self._name)
+            node = Binary(tokens, statement.span, statement.operator, target, node)
+        return declarations.stored(ev, ev.value(node, frame), self._variable, self._home, self._first)
 
     def _branch(self, branch: Branch, frame: Frame) -> Value:
         ev = self._ev
+        test = python.truth if self._is_python else operators.test
         try:
-            outcome = (python.truth if ev.program.is_python else operators.test)(
-                ev.at(branch.condition, frame)
-            )
+            outcome = test(ev.at(branch.condition, frame))
         except MissingSymbols as missing:
             raise Changed(ev, branch, missing) from None
         ways = (partial(self._through, branch, body, frame) for body in (branch.then, branch.otherwise))
@@ -221,37 +264,19 @@ class Flow:
         namesakes = inner.block.names.get(self._name)
         return self._before(inner, namesakes[0].span.start if namesakes else body.stop)
 
-    def _method(self, statement: Expression, frame: Frame) -> Frame | None:
-        """The frame of a call such as `self._setup()`, if the text has that method and it runs to its end."""
-        ev = self._ev
-        match ev.outline.parsed.get(statement.span):
-            case Call(callee=Name(word=word), arguments=()) if word.startswith(SELF):
-                declared = ev.program.declarations(word.removeprefix(SELF))
-            case _:
-                return None
-        owner = next((outer for outer in frame.chain() if isinstance(outer.owner, Record)), None)
-        if not (owner and len(declared) == 1 and declared[0] in owner.block.statements):
-            return None
-        method = declared[0]
-        if (
-            not isinstance(method, Function)
-            or method.decorators
-            or ev.tokens.places_in("return", method.body)
-        ):
-            return None
-        return enter(ev.outline, owner, method)
-
 
 def reassignment(ev: Evaluation, variable: Variable) -> Statement | None:
     """A later statement that may give another value to the variable that is declared at the pick."""
 
     def first_in(statements: Iterable[Statement]) -> Statement | None:
         for statement in statements:
-            if variable.name in effects.of_statement(ev.program, statement).assigned:
+            if variable.name in ev.program.effects.of(statement).assigned:
                 inner = (inner for body in statement.bodies for inner in ev.outline.block(body).statements)
                 return first_in(inner) or statement
         return None
 
+    if not ev.tokens.places_in(variable.name.removeprefix(SELF), Span(variable.span.stop, len(ev.tokens))):
+        return None
     for frame in ev.home.chain():
         found = first_in(s for s in frame.block.statements if s.span.start >= variable.span.stop)
         if found or frame.block.hoisted or not ev.program.is_python:

@@ -42,6 +42,7 @@ class Frame:
         self.bound: dict[str, Argument | None] = {}  # None: the caller chose it, in a way we cannot follow.
         self.values: dict[object, Value] = {}
         self.picked = parent is None  # The user's pick lies in this frame, as opposed to in a callee.
+        self.called_at: tuple[Frame, int] | None = None  # The token that called it, if it is Python's.
 
     def chain(self) -> Iterator[Frame]:
         frame: Frame | None = self
@@ -153,7 +154,7 @@ class Evaluation(ABC):
         self.library = program.library
         self.root = self.home = Frame(None, program.top)  # `home` is the innermost frame of the pick.
         self.warnings: dict[str, None] = {}
-        self.notes: dict[str, None] = {}
+        self.notes = dict.fromkeys(program.assumed_throughout)
         self.guessing = 0  # How many unknown conditions lie around the current expression.
         self.live: NDArray[np.bool_] | bool = True  # The elements or lanes that run the current expression.
         self.checking: set[Declaration] = set()  # The structs whose assertions are being checked.
@@ -186,19 +187,20 @@ class Evaluation(ABC):
             self._depth -= 1
 
     def at(self, span: Span, frame: Frame) -> Argument:
-        """The expression in a span of the program. One with tokens left over is refused."""
+        """The expression in a span of the program. This is the gate that refuses tokens left over."""
         parsed = self.outline.parsed
         if span not in parsed:
             self.spend(len(span) // 8)
             parsed[span] = self.parse(self.tokens, span, frame)
-        self.assume(span)
+        else:
+            self.assume(span)
         return Argument(parsed[span], frame, self)
 
     def assume(self, span: Span) -> None:
         """State what is assumed of the tokens that an answer uses."""
-        for index, assumption in self.program.assumptions.items():
+        for index, assumptions in self.program.assumed_at.items():
             if index in span:
-                self.note(assumption)
+                self.notes |= dict.fromkeys(assumptions)
 
     def apart(self, tokens: Tokens, frame: Frame | None = None) -> Argument:
         """An expression from outside the program, which may use its names."""
@@ -242,7 +244,5 @@ class Evaluation(ABC):
         """A number as its declared type holds it."""
 
     @abstractmethod
-    def specialised(
-        self, declarations: Sequence[Declaration], outer: Frame, given: Sequence[Argument]
-    ) -> Frame:
+    def specialised(self, rivals: Sequence[Declaration], outer: Frame, given: Sequence[Argument]) -> Frame:
         """The frame of the specialisation that fits some template arguments."""

@@ -52,6 +52,8 @@ def name(ev: Evaluation, node: Name, frame: Frame) -> Value:
         return value
     is_called = ev.program.is_python and node.tokens[node.span.stop] == "(" and template is None
     value = python.BUILTINS.get(node.word) if is_called else None
+    if value is not None and node.word in ev.outline.foreign:
+        raise Unsupported(f"the text imports another {node.word}")
     value = ev.library.name(node.word) if value is None else value
     if value is not None and not (isinstance(value, Builtin) and _is_users_own(ev, node)):
         return _applied(ev, value, node, frame, template)

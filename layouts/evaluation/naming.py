@@ -9,7 +9,7 @@ from __future__ import annotations
 from collections.abc import Iterable
 from functools import partial
 
-from ..core.errors import LayoutError, LimitError
+from ..core.errors import LayoutError, LimitError, MissingSymbols
 from ..syntax.nodes import Name, Node
 from ..syntax.statements import Declaration, Function, Parameter, Record, Variable
 from .defines import key
@@ -67,8 +67,7 @@ def of_variable(ev: Evaluation, variable: Variable, frame: Frame) -> str:
         return variable.name
     long = long_name(ev, variable, frame)
     if long == variable.name or long == long_name(ev, *holder):
-        where = ev.tokens.locate(variable.span)
-        long += f"@{where.line if where else 0}"
+        long += f"@{ev.tokens.line(variable.span)}"
     if variable.name in ev.defines and long not in ev.defines:
         ev.note(f"The value given for {variable.name} does not apply to {long}, which differs.")
     return long
@@ -143,7 +142,8 @@ def _meaning(ev: Evaluation, variable: Variable, frame: Frame) -> object:
         except (LayoutError, Unsupported) as error:
             text = ev.tokens.spell(variable.value or variable.span)
             bound = [_arguments(ev, outer) for outer in frame.chain()]
-            meaning = (text, getattr(error, "names", None), [words for words in bound if words])
+            lacking = error.names if isinstance(error, MissingSymbols) else None
+            meaning = (text, lacking, [words for words in bound if words])
         frame.values[variable, "meaning"] = meaning
     return frame.values[variable, "meaning"]
 

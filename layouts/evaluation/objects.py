@@ -49,6 +49,7 @@ class Builtin(Object):
     template: tuple[Argument, ...] = ()
     constructs: bool = False  # It is a template that may be called instead, as Python calls a class.
     noun = "a function or a template without its arguments"
+    is_template = True
 
 
 @dataclass(frozen=True)

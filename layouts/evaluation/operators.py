@@ -7,11 +7,11 @@ from functools import partial
 
 from ..core.dtypes import DTYPES, DType
 from ..core.errors import Kind, LayoutError, LimitError, MissingSymbols, Need
-from ..syntax.cpp.numbers import Number
+from ..syntax.cpp.numbers import Number, Unsigned
 from ..syntax.nodes import Binary, Conditional, Index, Unary
 from . import arithmetic, number_types, varying
 from .frames import Argument, Evaluation, Frame
-from .values import Unknown, Unsupported, Value, gather
+from .values import Unknown, Unsupported, Value, entries_of, gather
 from .varying import Varying
 
 _LOOK_AHEAD = 3  # Unknown conditions to look behind; each doubles the work.
@@ -93,8 +93,7 @@ def item(container: Value, index: int) -> Value:
     """One entry of a library's list."""
     if isinstance(container, Unknown):
         raise Unsupported(f"it is an entry of {container.name}", f"{container.path}[{index}]")
-    items = getattr(container, "items", None)
-    if not isinstance(items, tuple):
+    if (items := entries_of(container)) is None:
         raise Unsupported("it is an entry of something that is not a list")
     if not 0 <= index < len(items):
         raise ArithmeticError(f"there is no entry {index} among {len(items)}")
@@ -169,7 +168,12 @@ def choose(
         raise MissingSymbols(need for result in lacking for need in result.missing("number").needs)
     if not all(isinstance(result, int | Varying) for result in results):
         raise Unsupported("it is not a whole number for every element")
-    return _counted(ev, varying.chosen(outcome, *map(Varying.of, results)))
+    ways = list(map(Varying.of, results))
+    chosen = varying.chosen(outcome, *ways)
+    # A function converts each of its results to its own type, and not first to one that they have in common.
+    if chosen.kind is Unsigned and any((way.numbers < 0).any() for way in ways):
+        raise Unsupported("it is unsigned for some elements and negative for others")
+    return _counted(ev, chosen)
 
 
 def _needs(outcome: Value) -> tuple[Need, ...]:

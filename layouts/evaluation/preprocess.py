@@ -19,7 +19,8 @@ from ..syntax.source import File, Source
 from ..syntax.tokens import Tokens, is_name
 from .defines import Defines
 from .evaluator import Evaluator
-from .program import Budget, Library, Program
+from .program import Budget, Program
+from .text import Library
 from .values import Value
 
 _DIRECTIVE = re.compile(r"\n[ \t]*+#[ \t]*+(pragma[ \t]++\w++|\w*+)(.*+)")
@@ -78,18 +79,18 @@ class Preprocessor:
         self._pushed: dict[str, list[Macro | None]] = {}
         self._doubtful: dict[str, tuple[Need, ...]] = {}
         self._groups: list[_Group] = []
-        self._expander = Expander(self._macro)
+        self._expander = Expander(self._expanding)
         self._included = ""  # The last header that the file includes and the text lacks.
-        self._assumed: dict[
-            str, str
-        ] = {}  # For each macro with a default, the header that may define it first.
-        self._assumptions: dict[int, str] = {}
+        self._defaults: dict[str, str] = {}  # What is assumed of each macro that a header may define first.
+        self._relied_on: list[str] = []  # Those assumptions, for the macros that are being expanded.
+        self._assumed_at: dict[int, list[str]] = {}
+        self._assumed_throughout: list[str] = []
         for file in source.files:
             self._read(file)
 
     def program(self, inputs: Mapping[str, Value] | None = None) -> Program:
         program = Program(CppOutline(self.tokens), self._defines, self._library, inputs=inputs)
-        program.assumptions = self._assumptions
+        program.assumed_at, program.assumed_throughout = self._assumed_at, self._assumed_throughout
         return program
 
     def _read(self, file: File) -> None:
@@ -138,10 +139,11 @@ class Preprocessor:
         macros = set(filter(self._macro, set(words)))
         for index in compress(count(), map(macros.__contains__, words)) if macros else ():
             if index >= at:
+                self._relied_on = []
                 new, end = self._expander.expand_at(words, index)
-                if header := self._assumed.get(words[index]):
-                    note = f"{words[index]} has its default, assuming that {header} does not define it."
-                    self._assumptions[len(tokens) + index - at] = note
+                if self._relied_on:
+                    self._assumed_at[len(tokens) + index - at] = self._relied_on
+                    self._relied_on = []
                 tokens.words += words[at:index] + new
                 tokens.offsets += offsets[at:index] + [offsets[index]] * len(new)
                 at = end
@@ -213,12 +215,11 @@ class Preprocessor:
             lambda found: self._is_defined(found[1] or found[2], stated),
             " ".join(words),
         )
+        self._relied_on = []
         condition = Tokens.of(" ".join(map(self._in_condition, self._expander.expand(lex(text)[0]))))
-        return (
-            Evaluator(Program(CppOutline(Tokens.of("")), self._defines, self._library))
-            .apart(condition)
-            .truth()
-        )
+        self._assumed_throughout += self._relied_on  # Any answer may rest on which branch is left out.
+        nothing = Program(CppOutline(Tokens.of("")), self._defines, self._library)
+        return Evaluator(nothing).apart(condition).truth()
 
     def _in_condition(self, word: str) -> str:
         """An #if computes in 64 bits, and there a name that is surely no macro is 0."""
@@ -240,7 +241,9 @@ class Preprocessor:
         if known is None and (name != stated or f"defined({name})" in self._defines):
             return f"defined({name})"
         if known is None and self._included:
-            self._assumed[name] = self._included
+            self._defaults[name] = (
+                f"{name} has its default, assuming that {self._included} does not define it."
+            )
         return "1" if known else "0"
 
     def _define(self, word: str, rest: str) -> None:
@@ -248,6 +251,7 @@ class Preprocessor:
         if not words or not is_name(name := words[0]):
             return
         if word == "undef":
+            self._defaults.pop(name, None)
             self._set(name, None)
         elif rest.startswith(name + "(") and ")" in words:
             self._set(name, Macro.with_parameters(words[2:]))
@@ -268,6 +272,11 @@ class Preprocessor:
             self._set(name, macro)
             if macro is None:  # The text did not say what it was before, so that is open again.
                 del self._macros[name]
+
+    def _expanding(self, name: str) -> Macro | None:
+        if name in self._defaults:
+            self._relied_on.append(self._defaults[name])
+        return self._macro(name)
 
     def _macro(self, name: str) -> Macro | None:
         macro = self._macros[name] if name in self._macros else self._library.macro(name)

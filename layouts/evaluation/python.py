@@ -64,7 +64,7 @@ def apply(ev: Evaluation, node: PythonOperation, frame: Frame) -> Value:
             return (_known(left) is NOTHING) == (symbol == "is")
         case "in" | "not in", (left, right):
             return any(_equal(left, right.holding(item)) for item in _list(right).items) == (symbol == "in")
-        case _, (side,):
+        case _, (side,) if symbol in _UNARY:
             return _number(_computed(_UNARY[symbol], _plain(side)))
         case _, (left, right) if symbol in _BINARY:
             return _binary(node, left, right)
@@ -138,8 +138,8 @@ def _equal(left: Argument, right: Argument) -> bool:
 def _binary(node: PythonOperation, left: Argument, right: Argument) -> Value:
     symbol, ev = node.operator, left.evaluator
     a, b = gather((left.value, right.value))
-    if symbol == "+" and isinstance(a, Group):
-        if _list(right).is_list != a.is_list:
+    if symbol == "+" and (isinstance(a, Group) or isinstance(b, Group)):
+        if _list(left).is_list != _list(right).is_list:
             raise ArithmeticError("a list and a tuple cannot be joined")
         return _charged(ev, Group(a.items + b.items, is_list=a.is_list))
     if symbol == "*" and (isinstance(a, Group) or isinstance(b, Group)):

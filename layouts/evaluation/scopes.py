@@ -2,12 +2,13 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterator
 from functools import partial
 from typing import NamedTuple
 
 from ..core.dtypes import DType
 from ..core.errors import MissingSymbols
-from ..syntax.cpp.outline import parameters
+from ..syntax.cpp.declarators import parameters
 from ..syntax.cpp.parser import lambda_at
 from ..syntax.nodes import Lambda, Name
 from ..syntax.statements import (
@@ -64,8 +65,11 @@ def lookup(ev: Evaluation, word: str, position: int, frame: Frame, bases: bool =
             if not _has_dependent_base(ev, outer):
                 if from_base or in_library:
                     return from_base
-                _assume_not_inherited(ev, outer, word)
+                for base in _lacking_bases(ev, outer):
+                    _assume_no_member(ev, outer, f"the base {base.name}", word)
             hidden = hidden or from_base
+        if bases and (member := _of_named_struct(ev, outer, word)):
+            return member
         outer = outer.parent
     found = at_top(ev.tokens, frame, word, position) if word in outer.block.names else []
     return Found(found, outer) if found else hidden
@@ -73,24 +77,43 @@ def lookup(ev: Evaluation, word: str, position: int, frame: Frame, bases: bool =
 
 def _python_lookup(word: str, position: int, frame: Frame) -> Found | None:
     in_function = False
+    unread = None  # A statement that is not read may make the name a local one.
     for outer in frame.chain():
         # A method does not see the names of its class's body.
-        if not (in_function and isinstance(outer.owner, Record)) and (
-            found := outer.declared(word, position)
-        ):
-            return Found(found, outer)
+        if not (in_function and isinstance(outer.owner, Record)):
+            if found := outer.declared(word, position):
+                return unread or Found(found, outer)
+            if unread is None and word in outer.block.unread_names:
+                unread = Found([outer.block.unread_names[word]], outer)
         in_function |= outer.is_deferred
     return None
 
 
-def _assume_not_inherited(ev: Evaluation, struct: Frame, word: str) -> None:
-    """A base that the text lacks could hide a variable that stands outside the struct."""
-    lacking = next((base for base in bases_of(ev, struct) if isinstance(base, Unknown)), None)
-    outside = (found for outer in struct.chain() for found in outer.block.names.get(word, ()))
-    if lacking and any(isinstance(found, Variable) for found in outside):
-        ev.note(
-            f"The text does not define the base {lacking.name}; it is assumed to have no {word} of its own."
-        )
+def _of_named_struct(ev: Evaluation, frame: Frame, word: str) -> Found | None:
+    """A member that a function sees because it is defined as `Struct::function`."""
+    function, tokens = frame.owner, ev.tokens
+    if not (isinstance(function, Function) and tokens[function.name_at - 1] == "::"):
+        return None
+    at = function.name_at - 2
+    if tokens[at] == ">":
+        openers = tokens.places_in("<", Span(function.span.start, at))
+        at = next((opener for opener in openers if tokens.angle_end(opener, at + 1) == at), at) - 1
+    structs = [found for found in ev.program.declarations(tokens[at]) if isinstance(found, Record)]
+    if not structs and tokens[at] not in ev.program.namespaces:
+        _assume_no_member(ev, frame, tokens[at], word)
+    for struct in structs:
+        if (struct, Frame) not in ev.root.values:
+            ev.root.values[struct, Frame] = enter(ev.outline, ev.root, struct)
+        if found := declared_in(ev, ev.root.values[struct, Frame], word):
+            return found
+    return None
+
+
+def _assume_no_member(ev: Evaluation, frame: Frame, lacking: str, word: str) -> None:
+    """A struct that the text lacks could hide a variable or a function that stands further out."""
+    outside = (found for outer in frame.chain() for found in outer.block.names.get(word, ()))
+    if any(isinstance(found, Variable | Function) for found in outside):
+        ev.note(f"The text does not define {lacking}; it is assumed to have no {word} of its own.")
 
 
 def nearest(ev: Evaluation, declarations: list[Declaration], position: int) -> Declaration:
@@ -170,6 +193,16 @@ def declared_in(ev: Evaluation, frame: Frame, word: str) -> Found | None:
     return Found(own, frame) if own else inherited(ev, frame, word)
 
 
+def _lacking_bases(ev: Evaluation, struct: Frame) -> Iterator[Unknown]:
+    """The bases that the text does not define, at any depth."""
+    for base in bases_of(ev, struct):
+        if isinstance(base, Unknown):
+            yield base
+        elif isinstance(base, Instance):
+            ev.spend()
+            yield from _lacking_bases(ev, base.frame)
+
+
 def _has_dependent_base(ev: Evaluation, frame: Frame) -> bool:
     """Whether a base hangs on a template parameter. C++ does not look in such a base for a plain name."""
     bases = frame.owner.bases if isinstance(frame.owner, Record) else ()
@@ -225,8 +258,7 @@ def enter(outline: Outline, parent: Frame, declaration: Declaration) -> Frame:
 
 def enter_block(outline: Outline, parent: Frame, statement: Statement, body: Span) -> Frame:
     """A new frame for one body of a branch or a loop."""
-    header = statement.condition if isinstance(statement, Branch) else getattr(statement, "header", None)
-    declared = () if parent.root.block.hoisted else _in_header(outline, header)
+    declared = () if parent.root.block.hoisted else _in_header(outline, statement)
     frame = Frame(parent, outline.block(body), statement, declared)
     frame.picked = parent.picked
     return frame
@@ -272,11 +304,15 @@ def _around(outline: Outline, frame: Frame, statement: Statement, position: int)
     return frame if frame.owner is statement else None
 
 
-def _in_header(outline: Outline, header: Span | None) -> list[Parameter]:
+def _in_header(outline: Outline, statement: Statement) -> list[Parameter]:
     """What the parentheses of a loop or an `if` declare. Their values are the user's to give."""
     tokens = outline.tokens
-    if not header or {":", "=", "{"}.isdisjoint(tokens.within(header)):
-        return []
+    match statement:
+        case Branch(condition=header) | Nested(header=Span() as header):
+            if {":", "=", "{"}.isdisjoint(tokens.within(header)):
+                return []
+        case _:
+            return []
     if tokens.find(";", header) is None and (colon := tokens.find(":", header)) is not None:
         declared = range(colon - 1, colon) if tokens[colon - 1] != "]" else range(header.start + 1, colon)
         over_range = tokens.find("?", header) is None

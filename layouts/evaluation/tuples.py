@@ -10,7 +10,7 @@ from ..core.wording import quoted
 from ..syntax.nodes import Keyword
 from .frames import Argument
 from .objects import Use
-from .values import Group, Unknown, Value, gather
+from .values import Group, Object, Unknown, Value, gather
 
 
 def group(use: Use, bare: bool = False) -> Group:
@@ -35,7 +35,7 @@ def unpacked(argument: Argument, wanted: str, leaf: Callable[[Value], Any]) -> A
         if (result := leaf(value)) is None:
             if value is argument.value():
                 raise argument.mistaken(wanted)
-            found = getattr(value, "noun", quoted(value))
+            found = value.noun if isinstance(value, Object) else quoted(value)
             raise argument.node.error(f"{quoted(argument.node)} should be {wanted}, but it holds {found}")
         return result
 

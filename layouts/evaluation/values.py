@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field
-from typing import Any, NamedTuple, TypeVar
+from typing import Any, NamedTuple, Protocol, TypeVar, runtime_checkable
 
 from ..core.errors import Kind, LayoutError, LimitError, MissingSymbols, Need
 
@@ -42,6 +42,7 @@ class Object:
 
     noun = "an object"
     fixed_by_type = True  # Its C++ type says all about it, so a variable that holds it cannot change.
+    is_template = False  # A '<' after its name opens template arguments.
 
     def member(self, word: str) -> Value | None:
         return None
@@ -87,6 +88,18 @@ class Group(Object):
     @property
     def holds_list(self) -> bool:
         return any(isinstance(item, Group) and (item.is_list or item.holds_list) for item in self.items)
+
+
+@runtime_checkable
+class Listing(Protocol):
+    """A value that has entries, such as a Group or one of CK's sequences."""
+
+    @property
+    def items(self) -> tuple[Value, ...]: ...
+
+
+def entries_of(value: Value) -> tuple[Value, ...] | None:
+    return value.items if isinstance(value, Listing) and isinstance(value.items, tuple) else None
 
 
 def gather(steps: Iterable[Callable[[], T]]) -> list[T]:

@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
+import ast
 import re
+import textwrap
 from enum import Enum, auto
 from pathlib import PurePath
 
@@ -30,10 +32,19 @@ def language_of(source: Source) -> Language:
     suffixes = {PurePath(file.name).suffix.lower() for file in source.files}
     # A comment in either language may look like the other, so the signs are counted.
     python, statements = (len(sign.findall(source.text[:_SAMPLE])) for sign in (_PYTHON, _STATEMENT_END))
-    if suffixes <= _PYTHON_SUFFIXES and (python or not statements):
+    if suffixes <= _PYTHON_SUFFIXES and (python or not statements or _is_python(source.text)):
         return Language.PYTHON
     if suffixes <= _CPP_SUFFIXES and statements:
         return Language.CPP
     if python:
-        return Language.CPP if statements > python else Language.PYTHON
+        return Language.CPP if statements > python and not _is_python(source.text) else Language.PYTHON
     return Language.CPP if _CPP.search(source.text) else Language.EITHER
+
+
+def _is_python(text: str) -> bool:
+    """Whether Python's parser takes a text. Its lines too may end in semicolons."""
+    try:
+        ast.parse(re.sub(r"(?s)\\.", "", textwrap.dedent(text[:_SAMPLE])))  # Python warns of some escapes.
+    except (SyntaxError, ValueError, RecursionError, MemoryError):
+        return False
+    return True

@@ -23,6 +23,11 @@ _CODE_THEN_COMMENTS = re.compile(
         ((?: (?: //(?:[^\n\\]++|\\\n?)*+ | /\*.*?(?:\*/|\Z) | \\(?:[ \t]*+\n)? ) (?:\s*+(?=/[/*]))? )*+)""",
     re.VERBOSE | re.DOTALL,
 )
+_RAW_STRING = re.compile(
+    rf"""\b(?:u8|[uUL])?R"(?P<fence>[^\s()\\"]{{0,16}})\(.*?(?:\)(?P=fence)"|\Z)
+      | {_QUOTED} | //[^\n]*+ | /\*.*?(?:\*/|\Z)""",
+    re.VERBOSE | re.DOTALL,
+)
 
 # Each character as part of a word, a space or a sign.
 _KINDS = bytes(
@@ -30,8 +35,15 @@ _KINDS = bytes(
 )
 
 
+def _emptied(found: re.Match[str]) -> str:
+    """A raw string, which may hold any code, as an ordinary one that holds none."""
+    return found[0] if found["fence"] is None else '"'.ljust(len(found[0]) - 1) + '"'
+
+
 def without_comments(text: str) -> str:
     """Spaces in place of comments and of continued line ends, so that offsets keep their meaning."""
+    if 'R"' in text:
+        text = _RAW_STRING.sub(_emptied, text)
     if "/" not in text and "\\" not in text:
         return text
     return _CODE_THEN_COMMENTS.sub(lambda found: found[1].ljust(len(found[0])), text)

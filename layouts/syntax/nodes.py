@@ -128,6 +128,7 @@ class Unread(Node):
 
     parts: tuple[Node, ...] | None = None  # The expressions in it, where the parser knows them.
     binds: tuple[str, ...] = ()  # The variables that it assigns.
+    is_deferred: bool = False  # It runs later, as Python's lambdas and generators do.
 
 
 def leaves_of(node: Node) -> Iterator[Node]:

@@ -5,8 +5,8 @@ from __future__ import annotations
 import re
 from collections.abc import Sequence
 
-from .cpp.parser import Parser, lambda_at
-from .nodes import Call, Keyword, Literal, Name, Node, PythonOperation
+from .cpp.parser import INTEGER_WORDS, Parser, lambda_at
+from .nodes import Call, Keyword, Literal, Name, Node, PythonOperation, Unread
 from .tokens import CLOSERS, Span, is_name
 
 # Builtins that only the grammar can name.
@@ -108,7 +108,9 @@ class PrintedParser(Parser):
         following = self._tokens[inside.stop + 1]
         # In a printed layout, (8) is a tuple of one, unless arithmetic goes on around it.
         alone = self._tokens[start - 1] in ("(", ",", ":") and following in (")", ",")
-        casts = (is_name(following) and following != "o") or self._tokens[inside.stop - 1] in ("*", "&")
+        last = self._tokens[inside.stop - 1]
+        is_type = last in ("*", "&") or last in INTEGER_WORDS or last.endswith("_t")
+        casts = is_type or (is_name(following) and following != "o")
         if single and casts:
             return super()._parenthesis()
         self._take()
@@ -154,3 +156,12 @@ class PrintedParser(Parser):
             address = int(self._peek(1), 16) if _ADDRESS.fullmatch(self._peek(1)) else 0
             self._go(min(self._tokens.after(self._at), self._stop))
         return self._call(POINTER, start, [Literal(*self._since(start), value) for value in (bits, address)])
+
+
+class CppWithPrintouts(PrintedParser):
+    """For a text in C++. Outside a printed layout, `(a, b)` is the comma operator and no tuple."""
+
+    def _parenthesis(self) -> Node:
+        node = super()._parenthesis()
+        is_tuple = isinstance(node, Call) and isinstance(node.callee, Name) and node.callee.word == TUPLE
+        return Unread(node.tokens, node.span) if is_tuple and not self._in_printed else node

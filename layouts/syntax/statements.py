@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from bisect import bisect_right
+from collections.abc import Container, Mapping
 from dataclasses import dataclass, field
 from typing import NamedTuple, Protocol
 
@@ -37,6 +38,7 @@ class Global(Statement):
     """Python's `global` or `nonlocal`."""
 
     names: tuple[str, ...]
+    is_nonlocal: bool
 
 
 @dataclass(eq=False, repr=False, kw_only=True)
@@ -85,7 +87,7 @@ class Function(Declaration):
     name_at: int
     returns: Span
     body: Span
-    decorators: tuple[str, ...] = ()  # The first word of each. A generator has "yield" among them.
+    decorators: tuple[str, ...] = ()  # The first word of each. A generator or a coroutine has "yield" too.
 
 
 @dataclass(eq=False, repr=False, kw_only=True)
@@ -126,10 +128,11 @@ class Return(Statement):
 
 @dataclass(eq=False, repr=False, kw_only=True)
 class Nested(Statement):
-    """Bare braces. With a `header` it is a loop or the like, whose body may run in part or many times."""
+    """Bare braces. With a `header` it is a loop or the like, whose body may run only in part."""
 
     body: Span
     header: Span | None = None
+    repeats: bool = False  # Its body may run many times.
 
 
 class Opened(NamedTuple):
@@ -152,11 +155,20 @@ class Block:
     # These are for Python, where a name belongs to its whole function wherever it is assigned.
     hoisted: bool = False
     closures: list[tuple[Span, tuple[str, ...]]] = field(default_factory=list)  # Lambdas and comprehensions.
+    unread_names: dict[str, Variable] = field(
+        default_factory=dict
+    )  # Those that opaque statements may assign.
 
     def at(self, position: int) -> Statement | None:
         """The statement that a token is in."""
         index = bisect_right(self.statements, position, key=lambda statement: statement.span.start) - 1
         return self.statements[index] if index >= 0 and position in self.statements[index].span else None
+
+    def all_at(self, position: int) -> list[Statement]:
+        """As `at`. In `a, b = b, a` there is a statement for each name."""
+        first = bisect_right(self.statements, position, key=lambda statement: statement.span.stop)
+        last = bisect_right(self.statements, position, key=lambda statement: statement.span.start)
+        return self.statements[first:last]
 
 
 class Outline(Protocol):
@@ -171,5 +183,13 @@ class Outline(Protocol):
     @property
     def parsed(self) -> dict[Span, Node]:
         """The expressions that have been parsed so far."""
+
+    @property
+    def bindings(self) -> Mapping[str, int]:
+        """In how many places Python gives each name a value, in any scope and by any means but an import."""
+
+    @property
+    def foreign(self) -> Container[str]:
+        """The names that Python imports, but not as they are from `math`."""
 
     def block(self, span: Span, /) -> Block: ...

@@ -63,6 +63,10 @@ class Tokens:
         places = self.places.get(word, [])
         return places[bisect_left(places, span.start) : bisect_left(places, span.stop)]
 
+    def doubts_in(self, span: Span) -> tuple[Need, ...]:
+        """What would decide the first #if that leaves a token of a span in doubt."""
+        return next(filter(None, map(self.doubts.get, span)), ()) if self.doubts else ()
+
     def positions(self, words: Iterable[str]) -> list[int]:
         """Where any of some words stand, in rising order."""
         return sorted(chain.from_iterable(map(self.places.__getitem__, self.places.keys() & words)))
@@ -167,6 +171,11 @@ class Tokens:
         first = min(span.start, len(self.words) - 1)
         last = min(max(span.stop - 1, first), len(self.words) - 1)
         return self.source.locate(self.offsets[first], self.offsets[last] + len(self.words[last]))
+
+    def line(self, span: Span) -> int:
+        """For a note, which must name no file."""
+        place = self.locate(span)
+        return place.line if place else 0
 
     def error(self, problem: str, span: Span) -> LayoutError:
         return LayoutError(problem, self.locate(span))

@@ -20,8 +20,9 @@ class Placed(NamedTuple):
 
 def _start(statement: Statement) -> int:
     """In `Tile a, b;` the type is b's too."""
-    has_type = isinstance(statement, Variable) and statement.type
-    return min(statement.span.start, has_type.start) if has_type else statement.span.start
+    if isinstance(statement, Variable) and statement.type:
+        return min(statement.span.start, statement.type.start)
+    return statement.span.start
 
 
 def around(

@@ -92,6 +92,7 @@ class Formula:
         except (Unsupported, ArithmeticError) as error:
             raise ev.tokens.error(f"this cannot be evaluated: {error}", statement.span) from None
         argument = Argument(Node(ev.tokens, statement.span), ev.root, ev, value)
+        self.notes += ev.notes
         return Varying.of(settled(partial(_whole, argument)))
 
     def _statement(self, pick: str | int | None) -> Statement:

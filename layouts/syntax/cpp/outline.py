@@ -4,78 +4,34 @@ from __future__ import annotations
 
 from bisect import bisect_left
 from collections.abc import Iterator
-from itertools import pairwise
 
 from ..nodes import Node
 from ..statements import (
     Assertion,
-    Assignment,
     Block,
     Branch,
     Declaration,
     Enumeration,
     Enumerator,
     Expression,
-    Function,
     Nested,
     Opaque,
     Opened,
-    Parameter,
     Record,
     Return,
     Statement,
     Variable,
 )
 from ..tokens import Span, Tokens, is_name
+from .declarators import NO_NAMES, Read, declarator, parameters, semicolon
 
-SPECIFIERS = frozenset(
-    (
-        "static",
-        "constexpr",
-        "consteval",
-        "constinit",
-        "inline",
-        "const",
-        "extern",
-        "explicit",
-        "friend",
-        "&",
-        "&&",
-    )
-)
-_STRAY = frozenset((";", "}", ")", "]", "else"))
-_NO_NAMES = frozenset(("decltype", "sizeof", "alignas", "noexcept", "requires", "auto", "typename", "class"))
-_CONTROLS = frozenset(("if", "for", "while", "switch", "{", "do", "static_assert", "return"))
+_STRAY = frozenset((";", "}", ")", "]"))
+_LOOPS = ("for", "while", "switch", "catch")  # A jump may enter the last two anywhere.
+_CONTROLS = frozenset((*_LOOPS, "if", "else", "{", "do", "static_assert", "return"))
 _OPENS_NAMESPACE = ("namespace", "inline", "extern")
-_AFTER_NAME = frozenset(("=", ";", "{", "(", ",", "[", "operator"))
-
-_ASSIGNS = frozenset(("=", "+=", "-=", "*=", "/=", "%=", "&=", "|=", "^=", "<<="))
 _UNREAD = frozenset(("goto", "throw", "asm", "delete", "co_return"))
-_NUMBER_TYPES = frozenset(("int", "long", "short", "char", "unsigned", "float", "double", "bool", "void"))
-
-Read = tuple[list[Statement], int]  # What was found, and where the next statement starts.
-
-
-def parameters(tokens: Tokens, span: Span) -> tuple[Parameter, ...]:
-    """A template's or a function's parameter list."""
-    found = []
-    for part in tokens.split(span):
-        equals = tokens.find("=", part)
-        end = part.stop if equals is None else equals
-        words = [word for word in tokens.words[part.start : end] if word not in SPECIFIERS]
-        named = len(words) > 1 and is_name(words[-1]) and words[-2] != "::"
-        if words != ["void"]:
-            found.append(
-                Parameter(
-                    span=part,
-                    name=words[-1] if named else "",
-                    type=Span(part.start, end - named),
-                    value=None if equals is None else Span(equals + 1, part.stop),
-                    constant="const" in tokens.words[part.start : end],
-                    pack="..." in words[-2:],
-                )
-            )
-    return tuple(found)
+_LONGEST_LABEL = 100  # In tokens.
+_TYPE_KEYWORDS = ("struct", "class", "union", "enum")
 
 
 class CppOutline:
@@ -85,6 +41,8 @@ class CppOutline:
         self.tokens = tokens
         self._blocks: dict[tuple[int, int], Block] = {}
         self.parsed: dict[Span, Node] = {}
+        self.bindings: dict[str, int] = {}
+        self.foreign: set[str] = set()
         starts = [bisect_left(tokens.offsets, file.start) for file in tokens.source.files]
         self.top = self.block(*map(Span, starts, [*starts[1:], len(tokens)]))
 
@@ -121,7 +79,7 @@ class CppOutline:
             elif word == following == "[":
                 at = tokens.after(at)
             elif (word, following) == ("using", "namespace"):
-                at = self._semicolon(at, stop)
+                at = semicolon(self.tokens, at, stop)
                 block.opened.append(Opened(tokens[at - 1], namespace, at))
             elif word in _OPENS_NAMESPACE and (brace := self._namespace_brace(at + (word == "inline"))):
                 # What an inline namespace declares is also its parent's.
@@ -142,7 +100,7 @@ class CppOutline:
     def _announced(self, at: int, stop: int) -> str:
         """The name in `struct S;` or `int f(int);`."""
         tokens = self.tokens
-        while at < stop and (tokens[at] not in ("(", ";") or tokens[at - 1] in _NO_NAMES):
+        while at < stop and (tokens[at] not in ("(", ";") or tokens[at - 1] in NO_NAMES):
             at = (tokens[at] == "<" and tokens.angle_end(at, stop)) or tokens.after(at)
         return tokens[at - 1]
 
@@ -154,10 +112,6 @@ class CppOutline:
                 at += 1
             return at if tokens[at] == "{" else None
         return None
-
-    def _semicolon(self, at: int, stop: int) -> int:
-        found = self.tokens.find(";", Span(at, stop))
-        return stop if found is None else found
 
     def _past_attributes(self, at: int) -> int:
         while self.tokens[at] == "[" and self.tokens[at + 1] == "[":
@@ -180,14 +134,24 @@ class CppOutline:
         at = self._past_attributes(at)
         if self.tokens[at] == "{":
             return self.tokens.inside(at), self.tokens.after(at)
-        end = self._statement(at, stop)[1] if at < stop else stop
+        end = at
+        while label := self._label(end, stop):
+            end = label.stop
+        end = self._statement(end, stop)[1] if end < stop else stop
         return Span(at, end), end
 
     def _statement(self, at: int, stop: int) -> Read:
         tokens, word = self.tokens, self.tokens[at]
         if word in _UNREAD:
-            end = self._semicolon(at, stop)
+            end = semicolon(self.tokens, at, stop)
             return [Opaque(span=Span(at, end), names=tuple(tokens.words[at:end]))], end + 1
+        if label := self._label(at, stop):
+            return [Opaque(span=label, names=tuple(tokens.within(label)))], label.stop
+        if self._opens_block(at):
+            end = tokens.after(at + 1)
+            return [
+                Nested(span=Span(at, end), body=tokens.inside(at + 1), header=Span(at, at + 1), repeats=True)
+            ], end
         if word not in _CONTROLS:
             return self._declaration(at, stop)
         opener = at + 1 + (tokens[at + 1] == "constexpr")
@@ -200,19 +164,53 @@ class CppOutline:
                 span=Span(at, end), condition=tokens.inside(opener), then=then, otherwise=otherwise
             )
             return [branch], end
-        if word in ("for", "while", "switch") and tokens[opener] == "(":
+        if word in _LOOPS and tokens[opener] == "(":
             body, end = self._body(tokens.after(opener), stop)
-            return [Nested(span=Span(at, end), body=body, header=tokens.inside(opener))], end
-        if word in ("{", "do"):
-            body, end = self._body(at + (word == "do"), stop)
-            return [Nested(span=Span(at, end), body=body, header=Span(0) if word == "do" else None)], end
+            return [Nested(span=Span(at, end), body=body, header=tokens.inside(opener), repeats=True)], end
+        if word == "do":
+            return self._do(at, stop)
+        if word in ("{", "else"):  # An `else` whose `if` was not read may or may not run.
+            body, end = self._body(at if word == "{" else at + 1, stop)
+            return [Nested(span=Span(at, end), body=body, header=None if word == "{" else Span(0))], end
         if word == "static_assert" and tokens[opener] == "(":
             end = tokens.after(opener)
             return [Assertion(span=Span(at, end), arguments=tokens.inside(opener))], end
         if word == "return":
-            end = self._semicolon(at, stop)
+            end = semicolon(self.tokens, at, stop)
             return [Return(span=Span(at, end), value=Span(at + 1, end))], end + 1
         return self._declaration(at, stop)
+
+    def _label(self, at: int, stop: int) -> Span | None:
+        """`case 1:`, `default:` or `done:`. A log's label, which a printed layout follows, is none."""
+        tokens = self.tokens
+        if tokens[at] == "case" and (colon := tokens.find(":", Span(at, stop)[:_LONGEST_LABEL])) is not None:
+            return Span(at, colon + 1)
+        is_label = tokens[at + 1] == ":" and (tokens[at] == "default" or "goto" in tokens.places)
+        is_label |= tokens[at + 1] == ":" and tokens[at + 2] in _CONTROLS
+        return (
+            Span(at, at + 2)
+            if is_label and is_name(tokens[at]) and tokens[at] not in _TYPE_KEYWORDS
+            else None
+        )
+
+    def _opens_block(self, at: int) -> bool:
+        """Whether a word is `try`, or a macro that stands for the head of a loop."""
+        tokens, word = self.tokens, self.tokens[at]
+        if tokens[at + 1] != "{" or not is_name(word) or word in _CONTROLS or word in _TYPE_KEYWORDS:
+            return False
+        return word == "try" or tokens.find(";", tokens.inside(at + 1)) is not None
+
+    def _do(self, at: int, stop: int) -> Read:
+        tokens = self.tokens
+        body, end = self._body(at + 1, stop)
+        header: Span | None = Span(0)
+        if tokens[end] == "while" and tokens[end + 1] == "(":
+            header, end = tokens.inside(end + 1), tokens.after(end + 1)
+            end += tokens[end] == ";"
+            jumps = not {"break", "continue"}.isdisjoint(tokens.within(body))
+            if tokens.within(header) in (["0"], ["false"]) and not jumps:  # Macros wrap a block so.
+                header = None
+        return [Nested(span=Span(at, end), body=body, header=header, repeats=header is not None)], end
 
     def _declaration(self, start: int, stop: int) -> Read:
         tokens, at, template = self.tokens, start, None
@@ -220,24 +218,24 @@ class CppOutline:
             end = tokens.angle_end(at + 1, stop)
             if end is None:
                 # There is a comparison among the parameters, so it ends where the declaration starts.
-                ends = (i for i in range(at, self._semicolon(at, stop)) if tokens[i] == ">")
+                ends = (i for i in range(at, semicolon(self.tokens, at, stop)) if tokens[i] == ">")
                 end = next((i for i in ends if is_name(tokens[i + 1])), at + 1)
             template, at = parameters(tokens, Span(at + 2, end)), end + 1
         constrained = tokens[at] == "requires"
         at = self._past_attributes(self._past_constraint(at, stop) if constrained else at)
         found: Read | None = None
-        if tokens[at] in ("struct", "class", "union", "enum"):
+        if tokens[at] in _TYPE_KEYWORDS:
             found = self._type(start, at, stop)
         elif tokens[at] in ("using", "typedef", "namespace"):
             found = self._alias(start, at, stop)
-        statements, end = found or self._declarator(start, at, stop)
+        statements, end = found or declarator(tokens, start, at, stop)
         for statement in statements:
             if isinstance(statement, Declaration):
                 statement.template, statement.constrained = template, constrained
         return statements, max(end, start + 1)
 
     def _alias(self, start: int, at: int, stop: int) -> Read:
-        tokens, end = self.tokens, self._semicolon(at, stop)
+        tokens, end = self.tokens, semicolon(self.tokens, at, stop)
         span = Span(start, end)
         if tokens[at] == "typedef":
             return self._typedef(span, at + 1), end + 1
@@ -286,120 +284,3 @@ class CppOutline:
         enum = Enumeration(span=span, name=name, type=Span(at + 1, brace), items=tuple(tokens.split(body)))
         beside = () if scoped else enum.items
         return [enum, *(Enumerator(span=span, name=tokens[item.start], of=enum) for item in beside)], end
-
-    def _declarator(self, start: int, first: int, stop: int) -> Read:
-        """A function, variables, or an expression: the first '(', '=', '{' or ';' shows which."""
-        tokens, at, name_at, special = self.tokens, first, first, None
-        while at < stop and (word := tokens.words[at]) not in _AFTER_NAME:
-            if word == "<" and (end := tokens.angle_end(at, stop)) is not None:
-                at, special = end + 1, Span(at + 1, end)
-            else:
-                name_at, special = at, None
-                at = tokens.after(at + 1) if word in _NO_NAMES and tokens[at + 1] == "(" else at + 1
-        if tokens[at] == "operator":
-            name_at, at = at, at + 2
-            while at < stop and tokens[at] not in ("(", ";"):
-                at += 1
-        name, before = tokens[name_at], tokens[name_at - 1]
-        if tokens[at] == "(" and is_name(name) and (brace := self._function_body(at, stop)) is not None:
-            end = tokens.after(brace)
-            function = Function(
-                span=Span(start, end),
-                name=tokens.spell(Span(name_at, at)) if name == "operator" else name,
-                special=special,
-                parameters=parameters(tokens, tokens.inside(at)),
-                name_at=name_at,
-                returns=tokens.trailing_type(Span(tokens.after(at), brace)) or Span(first, name_at),
-                body=tokens.inside(brace),
-            )
-            return [function], end
-        end = self._semicolon(at, stop)
-        span = Span(start, end)
-        if tokens[at] == "[" and "auto" in (name, before) and tokens[equals := tokens.after(at)] == "=":
-            names, type = list(filter(is_name, tokens.words[at:equals])), Span(first, at)
-            value, constant = Span(equals + 1, end), self._is_constant(type)
-            parts = (((place, len(names)),) for place in range(len(names)))
-            return [
-                Variable(span=span, name=name, type=type, value=value, constant=constant, part=part)
-                for name, part in zip(names, parts, strict=True)
-            ], end + 1
-        typed = name_at > first and (is_name(before) or before in (">", "&", "&&", "*", ")"))
-        if not (typed and is_name(name)) or name == "operator" or self._is_arithmetic(first, name_at, at):
-            return [self._expression(span)], end + 1
-        return list(self._variables(span, Span(first, name_at), special)), end + 1
-
-    def _is_arithmetic(self, first: int, name_at: int, after: int) -> bool:
-        """Whether what looks like `type name` is an expression, such as `row * pitch` or `a >> b`."""
-        tokens, at, words = self.tokens, first, []
-        if tokens[after] in ("=", "{"):
-            return False
-        while at < name_at:
-            words.append(tokens[at])
-            if tokens[at] == "<" and (end := tokens.angle_end(at, name_at)) is not None:
-                at, words[-1] = end, "void"  # Template arguments make it a type.
-            at = tokens.after(at + 1) if tokens[at] in _NO_NAMES and tokens[at + 1] == "(" else at + 1
-        signs = {word for word in words if not is_name(word)} - {"::"}
-        return bool(signs) and _NUMBER_TYPES.union(SPECIFIERS - {"&", "&&"}).isdisjoint(words)
-
-    def _expression(self, span: Span) -> Expression:
-        tokens, at = self.tokens, span.start
-        for sign, target in ((tokens[at], span[1:]), (tokens[span.stop - 1], span[:-1])):
-            if sign in ("++", "--") and len(target) == 1:
-                return Assignment(span=span, target=target, operator=sign[0], value=None)
-        while at < span.stop:
-            shifts = (tokens[at], tokens[at + 1]) == (">", ">=")
-            if shifts or tokens[at] in _ASSIGNS:
-                operator, value = ">>" if shifts else tokens[at][:-1], Span(at + 1 + shifts, span.stop)
-                return Assignment(span=span, target=Span(span.start, at), operator=operator, value=value)
-            at = tokens.after(at)
-        return Expression(span=span)
-
-    def _variables(self, span: Span, type: Span, special: Span | None) -> Iterator[Statement]:
-        tokens = self.tokens
-        for number, part in enumerate(tokens.split(Span(type.stop, span.stop))):
-            at = special.stop + 1 if special and number == 0 else part.start + 1
-            value = None
-            if tokens[at] == "=":
-                braced = tokens[at + 1] == "{" and tokens.after(at + 1) == part.stop
-                value = tokens.inside(at + 1) if braced else Span(at + 1, part.stop)
-            elif tokens[at] == "{" or (tokens[at] == "(" and self._holds_value(tokens.inside(at))):
-                value = tokens.inside(at)
-            elif tokens[at] == "[":  # An array has no value here, but it does hide other names.
-                yield Variable(span=span, name=tokens[part.start], constant=self._is_constant(type))
-                continue
-            elif tokens[at] == "(":  # A function with no body here.
-                yield Expression(span=span)
-                continue
-            if value is not None and tokens[value.start - 1] != "=" and len(tokens.split(value)) != 1:
-                value = None if not value else Span(value.start - 1, value.stop + 1)
-            yield Variable(
-                span=Span(part.start if number else span.start, part.stop),
-                name=tokens[part.start],
-                type=type,
-                value=value,
-                constant=self._is_constant(type),
-                special=special,
-            )
-
-    def _is_constant(self, type: Span) -> bool:
-        words = self.tokens.within(type)
-        return "constexpr" in words or "const" in words
-
-    def _holds_value(self, inside: Span) -> bool:
-        """Whether `type name(...)` is a variable: a parameter list would have two names in a row."""
-        names = [is_name(word) for word in self.tokens.within(inside) if word not in ("&", ">")]
-        return bool(names) and (True, True) not in pairwise(names)
-
-    def _function_body(self, opener: int, stop: int) -> int | None:
-        """The brace that follows a parameter list, past qualifiers and member initialisers."""
-        tokens = self.tokens
-        at = tokens.after(opener)
-        if not (is_name(tokens[at]) or tokens[at] in ("{", "->", ":", "&", "&&")):
-            return None
-        initialisers = False
-        while at < stop and tokens[at] not in (";", "="):
-            initialisers |= tokens[at] == ":"
-            if tokens[at] == "{" and not (initialisers and tokens[at - 1] not in (")", "}", "...")):
-                return at
-            at = tokens.after(at)
-        return None

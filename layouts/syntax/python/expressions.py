@@ -43,6 +43,7 @@ OPERATORS: dict[type[ast.AST], str] = {
     ast.NotIn: "not in",
 }
 _COMPREHENSIONS = (ast.ListComp, ast.SetComp, ast.DictComp, ast.GeneratorExp)
+_DEFERRED = (ast.Lambda, ast.GeneratorExp)
 _STACK_CHECK = 40  # The levels of nesting between two looks at the stack.
 
 
@@ -58,15 +59,12 @@ def variable_name(target: ast.AST) -> str | None:
 
 def bound_names(tree: ast.AST) -> Iterator[str]:
     """Every name that something in a tree assigns. Any object may be `self`, so its attributes count."""
-    match tree:
-        case ast.Name(ctx=ast.Store() | ast.Del()):
-            yield tree.id
-        case ast.Attribute(ctx=ast.Store() | ast.Del()):
-            yield SELF + tree.attr
-        case ast.ExceptHandler(name=str() as name) | ast.MatchAs(name=str() as name):
-            yield name
-    for child in ast.iter_child_nodes(tree):
-        yield from bound_names(child)
+    for part in (tree,) if isinstance(tree, ast.Name) else ast.walk(tree):
+        match part:
+            case ast.Name(ctx=ast.Store() | ast.Del()):
+                yield part.id
+            case ast.Attribute(ctx=ast.Store() | ast.Del()):
+                yield SELF + part.attr
 
 
 class Expressions:
@@ -116,12 +114,20 @@ class Expressions:
         parts = tuple(map(self.lower, (part for tree in trees for part in _outermost(tree))))
         return Unread(self.tokens, span, parts, tuple(name for tree in trees for name in bound_names(tree)))
 
+    def _is_blanked(self, string: Span) -> bool:
+        """Whether a string has escapes or line breaks, of which `ast` was shown only spaces."""
+        tokens, last = self.tokens, string.stop - 1
+        written = tokens.source.text[tokens.offsets[string.start] : tokens.offsets[last] + len(tokens[last])]
+        return "\\" in written or "\n" in written
+
     def _node(self, tree: ast.expr) -> Node:
         tokens, span, lower = self.tokens, self.span(tree), self.lower
         operation = partial(self.operation, span)
         if name := variable_name(tree):
             return Name(tokens, span, name)
         match tree:
+            case ast.Constant(value=str()) if self._is_blanked(span):
+                pass
             case ast.Constant(value=int() | float() | str() as value):
                 return Literal(tokens, span, value)
             case ast.Constant(value=None):
@@ -140,6 +146,8 @@ class Expressions:
             case ast.Tuple():
                 enclosed = tokens[span.start] == "(" and tokens.after(span.start) == span.stop
                 return operation("tuple" if enclosed else "commas", *map(lower, tree.elts))
+            case ast.Subscript(ctx=ast.Store() | ast.Del()):
+                pass
             case ast.Subscript(slice=ast.Slice() as cut):
                 bounds = (cut.lower, cut.upper, cut.step)
                 ends = (lower(end) if end else Name(tokens, span, "None") for end in bounds)
@@ -168,7 +176,11 @@ class Expressions:
                 own = (name for loop in tree.generators for name in bound_names(loop.target))
                 self.closures.append((span, tuple(own)))
         children = (part for child in ast.iter_child_nodes(tree) for part in _outermost(child))
-        return Unread(tokens, span, tuple(map(lower, children)))
+        # The target of a comprehension may be an attribute.
+        binds = (
+            (name for name in bound_names(tree) if SELF in name) if isinstance(tree, _COMPREHENSIONS) else ()
+        )
+        return Unread(tokens, span, tuple(map(lower, children)), tuple(binds), isinstance(tree, _DEFERRED))
 
 
 def _outermost(tree: ast.AST) -> Iterator[ast.expr]:

@@ -27,31 +27,22 @@ from ..statements import (
 )
 from ..tokens import Span, Tokens, is_name
 from .expressions import SELF, Expressions
+from .labels import is_printed_layout, labelled
 from .lines import Line, logical_lines
-from .statements import lowered, parameters
+from .statements import foreign_names, given_names, lowered, parameters
 
 # `ast` takes these clauses only after another, so each is given to it as an `if` of the same length.
 _CLAUSES = re.compile(r"elif\b|(?:else|finally)(?=\s*+:)")
-_HEADERS = frozenset(
-    [
-        "if",
-        "elif",
-        "else",
-        "for",
-        "while",
-        "with",
-        "try",
-        "except",
-        "finally",
-        "class",
-        "def",
-        "async",
-        "match",
-        "case",
-    ]
-)
+_RUN_ONCE = frozenset(("if", "elif", "else", "with", "try", "except", "finally", "match", "case"))
+_HEADERS = _RUN_ONCE | {"for", "while", "class", "def", "async"}
 # Python would take `Swizzle<3,3,3>{}` for comparisons, and warns of a number such as `1in`.
-_NOT_PYTHON = re.compile(r"\b[A-Z]\w*+<[^\n]{0,4000}?>\s*+[{(>]|\b\d++(?:and|or|i[fns]|else|for|not)")
+_NOT_PYTHON = re.compile(
+    r"\b[A-Z]\w*+<(?:(?!\b(?:and|or|if|else)\b).){0,4000}?>\s*+[{(>]|\b\d++(?:and|or|i[fns]|else|for|not)"
+)
+_Definition = ast.FunctionDef | ast.AsyncFunctionDef
+_Compound = (
+    _Definition | ast.ClassDef | ast.If | ast.For | ast.AsyncFor | ast.While | ast.With | ast.AsyncWith
+)
 _GOES_ON = frozenset((",", "<", "=", "o", "::"))
 
 
@@ -62,7 +53,8 @@ class PythonOutline:
         self._text, code, self._lines = logical_lines(source.text, surely_python)
         self.tokens = Tokens(source, *lex(code))
         self.parsed: dict[Span, Node] = {}
-        self.attribute_stores = Counter[str]()  # How often each `self.x` is assigned in the whole text.
+        self.bindings = Counter[str]()
+        self.foreign: set[str] = set()
         self._expressions = Expressions(self.tokens, self.parsed, may_be_cpp=not surely_python)
         self._blocks: dict[Span, Block] = {}
         self._next = 0  # The first line that has not been read.
@@ -70,7 +62,7 @@ class PythonOutline:
         while self._next < len(self._lines):  # The text began within a block whose header is cut off.
             if statements[1:] or (statements and not isinstance(statements[0], Nested)):
                 body = self._filed(statements)
-                statements = [Nested(span=body, body=body, header=Span(0))]
+                statements = [Nested(span=body, body=body, header=Span(0), repeats=True)]
             statements += self._suite(0)
         self.top = Block(Span(len(self.tokens)), statements)
         self._declare(self.top)
@@ -97,11 +89,19 @@ class PythonOutline:
             span = self._span(self._lines[self._next])
             if self.tokens[span.start] == "@":
                 decorators.append(self.tokens[span.start + 1])
+                statements += self._decorator(self._lines[self._next])
                 self._next += 1
             else:
                 statements += self._statement(depth, tuple(decorators))
                 decorators.clear()
         return statements
+
+    def _decorator(self, line: Line) -> list[Statement]:
+        """A decorator that is called is a statement too, since the call may change its arguments."""
+        match self._parse(line._replace(start=line.start + 1), is_header=False):
+            case [ast.Expr(value=ast.Call()) as call]:
+                return lowered(self._expressions, call)
+        return []
 
     def _parse(self, line: Line, is_header: bool) -> list[ast.stmt] | None:
         text = self._text[line.start : line.end]
@@ -112,10 +112,17 @@ class PythonOutline:
             text = ("if  " if clause[0] == "elif" else "if 1".ljust(clause.end())) + text[clause.end() :]
         try:
             trees = ast.parse(f"{text} pass" if is_header and text.endswith(":") else text).body
-        except (SyntaxError, ValueError, RecursionError, MemoryError):
+        except (SyntaxError, ValueError):
             return None
+        except (RecursionError, MemoryError):
+            raise limits.too_deep(self.tokens.locate(self._span(line))) from None
         # To Python, the printed layout `(_8):(_2)` is an annotation.
-        return None if any(map(_is_printed_layout, trees)) else trees
+        if any(map(is_printed_layout, trees)):
+            return None
+        for tree in trees:
+            self.bindings.update(given_names(tree, nests=":" in text or "for" in text))
+            self.foreign.update(foreign_names(tree) if "import" in text else ())
+        return trees
 
     def _statement(self, depth: int, decorators: tuple[str, ...]) -> list[Statement]:
         line = self._lines[self._next]
@@ -123,61 +130,73 @@ class PythonOutline:
         self._next += 1
         word, opens_block = self.tokens[span.start], self.tokens[span.stop - 1] == ":"
         trees = self._parse(line, word in _HEADERS)
-        if trees and hasattr(trees[0], "body"):
+        if trees and isinstance(trees[0], _Compound):
             return [self._compound(trees[0], line, depth, decorators)]
         if trees is not None:
             return [statement for tree in trees for statement in lowered(self._expressions, tree)]
         is_clause = word in _HEADERS and self.tokens.find(":", span) is not None
         if is_clause or (opens_block and word.islower() and self._is_indented(line)):
             return [self._unread_block(span, line, depth)]
-        return self._printed(span)
+        statements = self._printed(span)
+        self.bindings.update(found.name for found in statements if isinstance(found, Variable))
+        return statements
 
     def _is_indented(self, header: Line) -> bool:
         return self._next < len(self._lines) and self._lines[self._next].indent > header.indent
 
     def _unread_block(self, header: Span, line: Line, depth: int) -> Statement:
         """Such as `try`, `except`, `match` and `case`, or a header in another language."""
-        names = tuple(filter(is_name, self.tokens.within(header)))
-        inner = self._suite(depth + 1) if self._is_indented(line) else []
-        body = self._filed([Opaque(span=header[1:], names=names), *inner])
-        return Nested(span=Span(header.start, body.stop), body=body, header=Span(0))
+        tokens = self.tokens
+        names = tuple(filter(is_name, tokens.within(header)))
+        colon = tokens.find(":", header) or header.stop
+        assigned = (
+            at for at in header if at < colon or tokens[at + 1].endswith("=") or tokens[at + 1] == ","
+        )
+        self.bindings.update(SELF + tokens[at] if tokens[at - 1] == "." else tokens[at] for at in assigned)
+        body = self._filed([Opaque(span=header[1:], names=names), *self._indented(line, depth)])
+        repeats = tokens[header.start] not in _RUN_ONCE
+        return Nested(span=Span(header.start, body.stop), body=body, header=Span(0), repeats=repeats)
 
-    def _compound(self, tree: ast.stmt, line: Line, depth: int, decorators: tuple[str, ...]) -> Statement:
+    def _indented(self, header: Line, depth: int) -> list[Statement]:
+        """The lines under a header. In pasted text their margins need not agree."""
+        statements = []
+        while self._is_indented(header):
+            statements += self._suite(depth + 1)
+        return statements
+
+    def _compound(self, tree: _Compound, line: Line, depth: int, decorators: tuple[str, ...]) -> Statement:
         expressions, span = self._expressions, self._span(line)
-        first: list[ast.stmt] = tree.body  # type: ignore[attr-defined]
-        opens_block = self.tokens[span.stop - 1] == ":"
-        header = span if opens_block else Span(span.start, expressions.span(first[0]).start)
-        is_branch = isinstance(tree, ast.If) and self.tokens[span.start] == "if"
-        inner = [statement for part in first for statement in lowered(expressions, part)]
-        first.clear()
-        signature = parameters(expressions, tree.args) if isinstance(tree, ast.FunctionDef) else ()
-        if isinstance(tree, ast.If) and self.tokens[span.start] in ("if", "elif"):
+        word, opens_block = self.tokens[span.start], self.tokens[span.stop - 1] == ":"
+        header = span if opens_block else Span(span.start, expressions.span(tree.body[0]).start)
+        inner = [statement for part in tree.body for statement in lowered(expressions, part)]
+        tree.body.clear()
+        # The header is lowered before the next line is parsed.
+        if isinstance(tree, _Definition):
+            signature = parameters(expressions, tree.args)
+        elif isinstance(tree, ast.If) and word in ("if", "elif"):
             header = expressions.lower(tree.test).span
-        elif not isinstance(tree, ast.FunctionDef):
+        else:
             expressions.filed(expressions.unread(header, tree))
-        inner += self._suite(depth + 1) if opens_block and self._is_indented(line) else []
-        body = self._filed(inner)
+        body = self._filed(inner + self._indented(line, depth) if opens_block else inner)
         whole = Span(span.start, max(span.stop, body.stop))
-        if isinstance(tree, ast.FunctionDef | ast.ClassDef):
-            self._declare(self.block(body))
+        if word == "if":
+            branch = Branch(span=whole, condition=header, then=body, otherwise=None)
+            return self._with_else(branch, line, depth)
+        if not isinstance(tree, _Definition | ast.ClassDef):
+            return Nested(span=whole, body=body, header=header, repeats=word not in _RUN_ONCE)
+        self._declare(self.block(body))
         if isinstance(tree, ast.ClassDef):
-            return Record(span=whole, name=tree.name, bases=Span(0), body=body)
-        if isinstance(tree, ast.FunctionDef):
-            yields = ("yield",) if self.tokens.places_in("yield", body) else ()
-            return Function(
-                span=whole,
-                name=tree.name,
-                parameters=signature,
-                name_at=span.start + 1,
-                returns=Span(0),
-                body=body,
-                decorators=(*decorators, *yields),
-            )
-        if is_branch:
-            return self._with_else(
-                Branch(span=whole, condition=header, then=body, otherwise=None), line, depth
-            )
-        return Nested(span=whole, body=body, header=header)
+            return Record(span=whole, name=tree.name, bases=header, body=body)
+        is_lazy = word == "async" or self.tokens.places_in("yield", body)
+        return Function(
+            span=whole,
+            name=tree.name,
+            parameters=signature,
+            name_at=span.start + (2 if word == "async" else 1),
+            returns=Span(0),
+            body=body,
+            decorators=(*decorators, "yield") if is_lazy else decorators,
+        )
 
     def _with_else(self, branch: Branch, line: Line, depth: int) -> Branch:
         """Add the `elif` or `else` that follows. Without its `if`, either is read as a loop is."""
@@ -210,10 +229,9 @@ class PythonOutline:
         while span:
             end = tokens.find(";", span)
             part, span = (span, Span(0)) if end is None else (Span(span.start, end), Span(end + 1, span.stop))
-            part = (
-                part[:-1] if tokens[part.stop - 1] == ":" else part
-            )  # print_tensor has one before its table.
-            statements += [_labelled(tokens, part)] if part else []
+            if tokens[part.stop - 1] == ":":  # print_tensor has one before its table.
+                part = part[:-1]
+            statements += [labelled(tokens, part)] if part else []
         return statements
 
     def _declare(self, scope: Block) -> None:
@@ -226,7 +244,8 @@ class PythonOutline:
                 found.append(Variable(span=statement.span, name=name, constant=False))
             for declaration in found:
                 scope.names.setdefault(declaration.name, []).append(declaration)
-                self.attribute_stores[declaration.name] += declaration.name.startswith(SELF)
+            for name in statement.names if isinstance(statement, Opaque) else ():
+                scope.unread_names[name] = Variable(span=statement.span, name=name, constant=False)
         for name in outer if scope.span.start else ():  # At the top, `global` changes nothing.
             scope.names.pop(name, None)
         closures = self._expressions.closures
@@ -253,46 +272,3 @@ def python_expression(text: str, name: str) -> Node | None:
         case [Expression(span=span)]:
             return outline.parsed.get(span)
     return None
-
-
-def _is_printed_layout(tree: ast.stmt) -> bool:
-    return (
-        isinstance(tree, ast.AnnAssign)
-        and isinstance(tree.target, ast.Name)
-        and not _is_label(tree.target.id)
-    )
-
-
-def _labelled(tokens: Tokens, span: Span) -> Statement:
-    """`name = value`, a printed `name: value`, or a value alone."""
-    marks: dict[str, list[int]] = {"=": [], ":": []}
-    at = span.start
-    while at < span.stop:
-        marks.get(tokens[at], []).append(at)
-        at = tokens.after(at)
-    equals, colons = marks.values()
-    if equals:
-        end, value = min(equals[0], *colons, span.stop), equals[-1] + 1
-    else:
-        # The last colon is the layout's own, unless a call or a template follows it.
-        called = (
-            colons and is_name(tokens[colons[-1] + 1]) and tokens[colons[-1] + 2] in ("(", "<", "::", ".")
-        )
-        labels = [
-            at for at in (colons if called else colons[:-1]) if at > span.start and _is_label(tokens[at - 1])
-        ]
-        if not labels:
-            return Expression(span=span)
-        end, value = labels[-1], labels[-1] + 1
-    name = tokens[end - 1] if end > span.start and is_name(tokens[end - 1]) else ""
-    if tokens[end - 2] == "." and end - 2 > span.start:
-        name = SELF + name if tokens[end - 3] == "self" else ""
-    if equals and (
-        equals[1:] or "," in tokens.words[span.start : end] or tokens[end - 1] in (")", "]", "/", "*")
-    ):
-        return Expression(span=span)
-    return Variable(span=span, name=name, value=Span(value, span.stop), constant=False)
-
-
-def _is_label(word: str) -> bool:
-    return is_name(word) and not re.fullmatch(r"_\d+", word)

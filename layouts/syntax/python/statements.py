@@ -43,13 +43,37 @@ def lowered(expressions: Expressions, tree: ast.stmt) -> list[Statement]:
         case ast.Assign() | ast.AnnAssign() | ast.AugAssign() | ast.Delete() | ast.Raise():
             return [Expression(span=expressions.filed(expressions.unread(span, tree)).span)]
         case ast.Global() | ast.Nonlocal():
-            return [Global(span=span, names=tuple(tree.names))]
+            return [Global(span=span, names=tuple(tree.names), is_nonlocal=isinstance(tree, ast.Nonlocal))]
         case ast.Import() | ast.ImportFrom():
             names = (alias.asname or alias.name.partition(".")[0] for alias in tree.names)
             return [Opaque(span=span, names=tuple(names))]
         case ast.Pass() | ast.Break() | ast.Continue():
             return []
     return [Opaque(span=span, names=(*expressions.tokens.within(span), *bound_names(tree)))]
+
+
+def given_names(tree: ast.stmt, nests: bool) -> Iterator[str]:
+    """The names that a statement assigns, defines or takes as parameters.
+
+    `nests` is false if no expression in it can do so. Most have none, and then are not searched.
+    """
+    if not nests and isinstance(tree, ast.Assign):
+        yield from (name for target in tree.targets for name in bound_names(target))
+    elif nests or not isinstance(tree, ast.Expr | ast.Return):
+        yield from bound_names(tree)
+        for part in ast.walk(tree):
+            if isinstance(part, ast.FunctionDef | ast.AsyncFunctionDef | ast.ClassDef):
+                yield part.name
+            elif isinstance(part, ast.arg):
+                yield part.arg
+
+
+def foreign_names(tree: ast.stmt) -> Iterator[str]:
+    """The names that a statement imports, but not as they are from `math`."""
+    for part in ast.walk(tree):
+        if isinstance(part, ast.ImportFrom):
+            aliases = (alias for alias in part.names if alias.asname or part.module != "math")
+            yield from (alias.asname or alias.name for alias in aliases)
 
 
 def _is_plain(target: ast.expr) -> bool:

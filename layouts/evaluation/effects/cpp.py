@@ -1,0 +1,262 @@
+"""What C++ statements may do. Code can change whatever it has a reference to, and a macro anything."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Sequence
+from functools import cache
+
+from ...syntax.cpp.declarators import parameters
+from ...syntax.cpp.parser import Parser, lambda_at
+from ...syntax.nodes import (
+    Binary,
+    Call,
+    Conditional,
+    Expand,
+    Index,
+    Lambda,
+    Literal,
+    Name,
+    Node,
+    PointerCast,
+    Unary,
+)
+from ...syntax.statements import (
+    Assignment,
+    Branch,
+    Declaration,
+    Expression,
+    Function,
+    Nested,
+    Opaque,
+    Parameter,
+    Record,
+    Return,
+    Statement,
+    Variable,
+)
+from ...syntax.tokens import Span
+from ..text import Text
+from .cpp_names import READERS, REFERENCES, CppNames
+from .rule import Rule, Uses, each
+from .summary import EVERY, Effects, Loan
+
+_MEMBER_SIGNS = (".", "->", "::")
+
+
+class CppRule(Rule):
+    parser = Parser
+
+    def __init__(self, text: Text) -> None:
+        super().__init__(text)
+        self.names = CppNames(text)
+        self._takes_values = cache(self._all_take_value)
+
+    def _may_act_early(self, statement: Statement) -> bool:
+        return isinstance(statement, Function | Record) or bool(self.tokens.places_in("goto", statement.span))
+
+    def _whole(self, statement: Statement) -> Effects:
+        found = Effects()
+        found.add(self.of_expressions(statement))
+        match statement:
+            case Assignment() if len(statement.target) == 1:
+                found.assigned.add(self.tokens[statement.target.start])
+            case Function():
+                found.add(self._defining(statement.parameters, statement.body, statement.returns))
+            case Record():
+                found.add(self._defining((), statement.body, Span(0)))
+            case Branch() | Nested():
+                header = statement.header if isinstance(statement, Nested) else None
+                declared = self.text.outline.block(header).names if header else ()
+                for body in statement.bodies:
+                    found.add(self._outside(body, declared))
+                if self.tokens[statement.span.start] == "switch":  # It jumps past some of its assignments.
+                    found.lend(found.assigned)
+        return found
+
+    def _outside(self, body: Span, own: Iterable[str] = ()) -> Effects:
+        """What a block may do to the variables outside it. `own` are those that its header declares."""
+        found, hidden = Effects(), set(own)
+        for statement in self.text.outline.block(body).statements:
+            found.add(self.of(statement), hidden)
+            if isinstance(statement, Declaration) and statement.span.start not in self.tokens.doubts:
+                hidden.add(statement.name)
+        return found
+
+    def _defining(self, taken: Sequence[Parameter], body: Span, returns: Span) -> Effects:
+        """What a function, a lambda or a struct may do outside itself, at any time."""
+        tokens, own = self.tokens, {parameter.name for parameter in taken}
+        inner = self._outside(body, own)
+        for parameter in taken:
+            if parameter.value and not self.names.is_value_type(parameter.type):
+                inner.lend(tokens.within(parameter.value))
+        if any(map(self.names.may_refer, tokens.within(returns))):
+            inner.lend(set(tokens.within(body)) - own)
+        return Effects(shared=inner.shared | inner.assigned | inner.lent.keys(), outermost=inner.outermost)
+
+    def _own(self, statement: Statement, reading: int | None) -> Effects:
+        found, tokens = Effects(), self.tokens
+        match statement:
+            case Assignment():
+                target = statement.target
+                self._read(target if len(target) > 1 else None, Loan.WHOLE, found, reading)
+                is_kept = self.names.is_object(tokens[target.start]) and "operator" in tokens.places
+                self._read(statement.value, Loan.WHOLE if is_kept else Loan.NONE, found, reading)
+            case Expression(span=span):
+                self._read(span, Loan.NONE, found, reading)
+                if reading is None and self._may_be_macro(span):
+                    found.lend([EVERY])
+            case Variable():
+                self._declaring(statement, found, reading)
+            case Return(value=span) | Branch(condition=span):
+                self._read(span, Loan.NONE, found, reading)
+            case Nested(header=Span() as header) if header:
+                found.add(self._outside(header))
+            case Function():
+                self._heading(statement, found)
+            case Opaque():
+                self._unread(statement.span, found)
+        return found
+
+    def _may_be_macro(self, statement: Span) -> bool:
+        """Whether a statement is there only for what an undefined name does, as in `halve();`."""
+        tokens, rest = self.tokens, statement[1:]
+        is_whole = not rest or (tokens[rest.start] == "(" and tokens.after(rest.start) == rest.stop)
+        return is_whole and self.names.is_undefined(tokens[statement.start])
+
+    def _heading(self, function: Function, found: Effects) -> None:
+        tokens, is_constructor = self.tokens, self.names.is_struct(function.name)
+        if function.name in ("if", "for", "while", "switch") or not (function.returns or is_constructor):
+            found.lend([EVERY])  # It is a macro with a block after it.
+        if (colon := tokens.find(":", Span(function.name_at, function.body.start - 1))) is not None:
+            found.shared.update(tokens.words[colon : function.body.start])  # A member may be a reference.
+
+    def _declaring(self, variable: Variable, found: Effects, reading: int | None) -> None:
+        tokens = self.tokens
+        words = tokens.within(variable.type)
+        if "extern" in words or (not words and "=" not in tokens.within(variable.span)):
+            found.outermost.add(variable.name)  # It is a name for an outer variable, as after `using ns::n`.
+        if not words:
+            return
+        if reading is None and any(len(word) > 2 and self.names.looks_like_macro(word) for word in words):
+            found.lend([EVERY])
+        if variable.value and self.names.is_value_type(variable.type):
+            found.trusted.update(word for word in words if self.names.is_undefined(word))
+            self._read(variable.value, Loan.NONE, found, reading)
+        elif variable.value:  # It may be a reference, or its constructor may keep one.
+            self._read(variable.value, Loan.WHOLE, found, reading)
+        else:
+            self._unread(Span(max(variable.type.stop, variable.span.start) + 1, variable.span.stop), found)
+
+    def _unread(self, span: Span, found: Effects) -> None:
+        tokens = self.tokens
+        for at, word in enumerate(tokens.within(span), span.start):
+            found.lend([word])
+            if tokens[at - 1] == "::":
+                found.outermost.add(word)
+            elif word == "goto":
+                found.shared.add(EVERY)
+            elif word in ("case", "default") and (cut := self.text.top.at(at)) and not cut.bodies:
+                found.lend([EVERY])  # The text starts within a switch.
+            elif self.names.is_undefined(word) and tokens[at - 1] not in _MEMBER_SIGNS:
+                if tokens[at + 1] not in _MEMBER_SIGNS and (at == span.start or word.isupper()):
+                    found.lend([EVERY])
+                elif tokens[at + 1] == "(":
+                    found.trusted.add(word)
+
+    def _uses(self, node: Node, loan: Loan, found: Effects, is_waiting: bool) -> Uses:
+        match node:
+            case Literal():
+                pass
+            case Name():
+                yield from self._name(node, loan, found)
+            case Call(callee=Name() as callee):
+                yield from self._call(node, callee, loan, found, is_waiting)
+            case Call():
+                yield from each((node.callee, *node.arguments), Loan.WHOLE)
+            case Expand():
+                yield node.pattern, loan
+            case Unary(operator="&") | PointerCast(reference=True):
+                yield node.operand, Loan.WHOLE
+            case Unary() | PointerCast():
+                yield node.operand, Loan.NONE
+            case Binary():
+                yield from each(
+                    (node.left, node.right), Loan.WHOLE if self._is_overloaded(node) else Loan.NONE
+                )
+            case Conditional():
+                yield from ((node.condition, Loan.NONE), (node.then, loan), (node.otherwise, loan))
+            case Index():
+                yield from ((node.container, loan), (node.index, Loan.NONE))
+            case Lambda():
+                declared = (Parameter(span=node.span, name=name) for name in node.declares)
+                taken = (*declared, *parameters(self.tokens, node.parameters))
+                found.add(self._defining(taken, node.body, node.returns))
+                found.lend(self.tokens.within(self.tokens.inside(node.span.start)) if node.declares else ())
+            case _:
+                self._unread(node.span, found)
+
+    def _name(self, node: Name, loan: Loan, found: Effects) -> Uses:
+        if node.rooted or (node.owner and self.tokens[node.owner.span.stop] == "::"):
+            found.outermost.update([node.word] if loan else [])
+        elif node.owner:
+            yield node.owner, loan
+        else:
+            found.lend([node.word], loan)
+            if self.names.looks_like_macro(node.word):
+                found.trusted.add(node.word)
+        yield from each(node.arguments or (), Loan.NONE)
+
+    def _call(self, node: Call, callee: Name, loan: Loan, found: Effects, is_waiting: bool) -> Uses:
+        if callee.owner:  # A method may change its object.
+            yield callee.owner, Loan.NONE if self.tokens[callee.owner.span.stop] == "::" else Loan.WHOLE
+        elif not is_waiting and self.names.looks_like_macro(callee.word):
+            found.lend([EVERY])
+        elif not is_waiting and self.names.is_undefined(callee.word):
+            found.trusted.add(callee.word)
+        yield from each(callee.arguments or (), Loan.NONE)
+        for place, argument in enumerate(node.arguments):
+            # What a function returns may refer to an argument, as std::max's result does.
+            yield argument, loan if self._only_reads(callee, place) else Loan.WHOLE
+
+    def _is_overloaded(self, node: Binary) -> bool:
+        """Whether an operator may be a function that changes an operand, as in `cin >> n`."""
+        if node.operator != ">>" and "operator" not in self.tokens.places:
+            return False
+        # In `cin >> a >> b` the object stands first.
+        return any(self.names.is_object(self.tokens[side.span.start]) for side in (node.left, node.right))
+
+    def _only_reads(self, callee: Name, place: int) -> bool:
+        """Whether a call surely leaves one of its arguments as it is."""
+        text, tokens = self.text, self.tokens
+        if callee.arguments and not REFERENCES.isdisjoint(tokens.within(callee.span)):
+            return False
+        if text.declarations(callee.word):
+            return self._takes_values(callee.word, place)
+        if callee.owner and tokens[callee.owner.span.start] not in text.namespaces:
+            return False
+        return (
+            callee.word.endswith("_t") or callee.word in READERS or text.library.name(callee.word) is not None
+        )
+
+    def _all_take_value(self, word: str, place: int) -> bool:
+        return all(self._takes_value(found, place) for found in self.text.declarations(word))
+
+    def _takes_value(self, callee: Declaration, place: int) -> bool:
+        tokens = self.tokens
+        match callee:
+            case Function():
+                taken, body = callee.parameters, callee.body
+            case Variable(value=Span() as value) if function := lambda_at(tokens, value.start):
+                taken, body = parameters(tokens, function.parameters), function.body
+            case Variable(value=Span() as value):  # Calling an alias is a cast.
+                return not callee.type and self.names.is_value_type(value)
+            case _:
+                return False
+        if not taken:
+            return False
+        parameter = taken[min(place, len(taken) - 1)]
+        if parameter.constant and tokens[parameter.type.stop - 1] == "&":  # The body may cast the const away.
+            return self.names.is_value_type(parameter.type[:-1]) and not self.of_body(body).lends(
+                parameter.name
+            )
+        return self.names.is_value_type(parameter.type)
