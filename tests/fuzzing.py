@@ -23,7 +23,7 @@ from helpers import extract
 
 import tilescope as ts
 from tilescope.app.cli import main as commands
-from tilescope.app.cli._figures_manifest import entries_in
+from tilescope.app.cli.commands.figures.manifest import entries_in
 from tilescope.app.server import links
 from tilescope.app.widgets.directory import pages
 from tilescope.app.workshop.course import shipped

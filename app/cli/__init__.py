@@ -30,13 +30,13 @@ Exit status: 0 fine, 1 a check failed, 2 bad input, 3 no usable GPU.
 
 class _Commands(click.Group):
     def list_commands(self, ctx: click.Context) -> list[str]:
-        return [*_COMMANDS]  # Once it has been imported, the submodule `list` hides the built-in here.
+        return list(_COMMANDS)
 
     def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command:
         if cmd_name not in _COMMANDS:
             near = "".join(f"; did you mean {name}?" for name in nearest_names(cmd_name, _COMMANDS))
             raise click.UsageError(f"there is no command {quoted(cmd_name)}{near}", ctx)
-        command: click.Command = importlib.import_module(f"{__name__}.{cmd_name}").command
+        command: click.Command = importlib.import_module(f"{__name__}.commands.{cmd_name}").command
         return command
 
     def invoke(self, ctx: click.Context) -> Any:

@@ -15,7 +15,7 @@ from terminal import run
 from tornado.httpclient import AsyncHTTPClient, HTTPClientError
 from tornado.websocket import WebSocketClosedError
 
-from tilescope.app.cli import workshop as command
+from tilescope.app.cli.commands import workshop as command
 from tilescope.app.workshop import invitation, printing
 from tilescope.app.workshop.course import shipped
 from tilescope.app.workshop.rooms import Rooms

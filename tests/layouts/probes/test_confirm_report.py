@@ -192,7 +192,7 @@ def test_it_needs_only_numpy_click_rich_and_the_extra(tmp_path):
 
 
 def test_the_caller_never_loads_a_vendors_library():
-    check = "from tilescope.app.cli.confirm import RUNNER; import sys; RUNNER.survey(); print(*sys.modules)"
+    check = "from tilescope.app.cli.commands.confirm import RUNNER; import sys; RUNNER.survey(); print(*sys.modules)"
     loaded = subprocess.run([sys.executable, "-c", check], capture_output=True, text=True, check=True).stdout
     assert not {"cuda", "hip", "rocm"} & set(loaded.split())
 

@@ -7,21 +7,21 @@ from typing import Any
 
 import click
 
-from ...layouts.core.errors import LayoutError
-from ...layouts.core.wording import plural, quoted
-from ...layouts.hardware.arch import find_arch
-from ...layouts.hardware.instructions import sheet
-from ...layouts.hardware.instructions.catalogue import search
-from ...layouts.hardware.instructions.formula import c_formula
-from ...layouts.hardware.instructions.instruction import Instruction
-from ...layouts.hardware.instructions.lookup import nearest
-from ...layouts.hardware.instructions.modifiers import Modifiers, describe_values
-from ...layouts.notations.instruction.document import atlas
-from ...layouts.syntax.source import plain
-from ..figures.product.finding import look_up
-from . import options
-from .command import Command
-from .output import aligned, print_json
+from ....layouts.core.errors import LayoutError
+from ....layouts.core.wording import plural, quoted
+from ....layouts.hardware.arch import find_arch
+from ....layouts.hardware.instructions import sheet
+from ....layouts.hardware.instructions.catalogue import search
+from ....layouts.hardware.instructions.formula import c_formula
+from ....layouts.hardware.instructions.instruction import Instruction
+from ....layouts.hardware.instructions.lookup import nearest
+from ....layouts.hardware.instructions.modifiers import Modifiers, describe_values
+from ....layouts.notations.instruction.document import atlas
+from ....layouts.syntax.source import plain
+from ...figures.product.finding import look_up
+from .. import options
+from ..command import Command
+from ..output import aligned, print_json
 
 _MOST_SHEETS = 8
 

@@ -14,15 +14,15 @@ import click
 from rich import progress
 from rich.console import Console
 
-from ...layouts.core.errors import LayoutError, MissingSymbols
-from ...layouts.core.names import checked_names, note_asked
-from ...layouts.core.wording import plural
-from ..figures.files import write_whole
-from . import options
-from ._figures_manifest import Entry, read_manifest
-from .command import Command
-from .output import BAD_INPUT, Remarks, exit_unless, print_json, print_lines, printable, problem_json
-from .saving import Collected
+from .....layouts.core.errors import LayoutError, MissingSymbols
+from .....layouts.core.names import checked_names, note_asked
+from .....layouts.core.wording import plural
+from ....figures.files import write_whole
+from ... import options
+from ...command import Command
+from ...output import BAD_INPUT, Remarks, exit_unless, print_json, print_lines, printable, problem_json
+from ...saving import Collected
+from .manifest import Entry, read_manifest
 
 
 def _run(entry: Entry, files: Collected) -> None:

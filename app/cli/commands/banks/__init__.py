@@ -6,26 +6,26 @@ from typing import Any
 
 import click
 
-from ...layouts.analysis.accesses import Unfit
-from ...layouts.analysis.addressed import DEFAULT_SOURCES
-from ...layouts.analysis.coalescing import Coalescing, coalescing
-from ...layouts.analysis.conflicts import Conflicts
-from ...layouts.analysis.counters import counters_note
-from ...layouts.analysis.ops import is_copy
-from ...layouts.analysis.storage import storage
-from ...layouts.core.errors import LayoutError
-from ...layouts.core.query import Query, as_pairs
-from ...layouts.notations.memory.addresses import read_instruction
-from ...layouts.notations.memory.tile import SharedTile
-from ...layouts.syntax.source import decoded_files
-from . import _banks_report as report
-from . import options
-from ._banks_input import access_options, check_accesses, given_tile
-from .command import Command, refuse
-from .options import Given, some
-from .output import Remarks, exit_unless, print_json, print_remarks, using_names
-from .saving import Output, picture_option, with_output
-from .texts import read_formula
+from .....layouts.analysis.accesses import Unfit
+from .....layouts.analysis.addressed import DEFAULT_SOURCES
+from .....layouts.analysis.coalescing import Coalescing, coalescing
+from .....layouts.analysis.conflicts import Conflicts
+from .....layouts.analysis.counters import counters_note
+from .....layouts.analysis.ops import is_copy
+from .....layouts.analysis.storage import storage
+from .....layouts.core.errors import LayoutError
+from .....layouts.core.query import Query, as_pairs
+from .....layouts.notations.memory.addresses import read_instruction
+from .....layouts.notations.memory.tile import SharedTile
+from .....layouts.syntax.source import decoded_files
+from ... import options
+from ...accesses import access_options, check_accesses, given_tile
+from ...command import Command, refuse
+from ...options import Given, some
+from ...output import Remarks, exit_unless, print_json, print_remarks, using_names
+from ...saving import Output, picture_option, with_output
+from ...texts import read_formula
+from . import report
 
 _FOR_A_TILE = (
     *("memory", "pick", "shape", "dtype", "axes", "operand", "write", "read"),
@@ -83,7 +83,7 @@ def _global_accesses(found: SharedTile, given: Given) -> dict[str, Coalescing]:
 
 
 def _draw(found: SharedTile, given: Given, output: Output) -> None:
-    from ..figures.banks.state import joint_state
+    from ....figures.banks.state import joint_state
 
     if not found.counted and given["solve"] and found.outcomes:
         output.save(found.fixes[0])

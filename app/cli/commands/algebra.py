@@ -7,18 +7,18 @@ from dataclasses import replace
 
 import click
 
-from ...layouts.core.limits import nesting_limit
-from ...layouts.core.names import note_text
-from ...layouts.core.query import Query, as_pairs
-from ...layouts.notations.cute.reader import open_cute
-from ...layouts.notations.cute.strided import spellings
-from ...layouts.notations.cute.worked import Operand, work_through
-from ...layouts.syntax.source import decoded_files
-from . import options
-from .command import Command
-from .output import print_json, print_remarks, printable, styled, using_names
-from .saving import Output, with_output
-from .texts import read_texts
+from ....layouts.core.limits import nesting_limit
+from ....layouts.core.names import note_text
+from ....layouts.core.query import Query, as_pairs
+from ....layouts.notations.cute.reader import open_cute
+from ....layouts.notations.cute.strided import spellings
+from ....layouts.notations.cute.worked import Operand, work_through
+from ....layouts.syntax.source import decoded_files
+from .. import options
+from ..command import Command
+from ..output import print_json, print_remarks, printable, styled, using_names
+from ..saving import Output, with_output
+from ..texts import read_texts
 
 _ROWS, _COLUMNS = 32, 24  # The largest table that is printed.
 

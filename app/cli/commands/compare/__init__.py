@@ -8,28 +8,28 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from ...layouts.analysis.chaining import chain
-from ...layouts.analysis.comparison import KINDS, Comparison, compare
-from ...layouts.core.errors import LayoutError
-from ...layouts.core.limits import nesting_limit
-from ...layouts.notations.reading import open_text
-from . import _compare_report as report
-from . import options
-from ._compare_input import read_pair, side_options
-from .command import Command, refuse
-from .options import TARGET, Given
-from .output import Remarks, exit_unless, print_json, print_remarks, using_names
-from .saving import Output, picture_option, with_output
-from .texts import Texts, read_texts
+from .....layouts.analysis.chaining import chain
+from .....layouts.analysis.comparison import KINDS, Comparison, compare
+from .....layouts.core.errors import LayoutError
+from .....layouts.core.limits import nesting_limit
+from .....layouts.notations.reading import open_text
+from ... import options
+from ...command import Command, refuse
+from ...options import TARGET, Given
+from ...output import Remarks, exit_unless, print_json, print_remarks, using_names
+from ...saving import Output, picture_option, with_output
+from ...texts import Texts, read_texts
+from . import report
+from .inputs import read_pair, side_options
 
 if TYPE_CHECKING:
-    from ...layouts.analysis.solver.search import Fix
+    from .....layouts.analysis.solver.search import Fix
 
 _FIXES = 3
 
 
 def _solved(comparison: Comparison, given: Given) -> Sequence[Fix]:
-    from ...layouts.analysis.solver.search import solve
+    from .....layouts.analysis.solver.search import solve
 
     a, b = (replace(layout, lanes=comparison.lanes) for layout in (comparison.a, comparison.b))
     return solve([(a, "st"), (b, "ld")], dtype=given["dtype"], arch=given["arch"] or a.arch or b.arch)[
@@ -50,7 +50,7 @@ def _pair(sides: Mapping[str, Texts], given: Given, output: Output) -> str:
         facts = report.comparison_json(comparison, given["moves"])
         facts |= report.chain_json(chained) if chained else {}
         if given["solve"]:
-            from ._banks_report import fix_json
+            from ..banks.report import fix_json
 
             facts["fixes"] = [fix_json(fix) for fix in fixes]
         print_json("comparison", facts, remarks)
@@ -65,7 +65,7 @@ def _pair(sides: Mapping[str, Texts], given: Given, output: Output) -> str:
 
 def _conversions(texts: Texts, given: Given) -> list[str]:
     """Report on a TTGIR file, and give each conversion's kind; the worst for one that is unknown."""
-    from ...layouts.analysis.conversions import costs
+    from .....layouts.analysis.conversions import costs
 
     with nesting_limit(), using_names(given["define"]):
         document = open_text(texts, **options.some(given, *TARGET))

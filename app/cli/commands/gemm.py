@@ -6,19 +6,19 @@ from typing import Any
 
 import click
 
-from ...layouts.core.errors import LayoutError
-from ...layouts.core.layout import Layout
-from ...layouts.hardware.instructions.block import CHOICES
-from ...layouts.notations.gemm import Gemm, gemm_in
-from ...layouts.notations.reading import parse, parse_query
-from ...layouts.syntax.source import numbers
-from ..figures import gemm as pictures
-from . import options
-from .command import Command
-from .options import Given
-from .output import aligned, print_json, print_lines, using_names
-from .saving import Output, with_output
-from .texts import Texts
+from ....layouts.core.errors import LayoutError
+from ....layouts.core.layout import Layout
+from ....layouts.hardware.instructions.block import CHOICES
+from ....layouts.notations.gemm import Gemm, gemm_in
+from ....layouts.notations.reading import parse, parse_query
+from ....layouts.syntax.source import numbers
+from ...figures import gemm as pictures
+from .. import options
+from ..command import Command
+from ..options import Given
+from ..output import aligned, print_json, print_lines, using_names
+from ..saving import Output, with_output
+from ..texts import Texts
 
 
 def _facts(gemm: Gemm) -> dict[str, Any]:

@@ -6,14 +6,14 @@ from collections.abc import Mapping
 from contextlib import suppress
 from typing import Any
 
-from ...layouts.analysis.comparison import borrowed, shape_for
-from ...layouts.core.errors import LayoutError, MissingOption
-from ...layouts.core.layout import Layout
-from ...layouts.core.limits import nesting_limit
-from ...layouts.notations.reading import open_text, parse
-from . import options
-from .options import TARGET, Given, some
-from .texts import OWN_OPTIONS, Texts, blaming
+from .....layouts.analysis.comparison import borrowed, shape_for
+from .....layouts.core.errors import LayoutError, MissingOption
+from .....layouts.core.layout import Layout
+from .....layouts.core.limits import nesting_limit
+from .....layouts.notations.reading import open_text, parse
+from ... import options
+from ...options import TARGET, Given, some
+from ...texts import OWN_OPTIONS, Texts, blaming
 
 _one_side = options.section("For one side only")
 side_options = options.together(

@@ -5,8 +5,8 @@ from __future__ import annotations
 import textwrap
 from collections import Counter
 
-from ...layouts.core.wording import coordinate, plural
-from ...layouts.probes.report import COMPILED, PASSED, Mismatch, Report, Result
+from .....layouts.core.wording import coordinate, plural
+from .....layouts.probes.report import COMPILED, PASSED, Mismatch, Report, Result
 
 _FEW = 12  # So few results are all printed.
 _SLOTS_SHOWN = 6

@@ -6,10 +6,10 @@ from pathlib import Path
 
 import click
 
-from ...layouts.core.wording import plural
-from . import options
-from .command import Command
-from .output import aligned, exit_unless, print_json, print_lines, problem_json
+from ....layouts.core.wording import plural
+from .. import options
+from ..command import Command
+from ..output import aligned, exit_unless, print_json, print_lines, problem_json
 
 _sources = click.argument("sources", metavar="[LESSONS]...", nargs=-1)
 
@@ -27,7 +27,7 @@ def command() -> None:
 @options.as_json
 def list_lessons(sources: tuple[str, ...], as_json: bool) -> None:
     """Name each lesson."""
-    from ..workshop.course import load
+    from ...workshop.course import load
 
     course = load(sources)
     if as_json:
@@ -48,8 +48,8 @@ def check(sources: tuple[str, ...], as_json: bool) -> None:
 
     Each problem is given with its line, and the exit status is then 1.
     """
-    from ..workshop.checking import problems
-    from ..workshop.course import read_all
+    from ...workshop.checking import problems
+    from ...workshop.course import read_all
 
     found, files, exercises = [], 0, 0
     for lesson, unread in read_all(sources):
@@ -77,9 +77,9 @@ def check(sources: tuple[str, ...], as_json: bool) -> None:
 @click.option("--no-key", is_flag=True, help="Leave the answers out.")
 def export(sources: tuple[str, ...], output: str, worksheet: bool, no_key: bool) -> None:
     """Write lessons as one HTML file that needs no network."""
-    from ..figures.files import write_whole
-    from ..workshop import printing
-    from ..workshop.checking import checked
+    from ...figures.files import write_whole
+    from ...workshop import printing
+    from ...workshop.checking import checked
 
     if Path(output).suffix.lower() not in (".html", ".htm"):
         raise click.BadParameter("the name must end in .html; a browser prints that to PDF", param_hint="-o")

@@ -14,22 +14,22 @@ import click
 from rich.console import Console
 from rich.progress import BarColumn, MofNCompleteColumn, Progress, TextColumn, TimeElapsedColumn
 
-from ...layouts.core.errors import LayoutError
-from ...layouts.hardware.arch import ARCHS, Arch, find_arch
-from ...layouts.probes.backends.base import Unavailable
-from ...layouts.probes.messages import Job
-from ...layouts.probes.report import REPORT_BYTES, Card, Report, read_report
-from ...layouts.probes.runner import RUNNER, TIMEOUT_SECONDS
-from ...layouts.probes.suite import compiler_target, new_seed, suite
-from ..figures.files import write_whole
-from . import options
-from ._confirm_input import Own, own_options
-from ._confirm_report import report_lines
-from .command import Command, refuse
-from .options import Given
-from .output import NO_GPU, exit_unless, fail, print_json, print_lines, printable, using_names
-from .saving import Output, refuse_overwriting, with_output
-from .texts import read_file
+from .....layouts.core.errors import LayoutError
+from .....layouts.hardware.arch import ARCHS, Arch, find_arch
+from .....layouts.probes.backends.base import Unavailable
+from .....layouts.probes.messages import Job
+from .....layouts.probes.report import REPORT_BYTES, Card, Report, read_report
+from .....layouts.probes.runner import RUNNER, TIMEOUT_SECONDS
+from .....layouts.probes.suite import compiler_target, new_seed, suite
+from ....figures.files import write_whole
+from ... import options
+from ...command import Command, refuse
+from ...options import Given
+from ...output import NO_GPU, exit_unless, fail, print_json, print_lines, printable, using_names
+from ...saving import Output, refuse_overwriting, with_output
+from ...texts import read_file
+from .inputs import Own, own_options
+from .report import report_lines
 
 
 def _card(number: int | None, arch: Arch | None) -> Card:

@@ -4,13 +4,13 @@ from __future__ import annotations
 
 import click
 
-from ...layouts.analysis.arithmetic import work_out
-from ...layouts.core.layout import Layout, Owner
-from ...layouts.core.wording import coordinate, plural
-from ...layouts.syntax.source import numbers
-from . import options
-from .command import Command
-from .output import print_json, print_lines
+from ....layouts.analysis.arithmetic import work_out
+from ....layouts.core.layout import Layout, Owner
+from ....layouts.core.wording import coordinate, plural
+from ....layouts.syntax.source import numbers
+from .. import options
+from ..command import Command
+from ..output import print_json, print_lines
 
 
 def _fields(layout: Layout, owner: Owner) -> dict[str, object]:

@@ -5,14 +5,14 @@ from __future__ import annotations
 from collections.abc import Iterator, Sequence
 from typing import TYPE_CHECKING, Any
 
-from ...layouts.analysis.comparison import VERDICTS, Comparison
-from ...layouts.core.wording import coordinate, plural, shape_text
-from .output import aligned, printable, styled
+from .....layouts.analysis.comparison import VERDICTS, Comparison
+from .....layouts.core.wording import coordinate, plural, shape_text
+from ...output import aligned, printable, styled
 
 if TYPE_CHECKING:
-    from ...layouts.analysis.chaining import Chain
-    from ...layouts.analysis.conversions import Cost
-    from ...layouts.analysis.solver.search import Fix
+    from .....layouts.analysis.chaining import Chain
+    from .....layouts.analysis.conversions import Cost
+    from .....layouts.analysis.solver.search import Fix
 
 _ROUTES = 16  # That are printed.
 

@@ -6,11 +6,11 @@ from typing import Any
 
 import click
 
-from ...layouts.core.layout import Layout
-from . import options
-from .command import Command
-from .output import print_remarks
-from .saving import Output, with_output
+from ....layouts.core.layout import Layout
+from .. import options
+from ..command import Command
+from ..output import print_remarks
+from ..saving import Output, with_output
 
 _VIEWS = (
     "tile (the default), registers, both or wiring; for an instruction also product, and for a GEMM gemm."

@@ -2,17 +2,17 @@
 
 from __future__ import annotations
 
-from ...layouts.core.errors import LayoutError
-from ...layouts.core.layout import Layout
-from ...layouts.hardware.arch import Arch
-from ...layouts.notations.reading import parse, parse_query, read
-from ...layouts.probes.own import access_probes, feeding_probes, memory_for, staging_probe
-from ...layouts.probes.probe import Probe
-from . import options
-from ._banks_input import access_options, check_accesses, given_tile, query_of
-from .command import refuse
-from .options import TARGET, Given, some
-from .texts import OWN_OPTIONS, blaming, read_formula, read_texts
+from .....layouts.core.errors import LayoutError
+from .....layouts.core.layout import Layout
+from .....layouts.hardware.arch import Arch
+from .....layouts.notations.reading import parse, parse_query, read
+from .....layouts.probes.own import access_probes, feeding_probes, memory_for, staging_probe
+from .....layouts.probes.probe import Probe
+from ... import options
+from ...accesses import access_options, check_accesses, given_tile, query_of
+from ...command import refuse
+from ...options import TARGET, Given, some
+from ...texts import OWN_OPTIONS, blaming, read_formula, read_texts
 
 _own = options.section("A layout of your own")
 own_options = options.together(

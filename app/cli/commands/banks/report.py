@@ -7,20 +7,20 @@ from typing import Any
 
 import click
 
-from ...layouts.analysis.accesses import Unfit
-from ...layouts.analysis.async_copy import AsyncCopy
-from ...layouts.analysis.banks import Traffic
-from ...layouts.analysis.coalescing import Coalescing
-from ...layouts.analysis.conflicts import Conflicts
-from ...layouts.analysis.ops import Uncounted
-from ...layouts.analysis.solver.search import Fix, Fixes
-from ...layouts.analysis.storage import storage
-from ...layouts.core.errors import LayoutError
-from ...layouts.core.memory import Memory
-from ...layouts.hardware.tma import tma_verdict
-from ...layouts.notations.memory.tile import Outcome, SharedTile
-from ...layouts.notations.memory.writing import NOTATIONS, as_code, code_axes
-from .output import printable, styled
+from .....layouts.analysis.accesses import Unfit
+from .....layouts.analysis.async_copy import AsyncCopy
+from .....layouts.analysis.banks import Traffic
+from .....layouts.analysis.coalescing import Coalescing
+from .....layouts.analysis.conflicts import Conflicts
+from .....layouts.analysis.ops import Uncounted
+from .....layouts.analysis.solver.search import Fix, Fixes
+from .....layouts.analysis.storage import storage
+from .....layouts.core.errors import LayoutError
+from .....layouts.core.memory import Memory
+from .....layouts.hardware.tma import tma_verdict
+from .....layouts.notations.memory.tile import Outcome, SharedTile
+from .....layouts.notations.memory.writing import NOTATIONS, as_code, code_axes
+from ...output import printable, styled
 
 
 def traffic_lines(traffic: Traffic, head: str, instruction: int | None, where: str = "") -> Iterator[str]:

@@ -12,16 +12,16 @@ from urllib.parse import urlsplit
 
 import click
 
-from ...layouts.core.errors import LayoutError
-from ...layouts.core.wording import plural
-from ..server.loopback import is_loopback
-from .command import Command
-from .output import print_lines
+from ....layouts.core.errors import LayoutError
+from ....layouts.core.wording import plural
+from ...server.loopback import is_loopback
+from ..command import Command
+from ..output import print_lines
 from .serve import with_server_options
 
 if TYPE_CHECKING:
-    from ..server.server import Listening
-    from ..workshop.rooms import Room
+    from ...server.server import Listening
+    from ...workshop.rooms import Room
 
 
 def _public_url(ctx: click.Context, option: click.Parameter, given: str | None) -> str | None:
@@ -36,7 +36,7 @@ def _public_url(ctx: click.Context, option: click.Parameter, given: str | None) 
 
 def _bases(url: str, address: str) -> list[str]:
     """The app's addresses as other machines would write them, the likeliest first."""
-    from ..workshop.invitation import network_addresses
+    from ...workshop.invitation import network_addresses
 
     # A server on :: takes no IPv4.
     hosts = network_addresses() if address == "0.0.0.0" else [socket.gethostname()] if address == "::" else []
@@ -44,7 +44,7 @@ def _bases(url: str, address: str) -> list[str]:
 
 
 def _announce(bases: list[str], room: Room, presenter_link: str, remark: str) -> None:
-    from ..workshop.invitation import qr_text
+    from ...workshop.invitation import qr_text
 
     first, *others = (f"{base}join/{room.code}" for base in bases)
     print_lines([f"tilescope is at {bases[0]} (Ctrl+C stops it)", ""])
@@ -91,11 +91,11 @@ def command(
     It prints a link to join by, and a secret one to present by. Run it again, and the room goes on where
     it stopped.
     """
-    from ..pages.learn.hub import Hub
-    from ..pages.learn.routes import routes
-    from ..server.server import check_port, serve
-    from ..workshop.checking import checked
-    from ..workshop.rooms import Room, Rooms
+    from ...pages.learn.hub import Hub
+    from ...pages.learn.routes import routes
+    from ...server.server import check_port, serve
+    from ...workshop.checking import checked
+    from ...workshop.rooms import Room, Rooms
 
     if new_room and code:
         raise click.UsageError("give --new-room or --room, not both")

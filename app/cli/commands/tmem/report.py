@@ -6,16 +6,16 @@ from collections.abc import Iterator, Sequence
 from functools import partial
 from typing import Any
 
-from ...layouts.analysis.tmem.planner import PlanReport
-from ...layouts.core.wording import all_of, shape_text
-from ...layouts.hardware.tmem.fields import Field
-from ...layouts.hardware.tmem.geometry import LANES
-from ...layouts.hardware.tmem.instruction_descriptor import InstructionDescriptor
-from ...layouts.hardware.tmem.shared_descriptor import SharedDescriptor
-from ...layouts.notations.mojo.accumulator import Accumulator
-from ...layouts.notations.mojo.parameters import STRUCT
-from ...layouts.notations.mojo.steps import steps
-from .output import aligned
+from .....layouts.analysis.tmem.planner import PlanReport
+from .....layouts.core.wording import all_of, shape_text
+from .....layouts.hardware.tmem.fields import Field
+from .....layouts.hardware.tmem.geometry import LANES
+from .....layouts.hardware.tmem.instruction_descriptor import InstructionDescriptor
+from .....layouts.hardware.tmem.shared_descriptor import SharedDescriptor
+from .....layouts.notations.mojo.accumulator import Accumulator
+from .....layouts.notations.mojo.parameters import STRUCT
+from .....layouts.notations.mojo.steps import steps
+from ...output import aligned
 
 _BAR_COLUMNS = 16  # To a character, unless the plan is over twice too wide.
 _table = partial(aligned, indent="  ")

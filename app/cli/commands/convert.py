@@ -4,15 +4,15 @@ from __future__ import annotations
 
 import click
 
-from ...layouts.core.errors import LayoutError
-from ...layouts.core.wording import quoted
-from ...layouts.notations.reading import parse
-from ...layouts.notations.translate import NOTATIONS, translation
-from . import options
-from .command import Command, refuse
-from .options import Given
-from .output import Remarks, print_json, print_lines
-from .texts import Texts
+from ....layouts.core.errors import LayoutError
+from ....layouts.core.wording import quoted
+from ....layouts.notations.reading import parse
+from ....layouts.notations.translate import NOTATIONS, translation
+from .. import options
+from ..command import Command, refuse
+from ..options import Given
+from ..output import Remarks, print_json, print_lines
+from ..texts import Texts
 
 # The other spellings of each notation, under the names that --to takes.
 _SPELLINGS = {
@@ -36,7 +36,7 @@ def _of_layout(texts: Texts, chosen: Given, to: str, transposed: bool, every: bo
 
 
 def _of_memory(texts: Texts, chosen: Given, to: str, transposed: bool) -> tuple[Given, Remarks]:
-    from ...layouts.notations.memory.reading import parse_memory
+    from ....layouts.notations.memory.reading import parse_memory
 
     if to in _SPELLINGS:
         raise LayoutError(f"a memory is written as c, cute, ck or triton, not {quoted(to)}")

@@ -8,13 +8,13 @@ from typing import Any
 
 import click
 
-from ...layouts.core.wording import plural, shape_text
-from ...layouts.notations.document import Entry
-from ...layouts.notations.reading import scan
-from . import options
-from .command import Command
-from .output import print_json, printable, styled, using_names
-from .texts import is_file, no_file, read_texts
+from ....layouts.core.wording import plural, shape_text
+from ....layouts.notations.document import Entry
+from ....layouts.notations.reading import scan
+from .. import options
+from ..command import Command
+from ..output import print_json, printable, styled, using_names
+from ..texts import is_file, no_file, read_texts
 
 
 def _lines(entries: Sequence[Entry], with_files: bool) -> Iterator[str]:

@@ -9,15 +9,15 @@ from typing import Any, NamedTuple
 
 import click
 
-from ...layouts.core import limits
-from ...layouts.core.errors import LayoutError, LimitError, Location
-from ...layouts.core.wording import quoted
-from ...layouts.syntax.source import decode
-from ...layouts.syntax.toml import is_toml
-from ..figures.export import format_of
-from ..workshop.blocks import Block, File, lines_of, unwrapped
-from .command import long_flag
-from .texts import read_file
+from .....layouts.core import limits
+from .....layouts.core.errors import LayoutError, LimitError, Location
+from .....layouts.core.wording import quoted
+from .....layouts.syntax.source import decode
+from .....layouts.syntax.toml import is_toml
+from ....figures.export import format_of
+from ....workshop.blocks import Block, File, lines_of, unwrapped
+from ...command import long_flag
+from ...texts import read_file
 
 VERSION = 1
 _HEADER = re.compile(r"\s*\[\[\s*figure\s*\]\]", re.IGNORECASE)

@@ -10,13 +10,13 @@ import click
 from rich.console import Console
 from rich.text import Text
 
-from ...layouts.core.layout import Layout
-from ..figures import ownership, tables
-from ..figures.colours import ink_on, solid
-from ..figures.figure import OUTSIDE, Figure, Grid
-from . import options
-from .command import Command, refuse
-from .output import print_remarks, printable
+from ....layouts.core.layout import Layout
+from ...figures import ownership, tables
+from ...figures.colours import ink_on, solid
+from ...figures.figure import OUTSIDE, Figure, Grid
+from .. import options
+from ..command import Command, refuse
+from ..output import print_remarks, printable
 
 _ROWS = 128
 

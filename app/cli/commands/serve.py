@@ -11,11 +11,11 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from .command import Command
-from .options import Callback, together
+from ..command import Command
+from ..options import Callback, together
 
 if TYPE_CHECKING:
-    from ..server.server import Listening
+    from ...server.server import Listening
 
 
 def _prefix(ctx: click.Context, option: click.Parameter, given: str) -> str:
@@ -36,8 +36,8 @@ def with_server_options(command: Callback) -> Callback:
 
     @functools.wraps(command)
     def run(no_browser: bool, prefix: str, allow_remote_probes: bool, **given: Any) -> None:
-        from ..server.server import Listening
-        from ..widgets.page import Settings
+        from ...server.server import Listening
+        from ...widgets.page import Settings
 
         def show(url: str) -> None:
             if not no_browser:
@@ -68,7 +68,7 @@ def with_server_options(command: Callback) -> Callback:
 @with_server_options
 def command(listening: Listening, show: Callable[[str], None]) -> None:
     """Run the web app."""
-    from ..server.server import serve
+    from ...server.server import serve
 
     def ready(url: str) -> None:
         click.echo(f"tilescope is at {url} (Ctrl+C stops it)")

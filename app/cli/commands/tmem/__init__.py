@@ -7,28 +7,28 @@ from typing import Any
 
 import click
 
-from ...layouts.analysis.tmem.planner import PlanReport, tmem_plan
-from ...layouts.analysis.tmem.presets import PRESETS
-from ...layouts.core.arguments import whole
-from ...layouts.core.errors import LayoutError
-from ...layouts.core.query import Query, as_pairs
-from ...layouts.core.wording import either, quoted
-from ...layouts.hardware.tmem.fields import is_wide
-from ...layouts.hardware.tmem.geometry import TARGETS, tmem_target
-from ...layouts.hardware.tmem.instruction_descriptor import decode_instruction, readings
-from ...layouts.hardware.tmem.shapes import KINDS
-from ...layouts.hardware.tmem.shared_descriptor import decode_shared
-from ...layouts.notations.mojo.parameters import STRUCT
-from ...layouts.notations.mojo.steps import steps
-from ...layouts.notations.mojo.text import read_accumulator
-from ...layouts.syntax.source import Source, Text, decoded_files
-from . import _tmem_report as report
-from . import options
-from .command import Command, refuse
-from .options import Given, some
-from .output import Remarks, aligned, exit_unless, print_json, print_lines, print_remarks, using_names
-from .saving import Output, picture_option, with_output
-from .texts import read_texts
+from .....layouts.analysis.tmem.planner import PlanReport, tmem_plan
+from .....layouts.analysis.tmem.presets import PRESETS
+from .....layouts.core.arguments import whole
+from .....layouts.core.errors import LayoutError
+from .....layouts.core.query import Query, as_pairs
+from .....layouts.core.wording import either, quoted
+from .....layouts.hardware.tmem.fields import is_wide
+from .....layouts.hardware.tmem.geometry import TARGETS, tmem_target
+from .....layouts.hardware.tmem.instruction_descriptor import decode_instruction, readings
+from .....layouts.hardware.tmem.shapes import KINDS
+from .....layouts.hardware.tmem.shared_descriptor import decode_shared
+from .....layouts.notations.mojo.parameters import STRUCT
+from .....layouts.notations.mojo.steps import steps
+from .....layouts.notations.mojo.text import read_accumulator
+from .....layouts.syntax.source import Source, Text, decoded_files
+from ... import options
+from ...command import Command, refuse
+from ...options import Given, some
+from ...output import Remarks, aligned, exit_unless, print_json, print_lines, print_remarks, using_names
+from ...saving import Output, picture_option, with_output
+from ...texts import read_texts
+from . import report
 
 _DESCRIPTOR = r"\s*+(\w++\s*+[=:]\s*+(?=0[xX]))?-?[0-9][\w';]*+\s*+"
 _TILE = ("rows", "dtype", "major")
