@@ -222,8 +222,11 @@ class CppRule(Rule):
         """Whether an operator may be a function that changes an operand, as in `cin >> n`."""
         if node.operator != ">>" and "operator" not in self.tokens.places:
             return False
-        # In `cin >> a >> b` the object stands first.
-        return any(self.names.is_object(self.tokens[side.span.start]) for side in (node.left, node.right))
+        first = node.left
+        while isinstance(first, Binary):  # In `cin >> a >> b` the object stands first.
+            first = first.left
+        words = (word for side in (first, node.right) for word in self.tokens.within(side.span[:3]))
+        return any(map(self.names.is_object, words))
 
     def _only_reads(self, callee: Name, place: int) -> bool:
         """Whether a call surely leaves one of its arguments as it is."""
@@ -232,7 +235,7 @@ class CppRule(Rule):
             return False
         if text.declarations(callee.word):
             return self._takes_values(callee.word, place)
-        if callee.owner and tokens[callee.owner.span.start] not in text.namespaces:
+        if callee.owner and not (isinstance(callee.owner, Name) and callee.owner.word in text.namespaces):
             return False
         return (
             callee.word.endswith("_t") or callee.word in READERS or text.library.name(callee.word) is not None

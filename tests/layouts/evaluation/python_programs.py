@@ -257,8 +257,9 @@ Kernel()()"""
 PLACES = ("$P", "$P", "$P", "@cute.jit\ndef kernel():\n  $P\nkernel()", CLASS)
 LAYOUT = "tile = cute.make_layout((2, (a + 3 * b + 7 * n + xs[0] * $k) % 61 + 1))"
 SHORT = "tile = cute.make_layout((2, ($v + $e) % 61 + 1))"
-ENDS = (
-    *[LAYOUT, SHORT, SHORT] * 3,
+ENDS = (LAYOUT, SHORT, SHORT)
+TRICKY_ENDS = (
+    *ENDS * 3,
     f"for step in range(2):\n  {SHORT}\n  $B",
     f"with hidden_context():\n  $B\n  {SHORT}\n  $B",
     f"def build():\n  {SHORT}\n$B\nbuild()",
@@ -296,7 +297,8 @@ class PythonWriter(Writer):
         if place is CLASS:
             self.variables, self.tricky = ("self.a", "self.b", "self.n"), METHODS * 4 + TRICKY
         first = "".join(f"{name} = $k\n" for name in self.variables) + "xs = [$k, $k]"
-        end = self.rng.choice([end for end in ENDS if end is not LAYOUT or place is not CLASS])
+        ends = TRICKY_ENDS if self.is_tricky else ENDS
+        end = self.rng.choice([end for end in ends if end is not LAYOUT or place is not CLASS])
         body = "\n".join((self.fill(first), self.statements(0, 4), self.fill(end)))
         before, after = place.split("$P")
         text = self.fill(before) + textwrap.indent(body, before.rpartition("\n")[2]).lstrip() + after
