@@ -15,8 +15,8 @@ from typing import Any, NamedTuple, TypeAlias
 import numpy as np
 from numpy.typing import NDArray
 
-from ...layouts.core import stored
 from ...layouts.core.layout import Layout
+from ..states import Pick as Pick
 from .marks import Chart, Plot
 
 OUTSIDE = -1  # The colour class of a cell that is not part of the picture.
@@ -224,20 +224,6 @@ class Tie(NamedTuple):
 def same(key: str, *names: str, strong: bool = True) -> tuple[Tie, ...]:
     """Ties on one key between some panels: each to each, itself included."""
     return tuple(Tie(source, target, (key,), strong=strong) for source, target in product(names, repeat=2))
-
-
-class Pick(NamedTuple):
-    """A cell of a named panel. For a Plot, the row is 0 and the column is a bar's number."""
-
-    panel: str
-    row: int
-    column: int
-
-    @classmethod
-    def restore(cls, given: Any) -> Pick:
-        """From the list of three that a link holds."""
-        panel, row, column = given
-        return cls(stored.text(panel), stored.integer(row), stored.integer(column))
 
 
 class Key(NamedTuple):
