@@ -5,12 +5,12 @@ from __future__ import annotations
 from collections.abc import Iterator
 
 from ...layouts.analysis.assembly import AccessRequest
+from ...layouts.analysis.tile import SharedTile, in_tile, known_memory, read_tile, request_of
 from ...layouts.core.access import GlobalMatrix
 from ...layouts.core.errors import LayoutError
 from ...layouts.core.memory import Memory
 from ...layouts.core.query import Query, as_pairs
 from ...layouts.core.wording import plural
-from ...layouts.notations.memory.tile import SharedTile, in_tile, known_memory, read_tile, request_of
 from ...layouts.notations.reading import Reading, parse_query, read
 from ...layouts.syntax.source import decoded_files
 from . import options

@@ -136,8 +136,8 @@ def _memory(given: Any, state: State, drawn: Drawn) -> dict[str, Any]:
 
 def _shared_memory(state: State, drawn: Drawn) -> State:
     if state.get("mode") == "addresses":
-        from ...layouts.analysis.ops import has_width, is_copy
-        from ...layouts.notations.memory.addresses import read_instruction
+        from ...layouts.analysis.address_text import read_instruction
+        from ...layouts.hardware.shared_ops import has_width, is_copy
         from .banks.state import traffic_state
 
         how = {"op": state.get("address_op", "ld"), "arch": state.get("arch"), "wave": state.get("wave")}

@@ -8,8 +8,8 @@ from dataclasses import replace
 import numpy as np
 
 from ...layouts.analysis.ownership import copies as copies_of
-from ...layouts.analysis.storage import storage
 from ...layouts.core.layout import Layout
+from ...layouts.core.storage import storage
 from ...layouts.core.wording import numbered
 from ..figures import banks, ownership
 from ..figures.colours import BAD

@@ -17,8 +17,8 @@ from ..core.layout import Layout
 from ..core.limits import check_size
 from ..core.memory import Longs, Memory
 from ..core.wording import numbered, plural, shape_text
+from ..hardware.shared_ops import LANE_BYTES, MATRIX_ROWS, ROW_BYTES, WORD_BYTES, Op
 from .banks import INACTIVE
-from .ops import LANE_BYTES, MATRIX_ROWS, ROW_BYTES, WORD_BYTES, Op
 
 
 class Unfit(LayoutError):

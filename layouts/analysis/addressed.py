@@ -12,9 +12,9 @@ from ..core.memory import OFFSET_BITS, Longs
 from ..core.wording import either, quoted
 from ..hardware.arch import Arch, find_arch
 from ..hardware.bank_rules import BankRule, bank_rule, check_op
+from ..hardware.shared_ops import COPY_BYTES, LANE_BYTES, MATRIX_ROWS, WORD_BYTES, Op, parse_op
 from .async_copy import async_copy
 from .banks import INACTIVE, Traffic
-from .ops import COPY_BYTES, LANE_BYTES, MATRIX_ROWS, WORD_BYTES, Op, parse_op
 
 DEFAULT_SOURCES = (
     "With no global addresses, the lanes copy consecutive vectors from the start of a 128-byte line."

@@ -14,8 +14,8 @@ from ..core.memory import Memory, element_bits
 from ..core.wording import either
 from ..hardware.arch import Arch, find_arch
 from ..hardware.bank_rules import FIRST_SM, check_op
+from ..hardware.shared_ops import ROW_BYTES, Op, parse_op
 from .accesses import Cover, Unfit, plan
-from .ops import ROW_BYTES, Op, parse_op
 
 BEST = "best"  # As an op: the default, or an instruction that moves whole matrices where that beats vectors.
 

@@ -15,8 +15,8 @@ from numpy.typing import NDArray
 from ..core.memory import Longs
 from ..core.wording import numbered, plural
 from ..hardware.bank_rules import BankRule, Groups
+from ..hardware.shared_ops import Uncounted
 from .banks import INACTIVE, Phase, Traffic, distinct
-from .ops import Uncounted
 
 LINE_BYTES = 128
 SECTOR_BYTES = 32

@@ -18,7 +18,7 @@ from ..core.displayed import Displayed
 from ..core.memory import Longs
 from ..core.wording import numbered, plural
 from ..hardware.bank_rules import BankRule, Groups
-from .ops import WORD_BYTES
+from ..hardware.shared_ops import WORD_BYTES
 
 INACTIVE = -1
 

@@ -13,10 +13,10 @@ from ..core.layout import Layout
 from ..core.memory import Longs, Memory, packed
 from ..core.wording import plural, quoted
 from ..hardware.arch import Arch
+from ..hardware.shared_ops import parse_op
 from .accesses import Cover, plan
 from .assembly import running, typed
 from .banks import distinct
-from .ops import parse_op
 
 
 @dataclass(frozen=True, eq=False, repr=False)

@@ -9,16 +9,16 @@ from ..core.access import DEFAULT_MATRIX, Access, GlobalMatrix, axes_met
 from ..core.displayed import Displayed
 from ..core.layout import Layout
 from ..core.memory import Memory, packed
+from ..core.storage import fastest_axis
 from ..core.wording import numbered, plural, shape_text
 from ..hardware.arch import Arch, find_arch
 from ..hardware.bank_rules import bank_rule
+from ..hardware.shared_ops import Op, parse_op
 from .accesses import Cover, Plan, plan, why_not, widest
 from .assembly import AccessRequest, assemble
 from .async_copy import AsyncCopy, async_copy
 from .banks import Phase, Traffic
 from .copy_sources import placed, plan_copy
-from .ops import Op, parse_op
-from .storage import fastest_axis
 
 
 @dataclass(frozen=True, eq=False, repr=False)

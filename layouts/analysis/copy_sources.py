@@ -7,10 +7,10 @@ import numpy as np
 from ..core.access import GlobalMatrix
 from ..core.memory import Memory, packed
 from ..core.wording import either, plural
+from ..hardware.shared_ops import COPY_BYTES, Op, parse_op
 from .accesses import Cover, Plan, Unfit, plan
 from .async_copy import LINE_BYTES
 from .coalescing import check_pitch
-from .ops import COPY_BYTES, Op, parse_op
 
 
 def placed(matrix: GlobalMatrix, cover: Cover, bits: int) -> GlobalMatrix:

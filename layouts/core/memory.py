@@ -67,6 +67,11 @@ def tma_swizzle(span_bytes: int, bits: int) -> Swizzle:
     return Swizzle(log2(span_bytes // 16), log2(128 // bits), 3)
 
 
+def axis_names(rank: int) -> tuple[str, ...]:
+    """What a C formula calls the coordinates."""
+    return ("row", "col") if rank == 2 else tuple(f"x{axis}" for axis in range(rank))
+
+
 def mode_offsets(mode: Mode) -> Longs:
     """The offset of each position along one axis."""
     offsets = np.zeros(1, np.int64)

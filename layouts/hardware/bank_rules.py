@@ -4,10 +4,10 @@ from __future__ import annotations
 
 from typing import NamedTuple
 
-from ..analysis.ops import MATRIX_ROWS, ROW_BYTES, WORD_BYTES, Op, Uncounted
 from ..core.errors import LayoutError
 from ..core.evidence import badge, by_rule
 from .arch import Arch
+from .shared_ops import MATRIX_ROWS, ROW_BYTES, WORD_BYTES, Op, Uncounted
 
 FIRST_SM = {"ldmatrix": 75, "stmatrix": 90, "cp.async": 80}
 

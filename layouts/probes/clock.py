@@ -12,13 +12,13 @@ from functools import cached_property
 import numpy as np
 
 from ..analysis.banks import INACTIVE, Traffic, distinct
-from ..analysis.ops import LANE_BYTES, WORD_BYTES, Op
 from ..core.errors import LayoutError
 from ..core.evidence import Claim, Level, digest
 from ..core.memory import Longs
 from ..core.wording import plural
 from ..hardware.arch import Arch
 from ..hardware.bank_rules import BankRule, bank_rule, check_op
+from ..hardware.shared_ops import LANE_BYTES, WORD_BYTES, Op
 from .codings import Numbers
 from .kernel import Kernel, Opcode, Registers
 from .patterns import random_patterns

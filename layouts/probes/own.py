@@ -6,6 +6,7 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 from ..analysis.conflicts import Conflicts
+from ..analysis.tile import SharedTile, known_memory
 from ..core.access import matched, usual_b_order, with_b_order
 from ..core.errors import LayoutError
 from ..core.layout import Layout
@@ -13,7 +14,6 @@ from ..core.memory import Memory
 from ..hardware.arch import Arch
 from ..hardware.instructions.lookup import find
 from ..notations.memory.reading import parse_memory
-from ..notations.memory.tile import SharedTile, known_memory
 from ..syntax.source import Text
 from .clock import AccessClock
 from .indexing import IndexingProbe, offsets_for

@@ -5,9 +5,9 @@ from __future__ import annotations
 import numpy as np
 
 from ..analysis.banks import INACTIVE
-from ..analysis.ops import MATRIX_ROWS, WORD_BYTES
 from ..core.memory import Longs
 from ..hardware.bank_rules import BankRule
+from ..hardware.shared_ops import MATRIX_ROWS, WORD_BYTES
 
 _SPANS_BYTES = (64, 128, 256, 512, 2048, 16384)
 # Which lane of its quad each lane takes its address from. The first two pair a load; the others nearly do.

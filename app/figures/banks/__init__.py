@@ -13,12 +13,11 @@ import numpy as np
 from ....layouts.analysis.banks import Traffic
 from ....layouts.analysis.conflicts import Conflicts
 from ....layouts.analysis.solver.search import Fix, Fixes
-from ....layouts.analysis.storage import storage
 from ....layouts.core.errors import LayoutError
-from ....layouts.core.memory import Memory
+from ....layouts.core.memory import Memory, axis_names
+from ....layouts.core.storage import storage
 from ....layouts.core.wording import plural, quoted, shape_text
 from ....layouts.hardware.arch import find_arch
-from ....layouts.notations.memory.reading import axis_names
 from ..colours import BAD, HUES, ramp
 from ..figure import (
     Axis,

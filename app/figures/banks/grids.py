@@ -11,11 +11,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ....layouts.analysis.banks import Phase, Traffic
-from ....layouts.analysis.ops import WORD_BYTES
-from ....layouts.analysis.storage import storage
-from ....layouts.core.memory import Longs, Memory
+from ....layouts.core.memory import Longs, Memory, axis_names
+from ....layouts.core.storage import storage
 from ....layouts.core.wording import plural, spans
-from ....layouts.notations.memory.reading import axis_names
+from ....layouts.hardware.shared_ops import WORD_BYTES
 from ..colours import EMPTY, PASTELS, faded
 from ..figure import Axis, Grid, Label, Lookup, Numbers
 from ..marks import Plot, Scale, histogram

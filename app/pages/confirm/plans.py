@@ -7,6 +7,7 @@ from contextlib import contextmanager
 from typing import Any, NamedTuple
 
 from ....layouts.analysis.assembly import AccessError
+from ....layouts.analysis.tile import read_tile
 from ....layouts.core import stored
 from ....layouts.core.errors import LayoutError
 from ....layouts.core.layout import Layout
@@ -15,7 +16,6 @@ from ....layouts.core.query import Query
 from ....layouts.core.stored import Field
 from ....layouts.hardware.arch import find_arch
 from ....layouts.hardware.instructions.lookup import find
-from ....layouts.notations.memory.tile import read_tile
 from ....layouts.notations.reading import Reading, read
 from ....layouts.probes.own import access_probes, feeding_probes, memory_for, staging_probe
 from ....layouts.probes.probe import Probe

@@ -7,20 +7,20 @@ from contextlib import suppress
 from functools import lru_cache, partial
 from typing import Any, NamedTuple
 
+from ....layouts.analysis.address_text import read_instruction
 from ....layouts.analysis.addressed import DEFAULT_SOURCES
 from ....layouts.analysis.assembly import AccessError
 from ....layouts.analysis.banks import Traffic
 from ....layouts.analysis.coalescing import coalescing
-from ....layouts.analysis.ops import has_width, is_copy
 from ....layouts.analysis.solver.search import Fix
+from ....layouts.analysis.tile import SharedTile, in_tile, known_memory, read_tile
 from ....layouts.core.access import GlobalMatrix
 from ....layouts.core.errors import LayoutError
 from ....layouts.core.memory import Memory
 from ....layouts.core.query import Query
 from ....layouts.core.wording import shape_text
-from ....layouts.notations.memory.addresses import read_instruction
+from ....layouts.hardware.shared_ops import has_width, is_copy
 from ....layouts.notations.memory.reading import listed_memories
-from ....layouts.notations.memory.tile import SharedTile, in_tile, known_memory, read_tile
 from ....layouts.notations.memory.writing import as_code
 from ....layouts.notations.reading import Reading, read
 from ...figures import banks as figures

@@ -9,14 +9,14 @@ from ....layouts.analysis.banks import Phase, Traffic
 from ....layouts.analysis.coalescing import Coalescing
 from ....layouts.analysis.conflicts import Conflicts
 from ....layouts.analysis.counters import counters_note
-from ....layouts.analysis.ops import Uncounted
 from ....layouts.analysis.solver.search import Fix
-from ....layouts.analysis.storage import storage
+from ....layouts.analysis.tile import SharedTile
 from ....layouts.core.access import Access
 from ....layouts.core.memory import Memory
+from ....layouts.core.storage import storage
 from ....layouts.core.wording import plural, sentence, shape_text, spans
+from ....layouts.hardware.shared_ops import Uncounted
 from ....layouts.hardware.tma import tma_verdict
-from ....layouts.notations.memory.tile import SharedTile
 from ....layouts.notations.memory.writing import code_axes
 from ...widgets import markup
 from ...widgets.markup import Html, join, tag

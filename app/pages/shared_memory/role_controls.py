@@ -5,7 +5,7 @@ from __future__ import annotations
 from typing import Any
 
 from ....layouts.analysis.assembly import BEST
-from ....layouts.analysis.ops import COPY_BYTES, LANE_BYTES, has_width
+from ....layouts.hardware.shared_ops import COPY_BYTES, LANE_BYTES, has_width
 from ...widgets import bound
 from ...widgets.controls import Picker
 from ...widgets.page import PageStore

@@ -6,11 +6,11 @@ from collections.abc import Mapping
 from typing import Any, NamedTuple
 
 from ....layouts.analysis.assembly import AccessRequest
-from ....layouts.analysis.ops import has_width
+from ....layouts.analysis.tile import request_of
 from ....layouts.core import stored
 from ....layouts.core.query import Query
 from ....layouts.core.stored import Field
-from ....layouts.notations.memory.tile import request_of
+from ....layouts.hardware.shared_ops import has_width
 from ....layouts.notations.reading import Reading
 
 ROLES = {"write": "st", "read": "ld"}  # Each with its plain instruction.

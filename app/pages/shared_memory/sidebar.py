@@ -7,8 +7,8 @@ from typing import Any
 
 import panel as pn
 
-from ....layouts.analysis.ops import LANE_BYTES, is_copy
 from ....layouts.core.access import holds_b
+from ....layouts.hardware.shared_ops import LANE_BYTES, is_copy
 from ....layouts.notations.reading import Reading
 from ...widgets import bound
 from ...widgets.components import column, row

@@ -10,10 +10,10 @@ from typing import Any, ClassVar, NamedTuple
 
 import param
 
-from ....layouts.analysis.ops import is_copy
 from ....layouts.core import stored
 from ....layouts.core.query import Query
 from ....layouts.core.stored import Field
+from ....layouts.hardware.shared_ops import is_copy
 from ...figures.assets import STATIC
 from ...widgets.choices import Arrival
 from ...widgets.page import Host, PageStore

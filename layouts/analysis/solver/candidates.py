@@ -9,9 +9,9 @@ from typing import NamedTuple
 from ...core import gf2
 from ...core.bits import log2
 from ...core.memory import Form, Memory, Swizzle, element_bits, packed
+from ...hardware.shared_ops import ROW_BYTES, WORD_BYTES
 from ...hardware.tma import CHUNK_BYTES, boxes
 from ..conflicts import Conflicts
-from ..ops import ROW_BYTES, WORD_BYTES
 from .phases import pad_costs, phases_of, swizzle_costs
 from .xor import construct
 

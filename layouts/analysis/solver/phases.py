@@ -14,10 +14,10 @@ import numpy as np
 
 from ...core.memory import Longs, Swizzle
 from ...hardware.bank_rules import BankRule
+from ...hardware.shared_ops import WORD_BYTES
 from ..async_copy import LINE_BYTES, AsyncCopy, bypasses_l1, copy_costs
 from ..banks import INACTIVE, by_phases, phase_costs
 from ..conflicts import Conflicts
-from ..ops import WORD_BYTES
 
 _MOST_KINDS = 1024  # A layout with more is ranked on its commonest. The answers are still counted in full.
 _BATCH = 2**18

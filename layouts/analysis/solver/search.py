@@ -18,8 +18,10 @@ from ...core.dtypes import find_dtype
 from ...core.errors import LayoutError, LimitError, MissingOption
 from ...core.layout import Layout
 from ...core.memory import Memory, count_distinct, element_bits, packed
+from ...core.storage import fastest_axis
 from ...core.wording import plural
 from ...hardware.arch import Arch, find_arch
+from ...hardware.shared_ops import WORD_BYTES, Op, parse_op
 from ...hardware.tma import Verdict, tma_verdict
 from ...syntax.shapes import Shape, read_shape
 from ..accesses import Cover, Unfit
@@ -27,8 +29,6 @@ from ..assembly import AccessRequest, assemble, checked, running
 from ..async_copy import AsyncCopy, bypasses_l1
 from ..banks import phase_costs
 from ..conflicts import Conflicts, count
-from ..ops import WORD_BYTES, Op, parse_op
-from ..storage import fastest_axis
 from .candidates import KINDS, Candidate, Order, candidates, kept_bits
 from .phases import phases_of
 

@@ -6,15 +6,12 @@ import re
 
 import numpy as np
 
-from ...analysis.addressed import one_instruction
-from ...analysis.banks import Traffic
 from ...core.errors import LayoutError
 from ...core.limits import nesting_limit
 from ...core.memory import element_bits
 from ...core.names import note_text
 from ...core.wording import quoted
 from ...evaluation.defines import Define, Defines
-from ...hardware.arch import find_arch
 from ...syntax.source import Source, Text, decode, plain
 from .formula import Formula, check_length
 
@@ -22,23 +19,6 @@ _INACTIVE = ("none", "null", "-", "-1", "x", "_", "inactive")
 _NUMBER = re.compile(r"0x[0-9a-f]{1,16}|[0-9]{1,19}")
 _LANE = re.compile(r"\b(?:lane|threadIdx)\b")
 _LABEL = re.compile(r"(?im)^[ \t]*+(?:lane|thread|tid|t)[ \t]*+(\d{1,4})[ \t]*+[:=]")
-
-
-def read_instruction(
-    text: Text,
-    *,
-    op: str,
-    lane_bytes: int | None,
-    arch: str | None,
-    wave: int | None = None,
-    define: Define | None = None,
-    global_text: Text | None = None,
-) -> Traffic:
-    """`global_text` gives the addresses that cp.async copies from."""
-    lanes = 32 if arch is None else find_arch(arch).wave(wave)
-    shared = parse_addresses(text, lanes, define)
-    sources = None if global_text is None else parse_addresses(global_text, lanes, define)
-    return one_instruction(shared, op=op, lane_bytes=lane_bytes, arch=arch, global_addresses=sources)
 
 
 def parse_addresses(text: Text, lanes: int, define: Define | None = None) -> list[int | None]:

@@ -7,8 +7,7 @@ from collections.abc import Iterator
 
 from ...core.bits import log2, set_bits
 from ...core.digits import digit_text
-from ...core.memory import Form
-from .reading import axis_names
+from ...core.memory import Form, axis_names
 
 
 def c_text(form: Form) -> str:

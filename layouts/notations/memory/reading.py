@@ -9,14 +9,14 @@ from math import prod
 
 import numpy as np
 
-from ...analysis.storage import storage
 from ...core.access import with_axes
 from ...core.arguments import name_or_line, word
 from ...core.dtypes import find_dtype
 from ...core.errors import LayoutError, MissingSymbols
 from ...core.limits import nesting_limit
-from ...core.memory import Memory, element_bits
+from ...core.memory import Memory, axis_names, element_bits
 from ...core.names import checked_names, note_text
+from ...core.storage import storage
 from ...core.wording import nearest_names, quoted, sentence, shape_text
 from ...evaluation.defines import Define, Defines
 from ...hardware.arch import find_arch
@@ -154,11 +154,6 @@ def _formula(request: MemoryRequest) -> Memory:
         notes=tuple(formula.notes),
         warnings=tuple(map(sentence, formula.doubts)),
     )
-
-
-def axis_names(rank: int) -> tuple[str, ...]:
-    """What a C formula calls the coordinates."""
-    return ("row", "col") if rank == 2 else tuple(f"x{axis}" for axis in range(rank))
 
 
 def _shaped(memory: Memory, request: MemoryRequest) -> Memory:

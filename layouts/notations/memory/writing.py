@@ -8,12 +8,12 @@ import numpy as np
 
 from ...core.access import as_library_orders
 from ...core.errors import LayoutError
-from ...core.memory import Form, Memory
+from ...core.memory import Form, Memory, axis_names
 from ...core.wording import as_text, quoted
 from .c_writing import c_text
 from .ck_writing import ck_text
 from .foreign import cute_text, triton_text
-from .reading import axis_names, parse_memory
+from .reading import parse_memory
 from .recognition import form_of, recognise
 
 NOTATIONS = {"c": "C", "cute": "CuTe", "ck": "CK", "triton": "Triton"}

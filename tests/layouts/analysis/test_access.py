@@ -16,9 +16,9 @@ from tilescope.app.workshop.lesson import Declared, View
 from tilescope.app.workshop.scene import Scene
 from tilescope.layouts.analysis.accesses import Cover
 from tilescope.layouts.analysis.accesses import plan as plan_of
-from tilescope.layouts.analysis.ops import parse_op
 from tilescope.layouts.core import stored
 from tilescope.layouts.core.query import Query
+from tilescope.layouts.hardware.shared_ops import parse_op
 from tilescope.layouts.notations.memory.evaluated import memory_toml
 
 TILED = "TiledMMA<MMA_Atom<SM80_16x8x16_F32F16F16F32_TN>, Layout<Shape<_1,_1,_1>>, Tile<_16,_16,_16>>"

@@ -12,8 +12,8 @@ from terminal import run
 import tilescope as ts
 from tilescope.app.pages.confirm.plans import FORM, plan
 from tilescope.layouts.analysis.addressed import one_instruction
-from tilescope.layouts.analysis.ops import Uncounted
 from tilescope.layouts.core import stored
+from tilescope.layouts.hardware.shared_ops import Uncounted
 
 ROWS = "#ttg.blocked<{sizePerThread=[1,8], threadsPerWarp=[4,8], warpsPerCTA=[4,1], order=[1,0]}>"
 VECTORS = range(0, 512, 16)

@@ -3,7 +3,7 @@
 import pytest
 
 import tilescope as ts
-from tilescope.layouts.analysis.ops import parse_op
+from tilescope.layouts.hardware.shared_ops import parse_op
 
 
 @pytest.mark.parametrize(

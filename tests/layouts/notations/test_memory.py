@@ -10,7 +10,7 @@ from helpers import program
 from reference.digest_tables import cases, digest
 
 import tilescope as ts
-from tilescope.layouts.analysis.storage import storage
+from tilescope.layouts.core.storage import storage
 from tilescope.layouts.hardware.tma import tma_verdict
 
 ROW, COL = np.indices((16, 64))

@@ -7,16 +7,16 @@ from typing import Any
 import click
 
 from .....layouts.analysis.accesses import Unfit
+from .....layouts.analysis.address_text import read_instruction
 from .....layouts.analysis.addressed import DEFAULT_SOURCES
 from .....layouts.analysis.coalescing import Coalescing, coalescing
 from .....layouts.analysis.conflicts import Conflicts
 from .....layouts.analysis.counters import counters_note
-from .....layouts.analysis.ops import is_copy
-from .....layouts.analysis.storage import storage
+from .....layouts.analysis.tile import SharedTile
 from .....layouts.core.errors import LayoutError
 from .....layouts.core.query import Query, as_pairs
-from .....layouts.notations.memory.addresses import read_instruction
-from .....layouts.notations.memory.tile import SharedTile
+from .....layouts.core.storage import storage
+from .....layouts.hardware.shared_ops import is_copy
 from .....layouts.syntax.source import decoded_files
 from ... import options
 from ...accesses import access_options, check_accesses, given_tile

@@ -12,13 +12,13 @@ from .....layouts.analysis.async_copy import AsyncCopy
 from .....layouts.analysis.banks import Traffic
 from .....layouts.analysis.coalescing import Coalescing
 from .....layouts.analysis.conflicts import Conflicts
-from .....layouts.analysis.ops import Uncounted
 from .....layouts.analysis.solver.search import Fix, Fixes
-from .....layouts.analysis.storage import storage
+from .....layouts.analysis.tile import Outcome, SharedTile
 from .....layouts.core.errors import LayoutError
 from .....layouts.core.memory import Memory
+from .....layouts.core.storage import storage
+from .....layouts.hardware.shared_ops import Uncounted
 from .....layouts.hardware.tma import tma_verdict
-from .....layouts.notations.memory.tile import Outcome, SharedTile
 from .....layouts.notations.memory.writing import NOTATIONS, as_code, code_axes
 from ...output import printable, styled
 

@@ -6,9 +6,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..core.memory import Memory
-from ..core.wording import plural
-from .ops import ROW_BYTES
+from .memory import Memory
+from .wording import plural
+
+_WIDEST_VECTOR_BITS = 128
 
 
 class Storage(NamedTuple):
@@ -39,7 +40,7 @@ def storage(memory: Memory) -> Storage:
     reserved, axis = memory.elements_reserved, fastest_axis(memory)
     bits = memory.bits if memory.dtype else 8
     lines = np.moveaxis(memory.offsets, axis, -1) + memory.base_bytes * 8 // bits
-    possible = vector = max(1, min(8 * ROW_BYTES // bits, lines.shape[-1] & -lines.shape[-1]))
+    possible = vector = max(1, min(_WIDEST_VECTOR_BITS // bits, lines.shape[-1] & -lines.shape[-1]))
     while vector > 1:
         runs = lines.reshape(-1, vector)
         if not (runs[:, 0] % vector).any() and (np.diff(runs) == 1).all():

@@ -9,24 +9,24 @@ from functools import cached_property
 from math import prod
 from typing import Any, NamedTuple
 
-from ...analysis.accesses import Unfit
-from ...analysis.assembly import AccessRequest, assemble, naming, wider_op
-from ...analysis.conflicts import Conflicts, count_access
-from ...analysis.counters import counters_note
-from ...analysis.ops import Uncounted, parse_op
-from ...analysis.solver.search import Fixes, common_dtype, covering_shape, fixes_for
-from ...analysis.storage import storage
-from ...core.access import B_ORDERS, DEFAULT_MATRIX, Access, GlobalMatrix, holds_b, read_order, usual_b_order
-from ...core.errors import LayoutError, MissingOption
-from ...core.layout import Layout
-from ...core.memory import Memory, count_distinct, packed
-from ...core.operands import operand_named
-from ...core.query import Query
-from ...core.wording import either, plural, shape_text
-from ...syntax.shapes import read_shape
-from ...syntax.source import Text
-from ..reading import Reading, parse_query
-from .reading import parse_memory
+from ..core.access import B_ORDERS, DEFAULT_MATRIX, Access, GlobalMatrix, holds_b, read_order, usual_b_order
+from ..core.errors import LayoutError, MissingOption
+from ..core.layout import Layout
+from ..core.memory import Memory, count_distinct, packed
+from ..core.operands import operand_named
+from ..core.query import Query
+from ..core.storage import storage
+from ..core.wording import either, plural, shape_text
+from ..hardware.shared_ops import Uncounted, parse_op
+from ..notations.memory.reading import parse_memory
+from ..notations.reading import Reading, parse_query
+from ..syntax.shapes import read_shape
+from ..syntax.source import Text
+from .accesses import Unfit
+from .assembly import AccessRequest, assemble, naming, wider_op
+from .conflicts import Conflicts, count_access
+from .counters import counters_note
+from .solver.search import Fixes, common_dtype, covering_shape, fixes_for
 
 
 class Outcome(NamedTuple):
