@@ -97,7 +97,7 @@ def listed_memories(text: Text, define: Define | None = None, arch: str | None =
         request = MemoryRequest(Source.read(text), text, define=define, arch=arch)
         if not _DESCRIPTOR.search(request.source.code):
             return listed_foreign(request)
-        from .ck_reader import listed_descriptors
+        from ..ck.descriptor_reader import listed_descriptors
 
         return listed_descriptors(request)
     return []
@@ -114,7 +114,7 @@ def _read(request: MemoryRequest) -> Memory:
             raise LayoutError(f"this is a distribution over threads, not a memory; give {FORMS}")
         return memory_of(found[1], parse_memory)
     if _DESCRIPTOR.search(request.source.code):
-        from .ck_reader import read_descriptor
+        from ..ck.descriptor_reader import read_descriptor
 
         return read_descriptor(request)
     if "tile_distribution_encoding" in request.source.code:

@@ -10,8 +10,8 @@ from ...core.access import as_library_orders
 from ...core.errors import LayoutError
 from ...core.memory import Form, Memory, axis_names
 from ...core.wording import as_text, quoted
+from ..ck.descriptor_writing import ck_text
 from .c_writing import c_text
-from .ck_writing import ck_text
 from .foreign import cute_text, triton_text
 from .reading import parse_memory
 from .recognition import form_of, recognise

@@ -18,7 +18,7 @@ from ...evaluation import operators
 from ...evaluation.objects import Builtin
 from ...evaluation.standard import constant
 from ...evaluation.values import Object, Value
-from ..ck.sequences import Tup
+from .sequences import Tup
 
 Lengths = tuple[int, ...]
 _WORK = 2**25  # Numbers that one descriptor may compute.

@@ -17,16 +17,16 @@ from ...evaluation.objects import Builtin, Use
 from ...evaluation.program import Program
 from ...evaluation.standard import constant
 from ...evaluation.values import Unsupported, Value, gather, settled
-from ..ck.library import CkLibrary
-from ..ck.objects import located
-from ..ck.reader import Reader, chosen
-from ..ck.sequences import Tup
-from ..ck.sites import Site, Sites
 from ..document import Listed
+from ..memory.named import ck_banks
+from ..memory.request import MemoryRequest
 from . import descriptors
 from .descriptors import Descriptor, Lengths, Link, Transform
-from .named import ck_banks
-from .request import MemoryRequest
+from .library import CkLibrary
+from .objects import located
+from .reader import Reader, chosen
+from .sequences import Tup
+from .sites import Site, Sites
 
 T = TypeVar("T")
 _NAIVE = "make_naive_tensor_descriptor"

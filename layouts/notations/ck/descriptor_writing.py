@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from ...core.bits import is_power_of_two, log2
 from ...core.memory import Form, Swizzle
-from ..ck.encoding import sequence
+from .encoding import sequence
 
 
 class _Digit(NamedTuple):
