@@ -10,7 +10,7 @@ from timing import load_text, verdict
 
 HERE = Path(__file__).parent
 sys.path.append(str(HERE.parent / "tests"))
-from browsing import address, chromium, serving  # noqa: E402
+from support.browsing import address, chromium, serving  # noqa: E402
 
 ROUNDS = 25
 FRAME_MS = 1000 / 60

@@ -10,8 +10,8 @@ os.environ["OPENBLAS_NUM_THREADS"] = "1"  # Each thread reserves address space, 
 sys.path.append(str(Path(__file__).parents[1] / "tests"))
 
 import pytest
-from excesses import MB, excesses
-from helpers import holding
+from support.excesses import MB, excesses
+from support.sources import holding
 from timing import verdict
 
 import tilescope as ts

@@ -9,7 +9,7 @@ from timing import medians, verdict
 import tilescope as ts
 
 sys.path.insert(0, str(Path(__file__).parents[1] / "tests"))
-from bank_cases import MMA, brute_force, rows_of, sixteen_rows
+from support.bank_cases import MMA, brute_force, rows_of, sixteen_rows
 
 SHAPE = (128, 128)
 

@@ -10,7 +10,7 @@ from timing import medians, verdict
 import tilescope as ts
 
 sys.path.insert(0, str(Path(__file__).parents[1] / "tests"))
-from tmem_cases import fewest_columns, seeded_plan
+from support.tmem_cases import fewest_columns, seeded_plan
 
 
 def main() -> bool:

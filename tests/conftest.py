@@ -2,10 +2,10 @@ from importlib.util import find_spec
 
 import pytest
 
-pytest.register_assert_rewrite("helpers")
+pytest.register_assert_rewrite("support")
 
 # A GPU node may have only numpy and pytest. Tests that need more then fail there; they do not skip.
-pytest_plugins = ["browsing"] if find_spec("playwright") else []
+pytest_plugins = ["support.browsing"] if find_spec("playwright") else []
 if find_spec("hypothesis"):
     from hypothesis import settings
 

@@ -6,11 +6,11 @@ import tomllib
 from pathlib import Path
 
 import pytest
-from attending import Client, Workshop, finish
-from browsing import watched
 from playwright.sync_api import expect
-from reopening import facts, opened
-from terminal import run
+from support.attending import Client, Workshop, finish
+from support.browsing import watched
+from support.reopening import facts, opened
+from support.terminal import run
 
 from tilescope.app.figures.embedded import read_record
 from tilescope.app.figures.options import Options

@@ -5,9 +5,10 @@ from functools import partial
 
 import numpy as np
 import pytest
-from bank_cases import MMA, from_bits, rows_of
-from helpers import LOAD, extract
-from terminal import run
+from support.bank_cases import MMA, from_bits, rows_of
+from support.exports import extract
+from support.sources import LOAD
+from support.terminal import run
 
 import tilescope as ts
 from tilescope.app.figures.banks import conflicts_figure, memory_figure

@@ -6,8 +6,8 @@ import sys
 from unittest.mock import Mock
 
 import pytest
-from helpers import LOAD, LOAD_NAMES, LOAD_SOURCE, encoding
-from terminal import run
+from support.sources import LOAD, LOAD_NAMES, LOAD_SOURCE, encoding
+from support.terminal import run
 
 DEFINES = [f"-D{name}={value}" for name, value in LOAD_NAMES.items()]
 

@@ -8,9 +8,9 @@ import subprocess
 import sys
 
 import pytest
-from helpers import LOAD_SOURCE
-from pictures import MMA, WARP, WARP_LABELS, Svg
-from test_cli import run
+from support.pictures import MMA, WARP, WARP_LABELS, Svg
+from support.sources import LOAD_SOURCE
+from support.terminal import run
 
 # A stored sample of version 1: it must keep building.
 MANIFEST = f"""version = 1

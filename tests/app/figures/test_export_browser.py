@@ -3,10 +3,10 @@
 import re
 
 import pytest
-from browsing import cell, drop, editor_text, field, go_to, state_in, watched
-from helpers import LOAD
-from pictures import HOSTILE, MMA, WARP, WARP_LABELS, Svg, hostile_figure, pdf_text
 from playwright.sync_api import expect
+from support.browsing import cell, drop, editor_text, field, go_to, state_in, watched
+from support.pictures import HOSTILE, MMA, WARP, WARP_LABELS, Svg, hostile_figure, pdf_text
+from support.sources import LOAD
 
 import tilescope as ts
 from tilescope.app.figures.embedded import read_record

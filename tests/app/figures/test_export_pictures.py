@@ -8,12 +8,12 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
-from helpers import LOAD, encoding
 from hypothesis import given
 from hypothesis import strategies as st
 from hypothesis.extra.numpy import array_shapes, arrays
-from pictures import MMA, SVG, WARP, WARP_LABELS, Svg
 from PIL import Image
+from support.pictures import MMA, SVG, WARP, WARP_LABELS, Svg
+from support.sources import LOAD, encoding
 
 import tilescope as ts
 from tilescope.app.figures.drawing.cells import rectangles

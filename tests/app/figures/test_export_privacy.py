@@ -8,13 +8,14 @@ import zlib
 from dataclasses import replace
 
 import pytest
-import samples
-from helpers import LOAD, encoding, extract
-from pictures import MMA, Svg, pdf_text
-from test_cli import run
-from test_evaluated import WITH_GAPS
-from views import DIVISION, MOJO, PLAN, TF32
-from visiting import Visitor
+from support import samples
+from support.exports import extract
+from support.pictures import MMA, Svg, pdf_text
+from support.samples import WITH_GAPS
+from support.sources import LOAD, encoding
+from support.terminal import run
+from support.views import DIVISION, MOJO, PLAN, TF32
+from support.visiting import Visitor
 
 import tilescope as ts
 from tilescope.app.figures import download

@@ -10,11 +10,12 @@ from pathlib import Path
 import numpy as np
 import pypdfium2
 import pytest
-from helpers import encoding, extract
-from pictures import MMA, Svg, latex, markdown_page, pdf_labels, pdf_text
-from test_cli import run
-from views import RECORDED, THINGS, thing, view_names
-from visiting import Visitor
+from support.exports import extract
+from support.pictures import MMA, Svg, latex, markdown_page, pdf_labels, pdf_text
+from support.sources import encoding
+from support.terminal import run
+from support.views import RECORDED, THINGS, thing, view_names
+from support.visiting import Visitor
 
 import tilescope as ts
 from tilescope.app.figures.drawing.cells import lit

@@ -1,11 +1,11 @@
 """Whole tasks across pages, in a real browser, with nothing typed twice."""
 
 import pypdfium2
-import samples
-from browsing import drop, field, go_to, hand_to, paste
-from helpers import LOAD_NAMES, LOAD_SOURCE, encoding
-from locators import finding, press, see
 from playwright.sync_api import expect
+from support import samples
+from support.browsing import drop, field, go_to, hand_to, paste
+from support.locators import finding, press, see
+from support.sources import LOAD_NAMES, LOAD_SOURCE, encoding
 
 import tilescope as ts
 

@@ -1,10 +1,10 @@
 """What the pages make of links, hand-overs and edits. No browser is needed for that."""
 
-import extremes
 import pytest
-from bank_cases import MMA
-from helpers import LOAD
-from visiting import Visitor
+from support import extremes
+from support.bank_cases import MMA
+from support.sources import LOAD
+from support.visiting import Visitor
 
 import tilescope as ts
 from tilescope.app.pages.confirm.plans import FORM, own_layout, plan

@@ -1,8 +1,8 @@
 """The frame around the pages, in a real browser."""
 
 import pytest
-from browsing import field, go_to, link_of
 from playwright.sync_api import expect
+from support.browsing import field, go_to, link_of
 
 from tilescope.app.server import links
 from tilescope.app.widgets.directory import pages

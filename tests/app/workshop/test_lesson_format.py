@@ -6,7 +6,7 @@ import re
 from functools import partial
 
 import pytest
-from terminal import run
+from support.terminal import run
 
 from tilescope import LayoutError
 from tilescope.app.workshop import checking, marking, printing

@@ -5,8 +5,8 @@ from functools import partial
 from unittest.mock import Mock
 
 import pytest
-from bank_cases import MMA
-from terminal import run
+from support.bank_cases import MMA
+from support.terminal import run
 
 import tilescope as ts
 from tilescope.app.pages.confirm.plans import FORM, plan

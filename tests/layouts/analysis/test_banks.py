@@ -2,8 +2,8 @@
 
 import numpy as np
 import pytest
-from bank_cases import MMA, from_bits, rows_of, sixteen_rows
 from reference.digest_tables import cases
+from support.bank_cases import MMA, from_bits, rows_of, sixteen_rows
 
 import tilescope as ts
 from tilescope.layouts.analysis.addressed import one_instruction

@@ -6,8 +6,9 @@ from itertools import permutations
 
 import numpy as np
 import pytest
-from helpers import LOAD, extract
-from terminal import run
+from support.exports import extract
+from support.sources import LOAD
+from support.terminal import run
 
 import tilescope as ts
 from tilescope.app.figures.compare import comparison_figure

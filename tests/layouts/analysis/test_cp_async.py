@@ -4,10 +4,10 @@ import json
 
 import numpy as np
 import pytest
-from bank_cases import MMA, brute_force, from_bits, rows_of
-from helpers import extract
 from reference.digest_tables import cases
-from terminal import run
+from support.bank_cases import MMA, brute_force, from_bits, rows_of
+from support.exports import extract
+from support.terminal import run
 
 import tilescope as ts
 from tilescope.app.pages.confirm.plans import FORM, plan

@@ -7,7 +7,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-import samples
+from support import samples
 
 import tilescope as ts
 from tilescope.layouts.core.dtypes import find_dtype

@@ -8,8 +8,8 @@ import tomllib
 from pathlib import Path
 
 import pytest
-from helpers import program
-from probing import HERE, NO_CARDS, confirm
+from support.probing import HERE, NO_CARDS, confirm
+from support.programs import program
 
 from tilescope.layouts.core import installing
 from tilescope.layouts.probes.backends.base import Unavailable

@@ -5,9 +5,9 @@ from collections import Counter
 
 import numpy as np
 import pytest
-from helpers import LOAD, encoding
 from hypothesis import given
 from hypothesis import strategies as st
+from support.sources import LOAD, encoding
 
 import tilescope as ts
 from tilescope.layouts.analysis.arithmetic import work_out

@@ -1,7 +1,7 @@
 import tracemalloc
 
 import pytest
-from excesses import excesses
+from support.excesses import excesses
 
 import tilescope as ts
 

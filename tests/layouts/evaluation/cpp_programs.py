@@ -6,8 +6,9 @@ import tempfile
 from collections import defaultdict
 from pathlib import Path
 
-from helpers import holding, program
 from program_patterns import Writer, patterns
+from support.programs import program
+from support.sources import holding
 
 import tilescope as ts
 

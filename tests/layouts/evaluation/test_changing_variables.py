@@ -1,7 +1,7 @@
 """Code that is not followed makes a question of a variable, and what a missing header may change is stated."""
 
 import pytest
-from helpers import holding, needs, value_of
+from support.sources import holding, needs, value_of
 
 import tilescope as ts
 

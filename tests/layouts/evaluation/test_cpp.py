@@ -1,7 +1,7 @@
 """Constant expressions, name lookup and templates. Expected values follow from C++'s rules."""
 
 import pytest
-from helpers import holding, needs, refusal, value_of
+from support.sources import holding, needs, refusal, value_of
 
 # Each follows `constexpr int N = 2;`. The values are g++'s.
 _NAMESPACES = [

@@ -5,7 +5,8 @@ import subprocess
 from pathlib import Path
 
 import pytest
-from helpers import program, value_of
+from support.programs import program
+from support.sources import value_of
 
 import tilescope as ts
 

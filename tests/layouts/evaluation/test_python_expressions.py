@@ -1,7 +1,7 @@
 """Python source in a CuTe or Gluon text means what it means to Python."""
 
 import pytest
-from helpers import needs
+from support.sources import needs
 
 import tilescope as ts
 

@@ -3,7 +3,7 @@
 import pickle
 
 import pytest
-from helpers import LOAD, LOAD_NAMES, LOAD_SOURCE, holding, needs, refusal, value_of
+from support.sources import LOAD, LOAD_NAMES, LOAD_SOURCE, holding, needs, refusal, value_of
 
 import tilescope as ts
 

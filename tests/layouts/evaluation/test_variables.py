@@ -4,7 +4,7 @@ import sys
 
 import numpy as np
 import pytest
-from helpers import holding, needs, value_of
+from support.sources import holding, needs, value_of
 
 import tilescope as ts
 

@@ -2,7 +2,7 @@
 
 import numpy as np
 import pytest
-from helpers import LOAD, refusal
+from support.sources import LOAD, refusal
 
 import tilescope as ts
 

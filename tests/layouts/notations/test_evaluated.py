@@ -4,12 +4,12 @@ from dataclasses import fields, replace
 
 import numpy as np
 import pytest
-import samples
-from helpers import LOAD
+from support import samples
+from support.samples import SHUFFLED, WITH_GAPS
+from support.sources import LOAD
 
 import tilescope as ts
 from tilescope.layouts.core.grouped import group_shape
-from tilescope.layouts.core.layout import Layout
 from tilescope.layouts.core.memory import Memory
 from tilescope.layouts.notations.evaluated import layout_query
 from tilescope.layouts.notations.memory.evaluated import memory_toml
@@ -27,10 +27,6 @@ LEFT_OUT = {
     "source",
     "copy_atom",
 }
-SHUFFLED = np.random.default_rng(3).permutation(96).reshape(32, 3)
-WITH_GAPS = Layout.from_elements(
-    np.where(SHUFFLED % 7, SHUFFLED, -1), shape=(8, 12), dims=("a", "b"), lanes=32, name='"\x7f\né\U0001f600'
-)
 
 
 def facts(thing):

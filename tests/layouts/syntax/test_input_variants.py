@@ -3,7 +3,7 @@
 import click
 import numpy as np
 import pytest
-import samples
+from support import samples
 
 import tilescope as ts
 from tilescope.app.cli import main

@@ -3,10 +3,10 @@
 import html
 
 import pytest
-from helpers import LOAD, LOAD_NAMES, LOAD_SOURCE, encoding, holding, refusal, value_of
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from reference.digest_tables import cases
+from support.sources import LOAD, LOAD_NAMES, LOAD_SOURCE, encoding, holding, refusal, value_of
 
 import tilescope as ts
 from tilescope.layouts.syntax.tokens import Tokens
