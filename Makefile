@@ -4,14 +4,20 @@ INSTALL := $(BIN)/python -m pip install --quiet --disable-pip-version-check --co
 # The compile-only checks use NVRTC and hipRTC, whose wheels are for Linux.
 COMPILERS := $(shell [ "$$(uname -sm)" = "Linux x86_64" ] && echo ,cuda,hip)
 
-.PHONY: run test lint benchmarks
+# A process for each core. A file's tests stay in one process, since they share its servers and fixtures.
+PYTEST := OPENBLAS_NUM_THREADS=1 $(BIN)/pytest --numprocesses auto --maxprocesses 8 --dist loadfile
+
+.PHONY: run quick test lint benchmarks
 
 run: .venv/.run
 	$(BIN)/tilescope serve $(ARGS)
 
+quick: .venv/.dev
+	$(PYTEST) -m 'not (browser or compiler or gpu)' $(ARGS)
+
 test: .venv/.dev
 	sh .ci/chromium $(BIN)/python
-	$(BIN)/pytest $(ARGS)
+	$(PYTEST) $(ARGS)
 
 lint: .venv/.dev
 	$(BIN)/ruff check

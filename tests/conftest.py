@@ -1,3 +1,4 @@
+import os
 from importlib.util import find_spec
 
 import pytest
@@ -11,3 +12,29 @@ if find_spec("hypothesis"):
 
     settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=60)
     settings.load_profile("seeded")
+
+
+def pytest_itemcollected(item):
+    if "browser" in item.fixturenames:
+        item.add_marker("browser")
+
+
+def _fail_a_skip_under_ci(report):
+    if report.skipped and os.environ.get("CI"):
+        report.outcome = "failed"
+        report.longrepr = f"Under CI only tests marked `gpu` may skip: {report.longrepr}"
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_make_collect_report():
+    report = yield
+    _fail_a_skip_under_ci(report)
+    return report
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_runtest_makereport(item):
+    report = yield
+    if not item.get_closest_marker("gpu"):
+        _fail_a_skip_under_ci(report)
+    return report

@@ -76,6 +76,7 @@ def markdown_labels(path):
     return [{at: text for at, text in grid.items() if text} for grid in cells]
 
 
+@pytest.mark.compiler
 @pytest.mark.parametrize(
     ("name", "options", "expected"),
     [

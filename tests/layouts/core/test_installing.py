@@ -88,6 +88,7 @@ def driver(tmp_path_factory):
     return {"LD_LIBRARY_PATH": str(folder), "HIP_VISIBLE_DEVICES": "-1"}
 
 
+@pytest.mark.compiler
 def test_a_driver_older_than_nvrtc_is_refused_before_any_probe(driver):
     done = confirm("--json", STAND_IN_CUDA="12040", **driver)
     assert (done.returncode, done.stdout) == (3, "")
@@ -96,6 +97,7 @@ def test_a_driver_older_than_nvrtc_is_refused_before_any_probe(driver):
     assert "CUDA 12 or later" in confirm(STAND_IN_CUDA="11080", **driver).stderr
 
 
+@pytest.mark.compiler
 @pytest.mark.parametrize("version", ["13000", "14010"])
 def test_a_driver_of_nvrtcs_major_release_or_a_later_one_will_do(driver, version):
     assert "0: Stand-in (sm_90)" in confirm("--cards", STAND_IN_CUDA=version, **driver).stdout

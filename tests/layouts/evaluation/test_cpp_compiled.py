@@ -17,6 +17,7 @@ CASES = list(
 )
 
 
+@pytest.mark.compiler
 def test_a_compiler_confirms_every_value():
     text = "".join(f"namespace case{number} {{\n{case[0]}\n}}\n" for number, case in enumerate(CASES))
     command = [program("g++", "clang++-22", "clang++"), "-std=gnu++20", "-fsyntax-only", "-w", "-xc++"]

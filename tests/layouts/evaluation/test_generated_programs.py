@@ -4,7 +4,7 @@ import pytest
 from judging import FAULTS, judged
 
 
-@pytest.mark.parametrize("language", ["python", "cpp"])
+@pytest.mark.parametrize("language", ["python", pytest.param("cpp", marks=pytest.mark.compiler)])
 def test_every_answer_is_right_and_most_programs_are_answered(language):
     cases = list(judged(language, range(250)))
     faults = [shown for outcome, _, shown in cases if outcome in FAULTS]

@@ -16,6 +16,8 @@ from tilescope.layouts.probes.building import Builder
 from tilescope.layouts.probes.kernel import Kernel
 from tilescope.layouts.probes.suite import suite
 
+pytestmark = pytest.mark.compiler
+
 TARGETS = {
     "sm_80": ("mma.sp::ordered_metadata", "ldmatrix", "ld.volatile.shared.v4.b32"),
     "sm_90a": ("wgmma.mma_async.sp", "stmatrix", "cp.async.bulk.tensor"),

@@ -13,6 +13,8 @@ from tilescope.layouts.probes.runner import RUNNER
 from tilescope.layouts.probes.suite import compiler_target
 from tilescope.layouts.probes.tma import Load, TmaProbe
 
+pytestmark = pytest.mark.gpu
+
 
 @pytest.fixture(scope="module")
 def card():

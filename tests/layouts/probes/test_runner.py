@@ -18,6 +18,8 @@ from tilescope.layouts.probes.report import Card
 from tilescope.layouts.probes.runner import Runner
 from tilescope.layouts.probes.suite import suite
 
+pytestmark = pytest.mark.compiler
+
 DIGITS, TABLE = suite(find_arch("gfx942"), 0, "indexing")
 
 

@@ -90,6 +90,7 @@ def test_png_has_each_threads_colour_and_a_label_in_each_cell(write):
         assert shape[:half].any() and np.argmin(differences) == int(label[-1])
 
 
+@pytest.mark.compiler
 def test_tikz_compiles_by_itself(write):
     svg, path = Svg(write(WARP, "svg", at=(3, 5))), latex(write(WARP, "tex", at=(3, 5)))
     assert pdf_labels(path, *svg.frame("tile"), (32, 8)) == WARP_LABELS
@@ -97,6 +98,7 @@ def test_tikz_compiles_by_itself(write):
     assert np.allclose(page.get_size(), np.array(svg.size) * 0.75, atol=0.1)
 
 
+@pytest.mark.compiler
 def test_tikz_goes_into_a_paper_and_users_text_stays_text(write, tmp_path):
     write(hostile_figure(HOSTILE + " é 中"), "tex")
     ts.export(

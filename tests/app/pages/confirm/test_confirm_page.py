@@ -117,6 +117,7 @@ def with_cards(tmp_path_factory):
             assert "Traceback" not in log.read()
 
 
+@pytest.mark.compiler
 def test_a_run_shows_progress_can_be_cancelled_and_leaves_the_server_well(with_cards, profile):
     (base, script), faults = with_cards, []
     script.write_text(".h")
@@ -135,6 +136,7 @@ def test_a_run_shows_progress_can_be_cancelled_and_leaves_the_server_well(with_c
     assert not faults
 
 
+@pytest.mark.compiler
 def test_a_visitor_from_another_machine_cannot_start_probes(with_cards, profile):
     base, faults = with_cards[0], []
     with watched(profile, base, faults) as page:

@@ -86,6 +86,7 @@ CALLS = [
 ]
 
 
+@pytest.mark.compiler
 def test_a_call_and_the_line_that_clang_makes_of_it_have_the_same_maps_and_registers():
     source = f"""
         template <class T, int N> using V = T __attribute__((ext_vector_type(N)));

@@ -129,6 +129,7 @@ def place(slot):
     return int(found[1] or found[2]), int(found[3] or 0)
 
 
+@pytest.mark.compiler
 def test_every_c_formula_compiles_and_gives_the_table(tmp_path):
     found = every_fragment(modified=True)
     assert len(found) > 300

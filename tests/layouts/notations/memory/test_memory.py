@@ -197,6 +197,7 @@ FORMULAS = [
 ]
 
 
+@pytest.mark.compiler
 def test_formulas_and_written_c_agree_with_a_c_compiler(tmp_path):
     named = [
         "pad(8, every=2)",
