@@ -12,11 +12,11 @@ if _typing.TYPE_CHECKING:
     from tilescope.layouts.analysis.comparison import compare
     from tilescope.layouts.analysis.conflicts import conflicts
     from tilescope.layouts.analysis.solver.search import solve
-    from tilescope.layouts.analysis.tmem.placing import tmem_cells
     from tilescope.layouts.analysis.tmem.planner import tmem_plan
     from tilescope.layouts.core.errors import LayoutError, MissingSymbols
     from tilescope.layouts.core.layout import Layout
     from tilescope.layouts.core.memory import Memory
+    from tilescope.layouts.hardware.tmem.placing import tmem_cells
     from tilescope.layouts.notations.memory.reading import parse_memory
     from tilescope.layouts.notations.mojo.accumulator import accumulator_ts
     from tilescope.layouts.notations.reading import parse, scan
@@ -52,7 +52,7 @@ _HOMES = {
     "parse_memory": "layouts.notations.memory.reading",
     "scan": "layouts.notations.reading",
     "solve": "layouts.analysis.solver.search",
-    "tmem_cells": "layouts.analysis.tmem.placing",
+    "tmem_cells": "layouts.hardware.tmem.placing",
     "tmem_plan": "layouts.analysis.tmem.planner",
     "wavefronts": "layouts.analysis.addressed",
 }

@@ -11,12 +11,12 @@ from functools import cached_property
 
 import numpy as np
 
-from ..analysis.tmem.placing import place
 from ..core.evidence import Claim, Level
 from ..core.layout import Layout
 from ..hardware.tmem.geometry import LANES, QUARTER
 from ..hardware.tmem.instruction_descriptor import InstructionDescriptor
 from ..hardware.tmem.placement import DATA_PATHS, Placement
+from ..hardware.tmem.placing import place
 from ..hardware.tmem.shapes import Mma
 from ..hardware.tmem.transfer import SPLIT, Transfer
 from . import tags

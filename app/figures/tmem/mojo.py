@@ -6,10 +6,10 @@ from dataclasses import replace
 
 import numpy as np
 
-from ....layouts.analysis.tmem.placing import place
 from ....layouts.core.arguments import whole, word_among
 from ....layouts.core.errors import LayoutError
 from ....layouts.hardware.tmem.geometry import ARCH, CAPACITY, LANES
+from ....layouts.hardware.tmem.placing import place
 from ....layouts.notations.mojo.accumulator import Accumulator
 from ....layouts.notations.mojo.parameters import MMA_K, STRUCT
 from ....layouts.notations.mojo.steps import Step, steps

@@ -6,10 +6,10 @@ from collections.abc import Mapping
 from dataclasses import replace
 from typing import Any
 
-from ....layouts.analysis.tmem.placing import A_TYPES, place
 from ....layouts.core.errors import LayoutError
 from ....layouts.core.query import Query
 from ....layouts.hardware.tmem.placement import DATA_PATHS, Placement
+from ....layouts.hardware.tmem.placing import A_TYPES, place
 from ....layouts.hardware.tmem.reach import SPLITS, widest
 from ....layouts.hardware.tmem.shapes import legal_ns
 from ....layouts.hardware.tmem.transfer import SHAPES, Transfer, legal_nums

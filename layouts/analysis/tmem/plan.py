@@ -11,8 +11,8 @@ from typing import Any
 
 from ...hardware.tmem.geometry import ARCH
 from ...hardware.tmem.placement import Placement
+from ...hardware.tmem.placing import place
 from ...hardware.tmem.shapes import legal_ns
-from .placing import place
 
 VERSION = 1
 FOR_EVER = sys.maxsize

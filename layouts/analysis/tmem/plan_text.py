@@ -14,10 +14,10 @@ from ...core.dtypes import find_dtype
 from ...core.errors import LayoutError, LimitError, Location
 from ...core.wording import nearest_names, quoted
 from ...hardware.tmem.geometry import LANES, tmem_target
+from ...hardware.tmem.placing import MOST_COLUMNS, check_padding, checked_dtype, role_named
 from ...syntax.shapes import read_shape
 from ...syntax.source import Source, Text, decoded_files, plain
 from ...syntax.toml import is_toml, read_toml
-from .placing import MOST_COLUMNS, check_padding, checked_dtype, role_named
 from .plan import VERSION, Buffer, Interval, Plan
 
 MOST_BUFFERS = 128

@@ -21,7 +21,7 @@ from ...syntax.nodes import Node
 from ...syntax.source import Source, Text
 from ...syntax.statements import Branch, Function, Return, Variable
 from ...syntax.tokens import Tokens
-from ..enclosing import Enclosing
+from ..unread import UnreadCode
 from . import printed
 from .catalogue import Build, Catalogue, Choice
 from .encoding import ARGUMENTS, Refused
@@ -111,7 +111,7 @@ class Reader:
         for directive in choice.build.preprocessor.overruled:
             ev.warn(f"`{directive}` does not select this code; it is drawn as if it did.")
         name = choice.site.holders[-1].name if choice.site.holders else ""
-        around = Enclosing() if gemm else _around(ev, choice)
+        around = UnreadCode() if gemm else _around(ev, choice)
         warnings, notes = (*ev.warnings, *around.warnings), (*self._notes, *ev.notes, *around.notes)
         return Evaluated(tile, name, warnings, notes, choice, about)
 
@@ -168,13 +168,13 @@ def chosen(ev: Evaluator, choice: Choice) -> Argument:
     return Argument(Node(ev.tokens, choice.mark), frame, ev, _declared_value(ev, site, frame))
 
 
-def _around(ev: Evaluator, choice: Choice) -> Enclosing:
+def _around(ev: Evaluator, choice: Choice) -> UnreadCode:
     site = choice.site
-    if site.written and (around := Enclosing.of_type(ev.tokens, site.span, _HARMLESS)).remark:
+    if site.written and (around := UnreadCode.of_type(ev.tokens, site.span, _HARMLESS)).remark:
         return around
     if isinstance(site.statement, Variable) and site.alone:
-        return Enclosing.of_variable(ev, site.statement, _HARMLESS)
-    return Enclosing()
+        return UnreadCode.of_variable(ev, site.statement, _HARMLESS)
+    return UnreadCode()
 
 
 def _declared_value(ev: Evaluator, site: Site, frame: Frame) -> Value:

@@ -18,8 +18,8 @@ from ...evaluation.objects import Use
 from ...evaluation.values import Group
 from ...syntax.source import Source, Text
 from ..document import Document, Listed, Request
-from ..enclosing import Enclosing
 from ..script import Script, Site, check_words
+from ..unread import UnreadCode
 from . import operations, printouts, tensors
 from .library import CuteLibrary
 from .lowering import Thing, lowered
@@ -40,7 +40,7 @@ class Evaluated(NamedTuple):
     location: Location
     notes: tuple[str, ...] = ()
     warnings: tuple[str, ...] = ()
-    around: Enclosing = Enclosing()
+    around: UnreadCode = UnreadCode()
 
 
 class Found(NamedTuple):
@@ -103,14 +103,14 @@ class CuteDocument(Document):
         argument = self.script.evaluate(site)
         thing, ev = _thing(argument), argument.evaluator
         name = site.variable.name if site.variable else ""
-        around = Enclosing.of(ev, site, _HARMLESS, site in self.script.final)
+        around = UnreadCode.of(ev, site, _HARMLESS, site in self.script.final)
         if (
             site.inline
             and not around.doubt
             and isinstance(thing, Term)
             and isinstance(thing.function, Swizzle)
         ):
-            around = Enclosing("what it swizzles is not understood")
+            around = UnreadCode("what it swizzles is not understood")
         notes = (*self._source.notes, *ev.notes, *around.notes)
         return Evaluated(thing, name, site.location, notes, (*ev.warnings, *around.warnings), around)
 

@@ -15,7 +15,7 @@ from ...core.layout import CopyAtom, Layout
 from ...hardware.instructions.ptx_operands import REACH, SEAM, read_statement
 from ...syntax.source import COMMENT
 from ..document import Document, Listed, Request
-from .surroundings import Surroundings
+from .context import NameContext
 
 if TYPE_CHECKING:  # Text in other notations should not wait for the tables.
     from ...hardware.instructions.instruction import Instruction
@@ -58,7 +58,7 @@ class _Use(NamedTuple):
     name: str
     rest: str
     location: Location
-    around: Surroundings
+    around: NameContext
 
 
 def _spans(text: str) -> list[tuple[int, int]]:
@@ -90,7 +90,7 @@ def _uses(request: Request) -> list[_Use]:
         if key not in uses:
             if len(uses) == _MOST_NAMES:
                 raise LimitError(f"the text has more than the limit of {_MOST_NAMES} different instructions")
-            around = Surroundings.of(code, start, end, FIELD)
+            around = NameContext.of(code, start, end, FIELD)
             uses[key] = _Use(f"{name} {key[1]}".strip(), name, rest, source.locate(start, end), around)
     counts = Counter(name for name, _ in uses)
     return [

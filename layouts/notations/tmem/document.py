@@ -14,7 +14,7 @@ from ...evaluation.defines import Defines
 from ...hardware.arch import find_arch
 from ...hardware.tmem.geometry import ARCH, tmem_target
 from ..document import Document, Listed, Request
-from ..instruction.surroundings import Surroundings
+from ..instruction.context import NameContext
 
 if TYPE_CHECKING:
     from ..mojo.accumulator import Accumulator
@@ -31,10 +31,10 @@ def _on_target(layout: Layout, request: Request) -> Layout:
     return replace(layout, notes=(*layout.notes, *request.source.notes))
 
 
-def _around(use: Use) -> Surroundings:
+def _around(use: Use) -> NameContext:
     from .uses import OPTIONS
 
-    return Surroundings.of(use.code, *use.span, OPTIONS)
+    return NameContext.of(use.code, *use.span, OPTIONS)
 
 
 class TmemDocument(Document):

@@ -6,7 +6,6 @@ import re
 from dataclasses import replace
 from typing import Any, NamedTuple
 
-from ...analysis.tmem.placing import place
 from ...core.arguments import word_among
 from ...core.dtypes import dtype_named
 from ...core.errors import LayoutError, MissingOption, MissingSymbols, Need
@@ -15,6 +14,7 @@ from ...evaluation.defines import Defines
 from ...hardware.tmem.geometry import ARCH
 from ...hardware.tmem.instruction_descriptor import InstructionDescriptor, decode_instruction
 from ...hardware.tmem.placement import Placement
+from ...hardware.tmem.placing import place
 from ...hardware.tmem.shapes import FP4_KINDS, KINDS, Mma, legal_ks, legal_ns
 from ...hardware.tmem.transfer import SHAPES, SPLIT, Transfer
 

@@ -18,7 +18,7 @@ from ...core.wording import quoted, shape_text
 from ...evaluation.defines import Define
 from ...syntax.source import Source, Text
 from ..document import Document, Listed, Request
-from ..enclosing import Enclosing
+from ..unread import UnreadCode
 from . import shared
 from .attributes import SHARED, Row, TensorType
 from .detection import is_printout, is_ttgir
@@ -138,7 +138,7 @@ class TtgirDocument(TritonDocument):
             encoded = next((e for e in found if e.shape == shape), encoded._replace(shape=None, dtype=None))
         sliced = "A memdesc is a slice of this tile. Its type does not say where, so this is the whole tile."
         applied = self.module.applied(encoded)
-        around = Enclosing(f"{quoted(applied)} beside it is not evaluated" * bool(applied))
+        around = UnreadCode(f"{quoted(applied)} beside it is not evaluated" * bool(applied))
         around.check(pick, self.module.locate(encoded), _WHOLE)
         return Picked(self.module.type(encoded), encoded.stem, (sliced,) * encoded.sliced, around.warnings)
 
@@ -175,7 +175,7 @@ class GluonDocument(TritonDocument):
         site = self._sites[self.choose(final[0] if pick is None and len(final) == 1 else pick)]
         argument = self._script.evaluate(site)
         type = argument.of(Gluon, "encoding", "a Gluon layout").type
-        around = Enclosing.of(argument.evaluator, site, HARMLESS, site.name in final)
+        around = UnreadCode.of(argument.evaluator, site, HARMLESS, site.name in final)
         around.check(pick, site.location, _WHOLE)
         name = site.variable.name if site.variable else ""
         return Picked(type, name, (*argument.evaluator.notes, *around.notes), around.warnings)

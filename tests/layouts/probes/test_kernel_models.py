@@ -7,9 +7,9 @@ would pass a card that behaves as drawn, and fail one that does not.
 import numpy as np
 import pytest
 
-from tilescope.layouts.analysis.tmem.placing import place
 from tilescope.layouts.hardware.arch import find_arch
 from tilescope.layouts.hardware.tmem.instruction_descriptor import decode_instruction
+from tilescope.layouts.hardware.tmem.placing import place
 from tilescope.layouts.hardware.tmem.shared_descriptor import decode_shared
 from tilescope.layouts.probes.codings import coding_of
 from tilescope.layouts.probes.judging import conclude

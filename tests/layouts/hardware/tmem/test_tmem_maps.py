@@ -6,8 +6,8 @@ from reference.digest_tables import cases, digest
 from support.sources import refusal
 
 import tilescope as ts
-from tilescope.layouts.analysis.tmem.placing import place, tmem_cells
 from tilescope.layouts.hardware.tmem.atlas import entries
+from tilescope.layouts.hardware.tmem.placing import place, tmem_cells
 from tilescope.layouts.hardware.tmem.reach import through, widest
 from tilescope.layouts.hardware.tmem.transfer import SHAPES, Transfer, all_transfers
 from tilescope.layouts.notations.tmem.spellings import read_placement

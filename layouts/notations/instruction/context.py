@@ -43,12 +43,12 @@ def _open_calls(before: str) -> list[str]:
     return [call for call in reversed(opened) if call[:-1]]
 
 
-class Surroundings(NamedTuple):
+class NameContext(NamedTuple):
     doubt: str = ""  # What was not read, though it may change the layout that is meant.
     in_code: bool = False
 
     @classmethod
-    def of(cls, text: str, start: int, end: int, options: re.Pattern[str]) -> Surroundings:
+    def of(cls, text: str, start: int, end: int, options: re.Pattern[str]) -> NameContext:
         """Of the name at text[start:end], where comments are blank. `options` are read after it."""
         before = text[max(0, start - _REACH) : start]
         after = text[end : end + _REACH]

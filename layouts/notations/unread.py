@@ -21,13 +21,13 @@ _OPERATORS = frozenset("*/%+")
 _QUESTIONS = re.compile(r"shape|stride|rank|(?:co)?size|order|\w+_per_\w+|get_lengths|calculate_index")
 
 
-class Enclosing(NamedTuple):
+class UnreadCode(NamedTuple):
     doubt: str = ""  # Why this layout may not be the one that is meant, unless it was picked.
     remark: str = ""  # The same, where it is likely enough to be meant.
     notes: tuple[str, ...] = ()
 
     @classmethod
-    def of(cls, ev: Evaluation, site: Site, harmless: re.Pattern[str], final: bool) -> Enclosing:
+    def of(cls, ev: Evaluation, site: Site, harmless: re.Pattern[str], final: bool) -> UnreadCode:
         """`harmless` matches the calls and templates that hold a layout and leave it as it is.
 
         `final` says that no layout that is listed builds on this one.
@@ -52,7 +52,7 @@ class Enclosing(NamedTuple):
         return cls.of_variable(ev, site.variable, harmless) if final else cls()
 
     @classmethod
-    def of_variable(cls, ev: Evaluation, variable: Variable, harmless: re.Pattern[str]) -> Enclosing:
+    def of_variable(cls, ev: Evaluation, variable: Variable, harmless: re.Pattern[str]) -> UnreadCode:
         """A note on the first thing that later code makes of it."""
         for at in islice(_later_uses(ev, variable), _MOST_USES):
             if maker := _maker(ev.tokens, at, harmless):
@@ -61,7 +61,7 @@ class Enclosing(NamedTuple):
         return cls()
 
     @classmethod
-    def of_type(cls, tokens: Tokens, span: Span, harmless: re.Pattern[str]) -> Enclosing:
+    def of_type(cls, tokens: Tokens, span: Span, harmless: re.Pattern[str]) -> UnreadCode:
         """For a type that is shown wherever it is written, as CK's encodings are."""
         if holder := _holder(tokens, span.start, harmless):
             return cls(remark=f"it stands inside {holder}, which is not evaluated")

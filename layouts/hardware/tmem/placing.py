@@ -8,10 +8,10 @@ from ...core.dtypes import find_dtype
 from ...core.errors import LayoutError, LimitError
 from ...core.limits import check_size
 from ...core.wording import either
-from ...hardware.tmem.geometry import LANES
-from ...hardware.tmem.placement import DATA_PATHS, ROLES, SCALES, Placement
-from ...hardware.tmem.shapes import describe_ns, legal_ms, legal_ns
 from ...syntax.shapes import Shape, read_shape
+from .geometry import LANES
+from .placement import DATA_PATHS, ROLES, SCALES, Placement
+from .shapes import describe_ns, legal_ms, legal_ns
 
 MOST_COLUMNS = 8192  # Of one buffer: far more than fits, so that a plan can still say by how much.
 A_TYPES = ("bf16", "f16", "tf32", "e4m3", "e5m2", "s8", "u8", "e2m1")
