@@ -11,6 +11,8 @@ from typing import Any
 import click
 
 from ...layouts.core.errors import LayoutError
+from ..figures.writers import ENDINGS
+from ..states import ViewState
 from .command import refuse, section_of
 from .options import Callback, Decorator, section, together
 from .texts import files_read
@@ -45,7 +47,7 @@ class Output:
         """With the user's own text for some fields of the page state, which only --embed writes."""
         return replace(self, source=source)
 
-    def save(self, thing: object, state: Mapping[str, Any] | None = None, **own: Any) -> None:
+    def save(self, thing: object, state: ViewState | None = None, **own: Any) -> None:
         """Write a thing's view, with its `own` options. `state` replaces the page state that reopens it.
 
         No file changes unless every one can be drawn.
@@ -57,10 +59,11 @@ class Output:
 
         for path in self.paths:
             refuse_overwriting(path)
-        figure, options, record = prepare(thing, {**self.options, **own})
-        state = state or record.state
-        record = record._replace(state={**state, **self.source} if state and options.embed else state)
-        contents = {path: render(figure, format_of(path), options, record) for path in self.paths}
+        figure, options, usual, view = prepare(thing, {**self.options, **own})
+        state = state or usual
+        if state and options.embed:
+            state = replace(state, **self.source)
+        contents = {path: render(figure, format_of(path), options, state, view) for path in self.paths}
         if (collected := click.get_current_context().find_object(Collected)) is not None:
             collected.update(contents)
             return
@@ -98,7 +101,7 @@ def with_output(*own: Decorator, required: bool = False) -> Decorator:
             _check(files)
             command(*arguments, output=files, **given)
 
-        formats = "Write a .svg, .png, .pdf, .tex, .html, .csv, .md or .json file. May be repeated."
+        formats = f"Write a file: {ENDINGS}. May be repeated."
         return together(
             picture_option("-o", "--output", metavar="FILE", multiple=True, required=required, help=formats),
             *own,

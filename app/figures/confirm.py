@@ -5,7 +5,6 @@ from __future__ import annotations
 from collections.abc import Sequence
 from dataclasses import replace
 from math import prod
-from typing import Any
 
 import numpy as np
 
@@ -25,6 +24,7 @@ from ...layouts.probes.report import (
     Report,
     Result,
 )
+from ..states import ConfirmState
 from .colours import BAD, GOOD, HUES
 from .compare import comparison_figure
 from .figure import Figure, Key, Table, beside, same
@@ -175,13 +175,13 @@ def report_figure(report: Report, *, probe: str | None = None) -> Figure:
     return figure
 
 
-def report_state(report: Report, *, probe: str | None = None) -> dict[str, Any]:
+def report_state(report: Report, *, probe: str | None = None) -> ConfirmState:
     """No link holds a report, so an export carries the part of it that is drawn."""
     result = _chosen(report, probe)
     results = _drawn_with(report, result)
     methods = {kind: method for kind, method in report.methods.items() if kind == result.kind}
     part = report._replace(results=results, planned=len(results), methods=methods)
-    return {"page": "confirm", "report": part.to_json(), "probe": result.name}
+    return ConfirmState(report=part.to_json(), probe=result.name)
 
 
 VIEWS = (View("result", instance_of(Report), report_figure, report_state),)

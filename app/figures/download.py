@@ -8,8 +8,10 @@ from collections.abc import Callable, Mapping
 from dataclasses import replace
 from typing import Any, NamedTuple
 
-from .embedded import Record
-from .export import render
+from ...layouts.core.layout import Layout
+from ...layouts.notations.translate import query_for
+from ..states import STATES, ViewState
+from .export import find_format, render
 from .figure import Figure, Pick
 from .marks import Chart
 from .options import Options
@@ -22,13 +24,16 @@ class Order(NamedTuple):
     view: str
     format: str
     options: Options
-    state: Callable[[], Mapping[str, Any]]  # The page's, with or without what is not drawn.
+    state: Callable[[], ViewState]  # The page's, with or without what is not drawn.
     zoomed: Options  # Its crop is what each grid on the page is zoomed to.
     picks: tuple[Pick, ...]  # The page's pins.
 
 
-def page_state(page: str, fields: Callable[[], Mapping[str, Any]]) -> dict[str, Any]:
-    return {"page": page, **fields()}
+def page_state(page: str, fields: Callable[[], Mapping[str, Any]]) -> ViewState:
+    given = {
+        name: query_for(value) if isinstance(value, Layout) else value for name, value in fields().items()
+    }
+    return STATES[page].restore(given)
 
 
 def _as_on_screen(whole: Figure, order: Order) -> Options:
@@ -53,17 +58,17 @@ def preview(order: Order) -> dict[str, Any]:
     options = _as_on_screen(figure, order)
     own: dict[str, Any] = {"title": figure.title, "caption": "\n".join(figure.caption)}
     own["panels"] = [[name, panel.title or name] for name, panel in figure.panels.items()]
-    if order.format in ("csv", "md", "json"):
-        text = render(figure, order.format, options, Record(order.state(), order.view)).decode()
+    if find_format(order.format).is_table:
+        text = render(figure, order.format, options, order.state(), order.view).decode()
         lines = text.split("\n", _PREVIEWED)
         cut = [line if len(line) <= 400 else line[:400] + "…" for line in lines[:_PREVIEWED]]
-        return own | {"text": "\n".join(cut + ["…"] * bool(any(lines[_PREVIEWED:])))}
+        return own | {"text": "\n".join([*cut, "…"] if any(lines[_PREVIEWED:]) else cut)}
     return own | {"picture": zlib.compress(render(figure, "svg", options), 1)}
 
 
 def download(order: Order) -> dict[str, Any]:
     figure = order.build()
     options = _as_on_screen(figure, order)
-    data = render(figure, order.format, options, Record(order.state(), order.view))
+    data = render(figure, order.format, options, order.state(), order.view)
     stem = "-".join(re.findall(r"[a-z0-9_]+", (options.title or figure.title or order.view).lower()))
     return {"name": f"{stem[:70].strip('-') or 'figure'}.{order.format}", "data": zlib.compress(data, 1)}

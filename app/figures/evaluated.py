@@ -1,20 +1,20 @@
 """A page's state without its source: what an export holds unless the user asks to embed that.
 
 Each page has a function that evaluates the texts on show and writes the results as canonical text.
-Of all other fields only numbers, flags and single words pass, so a new field cannot leak by default.
+Of all other fields only numbers, flags and single words pass, so a new field or page cannot leak by default.
 """
 
 from __future__ import annotations
 
 import re
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator
 from contextlib import suppress
 from dataclasses import replace
-from typing import Any
+from numbers import Integral
+from typing import TYPE_CHECKING, Any, TypeVar
 
 from ...layouts.core.errors import LayoutError
 from ...layouts.core.layout import Layout
-from ...layouts.core.limits import nesting_limit
 from ...layouts.core.memory import Memory
 from ...layouts.core.query import Query
 from ...layouts.core.wording import shape_text
@@ -22,16 +22,28 @@ from ...layouts.notations.ck.encoding import Encoding
 from ...layouts.notations.document import Document
 from ...layouts.notations.evaluated import layout_query, layout_table, toml_text
 from ...layouts.notations.reading import evaluate, read
+from ..states import (
+    CompareState,
+    ConfirmState,
+    ExploreState,
+    InstructionsState,
+    SharedMemoryState,
+    TensorMemoryState,
+    ViewState,
+)
 from .figure import Figure, unquoted
 
-State = Mapping[str, Any]
+if TYPE_CHECKING:
+    from .product.grids import Side
+
+State = TypeVar("State", bound=ViewState)
 
 _WORD = re.compile(r"[\w.:,]{0,48}")
-# Even one word of these is text.
-_TYPED = ("words", "other", "memory", "fix", "plan", "addresses", "global_addresses")
+# These fields hold what the user typed, so not even a single word of them passes.
+_FREE_TEXT = ("words", "other", "memory", "fix", "plan", "addresses", "global_addresses", "own_report")
 
 
-class Drawn:
+class _Redactor:
     """Takes from a layout or a memory the user's names that a figure does not show."""
 
     def __init__(self, figure: Figure) -> None:
@@ -58,100 +70,89 @@ class Drawn:
 
 
 def _is_plain(value: object) -> bool:
-    if isinstance(value, Query):
-        return False
-    if isinstance(value, list | tuple):
+    if isinstance(value, tuple) and not isinstance(value, Query):
         return all(map(_is_plain, value))
-    if isinstance(value, str):
-        return bool(_WORD.fullmatch(value))
-    return not isinstance(value, Mapping | Layout | Memory)
+    return bool(_WORD.fullmatch(value)) if isinstance(value, str) else isinstance(value, Integral | None)
 
 
-def _read(given: Any, make: Callable[[Any, str | None], Any] = evaluate) -> Any:
-    """Whatever `make` makes of a stored query, with the pick that a page would take."""
-    reading = read(Query.restore(given), make)
+def _plain(state: State) -> State:
+    """The state with every field that may hold source put back to its default."""
+    kept = {
+        name: value
+        for name, value in vars(state).items()
+        if _is_plain(value) and not (name in _FREE_TEXT and isinstance(value, str))
+    }
+    return type(state)(**kept)
+
+
+def _read(query: Query, make: Callable[[Any, str | None], Any] = evaluate) -> Any:
+    """Whatever `make` makes of a query, with the pick that a page would take."""
+    reading = read(query, make)
     if reading.problem:
         raise reading.problem
     return reading.layout
 
 
-def _familiar(layout: Layout, query: Query | None) -> Iterator[Query]:
-    """Texts that users know better than TOML, and that may give the very same layout."""
-    from .product import side_in
+def _side_in(query: Query) -> Side | None:
+    from .product import side_in  # The instructions take long to import, and most exports have none.
 
+    return side_in(query)
+
+
+def _familiar(layout: Layout, query: Query) -> Iterator[Query]:
+    """Texts that users know better than TOML, and that may give the very same layout."""
     with suppress(LayoutError):
-        if query and layout.slots and (side := side_in(query)):
+        if layout.slots and (side := _side_in(query)):
             yield side.query(query.operand)
     if isinstance(layout.origin, Encoding):
         yield Query.of(str(layout.origin), arch=layout.arch)
 
 
-def _layout(given: Any, drawn: Drawn) -> dict[str, Any]:
-    """`given` is a stored query, or a layout that a page has evaluated already."""
-    if isinstance(given, Layout):
-        whole, source = given, given.source
-    else:
-        whole, source = _read(given), Query.restore(given)
-    exact = layout_query(drawn.layout(whole))
-    for query in _familiar(whole, source):
-        if (again := read(query).layout) and layout_query(drawn.layout(again)) == exact:
-            return query.stored()
-    return exact.stored()
+def _layout(source: Query, redactor: _Redactor) -> Query:
+    if not source.text:
+        return Query()
+    layout = _read(source)
+    exact = layout_query(redactor.layout(layout))
+    for query in _familiar(layout, source):
+        if (again := read(query).layout) and layout_query(redactor.layout(again)) == exact:
+            return query
+    return exact
 
 
-def _layouts(state: State, drawn: Drawn, *fields: str) -> dict[str, Any]:
-    return {field: _layout(state[field], drawn) for field in fields if field in state}
+def _memory(query: Query, redactor: _Redactor, **tile: Any) -> Memory:
+    from ...layouts.notations.memory.reading import parse_memory
+
+    given = {name: value for name, value in tile.items() if value}
+    return redactor.memory(
+        parse_memory(dict(query.files), define=dict(query.define), pick=query.pick, **given)
+    )
 
 
-def _explore(state: State, drawn: Drawn) -> State:
-    return _layouts(state, drawn, "source")
-
-
-def _compare(state: State, drawn: Drawn) -> State:
-    if state.get("tab") == "algebra":
-        from ...layouts.notations.cute.reader import open_cute
-        from ...layouts.notations.cute.worked import work_through
+def _compare(state: CompareState, redactor: _Redactor) -> CompareState:
+    if state.tab == "algebra":
+        from ...layouts.notations.cute.worked import work_query
         from .compare.algebra import expression_of
 
-        query = Query.restore(state["expression"])
-        with nesting_limit():
-            worked = work_through(open_cute(dict(query.files), dict(query.define)), query.pick)
-        return {"expression": Query.of(expression_of(worked)).stored()}
-    titles = {"titles": state["titles"]} if "titles" in state else {}
-    return _layouts(state, drawn, "a", "b", "accumulator", "next_a") | titles
+        return replace(_plain(state), expression=Query.of(expression_of(work_query(state.expression))))
+    a, b, first, second = (
+        _layout(one, redactor) for one in (state.a, state.b, state.accumulator, state.next_a)
+    )
+    return replace(_plain(state), a=a, b=b, accumulator=first, next_a=second, titles=state.titles)
 
 
-def _memory(given: Any, state: State, drawn: Drawn) -> dict[str, Any]:
-    from ...layouts.notations.memory.reading import parse_memory
-    from .banks.state import memory_text
+def _shared_memory(state: SharedMemoryState, redactor: _Redactor) -> SharedMemoryState:
+    from .banks.state import memory_text, state_traffic, traffic_state
 
-    if not isinstance(given, Memory):
-        query, tile = (
-            Query.restore(given),
-            {key: state.get(key) or None for key in ("shape", "dtype", "arch")},
-        )
-        given = parse_memory(dict(query.files), define=dict(query.define), pick=query.pick, **tile)
-    return {"memory": Query.of(memory_text(drawn.memory(given))).stored(), "shape": shape_text(given.shape)}
-
-
-def _shared_memory(state: State, drawn: Drawn) -> State:
-    if state.get("mode") == "addresses":
-        from ...layouts.analysis.address_text import read_instruction
-        from ...layouts.hardware.shared_ops import has_width, is_copy
-        from .banks.state import traffic_state
-
-        how = {"op": state.get("address_op", "ld"), "arch": state.get("arch"), "wave": state.get("wave")}
-        lane_bytes = state.get("address_bytes", 4) if has_width(how["op"]) else None
-        sources = state.get("global_addresses", "").strip() if is_copy(how["op"]) else ""
-        traffic = read_instruction(
-            state["addresses"], lane_bytes=lane_bytes, global_text=sources or None, **how
-        )
-        return {key: text for key, text in traffic_state(traffic).items() if key.endswith("addresses")}
-    fix = {"fix": state["fix"]} if isinstance(state.get("fix"), int) else {}
-    return (
-        _memory(state.get("memory", "row_major"), state, drawn)
-        | _layouts(state, drawn, "write", "read")
-        | fix
+    if state.mode == "addresses":
+        listed = traffic_state(state_traffic(state))
+        return replace(_plain(state), addresses=listed.addresses, global_addresses=listed.global_addresses)
+    memory = _memory(state.memory, redactor, shape=state.shape, dtype=state.dtype, arch=state.arch)
+    return replace(
+        _plain(state),
+        memory=Query.of(memory_text(memory)),
+        shape=shape_text(memory.shape),
+        write=_layout(state.write, redactor),
+        read=_layout(state.read, redactor),
     )
 
 
@@ -172,69 +173,79 @@ def _tmem_access(document: Any, pick: str | None) -> Query:
     return Query.of(f"{found.placement}{via}" if found.placement else str(found.transfer), arch=request.arch)
 
 
-def _tensor_memory(state: State, drawn: Drawn) -> State:
+def _tensor_memory(state: TensorMemoryState) -> TensorMemoryState:
     from ...layouts.analysis.tmem.planner import tmem_plan
     from ...layouts.hardware.tmem.fields import is_wide
     from ...layouts.hardware.tmem.instruction_descriptor import decode_instruction
     from ...layouts.hardware.tmem.shared_descriptor import decode_shared
 
-    match state.get("tab", "plan"):
+    plain, text = _plain(state), state.descriptor
+    match state.tab:
         case "plan":
-            return {"plan": tmem_plan(state["plan"]).plan.to_toml()}
+            return replace(plain, plan=tmem_plan(state.plan).plan.to_toml())
         case "access":
-            return {"access": _read(state["access"], _tmem_access).stored()}
+            return replace(plain, access=_read(state.access, _tmem_access))
         case "mojo":
-            accumulator = _read(state["mojo"], lambda document, pick: document.accumulator(pick))
-            return {"mojo": Query.of(str(accumulator)).stored()}
-    text = state["descriptor"]
-    descriptor = decode_shared(text) if is_wide(text) else decode_instruction(text, state.get("kind", "f16"))
-    return {"descriptor": str(descriptor)}
+            accumulator = _read(state.mojo, lambda document, pick: document.accumulator(pick))
+            return replace(plain, mojo=Query.of(str(accumulator)))
+    descriptor = decode_shared(text) if is_wide(text) else decode_instruction(text, state.kind)
+    return replace(plain, descriptor=str(descriptor))
 
 
-def _instructions(state: State, drawn: Drawn) -> State:
+def _instruction(query: Query) -> Query:
+    """The page takes text that `side_in` does not only if it is exactly a tcgen05 instruction's name."""
+    side = _side_in(query)
+    return side.query() if side else Query.of(query.text.strip())
+
+
+def _instructions(state: InstructionsState, redactor: _Redactor) -> InstructionsState:
     from ...layouts.notations.gemm import gemm_in
-    from .product import side_in
 
-    if state.get("tab") == "gemm":
-        gemm = gemm_in(Query.restore(state["gemm_given"]))
-        if gemm.is_built:
-            return {"gemm_given": gemm.query.stored()}
-        operands = {name: layout_table(drawn.layout(layout)) for name, layout in gemm.operands.items()}
-        text = toml_text("gemm", {"title": gemm.title, "grain": gemm.grain, **operands})
-        return {"gemm_given": Query.of(text).stored()}
-    queries = {field: Query.restore(state[field]) for field in ("chosen", "beside") if state.get(field)}
-    # The page takes any other text only if it is exactly the name of an instruction in tensor memory.
-    return {
-        field: (side.query() if (side := side_in(query)) else Query.of(query.text.strip())).stored()
-        for field, query in queries.items()
-    }
+    if state.tab != "gemm":
+        beside = state.beside and _instruction(state.beside)
+        return replace(_plain(state), chosen=_instruction(state.chosen), beside=beside)
+    gemm = gemm_in(state.gemm_given)
+    if gemm.is_built:
+        return replace(_plain(state), gemm_given=gemm.query)
+    operands = {name: layout_table(redactor.layout(layout)) for name, layout in gemm.operands.items()}
+    text = toml_text("gemm", {"title": gemm.title, "grain": gemm.grain, **operands})
+    return replace(_plain(state), gemm_given=Query.of(text))
 
 
-def _confirm(state: State, drawn: Drawn) -> State:
-    """A report holds results, and no source. The form is here only if its layout is drawn."""
-    kept = {field: state[field] for field in ("report", "probe") if field in state}
-    if state.get("tab") == "operand" and "instruction" in state:
-        from .product import side_in
+def _confirm(state: ConfirmState, redactor: _Redactor) -> ConfirmState:
+    """A report holds results, and no source. The state has a form only if the form's layout is drawn."""
+    from .banks.state import memory_text
 
-        side = side_in(Query.of(state["instruction"]))
-        kept["instruction"] = side.instruction.name if side else ""
-    if state.get("memory"):
-        tile = {"shape": shape_text(_read(state["layout"]).shape), **state}
-        kept["memory"] = Query.restore(_memory(state["memory"], tile, drawn)["memory"]).text
-    return kept | _layouts(state, drawn, "layout", "partner")
-
-
-_PAGES: dict[str, Callable[[State, Drawn], State]] = {
-    "explore": _explore,
-    "compare": _compare,
-    "shared_memory": _shared_memory,
-    "tensor_memory": _tensor_memory,
-    "instructions": _instructions,
-    "confirm": _confirm,
-}
+    side = _side_in(Query.of(state.instruction)) if state.tab == "operand" and state.instruction else None
+    memory = ""
+    if state.memory:
+        tile = {"shape": state.shape or _read(state.layout).shape, "dtype": state.dtype, "arch": state.arch}
+        memory = memory_text(_memory(Query.of(state.memory), redactor, **tile))
+    return replace(
+        _plain(state),
+        report=state.report,
+        probe=state.probe,
+        instruction=side.instruction.name if side else "",
+        memory=memory,
+        layout=_layout(state.layout, redactor),
+        partner=_layout(state.partner, redactor),
+    )
 
 
-def without_source(state: State, figure: Figure) -> State:
+def without_source(state: ViewState, figure: Figure) -> ViewState:
     """The state that reopens `figure`, which was drawn from `state`."""
-    plain = {name: value for name, value in state.items() if name not in _TYPED and _is_plain(value)}
-    return plain | dict(_PAGES[state["page"]](state, Drawn(figure)))
+    redactor = _Redactor(figure)
+    match state:
+        case ExploreState():
+            return replace(_plain(state), source=_layout(state.source, redactor))
+        case CompareState():
+            return _compare(state, redactor)
+        case SharedMemoryState():
+            return _shared_memory(state, redactor)
+        case TensorMemoryState():
+            return _tensor_memory(state)
+        case InstructionsState():
+            return _instructions(state, redactor)
+        case ConfirmState():
+            return _confirm(state, redactor)
+    return _plain(state)

@@ -13,6 +13,7 @@ from ...layouts.core.layout import Layout
 from ...layouts.core.query import Query
 from ...layouts.core.wording import coordinate, numbered, plural
 from ...layouts.notations.gemm import Gemm, gemm_in
+from ..states import InstructionsState
 from .figure import Axis, Figure, Grid, Mosaic, Pick, Tie, warning_lines
 from .ownership import LABELS_KEY, PLAIN, Look, holders_text, legend, read_look, tile_grid, unmapped_grid
 from .views import View
@@ -110,11 +111,15 @@ def _is_operand(thing: object) -> bool:
         return False
 
 
-def gemm_figure(layout: Layout, **options: Any) -> Figure:
-    """The product that a layout is an operand of. `at` marks an element of C."""
+def _chosen(layout: Layout, **options: Any) -> tuple[Gemm, Look, Pick | None]:
     assert layout.source is not None
     gemm, look = gemm_in(layout.source), read_look(**options)
-    return arranged(gemm, replace(look, at=None), None if look.at is None else cell_of(gemm, look.at))
+    return gemm, replace(look, at=None), None if look.at is None else cell_of(gemm, look.at)
+
+
+def gemm_figure(layout: Layout, **options: Any) -> Figure:
+    """The product that a layout is an operand of. `at` marks an element of C."""
+    return arranged(*_chosen(layout, **options))
 
 
 def cell_of(gemm: Gemm, at: Sequence[int]) -> Pick:
@@ -123,18 +128,15 @@ def cell_of(gemm: Gemm, at: Sequence[int]) -> Pick:
     return Pick("C", int(np.ravel_multi_index(outer, result.shape[:-1])), column)
 
 
-def state_for(query: Query, pick: Pick | None = None, **look: object) -> dict[str, Any]:
+def state_for(query: Query) -> InstructionsState:
     """The state of the Instructions page that shows this product."""
-    state = {"page": "instructions", "tab": "gemm", "gemm_form": "given", "gemm_given": query.stored()}
-    chosen = {**look, "selected": pick and list(pick)}
-    return state | {f"gemm_{name}": value for name, value in chosen.items() if value is not None}
+    return InstructionsState(tab="gemm", gemm_form="given", gemm_given=query)
 
 
-def _state(layout: Layout, **options: Any) -> dict[str, Any]:
+def _state(layout: Layout, **options: Any) -> InstructionsState:
+    _, look, pick = _chosen(layout, **options)
     assert layout.source is not None
-    look = read_look(**options)
-    pick = None if look.at is None else cell_of(gemm_in(layout.source), look.at)
-    return state_for(layout.source, pick, **{name: getattr(look, name) for name in options if name != "at"})
+    return replace(state_for(layout.source), gemm_colour=look.colour, gemm_warp=look.warp, gemm_selected=pick)
 
 
 VIEWS = (View("gemm", _is_operand, gemm_figure, _state, ("colour", "warp", "at")),)

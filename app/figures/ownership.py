@@ -19,6 +19,7 @@ from ...layouts.core.layout import Layout
 from ...layouts.core.wording import coordinate, quoted
 from ...layouts.notations.translate import query_for
 from ...layouts.syntax.source import numbers
+from ..states import ExploreState
 from .colours import EMPTY, HOLE, Paint, faded, paint, warp_name
 from .figure import (
     OUTSIDE,
@@ -367,12 +368,9 @@ def read_look(
     )
 
 
-def explore_state(layout: Layout, **options: Any) -> dict[str, Any]:
+def explore_state(layout: Layout, **options: Any) -> ExploreState:
     """The state of the page Explore that shows a layout with the options of `read_look`."""
-    look = {
-        name: value for name, value in asdict(read_look(**options)).items() if value != getattr(PLAIN, name)
-    }
-    return {"page": "explore", "source": query_for(layout).stored(), **look}
+    return ExploreState(source=query_for(layout), **asdict(read_look(**options)))
 
 
 def layout_view(name: str, builder: Callable[[Layout, Look], Figure]) -> View:

@@ -120,7 +120,7 @@ def _pictures(panel: Chart | Plot) -> dict[str, Any]:
             items = plots.draw_plot(plots.Frame(panel, panel.width, panel.height), THEMES[name], None)
         else:
             items = plots.draw_chart(panel, 1, THEMES[name])
-        pictures[name] = svg.write(Drawing(width, height, "", "", [Group("", items, left, top)]))
+        pictures[name] = svg.markup(Drawing(width, height, "", "", [Group("", items, left, top)]))
     frame = [left / width, top / height, panel.width / width, panel.height / height]
     return {"pictures": pictures, "frame": frame, "aspect": width / height}
 

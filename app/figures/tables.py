@@ -1,4 +1,4 @@
-"""A layout's or a figure's table, as CSV and as versioned JSON."""
+"""A layout's table, as CSV and as versioned JSON."""
 
 from __future__ import annotations
 
@@ -6,24 +6,19 @@ import csv
 import io
 import json
 import re
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from ...layouts.analysis.ownership import summarise
-from ...layouts.core.errors import LimitError
 from ...layouts.core.layout import Layout
 from ...layouts.notations.ck import detail
 from ...layouts.notations.ck.encoding import Encoding
 from .drawing.items import one_line
-from .drawing.labels import Window
-from .figure import OUTSIDE, Figure, Grid, Label, Numbers, Table
-from .marks import Chart, Plot
 
 VERSION = 1  # Of a layout's or a table's JSON. docs/export.md lists the fields.
-_MOST_CELLS = 2**20
 _HOLDER = ("thread", "warp", "lane", "value")
 _FORMULA = re.compile(r"[\s\x00-\x1f]*[-=+@\uff1d\uff0b\uff0d\uff20]|[\t\r]")
 
@@ -33,7 +28,7 @@ def inert_cell(value: object) -> object:
     return f"'{value}" if isinstance(value, str) and _FORMULA.match(value) else value
 
 
-def _csv(rows: Iterable[Sequence[object]]) -> str:
+def csv_text(rows: Iterable[Sequence[object]]) -> str:
     text = io.StringIO()
     lines = (
         [one_line(cell) if isinstance(cell, str) else cell for cell in map(inert_cell, row)] for row in rows
@@ -55,10 +50,10 @@ def to_csv(layout: Layout, kept: NDArray[np.bool_] | None = None) -> str:
         names, columns = [*names, "cta"], [*columns, cta]
     table = np.column_stack(columns)[slice(None) if kept is None else kept.ravel()]
     if layout.slots:
-        return _csv([[*names, "slot"], *([*row, layout.slots[row[3]]] for row in table.tolist())])
+        return csv_text([[*names, "slot"], *([*row, layout.slots[row[3]]] for row in table.tolist())])
     row = ",".join(["%d"] * len(columns)) + "\n"
     chunks = np.array_split(table, len(table) // 65536 + 1)
-    return _csv([names]) + "".join(row * len(chunk) % tuple(chunk.ravel().tolist()) for chunk in chunks)
+    return csv_text([names]) + "".join(row * len(chunk) % tuple(chunk.ravel().tolist()) for chunk in chunks)
 
 
 def describe(layout: Layout) -> dict[str, Any]:
@@ -83,7 +78,7 @@ def describe(layout: Layout) -> dict[str, Any]:
     return facts
 
 
-def _document(facts: Mapping[str, Any], record: str, name: str, rows: Iterable[object]) -> str:
+def json_text(facts: Mapping[str, Any], record: str, name: str, rows: Iterable[object]) -> str:
     """The version, the record and the facts on one line; then a long list, with a line for each entry."""
     encode = json.JSONEncoder(separators=(",", ":"), default=lambda number: number.item()).encode
     rest = encode({key: value for key, value in facts.items() if key != "version"})[1:-1]
@@ -92,63 +87,4 @@ def _document(facts: Mapping[str, Any], record: str, name: str, rows: Iterable[o
 
 
 def to_json(layout: Layout, record: str = "") -> str:
-    return _document(describe(layout), record, "coords", (row.tolist() for row in layout.coords))
-
-
-def marks_table(panel: Plot | Chart) -> Table:
-    if isinstance(panel, Chart):
-        return Table(("text", "x", "y"), [(text.text, text.x, text.y) for text in panel.texts if text.text])
-    bars = [(bar.readout or bar.text, *bar[:4]) for bar in panel.bars]
-    dots = [(dot.readout, dot.x, dot.x, dot.y, dot.y) for dot in panel.dots]
-    return Table(("readout", "x0", "x1", "y0", "y1"), bars + dots)
-
-
-def _joined(labels: Sequence[Label], between: str, rows: Numbers, columns: Numbers) -> list[str]:
-    lines = [label.texts(rows, columns) for label in labels]
-    return [between.join(filter(None, parts)) for parts in zip(*lines, strict=True)] or [""] * len(rows)
-
-
-def _cell_rows(grid: Grid, window: Window | None) -> Iterator[Sequence[str | int]]:
-    down, across = window or (slice(0, None), slice(0, None))
-    rows, columns = np.nonzero(grid.classes[down, across] != OUTSIDE)
-    if len(rows) > _MOST_CELLS:
-        raise LimitError(f"a table of {len(rows):,} cells is past the limit of {_MOST_CELLS:,}; crop it")
-    rows, columns = rows + down.start, columns + across.start
-    texts = _joined(grid.labels, " ", rows, columns), _joined(grid.readout, " · ", rows, columns)
-    marked = grid.marked[rows, columns].astype(int).tolist()
-    return ((grid.name, *row) for row in zip(rows.tolist(), columns.tolist(), *texts, marked, strict=True))
-
-
-def _table(figure: Figure, windows: Mapping[str, Window]) -> Table:
-    """The figure's own table; else a row for each cell of its grids; else one for each mark."""
-    if isinstance(figure.table, Table):
-        return figure.table
-    marked = [panel for panel in figure.panels.values() if not isinstance(panel, Grid)]
-    if marked and not any(figure.grids):
-        found = [marks_table(panel) for panel in marked if type(panel) is type(marked[0])]
-        return Table(found[0].names, [row for table in found for row in table.rows])
-    rows = [row for grid in figure.grids for row in _cell_rows(grid, windows.get(grid.name))]
-    return Table(("panel", "row", "column", "label", "readout", "marked"), rows)
-
-
-def _slots_shown(layout: Layout, figure: Figure, windows: Mapping[str, Window]) -> NDArray[np.bool_]:
-    """[thread, value]: the slots of the elements that the first cropped grid shows."""
-    grid = next(grid for grid in figure.grids if grid.name in windows)
-    if "element" not in grid.keys:
-        return np.ones((layout.threads, layout.values), bool)
-    return np.isin(layout.elements(), grid.keys["element"][windows[grid.name]])
-
-
-def figure_csv(figure: Figure, windows: Mapping[str, Window]) -> str:
-    if isinstance(layout := figure.table, Layout):
-        return to_csv(layout, _slots_shown(layout, figure, windows) if windows else None)
-    names, rows = _table(figure, windows)
-    return _csv([names, *rows])
-
-
-def figure_json(figure: Figure, windows: Mapping[str, Window], record: str) -> str:
-    if isinstance(figure.table, Layout):
-        return to_json(figure.table, record)
-    names, rows = _table(figure, windows)
-    facts = {"kind": "table", "title": figure.title, "caption": figure.caption, "columns": names}
-    return _document(facts, record, "rows", rows)
+    return json_text(describe(layout), record, "coords", (row.tolist() for row in layout.coords))

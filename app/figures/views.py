@@ -9,6 +9,7 @@ from typing import Any, NamedTuple
 
 from ...layouts.core.errors import LayoutError
 from ...layouts.core.wording import quoted
+from ..states import ViewState
 from .figure import Figure
 from .options import NAMES
 
@@ -21,7 +22,7 @@ class View(NamedTuple):
     takes: Callable[[Any], bool]  # Whether this is a view of some thing.
     build: Callable[..., Figure]  # Of the thing, and keyword options.
     # Of the thing, and the same options: the page state that reopens the view, or None if there is none.
-    state: Callable[..., dict[str, Any] | None] | None = None
+    state: Callable[..., ViewState | None] | None = None
     keywords: tuple[str, ...] = ()  # The options' names, where `build` takes them as **options.
 
     @property
@@ -58,7 +59,7 @@ def find_view(thing: object, name: str | None) -> View:
     )
 
 
-def draw(view: View, thing: object, options: Mapping[str, Any]) -> tuple[Figure, dict[str, Any] | None]:
+def draw(view: View, thing: object, options: Mapping[str, Any]) -> tuple[Figure, ViewState | None]:
     """A view's figure, and the page state that reopens it."""
     for option in options:
         if option not in view.options:

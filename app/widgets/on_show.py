@@ -10,6 +10,7 @@ from functools import partial
 from typing import Any
 
 from ..figures.download import page_state
+from ..states import ViewState
 from .page import Page
 
 Job = Callable[[], Mapping[str, Any]]  # It runs in the pool.
@@ -49,7 +50,7 @@ def _confirm(page: Page, view: str) -> Job:
     from ..pages.confirm.plans import READS
 
     (report, _, form), result = page.store.shown, page.store.result
-    state = report_state(report, probe=result.name)
+    state = report_state(report, probe=result.name).stored()
     if form and "layout" in READS[form["tab"]] and not (result.mismatch or result.timings):
         unused = () if form["paired"] else ("partner",)
         state |= {
@@ -67,7 +68,7 @@ _PAGES = {
 }
 
 
-def state_job(name: str, page: Page, view: str, embed: bool) -> Job:
+def state_job(name: str, page: Page, view: str, embed: bool) -> Callable[[], ViewState]:
     """With `embed`, it gives the page's whole state."""
     whole = embed or name not in _PAGES
     return partial(

@@ -3,16 +3,12 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
-from dataclasses import replace
 
 import click
 
-from ....layouts.core.limits import nesting_limit
-from ....layouts.core.names import note_text
 from ....layouts.core.query import Query, as_pairs
-from ....layouts.notations.cute.reader import open_cute
 from ....layouts.notations.cute.strided import spellings
-from ....layouts.notations.cute.worked import Operand, work_through
+from ....layouts.notations.cute.worked import Operand, work_query
 from ....layouts.syntax.source import decoded_files
 from .. import options
 from ..command import Command
@@ -47,12 +43,10 @@ def command(expression: str, pick: str | None, define: dict[str, str], as_json: 
     EXPRESSION is text such as 'logical_divide(24:1, 4:2)', a file, or - for standard input. The result is
     shown with its operands.
     """
-    texts = read_texts([expression])
-    with nesting_limit(), using_names(define):
-        document = open_cute(texts, define)
-        note_text(document.request.source.code)
-        worked = work_through(document, pick)
-    output.save(replace(worked, source=Query(decoded_files(texts), as_pairs(define), pick)))
+    query = Query(decoded_files(read_texts([expression])), as_pairs(define), pick)
+    with using_names(define):
+        worked = work_query(query)
+    output.save(worked)
     function = worked.result.function
     if as_json:
         operands = {operand.role: str(operand.function) for operand in worked.operands}

@@ -38,7 +38,7 @@ from ..figure import (
 from ..marks import Plot
 from ..views import View, instance_of
 from .grids import PALETTE, Cells, Step, Tile, banks_grid, load_plot, tile_grid, vector_length
-from .state import best_of, conflicts_state, fix_state, memory_state, traffic_state
+from .state import best_of, fix_state, joint_state, memory_state, traffic_state
 
 _HUES = Key(PALETTE[2 * len(HUES) : -1], "hue: 4 banks")
 _PHASES = (Key(PALETTE[2 * len(HUES) :][:1], "this phase"), Key(PALETTE[len(HUES) :][:1], "other phases"))
@@ -245,7 +245,7 @@ def _offsets_grid(memory: Memory) -> Grid:
 
 
 VIEWS = (
-    View("banks", instance_of(Conflicts), conflicts_figure, conflicts_state),
+    View("banks", instance_of(Conflicts), conflicts_figure, joint_state),
     View("banks", instance_of(Fix, Fixes), fix_figure, fix_state),
     View("banks", instance_of(Traffic), traffic_figure, traffic_state),
     View("memory", instance_of(Memory), memory_figure, memory_state),

@@ -10,10 +10,10 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from ....layouts.core.errors import LayoutError
-from ....layouts.core.limits import nesting_limit
 from ....layouts.core.memory import Longs
 from ....layouts.core.query import Query
 from ....layouts.syntax.source import Source
+from ...states import CompareState
 from ..colours import EMPTY, hues, ramp
 from ..figure import OUTSIDE, Axis, Figure, Grid, Key, Label, Lookup, Mosaic, Tie, same, warning_lines
 from ..ownership import wrapped_width
@@ -140,16 +140,15 @@ def _expressions(worked: Worked) -> Iterator[str]:
 
 def expression_of(worked: Worked) -> str:
     """Text with none of the user's names that works out to the same tables; at the least, to the result."""
-    from ....layouts.notations.cute.reader import open_cute
-    from ....layouts.notations.cute.worked import work_through
+    from ....layouts.notations.cute.worked import work_query
 
     def tables(one: Worked) -> list[tuple[str, str]]:
         return [(part.role, str(part.function)) for part in (*one.operands, one.result)]
 
     result = worked.result
     for text in _expressions(worked) if worked.operands else [f"{result.role} = {result.function}"]:
-        with suppress(LayoutError), nesting_limit():
-            if tables(work_through(open_cute({"": text}, {}), None)) == tables(worked):
+        with suppress(LayoutError):
+            if tables(work_query(Query.of(text))) == tables(worked):
                 return text
     return str(result.function)
 
@@ -184,6 +183,5 @@ def algebra_figure(worked: Worked) -> Figure:
     )
 
 
-def algebra_state(worked: Worked) -> dict[str, Any]:
-    source = worked.source or Query.of(expression_of(worked))
-    return {"page": "compare", "tab": "algebra", "expression": source.stored()}
+def algebra_state(worked: Worked) -> CompareState:
+    return CompareState(tab="algebra", expression=worked.source or Query.of(expression_of(worked)))

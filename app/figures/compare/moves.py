@@ -12,9 +12,9 @@ import numpy as np
 from ....layouts.analysis.chaining import Chain, Remedy
 from ....layouts.analysis.comparison import Comparison, Move, Reach
 from ....layouts.core.errors import LayoutError
-from ....layouts.core.layout import Layout
 from ....layouts.core.wording import coordinate, quoted
 from ....layouts.notations.translate import query_for
+from ...states import CompareState
 from ..colours import BAD, EMPTY, GOOD, GREY, faded
 from ..figure import (
     OUTSIDE,
@@ -46,6 +46,7 @@ _COLOURS = {
     Reach.CTA: "#7b61c9",
     Reach.ABSENT: GREY,
 }
+_TITLES = CompareState.titles
 _MOST_MARKED = 2048  # Elements.
 _WORDS = [reach.words for reach in Reach if reach != Reach.EMPTY]
 
@@ -104,7 +105,7 @@ def _caption(comparison: Comparison, titles: Sequence[str]) -> tuple[str, ...]:
 
 def comparison_figure(
     comparison: Comparison,
-    titles: Sequence[str] = ("From", "To"),
+    titles: Sequence[str] = _TITLES,
     *,
     show: str = "tiles",
     colour: str = "warp",
@@ -159,16 +160,16 @@ def comparison_figure(
     )
 
 
-def _state(tab: str, sides: dict[str, Layout], options: dict[str, Any]) -> dict[str, Any]:
-    queries = {field: query_for(layout).stored() for field, layout in sides.items()}
-    kept = {"view" if name == "show" else name: value for name, value in options.items()}
-    return {"page": "compare", "tab": tab, **queries, **kept}
-
-
-def comparison_state(comparison: Comparison, *, mark: str = "all", **options: Any) -> dict[str, Any]:
-    if "titles" in options:
-        options["titles"] = list(map(str, options["titles"]))
-    return _state("compare", {"a": comparison.a, "b": comparison.b}, options | {"mark": mark})
+def comparison_state(
+    comparison: Comparison,
+    titles: Sequence[str] = _TITLES,
+    *,
+    show: str = "tiles",
+    mark: str = "all",
+    **look: Any,
+) -> CompareState:
+    a, b = query_for(comparison.a), query_for(comparison.b)
+    return CompareState(a=a, b=b, titles=(str(titles[0]), str(titles[1])), view=show, mark=mark, **look)
 
 
 def chosen_remedy(chain: Chain, remedy: int) -> Remedy | None:
@@ -195,8 +196,9 @@ def chain_figure(chain: Chain, *, remedy: int = 0, show: str = "tiles", colour: 
     )
 
 
-def chain_state(chain: Chain, **options: Any) -> dict[str, Any]:
-    return _state("chain", {"accumulator": chain.accumulator, "next_a": chain.operand}, options)
+def chain_state(chain: Chain, *, show: str = "tiles", **look: Any) -> CompareState:
+    first, second = query_for(chain.accumulator), query_for(chain.operand)
+    return CompareState(tab="chain", accumulator=first, next_a=second, view=show, **look)
 
 
 VIEWS = tuple(

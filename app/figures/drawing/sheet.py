@@ -2,16 +2,16 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from math import ceil
 
 from ..colours import GREY, HOLE, solid
 from ..figure import Figure, Key
-from ..themes import Theme
+from ..options import Options
+from ..themes import THEMES, Theme
 from .arrangement import Arranged
 from .bands import draw_panels
 from .items import Boxes, Drawing, Group, Hatch, Item, Wedges, Words, text_width, word, wrapped
-from .labels import Window
 
 _NARROWEST, _WIDEST_TEXT = 520, 1000
 
@@ -83,19 +83,16 @@ def _has_labels(items: Sequence[Item], within: str = "") -> bool:
     )
 
 
-def compose(
-    figure: Figure,
-    theme: Theme,
-    *,
-    windows: Mapping[str, Window],
-    labels: str = "auto",
-    legend: bool = True,
-    width: float | None = None,
-) -> Drawing:
-    """With a `width`, the sheet has just that, and text keeps its size while cells shrink."""
+def compose(figure: Figure, options: Options) -> Drawing:
+    """With the option `width`, the sheet is just that wide, and text keeps its size while cells shrink."""
+    theme, width = THEMES[options.theme], options.width
     margin, text_size, title_size = (18, 11, 15) if width is None else (5, 9.5, 12)
-    body = draw_panels(figure, windows, labels, width and width - 2 * margin, theme)
-    keys = [key for key in whole_legend(figure) if legend and (not key.of_labels or _has_labels(body.items))]
+    body = draw_panels(figure, options.windows(), options.labels, width and width - 2 * margin, theme)
+    keys = [
+        key
+        for key in whole_legend(figure)
+        if options.legend and (not key.of_labels or _has_labels(body.items))
+    ]
     worded = bool(figure.title or figure.caption or keys)
     room = max(body.width, _NARROWEST * worded) if width is None else width - 2 * margin
     line = min(room, _WIDEST_TEXT)

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from typing import Any
 
 from ....layouts.core.errors import LayoutError
 from ....layouts.core.layout import Layout
@@ -12,6 +11,7 @@ from ....layouts.core.wording import quoted
 from ....layouts.notations.instruction.document import InstructionDocument
 from ....layouts.notations.reading import open_text
 from ....layouts.notations.tmem.document import MixedDocument
+from ...states import InstructionsState
 from ..figure import Figure, Pick
 from ..ownership import read_look
 from ..views import View
@@ -56,14 +56,9 @@ def product(layout: Layout, *, at: Sequence[int] | None = None) -> Figure:
     return arranged((side,), block=block, pick=pick)
 
 
-def _state(layout: Layout, *, at: Sequence[int] | None = None) -> dict[str, Any]:
+def _state(layout: Layout, *, at: Sequence[int] | None = None) -> InstructionsState:
     side, block, pick = _chosen(layout, at)
-    return {
-        "page": "instructions",
-        "chosen": side.query().stored(),
-        "block": block,
-        "selected": pick and list(pick),
-    }
+    return InstructionsState(chosen=side.query(), block=block, selected=pick)
 
 
 VIEWS = (View("product", _is_instruction, product, _state),)

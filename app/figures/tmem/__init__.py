@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from dataclasses import replace
 from typing import Any
 
 from ....layouts.analysis.tmem.occupancy import Occupancy
@@ -14,6 +15,7 @@ from ....layouts.hardware.tmem.shared_descriptor import SharedDescriptor
 from ....layouts.notations.mojo.accumulator import Accumulator
 from ....layouts.notations.tmem.uses import find_uses
 from ....layouts.syntax.source import Source
+from ...states import TensorMemoryState
 from ..figure import Figure
 from ..views import View, instance_of
 from .access import access_figure
@@ -31,27 +33,28 @@ def instruction_figure(instruction: Instruction, operand: str | None = None) -> 
     return access_figure(use.read(Defines(None), operand, arch=arch))
 
 
-def _plan_state(report: Occupancy, *, step: int | None = None) -> dict[str, Any]:
-    return {"page": "tensor_memory", "plan": report.plan.to_toml(), "step": step}
+def _plan_state(report: Occupancy, *, step: int | None = None) -> TensorMemoryState:
+    return TensorMemoryState(plan=report.plan.to_toml(), step=step)
 
 
-def _mojo_state(accumulator: Accumulator, *, step: int | None = None, operand: str = "") -> dict[str, Any]:
-    state = {"page": "tensor_memory", "tab": "mojo", "mojo": Query.of(str(accumulator)).stored()}
-    return state | {"mojo_step": step, "mojo_view": operand.upper() or "blocks"}
+def _mojo_state(accumulator: Accumulator, *, step: int | None = None) -> TensorMemoryState:
+    return TensorMemoryState(tab="mojo", mojo=Query.of(str(accumulator)), mojo_step=step)
 
 
-def _holders_state(accumulator: Accumulator, *, operand: str = "C") -> dict[str, Any]:
-    return _mojo_state(accumulator, operand=operand)
+def _holders_state(accumulator: Accumulator, *, operand: str = "C") -> TensorMemoryState:
+    return replace(_mojo_state(accumulator), mojo_view=operand.strip().upper())
 
 
-def _shared_state(descriptor: SharedDescriptor, **tile: Any) -> dict[str, Any]:
-    major = {"major": tile["major"].strip().upper()} if "major" in tile else {}
-    return {"page": "tensor_memory", "tab": "descriptors", "descriptor": str(descriptor), **tile, **major}
+def _shared_state(descriptor: SharedDescriptor, *, major: str = "K", **tile: Any) -> TensorMemoryState:
+    return TensorMemoryState(
+        tab="descriptors", descriptor=str(descriptor), major=major.strip().upper(), **tile
+    )
 
 
-def _idesc_state(descriptor: InstructionDescriptor, *, opcode: int = 0) -> dict[str, Any]:
-    state = {"page": "tensor_memory", "tab": "descriptors", "descriptor": str(descriptor)}
-    return state | {"kind": descriptor.kind, "opcode": opcode}
+def _idesc_state(descriptor: InstructionDescriptor, *, opcode: int = 0) -> TensorMemoryState:
+    return TensorMemoryState(
+        tab="descriptors", descriptor=str(descriptor), kind=descriptor.kind, opcode=opcode
+    )
 
 
 VIEWS = (

@@ -2,14 +2,12 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
 from dataclasses import replace
 from html import escape
 from string import Template
 
 from ..assets import STATIC, page_style, script, script_source
 from ..drawing.items import one_line
-from ..drawing.labels import Window
 from ..embedded import inert_json
 from ..figure import Figure
 from ..options import Options
@@ -18,7 +16,7 @@ from ..payload import portable, sized_for
 _USUAL_ROOM = 1240, 540
 
 
-def write(figure: Figure, windows: Mapping[str, Window], options: Options, record: str) -> str:
+def write(figure: Figure, options: Options, record: str) -> str:
     """A crop becomes the zoom that the file opens with."""
     if options.labels == "none":
         bare = {
@@ -26,7 +24,8 @@ def write(figure: Figure, windows: Mapping[str, Window], options: Options, recor
         }
         figure = figure.with_panels(bare)
     extents = {
-        name: [down.start, down.stop, across.start, across.stop] for name, (down, across) in windows.items()
+        name: [down.start, down.stop, across.start, across.stop]
+        for name, (down, across) in options.windows().items()
     }
     data = {
         "payload": portable(sized_for(figure, *_USUAL_ROOM), legend=options.legend),

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 
 import numpy as np
 
@@ -12,7 +12,8 @@ from ..drawing.cells import lit
 from ..drawing.items import one_line
 from ..drawing.labels import Window
 from ..figure import OUTSIDE, Figure, Grid, Table
-from ..tables import marks_table
+from ..options import Options
+from .tables import marks_table
 
 _MOST_CELLS = 2**17
 _MOST_BESIDE_A_TABLE = 4096
@@ -68,7 +69,8 @@ def _grid(grid: Grid, window: Window, figure: Figure) -> Iterator[str]:
     yield "; ".join(f"“{sign}”: {_text(meaning)}" for mask, sign, meaning in signs if mask.any())
 
 
-def write(figure: Figure, windows: Mapping[str, Window]) -> str:
+def write(figure: Figure, options: Options, record: str) -> str:
+    windows = options.windows()
     blocks = [figure.title and f"## {_text(figure.title)}"]
     own = isinstance(figure.table, Table)
     if isinstance(figure.table, Table):

@@ -24,7 +24,10 @@ from ..drawing.items import (
     Words,
     one_line,
 )
+from ..drawing.sheet import compose
+from ..figure import Figure
 from ..marks import Link
+from ..options import Options
 
 _SANS = "Roboto, Helvetica, Arial, sans-serif"
 _MONO = "'DejaVu Sans Mono', Menlo, Consolas, monospace"
@@ -163,7 +166,7 @@ class _Writer:
                 return _words(item)
 
 
-def write(drawing: Drawing, record: str = "") -> str:
+def markup(drawing: Drawing, record: str = "") -> str:
     """`record` is from `Record.member`."""
     writer = _Writer()
     content = "".join(map(writer.item, drawing.items))
@@ -178,3 +181,7 @@ def write(drawing: Drawing, record: str = "") -> str:
         f"{content}</svg>\n",
     )
     return "\n".join(str(part) for part in parts if part)
+
+
+def write(figure: Figure, options: Options, record: str) -> str:
+    return markup(compose(figure, options), record)

@@ -14,7 +14,6 @@ from ..assets import STATIC
 from ..drawing.items import (
     Boxes,
     Disc,
-    Drawing,
     Group,
     Hatch,
     Item,
@@ -24,7 +23,10 @@ from ..drawing.items import (
     Words,
     one_line,
 )
+from ..drawing.sheet import compose
+from ..figure import Figure
 from ..marks import Link
+from ..options import Options
 from .svg import filled
 
 _POINTS = 0.75  # In a pixel.
@@ -194,7 +196,8 @@ class _Writer:
                 return self._words(item)
 
 
-def write(drawing: Drawing) -> str:
+def write(figure: Figure, options: Options, record: str) -> str:
+    drawing = compose(figure, options)
     if max(drawing.width, drawing.height) > _LONGEST:
         raise _too_large()
     writer, sheet = _Writer(), [(0, 0, drawing.width, drawing.height)]

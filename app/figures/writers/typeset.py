@@ -18,6 +18,9 @@ from ....layouts.core.errors import LayoutError, LimitError
 from ....layouts.core.installing import TYPESETTING, pip_command
 from ..assets import STATIC
 from ..drawing.items import Drawing, Group, Item, Words, one_line
+from ..drawing.sheet import compose
+from ..figure import Figure
+from ..options import Options
 from . import svg
 
 _USUAL_SCALE = 2
@@ -64,7 +67,7 @@ def _layers(drawing: Drawing, as_text: bool) -> list[Any]:
         if text:
             layers.append([_typeset(item) for item in group if isinstance(item, Words)])
         else:
-            layers.append(svg.write(Drawing(drawing.width, drawing.height, paper, "", list(group))))
+            layers.append(svg.markup(Drawing(drawing.width, drawing.height, paper, "", list(group))))
             paper = ""
     return layers
 
@@ -92,12 +95,13 @@ def _compile(drawing: Drawing, format: Literal["pdf", "png"], **settings: Any) -
     return made
 
 
-def pdf(drawing: Drawing) -> bytes:
-    return _compile(drawing, "pdf")
+def pdf(figure: Figure, options: Options, record: str) -> bytes:
+    return _compile(compose(figure, options), "pdf")
 
 
-def png(drawing: Drawing, scale: float | None) -> bytes:
+def png(figure: Figure, options: Options, record: str) -> bytes:
     """With no `scale`, twice the SVG's size, or less if that would be a huge file."""
+    drawing, scale = compose(figure, options), options.scale
     largest = sqrt(_MOST_PIXELS / (drawing.width * drawing.height))
     if scale is not None and scale > largest:
         raise LimitError(

@@ -138,7 +138,7 @@ class Store(PageStore):
         if self._shows_recording:
             return self.snapshot() | {"probe": result.name, "report": ""}
         form = shown.form and stored.store(FORM, SimpleNamespace(**shown.form))
-        return {**(form or {}), **report_state(shown.report, probe=result.name)}
+        return {**(form or {}), **report_state(shown.report, probe=result.name).stored()}
 
     def load(self, given: Mapping[str, Any]) -> None:
         text = stored.restore({"report": stored.TEXT}, given)["report"]

@@ -2,15 +2,17 @@
 
 from __future__ import annotations
 
+from dataclasses import replace
 from typing import Any
 
 from ....layouts.core.errors import LayoutError
 from ....layouts.core.query import Query
-from ...figures.banks.state import conflicts_state, memory_state
+from ...figures.banks.state import memory_state
 from ...figures.compare.moves import comparison_state
 from ...figures.figure import Figure
 from ...figures.payload import portable
 from ...server import links
+from ...states import ExploreState, TensorMemoryState, ViewState
 from ...workshop import clicking, designing, marking, printing
 from ...workshop.lesson import KINDS, Lesson, Step
 from ...workshop.scene import Scene
@@ -41,22 +43,19 @@ def _link(scene: Scene) -> dict[str, str] | None:
     view = scene.view
     if any(declared and declared.transposed for declared in (view.layout, view.other, view.write, view.read)):
         return None
-    state: dict[str, Any]
+    state: ViewState
     if view.plan is not None:
-        page, state = "Tensor memory", {"page": "tensor_memory", "plan": view.plan}
+        page, state = "Tensor memory", TensorMemoryState(plan=view.plan)
     elif view.memory is not None:
-        parts = [memory_state(scene.memory), *map(conflicts_state, scene.accesses.values())]
-        if None in parts:
-            return None
-        page, state = "Shared memory", {name: value for part in parts if part for name, value in part.items()}
-        state["memory"] = Query.of(view.memory).stored()
+        tile = memory_state(scene.memory, scene.accesses.values())
+        page, state = "Shared memory", replace(tile, memory=Query.of(view.memory))
     elif view.other is not None:
-        page, state = "Compare", comparison_state(scene.comparison) or {}
+        page, state = "Compare", comparison_state(scene.comparison)
     elif scene.layout.source:
-        page, state = "Explore", {"page": "explore", "source": scene.layout.source.stored()}
+        page, state = "Explore", ExploreState(source=scene.layout.source)
     else:
         return None
-    return {"page": page, "token": links.encode(state)} if state else None
+    return {"page": page, "token": links.encode(state.stored())}
 
 
 def _picture(step: Step, figure: Figure | None, text: str | None, linked: bool) -> dict[str, Any]:

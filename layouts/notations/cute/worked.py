@@ -2,18 +2,20 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 import numpy as np
 
 from ...core.displayed import Displayed
 from ...core.errors import LayoutError, LimitError
+from ...core.limits import nesting_limit
 from ...core.memory import Longs, Swizzle, count_distinct
+from ...core.names import note_text
 from ...core.query import Query
 from ...core.wording import plural
 from . import algebra
-from .reader import CuteDocument
+from .reader import CuteDocument, open_cute
 from .strided import Composed, Strided
 from .terms import Made, Term
 
@@ -153,3 +155,11 @@ def work_through(document: CuteDocument, pick: str | int | None) -> Worked:
         evaluated.notes,
         tiler=made.tiler,
     )
+
+
+def work_query(query: Query) -> Worked:
+    """The expression that a query's text holds, worked through."""
+    with nesting_limit():
+        document = open_cute(dict(query.files), dict(query.define))
+        note_text(document.request.source.code)
+        return replace(work_through(document, query.pick), source=query)

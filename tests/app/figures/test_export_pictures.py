@@ -17,8 +17,8 @@ from support.sources import LOAD, encoding
 
 import tilescope as ts
 from tilescope.app.figures.drawing.cells import rectangles
-from tilescope.app.figures.export import FORMATS
 from tilescope.app.figures.options import NAMES, Options
+from tilescope.app.figures.writers import FORMATS
 
 
 @pytest.fixture

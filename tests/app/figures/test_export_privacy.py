@@ -20,8 +20,9 @@ from support.visiting import Visitor
 import tilescope as ts
 from tilescope.app.figures import download
 from tilescope.app.figures.confirm import report_state
-from tilescope.app.figures.export import FORMATS, render
+from tilescope.app.figures.export import render
 from tilescope.app.figures.options import Options
+from tilescope.app.figures.writers import FORMATS
 from tilescope.app.pages.compare.state import examples as compare_examples
 from tilescope.app.pages.explore.examples import examples as explore_examples
 from tilescope.app.pages.shared_memory.store import examples as memory_examples
@@ -356,7 +357,7 @@ def test_a_layout_that_passed_on_a_card_is_exported_evaluated(form):
     shipped = read_report((REPORTS / "h100.json").read_bytes())
     passed = next(result for result in shipped.results if result.kind == "product")
     with Visitor() as visitor:
-        page = visitor.visit("confirm", report_state(shipped, probe=passed.name) | form).page
+        page = visitor.visit("confirm", report_state(shipped, probe=passed.name).stored() | form).page
         data = downloaded("confirm", page, "Result")
     assert (b"Your layout" in data) == (form["tab"] != "banks")
     assert_private(data)

@@ -20,10 +20,12 @@ from support.visiting import Visitor
 import tilescope as ts
 from tilescope.app.figures.drawing.cells import lit
 from tilescope.app.figures.embedded import Record
-from tilescope.app.figures.export import FORMATS, render
+from tilescope.app.figures.export import render
 from tilescope.app.figures.options import NAMES
 from tilescope.app.figures.themes import greyed
 from tilescope.app.figures.views import find_view, views_of
+from tilescope.app.figures.writers import FORMATS
+from tilescope.app.states import ConfirmState
 
 
 def holders(layout, label):
@@ -231,8 +233,8 @@ def test_a_fix_from_the_command_line_reopens_with_both_accesses(tmp_path, reopen
 
 def test_the_confirm_page_exports_the_report_on_show(reopen):
     def exported(page):
-        state = {"page": "confirm", **page.store.exported()}
-        return render(page.exports()["Result"](), "svg", record=Record(state))
+        state = ConfirmState.restore(page.store.exported())
+        return render(page.exports()["Result"](), "svg", state=state)
 
     page = reopen(f"{{{Record({'page': 'confirm'}).member()}}}".encode())
     shipped = exported(page)

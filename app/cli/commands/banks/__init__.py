@@ -89,7 +89,7 @@ def _draw(found: SharedTile, given: Given, output: Output) -> None:
         output.save(found.fixes[0])
         return
     source = Query(decoded_files(read_formula(given["memory"])), as_pairs(given["define"]), given["pick"])
-    output = output.embedding(memory=source.stored())
+    output = output.embedding(memory=source)
     if not found.counted:
         output.save(found.memory)
         return

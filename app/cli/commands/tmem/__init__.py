@@ -68,7 +68,7 @@ def _accumulator(text: Text, given: Given, output: Output) -> bool:
     with using_names(given["define"]):
         found = read_accumulator(text, given["define"])
     source = Query(decoded_files(text), as_pairs(given["define"]))
-    output.embedding(mojo=source.stored()).save(found, **some(given, "view", "step", "operand"))
+    output.embedding(mojo=source).save(found, **some(given, "view", "step", "operand"))
     if given["as_json"]:
         facts = found.facts() | {"steps": [step._asdict() for step in steps(found)]}
         print_json("tmem accumulator", facts, Remarks(found.warnings))

@@ -96,7 +96,7 @@ def opening(query: Query) -> dict[str, Any] | None:
     except LayoutError:
         return None
     operand = operand_named(query.operand or "")
-    return pictures.state_for(query) | {"gemm_operand": operand if operand in ("A", "B") else "C"}
+    return pictures.state_for(query).stored() | {"gemm_operand": operand if operand in ("A", "B") else "C"}
 
 
 def selected(query: Query, pick: Pick | None) -> str:

@@ -32,7 +32,7 @@ from support.sources import LOAD, encoding
 
 import tilescope as ts
 from tilescope.app.figures.embedded import read_record
-from tilescope.app.figures.export import FORMATS
+from tilescope.app.figures.writers import FORMATS
 from tilescope.app.server import pool
 
 
