@@ -27,6 +27,8 @@ def read(ev: Evaluation, declaration: Declaration, home: Frame, frame: Frame | N
     """The value at a token of `frame`, of a variable that `home` declares."""
     variable = declaration if isinstance(declaration, Variable) else _stand_in(home, declaration.name)
     is_parameter = isinstance(variable, Parameter)
+    if ev.program.is_python and variable.constant:  # It is one of Mojo's aliases.
+        return _first(ev, variable, home)
     first = partial(_unassigned if ev.program.is_python and not is_parameter else _first, ev, variable, home)
     if not ev.program.is_python and is_constant(ev, variable, home, first):
         return first()

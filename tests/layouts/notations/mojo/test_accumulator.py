@@ -173,3 +173,42 @@ def test_each_call_waits_on_the_other_parity():
     mmas = [step for step in found if step.block]
     assert [step.block for step in mmas[:5]] == [(0, 0, 0), (0, 1, 0), (1, 0, 0), (1, 1, 0), (0, 0, 1)]
     assert ["overwrites" in step.detail for step in mmas] == [True] * 4 + [False] * 20
+
+
+USE = "SM100TensorAccumulatorTS[DType.float16, DType.float32, 64, 64, 64, 64, {}, 128]"
+
+
+@pytest.mark.parametrize(
+    ("before", "written", "answer"),
+    [  # The answer is BK, or the names that are asked for. Mojo's scopes are lexical.
+        ("alias n = 64\nfn f():\n    if x:\n        alias n = 128\n    var a = ", "n", 64),
+        ("alias n = 64\nfn f():\n    if x:\n        alias n = 128\n        var a = ", "n", 128),
+        ("alias n = 64\nfn f():\n    alias m = n\n    alias n = 128\n    var a = ", "m + n", 192),
+        (
+            "struct S:\n    comptime n = 64\n    fn f():\n        alias n = 128\n        var a = ",
+            "Self.n",
+            64,
+        ),
+        ("alias m = align_up(n, 64)\nalias n: Int = 1_00\n", "m", 128),
+        ("alias t = DType.float16\n", "64 if t == DType.bfloat16 or False else 128", 128),
+        ("alias n = 64\nfn f[\n    t: DType, //, n: Int\n]() raises:\n    var a = ", "n", {"n"}),
+        ("alias n = 64\nalias Of[n: Int] = ", "n", {"n"}),
+        ("alias n = 64\nfn f():\n    @parameter\n    for n in range(4):\n        var a = ", "n", {"n"}),
+        ("alias n = 64\nfn f():\n    alias n, m = sizes()\n    var a = ", "n", {"n"}),
+        ("    alias n = 64\nfn g():\n    var a = ", "n", {"n"}),
+        ("var n = 64\nn = 128\n", "n", {"n"}),
+        ("alias n: UInt8 = 192\n", "n * 2", {"n"}),
+        ("fn min(a: Int, b: Int) -> Int:\n    return 128\n", "min(64, 64)", {"BK"}),
+        ("", "2 * width[dtype, target=gpu]()", {"BK"}),
+    ],
+)
+def test_an_alias_is_read_in_its_scope_and_any_other_name_is_asked_for(before, written, answer):
+    text = before + USE.format(written)
+    assert answer == (needs(text) if isinstance(answer, set) else read_accumulator(text).BK)
+
+
+@pytest.mark.parametrize("swizzle", ["64B", "SWIZZLE_64B", "TensorMapSwizzle.SWIZZLE_64B"])
+def test_a_given_swizzle_equals_mojos(swizzle):
+    text = USE.format("32 if mode == TensorMapSwizzle.SWIZZLE_64B else 64").replace("]", ", mode]")
+    found = read_accumulator(text, {"mode": swizzle})
+    assert (found.BK, found.swizzle_b) == (32, "64B")

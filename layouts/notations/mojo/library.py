@@ -1,0 +1,96 @@
+"""What Mojo adds to the evaluator: the names of its standard library, and `Self`."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from functools import partial
+
+from ...core.dtypes import DTYPES, dtype_named
+from ...evaluation import python
+from ...evaluation.defines import Defines
+from ...evaluation.evaluator import Evaluator
+from ...evaluation.frames import Frame, integers
+from ...evaluation.library import ScriptLibrary
+from ...evaluation.objects import Builtin, Use
+from ...evaluation.program import Program
+from ...evaluation.values import Object, Tag, Value
+from ...syntax.language import Language
+from ...syntax.mojo import STRUCTS, MojoOutline
+from ...syntax.nodes import Name, Node
+from ...syntax.tokens import Span, Tokens
+from .parameters import MOJO_SWIZZLES
+
+_ENUMERATOR = re.compile(r"(?:DType\.|(?:TensorMapSwizzle\.)?SWIZZLE_)?(\w+)", re.IGNORECASE)
+
+
+def _swizzle(word: str) -> Tag | None:
+    name = word.upper().removeprefix("SWIZZLE_")
+    return Tag(name) if name in MOJO_SWIZZLES else None
+
+
+@dataclass(frozen=True)
+class _Enum(Object):
+    find: Callable[[str], Value | None]
+    noun = "an enum"
+
+    def member(self, word: str) -> Value | None:
+        return self.find(word) or Tag(word)
+
+
+def _cast(dtype: str, use: Use) -> Value:
+    return python.converted(use.take(1)[0], DTYPES[dtype])
+
+
+def _ceildiv(use: Use) -> int:
+    number, step = integers(use.take(2))
+    return -(-number // step)
+
+
+_NAMES: dict[str, Value] = {
+    "True": True,
+    "False": False,
+    "DType": _Enum(dtype_named),
+    "TensorMapSwizzle": _Enum(_swizzle),
+    "Int": python.BUILTINS["int"],
+    "UInt": Builtin(partial(_cast, "size_t")),
+    "Int32": Builtin(partial(_cast, "int32_t")),
+    "UInt32": Builtin(partial(_cast, "uint32_t")),
+    "ceildiv": Builtin(_ceildiv),
+    "align_up": Builtin(lambda use: _ceildiv(use) * use.arguments[1].integer()),
+}
+
+
+class _Library(ScriptLibrary):
+    def name(self, word: str) -> Value | None:
+        return _NAMES.get(word)
+
+    def rivals(self, tag: str) -> tuple[str, ...]:
+        return MOJO_SWIZZLES if tag in MOJO_SWIZZLES else ()
+
+
+class MojoEvaluator(Evaluator):
+    """Mojo's constant expressions are Python's."""
+
+    def __init__(self, outline: MojoOutline, defines: Defines) -> None:
+        super().__init__(Program(outline, defines, _Library(), Language.PYTHON))
+        self._expression = outline.expression
+
+    def parse(self, tokens: Tokens, span: Span, frame: Frame) -> Node:
+        return self._expression(span) if tokens is self.tokens else super().parse(tokens, span, frame)
+
+    def value(self, node: Node, frame: Frame) -> Value:
+        match node:
+            case Name(owner=Name(word="Self", owner=None)) if str(node) not in self.defines:
+                structs = (outer for outer in frame.chain() if self._is_struct(outer))
+                return super().value(replace(node, owner=None), next(structs, self.root))
+        return super().value(node, frame)
+
+    def _is_struct(self, frame: Frame) -> bool:
+        return frame.owner is not None and self.tokens[frame.owner.span.start] in STRUCTS
+
+    def given(self, name: str) -> Value:
+        """A user may write a type or a swizzle in Mojo's way or in ours, such as 128B."""
+        found = _ENUMERATOR.fullmatch(str(self.defines.raw(name)))
+        return (found and (_swizzle(found[1]) or dtype_named(found[1]))) or super().given(name)
