@@ -13,18 +13,18 @@ from ...layouts.core.query import Query, as_pairs
 from ...layouts.core.wording import plural
 from ...layouts.notations.reading import Reading, parse_query, read
 from ...layouts.syntax.source import decoded_files
+from ..states import ROLES
 from . import options
 from .command import refuse
 from .options import Given, some
 from .texts import OWN_OPTIONS, blaming, read_formula, read_texts
 
-_OPS = {"write": "st", "read": "ld"}  # Each role's plain instruction.
 _NAMES = {"write": "st, stmatrix, cp.async[.ca|.cg]", "read": "ld, ldmatrix[.x4][.trans]"}
 _EACH = ("op", "bytes", *OWN_OPTIONS)
 
 
 def _role_options(role: str) -> options.Decorator:
-    op, option = _OPS[role], options.section(f"Who {role}s (give an option once, or once for each --{role})")
+    op, option = ROLES[role], options.section(f"Who {role}s (give an option once, or once for each --{role})")
 
     def each(name: str, text: str, metavar: str, kind: type = str) -> options.Decorator:
         return option(f"--{role}-{name}", metavar=metavar, type=kind, multiple=True, help=text)
@@ -41,13 +41,13 @@ def _role_options(role: str) -> options.Decorator:
 
 
 access_options = options.together(
-    *map(_role_options, _OPS),
+    *map(_role_options, ROLES),
     options.reading("--axes", metavar="n,k|k,n", help="Of a tile of B; by default as its library has them."),
 )
 
 
 def check_accesses(given: Given) -> None:
-    for role in _OPS:
+    for role in ROLES:
         count = len(given[role])
         if not count:
             refuse([f"{role}_{name}" for name in (*_EACH, "transposed")], f"goes with --{role}")
@@ -90,6 +90,6 @@ def given_tile(memory: str, given: Given) -> SharedTile:
     """`given` has the accesses' options, and the memory's: shape, dtype, axes and pick."""
     texts, chosen = read_formula(memory), some(given, "shape", "dtype", "axes", "define", "pick", "arch")
     known = known_memory(texts, **chosen)
-    requests = [request for role in _OPS for request in _requests(role, known, given)]
+    requests = [request for role in ROLES for request in _requests(role, known, given)]
     matrix = GlobalMatrix(given.get("pitch"), given.get("col_major", False))
     return read_tile(texts, requests, matrix=matrix, **chosen)

@@ -5,8 +5,10 @@ from __future__ import annotations
 import json
 import re
 import shlex
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+import sys
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
+from functools import partial
 from typing import Any, NamedTuple, NoReturn, Protocol
 
 import click
@@ -34,9 +36,16 @@ class Remarks(NamedTuple):
 
     @classmethod
     def of(cls, *things: Remarked) -> Remarks:
-        """Those of several things, each said once."""
+        """The warnings and notes of several things, without repeats."""
         warnings = dict.fromkeys(warning for thing in things for warning in thing.warnings)
         return cls([*warnings], [*dict.fromkeys(note for thing in things for note in thing.notes)])
+
+
+class CapturedFiles(dict[str, bytes]):
+    """As a command's context object, this receives its files in place of the disk, and its warnings."""
+
+    def __init__(self) -> None:
+        self.warnings: list[str] = []
 
 
 def printable(text: str) -> str:
@@ -57,6 +66,8 @@ def aligned(rows: Iterable[Sequence[object]], indent: str = "") -> list[str]:
 
 def print_remarks(thing: Remarked) -> None:
     """On standard error, so that they never mix with a result."""
+    if (captured := click.get_current_context().find_object(CapturedFiles)) is not None:
+        captured.warnings += map(printable, thing.warnings)
     for kind, remarks in (("warning", thing.warnings), ("note", thing.notes)):
         for remark in remarks:
             click.echo(printable(f"{kind}: {remark}"), err=True)
@@ -88,6 +99,29 @@ def print_json(kind: str, facts: Mapping[str, Any], remarked: Remarked | None = 
     click.echo(json.dumps({"version": VERSION, "kind": kind, **facts, **remarks}, indent=2))
 
 
+def print_report(
+    kind: str, facts: Mapping[str, Any], lines: Iterable[str], remarked: Remarked | None = None
+) -> None:
+    """The facts if the command was given --json, and else the lines."""
+    if click.get_current_context().params["as_json"]:
+        print_json(kind, facts, remarked)
+    else:
+        print_lines(lines, remarked)
+
+
+@contextmanager
+def progress_bar(total: int, title: str = "") -> Iterator[Callable[..., None]]:
+    """A bar on standard error, if that is a terminal. It gives rich's `update` for the one task."""
+    from rich import console, progress
+
+    terminal, name = console.Console(file=sys.stderr), progress.TextColumn("{task.description}", markup=False)
+    columns = progress.BarColumn(), progress.MofNCompleteColumn(), progress.TimeElapsedColumn(), name
+    with progress.Progress(
+        *columns, console=terminal, transient=True, disable=not terminal.is_terminal
+    ) as bar:
+        yield partial(bar.update, bar.add_task(printable(title), total=total))
+
+
 def problem_json(error: LayoutError) -> dict[str, Any]:
     place = error.location
     return {"file": place and place.file, "line": place and place.line, "problem": error.problem}
@@ -113,7 +147,8 @@ def missing_flags(error: LayoutError, command: click.Command) -> str:
     if isinstance(error, MissingOption):
         flag = f"--{error.option.replace('_', '-')}"
         value = _some(error.choices) or ("ROWSxCOLUMNS" if flag.endswith("shape") else flag.split("-")[-1])
-        return f"\n  {flag} <{value}>" * any(flag in parameter.opts for parameter in command.params)
+        is_known = any(flag in parameter.opts for parameter in command.params)
+        return f"\n  {flag} <{value}>" if is_known else ""
     return "".join(
         f"\n  -D {shlex.quote(need.name)}=<{_some(need.options) or need.kind}>"
         + (f"   # {need.why}" if need.why else "")

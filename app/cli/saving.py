@@ -15,16 +15,13 @@ from ..figures.writers import ENDINGS
 from ..states import ViewState
 from .command import refuse, section_of
 from .options import Callback, Decorator, section, together
+from .output import CapturedFiles
 from .texts import files_read
 
 _PREFIX = "picture_"  # Keeps these options apart from a command's own.
 _HEADING = "Pictures and tables"
 
 picture_option = section(_HEADING)  # For an option that means nothing without -o.
-
-
-class Collected(dict[str, bytes]):
-    """As a command's context object, this receives the files in place of the disk."""
 
 
 def refuse_overwriting(path: str) -> None:
@@ -64,8 +61,8 @@ class Output:
         if state and options.embed:
             state = replace(state, **self.source)
         contents = {path: render(figure, format_of(path), options, state, view) for path in self.paths}
-        if (collected := click.get_current_context().find_object(Collected)) is not None:
-            collected.update(contents)
+        if (captured := click.get_current_context().find_object(CapturedFiles)) is not None:
+            captured.update(contents)
             return
         for path, data in contents.items():
             write_whole(path, data)

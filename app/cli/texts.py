@@ -11,7 +11,7 @@ from contextlib import contextmanager
 import click
 
 from ...layouts.core import limits
-from ...layouts.core.errors import LayoutError, MissingOption, MissingSymbols
+from ...layouts.core.errors import LayoutError, MissingOption, MissingPick, MissingSymbols
 
 Texts = dict[str, str | bytes]  # By file name, which is empty for the first that has none.
 
@@ -60,7 +60,7 @@ def read_texts(arguments: Sequence[str], files: Sequence[str] = ()) -> Texts:
     texts: Texts = {}
     for number, argument in enumerate([*arguments, *files], 1):
         in_file = number > len(arguments) or is_file(argument)
-        name = argument if in_file and argument != "-" else f"argument {number}" * bool(texts)
+        name = argument if in_file and argument != "-" else f"argument {number}" if texts else ""
         texts[name] = read_file(argument) if in_file else argument
     return texts
 
@@ -82,5 +82,5 @@ def blaming(which: str, prefix: str) -> Iterator[None]:
         option = f"{prefix}-{missing.option}" if missing.option in OWN_OPTIONS else missing.option
         raise MissingOption(f"{which}: {missing.problem}", option, missing.choices) from None
     except LayoutError as error:
-        hint = f", with --{prefix}-pick" * ("pick one of" in error.problem)
+        hint = f", with --{prefix}-pick" if isinstance(error, MissingPick) else ""
         raise LayoutError(f"{which}: {error.problem}{hint}", error.location) from None

@@ -35,7 +35,7 @@ from .views import View, find_view, instance_of
 _PREDICTED, _MEASURED, _OTHERS = HUES[7], HUES[0], HUES[4]
 
 
-def _source(report: Report) -> str:
+def _card_line(report: Report) -> str:
     return f"Run on {report.card}, driver {report.card.driver}, {report.date[:10]}." if report.card else ""
 
 
@@ -107,7 +107,8 @@ def _drawn_with(report: Report, chosen: Result) -> tuple[Result, ...]:
 def _timings_figure(report: Report, chosen: Result) -> Figure:
     results = _drawn_with(report, chosen)
     keys = [Key((GOOD,), "this probe, as predicted"), Key((BAD,), "missed the prediction")]
-    keys += [Key((_OTHERS,), "the other probes")] * (len(results) > 1)
+    if len(results) > 1:
+        keys.append(Key((_OTHERS,), "the other probes"))
     rows = [(result.name, *row) for result in results for row in zip(*result.timings or (), strict=True)]
     table = Table(("probe", "predicted", "measured", "patterns"), rows)
     if chosen.kind != "access":
@@ -143,8 +144,8 @@ def result_figure(report: Report, result: Result, own: Layout | None = None) -> 
         figure = maps_figure({"Your layout": own})
     else:
         figure = maps_figure(confirmed_maps(report, result))
-    causes = (*result.mismatch.causes, result.mismatch.note) if result.mismatch else ()
-    caption = tuple(filter(None, (result.summary, *causes, _source(report))))
+    causes = result.mismatch.explanations if result.mismatch else ()
+    caption = tuple(filter(None, (result.summary, *causes, _card_line(report))))
     return figure and replace(figure, title=f"{result.name}: {result.status}", caption=caption)
 
 

@@ -60,6 +60,16 @@ class Chain(Displayed):
     remedies: tuple[Remedy, ...]
     tiling: str  # How they were tiled, in words.
 
+    @property
+    def outlook(self) -> str:
+        """Whether the elements can stay in their threads, and how."""
+        if self.remedies:
+            ways = ", or ".join(remedy.title.lower() for remedy in self.remedies)
+            return f"To keep every element in its thread, {ways}."
+        if self.direct.furthest > Reach.REGISTER:
+            return "Neither transposing the product nor renumbering k keeps the elements in their threads."
+        return "The accumulator feeds A with no move across lanes."
+
 
 def repeated(layout: Layout, shape: tuple[int, ...]) -> Layout:
     """Copies of a fragment that fill a shape, in further registers, the last axis fastest."""

@@ -104,6 +104,15 @@ class Comparison(Displayed):
     def __str__(self) -> str:
         return f"{VERDICTS[self.kind]}. {self.summary}"
 
+    @property
+    def sides(self) -> tuple[Layout, Layout]:
+        """`a` and `b` in warps of the size that was used, so that a warp means the same in both."""
+        a, b = (
+            side if side.lanes == self.lanes else replace(side, lanes=self.lanes, source=None)
+            for side in (self.a, self.b)
+        )
+        return a, b
+
     @cached_property
     def furthest(self) -> Reach:
         return Reach(self.reach.max(initial=Reach.STAYS))

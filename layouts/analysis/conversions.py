@@ -8,6 +8,7 @@ from typing import NamedTuple
 from ..core.dtypes import find_dtype
 from ..core.errors import LayoutError, LimitError
 from ..core.layout import Layout
+from ..core.wording import shape_text
 from ..notations.document import Document
 from ..notations.triton.lowering import lowered
 from ..notations.triton.reader import ALL_SLOTS, TtgirDocument
@@ -19,6 +20,11 @@ class Cost(NamedTuple):
     conversion: Conversion
     comparison: Comparison | None
     problem: str = ""  # Why there is none.
+
+    @property
+    def tensor(self) -> str:
+        """As MLIR writes it, such as 128x32xf16."""
+        return "x".join(filter(None, (shape_text(self.conversion.target.shape or ()), self.conversion.dtype)))
 
     @property
     def moved(self) -> int:

@@ -50,6 +50,10 @@ class LimitError(LayoutError):
     """Input past a limit. Unlike other errors, it is never passed over."""
 
 
+class MissingPick(LayoutError):
+    """The text holds several things, and `pick` names none of them or more than one."""
+
+
 class Need(NamedTuple):
     """A name that the text uses and does not define."""
 

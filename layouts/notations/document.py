@@ -6,7 +6,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Mapping, Sequence
 from typing import ClassVar, NamedTuple
 
-from ..core.errors import LayoutError, Location, MissingOption, MissingSymbols
+from ..core.errors import LayoutError, Location, MissingOption, MissingPick, MissingSymbols
 from ..core.layout import Layout
 from ..core.wording import quoted
 from ..evaluation.defines import Define
@@ -90,9 +90,8 @@ class Document(ABC):
             f"the text holds {len(found)} layouts" if found else f"nothing here is called {quoted(word)}"
         )
         names = ", ".join(f"{entry.name} ({entry.location})" for entry in listed[:12])
-        raise LayoutError(
-            f"{problem}; pick one of {names}{' and more, which scan lists' * bool(listed[12:])}"
-        )
+        more = " and more, which scan lists" if listed[12:] else ""
+        raise MissingPick(f"{problem}; pick one of {names}{more}")
 
     def entry(self, listed: Listed) -> Entry:
         """What `scan` says of one layout."""

@@ -5,7 +5,7 @@ from __future__ import annotations
 import json
 import math
 from collections import Counter
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
@@ -52,6 +52,10 @@ class Mismatch(NamedTuple):
     causes: tuple[str, ...] = ()
     note: str = ""  # What a thread and a value stand for, where they are not registers.
 
+    @property
+    def explanations(self) -> tuple[str, ...]:
+        return (*self.causes, self.note) if self.note else self.causes
+
     def layouts(self) -> tuple[Layout, Layout]:
         """The drawn map and the observed one."""
         drawn, observed = (
@@ -90,6 +94,22 @@ class Result(NamedTuple):
         """Whether the mismatch's -1s mark wrong sums. A product that fails shows no map of the card's."""
         multiplies = self.kind in ("product", "warpgroup", "operand")
         return multiplies and self.mismatch is not None and bool(self.mismatch.note)
+
+
+class Tally(NamedTuple):
+    """What some results add up to."""
+
+    maps_confirmed: int
+    patterns_timed: int
+    wrong_maps_rejected: int
+
+    @classmethod
+    def of(cls, results: Sequence[Result]) -> Tally:
+        return cls(
+            len({claim for result in results for claim in result.maps}),
+            sum(sum(result.timings.counts) for result in results if result.timings),
+            sum(result.wrong_maps_rejected for result in results),
+        )
 
 
 class Report(NamedTuple):

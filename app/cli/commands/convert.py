@@ -11,7 +11,7 @@ from ....layouts.notations.translate import NOTATIONS, translation
 from .. import options
 from ..command import Command, refuse
 from ..options import Given
-from ..output import Remarks, print_json, print_lines
+from ..output import Remarks, print_report
 from ..texts import Texts
 
 # The other spellings of each notation, under the names that --to takes.
@@ -70,7 +70,4 @@ def command(
         facts, remarks = _of_memory(texts, chosen | {"dtype": dtype}, to, transposed)
     else:
         facts, remarks = _of_layout(texts, chosen, to, transposed, every=as_json)
-    if as_json:
-        print_json("translation", facts, remarks)
-    else:
-        print_lines([facts["text"]], remarks)
+    print_report("translation", facts, [facts["text"]], remarks)

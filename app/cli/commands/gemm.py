@@ -16,7 +16,7 @@ from ...figures import gemm as pictures
 from .. import options
 from ..command import Command
 from ..options import Given
-from ..output import aligned, print_json, print_lines, using_names
+from ..output import aligned, print_report, using_names
 from ..saving import Output, with_output
 from ..texts import Texts
 
@@ -81,10 +81,8 @@ def command(
     selection = pictures.selection(gemm, pick)
     if output:
         output.save(parse_query(gemm.query), view="gemm", at=element)
-    if as_json:
-        print_json("gemm", _facts(gemm) | ({"selection": selection} if pick else {}), gemm)
-        return
     lines = [gemm.title, pictures.finding(gemm), *aligned(gemm.facts.items(), "  ")]
     lines += [*selection, f"Evidence: {'; '.join(gemm.evidence)}."]
-    lines += [f"As text: {gemm.query.text}"] * gemm.query.text.startswith("block_gemm")
-    print_lines(lines, gemm)
+    if gemm.is_built:
+        lines.append(f"As text: {gemm.query.text}")
+    print_report("gemm", _facts(gemm) | ({"selection": selection} if pick else {}), lines, gemm)

@@ -9,7 +9,7 @@ import click
 from ....layouts.core.wording import plural
 from .. import options
 from ..command import Command
-from ..output import aligned, exit_unless, print_json, print_lines, problem_json
+from ..output import aligned, exit_unless, print_report, problem_json
 
 _sources = click.argument("sources", metavar="[LESSONS]...", nargs=-1)
 
@@ -30,14 +30,11 @@ def list_lessons(sources: tuple[str, ...], as_json: bool) -> None:
     from ...workshop.course import load
 
     course = load(sources)
-    if as_json:
-        print_json("lessons", {"lessons": course.outline()})
-        return
     rows = []
     for lesson in course.lessons:
         sizes = f"{plural(len(lesson.steps), 'step')}, {plural(len(lesson.exercises), 'exercise')}"
         rows.append((lesson.id, f"{lesson.title} ({sizes})"))
-    print_lines(aligned(rows))
+    print_report("lessons", {"lessons": course.outline()}, aligned(rows))
 
 
 @command.command("check", cls=Command)
@@ -57,14 +54,10 @@ def check(sources: tuple[str, ...], as_json: bool) -> None:
         exercises += len(lesson.exercises) if lesson else 0
         own = [*unread, *(problems(lesson) if lesson else ())]
         found += sorted(own, key=lambda error: error.location.line if error.location else 0)
-    if as_json:
-        counts = {"lessons": files, "exercises": exercises}
-        print_json("lesson check", counts | {"problems": [problem_json(error) for error in found]})
-    else:
-        outcome = plural(len(found), "problem") if found else "no problems"
-        print_lines(
-            [*map(str, found), f"{plural(files, 'lesson')}, {plural(exercises, 'exercise')}: {outcome}"]
-        )
+    facts = {"lessons": files, "exercises": exercises, "problems": [problem_json(error) for error in found]}
+    outcome = plural(len(found), "problem") if found else "no problems"
+    total = f"{plural(files, 'lesson')}, {plural(exercises, 'exercise')}: {outcome}"
+    print_report("lesson check", facts, [*map(str, found), total])
     exit_unless(not found)
 
 

@@ -117,8 +117,7 @@ def comparison_figure(
             raise LayoutError(f"{name} is {' or '.join(known)}, not {quoted(given)}")
     if not isinstance(titles, list | tuple) or len(titles) != 2:
         raise LayoutError("titles takes two texts, one for each layout")
-    # Both are coloured by the warps that the comparison counts with, so that one colour is one thread.
-    layouts = [replace(layout, lanes=comparison.lanes) for layout in (comparison.a, comparison.b)]
+    layouts = comparison.sides
     look, least = Look(colour), Reach.REGISTER
     differing = comparison.differing
     if mark == "furthest" and comparison.furthest > least:

@@ -65,17 +65,9 @@ def comparison_remarks(comparison: Comparison) -> Html:
 def chain_advice(chain: Chain, chosen: Remedy | None) -> Html:
     if chosen:
         return tag("p.remark.good", tag("b", f"{chosen.title}. "), chosen.advice)
-    if chain.remedies:
-        ways = ", or ".join(remedy.title.lower() for remedy in chain.remedies)
-        return tag(
-            "p.remark.good", f"{chain.tiling} ", tag("b", f"To keep every element in its thread, {ways}.")
-        )
-    if chain.direct.furthest > Reach.REGISTER:
-        return tag(
-            "p.remark.warning",
-            f"{chain.tiling} Neither transposing the product nor renumbering k avoids that.",
-        )
-    return tag("p.remark.good", f"{chain.tiling} The accumulator feeds A with no move across lanes.")
+    is_stuck = not chain.remedies and chain.direct.furthest > Reach.REGISTER
+    outlook = tag("b", chain.outlook) if chain.remedies else chain.outlook
+    return tag("p.remark.warning" if is_stuck else "p.remark.good", f"{chain.tiling} ", outlook)
 
 
 def _holder(owner: Owner | None) -> str:
@@ -116,7 +108,7 @@ def cost_rows(costs: Iterable[Cost]) -> Rows:
         [
             str(conversion.location.line),
             conversion.name,
-            "x".join(filter(None, (shape_text(conversion.target.shape or ()), conversion.dtype))),
+            cost.tensor,
             conversion.source.stem,
             conversion.target.stem,
             _cost(cost),

@@ -12,7 +12,7 @@ from ....layouts.core.wording import plural
 from ....layouts.probes.confirmed import current_probe
 from ....layouts.probes.copies import CopyProbe
 from ....layouts.probes.mma import InstructionProbe
-from ....layouts.probes.report import ERROR, FAILED, PASSED, Report, Result
+from ....layouts.probes.report import ERROR, FAILED, PASSED, Report, Result, Tally
 from ...figures.confirm import result_figure
 from ...figures.figure import Figure
 from ...figures.payload import Drawn, drawn
@@ -41,11 +41,9 @@ def headline(report: Report, origin: str) -> Html:
     found += [
         tag("span", tag("b", text)) for text in (report.compiler, report.date[:10], report.took) if text
     ]
-    if patterns := sum(
-        sum(one.timings.counts) for one in report.results if one.timings and one.kind == "clock"
-    ):
+    if patterns := Tally.of([one for one in report.results if one.kind == "clock"]).patterns_timed:
         found.append(fact("bank patterns", f"{patterns:,}"))
-    if rejected := sum(result.wrong_maps_rejected for result in report.results):
+    if rejected := Tally.of(report.results).wrong_maps_rejected:
         found.append(fact("wrong maps rejected", f"{rejected:,}"))
     title = tag("h1", tag("b", report.verdict), " ", tag("span.faint", origin))
     return join(title, facts(*found), remarks((), filter(None, [report.caveat])))

@@ -6,7 +6,6 @@ from collections.abc import Iterable, Sequence
 
 from ....layouts.analysis.tmem.planner import PlanReport
 from ....layouts.hardware.tmem.fields import Field
-from ....layouts.hardware.tmem.geometry import LANES
 from ....layouts.hardware.tmem.shapes import KINDS, describe_ns, legal_ms, legal_ns
 from ....layouts.notations.mojo.accumulator import Accumulator
 from ....layouts.notations.mojo.steps import Step
@@ -39,7 +38,7 @@ def plan_head(report: PlanReport) -> Html:
     facts: list[tuple[str, object]] = []
     if not report.excess:
         facts = [
-            ("cells used", f"{report.cells:,} of {report.allocated * LANES:,}"),
+            ("cells used", report.usage),
             ("bits filled", f"{report.filled:.0%}"),
         ]
     return headline(report.finding, report.evidence, *facts, problems=report.problems)
@@ -78,7 +77,7 @@ def legal_shapes() -> Html:
 
 
 def fields(found: Sequence[Field]) -> Html:
-    return _section("Fields", ((field.bits, field.name, field.raw, field.meaning) for field in found))
+    return _section("Fields", (field.row for field in found))
 
 
 def step_words(step: Step) -> Html:

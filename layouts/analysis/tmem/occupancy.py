@@ -143,6 +143,11 @@ class Occupancy(Displayed):
         return int(np.count_nonzero(self._bits))
 
     @property
+    def usage(self) -> str:
+        """The cells that are used, of those that are allocated."""
+        return f"{self.cells:,} of {self.allocated * LANES:,}"
+
+    @property
     def filled(self) -> float:
         """The share of the allocation's bits that hold something at some step."""
         return int(self._bits.sum()) / (self.allocated * LANES * CELL_BITS)

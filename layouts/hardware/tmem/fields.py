@@ -28,6 +28,11 @@ class Field(NamedTuple):
     def bits(self) -> str:
         return str(self.low) if self.low == self.high else f"{self.low}–{self.high}"
 
+    @property
+    def row(self) -> tuple[str, str, int, str]:
+        """As a table of fields lists it."""
+        return self.bits, self.name, self.raw, self.meaning
+
 
 def pack(spans: Spans, raw: Mapping[str, int]) -> int:
     return sum(raw[name] << low for name, (low, _) in spans.items())

@@ -10,7 +10,7 @@ from collections.abc import Callable, Sequence
 from functools import cached_property
 from typing import NamedTuple
 
-from ...core.errors import LayoutError, Location, MissingSymbols
+from ...core.errors import LayoutError, Location, MissingPick, MissingSymbols
 from ...core.wording import quoted
 from ...evaluation.preprocess import Preprocessor
 from ...evaluation.program import Program
@@ -65,7 +65,7 @@ class Choice(NamedTuple):
         return location
 
 
-class Ambiguous(LayoutError):
+class Ambiguous(MissingPick):
     """The text holds several layouts, and nothing says which is meant."""
 
     def __init__(self, problem: str, first: str = "") -> None:
@@ -194,7 +194,7 @@ class Catalogue:
 
     def _unknown(self, problem: str) -> LayoutError:
         return (
-            LayoutError(f"{problem}; pick one of {_listed(self.choices)}")
+            MissingPick(f"{problem}; pick one of {_listed(self.choices)}")
             if self.choices
             else self._nothing()
         )

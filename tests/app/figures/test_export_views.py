@@ -257,6 +257,7 @@ def export_all(folder):
 def test_another_process_gives_the_same_bytes(tmp_path):
     (other := tmp_path / "other").mkdir()
     settings = os.environ | {"PYTHONHASHSEED": "7", "TZ": "Asia/Tokyo", "LC_ALL": "C"}
+    settings["PYTHONPATH"] = os.pathsep.join(sys.path)
     with subprocess.Popen([sys.executable, __file__, other], env=settings):
         export_all(tmp_path)
     for path in tmp_path.glob("*.*"):

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
-from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
 import click
@@ -31,10 +30,9 @@ _FIXES = 3
 def _solved(comparison: Comparison, given: Given) -> Sequence[Fix]:
     from .....layouts.analysis.solver.search import solve
 
-    a, b = (replace(layout, lanes=comparison.lanes) for layout in (comparison.a, comparison.b))
-    return solve([(a, "st"), (b, "ld")], dtype=given["dtype"], arch=given["arch"] or a.arch or b.arch)[
-        :_FIXES
-    ]
+    a, b = comparison.sides
+    fixes = solve([(a, "st"), (b, "ld")], dtype=given["dtype"], arch=given["arch"] or a.arch or b.arch)
+    return fixes[:_FIXES]
 
 
 def _pair(sides: Mapping[str, Texts], given: Given, output: Output) -> str:

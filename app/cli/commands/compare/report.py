@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 from typing import TYPE_CHECKING, Any
 
 from .....layouts.analysis.comparison import VERDICTS, Comparison
-from .....layouts.core.wording import coordinate, plural, shape_text
+from .....layouts.core.wording import coordinate, plural
 from ...output import aligned, printable, styled
 
 if TYPE_CHECKING:
@@ -34,12 +34,10 @@ def comparison_lines(comparison: Comparison, moves: int) -> Iterator[str]:
 
 
 def chain_lines(chain: Chain) -> Iterator[str]:
-    yield from ("", chain.tiling)
+    yield from ("", chain.tiling, chain.outlook)
     for remedy in chain.remedies:
         yield f"Remedy: {remedy.title.lower()}, which leaves: {remedy.comparison.kind}."
         yield f"  {remedy.advice}"
-    if not chain.remedies and chain.direct.kind in ("lanes", "shared"):
-        yield "Neither transposing the product nor renumbering k keeps the elements in their threads."
 
 
 def trip_lines(fixes: Sequence[Fix]) -> Iterator[str]:
@@ -58,9 +56,8 @@ def conversions_lines(costs: Sequence[Cost]) -> Iterator[str]:
     yield styled(plural(len(costs), "convert_layout"), bold=True)
     for cost in costs:
         conversion, comparison = cost.conversion, cost.comparison
-        tensor = "x".join(filter(None, (shape_text(conversion.target.shape or ()), conversion.dtype)))
         route = f"{conversion.source.stem} -> {conversion.target.stem}"
-        yield printable(f"  line {conversion.location.line}  {conversion.name}  {tensor}  {route}")
+        yield printable(f"  line {conversion.location.line}  {conversion.name}  {cost.tensor}  {route}")
         if comparison is None:
             yield printable(f"    unknown: {cost.problem}")
             continue

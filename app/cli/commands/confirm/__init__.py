@@ -4,15 +4,15 @@ from __future__ import annotations
 
 import os
 import signal
+import sys
 import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
+from functools import cache
 from pathlib import Path
 from typing import Any
 
 import click
-from rich.console import Console
-from rich.progress import BarColumn, MofNCompleteColumn, Progress, TextColumn, TimeElapsedColumn
 
 from .....layouts.core.errors import LayoutError
 from .....layouts.hardware.arch import ARCHS, Arch, find_arch
@@ -25,10 +25,20 @@ from ....figures.files import write_whole
 from ... import options
 from ...command import Command, refuse
 from ...options import Given
-from ...output import NO_GPU, exit_unless, fail, print_json, print_lines, printable, using_names
+from ...output import (
+    NO_GPU,
+    exit_unless,
+    fail,
+    print_json,
+    print_lines,
+    print_report,
+    progress_bar,
+    using_names,
+)
+from ...output import printable as printable
 from ...saving import Output, refuse_overwriting, with_output
 from ...texts import read_file
-from .inputs import Own, own_options
+from .inputs import UserLayouts, own_options
 from .report import report_lines
 
 
@@ -45,17 +55,15 @@ def _card(number: int | None, arch: Arch | None) -> Card:
     return card
 
 
-def _list_cards(as_json: bool) -> None:
+def _list_cards() -> None:
     survey = RUNNER.survey()
-    survey.card(0)
-    if as_json:
-        print_json("cards", {"cards": [card._asdict() for card in survey.cards]})
-    else:
-        print_lines(f"{number}: {card}, driver {card.driver}" for number, card in enumerate(survey.cards))
+    survey.card(0)  # This raises if there is none.
+    lines = (f"{number}: {card}, driver {card.driver}" for number, card in enumerate(survey.cards))
+    print_report("cards", {"cards": [card._asdict() for card in survey.cards]}, lines)
 
 
 def _list_probes(job: Job, as_json: bool) -> None:
-    if as_json:
+    if as_json:  # Only this needs the kernels to be written.
         listed = [
             {"name": p.name, "kind": p.kind, "instruction": p.kernels()[0].instruction} for p in job.probes
         ]
@@ -79,30 +87,14 @@ def _cancelled_by_interrupt() -> Iterator[threading.Event]:
 
 
 def _run(job: Job, timeout: float) -> Report:
-    console = Console(stderr=True)
-    columns = (
-        TextColumn("{task.description}", markup=False),
-        BarColumn(),
-        MofNCompleteColumn(),
-        TimeElapsedColumn(),
-    )
-    title = printable(job.card.name) if job.card else f"Compiling for {job.target}"
-    waited = threading.Event()
+    @cache  # It is said only once.
+    def announce_wait() -> None:
+        print("Waiting for another run of probes to end.", file=sys.stderr)
 
-    def tell_of_waiting() -> None:
-        if not waited.is_set():
-            waited.set()
-            console.print("Waiting for another run of probes to end.", highlight=False)
-
-    progress = Progress(*columns, console=console, transient=True, disable=not console.is_terminal)
-    with progress, _cancelled_by_interrupt() as cancel:
-        task = progress.add_task(title, total=len(job.probes))
+    title = job.card.name if job.card else f"Compiling for {job.target}"
+    with progress_bar(len(job.probes), title) as update, _cancelled_by_interrupt() as cancel:
         return RUNNER.run(
-            job,
-            on_result=lambda _: progress.advance(task),
-            on_wait=tell_of_waiting,
-            cancel=cancel,
-            timeout=timeout,
+            job, on_result=lambda _: update(advance=1), on_wait=announce_wait, cancel=cancel, timeout=timeout
         )
 
 
@@ -129,7 +121,7 @@ def _job(given: Given) -> Job:
     words, card = " ".join(given["words"]), None
     seed = new_seed() if given["seed"] is None else given["seed"]
     with using_names(given["define"]):
-        own = Own(given)
+        own = UserLayouts(given)
         arch = find_arch(given["arch"]) if given["arch"] else None
         if arch is None and given["compile_only"]:
             raise LayoutError("--compile-only needs --arch, such as sm_90a or gfx942")
@@ -185,7 +177,7 @@ def command(output: Output, **given: Any) -> None:
         )
     try:
         if given["cards"]:
-            _list_cards(given["as_json"])
+            _list_cards()
         elif given["saved"]:
             _finish(read_report(read_file(given["saved"], REPORT_BYTES)), output, given)
         elif given["listing"]:

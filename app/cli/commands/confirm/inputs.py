@@ -63,8 +63,8 @@ def _partner(given: Given) -> Layout:
     return layout.transposed() if given["b_transposed"] else layout
 
 
-class Own:
-    """It is false if the user gave nothing. Its layout is read before any card is looked for."""
+class UserLayouts:
+    """What the user asks to check; false if nothing. Bad text is refused before a card is looked for."""
 
     def __init__(self, given: Given) -> None:
         _check(given)

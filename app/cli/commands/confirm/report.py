@@ -6,7 +6,7 @@ import textwrap
 from collections import Counter
 
 from .....layouts.core.wording import coordinate, plural
-from .....layouts.probes.report import COMPILED, PASSED, Mismatch, Report, Result
+from .....layouts.probes.report import COMPILED, PASSED, Mismatch, Report, Result, Tally
 
 _FEW = 12  # So few results are all printed.
 _SLOTS_SHOWN = 6
@@ -28,10 +28,10 @@ def _differences(mismatch: Mismatch, of_products: bool) -> list[str]:
         for thread, value in zip(threads[:_SLOTS_SHOWN], values, strict=False)
     ]
     more = [f"and {len(threads) - _SLOTS_SHOWN:,} more"] if len(threads) > _SLOTS_SHOWN else []
-    return [*mismatch.causes, *filter(None, [mismatch.note]), *lines, *more]
+    return [*mismatch.explanations, *lines, *more]
 
 
-def _told(result: Result) -> list[str]:
+def _result_lines(result: Result) -> list[str]:
     details = [result.summary]
     if result.mismatch:
         details += _differences(result.mismatch, result.marks_wrong_products)
@@ -41,12 +41,9 @@ def _told(result: Result) -> list[str]:
 def _tally(kind: str, results: list[Result]) -> str:
     statuses = Counter(result.status for result in results)
     parts = [f"{count:,} {status}" for status, count in statuses.items()]
-    if maps := len({claim for result in results for claim in result.maps}):
-        parts.append(f"{plural(maps, 'map')} confirmed")
-    if timed := sum(sum(result.timings.counts) for result in results if result.timings):
-        parts.append(f"{plural(timed, 'pattern')} timed")
-    if rejected := sum(result.wrong_maps_rejected for result in results):
-        parts.append(f"{plural(rejected, 'wrong map')} rejected")
+    words = (("map", "confirmed"), ("pattern", "timed"), ("wrong map", "rejected"))
+    counts = zip(Tally.of(results), words, strict=True)
+    parts += [f"{plural(count, noun)} {verb}" for count, (noun, verb) in counts if count]
     return f"{kind:11}{', '.join(parts)}"
 
 
@@ -55,8 +52,9 @@ def report_lines(report: Report, verbose: bool) -> list[str]:
     lines = [", ".join(filter(None, (where, report.compiler, report.date, f"seed {report.seed}"))), ""]
     for result in report.results:
         if verbose or len(report.results) <= _FEW or result.status not in (PASSED, COMPILED):
-            lines += _told(result)
-    lines += [""] * bool(lines[-1])
+            lines += _result_lines(result)
+    if lines[-1]:
+        lines.append("")
     for kind in dict.fromkeys(result.kind for result in report.results):
         lines.append(_tally(kind, [result for result in report.results if result.kind == kind]))
         if verbose:

@@ -5,14 +5,10 @@ from __future__ import annotations
 import contextlib
 import io
 import os
-import re
-import sys
 from pathlib import Path
 from typing import cast
 
 import click
-from rich import progress
-from rich.console import Console
 
 from .....layouts.core.errors import LayoutError, MissingSymbols
 from .....layouts.core.names import checked_names, note_asked
@@ -20,22 +16,32 @@ from .....layouts.core.wording import plural
 from ....figures.files import write_whole
 from ... import options
 from ...command import Command
-from ...output import BAD_INPUT, Remarks, exit_unless, print_json, print_lines, printable, problem_json
-from ...saving import Collected
+from ...output import (
+    BAD_INPUT,
+    CapturedFiles,
+    Remarks,
+    exit_unless,
+    print_json,
+    print_lines,
+    printable,
+    problem_json,
+    progress_bar,
+)
+from ...output import print_report as print_report
 from .manifest import Entry, read_manifest
 
 
-def _run(entry: Entry, files: Collected) -> None:
-    """A check that fails still has its picture."""
+def _run(entry: Entry, files: CapturedFiles) -> None:
+    """The exit status is ignored, since a check that fails still has its picture."""
     command = entry.command
     ctx = command.make_context(command.name, [*entry.arguments], obj=files, default_map=entry.defaults)
     with contextlib.suppress(click.exceptions.Exit), ctx:
         command.invoke(ctx)
 
 
-def _draw(entry: Entry, warnings: list[str]) -> Collected:
+def _draw(entry: Entry, warnings: list[str]) -> CapturedFiles:
     """Run an entry's command, keeping its files in memory."""
-    files, said = Collected(), io.StringIO()
+    files, said = CapturedFiles(), io.StringIO()
     try:
         with contextlib.redirect_stdout(io.StringIO()), contextlib.redirect_stderr(said):
             _run(entry, files)
@@ -45,7 +51,7 @@ def _draw(entry: Entry, warnings: list[str]) -> Collected:
         raise LayoutError(f'{error}, as in define = {{ "{error.names[0]}" = ... }}') from None
     if not files:
         raise LayoutError(f"{entry.command.name} drew nothing with these keys. {said.getvalue()}".strip())
-    warnings += [f"{entry.place}: {text}" for text in re.findall("^warning: (.*)", said.getvalue(), re.M)]
+    warnings += [f"{entry.place}: {text}" for text in files.warnings]
     return files
 
 
@@ -80,22 +86,17 @@ def command(ctx: click.Context, manifest: str, check: bool, as_json: bool) -> No
     entries = read_manifest(manifest, ctx.find_root())
     changed, current, warnings = list[str](), list[str](), list[str]()
     problems = []
-    console = Console(file=sys.stderr)
-    name = progress.TextColumn("{task.description}", markup=False)
-    columns = progress.BarColumn(), progress.MofNCompleteColumn(), progress.TimeElapsedColumn(), name
-    bar = progress.Progress(*columns, console=console, transient=True, disable=not console.is_terminal)
-    with contextlib.chdir(os.path.dirname(manifest) or "."), bar:
-        task = bar.add_task("", total=len(entries))
+    with contextlib.chdir(os.path.dirname(manifest) or "."), progress_bar(len(entries)) as update:
         drawn = []
         with checked_names(_shared_names(entries)) as names:
             for entry in entries:
-                bar.update(task, description=printable(entry.outputs[0]))
+                update(description=printable(entry.outputs[0]))
                 try:
                     drawn.append((entry, _draw(entry, warnings)))
                 except LayoutError as error:
                     problems.append(LayoutError(f"{entry.outputs[0]}: {error}", entry.place))
                     note_asked(names.defined)  # This figure might have used any of them.
-                bar.advance(task)
+                update(advance=1)
         warnings += names.warnings
         for entry, files_drawn in drawn:
             try:
@@ -113,7 +114,7 @@ def command(ctx: click.Context, manifest: str, check: bool, as_json: bool) -> No
         for problem in problems:
             click.echo(printable(f"error: {problem.location}: {problem.problem}"), err=True)
         verb = "out of date" if check else "written"
-        failed = f", {plural(len(problems), 'figure')} failed" * bool(problems)
+        failed = f", {plural(len(problems), 'figure')} failed" if problems else ""
         total = f"{plural(len(changed), 'file')} {verb}, {len(current)} up to date{failed}"
         print_lines([*(f"{verb}: {path}" for path in changed), total], Remarks(warnings))
     if problems:

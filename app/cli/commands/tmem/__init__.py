@@ -25,7 +25,17 @@ from .....layouts.syntax.source import Source, Text, decoded_files
 from ... import options
 from ...command import Command, refuse
 from ...options import Given, some
-from ...output import Remarks, aligned, exit_unless, print_json, print_lines, print_remarks, using_names
+from ...output import (
+    Remarks,
+    aligned,
+    exit_unless,
+    print_remarks,
+    print_report,
+    using_names,
+)
+from ...output import print_json as print_json
+from ...output import print_lines as print_lines
+from ...output import progress_bar as progress_bar
 from ...saving import Output, picture_option, with_output
 from ...texts import read_texts
 from . import report
@@ -56,10 +66,8 @@ def _plan(text: Text, given: Given, output: Output) -> bool:
     if as_toml:
         click.echo((found.pinned() if given["pin"] else found.plan).to_toml(), nl=False)
         print_remarks(Remarks([*found.problems, *found.warnings]))
-    elif given["as_json"]:
-        print_json("tmem plan", found.facts(), remarks)
     else:
-        print_lines(report.plan_lines(found), remarks)
+        print_report("tmem plan", found.facts(), report.plan_lines(found), remarks)
     return found.fits
 
 
@@ -69,11 +77,8 @@ def _accumulator(text: Text, given: Given, output: Output) -> bool:
         found = read_accumulator(text, given["define"])
     source = Query(decoded_files(text), as_pairs(given["define"]))
     output.embedding(mojo=source).save(found, **some(given, "view", "step", "operand"))
-    if given["as_json"]:
-        facts = found.facts() | {"steps": [step._asdict() for step in steps(found)]}
-        print_json("tmem accumulator", facts, Remarks(found.warnings))
-    else:
-        print_lines(report.accumulator_lines(found), Remarks(found.warnings))
+    facts = found.facts() | {"steps": [step._asdict() for step in steps(found)]}
+    print_report("tmem accumulator", facts, report.accumulator_lines(found), Remarks(found.warnings))
     return not found.hazards
 
 
@@ -83,10 +88,8 @@ def _shared(text: str, given: Given, output: Output) -> bool:
     if output and None in tile.values():
         raise LayoutError("a descriptor does not say its tile; to draw it, give --rows, --dtype and --major")
     output.save(descriptor, view=given["view"], **tile)
-    if given["as_json"]:
-        print_json("shared descriptor", report.descriptor_json(descriptor), Remarks(descriptor.warnings))
-    else:
-        print_lines(report.shared_lines(descriptor), Remarks(descriptor.warnings))
+    facts, lines = report.descriptor_json(descriptor), report.shared_lines(descriptor)
+    print_report("shared descriptor", facts, lines, Remarks(descriptor.warnings))
     return True
 
 
@@ -100,14 +103,11 @@ def _instruction(text: str, given: Given, output: Output) -> bool:
         raise LayoutError(f"to draw it, give --kind {either(descriptor.kind for descriptor in found)}")
     output.save(found[0], **some(given, "view", "opcode"))
     remarks = Remarks(list(dict.fromkeys(warning for one in found for warning in one.warnings_on(arch))))
-    if given["as_json"]:
-        facts = {"readings": [report.instruction_json(one, arch) for one in found]}
-        print_json("instruction descriptor", facts, remarks)
-    else:
-        lines = [line for one in found for line in ("", *report.instruction_lines(one, arch))]
-        kinds = either(one.kind for one in found)
-        lead = f"The opcode's kind decides what this means. It may be {kinds}; choose with --kind."
-        print_lines([lead, *lines] if found[1:] else lines[1:], remarks)
+    facts = {"readings": [report.instruction_json(one, arch) for one in found]}
+    lines = [line for one in found for line in ("", *report.instruction_lines(one, arch))]
+    kinds = either(one.kind for one in found)
+    lead = f"The opcode's kind decides what this means. It may be {kinds}; choose with --kind."
+    print_report("instruction descriptor", facts, [lead, *lines] if found[1:] else lines[1:], remarks)
     return not found[0].problems_on(arch)
 
 

@@ -9,7 +9,6 @@ from typing import Any
 from .....layouts.analysis.tmem.planner import PlanReport
 from .....layouts.core.wording import all_of, shape_text
 from .....layouts.hardware.tmem.fields import Field
-from .....layouts.hardware.tmem.geometry import LANES
 from .....layouts.hardware.tmem.instruction_descriptor import InstructionDescriptor
 from .....layouts.hardware.tmem.shared_descriptor import SharedDescriptor
 from .....layouts.notations.mojo.accumulator import Accumulator
@@ -39,7 +38,7 @@ def plan_lines(report: PlanReport) -> Iterator[str]:
         rows.append((*matrix, placed.span, buffer.lifetime, bar))
     yield from ("", *_table([("buffer", "role", "shape", "dtype", "columns", "live", ""), *rows]), "")
     if not report.excess:
-        yield f"Cells used: {report.cells:,} of the {report.allocated * LANES:,} allocated."
+        yield f"Cells used: {report.usage} allocated."
     yield from (f"problem: {problem}" for problem in report.problems)
     if report.fixes:
         yield "Each of these would fit; --fix N --toml prints its plan:"
@@ -56,7 +55,7 @@ def accumulator_lines(found: Accumulator) -> Iterator[str]:
 
 
 def _field_lines(fields: Sequence[Field]) -> list[str]:
-    return _table([("bits", "field", "raw", ""), *((f.bits, f.name, f.raw, f.meaning) for f in fields)])
+    return _table([("bits", "field", "raw", ""), *(field.row for field in fields)])
 
 
 def shared_lines(descriptor: SharedDescriptor) -> Iterator[str]:
