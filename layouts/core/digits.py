@@ -12,7 +12,10 @@ Ints = NDArray[np.int32]
 
 
 class Digit(NamedTuple):
-    """One digit of a thread or value number. Each unit of it moves `step` along `axis`."""
+    """One digit of a thread or value number. Each unit of it moves `step` along `axis`.
+
+    Digits are always listed as a number is written, from the slowest to the fastest.
+    """
 
     size: int
     axis: int | None  # None: every value of this digit holds a copy.
@@ -21,7 +24,7 @@ class Digit(NamedTuple):
 
 
 def weighted(digits: Sequence[Digit], weights: Sequence[int]) -> Ints:
-    """For each number, its coordinates times their weights, summed. Digits run from slowest to fastest."""
+    """For each number, its coordinates times their weights, summed."""
     offsets = np.zeros(1, np.int32)
     for digit in reversed(digits):
         if digit.size != 1:
@@ -86,4 +89,5 @@ def xor_table(bases: Sequence[Sequence[int]], rank: int) -> Ints:
 
 def digit_text(number: str, below: int, size: int, slowest: bool) -> str:
     """The C expression for a digit of `number`. The faster digits count up to `below`."""
-    return number + f" / {below}" * (below > 1) + f" % {size}" * (not slowest)
+    quotient = f"{number} / {below}" if below > 1 else number
+    return quotient if slowest else f"{quotient} % {size}"

@@ -130,7 +130,7 @@ def _fa4_backward(head_dim: int, cta_group: Value) -> Plan:
     pair = head_dim >= 128 if cta_group == "auto" else cta_group == 2
     if head_dim not in (_FA4_PAIRS if pair else (64, 128)):
         raise LayoutError(
-            f"at head dimension {head_dim}, the kernel's column map is for cta_group {2 - pair}"
+            f"at head dimension {head_dim}, the kernel's column map is for cta_group {1 if pair else 2}"
         )
     if not pair:
         return _fa4_backward_alone(head_dim)
@@ -193,7 +193,7 @@ def _block_scaled_gemm(tile_n: int, stages: int, overlap: str) -> Plan:
     stages = 2 if shared else stages
     tiles = [
         _tile("acc0", 0, tile_n),
-        _tile("acc1", tile_n - shared, tile_n, shares=("acc0",) * bool(shared)),
+        _tile("acc1", tile_n - shared, tile_n, shares=("acc0",) if shared else ()),
     ]
     end = stages * tile_n - shared
     sfa = Buffer("SFA", "sfa", (128, 16), "ue4m3", column=end)

@@ -5,9 +5,10 @@ from __future__ import annotations
 from collections.abc import Mapping
 from dataclasses import replace
 
+from ...core.digits import Digit
 from ...core.dtypes import find_dtype
 from . import amd_modifiers
-from .fragment import REGISTER_BITS, Fragment, Lanes, Part
+from .fragment import BLOCK, COLUMN, REGISTER_BITS, ROW, Fragment, Lanes, input_axes
 from .instruction import Instruction, Rule
 from .modifiers import FORMATS, SCALE_FORMATS, Legal, Modifiers
 
@@ -50,16 +51,12 @@ def _input(
     instruction: Instruction, operand: str, dtype: str, groups: int, run: int, evidence: str
 ) -> Fragment:
     """A, B or the index, where `groups` sets of lanes take turns along k, `run` positions at a time."""
-    m, k = instruction.m, instruction.k
+    m, k, (across, along) = instruction.m, instruction.k, input_axes(operand)
     group = GROUP if instruction.sparse and operand != "B" else 1
     fragment = Fragment(
         axes=_axes(instruction, k=k, n=m) if operand == "B" else _axes(instruction, m=m, k=k),
-        thread=(
-            Part(m, "n" if operand == "B" else "m"),
-            Part(instruction.blocks, "block"),
-            Part(groups, "k", run),
-        ),
-        value=(Part(run // group, "k", group), Part(k // (run * groups), "k", run * groups)),
+        thread=(Digit(groups, along, run), Digit(instruction.blocks, BLOCK), Digit(m, across)),
+        value=(Digit(k // (run * groups), along, run * groups), Digit(run // group, along, group)),
         dtype=dtype,
         bits=_bits(dtype),
         group=group,
@@ -78,12 +75,12 @@ def _input(
 
 
 def _output(
-    instruction: Instruction, operand: str, rows: tuple[Part, ...], value: tuple[Part, ...], evidence: str
+    instruction: Instruction, operand: str, rows: tuple[Digit, ...], value: tuple[Digit, ...], evidence: str
 ) -> Fragment:
     dtype = instruction.c if operand == "C" else instruction.d
     return Fragment(
         axes=_axes(instruction, m=instruction.m, n=instruction.n),
-        thread=(Part(instruction.n, "n"), *rows),
+        thread=(*rows, Digit(instruction.n, COLUMN)),
         value=value,
         dtype=dtype,
         bits=_bits(dtype),
@@ -138,22 +135,26 @@ class Cdna(Rule):
 
     def _accumulator(self, instruction: Instruction, operand: str) -> Fragment:
         m, blocks, sets = instruction.m, instruction.blocks, 64 // instruction.m
-        value: tuple[Part, ...]
+        value: tuple[Digit, ...]
         if instruction.d == "f64":
             down = sets // blocks
-            rows, value = (Part(blocks, "block"), Part(down, "m")), (Part(m // down, "m", down),)
+            rows, value = (Digit(down, ROW), Digit(blocks, BLOCK)), (Digit(m // down, ROW, down),)
         else:  # Four rows at a time go to the sets of lanes in turn, and then on to the next block.
             down = min(sets, m // 4)
-            rows = (Part(down, "m", 4), Part(sets // down, "block"))
-            value = (Part(4, "m"), Part(m // (4 * down), "m", 4 * down), Part(blocks * down // sets, "block"))
+            rows = (Digit(sets // down, BLOCK), Digit(down, ROW, 4))
+            value = (
+                Digit(blocks * down // sets, BLOCK),
+                Digit(m // (4 * down), ROW, 4 * down),
+                Digit(4, ROW),
+            )
         return _output(instruction, operand, rows, value, self._evidence(instruction))
 
     @staticmethod
     def _scale(instruction: Instruction, operand: str) -> Fragment:
-        m, count = instruction.m, instruction.scales
+        m, count, (across, along) = instruction.m, instruction.scales, input_axes(operand)
         return Fragment(
             axes={"m": m, "k_block": count} if operand == "sfa" else {"k_block": count, "n": m},
-            thread=(Part(m, "m" if operand == "sfa" else "n"), Part(count, "k_block")),
+            thread=(Digit(count, along), Digit(m, across)),
             value=(),
             dtype=instruction.scale,
             bits=8,
@@ -175,13 +176,13 @@ class Rdna3(Rule):
         sets = instruction.lanes // 16
         if operand in ("C", "D"):
             plain = _output(
-                instruction, operand, (Part(sets, "m"),), (Part(16 // sets, "m", sets),), CALCULATOR
+                instruction, operand, (Digit(sets, ROW),), (Digit(16 // sets, ROW, sets),), CALCULATOR
             )
             plain = plain.noting(pitch=REGISTER_BITS)
         else:
             plain = _input(instruction, operand, instruction.a, 1, 16, CALCULATOR)
             note = "Every 16 lanes hold a full copy, and all copies must be filled alike."
-            plain = plain.noting(note, thread=(*plain.thread, Part(sets, None)))
+            plain = plain.noting(note, thread=(Digit(sets, None), *plain.thread))
         return amd_modifiers.on_rdna(instruction, operand, plain, modifiers)
 
 
@@ -202,7 +203,7 @@ class Rdna4(Rule):
     @staticmethod
     def _wave32(instruction: Instruction, operand: str) -> Fragment:
         if operand in ("C", "D"):
-            return _output(instruction, operand, (Part(2, "m", 8),), (Part(8, "m"),), CALCULATOR)
+            return _output(instruction, operand, (Digit(2, ROW, 8),), (Digit(8, ROW),), CALCULATOR)
         dtype = instruction.b if operand == "B" else instruction.a
         runs = 2 if _bits(dtype) == 16 else 1
         fragment = _input(instruction, operand, dtype, 2, instruction.k // (2 * runs), CALCULATOR)
@@ -215,15 +216,15 @@ class Rdna4(Rule):
 
     @staticmethod
     def _halved(fragment: Fragment) -> Fragment:
-        *fast, slowest = (part for part in fragment.value if part.size > 1)
+        slowest, *fast = fragment.value_digits
         half = slowest.size // 2
-        upper = Part(2, slowest.dim, slowest.step * half)
-        return fragment.noting(thread=(*fragment.thread, upper), value=(*fast, slowest._replace(size=half)))
+        upper = Digit(2, slowest.axis, slowest.step * half)
+        return fragment.noting(thread=(upper, *fragment.thread), value=(slowest._replace(size=half), *fast))
 
     @staticmethod
     def _left_whole(fragment: Fragment) -> Fragment:
         note = "It fits one register of 32 lanes, so lanes 32 to 63 hold nothing."
-        return fragment.noting(note, thread=(*fragment.thread, Part(2, None)), held=Lanes(32, 0))
+        return fragment.noting(note, thread=(Digit(2, None), *fragment.thread), held=Lanes(32, 0))
 
 
 class Gfx1250(Rule):
@@ -241,9 +242,9 @@ class Gfx1250(Rule):
             return self._scale(instruction, operand, modifiers)
         if operand in ("C", "D"):
             evidence = {"f64": _EMULATOR, "f8f6f4": _GFX1250_MIXED, "e2m1": _GFX1250_MIXED}
-            value = (Part(8, "m"), Part(instruction.m // 16, "m", 16))
+            value = (Digit(instruction.m // 16, ROW, 16), Digit(8, ROW))
             plain = _output(
-                instruction, operand, (Part(2, "m", 8),), value, evidence.get(instruction.a, _COMPILERS)
+                instruction, operand, (Digit(2, ROW, 8),), value, evidence.get(instruction.a, _COMPILERS)
             )
         else:
             plain = self._factor(instruction, operand, modifiers)
@@ -273,18 +274,18 @@ class Gfx1250(Rule):
         tile = _input(replace(instruction, m=16), operand, dtype, 2, run, evidence).noting(*notes)
         if operand == "B":
             return tile
-        value = (*tile.value, Part(instruction.m // 16, "m", 16))
+        value = (Digit(instruction.m // 16, ROW, 16), *tile.value)
         return tile.noting(axes={"m": instruction.m, "k": instruction.k}, value=value)
 
     @staticmethod
     def _scale(instruction: Instruction, operand: str, modifiers: Modifiers) -> Fragment:
         """A lane has all the scales of one row of A, or of one column of B."""
         field, count = f"matrix_{operand[-1]}_scale", instruction.scales
-        dim, lines = ("m", instruction.m) if operand == "sfa" else ("n", instruction.n)
+        lines, (across, along) = instruction.m if operand == "sfa" else instruction.n, input_axes(operand)
         fragment = Fragment(
             axes={"m": lines, "k_block": count} if operand == "sfa" else {"k_block": count, "n": lines},
-            thread=(Part(lines, dim), Part(32 // lines, None)),
-            value=(Part(count, "k_block"),),
+            thread=(Digit(32 // lines, None), Digit(lines, across)),
+            value=(Digit(count, along),),
             dtype=list(SCALE_FORMATS.values())[modifiers.get(f"{field}_fmt", 0)],
             bits=8,
             evidence=_GFX1250_SCALES,

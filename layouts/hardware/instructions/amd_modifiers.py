@@ -158,16 +158,12 @@ def on_cdna(instruction: Instruction, operand: str, fragment: Fragment, modifier
 def _signed(instruction: Instruction, operand: str, fragment: Fragment, low: bool, high: bool) -> Fragment:
     """`low` and `high` are this operand's bits of NEG and NEG_HI."""
     if instruction.a.startswith("iu"):
-        kind = "signed" if low else "unsigned"
-        return (
-            fragment.noting(f"{operand} is {kind}, as its bit of NEG is {low:d}.")
-            if operand != "C"
-            else fragment
-        )
+        note = f"{operand} is {'signed' if low else 'unsigned'}, as its bit of NEG is {low:d}."
+        return fragment if operand == "C" else fragment.noting(note)
     if not (low or high) or (operand == "C" and instruction.sparse):
         return fragment
     if operand == "C":
-        sign = "-" * low + ("|x|" if high else "x")
+        sign = ("-" if low else "") + ("|x|" if high else "x")
         return fragment.noting(
             f"NEG and NEG_HI turn each x of C into {sign}.", signs=(sign,) * fragment.values
         )

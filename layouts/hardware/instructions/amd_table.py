@@ -109,7 +109,10 @@ def _mfma(row: _Mfma, inputs: str, generation: str, m: int, k: int, blocks: int)
     result = {"i8": "i32", "f64": "f64"}.get(inputs, "f32")
     stem = f"{row.family}_{result}_{m}x{m}x{k}"
     # CDNA3 respelled the mnemonics. A builtin keeps the spelling of the first generation that had it.
-    old, new = stem + inputs, stem + f"_{blocks}b" * (blocks > 1) + "_" + inputs.removesuffix("_1k")
+    old, new = (
+        stem + inputs,
+        (f"{stem}_{blocks}b_" if blocks > 1 else f"{stem}_") + inputs.removesuffix("_1k"),
+    )
     a, b = _input_types(inputs)
     d = _TYPES.get(result, result)
     notes: tuple[str, ...] = ()
@@ -159,8 +162,9 @@ def _wmma(generation: str) -> Iterator[Instruction]:
             result = inputs if result == "same" else result
             m = 32 if inputs == "f4" else 16
             stem = f"{opcode}_{result}_{m}x16x{k}_{inputs}"
-            suffix = f"_w{lanes}" * (generation != "gfx1250")
-            suffix += "_gfx12" * ((generation, opcode) == ("rdna4", "wmma"))
+            suffix = "" if generation == "gfx1250" else f"_w{lanes}"
+            if (generation, opcode) == ("rdna4", "wmma"):
+                suffix += "_gfx12"
             a, b = _input_types(inputs)
             d, c = ("bf16", "f32") if result == "bf16f32" else (_TYPES.get(result, result),) * 2
             scales = k // {"wmma_scale": 32, "wmma_scale16": 16}.get(opcode, k + 1)

@@ -11,7 +11,7 @@ from ...core.digits import Digit, Ints
 from ...core.errors import LayoutError
 from ...core.evidence import by_rule
 from ...core.layout import Layout
-from ...core.wording import plural, shape_text
+from ...core.wording import either, plural, shape_text
 from ..arch import ARCHS, Arch
 from .fragment import REGISTER_BITS, slot_name
 from .instruction import Instruction
@@ -91,7 +91,7 @@ class BlockGemm:
                 below = max(length // step * step, 0)
                 raise LayoutError(
                     f"the tile's {axis} = {length} is not a multiple of the {step} that one repeat covers; "
-                    f"use {f'{below} or ' * bool(below)}{below + step}"
+                    f"use {either(filter(None, (below, below + step)))}"
                 )
         m, n, k = (length // step for length, step in zip((*tile, steps[2]), steps, strict=False))
         return m, n, k

@@ -5,7 +5,8 @@ from __future__ import annotations
 from collections.abc import Iterator
 from itertools import product
 
-from .fragment import Fragment, Lanes, Part
+from ...core.digits import Digit
+from .fragment import BLOCK, COLUMN, ROW, Fragment, Lanes
 from .instruction import Instruction, Rule
 from .modifiers import Modifiers
 from .nvidia_maps import CUTE, targets_from
@@ -41,26 +42,27 @@ class MatrixCopy(Rule):
             evidence = _AS_BYTES
         if operand == "address":
             given = count * rows
-            idle = " On sm_75, the others must hold valid addresses too."
-            idle *= given < 32 and "sm_75" in instruction.targets
+            note = f"Lanes 0 to {given - 1} each give the address of one 16-byte row."
+            if given < 32 and "sm_75" in instruction.targets:
+                note += " On sm_75, the others must hold valid addresses too."
             return Fragment(
                 axes={"matrix": count, "row": rows},
-                thread=(Part(rows, "row"), Part(count, "matrix"), Part(32 // given, None)),
+                thread=(Digit(32 // given, None), Digit(count, 0), Digit(rows, 1)),
                 value=(),
                 dtype="u32",
                 bits=32,
                 held=Lanes(32 - given, 0),
                 evidence=evidence,
-                notes=(f"Lanes 0 to {given - 1} each give the address of one 16-byte row.{idle}",),
+                notes=(note,),
             )
         # Four neighbouring lanes share a row, or with .trans a column.
-        axes = {"matrix": count, "row": rows, "col": columns}
-        along, across = ("row", "col") if "trans" in instruction.qualifiers else ("col", "row")
-        run = axes[along] // 4
+        along, across = (ROW, COLUMN) if "trans" in instruction.qualifiers else (COLUMN, ROW)
+        shape = rows, columns
+        run = shape[along] // 4
         return Fragment(
-            axes=axes,
-            thread=(Part(4, along, run), Part(8, across)),
-            value=(Part(run, along), Part(axes[across] // 8, across, 8), Part(count, "matrix")),
+            axes={"matrix": count, "row": rows, "col": columns},
+            thread=(Digit(8, across), Digit(4, along, run)),
+            value=(Digit(count, BLOCK), Digit(shape[across] // 8, across, 8), Digit(run, along)),
             dtype=f"u{_bits(instruction)}",
             bits=_bits(instruction),
             evidence=evidence,
@@ -81,7 +83,7 @@ def _atom(opcode: str, shape: str, dtype: str, count: int, trans: bool) -> str:
 def matrix_copies() -> Iterator[Instruction]:
     for opcode, shape, dtypes, counts, transposes, oldest in _MATRIX_COPIES:
         for dtype, count, trans in product(dtypes, counts, transposes):
-            qualifiers = (f"x{count}", *("trans",) * trans)
+            qualifiers = (f"x{count}", "trans") if trans else (f"x{count}",)
             element = "b16" if dtype == "b16" else "b8"
             padded = "In memory, a row is 16 packed elements and padding; each gets a byte of a register."
             yield Instruction(
@@ -100,7 +102,7 @@ def matrix_copies() -> Iterator[Instruction]:
                 c=element,
                 d=element,
                 qualifiers=qualifiers,
-                notes=(padded,) * (dtype in _PADDED),
+                notes=(padded,) if dtype in _PADDED else (),
             )
 
 
@@ -111,8 +113,8 @@ class TransposingRead(Rule):
         count, bits = instruction.n, _bits(instruction)
         return Fragment(
             axes={"address_lane": 64, "element": count},
-            thread=(Part(count, "element"), Part(16 // count, "address_lane"), Part(4, "address_lane", 16)),
-            value=(Part(count, "address_lane", 16 // count),),
+            thread=(Digit(4, ROW, 16), Digit(16 // count, ROW), Digit(count, COLUMN)),
+            value=(Digit(count, ROW, 16 // count),),
             dtype={6: "e2m3"}.get(bits, f"u{bits}"),
             bits=bits,
             evidence=_TWO_SOURCES if bits >= 8 else _ONE_SOURCE,

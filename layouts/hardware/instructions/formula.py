@@ -6,8 +6,8 @@ from collections.abc import Sequence
 from math import prod
 from typing import NamedTuple
 
-from ...core.digits import digit_text
-from .fragment import ALL_LANES, NO_MOVE, REGISTER_BITS, Fragment, Part
+from ...core.digits import Digit, digit_text
+from .fragment import ALL_LANES, NO_MOVE, REGISTER_BITS, Fragment
 
 
 class Formula(NamedTuple):
@@ -25,22 +25,21 @@ def _sum(terms: Sequence[tuple[int, str]], constant: int = 0) -> str:
         term if weight == 1 else f"{weight} * ({term})" if " " in term else f"{weight} * {term}"
         for weight, term in sorted(terms, reverse=True)
     ]
-    return " + ".join(words + [str(constant)] * bool(constant)) or "0"
+    return " + ".join([*words, str(constant)] if constant else words) or "0"
 
 
-def _joined(parts: Sequence[Part]) -> list[tuple[int, Part]]:
+def _joined(digits: Sequence[Digit]) -> list[tuple[int, Digit]]:
     """Each digit with its weight in the number. Neighbours that continue each other become one."""
-    digits: list[tuple[int, Part]] = []
-    weight = 1
-    for part in parts:
-        if part.size > 1:
-            last = digits[-1][1] if digits else None
-            if last and last.dim == part.dim and last.step * last.size == part.step:
-                digits[-1] = (digits[-1][0], last._replace(size=last.size * part.size))
-            else:
-                digits.append((weight, part))
-            weight *= part.size
-    return digits
+    joined: list[tuple[int, Digit]] = []
+    weight = prod(digit.size for digit in digits)
+    for digit in digits:
+        weight //= digit.size
+        slower = joined[-1][1] if joined else None
+        if slower and (slower.axis, slower.step) == (digit.axis, digit.step * digit.size):
+            joined[-1] = weight, digit._replace(size=slower.size * digit.size)
+        else:
+            joined.append((weight, digit))
+    return joined
 
 
 def _moved(fragment: Fragment, lane: str) -> str:
@@ -60,12 +59,16 @@ def _element(fragment: Fragment) -> list[str]:
             f"int source = {_moved(fragment, thread)};  // What it loaded is delivered to this lane."
         )
         thread = "source"
-    for dim in fragment.dims:
+    numbers = (
+        (thread, fragment.threads, fragment.thread_digits),
+        ("value", fragment.values, fragment.value_digits),
+    )
+    for axis, dim in enumerate(fragment.dims):
         terms = [
-            (part.step, _digit(number, weight, part.size, prod(other.size for other in parts)))
-            for number, parts in ((thread, fragment.thread), ("value", fragment.value))
-            for weight, part in _joined(parts)
-            if part.dim == dim
+            (digit.step, _digit(number, weight, digit.size, total))
+            for number, total, digits in numbers
+            for weight, digit in _joined(digits)
+            if digit.axis == axis
         ]
         first = (
             f"  // The first of {fragment.group}." if dim == "k" and fragment.group > fragment.sharing else ""
@@ -74,11 +77,11 @@ def _element(fragment: Fragment) -> list[str]:
     return lines
 
 
-def _number(fragment: Fragment, parts: Sequence[Part], constant: int = 0) -> str:
+def _number(fragment: Fragment, digits: Sequence[Digit], constant: int = 0) -> str:
     terms = [
-        (weight, _digit(part.dim, part.step, part.size, fragment.axes[part.dim]))
-        for weight, part in _joined(parts)
-        if part.dim is not None
+        (weight, _digit(fragment.dims[digit.axis], digit.step, digit.size, fragment.shape[digit.axis]))
+        for weight, digit in _joined(digits)
+        if digit.axis is not None
     ]
     return _sum(terms, constant)
 
@@ -88,32 +91,32 @@ def _place(fragment: Fragment) -> list[str]:
     pitch = fragment.pitch or fragment.bits
     slot = _digit("value", fragment.sharing, 1, 0)
     if fragment.registers == 1 or REGISTER_BITS % pitch:
-        first = _sum([(pitch, slot)] * (fragment.values > 1), fragment.first_bit)
+        first = _sum([(pitch, slot)] if fragment.values > 1 else [], fragment.first_bit)
         register, bit = ("0", first) if fragment.registers == 1 else (f"{first} / 32", f"{first} % 32")
         if pitch == 2 * REGISTER_BITS:
             register, bit = "2 * value", "0"
     else:
         packed = REGISTER_BITS // pitch
         register = _digit("value", packed, 1, 0)
-        bit = _sum([(pitch, f"value % {packed}")] * (packed > 1), fragment.first_bit)
+        bit = _sum([(pitch, f"value % {packed}")] if packed > 1 else [], fragment.first_bit)
     return [f"int reg = {register};", f"int bit = {bit};  // The lowest of {fragment.bits}."]
 
 
 def _holder(fragment: Fragment) -> list[str]:
     thread = fragment.thread_name
     copies = [
-        f"{weight} * i for i < {part.size}"
-        for weight, part in _joined(fragment.thread)
-        if part.dim is None and not fragment.held.mask
+        f"{weight} * i for i < {digit.size}"
+        for weight, digit in _joined(fragment.thread_digits)
+        if digit.axis is None and not fragment.held.mask
     ]
     lines = [
         f"// Given {', '.join(fragment.dims)}:",
-        f"int {thread} = {_number(fragment, fragment.thread, fragment.held.match)};"
+        f"int {thread} = {_number(fragment, fragment.thread_digits, fragment.held.match)};"
         + "".join(f"  // Copies: add {copy}." for copy in copies),
     ]
     if fragment.move != NO_MOVE:
         lines.append(f"{thread} = {_moved(fragment, thread)};  // The lane that it is read from.")
-    return [*lines, f"int value = {_number(fragment, fragment.value)};", *_place(fragment)]
+    return [*lines, f"int value = {_number(fragment, fragment.value_digits)};", *_place(fragment)]
 
 
 def c_formula(fragment: Fragment) -> Formula:

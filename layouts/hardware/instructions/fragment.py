@@ -15,14 +15,13 @@ from ...core.grouped import GroupedLayout
 from ...core.layout import Layout
 
 REGISTER_BITS = 32
+# A fragment's matrix is its last two axes. Where it has several matrices, the first axis counts them.
+BLOCK, ROW, COLUMN = 0, -2, -1
 
 
-class Part(NamedTuple):
-    """One digit of a thread or value number. Rules list them from the fastest, as the manuals do."""
-
-    size: int
-    dim: str | None  # None: every value of this digit holds a copy.
-    step: int = 1
+def input_axes(operand: str) -> tuple[int, int]:
+    """The axis along m or n, and the one along k. B and its scales are (k, n), and the others (m, k)."""
+    return (COLUMN, ROW) if operand in ("B", "sfb") else (ROW, COLUMN)
 
 
 class Lanes(NamedTuple):
@@ -48,8 +47,8 @@ class Fragment:
     """What a family's rule gives for one operand. A modifier changes a field or two."""
 
     axes: Mapping[str, int]
-    thread: tuple[Part, ...]
-    value: tuple[Part, ...]
+    thread: tuple[Digit, ...]
+    value: tuple[Digit, ...]
     dtype: str
     bits: int  # The width of a slot.
     evidence: str
@@ -75,11 +74,11 @@ class Fragment:
 
     @property
     def threads(self) -> int:
-        return prod(part.size for part in self.thread)
+        return prod(digit.size for digit in self.thread)
 
     @property
     def values(self) -> int:
-        return prod(part.size for part in self.value)
+        return prod(digit.size for digit in self.value)
 
     @property
     def thread_name(self) -> str:
@@ -87,21 +86,21 @@ class Fragment:
 
     @property
     def thread_digits(self) -> tuple[Digit, ...]:
-        return self._digits(self.thread, self.thread_name)
+        return self._named(self.thread, self.thread_name)
 
     @property
     def value_digits(self) -> tuple[Digit, ...]:
-        return self._digits(self.value, "value")
+        return self._named(self.value, "value")
 
-    def _digits(self, parts: Sequence[Part], number: str) -> tuple[Digit, ...]:
-        """Slowest first, each named by the C expression that gives it."""
-        digits, below, total = [], 1, prod(part.size for part in parts)
-        for size, dim, step in parts:
+    def _named(self, digits: Sequence[Digit], number: str) -> tuple[Digit, ...]:
+        """Each is named by the C expression that gives it, and has its axis counted from 0."""
+        named, below = list[Digit](), prod(digit.size for digit in digits)
+        for size, axis, step, _ in digits:
             if size > 1:
-                name = digit_text(number, below, size, slowest=below * size == total)
-                digits.append(Digit(size, None if dim is None else self.dims.index(dim), step, name))
-                below *= size
-        return tuple(reversed(digits))
+                below //= size
+                name = digit_text(number, below, size, slowest=not named)
+                named.append(Digit(size, None if axis is None else axis % len(self.axes), step, name))
+        return tuple(named)
 
     @property
     def offsets(self) -> tuple[int, ...]:

@@ -113,8 +113,8 @@ class Instruction:
         """Its operands, with or without a map. C is listed only where its type is not D's."""
         if not self.is_product:
             return ("D", "address") if self.vendor == "NVIDIA" else ("D",)
-        extras = ("index",) * self.sparse + ("sfa", "sfb") * self.scaled
-        return ("A", "B", *("C",) * (self.c != self.d), "D", *extras)
+        has = {"C": self.c != self.d, "D": True, "index": self.sparse, "sfa": self.scaled, "sfb": self.scaled}
+        return ("A", "B", *filter(has.get, has))
 
     @property
     def absent(self) -> Mapping[str, str]:

@@ -5,9 +5,10 @@ from __future__ import annotations
 from collections.abc import Mapping
 from functools import cache
 
+from ...core.digits import Digit
 from ...core.dtypes import find_dtype
 from ..arch import ARCHS
-from .fragment import REGISTER_BITS, Fragment, Lanes, Part
+from .fragment import BLOCK, COLUMN, REGISTER_BITS, ROW, Fragment, Lanes, input_axes
 from .instruction import Instruction, Rule
 from .modifiers import Legal, Modifiers
 
@@ -78,37 +79,34 @@ class Mma(Rule):
             return self._index(instruction, modifiers.get("selector"))
         if operand in ("sfa", "sfb"):
             return self._scale(instruction, operand, modifiers)
+        m, k = instruction.m, instruction.k
         if operand == "B":
-            return self._quads(instruction, instruction.b, {"k": instruction.k, "n": 8}, "k", "n")
-        m = instruction.m
+            return self._quads(instruction, operand, instruction.b, k=k, n=8)
         if operand != "A":
-            return self._quads(instruction, instruction.d, {"m": m, "n": instruction.n}, "n", "m")
+            return self._quads(instruction, operand, instruction.d, m=m, n=instruction.n)
         if not instruction.sparse:
-            return self._quads(instruction, instruction.a, {"m": m, "k": instruction.k}, "k", "m")
+            return self._quads(instruction, operand, instruction.a, m=m, k=k)
         group = _index_group(instruction)
         note = (
             f"Half of A is stored. Column k_stored is one of the {group} positions of k from "
             f"{group} × (k_stored / {group // 2}); the index says which."
         )
-        stored = {"m": m, "k_stored": instruction.k // 2}
-        return self._quads(instruction, instruction.a, stored, "k_stored", "m").noting(note)
+        return self._quads(instruction, operand, instruction.a, m=m, k_stored=k // 2).noting(note)
 
     @staticmethod
-    def _quads(
-        instruction: Instruction, dtype: str, axes: dict[str, int], along: str, across: str
-    ) -> Fragment:
-        """The lanes of a quad take turns `along`, a run each; the eight quads lie `across`."""
-        accumulator = along == "n"
+    def _quads(instruction: Instruction, operand: str, dtype: str, **axes: int) -> Fragment:
+        """The lanes of a quad take turns along k or n, a run each. The eight quads lie across that."""
+        accumulator, shape, (across, along) = operand in ("C", "D"), list(axes.values()), input_axes(operand)
         bits = find_dtype(dtype).bits if accumulator else _slot_bits(instruction, dtype)
         run = 2 if accumulator else max(1, REGISTER_BITS // bits)
         padding = _PADDING.get(find_dtype(dtype).bits) if bits == 8 else None
         return Fragment(
             axes=axes,
-            thread=(Part(4, along, run), Part(8, across), Part(instruction.warps, across, 16)),
+            thread=(Digit(instruction.warps, across, 16), Digit(8, across), Digit(4, along, run)),
             value=(
-                Part(run, along),
-                Part(axes[across] // (8 * instruction.warps), across, 8),
-                Part(axes[along] // (4 * run), along, 4 * run),
+                Digit(shape[along] // (4 * run), along, 4 * run),
+                Digit(shape[across] // (8 * instruction.warps), across, 8),
+                Digit(run, along),
             ),
             dtype=dtype,
             bits=bits,
@@ -121,15 +119,13 @@ class Mma(Rule):
         """One value for each position of k, so several values share the four bits of their group."""
         group, lanes = _index_group(instruction), _index_lanes(instruction)
         span = group * REGISTER_BITS // _INDEX_BITS
-        value: tuple[Part, ...]
+        quad: tuple[Digit, ...] = (Digit(lanes // 2, COLUMN, span), Digit(2, ROW, 8))
+        value: tuple[Digit, ...] = (Digit(span, COLUMN),)
         if _slot_bits(instruction, instruction.a) >= 16:  # A register describes both rows of its quad.
-            quad = (Part(lanes, "k", span // 2), Part(1, None))
-            value = (Part(span // 2, "k"), Part(2, "m", 8))
-        else:
-            quad, value = (Part(2, "m", 8), Part(lanes // 2, "k", span)), (Part(span, "k"),)
+            quad, value = (Digit(lanes, COLUMN, span // 2),), (Digit(2, ROW, 8), Digit(span // 2, COLUMN))
         fragment = Fragment(
             axes={"m": instruction.m, "k": instruction.k},
-            thread=(*quad, Part(4 // lanes, None), Part(8, "m"), Part(instruction.warps, "m", 16)),
+            thread=(Digit(instruction.warps, ROW, 16), Digit(8, ROW), Digit(4 // lanes, None), *quad),
             value=value,
             dtype="u4",
             bits=_INDEX_BITS,
@@ -143,21 +139,18 @@ class Mma(Rule):
     @staticmethod
     def _scale(instruction: Instruction, operand: str, modifiers: Modifiers) -> Fragment:
         count, side = instruction.scales, operand[-1]
-        if side == "a":
-            axes, quad = {"m": 16, "k_block": count}, (Part(2, "m", 8), Part(2, None), Part(8, "m"))
-        else:
-            axes, quad = {"k_block": count, "n": 8}, (Part(1, None), Part(4, None), Part(8, "n"))
+        lanes, (across, along) = 2 if side == "a" else 1, input_axes(operand)
         fragment = Fragment(
-            axes=axes,
-            thread=quad,
-            value=(Part(count, "k_block"),),
+            axes={"m": 16, "k_block": count} if side == "a" else {"k_block": count, "n": 8},
+            thread=(Digit(8, across), Digit(4 // lanes, None), Digit(lanes, across, 8)),
+            value=(Digit(count, along),),
             dtype=instruction.scale,
             bits=8,
             first_bit=8 * modifiers.get(f"byte_id_{side}", 0),
             evidence=_SELECTORS if modifiers.get(f"byte_id_{side}") else _evidence(instruction),
             notes=(f"One scale covers {instruction.k // count} positions of k.",),
         )
-        return _selected(fragment, f"thread-id-{side}", quad[0].size, modifiers.get(f"thread_id_{side}"))
+        return _selected(fragment, f"thread-id-{side}", lanes, modifiers.get(f"thread_id_{side}"))
 
 
 def _selected(fragment: Fragment, name: str, lanes: int, selector: int | None) -> Fragment:
@@ -179,20 +172,21 @@ class QuadPairs(Rule):
     def fragment(self, instruction: Instruction, operand: str, modifiers: Modifiers) -> Fragment:
         dtype = {"C": instruction.c, "D": instruction.d}.get(operand, "f16")
         axes = {"A": {"m": 8, "k": 4}, "B": {"k": 4, "n": 8}}.get(operand, {"m": 8, "n": 8})
-        outer = "n" if operand == "B" else "m"
-        quad: tuple[Part, ...] = (Part(4, outer),)
-        value: tuple[Part, ...] = (Part(4, "k"),)
+        across, along = input_axes(operand)
+        quad: tuple[Digit, ...] = (Digit(4, across),)
+        value: tuple[Digit, ...] = (Digit(4, along),)
         if operand in ("A", "B"):
             order = instruction.qualifiers[operand == "B"]
             if order != ("row" if operand == "A" else "col"):
-                quad, value = (Part(4, "k"),), (Part(4, outer),)
+                quad, value = value, quad
         elif dtype == "f16":
-            value = (Part(8, "n"),)
+            value = (Digit(8, COLUMN),)
         else:
-            quad, value = (Part(2, "m"), Part(2, "n", 2)), (Part(2, "n"), Part(2, "m", 2), Part(2, "n", 4))
+            quad = (Digit(2, COLUMN, 2), Digit(2, ROW))
+            value = (Digit(2, COLUMN, 4), Digit(2, ROW, 2), Digit(2, COLUMN))
         return Fragment(
             axes={"block": 4} | axes,
-            thread=(*quad, Part(4, "block"), Part(2, outer, 4)),
+            thread=(Digit(2, across, 4), Digit(4, BLOCK), *quad),
             value=value,
             dtype=dtype,
             bits=find_dtype(dtype).bits,

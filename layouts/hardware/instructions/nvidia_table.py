@@ -67,7 +67,8 @@ def _atom(form: _Form, m: int, k: int, oldest: int, sparse: bool, types: tuple[s
     if form.kind and form.kind != "mxf4":
         arguments = [_cute_type(dtype) for dtype in (a, b, d)]
         arguments += [_cute_type(form.scale), str(k // form.scales)] if form.scale else []
-        return f"SM120_{'SPARSE_' * sparse}16x8x{k}_TN{'_VS' * bool(form.scale)}<{', '.join(arguments)}>"
+        stem = "SM120_SPARSE" if sparse else "SM120"
+        return f"{stem}_16x8x{k}_{'TN_VS' if form.scale else 'TN'}<{', '.join(arguments)}>"
     if sparse or form.kind or (form.inputs == _FP8 and k == 16):
         return ""
     return f"SM{max(oldest, 80)}_{m}x8x{k}_{(d + a + b + d).replace('b1', 'u1').upper()}_TN"
@@ -80,25 +81,17 @@ def _mma(form: _Form, shape: str, sparse: bool, types: tuple[str, str, str], pop
         oldest = 80
     if form.kind == "f8f6f4" and a in _FP8 and b in _FP8 and (d == "f32" or not sparse):
         oldest = 100
-    kind = (f"kind::{form.kind}",) * bool(form.kind)
-    kind += ("block_scale", f"scale_vec::{form.scales}X") * bool(form.scale)
+    kind = [f"kind::{form.kind}"] if form.kind else []
+    if form.scale:
+        kind += "block_scale", f"scale_vec::{form.scales}X"
     opcode = "mma.sp::ordered_metadata" if sparse else "mma"
-    words = (
-        opcode,
-        f"sync.aligned.m{m}n8k{k}.row.col",
-        *kind,
-        d,
-        a,
-        b,
-        d,
-        form.scale,
-        popc and f"{popc}.popc",
-    )
+    operand_types = (d, a, b, d, form.scale, popc and f"{popc}.popc")
+    words = (opcode, f"sync.aligned.m{m}n8k{k}.row.col", *kind, *operand_types)
     atom = _atom(form, m, k, oldest, sparse, types)
     late = (form.scale, form.scales) == ("ue8m0", 4)
     return Instruction(
         name=".".join(filter(None, words)),
-        cute=atom + f"_{popc.upper()}POPC" * bool(popc),
+        cute=f"{atom}_{popc.upper()}POPC" if popc else atom,
         family="mma.sp" if sparse else "mma",
         targets=targets_from(oldest),
         specific=oldest >= 100,
@@ -114,7 +107,7 @@ def _mma(form: _Form, shape: str, sparse: bool, types: tuple[str, str, str], pop
         scale=form.scale,
         scales=form.scales,
         qualifiers=("row", "col", *kind, *filter(None, [popc])),
-        notes=("CUDA 13.0 is too old for this form.",) * late,
+        notes=("CUDA 13.0 is too old for this form.",) if late else (),
     )
 
 
@@ -151,9 +144,9 @@ def _volta_forms() -> Iterator[Instruction]:
 
 def _wgmma(n: int, k: int, sparse: bool, d: str, a: str, b: str) -> Instruction:
     atom = f"64x{n}x{k}_{(d + a + b).upper()}_RS{'' if a in ('f16', 'bf16') else '_TN'}"
-    types = f"{d}.{a}.{b}" + ".and.popc" * (a == "b1")
+    types = f"{d}.b1.b1.and.popc" if a == "b1" else f"{d}.{a}.{b}"
     return Instruction(
-        name=f"wgmma.mma_async{'.sp' * sparse}.sync.aligned.m64n{n}k{k}.{types}",
+        name=f"wgmma.mma_async{'.sp' if sparse else ''}.sync.aligned.m64n{n}k{k}.{types}",
         cute="" if a == "b1" else f"SM90::GMMA::SPARSE::GMMA_{atom}" if sparse else f"SM90_{atom}",
         family="wgmma.sp" if sparse else "wgmma",
         targets=targets_from(90, 90),
@@ -168,7 +161,7 @@ def _wgmma(n: int, k: int, sparse: bool, d: str, a: str, b: str) -> Instruction:
         d=d,
         warps=4,
         sparse=sparse,
-        qualifiers=("and",) * (a == "b1"),
+        qualifiers=("and",) if a == "b1" else (),
     )
 
 

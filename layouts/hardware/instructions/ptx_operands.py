@@ -33,7 +33,7 @@ class Statement(NamedTuple):
 
     def __str__(self) -> str:
         selectors = [f"{name}:{text}" for name, text in self.selectors.items() if not text.startswith("%")]
-        return " ".join(["A:descriptor"] * (self.a_in_registers is False) + selectors)
+        return " ".join(["A:descriptor", *selectors] if self.a_in_registers is False else selectors)
 
 
 def _operands(text: str) -> list[str]:

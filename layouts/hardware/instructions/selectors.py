@@ -262,11 +262,9 @@ def _in_entry(a: str, b: str) -> str:
 
 
 def _mfma_entry(wanted: Wanted) -> str:
-    wide_bf16 = wanted.a == "bf16" and wanted.m * wanted.k == 256
-    return (
-        f"mfma_{'scale_' * wanted.scaled}{_IN_ENTRY.get(wanted.d, wanted.d)}_"
-        f"{wanted.m}x{wanted.m}x{wanted.k}{_in_entry(wanted.a, wanted.b)}{'_1k' * wide_bf16}"
-    )
+    opcode, m, k = "mfma_scale" if wanted.scaled else "mfma", wanted.m, wanted.k
+    inputs = "bf16_1k" if (wanted.a, m * k) == ("bf16", 256) else _in_entry(wanted.a, wanted.b)
+    return f"{opcode}_{_IN_ENTRY.get(wanted.d, wanted.d)}_{m}x{m}x{k}{inputs}"
 
 
 def _mfma_constants(wanted: Wanted) -> dict[str, int]:
@@ -325,7 +323,7 @@ def _wmma_in_place_of_mfma(arch: Arch, a: str, b: str, scaled: bool) -> Selectio
     gfx12 = arch.family != "rdna3"
     groups = 2 if gfx12 else 1
     constants = _block_constants(16, 16, 32, 8, groups, 16 // groups)
-    if scaled or a not in ("f16", "bf16", "s8", *EIGHT_BIT * gfx12):
+    if scaled or not (a in ("f16", "bf16", "s8") or (gfx12 and a in EIGHT_BIT)):
         entry = f"wmma_unsupport_16x16_{_GFX[arch.family]}"
         return Selection(entry, constants | {"k_per_blk": 2}, arch, (a, b), None)
     wanted = _wmma(a, b, accumulator(a))

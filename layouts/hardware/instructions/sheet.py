@@ -47,7 +47,7 @@ def entries(found: Iterable[Instruction]) -> list[Entry]:
 
 
 def shape_of(instruction: Instruction) -> str:
-    return instruction.shape + f", {instruction.blocks} times" * (instruction.blocks > 1)
+    return f"{instruction.shape}, {instruction.blocks} times" if instruction.blocks > 1 else instruction.shape
 
 
 def types_of(instruction: Instruction) -> str:

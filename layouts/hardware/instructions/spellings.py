@@ -84,7 +84,7 @@ def _atom_key(name: str) -> str:
     found = _ATOM.fullmatch(head.strip())
     if not found:
         return ""
-    key = "sparse_" * ("sparse::gmma" in head) + found[2].replace("_ss", "_rs")
+    key = ("sparse_" if "sparse::gmma" in head else "") + found[2].replace("_ss", "_rs")
     if re.search(r"_s32[su][48]", key):
         key = key.removesuffix("_saturate")
     if re.search(r"\d_tn(_vs)?$", key) and found[1] == "120":

@@ -95,7 +95,8 @@ def signature(name: str, rest: str) -> str:
     if not _is_call(name.lower(), rest):
         return " ".join(f"{field}:{value}" for field, value in _fields(rest))
     constants = [_constant(argument) for argument in _call_arguments(name.lower(), rest) or ()]
-    return f"({', '.join('_' if value is None else str(value) for value in constants)})" * any(constants)
+    listed = ", ".join("_" if value is None else str(value) for value in constants)
+    return f"({listed})" if any(constants) else ""
 
 
 def _mask(value: str) -> int | str:
@@ -244,7 +245,8 @@ def written_modifiers(
         if arguments and modifier not in settled:
             value = _argument_value(arguments[position], modifier, define)
             if isinstance(value, Need):
-                needs += [value] * (modifier in instruction.modifiers)  # Any other can only be 0.
+                if modifier in instruction.modifiers:  # Any other can only be 0.
+                    needs.append(value)
             elif value or modifier == "opsel_b":
                 numbers[modifier] = numbers.get(modifier, 0) + (weight or value)
     if needs:

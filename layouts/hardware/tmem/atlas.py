@@ -10,7 +10,7 @@ from ..instructions.instruction import Instruction
 from .geometry import TARGETS
 from .placement import DATA_PATHS
 from .shapes import KINDS, Mma, describe_ns, legal_ks, legal_ms, legal_ns
-from .transfer import SHAPES, Transfer, legal_nums
+from .transfer import PACKING, SHAPES, Transfer, legal_nums
 
 _CUTE_KINDS = {"f16": "F16BF16", "tf32": "TF32", "i8": "S8"}
 
@@ -26,7 +26,7 @@ def _notes(mma: Mma) -> Iterator[str]:
     else:
         lanes = "16 lanes of each quarter" if path.half_lanes else "all 128 lanes"
         columns = "N" if path.folds == 1 else f"N / {path.folds}"
-        each = " of each CTA" * (mma.cta_group == 2)
+        each = " of each CTA" if mma.cta_group == 2 else ""
         yield f"D is in tensor memory, in layout {path.letter}: {lanes} and {columns} columns{each}."
     yield "A is in shared or tensor memory, and B in shared memory. One thread issues the instruction."
 
@@ -35,6 +35,7 @@ def _product(mma: Mma) -> Instruction:
     kind = KINDS[mma.kind]
     blocks = kind.blocks[:1] if len(kind.blocks) > 1 else ()  # Only there must the opcode name one.
     opcode = mma.opcode + "".join(f".block{block}" for block in blocks)
+    form = "2x1SM_SS" if mma.cta_group == 2 else "SS"
     has_atom = mma.kind in _CUTE_KINDS and not mma.ws and not mma.sparse
     return Instruction(
         name=mma.name.replace(mma.opcode, opcode),
@@ -53,14 +54,13 @@ def _product(mma: Mma) -> Instruction:
         scales=legal_ks(mma.kind)[mma.k_size] // kind.blocks[0] if kind.blocks else 0,
         specific=True,
         qualifiers=tuple(opcode.split(".")[2:]),
-        cute=f"SM100_MMA_{_CUTE_KINDS[mma.kind]}{'_2x1SM' * (mma.cta_group == 2)}_SS" if has_atom else "",
+        cute=f"SM100_MMA_{_CUTE_KINDS[mma.kind]}_{form}" if has_atom else "",
         notes=tuple(_notes(mma)),
     )
 
 
 def _copy(transfer: Transfer) -> Instruction:
     lanes, bits = transfer.shape.removesuffix("x2").split("x")
-    packing = ".pack::16b" if transfer.op == "ld" else ".unpack::16b"
     return Instruction(
         name=transfer.instruction,
         family="tcgen05",
@@ -72,7 +72,10 @@ def _copy(transfer: Transfer) -> Instruction:
         specific=True,
         qualifiers=(transfer.shape, f"x{transfer.num}"),
         cute=f"SM100_TMEM_{'LOAD' if transfer.op == 'ld' else 'STORE'}_{lanes}dp{bits}{transfer.num}x",
-        notes=(*transfer.notes, f"With {packing}, a register holds the low halves of two columns."),
+        notes=(
+            *transfer.notes,
+            f"With {PACKING[transfer.op]}, a register holds the low halves of two columns.",
+        ),
     )
 
 

@@ -78,7 +78,7 @@ def _check_accumulator(placement: Placement) -> None:
     (rows, width), (m, n) = placement.shape, placement.mma_shape
     ns = legal_ns("f16", placement.cta_group, placement.ws)
     if n not in ns:
-        wide = "; mma_shape cuts a wider accumulator into several tiles" * (n > ns[-1])
+        wide = "; mma_shape cuts a wider accumulator into several tiles" if n > ns[-1] else ""
         raise LayoutError(f"the N of such an MMA is {describe_ns(ns)}, not {n}{wide}")
     if rows % m or width % n:
         raise LayoutError(f"{rows}x{width} is not a whole number of {m}x{n} tiles")

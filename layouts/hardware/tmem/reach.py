@@ -86,12 +86,12 @@ def through(placement: Placement, transfer: Transfer, split: str = "none") -> La
     name = f"{placement} via {transfer}" + ("" if split == "none" else f" split={split}")
     layout = placement.as_layout(elements, slots, name, _order(groups.tolist()))
     past = f"The last instruction reaches {plural(beyond, 'column')} past the buffer; use a smaller .x count."
-    return replace(layout, warnings=transfer.warnings + (past,) * bool(beyond))
+    return replace(layout, warnings=(*transfer.warnings, past) if beyond else transfer.warnings)
 
 
 def _order(groups: list[list[list[int]]]) -> str:
     first = groups[0]
-    listed = ", ".join(f"({lane}, {column})" for lane, column in first[:4]) + ", …" * bool(first[4:])
+    listed = ", ".join(f"({lane}, {column})" for lane, column in first[:4]) + (", …" if first[4:] else "")
     second = " Warps 4 to 7 start at ({}, {}).".format(*groups[1][0]) if groups[1:] else ""
     return (
         f"Warp w issues {plural(len(first), 'instruction')}, at (lane, column) = {listed} from lane "

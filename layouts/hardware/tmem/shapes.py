@@ -109,7 +109,7 @@ class Mma:
 
     @property
     def opcode(self) -> str:
-        form = ".ws" * self.ws + ".sp" * self.sparse
+        form = (".ws" if self.ws else "") + (".sp" if self.sparse else "")
         scaled = ".block_scale" if KINDS[self.kind].scales else ""
         return f"tcgen05.mma{form}.cta_group::{self.cta_group}.kind::{self.kind}{scaled}"
 

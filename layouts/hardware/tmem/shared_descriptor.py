@@ -320,7 +320,7 @@ class SharedTile:
         down, across = (width, 1) if self.major == "K" else (1, rows)
         along_mn = ((rows, down), (self.mn // rows, atoms.mn_bytes // size))
         along_k = ((width, across), (self.k // width, atoms.k_bytes // size))
-        form = Form((along_mn, along_k), (atoms.swizzle.of(size),) * (self.swizzle != "none"))
+        form = Form((along_mn, along_k), () if self.swizzle == "none" else (atoms.swizzle.of(size),))
         name = f"{self.major}-major, swizzle {self.swizzle}"
         return Memory.of(form, dtype=find_dtype(self.dtype).name, name=name, base_bytes=self.start_bytes)
 

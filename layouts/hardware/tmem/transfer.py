@@ -16,11 +16,12 @@ from .placement import part_name
 
 LANE, COLUMN = 0, 1
 SPLIT = "16x32bx2"
+PACKING = {"ld": ".pack::16b", "st": ".unpack::16b"}
 _MOST_REGISTERS = 128
 
 
 class _Pattern(NamedTuple):
-    """One repeat of a shape (PTX ISA, "Matrix Fragments" for tcgen05). Digits run from slowest to fastest."""
+    """One repeat of a shape (PTX ISA, "Matrix Fragments" for tcgen05)."""
 
     lanes: int
     columns: int
@@ -89,7 +90,7 @@ class Transfer:
 
     @property
     def instruction(self) -> str:
-        packing = (".pack::16b" if self.op == "ld" else ".unpack::16b") * self.packed
+        packing = PACKING[self.op] if self.packed else ""
         return f"tcgen05.{self.op}.sync.aligned.{self.shape}.x{self.num}{packing}.b32"
 
     def __str__(self) -> str:

@@ -268,7 +268,7 @@ class Accumulator(Parameters, Displayed):
         """Where the operands are, in words."""
 
         def listed(rows: Sequence[Sequence[object]]) -> str:
-            return "; ".join(", ".join(map(str, row[:8])) + ", …" * bool(row[8:]) for row in rows[:4])
+            return "; ".join(", ".join(map(str, row[:8])) + (", …" if row[8:] else "") for row in rows[:4])
 
         offset = self.b_offset
         return {

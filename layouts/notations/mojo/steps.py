@@ -26,8 +26,8 @@ def _copy(accumulator: Accumulator, operand: str, op: str) -> str:
     if problem := accumulator.copy_problem(operand):
         return f"Does not compile: {problem}."
     shape, repeats = accumulator.copy_of(operand)
-    meet = f", and all {accumulator.num_consumer_threads} threads meet at a named barrier" * (op == "st")
-    return f"tcgen05.{op}.{shape}.x{repeats} for each block, then wait::{op}{meet}."
+    meet = f", and all {accumulator.num_consumer_threads} threads meet at a named barrier"
+    return f"tcgen05.{op}.{shape}.x{repeats} for each block, then wait::{op}{meet if op == 'st' else ''}."
 
 
 def _mmas(accumulator: Accumulator, call: int) -> Iterator[Step]:

@@ -68,7 +68,7 @@ class MMAOperandOffsetFn(NamedTuple):
         """Along N and then along K: an atom's length, the stride within it, and the stride between atoms."""
         given, row = self.given, SWIZZLES[self.given.swizzle].width_bytes // 2
         if given.transpose_b:
-            return 8, row, 8 * row * (given.BN > 8), row, 1, row * given.BN * (row < given.BK)
+            return 8, row, 8 * row if given.BN > 8 else 0, row, 1, row * given.BN if row < given.BK else 0
         return row, 1, 8 * row, 8, row, 8 * given.BN
 
     @property
