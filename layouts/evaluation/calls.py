@@ -12,7 +12,6 @@ from ..syntax.nodes import Call, Name
 from ..syntax.statements import Branch, Expression, Function, Nested, Record, Return, Statement
 from ..syntax.tokens import Span
 from . import (
-    arithmetic,
     assertions,
     comparison,
     members,
@@ -32,6 +31,7 @@ from .varying import Varying
 
 _CALL_STEPS = 8  # Choosing a function and binding its parameters takes as long as this many operators.
 _OPERATORS = frozenset(("+", "-", "*", "/", "%", "==", "!="))
+_CALLABLE = Builtin, Overloads, Closure, Instance, Unknown
 _CONTROLS = frozenset(("if", "constexpr", "for", "while", "switch"))
 
 
@@ -41,17 +41,14 @@ def call(ev: Evaluation, node: Call, frame: Frame) -> Value:
     callee = python_calls.method_named(ev, node.callee, frame) or ev.value(node.callee, frame)
     if not node.arguments and isinstance(callee, DType) and _is_used_as_number(node):
         return operators.cast(0, callee)
-    if not node.arguments and (
-        braces or not isinstance(callee, Builtin | Overloads | Closure | Instance | Unknown)
-    ):
+    if not node.arguments and (braces or not isinstance(callee, _CALLABLE)):
         return callee
     arguments = ev.arguments(node.arguments, frame)
     if isinstance(callee, Unknown) or (ev.defines and len(node.span) < 40 and str(node) in ev.defines):
         function = str(node.callee) if isinstance(callee, Builtin) else naming.path(ev, callee)
         path = f"{function}({', '.join(map(partial(naming.argument, ev), arguments))})"
-        value = naming.unknown(
-            ev, node, path, named=False, dependent=isinstance(callee, Unknown) and callee.dependent
-        )
+        dependent = isinstance(callee, Unknown) and callee.dependent
+        value = naming.unknown(ev, node, path, named=False, dependent=dependent)
         if isinstance(callee, Unknown) or not isinstance(value, Unknown):
             return value
     if isinstance(callee, Instance) and not braces:
@@ -148,15 +145,11 @@ def _deduce(
             continue
         # In `T x`, T is the type of the number.
         if len(kept) == 1 and isinstance(value := argument.value(), int | float | Varying):
-            dtype = (
-                arithmetic.dtype_of(value.kind(0))
-                if isinstance(value, Varying)
-                else number_types.sure_type(argument)
-            )
+            dtype = value.dtype if isinstance(value, Varying) else number_types.sure_type(argument)
             frame.bound[ev.tokens[kept[0]]] = argument.holding(dtype) if dtype else None
-        elif not templates.match(
-            ev, frame, pattern := ev.at(Span(kept[0], kept[-1] + 1), frame).node, argument
-        ):
+            continue
+        pattern = ev.at(Span(kept[0], kept[-1] + 1), frame).node
+        if not templates.match(ev, frame, pattern, argument):
             raise Unsupported(f"{argument.node} does not fit {pattern}")
 
 
@@ -199,8 +192,7 @@ def _from(ev: Evaluation, frame: Frame, first: int) -> Value | None:
         if isinstance(statement, Branch):
             condition = ev.at(statement.condition, frame)
             ways = partial(way, statement.then), partial(way, statement.otherwise)
-            test = python.truth if ev.program.is_python else operators.test
-            return operators.choose(ev, partial(settled, partial(test, condition)), *ways)
+            return operators.choose(ev, partial(settled, partial(operators.test, condition)), *ways)
         if statement.header is not None:
             raise Unsupported("it returns from a loop or a switch")
         return way(statement.body)

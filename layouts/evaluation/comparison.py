@@ -59,10 +59,10 @@ def _equal(left: Argument, right: Argument, types: bool) -> bool:
     except MissingSymbols:
         gather(side.value if types else partial(_forced, side) for side in (left, right))
         raise
-    if isinstance(a, Unknown) or isinstance(b, Unknown):
-        return (
-            _with_unknown(left, right, types) if isinstance(a, Unknown) else _with_unknown(right, left, types)
-        )
+    if isinstance(a, Unknown):
+        return _with_unknown(left, right, types)
+    if isinstance(b, Unknown):
+        return _with_unknown(right, left, types)
     if isinstance(a, Tag) or isinstance(b, Tag):
         doubtful_first = isinstance(a, Tag) and not (a.known and isinstance(b, Tag))
         return _with_tag(left, right) if doubtful_first else _with_tag(right, left)
@@ -102,11 +102,8 @@ def _same_arguments(where: Argument, first: Frame, second: Frame) -> bool:
         if not same(x, y):
             return False
         parameter = first.parameters.get(name)
-        if (
-            parameter
-            and where.evaluator.tokens[parameter.type.start] == "auto"
-            and differ_in_type(x.value(), y.value())
-        ):
+        is_auto = parameter and where.evaluator.tokens[parameter.type.start] == "auto"
+        if is_auto and differ_in_type(x.value(), y.value()):
             raise Unsupported("it compares the types of two numbers")
     return True
 

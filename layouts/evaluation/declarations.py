@@ -10,7 +10,7 @@ from ..core.dtypes import DTYPES, DType
 from ..syntax.cpp.declarators import SPECIFIERS
 from ..syntax.cpp.parser import INTEGER_WORDS
 from ..syntax.nodes import Binary, Name, Unary
-from ..syntax.statements import Declaration, Parameter, Record, Return, Variable
+from ..syntax.statements import Declaration, Function, Parameter, Record, Return, Variable
 from ..syntax.tokens import Span, is_name
 from . import arithmetic, number_types, operators
 from .declared import Declared, source_of, variable_named
@@ -53,13 +53,22 @@ def _argument(ev: Evaluation, parameter: Parameter, frame: Frame) -> Value:
             raise Unsupported(f"tilescope does not deduce its parameter {parameter.name}")
         return bound.value()
     default, is_python = parameter.value, ev.program.is_python
-    # Python's `None` only marks a parameter that may be left out.
-    if not (default and frame.picked) or (is_python and ev.tokens.within(default) == ["None"]):
+    if not (default and frame.picked) or (is_python and _may_be_passed(ev, default, frame)):
         return Unknown(parameter.name, parameter.name, named=False, dependent=True, why="it is a parameter")
     value = ev.at(default, frame.parent if is_python and frame.parent else frame).value()
     if not isinstance(value, Unknown):
         ev.note(f"{parameter.name} takes its default, {ev.tokens.spell(default)}.")
     return value
+
+
+def _may_be_passed(ev: Evaluation, default: Span, frame: Frame) -> bool:
+    """Whether a Python default says little: it is None, or the text calls or tunes the function."""
+    function, outer = frame.owner, frame.parent.owner if frame.parent else None
+    if ev.tokens.within(default) == ["None"] or not isinstance(function, Function):
+        return True
+    callee = outer if function.name == "__init__" and isinstance(outer, Record) else function
+    is_tuned = "autotune" in ev.tokens.places or "heuristics" in ev.tokens.places
+    return is_tuned or len(ev.tokens.places.get(callee.name, ())) > 1
 
 
 def is_static_local(ev: Evaluation, variable: Variable, frame: Frame) -> bool:
@@ -156,7 +165,7 @@ def stored(
     if dtype is None and (source is None or _has_type_of_value(source)):
         start = if_known(first)
         if isinstance(start, int | float | Varying):
-            dtype = arithmetic.dtype_of(start.kind(0) if isinstance(start, Varying) else start)
+            dtype = start.dtype if isinstance(start, Varying) else arithmetic.dtype_of(start)
     if dtype is None and variable.type:
         raise Unsupported(f"the type of {variable.name} is not known")
     return operators.cast(value, dtype) if dtype else value

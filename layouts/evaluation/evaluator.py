@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from functools import partial
 
 from ..core import limits
-from ..core.errors import LayoutError, MissingSymbols
+from ..core.errors import LayoutError
 from ..core.wording import quoted
 from ..syntax.cpp.parser import Parser
 from ..syntax.nodes import (
@@ -32,7 +32,7 @@ from .frames import Argument, Evaluation, Frame
 from .objects import Closure, Pack
 from .program import Program
 from .scopes import lookup
-from .values import Group, Object, Tag, Unsupported, Value
+from .values import Group, Object, Tag, Unsupported, Value, if_known
 from .varying import Varying
 
 _BUSY = object()
@@ -62,7 +62,7 @@ class Evaluator(Evaluation):
         if self.library.reads_printouts:
             kind = CppWithPrintouts if is_own and not self.program.is_python else PrintedParser
         if is_own:
-            self.assume(span)
+            self.use(span)
         return kind(self.tokens if tokens is None else tokens, span, is_template)
 
     def parse(self, tokens: Tokens, span: Span, frame: Frame) -> Node:
@@ -106,13 +106,7 @@ class Evaluator(Evaluation):
         raise Unsupported("it is not a constant expression that tilescope evaluates")
 
     def _equality(self, node: Binary, left: Argument, right: Argument) -> Value:
-        try:
-            varies = bool(self.program.inputs) and any(
-                isinstance(side.value(), Varying) for side in (left, right)
-            )
-        except MissingSymbols:
-            varies = False
-        if varies:
+        if self.program.inputs and any(isinstance(if_known(side.value), Varying) for side in (left, right)):
             return operators.binary(self, node.operator, *operators.operands(left, right))
         return comparison.equal(left, right) == (node.operator == "==")
 

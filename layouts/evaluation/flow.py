@@ -7,7 +7,6 @@ from collections.abc import Callable, Iterable, Iterator
 from functools import partial
 
 from ..core.errors import MissingSymbols
-from ..core.wording import all_of
 from ..syntax.nodes import Binary, Literal, Name
 from ..syntax.python.expressions import SELF
 from ..syntax.statements import (
@@ -22,14 +21,12 @@ from ..syntax.statements import (
     Variable,
 )
 from ..syntax.tokens import Span
-from . import declarations, operators, python, python_calls
+from . import declarations, operators, python_calls
 from .effects.summary import Effects, Loan
-from .frames import Evaluation, Frame
+from .frames import Evaluation, Frame, some_of
 from .objects import Overloads
 from .scopes import enter_block
 from .values import Group, Unsupported, Value
-
-_MOST_NAMED = 8
 
 Past = list[tuple[Statement, Effects]]  # The statements that may have run, with what each may have done.
 
@@ -144,12 +141,10 @@ class Flow:
         in_body = any(position in body for body in statement.bodies)
         if _repeats(statement):
             done = self._effects.of(statement)
+        elif in_body:
+            done = self._effects.of_expressions(statement)
         else:
-            done = (
-                self._effects.of_expressions(statement)
-                if in_body
-                else self._effects.before(statement, position)
-            )
+            done = self._effects.before(statement, position)
         if not in_body and done.assigns(self._name):
             raise Changed(self._ev, statement)
         return done
@@ -178,14 +173,15 @@ class Flow:
         """The value that its assignments give it, unless it was lent. Python can change only a lent list."""
         if self._is_python:
             value = follow()
-            if isinstance(value, Group) and (value.is_list or value.holds_list):
+            if isinstance(value, Group) and value.is_mutable:
                 self._refuse_loans(past, Loan.PARTS if value.holds_list else Loan.WHOLE)
             return value
         self._refuse_loans(past, Loan.WHOLE)
         value = follow()
         if trusted := sorted(set().union(*(effects.trusted for _, effects in past))):
-            named = trusted[:_MOST_NAMED] + (["others"] if trusted[_MOST_NAMED:] else [])
-            self._ev.note(f"The text does not define {all_of(named)}; that is assumed to change no variable.")
+            self._ev.note(
+                f"The text does not define {some_of(trusted)}; that is assumed to change no variable."
+            )
         return value
 
     def _refuse_loans(self, past: Past, least: Loan) -> None:
@@ -248,9 +244,8 @@ class Flow:
 
     def _branch(self, branch: Branch, frame: Frame) -> Value:
         ev = self._ev
-        test = python.truth if self._is_python else operators.test
         try:
-            outcome = test(ev.at(branch.condition, frame))
+            outcome = operators.test(ev.at(branch.condition, frame))
         except MissingSymbols as missing:
             raise Changed(ev, branch, missing) from None
         ways = (partial(self._through, branch, body, frame) for body in (branch.then, branch.otherwise))

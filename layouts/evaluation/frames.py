@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from operator import attrgetter
 from typing import TypeVar
 
 import numpy as np
@@ -11,8 +12,8 @@ from numpy.typing import NDArray
 
 from ..core import limits
 from ..core.dtypes import DType
-from ..core.errors import Kind, LayoutError
-from ..core.wording import quoted
+from ..core.errors import Kind, LayoutError, Location
+from ..core.wording import all_of, quoted
 from ..syntax.nodes import Expand, Literal, Node
 from ..syntax.statements import Block, Branch, Declaration, Nested, Parameter, Statement, Variable
 from ..syntax.tokens import Span, Tokens
@@ -22,6 +23,11 @@ from .values import Object, Tag, Unknown, Value, gather
 T = TypeVar("T")
 
 EMPTY = Block(Span(0))
+
+
+def some_of(names: Sequence[str]) -> str:
+    """The names of a note, of which there may be hundreds."""
+    return all_of([*names[:8], "others"] if names[8:] else names)
 
 
 class Frame:
@@ -39,9 +45,9 @@ class Frame:
         self.block = block
         self.owner = owner
         self.parameters = {parameter.name: parameter for parameter in parameters}
-        self.bound: dict[str, Argument | None] = {}  # None: the caller chose it, in a way we cannot follow.
+        self.bound: dict[str, Argument | None] = {}  # None: C++ deduces it, and we do not.
         self.values: dict[object, Value] = {}
-        self.picked = parent is None  # The user's pick lies in this frame, as opposed to in a callee.
+        self.picked = parent is None  # It holds the user's pick, and is no callee's frame.
         self.called_at: tuple[Frame, int] | None = None  # The token that called it, if it is Python's.
 
     def chain(self) -> Iterator[Frame]:
@@ -164,6 +170,7 @@ class Evaluation(ABC):
         self.steps = 0
         self.numbers = 0  # How many have been computed in arrays.
         self._depth = 0
+        self._used: set[Span] = set()
 
     def warn(self, text: str) -> None:
         self.warnings[text] = None
@@ -192,15 +199,23 @@ class Evaluation(ABC):
         if span not in parsed:
             self.spend(len(span) // 8)
             parsed[span] = self.parse(self.tokens, span, frame)
-        else:
-            self.assume(span)
+        self.use(span)
         return Argument(parsed[span], frame, self)
 
-    def assume(self, span: Span) -> None:
-        """State what is assumed of the tokens that an answer uses."""
-        for index, assumptions in self.program.assumed_at.items():
-            if index in span:
-                self.notes |= dict.fromkeys(assumptions)
+    def use(self, span: Span) -> None:
+        """Record that the answer rests on some tokens, and so on what is assumed of them."""
+        if span not in self._used:
+            self._used.add(span)
+            for index, assumptions in self.program.assumed_at.items():
+                if index in span:
+                    self.notes |= dict.fromkeys(assumptions)
+
+    @property
+    def spans(self) -> tuple[Location, ...]:
+        """Where the expressions stand that have been used, in the order of the text."""
+        return tuple(
+            filter(None, map(self.tokens.locate, sorted(self._used, key=attrgetter("start", "stop"))))
+        )
 
     def apart(self, tokens: Tokens, frame: Frame | None = None) -> Argument:
         """An expression from outside the program, which may use its names."""

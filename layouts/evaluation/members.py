@@ -6,14 +6,7 @@ from dataclasses import replace
 
 from ..core.errors import MissingSymbols
 from ..syntax.nodes import Name
-from ..syntax.statements import (
-    Block,
-    Enumeration,
-    Enumerator,
-    Function,
-    Record,
-    Variable,
-)
+from ..syntax.statements import Block, Enumeration, Enumerator, Function, Record, Variable
 from . import naming, python, templates, variables
 from .arithmetic import Enumerated
 from .frames import Argument, Evaluation, Frame
@@ -70,19 +63,18 @@ def _is_users_own(ev: Evaluation, node: Name) -> bool:
 
 def _own_struct(found: Found, frame: Frame) -> Instance | None:
     """Inside a template struct, its bare name means the instance at hand."""
-    return next(
-        (Instance(f) for f in frame.chain() if isinstance(f.owner, Record) and f.owner in found[0]), None
-    )
+    structs = (outer for outer in frame.chain() if isinstance(outer.owner, Record))
+    return next((Instance(struct) for struct in structs if struct.owner in found.declarations), None)
 
 
 def _applied(ev: Evaluation, value: Value, node: Name, frame: Frame, template: Template) -> Value:
     """A builtin, or a template passed as an argument, with the template arguments written after it."""
     if template is None:
         return value
+    if isinstance(value, Builtin) and value.called:
+        return replace(value, template=template)
     if isinstance(value, Builtin):
-        return (
-            replace(value, template=template) if value.called else value.run(Use(node, frame, ev, template))
-        )
+        return value.run(Use(node, frame, ev, template))
     if isinstance(value, Overloads) and not isinstance(value.declarations[0], Function):
         return templates.instantiate(ev, value.declarations, value.frame, template)
     if isinstance(value, Varying):
@@ -114,10 +106,9 @@ def declared(
             raise Unsupported(f"the text does not define the template {value.name}")
         return value
     if isinstance(chosen, Enumerator):
-        inside = frame.owner is chosen.of
-        return (
-            frame.values[chosen.name] if inside else enumerator(ev, EnumType(chosen.of, frame), chosen.name)
-        )
+        if frame.owner is chosen.of:
+            return frame.values[chosen.name]
+        return enumerator(ev, EnumType(chosen.of, frame), chosen.name)
     if isinstance(chosen, Enumeration):
         return EnumType(chosen, frame)
     return templates.instantiate(ev, (chosen,), frame, ())
@@ -136,16 +127,11 @@ def _member(ev: Evaluation, node: Name, frame: Frame, position: int, template: T
     value = None if defined else _known_member(ev, owner, node, position, template)
     if value is None:
         path = f"{naming.path(ev, owner)}::{node.word}{naming.template(ev, template)}"
-        if (
-            isinstance(owner, Unknown)
-            and (by_owner := f"{owner.name}::{node.word}") in ev.defines
-            and not defined
-        ):
+        is_open = isinstance(owner, Unknown)
+        if is_open and not defined and (by_owner := f"{owner.name}::{node.word}") in ev.defines:
             return ev.given(by_owner)
-        named = template is None and (not isinstance(owner, Unknown) or owner.named)
-        value = naming.unknown(
-            ev, node, path, named, dependent=isinstance(owner, Unknown) and owner.dependent
-        )
+        named = template is None and (not is_open or owner.named)
+        value = naming.unknown(ev, node, path, named, dependent=is_open and owner.dependent)
         if not (defined and isinstance(value, Unknown)):
             return value
         value = _known_member(ev, owner, node, position, template) or value
@@ -178,9 +164,8 @@ def of_struct(ev: Evaluation, owner: Instance, word: str, template: Template = N
             templates.check_not_specialised_apart(ev, word)
         return declared(ev, found, len(ev.tokens), template)
     for base in bases_of(ev, owner.frame):
-        value = (
-            of_struct(ev, base, word, template) if isinstance(base, Instance) else library_member(base, word)
-        )
+        in_text = isinstance(base, Instance)
+        value = of_struct(ev, base, word, template) if in_text else library_member(base, word)
         if value is not None:
             return value
     return None

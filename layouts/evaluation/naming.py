@@ -1,4 +1,4 @@
-"""Which name stands for what.
+"""The names by which the user is asked for values, and gives them.
 
 One spelling can mean two things, such as the `K1` of two functions. The first meaning keeps the
 short name and the others get longer ones, so that a value given for one never reaches another.
@@ -51,7 +51,7 @@ def _spellings(ev: Evaluation, spelled: str, path: str) -> list[str]:
 
 
 def of_variable(ev: Evaluation, variable: Variable, frame: Frame) -> str:
-    """A variable's short name if it has the right to it, else its long one."""
+    """A variable's own name, or a qualified one if another variable has taken that."""
     if variable.name not in ev.holders:
         # What the name means at the user's pick comes first.
         home = ev.home
@@ -83,10 +83,7 @@ def long_name(ev: Evaluation, variable: Variable, frame: Frame) -> str:
 def _source(ev: Evaluation, variable: Variable, frame: Frame, asking: Frame) -> tuple[Variable, Frame]:
     """Follow `K = Traits::K` to the variable that it only passes on."""
     ev.spend()
-    if (
-        not variable.value
-        or variable.name not in ev.tokens.words[variable.value.stop - 2 : variable.value.stop]
-    ):
+    if not variable.value or variable.name not in ev.tokens.within(variable.value[-2:]):
         return variable, frame
     node = if_known(partial(ev.at, variable.value, frame))
     name = node.node if node else None
@@ -103,21 +100,15 @@ def _source(ev: Evaluation, variable: Variable, frame: Frame, asking: Frame) -> 
 
 def _is_instance(ev: Evaluation, instance: Frame, alias: Node, frame: Frame) -> bool:
     """Whether a frame is that of `using Alias = S<...>`, which has no value while S is being checked."""
-    found = (
-        lookup(ev, alias.word, alias.span.start, frame)
-        if isinstance(alias, Name) and not alias.owner
-        else None
-    )
-    declared = found.declarations[-1] if found else None
-    if not (
-        found and isinstance(declared, Variable) and declared.value and isinstance(instance.owner, Record)
-    ):
+    if not (isinstance(alias, Name) and not alias.owner and isinstance(instance.owner, Record)):
+        return False
+    found = lookup(ev, alias.word, alias.span.start, frame)
+    if not (found and isinstance(declared := found.declarations[-1], Variable) and declared.value):
         return False
     value = if_known(partial(ev.at, declared.value, found.frame))
     written = (value.node.arguments or ()) if value and isinstance(value.node, Name) else ()
-    return any(
-        given and given.node in written and given.frame is found.frame for given in instance.bound.values()
-    )
+    bound = filter(None, instance.bound.values())
+    return any(given.node in written and given.frame is found.frame for given in bound)
 
 
 def in_place(ev: Evaluation, node: Node, frame: Frame) -> str:
@@ -171,7 +162,7 @@ def argument(ev: Evaluation, given: Argument) -> str:
 
 
 def path(ev: Evaluation, value: Value) -> str:
-    """A value in words that no different value shares."""
+    """A spelling that identifies a value: two values with the same one are equal."""
     if isinstance(value, Unknown):
         text = value.path
     elif isinstance(value, Instance):

@@ -19,15 +19,8 @@ from .values import Value, if_known
 
 _BOOL, _INT, _SIZE = DTYPES["bool"], DTYPES["int"], DTYPES["size_t"]
 _TESTS = frozenset((*arithmetic.COMPARISONS, "&&", "||"))
-_MIXERS = (
-    "min",
-    "max",
-    "gcd",
-    "lcm",
-    "integer_divide_floor",
-    "integer_divide_ceil",
-    "integer_least_multiple",
-)
+# These functions give the common type of their arguments.
+_MIXERS = "min", "max", "gcd", "lcm", "integer_divide_floor", "integer_divide_ceil", "integer_least_multiple"
 
 
 def sure_type(expression: Argument) -> DType | None:
@@ -73,9 +66,7 @@ def _type(expression: Argument, unknown: DType | None) -> DType | None:
 def _mixed(left: DType | None, right: DType | None) -> DType | None:
     if left is None or right is None:
         return None
-    return arithmetic.dtype_of(
-        arithmetic.common(arithmetic.convert(0, left), arithmetic.convert(0, right))(0)
-    )
+    return arithmetic.dtype_of(arithmetic.promoted(arithmetic.convert(0, left), arithmetic.convert(0, right)))
 
 
 def _is_plain_name(node: Node | None) -> bool:

@@ -11,7 +11,7 @@ from ..syntax.cpp.numbers import Number, Unsigned
 from ..syntax.nodes import Binary, Conditional, Index, Unary
 from . import arithmetic, number_types, varying
 from .frames import Argument, Evaluation, Frame
-from .values import Unknown, Unsupported, Value, entries_of, gather
+from .values import NOTHING, Group, Unknown, Unsupported, Value, entries_of, gather
 from .varying import Varying
 
 _LOOK_AHEAD = 3  # Unknown conditions to look behind; each doubles the work.
@@ -40,8 +40,7 @@ def apply(ev: Evaluation, node: Binary | Unary | Conditional | Index, frame: Fra
             ways = partial(_in_common, then, otherwise), partial(_in_common, otherwise, then)
             return choose(ev, partial(test, side(node.condition)), *ways)
         case Index():
-            container, index = gather((side(node.container).value, side(node.index).integer))
-            return item(container, index)
+            return item(*gather((side(node.container).value, side(node.index).integer)))
 
 
 def operand(argument: Argument, kind: Kind = "number") -> Operand:
@@ -54,6 +53,10 @@ def operands(*arguments: Argument) -> list[Operand]:
 
 
 def test(condition: Argument) -> Operand:
+    """A condition's value. Python also tests lists, strings and None."""
+    value = condition.value()
+    if condition.evaluator.program.is_python and (isinstance(value, Group | str) or value is NOTHING):
+        return value is not NOTHING and bool(value.items if isinstance(value, Group) else value)
     return operand(condition, "flag")
 
 
@@ -89,7 +92,7 @@ def cast(value: Operand, dtype: DType) -> Operand:
     return arithmetic.convert(value, dtype)
 
 
-def item(container: Value, index: int) -> Value:
+def item(container: Value, index: Value) -> Value:
     """One entry of a library's list."""
     if isinstance(container, Unknown):
         raise Unsupported(f"it is an entry of {container.name}", f"{container.path}[{index}]")

@@ -6,7 +6,7 @@ import re
 from collections.abc import Mapping
 from dataclasses import dataclass
 from itertools import compress, count, takewhile
-from pathlib import PurePath
+from pathlib import PurePath, PureWindowsPath
 from typing import NamedTuple
 
 from ..core import limits
@@ -19,6 +19,7 @@ from ..syntax.source import File, Source
 from ..syntax.tokens import Tokens, is_name
 from .defines import Defines
 from .evaluator import Evaluator
+from .frames import some_of
 from .program import Budget, Program
 from .text import Library
 from .values import Value
@@ -80,11 +81,12 @@ class Preprocessor:
         self._doubtful: dict[str, tuple[Need, ...]] = {}
         self._groups: list[_Group] = []
         self._expander = Expander(self._expanding)
-        self._included = ""  # The last header that the file includes and the text lacks.
+        self._included: list[str] = []  # The headers that the file has included so far, and the text lacks.
         self._defaults: dict[str, str] = {}  # What is assumed of each macro that a header may define first.
         self._relied_on: list[str] = []  # Those assumptions, for the macros that are being expanded.
         self._assumed_at: dict[int, list[str]] = {}
         self._assumed_throughout: list[str] = []
+        self._given_files = {PurePath(file.name).name for file in source.files}
         for file in source.files:
             self._read(file)
 
@@ -95,7 +97,7 @@ class Preprocessor:
 
     def _read(self, file: File) -> None:
         code = "\n" + without_comments(self.tokens.source.text[file.start : file.end])
-        self._included = ""
+        self._included = []
         tests = len(_TEST.findall(code))
         # It is paid for first, so that too much is refused at once.
         self._budget.spend(estimate_words(code) // 4 + code.count("#") + _TEST_STEPS * tests)
@@ -173,10 +175,7 @@ class Preprocessor:
             elif word in ("define", "undef") and self._live:
                 self._define(word, line.rest.strip())
             elif word == "include" and self._live:
-                header = line.rest.strip()
-                given = {PurePath(file.name).name for file in source.files}
-                is_users = header[:1] == '"' and PurePath(header.strip('"')).name not in given
-                self._included = header.strip('"') if is_users else self._included
+                self._include(line.rest.strip())
             elif word.endswith(("push_macro", "pop_macro")) and self._live:
                 self._push_or_pop(word, line.rest.strip('()" \t'))
             return
@@ -196,6 +195,13 @@ class Preprocessor:
                 self.overruled.append(group.directive)
             group.live, group.settled, group.doubts = forced, forced, ()
 
+    def _include(self, written: str) -> None:
+        """Keep only a header's name, since notes hold no path. A standard header has no suffix."""
+        name = PureWindowsPath(written.strip('"<>')).name  # This takes both kinds of slash.
+        is_standard = "<" in written and "." not in name
+        if not (is_standard or name in self._given_files):
+            self._included.append(name)
+
     def _end_branch(self, group: _Group, offset: int) -> None:
         if group.doubts or not group.live:
             self.unsettled.append(Region(range(group.first_offset, offset), group.directive))
@@ -206,7 +212,7 @@ class Preprocessor:
     def _test(self, line: _Directive, following: _Directive) -> bool:
         words = lex(line.rest)[0]
         if line.word.endswith("def"):
-            words = ["!"] * line.word.endswith("ndef") + ["defined", *words[:1]]
+            words = ["!", "defined", *words[:1]] if line.word.endswith("ndef") else ["defined", *words[:1]]
         # `#ifndef X` then `#define X` is an include guard or a stated default.
         guards = following.word == "define" and words[:1] == ["!"]
         stated = re.split(r"\W", following.rest.strip(), maxsplit=1)[0] if guards else ""
@@ -241,9 +247,8 @@ class Preprocessor:
         if known is None and (name != stated or f"defined({name})" in self._defines):
             return f"defined({name})"
         if known is None and self._included:
-            self._defaults[name] = (
-                f"{name} has its default, assuming that {self._included} does not define it."
-            )
+            headers = some_of(self._included[:9])
+            self._defaults[name] = f"{name} has its default; it is assumed not to be defined in {headers}."
         return "1" if known else "0"
 
     def _define(self, word: str, rest: str) -> None:

@@ -9,14 +9,13 @@ from functools import partial
 from typing import Any
 
 from ..core.dtypes import DType
-from ..core.errors import LayoutError
 from ..core.wording import quoted
 from ..syntax.nodes import PythonOperation
-from . import comparison, operators
+from . import arithmetic, comparison, operators
 from .arithmetic import COMPARISONS
 from .frames import Argument, Evaluation, Frame
 from .objects import Builtin, Use
-from .values import NOTHING, Group, Unknown, Unsupported, Value, gather
+from .values import NOTHING, Group, Object, Unknown, Unsupported, Value, gather
 
 _LARGEST = 2**63
 _UNARY: dict[str, Callable[[Any], Any]] = {"-": operator.neg, "+": operator.pos, "~": operator.invert}
@@ -50,10 +49,11 @@ def apply(ev: Evaluation, node: PythonOperation, frame: Frame) -> Value:
         case "not", (side,):
             return not truth(side)
         case "item", (container, index):
+            if isinstance(index.value(), str | Object):
+                raise Unsupported("it looks up a key")
             whole, place = gather((container.value, index.integer))
-            return operators.item(
-                whole, place + len(whole.items) if place < 0 and isinstance(whole, Group) else place
-            )
+            is_from_end = place < 0 and isinstance(whole, Group)
+            return operators.item(whole, place + len(whole.items) if is_from_end else place)
         case "slice", (container, *ends):
             whole = _list(container)
             bounds = gather(partial(_bound, end) for end in ends)
@@ -72,10 +72,7 @@ def apply(ev: Evaluation, node: PythonOperation, frame: Frame) -> Value:
 
 
 def truth(argument: Argument) -> bool:
-    value = argument.value()
-    if isinstance(value, Group):
-        return bool(value.items)
-    return bool(value) if isinstance(value, str) else value is not NOTHING and argument.truth()
+    return bool(operators.test(argument))
 
 
 def _known(argument: Argument) -> Value:
@@ -91,11 +88,15 @@ def _bound(end: Argument) -> int | None:
 def _list(argument: Argument) -> Group:
     if isinstance(argument.value(), Unknown):
         raise Unsupported(f"it is made from {argument.value().name}")
+    if isinstance(argument.value(), str):
+        raise Unsupported("it looks into a string")
     return argument.of(Group, "tuple", "a list or a tuple")
 
 
 def _plain(argument: Argument) -> int | float:
     """A number without the C++ type that a library's function may have given it."""
+    if isinstance(argument.value(), str | Group):
+        raise Unsupported("it computes with strings or lists")
     number = argument.number()
     return number if isinstance(number, bool) else int(number) if isinstance(number, int) else float(number)
 
@@ -128,9 +129,7 @@ def _equal(left: Argument, right: Argument) -> bool:
         return alike and all(map(_equal, map(left.holding, a.items), map(right.holding, b.items)))
     if all(isinstance(side, int | float | str) or side is NOTHING for side in (a, b)):
         return bool(a == b)
-    if (isinstance(a, Group) or isinstance(b, Group)) and not (
-        isinstance(a, Unknown) or isinstance(b, Unknown)
-    ):
+    if Group in (type(a), type(b)) and Unknown not in (type(a), type(b)):
         return False
     return comparison.equal(left, right)
 
@@ -151,36 +150,27 @@ def _binary(node: PythonOperation, left: Argument, right: Argument) -> Value:
         raise ArithmeticError("a power or a shift is past the limit of a 64-bit integer")
     result = _number(_computed(_BINARY[symbol], x, y))
     if node.may_be_cpp and symbol in ("/", "%") and isinstance(x, int) and isinstance(y, int):
-        quotient = abs(x) // abs(y) * (1 if (x < 0) == (y < 0) else -1)
-        in_cpp = quotient if symbol == "/" else x - quotient * y
+        in_cpp = int(arithmetic.binary(symbol, x, y))
         if in_cpp != result:
-            raise _ambiguous(node, in_cpp, result)
+            raise node.error(
+                f"{quoted(node)} is {in_cpp} in C++ and {result:g} in Python, and the text could be either; "
+                "write the number, or give the code around it too"
+            )
         return in_cpp
     return result
 
 
-def _ambiguous(node: PythonOperation, in_cpp: int, in_python: float) -> LayoutError:
-    return node.error(
-        f"{quoted(node)} is {in_cpp} in C++ and {in_python:g} in Python, and the text could be either; "
-        "write the number, or give the code around it too"
-    )
-
-
-def _of_numbers(function: Callable[..., Any], least: int = 1, most: int = 1) -> Builtin:
-    def run(use: Use) -> Value:
-        numbers = gather(partial(_plain, argument) for argument in use.take(least, most=most))
-        return _number(_computed(function, *numbers))
-
-    return Builtin(run)
-
-
-def _of_list(function: Callable[[Any], Any], spread: bool = False) -> Builtin:
-    """With `spread`, the numbers may be given as arguments instead of in a list."""
+def _of_numbers(function: Callable[..., Any], takes_lists: bool = False) -> Builtin:
+    """Python's own function, called with the arguments' numbers. It checks their count itself."""
 
     def run(use: Use) -> Value:
-        given = use.take(1, most=100 if spread else 1)
-        items = given if given[1:] else map(given[0].holding, _list(given[0]).items)
-        return _number(_computed(function, gather(partial(_plain, item) for item in items)))
+        given = use.arguments
+        if function is round and given[1:]:  # A huge count of digits would take Python very long.
+            raise Unsupported("it rounds to some digits")
+        if takes_lists and len(given) == 1:
+            items = map(given[0].holding, _list(given[0]).items)
+            return _number(_computed(function, gather(partial(_plain, item) for item in items)))
+        return _number(_computed(function, *gather(partial(_plain, argument) for argument in given)))
 
     return Builtin(run)
 
@@ -201,12 +191,10 @@ def converted(argument: Argument, dtype: DType) -> Value:
     return number
 
 
+_OF_MATH = math.ceil, math.floor, math.log2, math.sqrt, math.isqrt, math.gcd, math.lcm
 BUILTINS: dict[str, Value] = {
-    **{function.__name__: _of_numbers(function) for function in (int, float, abs, round)},
-    **{function.__name__: _of_numbers(function) for function in (math.ceil, math.floor, math.log2)},
-    **{function.__name__: _of_numbers(function, 2, 100) for function in (math.gcd, math.lcm)},
-    **{function.__name__: _of_list(function, spread=True) for function in (min, max)},
-    **{function.__name__: _of_list(function) for function in (sum, math.prod)},
+    **{function.__name__: _of_numbers(function) for function in (int, float, abs, round, *_OF_MATH)},
+    **{function.__name__: _of_numbers(function, takes_lists=True) for function in (min, max, sum, math.prod)},
     "bool": Builtin(lambda use: truth(use.take(1)[0])),
     "len": Builtin(lambda use: len(_list(use.take(1)[0]).items)),
     "list": Builtin(partial(_copy, True)),

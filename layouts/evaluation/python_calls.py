@@ -92,25 +92,20 @@ def _set_by_init(ev: Evaluation, attribute: str, frame: Frame) -> Value | None:
         return None
     if any(word in ev.tokens.places for word in _ANY_ATTRIBUTE):
         return None
-    match owner.block.names.get("__init__"):
-        case [Function() as constructor] if constructor is not frame.owner:
-            inner = enter(ev.outline, owner, constructor)
-        case _:
-            return None
-    match inner.block.names.get(attribute):
-        case [Variable() as assignment] if assignment in inner.block.statements:
-            pass
-        case _:
-            return None
+    constructor, *others = owner.block.names.get("__init__") or [None]
+    if others or not isinstance(constructor, Function) or constructor is frame.owner:
+        return None
+    inner = enter(ev.outline, owner, constructor)
+    assignment, *others = inner.block.names.get(attribute) or [None]
+    if others or not isinstance(assignment, Variable) or assignment not in inner.block.statements:
+        return None
     if ev.program.effects.of_expressions(assignment).assigns(attribute):  # It has a setter.
         return None
     try:
         value = if_known(partial(ev.deeper, partial(ev.initial, assignment, inner), assignment.span))
     except Unsupported:
         return None
-    if isinstance(value, Unknown | None) or (
-        isinstance(value, Group) and (value.is_list or value.holds_list)
-    ):
+    if isinstance(value, Unknown | None) or (isinstance(value, Group) and value.is_mutable):
         return None
     line = ev.tokens.line(assignment.span)
     ev.note(f"{attribute} is as __init__ sets it at line {line}, its only assignment.")

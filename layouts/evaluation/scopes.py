@@ -24,7 +24,7 @@ from ..syntax.statements import (
 )
 from ..syntax.tokens import Span, Tokens
 from .frames import EMPTY, Evaluation, Frame
-from .objects import Instance
+from .objects import Builtin, Instance
 from .values import Object, Unknown, Unsupported, Value, if_known
 
 
@@ -51,8 +51,9 @@ def lookup(ev: Evaluation, word: str, position: int, frame: Frame, bases: bool =
     hidden = None  # What C++ would not find counts only if nothing else has the name.
     outer = frame
     while outer.parent:
-        found = outer.declared(word, position)
-        if isinstance(outer.owner, Record) and (later := outer.members(word, position)):
+        is_declared = word in outer.block.names or word in outer.parameters
+        found = outer.declared(word, position) if is_declared else None
+        if is_declared and isinstance(outer.owner, Record) and (later := outer.members(word, position)):
             # A struct's later members are visible only in the bodies of its functions.
             if found or any(isinstance(inner.owner, Function) for inner in frame.chain()):
                 return Found(later, outer)
@@ -61,14 +62,13 @@ def lookup(ev: Evaluation, word: str, position: int, frame: Frame, bases: bool =
             return Found(found, outer)
         if bases and isinstance(outer.owner, Record) and outer.owner.bases:
             from_base = inherited(ev, outer, word)
-            in_library = any(library_member(base, word) is not None for base in bases_of(ev, outer))
             if not _has_dependent_base(ev, outer):
-                if from_base or in_library:
+                if from_base or any(library_member(base, word) is not None for base in bases_of(ev, outer)):
                     return from_base
                 for base in _lacking_bases(ev, outer):
                     _assume_no_member(ev, outer, f"the base {base.name}", word)
             hidden = hidden or from_base
-        if bases and (member := _of_named_struct(ev, outer, word)):
+        elif bases and isinstance(outer.owner, Function) and (member := _of_named_struct(ev, outer, word)):
             return member
         outer = outer.parent
     found = at_top(ev.tokens, frame, word, position) if word in outer.block.names else []
@@ -205,8 +205,8 @@ def _lacking_bases(ev: Evaluation, struct: Frame) -> Iterator[Unknown]:
 
 def _has_dependent_base(ev: Evaluation, frame: Frame) -> bool:
     """Whether a base hangs on a template parameter. C++ does not look in such a base for a plain name."""
-    bases = frame.owner.bases if isinstance(frame.owner, Record) else ()
-    return any(ev.tokens[index] in outer.parameters for outer in frame.chain() for index in bases)
+    bases = ev.tokens.within(frame.owner.bases) if isinstance(frame.owner, Record) else ()
+    return not all(outer.parameters.keys().isdisjoint(bases) for outer in frame.chain())
 
 
 def inherited(ev: Evaluation, frame: Frame, word: str) -> Found | None:
@@ -221,6 +221,8 @@ def inherited(ev: Evaluation, frame: Frame, word: str) -> Found | None:
 
 def library_member(owner: Value, word: str) -> Value | None:
     if isinstance(owner, int):
+        if word == "bit_length":
+            return Builtin(lambda use: owner.bit_length())
         return owner if word == "value" else None
     if isinstance(owner, DType):
         return owner.bits if word in ("width", "primitive_bitwidth") else None
@@ -266,12 +268,8 @@ def enter_block(outline: Outline, parent: Frame, statement: Statement, body: Spa
 
 def enter_lambda(outline: Outline, parent: Frame, function: Lambda) -> Frame:
     unbound = (Parameter(span=function.span[:1], name=name) for name in function.declares)
-    return Frame(
-        parent,
-        outline.block(function.body),
-        None,
-        (*unbound, *parameters(outline.tokens, function.parameters)),
-    )
+    taken = (*unbound, *parameters(outline.tokens, function.parameters))
+    return Frame(parent, outline.block(function.body), None, taken)
 
 
 def frame_at(outline: Outline, root: Frame, position: int) -> Frame:

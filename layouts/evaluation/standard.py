@@ -15,6 +15,7 @@ from .values import Object, Tag, Unknown, Unsupported, Value, gather, if_known
 from .varying import Varying
 
 _KEYWORD_TYPES = ("bool", "float", "double", "half", "ushort", "uint")
+_TYPE_NAMES = [word for word in DTYPES if word.endswith("_t") or word[0] == "_" or word in _KEYWORD_TYPES]
 
 
 @dataclass(frozen=True)
@@ -59,11 +60,8 @@ def constant_of(dtype: DType) -> Builtin:
 
 
 def _converted(value: Value, dtype: Value) -> Value:
-    return (
-        operators.cast(value, dtype)
-        if isinstance(value, int | float | Varying) and isinstance(dtype, DType)
-        else value
-    )
+    is_cast = isinstance(value, int | float | Varying) and isinstance(dtype, DType)
+    return operators.cast(value, dtype) if is_cast else value
 
 
 def _integral_constant(use: Use) -> Value:
@@ -150,8 +148,8 @@ _TRAITS: dict[str, Callable[[Use], Value]] = {
 
 NAMES: dict[str, Value] = {
     **{
-        word: dtype
-        for word, dtype in DTYPES.items()
+        word: DTYPES[word]
+        for word in DTYPES
         if word.endswith("_t") or word[0] == "_" or word in _KEYWORD_TYPES
     },
     **{f"{word}_t": template(make) for word, make in _TRAITS.items()},

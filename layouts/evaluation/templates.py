@@ -80,9 +80,7 @@ def specialised(
     fits = gather(partial(_fits, ev, frame, given, general[:1]) for frame in special)
     fitting = [frame for frame, fit in zip(special, fits, strict=True) if fit]
     if any(_is_constrained(ev, frame) for frame in fitting):
-        raise Unsupported(
-            f"a specialisation of {declarations[0].name} has a constraint, which is not checked"
-        )
+        raise Unsupported(f"a specialisation of {declarations[0].name} has a constraint that is not checked")
     # A full specialisation beats a partial one; ranking partial ones is left to the user.
     fitting = [frame for frame in fitting if not frame.bound] or fitting
     if len(fitting) == 1:
@@ -183,11 +181,8 @@ def _same(argument: Argument, pattern: Argument) -> bool:
 def _arguments_of(frame: Frame, pattern: Name, argument: Argument) -> list[Argument] | None:
     """The template arguments of a type; None if it is surely not of the pattern's template."""
     ev, value = argument.evaluator, argument.value()
-    if (
-        isinstance(value, Instance)
-        and isinstance(owner := value.frame.owner, Record)
-        and owner.special is None
-    ):
+    owner = value.frame.owner if isinstance(value, Instance) else None
+    if isinstance(owner, Record) and owner.special is None:
         named = ev.value(replace(pattern, arguments=None), frame)
         if isinstance(named, Builtin) and named is ev.library.name(pattern.word):
             return None

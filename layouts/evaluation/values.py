@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field
-from typing import Any, NamedTuple, Protocol, TypeVar, runtime_checkable
+from typing import Any, NamedTuple, TypeVar
 
 from ..core.errors import Kind, LayoutError, LimitError, MissingSymbols, Need
 
@@ -87,19 +87,17 @@ class Group(Object):
 
     @property
     def holds_list(self) -> bool:
-        return any(isinstance(item, Group) and (item.is_list or item.holds_list) for item in self.items)
-
-
-@runtime_checkable
-class Listing(Protocol):
-    """A value that has entries, such as a Group or one of CK's sequences."""
+        return any(isinstance(item, Group) and item.is_mutable for item in self.items)
 
     @property
-    def items(self) -> tuple[Value, ...]: ...
+    def is_mutable(self) -> bool:
+        return self.is_list or self.holds_list
 
 
 def entries_of(value: Value) -> tuple[Value, ...] | None:
-    return value.items if isinstance(value, Listing) and isinstance(value.items, tuple) else None
+    """The entries of a Group, or of a library's list such as CK's sequence."""
+    items = getattr(value, "items", None)
+    return items if isinstance(items, tuple) else None
 
 
 def gather(steps: Iterable[Callable[[], T]]) -> list[T]:

@@ -40,11 +40,9 @@ def read(ev: Evaluation, declaration: Declaration, home: Frame, frame: Frame | N
     try:
         return _named(ev, variable, home, partial(flow.value, frame, position))
     except Changed as changed:
-        return (
-            _held_throughout(ev, flow, variable, given)
-            if overrides
-            else _ask_after(ev, variable, home, changed)
-        )
+        if overrides:
+            return _held_throughout(ev, flow, variable, given)
+        return _ask_after(ev, variable, home, changed)
 
 
 def undeclared(ev: Evaluation, word: str, frame: Frame, position: int) -> Value | None:
@@ -57,11 +55,8 @@ def undeclared(ev: Evaluation, word: str, frame: Frame, position: int) -> Value 
         is_variable = True
     if is_variable:
         return read(ev, _stand_in(ev.root, word, Parameter), ev.root, frame, position)
-    if (
-        word.startswith(SELF)
-        and ev.outline.bindings.get(word)
-        and (method := python_calls.method_around(frame))
-    ):
+    is_attribute = word.startswith(SELF) and ev.outline.bindings.get(word)
+    if is_attribute and (method := python_calls.method_around(frame)):
         return read(ev, _stand_in(method, word), method, frame, position)
     return None
 
@@ -122,9 +117,8 @@ def _ask_after(ev: Evaluation, variable: Variable, home: Frame, changed: Changed
         problem = f"{variable.name} may change here, in a way that tilescope does not follow"
         raise ev.tokens.error(f"{problem}; write its new value as an assignment", changed.statement.span)
     if not home.picked:  # It is a callee's working variable, so the result is asked for.
-        return Unknown(
-            name, naming.long_name(ev, variable, home), False, why=f"it depends on {name}, which changes"
-        )
+        why = f"it depends on {name}, which changes"
+        return Unknown(name, naming.long_name(ev, variable, home), named=False, why=why)
     if isinstance(variable, Parameter):  # Its own name stands for its first value.
         if changed.needs:
             raise changed.needs
@@ -174,7 +168,7 @@ def _computed(ev: Evaluation, variable: Variable, frame: Frame) -> Value:
 
 
 def _named(ev: Evaluation, variable: Variable, frame: Frame, compute: Callable[[], Value]) -> Value:
-    """A value in which whatever has no name of its own is asked for by the variable's."""
+    """Compute a value. If it rests on something unnamed, such as a call, ask for the variable instead."""
     try:
         value = compute()
     except MissingSymbols as missing:
@@ -184,9 +178,8 @@ def _named(ev: Evaluation, variable: Variable, frame: Frame, compute: Callable[[
         why = unnamed[0].why or f"it depends on {unnamed[0].name}"
         if (given := _given(ev, variable, frame)) is not None and not isinstance(variable, Parameter):
             return given
-        raise MissingSymbols(
-            [Need(naming.of_variable(ev, variable, frame), _kind(ev, variable), why=why)]
-        ) from None
+        need = Need(naming.of_variable(ev, variable, frame), _kind(ev, variable), why=why)
+        raise MissingSymbols([need]) from None
     except Changed:
         raise
     except Unsupported as error:

@@ -21,11 +21,7 @@ Mask = NDArray[np.bool_] | bool
 _LONGEST_TEXT = 4000
 _SUFFIXES: dict[type[int], str] = {Unsigned: "u", Long: "l", Size: "ul"}
 _CASTS = {"bool": "bool", "s32": "int", "u32": "unsigned", "s64": "long", "u64": "size_t"}
-_TESTS: dict[str, Callable[[Any, Any], Any]] = {
-    **COMPARISONS,
-    "&&": np.logical_and,
-    "||": np.logical_or,
-}
+_TESTS: dict[str, Callable[[Any, Any], Any]] = {**COMPARISONS, "&&": np.logical_and, "||": np.logical_or}
 # These give the same bits whether a 64-bit number is read as signed or as unsigned.
 _WRAPPING: dict[str, Callable[[Any, Any], Any]] = {
     "+": np.add,
@@ -50,6 +46,10 @@ class Varying(Object):
 
     def __str__(self) -> str:
         return self.text
+
+    @property
+    def dtype(self) -> DType:
+        return arithmetic.dtype_of(self.kind(0))
 
     @classmethod
     def of(cls, value: Varying | float) -> Varying:
@@ -139,5 +139,5 @@ def converted(value: Varying, dtype: DType) -> Varying:
         numbers = value.numbers if dtype.bits == 64 else (value.numbers - lowest) % 2**dtype.bits + lowest
     if kind is value.kind and np.array_equal(numbers, value.numbers):
         return value
-    name = _CASTS.get(dtype.name, f"{'u' * (dtype.name[0] == 'u')}int{dtype.bits}_t")
+    name = _CASTS.get(dtype.name, f"uint{dtype.bits}_t" if dtype.name[0] == "u" else f"int{dtype.bits}_t")
     return Varying(numbers, spelled(f"static_cast<{name}>({{}})", value), kind)

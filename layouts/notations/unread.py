@@ -56,7 +56,7 @@ class UnreadCode(NamedTuple):
         """A note on the first thing that later code makes of it."""
         for at in islice(_later_uses(ev, variable), _MOST_USES):
             if maker := _maker(ev.tokens, at, harmless):
-                made = f"what {maker} at {ev.tokens.locate(Span(at, at + 1))} makes of it"
+                made = f"what {maker} at line {ev.tokens.line(Span(at, at + 1))} makes of it"
                 return cls(notes=(f"This is {variable.name} itself; {made} is not evaluated.",))
         return cls()
 

@@ -18,6 +18,7 @@ _CPP = re.compile(
     r"|[\w>] \w++ ?(?:=[^;\n]{0,400}+)?;"
 )
 _STATEMENT_END = re.compile(r";[ \t]*+(?:$|//)|^#include", re.MULTILINE)
+_DIRECTIVE = re.compile(r"^[ \t]*+#[ ]*+(?:include ?[<\"]|define\b|endif\b)|^#if", re.MULTILINE)
 _SAMPLE = 200_000  # Characters.
 
 
@@ -28,7 +29,7 @@ class Language(Enum):
 
 
 def language_of(source: Source) -> Language:
-    """By the files' suffixes, and else by what only one language has."""
+    """By the files' suffixes, else by each language's signs and by whether Python's parser takes it."""
     suffixes = {PurePath(file.name).suffix.lower() for file in source.files}
     # A comment in either language may look like the other, so the signs are counted.
     python, statements = (len(sign.findall(source.text[:_SAMPLE])) for sign in (_PYTHON, _STATEMENT_END))
@@ -38,7 +39,10 @@ def language_of(source: Source) -> Language:
         return Language.CPP
     if python:
         return Language.CPP if statements > python and not _is_python(source.text) else Language.PYTHON
-    return Language.CPP if _CPP.search(source.text) else Language.EITHER
+    if not _CPP.search(source.text):
+        return Language.EITHER
+    # The signs of C++ may stand in a comment of Python, while to Python a directive is a comment.
+    return Language.CPP if _DIRECTIVE.search(source.text) or not _is_python(source.text) else Language.EITHER
 
 
 def _is_python(text: str) -> bool:

@@ -155,9 +155,7 @@ class Block:
     # These are for Python, where a name belongs to its whole function wherever it is assigned.
     hoisted: bool = False
     closures: list[tuple[Span, tuple[str, ...]]] = field(default_factory=list)  # Lambdas and comprehensions.
-    unread_names: dict[str, Variable] = field(
-        default_factory=dict
-    )  # Those that opaque statements may assign.
+    unread_names: dict[str, Variable] = field(default_factory=dict)  # Opaque statements may assign these.
 
     def at(self, position: int) -> Statement | None:
         """The statement that a token is in."""

@@ -34,6 +34,7 @@ class Tokens:
         self.words = words
         self.offsets = offsets
         self.doubts: dict[int, tuple[Need, ...]] = {}
+        self._spelled: dict[Span, str] = {}
 
     @classmethod
     def of(cls, text: str, name: str = "") -> Tokens:
@@ -73,7 +74,7 @@ class Tokens:
 
     @cached_property
     def partners(self) -> dict[int, int]:
-        """The closer of each opening bracket. One left open runs to where its surroundings end."""
+        """The closer of each opening bracket. One that is never closed ends with the block around it."""
         partners: dict[int, int] = {}
         stack: list[int] = []
         for index in self.positions(_BRACKETS):
@@ -150,19 +151,21 @@ class Tokens:
 
     def spell(self, span: Span) -> str:
         """The tokens as a user would type them, without `typename` and `template`."""
+        if (known := self._spelled.get(span)) is not None:
+            return known
         parts: list[str] = []
         for word in self.words[span.start : span.stop]:
             if word not in _SILENT:
                 apart = parts and (parts[-1] == "," or (is_name(parts[-1]) and word[:1].isalnum()))
                 parts += (" ", word) if apart else (word,)
-        return "".join(parts)
+        return self._spelled.setdefault(span, "".join(parts))
 
     def as_written(self, span: Span) -> str:
         """The tokens on one line, with a space wherever the text had a gap."""
         parts = []
         for index in span[:200]:
             gap = index > span.start and self.offsets[index] != self.offsets[index - 1] + len(self[index - 1])
-            parts.append(" " * gap + self[index])
+            parts.append(f" {self[index]}" if gap else self[index])
         return "".join(parts)
 
     def locate(self, span: Span) -> Location | None:
@@ -173,7 +176,7 @@ class Tokens:
         return self.source.locate(self.offsets[first], self.offsets[last] + len(self.words[last]))
 
     def line(self, span: Span) -> int:
-        """For a note, which must name no file."""
+        """A span's line. Notes use it in place of `locate`, since an export must hold no path."""
         place = self.locate(span)
         return place.line if place else 0
 

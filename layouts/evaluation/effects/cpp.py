@@ -180,9 +180,8 @@ class CppRule(Rule):
             case Unary() | PointerCast():
                 yield node.operand, Loan.NONE
             case Binary():
-                yield from each(
-                    (node.left, node.right), Loan.WHOLE if self._is_overloaded(node) else Loan.NONE
-                )
+                kept = Loan.WHOLE if self._is_overloaded(node) else Loan.NONE
+                yield from each((node.left, node.right), kept)
             case Conditional():
                 yield from ((node.condition, Loan.NONE), (node.then, loan), (node.otherwise, loan))
             case Index():
@@ -237,9 +236,8 @@ class CppRule(Rule):
             return self._takes_values(callee.word, place)
         if callee.owner and not (isinstance(callee.owner, Name) and callee.owner.word in text.namespaces):
             return False
-        return (
-            callee.word.endswith("_t") or callee.word in READERS or text.library.name(callee.word) is not None
-        )
+        word = callee.word
+        return word.endswith("_t") or word in READERS or text.library.name(word) is not None
 
     def _all_take_value(self, word: str, place: int) -> bool:
         return all(self._takes_value(found, place) for found in self.text.declarations(word))
@@ -259,7 +257,6 @@ class CppRule(Rule):
             return False
         parameter = taken[min(place, len(taken) - 1)]
         if parameter.constant and tokens[parameter.type.stop - 1] == "&":  # The body may cast the const away.
-            return self.names.is_value_type(parameter.type[:-1]) and not self.of_body(body).lends(
-                parameter.name
-            )
+            is_value = self.names.is_value_type(parameter.type[:-1])
+            return is_value and not self.of_body(body).lends(parameter.name)
         return self.names.is_value_type(parameter.type)

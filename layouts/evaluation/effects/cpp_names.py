@@ -39,7 +39,10 @@ class CppNames:
 
     def is_value_type(self, type: Span, depth: int = 0) -> bool:
         """Whether a variable of this type is no reference, and keeps none."""
-        return all(self._is_value_word(word, depth) for word in self._text.tokens.within(type))
+        tokens = self._text.tokens
+        if any(tokens[at + 1] == "<" and self.is_undefined(tokens[at]) for at in type):
+            return False  # A template that the text lacks may give a reference.
+        return all(self._is_value_word(word, depth) for word in tokens.within(type))
 
     def _is_undefined(self, word: str) -> bool:
         """Whether nothing says what a name is, so that it may be a macro."""

@@ -163,7 +163,6 @@ def chosen(ev: Evaluator, choice: Choice) -> Argument:
         assertions.check_all(ev, outer, but_at=position)
         _warn_if_not_taken(ev, outer, position)
     if site.written:
-        ev.assume(site.span)
         return Argument(ev.parser(site.span, frame).head(), frame, ev)
     return Argument(Node(ev.tokens, choice.mark), frame, ev, _declared_value(ev, site, frame))
 

@@ -74,6 +74,10 @@ def declarator(tokens: Tokens, start: int, first: int, stop: int) -> Read:
         return [function], end
     end = semicolon(tokens, at, stop)
     span = Span(start, end)
+    if tokens[at] == "(" and _encloses_declarator(tokens, at, end):
+        return [
+            Variable(span=span, name=tokens[tokens.after(at) - 2], type=Span(first, at), constant=False)
+        ], end + 1
     if tokens[at] == "[" and "auto" in (name, before) and tokens[equals := tokens.after(at)] == "=":
         names, type = list(filter(is_name, tokens.words[at:equals])), Span(first, at)
         value, constant = Span(equals + 1, end), _is_constant(tokens, type)
@@ -87,6 +91,18 @@ def declarator(tokens: Tokens, start: int, first: int, stop: int) -> Read:
     if not (typed and is_name(name)) or name == "operator" or _is_arithmetic(tokens, first, name_at, at):
         return [_expression(tokens, span)], end + 1
     return list(_variables(tokens, span, Span(first, name_at), special)), end + 1
+
+
+def _encloses_declarator(tokens: Tokens, opener: int, end: int) -> bool:
+    """Whether a parenthesis holds the name that is declared, as in `int (n);` and `T (&r) = n;`."""
+    *signs, name = tokens.within(tokens.inside(opener)) or [""]
+    after, type = tokens.after(opener), tokens[opener - 1]
+    if not is_name(name) or any(sign not in _POINTERS for sign in signs):
+        return False
+    is_type = type in _NUMBER_TYPES or type.endswith("_t")
+    if tokens[after] == "=":
+        return is_type or "&" in signs
+    return is_type and (after == end < len(tokens) or tokens[after] in ("[", "(", "{", ","))
 
 
 def _is_arithmetic(tokens: Tokens, first: int, name_at: int, after: int) -> bool:
@@ -126,10 +142,8 @@ def _variables(tokens: Tokens, span: Span, type: Span, special: Span | None) -> 
         while tokens[name_at] in (*_POINTERS, "const"):
             name_at += 1
         at = special.stop + 1 if special and number == 0 else name_at + 1
-        if tokens[at] == "(" and not _holds_value(
-            tokens, tokens.inside(at)
-        ):  # It is a function with no body.
-            yield Expression(span=span)
+        if tokens[at] == "(" and not _holds_value(tokens, tokens.inside(at)):
+            yield Expression(span=span)  # It is a function with no body.
             continue
         # An array, or a later pointer or reference, has no value here. It does hide other names.
         has_value = tokens[at] != "[" and name_at == part.start

@@ -1,4 +1,4 @@
-"""Cut a block into statements by its punctuation alone, so that unknown C++ does no harm."""
+"""Cut a block into statements by its punctuation alone, so that unknown C++ spoils only its own statement."""
 
 from __future__ import annotations
 
@@ -143,15 +143,14 @@ class CppOutline:
     def _statement(self, at: int, stop: int) -> Read:
         tokens, word = self.tokens, self.tokens[at]
         if word in _UNREAD:
-            end = semicolon(self.tokens, at, stop)
+            end = semicolon(tokens, at, stop)
             return [Opaque(span=Span(at, end), names=tuple(tokens.words[at:end]))], end + 1
         if label := self._label(at, stop):
             return [Opaque(span=label, names=tuple(tokens.within(label)))], label.stop
         if self._opens_block(at):
             end = tokens.after(at + 1)
-            return [
-                Nested(span=Span(at, end), body=tokens.inside(at + 1), header=Span(at, at + 1), repeats=True)
-            ], end
+            body = tokens.inside(at + 1)
+            return [Nested(span=Span(at, end), body=body, header=Span(at, at + 1), repeats=True)], end
         if word not in _CONTROLS:
             return self._declaration(at, stop)
         opener = at + 1 + (tokens[at + 1] == "constexpr")
@@ -160,10 +159,8 @@ class CppOutline:
             otherwise = None
             if end < stop and tokens[end] == "else":
                 otherwise, end = self._body(end + 1, stop)
-            branch = Branch(
-                span=Span(at, end), condition=tokens.inside(opener), then=then, otherwise=otherwise
-            )
-            return [branch], end
+            test = tokens.inside(opener)
+            return [Branch(span=Span(at, end), condition=test, then=then, otherwise=otherwise)], end
         if word in _LOOPS and tokens[opener] == "(":
             body, end = self._body(tokens.after(opener), stop)
             return [Nested(span=Span(at, end), body=body, header=tokens.inside(opener), repeats=True)], end
@@ -185,13 +182,10 @@ class CppOutline:
         tokens = self.tokens
         if tokens[at] == "case" and (colon := tokens.find(":", Span(at, stop)[:_LONGEST_LABEL])) is not None:
             return Span(at, colon + 1)
-        is_label = tokens[at + 1] == ":" and (tokens[at] == "default" or "goto" in tokens.places)
-        is_label |= tokens[at + 1] == ":" and tokens[at + 2] in _CONTROLS
-        return (
-            Span(at, at + 2)
-            if is_label and is_name(tokens[at]) and tokens[at] not in _TYPE_KEYWORDS
-            else None
-        )
+        if tokens[at + 1] != ":" or not is_name(tokens[at]) or tokens[at] in _TYPE_KEYWORDS:
+            return None
+        is_label = tokens[at] == "default" or "goto" in tokens.places or tokens[at + 2] in _CONTROLS
+        return Span(at, at + 2) if is_label else None
 
     def _opens_block(self, at: int) -> bool:
         """Whether a word is `try`, or a macro that stands for the head of a loop."""
@@ -246,12 +240,16 @@ class CppOutline:
         return [Variable(span=span, name=tokens[end - 1], value=Span(at + 1, end))], end + 1
 
     def _typedef(self, span: Span, at: int) -> list[Statement]:
-        tokens, last = self.tokens, span.stop - 1
-        if (bracket := tokens.find("[", Span(at, last))) is not None:  # An array type has no value here.
-            return [Variable(span=span, name=tokens[bracket - 1])]
+        tokens = self.tokens
+        first, *others = tokens.split(Span(at, span.stop)) or [span]
+        last = first.stop - 1
+        # An array type has no value here, nor has a later name such as V in `typedef int U, *V;`.
+        valueless: list[Statement] = [Variable(span=span, name=tokens[part.stop - 1]) for part in others]
+        if (bracket := tokens.find("[", first)) is not None:
+            return [Variable(span=span, name=tokens[bracket - 1]), *valueless]
         alias = Variable(span=span, name=tokens[last], value=Span(at, last))
         enum = self._type(span.start, at, last) if tokens[at] == "enum" else None
-        return [*(enum[0] if enum else ()), alias]
+        return [*(enum[0] if enum else ()), alias, *valueless]
 
     def _type(self, start: int, at: int, stop: int) -> Read | None:
         tokens = self.tokens

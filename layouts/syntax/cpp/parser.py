@@ -37,12 +37,13 @@ _POWER = {operator: power for power, level in enumerate(_LEVELS, 1) for operator
 INTEGER_WORDS = frozenset(("unsigned", "signed", "long", "short", "char", "int"))
 _PREFIX_POWER = max(_POWER.values()) + 1
 _WORDS = {"and": "&&", "or": "||", "not": "!", "bitand": "&", "bitor": "|", "xor": "^", "not_eq": "!="}
-_PREFIX = frozenset(("-", "+", "!", "not", "~", "*", "&"))
+_WORDS["compl"] = "~"
+_PREFIX = frozenset(("-", "+", "!", "not", "~", "compl", "*", "&"))
 _INFIX = frozenset((*_POWER, *_WORDS, "?"))
 _POSTFIX = frozenset(("::", ".", "->", "(", "{", "[", "const", "volatile"))
 _IGNORED = frozenset(("typename", "const", "volatile", "struct", "class", "template", "::"))
 _KEYWORDS = frozenset(("constexpr", "static", "using", "return", "if", "else", "auto", "static_assert"))
-_RESERVED = _KEYWORDS | INTEGER_WORDS | _IGNORED | {"true", "false", "sizeof", "not"}
+_RESERVED = _KEYWORDS | INTEGER_WORDS | _IGNORED | {"true", "false", "sizeof", "not", "compl"}
 _POINTER_CASTS = ("reinterpret_cast", "const_cast", "static_cast")
 _STACK_CHECK = 12  # The levels of nesting between two looks at the stack.
 _AFTER_WORD = frozenset(("", ",", ")", ">", "/", "+", "%"))
@@ -182,7 +183,7 @@ class Parser:
         return Binary(*self._since(start), operator, left, right)
 
     def _lone_word(self, followers: Container[str] = _AFTER_WORD) -> Node | None:
-        """A number or a name that nothing is attached to. Most are, so they get a short way."""
+        """A number or a name that nothing is attached to. Most are, so this is the fast path."""
         word, at = self._word, self._at
         if (self._tokens.words[at + 1] if at + 1 < self._stop else "") not in followers:
             return None
@@ -279,7 +280,7 @@ class Parser:
         if "double" in words:
             return Unread(*self._since(start))
         bits = 8 if "char" in words else 16 if "short" in words else 64 if "long" in words else 32
-        return Name(*self._since(start), f"{'u' * ('unsigned' in words)}int{bits}_t")
+        return Name(*self._since(start), f"uint{bits}_t" if "unsigned" in words else f"int{bits}_t")
 
     def _named_pointer_cast(self) -> Node | None:
         """Such as `reinterpret_cast<float4*>(tile)`; None for a cast to a number."""
@@ -313,9 +314,7 @@ class Parser:
     def _is_cast(self, name: Name) -> bool:
         """Whether a name in parentheses is a type, as in (index_t)x, going by what follows."""
         if self._word in ("-", "+"):
-            return name.word in ("float", "double", "bool") or (
-                name.word.endswith("_t") and name.word in DTYPES
-            )
+            return name.word in DTYPES and name.word.endswith(("_t", "float", "double", "bool"))
         word = self._word
         return word in ("~", "!") or (_starts_word(word) and word not in _WORDS and word not in _KEYWORDS)
 
