@@ -14,7 +14,7 @@ from numpy.typing import ArrayLike, NDArray
 from .arguments import in_order, is_whole
 from .digits import Digit, Ints, along, digits_of, split_at, weighted, xor_table
 from .displayed import Displayed
-from .errors import LayoutError
+from .errors import LayoutError, Location
 from .limits import check_size
 from .query import Query
 from .wording import as_text, plural, quoted, shape_text
@@ -79,6 +79,7 @@ class Layout(Displayed):
     evidence: str = ""  # How we know that this map is right.
     warnings: tuple[str, ...] = ()  # What is probably a mistake in the input.
     notes: tuple[str, ...] = ()  # Defaults that were used, and other things worth knowing.
+    spans: tuple[Location, ...] = ()  # The expressions of the source that it was computed from.
     library: str = ""  # "CuTe" or "Triton", whose habits then give the defaults of an access.
     copy_atom: CopyAtom | None = None
     swapped: bool = False  # By `transposed`, so its axes meet a memory's or another layout's by position.

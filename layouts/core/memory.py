@@ -15,7 +15,7 @@ from .bits import is_power_of_two, log2
 from .digits import digits_of
 from .displayed import Displayed
 from .dtypes import find_dtype
-from .errors import LayoutError, LimitError, MissingOption
+from .errors import LayoutError, LimitError, Location, MissingOption
 from .limits import check_size
 from .wording import shape_text
 
@@ -155,6 +155,7 @@ class Memory(Displayed):
     evidence: str = ""  # How we know that this map is right.
     warnings: tuple[str, ...] = ()  # What is probably a mistake in the input.
     notes: tuple[str, ...] = ()
+    spans: tuple[Location, ...] = ()  # The expressions of the source that it was computed from.
     form: Form | None = None  # The rule behind the offsets, if the notation gave one.
     formula: str = ""  # The same in C, if it was written so.
     library: str = ""  # "CuTe", "CK" or "Triton", if it was written for one. Each has its order of B's axes.

@@ -207,4 +207,5 @@ def read_descriptor(request: MemoryRequest) -> Memory:
         assumed_arch="gfx942" if assumes else None,
         warnings=tuple(ev.warnings),
         notes=tuple(ev.notes),
+        spans=ev.spans,
     )

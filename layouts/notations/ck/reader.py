@@ -6,7 +6,7 @@ import re
 from dataclasses import replace
 from typing import NamedTuple
 
-from ...core.errors import LayoutError, MissingSymbols
+from ...core.errors import LayoutError, Location, MissingSymbols
 from ...core.layout import Layout
 from ...evaluation import assertions, calls
 from ...evaluation.defines import Define, Defines
@@ -45,6 +45,7 @@ class Evaluated(NamedTuple):
     notes: tuple[str, ...]
     choice: Choice | None  # None once the encoding is no longer the text's.
     about: About | None = None  # If the choice is a GEMM type.
+    spans: tuple[Location, ...] = ()
 
 
 class Selected(NamedTuple):
@@ -100,7 +101,8 @@ class Reader:
             about = gemm.about(picked) if gemm else None
             found = picking.operand_of(gemm, operand, picked) if gemm else picked.value()
             if isinstance(found, Layout):
-                return Selected(replace(found, notes=(*self._notes, *ev.notes, *found.notes)), about)
+                notes = (*self._notes, *ev.notes, *found.notes)
+                return Selected(replace(found, notes=notes, spans=ev.spans), about)
             tile = as_tile(picked.holding(found))
         except MissingSymbols as missing:
             raise picking.as_whole_gemms(missing.needs, self.defines, self.library) from None
@@ -113,7 +115,7 @@ class Reader:
         name = choice.site.holders[-1].name if choice.site.holders else ""
         around = UnreadCode() if gemm else _around(ev, choice)
         warnings, notes = (*ev.warnings, *around.warnings), (*self._notes, *ev.notes, *around.notes)
-        return Evaluated(tile, name, warnings, notes, choice, about)
+        return Evaluated(tile, name, warnings, notes, choice, about, ev.spans)
 
     def layout(self, evaluated: Evaluated) -> Layout:
         arch, wave, dtype = self.library.arch.name, self.library.wave, evaluated.tile.dtype
@@ -135,6 +137,7 @@ class Reader:
             dtype=dtype.name if dtype else None,
             warnings=tuple(warnings),
             notes=evaluated.notes,
+            spans=evaluated.spans,
         )
 
     def _located(self, error: Refused, evaluated: Evaluated) -> LayoutError:
