@@ -13,6 +13,7 @@ from typing import Any, NamedTuple
 
 from ...layouts.core import limits
 from ...layouts.core.errors import LayoutError
+from ...layouts.syntax.source import decode
 
 VERSION = 1
 _NAME = "tilescope_export"
@@ -39,8 +40,10 @@ def inert_json(value: object) -> str:
 
 def read_record(data: bytes) -> Record | None:
     """None if this is not an export."""
-    head = data[: limits.TEXT_BYTES]
-    text = head.decode("utf-16" if head[:2] in (b"\xff\xfe", b"\xfe\xff") else "utf-8-sig", "replace")
+    try:
+        text = decode(data[: limits.TEXT_BYTES])
+    except LayoutError:
+        return None
     start = _EXPORT.match(text) and _NAME in text and _START.search(text)
     if not start:
         if re.match(r"\s*(<\?xml[^>]*>\s*)?<svg\b", text):

@@ -6,104 +6,117 @@ import importlib
 import logging
 import multiprocessing
 import os
-import signal
 import threading
 from collections import deque
-from collections.abc import Callable
-from concurrent.futures import Future, ProcessPoolExecutor
-from concurrent.futures.process import BrokenProcessPool
-from functools import cache, partial
+from collections.abc import Callable, Sequence
+from concurrent.futures import Future
+from contextlib import suppress
+from functools import partial
+from multiprocessing.context import SpawnContext, SpawnProcess
 from typing import Any, ClassVar, Generic, TypeVar
 from weakref import WeakValueDictionary
+
+import psutil
+from pebble import ProcessPool
 
 from ...layouts.core.errors import LayoutError, LimitError
 
 T = TypeVar("T")
 Schedule = Callable[[Callable[[], None]], Any]
 
-WORKERS = 6  # Started as they are needed.
-_WARM = 2
-_ASIDE = 2
-_SHARE = 2  # The most that one visitor keeps busy, so that there are always some for the others.
+JOB_SECONDS = 15
+WORKERS = 5
+_WORKERS_ASIDE = 2
+_JOBS_PER_VISITOR = 2  # So two busy visitors still leave a worker for the rest.
+
+_pools: dict[bool, ProcessPool] = {}  # By `aside`. Each is made on first use, which is after any fork.
 
 
-def _start_worker(aside: bool) -> None:
+def _kill_with_children(pid: int | None) -> None:
+    with suppress(psutil.NoSuchProcess):
+        worker = psutil.Process(pid)
+        for process in (*worker.children(recursive=True), worker):
+            with suppress(psutil.NoSuchProcess):
+                process.kill()
+
+
+class _Worker(SpawnProcess):
+    def terminate(self) -> None:
+        """Pebble calls this at a deadline. Its SIGTERM would wait for native code and miss the children."""
+        _kill_with_children(self.pid)
+
+
+class _Context(SpawnContext):
+    Process = _Worker
+
+
+def _die_with_server() -> None:
+    if server := multiprocessing.parent_process():
+        server.join()
+        _kill_with_children(os.getpid())
+
+
+def _start_worker(aside: bool, modules: Sequence[str]) -> None:
+    threading.Thread(target=_die_with_server, daemon=True).start()
     if aside and hasattr(os, "nice"):
         os.nice(5)
-    signal.signal(signal.SIGINT, signal.SIG_IGN)
-
-    def leave_with_parent() -> None:
-        if parent := multiprocessing.parent_process():
-            parent.join()
-            os._exit(0)
-
-    threading.Thread(target=leave_with_parent, daemon=True).start()
+    for module in modules:
+        importlib.import_module(module)
 
 
-@cache
-def _executor(pid: int, aside: bool) -> ProcessPoolExecutor:
-    """Two for each server process, made after any fork. Their workers start when first needed."""
-    workers = _ASIDE if aside else WORKERS
-    return ProcessPoolExecutor(workers, multiprocessing.get_context("spawn"), partial(_start_worker, aside))
+def running_pool(aside: bool = False, preload: Sequence[str] = ()) -> ProcessPool:
+    """New workers import `preload`. A pool that broke, as when an idle worker is killed, is replaced."""
+    if aside in _pools and not _pools[aside].active:
+        _pools.pop(aside).join()
+    if aside not in _pools:
+        workers = _WORKERS_ASIDE if aside else WORKERS
+        _pools[aside] = ProcessPool(workers, 0, _start_worker, (aside, preload), _Context())
+        _pools[aside].schedule(int)  # Pebble starts its workers with the first job.
+    return _pools[aside]
 
 
-class _Late(BaseException):
-    """Not an Exception, so that nothing in a job can pass over it."""
+def internal_error(error: BaseException) -> LayoutError:
+    """Log an error that is not the user's, and give the message for the user."""
+    logging.getLogger(__name__).error("a request failed", exc_info=error)
+    return LayoutError("tilescope itself failed on this input; the server's log has the details")
 
 
-def _within(seconds: float, job: Callable[[], T]) -> T:
-    def interrupt(*_: object) -> None:
-        raise _Late
+def submit(job: Callable[[], T], seconds: float = JOB_SECONDS, aside: bool = False) -> Future[T]:
+    """The future fails only with a LayoutError. Jobs run `aside` have workers of a lower priority."""
+    outcome: Future[T] = Future()
+    outcome.set_running_or_notify_cancel()
 
-    if not hasattr(signal, "setitimer"):  # On Windows the engine's own limits have to do.
-        return job()
-    signal.signal(signal.SIGALRM, interrupt)
-    try:
-        signal.setitimer(signal.ITIMER_REAL, seconds)
-        try:
-            return job()
-        finally:
-            signal.setitimer(signal.ITIMER_REAL, 0)
-    except _Late:
-        raise LimitError(
-            f"this took longer than the limit of {seconds:g} seconds; try a smaller part"
-        ) from None
+    def settle(done: Future[T]) -> None:
+        match done.exception():
+            case None:
+                outcome.set_result(done.result())
+            case LayoutError() as error:
+                outcome.set_exception(error)
+            case TimeoutError():
+                problem = f"this took longer than the limit of {seconds:g} seconds; try a smaller part"
+                outcome.set_exception(LimitError(problem))
+            case error:
+                outcome.set_exception(internal_error(error))
 
-
-def submit(job: Callable[[], T], seconds: float, aside: bool = False) -> Future[T]:
-    """A job that is run `aside` has workers of a lower priority, so that edits never queue behind it."""
-    try:
-        return _executor(os.getpid(), aside).submit(_within, seconds, job)
-    except BrokenProcessPool:
-        _executor.cache_clear()
-        return _executor(os.getpid(), aside).submit(_within, seconds, job)
+    running_pool(aside).schedule(job, timeout=seconds).add_done_callback(settle)
+    return outcome
 
 
-def _load(module: str) -> None:
-    importlib.import_module(module)
-
-
-def warm_up(module: str) -> None:
-    """Start the workers and have them import the jobs, before the first visitor waits for that."""
-    for _ in range(_WARM):
-        submit(partial(_load, module), 60)
-
-
-class _Share:
+class _VisitorJobs:
     """One visitor's running and waiting jobs. Only the visitor's event loop touches it."""
 
-    _all: ClassVar[WeakValueDictionary[Schedule, _Share]] = WeakValueDictionary()
+    _all: ClassVar[WeakValueDictionary[Schedule, _VisitorJobs]] = WeakValueDictionary()
 
     def __init__(self) -> None:
         self.running = 0
-        self._waiting: deque[Callable[[_Share], None]] = deque()
+        self._waiting: deque[Callable[[_VisitorJobs], None]] = deque()
 
     @classmethod
-    def of(cls, schedule: Schedule) -> _Share:
+    def of(cls, schedule: Schedule) -> _VisitorJobs:
         return cls._all.setdefault(schedule, cls())
 
-    def ask(self, start: Callable[[_Share], None]) -> None:
-        if self.running < _SHARE:
+    def ask(self, start: Callable[[_VisitorJobs], None]) -> None:
+        if self.running < _JOBS_PER_VISITOR:
             self.running += 1
             start(self)
         else:
@@ -117,7 +130,7 @@ class _Share:
 
 def is_busy(schedule: Schedule) -> bool:
     """Whether this visitor waits for a job."""
-    return _Share.of(schedule).running > 0
+    return _VisitorJobs.of(schedule).running > 0
 
 
 class Latest(Generic[T]):
@@ -131,7 +144,7 @@ class Latest(Generic[T]):
         schedule: Schedule,
         deliver: Callable[[T], None],
         fail: Callable[[LayoutError], None],
-        seconds: float = 15,
+        seconds: float = JOB_SECONDS,
         aside: bool = False,
     ) -> None:
         self._schedule = schedule
@@ -146,14 +159,14 @@ class Latest(Generic[T]):
             self._waiting = job
             return
         self._running, self._waiting = True, job
-        _Share.of(self._schedule).ask(self._start)
+        _VisitorJobs.of(self._schedule).ask(self._start)
 
-    def _start(self, share: _Share) -> None:
+    def _start(self, jobs: _VisitorJobs) -> None:
         job, self._waiting = self._waiting, None
         assert job is not None
 
         def done(future: Future[T]) -> None:
-            share.release()
+            jobs.release()
             self._finish(future)
 
         self._submit(job).add_done_callback(lambda future: self._schedule(partial(done, future)))
@@ -162,10 +175,7 @@ class Latest(Generic[T]):
         self._running = False
         if self._waiting is not None:
             self.run(self._waiting)
-        elif (error := future.exception()) is None:
-            self._deliver(future.result())
-        elif isinstance(error, LayoutError):
+        elif isinstance(error := future.exception(), LayoutError):
             self._fail(error)
         else:
-            logging.getLogger(__name__).error("a job failed", exc_info=error)
-            self._fail(LayoutError("tilescope itself failed on this input; the server's log has the details"))
+            self._deliver(future.result())

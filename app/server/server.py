@@ -20,15 +20,13 @@ from tornado.process import task_id
 from tornado.web import RequestHandler
 
 from ...layouts.core.errors import LayoutError
-from ..pages.explore import jobs
-from ..widgets.directory import pages
-from ..widgets.page import Settings
-from ..widgets.shell import build
 from . import pool
 from .gate import Gate, OwnNames, keep_needed_routes
+from .lessons.hub import Hub
+from .lessons.routes import routes
 from .tuning import tune_process
 
-_STOP_SECONDS = 5  # That a process gets to stop by itself.
+_STOP_SECONDS = 5  # A process that takes longer to stop is killed.
 
 
 class Listening(NamedTuple):
@@ -38,7 +36,8 @@ class Listening(NamedTuple):
     port: int
     processes: int
     origins: Sequence[str]
-    settings: Settings
+    prefix: str  # Such as "/course".
+    allow_remote_probes: bool
 
 
 class _Health(RequestHandler):
@@ -88,46 +87,45 @@ def _until_stopped(forks: bool) -> Iterator[None]:
 
 def serve(
     listening: Listening,
+    page: Callable[[], Any],
+    preload: Sequence[str],
+    hub: Hub,
     ready: Callable[[str], None],
-    routes: Sequence[Any] | None = None,
-    started: Callable[[str], None] = lambda url: None,
+    started: Callable[[str], None],
 ) -> None:
     """Serve until stopped. Each process returns from here, and the first only after those that it forked.
 
+    `page` builds a visitor's page, and the workers import the modules in `preload` before the first job.
     Every serving process calls `started` with the page's address, and then one of them calls `ready`.
-    `routes` replace those of Learn.
     """
-    address, port, processes, origins, settings = listening
+    address, port, processes, origins, prefix, _ = listening
     pn.extension("codeeditor")  # For Ace itself, which our editor drives.
     pn.config.respect_explicit_sizing = True
     logging.getLogger("bokeh").setLevel(logging.WARNING)
-    if routes is None:
-        routes = [route for page in pages().values() for route in page.routes()]
-    pages()  # Imported before any fork, and before the first visitor.
     tune_process()
     keep_needed_routes()
     parent = os.getpid()
     with _until_stopped(forks=processes > 1):
         with _binding(listening):
             server = get_server(
-                lambda: build(settings),
+                page,
                 address=address,
                 port=port,
-                prefix=settings.prefix,
+                prefix=prefix,
                 title="tilescope",
                 location=False,  # The header keeps the history.
                 num_procs=processes,
-                extra_patterns=[("/healthz", _Health), *routes],
+                extra_patterns=[("/healthz", _Health), *routes(hub)],
                 compress_response=True,
                 unused_session_lifetime_milliseconds=60_000,  # Time for a slow browser to connect.
             )
         server._http.request_callback = Gate(server._tornado, OwnNames(address, origins))
         server.start()
-        pool.warm_up(jobs.__name__)
+        pool.running_pool(preload=preload)
         if os.getpid() != parent:  # It would otherwise outlive a parent that was killed, and keep the port.
             PeriodicCallback(lambda: None if os.getppid() == parent else server.io_loop.stop(), 200).start()
         host = "localhost" if address in ("0.0.0.0", "::") else f"[{address}]" if ":" in address else address
-        url = f"http://{host}:{server.port}{settings.prefix}/"
+        url = f"http://{host}:{server.port}{prefix}/"
         started(url)
         if not task_id():
             ready(url)

@@ -21,7 +21,7 @@ class Throttle:
         spent, then = self._spent.pop(asker, (0.0, now))
         spent = max(0.0, spent - (now - then) * self.rate)
         allowed = spent + cost <= self._burst
-        self._spent[asker] = spent + cost * allowed, now
+        self._spent[asker] = (spent + cost if allowed else spent), now
         if len(self._spent) > _REMEMBERED:
             self._spent.popitem(last=False)
         return allowed

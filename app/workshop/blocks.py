@@ -3,13 +3,12 @@
 from __future__ import annotations
 
 import re
-import textwrap
 from collections.abc import Collection, Mapping, Sequence
 from typing import Any, TypeVar
 
 from ...layouts.core.errors import LayoutError, Location
 from ...layouts.core.wording import nearest_names, quoted
-from ...layouts.syntax.source import numbers, unprefixed
+from ...layouts.syntax.source import numbers
 from ...layouts.syntax.toml import read_toml
 
 T = TypeVar("T")
@@ -29,18 +28,6 @@ def suggestion(word: str, choices: Collection[str]) -> str:
 
 def lines_of(text: str) -> list[str]:
     return re.split(r"\r\n?|\n", text)
-
-
-def unwrapped(lines: list[str], opening: str = "") -> list[str]:
-    """A file as it was before it went into a chat, a diff or a log. Its lines keep their numbers.
-
-    `opening` is how the file starts, which tells a fence around it from one inside it.
-    """
-    lines = unprefixed(lines)[0]
-    fences = [row for row, line in enumerate(lines) if line.lstrip().startswith(("```", "~~~"))]
-    if fences[1:] and "".join(lines[fences[0] + 1 :]).lstrip().startswith(opening):
-        lines = [line if fences[0] < row < fences[-1] else "" for row, line in enumerate(lines)]
-    return textwrap.dedent("\n".join(lines)).split("\n")
 
 
 class File:

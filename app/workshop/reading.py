@@ -13,11 +13,12 @@ from ...layouts.core.errors import LayoutError, LimitError, Location
 from ...layouts.core.wording import quoted
 from ...layouts.syntax.source import decode
 from . import prose
-from .blocks import Block, File, lines_of, unwrapped
+from .blocks import Block, File, lines_of
 from .declarations import read_exercise, read_view
 from .lesson import VERSION, Lesson, Step
 
 LESSON_BYTES = 256 * 2**10
+# Markdown would take a heading with a no-break space after its ## for prose.
 _SPACES = str.maketrans({"\u00a0": " ", "\u202f": " ", "\ufeff": "", "\u200b": ""})
 _HEADER = (
     f'a lesson starts with +++, then version = {VERSION} and title = "...", then +++, each on its own line'
@@ -28,12 +29,6 @@ _DECLARING = ("view", "exercise")
 
 def slug(words: str) -> str:
     return re.sub(r"[\W_]+", "-", unicodedata.normalize("NFC", words).lower()).strip("-")
-
-
-def _lines(text: str) -> list[str]:
-    lines = lines_of(text.translate(_SPACES))
-    first = next(filter(str.strip, lines), "")
-    return lines if first.rstrip() == _MARK else unwrapped(lines, _MARK)
 
 
 def _header(file: File) -> Block:
@@ -124,7 +119,7 @@ def read_lesson(
     try:
         if len(data) > LESSON_BYTES:
             raise LimitError(f"{name} is longer than a lesson's limit of {LESSON_BYTES // 2**10} kB")
-        file = File(name, _lines(decode(data, name)))
+        file = File(name, lines_of(decode(data, name).translate(_SPACES)))
         header = _header(file)
         facts = header.get("title", str) or "", header.get("summary", str) or "", header.get("minutes", int)
         body = header.rows.stop + 1

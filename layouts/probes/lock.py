@@ -4,22 +4,18 @@ from __future__ import annotations
 
 import os
 import tempfile
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from collections.abc import Callable
+from contextlib import AbstractContextManager
 from pathlib import Path
 
 
-@contextmanager
-def turn(wait: Callable[[], None]) -> Iterator[None]:
-    """Hold the lock. While another has it, `wait` is called again and again; it may raise to give up."""
-    import fcntl  # Windows has no such module, and takes no lock.
+def turn(wait: Callable[[], None]) -> AbstractContextManager[object]:
+    """Take the lock, for a `with` block. While another process has it, `wait` is called; it may raise."""
+    from filelock import FileLock, Timeout
 
-    path = Path(tempfile.gettempdir(), f"tilescope-probes-{os.getuid()}.lock")
-    with open(os.open(path, os.O_CREAT | os.O_RDWR | os.O_NOFOLLOW, 0o600), "rb") as file:
-        while True:
-            try:
-                fcntl.flock(file, fcntl.LOCK_EX | fcntl.LOCK_NB)
-                break
-            except BlockingIOError:
-                wait()
-        yield
+    lock = FileLock(Path(tempfile.gettempdir(), f"tilescope-probes-{os.getuid()}.lock"), mode=0o600)
+    while True:
+        try:
+            return lock.acquire(blocking=False)
+        except Timeout:
+            wait()

@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-import codecs
 import html
+import math
 import re
 from bisect import bisect_right
 from collections.abc import Callable, Mapping
@@ -21,12 +21,12 @@ from ..core.wording import quoted
 Text = str | bytes | Mapping[str, str | bytes]
 
 _LONG = 100_000  # Characters.
-_MARKS = (
-    (codecs.BOM_UTF32_LE, "utf-32"),
-    (codecs.BOM_UTF32_BE, "utf-32"),
-    (codecs.BOM_UTF16_LE, "utf-16"),
-    (codecs.BOM_UTF16_BE, "utf-16"),
-)
+# What editors save in. Of the Latin code pages only one is listed, since a short text cannot tell them apart.
+_ENCODINGS = [
+    *("ascii", "utf_8", "utf_16", "utf_16_le", "utf_16_be", "utf_32", "utf_32_le", "utf_32_be"),
+    *("cp1252", "cp1251", "gb18030", "big5", "cp932", "cp949"),
+]
+_UTF8 = {"ascii", "utf_8"}
 _LOOKALIKES = (
     dict.fromkeys("\u00a0\u2002\u2003\u2007\u2009\u202f\u3000", " ")
     | dict.fromkeys("\ufeff\u200b\u200c\u200d\u200e\u200f\u2060\u00ad", "")
@@ -39,7 +39,7 @@ _COLOURS = re.compile(r"\x1b\[[0-9;]*[mK]")
 _FENCE = re.compile(r"\s*+(`{3,}+|~{3,}+)[\w+#]*+\s*$")
 _INLINE = re.compile(r"(\s*+)(`{1,3}+)([^`\n]++)\2\s*+")
 COMMENT = re.compile(r"//[^\n]*+|/\*(?s:.*?)(?:\*/|\Z)|\#[ \t]++(?!define)[^\n]*+")  # Of C++ or Python.
-_DIVISION = re.compile(r"//(?:(?<=[\w)]//)|(?<=[\w)] //))(?= ?\w++ ?[,)\]])")  # Python's, in an argument.
+_DIVISION = re.compile(r"//(?:(?<=[\w)]//)|(?<=[\w)] //))(?= ?\w++ ?[,)\]])")  # Python's `//` in an argument.
 _HUNK = re.compile(r"@@ -\d+")
 _LINE_NUMBER = re.compile(r" *+([0-9]{1,9}+)(?: *+\||[:\-](?!\d)|\t| |$)")
 # What a quotation, a CI log or a listing with line numbers puts before every line.
@@ -54,19 +54,17 @@ _NOT_NESTING = bytes(set(range(128)) - set(b"()[]{}<>;\n"))
 
 def decode(data: bytes, name: str = "") -> str:
     """A file's text, in whichever encoding an editor saved it."""
-    for mark, encoding in _MARKS:
-        if data.startswith(mark):
-            return data.decode(encoding, "replace")
-    head = data[:512]
-    if b"\0" in head:
-        for zeros, others, encoding in ((1, 0, "utf-16-le"), (0, 1, "utf-16-be")):
-            if head[zeros::2].count(0) > len(head) * 0.4 and 0 not in head[others::2]:
-                return data.decode(encoding, "replace")
+    from charset_normalizer import from_bytes
+
+    # The library ranks readings by how much they look like prose, which `(4,8):(1,−4)` does not.
+    # So it may discard none as noise, and valid UTF-8 ranks first. UTF-16 passes for UTF-8 with zeros in it.
+    matches = from_bytes(data, threshold=math.inf, cp_isolation=_ENCODINGS, preemptive_behaviour=False)
+    match = min(
+        matches, key=lambda one: "\0" in str(one) or not _UTF8 & {*one.could_be_from_charset}, default=None
+    )
+    if match is None or "\0" in str(match):
         raise LayoutError(f"{name or 'this'} is a binary file, not source text")
-    try:
-        return data.decode("utf-8-sig")
-    except UnicodeDecodeError:
-        return data.decode("cp1252", "replace")
+    return str(match)
 
 
 def decoded_files(given: Text) -> tuple[tuple[str, str], ...]:
@@ -129,33 +127,32 @@ def _is_diff(lines: list[str]) -> bool:
     )
 
 
-def clean(text: str) -> tuple[str, list[str]]:
-    """The code in pasted text, on the lines where it stood, and notes on what was dropped."""
-    text = plain(text).replace("\r\n", "\n").replace("\r", "\n")
+def unwrapped(text: str) -> tuple[str, list[str]]:
+    """Text without its fences, margins and diff marks, and notes on that. Lines keep their numbers."""
+    text = text.removeprefix("\ufeff").replace("\r\n", "\n").replace("\r", "\n")
     if "\x1b" in text:
         text = _COLOURS.sub("", text)
-    if "&lt;" in text and "<" not in text:
-        text = plain(html.unescape(text))
     if inline := _INLINE.fullmatch(text):
         text = f"{inline[1]} {inline[3]}"
     lines = text.split("\n")
     if "```" in text or "~~~" in text:
         lines = _inside_fences(lines)
-    lines, notes = unprefixed(lines)
-    return "\n".join(lines), notes
-
-
-def unprefixed(lines: list[str]) -> tuple[list[str], list[str]]:
-    """Without what a quotation, a log, a listing or a diff puts before each line; and notes on that."""
     lines = _without_margin(lines)
     if not _is_diff(lines):
-        return lines, []
+        return "\n".join(lines), []
     kept = [" " + line[1:] if line[:1] in "+ " and line[:4] != "+++ " else "" for line in lines]
-    return kept, ["The text was read as a diff: added lines count, and removed lines do not."]
+    return "\n".join(kept), ["The text was read as a diff: added lines count, and removed lines do not."]
+
+
+def clean(text: str) -> tuple[str, list[str]]:
+    """The code in pasted text: `unwrapped`, with plain characters for HTML entities and look-alikes."""
+    if "&lt;" in text and "<" not in text:
+        text = html.unescape(text)
+    return unwrapped(plain(text))
 
 
 def _refuse_deep_nesting(text: str) -> None:
-    """A parser would find this only after reading all of a long text. The margin allows for comments."""
+    """Refuse a long text before a parser reads all of it. The margin allows for brackets in comments."""
     if len(text) < _LONG:
         return
     # A shift opens nothing. A '<' may still be a comparison, so a ';' or a line ends its count.
@@ -189,12 +186,12 @@ class Source:
 
     @cached_property
     def code(self) -> str:
-        """The text without comments, for telling notations apart: a comment may speak of any other."""
+        """The text without comments. Notations are told apart by this, since a comment may mention any."""
         return COMMENT.sub(" ", _DIVISION.sub("/", self.text))
 
     @classmethod
-    def read(cls, given: Text | Source) -> Source:
-        """Clean each file, unless that has been done."""
+    def read(cls, given: Text | Source, clean: Callable[[str], tuple[str, list[str]]] = clean) -> Source:
+        """Decode and clean each file, unless that has been done."""
         if isinstance(given, Source):
             return given
         named = given if isinstance(given, Mapping) else {"": given}
@@ -203,9 +200,9 @@ class Source:
         if sum(map(len, named.values())) > limits.TEXT_BYTES:
             raise LimitError(f"the text is longer than the limit of {limits.TEXT_BYTES // 2**20} MB")
         parts, notes = {}, []
-        for name, content in named.items():
-            parts[str(name)], said = clean(decode(content, name) if isinstance(content, bytes) else content)
-            notes += said
+        for name, text in decoded_files(named):
+            parts[name], remarks = clean(text)
+            notes += remarks
         source = cls._joined(parts, notes)
         _refuse_deep_nesting(source.text)
         return source

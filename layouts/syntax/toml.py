@@ -1,35 +1,26 @@
-"""TOML as people type and paste it, with errors that name their line. Plans, lessons and manifests use it."""
+"""TOML, with errors that name their line and say what would work. Plans, lessons and manifests use it."""
 
 from __future__ import annotations
 
 import re
 import tomllib
-from contextlib import suppress
 from typing import Any
 
 from ..core import limits
 from ..core.errors import LayoutError, Location
-from .source import plain
 
-# A string in straight quotes, one in curly quotes, or any other character that is not ASCII.
-_PIECE = re.compile(r"""(?P<kept>"(?:\\.|[^"\\\n])*+"?|'[^'\n]*+'?)|“(?P<curled>[^“”"\n]*+)”|[^\0-\x7f×]""")
 _KEY_PART = r"""(?:[\w-]++|"(?:\\.|[^"\\\n])*+"|'[^'\n]*+')[ \t]*+"""
 _DEEP_KEY = re.compile(rf"(?:^|[\[{{,])[ \t]*+(?:{_KEY_PART}\.[ \t]*+){{{limits.NESTING}}}")
 _POSITION = re.compile(r"(.*) \(at (?:line (\d+), column (\d+)|end of document)\)", re.DOTALL)
-# What the line looks like, and what would work.
+# Each pair is a pattern for the faulty line, and the advice for it.
 _HINTS = (
+    (r"""^[^"']*[“”‘’]|^[^"]*"[^"]*”[^"]*$""", 'Replace the curly quotes with straight ones (").'),
+    (r"""^[^"']*[\u00a0\u202f]""", "Replace the no-break spaces with plain ones."),
+    (r"^\s*(?:```|~~~)", "Remove the Markdown fence."),
     (r"=\s*+(?:\(\s*+\d|\[?\d++\s*+[x×*]\s*+\d)", "Write a shape as [128, 64]."),
     (r"=\s*+(?:True|False|TRUE|FALSE)\b", "Write true and false in lower case."),
     (r"=\s*+\[?(?!true\b|false\b)[A-Za-z]", "Text needs quotes."),
 )
-
-
-def is_toml(text: str) -> bool:
-    """Whether it is valid as it stands, so that cleaning it could only change its strings."""
-    try:
-        return _deep_row(text) is None and isinstance(tomllib.loads(text), dict)
-    except (ValueError, RecursionError):
-        return False
 
 
 def read_toml(text: str, file: str = "", first_line: int = 1) -> dict[str, Any]:
@@ -42,7 +33,7 @@ def read_toml(text: str, file: str = "", first_line: int = 1) -> dict[str, Any]:
     if (deep := _deep_row(text)) is not None:
         raise limits.too_deep(place(deep))
     try:
-        return _loaded(text)
+        return tomllib.loads(text)
     except RecursionError:
         raise limits.too_deep(place(max(range(len(lines)), key=lambda row: len(lines[row])))) from None
     except ValueError as error:
@@ -56,21 +47,8 @@ def read_toml(text: str, file: str = "", first_line: int = 1) -> dict[str, Any]:
 
 
 def _deep_row(text: str) -> int | None:
-    """The parser's time grows with the square of a dotted key's parts."""
+    """The first row with a dotted key past the limit. tomllib's time is quadratic in a key's parts."""
     lines = enumerate(text.split("\n"))
     return next(
         (row for row, line in lines if line.count(".") >= limits.NESTING and _DEEP_KEY.search(line)), None
     )
-
-
-def _straightened(found: re.Match[str]) -> str:
-    return found["kept"] or (plain(found[0]) if found["curled"] is None else f'"{found["curled"]}"')
-
-
-def _loaded(text: str) -> dict[str, Any]:
-    """A word processor may have curled the quotes. What stands between them changes only as a last resort."""
-    if not text.isascii():
-        for attempt in (text, _PIECE.sub(_straightened, text)):
-            with suppress(tomllib.TOMLDecodeError):
-                return tomllib.loads(attempt)
-    return tomllib.loads("×".join(map(plain, text.split("×"))))

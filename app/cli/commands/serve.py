@@ -15,6 +15,7 @@ from ..command import Command
 from ..options import Callback, together
 
 if TYPE_CHECKING:
+    from ...server.lessons.hub import Hub
     from ...server.server import Listening
 
 
@@ -37,14 +38,13 @@ def with_server_options(command: Callback) -> Callback:
     @functools.wraps(command)
     def run(no_browser: bool, prefix: str, allow_remote_probes: bool, **given: Any) -> None:
         from ...server.server import Listening
-        from ...widgets.page import Settings
 
         def show(url: str) -> None:
             if not no_browser:
                 threading.Thread(target=webbrowser.open, args=(url,), daemon=True).start()
 
         where = [given.pop(name) for name in ("address", "port", "processes", "origins")]
-        listening = Listening._make([*where, Settings(prefix, allow_remote_probes)])
+        listening = Listening._make([*where, prefix, allow_remote_probes])
         command(listening=listening, show=show, **given)
 
     shown = functools.partial(click.option, show_default=True)
@@ -64,14 +64,30 @@ def with_server_options(command: Callback) -> Callback:
     )(run)
 
 
+def serve_pages(
+    listening: Listening,
+    hub: Hub,
+    ready: Callable[[str], None],
+    started: Callable[[str], None] = lambda url: None,
+) -> None:
+    from ...server.server import serve
+    from ...widgets.directory import pages
+    from ...widgets.page import Settings
+    from ...widgets.shell import build
+
+    pages()  # They are imported before any fork, and before the first visitor.
+    settings = Settings(listening.prefix, listening.allow_remote_probes)
+    serve(listening, lambda: build(settings), ["tilescope.app.pages.explore.jobs"], hub, ready, started)
+
+
 @click.command("serve", cls=Command)
 @with_server_options
 def command(listening: Listening, show: Callable[[str], None]) -> None:
     """Run the web app."""
-    from ...server.server import serve
+    from ...server.lessons.hub import Hub
 
     def ready(url: str) -> None:
         click.echo(f"tilescope is at {url} (Ctrl+C stops it)")
         show(url)
 
-    serve(listening, ready)
+    serve_pages(listening, Hub(), ready)

@@ -17,7 +17,7 @@ from ....layouts.core.wording import plural
 from ...server.loopback import is_loopback
 from ..command import Command
 from ..output import print_lines
-from .serve import with_server_options
+from .serve import serve_pages, with_server_options
 
 if TYPE_CHECKING:
     from ...server.server import Listening
@@ -91,15 +91,14 @@ def command(
     It prints a link to join by, and a secret one to present by. Run it again, and the room goes on where
     it stopped.
     """
-    from ...pages.learn.hub import Hub
-    from ...pages.learn.routes import routes
-    from ...server.server import check_port, serve
+    from ...server.lessons.hub import Hub
+    from ...server.server import check_port
     from ...workshop.checking import checked
     from ...workshop.rooms import Room, Rooms
 
     if new_room and code:
         raise click.UsageError("give --new-room or --room, not both")
-    if public_url and (wanted := urlsplit(public_url).path[:-1]) != listening.settings.prefix:
+    if public_url and (wanted := urlsplit(public_url).path[:-1]) != listening.prefix:
         raise click.UsageError(f"the proxy must keep the path, so this URL needs --prefix {wanted or '/'}")
     if code and not path.exists():
         raise LayoutError(f"there is no rooms file {path}; name the one that has this room with --rooms")
@@ -131,7 +130,7 @@ def command(
         show(presenter_link)
 
     try:
-        serve(listening, ready, routes(hub), started)
+        serve_pages(listening, hub, ready, started)
     finally:
         hub.close()
         if os.getpid() == parent and path.exists():

@@ -3,9 +3,8 @@
 from __future__ import annotations
 
 import base64
+import io
 import re
-import struct
-import zlib
 from html import escape
 
 import numpy as np
@@ -95,14 +94,11 @@ def _words(item: Words) -> str:
 
 
 def _png(item: Raster) -> bytes:
-    def chunk(kind: bytes, data: bytes) -> bytes:
-        return struct.pack(">I", len(data)) + kind + data + struct.pack(">I", zlib.crc32(kind + data))
+    from PIL import Image
 
-    height, width, _ = item.pixels.shape
-    rows = np.pad(item.pixels.reshape(height, -1), ((0, 0), (1, 0)))  # Each row starts with its filter: none.
-    header = struct.pack(">IIBBBBB", width, height, 8, 6, 0, 0, 0)
-    chunks = chunk(b"IHDR", header) + chunk(b"IDAT", zlib.compress(rows.tobytes())) + chunk(b"IEND", b"")
-    return b"\x89PNG\r\n\x1a\n" + chunks
+    file = io.BytesIO()
+    Image.fromarray(item.pixels).save(file, "PNG")
+    return file.getvalue()
 
 
 def _raster(item: Raster) -> str:

@@ -1,1 +1,1 @@
-"""Learn, and the pages of a room. One player in the browser serves both, over a websocket of its own."""
+"""Learn: the lesson player as a page. app/server/lessons answers it."""

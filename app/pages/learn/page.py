@@ -12,8 +12,6 @@ from ....layouts.core.stored import Field
 from ...figures.assets import script, stylesheet
 from ...widgets.components import Component
 from ...widgets.page import Host, Page, PageStore
-from .hub import Hub
-from .routes import routes
 
 
 class Player(Component):
@@ -46,10 +44,6 @@ class Learn(Page):
     def arrival(self, query: Mapping[str, Sequence[str]]) -> Mapping[str, Any]:
         """Such as /?page=learn&lesson=banks."""
         return {name: query[name][-1] for name in Store.FIELDS if name in query}
-
-    @staticmethod
-    def routes() -> Sequence[Any]:
-        return routes(Hub())
 
 
 PAGE = Learn

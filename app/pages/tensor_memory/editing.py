@@ -14,7 +14,7 @@ from tomlkit.exceptions import TOMLKitError
 
 from ....layouts.analysis.tmem.plan_text import KEYS, MOST_BUFFERS
 from ....layouts.core.errors import LayoutError
-from ....layouts.syntax.source import clean, plain
+from ....layouts.syntax.source import plain, unwrapped
 
 Row = dict[str, str]
 LONGEST = 128 * 1024
@@ -110,7 +110,7 @@ def edited(text: str, *edits: dict[str, Any]) -> str:
     if len(text) > LONGEST:
         raise LayoutError("this plan is too long for the table; edit its TOML")
     try:
-        document = tomlkit.parse(clean(text)[0].rstrip("\n") + "\n")
+        document = tomlkit.parse(unwrapped(text)[0].rstrip("\n") + "\n")
         for edit in edits:
             _apply(document, edit)
         return tomlkit.dumps(document)

@@ -3,10 +3,9 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
+from collections.abc import Callable, Collection, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import replace
-from functools import partial
 from typing import Any
 
 from ...core.arguments import flag, number_among, whole
@@ -16,8 +15,8 @@ from ...core.wording import nearest_names, quoted
 from ...hardware.tmem.geometry import LANES, tmem_target
 from ...hardware.tmem.placing import MOST_COLUMNS, check_padding, checked_dtype, role_named
 from ...syntax.shapes import read_shape
-from ...syntax.source import Source, Text, decoded_files, plain
-from ...syntax.toml import is_toml, read_toml
+from ...syntax.source import Source, Text, plain, unwrapped
+from ...syntax.toml import read_toml
 from .plan import VERSION, Buffer, Interval, Plan
 
 MOST_BUFFERS = 128
@@ -158,21 +157,13 @@ def _with_pair_m(buffers: list[Buffer]) -> tuple[Buffer, ...]:
     )
 
 
-def _uncleaned(files: Iterable[tuple[str, str]], name: str, cleaned: str) -> str:
-    """A valid plan is taken as it stands: cleaning would change the quotes and dashes in its titles."""
-    text = dict(files).get(name, "").removeprefix("\ufeff").replace("\r\n", "\n")
-    return text if text != cleaned and len(text) <= _MOST_CHARACTERS and is_toml(text) else cleaned
-
-
 class PlanReader:
     """After `plan`, even one that failed, `tables` and `mistake` serve an editor with a row per buffer."""
 
     def __init__(self, text: Text) -> None:
-        self.source = Source.read(text)
+        self.source = Source.read(text, unwrapped)  # Look-alike characters stay: titles may have them.
         if len(self.source.text) > _MOST_CHARACTERS:
             raise LimitError(f"a plan is longer than the limit of {_MOST_CHARACTERS // 1024} kB")
-        if len(self.source.files) == 1:
-            self.source = self.source.rewritten(partial(_uncleaned, decoded_files(text)))
         self.tables: list[dict[str, Any]] | None = None  # As written; None if they could not be told apart.
         self.mistake: tuple[int, str] | None = None  # The buffer's number, and the key.
         self.starts = [found.start() for found in _HEADER.finditer(self.source.text)]

@@ -3,7 +3,6 @@
 import json
 import os
 import pty
-import re
 import subprocess
 import sys
 
@@ -76,13 +75,10 @@ def test_a_manifest_builds_what_has_changed(manifest):
 
 def test_a_manifest_is_the_same_however_it_was_saved(manifest):
     assert run("figures", manifest).exit_code == 0
-    curled = re.sub(r'"([^"\n]*)"', r"“\1”", MANIFEST)
     for saved in (
         MANIFEST.encode("utf-8-sig"),
         MANIFEST.replace("\n", "\r").encode("utf-16-be"),
-        MANIFEST.replace(" = ", "\u00a0=\t").encode(),
-        curled.encode("cp1252"),
-        f"\n```toml paper.toml\n{curled}```\n".encode(),
+        f"# Größe\n{MANIFEST}".encode("cp1252"),
     ):
         manifest.write_bytes(saved)
         assert "0 files out of date, 3 up to date" in run("figures", manifest, "--check").output

@@ -2,6 +2,7 @@
 
 import base64
 import json
+import os
 import queue
 import socket
 import subprocess
@@ -70,6 +71,33 @@ def test_a_job_past_its_deadline_is_stopped_and_the_pool_goes_on():
     with pytest.raises(ts.LayoutError, match="longer than the limit"):
         pool.submit(partial(time.sleep, 60), 0.05).result()
     assert pool.submit(partial(pow, 2, 5), 30).result() == 32
+
+
+def test_a_deadline_stops_native_code():
+    with pytest.raises(ts.LayoutError, match="longer than the limit"):
+        pool.submit(partial(sum, range(10**15)), 0.05).result(60)  # No signal handler runs inside `sum`.
+
+
+def test_a_deadline_stops_the_children_of_a_job():
+    with socket.create_server(("127.0.0.1", 0)) as server:
+        code = f"import socket; socket.create_connection({server.getsockname()}).recv(1)"
+        job = pool.submit(partial(subprocess.run, [sys.executable, "-S", "-c", code]), 2)
+        server.settimeout(60)
+        with server.accept()[0] as child:
+            child.settimeout(60)
+            assert child.recv(1) == b""  # Its end closes only when it dies.
+    assert isinstance(job.exception(60), ts.LayoutError)
+
+
+def test_a_crash_is_reported_and_the_pool_goes_on():
+    with pytest.raises(ts.LayoutError, match="tilescope itself failed"):
+        pool.submit(partial(os._exit, 3)).result(60)
+    assert pool.submit(partial(pow, 2, 5)).result(60) == 32
+
+
+def test_a_broken_pool_is_replaced():
+    pool.running_pool().stop()
+    assert pool.submit(partial(pow, 2, 5)).result(60) == 32
 
 
 def test_a_superseded_result_is_dropped():

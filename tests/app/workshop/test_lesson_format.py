@@ -117,25 +117,28 @@ def curled(text):
         STORED.rstrip().encode(),
         ("\n\n" + STORED).encode(),
         STORED.replace("```view", "```View").replace('kind = "owner"', 'Kind = "OWNER"').encode(),
-        curled(STORED).encode(),
     ],
-    ids=range(13),
+    ids=range(12),
 )
 def test_a_lesson_is_the_same_however_it_was_saved(saved):
     assert read_lesson(saved, "x.md") == read_lesson(STORED.encode(), "x.md")
 
 
-def test_mending_the_syntax_leaves_the_authors_words_alone():
-    text = STORED.replace('"Pairs"', '"Ann’s rows 0–3"').replace("## Look", "## Cafe\u0301")
-    for saved in (curled(text), text.replace('"Two 4×4 tiles."', "‘Two tiles.’")):
-        lesson, found = read_lesson(saved.encode(), "x.md")
-        assert not found and (lesson.title, lesson.steps[0].id) == ("Ann’s rows 0–3", "caf\u00e9")
+@pytest.mark.parametrize("encoding", ["utf-8", "cp1252"])
+def test_the_authors_words_stay_as_they_are(encoding):
+    text = STORED.replace('"Pairs"', '"Ann’s “rows” 0–3"').replace("## Look", "## Café")
+    lesson, found = read_lesson(text.encode(encoding), "x.md")
+    assert not found and (lesson.title, lesson.steps[0].id) == ("Ann’s “rows” 0–3", "café")
 
 
-@pytest.mark.parametrize("fence", ["```", "````", "~~~"])
-def test_a_fence_around_a_whole_lesson_is_passed_over(fence):
-    fenced = f"{fence}markdown\n{STORED}{fence}\n"
-    assert read_lesson(fenced.encode(), "x.md") == read_lesson(f"\n{STORED}".encode(), "x.md")
+@pytest.mark.parametrize(
+    ("saved", "words"),
+    [(curled(STORED), "curly quotes"), (f"```markdown\n{STORED}```", "starts with +++")],
+    ids=range(2),
+)
+def test_a_lesson_from_a_chat_or_a_word_processor_gets_a_message(saved, words):
+    lesson, (problem,) = read_lesson(saved.encode(), "x.md")
+    assert lesson is None and words in problem.problem
 
 
 @pytest.mark.parametrize(

@@ -106,10 +106,10 @@ def test_the_learn_page_and_the_handouts_keep_a_solution_until_it_is_revealed(wo
 
 
 def test_the_presenters_link_stays_on_loopback_unless_a_public_address_is_given(monkeypatch, tmp_path):
-    def serve(listening, ready, routes, started):
+    def serve(listening, page, preload, hub, ready, started):
         started("http://localhost:5006/")
         ready("http://localhost:5006/")
-        bases.append(routes[0][2]["hub"].join_base)
+        bases.append(hub.join_base)
 
     monkeypatch.setattr("tilescope.app.server.server.serve", serve)
     monkeypatch.setattr("tilescope.app.server.server.check_port", id)

@@ -33,6 +33,7 @@ VARIANTS = {
     "CI log": prefixed("2026-03-01T10:20:30.1234567Z "),
     "colours": lambda text: f"\x1b[1m{text}\x1b[0m",
 }
+NOT_TOML = ("curly quotes", "no-break spaces")
 variants = pytest.mark.parametrize("variant", VARIANTS)
 
 
@@ -53,7 +54,7 @@ def test_memories(text, variant):
     assert np.array_equal(changed.offsets, clean.offsets)
 
 
-@variants
+@pytest.mark.parametrize("variant", [name for name in VARIANTS if name not in NOT_TOML])
 def test_plans(variant):
     plan = ts.tmem_plan(VARIANTS[variant](samples.PLANS[0]))
     assert (plan.columns, plan.fits) == (128 + 256, True)
@@ -85,7 +86,9 @@ def as_file(text):
     return text if isinstance(text, bytes) else text.encode()
 
 
-@pytest.mark.parametrize("variant", [name for name in VARIANTS if name not in ("backticks", "colours")])
+@pytest.mark.parametrize(
+    "variant", ["UTF-8 file with a mark", "UTF-16", "UTF-16 without a mark", "CRLF", "tabs"]
+)
 def test_lessons_and_manifests(variant):
     lesson = '+++\nversion = 1\ntitle = "T"\n+++\n\n## Step\n\n```view\nlayout = "ldmatrix.x2"\n```'
     read, problems = read_lesson(as_file(VARIANTS[variant](lesson)), "a.md")
@@ -93,3 +96,11 @@ def test_lessons_and_manifests(variant):
     manifest = '[[figure]]\noutput = "a.svg"\nlayout = "ldmatrix.x2"'
     (entry,) = entries_in(as_file(VARIANTS[variant](manifest)), "a.toml", click.Context(main))
     assert entry.arguments == ["--output=a.svg", "--", "ldmatrix.x2"]
+
+
+@pytest.mark.parametrize("variant", NOT_TOML)
+def test_a_word_processors_characters_in_toml_are_named(variant):
+    with pytest.raises(ts.LayoutError, match=variant):
+        ts.tmem_plan(VARIANTS[variant](samples.PLANS[0]))
+    with pytest.raises(ts.LayoutError, match=variant):
+        entries_in(VARIANTS[variant]('folder = "out"').encode(), "a.toml", click.Context(main))

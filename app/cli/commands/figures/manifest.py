@@ -13,9 +13,8 @@ from .....layouts.core import limits
 from .....layouts.core.errors import LayoutError, LimitError, Location
 from .....layouts.core.wording import quoted
 from .....layouts.syntax.source import decode
-from .....layouts.syntax.toml import is_toml
 from ....figures.export import format_of
-from ....workshop.blocks import Block, File, lines_of, unwrapped
+from ....workshop.blocks import Block, File, lines_of
 from ...command import long_flag
 from ...texts import read_file
 
@@ -117,7 +116,6 @@ def read_manifest(path: str, root: click.Context) -> list[Entry]:
 
 def entries_in(data: bytes, path: str, root: click.Context) -> list[Entry]:
     lines = lines_of(decode(data, path))
-    lines = lines if is_toml("\n".join(lines)) else unwrapped(lines)
     top = Block.read(File(path, lines), range(len(lines)))
     top.allow(("version", "folder", "defaults", "figure"), "a manifest")
     if top.get("version", int) not in (None, VERSION):

@@ -142,7 +142,7 @@ def test_a_mistake_is_named_by_its_line(old, new, line, words):
         "\ufeff" + STORED.replace("\n", "\r\n"),
         STORED.encode("utf-16"),
         f"Try this:\n```toml\n{STORED}```",
-        re.sub('"(.*?)"', "“\\1”", STORED).replace(" = ", "\u00a0=\t"),
+        STORED.replace(" = ", "\t=\t"),
         STORED.replace("[64, 96]", '"64×96"').replace("[buffer]", "[Buffer]").replace('"f16"', '"FP16"'),
         "".join(f"+{line}\n" for line in STORED.splitlines()),
     ],

@@ -1,4 +1,4 @@
-"""What one browser may ask, and the answers. Who it is, is settled once, by `hello`."""
+"""What one browser may ask, and the answers. Its first message, `hello`, settles its role."""
 
 from __future__ import annotations
 
@@ -41,14 +41,11 @@ class Visit:
 
     def __init__(self, hub: Hub, push: Callable[[str, Any], None]) -> None:
         self._hub = hub
-        self._push = push
+        self.push = push
         self._room = ""
         self._attendee: Attendee | None = None
         self.presents = False
         self._allowed: dict[str, Callable[[Message], Awaitable[Any]]] = {"hello": self._hello}
-
-    def push(self, news: str, content: Any) -> None:
-        self._push(news, content)
 
     def end(self) -> None:
         self._hub.leave(self._room, self)
@@ -129,7 +126,7 @@ class Visit:
 
     async def _solution(self, message: Message) -> dict[str, Any]:
         lesson, step = self._step(message)
-        room = self._room or self._hub.room  # The Learn page is no way round the presenter.
+        room = self._room or self._hub.room  # Solutions stay hidden on the Learn page too.
         if (
             room
             and not self.presents

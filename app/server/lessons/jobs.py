@@ -11,11 +11,11 @@ from ...figures.banks.state import memory_state
 from ...figures.compare.moves import comparison_state
 from ...figures.figure import Figure
 from ...figures.payload import portable
-from ...server import links
 from ...states import ExploreState, TensorMemoryState, ViewState
 from ...workshop import clicking, designing, marking, printing
 from ...workshop.lesson import KINDS, Lesson, Step
 from ...workshop.scene import Scene
+from .. import links
 
 _EDITED = {
     "memory": "Shared memory",

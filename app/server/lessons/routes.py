@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import json
-import logging
 import sqlite3
 from collections.abc import Callable
 from contextlib import suppress
@@ -16,11 +15,12 @@ from tornado.websocket import WebSocketClosedError, WebSocketHandler
 
 from ....layouts.core.errors import LayoutError, LimitError
 from ...figures.assets import STATIC, script, stylesheet
-from ...server.throttle import Throttle
+from ..pool import internal_error
+from ..throttle import Throttle
 from .hub import Hub
 from .visit import LONGEST_TEXT, Visit
 
-_A_SECOND, _BURST = 20, 100  # Messages from one browser.
+_PER_SECOND, _BURST = 20, 100  # Messages from one browser.
 _POLICY = (
     "default-src 'none'; script-src 'self'; connect-src 'self' ws: wss:; "
     "img-src 'self' data: blob:; style-src 'self' 'unsafe-inline'"
@@ -39,7 +39,7 @@ class _Socket(WebSocketHandler):
 
     def initialize(self, hub: Hub) -> None:
         self._visit = Visit(hub, self._push)
-        self._requests = Throttle(_A_SECOND, _BURST)
+        self._requests = Throttle(_PER_SECOND, _BURST)
 
     def check_origin(self, origin: str) -> bool:
         return True  # The server's gate has checked it.
@@ -57,15 +57,14 @@ class _Socket(WebSocketHandler):
     async def _outcome(self, asked: dict[str, Any]) -> dict[str, Any]:
         try:
             if not self._requests.allows():
-                raise LimitError(f"the limit is {_A_SECOND} requests a second; wait a moment")
+                raise LimitError(f"the limit is {_PER_SECOND} requests a second; wait a moment")
             return {"result": await self._visit.reply_to(asked)}
         except LayoutError as error:
             return {"error": str(error)}
         except sqlite3.Error as error:
             return {"error": f"the server could not use its rooms file: {error}"}
-        except Exception:  # Closing the socket would only make the browser ask the same again.
-            logging.getLogger(__name__).exception("a request failed")
-            return {"error": "tilescope itself failed on this; the server's log has the details"}
+        except Exception as error:  # Closing the socket would only make the browser ask the same again.
+            return {"error": str(internal_error(error))}
 
     async def on_message(self, message: str | bytes) -> None:
         try:

@@ -5,7 +5,7 @@ from __future__ import annotations
 import asyncio
 import time
 from collections import OrderedDict
-from collections.abc import Awaitable, Callable, Hashable, Iterator
+from collections.abc import Callable, Hashable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from functools import cached_property, partial
@@ -14,16 +14,15 @@ from typing import Any, Protocol, TypeVar
 from tornado.ioloop import PeriodicCallback
 
 from ....layouts.core.errors import LayoutError
-from ...server import pool
 from ...workshop.course import Course, shipped
 from ...workshop.lesson import Lesson, Step
 from ...workshop.rooms import Rooms
+from .. import pool
 from . import jobs
 
 T = TypeVar("T")
-_JOB_SECONDS, _FILE_SECONDS = 15, 120
-_AT_ONCE = 2
-_TURN_SECONDS = 0.5  # A job that takes longer runs on, but holds up nobody.
+_FILE_SECONDS = 120
+_AT_ONCE = 2  # Steps that are drawn ahead at one time.
 _RECENT = 1024
 _POLL_MS = 100
 _TALLY_SECONDS = 0.4
@@ -31,23 +30,19 @@ _TALLY_SECONDS = 0.4
 
 class Member(Protocol):
     presents: bool
-
-    def push(self, news: str, content: Any) -> None: ...
-
-
-def _pooled(job: Callable[[], T], aside: bool = False) -> asyncio.Future[T]:
-    return asyncio.wrap_future(pool.submit(job, _FILE_SECONDS if aside else _JOB_SECONDS, aside))
+    push: Callable[[str, Any], None]  # Takes the kind of news, and its content.
 
 
-async def _shared(
-    results: dict[Any, asyncio.Future[Any]], key: Hashable, start: Callable[[], Awaitable[T]]
+async def _cached_job(
+    results: dict[Any, asyncio.Future[Any]], key: Hashable, job: Callable[[], T], **options: Any
 ) -> T:
+    """Run a job in the pool, unless `results` has it already, finished or not."""
     if key not in results:
-        results[key] = asyncio.ensure_future(start())
+        results[key] = asyncio.wrap_future(pool.submit(job, **options))
     try:
         result: T = await asyncio.shield(results[key])
     except Exception:
-        results.pop(key, None)  # A busy moment may be why it ran out of time.
+        results.pop(key, None)  # It may have timed out on a busy machine, so it is tried again next time.
         raise
     return result
 
@@ -63,7 +58,6 @@ class Hub:
         self._rooms = rooms
         self._kept: dict[Hashable, asyncio.Future[Any]] = {}
         self._recent: OrderedDict[Hashable, asyncio.Future[Any]] = OrderedDict()
-        self._turns = asyncio.Semaphore(_AT_ONCE)
         self._preparing: list[asyncio.Task[None]] = []
         self._members: dict[str, set[Member]] = {}
         self._revisions: dict[str, int] = {}
@@ -104,13 +98,6 @@ class Hub:
         """Wait for the database without holding up the event loop."""
         return await asyncio.wrap_future(self._writer.submit(action, *arguments))
 
-    async def _in_turn(self, job: Callable[[], T]) -> T:
-        """Else a burst would start more workers, which must first import the engine."""
-        async with self._turns:
-            running = _pooled(job)
-            await asyncio.wait([running], timeout=_TURN_SECONDS)
-        return await running
-
     async def compute(self, job: Callable[..., T], *arguments: Any) -> T:
         """Run a job on a learner's text, once for everyone who asks for the same thing."""
         key = job, *arguments
@@ -118,22 +105,21 @@ class Hub:
             self._recent.move_to_end(key)
         elif len(self._recent) >= _RECENT:
             self._recent.popitem(last=False)
-        return await _shared(self._recent, key, lambda: self._in_turn(partial(job, *arguments)))
+        return await _cached_job(self._recent, key, partial(job, *arguments))
 
     async def picture(self, step: Step) -> dict[str, Any]:
-        """A step as its lesson has it. It is kept for good, and never waits behind edits."""
-        return await _shared(self._kept, step, lambda: _pooled(partial(jobs.draw, step, None)))
+        """A step as its lesson has it. It is cached for as long as the server runs."""
+        return await _cached_job(self._kept, step, partial(jobs.draw, step, None))
 
     async def printed(self, lesson: Lesson, form: str) -> str:
         job = partial(jobs.printed, lesson, form, answers=not self.room)
-        return await _shared(self._kept, (lesson.id, form), lambda: _pooled(job, aside=True))
+        return await _cached_job(self._kept, (lesson.id, form), job, seconds=_FILE_SECONDS, aside=True)
 
     async def _prepare(self, steps: Iterator[Step]) -> None:
         """Draw the course ahead of the presenter. That also has the workers load all that it uses."""
         for step in steps:
-            async with self._turns:
-                with suppress(LayoutError):
-                    await self.picture(step)
+            with suppress(LayoutError):
+                await self.picture(step)
 
     def enter(self, code: str, member: Member) -> None:
         self._members.setdefault(code, set()).add(member)
