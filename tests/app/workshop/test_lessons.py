@@ -7,8 +7,8 @@ import pytest
 
 import tilescope as ts
 from tilescope.app.figures.payload import portable
-from tilescope.app.pages.learn import jobs
 from tilescope.app.server import links
+from tilescope.app.server.lessons import jobs
 from tilescope.app.widgets.directory import pages
 from tilescope.app.widgets.page import PageStore
 from tilescope.app.workshop import checking, marking
