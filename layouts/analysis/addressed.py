@@ -16,9 +16,6 @@ from ..hardware.shared_ops import COPY_BYTES, LANE_BYTES, MATRIX_ROWS, WORD_BYTE
 from .async_copy import async_copy
 from .banks import INACTIVE, Traffic
 
-DEFAULT_SOURCES = (
-    "With no global addresses, the lanes copy consecutive vectors from the start of a 128-byte line."
-)
 _INACTIVE_HINT = "an inactive lane is written - in text, and None in Python"
 
 

@@ -6,7 +6,7 @@ A phase costs the largest number of distinct words that it needs from any one ba
 from __future__ import annotations
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from typing import NamedTuple
 
@@ -97,6 +97,7 @@ class Traffic(Displayed):
 
     rule: BankRule
     addresses: Longs
+    notes: tuple[str, ...] = field(default=(), kw_only=True)  # How text was read to get the addresses.
 
     @cached_property
     def costs(self) -> Longs:

@@ -8,7 +8,6 @@ from functools import lru_cache, partial
 from typing import Any, NamedTuple
 
 from ....layouts.analysis.address_text import read_instruction
-from ....layouts.analysis.addressed import DEFAULT_SOURCES
 from ....layouts.analysis.assembly import AccessError
 from ....layouts.analysis.banks import Traffic
 from ....layouts.analysis.coalescing import coalescing
@@ -315,8 +314,9 @@ def _for_addresses(given: Addresses, question: Question) -> Answer:
     traffic, choices = _traffic(given), Choices()
     step = _step(traffic, question, choices)
     question = question._replace(instruction=0, phase=step.phase.number)
-    assumed = [DEFAULT_SOURCES] if is_copy(given.op) and not given.global_text.strip() else []
-    picture = Picture(drawn(figure(given, question)), question, reports.traffic_finding(traffic, assumed))
+    picture = Picture(
+        drawn(figure(given, question)), question, reports.traffic_finding(traffic, list(traffic.notes))
+    )
     return Answer(picture=_stepped(picture, step, ""), lacking=choices.lacking)
 
 

@@ -1,54 +1,139 @@
-"""One instruction's byte addresses as text: a list with an entry for each lane, or a formula in `lane`."""
+"""One instruction's byte addresses as text: a list with an entry for each lane, or C in `lane`."""
 
 from __future__ import annotations
 
 import re
+from collections.abc import Sequence
+from math import prod
+from typing import NamedTuple
 
 import numpy as np
 
-from ...core.errors import LayoutError
+from ...core.errors import LayoutError, MissingOption
 from ...core.limits import nesting_limit
-from ...core.memory import element_bits
 from ...core.names import note_text
-from ...core.wording import quoted
+from ...core.wording import quoted, shape_text
 from ...evaluation.defines import Define, Defines
+from ...evaluation.frames import integers
+from ...evaluation.values import Object, Value
+from ...evaluation.varying import Mask, Varying
+from ...syntax.cpp.numbers import Unsigned
 from ...syntax.source import Source, Text, decode, plain
+from .arrays import Role, name_position
 from .formula import Formula, check_length
+
+Block = tuple[int, ...]
 
 _INACTIVE = ("none", "null", "-", "-1", "x", "_", "inactive")
 _NUMBER = re.compile(r"0x[0-9a-f]{1,16}|[0-9]{1,19}")
-_LANE = re.compile(r"\b(?:lane|threadIdx)\b")
+_LANE = re.compile(r"\b(?:lane|threadIdx|__lane_id|get_lane_id|canonical_lane_idx)\b")
 _LABEL = re.compile(r"(?im)^[ \t]*+(?:lane|thread|tid|t)[ \t]*+(\d{1,4})[ \t]*+[:=]")
+_LARGEST_BLOCK = 1024
+_LANE_CALLS = ("__lane_id()", "get_lane_id()", "cutlass::canonical_lane_idx()")
 
 
-def parse_addresses(text: Text, lanes: int, define: Define | None = None) -> list[int | None]:
-    """A formula is evaluated for `lanes` lanes. None is an inactive lane, which a formula gives as -1."""
+class _Dim3(Object):
+    noun = "a dim3"
+
+    def __init__(self, parts: Sequence[Value]) -> None:
+        self._parts = dict(zip("xyz", parts, strict=True))
+
+    def member(self, word: str) -> Value | None:
+        return self._parts.get(word)
+
+
+class Addresses(NamedTuple):
+    warps: list[
+        list[int | None]
+    ]  # None is an inactive lane. Only text that uses threadIdx has several warps.
+    roles: frozenset[Role] = frozenset()  # What the text does at these addresses, if it says.
+    lane_bytes: int | None = None  # What each lane moves, if the text says.
+    notes: tuple[str, ...] = ()
+
+
+def parse_addresses(
+    text: Text, lanes: int, define: Define | None = None, role: Role | None = None, block: Block | None = None
+) -> Addresses:
+    """`role` chooses between the text's loads and its stores. `block` is the shape of the thread block."""
     Defines(define)
     source = Source.read(text)
     check_length(source.text)
     note_text(source.code)
-    if not _LABEL.search(source.text) and _LANE.search(f"{source.text} {list((define or {}).values())}"):
-        names = {"threadIdx.x": "lane", **(define or {})}
+    words = f"{source.text} {list((define or {}).values())}"
+    if not _LABEL.search(source.text) and _LANE.search(words):
         with nesting_limit():
-            formula = Formula(source, {"lane": np.arange(lanes, dtype=np.int64)}, names)
-            numbers = np.broadcast_to(formula.result().numbers, lanes).tolist()
-        if formula.doubts:
-            raise LayoutError(f"this may not be the formula that is meant: {formula.doubts[0]}")
-        unit = _unit_bytes(formula)
-        return [None if number == -1 else number * unit for number in numbers]
+            return _computed(_formula(source, lanes, define or {}, block), lanes, role)
     # Cleaning would take a column of numbers for line numbers, so a list is read as it was given.
     raw = decode(text) if isinstance(text, bytes) else text if isinstance(text, str) else source.text
-    return _listed(plain(raw).replace("\r", "\n"))
+    return Addresses([_listed(plain(raw).replace("\r", "\n"))])
 
 
-def _unit_bytes(formula: Formula) -> int:
-    """An array's index counts its elements."""
-    if formula.array and not formula.dtype:
-        raise LayoutError(
-            f"an index of {formula.array} counts elements, and addresses are in bytes; declare the array, "
-            f"as in float {formula.array}[1024]; or give the index times the element's size"
+def _formula(source: Source, lanes: int, define: Define, block: Block | None) -> Formula:
+    """The text with its inputs, each an array of [warp, lane]."""
+    plain_text = Formula(source, {}, define)
+    inputs: dict[str, Value] = {"__lane": Varying(np.arange(lanes)[None], "lane")}
+    if not any(found.name == "lane" and found.value for found in plain_text.declarations("lane")):
+        inputs["lane"] = inputs["__lane"]
+    names: dict[str, int | str] = dict.fromkeys(_LANE_CALLS, "__lane") | {"warpSize": lanes}
+    live: Mask = True
+    uses_threads = "threadIdx" in f"{plain_text.tokens.words} {[*define.values()]}"
+    if block := _block(plain_text, block):
+        thread = np.arange(-(-prod(block) // lanes) * lanes).reshape(-1, lanes)
+        live = thread < prod(block)
+        lengths = (*block, 1, 1)[:3]
+        indices = np.unravel_index(thread % prod(block), lengths, order="F")
+        inputs["threadIdx"] = _Dim3([Varying(index, "", Unsigned) for index in indices])
+        inputs["blockDim"] = _Dim3(list(map(Unsigned, lengths)))
+    elif uses_threads and "threadIdx.x" not in define:
+        raise MissingOption(
+            "which lane has which threadIdx depends on the block; add a line such as dim3 blockDim(32, 8); "
+            "or give block, or write the index in lane",
+            "block",
         )
-    return element_bits(formula.dtype) // 8 if formula.dtype else 1
+    return Formula(source, inputs, {**names, **define}, live=live)
+
+
+def _block(formula: Formula, given: Block | None) -> Block | None:
+    """The user's block, or else the one that the text declares as blockDim."""
+    tokens = formula.tokens
+    declared = [found for found in formula.declarations("blockDim") if found.name == "blockDim"]
+    if not given and len(declared) == 1 and tokens[opener := name_position(tokens, declared[0]) + 1] == "(":
+        given = tuple(integers(map(formula.constant, tokens.split(tokens.inside(opener)))))
+    if given and (len(given) > 3 or min(given) < 1 or prod(given) > _LARGEST_BLOCK):
+        raise LayoutError(f"a block has up to 3 axes and 1 to 1,024 threads, unlike {shape_text(given)}")
+    return given
+
+
+def _computed(formula: Formula, lanes: int, role: Role | None) -> Addresses:
+    accesses, unit, lane_bytes = formula.accesses(), 1, None
+    accesses = [one for one in accesses if one.role in (role, "update", "element", "address")] or accesses
+    if accesses:
+        found, array = formula.index(accesses), accesses[0].array
+        if found.type is None:
+            raise array.error(
+                f"an index of {array} counts elements, and addresses are in bytes; declare the array, "
+                f"as in __shared__ float {array}[1024]; or give the index times the element's size"
+            )
+        unit = formula.element_bytes(found.type)
+        widths = {formula.element_bytes(one.cast or found.type) for one in accesses if one.role != "address"}
+        if len(widths) > 1:
+            raise array.error(f"the accesses of {array} differ in width; give the one that is meant alone")
+        lane_bytes = next(iter(widths), None)
+    elif arrays := formula.shared_arrays():
+        name = arrays[0].name
+        raise formula.tokens.error(
+            f"the text never accesses {name}, so its result may count elements or bytes; "
+            f"end it with {name}[…], or leave the declaration out and give bytes",
+            arrays[0].span,
+        )
+    else:
+        found = formula.number()
+    if found.doubt:
+        raise LayoutError(f"this may not be the formula that is meant: {found.doubt}")
+    numbers = found.value.numbers
+    numbers = np.where(found.live & (numbers != -1), numbers.astype(object) * unit, np.array(None))
+    warps = np.broadcast_to(numbers, np.broadcast_shapes(numbers.shape, (1, lanes))).tolist()
+    return Addresses(warps, frozenset(one.role for one in accesses), lane_bytes, formula.notes)
 
 
 def _listed(text: str) -> list[int | None]:

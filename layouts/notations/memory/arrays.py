@@ -1,106 +1,158 @@
-"""Arrays in C: their declarations, and which of a statement's accesses is the one to shared memory."""
+"""Arrays in C: their declarations, and the loads and stores that a statement makes of them."""
 
 from __future__ import annotations
 
 import re
-from typing import NamedTuple
+from collections.abc import Iterator
+from typing import Literal, NamedTuple
 
 from ...core.dtypes import dtype_named
-from ...core.wording import all_of
-from ...syntax.tokens import Span, Tokens, is_name
+from ...evaluation.frames import Evaluation, Frame
+from ...syntax import nodes
+from ...syntax.nodes import Binary, Call, Conditional, Index, Name, Node, PointerCast, Unary
+from ...syntax.statements import Assignment, Branch, Expression, Return, Statement, Variable
+from ...syntax.tokens import Span, Tokens
 
-_VECTOR = re.compile(
-    r"\w*?(?:char|short|int|long|float|double|half|float16)[1-4]|\w+\dx\d++(?:_\w+)?|pk_\w++"
+# "update" is a load and a store, as `+=` makes. "element" is `tile[i]` alone, and "address" is `&tile[i]`.
+Role = Literal["load", "store", "update", "element", "address"]
+
+_VECTOR = re.compile(r"(?:__)?(?:nv_)?u?(char|short|int|float|double|half|bfloat16)([1-4])")
+_PACKED = re.compile(r"\w*?long[1-4]|\w+\dx\d++(?:_\w+)?|pk_\w++")
+_KEEPS_ADDRESS = ("__cvta_generic_to_shared", "cast_smem_ptr_to_uint", "uint32_t", "size_t")
+# Any other function may take a reference, and then store through it or read more than one element.
+_TAKES_VALUES = re.compile(
+    r"(?:__h?|f)?(?:fma|max|min|abs|add|mul|exp2?|log2?|r?sqrt)f?|__[a-z]+\d*2[a-z]+\w*"
 )
-_SHARED_NAME = re.compile(r"(?i:smem|lds|shared|shmem)|^s[A-Z_]|^[A-Z]s$")
-_BEFORE = re.compile(r"&?|\*?(?:\([\w: ]++\*\)|\w++<[\w: ]++\*>)\(?&")  # An address may be cast.
-_AFTER = re.compile(r"\)?(?:;|$|[-+*|^]?=(?!=))")
-_MOST = 6  # The accesses of one statement that are looked into.
 
 
-class Subscripted(NamedTuple):
-    """A name and its brackets: an access, or a declaration with its lengths."""
+class Subscript(NamedTuple):
+    """One use of an array, such as `tile[row][col]`."""
 
-    at: int
-    name: str
-    subscripts: tuple[Span, ...]
+    array: Name
+    indices: tuple[Node, ...]
+    role: Role
+    frame: Frame
+    is_alone: bool  # It is all of one side of its statement.
+    is_conditional: bool  # It stands in a branch of `?:`, or after `&&` or `||`.
+    cast: Span | None  # The type that a pointer cast moves, in place of one element.
+
+    @property
+    def span(self) -> Span:
+        return Span(self.array.span.start, self.indices[-1].span.stop + 1)
 
 
-def _subscripted(tokens: Tokens, at: int) -> Subscripted:
-    subscripts, opener = [], at + 1
+def subscripts(ev: Evaluation, statement: Statement, frame: Frame) -> Iterator[Subscript]:
+    """Those whose meaning is certain. The caller refuses any other mention of its array."""
+
+    def walk(
+        node: Node, role: Role, alone: bool, conditional: bool, cast: Span | None
+    ) -> Iterator[Subscript]:
+        match node:
+            case (
+                Unary(operator="*", operand=pointer)
+                | Index(container=PointerCast() as pointer, index=nodes.Literal(value=0))
+            ):
+                if element := _pointee(pointer):
+                    moved = pointer.type if isinstance(pointer, PointerCast) else None
+                    yield from walk(element, role, alone, conditional, cast or moved)
+            case PointerCast(reference=True):
+                yield from walk(node.operand, role, alone, conditional, cast or node.type)
+            case _ if element := _pointee(node):
+                if alone:
+                    yield from walk(element, "address", alone, conditional, None)
+            case Index():
+                array, indices = _unnested(node)
+                if isinstance(array, Name) and not array.owner:
+                    yield Subscript(array, indices, role, frame, alone, conditional, cast)
+                elif isinstance(array, PointerCast):
+                    raise node.error(
+                        "an index after a cast may count other units than elements; "
+                        "index the array itself, as in *(float4*)&tile[row * 64 + col]"
+                    )
+                for index in indices:
+                    yield from walk(index, "load", False, conditional, None)
+            case _ if role in ("load", "element"):
+                for operand, may_be_skipped in _operands(node):
+                    yield from walk(operand, "load", False, conditional or may_be_skipped, None)
+
+    for span, role in _sides(ev.tokens, statement):
+        if "[" in ev.tokens.within(span):
+            yield from walk(ev.at(span, frame).node, role, True, False, None)
+
+
+def _sides(tokens: Tokens, statement: Statement) -> list[tuple[Span, Role]]:
+    match statement:
+        case Assignment(value=Span() as value):
+            return [(statement.target, "update" if statement.operator else "store"), (value, "load")]
+        case Expression():
+            return [(statement.span, "element")]
+        case Variable(value=Span() as value) if "&" not in tokens.spell(statement.type):
+            return [(value, "load")]
+        case Return(value=span) | Branch(condition=span):
+            return [(span, "load")]
+    return []
+
+
+def _unnested(node: Node) -> tuple[Node, tuple[Node, ...]]:
+    indices: tuple[Node, ...] = ()
+    while isinstance(node, Index):
+        node, indices = node.container, (node.index, *indices)
+    return node, indices
+
+
+def _pointee(node: Node) -> Index | None:
+    """The element whose address an expression is, through casts."""
+    match node:
+        case Unary(operator="&", operand=Index() as element):
+            return element
+        case PointerCast(reference=False):
+            return _pointee(node.operand)
+        case Call(callee=Name(word=word), arguments=(pointer,)) if word in _KEEPS_ADDRESS:
+            return _pointee(pointer)
+    return None
+
+
+def _operands(node: Node) -> list[tuple[Node, bool]]:
+    """The operands that are only read, each with whether some lanes may skip it."""
+    match node:
+        case Binary():
+            return [(node.left, False), (node.right, node.operator in ("&&", "||"))]
+        case Conditional():
+            return [(node.condition, False), (node.then, True), (node.otherwise, True)]
+        case Unary(operator="-" | "+" | "~" | "!"):
+            return [(node.operand, False)]
+        case Call(callee=Name(word=word)) if _TAKES_VALUES.fullmatch(word) or dtype_named(word):
+            return [(argument, False) for argument in node.arguments]
+    return []
+
+
+def name_position(tokens: Tokens, variable: Variable) -> int:
+    return tokens.places_in(variable.name, Span(variable.type.stop, variable.span.stop))[0]
+
+
+def declared_lengths(tokens: Tokens, variable: Variable) -> list[Span]:
+    """What stands in each pair of brackets of a declaration."""
+    lengths, opener = [], name_position(tokens, variable) + 1
     while tokens[opener] == "[":
-        subscripts.append(tokens.inside(opener))
+        lengths.append(tokens.inside(opener))
         opener = tokens.after(opener)
-    return Subscripted(at, tokens[at], tuple(subscripts))
+    return lengths
 
 
-def _declares(tokens: Tokens, at: int) -> bool:
-    return is_name(tokens[at - 1]) and tokens[at - 1] not in ("return", "else")
+def type_bytes(tokens: Tokens, type: Span) -> int | None:
+    """The size of a scalar or of a vector such as float4. None for a name of the user's own."""
+    if vector := _VECTOR.fullmatch(tokens[type.stop - 1]):
+        scalar, count = dtype_named(vector[1]), int(vector[2])
+    else:
+        scalar, count = dtype_named(tokens.spell(type[-2:])) or dtype_named(tokens[type.stop - 1]), 1
+    return scalar.bits * scalar.packed * count // 8 or None if scalar else None
 
 
-def declaration(tokens: Tokens, access: Subscripted) -> Subscripted | None:
-    """The last one of this array before the access."""
-    places = (at for at in reversed(tokens.places[access.name]) if at < access.at and tokens[at + 1] == "[")
-    return next((_subscripted(tokens, at) for at in places if _declares(tokens, at)), None)
-
-
-def _is_declared_shared(tokens: Tokens, access: Subscripted) -> bool:
-    declared = declaration(tokens, access)
-    end = tokens.offsets[declared.at] if declared else 0  # The preprocessor drops the attribute's token.
-    return "__shared__" in tokens.source.text[max(0, end - 200) : end].rpartition(";")[2]
-
-
-def _accesses(tokens: Tokens, span: Span) -> list[Subscripted]:
-    """The outermost ones."""
-    found, at = [], span.start
-    while at < span.stop:
-        if tokens[at + 1] == "[" and is_name(tokens[at]) and not _declares(tokens, at):
-            found.append(_subscripted(tokens, at))
-            at = found[-1].subscripts[-1].stop
-        elif tokens[at + 1] == "[" and tokens[at] == ")" and "*" in tokens.words[max(at - 5, 0) : at]:
-            raise tokens.error(
-                "an index after a cast may count other units than elements; "
-                "write the offset in elements, as in row * 64 + col",
-                Span(at + 1, at + 2),
-            )
-        at += 1
-    return found
-
-
-def _stands_alone(tokens: Tokens, access: Subscripted, span: Span) -> bool:
-    """Whether it, or its address, is all of one side of the statement."""
-    before = tokens.spell(Span(span.start, access.at)).rpartition("=")[2]
-    after = tokens.spell(Span(access.subscripts[-1].stop + 1, span.stop))
-    return bool(_BEFORE.fullmatch(before) and _AFTER.match(after))
-
-
-def chosen_access(tokens: Tokens, span: Span) -> tuple[Subscripted, str] | None:
-    """The access that a statement stands for, and the reason if it is not plain. None if it is a number."""
-    every = _accesses(tokens, span)
-    if not any(_stands_alone(tokens, access, span) for access in every[:_MOST]):
-        return None  # Any array here is a table that the offset is computed from.
-    leads = "=" not in tokens.within(Span(span.start, every[0].at))
-    if leads and not every[1:]:
-        return every[0], ""
-    shared = [access for access in every[:_MOST] if _is_declared_shared(tokens, access)]
-    why = "it is declared __shared__" if shared else "its name suggests shared memory"
-    shared = shared or [access for access in every if _SHARED_NAME.search(access.name)]
-    rivals = shared or every
-    if not shared and not leads:
-        raise tokens.error(f"if {every[0].name} is the shared memory, give {every[0].name}[…] alone", span)
-    if len({tuple(map(tokens.spell, access.subscripts)) for access in rivals}) > 1:
-        names = all_of(f"{access.name}[…]" for access in rivals[:_MOST])
-        raise tokens.error(f"this statement has the accesses {names}; give the one that is meant alone", span)
-    return rivals[0], f"The offset is the index of {rivals[0].name}, since {why}." * bool(shared)
-
-
-def element_type(tokens: Tokens, last: int) -> str | None:
-    """Of a declaration whose type ends at the token `last`. None for a name of the user's own."""
-    word = tokens[last]
-    dtype = dtype_named(f"{tokens[last - 1]} {word}") or dtype_named(word)
-    if (dtype.packed > 1) if dtype else _VECTOR.fullmatch(word):
-        problem = (
-            f"each {word} holds several elements; declare the array with the type of one, and longer rows"
-        )
-        raise tokens.error(problem, Span(last, last + 1))
+def element_type(tokens: Tokens, type: Span) -> str | None:
+    """The type of a tile's element. None for a name of the user's own."""
+    word = tokens[type.stop - 1]
+    dtype = dtype_named(tokens.spell(type[-2:])) or dtype_named(word)
+    if _VECTOR.fullmatch(word) or (dtype.packed > 1 if dtype else _PACKED.fullmatch(word)):
+        advice = "declare the array with the type of one, and longer rows"
+        raise tokens.error(f"each {word} holds several elements; {advice}", type[-1:])
     return dtype.name if dtype else None

@@ -3,32 +3,36 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Collection
+from keyword import iskeyword
 
 from ...core.errors import LayoutError
-from ...core.wording import quoted
 from ...syntax.source import COMMENT, Source
 
-_REACH = 400  # The characters before a comment that are looked at.
-# Two words in a row, a hyphenated word, a number with a unit, or a sign that no expression has.
-_PROSE = re.compile(r"\w[ \t]++\w|[a-z]{2}-[a-z]{2}|\b\d++[A-Za-z]|[^\w\s()\[\]+\-*/%&|^<>,;]")
-_ADVICE = "for a division write /, and before a comment end the statement with ;"
+_LOOK_BACK = 400  # In characters.
+_TWO_WORDS = re.compile(r"\b(\w++)[ \t]++(?=(\w++))")
+_JARGON = re.compile(r"\w++-major|\d++[A-Z]B?")
+_HEAD = re.compile(r"#|(?:\} *)?else$|(?:\} *)?(?:else +)?(?:if|for|while) *\(")
 
 
-def check_divisions(source: Source, names: Collection[str]) -> tuple[str, ...]:
-    """Refuse a comment that reads as the rest of an expression. One unknown word gets only a warning."""
-    warnings = []
-    known = {*names, *re.findall(r"\w++", source.code)}
-    for comment in COMMENT.finditer(source.text):
-        rest = re.sub(r"^\((\w+)\)$", r"\1", comment[0][2:].strip())
-        before = source.text[max(comment.start() - _REACH, 0) : comment.start()]
-        if before.count("(") > before.count(")"):  # Within brackets, an expression may go on in a new line.
-            before = before.rstrip()
-        line = before.rpartition("\n")[2].strip()
-        follows_operand = comment[0].startswith("//") and re.match(r"[\w)\]]", line[-1:]) and line[0] != "#"
-        if not follows_operand or not re.match(r"[\w(]", rest) or _PROSE.search(rest):
+def check_divisions(source: Source) -> None:
+    """Refuse a comment in the middle of an expression, unless it is plainly prose."""
+    text = source.text
+    for comment in COMMENT.finditer(text):
+        before = text[max(comment.start() - _LOOK_BACK, 0) : comment.start()]
+        is_in_brackets = before.count("(") > before.count(")") or before.count("[") > before.count("]")
+        line = (before.rstrip() if is_in_brackets else before).rpartition("\n")[2].strip()
+        if not comment[0].startswith("//") or not re.match(r"[\w)\]]", line[-1:]):
             continue
-        if not rest.isidentifier() or rest in known:
-            raise LayoutError(f"in C, // starts a comment; {_ADVICE}", source.locate(*comment.span()))
-        warnings.append(f"{quoted(comment[0].strip())} was read as a comment; {_ADVICE}")
-    return tuple(warnings)
+        ends_head = not is_in_brackets and (_HEAD.match(line) or text[comment.end() :].lstrip()[:1] == "{")
+        if not ends_head and _may_be_divisor(comment[0][2:]):
+            raise LayoutError(
+                "in C, // starts a comment; for a division write /, and before a comment end the "
+                "statement with ;",
+                source.locate(*comment.span()),
+            )
+
+
+def _may_be_divisor(comment: str) -> bool:
+    rest = re.split(r"#|;|//|/\*", comment, maxsplit=1)[0].strip()
+    is_prose = any(not any(map(iskeyword, pair)) for pair in _TWO_WORDS.findall(rest))
+    return bool(re.match(r"[-+~]* *[\w(]", rest)) and not is_prose and not _JARGON.fullmatch(rest)

@@ -2,36 +2,41 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from functools import partial
+from math import prod
+from typing import NamedTuple
 
-from ...core.errors import LayoutError, LimitError
+import numpy as np
+
+from ...core.dtypes import dtype_named
+from ...core.errors import LayoutError, LimitError, MissingSymbols
 from ...core.memory import Longs
 from ...core.wording import all_of, quoted
 from ...evaluation import calls, operators
 from ...evaluation.defines import Define, Defines
 from ...evaluation.evaluator import Evaluator
-from ...evaluation.frames import Argument
+from ...evaluation.frames import Argument, Frame
 from ...evaluation.preprocess import Preprocessor
+from ...evaluation.scopes import frame_at, lookup
 from ...evaluation.values import Unsupported, Value, gather, settled
-from ...evaluation.varying import Varying
+from ...evaluation.varying import Mask, Varying
 from ...hardware.arch import find_arch
+from ...syntax.cpp.macros import Macro
 from ...syntax.nodes import Name, Node
 from ...syntax.source import Source
-from ...syntax.statements import (
-    Assignment,
-    Expression,
-    Function,
-    Return,
-    Statement,
-    Variable,
-)
-from ...syntax.tokens import Span, Tokens
+from ...syntax.statements import Assignment, Branch, Expression, Function, Return, Statement, Variable
+from ...syntax.tokens import Span
+from ...syntax.walk import around
 from ..ck.library import CkLibrary
-from .arrays import Subscripted, chosen_access, declaration, element_type
+from .arrays import Subscript, declared_lengths, name_position, subscripts, type_bytes
 from .division import check_divisions
+from .guards import narrow_to
 
 _LONGEST = 100_000
+_MOST_LISTED = 6
+_SHARED = "__shared__"
 
 
 def check_length(text: str) -> None:
@@ -40,10 +45,24 @@ def check_length(text: str) -> None:
 
 
 class _Library(CkLibrary):
-    """C++ and CK's helpers. A formula knows no target's warp size."""
+    """C++ and CK's helpers. A formula knows no target's warp size, and needs to see what is `__shared__`."""
 
     def name(self, word: str) -> Value | None:
         return None if "warp" in word.lower() else super().name(word)
+
+    def macro(self, name: str) -> Macro | bool | None:
+        if name == "__align__":
+            return Macro((), ("bytes",))
+        return None if name == _SHARED else super().macro(name)
+
+
+class Offsets(NamedTuple):
+    """What a formula gives."""
+
+    value: Varying
+    live: Mask  # The lanes or elements that get as far as it.
+    type: Span | None = None  # If it is the index of a declared array: the type of that array's elements.
+    doubt: str = ""  # Why another statement may be the one that is meant.
 
 
 def _whole(argument: Argument) -> Varying | int:
@@ -52,121 +71,233 @@ def _whole(argument: Argument) -> Varying | int:
 
 
 class Formula:
-    """`variables` are the arrays that the text may use. They win over its own declarations of them."""
+    """`inputs` are the arrays that the text may use. They win over its own declarations of them."""
 
     def __init__(
-        self, source: Source, variables: Mapping[str, Longs], define: Define | None, arch: str | None = None
+        self,
+        source: Source,
+        inputs: Mapping[str, Value],
+        define: Define | None,
+        arch: str | None = None,
+        live: Mask = True,
     ) -> None:
         check_length(source.text)
-        Defines(define)
-        self.doubts = check_divisions(source, {*variables, *(define or ())}) if variables else ()
+        if inputs:
+            check_divisions(source)
         target = find_arch(arch or "sm_90")
-        defines = Defines({name: value for name, value in (define or {}).items() if name not in variables})
-        preprocessor = Preprocessor(source, defines, _Library(target, target.wave()))
-        self._ev = Evaluator(
-            preprocessor.program({name: Varying(numbers, name) for name, numbers in variables.items()})
-        )
-        self._names = set(variables)
-        # What `result` finds out beside the numbers.
-        self.notes: list[str] = []
-        self.array = ""  # That the numbers are an index of.
-        self.dtype: str | None = None
+        defines = Defines({name: value for name, value in (define or {}).items() if name not in inputs})
+        self._ev = Evaluator(Preprocessor(source, defines, _Library(target, target.wave())).program(inputs))
+        self._live = live
+        self.tokens = self._ev.tokens
+
+    @property
+    def notes(self) -> tuple[str, ...]:
+        return tuple(self._ev.notes)
 
     def constant(self, span: Span) -> Argument:
         """The expression in some of the text's tokens."""
-        return self._ev.at(span, self._ev.root)
+        return self._ev.at(span, self._frame_at(span.start))
 
-    @property
-    def tokens(self) -> Tokens:
-        return self._ev.tokens
+    def element_bytes(self, type: Span) -> int:
+        return type_bytes(self.tokens, type) or self.constant(type[-1:]).dtype().bits // 8
 
-    def result(self, pick: str | int | None = None) -> Varying:
+    def declarations(self, word: str) -> list[Variable]:
+        """The variables, in any scope, whose declarations have a word."""
+        return [found for found in self._statements_with(word) if isinstance(found, Variable)]
+
+    def shared_arrays(self) -> list[Variable]:
+        return [found for found in self.declarations(_SHARED) if declared_lengths(self.tokens, found)]
+
+    def accesses(self, pick: str | int | None = None) -> list[Subscript]:
+        """All uses of shared memory. `pick` is a line or an array. Empty if the text gives a number."""
+        picks_array = isinstance(pick, str) and any(
+            self.tokens[at + 1] == "[" for at in self.tokens.places.get(pick, ())
+        )
+        if picks_array:
+            return self._uses_of(str(pick))
+        if pick is not None and not str(pick).isdigit():
+            return []
+        arrays = dict.fromkeys(array.name for array in self.shared_arrays()) or self._undeclared(pick)
+        return [use for array in arrays for use in self._uses_of(array, None if pick is None else int(pick))]
+
+    def index(self, accesses: Sequence[Subscript]) -> Offsets:
+        """The index that some accesses of one array have in common."""
+        if len({access.array.word for access in accesses}) > 1:
+            raise self._several(accesses)
+        with self._evaluating(accesses[0].span):
+            first, *others = gather(partial(self._flat_index, access) for access in accesses)
+        for other in others:
+            differs = (other.live != first.live) | (first.live & (other.value.numbers != first.value.numbers))
+            if np.any(differs):
+                raise self._several(accesses)
+        return first
+
+    def number(self, pick: str | int | None = None) -> Offsets:
         """The value of the picked function or variable, or else of the last statement."""
-        ev = self._ev
-        statement = self._statement(pick)
-        if pick is None and (others := self._passed_over(statement)):
-            passed = all_of([*others[:3], *["more"] * bool(others[3:])])
-            self.doubts += (f"only the last statement was read, without {passed}",)
-        try:
+        ev, statement = self._ev, self._picked(pick)
+        self._check_settled(statement.span)
+        ev.live = self._live
+        with self._evaluating(statement.span):
             value = settled(partial(self._evaluate, statement))
-        except (Unsupported, ArithmeticError) as error:
-            raise ev.tokens.error(f"this cannot be evaluated: {error}", statement.span) from None
         argument = Argument(Node(ev.tokens, statement.span), ev.root, ev, value)
-        self.notes += ev.notes
-        return Varying.of(settled(partial(_whole, argument)))
+        others = self._passed_over(statement)[:_MOST_LISTED] if pick is None else []
+        doubt = f"only the last statement was read, without {all_of(others)}" if others else ""
+        return Offsets(Varying.of(settled(partial(_whole, argument))), ev.live, doubt=doubt)
 
-    def _statement(self, pick: str | int | None) -> Statement:
-        tokens, statements = self._ev.tokens, self._ev.root.block.statements
+    @contextmanager
+    def _evaluating(self, span: Span) -> Iterator[None]:
+        try:
+            yield
+        except (Unsupported, ArithmeticError) as error:
+            raise self.tokens.error(f"this cannot be evaluated: {error}", span) from None
+
+    def _frame_at(self, position: int) -> Frame:
+        return frame_at(self._ev.outline, self._ev.root, position)
+
+    def _statements_with(self, word: str) -> list[Statement]:
+        outline, places = self._ev.outline, self.tokens.places.get(word, [])
+        return [placed.statement for placed in around(outline, outline.top, places)]
+
+    def _subscripts(self, statement: Statement) -> list[Subscript]:
+        return list(subscripts(self._ev, statement, self._frame_at(statement.span.start)))
+
+    def _check_settled(self, span: Span) -> None:
+        """Ask for what decides an #if around some tokens."""
+        if doubts := self.tokens.doubts_in(span):
+            raise MissingSymbols(doubts)
+
+    def _uses_of(self, array: str, line: int | None = None) -> list[Subscript]:
+        """Refuses any mention of the array that is neither its declaration nor an access."""
+        tokens, found = self.tokens, []
+        unread = {at for at in tokens.places[array] if line in (None, tokens.line(Span(at, at + 1)))}
+        for statement in self._statements_with(array):
+            if isinstance(statement, Variable) and statement.name == array:
+                unread.discard(name_position(tokens, statement))
+            elif any(at in statement.span for at in unread):
+                found += (use for use in self._subscripts(statement) if use.array.span.start in unread)
+        if unread := unread - {use.array.span.start for use in found}:
+            raise tokens.error(
+                f"{array} is used here in a way that tilescope does not follow, such as through a pointer "
+                f"or a call; give the address alone, as in &{array}[…]",
+                Span(min(unread), min(unread) + 1),
+            )
+        return found
+
+    def _undeclared(self, pick: str | int | None) -> list[str]:
+        """Where nothing is `__shared__`: the text's only array, unless it may be a table of offsets."""
+        statements = [s for s in self._statements_with("[") if not isinstance(s, Function)]
+        uses = [(statement, use) for statement in statements for use in self._subscripts(statement)]
+        uses = [pair for pair in uses if str(pick) in ("None", str(self.tokens.line(pair[1].span)))]
+        for statement, use in uses:
+            dtype = dtype_named(self.tokens[statement.type.stop - 1]) if type(statement) is Variable else None
+            if use.is_alone and (use.role != "load" or use.cast or (dtype and not dtype.is_integer)):
+                if any(other.array.word != use.array.word for _, other in uses):
+                    raise self._several([other for _, other in uses], ", or declare it __shared__")
+                return [use.array.word]
+        if alone := [use for _, use in uses if use.is_alone]:
+            array = alone[0].array
+            raise array.error(
+                f"if {array} is the shared memory, declare it __shared__, or give {array}[…] alone"
+            )
+        return []
+
+    def _several(self, accesses: Sequence[Subscript], advice: str = "") -> LayoutError:
+        listed = all_of(self.tokens.as_written(access.span) for access in accesses[:_MOST_LISTED])
+        problem = f"the text has the accesses {listed}; give the one that is meant alone{advice}"
+        return self.tokens.error(problem, accesses[-1].span)
+
+    def _flat_index(self, access: Subscript) -> Offsets:
+        ev, array, position = self._ev, access.array, access.span.start
+        found = lookup(ev, array.word, position, access.frame)
+        declared = found.declarations[-1] if found else None
+        lengths = declared_lengths(self.tokens, declared) if isinstance(declared, Variable) else []
+        if max(len(lengths), 1) != len(access.indices):
+            raise array.error(
+                f"{array} needs a declaration with a length for each index, as in "
+                f"float {array}[32][33]; or write one index, as in row * 33 + col"
+            )
+        if access.is_conditional:
+            raise array.error("only some lanes may evaluate this; write the condition as an if around it")
+        if access.role == "address" and set(self.tokens.words[access.span.stop :]) - set(");}"):
+            raise array.error("this address may be changed or used afterwards; end the text with it")
+        if isinstance(declared, Variable) and not lengths and declared.value:
+            raise array.error(f"{array} points to some other place; index the array itself")
+        for span in (access.span, *(other.span for other in (found.declarations if found else ()))):
+            self._check_settled(span)
+        ev.live = self._live
+        narrow_to(ev, access.frame, position)
+        indices = [partial(_whole, Argument(index, access.frame, ev)) for index in access.indices]
+        steps = [*indices, *(self.constant(length).integer for length in lengths[1:])]
+        values = settled(partial(gather, steps))
+        offset, sizes = values[0], values[len(indices) :]
+        for index, size in zip(values[1 : len(indices)], sizes, strict=True):
+            offset = operators.binary(ev, "+", operators.binary(ev, "*", Varying.of(offset), size), index)
+        value = Varying.of(offset)
+        self._check_bounds(access, value.numbers, self._size(lengths[:1], sizes))
+        return Offsets(value, ev.live, declared.type if isinstance(declared, Variable) else None)
+
+    def _size(self, first: Sequence[Span], others: Sequence[int]) -> int | None:
+        """An array's elements. No offset depends on its first length, so that is never asked for."""
+        try:
+            return self.constant(first[0]).integer() * prod(others) if any(first) else None
+        except MissingSymbols:
+            return None
+
+    def _check_bounds(self, access: Subscript, offsets: Longs, size: int | None) -> None:
+        outside = ((offsets < 0) | (size is not None and offsets >= size)) & self._ev.live
+        if np.any(outside):
+            index = np.broadcast_to(offsets, outside.shape)[outside][0]
+            raise self.tokens.error(f"this reaches element {index}, outside {access.array}", access.span)
+
+    def _picked(self, pick: str | int | None) -> Statement:
+        tokens, statements = self.tokens, self._ev.root.block.statements
         if not statements:
             raise LayoutError("there is no formula here")
         named = {s.name: s for s in statements if isinstance(s, Function | Variable)}
-        if pick is not None:
-            at_line = (
-                s for s in statements if (place := tokens.locate(s.span)) and str(place.line) == str(pick)
-            )
-            if found := named.get(str(pick)) or next(at_line, None):
-                return found
-        returns = [s for s in statements if isinstance(s, Return)]
-        last = (returns or statements)[-1]
-        if isinstance(last, Function):
-            called = {
-                word for s in statements for word in tokens.words[s.span.start : s.span.stop][1:] if s is last
-            }
-            others = [name for name, s in named.items() if isinstance(s, Function) and name not in called]
-            if others:
-                raise LayoutError(
-                    f"the text holds several functions; pick one of {', '.join(others[:12])}, {last.name}"
-                )
+        at_line = (s for s in statements if str(tokens.line(s.span)) == str(pick))
+        if pick is not None and (found := named.get(str(pick)) or next(at_line, None)):
+            return found
         if pick is not None and named:
             raise LayoutError(
-                f"nothing here is called {quoted(pick)}; pick one of {', '.join(list(named)[:12])}"
+                f"nothing here is called {quoted(pick)}; pick one of {', '.join([*named][:12])}"
             )
+        last = ([s for s in statements if isinstance(s, Return)] or statements)[-1]
+        called = set(tokens.within(last.span))
+        for name, statement in reversed(named.items()):
+            if name in called:
+                called.update(tokens.within(statement.span))
+        others = [name for name, s in named.items() if isinstance(s, Function) and name not in called]
+        if others and isinstance(last, Function):
+            listed = ", ".join([*others[:12], last.name])
+            raise LayoutError(f"the text holds several functions; pick one of {listed}")
         return last
 
     def _evaluate(self, statement: Statement) -> Value:
         ev = self._ev
         if isinstance(statement, Function):
             return calls.unbound(ev, statement, ev.root)
-        if isinstance(statement, Return):
+        if isinstance(statement, Return | Branch):
             return calls.result(ev, ev.root)
-        if chosen := chosen_access(ev.tokens, statement.span):
-            self.notes += filter(None, [chosen[1]])
-            return self._offset(chosen[0])
-        if isinstance(statement, Variable) or (
-            isinstance(statement, Assignment) and len(statement.target) == 1
-        ):
-            name = statement.name if isinstance(statement, Variable) else ev.tokens[statement.target.start]
-            end = len(ev.tokens)
-            return ev.value(Name(ev.tokens, Span(end, end), name), ev.root)
-        return ev.at(statement.span, ev.root).value()
-
-    def _offset(self, access: Subscripted) -> Value:
-        ev = self._ev
-        declared = declaration(ev.tokens, access)
-        lengths = declared.subscripts if declared else access.subscripts[:1]
-        if len(lengths) != len(access.subscripts):
-            raise ev.tokens.error(
-                f"{access.name} needs a declaration with a length for each index, as in "
-                f"float {access.name}[32][33]; or write one index, as in row * 33 + col",
-                Span(access.at, access.at + 1),
-            )
-        self.array = access.name
-        self.dtype = element_type(ev.tokens, declared.at - 1) if declared else None
-        offset, *indices = gather(partial(_whole, self.constant(span)) for span in access.subscripts)
-        for index, length in zip(indices, lengths[1:], strict=True):
-            offset = operators.binary(
-                ev, "+", operators.binary(ev, "*", offset, self.constant(length).integer()), index
-            )
-        return offset
+        narrow_to(ev, ev.root, statement.span.start)
+        if isinstance(statement, Variable):
+            name = statement.name
+        elif isinstance(statement, Assignment) and len(statement.target) == 1:
+            name = ev.tokens[statement.target.start]
+        else:
+            return ev.at(statement.span, ev.root).value()
+        return ev.value(Name(ev.tokens, Span(len(ev.tokens), len(ev.tokens)), name), ev.root)
 
     def _passed_over(self, last: Statement) -> list[str]:
-        """The other statements that could be the offset: they use the variables, and nothing uses them."""
-        ev, tokens, found = self._ev, self.tokens, []
-        for statement in ev.root.block.statements:
+        """The other statements that could be the formula: they use the inputs, and nothing uses them."""
+        tokens, found, varying = self.tokens, [], set(self._ev.program.inputs)
+        for statement in self._ev.root.block.statements:
+            if varying.isdisjoint(tokens.within(statement.span)) or statement is last:
+                continue
             if isinstance(statement, Variable):
-                unused = len(tokens.places.get(statement.name, ())) == 1
+                varying.add(statement.name)
+                unused = len(tokens.places[statement.name]) == 1
             else:
-                unused = type(statement) is Expression
-            if unused and statement is not last and self._names & set(tokens.within(statement.span)):
+                unused = type(statement) is Expression and tokens[statement.span.start] != "assert"
+            if unused:
                 found.append(quoted(tokens.as_written(statement.span)))
         return found

@@ -186,5 +186,5 @@ def _array(request: MemoryRequest) -> Memory | None:
     if len(shape) != len(lengths) or any(np.greater(shape, lengths)):
         raise LayoutError(f"a {shape_text(shape)} tile does not fit {quoted(request.source.text.strip())}")
     modes = tuple(((size, mode[0][1]),) for size, mode in zip(shape, packed(lengths).modes, strict=True))
-    dtype = element_type(tokens, openers[0] - 2)
+    dtype = element_type(tokens, Span(openers[0] - 1))
     return Memory.of(Form(modes), dtype=dtype, space=lengths[0] * modes[0][0][1])

@@ -19,11 +19,13 @@ from ...core.names import checked_names, note_text
 from ...core.storage import storage
 from ...core.wording import nearest_names, quoted, sentence, shape_text
 from ...evaluation.defines import Define, Defines
+from ...evaluation.varying import Varying
 from ...hardware.arch import find_arch
 from ...syntax.shapes import Shape, read_shape
 from ...syntax.source import Source, Text
 from ..document import Listed
 from ..evaluated import table_in
+from .arrays import element_type
 from .evaluated import memory_of
 from .formula import Formula, check_length
 from .named import NAMES, read_named
@@ -32,6 +34,7 @@ from .request import MemoryRequest
 FORMS = "row_major, pad(8), Swizzle<3,3,3>, tma(swizzle=128), a formula in row and col, or CuTe, Triton or CK"
 
 _DESCRIPTOR = re.compile(r"_tensor_descriptor(?:(?<=\bmake_naive.{18})|(?<=\btransform.{18}))")
+_BYTES = re.compile(r"(?i)sizeof|byte|addr|ptr|\bchar\b")
 _LONGEST_NAME = 70
 
 
@@ -138,21 +141,31 @@ def _formula(request: MemoryRequest) -> Memory:
         raise LayoutError(f"{quoted(' '.join(text[:200].split()))} is not a memory; {hint}")
     shape = request.need_shape("a formula")
     axes = np.indices(shape, np.int64, sparse=True)
-    variables = dict(zip(axis_names(len(shape)), axes, strict=True))
+    inputs = {name: Varying(axis, name) for name, axis in zip(axis_names(len(shape)), axes, strict=True)}
     try:
-        formula = Formula(request.source, variables, request.define, request.arch)
-        result = formula.result(request.pick)
+        formula = Formula(request.source, inputs, request.define, request.arch)
+        accesses = formula.accesses(request.pick)
+        found = formula.index(accesses) if accesses else formula.number(request.pick)
     except MissingSymbols as missing:
         if wrong := [name for name in missing.names if re.fullmatch(r"row|col|x[0-7]", name)]:
-            names = ", ".join(variables)
+            names = ", ".join(inputs)
             raise LayoutError(f"a {shape_text(shape)} tile has no {wrong[0]}; its axes are {names}") from None
         raise
+    offsets = np.broadcast_to(found.value.numbers, shape)
+    if not np.all(found.live):
+        skipped = tuple(np.argwhere(~np.broadcast_to(found.live, shape))[0].tolist())
+        raise LayoutError(f"an if gives element {skipped} no offset; give the shape that it lets through")
+    if not accesses and _BYTES.search(request.source.code) and (step := np.gcd.reduce(offsets, None)) > 1:
+        raise LayoutError(
+            f"every offset is a multiple of {step}, so this seems to count bytes, and a memory counts "
+            "elements; divide by the element's size, or if it does count elements, write smem[…] around it"
+        )
     return Memory(
-        offsets=np.broadcast_to(result.numbers, shape),
-        dtype=formula.dtype,
-        formula=result.text,
-        notes=tuple(formula.notes),
-        warnings=tuple(map(sentence, formula.doubts)),
+        offsets=offsets,
+        dtype=element_type(formula.tokens, found.type) if found.type else None,
+        formula=found.value.text,
+        notes=formula.notes,
+        warnings=(sentence(found.doubt),) if found.doubt else (),
     )
 
 

@@ -271,7 +271,7 @@ def test_global_sectors_and_lines():
     ],
 )
 def test_addresses_as_people_paste_them(text):
-    assert parse_addresses(text, 4) == [0, 16, None, 48]
+    assert parse_addresses(text, 4, block=(4,)).warps == [[0, 16, None, 48]]
 
 
 @pytest.mark.parametrize(

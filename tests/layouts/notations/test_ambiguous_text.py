@@ -52,7 +52,6 @@ def test_read_whole(text):
 
 
 def test_what_may_be_either_gets_a_warning():
-    assert "read as a comment" in memory("row * 64 + col // vec").warnings[0]
     assert "inside transposed(…)" in memory(f"transposed({SQUARE})", pick=1).warnings[0]
 
 

@@ -157,8 +157,6 @@ def test_what_is_built_from_a_layout_is_named():
 @pytest.mark.parametrize(
     "text",
     [
-        "out[row * N + col] = smem[row * 40 + col];",
-        "sA[row * 40 + col] = in[row * N + col];",
         "__shared__ half t[320];\nsmem_like[col] = t[row * 40 + col] * 2;",
         "half x = lds[row * 40 + col];",
         "*(float4*)&t[row * 40 + col] = v;",
@@ -173,7 +171,7 @@ def test_a_statement_stands_for_its_access_to_shared_memory(text):
 @pytest.mark.parametrize(
     ("text", "cause"),
     [
-        ("out[row * 64 + col] = t[row * 40 + col];", "out[…] and t[…]"),
+        ("out[row * 64 + col] = t[row * 40 + col];", "declare it __shared__"),
         ("((float4*)smem)[row * 32 + col]", "after a cast"),
         ("__shared__ float4 t[256]; t[row * 32 + col]", "several elements"),
         ("__shared__ float t[256]; t[row * 32 + col]", "32 bits, not f16"),
@@ -195,7 +193,7 @@ def test_an_offset_that_was_passed_over_is_named():
 
 
 def test_an_index_is_not_a_byte_address():
-    assert parse_addresses("__shared__ float t[32][33]; t[lane][1]", 32)[:2] == [4, 136]
+    assert parse_addresses("__shared__ float t[32][33]; t[lane][1]", 32).warps[0][:2] == [4, 136]
     with pytest.raises(ts.LayoutError, match="counts elements"):
         parse_addresses("smem[lane * 32]", 32)
 
@@ -337,12 +335,6 @@ def test_a_global_that_is_set_again_after_a_function_is_asked_for():
         ts.parse_memory(f"N = 16\n{function.format('')}if small:\n    N = 2\n")
     assert ts.parse_memory(f"N = 16\n{function.format('')}M = 2\n").shape == (32, 16)
     assert ts.parse_memory(f"N = 16\n{function.format('')}N = 2\n", define={"N": 4}).shape == (32, 4)
-
-
-@pytest.mark.parametrize("text", ["lane * 16 // width", "int a = lane * 4;\nint b = lane * 8;"])
-def test_addresses_from_a_formula_that_can_be_read_two_ways_are_refused(text):
-    with pytest.raises(ts.LayoutError, match="may not be the formula"):
-        parse_addresses(text, 32)
 
 
 def test_the_search_for_instructions_names_what_it_cannot_read_in_a_pasted_line():

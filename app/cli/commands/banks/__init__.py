@@ -8,7 +8,6 @@ import click
 
 from .....layouts.analysis.accesses import Unfit
 from .....layouts.analysis.address_text import read_instruction
-from .....layouts.analysis.addressed import DEFAULT_SOURCES
 from .....layouts.analysis.coalescing import Coalescing, coalescing
 from .....layouts.analysis.conflicts import Conflicts
 from .....layouts.analysis.counters import counters_note
@@ -43,10 +42,9 @@ def _addresses(given: Given, output: Output) -> int:
         ((_, sources),) = decoded_files(read_formula(sources))
     with using_names(given["define"]):
         traffic = read_instruction(
-            text, global_text=sources, **some(given, "op", "lane_bytes", *options.TARGET)
+            text, global_text=sources, **some(given, "op", "lane_bytes", "block", *options.TARGET)
         )
-    assumed = DEFAULT_SOURCES if traffic.rule.op.is_async and sources is None else ""
-    remarks = Remarks(notes=list(filter(None, [assumed, counters_note([traffic.rule])])))
+    remarks = Remarks(notes=list(filter(None, [*traffic.notes, counters_note([traffic.rule])])))
     output.save(traffic, phase=given["phase"])
     if given["as_json"]:
         print_json("banks", {"accesses": [report.traffic_json(traffic, 0)]}, remarks)
@@ -58,6 +56,7 @@ def _addresses(given: Given, output: Output) -> int:
 
 def _checked_tile(given: Given) -> SharedTile:
     refuse(["global_addresses"], "goes with --addresses; for a tile, use --pitch")
+    refuse(["block"], "goes with --addresses")
     refuse(["op", "lane_bytes"], "goes with --addresses; for a tile, use --read-op, --read-bytes and so on")
     if not (given["write"] or given["read"]):
         needing = ("solve", "pitch", "instruction", "phase")
@@ -145,9 +144,8 @@ def _tile(given: Given, output: Output) -> float:
 @options.reading("--operand", metavar="A|B|D", help="For each layout that has operands.")
 @options.together(options.shape, options.dtype, options.target)
 @_one_instruction("--addresses", metavar="TEXT", help="A byte address for each lane, or a formula in lane.")
-@_one_instruction(
-    "--op", metavar="OP", default="ld", help="ld (the default), st, ldmatrix, cp.async, LDS.128..."
-)
+@_one_instruction("--op", metavar="OP", help="ld, st, ldmatrix, LDS.128...; by default as written, or ld.")
+@_one_instruction("--block", metavar="32x8", help="The thread block, for a formula in threadIdx.")
 @_one_instruction("--global-addresses", metavar="TEXT", help="For cp.async; by default consecutive vectors.")
 @_one_instruction("--lane-bytes", type=int, metavar="N", help="Bytes a lane.")
 @with_output(

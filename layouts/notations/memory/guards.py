@@ -1,0 +1,64 @@
+"""Which lanes, or which elements of a tile, get as far as a statement."""
+
+from __future__ import annotations
+
+from functools import partial
+
+from ...evaluation import operators
+from ...evaluation.frames import Evaluation, Frame
+from ...evaluation.values import settled
+from ...evaluation.varying import Mask, Varying
+from ...syntax.statements import Branch, Function, Nested, Record, Return, Statement
+from ...syntax.tokens import Span
+
+_EXITS = frozenset(("return", "goto", "throw", "exit", "__trap", "abort"))
+
+
+def narrow_to(ev: Evaluation, frame: Frame, position: int) -> None:
+    """Leave in `ev.live` only those that pass each `if` around a token, and each early return before it."""
+    for outer in reversed(list(frame.chain())):
+        _enter(ev, outer, position)
+        for statement in outer.block.statements:
+            if statement.span.stop <= position and not isinstance(statement, Function | Record):
+                _pass(ev, statement, outer)
+
+
+def _enter(ev: Evaluation, frame: Frame, position: int) -> None:
+    match owner := frame.owner:
+        case _ if frame.parent is None:
+            pass
+        case Nested(header=None):
+            pass
+        case Branch():
+            ev.live = ev.live & (_holds(ev, owner.condition, frame.parent) == (position in owner.then))
+        case Function() if owner.returns and len(ev.tokens.places.get(owner.name, ())) == 1:
+            pass
+        case Function() if owner.returns:
+            problem = f"this depends on how {owner.name} is called; give the function alone"
+            raise ev.tokens.error(problem, Span(position, position + 1))
+        case _:
+            raise ev.tokens.error(
+                "this stands in a loop, or in other code that may run it any number of times; "
+                "give one pass alone, with a value for each counter, as in int k = 0;",
+                Span(position, position + 1),
+            )
+
+
+def _pass(ev: Evaluation, statement: Statement, frame: Frame) -> None:
+    if _EXITS.isdisjoint(ev.tokens.within(statement.span)):
+        return
+    if isinstance(statement, Branch) and not statement.otherwise and not ev.tokens.doubts_in(statement.span):
+        match ev.outline.block(statement.then).statements:
+            case [Return(value=value)] if not value:
+                ev.live = ev.live & ~_holds(ev, statement.condition, frame)
+                return
+    raise ev.tokens.error(
+        "this may leave early, in a way that tilescope does not follow; write it as if (…) return;",
+        statement.span,
+    )
+
+
+def _holds(ev: Evaluation, condition: Span, frame: Frame) -> Mask:
+    outcome = settled(partial(operators.test, ev.at(condition, frame)))
+    truths: Mask = Varying.of(outcome if isinstance(outcome, Varying) else bool(outcome)).numbers != 0
+    return truths
