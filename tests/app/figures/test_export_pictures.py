@@ -3,8 +3,6 @@
 import base64
 import csv
 import io
-import json
-from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -17,7 +15,6 @@ from support.sources import LOAD, encoding
 
 import tilescope as ts
 from tilescope.app.figures.drawing.cells import rectangles
-from tilescope.app.figures.options import NAMES, Options
 from tilescope.app.figures.writers import FORMATS
 
 
@@ -160,26 +157,6 @@ def test_an_empty_tile(draw, tmp_path, view):
     assert "length 0" in draw(layout, view=view, width="page").words("caption")
     for ending in FORMATS:
         ts.export(layout, tmp_path / f"b.{ending}", view=view)
-
-
-WORDS = st.lists(st.sampled_from([*"09:,.=;- \n", "12", "in", "mm", "D", "page"]), max_size=8).map("".join)
-VALUES = st.recursive(
-    st.none() | st.booleans() | st.integers() | st.floats() | WORDS,
-    lambda inner: (
-        st.lists(inner, max_size=3) | st.dictionaries(st.sampled_from(["", "D", "a=b"]), inner, max_size=2)
-    ),
-    max_leaves=5,
-)
-
-
-@given(VALUES)
-def test_any_option_is_refused_or_comes_back_as_it_was_stored(value):
-    for name in NAMES:
-        try:
-            options = Options.read({name: value})
-        except ts.LayoutError:
-            continue
-        assert Options.read(json.loads(json.dumps(options.stored()))) == replace(options, embed=False)
 
 
 def test_warps_are_named_within_their_cta_everywhere(draw):

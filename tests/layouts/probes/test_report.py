@@ -79,7 +79,8 @@ def test_a_damaged_report_opens_and_draws_or_is_refused():
             report = read_report(json.dumps(given))
         except ts.LayoutError:
             continue
-        opened += bool(report.verdict.encode())
+        assert read_report(report.to_json()) == report and report.verdict.encode()
+        opened += 1
         for result in report.results:
             result_figure(report, result)
     assert opened > 20

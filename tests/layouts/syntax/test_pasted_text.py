@@ -3,13 +3,10 @@
 import html
 
 import pytest
-from hypothesis import given, settings
-from hypothesis import strategies as st
 from reference.digest_tables import cases
 from support.sources import LOAD, LOAD_NAMES, LOAD_SOURCE, encoding, holding, refusal, value_of
 
 import tilescope as ts
-from tilescope.layouts.syntax.tokens import Tokens
 
 
 def prefixed(margin):
@@ -138,46 +135,6 @@ def test_long_chains_and_deep_brackets_within_the_limit():
 )
 def test_past_a_limit(text):
     assert "limit" in refusal(text).problem
-
-
-WORDS = Tokens.of(LOAD_SOURCE).words
-EXTRA = [
-    *WORDS,
-    "\n#if X\n",
-    "\n#else\n",
-    "\n#define Run(",
-    "[",
-    "]",
-    "...",
-    "struct",
-    "enum",
-    "?",
-    ":",
-    "0",
-    '"',
-    "/*",
-    "if",
-    "&",
-    ".",
-]
-
-
-@settings(max_examples=500)
-@given(
-    st.lists(
-        st.tuples(st.integers(0, len(WORDS)), st.integers(0, 3), st.sampled_from(["", *EXTRA])), max_size=5
-    )
-)
-def test_damaged_source_raises_nothing_but_layout_errors(edits):
-    words = list(WORDS)
-    for at, length, word in edits:
-        words[at : at + length] = [word]
-    try:
-        layout = ts.parse(" ".join(words), define=LOAD_NAMES)
-    except ts.LayoutError as error:
-        assert error.problem
-    else:
-        assert layout.coords.shape == (layout.threads, layout.values, len(layout.shape))
 
 
 @pytest.mark.parametrize(

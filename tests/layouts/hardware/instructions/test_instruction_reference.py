@@ -12,6 +12,9 @@ from tilescope.layouts.hardware.instructions.catalogue import instructions
 from tilescope.layouts.hardware.instructions.lookup import find
 from tilescope.layouts.hardware.instructions.sheet import cycles_of
 
+# By wave size. The calculator's instructions list theirs once; each CDNA4 case has its own.
+BUILTINS = {(case["arch"], case["name"]): case["builtin"] for case in cases("amd/instructions")}
+
 
 def each(name, check):
     """One test for a whole set, which names every case that fails."""
@@ -31,7 +34,8 @@ def check_amd_map(case):
     assert (list(layout.shape), list(layout.dims)) == (case["shape"], case["dims"])
     assert (digest(layout.coords), digest(layout.slots)) == (case["coords"], case["slots"])
     instruction = find(case["name"], case["arch"], case["wave"])
-    assert instruction.builtin == case.get("builtin", instruction.builtin)
+    builtin = case.get("builtin") or BUILTINS[case["arch"], case["name"]][str(case["wave"])]
+    assert instruction.builtin == builtin
     if "src_lane" in case:
         fragment = instruction.fragment(case["operand"], case["modifiers"])
         signs = fragment.signs or ("x",) * layout.values

@@ -214,8 +214,8 @@ def test_a_kernels_own_block_gemm_call_is_left_to_ck():
     assert ts.parse(text).shape == (16, 16)
 
 
-def test_damaged_text_gives_a_layout_or_a_layout_error():
-    rng, outcomes = random.Random(7), set()
+def test_damaged_text_is_refused_or_gives_a_layout_that_covers_its_tile():
+    rng, covered = random.Random(7), []
     texts = [TEXT, "MfmaSelector<f8_t, 16, 16, bf8_t, true>", "BlockwisGemmXdlTraits<32, 32, 2, 2, 8>"]
     texts += ["WarpGemmDispatcher<half_t, half_t, float, 32, 32, 16, true, true>::BWarpDstr"]
     texts += [
@@ -229,7 +229,8 @@ def test_damaged_text_gives_a_layout_or_a_layout_error():
             place = rng.randrange(len(words))
             words[place : place + rng.randint(0, 1)] = rng.sample(pieces, rng.randint(0, 1))
         try:
-            outcomes.add(ts.parse("".join(words), define=tile, operand=rng.choice([None, "A"])).coords.ndim)
+            layout = ts.parse("".join(words), define=tile, operand=rng.choice([None, "A"]))
         except ts.LayoutError:
-            outcomes.add(None)
-    assert outcomes == {3, None}
+            continue
+        covered.append(np.array_equal(np.unique(layout.elements()), np.arange(np.prod(layout.shape))))
+    assert all(covered) and 50 < len(covered) < 300

@@ -213,7 +213,7 @@ def test_a_listing_gives_each_instruction_once_and_names_its_own_target():
     assert any("A is signed" in note for note in ts.parse(listing, pick=6, operand="A").notes)
 
 
-def test_mangled_names_give_a_layout_or_a_layout_error():
+def test_a_mangled_name_is_refused_or_is_still_the_same_instruction():
     rng, records = random.Random(11), instructions()
     pieces = [
         "",
@@ -237,7 +237,7 @@ def test_mangled_names_give_a_layout_or_a_layout_error():
     answered = 0
     for _ in range(150):
         one = rng.choice(records)
-        text = rng.choice(
+        text = whole = rng.choice(
             [name for name in (one.name, one.cute, f"{one.builtin}(a, b, c, 1, 0, 0)") if len(name) > 20]
             or [one.name]
         )
@@ -245,9 +245,11 @@ def test_mangled_names_give_a_layout_or_a_layout_error():
             at = rng.randrange(len(text) + 1)
             text = text[:at] + rng.choice(pieces) + text[at + rng.randrange(3) :]
         try:
-            answered += bool(ts.parse(text, operand=rng.choice([None, "A", "E"])).slots)
-        except ts.LayoutError as error:
-            assert error.problem
+            layout = ts.parse(text, operand=(operand := rng.choice([None, "A", "E"])))
+        except ts.LayoutError:
+            continue
+        assert layout.coords.tolist() == ts.parse(whole, operand=operand).coords.tolist(), text
+        answered += 1
     assert answered > 20
 
 
