@@ -11,7 +11,7 @@ from typing import NamedTuple
 from .backends.base import BuildError, Compiler, MissingBuiltin
 from .kernel import Builtin, Kernel, entry_name, found_in, source
 
-_UNIT = 12  # Kernels to a translation unit.
+_KERNELS_PER_UNIT = 12
 
 
 class Entry(NamedTuple):
@@ -38,15 +38,12 @@ def _build(compiler: Compiler, kernels: Sequence[Kernel]) -> Outcomes:
     except BuildError as error:
         if len(kernels) == 1:
             return {kernels[0]: _missing_builtin(compiler, kernels[0]) or error}
-        return {kernel: _build(compiler, [kernel])[kernel] for kernel in kernels}  # Blame only the culprit.
-    return {
-        kernel: Entry(built.image, entry_name(position))
-        if found
-        else BuildError(f"{kernel.instruction} is not in the compiler's output")
-        for position, (kernel, found) in enumerate(
-            zip(kernels, found_in(built.assembly, kernels), strict=True)
-        )
-    }
+        return {kernel: _build(compiler, [kernel])[kernel] for kernel in kernels}  # Find which one fails.
+    outcomes: Outcomes = {}
+    for position, found in enumerate(found_in(built.assembly, kernels)):
+        missing = BuildError(f"{kernels[position].instruction} is not in the compiler's output")
+        outcomes[kernels[position]] = Entry(built.image, entry_name(position)) if found else missing
+    return outcomes
 
 
 class Builder:
@@ -57,12 +54,12 @@ class Builder:
         by_lanes = sorted(dict.fromkeys(kernels), key=lambda kernel: kernel.lanes)
         for _, group in groupby(by_lanes, key=lambda kernel: kernel.lanes):
             alike = list(group)
-            for start in range(0, len(alike), _UNIT):
-                unit = alike[start : start + _UNIT]
+            for start in range(0, len(alike), _KERNELS_PER_UNIT):
+                unit = alike[start : start + _KERNELS_PER_UNIT]
                 self._units |= dict.fromkeys(unit, self._pool.submit(_build, compiler, unit))
 
     def entry(self, kernel: Kernel) -> Entry:
-        """Waits for it."""
+        """The compiled kernel. This waits until its unit is built."""
         outcome = self._units[kernel].result()[kernel]
         if isinstance(outcome, BuildError):
             raise outcome

@@ -24,7 +24,7 @@ from .messages import Faulted, Job, Ready, Survey
 from .probe import Dump, Probe
 from .report import COMPILED, ERROR, SKIPPED, Card, Result
 
-_IDLE_SECONDS = 300  # Then it ends, and so frees the card's memory.
+_IDLE_SECONDS = 300  # An idle process ends after this long, which frees the card's memory.
 
 
 def survey() -> Survey:
@@ -59,7 +59,10 @@ def dumps_of(probe: Probe, builder: Builder, device: Device, seed: int) -> list[
     ]
 
 
-def _result(probe: Probe, builder: Builder, device: Device | None, seed: int) -> Result:
+def _result(probe: Probe, compiler: Compiler, builder: Builder, device: Device | None, seed: int) -> Result:
+    if probe.oldest_compiler > compiler.release:
+        needed = ".".join(map(str, probe.oldest_compiler))
+        return result_of(probe, SKIPPED, f"{compiler.name} is too old for it; it needs {needed}.")
     try:
         for kernel in probe.kernels():
             builder.entry(kernel)
@@ -83,12 +86,8 @@ def _answers(request: Job | None) -> Iterator[object]:
         device = device_for(request.card) if request.card else None
         yield Ready(compiler.name)
         for probe in request.probes:
-            if probe.oldest_compiler > compiler.release:
-                needed = ".".join(map(str, probe.oldest_compiler))
-                yield result_of(probe, SKIPPED, f"{compiler.name} is too old for it; it needs {needed}.")
-                continue
             try:
-                yield _result(probe, builder, device, request.seed)
+                yield _result(probe, compiler, builder, device, request.seed)
             except Fault as error:
                 yield Faulted(f"The card reported {error}.")
             except Exception as error:  # Whatever went wrong, the parent must hear of it.

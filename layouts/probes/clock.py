@@ -13,21 +13,22 @@ import numpy as np
 
 from ..analysis.banks import INACTIVE, Traffic, distinct
 from ..core.errors import LayoutError
-from ..core.evidence import Claim, Level, digest
+from ..core.evidence import Claim
 from ..core.memory import Longs
 from ..core.wording import plural
 from ..hardware.arch import Arch
 from ..hardware.bank_rules import BankRule, bank_rule, check_op
 from ..hardware.shared_ops import LANE_BYTES, WORD_BYTES, Op
-from .codings import Numbers
-from .kernel import Kernel, Opcode, Registers
+from .judging import claim
+from .kernel import Kernel, Registers
+from .number_formats import Numbers
 from .patterns import random_patterns
 from .probe import ALL_SHARED, Dump, Finding, Judge, Launch, Probe, Table, Tables
 from .report import TOLERANCE_CYCLES, Timings
 
 _THREADS, _ROUNDS = 1024, 64
-_ACCESSES = _ROUNDS * 16  # By each warp.
-_TAKES = 3  # The quickest counts, in case another process had the GPU for a moment.
+_ACCESSES_PER_WARP = _ROUNDS * 16
+_REPEATS = 3  # The quickest counts, in case another process had the GPU for a moment.
 _LINE_BYTES = 256  # Moving an address by a multiple of this keeps its bank on every card.
 _PTX_TYPES = {1: "u8", 2: "u16", 4: "b32", 8: "v2.b32", 16: "v4.b32"}
 _REFERENCES = 3
@@ -61,14 +62,13 @@ def _kernel(rule: BankRule) -> Kernel:
         opcode = rule.name
     elif op.is_matrix:
         registers = len(rule.phases)
-        opcode = f"{op.kind}.sync.aligned.m8n8.x{registers}{'.trans' * op.trans}.shared.b16"
+        opcode = f"{op.kind}.sync.aligned.m8n8.x{registers}{'.trans' if op.trans else ''}.shared.b16"
     else:
         opcode = f"{op.kind}.volatile.shared.{_PTX_TYPES[rule.lane_bytes]}"
-    return Kernel.of(
+    return Kernel.around(
         "clock.hip" if rule.arch.vendor == "AMD" else "clock.cu",
         opcode,
         rule.wave,
-        OPCODE=Opcode(opcode),
         LIST=Registers(0, registers, braces=op.is_matrix or registers > 1),
         REGISTERS=registers,
         STORES=not op.is_load,
@@ -93,10 +93,10 @@ class ClockProbe(Probe):
 
     @abstractmethod
     def summary(self, measured: float, counts: Longs) -> str:
-        """Of a pass, given the total cycles."""
+        """What a pass says, given the total of the measured cycles."""
 
     @cached_property
-    def _all(self) -> tuple[Longs, Longs]:
+    def _with_references(self) -> tuple[Longs, Longs]:
         strides = (self.rule.unit_bytes, 4 * self.rule.unit_bytes, _LINE_BYTES)
         addresses, counts = self.patterns()
         references = np.outer(strides, np.arange(self.rule.wave))
@@ -106,17 +106,17 @@ class ClockProbe(Probe):
         return [_kernel(self.rule)]
 
     def launches(self, random: np.random.Generator) -> list[Launch]:
-        addresses = self._all[0]
-        if self.rule.op.is_matrix:  # Every lane takes part. These would conflict if they were counted.
+        addresses = self._with_references[0]
+        if self.rule.op.is_matrix:  # Unused lanes get addresses that would conflict if the card read them.
             addresses = np.where(addresses == INACTIVE, np.arange(self.rule.wave) * 128, addresses)
-        sent = np.tile(np.pad(addresses, ((0, 0), (0, 1))).astype(np.uint32), (_TAKES, 1))
-        return [Launch(self.kernels()[0], len(sent), _THREADS, sent, (_TAKES, len(addresses)), ALL_SHARED)]
+        sent = np.tile(np.pad(addresses, ((0, 0), (0, 1))).astype(np.uint32), (_REPEATS, 1))
+        return [Launch(self.kernels()[0], len(sent), _THREADS, sent, (_REPEATS, len(addresses)), ALL_SHARED)]
 
     def drawn(self) -> Tables:
-        return _predicted(self.rule, self._all[0])
+        return _predicted(self.rule, self._with_references[0])
 
     def wrong(self, drawn: Tables) -> Iterator[Tables]:
-        yield _predicted(self.rule._replace(banks=self.rule.banks // 2), self._all[0])
+        yield _predicted(self.rule._replace(banks=self.rule.banks // 2), self._with_references[0])
 
     def _scaled(self, ticks: Numbers, cycles: Table) -> tuple[Numbers, Numbers]:
         """Measured and predicted cycles. On Hopper a wavefront is known to take exactly one tick."""
@@ -126,19 +126,17 @@ class ClockProbe(Probe):
         return measured, np.maximum(cycles, measured[0])
 
     def judge(self, dumps: Sequence[Dump]) -> Judge:
-        ticks, next_quickest = np.sort(dumps[0].received, axis=0)[:2] / (
-            _THREADS // self.rule.wave * _ACCESSES
-        )
-        addresses, counts = self._all
+        accesses = _THREADS // self.rule.wave * _ACCESSES_PER_WARP
+        ticks, next_quickest = np.sort(dumps[0].received, axis=0)[:2] / accesses
+        addresses, counts = self._with_references
 
         def judge(drawn: Tables) -> Finding:
             measured, predicted = self._scaled(ticks, drawn["cycles"])
             missed = np.abs(measured - predicted) > TOLERANCE_CYCLES
             points: Counter[tuple[float, float]] = Counter()
             for index in np.flatnonzero((counts > 0) | missed):
-                points[round(float(predicted[index]), 2), round(float(measured[index]), 2)] += int(
-                    counts[index]
-                )
+                point = round(float(predicted[index]), 2), round(float(measured[index]), 2)
+                points[point] += int(counts[index])
             timings = Timings(
                 *zip(*((*point, count) for point, count in sorted(points.items())), strict=True)
             )
@@ -167,7 +165,7 @@ class RandomClock(ClockProbe):
 
     @property
     def name(self) -> str:
-        wave = " wave64" * (self.rule.wave != self.rule.arch.waves[0])
+        wave = "" if self.rule.wave == self.rule.arch.waves[0] else " wave64"
         return f"banks of {self.rule.name}{wave}"
 
     def patterns(self) -> tuple[Longs, Longs]:
@@ -179,7 +177,7 @@ class RandomClock(ClockProbe):
         return f"All {int(counts.sum())} random patterns took the predicted cycles."
 
     def claims(self) -> list[Claim]:
-        return [Claim(self.rule.subject, "", digest(self.rule.table), Level.MEASURED)]
+        return [claim(self.rule.subject, "", self.rule.table)]
 
 
 @dataclass(frozen=True, eq=False)

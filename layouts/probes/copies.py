@@ -8,13 +8,13 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ..core.evidence import Claim, Level
+from ..core.evidence import Claim
 from ..core.layout import Layout
 from ..hardware.instructions.instruction import Instruction
 from . import tags
-from .codings import pack, pack_densely, unpack, unpack_densely
 from .judging import ReadingProbe, claim
-from .kernel import Kernel, Opcode, Registers
+from .kernel import Kernel, Registers
+from .number_formats import pack, pack_densely, unpack, unpack_densely
 from .probe import ALIGNMENT_BYTES, Dump, Launch, Table, Tables, joined
 
 _ROW_WORDS = 4  # Each lane addresses a row of its own.
@@ -36,47 +36,39 @@ class CopyProbe(ReadingProbe):
 
     @property
     def _stored_bits(self) -> int:
-        """Of an element in memory. Some forms widen packed elements to bytes."""
+        """An element's width in memory. Some forms widen packed elements to bytes."""
         packed = re.search(r"\.b(\d)x16_p\d+$", self.name)
         return int(packed[1]) if packed else self.instruction.fragment().bits
 
     def kernels(self) -> list[Kernel]:
         lanes, registers = self.instruction.lanes, self.instruction.registers("D")
-        kernel = Kernel.of(
-            "copy.hip" if self.instruction.vendor == "AMD" else "copy.cu",
-            self.name,
-            lanes,
-            OPCODE=Opcode(self.name),
-            LIST=Registers(0, registers),
-            REGISTERS=registers,
-            IMAGE=lanes * _ROW_WORDS,
-            STORES=self._stores,
-        )
-        return [kernel]
+        file = "copy.hip" if self.instruction.vendor == "AMD" else "copy.cu"
+        sizes = {"REGISTERS": registers, "IMAGE": lanes * _ROW_WORDS, "STORES": self._stores}
+        return [Kernel.around(file, self.name, lanes, LIST=Registers(0, registers), **sizes)]
 
     def launches(self, random: np.random.Generator) -> list[Launch]:
         lanes, fragment = self.instruction.lanes, self.instruction.fragment()
-        spelled = tags.spell(lanes, fragment.values if self._stores else self.instruction.n)
-        image = np.zeros((len(spelled), lanes, _ROW_WORDS), np.uint32)
-        registers = np.zeros((len(spelled), lanes, fragment.registers), np.uint32)
+        tagged = tags.bit_planes(lanes, fragment.values if self._stores else self.instruction.n)
+        image = np.zeros((len(tagged), lanes, _ROW_WORDS), np.uint32)
+        registers = np.zeros((len(tagged), lanes, fragment.registers), np.uint32)
         if self._stores:
-            registers = pack(spelled, fragment.offsets, fragment.bits)
+            registers = pack(tagged, fragment.offsets, fragment.bits)
         else:
-            words = pack_densely(spelled, self._stored_bits)
+            words = pack_densely(tagged, self._stored_bits)
             image[..., : words.shape[2]] = words
-        shape, launches = (len(spelled), lanes * (_ROW_WORDS + fragment.registers)), []
+        shape, launches = (len(tagged), lanes * (_ROW_WORDS + fragment.registers)), []
         for rows in (np.arange(lanes), random.permutation(lanes)):
-            offsets = np.tile(rows.astype(np.uint32) * 4 * _ROW_WORDS, (len(spelled), 1))
+            offsets = np.tile(rows.astype(np.uint32) * 4 * _ROW_WORDS, (len(tagged), 1))
             sent, shared_bytes = joined(offsets, image, registers), image[0].nbytes + ALIGNMENT_BYTES
-            launches.append(Launch(self.kernels()[0], len(spelled), lanes, sent, shape, shared_bytes))
+            launches.append(Launch(self.kernels()[0], len(tagged), lanes, sent, shape, shared_bytes))
         return launches
 
     def maps(self) -> dict[str, Layout]:
         return {"D": self.instruction.layout("D")}
 
-    def _reading(self, dump: Dump) -> Table:
+    def _map_from(self, dump: Dump) -> Table:
         lanes, columns, fragment = self.instruction.lanes, self.instruction.n, self.instruction.fragment()
-        rows: Table = np.arange(lanes)  # Of the tile, for each lane that gives an address.
+        rows: Table = np.arange(lanes)  # The tile's row that each lane addresses.
         if "address" in self.instruction.operands:
             rows = self.instruction.layout("address").elements()[:, 0]
         in_memory = rows[np.argsort(dump.sent[0, :lanes])][:, None]
@@ -84,14 +76,14 @@ class CopyProbe(ReadingProbe):
         parts = np.split(dump.received, [lanes * _ROW_WORDS], axis=1)
         image, registers = (part.reshape(len(part), lanes, -1) for part in parts)
         if self._stores:
-            found = tags.gather(unpack_densely(image, self._stored_bits))
-            return tags.holders(found, elements, lanes * fragment.values).reshape(lanes, -1)
-        found = tags.gather(unpack(registers, fragment.offsets, fragment.bits))
+            found = tags.from_bit_planes(unpack_densely(image, self._stored_bits))
+            return tags.elements_by_slot(found, elements, lanes * fragment.values).reshape(lanes, -1)
+        found = tags.from_bit_planes(unpack(registers, fragment.offsets, fragment.bits))
         return np.where((found >= 0) & (found < elements.size), elements.take(found, mode="clip"), -1)
 
     def read(self, dumps: Sequence[Dump]) -> Tables:
-        return {"D": np.stack([self._reading(dump) for dump in dumps])}
+        return {"D": np.stack([self._map_from(dump) for dump in dumps])}
 
     def claims(self) -> list[Claim]:
         operands = self.instruction.operands
-        return [claim(self.name, role, self.instruction.layout(role), Level.MEASURED) for role in operands]
+        return [claim(self.name, role, self.instruction.layout(role).coords) for role in operands]

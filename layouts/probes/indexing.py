@@ -24,7 +24,7 @@ _MOST_OFFSETS = 4 * SLOTS
 
 
 def _rows(digits: Sequence[Digit]) -> Rows:
-    """The first digit stands in for an empty list, which C does not allow."""
+    """The digits as a C array. A digit of size 1 goes first, since C allows no empty array."""
     used = [digit for digit in digits if digit.size > 1]
     return Rows(
         ((1, -1, 0), *((d.size, -1, 0) if d.axis is None else (d.size, d.axis, d.step) for d in used))
@@ -32,7 +32,7 @@ def _rows(digits: Sequence[Digit]) -> Rows:
 
 
 def offsets_for(layout: Layout, memory: Memory | None) -> Longs:
-    """Where the layout's elements are staged. A larger memory lends its first tile."""
+    """Where the layout's elements are staged. Of a larger memory, the first tile is used."""
     if not layout.threads * layout.values * prod(layout.shape):
         raise LayoutError("this layout holds no element, so there is nothing to load")
     if memory is None:
@@ -69,15 +69,12 @@ class IndexingProbe(ReadingProbe):
         settings: dict[str, Setting] = {"THREADS": layout.threads, "VALUES": layout.values}
         settings |= {"ELEMENTS": len(self.offsets), "WINDOW": _WINDOW}
         if layout.has_digits:
-            settings |= {
-                "THREAD_DIGITS": _rows(layout.thread_digits),
-                "VALUE_DIGITS": _rows(layout.value_digits),
-            }
+            settings["THREAD_DIGITS"] = _rows(layout.thread_digits)
+            settings["VALUE_DIGITS"] = _rows(layout.value_digits)
             settings |= {"SHAPE": Rows((layout.shape or (1,),)), "RANK": len(layout.shape) or 1}
         lanes = self.arch.waves[0]
-        load = (
-            "ld.shared" if self.arch.vendor == "NVIDIA" else "ds_read_b32" if lanes == 64 else "ds_load_b32"
-        )
+        amd_load = "ds_read_b32" if lanes == 64 else "ds_load_b32"
+        load = "ld.shared" if self.arch.vendor == "NVIDIA" else amd_load
         return [Kernel.of("indexing.cu", load, lanes, **settings)]
 
     def launches(self, random: np.random.Generator) -> list[Launch]:
@@ -96,7 +93,7 @@ class IndexingProbe(ReadingProbe):
     def judge(self, dumps: Sequence[Dump]) -> Judge:
         compare = super().judge(dumps)
         lost = len(self.offsets) - count_distinct(self.offsets)
-        overlap = f" The memory overlaps: {lost:,} elements share an offset with another." * bool(lost)
+        overlap = f" The memory overlaps: {lost:,} elements share an offset with another." if lost else ""
 
         def judge(drawn: Tables) -> Finding:
             finding = compare(drawn)

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from abc import abstractmethod
 from collections.abc import Mapping, Sequence
-from typing import ClassVar
+from typing import Any, ClassVar
 
 import numpy as np
 
@@ -38,19 +38,19 @@ def conclude(probe: Probe, dumps: Sequence[Dump]) -> Result:
     return success._replace(maps=claims, wrong_maps_rejected=len(accepted), timings=finding.timings)
 
 
-def claim(subject: str, operand: str, layout: Layout, level: Level) -> Claim:
-    return Claim(subject, operand, digest(layout.coords), level)
+def claim(subject: str, operand: str, table: Any, level: Level = Level.MEASURED) -> Claim:
+    return Claim(subject, operand, digest(table), level)
 
 
 def mismatch(operand: str, like: Layout, drawn: Table, observed: Table, note: str = "") -> Mismatch | None:
-    """For the picture. `like` gives the tile's shape, its axes' names and the lanes to a warp."""
+    """Both maps, if they are small enough to draw. `like` gives the shape, the axes and the warp's size."""
     elements = int(np.prod(like.shape))
     if max(drawn.size, elements) > PICTURED_SLOTS:
         return None
     observed = np.where((observed >= 0) & (observed < elements), observed, -1)
-    tables = (tuple(map(tuple, table.tolist())) for table in (drawn, observed))
+    ours, theirs = (tuple(map(tuple, table.tolist())) for table in (drawn, observed))
     named = causes(drawn, observed, like.shape, like.dims)
-    return Mismatch(operand, like.shape, like.dims, like.lanes, next(tables), next(tables), named, note)
+    return Mismatch(operand, like.shape, like.dims, like.lanes, ours, theirs, named, note)
 
 
 def read_back(maps: dict[str, Layout], drawn: Tables, observed: Tables, note: str = "") -> Finding:
@@ -67,7 +67,7 @@ def read_back(maps: dict[str, Layout], drawn: Tables, observed: Tables, note: st
 
 
 class ReadingProbe(Probe):
-    """A probe that reads maps from the hardware, and needs no candidate to do so."""
+    """A probe that reads each map from the hardware, without using the map that tilescope draws."""
 
     note: ClassVar[str] = ""  # What a thread and a value stand for, where they are not registers.
 

@@ -84,9 +84,14 @@ class Kernel(NamedTuple):
         )
         return cls(file, instruction, macros, lanes)
 
+    @classmethod
+    def around(cls, file: str, instruction: str, lanes: int = 32, **settings: Setting) -> Kernel:
+        """A kernel whose inline assembly takes the instruction's name from the macro OPCODE."""
+        return cls.of(file, instruction, lanes, OPCODE=Opcode(instruction), **settings)
+
 
 def entry_name(position: int) -> str:
-    """Of the kernel at this position in a translation unit."""
+    """The name of the kernel at this position in a translation unit."""
     return f"probe_{position}"
 
 

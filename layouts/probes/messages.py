@@ -12,7 +12,7 @@ from .report import Card
 
 
 class Survey(NamedTuple):
-    """The answer to a request of None."""
+    """The cards of this machine. The child sends it when the request is None."""
 
     cards: tuple[Card, ...]
     missing: tuple[str, ...]  # For each vendor with no card, why.
@@ -31,7 +31,7 @@ class Survey(NamedTuple):
 
 
 class Job(NamedTuple):
-    """Its answers are Ready, then a Result for each probe, up to a Faulted; or else an Unavailable."""
+    """The child answers Unavailable, or else Ready and then a Result for each probe until one faults."""
 
     probes: tuple[Probe, ...]
     target: str  # As the compiler spells it.
@@ -44,6 +44,6 @@ class Ready(NamedTuple):
 
 
 class Faulted(NamedTuple):
-    """The child's last answer."""
+    """The child sends this and exits, since a fault may have left the runtime unusable."""
 
     why: str

@@ -30,14 +30,14 @@ def describe(variant: Variant) -> str:
     return " ".join(f"{name}={value}" for name, value in variant)
 
 
-def selections(instruction: Instruction) -> tuple[Variant, ...]:
-    """Between them, every value of each modifier that selects the lanes or bits that are read."""
+def selector_variants(instruction: Instruction) -> tuple[Variant, ...]:
+    """Enough variants to try every value of each modifier that selects which lanes or bits are read."""
     # SWMMAC's builtin has no argument for its OPSEL.
     names = {*_PTX_IMMEDIATES, "abid" if instruction.sparse else "opsel", *_SCALE_HALVES}
     legal = {name: values for name, values in instruction.modifiers.items() if name in names}
     return tuple(
-        tuple((name, values[turn % len(values)]) for name, values in legal.items())
-        for turn in range(max(map(len, legal.values()), default=1))
+        tuple((name, values[number % len(values)]) for name, values in legal.items())
+        for number in range(max(map(len, legal.values()), default=1))
     )
 
 
@@ -89,7 +89,7 @@ def _builtin_kernel(product: Product) -> Kernel:
 
 @dataclass(frozen=True)
 class InstructionProbe(Probe):
-    """Runs an instruction once for each of its selections. Their maps differ only in the index and scales."""
+    """Runs an instruction once for each selector variant. Only the index's and scales' maps differ."""
 
     instruction: Instruction
     variant: Variant = ()
@@ -101,22 +101,24 @@ class InstructionProbe(Probe):
 
     @cached_property
     def products(self) -> list[Product]:
-        return [Product(self.instruction, self.variant + chosen) for chosen in selections(self.instruction)]
+        return [
+            Product(self.instruction, self.variant + chosen) for chosen in selector_variants(self.instruction)
+        ]
 
     @staticmethod
-    def _key(role: str, turn: int) -> str:
-        return role if len(role) == 1 else f"{role} {turn}"
+    def _key(role: str, number: int) -> str:
+        return role if len(role) == 1 else f"{role} {number}"
 
     def drawn(self) -> Tables:
         return {
-            self._key(role, turn): product.operands[role].table
-            for turn, product in enumerate(self.products)
+            self._key(role, number): product.operands[role].table
+            for number, product in enumerate(self.products)
             for role in self.instruction.operands
         }
 
-    def tables(self, drawn: Tables, turn: int) -> Tables:
+    def tables(self, drawn: Tables, number: int) -> Tables:
         """The maps of one of its products."""
-        return {role: drawn[self._key(role, turn)] for role in self.instruction.operands}
+        return {role: drawn[self._key(role, number)] for role in self.instruction.operands}
 
     def pictures(self) -> dict[str, Layout]:
         roles = (role for role in self.instruction.operands if role in "ABD")
@@ -132,7 +134,9 @@ class InstructionProbe(Probe):
             unselected = self.instruction.layout(role, dict(self.variant))
             if np.array_equal(unselected.coords, np.max([layout.coords for layout in layouts], axis=0)):
                 layouts.insert(0, unselected)
-            found += [claim(self.instruction.name, role, layout, self.level(role)) for layout in layouts]
+            found += [
+                claim(self.instruction.name, role, layout.coords, self.level(role)) for layout in layouts
+            ]
         return found
 
 
@@ -161,8 +165,8 @@ class MmaProbe(InstructionProbe):
         decoded = [product.decode(*dump) for product, dump in zip(self.products, dumps, strict=True)]
 
         def judge(drawn: Tables) -> Finding:
-            for turn, (product, numbers) in enumerate(zip(self.products, decoded, strict=True)):
-                finding = product.judge(numbers, self.tables(drawn, turn))
+            for number, (product, numbers) in enumerate(zip(self.products, decoded, strict=True)):
+                finding = product.judge(numbers, self.tables(drawn, number))
                 if not finding.passed:
                     return finding
             operands = all_of(self.instruction.operands)

@@ -30,21 +30,19 @@ class Fragments(NamedTuple):
 
 
 def _cut(layout: Layout, like: Layout) -> Table:
-    """By warps and by consecutive values, as a kernel would feed it."""
+    """The layout's coordinates, cut by warps and by consecutive values as a kernel would feed them."""
     sizes = (like.threads, layout.values // like.values, like.values, len(like.shape))
     return layout.coords.reshape(-1, *sizes).swapaxes(1, 2).reshape(-1, *like.coords.shape)
 
 
 def _steps(like: Layout) -> Table:
-    """AMD's sparse A names every fourth k."""
+    """The distance between neighbouring coordinates on each axis: 4 along k in AMD's sparse A."""
     return np.asarray(np.maximum(np.gcd.reduce(np.maximum(like.coords, 0), axis=(0, 1)), 1))
 
 
 def _fragments(layout: Layout, like: Layout) -> list[Table]:
     """The coordinates that each different instruction gets, with its own rows and columns numbered from 0."""
-    if (layout.threads, layout.values) == (like.threads, like.values) and sorted(layout.shape) == sorted(
-        like.shape
-    ):
+    if layout.coords.shape == like.coords.shape and sorted(layout.shape) == sorted(like.shape):
         return [layout.coords]
     cut, steps = _cut(layout, like), _steps(like)
     if (cut < 0).any():
@@ -60,7 +58,7 @@ def _fragments(layout: Layout, like: Layout) -> list[Table]:
 
 
 def _axes_are_swapped(layout: Layout, like: Layout) -> bool:
-    """By their names. Where CK's encodings and CuTe's bare layouts name none, their B is (n, k)."""
+    """Judged by the axes' names. CK's encodings and CuTe's bare layouts have none, and their B is (n, k)."""
     bare = layout.dims == ("X0", "X1") or (
         layout.dims == ("m", "n") and layout.evidence == AS_CUTE and not layout.name
     )
@@ -128,9 +126,8 @@ class OperandProbe(Probe):
                 renumbered = " The numbering is not the manual's, but it is alike in each operand."
                 return Finding(True, finding.summary + (renumbered if differing else "") + self.remark)
             if not (reference := compare(ours)).passed:
-                return reference._replace(
-                    summary=f"tilescope's own maps fail on this card. {reference.summary}"
-                )
+                summary = f"tilescope's own maps fail on this card. {reference.summary}"
+                return reference._replace(summary=summary)
             role, slots = differing[0], ours[differing[0]].size
             summary = (
                 f"The product is wrong with this layout, and right with the instruction's own. In "
@@ -150,7 +147,7 @@ def _neighbours_along_k(a: Layout) -> int:
 
 
 def _refuse_reordered(layout: Layout, like: Layout, name: str) -> None:
-    """For an A of NVIDIA's. Feeding its values in their own order would fail a layout that is right."""
+    """Triton reorders NVIDIA's A if kWidth is large, so feeding it in order would fail a right layout."""
     if layout.evidence == AS_TRITON and layout.dims == like.dims:
         width, packed = _neighbours_along_k(layout), _neighbours_along_k(like)
         if width > packed:
@@ -189,7 +186,7 @@ def _k_fault(a: Fragments, b: Fragments, like_a: Layout, k: int) -> str:
 
 
 def operand_probes(base: InstructionProbe, layouts: Mapping[str, Layout], label: str) -> list[OperandProbe]:
-    """One for each different fragment. `layouts` is by operand, under any of its usual names."""
+    """A probe for each different fragment. The keys of `layouts` are operands' names, in any spelling."""
     instruction, remark, faults = base.instruction, "", []
     fed: dict[str, Fragments] = {}
     for name, layout in layouts.items():
@@ -213,10 +210,10 @@ def operand_probes(base: InstructionProbe, layouts: Mapping[str, Layout], label:
     return [
         OperandProbe(
             base,
-            {role: found.tables[turn % len(found.tables)] for role, found in fed.items()},
-            f"{label}, fragment {turn + 1}" if count > 1 else label,
+            {role: found.tables[number % len(found.tables)] for role, found in fed.items()},
+            f"{label}, fragment {number + 1}" if count > 1 else label,
             remark,
             "; ".join(filter(None, faults)),
         )
-        for turn in range(count)
+        for number in range(count)
     ]

@@ -84,7 +84,7 @@ class Probe(ABC):
 
     @property
     def oldest_compiler(self) -> tuple[int, ...]:
-        """The release that it needs. With an older one it is skipped."""
+        """The compiler release that the probe needs. With an older one it is skipped."""
         return ()
 
     @abstractmethod
@@ -116,7 +116,7 @@ class Probe(ABC):
 
 
 def with_two_swapped(table: Table) -> Table:
-    """The smallest lie that still covers the tile: two slots trade their elements."""
+    """The least wrong map that still covers the tile: two slots trade their elements."""
     flat = table.flatten()
     held = np.flatnonzero(flat >= 0)
     first = held[len(held) // 3]

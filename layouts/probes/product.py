@@ -12,8 +12,8 @@ from ..core.layout import Layout
 from ..core.wording import plural
 from ..hardware.instructions.fragment import NO_MOVE, Fragment
 from ..hardware.instructions.instruction import Instruction
-from .codings import Coding, Numbers, coding_of, pack, unpack
 from .judging import mismatch
+from .number_formats import NumberFormat, Numbers, number_format, pack, unpack
 from .probe import Finding, Table, Tables, Words
 
 Variant = tuple[tuple[str, int], ...]  # Modifiers.
@@ -31,7 +31,7 @@ class Operand:
         self.bits = fragment.bits // self.parts
         slots = fragment.offsets[:: fragment.sharing]
         self.offsets = [offset + part * self.bits for offset in slots for part in range(self.parts)]
-        self.coding: Coding = coding_of(fragment.dtype, self.bits, instruction.generation)
+        self.coding: NumberFormat = number_format(fragment.dtype, self.bits, instruction.generation)
 
     @cached_property
     def layout(self) -> Layout:
@@ -83,7 +83,7 @@ class Operand:
         return grouped.reshape(*grouped.shape[:3], -1)
 
 
-def small_numbers(coding: Coding, result: str) -> tuple[int, ...]:
+def small_numbers(coding: NumberFormat, result: str) -> tuple[int, ...]:
     if not coding.signed:
         return tuple(range(min(4, 1 << coding.bits)))
     most = 2 if result == "bf16" else 3

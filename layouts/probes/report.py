@@ -1,12 +1,17 @@
-"""What a run found, and its JSON form, which opens on a machine with no GPU."""
+"""What a run found, and its JSON form, which opens on a machine with no GPU.
+
+The records' fields are the stored format: a change to one needs a new VERSION.
+"""
 
 from __future__ import annotations
 
 import json
 import math
 from collections import Counter
-from collections.abc import Callable, Mapping, Sequence
-from typing import Any, NamedTuple, TypeVar
+from collections.abc import Mapping, Sequence
+from functools import cache, partial
+from types import UnionType
+from typing import Any, NamedTuple, get_args, get_origin, get_type_hints
 
 import numpy as np
 
@@ -21,13 +26,13 @@ VERSION = 1
 KIND = "confirm"
 STATUSES = ("passed", "failed", "error", "compiled", "skipped")
 PASSED, FAILED, ERROR, COMPILED, SKIPPED = STATUSES
-PICTURED_SLOTS = 2**16  # A larger mismatch is told in words alone.
+PICTURED_SLOTS = 2**16  # A larger mismatch is described, but not drawn.
 TOLERANCE_CYCLES = 0.4  # Between a measured time and its prediction.
 REPORT_BYTES = 8 * TEXT_BYTES
 
-_TRIED_TARGETS = ("sm_90a",)
+_TARGETS_RUN_ON_A_CARD = ("sm_90a",)
 
-T = TypeVar("T")
+ElementTable = tuple[tuple[int, ...], ...]  # [thread][value] -> row-major element, with -1 for none.
 
 
 class Card(NamedTuple):
@@ -41,14 +46,14 @@ class Card(NamedTuple):
 
 
 class Mismatch(NamedTuple):
-    """Two maps of one tile, as [thread][value] -> row-major element, with -1 for none."""
+    """The map that tilescope draws, and the one that the card showed."""
 
     operand: str
     shape: tuple[int, ...]
     dims: tuple[str, ...]
     lanes: int
-    drawn: tuple[tuple[int, ...], ...]
-    observed: tuple[tuple[int, ...], ...]
+    drawn: ElementTable
+    observed: ElementTable
     causes: tuple[str, ...] = ()
     note: str = ""  # What a thread and a value stand for, where they are not registers.
 
@@ -91,7 +96,7 @@ class Result(NamedTuple):
 
     @property
     def marks_wrong_products(self) -> bool:
-        """Whether the mismatch's -1s mark wrong sums. A product that fails shows no map of the card's."""
+        """Whether -1 in the mismatch marks a wrong sum. A failed product does not reveal the card's map."""
         multiplies = self.kind in ("product", "warpgroup", "operand")
         return multiplies and self.mismatch is not None and bool(self.mismatch.note)
 
@@ -131,7 +136,7 @@ class Report(NamedTuple):
 
     @property
     def caveat(self) -> str:
-        if self.target in _TRIED_TARGETS:
+        if self.target in _TARGETS_RUN_ON_A_CARD:
             return ""
         return (
             f"The probes for {self.target} had not yet run on a card when this tilescope was released, "
@@ -171,86 +176,49 @@ def _plain(value: Any) -> Any:
     return [_plain(item) for item in value] if isinstance(value, tuple) else value
 
 
-def _amount(value: Any) -> float:
-    if type(value) not in (int, float) or not 0 <= value < 2**53:
-        raise TypeError
-    return float(value)
+_field_types = cache(get_type_hints)
 
 
-def _count(value: Any) -> int:
-    _amount(value)
-    return stored.integer(value)
-
-
-def _text(value: Any) -> str:
-    return stored.text(value).encode(errors="replace").decode()  # JSON can spell half a surrogate pair.
-
-
-def _many(read: Callable[[Any], T]) -> Callable[[Any], tuple[T, ...]]:
-    return stored.many(read, most=REPORT_BYTES)  # The size of the file is the only limit.
-
-
-def _record(build: Callable[..., T], **readers: Callable[[Any], Any]) -> Callable[[Any], T]:
-    return lambda given: build(**{name: read(given[name]) for name, read in readers.items()})
-
-
-def _checked_mismatch(**fields: Any) -> Mismatch:
-    mismatch = Mismatch(**fields)
-    tables = np.array([mismatch.drawn, mismatch.observed], np.int64)
-    elements = math.prod(mismatch.shape)
-    if tables.ndim != 3 or not 0 < tables[0].size <= PICTURED_SLOTS or not 0 < elements <= PICTURED_SLOTS:
+def _read(kind: Any, value: Any) -> Any:
+    """A value from JSON, checked against the annotation that the records above give it."""
+    origin, arguments = get_origin(kind), get_args(kind)
+    if kind == ElementTable:
+        return stored.many(stored.many(stored.integer, REPORT_BYTES), REPORT_BYTES)(value)
+    if origin is tuple:
+        return stored.many(partial(_read, arguments[0]), REPORT_BYTES)(value)
+    if origin is UnionType:
+        return None if value is None else _read(arguments[0], value)
+    if origin is Mapping:
+        return {_read(str, key): _read(str, text) for key, text in value.items()}
+    if kind is str:
+        return stored.text(value).encode(errors="replace").decode()  # JSON can spell half a surrogate pair.
+    if kind in (int, float):
+        if type(value) not in (int, kind) or not 0 <= value < 2**53:
+            raise TypeError
+        return kind(value)
+    if kind is Level:
+        return Level(value)
+    record = kind(**{name: _read(field, value[name]) for name, field in _field_types(kind).items()})
+    if not _is_consistent(record):
         raise ValueError
-    if not 0 < len(mismatch.dims) == len(mismatch.shape) <= 16 or not 0 < mismatch.lanes <= PICTURED_SLOTS:
-        raise ValueError
-    if tables.min() < -1 or tables.max() >= elements:
-        raise ValueError
-    return mismatch
+    return record
 
 
-def _checked_timings(**fields: Any) -> Timings:
-    timings = Timings(**fields)
-    if not 0 < len(timings.predicted) == len(timings.measured) == len(timings.counts):
-        raise ValueError
-    return timings
-
-
-_TEXTS, _AMOUNTS, _TABLE = _many(_text), _many(_amount), _many(_many(stored.integer))
-_MISMATCH = _record(
-    _checked_mismatch,
-    operand=_text,
-    shape=_many(_count),
-    dims=_TEXTS,
-    lanes=_count,
-    drawn=_TABLE,
-    observed=_TABLE,
-    causes=_TEXTS,
-    note=_text,
-)
-_TIMINGS = _record(_checked_timings, predicted=_AMOUNTS, measured=_AMOUNTS, counts=_many(_count))
-_RESULT = _record(
-    Result,
-    name=_text,
-    kind=_text,
-    instruction=_text,
-    status=stored.among(STATUSES),
-    summary=_text,
-    maps=_many(_record(Claim, subject=_text, operand=_text, digest=_text, level=Level)),
-    wrong_maps_rejected=_count,
-    mismatch=stored.optional(_MISMATCH),
-    timings=stored.optional(_TIMINGS),
-)
-_FIELDS: dict[str, Callable[[Any], Any]] = {
-    "tilescope": _text,
-    "date": _text,
-    "target": _text,
-    "card": stored.optional(_record(Card, name=_text, arch=_text, driver=_text, ordinal=_count)),
-    "compiler": _text,
-    "seed": _count,
-    "seconds": _amount,
-    "planned": _count,
-    "methods": lambda given: {_text(kind): _text(method) for kind, method in given.items()},
-    "results": _many(_RESULT),
-}
+def _is_consistent(record: object) -> bool:
+    match record:
+        case Result(status=status):
+            return status in STATUSES
+        case Timings(predicted, measured, counts):
+            return 0 < len(predicted) == len(measured) == len(counts)
+        case Mismatch(shape=shape, dims=dims, lanes=lanes, drawn=drawn, observed=observed):
+            tables, elements = np.array([drawn, observed], np.int64), math.prod(shape)
+            return (
+                tables.ndim == 3
+                and all(0 < size <= PICTURED_SLOTS for size in (tables[0].size, elements, lanes))
+                and 0 < len(dims) == len(shape) <= 16
+                and bool(-1 <= tables.min() <= tables.max() < elements)
+            )
+    return True
 
 
 def read_report(data: str | bytes) -> Report:
@@ -267,9 +235,9 @@ def read_report(data: str | bytes) -> Report:
     if given.get("version") != VERSION:
         raise LayoutError(f"this tilescope reads reports of version {VERSION}; upgrade it to open this one")
     fields = {}
-    for name, read in _FIELDS.items():
+    for name, kind in _field_types(Report).items():
         try:
-            fields[name] = read(given[name])
+            fields[name] = _read(kind, given[name])
         except (TypeError, ValueError, KeyError, AttributeError, OverflowError):
             raise LayoutError(f"this report is damaged: '{name}' is missing or not valid") from None
     report = Report(**fields)

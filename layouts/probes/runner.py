@@ -115,7 +115,7 @@ class Runner:
         self._child.send(request)
 
     def _answer(self, cancel: threading.Event, timeout: float) -> object:
-        """The next one. After anything but an answer, the child is gone."""
+        """The child's next answer. After a fault, a time-out or a cancel, the child is stopped."""
         assert self._child
         deadline = time.monotonic() + timeout
         answer: object = None

@@ -25,8 +25,8 @@ from .tensor_memory import PlacementProbe, TransferProbe, usual_placements
 from .tma import TmaProbe
 from .wgmma import DescriptorProbe, WarpgroupProbe
 
-_SPREAD_OF_N = (8, 16, 24, 32, 64, 96, 128, 192, 256)
-_SPREAD_FOR_MIXED_TYPES = (8, 128)
+_USUAL_N = (8, 16, 24, 32, 64, 96, 128, 192, 256)
+_USUAL_N_FOR_MIXED_TYPES = (8, 128)
 
 
 def new_seed() -> int:
@@ -34,8 +34,8 @@ def new_seed() -> int:
 
 
 def compiler_target(arch: Arch) -> str:
-    """As its compiler spells it. From sm_90 on, some instructions need the architecture-specific target."""
-    return arch.name + "a" * (arch.sm >= 90)
+    """The name that the compiler takes. From sm_90 on, some instructions need the suffix `a`."""
+    return f"{arch.name}a" if arch.sm >= 90 else arch.name
 
 
 def product_probe(instruction: Instruction) -> InstructionProbe:
@@ -52,13 +52,13 @@ def _fragment_probes(instruction: Instruction) -> Iterator[Probe]:
         yield from (MmaProbe(instruction, variant) for variant in rearrangements(instruction))
 
 
-def _in_spread(instruction: Instruction) -> bool:
-    spread = _SPREAD_OF_N if instruction.a == instruction.b else _SPREAD_FOR_MIXED_TYPES
+def _has_usual_n(instruction: Instruction) -> bool:
+    spread = _USUAL_N if instruction.a == instruction.b else _USUAL_N_FOR_MIXED_TYPES
     return instruction.warps == 1 or instruction.n in spread
 
 
 def _sample_layouts(arch: Arch) -> Iterator[Probe]:
-    """The machinery for users' layouts, on one with digits and one without."""
+    """Tests the kernel that checks users' layouts, on one layout with digits and one with only a table."""
     lanes = [(1 << bit, 0) for bit in range(6)]
     for label, twist in (("a sample with digits", 0), ("a sample with a table", 1)):
         layout = Layout.from_bases(
@@ -98,7 +98,7 @@ def every_probe(arch: Arch, seed: int) -> list[Probe]:
 
 
 def suite(arch: Arch, seed: int, words: str = "") -> tuple[Probe, ...]:
-    """The probes that fit every word. wgmma gets a spread of N, unless the words ask for another."""
+    """The probes that fit every word. wgmma gets the usual N, unless the words ask for another."""
     if len(words) > LONGEST_SEARCH:
         raise LimitError(f"these words are longer than the limit of {LONGEST_SEARCH} characters")
     probes = every_probe(arch, seed)
@@ -111,6 +111,6 @@ def suite(arch: Arch, seed: int, words: str = "") -> tuple[Probe, ...]:
             f"use part of an instruction's name, or one of {groups}"
         )
     usual = [
-        probe for probe in probes if not isinstance(probe, WarpgroupProbe) or _in_spread(probe.instruction)
+        probe for probe in probes if not isinstance(probe, WarpgroupProbe) or _has_usual_n(probe.instruction)
     ]
     return tuple(usual or probes)

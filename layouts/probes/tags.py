@@ -1,6 +1,7 @@
-"""Numbers spelled one bit to a block, so that any element type and any product can carry them.
+"""Tags: each element's own number, sent through an instruction to see where it arrives.
 
-A tag is spelled as its value plus one: what no instruction wrote stays zero, and reads as -1.
+A tag is split into bit planes, one for each block, so that any element type and any product can carry it.
+The planes hold the tag plus one: what no instruction wrote stays zero, and reads as -1.
 """
 
 from __future__ import annotations
@@ -13,26 +14,28 @@ from numpy.typing import NDArray
 from .probe import Table
 
 
-def planes(count: int) -> int:
+def plane_count(count: int) -> int:
     """The bits that `count` tags need."""
     return count.bit_length()
 
 
-def spell(*shape: int) -> Table:
+def bit_planes(*shape: int) -> Table:
     """[plane, *shape]: each position's own row-major number."""
     count = prod(shape)
-    bits = np.arange(1, count + 1, dtype=np.int32) >> np.arange(planes(count), dtype=np.int32)[:, None] & 1
+    bits = (
+        np.arange(1, count + 1, dtype=np.int32) >> np.arange(plane_count(count), dtype=np.int32)[:, None] & 1
+    )
     return bits.reshape(-1, *shape)
 
 
-def gather(bits: NDArray[np.number]) -> Table:
-    """The tags that [plane, ...] spells; -1 where a plane holds anything but 0 or 1."""
+def from_bit_planes(bits: NDArray[np.number]) -> Table:
+    """The tags in bits of shape [plane, ...]; -1 where a plane holds anything but 0 or 1."""
     ones = bits == 1
     tags = sum((plane.astype(np.int32) << place for place, plane in enumerate(ones)), np.int32(-1))
     return np.where((ones | (bits == 0)).all(axis=0), tags, -1)
 
 
-def holders(tags: Table, elements: Table, slots: int) -> Table:
+def elements_by_slot(tags: Table, elements: Table, slots: int) -> Table:
     """Slot -> element, given the tag of the slot in which each of `elements` was found."""
     tags, elements = np.broadcast_arrays(tags, elements)
     table, valid = np.full(slots, -1, np.int32), (tags >= 0) & (tags < slots)
@@ -41,18 +44,18 @@ def holders(tags: Table, elements: Table, slots: int) -> Table:
     return table
 
 
-def naming_factors(m: int, n: int, a_columns: int, b_rows: int) -> tuple[Table, Table]:
-    """A and B, plane by plane, whose products spell each element's row and then its column."""
-    a = np.zeros((planes(m) + planes(n), m, a_columns), np.int32)
+def coordinate_factors(m: int, n: int, a_columns: int, b_rows: int) -> tuple[Table, Table]:
+    """A and B, plane by plane, whose products are the bits of each element's row and then its column."""
+    a = np.zeros((plane_count(m) + plane_count(n), m, a_columns), np.int32)
     b = np.zeros((len(a), b_rows, n), np.int32)
     a[:, :, 0] = b[:, 0] = 1
-    a[: planes(m), :, 0], b[planes(m) :, 0] = spell(m), spell(n)
+    a[: plane_count(m), :, 0], b[plane_count(m) :, 0] = bit_planes(m), bit_planes(n)
     return a, b
 
 
-def named_elements(products: NDArray[np.number], m: int, n: int) -> Table:
-    """The row-major elements that the products of `naming_factors` spell."""
-    row, column = gather(products[: planes(m)]), gather(products[planes(m) :])
+def elements_from_coordinates(products: NDArray[np.number], m: int, n: int) -> Table:
+    """The row-major elements that the products of `coordinate_factors` give."""
+    row, column = from_bit_planes(products[: plane_count(m)]), from_bit_planes(products[plane_count(m) :])
     return np.where((row >= 0) & (row < m) & (column >= 0) & (column < n), row * n + column, -1)
 
 

@@ -11,7 +11,7 @@ from functools import cached_property
 
 import numpy as np
 
-from ..core.evidence import Claim, Level
+from ..core.evidence import Claim
 from ..core.layout import Layout
 from ..hardware.tmem.geometry import LANES, QUARTER
 from ..hardware.tmem.instruction_descriptor import InstructionDescriptor
@@ -20,21 +20,21 @@ from ..hardware.tmem.placing import place
 from ..hardware.tmem.shapes import Mma
 from ..hardware.tmem.transfer import SPLIT, Transfer
 from . import tags
-from .codings import Numbers, coding_of, pack_densely, unpack, unpack_densely
-from .images import PlainTile, halves
 from .judging import ReadingProbe, claim
-from .kernel import Kernel, Opcode, Registers
+from .kernel import Kernel, Registers
+from .number_formats import Numbers, number_format, pack_densely, unpack, unpack_densely
 from .probe import ALIGNMENT_BYTES, Dump, Launch, Table, Tables, Words, joined
+from .shared_operands import PlainTile, descriptor_words
 
 _WARPS = LANES // QUARTER
 _KINDS = {"f16": "f16", "tf32": "tf32", "e4m3": "f8f6f4"}
-_INPUT_COLUMNS = {"a": 0, "sfa": 0, "sfb": 16}  # After D.
+_INPUT_COLUMNS = {"a": 0, "sfa": 0, "sfb": 16}  # Counted from the end of D.
 _SPARE_COLUMNS = 32
 
 
 @dataclass(frozen=True)
 class TransferProbe(ReadingProbe):
-    """A tag fits half a register, so it needs no spelling. Zero is no tag."""
+    """A whole tag fits in half a register, so no bit planes are needed. Zero means no tag."""
 
     kind = "transfer"
 
@@ -50,10 +50,9 @@ class TransferProbe(ReadingProbe):
 
     def kernels(self) -> list[Kernel]:
         transfer = self.transfer
-        kernel = Kernel.of(
+        kernel = Kernel.around(
             "tmem_transfer.cu",
             self.name,
-            OPCODE=Opcode(self.name),
             LIST=Registers(0, transfer.registers),
             REGISTERS=transfer.registers,
             COLUMNS=transfer.columns,
@@ -81,11 +80,13 @@ class TransferProbe(ReadingProbe):
         values = unpack_densely(registers.reshape(_WARPS, QUARTER, -1), self._bits).astype(np.int64) - 1
         if self.transfer.op == "st":
             found = (cells.reshape(_WARPS, -1) & 0xFFFF).astype(np.int64) - 1
-            values = np.stack([tags.holders(warp, np.arange(len(warp)), values[0].size) for warp in found])
+            values = np.stack(
+                [tags.elements_by_slot(warp, np.arange(len(warp)), values[0].size) for warp in found]
+            )
         return {"the registers": values}
 
     def claims(self) -> list[Claim]:
-        return [claim(self.name, "", self.transfer.layout(), Level.MEASURED)]
+        return [claim(self.name, "", self.transfer.layout().coords)]
 
 
 def usual_placements() -> Iterator[Placement]:
@@ -94,7 +95,7 @@ def usual_placements() -> Iterator[Placement]:
         for n, dtype in ((64, "f32"), (256, "f32"), (64, "f16")):
             yield place("accumulator", (m, n), dtype, cta_group, ws)
         for dtype in () if ws else _KINDS:
-            yield place("a", (m, 256 // coding_of(dtype).bits), dtype, cta_group)
+            yield place("a", (m, 256 // number_format(dtype).bits), dtype, cta_group)
     for role, rows in (("sfa", 128), ("sfb", 128), ("sfb", 256)):
         yield place(role, (rows, 4), "ue8m0")
 
@@ -134,7 +135,7 @@ class PlacementProbe(ReadingProbe):
     @cached_property
     def _tiles(self) -> tuple[PlainTile, PlainTile]:
         """Each CTA of a pair holds half of A's rows and half of B's columns."""
-        mma, coding = self._mma, coding_of(self._input_type)
+        mma, coding = self._mma, number_format(self._input_type)
         a = PlainTile(mma.m // mma.cta_group, mma.k, coding)
         return a, PlainTile(mma.n // mma.cta_group, mma.k, coding, a.end_bytes)
 
@@ -143,10 +144,9 @@ class PlacementProbe(ReadingProbe):
         return self._d.columns + _SPARE_COLUMNS
 
     def kernels(self) -> list[Kernel]:
-        kernel = Kernel.of(
+        kernel = Kernel.around(
             "tmem_mma.cu",
             self._mma.opcode,
-            OPCODE=Opcode(self._mma.opcode),
             CTA_GROUP=self._mma.cta_group,
             IMAGE=self._tiles[1].end_bytes // 4,
             COLUMNS=self._columns,
@@ -156,49 +156,42 @@ class PlacementProbe(ReadingProbe):
         return [kernel]
 
     def _launch(self, a: Table, b: Table, inputs: Words | None = None, scale_id: int = 0) -> Launch:
-        """An MMA for each plane of `a` and `b`. `inputs` is the tested operand's cells, likewise."""
+        """One MMA for each bit plane of `a`, `b` and `inputs`, which holds the tested operand's cells."""
         mma, (a_tile, b_tile), dtype = self._mma, self._tiles, self._input_type
         blocks = len(a) * mma.cta_group
         idesc = InstructionDescriptor(
             mma.kind, mma.m, mma.n, dtype, dtype, self._d.dtype, sfa_id=scale_id, sfb_id=scale_id
         )
-        descriptors = (
-            *halves(a_tile.descriptor("sm_100")),
-            *halves(b_tile.descriptor("sm_100")),
-            idesc.value,
-        )
-        header = np.array(
-            [*descriptors, *(self._d.columns + at for at in _INPUT_COLUMNS.values())], np.uint32
-        )
+        descriptors = [word for tile in self._tiles for word in descriptor_words(tile.descriptor("sm_100"))]
+        input_columns = [self._d.columns + at for at in _INPUT_COLUMNS.values()]
+        header = np.array([*descriptors, idesc.value, *input_columns], np.uint32)
         cells = np.zeros((blocks, LANES, self._columns), np.uint32)
         if self._scaled:
-            cells[..., self._d.columns :] = int(coding_of("ue8m0").encode(1)) * 0x01010101
+            cells[..., self._d.columns :] = int(number_format("ue8m0").encode(1)) * 0x01010101
         if inputs is not None:
             first = self._d.columns + _INPUT_COLUMNS[self.placement.role]
             cells[..., first : first + inputs.shape[-1]] = inputs.reshape(blocks, LANES, -1)
-        images = (
-            a_tile.image(a.reshape(blocks, -1, mma.k)),
-            b_tile.image(b.swapaxes(1, 2).reshape(blocks, -1, mma.k)),
-        )
-        sent = joined(np.tile(header, (blocks, 1)), *images, cells)
+        a_image = a_tile.image(a.reshape(blocks, -1, mma.k))
+        b_image = b_tile.image(b.swapaxes(1, 2).reshape(blocks, -1, mma.k))
+        sent = joined(np.tile(header, (blocks, 1)), a_image, b_image, cells)
         shape = (len(a), mma.cta_group, LANES, self._columns)
         return Launch(self.kernels()[0], blocks, LANES, sent, shape, b_tile.end_bytes + 16 + ALIGNMENT_BYTES)
 
-    def _spelled_input(self) -> Words:
-        """Each slot's own tag. The scales' four copies are alike, and spell bits as scales of 1 or 2."""
-        coding = coding_of(self.placement.dtype)
+    def _tagged_input(self) -> Words:
+        """Each slot's own tag. The scales' four copies are alike, and a bit is a scale of 1 or 2."""
+        coding = number_format(self.placement.dtype)
         ctas, lanes, columns, per_cell = self.placement.contents.shape
         if self._scaled:
-            numbers = np.tile(tags.spell(ctas, QUARTER, columns * per_cell) + 1, (_WARPS, 1))
+            numbers = np.tile(tags.bit_planes(ctas, QUARTER, columns * per_cell) + 1, (_WARPS, 1))
         else:
-            numbers = tags.spell(ctas, lanes, columns * per_cell)
+            numbers = tags.bit_planes(ctas, lanes, columns * per_cell)
         return pack_densely(coding.encode(numbers), coding.bits)
 
     def launches(self, random: np.random.Generator) -> list[Launch]:
         m, n, k = self._mma.m, self._mma.n, self._mma.k
         if self.placement.role == "accumulator":
-            return [self._launch(*tags.naming_factors(m, n, k, k))]
-        inputs = self._spelled_input()
+            return [self._launch(*tags.coordinate_factors(m, n, k, k))]
+        inputs = self._tagged_input()
         a, b = np.zeros((len(inputs), m, k), np.int32), np.zeros((len(inputs), k, n), np.int32)
         if not self._scaled:
             return [self._launch(a, b + tags.selecting(np.arange(n) % k, k), inputs)]
@@ -210,20 +203,26 @@ class PlacementProbe(ReadingProbe):
 
     def _cells(self, dump: Dump) -> Numbers:
         """[plane, CTA, lane, column] of D."""
-        coding = coding_of(self._d.dtype)
+        coding = number_format(self._d.dtype)
         return coding.decode(unpack(dump.received[..., : self._d.columns, None], [0], coding.bits)[..., 0])
 
     def read(self, dumps: Sequence[Dump]) -> Tables:
         role, (m, n) = self.placement.role, self._d.shape
         if role == "accumulator":
-            return {role: tags.named_elements(self._cells(dumps[0]), m, n)}
+            return {role: tags.elements_from_coordinates(self._cells(dumps[0]), m, n)}
         cta, lane, column, _ = np.moveaxis(self._d.cells, -1, 0)
         results = np.stack([self._cells(dump)[:, cta, lane, column] for dump in dumps], axis=1)
         (row, col), width, slots = np.ogrid[:m, :n], self.placement.shape[1], self.placement.contents.size
         if role == "a":
-            return {role: tags.holders(tags.gather(results), row * width + col % width, slots)}
+            return {
+                role: tags.elements_by_slot(tags.from_bit_planes(results), row * width + col % width, slots)
+            }
         elements = (row if role == "sfa" else col) * width + np.arange(width)[:, None, None]
-        return {role: np.tile(tags.holders(tags.gather(results - 1), elements, slots // _WARPS), _WARPS)}
+        return {
+            role: np.tile(
+                tags.elements_by_slot(tags.from_bit_planes(results - 1), elements, slots // _WARPS), _WARPS
+            )
+        }
 
     def claims(self) -> list[Claim]:
-        return [claim(self.name, "", self.placement.layout(), Level.MEASURED)]
+        return [claim(self.name, "", self.placement.layout().coords)]

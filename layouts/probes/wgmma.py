@@ -8,20 +8,19 @@ from functools import cached_property
 
 import numpy as np
 
-from ..core.evidence import Claim, Level, digest
+from ..core.evidence import Claim, Level
 from ..core.layout import Layout
 from ..core.memory import Memory
-from ..hardware.instructions.instruction import Instruction
 from ..hardware.instructions.lookup import find
 from ..hardware.tmem.shared_descriptor import SharedDescriptor, SharedTile
 from . import tags
-from .codings import Numbers, coding_of, pack_densely
-from .images import LINE_BYTES, LINES, PlainTile, by_lines, halves
-from .judging import ReadingProbe, read_back
-from .kernel import Kernel, Opcode, Registers
+from .judging import ReadingProbe, claim, read_back
+from .kernel import Kernel, Registers
 from .mma import InstructionProbe
+from .number_formats import Numbers, number_format, pack_densely
 from .probe import ALIGNMENT_BYTES, Dump, Finding, Judge, Launch, Table, Tables, Words, joined
 from .product import Product, kept_positions, small_numbers
+from .shared_operands import LINE_BYTES, LINES, PlainTile, by_lines, descriptor_words
 
 _TRIALS = 32
 _THREADS = 128
@@ -32,10 +31,9 @@ _FIRST_TWO = 0b0100  # A sparse index that keeps the first half of its group.
 
 def _kernel(product: Product, image_bytes: int, n_major: bool = False) -> Kernel:
     instruction, received = product.instruction, product.operands["D"].fragment.registers
-    return Kernel.of(
+    return Kernel.around(
         "wgmma.cu",
         instruction.name,
-        OPCODE=Opcode(instruction.name),
         D_LIST=Registers(_REGISTERS, received),
         RECEIVED=received,
         IMAGE=image_bytes // 4,
@@ -56,8 +54,10 @@ def _launch(
     kernel: Kernel, product: Product, b: Sequence[SharedDescriptor], image: Words, given: Words | None = None
 ) -> Launch:
     """One block for each image. Without `given` registers, A is read from the start of the image."""
-    blocks, a = len(image), halves(_a_tile(product).descriptor("sm_90"))
-    headers = np.array([(*a, *halves(descriptor), given is not None) for descriptor in b], np.uint32)
+    blocks, a = len(image), descriptor_words(_a_tile(product).descriptor("sm_90"))
+    headers = np.array(
+        [(*a, *descriptor_words(descriptor), given is not None) for descriptor in b], np.uint32
+    )
     registers = np.full((blocks, _THREADS, _REGISTERS), _FIRST_TWO * 0x11111111, np.uint32)
     if given is not None:
         registers[..., : given.shape[2]] = given
@@ -67,7 +67,7 @@ def _launch(
 
 
 def _results(product: Product, dump: Dump) -> Numbers:
-    """[block, thread, value]."""
+    """D's numbers, as [block, thread, value]."""
     return product.operands["D"].numbers(dump.received)[..., 0]
 
 
@@ -77,11 +77,10 @@ class WarpgroupProbe(InstructionProbe):
 
     @cached_property
     def _b_tile(self) -> PlainTile:
-        return PlainTile(self.instruction.n, self.instruction.k, coding_of(self.instruction.b), _A_BYTES)
+        return PlainTile(self.instruction.n, self.instruction.k, number_format(self.instruction.b), _A_BYTES)
 
     @property
-    def _stored(self) -> int:
-        """A's columns."""
+    def _a_columns(self) -> int:
         return self.products[0].operands["A"].fragment.shape[1]
 
     def level(self, role: str) -> Level:
@@ -90,40 +89,39 @@ class WarpgroupProbe(InstructionProbe):
     def kernels(self) -> list[Kernel]:
         return [_kernel(product, self._b_tile.end_bytes) for product in self.products]
 
-    def _multiply(self, turn: int, b: Table, a: Table | None = None, given: Words | None = None) -> Launch:
-        product = self.products[turn]
+    def _multiply(self, number: int, b: Table, a: Table | None = None, given: Words | None = None) -> Launch:
+        product = self.products[number]
         first = np.zeros((len(b), _A_BYTES // 4), np.uint32) if a is None else _a_tile(product).image(a)
         image = joined(first, self._b_tile.image(b.swapaxes(1, 2)))
-        return _launch(self.kernels()[turn], product, [self._b_tile.descriptor("sm_90")], image, given)
+        return _launch(self.kernels()[number], product, [self._b_tile.descriptor("sm_90")], image, given)
 
     def _reading_a(self) -> Launch:
-        """Blocks are [plane, round]."""
+        """Tags in A's registers, copied to D by B. The blocks are [bit plane, round]."""
         operand, k = self.products[0].operands["A"], self.instruction.k
         positions: Table = np.arange(k)
         if self.instruction.sparse:
             groups = k // self.products[0].operands["index"].fragment.group
             positions = kept_positions(np.full(groups, _FIRST_TWO), k)
-        b = tags.selecting(positions[tags.selected_columns(self._stored, self.instruction.n)], k)
-        spelled = operand.pack(tags.spell(*operand.table.shape))
-        return self._multiply(0, np.tile(b, (len(spelled), 1, 1)), given=spelled.repeat(len(b), axis=0))
+        b = tags.selecting(positions[tags.selected_columns(self._a_columns, self.instruction.n)], k)
+        tagged = operand.pack(tags.bit_planes(*operand.table.shape))
+        return self._multiply(0, np.tile(b, (len(tagged), 1, 1)), given=tagged.repeat(len(b), axis=0))
 
     def launches(self, random: np.random.Generator) -> list[Launch]:
         n, k = self.instruction.n, self.instruction.k
-        a, b = tags.naming_factors(64, n, self._stored, k)
+        a, b = tags.coordinate_factors(64, n, self._a_columns, k)
         launches = [self._multiply(0, b, a), self._reading_a()]
-        for turn, product in enumerate(self.products):
-            b = random.choice(
-                small_numbers(coding_of(self.instruction.b), self.instruction.d), (_TRIALS, k, n)
-            )
-            launches.append(self._multiply(turn, b, given=product.fill(random, _TRIALS)))
+        choices = small_numbers(number_format(self.instruction.b), self.instruction.d)
+        for number, product in enumerate(self.products):
+            b = random.choice(choices, (_TRIALS, k, n))
+            launches.append(self._multiply(number, b, given=product.fill(random, _TRIALS)))
         return launches
 
     def _read(self, naming: Dump, selecting: Dump) -> Tables:
         product, n = self.products[0], self.instruction.n
-        d = tags.named_elements(_results(product, naming), 64, n)
-        shown, slots = tags.selected_columns(self._stored, n), product.operands["A"].table.size
-        found = tags.gather(_results(product, selecting).reshape(-1, len(shown), *d.shape))
-        return {"D": d, "A": tags.holders(found, d // n * self._stored + shown[:, d % n], slots)}
+        d = tags.elements_from_coordinates(_results(product, naming), 64, n)
+        shown, slots = tags.selected_columns(self._a_columns, n), product.operands["A"].table.size
+        found = tags.from_bit_planes(_results(product, selecting).reshape(-1, len(shown), *d.shape))
+        return {"D": d, "A": tags.elements_by_slot(found, d // n * self._a_columns + shown[:, d % n], slots)}
 
     def judge(self, dumps: Sequence[Dump]) -> Judge:
         maps = {role: self.products[0].operands[role].layout for role in ("D", "A")}
@@ -134,12 +132,13 @@ class WarpgroupProbe(InstructionProbe):
             trials.append((product, product.decode(registers, dump.received), b))
 
         def judge(drawn: Tables) -> Finding:
-            read = read_back(maps, drawn, observed)
-            for turn, (product, numbers, b) in enumerate(trials if read.passed else ()):
-                if not (finding := product.judge(numbers, self.tables(drawn, turn), b)).passed:
+            if not (read := read_back(maps, drawn, observed)).passed:
+                return read
+            for number, (product, numbers, b) in enumerate(trials):
+                if not (finding := product.judge(numbers, self.tables(drawn, number), b)).passed:
                     return finding
             exact = f" The product was exact in all {_TRIALS * len(trials)} random trials."
-            return read._replace(summary=read.summary + exact * read.passed)
+            return Finding(True, read.summary + exact)
 
         return judge
 
@@ -162,8 +161,8 @@ class DescriptorProbe(ReadingProbe):
     def _cases(self) -> dict[str, tuple[Product, SharedTile]]:
         cases = {}
         for dtype in ("f16", "tf32", "e4m3") if self.major == "K" else ("f16",):
-            k = 256 // coding_of(dtype).bits
-            instruction: Instruction = find(f"wgmma.mma_async.sync.aligned.m64n128k{k}.f32.{dtype}.{dtype}")
+            k = 256 // number_format(dtype).bits
+            instruction = find(f"wgmma.mma_async.sync.aligned.m64n128k{k}.f32.{dtype}.{dtype}")
             for order in ("mn_first", "k_first"):
                 tile = SharedTile(128, 4 * k, dtype, self.major, self.swizzle, _A_BYTES, order)
                 cases[f"a B of {dtype}, atoms {order}"] = Product(instruction), tile
@@ -177,8 +176,8 @@ class DescriptorProbe(ReadingProbe):
         """Blocks are [k step, plane]. Row m of A selects position m % K of the step."""
         launches = []
         for kernel, (product, tile) in zip(self.kernels(), self._cases.values(), strict=True):
-            coding, k = coding_of(tile.dtype), product.instruction.k
-            b = pack_densely(coding.encode(tags.spell(tile.mn * tile.k // k, k)), coding.bits)
+            coding, k = number_format(tile.dtype), product.instruction.k
+            b = pack_densely(coding.encode(tags.bit_planes(tile.mn * tile.k // k, k)), coding.bits)
             a = _a_tile(product).image(tags.selecting(np.arange(64) % k, k).T[None])
             image = np.tile(joined(a.repeat(len(b), axis=0), b), (tile.k_steps, 1))
             steps = [tile.descriptor("sm_90", step) for step in range(tile.k_steps)]
@@ -188,7 +187,7 @@ class DescriptorProbe(ReadingProbe):
     def maps(self) -> dict[str, Layout]:
         maps = {}
         for case, (_, tile) in self._cases.items():
-            size = coding_of(tile.dtype).bits // 8
+            size = number_format(tile.dtype).bits // 8
             offsets = (tile.addresses() - tile.start_bytes) // size
             maps[case] = by_lines(offsets, size, tile.size_bytes // LINE_BYTES, ("n", "k"))
         return maps
@@ -197,9 +196,11 @@ class DescriptorProbe(ReadingProbe):
         observed = {}
         for (case, (product, tile)), dump in zip(self._cases.items(), dumps, strict=True):
             (m, n), k = np.divmod(product.operands["D"].table, tile.mn), product.instruction.k
-            found = tags.gather(_results(product, dump).reshape(tile.k_steps, -1, *m.shape).swapaxes(0, 1))
+            found = tags.from_bit_planes(
+                _results(product, dump).reshape(tile.k_steps, -1, *m.shape).swapaxes(0, 1)
+            )
             elements = n * tile.k + np.arange(tile.k_steps)[:, None, None] * k + m % k
-            observed[case] = tags.holders(found, elements, tile.mn * tile.k)
+            observed[case] = tags.elements_by_slot(found, elements, tile.mn * tile.k)
         return observed
 
     @property
@@ -210,4 +211,4 @@ class DescriptorProbe(ReadingProbe):
         return {"B": Memory(offsets=self._addresses.astype(np.int64) // 2, dtype="f16", name=self.name)}
 
     def claims(self) -> list[Claim]:
-        return [Claim(self.name, "", digest(self._addresses), Level.MEASURED)]
+        return [claim(self.name, "", self._addresses)]

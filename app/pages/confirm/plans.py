@@ -17,9 +17,9 @@ from ....layouts.core.stored import Field
 from ....layouts.hardware.arch import find_arch
 from ....layouts.hardware.instructions.lookup import find
 from ....layouts.notations.reading import Reading, read
-from ....layouts.probes.own import access_probes, feeding_probes, memory_for, staging_probe
 from ....layouts.probes.probe import Probe
 from ....layouts.probes.suite import suite
+from ....layouts.probes.user_probes import access_probes, feeding_probes, memory_for, staging_probe
 from ..shared_memory import roles
 
 TABS = {"suite": "The suite", "layout": "A layout", "operand": "An operand", "banks": "Banks"}

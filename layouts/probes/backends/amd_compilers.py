@@ -35,7 +35,7 @@ def _options(target: str, lanes: int) -> list[str]:
 
 
 class Hiprtc:
-    """It gives no assembly, so its code is disassembled."""
+    """hipRTC gives no assembly, so its code object is disassembled."""
 
     release: tuple[int, ...] = ()
 

@@ -1,4 +1,4 @@
-"""AMD's cards, through hip-python. The launching calls have not yet met a real card."""
+"""AMD's cards, through hip-python. The launching calls have not yet run on a real card."""
 
 from __future__ import annotations
 
@@ -13,13 +13,13 @@ import numpy as np
 
 from ..probe import Launch, Words
 from ..report import Card
-from .base import Fault, Unavailable, checked, install
+from .base import Unavailable, checked, install
 
 _NO_DEVICE = 100
 
 
 def bindings(module: str) -> Any:
-    """They import without ROCm; the first call then raises RuntimeError."""
+    """A module of hip-python. It imports without ROCm, and its first call then raises RuntimeError."""
     package = "rocm.bindings" if find_spec("rocm") and find_spec("rocm.bindings") else "hip"
     try:
         return importlib.import_module(f"{package}.{module}")
@@ -28,7 +28,7 @@ def bindings(module: str) -> Any:
 
 
 def _rocm_release() -> str:
-    """Of the runtime that was loaded, which need not be ROCM_PATH's. HIP's own version is another series."""
+    """The release of the loaded runtime, which need not be ROCM_PATH's. HIP is numbered differently."""
     with suppress(OSError, StopIteration, metadata.PackageNotFoundError):
         mapped = (line.split(maxsplit=5)[-1] for line in Path("/proc/self/maps").read_text().splitlines())
         root = next(path for path in map(Path, mapped) if path.name.startswith("libamdhip64")).parents[1]
@@ -75,8 +75,6 @@ class HipDevice:
         return buffer
 
     def run(self, image: bytes, entry: str, launch: Launch) -> Words:
-        if launch.box:
-            raise Fault("this card has no tensor maps")
         hip = self._hip
         checked(hip.hipSetDevice(self._ordinal))
         received, sizes = launch.blank(), launch.sizes(self._all_shared)

@@ -11,8 +11,8 @@ from tilescope.layouts.hardware.arch import find_arch
 from tilescope.layouts.hardware.tmem.instruction_descriptor import decode_instruction
 from tilescope.layouts.hardware.tmem.placing import place
 from tilescope.layouts.hardware.tmem.shared_descriptor import decode_shared
-from tilescope.layouts.probes.codings import coding_of
 from tilescope.layouts.probes.judging import conclude
+from tilescope.layouts.probes.number_formats import number_format
 from tilescope.layouts.probes.probe import Dump
 from tilescope.layouts.probes.suite import suite
 
@@ -52,7 +52,7 @@ def matrix_unit(probe, launch):
             first = int(macros[f"{role.upper()}_LIST"].strip('"{}').split(",")[0][1:])
         width = fragment.bits // parts
         codes = fields(launch.sent[..., first:], np.array(fragment.offsets) + shift * width, width)
-        numbers = coding_of(fragment.dtype, width, instruction.generation).decode(codes)
+        numbers = number_format(fragment.dtype, width, instruction.generation).decode(codes)
         put, got = (instruction.layout(role, chosen).elements() for chosen in (plain, modifiers))
         filled, used = np.zeros((2, len(numbers), np.prod(fragment.shape)))
         filled[:, put[put >= 0]] = numbers[:, put >= 0]
@@ -72,7 +72,7 @@ def matrix_unit(probe, launch):
         b = b * np.kron(matrix("sfb"), np.ones((instruction.k // instruction.scales, 1)))
     d = instruction.fragment("D", plain)
     result = (a @ b + matrix("C")).reshape(len(a), -1)[:, instruction.layout("D").elements()]
-    return words_of(coding_of(d.dtype).encode(result), d.offsets, d.bits, d.registers)
+    return words_of(number_format(d.dtype).encode(result), d.offsets, d.bits, d.registers)
 
 
 def copy_unit(probe, launch):
@@ -121,18 +121,18 @@ def tensor_core(probe, launch):
     )
     header, cells = header[0, 0].tolist(), cells.reshape(launch.received_shape).copy()
     idesc = decode_instruction(header[4], opcode.split("kind::")[1].split(".")[0])
-    dtype, size = idesc.a_dtype, coding_of(idesc.a_dtype).bits // 8
+    dtype, size = idesc.a_dtype, number_format(idesc.a_dtype).bits // 8
 
     def shared(at, rows):
         addresses = decode_shared(header[at] | header[at + 1] << 32).addresses(rows // group, dtype, "K")
         codes = image.copy().view(f"u{size}")[..., addresses // size].astype(np.uint64)
-        return coding_of(dtype).decode(codes).reshape(len(image), rows, -1)
+        return number_format(dtype).decode(codes).reshape(len(image), rows, -1)
 
     def held(placement, column):
         cta, lane, cell, bit = np.moveaxis(placement.cells, -1, 0)
         lanes = [lane + copy for copy in placement.copies]
         codes = [cells[:, cta, copy, column + cell] >> bit & (1 << placement.bits) - 1 for copy in lanes]
-        return [coding_of(placement.dtype).decode(code.astype(np.uint64)) for code in codes]
+        return [number_format(placement.dtype).decode(code.astype(np.uint64)) for code in codes]
 
     b = shared(2, idesc.n).swapaxes(1, 2)
     copies = (
@@ -149,7 +149,7 @@ def tensor_core(probe, launch):
     cta, lane, column, _ = np.moveaxis(
         place("accumulator", d.shape[1:], idesc.d_dtype, group, ".ws" in opcode).cells, -1, 0
     )
-    cells[:, cta, lane, column] = coding_of(idesc.d_dtype).encode(d)
+    cells[:, cta, lane, column] = number_format(idesc.d_dtype).encode(d)
     return cells
 
 

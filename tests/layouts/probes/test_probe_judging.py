@@ -11,13 +11,13 @@ from tilescope.layouts.analysis.banks import Traffic
 from tilescope.layouts.core.layout import Layout
 from tilescope.layouts.hardware.arch import find_arch
 from tilescope.layouts.probes.clock import AccessClock, RandomClock, rules_of
-from tilescope.layouts.probes.codings import coding_of, pack_densely, unpack_densely
 from tilescope.layouts.probes.judging import conclude
 from tilescope.layouts.probes.kernel import Builtin, Kernel, Opcode, Registers, Rows, found_in
+from tilescope.layouts.probes.number_formats import number_format, pack_densely, unpack_densely
 from tilescope.layouts.probes.operands import operand_probes
-from tilescope.layouts.probes.own import feeding_probes, staging_probe
 from tilescope.layouts.probes.probe import UNTOUCHED
 from tilescope.layouts.probes.suite import suite
+from tilescope.layouts.probes.user_probes import feeding_probes, staging_probe
 
 WGMMA = "wgmma.mma_async.sync.aligned.m64n8k16.f32.bf16.bf16"
 HOPPER = find_arch("H100")
@@ -293,7 +293,7 @@ def test_a_memory_smaller_than_the_layout_is_refused():
     ],
 )
 def test_numbers_have_their_formats_bits(dtype, options, minus_three):
-    coding, numbers = coding_of(dtype, **options), np.arange(-3, 4)
+    coding, numbers = number_format(dtype, **options), np.arange(-3, 4)
     assert int(coding.encode(-3)) == minus_three
     assert (coding.decode(coding.encode(numbers)) == numbers).all()
 

@@ -8,8 +8,8 @@ import numpy as np
 import pytest
 
 from tilescope.layouts.hardware.arch import find_arch
-from tilescope.layouts.probes.codings import pack
 from tilescope.layouts.probes.judging import conclude
+from tilescope.layouts.probes.number_formats import pack
 from tilescope.layouts.probes.probe import Dump, with_two_swapped
 from tilescope.layouts.probes.product import Operand
 from tilescope.layouts.probes.suite import suite

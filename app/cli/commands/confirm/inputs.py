@@ -6,8 +6,8 @@ from .....layouts.core.errors import LayoutError
 from .....layouts.core.layout import Layout
 from .....layouts.hardware.arch import Arch
 from .....layouts.notations.reading import parse, parse_query, read
-from .....layouts.probes.own import access_probes, feeding_probes, memory_for, staging_probe
 from .....layouts.probes.probe import Probe
+from .....layouts.probes.user_probes import access_probes, feeding_probes, memory_for, staging_probe
 from ... import options
 from ...accesses import access_options, check_accesses, given_tile, query_of
 from ...command import refuse

@@ -41,7 +41,9 @@ def staging_probe(arch: Arch, layout: Layout, memory: Memory | None, label: str 
 def feeding_probes(arch: Arch, instruction: str, operands: Mapping[str, Layout]) -> Sequence[Probe]:
     lanes = next(iter(operands.values())).lanes
     found = find(instruction, arch.name, lanes if lanes in arch.waves else None)
-    return operand_probes(product_probe(found), operands, "your layout" + "s" * (len(operands) > 1))
+    return operand_probes(
+        product_probe(found), operands, "your layouts" if len(operands) > 1 else "your layout"
+    )
 
 
 def _counted(found: SharedTile) -> list[Conflicts]:

@@ -14,7 +14,7 @@ Codes = NDArray[np.uint64]
 Numbers = NDArray[np.float64]
 
 
-class Coding(NamedTuple):
+class NumberFormat(NamedTuple):
     bits: int
     signed: bool
     exponent_bits: int = 0  # 0: an integer.
@@ -26,7 +26,7 @@ class Coding(NamedTuple):
         return self.bits - self.signed - self.exponent_bits
 
     def encode(self, numbers: ArrayLike) -> Codes:
-        """Of whole numbers that the type holds exactly."""
+        """The bit patterns of whole numbers that the type holds exactly."""
         whole = np.asarray(numbers, np.int64)
         if not self.exponent_bits:
             return (whole % (1 << self.bits)).astype(np.uint64)
@@ -49,11 +49,11 @@ class Coding(NamedTuple):
         return np.asarray(np.where(negative, -number, number))
 
 
-def _float(exponent_bits: int, mantissa_bits: int) -> Coding:
-    return Coding(1 + exponent_bits + mantissa_bits, True, exponent_bits, (1 << exponent_bits - 1) - 1)
+def _float(exponent_bits: int, mantissa_bits: int) -> NumberFormat:
+    return NumberFormat(1 + exponent_bits + mantissa_bits, True, exponent_bits, (1 << exponent_bits - 1) - 1)
 
 
-_CODINGS = {
+_FORMATS = {
     "f64": _float(11, 52),
     "f32": _float(8, 23),
     "tf32": _float(8, 23),
@@ -65,15 +65,15 @@ _CODINGS = {
     "e3m2": _float(3, 2),
     "e2m3": _float(2, 3),
     "e2m1": _float(2, 1),
-    "ue8m0": Coding(8, False, 8, 127),
-    "b1": Coding(1, False),
-    **{f"{sign}{bits}": Coding(bits, sign != "u") for sign in ("s", "u", "iu") for bits in (4, 8, 32)},
+    "ue8m0": NumberFormat(8, False, 8, 127),
+    "b1": NumberFormat(1, False),
+    **{f"{sign}{bits}": NumberFormat(bits, sign != "u") for sign in ("s", "u", "iu") for bits in (4, 8, 32)},
 }
 
 
-def coding_of(dtype: str, slot_bits: int = 0, generation: str = "") -> Coding:
+def number_format(dtype: str, slot_bits: int = 0, generation: str = "") -> NumberFormat:
     """AMD's iu8 and iu4 are run with their signed flag set."""
-    coding = _CODINGS[dtype]
+    coding = _FORMATS[dtype]
     if generation == "cdna3" and dtype in ("e4m3", "e5m2"):
         return coding._replace(bias=coding.bias + 1)  # FNUZ.
     if (dtype, slot_bits) == ("e2m1", 8):

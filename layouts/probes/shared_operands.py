@@ -6,7 +6,7 @@ import numpy as np
 
 from ..core.layout import Layout
 from ..hardware.tmem.shared_descriptor import SharedDescriptor, SharedTile
-from .codings import Coding, Numbers, pack_densely, unpack_densely
+from .number_formats import NumberFormat, Numbers, pack_densely, unpack_densely
 from .probe import Table, Words
 
 LINE_BYTES = 128
@@ -16,7 +16,7 @@ LINES = "This is shared memory: a thread stands for a 128-byte line, and a value
 class PlainTile:
     """K-major and not swizzled: core matrices of 8 rows by 16 bytes."""
 
-    def __init__(self, rows: int, k: int, coding: Coding, start_bytes: int = 0) -> None:
+    def __init__(self, rows: int, k: int, coding: NumberFormat, start_bytes: int = 0) -> None:
         self._coding = coding
         self._tile = SharedTile(rows, k * coding.bits // 8, "u8", "K", "none", start_bytes)
         self._words = (self._tile.addresses()[:, ::4] - start_bytes) // 4
@@ -33,14 +33,14 @@ class PlainTile:
         return image
 
     def numbers(self, image: Words) -> Numbers:
-        """From all of shared memory."""
+        """The tile's numbers, from an image of all of shared memory."""
         return self._coding.decode(
             unpack_densely(image[:, self.start_words + self._words], self._coding.bits)
         )
 
 
-def halves(descriptor: SharedDescriptor) -> tuple[int, int]:
-    """As two sent words."""
+def descriptor_words(descriptor: SharedDescriptor) -> tuple[int, int]:
+    """The descriptor's low and high words."""
     return descriptor.value & 0xFFFFFFFF, descriptor.value >> 32
 
 
