@@ -41,7 +41,7 @@ class _Commands(click.Group):
 
     def invoke(self, ctx: click.Context) -> Any:
         """Click would exit with 1 for several of these, which here means that a check failed."""
-        _collect_less()
+        _tune_gc()
         if hasattr(sys.stdout, "reconfigure"):
             sys.stdout.reconfigure(errors="replace")  # Not every terminal has '×'.
         try:
@@ -64,14 +64,14 @@ class _Commands(click.Group):
             fail(str(error), BAD_INPUT)
 
 
-def _collect_less() -> None:
+def _tune_gc() -> None:
     """Most of a short command is imports, whose objects the collector would only walk again and again."""
     gc.set_threshold(50_000)
     atexit.register(gc.freeze)
 
 
 def _drop_output() -> None:
-    """Python would try again to write it on leaving, and complain."""
+    """Discard standard output, or Python would try to flush it on exit and print an error."""
     if (stream := sys.__stdout__) and sys.stdout is stream:
         os.dup2(os.open(os.devnull, os.O_WRONLY), stream.fileno())
 

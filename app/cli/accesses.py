@@ -80,7 +80,7 @@ def _requests(role: str, memory: Memory | None, given: Given) -> Iterator[Access
 
 
 def _takes(reading: Reading, operand: str) -> bool:
-    """A product's A, B or C is none of a TiledCopy's sides."""
+    """Whether --operand applies to this text. A TiledCopy has sides, and no A, B or C."""
     if "Ref" in reading.operands:
         return operand.strip().upper() not in ("A", "B", "C")
     return bool(reading.operands)

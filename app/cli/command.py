@@ -1,4 +1,4 @@
-"""What every command does with its options: it lists them in sections, and passes none over in silence."""
+"""Commands whose --help has sections, and which refuse an option that would have no effect."""
 
 from __future__ import annotations
 

@@ -33,6 +33,7 @@ def together(*options: Decorator) -> Decorator:
 
 
 def some(given: Given, *names: str) -> Given:
+    """The options with these names."""
     return {name: given[name] for name in names}
 
 

@@ -69,7 +69,7 @@ class Output:
 
 
 def _check(output: Output) -> None:
-    """A mistake here should not wait for the command's own work."""
+    """Refuse bad options before the command does its work."""
     if not output:
         parameters = click.get_current_context().command.params
         refuse([one.name for one in parameters if section_of(one) == _HEADING], "goes with -o FILE")

@@ -21,7 +21,7 @@ _FORMULA = r"\b(?:row|col|lane|threadIdx|x[0-7])\b(?!\.\w\w)"
 
 
 def files_read() -> list[str]:
-    """By this command, so far."""
+    """The paths that the running command has read so far."""
     paths: list[str] = click.get_current_context().meta.setdefault("files read", [])
     return paths
 
@@ -48,7 +48,7 @@ def no_file(path: str) -> LayoutError:
 
 
 def is_file(argument: str) -> bool:
-    """Whether it is one, or looks like the name of one."""
+    """Whether an argument names a file that exists, or looks like a path."""
     if argument == "-" or os.path.exists(argument):
         return True
     is_name = re.fullmatch(r"[^<>(){}\n]*+(?<!\s)", argument)
@@ -66,7 +66,7 @@ def read_texts(arguments: Sequence[str], files: Sequence[str] = ()) -> Texts:
 
 
 def read_formula(argument: str) -> Texts:
-    """As `read_texts`, for a memory or addresses. A formula may hold a '/', and is no path for that."""
+    """As `read_texts`, for a memory or addresses. A '/' in a formula does not make it a path."""
     is_formula = re.search(_FORMULA, argument) and not os.path.exists(argument)
     return {"": argument} if is_formula else read_texts([argument])
 

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from functools import lru_cache
-from typing import NamedTuple
+from typing import NamedTuple, get_args
 
 import numpy as np
 
@@ -11,12 +11,13 @@ from ...layouts.core.digits import Ints
 from ...layouts.core.errors import LayoutError
 from ...layouts.core.layout import Layout
 from ...layouts.core.wording import quoted
+from ..states import Colour
 from .figure import Key
 
-MODES = ("warp", "lane", "thread", "register")
+MODES: tuple[str, ...] = get_args(Colour)[1]
 GREY = "#8a8f98"
 HUES = ("#0072b2", "#e69f00", "#009e73", "#cc79a7", "#56b4e9", "#d55e00", "#f0e442", GREY)
-ROLES = {"warp": "#7b61c9", "lane": "#d55e00", "value": "#1797a8", "other": GREY}  # Unlike warps 0 to 3.
+ROLES = {"warp": "#7b61c9", "lane": "#d55e00", "value": "#1797a8", "other": GREY}  # No warp's hue.
 HOLE = "#e5484d2b"
 EMPTY = f"{GREY}24"  # A slot, word or cell that holds nothing.
 GOOD, BAD = "#009e73", "#d1495b"
@@ -100,14 +101,14 @@ def _grouped(threads: int, size: int, groups: int) -> tuple[Ints, list[tuple[str
 def warp_name(layout: Layout, number: int) -> str:
     """`number` counts through all CTAs, while a warp is named within its own."""
     cta, warp = divmod(number, max(layout.warps // layout.ctas, 1))
-    return f"CTA {cta}, " * (layout.ctas > 1) + f"warp {warp}"
+    return f"CTA {cta}, warp {warp}" if layout.ctas > 1 else f"warp {warp}"
 
 
 def _warps_with_hue(layout: Layout, hue: int) -> str:
     each, following = layout.warps // layout.ctas, hue + len(HUES)
     if layout.ctas > 1 and each % len(HUES):  # The hues do not start again with each CTA.
-        return warp_name(layout, hue) + "…" * (following < layout.warps)
-    return f"warp {hue}" + f", {following}…" * (following < each)
+        return warp_name(layout, hue) + ("…" if following < layout.warps else "")
+    return f"warp {hue}, {following}…" if following < each else f"warp {hue}"
 
 
 def paint(layout: Layout, mode: str) -> Paint:

@@ -12,7 +12,7 @@ from ...layouts.core.layout import Layout
 from ...layouts.notations.translate import query_for
 from ..states import STATES, ViewState
 from .export import find_format, render
-from .figure import Figure, Pick
+from .figure import Figure, Pick, shortened
 from .marks import Chart
 from .options import Options
 
@@ -24,7 +24,7 @@ class Order(NamedTuple):
     view: str
     format: str
     options: Options
-    state: Callable[[], ViewState]  # The page's, with or without what is not drawn.
+    state: Callable[[], ViewState]  # The page's state, which the file reopens.
     zoomed: Options  # Its crop is what each grid on the page is zoomed to.
     picks: tuple[Pick, ...]  # The page's pins.
 
@@ -37,7 +37,7 @@ def page_state(page: str, fields: Callable[[], Mapping[str, Any]]) -> ViewState:
 
 
 def _as_on_screen(whole: Figure, order: Order) -> Options:
-    """The page may show more than this one figure, so what names another's panel is passed over."""
+    """The options, with the page's zoom and pin. Those that belong to another figure are left out."""
     panels = tuple(name for name in order.options.panels if name in whole.panels)
     figure = whole.only(panels) if panels else whole
     shapes = {grid.name: grid.classes.shape for grid in figure.grids}
@@ -61,7 +61,7 @@ def preview(order: Order) -> dict[str, Any]:
     if find_format(order.format).is_table:
         text = render(figure, order.format, options, order.state(), order.view).decode()
         lines = text.split("\n", _PREVIEWED)
-        cut = [line if len(line) <= 400 else line[:400] + "…" for line in lines[:_PREVIEWED]]
+        cut = [shortened(line, 400) for line in lines[:_PREVIEWED]]
         return own | {"text": "\n".join([*cut, "…"] if any(lines[_PREVIEWED:]) else cut)}
     return own | {"picture": zlib.compress(render(figure, "svg", options), 1)}
 

@@ -69,6 +69,15 @@ class Label(NamedTuple):
     template: str
     fields: tuple[Numbers | Lookup, ...] = ()
 
+    @classmethod
+    def of_words(cls, indices: Numbers, words: Sequence[str]) -> Label:
+        return cls("{}", (Lookup(indices, words),))
+
+    @classmethod
+    def where(cls, cells: NDArray[np.bool_] | bool, text: str) -> Label:
+        """The same text for some cells, and none for the others."""
+        return cls.of_words(np.where(cells, 0, -1), (text,))
+
     def at(self, row: int, column: int) -> str:
         return self.texts(np.array([row]), np.array([column]))[0]
 
@@ -142,7 +151,7 @@ class Grid:
     labels_run: bool = False  # The first label is the same all along a run.
     # 0 is cross-hatched as a hole, and more than 1 is striped.
     copies: Numbers = field(default_factory=lambda: np.ones((), np.int32))
-    selected: tuple[tuple[int, int], ...] = ()  # (row, column). The first lights its ties, as a pin does.
+    selected: tuple[tuple[int, int], ...] = ()  # (row, column). The first lights the cells tied to it.
     name: str = "grid"  # A short, unique word: for ties, picks and the groups of an SVG.
     title: str = ""
     readout: tuple[Label, ...] = ()  # What is said of the cell under the pointer, joined by ' · '.
@@ -176,10 +185,9 @@ class Grid:
 Panel: TypeAlias = Grid | Chart | Plot
 
 
-def _unselected(panel: Panel) -> Panel:
-    if isinstance(panel, Grid):
-        return replace(panel, selected=())
-    return replace(panel, selected=()) if isinstance(panel, Plot) else panel
+def cell_shape(panel: Grid | Plot) -> tuple[int, ...]:
+    """A plot's bars count as the cells of one row."""
+    return panel.classes.shape if isinstance(panel, Grid) else (1, len(panel.bars))
 
 
 class Mosaic(NamedTuple):
@@ -221,9 +229,10 @@ class Tie(NamedTuple):
     strong: bool = True  # Strong for the same thing; weak, with a thin outline, for its relatives.
 
 
-def same(key: str, *names: str, strong: bool = True) -> tuple[Tie, ...]:
-    """Ties on one key between some panels: each to each, itself included."""
-    return tuple(Tie(source, target, (key,), strong=strong) for source, target in product(names, repeat=2))
+def same(key: str | tuple[str, ...], *names: str, strong: bool = True) -> tuple[Tie, ...]:
+    """Ties on one key or several, from each of these panels to each, itself included."""
+    on = (key,) if isinstance(key, str) else key
+    return tuple(Tie(source, target, on, strong=strong) for source, target in product(names, repeat=2))
 
 
 class Key(NamedTuple):
@@ -231,7 +240,8 @@ class Key(NamedTuple):
 
     colours: tuple[str, ...]
     text: str
-    sign: str = ""  # 'outline'; or 'holes', 'copies' or 'marked', to replace that sign's usual entry.
+    # 'outline'; or 'holes', 'copies' or 'marked', which words that sign and is shown only if a grid has it.
+    sign: str = ""
     of_labels: bool = False  # It explains the cells' labels, so a file without any leaves it out.
 
 
@@ -267,8 +277,12 @@ def unquoted(warning: str) -> str:
     return _QUOTATION.sub("[code]", warning)
 
 
+def shortened(text: str, length: int) -> str:
+    return text if len(text) <= length else text[: length - 1] + "…"
+
+
 def warning_lines(warnings: Iterable[str]) -> tuple[str, ...]:
-    """For a caption."""
+    """Warnings as lines of a caption."""
     return tuple(f"Warning: {unquoted(warning)}" for warning in warnings)
 
 
@@ -324,10 +338,14 @@ class Figure:
         panel = self.panels.get(pick.panel) if pick else None
         if pick is None or panel is None or isinstance(panel, Chart):
             return self
-        rows, columns = panel.classes.shape if isinstance(panel, Grid) else (1, len(panel.bars))
+        rows, columns = cell_shape(panel)
         if pick.row not in range(rows) or pick.column not in range(columns):
             return self
-        panels: dict[str, Panel] = {name: _unselected(other) for name, other in self.panels.items()}
+        panels: dict[str, Panel] = {
+            name: replace(other, selected=())
+            for name, other in self.panels.items()
+            if not isinstance(other, Chart)
+        }
         if isinstance(panel, Grid):
             panels[panel.name] = replace(panel, selected=((pick.row, pick.column),))
         else:

@@ -28,7 +28,7 @@ _PICK = re.compile(r"(?:([^=]+)=)?[\s\[(]*([0-9]{1,9})[\s,]+([0-9]{1,9})[\s\])]*
 
 
 class Crop(NamedTuple):
-    """Rows and columns of a grid, with the ends left out. No panel means the first, and those like it."""
+    """Rows and columns of a grid, as slices. With no panel, it crops every grid of the first one's shape."""
 
     panel: str
     top: int
@@ -38,7 +38,7 @@ class Crop(NamedTuple):
 
     def __str__(self) -> str:
         top, bottom, left, right = ("" if edge is None else edge for edge in self[1:])
-        return f"{self.panel}{'=' * bool(self.panel)}{top}:{bottom},{left}:{right}"
+        return f"{self.panel}={top}:{bottom},{left}:{right}".removeprefix("=")
 
 
 def _short(name: str, given: object) -> str:
@@ -74,7 +74,7 @@ def _pixels(width: object) -> float:
     return round(pixels, 2)
 
 
-def _spelt(spans: Any) -> str:
+def _crop_text(spans: Any) -> str:
     """((0, 32), (0, 64)), or slices or ranges, as text."""
     if isinstance(spans, str):
         return spans
@@ -88,9 +88,9 @@ def _spelt(spans: Any) -> str:
 
 def _crops(given: object) -> tuple[Crop, ...]:
     if isinstance(given, Mapping):
-        given = ";".join(f"{panel}={_spelt(spans)}" for panel, spans in given.items())
+        given = ";".join(f"{panel}={_crop_text(spans)}" for panel, spans in given.items())
     crops = []
-    for text in filter(str.strip, _words("crop", _spelt(given)).split(";")):
+    for text in filter(str.strip, _words("crop", _crop_text(given)).split(";")):
         if not (found := _CROP.fullmatch(text)):
             raise LayoutError(
                 f"{quoted(text)} is not a crop; give rows and columns such as 0:32,0:64, "
@@ -103,15 +103,14 @@ def _crops(given: object) -> tuple[Crop, ...]:
 
 def _pick(given: object) -> Pick:
     if isinstance(given, tuple | list):
-        named = len(given) == 3
-        given = "".join(f"{name}=" for name in given[:named]) + ",".join(map(str, given[named:]))
+        given = "{}={},{}".format(*given) if len(given) == 3 else ",".join(map(str, given))
     if not (found := _PICK.fullmatch(_words("select", given))):
         raise LayoutError(f"{quoted(given)} is not a cell; give a row and a column, such as 3,5 or D=3,5")
     return Pick((found[1] or "").strip(), int(found[2]), int(found[3]))
 
 
-def _named(name: str, among: Sequence[str]) -> str:
-    """A panel's name in any letter case; the first one, for none."""
+def _find_panel(name: str, among: Sequence[str]) -> str:
+    """The panel with this name in any letter case, or the first if the name is empty."""
     if not among:
         raise LayoutError("this picture has no grid, so it has no cells to crop to or select")
     for panel in sorted(among, key=lambda other: other != name):
@@ -128,7 +127,7 @@ class Options:
     caption: str | None = None
     legend: bool = True
     labels: str = "auto"
-    panels: tuple[str, ...] = ()  # None are named when all are wanted.
+    panels: tuple[str, ...] = ()  # Empty for all of them.
     crop: tuple[Crop, ...] = ()
     select: Pick | None = None
     theme: str = "light"
@@ -187,12 +186,12 @@ class Options:
 
     def settled(self, figure: Figure) -> Options:
         """With the crop and the selection checked against a figure, and their panels and ends filled in."""
-        panels = tuple(_named(name, list(figure.panels)) for name in self.panels)
+        panels = tuple(_find_panel(name, list(figure.panels)) for name in self.panels)
         figure = figure.only(panels) if panels else figure
         shapes = {grid.name: grid.classes.shape for grid in figure.grids}
         crops: dict[str, Crop] = {}
         for crop in self.crop:
-            name = _named(crop.panel, list(shapes))
+            name = _find_panel(crop.panel, list(shapes))
             rows, columns = shapes[name]
             top, bottom, _ = slice(crop.top, crop.bottom).indices(rows)
             left, right, _ = slice(crop.left, crop.right).indices(columns)
@@ -204,7 +203,7 @@ class Options:
             crops |= {panel: Crop(panel, top, bottom, left, right) for panel in (name, *alike)}
         pick = self.select
         if pick is not None and pick.panel not in figure.panels:
-            pick = pick._replace(panel=_named(pick.panel, list(shapes)))
+            pick = pick._replace(panel=_find_panel(pick.panel, list(shapes)))
         if pick is not None and figure.picked(pick) is figure:
             raise LayoutError(f"{pick.panel} has no row {pick.row}, column {pick.column}; they count from 0")
         return replace(self, panels=panels, crop=tuple(crops.values()), select=pick)

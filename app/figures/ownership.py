@@ -140,7 +140,7 @@ def holder_readout(layout: Layout, thread: Numbers, value: Numbers) -> tuple[Lab
     """Such as 'warp 2 · lane 13 · thread 141 · value 0', and nothing where thread and value are -1."""
     cta, within = np.divmod(thread, max(layout.threads // layout.ctas, 1))
     warp, lane = (np.where(thread < 0, -1, part) for part in np.divmod(within, max(layout.lanes, 1)))
-    lines = [Label("CTA {}", (cta,))] * (layout.ctas > 1)
+    lines = [Label("CTA {}", (cta,))] if layout.ctas > 1 else []
     if layout.warps > 1:
         lines.append(Label("warp {} · lane {} · thread {}", (warp, lane, thread)))
     else:
@@ -148,6 +148,10 @@ def holder_readout(layout: Layout, thread: Numbers, value: Numbers) -> tuple[Lab
     if layout.slots:
         return *lines, Label("value {} in {}", (value, Lookup(value, layout.slots)))
     return *lines, Label("value {}", (value,))
+
+
+def more_holders(copies: Numbers) -> Label:
+    return Label("+{} more", (np.where(copies > 1, copies - 1, -1),))
 
 
 def _element_label(coords: Sequence[Numbers], between: str = ", ", around: str = "({})") -> Label:
@@ -204,10 +208,10 @@ def tile_grid(layout: Layout, look: Look = PLAIN, name: str = "tile", title: str
     counts.ravel()[: prod(layout.shape)] = copies(layout, view.order)
     readout = [_element_label(coords), *holder_readout(layout, thread, value)]
     if (counts != 1).any():
-        readout.append(Label("+{} more", (np.where(counts > 1, counts - 1, -1),)))
-        readout.append(Label("{}", (Lookup(np.where(counts == 0, 0, -1), ("no owner",)),)))
+        readout.append(more_holders(counts))
+        readout.append(Label.where(counts == 0, "no owner"))
     chosen = -2 if look.at is None else np.ravel_multi_index(layout.element(look.at), layout.shape)
-    keys = _keys(coords, _named(layout, element), thread, value)
+    keys = _keys(coords, _group_leader(layout, element), thread, value)
     for focus in look.holders(layout)[:1]:  # The selected cell lights the thread of the holder in focus.
         keys["thread"] = np.where(element == chosen, np.int32(focus // layout.values), thread)
     return Grid(
@@ -227,7 +231,7 @@ def tile_grid(layout: Layout, look: Look = PLAIN, name: str = "tile", title: str
     )
 
 
-def _named(layout: Layout, element: Numbers) -> Numbers:
+def _group_leader(layout: Layout, element: Numbers) -> Numbers:
     """Each element as its slot names it: in a sparse operand, by the first of its group."""
     starts = group_starts(layout)
     return element if isinstance(starts, slice) else starts[element]
@@ -242,7 +246,7 @@ def register_grid(layout: Layout, look: Look = PLAIN, name: str = "registers", t
     classes[empty] = len(palette) - 2
     readout = [_element_label(coords), *holder_readout(layout, thread, value)]
     if empty.any():
-        readout.append(Label("{}", (Lookup(np.where(empty, 0, -1), ("holds nothing",)),)))
+        readout.append(Label.where(empty, "holds nothing"))
     run = (thread * layout.values + value) // max(vector(layout)[0], 1)
     return Grid(
         Axis("thread", (layout.threads,), rule=layout.lanes if layout.warps > 1 else 0),
@@ -262,7 +266,7 @@ def register_grid(layout: Layout, look: Look = PLAIN, name: str = "registers", t
 
 
 def _cells(mask: NDArray[np.bool_]) -> tuple[tuple[int, int], ...]:
-    """The first of some cells; a tie on the element lights any others."""
+    """The cells of a mask, up to a limit. Any others are lit by the tie on the element."""
     return tuple((row, column) for row, column in np.argwhere(mask)[:_MOST_SELECTED].tolist())
 
 
@@ -277,7 +281,7 @@ def unmapped_grid(name: str, rows: Axis, columns: Axis, words: str, reason: str)
         (EMPTY,),
         runs=np.full((), -1, np.int32),
         name=name,
-        readout=(Label("{}", (Lookup(np.zeros((), np.int32), (reason,)),)),),
+        readout=(Label.where(True, reason),),
         keys={"row": row, "column": column},
         regions=(Region(0, 0, row.size, column.size, words, dashed=True),),
     )
@@ -287,7 +291,8 @@ def holders_text(layout: Layout, look: Look) -> str:
     """The first few holders of the selected element, with their registers where those are known."""
     slots = look.holders(layout)
     holders = [layout.describe(layout.owner(slot)) for slot in slots[:_HOLDERS_NAMED]]
-    holders += [f"{len(slots) - _HOLDERS_NAMED} more"] * (len(slots) > _HOLDERS_NAMED)
+    if len(slots) > _HOLDERS_NAMED:
+        holders.append(f"{len(slots) - _HOLDERS_NAMED} more")
     return "; ".join(holders) or "no thread holds it"
 
 
@@ -317,7 +322,7 @@ def _figure(layout: Layout, look: Look, what: str, *grids: Grid) -> Figure:
     return Figure(
         f"{layout.name}: {what}" if layout.name else what.capitalize(),
         grids[0] if len(grids) == 1 else beside(*grids),
-        (*legend(layout, look), *[LABELS_KEY] * any(grid.labels_run for grid in grids)),
+        (*legend(layout, look), LABELS_KEY) if "tile" in names else legend(layout, look),
         caption(layout, look),
         same("thread", *names, strong=False) + same("element", *names),
         layout,

@@ -22,7 +22,7 @@ from .drawing.arrangement import tracks
 from .drawing.cells import selected_cells
 from .drawing.items import Drawing, Group
 from .drawing.sheet import whole_legend
-from .figure import Figure, Grid, Label, Lookup, Numbers, Panel, numbers_of
+from .figure import Figure, Grid, Label, Lookup, Numbers, Panel, cell_shape, numbers_of
 from .marks import Chart, Plot
 from .themes import THEMES
 from .writers import svg
@@ -125,8 +125,8 @@ def _pictures(panel: Chart | Plot) -> dict[str, Any]:
     return {"pictures": pictures, "frame": frame, "aspect": width / height}
 
 
-def _wish(panel: Panel) -> tuple[float, float]:
-    """The room that a panel would like on a page. A large one cannot have it all, and can be zoomed."""
+def _preferred_size(panel: Panel) -> tuple[float, float]:
+    """The pixels that a panel would fill on a page. A large grid asks for less, since it can be zoomed."""
     if not isinstance(panel, Grid):
         return panel.width + 60, panel.height + 70
     rows, columns = panel.classes.shape
@@ -137,7 +137,7 @@ def _wish(panel: Panel) -> tuple[float, float]:
 
 
 def _shares(figure: Figure) -> dict[str, list[float]]:
-    mosaic, places = figure.mosaic, [(place, _wish(place.panel)) for place in figure.places]
+    mosaic, places = figure.mosaic, [(place, _preferred_size(place.panel)) for place in figure.places]
     columns = max(map(len, mosaic.rows), default=0)
     widths = tracks(((place.column, place.columns, wish[0]) for place, wish in places), columns)
     heights = tracks(((place.row, place.rows, wish[1]) for place, wish in places), len(mosaic.rows))
@@ -149,7 +149,7 @@ def _shares(figure: Figure) -> dict[str, list[float]]:
 
 
 def sized_for(figure: Figure, width: float, height: float) -> Figure:
-    """With each plot shaped as its share of some room will be. Without Bokeh, a plot can only be scaled."""
+    """With each plot sized to its share of this width and height. Without Bokeh, a plot only scales."""
     shares, plotted = _shares(figure), {}
     widths, heights = shares["widths"], shares["heights"]
     for panel, row, column, rows, columns in figure.places:
@@ -173,14 +173,7 @@ def _grids_over(plot: Plot, figure: Figure) -> list[str]:
     ]
 
 
-def _number(value: object) -> object:
-    """Builders may leave numpy's numbers in their marks."""
-    if isinstance(value, np.generic):
-        return value.item()
-    raise TypeError(f"a figure cannot hold a {type(value).__name__}")
-
-
-def _block(figure: Figure, pictured: bool, extra: Mapping[str, Any]) -> bytes:
+def _block(figure: Figure, with_svg: bool, extra: Mapping[str, Any]) -> bytes:
     arrays, panels = _Arrays(), []
     tied = {(tie.source, key) for tie in figure.ties for key in tie.on}
     tied |= {(tie.target, key) for tie in figure.ties for key in tie.to or tie.on}
@@ -188,7 +181,7 @@ def _block(figure: Figure, pictured: bool, extra: Mapping[str, Any]) -> bytes:
         entry: dict[str, Any] = {"name": panel.name, "title": panel.title, "place": place, "kind": "chart"}
         entry |= {"rows": 0, "columns": 0, "selected": [], "keys": {}, "bars": [], "dots": []}
         if not isinstance(panel, Chart):
-            shape = panel.classes.shape if isinstance(panel, Grid) else (1, len(panel.bars))
+            shape = cell_shape(panel)
             keys = sorted(key for name, key in tied if name == panel.name)
             entry |= {"rows": shape[0], "columns": shape[1]}
             entry["keys"] = {key: arrays.add(np.reshape(panel.keys[key], shape)) for key in keys}
@@ -196,7 +189,7 @@ def _block(figure: Figure, pictured: bool, extra: Mapping[str, Any]) -> bytes:
             entry |= _grid(panel, arrays) if isinstance(panel, Grid) else _targets(panel)
         if isinstance(panel, Plot):
             entry["linesUp"] = _grids_over(panel, figure)
-        if pictured and not isinstance(panel, Grid):
+        if with_svg and not isinstance(panel, Grid):
             entry |= _pictures(panel)
         panels.append(entry)
     header = {
@@ -206,10 +199,10 @@ def _block(figure: Figure, pictured: bool, extra: Mapping[str, Any]) -> bytes:
         **_shares(figure),
         **extra,
     }
-    text = json.dumps(header, separators=(",", ":"), default=_number).encode()
+    text = json.dumps(header, separators=(",", ":"), default=np.generic.item).encode()
     text += b" " * (-len(text) % 4)
     data = b"".join([struct.pack("<I", len(text)), text, *arrays.starts])
-    return zlib.compress(data, 6 if pictured and len(data) < 2**23 else 1)
+    return zlib.compress(data, 6 if with_svg and len(data) < 2**23 else 1)
 
 
 def drawn(figure: Figure) -> Drawn:

@@ -41,9 +41,8 @@ def to_csv(layout: Layout, kept: NDArray[np.bool_] | None = None) -> str:
     """One row for each slot, or for those `kept`. An empty slot has -1 in every dimension."""
     thread, value = np.indices((layout.threads, layout.values), np.int32).reshape(2, -1)
     cta, within = np.divmod(thread, max(layout.threads // layout.ctas, 1))
-    dims = [
-        f"tile_{dim}" if dim in (*_HOLDER, "cta", "slot") else dim for dim in layout.dims
-    ]  # TMEM has lanes.
+    taken = (*_HOLDER, "cta", "slot")  # Tensor memory has a dimension called lane, too.
+    dims = [f"tile_{dim}" if dim in taken else dim for dim in layout.dims]
     holder = thread, *np.divmod(within, max(layout.lanes, 1)), value
     names, columns = [*_HOLDER, *dims], [*holder, *layout.coords.reshape(-1, len(layout.shape)).T]
     if layout.ctas > 1:
@@ -57,7 +56,7 @@ def to_csv(layout: Layout, kept: NDArray[np.bool_] | None = None) -> str:
 
 
 def describe(layout: Layout) -> dict[str, Any]:
-    """All but the table itself."""
+    """A layout's facts for JSON, without its table."""
     facts: dict[str, Any] = {"version": VERSION, "kind": "layout"}
     sizes = ("name", "shape", "dims", "threads", "lanes", "values", "ctas", "slots", "arch", "dtype")
     names = (*sizes, "evidence", "warnings", "notes")
@@ -80,7 +79,7 @@ def describe(layout: Layout) -> dict[str, Any]:
 
 def json_text(facts: Mapping[str, Any], record: str, name: str, rows: Iterable[object]) -> str:
     """The version, the record and the facts on one line; then a long list, with a line for each entry."""
-    encode = json.JSONEncoder(separators=(",", ":"), default=lambda number: number.item()).encode
+    encode = json.JSONEncoder(separators=(",", ":"), default=np.generic.item).encode
     rest = encode({key: value for key, value in facts.items() if key != "version"})[1:-1]
     head = ",".join(filter(None, (f'"version":{VERSION}', record, rest)))
     return f'{{{head},"{name}":[\n' + ",\n".join(map(encode, rows)) + "\n]}\n"

@@ -40,7 +40,7 @@ def _record(instruction: Instruction) -> dict[str, Any]:
 
 
 def _sheet(instruction: Instruction, modifiers: Modifiers) -> Iterator[str]:
-    target = f"  ({instruction.generation}, wave{instruction.lanes})" * (instruction.vendor == "AMD")
+    target = f"  ({instruction.generation}, wave{instruction.lanes})" if instruction.vendor == "AMD" else ""
     yield click.style(instruction.name, bold=True) + target
     rows = sheet.facts(instruction, modifiers) + sheet.other_names(instruction)
     if legal := instruction.modifiers:
@@ -60,7 +60,7 @@ def _sheet(instruction: Instruction, modifiers: Modifiers) -> Iterator[str]:
             yield from (f"      {statement}" for statement in code.splitlines())
 
 
-def _nothing(words: str, arch: str | None) -> LayoutError:
+def _no_match(words: str, arch: str | None) -> LayoutError:
     """A single word that nothing fits is probably a misspelt name."""
     if len(words.split()) != 1 or search(words, among=atlas()):
         return LayoutError("no instruction fits all of that; leave out a word or a filter")
@@ -87,7 +87,7 @@ def command(words: tuple[str, ...], detail: bool, as_json: bool, **filters: Any)
     match = look_up(wanted, **filters)
     found = search(among=match.instructions, **filters)
     if not found:
-        raise _nothing(wanted, filters["arch"])
+        raise _no_match(wanted, filters["arch"])
     if as_json:
         print_json("instructions", {"instructions": [_record(instruction) for instruction in found]})
         return

@@ -42,6 +42,11 @@ from .state import best_of, fix_state, joint_state, memory_state, traffic_state
 
 _HUES = Key(PALETTE[2 * len(HUES) : -1], "hue: 4 banks")
 _PHASES = (Key(PALETTE[2 * len(HUES) :][:1], "this phase"), Key(PALETTE[len(HUES) :][:1], "other phases"))
+_SIGNS = (
+    Key((BAD,), "collides", "marked"),
+    Key((), "holds no element", "holes"),
+    Key((), "holds several elements", "copies"),
+)
 
 
 def _number(value: Any, count: int, noun: str) -> int:
@@ -66,7 +71,7 @@ def following(step: Step, traffic: Traffic) -> Step:
 
 
 def _row(access: Conflicts, step: Step, length: int, whole: bool, side: str, top: int) -> list[Panel]:
-    tile, suffix = Tile(access.memory, length), "-after" * (side == "After")
+    tile, suffix = Tile(access.memory, length), "-after" if side == "After" else ""
     cells = Cells(length * access.memory.bits, access.traffic.rule.banks, step)
     titles = (f"{side}: tile", f"{side}: banks") if side else ("Tile", "Banks")
     return [
@@ -94,17 +99,6 @@ def _sized(plot: Panel, width: int, height: int) -> Plot:
     return replace(plot, width=width, height=height)
 
 
-def _signs(rows: Sequence[Sequence[Panel]]) -> tuple[Key, ...]:
-    """The legend of the signs that appear."""
-    grids = [panel for row in rows for panel in row if isinstance(panel, Grid)]
-    signs = (
-        (any(grid.marked.any() for grid in grids), Key((BAD,), "collides", "marked")),
-        (any((grid.copies == 0).any() for grid in grids), Key((), "holds no element", "holes")),
-        (any((grid.copies > 1).any() for grid in grids), Key((), "holds several elements", "copies")),
-    )
-    return tuple(key for appears, key in signs if appears)
-
-
 def _ties(rows: Sequence[Sequence[Panel]]) -> tuple[Tie, ...]:
     grids = [
         panel.name for row in rows for panel in row if isinstance(panel, Grid) and "element" in panel.keys
@@ -122,10 +116,6 @@ def _table(sides: Sequence[tuple[str, Traffic]]) -> Table:
         ]
 
     return Table(("memory", "instruction", "phase", "wavefronts"), LazyRows(rows))
-
-
-def _said(access: Conflicts, step: Step) -> str:
-    return f"Instruction {step.instruction} ({access.describe(step.instruction)}), {step.phase}."
 
 
 def conflicts_figure(
@@ -152,14 +142,19 @@ def conflicts_figure(
     rule, memory = access.traffic.rule, access.memory
     cell = Key((), f"cell: {plural(length, 'element')}; L: its lane")
     drawn = sum(panel.classes.size for panel in rows[0][:1] if isinstance(panel, Grid)) * length
-    part = [Key((), f"{drawn:,} of {memory.offsets.size:,} elements drawn")] * (drawn < memory.offsets.size)
+    part = (
+        [Key((), f"{drawn:,} of {memory.offsets.size:,} elements drawn")]
+        if drawn < memory.offsets.size
+        else []
+    )
     return Figure(
         f"{rule.name} on {', then '.join(names)} ({shape_text(memory.shape)} {memory.dtype})",
         _arranged(rows),
-        (_HUES, *_PHASES, *_signs(rows), cell, *part),
+        (_HUES, *_PHASES, *_SIGNS, cell, *part),
         (
             *(
-                f"On {name}, {one}. {_said(one, step)}"
+                f"On {name}, {one}. "
+                f"Instruction {step.instruction} ({one.describe(step.instruction)}), {step.phase}."
                 for name, (one, step) in zip(names, sides, strict=True)
             ),
             *filter(None, [access.copied_from, access.axes if memory.dims else ""]),
@@ -196,7 +191,7 @@ def traffic_figure(traffic: Traffic, *, instruction: int | None = None, phase: i
     return Figure(
         f"{rule.name} on {rule.arch.name}",
         beside(*row),
-        (_HUES, *_PHASES, *_signs([row])),
+        (_HUES, *_PHASES, *_SIGNS),
         (f"{traffic}.", f"In {step.phase}.", f"Evidence: {rule.evidence}."),
         _ties([row]),
         _table([("", traffic)]),
@@ -224,7 +219,7 @@ def memory_figure(memory: Memory) -> Figure:
     cells = Cells(tile.length * memory.bits, banks, None)
     row = [tile_grid(tile, cells, True, "tile", "Tile"), banks_grid(tile, cells, True, "banks", "Banks")]
     cell = Key((), f"a cell is {plural(tile.length, 'element')}; b is its first bank, of {banks}")
-    return Figure(title, beside(*row), (_HUES, *_signs([row]), cell), caption, _ties([row]), table)
+    return Figure(title, beside(*row), (_HUES, *_SIGNS, cell), caption, _ties([row]), table)
 
 
 def _offsets_grid(memory: Memory) -> Grid:

@@ -69,7 +69,7 @@ class Cells:
         at = np.minimum(np.searchsorted(self.touched, cells), self.touched.size - 1)
         return np.where(self.touched[at] == cells, at, -1)
 
-    def look(self, cells: Longs) -> tuple[Longs, Lookup, NDArray[np.bool_]]:
+    def usage(self, cells: Longs) -> tuple[Longs, Lookup, NDArray[np.bool_]]:
         """For each cell: its colour class, the lanes that touch it, and whether they collide there."""
         place, users = self._place(cells), [self._lanes[cell] for cell in self.touched.tolist()]
         active = set(self.step.phase.lanes if self.step else ())
@@ -79,10 +79,14 @@ class Cells:
         marked = (level == _THIS_PHASE) & (load[self.bank(cells)] > 1)
         # Where several phases touch a cell, the one in view names it.
         shown = [sorted(active.intersection(lanes)) or lanes for lanes in users]
-        return level * len(PASTELS) + hue_of(self.bank(cells)), Lookup(place, [*map(_few, shown)]), marked
+        return (
+            level * len(PASTELS) + hue_of(self.bank(cells)),
+            Lookup(place, [*map(_lanes_text, shown)]),
+            marked,
+        )
 
 
-def _few(lanes: list[int]) -> str:
+def _lanes_text(lanes: list[int]) -> str:
     text = spans(lanes).replace(" ", "")
     return text if len(text) <= 7 else f"{lanes[0]}+{len(lanes) - 1}"
 
@@ -99,8 +103,8 @@ def _window(count: int, touched: Longs | None, near: int, least: int) -> Longs:
     return np.arange(first, min(count, max(last + 1, first + least)))
 
 
-def _part(title: str, shown: int, count: int, step: Step | None) -> str:
-    """A step's figure says in its legend that it shows a part."""
+def _title(title: str, shown: int, count: int, step: Step | None) -> str:
+    """The title, which says if the grid is cut short. With a step, the legend says that."""
     return title if step or shown == count else f"{title}: the first {shown / count:.1%}"
 
 
@@ -146,7 +150,7 @@ def tile_grid(tile: Tile, cells: Cells, whole: bool, name: str, title: str) -> G
     columns = _window(width, columns, 2 * _NEAR, min(max(cells.per_line, 8), _NEAR))[:_MOST_CELLS]
     at = np.ix_(rows[: max(1, _MOST_CELLS // len(columns))], columns)
     elements, shown = tile.elements[at], tile.cells[at]
-    classes, lanes, marked = cells.look(shown)
+    classes, lanes, marked = cells.usage(shown)
     bank, down, across = cells.bank(shown), tile.coordinates(elements[:, 0]), tile.coordinates(elements[0])
     is_flat = len(down) == 1
     down = () if is_flat else (*down[2:], down[0])
@@ -163,7 +167,7 @@ def tile_grid(tile: Tile, cells: Cells, whole: bool, name: str, title: str) -> G
         PALETTE,
         labels=(Label("L{}", (lanes,)) if cells.step else Label("b{}", (bank,)),),
         name=name,
-        title=_part(title, shown.size, tile.cells.size, cells.step),
+        title=_title(title, shown.size, tile.cells.size, cells.step),
         readout=(
             tile.readout(elements),
             Label("offset {}", (tile.offsets[at],)),
@@ -188,7 +192,7 @@ def banks_grid(tile: Tile | None, cells: Cells, whole: bool, name: str, title: s
     else:
         lines = np.arange(first, min(count, first + most))
     shown = lines[:, None] * cells.per_line + np.arange(cells.per_line)
-    classes, lanes, marked = cells.look(shown)
+    classes, lanes, marked = cells.usage(shown)
     bank, word_bits = cells.bank(shown), 8 * WORD_BYTES
     labels, keys = [Label("L{}", (lanes,))] if cells.step else [], {"bank": bank}
     readout = [
@@ -216,7 +220,7 @@ def banks_grid(tile: Tile | None, cells: Cells, whole: bool, name: str, title: s
         labels=tuple(labels),
         copies=copies,
         name=name,
-        title=_part(title, len(lines), count - first, cells.step),
+        title=_title(title, len(lines), count - first, cells.step),
         readout=tuple(readout),
         keys=keys,
         marked=marked,

@@ -2,11 +2,12 @@
 
 from __future__ import annotations
 
-from ..views import View
+from ....layouts.notations.cute.worked import Worked
+from ..views import View, instance_of
 from . import moves
-from .algebra import algebra_figure, algebra_state, is_worked
+from .algebra import algebra_figure, algebra_state
 from .moves import chain_figure, comparison_figure
 
 __all__ = ["algebra_figure", "chain_figure", "comparison_figure"]
 
-VIEWS = (*moves.VIEWS, View("algebra", is_worked, algebra_figure, algebra_state))
+VIEWS = (*moves.VIEWS, View("algebra", instance_of(Worked), algebra_figure, algebra_state))

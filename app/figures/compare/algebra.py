@@ -5,29 +5,36 @@ from __future__ import annotations
 from collections.abc import Iterator
 from contextlib import suppress
 from math import prod
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 
 from ....layouts.core.errors import LayoutError
 from ....layouts.core.memory import Longs
 from ....layouts.core.query import Query
+from ....layouts.notations.cute.worked import Operand, Worked, work_query
 from ....layouts.syntax.source import Source
 from ...states import CompareState
 from ..colours import EMPTY, hues, ramp
-from ..figure import OUTSIDE, Axis, Figure, Grid, Key, Label, Lookup, Mosaic, Tie, same, warning_lines
+from ..figure import (
+    OUTSIDE,
+    Axis,
+    Figure,
+    Grid,
+    Key,
+    Label,
+    Lookup,
+    Mosaic,
+    Tie,
+    same,
+    shortened,
+    warning_lines,
+)
 from ..ownership import wrapped_width
-
-if TYPE_CHECKING:
-    from ....layouts.notations.cute.worked import Operand, Worked
 
 _SHADES = 64
 _HUES = 21
 _LONGEST_TITLE = 64
-
-
-def is_worked(thing: object) -> bool:
-    return type(thing).__name__ == "Worked"  # CuTe's reader is not imported just to ask.
 
 
 def _table(operand: Operand) -> tuple[Longs, Axis, Axis]:
@@ -40,11 +47,11 @@ def _table(operand: Operand) -> tuple[Longs, Axis, Axis]:
         return (
             indices,
             Axis("mode 0", (sizes[0],)),
-            Axis(across, (size // sizes[0],), rule=sizes[1] * bool(sizes[2:])),
+            Axis(across, (size // sizes[0],), rule=sizes[1] if sizes[2:] else 0),
         )
     width = size if size <= 32 else wrapped_width(max(size, 65))
     indices = np.arange(-(-size // width) * width).reshape(-1, width)
-    rows = Axis("index" * (len(indices) > 1), (len(indices),), width)
+    rows = Axis("index" if len(indices) > 1 else "", (len(indices),), width)
     return np.where(indices < size, indices, -1), rows, Axis("+" if len(indices) > 1 else "index", (width,))
 
 
@@ -74,7 +81,7 @@ class _Colours:
             count = offsets.shape[1]
             self._classes, self.palette = first % count % _HUES, (*hues(min(count, _HUES)), EMPTY)
             noun = "tile" if worked.operation.endswith("divide") else "copy of A"
-            again = f", repeating after {_HUES}" * (count > _HUES)
+            again = f", repeating after {_HUES}" if count > _HUES else ""
             self.key = Key(self.palette[:-1][:7], f"one colour for each {noun}{again}")
         else:
             self._classes = np.arange(len(self.known)) * (_SHADES - 1) // max(len(self.known) - 1, 1)
@@ -97,7 +104,7 @@ def _grid(operand: Operand, name: str, colours: _Colours, coloured: bool) -> Gri
         colours.palette,
         labels=(_numbers("{}", offsets, present),),
         name=name,
-        title=title if len(title) <= _LONGEST_TITLE else title[: _LONGEST_TITLE - 1] + "…",
+        title=shortened(title, _LONGEST_TITLE),
         readout=(Label("index {}", (indices,)), _numbers("offset {}", offsets, present)),
         keys={"index": indices, "offset": np.where(present & (offsets < 2**31), offsets, -1)},
     )
@@ -139,8 +146,7 @@ def _expressions(worked: Worked) -> Iterator[str]:
 
 
 def expression_of(worked: Worked) -> str:
-    """Text with none of the user's names that works out to the same tables; at the least, to the result."""
-    from ....layouts.notations.cute.worked import work_query
+    """Text without the user's names that gives the same operands and result, or else just the result."""
 
     def tables(one: Worked) -> list[tuple[str, str]]:
         return [(part.role, str(part.function)) for part in (*one.operands, one.result)]

@@ -23,7 +23,6 @@ from ..figure import (
     Key,
     Label,
     LazyRows,
-    Lookup,
     Mosaic,
     Table,
     beside,
@@ -62,7 +61,7 @@ def _by_element(grid: Grid, values: Any, absent: int) -> Any:
 
 
 def _with_reach(grid: Grid, reach: Any, marked: Any) -> Grid:
-    return replace(grid, marked=marked, readout=(*grid.readout, Label("{}", (Lookup(reach, _WORDS),))))
+    return replace(grid, marked=marked, readout=(*grid.readout, Label.of_words(reach, _WORDS)))
 
 
 def _distance(comparison: Comparison, tile: Grid) -> Grid:
@@ -83,10 +82,6 @@ def _distance(comparison: Comparison, tile: Grid) -> Grid:
         labels=(Label("←T{}", (giver,)),),
         labels_run=False,
     )
-
-
-def _distance_keys(comparison: Comparison) -> list[Key]:
-    return [Key((_COLOURS[reach],), reach.words) for reach, count in comparison.tally.items() if count]
 
 
 def _arranged(grids: Sequence[Grid]) -> Mosaic:
@@ -133,21 +128,17 @@ def comparison_figure(
             grids.append(_with_reach(grid, reach, _by_element(grid, differing, False).astype(bool)))
     keys = [
         *legend(layouts[0], look),
-        *[LABELS_KEY] * (show != "registers"),
+        *([] if show == "registers" else [LABELS_KEY]),
         Key((), "differs" if least == Reach.REGISTER else least.words, "marked"),
     ]
-    if show == "distance":
-        grids = [replace(grids[1], marked=np.zeros((), bool)), _distance(comparison, grids[1])]
-        keys[-1:] = _distance_keys(comparison)
-    elif not differing.any():
-        keys.pop()
-    elif mark == "furthest" and show == "tiles" and differing.size > _MOST_MARKED:
-        # Far out, marks would hide the colours under them, so they get a panel of their own.
-        grids = [
-            *(replace(grid, marked=np.zeros((), bool)) for grid in grids),
-            _distance(comparison, grids[1]),
-        ]
-        keys[-1:] = _distance_keys(comparison)
+    # On a large tile, marks would hide the colours under them, so the moves get a panel of their own.
+    is_crowded = mark == "furthest" and show == "tiles" and differing.size > _MOST_MARKED and differing.any()
+    if show == "distance" or is_crowded:
+        unmarked = [replace(grid, marked=np.zeros((), bool)) for grid in (grids if is_crowded else grids[1:])]
+        grids = [*unmarked, _distance(comparison, grids[1])]
+        keys[-1:] = (
+            Key((_COLOURS[reach],), reach.words) for reach, count in comparison.tally.items() if count
+        )
     names = [grid.name for grid in grids]
     return Figure(
         "What moves between two layouts",
@@ -183,8 +174,8 @@ def chosen_remedy(chain: Chain, remedy: int) -> Remedy | None:
 def chain_figure(chain: Chain, *, remedy: int = 0, show: str = "tiles", colour: str = "warp") -> Figure:
     chosen = chosen_remedy(chain, remedy)
     titles = (
-        "Accumulator" + ", transposed" * bool(chosen and chosen.transposed),
-        "Next A" + ", k renumbered" * bool(chosen and chosen.order),
+        "Accumulator, transposed" if chosen and chosen.transposed else "Accumulator",
+        "Next A, k renumbered" if chosen and chosen.order else "Next A",
     )
     comparison = chosen.comparison if chosen else chain.direct
     figure = comparison_figure(comparison, titles, show=show, colour=colour, mark="furthest")

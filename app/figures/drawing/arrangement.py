@@ -10,7 +10,7 @@ from ..marks import Chart, Plot
 from ..themes import Theme
 from . import cells, grids, plots
 from .items import Group, Item, text_width, word, wrapped
-from .labels import Part, Window
+from .labels import CroppedGrid, Window
 
 # The most that a picture grows to fill a width: with all its labels, and once sized for fewer.
 _MOST_GROWN, _MOST_REGROWN = 1.35, 2.5
@@ -59,9 +59,9 @@ class Arrangement:
         self._height = _PAPER_HEIGHT / bands
         self._gap, self._title_size = (20, 12.0) if room is None else (12, 10.5)
         self._places = {place.panel.name: place for place in figure.places}
-        self._parts = {grid.name: Part(grid, windows.get(grid.name), labels) for grid in figure.grids}
+        self._parts = {grid.name: CroppedGrid(grid, windows.get(grid.name), labels) for grid in figure.grids}
         self._margins = {name: self._margins_of(place.panel) for name, place in self._places.items()}
-        self._is_product = not all(map(all, figure.mosaic.rows))  # Only that leaves a gap.
+        self._is_product = not all(map(all, figure.mosaic.rows))  # Only A, B and D as a product leave a gap.
         self._rows = len(figure.mosaic.rows)
         self._left = [0.0] * max(map(len, figure.mosaic.rows), default=0)
         self._right = list(self._left)
@@ -137,7 +137,7 @@ class Arrangement:
         height = sum(self._heights({name: body[1] for name, body in bodies.items()}))
         return low, min(low, max(self._height - 65 * self._rows, 200) / max(height, 1))
 
-    def _is_handy(self, bodies: Sizes) -> bool:
+    def _fits_a_screen(self, bodies: Sizes) -> bool:
         """Several labelled grids together can make a sheet too large for any screen."""
         heights = self._heights({name: body[1] for name, body in bodies.items()})
         area = sum(self._widths(bodies, 1)) * sum(heights)
@@ -148,7 +148,7 @@ class Arrangement:
         last = max((len(part.sizes) for part in self._parts.values()), default=1) - 1
         if self._room is None:
             steps = (self._bodies(step) for step in range(last))
-            return next(filter(self._is_handy, steps), self._bodies(last)), 1, 1
+            return next(filter(self._fits_a_screen, steps), self._bodies(last)), 1, 1
         for step in range(last):
             across, down = self._scales(
                 self._bodies(step), self._room, _MOST_REGROWN if step else _MOST_GROWN
@@ -177,7 +177,9 @@ class Arrangement:
         bodies, across, down = self._fitted()
         return all(
             part.classes.size
-            and part.plan(bodies[name][0] * across / part.columns, bodies[name][1] * down / part.rows).unit
+            and part.labelling(
+                bodies[name][0] * across / part.columns, bodies[name][1] * down / part.rows
+            ).unit
             for name, part in self._parts.items()
         )
 

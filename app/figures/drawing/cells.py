@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from ..figure import Figure, Grid, Numbers
+from ..figure import Figure, Grid, Numbers, cell_shape
 from ..marks import Chart, Plot
 
 Mask = NDArray[np.bool_]
@@ -70,10 +70,6 @@ class Lit(NamedTuple):
 
     strong: Mask
     weak: Mask
-
-
-def cell_shape(panel: Grid | Plot) -> tuple[int, ...]:
-    return panel.classes.shape if isinstance(panel, Grid) else (1, len(panel.bars))
 
 
 def key_of(panel: Grid | Plot, name: str) -> Numbers:

@@ -25,7 +25,7 @@ from .items import (
     text_width,
     word,
 )
-from .labels import Part
+from .labels import CroppedGrid
 
 _MOST_BOXES = 40_000  # More become a raster image, which is smaller and opens faster.
 _MOST_MARKS = 8_000  # Likewise, for each layer above the cells.
@@ -43,11 +43,11 @@ def _has_ticks(axis: Axis) -> bool:
     return bool(axis.title or axis.names)
 
 
-def margins(part: Part) -> tuple[float, float]:
+def margins(part: CroppedGrid) -> tuple[float, float]:
     """The room that ticks and titles take, to the left and above."""
     rows, columns = part.grid.rows, part.grid.columns
     left = ceil(_longest_tick(rows, part.window[0]) * MONO_WIDTH * _TICK) + 6 if _has_ticks(rows) else 0
-    return left + 16 * bool(rows.title), 14 + 15 * bool(columns.title)
+    return left + (16 if rows.title else 0), 29 if columns.title else 14
 
 
 def _ticks(axis: Axis, span: slice, pitch: float, room: float) -> list[int]:
@@ -66,9 +66,9 @@ def _ticks(axis: Axis, span: slice, pitch: float, room: float) -> list[int]:
     return found or [span.start]
 
 
-def _axes(part: Part, width: float, height: float, theme: Theme) -> list[Item]:
+def _axes(part: CroppedGrid, width: float, height: float, theme: Theme) -> list[Item]:
     (rows, columns), grid = part.window, part.grid
-    room = _longest_tick(grid.columns, columns) * MONO_WIDTH * _TICK + 5 + 4 * (part.columns > 100)
+    room = _longest_tick(grid.columns, columns) * MONO_WIDTH * _TICK + (9 if part.columns > 100 else 5)
     across = _ticks(grid.columns, columns, width, room)
     down = _ticks(grid.rows, rows, height, 12) if _has_ticks(grid.rows) else []
     above = [((column - columns.start + grid.columns.split / 2) * width, -5) for column in across]
@@ -108,7 +108,7 @@ def _fills(classes: Numbers, palette: list[str]) -> list[Item]:
     return [_raster([*([*channels(colour), 255] for colour in palette), [0, 0, 0, 0]], classes)]
 
 
-def _signs(part: Part, unit: tuple[float, float], theme: Theme) -> list[Item]:
+def _signs(part: CroppedGrid, unit: tuple[float, float], theme: Theme) -> list[Item]:
     grid, drawn, scale = part.grid, part.classes != OUTSIDE, np.tile(unit, 2)
     copies, groups = grid.copies[part.window], list[Item]()
     for name, mask, colour in (
@@ -133,7 +133,7 @@ def _signs(part: Part, unit: tuple[float, float], theme: Theme) -> list[Item]:
     return groups
 
 
-def _runs(part: Part, unit: tuple[float, float]) -> list[Item]:
+def _runs(part: CroppedGrid, unit: tuple[float, float]) -> list[Item]:
     """Lines that stand closer than a few pixels would hide the colours, so they fade and go."""
     items: list[Item] = []
     for axis in (0, 1):
@@ -144,7 +144,7 @@ def _runs(part: Part, unit: tuple[float, float]) -> list[Item]:
     return items
 
 
-def _rules(part: Part, unit: tuple[float, float], theme: Theme) -> list[Item]:
+def _rules(part: CroppedGrid, unit: tuple[float, float], theme: Theme) -> list[Item]:
     right, bottom = part.columns * unit[0], part.rows * unit[1]
 
     def places(axis: Axis, span: slice, pitch: float) -> list[float]:
@@ -156,7 +156,7 @@ def _rules(part: Part, unit: tuple[float, float], theme: Theme) -> list[Item]:
     return [Lines(lines, theme.ink, 1.4), Boxes([(0, 0, right, bottom)], "", theme.faint, 0.6)]
 
 
-def _regions(part: Part, unit: tuple[float, float], theme: Theme) -> list[Item]:
+def _regions(part: CroppedGrid, unit: tuple[float, float], theme: Theme) -> list[Item]:
     frames, names, (rows, columns) = list[Item](), list[Item](), part.window
     taken: list[tuple[float, float, float, float]] = []
     for region in part.grid.regions:
@@ -180,7 +180,9 @@ def _regions(part: Part, unit: tuple[float, float], theme: Theme) -> list[Item]:
             names.append(
                 word(x + wide / 2, y + tall / 2, region.text, 10, theme.ink, bold=True, turned=turned)
             )
-    return frames if part.plan(*unit).unit == "cell" else frames + names  # A name would hide cells' labels.
+    return (
+        frames if part.labelling(*unit).unit == "cell" else frames + names
+    )  # A name would hide cells' labels.
 
 
 def _outline(mask: Mask, unit: tuple[float, float], colour: str, width: float) -> list[Item]:
@@ -193,7 +195,7 @@ def _outline(mask: Mask, unit: tuple[float, float], colour: str, width: float) -
     return [Lines(lines, halo, width + 1.4), Lines(lines, colour, width)]
 
 
-def draw_grid(part: Part, width: float, height: float, theme: Theme, lit: Lit) -> list[Item]:
+def draw_grid(part: CroppedGrid, width: float, height: float, theme: Theme, lit: Lit) -> list[Item]:
     """`width` and `height` are a cell's."""
     grid, unit = part.grid, (width, height)
     if not part.classes.size:

@@ -24,13 +24,13 @@ _ROOM = (1100, 900)  # The width and height that a grid with no labels aims at.
 Window = tuple[slice, slice]
 
 
-class Plan(NamedTuple):
+class Labelling(NamedTuple):
     unit: str  # What gets a label: 'cell', 'run', or '' for nothing.
     lines: int = 0
     size: float = SIZE
 
 
-class Part:
+class CroppedGrid:
     """The window of a grid that is drawn."""
 
     def __init__(self, grid: Grid, window: Window | None, wanted: str) -> None:
@@ -101,8 +101,8 @@ class Part:
             bare,
         ]
 
-    def plan(self, width: float, height: float) -> Plan:
-        """The most that is legible in cells of this size."""
+    def labelling(self, width: float, height: float) -> Labelling:
+        """As many labels as are legible in cells of this size."""
         grown = min(width / self.sizes[0][0], height / self.sizes[0][1])
         largest = SIZE * min(max(grown, 1), 1.25)
 
@@ -113,15 +113,15 @@ class Part:
 
         count = len(self.lengths)
         if self.wanted == "all":
-            return Plan("cell", count, max(size(count), min(width, height) / 6))
+            return Labelling("cell", count, max(size(count), min(width, height) / 6))
         if self._each_cell and size(count) >= SMALLEST:
-            return Plan("cell", count, size(count))
+            return Labelling("cell", count, size(count))
         if len(self.run_boxes) and (found := size(1, *self._usual_run)) >= SMALLEST:
-            return Plan("run", 1, found)
-        return Plan("cell", 1, size(1)) if self._each_cell and size(1) >= SMALLEST else Plan("")
+            return Labelling("run", 1, found)
+        return Labelling("cell", 1, size(1)) if self._each_cell and size(1) >= SMALLEST else Labelling("")
 
     def labels(self, width: float, height: float, palette: list[str]) -> list[Item]:
-        unit, lines, size = self.plan(width, height)
+        unit, lines, size = self.labelling(width, height)
         if not unit:
             return []
         if unit == "run":

@@ -5,6 +5,8 @@ from __future__ import annotations
 from math import ceil, floor, log10
 from typing import NamedTuple
 
+import numpy as np
+
 from ..colours import ink_on, mix, solid
 from ..marks import Bar, Chart, Plot, Scale
 from ..themes import Theme
@@ -33,7 +35,7 @@ def ticks(scale: Scale, pixels: float, upright: bool) -> list[tuple[float, str]]
 
 def left_margin(plot: Plot) -> float:
     widths = (text_width(text, TICK_SIZE) for _, text in ticks(plot.y, plot.height, True))
-    return ceil(max(widths, default=0)) + 7 + 17 * bool(plot.y.title)
+    return ceil(max(widths, default=0)) + (24 if plot.y.title else 7)
 
 
 class Frame(NamedTuple):
@@ -123,12 +125,7 @@ def draw_chart(chart: Chart, scale: float, theme: Theme) -> list[Item]:
     ]
     boxes = [
         Boxes(
-            [
-                [
-                    side * scale
-                    for side in (box.x - box.width / 2, box.y - box.height / 2, box.width, box.height)
-                ]
-            ],
+            np.array([(box.x - box.width / 2, box.y - box.height / 2, box.width, box.height)]) * scale,
             mix(box.colour, theme.paper, 0.82),
             box.colour,
             radius=5 * scale,

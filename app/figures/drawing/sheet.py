@@ -93,8 +93,8 @@ def compose(figure: Figure, options: Options) -> Drawing:
         for key in whole_legend(figure)
         if options.legend and (not key.of_labels or _has_labels(body.items))
     ]
-    worded = bool(figure.title or figure.caption or keys)
-    room = max(body.width, _NARROWEST * worded) if width is None else width - 2 * margin
+    has_text = bool(figure.title or figure.caption or keys)
+    room = max(body.width, _NARROWEST if has_text else 0) if width is None else width - 2 * margin
     line = min(room, _WIDEST_TEXT)
     parts = {
         "title": _paragraphs([figure.title], line, title_size, theme.ink, True),

@@ -9,7 +9,7 @@ import numpy as np
 
 from ....layouts.core.errors import LayoutError
 from ....layouts.core.wording import spans
-from ..figure import Figure, Grid, Key, Label, Lookup, Mosaic, Pick, Tie, same
+from ..figure import Figure, Grid, Key, Label, Mosaic, Pick, Tie, same
 from .grids import Operand, Side, addresses, blank
 from .wording import compared, heading, selection
 
@@ -40,9 +40,9 @@ def _with_feeders(tile: Grid, operands: dict[str, Operand]) -> Grid:
                 {held for thread in set(one) for held in operand.with_copies(thread)}
                 for one in threads.tolist()
             ]
-            noun = operand.fragment.thread_name + "s" * (len(lanes[0]) > 1)
+            noun = operand.fragment.thread_name + ("s" if len(lanes[0]) > 1 else "")
             words = [f"{name} from {noun} {spans(sorted(one), typeset=True)}" for one in lanes]
-            readout.append(Label("{}", (Lookup(tile.keys[line], words),)))
+            readout.append(Label.of_words(tile.keys[line], words))
             keys[f"line_{name}"] = operand.lines_read()[tile.keys[line]]
     return replace(tile, readout=tuple(readout)).with_keys(**keys)
 
@@ -161,7 +161,7 @@ def arranged(
         by_evidence: dict[str, list[str]] = {}
         for name, one in found.items():
             by_evidence.setdefault(one.layout.evidence, []).append(one.symbol if len(found) == 1 else name)
-        of = f" of {heading(side)}" * (len(sides) > 1)
+        of = f" of {heading(side)}" if len(sides) > 1 else ""
         caption += [f"Evidence for {', '.join(names)}{of}: {words}." for words, names in by_evidence.items()]
     title = " beside ".join(map(heading, sides))
     return Figure(title, body, (*_legend(operands), *keys), tuple(caption), tuple(ties)).picked(pick)

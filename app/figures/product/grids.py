@@ -19,7 +19,7 @@ from ....layouts.hardware.instructions.modifiers import Given, checked
 from ....layouts.hardware.instructions.sheet import operand_title
 from ..colours import EMPTY, faded, paint
 from ..figure import Axis, Grid, Label, Lookup, Numbers
-from ..ownership import holder_readout, unmapped_grid
+from ..ownership import holder_readout, more_holders, unmapped_grid
 
 
 class Side(NamedTuple):
@@ -97,7 +97,7 @@ class Operand:
 
     @property
     def symbol(self) -> str:
-        """What its elements are called."""
+        """The name that its elements go by, as in A[3][5]."""
         return self.name if self.instruction.is_product else "rows" if self.name == "address" else "memory"
 
     def _element(self, coords: list[Numbers]) -> Label:
@@ -112,9 +112,9 @@ class Operand:
         """The register, and under it the bits, so that a cell can be narrow."""
         slots = self.layout.slots
         if self.fragment.bits % REGISTER_BITS == 0:
-            return [Label("{}", (Lookup(value, slots),))]
+            return [Label.of_words(value, slots)]
         registers, _, bits = zip(*(slot.removesuffix("]").rpartition("[") for slot in slots), strict=True)
-        return [Label("{}", (Lookup(value, words),)) for words in (registers, bits)]
+        return [Label.of_words(value, words) for words in (registers, bits)]
 
     def _line(self, coords: Numbers) -> Numbers:
         """A number for each row of A or column of B, in whichever block; negative for an empty slot."""
@@ -133,7 +133,7 @@ class Operand:
         copies = self._drawn(self.supply.copies)
         register = np.array(fragment.offsets)[value] // REGISTER_BITS
         readout = [self._element(coords), *holder_readout(self.layout, thread, value), *self._signs(value)]
-        readout.append(Label("+{} more", (np.where(copies > 1, copies - 1, -1),)))
+        readout.append(more_holders(copies))
         row, column = _places(*thread.shape)
         title = operand_title(self.instruction, self.name) if self.instruction.is_product else "Shared memory"
         if self.blocked:
@@ -177,16 +177,14 @@ class Operand:
             drawn = coords[0] == self.block
         colours = len(self.paint.palette)
         classes = np.where(held, self.paint.classes[thread] + colours * ~drawn, 2 * colours)
-        remark = Lookup(
-            np.where(read, -1, held.astype(np.int32)), ("holds nothing that is read", "never read")
-        )
+        remarks = Label.where(~held, "holds nothing that is read"), Label.where(held & ~read, "never read")
         readout = [self._element(coords), *holder_readout(self.layout, thread, value), *self._signs(value)]
         keys = {"thread": thread, "slot": np.where(drawn, self.lowest[thread] * fragment.values + value, -1)}
         if self.name in ("A", "B"):
             keys["line"] = np.where(read, self._line(contents), -1)
         shown = coords[self.blocked :]
         return Grid(
-            Axis(fragment.thread_name, (fragment.threads,), rule=32 * (self.instruction.warps > 1)),
+            Axis(fragment.thread_name, (fragment.threads,), rule=32 if self.instruction.warps > 1 else 0),
             self._register_axis(),
             classes,
             self.palette,
@@ -194,7 +192,7 @@ class Operand:
             labels=(Label(",".join(["{}"] * len(shown)), tuple(shown)),),
             name=name,
             title=f"{self.name} registers" if self.instruction.is_product else "Registers",
-            readout=(*readout, Label("{}", (remark,))),
+            readout=(*readout, *remarks),
             keys=keys,
         )
 

@@ -10,12 +10,14 @@ from ....layouts.hardware.instructions.fragment import REGISTER_BITS, slot_name
 from ..figure import Pick
 from .grids import Operand, Side
 
-Line = tuple[str, list[str]]  # What is spoken of, and where its parts are.
+Line = tuple[str, list[str]]  # An element, a row or a register, and a phrase for each of its parts.
 
 
 def heading(side: Side) -> str:
     instruction = side.instruction
-    target = instruction.arch + f", wave{instruction.lanes}" * (instruction.vendor == "AMD")
+    target = (
+        f"{instruction.arch}, wave{instruction.lanes}" if instruction.vendor == "AMD" else instruction.arch
+    )
     if instruction.shared_a:
         target += ", A in shared memory"
     return f"{instruction.name} ({target}{''.join(f', {name}={value}' for name, value in side.modifiers)})"
@@ -93,7 +95,7 @@ def _contents(operand: Operand, thread: int, value: int) -> Line:
     coords = operand.supply.contents[thread, value].tolist()
     element = operand.symbol + "".join(f"[{index}]" for index in coords)
     held = "nothing that is read" if coords[0] < 0 else element
-    unread = ", which is never read" * (coords[0] >= 0 and thread not in operand.supply.read)
+    unread = ", which is never read" if coords[0] >= 0 and thread not in operand.supply.read else ""
     place = f"{_holder(operand, thread)}, {operand.layout.slots[value]}"
     return capitalised(place), [held + unread]
 

@@ -13,7 +13,7 @@ from ....layouts.hardware.tmem.placement import Placement
 from ....layouts.notations.tmem.uses import Reading
 from .. import ownership
 from ..colours import EMPTY, HUES, mix, paint
-from ..figure import Axis, Figure, Grid, Key, Label, Lookup, Numbers, Tie, beside, same, warning_lines
+from ..figure import Axis, Figure, Grid, Key, Label, Lookup, Numbers, beside, same, warning_lines
 from .cells import Block, cells_of, memory_grid
 
 _LETTERS = {"accumulator": "D", "a": "A", "sfa": "SFA", "sfb": "SFB", "metadata": "E", "raw": "raw"}
@@ -44,10 +44,11 @@ def finding(placement: Placement) -> str:
 
 def _place_readout(placement: Placement) -> tuple[Label, ...]:
     cta, lane, column, bit = np.moveaxis(placement.cells, -1, 0)
-    labels = [Label("CTA {}", (cta,))] * (placement.ctas > 1) + [
-        Label("TMEM lane {}, column {}", (lane, column))
-    ]
-    return *labels, *[Label("bits {}–{}", (bit, bit + placement.bits - 1))] * (placement.bits < 32)
+    labels = [Label("CTA {}", (cta,))] if placement.ctas > 1 else []
+    labels.append(Label("TMEM lane {}, column {}", (lane, column)))
+    if placement.bits < 32:
+        labels.append(Label("bits {}–{}", (bit, bit + placement.bits - 1)))
+    return tuple(labels)
 
 
 def _matrix(placement: Placement, title: str) -> Grid:
@@ -129,9 +130,9 @@ def access_figure(reading: Reading) -> Figure:
         (
             finding(placement),
             *warning_lines(layout.warnings),
-            *layout.notes * bool(holders),
+            *(layout.notes if holders else ()),
             f"Evidence: {layout.evidence}.",
         ),
-        ties + tuple(Tie(source, target, ("x0", "x1")) for source in names for target in names),
+        ties + same(("x0", "x1"), *names),
         layout,
     )

@@ -12,7 +12,7 @@ from ....layouts.hardware.tmem.placement import Placement
 from ..colours import EMPTY, faded, mix
 from ..figure import Axis, Grid, Label, Lookup, Numbers
 
-MOST_COLUMNS = 1536  # That are drawn.
+MOST_COLUMNS = 1536  # Columns past these are not drawn.
 
 
 class Block(NamedTuple):
@@ -109,7 +109,7 @@ def memory_grid(blocks: Sequence[Block], cells: Cells, name: str = "tmem", title
         readout=(
             Label("{}({}, {})", (names, cells.row, cells.col)),
             Label("bits {}–{}", (narrow, narrow + bits - 1)),
-            Label("{}", (Lookup(np.where(held, -1, 0), ("free",)),)),
+            Label.where(~held, "free"),
             *place_readout(cells.split, columns),
         ),
         keys={"block": cells.block, "x0": cells.row, "x1": cells.col},

@@ -16,7 +16,7 @@ from ....layouts.hardware.tmem.shared_descriptor import SharedDescriptor
 from ....layouts.notations.tmem.spellings import WrittenMma
 from ....layouts.notations.tmem.uses import Reading
 from ..colours import EMPTY, PASTELS, faded
-from ..figure import Axis, Figure, Grid, Key, Label, Lookup, Table, beside, same, warning_lines
+from ..figure import Axis, Figure, Grid, Key, Label, Table, beside, same, warning_lines
 from .access import access_figure
 
 _LINE, _CHUNK = 128, 16  # Bytes.
@@ -63,7 +63,7 @@ def _lines_grid(addresses: Ints, size: int) -> Grid:
         readout=(
             Label("byte {}", (address,)),
             Label("({}, {})", (row, col)),
-            Label("{}", (Lookup(np.where(element < 0, 0, -1), ("not read by this MMA",)),)),
+            Label.where(element < 0, "not read by this MMA"),
         ),
         keys={"address": address},
     )
@@ -81,12 +81,14 @@ def shared_figure(
         f"As a {major.upper()}-major {dtype} tile of {rows} rows, one MMA reads {rows}x{addresses.shape[1]} "
         f"elements from bytes {addresses.min():,} to {addresses.max() + size - 1:,}."
     )
-    clash = ["Some elements share an address: LBO, SBO, the rows or the major is wrong."] * bool(twice.any())
+    clash = (
+        ["Some elements share an address: LBO, SBO, the rows or the major is wrong."] if twice.any() else []
+    )
     listed = [(row, col, int(address)) for (row, col), address in np.ndenumerate(addresses)]
     return Figure(
         f"Shared-memory descriptor {descriptor} ({descriptor.arch})",
         beside(replace(tile, marked=twice), _lines_grid(addresses, size)),
-        (CHUNK_KEY, *[Key((), "shares its address", "marked")] * len(clash)),
+        (CHUNK_KEY, Key((), "shares its address", "marked")),
         (finding, *clash, *warning_lines(descriptor.warnings), f"Evidence: {descriptor.evidence(major)}."),
         same("address", "tile", "lines"),
         Table(("mn", "k", "address"), listed),

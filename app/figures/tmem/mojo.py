@@ -86,7 +86,7 @@ def finding(accumulator: Accumulator) -> str:
 
 
 def blocks_figure(accumulator: Accumulator, *, step: int | None = None) -> Figure:
-    """At a `step` of `mojo_steps.steps`, all that it does not touch is faded."""
+    """At a `step` of `steps`, all that it does not touch is faded."""
     every = [] if step is None else steps(accumulator)
     now = None if step is None else every[whole(step, "step", 0, len(every) - 1)]
     grids, missing = [], []
@@ -101,12 +101,11 @@ def blocks_figure(accumulator: Accumulator, *, step: int | None = None) -> Figur
         Key((_shade(hue, 0, 0), _shade(hue, 0, 1)), f"blocks of {name}")
         for name, hue in zip("CA", HUES, strict=False)
     ]
-    legend += [Key((), "blocks overlap, or past column 511", "marked")] * bool(grids[0].marked.any())
     said = [f"{now.actor}: {now.call}. {now.detail}"] if now else []
     return Figure(
         STRUCT,
         Mosaic([grids], widths=(3, 2)[: len(grids)]),
-        (*legend, CHUNK_KEY),
+        (*legend, Key((), "blocks overlap, or past column 511", "marked"), CHUNK_KEY),
         (
             finding(accumulator),
             *said,

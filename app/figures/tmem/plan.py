@@ -10,10 +10,9 @@ import numpy as np
 
 from ....layouts.analysis.tmem.occupancy import Occupancy, Placed
 from ....layouts.core.arguments import whole
-from ....layouts.core.wording import plural
 from ....layouts.hardware.tmem.geometry import LANES
 from ..colours import BAD, EMPTY, GREY, faded, hues
-from ..figure import Figure, Grid, Key, Mosaic, Panel, Region, Table, Tie
+from ..figure import Figure, Grid, Key, Mosaic, Panel, Region, Table, Tie, shortened
 from ..marks import Bar, Line, Plot, Scale
 from .cells import MOST_COLUMNS, Block, cells_of, memory_grid
 
@@ -27,7 +26,7 @@ def _width(report: Occupancy) -> int:
     return min(max(report.capacity, -(-report.columns // 64) * 64), MOST_COLUMNS)
 
 
-def _checked(report: Occupancy, step: int | None) -> int | None:
+def _checked_step(report: Occupancy, step: int | None) -> int | None:
     return None if step is None else whole(step, "step", 0, report.plan.step_count - 1)
 
 
@@ -46,7 +45,7 @@ def _regions(report: Occupancy, shown: list[Placed], width: int) -> Iterator[Reg
 
 def map_grid(report: Occupancy, step: int | None = None) -> Grid:
     """At a step, what is not live is faded. With none, narrower buffers lie over those that they alias."""
-    step, width, colours = _checked(report, step), _width(report), hues(len(report.placed))
+    step, width, colours = _checked_step(report, step), _width(report), hues(len(report.placed))
     lit = [step is None or placed.buffer.live_at(step) for placed in report.placed]
     order = sorted(range(len(lit)), key=lambda i: (lit[i], report.placed[i].column - report.placed[i].end))
     blocks = [
@@ -63,7 +62,7 @@ def map_grid(report: Occupancy, step: int | None = None) -> Grid:
     past = np.s_[:, report.capacity * cells.split :]
     marked[past] = cells.users[past] > 0
     regions = _regions(report, [placed for placed, on in zip(report.placed, lit, strict=True) if on], width)
-    pair = " of CTA 0" * any(block.placement.ctas > 1 for block in blocks)
+    pair = " of CTA 0" if any(block.placement.ctas > 1 for block in blocks) else ""
     when = "all steps" if step is None else report.plan.step_name(step)
     grid = memory_grid(blocks, cells, "map", f"Tensor memory{pair}, at {when}")
     return replace(
@@ -111,22 +110,21 @@ def _covers(bar: Bar, step: int | None) -> bool:
 
 
 def timeline(report: Occupancy, step: int | None = None) -> Plot:
-    step, plan, width = _checked(report, step), report.plan, _width(report)
+    step, plan, width = _checked_step(report, step), report.plan, _width(report)
     drawn = [
         (index, bar)
         for index, (placed, colour) in enumerate(zip(report.placed, hues(len(report.placed)), strict=True))
         for bar in _bars(report, placed, colour)
     ] + [(-1, bar) for bar in _collisions(report)]
     count = plan.step_count
-    names = [*plan.steps, *[""] * _MOST_TICKS]
-    short = [name if len(name) <= _STEP_NAME else name[: _STEP_NAME - 1] + "…" for name in names]
-    ticks = tuple(
-        (at + 0.5, "> " * (at == step) + f"{at}: {short[at]}".removesuffix(": "))
-        for at in range(count if count <= _MOST_TICKS else 0)
-    )
-    capacity = report.capacity
-    lines = [Line(capacity, count, capacity, 0, BAD, dashed=True)] * (width > capacity)
-    lines += [Line(report.allocated, count, report.allocated, 0, dashed=True)] * (report.allocated < capacity)
+    names = [f"{at}: {shortened(name, _STEP_NAME)}".removesuffix(": ") for at, name in enumerate(plan.steps)]
+    names += map(str, range(len(names), min(count, _MOST_TICKS)))
+    labelled = enumerate(names[:count] if count <= _MOST_TICKS else ())
+    ticks = tuple((at + 0.5, f"> {name}" if at == step else name) for at, name in labelled)
+    capacity, allocated = report.capacity, report.allocated
+    lines = [Line(capacity, count, capacity, 0, BAD, dashed=True)] if width > capacity else []
+    if allocated < capacity:
+        lines.append(Line(allocated, count, allocated, 0, dashed=True))
     return Plot(
         Scale("", 0, width, tuple((at, str(at)) for at in range(0, width + 1, 64 << (width > 1024)))),
         Scale("" if plan.steps and ticks else "step", count, 0, ticks),
@@ -147,12 +145,13 @@ def _figure(report: Occupancy, *panels: Panel) -> Figure:
         for placed, colour in zip(report.placed[:21], colours, strict=False)
     ]
     if isinstance(panels[0], Grid):
-        legend += [Key((EMPTY,), "free")]
-        legend += [Key((), "used by several buffers", "copies")] * bool((panels[0].copies > 1).any())
-        legend += [Key((), f"live buffers overlap, or past column {report.capacity - 1}", "marked")] * bool(
-            panels[0].marked.any()
-        )
-    cut = [f"Only the first {plural(MOST_COLUMNS, 'column')} are drawn."] * (report.columns > MOST_COLUMNS)
+        wrong = f"live buffers overlap, or past column {report.capacity - 1}"
+        legend += [
+            Key((EMPTY,), "free"),
+            Key((), "used by several buffers", "copies"),
+            Key((), wrong, "marked"),
+        ]
+    cut = [f"Only the first {MOST_COLUMNS:,} columns are drawn."] if report.columns > MOST_COLUMNS else []
     rows = [
         (buffer.name, buffer.role, *buffer.shape, buffer.dtype, column, end - column, buffer.lifetime)
         for buffer, column, end in report.placed

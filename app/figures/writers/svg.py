@@ -46,7 +46,7 @@ def _paint(kind: str, colour: str) -> str:
 
 
 def _stroke(colour: str, width: float, dashed: bool) -> str:
-    dashes = ' stroke-dasharray="4 3"' * dashed
+    dashes = ' stroke-dasharray="4 3"' if dashed else ""
     return f' {_paint("stroke", colour)} stroke-width="{width:g}"{dashes}' if colour else ""
 
 
@@ -72,7 +72,7 @@ def _lines(item: Lines) -> str:
         + filled("M# #V#", ends[upright & ~level][:, [0, 1, 3]])
         + filled("M# #L# #", ends[~level & ~upright])
     )
-    cap = ' stroke-linecap="square"' * (not item.dashed)
+    cap = "" if item.dashed else ' stroke-linecap="square"'
     return f'<path fill="none"{_stroke(item.colour, item.width, item.dashed)}{cap} d="{path}"/>'
 
 
@@ -82,10 +82,13 @@ def _words(item: Words) -> str:
     if item.turned:
         places = places[:, ::-1] * (-1, 1)
     style = f'font-size="{item.size:.3g}" {_paint("fill", item.colour)}'
-    style += (
-        f' text-anchor="{item.anchor}"' * (item.anchor != "start") + f' font-family="{_MONO}"' * item.mono
+    extras = (
+        (item.anchor != "start", f' text-anchor="{item.anchor}"'),
+        (item.mono, f' font-family="{_MONO}"'),
+        (item.bold, ' font-weight="700"'),
+        (item.turned, ' transform="rotate(-90)"'),
     )
-    style += ' font-weight="700"' * item.bold + ' transform="rotate(-90)"' * item.turned
+    style += "".join(attribute for applies, attribute in extras if applies)
     openings = filled('<text x="#" y="#"\n', places).split("\n")
     if len(texts) == 1:
         return f"{openings[0]} {style}>{texts[0]}</text>" if texts[0] else ""
@@ -118,7 +121,7 @@ class _Writer:
         name = ("cross-" if item.crossed else "hatch-") + escape(item.colour[1:])
         self.patterns[name] = (
             f'<pattern id="{name}" width="6" height="6" patternUnits="userSpaceOnUse" '
-            f'patternTransform="rotate(45)"><path d="M3 0v6{"M0 3h6" * item.crossed}" '
+            f'patternTransform="rotate(45)"><path d="M3 0v6{"M0 3h6" if item.crossed else ""}" '
             f"{_paint('stroke', item.colour)}/></pattern>"
         )
         return f'<path fill="url(#{name})" d="{_outline(item.boxes)}"/>'

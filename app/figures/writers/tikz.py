@@ -119,7 +119,7 @@ class _Writer:
         return f"{kind}={name}" + (f",{kind} opacity={int(colour[7:], 16) / 255:.2f}" if colour[7:] else "")
 
     def _stroke(self, colour: str, width: float, dashed: bool = False) -> str:
-        dashes = ",dash pattern=on 3bp off 2.25bp,line cap=butt" * dashed
+        dashes = ",dash pattern=on 3bp off 2.25bp,line cap=butt" if dashed else ""
         return f"{self.paint('draw', colour)},line width={width * _POINTS:.3g}bp{dashes}"
 
     def _count(self, shapes: int) -> None:
@@ -140,13 +140,13 @@ class _Writer:
             return ""
         self._count(len(item.texts))
         size = item.size * _POINTS * (1.1 if item.mono else 1)  # TeX's typewriter face is a narrow one.
-        face = ("\\ttfamily" if item.mono else "\\sffamily") + "\\bfseries" * item.bold
+        face = ("\\ttfamily" if item.mono else "\\sffamily") + ("\\bfseries" if item.bold else "")
         style = f"{self.paint('text', item.colour)},font=\\fontsize{{{size:.3g}}}{{{size:.3g}}}{face}"
         places = item.baselines()
         texts = [_SPECIAL.sub(_spell, one_line(text)) for text in item.texts]
         anchor, side = _ANCHORS[item.anchor]
         if len(texts) == 1:
-            style += f",anchor={anchor}" + ",rotate=90" * item.turned
+            style += f",anchor={anchor},rotate=90" if item.turned else f",anchor={anchor}"
             return f"\\node[{style}] at {filled('(#,#)', places)} {{{texts[0]}}};\n"
         # A node for each label would be very slow, and soon fill TeX's memory.
         openings = filled("\\put(#,#)\n", places * (1, -1)).split("\n")
@@ -158,7 +158,7 @@ class _Writer:
 
     def _group(self, group: Group) -> str:
         content = "".join(map(self.item, group.items))
-        style = filled("shift={(#,#)}", [(group.x, group.y)]) * bool(group.x or group.y)
+        style = filled("shift={(#,#)}", [(group.x, group.y)]) if group.x or group.y else ""
         if group.unit:
             style = f"x={group.unit[0] * _POINTS:.6f}bp,y=-{group.unit[1] * _POINTS:.6f}bp"
         name = re.sub(r"[^A-Za-z0-9_-]", "_", group.name)

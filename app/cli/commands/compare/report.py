@@ -14,7 +14,7 @@ if TYPE_CHECKING:
     from .....layouts.analysis.conversions import Cost
     from .....layouts.analysis.solver.search import Fix
 
-_ROUTES = 16  # That are printed.
+_ROUTES_SHOWN = 16
 
 
 def comparison_lines(comparison: Comparison, moves: int) -> Iterator[str]:
@@ -22,7 +22,7 @@ def comparison_lines(comparison: Comparison, moves: int) -> Iterator[str]:
     if comparison.kind == "same":
         return
     yield from ("", "Each value of B comes from")
-    routes = comparison.routes()[:_ROUTES]
+    routes = comparison.routes()[:_ROUTES_SHOWN]
     for filled, values, threads in (route.words for route in routes):
         yield f"  {filled:<7} <-  {values} of {threads}"
     if routes and (more := comparison.b.values - routes[-1].filled.stop):

@@ -35,7 +35,6 @@ from ...output import (
     progress_bar,
     using_names,
 )
-from ...output import printable as printable
 from ...saving import Output, refuse_overwriting, with_output
 from ...texts import read_file
 from .inputs import UserLayouts, own_options
@@ -99,7 +98,7 @@ def _run(job: Job, timeout: float) -> Report:
 
 
 def _writable(ctx: click.Context, option: click.Parameter, path: Path | None) -> Path | None:
-    """Checked before the run, so that none is wasted."""
+    """The folder is checked first, so that a run is not wasted."""
     if path and not path.exists() and not (path.parent.is_dir() and os.access(path.parent, os.W_OK)):
         raise click.BadParameter(f"cannot write in {path.parent}")
     return path

@@ -8,7 +8,7 @@ from collections import Counter
 from .....layouts.core.wording import coordinate, plural
 from .....layouts.probes.report import COMPILED, PASSED, Mismatch, Report, Result, Tally
 
-_FEW = 12  # So few results are all printed.
+_MOST_LISTED = 12  # With more results, those that passed are only counted.
 _SLOTS_SHOWN = 6
 
 
@@ -51,7 +51,7 @@ def report_lines(report: Report, verbose: bool) -> list[str]:
     where = f"{report.card}, driver {report.card.driver}" if report.card else f"Compiled for {report.target}"
     lines = [", ".join(filter(None, (where, report.compiler, report.date, f"seed {report.seed}"))), ""]
     for result in report.results:
-        if verbose or len(report.results) <= _FEW or result.status not in (PASSED, COMPILED):
+        if verbose or len(report.results) <= _MOST_LISTED or result.status not in (PASSED, COMPILED):
             lines += _result_lines(result)
     if lines[-1]:
         lines.append("")

@@ -27,7 +27,6 @@ from ...output import (
     problem_json,
     progress_bar,
 )
-from ...output import print_report as print_report
 from .manifest import Entry, read_manifest
 
 

@@ -25,17 +25,7 @@ from .....layouts.syntax.source import Source, Text, decoded_files
 from ... import options
 from ...command import Command, refuse
 from ...options import Given, some
-from ...output import (
-    Remarks,
-    aligned,
-    exit_unless,
-    print_remarks,
-    print_report,
-    using_names,
-)
-from ...output import print_json as print_json
-from ...output import print_lines as print_lines
-from ...output import progress_bar as progress_bar
+from ...output import Remarks, aligned, exit_unless, print_remarks, print_report, using_names
 from ...saving import Output, picture_option, with_output
 from ...texts import read_texts
 from . import report

@@ -16,7 +16,7 @@ from .....layouts.notations.mojo.parameters import STRUCT
 from .....layouts.notations.mojo.steps import steps
 from ...output import aligned
 
-_BAR_COLUMNS = 16  # To a character, unless the plan is over twice too wide.
+_BAR_COLUMNS = 16  # Columns for each character of a bar; more if the plan is twice too wide.
 _table = partial(aligned, indent="  ")
 
 
