@@ -5,7 +5,8 @@ INSTALL := $(BIN)/python -m pip install --quiet --disable-pip-version-check --co
 COMPILERS := $(shell [ "$$(uname -sm)" = "Linux x86_64" ] && echo ,cuda,hip)
 
 # A process for each core. A file's tests stay in one process, since they share its servers and fixtures.
-PYTEST := OPENBLAS_NUM_THREADS=1 $(BIN)/pytest --numprocesses auto --maxprocesses 8 --dist loadfile
+# Many tests start a Python, which would compile the source anew without its cache of bytecode.
+PYTEST := OPENBLAS_NUM_THREADS=1 PYTHONDONTWRITEBYTECODE= $(BIN)/pytest --numprocesses auto --maxprocesses 8 --dist loadfile
 
 .PHONY: run quick test lint benchmarks
 

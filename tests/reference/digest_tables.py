@@ -25,9 +25,13 @@ def digest(table):
     return hashlib.sha256(text.encode()).hexdigest()[:16]
 
 
+def path_of(name):
+    return HERE / f"{name.replace('/', '-')}.json"
+
+
 def cases(name):
     """The cases of one set, such as 'ck/ops'."""
-    return json.loads((HERE / f"{name.replace('/', '-')}.json").read_text())["cases"]
+    return json.loads(path_of(name).read_text())["cases"]
 
 
 def shrink(record, sources):
@@ -45,9 +49,11 @@ def shrink(record, sources):
 
 
 def write(name, sources, found):
+    """Replaces a set's sources and cases. Its `remake` stays, so a new set starts as a file with only that."""
+    path = path_of(name)
+    remake, head = (json.dumps(part, indent=1) for part in (json.loads(path.read_text())["remake"], sources))
     lines = ",\n".join(json.dumps(case, separators=(",", ":")) for case in found)
-    head = json.dumps(sources, indent=1)
-    (HERE / f"{name.replace('/', '-')}.json").write_text(f'{{"sources": {head},\n"cases": [\n{lines}\n]}}\n')
+    path.write_text(f'{{"remake": {remake},\n"sources": {head},\n"cases": [\n{lines}\n]}}\n')
 
 
 def main(folder, wanted):

@@ -104,7 +104,12 @@ def main(seed, launches):
     profiler = run("ncu", "--version").splitlines()[-1]
     source = f"{card}, Nsight Compute {profiler}; global and shared addresses, then {' and '.join(COLUMNS)}"
     lines = ",\n".join(json.dumps(case, separators=(",", ":")) for case in cases)
-    print(f'{{"sources": [\n {json.dumps(source)}\n],\n"cases": [\n{lines}\n]}}')
+    remake = [
+        "On a Hopper card with nvcc and ncu:",
+        f"python tests/reference/record_cp_async.py {seed} {launches} > tests/reference/hopper-cp-async.json",
+    ]
+    print(f'{{"remake": {json.dumps(remake, indent=1)},')
+    print(f'"sources": [\n {json.dumps(source)}\n],\n"cases": [\n{lines}\n]}}')
 
 
 if __name__ == "__main__":
