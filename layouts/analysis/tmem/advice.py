@@ -15,8 +15,8 @@ from .plan import Buffer, Plan
 from .presets import neighbours, origin_of
 
 _MOST_FIXES = 6
-_TRIALS = 4000  # Buffers placed, over all trials.
-_TRIAL_BUDGET = 5000  # Of each trial's search.
+_TRIALS = 4000  # All trials together may place this many buffers.
+_TRIAL_BUDGET = 5000  # Each trial's search may look at this many buffers.
 _STAGE = re.compile(r"(.*?\D)(\d{1,3})")
 
 
@@ -92,7 +92,7 @@ def _operands_in_shared(buffers: Sequence[Buffer]) -> Iterator[_Change]:
 
 
 def _narrower(buffers: Sequence[Buffer], chosen: Sequence[Buffer]) -> Iterator[_Change]:
-    """From the mildest change to the harshest."""
+    """Each narrower width for some buffers, the widest first."""
     rows, width = chosen[0].shape
     step = max(16, 1 << width.bit_length() >> 5)
     for narrow in range((width - 1) // step * step, 0, -step):

@@ -139,7 +139,7 @@ class Occupancy(Displayed):
 
     @property
     def cells(self) -> int:
-        """Those that hold something at some step."""
+        """The number of cells that hold something at some step."""
         return int(np.count_nonzero(self._bits))
 
     @property

@@ -12,7 +12,7 @@ from typing import NamedTuple
 
 from ...hardware.tmem.geometry import ALIGNMENT
 
-BUDGET = 400_000  # Of buffers looked at, whether placed by hand or not.
+BUDGET = 400_000  # A search may look at this many buffers, whether placed by hand or not.
 
 
 class Item(NamedTuple):

@@ -169,7 +169,7 @@ class PlanReader:
         self.starts = [found.start() for found in _HEADER.finditer(self.source.text)]
 
     def locate(self, key: str, buffer: int | None = None) -> Location:
-        """Of a key in a buffer's table, or at the top; failing that, of the table's first line."""
+        """Where a key stands in a buffer's table or at the top. If it is missing, the table's start."""
         text, bounds = self.source.text, [*self.starts, len(self.source.text)]
         in_table = buffer is not None and buffer < len(self.starts)
         start, end = bounds[buffer : buffer + 2] if buffer is not None and in_table else (0, len(text))

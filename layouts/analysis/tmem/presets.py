@@ -7,6 +7,7 @@ A value that the kernel does not ship extends the same arithmetic.
 from __future__ import annotations
 
 from collections.abc import Callable, Iterator, Mapping
+from contextlib import suppress
 from dataclasses import replace
 from itertools import product
 from typing import Any, NamedTuple
@@ -306,7 +307,5 @@ def neighbours(plan: Plan) -> Iterator[tuple[dict[str, Value], Plan]]:
         return len(change), sum(map(abs, moves))
 
     for change in sorted(filter(None, changes), key=size):
-        try:
+        with suppress(LayoutError):
             yield change, replace(preset.plan(**now | change), arch=plan.arch)
-        except LayoutError:
-            continue

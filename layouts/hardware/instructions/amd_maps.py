@@ -8,7 +8,7 @@ from dataclasses import replace
 from ...core.digits import Digit
 from ...core.dtypes import find_dtype
 from . import amd_modifiers
-from .fragment import BLOCK, COLUMN, REGISTER_BITS, ROW, Fragment, Lanes, input_axes
+from .fragment import BLOCK, COLUMN, REGISTER_BITS, ROW, Fragment, LaneMask, input_axes
 from .instruction import Instruction, Rule
 from .modifiers import FORMATS, SCALE_FORMATS, Legal, Modifiers
 
@@ -35,8 +35,8 @@ def _bits(dtype: str) -> int:
     return find_dtype(dtype).bits
 
 
-def _is_new(instruction: Instruction) -> bool:
-    """Whether it came with gfx950: the first whose A takes more than two registers."""
+def _is_new_in_gfx950(instruction: Instruction) -> bool:
+    """Whether it is new in gfx950. On earlier targets, A never takes more than two registers."""
     if instruction.a == "f8f6f4":
         return True
     stored = instruction.blocks * instruction.m * instruction.k // (2 if instruction.sparse else 1)
@@ -109,14 +109,14 @@ class Cdna(Rule):
     def _evidence(instruction: Instruction) -> str:
         if instruction.generation != "cdna4":
             return CALCULATOR
-        if _is_new(instruction):
+        if _is_new_in_gfx950(instruction):
             return _NEW_SPARSE_B if instruction.sparse else _COMPILERS
         return _CARRIED_UNCHECKED if instruction.sparse and _bits(instruction.a) == 8 else _CARRIED
 
     def _factor(self, instruction: Instruction, operand: str) -> Fragment:
         groups = 64 // (instruction.m * instruction.blocks)
         run, evidence = instruction.k // groups, self._evidence(instruction)
-        if instruction.sparse and _is_new(instruction):
+        if instruction.sparse and _is_new_in_gfx950(instruction):
             run, evidence = (run // 2, evidence) if operand == "B" else (run, _NEW_SPARSE)
         dtype = instruction.b if operand == "B" else instruction.a
         return _input(instruction, operand, dtype, groups, run, evidence)
@@ -224,7 +224,7 @@ class Rdna4(Rule):
     @staticmethod
     def _left_whole(fragment: Fragment) -> Fragment:
         note = "It fits one register of 32 lanes, so lanes 32 to 63 hold nothing."
-        return fragment.noting(note, thread=(Digit(2, None), *fragment.thread), held=Lanes(32, 0))
+        return fragment.noting(note, thread=(Digit(2, None), *fragment.thread), held=LaneMask(32, 0))
 
 
 class Gfx1250(Rule):
@@ -295,4 +295,4 @@ class Gfx1250(Rule):
             return fragment
         half = modifiers.get(field, 0)
         note = f"With {field} at {half}, only lanes {16 * half} to {16 * half + 15} are read."
-        return fragment.noting(note, held=Lanes(16, 16 * half), evidence=_GFX1250_HALF_WAVE)
+        return fragment.noting(note, held=LaneMask(16, 16 * half), evidence=_GFX1250_HALF_WAVE)

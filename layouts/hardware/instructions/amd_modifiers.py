@@ -3,12 +3,12 @@
 from __future__ import annotations
 
 from ...core.errors import LayoutError
-from .fragment import REGISTER_BITS, Fragment, Move
+from .fragment import REGISTER_BITS, Fragment, LaneSource
 from .instruction import Instruction
 from .modifiers import FORMATS, SCALE_FORMATS, Legal, Modifiers
 
 _HALVES = ("f16", "bf16")
-_SIGN_BITS = {"A": 1, "B": 2, "C": 4}  # In NEG and NEG_HI, and in BLGP on f64.
+_SIGN_BITS = {"A": 1, "B": 2, "C": 4}  # Each operand's bit in NEG and NEG_HI, and in BLGP on f64.
 # A modifier that moves data between lanes leaves two questions, and each view answers one.
 _TWO_MAPS = (
     "So an element has two lanes. It is 'read from' the lane whose register is multiplied as that element, "
@@ -16,10 +16,10 @@ _TWO_MAPS = (
     "the multiplier at another lane, which parse, who and Explore show."
 )
 _BLGP = {
-    1: (Move(31), "lanes 0 to 31 stand for both halves of the wave"),
-    2: (Move(31, 32), "lanes 32 to 63 stand for both halves of the wave"),
-    3: (Move(63, 16), "each lane's B is read from the lane 16 above it"),
-} | {4 + n: (Move(15, 16 * n), f"lanes {16 * n} to {16 * n + 15} stand for every 16") for n in range(4)}
+    1: (LaneSource(31), "lanes 0 to 31 stand for both halves of the wave"),
+    2: (LaneSource(31, 32), "lanes 32 to 63 stand for both halves of the wave"),
+    3: (LaneSource(63, 16), "each lane's B is read from the lane 16 above it"),
+} | {4 + n: (LaneSource(15, 16 * n), f"lanes {16 * n} to {16 * n + 15} stand for every 16") for n in range(4)}
 
 
 def _index_sets(instruction: Instruction) -> range:
@@ -126,7 +126,7 @@ def _broadcast(instruction: Instruction, fragment: Fragment, cbsz: int, abid: in
             "disputed: as in AMD's calculator; the CDNA3 ISA guide has each lane read "
             f"lane % {span} + {span * abid} instead, and no test on hardware was found"
         )
-    return fragment.noting(note, move=Move(63 & ~((size - 1) * m), abid * m), evidence=evidence)
+    return fragment.noting(note, move=LaneSource(63 & ~((size - 1) * m), abid * m), evidence=evidence)
 
 
 def on_cdna(instruction: Instruction, operand: str, fragment: Fragment, modifiers: Modifiers) -> Fragment:

@@ -21,8 +21,8 @@ _EIGHT_BIT = "fp8_fp8 fp8_bf8 bf8_fp8 bf8_bf8"
 class _Mfma(NamedTuple):
     inputs: str
     depth: int  # The positions of k that one lane covers.
-    single: str  # The CDNA generations that have its two forms of one block,
-    blocked: str = ""  # and those that have its three forms of several.
+    single: str  # The CDNA generations that have its single-block forms.
+    blocked: str = ""  # The CDNA generations that have its multi-block forms.
     family: str = "mfma"
 
 

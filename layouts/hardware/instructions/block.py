@@ -11,7 +11,7 @@ from ...core.digits import Digit, Ints
 from ...core.errors import LayoutError
 from ...core.evidence import by_rule
 from ...core.layout import Layout
-from ...core.wording import either, plural, shape_text
+from ...core.wording import plural, shape_text
 from ..arch import ARCHS, Arch
 from .fragment import REGISTER_BITS, slot_name
 from .instruction import Instruction
@@ -50,7 +50,7 @@ def register_limit(arch: Arch, lanes: int, threads: int) -> int | None:
 
 @dataclass(frozen=True)
 class BlockGemm:
-    """For wgmma, `warps` counts warpgroups."""
+    """An instruction, repeated by a grid of warps. For wgmma, `warps` counts warpgroups."""
 
     instruction: Instruction
     warps: tuple[int, int] = (1, 1)
@@ -88,10 +88,9 @@ class BlockGemm:
         steps = cls(instruction, warps).tile
         for axis, length, step in zip("mnk", tile, steps, strict=False):
             if length < 1 or length % step:
-                below = max(length // step * step, 0)
                 raise LayoutError(
                     f"the tile's {axis} = {length} is not a multiple of the {step} that one repeat covers; "
-                    f"use {either(filter(None, (below, below + step)))}"
+                    f"use {nearest_multiples(length, step)}"
                 )
         m, n, k = (length // step for length, step in zip((*tile, steps[2]), steps, strict=False))
         return m, n, k
@@ -125,7 +124,7 @@ class BlockGemm:
         )
 
     def _repeats(self, operand: str) -> dict[str, int]:
-        """Those that an operand has registers for, slowest first: k is always the fastest."""
+        """The repeats along each of an operand's two axes, slowest first. k is always the fastest."""
         counts = zip("mnk", self.repeats, strict=True)
         return {axis: count for axis, count in counts if axis in _SPANS[operand]}
 
@@ -253,8 +252,14 @@ class BlockGemm:
         )
 
 
+def nearest_multiples(length: int, step: int) -> str:
+    """Such as '96 or 128': the lengths to suggest in place of one that does not fit."""
+    below = length // step * step
+    return f"{below} or {below + step}" if below > 0 else str(step)
+
+
 def unit_of(instruction: Instruction) -> str:
-    """What issues it."""
+    """The group of threads that issues an instruction."""
     return "warpgroup" if instruction.warps > 1 else "warp"
 
 

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from itertools import product
 
 from ...core.digits import Digit
-from .fragment import BLOCK, COLUMN, ROW, Fragment, Lanes
+from .fragment import BLOCK, COLUMN, ROW, Fragment, LaneMask
 from .instruction import Instruction, Rule
 from .modifiers import Modifiers
 from .nvidia_maps import CUTE, targets_from
@@ -51,7 +51,7 @@ class MatrixCopy(Rule):
                 value=(),
                 dtype="u32",
                 bits=32,
-                held=Lanes(32 - given, 0),
+                held=LaneMask(32 - given, 0),
                 evidence=evidence,
                 notes=(note,),
             )
@@ -84,9 +84,9 @@ def matrix_copies() -> Iterator[Instruction]:
     for opcode, shape, dtypes, counts, transposes, oldest in _MATRIX_COPIES:
         for dtype, count, trans in product(dtypes, counts, transposes):
             qualifiers = (f"x{count}", "trans") if trans else (f"x{count}",)
-            element = "b16" if dtype == "b16" else "b8"
             padded = "In memory, a row is 16 packed elements and padding; each gets a byte of a register."
-            yield Instruction(
+            yield Instruction.moving(
+                "b16" if dtype == "b16" else "b8",
                 name=".".join((opcode, "sync.aligned", shape, *qualifiers, "shared", dtype)),
                 cute=_atom(opcode, shape, dtype, count, trans),
                 family=opcode,
@@ -95,12 +95,7 @@ def matrix_copies() -> Iterator[Instruction]:
                 rule=MatrixCopy(),
                 m=16 if shape == "m16n16" else 8,
                 n=_ROW_BYTES // (2 if dtype == "b16" else 1),
-                k=0,
                 blocks=count,
-                a=element,
-                b=element,
-                c=element,
-                d=element,
                 qualifiers=qualifiers,
                 notes=(padded,) if dtype in _PADDED else (),
             )
@@ -124,8 +119,8 @@ class TransposingRead(Rule):
 
 def transposing_reads(prefix: str) -> Iterator[Instruction]:
     for bits, total, vector in ((16, 64, "v4i16"), (8, 64, "v2i32"), (6, 96, "v3i32"), (4, 64, "v2i32")):
-        element = f"b{bits}"
-        yield Instruction(
+        yield Instruction.moving(
+            f"b{bits}",
             name=f"ds_read_b{total}_tr_b{bits}",
             builtin=f"{prefix}ds_read_tr{bits}_b{total}_{vector}",
             family="ds_read_tr",
@@ -133,10 +128,5 @@ def transposing_reads(prefix: str) -> Iterator[Instruction]:
             rule=TransposingRead(),
             m=64,
             n=total // bits,
-            k=0,
-            a=element,
-            b=element,
-            c=element,
-            d=element,
             lanes=64,
         )

@@ -19,9 +19,9 @@ class Supply(NamedTuple):
 
     contents: Ints  # [thread, value, dim], as the registers are filled; -1 where they hold nothing.
     read: Ints  # The threads whose registers the instruction reads.
-    thread: Ints  # The lowest thread that supplies each element,
+    thread: Ints  # The lowest thread that supplies each element.
     value: Ints
-    copies: Ints  # and how many slots hold it.
+    copies: Ints  # How many slots hold each element.
 
 
 def supply(fragment: Fragment, lanes: int) -> Supply:

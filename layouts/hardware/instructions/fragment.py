@@ -24,22 +24,22 @@ def input_axes(operand: str) -> tuple[int, int]:
     return (COLUMN, ROW) if operand in ("B", "sfb") else (ROW, COLUMN)
 
 
-class Lanes(NamedTuple):
+class LaneMask(NamedTuple):
     """The lanes with lane & mask == match."""
 
     mask: int = 0
     match: int = 0
 
 
-class Move(NamedTuple):
+class LaneSource(NamedTuple):
     """A lane's operand is taken from lane ((lane & keep) + add) % the number of lanes."""
 
     keep: int = -1
     add: int = 0
 
 
-ALL_LANES = Lanes()
-NO_MOVE = Move()
+ALL_LANES = LaneMask()
+NO_MOVE = LaneSource()
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -56,8 +56,8 @@ class Fragment:
     first_bit: int = 0
     group: int = 1  # The positions of k that one slot describes.
     sharing: int = 1  # The values that one slot holds.
-    held: Lanes = ALL_LANES
-    move: Move = NO_MOVE
+    held: LaneMask = ALL_LANES
+    move: LaneSource = NO_MOVE
     signs: tuple[str, ...] = ()  # For each value: "x", "-x", "|x|" or "-|x|". Empty if none is changed.
     notes: tuple[str, ...] = ()
 
@@ -142,5 +142,8 @@ def slot_name(prefix: str, offset: int, bits: int) -> str:
     """Such as v1, v1[15:0] or v[1:0]; a field that straddles two registers is v[1:0][35:30]."""
     first, low = divmod(offset, REGISTER_BITS)
     last = (offset + bits - 1) // REGISTER_BITS
-    registers = f"{prefix}{first}" if first == last else f"{prefix}[{last}:{first}]"
-    return registers if bits % REGISTER_BITS == 0 else f"{registers}[{low + bits - 1}:{low}]"
+    return bits_name(f"{prefix}{first}" if first == last else f"{prefix}[{last}:{first}]", low, bits)
+
+
+def bits_name(holder: str, low: int, bits: int) -> str:
+    return holder if bits % REGISTER_BITS == 0 else f"{holder}[{low + bits - 1}:{low}]"

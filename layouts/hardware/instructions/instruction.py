@@ -5,6 +5,7 @@ from __future__ import annotations
 from abc import ABC, abstractmethod
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
+from typing import Any
 
 from ...core.errors import LayoutError
 from ...core.evidence import badge
@@ -16,7 +17,7 @@ from .fragment import Fragment
 from .modifiers import Given, Legal, Modifiers, checked
 
 _USUAL_TARGETS = ("gfx942", "sm_90", "sm_120")
-SHARED_A_OPERANDS = " {d}, a_desc, b_desc;"  # For a wgmma that has no _SS atom.
+SHARED_A_OPERANDS = " {d}, a_desc, b_desc;"  # These name the shared-A form of a wgmma with no _SS atom.
 
 
 class Rule(ABC):
@@ -59,8 +60,8 @@ class Instruction:
     lanes: int = 32
     warps: int = 1
     sparse: bool = False
-    scale: str = ""  # The type of a block scale,
-    scales: int = 0  # and how many a row of A has.
+    scale: str = ""  # The type of a block scale.
+    scales: int = 0  # The number of block scales in a row of A.
     specific: bool = False  # It needs an architecture-specific target, such as sm_90a.
     qualifiers: tuple[str, ...] = ()
     builtin: str = ""
@@ -70,6 +71,11 @@ class Instruction:
     shared_a: bool = False  # A wgmma that takes A through a descriptor.
     written: str = ""  # The text of a tcgen05 form, which may say more than its name.
     chosen: str = ""  # The target that was asked for, if any.
+
+    @classmethod
+    def moving(cls, element: str, **fields: Any) -> Instruction:
+        """An instruction that only moves elements of some width, such as b16."""
+        return cls(k=0, a=element, b=element, c=element, d=element, **fields)
 
     @property
     def arch(self) -> str:

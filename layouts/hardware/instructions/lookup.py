@@ -70,7 +70,7 @@ def _suggestions(name: str, arch: Arch | None) -> str:
 
 
 def _generation(instruction: Instruction) -> str:
-    """Or the one target that has it, such as gfx1251, if the first of its generation does not."""
+    """Its generation, or a target such as gfx1251 if the first of that generation lacks it."""
     first = find_arch(instruction.generation).name
     return instruction.generation if first in instruction.targets else instruction.targets[0]
 
@@ -86,7 +86,7 @@ def where(found: Sequence[Instruction]) -> str:
 
 
 def _with_wave(found: list[Instruction], wave: int | None) -> list[Instruction]:
-    """Without a wave size, the smallest that the name allows, which is the compiler's default."""
+    """The records for one wave size. The default is the smallest, as it is for the compiler."""
     sizes = sorted({instruction.lanes for instruction in found})
     if wave is not None and wave not in sizes:
         raise LayoutError(

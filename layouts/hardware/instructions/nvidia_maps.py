@@ -8,7 +8,7 @@ from functools import cache
 from ...core.digits import Digit
 from ...core.dtypes import find_dtype
 from ..arch import ARCHS
-from .fragment import BLOCK, COLUMN, REGISTER_BITS, ROW, Fragment, Lanes, input_axes
+from .fragment import BLOCK, COLUMN, REGISTER_BITS, ROW, Fragment, LaneMask, input_axes
 from .instruction import Instruction, Rule
 from .modifiers import Legal, Modifiers
 
@@ -163,7 +163,7 @@ def _selected(fragment: Fragment, name: str, lanes: int, selector: int | None) -
         )
     read = " or ".join(str(selector * lanes + lane) for lane in range(lanes))
     note = f"With {name} at {selector}, only the lanes with lane % 4 = {read} are read."
-    return fragment.noting(note, held=Lanes(4 - lanes, selector * lanes), evidence=_SELECTORS)
+    return fragment.noting(note, held=LaneMask(4 - lanes, selector * lanes), evidence=_SELECTORS)
 
 
 class QuadPairs(Rule):

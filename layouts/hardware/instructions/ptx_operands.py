@@ -25,10 +25,10 @@ _CONSTRAINT = re.compile(rf'[\s\\,:]*+"[=+&]{{0,2}}[a-zA-Z]"\s*+\(({_NESTED})\)'
 _CAST = re.compile(r"(?:static_cast<[\w: ]++>|(?:\w++::)?\w*int\w*+)\((.*)\)|\([\w: ]++\)\s*+(\w++)")
 
 
-class Statement(NamedTuple):
-    """Each selector is its text, which need not be a number."""
+class PtxOperands(NamedTuple):
+    """What a statement's operands say. Each selector is kept as text, since it need not be a number."""
 
-    a_in_registers: bool | None = None  # Of a wgmma, if its operands tell.
+    a_in_registers: bool | None = None  # None: it is no wgmma, or its operands do not tell.
     selectors: Mapping[str, str] = {}
 
     def __str__(self) -> str:
@@ -37,7 +37,7 @@ class Statement(NamedTuple):
 
 
 def _operands(text: str) -> list[str]:
-    """From the first on, as far as they are written out: a macro outside braces may stand for several."""
+    """The leading operands that are written out. A macro outside braces may stand for several."""
     operands, at = list[str](), 0
     while len(operands) < _MOST_OPERANDS and (found := _OPERAND.match(text, at)):
         if not found[1].strip() or (found[2] == '"' and not re.match(r'"\s*+[:)]', text[found.end(1) :])):
@@ -78,11 +78,11 @@ def _selectors(words: list[str], operands: list[str]) -> dict[str, str]:
     return found
 
 
-def read_statement(name: str, rest: str) -> Statement:
+def read_statement(name: str, rest: str) -> PtxOperands:
     """`rest` follows the name, in a PTX file or in inline assembly. Its comments are blank."""
     words = name.lower().split(".")
     if words[0] not in ("mma", "wgmma"):
-        return Statement()
+        return PtxOperands()
     text = re.sub(r"\\[nt\n]", " ", re.sub(SEAM, "", rest))
     operands, in_registers = _operands(text), None
     if words[0] == "wgmma" and operands[1:]:
@@ -90,4 +90,4 @@ def read_statement(name: str, rest: str) -> Statement:
         in_registers = True if listed else False if _DESCRIPTOR.fullmatch(operands[1]) else None
     selectors = _selectors(words, operands)
     bound = _bound(text) if any(operand.startswith("%") for operand in selectors.values()) else []
-    return Statement(in_registers, {key: _resolved(operand, bound) for key, operand in selectors.items()})
+    return PtxOperands(in_registers, {key: _resolved(operand, bound) for key, operand in selectors.items()})

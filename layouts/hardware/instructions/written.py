@@ -65,7 +65,7 @@ def _arguments(rest: str) -> list[str] | None:
 
 
 def _call_arguments(name: str, rest: str) -> list[str] | None:
-    """Those of a builtin, or of the intrinsic behind it in LLVM's or MLIR's text."""
+    """The arguments of a builtin, or of the intrinsic behind it in LLVM's or MLIR's text."""
     if name.startswith(_ROCDL):
         operands = re.split(r"[:\n]", rest, maxsplit=1)[0]
         listed = [operand.strip() for operand in operands.split(",")]

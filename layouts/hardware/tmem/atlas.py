@@ -61,14 +61,13 @@ def _product(mma: Mma) -> Instruction:
 
 def _copy(transfer: Transfer) -> Instruction:
     lanes, bits = transfer.shape.removesuffix("x2").split("x")
-    return Instruction(
+    return Instruction.moving(
+        "b32",
         name=transfer.instruction,
         family="tcgen05",
         targets=TARGETS,
         m=transfer.lanes,
         n=transfer.columns,
-        k=0,
-        **dict.fromkeys("abcd", "b32"),  # type: ignore[arg-type]
         specific=True,
         qualifiers=(transfer.shape, f"x{transfer.num}"),
         cute=f"SM100_TMEM_{'LOAD' if transfer.op == 'ld' else 'STORE'}_{lanes}dp{bits}{transfer.num}x",

@@ -42,6 +42,10 @@ def unpack(spans: Spans, value: int) -> dict[str, int]:
     return {name: value >> low & (1 << high - low + 1) - 1 for name, (low, high) in spans.items()}
 
 
+def fields_of(spans: Spans, value: int, meanings: Mapping[str, str]) -> tuple[Field, ...]:
+    return tuple(Field(name, *spans[name], raw, meanings[name]) for name, raw in unpack(spans, value).items())
+
+
 def stray_bits(spans: Spans, value: int) -> list[int]:
     """The set bits that belong to no field."""
     return set_bits(value ^ pack(spans, unpack(spans, value)))

@@ -6,13 +6,14 @@ The kind, cta_group and .ws are in the opcode and not in the descriptor, so deco
 from __future__ import annotations
 
 from collections.abc import Mapping
+from contextlib import suppress
 from dataclasses import dataclass
 
 from ...core.arguments import flag, number_among, whole, word_among
 from ...core.dtypes import find_dtype
 from ...core.errors import LayoutError
 from ...core.wording import either
-from .fields import Field, Spans, pack, read_value, stray_bits, unpack
+from .fields import Field, Spans, fields_of, pack, read_value, stray_bits, unpack
 from .shapes import FP4_KINDS, KINDS, Mma, legal_ks
 from .shared_descriptor import MAJORS
 
@@ -52,18 +53,8 @@ _NUMBERS = {
     "sparsity_version": 1,
     "k_size": 2,
 }
-_INPUTS = {
-    "f16": 0,
-    "bf16": 1,
-    "tf32": 2,
-    "e4m3": 0,
-    "e5m2": 1,
-    "e2m3": 3,
-    "e3m2": 4,
-    "e2m1": 5,
-    "u8": 0,
-    "s8": 1,
-}
+_INPUTS = {"f16": 0, "bf16": 1, "tf32": 2, "u8": 0, "s8": 1}
+_INPUTS |= {"e4m3": 0, "e5m2": 1, "e2m3": 3, "e3m2": 4, "e2m1": 5}
 _OUTPUTS = {"f16": 0, "f32": 1, "s32": 2}
 _SCALES = {"ue4m3": 0, "ue8m0": 1, "ue5m3": 2}
 _SHIFTS = (0, 8, 16, 32)
@@ -177,9 +168,7 @@ class InstructionDescriptor:
             "sfa_layout": f"A's scales are laid out over {128 if self.sfa_layout else 32} lanes",
             "sparsity_version": f"v{self.sparsity_version}: a sparse A would be {granularity}",
         }
-        spans = _spans(self.kind)
-        raw = unpack(spans, self.value)
-        return tuple(Field(name, *spans[name], raw[name], meanings[name]) for name in spans)
+        return fields_of(_spans(self.kind), self.value, meanings)
 
     def mma(self, cta_group: int = 1, ws: bool = False) -> Mma:
         """The instruction that this descriptor makes of an opcode; an error if they do not go together."""
@@ -195,10 +184,8 @@ class InstructionDescriptor:
         """Every opcode that takes this descriptor."""
         found = []
         for cta_group, ws in ((1, False), (2, False), (1, True)):
-            try:
+            with suppress(LayoutError):
                 found.append(self.mma(cta_group, ws))
-            except LayoutError:
-                continue
         return found
 
     @property
@@ -232,7 +219,7 @@ class InstructionDescriptor:
 
     @property
     def targets(self) -> tuple[str, ...]:
-        """Those that have all that it asks for."""
+        """The targets that support every field of it."""
         targets = next((mma.targets for mma in self.opcodes()), ())
         if self.sfa_layout or self.scale_dtype == "ue5m3" or (self.sparse and self.sparsity_version):
             targets = tuple(target for target in targets if target == "sm_107")
@@ -301,8 +288,6 @@ def readings(value: int | str, arch: str | None = None) -> list[InstructionDescr
     """The descriptor under each kind for which it is a legal one: on `arch`, or else on some target."""
     number, found = read_value(value, 32), []
     for kind in KINDS:
-        try:
+        with suppress(LayoutError):
             found.append(decode_instruction(number, kind))
-        except LayoutError:
-            continue
     return [descriptor for descriptor in found if not descriptor.problems_on(arch)]

@@ -19,6 +19,7 @@ from ...core.dtypes import find_dtype
 from ...core.evidence import Level
 from ...core.layout import Layout
 from ...core.wording import shape_text
+from ..instructions.fragment import bits_name
 from .geometry import ARCH, AS_CUTE_ON_CPU, CELL_BITS, LANES, NOT_RUN, QUARTER
 
 _DIMS = {
@@ -31,14 +32,14 @@ _DIMS = {
 }
 ROLES = tuple(_DIMS)
 SCALES = ("sfa", "sfb")
-_INDEX_BITS = 4  # Of the metadata for one chunk of a sparse row.
+_INDEX_BITS = 4  # The metadata of one chunk of a sparse row takes this many bits.
 
 
 class DataPath(NamedTuple):
     """One of the PTX manual's layouts: how one CTA's rows of an MMA spread over the 128 lanes."""
 
     letter: str
-    rows: int  # In one CTA.
+    rows: int  # One CTA's share of M.
     folds: int  # Into how many parts N is cut; each part has lanes of its own.
 
     @property
@@ -59,11 +60,6 @@ DATA_PATHS = {
     (1, 64, True): DataPath("E", 64, 2),
     (1, 32, True): DataPath("G", 32, 4),
 }
-
-
-def part_name(holder: str, low: int, bits: int) -> str:
-    """Some bits of a cell or a register, such as r3[31:16]."""
-    return holder if bits == CELL_BITS else f"{holder}[{low + bits - 1}:{low}]"
 
 
 @dataclass(frozen=True)
@@ -91,16 +87,17 @@ class Placement:
 
     @property
     def slot_bits(self) -> int:
-        """From one element of a cell to the next."""
+        """The bits from one element of a cell to the next."""
         return 8 if self.fp4_padded else self.bits
 
     @property
     def low_bit(self) -> int:
-        """Of an element within its slot. Padded FP4 is in the middle of its byte."""
+        """An element's lowest bit within its slot. Padded FP4 is in the middle of its byte."""
         return 2 if self.fp4_padded else 0
 
     def part_name(self, holder: str, slot: int) -> str:
-        return part_name(holder, slot * self.slot_bits + self.low_bit, self.bits)
+        """An element's bits within a cell or a register, such as r3[31:16]."""
+        return bits_name(holder, slot * self.slot_bits + self.low_bit, self.bits)
 
     @property
     def per_cell(self) -> int:
@@ -119,7 +116,7 @@ class Placement:
 
     @property
     def ctas(self) -> int:
-        """Over how many CTAs the rows are split. Each CTA of a pair has all of B's scales."""
+        """The number of CTAs that share the rows. Each CTA of a pair has all of B's scales."""
         return 1 if self.role in ("sfb", "raw") else self.cta_group
 
     @property
@@ -129,7 +126,7 @@ class Placement:
 
     @property
     def _scale_rows(self) -> int:
-        """Those whose scales one quarter holds."""
+        """The number of rows whose scales one quarter holds."""
         return self.shape[0] // self.ctas // self._scale_folds
 
     @property
@@ -149,7 +146,7 @@ class Placement:
 
     @property
     def columns(self) -> int:
-        """In each CTA."""
+        """The columns that it takes in each CTA."""
         if self.role == "accumulator" and self.path:
             return -(-self.tiles // (1 + self.interleaved)) * self.mma_shape[1] // self.path.folds
         groups = self._scale_rows // QUARTER if self.role in SCALES else 1
@@ -256,7 +253,7 @@ class Placement:
         )
 
     def layout(self) -> Layout:
-        """With a thread for each lane, and its values along the columns."""
+        """A Layout that has a thread for each lane, with its values along the columns."""
         slots = [
             self.part_name(f"column {column}", place)
             for column in range(self.columns)

@@ -13,7 +13,7 @@ from .geometry import LANES
 from .placement import DATA_PATHS, ROLES, SCALES, Placement
 from .shapes import describe_ns, legal_ms, legal_ns
 
-MOST_COLUMNS = 8192  # Of one buffer: far more than fits, so that a plan can still say by how much.
+MOST_COLUMNS = 8192  # One buffer may be far too wide, so that a plan can still say by how much.
 A_TYPES = ("bf16", "f16", "tf32", "e4m3", "e5m2", "s8", "u8", "e2m1")
 _ROLE_NAMES = {
     **dict.fromkeys(("accumulator_tiled", "acc", "c", "d"), "accumulator"),

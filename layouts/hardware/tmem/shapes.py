@@ -55,7 +55,7 @@ def legal_ns(kind: str, cta_group: int, ws: bool = False, sparse: bool = False) 
 
 
 def legal_ks(kind: str, sparse: bool = False) -> tuple[int, ...]:
-    """By the descriptor's k_size."""
+    """The kind's values of K. The descriptor's k_size is an index into them."""
     dense = (KINDS[kind].k, *KINDS[kind].larger_ks)
     return tuple(2 * k for k in dense[:2]) if sparse else dense
 

@@ -21,40 +21,36 @@ from ...core.limits import check_size
 from ...core.memory import Form, Memory, Swizzle
 from ...core.wording import either
 from ..arch import find_arch
-from .fields import Field, Spans, pack, read_value, stray_bits, unpack
+from .fields import Field, Spans, fields_of, pack, read_value, stray_bits, unpack
 from .geometry import AS_CUTE_ON_CPU, TARGETS
 
 MAJORS = ("K", "MN")
-STEP_BYTES = 32  # Of K, for one dense MMA.
+STEP_BYTES = 32  # One dense MMA reads this much along K.
 ADDRESS_BYTES = 1 << 18  # What a descriptor can address, but for sm_107's.
 _UNIT = 16  # Addresses and offsets are stored in units of this many bytes.
 
 
-class Mode(NamedTuple):
+class SwizzleMode(NamedTuple):
     width_bytes: int
-    rows: int  # Of an atom.
-    chunk_bytes: int  # What stays together.
+    rows: int  # An atom has this many.
+    chunk_bytes: int  # The swizzle moves chunks of this size as a whole.
 
     @property
     def atom_bytes(self) -> int:
         return self.width_bytes * self.rows
 
     def of(self, element_bytes: int = 1) -> Swizzle:
-        """It XORs the number of the 128-byte line into the number of the chunk."""
-        counts = (
-            self.width_bytes // self.chunk_bytes,
-            self.chunk_bytes // element_bytes,
-            128 // self.chunk_bytes,
-        )
-        return Swizzle(*(log2(count) for count in counts))
+        """The swizzle that XORs the number of the 128-byte line into the number of the chunk."""
+        chunk = self.chunk_bytes
+        return Swizzle(log2(self.width_bytes // chunk), log2(chunk // element_bytes), log2(128 // chunk))
 
 
 SWIZZLES = {
-    "none": Mode(16, 8, 16),
-    "32B": Mode(32, 8, 16),
-    "64B": Mode(64, 8, 16),
-    "128B": Mode(128, 8, 16),
-    "128B_base32B": Mode(128, 4, 32),
+    "none": SwizzleMode(16, 8, 16),
+    "32B": SwizzleMode(32, 8, 16),
+    "64B": SwizzleMode(64, 8, 16),
+    "128B": SwizzleMode(128, 8, 16),
+    "128B_base32B": SwizzleMode(128, 4, 32),
 }
 _CODES = {
     "sm_90": {"none": 0, "128B": 1, "64B": 2, "32B": 3},
@@ -103,7 +99,7 @@ def _misuse(arch: str, swizzle: str, size: int, major: str) -> str:
 class _Atoms(NamedTuple):
     """Atoms at given byte distances along MN and along K."""
 
-    swizzle: Mode
+    swizzle: SwizzleMode
     major: str
     element_bytes: int
     mn_bytes: int
@@ -176,9 +172,7 @@ class SharedDescriptor:
         }
         if self.lbo_mode:
             meanings["leading_byte_offset"] = f"LBO: the second part of K is at byte {self.lbo_bytes:,}"
-        spans = _SPANS[self.arch]
-        raw = unpack(spans, self.value)
-        return tuple(Field(name, *spans[name], raw[name], meanings[name]) for name in spans)
+        return fields_of(_SPANS[self.arch], self.value, meanings)
 
     @property
     def warnings(self) -> tuple[str, ...]:
@@ -201,7 +195,7 @@ class SharedDescriptor:
         return self.start_bytes % SWIZZLES[self.swizzle].atom_bytes // 128 * 128
 
     def evidence(self, major: str) -> str:
-        """For the tile that it describes."""
+        """How we know the addresses of the tile that it describes."""
         if self._late_bytes:
             return f"{Level.ASSUMED}: the swizzle follows the absolute address, wherever the tile starts"
         if self.arch != "sm_90":
@@ -325,7 +319,7 @@ class SharedTile:
         return Memory.of(form, dtype=find_dtype(self.dtype).name, name=name, base_bytes=self.start_bytes)
 
     def offset_bytes(self, mn: int, k: int) -> int:
-        """Of an element, before swizzling: what a descriptor's start moves by."""
+        """An element's offset before swizzling. A descriptor's start moves by this much."""
         return int(self._atoms.unswizzled(np.array(mn), np.array(k)))
 
     def addresses(self) -> Ints:
@@ -333,7 +327,7 @@ class SharedTile:
         return self.memory().addresses.astype(np.int32)
 
     def descriptor(self, arch: str, k_step: int = 0) -> SharedDescriptor:
-        """As CuTe makes it, for the MMA that reads bytes 32 * k_step onwards of K."""
+        """The descriptor that CuTe makes for the MMA that reads bytes 32 * k_step onwards of K."""
         atoms = self._atoms
         if problem := _misuse(_format_of(arch), self.swizzle, atoms.element_bytes, self.major):
             raise LayoutError(problem)

@@ -11,8 +11,8 @@ from ...core.arguments import flag, number_among, whole, word_among
 from ...core.digits import Digit
 from ...core.errors import LayoutError
 from ...core.layout import Layout
+from ..instructions.fragment import slot_name
 from .geometry import ARCH, AS_CUTE_ON_CPU, CAPACITY, QUARTER
-from .placement import part_name
 
 LANE, COLUMN = 0, 1
 SPLIT = "16x32bx2"
@@ -118,7 +118,7 @@ class Transfer:
         return tuple(notes)
 
     def layout(self) -> Layout:
-        """Over (lane, column). Packed, value 2r is the low half of register r and 2r + 1 its high half."""
+        """The map to (lane, column). Packed, values 2r and 2r + 1 are register r's low and high half."""
         pattern = SHAPES[self.shape]
         thread, value = pattern.thread, (Digit(self.num, COLUMN, pattern.columns), *pattern.register)
         if self.packed:
@@ -126,7 +126,7 @@ class Transfer:
         if self.shape == SPLIT:
             thread = (Digit(2, COLUMN, self._second_half) if self._second_half else Digit(2, None), *thread)
         bits = 16 if self.packed else 32
-        slots = (part_name(f"r{r}", low, bits) for r in range(self.registers) for low in range(0, 32, bits))
+        slots = (slot_name("r", offset, bits) for offset in range(0, 32 * self.registers, bits))
         return Layout(
             shape=(self.lanes, self.columns),
             dims=("lane", "column"),

@@ -27,7 +27,7 @@ _WRITTEN = re.compile(rf"\b{ENCODING}\s*<")
 _LINE = re.compile(r"(?:(.+):)?([0-9]{1,9})")
 
 
-class Build(NamedTuple):
+class Compilation(NamedTuple):
     """The text as compiled with one choice of #if branches."""
 
     program: Program
@@ -37,7 +37,7 @@ class Build(NamedTuple):
 
 class Choice(NamedTuple):
     site: Site
-    build: Build
+    build: Compilation
     name: str = ""
 
     @property
@@ -77,7 +77,7 @@ class Ambiguous(MissingPick):
 class Catalogue:
     """`build(offset)` compiles the text so that the #if branches around an offset are taken."""
 
-    def __init__(self, build: Callable[[int | None], Build]) -> None:
+    def __init__(self, build: Callable[[int | None], Compilation]) -> None:
         self._build = build
         self.main = build(None)
 
@@ -95,7 +95,7 @@ class Catalogue:
         return found
 
     def _written(self) -> list[Choice]:
-        """Also those in #if branches that the target or the defines rule out, but not those in `#if 0`."""
+        """The written encodings, even in #if branches that are ruled out. Only `#if 0` hides one."""
         found = {(choice := Choice(site, self.main)).offset: choice for site in self.main.sites.written}
         regions = self.main.preprocessor.unsettled
         disabled = [region.offsets for region in regions if _NEVER.match(region.directive)]

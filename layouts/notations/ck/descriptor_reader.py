@@ -12,7 +12,7 @@ from ...core.evidence import AS_CK
 from ...core.memory import Memory
 from ...core.wording import plural
 from ...evaluation.evaluator import Evaluator
-from ...evaluation.frames import Argument, integers
+from ...evaluation.frames import Argument
 from ...evaluation.objects import Builtin, Use
 from ...evaluation.program import Program
 from ...evaluation.standard import constant
@@ -25,33 +25,26 @@ from .descriptors import Descriptor, Lengths, Link, Transform
 from .library import CkLibrary
 from .objects import located
 from .reader import Reader, chosen
-from .sequences import Tup
+from .sequences import Tup, as_index
 from .sites import Site, Sites
 
 T = TypeVar("T")
 _NAIVE = "make_naive_tensor_descriptor"
+_MOST_LENGTHS = 64
 _MERGES = ("", "_v1_carry_check", "_v2_magic_division", "_v3_division_mod", "_v4_no_carry")
 
 
 def _entries(argument: Argument, kind: type[T], ask: Kind, wanted: str) -> list[T]:
     """The entries of a make_tuple(...) or a sequence."""
     items = settled(partial(argument.of, Tup, "tuple", f"a tuple of {wanted}s")).items
-    entries = (Argument(argument.node, argument.frame, argument.evaluator, item) for item in items)
-    return gather(partial(entry.of, kind, ask, f"a tuple of {wanted}s") for entry in entries)
+    return gather(partial(argument.holding(item).of, kind, ask, f"a tuple of {wanted}s") for item in items)
 
 
 def _lengths(argument: Argument) -> Lengths:
-    lengths = tuple(map(int, _entries(argument, int, "number", "number")))
-    if len(lengths) > 64 or any(abs(length) >> 31 for length in lengths):
-        raise argument.node.error("these numbers are too many, or do not fit index_t, which has 32 bits")
-    return lengths
-
-
-def _number(argument: Argument) -> int:
-    (number,) = integers([argument])
-    if abs(number) >> 31:
-        raise argument.node.error(f"{number} does not fit index_t, which has 32 bits")
-    return number
+    lengths = _entries(argument, int, "number", "number")
+    if len(lengths) > _MOST_LENGTHS:
+        raise argument.node.error(f"this has more than the limit of {_MOST_LENGTHS} numbers")
+    return tuple(as_index(argument.holding(length)) for length in lengths)
 
 
 def _maker(make: Callable[..., Value], kinds: str, optional: int = 0) -> Builtin:
@@ -59,7 +52,7 @@ def _maker(make: Callable[..., Value], kinds: str, optional: int = 0) -> Builtin
 
     def run(use: Use) -> Value:
         given = use.take(len(kinds), most=len(kinds) + optional)
-        readers = (_lengths if kind == "t" else _number for kind in kinds)
+        readers = (_lengths if kind == "t" else as_index for kind in kinds)
         values = gather(partial(read, argument) for read, argument in zip(readers, given, strict=False))
         return located(use, partial(make, *values))
 
@@ -92,8 +85,7 @@ def _descriptor(argument: Argument) -> Descriptor:
 
 
 def _dimensions(argument: Argument) -> list[Lengths]:
-    rows = _entries(argument, Tup, "sequence", "sequence")
-    return [_lengths(Argument(argument.node, argument.frame, argument.evaluator, row)) for row in rows]
+    return [_lengths(argument.holding(row)) for row in _entries(argument, Tup, "sequence", "sequence")]
 
 
 def _transformed(use: Use) -> Descriptor:

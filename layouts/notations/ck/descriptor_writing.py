@@ -12,14 +12,16 @@ from ...core.memory import Form, Swizzle
 from .encoding import sequence
 
 
-class _Digit(NamedTuple):
+class _Dimension(NamedTuple):
+    """A dimension of the descriptor: a digit of one axis of the tile, and its stride in memory."""
+
     size: int
     stride: int
     axis: int
     place: int  # Within its axis, a digit with a higher place is slower.
 
 
-class _Step(NamedTuple):
+class _Transform(NamedTuple):
     call: str
     lower: Sequence[int]
     upper: Sequence[int]
@@ -27,7 +29,7 @@ class _Step(NamedTuple):
 
 def ck_text(form: Form) -> str:
     digits = [
-        _Digit(size, stride, axis, place << 6)
+        _Dimension(size, stride, axis, place << 6)
         for axis, mode in enumerate(form.modes)
         for place, (size, stride) in enumerate(mode)
     ]
@@ -42,16 +44,20 @@ def ck_text(form: Form) -> str:
     # Sums carry from one digit to the next, so the swizzles act on the finished offset.
     cuts = _cuts(form.swizzles, [])
     size = -(-(form.reach + 1) >> cuts[-1]) << cuts[-1]
-    fields = _fields(cuts, size, [_Digit(size, 1, 0, 0)])
+    fields = _fields(cuts, size, [_Dimension(size, 1, 0, 0)])
     steps = [_naive(fields), *_xors(form.swizzles, fields)]
-    steps.append(_transform([_Step(_merge(fields), range(len(fields)), [0])]))
+    steps.append(_transform([_Transform(_merge(fields), range(len(fields)), [0])]))
     if form.start:
-        steps.append(_transform([_Step(f"make_offset_transform({_numbers([size, form.start])})", [0], [0])]))
+        steps.append(
+            _transform([_Transform(f"make_offset_transform({_numbers([size, form.start])})", [0], [0])])
+        )
     embed = f"make_embed_transform({_tuple(d.size for d in digits)}, {_tuple(d.stride for d in digits)})"
-    return _function([*steps, _transform([_Step(embed, [0], range(len(digits)))]), *_merged(digits, form)])
+    return _function(
+        [*steps, _transform([_Transform(embed, [0], range(len(digits)))]), *_merged(digits, form)]
+    )
 
 
-def _is_compact(digits: Sequence[_Digit]) -> bool:
+def _is_compact(digits: Sequence[_Dimension]) -> bool:
     """Whether each digit is a field of the offset's bits, with no gaps between them."""
     used = [digit for digit in digits if digit.size > 1]
     tight = all(slow.stride == fast.stride * fast.size for slow, fast in pairwise(used))
@@ -72,13 +78,13 @@ def _cuts(swizzles: Sequence[Swizzle], wanted: Iterable[int]) -> list[int]:
     return sorted(cuts)
 
 
-def _fields(cuts: Sequence[int], size: int, digits: Sequence[_Digit]) -> list[_Digit]:
+def _fields(cuts: Sequence[int], size: int, digits: Sequence[_Dimension]) -> list[_Dimension]:
     """The digits cut into fields, slowest first."""
     fields = [digit for digit in digits if digit.size == 1]
     for low, high in reversed(list(pairwise([*(1 << cut for cut in cuts), size]))):
         if high > low:
             owner = next(digit for digit in digits if digit.size > 1 and digit.stride <= low)
-            fields.append(_Digit(high // low, low, owner.axis, owner.place + low.bit_length()))
+            fields.append(_Dimension(high // low, low, owner.axis, owner.place + low.bit_length()))
     return fields
 
 
@@ -90,13 +96,13 @@ def _tuple(values: Iterable[int]) -> str:
     return f"make_tuple({_numbers(values)})"
 
 
-def _merge(digits: Sequence[_Digit]) -> str:
+def _merge(digits: Sequence[_Dimension]) -> str:
     if len(digits) == 1:
         return f"make_pass_through_transform({_numbers([digits[0].size])})"
     return f"make_merge_transform_v3_division_mod({_tuple(digit.size for digit in digits)})"
 
 
-def _naive(digits: Sequence[_Digit], start: int = 0) -> list[str]:
+def _naive(digits: Sequence[_Dimension], start: int = 0) -> list[str]:
     """A call, as its name and then its arguments."""
     arguments = [_tuple(digit.size for digit in digits), _tuple(digit.stride for digit in digits)]
     if start:
@@ -106,7 +112,7 @@ def _naive(digits: Sequence[_Digit], start: int = 0) -> list[str]:
     return ["make_naive_tensor_descriptor", *arguments]
 
 
-def _transform(steps: Sequence[_Step]) -> list[str]:
+def _transform(steps: Sequence[_Transform]) -> list[str]:
     calls = ",\n                   ".join(step.call for step in steps)
     lower = ", ".join(f"{sequence(tuple(step.lower))}{{}}" for step in steps)
     upper = ", ".join(f"{sequence(tuple(step.upper))}{{}}" for step in steps)
@@ -118,7 +124,7 @@ def _transform(steps: Sequence[_Step]) -> list[str]:
     ]
 
 
-def _xors(swizzles: Sequence[Swizzle], fields: Sequence[_Digit]) -> list[list[str]]:
+def _xors(swizzles: Sequence[Swizzle], fields: Sequence[_Dimension]) -> list[list[str]]:
     """A transform for each swizzle. The one that acts last lies nearest to the memory, so it comes first."""
     at = {log2(field.stride): index for index, field in enumerate(fields) if field.size > 1}
     transforms = []
@@ -126,15 +132,16 @@ def _xors(swizzles: Sequence[Swizzle], fields: Sequence[_Digit]) -> list[list[st
         sources = [bit for bit in at if swizzle.source <= bit < swizzle.source + swizzle.bits]
         pairs = [(at[bit], at[bit - swizzle.shift]) for bit in sources]
         steps = [
-            _Step(f"make_xor_transform({_tuple(fields[i].size for i in pair)})", pair, pair) for pair in pairs
+            _Transform(f"make_xor_transform({_tuple(fields[i].size for i in pair)})", pair, pair)
+            for pair in pairs
         ]
         others = (index for index in range(len(fields)) if not any(index in pair for pair in pairs))
-        steps += (_Step(_merge([fields[index]]), [index], [index]) for index in others)
+        steps += (_Transform(_merge([fields[index]]), [index], [index]) for index in others)
         transforms.append(_transform(sorted(steps, key=lambda step: step.lower[0])))
     return transforms
 
 
-def _merged(digits: Sequence[_Digit], form: Form) -> list[list[str]]:
+def _merged(digits: Sequence[_Dimension], form: Form) -> list[list[str]]:
     """The transform that joins digits into the tile's axes, unless they are those already."""
     if [digit.axis for digit in digits] == list(range(len(form.modes))):
         return []
@@ -143,7 +150,7 @@ def _merged(digits: Sequence[_Digit], form: Form) -> list[list[str]]:
         own = sorted(
             (i for i, digit in enumerate(digits) if digit.axis == axis), key=lambda i: -digits[i].place
         )
-        steps.append(_Step(_merge([digits[index] for index in own]), own, [axis]))
+        steps.append(_Transform(_merge([digits[index] for index in own]), own, [axis]))
     return [_transform(steps)]
 
 
@@ -151,6 +158,7 @@ def _function(calls: Sequence[Sequence[str]]) -> str:
     lines = ["CK_TILE_HOST_DEVICE constexpr auto MakeLdsDescriptor()", "{"]
     for index, (name, *arguments) in enumerate(calls):
         head = "return" if index == len(calls) - 1 else f"constexpr auto desc_{index} ="
-        arguments[:0] = [f"desc_{index - 1}"] * (index > 0)
+        if index:
+            arguments.insert(0, f"desc_{index - 1}")
         lines += [f"    {head} {name}(", ",\n".join(f"        {argument}" for argument in arguments) + ");"]
     return "\n".join([*lines, "}"])

@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 from .encoding import Component, Encoding
 
 
-class Transform(NamedTuple):
+class AdaptorTransform(NamedTuple):
     """One link of an adaptor, between hidden dimension ids."""
 
     kind: str
@@ -22,10 +22,10 @@ class Transform(NamedTuple):
 class Adaptor(NamedTuple):
     """The chain from the Ps and Ys (top) to the Xs (bottom). It is evaluated last transform first."""
 
-    transforms: tuple[Transform, ...]
+    transforms: tuple[AdaptorTransform, ...]
     bottom: tuple[int, ...]
     top: tuple[int, ...]
-    names: tuple[str, ...]  # Of each hidden id.
+    names: tuple[str, ...]  # One for each hidden id.
 
 
 def _padded(rows: Sequence[Sequence[int]]) -> list[list[int]]:
@@ -70,9 +70,7 @@ def tables(encoding: Encoding) -> dict[str, Any]:
         "rhs_major_minor_to_span_minor": by_component(rank),
         "ys_to_span_major": [component.major - 1 for component in ys],
         "ys_to_span_minor": [rank[component] for component in ys],
-        "distributed_spans_lengthss": [
-            [*span, *[-1] * (max(ys_per_x) - len(span))] for span in spans(encoding)
-        ],
+        "distributed_spans_lengthss": _padded(spans(encoding)),
         "ndims_distributed_spans_minor": ys_per_x,
         "does_p_own_r": [[(0, r) in p for r in rs] for p in encoding.ps],
         "ps_over_rs_derivative": [[derivative(p, r) for r in rs] for p in encoding.ps],
@@ -97,10 +95,10 @@ def adaptor(encoding: Encoding) -> Adaptor:
         return tuple(ids[major][minor] for major, minor in components)
 
     transforms = (
-        Transform("replicate", encoding.rs, (), tuple(ids[0])),
-        *(Transform("unmerge", encoding.hs[x], (x,), tuple(ids[x + 1])) for x in xs),
+        AdaptorTransform("replicate", encoding.rs, (), tuple(ids[0])),
+        *(AdaptorTransform("unmerge", encoding.hs[x], (x,), tuple(ids[x + 1])) for x in xs),
         *(
-            Transform("merge", tuple(map(encoding.length, p)), ids_of(p), (top,))
+            AdaptorTransform("merge", tuple(map(encoding.length, p)), ids_of(p), (top,))
             for p, top in zip(encoding.ps, p_ids, strict=True)
         ),
     )

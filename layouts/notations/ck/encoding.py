@@ -23,6 +23,7 @@ MEMBERS = (
     "ys_to_rhs_major_",
     "ys_to_rhs_minor_",
 )
+NESTED = (1, 2, 3)  # These arguments are tuples of sequences; the others are sequences.
 EVIDENCE = "matches the vendor's code"
 _MOST = 10  # CK's adaptor tables hold this many dimensions.
 
@@ -61,7 +62,7 @@ class Encoding:
     hs: tuple[Row, ...]
     ps: tuple[tuple[Component, ...], ...]
     ys: tuple[Component, ...]
-    labels: dict[Component, str] = field(default_factory=dict, compare=False)  # As the source names them.
+    labels: dict[Component, str] = field(default_factory=dict, compare=False)  # Names in the source.
     notation = "ck"
 
     @classmethod
@@ -74,7 +75,7 @@ class Encoding:
         y_majors: Row,
         y_minors: Row,
     ) -> Encoding:
-        """From CK's six template arguments."""
+        """Make one from CK's six template arguments."""
         if len(p_majors) != len(p_minors):
             raise Refused(3, f"it has {plural(len(p_minors), 'list')}, but the P majors have {len(p_majors)}")
         for p, (majors, minors) in enumerate(zip(p_majors, p_minors, strict=True)):
@@ -161,7 +162,7 @@ class Encoding:
         return f"tile_distribution_encoding<{', '.join(lists)}>"
 
     def transposed(self) -> Encoding:
-        """With the last two X dimensions swapped."""
+        """The same encoding with the last two X dimensions swapped."""
         last = len(self.hs)
         swap = {last - 1: last, last: last - 1}
 
@@ -277,7 +278,7 @@ class Encoding:
 
 
 def from_names(lists: Sequence[Named], ps: Iterable[Iterable[str]], ys: Iterable[str]) -> Encoding:
-    """From the R list and the H lists, with each P and Y saying by name what it takes."""
+    """An encoding whose Ps and Ys name the entries that they take. `lists` is R and then each H."""
     place = {
         name: Component(major, minor) for major, row in enumerate(lists) for minor, name in enumerate(row)
     }

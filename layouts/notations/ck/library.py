@@ -19,9 +19,9 @@ from ...evaluation.values import Object, Tag, Unsupported, Value, gather, if_kno
 from ...hardware.arch import Arch
 from ...syntax.cpp.macros import Macro
 from . import operations, patterns, sequences
-from .encoding import ARGUMENTS, Component, Encoding, Refused
+from .encoding import ARGUMENTS, NESTED, Component, Encoding, Refused
 from .gemm.words import GEMM_TYPE, GEMM_WORD
-from .objects import Rake, Tile, as_tile, located
+from .objects import PatternType, Tile, as_tile, defined, located
 from .sequences import Seq, Tup, as_sequence
 
 if TYPE_CHECKING:
@@ -30,21 +30,10 @@ if TYPE_CHECKING:
 ENCODING = "tile_distribution_encoding"
 PATTERNS = ("tile_distribution_encoding_pattern_2d", "TileDistributionEncodingPattern2D")
 _LAYOUT_TAGS = ("RowMajor", "ColumnMajor")
-_DECORATIONS = (
-    "__host__",
-    "__device__",
-    "__global__",
-    "__forceinline__",
-    "__restrict__",
-    "__shared__",
-    "CK_TILE_LDS_ADDR",
-)
+_QUALIFIERS = ("__host__", "__device__", "__global__", "__forceinline__", "__restrict__", "__shared__")
+_CK_QUALIFIERS = ("HOST", "DEVICE", "HOST_DEVICE", "DEVICE_EXTERN", "HOST_DEVICE_EXTERN", "LDS_ADDR")
 _MACROS: dict[str, Macro] = {
-    **dict.fromkeys(_DECORATIONS, Macro(())),
-    **{
-        f"CK_TILE_{place}": Macro(())
-        for place in ("HOST", "DEVICE", "HOST_DEVICE", "DEVICE_EXTERN", "HOST_DEVICE_EXTERN")
-    },
+    **dict.fromkeys((*_QUALIFIERS, *(f"CK_TILE_{word}" for word in _CK_QUALIFIERS)), Macro(())),
     **dict.fromkeys(("__attribute__", "__launch_bounds__"), Macro((), ("ignored",), variadic=True)),
     **dict.fromkeys(("__HIPCC__", "__HIP__", "__HIP_DEVICE_COMPILE__", "__clang__"), Macro(("1",))),
 }
@@ -64,7 +53,7 @@ def _sequences(argument: Argument) -> list[Seq]:
 
 def _argument(index: int, argument: Argument) -> list[Seq]:
     try:
-        return _sequences(argument) if 1 <= index <= 3 else [as_sequence(argument)]
+        return _sequences(argument) if index in NESTED else [as_sequence(argument)]
     except LayoutError as error:
         if error.location != argument.node.tokens.locate(argument.node.span):
             raise
@@ -143,7 +132,7 @@ def _window(use: Use) -> Value:
     return as_tile(argument)
 
 
-def _pattern(wave: Callable[[Use], int], use: Use) -> Rake:
+def _pattern(wave: Callable[[Use], int], use: Use) -> PatternType:
     given = use.take(5, template=True, most=6)
 
     def rake() -> str:
@@ -156,7 +145,9 @@ def _pattern(wave: Callable[[Use], int], use: Use) -> Rake:
     steps: list[Callable[[], Value]] = [partial(integers, given[:4]), rake, partial(integers, given[5:])]
     (block, rows, columns, vector), word, groups = settled(partial(gather, steps))
     sizes = (block, rows, columns, vector)
-    return Rake(located(use, partial(patterns.pattern, *sizes, word, groups[0] if groups else 1, wave(use))))
+    return PatternType(
+        located(use, partial(patterns.pattern, *sizes, word, groups[0] if groups else 1, wave(use)))
+    )
 
 
 def _any_of(use: Use) -> bool:
@@ -211,7 +202,7 @@ MAKERS: dict[str, Value] = {
         lambda use: _tensor(use.take(1, template=True)[0], use.take(1, most=2)[0])
     ),
 }
-# Those whose result is a layout only if one went in.
+# Calls whose result is a layout only if one of their arguments is.
 CARRIERS: dict[str, Value] = {
     "make_tile_window": Builtin(_window),
     "make_tile_window_linear": Builtin(_window),
@@ -250,24 +241,13 @@ class CkLibrary:
 
     reads_printouts = False
     namespaces = frozenset(
-        (
-            "ck_tile",
-            "ck",
-            "std",
-            "detail",
-            "impl",
-            "math",
-            "tensor_layout",
-            "gemm",
-            "wrapper",
-            "tile_distribution_pattern",
-        )
-    )
+        ("ck_tile", "ck", "std", "detail", "impl", "math", "tensor_layout", "gemm", "wrapper")
+    ) | {"tile_distribution_pattern"}
 
     def __init__(self, arch: Arch, wave: int) -> None:
         self.arch = arch
         self.wave = wave
-        self.asked: tuple[str | None, int | None] = (arch.name, wave)  # As the user gave them, if at all.
+        self.asked: tuple[str | None, int | None] = (arch.name, wave)  # None: the user gave none.
         self._names: dict[str, Value] = {
             "get_warp_size": Builtin(lambda use: wave),
             "warpSize": wave,
@@ -277,10 +257,8 @@ class CkLibrary:
         }
 
     def _wave(self, use: Use) -> int:
-        given = "get_warp_size()"
-        if given not in use.evaluator.defines:
-            return self.wave
-        return Argument(use.node, use.frame, use.evaluator, use.evaluator.given(given)).integer()
+        given = defined(use, "get_warp_size()")
+        return given.integer() if given else self.wave
 
     @cached_property
     def gemm(self) -> GemmLibrary:

@@ -28,12 +28,8 @@ def shuffle(source: Encoding, target: Encoding) -> Verdict:
     def refuse(reason: str) -> Verdict:
         return Verdict("shuffle_tile", False, reason)
 
-    for part, mine, theirs in (
-        ("R", source.rs, target.rs),
-        ("H", source.hs, target.hs),
-        ("P", source.ps, target.ps),
-    ):
-        if mine != theirs:
+    for part, lists in (("R", "rs"), ("H", "hs"), ("P", "ps")):
+        if getattr(source, lists) != getattr(target, lists):
             return refuse(f"The {part} lists differ; only the order of the Ys may.")
     if sorted(source.ys) != sorted(target.ys) or len(set(source.ys)) < len(source.ys):
         return refuse("The Ys must be the same components, each used once.")
@@ -92,10 +88,8 @@ def similar(
     if all(dtypes) and dtypes[0] != dtypes[1]:
         return Verdict(name, False, f"The element types differ: {dtypes[0]} and {dtypes[1]}.")
     same = np.array_equal(source.layout().coords, target.layout().coords)
-    reason = f"Both hold {sizes[0]} values per thread" + (
-        "" if all(dtypes) else ", so it is true if the element types match"
+    proviso = "" if all(dtypes) else ", so it is true if the element types match"
+    layouts = (
+        "The layouts are the same too." if same else "It does not compare the layouts, and these differ."
     )
-    reason += (
-        ". The layouts are the same too." if same else ". It does not compare the layouts, and these differ."
-    )
-    return Verdict(name, True, reason, consistent=same)
+    return Verdict(name, True, f"Both hold {sizes[0]} values per thread{proviso}. {layouts}", consistent=same)

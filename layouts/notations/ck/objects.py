@@ -17,7 +17,7 @@ from ...evaluation.frames import Argument
 from ...evaluation.objects import Builtin, Use
 from ...evaluation.standard import constant
 from ...evaluation.values import Object, Value, settled
-from .encoding import ARGUMENTS, MEMBERS, Encoding, Refused
+from .encoding import ARGUMENTS, MEMBERS, NESTED, Encoding, Refused
 from .patterns import Pattern
 from .sequences import Seq, Tup
 
@@ -53,7 +53,7 @@ class Tile(Object):
     encoding: Encoding
     dtype: DType | None = None
     dims: tuple[str, ...] = field(default=(), compare=False)  # Where the dimensions have a known meaning.
-    notes: tuple[str, ...] = field(default=(), compare=False)  # For any layout that is built on it.
+    notes: tuple[str, ...] = field(default=(), compare=False)  # Layouts that build on it inherit them.
     warnings: tuple[str, ...] = field(default=(), compare=False)
     noun = "an encoding"
 
@@ -66,12 +66,8 @@ class Tile(Object):
             return replace(self, dtype=None) if word in _ITSELF else constant(replace(self, dtype=None))
         if word in ARGUMENTS or word in MEMBERS:
             index = (ARGUMENTS + MEMBERS).index(word) % 6
-            rows = encoding.arguments()[index]
-            return (
-                Tup(tuple(Seq(row) for row in rows if isinstance(row, tuple)))
-                if 1 <= index <= 3
-                else Seq(rows)
-            )
+            rows: Value = encoding.arguments()[index]
+            return Tup(tuple(map(Seq, rows))) if index in NESTED else Seq(rows)
         for letter, part in zip("RXPY", (encoding.rs, encoding.hs, encoding.ps, encoding.ys), strict=True):
             if word == f"NDim{letter}":
                 return len(part)
@@ -87,7 +83,7 @@ class Tile(Object):
 
 
 @dataclass(frozen=True)
-class Rake(Object):
+class PatternType(Object):
     """An instance of tile_distribution_encoding_pattern_2d."""
 
     pattern: Pattern
@@ -108,7 +104,7 @@ class Rake(Object):
 
 
 class About(NamedTuple):
-    """What there is to say of a GEMM type, besides its layouts."""
+    """A GEMM type's title, constants and operands."""
 
     title: str
     facts: tuple[tuple[str, int | str], ...] = ()  # Under CK's own names.
@@ -145,9 +141,7 @@ class Defaulted(Builtin):
     @staticmethod
     def settle(argument: Argument) -> Argument:
         value = argument.value()
-        if isinstance(value, Defaulted):
-            return argument.holding(value.plain())
-        return argument
+        return argument.holding(value.plain()) if isinstance(value, Defaulted) else argument
 
 
 def located(use: Use, step: Callable[[], T]) -> T:
@@ -162,10 +156,16 @@ def located(use: Use, step: Callable[[], T]) -> T:
         raise node.error(error.problem) from None
 
 
+def defined(use: Use, name: str) -> Argument | None:
+    """The value that the user gives to one of CK's macros or functions, if any."""
+    ev = use.evaluator
+    return Argument(use.node, use.frame, ev, ev.given(name)) if name in ev.defines else None
+
+
 def as_tile(argument: Argument) -> Tile:
     """The encoding that a value stands for."""
     value = settled(argument.value)
-    if isinstance(value, Rake):
+    if isinstance(value, PatternType):
         argument.evaluator.note(FOLLOWS_CK)
         return Tile(value.pattern.encoding)
     if type(value) is Tup and value.items and isinstance(value.items[0], Tile):  # What a slice returns.

@@ -117,13 +117,9 @@ def slice(encoding: Encoding, begins: Sequence[int], ends: Sequence[int]) -> Sli
     result = replace(encoding, hs=hs, labels=labels)
     y_origins = tuple(origins[component] for component in encoding.ys)
 
-    box = (
-        np.s_[:],
-        *(np.s_[at : at + length] for at, length in zip(y_origins, result.y_lengths, strict=True)),
-    )
-    taken = source.coords.reshape(source.threads, *encoding.y_lengths, -1)[box].reshape(
-        source.threads, -1, len(hs)
-    )
+    box = (np.s_[at : at + length] for at, length in zip(y_origins, result.y_lengths, strict=True))
+    by_y = source.coords.reshape(source.threads, *encoding.y_lengths, -1)
+    taken = by_y[:, *box].reshape(source.threads, -1, len(hs))
     wanted = result.layout().coords + np.array(begins, np.int32)
     if not np.array_equal(taken, wanted):
         raise LayoutError(_why_wrong(begins, ends, taken, wanted))

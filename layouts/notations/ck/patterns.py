@@ -29,7 +29,7 @@ class Pattern(NamedTuple):
     def shuffled(self) -> Encoding:
         """The transposed tile, with the Ys in the new order of the dimensions."""
         swapped = self.encoding.transposed()
-        return Encoding(swapped.rs, swapped.hs, swapped.ps, swapped.ys[::-1], swapped.labels)
+        return replace(swapped, ys=swapped.ys[::-1])
 
 
 def pattern(block: int, rows: int, columns: int, vector: int, rake: str, groups: int, wave: int) -> Pattern:

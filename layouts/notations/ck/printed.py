@@ -76,9 +76,9 @@ def _from_print(name: str, text: str, found: re.Match[str]) -> str:
 
 def _from_messages(name: str, original: str) -> list[tuple[int, str]]:
     # Echoed source lines are fragments, and a type before '(aka' is repeated after it with its values.
-    text = _SUGAR.sub(
-        lambda found: " " * len(found[0]), _ECHO.sub(lambda found: " " * len(found[0]), original)
-    )
+    text = original
+    for repeated in (_ECHO, _SUGAR):
+        text = repeated.sub(lambda found: " " * len(found[0]), text)
     encodings, lossy, end = [], None, 0
     for start in (found.start() for found in re.finditer(rf"\b{ENCODING}<", text)):
         if start < end:

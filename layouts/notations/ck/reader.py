@@ -23,7 +23,7 @@ from ...syntax.statements import Branch, Function, Return, Variable
 from ...syntax.tokens import Tokens
 from ..unread import UnreadCode
 from . import printed
-from .catalogue import Build, Catalogue, Choice
+from .catalogue import Catalogue, Choice, Compilation
 from .encoding import ARGUMENTS, Refused
 from .gemm import picking
 from .library import ENCODING, CkLibrary
@@ -75,10 +75,10 @@ class Reader:
             )
         self.catalogue = Catalogue(self._build)
 
-    def _build(self, force: int | None) -> Build:
+    def _build(self, force: int | None) -> Compilation:
         preprocessor = Preprocessor(self._source, self.defines, self.library, self._budget, force)
         program = preprocessor.program()
-        return Build(program, self.sites_type(program), preprocessor)
+        return Compilation(program, self.sites_type(program), preprocessor)
 
     def expression(self, text: str) -> Tile:
         """A layout written apart from the text, which may use the text's names."""

@@ -76,6 +76,12 @@ def as_sequence(argument: Argument) -> Seq:
     return settled(partial(argument.of, Seq, "sequence", "a sequence<...>"))
 
 
+def as_index(argument: Argument) -> int:
+    if not -(2**31) <= (number := argument.integer()) < 2**31:
+        raise argument.node.error(f"{number} does not fit index_t, which has 32 bits")
+    return number
+
+
 def _charged(use: Use, items: Iterable[int]) -> Seq:
     found = tuple(items)
     use.evaluator.spend(len(found))
@@ -115,8 +121,7 @@ def _sequence(use: Use) -> Seq:
     labels = []
     for argument, item in zip(given, items, strict=True):
         node = argument.node
-        if not -(2**31) <= item < 2**31:
-            raise node.error(f"{item} does not fit index_t, which has 32 bits")
+        as_index(argument.holding(item))
         labels.append("" if isinstance(node, Literal) else node.word if isinstance(node, Name) else str(node))
     return Seq(tuple(items), tuple(labels))
 

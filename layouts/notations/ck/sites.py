@@ -37,7 +37,6 @@ class Site:
     statement: Statement | None
     written: bool
     alone: bool = True  # It is the whole value of its innermost holder.
-    name: str = ""
 
     @property
     def qualified(self) -> str:
@@ -203,7 +202,7 @@ class Sites:
         return all(word in _NAMESPACES or word in _SKIPPED for word in before)
 
     def _names_a_type(self, site: Site) -> bool:
-        """Whether it only gives a pattern a name. What asks that pattern for a distribution is listed."""
+        """Whether it is only an alias of a pattern. The call that makes its distribution is listed."""
         value = _value_of(site.statement)
         if not isinstance(site.statement, Variable) or not value:
             return False

@@ -44,10 +44,8 @@ def apply(reader: Reader, evaluated: Evaluated, step: str, operand: str) -> Eval
     elif step == "slice":
         cut = operations.slice(encoding, *_window(operand, len(encoding.hs)))
         warnings = (*evaluated.warnings, *filter(None, [cut.warning]))
-        encoding, evaluated = (
-            cut.encoding,
-            evaluated._replace(warnings=warnings, notes=(*evaluated.notes, cut.note)),
-        )
+        evaluated = evaluated._replace(warnings=warnings, notes=(*evaluated.notes, cut.note))
+        encoding = cut.encoding
     else:
         other = other_tile(reader, operand).encoding
         encoding = operations.embed(*((encoding, other) if step == "embed_inner" else (other, encoding)))

@@ -19,9 +19,9 @@ from ...core.evidence import Level
 from ...core.layout import Layout
 from ...core.operands import operand_named
 from ...core.wording import either
+from ...hardware.instructions.fragment import slot_name
 from ...hardware.tmem.geometry import ARCH, CAPACITY, LANES, NOT_RUN, QUARTER
 from ...hardware.tmem.instruction_descriptor import InstructionDescriptor
-from ...hardware.tmem.placement import part_name
 from ...hardware.tmem.shapes import Mma
 from ...hardware.tmem.shared_descriptor import ADDRESS_BYTES, SWIZZLES, SharedTile
 from ...hardware.tmem.transfer import legal_nums
@@ -36,12 +36,14 @@ ALIASES = (
 )
 Blocks = list[list[tuple[int, int]]]
 _ROW, _COLUMN = 0, 1
+# These hazards do not change which thread holds an element.
+_KEEP_OWNERSHIP = ("b_lbo_sbo_swapped", "n_blocks_overlap", "over_512_columns")
 _BLOCK_LANES = 16  # Mojo moves down this far for each block along M, whatever its height.
 
 
 @dataclass(frozen=True, repr=False)
 class Accumulator(Parameters, Displayed):
-    """Get one from `accumulator_ts`."""
+    """An instantiation that Mojo accepts. `accumulator_ts` makes one."""
 
     MMA_K = MMA_K
     evidence = EVIDENCE
@@ -166,11 +168,8 @@ class Accumulator(Parameters, Displayed):
     @cached_property
     def hazard_texts(self) -> dict[str, str]:
         """What Mojo accepts, though it cannot work; by name, in alphabetical order."""
-        threads, blocks, needed = (
-            self.num_consumer_threads,
-            self.num_m_blocks_per_warp,
-            self.a_columns + self.c_columns,
-        )
+        threads, blocks = self.num_consumer_threads, self.num_m_blocks_per_warp
+        needed = self.a_columns + self.c_columns
         stacks = self.num_m_mmas == 1 or (self.num_m_mmas, self.MMA_M) == (2, 64)
         found = {
             "b_lbo_sbo_swapped": (not self.transpose_b and self.swizzle_b == "NONE")
@@ -230,13 +229,8 @@ class Accumulator(Parameters, Displayed):
     def layout(self, operand: str = "C") -> Layout:
         """Which consumer thread holds which element of "C" or "A". Both have the same ownership."""
         operand = word_among(operand_named(operand).replace("D", "C") or operand, "the operand", ("C", "A"))
-        upsetting = ("illegal_mma_shape", "register_blocks_do_not_fit_lanes", "m_blocks_overlap")
-        texts = [
-            text
-            for name, text in self.hazard_texts.items()
-            if name in (*upsetting, "commit_uses_cta_group_1")
-        ]
-        if why := next(iter(texts), self.copy_problem(operand)):
+        texts = (text for name, text in self.hazard_texts.items() if name not in _KEEP_OWNERSHIP)
+        if why := next(texts, self.copy_problem(operand)):
             raise LayoutError(f"no thread can hold {operand}: {why}")
         warp_rows, half_rows = (QUARTER, _BLOCK_LANES) if self.MMA_M == LANES else (_BLOCK_LANES, 64)
         width, across = (self.BK, 1) if operand == "A" else (self.MMA_N, self.num_n_mmas)
@@ -255,11 +249,8 @@ class Accumulator(Parameters, Displayed):
             warnings=tuple(self.hazard_texts.values()),
             notes=("Thread 0 is the first consumer. The caller adds 16 lanes for a second warpgroup.",),
         )
-        bits, packed = (16, 2) if operand == "A" else (32, 1)
-        slots = (
-            part_name(f"r{value // packed}", value % packed * bits, bits) for value in range(layout.values)
-        )
-        return replace(layout, slots=tuple(slots))
+        bits = 16 if operand == "A" else 32
+        return replace(layout, slots=tuple(slot_name("r", v * bits, bits) for v in range(layout.values)))
 
     def aliases(self) -> dict[str, str]:
         return {name: str(getattr(self, name)) for name in ALIASES} | {"idesc": f"{self.idesc:#010x}"}

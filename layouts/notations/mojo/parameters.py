@@ -15,7 +15,7 @@ from ...hardware.tmem.shared_descriptor import SWIZZLES
 STRUCT = "SM100TensorAccumulatorTS"
 MMA_K = 16
 MOJO_SWIZZLES = ("NONE", "32B", "64B", "128B")
-RENAMED = {"num_softmax_threads": "num_consumer_threads"}  # In later releases.
+RENAMED = {"num_softmax_threads": "num_consumer_threads"}  # Later releases use the first name.
 MOJO_TYPES = {"f16": "float16", "bf16": "bfloat16", "f32": "float32"}
 _LONGEST = 4096
 _MOST_BLOCKS = 16384
@@ -32,7 +32,7 @@ class Refusal(LayoutError):
 
 @dataclass(frozen=True)
 class Parameters:
-    """In Mojo's order, with Mojo's defaults."""
+    """The struct's parameters in Mojo's order, with Mojo's defaults."""
 
     operand_type: str
     accum_type: str
@@ -112,14 +112,13 @@ def read_parameters(given: Mapping[str, object]) -> Parameters:
 
 
 def refuse_as_mojo(given: Parameters) -> None:
-    for tile, block, unit in (
-        ("BM", "MMA_M", given.MMA_M),
-        ("BN", "MMA_N", given.MMA_N),
-        ("BK", "MMA_K", MMA_K),
+    for axis, tile, mma in (
+        ("M", given.BM, given.MMA_M),
+        ("N", given.BN, given.MMA_N),
+        ("K", given.BK, MMA_K),
     ):
-        if getattr(given, tile) % unit:
-            problem = f"{tile} = {getattr(given, tile)} is not a multiple of {block} = {unit}"
-            raise Refusal(problem, "check_constraints")
+        if tile % mma:
+            raise Refusal(f"B{axis} = {tile} is not a multiple of MMA_{axis} = {mma}", "check_constraints")
     if given.operand_type not in ("bfloat16", "float16"):
         raise Refusal(f"operand_type must be bfloat16 or float16, not {given.operand_type}", "idesc")
     if given.accum_type not in ("float32", "float16"):

@@ -18,8 +18,8 @@ class Step(NamedTuple):
     detail: str
     phase: int  # Each consumer's copy, after the step.
     completed: int  # Phases of the mbarrier, after the step. `wait(p)` returns once phase parity p has ended.
-    block: tuple[int, int, int] | None = None  # Of an MMA: (m, n, k).
-    moves: str = ""  # Of a copy: "A" or "C".
+    block: tuple[int, int, int] | None = None  # The (m, n, k) of the block that an MMA computes.
+    moves: str = ""  # The operand that a copy moves: "A" or "C".
 
 
 def _copy(accumulator: Accumulator, operand: str, op: str) -> str:

@@ -9,8 +9,8 @@ from typing import ClassVar, NamedTuple
 from .....layouts.core.query import Query
 from .....layouts.hardware.arch import ARCHS
 from .....layouts.hardware.instructions.block import CHOICES
-from .....layouts.hardware.instructions.selectors import CK_TYPES, MFMA_SHAPES, WMMA_TYPES
 from .....layouts.notations.ck.gemm import dispatcher, warp_names
+from .....layouts.notations.ck.gemm.selectors import CK_TYPES, MFMA_SHAPES, WMMA_TYPES
 from .....layouts.notations.ck.gemm.warp import ACCESSES
 from .....layouts.notations.ck.gemm.xdl import MEMBERS, PRESETS, SIZES, TRAITS
 

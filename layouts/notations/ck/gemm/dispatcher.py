@@ -9,9 +9,9 @@ from typing import NamedTuple
 from ....core.errors import LayoutError
 from ....core.wording import shape_text
 from ....hardware.arch import Arch
-from ....hardware.instructions.selectors import EIGHT_BIT, accumulator
-from .warp import ACCESSES, DEFAULT, SINGLE, Access, Impl, Types, WarpGemm
-from .warp_names import ALIASES, MX_TYPES, TILE_TYPES, Alias, Given, Shape
+from .selectors import EIGHT_BIT, MX_TYPES, SUB_BYTE, accumulator
+from .warp import ACCESSES, DEFAULT, SINGLE, Impl, NumAccess, Types, WarpGemm
+from .warp_names import ALIASES, TILE_TYPES, Alias, AliasArguments, Shape
 
 UNIFIED = "USE_NEW_UNIFIED_FRAMEWORK"  # The macro that chooses between the two.
 ACCESS_WORDS = {access: word for word, access in ACCESSES.items()}
@@ -25,14 +25,14 @@ class Signature(NamedTuple):
     transposed: bool
     swizzled: bool = False
     sparse: bool = False
-    access_a: Access = DEFAULT
-    access_b: Access | None = None  # None: as A's.
+    access_a: NumAccess = DEFAULT
+    access_b: NumAccess | None = None  # None: as A's.
     scale16: bool = False
     packed: bool = False  # Only the unified framework reads these last two.
     mx: bool = False
 
     @property
-    def accesses(self) -> tuple[Access, Access]:
+    def accesses(self) -> tuple[NumAccess, NumAccess]:
         return self.access_a, self.access_b or self.access_a
 
     def flags(self) -> str:
@@ -44,9 +44,8 @@ class Signature(NamedTuple):
         }
         words = [word for word, value in on.items() if value]
         if not set(self.accesses) <= {DEFAULT, SINGLE}:
-            words.append(
-                "/".join(dict.fromkeys(ACCESS_WORDS[access] for access in self.accesses)) + " access"
-            )
+            accesses = dict.fromkeys(ACCESS_WORDS[access] for access in self.accesses)
+            words.append(f"{'/'.join(accesses)} access")
         return " + ".join(words) or "no flag"
 
 
@@ -67,7 +66,7 @@ def _widest(arch: Arch, signature: Signature) -> Impl | None:
     family = "mfma" if arch.family.startswith("cdna") else "wmma"
     if m != n or m not in ((16, 32) if family == "mfma" else (16,)) or c != accumulator(a):
         return None
-    mx = signature.mx or not {a, b}.isdisjoint(MX_TYPES[len(EIGHT_BIT) :])
+    mx = signature.mx or not {a, b}.isdisjoint(SUB_BYTE)
     if k < 1 or k & (k - 1) or (mx and (family == "wmma" or not {a, b} <= set(MX_TYPES))):
         return None
     if family == "wmma":
@@ -90,8 +89,8 @@ def _by_rule(arch: Arch, signature: Signature) -> WarpGemm | None:
     reads = [max(access.reads, least) for access, least in zip(signature.accesses, fewest, strict=True)]
     if any(access.packed for access in signature.accesses) or any(impl.k_per_lane % count for count in reads):
         return None
-    a = Access(reads[0], signature.packed and reads[0] > 1 and not signature.swizzled)
-    b = Access(reads[1], signature.packed and reads[1] > 1)
+    a = NumAccess(reads[0], signature.packed and reads[0] > 1 and not signature.swizzled)
+    b = NumAccess(reads[1], signature.packed and reads[1] > 1)
     iterations, swizzle = signature.shape[2] // impl.k, 2 if signature.swizzled else None
     return WarpGemm(impl, iterations, (a, b), signature.transposed, swizzle)
 
@@ -103,7 +102,7 @@ def _from_table(arch: Arch, signature: Signature) -> WarpGemm | None:
     return None
 
 
-def _arguments(alias: Alias, signature: Signature) -> Given | None:
+def _arguments(alias: Alias, signature: Signature) -> AliasArguments | None:
     """What the table passes to a named warp GEMM, if that is its entry for the signature."""
     (a, b, c), (access_a, access_b) = signature.types, signature.accesses
     if alias.takes_types:
@@ -112,7 +111,7 @@ def _arguments(alias: Alias, signature: Signature) -> Given | None:
         fits = signature.types == alias.types
     if not fits or (signature.swizzled, signature.sparse) != (bool(alias.swizzle), alias.family == "smfmac"):
         return None
-    given = Given(a, b, signature.transposed, None, access_a, access_b, signature.scale16)
+    given = AliasArguments(a, b, signature.transposed, None, access_a, access_b, signature.scale16)
     if alias.family != "wmma":
         accesses = (SINGLE, SINGLE) if access_a == access_b == DEFAULT else signature.accesses
         # The f8f6f4 MFMAs ignore IsScale16.
@@ -134,15 +133,12 @@ def entries(arch: Arch) -> Iterator[Signature]:
         if not alias.suits(arch) or alias.scale16:
             continue
         a, b, c = alias.types
-        pairs = [(a, b)]
-        if alias.takes_types:
-            pairs = list(product(alias.inputs, alias.inputs))
+        pairs = product(alias.inputs, alias.inputs) if alias.takes_types else [(a, b)]
+        swizzled, sparse = bool(alias.swizzle), alias.family == "smfmac"
         either_way = "transposed" in alias.parameters and alias.shape[0] == alias.shape[1]
         ways = (False, True) if either_way else (alias.transposed,)
         for pair, transposed, (access_a, access_b) in product(pairs, ways, alias.dispatched):
-            signature = Signature(
-                (*pair, c), alias.shape, transposed, bool(alias.swizzle), alias.family == "smfmac"
-            )
+            signature = Signature((*pair, c), alias.shape, transposed, swizzled, sparse)
             if (access_a, access_b) != (SINGLE, SINGLE):
                 signature = signature._replace(access_a=access_a, access_b=access_b)
             if _arguments(alias, signature):

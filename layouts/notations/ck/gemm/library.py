@@ -15,12 +15,12 @@ from ....evaluation.objects import Builtin, Use
 from ....evaluation.standard import template
 from ....evaluation.values import Object, Value, gather, settled
 from ....hardware.arch import ARCHS, Arch
-from ....hardware.instructions.selectors import select_mfma, select_wmma
-from ..objects import Defaulted, located
+from ..objects import Defaulted, defined, located
 from .dispatcher import UNIFIED, Signature, dispatch, entries
 from .objects import ImplType, SelectorType, TraitsType, WarpGemmType, access_value, element_type
-from .warp import ACCESSES, SINGLE, Access, WarpGemm
-from .warp_names import ALIASES, IMPLS, IMPLS_OF_ALIASES, Alias, Given, mfma_accesses
+from .selectors import select_mfma, select_wmma
+from .warp import ACCESSES, SINGLE, NumAccess, WarpGemm
+from .warp_names import ALIASES, IMPLS, IMPLS_OF_ALIASES, Alias, AliasArguments, mfma_accesses
 from .xdl import PRESETS, TRAITS, Traits
 
 _CONTROLS = ("Default_", "Raw_vvv", "Raw_vaa", "Raw_vav", "Raw_vva", "Raw_avv")
@@ -66,19 +66,20 @@ _CONTROL = _Enum("WGAttrCtlEnum", {word: Enumerated(number, word) for number, wo
 _ACCESS_WORDS = {word.lower(): access for word, access in ACCESSES.items()}
 
 
-def _access(argument: Argument) -> Access:
+def _access(argument: Argument) -> NumAccess:
     # A user may define it by the bare word, and "Double" then arrives as the element type.
     value = argument.value()
     word = str(getattr(value, "name", "")).lower().replace("f64", "double")
     if word in _ACCESS_WORDS:
         return _ACCESS_WORDS[word]
-    access = Access(int(argument.of(int, "choice", " or ".join(ACCESSES), *ACCESSES)))
+    access = NumAccess(int(argument.of(int, "choice", " or ".join(ACCESSES), *ACCESSES)))
     if access not in ACCESSES.values():
         raise argument.mistaken(" or ".join(ACCESSES))
     return access
 
 
-_READERS: dict[str, Callable[[Argument], Value]] = {
+_Reader = Callable[[Argument], Value]
+_READERS: dict[str, _Reader] = {
     **dict.fromkeys(("a", "b"), element_type),
     **dict.fromkeys(("access_a", "access_b"), _access),
     **dict.fromkeys(("transposed", "scale16"), Argument.truth),
@@ -87,9 +88,9 @@ _READERS: dict[str, Callable[[Argument], Value]] = {
 }
 
 
-def _read(use: Use, required: int, readers: Sequence[Callable[[Argument], Value]]) -> list[Value]:
+def _read(use: Use, required: int, readers: Sequence[_Reader], ignored: int = 0) -> list[Value]:
     """The template arguments that are written, with all that they lack asked for at once."""
-    given = use.take(required, template=True, most=len(readers))
+    given = use.take(required, template=True, most=len(readers) + ignored)
     return settled(partial(gather, map(partial, readers, given)))
 
 
@@ -98,7 +99,7 @@ class GemmLibrary:
 
     def __init__(self, arch: Arch, chosen: bool, wave: int | None) -> None:
         self._arch, self._chosen, self._wave = arch, chosen, wave
-        # Those that stand for operands.
+        # These types have operands to draw.
         self.gemms: dict[str, Value] = {
             **{name: self._defaulted(alias) for name, alias in ALIASES.items()},
             **dict.fromkeys(_DISPATCHERS, template(self._dispatcher)),
@@ -151,20 +152,20 @@ class GemmLibrary:
 
     def _impl_of(self, alias: Alias) -> Builtin:
         def make(a: str | None = None, b: str | None = None) -> ImplType:
-            return ImplType(alias.impl(self._target_of(alias), Given(a, b)))
+            return ImplType(alias.impl(self._target_of(alias), AliasArguments(a, b)))
 
         if not alias.takes_types:
             return _controlled(make)
         return template(lambda use: located(use, partial(make, *_read(use, 2, [element_type] * 2))))
 
-    def _of_alias(self, alias: Alias, given: Given) -> WarpGemmType:
+    def _of_alias(self, alias: Alias, given: AliasArguments) -> WarpGemmType:
         return WarpGemmType(alias.on(self._target_of(alias), given), self._arch)
 
     def _defaulted(self, alias: Alias) -> Defaulted:
         def plain() -> WarpGemmType:
             if alias.takes_types:
                 raise LayoutError(self.unknown(alias.name))
-            return self._of_alias(alias, Given())
+            return self._of_alias(alias, AliasArguments())
 
         def apply(use: Use) -> WarpGemmType:
             if not use.template:
@@ -173,12 +174,11 @@ class GemmLibrary:
                 raise use.node.error(f"{alias.name} takes no template argument")
             required = len({"a", "b"} & set(alias.parameters))
             values = _read(use, required, [_READERS[name] for name in alias.parameters])
-            given = Given(**dict(zip(alias.parameters, values, strict=False)))
+            given = AliasArguments(**dict(zip(alias.parameters, values, strict=False)))
             if alias.name in _BY_RULE and alias.suits(self._arch) and self._unified(use):
                 first, second = given.access_a or SINGLE, given.access_b or SINGLE
-                return self._dispatched(
-                    use, Signature(alias.types, alias.shape, False, False, False, first, second)
-                )
+                signature = Signature(alias.types, alias.shape, False, access_a=first, access_b=second)
+                return self._dispatched(use, signature)
             return located(use, partial(self._of_alias, alias, given))
 
         return Defaulted(apply, called=False, plain=plain)
@@ -186,9 +186,7 @@ class GemmLibrary:
     def _unified(self, use: Use) -> bool:
         """CK's headers turn the unified framework on, and its build turns it off for gfx1250."""
         usual = self._arch.family != "gfx1250"
-        if UNIFIED not in use.evaluator.defines:
-            return usual
-        unified = Argument(use.node, use.frame, use.evaluator, use.evaluator.given(UNIFIED)).truth()
+        unified = given.truth() if (given := defined(use, UNIFIED)) else usual
         if unified and not usual:
             raise use.node.error(f"on {self._arch.name}, CK is built with {UNIFIED} = 0; leave it out")
         return unified
@@ -233,13 +231,9 @@ class GemmLibrary:
         return WarpGemmType(located(use, partial(WarpGemm, impl, accesses=accesses, **settings)), self._arch)
 
     def _mfma_selector(self, use: Use) -> SelectorType:
-        readers: Sequence[Callable[[Argument], Value]] = (
-            *(element_type, Argument.integer, Argument.integer, element_type),
-            *(Argument.truth, Argument.truth, element_type, Argument.integer),
-        )
+        dtype, number, flag = element_type, Argument.integer, Argument.truth
         # The last two arguments are the types of the scales, which do not change the entry.
-        given = use.take(3, template=True, most=len(readers) + 2)
-        values: list[Value] = settled(partial(gather, map(partial, readers, given)))
+        values = _read(use, 3, (dtype, number, number, dtype, flag, flag, dtype, number), ignored=2)
         return SelectorType(located(use, partial(select_mfma, self._arch, *values)), "mfma", self._wave)
 
     def _wmma_selector(self, use: Use) -> SelectorType:

@@ -16,10 +16,10 @@ from ....evaluation.frames import Argument
 from ....evaluation.standard import constant
 from ....evaluation.values import Object, Tag, Unknown, Value, gather
 from ....hardware.arch import Arch
-from ....hardware.instructions.selectors import Selection
 from ....syntax.tokens import Tokens
 from ..objects import OPERAND_DIMS, About, Operands, Tile
 from .dispatcher import UNIFIED
+from .selectors import Selection
 from .warp import ACCESSES, Impl, WarpGemm
 from .warp_names import TILE_TYPES
 from .words import OPERAND_MEMBERS

@@ -8,25 +8,25 @@ from typing import NamedTuple
 from ....core.dtypes import find_dtype
 from ....core.errors import LayoutError
 from ....core.wording import plural, shape_text
-from ....hardware.instructions.selectors import EIGHT_BIT, Wanted
 from ..encoding import Encoding, Named, from_names
+from .selectors import EIGHT_BIT, MatrixOp
 
 Types = tuple[str, str, str]
 
 
-class Access(NamedTuple):
+class NumAccess(NamedTuple):
     """A WGAttrNumAccessEnum: the number of reads that fetch a lane's k."""
 
     reads: int  # 0 is Default: the instruction's own runs.
     packed: bool = False  # The reads are neighbours in k. Otherwise the lanes take turns.
 
 
-DEFAULT, SINGLE, DOUBLE, QUAD = map(Access, (0, 1, 2, 4))
+DEFAULT, SINGLE, DOUBLE, QUAD = map(NumAccess, (0, 1, 2, 4))
 _COUNTS = {"Single": 1, "Double": 2, "Quad": 4, "Octa": 8}
 ACCESSES = {
     "Default": DEFAULT,
-    **{word: Access(reads) for word, reads in _COUNTS.items()},
-    **{f"Packed{word}": Access(reads, packed=True) for word, reads in _COUNTS.items()},
+    **{word: NumAccess(reads) for word, reads in _COUNTS.items()},
+    **{f"Packed{word}": NumAccess(reads, packed=True) for word, reads in _COUNTS.items()},
 }
 
 
@@ -118,19 +118,19 @@ class Impl:
         return self.family == "wmma" and self.k == 32 and self.types[0] in EIGHT_BIT
 
     @property
-    def wanted(self) -> Wanted:
+    def wanted(self) -> MatrixOp:
         a, b, d = self.types
         if self.takes_formats and not (self.family == "wmma" and self.m == 32 and a == b == "e2m1"):
             a = b = "f8f6f4"
         if self.family != "wmma":
             a, b = ("bf16", "bf16") if self.splits_tf32 else (a, b)
             blocks = self.m * self.n // self.side**2
-            return Wanted(self.family, self.side, self.k, a, b, d, blocks, self.takes_formats)
+            return MatrixOp(self.family, self.side, self.k, a, b, d, blocks, self.takes_formats)
         if a == "e2m1":
-            return Wanted("wmma", 32, self.k, a, b, d, scaled=self.n == 32, scale16=self.scale16)
+            return MatrixOp("wmma", 32, self.k, a, b, d, scaled=self.n == 32, scale16=self.scale16)
         a, b = ("iu8", "iu8") if d == "s32" else (a, b)
         k = 64 if self.pads_k else self.k
-        return Wanted("wmma", 16, k, a, b, d, scaled=self.scale16, scale16=self.scale16)
+        return MatrixOp("wmma", 16, k, a, b, d, scaled=self.scale16, scale16=self.scale16)
 
 
 @dataclass(frozen=True)
@@ -139,7 +139,7 @@ class WarpGemm:
 
     impl: Impl
     iterations: int = 1  # Issues along k.
-    accesses: tuple[Access, Access] = (SINGLE, SINGLE)  # Of impl's A and B.
+    accesses: tuple[NumAccess, NumAccess] = (SINGLE, SINGLE)  # Of impl's A and B.
     transposed: bool = False  # The instruction gets B and A, so that a lane holds a row of C.
     swizzle: int | None = None  # SFactor: how many of a lane's runs of C become one.
     keeps_inputs: bool = False  # Transposing leaves each input its type, as in WarpGemmAttributeWmma.

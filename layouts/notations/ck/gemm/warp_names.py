@@ -9,11 +9,11 @@ from typing import NamedTuple
 from ....core.errors import LayoutError
 from ....core.wording import shape_text
 from ....hardware.arch import Arch
-from ....hardware.instructions.selectors import EIGHT_BIT, accumulator
-from .warp import DEFAULT, DOUBLE, QUAD, SINGLE, Access, Impl, Types, WarpGemm
+from .selectors import EIGHT_BIT, MX_TYPES, accumulator
+from .warp import DEFAULT, DOUBLE, QUAD, SINGLE, Impl, NumAccess, Types, WarpGemm
 
 Shape = tuple[int, int, int]
-Accesses = tuple[Access, Access]
+Accesses = tuple[NumAccess, NumAccess]
 
 # How CK Tile's source spells each element type.
 TILE_TYPES = {
@@ -31,7 +31,6 @@ TILE_TYPES = {
     "u8": "uint8_t",
     "s32": "int32_t",
 }
-MX_TYPES = (*EIGHT_BIT, "e2m3", "e3m2", "e2m1")
 _WORDS = {"e4m3": "fp8", "e5m2": "bf8", "e2m3": "fp6", "e2m1": "fp4", "s8": "i8", "s32": "i32"}
 _PAIRS = tuple(product(EIGHT_BIT, repeat=2))
 _TRANSPOSED = "TransposedCDistribution"
@@ -44,18 +43,18 @@ _PLAIN = ((SINGLE, SINGLE),)
 _DOUBLED = (*_PLAIN, (DOUBLE, DOUBLE))
 _MIXED = (*_DOUBLED, (DOUBLE, SINGLE), (SINGLE, DOUBLE))
 _EQUAL = (*_DOUBLED, (QUAD, QUAD))
-_ANY = tuple((a, b) for a in (SINGLE, DOUBLE, QUAD) for b in (SINGLE, DOUBLE, QUAD))
+_ANY = tuple(product((SINGLE, DOUBLE, QUAD), (SINGLE, DOUBLE, QUAD)))
 
 
-class Given(NamedTuple):
+class AliasArguments(NamedTuple):
     """The template arguments of a named warp GEMM; None where it has its own value."""
 
     a: str | None = None
     b: str | None = None
     transposed: bool | None = None
     swizzle: int | None = None
-    access_a: Access | None = None
-    access_b: Access | None = None
+    access_a: NumAccess | None = None
+    access_b: NumAccess | None = None
     scale16: bool | None = None
 
 
@@ -65,11 +64,11 @@ class Alias(NamedTuple):
     name: str
     types: Types
     shape: Shape
-    k: int  # Of the instruction.
+    k: int  # The instruction's k, which divides the shape's.
     transposed: bool = False
     swizzle: int | None = None
-    parameters: tuple[str, ...] = ()  # The fields of Given that its template arguments set.
-    dispatched: tuple[Accesses, ...] = _PLAIN  # For an MFMA.
+    parameters: tuple[str, ...] = ()  # The fields of AliasArguments that its template arguments set.
+    dispatched: tuple[Accesses, ...] = _PLAIN  # An MFMA's accesses that the dispatcher has.
     family: str = "mfma"
     k_on_gfx950: int | None = None
     only_on_gfx950: bool = False
@@ -95,20 +94,19 @@ class Alias(NamedTuple):
             return arch.family == "gfx1250"
         return arch.family == "rdna4" or (arch.family == "rdna3" and self.types[0] not in EIGHT_BIT)
 
-    def impl(self, arch: Arch, given: Given) -> Impl:
+    def impl(self, arch: Arch, given: AliasArguments) -> Impl:
         a, b, c = given.a or self.types[0], given.b or given.a or self.types[1], self.types[2]
         scale16 = given.scale16 or self.scale16
         if self.takes_types and not {a, b} <= set(self.inputs):
-            raise LayoutError(
-                f"{self.name} is known for {', '.join(TILE_TYPES[name] for name in self.inputs)}"
-            )
+            known = ", ".join(TILE_TYPES[name] for name in self.inputs)
+            raise LayoutError(f"{self.name} is known for {known}")
         if scale16 and ("e2m1" in (a, b) or self.shape[0] > 16):
             raise LayoutError("CK's encodings for IsScale16 are known only for 8-bit floats at 16x16x128")
         k = (self.k_on_gfx950 or self.k) if arch.family == "cdna4" else self.k
         gfx11 = self.family == "wmma" and arch.family == "rdna3" and self.suits(arch)
         return Impl(self.family, (a, b, c), *self.shape[:2], k, gfx11, scale16)
 
-    def on(self, arch: Arch, given: Given) -> WarpGemm:
+    def on(self, arch: Arch, given: AliasArguments) -> WarpGemm:
         if self.only_on_gfx950 and arch.family != "cdna4":
             raise LayoutError(f"CK defines {self.name} only for gfx950, and the target is {arch.name}")
         impl, wmma = self.impl(arch, given), self.family == "wmma"
@@ -123,7 +121,7 @@ class Alias(NamedTuple):
         return WarpGemm(impl, self.shape[2] // impl.k, accesses, transposed, swizzle, wmma, self.name)
 
 
-def mfma_accesses(a: Access | None = None, b: Access | None = None) -> Accesses:
+def mfma_accesses(a: NumAccess | None = None, b: NumAccess | None = None) -> Accesses:
     """An MFMA attribute packs the reads when A and B differ in their number, so that both hold the same k."""
     a = a or SINGLE
     b = b or a
@@ -160,7 +158,7 @@ def _taking(alias: Alias, parameters: tuple[str, ...], dispatched: tuple[Accesse
 
 
 def _transposed(alias: Alias, suffix: str = "_CTransposed") -> Alias:
-    """It takes one access argument at most."""
+    """The form of a warp GEMM that transposes C. It takes one access argument at most."""
     parameters = tuple(name for name in alias.parameters if name != "access_b")
     dispatched = tuple((a, b) for a, b in alias.dispatched if a == b)
     named = alias._replace(name=alias.name + suffix, transposed=True, accesses_before_gfx950=2)

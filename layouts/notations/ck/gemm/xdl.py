@@ -10,9 +10,9 @@ from ....core.errors import LayoutError
 from ....core.evidence import FOLLOWS_CK
 from ....core.wording import plural
 from ....hardware.arch import Arch
-from ....hardware.instructions.block import MOST_THREADS
-from ....hardware.instructions.selectors import EIGHT_BIT, Selection, accumulator, select_mfma
+from ....hardware.instructions.block import MOST_THREADS, nearest_multiples
 from ..encoding import Encoding, from_names
+from .selectors import EIGHT_BIT, Selection, accumulator, select_mfma
 
 TRAITS = "BlockwisGemmXdlTraits"
 MEMBERS = ("MPerXDL", "NPerXDL", "MXdlPerWave", "NXdlPerWave", "K1")
@@ -109,7 +109,7 @@ def _misfits(traits: Traits, m: int, n: int) -> list[str]:
     steps = (("M", m, traits.m_repeats, traits.m), ("N", n, traits.n_repeats, traits.n))
     return [
         f"{x}PerBlock = {length} is not a multiple of {x}XdlPerWave × {x}PerXDL = {repeats} × {side}, "
-        f"which one wave covers; {_nearest(length, repeats * side)}"
+        f"which one wave covers; use {nearest_multiples(length, repeats * side)}"
         for x, length, repeats, side in steps
         if length % (repeats * side)
     ]
@@ -130,16 +130,11 @@ def _wrong_k(traits: Traits, selection: Selection, k: int) -> list[str]:
     if traits.k1 % per_lane:
         return [
             f"K1 = {traits.k1} is not a multiple of the {plural(per_lane, 'value')} that a lane gives to "
-            f"{selection.entry} (k_per_blk); {_nearest(traits.k1, per_lane)}"
+            f"{selection.entry} (k_per_blk); use {nearest_multiples(traits.k1, per_lane)}"
         ]
     if k % (groups * traits.k1):
         return [
             f"KPerBlock = {k} is not a multiple of {groups * traits.k1}: {groups} groups of lanes share it, "
-            f"and each reads K1 = {traits.k1} at a time; {_nearest(k, groups * traits.k1)}"
+            f"and each reads K1 = {traits.k1} at a time; use {nearest_multiples(k, groups * traits.k1)}"
         ]
     return []
-
-
-def _nearest(length: int, step: int) -> str:
-    below = length // step * step
-    return f"use {below} or {below + step}" if below else f"use {step}"

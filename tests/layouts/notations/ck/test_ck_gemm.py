@@ -11,7 +11,7 @@ from support.sources import holding, needs, refusal
 import tilescope as ts
 from tilescope.layouts.evaluation.evaluator import Evaluator
 from tilescope.layouts.hardware.arch import find_arch
-from tilescope.layouts.hardware.instructions.selectors import select_mfma, select_wmma
+from tilescope.layouts.notations.ck.gemm.selectors import select_mfma, select_wmma
 from tilescope.layouts.notations.ck.gemm.warp_names import ALIASES
 from tilescope.layouts.notations.ck.reader import Reader
 from tilescope.layouts.syntax.tokens import Span, Tokens

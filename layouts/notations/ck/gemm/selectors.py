@@ -9,15 +9,15 @@ from __future__ import annotations
 from dataclasses import replace
 from typing import NamedTuple
 
-from ...core.errors import LayoutError
-from ...core.evidence import FOLLOWS_CK
-from ...core.layout import Layout
-from ...core.wording import plural
-from ..arch import Arch
-from .amd_modifiers import format_fields
-from .catalogue import instructions
-from .instruction import Instruction
-from .modifiers import FORMATS
+from ....core.errors import LayoutError
+from ....core.evidence import FOLLOWS_CK
+from ....core.layout import Layout
+from ....core.wording import plural
+from ....hardware.arch import Arch
+from ....hardware.instructions.amd_modifiers import format_fields
+from ....hardware.instructions.catalogue import instructions
+from ....hardware.instructions.instruction import Instruction
+from ....hardware.instructions.modifiers import FORMATS
 
 # How CK's source spells each element type.
 CK_TYPES = {
@@ -35,7 +35,8 @@ CK_TYPES = {
     "e3m2": "bf6_t",
     "e2m1": "f4_t",
 }
-EIGHT_BIT = ("e4m3", "e5m2")
+MX_TYPES = tuple(FORMATS.values())
+EIGHT_BIT, SUB_BYTE = MX_TYPES[:2], MX_TYPES[2:]
 MFMA_SHAPES = ((32, 32), (16, 16), (64, 64), (32, 64), (16, 64), (8, 64), (4, 64))
 WMMA_TYPES = (
     ("f16", "f16", "f32"),
@@ -47,7 +48,6 @@ WMMA_TYPES = (
     ("f32", "f32", "f32"),
     *((a, b, "f32") for a in EIGHT_BIT for b in EIGHT_BIT),
 )
-_SCALED_ONLY = ("e2m3", "e3m2", "e2m1")
 _IN_ENTRY = {"s8": "i8", "s32": "i32", "e4m3": "f8", "e5m2": "bf8", "tf32": "xf32"}
 _GFX = {"rdna3": "gfx11", "rdna4": "gfx12", "gfx1250": "gfx12"}
 _K_ON_GFX1250 = {"f32": 4, "f16": 32, "bf16": 32, "s8": 64, "e4m3": 64, "e5m2": 64}
@@ -64,7 +64,7 @@ _K_PER_LANE = {
 }
 
 
-class Wanted(NamedTuple):
+class MatrixOp(NamedTuple):
     """An AMD matrix instruction, known by its shape and types."""
 
     family: str
@@ -110,7 +110,7 @@ class Selection(NamedTuple):
     constants: dict[str, int]  # The members of selected_mfma or selected_wmma.
     arch: Arch
     inputs: tuple[str, str]  # The types that were asked for, which f8f6f4 takes as its formats.
-    wanted: Wanted | None  # None: the entry is CK's placeholder for what the target cannot do.
+    wanted: MatrixOp | None  # None: the entry is CK's placeholder for what the target cannot do.
     notes: tuple[str, ...] = ()
     refusal: str = ""  # Why the entry issues nothing, although the target has the instruction.
 
@@ -146,7 +146,7 @@ class Selection(NamedTuple):
 
 
 def _format(dtype: str) -> int:
-    return next((number for number, name in enumerate(FORMATS.values()) if name == dtype), 0)
+    return MX_TYPES.index(dtype) if dtype in MX_TYPES else 0
 
 
 def _spelled(*types: str) -> str:
@@ -208,20 +208,20 @@ def select_mfma(
 
 
 def _check_types(a: str, b: str, scaled: bool, mixes: bool) -> None:
-    if a not in _K_PER_LANE and a not in _SCALED_ONLY:
-        known = _spelled(*_K_PER_LANE, *_SCALED_ONLY)
+    if a not in _K_PER_LANE and a not in SUB_BYTE:
+        known = _spelled(*_K_PER_LANE, *SUB_BYTE)
         raise LayoutError(f"MfmaSelector has no entry for {_spelled(a)}; it takes {known}")
-    if a != b and not {a, b} <= {*EIGHT_BIT, *(_SCALED_ONLY if mixes else ())}:
+    if a != b and not {a, b} <= set(MX_TYPES if mixes else EIGHT_BIT):
         raise LayoutError(
             f"MfmaSelector has no entry for the pair {_spelled(a, b)}; f8_t and bf8_t mix, "
             "and in a scaled 16x16 tile so do the 6-bit and 4-bit floats"
         )
-    if a in _SCALED_ONLY and not scaled:
+    if a in SUB_BYTE and not scaled:
         raise LayoutError(
             f"{_spelled(a)} has only scaled entries; make the sixth argument, is_scale_mfma, true"
         )
-    if scaled and a not in (*EIGHT_BIT, *_SCALED_ONLY):
-        raise LayoutError(f"{_spelled(a)} has no scaled entry; only {_spelled(*EIGHT_BIT, *_SCALED_ONLY)} do")
+    if scaled and a not in MX_TYPES:
+        raise LayoutError(f"{_spelled(a)} has no scaled entry; only {_spelled(*MX_TYPES)} do")
 
 
 def _check_shape(a: str, b: str, m: int, n: int, single_rate: bool, scaled: bool) -> None:
@@ -237,19 +237,19 @@ def _check_shape(a: str, b: str, m: int, n: int, single_rate: bool, scaled: bool
         )
 
 
-def _single_block(arch: Arch, a: str, b: str, m: int, single_rate: bool, scaled: bool) -> Wanted:
+def _single_block(arch: Arch, a: str, b: str, m: int, single_rate: bool, scaled: bool) -> MatrixOp:
     generation = int(arch.family[-1]) if arch.family.startswith("cdna") else 1
     per_lane = 32 if scaled else _K_PER_LANE[a][min(generation, 3 if single_rate and a != "tf32" else 4) - 1]
     if per_lane == 32:
         a = b = "f8f6f4"
     elif a == "tf32" and per_lane == 1:
         a = b = "f32"
-    return Wanted("mfma", m, per_lane * 64 // m, a, b, accumulator(a), scaled=scaled)
+    return MatrixOp("mfma", m, per_lane * 64 // m, a, b, accumulator(a), scaled=scaled)
 
 
-def _several_blocks(a: str, m: int) -> Wanted:
+def _several_blocks(a: str, m: int) -> MatrixOp:
     side = {64: 32, 8: 4}.get(m, m)
-    return Wanted("mfma", side, _K_PER_LANE[a][0], a, a, "f32", 64 // side)
+    return MatrixOp("mfma", side, _K_PER_LANE[a][0], a, a, "f32", 64 // side)
 
 
 def accumulator(inputs: str) -> str:
@@ -261,13 +261,13 @@ def _in_entry(a: str, b: str) -> str:
     return _IN_ENTRY.get(a, a) + (_IN_ENTRY[b] if a in EIGHT_BIT else "")
 
 
-def _mfma_entry(wanted: Wanted) -> str:
+def _mfma_entry(wanted: MatrixOp) -> str:
     opcode, m, k = "mfma_scale" if wanted.scaled else "mfma", wanted.m, wanted.k
     inputs = "bf16_1k" if (wanted.a, m * k) == ("bf16", 256) else _in_entry(wanted.a, wanted.b)
     return f"{opcode}_{_IN_ENTRY.get(wanted.d, wanted.d)}_{m}x{m}x{k}{inputs}"
 
 
-def _mfma_constants(wanted: Wanted) -> dict[str, int]:
+def _mfma_constants(wanted: MatrixOp) -> dict[str, int]:
     # CK takes the sixteen 4x4 blocks together, as one block of 4x64.
     columns, blocks = (64, 1) if wanted.m == 4 else (wanted.m, wanted.blocks)
     groups = 64 // columns
@@ -293,12 +293,12 @@ def _block_constants(m: int, n: int, wave: int, run: int, groups: int, k_per_lan
     }
 
 
-def _wmma(a: str, b: str, d: str, k: int = 16) -> Wanted:
+def _wmma(a: str, b: str, d: str, k: int = 16) -> MatrixOp:
     signless = {"s8": "iu8", "s4": "iu4"}
-    return Wanted("wmma", 16, k, signless.get(a, a), signless.get(b, b), d)
+    return MatrixOp("wmma", 16, k, signless.get(a, a), signless.get(b, b), d)
 
 
-def _wmma_entry(wanted: Wanted, suffix: str) -> str:
+def _wmma_entry(wanted: MatrixOp, suffix: str) -> str:
     scale = "scale16_" if wanted.scale16 else "scale_" if wanted.scaled else ""
     inputs = _in_entry(wanted.a, wanted.b)
     return f"wmma_{scale}{_IN_ENTRY.get(wanted.d, wanted.d)}_16x16x{wanted.k}_{inputs}{suffix}"
@@ -308,27 +308,28 @@ def _gfx1250_in_place_of_mfma(
     arch: Arch, a: str, b: str, d: str, single_rate: bool, scaled: bool, scale16: bool
 ) -> Selection:
     if scaled:
-        wanted = Wanted("wmma", 16, 128, "f8f6f4", "f8f6f4", d, scaled=True, scale16=scale16)
+        wanted = MatrixOp("wmma", 16, 128, "f8f6f4", "f8f6f4", d, scaled=True, scale16=scale16)
     else:
         k = 128 if a in EIGHT_BIT and not single_rate else _K_ON_GFX1250[a]
         wanted = _wmma(a, b, "s32" if a == "s8" else d, k)
     if arch.family != "gfx1250":
         raise LayoutError(f"these arguments are for another target: {wanted.lacking(arch)}")
-    constants = _block_constants(16, 16, 32, 8, 2, wanted.k // 2)
+    return _in_place_of_mfma(arch, (a, b), wanted, "_gfx125")
+
+
+def _in_place_of_mfma(arch: Arch, inputs: tuple[str, str], wanted: MatrixOp, suffix: str) -> Selection:
+    groups = 1 if arch.family == "rdna3" else 2
+    constants = _block_constants(16, 16, 32, 8, groups, wanted.k // groups)
     note = f"{arch.name} has no MFMA, so CK selects a WMMA in its place."
-    return Selection(_wmma_entry(wanted, "_gfx125"), constants, arch, (a, b), wanted, (note,))
+    return Selection(_wmma_entry(wanted, suffix), constants, arch, inputs, wanted, (note,))
 
 
 def _wmma_in_place_of_mfma(arch: Arch, a: str, b: str, scaled: bool) -> Selection:
     gfx12 = arch.family != "rdna3"
-    groups = 2 if gfx12 else 1
-    constants = _block_constants(16, 16, 32, 8, groups, 16 // groups)
-    if scaled or not (a in ("f16", "bf16", "s8") or (gfx12 and a in EIGHT_BIT)):
-        entry = f"wmma_unsupport_16x16_{_GFX[arch.family]}"
-        return Selection(entry, constants | {"k_per_blk": 2}, arch, (a, b), None)
-    wanted = _wmma(a, b, accumulator(a))
-    note = f"{arch.name} has no MFMA, so CK selects a WMMA in its place."
-    return Selection(_wmma_entry(wanted, "_gfx12" if gfx12 else ""), constants, arch, (a, b), wanted, (note,))
+    if not scaled and (a in ("f16", "bf16", "s8") or (gfx12 and a in EIGHT_BIT)):
+        return _in_place_of_mfma(arch, (a, b), _wmma(a, b, accumulator(a)), "_gfx12" if gfx12 else "")
+    constants = _block_constants(16, 16, 32, 8, 2 if gfx12 else 1, 2)
+    return Selection(f"wmma_unsupport_16x16_{_GFX[arch.family]}", constants, arch, (a, b), None)
 
 
 def select_wmma(arch: Arch, a: str, b: str, d: str, m: int, n: int) -> Selection:
