@@ -49,7 +49,7 @@ def check_inside(ev: Evaluation, statement: Branch | Nested, frame: Frame) -> No
 
 
 def check_all(ev: Evaluation, frame: Frame, but_at: int = -1) -> None:
-    """Check a block and its taken branches, but for the statement around one token."""
+    """Check a block and its taken branches, except the statement that holds the token `but_at`."""
     check(ev, frame)
     for statement in frame.block.statements:
         if isinstance(statement, Branch | Nested) and but_at not in statement.span:

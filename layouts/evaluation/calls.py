@@ -22,7 +22,7 @@ from . import (
     python_calls,
     templates,
 )
-from .effects.cpp import CppRule
+from .effects.cpp import CppEffects
 from .frames import Argument, Evaluation, Frame
 from .objects import Builtin, Closure, Instance, Overloads, Use
 from .scopes import enter, enter_block, enter_lambda
@@ -97,7 +97,7 @@ def _function(ev: Evaluation, overloads: Overloads, arguments: Sequence[Argument
     for candidate in candidates:
         if doubts := ev.tokens.doubts.get(candidate.span.start):
             raise MissingSymbols(doubts)
-    if _has_rival_by_argument(ev, overloads, arguments):
+    if _needs_argument_lookup(ev, overloads, arguments):
         raise Unsupported(f"the namespace of an argument has another {overloads.declarations[0].name}")
     if not candidates:
         raise Unsupported(f"no {overloads.declarations[0].name} in the text takes these arguments")
@@ -113,7 +113,7 @@ def _function(ev: Evaluation, overloads: Overloads, arguments: Sequence[Argument
     return ev.converted(value, function.returns, frame)
 
 
-def _has_rival_by_argument(ev: Evaluation, overloads: Overloads, arguments: Sequence[Argument]) -> bool:
+def _needs_argument_lookup(ev: Evaluation, overloads: Overloads, arguments: Sequence[Argument]) -> bool:
     """C++ also seeks a free function in the namespaces of its arguments' types."""
     if overloads.frame is not ev.root:
         return False
@@ -215,7 +215,7 @@ def _assume_no_return(ev: Evaluation, statement: Statement) -> None:
         for body in statement.bodies:
             for inner in ev.outline.block(body).statements:
                 _assume_no_return(ev, inner)
-    elif type(statement) is Expression and isinstance(rule := ev.program.effects, CppRule):
+    elif type(statement) is Expression and isinstance(rule := ev.program.effects, CppEffects):
         word = ev.tokens[statement.span.start]
         if rule.names.looks_like_macro(word):
             line = ev.tokens.line(statement.span)

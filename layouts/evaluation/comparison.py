@@ -28,7 +28,7 @@ def same(left: Argument, right: Argument) -> bool:
 
 
 def _doubt(left: Argument, right: Argument, alike: bool) -> str:
-    """Why C++ may judge otherwise, since it tells apart more than the values here do."""
+    """Why a compiler's answer may differ: our values do not keep const, references and the like."""
     a, b = left.value(), right.value()
     if isinstance(a, DType) and isinstance(b, DType) and {a.name, b.name} == {"bf16", "u16"}:
         return "some builds make bf16_t another name of unsigned short"
@@ -93,7 +93,7 @@ def _same_entry(types: bool, left: Argument, right: Argument) -> bool:
 
 
 def _same_arguments(where: Argument, first: Frame, second: Frame) -> bool:
-    """Whether two activations of one template were given the same."""
+    """Whether two instances of one template have the same arguments."""
     if first is second:
         return True
     for (name, x), y in zip(first.bound.items(), second.bound.values(), strict=False):

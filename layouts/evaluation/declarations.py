@@ -62,7 +62,7 @@ def _argument(ev: Evaluation, parameter: Parameter, frame: Frame) -> Value:
 
 
 def _may_be_passed(ev: Evaluation, default: Span, frame: Frame) -> bool:
-    """Whether a Python default says little: it is None, or the text calls or tunes the function."""
+    """Whether a Python default may not apply: it is None, or the text calls or autotunes the function."""
     function, outer = frame.owner, frame.parent.owner if frame.parent else None
     if ev.tokens.within(default) == ["None"] or not isinstance(function, Function):
         return True

@@ -9,7 +9,7 @@ from ..syntax.nodes import Name
 from ..syntax.statements import Parameter, Statement, Variable
 from .frames import Argument, Evaluation, Frame
 from .objects import Instance, Namespace
-from .scopes import Found, at_top, declarations_of, declared_in, nearest, position_of
+from .scopes import Found, declarations_of, declared_in, file_level, nearest, position_of
 from .values import Unsupported, if_known
 
 
@@ -36,7 +36,7 @@ def _variable_named(expression: Argument, node: Name) -> Declared | None:
     if node.owner is None:
         found = declarations_of(ev, node, expression.frame)
     elif isinstance(owner := expression.beside(node.owner).value(), Namespace):
-        found = Found(at_top(ev.tokens, ev.root, node.word, position, owner.path), ev.root)
+        found = Found(file_level(ev.tokens, ev.root, node.word, position, owner.path), ev.root)
     else:
         found = declared_in(ev, owner.frame, node.word) if isinstance(owner, Instance) else None
     if not (found and found.declarations and all(isinstance(d, Variable) for d in found.declarations)):

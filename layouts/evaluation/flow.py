@@ -22,7 +22,7 @@ from ..syntax.statements import (
 )
 from ..syntax.tokens import Span
 from . import declarations, operators, python_calls
-from .effects.summary import Effects, Loan
+from .effects.summary import Effects, Escape
 from .frames import Evaluation, Frame, some_of
 from .objects import Overloads
 from .scopes import enter_block
@@ -37,7 +37,7 @@ class Changed(Unsupported):
     def __init__(self, ev: Evaluation, statement: Statement, needs: MissingSymbols | None = None) -> None:
         super().__init__(f"it may change at {ev.tokens.locate(statement.span)}")
         self.statement = statement
-        self.needs = needs  # These would decide the branch in which it changes.
+        self.needs = needs  # With these names given, the branch that changes it could be decided.
 
 
 def _repeats(statement: Statement | None) -> bool:
@@ -68,12 +68,12 @@ class Flow:
     def value(self, frame: Frame | None, position: int) -> Value:
         """Its value at a token of a frame. Without a frame, the token may run at any time.
 
-        Raises Changed if the value is not known.
+        It raises Changed if the value is not known.
         """
-        if sharer := self._effects.sharer(self._home.block, self._name):
-            raise Changed(self._ev, sharer)
+        if early_writer := self._effects.early_writer(self._home.block, self._name):
+            raise Changed(self._ev, early_writer)
         if declarations.is_static_local(self._ev, self._variable, self._home):
-            return self._settled(self._home, self._start)  # An earlier call may have changed it.
+            return self._at_any_time(self._home, self._start)  # An earlier call may have changed it.
         if frame and (place := self._place_in_scope(frame, position)):
             past = list(self._past(*place))
             if self._is_python and isinstance(self._variable, Parameter) and self._variable.value:
@@ -83,8 +83,8 @@ class Flow:
         inner = chain[: chain.index(self._home)] if self._home in chain else []
         deferred = next((outer for outer in reversed(inner) if outer.is_deferred), None)
         if deferred and deferred.parent and not self._is_hidden(deferred.parent, position):
-            return self._settled(deferred.parent, _start_of(deferred, position))
-        return self._settled(self._home, position)
+            return self._at_any_time(deferred.parent, _start_of(deferred, position))
+        return self._at_any_time(self._home, position)
 
     def changes(self) -> list[Statement]:
         """The statements of its scope that may give it a new value."""
@@ -98,7 +98,7 @@ class Flow:
         return self._effects.of_expressions(statement).assigns(self._name)
 
     def _place_in_scope(self, frame: Frame, position: int) -> tuple[Frame, int] | None:
-        """Where the variable's own scope has got to when a token runs, if that is known."""
+        """The token of the variable's own scope that is running when an inner one is, if known."""
         for outer in frame.chain():
             if outer is self._home:
                 is_plain = position >= self._start and not self._is_hidden(frame, position)
@@ -131,12 +131,12 @@ class Flow:
         while True:
             yield from ((s, self._effects.of(s)) for s in self._earlier(frame, position))
             for current in frame.block.all_at(position):
-                yield current, self._begun(current, position)
+                yield current, self._effects_so_far(current, position)
             if frame is self._home or frame.parent is None:
                 return
             frame, position = frame.parent, _start_of(frame, position)
 
-    def _begun(self, statement: Statement, position: int) -> Effects:
+    def _effects_so_far(self, statement: Statement, position: int) -> Effects:
         """What a statement may have done by the time that it comes to one of its tokens."""
         in_body = any(position in body for body in statement.bodies)
         if _repeats(statement):
@@ -149,8 +149,8 @@ class Flow:
             raise Changed(self._ev, statement)
         return done
 
-    def _settled(self, frame: Frame, position: int) -> Value:
-        """Its value for code that runs at some other time. So it must not change after that code."""
+    def _at_any_time(self, frame: Frame, position: int) -> Value:
+        """Its value inside a function that may run at any time, so that no later statement may assign it."""
         changes, holder = self.changes(), self._home.block.at(position)
         later = [statement for statement in changes if statement.span.stop > position]
         if not later or (
@@ -170,23 +170,23 @@ class Flow:
         )
 
     def _checked(self, past: Past, follow: Callable[[], Value]) -> Value:
-        """The value that its assignments give it, unless it was lent. Python can change only a lent list."""
+        """The value that its assignments give it, unless it has escaped. In Python only a list can escape."""
         if self._is_python:
             value = follow()
             if isinstance(value, Group) and value.is_mutable:
-                self._refuse_loans(past, Loan.PARTS if value.holds_list else Loan.WHOLE)
+                self._refuse_escapes(past, Escape.PARTS if value.holds_list else Escape.WHOLE)
             return value
-        self._refuse_loans(past, Loan.WHOLE)
+        self._refuse_escapes(past, Escape.WHOLE)
         value = follow()
-        if trusted := sorted(set().union(*(effects.trusted for _, effects in past))):
+        if assumed_pure := sorted(set().union(*(effects.assumed_pure for _, effects in past))):
             self._ev.note(
-                f"The text does not define {some_of(trusted)}; that is assumed to change no variable."
+                f"The text does not define {some_of(assumed_pure)}; that is assumed to change no variable."
             )
         return value
 
-    def _refuse_loans(self, past: Past, least: Loan) -> None:
+    def _refuse_escapes(self, past: Past, least: Escape) -> None:
         for statement, effects in past:
-            if effects.lends(self._name, least) or effects.shares(self._name):
+            if effects.escapes(self._name, least) or effects.shares(self._name):
                 raise Changed(self._ev, statement)
 
     def _before(self, frame: Frame, position: int) -> Value:
@@ -221,7 +221,7 @@ class Flow:
                 return ev.initial(statement, frame)
             case Function():
                 return Overloads((statement,), frame)
-            case Assignment() if not self._has_namesake():
+            case Assignment() if not self._is_ambiguous():
                 return self._assigned(statement, frame)
             case Nested(header=None):
                 return self._through(statement, statement.body, frame)
@@ -229,7 +229,7 @@ class Flow:
                 return self._branch(statement, frame)
         raise Changed(ev, statement)
 
-    def _has_namesake(self) -> bool:
+    def _is_ambiguous(self) -> bool:
         """Whether another namespace has a variable of this name, which an assignment may mean."""
         namesakes = self._home.block.names.get(self._name, ())
         return any(other.namespace != self._variable.namespace for other in namesakes)

@@ -161,7 +161,7 @@ class Evaluation(ABC):
         self.root = self.home = Frame(None, program.top)  # `home` is the innermost frame of the pick.
         self.warnings: dict[str, None] = {}
         self.notes = dict.fromkeys(program.assumed_throughout)
-        self.guessing = 0  # How many unknown conditions lie around the current expression.
+        self.unknown_conditions = 0  # How many unknown conditions lie around the current expression.
         self.live: NDArray[np.bool_] | bool = True  # The elements or lanes that run the current expression.
         self.checking: set[Declaration] = set()  # The structs whose assertions are being checked.
         self.paths: dict[str, str] = {}  # For each spelling, the path that took it.

@@ -13,10 +13,10 @@ from .frames import Argument, Evaluation, Frame
 from .objects import Builtin, EnumType, Instance, Namespace, Overloads, Use
 from .scopes import (
     Found,
-    at_top,
     bases_of,
     declarations_of,
     declared_in,
+    file_level,
     library_member,
     nearest,
     position_of,
@@ -45,17 +45,17 @@ def name(ev: Evaluation, node: Name, frame: Frame) -> Value:
         return value
     is_called = ev.program.is_python and node.tokens[node.span.stop] == "(" and template is None
     value = python.BUILTINS.get(node.word) if is_called else None
-    if value is not None and node.word in ev.outline.foreign:
+    if value is not None and node.word in ev.outline.imported:
         raise Unsupported(f"the text imports another {node.word}")
     value = ev.library.name(node.word) if value is None else value
-    if value is not None and not (isinstance(value, Builtin) and _is_users_own(ev, node)):
+    if value is not None and not (isinstance(value, Builtin) and _is_user_name(ev, node)):
         return _applied(ev, value, node, frame, template)
     if node.word in ev.program.namespaces:
         return Namespace((node.word,))
     return naming.unknown(ev, node, node.word + naming.template(ev, template), named=template is None)
 
 
-def _is_users_own(ev: Evaluation, node: Name) -> bool:
+def _is_user_name(ev: Evaluation, node: Name) -> bool:
     """Whether a word such as `S` or `size` stands alone, and so cannot be the library's function."""
     written = len(node.span) == 1 and node.tokens[node.span.start] == node.word
     return ev.library.reads_printouts and written and node.tokens[node.span.stop] not in ("(", "{", ".")
@@ -145,7 +145,7 @@ def _known_member(
     if isinstance(owner, Namespace):
         if owner.path == ("math",) and ev.program.is_python:
             return python.BUILTINS.get(word)
-        if found := at_top(ev.tokens, ev.root, word, position, owner.path):
+        if found := file_level(ev.tokens, ev.root, word, position, owner.path):
             return declared(ev, Found(found, ev.root), position, template)
         if owner.path[0] in ev.library.namespaces and (value := ev.library.name(word)) is not None:
             return value
@@ -161,7 +161,7 @@ def of_struct(ev: Evaluation, owner: Instance, word: str, template: Template = N
     """A member of a struct or of its bases, which may be the library's."""
     if found := declared_in(ev, owner.frame, word):
         if found.frame.parameters:
-            templates.check_not_specialised_apart(ev, word)
+            templates.check_not_specialised_outside(ev, word)
         return declared(ev, found, len(ev.tokens), template)
     for base in bases_of(ev, owner.frame):
         in_text = isinstance(base, Instance)

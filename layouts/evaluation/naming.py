@@ -63,7 +63,7 @@ def of_variable(ev: Evaluation, variable: Variable, frame: Frame) -> str:
     if holder == (variable, frame):
         return variable.name
     sources = _source(ev, *holder, frame), _source(ev, variable, frame, frame)
-    if sources[0] == sources[1] or _meaning(ev, *sources[0]) == _meaning(ev, *sources[1]):
+    if sources[0] == sources[1] or _identity(ev, *sources[0]) == _identity(ev, *sources[1]):
         return variable.name
     long = long_name(ev, variable, frame)
     if long == variable.name or long == long_name(ev, *holder):
@@ -76,12 +76,12 @@ def of_variable(ev: Evaluation, variable: Variable, frame: Frame) -> str:
 def long_name(ev: Evaluation, variable: Variable, frame: Frame) -> str:
     for outer in frame.chain():
         if isinstance(outer.owner, Function | Record):
-            return f"{_activation(ev, outer)}::{variable.name}"
+            return f"{_scope_name(ev, outer)}::{variable.name}"
     return "::".join((*variable.namespace[-1:], variable.name))
 
 
 def _source(ev: Evaluation, variable: Variable, frame: Frame, asking: Frame) -> tuple[Variable, Frame]:
-    """Follow `K = Traits::K` to the variable that it only passes on."""
+    """Follow `K = Traits::K` to the variable that it copies."""
     ev.spend()
     if not variable.value or variable.name not in ev.tokens.within(variable.value[-2:]):
         return variable, frame
@@ -113,12 +113,12 @@ def _is_instance(ev: Evaluation, instance: Frame, alias: Node, frame: Frame) -> 
 
 def in_place(ev: Evaluation, node: Node, frame: Frame) -> str:
     """A path for an expression that cannot be evaluated: its text, and where it stands."""
-    inside = [_activation(ev, outer) for outer in frame.chain() if outer.bound]
+    inside = [_scope_name(ev, outer) for outer in frame.chain() if outer.bound]
     return "::".join((*inside[::-1], str(node)))
 
 
-def _meaning(ev: Evaluation, variable: Variable, frame: Frame) -> object:
-    """Equal for two variables that surely have the same value."""
+def _identity(ev: Evaluation, variable: Variable, frame: Frame) -> object:
+    """A key that two variables share only if they surely have the same value."""
     if isinstance(variable, Parameter) and variable.name not in frame.bound:
         return variable.name
     if frame.block.hoisted and not isinstance(variable, Parameter):  # It may have many values.
@@ -140,7 +140,7 @@ def _meaning(ev: Evaluation, variable: Variable, frame: Frame) -> object:
 
 
 def _arguments(ev: Evaluation, frame: Frame) -> str:
-    """A frame's arguments, unless each only passes on a name of the same spelling."""
+    """A frame's template arguments as text. It is empty if each is a name spelled like its parameter."""
     if "arguments" not in frame.values:
         frame.values["arguments"] = ""
         given = {name: argument(ev, bound) if bound else "?" for name, bound in frame.bound.items()}
@@ -149,11 +149,11 @@ def _arguments(ev: Evaluation, frame: Frame) -> str:
     return str(frame.values["arguments"])
 
 
-def _activation(ev: Evaluation, frame: Frame) -> str:
+def _scope_name(ev: Evaluation, frame: Frame) -> str:
     name = frame.owner.name if isinstance(frame.owner, Declaration) else ""
     outer = frame.parent
     if outer and isinstance(outer.owner, Record) and _arguments(ev, outer):
-        name = f"{_activation(ev, outer)}::{name}"
+        name = f"{_scope_name(ev, outer)}::{name}"
     return name + _arguments(ev, frame)
 
 
@@ -166,7 +166,7 @@ def path(ev: Evaluation, value: Value) -> str:
     if isinstance(value, Unknown):
         text = value.path
     elif isinstance(value, Instance):
-        text = _activation(ev, value.frame)
+        text = _scope_name(ev, value.frame)
     elif isinstance(value, Pack):
         text = ", ".join(map(partial(argument, ev), value.items))
     elif isinstance(value, Namespace):
@@ -174,7 +174,7 @@ def path(ev: Evaluation, value: Value) -> str:
     elif isinstance(value, EnumType):
         text = value.declaration.name
     elif isinstance(value, Overloads):
-        owner = f"{_activation(ev, value.frame)}::" if value.frame.owner else ""
+        owner = f"{_scope_name(ev, value.frame)}::" if value.frame.owner else ""
         text = owner + value.declarations[0].name + template(ev, value.template or None)
     else:
         text = str(value).lower() if isinstance(value, bool) else str(value)

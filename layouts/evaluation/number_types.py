@@ -1,6 +1,6 @@
 """The type of a number, read from the declarations without evaluating it.
 
-A value does not say all: `number<3>{}` and `3` have the same one, and `?:` takes its type from both ways.
+A value does not tell its type: `number<3>{}` equals `3`, and `?:` takes its type from both branches.
 """
 
 from __future__ import annotations
@@ -20,7 +20,15 @@ from .values import Value, if_known
 _BOOL, _INT, _SIZE = DTYPES["bool"], DTYPES["int"], DTYPES["size_t"]
 _TESTS = frozenset((*arithmetic.COMPARISONS, "&&", "||"))
 # These functions give the common type of their arguments.
-_MIXERS = "min", "max", "gcd", "lcm", "integer_divide_floor", "integer_divide_ceil", "integer_least_multiple"
+_COMMON_TYPE_FUNCTIONS = (
+    "min",
+    "max",
+    "gcd",
+    "lcm",
+    "integer_divide_floor",
+    "integer_divide_ceil",
+    "integer_least_multiple",
+)
 
 
 def sure_type(expression: Argument) -> DType | None:
@@ -29,7 +37,7 @@ def sure_type(expression: Argument) -> DType | None:
 
 
 def least_type(expression: Argument) -> DType:
-    """Its type if all that the text leaves open is `int`, which mixing never makes wider."""
+    """Its type, taking each part of unknown type for an `int`, which widens no other operand."""
     return _type(expression, _INT) or _INT
 
 
@@ -57,7 +65,7 @@ def _type(expression: Argument, unknown: DType | None) -> DType | None:
         case Name() if _is_plain_name(node):
             return _of_name(expression, unknown) or unknown
         case Call(callee=Name() as callee) if _is_plain_name(callee):
-            if callee.word in _MIXERS and unknown and not callee.arguments:
+            if callee.word in _COMMON_TYPE_FUNCTIONS and unknown and not callee.arguments:
                 return reduce(_mixed, [_INT, *map(of, node.arguments)])
             return _of_call(expression, callee, unknown) or unknown
     return unknown
@@ -70,7 +78,7 @@ def _mixed(left: DType | None, right: DType | None) -> DType | None:
 
 
 def _is_plain_name(node: Node | None) -> bool:
-    """Whether finding it calls nothing. A call that C++ does not make may never end."""
+    """Whether it is looked up without a call. A call in a branch that is not taken may never end."""
     return node is None or (isinstance(node, Name) and _is_plain_name(node.owner))
 
 

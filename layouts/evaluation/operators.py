@@ -14,8 +14,8 @@ from .frames import Argument, Evaluation, Frame
 from .values import NOTHING, Group, Unknown, Unsupported, Value, entries_of, gather
 from .varying import Varying
 
-_LOOK_AHEAD = 3  # Unknown conditions to look behind; each doubles the work.
-_MOST_NUMBERS = 2**25  # That one formula may compute.
+_LOOK_AHEAD = 3  # How many nested unknown conditions have both ways tried. Each doubles the work.
+_MOST_NUMBERS = 2**25  # The most numbers that one formula may compute.
 _NUMBERS_PER_OPERATOR = 2000  # An operator's own cost, however few numbers it has.
 
 Operand = Number | Varying
@@ -37,7 +37,7 @@ def apply(ev: Evaluation, node: Binary | Unary | Conditional | Index, frame: Fra
             return binary(ev, node.operator, *operands(side(node.left), side(node.right)))
         case Conditional():
             then, otherwise = side(node.then), side(node.otherwise)
-            ways = partial(_in_common, then, otherwise), partial(_in_common, otherwise, then)
+            ways = partial(_in_common_type, then, otherwise), partial(_in_common_type, otherwise, then)
             return choose(ev, partial(test, side(node.condition)), *ways)
         case Index():
             return item(*gather((side(node.container).value, side(node.index).integer)))
@@ -73,7 +73,7 @@ def _counted(ev: Evaluation, value: Varying) -> Varying:
     return value
 
 
-def _in_common(taken: Argument, other: Argument) -> Value:
+def _in_common_type(taken: Argument, other: Argument) -> Value:
     """One way of `?:`, in the type that both are converted to. The other way is not evaluated."""
     value = taken.value()
     if not isinstance(value, int | float | Varying):
@@ -132,10 +132,10 @@ def _where(ev: Evaluation, live: varying.Mask, step: Callable[[], Value]) -> Val
 
 
 def _attempt(ev: Evaluation, step: Callable[[], Value]) -> Value:
-    """The result or the error of a step that may not be part of the program at all."""
-    if ev.guessing >= _LOOK_AHEAD:
+    """The result or the error of a step behind an unknown condition, which may never run."""
+    if ev.unknown_conditions >= _LOOK_AHEAD:
         return None
-    ev.guessing += 1
+    ev.unknown_conditions += 1
     home = ev.home
     try:
         return step()
@@ -144,7 +144,7 @@ def _attempt(ev: Evaluation, step: Callable[[], Value]) -> Value:
     except (LayoutError, Unsupported) as error:
         return error
     finally:
-        ev.guessing -= 1
+        ev.unknown_conditions -= 1
         ev.home = home
 
 

@@ -71,7 +71,7 @@ class Preprocessor:
     ) -> None:
         self.tokens = Tokens(source, [], [])
         self.unsettled: list[Region] = []
-        self.overruled: list[str] = []  # False conditions that `force` took all the same.
+        self.overruled: list[str] = []  # The directives whose outcome `force` overrode.
         self._defines = defines
         self._library = library
         self._budget = budget or Budget()
@@ -99,7 +99,7 @@ class Preprocessor:
         code = "\n" + without_comments(self.tokens.source.text[file.start : file.end])
         self._included = []
         tests = len(_TEST.findall(code))
-        # It is paid for first, so that too much is refused at once.
+        # The budget is charged first, so that too large a text is refused at once.
         self._budget.spend(estimate_words(code) // 4 + code.count("#") + _TEST_STEPS * tests)
         shift = file.start - 1
         lines = [
@@ -247,7 +247,7 @@ class Preprocessor:
         if known is None and (name != stated or f"defined({name})" in self._defines):
             return f"defined({name})"
         if known is None and self._included:
-            headers = some_of(self._included[:9])
+            headers = some_of(self._included)
             self._defaults[name] = f"{name} has its default; it is assumed not to be defined in {headers}."
         return "1" if known else "0"
 

@@ -7,9 +7,9 @@ from functools import cached_property
 from types import MappingProxyType
 
 from ..core.errors import LimitError
-from .effects.cpp import CppRule
-from .effects.python import PythonRule
-from .effects.rule import Rule
+from .effects.analysis import EffectAnalysis
+from .effects.cpp import CppEffects
+from .effects.python import PythonEffects
 from .text import Text
 
 _ALL_STEPS = 1_000_000
@@ -34,11 +34,11 @@ class Budget:
 
 
 class Program(Text):
-    """Evaluations share it, since it holds no values."""
+    """A text with its effects and assumptions. It holds no values, so evaluations share it."""
 
-    assumed_at: Mapping[int, Sequence[str]] = MappingProxyType({})  # By the token that rests on it.
+    assumed_at: Mapping[int, Sequence[str]] = MappingProxyType({})  # Notes, by the index of their token.
     assumed_throughout: Sequence[str] = ()
 
     @cached_property
-    def effects(self) -> Rule:
-        return PythonRule(self) if self.is_python else CppRule(self)
+    def effects(self) -> EffectAnalysis:
+        return PythonEffects(self) if self.is_python else CppEffects(self)

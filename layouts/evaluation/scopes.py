@@ -34,7 +34,7 @@ class Found(NamedTuple):
 
 
 def position_of(ev: Evaluation, node: Name) -> int:
-    """Text from outside the program counts as standing at its end."""
+    """A name's token. An expression from outside the program, such as a define, is placed at its end."""
     return node.span.start if node.tokens is ev.tokens else len(ev.tokens)
 
 
@@ -48,7 +48,7 @@ def lookup(ev: Evaluation, word: str, position: int, frame: Frame, bases: bool =
     """The declarations that a plain name refers to at a token."""
     if ev.program.is_python:
         return _python_lookup(word, position, frame)
-    hidden = None  # What C++ would not find counts only if nothing else has the name.
+    hidden = None  # A member that C++ would not see here is the last resort.
     outer = frame
     while outer.parent:
         is_declared = word in outer.block.names or word in outer.parameters
@@ -68,10 +68,10 @@ def lookup(ev: Evaluation, word: str, position: int, frame: Frame, bases: bool =
                 for base in _lacking_bases(ev, outer):
                     _assume_no_member(ev, outer, f"the base {base.name}", word)
             hidden = hidden or from_base
-        elif bases and isinstance(outer.owner, Function) and (member := _of_named_struct(ev, outer, word)):
+        elif bases and isinstance(outer.owner, Function) and (member := _out_of_line_member(ev, outer, word)):
             return member
         outer = outer.parent
-    found = at_top(ev.tokens, frame, word, position) if word in outer.block.names else []
+    found = file_level(ev.tokens, frame, word, position) if word in outer.block.names else []
     return Found(found, outer) if found else hidden
 
 
@@ -89,7 +89,7 @@ def _python_lookup(word: str, position: int, frame: Frame) -> Found | None:
     return None
 
 
-def _of_named_struct(ev: Evaluation, frame: Frame, word: str) -> Found | None:
+def _out_of_line_member(ev: Evaluation, frame: Frame, word: str) -> Found | None:
     """A member that a function sees because it is defined as `Struct::function`."""
     function, tokens = frame.owner, ev.tokens
     if not (isinstance(function, Function) and tokens[function.name_at - 1] == "::"):
@@ -136,7 +136,7 @@ def nearest(ev: Evaluation, declarations: list[Declaration], position: int) -> D
     return chosen
 
 
-def at_top(
+def file_level(
     tokens: Tokens, frame: Frame, word: str, position: int, within: tuple[str, ...] = ()
 ) -> list[Declaration]:
     """File-level declarations of a name that is used in `frame`; `within` is what it was qualified with.
@@ -154,7 +154,7 @@ def at_top(
     in_force = {one.name for one in opened if one.position < position and _encloses(one.namespace, path)}
 
     def stands_in(declaration: Declaration) -> tuple[str, ...]:
-        """C++ counts what is opened as declared in the nearest namespace around both it and its use."""
+        """`using namespace` puts a name in the nearest namespace that holds both it and its use."""
         namespace = declaration.namespace
         if namespace and namespace[-1] in in_force:
             while not _encloses(namespace, path):
@@ -179,7 +179,7 @@ def _encloses(outer: tuple[str, ...], inner: tuple[str, ...]) -> bool:
 
 
 def _visible(tokens: Tokens, root: Frame, declaration: Declaration, position: int) -> bool:
-    """Whether it is declared by a token, if only forward. Another file is taken to be included first."""
+    """Whether it, or a forward declaration, precedes a token. Another file counts as included first."""
     start = declaration.span.start
     if start <= position:
         return True
@@ -204,7 +204,7 @@ def _lacking_bases(ev: Evaluation, struct: Frame) -> Iterator[Unknown]:
 
 
 def _has_dependent_base(ev: Evaluation, frame: Frame) -> bool:
-    """Whether a base hangs on a template parameter. C++ does not look in such a base for a plain name."""
+    """Whether a base depends on a template parameter. C++ does not look there for a plain name."""
     bases = ev.tokens.within(frame.owner.bases) if isinstance(frame.owner, Record) else ()
     return not all(outer.parameters.keys().isdisjoint(bases) for outer in frame.chain())
 
@@ -273,7 +273,7 @@ def enter_lambda(outline: Outline, parent: Frame, function: Lambda) -> Frame:
 
 
 def frame_at(outline: Outline, root: Frame, position: int) -> Frame:
-    """The frames around a token, as if nothing had called them."""
+    """The frames around a token, with no parameter bound."""
     frame = root
     while (statement := frame.block.at(position)) and (inner := _around(outline, frame, statement, position)):
         frame = inner

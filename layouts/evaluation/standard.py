@@ -20,7 +20,7 @@ _TYPE_NAMES = [word for word in DTYPES if word.endswith("_t") or word[0] == "_" 
 
 @dataclass(frozen=True)
 class Trait(Object):
-    """A struct whose one job is to hold a `::type`."""
+    """A type trait, such as `std::conditional`."""
 
     type: Value
 
@@ -69,7 +69,7 @@ def _integral_constant(use: Use) -> Value:
     return _converted(number.value(), if_known(dtype.value))
 
 
-def _in_common(function: Callable[[int, int], int], left: int, right: int) -> Number:
+def _in_common_type(function: Callable[[int, int], int], left: int, right: int) -> Number:
     return arithmetic.fitted(function(left, right), arithmetic.common(left, right))
 
 
@@ -170,7 +170,7 @@ NAMES: dict[str, Value] = {
     "min": Builtin(partial(_extreme, "<")),
     "max": Builtin(partial(_extreme, ">")),
     "abs": of_integers(1, lambda x: arithmetic.fitted(abs(x), arithmetic.kind_of(x))),
-    "gcd": of_integers(2, partial(_in_common, math.gcd)),
-    "lcm": of_integers(2, partial(_in_common, math.lcm)),
+    "gcd": of_integers(2, partial(_in_common_type, math.gcd)),
+    "lcm": of_integers(2, partial(_in_common_type, math.lcm)),
     "defined": Builtin(_defined),
 }

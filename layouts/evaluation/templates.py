@@ -67,7 +67,7 @@ def specialised(
 ) -> Frame:
     """The frame of the specialisation that fits the arguments, or else of the general template."""
     if declarations[0].template is not None:
-        check_not_specialised_apart(ev, declarations[0].name)
+        check_not_specialised_outside(ev, declarations[0].name)
     general = [declaration for declaration in declarations if declaration.special is None]
     if len({ev.tokens.spell(declaration.span) for declaration in general[:8]} if general[1:] else ()) > 1:
         raise Unsupported(f"the text declares {general[0].name} more than once")
@@ -81,7 +81,7 @@ def specialised(
     fitting = [frame for frame, fit in zip(special, fits, strict=True) if fit]
     if any(_is_constrained(ev, frame) for frame in fitting):
         raise Unsupported(f"a specialisation of {declarations[0].name} has a constraint that is not checked")
-    # A full specialisation beats a partial one; ranking partial ones is left to the user.
+    # A full specialisation beats a partial one. If several partial ones fit, the user is asked.
     fitting = [frame for frame in fitting if not frame.bound] or fitting
     if len(fitting) == 1:
         return fitting[0]
@@ -90,8 +90,8 @@ def specialised(
     return fallback
 
 
-def check_not_specialised_apart(ev: Evaluation, word: str) -> None:
-    if word in ev.program.specialised_apart:
+def check_not_specialised_outside(ev: Evaluation, word: str) -> None:
+    if word in ev.program.specialised_outside:
         raise Unsupported(f"{word} is specialised outside its struct or namespace")
 
 

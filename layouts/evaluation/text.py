@@ -74,7 +74,7 @@ class Text:
         self.namespaces = library.namespaces | self.top.namespaces | ({"math"} if self.is_python else set())
 
     def declarations(self, word: str) -> list[Declaration]:
-        """All that declare a name, in any scope."""
+        """Every declaration of a name, in any scope."""
         if word not in self._declarations:
             statements = (
                 placed.statement for placed in around(self.outline, self.top, self.tokens.positions([word]))
@@ -101,7 +101,7 @@ class Text:
         return self._assigned[word]
 
     def is_template(self, word: str, position: int) -> bool | None:
-        """A guess for a parser that knows no scopes. None means that nothing is known of the name."""
+        """Whether any declaration of a name, in any scope, is a template. None if there is none."""
         if not (declared := self.declarations(word)):
             return self.is_library_template(word)
         if word not in self._templates:
@@ -124,7 +124,7 @@ class Text:
         return next((function for function in functions if plain.issuperset(function.decorators)), None)
 
     @cached_property
-    def specialised_apart(self) -> set[str]:
+    def specialised_outside(self) -> set[str]:
         """The names that are specialised outside their scope, as in `template <> int S<T>::m = ...;`."""
         tokens = self.tokens
         heads = (statement.span for statement in self.top.statements)

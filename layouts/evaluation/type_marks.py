@@ -20,8 +20,8 @@ Marks = frozenset[object]
 OF_A_NUMBER = "the type of a number"  # Types with this mark may be the same though their values differ.
 _QUALIFIERS = frozenset(("const", "volatile", "&", "&&"))
 _BEFORE = frozenset(("const", "volatile", "typename", "struct", "class", "::"))
-# Names of a library's types that have the value of another's.
-_TWINS = {
+# These types are distinct in C++, but evaluate to the same value as another.
+_DISTINCT_TYPES = {
     **dict.fromkeys(("half", "__half"), "__half"),
     **dict.fromkeys(("integral_constant", "true_type", "false_type"), "integral_constant"),
     **{word: word for word in ("bool_constant", "long_number", "__nv_bfloat16", "__hip_bfloat16")},
@@ -39,11 +39,11 @@ STRIPPED = {
 
 def marks(type: Argument) -> Marks:
     type.evaluator.spend()
-    return _written(type.node.tokens, type.node.span) | _behind(type)
+    return _written(type.node.tokens, type.node.span) | _through_aliases(type)
 
 
 def qualifiers(tokens: Tokens, span: Span) -> Marks:
-    """Those that are written around a type. The parser passes over them."""
+    """The const, volatile and & around a type, which the parser skips."""
     first, last = span.start, span.stop
     while tokens[first - 1] in _BEFORE:
         first -= 1
@@ -69,7 +69,7 @@ def _untracked(inner: Marks) -> Marks:
     return frozenset((object(),) if inner else ())
 
 
-def _behind(type: Argument) -> Marks:
+def _through_aliases(type: Argument) -> Marks:
     node, ev = type.node, type.evaluator
     if isinstance(node, Call):
         if isinstance(node.callee, Name) and node.callee.word == "decltype" and len(node.arguments) == 1:
@@ -88,8 +88,8 @@ def _behind(type: Argument) -> Marks:
         return ev.deeper(partial(marks, source), named.variable.span) if source else frozenset()
     if node.owner and node.word == "type":
         return marks(type.beside(node.owner))
-    if node.word in _TWINS:
-        return frozenset((_TWINS[node.word],))
+    if node.word in _DISTINCT_TYPES:
+        return frozenset((_DISTINCT_TYPES[node.word],))
     return _of_template(type, node) if node.arguments else frozenset()
 
 
@@ -125,5 +125,5 @@ def _of_expression(expression: Argument) -> Marks:
     ):
         found.add("&")
     elif isinstance(node, Call):
-        found |= _behind(expression)
+        found |= _through_aliases(expression)
     return frozenset(found)

@@ -17,7 +17,7 @@ class Unsupported(Exception):
 
     def __init__(self, why: str, path: str = "") -> None:
         super().__init__(why)
-        self.path = path  # What it is, where that can be said: see Unknown.
+        self.path = path  # It becomes the `path` of the Unknown that is asked for.
 
 
 class Unnamed(Need):
@@ -30,7 +30,7 @@ class Unknown(NamedTuple):
     name: str  # What to ask the user for.
     path: str  # The same with aliases resolved: equal paths are the same thing.
     named: bool = True
-    dependent: bool = False  # It hangs on a template parameter, so it is no enumerator.
+    dependent: bool = False  # It depends on a template parameter, so it is no enumerator.
     why: str = ""
 
     def missing(self, kind: Kind, options: tuple[str, ...] = ()) -> MissingSymbols:
@@ -115,7 +115,7 @@ def gather(steps: Iterable[Callable[[], T]]) -> list[T]:
 
 
 def if_known(step: Callable[[], T]) -> T | None:
-    """The result of a step that nothing depends on, or None if it cannot be had."""
+    """The result of an optional step, or None if it cannot be had."""
     try:
         return step()
     except LimitError:
@@ -125,7 +125,7 @@ def if_known(step: Callable[[], T]) -> T | None:
 
 
 def settled(step: Callable[[], T]) -> T:
-    """Run a step whose unknown calls are asked for as written, not by a variable further out."""
+    """Run a step, and ask for an unknown call in it as written, not by the variable that gets its result."""
     try:
         return step()
     except MissingSymbols as missing:

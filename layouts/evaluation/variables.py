@@ -10,7 +10,7 @@ from ..syntax.python.expressions import SELF
 from ..syntax.statements import Assignment, Declaration, Parameter, Statement, Variable
 from ..syntax.tokens import Span
 from . import naming, python_calls
-from .constancy import is_constant
+from .constants import is_constant
 from .flow import Changed, Flow
 from .frames import Evaluation, Frame
 from .values import Unknown, Unnamed, Unsupported, Value, if_known
@@ -25,7 +25,7 @@ class _Circular(LayoutError):
 
 def read(ev: Evaluation, declaration: Declaration, home: Frame, frame: Frame | None, position: int) -> Value:
     """The value at a token of `frame`, of a variable that `home` declares."""
-    variable = declaration if isinstance(declaration, Variable) else _stand_in(home, declaration.name)
+    variable = declaration if isinstance(declaration, Variable) else _placeholder(home, declaration.name)
     is_parameter = isinstance(variable, Parameter)
     if ev.program.is_python and variable.constant:  # It is one of Mojo's aliases.
         return _first(ev, variable, home)
@@ -54,15 +54,15 @@ def undeclared(ev: Evaluation, word: str, frame: Frame, position: int) -> Value 
             return value
         is_variable = True
     if is_variable:
-        return read(ev, _stand_in(ev.root, word, Parameter), ev.root, frame, position)
+        return read(ev, _placeholder(ev.root, word, Parameter), ev.root, frame, position)
     is_attribute = word.startswith(SELF) and ev.outline.bindings.get(word)
     if is_attribute and (method := python_calls.method_around(frame)):
-        return read(ev, _stand_in(method, word), method, frame, position)
+        return read(ev, _placeholder(method, word), method, frame, position)
     return None
 
 
-def _stand_in(home: Frame, word: str, kind: type[Variable] = Variable) -> Variable:
-    """A variable for a name that no variable's declaration has."""
+def _placeholder(home: Frame, word: str, kind: type[Variable] = Variable) -> Variable:
+    """A variable for a name that no statement declares as one."""
     made: Variable = home.values.setdefault((word, kind), kind(span=Span(0), name=word, constant=False))
     return made
 
@@ -116,7 +116,7 @@ def _ask_after(ev: Evaluation, variable: Variable, home: Frame, changed: Changed
             raise changed.needs
         problem = f"{variable.name} may change here, in a way that tilescope does not follow"
         raise ev.tokens.error(f"{problem}; write its new value as an assignment", changed.statement.span)
-    if not home.picked:  # It is a callee's working variable, so the result is asked for.
+    if not home.picked:  # It is a callee's local, so ask for the call's result.
         why = f"it depends on {name}, which changes"
         return Unknown(name, naming.long_name(ev, variable, home), named=False, why=why)
     if isinstance(variable, Parameter):  # Its own name stands for its first value.
@@ -128,7 +128,7 @@ def _ask_after(ev: Evaluation, variable: Variable, home: Frame, changed: Changed
 
 
 def _unassigned(ev: Evaluation, variable: Variable, home: Frame) -> Value:
-    """A name of Python before its first assignment."""
+    """The value of a Python name before its first assignment."""
     value = _given(ev, variable, home)
     if value is None and variable.name.startswith(SELF):
         value = python_calls.attribute_on_entry(ev, variable.name, home)
@@ -142,7 +142,7 @@ def _first(ev: Evaluation, variable: Variable, frame: Frame) -> Value:
         try:
             frame.values[variable] = ev.deeper(partial(_computed, ev, variable, frame), variable.span)
         except _Circular:
-            del frame.values[variable]  # It may only have been reached while comparing names.
+            del frame.values[variable]  # The cycle may come only from choosing a name to ask for.
             raise
         except LayoutError as error:
             frame.values[variable] = error
@@ -162,7 +162,7 @@ def _computed(ev: Evaluation, variable: Variable, frame: Frame) -> Value:
         return ev.initial(variable, frame)  # The caller chooses it, and not the user.
     if variable.name in ev.program.inputs and frame.picked:
         return ev.converted(ev.program.inputs[variable.name], variable.type, frame)
-    naming.of_variable(ev, variable, frame)  # The first variable that is read has the right to a short name.
+    naming.of_variable(ev, variable, frame)  # The first variable that is read takes the short name.
     given = _given(ev, variable, frame)
     return _named(ev, variable, frame, partial(ev.initial, variable, frame)) if given is None else given
 
@@ -185,7 +185,7 @@ def _named(ev: Evaluation, variable: Variable, frame: Frame, compute: Callable[[
     except Unsupported as error:
         name = naming.of_variable(ev, variable, frame)
         value = Unknown(name, naming.long_name(ev, variable, frame), named=False, why=str(error))
-        if not (variable.constant or frame.picked):  # It is a callee's, so the result is asked for.
+        if not (variable.constant or frame.picked):  # For a callee's local, ask for the call's result.
             return value._replace(why=f"it depends on {name}, which is not known")
     if isinstance(value, Unknown) and not value.named and variable.name not in frame.bound:
         if (given := _given(ev, variable, frame)) is not None and not isinstance(variable, Parameter):

@@ -35,7 +35,7 @@ class MojoOutline:
         self.tokens = Tokens(source, *lex(code))
         self.parsed: dict[Span, Node] = {}
         self.bindings = Counter[str]()
-        self.foreign: set[str] = set()
+        self.imported: set[str] = set()
         self._blocks: dict[Span, Block] = {}
         offsets = self.tokens.offsets
         self._unread = [  # Each line's margin and tokens, the next line last.

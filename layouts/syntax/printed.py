@@ -18,7 +18,7 @@ _ADDRESS = re.compile(r"0x[0-9a-fA-F]{1,16}")
 
 
 class PrintedParser(Parser):
-    _choices = 0  # Each open '?' claims the next ':'.
+    _choices = 0  # How many '?' still wait for their ':'.
     _in_printed = False
 
     def whole(self) -> Node:

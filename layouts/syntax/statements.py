@@ -135,7 +135,7 @@ class Nested(Statement):
     repeats: bool = False  # Its body may run many times.
 
 
-class Opened(NamedTuple):
+class UsingNamespace(NamedTuple):
     """`using namespace name;`"""
 
     name: str
@@ -149,8 +149,10 @@ class Block:
     statements: list[Statement] = field(default_factory=list)
     names: dict[str, list[Declaration]] = field(default_factory=dict)
     namespaces: set[str] = field(default_factory=set)  # The names of those in it, at any depth.
-    opened: list[Opened] = field(default_factory=list)
-    bodiless: list[tuple[Span, tuple[str, ...]]] = field(default_factory=list)  # `struct T;`, by namespace.
+    opened: list[UsingNamespace] = field(default_factory=list)
+    incomplete_types: list[tuple[Span, tuple[str, ...]]] = field(
+        default_factory=list
+    )  # `struct T;`, by namespace.
     forward: dict[tuple[str, ...], int] = field(default_factory=dict)  # Where a name stands with no body.
     # These are for Python, where a name belongs to its whole function wherever it is assigned.
     hoisted: bool = False
@@ -187,7 +189,7 @@ class Outline(Protocol):
         """In how many places Python gives each name a value, in any scope and by any means but an import."""
 
     @property
-    def foreign(self) -> Container[str]:
+    def imported(self) -> Container[str]:
         """The names that Python imports, but not as they are from `math`."""
 
     def block(self, span: Span, /) -> Block: ...

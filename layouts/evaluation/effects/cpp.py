@@ -36,14 +36,14 @@ from ...syntax.statements import (
 )
 from ...syntax.tokens import Span
 from ..text import Text
+from .analysis import EffectAnalysis, Uses, each
 from .cpp_names import READERS, REFERENCES, CppNames
-from .rule import Rule, Uses, each
-from .summary import EVERY, Effects, Loan
+from .summary import EVERY, Effects, Escape
 
 _MEMBER_SIGNS = (".", "->", "::")
 
 
-class CppRule(Rule):
+class CppEffects(EffectAnalysis):
     parser = Parser
 
     def __init__(self, text: Text) -> None:
@@ -61,16 +61,16 @@ class CppRule(Rule):
             case Assignment() if len(statement.target) == 1:
                 found.assigned.add(self.tokens[statement.target.start])
             case Function():
-                found.add(self._defining(statement.parameters, statement.body, statement.returns))
+                found.add(self._of_definition(statement.parameters, statement.body, statement.returns))
             case Record():
-                found.add(self._defining((), statement.body, Span(0)))
+                found.add(self._of_definition((), statement.body, Span(0)))
             case Branch() | Nested():
                 header = statement.header if isinstance(statement, Nested) else None
                 declared = self.text.outline.block(header).names if header else ()
                 for body in statement.bodies:
                     found.add(self._outside(body, declared))
                 if self.tokens[statement.span.start] == "switch":  # It jumps past some of its assignments.
-                    found.lend(found.assigned)
+                    found.escape(found.assigned)
         return found
 
     def _outside(self, body: Span, own: Iterable[str] = ()) -> Effects:
@@ -82,37 +82,37 @@ class CppRule(Rule):
                 hidden.add(statement.name)
         return found
 
-    def _defining(self, taken: Sequence[Parameter], body: Span, returns: Span) -> Effects:
+    def _of_definition(self, taken: Sequence[Parameter], body: Span, returns: Span) -> Effects:
         """What a function, a lambda or a struct may do outside itself, at any time."""
         tokens, own = self.tokens, {parameter.name for parameter in taken}
         inner = self._outside(body, own)
         for parameter in taken:
             if parameter.value and not self.names.is_value_type(parameter.type):
-                inner.lend(tokens.within(parameter.value))
+                inner.escape(tokens.within(parameter.value))
         if any(map(self.names.may_refer, tokens.within(returns))):
-            inner.lend(set(tokens.within(body)) - own)
-        return Effects(shared=inner.shared | inner.assigned | inner.lent.keys(), outermost=inner.outermost)
+            inner.escape(set(tokens.within(body)) - own)
+        return Effects(shared=inner.shared | inner.assigned | inner.escaped.keys(), outermost=inner.outermost)
 
     def _own(self, statement: Statement, reading: int | None) -> Effects:
         found, tokens = Effects(), self.tokens
         match statement:
             case Assignment():
                 target = statement.target
-                self._read(target if len(target) > 1 else None, Loan.WHOLE, found, reading)
+                self._read(target if len(target) > 1 else None, Escape.WHOLE, found, reading)
                 is_kept = self.names.is_object(tokens[target.start]) and "operator" in tokens.places
-                self._read(statement.value, Loan.WHOLE if is_kept else Loan.NONE, found, reading)
+                self._read(statement.value, Escape.WHOLE if is_kept else Escape.NONE, found, reading)
             case Expression(span=span):
-                self._read(span, Loan.NONE, found, reading)
+                self._read(span, Escape.NONE, found, reading)
                 if reading is None and self._may_be_macro(span):
-                    found.lend([EVERY])
+                    found.escape([EVERY])
             case Variable():
-                self._declaring(statement, found, reading)
+                self._of_declaration(statement, found, reading)
             case Return(value=span) | Branch(condition=span):
-                self._read(span, Loan.NONE, found, reading)
+                self._read(span, Escape.NONE, found, reading)
             case Nested(header=Span() as header) if header:
                 found.add(self._outside(header))
             case Function():
-                self._heading(statement, found)
+                self._of_signature(statement, found)
             case Opaque():
                 self._unread(statement.span, found)
         return found
@@ -123,14 +123,14 @@ class CppRule(Rule):
         is_whole = not rest or (tokens[rest.start] == "(" and tokens.after(rest.start) == rest.stop)
         return is_whole and self.names.is_undefined(tokens[statement.start])
 
-    def _heading(self, function: Function, found: Effects) -> None:
+    def _of_signature(self, function: Function, found: Effects) -> None:
         tokens, is_constructor = self.tokens, self.names.is_struct(function.name)
         if function.name in ("if", "for", "while", "switch") or not (function.returns or is_constructor):
-            found.lend([EVERY])  # It is a macro with a block after it.
+            found.escape([EVERY])  # It is a macro with a block after it.
         if (colon := tokens.find(":", Span(function.name_at, function.body.start - 1))) is not None:
             found.shared.update(tokens.words[colon : function.body.start])  # A member may be a reference.
 
-    def _declaring(self, variable: Variable, found: Effects, reading: int | None) -> None:
+    def _of_declaration(self, variable: Variable, found: Effects, reading: int | None) -> None:
         tokens = self.tokens
         words = tokens.within(variable.type)
         if "extern" in words or (not words and "=" not in tokens.within(variable.span)):
@@ -138,84 +138,84 @@ class CppRule(Rule):
         if not words:
             return
         if reading is None and any(len(word) > 2 and self.names.looks_like_macro(word) for word in words):
-            found.lend([EVERY])
+            found.escape([EVERY])
         if variable.value and self.names.is_value_type(variable.type):
-            found.trusted.update(word for word in words if self.names.is_undefined(word))
-            self._read(variable.value, Loan.NONE, found, reading)
+            found.assumed_pure.update(word for word in words if self.names.is_undefined(word))
+            self._read(variable.value, Escape.NONE, found, reading)
         elif variable.value:  # It may be a reference, or its constructor may keep one.
-            self._read(variable.value, Loan.WHOLE, found, reading)
+            self._read(variable.value, Escape.WHOLE, found, reading)
         else:
             self._unread(Span(max(variable.type.stop, variable.span.start) + 1, variable.span.stop), found)
 
     def _unread(self, span: Span, found: Effects) -> None:
         tokens = self.tokens
         for at, word in enumerate(tokens.within(span), span.start):
-            found.lend([word])
+            found.escape([word])
             if tokens[at - 1] == "::":
                 found.outermost.add(word)
             elif word == "goto":
                 found.shared.add(EVERY)
             elif word in ("case", "default") and (cut := self.text.top.at(at)) and not cut.bodies:
-                found.lend([EVERY])  # The text starts within a switch.
+                found.escape([EVERY])  # The text starts within a switch.
             elif self.names.is_undefined(word) and tokens[at - 1] not in _MEMBER_SIGNS:
                 if tokens[at + 1] not in _MEMBER_SIGNS and (at == span.start or word.isupper()):
-                    found.lend([EVERY])
+                    found.escape([EVERY])
                 elif tokens[at + 1] == "(":
-                    found.trusted.add(word)
+                    found.assumed_pure.add(word)
 
-    def _uses(self, node: Node, loan: Loan, found: Effects, is_waiting: bool) -> Uses:
+    def _uses(self, node: Node, kept: Escape, found: Effects, is_waiting: bool) -> Uses:
         match node:
             case Literal():
                 pass
             case Name():
-                yield from self._name(node, loan, found)
+                yield from self._name(node, kept, found)
             case Call(callee=Name() as callee):
-                yield from self._call(node, callee, loan, found, is_waiting)
+                yield from self._call(node, callee, kept, found, is_waiting)
             case Call():
-                yield from each((node.callee, *node.arguments), Loan.WHOLE)
+                yield from each((node.callee, *node.arguments), Escape.WHOLE)
             case Expand():
-                yield node.pattern, loan
+                yield node.pattern, kept
             case Unary(operator="&") | PointerCast(reference=True):
-                yield node.operand, Loan.WHOLE
+                yield node.operand, Escape.WHOLE
             case Unary() | PointerCast():
-                yield node.operand, Loan.NONE
+                yield node.operand, Escape.NONE
             case Binary():
-                kept = Loan.WHOLE if self._is_overloaded(node) else Loan.NONE
-                yield from each((node.left, node.right), kept)
+                how = Escape.WHOLE if self._is_overloaded(node) else Escape.NONE
+                yield from each((node.left, node.right), how)
             case Conditional():
-                yield from ((node.condition, Loan.NONE), (node.then, loan), (node.otherwise, loan))
+                yield from ((node.condition, Escape.NONE), (node.then, kept), (node.otherwise, kept))
             case Index():
-                yield from ((node.container, loan), (node.index, Loan.NONE))
+                yield from ((node.container, kept), (node.index, Escape.NONE))
             case Lambda():
                 declared = (Parameter(span=node.span, name=name) for name in node.declares)
                 taken = (*declared, *parameters(self.tokens, node.parameters))
-                found.add(self._defining(taken, node.body, node.returns))
-                found.lend(self.tokens.within(self.tokens.inside(node.span.start)) if node.declares else ())
+                found.add(self._of_definition(taken, node.body, node.returns))
+                found.escape(self.tokens.within(self.tokens.inside(node.span.start)) if node.declares else ())
             case _:
                 self._unread(node.span, found)
 
-    def _name(self, node: Name, loan: Loan, found: Effects) -> Uses:
+    def _name(self, node: Name, kept: Escape, found: Effects) -> Uses:
         if node.rooted or (node.owner and self.tokens[node.owner.span.stop] == "::"):
-            found.outermost.update([node.word] if loan else [])
+            found.outermost.update([node.word] if kept else [])
         elif node.owner:
-            yield node.owner, loan
+            yield node.owner, kept
         else:
-            found.lend([node.word], loan)
+            found.escape([node.word], kept)
             if self.names.looks_like_macro(node.word):
-                found.trusted.add(node.word)
-        yield from each(node.arguments or (), Loan.NONE)
+                found.assumed_pure.add(node.word)
+        yield from each(node.arguments or (), Escape.NONE)
 
-    def _call(self, node: Call, callee: Name, loan: Loan, found: Effects, is_waiting: bool) -> Uses:
+    def _call(self, node: Call, callee: Name, kept: Escape, found: Effects, is_waiting: bool) -> Uses:
         if callee.owner:  # A method may change its object.
-            yield callee.owner, Loan.NONE if self.tokens[callee.owner.span.stop] == "::" else Loan.WHOLE
+            yield callee.owner, Escape.NONE if self.tokens[callee.owner.span.stop] == "::" else Escape.WHOLE
         elif not is_waiting and self.names.looks_like_macro(callee.word):
-            found.lend([EVERY])
+            found.escape([EVERY])
         elif not is_waiting and self.names.is_undefined(callee.word):
-            found.trusted.add(callee.word)
-        yield from each(callee.arguments or (), Loan.NONE)
+            found.assumed_pure.add(callee.word)
+        yield from each(callee.arguments or (), Escape.NONE)
         for place, argument in enumerate(node.arguments):
             # What a function returns may refer to an argument, as std::max's result does.
-            yield argument, loan if self._only_reads(callee, place) else Loan.WHOLE
+            yield argument, kept if self._only_reads(callee, place) else Escape.WHOLE
 
     def _is_overloaded(self, node: Binary) -> bool:
         """Whether an operator may be a function that changes an operand, as in `cin >> n`."""
@@ -258,5 +258,5 @@ class CppRule(Rule):
         parameter = taken[min(place, len(taken) - 1)]
         if parameter.constant and tokens[parameter.type.stop - 1] == "&":  # The body may cast the const away.
             is_value = self.names.is_value_type(parameter.type[:-1])
-            return is_value and not self.of_body(body).lends(parameter.name)
+            return is_value and not self.of_body(body).escapes(parameter.name)
         return self.names.is_value_type(parameter.type)

@@ -24,29 +24,36 @@ from ...syntax.statements import (
 )
 from ...syntax.tokens import Span
 from ..text import Text
-from .rule import Rule, Uses, each
-from .summary import ATTRIBUTES, EVERY, Effects, Loan
+from .analysis import EffectAnalysis, Uses, each
+from .summary import ATTRIBUTES, EVERY, Effects, Escape
 
 # Built-in functions that keep nothing of their arguments, and those whose result may hold their entries.
 _READERS = frozenset(
     ("print", "range", "isinstance", "len", "int", "float", "bool", "abs", "round", "str", "repr", "any")
 ) | {"all", "divmod"}
 _COPIERS = frozenset(("list", "tuple", "min", "max", "sum", "sorted", "reversed", "enumerate", "zip"))
-_PASSERS = ("const_expr", "constexpr")  # These give back their argument.
+_IDENTITIES = ("const_expr", "constexpr")  # These give back their argument.
 _REFLECTION = frozenset(
     ("exec", "eval", "globals", "locals", "vars", "setattr", "delattr", "__dict__", "__globals__", "f_locals")
 ) | {"f_globals", "modules", "__import__", "__builtins__", "builtins", "__setattr__", "__closure__"}
 _HOOKS = ("__setattr__", "__getattribute__")
-_CHOOSERS = ("tuple", "commas", "list", "if", "and", "or")  # Their result is, or holds, an operand itself.
+_PASSES_OPERAND = (
+    "tuple",
+    "commas",
+    "list",
+    "if",
+    "and",
+    "or",
+)  # Their result is, or holds, an operand itself.
 
 
-class PythonRule(Rule):
+class PythonEffects(EffectAnalysis):
     parser = PrintedParser
 
     def __init__(self, text: Text) -> None:
         super().__init__(text)
-        self._on_attributes = cache(self._running)
-        self._of_value = cache(self._assigning)  # All the names of `a, b = f()` have one value.
+        self._on_attributes = cache(self._of_call)
+        self._of_value = cache(self._of_assigned_value)  # All the names of `a, b = f()` have one value.
         self._methods = cache(self._functions_named)
 
     def _whole(self, statement: Statement) -> Effects:
@@ -56,17 +63,21 @@ class PythonRule(Rule):
             found.assigned.add(statement.name)
         for body in statement.bodies:
             inner = self.of_body(body)
-            found.add(self._defining(statement, inner) if isinstance(statement, Function | Record) else inner)
+            found.add(
+                self._of_definition(statement, inner) if isinstance(statement, Function | Record) else inner
+            )
         return found
 
-    def _defining(self, scope: Function | Record, body: Effects) -> Effects:
+    def _of_definition(self, scope: Function | Record, body: Effects) -> Effects:
         """What a function or a class may do outside itself, at any time after it is defined."""
         own, outside = set(self.text.outline.block(scope.body).names), Effects()
         if isinstance(scope, Record):  # Its methods do not see its names.
             body, own = replace(body, assigned=body.assigned - own), set()
         else:
             own |= {parameter.name for parameter in scope.parameters}
-            attributes = {name for name in (*own, *body.assigned, *body.lent, *body.shared) if SELF in name}
+            attributes = {
+                name for name in (*own, *body.assigned, *body.escaped, *body.shared) if SELF in name
+            }
             own = own | attributes if "self" in own else own - attributes
         outside.add(body, own)
         return outside.deferred()
@@ -76,27 +87,27 @@ class PythonRule(Rule):
         match statement:
             case Variable(name=name):
                 found.add(
-                    self._of_value(statement.value, Loan.PARTS if statement.part else Loan.WHOLE, reading)
+                    self._of_value(statement.value, Escape.PARTS if statement.part else Escape.WHOLE, reading)
                 )
-                found.lend([name] if statement.aliased else [])
+                found.escape([name] if statement.aliased else [])
                 if name.startswith(SELF) and reading is None and self._has_setter(name):
                     found.assigned.add(ATTRIBUTES)
             case Expression(span=span) | Branch(condition=span):
-                self._read(span, Loan.NONE, found, reading)
+                self._read(span, Escape.NONE, found, reading)
             case Return(value=span) | Record(bases=span) | Nested(header=Span() as span):
-                self._read(span, Loan.WHOLE, found, reading)
+                self._read(span, Escape.WHOLE, found, reading)
             case Function():
                 for parameter in statement.parameters:
-                    self._read(parameter.value, Loan.WHOLE, found, reading)
+                    self._read(parameter.value, Escape.WHOLE, found, reading)
             case Global():
                 (found.shared if statement.is_nonlocal else found.outermost).update(statement.names)
             case Opaque():
                 _forget(statement.names, found)
         return found
 
-    def _assigning(self, value: Span | None, loan: Loan, reading: int | None) -> Effects:
+    def _of_assigned_value(self, value: Span | None, kept: Escape, reading: int | None) -> Effects:
         found = Effects()
-        self._read(value, loan, found, reading)
+        self._read(value, kept, found, reading)
         return found
 
     def _has_setter(self, attribute: str) -> bool:
@@ -111,39 +122,39 @@ class PythonRule(Rule):
     def _unread(self, span: Span, found: Effects) -> None:
         _forget(self.tokens.within(span), found)
 
-    def _uses(self, node: Node, loan: Loan, found: Effects, is_waiting: bool) -> Uses:
+    def _uses(self, node: Node, kept: Escape, found: Effects, is_waiting: bool) -> Uses:
         match node:
             case Literal():
                 pass
             case Name():
-                self._name(node, loan, found)
-                yield from each([node.owner] if node.owner else [], Loan.WHOLE)
+                self._name(node, kept, found)
+                yield from each([node.owner] if node.owner else [], Escape.WHOLE)
             case Call(callee=Name() as callee):
-                found.add(Effects() if is_waiting else self._calling(callee))
-                yield from each([callee.owner] if callee.owner else [], Loan.WHOLE)
-                yield from each(node.arguments, self._loan_to(callee, node, loan))
+                found.add(Effects() if is_waiting else self._of_callee(callee))
+                yield from each([callee.owner] if callee.owner else [], Escape.WHOLE)
+                yield from each(node.arguments, self._kept_by(callee, node, kept))
             case Call():
-                yield from each((node.callee, *node.arguments), Loan.WHOLE)
+                yield from each((node.callee, *node.arguments), Escape.WHOLE)
             case Keyword():
-                yield node.value, loan
+                yield node.value, kept
             case Expand():
-                yield node.pattern, min(loan, Loan.PARTS)
-            case PythonOperation() if node.operator in _CHOOSERS:
-                yield from each(node.operands, Loan.WHOLE if loan else loan)
+                yield node.pattern, min(kept, Escape.PARTS)
+            case PythonOperation() if node.operator in _PASSES_OPERAND:
+                yield from each(node.operands, Escape.WHOLE if kept else kept)
             case PythonOperation():
-                yield from each(node.operands, min(loan, Loan.PARTS))
+                yield from each(node.operands, min(kept, Escape.PARTS))
             case Unread(parts=tuple() as parts, is_deferred=True):
                 later = Effects(set(node.binds))
-                self._walk(each(parts, Loan.WHOLE), later, None)
+                self._walk(each(parts, Escape.WHOLE), later, None)
                 found.add(later.deferred())
             case Unread(parts=tuple() as parts):
                 found.assigned.update(node.binds)
-                yield from each(parts, Loan.WHOLE)
+                yield from each(parts, Escape.WHOLE)
             case _:
-                found.lend(self.tokens.within(node.span))
+                found.escape(self.tokens.within(node.span))
 
-    def _name(self, node: Name, loan: Loan, found: Effects) -> None:
-        found.lend([] if node.owner else [node.word], loan)
+    def _name(self, node: Name, kept: Escape, found: Effects) -> None:
+        found.escape([] if node.owner else [node.word], kept)
         if node.word.removeprefix(SELF) in _REFLECTION:
             found.shared.add(EVERY)
         elif node.word == "self":
@@ -152,7 +163,7 @@ class PythonRule(Rule):
             for method in self._methods(node.word):
                 found.add(self._on_attributes(method).deferred())
 
-    def _calling(self, callee: Name) -> Effects:
+    def _of_callee(self, callee: Name) -> Effects:
         """What a call may do besides using its arguments."""
         if function := self.text.only_function(callee):
             is_recursion = callee.span.start in function.body
@@ -166,44 +177,44 @@ class PythonRule(Rule):
             next(iter(self.text.declarations(callee.word)), None), Function | Record
         )
         if is_variable or callee.word.startswith(SELF) or "super" in self.tokens.within(callee.span):
-            return Effects({ATTRIBUTES}, {ATTRIBUTES: Loan.WHOLE})  # It may be any method of `self`.
+            return Effects({ATTRIBUTES}, {ATTRIBUTES: Escape.WHOLE})  # It may be any method of `self`.
         return Effects()
 
-    def _running(self, function: Function) -> Effects:
+    def _of_call(self, function: Function) -> Effects:
         """What running a function may do to the attributes of `self`."""
         body = self.of_body(function.body)
 
         def attributes(names: Iterable[str]) -> set[str]:
             return {ATTRIBUTES if name == EVERY else name for name in names if SELF in name or name == EVERY}
 
-        lent = dict.fromkeys(attributes(body.lent), Loan.WHOLE)
-        return Effects(attributes(body.assigned), lent, attributes(body.shared))
+        escaped = dict.fromkeys(attributes(body.escaped), Escape.WHOLE)
+        return Effects(attributes(body.assigned), escaped, attributes(body.shared))
 
-    def _loan_to(self, callee: Name, call: Call, result: Loan) -> Loan:
+    def _kept_by(self, callee: Name, call: Call, result: Escape) -> Escape:
         """What a call may keep of its arguments. `result` is what may be kept of its result."""
         text, root = self.text, callee
         if function := text.only_function(callee):
             body = self.of_body(function.body)
-            return Loan.WHOLE if any(body.lends(p.name) for p in function.parameters) else Loan.NONE
+            return Escape.WHOLE if any(body.escapes(p.name) for p in function.parameters) else Escape.NONE
         while isinstance(root.owner, Name):
             root = root.owner
         if root.owner or text.outline.bindings.get(root.word):
-            return Loan.WHOLE
-        if callee.word in _PASSERS:
+            return Escape.WHOLE
+        if callee.word in _IDENTITIES:
             return result
         if root is not callee:
-            return Loan.NONE if root.word in text.namespaces else Loan.WHOLE
+            return Escape.NONE if root.word in text.namespaces else Escape.WHOLE
         if callee.word in _COPIERS:
             if any(isinstance(argument, Keyword) for argument in call.arguments):
-                return Loan.WHOLE  # A `key` may do anything.
-            return result if call.arguments[1:] else min(result, Loan.PARTS)
-        return Loan.NONE if callee.word in _READERS or text.library.name(callee.word) else Loan.WHOLE
+                return Escape.WHOLE  # A `key` may do anything.
+            return result if call.arguments[1:] else min(result, Escape.PARTS)
+        return Escape.NONE if callee.word in _READERS or text.library.name(callee.word) else Escape.WHOLE
 
 
 def _forget(words: Iterable[str], found: Effects) -> None:
     """Unread code may assign every name in it."""
     names = set(words)
-    found.lend(names)
+    found.escape(names)
     found.assigned |= names
     if not names.isdisjoint(("self", "super")):
         found.shared.add(ATTRIBUTES)

@@ -134,7 +134,7 @@ def _expression(tokens: Tokens, span: Span) -> Expression:
 
 
 def _variables(tokens: Tokens, span: Span, type: Span, special: Span | None) -> Iterator[Statement]:
-    """Those of one declaration. In `int *p, n, &r = n;` each has its own `*` or `&`."""
+    """The variables of one declaration. In `int *p, n, &r = n;` each has its own `*` or `&`."""
     for number, part in enumerate(tokens.split(Span(type.stop, span.stop))):
         name_at = part.start
         while number and tokens[type.stop - 1] in _POINTERS:

@@ -29,7 +29,7 @@ class Macro(NamedTuple):
         return cls(tuple(words[close + 1 :]), tuple(names), variadic)
 
 
-class _Spent(str):
+class _Unexpandable(str):
     """A macro's name in its own expansion. It is never expanded, wherever it ends up."""
 
 
@@ -53,9 +53,9 @@ class Expander:
         """What the word at `index` and its arguments become, and where they end."""
         result, end = [words[index]], index + 1
         # An expansion may end in the name of a macro whose arguments follow in the text.
-        while result and not isinstance(name := result[-1], _Spent) and (macro := self._macro(name)):
+        while result and not isinstance(name := result[-1], _Unexpandable) and (macro := self._macro(name)):
             if name in active:
-                return [*result[:-1], _Spent(name)], end
+                return [*result[:-1], _Unexpandable(name)], end
             arguments: dict[str, list[str]] = {}
             if macro.parameters is not None:
                 lists, after = _arguments(words, end)

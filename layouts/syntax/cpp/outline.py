@@ -16,10 +16,10 @@ from ..statements import (
     Expression,
     Nested,
     Opaque,
-    Opened,
     Record,
     Return,
     Statement,
+    UsingNamespace,
     Variable,
 )
 from ..tokens import Span, Tokens, is_name
@@ -42,7 +42,7 @@ class CppOutline:
         self._blocks: dict[tuple[int, int], Block] = {}
         self.parsed: dict[Span, Node] = {}
         self.bindings: dict[str, int] = {}
-        self.foreign: set[str] = set()
+        self.imported: set[str] = set()
         starts = [bisect_left(tokens.offsets, file.start) for file in tokens.source.files]
         self.top = self.block(*map(Span, starts, [*starts[1:], len(tokens)]))
 
@@ -55,13 +55,13 @@ class CppOutline:
             for statement in block.statements:
                 if isinstance(statement, Declaration):
                     block.names.setdefault(statement.name, []).append(statement)
-            self._hide_behind_bodiless_types(block)
+            self._declare_incomplete_types(block)
         return self._blocks[whole.start, whole.stop]
 
-    def _hide_behind_bodiless_types(self, block: Block) -> None:
+    def _declare_incomplete_types(self, block: Block) -> None:
         """A `struct T;` that is never completed has no value here, but it does hide an outer T."""
         inner = block.span.start > 0
-        for span, namespace in block.bodiless:
+        for span, namespace in block.incomplete_types:
             name = self.tokens[span.start + 1]
             known = block.names.get(name, [])
             if (inner or known) and all(other.namespace != namespace for other in known):
@@ -80,7 +80,7 @@ class CppOutline:
                 at = tokens.after(at)
             elif (word, following) == ("using", "namespace"):
                 at = semicolon(self.tokens, at, stop)
-                block.opened.append(Opened(tokens[at - 1], namespace, at))
+                block.opened.append(UsingNamespace(tokens[at - 1], namespace, at))
             elif word in _OPENS_NAMESPACE and (brace := self._namespace_brace(at + (word == "inline"))):
                 # What an inline namespace declares is also its parent's.
                 names = () if word == "inline" else tuple(filter(is_name, tokens.words[at + 1 : brace]))
@@ -90,14 +90,14 @@ class CppOutline:
             else:
                 start, (found, at) = at, self._statement(at, stop)
                 if not found and word in ("struct", "class", "union") and at == start + 3:
-                    block.bodiless.append((Span(start, at), namespace))
+                    block.incomplete_types.append((Span(start, at), namespace))
                 if namespace and all(isinstance(statement, Expression | Opaque) for statement in found):
-                    block.forward.setdefault((*namespace, self._announced(start, at)), start)
+                    block.forward.setdefault((*namespace, self._forward_declared(start, at)), start)
                 for statement in found:
                     statement.namespace = namespace
                     yield statement
 
-    def _announced(self, at: int, stop: int) -> str:
+    def _forward_declared(self, at: int, stop: int) -> str:
         """The name in `struct S;` or `int f(int);`."""
         tokens = self.tokens
         while at < stop and (tokens[at] not in ("(", ";") or tokens[at - 1] in NO_NAMES):

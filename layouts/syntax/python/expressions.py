@@ -68,7 +68,7 @@ def bound_names(tree: ast.AST) -> Iterator[str]:
 
 
 class Expressions:
-    """Lowers the expressions of one text, and files each under its span of tokens."""
+    """Lowers the expressions of one text, and stores each under its span of tokens."""
 
     def __init__(self, tokens: Tokens, parsed: dict[Span, Node], may_be_cpp: bool) -> None:
         self.tokens = tokens
@@ -91,7 +91,7 @@ class Expressions:
             max(bisect_right(offsets, self._start + first) - 1, 0), bisect_left(offsets, self._start + last)
         )
 
-    def filed(self, node: Node) -> Node:
+    def registered(self, node: Node) -> Node:
         self._parsed[node.span] = node
         return node
 
@@ -104,7 +104,7 @@ class Expressions:
         else:
             node = limits.with_stack_room(partial(self._node, tree))
         self._depth -= 1
-        return self.filed(node)
+        return self.registered(node)
 
     def operation(self, span: Span, operator: str, *operands: Node) -> Node:
         return PythonOperation(self.tokens, span, operator, operands, self._may_be_cpp)

@@ -27,9 +27,9 @@ from ..statements import (
 )
 from ..tokens import Span, Tokens, is_name
 from .expressions import SELF, Expressions
-from .labels import is_printed_layout, labelled
 from .lines import Line, logical_lines
-from .statements import foreign_names, given_names, lowered, parameters
+from .log_lines import is_printed_layout, labelled
+from .statements import given_names, imported_names, lowered, parameters
 
 # `ast` takes these clauses only after another, so each is given to it as an `if` of the same length.
 _CLAUSES = re.compile(r"elif\b|(?:else|finally)(?=\s*+:)")
@@ -54,14 +54,14 @@ class PythonOutline:
         self.tokens = Tokens(source, *lex(code))
         self.parsed: dict[Span, Node] = {}
         self.bindings = Counter[str]()
-        self.foreign: set[str] = set()
+        self.imported: set[str] = set()
         self._expressions = Expressions(self.tokens, self.parsed, may_be_cpp=not surely_python)
         self._blocks: dict[Span, Block] = {}
         self._next = 0  # The first line that has not been read.
         statements = self._suite(0) if self._lines else []
         while self._next < len(self._lines):  # The text began within a block whose header is cut off.
             if statements[1:] or (statements and not isinstance(statements[0], Nested)):
-                body = self._filed(statements)
+                body = self._as_block(statements)
                 statements = [Nested(span=body, body=body, header=Span(0), repeats=True)]
             statements += self._suite(0)
         self.top = Block(Span(len(self.tokens)), statements)
@@ -70,7 +70,7 @@ class PythonOutline:
     def block(self, span: Span) -> Block:
         return self._blocks[span] if span else Block(span)
 
-    def _filed(self, statements: list[Statement]) -> Span:
+    def _as_block(self, statements: list[Statement]) -> Span:
         if not statements:
             return Span(0)
         span = Span(statements[0].span.start, statements[-1].span.stop)
@@ -121,7 +121,7 @@ class PythonOutline:
             return None
         for tree in trees:
             self.bindings.update(given_names(tree, nests=":" in text or "for" in text))
-            self.foreign.update(foreign_names(tree) if "import" in text else ())
+            self.imported.update(imported_names(tree) if "import" in text else ())
         return trees
 
     def _statement(self, depth: int, decorators: tuple[str, ...]) -> list[Statement]:
@@ -153,7 +153,7 @@ class PythonOutline:
             at for at in header if at < colon or tokens[at + 1].endswith("=") or tokens[at + 1] == ","
         )
         self.bindings.update(SELF + tokens[at] if tokens[at - 1] == "." else tokens[at] for at in assigned)
-        body = self._filed([Opaque(span=header[1:], names=names), *self._indented(line, depth)])
+        body = self._as_block([Opaque(span=header[1:], names=names), *self._indented(line, depth)])
         repeats = tokens[header.start] not in _RUN_ONCE
         return Nested(span=Span(header.start, body.stop), body=body, header=Span(0), repeats=repeats)
 
@@ -176,8 +176,8 @@ class PythonOutline:
         elif isinstance(tree, ast.If) and word in ("if", "elif"):
             header = expressions.lower(tree.test).span
         else:
-            expressions.filed(expressions.unread(header, tree))
-        body = self._filed(inner + self._indented(line, depth) if opens_block else inner)
+            expressions.registered(expressions.unread(header, tree))
+        body = self._as_block(inner + self._indented(line, depth) if opens_block else inner)
         whole = Span(span.start, max(span.stop, body.stop))
         if word == "if":
             branch = Branch(span=whole, condition=header, then=body, otherwise=None)
@@ -212,9 +212,9 @@ class PythonOutline:
             case [Nested(header=header) as block] if header:
                 inner = Branch(span=block.span, condition=header, then=block.body, otherwise=None)
                 clause = [self._with_else(inner, line, depth + 1)]
-                branch.otherwise = self._filed(clause)
+                branch.otherwise = self._as_block(clause)
             case _:
-                branch.otherwise = self._filed(clause)
+                branch.otherwise = self._as_block(clause)
         branch.span = Span(branch.span.start, clause[-1].span.stop) if clause else branch.span
         return branch
 

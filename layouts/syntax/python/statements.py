@@ -35,13 +35,13 @@ def lowered(expressions: Expressions, tree: ast.stmt) -> list[Statement]:
             return [Variable(span=span, name=name, value=expressions.lower(given).span, constant=False)]
         case ast.AugAssign() if (name := variable_name(tree.target)) and type(tree.op) in OPERATORS:
             sides = map(expressions.lower, (tree.target, tree.value))
-            expressions.filed(expressions.operation(span, OPERATORS[type(tree.op)], *sides))
+            expressions.registered(expressions.operation(span, OPERATORS[type(tree.op)], *sides))
             # It changes a list in place, which whoever else has that list sees.
             return [Variable(span=span, name=name, value=span, constant=False, aliased=True)]
         case ast.Assert():
             return [Expression(span=expressions.lower(tree.test).span)]
         case ast.Assign() | ast.AnnAssign() | ast.AugAssign() | ast.Delete() | ast.Raise():
-            return [Expression(span=expressions.filed(expressions.unread(span, tree)).span)]
+            return [Expression(span=expressions.registered(expressions.unread(span, tree)).span)]
         case ast.Global() | ast.Nonlocal():
             return [Global(span=span, names=tuple(tree.names), is_nonlocal=isinstance(tree, ast.Nonlocal))]
         case ast.Import() | ast.ImportFrom():
@@ -68,7 +68,7 @@ def given_names(tree: ast.stmt, nests: bool) -> Iterator[str]:
                 yield part.arg
 
 
-def foreign_names(tree: ast.stmt) -> Iterator[str]:
+def imported_names(tree: ast.stmt) -> Iterator[str]:
     """The names that a statement imports, but not as they are from `math`."""
     for part in ast.walk(tree):
         if isinstance(part, ast.ImportFrom):

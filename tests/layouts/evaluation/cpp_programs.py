@@ -193,6 +193,13 @@ int $f(int x) { { int x = $k; } if (x & 1) { x += 2; } else return 7; return x; 
 int $f(const int& x) { total = 5; return x; } §$v = $f(total);
 namespace $f { int x = $k; } int $g() { return $f::x; } §{ using namespace $f; x = $e; } $v = $g();
 { int total = 1; total = $k; $v = ::total; }
+{ int x = 1; int (&$f) = x; $f = $e; $v = x; }
+{ int ($v); $v = $k; }
+typedef unsigned char $f, $g; $f x$f = $e + 250; $v = x$f;
+std::add_lvalue_reference_t<decltype($v)> $f = $v; $f = $e;
+std::tie($v, $w) = std::make_tuple($k, $k);
+auto $f = std::ref($v); $f.get() = $k;
+$v = compl $e bitand 7;
 HALVE;
 BUMP($v);
 hidden_halve();
@@ -212,6 +219,8 @@ HIDDEN = r"""
 #include <csignal>
 #include <cstdint>
 #include <cstdio>
+#include <functional>
+#include <tuple>
 #include <utility>
 #define HALVE n /= 2
 #define HALVED() (n /= 2, 1)

@@ -1,7 +1,7 @@
 """Judge tilescope's answers for generated programs by those of CPython and g++.
 
-    python tests/evaluation/judging.py python 20000
-    python tests/evaluation/judging.py cpp 20000 [FIRST_SEED]
+    python tests/layouts/evaluation/judging.py python 20000
+    python tests/layouts/evaluation/judging.py cpp 20000 [FIRST_SEED]
 
 It prints each program that gets a wrong answer or a stray exception, and then the counts.
 """
@@ -12,7 +12,7 @@ from collections import Counter
 from itertools import count, islice
 from pathlib import Path
 
-sys.path.insert(0, str(Path(__file__).parents[1]))
+sys.path.insert(0, str(Path(__file__).parents[2]))
 import cpp_programs
 import python_programs
 

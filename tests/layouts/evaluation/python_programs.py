@@ -39,6 +39,8 @@ xs[-1]
 len(xs)
 sum(xs[1:])
 1_0
+($e).bit_length()
+math.isqrt(abs($e))
 0x1F
 """)
 ORDINARY = patterns("""
@@ -181,6 +183,10 @@ $v, = $e,
 match = $e; case = match; $v = case
 é = $e; $v = é + 1
 del $v¶$v = $k
+$v = {"x": $e, "y": $e}["y"]
+$v = max(($e, 1), ($e, 2))[1]
+$v = sum(xs, $k)
+$v = $e if ($v, $w) < ($w, $k) else $e
 """)
 METHODS = patterns("""
 self.set_a()
@@ -263,6 +269,7 @@ TRICKY_ENDS = (
     f"for step in range(2):\n  {SHORT}\n  $B",
     f"with hidden_context():\n  $B\n  {SHORT}\n  $B",
     f"def build():\n  {SHORT}\n$B\nbuild()",
+    f"def build(a=$k):\n  {SHORT}\nbuild($k)",
     f"async def build(a):\n  {SHORT}\nhidden_run(build($k))",
 )
 HIDDEN = """

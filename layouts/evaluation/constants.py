@@ -1,4 +1,4 @@
-"""Which C++ variables can have only one value, so that no statement matters to them."""
+"""Which C++ variables can have only one value, so that no statement can change them."""
 
 from __future__ import annotations
 
@@ -30,7 +30,7 @@ def is_constant(ev: Evaluation, variable: Variable, home: Frame, first: Callable
 
 
 def _is_fixed_by_type(value: Value) -> bool:
-    """A function may be held by a pointer, and a tag may be one of several enumerators."""
+    """Whether a variable of its type can hold no other value. Function pointers and enums can."""
     return (
         isinstance(value, Object) and value.fixed_by_type and not isinstance(value, Overloads | Builtin | Tag)
     )

@@ -1,4 +1,4 @@
-"""The part of the rule that every language shares."""
+"""The part of the analysis that C++ and Python share."""
 
 from __future__ import annotations
 
@@ -13,12 +13,12 @@ from ...syntax.nodes import Call, Node
 from ...syntax.statements import Block, Statement
 from ...syntax.tokens import Span
 from ..text import Text
-from .summary import EVERY, Effects, Loan
+from .summary import EVERY, Effects, Escape
 
-Uses = Iterator[tuple[Node, Loan]]  # Some expressions, each with what may be kept of its value.
+Uses = Iterator[tuple[Node, Escape]]  # Some expressions, each with what may be kept of its value.
 
 
-class Rule(ABC):
+class EffectAnalysis(ABC):
     """The effects of one text's statements. Each is worked out once, when it is first asked for."""
 
     parser: type[Parser]
@@ -29,13 +29,13 @@ class Rule(ABC):
         self._wholes: dict[Statement, Effects] = {}
         self._owns: dict[Statement, Effects] = {}
         self._bodies: dict[Span, Effects] = {}
-        self._sharers: dict[Block, list[Statement]] = {}
+        self._early_writers: dict[Block, list[Statement]] = {}
 
     def of(self, statement: Statement) -> Effects:
         """All that a statement may do, in its bodies too."""
         if statement not in self._wholes:
-            # A function that calls itself gets this answer meanwhile.
-            self._wholes[statement] = Effects({EVERY}, {EVERY: Loan.WHOLE})
+            # While this is worked out, a recursive call may do anything.
+            self._wholes[statement] = Effects({EVERY}, {EVERY: Escape.WHOLE})
             self._wholes[statement] = limits.with_stack_room(partial(self._whole, statement))
         return self._wholes[statement]
 
@@ -48,7 +48,7 @@ class Rule(ABC):
     def before(self, statement: Statement, position: int) -> Effects:
         """As `of_expressions`, without the calls around a token, which are made after it is read."""
         whole = self.of_expressions(statement)
-        is_far_reaching = whole.assigned or whole.shared or EVERY in whole.lent
+        is_far_reaching = whole.assigned or whole.shared or EVERY in whole.escaped
         return self._own(statement, position) if is_far_reaching else whole
 
     def of_body(self, body: Span) -> Effects:
@@ -60,28 +60,28 @@ class Rule(ABC):
             self._bodies[body] = found
         return self._bodies[body]
 
-    def sharer(self, block: Block, name: str) -> Statement | None:
+    def early_writer(self, block: Block, name: str) -> Statement | None:
         """A statement that may change a variable before the program has come to that statement."""
-        if block not in self._sharers:
+        if block not in self._early_writers:
             candidates = filter(self._may_act_early, block.statements)
-            self._sharers[block] = [s for s in candidates if self.of(s).shared or self.of(s).outermost]
-        return next((s for s in self._sharers[block] if self.of(s).shares(name)), None)
+            self._early_writers[block] = [s for s in candidates if self.of(s).shared or self.of(s).outermost]
+        return next((s for s in self._early_writers[block] if self.of(s).shares(name)), None)
 
-    def _read(self, span: Span | None, loan: Loan, found: Effects, reading: int | None) -> None:
+    def _read(self, span: Span | None, kept: Escape, found: Effects, reading: int | None) -> None:
         """Add the effects of the expression in a span."""
         if not span:
             return
         if node := self._parsed(span):
-            self._walk([(node, loan)], found, reading)
+            self._walk([(node, kept)], found, reading)
         else:
             self._unread(span, found)
 
-    def _walk(self, uses: Iterable[tuple[Node, Loan]], found: Effects, reading: int | None) -> None:
+    def _walk(self, uses: Iterable[tuple[Node, Escape]], found: Effects, reading: int | None) -> None:
         pending = list(uses)
         while pending:
-            node, loan = pending.pop()
+            node, kept = pending.pop()
             is_waiting = isinstance(node, Call) and reading is not None and reading in node.span
-            pending += self._uses(node, loan, found, is_waiting)
+            pending += self._uses(node, kept, found, is_waiting)
 
     def _parsed(self, span: Span) -> Node | None:
         try:
@@ -99,10 +99,10 @@ class Rule(ABC):
 
     @abstractmethod
     def _own(self, statement: Statement, reading: int | None) -> Effects:
-        """`reading` is as the position in `before`."""
+        """The effects of its own expressions. Calls around the token `reading` have not been made yet."""
 
     @abstractmethod
-    def _uses(self, node: Node, loan: Loan, found: Effects, is_waiting: bool) -> Uses:
+    def _uses(self, node: Node, kept: Escape, found: Effects, is_waiting: bool) -> Uses:
         """Add what a node itself does, and give its parts. A call that `is_waiting` has not been made yet."""
 
     @abstractmethod
@@ -110,5 +110,5 @@ class Rule(ABC):
         """Add the effects of tokens that are not understood."""
 
 
-def each(nodes: Iterable[Node], loan: Loan) -> Uses:
-    return ((node, loan) for node in nodes)
+def each(nodes: Iterable[Node], kept: Escape) -> Uses:
+    return ((node, kept) for node in nodes)
