@@ -92,11 +92,12 @@ def edges(offsets: Longs) -> list[Longs]:
 
 
 class Form(NamedTuple):
-    """Offsets as a rule: `start` plus a strided layout, then each swizzle in turn. All in elements."""
+    """Offsets as a rule: `start` plus a strided layout, then each swizzle in turn, less `origin`."""
 
     modes: tuple[Mode, ...]
     swizzles: tuple[Swizzle, ...] = ()
-    start: int = 0
+    start: int = 0  # In elements, as are the strides.
+    origin: int = 0  # Where the swizzles act on addresses, the address of offset 0.
 
     @classmethod
     def fitting(cls, offsets: Longs) -> Form | None:
@@ -110,6 +111,15 @@ class Form(NamedTuple):
             modes.append(tuple((d.size, 0 if d.axis is None else sign * d.step) for d in reversed(digits)))
         form = cls(tuple(modes), (), start)
         return form if np.array_equal(form.offsets(), offsets) else None
+
+    @classmethod
+    def confirmed(cls, offsets: Longs, swizzles: Iterable[Swizzle]) -> Form | None:
+        """The form with these swizzles that gives every one of the offsets; None if there is none."""
+        used = tuple(swizzle for swizzle in swizzles if swizzle.bits > 0)
+        if any(base < 0 or abs(shift) < bits for bits, base, shift in used):
+            return None
+        form = cls.fitting(swizzled(used[::-1], offsets))  # Each swizzle is its own inverse.
+        return form and form._replace(swizzles=used)
 
     @property
     def shape(self) -> tuple[int, ...]:
@@ -129,7 +139,7 @@ class Form(NamedTuple):
         offsets = np.array(self.start, np.int64)
         for mode in self.modes:
             offsets = np.add.outer(offsets, mode_offsets(mode))
-        return self.swizzled(offsets)
+        return self.swizzled(offsets) - self.origin
 
 
 def packed(shape: tuple[int, ...], fastest: int = -1, pad: int = 0) -> Form:

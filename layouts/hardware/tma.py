@@ -33,13 +33,13 @@ class Tma(NamedTuple):
         return f"tma({', '.join(given)})"
 
     def form(self, shape: tuple[int, ...], dtype: str) -> Form:
-        """Offsets from address 0, not from the base."""
         size = self._check(shape, dtype)
         (rows, cols), width = shape, self.box_cols or shape[1]
         pitch = max(self.swizzle // size, width)
         strips = ((cols // width, rows * pitch),) if width < cols else ()
         swizzles = (tma_swizzle(self.swizzle, 8 * size),) if self.swizzle else ()
-        return Form((((rows, pitch),), ((width, 1), *strips)), swizzles, self.base // size)
+        origin = self.base % self.period // size
+        return Form((((rows, pitch),), ((width, 1), *strips)), swizzles, origin, origin)
 
     def _check(self, shape: tuple[int, ...], dtype: str) -> int:
         """The element's size, once the tensor map's encoder and the copy would accept this."""
@@ -88,9 +88,8 @@ class Tma(NamedTuple):
             notes.append(
                 f"A box row is narrower than the swizzle, so each is padded to {self.swizzle} bytes."
             )
-        return Memory(
-            offsets=form.offsets() - form.start,
-            form=None if shifted else form._replace(start=0),
+        return Memory.of(
+            form,
             dtype=dtype,
             name=str(self),
             space=shape[0] * pitch * (shape[1] // width),
@@ -138,12 +137,12 @@ def tma_verdict(memory: Memory) -> Verdict:
     ):
         for copy in boxes(tile.shape, memory.dtype, memory.base_bytes):
             form = copy.form(tile.shape, memory.dtype)
-            first_row = form._replace(modes=(((1, 0),), form.modes[1])).offsets() - form.start
-            if np.array_equal(first_row[0], tile[0]) and np.array_equal(form.offsets() - form.start, tile):
+            first_row = form._replace(modes=(((1, 0),), form.modes[1])).offsets()
+            if np.array_equal(first_row[0], tile[0]) and np.array_equal(form.offsets(), tile):
                 box = (copy.box_rows or tile.shape[0], copy.box_cols or tile.shape[1])
                 count = tile.size // (box[0] * box[1])
                 mode = f"SWIZZLE_{copy.swizzle}B" if copy.swizzle else "SWIZZLE_NONE"
-                how = f"{count} box{'es' * (count > 1)} of {box[0]}x{box[1]}"
+                how = f"{count} {'boxes' if count > 1 else 'box'} of {box[0]}x{box[1]}"
                 where = f"address {copy.base}" if copy.base % copy.period else f"a multiple of {copy.period}"
                 return Verdict(True, f"TMA can produce it: {mode}, {how}, at {where}{source}.")
         pitch = int(tile[1, 0]) if len(tile) > 1 else 0

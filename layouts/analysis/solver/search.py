@@ -112,7 +112,7 @@ class _Judge:
         self._widths = [0] * len(accesses)
 
     def count(self, memory: Memory) -> list[Conflicts | Unfit]:
-        key = memory.form, memory.base_bytes, memory.form is None and memory.offsets.tobytes()
+        key = memory.form if memory.form and memory.absent is None else memory, memory.base_bytes
         if key not in self._counted:
             self._counted[key] = [access.on(memory) for access in self._accesses]
         return self._counted[key]

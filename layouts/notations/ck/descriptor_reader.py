@@ -9,7 +9,7 @@ from typing import TypeVar
 
 from ...core.errors import Kind, LayoutError
 from ...core.evidence import AS_CK
-from ...core.memory import Memory
+from ...core.memory import Form, Memory
 from ...core.wording import plural
 from ...evaluation.evaluator import Evaluator
 from ...evaluation.frames import Argument
@@ -18,10 +18,10 @@ from ...evaluation.program import Program
 from ...evaluation.standard import constant
 from ...evaluation.values import Unsupported, Value, gather, settled
 from ..document import Listed
-from ..memory.named import ck_banks
-from ..memory.request import MemoryRequest
+from ..memory_request import MemoryRequest
 from . import descriptors
 from .descriptors import Descriptor, Lengths, Link, Transform
+from .lds_layouts import ck_banks
 from .library import CkLibrary
 from .objects import located
 from .reader import Reader, chosen
@@ -163,14 +163,14 @@ class DescriptorReader(Reader):
     sites_type = _Sites
 
 
-def listed_descriptors(request: MemoryRequest) -> list[Listed]:
+def listed_memories(request: MemoryRequest) -> list[Listed]:
     """Each descriptor, with those that nothing builds on last."""
     catalogue = DescriptorReader(request.given, request.define, request.arch, None).catalogue
     choices = sorted(catalogue.choices, key=lambda choice: choice.site in catalogue.main.sites.final)
     return [Listed(choice.name, choice.location) for choice in choices]
 
 
-def read_descriptor(request: MemoryRequest) -> Memory:
+def read_memory(request: MemoryRequest) -> Memory:
     catalogue = DescriptorReader(request.given, request.define, request.arch, None).catalogue
     if not catalogue.main.sites.built:
         raise LayoutError(f"found no descriptor; paste a call of {_NAIVE}, or the function that makes one")
@@ -191,6 +191,7 @@ def read_descriptor(request: MemoryRequest) -> Memory:
         ev.note("No architecture was given, so this is for gfx942, with 32 banks and 64 lanes.")
     return Memory(
         offsets=offsets,
+        form=Form.confirmed(offsets, descriptor.swizzles()),
         space=descriptor.space,
         name=choice.site.holders[-1].name if choice.site.holders else "a CK descriptor",
         evidence=AS_CK,

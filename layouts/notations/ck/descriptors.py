@@ -10,9 +10,11 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from ...core import gf2
+from ...core.bits import log2
 from ...core.errors import LayoutError, LimitError
 from ...core.limits import check_size
-from ...core.memory import Longs, check_offset
+from ...core.memory import Longs, Swizzle, check_offset
 from ...core.wording import plural
 from ...evaluation import operators
 from ...evaluation.objects import Builtin
@@ -22,6 +24,7 @@ from .sequences import Tup
 
 Lengths = tuple[int, ...]
 _WORK = 2**25  # Numbers that one descriptor may compute.
+_MOST_STAGES = 16  # That are searched for xor transforms.
 
 
 @dataclass(frozen=True, eq=False)
@@ -32,6 +35,7 @@ class Transform(Object):
     lower: int
     down: Callable[..., Sequence[Any]]
     valid: range | None = None  # For a pad: the lower indices that exist.
+    xors: bool = False  # It XORs its first index onto its second.
     noun = "a transform"
 
 
@@ -73,7 +77,7 @@ def merge(lengths: Lengths) -> Transform:
 def xor(lengths: Lengths, modulo: bool = True) -> Transform:
     if len(lengths) != 2 or min(lengths) < 1:
         raise LayoutError("an xor transform takes two lengths of 1 or more")
-    return Transform(lengths, 2, lambda a, b: [a, b ^ (a % lengths[1] if modulo else a)])
+    return Transform(lengths, 2, lambda a, b: [a, b ^ (a % lengths[1] if modulo else a)], xors=True)
 
 
 def modulo(modulus: int, length: int) -> Transform:
@@ -127,24 +131,21 @@ class Descriptor(Object):
                 f"this descriptor's lengths are {list(self.lengths)}; a tile needs 1 to 16, none 0"
             )
         check_size(prod(self.lengths), "elements")
-        indices = list(np.indices(self.lengths, np.int64, sparse=True))
-        valid, work = np.ones((), bool), 0
-        for stage in reversed(self.stages):
-            below: dict[int, Longs] = {}
-            for transform, lower, upper in stage:
-                found = [
-                    np.asarray(index, np.int64) for index in transform.down(*(indices[d] for d in upper))
-                ]
-                work += sum(index.size + 1000 for index in found) * max(1, len(upper) // 2)
-                if work > _WORK:
-                    raise LimitError(f"this descriptor computes more than the limit of {_WORK:,} numbers")
-                if any(abs(index).max() >> 31 for index in found):
-                    raise LayoutError("an index of this descriptor overflows index_t, which has 32 bits")
-                if transform.valid is not None:
-                    valid = valid & (found[0] >= 0) & (found[0] < transform.valid.stop)
-                below |= dict(zip(lower, found, strict=True))
-            indices = [below[dim] for dim in sorted(below)]
-        return np.broadcast_to(indices[0], self.lengths), np.broadcast_to(valid, self.lengths)
+        offsets, valid = _lowered(self.stages, list(np.indices(self.lengths, np.int64, sparse=True)))
+        return np.broadcast_to(offsets, self.lengths), np.broadcast_to(valid, self.lengths)
+
+    def swizzles(self) -> list[Swizzle]:
+        """Each xor transform as a swizzle of the offset. That holds if its strides are powers of two."""
+        found = []
+        for depth, stage in enumerate(self.stages[:_MOST_STAGES]):
+            for transform, lower, _ in stage:
+                if transform.xors:
+                    steps = np.eye(sum(len(link.lower) for link in stage), dtype=np.int64)[:, list(lower)]
+                    source, target = map(
+                        log2, np.resize(_lowered(self.stages[:depth], list(steps))[0], 2).tolist()
+                    )
+                    found.append(gf2.between(source, target, (min(transform.lengths) - 1).bit_length()))
+        return found[::-1]
 
     def member(self, word: str) -> Value | None:
         lengths = Tup(self.lengths)
@@ -162,3 +163,22 @@ class Descriptor(Object):
             case "gettensordescriptor":
                 return constant(self)
         return None
+
+
+def _lowered(stages: Sequence[Sequence[Link]], indices: list[Longs]) -> tuple[Longs, NDArray[np.bool_]]:
+    """The offsets of some coordinates, and which of them are valid."""
+    valid, work = np.ones((), bool), 0
+    for stage in reversed(stages):
+        below: dict[int, Longs] = {}
+        for transform, lower, upper in stage:
+            found = [np.asarray(index, np.int64) for index in transform.down(*(indices[d] for d in upper))]
+            work += sum(index.size + 1000 for index in found) * max(1, len(upper) // 2)
+            if work > _WORK:
+                raise LimitError(f"this descriptor computes more than the limit of {_WORK:,} numbers")
+            if any(abs(index).max() >> 31 for index in found):
+                raise LayoutError("an index of this descriptor overflows index_t, which has 32 bits")
+            if transform.valid is not None:
+                valid = valid & (found[0] >= 0) & (found[0] < transform.valid.stop)
+            below |= dict(zip(lower, found, strict=True))
+        indices = [below[dim] for dim in sorted(below)]
+    return indices[0], valid

@@ -29,6 +29,8 @@ _CK = re.compile(
     r"ck(?:::|/)wrapper|GemmXdlTraits|(?:Mfma|Wmma)Selector|WarpGemm(?:Mfma|Wmma|Smfmac|Dispatcher)"
 )
 _CK_CODE = re.compile(r"ck(?<!\wck)(?:_tile)?(?:::|/|[ ]?\{)")
+_NO_FORMULA = re.compile(r"(?:Layout|Sw|Swizzle|_Atom) ?<|make_\w{0,20}layout|\bcute\b")
+LONE_SWIZZLE = re.compile(r"(\s*+)swizzle(\s*+<[^<>]*+>\s*+)", re.IGNORECASE)
 _CONDITIONAL = re.compile(r"\?(?:[^:;\n?]|::)*+:")
 
 
@@ -47,3 +49,11 @@ def is_cute(text: str) -> bool:
     if any(re.search(sign, text) for sign in _SIGNS):
         return True
     return ("Thr" in text or "Tiler" in text) and bool(re.search(_HEADINGS, text))
+
+
+def holds_cute_memory(source: Source) -> bool:
+    """A C formula can look like CuTe, by a comment, by `c ? (a) : (b)`, or by a function called Swizzle."""
+    code = source.code
+    if not any(re.search(rf"{axis}\b(?<!\w{axis})", code) for axis in ("row", "col")):
+        return bool(LONE_SWIZZLE.fullmatch(source.text)) or holds_cute(source)
+    return is_cute(code) and bool(_NO_FORMULA.search(code) or not re.search(r"\?|\breturn\b", code))

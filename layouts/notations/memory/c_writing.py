@@ -11,6 +11,8 @@ from ...core.memory import Form, axis_names
 
 
 def c_text(form: Form) -> str:
+    if form.origin:
+        return f"({c_text(form._replace(origin=0))}) - {form.origin}"
     plain = " + ".join(_terms(form)).replace("+ -", "- ") or f"0 * {axis_names(len(form.modes))[0]}"
     if not form.swizzles:
         return plain
@@ -20,23 +22,23 @@ def c_text(form: Form) -> str:
     masks: dict[tuple[str, int], int] = defaultdict(int)
     for bit in range(width):
         source = (f"({plain})", bit) if sources is None else sources.get(bit)
-        for target in set_bits(form.swizzled(1 << bit) ^ 1 << bit) if source else ():
-            assert source is not None
-            masks[source[0], source[1] - target] |= 1 << target
+        if source:
+            for target in set_bits(form.swizzled(1 << bit) ^ 1 << bit):
+                masks[source[0], source[1] - target] |= 1 << target
     return " ^ ".join([f"({plain})", *(_moved(name, shift, mask) for (name, shift), mask in masks.items())])
 
 
 def _terms(form: Form) -> Iterator[str]:
     """One for each digit, largest stride first."""
     terms = []
-    long = "l" * (form.reach >= 2**31)
+    long = "l" if form.reach >= 2**31 else ""
     for name, mode in zip(axis_names(len(form.modes)), form.modes, strict=True):
         below = 1
         for index, (size, stride) in enumerate(mode):
             digit = digit_text(name, below, size, slowest=index == len(mode) - 1)
             if stride:
-                scale = f" * {abs(stride)}{long}" * (abs(stride) > 1 or bool(long))
-                terms.append((-abs(stride), "-" * (stride < 0) + digit + scale))
+                scale = f" * {abs(stride)}{long}" if abs(stride) > 1 or long else ""
+                terms.append((-abs(stride), f"-{digit}{scale}" if stride < 0 else digit + scale))
             below *= size
     yield from (term for _, term in sorted(terms))
     if form.start:

@@ -11,7 +11,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ...core.dtypes import dtype_named
-from ...core.errors import LayoutError, LimitError, MissingSymbols
+from ...core.errors import LayoutError, LimitError, Location, MissingSymbols
 from ...core.memory import Longs
 from ...core.wording import all_of, quoted
 from ...evaluation import calls, operators
@@ -93,6 +93,10 @@ class Formula:
     @property
     def notes(self) -> tuple[str, ...]:
         return tuple(self._ev.notes)
+
+    @property
+    def spans(self) -> tuple[Location, ...]:
+        return self._ev.spans
 
     def constant(self, span: Span) -> Argument:
         """The expression in some of the text's tokens."""

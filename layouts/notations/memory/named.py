@@ -6,21 +6,21 @@ import re
 from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
+from math import prod
 from typing import NamedTuple
 
 import numpy as np
 
 from ...core.errors import LayoutError
-from ...core.evidence import AS_CK
-from ...core.memory import Form, Memory, check_offset, element_bits, packed
+from ...core.memory import Form, Memory, check_offset, packed
 from ...core.wording import quoted, shape_text, squeezed
 from ...evaluation.values import gather, settled
-from ...hardware.arch import Arch, find_arch
 from ...hardware.tma import Tma
-from ...syntax.tokens import Span, Tokens
+from ...syntax.tokens import Span
+from ..ck.lds_layouts import padded_layout, xor_layout
+from ..memory_request import MemoryRequest
 from .arrays import element_type
 from .formula import Formula
-from .request import MemoryRequest
 
 Arguments = dict[str, int]
 
@@ -50,54 +50,6 @@ def _tma(request: MemoryRequest, name: str, given: Arguments) -> Memory:
     return replace(copy.memory(shape, "u64"), dtype=None, notes=(note,))
 
 
-def ck_banks(arch: Arch) -> int:
-    """CK's get_n_lds_banks()."""
-    return 64 if arch.family == "cdna4" else 32
-
-
-def _ck_tile(request: MemoryRequest, name: str, pack: int, group: int) -> tuple[int, int]:
-    rows, cols = request.need_shape(name, 2)
-    if cols % pack or rows % group:
-        raise LayoutError(f"{name} cuts the tile into {group}x{pack} pieces, which do not fit {rows}x{cols}")
-    return rows, cols
-
-
-def _ck_xor(request: MemoryRequest, name: str, given: Arguments) -> Memory:
-    """The universal GEMM policy's descriptor. `interleaved` is its older form."""
-    pack, layers, notes = given["KPack"], given.get("MLdsLayer"), []
-    if layers is None:
-        arch = find_arch(request.arch or "gfx942")
-        row_bits = request.need_shape(name, 2)[1] * element_bits(
-            request.need_dtype(f"{name} with no MLdsLayer")
-        )
-        layers = max(1, ck_banks(arch) * 32 // row_bits)
-        notes.append(f"MLdsLayer is {layers}, as CK computes it for {arch.name}.")
-    assumed = "gfx942" if notes and request.arch is None else None
-    rows, cols = _ck_tile(request, name, pack, layers)
-    row, col = np.indices((rows, cols), sparse=True)
-    line, layer, chunks = row // layers, row % layers, cols // pack
-    chunk = col // pack * layers + layer if given.get("interleaved") else layer * chunks + col // pack
-    offsets = line * cols * layers + (chunk ^ line % (chunks * layers)) * pack + col % pack
-    return Memory(
-        offsets=offsets,
-        space=rows * cols,
-        evidence=AS_CK,
-        library="CK",
-        assumed_arch=assumed,
-        notes=tuple(notes),
-    )
-
-
-def _ck_pad(request: MemoryRequest, name: str, given: Arguments) -> Memory:
-    """Each KPack columns lie together, with one spare row after each `group` rows, or after them all."""
-    pack = given["KPack"]
-    group = given.get("group") or request.need_shape(name, 2)[0]
-    rows, cols = _ck_tile(request, name, pack, group)
-    block = (group + 1) * pack
-    modes = ((group, pack), (rows // group, block)), ((pack, 1), (cols // pack, rows // group * block))
-    return Memory.of(Form(modes), evidence=AS_CK, library="CK")
-
-
 class _Named(NamedTuple):
     name: str
     build: Callable[[MemoryRequest, str, Arguments], Memory]
@@ -112,8 +64,8 @@ _FORMS = {
         _Named("col_major", partial(_packed, 0), ("pad", "every")),
         _Named("pad", partial(_packed, -1), ("pad", "every"), "pad(8)"),
         _Named("tma", _tma, Tma._fields, "tma(swizzle=128)"),
-        _Named("ck_xor", _ck_xor, ("KPack", "MLdsLayer", "interleaved"), "ck_xor(KPack=8, MLdsLayer=2)"),
-        _Named("ck_pad", _ck_pad, ("KPack", "group"), "ck_pad(KPack=8)"),
+        _Named("ck_xor", xor_layout, ("KPack", "MLdsLayer", "interleaved"), "ck_xor(KPack=8, MLdsLayer=2)"),
+        _Named("ck_pad", padded_layout, ("KPack", "group"), "ck_pad(KPack=8)"),
     )
 }
 _FORMS["columnmajor"] = _FORMS["colmajor"]
@@ -121,21 +73,23 @@ _MAY_BE_ZERO = ("pad", "swizzle", "base", "interleaved")
 NAMES = tuple(dict.fromkeys(form.name for form in _FORMS.values()))
 
 
-def read_named(request: MemoryRequest) -> tuple[Memory, str] | None:
-    """The memory and its name with every value filled in; None if the text is no named form."""
+def read_named(request: MemoryRequest) -> Memory | None:
+    """The memory's name has every value filled in. None if the text is no named form."""
     text = request.source.code.strip()
     if _ARRAY.fullmatch(text) and (memory := _array(request)):
-        return memory, " ".join(text.rstrip(";").split())
+        return replace(memory, name=" ".join(text.rstrip(";").split()))
     head = _HEAD.match(text)
     form = _FORMS.get(squeezed(head[1])) if head else None
     if form is None:
         return None
-    given = _arguments(form, Formula(request.source, {}, request.define)) if "(" in text else {}
+    formula = Formula(request.source, {}, request.define)
+    given = _arguments(form, formula)
     if form.example and form.parameters[0] not in given:
         raise LayoutError(f"{form.name} needs its {form.parameters[0]}, as in {form.example}")
     shown = [str(value) if key == form.name else f"{key}={value}" for key, value in given.items()]
     name = f"{form.name}({', '.join(shown)})" if given else form.name
-    return form.build(request, name, given), name
+    memory = form.build(request, name, given)
+    return replace(memory, name=name, notes=(*memory.notes, *formula.notes), spans=formula.spans)
 
 
 def _arguments(form: _Named, formula: Formula) -> Arguments:
@@ -177,7 +131,7 @@ def _value(formula: Formula, name: str, span: Span) -> int:
 def _array(request: MemoryRequest) -> Memory | None:
     """A declaration such as `__shared__ float tile[32][33]`. The tile is its first rows and columns."""
     formula = Formula(request.source, {}, request.define)
-    tokens: Tokens = formula.tokens
+    tokens = formula.tokens
     openers = [at for at, word in enumerate(tokens.words) if word == "["]
     if not openers or tokens[0] == "return":
         return None
@@ -187,4 +141,4 @@ def _array(request: MemoryRequest) -> Memory | None:
         raise LayoutError(f"a {shape_text(shape)} tile does not fit {quoted(request.source.text.strip())}")
     modes = tuple(((size, mode[0][1]),) for size, mode in zip(shape, packed(lengths).modes, strict=True))
     dtype = element_type(tokens, Span(openers[0] - 1))
-    return Memory.of(Form(modes), dtype=dtype, space=lengths[0] * modes[0][0][1])
+    return Memory.of(Form(modes), dtype=dtype, space=prod(lengths), notes=formula.notes, spans=formula.spans)

@@ -6,6 +6,7 @@ import re
 from contextlib import suppress
 from dataclasses import replace
 from math import prod
+from typing import Protocol
 
 import numpy as np
 
@@ -23,13 +24,15 @@ from ...evaluation.varying import Varying
 from ...hardware.arch import find_arch
 from ...syntax.shapes import Shape, read_shape
 from ...syntax.source import Source, Text
+from ..cute.detection import holds_cute_memory
 from ..document import Listed
 from ..evaluated import table_in
+from ..memory_request import MemoryRequest
+from ..triton.detection import is_triton
 from .arrays import element_type
 from .evaluated import memory_of
 from .formula import Formula, check_length
 from .named import NAMES, read_named
-from .request import MemoryRequest
 
 FORMS = "row_major, pad(8), Swizzle<3,3,3>, tma(swizzle=128), a formula in row and col, or CuTe, Triton or CK"
 
@@ -92,39 +95,53 @@ def _own_name(memory: Memory, request: MemoryRequest) -> str:
     return memory.formula if re.search(r"[;\n#\"']", code) else code[:1000]
 
 
+class _Library(Protocol):
+    """The module that reads one library's memories."""
+
+    def read_memory(self, request: MemoryRequest) -> Memory: ...
+
+    def listed_memories(self, request: MemoryRequest) -> list[Listed]: ...
+
+
+def _library(source: Source) -> _Library | None:
+    """Each is imported only for a text that needs it."""
+    if _DESCRIPTOR.search(source.code):
+        from ..ck import descriptor_reader
+
+        return descriptor_reader
+    if is_triton(source.code):
+        from ..triton import memories as triton
+
+        return triton
+    if holds_cute_memory(source):
+        from ..cute import memories as cute
+
+        return cute
+    return None
+
+
 def listed_memories(text: Text, define: Define | None = None, arch: str | None = None) -> list[Listed]:
     """What `pick` can choose among in CK, CuTe or Triton text. It is empty for any other, or broken, text."""
-    from .foreign import listed_foreign
-
     with suppress(LayoutError), nesting_limit():
         request = MemoryRequest(Source.read(text), text, define=define, arch=arch)
-        if not _DESCRIPTOR.search(request.source.code):
-            return listed_foreign(request)
-        from ..ck.descriptor_reader import listed_descriptors
-
-        return listed_descriptors(request)
+        if library := _library(request.source):
+            return library.listed_memories(request)
     return []
 
 
 def _read(request: MemoryRequest) -> Memory:
-    from .foreign import read_foreign
-
     text = request.source.text
     if not text.strip():
         raise LayoutError(f"there is no memory here; give {FORMS}")
-    if found := table_in(request.given):
-        if found[0] != "memory":
-            raise LayoutError(f"this is a distribution over threads, not a memory; give {FORMS}")
-        return memory_of(found[1], parse_memory)
-    if _DESCRIPTOR.search(request.source.code):
-        from ..ck.descriptor_reader import read_descriptor
-
-        return read_descriptor(request)
-    if "tile_distribution_encoding" in request.source.code:
+    table, code = table_in(request.given), request.source.code
+    if table and table[0] == "memory":
+        return memory_of(table[1], parse_memory)
+    if table or ("tile_distribution_encoding" in code and not _DESCRIPTOR.search(code)):
         raise LayoutError(f"this is a distribution over threads, not a memory; give {FORMS}")
     if named := read_named(request):
-        return replace(named[0], name=named[1])
-    return read_foreign(request) or _formula(request)
+        return named
+    library = _library(request.source)
+    return library.read_memory(request) if library else _formula(request)
 
 
 def _formula(request: MemoryRequest) -> Memory:
@@ -165,6 +182,7 @@ def _formula(request: MemoryRequest) -> Memory:
         dtype=element_type(formula.tokens, found.type) if found.type else None,
         formula=found.value.text,
         notes=formula.notes,
+        spans=formula.spans,
         warnings=(sentence(found.doubt),) if found.doubt else (),
     )
 
@@ -175,7 +193,7 @@ def _shaped(memory: Memory, request: MemoryRequest) -> Memory:
     if wanted is None or wanted == own:
         return memory
     if wanted != (own[0], prod(own[1:])):
-        repeats = len(own) == len(wanted) and memory.form and not np.remainder(wanted, own).any()
+        repeats = len(own) == len(wanted) and memory.library == "CuTe" and not np.remainder(wanted, own).any()
         raise LayoutError(
             f"the text describes a {shape_text(own)} tile, not {shape_text(wanted)}; leave the shape out"
             + (", or repeat it with CuTe's tile_to_shape" if repeats else "")

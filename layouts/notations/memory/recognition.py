@@ -1,4 +1,4 @@
-"""Find the strides and swizzles behind a table of offsets, wherever it came from."""
+"""The strides and swizzles of a memory whose text states none: a C formula, or a table of offsets."""
 
 from __future__ import annotations
 
@@ -8,7 +8,7 @@ from itertools import islice
 import numpy as np
 
 from ...core import gf2
-from ...core.memory import Form, Longs, Memory, Swizzle, edges, swizzled
+from ...core.memory import Form, Longs, Memory, Swizzle, edges
 
 _SAMPLES = 64
 _WORK = 2**23  # Offsets to look at, over all the swizzles that are tried in full.
@@ -26,17 +26,16 @@ def form_of(memory: Memory) -> Form | None:
         if (bits := min(swizzle.bits, width - swizzle.source)) > 0:
             swizzles.append(swizzle._replace(bits=bits))
             width = max(width, swizzle.target + bits)
-    return Form(modes, tuple(swizzles), form.start)
+    return form._replace(modes=modes, swizzles=tuple(swizzles))
 
 
 def recognise(offsets: Longs) -> Form | None:
-    for swizzles in islice(_guesses(offsets), max(3, _WORK // offsets.size)):
-        if form := Form.fitting(swizzled(swizzles[::-1], offsets)):  # Each swizzle is its own inverse.
-            return form._replace(swizzles=swizzles)
-    return None
+    """A form is returned only once it has given every one of the offsets."""
+    tried = islice(_candidates(offsets), max(3, _WORK // offsets.size))
+    return next(filter(None, (Form.confirmed(offsets, swizzles) for swizzles in tried)), None)
 
 
-def _guesses(offsets: Longs) -> Iterator[tuple[Swizzle, ...]]:
+def _candidates(offsets: Longs) -> Iterator[tuple[Swizzle, ...]]:
     """No swizzle; those of an XOR-linear map; then any single one that leaves a sum over the axes."""
     yield ()
     if offsets.min() < 0:

@@ -11,8 +11,9 @@ from ...core.errors import LayoutError
 from ...core.memory import Form, Memory, axis_names
 from ...core.wording import as_text, quoted
 from ..ck.descriptor_writing import ck_text
+from ..cute.memories import cute_text
+from ..triton.writing import write_shared
 from .c_writing import c_text
-from .foreign import cute_text, triton_text
 from .reading import parse_memory
 from .recognition import form_of, recognise
 
@@ -51,24 +52,18 @@ def code_axes(memory: Memory) -> str:
 
 
 def _form(memory: Memory, notation: str) -> Form:
-    if form := form_of(memory):
-        return form
-    hint = "; to('c') can" if memory.formula or _from_base(memory) else ""
+    form = form_of(memory)
+    if plain := recognise(memory.offsets) if form and form.origin else form:
+        return plain
+    hint = "; to('c') can" if memory.formula or form else ""
     raise LayoutError(
         f"{notation} cannot express this memory: it is not strides followed by XOR swizzles{hint}"
     )
 
 
-def _from_base(memory: Memory) -> Form | None:
-    """The form of a swizzle that acts on addresses, counted from address 0."""
-    return recognise(memory.offsets + memory.base_bytes * 8 // memory.bits) if memory.base_bytes else None
-
-
 def _c(memory: Memory) -> str:
     if form := form_of(memory):
         return c_text(form)
-    if form := _from_base(memory):
-        return f"({c_text(form)}) - {memory.base_bytes * 8 // memory.bits}"
     if memory.formula:
         return memory.formula[1:-1] if memory.formula[0] == "(" else memory.formula
     raise LayoutError("found no formula for this memory: it is not strides followed by XOR swizzles")
@@ -78,5 +73,5 @@ _WRITERS: dict[str, Callable[[Memory], str]] = {
     "c": _c,
     "cute": lambda memory: cute_text(_form(memory, "CuTe")),
     "ck": lambda memory: ck_text(_form(memory, "CK")),
-    "triton": triton_text,
+    "triton": lambda memory: write_shared(memory.offsets, memory.bits if memory.dtype else None),
 }

@@ -9,18 +9,12 @@ from itertools import zip_longest
 from math import prod
 from typing import NamedTuple
 
-from ...core.dtypes import find_dtype
 from ...core.errors import LayoutError, LimitError, MissingOption
 from ...core.layout import Layout
-from ...core.limits import nesting_limit
-from ...core.memory import Longs
 from ...core.wording import quoted, shape_text
-from ...evaluation.defines import Define
-from ...syntax.source import Source, Text
 from ..document import Document, Listed, Request
 from ..unread import UnreadCode
-from . import shared
-from .attributes import SHARED, Row, TensorType
+from .attributes import TensorType
 from .detection import is_printout, is_ttgir
 from .lowering import lowered
 from .printouts import printouts
@@ -35,18 +29,6 @@ class Picked(NamedTuple):
     name: str
     notes: tuple[str, ...] = ()
     warnings: tuple[str, ...] = ()
-
-
-class Stored(NamedTuple):
-    """A shared encoding's offsets, in elements."""
-
-    offsets: Longs
-    dtype: str | None
-    element_bits: int | None
-    name: str
-    text: str
-    notes: tuple[str, ...]
-    warnings: tuple[str, ...]
 
 
 class TritonDocument(Document):
@@ -200,32 +182,3 @@ def open_triton(request: Request, memories: bool = False) -> TritonDocument:
     code = request.source.code
     kind = TtgirDocument if is_ttgir(code) else PrintoutDocument if is_printout(code) else GluonDocument
     return kind(request, memories)
-
-
-def read_shared(
-    text: Text,
-    shape: Row | None = None,
-    dtype: str | None = None,
-    define: Define | None = None,
-    pick: str | int | None = None,
-) -> Stored:
-    """The offsets of a shared encoding: an attribute, a memdesc, a whole TTGIR file, or Gluon."""
-    with nesting_limit():
-        document = open_triton(Request(Source.read(text), text, define, shape=shape), memories=True)
-        (attribute, own, own_dtype), name, notes, warnings = document.picked(pick)
-    if attribute.kind not in SHARED:
-        raise attribute.error(
-            "", f"{attribute.kind} says which threads hold elements; it is a layout, not a memory"
-        )
-    tile = own or shared.own_shape(attribute) or shape
-    if tile is None:
-        raise MissingOption(
-            "a Triton encoding does not say how large its tile is; give shape, such as 128x64", "shape"
-        )
-    rank = shared.rank_of(attribute) or len(tile)
-    if own and len(own) > rank:
-        tile = own[-rank:]
-        notes += (f"The memdesc holds {shape_text(own[:-rank])} such tiles; this is one of them.",)
-    named = own_dtype or dtype
-    offsets = shared.offsets_of(attribute, tile, find_dtype(named).bits if named else None)
-    return Stored(offsets, own_dtype, shared.stated_bits(attribute), name, str(attribute), notes, warnings)

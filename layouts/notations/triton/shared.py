@@ -3,14 +3,16 @@
 from __future__ import annotations
 
 from math import prod
+from typing import NamedTuple
 
 import numpy as np
 
-from ...core.bits import is_power_of_two
+from ...core import gf2
+from ...core.bits import is_power_of_two, log2
 from ...core.digits import xor_table
 from ...core.errors import LayoutError, MissingOption
 from ...core.limits import check_size
-from ...core.memory import Longs, check_offset, tma_swizzle
+from ...core.memory import Longs, Swizzle, check_offset, swizzled, tma_swizzle
 from ...core.wording import plural, shape_text
 from ...hardware.tma import LONGEST_SIDE
 from .attributes import Attribute, Row
@@ -39,7 +41,17 @@ def stated_bits(attribute: Attribute) -> int | None:
     return attribute.power("elementBitWidth") if attribute.kind == "nvmma_shared" else None
 
 
-def offsets_of(attribute: Attribute, shape: Row, bits: int | None = None) -> Longs:
+class Placement(NamedTuple):
+    offsets: Longs
+    swizzles: tuple[Swizzle, ...] = ()  # Those that the encoding states. `offsets` includes them.
+
+    @classmethod
+    def of(cls, plain: Longs, *swizzles: Swizzle) -> Placement:
+        used = tuple(swizzle for swizzle in swizzles if swizzle.bits > 0)
+        return cls(swizzled(used, plain), used)
+
+
+def placement(attribute: Attribute, shape: Row, bits: int | None = None) -> Placement:
     if not all(map(is_power_of_two, shape)):
         raise LayoutError(f"Triton's tiles have lengths that are powers of two, unlike {shape_text(shape)}")
     if (rank := rank_of(attribute)) not in (None, len(shape)):
@@ -61,8 +73,10 @@ def offsets_of(attribute: Attribute, shape: Row, bits: int | None = None) -> Lon
     if attribute.kind == "shared" and attribute.flag("hasLeadingOffset", False):
         return _leading_offset(attribute, shape, bits)
     if attribute.kind == "padded_shared":
-        return _padded(attribute, shape)
-    return _inverted(attribute, shape) if attribute.kind == "shared_linear" else _swizzled(attribute, shape)
+        return Placement(_padded(attribute, shape))
+    if attribute.kind == "shared_linear":
+        return Placement(_inverted(attribute, shape))
+    return _swizzled(attribute, shape)
 
 
 def _lines(shape: Row, order: Row) -> tuple[Longs, Longs]:
@@ -74,15 +88,19 @@ def _lines(shape: Row, order: Row) -> tuple[Longs, Longs]:
     return line, axes[order[0]]
 
 
-def _swizzled(attribute: Attribute, shape: Row) -> Longs:
+def _swizzled(attribute: Attribute, shape: Row) -> Placement:
+    """A row's phase, row / perPhase % maxPhase, is XORed onto the number of each vector in that row."""
     order = attribute.order("order")
-    vec, per_phase, phases = (min(attribute.power(key), 2**24) for key in ("vec", "perPhase", "maxPhase"))
+    vec, per_phase, phases = (log2(attribute.power(key)) for key in ("vec", "perPhase", "maxPhase"))
     (line, place), length = _lines(shape, order), shape[order[0]]
-    row = line % shape[order[1]] if order[1:] else line
-    phase = row // per_phase % phases
-    if attribute.kind == "amd_rotating_shared":
-        phase = phase ^ (row // (per_phase * phases) % phases)
-    return line * length + (place ^ (phase * vec % length))
+    column_bits, row_bits = log2(length), log2(shape[order[1]]) if order[1:] else 0
+    # The rotating encoding also XORs in the next bits of the row.
+    firsts = (per_phase, per_phase + phases) if attribute.kind == "amd_rotating_shared" else (per_phase,)
+    swizzles = (
+        gf2.between(column_bits + first, vec, min(phases, column_bits - vec, row_bits - first))
+        for first in firsts
+    )
+    return Placement.of(line * length + place, *swizzles)
 
 
 def _strips(line: Longs, place: Longs, lines: int, width: int) -> Longs:
@@ -90,7 +108,7 @@ def _strips(line: Longs, place: Longs, lines: int, width: int) -> Longs:
     return (place // width * lines + line) * width + place % width
 
 
-def _nvmma(attribute: Attribute, shape: Row) -> Longs:
+def _nvmma(attribute: Attribute, shape: Row) -> Placement:
     span, bits = attribute.number("swizzlingByteWidth", (0, 32, 64, 128)), attribute.power("elementBitWidth")
     transposed, rank = attribute.flag("transposed"), len(shape)
     if bits > _CHUNK_BITS:
@@ -116,10 +134,10 @@ def _nvmma(attribute: Attribute, shape: Row) -> Longs:
         )
     group = min(lines, LONGEST_SIDE) if transposed else lines
     offsets = line // group * (group * length) + _strips(line % group, place, group, width)
-    return tma_swizzle(span, bits)(offsets) if span else offsets
+    return Placement.of(offsets, tma_swizzle(span, bits)) if span else Placement(offsets)
 
 
-def _leading_offset(attribute: Attribute, shape: Row, bits: int | None) -> Longs:
+def _leading_offset(attribute: Attribute, shape: Row, bits: int | None) -> Placement:
     """wgmma's layouts as Triton wrote them up to 3.2."""
     order, vec = attribute.order("order", 2), attribute.power("vec")
     per_phase, phases = attribute.power("perPhase"), attribute.power("maxPhase")

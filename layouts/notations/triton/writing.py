@@ -144,7 +144,7 @@ def _swizzle_candidates(offsets: Longs, bits: int | None) -> Iterator[Attribute]
 
 def _gives(attribute: Attribute, offsets: Longs) -> bool:
     try:
-        return np.array_equal(shared.offsets_of(attribute, offsets.shape), offsets)
+        return np.array_equal(shared.placement(attribute, offsets.shape).offsets, offsets)
     except LayoutError:
         return False
 

@@ -1,79 +1,32 @@
-"""Memories in CuTe's and Triton's notations, through the readers of those."""
+"""Shared memory in CuTe's notation: a layout or a swizzle to a Memory, and back."""
 
 from __future__ import annotations
 
 import re
 from dataclasses import replace
-from typing import TYPE_CHECKING
 
 from ...core.errors import MissingOption
-from ...core.evidence import AS_CUTE, AS_TRITON
+from ...core.evidence import AS_CUTE
 from ...core.memory import Form, Memory, Swizzle, element_bits, packed, tma_swizzle
 from ...core.wording import shape_text
 from ...syntax.source import Source
-from ..cute.detection import holds_cute, is_cute
 from ..document import Listed, Request
-from ..triton.detection import is_triton
-from .request import MemoryRequest
-
-if TYPE_CHECKING:
-    from ..cute.strided import Composed
+from ..memory_request import MemoryRequest
+from .detection import LONE_SWIZZLE
+from .reader import CuteDocument, read_function
+from .strided import Composed, Strided
 
 _ATOM = re.compile(r"\s*+((?:\w++::)*+Layout_\w+_Atom\s*+<[\w: ]++>)\s*+(?:\{\})?;?\s*+")
-_SURELY_CUTE = re.compile(r"(?:Layout|Sw|Swizzle|_Atom) ?<|make_\w{0,20}layout|\bcute\b")
 _DSL_SWIZZLE = re.compile(r"\bS<\d")
-_LONE_SWIZZLE = re.compile(r"(\s*+)swizzle(\s*+<[^<>]*+>\s*+)", re.IGNORECASE)
 
 
-def read_foreign(request: MemoryRequest) -> Memory | None:
-    """None if the text is in neither notation."""
-    if is_triton(request.source.code):
-        return _triton(request)
-    if lone := _LONE_SWIZZLE.fullmatch(request.source.text):
+def listed_memories(request: MemoryRequest) -> list[Listed]:
+    return list(CuteDocument(Request(request.source, request.given, request.define)).listed())
+
+
+def read_memory(request: MemoryRequest) -> Memory:
+    if lone := LONE_SWIZZLE.fullmatch(request.source.text):
         request = request._replace(source=Source.of(lone.expand(r"\1Swizzle\2")))
-    return _cute(request) if _is_cute(request.source) else None
-
-
-def _is_cute(source: Source) -> bool:
-    """A formula can look like CuTe, by a comment, by `c ? (a) : (b)`, or by a function called Swizzle."""
-    code = source.code
-    if not any(re.search(rf"{axis}\b(?<!\w{axis})", code) for axis in ("row", "col")):
-        return holds_cute(source)
-    return is_cute(code) and bool(_SURELY_CUTE.search(code) or not re.search(r"\?|\breturn\b", code))
-
-
-def listed_foreign(request: MemoryRequest) -> list[Listed]:
-    asked = Request(request.source, request.given, request.define)
-    if is_triton(request.source.code):
-        from ..triton.reader import open_triton
-
-        return list(open_triton(asked, memories=True).listed())
-    if _is_cute(request.source):
-        from ..cute.reader import CuteDocument
-
-        return CuteDocument(asked).listed()
-    return []
-
-
-def _triton(request: MemoryRequest) -> Memory:
-    from ..triton.reader import read_shared
-
-    found = read_shared(request.given, request.shape, request.dtype, request.define, request.pick)
-    return Memory(
-        offsets=found.offsets,
-        dtype=found.dtype or (f"u{found.element_bits}" if found.element_bits else None),
-        name=found.text,
-        evidence=AS_TRITON,
-        library="Triton",
-        notes=found.notes,
-        warnings=found.warnings,
-    )
-
-
-def _cute(request: MemoryRequest) -> Memory:
-    from ..cute.reader import read_function
-    from ..cute.strided import Composed
-
     found = read_function(request.source, request.define, request.pick)
     value, notes, warnings, dtype = found.value, list(found.notes), list(found.warnings), found.dtype
     if isinstance(value, Composed) and _DSL_SWIZZLE.search(request.source.code) and _is_mma_atom(value):
@@ -85,9 +38,9 @@ def _cute(request: MemoryRequest) -> Memory:
         atom = _ATOM.fullmatch(request.source.code)
         if atom and request.shape not in (None, value.mode_sizes):
             lengths = ", ".join(f"Int<{length}>" for length in request.need_shape(atom[1]))
-            form = _form(
-                read_function(f"tile_to_shape({atom[1]}{{}}, Shape<{lengths}>{{}})", request.define).value
-            )
+            tiled = read_function(f"tile_to_shape({atom[1]}{{}}, Shape<{lengths}>{{}})", request.define).value
+            assert not isinstance(tiled, Swizzle)
+            form = tiled.form()
             notes.append(
                 f"The {shape_text(value.mode_sizes)} atom is repeated as tile_to_shape does, down first."
             )
@@ -133,13 +86,6 @@ def _on_bytes(value: Composed, dtype: str | None) -> Composed:
     return value
 
 
-def _form(value: object) -> Form:
-    from ..cute.strided import Composed, Strided
-
-    assert isinstance(value, Strided | Composed)
-    return value.form()
-
-
 def _units(swizzle: Swizzle, dtype: str | None) -> list[str]:
     """A note for a swizzle that looks like one of the hardware's, which count bytes."""
     size = element_bits(dtype) // 8 if dtype else 0
@@ -151,16 +97,9 @@ def _units(swizzle: Swizzle, dtype: str | None) -> list[str]:
 
 def cute_text(form: Form) -> str:
     """A C++ type. Several swizzles nest, the first innermost."""
-    from ..cute.strided import Composed, Strided
 
     layout: Strided | Composed = Strided.of(map(Strided.flat, form.modes))
     start = form.start
-    for swizzle in form.swizzles or [Swizzle(0, 0, 0)] * bool(start):
+    for swizzle in form.swizzles or ([Swizzle(0, 0, 0)] if start else []):
         layout, start = Composed(swizzle, start, layout), 0
     return layout.cpp()
-
-
-def triton_text(memory: Memory) -> str:
-    from ..triton.writing import write_shared
-
-    return write_shared(memory.offsets, memory.bits if memory.dtype else None)

@@ -5,11 +5,11 @@ from __future__ import annotations
 from math import prod
 from typing import NamedTuple
 
-from ...core.errors import LayoutError, MissingOption
-from ...core.limits import check_size
-from ...core.wording import shape_text
-from ...evaluation.defines import Define
-from ...syntax.source import Source, Text
+from ..core.errors import LayoutError, MissingOption
+from ..core.limits import check_size
+from ..core.wording import shape_text
+from ..evaluation.defines import Define
+from ..syntax.source import Source, Text
 
 
 class MemoryRequest(NamedTuple):

@@ -1,0 +1,53 @@
+"""Shared memory in Triton's notation: an attribute, a memdesc, a whole TTGIR file, or Gluon."""
+
+from __future__ import annotations
+
+from ...core.dtypes import find_dtype
+from ...core.errors import MissingOption
+from ...core.evidence import AS_TRITON
+from ...core.memory import Form, Memory
+from ...core.wording import shape_text
+from ..document import Listed, Request
+from ..memory_request import MemoryRequest
+from . import shared
+from .attributes import SHARED
+from .reader import TritonDocument, open_triton
+
+
+def _opened(request: MemoryRequest) -> TritonDocument:
+    return open_triton(
+        Request(request.source, request.given, request.define, shape=request.shape), memories=True
+    )
+
+
+def listed_memories(request: MemoryRequest) -> list[Listed]:
+    return list(_opened(request).listed())
+
+
+def read_memory(request: MemoryRequest) -> Memory:
+    (attribute, own, own_dtype), _, notes, warnings = _opened(request).picked(request.pick)
+    if attribute.kind not in SHARED:
+        raise attribute.error(
+            "", f"{attribute.kind} says which threads hold elements; it is a layout, not a memory"
+        )
+    tile = own or shared.own_shape(attribute) or request.shape
+    if tile is None:
+        raise MissingOption(
+            "a Triton encoding does not say how large its tile is; give shape, such as 128x64", "shape"
+        )
+    rank = shared.rank_of(attribute) or len(tile)
+    if own and len(own) > rank:
+        tile = own[-rank:]
+        notes += (f"The memdesc holds {shape_text(own[:-rank])} such tiles; this is one of them.",)
+    named, stated_bits = own_dtype or request.dtype, shared.stated_bits(attribute)
+    offsets, swizzles = shared.placement(attribute, tile, find_dtype(named).bits if named else None)
+    return Memory(
+        offsets=offsets,
+        form=Form.confirmed(offsets, swizzles),
+        dtype=own_dtype or (f"u{stated_bits}" if stated_bits else None),
+        name=str(attribute),
+        evidence=AS_TRITON,
+        library="Triton",
+        notes=notes,
+        warnings=warnings,
+    )
