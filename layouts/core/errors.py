@@ -94,4 +94,5 @@ def pointing_at(location: Location | None) -> Iterator[None]:
     except (MissingSymbols, MissingOption, LimitError):
         raise
     except LayoutError as error:
-        raise LayoutError(error.problem, error.location or location) from None
+        error.location = error.location or location
+        raise

@@ -229,7 +229,7 @@ class Layout(Displayed):
 
     def describe(self, owner: Owner) -> str:
         """A holder in words, with its register if that is known."""
-        cta = "CTA 0, " * (self.ctas > 1 and not owner.cta)
+        cta = "CTA 0, " if self.ctas > 1 and not owner.cta else ""
         return f"{cta}{owner}" + (f" in {self.slots[owner.value]}" if self.slots else "")
 
     def owners(self, at: int | Sequence[int]) -> list[Owner]:

@@ -4,11 +4,12 @@ from __future__ import annotations
 
 from abc import ABC, abstractmethod
 from collections.abc import Mapping, Sequence
-from typing import ClassVar, NamedTuple
+from enum import IntEnum
+from typing import Any, ClassVar, NamedTuple
 
-from ..core.errors import LayoutError, Location, MissingOption, MissingPick, MissingSymbols
+from ..core.errors import LayoutError, MissingOption, MissingSymbols
+from ..core.kernel import Entry, LayoutKind, Listed, Pick, WrongKind, choose
 from ..core.layout import Layout
-from ..core.wording import quoted
 from ..evaluation.defines import Define
 from ..evaluation.program import OutOfSteps
 from ..syntax.source import Source, Text
@@ -27,31 +28,22 @@ class Request(NamedTuple):
     modifiers: Mapping[str, int | str] | None = None
 
 
-class Listed(NamedTuple):
-    """One layout of a text, under a name that no other has."""
+class Sign(IntEnum):
+    """How strongly a text shows a notation."""
 
-    name: str
-    location: Location
-    derived: bool = False  # It is built from the others, and not written out.
-
-
-class Entry(NamedTuple):
-    """One layout of a text. `pick=entry.name` evaluates it."""
-
-    name: str
-    line: int
-    needs: tuple[str, ...]  # Names to define first. Defining them may bring up more.
-    file: str = ""
-    shape: tuple[int, ...] | None = None  # Known once nothing is needed.
-    problem: str = ""  # Why it gives no layout, if not for want of names.
-    derived: bool = False
+    NONE = 0
+    FAINT = 1  # Other code may look like this by chance.
+    PLAIN = 2  # Its layouts and any instructions in the text stand as equals.
+    LEADING = 3  # Its layouts are the text's subject. An instruction beside them has to be picked.
 
 
 class Document(ABC):
-    """A text that one notation has recognised."""
+    """What one notation found in a text."""
 
     notation: ClassVar[str]
+    kind: ClassVar[LayoutKind] = LayoutKind.OWNERSHIP  # Of what it lists, unless `facts` says otherwise.
     takes_modifiers: ClassVar[bool] = False
+    omits_memories: ClassVar[bool] = False  # The notation has memories that `listed` leaves out.
 
     def __init__(self, request: Request) -> None:
         self.request = request
@@ -61,10 +53,9 @@ class Document(ABC):
         """Its layouts, without evaluating them."""
 
     @abstractmethod
-    def layout(self, pick: str | int | None) -> Layout:
-        """The layout with this name or at this line; with None, the only one."""
+    def layout(self, pick: Pick) -> Layout: ...
 
-    def operands(self, pick: str | int | None) -> Sequence[str]:
+    def operands(self, pick: Pick) -> Sequence[str]:
         """What `operand` may be for this pick, the default first."""
         return ()
 
@@ -72,37 +63,35 @@ class Document(ABC):
         """Whether the evaluations so far have used this defined name."""
         return False
 
+    def has(self, pick: str) -> bool:
+        return any(pick in (entry.name, str(entry.location.line)) for entry in self.listed())
+
     def nearest(self, pick: str | None) -> str | None:
         """A pick for a text that is being edited: `pick` if it is still there, and else a good first one."""
-        names = [entry.name for entry in self.listed()]
-        if pick and (pick in names or pick.isdigit()):
+        if pick and (pick.isdigit() or self.has(pick)):
             return pick
-        return names[0] if names[1:] else None
+        return self.listed()[0].name if self.listed()[1:] else None
 
-    def choose(self, pick: str | int | None) -> int:
-        """The index in `listed` that a name or a line means."""
-        listed, word = self.listed(), str(pick).strip()
-        found = [index for index, entry in enumerate(listed) if pick is None or entry.name == word]
-        found = found or [index for index, entry in enumerate(listed) if str(entry.location.line) == word]
-        if len(found) == 1:
-            return found[0]
-        problem = (
-            f"the text holds {len(found)} layouts" if found else f"nothing here is called {quoted(word)}"
-        )
-        names = ", ".join(f"{entry.name} ({entry.location})" for entry in listed[:12])
-        more = " and more, which scan lists" if listed[12:] else ""
-        raise MissingPick(f"{problem}; pick one of {names}{more}")
+    def choose(self, pick: Pick) -> int:
+        return choose(self.listed(), pick)
+
+    def facts(self, name: str) -> dict[str, Any]:
+        """The fields of an Entry that evaluating gives."""
+        layout = self.layout(name)
+        instruction = layout.copy_atom.instruction if layout.copy_atom else ""
+        return {"shape": layout.shape, "dims": layout.dims, "instruction": instruction}
 
     def entry(self, listed: Listed) -> Entry:
-        """What `scan` says of one layout."""
         place = listed.location
-        entry = Entry(listed.name, place.line, (), place.file, derived=listed.derived)
+        entry = Entry(listed.name, place.line, (), place.file, derived=listed.derived, kind=self.kind)
         try:
-            return entry._replace(shape=self.layout(listed.name).shape)
+            return entry._replace(**self.facts(listed.name))
         except MissingSymbols as missing:
             return entry._replace(needs=missing.names)
         except MissingOption as missing:
             return entry._replace(needs=(missing.option,), problem=missing.problem)
+        except WrongKind as other:
+            return entry._replace(kind=other.kind)
         except LayoutError as error:
             if self.exhausted(error):
                 raise

@@ -24,6 +24,7 @@ from ..core.dtypes import find_dtype
 from ..core.errors import LayoutError, Location
 from ..core.evidence import digest
 from ..core.grouped import GroupedLayout
+from ..core.kernel import WrongKind
 from ..core.layout import CopyAtom, Layout
 from ..core.operands import operand_named
 from ..core.query import Query
@@ -287,7 +288,5 @@ def open_text(request: Request) -> Document | None:
     if (found := table_in(request.given)) is None:
         return None
     if found[0] == "memory":
-        raise LayoutError(
-            "this is a memory, not a layout over threads; open it on Shared memory, or with banks"
-        )
+        raise WrongKind.memory("this")
     return EvaluatedDocument(request, *found)

@@ -20,8 +20,7 @@ from .ck.document import CkDocument
 from .ck.objects import About
 from .evaluated import EvaluatedDocument
 from .instruction.document import InstructionDocument
-from .reading import open_text, parse_query
-from .tmem.document import MixedDocument
+from .reading import parse_query, select
 
 Facts = dict[str, int | str]
 
@@ -52,7 +51,9 @@ class Gemm(NamedTuple):
         kinds: dict[str, list[str]] = {}
         for name, layout in self.operands.items():
             kinds.setdefault(layout.evidence, []).append(name)
-        return tuple(kind + f" ({', '.join(names)})" * (len(kinds) > 1) for kind, names in kinds.items())
+        return tuple(
+            f"{kind} ({', '.join(names)})" if len(kinds) > 1 else kind for kind, names in kinds.items()
+        )
 
     @property
     def warnings(self) -> tuple[str, ...]:
@@ -64,12 +65,9 @@ class Gemm(NamedTuple):
 
 
 def gemm_in(query: Query) -> Gemm:
-    query, options = query._replace(operand=None), query._replace(operand=None).options
-    pick = options.pop("pick")
+    query = query._replace(operand=None)
     with nesting_limit():
-        document = open_text(dict(query.files), **options)
-        if isinstance(document, MixedDocument) and document.in_registers(pick):
-            document = document.registers
+        document, pick = select(query)
         if isinstance(document, InstructionDocument):
             one, modifiers = document.instruction(pick), document.modifiers(pick)
             alone = Query.of(one.name, arch=one.arch, wave=one.lanes, modifiers=modifiers)

@@ -2,34 +2,36 @@
 
 from __future__ import annotations
 
-import importlib
 import warnings
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import replace
+from functools import partial
 from typing import Any, NamedTuple
 
 from ..core.arguments import flag, name_or_line, whole, word
 from ..core.errors import LayoutError
+from ..core.kernel import Entry, Kernel, Listed, Pick, WrongKind
 from ..core.layout import Layout
 from ..core.limits import AXES, nesting_limit
+from ..core.memory import Memory
 from ..core.names import checked_names, note_asked, note_text, note_used
 from ..core.query import Query, as_pairs
 from ..core.wording import as_text, shape_text
 from ..evaluation.defines import Define, Defines
 from ..syntax.shapes import read_shape
 from ..syntax.source import Source, Text, decoded_files
-from .document import Document, Entry, Listed, Request
+from .detection import by_notation, instruction_sets, notation_of
+from .document import Document, Request, Sign
 from .evaluated import open_text as open_evaluated
-from .tmem.document import TmemDocument
+from .evaluated import table_in
+from .memory.document import MemoryDocument
 
-# Each has `open_text(request)`, which gives None for text that is not its own. They are imported as needed.
-_NOTATIONS = ("tmem", "block", "instruction", "triton", "cute", "ck")
-_SURELY_CK = "tile_distribution"
+_LONGEST_FORMULA = 2000  # Characters of a text with no layout that are tried as a memory.
 
 
-def open_text(text: Text, *, shape: Sequence[int] | str | None = None, **options: Any) -> Document:
-    """The text, in the hands of the notation that it is written in."""
+def open_kernel(text: Text, *, shape: Sequence[int] | str | None = None, **options: Any) -> Kernel[Document]:
+    """All that the notations find in a text. The options are those of `parse`, but for `pick`."""
     if not isinstance(options.get("modifiers"), Mapping | None):
         raise LayoutError("modifiers maps names to values, such as {'cbsz': 1}")
     Defines(options.get("define"))  # It is checked here, since not every notation needs it.
@@ -41,30 +43,88 @@ def open_text(text: Text, *, shape: Sequence[int] | str | None = None, **options
     request = Request(Source.read(text), text, shape=lengths, **options)
     if request.define:
         note_text(request.source.code)
-    if evaluated := open_evaluated(request):
-        return evaluated
-    for name in _NOTATIONS[-1:] if _SURELY_CK in request.source.code else _NOTATIONS:
-        document = _opened(name, request)
-        if isinstance(document, TmemDocument):
-            return document.beside(_opened("instruction", request) or _cute_beside(request))
-        if document is not None:
-            return document
-    raise AssertionError("the last notation takes any text")
-
-
-def _opened(notation: str, request: Request) -> Document | None:
-    document: Document | None = importlib.import_module(f"{__package__}.{notation}.document").open_text(
-        request
+    if exported := open_evaluated(request):
+        return Kernel(sections=(exported,))
+    sections, instructions, unread = list[Document](), list[Document](), list[Entry]()
+    groups = by_notation(request)
+    for group in groups:
+        notation, sign = notation_of(group)
+        if sign is Sign.LEADING:
+            own = partial(notation.open_text, group)
+            sections += _attempt(own, group, unread) if groups[1:] else [own()]
+            for module in instruction_sets():
+                instructions += _attempt(partial(module.open_text, group, beside_layouts=True), group, unread)
+            continue
+        used = [document for module in instruction_sets() if (document := module.open_text(group))]
+        if not used and not groups[1:]:
+            sections.append(notation.open_text(group))
+        elif not used or sign is Sign.PLAIN:
+            used += _attempt(partial(notation.open_text, group), group, unread)
+        sections += used
+    if not sections:
+        raise LayoutError(f"{unread[0].file}: {unread[0].problem}")
+    memories = tuple(MemoryDocument(section) for section in sections if section.omits_memories)
+    return Kernel(
+        sections=tuple(sections), instructions=tuple(instructions), memories=memories, unread=tuple(unread)
     )
-    return document
 
 
-def _cute_beside(request: Request) -> Document | None:
-    """The CuTe layouts of a kernel that uses tcgen05. If they cannot be read, its instructions still can."""
-    with suppress(LayoutError):
-        document = _opened("cute", request) if "make_" in request.source.code else None
-        return document if document and document.listed() else None
-    return None
+def _attempt(opening: Callable[[], Document | None], request: Request, unread: list[Entry]) -> list[Document]:
+    """A notation that fails is noted in `unread`, and does not stop the others."""
+    try:
+        if document := opening():
+            document.listed()
+            return [document]
+    except LayoutError as error:
+        file, line = error.location[:2] if error.location else (request.source.files[0].name, 1)
+        unread.append(Entry("not read", line, (), file, problem=error.problem))
+    return []
+
+
+def open_text(text: Text, **options: Any) -> Document:
+    """What the text's main notation found in it."""
+    return open_kernel(text, **options).sections[0]
+
+
+def select(query: Query) -> tuple[Document, Pick]:
+    """The document that holds what a query picks, and the pick as that document knows it."""
+    options = query.options
+    pick = options.pop("pick")
+    return open_kernel(dict(query.files), **options).select(pick)
+
+
+def _select_layout(kernel: Kernel[Document], pick: Pick) -> tuple[Document, Pick]:
+    """As `select`, but a text that has only memories says so."""
+    document, own = kernel.select(pick)
+    if pick is None and kernel.memories and not document.listed():
+        request = document.request
+        if kernel.everything or _is_memory(request):
+            raise WrongKind.memory("this")
+    return document, own
+
+
+def _is_memory(request: Request) -> bool:
+    if len(request.source.text) <= _LONGEST_FORMULA:
+        with suppress(LayoutError):
+            return bool(_memory(request, None, "f16" if request.shape else None))
+    return False
+
+
+def _memory(request: Request, pick: Pick, dtype: str | None) -> Memory:
+    from .memory.reading import parse_memory
+
+    return parse_memory(
+        request.given, shape=request.shape, dtype=dtype, define=request.define, pick=pick, arch=request.arch
+    )
+
+
+def memory_in(query: Query, dtype: str | None = None) -> Memory:
+    """The memory that a query picks, where `parse` says that it is one."""
+    if table_in(dict(query.files)):
+        return _memory(Request(Source.of(""), dict(query.files)), None, dtype)
+    with nesting_limit():
+        document, pick = select(query)
+    return _memory(document.request, pick, dtype)
 
 
 def evaluate(document: Document, pick: str | int | None) -> Layout:
@@ -84,9 +144,9 @@ def evaluate(document: Document, pick: str | int | None) -> Layout:
     return layout
 
 
-def _query(request: Request, pick: str | int | None) -> Query:
+def _query(text: Text, request: Request, pick: str | int | None) -> Query:
     return Query(
-        decoded_files(request.given),
+        decoded_files(text),
         as_pairs(request.define),
         None if pick is None else str(pick),
         request.operand,
@@ -122,8 +182,8 @@ def parse(
 
 def _parse(text: Text, pick: str | int | None, **options: Any) -> Layout:
     with nesting_limit():
-        document = open_text(text, **options)
-        return replace(evaluate(document, pick), source=_query(document.request, pick))
+        document, own = _select_layout(open_kernel(text, **options), pick)
+        return replace(evaluate(document, own), source=_query(text, document.request, pick))
 
 
 def parse_query(query: Query) -> Layout:
@@ -138,18 +198,27 @@ def scan(
     arch: str | None = None,
     wave: int | None = None,
     derived: bool = False,
+    memories: bool = False,
 ) -> list[Entry]:
     """One entry for each layout that is written out, in every branch.
 
-    With `derived`, also the functions and variables that choose among them or build on them.
+    With `derived`, also the functions and variables that choose among them or build on them. With `memories`,
+    also Triton's shared encodings and CK's descriptors. Each entry's `kind` says what it is.
     A defined name that none of them uses gives a UserWarning.
     """
-    derived = flag(derived, "derived")
+    derived, memories = flag(derived, "derived"), flag(memories, "memories")
     with nesting_limit(), checked_names(define) as names:
-        document = open_text(text, define=define, arch=arch, wave=wave)
-        entries = [document.entry(listed) for listed in document.listed() if derived or not listed.derived]
+        kernel = open_kernel(text, define=define, arch=arch, wave=wave)
+        found = kernel.everything if memories else kernel.layouts
+        entries = [one.entry() for one in found if derived or not one.listed.derived] + list(kernel.unread)
         note_asked([name for entry in entries for name in entry.needs])
-        note_asked([name for name in map(as_text, define or ()) if document.reads(name)])
+        note_asked(
+            [
+                name
+                for name in map(as_text, define or ())
+                if any(one.reads(name) for one in kernel.sections + kernel.instructions)
+            ]
+        )
     for warning in names.warnings:
         warnings.warn(warning, stacklevel=2)
     return entries
@@ -173,11 +242,14 @@ def read(query: Query, evaluate: Callable[[Document, str | None], Layout] = eval
     del options["pick"]
     try:
         with nesting_limit(), checked_names(options["define"]) as names:
-            document = open_text(dict(query.files), **options)
-            found = found._replace(notation=document.notation, listed=tuple(document.listed()))
-            found = found._replace(pick=document.nearest(query.pick))
-            found = found._replace(operands=tuple(document.operands(found.pick)))
-            layout = evaluate(document, found.pick)
+            kernel = open_kernel(dict(query.files), **options)
+            found = found._replace(notation=kernel.sections[0].notation)
+            found = found._replace(listed=tuple(one.listed for one in kernel.layouts))
+            found = found._replace(pick=kernel.nearest(query.pick))
+            document, own = _select_layout(kernel, found.pick)
+            found = found._replace(notation=document.notation)
+            found = found._replace(operands=tuple(document.operands(own)))
+            layout = evaluate(document, None if own is None else str(own))
     except LayoutError as error:
         return found._replace(problem=error)
     unused = frozenset(name for name, _ in query.define if not document.reads(name))

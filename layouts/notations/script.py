@@ -131,6 +131,11 @@ class Script:
         return self._starts_layout(at) or self._is_printed(span)
 
     def _starts_layout(self, at: int) -> bool:
+        if self._tokens[at] == "S" and self._tokens[at + 1] == "<":
+            # The older CK writes a sequence so. The Python DSL's swizzle stands alone, or before an `o`.
+            end = (self._tokens.angle_end(at + 1, len(self._tokens)) or at) + 1
+            if self._tokens[end] != "o" and not (at == 0 and end >= len(self._tokens)):
+                return False
         return self._tokens[at] in self._library.makers and self._tokens[at + 1] in ("(", "<", "{")
 
     def _inside(self, span: Span) -> Iterator[Span]:

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import importlib
 from collections.abc import Callable
 from typing import NamedTuple
 
@@ -18,6 +17,7 @@ from ..core.memory import Longs, Swizzle, edges
 from ..core.query import Query
 from ..core.wording import as_text, plural, quoted, shape_text
 from ..syntax.source import Source
+from .detection import open_notation
 from .document import Request
 from .evaluated import layout_query
 
@@ -43,10 +43,9 @@ def translation(layout: Layout, notation: str, every: bool = True) -> Translatio
         raise LayoutError(f"{NOTATIONS[key]} cannot express this: the layout holds nothing")
     found = Translation({"C++": str(layout.origin)}) if own else _WRITERS[key](layout)
     spellings = dict(list(found.spellings.items())[: None if every else 1])
-    reader = importlib.import_module(f"{__package__}.{key}.document")
     for text in spellings.values():
         with nesting_limit():
-            back = reader.open_text(Request(Source.read(text), text, shape=layout.shape)).layout(None)
+            back = open_notation(key, Request(Source.read(text), text, shape=layout.shape)).layout(None)
         if back.shape != layout.shape or not np.array_equal(back.coords, layout.coords):
             raise LayoutError(f"the {NOTATIONS[key]} text for this layout does not parse back to it: {text}")
     return found._replace(spellings=spellings)
@@ -149,7 +148,13 @@ def _cute(layout: Layout) -> Translation:
     ]
     if layout.dims[-2:] == ("k", "n"):
         notes.append("CuTe's MMA atoms order B as (n, k); for that, translate the transposed layout.")
-    return Translation(spellings(function), tuple(notes))
+    texts = spellings(function)
+    if isinstance(function, Composed) and function.mode_sizes == layout.shape:  # Bare, it reads as a memory.
+        texts = {
+            language: f"using TvLayout = {text};" if language == "C++" else f"tv_layout = {text}"
+            for language, text in texts.items()
+        }
+    return Translation(texts, tuple(notes))
 
 
 def _triton(layout: Layout) -> Translation:

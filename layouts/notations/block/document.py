@@ -5,30 +5,17 @@ from __future__ import annotations
 import re
 from collections.abc import Sequence
 from dataclasses import replace
-from itertools import islice
-from typing import TYPE_CHECKING
 
-from ...core.errors import LayoutError, LimitError, Location, MissingOption
+from ...core.errors import LayoutError, Location, pointing_at
 from ...core.layout import Layout
 from ...core.wording import as_text, quoted
-from ...syntax.source import COMMENT, numbers
+from ...hardware.instructions.block import CHOICES, BlockGemm, unit_of
+from ...hardware.instructions.instruction import Instruction
+from ...hardware.instructions.lookup import find
+from ...syntax.source import numbers
 from ..document import Document, Listed, Request
 
-if TYPE_CHECKING:
-    from ...hardware.instructions.block import BlockGemm
-    from ...hardware.instructions.instruction import Instruction
-
 EXAMPLE = "block_gemm(v_mfma_f32_32x32x8_f16, warps=2x2, repeats=2x2x4)"
-# CK's kernels call objects of this name too, so the arguments must look like ours.
-_CALL = re.compile(
-    r"""\b(block_gemm) \s*+ \( (?=
-        [\s"']*+ (?: \Z | \)\s*+\Z | (?:__builtin_amdgcn_|v_)? (?:s?mfma|s?wmma|ds_read)
-                   | (?:wg)?mma\. | (?:ld|st)matrix | (?:cute::)?SM\d | llvm\. | rocdl\. | tcgen05 )
-      | [^();]{0,200}? \b(?:warps|warpgroups|repeats|tile) \s*+ =(?!=)
-    )""",
-    re.VERBOSE | re.IGNORECASE,
-)
-_MOST_CALLS = 64
 _OPTION = re.compile(r",\s*+(\w++)\s*+=")
 _LONGEST = 2000
 _SIZES = ("warps", "warpgroups", "repeats", "tile")
@@ -46,9 +33,8 @@ class BlockDocument(Document):
         return self.request.source.locate(start, end)
 
     def listed(self) -> Sequence[Listed]:
-        several = len(self._calls) > 1
         return [
-            Listed("block_gemm" + f".{number}" * several, self._at(*call.span(1)))
+            Listed(f"block_gemm.{number}" if self._calls[1:] else "block_gemm", self._at(*call.span(1)))
             for number, call in enumerate(self._calls, 1)
         ]
 
@@ -82,8 +68,6 @@ class BlockDocument(Document):
         return arguments
 
     def gemm(self, pick: str | int | None) -> BlockGemm:
-        from ...hardware.instructions.block import CHOICES, BlockGemm
-
         arguments = self._arguments(self._calls[self.choose(pick)].end())
         instruction = self._instruction(arguments)
         known = (*_SIZES, *CHOICES, "arch", "wave", *instruction.modifiers)
@@ -105,20 +89,14 @@ class BlockDocument(Document):
 
     def _instruction(self, arguments: dict[str, tuple[str, Location]]) -> Instruction:
         """The options of `parse` win over the text's."""
-        from ...hardware.instructions.lookup import find
-
         arch, wave = self.request.arch, self.request.wave
         if arch is None and "arch" in arguments:
             arch = arguments["arch"][0]
         if wave is None and "wave" in arguments:
             (wave,) = _lengths(arguments["wave"], "a wave size, 32 or 64", 1)
         name, place = arguments[""]
-        try:
+        with pointing_at(place):
             return find(re.sub(r"(?<=\d)\*(?=\d)", "x", name), arch, wave)
-        except MissingOption:
-            raise
-        except LayoutError as error:
-            raise LayoutError(error.problem, place) from None
 
     def operands(self, pick: str | int | None) -> Sequence[str]:
         return sorted(self.gemm(pick).instruction.roles, key=lambda operand: operand != "D")
@@ -143,8 +121,6 @@ def _counts(
     instruction: Instruction, arguments: dict[str, tuple[str, Location]]
 ) -> tuple[tuple[int, int], tuple[int, int, int]]:
     """The warps and the repeats. What is left out is 1."""
-    from ...hardware.instructions.block import BlockGemm, unit_of
-
     units = f"{unit_of(instruction)}s"
     if wrong := arguments.get("warps" if units == "warpgroups" else "warpgroups"):
         issuer = "a warpgroup of four warps" if units == "warpgroups" else "one warp"
@@ -161,13 +137,3 @@ def _counts(
         raise LayoutError("the tile follows from the repeats; give only one of them", arguments["tile"][1])
     tile = _lengths(arguments["tile"], "MxNxK, such as 128x128x32", 2, 3)
     return (down, across), BlockGemm.repeats_for(instruction, (down, across), tile)
-
-
-def open_text(request: Request) -> Document | None:
-    if "block_gemm" not in request.source.text.lower():
-        return None
-    text = COMMENT.sub(lambda comment: " " * len(comment[0]), request.source.text)
-    calls = list(islice(_CALL.finditer(text), _MOST_CALLS + 1))
-    if len(calls) > _MOST_CALLS:
-        raise LimitError(f"the text has more than the limit of {_MOST_CALLS} block GEMMs")
-    return BlockDocument(request, text, calls) if calls else None

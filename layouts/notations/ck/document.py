@@ -13,6 +13,7 @@ from .reader import Evaluated, Reader, Selected
 
 class CkDocument(Document):
     notation = "ck"
+    omits_memories = True
 
     def __init__(self, request: Request) -> None:
         super().__init__(request)
@@ -51,10 +52,8 @@ class CkDocument(Document):
     def reads(self, name: str) -> bool:
         return self.reader.defines.was_read(name)
 
+    def has(self, pick: str) -> bool:
+        return self.reader.catalogue.has(pick)
+
     def nearest(self, pick: str | None) -> str | None:
         return self.reader.catalogue.nearest(pick or "") or None
-
-
-def open_text(request: Request) -> Document:
-    """CK takes whatever no other notation does."""
-    return CkDocument(request)

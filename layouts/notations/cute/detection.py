@@ -3,6 +3,7 @@
 import re
 
 from ...syntax.source import Source
+from ..document import Document, Request, Sign
 
 
 def _words(words: str, rest: str) -> list[str]:
@@ -19,11 +20,13 @@ _SIGNS = (
     *_words("make_", r"(?:(?:\w{1,40}_)?layout\w*+|swizzle|tiled_(?:mma|copy)\w*+)[ ]?\("),
     *_words("logical_ zipped_ tiled_ flat_ blocked_ raked_", r"(?:divide|product)[ ]?\("),
     *_words("tile_to_shape left_inverse right_inverse composition complement coalesce", r"[ ]?\("),
-    *_words("S<", r"\d++,[ ]?\d++,[ ]?-?\d++>"),
+    *_words("S<", r"\d++,[ ]?\d++,[ ]?-?\d++>\s++o\s"),
+    *_words("tensor<ptr< raw_ptr", r"[(\w]"),
 )
 _HEADINGS = r"\b(?:Tiled[ ]?(?:MMA|Copy)|(?:MMA|Copy)[_ ]Atom)\s++[^\n]{0,70}?(?:Thr|Tiler)"
 # A layout such as 8:2 counts only where nothing else stands, since 12:30 may be a time or a line.
-_BARE = re.compile(r"\s*+\d++[ ]?:[ ]?(?:\(|_?-?\d++\s*+(?:o\s|\Z))")
+# So does the Python DSL's swizzle S<3,4,3>, since the older CK writes its sequences that way.
+_BARE = re.compile(r"\s*+(?:\d++[ ]?:[ ]?(?:\(|_?-?\d++\s*+(?:o\s|\Z))|S<\d++,[ ]?\d++,[ ]?-?\d++>\s*+\Z)")
 # CK's wrapper has a make_layout and a Layout of its own.
 _CK = re.compile(
     r"ck(?:::|/)wrapper|GemmXdlTraits|(?:Mfma|Wmma)Selector|WarpGemm(?:Mfma|Wmma|Smfmac|Dispatcher)"
@@ -31,7 +34,24 @@ _CK = re.compile(
 _CK_CODE = re.compile(r"ck(?<!\wck)(?:_tile)?(?:::|/|[ ]?\{)")
 _NO_FORMULA = re.compile(r"(?:Layout|Sw|Swizzle|_Atom) ?<|make_\w{0,20}layout|\bcute\b")
 LONE_SWIZZLE = re.compile(r"(\s*+)swizzle(\s*+<[^<>]*+>\s*+)", re.IGNORECASE)
+_LEADING = re.compile(r"Layout\s*+<|Tiled(?:MMA|Copy)|ThrID")
 _CONDITIONAL = re.compile(r"\?(?:[^:;\n?]|::)*+:")
+
+
+def sign(request: Request) -> Sign:
+    if not holds_cute(request.source):
+        return Sign.NONE
+    code = request.source.code
+    # A Blackwell kernel tiles its copies too, but its tcgen05 instructions matter as much.
+    if _LEADING.search(code) or ("make_tiled_" in code and not re.search("tcgen05|SM100", code)):
+        return Sign.LEADING
+    return Sign.PLAIN if "make_" in code else Sign.FAINT
+
+
+def open_text(request: Request) -> Document:
+    from .reader import CuteDocument
+
+    return CuteDocument(request)
 
 
 def holds_cute(source: Source) -> bool:

@@ -29,7 +29,14 @@ class Pointer(Object):
 
     bits: int
     address: int = 0
+    space: str = "smem"
     noun = "a pointer"
+
+
+def _pointer(use: Use) -> Pointer:
+    """As printed: smem_ptr[16b](0x7f00), or with no address space ptr[16b](0x7f00)."""
+    bits, address = integers(use.arguments)
+    return Pointer(bits, address, use.node.tokens[use.node.span.start].partition("_")[0])
 
 
 def _layout(use: Use) -> Term:
@@ -70,7 +77,7 @@ def _composed(outer: Argument, middle: Argument, inner: Argument) -> Term:
         middle.evaluator.note(
             f"The pointer lies {plural(start, 'byte')} into the swizzle's pattern, where offsets start."
         )
-    return Term(Composed(swizzle, start * 8 // between.bits, layout, between.bits))
+    return Term(Composed(swizzle, start * 8 // between.bits, layout, between.bits), space=between.space)
 
 
 def _composed_layout(use: Use) -> Term:
@@ -88,7 +95,7 @@ def _chain(use: Use) -> Term:
             result = _composed(links.pop(), before, inner)
         elif isinstance(pointer := before.value(), Pointer):
             container = dtype_named(f"u{pointer.bits}")
-            result = replace(as_term(inner), dtype=container.name if container else None)
+            result = replace(as_term(inner), dtype=container.name if container else None, space=pointer.space)
         else:
             result = operations.compose(use, before, inner)
         links.append(Argument(use.node, use.frame, use.evaluator, result))
@@ -101,7 +108,7 @@ def shared_atom(major: str, width: str, dtype: DType) -> Term:
     rows, run = (4, 1024) if width == "SW128_32B" else (8, 128 << swizzle.bits)
     run //= dtype.bits
     layout = Strided((rows, run), (run, 1)) if major == "K" else Strided((run, rows), (1, run))
-    return Term(Composed(swizzle, 0, layout, dtype.bits), dtype.name)
+    return Term(Composed(swizzle, 0, layout, dtype.bits), dtype.name, space="smem")
 
 
 ATOM_KINDS = (*(f"{major}_{width}" for major in ("K", "MN") for width in _SWIZZLE_BITS), "MN_SW128_32B")
@@ -134,7 +141,8 @@ def _position_independent(use: Use) -> Term:
     term = as_term(use.take(1)[0])
     if not isinstance(term.function, Composed):
         return term
-    return Term(Composed(term.function.on_elements, term.function.offset, term.function.layout), term.dtype)
+    moved = Composed(term.function.on_elements, term.function.offset, term.function.layout)
+    return Term(moved, term.dtype, space=term.space)
 
 
 def _parts(value: Value) -> list[Value]:
@@ -269,7 +277,7 @@ SURGERY: dict[str, Value] = {
     "flatten": builtin(_flatten),
 }
 OTHERS: dict[str, Value] = {
-    POINTER: builtin(lambda use: Pointer(*integers(use.arguments))),
+    POINTER: builtin(_pointer),
     "smem_ptr_flag_bits": builtin(lambda use: Pointer(*integers(use.take(1, template=True))), called=False),
     "smem_ptr_flag": Pointer(1),
     **dict.fromkeys(("LayoutLeft", "GenColMajor"), LEFT),

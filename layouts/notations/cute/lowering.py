@@ -16,22 +16,18 @@ from ...core.memory import Swizzle
 from ...core.wording import shape_text
 from ...hardware.arch import find_arch
 from ..document import Request
+from .kinds import check_not_stored
 from .terms import Term
 from .tiled import Spread, TiledCopy, TiledMma, chosen_operand
 
 Thing = Term | TiledMma | TiledCopy
 
 _WARP = 32
-_STORED = (
-    "This is a tensor, which says where elements are stored. Its modes were read as thread and value; "
-    "if they are not that, give it as a memory."
-)
 
 
 def lowered(thing: Thing, request: Request, notes: tuple[str, ...], **facts: Any) -> Layout:
     if isinstance(thing, Term):
-        if thing.dtype:  # Only a pointer gives it one.
-            facts["warnings"] = (*facts.get("warnings", ()), _STORED)
+        check_not_stored(thing, facts["name"], request.shape)
         return _layout(_placed(thing, request.shape), request, notes=notes, **facts)
     operand = chosen_operand(request.operand, thing.operands)
     spread = thing.spread(operand)
@@ -39,6 +35,12 @@ def lowered(thing: Thing, request: Request, notes: tuple[str, ...], **facts: Any
         sides = (thing.spread(side).places for side in thing.operands[1:] if request.operand is None)
         if any(not np.array_equal(places, spread.places) for places in sides):
             notes += ("This is the reference side; the operands S and D are the source and the destination.",)
+        if thing.atom and (side := thing.atom.in_tensor_memory) and operand in ("Ref", side):
+            registers = "D" if side == "S" else "S"
+            notes += (
+                "This is the copy's side in tensor memory, where each thread of a warp names the warp's whole "
+                f"piece. For the registers, give the operand {registers}.",
+            )
         facts |= {"notes": notes, "dtype": thing.dtype}
         atom = thing.instruction
         if atom and atom.moves_matrices and operand == ("S" if atom.instruction.startswith("ld") else "D"):
@@ -64,11 +66,10 @@ def _placed(term: Term, shape: tuple[int, ...] | None) -> Spread:
         )
     places, tile = function.offsets(), shape if term.tile is None else term.tile
     if tile is None:
+        operands = ". To see it with its operands, use `tilescope algebra` or Compare's Algebra tab"
         raise MissingOption(
             "a thread-value layout does not say what tile it covers; give the shape, as rows x columns. "
-            f"This one reaches {int(places.max()) + 1:,} elements"
-            + ". To see it with its operands, use `tilescope algebra` or Compare's Algebra tab"
-            * bool(term.made),
+            f"This one reaches {int(places.max()) + 1:,} elements{operands if term.made else ''}",
             "shape",
         )
     check_size(prod(max(length, 1) for length in tile), "elements")

@@ -104,6 +104,8 @@ def _tile_to_shape(use: Use) -> Term:
         result = algebra.tile_to_shape(term.strided, shape)
     else:
         result = algebra.tile_to_shape(term.strided, shape, as_nested(bound["order"]))
+    if isinstance(term.function, Composed):  # A swizzled atom is repeated to fill a buffer.
+        term = replace(term, space=term.space or "smem")
     return _made("tile_to_shape", use, term.rearranged(result), bound["atom"])
 
 
@@ -125,7 +127,7 @@ def _recast(wider: bool, use: Use) -> Term:
             function = replace(function, pointer_bits=int(function.pointer_bits * 2.0**places))
         else:
             function = replace(function, swizzle=coarser(function.swizzle, places))
-    return _made("upcast" if wider else "downcast", use, Term(function), given)
+    return _made("upcast" if wider else "downcast", use, Term(function, space=term.space), given)
 
 
 def thread_value(use: Use, threads: Argument, values: Argument | None) -> Term:

@@ -109,12 +109,20 @@ def evaluate(printout: Printout, source: Source, script: Script) -> TiledMma | T
             instruction = printed_instruction(sides[0], sides[1], _bits(printout, source))
             if "ValLayoutRef" in printout.fields:
                 copy = CopySides(*sides, as_strided(field("ValLayoutRef")))  # type: ignore[call-arg]
-            elif sides[0] == sides[1] or printout.kind == "Copy_Atom":  # Python does not print the reference.
-                copy = CopySides(sides[0], sides[1], sides[1])
+            else:
+                copy = _with_reference(sides[0], sides[1], is_tiled=printout.kind == "TiledCopy")
         if printout.kind == "Copy_Atom" and copy:
             return TiledCopy(copy.reference, (copy.reference.cosize,), copy, None, instruction)
         layout, tiler = as_strided(field("TiledLayout_TV")), as_tile(as_tiler(field("Tiler_MN")))
         return TiledCopy(layout, tiler, copy, None, instruction)
+
+
+def _with_reference(source: Strided, destination: Strided, is_tiled: bool) -> CopySides | None:
+    """Python does not print which side is the reference. For tcgen05 it is the one in tensor memory."""
+    copy = CopySides(source, destination, destination)
+    if not is_tiled or source == destination or copy.in_tensor_memory == "D":
+        return copy
+    return copy._replace(reference=source) if copy.in_tensor_memory else None
 
 
 def _bits(printout: Printout, source: Source) -> int | None:

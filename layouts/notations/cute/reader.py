@@ -6,9 +6,10 @@ import re
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 from functools import cached_property, partial
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from ...core.errors import LayoutError, Location, pointing_at
+from ...core.kernel import LayoutKind, WrongKind
 from ...core.layout import Layout
 from ...core.limits import nesting_limit
 from ...core.memory import Swizzle
@@ -21,8 +22,10 @@ from ..document import Document, Listed, Request
 from ..script import Script, Site, check_words
 from ..unread import UnreadCode
 from . import operations, printouts, tensors
+from .kinds import check_has_banks, kind_of
 from .library import CuteLibrary
 from .lowering import Thing, lowered
+from .strided import Composed, Strided
 from .terms import Function, Term, builtin
 from .tiled import TiledCopy, TiledMma
 
@@ -40,7 +43,7 @@ class Evaluated(NamedTuple):
     location: Location
     notes: tuple[str, ...] = ()
     warnings: tuple[str, ...] = ()
-    around: UnreadCode = UnreadCode()
+    unread: UnreadCode = UnreadCode()
 
 
 class Found(NamedTuple):
@@ -81,11 +84,12 @@ def _thing(argument: Argument) -> Thing:
 
 class CuteDocument(Document):
     notation = "cute"
+    kind = LayoutKind.UNKNOWN
 
     def __init__(self, request: Request) -> None:
         super().__init__(request)
         check_words(request.source)
-        source = self._source = request.source.rewritten(lambda _, text: tensors.with_cpp_tensors(text))
+        source = self._source = request.source.rewritten(lambda _, text: tensors.with_printed_tensors(text))
         self._evaluated: dict[int, Evaluated] = {}
         self._printouts = list(printouts.printouts(source))
         parts, at = list[str](), 0
@@ -103,16 +107,16 @@ class CuteDocument(Document):
         argument = self.script.evaluate(site)
         thing, ev = _thing(argument), argument.evaluator
         name = site.variable.name if site.variable else ""
-        around = UnreadCode.of(ev, site, _HARMLESS, site in self.script.final)
+        unread = UnreadCode.of(ev, site, _HARMLESS, site in self.script.final)
         if (
             site.inline
-            and not around.doubt
+            and not unread.doubt
             and isinstance(thing, Term)
             and isinstance(thing.function, Swizzle)
         ):
-            around = UnreadCode("what it swizzles is not understood")
-        notes = (*self._source.notes, *ev.notes, *around.notes)
-        return Evaluated(thing, name, site.location, notes, (*ev.warnings, *around.warnings), around)
+            unread = UnreadCode("what it swizzles is not understood")
+        notes = (*self._source.notes, *ev.notes, *unread.notes)
+        return Evaluated(thing, name, site.location, notes, (*ev.warnings, *unread.warnings), unread)
 
     def _pair(self, threads: Site, values: Site) -> Evaluated:
         term = _paired(self.script.evaluate(threads), self.script.evaluate(values))
@@ -163,7 +167,7 @@ class CuteDocument(Document):
         if index not in self._evaluated:
             self._evaluated = {index: self._choices[index].evaluate()}
         evaluated = self._evaluated[index]
-        evaluated.around.check(pick, evaluated.location, "paste what CuTe's print gives for the whole")
+        evaluated.unread.check(pick, evaluated.location, "paste what CuTe's print gives for the whole")
         return evaluated
 
     def term(self, pick: str | int | None) -> tuple[Term, Evaluated]:
@@ -171,8 +175,23 @@ class CuteDocument(Document):
         evaluated = self.evaluate(pick)
         if not isinstance(evaluated.thing, Term):
             problem = f"this is {evaluated.thing.noun}, which says what threads hold and gives no offsets"
-            raise LayoutError(problem, evaluated.location)
+            raise WrongKind(problem, LayoutKind.OWNERSHIP, evaluated.location)
         return evaluated.thing, evaluated
+
+    def memory(self, pick: str | int | None) -> tuple[Term, Evaluated]:
+        """As `term`, for a layout that is to stand for shared memory."""
+        term, evaluated = self.term(pick)
+        with pointing_at(evaluated.location):
+            check_has_banks(term, evaluated.name)
+        pointer = tensors.SWIZZLED_POINTER.search(self._source.code)
+        if pointer and isinstance(term.function, Strided):
+            why = "a pointer in this text has a swizzle, which is not evaluated"
+            if not evaluated.name:
+                raise LayoutError(
+                    f"{why}; paste what CuTe's print gives for the whole tensor", evaluated.location
+                )
+            evaluated = evaluated._replace(warnings=(*evaluated.warnings, *UnreadCode(why).warnings))
+        return term, evaluated
 
     def operands(self, pick: str | int | None) -> Sequence[str]:
         thing = self.evaluate(pick).thing
@@ -180,6 +199,19 @@ class CuteDocument(Document):
 
     def reads(self, name: str) -> bool:
         return self.script.defines.was_read(name)
+
+    def facts(self, name: str) -> dict[str, Any]:
+        evaluated = self.evaluate(name)
+        thing = evaluated.thing
+        if not isinstance(thing, Term):
+            atom = {"instruction": thing.atom.instruction} if isinstance(thing, TiledMma) else {}
+            return super().facts(name) | {"kind": LayoutKind.OWNERSHIP} | atom
+        kind, function = kind_of(thing, evaluated.name), thing.function
+        if kind in (LayoutKind.OWNERSHIP, LayoutKind.UNKNOWN):
+            return super().facts(name) | {"kind": kind}
+        on_bytes = isinstance(function, Composed) and function.pointer_bits and function.swizzle.bits
+        size = {"needs": ("shape",)} if isinstance(function, Swizzle) else {"shape": function.mode_sizes}
+        return {"kind": kind, "unit": "bytes" if on_bytes else "elements", **size}
 
     def layout(self, pick: str | int | None) -> Layout:
         thing, name, location, notes, warnings, _ = self.evaluate(pick)
@@ -196,5 +228,5 @@ def open_cute(text: Text | Source, define: Define | None = None) -> CuteDocument
 
 def read_function(text: Text | Source, define: Define | None = None, pick: str | int | None = None) -> Found:
     with nesting_limit():
-        term, evaluated = open_cute(text, define).term(pick)
+        term, evaluated = open_cute(text, define).memory(pick)
     return Found(term.function, evaluated.name, term.dtype, evaluated.notes, evaluated.warnings)

@@ -5,9 +5,12 @@ from __future__ import annotations
 import re
 
 from ...core.dtypes import dtype_named
+from ...core.errors import LayoutError
 
 # An element type, an address space, and perhaps an alignment and a swizzle.
-_POINTER = r"(?P<dtype>\w++),[ ]?[a-z]++(?:,[ ]?align<\d++>)?(?:,[ ]?(?P<swizzle>S<[-\d, ]{5,20}+>))?"
+_POINTER = (
+    r"(?P<dtype>\w++),[ ]?(?P<space>[a-z]++)(?:,[ ]?align<\d++>)?(?:,[ ]?(?P<swizzle>S<[-\d, ]{5,20}+>))?"
+)
 # How the Python DSL writes a tensor: by print, by cute.printf or print_tensor, and in its IR.
 _DSL_TENSORS = tuple(
     re.compile(form)
@@ -18,18 +21,58 @@ _DSL_TENSORS = tuple(
         rf'!cute\.memref<{_POINTER},[ ]?"(?P<layout>[^"\n]{{1,4000}}+)">',
     )
 )
+_CPP_TMEM = re.compile(r"\btmem_(\[\d{1,3}b\])\([\w.]{0,20}+\)")
+# A tensor's type, as a compiler's message spells it, up to the start of its layout.
+_SWIZZLED_ENGINE = re.compile(
+    r"(?:cute::)?swizzle_ptr<[ ]?(?P<swizzle>(?:cute::)?Swizzle<[-\d, ]{5,20}+>),[ ]?(?:cute::)?smem_ptr<"
+    r"(?P<dtype>[\w: ]{1,60}?)[ ]?\*[ ]?>[ ]?>(?P<gap>[ >]{1,4}+[,;][ ]?(?:\w{1,40}[ ]=[ ])?)(?=(?:cute::)?Layout<)"
+)
+_LONGEST_TYPE = 20_000
+# What is left of a pointer that swizzles, once `with_printed_tensors` has done what it can.
+SWIZZLED_POINTER = re.compile(r"swizzle_ptr|(?:make_smem|recast)_ptr\b[^;\n]{1,200}?(?:[Ss]wizzle|\.inner\b)")
 
 
 def _as_printed(found: re.Match[str]) -> str:
     dtype = dtype_named(found["dtype"])
     if dtype is None:
         return found[0]
-    pointer = f"ptr[{dtype.bits}b]({found.groupdict().get('address', '0x0')})"
+    pointer = f"{found['space']}_ptr[{dtype.bits}b]({found.groupdict().get('address', '0x0')})"
     return " o ".join(filter(None, (found["swizzle"], pointer, found["layout"])))
 
 
-def with_cpp_tensors(text: str) -> str:
-    """The Python DSL's tensors, as C++ prints them. In both, a pointer's swizzle acts on bytes."""
+def _with_swizzled_layouts(text: str) -> str:
+    """A tensor's type has its swizzle on the pointer. This moves it onto the layout, where it counts bytes."""
+    parts, at = list[str](), 0
+    while found := _SWIZZLED_ENGINE.search(text, at):
+        dtype = dtype_named(found["dtype"].replace("const", "").strip())
+        end = _template_end(text, found.end())
+        if dtype is None or end is None:
+            raise LayoutError(
+                "this tensor's pointer has a swizzle, but its element type or its layout is not read"
+            )
+        flag, layout = f"smem_ptr_flag_bits<{dtype.bits}>", text[found.end() : end]
+        parts += (
+            text[at : found.start()],
+            "void",
+            found["gap"],
+            f"ComposedLayout<{found['swizzle']}, {flag}, {layout}>",
+        )
+        at = end
+    return "".join(parts) + text[at:]
+
+
+def _template_end(text: str, start: int) -> int | None:
+    depth = 0
+    for mark in re.finditer("[<>]", text[start : start + _LONGEST_TYPE]):
+        depth += 1 if mark[0] == "<" else -1
+        if not depth:
+            return start + mark.end()
+    return None
+
+
+def with_printed_tensors(text: str) -> str:
+    """Each spelling of a tensor, as one that the evaluator reads. In all, a pointer's swizzle acts on bytes."""
     for form in _DSL_TENSORS:
         text = form.sub(_as_printed, text)
-    return text
+    text = _CPP_TMEM.sub(r"tmem_ptr\1(0x0)", text)
+    return _with_swizzled_layouts(text) if "swizzle_ptr" in text else text

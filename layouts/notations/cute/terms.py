@@ -35,6 +35,7 @@ class Term(Object):
     tile: tuple[int, ...] | None = field(default=None, compare=False)  # Of a thread-value layout.
     made: Made | None = field(default=None, compare=False)
     dims: tuple[str, ...] = field(default=(), compare=False)  # Of the tile, if it is an MMA's operand.
+    space: str = field(default="", compare=False)  # Such as "smem", if it is known to give addresses.
     noun = "a layout"
     fixed_by_type = False
 
@@ -51,7 +52,9 @@ class Term(Object):
     def rearranged(self, layout: Strided) -> Term:
         """Another layout under the same swizzle."""
         outer = self.function
-        return Term(outer.over(layout) if isinstance(outer, Composed) else layout, self.dtype)
+        return Term(
+            outer.over(layout) if isinstance(outer, Composed) else layout, self.dtype, space=self.space
+        )
 
     def member(self, word: str) -> Value | None:
         function = self.function

@@ -151,6 +151,16 @@ class CopySides(NamedTuple):
     destination: Strided
     reference: Strided
 
+    @property
+    def in_tensor_memory(self) -> str:
+        """The side, S or D, if all the threads of a warp have the same elements on that side alone, as in tcgen05."""
+        whole = [
+            side
+            for side, layout in zip("SD", self, strict=False)
+            if layout.mode_sizes[0] == 32 and layout.modes[0].cosize == 1
+        ]
+        return whole[0] if len(whole) == 1 else ""
+
 
 @dataclass(frozen=True, eq=False)
 class TiledCopy(Object):

@@ -7,46 +7,31 @@ from collections import Counter
 from collections.abc import Sequence
 from dataclasses import replace
 from functools import cache, cached_property
-from itertools import islice, pairwise
-from typing import TYPE_CHECKING, NamedTuple
+from itertools import pairwise
+from typing import Any, NamedTuple
 
 from ...core.errors import LimitError, Location, pointing_at
 from ...core.layout import CopyAtom, Layout
+from ...hardware.instructions.catalogue import instructions
+from ...hardware.instructions.instruction import Instruction
+from ...hardware.instructions.lookup import find
 from ...hardware.instructions.ptx_operands import REACH, SEAM, read_statement
-from ...syntax.source import COMMENT
+from ...hardware.instructions.spellings import is_ptx, named
+from ...hardware.instructions.written import (
+    FIELD,
+    Written,
+    fitting_registers,
+    signature,
+    unread,
+    written_modifiers,
+)
+from ...hardware.tmem.atlas import entries
+from ...syntax.source import Source
 from ..document import Document, Listed, Request
 from .context import NameContext
+from .names import COMMENTS
 
-if TYPE_CHECKING:  # Text in other notations should not wait for the tables.
-    from ...hardware.instructions.instruction import Instruction
-    from ...hardware.instructions.written import Written
-
-_COMMENT = re.compile(COMMENT.pattern + r"|(?:\A|\n)[ \t]*+;[^\n]*+")
-_NAME_OR_COMMENT = re.compile(
-    rf"""{_COMMENT.pattern} | (?=[_cdlmrsvw])(?<![\w.:])(?P<name>
-        (?:__builtin_amdgcn_|v_) s?(?:mfma|wmma)\w*
-      | s?(?:mfma|wmma)c?_(?:scale\d*_)?(?:[fi]|bf)\d\w*
-      | (?:__builtin_amdgcn_)? ds_read\w{{0,8}}_tr\w*
-      | (?:llvm\.amdgcn|rocdl)\.s?(?:mfma|wmma)[\w.]+
-      | (?:wgmma\.(?!fence|commit|wait) | mma\.(?=sync|sp|aligned|kind|block_scale|[mf]\d|row|col)
-           | (?:ld|st)matrix\.) (?:[\w.:]|{SEAM}){{0,300}}\w
-      | (?:cute::)?SM\d{{2,3}}(?:::\w{{1,20}}){{0,4}}?(?:::|_)(?:SM\d+_|G?MMA_)?
-        (?:(?:SPARSE_)?\d+x\d+x\d+_\w+ | \w{{1,30}}_(?:LD|ST)SM_\w+) (?:\s?<(?:[^<>;]|<\d+>){{0,200}}>)?
-    )""",
-    re.VERBOSE | re.IGNORECASE,
-)
-# Each starts with fixed text, so that a long text is searched quickly.
-_HINTS = ("mma", "mfma", "ldmatrix", "stmatrix", "ds_read", r"sm\d")
-# A single word that can only be an attempt at an instruction.
-_ATTEMPT = re.compile(
-    r"\s*+((?:v_|__builtin_amdgcn_|ds_read|s?mfma|s?wmma|(?:wg)?mma\b|(?:ld|st)matrix)[\w.:*]*+)\s*+", re.I
-)
-# Text in which an instruction is only a part of another notation's layout.
-_OTHERS = re.compile(
-    r"Layout\s?<|Tiled(?:MMA|Copy)|make_tiled_|ThrID|#(?:ttg|triton_gpu)\.|maSelector|WarpGemm|GemmXdlTraits"
-)
 _TARGET = re.compile(r'\.amdgcn_target\s++"[\w-]{0,40}?(gfx\w+)|\.target\s++(sm_\w+)')
-_MOST_USES = 20_000
 _MOST_NAMES = 256
 _ARGUMENTS = 600  # The characters after a name in which its modifiers are looked for.
 
@@ -58,29 +43,13 @@ class _Use(NamedTuple):
     name: str
     rest: str
     location: Location
-    around: NameContext
+    context: NameContext
 
 
-def _spans(text: str) -> list[tuple[int, int]]:
-    """Where names stand, outside comments."""
-    if attempt := _ATTEMPT.fullmatch(text):
-        return [attempt.span(1)]
-    names = (found.span() for found in _NAME_OR_COMMENT.finditer(text) if found["name"])
-    spans = list(islice(names, _MOST_USES + 1))
-    if len(spans) > _MOST_USES:
-        raise LimitError(f"the text uses more than the limit of {_MOST_USES:,} instructions")
-    return spans
-
-
-def _uses(request: Request) -> list[_Use]:
-    from ...hardware.instructions.spellings import is_ptx
-    from ...hardware.instructions.written import FIELD, signature
-
-    source = request.source
-    text = re.sub(r"\*(?<=\d\*)(?=\d)", "x", source.text)  # Cleaning turns the × of a shape into *.
+def find_uses(source: Source, text: str, spans: list[tuple[int, int]]) -> list[_Use]:
+    """Each different one among the names at these spans."""
     uses: dict[tuple[str, str], _Use] = {}
-    spans = _spans(text)
-    code = _COMMENT.sub(lambda comment: " " * len(comment[0]), text) if spans else ""
+    code = COMMENTS.sub(lambda comment: " " * len(comment[0]), text)
     for (start, end), (following, _) in pairwise([*spans, (len(text), 0)]):
         name = " ".join(re.sub(SEAM, "", text[start:end]).split())
         reach = end + (REACH if is_ptx(name) else _ARGUMENTS)
@@ -90,8 +59,8 @@ def _uses(request: Request) -> list[_Use]:
         if key not in uses:
             if len(uses) == _MOST_NAMES:
                 raise LimitError(f"the text has more than the limit of {_MOST_NAMES} different instructions")
-            around = NameContext.of(code, start, end, FIELD)
-            uses[key] = _Use(f"{name} {key[1]}".strip(), name, rest, source.locate(start, end), around)
+            context = NameContext.of(code, start, end, FIELD)
+            uses[key] = _Use(f"{name} {key[1]}".strip(), name, rest, source.locate(start, end), context)
     counts = Counter(name for name, _ in uses)
     return [
         use._replace(label=use.name) if is_ptx(name) and counts[name] == 1 else use
@@ -130,8 +99,6 @@ class InstructionDocument(Document):
         return self.request.arch or (stated[1] or stated[2] if stated else None)
 
     def _fitting(self, use: _Use) -> list[Instruction]:
-        from ...hardware.instructions.written import fitting_registers
-
         return fitting_registers(use.name, use.rest, self._arch)
 
     def _wave(self, use: _Use) -> int | None:
@@ -145,12 +112,10 @@ class InstructionDocument(Document):
         return targets.pop() if self._arch is None and len(targets) == 1 else self._arch
 
     def instruction(self, pick: str | int | None) -> Instruction:
-        from ...hardware.instructions.lookup import find
-
         use = self._uses[self.choose(pick)]
         with pointing_at(None if use.name == self.request.source.text.strip() else use.location):
             found = find(use.name, self._target(use), self._wave(use))
-        use.around.check(use.name, pick, use.location)
+        use.context.check(use.name, pick, use.location)
         if read_statement(use.name, use.rest).a_in_registers is False:
             return found.with_shared_a(True)
         return found
@@ -159,20 +124,14 @@ class InstructionDocument(Document):
         return sorted(self.instruction(pick).roles, key=lambda operand: operand != "D")
 
     def _written(self, pick: str | int | None) -> Written:
-        from ...hardware.instructions.written import Written
-
         use = self._uses[self.choose(pick)]
         return Written(use.name, use.rest, self.request.define or {})
 
     def modifiers(self, pick: str | int | None) -> dict[str, int | str]:
-        from ...hardware.instructions.written import written_modifiers
-
         written, request = self._written(pick), self.request
         return written_modifiers(self.instruction(pick), written, request.operand, request.modifiers or {})
 
     def layout(self, pick: str | int | None) -> Layout:
-        from ...hardware.instructions.written import unread
-
         instruction, modifiers = self.instruction(pick), self.modifiers(pick)
         layout = instruction.layout(self.request.operand, modifiers)
         warnings = (
@@ -182,11 +141,12 @@ class InstructionDocument(Document):
         use = self._uses[self.choose(pick)]
         notes = (*layout.notes, *self.request.source.notes, *self._defaults(instruction, use))
         atom = None if layout.dims == ("matrix", "row") else _copy_atom(instruction)
-        return use.around.said_on(replace(layout, notes=notes, warnings=warnings, copy_atom=atom))
+        return use.context.said_on(replace(layout, notes=notes, warnings=warnings, copy_atom=atom))
+
+    def facts(self, name: str) -> dict[str, Any]:
+        return super().facts(name) | {"instruction": self.instruction(name).name}
 
     def _defaults(self, instruction: Instruction, use: _Use) -> list[str]:
-        from ...hardware.instructions.spellings import named
-
         others, notes = named(use.name), []
         if self._wave(use) is None and any(other.lanes != instruction.lanes for other in others):
             notes.append(f"No wave size was given, so it is wave{instruction.lanes}, the compiler's default.")
@@ -197,19 +157,7 @@ class InstructionDocument(Document):
         return notes
 
 
-def open_text(request: Request) -> Document | None:
-    text = request.source.text.lower()
-    hinted = text.lstrip().startswith(("v_", "__builtin_amdgcn_")) or any(re.search(h, text) for h in _HINTS)
-    if not hinted or _OTHERS.search(request.source.code):
-        return None
-    uses = _uses(request)
-    return InstructionDocument(request, uses) if uses else None
-
-
 @cache
 def atlas() -> tuple[Instruction, ...]:
     """Every instruction, with those whose operands are in tensor memory."""
-    from ...hardware.instructions.catalogue import instructions
-    from ...hardware.tmem.atlas import entries
-
     return (*instructions(), *entries())

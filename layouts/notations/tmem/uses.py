@@ -23,6 +23,7 @@ from ...hardware.tmem.reach import through
 from ...hardware.tmem.shapes import KINDS
 from ...hardware.tmem.transfer import Transfer
 from ...syntax.source import COMMENT, Source
+from ..instruction.context import NameContext
 from .spellings import SHARED_A, read_mma, read_placement, read_transfer
 
 _NAME = re.compile(
@@ -35,7 +36,7 @@ _NAME = re.compile(
     re.VERBOSE | re.IGNORECASE,
 )
 # What is read after a name and its brackets.
-OPTIONS = re.compile(
+_OPTIONS = re.compile(
     rf"""\bm\d++n\d++(?:k\d++)?\b | \b(?:idesc|split)\s*+=\s*+\w++
       | (?<![^\s,])-?(?:0x[0-9a-f]++|\d++)(?!\S)
       | \bvia\s++[\w.:]{{0,60}}?{_NAME.pattern}(?:\((?:[^()]|\([^()]*+\))*+\))?""",
@@ -80,8 +81,7 @@ class Use(NamedTuple):
     name: str  # In lower case, as is the rest of its statement.
     rest: str
     location: Location
-    code: str  # The whole text, with blanks for its comments,
-    span: tuple[int, int]  # and where the name is in it.
+    context: NameContext
     via: Use | None = None
 
     @property
@@ -94,13 +94,15 @@ class Use(NamedTuple):
 
     @property
     def operands(self) -> tuple[str, ...]:
-        return read_mma(self.name, self.rest).operands if self.is_mma else ("D",) * self.is_transfer
+        if self.is_mma:
+            return read_mma(self.name, self.rest).operands
+        return ("D",) if self.is_transfer else ()
 
     def _operand(self, given: str | None) -> str:
         operand = "D" if given is None else operand_named(given).replace("C", "D")
         if operand not in self.operands:
             in_shared = self.is_mma and operand in ("A", "B")
-            why = f"{operand} is in shared memory, where a descriptor finds it; " * in_shared
+            why = f"{operand} is in shared memory, where a descriptor finds it; " if in_shared else ""
             raise LayoutError(f"{why}the operand must be {either(self.operands)}, not {quoted(given)}")
         return operand
 
@@ -168,7 +170,7 @@ def _sense(name: str, rest: str) -> str:
     """The part of a statement that can change its map, so that uses on other registers count as one."""
     if name.startswith("tcgen05.") and "16x32bx2" not in name:
         options = re.findall(r"idesc\s*=\s*\w+|m\d+n\d+\w*|split\s*=\s*\w+", rest)
-        return "".join(options) + "ss" * bool(name.startswith("tcgen05.mma") and SHARED_A.match(rest))
+        return "".join(options) + ("ss" if name.startswith("tcgen05.mma") and SHARED_A.match(rest) else "")
     if name.startswith("sm100_tmem"):
         return ""
     return re.sub(r"\{[^{}]*\}|\[[^\[\]]*\]|[\s,\"]", "", rest) if name.startswith("tcgen05.") else rest
@@ -206,13 +208,19 @@ def find_uses(source: Source) -> list[Use]:
         if len(uses) == _MOST_NAMES:
             raise LimitError(f"the text has more than the limit of {_MOST_NAMES} different instructions")
         first, *via = (
-            Use(name, name.lower(), rest, source.locate(*found.span()), text, found.span())
+            Use(
+                name,
+                name.lower(),
+                rest,
+                source.locate(*found.span()),
+                NameContext.of(text, *found.span(), _OPTIONS),
+            )
             for found, name, rest in parts
         )
         if via and (first.is_transfer or not via[0].is_transfer):
             raise LayoutError("via goes between a buffer or an MMA, and a load or store", via[0].location)
         taken = any(other.label == first.label for other in uses.values())
         uses[key] = first._replace(
-            label=first.label + f"#{len(uses) + 1}" * taken, via=via[0] if via else None
+            label=f"{first.label}#{len(uses) + 1}" if taken else first.label, via=via[0] if via else None
         )
     return list(uses.values())

@@ -2,6 +2,8 @@
 
 import re
 
+from ..document import Document, Request, Sign
+
 # Each starts with fixed text, so that a long text is searched quickly.
 _SIGNS = (r"#(?:ttn?g|triton_gpu)\.\w", r"<(?:(?<=\btensor<)|(?<=\bmemdesc<))\d++[x*]")
 _BARE = re.compile(r"\s*+#?[\w.]++<\s*+\{\s*+\w++\s*+=")
@@ -22,3 +24,13 @@ def is_printout(text: str) -> bool:
 
 def is_triton(text: str) -> bool:
     return is_ttgir(text) or is_printout(text) or ("Layout" in text and bool(_GLUON.search(text)))
+
+
+def sign(request: Request) -> Sign:
+    return Sign.LEADING if is_triton(request.source.code) else Sign.NONE
+
+
+def open_text(request: Request) -> Document:
+    from .reader import open_triton
+
+    return open_triton(request)

@@ -8,6 +8,7 @@ from typing import Any
 from ...core.dtypes import find_dtype
 from ...core.errors import LayoutError, MissingOption
 from ...core.evidence import AS_TRITON
+from ...core.kernel import WrongKind
 from ...core.layout import Layout
 from ...core.limits import check_axes
 from ...core.wording import either
@@ -66,11 +67,7 @@ def lowered(
 ) -> Layout:
     attribute, shape = type.attribute, type.shape or request.shape
     if attribute.kind in SHARED:
-        raise attribute.error(
-            "",
-            f"{attribute.kind} says where elements are stored, not which threads hold them; give it as a "
-            "memory: on the Shared memory page, to `tilescope banks --memory` or to parse_memory",
-        )
+        raise WrongKind.memory(attribute.kind, attribute.location)
     if shape is None:
         rank = distributed.rank_of(attribute)
         example = {1: "128", 3: "2x128x64"}.get(rank or 2, "128x64")

@@ -10,6 +10,7 @@ from math import prod
 from typing import NamedTuple
 
 from ...core.errors import LayoutError, LimitError, MissingOption
+from ...core.kernel import LayoutKind, WrongKind
 from ...core.layout import Layout
 from ...core.wording import quoted, shape_text
 from ..document import Document, Listed, Request
@@ -35,6 +36,7 @@ class TritonDocument(Document):
     """The distributed encodings of a text, or with `memories` its shared ones."""
 
     notation = "triton"
+    omits_memories = True
     target: str | None = None
 
     def __init__(self, request: Request, memories: bool = False) -> None:
@@ -83,8 +85,11 @@ class TtgirDocument(TritonDocument):
         lines = (str(listed.location.line) for listed in self._listed)
         return found or [e for e, line in zip(self._encodings, lines, strict=True) if line == word]
 
+    def has(self, pick: str) -> bool:
+        return bool(self._named(pick))
+
     def nearest(self, pick: str | None) -> str | None:
-        if pick and self._named(pick):
+        if pick and self.has(pick):
             return pick
         whole = [encoded for encoded in self._encodings if not encoded.parent_only]
         best = max(whole, key=lambda e: (prod(e.shape or (0,)), e.kind.endswith("ma")), default=None)
@@ -92,9 +97,10 @@ class TtgirDocument(TritonDocument):
 
     def picked(self, pick: str | int | None) -> Picked:
         if not self._encodings and "tensor_memory" in self.request.source.code:
-            raise LayoutError(
+            raise WrongKind(
                 "Triton's encodings of tensor memory are not read; describe the buffer as in "
-                "tmem(accumulator, 128x256, f32), or in a plan"
+                "tmem(accumulator, 128x256, f32), or in a plan",
+                LayoutKind.TENSOR,
             )
         if not self._encodings:
             raise LayoutError(
@@ -120,9 +126,11 @@ class TtgirDocument(TritonDocument):
             encoded = next((e for e in found if e.shape == shape), encoded._replace(shape=None, dtype=None))
         sliced = "A memdesc is a slice of this tile. Its type does not say where, so this is the whole tile."
         applied = self.module.applied(encoded)
-        around = UnreadCode(f"{quoted(applied)} beside it is not evaluated" * bool(applied))
-        around.check(pick, self.module.locate(encoded), _WHOLE)
-        return Picked(self.module.type(encoded), encoded.stem, (sliced,) * encoded.sliced, around.warnings)
+        unread = UnreadCode(f"{quoted(applied)} beside it is not evaluated" if applied else "")
+        unread.check(pick, self.module.locate(encoded), _WHOLE)
+        return Picked(
+            self.module.type(encoded), encoded.stem, (sliced,) if encoded.sliced else (), unread.warnings
+        )
 
 
 def _broadcast_to(uses: Sequence[Encoded]) -> Encoded | None:
@@ -157,10 +165,10 @@ class GluonDocument(TritonDocument):
         site = self._sites[self.choose(final[0] if pick is None and len(final) == 1 else pick)]
         argument = self._script.evaluate(site)
         type = argument.of(Gluon, "encoding", "a Gluon layout").type
-        around = UnreadCode.of(argument.evaluator, site, HARMLESS, site.name in final)
-        around.check(pick, site.location, _WHOLE)
+        unread = UnreadCode.of(argument.evaluator, site, HARMLESS, site.name in final)
+        unread.check(pick, site.location, _WHOLE)
         name = site.variable.name if site.variable else ""
-        return Picked(type, name, (*argument.evaluator.notes, *around.notes), around.warnings)
+        return Picked(type, name, (*argument.evaluator.notes, *unread.notes), unread.warnings)
 
 
 class PrintoutDocument(TritonDocument):

@@ -1,0 +1,46 @@
+"""Where a text names matrix instructions. This needs none of their tables."""
+
+import re
+from itertools import islice
+
+from ...core.errors import LimitError
+from ...hardware.instructions.ptx_operands import SEAM
+from ...syntax.source import COMMENT
+
+COMMENTS = re.compile(COMMENT.pattern + r"|(?:\A|\n)[ \t]*+;[^\n]*+")
+_NAME_OR_COMMENT = re.compile(
+    rf"""{COMMENTS.pattern} | (?=[_cdlmrsvw])(?<![\w.:])(?P<name>
+        (?:__builtin_amdgcn_|v_) s?(?:mfma|wmma)\w*
+      | s?(?:mfma|wmma)c?_(?:scale\d*_)?(?:[fi]|bf)\d\w*
+      | (?:__builtin_amdgcn_)? ds_read\w{{0,8}}_tr\w*
+      | (?:llvm\.amdgcn|rocdl)\.s?(?:mfma|wmma)[\w.]+
+      | (?:wgmma\.(?!fence|commit|wait) | mma\.(?=sync|sp|aligned|kind|block_scale|[mf]\d|row|col)
+           | (?:ld|st)matrix\.) (?:[\w.:]|{SEAM}){{0,300}}\w
+      | (?:cute::)?SM\d{{2,3}}(?:::\w{{1,20}}){{0,4}}?(?:::|_)(?:SM\d+_|G?MMA_)?
+        (?:(?:SPARSE_)?\d+x\d+x\d+_\w+ | \w{{1,30}}_(?:LD|ST)SM_\w+) (?:\s?<(?:[^<>;]|<\d+>){{0,200}}>)?
+    )""",
+    re.VERBOSE | re.IGNORECASE,
+)
+# Each starts with fixed text, so that a long text is searched quickly.
+_HINTS = ("mma", "mfma", "ldmatrix", "stmatrix", "ds_read", r"sm\d")
+# A single word that can only be an attempt at an instruction.
+_ATTEMPT = re.compile(
+    r"\s*+((?:v_|__builtin_amdgcn_|ds_read|s?mfma|s?wmma|(?:wg)?mma\b|(?:ld|st)matrix)[\w.:*]*+)\s*+", re.I
+)
+_MOST_USES = 20_000
+
+
+def name_spans(text: str) -> list[tuple[int, int]]:
+    """Where names stand, outside comments."""
+    lowered = text.lower()
+    if not lowered.lstrip().startswith(("v_", "__builtin_amdgcn_")) and not any(
+        re.search(h, lowered) for h in _HINTS
+    ):
+        return []
+    if attempt := _ATTEMPT.fullmatch(text):
+        return [attempt.span(1)]
+    names = (found.span() for found in _NAME_OR_COMMENT.finditer(text) if found["name"])
+    spans = list(islice(names, _MOST_USES + 1))
+    if len(spans) > _MOST_USES:
+        raise LimitError(f"the text uses more than the limit of {_MOST_USES:,} instructions")
+    return spans

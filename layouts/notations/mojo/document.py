@@ -1,0 +1,44 @@
+"""Mojo's tensor-memory accumulator, as `parse` and `scan` see it."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+
+from ...core.kernel import LayoutKind
+from ...core.layout import Layout
+from ...hardware.tmem.geometry import ARCH, tmem_target
+from ..document import Document, Listed, Request
+from ..tmem.document import on_target
+from .accumulator import Accumulator
+from .text import MojoText
+
+
+class MojoDocument(Document):
+    notation = "mojo"
+    kind = LayoutKind.TENSOR
+
+    def __init__(self, request: Request) -> None:
+        super().__init__(request)
+        self._text = MojoText(request.source, request.define)
+        self._uses = self._text.uses()
+
+    def listed(self) -> Sequence[Listed]:
+        return [Listed(use.name, use.location) for use in self._uses]
+
+    def operands(self, pick: str | int | None) -> Sequence[str]:
+        return ("A", "C") if self._text.names_a(self._uses[self.choose(pick)]) else ("C", "A")
+
+    def reads(self, name: str) -> bool:
+        return self._text.defines.was_read(name)
+
+    def parameters(self, pick: str | int | None) -> Mapping[str, object]:
+        return self._text.parameters(self._uses[self.choose(pick)])
+
+    def accumulator(self, pick: str | int | None) -> Accumulator:
+        return self._text.accumulator(self._uses[self.choose(pick)])
+
+    def layout(self, pick: str | int | None) -> Layout:
+        operand = self.request.operand or self.operands(pick)[0]
+        arch = tmem_target(self.request.arch or ARCH)
+        return on_target(replace(self.accumulator(pick).layout(operand), arch=arch), self.request)
