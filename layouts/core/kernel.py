@@ -37,7 +37,8 @@ class WrongKind(LayoutError):
         """For a memory that stands where threads' ownership is needed."""
         return cls(
             f"{what} says where elements are stored in shared memory, not which threads hold them; give it "
-            f"as a memory: on the Shared memory page, to `tilescope banks --memory` or to parse_memory{otherwise}",
+            "as a memory: on the Shared memory page, to `tilescope banks --memory` or to parse_memory"
+            + otherwise,
             LayoutKind.SHARED,
             location,
         )

@@ -24,7 +24,7 @@ from ..core.dtypes import find_dtype
 from ..core.errors import LayoutError, Location
 from ..core.evidence import digest
 from ..core.grouped import GroupedLayout
-from ..core.kernel import WrongKind
+from ..core.kernel import Listed, WrongKind
 from ..core.layout import CopyAtom, Layout
 from ..core.operands import operand_named
 from ..core.query import Query
@@ -33,7 +33,7 @@ from ..core.wording import quoted
 from ..hardware.arch import find_arch
 from ..syntax.source import Source, Text, decoded_files
 from ..syntax.toml import read_toml
-from .document import Document, Listed, Request
+from .document import Document, Request
 
 VERSION = 1
 Table = dict[str, Any]

@@ -104,27 +104,23 @@ def _select_layout(kernel: Kernel[Document], pick: Pick) -> tuple[Document, Pick
 
 
 def _is_memory(request: Request) -> bool:
+    """Whether a text with no layout is a memory such as pad(8). Any element type will do to tell."""
     if len(request.source.text) <= _LONGEST_FORMULA:
         with suppress(LayoutError):
-            return bool(_memory(request, None, "f16" if request.shape else None))
+            return bool(memory_in(request.given, shape=request.shape, define=request.define, dtype="f16"))
     return False
 
 
-def _memory(request: Request, pick: Pick, dtype: str | None) -> Memory:
+def memory_in(text: Text, *, pick: Pick = None, dtype: str | None = None, **options: Any) -> Memory:
+    """The memory for which `parse`, given these arguments, raises WrongKind."""
     from .memory.reading import parse_memory
 
-    return parse_memory(
-        request.given, shape=request.shape, dtype=dtype, define=request.define, pick=pick, arch=request.arch
-    )
-
-
-def memory_in(query: Query, dtype: str | None = None) -> Memory:
-    """The memory that a query picks, where `parse` says that it is one."""
-    if table_in(dict(query.files)):
-        return _memory(Request(Source.of(""), dict(query.files)), None, dtype)
-    with nesting_limit():
-        document, pick = select(query)
-    return _memory(document.request, pick, dtype)
+    if not table_in(text):
+        with nesting_limit():
+            document, pick = open_kernel(text, **options).select(pick)
+        text = document.request.given
+    known = {name: options.get(name) for name in ("shape", "define", "arch")}
+    return parse_memory(text, pick=pick, dtype=dtype, **known)
 
 
 def evaluate(document: Document, pick: str | int | None) -> Layout:

@@ -3,26 +3,40 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from typing import Any
 
 import click
 
+from ....layouts.core.kernel import Entry, LayoutKind
 from ....layouts.core.wording import plural, shape_text
-from ....layouts.notations.document import Entry
 from ....layouts.notations.reading import scan
 from .. import options
 from ..command import Command
 from ..output import print_json, printable, styled, using_names
 from ..texts import is_file, no_file, read_texts
 
+_MEMORIES = (LayoutKind.SHARED, LayoutKind.TENSOR)
 
-def _lines(entries: Sequence[Entry], with_files: bool) -> Iterator[str]:
+
+def _state(entry: Entry) -> str:
+    size = f"needs {', '.join(entry.needs)}" if entry.needs else shape_text(entry.shape or ())
+    facts = [entry.problem or size]
+    if entry.kind in _MEMORIES:
+        facts.insert(0, entry.kind)
+    if entry.unit == "bytes":
+        facts.append("its swizzle counts bytes")
+    if entry.instruction.lower() not in entry.name.lower():
+        facts.append(entry.instruction)
+    return ", ".join(filter(None, facts))
+
+
+def _section(heading: str, entries: Sequence[Entry], with_files: bool) -> str:
+    lines = [styled(heading, bold=True)]
     for entry in entries:
         place = f"{entry.file}:{entry.line}" if with_files and entry.file else f"line {entry.line}"
-        state = f"needs {', '.join(entry.needs)}" if entry.needs else shape_text(entry.shape or ())
-        yield f"  {styled(entry.name, fg='cyan')}  {printable(place)}"
-        yield f"    {printable(entry.problem or state)}"
+        lines += f"  {styled(entry.name, fg='cyan')}  {printable(place)}", f"    {printable(_state(entry))}"
+    return "\n".join(lines)
 
 
 @click.command("scan", cls=Command)
@@ -30,7 +44,7 @@ def _lines(entries: Sequence[Entry], with_files: bool) -> Iterator[str]:
 @options.target
 @options.as_json
 def command(files: tuple[str, ...], as_json: bool, **target: Any) -> None:
-    """List the layouts in files, and the names that each needs.
+    """List the layouts and memories in files, and the names that each needs.
 
     The files are read together. One may be - for standard input, or the text itself.
     """
@@ -38,17 +52,18 @@ def command(files: tuple[str, ...], as_json: bool, **target: Any) -> None:
         for word in files:
             if re.fullmatch(r"[\w.*?-]+", word) and not is_file(word) and not scan(word, **target):
                 raise no_file(word)
-        entries = scan(read_texts(files), derived=True, **target)
-    written, derived = ([entry for entry in entries if entry.derived == kind] for kind in (False, True))
+        entries = scan(read_texts(files), derived=True, memories=True, **target)
+    memories = [entry for entry in entries if entry.kind is LayoutKind.SHARED]
+    others = [entry for entry in entries if entry.kind is not LayoutKind.SHARED]
+    written, derived = ([entry for entry in others if entry.derived == built] for built in (False, True))
     if as_json:
-        groups = {"layouts": written, "derived": derived}
+        groups = {"layouts": written, "derived": derived, "memories": memories}
         print_json("scan", {name: [entry._asdict() for entry in group] for name, group in groups.items()})
         return
-    lines = [styled(plural(len(written), "layout"), bold=True), *_lines(written, len(files) > 1)]
-    if derived:
-        lines += [
-            "",
-            styled(f"{len(derived)} built from others", bold=True),
-            *_lines(derived, len(files) > 1),
-        ]
-    click.echo("\n".join(lines))
+    headings = {
+        plural(len(written), "layout"): written,
+        f"{len(derived)} built from others": derived,
+        f"{len(memories)} {'memories' if memories[1:] else 'memory'}": memories,
+    }
+    shown = {heading: group for heading, group in headings.items() if group} or {"0 layouts": []}
+    click.echo("\n\n".join(_section(heading, group, len(files) > 1) for heading, group in shown.items()))

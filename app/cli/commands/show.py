@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
+from dataclasses import replace
 from itertools import groupby
 from typing import Any, NamedTuple
 
@@ -10,13 +11,17 @@ import click
 from rich.console import Console
 from rich.text import Text
 
-from ....layouts.core.layout import Layout
+from ....layouts.core.kernel import LayoutKind, WrongKind
+from ....layouts.core.memory import Memory
+from ....layouts.notations.reading import memory_in, parse
 from ...figures import ownership, tables
 from ...figures.colours import ink_on, solid
 from ...figures.figure import OUTSIDE, Figure, Grid
 from .. import options
 from ..command import Command, refuse
-from ..output import print_remarks, printable
+from ..options import Given
+from ..output import print_json, print_remarks, printable
+from ..texts import Texts
 
 _ROWS = 128
 
@@ -27,7 +32,7 @@ def _label(grid: Grid, row: int, column: int, whole: bool) -> str:
     if grid.runs[row, column] < 0:
         return ""
     text = "".join(label.at(row, column) for label in grid.labels[: None if whole else 1])
-    return text + "+" * bool(grid.copies[row, column] > 1)
+    return f"{text}+" if grid.copies[row, column] > 1 else text
 
 
 class _Fit(NamedTuple):
@@ -72,9 +77,9 @@ def _row(grid: Grid, row: int, fit: _Fit) -> Text:
         columns = list(cells)
         colour, size = solid(grid.palette[number]), fit.cell * len(columns)
         label = _label(grid, row, columns[0], whole=not fit.run)
-        chosen = " reverse bold" * any((row, column) in grid.selected for column in columns)
-        # A label that is cut short would be another thread's.
-        text = ".".ljust(fit.cell) * len(columns) if label == "." else label * (len(label) < size)
+        chosen = " reverse bold" if any((row, column) in grid.selected for column in columns) else ""
+        whole = label if len(label) < size else ""  # A label that is cut short would be another thread's.
+        text = ".".ljust(fit.cell) * len(columns) if label == "." else whole
         line.append(text.ljust(size), f"not dim {ink_on(colour)} on {colour}{chosen}")
     return line
 
@@ -98,7 +103,8 @@ def _legend(figure: Figure, grid: Grid, coloured: bool) -> Text:
 
 
 @click.command("show", cls=Command)
-@options.with_layout
+@options.with_texts
+@options.dtype
 @click.option(
     "--view",
     type=click.Choice(["tile", "registers"], case_sensitive=False),
@@ -108,18 +114,47 @@ def _legend(figure: Figure, grid: Grid, coloured: bool) -> Text:
 @click.option("--all", "everything", is_flag=True, help="Print every cell, however wide or long.")
 @options.look
 @options.as_json
-def command(layout: Layout, view: str, everything: bool, as_json: bool, **look: Any) -> None:
-    """Draw a layout in the terminal.
+def command(
+    texts: Texts, chosen: Given, view: str, everything: bool, as_json: bool, dtype: str | None, **look: Any
+) -> None:
+    """Draw a layout or a memory in the terminal.
 
     LAYOUT is text, a file, or - for standard input. In a cell, T is the thread and v the value, which
-    counts the elements that a thread holds. `tilescope who` names a value's register.
+    counts the elements that a thread holds. `tilescope who` names a value's register. A memory's cells
+    show their offsets.
     """
+    try:
+        layout = parse(texts, **chosen)
+    except WrongKind as other:
+        if other.kind is not LayoutKind.SHARED:
+            raise
+        refuse((*options.LOOK, "view"), "is for threads, and this is a memory")
+        _show_memory(memory_in(texts, dtype=dtype, **chosen), everything, as_json)
+        return
+    refuse(["dtype"], "is for a memory, and this is a layout over threads")
     if as_json:
         refuse(options.LOOK[1:], "is for the drawing, and --json prints the whole table")
         click.echo(tables.to_json(layout), nl=False)
         return
     build = ownership.tile if view == "tile" else ownership.registers
-    figure, console = build(layout, ownership.read_look(**look)), Console(highlight=False, soft_wrap=True)
+    _print(build(layout, ownership.read_look(**look)), everything)
+    print_remarks(layout)
+
+
+def _show_memory(memory: Memory, everything: bool, as_json: bool) -> None:
+    from ...figures.banks import memory_figure
+
+    if as_json:
+        facts = {name: getattr(memory, name) for name in ("name", "shape", "dtype", "evidence")}
+        print_json("memory", facts | {"offsets": memory.offsets.tolist()}, memory)
+        return
+    figure = memory_figure(replace(memory, dtype=None))  # With no element type, it draws offsets.
+    _print(replace(figure, title=f"Shared memory: {figure.title}"), everything)
+    print_remarks(memory)
+
+
+def _print(figure: Figure, everything: bool) -> None:
+    console = Console(highlight=False, soft_wrap=True)
     (grid,) = figure.grids
     lines = [Text(printable(figure.title), "bold")]
     if grid.classes.size:
@@ -130,4 +165,3 @@ def command(layout: Layout, view: str, everything: bool, as_json: bool, **look: 
     with console.capture() as capture:  # Rich itself would answer a closed pipe with the status 1.
         console.print(Text("\n").join(lines))
     click.echo(capture.get(), nl=False, color=True)
-    print_remarks(layout)

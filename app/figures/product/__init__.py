@@ -9,8 +9,7 @@ from ....layouts.core.layout import Layout
 from ....layouts.core.query import Query
 from ....layouts.core.wording import quoted
 from ....layouts.notations.instruction.document import InstructionDocument
-from ....layouts.notations.reading import open_text
-from ....layouts.notations.tmem.document import MixedDocument
+from ....layouts.notations.reading import select
 from ...states import InstructionsState
 from ..figure import Figure, Pick
 from ..ownership import read_look
@@ -21,11 +20,7 @@ from .grids import Side
 
 def side_in(query: Query) -> Side | None:
     """The instruction that a query names, with its modifiers; None if its text is of another kind."""
-    options = query.options
-    pick = options.pop("pick")
-    document = open_text(dict(query.files), **options)
-    if isinstance(document, MixedDocument) and document.in_registers(pick):
-        document = document.registers
+    document, pick = select(query)
     if not isinstance(document, InstructionDocument):
         return None
     return Side.of(document.instruction(pick), document.modifiers(pick), query.operand)

@@ -10,6 +10,7 @@ from ....layouts.analysis.chaining import Chain, chain
 from ....layouts.analysis.comparison import KINDS, Comparison, borrowed, compare, shape_for
 from ....layouts.analysis.conversions import Cost, costs
 from ....layouts.core.errors import LayoutError, MissingOption
+from ....layouts.core.kernel import Listed
 from ....layouts.core.layout import Layout
 from ....layouts.core.limits import nesting_limit
 from ....layouts.core.names import checked_names, note_text
@@ -17,7 +18,6 @@ from ....layouts.core.query import Query
 from ....layouts.core.wording import shape_text
 from ....layouts.notations.cute.reader import open_cute
 from ....layouts.notations.cute.worked import Worked, work_through
-from ....layouts.notations.document import Listed
 from ....layouts.notations.reading import Reading, open_text, read
 from .state import Subject
 

@@ -24,10 +24,11 @@ from ....layouts.hardware.tmem.placement import Placement
 from ....layouts.hardware.tmem.shared_descriptor import SharedDescriptor, decode_shared
 from ....layouts.hardware.tmem.transfer import Transfer
 from ....layouts.notations.document import Document
+from ....layouts.notations.mojo.document import MojoDocument
 from ....layouts.notations.mojo.parameters import STRUCT, Parameters, read_parameters
 from ....layouts.notations.mojo.steps import steps
 from ....layouts.notations.reading import Reading, evaluate, read
-from ....layouts.notations.tmem.document import MojoDocument, TmemDocument
+from ....layouts.notations.tmem.document import TmemDocument
 from ...figures.figure import Figure
 from ...figures.payload import Drawn, drawn
 from ...figures.tmem import access, descriptors, mojo, plan

@@ -7,13 +7,14 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from ...core.errors import LayoutError, Location, pointing_at
+from ...core.kernel import Listed
 from ...core.layout import Layout
 from ...core.wording import as_text, quoted
 from ...hardware.instructions.block import CHOICES, BlockGemm, unit_of
 from ...hardware.instructions.instruction import Instruction
 from ...hardware.instructions.lookup import find
 from ...syntax.source import numbers
-from ..document import Document, Listed, Request
+from ..document import Document, Request
 
 EXAMPLE = "block_gemm(v_mfma_f32_32x32x8_f16, warps=2x2, repeats=2x2x4)"
 _OPTION = re.compile(r",\s*+(\w++)\s*+=")

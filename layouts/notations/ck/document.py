@@ -5,8 +5,9 @@ from __future__ import annotations
 from collections.abc import Sequence
 from functools import cached_property
 
+from ...core.kernel import Listed
 from ...core.layout import Layout
-from ..document import Document, Listed, Request
+from ..document import Document, Request
 from .catalogue import Choice
 from .reader import Evaluated, Reader, Selected
 

@@ -1,4 +1,4 @@
-"""What a CuTe layout is for. Its type is the same for threads and for memories, so the signs are around it."""
+"""What a CuTe layout is for. Threads and memories share one type, so the signs are around it."""
 
 from __future__ import annotations
 

@@ -38,7 +38,7 @@ def lowered(thing: Thing, request: Request, notes: tuple[str, ...], **facts: Any
         if thing.atom and (side := thing.atom.in_tensor_memory) and operand in ("Ref", side):
             registers = "D" if side == "S" else "S"
             notes += (
-                "This is the copy's side in tensor memory, where each thread of a warp names the warp's whole "
+                "This is the copy's side in tensor memory, where each thread names its warp's whole "
                 f"piece. For the registers, give the operand {registers}.",
             )
         facts |= {"notes": notes, "dtype": thing.dtype}

@@ -9,7 +9,7 @@ from functools import cached_property, partial
 from typing import Any, NamedTuple
 
 from ...core.errors import LayoutError, Location, pointing_at
-from ...core.kernel import LayoutKind, WrongKind
+from ...core.kernel import LayoutKind, Listed, WrongKind
 from ...core.layout import Layout
 from ...core.limits import nesting_limit
 from ...core.memory import Swizzle
@@ -18,7 +18,7 @@ from ...evaluation.frames import Argument
 from ...evaluation.objects import Use
 from ...evaluation.values import Group
 from ...syntax.source import Source, Text
-from ..document import Document, Listed, Request
+from ..document import Document, Request
 from ..script import Script, Site, check_words
 from ..unread import UnreadCode
 from . import operations, printouts, tensors

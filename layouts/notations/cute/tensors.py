@@ -25,7 +25,8 @@ _CPP_TMEM = re.compile(r"\btmem_(\[\d{1,3}b\])\([\w.]{0,20}+\)")
 # A tensor's type, as a compiler's message spells it, up to the start of its layout.
 _SWIZZLED_ENGINE = re.compile(
     r"(?:cute::)?swizzle_ptr<[ ]?(?P<swizzle>(?:cute::)?Swizzle<[-\d, ]{5,20}+>),[ ]?(?:cute::)?smem_ptr<"
-    r"(?P<dtype>[\w: ]{1,60}?)[ ]?\*[ ]?>[ ]?>(?P<gap>[ >]{1,4}+[,;][ ]?(?:\w{1,40}[ ]=[ ])?)(?=(?:cute::)?Layout<)"
+    r"(?P<dtype>[\w: ]{1,60}?)[ ]?\*[ ]?>[ ]?>(?P<gap>[ >]{1,4}+[,;][ ]?(?:\w{1,40}[ ]=[ ])?)"
+    r"(?=(?:cute::)?Layout<)"
 )
 _LONGEST_TYPE = 20_000
 # What is left of a pointer that swizzles, once `with_printed_tensors` has done what it can.
@@ -41,7 +42,7 @@ def _as_printed(found: re.Match[str]) -> str:
 
 
 def _with_swizzled_layouts(text: str) -> str:
-    """A tensor's type has its swizzle on the pointer. This moves it onto the layout, where it counts bytes."""
+    """A tensor's type has its swizzle on the pointer. This moves it onto the layout, still on bytes."""
     parts, at = list[str](), 0
     while found := _SWIZZLED_ENGINE.search(text, at):
         dtype = dtype_named(found["dtype"].replace("const", "").strip())
@@ -71,7 +72,7 @@ def _template_end(text: str, start: int) -> int | None:
 
 
 def with_printed_tensors(text: str) -> str:
-    """Each spelling of a tensor, as one that the evaluator reads. In all, a pointer's swizzle acts on bytes."""
+    """Each spelling of a tensor, as the one that is evaluated. In all, a pointer's swizzle acts on bytes."""
     for form in _DSL_TENSORS:
         text = form.sub(_as_printed, text)
     text = _CPP_TMEM.sub(r"tmem_ptr\1(0x0)", text)

@@ -153,7 +153,7 @@ class CopySides(NamedTuple):
 
     @property
     def in_tensor_memory(self) -> str:
-        """The side, S or D, if all the threads of a warp have the same elements on that side alone, as in tcgen05."""
+        """S or D, if on that side alone all of a warp's threads have the same elements, as in tcgen05."""
         whole = [
             side
             for side, layout in zip("SD", self, strict=False)

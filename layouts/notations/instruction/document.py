@@ -11,6 +11,7 @@ from itertools import pairwise
 from typing import Any, NamedTuple
 
 from ...core.errors import LimitError, Location, pointing_at
+from ...core.kernel import Listed
 from ...core.layout import CopyAtom, Layout
 from ...hardware.instructions.catalogue import instructions
 from ...hardware.instructions.instruction import Instruction
@@ -27,7 +28,7 @@ from ...hardware.instructions.written import (
 )
 from ...hardware.tmem.atlas import entries
 from ...syntax.source import Source
-from ..document import Document, Listed, Request
+from ..document import Document, Request
 from .context import NameContext
 from .names import COMMENTS
 

@@ -14,6 +14,7 @@ from ...core.access import with_axes
 from ...core.arguments import name_or_line, word
 from ...core.dtypes import find_dtype
 from ...core.errors import LayoutError, MissingSymbols
+from ...core.kernel import Listed
 from ...core.limits import nesting_limit
 from ...core.memory import Memory, axis_names, element_bits
 from ...core.names import checked_names, note_text

@@ -5,10 +5,10 @@ from __future__ import annotations
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
-from ...core.kernel import LayoutKind
+from ...core.kernel import LayoutKind, Listed
 from ...core.layout import Layout
 from ...hardware.tmem.geometry import ARCH, tmem_target
-from ..document import Document, Listed, Request
+from ..document import Document, Request
 from ..tmem.document import on_target
 from .accumulator import Accumulator
 from .text import MojoText

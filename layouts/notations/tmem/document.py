@@ -7,11 +7,11 @@ from dataclasses import replace
 from typing import Any
 
 from ...core.errors import pointing_at
-from ...core.kernel import LayoutKind
+from ...core.kernel import LayoutKind, Listed
 from ...core.layout import Layout
 from ...evaluation.defines import Defines
 from ...hardware.arch import find_arch
-from ..document import Document, Listed, Request
+from ..document import Document, Request
 from .uses import Reading, Use
 
 

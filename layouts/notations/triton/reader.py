@@ -10,7 +10,7 @@ from math import prod
 from typing import NamedTuple
 
 from ...core.errors import LayoutError, LimitError, MissingOption
-from ...core.kernel import LayoutKind, WrongKind
+from ...core.kernel import LayoutKind, Listed, WrongKind
 from ...core.layout import Layout
 from ...core.wording import quoted, shape_text
 from ..document import Document, Listed, Request

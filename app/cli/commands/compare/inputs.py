@@ -10,7 +10,7 @@ from .....layouts.analysis.comparison import borrowed, shape_for
 from .....layouts.core.errors import LayoutError, MissingOption
 from .....layouts.core.layout import Layout
 from .....layouts.core.limits import nesting_limit
-from .....layouts.notations.reading import open_text, parse
+from .....layouts.notations.reading import open_kernel, parse
 from ... import options
 from ...options import TARGET, Given, some
 from ...texts import OWN_OPTIONS, Texts, blaming
@@ -28,10 +28,11 @@ side_options = options.together(
 def _offered(name: str, texts: Texts, given: Given, pick: str | None) -> list[str] | None:
     """What `name`, which is 'pick' or 'operand', can choose among; None if the text cannot be read."""
     with suppress(LayoutError), nesting_limit():
-        document = open_text(texts, **some(given, *TARGET))
+        kernel = open_kernel(texts, **some(given, *TARGET))
         if name == "operand":
-            return [*document.operands(pick)]
-        listed = [entry.name for entry in document.listed()]
+            document, own = kernel.select(pick)
+            return [*document.operands(own)]
+        listed = [found.listed.name for found in kernel.layouts]
         return listed if len(listed) > 1 else []
     return None
 
