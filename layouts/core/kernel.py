@@ -36,8 +36,8 @@ class WrongKind(LayoutError):
     def memory(cls, what: str, location: Location | None = None, otherwise: str = "") -> WrongKind:
         """For a memory that stands where threads' ownership is needed."""
         return cls(
-            f"{what} says where elements are stored in shared memory, not which threads hold them; give it "
-            "as a memory: on the Shared memory page, to `tilescope banks --memory` or to parse_memory"
+            f"{what} is a memory: it says where elements are stored, not which threads hold them; give it "
+            "as a memory, on the Shared memory page, to `tilescope banks --memory` or to parse_memory"
             + otherwise,
             LayoutKind.SHARED,
             location,

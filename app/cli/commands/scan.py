@@ -44,9 +44,10 @@ def _section(heading: str, entries: Sequence[Entry], with_files: bool) -> str:
 @options.target
 @options.as_json
 def command(files: tuple[str, ...], as_json: bool, **target: Any) -> None:
-    """List the layouts and memories in files, and the names that each needs.
+    """List the layouts and memories in files.
 
-    The files are read together. One may be - for standard input, or the text itself.
+    Each is given with the names that it needs. The files are read together.
+    One may be - for standard input, or the text itself.
     """
     with using_names(target["define"]):
         for word in files:

@@ -96,6 +96,10 @@ class BlockDocument(Document):
         if wave is None and "wave" in arguments:
             (wave,) = _lengths(arguments["wave"], "a wave size, 32 or 64", 1)
         name, place = arguments[""]
+        if name.lower().startswith(("tcgen05", "sm100")):
+            raise LayoutError(
+                "one thread issues tcgen05.mma, so it has no warps or repeats; give it alone", place
+            )
         with pointing_at(place):
             return find(re.sub(r"(?<=\d)\*(?=\d)", "x", name), arch, wave)
 

@@ -13,16 +13,14 @@ from .terms import Term
 _THREAD_NAME = re.compile(r"(?i:thr|val|(?:^|_)tv)|T[Vv]")
 _SHARED_NAME = re.compile(r"(?i:smem|shared)|^s[A-Z](?:_?[Ll]ayout\w*)?$")
 _TMEM_LANE = 1 << 16  # The stride from one lane of tensor memory to the next.
-_SPACES = {"gmem": "global memory", "rmem": "registers"}
+_SPACES = {"smem": LayoutKind.SHARED, "tmem": LayoutKind.TENSOR}
 
 
 def kind_of(term: Term, name: str, shape: tuple[int, ...] | None = None) -> LayoutKind:
     """`shape` is the tile that the user says a thread-value layout covers."""
     function = term.function
     if term.space:
-        if term.space in _SPACES:
-            return LayoutKind.UNKNOWN
-        return LayoutKind.TENSOR if term.space == "tmem" else LayoutKind.SHARED
+        return _SPACES.get(term.space, LayoutKind.UNKNOWN)
     if term.tile is not None:
         return LayoutKind.OWNERSHIP
     if isinstance(function, Swizzle):
@@ -46,7 +44,9 @@ def check_not_stored(term: Term, name: str, shape: tuple[int, ...] | None) -> No
         otherwise = ". If it maps threads and values, write tv_layout = before it, and give the tile's shape"
         raise WrongKind.memory(name or "this layout", otherwise="" if certain else otherwise)
     if term.space:
-        raise LayoutError(f"this tensor says where elements are in {_SPACES[term.space]}; it has no threads")
+        raise LayoutError(
+            "this is a tensor, which says where elements are stored and has no threads; give it as a memory"
+        )
 
 
 def check_has_banks(term: Term, name: str) -> None:

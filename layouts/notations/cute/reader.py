@@ -44,6 +44,7 @@ class Evaluated(NamedTuple):
     notes: tuple[str, ...] = ()
     warnings: tuple[str, ...] = ()
     unread: UnreadCode = UnreadCode()
+    spans: tuple[Location, ...] = ()
 
 
 class Found(NamedTuple):
@@ -116,13 +117,21 @@ class CuteDocument(Document):
         ):
             unread = UnreadCode("what it swizzles is not understood")
         notes = (*self._source.notes, *ev.notes, *unread.notes)
-        return Evaluated(thing, name, site.location, notes, (*ev.warnings, *unread.warnings), unread)
+        return Evaluated(
+            thing, name, site.location, notes, (*ev.warnings, *unread.warnings), unread, ev.spans
+        )
 
     def _pair(self, threads: Site, values: Site) -> Evaluated:
-        term = _paired(self.script.evaluate(threads), self.script.evaluate(values))
+        first, second = self.script.evaluate(threads), self.script.evaluate(values)
+        term, both = _paired(first, second), (first.evaluator, second.evaluator)
         made = term.made and term.made._replace(text=f"make_layout_tv({threads.name}, {values.name})")
         note = f"{threads.name} is read as the thread layout and {values.name} as the value layout."
-        return Evaluated(replace(term, made=made), PAIR, values.location, (*self._source.notes, note))
+        notes = dict.fromkeys((*self._source.notes, *(text for ev in both for text in ev.notes), note))
+        warnings = dict.fromkeys(text for ev in both for text in ev.warnings)
+        spans = dict.fromkeys(span for ev in both for span in ev.spans)
+        return Evaluated(
+            replace(term, made=made), PAIR, values.location, (*notes,), (*warnings,), spans=(*spans,)
+        )
 
     @cached_property
     def _choices(self) -> list[_Choice]:
@@ -214,9 +223,9 @@ class CuteDocument(Document):
         return {"kind": kind, "unit": "bytes" if on_bytes else "elements", **size}
 
     def layout(self, pick: str | int | None) -> Layout:
-        thing, name, location, notes, warnings, _ = self.evaluate(pick)
+        thing, name, location, notes, warnings, _, spans = self.evaluate(pick)
         with pointing_at(location):
-            layout = lowered(thing, self.request, notes, name=name, warnings=warnings)
+            layout = lowered(thing, self.request, notes, name=name, warnings=warnings, spans=spans)
         self.script.budget.spend(layout.threads * layout.values // 64)
         return layout
 

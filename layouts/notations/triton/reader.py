@@ -30,6 +30,7 @@ class Picked(NamedTuple):
     name: str
     notes: tuple[str, ...] = ()
     warnings: tuple[str, ...] = ()
+    spans: tuple[Location, ...] = ()
 
 
 class TritonDocument(Document):
@@ -48,10 +49,10 @@ class TritonDocument(Document):
     def picked(self, pick: str | int | None) -> Picked: ...
 
     def layout(self, pick: str | int | None) -> Layout:
-        type, name, notes, warnings = self.picked(pick)
+        type, name, notes, warnings, spans = self.picked(pick)
         if self._slots > ALL_SLOTS:
             raise LimitError(f"these layouts together have more slots than the limit of {ALL_SLOTS:,}")
-        layout = lowered(type, self.request, self.target, notes, name=name, warnings=warnings)
+        layout = lowered(type, self.request, self.target, notes, name=name, warnings=warnings, spans=spans)
         self._slots += layout.threads * layout.values
         return layout
 
@@ -164,11 +165,11 @@ class GluonDocument(TritonDocument):
         final = [site.name for site in self._script.final if site in self._sites]
         site = self._sites[self.choose(final[0] if pick is None and len(final) == 1 else pick)]
         argument = self._script.evaluate(site)
-        type = argument.of(Gluon, "encoding", "a Gluon layout").type
-        unread = UnreadCode.of(argument.evaluator, site, HARMLESS, site.name in final)
+        type, ev = argument.of(Gluon, "encoding", "a Gluon layout").type, argument.evaluator
+        unread = UnreadCode.of(ev, site, HARMLESS, site.name in final)
         unread.check(pick, site.location, _WHOLE)
         name = site.variable.name if site.variable else ""
-        return Picked(type, name, (*argument.evaluator.notes, *unread.notes), unread.warnings)
+        return Picked(type, name, (*ev.notes, *unread.notes), (*ev.warnings, *unread.warnings), ev.spans)
 
 
 class PrintoutDocument(TritonDocument):

@@ -109,7 +109,8 @@ def test_mojos_operands_in_any_letter_case():
 
 
 def test_a_tensor_is_not_silently_a_thread_value_layout():
-    assert "is a tensor" in ts.parse("tCrC: ptr[32b](0x7f00) o (4,8):(1,4)", shape=(4, 8)).warnings[0]
+    with pytest.raises(ts.LayoutError, match="is a tensor"):
+        ts.parse("tCrC: ptr[32b](0x7f00) o (4,8):(1,4)", shape=(4, 8))
 
 
 @pytest.mark.parametrize("options", [{"arch": "gfx942"}, {"arch": "sm_75"}, {"wave": 64}])

@@ -26,7 +26,6 @@ stmatrix.sync.aligned.m8n8.x2.shared.b16 [%r8], {{%r1, %r2}};
         (f"blok_gemm({MFMA}, warps=2x2)", "blok_gemm(…)"),
         (f'repeat("{MMA}", 2)', "repeat(…)"),
         (f"Tiled<MMA_Atom<{ATOM}>, 2>", "Tiled<…>"),
-        (f"block_gemm({UMMA}, warps=2x2)", "block_gemm(…)"),
         ("transpose(tmem(accumulator, 64x64))", "transpose(…)"),
         ("make_tmem_copy(SM100_TMEM_LOAD_32dp32b8x{}, acc)", "make_tmem_copy(…)"),
         (f"{MFMA} cbsz=1", "'cbsz=1' after"),
@@ -68,7 +67,7 @@ def test_a_kernel_lists_tcgen05_beside_its_other_instructions():
     assert side_in(a.source).instruction.name == MMA
     with pytest.raises(ts.LayoutError, match="3 layouts"):
         ts.parse(KERNEL)
-    with pytest.raises(ts.LayoutError, match="no modifiers"):
+    with pytest.raises(ts.LayoutError, match="only instructions take modifiers"):
         ts.parse(KERNEL, pick=2, modifiers={"selector": 1})
 
 
@@ -115,3 +114,8 @@ def test_show_leaves_no_holes_in_a_sparse_operand():
 def test_a_narrow_element_sits_in_its_byte_where_the_ptx_manual_says(dtype, bits):
     layout = ts.parse(f"mma.m16n8k32.kind::f8f6f4.f32.{dtype}.{dtype}.f32", operand="A")
     assert any(f"bits {bits}" in note for note in layout.notes)
+
+
+def test_a_block_gemm_of_tcgen05_is_not_drawn_as_its_instruction():
+    with pytest.raises(ts.LayoutError, match="no warps or repeats"):
+        ts.parse(f"block_gemm({UMMA}, warps=2x2)")
