@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from enum import StrEnum
 from functools import cached_property
@@ -42,6 +42,12 @@ class WrongKind(LayoutError):
             LayoutKind.SHARED,
             location,
         )
+
+    @classmethod
+    def ownership(cls, what: str, location: Location | None = None) -> WrongKind:
+        """For threads' ownership that stands where a memory is needed."""
+        problem = f"{what} says which threads hold elements; it is a layout, not a memory"
+        return cls(problem, LayoutKind.OWNERSHIP, location)
 
 
 class Listed(NamedTuple):
@@ -115,7 +121,7 @@ class Kernel(Generic[S]):
 
     sections: tuple[S, ...]  # Without a pick, the answer comes from these.
     instructions: tuple[S, ...] = ()  # That the code beside another notation's layouts uses.
-    memories: tuple[S, ...] = ()  # Those that the sections leave out.
+    open_memories: Callable[[], Sequence[S]] = tuple  # Those that the sections leave out.
     unread: tuple[Entry, ...] = ()  # Where a notation failed before it could list anything.
 
     @cached_property
@@ -124,7 +130,10 @@ class Kernel(Generic[S]):
 
     @cached_property
     def everything(self) -> list[Found[S]]:
-        return [*self.layouts, *_named_apart(self.memories, taken=[one.listed.name for one in self.layouts])]
+        return [
+            *self.layouts,
+            *_named_apart(self.open_memories(), taken=[one.listed.name for one in self.layouts]),
+        ]
 
     def select(self, pick: Pick) -> tuple[S, Pick]:
         """The section that holds what a pick means, and the pick as that section knows it."""

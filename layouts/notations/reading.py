@@ -25,7 +25,6 @@ from .detection import by_notation, instruction_sets, notation_of
 from .document import Document, Request, Sign
 from .evaluated import open_text as open_evaluated
 from .evaluated import table_in
-from .memory.document import MemoryDocument
 
 _LONGEST_FORMULA = 2000  # Characters of a text with no layout that are tried as a memory.
 
@@ -63,10 +62,18 @@ def open_kernel(text: Text, *, shape: Sequence[int] | str | None = None, **optio
         sections += used
     if not sections:
         raise LayoutError(f"{unread[0].file}: {unread[0].problem}")
-    memories = tuple(MemoryDocument(section) for section in sections if section.omits_memories)
     return Kernel(
-        sections=tuple(sections), instructions=tuple(instructions), memories=memories, unread=tuple(unread)
+        sections=tuple(sections),
+        instructions=tuple(instructions),
+        open_memories=partial(_memories, sections),
+        unread=tuple(unread),
     )
+
+
+def _memories(sections: Sequence[Document]) -> list[Document]:
+    from .memory.reading import MemoryDocument
+
+    return [MemoryDocument(section.request, section) for section in sections if section.omits_memories]
 
 
 def _attempt(opening: Callable[[], Document | None], request: Request, unread: list[Entry]) -> list[Document]:
@@ -96,7 +103,7 @@ def select(query: Query) -> tuple[Document, Pick]:
 def _select_layout(kernel: Kernel[Document], pick: Pick) -> tuple[Document, Pick]:
     """As `select`, but a text that has only memories says so."""
     document, own = kernel.select(pick)
-    if pick is None and kernel.memories and not document.listed():
+    if pick is None and document.omits_memories and not document.listed():
         request = document.request
         if kernel.everything or _is_memory(request):
             raise WrongKind.memory("this")

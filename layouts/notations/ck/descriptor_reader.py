@@ -9,6 +9,7 @@ from typing import TypeVar
 
 from ...core.errors import Kind, LayoutError
 from ...core.evidence import AS_CK
+from ...core.kernel import Listed
 from ...core.memory import Form, Memory
 from ...core.wording import plural
 from ...evaluation.evaluator import Evaluator
@@ -17,7 +18,6 @@ from ...evaluation.objects import Builtin, Use
 from ...evaluation.program import Program
 from ...evaluation.standard import constant
 from ...evaluation.values import Unsupported, Value, gather, settled
-from ..document import Listed
 from ..memory_request import MemoryRequest
 from . import descriptors
 from .descriptors import Descriptor, Lengths, Link, Transform

@@ -55,7 +55,7 @@ def check_has_banks(term: Term, name: str) -> None:
     if kind is LayoutKind.TENSOR:
         raise _in_tensor_memory("it has no banks")
     if kind is LayoutKind.OWNERSHIP:
-        raise WrongKind("this says which threads hold elements; it is a layout, not a memory", kind)
+        raise WrongKind.ownership(name or "this")
 
 
 def _in_tensor_memory(consequence: str) -> WrongKind:

@@ -7,10 +7,11 @@ from dataclasses import replace
 
 from ...core.errors import MissingOption
 from ...core.evidence import AS_CUTE
+from ...core.kernel import Listed
 from ...core.memory import Form, Memory, Swizzle, element_bits, packed, tma_swizzle
 from ...core.wording import shape_text
 from ...syntax.source import Source
-from ..document import Listed, Request
+from ..document import Request
 from ..memory_request import MemoryRequest
 from .detection import LONE_SWIZZLE
 from .reader import CuteDocument, read_function
@@ -58,7 +59,9 @@ def read_memory(request: MemoryRequest) -> Memory:
             notes += _units(value.swizzle, request.dtype or dtype)
     facts = {"name": found.name, "evidence": AS_CUTE, "notes": tuple(notes), "warnings": tuple(warnings)}
     # A swizzle alone is laid over row_major, and like that it belongs to no library.
-    return Memory.of(form, dtype=dtype, library="" if isinstance(value, Swizzle) else "CuTe", **facts)
+    return Memory.of(
+        form, dtype=dtype, spans=found.spans, library="" if isinstance(value, Swizzle) else "CuTe", **facts
+    )
 
 
 def _is_mma_atom(value: Composed) -> bool:

@@ -55,6 +55,7 @@ class Found(NamedTuple):
     dtype: str | None
     notes: tuple[str, ...]
     warnings: tuple[str, ...]
+    spans: tuple[Location, ...]
 
 
 class _Choice(NamedTuple):
@@ -238,4 +239,6 @@ def open_cute(text: Text | Source, define: Define | None = None) -> CuteDocument
 def read_function(text: Text | Source, define: Define | None = None, pick: str | int | None = None) -> Found:
     with nesting_limit():
         term, evaluated = open_cute(text, define).memory(pick)
-    return Found(term.function, evaluated.name, term.dtype, evaluated.notes, evaluated.warnings)
+    return Found(
+        term.function, evaluated.name, term.dtype, evaluated.notes, evaluated.warnings, evaluated.spans
+    )

@@ -3,10 +3,12 @@
 from __future__ import annotations
 
 import re
+from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import replace
+from functools import cached_property
 from math import prod
-from typing import Protocol
+from typing import Any, Protocol
 
 import numpy as np
 
@@ -14,7 +16,8 @@ from ...core.access import with_axes
 from ...core.arguments import name_or_line, word
 from ...core.dtypes import find_dtype
 from ...core.errors import LayoutError, MissingSymbols
-from ...core.kernel import Listed
+from ...core.kernel import Kernel, LayoutKind, Listed, Pick, WrongKind
+from ...core.layout import Layout
 from ...core.limits import nesting_limit
 from ...core.memory import Memory, axis_names, element_bits
 from ...core.names import checked_names, note_text
@@ -26,7 +29,8 @@ from ...hardware.arch import find_arch
 from ...syntax.shapes import Shape, read_shape
 from ...syntax.source import Source, Text
 from ..cute.detection import holds_cute_memory
-from ..document import Listed
+from ..detection import by_notation
+from ..document import Document, Request
 from ..evaluated import table_in
 from ..memory_request import MemoryRequest
 from ..triton.detection import is_triton
@@ -40,6 +44,8 @@ FORMS = "row_major, pad(8), Swizzle<3,3,3>, tma(swizzle=128), a formula in row a
 _DESCRIPTOR = re.compile(r"_tensor_descriptor(?:(?<=\bmake_naive.{18})|(?<=\btransform.{18}))")
 _BYTES = re.compile(r"(?i)sizeof|byte|addr|ptr|\bchar\b")
 _LONGEST_NAME = 70
+# Each memory is evaluated from the whole text, so a scan stops finding shapes after this many characters.
+_MOST_READ = 4_000_000
 
 
 def parse_memory(
@@ -71,7 +77,7 @@ def parse_memory(
     )
     with nesting_limit(), checked_names(define) as names:
         note_text(request.source.code)
-        memory = _shaped(_read(request), request)
+        memory = _shaped(_read(_selected(request)), request)
     if request.dtype and memory.dtype and element_bits(request.dtype) != memory.bits:
         raise LayoutError(
             f"the text is for elements of {memory.bits} bits, not {request.dtype}; leave dtype out"
@@ -130,6 +136,15 @@ def listed_memories(text: Text, define: Define | None = None, arch: str | None =
     return []
 
 
+def _selected(request: MemoryRequest) -> MemoryRequest:
+    """Where the files are in several notations, the request for those that hold the picked memory."""
+    groups = by_notation(Request(request.source, request.given, request.define, request.arch))
+    if not groups[1:]:
+        return request
+    document, pick = Kernel(sections=tuple(map(MemoryDocument, groups))).select(request.pick)
+    return request._replace(source=document.request.source, given=document.request.given, pick=pick)
+
+
 def _read(request: MemoryRequest) -> Memory:
     text = request.source.text
     if not text.strip():
@@ -138,7 +153,9 @@ def _read(request: MemoryRequest) -> Memory:
     if table and table[0] == "memory":
         return memory_of(table[1], parse_memory)
     if table or ("tile_distribution_encoding" in code and not _DESCRIPTOR.search(code)):
-        raise LayoutError(f"this is a distribution over threads, not a memory; give {FORMS}")
+        raise WrongKind(
+            f"this is a distribution over threads, not a memory; give {FORMS}", LayoutKind.OWNERSHIP
+        )
     if named := read_named(request):
         return named
     library = _library(request.source)
@@ -203,3 +220,39 @@ def _shaped(memory: Memory, request: MemoryRequest) -> Memory:
     absent = None if memory.absent is None else memory.absent.reshape(wanted, order="F")
     offsets = memory.offsets.reshape(wanted, order="F")
     return replace(memory, offsets=offsets, form=form, formula="", absent=absent)
+
+
+class MemoryDocument(Document):
+    """The memories of a text, as a Kernel lists them; without those that the document `beside` has."""
+
+    kind = LayoutKind.SHARED
+    notation = "memory"
+
+    def __init__(self, request: Request, beside: Document | None = None) -> None:
+        super().__init__(request)
+        self._beside, self._read = beside, 0
+
+    @cached_property
+    def _listed(self) -> list[Listed]:
+        request, taken = (
+            self.request,
+            {listed.name for listed in self._beside.listed()} if self._beside else (),
+        )
+        every = listed_memories(request.given, request.define, request.arch)
+        return [listed for listed in every if listed.name not in taken]
+
+    def listed(self) -> Sequence[Listed]:
+        return self._listed
+
+    def layout(self, pick: Pick) -> Layout:
+        listed = self._listed[self.choose(pick)]
+        raise WrongKind.memory(listed.name, listed.location)
+
+    def facts(self, name: str) -> dict[str, Any]:
+        request = self.request
+        self._read += len(request.source.text)
+        if self._read > _MOST_READ:
+            return {}
+        return {
+            "shape": parse_memory(request.given, define=request.define, pick=name, arch=request.arch).shape
+        }

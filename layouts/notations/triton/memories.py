@@ -5,9 +5,10 @@ from __future__ import annotations
 from ...core.dtypes import find_dtype
 from ...core.errors import MissingOption
 from ...core.evidence import AS_TRITON
+from ...core.kernel import Listed, WrongKind
 from ...core.memory import Form, Memory
 from ...core.wording import shape_text
-from ..document import Listed, Request
+from ..document import Request
 from ..memory_request import MemoryRequest
 from . import shared
 from .attributes import SHARED
@@ -25,11 +26,9 @@ def listed_memories(request: MemoryRequest) -> list[Listed]:
 
 
 def read_memory(request: MemoryRequest) -> Memory:
-    (attribute, own, own_dtype), _, notes, warnings = _opened(request).picked(request.pick)
+    (attribute, own, own_dtype), _, notes, warnings, spans = _opened(request).picked(request.pick)
     if attribute.kind not in SHARED:
-        raise attribute.error(
-            "", f"{attribute.kind} says which threads hold elements; it is a layout, not a memory"
-        )
+        raise WrongKind.ownership(attribute.kind, attribute.location)
     tile = own or shared.own_shape(attribute) or request.shape
     if tile is None:
         raise MissingOption(
@@ -50,4 +49,5 @@ def read_memory(request: MemoryRequest) -> Memory:
         library="Triton",
         notes=notes,
         warnings=warnings,
+        spans=spans,
     )

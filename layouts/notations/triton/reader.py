@@ -9,11 +9,11 @@ from itertools import zip_longest
 from math import prod
 from typing import NamedTuple
 
-from ...core.errors import LayoutError, LimitError, MissingOption
+from ...core.errors import LayoutError, LimitError, Location, MissingOption
 from ...core.kernel import LayoutKind, Listed, WrongKind
 from ...core.layout import Layout
 from ...core.wording import quoted, shape_text
-from ..document import Document, Listed, Request
+from ..document import Document, Request
 from ..unread import UnreadCode
 from .attributes import TensorType
 from .detection import is_printout, is_ttgir

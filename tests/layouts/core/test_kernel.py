@@ -56,6 +56,8 @@ def test_a_cute_file_and_a_gluon_file_list_together():
     }
     assert ts.parse(BOTH, pick="Mma").coords[5, 0].tolist() == [1, 2]  # As the PTX manual draws it.
     assert ts.parse(BOTH, pick="blocked", shape="16x64").coords[9, 0].tolist() == [1, 8]
+    assert ts.parse_memory(BOTH, pick="SmemLayoutQ").offsets[17, 5] == 1101
+    assert ts.parse_memory(BOTH, pick="stage", shape="8x64").offsets[1, 0] == 72
     assert read(Query(tuple(BOTH.items()), pick="blocked", shape="16x64")).notation == "triton"
     with pytest.raises(ts.LayoutError, match=r"pick one of SmemLayoutQ .*blocked"):
         ts.parse(BOTH)

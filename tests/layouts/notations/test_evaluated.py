@@ -24,6 +24,7 @@ LEFT_OUT = {
     "form",
     "formula",
     "notes",
+    "spans",
     "source",
     "copy_atom",
 }
