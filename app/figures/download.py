@@ -4,13 +4,11 @@ from __future__ import annotations
 
 import re
 import zlib
-from collections.abc import Callable, Mapping
+from collections.abc import Callable
 from dataclasses import replace
 from typing import Any, NamedTuple
 
-from ...layouts.core.layout import Layout
-from ...layouts.notations.translate import query_for
-from ..states import STATES, ViewState
+from ..states import ViewState
 from .export import find_format, render
 from .figure import Figure, Pick, shortened
 from .marks import Chart
@@ -27,13 +25,6 @@ class Order(NamedTuple):
     state: Callable[[], ViewState]  # The page's state, which the file reopens.
     zoomed: Options  # Its crop is what each grid on the page is zoomed to.
     picks: tuple[Pick, ...]  # The page's pins.
-
-
-def page_state(page: str, fields: Callable[[], Mapping[str, Any]]) -> ViewState:
-    given = {
-        name: query_for(value) if isinstance(value, Layout) else value for name, value in fields().items()
-    }
-    return STATES[page].restore(given)
 
 
 def _as_on_screen(whole: Figure, order: Order) -> Options:

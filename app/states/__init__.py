@@ -11,7 +11,7 @@ from ...layouts.core.errors import LayoutError
 from ...layouts.core.query import Pairs, Query
 from ...layouts.core.wording import quoted
 from ...layouts.hardware.tmem.shapes import KINDS
-from .base import ViewState
+from .base import ViewState as ViewState
 
 ROLES = {"write": "st", "read": "ld"}  # The two accesses of a tile, each with its plain instruction.
 Colour = Annotated[str, ("warp", "lane", "thread", "register")]

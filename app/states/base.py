@@ -22,11 +22,11 @@ class ViewState:
     @classmethod
     def restore(cls, given: Mapping[str, Any]) -> Self:
         """From fields that came from outside. Those left out get their defaults."""
-        return cls(**stored.restore(stored_fields(cls), given))
+        return cls(**stored.restore(stored_fields(cls), given))  # type: ignore[arg-type]
 
     def stored(self) -> dict[str, Any]:
         """Ready for JSON, with the page's name."""
-        return {"page": self.page, **stored.store(stored_fields(type(self)), self)}
+        return {"page": self.page, **stored.store(stored_fields(type(self)), self)}  # type: ignore[arg-type]
 
 
 @cache

@@ -3,11 +3,13 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Mapping
-from functools import partial
 from typing import Any
 
+import panel as pn
+
+from .components import report
 from .controls import Picker, TextBox, Toggle
-from .page import PageStore
+from .store import Store
 
 _LONGEST_LABEL = 80
 
@@ -19,31 +21,40 @@ def listed(options: Iterable[Any], value: Any) -> dict[str, Any]:
 
 
 def picker(
-    store: PageStore, field: str, label: str, options: Iterable[Any], width: int | None = None
+    store: Store[Any, Any], field: str, label: str, options: Iterable[Any], width: int | None = None
 ) -> Picker:
-    control = Picker(label, partial(setattr, store, field), width)
+    control = Picker(label, store.setter(field), width)
 
     def show() -> None:
-        value = getattr(store, field)
+        value = getattr(store.state, field)
         control.show(listed(options, value), value)
 
     store.follow([field], show)
     return control
 
 
-def text_box(store: PageStore, field: str, label: str, hint: str = "", width: int | None = None) -> TextBox:
-    control = TextBox(label, partial(setattr, store, field), width=width, hint=hint)
-    store.follow([field], lambda: control.show(getattr(store, field)))
+def text_box(
+    store: Store[Any, Any], field: str, label: str, hint: str = "", width: int | None = None
+) -> TextBox:
+    control = TextBox(label, store.setter(field), width=width, hint=hint)
+    store.follow([field], lambda: control.show(getattr(store.state, field)))
     return control
 
 
-def toggle(store: PageStore, field: str, label: str) -> Toggle:
-    control = Toggle(label, partial(setattr, store, field))
-    store.follow([field], lambda: control.show(getattr(store, field)))
+def toggle(store: Store[Any, Any], field: str, label: str) -> Toggle:
+    control = Toggle(label, store.setter(field))
+    store.follow([field], lambda: control.show(getattr(store.state, field)))
     return control
 
 
-def gallery(store: PageStore, titles: Iterable[str], open_example: Callable[[str], object]) -> Picker:
+def html(store: Store[Any, Any], name: str, **params: Any) -> pn.pane.HTML:
+    """A pane that shows one of the store's attributes."""
+    pane = report(**params)
+    store.follow([name], lambda: setattr(pane, "object", getattr(store, name)))
+    return pane
+
+
+def gallery(store: Store[Any, Any], titles: Iterable[str], open_example: Callable[[str], object]) -> Picker:
     """The list of examples. It names one only while the store says that this is on show."""
     control = Picker("Example", lambda title: open_example(title) if title else None)
     options = {title: title for title in titles}

@@ -103,6 +103,12 @@ def filling(*parts: Any) -> pn.Column:
     return pn.Column(*parts, sizing_mode="stretch_both", margin=0, styles={"gap": "10px", "min-height": "0"})
 
 
+def main_column(*parts: Any, gap: int = 2, **styles: str) -> pn.Column:
+    """All of a page beside its sidebar."""
+    styles = {"gap": f"{gap}px", "padding": "10px 16px", **styles}
+    return pn.Column(*parts, sizing_mode="stretch_width", margin=0, styles=styles)
+
+
 def report(**params: Any) -> pn.pane.HTML:
     """A pane for HTML from `markup`, which escapes every user's word."""
     params = {"sizing_mode": "stretch_width", "margin": 0} | params

@@ -15,7 +15,7 @@ import param
 from ...layouts.core.errors import LayoutError
 from ..figures.assets import script, stylesheet
 from .components import Component, Viewer
-from .page import PageStore
+from .store import Store
 
 T = TypeVar("T", int, tuple[int, ...])
 
@@ -204,14 +204,14 @@ class Tabs(Viewer):
 
     def __init__(
         self,
-        store: PageStore,
+        store: Store[Any, Any],
         field: str,
         tabs: Mapping[str, tuple[str, Callable[[], Any]]],
         choose: Callable[[str], object] | None = None,
         fill: bool = False,
     ) -> None:
         super().__init__()
-        bar = Links("", choose or (lambda key: setattr(store, field, key)), "tabs")
+        bar = Links("", choose or (lambda key: store.setter(field)(key)), "tabs")
         bar.piece.styles = {"flex": "none"}
         built: dict[str, pn.Column] = {}
         size: dict[str, Any] = {"sizing_mode": "stretch_both" if fill else "stretch_width", "margin": 0}
@@ -221,7 +221,7 @@ class Tabs(Viewer):
         scrolls = {"min-height": "0", "overflow": "hidden auto", "padding-top": "9px"} if fill else {}
 
         def show() -> None:
-            chosen = getattr(store, field)
+            chosen = getattr(store.state, field)
             bar.show({title: key for key, (title, _) in tabs.items()}, chosen)
             for key, panel in built.items():
                 panel.visible = key == chosen

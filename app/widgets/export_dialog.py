@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable
+from dataclasses import replace
 from functools import partial
 from typing import Any, ClassVar
 
@@ -14,16 +15,19 @@ from ..figures.assets import script, stylesheet
 from ..figures.embedded import Record
 from ..figures.options import Options
 from ..server.pool import Latest
+from ..states import ViewState
 from .components import Component
 from .figure_view import read_pick
-from .on_show import state_job
 from .page import Host, Page
 
 _SECONDS = 60
 
 _TITLES = {"both": "Tile and registers"}  # Views that the dialog calls by another name.
 
-Current = Callable[[], tuple[str, Page] | None]
+
+def state_job(page: Page, view: str, embed: bool) -> Callable[[], ViewState]:
+    """A job that gives the state for an export. With `embed`, that is the page's whole state."""
+    return partial(replace, page.store.exported()) if embed else page.drawn_state(view)
 
 
 class ExportBox(Component):
@@ -39,9 +43,9 @@ class ExportBox(Component):
 
 
 class ExportDialog:
-    """`current` gives the open page, with its name."""
+    """`current` gives the open page."""
 
-    def __init__(self, host: Host, current: Current) -> None:
+    def __init__(self, host: Host, current: Callable[[], Page | None]) -> None:
         self._current = current
         self.box = ExportBox(self._heard, margin=0, align="center")
         self._runners: dict[str, Latest[dict[str, Any]]] = {
@@ -75,21 +79,21 @@ class ExportDialog:
                 "zoomed": str(zoomed),
                 "picks": list(pins),
             }:
-                current = self._current()
-                builders = current[1].exports() if current else {}
+                page = self._current()
+                builders = page.exports() if page else {}
                 view = next(
                     (title for title in builders if title.lower() == view.lower()), next(iter(builders), "")
                 )
                 self.box.reply(views=list(builders), view=view)
                 try:
-                    if not (current and builders):
+                    if not (page and builders):
                         raise LayoutError("this page has no picture to export just now")
                     picks = tuple(filter(None, map(read_pick, pins[:16])))
                     chosen, crops = Options.read(options), Options.read({"crop": zoomed})
                 except LayoutError as error:
                     self._failed(ask, error)
                 else:
-                    state = state_job(*current, view, chosen.embed)
+                    state = state_job(page, view, chosen.embed)
                     order = download.Order(builders[view], view, format, chosen, state, crops, picks)
                     self._runners[ask].run(partial(getattr(download, ask), order))
 

@@ -13,6 +13,7 @@ from ..figures.figure import Pick
 from ..figures.payload import Drawn
 from .chart import ChartPane
 from .components import Component
+from .store import Store
 
 
 class FigureBox(Component):
@@ -38,11 +39,11 @@ def read_pick(given: object) -> Pick | None:
 
 
 class FigureView:
-    """`store` is anything with a parameter `dark`. Other parameters are those of any Panel component."""
+    """`params` are those of any Panel component."""
 
     def __init__(
         self,
-        store: param.Parameterized,
+        store: Store[Any, Any],
         on_pick: Callable[[Pick | None], object] | None = None,
         **params: Any,
     ) -> None:
@@ -55,10 +56,8 @@ class FigureView:
             if "height" in params
             else {"sizing_mode": "stretch_both", "min_height": 280}
         )
-        self.box = FigureBox(
-            self._heard, **{"margin": 0, **size, **params}, dark=store.param.values()["dark"]
-        )
-        store.param.watch(self._follow_theme, "dark")
+        self.box = FigureBox(self._heard, **{"margin": 0, **size, **params}, dark=store.dark)
+        store.watch(["dark"], lambda: self._follow_theme(store.dark))
 
     def __panel__(self) -> FigureBox:
         return self.box
@@ -93,8 +92,8 @@ class FigureView:
             panes, ids = [chart.pane for chart in self._panes], [chart.plot.id for chart in self._panes]
             self.box.param.update(charts=panes, plot_ids=ids)
 
-    def _follow_theme(self, event: Any) -> None:
-        self.box.dark = event.new
+    def _follow_theme(self, dark: bool) -> None:
+        self.box.dark = dark
         self._show_charts()
 
     def _heard(self, message: dict[str, Any]) -> None:

@@ -6,7 +6,6 @@ from collections.abc import Callable, Collection, Mapping, Sequence
 from typing import Any
 
 import panel as pn
-from param.parameterized import batch_call_watchers
 
 from ...layouts.core import limits
 from ...layouts.core.errors import LayoutError, Location, MissingOption, MissingSymbols, Need
@@ -18,7 +17,7 @@ from ..server import uploads
 from . import markup
 from .components import Editor, Names, Viewer, report, row
 from .controls import Picker, TextBox
-from .page import PageStore
+from .store import Store
 from .targets import TargetPicker
 
 Height = int | str | None  # In pixels or as CSS; None for all that there is.
@@ -44,7 +43,7 @@ def wanted_option(problem: LayoutError | None) -> str:
 class _Input(Viewer):
     """An editor that follows one field of a store, and the message under it."""
 
-    def __init__(self, store: PageStore, field: str, height: Height, **shown: str) -> None:
+    def __init__(self, store: Store[Any, Any], field: str, height: Height, **shown: str) -> None:
         super().__init__()
         self._store, self._field, self._height = store, field, height
         size: dict[str, Any] = {"sizing_mode": "stretch_both", "min_height": 150}
@@ -69,7 +68,7 @@ class _Input(Viewer):
         elif "close" in message:
             self._close(str(message["close"]))
         else:
-            self._store.complain(uploads.too_large("the text"))
+            self._store.host.complain(uploads.too_large("the text"))
 
     def _edit(self, name: str, text: str, replaced: bool) -> None:
         raise NotImplementedError
@@ -99,7 +98,7 @@ class TextInput(_Input):
 
     def __init__(
         self,
-        store: PageStore,
+        store: Store[Any, Any],
         field: str,
         title: str = "Source",
         mode: str = "c_cpp",
@@ -107,19 +106,19 @@ class TextInput(_Input):
         placeholder: str = "",
     ) -> None:
         super().__init__(store, field, height, title=title, mode=mode, placeholder=placeholder)
-        store.follow([field], lambda: self._show_files((("", getattr(store, field)),)))
+        store.follow([field], lambda: self._show_files((("", getattr(store.state, field)),)))
 
     def __panel__(self) -> pn.Column:
         return self._column()
 
     def _edit(self, name: str, text: str, replaced: bool) -> None:
         self._in_editor = (("", text),)
-        setattr(self._store, self._field, text)
+        self._store.setter(self._field)(text)
 
     def drop(self, files: dict[str, str]) -> None:
         if len(files) != 1:
             raise LayoutError("this editor holds one file; drop one at a time")
-        setattr(self._store, self._field, *files.values())
+        self._store.setter(self._field)(*files.values())
 
     def report(self, error: LayoutError | None) -> None:
         self._show_problem(error, {})
@@ -135,7 +134,7 @@ class LayoutInput(_Input):
 
     def __init__(
         self,
-        store: PageStore,
+        store: Store[Any, Any],
         field: str,
         title: str = "Source",
         height: Height = None,
@@ -148,7 +147,7 @@ class LayoutInput(_Input):
         super().__init__(store, field, height, title=title, mode="c_cpp", placeholder=placeholder)
         self._replaced, self._always, self._asks_operand = replaced, always, asks_operand
         self._reading = Reading()
-        self._arrived: Query | None = None  # As it was loaded.
+        self._opened: Query | None = None  # The query as a link or an example gave it.
         self._example: Query | None = None  # Its values must not carry over to the user's own code.
         self._needs: dict[str, Need] = {}  # All that were asked for, so that a filled field keeps its hints.
         self._missing: tuple[str, ...] = ()
@@ -160,9 +159,11 @@ class LayoutInput(_Input):
         self._names = Names(self._give, sizing_mode="stretch_width", margin=0)
         self._stray = report(visible=False)
         self._own = [row(self._operands, *controls)] if controls else []
-        self._fields = row(self._layouts, *[self._operands] * (not controls), self._shape, self._targets)
-        store.param.watch(self._loaded, "revision")
-        store.param.watch(lambda _: self._show(), field)
+        operands = [] if controls else [self._operands]
+        self._fields = row(self._layouts, *operands, self._shape, self._targets)
+        store.watch(["revision"], self._loaded)
+        store.watch([field], self._show)
+        store.watch(["answer"], lambda: self._report(store.answer.readings.get(field, Reading())))
         self._loaded()
 
     def __panel__(self) -> pn.Column:
@@ -170,17 +171,17 @@ class LayoutInput(_Input):
 
     @property
     def query(self) -> Query:
-        query: Query = getattr(self._store, self._field)
+        query: Query = getattr(self._store.state, self._field)
         return query
 
-    def report(self, reading: Reading) -> None:
+    def _report(self, reading: Reading) -> None:
         """Show what came of reading the query."""
         self._reading, problem = reading, reading.problem
-        if isinstance(problem, MisspeltName) and self.query == self._arrived:
+        if isinstance(problem, MisspeltName) and self.query == self._opened:
             # A link or an export may hold names that were meant for another text, and must still open.
-            self._store.complain(problem)
+            self._store.host.complain(problem)
             self._change(define=tuple(pair for pair in self.query.define if pair[0] != problem.name))
-            self._arrived = self.query
+            self._opened = self.query
             return
         if isinstance(problem, MissingSymbols):
             self._needs |= {need.name: need for need in problem.needs}
@@ -218,12 +219,12 @@ class LayoutInput(_Input):
         arch, wave = (None, None) if old.arch == example.arch else (old.arch, old.wave)
         kept = self._asks_operand and old.operand != example.operand and old.operand in ("A", "B")
         operand = old.operand if kept else None
-        with batch_call_watchers(self._store):
-            setattr(self._store, self._field, Query(files, define, operand=operand, arch=arch, wave=wave))
+        with self._store.batch():
+            self._store.setter(self._field)(Query(files, define, operand=operand, arch=arch, wave=wave))
             self._replaced()
 
     def _change(self, **changes: Any) -> None:
-        setattr(self._store, self._field, self.query._replace(**changes))
+        self._store.setter(self._field)(self.query._replace(**changes))
 
     def _give_shape(self, text: str) -> None:
         self._sized = True
@@ -233,8 +234,8 @@ class LayoutInput(_Input):
         define = dict(self.query.define) | {str(name): str(value).strip() for name, value in values.items()}
         self._change(define=tuple((name, value) for name, value in define.items() if value))
 
-    def _loaded(self, *_: object) -> None:
-        self._arrived = self.query
+    def _loaded(self) -> None:
+        self._opened = self.query
         self._example = self.query if self._store.example else None
         self._missing, self._sized = (), False
         self._show()
@@ -247,7 +248,7 @@ class LayoutInput(_Input):
         """An edit may rename the picked layout, and another then stands in. For a link, that is said."""
         query, reading = self.query, self._reading
         names = [entry.name for entry in reading.listed]
-        stray = query == self._arrived and query.pick and query.pick not in (reading.pick, *names)
+        stray = query == self._opened and query.pick and query.pick not in (reading.pick, *names)
         words = ""
         if stray and (names or reading.layout):
             shown = f"; this is {quoted(reading.pick)}" if reading.pick else ""

@@ -20,9 +20,10 @@ from ..server import links, pool, uploads
 from ..server.gate import is_local
 from ..server.throttle import Throttle
 from ..server.tuning import keep_styles_local
+from ..states import restore_state
+from ..states.base import ViewState
 from .components import Bar, guard_messages
 from .controls import Links
-from .directory import pages
 from .export_dialog import ExportDialog
 from .frame import frame
 from .page import Page, Settings
@@ -36,7 +37,7 @@ _NARROWEST_SIDEBAR = 350
 class Shell:
     """The `Host` of every page. A page is built when it is first opened, and then kept."""
 
-    def __init__(self, settings: Settings) -> None:
+    def __init__(self, kinds: Mapping[str, type[Page]], settings: Settings) -> None:
         document = pn.state.curdoc
         assert document is not None and document.session_context is not None
         self._document = document
@@ -47,6 +48,7 @@ class Shell:
             for name, values in pn.state.session_args.items()
         }
         self.is_local = is_local(_request())
+        self._kinds = kinds
         self._pages: dict[str, Page] = {}
         self._parts: dict[str, tuple[pn.Column, pn.Column]] = {}
         self._widths: dict[str, int] = {}
@@ -58,14 +60,14 @@ class Shell:
         self._complaints = Throttle(rate=1, burst=3)
         guard_messages(document, self._guard)
 
-        titles = [[name, kind.title] for name, kind in pages().items()]
+        titles = [[name, kind.title] for name, kind in self._kinds.items()]
         self._bar = Bar(self._heard, pages=titles, sizing_mode="stretch_width", margin=0, align="center")
         self._handover = Links("Open in", self._hand_over, "strip")
         self._sidebars = pn.Column(sizing_mode="stretch_both", margin=0, styles={"min-height": "0"})
         self._mains = pn.Column(sizing_mode="stretch_width", margin=0)
         styles = {"height": "calc(100vh - 54px)", "padding": "10px 12px 6px", "gap": "6px"}
         side = pn.Column(self._sidebars, self._handover, sizing_mode="stretch_width", margin=0, styles=styles)
-        self._export = ExportDialog(self, self._open_page)
+        self._export = ExportDialog(self, lambda: self._pages.get(self._current))
         self.frame: mui.Page = frame([self._bar, self._export.box], side, self._mains)
         self.frame.param.watch(self._follow_theme, "dark_theme")
 
@@ -97,10 +99,10 @@ class Shell:
         else:  # A slow change counts as several, or a flood of them would never reach the rate.
             self._messages.allows(cost=(time.thread_time() - start) / _USUAL_SECONDS)
 
-    def open(self, page: str, state: Mapping[str, Any]) -> None:
+    def open(self, state: ViewState) -> None:
         with self._one_step():
-            self._page(page).store.load(state)
-            self._show(page)
+            self._page(state.page).store.open(state)
+            self._show(state.page)
 
     def save(self, name: str, data: bytes) -> None:
         self._bar.send({"save": name, "data": zlib.compress(data, 1)})
@@ -117,19 +119,18 @@ class Shell:
             if record is None or record.state is None:
                 take(uploads.texts(files))
             else:
-                self.open(record.state.get("page", "explore"), record.state)
+                self.open(restore_state(record.state))
                 self._export.adopt(record)
         except LayoutError as error:
             self.complain(error)
 
     def _page(self, name: object) -> Page:
-        if not isinstance(name, str) or name not in pages():
+        if not isinstance(name, str) or name not in self._kinds:
             raise LayoutError(f"this opens the page {quoted(name)}, which this version of tilescope lacks")
         if name not in self._pages:
-            page = self._pages[name] = pages()[name](self)
-            page.store.dark = self.frame.dark_theme
-            page.store.param.watch(lambda *_: self._changed(name), list(page.store.FIELDS))
-            page.store.param.watch(lambda event: self.complain(event.new) if event.new else None, "complaint")
+            page = self._pages[name] = self._kinds[name](self)
+            page.store.publish(dark=self.frame.dark_theme)
+            page.store.watch(["state"], partial(self._changed, name))
             side = [] if page.sidebar is None else [page.sidebar]
             self._parts[name] = (
                 pn.Column(*side, sizing_mode="stretch_both", margin=0, styles={"min-height": "0"}),
@@ -157,7 +158,7 @@ class Shell:
     def _show_takers(self) -> None:
         """While the text gives no layout the buttons stay, so that the sidebar does not jump."""
         if self._current and (query := self._pages[self._current].offers()):
-            others = {name: kind for name, kind in pages().items() if name != self._current}
+            others = {name: kind for name, kind in self._kinds.items() if name != self._current}
             self._handover.show({kind.title: name for name, kind in others.items() if kind.suits(query)})
 
     @contextmanager
@@ -179,7 +180,7 @@ class Shell:
     def _visit(self, name: str) -> None:
         page = self._page(name)
         if not page.store.revision:
-            page.store.load(page.arrival({}))
+            page.store.load(page.from_address({}))
         self._show(name)
 
     def _heard(self, message: dict[str, Any]) -> None:
@@ -199,7 +200,7 @@ class Shell:
             state = links.decode(token) if token else None
             name = self.query.get("page", ["explore"])[-1] if state is None else state.get("page", "explore")
             page = self._page(name)
-            page.store.load(page.arrival(self.query) if state is None else state)
+            page.store.load(page.from_address(self.query) if state is None else state)
             self._show(name)
 
     def _hand_over(self, name: str) -> None:
@@ -209,12 +210,6 @@ class Shell:
                 raise LayoutError("there is no layout to hand over yet")
             self._visit(name)
             self._pages[name].take(query)
-
-    def state(self) -> dict[str, Any]:
-        return {"page": self._current, **self._pages[self._current].store.snapshot()}
-
-    def _open_page(self) -> tuple[str, Page] | None:
-        return (self._current, self._pages[self._current]) if self._current else None
 
     def _changed(self, name: str) -> None:
         if name != self._current or self._arriving:
@@ -231,21 +226,22 @@ class Shell:
 
     def _record(self, arrival: bool = False) -> None:
         self._link_is_stale = False
-        self._bar.entry = {"token": links.encode(self.state()), "page": self._current, "arrival": arrival}
+        token = links.encode(self._pages[self._current].store.state.stored())
+        self._bar.entry = {"token": token, "page": self._current, "arrival": arrival}
 
     def _follow_theme(self, event: Any) -> None:
         for page in self._pages.values():
-            page.store.dark = event.new
+            page.store.publish(dark=event.new)
 
 
 def _request() -> Any:
     return pn.state.curdoc.session_context.request  # type: ignore[union-attr]
 
 
-def build(settings: Settings) -> Any:
+def build(pages: Mapping[str, type[Page]], settings: Settings) -> Any:
     """What a new visitor gets."""
     if not _OPENINGS.allows(_request().remote_ip):
         return pn.pane.Str(
             f"Past the limit of {_OPENINGS.rate} new pages a second from one address. Reload in a moment."
         )
-    return Shell(settings).frame
+    return Shell(pages, settings).frame

@@ -4,9 +4,12 @@ from __future__ import annotations
 
 from typing import Any
 
-from ...layouts.core.errors import LayoutError, MissingSymbols
+from ...layouts.core.errors import MissingSymbols
 from ...layouts.core.wording import plural
 from .figure_view import FigureView
+from .store import Store
+
+LAST_GOOD = "This is the last good picture."
 
 
 def dim(stale: bool, *panes: Any) -> None:
@@ -16,14 +19,14 @@ def dim(stale: bool, *panes: Any) -> None:
             pane.styles = pane.styles | {"opacity": opacity}
 
 
-def mark_stale(problem: LayoutError | None, picture: FigureView, kept: bool, *findings: Any) -> None:
-    """`kept` says that an earlier picture is still up. `findings` are the panes that speak of it."""
+def mark_stale(store: Store[Any, Any], picture: FigureView, *findings: Any) -> None:
+    """Say over the picture what is wrong. `findings` are the panes that speak of the picture."""
+    problem = store.answer.problem
     if problem is None:
         notice = ""
     elif isinstance(problem, MissingSymbols):
         notice = f"Fill in {plural(len(problem.names), 'name')} beside the source."
     else:
         notice = f"{problem.problem.rstrip('.')}."  # It may begin with code, so it gets no capital.
-    stale = problem is not None and kept
-    picture.notice = notice + " This is the last good picture." * stale
-    dim(stale, *findings)
+    picture.notice = f"{notice} {LAST_GOOD}" if store.stale else notice
+    dim(store.stale, *findings)

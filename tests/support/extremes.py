@@ -12,13 +12,13 @@ from support.sources import LOAD
 from support.visiting import Visitor
 from tilescope.app.pages.compare.state import examples as compare_examples
 from tilescope.app.pages.confirm.examples import examples as confirm_examples
-from tilescope.app.pages.instructions.gemm.forms import FORMS
-from tilescope.app.pages.instructions.gemm.state import DEFAULTS
+from tilescope.app.pages.instructions.gemm.forms import DEFAULTS, FORMS
 from tilescope.app.pages.shared_memory.store import examples as shared_examples
 from tilescope.app.pages.tensor_memory.access_tab import AccessTab
 from tilescope.app.pages.tensor_memory.mojo_tab import MojoTab
 from tilescope.app.pages.tensor_memory.plan_tab import PlanTab
-from tilescope.app.widgets.directory import pages
+from tilescope.app.states import STATES
+from tilescope.app.states.base import stored_fields
 from tilescope.layouts.core.errors import LayoutError
 from tilescope.layouts.core.query import Query
 from tilescope.layouts.notations.ck.steps import STEPS
@@ -98,7 +98,9 @@ def starts(name):
             *({"tab": "descriptors", "descriptor": text} for text in ("0x08200490", "0x4000404000010040")),
         ],
         "compare": list(compare_examples().values()),
-        "confirm": [example.form | {"recording": key} for key, example in confirm_examples().items()],
+        "confirm": [
+            example.form.stored() | {"recording": key} for key, example in confirm_examples().items()
+        ],
     }[name]
 
 
@@ -118,6 +120,8 @@ def query(rng, old):
 
 def value(rng, name, field, old):
     """Any that the field takes."""
+    if name == "recording":
+        return rng.choice(list(confirm_examples()))
     if isinstance(field.default, Query) or name == "beside":
         return query(rng, old)
     for _ in range(1000):
@@ -129,12 +133,14 @@ def value(rng, name, field, old):
         found = rng.choice([*plain, cell, entries, numbers, steps])
         with suppress(TypeError, ValueError):
             field.read(found)
+            if name == "gemm_entries" and found and found is not entries:
+                continue
             return found
     return field.default
 
 
 def states(name, seed, count):
-    rng, fields = random.Random(seed), sys.modules[pages()[name].__module__].Store.FIELDS
+    rng, fields = random.Random(seed), stored_fields(STATES[name])
     for _ in range(count):
         state = dict(rng.choice(starts(name)))
         for field in rng.sample(sorted(fields), rng.randint(1, 4)):

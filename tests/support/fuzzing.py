@@ -25,11 +25,11 @@ from support.exports import extract
 from tilescope.app.cli import main as commands
 from tilescope.app.cli.commands.figures.manifest import entries_in
 from tilescope.app.server import links
-from tilescope.app.widgets.directory import pages
+from tilescope.app.states import STATES
+from tilescope.app.states.base import stored_fields
 from tilescope.app.workshop.course import shipped
 from tilescope.app.workshop.marking import mark
 from tilescope.app.workshop.reading import read_lesson
-from tilescope.layouts.core import stored
 from tilescope.layouts.core.query import Query
 from tilescope.layouts.hardware.tmem.instruction_descriptor import readings
 from tilescope.layouts.hardware.tmem.shared_descriptor import decode_shared
@@ -195,13 +195,12 @@ def lesson(text):
 
 def open_state(state):
     """What the shell does with a state, up to the point where a page would draw it."""
-    for kind in pages().values():
-        store = sys.modules[kind.__module__].Store
-        stored.restore(store.FIELDS, state)
+    for kind in STATES.values():
+        kind.restore(state)
 
 
 def tokens(rng):
-    fields = [name for kind in pages().values() for name in sys.modules[kind.__module__].Store.FIELDS]
+    fields = [name for kind in STATES.values() for name in stored_fields(kind)]
     state = {
         rng.choice(fields): reshaped(
             rng.choice([Query.of("x", {"A": 1}, wave=32).stored(), [[1, 2]], "tile"]), rng

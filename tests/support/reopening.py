@@ -36,4 +36,4 @@ def opened(state, folder):
         for title, build in visitor.page.exports().items():
             ts.export(build(), folder / "picture.json")
             pictures[title] = facts(json.loads((folder / "picture.json").read_text("utf-8")))
-        return Opened({"page": state["page"], **visitor.store.snapshot()}, visitor.complaints, pictures)
+        return Opened(visitor.store.state.stored(), visitor.complaints, pictures)

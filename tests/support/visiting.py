@@ -5,7 +5,7 @@ import pickle
 import time
 from unittest.mock import patch
 
-from tilescope.app.widgets.directory import pages
+from tilescope.app.pages import pages
 from tilescope.app.widgets.page import Settings
 from tilescope.layouts.core.errors import LayoutError
 
@@ -33,8 +33,8 @@ class Visitor:
         if after:  # Those with no delay come from other threads.
             callback()
 
-    def open(self, page, state):
-        self.opened.append((page, state))
+    def open(self, state):
+        self.opened.append(state)
 
     def complain(self, error):
         self.complaints.append(error.problem)
@@ -42,7 +42,6 @@ class Visitor:
     def visit(self, name, state=None):
         self.page = pages()[name](self)
         self.store = self.page.store
-        self.store.param.watch(lambda event: self.complain(event.new), "complaint")
         return self.load(self.page.example() if state is None else state)
 
     def load(self, state):
@@ -50,13 +49,13 @@ class Visitor:
         return self.settle()
 
     def change(self, **fields):
-        self.store.param.update(fields)
+        self.store.change(**fields)
         return self.settle()
 
     def settle(self):
         for _ in range(100):
             if not self._waiting:
-                json.dumps(self.store.snapshot())
+                json.dumps(self.store.state.stored())
                 return self
             runner = next(iter(self._waiting))
             job, start = pickle.dumps(self._waiting.pop(runner)), time.process_time()

@@ -2,9 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
-from dataclasses import replace
-from typing import Any, NamedTuple
+from dataclasses import dataclass, replace
+from typing import NamedTuple
 
 import numpy as np
 
@@ -21,14 +20,15 @@ from ...figures import ownership
 from ...figures.compare import algebra_figure, chain_figure, comparison_figure
 from ...figures.figure import Figure, Pick
 from ...figures.payload import Drawn, drawn
+from ...states import CompareState, SharedMemoryState
 from ...widgets import markup
-from ...widgets.choices import Choices
+from ...widgets.answers import Answer, Choices
 from . import reports
-from .state import Question
+from .state import TABS, subject_of
 from .subjects import outcome_of
 
 
-class Picture(NamedTuple):
+class ComparisonPicture(NamedTuple):
     """All that a tab shows when its input is good."""
 
     drawn: Drawn
@@ -38,18 +38,14 @@ class Picture(NamedTuple):
     routes: reports.Rows | None = None  # None where there is no comparison.
     remedies: tuple[str, ...] = ()
     codes: tuple[tuple[str, str, bool], ...] = ()
-    solver: dict[str, Any] | None = None  # The state of the Shared memory page that takes this pair.
+    solver: SharedMemoryState | None = None  # It finds a memory for this pair.
     offer: Query | None = None
 
 
-class Answer(NamedTuple):
-    tab: str = ""
-    readings: tuple[Reading, ...] = ()
-    picture: Picture | None = None
-    problem: LayoutError | None = None
-    costs: reports.Rows | None = None
-    chosen: int | None = None
-    lacking: Mapping[str, str] = {}
+@dataclass(frozen=True, kw_only=True)
+class CompareAnswer(Answer[ComparisonPicture]):
+    costs: reports.Rows | None = None  # Of a TTGIR file's conversions.
+    chosen: int | None = None  # Among the costs.
 
 
 class Selection(NamedTuple):
@@ -60,52 +56,57 @@ class Selection(NamedTuple):
     row: int | None = None
 
 
-def _remedy(thing: Chain, question: Question, choices: Choices | None = None) -> int:
-    return (choices or Choices()).among("remedy", question.remedy, range(len(thing.remedies) + 1), 0)
+def _remedy(thing: Chain, state: CompareState, choices: Choices | None = None) -> int:
+    return (choices or Choices()).among("remedy", state.remedy, range(len(thing.remedies) + 1), 0)
 
 
-def _comparison(question: Question) -> Comparison | None:
-    thing = outcome_of(question.subject).thing
+def _comparison(state: CompareState) -> Comparison | None:
+    thing = outcome_of(subject_of(state)).thing
     if isinstance(thing, Chain):
-        remedy = _remedy(thing, question)
+        remedy = _remedy(thing, state)
         return thing.remedies[remedy - 1].comparison if remedy else thing.direct
     return thing if isinstance(thing, Comparison) else None
 
 
-def figure(question: Question, selected: Pick | None = None) -> Figure:
-    match outcome_of(question.subject).thing:
+def _unpinned(state: CompareState) -> Figure:
+    match outcome_of(subject_of(state)).thing:
         case Comparison() as thing:
             found = comparison_figure(
-                thing, question.titles, show=question.show, colour=question.colour, mark=question.mark
+                thing, state.titles, show=state.view, colour=state.colour, mark=state.mark
             )
         case Chain() as thing:
-            found = chain_figure(
-                thing, remedy=_remedy(thing, question), show=question.show, colour=question.colour
-            )
+            found = chain_figure(thing, remedy=_remedy(thing, state), show=state.view, colour=state.colour)
         case Layout() as thing:
-            found = ownership.tile(thing, ownership.Look(question.colour))
+            found = ownership.tile(thing, ownership.Look(state.colour))
         case Worked() as thing:
             found = algebra_figure(thing)
         case _:
             raise LayoutError("there is nothing to draw")
-    return found.picked(selected)
+    return found
 
 
-def drawn_state(question: Question, selected: Pick | None) -> dict[str, Any]:
+def figure(state: CompareState) -> Figure:
+    return _unpinned(state).picked(state.selected)
+
+
+def drawn_state(state: CompareState) -> CompareState:
     """The page's state with the layouts on show in place of its editors' texts."""
-    look = {"view": question.show, "colour": question.colour, "selected": selected}
-    match outcome_of(question.subject).thing:
+    look = CompareState(view=state.view, colour=state.colour, selected=state.selected)
+    match outcome_of(subject_of(state)).thing:
         case Comparison(a=a, b=b):
-            return look | {"a": a, "b": b, "mark": question.mark, "titles": question.titles}
+            return replace(look, a=query_for(a), b=query_for(b), mark=state.mark, titles=state.titles)
         case Chain(accumulator=first, operand=second):
-            return look | {"tab": "chain", "accumulator": first, "next_a": second, "remedy": question.remedy}
-        case Worked(source=source):
-            return look | {"tab": "algebra", "expression": source}
-        case layout:
-            return look | {"tab": "translate", "a": layout}
+            return replace(
+                look, tab="chain", accumulator=query_for(first), next_a=query_for(second), remedy=state.remedy
+            )
+        case Worked(source=Query() as source):
+            return replace(look, tab="algebra", expression=source)
+        case Layout() as layout:
+            return replace(look, tab="translate", a=query_for(layout))
+    raise LayoutError("there is nothing to draw")
 
 
-def _solver_state(comparison: Comparison) -> dict[str, Any] | None:
+def _solver_state(comparison: Comparison) -> SharedMemoryState | None:
     if comparison.kind != "shared" or comparison.furthest == Reach.CTA:
         return None
     a, b = comparison.a, comparison.b
@@ -113,27 +114,29 @@ def _solver_state(comparison: Comparison) -> dict[str, Any] | None:
     write, read = (
         query_for(side if side.lanes == lanes else replace(side, lanes=lanes, source=None)) for side in (a, b)
     )
-    known = {"arch": arch, "dtype": b.dtype or a.dtype, "shape": shape_text(b.shape)}
-    return {"write": write, "read": read, **{name: value for name, value in known.items() if value}}
+    dtype = b.dtype or a.dtype or ""
+    return SharedMemoryState(write=write, read=read, arch=arch, dtype=dtype, shape=shape_text(b.shape))
 
 
-def _picture(question: Question, selected: Pick | None, choices: Choices) -> Picture:
+def _picture(state: CompareState, choices: Choices) -> ComparisonPicture:
     thing, picture = (
-        outcome_of(question.subject).thing,
-        drawn(choices.cell("selected", selected, figure(question))),
+        outcome_of(subject_of(state)).thing,
+        drawn(choices.cell("selected", state.selected, _unpinned(state))),
     )
     if isinstance(thing, Worked):
         notes, codes = markup.remarks((), thing.notes), tuple(reports.algebra_codes(thing))
-        return Picture(
+        return ComparisonPicture(
             picture, reports.algebra_finding(thing), remarks=notes, codes=codes, offer=thing.source
         )
     if isinstance(thing, Layout):
         written, remarks = reports.translations(thing)
         finding = reports.layout_finding(thing)
-        return Picture(picture, finding, remarks=remarks, codes=tuple(written), offer=query_for(thing))
-    comparison = _comparison(question)
+        return ComparisonPicture(
+            picture, finding, remarks=remarks, codes=tuple(written), offer=query_for(thing)
+        )
+    comparison = _comparison(state)
     assert comparison is not None
-    found = Picture(
+    found = ComparisonPicture(
         picture,
         reports.comparison_finding(comparison),
         remarks=reports.comparison_remarks(comparison),
@@ -143,7 +146,7 @@ def _picture(question: Question, selected: Pick | None, choices: Choices) -> Pic
     )
     if not isinstance(thing, Chain):
         return found
-    chosen = thing.remedies[remedy - 1] if (remedy := _remedy(thing, question, choices)) else None
+    chosen = thing.remedies[remedy - 1] if (remedy := _remedy(thing, state, choices)) else None
     titles = tuple(other.title for other in thing.remedies)
     return found._replace(advice=reports.chain_advice(thing, chosen), remedies=titles)
 
@@ -156,23 +159,24 @@ def _light(reading: Reading) -> Reading:
     )
 
 
-def answer(question: Question, selected: Pick | None) -> Answer:
-    outcome = outcome_of(question.subject)
-    costs = reports.cost_rows(outcome.costs) if outcome.costs else None
-    found = Answer(
-        question.subject.tab,
-        tuple(map(_light, outcome.readings)),
+def answer(state: CompareState) -> CompareAnswer:
+    outcome, choices = outcome_of(subject_of(state)), Choices()
+    picture, problem = (
         None,
-        outcome.problem,
-        costs,
-        outcome.chosen,
+        outcome.problem or next((one.problem for one in outcome.readings if one.problem), None),
     )
-    choices = Choices()
     try:
-        picture = None if outcome.thing is None else _picture(question, selected, choices)
-        return found._replace(picture=picture, lacking=choices.lacking)
+        picture = None if outcome.thing is None else _picture(state, choices)
     except LayoutError as error:
-        return found._replace(problem=error)
+        problem = error
+    return CompareAnswer(
+        picture=picture,
+        problem=problem,
+        readings=dict(zip(TABS[state.tab].editors, map(_light, outcome.readings), strict=True)),
+        lacking=choices.lacking,
+        costs=reports.cost_rows(outcome.costs) if outcome.costs else None,
+        chosen=outcome.chosen,
+    )
 
 
 def _selected_slot(
@@ -195,12 +199,12 @@ def _selected_slot(
     return element, int(slots[comparison.reach.ravel()[slots].argmax()]) if slots.size else None
 
 
-def selection(question: Question, selected: Pick | None) -> Selection:
+def selection(state: CompareState) -> Selection:
     """The moves, furthest first; with a cell selected, those of the thread that gets its element."""
-    comparison = _comparison(question)
+    comparison = _comparison(state)
     if comparison is None:
         return Selection()
-    found = _selected_slot(comparison, question.show, selected) if selected else None
+    found = _selected_slot(comparison, state.view, state.selected) if state.selected else None
     slot = found[1] if found else None
     thread = None if slot is None else slot // comparison.b.values
     moves = comparison.moves(reports.MOST_ROWS, thread)
@@ -209,7 +213,7 @@ def selection(question: Question, selected: Pick | None) -> Selection:
     )
     label = plural(total, "move") + ("" if thread is None else f" into thread {thread}")
     width, targets = ownership.project(comparison.b, None).shape[1], [move.target for move in moves]
-    if question.show == "registers":
+    if state.view == "registers":
         picks = [Pick("b", target.thread, target.value) for target in targets]
     else:
         numbers = (int(np.ravel_multi_index(move.element, comparison.b.shape)) for move in moves)
@@ -217,7 +221,7 @@ def selection(question: Question, selected: Pick | None) -> Selection:
     slots = [target.thread * comparison.b.values + target.value for target in targets]
     return Selection(
         reports.selection(comparison, *found) if found else "",
-        markup.tag("h3", label, f", the first {len(moves)}" * (len(moves) < total)),
+        markup.tag("h3", f"{label}, the first {len(moves)}" if len(moves) < total else label),
         reports.move_rows(comparison, moves) if total else None,
         tuple(picks),
         slots.index(slot) if slot in slots else None,

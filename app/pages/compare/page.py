@@ -8,21 +8,22 @@ from typing import Any
 
 from ....layouts.core.query import Query
 from ...figures.figure import Figure
+from ...states import CompareState
 from ...widgets.page import Host, Page
 from . import jobs
 from .results import Results
 from .sidebar import Sidebar
 from .state import TABS, examples
-from .store import Store
+from .store import CompareStore
 
 
 class Compare(Page):
     title = "Compare"
-    store: Store
+    store: CompareStore
     sidebar: Sidebar
 
     def __init__(self, host: Host) -> None:
-        self.store = Store(host)
+        self.store = CompareStore(host)
         self.sidebar = Sidebar(self.store)
         self.main = Results(self.store)
 
@@ -38,14 +39,16 @@ class Compare(Page):
 
     def drop(self, files: dict[str, str]) -> None:
         if len(files) == 1 and any("convert_layout" in text and "tt.func" in text for text in files.values()):
-            self.store.change({"tab": "conversions", "ttgir": Query(tuple(files.items()))})
+            self.store.open_with({"tab": "conversions", "ttgir": Query(tuple(files.items()))})
         else:
             self.sidebar.drop(files)
 
     def exports(self) -> Mapping[str, Callable[[], Figure]]:
-        store = self.store
-        build = partial(jobs.figure, store.question, store.selected)
-        return {TABS[store.tab].title: build} if store.answer.picture else {}
+        state = self.store.state
+        return {TABS[state.tab].title: partial(jobs.figure, state)} if self.store.answer.picture else {}
+
+    def drawn_state(self, view: str) -> Callable[[], CompareState]:
+        return partial(jobs.drawn_state, self.store.state)
 
 
 PAGE = Compare

@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-from functools import partial
-
 import panel as pn
 
 from ...figures.colours import MODES
@@ -14,22 +12,21 @@ from ...widgets.controls import Button, Code, Links, Table
 from ...widgets.figure_view import FigureView
 from ...widgets.stale import mark_stale
 from . import reports
-from .jobs import Picture
+from .jobs import ComparisonPicture
 from .state import TABS
-from .store import Store
+from .store import CompareStore
 
 _WIDE = {"sizing_mode": "stretch_width", "margin": 0}
 _MOST_CODES = 6
 
 
 class Results:
-    def __init__(self, store: Store) -> None:
+    def __init__(self, store: CompareStore) -> None:
         self._store = store
-        self._drawn_tab = ""
         self._costs = Table(reports.COST_COLUMNS, self._choose_conversion, height=118)
         self._finding, self._advice = report(min_height=44), report()
         self._remarks, self._selection = report(), report(min_height=20)
-        self._figure = FigureView(store, partial(setattr, store, "selected"))
+        self._figure = FigureView(store, store.setter("selected"))
         self._frame = pn.Column(self._figure, **_WIDE)
         self._moves = Table(reports.MOVE_COLUMNS, self._choose_move, height=260, label="Moves")
         self._routes = Table(reports.ROUTE_COLUMNS, height=260, label="Routes")
@@ -56,8 +53,8 @@ class Results:
 
     def _controls(self) -> pn.Row:
         store = self._store
-        self._remedies = Links("", partial(setattr, store, "remedy"), "segments")
-        self._shows = Links("", lambda show: store.param.update(view=show, selected=None), "segments")
+        self._remedies = Links("", store.setter("remedy"), "segments")
+        self._shows = Links("", lambda show: store.change(view=show, selected=None), "segments")
         self._colours = bound.picker(store, "colour", "Colour by", MODES, 96)
         self._transpose = bound.toggle(store, "transposed", "Transpose")
         self._swap = Button("Swap", store.swap, "plain", "Exchange From and To")
@@ -68,25 +65,26 @@ class Results:
     def _hand_to_solver(self) -> None:
         picture = self._store.answer.picture
         if picture and picture.solver:
-            self._store.host.open("shared_memory", picture.solver)
+            self._store.host.open(picture.solver)
 
     def _choose_conversion(self, row: int) -> None:
         store = self._store
         if store.answer.costs:
-            store.param.update(ttgir=store.ttgir._replace(pick=store.answer.costs[row][1]), selected=None)
+            store.change(ttgir=store.state.ttgir._replace(pick=store.answer.costs[row][1]), selected=None)
 
     def _choose_move(self, row: int) -> None:
-        self._store.selected = pick = self._store.selection.picks[row]
+        pick = self._store.selection.picks[row]
+        self._store.change(selected=pick)
         self._figure.pin(pick)
 
     def _show_controls(self) -> None:
         store = self._store
-        tab, picture = store.answer.tab, store.answer.picture
+        tab, picture = store.answered.tab, store.answer.picture
         remedies = ("As written", *picture.remedies) if picture and picture.remedies else ()
-        chosen = store.remedy if store.remedy in range(len(remedies)) else 0
+        chosen = store.state.remedy if store.state.remedy in range(len(remedies)) else 0
         self._remedies.show({title: number for number, title in enumerate(remedies)}, chosen)
         compares = tab in ("compare", "chain", "conversions")
-        self._shows.show({title: key for key, title in SHOWS.items() if compares}, store.view)
+        self._shows.show({title: key for key, title in SHOWS.items() if compares}, store.state.view)
         self._colours.set_visible(tab != "algebra")
         self._transpose.change(label="Transpose From" if tab == "compare" else "Transpose")
         self._transpose.set_visible(tab in ("compare", "translate"))
@@ -98,24 +96,21 @@ class Results:
         self._show_controls()
         self._costs.set_visible(bool(answer.costs))
         self._costs.show(answer.costs or [], answer.chosen)
-        room = TABS[answer.tab or self._store.tab].room_around
+        room = TABS[self._store.answered.tab].room_around
         self._frame.styles = {"height": f"calc(min(100vh, 1000px) - {room}px)", "min-height": "280px"}
-        problem = answer.problem or next((one.problem for one in answer.readings if one.problem), None)
-        kept = answer.tab == self._drawn_tab and not self._store.arrival.unanswered
-        mark_stale(problem, self._figure, kept, self._finding)
+        mark_stale(self._store, self._figure, self._finding)
         if answer.picture:
-            self._drawn_tab = answer.tab
             self._show_picture(answer.picture)
             return
-        if not kept:
-            self._drawn_tab = self._finding.object = ""
+        if not self._store.stale:
+            self._finding.object = ""
             self._figure.show(None)
         for part in (self._advice, self._remarks, self._selection, self._tables):
             part.visible = False
         for code in self._codes:
             code.set_visible(False)
 
-    def _show_picture(self, picture: Picture) -> None:
+    def _show_picture(self, picture: ComparisonPicture) -> None:
         self._figure.show(picture.drawn)
         self._finding.object = picture.finding
         for pane, text in ((self._advice, picture.advice), (self._remarks, picture.remarks)):

@@ -13,7 +13,7 @@ from ...widgets.components import filling
 from ...widgets.controls import Tabs
 from ...widgets.layout_input import LayoutInput
 from .state import TABS, examples
-from .store import Store
+from .store import CompareStore
 
 _PLACEHOLDERS = {
     "conversions": "Paste or drop a .ttgir file.",
@@ -23,18 +23,17 @@ _WITHOUT_TARGET = ("conversions", "algebra")  # TTGIR names its own, and the alg
 
 
 class Sidebar:
-    def __init__(self, store: Store) -> None:
+    def __init__(self, store: CompareStore) -> None:
         self._store = store
         self._inputs: dict[str, list[LayoutInput]] = {}
         tabs = {name: (tab.title, partial(self._build, name)) for name, tab in TABS.items()}
         self._tabs = Tabs(store, "tab", tabs, store.open_tab, fill=True)
-        store.follow(["answer"], self._report)
 
     def __panel__(self) -> Tabs:
         return self._tabs
 
     def _start_afresh(self) -> None:
-        self._store.param.update(selected=None, remedy=0)
+        self._store.change(selected=None, remedy=0)
 
     def _build(self, tab: str) -> pn.Column:
         store = self._store
@@ -47,14 +46,9 @@ class Sidebar:
         titles = [title for title, state in examples().items() if state["tab"] == tab]
         return filling(bound.gallery(store, titles, store.open_example), *self._inputs[tab])
 
-    def _report(self) -> None:
-        answer = self._store.answer
-        for box, reading in zip(self._inputs.get(answer.tab, ()), answer.readings, strict=False):
-            box.report(reading)
-
     def drop(self, files: dict[str, str]) -> None:
         """One file goes to the first editor, and two to one each."""
-        boxes = self._inputs[self._store.tab]
+        boxes = self._inputs[self._store.state.tab]
         if len(boxes) > 1 and len(files) > len(boxes):
             raise LayoutError(
                 "drop one file, or one for each editor; to read several together, drop them on an editor"

@@ -1,4 +1,4 @@
-"""The Compare page's tabs, its stored fields and its gallery."""
+"""The Compare page's tabs and its gallery."""
 
 from __future__ import annotations
 
@@ -6,13 +6,9 @@ import tomllib
 from functools import cache
 from typing import Any, NamedTuple
 
-from ....layouts.core import stored
 from ....layouts.core.query import Query
-from ....layouts.core.stored import Field
 from ...figures.assets import STATIC
-from ...figures.colours import MODES
-from ...figures.compare.moves import SHOWS
-from ...figures.figure import Pick
+from ...states import CompareState
 
 
 class Tab(NamedTuple):
@@ -30,19 +26,6 @@ TABS = {
 }
 
 
-FIELDS = {
-    "tab": Field("compare", stored.among(tuple(TABS))),
-    **{field: Field(Query(), Query.restore) for tab in TABS.values() for field in tab.editors},
-    "transposed": stored.FLAG,
-    "remedy": Field(0, stored.integer),
-    "view": Field("tiles", stored.among(tuple(SHOWS))),
-    "colour": Field("warp", stored.among(MODES)),
-    "mark": Field("furthest", stored.among(("furthest", "all"))),
-    "titles": Field(("From", "To"), stored.many(stored.text, 2)),
-    "selected": Field(None, stored.optional(Pick.restore)),
-}
-
-
 class Subject(NamedTuple):
     """What a tab works on."""
 
@@ -51,15 +34,10 @@ class Subject(NamedTuple):
     transposed: bool = False
 
 
-class Question(NamedTuple):
-    """A subject, and how it is drawn."""
-
-    subject: Subject
-    remedy: int = 0
-    show: str = "tiles"
-    colour: str = "warp"
-    mark: str = "furthest"
-    titles: tuple[str, ...] = ("From", "To")
+def subject_of(state: CompareState) -> Subject:
+    return Subject(
+        state.tab, tuple(getattr(state, field) for field in TABS[state.tab].editors), state.transposed
+    )
 
 
 def _query(given: dict[str, str]) -> Query:

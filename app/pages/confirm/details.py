@@ -2,8 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from ....layouts.core.errors import LayoutError
 from ....layouts.core.evidence import MEANINGS, Level
@@ -16,6 +15,7 @@ from ....layouts.probes.report import ERROR, FAILED, PASSED, Report, Result, Tal
 from ...figures.confirm import result_figure
 from ...figures.figure import Figure
 from ...figures.payload import Drawn, drawn
+from ...states import ConfirmState
 from ...widgets.markup import Html, evidence, fact, facts, join, remarks, tag
 from .plans import own_layout
 
@@ -23,7 +23,7 @@ _SIGNS = {PASSED: "✓", FAILED: "✗", ERROR: "!"}
 _TONES = {PASSED: ".good", FAILED: ".error", ERROR: ".warning"}
 
 
-class Detail(NamedTuple):
+class ResultDetail(NamedTuple):
     finding: str = ""
     method: str = ""
     picture: Drawn | None = None
@@ -87,15 +87,15 @@ def _instruction(report: Report, result: Result) -> Query | None:
     return Query.of(probe.instruction.name, arch=report.card.arch, wave=probe.instruction.lanes)
 
 
-def figure(report: Report, result: Result, form: Mapping[str, Any] | None) -> Figure:
+def figure(report: Report, result: Result, form: ConfirmState | None) -> Figure:
     if (found := result_figure(report, result, own_layout(form))) is None:
         raise LayoutError("this result has nothing to draw")
     return found
 
 
-def detail(report: Report, result: Result | None, form: Mapping[str, Any] | None) -> Detail:
+def detail(report: Report, result: Result | None, form: ConfirmState | None) -> ResultDetail:
     if result is None:
-        return Detail(tag("p.remark", "No probe was finished."))
+        return ResultDetail(tag("p.remark", "No probe was finished."))
     mismatch = result.mismatch
     finding = join(
         tag(f"p.remark{_TONES.get(result.status, '')}", tag("b", result.name), ". ", result.summary),
@@ -104,4 +104,4 @@ def detail(report: Report, result: Result | None, form: Mapping[str, Any] | None
     )
     method = tag("p.faint", tag("b", "Method. "), report.methods.get(result.kind, "not recorded"))
     found = result_figure(report, result, own_layout(form))
-    return Detail(finding, method, drawn(found) if found else None, _instruction(report, result))
+    return ResultDetail(finding, method, drawn(found) if found else None, _instruction(report, result))

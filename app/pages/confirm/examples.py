@@ -7,19 +7,18 @@ from functools import cache
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from ....layouts.core import stored
 from ....layouts.core.evidence import REPORTS
 from ....layouts.core.query import Query
 from ....layouts.probes.report import Report, read_report
 from ...figures.assets import STATIC
-from .plans import FORM
+from ...states import ConfirmState
 
 FOLDER = STATIC / "confirm"
 
 
 class Example(NamedTuple):
     title: str
-    form: dict[str, Any]  # With every field.
+    form: ConfirmState
     path: Path
 
 
@@ -30,10 +29,10 @@ def _value(given: Any) -> Any:
 @cache
 def examples() -> dict[str, Example]:
     """By the name that a link holds."""
-    found = {"suite": Example("The whole suite", stored.restore(FORM, {}), REPORTS / "h100.json")}
+    found = {"suite": Example("The whole suite", ConfirmState(), REPORTS / "h100.json")}
     for name, table in tomllib.loads((FOLDER / "examples.toml").read_text("utf-8")).items():
         form = {field: _value(given) for field, given in table.items() if field != "title"}
-        found[name] = Example(table["title"], stored.restore(FORM, form), FOLDER / f"{name}.json")
+        found[name] = Example(table["title"], ConfirmState.restore(form), FOLDER / f"{name}.json")
     return found
 
 

@@ -7,18 +7,17 @@ from typing import Any
 
 import panel as pn
 
-from ....layouts.notations.reading import Reading
+from ...states import ROLES
 from ...widgets import bound
+from ...widgets.access_controls import axes_control, role_controls
 from ...widgets.components import column, filling, report, row
 from ...widgets.controls import Links, Tabs
 from ...widgets.layout_input import LayoutInput, TextInput
 from ...widgets.markup import tag
-from ..shared_memory.role_controls import axes_control, role_controls
-from ..shared_memory.roles import ROLES
 from .examples import examples
 from .launcher import Launcher
 from .plans import OPERANDS, TABS
-from .store import Store
+from .store import ConfirmStore
 
 _WORDS = {"All": "", "Fragments": "fragments", "Swizzles": "swizzles", "Banks": "banks", "TMEM": "tmem"}
 _ABOUT = {
@@ -30,19 +29,17 @@ _ABOUT = {
 }
 
 
-def _layout(store: Store, field: str, title: str, height: int, **options: Any) -> LayoutInput:
-    box = LayoutInput(store, field, title, height, always=("shape", "arch"), **options)
-    store.follow(["plan"], lambda: box.report(store.plan.readings.get(field, Reading())))
-    return box
+def _layout(store: ConfirmStore, field: str, title: str, height: int, **options: Any) -> LayoutInput:
+    return LayoutInput(store, field, title, height, always=("shape", "arch"), **options)
 
 
-def _memory_text(store: Store, field: str, title: str, placeholder: str) -> TextInput:
+def _memory_text(store: ConfirmStore, field: str, title: str, placeholder: str) -> TextInput:
     box = TextInput(store, field, title, height=74, placeholder=placeholder)
-    store.follow(["plan"], lambda: box.report(store.plan.mistakes.get(field)))
+    store.follow(["answer"], lambda: box.report(store.answer.mistakes.get(field)))
     return box
 
 
-def _memory(store: Store) -> list[Any]:
+def _memory(store: ConfirmStore) -> list[Any]:
     tile = bound.text_box(store, "shape", "Tile", "128x64"), bound.text_box(store, "dtype", "Type", "f16")
     return [
         _memory_text(store, "memory", "Memory", "row_major, pad(8), Swizzle<3,3,3>, a formula…"),
@@ -50,23 +47,23 @@ def _memory(store: Store) -> list[Any]:
     ]
 
 
-def _suite(store: Store) -> list[Any]:
-    groups = Links("Only", partial(setattr, store, "words"))
+def _suite(store: ConfirmStore) -> list[Any]:
+    groups = Links("Only", store.setter("words"))
     groups.show(_WORDS)
     return [bound.text_box(store, "words", "Probes", "all, or words such as: wgmma bf16"), groups]
 
 
-def _staged(store: Store) -> list[Any]:
+def _staged(store: ConfirmStore) -> list[Any]:
     return [_layout(store, "layout", "Layout", 190), *_memory(store)]
 
 
-def _operand(store: Store) -> list[Any]:
+def _operand(store: ConfirmStore) -> list[Any]:
     paired = bound.toggle(store, "paired", "With my own B")
     partner = column(_layout(store, "partner", "Your B", 120))
 
     def show() -> None:
-        paired.set_visible(store.operand != "B")
-        partner.visible = store.paired and store.operand != "B"
+        paired.set_visible(store.state.operand != "B")
+        partner.visible = store.state.paired and store.state.operand != "B"
 
     store.follow(["operand", "paired"], show)
     operand = bound.picker(store, "operand", "As", OPERANDS, 64)
@@ -78,7 +75,7 @@ def _operand(store: Store) -> list[Any]:
     ]
 
 
-def _banks(store: Store) -> list[Any]:
+def _banks(store: ConfirmStore) -> list[Any]:
     roles = (
         _layout(
             store, role, role.title(), 90, controls=role_controls(store, role), asks_operand=role == "read"
@@ -91,12 +88,12 @@ def _banks(store: Store) -> list[Any]:
 _FIELDS = {"suite": _suite, "layout": _staged, "operand": _operand, "banks": _banks}
 
 
-def _tab(store: Store, name: str) -> pn.Column:
-    titles = [example.title for example in examples().values() if example.form["tab"] == name]
+def _tab(store: ConfirmStore, name: str) -> pn.Column:
+    titles = [example.title for example in examples().values() if example.form.tab == name]
     about = report(object=tag("p.faint", _ABOUT[name]))
     return column(bound.gallery(store, titles, store.open_example), about, *_FIELDS[name](store))
 
 
-def form(store: Store) -> pn.Column:
+def form(store: ConfirmStore) -> pn.Column:
     tabs = {name: (title, partial(_tab, store, name)) for name, title in TABS.items()}
     return filling(Tabs(store, "tab", tabs, store.open_tab, fill=True), Launcher(store))

@@ -12,7 +12,7 @@ from ...widgets.components import column, report, row
 from ...widgets.controls import Button, Picker
 from ...widgets.markup import Html, join, problem, tag
 from .running import Progress
-from .store import NOT_ALLOWED, Store
+from .store import NOT_ALLOWED, ConfirmStore
 
 _TARGETS = (
     *("sm_80", "sm_89", "sm_90", "sm_100", "sm_107", "sm_110", "sm_120"),
@@ -33,27 +33,28 @@ def _bar(progress: Progress) -> Html:
 
 
 class Launcher:
-    def __init__(self, store: Store) -> None:
+    def __init__(self, store: ConfirmStore) -> None:
         self._store = store
         self._where = Picker("Card", self._choose)
         self._start = Button("Run", store.start, "primary")
         self._cancel = Button("Cancel", store.cancel)
         self._notice = report()
-        store.follow(["tab", "survey", "card", "arch", "plan", "progress", "trouble"], self._show)
+        store.follow(["tab", "survey", "card", "arch", "answer", "progress", "trouble"], self._show)
 
     def __panel__(self) -> pn.Column:
         return column(self._notice, row(self._where, self._start, self._cancel))
 
     def _choose(self, choice: Card | str) -> None:
-        self._store.param.update(
-            {"card": choice} if isinstance(choice, Card) else {"card": None, "arch": choice}
-        )
+        with self._store.batch():
+            self._store.publish(card=choice if isinstance(choice, Card) else None)
+            if isinstance(choice, str):
+                self._store.change(arch=choice)
 
     def _words(self) -> Html:
         store = self._store
         if store.progress:
             return _bar(store.progress)
-        if error := store.trouble or store.plan.problem:
+        if error := store.trouble or store.answer.problem:
             return problem(error)
         if not store.allowed:
             return tag("p.remark", NOT_ALLOWED)
@@ -69,18 +70,22 @@ class Launcher:
         hint = tag("p", "Where there is one, run ", tag("code", _COMMAND), ", and open that file here.")
         title = tag("summary", tag("b", "This machine has no usable GPU"), style="cursor: pointer")
         return tag(
-            "details.remark.warning", title, *reasons, hint, **{"open": ""} if store.tab == "suite" else {}
+            "details.remark.warning",
+            title,
+            *reasons,
+            hint,
+            **{"open": ""} if store.state.tab == "suite" else {},
         )
 
     def _show(self) -> None:
         store = self._store
         cards = store.survey.usable if store.survey else ()
         options: dict[str, Any] = {f"{number}: {card}": card for number, card in enumerate(cards)}
-        targets = dict.fromkeys((*_TARGETS, *filter(None, [store.arch])))
+        targets = dict.fromkeys((*_TARGETS, *filter(None, [store.state.arch])))
         options |= {f"None: only compile for {target}": target for target in targets}
         self._where.show(options, store.card or store.target)
-        count = f" {plural(len(store.plan.names), 'probe')}" if store.plan.names else ""
-        ready = store.allowed and store.survey is not None and bool(store.plan.names)
+        count = f" {plural(len(store.answer.names), 'probe')}" if store.answer.names else ""
+        ready = store.allowed and store.survey is not None and bool(store.answer.names)
         self._start.change(label=("Run" if store.card else "Compile") + count, disabled=not ready)
         self._start.set_visible(store.progress is None)
         self._cancel.set_visible(store.progress is not None)

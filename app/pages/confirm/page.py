@@ -3,26 +3,30 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Mapping
+from dataclasses import replace
 from functools import partial
 from typing import Any
 
 import panel as pn
 
 from ....layouts.core.query import Query
+from ...figures.confirm import report_state
 from ...figures.figure import Figure
+from ...states import ConfirmState
 from ...widgets.page import Host, Page
 from . import details
 from .form import form
+from .plans import READS
 from .results import Results
-from .store import Store
+from .store import ConfirmStore
 
 
 class Confirm(Page):
     title = "Confirm"
-    store: Store
+    store: ConfirmStore
 
     def __init__(self, host: Host) -> None:
-        self.store = store = Store(host)
+        self.store = store = ConfirmStore(host)
         self.sidebar, self.main = form(store), Results(store)
         if pn.state.curdoc is not None:  # A run must not hold the card for a visitor who has left.
             pn.state.curdoc.on_session_destroyed(lambda _: store.cancel())
@@ -32,11 +36,11 @@ class Confirm(Page):
 
     def offers(self) -> Query | None:
         store = self.store
-        for field, reading in store.plan.readings.items():
+        for field, reading in store.answer.readings.items():
             if reading.layout is not None:
-                query: Query = getattr(store, field)._replace(pick=reading.pick)
+                query: Query = getattr(store.state, field)._replace(pick=reading.pick)
                 return query
-        detail: details.Detail = store.detail
+        detail: details.ResultDetail = store.detail
         return detail.instruction
 
     def take(self, query: Query) -> None:
@@ -47,9 +51,19 @@ class Confirm(Page):
 
     def exports(self) -> Mapping[str, Callable[[], Figure]]:
         store = self.store
-        if store.detail.picture is None or store.result is None:
+        if store.detail.picture is None or store.shown is None or store.result is None:
             return {}
         return {"Result": partial(details.figure, store.shown.report, store.result, store.shown.form)}
+
+    def drawn_state(self, view: str) -> Callable[[], ConfirmState]:
+        """A report holds all that is drawn, but for a layout of the user's that passed."""
+        shown, result = self.store.shown, self.store.result
+        assert shown is not None and result is not None
+        form, used = shown.form, []
+        if form and "layout" in READS[form.tab] and not (result.mismatch or result.timings):
+            used = [name for name in ("tab", *READS[form.tab]) if form.paired or name != "partner"]
+        fields = {name: getattr(form, name) for name in used}
+        return partial(replace, report_state(shown.report, probe=result.name), **fields)
 
 
 PAGE = Confirm

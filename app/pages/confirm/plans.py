@@ -2,85 +2,80 @@
 
 from __future__ import annotations
 
+import dataclasses
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from typing import Any, NamedTuple
+from typing import Any
 
+from ....layouts.probes.user_probes import access_probes, feeding_probes, memory_for, staging_probe
 from ....layouts.analysis.assembly import AccessError
 from ....layouts.analysis.tile import read_tile
-from ....layouts.core import stored
 from ....layouts.core.errors import LayoutError
 from ....layouts.core.layout import Layout
 from ....layouts.core.names import mentioned
 from ....layouts.core.query import Query
-from ....layouts.core.stored import Field
 from ....layouts.hardware.arch import find_arch
 from ....layouts.hardware.instructions.lookup import find
 from ....layouts.notations.reading import Reading, read
 from ....layouts.probes.probe import Probe
 from ....layouts.probes.suite import suite
-from ....layouts.probes.user_probes import access_probes, feeding_probes, memory_for, staging_probe
-from ..shared_memory import roles
+from ...states import ROLES, AccessFields, ConfirmState
+from ...widgets.access_request import access_request
+from ...widgets.answers import Answer
 
 TABS = {"suite": "The suite", "layout": "A layout", "operand": "An operand", "banks": "Banks"}
 OPERANDS = ("A", "B", "D")
 
-FORM = {
-    "tab": Field("suite", stored.among(tuple(TABS))),
-    **dict.fromkeys(("words", "instruction", "memory", "fix", "shape", "dtype", "axes"), stored.TEXT),
-    **dict.fromkeys(("layout", "partner"), Field(Query(), Query.restore)),
-    "operand": Field("A", stored.among(OPERANDS)),
-    **dict.fromkeys(("transposed", "paired"), stored.FLAG),
-    **roles.FIELDS,
-}
 # The fields that each tab reads.
 _MEMORY = ("memory", "shape", "dtype", "axes")
 READS = {
     "suite": ("words",),
     "layout": ("layout", *_MEMORY),
     "operand": ("layout", "instruction", "operand", "transposed", "paired", "partner"),
-    "banks": (*_MEMORY, "fix", *roles.FIELDS),
+    "banks": (*_MEMORY, "fix", *AccessFields.names("write"), *AccessFields.names("read")),
 }
+FORM = frozenset({"tab"}.union(*READS.values()))
 
 
-def same_check(one: Mapping[str, Any], other: Mapping[str, Any]) -> bool:
+def same_check(one: ConfirmState, other: ConfirmState) -> bool:
     """Whether two forms ask for the same, whatever their other tabs hold."""
-    return all(one[name] == other[name] for name in ("tab", *READS[one["tab"]]))
+    return all(getattr(one, name) == getattr(other, name) for name in ("tab", *READS[one.tab]))
 
 
-def own_layout(form: Mapping[str, Any] | None) -> Layout | None:
+def own_layout(form: ConfirmState | None) -> Layout | None:
     """The user's layout as its probe takes it, if the form checks one."""
-    if form is None or "layout" not in READS[form["tab"]]:
+    if form is None or "layout" not in READS[form.tab]:
         return None
-    layout = read(form["layout"]).layout
-    return layout.transposed() if layout and form["tab"] == "operand" and form["transposed"] else layout
+    layout = read(form.layout).layout
+    return layout.transposed() if layout and form.tab == "operand" and form.transposed else layout
 
 
-def arrival(query: Query) -> dict[str, Any]:
+def state_for(query: Query) -> ConfirmState:
     """The state for a layout that another page hands over. An instruction's name goes to its own probes."""
     try:
         instruction = find(query.text, query.arch, query.wave)
     except LayoutError:
-        return {"tab": "layout", "layout": query}
-    return {"words": instruction.name, "arch": instruction.arch}
+        return ConfirmState(tab="layout", layout=query)
+    return ConfirmState(words=instruction.name, arch=instruction.arch)
 
 
-class Plan(NamedTuple):
-    """`readings` and `mistakes` are by field. `problem` belongs to no one field."""
+@dataclasses.dataclass(frozen=True, kw_only=True)
+class ProbePlan(Answer[None]):
+    """The probes that the form asks for. Its `problem` is one that belongs to no single field."""
 
-    readings: Mapping[str, Reading] = {}
-    mistakes: Mapping[str, LayoutError] = {}
-    problem: LayoutError | None = None
+    mistakes: Mapping[str, LayoutError] = dataclasses.field(
+        default_factory=dict
+    )  # In the memories' texts, by field.
     names: tuple[str, ...] = ()
     probes: tuple[Probe, ...] = ()
 
 
-class _Shown(Exception):
+class _FieldMistake(Exception):
     """The mistake is shown beside its own field."""
 
 
 class _Planner:
-    def __init__(self, form: Mapping[str, Any], arch: str) -> None:
+    def __init__(self, form: ConfirmState, arch: str) -> None:
         self._form, self._arch = form, arch
         self.readings: dict[str, Reading] = {}
         self.mistakes: dict[str, LayoutError] = {}
@@ -88,10 +83,12 @@ class _Planner:
     def _layouts(self, *fields: str) -> list[Layout]:
         """All are read, so that each editor can mark its own mistake."""
         for field in fields:
-            self.readings[field] = read(self._form[field]) if self._form[field].text.strip() else Reading()
+            self.readings[field] = (
+                read(getattr(self._form, field)) if getattr(self._form, field).text.strip() else Reading()
+            )
         layouts = [self.readings[field].layout for field in fields]
         if any(self.readings[field].problem for field in fields):
-            raise _Shown
+            raise _FieldMistake
         if not fields or None in layouts:
             raise LayoutError("paste a layout first")
         return [layout for layout in layouts if layout]
@@ -99,18 +96,20 @@ class _Planner:
     @contextmanager
     def _memory(self, field: str) -> Iterator[dict[str, Any]]:
         """Gives parse_memory's options, and blames the field for what goes wrong."""
-        pairs = (pair for name in self.readings for pair in self._form[name].define)
-        define = dict(mentioned(pairs, self._form[field]))
+        pairs = (pair for name in self.readings for pair in getattr(self._form, name).define)
+        define = dict(mentioned(pairs, getattr(self._form, field)))
         try:
-            yield {name: self._form[name].strip() or None for name in _MEMORY[1:]} | {"define": define}
+            yield {name: getattr(self._form, name).strip() or None for name in _MEMORY[1:]} | {
+                "define": define
+            }
         except AccessError:
             raise
         except LayoutError as error:
             self.mistakes[field] = error
-            raise _Shown from None
+            raise _FieldMistake from None
 
     def _staging(self) -> Sequence[Probe]:
-        (layout,), text, memory = self._layouts("layout"), self._form["memory"], None
+        (layout,), text, memory = self._layouts("layout"), self._form.memory, None
         if text.strip():
             with self._memory("memory") as options:
                 memory = memory_for(text, layout, arch=layout.arch, **options)
@@ -118,54 +117,52 @@ class _Planner:
 
     def _feeding(self) -> Sequence[Probe]:
         form = self._form
-        first = form["operand"]
-        operands = (first, "B") if form["paired"] and first != "B" else (first,)
+        first = form.operand
+        operands = (first, "B") if form.paired and first != "B" else (first,)
         layouts = self._layouts(*("layout", "partner")[: len(operands)])
-        if not form["instruction"].strip():
+        if not form.instruction.strip():
             raise LayoutError("name the instruction to feed")
-        layouts[0] = layouts[0].transposed() if form["transposed"] else layouts[0]
+        layouts[0] = layouts[0].transposed() if form.transposed else layouts[0]
         return feeding_probes(
-            find_arch(self._arch), form["instruction"], dict(zip(operands, layouts, strict=True))
+            find_arch(self._arch), form.instruction, dict(zip(operands, layouts, strict=True))
         )
 
     def _timing(self) -> Sequence[Probe]:
         form, fixed = self._form, None
-        names = [name for name in roles.ROLES if form[name].text.strip()]
+        names = [name for name in ROLES if getattr(form, name).text.strip()]
         self._layouts(*names)
         requests = []
         for name in names:
             try:
-                requests.append(roles.Role.of(name, form).request(name, self.readings[name]))
+                requests.append(access_request(name, form.access_fields(name), self.readings[name]))
             except LayoutError as error:
                 self.readings[name] = self.readings[name]._replace(problem=error)
-                raise _Shown from None
+                raise _FieldMistake from None
         with self._memory("memory") as options:
-            now = read_tile(form["memory"].strip() or "row_major", requests, arch=self._arch, **options)
-        if form["fix"].strip():
+            now = read_tile(form.memory.strip() or "row_major", requests, arch=self._arch, **options)
+        if form.fix.strip():
             with self._memory("fix") as options:
                 tile: dict[str, Any] = {
                     "shape": now.memory.shape,
                     "dtype": now.memory.dtype,
                     "axes": now.axes,
                 }
-                fixed = read_tile(form["fix"], requests, arch=self._arch, **options | tile)
+                fixed = read_tile(form.fix, requests, arch=self._arch, **options | tile)
         return access_probes(find_arch(self._arch), now, fixed)
 
     def probes(self, seed: int) -> Sequence[Probe]:
-        own = {"layout": self._staging, "operand": self._feeding, "banks": self._timing}.get(
-            self._form["tab"]
-        )
-        return own() if own else suite(find_arch(self._arch), seed, self._form["words"])
+        own = {"layout": self._staging, "operand": self._feeding, "banks": self._timing}.get(self._form.tab)
+        return own() if own else suite(find_arch(self._arch), seed, self._form.words)
 
 
-def plan(form: Mapping[str, Any], arch: str, seed: int | None = None) -> Plan:
+def plan(form: ConfirmState, arch: str, seed: int | None = None) -> ProbePlan:
     """Without a seed, the probes are only named."""
     planner = _Planner(form, arch)
     try:
         probes = tuple(planner.probes(seed or 0))
-    except _Shown:
-        return Plan(planner.readings, planner.mistakes)
+    except _FieldMistake:
+        return ProbePlan(readings=planner.readings, mistakes=planner.mistakes)
     except LayoutError as error:
-        return Plan(planner.readings, planner.mistakes, error)
+        return ProbePlan(readings=planner.readings, mistakes=planner.mistakes, problem=error)
     names = tuple(probe.name for probe in probes)
-    return Plan(planner.readings, {}, None, names, () if seed is None else probes)
+    return ProbePlan(readings=planner.readings, names=names, probes=() if seed is None else probes)

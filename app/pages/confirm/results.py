@@ -17,7 +17,7 @@ from ...widgets.markup import tag
 from ...widgets.stale import dim
 from . import details
 from .plans import FORM
-from .store import Store
+from .store import ConfirmStore
 
 _MOST_ROWS = 1000
 _FEW = 12  # So few results need no filter.
@@ -35,12 +35,12 @@ class OpenButton(Component):
 
 def _groups(result: Result) -> tuple[str, ...]:
     kind = KINDS.get(result.kind)
-    trouble = (_TROUBLE,) * (result.status not in (PASSED, COMPILED))
+    trouble = () if result.status in (PASSED, COMPILED) else (_TROUBLE,)
     return ("All", GROUPS[kind.group] if kind else "Other", *trouble)
 
 
 class Results:
-    def __init__(self, store: Store) -> None:
+    def __init__(self, store: ConfirmStore) -> None:
         self._store, self._group = store, "All"
         self._listed: list[Result] = []
         self._headline, self._finding, self._method = report(), report(), report()
@@ -54,7 +54,7 @@ class Results:
         self._saver = Button("Save", self._save, title="Save the report")
         store.follow(["shown", "own_report"], self._show_report)
         store.follow(["probe", "words"], self._list)
-        store.follow(["shown", "plan", "arch", *FORM], self._show_outdated)
+        store.follow(["shown", "answer", "arch", *FORM], self._show_outdated)
         store.follow(["detail"], self._show_detail)
 
     def __panel__(self) -> pn.Column:
@@ -87,7 +87,7 @@ class Results:
         if shown:
             self._headline.object = details.headline(shown.report, shown.origin)
         else:
-            self._headline.object = details.absence(self._store.own_report)
+            self._headline.object = details.absence(self._store.state.own_report)
         count = len(shown.report.results) if shown else 0
         self._filters.visible = count > _FEW
         self._table.set_visible(count > 1)
@@ -96,9 +96,10 @@ class Results:
         self._choose_group("All")
 
     def _show_outdated(self) -> None:
+        shown = self._store.shown
         self._outdated.visible = outdated = self._store.outdated
-        if outdated:
-            words = _UNKNOWN if self._store.shown.form is None else _OUTDATED
+        if shown and outdated:
+            words = _UNKNOWN if shown.form is None else _OUTDATED
             self._outdated.object = tag("p.remark.warning", words, role="status")
         dim(outdated, self._headline, self._table.piece, self._finding, self._picture.box)
 
@@ -107,7 +108,7 @@ class Results:
         self._list()
 
     def _choose(self, index: int) -> None:
-        self._store.probe = self._listed[index].name
+        self._store.change(probe=self._listed[index].name)
 
     def _list(self) -> None:
         results: tuple[Result, ...] = self._store.shown.report.results if self._store.shown else ()

@@ -8,12 +8,13 @@ import panel as pn
 
 from ....layouts.core.errors import LayoutError
 from ...figures.marks import Chart
+from ...widgets import bound
 from ...widgets.chart import ChartPane
 from ...widgets.components import report
 from ...widgets.controls import Button, Code, Picker, Tabs, TextBox
 from ...widgets.markup import join, tag
 from .jobs import NOTATIONS
-from .store import TABS, Store
+from .store import ExploreStore
 
 _A_LAYOUT = "its name in the source, or an encoding"
 # For each step: its name in the picker, its field's label and hint, and how it reads once applied.
@@ -30,8 +31,11 @@ _ABOUT_MOVES = (
 _GAP = {"gap": "8px"}
 
 
-def _wiring(store: Store) -> pn.FlexBox:
-    chart, selection = ChartPane(height=205), report(styles={"flex": "4 1 320px", "min-width": "0"})
+def _wiring(store: ExploreStore) -> pn.FlexBox:
+    chart, selection = (
+        ChartPane(height=205),
+        bound.html(store, "selection", styles={"flex": "4 1 320px", "min-width": "0"}),
+    )
     chart.pane.styles = {"flex": "5 1 440px", "min-width": "0"}
 
     def show() -> None:
@@ -39,11 +43,10 @@ def _wiring(store: Store) -> pn.FlexBox:
         chart.show(store.details.wiring or Chart(1, 1), store.dark)
 
     store.follow(["details", "dark"], show)
-    store.follow(["selection"], lambda: setattr(selection, "object", store.selection))
     return pn.FlexBox(chart.pane, selection, gap="16px", sizing_mode="stretch_width")
 
 
-def _operations(store: Store) -> pn.Column:
+def _operations(store: ExploreStore) -> pn.Column:
     chosen, applied = ["reduce"], report()
 
     def choose(step: str) -> None:
@@ -53,17 +56,17 @@ def _operations(store: Store) -> pn.Column:
 
     def apply(*_: object) -> None:
         if text := operand.text.strip():
-            store.steps = (*store.steps, (chosen[0], text))
+            store.change(steps=(*store.state.steps, (chosen[0], text)))
             operand.show("")
 
     def show() -> None:
-        undo.change(disabled=not store.steps)
-        words = (_STEPS[step][3].format(text) for step, text in store.steps)
+        undo.change(disabled=not store.state.steps)
+        words = (_STEPS[step][3].format(text) for step, text in store.state.steps)
         lines = (tag("p", f"{number}. ", tag("code", text)) for number, text in enumerate(words, 1))
         applied.object = join(*lines, tag("p.faint", _ABOUT_STEPS))
 
     picker, operand = Picker("Operation", choose, width=170), TextBox("", entered=apply)
-    undo = Button("Undo last", lambda: setattr(store, "steps", store.steps[:-1]))
+    undo = Button("Undo last", lambda: store.setter("steps")(store.state.steps[:-1]))
     choose("reduce")
     store.follow(["steps"], show)
     row = pn.Row(
@@ -72,15 +75,15 @@ def _operations(store: Store) -> pn.Column:
     return pn.Column(row, applied, sizing_mode="stretch_width", margin=(6, 0), styles=_GAP)
 
 
-def _moves(store: Store) -> pn.Column:
-    choose, verdicts = partial(setattr, store, "other"), report()
+def _moves(store: ExploreStore) -> pn.Column:
+    choose, verdicts = store.setter("other"), report()
     picker = Picker("From the source", choose, width=220)
     other = TextBox("Out distribution", choose, hint=_A_LAYOUT)
 
     def show() -> None:
-        names = {entry.name: entry.name for entry in store.answer.reading.listed[:500]}
-        picker.show(names, names.get(store.other, ""))
-        other.show(store.other)
+        names = {entry.name: entry.name for entry in store.reading.listed[:500]}
+        picker.show(names, names.get(store.state.other, ""))
+        other.show(store.state.other)
         verdicts.object = store.moves or tag("p.faint", _ABOUT_MOVES)
 
     store.follow(["answer", "other", "moves"], show)
@@ -88,26 +91,30 @@ def _moves(store: Store) -> pn.Column:
     return pn.Column(row, verdicts, sizing_mode="stretch_width", margin=(6, 0), styles=_GAP)
 
 
-def _tables(store: Store) -> pn.pane.HTML:
+def _tables(store: ExploreStore) -> pn.pane.HTML:
     pane = report()
     store.follow(["details"], lambda: setattr(pane, "object", store.details.tables))
     return pane
 
 
-def _code(store: Store) -> pn.Column:
+def _code(store: ExploreStore) -> pn.Column:
     boxes = {notation: Code(title) for notation, title in NOTATIONS.items()}
 
     def show() -> None:
         for notation, box in boxes.items():
             text = store.translations.get(notation, "")
-            refused = isinstance(text, LayoutError)
-            box.show(text.problem if refused else text, copyable=not refused)
+            box.show(text.problem if isinstance(text, LayoutError) else text, copyable=isinstance(text, str))
 
     store.follow(["translations"], show)
     return pn.Column(*boxes.values(), sizing_mode="stretch_width", margin=0, styles=_GAP)
 
 
-def details(store: Store) -> Tabs:
-    titles = ("Wiring and arithmetic", "Operations", "Register moves", "CK's tables", "As code")
-    builders = (partial(build, store) for build in (_wiring, _operations, _moves, _tables, _code))
-    return Tabs(store, "tab", dict(zip(TABS, zip(titles, builders, strict=True), strict=True)))
+def details(store: ExploreStore) -> Tabs:
+    tabs = {
+        "wiring": ("Wiring and arithmetic", _wiring),
+        "operations": ("Operations", _operations),
+        "moves": ("Register moves", _moves),
+        "tables": ("CK's tables", _tables),
+        "code": ("As code", _code),
+    }
+    return Tabs(store, "tab", {key: (title, partial(build, store)) for key, (title, build) in tabs.items()})

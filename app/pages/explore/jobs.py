@@ -17,18 +17,20 @@ from ....layouts.notations.ck.document import CkDocument
 from ....layouts.notations.ck.encoding import Encoding
 from ....layouts.notations.ck.reader import Reader
 from ....layouts.notations.document import Document
-from ....layouts.notations.reading import Reading, evaluate, open_text, parse, read
+from ....layouts.notations.reading import evaluate, open_text, parse, read
+from ....layouts.notations.translate import query_for
 from ...figures.marks import Chart
 from ...figures.ownership import project
 from ...figures.wiring import chart
+from ...states import ExploreState, Operation
 from ...widgets import payload
+from ...widgets.answers import Answer
 from . import reports
 
-Steps = tuple[tuple[str, str], ...]
 NOTATIONS = {"ck": "Composable Kernel", "cute": "CuTe", "triton": "Triton"}
 
 
-class Picture(NamedTuple):
+class LayoutPicture(NamedTuple):
     layout: Layout
     axes: tuple[int, ...] | None
     table: dict[str, Any]
@@ -38,11 +40,6 @@ class Picture(NamedTuple):
 class Details(NamedTuple):
     wiring: Chart | None = Chart(1, 1)  # None if CK cannot express the layout.
     tables: str = ""
-
-
-class Answer(NamedTuple):
-    reading: Reading = Reading()
-    picture: Picture | None = None
 
 
 def _in_ck(layout: Layout) -> Layout:
@@ -56,7 +53,7 @@ def _encoding(layout: Layout) -> Encoding:
     return encoding
 
 
-def _stepped(applied: Steps, document: Document, pick: str | None) -> Layout:
+def _stepped(applied: tuple[Operation, ...], document: Document, pick: str | None) -> Layout:
     if not applied:
         return evaluate(document, pick)
     if isinstance(document, CkDocument) and document.request.operand is None:
@@ -77,12 +74,14 @@ def _stepped(applied: Steps, document: Document, pick: str | None) -> Layout:
     return reader.layout(evaluated)
 
 
-def _picture(layout: Layout, axes: tuple[int, ...] | None) -> Picture:
+def _picture(layout: Layout, axes: tuple[int, ...] | None) -> LayoutPicture:
     try:
         project(layout, axes)
     except LayoutError:
         axes = None  # They were chosen for a tile of another rank.
-    return Picture(layout, axes, payload.table(layout, axes), reports.headline(layout, summarise(layout)))
+    return LayoutPicture(
+        layout, axes, payload.table(layout, axes), reports.headline(layout, summarise(layout))
+    )
 
 
 def details(layout: Layout) -> Details:
@@ -93,9 +92,15 @@ def details(layout: Layout) -> Details:
     return Details(chart(encoding), reports.tables(encoding))
 
 
-def answer(query: Query, applied: Steps, axes: tuple[int, ...] | None) -> Answer:
-    reading = read(query, partial(_stepped, applied))
-    return Answer(reading, None if reading.layout is None else _picture(reading.layout, axes))
+def answer(state: ExploreState) -> Answer[LayoutPicture]:
+    reading = read(state.source, partial(_stepped, state.steps))
+    picture = None if reading.layout is None else _picture(reading.layout, state.axes)
+    return Answer(picture=picture, problem=reading.problem, readings={"source": reading})
+
+
+def drawn_state(state: ExploreState, layout: Layout) -> ExploreState:
+    """The layout has its operations done."""
+    return replace(state, source=query_for(layout), steps=())
 
 
 def register_moves(query: Query, layout: Layout, other: str) -> str:

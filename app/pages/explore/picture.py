@@ -14,12 +14,12 @@ from ....layouts.core.wording import plural
 from ....layouts.syntax.source import numbers
 from ...figures.colours import MODES
 from ...figures.ownership import wrapped_width
-from ...widgets import payload
+from ...widgets import bound, payload
 from ...widgets.components import Viewer, Views, report
 from ...widgets.controls import Button, Numbers, Picker
-from ...widgets.stale import dim
+from ...widgets.stale import LAST_GOOD, dim
 from ...widgets.typed import whole_number
-from .store import Store
+from .store import ExploreStore
 
 _ISOLATE = ("warp", "thread", "value")
 
@@ -39,26 +39,23 @@ def _axis_choices(layout: Layout) -> dict[str, tuple[int, ...]]:
 
 
 class PictureView(Viewer):
-    def __init__(self, store: Store) -> None:
+    def __init__(self, store: ExploreStore) -> None:
         super().__init__()
         self._store = store
         self._headline = report(min_height=50)
         self._grids = Views(
             self._pressed, sizing_mode="stretch_both", min_height=280, margin=0, notice="Reading…"
         )
-        self._colour = Picker("Colour by", lambda mode: store.param.update(colour=mode), width=104)
+        self._colour = bound.picker(store, "colour", "Colour by", MODES, 104)
         self._fields = {
-            name: Numbers(f"Only {name}", "all", 84, whole_number, partial(setattr, store, name))
-            for name in _ISOLATE
+            name: Numbers(f"Only {name}", "all", 84, whole_number, store.setter(name)) for name in _ISOLATE
         }
-        self._element = Numbers(
-            "Element", "17, 40", 96, numbers, lambda at: store.param.update(at=at, slot=None)
-        )
-        self._axes = Picker("Axes", lambda axes: store.param.update(axes=axes), width=126)
+        self._element = Numbers("Element", "17, 40", 96, numbers, lambda at: store.change(at=at, slot=None))
+        self._axes = Picker("Axes", store.setter("axes"), width=126)
         self._grids.param.watch(self._clicked, "selection")
-        store.param.watch(self._show_picture, ["picture", "colour", "dark", *_ISOLATE])
-        store.param.watch(self._show_selection, ["picture", "at", "slot"])
-        store.param.watch(self._show_notice, ["picture", "answer"])
+        store.watch(["picture", "colour", "dark", *_ISOLATE], self._show_picture)
+        store.watch(["picture", "at", "slot"], self._show_selection)
+        store.watch(["picture", "answer"], self._show_notice)
 
     def __panel__(self) -> pn.Column:
         def stepper(sign: str, step: int, words: str) -> Button:
@@ -91,18 +88,15 @@ class PictureView(Viewer):
             self._store.step_value(message["step"])
         for name in ("warp", "thread"):
             if isinstance(number := message.get(name), int):
-                again = getattr(self._store, name) == number
-                self._store.param.update(**{"warp": None, "thread": None, name: None if again else number})
+                again = getattr(self._store.state, name) == number
+                self._store.change(**{"warp": None, "thread": None, name: None if again else number})
 
     def _clicked(self, event: Any) -> None:
         at, slot = event.new.get("at"), event.new.get("slot")
-        self._store.param.update(
-            at=tuple(map(int, at)) if at else None, slot=None if slot is None else int(slot)
-        )
+        self._store.change(at=tuple(map(int, at)) if at else None, slot=None if slot is None else int(slot))
 
-    def _show_picture(self, *_: object) -> None:
+    def _show_picture(self) -> None:
         store, picture = self._store, self._store.picture
-        self._colour.show({mode: mode for mode in MODES}, store.colour)
         self._headline.object = picture.headline if picture else ""
         if picture is None:
             self._grids.param.update(table={}, look={}, dark=store.dark)
@@ -111,23 +105,25 @@ class PictureView(Viewer):
         table = {} if key == self._grids.table.get("key") else {"table": picture.table}
         self._grids.param.update(**table, look=payload.look(picture.layout, look, key), dark=store.dark)
         for name, field in self._fields.items():
-            number = getattr(store, name)
+            number = getattr(store.state, name)
             field.show_numbers(number, valid=number == getattr(look, name))
         choices = _axis_choices(picture.layout)
         self._axes.show(choices, picture.axes or next(iter(choices.values())))
 
-    def _show_selection(self, *_: object) -> None:
+    def _show_selection(self) -> None:
         store = self._store
-        self._element.show_numbers(store.at, valid=not store.picture or store.look.at == store.at)
-        self._grids.selection = {} if store.at is None else {"at": list(store.at), "slot": store.slot}
+        self._element.show_numbers(store.state.at, valid=not store.picture or store.look.at == store.state.at)
+        self._grids.selection = (
+            {} if store.state.at is None else {"at": list(store.state.at), "slot": store.state.slot}
+        )
 
-    def _show_notice(self, *_: object) -> None:
-        problem, picture = self._store.answer.reading.problem, self._store.picture
+    def _show_notice(self) -> None:
+        problem, picture = self._store.reading.problem, self._store.picture
         if isinstance(problem, MissingSymbols):
             notice = f"Fill in {plural(len(problem.names), 'name')} beside the source to see this layout."
         elif problem:
             notice = "The message beside the source says what is wrong."
         else:
             notice = "" if picture else "Reading…"
-        self._grids.notice = notice + " This is the last good picture." * bool(problem and picture)
+        self._grids.notice = f"{notice} {LAST_GOOD}" if self._store.stale else notice
         dim(problem is not None, self._headline)

@@ -1,147 +1,122 @@
-"""Explore's state, and the results that follow from it. Views read these parameters and set the state's."""
+"""Explore's store. Beside the answer, it keeps the details that the tabs under the picture show."""
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
+from contextlib import suppress
 from functools import partial
-from typing import Any, ClassVar
 
-import param
-
-from ....layouts.core import stored
 from ....layouts.core.errors import LayoutError
-from ....layouts.core.query import Query
-from ....layouts.core.stored import Field
-from ....layouts.notations.ck.steps import STEPS
 from ....layouts.notations.reading import Reading
-from ...figures.colours import MODES
 from ...figures.ownership import Look
-from ...server.pool import Latest
+from ...states import ExploreState
 from ...widgets import markup
-from ...widgets.choices import Arrival
-from ...widgets.page import Host, PageStore
+from ...widgets.answers import Answer
+from ...widgets.page import Host
+from ...widgets.store import Store
 from . import jobs, reports
 from .examples import examples
-from .jobs import Answer, Details
+from .jobs import Details, LayoutPicture
 
-TABS = ("wiring", "operations", "moves", "tables", "code")
 _SETTLING_SECONDS = 0.06
-_NUMBER = Field(None, stored.optional(stored.integer))
-_NUMBERS = Field(None, stored.optional(stored.many(stored.integer)))
+_CHOICES = ("warp", "thread", "value", "at")
 
 
-def _steps(value: Any) -> jobs.Steps:
-    return tuple((stored.among(STEPS)(name), stored.text(text)) for name, text in value)
+class ExploreStore(Store[ExploreState, Answer[LayoutPicture]]):
+    NOT_ASKED = (*_CHOICES, "slot", "other", "colour", "tab")
 
-
-class Store(PageStore):
-    FIELDS: ClassVar = {
-        "source": Field(Query(), Query.restore),
-        "steps": Field((), _steps),
-        "other": Field("", stored.text),
-        "colour": Field("warp", stored.among(MODES)),
-        "axes": _NUMBERS,
-        "warp": _NUMBER,
-        "thread": _NUMBER,
-        "value": _NUMBER,
-        "at": _NUMBERS,
-        "slot": _NUMBER,
-        "tab": Field("wiring", stored.among(TABS)),
-    }
-
-    answer = param.Parameter(Answer(), doc="About the text as it is now.")
-    picture = param.Parameter(None, doc="The last good one.")
-    settled = param.Parameter(None, doc="The same, a moment later.")
-    details = param.Parameter(Details())
-    selection = param.String(doc="HTML.")
-    moves = param.String(doc="HTML.")
-    translations = param.Dict({})
+    picture: LayoutPicture | None
+    settled: LayoutPicture | None = None  # The picture, a moment later.
+    details = Details()
+    selection = ""  # HTML, as is `moves`.
+    moves = ""
+    translations: Mapping[str, str | LayoutError] = {}
 
     def __init__(self, host: Host) -> None:
-        super().__init__(host)
-        self._outdated = False  # The picture is of text that has been replaced.
-        self._arrival = Arrival(self)
-        self._answers = self.latest(
-            self._answered, lambda error: self._answered(Answer(Reading(None, error)))
-        )
-        self._selections, self._moves = self._reporter("selection"), self._reporter("moves")
-        self._details = self.latest(partial(setattr, self, "details"))
-        self._translations = self.latest(partial(setattr, self, "translations"))
-        self.param.watch(self._ask, ["source", "steps", "axes", "revision"])
-        self.param.watch(self._select, ["settled", "at", "slot", "warp", "thread", "value"])
-        self.param.watch(self._compare, ["settled", "other"])
-        self.param.watch(self._translate, ["settled", "tab"])
+        super().__init__(host, ExploreState(), Answer())
+        self.watch(["answer"], self._settle_soon)
+        self.derive("details", ["settled"], self._details_job)
+        self.derive("selection", ["settled", "slot", *_CHOICES], self._selection_job, markup.problem)
+        self.derive("moves", ["settled", "other"], self._moves_job, markup.problem)
+        self.derive("translations", ["settled", "tab"], self._translations_job)
 
-    def _reporter(self, name: str) -> Latest[str]:
-        show = partial(setattr, self, name)
-        return self.latest(lambda html: show(str(html)), lambda error: show(markup.problem(error)))
+    def job(self) -> Callable[[], Answer[LayoutPicture]]:
+        return partial(jobs.answer, self.state)
+
+    def refusal(self, error: LayoutError) -> Answer[LayoutPicture]:
+        return Answer(problem=error, readings={"source": Reading(problem=error)})
+
+    def example_title(self) -> str:
+        files = self.state.source.files
+        return next((title for title, known in examples().items() if known["source"].files == files), "")
+
+    def lacking(self) -> dict[str, str]:
+        """Only a link's. After an edit the boxes mark what does not exist, and typing may bring it back."""
+        look, names = self.look, ("warp", "thread", "value", "axes") if self._just_opened else ()
+        wanted = {name: getattr(self.state, name) for name in names}
+        return {name: f"{name} {given}" for name, given in wanted.items() if getattr(look, name) != given}
+
+    @property
+    def reading(self) -> Reading:
+        return self.answer.readings.get("source", Reading())
 
     @property
     def look(self) -> Look:
-        """The look, without what does not exist in the picture's layout. Typing on may bring it back."""
-        layout, chosen = self.picture.layout, {}
-        for name in ("warp", "thread", "value", "at"):
-            try:
-                Look(**{name: getattr(self, name)}).check(layout)
-                chosen[name] = getattr(self, name)
-            except LayoutError:
-                continue
-        return Look(self.colour, self.picture.axes, slot=self.slot, **chosen)
+        """The state's choices, without those that the picture's layout does not have."""
+        assert self.picture is not None
+        chosen = {}
+        for name in _CHOICES:
+            with suppress(LayoutError):
+                Look(**{name: getattr(self.state, name)}).check(self.picture.layout)
+                chosen[name] = getattr(self.state, name)
+        return Look(self.state.colour, self.picture.axes, slot=self.state.slot, **chosen)
 
-    def load(self, given: Mapping[str, Any]) -> None:
-        files = stored.restore(self.FIELDS, given)["source"].files
-        example = next((title for title, known in examples().items() if known["source"].files == files), "")
-        with param.parameterized.batch_call_watchers(self):
-            if files != self.source.files:  # The last good picture is of other text now.
-                self.param.update(picture=None, answer=Answer())
-            super().load({**given, "example": example})
+    def open(self, state: ExploreState) -> None:
+        with self.batch():
+            if state.source.files != self.state.source.files:
+                self.publish(picture=None, answer=Answer())
+            super().open(state)
 
     def start_afresh(self) -> None:
         """Other code has taken the text's place."""
-        self._outdated = True
-        self.param.update(example="", steps=(), other="")
+        self.forget_picture()
+        self.change(steps=(), other="")
 
     def step_value(self, step: int) -> None:
         """Go to the next or the previous value; past either end, show them all."""
         if self.picture:
             count, now = self.picture.layout.values, self.look.value
             place = ((count if now is None else now) + step) % (count + 1)
-            self.value = None if place == count else place
+            self.change(value=None if place == count else place)
 
-    def _ask(self, *_: object) -> None:
-        self._answers.run(partial(jobs.answer, self.source, self.steps, self.axes))
-
-    def _answered(self, answer: Answer) -> None:
-        last_good, self._outdated = None if self._outdated else self.picture, False
-        self.param.update(answer=answer, picture=answer.picture or last_good)
-        if answer.picture and self._arrival.unanswered:  # Later on, the boxes mark what does not exist.
-            self._arrival.answered(self._lacking())
-        self.host.schedule(partial(self._settle, self.picture), after=_SETTLING_SECONDS)
-
-    def _lacking(self) -> dict[str, str]:
-        look = self.look
-        wanted = {name: getattr(self, name) for name in ("warp", "thread", "value", "axes")}
-        return {name: f"{name} {given}" for name, given in wanted.items() if getattr(look, name) != given}
-
-    def _settle(self, picture: jobs.Picture | None) -> None:
+    def _settle_soon(self) -> None:
         """The details wait, so that the browser paints the grids first and typing skips them."""
-        if picture is self.picture and picture is not self.settled:
-            self.settled = picture
-            self._details.run(partial(jobs.details, picture.layout) if picture else Details)
+        picture, answer = self.picture, self.answer
 
-    def _select(self, *_: object) -> None:
+        def settle() -> None:
+            if picture is self.picture:
+                self.publish(settled=picture)
+
+        if answer.readings:
+            self.host.schedule(settle, after=_SETTLING_SECONDS)
+
+    def _details_job(self) -> Callable[[], Details]:
+        return partial(jobs.details, self.picture.layout) if self.picture else Details
+
+    def _selection_job(self) -> Callable[[], str]:
         if self.picture is None:
-            self._selections.run(str)
-        else:
-            look = self.look if self.look.at == self.at else Look(at=self.at)  # It then says what is wrong.
-            self._selections.run(partial(reports.selection, self.picture.layout, look))
+            return str
+        at = self.state.at  # For an element outside the tile, the report says what is wrong.
+        return partial(
+            reports.selection, self.picture.layout, self.look if self.look.at == at else Look(at=at)
+        )
 
-    def _compare(self, *_: object) -> None:
-        if self.picture and self.other.strip():
-            self._moves.run(partial(jobs.register_moves, self.source, self.picture.layout, self.other))
-        elif self.moves:
-            self._moves.run(str)
+    def _moves_job(self) -> Callable[[], str] | None:
+        if self.picture and self.state.other.strip():
+            return partial(jobs.register_moves, self.state.source, self.picture.layout, self.state.other)
+        return str if self.moves else None
 
-    def _translate(self, *_: object) -> None:
-        if self.tab == "code":
-            self._translations.run(partial(jobs.translations, self.picture.layout) if self.picture else dict)
+    def _translations_job(self) -> Callable[[], Mapping[str, str | LayoutError]] | None:
+        if self.state.tab != "code":
+            return None
+        return partial(jobs.translations, self.picture.layout) if self.picture else dict

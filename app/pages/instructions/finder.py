@@ -15,7 +15,7 @@ from ...widgets.components import Viewer, column, filling, report, row
 from ...widgets.controls import Picker, Table, TextBox
 from ...widgets.markup import tag
 from ...widgets.targets import generations, target_title
-from .store import Store
+from .store import InstructionsStore
 
 _ANY = {"any": ""}
 
@@ -26,7 +26,7 @@ def _types() -> list[str]:
 
 
 class Finder(Viewer):
-    def __init__(self, store: Store) -> None:
+    def __init__(self, store: InstructionsStore) -> None:
         super().__init__()
         self._store = store
         hint = "a mnemonic, builtin, PTX or CuTe atom; or words"
@@ -46,8 +46,13 @@ class Finder(Viewer):
 
     def _narrow(self, name: str, value: str) -> None:
         store = self._store
-        if name == "vendor" and value and store.arch in ARCHS and ARCHS[store.arch].vendor != value:
-            store.arch = ""
+        if (
+            name == "vendor"
+            and value
+            and store.state.arch in ARCHS
+            and ARCHS[store.state.arch].vendor != value
+        ):
+            store.change(arch="")
         store.narrow(name, value)
 
     def _clicked(self, row: int) -> None:
@@ -55,10 +60,12 @@ class Finder(Viewer):
 
     def _show_filters(self) -> None:
         store = self._store
-        self._words.show(store.words)
-        self._shape.show(store.shape)
+        self._words.show(store.state.words)
+        self._shape.show(store.state.shape)
         targets = {
-            target_title(arch.name): arch.name for arch in generations() if store.vendor in ("", arch.vendor)
+            target_title(arch.name): arch.name
+            for arch in generations()
+            if store.state.vendor in ("", arch.vendor)
         }
         choices = {
             "vendor": {name: name for name in VENDORS},
@@ -66,7 +73,7 @@ class Finder(Viewer):
             "dtype": {t: t for t in _types()},
         }
         for name, options in choices.items():
-            value = getattr(store, name)
+            value = getattr(store.state, name)
             self._pickers[name].show(listed(_ANY | options, value), value)
 
     def _show_entries(self) -> None:

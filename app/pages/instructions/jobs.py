@@ -2,9 +2,10 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
-from dataclasses import replace
-from typing import Any, NamedTuple
+from collections.abc import Sequence
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from typing import NamedTuple
 
 import numpy as np
 
@@ -19,16 +20,17 @@ from ....layouts.hardware.instructions.instruction import Instruction
 from ....layouts.hardware.instructions.lookup import nearest
 from ....layouts.notations.instruction.document import atlas
 from ....layouts.notations.reading import parse_query, read
-from ...figures.figure import Figure, Pick
+from ...figures.figure import Figure
 from ...figures.payload import Drawn, drawn
 from ...figures.product.arrangement import FILE, SECOND, arranged, operand_of, shown_operands
 from ...figures.product.finding import look_up, side_named
 from ...figures.product.grids import Side
 from ...figures.product.wording import heading, selection
 from ...figures.tmem import instruction_figure
-from ...widgets.choices import Choices
+from ...states import InstructionsState
+from ...widgets.answers import Answer, Choices
 from . import reports
-from .gemm.jobs import opening
+from .gemm.jobs import GemmPicture, gemm_picture, opening
 
 
 class Filters(NamedTuple):
@@ -39,19 +41,19 @@ class Filters(NamedTuple):
     shape: str = ""
 
 
-class Found(NamedTuple):
+class SearchResult(NamedTuple):
     entries: Sequence[sheet.Entry] = ()
     remark: str = ""  # Why these are not what was asked for, or what the words leave open.
     pasted: Side | None = None  # What `parse` makes of the words, if they name an instruction.
     rows: Sequence[tuple[str, str]] = ()  # Of the entries.
 
 
-def _search(filters: Filters, near: str) -> Found:
+def _search(filters: Filters, near: str) -> SearchResult:
     words, *rest = filters
     try:
         found, side, remark = look_up(words, near, **dict(zip(Filters._fields[1:], rest, strict=True)))
     except LayoutError as error:
-        return Found(remark=sentence(error.problem))
+        return SearchResult(remark=sentence(error.problem))
     if side and found == [side.instruction] and side.instruction.vendor == "AMD":
         # A line is read for one target, and the list says on which others it has the same maps.
         meant = side.instruction
@@ -59,26 +61,18 @@ def _search(filters: Filters, near: str) -> Found:
             one for one in atlas() if (one.name, one.rule, one.lanes) == (meant.name, meant.rule, meant.lanes)
         ]
     if found:
-        return Found(sheet.entries(found), remark, side)
+        return SearchResult(sheet.entries(found), remark, side)
     if len(words.split()) == 1 and not search(words, among=atlas()):
-        return Found(sheet.entries(nearest(words, count=8)), "Nothing has that name. These are the nearest.")
-    return Found(remark="Nothing fits all of that. Leave out a word or a filter.")
+        return SearchResult(
+            sheet.entries(nearest(words, count=8)), "Nothing has that name. These are the nearest."
+        )
+    return SearchResult(remark="Nothing fits all of that. Leave out a word or a filter.")
 
 
-def look_for(filters: Filters, near: str = "") -> Found:
+def look_for(filters: Filters, near: str = "") -> SearchResult:
     """`near` is the generation that the page shows."""
     found = _search(filters, near)
     return found._replace(rows=[reports.entry_row(entry) for entry in found.entries])
-
-
-class Question(NamedTuple):
-    """What decides the picture."""
-
-    chosen: Query
-    beside: Query | None
-    operand: str | None
-    block: int
-    selected: Pick | None
 
 
 class OperandFormulas(NamedTuple):
@@ -87,24 +81,27 @@ class OperandFormulas(NamedTuple):
     sides: tuple[tuple[str, Formula], ...]  # Of each side that has this operand, under that side's heading.
 
 
-class Answer(NamedTuple):
-    asked: Query | None = None
+class MapsPicture(NamedTuple):
     sides: tuple[Side, ...] = ()
     operand: str | None = None  # The one that is drawn alone: the wanted one, if every side has it.
     block: int = 0
     operands: tuple[tuple[str, str | None], ...] = ()  # What may be drawn: a title, and the operand.
-    picture: Drawn | None = None
-    notice: str = ""  # Why there is no picture.
+    drawn: Drawn | None = None
+    notice: str = ""  # Why nothing is drawn.
     title: str = ""  # HTML, as are the next two.
     facts: str = ""
     details: str = ""
     formulas: tuple[OperandFormulas, ...] = ()
-    lacking: Mapping[str, str] = {}
 
 
-def _sides(question: Question, choices: Choices) -> tuple[Side, ...]:
+@dataclass(frozen=True, kw_only=True)
+class InstructionsAnswer(Answer[MapsPicture | GemmPicture]):
+    sides: tuple[Side, ...] = ()  # The chosen instruction, and any that stands beside it.
+
+
+def _sides(state: InstructionsState, choices: Choices) -> tuple[Side, ...]:
     sides = []
-    for query in filter(None, (question.chosen, question.beside)):
+    for query in filter(None, (state.chosen, state.beside)):
         side = side_named(query)
         if side is None:
             raise LayoutError(f"{quoted(query.text)} names no instruction; choose one from the list")
@@ -126,24 +123,24 @@ def _operands(sides: Sequence[Side]) -> dict[str, str | None]:
     return whole | {sheet.operand_title(instruction, name): name for name in shared}
 
 
-def _settled(question: Question, choices: Choices) -> tuple[tuple[Side, ...], Question]:
-    """The instructions; and the question with only an operand and a block that they have."""
-    sides = _sides(question, choices)
+def _settled(state: InstructionsState, choices: Choices) -> tuple[tuple[Side, ...], InstructionsState]:
+    """The instructions; and the state with only an operand and a block that they have."""
+    sides = _sides(state, choices)
     operands = _operands(sides)
-    wanted = question.operand and (operand_named(question.operand) or question.operand)
+    wanted = state.operand and (operand_named(state.operand) or state.operand)
     wanted = "D" if wanted == "C" and wanted not in operands.values() else wanted
     wanted = operands.get(wanted or "", wanted or None)
     operand = choices.among("operand", wanted, operands.values(), next(iter(operands.values()), None))
-    block = choices.among("block", question.block, range(max(sides[0].instruction.blocks, 1)), 0)
-    return sides, question._replace(operand=operand, block=block)
+    block = choices.among("block", state.block, range(max(sides[0].instruction.blocks, 1)), 0)
+    return sides, replace(state, operand=operand, block=block)
 
 
-def figure(question: Question) -> Figure:
-    sides, question = _settled(question, Choices())
+def figure(state: InstructionsState) -> Figure:
+    sides, state = _settled(state, Choices())
     if (instruction := sides[0].instruction).rule is None:
         as_written = replace(instruction, name=instruction.spelling)
-        return instruction_figure(as_written, question.operand).picked(question.selected)
-    return arranged(sides, question.operand, question.block, question.selected)
+        return instruction_figure(as_written, state.operand).picked(state.selected)
+    return arranged(sides, state.operand, state.block, state.selected)
 
 
 def _formulas(sides: Sequence[Side]) -> tuple[OperandFormulas, ...]:
@@ -156,11 +153,9 @@ def _formulas(sides: Sequence[Side]) -> tuple[OperandFormulas, ...]:
     return tuple(found)
 
 
-def answer(question: Question) -> Answer:
-    choices = Choices()
-    sides, shown = _settled(question, choices)
-    found = Answer(
-        asked=question.chosen,
+def _maps(state: InstructionsState, choices: Choices) -> MapsPicture:
+    sides, shown = _settled(state, choices)
+    found = MapsPicture(
         sides=sides,
         operand=shown.operand,
         block=shown.block,
@@ -169,27 +164,41 @@ def answer(question: Question) -> Answer:
         facts=reports.facts(sides[0]),
         details=reports.details(sides),
         formulas=_formulas(sides),
-        lacking=choices.lacking,
     )
     try:
-        picture = choices.cell("selected", question.selected, figure(question))
+        picture = choices.cell("selected", state.selected, figure(state))
     except LayoutError as error:  # No source settles its map.
         return found._replace(notice=f"{error.problem}.")
     facts = reports.finding(picture.caption[0]) if sides[1:] else found.facts
-    return found._replace(picture=drawn(picture), facts=facts)
+    return found._replace(drawn=drawn(picture), facts=facts)
 
 
-def selected(question: Question) -> str:
+def answer(state: InstructionsState) -> InstructionsAnswer:
+    choices = Choices()
+    if state.tab == "maps":
+        maps = _maps(state, choices)
+        return InstructionsAnswer(picture=maps, sides=maps.sides, lacking=choices.lacking)
+    sides: tuple[Side, ...] = ()
+    with suppress(LayoutError):  # Only the form that builds on the instruction refuses a bad one.
+        sides = _sides(state, Choices())
+    try:
+        picture = gemm_picture(state, sides[0].query() if sides else state.chosen, choices)
+    except LayoutError as error:
+        return InstructionsAnswer(problem=error, sides=sides)
+    return InstructionsAnswer(picture=picture, sides=sides, lacking=choices.lacking)
+
+
+def selected(state: InstructionsState) -> str:
     """The pinned cell in words."""
-    sides, question = _settled(question, Choices())
+    sides, state = _settled(state, Choices())
     if not sides[0].instruction.operands:
         return ""
-    lines, pick = [], question.selected
+    lines, pick = [], state.selected
     if pick is not None and (len(sides) > 1 or not pick.panel.endswith(SECOND)):
         side = sides[-1] if pick.panel.endswith(SECOND) else sides[0]
-        operands = shown_operands(side, question.operand, question.block)
+        operands = shown_operands(side, state.operand, state.block)
         lines = selection(operands, operand_of(pick.panel), pick, FILE in pick.panel)
-    return reports.selection(lines, whole=question.operand is None)
+    return reports.selection(lines, whole=state.operand is None)
 
 
 def _holds(instruction: Instruction, operand: str, tables: Sequence[np.ndarray]) -> bool:
@@ -219,10 +228,10 @@ def recognise(query: Query) -> tuple[Side, str | None]:
     )
 
 
-def arrival(query: Query) -> Mapping[str, Any]:
+def state_for(query: Query) -> InstructionsState:
     """The page's state for a layout that another page hands over."""
     query = query._replace(pick=read(query).pick)
     if state := opening(query):
         return state
     side, operand = recognise(query)
-    return {"chosen": side.query(), "operand": operand}
+    return InstructionsState(chosen=side.query(), operand=operand)

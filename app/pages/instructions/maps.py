@@ -2,19 +2,19 @@
 
 from __future__ import annotations
 
-from functools import partial
 from itertools import zip_longest
 
 import panel as pn
 
 from ....layouts.hardware.instructions.formula import Formula
 from ...figures.assets import stylesheet
+from ...states import ConfirmState
 from ...widgets.components import Viewer, column, report, row
 from ...widgets.controls import Button, Code, Links
 from ...widgets.figure_view import FigureView
 from ...widgets.markup import tag
 from ...widgets.stale import mark_stale
-from .store import Store
+from .store import InstructionsStore
 from .toolbar import Toolbar
 
 
@@ -46,19 +46,19 @@ class _SideFormulas(Viewer):
 class Formulas(Viewer):
     """Those of the operand that is drawn alone, until another is asked for."""
 
-    def __init__(self, store: Store) -> None:
+    def __init__(self, store: InstructionsStore) -> None:
         super().__init__()
         self._store, self._wanted = store, ""
         self._title = report(sizing_mode=None, align="center")
         self._operand = Links("Formula of", self._choose, "segments")
         self._sides = _SideFormulas(), _SideFormulas()
-        store.follow(["answer"], lambda: self._choose(store.answer.operand or self._wanted))
+        store.follow_tab("maps", lambda: self._choose(store.maps.operand or self._wanted))
 
     def __panel__(self) -> pn.Column:
         return column(row(self._title, self._operand, gap=10), *self._sides, gap=6)
 
     def _choose(self, operand: str) -> None:
-        formulas = {one.operand: one for one in self._store.answer.formulas}
+        formulas = {one.operand: one for one in self._store.maps.formulas}
         self._wanted = operand if operand in formulas else next(iter(formulas), "")
         self._title.object = tag("h3", "Index formula in C") if formulas else ""
         self._operand.show({one.title: one.operand for one in formulas.values()}, self._wanted)
@@ -70,9 +70,9 @@ class Formulas(Viewer):
 class Maps:
     """`picture` fills the first screen, and `details` follows it."""
 
-    def __init__(self, store: Store) -> None:
+    def __init__(self, store: InstructionsStore) -> None:
         self._store = store
-        self._figure = FigureView(store, on_pick=partial(setattr, store, "selected"))
+        self._figure = FigureView(store, on_pick=store.setter("selected"))
         self._facts, self._operands = styled_report(min_height=22), styled_report()
         selection = styled_report(height=58)
         parts = (self._facts, Toolbar(store), self._figure, selection)
@@ -81,21 +81,17 @@ class Maps:
         self._probe.piece.align = "start"
         below = (self._operands, Formulas(store), self._probe)
         self.details = pn.Column(*below, sizing_mode="stretch_width", margin=(8, 0), styles={"gap": "12px"})
-        store.follow(["answer"], self._show_answer)
-        store.follow(["answer", "problem"], self._show_notice)
+        store.follow_tab("maps", self._show_answer)
         store.follow(["selection"], lambda: setattr(selection, "object", store.selection))
 
     def _show_answer(self) -> None:
-        answer = self._store.answer
-        self._figure.show(answer.picture)
-        self._facts.object, self._operands.object = answer.facts, answer.details
-        self._probe.set_visible(bool(answer.formulas))
+        maps = self._store.maps
+        self._figure.show(maps.drawn)
+        self._facts.object, self._operands.object = maps.facts, maps.details
+        self._probe.set_visible(bool(maps.formulas))
+        mark_stale(self._store, self._figure, self._facts, self.details)
+        self._figure.notice = self._figure.notice or maps.notice
 
     def _confirm(self) -> None:
         if instruction := self._store.instruction:
-            self._store.host.open("confirm", {"words": instruction.name, "arch": instruction.arch})
-
-    def _show_notice(self) -> None:
-        problem, answer = self._store.problem, self._store.answer
-        mark_stale(problem, self._figure, answer.picture is not None, self._facts, self.details)
-        self._figure.notice = self._figure.notice or answer.notice
+            self._store.host.open(ConfirmState(words=instruction.name, arch=instruction.arch))

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Mapping, Sequence
+from dataclasses import replace
 from functools import partial
 from typing import Any
 
@@ -11,29 +12,32 @@ import panel as pn
 from ....layouts.core.query import Query
 from ....layouts.notations.mojo.parameters import STRUCT
 from ...figures.figure import Figure
+from ...states import InstructionsState
 from ...widgets.controls import Links
 from ...widgets.markup import tag
 from ...widgets.page import Host, Page
 from ...widgets.typed import whole_number
 from . import jobs
 from .finder import Finder
+from .gemm import jobs as gemm_jobs
 from .gemm.view import BlockGemmView
 from .maps import Maps, styled_report
-from .store import TABS, Store
+from .store import InstructionsStore
 
+_TABS = {"Maps": "maps", "Block GEMM": "gemm"}
 _GEMM_TITLE = "A whole GEMM: built from an instruction, or as CK names it"
 
 
 class Instructions(Page):
     title = "Instructions"
     sidebar_width = 350
-    store: Store
+    store: InstructionsStore
 
     def __init__(self, host: Host) -> None:
-        self.store = store = Store(host)
+        self.store = store = InstructionsStore(host)
         self.sidebar = Finder(store)
         self._title = styled_report(align="center")
-        self._tabs = Links("View", partial(setattr, store, "tab"), "segments")
+        self._tabs = Links("View", store.setter("tab"), "segments")
         self._maps = Maps(store)
         self._gemm: BlockGemmView | None = None  # It is built when first opened.
         self._builder = pn.Column(sizing_mode="stretch_both", margin=0)
@@ -47,29 +51,23 @@ class Instructions(Page):
         }
         self._screen = pn.Column(top, self._maps.picture, self._builder, styles=styles, **wide)
         self.main = pn.Column(self._screen, self._maps.details, styles={"padding": "6px 16px 16px"}, **wide)
-        store.follow(["answer", "problem", "chosen", "tab"], self._show_tab)
+        store.follow(["answer", "tab"], self._show_tab)
 
     def _show_tab(self) -> None:
         store = self.store
-        building = store.tab == "gemm"
-        self._tabs.show(TABS, store.tab)
-        self._title.object = tag("h1", _GEMM_TITLE) if building else store.answer.title
+        building = store.state.tab == "gemm"
+        self._tabs.show(_TABS, store.state.tab)
+        self._title.object = tag("h1", _GEMM_TITLE) if building else store.maps.title
         self._maps.picture.visible = self._maps.details.visible = not building
         if building and self._gemm is None:
             self._gemm = BlockGemmView(store)
             self._builder.append(self._gemm)
         self._builder.visible = building
-        if self._gemm is not None and building:
-            self._gemm.use(store.settled)
-
-    @property
-    def _open_gemm(self) -> BlockGemmView | None:
-        return self._gemm if self.store.tab == "gemm" else None
 
     def example(self) -> Mapping[str, Any]:
         return {"selected": ("D", 5, 3)}
 
-    def arrival(self, query: Mapping[str, Sequence[str]]) -> Mapping[str, Any]:
+    def from_address(self, query: Mapping[str, Sequence[str]]) -> Mapping[str, Any]:
         """For /?page=instructions&name=NAME&arch=...&wave=...&operand=..."""
         last = {name: values[-1] for name, values in query.items()}
         if "name" not in last:
@@ -81,13 +79,12 @@ class Instructions(Page):
         }
 
     def offers(self) -> Query | None:
-        if gemm := self._open_gemm:
-            return gemm.offers()
-        answer = self.store.answer
-        if self.store.problem or answer.picture is None:
+        store = self.store
+        if store.answer.problem:
             return None
-        query: Query = answer.sides[0].query(answer.operand)
-        return query
+        if store.gemm:
+            return store.gemm.query._replace(operand=store.state.gemm_operand)
+        return store.maps.sides[0].query(store.maps.operand) if store.maps.drawn else None
 
     @classmethod
     def suits(cls, query: Query) -> bool:
@@ -101,10 +98,18 @@ class Instructions(Page):
         self.store.take(Query(tuple(files.items())))
 
     def exports(self) -> Mapping[str, Callable[[], Figure]]:
-        if gemm := self._open_gemm:
-            return gemm.exports()
-        drawn = self.store.answer.picture and not self.store.problem
-        return {"Instruction": partial(jobs.figure, self.store.question)} if drawn else {}
+        store = self.store
+        if store.answer.problem:
+            return {}
+        if store.gemm:
+            return {"Block GEMM": partial(gemm_jobs.figure, store.gemm.query, store.state)}
+        return {"Instruction": partial(jobs.figure, store.state)} if store.maps.drawn else {}
+
+    def drawn_state(self, view: str) -> Callable[[], InstructionsState]:
+        state = replace(self.store.state, gemm_entries=())
+        if self.store.gemm and (product := self.offers()):
+            state = replace(state, gemm_form="given", gemm_given=product)
+        return partial(replace, state)
 
 
 PAGE = Instructions

@@ -19,7 +19,7 @@ from ...widgets.components import Viewer
 from ...widgets.controls import Links, Picker
 from ...widgets.targets import WIDTH, generations, target_title
 from .reports import short_name
-from .store import Store
+from .store import InstructionsStore
 
 _MODIFIERS = 8  # No instruction has more.
 _COUNTERPARTS = 40
@@ -88,21 +88,21 @@ def _show(picker: Picker | Links, options: Mapping[str, Any], value: Any, least:
 
 
 class Toolbar(Viewer):
-    def __init__(self, store: Store) -> None:
+    def __init__(self, store: InstructionsStore) -> None:
         super().__init__()
         self._store = store
-        self._operand = Links("Show", partial(setattr, store, "operand"), "segments")
+        self._operand = Links("Show", store.setter("operand"), "segments")
         self._target = Picker("Target", store.choose, width=WIDTH)
         self._wave = Picker("Wave", store.choose, width=58)
         self._width = Picker("N", store.choose, width=64)
         self._place_of_a = Picker("A is in", store.choose, width=130)
-        self._block = Picker("Block", partial(setattr, store, "block"), width=58)
+        self._block = Picker("Block", store.setter("block"), width=58)
         self._variant = (self._target, self._wave, self._width, self._place_of_a, self._block)
         self._names: list[str] = []
         self._modifiers = [Picker("", partial(self._modify, place), width=76) for place in range(_MODIFIERS)]
         self._beside = Picker("Beside", self._put_beside, width=WIDTH)
         self._other = Picker("Its instruction", self._choose_other, width=280)
-        store.follow(["answer"], self._refresh)
+        store.follow_tab("maps", self._refresh)
 
     def __panel__(self) -> pn.FlexBox:
         parts = (self._operand, *self._variant, *self._modifiers, self._beside, self._other)
@@ -123,18 +123,18 @@ class Toolbar(Viewer):
         self._choose_other(next(iter(self._counterparts(target)), None) if target else None)
 
     def _choose_other(self, other: Instruction | None) -> None:
-        self._store.beside = other and Side(other).query()
+        self._store.change(beside=other and Side(other).query())
 
     def _refresh(self) -> None:
-        answer = self._store.answer
-        if not answer.sides:
+        maps = self._store.maps
+        if not maps.sides:
             for picker in (*self._variant, self._beside, self._other):
                 picker.set_visible(False)
             self._show_modifiers(None)
             self._operand.set_visible(False)
             return
-        instruction = answer.sides[0].instruction
-        _show(self._operand, dict(answer.operands), answer.operand)
+        instruction = maps.sides[0].instruction
+        _show(self._operand, dict(maps.operands), maps.operand)
         _show(self._target, _targets(instruction), instruction, least=1)
         waves = (other for other in _variants(instruction) if instruction.arch in other.targets)
         sizes = {str(other.lanes): other.on(instruction.arch) for other in waves}
@@ -142,9 +142,9 @@ class Toolbar(Viewer):
         _show(self._width, _widths(instruction), instruction.on(""))
         _show(self._place_of_a, _places_of_a(instruction), instruction)
         blocks = range(instruction.blocks if instruction.is_product else 0)
-        _show(self._block, {str(block): block for block in blocks}, answer.block)
-        self._show_modifiers(answer.sides[0])
-        self._show_beside(instruction, answer.sides[1].instruction if answer.sides[1:] else None)
+        _show(self._block, {str(block): block for block in blocks}, maps.block)
+        self._show_modifiers(maps.sides[0])
+        self._show_beside(instruction, maps.sides[1].instruction if maps.sides[1:] else None)
 
     def _show_modifiers(self, side: Side | None) -> None:
         legal = side.instruction.modifiers if side else {}
@@ -166,5 +166,5 @@ class Toolbar(Viewer):
         _show(self._beside, {"nothing": ""} | targets if instruction.operands else {}, there)
         others = [*self._counterparts(other.arch), other.on(other.arch)] if other else []
         waves = other is not None and len(ARCHS[other.arch].waves) > 1
-        titles = {short_name(one.name) + f", wave{one.lanes}" * waves: one for one in others}
+        titles = {short_name(one.name) + (f", wave{one.lanes}" if waves else ""): one for one in others}
         _show(self._other, titles, other and other.on(other.arch), least=1)

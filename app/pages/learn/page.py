@@ -7,11 +7,12 @@ from typing import Any, ClassVar
 
 import param
 
-from ....layouts.core import stored
-from ....layouts.core.stored import Field
 from ...figures.assets import script, stylesheet
+from ...states import LearnState
+from ...widgets.answers import Answer
 from ...widgets.components import Component
-from ...widgets.page import Host, Page, PageStore
+from ...widgets.page import Host, Page
+from ...widgets.store import Store
 
 
 class Player(Component):
@@ -23,27 +24,31 @@ class Player(Component):
     _stylesheets: ClassVar = [stylesheet("views", "figure", "learn")]
 
 
-class Store(PageStore):
-    FIELDS: ClassVar = {"lesson": Field("", stored.text), "step": Field("", stored.text)}
+_PLACE = ("lesson", "step")
 
 
 class Learn(Page):
     title = "Learn"
     sidebar_width = 0
 
+    store: Store[LearnState, Answer[None]]
+
     def __init__(self, host: Host) -> None:
-        self.store = store = Store(host)
+        self.store = store = Store(host, LearnState(), Answer())
         styles = {"height": "calc(100vh - 54px)"}
         self.main = Player(self._moved, sizing_mode="stretch_width", margin=0, styles=styles)
-        store.follow(["lesson", "step"], lambda: self.main.param.update(place=store.snapshot()))
+        store.follow(_PLACE, self._show_place)
         store.follow(["dark"], lambda: self.main.param.update(dark=store.dark))
 
-    def _moved(self, place: dict[str, Any]) -> None:
-        self.store.param.update({name: str(place.get(name, ""))[:200] for name in Store.FIELDS})
+    def _show_place(self) -> None:
+        self.main.place = {name: value for name, value in vars(self.store.state).items() if value}
 
-    def arrival(self, query: Mapping[str, Sequence[str]]) -> Mapping[str, Any]:
+    def _moved(self, place: dict[str, Any]) -> None:
+        self.store.change(**{name: str(place.get(name, ""))[:200] for name in _PLACE})
+
+    def from_address(self, query: Mapping[str, Sequence[str]]) -> Mapping[str, Any]:
         """Such as /?page=learn&lesson=banks."""
-        return {name: query[name][-1] for name in Store.FIELDS if name in query}
+        return {name: query[name][-1] for name in _PLACE if name in query}
 
 
 PAGE = Learn

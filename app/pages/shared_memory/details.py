@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
 from functools import partial
 
 import panel as pn
@@ -11,9 +10,9 @@ from ....layouts.notations.memory.writing import NOTATIONS
 from ...widgets import bound, markup
 from ...widgets.components import column, report, row
 from ...widgets.controls import Code, Table, Tabs
-from . import jobs, reports
-from .jobs import Codes, Inputs
-from .store import Store
+from . import reports
+from .jobs import Codes
+from .store import SharedMemoryStore
 
 
 class _Codes:
@@ -29,8 +28,8 @@ class _Codes:
             self._blocks[name].show(text, copyable=is_code)
 
 
-def _fixes(store: Store) -> pn.Column:
-    table = Table(reports.FIX_COLUMNS, lambda index: store.param.update(fix=index, after=True), label="Fixes")
+def _fixes(store: SharedMemoryStore) -> pn.Column:
+    table = Table(reports.FIX_COLUMNS, lambda index: store.change(fix=index, after=True), label="Fixes")
     remarks, codes = report(), _Codes()
 
     def show() -> None:
@@ -45,50 +44,35 @@ def _fixes(store: Store) -> pn.Column:
     return column(table, remarks, codes.column)
 
 
-def _phases(store: Store) -> Table:
+def _phases(store: SharedMemoryStore) -> Table:
     table = Table(reports.PHASE_COLUMNS, lambda index: store.show_step(phase=index), label="Phases")
 
     def show() -> None:
         picture = store.answer.picture
-        table.show(picture.phase_rows if picture else (), picture and picture.question.phase)
+        table.show(picture.phase_rows if picture else (), picture.shown.phase if picture else None)
 
     store.follow(["answer"], show)
     return table
 
 
-def _while_open(store: Store, tab: str, run: Callable[[Inputs], object]) -> None:
-    """Run a tab's own job when its inputs change, but only while it is in view."""
-
-    def ask() -> None:
-        if store.tab == tab and isinstance(store.inputs, Inputs):
-            run(store.inputs)
-
-    store.follow(["tab", "answer"], ask)
-
-
-def _memory(store: Store) -> pn.Column:
+def _memory(store: SharedMemoryStore) -> pn.Column:
     facts, codes = report(), _Codes()
 
-    def show(html: str, found: Codes | None = None) -> None:
-        facts.object = html
-        codes.show(found or {})
+    def show() -> None:
+        facts.object, found = store.about_memory
+        codes.show(found)
 
-    latest = store.latest(lambda pair: show(*pair), lambda error: show(markup.problem(error)))  # type: ignore[var-annotated]
-    _while_open(store, "memory", lambda inputs: latest.run(partial(jobs.about_memory, inputs)))
+    store.follow(["about_memory"], show)
     return column(facts, codes.column)
 
 
-def _global(store: Store) -> pn.Column:
-    result = report()
-    show: Callable[[str], None] = partial(setattr, result, "object")
+def _global(store: SharedMemoryStore) -> pn.Column:
     pitch = bound.text_box(store, "pitch", "Pitch, in elements", "the tile's own", 150)
     columns = bound.toggle(store, "col_major", "Columns are contiguous")
-    latest = store.latest(show, lambda error: show(markup.problem(error)))
-    _while_open(store, "global", lambda inputs: latest.run(partial(jobs.global_memory, inputs)))
-    return column(row(pitch, columns), result)
+    return column(row(pitch, columns), bound.html(store, "global_memory"))
 
 
-def details(store: Store) -> pn.Column:
+def details(store: SharedMemoryStore) -> pn.Column:
     """Bare addresses have phases, and nothing else."""
     tabs = {
         "fixes": ("Fixes and their code", _fixes),
@@ -100,7 +84,7 @@ def details(store: Store) -> pn.Column:
     for_tile, for_addresses = column(Tabs(store, "tab", builders)), column()
 
     def show() -> None:
-        for_tile.visible = isinstance(store.inputs, Inputs)
+        for_tile.visible = store.state.mode == "tile"
         for_addresses.visible = not for_tile.visible
         if for_addresses.visible and not len(for_addresses):
             for_addresses.append(_phases(store))

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
+from dataclasses import dataclass, field, replace
 from functools import lru_cache, partial
 from typing import Any, NamedTuple
 
@@ -27,11 +28,12 @@ from ...figures.banks.grids import Step
 from ...figures.banks.state import memory_text
 from ...figures.figure import Figure
 from ...figures.payload import Drawn, drawn
+from ...states import ROLES, AccessFields, ConfirmState, SharedMemoryState
 from ...widgets import markup
-from ...widgets.choices import Choices
+from ...widgets.access_request import access_request
+from ...widgets.answers import Answer, Choices
 from ...widgets.typed import whole_number
 from . import reports
-from .roles import ROLES, Role
 
 _SHORT_TEXT = 200
 _PITCH = "a pitch in elements, such as 4096"
@@ -39,47 +41,13 @@ _memory_text = lru_cache(2)(memory_text)
 Codes = Mapping[str, tuple[str, bool]]  # By notation: the code, or why there is none.
 
 
-class Inputs(NamedTuple):
-    memory: Query
-    shape: str
-    dtype: str
-    arch: str | None
-    wave: int | None
-    write: Role
-    read: Role
-    axes: str = ""
-    pitch: str = ""
-    col_major: bool = False
-
-    @property
-    def roles(self) -> dict[str, Role]:
-        return {"write": self.write, "read": self.read}
+# The fields that choose what is drawn of a tile. None of them changes a count.
+VIEW_FIELDS = ("access", "instruction", "phase", "whole", "after", "fix")
 
 
-class Addresses(NamedTuple):
-    text: str
-    op: str
-    lane_bytes: int | None
-    arch: str | None
-    wave: int | None
-    global_text: str = ""
-
-
-class Question(NamedTuple):
-    """What to show. A choice that was not made means the worst or best."""
-
-    access: str | None = None
-    instruction: int | None = None
-    phase: int | None = None
-    whole: bool = False
-    after: bool = True
-    fix: int | None = None
-    applied: bool = False  # The memory in use is a fix that was just applied.
-
-
-class Picture(NamedTuple):
+class BanksPicture(NamedTuple):
     drawn: Drawn
-    question: Question  # With each choice made.
+    shown: SharedMemoryState  # The state, with each choice made.
     finding: str  # HTML, as is `step`.
     step: str = ""
     accesses: tuple[str, ...] = ()
@@ -101,15 +69,14 @@ class Advice(NamedTuple):
     coded: int | None = 0  # The row whose memory the codes are for.
 
 
-class Answer(NamedTuple):
-    readings: Mapping[str, Reading] = {}  # For the memory and each role.
-    problem: LayoutError | None = None
-    queries: Mapping[str, Query] = {}  # Each role's layout before any transposing, complete in itself.
-    picture: Picture | None = None
-    advice: Advice = Advice()
-    tile: Mapping[str, str] = {}  # The shape, element type, target and axes that were used.
-    timing: dict[str, Any] | None = None  # The state of the Confirm page that times these accesses.
-    lacking: Mapping[str, str] = {}
+@dataclass(frozen=True, kw_only=True)
+class BanksAnswer(Answer[BanksPicture]):
+    # Each role's layout before any transposing, complete in itself.
+    queries: Mapping[str, Query] = field(default_factory=dict)
+    # The shape, element type, target and axes that were used.
+    tile: Mapping[str, str] = field(default_factory=dict)
+    advice: Advice = field(default_factory=Advice)
+    timing: ConfirmState | None = None  # It times these accesses on a GPU.
     copies: bool = False  # The write is a cp.async, so it depends on the pitch.
 
 
@@ -120,11 +87,11 @@ class _Opened(NamedTuple):
     problem: LayoutError | None = None
 
 
-def _read_role(role: Role, inputs: Inputs, memory: Memory | None) -> tuple[Query, Reading]:
+def _read_role(role: AccessFields, state: SharedMemoryState, memory: Memory | None) -> tuple[Query, Reading]:
     """With the page's target and tile, where it has none of its own."""
     query = role.query
     if not query.arch:
-        query = query._replace(arch=inputs.arch, wave=query.wave or inputs.wave)
+        query = query._replace(arch=state.arch, wave=query.wave or state.wave)
     reading = read(query)
     query = query._replace(pick=reading.pick)
     if query.operand in ("A", "B", "C") and ("Ref" in reading.operands or not reading.operands):
@@ -133,40 +100,45 @@ def _read_role(role: Role, inputs: Inputs, memory: Memory | None) -> tuple[Query
     return query, read(query)
 
 
-def _matrix(inputs: Inputs) -> GlobalMatrix:
+def _matrix(state: SharedMemoryState) -> GlobalMatrix:
     """A pitch that is no number stays text, so that only what needs a pitch refuses it."""
-    pitch: Any = inputs.pitch or None
+    pitch: Any = state.pitch.strip() or None
     with suppress(LayoutError):
         pitch = pitch and whole_number(pitch, _PITCH)
-    return GlobalMatrix(pitch, inputs.col_major)
+    return GlobalMatrix(pitch, state.col_major)
+
+
+def _open(state: SharedMemoryState) -> _Opened:
+    blank = SharedMemoryState()
+    return _open_inputs(replace(state, **{name: getattr(blank, name) for name in (*VIEW_FIELDS, "tab")}))
 
 
 @lru_cache(2)
-def _open(inputs: Inputs) -> _Opened:
-    text, define = dict(inputs.memory.files), dict(inputs.memory.define)
-    listed = tuple(listed_memories(text, define, inputs.arch))
+def _open_inputs(state: SharedMemoryState) -> _Opened:
+    text, define = dict(state.memory.files), dict(state.memory.define)
+    listed = tuple(listed_memories(text, define, state.arch))
     names = [entry.name for entry in listed]
-    pick = inputs.memory.pick
+    pick = state.memory.pick
     if not (pick and (pick in names or pick.isdigit())):  # A line's number will do, too.
         pick = names[-1] if names[1:] else None
-    options: dict[str, Any] = {"shape": inputs.shape or None, "dtype": inputs.dtype or None}
-    options |= {"arch": inputs.arch, "define": define, "pick": pick, "axes": inputs.axes}
+    options: dict[str, Any] = {"shape": state.shape.strip() or None, "dtype": state.dtype.strip() or None}
+    options |= {"arch": state.arch, "define": define, "pick": pick, "axes": state.axes}
     readings, queries, requests = {"memory": Reading(listed=listed, pick=pick)}, {}, []
     known = known_memory(text, **options)
-    for name, role in inputs.roles.items():
-        readings[name] = Reading()
+    for name in ROLES:
+        role, readings[name] = state.access_fields(name), Reading()
         if role.query.text.strip():
-            query, readings[name] = _read_role(role, inputs, known)
+            query, readings[name] = _read_role(role, state, known)
             if readings[name].layout:
                 queries[name] = query
                 try:
-                    requests.append(role._replace(query=query).request(name, readings[name]))
+                    requests.append(access_request(name, role._replace(query=query), readings[name]))
                 except LayoutError as error:
                     readings[name] = readings[name]._replace(problem=error)
     if problem := next((readings[name].problem for name in ROLES if readings[name].problem), None):
         return _Opened(readings, queries, None, problem)
     try:
-        return _Opened(readings, queries, read_tile(text, requests, matrix=_matrix(inputs), **options))
+        return _Opened(readings, queries, read_tile(text, requests, matrix=_matrix(state), **options))
     except AccessError as error:
         readings[error.name] = readings[error.name]._replace(problem=error.error)
         return _Opened(readings, queries, None, error)
@@ -175,18 +147,18 @@ def _open(inputs: Inputs) -> _Opened:
         return _Opened(readings, queries, None, error)
 
 
-def _tile(inputs: Inputs) -> SharedTile:
-    opened = _open(inputs)
+def _tile(state: SharedMemoryState) -> SharedTile:
+    opened = _open(state)
     if opened.tile is None:
         raise opened.problem or LayoutError("there is nothing to show")
     return opened.tile
 
 
-def _step(traffic: Traffic, question: Question, choices: Choices) -> Step:
+def _step(traffic: Traffic, state: SharedMemoryState, choices: Choices) -> Step:
     instruction = choices.among(
-        "instruction", question.instruction, range(len(traffic.addresses)), traffic.worst[0]
+        "instruction", state.instruction, range(len(traffic.addresses)), traffic.worst[0]
     )
-    phase = choices.among("phase", question.phase, range(len(traffic.groups(instruction))), None)
+    phase = choices.among("phase", state.phase, range(len(traffic.groups(instruction))), None)
     return figures.step_of(traffic, instruction, phase)
 
 
@@ -202,35 +174,35 @@ def _is_current(found: SharedTile, fix: Fix) -> bool:
 
 
 def _builder(
-    found: SharedTile, question: Question, choices: Choices
-) -> tuple[Callable[[], Figure], Question, Step | None]:
-    """Gives the question with only choices that exist."""
+    found: SharedTile, state: SharedMemoryState, choices: Choices
+) -> tuple[Callable[[], Figure], SharedMemoryState, Step | None]:
+    """Gives the state with only choices that exist."""
     fixes = _fixes(found)
-    question = question._replace(fix=choices.among("fix", question.fix, range(len(fixes)), None))
+    state = replace(state, fix=choices.among("fix", state.fix, range(len(fixes)), None))
     if not found.counted:
-        return partial(figures.memory_figure, found.memory), question._replace(access=None), None
-    name = choices.among("access", question.access, found.counted, found.worst)
+        return partial(figures.memory_figure, found.memory), replace(state, access=None), None
+    name = choices.among("access", state.access, found.counted, found.worst)
     access, after = found.counted[name], None
-    if question.after and fixes and (found.improves or question.fix is not None):
-        fix, index = fixes[question.fix or 0], [one.access.name for one in found.outcomes].index(name)
+    if state.after and fixes and (found.improves or state.fix is not None):
+        fix, index = fixes[state.fix or 0], [one.access.name for one in found.outcomes].index(name)
         after = None if _is_current(found, fix) else fix.accesses[index]
-    step = _step(access.traffic, question, choices)
+    step = _step(access.traffic, state, choices)
     chosen: dict[str, Any] = {"instruction": step.instruction, "phase": step.phase.number}
-    build = partial(figures.conflicts_figure, access, whole=question.whole, after=after, **chosen)
-    return build, question._replace(access=name, **chosen), step
+    build = partial(figures.conflicts_figure, access, whole=state.whole, after=after, **chosen)
+    return build, replace(state, access=name, **chosen), step
 
 
-def figure(inputs: Inputs | Addresses, question: Question) -> Figure:
-    if isinstance(inputs, Addresses):
-        return figures.traffic_figure(_traffic(inputs), phase=question.phase)
-    return _builder(_tile(inputs), question, Choices())[0]()
+def figure(state: SharedMemoryState) -> Figure:
+    if state.mode == "addresses":
+        return figures.traffic_figure(_traffic(state), phase=state.phase)
+    return _builder(_tile(state), state, Choices())[0]()
 
 
-def memory_figure(inputs: Inputs) -> Figure:
-    return figures.memory_figure(_tile(inputs).memory)
+def memory_figure(state: SharedMemoryState) -> Figure:
+    return figures.memory_figure(_tile(state).memory)
 
 
-def _stepped(picture: Picture, step: Step, where: str) -> Picture:
+def _stepped(picture: BanksPicture, step: Step, where: str) -> BanksPicture:
     phases = step.traffic.phases(step.instruction)
     return picture._replace(
         step=reports.step(step.phase, where),
@@ -245,36 +217,37 @@ def _codes(memory: Memory) -> Codes:
     return {name: (str(code), isinstance(code, str)) for name, code in as_code(memory).items()}
 
 
-def _advice(found: SharedTile, question: Question) -> Advice:
+def _advice(found: SharedTile, state: SharedMemoryState, applied: bool) -> Advice:
     if not found.outcomes:
         return Advice()
     try:
         rows = tuple(reports.fix_row(fix, _is_current(found, fix)) for fix in found.fixes)
     except LayoutError as error:
         return Advice(markup.problem(error))
-    index = question.fix or 0
+    index = state.fix or 0
     fix = found.fixes[index]
     text = "" if _is_current(found, fix) else fix.text
     # Until a row is chosen, the code is that of the memory in use if it was just applied, or is as good.
     now = next((row for row, one in enumerate(found.fixes) if _is_current(found, one)), None)
     as_good = now is not None and found.fixes[now].wavefronts <= fix.wavefronts
-    coded = now if question.fix is None and (question.applied or as_good) else index
+    coded = now if state.fix is None and (applied or as_good) else index
     shown = None if coded is None else found.fixes[coded]
     memory = found.memory if shown is None or coded == now else shown.memory
-    headline = reports.advice(found, fix if question.fix else None)
+    headline = reports.advice(found, fix if state.fix else None)
     remarks = reports.fix_remarks(found, shown, memory)
     return Advice(headline, remarks, rows, index, text, found.improves, _codes(memory), coded)
 
 
-def answer(inputs: Inputs | Addresses, question: Question) -> Answer:
-    if isinstance(inputs, Addresses):
-        return _for_addresses(inputs, question)
-    readings, queries, found, problem = _open(inputs)
+def answer(state: SharedMemoryState, applied: bool = False) -> BanksAnswer:
+    """`applied` says that the memory in use is a fix that was just applied."""
+    if state.mode == "addresses":
+        return _for_addresses(state)
+    readings, queries, found, problem = _open(state)
     if found is None:
-        return Answer(readings, problem, queries)
+        return BanksAnswer(readings=readings, problem=problem, queries=queries)
     choices = Choices()
-    build, shown, step = _builder(found, question, choices)
-    picture = Picture(drawn(build()), shown, reports.finding(found), accesses=tuple(found.counted))
+    build, shown, step = _builder(found, state, choices)
+    picture = BanksPicture(drawn(build()), shown, reports.finding(found), accesses=tuple(found.counted))
     if step and shown.access:
         picture = _stepped(picture, step, found.counted[shown.access].describe(step.instruction))
     tile = {
@@ -283,50 +256,66 @@ def answer(inputs: Inputs | Addresses, question: Question) -> Answer:
         "arch": found.arch or "",
         "axes": found.axes,
     }
-    advice, timing = _advice(found, shown), _timing(inputs, found, queries)
-    timing = timing and timing | tile | {"fix": advice.text}
-    return Answer(readings, None, queries, picture, advice, tile, timing, choices.lacking, bool(found.copies))
+    advice = _advice(found, shown, applied)
+    return BanksAnswer(
+        picture=picture,
+        readings=readings,
+        lacking=choices.lacking,
+        queries=queries,
+        tile=tile,
+        advice=advice,
+        timing=_timing(state, found, queries, tile | {"fix": advice.text}),
+        copies=bool(found.copies),
+    )
 
 
-def _timing(inputs: Inputs, found: SharedTile, queries: Mapping[str, Query]) -> dict[str, Any] | None:
+def _timing(
+    state: SharedMemoryState, found: SharedTile, queries: Mapping[str, Query], texts: Mapping[str, str]
+) -> ConfirmState | None:
     """Confirm takes a memory as text that needs no names and no pick."""
-    query, listed = inputs.memory, _open(inputs).readings["memory"].listed
+    query, listed = state.memory, _open(state).readings["memory"].listed
     stands_alone = not query.define and len(listed) <= 1 and len(query.text) < _SHORT_TEXT
     memory = query.text if stands_alone else _memory_text(found.memory)
     if not (memory and found.arch and found.counted):
         return None
-    state = {"tab": "banks", "memory": memory}
+    fields: dict[str, Any] = {"tab": "banks", "memory": memory, **texts}
     for access, _, _ in found.outcomes:
-        role = inputs.roles[access.name]._replace(query=queries[access.name], op=access.instruction)
-        state |= role.state(access.name)
-    return state
+        role = state.access_fields(access.name)._replace(query=queries[access.name], op=access.instruction)
+        fields |= role.named(access.name)
+    return ConfirmState(**fields)
 
 
-def _traffic(given: Addresses) -> Traffic:
-    lane_bytes = given.lane_bytes if has_width(given.op) else None
-    sources = given.global_text if is_copy(given.op) and given.global_text.strip() else None
+def _sources(state: SharedMemoryState) -> str | None:
+    """The global addresses of a copy, if they were given."""
+    return state.global_addresses if is_copy(state.address_op) and state.global_addresses.strip() else None
+
+
+def _traffic(state: SharedMemoryState) -> Traffic:
     return read_instruction(
-        given.text, op=given.op, lane_bytes=lane_bytes, arch=given.arch, wave=given.wave, global_text=sources
+        state.addresses,
+        op=state.address_op,
+        lane_bytes=state.address_bytes if has_width(state.address_op) else None,
+        arch=state.arch,
+        wave=state.wave,
+        global_text=_sources(state),
     )
 
 
-def _for_addresses(given: Addresses, question: Question) -> Answer:
-    traffic, choices = _traffic(given), Choices()
-    step = _step(traffic, question, choices)
-    question = question._replace(instruction=0, phase=step.phase.number)
-    picture = Picture(
-        drawn(figure(given, question)), question, reports.traffic_finding(traffic, list(traffic.notes))
-    )
-    return Answer(picture=_stepped(picture, step, ""), lacking=choices.lacking)
+def _for_addresses(state: SharedMemoryState) -> BanksAnswer:
+    traffic, choices = _traffic(state), Choices()
+    step = _step(traffic, state, choices)
+    shown = replace(state, instruction=0, phase=step.phase.number)
+    picture = BanksPicture(drawn(figure(shown)), shown, reports.traffic_finding(traffic, list(traffic.notes)))
+    return BanksAnswer(picture=_stepped(picture, step, ""), lacking=choices.lacking)
 
 
-def about_memory(inputs: Inputs) -> tuple[str, Codes]:
-    found = _tile(inputs)
+def about_memory(state: SharedMemoryState) -> tuple[str, Codes]:
+    found = _tile(state)
     return reports.memory(found), _codes(found.memory)
 
 
-def global_memory(inputs: Inputs) -> str:
-    found, pitch, col_major = _tile(inputs), inputs.pitch, inputs.col_major
+def global_memory(state: SharedMemoryState) -> str:
+    found, pitch, col_major = _tile(state), state.pitch.strip(), state.col_major
     length = found.memory.shape[0 if col_major else -1]
     if pitch:
         length = whole_number(pitch, _PITCH)

@@ -14,14 +14,15 @@ from ...widgets.controls import Button, Links, TextBox
 from ...widgets.figure_view import FigureView
 from ...widgets.stale import mark_stale
 from ...widgets.typed import whole_number
-from .jobs import Picture
-from .store import Store
+from .jobs import BanksPicture
+from .store import SharedMemoryStore
 
 
 class PictureView(Viewer):
-    def __init__(self, store: Store) -> None:
+    def __init__(self, store: SharedMemoryStore) -> None:
         super().__init__()
-        self._store, self._shown = store, None
+        self._store = store
+        self._shown: BanksPicture | None = None
         self._finding, self._advice, self._step = (
             report(),
             report(align="center", styles={"flex": "1 1 260px"}),
@@ -47,7 +48,7 @@ class PictureView(Viewer):
         self._controls = row(self._accesses, *self._walk, phases, self._whole, self._after)
         self._controls.styles |= {"flex-wrap": "wrap", "padding-top": "4px"}
         self._view = FigureView(store, min_height=330)
-        store.follow(["answer", "picture", "undo"], self._show)
+        store.follow(["answer", "picture"], self._show)
 
     def __panel__(self) -> pn.Column:
         parts = self._finding, self._fix, self._controls, self._step, self._view
@@ -56,7 +57,7 @@ class PictureView(Viewer):
 
     def _confirm(self) -> None:
         if state := self._store.answer.timing:
-            self._store.host.open("confirm", state)
+            self._store.host.open(state)
 
     def _go_to(self, text: str) -> None:
         """A number that no instruction has is marked, and changes nothing."""
@@ -75,34 +76,35 @@ class PictureView(Viewer):
         self._apply.set_visible(bool(advice.text) and (advice.improves or bool(advice.chosen)))
         self._apply.change(label="Apply this fix" if advice.chosen else "Apply the best fix")
         self._time.set_visible(store.answer.timing is not None)
-        self._after.set_visible(bool(advice.text) and (advice.improves or store.fix is not None))
+        self._after.set_visible(bool(advice.text) and (advice.improves or store.state.fix is not None))
 
     def _show(self) -> None:
-        store, problem = self._store, self._store.answer.problem
-        kept = bool(problem and store.picture)
-        mark_stale(problem, self._view, kept, self._finding, self._advice, self._step)
-        if not kept:  # Else the advice stays too, so that the picture does not jump while one types.
+        store = self._store
+        mark_stale(store, self._view, self._finding, self._advice, self._step)
+        if not store.stale:  # Else the advice stays too, so that the picture does not jump while one types.
             self._show_advice()
         for button in (self._apply, self._time):
-            button.change(disabled=kept)
+            button.change(disabled=store.stale)
         self._undo.set_visible(store.undo is not None)
         if store.picture is not self._shown:
             self._shown = store.picture
             self._show_picture(store.picture)
         self._controls.visible = bool(store.picture and store.picture.phases)
 
-    def _show_picture(self, picture: Picture | None) -> None:
+    def _show_picture(self, picture: BanksPicture | None) -> None:
         if picture is None:
             self._finding.object = self._step.object = ""
             self._view.show(None)
             return
-        shown = picture.question
+        shown = picture.shown
         self._finding.object, self._step.object = picture.finding, picture.step
         self._accesses.show({name.title(): name for name in picture.accesses}, shown.access)
         self._instruction.show(str(shown.instruction or 0), unless_typed=True)
         self._instruction.change(label=f"Instruction 0–{picture.instructions - 1:,}", invalid=False)
         for control in (*self._walk, self._whole):
             control.set_visible(bool(picture.accesses))
-        phases = {f"{number}{'!' * (cost > 1)}": number for number, cost in enumerate(picture.phases)}
+        phases = {
+            f"{number}!" if cost > 1 else str(number): number for number, cost in enumerate(picture.phases)
+        }
         self._phases.show(phases, shown.phase)
         self._view.show(picture.drawn)

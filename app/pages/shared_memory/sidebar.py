@@ -9,15 +9,14 @@ import panel as pn
 
 from ....layouts.core.access import holds_b
 from ....layouts.hardware.shared_ops import LANE_BYTES, is_copy
-from ....layouts.notations.reading import Reading
+from ...states import ROLES
 from ...widgets import bound
+from ...widgets.access_controls import axes_control, op_controls, ops, role_controls
 from ...widgets.components import column, row
 from ...widgets.controls import Button, Picker, Tabs, TextBox
 from ...widgets.layout_input import LayoutInput, TextInput, wanted_option
 from ...widgets.targets import TargetPicker
-from .role_controls import axes_control, op_controls, ops, role_controls
-from .roles import ROLES
-from .store import Store, examples
+from .store import SharedMemoryStore, examples
 
 _EDITOR = "max(92px, (100vh - 400px) / 3)"
 _MEMORIES = "row_major, pad(8), Swizzle<3,3,3>, tma(swizzle=128), C in row and col, or CuTe, Triton or CK"
@@ -25,23 +24,23 @@ _ADDRESSES = "A byte address for each lane, with - for an inactive one; or a for
 _SOURCES = "Where each lane copies from; by default consecutive vectors"
 
 
-def _gallery(store: Store, mode: str) -> Picker:
+def _gallery(store: SharedMemoryStore, mode: str) -> Picker:
     titles = [title for title, state in examples().items() if state["mode"] == mode]
     return bound.gallery(store, titles, store.open_example)
 
 
-def _target(store: Store) -> TargetPicker:
-    picker = TargetPicker(store.param.update, None)
+def _target(store: SharedMemoryStore) -> TargetPicker:
+    picker = TargetPicker(store.change, None)
 
     def show() -> None:
         used, wanted = store.answer.tile.get("arch"), wanted_option(store.answer.problem)
-        picker.show_target(store.arch, store.wave, used, wanted == "arch")
+        picker.show_target(store.state.arch, store.state.wave, used, wanted == "arch")
 
     store.follow(["arch", "wave", "answer"], show)
     return picker
 
 
-def _tile_box(store: Store, field: str, label: str, example: str) -> TextBox:
+def _tile_box(store: SharedMemoryStore, field: str, label: str, example: str) -> TextBox:
     """While it is empty, it shows what was taken from the memory or the layouts."""
     box = bound.text_box(store, field, label, width=92)
 
@@ -53,57 +52,55 @@ def _tile_box(store: Store, field: str, label: str, example: str) -> TextBox:
     return box
 
 
-def _axes(store: Store) -> Picker:
+def _axes(store: SharedMemoryStore) -> Picker:
     """It shows only while a layout is an operand B, or an order has been chosen."""
     axes = axes_control(store)
 
     def show() -> None:
         layouts = (reading.layout for reading in store.answer.readings.values())
-        axes.set_visible(bool(store.axes) or any(layout and holds_b(layout) for layout in layouts))
+        axes.set_visible(bool(store.state.axes) or any(layout and holds_b(layout) for layout in layouts))
 
     store.follow(["answer", "axes"], show)
     return axes
 
 
-def _matrix(store: Store) -> pn.Row:
+def _matrix(store: SharedMemoryStore) -> pn.Row:
     """The global matrix, which shows only while the write depends on it."""
     pitch = bound.text_box(store, "pitch", "Global pitch, in elements", "whole 128-byte lines", 170)
     matrix = row(pitch, bound.toggle(store, "col_major", "Columns are contiguous"))
 
     def show() -> None:
         if not store.answer.problem:  # The pitch may be at fault, so the row stays as it is.
-            matrix.visible = store.answer.copies or is_copy(store.write_op)
+            matrix.visible = store.answer.copies or is_copy(store.state.write_op)
 
-    matrix.visible = is_copy(store.write_op) or bool(store.pitch)
+    matrix.visible = is_copy(store.state.write_op) or bool(store.state.pitch)
     store.follow(["answer"], show)
     return matrix
 
 
-def _input(store: Store, field: str, title: str, **options: Any) -> LayoutInput:
+def _input(store: SharedMemoryStore, field: str, title: str, **options: Any) -> LayoutInput:
     """The page has one target and one tile, so an editor shows its own only where it has or needs them."""
-    box = LayoutInput(store, field, title, _EDITOR, always=(), **options)
-    store.follow(["answer"], lambda: box.report(store.answer.readings.get(field, Reading())))
-    return box
+    return LayoutInput(store, field, title, _EDITOR, always=(), **options)
 
 
-def _addresses(store: Store) -> pn.Column:
+def _addresses(store: SharedMemoryStore) -> pn.Column:
     editor = TextInput(store, "addresses", "Addresses", height=220, placeholder=_ADDRESSES)
     store.follow(
-        ["answer"], lambda: editor.report(store.answer.problem if store.mode == "addresses" else None)
+        ["answer"], lambda: editor.report(store.answer.problem if store.state.mode == "addresses" else None)
     )
     how = op_controls(store, "address", ops("read") | ops("write"), sorted((*LANE_BYTES, 12)))
     sources = column(
         TextInput(store, "global_addresses", "Global addresses", height=120, placeholder=_SOURCES)
     )
-    store.follow(["address_op"], lambda: setattr(sources, "visible", is_copy(store.address_op)))
+    store.follow(["address_op"], lambda: setattr(sources, "visible", is_copy(store.state.address_op)))
     return column(_gallery(store, "addresses"), editor, row(_target(store), *how), sources)
 
 
 class Sidebar:
-    def __init__(self, store: Store) -> None:
+    def __init__(self, store: SharedMemoryStore) -> None:
         self._store = store
         # The order of B's axes was that of the old text, so a new one starts without it.
-        forget_axes = partial(setattr, store, "axes", "")
+        forget_axes = partial(store.change, axes="")
         self.memory = _input(store, "memory", "Memory", placeholder=_MEMORIES, replaced=forget_axes)
         tabs = {"tile": ("A tile", self._tile), "addresses": ("Addresses", lambda: _addresses(store))}
         self._tabs = Tabs(store, "mode", tabs, store.open_mode, fill=True)

@@ -4,191 +4,142 @@ from __future__ import annotations
 
 import re
 import tomllib
-from collections.abc import Mapping
+from collections.abc import Callable
 from functools import cache, partial
-from typing import Any, ClassVar, NamedTuple
+from typing import Any, NamedTuple
 
-import param
-
-from ....layouts.core import stored
 from ....layouts.core.query import Query
-from ....layouts.core.stored import Field
 from ....layouts.hardware.shared_ops import is_copy
 from ...figures.assets import STATIC
-from ...widgets.choices import Arrival
-from ...widgets.page import Host, PageStore
-from . import jobs, roles
-from .jobs import Addresses, Answer, Inputs, Question
-from .roles import ROLES, Role
-
-TABS = ("fixes", "phases", "memory", "global")
+from ...states import ROLES, AccessFields, SharedMemoryState
+from ...widgets import markup
+from ...widgets.page import Host
+from ...widgets.store import Store
+from . import jobs
+from .jobs import VIEW_FIELDS, BanksAnswer, BanksPicture, Codes
 
 _EXAMPLES = STATIC / "shared_memory" / "examples.toml"
-_MODES = {
-    "tile": {
-        "memory": Field(Query.of("row_major"), Query.restore),
-        "shape": stored.TEXT,
-        "dtype": stored.TEXT,
-        "axes": stored.TEXT,
-        **roles.FIELDS,
-    },
-    "addresses": {
-        "addresses": stored.TEXT,
-        "global_addresses": stored.TEXT,
-        "address_op": Field("ld", stored.text),
-        "address_bytes": Field(4, stored.integer),
-    },
+_TARGET = ("mode", "arch", "wave")
+# The fields that only one mode reads.
+_INPUTS = {
+    "tile": ("memory", "shape", "dtype", "axes", *AccessFields.names("write"), *AccessFields.names("read")),
+    "addresses": ("addresses", "global_addresses", "address_op", "address_bytes"),
 }
-_COMMON = {
-    "mode": Field("tile", stored.among(tuple(_MODES))),
-    "arch": stored.OPTIONAL_TEXT,
-    "wave": stored.OPTIONAL_INTEGER,
-}
-_INPUTS = _COMMON | _MODES["tile"] | _MODES["addresses"]
-_MATRIX = {"pitch": stored.TEXT, "col_major": stored.FLAG}
-_QUESTION = {
-    "access": Field(None, stored.optional(stored.among(tuple(ROLES)))),
-    "instruction": stored.OPTIONAL_INTEGER,
-    "phase": stored.OPTIONAL_INTEGER,
-    "whole": stored.FLAG,
-    "after": Field(True, stored.flag),
-    "fix": stored.OPTIONAL_INTEGER,
-}
-
-
-def _reads(mode: str) -> list[str]:
-    return [*_COMMON, *_MODES[mode]]
 
 
 @cache
 def examples() -> dict[str, dict[str, Any]]:
     """Each example's inputs, by its title."""
     tables = tomllib.loads(_EXAMPLES.read_text(encoding="utf-8"))
-    return {title: stored.restore(_INPUTS, table) for title, table in tables.items()}
+    states = {title: SharedMemoryState.restore(table) for title, table in tables.items()}
+    return {title: _inputs_of(state) for title, state in states.items()}
 
 
-class Undo(NamedTuple):
-    fixed: Query
+def _inputs_of(state: SharedMemoryState) -> dict[str, Any]:
+    return {name: getattr(state, name) for name in (*_TARGET, *_INPUTS[state.mode])}
+
+
+class AppliedFix(NamedTuple):
+    memory: Query
     before: dict[str, Any]  # The fields that the fix replaced.
+    revision: int
 
 
-class Store(PageStore):
-    FIELDS: ClassVar = {
-        **_INPUTS,
-        **_QUESTION,
-        "tab": Field("fixes", stored.among(TABS)),
-        **_MATRIX,
-    }
+class SharedMemoryStore(Store[SharedMemoryState, BanksAnswer]):
+    NOT_ASKED = ("tab",)
 
-    answer = param.Parameter(Answer(), doc="About the inputs as they are now.")
-    picture = param.Parameter(None, doc="The last good one.")
-    undo = param.Parameter(None, doc="While the memory is as a fix left it.")
+    picture: BanksPicture | None
+    about_memory: tuple[str, Codes] = ("", {})  # HTML, and the memory in each notation.
+    global_memory = ""  # HTML.
 
     def __init__(self, host: Host) -> None:
-        super().__init__(host)
-        self._arrival = Arrival(self)
-        self._answers = self.latest(self._answered, lambda error: self._answered(Answer(problem=error)))
-        self._asked: tuple[Inputs | Addresses, Question, int] | None = None
-        self.param.watch(self._changed, [*_INPUTS, *_MATRIX, *_QUESTION, "revision"])
+        super().__init__(host, SharedMemoryState(), BanksAnswer())
+        self._applied: AppliedFix | None = None
+        memory, counts = (
+            self._while_open("memory", jobs.about_memory),
+            self._while_open("global", jobs.global_memory),
+        )
+        self.derive("about_memory", ["tab", "answer"], memory, lambda error: (markup.problem(error), {}))
+        self.derive("global_memory", ["tab", "answer"], counts, markup.problem)
 
-    def role(self, name: str) -> Role:
-        return Role.of(name, self.param.values())
+    def job(self) -> Callable[[], BanksAnswer]:
+        return partial(jobs.answer, self.state, self.undo is not None)
 
-    @property
-    def inputs(self) -> Inputs | Addresses:
-        if self.mode == "addresses":
-            return Addresses(
-                self.addresses,
-                self.address_op,
-                self.address_bytes,
-                self.arch,
-                self.wave,
-                self.global_addresses,
-            )
-        tile = self.shape.strip(), self.dtype.strip(), self.arch, self.wave
-        matrix = self.pitch.strip(), self.col_major
-        return Inputs(self.memory, *tile, self.role("write"), self.role("read"), self.axes, *matrix)
+    def example_title(self) -> str:
+        inputs = _inputs_of(self.state)
+        return next((title for title, example in examples().items() if example == inputs), "")
 
     @property
-    def question(self) -> Question:
-        return Question(**{name: getattr(self, name) for name in _QUESTION}, applied=self.undo is not None)
+    def undo(self) -> AppliedFix | None:
+        """The last fix, while the memory is as that left it."""
+        fix = self._applied
+        return fix if fix and (fix.memory, fix.revision) == (self.state.memory, self.revision) else None
 
-    def _changed(self, *events: Any) -> None:
-        changed = {event.name for event in events}
-        self.example = next((title for title, known in examples().items() if self._is_open(known)), "")
-        if "revision" in changed or (self.undo and self.undo.fixed != self.memory):
-            self.undo = None
-        if not changed & {"revision", *_QUESTION}:
-            self.fix = None  # It counted among the fixes of other inputs.
-        if self._asked != (asked := (self.inputs, self.question, self.revision)):
-            self._asked = asked
-            self._answers.run(partial(jobs.answer, self.inputs, self.question))
+    def change(self, **values: Any) -> None:
+        changed = {name for name, value in values.items() if value != getattr(self.state, name)} - {"tab"}
+        if changed and changed.isdisjoint(VIEW_FIELDS):
+            values["fix"] = None  # It counted among the fixes of other inputs.
+        super().change(**values)
 
-    def _answered(self, answer: Answer) -> None:
-        last_good = None if self._arrival.unanswered else self.picture
-        self.param.update(answer=answer, picture=answer.picture or last_good)
-        if answer.picture:
-            self._arrival.answered(answer.lacking)
+    def _while_open(self, tab: str, job: Callable[[SharedMemoryState], Any]) -> Callable[[], Any]:
+        return lambda: (
+            partial(job, self.state) if (self.state.mode, self.state.tab) == ("tile", tab) else None
+        )
 
-    def _is_open(self, example: Mapping[str, Any]) -> bool:
-        return all(example[name] == getattr(self, name) for name in _reads(self.mode))
-
-    def _without_question(self) -> dict[str, Any]:
-        return {name: value for name, value in self.snapshot().items() if name not in _QUESTION}
+    def _without_view(self) -> dict[str, Any]:
+        return {name: value for name, value in self.state.stored().items() if name not in VIEW_FIELDS}
 
     def open_example(self, title: str, **changes: Any) -> None:
         """What only the other mode reads is kept."""
-        example = examples()[title]
-        self.load(
-            self._without_question() | {name: example[name] for name in _reads(example["mode"])} | changes
-        )
+        self.load(self._without_view() | examples()[title] | changes)
 
     def open_mode(self, mode: str) -> None:
         """One that has no input yet opens on an example. The target stays as it is, if one was chosen."""
-        state = self._without_question()
-        if state.keys() & _MODES[mode]:
+        state = self._without_view()
+        if state.keys() & _INPUTS[mode]:
             self.load(state | {"mode": mode})
             return
         titles = [title for title, example in examples().items() if example["mode"] == mode]
-        title = min(titles, key=lambda title: examples()[title]["arch"] != self.arch)
-        self.open_example(title, **{"arch": self.arch, "wave": self.wave} if self.arch else {})
+        title = min(titles, key=lambda title: examples()[title]["arch"] != self.state.arch)
+        self.open_example(
+            title, **{"arch": self.state.arch, "wave": self.state.wave} if self.state.arch else {}
+        )
 
     def show_access(self, name: str) -> None:
-        self.param.update(access=name, instruction=None, phase=None)
+        self.change(access=name, instruction=None, phase=None)
 
     def show_step(self, instruction: int | None = None, phase: int | None = None) -> None:
         """Stay on the access and instruction in view, which may until now have been only the worst."""
         if self.picture:
-            shown = self.picture.question
+            shown = self.picture.shown
             chosen = shown.instruction if instruction is None else instruction
-            self.param.update(access=shown.access, instruction=chosen, phase=phase)
+            self.change(access=shown.access, instruction=chosen, phase=phase)
 
     def step(self, by: int) -> None:
         if self.picture and self.picture.instructions:
-            count, shown = self.picture.instructions, self.picture.question
-            now = self.instruction if self.instruction in range(count) else shown.instruction
-            self.show_step((now + by) % count)
+            count, shown = self.picture.instructions, self.picture.shown
+            now = self.state.instruction if self.state.instruction in range(count) else shown.instruction
+            self.show_step(((now or 0) + by) % count)
 
     def apply_fix(self) -> None:
         """The fix's text needs the shape, the type and the axes, which the old memory may have given."""
         answer = self.answer
-        if answer.advice.text:
-            fixed, tile = (
-                Query.of(answer.advice.text),
-                {name: answer.tile[name] for name in ("shape", "dtype", "axes")},
-            )
-            undo = Undo(fixed, {name: getattr(self, name) for name in ("memory", *tile)})
-            self.param.update(memory=fixed, fix=None, access=self.picture.question.access, undo=undo, **tile)
+        if answer.picture and answer.advice.text:
+            fixed = Query.of(answer.advice.text)
+            tile = {name: answer.tile[name] for name in ("shape", "dtype", "axes")}
+            before = {name: getattr(self.state, name) for name in ("memory", *tile)}
+            self._applied = AppliedFix(fixed, before, self.revision)
+            self.change(memory=fixed, fix=None, access=answer.picture.shown.access, **tile)
 
     def undo_fix(self) -> None:
         if self.undo:
-            self.param.update(self.undo.before)
+            self.change(**self.undo.before)
 
     def swap(self) -> None:
         """The write becomes the read, and the read the write."""
         swapped: dict[str, Any] = {}
         for name, other in zip(ROLES, reversed(ROLES), strict=True):
-            role = self.role(other)
+            role = self.state.access_fields(other)
             op = "" if is_copy(role.op) else re.sub(f"^{ROLES[other]}", ROLES[name], role.op)
-            swapped |= role._replace(op=op).state(name)
-        self.param.update(swapped)
+            swapped |= role._replace(op=op).named(name)
+        self.change(**swapped)

@@ -13,12 +13,11 @@ from ....layouts.hardware.tmem.placing import A_TYPES, place
 from ....layouts.hardware.tmem.reach import SPLITS, widest
 from ....layouts.hardware.tmem.shapes import legal_ns
 from ....layouts.hardware.tmem.transfer import SHAPES, Transfer, legal_nums
-from ....layouts.notations.reading import Reading
 from ...widgets.components import filling
 from ...widgets.layout_input import LayoutInput
 from .forms import Lists, Tab
-from .jobs import Answer
-from .store import Store
+from .jobs import TmemAnswer
+from .store import TensorMemoryStore
 
 _LABELS = {
     "role": "Matrix",
@@ -55,7 +54,12 @@ def _paths(role: str) -> dict[str, Path]:
             "M = 256, pair": (2, 256, False, 0),
         }
     paths = {
-        f"M = {m}{', pair' * (group == 2)}{', .ws' * ws} (layout {path.letter})": (group, m, ws, 0)
+        f"M = {m}{', pair' if group == 2 else ''}{', .ws' if ws else ''} (layout {path.letter})": (
+            group,
+            m,
+            ws,
+            0,
+        )
         for (group, m, ws), path in DATA_PATHS.items()
         if role == "accumulator" or (not ws if role == "a" else ws or path.rows == 128)
     }
@@ -106,7 +110,7 @@ def _changed(old: Placement | None, change: Mapping[str, Any]) -> Placement | No
 class AccessTab(Tab):
     title = "Loads and stores"
 
-    def __init__(self, store: Store) -> None:
+    def __init__(self, store: TensorMemoryStore) -> None:
         super().__init__(store)
         self._placement: Placement | None = None
         self._transfer: Transfer | None = None
@@ -139,20 +143,21 @@ class AccessTab(Tab):
             elif key == "shape":
                 transfer = None
         except LayoutError as error:
-            self.store.complain(error)
+            self.store.host.complain(error)
         self._placement, self._transfer = placement, transfer
         self._split = value if key == "split" else self._split
-        split = f" split={self._split}" * bool(placement and transfer and self._split != "none")
+        split = f" split={self._split}" if placement and transfer and self._split != "none" else ""
         text = "\nvia ".join(str(part) for part in (placement, transfer) if part) + split
-        self.store.access = Query.of(text)._replace(arch=self.store.access.arch)
+        self.store.change(access=Query.of(text)._replace(arch=self.store.state.access.arch))
         self._show_lists()
 
     def _show_lists(self) -> None:
         placement, transfer, show = self._placement, self._transfer, self._lists.show
         show("role", _ROLES, placement and placement.role)
         show("shape", {"nothing": None} | {shape: shape for shape in SHAPES}, transfer and transfer.shape)
-        for key in ("dtype", "path", "width") * (not placement) + ("op", "num", "packed") * (not transfer):
-            show(key, (), None)
+        for key in ("dtype", "path", "width", "op", "num", "packed"):
+            if not (transfer if key in ("op", "num", "packed") else placement):
+                show(key, (), None)
         scales_of_b = placement is not None and placement.role == "sfb"
         show("n", (128, 256) if scales_of_b else (), placement and placement.shape[0])
         if placement:
@@ -167,9 +172,8 @@ class AccessTab(Tab):
             show("packed", {"none": False, "16 bits of two columns": True}, transfer.packed)
         show("split", _SPLITS if placement and transfer else (), self._split)
 
-    def show(self, answer: Answer) -> None:
-        found = answer.found
-        self._input.report(found.reading or Reading(problem=answer.problem))
+    def show(self, answer: TmemAnswer) -> None:
+        found = answer.form
         if found.access:
             self._placement, self._transfer, self._split = found.access
             self._show_lists()

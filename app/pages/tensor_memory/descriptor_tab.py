@@ -18,8 +18,8 @@ from ...widgets.components import column, report, row
 from ...widgets.controls import Links, TextBox
 from ...widgets.typed import whole_number
 from .forms import Lists, Tab, memory_link
-from .jobs import Answer
-from .store import Store
+from .jobs import TmemAnswer
+from .store import TensorMemoryStore
 
 _EXAMPLES = {
     "Shared memory": str(SharedTile(64, 64, "f16", start_bytes=1024).descriptor("sm_100", 1)),
@@ -66,11 +66,11 @@ def _options(descriptor: InstructionDescriptor) -> dict[str, Any]:
         **dict.fromkeys(("a_major", "b_major"), MAJORS),
         **dict.fromkeys(("sparse", "negate_a", "negate_b"), _SWITCH),
         "scale_dtype": kind.scales,
-        "sfa_id": range(4 * scaled),
-        "sfb_id": range(4 * scaled),
+        "sfa_id": range(4) if scaled else (),
+        "sfb_id": range(4) if scaled else (),
         "saturate": _SWITCH if descriptor.kind == "i8" else (),
-        "sparse_selector": range(4 * (plain and descriptor.sparse)),
-        "max_shift": (0, 8, 16, 32) * plain,
+        "sparse_selector": range(4) if plain and descriptor.sparse else (),
+        "max_shift": (0, 8, 16, 32) if plain else (),
     }
 
 
@@ -84,14 +84,14 @@ class DescriptorTab(Tab):
     title = "Descriptors"
     room_below = 330
 
-    def __init__(self, store: Store) -> None:
+    def __init__(self, store: TensorMemoryStore) -> None:
         super().__init__(store)
         self._decoded: InstructionDescriptor | SharedDescriptor | None = None
         self._sort = Links("Descriptor", self._start_with, "segments")
         self._value = bound.text_box(store, "descriptor", "Value", "0x08200490")
         self._problem = report(visible=False)
         self._fields = fields = Lists(_INSTRUCTION | {"arch": "Target", "swizzle": "Swizzle"}, self._change)
-        self._stored = stored = Lists(_STORED, partial(setattr, store))
+        self._stored = stored = Lists(_STORED, lambda key, value: store.change(**{key: value}))
         self._bytes = {key: TextBox(label, partial(self._typed, key)) for key, label in _BYTES.items()}
         tile = TextBox("Fill in LBO and SBO for a packed tile", entered=self._pack, hint="128x64, then Enter")
         self._memory = memory_link(store)
@@ -117,17 +117,17 @@ class DescriptorTab(Tab):
         return {"descriptor": _EXAMPLES["Shared memory"]}
 
     def _start_with(self, sort: str) -> None:
-        self.store.param.update(descriptor=_EXAMPLES[sort], kind="f16", opcode=None)
+        self.store.change(descriptor=_EXAMPLES[sort], kind="f16", opcode=None)
 
     def _new_instruction(self, name: str) -> None:
         kind = KINDS[name]
         fresh = InstructionDescriptor(name, 128, 128, kind.inputs[0], kind.inputs[0], kind.outputs[0])
-        self.store.descriptor = str(fresh)
+        self.store.change(descriptor=str(fresh))
 
     def _write(self, **changes: Any) -> None:
         if self._decoded is not None and set(changes) <= set(vars(self._decoded)):
             self._decoded = replace(self._decoded, **changes)
-            self.store.descriptor = str(self._decoded)
+            self.store.change(descriptor=str(self._decoded))
 
     def _say(self, error: LayoutError | None) -> None:
         self._problem.param.update(object=markup.problem(error) if error else "", visible=error is not None)
@@ -153,14 +153,16 @@ class DescriptorTab(Tab):
             return
         try:
             mn, k = read_shape(text, ranks=(2,))
-            packed = SharedTile(mn, k, self.store.dtype, self.store.major, now.swizzle).descriptor(now.arch)
+            packed = SharedTile(
+                mn, k, self.store.state.dtype, self.store.state.major, now.swizzle
+            ).descriptor(now.arch)
             self._write(lbo_bytes=packed.lbo_bytes, sbo_bytes=packed.sbo_bytes)
-            self.store.rows = min(mn, 256)
+            self.store.change(rows=min(mn, 256))
         except LayoutError as error:
             self._say(error)
 
-    def show(self, answer: Answer) -> None:
-        found, store = answer.found, self.store
+    def show(self, answer: TmemAnswer) -> None:
+        found, store = answer.form, self.store
         self._decoded = decoded = found.descriptor
         self._say(answer.problem)
         self._value.change(invalid=decoded is None)
@@ -168,14 +170,18 @@ class DescriptorTab(Tab):
         self._sort.show({sort: sort for sort in _EXAMPLES}, "Shared memory" if shared else "Instruction")
         self._shared.visible, self._instruction.visible = shared, not shared
         self._form.visible = decoded is not None
-        self._afresh.show({f"Start a new one of kind {store.kind}": store.kind} if decoded is None else {})
+        self._afresh.show(
+            {f"Start a new one of kind {store.state.kind}": store.state.kind} if decoded is None else {}
+        )
         self._memory.show({"Open this tile in Shared memory": found.memory} if found.memory else {})
-        self._stored.show("kind", tuple(KINDS), store.kind)
-        self._stored.show("rows", range(8, 257, 8), store.rows)
-        self._stored.show("dtype", ("f16", "bf16", "tf32", "e4m3", "e5m2", "s8", "u8"), store.dtype)
-        self._stored.show("major", MAJORS, store.major)
+        self._stored.show("kind", tuple(KINDS), store.state.kind)
+        self._stored.show("rows", range(8, 257, 8), store.state.rows)
+        self._stored.show("dtype", ("f16", "bf16", "tf32", "e4m3", "e5m2", "s8", "u8"), store.state.dtype)
+        self._stored.show("major", MAJORS, store.state.major)
         opcodes = {name: number for number, name in enumerate(found.opcodes)}
-        self._stored.show("opcode", opcodes, store.opcode if store.opcode in opcodes.values() else 0)
+        self._stored.show(
+            "opcode", opcodes, store.state.opcode if store.state.opcode in opcodes.values() else 0
+        )
         if isinstance(decoded, InstructionDescriptor):
             for key, options in _options(decoded).items():
                 self._fields.show(key, options, getattr(decoded, key))

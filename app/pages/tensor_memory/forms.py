@@ -12,8 +12,8 @@ import panel as pn
 from ...widgets.bound import listed
 from ...widgets.components import row
 from ...widgets.controls import Button, Links, Picker
-from .jobs import Answer
-from .store import Store
+from .jobs import TmemAnswer
+from .store import TensorMemoryStore
 
 
 class Tab(ABC):
@@ -24,7 +24,7 @@ class Tab(ABC):
     sidebar: Any
     toolbar: Any = None
 
-    def __init__(self, store: Store) -> None:
+    def __init__(self, store: TensorMemoryStore) -> None:
         self.store = store
 
     @staticmethod
@@ -33,7 +33,7 @@ class Tab(ABC):
         """What to put in its field while that is empty."""
 
     @abstractmethod
-    def show(self, answer: Answer) -> None: ...
+    def show(self, answer: TmemAnswer) -> None: ...
 
 
 class Lists:
@@ -51,28 +51,31 @@ class Lists:
         self._pickers[key].show(listed(options, value), value)
 
 
-def memory_link(store: Store) -> Links:
+def memory_link(store: TensorMemoryStore) -> Links:
     """Give its `show` the state of the page Shared memory that the answer found."""
-    return Links("", partial(store.host.open, "shared_memory"))
+    return Links("", store.host.open)
 
 
 class Stepper:
     """A list of steps with buttons for the one before and after. Past either end comes 'all'."""
 
-    def __init__(self, store: Store, field: str) -> None:
+    def __init__(self, store: TensorMemoryStore, field: str) -> None:
         self._store, self._field, self._count = store, field, 0
-        self._list = Picker("Step", partial(setattr, store, field), width=250)
+        self._list = Picker("Step", store.setter(field), width=250)
         before = Button("‹", partial(self._move, -1), "quiet", "Previous step")
         after = Button("›", partial(self._move, 1), "quiet", "Next step")
         self.row = pn.Row(before, self._list, after, margin=0)
 
     def _move(self, by: int) -> None:
-        now = getattr(self._store, self._field)
+        now = getattr(self._store.state, self._field)
         place = ((now if now in range(self._count) else self._count) + by) % (self._count + 1)
-        setattr(self._store, self._field, None if place == self._count else place)
+        self._store.setter(self._field)(None if place == self._count else place)
 
     def show(self, names: Sequence[str], lacking: Mapping[str, str]) -> None:
         """A step past the end of a long list joins it."""
-        self._count, now = len(names), None if self._field in lacking else getattr(self._store, self._field)
+        self._count, now = (
+            len(names),
+            None if self._field in lacking else getattr(self._store.state, self._field),
+        )
         options = {"all steps": None} | {name: number for number, name in enumerate(names)}
         self._list.show(listed(options, now), now)

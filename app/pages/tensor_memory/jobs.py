@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field, replace
 from typing import Any, NamedTuple, TypeVar
 
 from ....layouts.analysis.tmem.plan_text import PlanReader
@@ -18,8 +18,8 @@ from ....layouts.hardware.tmem.geometry import ARCH, AS_CUTE_ON_CPU
 from ....layouts.hardware.tmem.instruction_descriptor import (
     InstructionDescriptor,
     decode_instruction,
-    readings,
 )
+from ....layouts.hardware.tmem.instruction_descriptor import readings as legal_readings
 from ....layouts.hardware.tmem.placement import Placement
 from ....layouts.hardware.tmem.shared_descriptor import SharedDescriptor, decode_shared
 from ....layouts.hardware.tmem.transfer import Transfer
@@ -32,23 +32,23 @@ from ....layouts.notations.tmem.document import TmemDocument
 from ...figures.figure import Figure
 from ...figures.payload import Drawn, drawn
 from ...figures.tmem import access, descriptors, mojo, plan
+from ...states import SharedMemoryState, TensorMemoryState
 from ...widgets import markup
-from ...widgets.choices import Choices
+from ...widgets.answers import Answer, Choices
 from . import editing, reports
 
-State = Mapping[str, Any]
 D = TypeVar("D", bound=Document)
 _MOST_STEPS = 600  # In a list.
 
 
 @dataclass
-class Found:
+class FormValues:
     """What the tabs' own controls show. A tab fills in its part as far as it gets, even with a problem."""
 
     reading: Reading | None = None
     offers: Sequence[str] = ()  # Layouts as text: a plan's buffers, or a descriptor's MMA.
     steps: Sequence[str] | None = None
-    memory: dict[str, Any] | None = None  # The state of the Shared memory page that shows a tile.
+    memory: SharedMemoryState | None = None  # It shows the operand's tile.
     # Of a plan.
     rows: Sequence[editing.Row] | None = None
     mistake: tuple[int, str] | None = None  # The row and key.
@@ -68,14 +68,15 @@ class Found:
     step: str = ""
 
 
-class Answer(NamedTuple):
-    tab: str = ""
-    found: Found = Found()
-    problem: LayoutError | None = None
-    head: str = ""
-    details: str = ""
-    drawn: Drawn | None = None
-    lacking: Mapping[str, str] = {}
+class TmemPicture(NamedTuple):
+    head: str  # HTML, as is `details`.
+    details: str
+    drawn: Drawn | None = None  # None where an input can be described but not drawn.
+
+
+@dataclass(frozen=True, kw_only=True)
+class TmemAnswer(Answer[TmemPicture]):
+    form: FormValues = field(default_factory=FormValues)
 
 
 class _Shown(NamedTuple):
@@ -84,14 +85,14 @@ class _Shown(NamedTuple):
     details: str
 
 
-def _plan(state: State, found: Found, choices: Choices) -> _Shown:
-    reader = PlanReader(state["plan"])
+def _plan(state: TensorMemoryState, found: FormValues, choices: Choices) -> _Shown:
+    reader = PlanReader(state.plan)
     try:
         report = PlanReport(reader.plan())
     finally:
         found.rows, found.mistake = reader.tables and list(map(editing.row_of, reader.tables)), reader.mistake
     count, origin = report.plan.step_count, origin_of(report.plan)
-    step = choices.among("step", state["step"], range(count), None)
+    step = choices.among("step", state.step, range(count), None)
     found.offers = [str(buffer.placement) for buffer in report.plan.buffers]
     found.columns = [placed.column for placed in report.placed]
     found.steps = [report.plan.step_name(number) for number in range(min(count, _MOST_STEPS))]
@@ -103,7 +104,7 @@ def _plan(state: State, found: Found, choices: Choices) -> _Shown:
     )
 
 
-def _read(query: Query, found: Found, kind: type[D], make: Callable[[D, str | None], Any]) -> Any:
+def _read(query: Query, found: FormValues, kind: type[D], make: Callable[[D, str | None], Any]) -> Any:
     """Whatever `make` makes of a query in one notation. Its `Reading` goes to the editor."""
 
     def evaluated(document: Document, pick: str | None) -> Any:
@@ -119,11 +120,11 @@ def _read(query: Query, found: Found, kind: type[D], make: Callable[[D, str | No
     return result.layout
 
 
-def _access(state: State, found: Found, choices: Choices) -> _Shown:
+def _access(state: TensorMemoryState, found: FormValues, choices: Choices) -> _Shown:
     def make(document: TmemDocument, pick: str | None) -> Any:
         return evaluate(document, pick), document.reading(pick)
 
-    layout, use = _read(state["access"], found, TmemDocument, make)
+    layout, use = _read(state.access, found, TmemDocument, make)
     placement, transfer = use.placement, use.transfer
     # A copy has none of the cached tables, which need not travel.
     found.access = placement and replace(placement), transfer, use.split
@@ -134,47 +135,49 @@ def _access(state: State, found: Found, choices: Choices) -> _Shown:
     else:
         finding = f"One warp moves {transfer.lanes} lanes × {plural(transfer.columns, 'column')}."
     details = markup.join(
-        markup.remarks((), layout.notes * bool(transfer) or use.notes), reports.legal_shapes()
+        markup.remarks((), layout.notes if transfer and layout.notes else use.notes), reports.legal_shapes()
     )
     head = reports.headline(finding, layout.evidence, *facts, problems=layout.warnings)
     return _Shown(lambda: access.access_figure(use), head, details)
 
 
-def _memory_state(build: Callable[[], Memory], arch: str) -> dict[str, Any] | None:
+def _memory_state(build: Callable[[], Memory], arch: str) -> SharedMemoryState | None:
     """For the page Shared memory, if the tile can be written as text."""
     try:
         memory = build()
         text = memory.to("c")
     except LayoutError:
         return None
-    return {"memory": text, "shape": shape_text(memory.shape), "dtype": memory.dtype, "arch": arch}
+    return SharedMemoryState(
+        memory=Query.of(text), shape=shape_text(memory.shape), dtype=memory.dtype or "", arch=arch
+    )
 
 
-def _shared_descriptor(state: State, found: Found, choices: Choices) -> _Shown:
-    descriptor = found.descriptor = decode_shared(state["descriptor"])
+def _shared_descriptor(state: TensorMemoryState, found: FormValues, choices: Choices) -> _Shown:
+    descriptor = found.descriptor = decode_shared(state.descriptor)
     found.fields = reports.fields(descriptor.fields())
     figure = descriptors.shared_figure(
-        descriptor, **{name: state[name] for name in ("rows", "dtype", "major")}
+        descriptor, **{name: getattr(state, name) for name in ("rows", "dtype", "major")}
     )
     found.memory = _memory_state(
-        lambda: descriptor.memory(state["rows"], state["dtype"], state["major"]), descriptor.arch
+        lambda: descriptor.memory(state.rows, state.dtype, state.major), descriptor.arch
     )
     finding, *problems, _ = figure.caption
     head = reports.headline(
-        finding, descriptor.evidence(state["major"]), ("for", descriptor.arch), problems=problems
+        finding, descriptor.evidence(state.major), ("for", descriptor.arch), problems=problems
     )
     return _Shown(lambda: figure, head, found.fields)
 
 
-def _instruction_descriptor(state: State, found: Found, choices: Choices) -> _Shown:
-    kinds = ", ".join(other.kind for other in readings(state["descriptor"]))
+def _instruction_descriptor(state: TensorMemoryState, found: FormValues, choices: Choices) -> _Shown:
+    kinds = ", ".join(other.kind for other in legal_readings(state.descriptor))
     try:
-        descriptor = found.descriptor = decode_instruction(state["descriptor"], state["kind"])
+        descriptor = found.descriptor = decode_instruction(state.descriptor, state.kind)
     except LayoutError as error:
-        raise LayoutError(error.problem + f" It is legal under {kinds}." * bool(kinds)) from None
+        raise LayoutError(f"{error.problem} It is legal under {kinds}." if kinds else error.problem) from None
     opcodes = descriptor.opcodes()
     found.opcodes, found.fields = [mma.opcode for mma in opcodes], reports.fields(descriptor.fields())
-    chosen = choices.among("opcode", state["opcode"], range(len(opcodes)), 0)
+    chosen = choices.among("opcode", state.opcode, range(len(opcodes)), 0)
     figure = descriptors.idesc_figure(descriptor, opcode=chosen)
     found.offers = [f"{opcodes[chosen].opcode} idesc={descriptor}"]
     types = f"{descriptor.a_dtype} × {descriptor.b_dtype} into {descriptor.d_dtype}"
@@ -187,23 +190,21 @@ def _instruction_descriptor(state: State, found: Found, choices: Choices) -> _Sh
     )
 
 
-def _descriptors(state: State, found: Found, choices: Choices) -> _Shown:
-    found.is_shared = is_wide(state["descriptor"])
+def _descriptors(state: TensorMemoryState, found: FormValues, choices: Choices) -> _Shown:
+    found.is_shared = is_wide(state.descriptor)
     return (_shared_descriptor if found.is_shared else _instruction_descriptor)(state, found, choices)
 
 
-def _mojo(state: State, found: Found, choices: Choices) -> _Shown:
+def _mojo(state: TensorMemoryState, found: FormValues, choices: Choices) -> _Shown:
     def make(document: MojoDocument, pick: str | None) -> Any:
         found.parameters = read_parameters(document.parameters(pick))
         return document.accumulator(pick)
 
-    accumulator, view = _read(state["mojo"], found, MojoDocument, make), state["mojo_view"]
+    accumulator, view = _read(state.mojo, found, MojoDocument, make), state.mojo_view
     found.memory = _memory_state(lambda: accumulator.b_tile.memory(), ARCH)
     every = steps(accumulator)
     found.steps = [f"{number}: {step.call}" for number, step in enumerate(every[:_MOST_STEPS])]
-    step = (
-        choices.among("mojo_step", state["mojo_step"], range(len(every)), None) if view == "blocks" else None
-    )
+    step = choices.among("mojo_step", state.mojo_step, range(len(every)), None) if view == "blocks" else None
     hazards = list(accumulator.hazard_texts.values())
     facts = ("hazards", len(hazards))
     head = reports.headline(mojo.finding(accumulator), accumulator.evidence, facts, problems=hazards)
@@ -218,26 +219,30 @@ def _mojo(state: State, found: Found, choices: Choices) -> _Shown:
 
 
 _TABS = {"plan": _plan, "access": _access, "descriptors": _descriptors, "mojo": _mojo}
-TABS = tuple(_TABS)
 
 
-def figure_of(state: State) -> Figure:
-    return _TABS[state["tab"]](state, Found(), Choices()).figure().picked(state["selected"])
+def figure_of(state: TensorMemoryState) -> Figure:
+    return _TABS[state.tab](state, FormValues(), Choices()).figure().picked(state.selected)
 
 
-def plan_panel(state: State, build: Callable[..., Figure]) -> Figure:
-    report = tmem_plan(state["plan"])
-    step = Choices().among("step", state["step"], range(report.plan.step_count), None)
-    return build(report, step=step).picked(state["selected"])
+def plan_panel(state: TensorMemoryState, build: Callable[..., Figure]) -> Figure:
+    report = tmem_plan(state.plan)
+    step = Choices().among("step", state.step, range(report.plan.step_count), None)
+    return build(report, step=step).picked(state.selected)
 
 
-def answer(state: State) -> Answer:
-    found, choices = Found(), Choices()
-    result = Answer(state["tab"], found)
+def answer(state: TensorMemoryState) -> TmemAnswer:
+    form, choices = FormValues(), Choices()
+    picture, problem = None, None
     try:
-        shown = _TABS[state["tab"]](state, found, choices)
-        result = result._replace(head=str(shown.head), details=str(shown.details))
-        figure = choices.cell("selected", state["selected"], shown.figure())
-        return result._replace(drawn=drawn(figure), lacking=choices.lacking)
+        shown = _TABS[state.tab](state, form, choices)
+        picture = TmemPicture(shown.head, shown.details)
+        picture = picture._replace(drawn=drawn(choices.cell("selected", state.selected, shown.figure())))
     except LayoutError as error:
-        return result._replace(problem=error, details=result.details or found.fields)
+        problem = error
+        if picture is None and form.fields:
+            picture = TmemPicture("", form.fields)
+    readings: dict[str, Reading] = {}
+    if form.reading:  # The editor's field has the tab's name. Mojo's operand is chosen above the picture.
+        readings[state.tab] = form.reading._replace(operands=()) if state.tab == "mojo" else form.reading
+    return TmemAnswer(picture=picture, problem=problem, readings=readings, lacking=choices.lacking, form=form)

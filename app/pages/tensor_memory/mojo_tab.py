@@ -4,19 +4,17 @@ from __future__ import annotations
 
 from collections.abc import Mapping
 from dataclasses import replace
-from functools import partial
 from typing import Any
 
 from ....layouts.core.query import Query
 from ....layouts.notations.mojo.parameters import MOJO_SWIZZLES, NAMES, Parameters
 from ....layouts.notations.mojo.text import PARAMETER
-from ....layouts.notations.reading import Reading
 from ...widgets.components import column, filling, report, row
 from ...widgets.controls import Links
 from ...widgets.layout_input import LayoutInput
 from .forms import Lists, Stepper, Tab, memory_link
-from .jobs import Answer
-from .store import MOJO_VIEWS, Store
+from .jobs import TmemAnswer
+from .store import TensorMemoryStore
 
 _EXAMPLE = Parameters("bfloat16", "float32", 128, 128, 128, 128, 64, 256, transpose_b=False)
 _WIDTHS = (8, 16, 32, 48, 64, 96, 128, 192, 256)
@@ -39,14 +37,14 @@ _ROWS = (
     ("BM", "BN", "BK"),
     ("swizzle_b", "transpose_b"),
 )
-_VIEWS = dict(zip(("Blocks and steps", "Who holds C", "Who holds A"), MOJO_VIEWS, strict=True))
+_VIEWS = {"Blocks and steps": "blocks", "Who holds C": "C", "Who holds A": "A"}
 
 
 class MojoTab(Tab):
     title = "Mojo"
     room_below = 220
 
-    def __init__(self, store: Store) -> None:
+    def __init__(self, store: TensorMemoryStore) -> None:
         super().__init__(store)
         self._parameters: Parameters | None = None
         self._lists = Lists({name: name for name in NAMES}, self._choose)
@@ -60,7 +58,7 @@ class MojoTab(Tab):
         )
         self._memory = memory_link(store)
         self.sidebar = filling(*(self._lists.row(*keys) for keys in _ROWS), self._input, self._memory)
-        self._views = Links("View", partial(setattr, store, "mojo_view"), "segments")
+        self._views = Links("View", store.setter("mojo_view"), "segments")
         self._stepper = Stepper(store, "mojo_step")
         self._step = report(min_height=48, visible=False)
         choices = row(self._views, self._stepper.row, gap=12)
@@ -74,29 +72,28 @@ class MojoTab(Tab):
 
     def _choose(self, name: str, value: Any) -> None:
         """The form rewrites its own text. Pasted source is kept, and the choice becomes a defined name."""
-        query, now = self.store.mojo, self._parameters
+        query, now = self.store.state.mojo, self._parameters
         if not query.text.strip() or (query.text == str(now) and not query.define):
             self._parameters = replace(now or _EXAMPLE, **{name: value})
-            self.store.mojo = Query.of(str(self._parameters))
+            self.store.change(mojo=Query.of(str(self._parameters)))
         else:
             define = dict(query.define) | {PARAMETER + name: str(value)}
-            self.store.mojo = query._replace(define=tuple(define.items()))
+            self.store.change(mojo=query._replace(define=tuple(define.items())))
 
     def _forget_values(self) -> None:
         """All instantiations have the same names, so a value given for the last would replace this one's."""
-        self.store.mojo = self.store.mojo._replace(define=())
+        self.store.change(mojo=self.store.state.mojo._replace(define=()))
 
     def _show_form(self) -> None:
         for name, options in _OPTIONS.items():
             self._lists.show(name, options, getattr(self._parameters, name, ""))
 
-    def show(self, answer: Answer) -> None:
-        found = answer.found
-        self._input.report((found.reading or Reading(problem=answer.problem))._replace(operands=()))
+    def show(self, answer: TmemAnswer) -> None:
+        found = answer.form
         self._parameters = found.parameters
         self._show_form()
         self._memory.show({"Open B's tile in Shared memory": found.memory} if found.memory else {})
-        self._views.show(_VIEWS, self.store.mojo_view)
+        self._views.show(_VIEWS, self.store.state.mojo_view)
         self._stepper.show(found.steps or (), answer.lacking)
         self._step.param.update(object=found.step, visible=bool(found.step))
-        self._stepper.row.visible = self.store.mojo_view == "blocks"
+        self._stepper.row.visible = self.store.state.mojo_view == "blocks"

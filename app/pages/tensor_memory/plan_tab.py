@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Mapping
 from dataclasses import replace
-from functools import partial
+from functools import cache, partial
 from typing import Any, ClassVar
 
 import param
@@ -21,8 +21,8 @@ from ...widgets.controls import Button, Links, Picker, Table
 from ...widgets.layout_input import TextInput
 from . import editing
 from .forms import Stepper, Tab
-from .jobs import Answer
-from .store import Store
+from .jobs import TmemAnswer
+from .store import TensorMemoryStore
 
 _PARAMETERS = max(len(preset.parameters) for preset in PRESETS.values())
 
@@ -38,7 +38,7 @@ class Buffers(Component):
 class PlanTab(Tab):
     title = "Plan"
 
-    def __init__(self, store: Store) -> None:
+    def __init__(self, store: TensorMemoryStore) -> None:
         super().__init__(store)
         self._origin: tuple[str, dict[str, Value]] | None = None
         self._plans: list[str] = []
@@ -47,7 +47,7 @@ class PlanTab(Tab):
         self._targets = Picker("Target", lambda arch: self._heard({"arch": arch}), width=130)
         self._parameters = [Picker("", partial(self._set, index)) for index in range(_PARAMETERS)]
         self._parameter_row = row(*self._parameters)
-        self._editors = Links("Editor", partial(setattr, store, "editor"), "segments")
+        self._editors = Links("Editor", store.setter("editor"), "segments")
         self._table = Buffers(self._heard, sizing_mode="stretch_both", min_height=120, margin=0)
         self._problem = report(visible=False)
         self._text = TextInput(store, "plan", "Plan", "toml")
@@ -57,7 +57,9 @@ class PlanTab(Tab):
         self._fixes.set_visible(False)
         self._as_table = filling(self._table, self._problem)
         self._as_text = filling(self._text)
-        save = Button("Save plan", lambda: store.host.save("plan.toml", store.plan.encode(errors="replace")))
+        save = Button(
+            "Save plan", lambda: store.host.save("plan.toml", store.state.plan.encode(errors="replace"))
+        )
         editors = self._as_table, self._as_text
         self.sidebar = filling(
             row(self._presets, self._targets),
@@ -67,22 +69,23 @@ class PlanTab(Tab):
             row(self._editors, save),
         )
         self._edits: list[dict[str, Any]] = []  # Those of the table that are not yet in the text.
-        self._editing = store.latest(self._edited, self._not_edited)
-        store.param.watch(lambda _: self._edits.clear(), "plan")
+        self._editing = store.runner(self._edited, self._not_edited)
+        store.watch(["plan"], self._edits.clear)
         self._stepper = Stepper(store, "step")
         self.toolbar = self._stepper.row
         store.follow(["editor"], self._show_editor)
 
     @staticmethod
+    @cache
     def example() -> Mapping[str, Any]:
         return {"plan": PRESETS["fa4-forward"].plan().to_toml()}
 
     def _open(self, name: str, values: Mapping[str, Value]) -> None:
         try:
-            self.store.plan = replace(PRESETS[name].plan(**values), arch=self._arch).to_toml()
+            self.store.change(plan=replace(PRESETS[name].plan(**values), arch=self._arch).to_toml())
             self._origin = name, PRESETS[name].values(values)
         except LayoutError as error:
-            self.store.complain(error)
+            self.store.host.complain(error)
         self._show_preset()
 
     def _set(self, index: int, value: Value) -> None:
@@ -90,7 +93,7 @@ class PlanTab(Tab):
             self._open(self._origin[0], self._origin[1] | {parameters[0].name: value})
 
     def _apply(self, index: int) -> None:
-        self.store.plan = self._plans[index]
+        self.store.change(plan=self._plans[index])
 
     def _heard(self, message: dict[str, Any]) -> None:
         if "drop" in message:
@@ -99,28 +102,28 @@ class PlanTab(Tab):
             self._inspect(message["inspect"])
         else:
             self._edits.append(message)
-            self._editing.run(partial(editing.edited, self.store.plan, *self._edits))
+            self._editing.run(partial(editing.edited, self.store.state.plan, *self._edits))
 
     def _edited(self, text: str) -> None:
         if self._edits:  # Else another plan has come meanwhile.
             self._edits.clear()
-            self.store.plan = text
+            self.store.change(plan=text)
 
     def _not_edited(self, error: LayoutError) -> None:
         self._edits.clear()
-        self.store.complain(error)
+        self.store.host.complain(error)
 
     def _inspect(self, index: object) -> None:
-        buffers = self.store.answer.found.offers
+        buffers = self.store.answer.form.offers
         if type(index) is int and index in range(len(buffers)):
             query = Query.of(f"{buffers[index]}\nvia tcgen05.ld.sync.aligned.32x32b.x1.b32")
             query = query._replace(arch=None if self._arch == ARCH else self._arch)
-            self.store.param.update(tab="access", access=query, selected=None)
+            self.store.change(tab="access", access=query, selected=None)
 
     def _show_editor(self) -> None:
-        self._editors.show({"Table": "table", "TOML": "toml"}, self.store.editor)
-        self._as_table.visible = self.store.editor == "table"
-        self._as_text.visible = self.store.editor == "toml"
+        self._editors.show({"Table": "table", "TOML": "toml"}, self.store.state.editor)
+        self._as_table.visible = self.store.state.editor == "table"
+        self._as_text.visible = self.store.state.editor == "toml"
 
     def _show_preset(self) -> None:
         name, values = self._origin or ("", {})
@@ -134,8 +137,8 @@ class PlanTab(Tab):
             picker.change(label=parameter.label)
             picker.show({str(choice): choice for choice in parameter.choices}, values[parameter.name])
 
-    def show(self, answer: Answer) -> None:
-        found, problem = answer.found, answer.problem
+    def show(self, answer: TmemAnswer) -> None:
+        found, problem = answer.form, answer.problem
         self._origin, self._arch = found.preset, found.arch or self._arch
         self._targets.show({f"{arch} ({columns})": arch for arch, columns in CAPACITY.items()}, self._arch)
         self._show_preset()

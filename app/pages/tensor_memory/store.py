@@ -1,63 +1,40 @@
-"""The page's state, and the answer that follows from it."""
+"""The Tensor memory page's store."""
 
 from __future__ import annotations
 
+from collections.abc import Callable, Mapping
 from functools import partial
-from typing import ClassVar
+from typing import Any
 
-import param
-
-from ....layouts.core import stored
-from ....layouts.core.query import Query
-from ....layouts.core.stored import Field
-from ....layouts.hardware.tmem.shapes import KINDS
-from ....layouts.hardware.tmem.shared_descriptor import MAJORS
-from ...figures.figure import Pick
-from ...widgets.choices import Arrival
-from ...widgets.page import Host, PageStore
+from ...states import TensorMemoryState
+from ...widgets.page import Host
+from ...widgets.store import Store
 from . import jobs
-from .jobs import Answer
-
-MOJO_VIEWS = ("blocks", "C", "A")
+from .jobs import TmemAnswer, TmemPicture
 
 
-class Store(PageStore):
-    FIELDS: ClassVar = {
-        "tab": Field("plan", stored.among(jobs.TABS)),
-        "selected": Field(None, stored.optional(Pick.restore)),
-        "plan": stored.TEXT,
-        "step": stored.OPTIONAL_INTEGER,
-        "editor": Field("table", stored.among(("table", "toml"))),
-        "access": Field(Query(), Query.restore),
-        "descriptor": stored.TEXT,
-        "kind": Field("f16", stored.among(tuple(KINDS))),
-        "opcode": stored.OPTIONAL_INTEGER,
-        "rows": Field(64, stored.integer),
-        "dtype": Field("f16", stored.text),
-        "major": Field("K", stored.among(MAJORS)),
-        "mojo": Field(Query(), Query.restore),
-        "mojo_view": Field("blocks", stored.among(MOJO_VIEWS)),
-        "mojo_step": stored.OPTIONAL_INTEGER,
-    }
+class TensorMemoryStore(Store[TensorMemoryState, TmemAnswer]):
+    NOT_ASKED, SUBJECT = ("selected", "editor"), ("tab",)
 
-    answer = param.Parameter(Answer())
+    picture: TmemPicture | None
 
-    def __init__(self, host: Host) -> None:
-        super().__init__(host)
-        self.arrival = Arrival(self)
-        self._answers = self.latest(
-            self._answered, lambda error: self._answered(Answer(self.tab, problem=error))
-        )
-        self.param.watch(self._ask, [*(set(self.FIELDS) - {"selected", "editor"}), "revision"])
+    def __init__(self, host: Host, example_of: Callable[[str], Mapping[str, Any]]) -> None:
+        """`example_of` gives the fields of a tab's example."""
+        super().__init__(host, TensorMemoryState(), TmemAnswer())
+        self._example_of = example_of
 
-    @property
-    def state(self) -> jobs.State:
-        return {name: getattr(self, name) for name in self.FIELDS}
+    def job(self) -> Callable[[], TmemAnswer]:
+        return partial(jobs.answer, self.state)
 
-    def _ask(self, *_: object) -> None:
-        self._answers.run(partial(jobs.answer, self.state))
+    def example_title(self) -> str:
+        fields = self._example_of(self.state.tab).items()
+        return self.state.tab if all(getattr(self.state, name) == value for name, value in fields) else ""
 
-    def _answered(self, answer: Answer) -> None:
-        self.answer = answer
-        if answer.drawn:
-            self.arrival.answered(answer.lacking)
+    def open_tab(self, tab: str, **inputs: Any) -> None:
+        """A tab that has no input yet gets its example. New input is opened, so that no old picture stays."""
+        given = self.state.stored()
+        if inputs:
+            self.load(given | inputs | {"tab": tab, "selected": None, "step": None, "mojo_step": None})
+        else:
+            empty = {name: value for name, value in self._example_of(tab).items() if name not in given}
+            self.change(**empty, tab=tab, selected=None)

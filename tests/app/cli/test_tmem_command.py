@@ -11,8 +11,7 @@ import tilescope as ts
 from tilescope.app.figures.tmem import instruction_figure, map_figure, timeline_figure
 from tilescope.app.pages.tensor_memory import jobs
 from tilescope.app.pages.tensor_memory.editing import edited
-from tilescope.app.pages.tensor_memory.store import Store
-from tilescope.layouts.core.stored import restore
+from tilescope.app.states import restore_state
 from tilescope.layouts.hardware.tmem.atlas import entries
 
 PLAN = """# Scores, then probabilities.
@@ -104,7 +103,7 @@ def test_each_input_has_a_picture(tmp_path, arguments, words):
     assert run_tmem(*arguments, "-o", tmp_path / "out.svg").exit_code == 0
     assert words in (tmp_path / "out.svg").read_text("utf-8")
     state = extract((tmp_path / "out.svg").read_bytes())
-    assert state["page"] == "tensor_memory" and jobs.answer(restore(Store.FIELDS, state)).drawn, "it reopens"
+    assert state["page"] == "tensor_memory" and jobs.answer(restore_state(state)).picture.drawn, "it reopens"
 
 
 def test_the_map_names_both_halves_of_a_cell_and_follows_the_step():

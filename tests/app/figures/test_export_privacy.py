@@ -26,7 +26,7 @@ from tilescope.app.figures.writers import FORMATS
 from tilescope.app.pages.compare.state import examples as compare_examples
 from tilescope.app.pages.explore.examples import examples as explore_examples
 from tilescope.app.pages.shared_memory.store import examples as memory_examples
-from tilescope.app.widgets.on_show import state_job
+from tilescope.app.widgets.export_dialog import state_job
 from tilescope.layouts.core.evidence import REPORTS
 from tilescope.layouts.core.query import Query
 from tilescope.layouts.notations.reading import parse_query
@@ -306,7 +306,7 @@ PAGES = {
 def downloaded(name, page, view, format="svg", **options):
     """As the dialog orders it."""
     options = Options.read(options)
-    state = pickle.loads(pickle.dumps(state_job(name, page, view, options.embed)))
+    state = pickle.loads(pickle.dumps(state_job(page, view, options.embed)))
     order = download.Order(page.exports()[view], view, format, options, state, Options(), ())
     return zlib.decompress(download.download(order)["data"])
 

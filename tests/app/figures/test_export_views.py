@@ -233,7 +233,7 @@ def test_a_fix_from_the_command_line_reopens_with_both_accesses(tmp_path, reopen
 
 def test_the_confirm_page_exports_the_report_on_show(reopen):
     def exported(page):
-        state = ConfirmState.restore(page.store.exported())
+        state = page.store.exported()
         return render(page.exports()["Result"](), "svg", state=state)
 
     page = reopen(f"{{{Record({'page': 'confirm'}).member()}}}".encode())
@@ -241,7 +241,7 @@ def test_the_confirm_page_exports_the_report_on_show(reopen):
     page.drop({"mine.json": (RECORDED / "rows.json").read_text()})
     page.store.host.settle()
     assert reopen(exported(page)).store.result == page.store.result and page.store.result.mismatch
-    assert "report" not in page.store.snapshot()
+    assert "report" not in page.store.state.stored()
     page.store.load(extract(shipped))
     page.store.host.settle()
     assert exported(page) == shipped

@@ -1,12 +1,12 @@
 """Markup in every text field, editor, file name and link, on every page and tab, runs no script."""
 
-import sys
-
 import pytest
 from support.browsing import address, drop
 from support.sources import LOAD
 
-from tilescope.app.widgets.directory import pages
+from tilescope.app.pages import pages
+from tilescope.app.states import STATES
+from tilescope.app.states.base import stored_fields
 from tilescope.layouts.core.query import Query
 
 MARKUP = "\"'></script><img class=planted src=x onerror=window.ran=1><svg class=planted onload=window.ran=1>"
@@ -59,8 +59,8 @@ def test_in_links(visit, server):
         *[MARKUP] * 3,
     )
     states = [{"page": MARKUP}]
-    for name, kind in pages().items():
-        fields = sys.modules[kind.__module__].Store.FIELDS
+    for name, kind in STATES.items():
+        fields = stored_fields(kind)
         for stored in (query.stored(), query._replace(pick=None, operand=None, arch=None).stored()):
             states.append(
                 {"page": name}

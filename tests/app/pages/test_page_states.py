@@ -7,11 +7,11 @@ from support.sources import LOAD
 from support.visiting import Visitor
 
 import tilescope as ts
-from tilescope.app.pages.confirm.plans import FORM, own_layout, plan
+from tilescope.app.pages.confirm.plans import own_layout, plan
 from tilescope.app.pages.shared_memory.store import examples
 from tilescope.app.pages.tensor_memory.plan_tab import PlanTab
+from tilescope.app.states import ConfirmState
 from tilescope.app.widgets.typed import whole_number
-from tilescope.layouts.core import stored
 from tilescope.layouts.core.query import Query
 
 MFMA = "v_mfma_f32_32x32x8_f16"
@@ -59,7 +59,7 @@ def test_a_link_that_names_what_does_not_exist_says_so(visitor, name, state, wor
 
 def test_a_choice_that_an_edit_does_away_with_leaves_the_link(visitor):
     visitor.visit("shared_memory", TILE | {"instruction": 31}).change(shape="32x64")
-    assert "instruction" not in visitor.store.snapshot() and not visitor.complaints
+    assert "instruction" not in visitor.store.state.stored() and not visitor.complaints
 
 
 def test_a_links_layout_that_the_text_lacks_is_named(visitor):
@@ -74,7 +74,7 @@ def test_the_last_good_picture_stays_through_an_edit_but_not_through_a_link(visi
     assert visitor.load({"write": LOAD}).store.picture is None
 
     visitor.visit("instructions").load({"chosen": "v_nothing"})
-    assert not visitor.store.answer.title and visitor.page.offers() is None
+    assert not visitor.store.maps.title and visitor.page.offers() is None
 
 
 def test_a_block_gemm_that_is_refused_hands_over_nothing(visitor):
@@ -112,18 +112,18 @@ def test_a_hand_over_keeps_its_wave_size_and_the_visitors_own_memory(visitor):
     visitor.visit("shared_memory", TILE | {"arch": "gfx1100", "read": "", "write": ""})
     visitor.page.take(Query.of("v_wmma_f32_16x16x16_f16", operand="A", wave=64))
     store = visitor.settle().store
-    assert (store.answer.readings["read"].layout.lanes, store.shape) == (64, "128x64")
+    assert (store.answer.readings["read"].layout.lanes, store.state.shape) == (64, "128x64")
 
 
 def test_a_transposed_access_reaches_confirm_as_it_was_counted(visitor):
     read = Query.of(MMA, operand="B")
     state = visitor.visit("shared_memory", TILE | {"read": read, "read_transposed": True}).store.answer.timing
-    assert (state["read"].operand, state["read_transposed"]) == ("B", True)
-    assert len(plan(stored.restore(FORM, state), "sm_90").names) == 6
+    assert (state.read.operand, state.read_transposed) == ("B", True)
+    assert len(plan(state, "sm_90").names) == 6
 
 
 def test_confirm_draws_a_transposed_operand_as_it_was_fed():
-    form = stored.restore(FORM, {"tab": "operand", "layout": Query.of(MMA, operand="B"), "transposed": True})
+    form = ConfirmState.restore({"tab": "operand", "layout": Query.of(MMA, operand="B"), "transposed": True})
     assert own_layout(form).shape == (8, 16)
 
 
@@ -144,14 +144,14 @@ def test_compare_keeps_the_visitors_layout_after_an_example_on_another_tab(visit
     store = visitor.visit("compare", {"tab": "translate", "a": LOAD}).store
     store.open_tab("algebra")
     visitor.page.take(Query.of(MFMA))
-    assert (store.tab, store.a.text, store.b.text) == ("compare", LOAD, MFMA)
+    assert (store.state.tab, store.state.a.text, store.state.b.text) == ("compare", LOAD, MFMA)
 
 
 def test_quick_edits_of_a_plans_table_all_arrive(visitor):
     tab = visitor.visit("tensor_memory", {"plan": ""}).page._tabs["plan"]
     for edit in ({"add": True}, {"add": True}, {"row": 1, "key": "shape", "text": "128x32"}):
         tab._heard(edit)
-    assert ts.tmem_plan(visitor.settle().store.plan).columns == 64 + 32
+    assert ts.tmem_plan(visitor.settle().store.state.plan).columns == 64 + 32
 
 
 def test_shared_memory_keeps_a_tile_while_addresses_are_tried(visitor):
@@ -159,7 +159,7 @@ def test_shared_memory_keeps_a_tile_while_addresses_are_tried(visitor):
     store.open_mode("addresses")
     assert visitor.settle().store.example.startswith("Addresses")
     store.open_mode("tile")
-    assert (store.memory.text, store.example) == ("pad(8)", "")
+    assert (store.state.memory.text, store.example) == ("pad(8)", "")
 
 
 @pytest.mark.parametrize(

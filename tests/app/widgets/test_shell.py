@@ -4,8 +4,8 @@ import pytest
 from playwright.sync_api import expect
 from support.browsing import field, go_to, link_of
 
+from tilescope.app.pages import pages
 from tilescope.app.server import links
-from tilescope.app.widgets.directory import pages
 
 
 @pytest.mark.parametrize("width", [1280, 820])

@@ -7,15 +7,14 @@ import pytest
 
 import tilescope as ts
 from tilescope.app.figures.payload import portable
-from tilescope.app.server import links
+from tilescope.app.pages import pages
 from tilescope.app.server.lessons import jobs
-from tilescope.app.widgets.directory import pages
-from tilescope.app.widgets.page import PageStore
+from tilescope.app.server import links
+from tilescope.app.states import STATES
 from tilescope.app.workshop import checking, marking
 from tilescope.app.workshop.course import shipped
 from tilescope.app.workshop.lesson import KINDS
 from tilescope.app.workshop.scene import Scene
-from tilescope.layouts.core import stored
 
 LESSONS = shipped().lessons
 EXERCISES = {f"{lesson.id}/{step.id}": step for lesson in LESSONS for step in lesson.exercises}
@@ -255,8 +254,6 @@ def test_either_order_of_k_gives_the_product_but_a_mixture_does_not():
 
 
 def test_each_view_links_to_a_state_that_its_page_takes():
-    pages()  # Importing them defines their stores.
-    stores = {store.__module__.split(".")[3]: store for store in PageStore.__subclasses__()}
     opened = set()
     for lesson in LESSONS:
         for one in lesson.steps:
@@ -266,8 +263,7 @@ def test_each_view_links_to_a_state_that_its_page_takes():
                 assert (
                     pages()[name].title == link["page"]
                     and state
-                    and state.keys() <= stores[name].FIELDS.keys()
+                    and state.keys() <= vars(STATES[name].restore(state)).keys()
                 )
-                stored.restore(stores[name].FIELDS, state)
                 opened.add(name)
     assert opened == {"explore", "shared_memory", "tensor_memory", "compare"}

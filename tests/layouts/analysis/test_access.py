@@ -11,7 +11,7 @@ from support.terminal import run
 import tilescope as ts
 from tilescope.app.pages.confirm.plans import FORM, plan
 from tilescope.app.pages.shared_memory import jobs
-from tilescope.app.pages.shared_memory.store import Store
+from tilescope.app.pages.shared_memory.store import SharedMemoryStore
 from tilescope.app.workshop.lesson import Declared, View
 from tilescope.app.workshop.scene import Scene
 from tilescope.layouts.analysis.accesses import Cover
@@ -61,12 +61,12 @@ def banks(*arguments):
 def page(monkeypatch):
     """Loads a state into the page's store, and gives the store with its answer."""
     monkeypatch.setattr("tilescope.app.server.pool.Latest.run", lambda *_: None)
-    store = Store(Mock())
+    store = SharedMemoryStore(Mock())
 
     def answered(state=None):
         if state:
             store.load(state)
-        store.answer = jobs.answer(store.inputs, store.question)
+        store.answer = jobs.answer(store.state)
         store.picture = store.answer.picture
         return store
 

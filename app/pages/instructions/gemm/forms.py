@@ -13,6 +13,7 @@ from .....layouts.notations.ck.gemm import dispatcher, warp_names
 from .....layouts.notations.ck.gemm.selectors import CK_TYPES, MFMA_SHAPES, WMMA_TYPES
 from .....layouts.notations.ck.gemm.warp import ACCESSES
 from .....layouts.notations.ck.gemm.xdl import MEMBERS, PRESETS, SIZES, TRAITS
+from ....states import InstructionsState
 
 Entries = Mapping[str, str]
 
@@ -257,3 +258,12 @@ FORMS: dict[str, Form] = {
     "wmma": Wmma(),
     "given": Given(),
 }
+DEFAULTS = {
+    f"{name}.{key}": entry.default for name, form in FORMS.items() for key, entry in form.entries.items()
+}
+
+
+def entries_of(state: InstructionsState) -> Entries:
+    """What the controls of the open form hold."""
+    name, values = state.gemm_form, DEFAULTS | dict(state.gemm_entries)
+    return FORMS[name].completed({key: values[f"{name}.{key}"] for key in FORMS[name].entries})

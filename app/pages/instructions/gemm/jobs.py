@@ -2,9 +2,9 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from dataclasses import replace
 from functools import lru_cache
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from .....layouts.core.errors import LayoutError, MissingSymbols
 from .....layouts.core.operands import operand_named
@@ -14,26 +14,20 @@ from ....figures import gemm as pictures
 from ....figures.figure import Figure, Pick
 from ....figures.ownership import Look
 from ....figures.payload import Drawn, drawn
+from ....states import InstructionsState
 from ....widgets import markup
-from ....widgets.choices import Choices
+from ....widgets.answers import Choices
 from ....widgets.markup import tag
+from .forms import FORMS, entries_of
 
 
-class Question(NamedTuple):
-    query: Query
-    colour: str
-    warp: int | None
-    selected: Pick | None
-
-
-class Answer(NamedTuple):
+class GemmPicture(NamedTuple):
     query: Query
     arch: str
     warps: int
-    picture: Drawn
+    drawn: Drawn
     headline: str
     details: str
-    lacking: Mapping[str, str]
 
 
 @lru_cache(maxsize=1)  # Each click asks about the same one.
@@ -46,14 +40,11 @@ def _gemm(query: Query) -> Gemm:
         raise LayoutError(error.problem) from None  # Its place is in text that the user did not write.
 
 
-def figure(question: Question, choices: Choices | None = None) -> Figure:
-    gemm, choices = _gemm(question.query), choices or Choices()
-    warp = choices.among("gemm_warp", question.warp, range(gemm.operands["C"].warps), None)
-    return choices.cell(
-        "gemm_selected",
-        question.selected,
-        pictures.arranged(gemm, Look(question.colour, warp=warp), question.selected),
-    )
+def figure(query: Query, state: InstructionsState, choices: Choices | None = None) -> Figure:
+    gemm, choices = _gemm(query), choices or Choices()
+    warp = choices.among("gemm_warp", state.gemm_warp, range(gemm.operands["C"].warps), None)
+    arranged = pictures.arranged(gemm, Look(state.gemm_colour, warp=warp), state.gemm_selected)
+    return choices.cell("gemm_selected", state.gemm_selected, arranged)
 
 
 def _headline(gemm: Gemm) -> str:
@@ -81,14 +72,15 @@ def _details(gemm: Gemm) -> str:
     )
 
 
-def answer(question: Question) -> Answer:
-    gemm, choices = _gemm(question.query), Choices()
-    result, picture = gemm.operands["C"], drawn(figure(question, choices))
-    words = _headline(gemm), _details(gemm)
-    return Answer(gemm.query, str(result.arch), result.warps, picture, *words, choices.lacking)
+def gemm_picture(state: InstructionsState, instruction: Query, choices: Choices) -> GemmPicture:
+    chosen = state.gemm_given if state.gemm_form == "given" else instruction
+    query = FORMS[state.gemm_form].query(entries_of(state), chosen)
+    gemm = _gemm(query)
+    result, picture = gemm.operands["C"], drawn(figure(query, state, choices))
+    return GemmPicture(gemm.query, str(result.arch), result.warps, picture, _headline(gemm), _details(gemm))
 
 
-def opening(query: Query) -> dict[str, Any] | None:
+def opening(query: Query) -> InstructionsState | None:
     """The page's state for a block GEMM or one of CK's GEMM types; None for any other layout."""
     try:
         if gemm_in(query).alone:
@@ -96,7 +88,7 @@ def opening(query: Query) -> dict[str, Any] | None:
     except LayoutError:
         return None
     operand = operand_named(query.operand or "")
-    return pictures.state_for(query).stored() | {"gemm_operand": operand if operand in ("A", "B") else "C"}
+    return replace(pictures.state_for(query), gemm_operand=operand if operand in ("A", "B") else "C")
 
 
 def selected(query: Query, pick: Pick | None) -> str:

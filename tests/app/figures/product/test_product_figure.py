@@ -1,5 +1,7 @@
 """The product's picture: what a selection lights, what is said of it, and two instructions side by side."""
 
+from dataclasses import replace
+
 import numpy as np
 import pytest
 from support.exports import extract
@@ -11,9 +13,8 @@ from tilescope.app.figures.product.arrangement import arranged
 from tilescope.app.figures.product.grids import Side
 from tilescope.app.pages.instructions import jobs
 from tilescope.app.pages.instructions.reports import short_name
-from tilescope.app.pages.instructions.store import Store
+from tilescope.app.states import InstructionsState
 from tilescope.layouts.core.query import Query
-from tilescope.layouts.core.stored import restore
 from tilescope.layouts.hardware.instructions.lookup import find
 from tilescope.layouts.notations.instruction.document import atlas
 
@@ -85,12 +86,12 @@ def test_every_kind_of_instruction_has_a_picture_or_a_reason():
         (one.family, one.generation, one.m, one.blocks, one.scaled, one.operands): one for one in atlas()
     }
     for instruction in kinds.values():
-        view = jobs.Question(Side(instruction).query(), None, None, 99, Pick("D", 1, 1))
-        answer = jobs.answer(view)
+        view = InstructionsState(chosen=Side(instruction).query(), block=99, selected=Pick("D", 1, 1))
+        answer = jobs.answer(view).picture
         assert answer.sides[0].instruction.name == instruction.name
-        assert answer.picture or "unknown" in answer.notice or instruction.rule is None, instruction.name
+        assert answer.drawn or "unknown" in answer.notice or instruction.rule is None, instruction.name
         for operand in instruction.operands:
-            assert jobs.figure(view._replace(operand=operand)).panels[operand].classes.min() >= 0
+            assert jobs.figure(replace(view, operand=operand)).panels[operand].classes.min() >= 0
         assert bool(jobs.selected(view)) == bool(instruction.operands)
 
 
@@ -108,8 +109,8 @@ def test_a_layout_from_another_page_finds_its_instruction():
 
 
 def test_a_block_gemm_that_is_handed_over_opens_its_own_tab():
-    state = jobs.arrival(Query.of("block_gemm(v_mfma_f32_32x32x8_f16, warps=2x2, repeats=2x2x1)"))
-    assert restore(Store.FIELDS, state)["tab"] == "gemm"
+    state = jobs.state_for(Query.of("block_gemm(v_mfma_f32_32x32x8_f16, warps=2x2, repeats=2x2x1)"))
+    assert state.tab == "gemm"
 
 
 def test_an_exported_product_reopens_its_view(tmp_path):
@@ -139,9 +140,7 @@ def test_a_stored_link_still_opens():
         "shape": "4x4",
         "tab": "maps",
     }
-    state = restore(Store.FIELDS, link)
-    assert "B[2][0][1]: </b>lane 25, v0" in jobs.selected(
-        jobs.Question(*map(state.get, jobs.Question._fields))
-    )
-    found = jobs.look_for(jobs.Filters(*map(state.get, jobs.Filters._fields)))
+    state = InstructionsState.restore(link)
+    assert "B[2][0][1]: </b>lane 25, v0" in jobs.selected(state)
+    found = jobs.look_for(jobs.Filters(*map(vars(state).get, jobs.Filters._fields)))
     assert [entry.name for entry in found.entries] == ["v_mfma_f32_4x4x1_16b_f32"]

@@ -1,6 +1,7 @@
 """The Compare page: its jobs, and the page itself in a browser."""
 
 import pickle
+from dataclasses import replace
 
 import pytest
 from playwright.sync_api import expect
@@ -11,8 +12,8 @@ from tilescope.app.figures.assets import STATIC
 from tilescope.app.figures.compare.moves import SHOWS
 from tilescope.app.figures.figure import Pick
 from tilescope.app.pages.compare import jobs
-from tilescope.app.pages.compare.state import FIELDS, TABS, Question, Subject, examples
-from tilescope.layouts.core import stored
+from tilescope.app.pages.compare.state import examples
+from tilescope.app.states import CompareState
 
 # A link of the first release, which must open for ever.
 STORED = {
@@ -27,34 +28,30 @@ STORED = {
 
 
 def view_of(state, **changes):
-    values = stored.restore(FIELDS, state)
-    queries = tuple(values[name] for name in TABS[values["tab"]].editors)
-    return Question(Subject(values["tab"], queries, values["transposed"]), show=values["view"])._replace(
-        **changes
-    )
+    return CompareState.restore(state | changes)
 
 
 @pytest.mark.parametrize("title", examples())
 def test_every_example_draws_in_every_way(title):
     for show in SHOWS:
-        view = view_of(examples()[title], show=show, remedy=1)
-        answer = pickle.loads(pickle.dumps(jobs.answer(view, None)))
+        view = view_of(examples()[title], view=show, remedy=1)
+        answer = pickle.loads(pickle.dumps(jobs.answer(view)))
         assert answer.picture and not answer.problem and "warning" not in answer.picture.remarks
         if answer.picture.routes is not None:
-            assert "Element (" in jobs.selection(view, Pick("b", 0, 0)).text
-            assert not jobs.selection(view, Pick("b", 10**6, 0)).text
+            assert "Element (" in jobs.selection(replace(view, selected=Pick("b", 0, 0))).text
+            assert not jobs.selection(replace(view, selected=Pick("b", 10**6, 0))).text
 
 
 def test_the_examples_show_each_kind_of_move():
     titles = [title for title, state in examples().items() if state["tab"] == "compare"]
-    findings = [jobs.answer(view_of(examples()[title]), None).picture.finding for title in titles]
+    findings = [jobs.answer(view_of(examples()[title])).picture.finding for title in titles]
     for words in ("Identical", "renaming", "shuffle", "shared memory"):
         assert any(words in finding for finding in findings), words
 
 
 def test_a_stored_link_opens():
-    assert "Identical" in jobs.answer(view_of(STORED), None).picture.finding
-    assert "Element (1, 6) </b>stays" in jobs.selection(view_of(STORED), Pick(*STORED["selected"])).text
+    assert "Identical" in jobs.answer(view_of(STORED)).picture.finding
+    assert "Element (1, 6) </b>stays" in jobs.selection(view_of(STORED)).text
 
 
 def open_tab(page, title):

@@ -11,7 +11,7 @@ from support.probing import MMA, stand_in
 from support.sources import LOAD
 
 from tilescope.app.pages.confirm.examples import examples
-from tilescope.app.pages.confirm.store import Store
+from tilescope.app.pages.confirm.store import ConfirmStore
 from tilescope.app.widgets.page import Settings
 from tilescope.layouts.core.errors import LayoutError
 
@@ -155,7 +155,7 @@ def test_the_server_itself_decides_who_may_start(allowed, monkeypatch):
 
     monkeypatch.setattr("tilescope.app.server.pool.Latest.run", lambda self, job: None)
     monkeypatch.setattr("tilescope.app.pages.confirm.store.look_for_cards", lambda *_: None)
-    store = Store(Remote())
+    store = ConfirmStore(Remote())
     if allowed:
         store.start()
     else:

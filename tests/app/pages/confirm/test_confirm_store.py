@@ -49,18 +49,18 @@ def test_a_file_is_no_verdict_on_a_form_that_it_may_never_have_seen(visitor, for
 
 
 def test_a_file_of_an_operands_pass_is_no_verdict_on_another_operand(visitor):
-    form = examples()["transposed"].form
+    form = examples()["transposed"].form.stored()
     store = opened(visitor, examples()["shared-k-order"].path.read_text(), form).store
-    assert (store.shown.report.succeeded, store.tab, store.outdated) == (True, "operand", True)
+    assert (store.shown.report.succeeded, store.state.tab, store.outdated) == (True, "operand", True)
 
 
 def test_a_link_never_opens_the_shipped_report_in_place_of_ones_own(visitor):
-    link = opened(visitor, mine()).change(probe=MMA).store.snapshot()
+    link = opened(visitor, mine()).change(probe=MMA).store.state.stored()
     store = visitor.visit("confirm", link).store
     assert (store.shown, store.result, store.detail.finding, visitor.page.exports()) == (None, None, "", {})
-    assert store.snapshot() == link
+    assert store.state.stored() == link
     visitor.page.drop({"again.json": mine()})
-    assert (visitor.settle().store.result.status, store.probe) == ("error", MMA)
+    assert (visitor.settle().store.result.status, store.state.probe) == ("error", MMA)
 
 
 def test_an_export_whose_report_is_damaged_shows_no_other(visitor):
@@ -70,13 +70,13 @@ def test_an_export_whose_report_is_damaged_shows_no_other(visitor):
 
 
 def test_the_link_of_a_reopened_export_does_not_open_the_shipped_report(visitor):
-    link = visitor.visit("confirm", {"report": mine(), "probe": MMA}).store.snapshot()
+    link = visitor.visit("confirm", {"report": mine(), "probe": MMA}).store.state.stored()
     assert visitor.store.result.status == "error"
     assert visitor.visit("confirm", link).store.shown is None
 
 
 def test_back_returns_to_ones_own_report_and_a_hand_over_keeps_it(visitor):
-    link = opened(visitor, mine()).store.snapshot()
+    link = opened(visitor, mine()).store.state.stored()
     visitor.store.open_example(examples()["suite"].title)
     assert visitor.settle().store.shown.report is recorded("suite")
     assert visitor.load(link).store.shown.report.seed == 7

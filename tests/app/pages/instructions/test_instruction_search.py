@@ -8,6 +8,7 @@ from support.terminal import run
 
 import tilescope as ts
 from tilescope.app.pages.instructions import jobs
+from tilescope.app.states import InstructionsState, Pick
 from tilescope.layouts.core.errors import MissingOption
 from tilescope.layouts.core.query import Query
 from tilescope.layouts.hardware.instructions.amd_table import BUILTIN
@@ -70,7 +71,7 @@ def check(text, **options):
     asked = Query.of(text, **options)
     if isinstance(read(asked).problem, MissingOption):
         asked = asked._replace(arch=side.instruction.arch)
-    [drawn] = jobs._sides(jobs.Question(side.query(), None, None, 0, None), jobs.Choices())
+    [drawn] = jobs._sides(InstructionsState(chosen=side.query()), jobs.Choices())
     for operand in read(asked).operands or [None]:
         assert facts(drawn.query(operand)) == facts(asked._replace(operand=operand)), (text, operand)
     return drawn
@@ -135,7 +136,7 @@ def test_a_line_that_parse_refuses_is_refused_in_the_same_words():
 
 def test_an_ss_atom_has_no_a_in_registers():
     side = check(SHARED_A)
-    answer = jobs.answer(jobs.Question(side.query(), None, None, 0, None))
+    answer = jobs.answer(InstructionsState(chosen=side.query())).picture
     assert [one.operand for one in answer.formulas] == ["D"]
     assert "A" not in dict(answer.operands).values()
     sheet = run("list", SHARED_A).stdout
@@ -154,7 +155,7 @@ def test_list_takes_a_line_and_a_builtin():
 
 def test_each_side_has_its_own_formula_under_its_name():
     chosen, beside = (Query.of("v_wmma_f32_16x16x16_f16", arch=arch) for arch in ("gfx1100", "gfx1200"))
-    formulas = jobs.answer(jobs.Question(chosen, beside, None, 0, None)).formulas
+    formulas = jobs.answer(InstructionsState(chosen=chosen, beside=beside)).picture.formulas
     [(left, rdna3), (right, rdna4)] = next(one.sides for one in formulas if one.operand == "D")
     assert "gfx1100" in left and "int m = 2 * value + lane / 16;" in rdna3.element
     assert "gfx1200" in right and "int m = 8 * (lane / 16) + value;" in rdna4.element
@@ -163,7 +164,7 @@ def test_each_side_has_its_own_formula_under_its_name():
 def test_blgp_names_both_lanes_of_an_element():
     """BLGP 3 has each lane read the one 16 above it, and the plain map has B[1][0][0] in lane 16."""
     query = Query.of("v_mfma_f32_16x16x1_4b_f32", operand="B", modifiers={"blgp": 3})
-    words = jobs.selected(jobs.Question(query, None, "B", 1, jobs.Pick("B", 0, 0)))
+    words = jobs.selected(InstructionsState(chosen=query, operand="B", block=1, selected=Pick("B", 0, 0)))
     assert "lane 32, v0, is where it is read from" in words and "delivered to lane 0" in words
     layout = parse_query(query)
     assert [owner.lane for owner in layout.owners((1, 0, 0))] == [0]

@@ -10,7 +10,7 @@ from support.browsing import editor_text, field, go_to, hand_to, paste, state_in
 from support.locators import finding, press, see
 
 from tilescope.app.pages.shared_memory import jobs
-from tilescope.app.pages.shared_memory.store import Store, examples
+from tilescope.app.pages.shared_memory.store import SharedMemoryStore, examples
 
 WAYS = {
     "ldmatrix on a row-major tile (H100)": 8,
@@ -44,11 +44,11 @@ STORED = {
 @pytest.mark.parametrize("title", examples())
 def test_each_example_shows_what_it_is_about(title, monkeypatch):
     monkeypatch.setattr("tilescope.app.server.pool.Latest.run", lambda *_: None)
-    store = Store(Mock())
+    store = SharedMemoryStore(Mock())
     store.load(examples()[title])
-    answer = jobs.answer(store.inputs, store.question)
+    answer = jobs.answer(store.state)
     assert (answer.problem, store.example, max(answer.picture.phases)) == (None, title, WAYS[title])
-    assert answer.advice.improves == ((WAYS[title] > 1 or answer.copies) and store.mode == "tile")
+    assert answer.advice.improves == ((WAYS[title] > 1 or answer.copies) and store.state.mode == "tile")
 
 
 def test_step_through_apply_the_fix_and_undo(visit):

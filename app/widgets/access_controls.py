@@ -1,15 +1,15 @@
-"""How a write or a read is made: the controls under its editor, here and on Confirm."""
+"""How a write or a read is made: the controls under its editor, on Shared memory and Confirm."""
 
 from __future__ import annotations
 
 from typing import Any
 
-from ....layouts.analysis.assembly import BEST
-from ....layouts.hardware.shared_ops import COPY_BYTES, LANE_BYTES, has_width
-from ...widgets import bound
-from ...widgets.controls import Picker
-from ...widgets.page import PageStore
-from .roles import ROLES
+from ...layouts.analysis.assembly import BEST
+from ...layouts.hardware.shared_ops import COPY_BYTES, LANE_BYTES, has_width
+from ..states import ROLES
+from . import bound
+from .controls import Picker
+from .store import Store
 
 _FOR_TILES = {"write": (), "read": ("ds_read_b64_tr_b16", "ds_read_b64_tr_b8")}
 
@@ -21,15 +21,15 @@ def ops(role: str) -> dict[str, str]:
     return {op: op for op in (plain, *(COPY_BYTES if role == "write" else ()), *matrices)}
 
 
-def op_controls(store: PageStore, prefix: str, choices: dict[str, str], widths: Any) -> list[Any]:
+def op_controls(store: Store[Any, Any], prefix: str, choices: dict[str, str], widths: Any) -> list[Any]:
     """For the fields PREFIX_op and PREFIX_bytes."""
     op = f"{prefix}_op"
     width = bound.picker(store, f"{prefix}_bytes", "Bytes a lane", widths, 88)
-    store.follow([op], lambda: width.set_visible(has_width(getattr(store, op))))
+    store.follow([op], lambda: width.set_visible(has_width(getattr(store.state, op))))
     return [bound.picker(store, op, "Instruction", choices), width]
 
 
-def role_controls(store: PageStore, role: str) -> list[Any]:
+def role_controls(store: Store[Any, Any], role: str) -> list[Any]:
     extra = {op: op for op in _FOR_TILES[role]}
     widths = {"default": None} | {str(width): width for width in LANE_BYTES}
     return [
@@ -38,5 +38,5 @@ def role_controls(store: PageStore, role: str) -> list[Any]:
     ]
 
 
-def axes_control(store: PageStore) -> Picker:
+def axes_control(store: Store[Any, Any]) -> Picker:
     return bound.picker(store, "axes", "B's axes", {"default": "", "(n, k)": "n,k", "(k, n)": "k,n"}, 88)
