@@ -70,14 +70,16 @@ def serve_pages(
     ready: Callable[[str], None],
     started: Callable[[str], None] = lambda url: None,
 ) -> None:
-    from ...server.server import serve
     from ...pages import pages
+    from ...server.server import serve
     from ...widgets.page import Settings
     from ...widgets.shell import build
 
     pages()  # They are imported before any fork, and before the first visitor.
     settings = Settings(listening.prefix, listening.allow_remote_probes)
-    serve(listening, lambda: build(pages(), settings), ["tilescope.app.pages.explore.jobs"], hub, ready, started)
+    serve(
+        listening, lambda: build(pages(), settings), ["tilescope.app.pages.explore.jobs"], hub, ready, started
+    )
 
 
 @click.command("serve", cls=Command)

@@ -7,7 +7,6 @@ from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from typing import Any
 
-from ....layouts.probes.user_probes import access_probes, feeding_probes, memory_for, staging_probe
 from ....layouts.analysis.assembly import AccessError
 from ....layouts.analysis.tile import read_tile
 from ....layouts.core.errors import LayoutError
@@ -19,6 +18,7 @@ from ....layouts.hardware.instructions.lookup import find
 from ....layouts.notations.reading import Reading, read
 from ....layouts.probes.probe import Probe
 from ....layouts.probes.suite import suite
+from ....layouts.probes.user_probes import access_probes, feeding_probes, memory_for, staging_probe
 from ...states import ROLES, AccessFields, ConfirmState
 from ...widgets.access_request import access_request
 from ...widgets.answers import Answer

@@ -25,7 +25,6 @@ from tilescope.app.figures.options import NAMES
 from tilescope.app.figures.themes import greyed
 from tilescope.app.figures.views import find_view, views_of
 from tilescope.app.figures.writers import FORMATS
-from tilescope.app.states import ConfirmState
 
 
 def holders(layout, label):

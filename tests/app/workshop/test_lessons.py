@@ -8,8 +8,8 @@ import pytest
 import tilescope as ts
 from tilescope.app.figures.payload import portable
 from tilescope.app.pages import pages
-from tilescope.app.server.lessons import jobs
 from tilescope.app.server import links
+from tilescope.app.server.lessons import jobs
 from tilescope.app.states import STATES
 from tilescope.app.workshop import checking, marking
 from tilescope.app.workshop.course import shipped
