@@ -8,6 +8,7 @@ from __future__ import annotations
 
 import ast
 import keyword
+import re
 from bisect import bisect_left
 from collections import Counter
 from collections.abc import Iterator
@@ -16,32 +17,33 @@ from ..core import limits
 from .lexer import lex
 from .nodes import Node, Unread
 from .python.expressions import Expressions
-from .python.lines import logical_lines
+from .python.lines import Line, logical_lines
 from .source import Source
 from .statements import Block, Function, Nested, Parameter, Statement, Variable
 from .tokens import Span, Tokens, is_name
 
-ALIAS = ("alias", "comptime")
-VARIABLE = ("var", "let", "ref")
+_ALIAS = ("alias", "comptime")
+_VARIABLE = ("var", "let", "ref")
 STRUCTS = ("struct", "trait")
 _DEFINITIONS = ("fn", "def", *STRUCTS)
+_CLAUSES = ("if", "elif", "else", "for", "while", "with", "try", "except", "finally")
+_APOSTROPHE = re.compile(
+    r"(?<=\w)'(?=(?:[dmst]|ll|re|ve)\b)"
+)  # In prose around the code, it opens no string.
 # An alias of any other type, such as UInt8 or Float32, has arithmetic of its own.
 _PLAIN_TYPES = ("Int", "UInt", "Int32", "UInt32", "IntLiteral", "Bool", "DType", "TensorMapSwizzle")
 
 
 class MojoOutline:
     def __init__(self, source: Source) -> None:
-        self._text, code, lines = logical_lines(source.text, surely_python=True)
+        self._text, code, lines = logical_lines(_APOSTROPHE.sub(" ", source.text), surely_python=True)
         self.tokens = Tokens(source, *lex(code))
         self.parsed: dict[Span, Node] = {}
         self.bindings = Counter[str]()
         self.imported: set[str] = set()
+        self.aliases = {self.tokens[at + 1] for at in self.tokens.positions(_ALIAS)}
         self._blocks: dict[Span, Block] = {}
-        offsets = self.tokens.offsets
-        self._unread = [  # Each line's margin and tokens, the next line last.
-            (line.indent, Span(bisect_left(offsets, line.start), bisect_left(offsets, line.end)))
-            for line in reversed(lines)
-        ]
+        self._unread = [part for line in lines for part in self._parts(line)][::-1]  # The next is last.
         margin = lines[0].indent - 1 if lines else 0
         statements = self._suite(margin, depth=0)
         if self._unread and self.tokens[self._unread[-1][1].start] in _DEFINITIONS:
@@ -73,6 +75,19 @@ class MojoOutline:
         except (RecursionError, MemoryError):
             raise limits.too_deep(tokens.locate(span)) from None
 
+    def _parts(self, line: Line) -> Iterator[tuple[int, Span]]:
+        """The margin and the tokens of each statement of a line, as if each had a line of its own."""
+        tokens, indent = self.tokens, line.indent
+        rest = Span(bisect_left(tokens.offsets, line.start), bisect_left(tokens.offsets, line.end))
+        is_clause = tokens[rest.start + (tokens[rest.start] == "comptime")] in _CLAUSES
+        if is_clause and (colon := tokens.find(":", rest)):
+            yield indent, Span(rest.start, colon + 1)
+            indent, rest = indent + 1, Span(colon + 1, rest.stop)
+        while rest:
+            end = tokens.find(";", rest[1:]) or rest.stop
+            yield indent, Span(rest.start, end)
+            rest = Span(end + 1, rest.stop)
+
     def _suite(self, margin: int, depth: int) -> list[Statement]:
         """The next lines, as long as they are indented past a margin."""
         statements: list[Statement] = []
@@ -83,10 +98,12 @@ class MojoOutline:
             word = self.tokens[line.start]
             if word in _DEFINITIONS or self.tokens[line.stop - 1] == ":":
                 statements.append(self._compound(line, self._suite(indent, depth + 1)))
-            elif word in ALIAS and self.tokens[line.start + 2] == "[":
+            elif word in _ALIAS and self.tokens[line.start + 2] == "[":
                 statements.append(self._definition(line, line, []))
-            elif word in ALIAS or word in VARIABLE:
+            elif word in _ALIAS or word in _VARIABLE:
                 statements += self._declared(line)
+            elif keyword_at := self.tokens.places_in("import", line):
+                statements += self._imported(Span(keyword_at[0], line.stop))
         return statements
 
     def _declared(self, line: Span) -> Iterator[Variable]:
@@ -95,8 +112,12 @@ class MojoOutline:
         colon = tokens.find(":", Span(line.start, equals)) or equals
         names, type = tokens.words[line.start + 1 : colon], tokens.words[colon + 1 : equals]
         is_plain = len(names) == 1 and all(word in _PLAIN_TYPES for word in type)
-        value = Span(equals + 1, line.stop) if tokens[line.start] in ALIAS and is_plain else None
+        value = Span(equals + 1, line.stop) if tokens[line.start] in _ALIAS and is_plain else None
         return (Variable(span=line, name=name, value=value) for name in filter(is_name, names))
+
+    def _imported(self, line: Span) -> Iterator[Variable]:
+        """An imported name is declared only if it may hide an alias, since others may be the library's."""
+        return (Variable(span=line, name=name) for name in self.tokens.within(line) if name in self.aliases)
 
     def _compound(self, header: Span, inner: list[Statement]) -> Statement:
         """Its scope takes in the header, where its parameters may be used too."""

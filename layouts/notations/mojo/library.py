@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import re
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import partial
@@ -21,8 +20,6 @@ from ...syntax.mojo import STRUCTS, MojoOutline
 from ...syntax.nodes import Name, Node
 from ...syntax.tokens import Span, Tokens
 from .parameters import MOJO_SWIZZLES
-
-_ENUMERATOR = re.compile(r"(?:DType\.|(?:TensorMapSwizzle\.)?SWIZZLE_)?(\w+)", re.IGNORECASE)
 
 
 def _swizzle(word: str) -> Tag | None:
@@ -92,5 +89,7 @@ class MojoEvaluator(Evaluator):
 
     def given(self, name: str) -> Value:
         """A user may write a type or a swizzle in Mojo's way or in ours, such as 128B."""
-        found = _ENUMERATOR.fullmatch(str(self.defines.raw(name)))
-        return (found and (_swizzle(found[1]) or dtype_named(found[1]))) or super().given(name)
+        word = str(self.defines.raw(name)).rpartition(".")[2]
+        value = _swizzle(word) or dtype_named(word) or super().given(name)
+        # Any other word stays text, so that nothing is assumed of an enum that the text does not define.
+        return value.name if isinstance(value, Tag) and not value.known else value

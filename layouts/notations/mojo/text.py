@@ -15,7 +15,7 @@ from ...evaluation.defines import Define, Defines
 from ...evaluation.frames import Argument, Evaluation, Frame
 from ...evaluation.scopes import frame_at
 from ...evaluation.values import Unknown, Unnamed, Value, gather
-from ...syntax.mojo import ALIAS, VARIABLE, MojoOutline
+from ...syntax.mojo import MojoOutline
 from ...syntax.nodes import Call, Expand, Keyword
 from ...syntax.source import Source, Text
 from ...syntax.statements import Variable
@@ -127,9 +127,8 @@ class MojoText:
     def _is_source_name(self, name: str) -> bool:
         """Whether the text has it, other than as a keyword (BN=) or as a member of something (config.BN)."""
         tokens = self._tokens
-        return any(
-            tokens[at - 1] in (*ALIAS, *VARIABLE)
-            or (tokens[at + 1] != "=" and (tokens[at - 1] != "." or tokens[at - 2] == "Self"))
+        return name in self._outline.aliases or any(
+            tokens[at + 1] != "=" and (tokens[at - 1] != "." or tokens[at - 2] == "Self")
             for at in tokens.places.get(name, ())
         )
 

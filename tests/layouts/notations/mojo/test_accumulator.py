@@ -196,6 +196,10 @@ USE = "SM100TensorAccumulatorTS[DType.float16, DType.float32, 64, 64, 64, 64, {}
         ("alias n = 64\nfn f():\n    @parameter\n    for n in range(4):\n        var a = ", "n", {"n"}),
         ("alias n = 64\nfn f():\n    alias n, m = sizes()\n    var a = ", "n", {"n"}),
         ("    alias n = 64\nfn g():\n    var a = ", "n", {"n"}),
+        ("alias n = 64\nfn f():\n    alias m = 1; alias n = 128\n    var a = ", "n", 128),
+        ("alias n = 64\nfor n in range(2): var a = ", "n", {"n"}),
+        ("alias n = 64\nfn f():\n    from sizes import n\n    var a = ", "n", {"n"}),
+        ("from math import ceildiv\n", "ceildiv(127, 2)", 64),
         ("var n = 64\nn = 128\n", "n", {"n"}),
         ("alias n: UInt8 = 192\n", "n * 2", {"n"}),
         ("fn min(a: Int, b: Int) -> Int:\n    return 128\n", "min(64, 64)", {"BK"}),
@@ -212,3 +216,7 @@ def test_a_given_swizzle_equals_mojos(swizzle):
     text = USE.format("32 if mode == TensorMapSwizzle.SWIZZLE_64B else 64").replace("]", ", mode]")
     found = read_accumulator(text, {"mode": swizzle})
     assert (found.BK, found.swizzle_b) == (32, "64B")
+
+
+def test_apostrophes_in_the_prose_around_it_open_no_string():
+    assert read_accumulator(f"I can't build {USE.format(64)} and it's late").BK == 64
