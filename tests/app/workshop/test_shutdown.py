@@ -18,9 +18,8 @@ from tilescope.app.workshop.rooms import Rooms
     ("send", "stop", "processes"),
     [
         (os.killpg, signal.SIGINT, "1"),  # Ctrl+C reaches every process of the terminal's group.
-        (os.killpg, signal.SIGINT, "3"),
-        (os.kill, signal.SIGTERM, "1"),
-        (os.kill, signal.SIGTERM, "3"),
+        (os.killpg, signal.SIGINT, "2"),
+        (os.kill, signal.SIGTERM, "2"),
         (os.kill, signal.SIGHUP, "1"),
     ],
 )

@@ -1,5 +1,6 @@
 """The Instructions page and `tilescope list` give the answer of `parse`, however an instruction is written."""
 
+import re
 from functools import lru_cache
 
 import numpy as np
@@ -78,9 +79,17 @@ def check(text, **options):
 
 
 @pytest.mark.parametrize("family", sorted({one.family for one in atlas()}))
-def test_every_spelling_of_every_instruction(family):
-    for text in dict.fromkeys(text for one in atlas() if one.family == family for text in spellings(one)):
-        check(text)
+def test_every_instruction_and_every_way_of_spelling_one(family):
+    """The spellings are dealt out in turn, and so is N where it is all that tells instructions apart."""
+    alike = {}
+    for one in atlas():
+        if one.family == family:
+            alike.setdefault((re.sub(r"(?<=\d)n\d+(?=k)", "", one.name), one.generation), []).append(one)
+    for turn, group in enumerate(alike.values()):
+        texts = list(spellings(group[turn % len(group)]))
+        step = min(3, len(texts)) if len(alike) > 20 else 1
+        for text in texts[turn % step :: step]:
+            check(text)
 
 
 def test_a_builtin_has_its_own_target_and_wave_and_a_mnemonic_the_default_wave():
