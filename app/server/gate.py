@@ -67,7 +67,7 @@ def _matches(name: str, pattern: str) -> bool:
 
 
 def is_local(request: Any) -> bool:
-    """What the gate found of the connection itself. A session's headers come from a token, and may lie."""
+    """Whether the gate found the connection local. A session's headers come from a token, and may lie."""
     return bool(request.from_this_machine)
 
 
@@ -108,7 +108,7 @@ class _SessionSocket(WSHandler):
         return True  # The gate has checked it.
 
     async def _async_open(self, token: str) -> None:
-        """The token of a visitor on this machine is of no use to anyone else."""
+        """Only a local connection may join a session that a local visitor opened."""
         wanted = get_session_id(token)
         sessions: Any = self.application_context.sessions
         opened_by = (one.document.session_context.request for one in sessions if one.id == wanted)

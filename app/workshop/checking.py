@@ -14,7 +14,7 @@ from .lesson import KINDS, LAYOUTS, Exercise, Lesson, Step, View
 from .measures import MEASURES
 from .scene import Scene
 
-Trial = tuple[str, Callable[[], object]]  # The key to blame, and what may raise.
+Trial = tuple[str, Callable[[], object]]  # The lesson's key at which an error is reported, and the check.
 
 
 def _expectations(view: View) -> None:
@@ -29,10 +29,8 @@ def _view_trials(view: View) -> Iterator[Trial]:
     yield from ((f"view.{name}", partial(scene.part, name)) for name in LAYOUTS if getattr(view, name))
     for name in LAYOUTS:
         if (declared := getattr(view, name)) and (query := declared.query).define:
-            yield (
-                f"view.{name}",
-                partial(parse, dict(query.files), **query.options),
-            )  # It finds misspelt names.
+            # Unlike a scene, `parse` refuses a misspelt name among the defined ones.
+            yield f"view.{name}", partial(parse, dict(query.files), **query.options)
     if view.memory is not None:
         yield "view.memory", lambda: (scene.memory, scene.accesses)
     if view.plan is not None:
@@ -44,7 +42,7 @@ def _view_trials(view: View) -> Iterator[Trial]:
 def _must_pass(step: Step, exercise: Exercise, answer: str) -> None:
     verdict = marking.judge(step, answer)
     if not verdict.right:
-        why = verdict.say or "It is not the solution."
+        why = verdict.why or "It is not the solution."
         if exercise.measure and step.view:
             why = f"The engine says {MEASURES[exercise.measure].read(Scene(step.view))}."
         raise LayoutError(f"{quoted(' '.join(answer.split()))} does not pass. {why}")
@@ -75,14 +73,13 @@ def problems(lesson: Lesson) -> Iterator[LayoutError]:
                 trial()
             except LayoutError as error:
                 within = f" (at {quoted(error.location.text.strip())})" if error.location else ""
-                yield LayoutError(
-                    error.problem + within, step.places.get(key, step.places[key.split(".")[0]])
-                )
+                place = step.places.get(key, step.places[key.split(".")[0]])
+                yield LayoutError(error.problem + within, place)
                 break
 
 
 def checked(sources: Sequence[str]) -> Course:
-    """The course, unless anything in it is broken. The shipped lessons are held by the tests."""
+    """The course, unless anything in it is broken. The shipped lessons are checked by the tests instead."""
     course = load(sources)
     for lesson in course.lessons if sources else ():
         for problem in problems(lesson):

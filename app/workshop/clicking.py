@@ -16,25 +16,24 @@ from ..figures import ownership
 from ..figures.colours import BAD
 from ..figures.figure import Figure, Key
 from ..figures.ownership import Look
-from .lesson import Exercise
-from .puzzles import (
+from .blanks import (
     ASKED,
-    GIVEN,
-    bare_tile,
+    element_name,
     element_numbers,
-    holder,
     holders,
-    named,
     thread_grid,
-    with_threads,
+    thread_name,
+    thread_word,
+    tile_and_threads,
 )
+from .lesson import Exercise
 from .scene import Scene
 from .verdict import Verdict
 
 _LISTED = 4
 
 
-def _number(layout: Layout, at: tuple[int, ...] | None) -> int:
+def _element_number(layout: Layout, at: tuple[int, ...] | None) -> int:
     return int(np.ravel_multi_index(layout.element(at or ()), layout.shape))
 
 
@@ -46,10 +45,9 @@ def _asked_of_thread(exercise: Exercise, layout: Layout) -> tuple[int, list[int]
 
 def question(exercise: Exercise, layout: Layout) -> Figure:
     if exercise.kind == "element":
-        return with_threads(bare_tile(layout), thread_grid(layout, [_asked_of_thread(exercise, layout)[0]]))
-    asked = _number(layout, exercise.element)
-    key = Key((ASKED,), f"element {named(layout, asked)}")
-    return with_threads(bare_tile(layout, [asked]), thread_grid(layout), key)
+        return tile_and_threads(layout, lit=[_asked_of_thread(exercise, layout)[0]])
+    asked = _element_number(layout, exercise.element)
+    return tile_and_threads(layout, [asked], legend=[Key((ASKED,), f"element {element_name(layout, asked)}")])
 
 
 def target(exercise: Exercise, layout: Layout) -> dict[str, Any]:
@@ -59,42 +57,45 @@ def target(exercise: Exercise, layout: Layout) -> dict[str, Any]:
     return {"panel": "threads", "columns": thread_grid(layout).classes.shape[1], "shape": [layout.threads]}
 
 
-def _solved(scene: Scene, element: int, meaning: str, say: str) -> Verdict:
+def _solved(scene: Scene, element: int, meaning: str, why: str) -> Verdict:
     at = [int(index) for index in np.unravel_index(element, scene.layout.shape)]
-    return Verdict(True, meaning, sentence(say), ownership.both(scene.layout, replace(scene.look, at=at)))
+    return Verdict(True, meaning, sentence(why), ownership.both(scene.layout, replace(scene.look, at=at)))
 
 
 def owner(exercise: Exercise, scene: Scene, answer: str) -> Verdict:
-    layout, what = scene.layout, f"a {holder(scene.layout)}'s number"
+    layout, what = scene.layout, f"a {thread_word(scene.layout)}'s number"
     given = numbers(re.sub(r"^\s*(thread|lane|t)\s*", "", answer, flags=re.IGNORECASE), what)
     if len(given) != 1:
         raise LayoutError(f"{quoted(answer)} is not {what}")
-    thread, asked = given[0], _number(layout, exercise.element)
+    thread, asked = given[0], _element_number(layout, exercise.element)
     Look(thread=thread).check(layout)
-    who, held = f"{holder(layout)} {thread}", element_numbers(layout, thread)
+    who, held = thread_name(layout, thread), element_numbers(layout, thread)
     if asked in held:
-        return _solved(scene, asked, str(thread), f"{who} holds {named(layout, asked)}")
-    listed = ", ".join(named(layout, number) for number in held[:_LISTED]) or "nothing"
-    more = f" and {len(held) - _LISTED} more" * (len(held) > _LISTED)
-    legend = Key((ASKED,), f"element {named(layout, asked)}"), Key((GIVEN,), f"what {who} holds")
-    figure = with_threads(bare_tile(layout, [asked], thread), thread_grid(layout, [thread]), *legend)
+        return _solved(scene, asked, str(thread), f"{who} holds {element_name(layout, asked)}")
+    listed = ", ".join(element_name(layout, number) for number in held[:_LISTED]) or "nothing"
+    more = f" and {len(held) - _LISTED} more" if len(held) > _LISTED else ""
+    key = Key((ASKED,), f"element {element_name(layout, asked)}")
+    figure = tile_and_threads(layout, [asked], thread, [thread], [key])
     return Verdict(False, str(thread), sentence(f"{who} holds {listed}{more}, drawn in blue"), figure)
 
 
 def element(exercise: Exercise, scene: Scene, answer: str) -> Verdict:
     layout = scene.layout
     thread, wanted = _asked_of_thread(exercise, layout)
-    given = _number(layout, numbers(answer, "an element, such as 3, 5"))
+    given = _element_number(layout, numbers(answer, "an element, such as 3, 5"))
     if given in wanted:
-        return _solved(scene, given, str(given), f"{holder(layout)} {thread} holds {named(layout, given)}")
+        return _solved(
+            scene, given, str(given), f"{thread_name(layout, thread)} holds {element_name(layout, given)}"
+        )
     owners = holders(layout, [given])
     shown = thread if thread in owners else next(iter(owners), None)
-    say, legend = f"nobody holds {named(layout, given)}", [Key((BAD,), "your answer", "outline")]
+    why = f"nobody holds {element_name(layout, given)}"
     if shown is not None:
-        who, value = f"{holder(layout)} {shown}", layout.elements()[shown].tolist().index(given)
-        say = f"{named(layout, given)} is value {value} of {who}, whose elements are drawn in blue"
-        legend.append(Key((GIVEN,), f"what {who} holds"))
-    tile = bare_tile(layout, [given], shown)
+        who, value = thread_name(layout, shown), layout.elements()[shown].tolist().index(given)
+        why = f"{element_name(layout, given)} is value {value} of {who}, whose elements are drawn in blue"
+    figure = tile_and_threads(
+        layout, [given], shown, [thread, *owners], [Key((BAD,), "your answer", "outline")]
+    )
+    tile = next(figure.grids)
     tile = replace(tile, outlines=(tile.outlines[0]._replace(colour=BAD, width=3),))
-    figure = with_threads(tile, thread_grid(layout, [thread, *owners]), *legend)
-    return Verdict(False, str(given), sentence(say), figure)
+    return Verdict(False, str(given), sentence(why), figure.with_panels({tile.name: tile}))

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Callable
-from dataclasses import replace
+from dataclasses import fields, replace
 
 from ...layouts.core.query import Query
 from ...layouts.core.wording import quoted
@@ -15,21 +15,7 @@ from .measures import MEASURES
 from .pictures import PICTURES
 
 _PARTS = (*LAYOUTS, "memory", "plan")
-_VIEW = (
-    "show",
-    *_PARTS,
-    "pitch",
-    "shape",
-    "dtype",
-    "arch",
-    "edit",
-    "colour",
-    "warp",
-    "thread",
-    "value",
-    "at",
-    "expect",
-)
+_VIEW = [field.name for field in fields(View)]
 _PARSING = ("pick", "operand", "arch", "shape")
 _DECLARED = ("text", *_PARSING, "wave", "define", "modifiers", "op", "transposed", "title")
 _EXERCISE = ("kind", "ask", "solution", "hint", "explain", "also", "mistakes")
@@ -137,15 +123,14 @@ def read_exercise(
     if view is None and (kind != "choice" or measure or before):
         raise block.error("", f"{what} needs a ```view block in its step")
     if view is not None:
-        needs = ("layout",) if kind in ("owner", "element") else (KINDS[kind],) if KINDS[kind] else ()
-        _require_parts(
-            block, "kind", view, needs if view.edit not in LAYOUTS else needs * (kind != "layout"), what
-        )
-        _require_parts(block, "measure", view, MEASURES[measure].needs if measure else (), f"'{measure}'")
-        _require_parts(
-            block, "before", view, PICTURES[before].needs if before in PICTURES else (), f"'{before}'"
-        )
-        view = replace(view, edit=view.edit if kind == "layout" and view.edit in LAYOUTS else KINDS[kind])
+        edit = view.edit if kind == "layout" and view.edit in LAYOUTS else KINDS[kind]
+        if part := "layout" if kind in ("owner", "element") else edit:
+            _require_parts(block, "kind", view, (part,), what)
+        if measure:
+            _require_parts(block, "measure", view, MEASURES[measure].needs, f"'{measure}'")
+        if before in PICTURES:
+            _require_parts(block, "before", view, PICTURES[before].needs, f"'{before}'")
+        view = replace(view, edit=edit)
     if kind == "count" and (not measure or MEASURES[measure].words):
         raise block.error("measure", "a count needs a measure that is a number; ask for a word as a 'choice'")
     mistakes = block.get("mistakes", dict) or {}

@@ -1,4 +1,4 @@
-"""Change a layout, a memory or a plan until it meets some goals, and is still the same problem."""
+"""Exercises in which a layout, a memory or a plan is changed until it meets some goals."""
 
 from __future__ import annotations
 
@@ -7,21 +7,17 @@ from dataclasses import replace
 
 import numpy as np
 
-from ...layouts.analysis.tmem.plan import Buffer
 from ...layouts.core.evidence import digest
 from ...layouts.core.wording import capitalised, plural, quoted, shape_text
-from ..figures.figure import Figure
 from . import hints, pictures
 from .lesson import Exercise, Goal, View
 from .measures import MEASURES
 from .scene import Scene
 from .verdict import Verdict, meaning_of
 
-Fault = tuple[Figure, str]
-
 
 def goals(exercise: Exercise, view: View | None) -> tuple[Goal, ...]:
-    """A plan must always fit."""
+    """The exercise's goals. A plan must also fit, and its live buffers must not overlap."""
     if exercise.kind != "plan" or view is None:
         return exercise.goal
     given = {goal.measure for goal in exercise.goal}
@@ -40,14 +36,10 @@ def checklist(exercise: Exercise, scene: Scene) -> list[tuple[str, bool]]:
     return lines
 
 
-def _layout_fault(before: Scene, after: Scene) -> Fault | None:
+def _layout_fault(before: Scene, after: Scene) -> hints.Hint | None:
     old, new = before.part(before.view.edit), after.part(before.view.edit)
-    alone = Scene(
-        View(
-            "wiring" if before.view.show == "wiring" else "tile",
-            layout=getattr(before.view, before.view.edit),
-        )
-    )
+    show = "wiring" if before.view.show == "wiring" else "tile"
+    alone = Scene(View(show, layout=getattr(before.view, before.view.edit)))
     alone.layout = new
     if (new.shape, new.threads, new.lanes) != (old.shape, old.threads, old.lanes):
         sizes = [
@@ -58,28 +50,33 @@ def _layout_fault(before: Scene, after: Scene) -> Fault | None:
     return hints.holes(alone) if MEASURES["holes"].read(alone) else None
 
 
-def _memory_fault(before: Scene, after: Scene) -> Fault | None:
+def _memory_fault(before: Scene, after: Scene) -> hints.Hint | None:
     old, new = before.memory, after.memory
     if (new.shape, new.dtype) != (old.shape, old.dtype):
-        return pictures.stored(after), f"The tile must stay {shape_text(old.shape)} elements of {old.dtype}."
+        return pictures.memory(after), f"The tile must stay {shape_text(old.shape)} elements of {old.dtype}."
     return hints.overlaps(after) if len(np.unique(new.offsets)) < new.offsets.size else None
 
 
-def _fixed(buffer: Buffer, free: tuple[str, ...]) -> dict[str, object]:
-    return {key: value for key, value in vars(buffer).items() if key not in free}
-
-
-def _plan_fault(before: Scene, after: Scene, free: tuple[str, ...]) -> Fault | None:
+def _plan_fault(before: Scene, after: Scene, free: tuple[str, ...]) -> hints.Hint | None:
     old, new = ({buffer.name: buffer for buffer in scene.report.plan.buffers} for scene in (before, after))
     if after.report.arch != before.report.arch:
         return pictures.draw(after), f"The plan must stay on {before.report.arch}."
     if old.keys() != new.keys():
         return pictures.draw(after), f"The plan must keep just these buffers: {', '.join(old)}."
     for name in old:
-        for key, value in _fixed(old[name], free).items():
-            if getattr(new[name], key) != value:
-                say = f"You changed the {key} of {quoted(name)}. Only these may change: {', '.join(free)}."
-                return hints.buffers(after, [name]), say
+        for key, value in vars(old[name]).items():
+            if key not in free and getattr(new[name], key) != value:
+                why = f"You changed the {key} of {quoted(name)}. Only these may change: {', '.join(free)}."
+                return hints.buffers(after, [name]), why
+    return None
+
+
+def _missed_goal(wanted: tuple[Goal, ...], scene: Scene) -> hints.Hint | None:
+    for goal in wanted:
+        measure = MEASURES[goal.measure]
+        if not goal.met_by(found := measure.read(scene)):
+            figure, why = measure.hint(scene)
+            return figure, f"{capitalised(measure.label)}: {found}, wanted {goal.bound}. {why}"
     return None
 
 
@@ -98,15 +95,7 @@ def judge(exercise: Exercise, view: View, answer: str) -> Verdict:
         fault = _plan_fault(before, after, exercise.free)
     else:
         fault = (_layout_fault if exercise.kind == "layout" else _memory_fault)(before, after)
-    for goal in goals(exercise, view) if fault is None else ():
-        measure = MEASURES[goal.measure]
-        if not goal.met_by(found := measure.read(after)):
-            figure, say = measure.hint(after)
-            fault = (
-                figure,
-                f"{capitalised(measure.label)}: {found}, wanted {goal.bound}. {say}",
-            )
-            break
+    fault = fault or _missed_goal(goals(exercise, view), after)
     if fault is None:
         return Verdict(True, _meaning(exercise.kind, after), "", pictures.draw(after))
     return Verdict(False, _meaning(exercise.kind, after), fault[1], replace(fault[0], caption=()))

@@ -1,4 +1,4 @@
-"""For each measure, a picture of what to count, and a sentence that goes with it. None states the count."""
+"""For each measure, a picture of what to count and a sentence about it. Neither gives the count away."""
 
 from __future__ import annotations
 
@@ -14,8 +14,18 @@ from ...layouts.core.wording import numbered
 from ..figures import banks, ownership
 from ..figures.colours import BAD
 from ..figures.figure import Figure, Key, Label, Lookup, Outline, beside
-from . import pictures, puzzles
-from .puzzles import ASKED, GIVEN, bare_tile, holder, holders, named, thread_grid, with_threads
+from . import pictures
+from .blanks import (
+    ASKED,
+    GIVEN,
+    element_name,
+    holders,
+    outlined,
+    part_of,
+    thread_name,
+    thread_word,
+    tile_and_threads,
+)
 from .scene import Scene
 from .sectors import sectors
 
@@ -27,35 +37,30 @@ def threads(scene: Scene) -> Hint:
 
 
 def one_thread(scene: Scene) -> Hint:
-    layout, who = scene.layout, f"{holder(scene.layout)} 0"
-    figure = with_threads(
-        bare_tile(layout, (), 0), thread_grid(layout, [0]), Key((GIVEN,), f"what {who} holds")
-    )
-    return figure, f"The blue elements are those of {who}."
+    figure = tile_and_threads(scene.layout, thread=0, lit=[0])
+    return figure, f"The blue elements are those of {thread_name(scene.layout, 0)}."
 
 
 def registers(scene: Scene) -> Hint:
-    figure, say = one_thread(scene)
+    figure, why = one_thread(scene)
     if not scene.layout.slots:
-        return figure, f"{say} How many fit in 32 bits?"
+        return figure, f"{why} How many fit in 32 bits?"
     tile = next(figure.grids)
     value = tile.labels[0].fields[0]
     assert not isinstance(value, Lookup)
     names = Lookup(value, [slot.partition("[")[0] or slot for slot in scene.layout.slots])
     labelled = replace(tile, labels=(Label("{}", (names,)),))
-    return figure.with_panels({tile.name: labelled}), f"{say} Each is labelled with its register."
+    return figure.with_panels({tile.name: labelled}), f"{why} Each is labelled with its register."
 
 
 def _holders_of(layout: Layout, elements: Sequence[int], what: str) -> Hint:
-    grids = bare_tile(layout, elements), thread_grid(layout, holders(layout, elements))
-    return with_threads(
-        *grids, Key((ASKED,), what)
-    ), f"The {holder(layout)}s in full colour are those that hold {what}."
+    figure = tile_and_threads(layout, elements, lit=holders(layout, elements), legend=[Key((ASKED,), what)])
+    return figure, f"The {thread_word(layout)}s in full colour are those that hold {what}."
 
 
 def copies(scene: Scene) -> Hint:
     element = int(copies_of(scene.layout).argmax())
-    return _holders_of(scene.layout, [element], f"element {named(scene.layout, element)}")
+    return _holders_of(scene.layout, [element], f"element {element_name(scene.layout, element)}")
 
 
 def row(scene: Scene, number: int) -> Hint:
@@ -68,15 +73,14 @@ def holes(scene: Scene) -> Hint:
     figure = pictures.PICTURES["wiring" if scene.view.show == "wiring" else "tile"].build(scene)
     if not missing:
         return figure, "Look for an element with no colour."
-    tile = puzzles.flagged(next(figure.grids), missing)
-    return figure.with_panels(
-        {tile.name: tile}
-    ), f"Nobody holds the outlined elements, such as {named(scene.layout, missing[0])}."
+    tile = outlined(next(figure.grids), missing)
+    why = f"Nobody holds the outlined elements, such as {element_name(scene.layout, missing[0])}."
+    return figure.with_panels({tile.name: tile}), why
 
 
 def moves(scene: Scene) -> Hint:
     thread = next((move.target.thread for move in scene.comparison.moves(1)), 0)
-    who = f"{holder(scene.other)} {thread}"
+    who = thread_name(scene.other, thread)
     figure = replace(pictures.pair(scene, thread), legend=(Key((GIVEN,), f"the elements of {who}"),))
     return figure, f"On the left is what {who} has, and on the right what it needs."
 
@@ -91,25 +95,25 @@ def phase(scene: Scene) -> Hint:
     figure = banks.conflicts_figure(access)
     lanes = numbered("lane", banks.step_of(access.traffic).phase.lanes)
     name = "read" if access is scene.accesses.get("read") else "write"
-    say = f"One phase of the {name}, {lanes}, is in solid colour. On the right, a column is a bank."
-    return puzzles.part_of(figure, beside(*figure.grids)), say
+    why = f"One phase of the {name}, {lanes}, is in solid colour. On the right, a column is a bank."
+    return part_of(figure, beside(*figure.grids)), why
 
 
 def vectors(scene: Scene) -> Hint:
     if scene.view.pitch is not None and scene.view.layout:
-        figure, say = one_thread(scene)
-        return figure, f"{say} One load can take only neighbours along a row, from an aligned address."
+        figure, why = one_thread(scene)
+        return figure, f"{why} One load can take only neighbours along a row, from an aligned address."
     access = min(scene.accesses.values(), key=lambda access: access.lane_bytes)
-    say = access.warnings[0] if access.warnings else "A vector's elements must be neighbours, and aligned."
-    return pictures.stored(scene), say
+    why = access.warnings[0] if access.warnings else "A vector's elements must be neighbours, and aligned."
+    return pictures.memory(scene), why
 
 
-def room(scene: Scene) -> Hint:
-    return pictures.stored(scene), "On the right is the memory itself. Hatched cells hold nothing."
+def padding(scene: Scene) -> Hint:
+    return pictures.memory(scene), "On the right is the memory itself. Hatched cells hold nothing."
 
 
 def overlaps(scene: Scene) -> Hint:
-    return pictures.stored(scene), storage(scene.memory).warnings[0]
+    return pictures.memory(scene), storage(scene.memory).warnings[0]
 
 
 def buffers(scene: Scene, names: Sequence[str]) -> Figure:

@@ -32,27 +32,23 @@ def question(step: Step, text: str | None = None) -> Figure | None:
     exercise, view = step.exercise, step.view
     if view is None:
         return None
-    if exercise is None:
-        return pictures.draw(Scene(view, text))
-    if exercise.kind == "match":
+    if exercise and exercise.kind == "match":
         return matching.question(exercise, view, text)
-    if KINDS[exercise.kind]:
+    if exercise is None or KINDS[exercise.kind]:
         return pictures.draw(Scene(view, text))
     if exercise.kind in ("owner", "element"):
         return clicking.question(exercise, Scene(view).layout)
     before = exercise.before or ("blank" if exercise.measure else view.show)
-    figure = (
-        pictures.blank(Scene(view)) if before == "blank" else pictures.draw(Scene(replace(view, show=before)))
-    )
-    return replace(figure, caption=())
+    draw = pictures.blank if before == "blank" else pictures.PICTURES[before].build
+    return replace(draw(Scene(view)), caption=())
 
 
 def _predicted(exercise: Exercise, view: View, given: int | str) -> Verdict:
     scene, measure = Scene(view), MEASURES[exercise.measure]
     if given == measure.read(scene):
         return Verdict(True, str(given), "", pictures.draw(scene))
-    figure, say = measure.hint(scene)
-    return Verdict(False, str(given), say, replace(figure, caption=()))
+    figure, why = measure.hint(scene)
+    return Verdict(False, str(given), why, replace(figure, caption=()))
 
 
 def _count(step: Step, answer: str) -> Verdict:
@@ -63,12 +59,14 @@ def _count(step: Step, answer: str) -> Verdict:
     return _predicted(*_parts(step), given[0])
 
 
+def _words(text: str) -> tuple[str, ...]:
+    return tuple(plain(text).lower().split())
+
+
 def _choice(step: Step, answer: str) -> Verdict:
     exercise, view = _parts(step)
-    options = {" ".join(plain(option).lower().split()): option for option in exercise.options}
-    chosen, solution = (
-        options.get(" ".join(plain(text).lower().split())) for text in (answer, exercise.solution)
-    )
+    options = {_words(option): option for option in exercise.options}
+    chosen, solution = options.get(_words(answer)), options.get(_words(exercise.solution))
     if chosen is None:
         raise LayoutError(f"{quoted(answer)} is not one of the options: {', '.join(exercise.options)}")
     if exercise.measure:
@@ -96,9 +94,11 @@ def judge(step: Step, answer: str) -> Verdict:
 
 
 def mark(step: Step, answer: str) -> Marked:
-    """A mistake that the author foresaw is also recognised by its meaning."""
+    """The verdict with the author's advice. A listed mistake is recognised however it is spelt."""
     exercise, verdict = _parts(step)[0], judge(step, answer)
     if verdict.right:
         return Marked(verdict, exercise.explain)
-    foreseen = (say for wrong, say in exercise.mistakes if judge(step, wrong).meaning == verdict.meaning)
+    foreseen = (
+        advice for wrong, advice in exercise.mistakes if judge(step, wrong).meaning == verdict.meaning
+    )
     return Marked(verdict, next(foreseen, exercise.hint))

@@ -41,9 +41,8 @@ def _registers(layout: Layout) -> int:
 def _per_row(layout: Layout, group: int) -> NDArray[np.intp]:
     """For each row, how many groups of `group` threads hold some of it."""
     thread, value = np.nonzero(layout.elements() >= 0)
-    pairs = np.unique(
-        layout.elements()[thread, value] // layout.shape[-1] * np.int64(layout.threads) + thread // group
-    )
+    row = layout.elements()[thread, value] // layout.shape[-1]
+    pairs = np.unique(row * np.int64(layout.threads) + thread // group)
     return np.bincount(pairs // layout.threads, minlength=prod(layout.shape[:-1]))
 
 
@@ -103,7 +102,7 @@ MEASURES = {
         "wavefronts", _SHARED, lambda s: sum(a.wavefronts for a in s.accesses.values()), hints.phase
     ),
     "copied_sectors": Measure("sectors copied", ("memory", "write"), _copied_sectors, hints.phase),
-    "bytes": Measure("bytes", ("memory",), lambda s: s.memory.bytes, hints.room),
+    "bytes": Measure("bytes", ("memory",), lambda s: s.memory.bytes, hints.padding),
     "columns": Measure("columns", _PLAN, lambda s: s.report.columns, hints.columns),
     "allocated": Measure("columns allocated", _PLAN, lambda s: s.report.allocated, hints.columns),
     "ctas_per_sm": Measure("CTAs per SM", _PLAN, lambda s: s.report.ctas_per_sm, hints.columns),

@@ -17,7 +17,7 @@ from ..figures.figure import Axis, Figure, Grid, Key, Label, Mosaic, beside
 from ..figures.marks import Plot
 from ..figures.product import product, side_in
 from ..figures.wiring import wiring
-from .puzzles import GIVEN, bare_tile, part_of, thread_grid, with_threads
+from .blanks import GIVEN, blank_tile, part_of, tile_and_threads
 from .scene import Scene
 from .sectors import sectors
 
@@ -28,7 +28,7 @@ class Picture(NamedTuple):
 
 
 def _wiring(scene: Scene) -> Figure:
-    """Above the tile that it gives. A layout in another notation has only the tile."""
+    """A CK encoding's wiring above its tile. A layout in another notation has only the tile."""
     tile = ownership.tile(scene.layout, scene.look)
     try:
         wires = wiring(scene.layout)
@@ -56,7 +56,7 @@ def _comparison(scene: Scene) -> Figure:
     return comparison_figure(scene.comparison, titles=_titles(scene))
 
 
-def stored(scene: Scene) -> Figure:
+def memory(scene: Scene) -> Figure:
     return banks.memory_figure(scene.memory)
 
 
@@ -113,7 +113,7 @@ PICTURES = {
     "product": Picture(("layout",), _product),
     "sectors": Picture(("layout", "pitch"), sectors),
     "comparison": Picture(("layout", "other"), _comparison),
-    "memory": Picture(("memory",), stored),
+    "memory": Picture(("memory",), memory),
     "banks": Picture(("memory", "write or read"), _banks),
     "plan": Picture(("plan",), _plan),
 }
@@ -125,12 +125,8 @@ def draw(scene: Scene) -> Figure:
 
 def pair(scene: Scene, thread: int | None = None) -> Figure:
     """Two tiles that are to be compared, with no owners but for one thread."""
-    grids = (
-        replace(bare_tile(layout, (), thread), name=name, title=title)
-        for layout, name, title in zip(
-            (scene.layout, scene.other), ("from", "to"), _titles(scene), strict=True
-        )
-    )
+    sides = zip((scene.layout, scene.other), ("from", "to"), _titles(scene), strict=True)
+    grids = (replace(blank_tile(layout, (), thread), name=name, title=title) for layout, name, title in sides)
     return Figure("", beside(*grids))
 
 
@@ -142,7 +138,7 @@ def blank(scene: Scene) -> Figure:
         cells = np.zeros((LANES, scene.report.capacity), np.int32)
         return Figure("", Grid(*axes, cells, (EMPTY,), runs=cells, name="map", title="Tensor memory"))
     if view.memory is not None:
-        return _instruction(scene) if scene.accesses else stored(scene)
+        return _instruction(scene) if scene.accesses else memory(scene)
     if view.other is not None:
         return pair(scene)
-    return with_threads(bare_tile(scene.layout), thread_grid(scene.layout))
+    return tile_and_threads(scene.layout)

@@ -21,7 +21,7 @@ from .measures import MEASURES
 _TEMPLATES = jinja2.Environment(
     loader=jinja2.FileSystemLoader(STATIC / "html"), autoescape=True, trim_blocks=True, lstrip_blocks=True
 )
-# A worksheet's pictures are drawn for their width, so that labels which stay can be read. By (small, wide).
+# The printed width of a worksheet's picture, by (small, wide). It decides which labels fit.
 _PIXELS = {(False, False): 340, (False, True): 620, (True, False): 200, (True, True): 280}
 
 
@@ -52,7 +52,8 @@ def _printed(lesson: Lesson, order: int, answers: bool) -> Iterator[Printed]:
 def _page(name: str, lessons: Sequence[Lesson], answers: bool, **values: Any) -> str:
     several = len(lessons) > 1
     parts = [
-        (lesson, list(_printed(lesson, order * several, answers))) for order, lesson in enumerate(lessons, 1)
+        (lesson, list(_printed(lesson, order if several else 0, answers)))
+        for order, lesson in enumerate(lessons, 1)
     ]
     title = "tilescope lessons" if several else lessons[0].title
     template = _TEMPLATES.get_template(f"{name}.html")
@@ -74,7 +75,7 @@ def handout(lessons: Sequence[Lesson], answers: bool = True) -> str:
 
 
 def _image(figure: Figure, small: bool) -> str:
-    """As an image, so that the ids of one picture cannot meet those of another."""
+    """As an image, since two inline SVGs would clash in their ids."""
     wide = len(figure.mosaic.rows[0]) > 1 or any(grid.classes.shape[1] > 64 for grid in figure.grids)
     options = Options(title="", caption="", legend=not small, width=_PIXELS[small, wide], embed=False)
     drawing = render(figure, "svg", options)
@@ -82,5 +83,5 @@ def _image(figure: Figure, small: bool) -> str:
 
 
 def worksheet(lessons: Sequence[Lesson], answers: bool = True) -> str:
-    """The key starts on a page of its own."""
+    """The answer key starts on a page of its own."""
     return _page("worksheet", lessons, answers, style=page_style("paper"), scripts="'none'", image=_image)

@@ -19,21 +19,21 @@ _IMAGE_BYTES = 2**20
 MARKDOWN = MarkdownIt("commonmark", {"html": False}).enable("table")
 
 
-def _embedded(address: str, folder: Path | None) -> str:
+def _embedded(address: str, folder: Path | None, place: Location) -> str:
     """An image from the lesson's own folder, as a data URL."""
     name = unquote(address)
     try:
         path = (folder / name).resolve() if folder else None
         if not (folder and path and path.is_relative_to(folder.resolve()) and path.is_file()):
-            raise LayoutError(f"the image {quoted(name)} is not a file in the lesson's folder; put it there")
-        if path.suffix.lower() not in _IMAGES or path.stat().st_size > _IMAGE_BYTES:
-            raise LayoutError(f"the image {quoted(name)} must be a {', '.join(_IMAGES)} file of at most 1 MB")
-        data = base64.b64encode(path.read_bytes()).decode()
-    except LayoutError:
-        raise
+            problem = "is not a file in the lesson's folder; put it there"
+        elif path.suffix.lower() not in _IMAGES or path.stat().st_size > _IMAGE_BYTES:
+            problem = f"must be a {', '.join(_IMAGES)} file of at most 1 MB"
+        else:
+            data = base64.b64encode(path.read_bytes()).decode()
+            return f"data:image/{_IMAGES[path.suffix.lower()]};base64,{data}"
     except (OSError, ValueError):
-        raise LayoutError(f"cannot read the image {quoted(name)}") from None
-    return f"data:image/{_IMAGES[path.suffix.lower()]};base64,{data}"
+        problem = "cannot be read"
+    raise LayoutError(f"the image {quoted(name)} {problem}", place)
 
 
 def render(tokens: Sequence[Token], folder: Path | None, place: Location) -> str:
@@ -42,8 +42,5 @@ def render(tokens: Sequence[Token], folder: Path | None, place: Location) -> str
             if child.type == "link_open":
                 child.attrs |= {"target": "_blank", "rel": "noopener noreferrer"}
             elif child.type == "image":
-                try:
-                    child.attrs["src"] = _embedded(str(child.attrs["src"]), folder)
-                except LayoutError as error:
-                    raise LayoutError(error.problem, place) from None
+                child.attrs["src"] = _embedded(str(child.attrs["src"]), folder, place)
     return str(MARKDOWN.renderer.render(tokens, MARKDOWN.options, {}))

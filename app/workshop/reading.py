@@ -56,21 +56,16 @@ def _fence_words(token: Token) -> list[str]:
     return token.info.split() if token.type == "fence" else []
 
 
-def _name_texts(file: File, tokens: Sequence[Token]) -> None:
+def _collect_named_blocks(file: File, tokens: Sequence[Token]) -> None:
     for token in tokens:
-        if (
-            token.type == "fence"
-            and token.map
-            and token.content.count("\n") >= token.map[1] - token.map[0] - 1
-        ):
-            raise LayoutError(
-                f"this block is never closed; end it with {token.markup}", file.place(_row(token))
-            )
+        first, end = token.map or (0, 0)
+        if token.type == "fence" and token.content.count("\n") >= end - first - 1:
+            raise LayoutError(f"this block is never closed; end it with {token.markup}", file.place(first))
         for word in _fence_words(token):
             if word.startswith("name="):
                 name = word.removeprefix("name=").strip("\"'")
                 if name in file.texts:
-                    raise LayoutError(f"two blocks are named {quoted(name)}", file.place(_row(token)))
+                    raise LayoutError(f"two blocks are named {quoted(name)}", file.place(first))
                 file.texts[name] = token.content.rstrip("\n")
 
 
@@ -124,7 +119,7 @@ def read_lesson(
         facts = header.get("title", str) or "", header.get("summary", str) or "", header.get("minutes", int)
         body = header.rows.stop + 1
         tokens = prose.MARKDOWN.parse("\n" * body + "\n".join(file.lines[body:]) + "\n")
-        _name_texts(file, tokens)
+        _collect_named_blocks(file, tokens)
         before, *sections = _sections(tokens)
         stray = next((token for token in before if "hidden" not in _fence_words(token)), None)
         if stray or not sections:

@@ -10,17 +10,7 @@ from .course import Course
 from .rooms import Rooms
 
 VERSION = 1
-_COLUMNS = (
-    "attendee",
-    "name",
-    "lesson",
-    "exercise",
-    "tries",
-    "solved",
-    "solved_at",
-    "after_reveal",
-    "answer",
-)
+_HEADER = "attendee,name,lesson,exercise,tries,solved,solved_at,after_reveal,answer,version"
 
 
 def to_csv(rooms: Rooms, code: str, course: Course) -> str:
@@ -34,7 +24,7 @@ def to_csv(rooms: Rooms, code: str, course: Course) -> str:
     exercises = sorted(tried, key=lambda exercise: (order.get(exercise, (len(order), 0)), exercise))
     out = io.StringIO()
     writer = csv.writer(out)
-    writer.writerow((*_COLUMNS, "version"))
+    writer.writerow(_HEADER.split(","))
     for number, attendee in enumerate(rooms.attendees(code), 1):
         for exercise in exercises:
             outcome: tuple[object, ...] = 0, 0, "", 0, ""

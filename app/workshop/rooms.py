@@ -19,9 +19,9 @@ VERSION = 1
 MOST_ATTENDEES = 2000
 MOST_TRIES = 200  # Wrong answers that are kept, for one attendee and one exercise.
 _APPLICATION = int.from_bytes(b"tile")
-_LETTERS = "abcdefghjkmnpqrstuvwxyz23456789"  # None that is misread from the back of a room.
+_LETTERS = "abcdefghjkmnpqrstuvwxyz23456789"  # Without i, l, o, 0 and 1, which are easily misread.
 _SCHEMA = Path(__file__).with_name("rooms.sql")
-_COMMON = 5
+_SHOWN_MISTAKES = 5
 
 
 class Room(NamedTuple):
@@ -46,7 +46,7 @@ class Attendee(NamedTuple):
     name: str
 
 
-class Answer(NamedTuple):
+class Attempt(NamedTuple):
     """`key` is chosen by the browser, so that an answer sent twice is stored once."""
 
     key: str
@@ -103,7 +103,7 @@ class Rooms:
         return self._database.execute(query, values).fetchone()
 
     @contextmanager
-    def _writing(self) -> Iterator[sqlite3.Connection]:
+    def _transaction(self) -> Iterator[sqlite3.Connection]:
         with self._database as database:
             database.execute("BEGIN IMMEDIATE")
             yield database
@@ -118,7 +118,7 @@ class Rooms:
             raise sqlite3.DatabaseError("a newer tilescope wrote it")
 
     def _make_private(self) -> None:
-        """It holds the presenters' secrets, and a copy may have lost its mode."""
+        """The file holds the presenters' secrets, and a copy may have lost its mode."""
         for suffix in ("", "-wal", "-shm"):
             part = Path(f"{self.path.resolve()}{suffix}")
             if part.exists() and part.stat().st_mode & 0o077:
@@ -127,8 +127,7 @@ class Rooms:
     def create(self, room: Room | None = None) -> Room:
         """A room that is there already stays as it is."""
         room = room or Room.new()
-        with self._writing() as database:
-            database.execute("INSERT OR IGNORE INTO rooms (code, secret) VALUES (?, ?)", room)
+        self._database.execute("INSERT OR IGNORE INTO rooms (code, secret) VALUES (?, ?)", room)
         return room
 
     def newest(self) -> Room | None:
@@ -151,12 +150,11 @@ class Rooms:
         return Stage(revision, json.loads(place), ["/".join(row) for row in rows])
 
     def steer(self, code: str, place: dict[str, Any]) -> None:
-        with self._writing() as database:
-            query = "UPDATE rooms SET place = ?, revision = revision + 1 WHERE code = ?"
-            database.execute(query, (json.dumps(place), code))
+        query = "UPDATE rooms SET place = ?, revision = revision + 1 WHERE code = ?"
+        self._database.execute(query, (json.dumps(place), code))
 
     def reveal(self, code: str, lesson: str, step: str, shown: bool) -> None:
-        with self._writing() as database:
+        with self._transaction() as database:
             database.execute(
                 "INSERT OR REPLACE INTO reveals VALUES (?, ?, ?, ?)", (code, lesson, step, shown)
             )
@@ -167,7 +165,7 @@ class Rooms:
         digest = hashlib.sha256(token.encode()).hexdigest()
         query = "SELECT id, name FROM attendees WHERE room = ? AND token = ?"
         if self._one(query, code, digest) is None:
-            with self._writing() as database:
+            with self._transaction() as database:
                 if self.joined(code) >= MOST_ATTENDEES:
                     raise LimitError(f"this room is full; the limit is {MOST_ATTENDEES:,} attendees")
                 database.execute(
@@ -183,12 +181,11 @@ class Rooms:
         return [Attendee(*row) for row in rows]
 
     def rename(self, attendee: int, name: str) -> None:
-        with self._writing() as database:
-            database.execute("UPDATE attendees SET name = ? WHERE id = ?", (name, attendee))
+        self._database.execute("UPDATE attendees SET name = ? WHERE id = ?", (name, attendee))
 
-    def record(self, code: str, attendee: int, answer: Answer) -> None:
+    def record(self, code: str, attendee: int, answer: Attempt) -> None:
         exercise = answer.lesson, answer.step
-        with self._writing() as database:
+        with self._transaction() as database:
             query = (
                 "SELECT count(*) FROM answers WHERE attendee = ? AND lesson = ? AND step = ? AND correct = ?"
             )
@@ -224,7 +221,7 @@ class Rooms:
             (code, lesson),
         )
         for name, text, people, _ in wrong:
-            if name in tally and len(tally[name]["wrong"]) < _COMMON:
+            if name in tally and len(tally[name]["wrong"]) < _SHOWN_MISTAKES:
                 tally[name]["wrong"].append({"text": text, "people": people})
         return tally
 

@@ -24,7 +24,7 @@ from .lesson import Declared, View
 MOST_SLOTS = 2**16  # A room draws dozens of pictures a second, so each must stay small.
 
 
-def _small(count: int, what: str, most: int = MOST_SLOTS) -> None:
+def _check_size(count: int, what: str, most: int = MOST_SLOTS) -> None:
     if count > most:
         raise LimitError(f"this has {count:,} {what}; the limit in a lesson is {most:,}")
 
@@ -32,8 +32,8 @@ def _small(count: int, what: str, most: int = MOST_SLOTS) -> None:
 @lru_cache(maxsize=64)
 def _parsed(query: Query) -> Layout:
     layout = parse_query(query)
-    _small(layout.threads * layout.values, "slots")
-    _small(prod(layout.shape), "elements")
+    _check_size(layout.threads * layout.values, "slots")
+    _check_size(prod(layout.shape), "elements")
     if not layout.threads * layout.values * prod(layout.shape):
         raise LayoutError("this layout holds nothing; no length may be 0")
     return layout
@@ -59,7 +59,7 @@ class Scene:
         self.view = view.edited(text)
 
     def part(self, name: str) -> Layout:
-        """A learner may answer in any notation, so options that were meant for the lesson's own give way."""
+        """A learner may answer in another notation. The lesson's options are then dropped if they fail."""
         declared, original = getattr(self.view, name), getattr(self._original, name)
         try:
             return layout_of(declared)
@@ -108,8 +108,8 @@ class Scene:
     def memory(self) -> Memory:
         view = self.view
         memory = parse_memory(view.memory or "", shape=view.shape, dtype=view.dtype, arch=view.arch)
-        _small(memory.offsets.size, "elements")
-        _small(memory.elements_reserved, "elements with its padding", 2 * MOST_SLOTS)
+        _check_size(memory.offsets.size, "elements")
+        _check_size(memory.elements_reserved, "elements with its padding", 2 * MOST_SLOTS)
         return memory
 
     @cached_property
@@ -128,5 +128,5 @@ class Scene:
     @cached_property
     def report(self) -> PlanReport:
         report = tmem_plan(self.view.plan or "")
-        _small(report.columns, "columns", 2048)
+        _check_size(report.columns, "columns", 2048)
         return report

@@ -1,4 +1,4 @@
-"""What every kind of exercise says of an answer."""
+"""The result of marking an answer, for every kind of exercise."""
 
 from __future__ import annotations
 
@@ -12,7 +12,7 @@ from ..figures.figure import Figure
 class Verdict(NamedTuple):
     right: bool
     meaning: str  # The same for answers that differ only in spelling.
-    say: str  # What is wrong, in words that go with the figure.
+    why: str  # What is wrong, in words that go with the figure.
     figure: Figure | None
 
 

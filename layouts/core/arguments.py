@@ -78,5 +78,5 @@ def in_order(value: Any, most: int) -> list[Any] | None:
 
 
 def _described(value: object) -> str:
-    """Otherwise '32' would be refused in words that ask for 32."""
+    """Says that text is text, or a message would ask for 32 and refuse '32'."""
     return f"the text {quoted(value)}" if isinstance(value, str) else quoted(value)

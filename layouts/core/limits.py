@@ -26,6 +26,10 @@ def check_size(count: int, what: str) -> None:
         raise LimitError(f"this layout has {amount} {what}; the limit is {SLOTS:,} (2^22)")
 
 
+def too_large(what: str) -> LimitError:
+    return LimitError(f"{what} is longer than the limit of {TEXT_BYTES // 2**20} MB")
+
+
 def check_axes(count: int) -> None:
     if count > AXES:
         raise LayoutError(f"a tile has at most {AXES} dimensions")

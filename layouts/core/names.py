@@ -1,6 +1,6 @@
 """Whether each name that the user defined had an effect. A misspelt one must not give the old value's answer.
 
-A reader calls `note_used` when it takes a defined value, and a way in wraps its work in `checked_names`.
+A reader calls `note_used` when it takes a defined value, and an entry point runs in `checked_names`.
 """
 
 from __future__ import annotations
@@ -19,7 +19,7 @@ _KEYWORDS = ("typename", "template")  # They do not change what a C++ name means
 
 
 class MisspeltName(LayoutError):
-    """A defined name that nothing has, beside one that is nearly the same."""
+    """A defined name that is not in the text, while a nearly equal one is."""
 
     def __init__(self, name: str, meant: str) -> None:
         super().__init__(f"{quoted(name)} is given a value, but is not in the text; did you mean {meant}?")
@@ -65,7 +65,7 @@ def judge_names(
 
 
 def mentioned(define: Iterable[tuple[str, str]], text: str) -> tuple[tuple[str, str], ...]:
-    """The definitions that can bear on a text: it has their names, or the value of another such has."""
+    """The definitions whose names occur in a text, or in the value of another such definition."""
     pairs, known = tuple(define), set(_IDENTIFIER.findall(text))
     kept: set[str] = set()
     while more := [pair for pair in pairs if pair[0] not in kept and known & set(_words(pair[0])[-1:])]:
@@ -76,7 +76,7 @@ def mentioned(define: Iterable[tuple[str, str]], text: str) -> tuple[tuple[str, 
 
 @dataclass
 class Names:
-    """What became of one list of definitions."""
+    """Which of one list of definitions were used or asked for, and the texts that were read."""
 
     defined: tuple[str, ...] = ()
     texts: list[str] = field(default_factory=list)

@@ -76,7 +76,7 @@ def spans(numbers: Iterable[int], typeset: bool = False) -> str:
 
 def numbered(noun: str, numbers: Sequence[int], typeset: bool = False) -> str:
     """Such as 'bank 3' or 'lanes 0-7'."""
-    return f"{noun}{'s' * (len(numbers) != 1)} {spans(numbers, typeset)}"
+    return f"{noun if len(numbers) == 1 else noun + 's'} {spans(numbers, typeset)}"
 
 
 def squeezed(name: str) -> str:

@@ -15,7 +15,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ..core import limits
-from ..core.errors import LayoutError, LimitError, Location
+from ..core.errors import LayoutError, Location
 from ..core.wording import quoted
 
 Text = str | bytes | Mapping[str, str | bytes]
@@ -198,7 +198,7 @@ class Source:
         if not all(isinstance(content, str | bytes) for content in named.values()):
             raise LayoutError("give the text itself: a str, bytes, or a mapping of file names to either")
         if sum(map(len, named.values())) > limits.TEXT_BYTES:
-            raise LimitError(f"the text is longer than the limit of {limits.TEXT_BYTES // 2**20} MB")
+            raise limits.too_large("the text")
         parts, notes = {}, []
         for name, text in decoded_files(named):
             parts[name], remarks = clean(text)

@@ -87,13 +87,9 @@ def draw(step: Step, text: str | None) -> dict[str, Any]:
 def judge(step: Step, answer: str) -> tuple[dict[str, Any], str]:
     """The verdict with its picture, or {problem}; and the answer's meaning, which stays on the server."""
     try:
-        (right, meaning, say, figure), advice = marking.mark(step, answer)
-        return {
-            "right": right,
-            "say": say,
-            "more": advice,
-            "picture": _picture(step, figure, answer, right),
-        }, meaning
+        (right, meaning, why, figure), advice = marking.mark(step, answer)
+        picture = _picture(step, figure, answer, right)
+        return {"right": right, "say": why, "more": advice, "picture": picture}, meaning
     except LayoutError as error:
         return {"problem": str(error)}, ""
 

@@ -12,7 +12,7 @@ from ....layouts.core.wording import quoted
 from ...workshop import results
 from ...workshop.invitation import qr_image
 from ...workshop.lesson import Lesson, Step
-from ...workshop.rooms import Answer, Attendee
+from ...workshop.rooms import Attempt, Attendee
 from . import jobs
 from .hub import Hub
 
@@ -120,7 +120,7 @@ class Visit:
         if self._attendee and "problem" not in verdict:
             if not (key := _text(message, "key")):
                 raise LayoutError("an answer needs a key of its own")
-            answer = Answer(key, lesson.id, step.id, text, meaning, verdict["right"])
+            answer = Attempt(key, lesson.id, step.id, text, meaning, verdict["right"])
             await self._hub.on_disk(self._hub.rooms.record, self._room, self._attendee.id, answer)
         return verdict
 

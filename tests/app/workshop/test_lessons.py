@@ -64,7 +64,7 @@ def test_the_solution_passes_and_a_wrong_answer_gets_a_hint_on_the_picture(name)
     if step.exercise.kind == "choice" and not step.exercise.measure:
         assert advice  # A question of understanding: the author has the words.
     else:
-        assert verdict.say and not verdict.figure.caption
+        assert verdict.why and not verdict.figure.caption
         assert portable(verdict.figure) != portable(marking.question(step))
 
 
@@ -99,7 +99,7 @@ def test_exactly_the_holders_pass():
 )
 def test_changing_the_problem_does_not_solve_it(name, answer, why):
     verdict = marking.judge(step(name), answer)
-    assert not verdict.right and why in verdict.say
+    assert not verdict.right and why in verdict.why
 
 
 @pytest.mark.parametrize(
@@ -116,7 +116,7 @@ def test_a_plan_must_fit_as_it_is(old, new, why):
     exercise = step("tmem-for-attention/two-query-tiles-in-512-columns")
     assert marking.judge(exercise, exercise.exercise.solution.replace("column=64", "column=32")).right
     verdict = marking.judge(exercise, exercise.exercise.solution.replace(old, new))
-    assert not verdict.right and why in verdict.say
+    assert not verdict.right and why in verdict.why
 
 
 @pytest.mark.parametrize(

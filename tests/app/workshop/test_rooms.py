@@ -12,7 +12,7 @@ from tilescope import LayoutError
 from tilescope.app.workshop import rooms as storage
 from tilescope.app.workshop.course import Course
 from tilescope.app.workshop.results import to_csv
-from tilescope.app.workshop.rooms import Answer, Room, Rooms, Stage
+from tilescope.app.workshop.rooms import Attempt, Room, Rooms, Stage
 
 # Version 1, as teachers have it on disk. It must always open.
 STORED = """
@@ -97,7 +97,7 @@ def test_the_tally_counts_people_and_groups_mistakes_by_meaning(rooms):
         attendee = rooms.join(code, token).id
         for key, text in enumerate(texts):
             meaning = "pad(2)" if "34" in text else text
-            rooms.record(code, attendee, Answer(str(key), "banks", "pad", text, meaning, text == "pad(1)"))
+            rooms.record(code, attendee, Attempt(str(key), "banks", "pad", text, meaning, text == "pad(1)"))
     wrong = [{"text": "pad(2)", "people": 2}, {"text": "col_major", "people": 1}]
     assert rooms.tally(code, "banks") == {"banks/pad": {"tried": 3, "solved": 2, "wrong": wrong}}
     assert (rooms.joined(code), rooms.joined(elsewhere), rooms.tally(elsewhere, "banks")) == (4, 0, {})
@@ -112,7 +112,7 @@ def test_the_tally_counts_people_and_groups_mistakes_by_meaning(rooms):
 def test_an_answer_that_is_sent_twice_is_stored_once(rooms):
     code = rooms.create().code
     for _ in range(2):
-        rooms.record(code, rooms.join(code, "a").id, Answer("key", "banks", "pad", "pad(2)", "m", False))
+        rooms.record(code, rooms.join(code, "a").id, Attempt("key", "banks", "pad", "pad(2)", "m", False))
     assert [row["tries"] for row in rows(rooms, code)] == ["1"]
 
 
@@ -120,7 +120,7 @@ def test_a_solution_that_was_hidden_again_still_counts_as_seen(rooms):
     code = rooms.create().code
     for shown in (True, False):
         rooms.reveal(code, "banks", "pad", shown)
-    rooms.record(code, rooms.join(code, "a").id, Answer("key", "banks", "pad", "pad(1)", "m", True))
+    rooms.record(code, rooms.join(code, "a").id, Attempt("key", "banks", "pad", "pad(1)", "m", True))
     assert rooms.stage(code).revealed == [] and rows(rooms, code)[0]["after_reveal"] == "1"
 
 
@@ -128,7 +128,7 @@ def test_no_cell_of_the_results_is_a_formula(rooms):
     code = rooms.create().code
     attendee = rooms.join(code, "a").id
     rooms.rename(attendee, '=HYPERLINK("x")')
-    rooms.record(code, attendee, Answer("key", "banks", "pad", '\t+col,\n"row"', "m", False))
+    rooms.record(code, attendee, Attempt("key", "banks", "pad", '\t+col,\n"row"', "m", False))
     (row,) = rows(rooms, code)
     assert (row["name"], row["answer"]) == ('\'=HYPERLINK("x")', '\'\t+col,\n"row"')
 
@@ -141,8 +141,8 @@ def test_a_room_and_an_attendees_tries_are_bounded(rooms, monkeypatch):
     with pytest.raises(LayoutError, match="full"):
         rooms.join(code, "b")
     assert rooms.join(code, "a") == attendee
-    rooms.record(code, attendee.id, Answer("1", "banks", "pad", "x", "x", False))
+    rooms.record(code, attendee.id, Attempt("1", "banks", "pad", "x", "x", False))
     with pytest.raises(LayoutError, match="tries"):
-        rooms.record(code, attendee.id, Answer("2", "banks", "pad", "y", "y", False))
-    rooms.record(code, attendee.id, Answer("3", "banks", "pad", "z", "z", True))
+        rooms.record(code, attendee.id, Attempt("2", "banks", "pad", "y", "y", False))
+    rooms.record(code, attendee.id, Attempt("3", "banks", "pad", "z", "z", True))
     assert rooms.solved(attendee.id) == {"banks/pad": "z"}

@@ -1,4 +1,4 @@
-"""Pictures that hold the answer back, and show one thread or one element at a time."""
+"""Pictures with the owners left blank, but for one thread or a few elements."""
 
 from __future__ import annotations
 
@@ -16,9 +16,13 @@ from ..figures.ownership import Look, tile_grid
 ASKED, GIVEN = HUES[1], HUES[0]  # What the question is about, and what the learner answered.
 
 
-def holder(layout: Layout) -> str:
+def thread_word(layout: Layout) -> str:
     """Within one warp, people say lane."""
     return "thread" if layout.warps > 1 else "lane"
+
+
+def thread_name(layout: Layout, thread: int) -> str:
+    return f"{thread_word(layout)} {thread}"
 
 
 def element_numbers(layout: Layout, thread: int, value: int | None = None) -> list[int]:
@@ -30,11 +34,11 @@ def holders(layout: Layout, elements: Sequence[int]) -> list[int]:
     return np.flatnonzero(np.isin(layout.elements(), elements).any(axis=1)).tolist()
 
 
-def named(layout: Layout, element: int) -> str:
+def element_name(layout: Layout, element: int) -> str:
     return coordinate([int(index) for index in np.unravel_index(element, layout.shape)])
 
 
-def bare_tile(layout: Layout, asked: Sequence[int] = (), thread: int | None = None) -> Grid:
+def blank_tile(layout: Layout, asked: Sequence[int] = (), thread: int | None = None) -> Grid:
     """The tile with no owners, but for one thread's values. `asked` are elements to draw attention to."""
     whole = tile_grid(layout, Look(thread=thread))
     element = whole.keys["element"]
@@ -51,7 +55,7 @@ def bare_tile(layout: Layout, asked: Sequence[int] = (), thread: int | None = No
         name="tile",
         title="Tile",
         readout=(whole.readout[0], place),
-        outlines=(Outline(wanted, ASKED),) * bool(len(asked)),
+        outlines=(Outline(wanted, ASKED),) if len(asked) else (),
     )
 
 
@@ -72,7 +76,7 @@ def thread_grid(layout: Layout, lit: Sequence[int] | None = None) -> Grid:
         (*colours.palette, *map(faded, colours.palette)),
         labels=(Label("{}", (thread,)),),
         name="threads",
-        title=f"{holder(layout).capitalize()}s",
+        title=f"{thread_word(layout).capitalize()}s",
         readout=(
             Label("warp {} · lane {} · thread {}", (warp, lane, thread))
             if layout.warps > 1
@@ -82,22 +86,31 @@ def thread_grid(layout: Layout, lit: Sequence[int] | None = None) -> Grid:
     )
 
 
-def with_threads(tile: Grid, threads: Grid, *legend: Key) -> Figure:
+def tile_and_threads(
+    layout: Layout,
+    asked: Sequence[int] = (),
+    thread: int | None = None,
+    lit: Sequence[int] | None = None,
+    legend: Sequence[Key] = (),
+) -> Figure:
+    """`blank_tile` beside `thread_grid`. The legend gains a key for the elements of `thread`."""
+    tile, threads = blank_tile(layout, asked, thread), thread_grid(layout, lit)
+    legend = tuple(legend)
+    if thread is not None:
+        legend += (Key((GIVEN,), f"what {thread_name(layout, thread)} holds"),)
     if len(tile.classes) == 1:
         return Figure("", Mosaic(((tile,), (threads,)), heights=(1, 3)), legend)
     return Figure("", Mosaic(((tile, threads),), widths=(3, 3 if threads.classes.size > 64 else 2)), legend)
 
 
 def part_of(figure: Figure, body: Mosaic) -> Figure:
-    """With only some of its panels, and the ties among those."""
+    """A figure with only the panels of `body`, and the ties among those."""
     names = {panel.name for row in body.rows for panel in row if panel}
-    return replace(
-        figure, body=body, ties=tuple(tie for tie in figure.ties if {tie.source, tie.target} <= names)
-    )
+    ties = tuple(tie for tie in figure.ties if {tie.source, tie.target} <= names)
+    return replace(figure, body=body, ties=ties)
 
 
-def flagged(grid: Grid, elements: Sequence[int], colour: str = BAD) -> Grid:
+def outlined(grid: Grid, elements: Sequence[int], colour: str = BAD) -> Grid:
     """A tile of `tile_grid` with a line around some elements."""
-    return replace(
-        grid, outlines=(*grid.outlines, Outline(np.isin(grid.keys["element"], elements), colour, 3))
-    )
+    outline = Outline(np.isin(grid.keys["element"], elements), colour, 3)
+    return replace(grid, outlines=(*grid.outlines, outline))
