@@ -26,7 +26,7 @@ class Equation(NamedTuple):
 
     def __str__(self) -> str:
         terms = " + ".join(
-            f"{term.digit}×{term.weight} [{term.name}{', any' * term.free}]" for term in self.terms
+            f"{term.digit}×{term.weight} [{term.name}{', any' if term.free else ''}]" for term in self.terms
         )
         return f"{self.name} = {self.total}" + (f" = {terms}" if terms else "")
 

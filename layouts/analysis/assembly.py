@@ -15,7 +15,7 @@ from ..core.wording import either
 from ..hardware.arch import Arch, find_arch
 from ..hardware.bank_rules import FIRST_SM, check_op
 from ..hardware.shared_ops import ROW_BYTES, Op, parse_op
-from .accesses import Cover, Unfit, plan
+from .vectors import TiledLayout, Unfit, plan
 
 BEST = "best"  # As an op: the default, or an instruction that moves whole matrices where that beats vectors.
 
@@ -45,7 +45,7 @@ class AccessError(LayoutError):
 
 
 @contextmanager
-def naming(name: str) -> Iterator[None]:
+def naming_access(name: str) -> Iterator[None]:
     """An error says which access it is about, if that has a name."""
     try:
         yield
@@ -68,7 +68,7 @@ def assemble(
     layouts, memory = matched(layouts, memory)
     accesses = []
     for request, layout in zip(requests, layouts, strict=True):
-        with naming(request.name):
+        with naming_access(request.name):
             accesses.append(replace(_assembled(request._replace(layout=layout), memory, arch), matrix=matrix))
     return accesses
 
@@ -91,17 +91,17 @@ def _assembled(request: AccessRequest, memory: Memory, arch: str | None) -> Acce
         op = parse_op(op, atom.lane_bytes)
     if atom and atom.registers and op.is_matrix:
         layout = atom.registers
-    target = target_of(layout, arch, op)
+    target = _gpu_with(layout, arch, op)
     if memory.assumed_arch and target.vendor == "AMD" and target.family not in ("cdna1", "cdna2", "cdna3"):
         raise MissingOption(
             f"this memory's offsets depend on the target, and were computed for {memory.assumed_arch}; "
             f"to count on {target.name}, give parse_memory the arch that it is compiled for",
             "arch",
         )
-    memory = typed(memory, layout)
+    memory = with_dtype(memory, layout)
     # Triton's compiler loads a dot's operand by such an instruction where it can. Elsewhere "best" takes
     # only one that can be counted.
-    wider = wider_op(Cover(layout, memory.shape), memory, op, target) if searches else None
+    wider = wider_op(TiledLayout(layout, memory.shape), memory, op, target) if searches else None
     if wider and (layout.library == "Triton" or not wider.tr_bits):
         op = wider
     return Access(
@@ -126,7 +126,7 @@ def _atoms_op(layout: Layout, is_load: bool | None, lane_bytes: int | None) -> O
     return parse_op("st" if is_load is False else "ld", lane_bytes)
 
 
-def wider_op(cover: Cover, memory: Memory, op: Op, target: Arch) -> Op | None:
+def wider_op(cover: TiledLayout, memory: Memory, op: Op, target: Arch) -> Op | None:
     """ldmatrix, stmatrix or gfx950's transposing load, where one fits and plain vectors are narrow."""
     if op.kind not in ("ld", "st") or op.lane_bytes is not None:
         return None
@@ -153,8 +153,8 @@ def checked(layout: object) -> Layout:
     return layout
 
 
-def running(layout: Layout, arch: str | None) -> Arch:
-    """The GPU to count for, once its warps are known to be the layout's."""
+def gpu_for(layout: Layout, arch: str | None) -> Arch:
+    """The GPU to count for. Its warps must be as wide as the layout's."""
     checked(layout)
     if arch is None and layout.arch is None:
         raise MissingOption("this layout does not name its GPU; give arch, such as sm_90 or gfx942", "arch")
@@ -167,16 +167,16 @@ def running(layout: Layout, arch: str | None) -> Arch:
     return target
 
 
-def target_of(layout: Layout, arch: str | None, op: Op) -> Arch:
-    """As `running`, for a GPU that must also have the access."""
-    target = running(layout, arch)
+def _gpu_with(layout: Layout, arch: str | None, op: Op) -> Arch:
+    """The GPU to count for, which must have the instruction."""
+    target = gpu_for(layout, arch)
     if arch is None and op.is_matrix and target.vendor == "NVIDIA":  # A fragment is the same on later GPUs.
         target = find_arch(f"sm_{max(target.sm, FIRST_SM[op.kind])}")
     check_op(op, target)
     return target
 
 
-def typed(memory: Memory, layout: Layout) -> Memory:
+def with_dtype(memory: Memory, layout: Layout) -> Memory:
     """The memory, with the layout's element type if it has none of its own."""
     dtype = memory.dtype or layout.dtype
     if dtype is None:

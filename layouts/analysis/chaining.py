@@ -17,7 +17,7 @@ from ..core.limits import check_size
 from ..core.wording import shape_text
 from .comparison import Comparison, Reach, compare
 
-_LONGEST_K = 512  # For which a renumbering is sought.
+_LONGEST_K = 512  # No renumbering is sought for a longer k.
 _SHOWN = 32
 
 
@@ -30,10 +30,8 @@ class Remedy(NamedTuple):
 
     @property
     def title(self) -> str:
-        steps = ["transpose the product"] * self.transposed + ["renumber k in both operands"] * bool(
-            self.order
-        )
-        return " and ".join(steps).capitalize()
+        steps = {"transpose the product": self.transposed, "renumber k in both operands": self.order}
+        return " and ".join(step for step, needed in steps.items() if needed).capitalize()
 
     @property
     def advice(self) -> str:
@@ -44,7 +42,7 @@ class Remedy(NamedTuple):
                 "accumulator holds the result transposed."
             )
         if self.order:
-            shown = ", ".join(map(str, self.order[:_SHOWN])) + ", ..." * (len(self.order) > _SHOWN)
+            shown = ", ".join(map(str, self.order[:_SHOWN])) + (", ..." if self.order[_SHOWN:] else "")
             sentences.append(
                 f"Use the accumulator's columns as k in the order {shown}, and load the rows of the next B "
                 "in that same order. A sum over k does not depend on its order, up to rounding."
@@ -56,7 +54,7 @@ class Remedy(NamedTuple):
 class Chain(Displayed):
     accumulator: Layout
     operand: Layout
-    direct: Comparison  # Of the two, tiled to a common shape.
+    direct: Comparison  # The two as they are, tiled to a common shape.
     remedies: tuple[Remedy, ...]
     tiling: str  # How they were tiled, in words.
 
@@ -119,11 +117,8 @@ def _renumbering(accumulator: Layout, operand: Layout) -> tuple[int, ...] | None
 
     if any(wanted.count(need) > len(columns) for need, columns in suits.items()):
         return None
-    return (
-        tuple(sorted(taker, key=taker.__getitem__))
-        if all(assign(k, set()) for k in range(len(wanted)))
-        else None
-    )
+    is_matched = all(assign(k, set()) for k in range(len(wanted)))
+    return tuple(sorted(taker, key=taker.__getitem__)) if is_matched else None
 
 
 def _renumbered(operand: Layout, order: tuple[int, ...]) -> Layout:
@@ -160,7 +155,7 @@ def chain(accumulator: Layout, operand: Layout) -> Chain:
     ]
     remedies = [remedy for remedy in tried if remedy]
     if remedies[1:] and remedies[1].order:
-        del remedies[1]  # Both changes, where one will do.
+        del remedies[1]  # It makes both changes, and the first remedy needs only one.
     size = prod(direct.a.shape)
     tiling = (
         f"{size // prod(accumulator.shape)} of the {shape_text(accumulator.shape)} accumulator and "

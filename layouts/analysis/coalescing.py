@@ -14,9 +14,9 @@ from ..core.memory import Longs, Memory, packed
 from ..core.wording import plural, quoted
 from ..hardware.arch import Arch
 from ..hardware.shared_ops import parse_op
-from .accesses import Cover, plan
-from .assembly import running, typed
+from .assembly import gpu_for, with_dtype
 from .banks import distinct
+from .vectors import TiledLayout, plan
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -52,7 +52,7 @@ class Coalescing:
 
     @cached_property
     def sectors(self) -> Longs:
-        """For each instruction, as are `lines` and `useful_bytes`."""
+        """Like `lines` and `useful_bytes`, it has an entry for each instruction."""
         return self._touched(self.sector_bytes)
 
     @cached_property
@@ -73,11 +73,12 @@ class Coalescing:
         worst = int(self.sectors.argmax())
         least = -(-int(self.useful_bytes[worst]) // self.sector_bytes)
         touched = f"{plural(int(self.sectors[worst]), 'sector')} in {plural(int(self.lines[worst]), 'line')}"
+        if np.ptp(self.sectors):
+            touched = f"up to {touched}"
+        ideal = f", where {least} would do" if least < self.sectors[worst] else ""
         return (
             f"{plural(len(self.addresses), 'instruction')} of {plural(self.lane_bytes, 'byte')} a lane, "
-            f"{'up to ' * bool(np.ptp(self.sectors))}{touched} each"
-            f"{f', where {least} would do' * (least < int(self.sectors[worst]))}; "
-            f"{self.efficiency:.0%} of the bytes fetched are used"
+            f"{touched} each{ideal}; {self.efficiency:.0%} of the bytes fetched are used"
         )
 
     def __repr__(self) -> str:
@@ -100,11 +101,11 @@ def coalescing(
 ) -> Coalescing:
     """A layout's loads or stores of a matrix whose rows (or columns) start `pitch` elements apart."""
     op = parse_op("ld", lane_bytes)
-    target, fastest = running(layout, arch), 0 if col_major else -1
+    target, fastest = gpu_for(layout, arch), 0 if col_major else -1
     length = layout.shape[fastest]
     check_pitch(pitch, length)
-    cover = Cover(layout, layout.shape)
-    memory = typed(Memory.of(packed(layout.shape, fastest, int(pitch) - length), dtype=dtype), layout)
+    cover = TiledLayout(layout, layout.shape)
+    memory = with_dtype(Memory.of(packed(layout.shape, fastest, int(pitch) - length), dtype=dtype), layout)
     planned = plan(cover, memory, op)
     assert planned.op.lane_bytes is not None
     return Coalescing(planned.addresses(memory), planned.op.lane_bytes, target)

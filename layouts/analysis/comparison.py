@@ -76,13 +76,13 @@ class Route(NamedTuple):
     """How some values of the second layout are filled, over all threads."""
 
     filled: range
-    values: tuple[int, ...]  # The first layout's that it comes from.
-    threads: str  # Whose they are, in words.
+    values: tuple[int, ...]  # The values of the first layout that they come from.
+    threads: str  # Which threads hold those, in words.
 
     @property
     def words(self) -> tuple[str, str, str]:
         """Such as 'v0-v3', 'v1 or v5' and 'lane ^ 1'."""
-        filled = f"v{self.filled[0]}" + f"-v{self.filled[-1]}" * (len(self.filled) > 1)
+        filled = f"v{self.filled[0]}-v{self.filled[-1]}" if self.filled[1:] else f"v{self.filled[0]}"
         if len(self.values) > 4:
             return filled, f"one of {len(self.values):,} values", self.threads
         return filled, either([f"v{value}" for value in self.values] or ["no value"]), self.threads
@@ -96,7 +96,9 @@ class Comparison(Displayed):
     b: Layout
     lanes: int  # The warp size that was used.
     reach: NDArray[np.int8]  # [thread, value] over b's slots: a Reach.
-    sources: NDArray[np.int64]  # The same: a's nearest slot, as thread * a.values + value; else -1.
+    sources: NDArray[
+        np.int64
+    ]  # For each of b's slots, a's nearest slot, as thread * a.values + value; else -1.
 
     def __repr__(self) -> str:
         return f"<Comparison {self.kind}>"
@@ -166,10 +168,11 @@ class Comparison(Displayed):
         if tally[Reach.ABSENT]:
             return f"{tally[Reach.ABSENT]:,} of {total} are elements that the first layout does not hold."
         if self.kind == "registers":
-            fixed = ((self.sources % self.a.values).max(axis=0) == self._lowest_values()).all()
-            how = "the same way in every thread, so it is free" if fixed else "by thread, which takes selects"
             if not tally[Reach.REGISTER]:
                 return "No element moves; the second layout only leaves some registers out."
+            values = self.sources % self.a.values  # An empty slot's is the highest.
+            fixed = (values.max(axis=0) == values.min(axis=0)).all()
+            how = "the same way in every thread, so it is free" if fixed else "by thread, which takes selects"
             return (
                 f"No element leaves its thread. {tally[Reach.REGISTER]:,} of {total} change register, {how}."
             )
@@ -181,20 +184,16 @@ class Comparison(Displayed):
         across = f", {tally[Reach.CTA]:,} of them from another CTA" if tally[Reach.CTA] else ""
         return f"{tally[Reach.WARP] + tally[Reach.CTA]:,} of {total} come from another warp{across}."
 
-    def _lowest_values(self) -> NDArray[np.int64]:
-        return np.asarray(
-            np.where(self.sources < 0, self.a.values - 1, self.sources % self.a.values).min(axis=0)
-        )
-
     @property
     def notes(self) -> tuple[str, ...]:
-        if self.a.lanes == self.b.lanes:
-            return self._axes_notes
-        return (
-            *self._axes_notes,
-            f"The layouts have {self.a.lanes} and {self.b.lanes} lanes to a warp. Warps are taken to have "
-            f"{self.lanes}; give both the same architecture to be sure.",
-        )
+        # Only B has no order that all libraries share, so only there is the order worth a note.
+        notes = [self.axes] if any(set(one.dims[-2:]) == {"n", "k"} for one in (self.a, self.b)) else []
+        if self.a.lanes != self.b.lanes:
+            notes.append(
+                f"The layouts have {self.a.lanes} and {self.b.lanes} lanes to a warp. Warps are taken to "
+                f"have {self.lanes}; give both the same architecture to be sure."
+            )
+        return tuple(notes)
 
     @property
     def axes(self) -> str:
@@ -203,11 +202,6 @@ class Comparison(Displayed):
         if holds_b(self.a) and holds_b(self.b):
             return f"Both are operand B, so k meets k and n meets n. The tile is {second}."
         return f"The axes meet by position: {first} of the first layout, and {second} of the second."
-
-    @property
-    def _axes_notes(self) -> tuple[str, ...]:
-        """Only B has no order that all libraries share."""
-        return (self.axes,) if any(set(one.dims[-2:]) == {"n", "k"} for one in (self.a, self.b)) else ()
 
     def _owner(self, layout: Layout, slot: int) -> Owner:
         thread, cta, _, _, value = layout.owner(slot)
@@ -286,7 +280,7 @@ def borrowed(layout: Layout) -> Layout:
 
 
 def _warp_size(a: Layout, b: Layout) -> int:
-    """A layout that knows its target is believed; else the smaller size, which never promises too much."""
+    """That of the layouts that name a target. Of two sizes the smaller is taken, which shuffles less."""
     known = [layout for layout in (a, b) if layout.arch] or [a, b]
     return max(min(layout.lanes for layout in known), 1)
 

@@ -14,20 +14,20 @@ from ..core.wording import numbered, plural, shape_text
 from ..hardware.arch import Arch, find_arch
 from ..hardware.bank_rules import bank_rule
 from ..hardware.shared_ops import Op, parse_op
-from .accesses import Cover, Plan, plan, why_not, widest
 from .assembly import AccessRequest, assemble
 from .async_copy import AsyncCopy, async_copy
 from .banks import Phase, Traffic
-from .copy_sources import placed, plan_copy
+from .copy_sources import plan_copy, with_pitch
+from .vectors import InstructionPlan, TiledLayout, plan, why_not, widest
 
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Conflicts(Displayed):
     """One access of a tile. `wavefronts` sums over all warps and instructions."""
 
-    cover: Cover
+    cover: TiledLayout
     memory: Memory
-    plan: Plan
+    plan: InstructionPlan
     traffic: Traffic
     matrix: GlobalMatrix = DEFAULT_MATRIX  # As it was given.
 
@@ -73,7 +73,7 @@ class Conflicts(Displayed):
         """For cp.async, a sentence on the global matrix; else empty."""
         if not self.plan.op.is_async:
             return ""
-        matrix = placed(self.matrix, self.cover, self.memory.bits)
+        matrix = with_pitch(self.matrix, self.cover, self.memory.bits)
         default = " (the default pitch)" if self.matrix.pitch is None else ""
         return f"It copies from {matrix}{default}. Both tiles start at a multiple of 128 bytes."
 
@@ -143,9 +143,9 @@ class Conflicts(Displayed):
         return (*notes, self.axes)
 
 
-def count(cover: Cover, memory: Memory, op: Op, arch: Arch, matrix: GlobalMatrix) -> Conflicts:
+def count(cover: TiledLayout, memory: Memory, op: Op, arch: Arch, matrix: GlobalMatrix) -> Conflicts:
     if op.is_async:
-        planned, source = plan_copy(cover, memory, op, placed(matrix, cover, memory.bits))
+        planned, source = plan_copy(cover, memory, op, with_pitch(matrix, cover, memory.bits))
         rule = bank_rule(planned.op, arch, cover.layout.lanes)
         copy = async_copy(rule, planned.addresses(memory), planned.addresses(source))
         return Conflicts(cover, memory, planned, copy, matrix)
@@ -156,7 +156,7 @@ def count(cover: Cover, memory: Memory, op: Op, arch: Arch, matrix: GlobalMatrix
 
 def count_access(access: Access) -> Conflicts:
     op = parse_op(access.instruction, access.lane_bytes)
-    cover = Cover(access.layout, access.memory.shape)
+    cover = TiledLayout(access.layout, access.memory.shape)
     return count(cover, access.memory, op, find_arch(access.arch), access.matrix)
 
 

@@ -8,12 +8,12 @@ from ..core.access import GlobalMatrix
 from ..core.memory import Memory, packed
 from ..core.wording import either, plural
 from ..hardware.shared_ops import COPY_BYTES, Op, parse_op
-from .accesses import Cover, Plan, Unfit, plan
 from .async_copy import LINE_BYTES
 from .coalescing import check_pitch
+from .vectors import InstructionPlan, TiledLayout, Unfit, plan
 
 
-def placed(matrix: GlobalMatrix, cover: Cover, bits: int) -> GlobalMatrix:
+def with_pitch(matrix: GlobalMatrix, cover: TiledLayout, bits: int) -> GlobalMatrix:
     """With no pitch, the matrix is contiguous the way that the layout runs, and its rows start on lines."""
     if matrix.pitch is not None:
         check_pitch(matrix.pitch, cover.shape[matrix.fastest])
@@ -23,7 +23,7 @@ def placed(matrix: GlobalMatrix, cover: Cover, bits: int) -> GlobalMatrix:
     return matrix._replace(pitch=-(-cover.shape[matrix.fastest] // per_line) * per_line)
 
 
-def _runs_down_columns(cover: Cover) -> bool:
+def _runs_down_columns(cover: TiledLayout) -> bool:
     """Whether the first warp's elements have more neighbours down columns than along rows."""
     held = cover.elements[0, 0]
     for part in (held[0], held):  # A thread's own values decide, if they have neighbours.
@@ -36,8 +36,10 @@ def _runs_down_columns(cover: Cover) -> bool:
     return False
 
 
-def plan_copy(cover: Cover, memory: Memory, op: Op, matrix: GlobalMatrix) -> tuple[Plan, Memory]:
-    """The widest copies that both sides allow, and the tile in the `placed` matrix."""
+def plan_copy(
+    cover: TiledLayout, memory: Memory, op: Op, matrix: GlobalMatrix
+) -> tuple[InstructionPlan, Memory]:
+    """The widest copies that both sides allow, and the tile in the global matrix, which has a pitch."""
     assert matrix.pitch is not None
     pad = matrix.pitch - cover.shape[matrix.fastest]
     source = Memory.of(packed(cover.shape, matrix.fastest, pad), dtype=memory.dtype)

@@ -86,11 +86,11 @@ def summarise(layout: Layout) -> Summary:
 
 def finding(layout: Layout, summary: Summary) -> str:
     """The summary in one sentence."""
-    tile = f"the {shape_text(layout.shape, '×')}{'-element' * (len(layout.shape) == 1)} tile"
+    tile = f"the {shape_text(layout.shape, '×')}{'-element' if len(layout.shape) == 1 else ''} tile"
     if not summary.held:
         slots = f"{plural(layout.threads, 'thread')} of {plural(layout.values, 'value')}"
         return f"Nothing is held: {tile} is spread over {slots}."
-    who = f"{plural(layout.threads, 'thread')} hold{'s' * (layout.threads == 1)}"
+    who = f"{plural(layout.threads, 'thread')} {'holds' if layout.threads == 1 else 'hold'}"
     what = (
         tile
         if summary.held == summary.elements
@@ -104,6 +104,6 @@ def finding(layout: Layout, summary: Summary) -> str:
     runs = "no two values in a row being neighbours"
     if summary.vector_axis is not None:
         runs = f"in runs of {summary.vector_width} along {layout.dims[summary.vector_axis]}"
-    each = f"{plural(layout.values, 'value')} per thread" + f", {runs}" * (layout.values > 1)
-    group = group_size(layout)
-    return f"{who} {what} {times}: {each}." + f" A value stands for {group} positions of k." * (group > 1)
+    each = f"{plural(layout.values, 'value')} per thread" + (f", {runs}" if layout.values > 1 else "")
+    group = f" A value stands for {group_size(layout)} positions of k." if group_size(layout) > 1 else ""
+    return f"{who} {what} {times}: {each}.{group}"

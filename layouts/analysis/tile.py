@@ -22,11 +22,11 @@ from ..notations.memory.reading import parse_memory
 from ..notations.reading import Reading, parse_query
 from ..syntax.shapes import read_shape
 from ..syntax.source import Text
-from .accesses import Unfit
-from .assembly import AccessRequest, assemble, naming, wider_op
+from .assembly import AccessRequest, assemble, naming_access, wider_op
 from .conflicts import Conflicts, count_access
 from .counters import counters_note
 from .solver.search import Fixes, common_dtype, covering_shape, fixes_for
+from .vectors import Unfit
 
 
 class Outcome(NamedTuple):
@@ -40,7 +40,7 @@ class SharedTile:
     memory: Memory
     outcomes: tuple[Outcome, ...]
     arch: str | None
-    defaults: tuple[str, ...] = ()  # What was taken from the layouts.
+    defaults: tuple[str, ...] = ()  # Notes on the shape and the type, where the layouts gave them.
 
     @property
     def counted(self) -> dict[str, Conflicts]:
@@ -65,7 +65,7 @@ class SharedTile:
 
     @property
     def axes(self) -> str:
-        """'n,k' or 'k,n' if it holds B. With the shape and the type, a fix's text needs that."""
+        """'n,k' or 'k,n' for a tile of operand B, and otherwise empty."""
         return ",".join(filter(None, self.memory.dims))
 
     @property
@@ -75,10 +75,8 @@ class SharedTile:
         if len(counted) < len(self.outcomes) or storage(self.memory).overlaps:
             return True
         narrow = any(now.lane_bytes < new.lane_bytes for now, new in zip(counted, best.accesses, strict=True))
-        return narrow or (best.wavefronts, best.bytes) < (
-            sum(c.wavefronts for c in counted),
-            self.memory.bytes,
-        )
+        in_use = sum(one.wavefronts for one in counted), self.memory.bytes
+        return narrow or (best.wavefronts, best.bytes) < in_use
 
     @property
     def summary(self) -> str:
@@ -92,10 +90,9 @@ class SharedTile:
     @property
     def warnings(self) -> list[str]:
         own = [f"{name.capitalize()}: {text}" for name, one in self.counted.items() for text in one.warnings]
-        # What an access loses says more than what any access might.
-        general = [
-            text for text in self.memory.warnings if not (self.outcomes and text.startswith("Vectors"))
-        ]
+        # Each access warns of the vectors that it loses, which replaces the memory's general warning.
+        replaced = storage(self.memory).vector_warning if self.outcomes else ""
+        general = [text for text in self.memory.warnings if text != replaced]
         layouts = [
             f"{a.name.capitalize()}: {text}" for a, _, _ in self.outcomes for text in a.layout.warnings
         ]
@@ -149,7 +146,7 @@ def _covering(query: Query, memory: Memory, transposed: bool) -> Query | None:
 def request_of(
     name: str, query: Query, reading: Reading, op: str | None, lane_bytes: int | None, transposed: bool
 ) -> AccessRequest:
-    """For a query that has been read. `name` starts with 'read' or 'write'."""
+    """The access that a query asks for, given its reading. `name` starts with 'read' or 'write'."""
     layout, is_load = reading.layout, name.startswith("read")
     assert layout is not None
     offered = [one for one in reading.operands if one in ("A", "B", "C", "D")]
@@ -197,7 +194,7 @@ def read_tile(
 
 
 def _arch(layouts: Sequence[Layout]) -> str | None:
-    """The layouts' GPU. NVIDIA's all count alike, so the newest stands for them."""
+    """The layouts' GPU. All NVIDIA GPUs have the same bank rule, so of several the newest is taken."""
     named = sorted({layout.arch for layout in layouts if layout.arch}, key=lambda name: (len(name), name))
     if named[1:] and not all(name.startswith("sm_") for name in named):
         raise MissingOption(
@@ -216,7 +213,7 @@ def _memory(text: Text, options: dict[str, Any], fallbacks: dict[str, Callable[[
 
 
 def _outcome(access: Access) -> Outcome:
-    with naming(access.name):
+    with naming_access(access.name):
         try:
             result = count_access(access)
         except (Unfit, Uncounted) as why:

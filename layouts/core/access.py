@@ -76,7 +76,7 @@ def read_order(text: object) -> Order:
 
 
 def holds_b(layout: Layout) -> bool:
-    """Whether its axes are matched by name. Those that the user swapped stay as they are."""
+    """Whether a layout is a B whose axes are matched by name. One that the user transposed is not."""
     return layout.dims[-2:] in (N_K, K_N) and not layout.swapped
 
 

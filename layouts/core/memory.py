@@ -142,8 +142,15 @@ class Form(NamedTuple):
         return self.swizzled(offsets) - self.origin
 
 
-def packed(shape: tuple[int, ...], fastest: int = -1, pad: int = 0) -> Form:
-    """Row-major, or with `fastest` = 0 column-major, with `pad` elements after each contiguous line."""
+def packed(shape: tuple[int, ...], fastest: int = -1, pad: int = 0, every: int = 1) -> Form:
+    """Row-major, or with `fastest` = 0 column-major, with `pad` elements after each `every` contiguous lines.
+
+    `every` is for a tile of rows and columns, and must divide its lines.
+    """
+    if every > 1:
+        lines, length = shape if fastest else shape[::-1]
+        pair = ((every, length), (lines // every, every * length + pad)), ((length, 1),)
+        return Form(pair if fastest else pair[::-1])
     axes = range(len(shape)) if fastest == 0 else reversed(range(len(shape)))
     modes, stride = {}, 1
     for axis in axes:
@@ -172,7 +179,7 @@ class Memory(Displayed):
     dims: tuple[str, ...] = ()  # Where it is known to hold B: "n", "k" or "" for each axis.
     absent: NDArray[np.bool_] | None = None  # Elements that CK's pad transforms add, and nothing accesses.
     assumed_arch: str | None = None  # The target that its offsets are for, if they needed one and had none.
-    swapped: bool = False  # By `transposed`, so its axes meet a layout's by position.
+    swapped: bool = False  # The user transposed it, so its axes meet a layout's by position.
 
     def __post_init__(self) -> None:
         given = np.asarray(self.offsets)

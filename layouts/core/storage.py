@@ -13,13 +13,15 @@ _WIDEST_VECTOR_BITS = 128
 
 
 class Storage(NamedTuple):
-    reserved: int  # In elements, as are the next four.
-    overlaps: int  # At the offset of an earlier one.
-    wasted: int  # Reserved, but holding nothing.
+    """Counts are of elements."""
+
+    reserved: int
+    overlaps: int  # Elements that lie at the offset of an earlier one.
+    wasted: int  # Reserved places that hold nothing.
     vector: int  # The longest run along `axis` that is contiguous and aligned everywhere.
-    possible: int  # The same for a plain tile of this shape.
     axis: int
     warnings: tuple[str, ...]
+    vector_warning: str  # The one of the warnings that is about broken vectors, if any.
 
 
 def fastest_axis(memory: Memory) -> int:
@@ -57,10 +59,12 @@ def storage(memory: Memory) -> Storage:
         warnings.append(f"Offsets go down to {ordered[0]}, which is before the start of the buffer.")
     if ordered[-1] >= reserved:
         warnings.append(f"Offsets go up to {ordered[-1]:,}, but only {reserved:,} elements are reserved.")
+    broken = ""
     if memory.dtype and vector < possible:
-        warnings.append(
+        broken = (
             f"Vectors are broken: only runs of {plural(vector, 'element')} stay contiguous and aligned, "
             f"where a plain tile allows {possible} ({possible * bits / 8:g} bytes)."
         )
+        warnings.append(broken)
     wasted = max(0, reserved - (ordered.size - repeated.size))
-    return Storage(reserved, repeated.size, wasted, vector, possible, axis, tuple(warnings))
+    return Storage(reserved, repeated.size, wasted, vector, axis, tuple(warnings), broken)

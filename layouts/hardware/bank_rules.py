@@ -24,7 +24,7 @@ class BankRule(NamedTuple):
     wave: int
     banks: int
     phases: Groups
-    basis: str  # The evidence, short of a shipped hardware report.
+    basis: str  # How the rule is known, where no shipped hardware report confirms it.
     paired_phases: Groups = ()  # Used instead when neighbouring lanes share their addresses.
 
     @property
@@ -131,14 +131,11 @@ def check_op(op: Op, arch: Arch) -> None:
     """Refuse an access that a target does not have."""
     if op.tr_bits and arch.family != "cdna4":
         raise LayoutError(f"{op} needs gfx950, and the target is {arch.name}")
-    if op.is_matrix and arch.vendor == "AMD":
-        raise LayoutError(f"{op.kind} is NVIDIA's; on {arch.name} use {op.kind[:2]}")
-    if op.is_async and arch.vendor == "AMD":
-        raise LayoutError(f"cp.async is NVIDIA's; on {arch.name} use st")
-    if op.is_async and arch.sm < FIRST_SM["cp.async"]:
-        raise LayoutError(f"cp.async needs sm_80 or later, and the target is {arch.name}")
-    if op.is_matrix and arch.sm < FIRST_SM[op.kind]:
-        raise LayoutError(f"{op.kind} needs sm_{FIRST_SM[op.kind]} or later, and the target is {arch.name}")
+    kind = "cp.async" if op.is_async else op.kind
+    if kind in FIRST_SM and arch.vendor == "AMD":
+        raise LayoutError(f"{kind} is NVIDIA's; on {arch.name} use {'ld' if op.is_load else 'st'}")
+    if kind in FIRST_SM and arch.sm < FIRST_SM[kind]:
+        raise LayoutError(f"{kind} needs sm_{FIRST_SM[kind]} or later, and the target is {arch.name}")
     if op.lane_bytes == 12 and arch.vendor != "AMD":
         raise LayoutError("NVIDIA has no 12-byte access; a lane moves 1, 2, 4, 8 or 16 bytes")
 
@@ -155,7 +152,7 @@ def _nvidia(op: Op, width: int, arch: Arch, wave: int) -> BankRule:
 
 
 def _async(op: Op, width: int, arch: Arch, wave: int) -> BankRule:
-    """Only the phases. The global addresses count too; see async_copy."""
+    """This gives only the phases. The cost also depends on the global addresses; see async_copy."""
     if arch.sm != 90:
         why = f"its rule was measured on sm_90, and not on {arch.name}; give arch sm_90 for that count"
         raise Uncounted(str(op), width, why)
@@ -176,6 +173,7 @@ def _amd(op: Op, width: int, arch: Arch, wave: int) -> BankRule:
         phases += tuple(tuple(lane + 32 for lane in group) for group in phases)
     if arch.family.startswith("rdna") and wave == 64:
         evidence = f"assumed: two wave32 halves, each {evidence}"
-    verb = (("write", "read"), ("store", "load"))[not arch.family.startswith("cdna")][op.is_load]
+    read, write = ("read", "write") if arch.family.startswith("cdna") else ("load", "store")
+    verb = read if op.is_load else write
     name = f"ds_{verb}_{'u' if op.is_load and width < WORD_BYTES else 'b'}{8 * width}"
     return BankRule(name, op, width, arch, wave, banks, phases, evidence)

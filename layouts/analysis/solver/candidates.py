@@ -16,7 +16,7 @@ from .phases import pad_costs, phases_of, swizzle_costs
 from .xor import construct
 
 # Counts every access on a memory; None if that memory would narrow a vector or rule out an instruction.
-Judge = Callable[[Memory], tuple[Conflicts, ...] | None]
+CountAll = Callable[[Memory], tuple[Conflicts, ...] | None]
 KINDS = ("plain", "swizzle", "TMA boxes", "padding", "padding by groups", "XOR map")  # Simplest first.
 _GROUPS = (2, 4, 8)
 
@@ -30,7 +30,7 @@ class Candidate(NamedTuple):
     parses: bool = True  # Its name is memory text.
 
 
-class Order(NamedTuple):
+class PlainTile(NamedTuple):
     """Row-major or column-major storage of a tile."""
 
     shape: tuple[int, ...]
@@ -49,14 +49,9 @@ class Order(NamedTuple):
         return Memory.of(form or packed(self.shape, self.fastest), dtype=self.dtype)
 
     def padded(self, pad: int, every: int) -> Form:
-        if every == 1:
-            return packed(self.shape, self.fastest, pad)
-        groups = prod(self.shape) // self.length // every
-        return self.turned(
-            Form((((every, self.length), (groups, every * self.length + pad)), ((self.length, 1),)))
-        )
+        return packed(self.shape, self.fastest, pad, every)
 
-    def turned(self, form: Form) -> Form:
+    def from_lines(self, form: Form) -> Form:
         """From (line, place in the line) to the tile's own axes."""
         return form if self.fastest else form._replace(modes=form.modes[::-1])
 
@@ -64,10 +59,10 @@ class Order(NamedTuple):
         return KINDS.index(kind), not self.fastest, *ties
 
 
-def candidates(order: Order, judge: Judge) -> Iterator[Candidate]:
-    """Those of each kind, over one order."""
+def candidates(order: PlainTile, count_all: CountAll) -> Iterator[Candidate]:
+    """The candidates of every kind, for row-major or for column-major storage."""
     plain = order.memory()
-    counted = judge(plain)
+    counted = count_all(plain)
     if counted:
         cost = sum(access.wavefronts for access in counted)
         yield Candidate(cost, plain.offsets.size, order.rank("plain"), order.name, packed(*order[:2]))
@@ -76,15 +71,15 @@ def candidates(order: Order, judge: Judge) -> Iterator[Candidate]:
     elif order.length * plain.bits % (8 * ROW_BYTES) == 0:
         return  # Its lines are aligned already, so nothing can widen its vectors.
     if len(order.shape) > 1:
-        yield from _padded(order, plain, counted, judge)
+        yield from _padded(order, plain, counted, count_all)
     if len(order.shape) == 2:
-        yield from _tma(order, judge)
+        yield from _tma(order, count_all)
         width = order.length & -order.length
         if 1 < width < order.length:  # An XOR works best on lines whose length is a power of two.
             lines = prod(order.shape) // order.length
             modes = ((lines, width),), ((width, 1), (order.length // width, lines * width))
-            strips = order.memory(order.turned(Form(modes)))
-            if counted := judge(strips):
+            strips = order.memory(order.from_lines(Form(modes)))
+            if counted := count_all(strips):
                 yield from _swizzled(order, strips, counted, f"strips of {width}")
 
 
@@ -93,7 +88,7 @@ def kept_bits(counted: Sequence[Conflicts]) -> int:
     return max((int(access.plan.runs.shape[-1]) - 1).bit_length() for access in counted)
 
 
-def _swizzled(order: Order, base: Memory, counted: Sequence[Conflicts], over: str) -> Iterator[Candidate]:
+def _swizzled(order: PlainTile, base: Memory, counted: Sequence[Conflicts], over: str) -> Iterator[Candidate]:
     assert base.form is not None
     size = base.offsets.size
     kinds = [phases.under_xor() for phases in phases_of(counted, base.offsets)]
@@ -124,11 +119,11 @@ def _period(counted: Sequence[Conflicts]) -> int:
 
 
 def _pads(
-    order: Order, plain: Memory, counted: Sequence[Conflicts], pads: list[int], every: int
+    order: PlainTile, plain: Memory, counted: Sequence[Conflicts], pads: list[int], every: int
 ) -> list[Candidate]:
     costs = pad_costs(phases_of(counted, plain.offsets), order.length, pads, every).tolist()
     size, kind = plain.offsets.size, "padding" if every == 1 else "padding by groups"
-    name = ("pad({}" if order.fastest else "col_major(pad={}") + f", every={every}" * (every > 1) + ")"
+    name = ("pad({}" if order.fastest else "col_major(pad={}") + (f", every={every})" if every > 1 else ")")
     gaps = size // order.length // every - 1
     return [
         Candidate(
@@ -139,7 +134,7 @@ def _pads(
 
 
 def _padded(
-    order: Order, plain: Memory, counted: Sequence[Conflicts] | None, judge: Judge
+    order: PlainTile, plain: Memory, counted: Sequence[Conflicts] | None, count_all: CountAll
 ) -> list[Candidate]:
     """A pad changes how lines are aligned, and so which vectors are legal; each alignment is planned anew."""
     found, longest = [], max(1, 8 * ROW_BYTES // plain.bits)
@@ -148,19 +143,19 @@ def _padded(
             continue
         pads = [pad for pad in range(1, 16 * longest + 1) if gcd(order.length + pad, longest) == alignment]
         as_plain = counted and alignment == longest == gcd(order.length, longest) < order.length
-        if planned := counted if as_plain else judge(order.memory(order.padded(pads[0], 1))):
+        if planned := counted if as_plain else count_all(order.memory(order.padded(pads[0], 1))):
             found += _pads(order, plain, planned, [pad for pad in pads if pad <= _period(planned)], 1)
     return found
 
 
-def _by_groups(order: Order, plain: Memory, counted: Sequence[Conflicts]) -> list[Candidate]:
+def _by_groups(order: PlainTile, plain: Memory, counted: Sequence[Conflicts]) -> list[Candidate]:
     step = max(1 << kept_bits(counted), 8 * WORD_BYTES // plain.bits)
     lines, pads = plain.offsets.size // order.length, list(range(step, _period(counted), step))
     groups = [every for every in _GROUPS if len(order.shape) == 2 and lines % every == 0 and lines > every]
     return [candidate for every in groups for candidate in _pads(order, plain, counted, pads, every)]
 
 
-def _tma(order: Order, judge: Judge) -> Iterator[Candidate]:
+def _tma(order: PlainTile, count_all: CountAll) -> Iterator[Candidate]:
     """The best of TMA's modes. They are few, so each is counted in full until one has no conflict."""
     shape = order.shape if order.fastest else order.shape[::-1]
     found: list[Candidate] = []
@@ -168,8 +163,8 @@ def _tma(order: Order, judge: Judge) -> Iterator[Candidate]:
     for copy in boxes(shape, order.dtype):
         row_bytes = (copy.box_cols or shape[1]) * size
         fits = row_bytes == max(copy.swizzle, CHUNK_BYTES) or (copy.swizzle and not copy.box_cols)
-        form = order.turned(copy.form(shape, order.dtype))
-        if fits and (counted := judge(order.memory(form))):
+        form = order.from_lines(copy.form(shape, order.dtype))
+        if fits and (counted := count_all(order.memory(form))):
             cost, room = sum(access.wavefronts for access in counted), counted[0].memory.elements_reserved
             name = str(copy) if order.fastest else f"{copy}, transposed"
             found.append(

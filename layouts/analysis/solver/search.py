@@ -24,21 +24,21 @@ from ...hardware.arch import Arch, find_arch
 from ...hardware.shared_ops import WORD_BYTES, Op, parse_op
 from ...hardware.tma import Verdict, tma_verdict
 from ...syntax.shapes import Shape, read_shape
-from ..accesses import Cover, Unfit
-from ..assembly import AccessRequest, assemble, checked, running
+from ..assembly import AccessRequest, assemble, checked, gpu_for
 from ..async_copy import AsyncCopy, bypasses_l1
 from ..banks import phase_costs
 from ..conflicts import Conflicts, count
-from .candidates import KINDS, Candidate, Order, candidates, kept_bits
+from ..vectors import TiledLayout, Unfit
+from .candidates import KINDS, Candidate, PlainTile, candidates, kept_bits
 from .phases import phases_of
 
 Wanted = tuple[Layout, str] | tuple[Layout, str, int | None]
 
 MOST_ELEMENTS = 2**19  # More than any GPU's shared memory holds, even at 4 bits each.
 MOST_ACCESSES = 16
-MOST_SLOTS = 2**21  # That all accesses move together, the lanes that a warp leaves idle included.
-_SHOWN = {"swizzle": 2}  # Answers of one kind; otherwise one.
-_TRIED = 8  # Of one kind, before giving up on it.
+MOST_SLOTS = 2**21  # The values that all accesses move together, counting those of idle lanes.
+_SHOWN = {"swizzle": 2}  # How many answers of a kind are listed, where that is not one.
+_TRIED = 8  # How many candidates of a kind are counted in full before that kind is given up.
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -91,7 +91,7 @@ class Fixes(list[Fix]):
 
 
 class _Access(NamedTuple):
-    cover: Cover
+    cover: TiledLayout
     op: Op
     arch: Arch
     matrix: GlobalMatrix
@@ -103,7 +103,7 @@ class _Access(NamedTuple):
             return unfit
 
 
-class _Judge:
+class _Counter:
     """Counts the accesses on a memory, unless that memory narrows one of their vectors."""
 
     def __init__(self, accesses: Sequence[_Access]) -> None:
@@ -123,7 +123,7 @@ class _Judge:
         return counted if fits and all(np.greater_equal(_widths(counted), self._widths)) else None
 
     def keep_vectors_of(self, memory: Memory, gathered: bool = True) -> bool:
-        """Demand a memory's widths, if it narrows none so far, and say whether that widened any.
+        """Require from now on the vector widths of a memory, unless it narrows one. True if any got wider.
 
         Without `gathered`, only vectors in register order count.
         """
@@ -161,7 +161,7 @@ def solve(
     if not isinstance(current, Memory | None):
         raise LayoutError("`current` is a Memory; get one from parse_memory")
     layouts = [request.layout for request in requests]
-    targets = [running(layout, arch) for layout in layouts]
+    targets = [gpu_for(layout, arch) for layout in layouts]
     if len({target.family if target.vendor == "AMD" else "" for target in targets}) > 1:
         names = " and ".join(dict.fromkeys(target.name for target in targets))
         raise MissingOption(f"the layouts are for {names}; give the one arch that runs them", "arch")
@@ -178,36 +178,36 @@ def fixes_for(accesses: Sequence[Access], in_use: bool = True) -> Fixes:
     lengths, element, current = _shape((), tile.shape), str(tile.dtype), tile if in_use else None
     if len(accesses) > MOST_ACCESSES:
         raise LimitError(f"there are more accesses than the limit of {MOST_ACCESSES}")
-    covers = [Cover(access.layout, lengths) for access in accesses]
+    covers = [TiledLayout(access.layout, lengths) for access in accesses]
     if (slots := sum(cover.slots for cover in covers)) > MOST_SLOTS:
         raise LimitError(
             f"these accesses move {slots:,} slots; the solver's limit is {MOST_SLOTS:,} (2^21), so give less"
         )
-    judge = _Judge(
+    counter = _Counter(
         [
             _Access(cover, parse_op(one.instruction, one.lane_bytes), find_arch(one.arch), one.matrix)
             for cover, one in zip(covers, accesses, strict=True)
         ]
     )
-    orders = [Order(lengths, fastest, element) for fastest in (-1, 0)[: len(lengths)]]
+    orders = [PlainTile(lengths, fastest, element) for fastest in (-1, 0)[: len(lengths)]]
     if current and count_distinct(current.offsets) < current.offsets.size:
-        current = None  # One that loses elements is no yardstick.
+        current = None  # Its elements overlap, so its vectors need not be kept.
     if current and fastest_axis(current) == 0:
         orders.reverse()
     if current:
-        judge.keep_vectors_of(current)
+        counter.keep_vectors_of(current)
     fixes, tried = Fixes(), list[Candidate]()
     for plain in orders:
         # The other order may widen a vector. That is demanded too, unless it costs wavefronts.
-        if judge.keep_vectors_of(plain.memory(), gathered=plain is orders[0]) or plain is orders[0]:
-            tried = [one for order in orders for one in candidates(order, judge)]
-            wider = _ranked(tried, judge, tile, current)
+        if counter.keep_vectors_of(plain.memory(), gathered=plain is orders[0]) or plain is orders[0]:
+            tried = [one for order in orders for one in candidates(order, counter)]
+            wider = _ranked(tried, counter, tile, current)
             if not fixes or (wider and wider[0].wavefronts <= fixes[0].wavefronts):
                 fixes = wider
     if not fixes:
         unfit = (
             f". In {orders[0].name}, {one}"
-            for one in judge.count(orders[0].memory())
+            for one in counter.count(orders[0].memory())
             if isinstance(one, Unfit)
         )
         raise LayoutError(f"no memory allows all of these accesses with their vectors whole{next(unfit, '')}")
@@ -219,8 +219,6 @@ def _checked(accesses: Any) -> list[AccessRequest]:
     listed = in_order(accesses, MOST_ACCESSES)
     if not listed or not all(isinstance(one, tuple | list) and len(one) in (2, 3) for one in listed):
         raise LayoutError("give a list of accesses, such as [(write, 'st'), (read, 'ldmatrix')]")
-    if len(listed) > MOST_ACCESSES:
-        raise LimitError(f"there are more accesses than the limit of {MOST_ACCESSES}")
     return [AccessRequest(checked(layout), *how) for layout, *how in listed]
 
 
@@ -239,7 +237,7 @@ def covering_shape(layouts: Sequence[Layout], order: tuple[str, ...] = ()) -> tu
     layouts = [with_b_order(layout, order) for layout in layouts]
     rank = max(len(layout.shape) for layout in layouts)
     return tuple(
-        lcm(*(max(1, *layout.shape[axis : axis + 1], 1) for layout in layouts)) for axis in range(rank)
+        lcm(*(max((1, *layout.shape[axis : axis + 1])) for layout in layouts)) for axis in range(rank)
     )
 
 
@@ -252,7 +250,7 @@ def common_dtype(layouts: Sequence[Layout], dtype: str | None) -> str:
     return find_dtype(known[0]).name
 
 
-def _ranked(estimates: list[Candidate], judge: _Judge, tile: Memory, current: Memory | None) -> Fixes:
+def _ranked(estimates: list[Candidate], counter: _Counter, tile: Memory, current: Memory | None) -> Fixes:
     """The best few of each kind, counted again in full."""
     found: list[tuple[tuple[int, ...], Fix]] = []
     tried, kept = dict.fromkeys(KINDS, 0), dict.fromkeys(KINDS, 0)
@@ -264,13 +262,13 @@ def _ranked(estimates: list[Candidate], judge: _Judge, tile: Memory, current: Me
             continue
         tried[kind] += 1
         memory = Memory.of(candidate.form, dtype=tile.dtype, name=candidate.name, dims=tile.dims)
-        if counted := judge(memory):
+        if counted := counter(memory):
             kept[kind] += 1
             if kind == "XOR map" and is_power_of_two(memory.offsets.size):
                 memory = replace(memory, form=None)  # Exchanged bits read better as strides.
             fix = Fix(memory, tuple(replace(one, memory=memory) for one in counted), kind, candidate.parses)
             found.append(((fix.wavefronts, fix.bytes, *candidate.simplicity), fix))
-    if current and (counted := judge(current)):
+    if current and (counted := counter(current)):
         fix = Fix(current, counted, "current", named=False)
         found.append(((fix.wavefronts, fix.bytes, len(KINDS)), fix))
     fixes = Fixes()

@@ -21,7 +21,7 @@ _PACKED = re.compile(r"\w*?long[1-4]|\w+\dx\d++(?:_\w+)?|pk_\w++")
 _KEEPS_ADDRESS = ("__cvta_generic_to_shared", "cast_smem_ptr_to_uint", "uint32_t", "size_t")
 # Any other function may take a reference, and then store through it or read more than one element.
 _TAKES_VALUES = re.compile(
-    r"(?:__h?|f)?(?:fma|max|min|abs|add|mul|exp2?|log2?|r?sqrt)f?|__[a-z]+\d*2[a-z]+\w*"
+    r"(?:__h?|f)?(?:fma|max|min|abs|add|mul|exp2?|log2?|r?sqrt)f?|static_cast|make_[a-z]+\d|__[a-z]+\d*2[a-z]+\w*"
 )
 
 
@@ -137,6 +137,13 @@ def declared_lengths(tokens: Tokens, variable: Variable) -> list[Span]:
         lengths.append(tokens.inside(opener))
         opener = tokens.after(opener)
     return lengths
+
+
+def declared_type(tokens: Tokens, array: Variable) -> Span:
+    """The tokens that end with the name of its elements' type."""
+    if tokens[name_position(tokens, array) - 1] == "*":
+        raise tokens.error(f"{array.name} holds pointers; declare it with an integer type", array.span)
+    return array.type[:-1] if tokens[array.type.stop - 1] in ("__shared__", "volatile") else array.type
 
 
 def type_bytes(tokens: Tokens, type: Span) -> int | None:

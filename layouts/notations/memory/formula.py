@@ -30,7 +30,7 @@ from ...syntax.statements import Assignment, Branch, Expression, Function, Retur
 from ...syntax.tokens import Span
 from ...syntax.walk import around
 from ..ck.library import CkLibrary
-from .arrays import Subscript, declared_lengths, name_position, subscripts, type_bytes
+from .arrays import Subscript, declared_lengths, declared_type, name_position, subscripts, type_bytes
 from .division import check_divisions
 from .guards import narrow_to
 
@@ -121,8 +121,14 @@ class Formula:
             return self._uses_of(str(pick))
         if pick is not None and not str(pick).isdigit():
             return []
-        arrays = dict.fromkeys(array.name for array in self.shared_arrays()) or self._undeclared(pick)
-        return [use for array in arrays for use in self._uses_of(array, None if pick is None else int(pick))]
+        line = None if pick is None else int(pick)
+        arrays = dict.fromkeys(array.name for array in self.shared_arrays()) or self._undeclared(line)
+        found = [use for array in arrays for use in self._uses_of(array, line)]
+        if found and line is None and self._ends_with_formula():
+            raise found[0].array.error(
+                "either this access or the last statement is meant; give that one alone"
+            )
+        return found
 
     def index(self, accesses: Sequence[Subscript]) -> Offsets:
         """The index that some accesses of one array have in common."""
@@ -187,23 +193,42 @@ class Formula:
             )
         return found
 
-    def _undeclared(self, pick: str | int | None) -> list[str]:
-        """Where nothing is `__shared__`: the text's only array, unless it may be a table of offsets."""
-        statements = [s for s in self._statements_with("[") if not isinstance(s, Function)]
-        uses = [(statement, use) for statement in statements for use in self._subscripts(statement)]
-        uses = [pair for pair in uses if str(pick) in ("None", str(self.tokens.line(pair[1].span)))]
-        for statement, use in uses:
-            dtype = dtype_named(self.tokens[statement.type.stop - 1]) if type(statement) is Variable else None
-            if use.is_alone and (use.role != "load" or use.cast or (dtype and not dtype.is_integer)):
+    def _undeclared(self, line: int | None) -> list[str]:
+        """Where nothing is `__shared__`: the only array, if the text ends by accessing it."""
+        tokens = self.tokens
+        uses = [
+            (statement, use)
+            for statement in self._statements_with("[")
+            for use in self._subscripts(statement)
+        ]
+        uses = [(statement, use) for statement, use in uses if line in (None, tokens.line(use.span))]
+        final = [(s, use) for s, use in uses if use.is_alone and (line or self._ends_text(s.span))]
+        for statement, use in final:
+            dtype = dtype_named(tokens[statement.type.stop - 1]) if type(statement) is Variable else None
+            # What is loaded into an integer may be an offset from a table.
+            if use.role != "load" or use.cast or (dtype and not dtype.is_integer):
                 if any(other.array.word != use.array.word for _, other in uses):
                     raise self._several([other for _, other in uses], ", or declare it __shared__")
                 return [use.array.word]
-        if alone := [use for _, use in uses if use.is_alone]:
-            array = alone[0].array
+        if final:
+            array = final[0][1].array
             raise array.error(
                 f"if {array} is the shared memory, declare it __shared__, or give {array}[…] alone"
             )
         return []
+
+    def _ends_text(self, span: Span) -> bool:
+        return set(self.tokens.words[span.stop :]) <= set(");}")
+
+    def _ends_with_formula(self) -> bool:
+        """Whether the last statement is an expression of the inputs that accesses nothing."""
+        last = self._ev.root.block.statements[-1]
+        words = set(self.tokens.within(last.span))
+        return (
+            type(last) in (Return, Expression)
+            and "[" not in words
+            and bool(words & set(self._ev.program.inputs))
+        )
 
     def _several(self, accesses: Sequence[Subscript], advice: str = "") -> LayoutError:
         listed = all_of(self.tokens.as_written(access.span) for access in accesses[:_MOST_LISTED])
@@ -222,7 +247,7 @@ class Formula:
             )
         if access.is_conditional:
             raise array.error("only some lanes may evaluate this; write the condition as an if around it")
-        if access.role == "address" and set(self.tokens.words[access.span.stop :]) - set(");}"):
+        if access.role == "address" and not self._ends_text(access.span):
             raise array.error("this address may be changed or used afterwards; end the text with it")
         if isinstance(declared, Variable) and not lengths and declared.value:
             raise array.error(f"{array} points to some other place; index the array itself")
@@ -238,7 +263,11 @@ class Formula:
             offset = operators.binary(ev, "+", operators.binary(ev, "*", Varying.of(offset), size), index)
         value = Varying.of(offset)
         self._check_bounds(access, value.numbers, self._size(lengths[:1], sizes))
-        return Offsets(value, ev.live, declared.type if isinstance(declared, Variable) else None)
+        return Offsets(
+            value,
+            ev.live,
+            declared_type(self.tokens, declared) if lengths and isinstance(declared, Variable) else None,
+        )
 
     def _size(self, first: Sequence[Span], others: Sequence[int]) -> int | None:
         """An array's elements. No offset depends on its first length, so that is never asked for."""

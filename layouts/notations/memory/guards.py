@@ -8,10 +8,11 @@ from ...evaluation import operators
 from ...evaluation.frames import Evaluation, Frame
 from ...evaluation.values import settled
 from ...evaluation.varying import Mask, Varying
-from ...syntax.statements import Branch, Function, Nested, Record, Return, Statement
-from ...syntax.tokens import Span
+from ...syntax.statements import Branch, Expression, Function, Nested, Record, Return, Statement
+from ...syntax.tokens import Span, Tokens
 
 _EXITS = frozenset(("return", "goto", "throw", "exit", "__trap", "abort"))
+_LOOP_EXITS = frozenset(("break", "continue", "case", "default"))  # They matter where their loop is cut off.
 
 
 def narrow_to(ev: Evaluation, frame: Frame, position: int) -> None:
@@ -31,7 +32,7 @@ def _enter(ev: Evaluation, frame: Frame, position: int) -> None:
             pass
         case Branch():
             ev.live = ev.live & (_holds(ev, owner.condition, frame.parent) == (position in owner.then))
-        case Function() if owner.returns and len(ev.tokens.places.get(owner.name, ())) == 1:
+        case Function() if owner.returns and not _is_called(ev.tokens, owner):
             pass
         case Function() if owner.returns:
             problem = f"this depends on how {owner.name} is called; give the function alone"
@@ -44,8 +45,26 @@ def _enter(ev: Evaluation, frame: Frame, position: int) -> None:
             )
 
 
+def _is_called(tokens: Tokens, function: Function) -> bool:
+    """A launch is no call, since it starts every thread."""
+    mentions = tokens.places.get(function.name, ())
+    return any(at != function.name_at and not tokens[at + 1].startswith("<<") for at in mentions)
+
+
+def _may_leave(ev: Evaluation, statement: Statement) -> bool:
+    words = ev.tokens.within(statement.span)
+    is_loop = isinstance(statement, Nested) and statement.repeats
+    is_macro = type(statement) is Expression and ev.tokens[statement.span.start].isupper()
+    inner = (inner for body in statement.bodies for inner in ev.outline.block(body).statements)
+    if is_macro or not _EXITS.isdisjoint(words):
+        return True
+    if statement.bodies:
+        return not is_loop and any(_may_leave(ev, one) for one in inner)
+    return not _LOOP_EXITS.isdisjoint(words)
+
+
 def _pass(ev: Evaluation, statement: Statement, frame: Frame) -> None:
-    if _EXITS.isdisjoint(ev.tokens.within(statement.span)):
+    if not _may_leave(ev, statement):
         return
     if isinstance(statement, Branch) and not statement.otherwise and not ev.tokens.doubts_in(statement.span):
         match ev.outline.block(statement.then).statements:

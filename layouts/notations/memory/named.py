@@ -33,12 +33,10 @@ def _packed(fastest: int, request: MemoryRequest, name: str, given: Arguments) -
     shape, pad, every = request.need_shape(name), given.get("pad", 0), given.get("every", 1)
     if every == 1 or len(shape) == 1:
         return Memory.of(packed(shape, fastest, pad))
-    shape = request.need_shape(f"{name} with `every`", 2)
-    lines, length = shape if fastest else shape[::-1]
+    lines = request.need_shape(f"{name} with `every`", 2)[0 if fastest else 1]
     if lines % every:
         raise LayoutError(f"every = {every} does not divide the tile's {lines} lines")
-    modes = ((every, length), (lines // every, every * length + pad)), ((length, 1),)
-    return Memory.of(Form(modes if fastest else modes[::-1]))
+    return Memory.of(packed(shape, fastest, pad, every))
 
 
 def _tma(request: MemoryRequest, name: str, given: Arguments) -> Memory:

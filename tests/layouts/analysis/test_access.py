@@ -14,8 +14,8 @@ from tilescope.app.pages.shared_memory import jobs
 from tilescope.app.pages.shared_memory.store import SharedMemoryStore
 from tilescope.app.workshop.lesson import Declared, View
 from tilescope.app.workshop.scene import Scene
-from tilescope.layouts.analysis.accesses import Cover
-from tilescope.layouts.analysis.accesses import plan as plan_of
+from tilescope.layouts.analysis.vectors import TiledLayout
+from tilescope.layouts.analysis.vectors import plan as plan_of
 from tilescope.layouts.core import stored
 from tilescope.layouts.core.query import Query
 from tilescope.layouts.hardware.shared_ops import parse_op
@@ -337,7 +337,7 @@ def test_a_load_that_is_named_is_counted_as_itself():
     # The instruction's own map, from AMD's sources, must give lane l the address 8 l.
     layout = ts.parse("ds_read_b64_tr_b16")
     memory = ts.parse_memory("row_major", shape=layout.shape, dtype="f16")
-    planned = plan_of(Cover(layout, layout.shape), memory, parse_op("ds_read_b64_tr_b16"))
+    planned = plan_of(TiledLayout(layout, layout.shape), memory, parse_op("ds_read_b64_tr_b16"))
     assert planned.addresses(memory).tolist() == [list(range(0, 512, 8))]
 
 

@@ -6,12 +6,12 @@ from typing import Any
 
 import click
 
-from .....layouts.analysis.accesses import Unfit
 from .....layouts.analysis.address_text import read_instruction
 from .....layouts.analysis.coalescing import Coalescing, coalescing
 from .....layouts.analysis.conflicts import Conflicts
 from .....layouts.analysis.counters import counters_note
 from .....layouts.analysis.tile import SharedTile
+from .....layouts.analysis.vectors import Unfit
 from .....layouts.core.errors import LayoutError
 from .....layouts.core.query import Query, as_pairs
 from .....layouts.core.storage import storage

@@ -7,13 +7,13 @@ from typing import Any
 
 import click
 
-from .....layouts.analysis.accesses import Unfit
 from .....layouts.analysis.async_copy import AsyncCopy
 from .....layouts.analysis.banks import Traffic
 from .....layouts.analysis.coalescing import Coalescing
 from .....layouts.analysis.conflicts import Conflicts
 from .....layouts.analysis.solver.search import Fix, Fixes
 from .....layouts.analysis.tile import Outcome, SharedTile
+from .....layouts.analysis.vectors import Unfit
 from .....layouts.core.errors import LayoutError
 from .....layouts.core.memory import Memory
 from .....layouts.core.storage import storage
@@ -28,7 +28,8 @@ def traffic_lines(traffic: Traffic, head: str, instruction: int | None, where: s
     yield head + styled(traffic, fg="green" if traffic.ways <= 1 else "red")
     indent, (worst, number) = " " * len(click.unstyle(head)), traffic.worst
     if instruction is not None or traffic.ways > 1:
-        yield from [indent + where] * bool(where)
+        if where:
+            yield indent + where
         phases = [traffic.phases(worst)[number]] if instruction is None else traffic.phases(instruction)
         yield from (f"{indent}{phase}" for phase in phases)
     yield indent + styled(f"evidence for {traffic.rule.arch.name}: {traffic.rule.evidence}", dim=True)

@@ -19,6 +19,8 @@ TRANSPOSE = "__shared__ float t[32][40];\nt[row][col] = in[i];\nout[i] = t[col][
         ("int f(int row, int col) // padded\n{ return row * 40 + col; }", None),
         ("if (row < 4) return row * 40 + col; else return col + 40 * row;", None),
         ("int store = row * 40 + col;\nint load = col * 8 + row;", "store"),
+        ("int t[4]; t[row & 3] = col; return row * 40 + col;", None),
+        ("int f(int row, int col) { int t[4]; t[row & 3] = col; return row * 40 + col; }", None),
         ("row * (32 + 16 / sizeof(half)) + col", None),
     ],
 )

@@ -26,8 +26,8 @@ class Unfit(LayoutError):
 
 
 @dataclass(frozen=True, eq=False)
-class Cover:
-    """A layout, repeated over a tile."""
+class TiledLayout:
+    """A layout that is repeated until it covers a tile."""
 
     layout: Layout
     shape: tuple[int, ...]
@@ -59,6 +59,12 @@ class Cover:
     def slots(self) -> int:
         return self.repeats * self.layout.warps * self.layout.lanes * self.layout.values
 
+    def in_every_repeat(self, groups: Longs) -> Longs:
+        """[instruction, i]: some groups of values, once for each repeat and numbered on."""
+        return np.add.outer(np.arange(self.repeats) * self.layout.values, groups).reshape(
+            -1, groups.shape[-1]
+        )
+
     @property
     def part(self) -> tuple[int, ...]:
         return (*self.layout.shape, *(1,) * len(self.shape))[: len(self.shape)]
@@ -89,7 +95,7 @@ class Cover:
         return np.array([value for value in sorted(first.values()) if columns[value].max() >= 0], np.int64)
 
 
-class Plan(NamedTuple):
+class InstructionPlan(NamedTuple):
     """Instructions of one kind, warp after warp."""
 
     op: Op  # With its width, and its matrix count if it has one.
@@ -105,7 +111,7 @@ class Plan(NamedTuple):
         return np.where(idle, INACTIVE, memory.addresses.ravel()[starts])
 
 
-def plan(cover: Cover, memory: Memory, op: Op) -> Plan:
+def plan(cover: TiledLayout, memory: Memory, op: Op) -> InstructionPlan:
     """The instructions for an access. With no width given, the widest that every thread can use."""
     if memory.offsets.min() * memory.bits + 8 * memory.base_bytes < 0:
         raise Unfit(
@@ -120,28 +126,28 @@ def plan(cover: Cover, memory: Memory, op: Op) -> Plan:
     if op.lane_bytes is None:
         return widest(cover, memory, op)
     found = _vectors(cover, memory, op)
-    if isinstance(found, Plan):
+    if isinstance(found, InstructionPlan):
         return found
     works = widest(cover, memory, op).op.lane_bytes
     raise Unfit(f"a lane cannot move {plural(op.lane_bytes, 'byte')} here: {found}. The widest is {works}")
 
 
-def widest(cover: Cover, memory: Memory, op: Op) -> Plan:
+def widest(cover: TiledLayout, memory: Memory, op: Op) -> InstructionPlan:
     atom = cover.layout.copy_atom
     most = max(atom.lane_bytes, memory.bits // 8) if atom and atom.lane_bytes else ROW_BYTES
     for width in (width for width in reversed(LANE_BYTES) if width <= most):
-        if isinstance(found := _vectors(cover, memory, op._replace(lane_bytes=width)), Plan):
+        if isinstance(found := _vectors(cover, memory, op._replace(lane_bytes=width)), InstructionPlan):
             return found
     raise Unfit(f"the base address {memory.base_bytes} is not a multiple of the element's size")
 
 
-def why_not(cover: Cover, memory: Memory, op: Op) -> str:
+def why_not(cover: TiledLayout, memory: Memory, op: Op) -> str:
     """What rules out vectors of `op`'s width; empty if nothing does."""
     found = _vectors(cover, memory, op)
-    return "" if isinstance(found, Plan) else found
+    return "" if isinstance(found, InstructionPlan) else found
 
 
-def _orders(cover: Cover, memory: Memory) -> Iterator[Longs]:
+def _orders(cover: TiledLayout, memory: Memory) -> Iterator[Longs]:
     """A thread's values in register order and, since a compiler may rename registers, in memory order."""
     values = cover.distinct_values
     yield values
@@ -154,7 +160,7 @@ def _orders(cover: Cover, memory: Memory) -> Iterator[Longs]:
         yield ordered
 
 
-def _vectors(cover: Cover, memory: Memory, op: Op) -> Plan | str:
+def _vectors(cover: TiledLayout, memory: Memory, op: Op) -> InstructionPlan | str:
     """The plan for vectors of one width, or the reason that there is none."""
     assert op.lane_bytes is not None
     length = 8 * op.lane_bytes // memory.bits
@@ -166,7 +172,7 @@ def _vectors(cover: Cover, memory: Memory, op: Op) -> Plan | str:
     return reason
 
 
-def _try_vectors(cover: Cover, memory: Memory, op: Op, length: int) -> Plan | str:
+def _try_vectors(cover: TiledLayout, memory: Memory, op: Op, length: int) -> InstructionPlan | str:
     if len(cover.distinct_values) % length:
         return f"that is {length} elements, and a thread holds {len(cover.distinct_values)}"
     reasons = []
@@ -182,9 +188,8 @@ def _try_vectors(cover: Cover, memory: Memory, op: Op, length: int) -> Plan | st
                 reasons.append(f"thread {warp * cover.layout.lanes + lane}'s {values} {problem}")
                 break
         else:
-            repeated = np.add.outer(np.arange(cover.repeats) * cover.layout.values, groups)
             runs = runs.swapaxes(2, 3).reshape(-1, cover.layout.lanes, length)
-            return Plan(op, runs, repeated.reshape(-1, length), bool(reasons))
+            return InstructionPlan(op, runs, cover.in_every_repeat(groups), bool(reasons))
     return reasons[0]
 
 
@@ -201,12 +206,12 @@ def _fault(runs: Longs, memory: Memory, alignment: int) -> tuple[tuple[int, ...]
     if not held[at].all():
         return at, "are partly empty"
     if apart[at].any():
-        shown = ", ".join(map(str, offsets[at][:8].tolist())) + ", ..." * (runs.shape[-1] > 8)
+        shown = ", ".join(map(str, offsets[at][:8].tolist())) + (", ..." if runs.shape[-1] > 8 else "")
         return at, f"lie at offsets {shown}, not one after another"
     return at, f"start at byte {first_bits[at] / 8:.12g}, which is not a multiple of {alignment}"
 
 
-def _transposing(cover: Cover, memory: Memory, op: Op) -> Plan:
+def _transposing(cover: TiledLayout, memory: Memory, op: Op) -> InstructionPlan:
     """gfx950's ds_read_b64_tr. Each lane addresses 8 bytes, and every 16 lanes deal theirs out in turn.
 
     So value v of lane l is element e % n at the address of lane e / n, where e = 16 v + l and n fill 8 bytes.
@@ -223,11 +228,10 @@ def _transposing(cover: Cover, memory: Memory, op: Op) -> Plan:
     if fault := _fault(runs, memory, 8):
         (_, lane), problem = fault
         raise Unfit(f"{cannot} here: the elements that lane {lane} would address {problem}. Use ld")
-    repeated = np.add.outer(np.arange(cover.repeats) * cover.layout.values, groups)
-    return Plan(op, runs, repeated.reshape(-1, length))
+    return InstructionPlan(op, runs, cover.in_every_repeat(groups))
 
 
-def _matrices(cover: Cover, memory: Memory, op: Op) -> Plan:
+def _matrices(cover: TiledLayout, memory: Memory, op: Op) -> InstructionPlan:
     """Each 32-bit register of a warp is one 8x8 matrix, whose rows must be 16 aligned bytes of memory."""
     per_register, values = 8 * WORD_BYTES // memory.bits, cover.layout.values
     cannot = f"{op} cannot move this layout"
@@ -256,10 +260,10 @@ def _matrices(cover: Cover, memory: Memory, op: Op) -> Plan:
     rows = rows.reshape(-1, count * MATRIX_ROWS, rows.shape[-1])
     runs = np.pad(rows, ((0, 0), (0, 32 - count * MATRIX_ROWS), (0, 0)), constant_values=INACTIVE)
     moved = np.arange(cover.repeats * values).reshape(-1, count * per_register)
-    return Plan(op._replace(matrices=count), runs, moved)
+    return InstructionPlan(op._replace(matrices=count), runs, moved)
 
 
-def _rows(cover: Cover, per_register: int, trans: bool) -> Longs:
+def _rows(cover: TiledLayout, per_register: int, trans: bool) -> Longs:
     """[warp, repeat, register, row, i]. Lane 4g + t holds part t of row g; transposed, of column g."""
     warps, repeats = cover.elements.shape[:2]
     parts = cover.elements.reshape(warps, repeats, MATRIX_ROWS, 4, -1, per_register)
