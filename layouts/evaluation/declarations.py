@@ -10,13 +10,13 @@ from ..core.dtypes import DTYPES, DType
 from ..syntax.cpp.declarators import SPECIFIERS
 from ..syntax.cpp.parser import INTEGER_WORDS
 from ..syntax.nodes import Binary, Name, Unary
-from ..syntax.statements import Declaration, Function, Parameter, Record, Return, Variable
+from ..syntax.statements import Declaration, Parameter, Record, Return, Variable
 from ..syntax.tokens import Span, is_name
 from . import arithmetic, number_types, operators
 from .declared import Declared, source_of, variable_named
 from .frames import Argument, Evaluation, Frame
 from .objects import Instance
-from .scopes import lookup
+from .scopes import lookup, parameters_of
 from .values import Group, Unknown, Unsupported, Value, entries_of, if_known
 from .varying import Varying
 
@@ -53,7 +53,7 @@ def _argument(ev: Evaluation, parameter: Parameter, frame: Frame) -> Value:
             raise Unsupported(f"tilescope does not deduce its parameter {parameter.name}")
         return bound.value()
     default, is_python = parameter.value, ev.program.is_python
-    if not (default and frame.picked) or (is_python and _may_be_passed(ev, default, frame)):
+    if not (default and frame.picked) or _may_be_passed(ev, parameter, default, frame):
         return Unknown(parameter.name, parameter.name, named=False, dependent=True, why="it is a parameter")
     value = ev.at(default, frame.parent if is_python and frame.parent else frame).value()
     if not isinstance(value, Unknown):
@@ -61,14 +61,25 @@ def _argument(ev: Evaluation, parameter: Parameter, frame: Frame) -> Value:
     return value
 
 
-def _may_be_passed(ev: Evaluation, default: Span, frame: Frame) -> bool:
-    """Whether a Python default may not apply: it is None, or the text calls or autotunes the function."""
-    function, outer = frame.owner, frame.parent.owner if frame.parent else None
-    if ev.tokens.within(default) == ["None"] or not isinstance(function, Function):
-        return True
-    callee = outer if function.name == "__init__" and isinstance(outer, Record) else function
-    is_tuned = "autotune" in ev.tokens.places or "heuristics" in ev.tokens.places
-    return is_tuned or len(ev.tokens.places.get(callee.name, ())) > 1
+def _may_be_passed(ev: Evaluation, parameter: Parameter, default: Span, frame: Frame) -> bool:
+    """Whether the text itself may give a parameter another value than its default."""
+    tokens, owner, outer = ev.tokens, frame.owner, frame.parent.owner if frame.parent else None
+    if not isinstance(owner, Declaration):
+        return False
+    callee = outer if owner.name == "__init__" and isinstance(outer, Record) else owner
+    uses = [at for at in tokens.places.get(callee.name, ()) if at not in callee.span]
+    if ev.program.is_python:  # There `None` only marks a parameter that may be left out.
+        is_tuned = "autotune" in tokens.places or "heuristics" in tokens.places
+        return bool(uses) or is_tuned or tokens.within(default) == ["None"]
+    ev.spend(len(uses))
+    in_template = is_template_parameter(parameter, frame)
+    place = parameters_of(owner).index(parameter) - (0 if in_template else len(owner.template or ()))
+    for at in uses:
+        end = (tokens[at + 1] == "<" and tokens.angle_end(at + 1, len(tokens))) or at
+        in_parentheses = tokens.inside(end + 1) if tokens[end + 1] == "(" else Span(0)
+        if len(tokens.split(Span(at + 2, end) if in_template else in_parentheses)) > place:
+            return True
+    return False
 
 
 def is_static_local(ev: Evaluation, variable: Variable, frame: Frame) -> bool:

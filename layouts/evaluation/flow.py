@@ -28,6 +28,9 @@ from .objects import Overloads
 from .scopes import enter_block
 from .values import Group, Unsupported, Value
 
+# Another thread or the host may change such a variable at any time.
+_SHARED_STORAGE = frozenset(("volatile", "__shared__", "__device__", "__constant__", "__managed__"))
+
 Past = list[tuple[Statement, Effects]]  # The statements that may have run, with what each may have done.
 
 
@@ -72,6 +75,8 @@ class Flow:
         """
         if early_writer := self._effects.early_writer(self._home.block, self._name):
             raise Changed(self._ev, early_writer)
+        if not _SHARED_STORAGE.isdisjoint(self._ev.tokens.within(self._variable.type)):
+            raise Changed(self._ev, self._variable)
         if declarations.is_static_local(self._ev, self._variable, self._home):
             return self._at_any_time(self._home, self._start)  # An earlier call may have changed it.
         if frame and (place := self._place_in_scope(frame, position)):

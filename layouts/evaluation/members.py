@@ -45,14 +45,24 @@ def name(ev: Evaluation, node: Name, frame: Frame) -> Value:
         return value
     is_called = ev.program.is_python and node.tokens[node.span.stop] == "(" and template is None
     value = python.BUILTINS.get(node.word) if is_called else None
-    if value is not None and node.word in ev.outline.imported:
+    if value is not None and ev.outline.imported.get(node.word, set()) - {f"math.{node.word}"}:
         raise Unsupported(f"the text imports another {node.word}")
     value = ev.library.name(node.word) if value is None else value
     if value is not None and not (isinstance(value, Builtin) and _is_user_name(ev, node)):
+        _assume_library(ev, node.word, "*")
         return _applied(ev, value, node, frame, template)
     if node.word in ev.program.namespaces:
+        _assume_library(ev, node.word)
         return Namespace((node.word,))
     return naming.unknown(ev, node, node.word + naming.template(ev, template), named=template is None)
+
+
+def _assume_library(ev: Evaluation, word: str, *others: str) -> None:
+    """State it if Python may import a name that we know from a module that we do not."""
+    for name in (word, *others) if ev.outline.imported else ():
+        for origin in sorted(ev.outline.imported.get(name, ())):
+            if origin.partition(".")[0] not in ev.program.namespaces:
+                ev.note(f"The text imports {origin}; {word} is assumed to have its usual meaning.")
 
 
 def _is_user_name(ev: Evaluation, node: Name) -> bool:

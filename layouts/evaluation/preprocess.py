@@ -30,6 +30,7 @@ _OPENS = ("if", "ifdef", "ifndef")
 _CONTINUES = ("elif", "elifdef", "elifndef", "else")
 _TEST = re.compile(r"#[ \t]*+(?:el)?if")
 _TEST_STEPS = 50
+_HEADERS = (".h", ".hh", ".hpp", ".hxx", ".cuh")
 
 
 class _Directive(NamedTuple):
@@ -175,7 +176,7 @@ class Preprocessor:
             elif word in ("define", "undef") and self._live:
                 self._define(word, line.rest.strip())
             elif word == "include" and self._live:
-                self._include(line.rest.strip())
+                self._include(line.rest.strip(), line.start)
             elif word.endswith(("push_macro", "pop_macro")) and self._live:
                 self._push_or_pop(word, line.rest.strip('()" \t'))
             return
@@ -195,12 +196,14 @@ class Preprocessor:
                 self.overruled.append(group.directive)
             group.live, group.settled, group.doubts = forced, forced, ()
 
-    def _include(self, written: str) -> None:
+    def _include(self, written: str, offset: int) -> None:
         """Keep only a header's name, since notes hold no path. A standard header has no suffix."""
         name = PureWindowsPath(written.strip('"<>')).name  # This takes both kinds of slash.
         is_standard = "<" in written and "." not in name
         if not (is_standard or name in self._given_files):
             self._included.append(name)
+            if not name.endswith(_HEADERS):  # It may hold statements, as an undefined macro may.
+                self._emit([name, ";"], [offset, offset])
 
     def _end_branch(self, group: _Group, offset: int) -> None:
         if group.doubts or not group.live:

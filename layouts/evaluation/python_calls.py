@@ -6,7 +6,7 @@ from functools import partial
 
 from ..syntax.nodes import Call, Keyword, Name, Node
 from ..syntax.python.expressions import SELF
-from ..syntax.statements import Expression, Function, Record, Variable
+from ..syntax.statements import Expression, Function, Record
 from ..syntax.tokens import Span
 from .frames import Evaluation, Frame
 from .objects import Overloads
@@ -95,18 +95,12 @@ def _set_by_init(ev: Evaluation, attribute: str, frame: Frame) -> Value | None:
     constructor, *others = owner.block.names.get("__init__") or [None]
     if others or not isinstance(constructor, Function) or constructor is frame.owner:
         return None
-    inner = enter(ev.outline, owner, constructor)
-    assignment, *others = inner.block.names.get(attribute) or [None]
-    if others or not isinstance(assignment, Variable) or assignment not in inner.block.statements:
+    inner, end = enter(ev.outline, owner, constructor), constructor.body.stop
+    if attribute not in inner.block.names or ev.tokens.places_in("return", constructor.body):
         return None
-    if ev.program.effects.of_expressions(assignment).assigns(attribute):  # It has a setter.
-        return None
-    try:
-        value = if_known(partial(ev.deeper, partial(ev.initial, assignment, inner), assignment.span))
-    except Unsupported:
-        return None
+    value = if_known(partial(ev.value, Name(ev.tokens, Span(end, end), attribute), inner))
     if isinstance(value, Unknown | None) or (isinstance(value, Group) and value.is_mutable):
         return None
-    line = ev.tokens.line(assignment.span)
-    ev.note(f"{attribute} is as __init__ sets it at line {line}, its only assignment.")
+    line = ev.tokens.line(inner.block.names[attribute][0].span)
+    ev.note(f"{attribute} is as __init__ sets it at line {line}; other files are assumed not to change it.")
     return value

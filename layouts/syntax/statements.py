@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from bisect import bisect_right
-from collections.abc import Container, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import NamedTuple, Protocol
 
@@ -189,7 +189,7 @@ class Outline(Protocol):
         """In how many places Python gives each name a value, in any scope and by any means but an import."""
 
     @property
-    def imported(self) -> Container[str]:
-        """The names that Python imports, but not as they are from `math`."""
+    def imported(self) -> Mapping[str, set[str]]:
+        """The full names of what Python imports under each name, and under `*`."""
 
     def block(self, span: Span, /) -> Block: ...

@@ -40,6 +40,8 @@ from .analysis import EffectAnalysis, Uses, each
 from .cpp_names import READERS, REFERENCES, CppNames
 from .summary import EVERY, Effects, Escape
 
+# A statement such as `input >> n;` is there only for what an overloaded operator does.
+_STREAMING = (">", "<<", "&", "|", "%", ",")
 _MEMBER_SIGNS = (".", "->", "::")
 
 
@@ -105,6 +107,8 @@ class CppEffects(EffectAnalysis):
                 self._read(span, Escape.NONE, found, reading)
                 if reading is None and self._may_be_macro(span):
                     found.escape([EVERY])
+                elif tokens[span.start + 1] in _STREAMING and self.names.is_undefined(tokens[span.start]):
+                    found.escape(tokens.within(span) if tokens[span.stop] == ";" else ())
             case Variable():
                 self._of_declaration(statement, found, reading)
             case Return(value=span) | Branch(condition=span):

@@ -11,9 +11,9 @@ from ...syntax.tokens import Span, is_name
 from ..text import Text
 
 REFERENCES = frozenset(("&", "&&", "decltype"))
-# These functions take their arguments by value, and are no macros that could reach a variable.
+# These take their arguments by value, and are no macros that could reach a variable.
 READERS = frozenset(
-    ("print", "printf", "print_tensor", "print_layout", "print_latex", "assert", "block_sync_lds")
+    ("print", "printf", "print_tensor", "print_layout", "print_latex", "assert", "block_sync_lds", "cout")
 )
 _TYPE_WORDS = (SPECIFIERS - REFERENCES) | INTEGER_WORDS | {"auto", "bool", "float", "double", "typename"}
 _PLAIN = _TYPE_WORDS | {"register", "volatile", "::", "<", ">", ",", "*"}

@@ -42,7 +42,7 @@ class CppOutline:
         self._blocks: dict[tuple[int, int], Block] = {}
         self.parsed: dict[Span, Node] = {}
         self.bindings: dict[str, int] = {}
-        self.imported: set[str] = set()
+        self.imported: dict[str, set[str]] = {}
         starts = [bisect_left(tokens.offsets, file.start) for file in tokens.source.files]
         self.top = self.block(*map(Span, starts, [*starts[1:], len(tokens)]))
 

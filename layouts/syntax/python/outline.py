@@ -54,7 +54,7 @@ class PythonOutline:
         self.tokens = Tokens(source, *lex(code))
         self.parsed: dict[Span, Node] = {}
         self.bindings = Counter[str]()
-        self.imported: set[str] = set()
+        self.imported: dict[str, set[str]] = {}
         self._expressions = Expressions(self.tokens, self.parsed, may_be_cpp=not surely_python)
         self._blocks: dict[Span, Block] = {}
         self._next = 0  # The first line that has not been read.
@@ -121,7 +121,8 @@ class PythonOutline:
             return None
         for tree in trees:
             self.bindings.update(given_names(tree, nests=":" in text or "for" in text))
-            self.imported.update(imported_names(tree) if "import" in text else ())
+            for name, origin in imported_names(tree) if "import" in text else ():
+                self.imported.setdefault(name, set()).add(origin)
         return trees
 
     def _statement(self, depth: int, decorators: tuple[str, ...]) -> list[Statement]:

@@ -68,12 +68,12 @@ def given_names(tree: ast.stmt, nests: bool) -> Iterator[str]:
                 yield part.arg
 
 
-def imported_names(tree: ast.stmt) -> Iterator[str]:
-    """The names that a statement imports, but not as they are from `math`."""
+def imported_names(tree: ast.stmt) -> Iterator[tuple[str, str]]:
+    """Each name that a statement imports, with its full name, as `math.ceil` is for `ceil`."""
     for part in ast.walk(tree):
-        if isinstance(part, ast.ImportFrom):
-            aliases = (alias for alias in part.names if alias.asname or part.module != "math")
-            yield from (alias.asname or alias.name for alias in aliases)
+        if isinstance(part, ast.Import | ast.ImportFrom):
+            module = f"{part.module or ''}." if isinstance(part, ast.ImportFrom) else ""
+            yield from ((alias.asname or alias.name, module + alias.name) for alias in part.names)
 
 
 def _is_plain(target: ast.expr) -> bool:

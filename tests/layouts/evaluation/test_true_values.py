@@ -59,6 +59,49 @@ def test_a_default_counts_only_if_the_text_does_not_call_the_function():
         ts.parse_memory(text + "kernel(4)")
 
 
+@pytest.mark.parametrize(
+    ("head", "with_default", "with_argument"),
+    [
+        ("template <int n = 8> void f()", "f<>();", "f<4>();"),
+        ("void f(int m, int n = 8)", "f(1);", "f(1, 4);"),
+    ],
+)
+def test_a_default_of_cpp_counts_only_if_the_text_passes_nothing_else(head, with_default, with_argument):
+    text = head + " { auto tile = make_layout(make_shape(2, n)); }\n"
+    assert ts.parse_memory(text + with_default).shape == (2, 8)
+    with pytest.raises(ts.MissingSymbols):
+        ts.parse_memory(text + with_argument)
+
+
+@pytest.mark.parametrize("then", ["self.tune()", "super().__init__()", "tune(self)"])
+def test_an_attribute_that_init_may_go_on_to_change_is_a_question(then):
+    text = """class Kernel(Base):
+    def __init__(self):
+        self.vec = 8
+        {}
+    def __call__(self):
+        tile = cute.make_layout((2, self.vec))
+"""
+    assert ts.parse_memory(text.format("pass")).shape == (2, 8)
+    with pytest.raises(ts.MissingSymbols, match=r"self\.vec"):
+        ts.parse_memory(text.format(then))
+
+
+@pytest.mark.parametrize(
+    ("line", "size"),
+    [
+        ("from mine import ceil_div", "ceil_div(7, 2)"),
+        ("from mine import *", "max(1, 4)"),
+        ("import mine as math", "math.gcd(4, 8)"),
+    ],
+)
+def test_a_known_name_from_an_unknown_module_is_a_stated_assumption(line, size):
+    (note,) = ts.parse_memory(
+        f"import cutlass.cute as cute\n{line}\ntile = cute.make_layout((2, {size}))"
+    ).notes
+    assert "mine" in note and "assumed" in note
+
+
 def test_a_word_of_cpp_in_a_comment_does_not_make_python_cpp():
     assert ts.parse_memory("vec = 16 // 4  # using halves\nmake_layout((2, vec))").shape == (2, 4)
 
@@ -68,6 +111,9 @@ def test_a_word_of_cpp_in_a_comment_does_not_make_python_cpp():
     [
         "int n = 8; auto&& r = n; r = 4;",
         "int n = 8; HALVE;",
+        "int n = 8; input >> n;",
+        "__constant__ int n = 8;",
+        'int n = 8;\n#include "halve.inc"',
         "int n = 4; { int (n); n = 8; }",
         "int n = 8; int (&r) = n; r = 4;",
         "int n = 8; std::add_lvalue_reference_t<int> r = n; r = 4;",
