@@ -57,12 +57,12 @@ def name(ev: Evaluation, node: Name, frame: Frame) -> Value:
     return naming.unknown(ev, node, node.word + naming.template(ev, template), named=template is None)
 
 
-def _assume_library(ev: Evaluation, word: str, *others: str) -> None:
+def _assume_library(ev: Evaluation, *names: str) -> None:
     """State it if Python may import a name that we know from a module that we do not."""
-    for name in (word, *others) if ev.outline.imported else ():
+    for name in names:
         for origin in sorted(ev.outline.imported.get(name, ())):
             if origin.partition(".")[0] not in ev.program.namespaces:
-                ev.note(f"The text imports {origin}; {word} is assumed to have its usual meaning.")
+                ev.note(f"The text imports {origin}; known names are assumed to keep their meaning.")
 
 
 def _is_user_name(ev: Evaluation, node: Name) -> bool:

@@ -40,7 +40,7 @@ class MojoOutline:
         self.tokens = Tokens(source, *lex(code))
         self.parsed: dict[Span, Node] = {}
         self.bindings = Counter[str]()
-        self.imported: set[str] = set()
+        self.imported: dict[str, set[str]] = {}
         self.aliases = {self.tokens[at + 1] for at in self.tokens.positions(_ALIAS)}
         self._blocks: dict[Span, Block] = {}
         self._unread = [part for line in lines for part in self._parts(line)][::-1]  # The next is last.
