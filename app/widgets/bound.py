@@ -8,7 +8,7 @@ from typing import Any
 import panel as pn
 
 from .components import report
-from .controls import Picker, TextBox, Toggle
+from .controls import Links, Picker, TextBox, Toggle
 from .store import Store
 
 _LONGEST_LABEL = 80
@@ -44,6 +44,12 @@ def text_box(
 def toggle(store: Store[Any, Any], field: str, label: str) -> Toggle:
     control = Toggle(label, store.setter(field))
     store.follow([field], lambda: control.show(getattr(store.state, field)))
+    return control
+
+
+def segments(store: Store[Any, Any], field: str, label: str, options: Mapping[str, Any]) -> Links:
+    control = Links(label, store.setter(field), "segments")
+    store.follow([field], lambda: control.show(options, getattr(store.state, field)))
     return control
 
 

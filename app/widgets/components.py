@@ -90,23 +90,33 @@ class Views(Component):
     _stylesheets: ClassVar = [stylesheet("views")]
 
 
-def row(*parts: Any, gap: int = 8) -> pn.Row:
-    return pn.Row(*parts, sizing_mode="stretch_width", margin=0, styles={"gap": f"{gap}px"})
+def _css(gap: int, styles: dict[str, str]) -> dict[str, str]:
+    return {"gap": f"{gap}px"} | {name.replace("_", "-"): value for name, value in styles.items()}
 
 
-def column(*parts: Any, gap: int = 10, flex: str = "none") -> pn.Column:
-    return pn.Column(*parts, sizing_mode="stretch_width", margin=0, styles={"gap": f"{gap}px", "flex": flex})
+def row(*parts: Any, gap: int = 8, **styles: str) -> pn.Row:
+    """`styles` are CSS properties, with _ for -, here and in the columns."""
+    return pn.Row(*parts, sizing_mode="stretch_width", margin=0, styles=_css(gap, styles))
 
 
-def filling(*parts: Any) -> pn.Column:
+def column(*parts: Any, gap: int = 10, flex: str = "none", **styles: str) -> pn.Column:
+    return pn.Column(*parts, sizing_mode="stretch_width", margin=0, styles=_css(gap, styles | {"flex": flex}))
+
+
+def filling(*parts: Any, gap: int = 10) -> pn.Column:
     """A column that takes all the height that there is."""
-    return pn.Column(*parts, sizing_mode="stretch_both", margin=0, styles={"gap": "10px", "min-height": "0"})
+    return pn.Column(*parts, sizing_mode="stretch_both", margin=0, styles=_css(gap, {"min_height": "0"}))
 
 
 def main_column(*parts: Any, gap: int = 2, **styles: str) -> pn.Column:
     """All of a page beside its sidebar."""
-    styles = {"gap": f"{gap}px", "padding": "10px 16px", **styles}
+    styles = _css(gap, {"padding": "10px 16px", **styles})
     return pn.Column(*parts, sizing_mode="stretch_width", margin=0, styles=styles)
+
+
+def show_if_any(pane: pn.pane.HTML, html: str) -> None:
+    """An empty pane is hidden, so that it leaves no gap."""
+    pane.param.update(object=html, visible=bool(html))
 
 
 def report(**params: Any) -> pn.pane.HTML:

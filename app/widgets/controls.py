@@ -14,7 +14,7 @@ import param
 
 from ...layouts.core.errors import LayoutError
 from ..figures.assets import script, stylesheet
-from .components import Component, Viewer
+from .components import Component, column
 from .store import Store
 
 T = TypeVar("T", int, tuple[int, ...])
@@ -28,33 +28,48 @@ class Field(Component):
     _stylesheets: ClassVar = [stylesheet("field")]
 
 
-def _update(control: Field | Piece, shown: dict[str, Any]) -> None:
-    if (new := control.shown | shown) != control.shown:  # Param's own comparison is far slower.
-        control.shown = new
+class Piece(Component):
+    """A button, switch, row of tabs or links, block of code or table, as `shown` says. It sends {chosen}."""
+
+    shown = param.Dict({})
+    _esm = script("piece")
+    _stylesheets: ClassVar = [stylesheet("piece")]
 
 
-class _Control:
-    def __init__(self, width: int | None, **shown: Any) -> None:
-        size = {"width": width} if width else {"sizing_mode": "stretch_width", "min_width": 60}
-        self._field = Field(self._receive, shown={"text": "", **shown}, margin=0, height=32, **size)
+class Control:
+    """The server's side of one `Field` or `Piece`."""
 
-    def __panel__(self) -> Field:
-        return self._field
+    piece: Field | Piece
 
-    def _receive(self, message: dict[str, Any]) -> None:
-        raise NotImplementedError
+    def __panel__(self) -> Field | Piece:
+        return self.piece
 
     def change(self, **shown: Any) -> None:
-        """Set the label, hint or anything else that static/js/field.js shows."""
-        _update(self._field, shown)
+        """Set anything that static/js/field.js or piece.js shows, such as `label` or `disabled`."""
+        if (new := self.piece.shown | shown) != self.piece.shown:  # Param's own comparison is far slower.
+            self.piece.shown = new
 
     def set_visible(self, visible: bool) -> None:
-        self._field.visible = visible
+        self.piece.visible = visible
 
 
-class Picker(_Control):
+def _field(receive: Callable[[dict[str, Any]], None], width: int | None, **shown: Any) -> Field:
+    size = {"width": width} if width else {"sizing_mode": "stretch_width", "min_width": 60}
+    return Field(receive, shown={"text": "", **shown}, margin=0, height=32, **size)
+
+
+def _piece(press: Callable[[Any], object], stretch: bool, **shown: Any) -> Piece:
+    size = {"sizing_mode": "stretch_width"} if stretch else {"align": "center"}
+    return Piece(lambda message: press(message.get("chosen")), shown=shown, margin=0, **size)
+
+
+def _label_of(options: Mapping[str, Any], value: Any) -> str | None:
+    return next((label for label, option in options.items() if option == value), None)
+
+
+class Picker(Control):
     def __init__(self, label: str, choose: Callable[[Any], object], width: int | None = None) -> None:
-        super().__init__(width, label=label, options=[])
+        self.piece = _field(self._receive, width, label=label, options=[])
         self._choose = choose
         self._options: Mapping[str, Any] = {}
 
@@ -65,12 +80,10 @@ class Picker(_Control):
 
     def show(self, options: Mapping[str, Any], value: Any) -> None:
         self._options = options
-        self.change(
-            options=list(options), text=next((text for text in options if options[text] == value), "")
-        )
+        self.change(options=list(options), text=_label_of(options, value) or "")
 
 
-class TextBox(_Control):
+class TextBox(Control):
     """`typed` hears every change, and `entered` the Enter key."""
 
     def __init__(
@@ -81,7 +94,7 @@ class TextBox(_Control):
         width: int | None = None,
         hint: str = "",
     ) -> None:
-        super().__init__(width, label=label, hint=hint, revision=0)
+        self.piece = _field(self._receive, width, label=label, hint=hint, revision=0)
         self._typed, self._entered = typed, entered
         self.text = ""
 
@@ -95,7 +108,7 @@ class TextBox(_Control):
         """With `unless_typed`, spaces around what was typed do not count as a difference."""
         if text != (self.text.strip() if unless_typed else self.text):
             self.text = text
-            self.change(text=text, revision=self._field.shown["revision"] + 1)
+            self.change(text=text, revision=self.piece.shown["revision"] + 1)
 
 
 class Numbers(TextBox, Generic[T]):
@@ -132,43 +145,19 @@ class Numbers(TextBox, Generic[T]):
             )
 
 
-class Piece(Component):
-    """A button, switch, row of tabs or links, block of code or table, as `shown` says. It sends {chosen}."""
-
-    shown = param.Dict({})
-    _esm = script("piece")
-    _stylesheets: ClassVar = [stylesheet("piece")]
-
-
-class _Pressable:
-    def __init__(self, press: Callable[[Any], object], stretch: bool, **shown: Any) -> None:
-        size = {"sizing_mode": "stretch_width"} if stretch else {"align": "center"}
-        self.piece = Piece(lambda message: press(message.get("chosen")), shown=shown, margin=0, **size)
-
-    def __panel__(self) -> Piece:
-        return self.piece
-
-    def change(self, **shown: Any) -> None:
-        """Set anything that static/js/piece.js shows, such as `label` or `disabled`."""
-        _update(self.piece, shown)
-
-    def set_visible(self, visible: bool) -> None:
-        self.piece.visible = visible
-
-
-class Button(_Pressable):
+class Button(Control):
     """`kind` is "primary", "plain" or "quiet". `title` names a button whose label is only a sign."""
 
     def __init__(
         self, label: str, on_click: Callable[[], object], kind: str = "plain", title: str = ""
     ) -> None:
-        super().__init__(lambda _: on_click(), False, piece="button", label=label, kind=kind, title=title)
+        self.piece = _piece(lambda _: on_click(), False, piece="button", label=label, kind=kind, title=title)
 
 
-class Toggle(_Pressable):
+class Toggle(Control):
     def __init__(self, label: str, choose: Callable[[bool], object], on: bool = False) -> None:
         self._choose = choose
-        super().__init__(self._flip, False, piece="toggle", label=label, on=on)
+        self.piece = _piece(self._flip, False, piece="toggle", label=label, on=on)
 
     def _flip(self, on: Any) -> None:
         self.show(bool(on))
@@ -178,13 +167,13 @@ class Toggle(_Pressable):
         self.change(on=on)
 
 
-class Links(_Pressable):
+class Links(Control):
     """A label, and a row of choices: buttons ("links", "strip"), or one of several ("tabs", "segments")."""
 
     def __init__(self, label: str, choose: Callable[[Any], object], piece: str = "links") -> None:
         self._options: Mapping[str, Any] = {}
         self._choose = choose
-        super().__init__(self._pressed, piece != "segments", piece=piece, label=label, options=[])
+        self.piece = _piece(self._pressed, piece != "segments", piece=piece, label=label, options=[])
 
     def _pressed(self, text: Any) -> None:
         if isinstance(text, str) and text in self._options:
@@ -192,11 +181,11 @@ class Links(_Pressable):
 
     def show(self, options: Mapping[str, Any], value: Any = None) -> None:
         self._options = options
-        self.change(options=list(options), active=next((t for t in options if options[t] == value), None))
+        self.change(options=list(options), active=_label_of(options, value))
         self.set_visible(bool(options))
 
 
-class Tabs(Viewer):
+class Tabs:
     """`tabs` maps each value of a field to a title and a builder. A tab is built when first opened.
 
     `choose` hears a click, in place of the field being set. With `fill`, a tab takes all the height.
@@ -210,7 +199,6 @@ class Tabs(Viewer):
         choose: Callable[[str], object] | None = None,
         fill: bool = False,
     ) -> None:
-        super().__init__()
         bar = Links("", choose or (lambda key: store.setter(field)(key)), "tabs")
         bar.piece.styles = {"flex": "none"}
         built: dict[str, pn.Column] = {}
@@ -235,18 +223,41 @@ class Tabs(Viewer):
         return self._column
 
 
-class Code(_Pressable):
+class Code(Control):
     """Text to copy."""
 
     def __init__(self, label: str = "", text: str = "") -> None:
-        super().__init__(str, True, piece="code", label=label, text=text)
+        self.piece = _piece(str, True, piece="code", label=label, text=text)
 
     def show(self, text: str, label: str | None = None, copyable: bool = True) -> None:
         """Text that is not `copyable` is a remark, such as why there is no code."""
         self.change(text=text, remark=not copyable, **{} if label is None else {"label": label})
 
 
-class Table(_Pressable):
+class CodeList:
+    """As many blocks of code as there are. A block is built when it is first needed."""
+
+    def __init__(self) -> None:
+        self._blocks: list[Code] = []
+        self._column = column(gap=8)
+
+    def __panel__(self) -> pn.Column:
+        return self._column
+
+    def show(self, codes: Sequence[tuple[str, str, bool]]) -> None:
+        """Each is a label, a text, and whether that is code to copy or a remark."""
+        added = [Code() for _ in codes[len(self._blocks) :]]
+        self._blocks += added
+        for index, block in enumerate(self._blocks):
+            block.set_visible(index < len(codes))
+        for block, (label, text, copyable) in zip(self._blocks, codes, strict=False):
+            block.show(text, label, copyable)
+        if added:
+            self._column.extend(added)
+        self._column.visible = bool(codes)
+
+
+class Table(Control):
     """Rows of text; `choose` hears the index of a clicked one. Without a `height` it grows to fit."""
 
     def __init__(
@@ -259,7 +270,7 @@ class Table(_Pressable):
         self._choose = choose
         limit = f"{height}px" if isinstance(height, int) else height
         shown = {"columns": list(columns), "rows": [], "height": limit, "clickable": choose is not None}
-        super().__init__(self._pressed, True, piece="table", label=label, **shown)
+        self.piece = _piece(self._pressed, True, piece="table", label=label, **shown)
 
     def _pressed(self, row: Any) -> None:
         """The rows may have changed since the click, so its cells count for more than its index."""

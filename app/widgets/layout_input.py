@@ -15,7 +15,7 @@ from ...layouts.core.wording import quoted, shape_text
 from ...layouts.notations.reading import Reading
 from ..server import uploads
 from . import markup
-from .components import Editor, Names, Viewer, report, row
+from .components import Editor, Names, report, row, show_if_any
 from .controls import Picker, TextBox
 from .store import Store
 from .targets import TargetPicker
@@ -40,11 +40,10 @@ def wanted_option(problem: LayoutError | None) -> str:
     return problem.option if isinstance(problem, MissingOption) else ""
 
 
-class _Input(Viewer):
+class _Input:
     """An editor that follows one field of a store, and the message under it."""
 
     def __init__(self, store: Store[Any, Any], field: str, height: Height, **shown: str) -> None:
-        super().__init__()
         self._store, self._field, self._height = store, field, height
         size: dict[str, Any] = {"sizing_mode": "stretch_both", "min_height": 150}
         if height is not None:
@@ -87,7 +86,7 @@ class _Input(Viewer):
             self._editor.loaded = {"files": [list(file) for file in files], "number": number}
 
     def _show_problem(self, error: LayoutError | None, marks: Mapping[str, Any]) -> None:
-        self._problem.param.update(object=markup.problem(error) if error else "", visible=error is not None)
+        show_if_any(self._problem, markup.problem(error))
         place = error.location if error else None
         mistake = {"error": place._asdict() | {"message": error.problem}} if error and place else {}
         self._editor.marks = {**marks, **mistake}
@@ -253,7 +252,7 @@ class LayoutInput(_Input):
         if stray and (names or reading.layout):
             shown = f"; this is {quoted(reading.pick)}" if reading.pick else ""
             words = markup.remarks([f"This text has no layout {quoted(query.pick)}{shown}."])
-        self._stray.param.update(object=words, visible=bool(words))
+        show_if_any(self._stray, words)
 
     def _show_choices(self) -> None:
         query, reading, always = self.query, self._reading, self._always

@@ -26,7 +26,9 @@ def tag(name: str, *children: object, **attributes: str) -> Html:
     return Html(f"<{name}{opening}>{join(*children)}</{name}>")
 
 
-def problem(error: LayoutError) -> Html:
+def problem(error: LayoutError | None) -> Html:
+    if error is None:
+        return Html()
     where = [tag("b", f"{error.location}: ")] if error.location else []
     return tag("div.remark.error", *where, error.problem, role="alert")
 

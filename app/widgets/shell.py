@@ -22,7 +22,7 @@ from ..server.throttle import Throttle
 from ..server.tuning import keep_styles_local
 from ..states import restore_state
 from ..states.base import ViewState
-from .components import Bar, guard_messages
+from .components import Bar, filling, guard_messages
 from .controls import Links
 from .export_dialog import ExportDialog
 from .frame import frame
@@ -63,7 +63,7 @@ class Shell:
         titles = [[name, kind.title] for name, kind in self._kinds.items()]
         self._bar = Bar(self._heard, pages=titles, sizing_mode="stretch_width", margin=0, align="center")
         self._handover = Links("Open in", self._hand_over, "strip")
-        self._sidebars = pn.Column(sizing_mode="stretch_both", margin=0, styles={"min-height": "0"})
+        self._sidebars = filling(gap=0)
         self._mains = pn.Column(sizing_mode="stretch_width", margin=0)
         styles = {"height": "calc(100vh - 54px)", "padding": "10px 12px 6px", "gap": "6px"}
         side = pn.Column(self._sidebars, self._handover, sizing_mode="stretch_width", margin=0, styles=styles)
@@ -133,7 +133,7 @@ class Shell:
             page.store.watch(["state"], partial(self._changed, name))
             side = [] if page.sidebar is None else [page.sidebar]
             self._parts[name] = (
-                pn.Column(*side, sizing_mode="stretch_both", margin=0, styles={"min-height": "0"}),
+                filling(*side),
                 pn.Column(page.main, sizing_mode="stretch_width", margin=0),
             )
         return self._pages[name]
@@ -180,7 +180,7 @@ class Shell:
     def _visit(self, name: str) -> None:
         page = self._page(name)
         if not page.store.revision:
-            page.store.load(page.from_address({}))
+            page.store.load(page.example())
         self._show(name)
 
     def _heard(self, message: dict[str, Any]) -> None:
@@ -197,11 +197,13 @@ class Shell:
     def _arrive(self, token: str) -> None:
         """On opening, Back and Forward. Nothing is drawn sooner: only the browser knows the #fragment."""
         with self._one_step(arrival=True):
-            state = links.decode(token) if token else None
-            name = self.query.get("page", ["explore"])[-1] if state is None else state.get("page", "explore")
-            page = self._page(name)
-            page.store.load(page.from_address(self.query) if state is None else state)
-            self._show(name)
+            if token:
+                state = restore_state(links.decode(token))
+            else:
+                page = self._page(self.query.get("page", ["explore"])[-1])
+                state = page.store.state.restore(page.from_address(self.query))
+            self._page(state.page).store.open(state)
+            self._show(state.page)
 
     def _hand_over(self, name: str) -> None:
         with self._one_step():

@@ -119,10 +119,8 @@ def _solver_state(comparison: Comparison) -> SharedMemoryState | None:
 
 
 def _picture(state: CompareState, choices: Choices) -> ComparisonPicture:
-    thing, picture = (
-        outcome_of(subject_of(state)).thing,
-        drawn(choices.cell("selected", state.selected, _unpinned(state))),
-    )
+    thing = outcome_of(subject_of(state)).thing
+    picture = drawn(choices.cell("selected", state.selected, _unpinned(state)))
     if isinstance(thing, Worked):
         notes, codes = markup.remarks((), thing.notes), tuple(reports.algebra_codes(thing))
         return ComparisonPicture(

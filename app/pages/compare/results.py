@@ -7,17 +7,14 @@ import panel as pn
 from ...figures.colours import MODES
 from ...figures.compare.moves import SHOWS
 from ...widgets import bound, markup
-from ...widgets.components import report
-from ...widgets.controls import Button, Code, Links, Table
+from ...widgets.components import column, main_column, report, row, show_if_any
+from ...widgets.controls import Button, CodeList, Links, Table
 from ...widgets.figure_view import FigureView
 from ...widgets.stale import mark_stale
 from . import reports
 from .jobs import ComparisonPicture
 from .state import TABS
 from .store import CompareStore
-
-_WIDE = {"sizing_mode": "stretch_width", "margin": 0}
-_MOST_CODES = 6
 
 
 class Results:
@@ -27,23 +24,19 @@ class Results:
         self._finding, self._advice = report(min_height=44), report()
         self._remarks, self._selection = report(), report(min_height=20)
         self._figure = FigureView(store, store.setter("selected"))
-        self._frame = pn.Column(self._figure, **_WIDE)
+        self._frame = column(self._figure)
         self._moves = Table(reports.MOVE_COLUMNS, self._choose_move, height=260, label="Moves")
         self._routes = Table(reports.ROUTE_COLUMNS, height=260, label="Routes")
         self._heading = report()
         by_value = report(object=markup.tag("h3", "Each value of the second layout, over all threads"))
-        halves = (
-            pn.Column(*half, styles={"flex": "1 1 300px"}, **_WIDE)
-            for half in ((self._heading, self._moves), (by_value, self._routes))
+        halves = (self._heading, self._moves), (by_value, self._routes)
+        self._tables = row(
+            *(column(*half, gap=0, flex="1 1 300px") for half in halves), gap=16, flex_wrap="wrap"
         )
-        self._tables = pn.Row(*halves, styles={"gap": "16px", "flex-wrap": "wrap"}, **_WIDE)
-        self._codes = [Code() for _ in range(_MOST_CODES)]
-        self._column = pn.Column(
-            *(self._costs, self._finding, self._advice, self._controls(), self._frame),
-            *(self._selection, self._tables, *self._codes, self._remarks),
-            styles={"gap": "6px", "padding": "10px 16px 16px"},
-            **_WIDE,
-        )
+        self._codes = CodeList()
+        above = self._costs, self._finding, self._advice, self._controls()
+        below = self._selection, self._tables, self._codes, self._remarks
+        self._column = main_column(*above, self._frame, *below, gap=6, padding="10px 16px 16px")
         store.follow(["answer"], self._show_answer)
         store.follow(["selection"], self._show_selection)
         store.follow(["view", "remedy"], self._show_controls)
@@ -60,20 +53,20 @@ class Results:
         self._swap = Button("Swap", store.swap, "plain", "Exchange From and To")
         self._solve = Button("Find a shared-memory layout", self._hand_to_solver, "primary")
         parts = self._remedies, self._shows, self._colours, self._transpose, self._swap, self._solve
-        return pn.Row(*parts, styles={"gap": "10px", "flex-wrap": "wrap", "padding-top": "4px"}, **_WIDE)
+        return row(*parts, gap=10, flex_wrap="wrap", padding_top="4px")
 
     def _hand_to_solver(self) -> None:
         picture = self._store.answer.picture
         if picture and picture.solver:
             self._store.host.open(picture.solver)
 
-    def _choose_conversion(self, row: int) -> None:
+    def _choose_conversion(self, index: int) -> None:
         store = self._store
         if store.answer.costs:
-            store.change(ttgir=store.state.ttgir._replace(pick=store.answer.costs[row][1]), selected=None)
+            store.change(ttgir=store.state.ttgir._replace(pick=store.answer.costs[index][1]), selected=None)
 
-    def _choose_move(self, row: int) -> None:
-        pick = self._store.selection.picks[row]
+    def _choose_move(self, index: int) -> None:
+        pick = self._store.selection.picks[index]
         self._store.change(selected=pick)
         self._figure.pin(pick)
 
@@ -107,22 +100,17 @@ class Results:
             self._figure.show(None)
         for part in (self._advice, self._remarks, self._selection, self._tables):
             part.visible = False
-        for code in self._codes:
-            code.set_visible(False)
+        self._codes.show(())
 
     def _show_picture(self, picture: ComparisonPicture) -> None:
         self._figure.show(picture.drawn)
         self._finding.object = picture.finding
-        for pane, text in ((self._advice, picture.advice), (self._remarks, picture.remarks)):
-            pane.param.update(object=text, visible=bool(text))
+        show_if_any(self._advice, picture.advice)
+        show_if_any(self._remarks, picture.remarks)
         self._selection.visible = picture.routes is not None
         self._tables.visible = bool(picture.routes)
         self._routes.show(picture.routes or [])
-        for index, code in enumerate(self._codes):
-            code.set_visible(index < len(picture.codes))
-            if index < len(picture.codes):
-                label, text, copyable = picture.codes[index]
-                code.show(text, label, copyable)
+        self._codes.show(picture.codes)
 
     def _show_selection(self) -> None:
         selection = self._store.selection

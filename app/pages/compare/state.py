@@ -2,13 +2,11 @@
 
 from __future__ import annotations
 
-import tomllib
-from functools import cache
 from typing import Any, NamedTuple
 
 from ....layouts.core.query import Query
-from ...figures.assets import STATIC
 from ...states import CompareState
+from ...widgets.gallery import read_gallery
 
 
 class Tab(NamedTuple):
@@ -40,17 +38,5 @@ def subject_of(state: CompareState) -> Subject:
     )
 
 
-def _query(given: dict[str, str]) -> Query:
-    name = given.pop("file", "")
-    text = (STATIC / "compare" / name).read_text("utf-8") if name else given.pop("text")
-    return Query.of("", None, **given)._replace(files=((name, text),))
-
-
-@cache
 def examples() -> dict[str, dict[str, Any]]:
-    """Each example's state, by its title."""
-    tables = tomllib.loads((STATIC / "compare" / "examples.toml").read_text("utf-8"))
-    return {
-        title: {name: _query(value) if isinstance(value, dict) else value for name, value in state.items()}
-        for title, state in tables.items()
-    }
+    return read_gallery("compare")

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from functools import lru_cache
 from typing import NamedTuple
@@ -49,19 +50,24 @@ def _with_shape(reading: Reading, query: Query, other: Layout | None) -> Reading
     return reading._replace(layout=reading.layout and borrowed(reading.layout))
 
 
+def _outcome(readings: Sequence[Reading], work: Callable[[], Comparison | Chain | Layout | None]) -> Outcome:
+    """The editors get their readings even when the layouts do not go together."""
+    try:
+        return Outcome(tuple(readings), work())
+    except LayoutError as error:
+        return Outcome(tuple(readings), problem=error)
+
+
 def _compare(subject: Subject) -> Outcome:
     readings = [_read(query) for query in subject.queries]
     for own, other in ((0, 1), (1, 0)):
         known = readings[other].layout
         flipped = known.transposed() if known and subject.transposed and known.shape[1:] else known
         readings[own] = _with_shape(readings[own], subject.queries[own], flipped)
-    outcome, (a, b) = Outcome(tuple(readings)), (reading.layout for reading in readings)
-    try:
-        return outcome._replace(
-            thing=compare(a.transposed() if subject.transposed else a, b) if a and b else None
-        )
-    except LayoutError as error:
-        return outcome._replace(problem=error)
+    a, b = (reading.layout for reading in readings)
+    return _outcome(
+        readings, lambda: compare(a.transposed() if subject.transposed else a, b) if a and b else None
+    )
 
 
 def _chain(subject: Subject) -> Outcome:
@@ -69,21 +75,14 @@ def _chain(subject: Subject) -> Outcome:
     if subject.queries[1].operand is None and "A" in second.operands:
         second = _read(subject.queries[1]._replace(operand="A"))
         second = second._replace(operands=("A", *(name for name in second.operands if name != "A")))
-    try:
-        return Outcome(
-            (first, second), chain(first.layout, second.layout) if first.layout and second.layout else None
-        )
-    except LayoutError as error:
-        return Outcome((first, second), problem=error)
+    a, b = first.layout, second.layout
+    return _outcome((first, second), lambda: chain(a, b) if a and b else None)
 
 
 def _translate(subject: Subject) -> Outcome:
     reading = _read(subject.queries[0])
-    try:
-        layout = reading.layout
-        return Outcome((reading,), layout.transposed() if layout and subject.transposed else layout)
-    except LayoutError as error:
-        return Outcome((reading,), problem=error)
+    layout = reading.layout
+    return _outcome([reading], lambda: layout.transposed() if layout and subject.transposed else layout)
 
 
 @lru_cache(maxsize=1)

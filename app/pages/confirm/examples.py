@@ -2,16 +2,15 @@
 
 from __future__ import annotations
 
-import tomllib
 from functools import cache
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from ....layouts.core.evidence import REPORTS
-from ....layouts.core.query import Query
 from ....layouts.probes.report import Report, read_report
 from ...figures.assets import STATIC
 from ...states import ConfirmState
+from ...widgets.gallery import read_gallery
 
 FOLDER = STATIC / "confirm"
 
@@ -22,17 +21,12 @@ class Example(NamedTuple):
     path: Path
 
 
-def _value(given: Any) -> Any:
-    return Query.of(**given) if isinstance(given, dict) else given
-
-
 @cache
 def examples() -> dict[str, Example]:
     """By the name that a link holds."""
     found = {"suite": Example("The whole suite", ConfirmState(), REPORTS / "h100.json")}
-    for name, table in tomllib.loads((FOLDER / "examples.toml").read_text("utf-8")).items():
-        form = {field: _value(given) for field, given in table.items() if field != "title"}
-        found[name] = Example(table["title"], ConfirmState.restore(form), FOLDER / f"{name}.json")
+    for name, table in read_gallery("confirm").items():
+        found[name] = Example(table["title"], ConfirmState.restore(table), FOLDER / f"{name}.json")
     return found
 
 

@@ -8,7 +8,7 @@ import panel as pn
 
 from ....layouts.core.wording import plural
 from ....layouts.probes.report import Card
-from ...widgets.components import column, report, row
+from ...widgets.components import column, report, row, show_if_any
 from ...widgets.controls import Button, Picker
 from ...widgets.markup import Html, join, problem, tag
 from .running import Progress
@@ -89,5 +89,4 @@ class Launcher:
         self._start.change(label=("Run" if store.card else "Compile") + count, disabled=not ready)
         self._start.set_visible(store.progress is None)
         self._cancel.set_visible(store.progress is not None)
-        self._notice.object = self._words()
-        self._notice.visible = bool(self._notice.object)
+        show_if_any(self._notice, self._words())

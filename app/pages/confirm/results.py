@@ -10,7 +10,7 @@ import panel as pn
 from ....layouts.probes.methods import GROUPS, KINDS
 from ....layouts.probes.report import COMPILED, PASSED, Result
 from ...figures.assets import script, stylesheet
-from ...widgets.components import Component, column, report, row
+from ...widgets.components import Component, column, main_column, report, row
 from ...widgets.controls import Button, Links, Table, TextBox
 from ...widgets.figure_view import FigureView
 from ...widgets.markup import tag
@@ -65,16 +65,11 @@ class Results:
 
         buttons = OpenButton(opened, margin=0, align="center"), self._saver
         top = column(
-            self._outdated,
-            row(self._headline, *buttons),
-            self._filters,
-            self._table,
-            self._finding,
-            gap=6,
+            self._outdated, row(self._headline, *buttons), self._filters, self._table, self._finding, gap=6
         )
-        styles = {"gap": "6px", "padding": "10px 16px", "min-height": "min(100vh - 48px, 900px)"}
-        bottom = column(self._method)
-        return pn.Column(top, self._picture, bottom, sizing_mode="stretch_width", margin=0, styles=styles)
+        return main_column(
+            top, self._picture, column(self._method), gap=6, min_height="min(100vh - 48px, 900px)"
+        )
 
     def _save(self) -> None:
         if self._store.shown:

@@ -26,7 +26,7 @@ _HOW_WE_KNOW = (
 
 def headline(layout: Layout, summary: Summary) -> Html:
     how = _HOW_WE_KNOW if isinstance(layout.origin, Encoding) and not layout.slots else ""
-    ctas = f", in {layout.ctas} CTAs" * (layout.ctas > 1)
+    ctas = f", in {layout.ctas} CTAs" if layout.ctas > 1 else ""
     return join(
         tag("h1", finding(layout, summary)),
         facts(
@@ -50,7 +50,7 @@ def _term(term: Term) -> Html:
     named = term.name not in ("warp", "lane")
     short = [tag("small", term.name.partition(" ")[0])] if named else []
     return tag(
-        f"span.term.{term.role}{'.free' * term.free}",
+        f"span.term.{term.role}{'.free' if term.free else ''}",
         tag("b", term.digit),
         f"×{term.weight}",
         *short,
@@ -60,7 +60,9 @@ def _term(term: Term) -> Html:
 
 def _equation(equation: Equation) -> Html:
     terms = [part for term in equation.terms for part in (" + ", _term(term))][1:]
-    return tag("tr", tag("th", f"{equation.name} = {equation.total}"), tag("td", "= " * bool(terms), *terms))
+    return tag(
+        "tr", tag("th", f"{equation.name} = {equation.total}"), tag("td", "= " if terms else "", *terms)
+    )
 
 
 def selection(layout: Layout, look: Look) -> Html:

@@ -11,7 +11,7 @@ from ....layouts.hardware.arch import ARCHS
 from ....layouts.hardware.instructions.catalogue import VENDORS, input_types
 from ....layouts.notations.instruction.document import atlas
 from ...widgets.bound import listed
-from ...widgets.components import Viewer, column, filling, report, row
+from ...widgets.components import column, filling, report, row
 from ...widgets.controls import Picker, Table, TextBox
 from ...widgets.markup import tag
 from ...widgets.targets import generations, target_title
@@ -25,9 +25,8 @@ def _types() -> list[str]:
     return sorted({dtype for one in atlas() if one.is_product for dtype in input_types(one)})
 
 
-class Finder(Viewer):
+class Finder:
     def __init__(self, store: InstructionsStore) -> None:
-        super().__init__()
         self._store = store
         hint = "a mnemonic, builtin, PTX or CuTe atom; or words"
         self._words = TextBox("Search", partial(store.narrow, "words"), hint=hint)

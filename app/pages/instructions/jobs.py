@@ -29,6 +29,7 @@ from ...figures.product.wording import heading, selection
 from ...figures.tmem import instruction_figure
 from ...states import InstructionsState
 from ...widgets.answers import Answer, Choices
+from ...widgets.markup import tag
 from . import reports
 from .gemm.jobs import GemmPicture, gemm_picture, opening
 
@@ -169,7 +170,7 @@ def _maps(state: InstructionsState, choices: Choices) -> MapsPicture:
         picture = choices.cell("selected", state.selected, figure(state))
     except LayoutError as error:  # No source settles its map.
         return found._replace(notice=f"{error.problem}.")
-    facts = reports.finding(picture.caption[0]) if sides[1:] else found.facts
+    facts = tag("p", picture.caption[0]) if sides[1:] else found.facts
     return found._replace(drawn=drawn(picture), facts=facts)
 
 

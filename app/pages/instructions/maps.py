@@ -9,7 +9,7 @@ import panel as pn
 from ....layouts.hardware.instructions.formula import Formula
 from ...figures.assets import stylesheet
 from ...states import ConfirmState
-from ...widgets.components import Viewer, column, report, row
+from ...widgets.components import column, report, row
 from ...widgets.controls import Button, Code, Links
 from ...widgets.figure_view import FigureView
 from ...widgets.markup import tag
@@ -24,11 +24,10 @@ def styled_report(**params: object) -> pn.pane.HTML:
     return pane
 
 
-class _SideFormulas(Viewer):
+class _SideFormulas:
     """One instruction's formulas in both directions, under its name."""
 
     def __init__(self) -> None:
-        super().__init__()
         self._name = report()
         self._boxes = Code("Element of a lane and value"), Code("Holder of an element")
         self._column = column(self._name, row(*self._boxes, gap=10), gap=2)
@@ -43,11 +42,10 @@ class _SideFormulas(Viewer):
             box.show(text)
 
 
-class Formulas(Viewer):
+class Formulas:
     """Those of the operand that is drawn alone, until another is asked for."""
 
     def __init__(self, store: InstructionsStore) -> None:
-        super().__init__()
         self._store, self._wanted = store, ""
         self._title = report(sizing_mode=None, align="center")
         self._operand = Links("Formula of", self._choose, "segments")

@@ -13,7 +13,8 @@ from ....layouts.core.query import Query
 from ....layouts.notations.mojo.parameters import STRUCT
 from ...figures.figure import Figure
 from ...states import InstructionsState
-from ...widgets.controls import Links
+from ...widgets import bound
+from ...widgets.components import column, main_column, row
 from ...widgets.markup import tag
 from ...widgets.page import Host, Page
 from ...widgets.typed import whole_number
@@ -24,7 +25,6 @@ from .gemm.view import BlockGemmView
 from .maps import Maps, styled_report
 from .store import InstructionsStore
 
-_TABS = {"Maps": "maps", "Block GEMM": "gemm"}
 _GEMM_TITLE = "A whole GEMM: built from an instruction, or as CK names it"
 
 
@@ -37,26 +37,18 @@ class Instructions(Page):
         self.store = store = InstructionsStore(host)
         self.sidebar = Finder(store)
         self._title = styled_report(align="center")
-        self._tabs = Links("View", store.setter("tab"), "segments")
+        self._tabs = bound.segments(store, "tab", "View", {"Maps": "maps", "Block GEMM": "gemm"})
         self._maps = Maps(store)
         self._gemm: BlockGemmView | None = None  # It is built when first opened.
         self._builder = pn.Column(sizing_mode="stretch_both", margin=0)
-        wide: dict[str, Any] = {"sizing_mode": "stretch_width", "margin": 0}
-        top = pn.Row(self._title, self._tabs, styles={"gap": "12px"}, **wide)
-        styles = {
-            "gap": "2px",
-            "height": "min(100vh - 60px, 900px)",
-            "min-height": "min-content",
-            "flex": "none",
-        }
-        self._screen = pn.Column(top, self._maps.picture, self._builder, styles=styles, **wide)
-        self.main = pn.Column(self._screen, self._maps.details, styles={"padding": "6px 16px 16px"}, **wide)
+        parts = row(self._title, self._tabs, gap=12), self._maps.picture, self._builder
+        screen = column(*parts, gap=2, height="min(100vh - 60px, 900px)", min_height="min-content")
+        self.main = main_column(screen, self._maps.details, gap=0, padding="6px 16px 16px")
         store.follow(["answer", "tab"], self._show_tab)
 
     def _show_tab(self) -> None:
         store = self.store
         building = store.state.tab == "gemm"
-        self._tabs.show(_TABS, store.state.tab)
         self._title.object = tag("h1", _GEMM_TITLE) if building else store.maps.title
         self._maps.picture.visible = self._maps.details.visible = not building
         if building and self._gemm is None:

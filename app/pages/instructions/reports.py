@@ -12,7 +12,7 @@ from ...figures.product.wording import Line, heading
 from ...widgets import markup
 from ...widgets.markup import Html, join, tag
 
-_UNSAID = (".sync.aligned", ".mma_async", "::ordered_metadata", ".shared")
+_UNSAID = (".sync.aligned", ".mma_async", ".shared")
 _BELOW = tag("span.faint.below", "Evidence and C formulas ↓")
 _PROMPTS = (
     "An element shows the thread that holds it, and one outline is one register. Select one to pin it.",
@@ -22,8 +22,12 @@ _PROMPTS = (
 
 def short_name(name: str) -> str:
     """Without the qualifiers that all of a family have. It is still a name that `parse` takes."""
-    for words in (*_UNSAID, *(".row.col",) * ("m8n8k4" not in name)):
-        name = name.replace(words, "") if words != "::ordered_metadata" or "kind" not in name else name
+    for words in _UNSAID:
+        name = name.replace(words, "")
+    if "kind" not in name:
+        name = name.replace("::ordered_metadata", "")
+    if "m8n8k4" not in name:  # It alone has other orders.
+        name = name.replace(".row.col", "")
     return name
 
 
@@ -31,7 +35,7 @@ def entry_row(entry: sheet.Entry) -> tuple[str, str]:
     name = short_name(entry.name).replace(".", "\u200b.")  # A long name may break at its dots.
     first, *others = entry.targets.replace(" and later", "+").split(", ")
     if first.startswith("sm_"):
-        return name, first + "…" * bool(others)
+        return name, f"{first}…" if others else first
     return name, first + "".join(f"–{last[-1]}" for last in others[-1:])  # Such as cdna3–4.
 
 
@@ -44,7 +48,9 @@ def _badges(side: Side) -> list[Html]:
         words = instruction.layout(operand, dict(side.modifiers)).evidence
         kinds.setdefault(level_of(words), []).append((operand, words))
     return [
-        markup.brief_evidence(found[0][1], f"{', '.join(name for name, _ in found)}: " * (len(kinds) > 1))
+        markup.brief_evidence(
+            found[0][1], f"{', '.join(name for name, _ in found)}: " if len(kinds) > 1 else ""
+        )
         for found in kinds.values()
     ]
 
@@ -53,25 +59,20 @@ def title(sides: Sequence[Side]) -> Html:
     first, last = sides[0].instruction, sides[-1].instruction
     if len(sides) == 1:
         return tag("h1", tag("b", first.name))
-    other = [] if last.name == first.name else [tag("b", last.name), " "]
-    return tag(
-        "h1", tag("b", first.name), f" on {first.arch}, beside ", *other, f"{'on ' * bool(other)}{last.arch}"
-    )
+    other = [] if last.name == first.name else [tag("b", last.name), " on "]
+    return tag("h1", tag("b", first.name), f" on {first.arch}, beside ", *other, last.arch)
 
 
 def facts(side: Side) -> Html:
     instruction, modifiers = side.instruction, dict(side.modifiers)
     found = [fact for fact in sheet.facts(instruction, modifiers) if fact[0] not in ("threads", "runs on")]
     counts = [
-        f"{name} " * instruction.is_product + str(instruction.fragment(name, modifiers).registers)
+        (f"{name} " if instruction.is_product else "") + str(instruction.fragment(name, modifiers).registers)
         for name in instruction.operands
         if name != "address"
     ]
-    return markup.facts(*found, *[("registers", ", ".join(counts))] * bool(counts), *_badges(side))
-
-
-def finding(words: str) -> Html:
-    return tag("p", words)
+    registers = [("registers", ", ".join(counts))] if counts else []
+    return markup.facts(*found, *registers, *_badges(side))
 
 
 def selection(lines: Sequence[Line], whole: bool) -> Html:

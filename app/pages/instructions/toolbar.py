@@ -15,7 +15,6 @@ from ....layouts.hardware.instructions.instruction import Instruction
 from ....layouts.hardware.instructions.modifiers import FORMATS, SCALE_FORMATS
 from ....layouts.notations.instruction.document import atlas
 from ...figures.product.grids import Side
-from ...widgets.components import Viewer
 from ...widgets.controls import Links, Picker
 from ...widgets.targets import WIDTH, generations, target_title
 from .reports import short_name
@@ -87,9 +86,8 @@ def _show(picker: Picker | Links, options: Mapping[str, Any], value: Any, least:
     picker.set_visible(len(options) >= least)
 
 
-class Toolbar(Viewer):
+class Toolbar:
     def __init__(self, store: InstructionsStore) -> None:
-        super().__init__()
         self._store = store
         self._operand = Links("Show", store.setter("operand"), "segments")
         self._target = Picker("Target", store.choose, width=WIDTH)

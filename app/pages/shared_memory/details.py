@@ -6,31 +6,16 @@ from functools import partial
 
 import panel as pn
 
-from ....layouts.notations.memory.writing import NOTATIONS
 from ...widgets import bound, markup
 from ...widgets.components import column, report, row
-from ...widgets.controls import Code, Table, Tabs
+from ...widgets.controls import CodeList, Table, Tabs
 from . import reports
-from .jobs import Codes
 from .store import SharedMemoryStore
-
-
-class _Codes:
-    """A memory in each notation, shortest first."""
-
-    def __init__(self) -> None:
-        self._blocks = {name: Code(NOTATIONS[name]) for name in ("c", "cute", "triton", "ck")}
-        self.column = column(*self._blocks.values())
-
-    def show(self, codes: Codes) -> None:
-        self.column.visible = bool(codes)
-        for name, (text, is_code) in codes.items():
-            self._blocks[name].show(text, copyable=is_code)
 
 
 def _fixes(store: SharedMemoryStore) -> pn.Column:
     table = Table(reports.FIX_COLUMNS, lambda index: store.change(fix=index, after=True), label="Fixes")
-    remarks, codes = report(), _Codes()
+    remarks, codes = report(), CodeList()
 
     def show() -> None:
         advice = store.answer.advice
@@ -41,7 +26,7 @@ def _fixes(store: SharedMemoryStore) -> pn.Column:
         codes.show(advice.codes)
 
     store.follow(["answer"], show)
-    return column(table, remarks, codes.column)
+    return column(table, remarks, codes)
 
 
 def _phases(store: SharedMemoryStore) -> Table:
@@ -56,14 +41,14 @@ def _phases(store: SharedMemoryStore) -> Table:
 
 
 def _memory(store: SharedMemoryStore) -> pn.Column:
-    facts, codes = report(), _Codes()
+    facts, codes = report(), CodeList()
 
     def show() -> None:
         facts.object, found = store.about_memory
         codes.show(found)
 
     store.follow(["about_memory"], show)
-    return column(facts, codes.column)
+    return column(facts, codes)
 
 
 def _global(store: SharedMemoryStore) -> pn.Column:

@@ -21,7 +21,7 @@ from ....layouts.core.query import Query
 from ....layouts.core.wording import shape_text
 from ....layouts.hardware.shared_ops import has_width, is_copy
 from ....layouts.notations.memory.reading import listed_memories
-from ....layouts.notations.memory.writing import as_code
+from ....layouts.notations.memory.writing import NOTATIONS, as_code
 from ....layouts.notations.reading import Reading, read
 from ...figures import banks as figures
 from ...figures.banks.grids import Step
@@ -38,7 +38,7 @@ from . import reports
 _SHORT_TEXT = 200
 _PITCH = "a pitch in elements, such as 4096"
 _memory_text = lru_cache(2)(memory_text)
-Codes = Mapping[str, tuple[str, bool]]  # By notation: the code, or why there is none.
+Codes = tuple[tuple[str, str, bool], ...]  # Each notation, with the code or else why there is none.
 
 
 # The fields that choose what is drawn of a tile. None of them changes a count.
@@ -65,7 +65,7 @@ class Advice(NamedTuple):
     chosen: int = 0
     text: str = ""  # The chosen fix as memory text; empty if that is the memory in use.
     improves: bool = False
-    codes: Mapping[str, tuple[str, bool]] = {}
+    codes: Codes = ()
     coded: int | None = 0  # The row whose memory the codes are for.
 
 
@@ -214,7 +214,9 @@ def _stepped(picture: BanksPicture, step: Step, where: str) -> BanksPicture:
 
 @lru_cache(4)
 def _codes(memory: Memory) -> Codes:
-    return {name: (str(code), isinstance(code, str)) for name, code in as_code(memory).items()}
+    """Shortest first."""
+    codes, order = as_code(memory), ("c", "cute", "triton", "ck")
+    return tuple((NOTATIONS[name], str(codes[name]), isinstance(codes[name], str)) for name in order)
 
 
 def _advice(found: SharedTile, state: SharedMemoryState, applied: bool) -> Advice:

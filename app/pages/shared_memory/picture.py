@@ -9,7 +9,7 @@ import panel as pn
 
 from ....layouts.core.errors import LayoutError
 from ...widgets import bound
-from ...widgets.components import Viewer, report, row
+from ...widgets.components import report, row
 from ...widgets.controls import Button, Links, TextBox
 from ...widgets.figure_view import FigureView
 from ...widgets.stale import mark_stale
@@ -18,16 +18,12 @@ from .jobs import BanksPicture
 from .store import SharedMemoryStore
 
 
-class PictureView(Viewer):
+class PictureView:
     def __init__(self, store: SharedMemoryStore) -> None:
-        super().__init__()
         self._store = store
         self._shown: BanksPicture | None = None
-        self._finding, self._advice, self._step = (
-            report(),
-            report(align="center", styles={"flex": "1 1 260px"}),
-            report(),
-        )
+        self._finding, self._step = report(), report()
+        self._advice = report(align="center", styles={"flex": "1 1 260px"})
         self._apply = Button("Apply the best fix", store.apply_fix, "primary")
         self._undo = Button("Undo", store.undo_fix)
         self._time = Button("Time it on a GPU", self._confirm)
@@ -36,8 +32,7 @@ class PictureView(Viewer):
         self._phases = Links("", lambda phase: store.show_step(phase=phase), "segments")
         self._whole = bound.toggle(store, "whole", "Whole tile")
         self._after = bound.toggle(store, "after", "After the fix")
-        self._fix = row(self._advice, self._apply, self._undo, self._time)
-        self._fix.styles |= {"flex-wrap": "wrap"}
+        self._fix = row(self._advice, self._apply, self._undo, self._time, flex_wrap="wrap")
         self._walk = (
             Button("‹", partial(store.step, -1), "quiet", "Previous instruction"),
             self._instruction,
@@ -45,8 +40,8 @@ class PictureView(Viewer):
         )
         label = report(object="Phase", sizing_mode=None, align="center")
         phases = pn.Row(label, self._phases, margin=0, styles={"gap": "8px"})
-        self._controls = row(self._accesses, *self._walk, phases, self._whole, self._after)
-        self._controls.styles |= {"flex-wrap": "wrap", "padding-top": "4px"}
+        controls = self._accesses, *self._walk, phases, self._whole, self._after
+        self._controls = row(*controls, flex_wrap="wrap", padding_top="4px")
         self._view = FigureView(store, min_height=330)
         store.follow(["answer", "picture"], self._show)
 

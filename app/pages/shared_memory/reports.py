@@ -40,7 +40,9 @@ def _of_operand(access: Access) -> str:
 
 def _verdict(name: str, traffic: Traffic, of: str = "") -> Html:
     state = tag("b", _ways(traffic.ways), style=f"color: var({'--good' if traffic.ways <= 1 else '--bad'})")
-    counts = plural(traffic.wavefronts, "wavefront") + f"; ideal {traffic.ideal:,}" * (traffic.ways > 1)
+    counts = plural(traffic.wavefronts, "wavefront")
+    if traffic.ways > 1:
+        counts += f"; ideal {traffic.ideal:,}"
     if isinstance(traffic, AsyncCopy):
         counts += f"; {plural(traffic.sectors, 'sector')}"
     return join(
@@ -122,7 +124,7 @@ def _on_nvidia(fix: Fix) -> bool:
 
 def fix_row(fix: Fix, is_current: bool) -> tuple[object, ...]:
     return (
-        fix.memory.name + " (in use)" * is_current,
+        f"{fix.memory.name} (in use)" if is_current else fix.memory.name,
         f"{fix.wavefronts:,}",
         _ways(fix.ways),
         f"{fix.bytes:,}",
@@ -145,7 +147,7 @@ def fix_remarks(found: SharedTile, fix: Fix | None, coded: Memory) -> Html:
 
 
 def step(phase: Phase, where: str) -> Html:
-    return tag("p", *[tag("span.faint", sentence(where), " ")] * bool(where), sentence(phase))
+    return tag("p", tag("span.faint", sentence(where), " ") if where else "", sentence(phase))
 
 
 def phase_row(phase: Phase) -> tuple[object, ...]:

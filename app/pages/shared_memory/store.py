@@ -3,22 +3,20 @@
 from __future__ import annotations
 
 import re
-import tomllib
 from collections.abc import Callable
 from functools import cache, partial
 from typing import Any, NamedTuple
 
 from ....layouts.core.query import Query
 from ....layouts.hardware.shared_ops import is_copy
-from ...figures.assets import STATIC
 from ...states import ROLES, AccessFields, SharedMemoryState
 from ...widgets import markup
+from ...widgets.gallery import read_gallery
 from ...widgets.page import Host
 from ...widgets.store import Store
 from . import jobs
 from .jobs import VIEW_FIELDS, BanksAnswer, BanksPicture, Codes
 
-_EXAMPLES = STATIC / "shared_memory" / "examples.toml"
 _TARGET = ("mode", "arch", "wave")
 # The fields that only one mode reads.
 _INPUTS = {
@@ -30,9 +28,8 @@ _INPUTS = {
 @cache
 def examples() -> dict[str, dict[str, Any]]:
     """Each example's inputs, by its title."""
-    tables = tomllib.loads(_EXAMPLES.read_text(encoding="utf-8"))
-    states = {title: SharedMemoryState.restore(table) for title, table in tables.items()}
-    return {title: _inputs_of(state) for title, state in states.items()}
+    tables = read_gallery("shared_memory")
+    return {title: _inputs_of(SharedMemoryState.restore(table)) for title, table in tables.items()}
 
 
 def _inputs_of(state: SharedMemoryState) -> dict[str, Any]:
@@ -49,7 +46,7 @@ class SharedMemoryStore(Store[SharedMemoryState, BanksAnswer]):
     NOT_ASKED = ("tab",)
 
     picture: BanksPicture | None
-    about_memory: tuple[str, Codes] = ("", {})  # HTML, and the memory in each notation.
+    about_memory: tuple[str, Codes] = ("", ())  # HTML, and the memory in each notation.
     global_memory = ""  # HTML.
 
     def __init__(self, host: Host) -> None:
@@ -59,7 +56,7 @@ class SharedMemoryStore(Store[SharedMemoryState, BanksAnswer]):
             self._while_open("memory", jobs.about_memory),
             self._while_open("global", jobs.global_memory),
         )
-        self.derive("about_memory", ["tab", "answer"], memory, lambda error: (markup.problem(error), {}))
+        self.derive("about_memory", ["tab", "answer"], memory, lambda error: (markup.problem(error), ()))
         self.derive("global_memory", ["tab", "answer"], counts, markup.problem)
 
     def job(self) -> Callable[[], BanksAnswer]:

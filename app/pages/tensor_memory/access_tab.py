@@ -173,7 +173,7 @@ class AccessTab(Tab):
         show("split", _SPLITS if placement and transfer else (), self._split)
 
     def show(self, answer: TmemAnswer) -> None:
-        found = answer.form
-        if found.access:
-            self._placement, self._transfer, self._split = found.access
+        form = answer.form
+        if form.access:
+            self._placement, self._transfer, self._split = form.access
             self._show_lists()

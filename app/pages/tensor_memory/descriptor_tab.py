@@ -14,8 +14,8 @@ from ....layouts.hardware.tmem.shapes import FP4_KINDS, KINDS, legal_ks
 from ....layouts.hardware.tmem.shared_descriptor import MAJORS, SWIZZLES, SharedDescriptor, SharedTile
 from ....layouts.syntax.shapes import read_shape
 from ...widgets import bound, markup
-from ...widgets.components import column, report, row
-from ...widgets.controls import Links, TextBox
+from ...widgets.components import column, report, row, show_if_any
+from ...widgets.controls import Links, Picker, TextBox
 from ...widgets.typed import whole_number
 from .forms import Lists, Tab, memory_link
 from .jobs import TmemAnswer
@@ -47,7 +47,7 @@ _INSTRUCTION = {
     "sfa_layout": "SFA lanes",
 }
 _BYTES = {"start_bytes": "Start address", "lbo_bytes": "LBO, bytes", "sbo_bytes": "SBO, bytes"}
-_STORED = {"kind": "Kind", "opcode": "Opcode", "rows": "Rows (M or N)", "dtype": "Type", "major": "Major"}
+_TILE_TYPES = ("f16", "bf16", "tf32", "e4m3", "e5m2", "s8", "u8")
 _SWITCH = {"no": False, "yes": True}
 
 
@@ -91,7 +91,7 @@ class DescriptorTab(Tab):
         self._value = bound.text_box(store, "descriptor", "Value", "0x08200490")
         self._problem = report(visible=False)
         self._fields = fields = Lists(_INSTRUCTION | {"arch": "Target", "swizzle": "Swizzle"}, self._change)
-        self._stored = stored = Lists(_STORED, lambda key, value: store.change(**{key: value}))
+        self._opcodes = Picker("Opcode", store.setter("opcode"))
         self._bytes = {key: TextBox(label, partial(self._typed, key)) for key, label in _BYTES.items()}
         tile = TextBox("Fill in LBO and SBO for a packed tile", entered=self._pack, hint="128x64, then Enter")
         self._memory = memory_link(store)
@@ -99,14 +99,20 @@ class DescriptorTab(Tab):
         keys = list(_INSTRUCTION)
         self._form = column(
             *(fields.row(*keys[a:b]) for a, b in ((0, 3), (3, 6), (6, 10), (10, 16), (16, 19))),
-            stored.row("opcode"),
+            self._opcodes,
         )
-        self._instruction = column(row(stored.row("kind"), self._afresh), self._form)
+        self._instruction = column(
+            row(bound.picker(store, "kind", "Kind", tuple(KINDS)), self._afresh), self._form
+        )
         self._shared = column(
             fields.row("arch", "swizzle"),
             row(*self._bytes.values()),
             report(object=markup.tag("p.faint", "The instruction, not the descriptor, says these:")),
-            stored.row("rows", "dtype", "major"),
+            row(
+                bound.picker(store, "rows", "Rows (M or N)", range(8, 257, 8)),
+                bound.picker(store, "dtype", "Type", _TILE_TYPES),
+                bound.picker(store, "major", "Major", MAJORS),
+            ),
             tile,
             self._memory,
         )
@@ -130,7 +136,7 @@ class DescriptorTab(Tab):
             self.store.change(descriptor=str(self._decoded))
 
     def _say(self, error: LayoutError | None) -> None:
-        self._problem.param.update(object=markup.problem(error) if error else "", visible=error is not None)
+        show_if_any(self._problem, markup.problem(error))
 
     def _change(self, key: str, value: Any) -> None:
         try:
@@ -162,26 +168,21 @@ class DescriptorTab(Tab):
             self._say(error)
 
     def show(self, answer: TmemAnswer) -> None:
-        found, store = answer.form, self.store
-        self._decoded = decoded = found.descriptor
+        form, store = answer.form, self.store
+        self._decoded = decoded = form.descriptor
         self._say(answer.problem)
         self._value.change(invalid=decoded is None)
-        shared = self._shared.visible if found.is_shared is None else found.is_shared
+        shared = self._shared.visible if form.is_shared is None else form.is_shared
         self._sort.show({sort: sort for sort in _EXAMPLES}, "Shared memory" if shared else "Instruction")
         self._shared.visible, self._instruction.visible = shared, not shared
         self._form.visible = decoded is not None
         self._afresh.show(
             {f"Start a new one of kind {store.state.kind}": store.state.kind} if decoded is None else {}
         )
-        self._memory.show({"Open this tile in Shared memory": found.memory} if found.memory else {})
-        self._stored.show("kind", tuple(KINDS), store.state.kind)
-        self._stored.show("rows", range(8, 257, 8), store.state.rows)
-        self._stored.show("dtype", ("f16", "bf16", "tf32", "e4m3", "e5m2", "s8", "u8"), store.state.dtype)
-        self._stored.show("major", MAJORS, store.state.major)
-        opcodes = {name: number for number, name in enumerate(found.opcodes)}
-        self._stored.show(
-            "opcode", opcodes, store.state.opcode if store.state.opcode in opcodes.values() else 0
-        )
+        self._memory.show({"Open this tile in Shared memory": form.memory} if form.memory else {})
+        opcodes = {name: number for number, name in enumerate(form.opcodes)}
+        self._opcodes.set_visible(bool(opcodes))
+        self._opcodes.show(opcodes, store.state.opcode if store.state.opcode in opcodes.values() else 0)
         if isinstance(decoded, InstructionDescriptor):
             for key, options in _options(decoded).items():
                 self._fields.show(key, options, getattr(decoded, key))

@@ -85,26 +85,26 @@ class _Shown(NamedTuple):
     details: str
 
 
-def _plan(state: TensorMemoryState, found: FormValues, choices: Choices) -> _Shown:
+def _plan(state: TensorMemoryState, form: FormValues, choices: Choices) -> _Shown:
     reader = PlanReader(state.plan)
     try:
         report = PlanReport(reader.plan())
     finally:
-        found.rows, found.mistake = reader.tables and list(map(editing.row_of, reader.tables)), reader.mistake
+        form.rows, form.mistake = reader.tables and list(map(editing.row_of, reader.tables)), reader.mistake
     count, origin = report.plan.step_count, origin_of(report.plan)
     step = choices.among("step", state.step, range(count), None)
-    found.offers = [str(buffer.placement) for buffer in report.plan.buffers]
-    found.columns = [placed.column for placed in report.placed]
-    found.steps = [report.plan.step_name(number) for number in range(min(count, _MOST_STEPS))]
-    found.arch = report.arch
-    found.preset = origin and (origin[0].name, origin[1])
-    found.fixes = [(fix.change, fix.columns, fix.plan.to_toml()) for fix in report.fixes]
+    form.offers = [str(buffer.placement) for buffer in report.plan.buffers]
+    form.columns = [placed.column for placed in report.placed]
+    form.steps = [report.plan.step_name(number) for number in range(min(count, _MOST_STEPS))]
+    form.arch = report.arch
+    form.preset = origin and (origin[0].name, origin[1])
+    form.fixes = [(fix.change, fix.columns, fix.plan.to_toml()) for fix in report.fixes]
     return _Shown(
         lambda: plan.plan_figure(report, step=step), reports.plan_head(report), reports.plan_details(report)
     )
 
 
-def _read(query: Query, found: FormValues, kind: type[D], make: Callable[[D, str | None], Any]) -> Any:
+def _read(query: Query, form: FormValues, kind: type[D], make: Callable[[D, str | None], Any]) -> Any:
     """Whatever `make` makes of a query in one notation. Its `Reading` goes to the editor."""
 
     def evaluated(document: Document, pick: str | None) -> Any:
@@ -114,20 +114,20 @@ def _read(query: Query, found: FormValues, kind: type[D], make: Callable[[D, str
     result = read(query, evaluated)
     if result.notation not in ("", kind.notation) or not query.text.strip():
         result = Reading(problem=LayoutError(f"paste {wanted}, or use the lists above"))
-    found.reading = result._replace(layout=None)
+    form.reading = result._replace(layout=None)
     if result.problem:
         raise result.problem
     return result.layout
 
 
-def _access(state: TensorMemoryState, found: FormValues, choices: Choices) -> _Shown:
+def _access(state: TensorMemoryState, form: FormValues, choices: Choices) -> _Shown:
     def make(document: TmemDocument, pick: str | None) -> Any:
         return evaluate(document, pick), document.reading(pick)
 
-    layout, use = _read(state.access, found, TmemDocument, make)
+    layout, use = _read(state.access, form, TmemDocument, make)
     placement, transfer = use.placement, use.transfer
     # A copy has none of the cached tables, which need not travel.
-    found.access = placement and replace(placement), transfer, use.split
+    form.access = placement and replace(placement), transfer, use.split
     registers = len({slot.partition("[")[0] for slot in layout.slots})
     facts = [("threads", layout.threads), ("registers each", registers)] if transfer else []
     if placement:
@@ -153,62 +153,62 @@ def _memory_state(build: Callable[[], Memory], arch: str) -> SharedMemoryState |
     )
 
 
-def _shared_descriptor(state: TensorMemoryState, found: FormValues, choices: Choices) -> _Shown:
-    descriptor = found.descriptor = decode_shared(state.descriptor)
-    found.fields = reports.fields(descriptor.fields())
+def _shared_descriptor(state: TensorMemoryState, form: FormValues, choices: Choices) -> _Shown:
+    descriptor = form.descriptor = decode_shared(state.descriptor)
+    form.fields = reports.fields(descriptor.fields())
     figure = descriptors.shared_figure(
         descriptor, **{name: getattr(state, name) for name in ("rows", "dtype", "major")}
     )
-    found.memory = _memory_state(
+    form.memory = _memory_state(
         lambda: descriptor.memory(state.rows, state.dtype, state.major), descriptor.arch
     )
     finding, *problems, _ = figure.caption
     head = reports.headline(
         finding, descriptor.evidence(state.major), ("for", descriptor.arch), problems=problems
     )
-    return _Shown(lambda: figure, head, found.fields)
+    return _Shown(lambda: figure, head, form.fields)
 
 
-def _instruction_descriptor(state: TensorMemoryState, found: FormValues, choices: Choices) -> _Shown:
+def _instruction_descriptor(state: TensorMemoryState, form: FormValues, choices: Choices) -> _Shown:
     kinds = ", ".join(other.kind for other in legal_readings(state.descriptor))
     try:
-        descriptor = found.descriptor = decode_instruction(state.descriptor, state.kind)
+        descriptor = form.descriptor = decode_instruction(state.descriptor, state.kind)
     except LayoutError as error:
         raise LayoutError(f"{error.problem} It is legal under {kinds}." if kinds else error.problem) from None
     opcodes = descriptor.opcodes()
-    found.opcodes, found.fields = [mma.opcode for mma in opcodes], reports.fields(descriptor.fields())
+    form.opcodes, form.fields = [mma.opcode for mma in opcodes], reports.fields(descriptor.fields())
     chosen = choices.among("opcode", state.opcode, range(len(opcodes)), 0)
     figure = descriptors.idesc_figure(descriptor, opcode=chosen)
-    found.offers = [f"{opcodes[chosen].opcode} idesc={descriptor}"]
+    form.offers = [f"{opcodes[chosen].opcode} idesc={descriptor}"]
     types = f"{descriptor.a_dtype} × {descriptor.b_dtype} into {descriptor.d_dtype}"
     finding = f"{descriptor.m}x{descriptor.n}, {types}. {figure.caption[0]}"
     facts = ("legal under kind", kinds or "none"), ("for", ", ".join(descriptor.targets) or "no target")
     return _Shown(
         lambda: figure,
         reports.headline(finding, AS_CUTE_ON_CPU, *facts, problems=descriptor.problems),
-        found.fields,
+        form.fields,
     )
 
 
-def _descriptors(state: TensorMemoryState, found: FormValues, choices: Choices) -> _Shown:
-    found.is_shared = is_wide(state.descriptor)
-    return (_shared_descriptor if found.is_shared else _instruction_descriptor)(state, found, choices)
+def _descriptors(state: TensorMemoryState, form: FormValues, choices: Choices) -> _Shown:
+    form.is_shared = is_wide(state.descriptor)
+    return (_shared_descriptor if form.is_shared else _instruction_descriptor)(state, form, choices)
 
 
-def _mojo(state: TensorMemoryState, found: FormValues, choices: Choices) -> _Shown:
+def _mojo(state: TensorMemoryState, form: FormValues, choices: Choices) -> _Shown:
     def make(document: MojoDocument, pick: str | None) -> Any:
-        found.parameters = read_parameters(document.parameters(pick))
+        form.parameters = read_parameters(document.parameters(pick))
         return document.accumulator(pick)
 
-    accumulator, view = _read(state.mojo, found, MojoDocument, make), state.mojo_view
-    found.memory = _memory_state(lambda: accumulator.b_tile.memory(), ARCH)
+    accumulator, view = _read(state.mojo, form, MojoDocument, make), state.mojo_view
+    form.memory = _memory_state(lambda: accumulator.b_tile.memory(), ARCH)
     every = steps(accumulator)
-    found.steps = [f"{number}: {step.call}" for number, step in enumerate(every[:_MOST_STEPS])]
+    form.steps = [f"{number}: {step.call}" for number, step in enumerate(every[:_MOST_STEPS])]
     step = choices.among("mojo_step", state.mojo_step, range(len(every)), None) if view == "blocks" else None
     hazards = list(accumulator.hazard_texts.values())
     facts = ("hazards", len(hazards))
     head = reports.headline(mojo.finding(accumulator), accumulator.evidence, facts, problems=hazards)
-    found.step = "" if step is None else reports.step_words(every[step])
+    form.step = "" if step is None else reports.step_words(every[step])
 
     def figure() -> Figure:
         if view == "blocks":

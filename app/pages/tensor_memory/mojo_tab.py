@@ -9,8 +9,8 @@ from typing import Any
 from ....layouts.core.query import Query
 from ....layouts.notations.mojo.parameters import MOJO_SWIZZLES, NAMES, Parameters
 from ....layouts.notations.mojo.text import PARAMETER
-from ...widgets.components import column, filling, report, row
-from ...widgets.controls import Links
+from ...widgets import bound
+from ...widgets.components import column, filling, report, row, show_if_any
 from ...widgets.layout_input import LayoutInput
 from .forms import Lists, Stepper, Tab, memory_link
 from .jobs import TmemAnswer
@@ -58,11 +58,10 @@ class MojoTab(Tab):
         )
         self._memory = memory_link(store)
         self.sidebar = filling(*(self._lists.row(*keys) for keys in _ROWS), self._input, self._memory)
-        self._views = Links("View", store.setter("mojo_view"), "segments")
+        self._views = bound.segments(store, "mojo_view", "View", _VIEWS)
         self._stepper = Stepper(store, "mojo_step")
         self._step = report(min_height=48, visible=False)
-        choices = row(self._views, self._stepper.row, gap=12)
-        choices.styles |= {"flex-wrap": "wrap"}
+        choices = row(self._views, self._stepper.row, gap=12, flex_wrap="wrap")
         self.toolbar = column(choices, self._step, gap=2)
         self._show_form()
 
@@ -89,11 +88,10 @@ class MojoTab(Tab):
             self._lists.show(name, options, getattr(self._parameters, name, ""))
 
     def show(self, answer: TmemAnswer) -> None:
-        found = answer.form
-        self._parameters = found.parameters
+        form = answer.form
+        self._parameters = form.parameters
         self._show_form()
-        self._memory.show({"Open B's tile in Shared memory": found.memory} if found.memory else {})
-        self._views.show(_VIEWS, self.store.state.mojo_view)
-        self._stepper.show(found.steps or (), answer.lacking)
-        self._step.param.update(object=found.step, visible=bool(found.step))
+        self._memory.show({"Open B's tile in Shared memory": form.memory} if form.memory else {})
+        self._stepper.show(form.steps or (), answer.lacking)
+        show_if_any(self._step, form.step)
         self._stepper.row.visible = self.store.state.mojo_view == "blocks"

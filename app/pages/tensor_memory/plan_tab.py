@@ -15,9 +15,9 @@ from ....layouts.core.query import Query
 from ....layouts.hardware.tmem.geometry import ARCH, CAPACITY
 from ....layouts.hardware.tmem.placement import ROLES
 from ...figures.assets import script, stylesheet
-from ...widgets import markup
-from ...widgets.components import Component, filling, report, row
-from ...widgets.controls import Button, Links, Picker, Table
+from ...widgets import bound, markup
+from ...widgets.components import Component, filling, report, row, show_if_any
+from ...widgets.controls import Button, Picker, Table
 from ...widgets.layout_input import TextInput
 from . import editing
 from .forms import Stepper, Tab
@@ -47,7 +47,7 @@ class PlanTab(Tab):
         self._targets = Picker("Target", lambda arch: self._heard({"arch": arch}), width=130)
         self._parameters = [Picker("", partial(self._set, index)) for index in range(_PARAMETERS)]
         self._parameter_row = row(*self._parameters)
-        self._editors = Links("Editor", store.setter("editor"), "segments")
+        self._editors = bound.segments(store, "editor", "Editor", {"Table": "table", "TOML": "toml"})
         self._table = Buffers(self._heard, sizing_mode="stretch_both", min_height=120, margin=0)
         self._problem = report(visible=False)
         self._text = TextInput(store, "plan", "Plan", "toml")
@@ -121,7 +121,6 @@ class PlanTab(Tab):
             self.store.change(tab="access", access=query, selected=None)
 
     def _show_editor(self) -> None:
-        self._editors.show({"Table": "table", "TOML": "toml"}, self.store.state.editor)
         self._as_table.visible = self.store.state.editor == "table"
         self._as_text.visible = self.store.state.editor == "toml"
 
@@ -138,19 +137,17 @@ class PlanTab(Tab):
             picker.show({str(choice): choice for choice in parameter.choices}, values[parameter.name])
 
     def show(self, answer: TmemAnswer) -> None:
-        found, problem = answer.form, answer.problem
-        self._origin, self._arch = found.preset, found.arch or self._arch
+        form, problem = answer.form, answer.problem
+        self._origin, self._arch = form.preset, form.arch or self._arch
         self._targets.show({f"{arch} ({columns})": arch for arch, columns in CAPACITY.items()}, self._arch)
         self._show_preset()
         self._text.report(problem)
-        shown = {"rows": found.rows, "columns": list(found.columns), "mistake": found.mistake}
+        shown = {"rows": form.rows, "columns": list(form.columns), "mistake": form.mistake}
         self._table.shown = self._table.shown | shown
-        in_table = LayoutError(problem.problem) if problem and found.mistake else problem
-        self._problem.param.update(
-            object=markup.problem(in_table) if in_table else "", visible=bool(in_table)
-        )
-        self._plans = [text for _, _, text in found.fixes]
-        self._fixes.show([fix[:2] for fix in found.fixes])
-        self._fixes.set_visible(bool(found.fixes))
-        if found.steps is not None:
-            self._stepper.show(found.steps, answer.lacking)
+        in_table = LayoutError(problem.problem) if problem and form.mistake else problem
+        show_if_any(self._problem, markup.problem(in_table))
+        self._plans = [text for _, _, text in form.fixes]
+        self._fixes.show([fix[:2] for fix in form.fixes])
+        self._fixes.set_visible(bool(form.fixes))
+        if form.steps is not None:
+            self._stepper.show(form.steps, answer.lacking)

@@ -18,10 +18,9 @@ _MOST_REMARKS = 3
 def headline(
     finding: str, evidence: str, *facts: Html | tuple[str, object], problems: Sequence[str] = ()
 ) -> Html:
-    shown = [
-        *problems[:_MOST_REMARKS],
-        *[f"And {len(problems) - _MOST_REMARKS} more, below."] * (len(problems) > _MOST_REMARKS),
-    ]
+    shown = list(problems[:_MOST_REMARKS])
+    if more := len(problems) - len(shown):
+        shown.append(f"And {more} more, below.")
     badge = markup.evidence(evidence)
     return join(
         tag("h1", finding),
@@ -37,10 +36,7 @@ def _section(title: str, rows: Iterable[Sequence[object]]) -> Html:
 def plan_head(report: PlanReport) -> Html:
     facts: list[tuple[str, object]] = []
     if not report.excess:
-        facts = [
-            ("cells used", report.usage),
-            ("bits filled", f"{report.filled:.0%}"),
-        ]
+        facts = [("cells used", report.usage), ("bits filled", f"{report.filled:.0%}")]
     return headline(report.finding, report.evidence, *facts, problems=report.problems)
 
 
@@ -58,7 +54,7 @@ def plan_details(report: PlanReport) -> Html:
         )
         for overlap in report.overlaps[:200]
     ]
-    sections = [_section("Columns", buffers), *[_section("Shared columns", aliases)] * bool(aliases)]
+    sections = [_section("Columns", buffers), _section("Shared columns", aliases) if aliases else ""]
     remarks = markup.remarks([*report.problems[_MOST_REMARKS:200], *report.warnings[:200]])
     return join(remarks, tag("div.columns", *sections))
 

@@ -11,7 +11,7 @@ import panel as pn
 from .....layouts.core.query import Query
 from ....figures.colours import MODES
 from ....widgets import bound
-from ....widgets.components import Viewer, report
+from ....widgets.components import report
 from ....widgets.controls import Code, Links, Picker, TextBox, Toggle
 from ....widgets.figure_view import FigureView
 from ....widgets.stale import mark_stale
@@ -57,9 +57,8 @@ class _FormView:
                 control.show(value, unless_typed=True)
 
 
-class BlockGemmView(Viewer):
+class BlockGemmView:
     def __init__(self, store: InstructionsStore) -> None:
-        super().__init__()
         self._store = store
         self._selection = bound.html(store, "gemm_selection", min_height=58)
         self._kinds = Links("Build from", store.setter("gemm_form"), "segments")
