@@ -273,7 +273,7 @@ class Table(Control):
         self.piece = _piece(self._pressed, True, piece="table", label=label, **shown)
 
     def _pressed(self, row: Any) -> None:
-        """The rows may have changed since the click, so its cells count for more than its index."""
+        """The rows may have changed since the click, so the row is found by its cells."""
         if self._choose and isinstance(row, dict):
             same = [
                 index for index, cells in enumerate(self.piece.shown["rows"]) if cells == row.get("cells")

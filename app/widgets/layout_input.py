@@ -79,7 +79,7 @@ class _Input:
         raise NotImplementedError
 
     def _show_files(self, files: Pairs) -> None:
-        """What is typed is never sent back."""
+        """Text that the visitor typed is not sent back to the editor."""
         if files != self._in_editor:
             self._in_editor = files
             number = self._editor.loaded.get("number", 0) + 1
@@ -147,8 +147,8 @@ class LayoutInput(_Input):
         self._replaced, self._always, self._asks_operand = replaced, always, asks_operand
         self._reading = Reading()
         self._opened: Query | None = None  # The query as a link or an example gave it.
-        self._example: Query | None = None  # Its values must not carry over to the user's own code.
-        self._needs: dict[str, Need] = {}  # All that were asked for, so that a filled field keeps its hints.
+        self._example: Query | None = None  # An example's values must not carry over to pasted code.
+        self._needs: dict[str, Need] = {}  # Every name asked for so far, so a filled box keeps its hints.
         self._missing: tuple[str, ...] = ()
         self._sized = False  # The box for the shape stays while it is emptied and filled again.
         self._layouts = Picker("Layout", lambda name: self._change(pick=name))
@@ -156,8 +156,8 @@ class LayoutInput(_Input):
         self._shape = TextBox("Shape", self._give_shape, width=88)
         self._targets = TargetPicker(self._change)
         self._names = Names(self._give, sizing_mode="stretch_width", margin=0)
-        self._stray = report(visible=False)
-        self._own = [row(self._operands, *controls)] if controls else []
+        self._missing_pick = report(visible=False)
+        self._page_controls = [row(self._operands, *controls)] if controls else []
         operands = [] if controls else [self._operands]
         self._fields = row(self._layouts, *operands, self._shape, self._targets)
         store.watch(["revision"], self._loaded)
@@ -166,7 +166,7 @@ class LayoutInput(_Input):
         self._loaded()
 
     def __panel__(self) -> pn.Column:
-        return self._column(self._stray, self._fields, *self._own, self._names)
+        return self._column(self._missing_pick, self._fields, *self._page_controls, self._names)
 
     @property
     def query(self) -> Query:
@@ -243,8 +243,8 @@ class LayoutInput(_Input):
         listed = sorted(self._reading.listed, key=lambda entry: entry.location[:3])
         return {entry.name: entry.location for entry in listed[:_MOST_LISTED]}
 
-    def _show_stray(self) -> None:
-        """An edit may rename the picked layout, and another then stands in. For a link, that is said."""
+    def _show_missing_pick(self) -> None:
+        """Warn when a link picks a layout that its text lacks. After an edit, another is taken silently."""
         query, reading = self.query, self._reading
         names = [entry.name for entry in reading.listed]
         stray = query == self._opened and query.pick and query.pick not in (reading.pick, *names)
@@ -252,7 +252,7 @@ class LayoutInput(_Input):
         if stray and (names or reading.layout):
             shown = f"; this is {quoted(reading.pick)}" if reading.pick else ""
             words = markup.remarks([f"This text has no layout {quoted(query.pick)}{shown}."])
-        show_if_any(self._stray, words)
+        show_if_any(self._missing_pick, words)
 
     def _show_choices(self) -> None:
         query, reading, always = self.query, self._reading, self._always
@@ -263,13 +263,13 @@ class LayoutInput(_Input):
         self._layouts.change(label=f"Layout ({len(reading.listed)} found)" if len(labels) > 1 else "Layout")
 
         operand = query.operand
-        if self._asks_operand and reading.layout and not _among(operand, reading.operands):
+        if self._asks_operand and reading.layout and not _listed_operand(operand, reading.operands):
             operand = None  # This text was read without it.
-        stray = [] if _among(operand, reading.operands) else [str(operand)]
+        stray = [] if _listed_operand(operand, reading.operands) else [str(operand)]
         operands: dict[str, str | None] = {name: name for name in (*reading.operands, *stray)}
         if not reading.operands or (wanted == "operand" and operand is None):
             operands = {"choose…" if reading.operands else "none": None} | operands
-        self._operands.show(operands, operands.get(_among(operand, tuple(operands))))
+        self._operands.show(operands, operands.get(_listed_operand(operand, tuple(operands))))
         self._operands.set_visible(bool(reading.operands or operand))
 
         self._shape.show(query.shape or "", unless_typed=True)
@@ -289,13 +289,13 @@ class LayoutInput(_Input):
         for control, visible in shown.items():
             control.set_visible(visible)
         self._fields.visible = any(shown.values()) or (
-            not self._own and bool(reading.operands or query.operand)
+            not self._page_controls and bool(reading.operands or query.operand)
         )
 
     def _show(self) -> None:
         query, reading = self.query, self._reading
         self._show_files(query.files)
-        self._show_stray()
+        self._show_missing_pick()
         self._show_choices()
         given = dict(query.define)
         fields = [self._name(name, given.get(name, "")) for name in dict.fromkeys((*given, *self._missing))]
@@ -315,7 +315,7 @@ class LayoutInput(_Input):
         }
 
 
-def _among(operand: str | None, operands: tuple[str, ...]) -> str:
+def _listed_operand(operand: str | None, operands: tuple[str, ...]) -> str:
     """The listed spelling of an operand; for none, the default."""
     if operand is None:
         return operands[0] if operands else "none"

@@ -29,8 +29,8 @@ from .frame import frame
 from .page import Page, Settings
 
 _OPENINGS = Throttle(rate=4, burst=150)  # For each address; a class behind one proxy shares them.
-_USUAL_SECONDS = 0.01  # That one change keeps the server busy.
-_LINK_SECONDS = 0.1  # That the link waits for an answer, to share its message.
+_USUAL_SECONDS = 0.01  # A change usually keeps the server busy for this long.
+_LINK_SECONDS = 0.1  # The link waits this long for an answer, so that one message carries both.
 _NARROWEST_SIDEBAR = 350
 
 
@@ -163,7 +163,7 @@ class Shell:
 
     @contextmanager
     def _one_step(self, arrival: bool = False) -> Iterator[None]:
-        """Whatever changes within is one entry of the browser's history, or none on arrival."""
+        """All changes within make one entry of the browser's history, or none on arrival."""
         self._arriving = True
         try:
             with pn.io.hold(self._document):

@@ -4,7 +4,7 @@ import { copyButton, debounced, h, onFiles, saveFile } from "./dom.js";
 import { NEW_ADDRESS, fitsInLink, readToken, writeToken } from "./fragment.js";
 
 const BURST = 800; // Changes this close together, in milliseconds, are one step for Back.
-const PAUSE = 150; // The address waits for one: writing it keeps a browser busy, and browsers limit how often.
+const PAUSE = 150; // The address is written after this pause, since writing it is slow and browsers limit it.
 const NOTE = 6000; // How long a note stays.
 const HOLDS_SOURCE = "The link holds your whole source, with its comments and file names. Export shares only the picture.";
 
@@ -59,7 +59,7 @@ export function render({ model, el }) {
   addEventListener("popstate", arrive);
   arrive();
 
-  // Anywhere on the page will do; a miss would otherwise make the browser open the file.
+  // Files may be dropped anywhere on the page, since the browser would open one that missed an editor.
   onFiles(window, (drop) => model.send_msg({ drop }));
 
   let complainedAt = -Infinity;

@@ -51,7 +51,7 @@ export async function saveFile(name, data) {
   setTimeout(() => URL.revokeObjectURL(href), 60_000);
 }
 
-// The reverse of `pack` in app/pages/payload.py.
+// The reverse of `pack` in app/widgets/payload.py.
 export async function unpack(bytes) {
   const numbers = new Int32Array(await inflate(bytes).arrayBuffer());
   for (let i = 1; i < numbers.length; i++) numbers[i] += numbers[i - 1];

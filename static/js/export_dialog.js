@@ -84,8 +84,8 @@ function buildDialog(model, el) {
   const dialog = h("dialog", { "aria-label": "Export" }, h("h2", {}, "Export"), form, preview, h("footer", {}, problem, size, close, save));
   el.append(dialog);
   let shown = { zoomed: "", picks: [] };
-  let wanted = ""; // The view to ask for,
-  let kept = null; // and the names of its panels, unless all are wanted.
+  let wanted = ""; // The view to ask for.
+  let kept = null; // The names of its panels, or null for all.
 
   const format = () => form.elements.format.value;
   const applies = (name) => FORMATS[format()][2].includes(name);
@@ -129,7 +129,7 @@ function buildDialog(model, el) {
   form.oninput = (event) => {
     if (event.target === fields.view) [wanted, kept] = [fields.view.value, null];
     if (panels.contains(event.target)) {
-      event.target.checked ||= !panels.querySelector(":checked"); // One must stay.
+      event.target.checked ||= !panels.querySelector(":checked"); // At least one panel stays checked.
       kept = [...panels.querySelectorAll(":checked")].map((box) => box.value);
     }
     changed();
@@ -189,7 +189,7 @@ function buildDialog(model, el) {
       [fields.titled.checked, fields.captioned.checked] = [options.title !== "", options.caption !== ""];
       [wanted, kept, adopted] = [view, options.panels?.split(",") ?? null, number];
     }
-    fields.embed.checked = false; // The text may be another by now.
+    fields.embed.checked = false; // The source may have changed since the user agreed to embed it.
     shown = whatIsShown();
     delete panels.dataset.listed;
     preview.replaceChildren();

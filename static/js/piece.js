@@ -4,7 +4,7 @@ import { copyButton, h } from "./dom.js";
 
 function choices({ label, options, active, piece }, send) {
   const role = piece === "tabs" ? "tab" : "button";
-  const leadAway = piece === "links" || piece === "strip"; // None of them stays chosen.
+  const leadAway = piece === "links" || piece === "strip"; // These go to another place, so none is marked as chosen.
   const state = (text) => (leadAway ? {} : { [role === "tab" ? "aria-selected" : "aria-pressed"]: text === active });
   const buttons = options.map((text) => h("button", { role, ...state(text), onclick: () => send(text) }, text));
   const group = { className: piece, role: role === "tab" ? "tablist" : "group", "aria-label": label };

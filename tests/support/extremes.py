@@ -10,7 +10,7 @@ from contextlib import suppress
 
 from support.sources import LOAD
 from support.visiting import Visitor
-from tilescope.app.pages.compare.state import examples as compare_examples
+from tilescope.app.pages.compare.tabs import examples as compare_examples
 from tilescope.app.pages.confirm.examples import examples as confirm_examples
 from tilescope.app.pages.instructions.gemm.forms import DEFAULTS, FORMS
 from tilescope.app.pages.shared_memory.store import examples as shared_examples

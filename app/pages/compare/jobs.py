@@ -24,8 +24,8 @@ from ...states import CompareState, SharedMemoryState
 from ...widgets import markup
 from ...widgets.answers import Answer, Choices
 from . import reports
-from .state import TABS, subject_of
-from .subjects import outcome_of
+from .tabs import TABS, inputs_of
+from .outcomes import outcome_of
 
 
 class ComparisonPicture(NamedTuple):
@@ -56,30 +56,30 @@ class Selection(NamedTuple):
     row: int | None = None
 
 
-def _remedy(thing: Chain, state: CompareState, choices: Choices | None = None) -> int:
-    return (choices or Choices()).among("remedy", state.remedy, range(len(thing.remedies) + 1), 0)
+def _remedy(result: Chain, state: CompareState, choices: Choices | None = None) -> int:
+    return (choices or Choices()).among("remedy", state.remedy, range(len(result.remedies) + 1), 0)
 
 
 def _comparison(state: CompareState) -> Comparison | None:
-    thing = outcome_of(subject_of(state)).thing
-    if isinstance(thing, Chain):
-        remedy = _remedy(thing, state)
-        return thing.remedies[remedy - 1].comparison if remedy else thing.direct
-    return thing if isinstance(thing, Comparison) else None
+    result = outcome_of(inputs_of(state)).result
+    if isinstance(result, Chain):
+        remedy = _remedy(result, state)
+        return result.remedies[remedy - 1].comparison if remedy else result.direct
+    return result if isinstance(result, Comparison) else None
 
 
 def _unpinned(state: CompareState) -> Figure:
-    match outcome_of(subject_of(state)).thing:
-        case Comparison() as thing:
+    match outcome_of(inputs_of(state)).result:
+        case Comparison() as result:
             found = comparison_figure(
-                thing, state.titles, show=state.view, colour=state.colour, mark=state.mark
+                result, state.titles, show=state.view, colour=state.colour, mark=state.mark
             )
-        case Chain() as thing:
-            found = chain_figure(thing, remedy=_remedy(thing, state), show=state.view, colour=state.colour)
-        case Layout() as thing:
-            found = ownership.tile(thing, ownership.Look(state.colour))
-        case Worked() as thing:
-            found = algebra_figure(thing)
+        case Chain() as result:
+            found = chain_figure(result, remedy=_remedy(result, state), show=state.view, colour=state.colour)
+        case Layout() as result:
+            found = ownership.tile(result, ownership.Look(state.colour))
+        case Worked() as result:
+            found = algebra_figure(result)
         case _:
             raise LayoutError("there is nothing to draw")
     return found
@@ -92,7 +92,7 @@ def figure(state: CompareState) -> Figure:
 def drawn_state(state: CompareState) -> CompareState:
     """The page's state with the layouts on show in place of its editors' texts."""
     look = CompareState(view=state.view, colour=state.colour, selected=state.selected)
-    match outcome_of(subject_of(state)).thing:
+    match outcome_of(inputs_of(state)).result:
         case Comparison(a=a, b=b):
             return replace(look, a=query_for(a), b=query_for(b), mark=state.mark, titles=state.titles)
         case Chain(accumulator=first, operand=second):
@@ -119,18 +119,18 @@ def _solver_state(comparison: Comparison) -> SharedMemoryState | None:
 
 
 def _picture(state: CompareState, choices: Choices) -> ComparisonPicture:
-    thing = outcome_of(subject_of(state)).thing
+    result = outcome_of(inputs_of(state)).result
     picture = drawn(choices.cell("selected", state.selected, _unpinned(state)))
-    if isinstance(thing, Worked):
-        notes, codes = markup.remarks((), thing.notes), tuple(reports.algebra_codes(thing))
+    if isinstance(result, Worked):
+        notes, codes = markup.remarks((), result.notes), tuple(reports.algebra_codes(result))
         return ComparisonPicture(
-            picture, reports.algebra_finding(thing), remarks=notes, codes=codes, offer=thing.source
+            picture, reports.algebra_finding(result), remarks=notes, codes=codes, offer=result.source
         )
-    if isinstance(thing, Layout):
-        written, remarks = reports.translations(thing)
-        finding = reports.layout_finding(thing)
+    if isinstance(result, Layout):
+        written, remarks = reports.translations(result)
+        finding = reports.layout_finding(result)
         return ComparisonPicture(
-            picture, finding, remarks=remarks, codes=tuple(written), offer=query_for(thing)
+            picture, finding, remarks=remarks, codes=tuple(written), offer=query_for(result)
         )
     comparison = _comparison(state)
     assert comparison is not None
@@ -142,11 +142,11 @@ def _picture(state: CompareState, choices: Choices) -> ComparisonPicture:
         solver=_solver_state(comparison),
         offer=query_for(comparison.a),
     )
-    if not isinstance(thing, Chain):
+    if not isinstance(result, Chain):
         return found
-    chosen = thing.remedies[remedy - 1] if (remedy := _remedy(thing, state, choices)) else None
-    titles = tuple(other.title for other in thing.remedies)
-    return found._replace(advice=reports.chain_advice(thing, chosen), remedies=titles)
+    chosen = result.remedies[remedy - 1] if (remedy := _remedy(result, state, choices)) else None
+    titles = tuple(other.title for other in result.remedies)
+    return found._replace(advice=reports.chain_advice(result, chosen), remedies=titles)
 
 
 def _light(reading: Reading) -> Reading:
@@ -158,13 +158,13 @@ def _light(reading: Reading) -> Reading:
 
 
 def answer(state: CompareState) -> CompareAnswer:
-    outcome, choices = outcome_of(subject_of(state)), Choices()
+    outcome, choices = outcome_of(inputs_of(state)), Choices()
     picture, problem = (
         None,
         outcome.problem or next((one.problem for one in outcome.readings if one.problem), None),
     )
     try:
-        picture = None if outcome.thing is None else _picture(state, choices)
+        picture = None if outcome.result is None else _picture(state, choices)
     except LayoutError as error:
         problem = error
     return CompareAnswer(

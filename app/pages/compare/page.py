@@ -13,7 +13,7 @@ from ...widgets.page import Host, Page
 from . import jobs
 from .results import Results
 from .sidebar import Sidebar
-from .state import TABS, examples
+from .tabs import TABS, examples
 from .store import CompareStore
 
 

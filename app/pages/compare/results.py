@@ -13,7 +13,7 @@ from ...widgets.figure_view import FigureView
 from ...widgets.stale import mark_stale
 from . import reports
 from .jobs import ComparisonPicture
-from .state import TABS
+from .tabs import TABS
 from .store import CompareStore
 
 

@@ -12,7 +12,7 @@ from ...widgets import bound
 from ...widgets.components import filling
 from ...widgets.controls import Tabs
 from ...widgets.layout_input import LayoutInput
-from .state import TABS, examples
+from .tabs import TABS, examples
 from .store import CompareStore
 
 _PLACEHOLDERS = {

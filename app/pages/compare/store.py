@@ -14,7 +14,7 @@ from ...widgets.page import Host
 from ...widgets.store import Store
 from . import jobs
 from .jobs import CompareAnswer, ComparisonPicture, Selection
-from .state import TABS, examples
+from .tabs import TABS, examples
 
 
 class CompareStore(Store[CompareState, CompareAnswer]):

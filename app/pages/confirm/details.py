@@ -27,7 +27,7 @@ class ResultDetail(NamedTuple):
     finding: str = ""
     method: str = ""
     picture: Drawn | None = None
-    instruction: Query | None = None  # That the result confirmed, to hand to other pages.
+    instruction: Query | None = None  # The confirmed instruction, which other pages are offered.
 
 
 def status(result: Result) -> str:

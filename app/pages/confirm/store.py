@@ -25,8 +25,8 @@ from .plans import FORM, READS, ProbePlan, plan, same_check, state_for
 from .running import Progress, Run, look_for_cards
 
 USUAL_TARGET = "sm_90"
-_REPORTS_KEPT = 8  # Of the visitor's own, for Back and Forward.
-_FROM_EXPORT = "of an export"  # Stands for its name until it has been read.
+_REPORTS_KEPT = 8  # So many of the visitor's own reports are kept for Back and Forward.
+_FROM_EXPORT = "of an export"  # The name of an export's report until that has been read.
 NOT_ALLOWED = (
     "Only a visitor on the server's own machine may start probes. "
     "Its host can allow others with --allow-remote-probes."
@@ -36,7 +36,7 @@ NOT_ALLOWED = (
 class OpenReport(NamedTuple):
     report: Report
     origin: str  # Where it came from, in words.
-    form: ConfirmState | None = None  # That gave it, if known.
+    form: ConfirmState | None = None  # The form that was run, if known.
 
 
 def _reopened(text: str, form: ConfirmState | None) -> OpenReport:
@@ -112,7 +112,7 @@ class ConfirmStore(Store[ConfirmState, ProbePlan]):
 
     @property
     def result(self) -> Result | None:
-        """The selected one; else one that the words ask for; else the most telling."""
+        """The selected result, or else the one that the words name, or else the most telling."""
         if self.shown is None:
             return None
         report = self.shown.report
@@ -170,14 +170,14 @@ class ConfirmStore(Store[ConfirmState, ProbePlan]):
         return self.shown is not None and self.shown.report is recorded(self.state.recording)
 
     def take(self, query: Query) -> None:
-        """While an operand is being put together, the layout is that."""
+        """While the visitor is filling in the operand tab, the layout becomes its operand."""
         if self.state.tab == "operand" and not self.example:
             self.open(replace(self.state, layout=query))
         else:
             self._handed.run(partial(state_for, query))
 
     def open_tab(self, tab: str) -> None:
-        """One with no layout yet opens on an example. One that holds an example gets its recording."""
+        """A tab with no layout opens on an example, and one that holds an example gets its recording."""
         form = self.state.restore(self.state.stored() | {"tab": tab})
         ours = {name: one for name, one in examples().items() if one.form.tab == tab}
         layouts = [value for name in READS[tab] if isinstance(value := getattr(form, name), Query)]

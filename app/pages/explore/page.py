@@ -17,7 +17,7 @@ from ...widgets.bound import gallery
 from ...widgets.components import filling, main_column
 from ...widgets.layout_input import LayoutInput
 from ...widgets.page import Host, Page
-from ...widgets.typed import whole_number
+from ...widgets.whole_numbers import whole_number
 from . import jobs
 from .details import details
 from .examples import examples

@@ -18,7 +18,7 @@ from ...widgets import bound, payload
 from ...widgets.components import Viewer, Views, report
 from ...widgets.controls import Button, Numbers, Picker
 from ...widgets.stale import LAST_GOOD, dim
-from ...widgets.typed import whole_number
+from ...widgets.whole_numbers import whole_number
 from .store import ExploreStore
 
 _ISOLATE = ("warp", "thread", "value")

@@ -1,4 +1,4 @@
-"""The atlas's state, and the results that follow from it."""
+"""The Instructions page's store: the search, the chosen instruction, and the block GEMM."""
 
 from __future__ import annotations
 
@@ -81,7 +81,7 @@ class InstructionsStore(Store[InstructionsState, InstructionsAnswer]):
         self.change(chosen=side.query(), **{} if variant else {"block": 0, "beside": None})
 
     def choose_entry(self, entry: Entry) -> None:
-        """The member for the filter's target; or else the one that is most like the present instruction.
+        """Show the entry's member for the filter's target, or else the one most like the present one.
 
         It is in the default wave size, as `parse` has it, unless the search has ruled that out.
         """

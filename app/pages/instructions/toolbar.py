@@ -25,7 +25,7 @@ _COUNTERPARTS = 40
 
 
 def _variants(instruction: Instruction) -> list[Instruction]:
-    """It, on every generation and wave size. CDNA3 respelled the mnemonics, but not the builtins."""
+    """The instruction on every generation and wave size. CDNA3 renamed mnemonics, but not builtins."""
     return [
         other
         for other in atlas()

@@ -32,7 +32,7 @@ from ...states import ROLES, AccessFields, ConfirmState, SharedMemoryState
 from ...widgets import markup
 from ...widgets.access_request import access_request
 from ...widgets.answers import Answer, Choices
-from ...widgets.typed import whole_number
+from ...widgets.whole_numbers import whole_number
 from . import reports
 
 _SHORT_TEXT = 200
@@ -88,7 +88,7 @@ class _Opened(NamedTuple):
 
 
 def _read_role(role: AccessFields, state: SharedMemoryState, memory: Memory | None) -> tuple[Query, Reading]:
-    """With the page's target and tile, where it has none of its own."""
+    """A layout that names no target or tile takes the page's."""
     query = role.query
     if not query.arch:
         query = query._replace(arch=state.arch, wave=query.wave or state.wave)
@@ -163,7 +163,7 @@ def _step(traffic: Traffic, state: SharedMemoryState, choices: Choices) -> Step:
 
 
 def _fixes(found: SharedTile) -> Sequence[Fix]:
-    """None where the solver refuses."""
+    """There are no fixes where the solver refuses."""
     with suppress(LayoutError):
         return found.fixes if found.outcomes else ()
     return ()

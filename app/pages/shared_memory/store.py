@@ -1,4 +1,4 @@
-"""The page's state, and the answer that follows from it."""
+"""The Shared memory page's store, and its examples."""
 
 from __future__ import annotations
 
@@ -75,7 +75,7 @@ class SharedMemoryStore(Store[SharedMemoryState, BanksAnswer]):
     def change(self, **values: Any) -> None:
         changed = {name for name, value in values.items() if value != getattr(self.state, name)} - {"tab"}
         if changed and changed.isdisjoint(VIEW_FIELDS):
-            values["fix"] = None  # It counted among the fixes of other inputs.
+            values["fix"] = None  # Its number was a row in the old input's list of fixes.
         super().change(**values)
 
     def _while_open(self, tab: str, job: Callable[[SharedMemoryState], Any]) -> Callable[[], Any]:
@@ -91,7 +91,7 @@ class SharedMemoryStore(Store[SharedMemoryState, BanksAnswer]):
         self.load(self._without_view() | examples()[title] | changes)
 
     def open_mode(self, mode: str) -> None:
-        """One that has no input yet opens on an example. The target stays as it is, if one was chosen."""
+        """A mode that has no input yet opens on an example. The target stays as it is, if one was chosen."""
         state = self._without_view()
         if state.keys() & _INPUTS[mode]:
             self.load(state | {"mode": mode})
@@ -106,7 +106,7 @@ class SharedMemoryStore(Store[SharedMemoryState, BanksAnswer]):
         self.change(access=name, instruction=None, phase=None)
 
     def show_step(self, instruction: int | None = None, phase: int | None = None) -> None:
-        """Stay on the access and instruction in view, which may until now have been only the worst."""
+        """Fix the access and instruction in view as choices, since by default the worst is shown."""
         if self.picture:
             shown = self.picture.shown
             chosen = shown.instruction if instruction is None else instruction

@@ -16,7 +16,7 @@ from ....layouts.syntax.shapes import read_shape
 from ...widgets import bound, markup
 from ...widgets.components import column, report, row, show_if_any
 from ...widgets.controls import Links, Picker, TextBox
-from ...widgets.typed import whole_number
+from ...widgets.whole_numbers import whole_number
 from .forms import Lists, Tab, memory_link
 from .jobs import TmemAnswer
 from .store import TensorMemoryStore

@@ -105,7 +105,7 @@ def _plan(state: TensorMemoryState, form: FormValues, choices: Choices) -> _Show
 
 
 def _read(query: Query, form: FormValues, kind: type[D], make: Callable[[D, str | None], Any]) -> Any:
-    """Whatever `make` makes of a query in one notation. Its `Reading` goes to the editor."""
+    """Evaluate a query of one notation with `make`. Its `Reading` goes to the editor."""
 
     def evaluated(document: Document, pick: str | None) -> Any:
         return make(document, pick) if isinstance(document, kind) else None

@@ -11,7 +11,7 @@ from tilescope.app.pages.confirm.plans import own_layout, plan
 from tilescope.app.pages.shared_memory.store import examples
 from tilescope.app.pages.tensor_memory.plan_tab import PlanTab
 from tilescope.app.states import ConfirmState
-from tilescope.app.widgets.typed import whole_number
+from tilescope.app.widgets.whole_numbers import whole_number
 from tilescope.layouts.core.query import Query
 
 MFMA = "v_mfma_f32_32x32x8_f16"
@@ -65,7 +65,7 @@ def test_a_choice_that_an_edit_does_away_with_leaves_the_link(visitor):
 def test_a_links_layout_that_the_text_lacks_is_named(visitor):
     source = Query.of(f"using First = {LOAD};\nusing Second = {LOAD};", pick="Third")
     (box,) = visitor.visit("compare", {"tab": "translate", "a": source}).page.sidebar._inputs["translate"]
-    assert "no layout 'Third'; this is 'First'" in box._stray.object.replace("&#x27;", "'")
+    assert "no layout 'Third'; this is 'First'" in box._missing_pick.object.replace("&#x27;", "'")
 
 
 def test_the_last_good_picture_stays_through_an_edit_but_not_through_a_link(visitor):

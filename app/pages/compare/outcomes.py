@@ -20,12 +20,12 @@ from ....layouts.core.wording import shape_text
 from ....layouts.notations.cute.reader import open_cute
 from ....layouts.notations.cute.worked import Worked, work_through
 from ....layouts.notations.reading import Reading, open_text, read
-from .state import Subject
+from .tabs import TabInputs
 
 
 class Outcome(NamedTuple):
     readings: tuple[Reading, ...]  # One for each editor.
-    thing: Comparison | Chain | Layout | Worked | None = None
+    result: Comparison | Chain | Layout | Worked | None = None
     problem: LayoutError | None = None  # What is wrong, if it is in no one editor.
     costs: tuple[Cost, ...] = ()
     chosen: int | None = None  # Among the costs.
@@ -58,31 +58,31 @@ def _outcome(readings: Sequence[Reading], work: Callable[[], Comparison | Chain 
         return Outcome(tuple(readings), problem=error)
 
 
-def _compare(subject: Subject) -> Outcome:
-    readings = [_read(query) for query in subject.queries]
+def _compare(inputs: TabInputs) -> Outcome:
+    readings = [_read(query) for query in inputs.queries]
     for own, other in ((0, 1), (1, 0)):
         known = readings[other].layout
-        flipped = known.transposed() if known and subject.transposed and known.shape[1:] else known
-        readings[own] = _with_shape(readings[own], subject.queries[own], flipped)
+        flipped = known.transposed() if known and inputs.transposed and known.shape[1:] else known
+        readings[own] = _with_shape(readings[own], inputs.queries[own], flipped)
     a, b = (reading.layout for reading in readings)
     return _outcome(
-        readings, lambda: compare(a.transposed() if subject.transposed else a, b) if a and b else None
+        readings, lambda: compare(a.transposed() if inputs.transposed else a, b) if a and b else None
     )
 
 
-def _chain(subject: Subject) -> Outcome:
-    first, second = map(_read, subject.queries)
-    if subject.queries[1].operand is None and "A" in second.operands:
-        second = _read(subject.queries[1]._replace(operand="A"))
+def _chain(inputs: TabInputs) -> Outcome:
+    first, second = map(_read, inputs.queries)
+    if inputs.queries[1].operand is None and "A" in second.operands:
+        second = _read(inputs.queries[1]._replace(operand="A"))
         second = second._replace(operands=("A", *(name for name in second.operands if name != "A")))
     a, b = first.layout, second.layout
     return _outcome((first, second), lambda: chain(a, b) if a and b else None)
 
 
-def _translate(subject: Subject) -> Outcome:
-    reading = _read(subject.queries[0])
+def _translate(inputs: TabInputs) -> Outcome:
+    reading = _read(inputs.queries[0])
     layout = reading.layout
-    return _outcome([reading], lambda: layout.transposed() if layout and subject.transposed else layout)
+    return _outcome([reading], lambda: layout.transposed() if layout and inputs.transposed else layout)
 
 
 @lru_cache(maxsize=1)
@@ -92,8 +92,8 @@ def _costs(query: Query) -> tuple[Cost, ...]:
         return tuple(costs(open_text(dict(query.files), **options)))
 
 
-def _conversions(subject: Subject) -> Outcome:
-    query = subject.queries[0]
+def _conversions(inputs: TabInputs) -> Outcome:
+    query = inputs.queries[0]
     try:
         found = _costs(query._replace(pick=None))
     except LayoutError as error:
@@ -111,8 +111,8 @@ def _conversions(subject: Subject) -> Outcome:
     return Outcome((Reading(listed=listed, pick=names[chosen]),), cost.comparison, problem, found, chosen)
 
 
-def _algebra(subject: Subject) -> Outcome:
-    query, reading = subject.queries[0], Reading()
+def _algebra(inputs: TabInputs) -> Outcome:
+    query, reading = inputs.queries[0], Reading()
     try:
         with nesting_limit(), checked_names(dict(query.define)):
             document = open_cute(dict(query.files), dict(query.define))
@@ -137,5 +137,5 @@ _TABS = {
 
 
 @lru_cache(maxsize=2)  # A click, or another way to draw it, should not read the texts again.
-def outcome_of(subject: Subject) -> Outcome:
-    return _TABS[subject.tab](subject)
+def outcome_of(inputs: TabInputs) -> Outcome:
+    return _TABS[inputs.tab](inputs)

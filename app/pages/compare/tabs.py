@@ -24,7 +24,7 @@ TABS = {
 }
 
 
-class Subject(NamedTuple):
+class TabInputs(NamedTuple):
     """What a tab works on."""
 
     tab: str
@@ -32,8 +32,8 @@ class Subject(NamedTuple):
     transposed: bool = False
 
 
-def subject_of(state: CompareState) -> Subject:
-    return Subject(
+def inputs_of(state: CompareState) -> TabInputs:
+    return TabInputs(
         state.tab, tuple(getattr(state, field) for field in TABS[state.tab].editors), state.transposed
     )
 
