@@ -2,29 +2,36 @@
 
 from __future__ import annotations
 
-from dataclasses import replace
+from collections.abc import Callable
+from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any, NamedTuple
 
 from ....layouts.analysis.ownership import summarise
 from ....layouts.core.dtypes import find_dtype
-from ....layouts.core.errors import LayoutError, MissingSymbols
+from ....layouts.core.errors import LayoutError, MissingOption, MissingSymbols
+from ....layouts.core.kernel import LayoutKind, WrongKind
 from ....layouts.core.layout import Layout
 from ....layouts.core.limits import nesting_limit
+from ....layouts.core.memory import Memory
 from ....layouts.core.query import Query
+from ....layouts.core.wording import shape_text
 from ....layouts.notations.ck import moves, steps
 from ....layouts.notations.ck.document import CkDocument
 from ....layouts.notations.ck.encoding import Encoding
 from ....layouts.notations.ck.reader import Reader
 from ....layouts.notations.document import Document
-from ....layouts.notations.reading import evaluate, open_text, parse, read
+from ....layouts.notations.reading import evaluate, memory_in, open_text, parse, read
 from ....layouts.notations.translate import query_for
+from ...figures.figure import Figure
 from ...figures.marks import Chart
 from ...figures.ownership import project
+from ...figures.payload import Drawn, drawn
 from ...figures.wiring import chart
-from ...states import ExploreState, Operation
+from ...states import ExploreState, Operation, SharedMemoryState
 from ...widgets import payload
 from ...widgets.answers import Answer
+from ...widgets.markup import join, remarks, tag
 from . import reports
 
 NOTATIONS = {"ck": "Composable Kernel", "cute": "CuTe", "triton": "Triton"}
@@ -35,6 +42,18 @@ class LayoutPicture(NamedTuple):
     axes: tuple[int, ...] | None
     table: dict[str, Any]
     headline: str
+
+
+class MemoryPicture(NamedTuple):
+    figure: Callable[[], Figure]
+    drawn: Drawn
+    headline: str
+    state: SharedMemoryState  # That shows it on the Shared memory page.
+
+
+@dataclass(frozen=True, kw_only=True)
+class ExploreAnswer(Answer[LayoutPicture]):
+    memory: MemoryPicture | None = None  # In place of the picture.
 
 
 class Details(NamedTuple):
@@ -92,10 +111,33 @@ def details(layout: Layout) -> Details:
     return Details(chart(encoding), reports.tables(encoding))
 
 
-def answer(state: ExploreState) -> Answer[LayoutPicture]:
-    reading = read(state.source, partial(_stepped, state.steps))
+def _memory_picture(memory: Memory) -> MemoryPicture:
+    from ...figures.banks import memory_figure, memory_state
+
+    finding = f"A {shape_text(memory.shape)} tile in shared memory: it has offsets, and no threads."
+    headline = join(tag("h1", finding), remarks(memory.warnings, memory.notes))
+    return MemoryPicture(
+        partial(memory_figure, memory), drawn(memory_figure(memory)), headline, memory_state(memory)
+    )
+
+
+def answer(state: ExploreState) -> ExploreAnswer:
+    source, memory = state.source, None
+    reading = read(source, partial(_stepped, state.steps))
+    if isinstance(reading.problem, WrongKind) and reading.problem.kind is LayoutKind.SHARED:
+        try:
+            memory = _memory_picture(
+                memory_in(dict(source.files), **source._replace(pick=reading.pick).options)
+            )
+            reading = reading._replace(problem=None)
+        except LayoutError as error:
+            # Explore has no field for the element type, so the first message names the page that has.
+            if not (isinstance(error, MissingOption) and error.option == "dtype"):
+                reading = reading._replace(problem=error)
     picture = None if reading.layout is None else _picture(reading.layout, state.axes)
-    return Answer(picture=picture, problem=reading.problem, readings={"source": reading})
+    return ExploreAnswer(
+        picture=picture, memory=memory, problem=reading.problem, readings={"source": reading}
+    )
 
 
 def drawn_state(state: ExploreState, layout: Layout) -> ExploreState:

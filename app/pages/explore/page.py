@@ -3,8 +3,11 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Mapping, Sequence
+from dataclasses import replace
 from functools import partial
 from typing import Any
+
+import panel as pn
 
 from ....layouts.core.errors import LayoutError
 from ....layouts.core.query import Query
@@ -13,6 +16,7 @@ from ....layouts.syntax.source import numbers
 from ...figures import ownership, wiring
 from ...figures.figure import Figure
 from ...states import ExploreState
+from ...states.base import ViewState
 from ...widgets.bound import gallery
 from ...widgets.components import filling, main_column
 from ...widgets.layout_input import LayoutInput
@@ -21,6 +25,7 @@ from ...widgets.whole_numbers import whole_number
 from . import jobs
 from .details import details
 from .examples import examples
+from .memory import memory_view
 from .picture import PictureView
 from .store import ExploreStore
 
@@ -34,7 +39,19 @@ class Explore(Page):
         self._gallery = gallery(store, examples(), lambda title: store.load(examples()[title]))
         self._input = LayoutInput(store, "source", replaced=store.start_afresh)
         self.sidebar = filling(self._gallery, self._input)
-        self.main = main_column(PictureView(store), details(store))
+        self._threads = pn.Column(
+            PictureView(store), details(store), sizing_mode="stretch_width", margin=0, styles={"gap": "2px"}
+        )
+        self._memory = pn.Column(sizing_mode="stretch_width", margin=0, visible=False)
+        self.main = main_column(self._threads, self._memory)
+        store.watch(["answer"], self._show_kind)
+
+    def _show_kind(self) -> None:
+        """The view of a memory is built when it is first needed."""
+        is_memory = self.store.answer.memory is not None
+        if is_memory and not self._memory.objects:
+            self._memory.append(memory_view(self.store))
+        self._threads.visible, self._memory.visible = not is_memory, is_memory
 
     def example(self) -> Mapping[str, Any]:
         return next(iter(examples().values()))
@@ -77,14 +94,16 @@ class Explore(Page):
     def drop(self, files: dict[str, str]) -> None:
         self._input.drop(files)
 
-    def drawn_state(self, view: str) -> Callable[[], ExploreState]:
+    def drawn_state(self, view: str) -> Callable[[], ViewState]:
+        if memory := self.store.answer.memory:
+            return partial(replace, memory.state)
         assert self.store.reading.layout is not None
         return partial(jobs.drawn_state, self.store.state, self.store.reading.layout)
 
     def exports(self) -> Mapping[str, Callable[[], Figure]]:
-        picture = self.store.answer.picture
+        picture, memory = self.store.answer.picture, self.store.answer.memory
         if picture is None:
-            return {}
+            return {"Memory": memory.figure} if memory else {}
         views = {
             "Tile": ownership.tile,
             "Registers": ownership.registers,

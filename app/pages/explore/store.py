@@ -11,18 +11,17 @@ from ....layouts.notations.reading import Reading
 from ...figures.ownership import Look
 from ...states import ExploreState
 from ...widgets import markup
-from ...widgets.answers import Answer
 from ...widgets.page import Host
 from ...widgets.store import Store
 from . import jobs, reports
 from .examples import examples
-from .jobs import Details, LayoutPicture
+from .jobs import Details, ExploreAnswer, LayoutPicture
 
 _SETTLING_SECONDS = 0.06
 _CHOICES = ("warp", "thread", "value", "at")
 
 
-class ExploreStore(Store[ExploreState, Answer[LayoutPicture]]):
+class ExploreStore(Store[ExploreState, ExploreAnswer]):
     NOT_ASKED = (*_CHOICES, "slot", "other", "colour", "tab")
 
     picture: LayoutPicture | None
@@ -33,22 +32,27 @@ class ExploreStore(Store[ExploreState, Answer[LayoutPicture]]):
     translations: Mapping[str, str | LayoutError] = {}
 
     def __init__(self, host: Host) -> None:
-        super().__init__(host, ExploreState(), Answer())
+        super().__init__(host, ExploreState(), ExploreAnswer())
         self.watch(["answer"], self._settle_soon)
         self.derive("details", ["settled"], self._details_job)
         self.derive("selection", ["settled", "slot", *_CHOICES], self._selection_job, markup.problem)
         self.derive("moves", ["settled", "other"], self._moves_job, markup.problem)
         self.derive("translations", ["settled", "tab"], self._translations_job)
 
-    def job(self) -> Callable[[], Answer[LayoutPicture]]:
+    def job(self) -> Callable[[], ExploreAnswer]:
         return partial(jobs.answer, self.state)
 
-    def refusal(self, error: LayoutError) -> Answer[LayoutPicture]:
-        return Answer(problem=error, readings={"source": Reading(problem=error)})
+    def refusal(self, error: LayoutError) -> ExploreAnswer:
+        return ExploreAnswer(problem=error, readings={"source": Reading(problem=error)})
 
     def example_title(self) -> str:
         files = self.state.source.files
         return next((title for title, known in examples().items() if known["source"].files == files), "")
+
+    def _take_answer(self, answer: ExploreAnswer) -> None:
+        if answer.memory:
+            self.forget_picture()
+        super()._take_answer(answer)
 
     def lacking(self) -> dict[str, str]:
         """Only a link's. After an edit the boxes mark what does not exist, and typing may bring it back."""
@@ -74,7 +78,7 @@ class ExploreStore(Store[ExploreState, Answer[LayoutPicture]]):
     def open(self, state: ExploreState) -> None:
         with self.batch():
             if state.source.files != self.state.source.files:
-                self.publish(picture=None, answer=Answer())
+                self.publish(picture=None, answer=ExploreAnswer())
             super().open(state)
 
     def start_afresh(self) -> None:

@@ -246,3 +246,19 @@ def test_a_thread_is_typed_as_the_page_prints_it_and_a_links_missing_warp_is_nam
     expect(page.locator(".toast")).to_contain_text("this link names warp 32", ignore_case=True)
     field(page, "Only thread").fill("1,023")
     page.wait_for_url(lambda url: links.decode(url.partition("#")[2]).get("thread") == 1023)
+
+
+def test_a_memory_is_drawn_as_one_and_handed_to_shared_memory(visit):
+    page = explore(visit)
+    paste(page, "Sw<3,4,3> o smem_ptr[16b](unset) o (_16,_64):(_64,_1)")
+    expect(
+        page.get_by_role("heading", level=1).filter(has_text="16x64 tile in shared memory")
+    ).to_be_visible()
+    expect(finding(page)).to_be_hidden()
+    expect(page.locator("canvas:visible").first).to_be_visible()
+    paste(page, LOAD)
+    expect(finding(page)).to_be_visible()
+    paste(page, "Sw<3,3,3> o _0 o (_8,_64):(_64,_1)")
+    button(page, "Count its bank conflicts").click()
+    expect(page.get_by_role("button", name="Count its bank conflicts")).to_be_hidden()
+    expect(page.get_by_role("heading", level=1).filter(has_text="Give a write or a read")).to_be_visible()
