@@ -33,6 +33,7 @@ from .ownership import legend, tile_grid
 from .views import View, find_view, instance_of
 
 _PREDICTED, _MEASURED, _OTHERS = HUES[7], HUES[0], HUES[4]
+_TOTAL_BARS = ("predicted", _PREDICTED, -0.38), ("measured", _MEASURED, 0.02)  # Each with its top in its row.
 
 
 def _card_line(report: Report) -> str:
@@ -83,13 +84,7 @@ def _totals(results: Sequence[Result]) -> Plot:
         assert result.timings
         label = result.name.rpartition(":")[0].partition(" on ")[0].rstrip(",")
         ticks.append((float(row), label[:40]))
-        for cycles, what, colour, top in zip(
-            result.timings.totals,
-            ("predicted", "measured"),
-            (_PREDICTED, _MEASURED),
-            (-0.38, 0.02),
-            strict=True,
-        ):
+        for cycles, (what, colour, top) in zip(result.timings.totals, _TOTAL_BARS, strict=True):
             readout = f"{result.name} · {what} {cycles:,.0f} cycles"
             bars.append(Bar(0, cycles, row + top, row + top + 0.36, colour, f"{cycles:,.0f}", readout))
     across = Scale("cycles", 0, 1.08 * max(1, *(bar.x1 for bar in bars)))

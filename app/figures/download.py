@@ -49,7 +49,7 @@ def preview(order: Order) -> dict[str, Any]:
     options = _as_on_screen(figure, order)
     own: dict[str, Any] = {"title": figure.title, "caption": "\n".join(figure.caption)}
     own["panels"] = [[name, panel.title or name] for name, panel in figure.panels.items()]
-    if find_format(order.format).is_table:
+    if "theme" not in find_format(order.format).options:  # It is a table, and not a picture.
         text = render(figure, order.format, options, order.state(), order.view).decode()
         lines = text.split("\n", _PREVIEWED)
         cut = [shortened(line, 400) for line in lines[:_PREVIEWED]]

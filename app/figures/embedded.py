@@ -11,6 +11,8 @@ import re
 from collections.abc import Mapping
 from typing import Any, NamedTuple
 
+import numpy as np
+
 from ...layouts.core import limits
 from ...layouts.core.errors import LayoutError
 from ...layouts.syntax.source import decode
@@ -34,7 +36,7 @@ class Record(NamedTuple):
 
 def inert_json(value: object) -> str:
     """JSON with no character that markup would act on."""
-    text = json.dumps(value, separators=(",", ":"), default=lambda number: number.item())
+    text = json.dumps(value, separators=(",", ":"), default=np.generic.item)
     return re.sub("[<>&\x7f]", lambda found: f"\\u{ord(found[0]):04x}", text)
 
 

@@ -52,7 +52,7 @@ def render(
     figure = options.applied(figure)
     if options.theme == "print":
         figure = greyed(figure)
-    state = state if kind.reopens else None
+    state = state if "embed" in kind.options else None
     if not options.embed:
         state = state and without_source(state, figure)
         if isinstance(layout := figure.table, Layout):  # Its notes and warnings may quote the source.
@@ -75,7 +75,7 @@ def prepare(thing: object, given: Mapping[str, Any]) -> tuple[Figure, Options, V
 
 
 def save(thing: object, path: str | os.PathLike[str], **options: Any) -> None:
-    """Write a layout, a memory or a result to a .svg, .png, .pdf, .tex, .html, .csv, .md or .json file.
+    """Write a layout, a memory or a result to a .svg, .pdf, .png, .tex, .html, .csv, .md or .json file.
 
     `view` chooses among the thing's pictures. Every one takes `title`, `caption`, `legend`, `labels`,
     `panels`, `crop`, `select`, `theme`, `width`, `scale` and `embed`; a layout's also take `colour`,

@@ -32,7 +32,6 @@ class Axis(NamedTuple):
     title: str
     sizes: tuple[int, ...]
     step: int = 1  # What one row or column adds to the last number.
-    start: int = 0  # The last number's first value.
     names: tuple[str, ...] = ()  # A text for each row or column, in place of its number.
     split: int = 1  # This many cells share a number, as the packed halves of a word do.
     rule: int = 0  # A heavy line after every so many cells.
@@ -41,7 +40,7 @@ class Axis(NamedTuple):
         if self.names:
             return self.names[index]
         *outer, last = np.unravel_index(index, self.sizes)
-        return ",".join(map(str, (*outer, self.start + last // self.split * self.step)))
+        return ",".join(map(str, (*outer, last // self.split * self.step)))
 
     @property
     def ruled(self) -> int:
@@ -125,7 +124,6 @@ class Region(NamedTuple):
     rows: int
     columns: int
     text: str = ""
-    colour: str = ""  # The theme's ink, if empty.
     dashed: bool = False
 
 

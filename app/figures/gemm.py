@@ -62,10 +62,8 @@ def selection(gemm: Gemm, pick: Pick | None) -> list[str]:
     layout = gemm.operands.get(pick.panel) if pick else None
     if pick is None or layout is None or (at := _element(layout, pick)) is None:
         return []
-    slots, lines = (
-        layout.slots_holding(at),
-        [f"{pick.panel}{coordinate(at)}: {holders_text(layout, Look(at=at))}."],
-    )
+    slots = layout.slots_holding(at)
+    lines = [f"{pick.panel}{coordinate(at)}: {holders_text(layout, Look(at=at))}."]
     for name, axis, line in (("A", -2, "row"), ("B", -1, "column")):
         if pick.panel == "C" and slots.size and (source := gemm.operands.get(name)):
             warp = layout.owner(slots[0]).warp

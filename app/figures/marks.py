@@ -94,7 +94,6 @@ class Line(NamedTuple):
     x1: float
     y1: float
     colour: str = "#8a8f98"
-    text: str = ""  # Written above its second end.
     dashed: bool = False
 
 
@@ -113,24 +112,3 @@ class Plot:
     selected: tuple[int, ...] = ()  # Bars.
     width: float = 460  # In a file, in pixels; on a page, the proportions.
     height: float = 170
-
-
-def histogram(
-    counts: Sequence[float],
-    colours: Sequence[str],
-    x: str,
-    y: str,
-    *,
-    name: str = "histogram",
-    title: str = "",
-    limit: tuple[float, str] | None = None,
-) -> Plot:
-    """Bar i has the height counts[i] and the key `x` = i. `limit` is a dashed level and its text."""
-    bars = tuple(
-        Bar(index - 0.42, index + 0.42, 0, float(count), colour, readout=f"{x} {index} · {y} {count:g}")
-        for index, (count, colour) in enumerate(zip(counts, colours, strict=True))
-    )
-    across = Scale(x, -0.6, len(bars) - 0.4)
-    lines = (Line(across.start, limit[0], across.end, limit[0], text=limit[1], dashed=True),) if limit else ()
-    top = max([1.0, *(bar.y1 for bar in bars), *(line.y0 for line in lines)])
-    return Plot(across, Scale(y, 0, top * 1.15), bars, (), lines, name, title, {x: range(len(bars))})

@@ -352,25 +352,15 @@ def _whole_numbers(name: str, given: Any) -> tuple[int, ...] | None:
         raise LayoutError(f"{name} takes whole numbers, not {quoted(given)}") from None
 
 
-def read_look(
-    colour: Any = None,
-    axes: Any = None,
-    warp: Any = None,
-    thread: Any = None,
-    value: Any = None,
-    at: Any = None,
-    slot: Any = None,
-) -> Look:
-    """From the options of `export`, as a user gave them."""
-    only = {"warp": warp, "thread": thread, "value": value, "slot": slot}
-    for name, given in only.items():
+def read_look(colour: Any = None, axes: Any = None, at: Any = None, **single: Any) -> Look:
+    """From the options of `export`, as a user gave them. `single` has warp, thread, value and slot."""
+    for name, given in single.items():
         found = _whole_numbers(name, given)
         if found is not None and len(found) != 1:
             raise LayoutError(f"{name} takes one whole number, not {quoted(given)}")
-        only[name] = found and found[0]
-    return Look(
-        str(colour or PLAIN.colour).lower(), _whole_numbers("axes", axes), **only, at=_whole_numbers("at", at)
-    )
+        single[name] = found and found[0]
+    mode = str(colour or PLAIN.colour).lower()
+    return Look(mode, _whole_numbers("axes", axes), at=_whole_numbers("at", at), **single)
 
 
 def explore_state(layout: Layout, **options: Any) -> ExploreState:

@@ -90,7 +90,6 @@ def greyed(figure: Figure) -> Figure:
             return replace(
                 panel,
                 palette=tuple(map(fill, panel.palette)),
-                regions=tuple(region._replace(colour="") for region in panel.regions),
                 outlines=tuple(outline._replace(colour=line(outline.colour)) for outline in panel.outlines),
             )
         if isinstance(panel, Chart):

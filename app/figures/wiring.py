@@ -21,6 +21,11 @@ _TALL = {_TOP: 34, _MIDDLE: 48, _BOTTOM: 26}
 _UNUSED, _SELECTED = "#c62828", "#d1001f"
 
 
+def _wire(x0: float, upper: int, x1: float, lower: int, colour: str, dashed: bool) -> Link:
+    """From the bottom of a node in one row to the top of a node in the next."""
+    return Link(x0, upper + _TALL[upper] / 2, x1, lower - _TALL[lower] / 2, colour, dashed)
+
+
 def chart(encoding: Encoding) -> Chart:
     lists = [major for major, row in enumerate(encoding.rows) if row]
     place = {c: (i + 0.5) * _PITCH + lists.index(c.major) * _GAP for i, c in enumerate(encoding.components)}
@@ -36,7 +41,7 @@ def chart(encoding: Encoding) -> Chart:
     lengths, split = encoding.p_lengths + encoding.y_lengths, len(encoding.ps)
     uses = encoding.uses()
     pitch = width / len(names)
-    owners: dict[Component, tuple[str, str, int]] = {}  # Role, number that its digit is of, and weight there.
+    owners: dict[Component, tuple[str, str, int]] = {}  # The role, "thread" or "value", and the weight in it.
     for index, (name, role, length) in enumerate(zip(names, roles, lengths, strict=True)):
         x, source = (index + 0.5) * pitch, "thread" if index < split else "value"
         weight = prod(lengths[index + 1 : split if index < split else None])
@@ -48,22 +53,10 @@ def chart(encoding: Encoding) -> Chart:
         # A P's wires leave it in the order of its digits, slowest on the left.
         for order, (component, wins) in enumerate(mine):
             start = x + (order - (len(mine) - 1) / 2) * min(16, wide / len(mine))
-            links.append(
-                Link(
-                    start,
-                    _TOP + _TALL[_TOP] / 2,
-                    place[component],
-                    _MIDDLE - _TALL[_MIDDLE] / 2,
-                    ROLES[role],
-                    not wins,
-                )
-            )
+            links.append(_wire(start, _TOP, place[component], _MIDDLE, ROLES[role], not wins))
             if wins:
-                owners[component] = (
-                    role,
-                    source,
-                    weight * prod(encoding.length(c) for c, _ in mine[order + 1 :]),
-                )
+                faster = prod(encoding.length(other) for other, _ in mine[order + 1 :])
+                owners[component] = role, source, weight * faster
 
     for component, x in place.items():
         length, label = encoding.length(component), encoding.labels.get(component, "")
@@ -81,17 +74,9 @@ def chart(encoding: Encoding) -> Chart:
         row = [x for component, x in place.items() if component.major == major]
         centre, wide = (row[0] + row[-1]) / 2, row[-1] - row[0] + _PITCH - 6
         length = prod(encoding.rows[major])
-        node(
-            centre,
-            _BOTTOM,
-            wide,
-            ROLES["other"],
-            Text(0, 0, f"X{major - 1}: {length}" if major else "copies", bold=bool(major)),
-        )
-        links += [
-            Link(x, _MIDDLE + _TALL[_MIDDLE] / 2, x, _BOTTOM - _TALL[_BOTTOM] / 2, ROLES["other"], not major)
-            for x in row
-        ]
+        title = f"X{major - 1}: {length}" if major else "copies"
+        node(centre, _BOTTOM, wide, ROLES["other"], Text(0, 0, title, bold=bool(major)))
+        links += [_wire(x, _MIDDLE, x, _BOTTOM, ROLES["other"], not major) for x in row]
         if major:
             gauges.append(Gauge(centre + wide / 2 - 8, _BOTTOM - 15, str(major - 1), 1, length))
     return Chart(width, _HEIGHT, tuple(boxes), tuple(links), tuple(texts), tuple(gauges))

@@ -101,11 +101,6 @@ def _plot_layers(plot: Plot, theme: Theme) -> dict[str, Columns]:
         if size := int(frame.text_size(bar)):
             text = Text((bar.x0 + bar.x1) / 2, (bar.y0 + bar.y1) / 2, bar.text, size)
             texts.append((text, ink_on(fill), "center", _CLEAR))
-    for line in plot.lines:
-        if line.text:
-            y = plot.y.end - max(frame.y(line.y1) - 9, 7) / frame.height * (plot.y.end - plot.y.start)
-            side = "right" if frame.x(line.x1) > frame.width / 2 else "left"
-            texts.append((Text(line.x1, y, f" {line.text} ", 11), theme.faint, side, theme.paper + "dd"))
     return {
         "bars": _columns(("x0", "x1", "y0", "y1", "fill", "edge", "ink", "hatch"), bars),
         "lines": _columns(Line._fields, [line for line in plot.lines if not line.dashed]),

@@ -14,6 +14,7 @@ from ..figures import download
 from ..figures.assets import script, stylesheet
 from ..figures.embedded import Record
 from ..figures.options import Options
+from ..figures.writers import FORMATS
 from ..server.pool import Latest
 from ..states import ViewState
 from .components import Component
@@ -35,6 +36,7 @@ class ExportBox(Component):
 
     # Replies are messages, not parameters, so that a session keeps no copy of a file.
     reopened = param.Dict({}, doc="{view, options, crops, pick} of an export that was dropped on the page.")
+    formats = param.Dict({name: kind._asdict() for name, kind in FORMATS.items()})
     _esm = script("export_dialog")
     _stylesheets: ClassVar = [stylesheet("export_dialog")]
 

@@ -3,18 +3,6 @@
 import { debounced, h, inflate, saveFile } from "./dom.js";
 import { askWhatIsShown, wishFor } from "./figure_shown.js";
 
-const PICTURE = ["title", "caption", "legend", "labels", "theme", "panels", "crop"];
-// Each format's name, what it is for, and the options that change it.
-const FORMATS = {
-  svg: ["SVG", "Editable text and named groups. Drop it on this page to reopen the view.", [...PICTURE, "width", "embed"]],
-  pdf: ["PDF", "Vector, with its fonts embedded: for papers.", [...PICTURE, "width"]],
-  png: ["PNG", "For slides and chat.", [...PICTURE, "width", "scale"]],
-  tex: ["TikZ", "Compiles by itself, and can be \\input where TikZ is loaded.", [...PICTURE, "width"]],
-  html: ["HTML", "One file with hover and zoom that works offline.", [...PICTURE, "embed"]],
-  csv: ["CSV", "The table behind the picture.", ["crop"]],
-  md: ["Markdown", "The labels as a table: for code reviews.", ["title", "caption", "panels", "crop"]],
-  json: ["JSON", "The table, versioned, for other programs.", ["embed"]],
-};
 const EMBEDDING = "The file will hold your whole source, with its comments and file names.";
 const WIDTHS = [["column", "One column of a paper"], ["page", "Both columns"], ["120mm", ""], ["1200px", ""]];
 
@@ -28,7 +16,8 @@ function whatIsShown() {
   return { zoomed: Object.entries(crops).map(spelt).join(";"), picks };
 }
 
-function buildForm() {
+// `known` is the server's list of formats.
+function buildForm(known) {
   const tick = () => h("input", { type: "checkbox", defaultChecked: true });
   const fields = {
     view: h("select"),
@@ -50,8 +39,8 @@ function buildForm() {
     const parts = fields[name].type === "checkbox" ? [fields[name], text] : [h("span", {}, text), fields[name]];
     return h("label", { className: `${className} ${fields[name].type === "checkbox" ? "tick" : ""}` }, ...parts);
   };
-  const formats = Object.entries(FORMATS).map(([value, [name]]) => {
-    return h("label", {}, h("input", { type: "radio", name: "format", value, defaultChecked: value === "svg" }), name);
+  const formats = Object.entries(known).map(([value, { title }]) => {
+    return h("label", {}, h("input", { type: "radio", name: "format", value, defaultChecked: value === "svg" }), title);
   });
   const about = h("p", { className: "about wide" });
   const panels = h("div", { className: "panels wide", role: "group", "aria-label": "Panels" });
@@ -73,7 +62,7 @@ function buildForm() {
 }
 
 function buildDialog(model, el) {
-  const { form, fields, about, panels } = buildForm();
+  const { form, fields, about, panels } = buildForm(model.formats);
   const picture = h("img", { alt: "Preview", onload: () => (size.textContent = sizeText()) });
   const text = h("pre", { tabIndex: 0 });
   const preview = h("div", { className: "preview" });
@@ -88,7 +77,7 @@ function buildDialog(model, el) {
   let kept = null; // The names of its panels, or null for all.
 
   const format = () => form.elements.format.value;
-  const applies = (name) => FORMATS[format()][2].includes(name);
+  const applies = (name) => model.formats[format()].options.includes(name);
 
   function sizeText() {
     const [width, height] = [picture.naturalWidth, picture.naturalHeight];
@@ -123,7 +112,7 @@ function buildDialog(model, el) {
     fields.caption.disabled ||= !fields.captioned.checked;
     fields.zoomed.parentNode.hidden = !shown.zoomed;
     panels.inert = !applies("panels");
-    about.textContent = applies("embed") && fields.embed.checked ? EMBEDDING : FORMATS[format()][1];
+    about.textContent = applies("embed") && fields.embed.checked ? EMBEDDING : model.formats[format()].purpose;
     refresh();
   }
   form.oninput = (event) => {

@@ -218,9 +218,9 @@ function rules(context, picture, view, theme) {
 
 function regions(context, picture, view, theme) {
   Object.assign(context, { font: `700 11px ${SANS}`, textAlign: "center", textBaseline: "middle", lineWidth: 1.5 });
-  const boxes = picture.regions.map(({ row, column, rows, columns, colour, dashed }) => {
+  const boxes = picture.regions.map(({ row, column, rows, columns, dashed }) => {
     const [x, y] = [view.left(column), view.top(row)];
-    context.strokeStyle = colour || theme.ink;
+    context.strokeStyle = theme.ink;
     context.setLineDash(dashed ? [4, 3] : []);
     context.strokeRect(x, y, columns * view.cw, rows * view.ch);
     return [Math.max(x, 0), Math.max(y, 0), Math.min(view.left(column + columns), view.right), Math.min(view.top(row + rows), view.bottom)];
@@ -257,7 +257,7 @@ export function tick(axis, index) {
     digits.unshift(index % size);
     index = Math.floor(index / size);
   }
-  digits.push((axis.start ?? 0) + Math.floor(digits.pop() / (axis.split ?? 1)) * axis.step);
+  digits.push(Math.floor(digits.pop() / (axis.split ?? 1)) * axis.step);
   return digits.join(",");
 }
 

@@ -1,6 +1,5 @@
 """One small thing of every kind that has a picture."""
 
-from dataclasses import replace
 from functools import cache
 from pathlib import Path
 
@@ -12,8 +11,7 @@ from tilescope.layouts.analysis.chaining import chain
 from tilescope.layouts.core.query import Query
 from tilescope.layouts.hardware.tmem.instruction_descriptor import decode_instruction
 from tilescope.layouts.hardware.tmem.shared_descriptor import decode_shared
-from tilescope.layouts.notations.cute.reader import open_cute
-from tilescope.layouts.notations.cute.worked import work_through
+from tilescope.layouts.notations.cute.worked import work_query
 from tilescope.layouts.notations.mojo.text import read_accumulator
 from tilescope.layouts.probes.report import read_report
 
@@ -56,7 +54,7 @@ THINGS = {
         ts.parse(WARP), ts.parse(encoding([], [[32], [4, 2]], [[2, 1]], [[1, 0]], [2], [0]))
     ),
     "chain": lambda: chain(ts.parse(TF32), ts.parse(TF32, operand="A")),
-    "algebra": lambda: replace(work_through(open_cute({"": DIVISION}, {}), None), source=Query.of(DIVISION)),
+    "algebra": lambda: work_query(Query.of(DIVISION)),
     "mismatch": lambda: read_report((RECORDED / "k-order.json").read_bytes()),
     "timings": lambda: read_report((RECORDED / "swizzle.json").read_bytes()),
 }

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from dataclasses import replace
 from functools import cached_property
 from math import gcd
 from typing import NamedTuple
@@ -17,7 +16,7 @@ from ....layouts.core.wording import plural, spans
 from ....layouts.hardware.shared_ops import WORD_BYTES
 from ..colours import EMPTY, PASTELS, faded
 from ..figure import Axis, Grid, Label, Lookup, Numbers
-from ..marks import Plot, Scale, histogram
+from ..marks import Bar, Line, Plot, Scale
 
 _MOST_CELLS = 2**17
 _NEAR = 32  # An instruction whose rows span more is drawn with only those rows.
@@ -181,11 +180,8 @@ def tile_grid(tile: Tile, cells: Cells, whole: bool, name: str, title: str) -> G
 
 def banks_grid(tile: Tile | None, cells: Cells, whole: bool, name: str, title: str) -> Grid:
     used = cells.touched if tile is None else tile.cells.ravel()
-    first, count = (
-        max(0, int(used.min(initial=2**62))) // cells.per_line,
-        int(used.max(initial=0)) // cells.per_line + 1,
-    )
-    first = min(first, count - 1)
+    count = int(used.max(initial=0)) // cells.per_line + 1
+    first = min(max(0, int(used.min(initial=2**62))) // cells.per_line, count - 1)
     most = _MOST_CELLS // cells.per_line
     if cells.step and not (whole and count - first <= most):
         lines = first + _window(count - first, cells.touched // cells.per_line - first, _NEAR, 8)[:most]
@@ -231,15 +227,17 @@ def load_plot(cells: Cells, name: str, side: str, top: int) -> Plot:
     """The words that the phase needs from each bank, on a scale that reaches `top`."""
     assert cells.step is not None
     banks, phase = np.arange(cells.banks), cells.step.phase
-    colours = [PASTELS[hue] for hue in hue_of(banks).tolist()]
-    title = f"{side + ': b' if side else 'B'}ank load, {plural(phase.cost, 'wavefront')}"
-    plot = histogram(phase.load, colours, "bank", "words", name=name, title=title, limit=(1, ""))
-    words, top = max(1, cells.bits // (8 * WORD_BYTES)), max(top, 2)
-    return replace(
-        plot,
-        x=plot.x._replace(
-            title="", ticks=tuple((bank, str(bank)) for bank in range(0, cells.banks, cells.banks // 8))
-        ),
-        y=Scale("", 0, top * 1.1, tuple((level, str(level)) for level in (1, top))),
+    words, top, end = max(1, cells.bits // (8 * WORD_BYTES)), max(top, 2), cells.banks - 0.4
+    bars = (
+        Bar(bank - 0.42, bank + 0.42, 0, count, PASTELS[hue], readout=f"bank {bank} · words {count}")
+        for bank, (count, hue) in enumerate(zip(phase.load, hue_of(banks).tolist(), strict=True))
+    )
+    return Plot(
+        Scale("", -0.6, end, tuple((bank, str(bank)) for bank in range(0, cells.banks, cells.banks // 8))),
+        Scale("", 0, top * 1.1, ((1, "1"), (top, str(top)))),
+        tuple(bars),
+        lines=(Line(-0.6, 1, end, 1, dashed=True),),
+        name=name,
+        title=f"{side + ': b' if side else 'B'}ank load, {plural(phase.cost, 'wavefront')}",
         keys={"bank": (banks // words * words).tolist()},
     )

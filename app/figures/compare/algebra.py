@@ -44,11 +44,8 @@ def _table(operand: Operand) -> tuple[Longs, Axis, Axis]:
     if sizes[1:]:
         across = "mode 1" if len(sizes) == 2 else f"modes 1 to {len(sizes) - 1}"
         indices = np.arange(size).reshape(sizes[0], -1, order="F")
-        return (
-            indices,
-            Axis("mode 0", (sizes[0],)),
-            Axis(across, (size // sizes[0],), rule=sizes[1] if sizes[2:] else 0),
-        )
+        columns = Axis(across, (size // sizes[0],), rule=sizes[1] if sizes[2:] else 0)
+        return indices, Axis("mode 0", (sizes[0],)), columns
     width = size if size <= 32 else wrapped_width(max(size, 65))
     indices = np.arange(-(-size // width) * width).reshape(-1, width)
     rows = Axis("index" if len(indices) > 1 else "", (len(indices),), width)

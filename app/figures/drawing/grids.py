@@ -166,7 +166,7 @@ def _regions(part: CroppedGrid, unit: tuple[float, float], theme: Theme) -> list
             continue
         x, y = (left - columns.start) * unit[0], (top - rows.start) * unit[1]
         width, height = (right - left) * unit[0], (bottom - top) * unit[1]
-        frames.append(Boxes([(x, y, width, height)], "", region.colour or theme.ink, 1.5, region.dashed))
+        frames.append(Boxes([(x, y, width, height)], "", theme.ink, 1.5, region.dashed))
         long = text_width(region.text, 10, True) + 8
         turned = long > width
         wide, tall = (14.0, long) if turned else (long, 14.0)

@@ -92,15 +92,10 @@ def draw_plot(frame: Frame, theme: Theme, lit: Lit | None, labelled: bool = True
             bars.append(Hatch([box], ink_on(colour) + "60"))
         if labelled and (size := frame.text_size(bar)):
             labels.append(word(x + width / 2, y + height / 2, bar.text, size, ink_on(colour)))
-    lines: list[Item] = []
-    for line in plot.lines:
-        x, y = frame.x(line.x1), frame.y(line.y1)
-        lines.append(Lines([(frame.x(line.x0), frame.y(line.y0), x, y)], line.colour, 1.3, line.dashed))
-        if line.text:
-            wide, middle = text_width(line.text, 10) + 6, max(y - 9, 7)
-            left = x - wide - 2 if x > frame.width / 2 else x + 2
-            lines.append(Boxes([(left, middle - 6.5, wide, 13)], theme.paper + "dd", radius=3))
-            lines.append(word(left + wide / 2, middle, line.text, 10, theme.faint))
+    lines = [
+        Lines([(frame.x(x0), frame.y(y0), frame.x(x1), frame.y(y1))], colour, 1.3, dashed)
+        for x0, y0, x1, y1, colour, dashed in plot.lines
+    ]
     dots = [Disc(frame.x(dot.x), frame.y(dot.y), dot.size / 2, dot.colour) for dot in plot.dots]
     chosen = [
         Boxes([frame.box(bar) for bar, on in zip(plot.bars, mask[0], strict=True) if on], "", colour, width)

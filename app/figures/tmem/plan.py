@@ -48,11 +48,10 @@ def map_grid(report: Occupancy, step: int | None = None) -> Grid:
     step, width, colours = _checked_step(report, step), _width(report), hues(len(report.placed))
     lit = [step is None or placed.buffer.live_at(step) for placed in report.placed]
     order = sorted(range(len(lit)), key=lambda i: (lit[i], report.placed[i].column - report.placed[i].end))
-    blocks = [
-        Block(buffer.name, buffer.placement, column, colours[index], lit[index])
-        for index in order
-        for buffer, column, _ in [report.placed[index]]
-    ]
+    blocks = []
+    for index in order:
+        buffer, column, _ = report.placed[index]
+        blocks.append(Block(buffer.name, buffer.placement, column, colours[index], lit[index]))
     cells = cells_of(blocks, width)
     wrong = np.zeros((LANES, max(width, report.columns)), bool)
     for first, second, column, end, _ in report.clashes:

@@ -4,24 +4,50 @@ from __future__ import annotations
 
 from typing import NamedTuple
 
+_PICTURE = ("title", "caption", "legend", "labels", "theme", "panels", "crop")
+
 
 class Format(NamedTuple):
     writer: (
         str  # MODULE:FUNCTION. It takes a figure, settled options and the record, and gives text or bytes.
     )
-    reopens: bool = False  # The file holds the record, so the app can open it again.
-    is_table: bool = False  # The export dialog previews its text, and not a picture.
+    title: str  # The export dialog shows this, the purpose, and a field for each option.
+    purpose: str
+    options: tuple[str, ...]  # Those that change the file. With "embed", the file can be reopened.
     aliases: tuple[str, ...] = ()  # Other endings of a file's name.
 
 
 FORMATS = {
-    "svg": Format("svg:write", reopens=True),
-    "png": Format("typeset:png"),
-    "pdf": Format("typeset:pdf"),
-    "tex": Format("tikz:write", aliases=("tikz",)),
-    "html": Format("html:write", reopens=True, aliases=("htm",)),
-    "csv": Format("tables:write_csv", is_table=True),
-    "md": Format("markdown:write", is_table=True, aliases=("markdown",)),
-    "json": Format("tables:write_json", reopens=True, is_table=True),
+    "svg": Format(
+        "svg:write",
+        "SVG",
+        "Editable text and named groups. Drop it on this page to reopen the view.",
+        (*_PICTURE, "width", "embed"),
+    ),
+    "pdf": Format("typeset:pdf", "PDF", "Vector, with its fonts embedded: for papers.", (*_PICTURE, "width")),
+    "png": Format("typeset:png", "PNG", "For slides and chat.", (*_PICTURE, "width", "scale")),
+    "tex": Format(
+        "tikz:write",
+        "TikZ",
+        "Compiles by itself, and can be \\input where TikZ is loaded.",
+        (*_PICTURE, "width"),
+        ("tikz",),
+    ),
+    "html": Format(
+        "html:write",
+        "HTML",
+        "One file with hover and zoom that works offline.",
+        (*_PICTURE, "embed"),
+        ("htm",),
+    ),
+    "csv": Format("tables:write_csv", "CSV", "The table behind the picture.", ("crop",)),
+    "md": Format(
+        "markdown:write",
+        "Markdown",
+        "The labels as a table: for code reviews.",
+        ("title", "caption", "panels", "crop"),
+        ("markdown",),
+    ),
+    "json": Format("tables:write_json", "JSON", "The table, versioned, for other programs.", ("embed",)),
 }
 ENDINGS = ", ".join(f".{name}" for name in FORMATS)

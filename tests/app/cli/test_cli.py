@@ -121,6 +121,7 @@ TILE = ["banks", "--shape", "64x64", "--dtype", "f16"]
         (["compare", MFMA, "--operand", "A", MFMA, "--operand", "B"], "use --a-operand and --b-operand"),
         (["compare", "(64,4):(4,1)", MFMA, "--transposed"], "--a-shape <"),
         (["compare", "(64,4):(4,1)", "(64,4):(1,64)"], " --shape <"),
+        (["compare", "a = (64,4):(4,1)\nb = (64,4):(1,64)", MFMA, "--shape", "16x16"], "with --a-pick"),
         ([*TILE, "--write", MMA, "--read-op", "ldmatrix"], "--read-op goes with --read"),
         ([*TILE, "--read", MMA, "--read-op", "ld", "--read-op", "ld"], "2 times for 1 layout"),
         ([*TILE, "--read", MMA, "--operand", "A", "--col-major"], "--col-major goes with --pitch"),

@@ -11,7 +11,7 @@ from support.sources import LOAD
 import tilescope as ts
 from tilescope.app.figures.embedded import read_record
 from tilescope.app.figures.figure import Figure
-from tilescope.app.figures.marks import histogram
+from tilescope.app.figures.marks import Bar, Plot, Scale
 
 # Notes each text that a canvas is given, and where.
 SPY = """
@@ -102,7 +102,13 @@ def test_an_element_of_d_lights_its_row_of_a(offline):
 
 
 def test_a_bar_answers_the_pointer_offline(offline):
-    page = offline(Figure("Load", histogram([1, 7, 2], ["#0072b2"] * 3, "bank", "words")))
+    bars = [
+        Bar(i - 0.4, i + 0.4, 0, n, "#0072b2", readout=f"bank {i} · words {n}")
+        for i, n in enumerate([1, 7, 2])
+    ]
+    page = offline(
+        Figure("Load", Plot(Scale("bank", -0.6, 2.6), Scale("words", 0, 8), tuple(bars), name="histogram"))
+    )
     box = stage(page, "histogram").bounding_box()
     page.mouse.move(box["x"] + box["width"] * 0.52, box["y"] + box["height"] * 0.4)
     expect(page.locator(".readout")).to_have_text("bank 1 · words 7")

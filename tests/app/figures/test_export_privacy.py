@@ -5,7 +5,7 @@ import json
 import pickle
 import re
 import zlib
-from dataclasses import replace
+from dataclasses import dataclass, replace
 
 import pytest
 from support import samples
@@ -22,10 +22,12 @@ from tilescope.app.figures import download
 from tilescope.app.figures.confirm import report_state
 from tilescope.app.figures.export import render
 from tilescope.app.figures.options import Options
+from tilescope.app.figures.ownership import tile
 from tilescope.app.figures.writers import FORMATS
 from tilescope.app.pages.compare.tabs import examples as compare_examples
 from tilescope.app.pages.explore.examples import examples as explore_examples
 from tilescope.app.pages.shared_memory.store import examples as memory_examples
+from tilescope.app.states import ViewState
 from tilescope.app.widgets.export_dialog import state_job
 from tilescope.layouts.core.evidence import REPORTS
 from tilescope.layouts.core.query import Query
@@ -370,3 +372,20 @@ def test_operations_hand_over_what_the_axes_mean():
         page = visitor.visit("explore", {"source": source, "steps": [["embed_outer", ONE_WAVE]]}).page
         shown, handed = page.store.picture.layout, parse_query(page.offers())
     assert (handed.dims, handed.dtype) == (shown.dims, shown.dtype) == (("n", "k"), "f16")
+
+
+def test_a_field_that_nothing_evaluates_keeps_no_text():
+    @dataclass(frozen=True, kw_only=True)
+    class NewState(ViewState):
+        page = "new"
+
+        kernel: Query = Query()  # noqa: RUF009
+        command: str = ""
+        lines: tuple[str, ...] = ()
+        tab: str = "accesses"
+        line: int | None = None
+
+    text = f"nvcc -I/{SECRET} gemm.cu"
+    state = NewState(kernel=Query.of(SECRET), command=text, lines=(text,), tab="banks", line=12)
+    data = render(tile(ts.parse(MFMA)), "svg", state=state)
+    assert extract(data) == {"page": "new", "tab": "banks", "line": 12}
