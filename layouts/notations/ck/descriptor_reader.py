@@ -12,19 +12,18 @@ from ...core.evidence import AS_CK
 from ...core.kernel import Listed
 from ...core.memory import Form, Memory
 from ...core.wording import plural
-from ...evaluation.evaluator import Evaluator
 from ...evaluation.frames import Argument
 from ...evaluation.objects import Builtin, Use
 from ...evaluation.program import Program
 from ...evaluation.standard import constant
-from ...evaluation.values import Unsupported, Value, gather, settled
+from ...evaluation.values import Value, gather, settled
 from ..memory_request import MemoryRequest
 from . import descriptors
 from .descriptors import Descriptor, Lengths, Link, Transform
 from .lds_layouts import ck_banks
 from .library import CkLibrary
 from .objects import located
-from .reader import Reader, chosen
+from .reader import Reader
 from .sequences import Tup, as_index
 from .sites import Site, Sites
 
@@ -171,15 +170,12 @@ def listed_memories(request: MemoryRequest) -> list[Listed]:
 
 
 def read_memory(request: MemoryRequest) -> Memory:
-    catalogue = DescriptorReader(request.given, request.define, request.arch, None).catalogue
-    if not catalogue.main.sites.built:
+    reader = DescriptorReader(request.given, request.define, request.arch, None)
+    if not reader.catalogue.main.sites.built:
         raise LayoutError(f"found no descriptor; paste a call of {_NAIVE}, or the function that makes one")
-    choice = catalogue.find(request.pick)
-    ev = Evaluator(choice.build.program)
-    try:
-        descriptor = _descriptor(chosen(ev, choice))
-    except Unsupported as error:
-        raise ev.tokens.error(f"this cannot be evaluated: {error}", choice.mark) from None
+    choice = reader.catalogue.find(request.pick)
+    with reader.evaluating(choice) as picked:
+        ev, descriptor = picked.evaluator, _descriptor(picked)
     offsets, valid = descriptor.offsets()
     if not valid.all():
         ev.warn(

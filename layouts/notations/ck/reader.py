@@ -3,6 +3,8 @@
 from __future__ import annotations
 
 import re
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import replace
 from typing import NamedTuple
 
@@ -11,7 +13,7 @@ from ...core.layout import Layout
 from ...evaluation import assertions, calls
 from ...evaluation.defines import Define, Defines
 from ...evaluation.evaluator import Evaluator
-from ...evaluation.frames import Argument, Frame
+from ...evaluation.frames import Argument, Evaluation, Frame
 from ...evaluation.preprocess import Preprocessor
 from ...evaluation.program import Budget
 from ...evaluation.scopes import enter, frame_at
@@ -92,11 +94,23 @@ class Reader:
             raise choice.tokens.error("a selector gives an instruction, and has no encoding", choice.mark)
         return found
 
-    def resolve(self, choice: Choice, operand: str | None) -> Evaluated | Selected:
+    @contextmanager
+    def evaluating(self, choice: Choice) -> Iterator[Argument]:
+        """The value of a choice. What is asked of it is charged to the text, and errors point at it."""
         self._budget.spend(20)
         ev = Evaluator(choice.build.program)
         try:
-            picked = chosen(ev, choice)
+            yield _chosen(ev, choice)
+        except MissingSymbols as missing:
+            raise picking.as_whole_gemms(missing.needs, self.defines, self.library) from None
+        except Unsupported as error:
+            raise ev.tokens.error(f"this cannot be evaluated: {error}", choice.mark) from None
+        finally:
+            self._budget.spent += ev.steps
+
+    def resolve(self, choice: Choice, operand: str | None) -> Evaluated | Selected:
+        with self.evaluating(choice) as picked:
+            ev = picked.evaluator
             gemm = picking.operands_of(picked, self.library)
             about = gemm.about(picked) if gemm else None
             found = picking.operand_of(gemm, operand, picked) if gemm else picked.value()
@@ -104,12 +118,6 @@ class Reader:
                 notes = (*self._notes, *ev.notes, *found.notes)
                 return Selected(replace(found, notes=notes, spans=ev.spans), about)
             tile = as_tile(picked.holding(found))
-        except MissingSymbols as missing:
-            raise picking.as_whole_gemms(missing.needs, self.defines, self.library) from None
-        except Unsupported as error:
-            raise ev.tokens.error(f"this cannot be evaluated: {error}", choice.mark) from None
-        finally:
-            self._budget.spent += ev.steps
         for directive in choice.build.preprocessor.overruled:
             ev.warn(f"`{directive}` does not select this code; it is drawn as if it did.")
         name = choice.site.holders[-1].name if choice.site.holders else ""
@@ -156,7 +164,7 @@ class Reader:
         return tokens.error(problem, span)
 
 
-def chosen(ev: Evaluator, choice: Choice) -> Argument:
+def _chosen(ev: Evaluator, choice: Choice) -> Argument:
     """What a choice stands for, once the assertions around it are checked."""
     site, position = choice.site, choice.site.span.start
     if isinstance(site.statement, Return) and not site.written:  # A function's body without its head.
@@ -170,7 +178,7 @@ def chosen(ev: Evaluator, choice: Choice) -> Argument:
     return Argument(Node(ev.tokens, choice.mark), frame, ev, _declared_value(ev, site, frame))
 
 
-def _around(ev: Evaluator, choice: Choice) -> UnreadCode:
+def _around(ev: Evaluation, choice: Choice) -> UnreadCode:
     site = choice.site
     if site.written and (around := UnreadCode.of_type(ev.tokens, site.span, _HARMLESS)).remark:
         return around

@@ -33,7 +33,7 @@ class MojoDocument(Document):
         return self._text.defines.was_read(name)
 
     def parameters(self, pick: str | int | None) -> Mapping[str, object]:
-        return self._text.parameters(self._uses[self.choose(pick)])
+        return self._text.evaluate(self._uses[self.choose(pick)]).parameters
 
     def accumulator(self, pick: str | int | None) -> Accumulator:
         return self._text.accumulator(self._uses[self.choose(pick)])
@@ -41,4 +41,5 @@ class MojoDocument(Document):
     def layout(self, pick: str | int | None) -> Layout:
         operand = self.request.operand or self.operands(pick)[0]
         arch = tmem_target(self.request.arch or ARCH)
-        return on_target(replace(self.accumulator(pick).layout(operand), arch=arch), self.request)
+        layout, use = self.accumulator(pick).layout(operand), self._uses[self.choose(pick)]
+        return on_target(replace(layout, arch=arch, spans=self._text.evaluate(use).spans), self.request)

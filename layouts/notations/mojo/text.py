@@ -35,6 +35,11 @@ class Instantiation(NamedTuple):
     span: Span  # From the struct's name to its closing bracket.
 
 
+class Evaluated(NamedTuple):
+    parameters: dict[str, int | str]
+    spans: tuple[Location, ...]  # The expressions that they were computed from.
+
+
 class MojoText:
     def __init__(self, source: Source, define: Define | None = None) -> None:
         check_words(source)
@@ -91,16 +96,14 @@ class MojoText:
             raise LayoutError(f"this gives no {', '.join(missing)}{other if missing[1:] else ''}")
         return arguments
 
-    def parameters(self, use: Instantiation) -> dict[str, int | str]:
+    def evaluate(self, use: Instantiation) -> Evaluated:
         ev = MojoEvaluator(self._outline, self.defines)
         ev.home = frame_at(self._outline, ev.root, use.span.start)
         arguments = self._arguments(ev, use)
         names = [*arguments, *(name for name in NAMES if self._key(name) in self.defines)]
         values = gather(partial(self._value, ev, name, arguments) for name in names)
-        return {
-            name: value if isinstance(value, int) else str(value)
-            for name, value in zip(names, values, strict=True)
-        }
+        plain = (value if isinstance(value, int) else str(value) for value in values)
+        return Evaluated(dict(zip(names, plain, strict=True)), ev.spans)
 
     def _value(self, ev: Evaluation, parameter: str, arguments: dict[str, Argument]) -> Value:
         """What has no name in the source, such as the result of a call, is asked for as the parameter."""
@@ -134,7 +137,7 @@ class MojoText:
 
     def accumulator(self, use: Instantiation) -> Accumulator:
         with pointing_at(use.location):
-            return accumulator_ts(**self.parameters(use))
+            return accumulator_ts(**self.evaluate(use).parameters)
 
 
 def read_accumulator(text: Text, define: Define | None = None) -> Accumulator:

@@ -220,3 +220,8 @@ def test_a_given_swizzle_equals_mojos(swizzle):
 
 def test_apostrophes_in_the_prose_around_it_open_no_string():
     assert read_accumulator(f"I can't build {USE.format(64)} and it's late").BK == 64
+
+
+def test_a_layout_knows_the_lines_that_it_was_computed_from():
+    layout = ts.parse("alias n = 64\nalias unused = 1\n" + USE.format("n"))
+    assert [span.line for span in layout.spans] == [1, 3]
