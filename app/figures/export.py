@@ -14,10 +14,10 @@ from ...layouts.core.layout import Layout
 from ...layouts.core.wording import quoted
 from ..states import ViewState
 from .embedded import Record
-from .evaluated import without_source
 from .figure import Figure, unquoted
 from .files import write_whole
 from .options import NAMES, Options
+from .redaction import without_source
 from .themes import greyed
 from .views import draw, find_view
 from .writers import ENDINGS, FORMATS, Format

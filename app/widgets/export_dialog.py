@@ -96,7 +96,7 @@ class ExportDialog:
                     self._failed(ask, error)
                 else:
                     state = state_job(page, view, chosen.embed)
-                    order = download.Order(builders[view], view, format, chosen, state, crops, picks)
+                    order = download.ExportRequest(builders[view], view, format, chosen, state, crops, picks)
                     self._runners[ask].run(partial(getattr(download, ask), order))
 
     def _done(self, ask: str, result: dict[str, Any]) -> None:

@@ -15,7 +15,7 @@ from ..figures.colours import EMPTY
 from ..figures.compare import comparison_figure
 from ..figures.figure import Axis, Figure, Grid, Key, Label, Mosaic, beside
 from ..figures.marks import Plot
-from ..figures.product import product, side_in
+from ..figures.product import product, variant_in
 from ..figures.wiring import wiring
 from .blanks import GIVEN, blank_tile, part_of, tile_and_threads
 from .scene import Scene
@@ -40,7 +40,7 @@ def _wiring(scene: Scene) -> Figure:
 
 def _product(scene: Scene) -> Figure:
     source = scene.layout.source
-    if source is None or side_in(source) is None:
+    if source is None or variant_in(source) is None:
         raise LayoutError("only an instruction can be shown as a product; give its name as the layout")
     figure = product(scene.layout, at=scene.look.at)
     a, b, d = (figure.panels.get(name) for name in "ABD")

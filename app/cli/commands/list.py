@@ -18,7 +18,7 @@ from ....layouts.hardware.instructions.lookup import nearest
 from ....layouts.hardware.instructions.modifiers import Modifiers, describe_values
 from ....layouts.notations.instruction.document import atlas
 from ....layouts.syntax.source import plain
-from ...figures.product.finding import look_up
+from ...figures.product.search import look_up
 from .. import options
 from ..command import Command
 from ..output import aligned, print_json
@@ -91,7 +91,7 @@ def command(words: tuple[str, ...], detail: bool, as_json: bool, **filters: Any)
     if as_json:
         print_json("instructions", {"instructions": [_record(instruction) for instruction in found]})
         return
-    entries, modifiers = sheet.entries(found), dict(match.side.modifiers if match.side else ())
+    entries, modifiers = sheet.entries(found), dict(match.variant.modifiers if match.variant else ())
     if match.remark and len(found) == 1:
         click.echo(match.remark, err=True)
     if detail or (len(entries) == 1 and len(found) <= _MOST_SHEETS):

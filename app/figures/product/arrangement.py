@@ -10,7 +10,7 @@ import numpy as np
 from ....layouts.core.errors import LayoutError
 from ....layouts.core.wording import spans
 from ..figure import Figure, Grid, Key, Label, Mosaic, Pick, Tie, same
-from .grids import Operand, Side, addresses, blank
+from .grids import Operand, Variant, addresses, blank
 from .wording import compared, heading, selection
 
 SECOND = "2"  # Ends the names of the second side's grids.
@@ -21,7 +21,7 @@ def operand_of(panel: str) -> str:
     return panel.removesuffix(SECOND).removesuffix(FILE)
 
 
-def shown_operands(side: Side, operand: str | None, block: int) -> dict[str, Operand]:
+def shown_operands(side: Variant, operand: str | None, block: int) -> dict[str, Operand]:
     """With no operand, those of the product that have a map."""
     instruction = side.instruction
     wanted = instruction.operand(operand)
@@ -47,7 +47,7 @@ def _with_feeders(tile: Grid, operands: dict[str, Operand]) -> Grid:
     return replace(tile, readout=tuple(readout)).with_keys(**keys)
 
 
-def _tiles(side: Side, operands: dict[str, Operand], whole: bool, suffix: str) -> dict[str, Grid]:
+def _tiles(side: Variant, operands: dict[str, Operand], whole: bool, suffix: str) -> dict[str, Grid]:
     tiles = {name: operand.tile(name + suffix) for name, operand in operands.items()}
     if whole:
         tiles["D"] = _with_feeders(tiles["D"], operands)
@@ -78,7 +78,7 @@ def _share(cells: float, least: int, most: int) -> float:
     return 4 + min(max(cells, least), most)
 
 
-def _alone(side: Side, operands: dict[str, Operand], whole: bool) -> tuple[Mosaic, list[Tie]]:
+def _alone(side: Variant, operands: dict[str, Operand], whole: bool) -> tuple[Mosaic, list[Tie]]:
     tiles = _tiles(side, operands, whole, "")
     files = [operand.registers(name + FILE) for name, operand in operands.items()]
     ties = list(_register_ties(operands, whole))
@@ -95,7 +95,7 @@ def _alone(side: Side, operands: dict[str, Operand], whole: bool) -> tuple[Mosai
 
 
 def _paired(
-    sides: Sequence[Side], operands: Sequence[dict[str, Operand]], whole: bool
+    sides: Sequence[Variant], operands: Sequence[dict[str, Operand]], whole: bool
 ) -> tuple[Mosaic, list[Tie], list[Key]]:
     """The same element is lit on both sides, and marked if another lane or value holds it there."""
     first, second = _tiles(sides[0], operands[0], whole, ""), _tiles(sides[1], operands[1], whole, SECOND)
@@ -137,7 +137,7 @@ def _legend(operands: Sequence[dict[str, Operand]]) -> list[Key]:
 
 
 def arranged(
-    sides: Sequence[Side], operand: str | None = None, block: int = 0, pick: Pick | None = None
+    sides: Sequence[Variant], operand: str | None = None, block: int = 0, pick: Pick | None = None
 ) -> Figure:
     """One instruction or two. With no operand, a product is drawn whole."""
     if len({side.instruction.is_product for side in sides}) > 1:

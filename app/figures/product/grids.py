@@ -22,14 +22,14 @@ from ..figure import Axis, Grid, Label, Lookup, Numbers
 from ..ownership import holder_readout, more_holders, unmapped_grid
 
 
-class Side(NamedTuple):
+class Variant(NamedTuple):
     """An instruction with its modifiers."""
 
     instruction: Instruction
     modifiers: tuple[tuple[str, int], ...] = ()
 
     @classmethod
-    def of(cls, instruction: Instruction, given: Given, operand: str | None = None) -> Side:
+    def of(cls, instruction: Instruction, given: Given, operand: str | None = None) -> Variant:
         """A format becomes the field that selects it: the operand's, or else both."""
         modifiers = dict(checked(instruction.name, instruction.modifiers, given))
         if (number := modifiers.pop("format", None)) is not None:
@@ -54,10 +54,10 @@ def _places(rows: int, columns: int) -> tuple[Numbers, Numbers]:
 class Operand:
     """One block of an operand. In both its grids, `slot` is the key of a thread's value."""
 
-    def __init__(self, side: Side, operand: str, block: int) -> None:
-        self.instruction, self.name = side.instruction, operand
-        self.fragment = self.instruction.fragment(operand, dict(side.modifiers))
-        self.layout = self.instruction.layout(operand, dict(side.modifiers))
+    def __init__(self, variant: Variant, operand: str, block: int) -> None:
+        self.instruction, self.name = variant.instruction, operand
+        self.fragment = self.instruction.fragment(operand, dict(variant.modifiers))
+        self.layout = self.instruction.layout(operand, dict(variant.modifiers))
         self.supply = supply(self.fragment, self.instruction.lanes)
         self.blocked = self.fragment.dims[0] == "block"
         self.block = block if self.blocked else 0
@@ -197,9 +197,9 @@ class Operand:
         )
 
 
-def addresses(side: Side, memory: Grid) -> Grid:
+def addresses(variant: Variant, memory: Grid) -> Grid:
     """Beside each row of memory, the lane that gives its address."""
-    operand = Operand(side, "address", 0)
+    operand = Operand(variant, "address", 0)
     lane = operand.thread.reshape(-1, 1)
     return Grid(
         memory.rows._replace(title=""),

@@ -8,19 +8,19 @@ from ....layouts.core.wording import capitalised, plural, spans
 from ....layouts.hardware.instructions.feeding import Stretch, stretches
 from ....layouts.hardware.instructions.fragment import REGISTER_BITS, slot_name
 from ..figure import Pick
-from .grids import Operand, Side
+from .grids import Operand, Variant
 
 Line = tuple[str, list[str]]  # An element, a row or a register, and a phrase for each of its parts.
 
 
-def heading(side: Side) -> str:
-    instruction = side.instruction
+def heading(variant: Variant) -> str:
+    instruction = variant.instruction
     target = (
         f"{instruction.arch}, wave{instruction.lanes}" if instruction.vendor == "AMD" else instruction.arch
     )
     if instruction.shared_a:
         target += ", A in shared memory"
-    return f"{instruction.name} ({target}{''.join(f', {name}={value}' for name, value in side.modifiers)})"
+    return f"{instruction.name} ({target}{''.join(f', {name}={value}' for name, value in variant.modifiers)})"
 
 
 def compared(left: dict[str, Operand], right: dict[str, Operand]) -> str:

@@ -23,8 +23,8 @@ from ....layouts.notations.reading import parse_query, read
 from ...figures.figure import Figure
 from ...figures.payload import Drawn, drawn
 from ...figures.product.arrangement import FILE, SECOND, arranged, operand_of, shown_operands
-from ...figures.product.finding import look_up, side_named
-from ...figures.product.grids import Side
+from ...figures.product.grids import Variant
+from ...figures.product.search import look_up, variant_named
 from ...figures.product.wording import heading, selection
 from ...figures.tmem import instruction_figure
 from ...states import InstructionsState
@@ -45,7 +45,7 @@ class Filters(NamedTuple):
 class SearchResult(NamedTuple):
     entries: Sequence[sheet.Entry] = ()
     remark: str = ""  # Why these are not what was asked for, or what the words leave open.
-    pasted: Side | None = None  # What `parse` makes of the words, if they name an instruction.
+    pasted: Variant | None = None  # What `parse` makes of the words, if they name an instruction.
     rows: Sequence[tuple[str, str]] = ()  # Of the entries.
 
 
@@ -83,7 +83,7 @@ class OperandFormulas(NamedTuple):
 
 
 class MapsPicture(NamedTuple):
-    sides: tuple[Side, ...] = ()
+    sides: tuple[Variant, ...] = ()
     operand: str | None = None  # The one that is drawn alone: the wanted one, if every side has it.
     block: int = 0
     operands: tuple[tuple[str, str | None], ...] = ()  # What may be drawn: a title, and the operand.
@@ -97,13 +97,13 @@ class MapsPicture(NamedTuple):
 
 @dataclass(frozen=True, kw_only=True)
 class InstructionsAnswer(Answer[MapsPicture | GemmPicture]):
-    sides: tuple[Side, ...] = ()  # The chosen instruction, and any that stands beside it.
+    sides: tuple[Variant, ...] = ()  # The chosen instruction, and any that stands beside it.
 
 
-def _sides(state: InstructionsState, choices: Choices) -> tuple[Side, ...]:
+def _sides(state: InstructionsState, choices: Choices) -> tuple[Variant, ...]:
     sides = []
     for query in filter(None, (state.chosen, state.beside)):
-        side = side_named(query)
+        side = variant_named(query)
         if side is None:
             raise LayoutError(f"{quoted(query.text)} names no instruction; choose one from the list")
         sides.append(side)
@@ -113,7 +113,7 @@ def _sides(state: InstructionsState, choices: Choices) -> tuple[Side, ...]:
     return tuple(sides)
 
 
-def _operands(sides: Sequence[Side]) -> dict[str, str | None]:
+def _operands(sides: Sequence[Variant]) -> dict[str, str | None]:
     """What may be drawn, by title. None is the whole product, or else the default operand."""
     instruction = sides[0].instruction
     if instruction.rule is None:
@@ -124,7 +124,7 @@ def _operands(sides: Sequence[Side]) -> dict[str, str | None]:
     return whole | {sheet.operand_title(instruction, name): name for name in shared}
 
 
-def _settled(state: InstructionsState, choices: Choices) -> tuple[tuple[Side, ...], InstructionsState]:
+def _settled(state: InstructionsState, choices: Choices) -> tuple[tuple[Variant, ...], InstructionsState]:
     """The instructions; and the state with only an operand and a block that they have."""
     sides = _sides(state, choices)
     operands = _operands(sides)
@@ -144,7 +144,7 @@ def figure(state: InstructionsState) -> Figure:
     return arranged(sides, state.operand, state.block, state.selected)
 
 
-def _formulas(sides: Sequence[Side]) -> tuple[OperandFormulas, ...]:
+def _formulas(sides: Sequence[Variant]) -> tuple[OperandFormulas, ...]:
     found = []
     for name in dict.fromkeys(name for side in sides for name in side.instruction.operands):
         having = [side for side in sides if name in side.instruction.operands]
@@ -179,7 +179,7 @@ def answer(state: InstructionsState) -> InstructionsAnswer:
     if state.tab == "maps":
         maps = _maps(state, choices)
         return InstructionsAnswer(picture=maps, sides=maps.sides, lacking=choices.lacking)
-    sides: tuple[Side, ...] = ()
+    sides: tuple[Variant, ...] = ()
     with suppress(LayoutError):  # Only the form that builds on the instruction refuses a bad one.
         sides = _sides(state, Choices())
     try:
@@ -209,9 +209,9 @@ def _holds(instruction: Instruction, operand: str, tables: Sequence[np.ndarray])
     return any(np.array_equal(instruction.layout(operand).coords, table) for table in tables)
 
 
-def recognise(query: Query) -> tuple[Side, str | None]:
+def recognise(query: Query) -> tuple[Variant, str | None]:
     """The instruction that a query names; or else one that has its layout as an operand, and which."""
-    if side := side_named(query):
+    if side := variant_named(query):
         return side, query.operand
     layout = parse_query(query)
     candidates = [one for one in atlas() if layout.arch is None or layout.arch in one.targets]
@@ -222,7 +222,7 @@ def recognise(query: Query) -> tuple[Side, str | None]:
             # CK and CuTe write B as (n, k).
             turned = [layout.transposed().coords] if operand == "B" and len(layout.shape) > 1 else []
             if _holds(instruction, operand, [layout.coords, *turned]):
-                return Side(instruction.on(layout.arch) if layout.arch else instruction), operand
+                return Variant(instruction.on(layout.arch) if layout.arch else instruction), operand
     raise LayoutError(
         f"no instruction{f' of {layout.arch}' if layout.arch else ''} has exactly this layout as an operand; "
         "Compare shows how it differs from one"

@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from ....layouts.core.evidence import level_of
 from ....layouts.hardware.instructions import sheet
 from ....layouts.notations.reading import read
-from ...figures.product.grids import Side
+from ...figures.product.grids import Variant
 from ...figures.product.wording import Line, heading
 from ...widgets import markup
 from ...widgets.markup import Html, join, tag
@@ -39,7 +39,7 @@ def entry_row(entry: sheet.Entry) -> tuple[str, str]:
     return name, first + "".join(f"–{last[-1]}" for last in others[-1:])  # Such as cdna3–4.
 
 
-def _badges(side: Side) -> list[Html]:
+def _badges(side: Variant) -> list[Html]:
     """One badge if all operands have the same kind of evidence, and else one for each kind."""
     instruction, kinds = side.instruction, dict[object, list[tuple[str, str]]]()
     if instruction.rule is None and (layout := read(side.query()).layout):
@@ -55,7 +55,7 @@ def _badges(side: Side) -> list[Html]:
     ]
 
 
-def title(sides: Sequence[Side]) -> Html:
+def title(sides: Sequence[Variant]) -> Html:
     first, last = sides[0].instruction, sides[-1].instruction
     if len(sides) == 1:
         return tag("h1", tag("b", first.name))
@@ -63,7 +63,7 @@ def title(sides: Sequence[Side]) -> Html:
     return tag("h1", tag("b", first.name), f" on {first.arch}, beside ", *other, last.arch)
 
 
-def facts(side: Side) -> Html:
+def facts(side: Variant) -> Html:
     instruction, modifiers = side.instruction, dict(side.modifiers)
     found = [fact for fact in sheet.facts(instruction, modifiers) if fact[0] not in ("threads", "runs on")]
     counts = [
@@ -104,7 +104,7 @@ def _operand_row(line: sheet.OperandLine) -> Html:
     )
 
 
-def details(sides: Sequence[Side]) -> Html:
+def details(sides: Sequence[Variant]) -> Html:
     parts = []
     for side in sides:
         instruction, modifiers = side.instruction, dict(side.modifiers)

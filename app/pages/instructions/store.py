@@ -10,7 +10,7 @@ from ....layouts.core.query import Query
 from ....layouts.core.wording import quoted
 from ....layouts.hardware.instructions.instruction import Instruction
 from ....layouts.hardware.instructions.sheet import Entry
-from ...figures.product.grids import Side
+from ...figures.product.grids import Variant
 from ...states import InstructionsState
 from ...widgets.page import Host
 from ...widgets.store import Store
@@ -54,7 +54,7 @@ class InstructionsStore(Store[InstructionsState, InstructionsAnswer]):
         return self.picture if isinstance(self.picture, gemm_jobs.GemmPicture) else None
 
     @property
-    def sides(self) -> tuple[Side, ...]:
+    def sides(self) -> tuple[Variant, ...]:
         return self.answer.sides or self.maps.sides
 
     @property
@@ -77,7 +77,9 @@ class InstructionsStore(Store[InstructionsState, InstructionsAnswer]):
             now.name == instruction.name or now.builtin == instruction.builtin != ""
         )
         kept = self.sides[0].modifiers if variant else ()
-        side = Side(instruction, tuple((name, value) for name, value in kept if value in legal.get(name, ())))
+        side = Variant(
+            instruction, tuple((name, value) for name, value in kept if value in legal.get(name, ()))
+        )
         self.change(chosen=side.query(), **{} if variant else {"block": 0, "beside": None})
 
     def choose_entry(self, entry: Entry) -> None:

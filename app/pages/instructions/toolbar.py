@@ -14,7 +14,7 @@ from ....layouts.hardware.instructions.amd_modifiers import format_fields
 from ....layouts.hardware.instructions.instruction import Instruction
 from ....layouts.hardware.instructions.modifiers import FORMATS, SCALE_FORMATS
 from ....layouts.notations.instruction.document import atlas
-from ...figures.product.grids import Side
+from ...figures.product.grids import Variant
 from ...widgets.controls import Links, Picker
 from ...widgets.targets import WIDTH, generations, target_title
 from .reports import short_name
@@ -60,7 +60,9 @@ def _places_of_a(instruction: Instruction) -> dict[str, Instruction]:
     return {"registers": instruction.with_shared_a(False), "shared memory": instruction.with_shared_a(True)}
 
 
-def _modifier_choices(side: Side, name: str, values: Sequence[int]) -> tuple[str, Mapping[str, int | None]]:
+def _modifier_choices(
+    side: Variant, name: str, values: Sequence[int]
+) -> tuple[str, Mapping[str, int | None]]:
     """A picker's label and options. None leaves the modifier out."""
     instruction = side.instruction
     for operand, field in format_fields(instruction).items():
@@ -121,7 +123,7 @@ class Toolbar:
         self._choose_other(next(iter(self._counterparts(target)), None) if target else None)
 
     def _choose_other(self, other: Instruction | None) -> None:
-        self._store.change(beside=other and Side(other).query())
+        self._store.change(beside=other and Variant(other).query())
 
     def _refresh(self) -> None:
         maps = self._store.maps
@@ -144,7 +146,7 @@ class Toolbar:
         self._show_modifiers(maps.sides[0])
         self._show_beside(instruction, maps.sides[1].instruction if maps.sides[1:] else None)
 
-    def _show_modifiers(self, side: Side | None) -> None:
+    def _show_modifiers(self, side: Variant | None) -> None:
         legal = side.instruction.modifiers if side else {}
         self._names = [name for name in legal if name != "format" and len(legal[name]) > 1]
         for picker in self._modifiers[len(self._names) :]:

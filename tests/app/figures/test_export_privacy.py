@@ -309,7 +309,7 @@ def downloaded(name, page, view, format="svg", **options):
     """As the dialog orders it."""
     options = Options.read(options)
     state = pickle.loads(pickle.dumps(state_job(page, view, options.embed)))
-    order = download.Order(page.exports()[view], view, format, options, state, Options(), ())
+    order = download.ExportRequest(page.exports()[view], view, format, options, state, Options(), ())
     return zlib.decompress(download.download(order)["data"])
 
 

@@ -10,7 +10,7 @@ import tilescope as ts
 from tilescope.app.figures.drawing.cells import lit
 from tilescope.app.figures.figure import Pick
 from tilescope.app.figures.product.arrangement import arranged
-from tilescope.app.figures.product.grids import Side
+from tilescope.app.figures.product.grids import Variant
 from tilescope.app.pages.instructions import jobs
 from tilescope.app.pages.instructions.reports import short_name
 from tilescope.app.states import InstructionsState
@@ -20,7 +20,7 @@ from tilescope.layouts.notations.instruction.document import atlas
 
 
 def side(name, arch=None, **modifiers):
-    return Side.of(find(name, arch), modifiers)
+    return Variant.of(find(name, arch), modifiers)
 
 
 def cells(mask):
@@ -86,7 +86,7 @@ def test_every_kind_of_instruction_has_a_picture_or_a_reason():
         (one.family, one.generation, one.m, one.blocks, one.scaled, one.operands): one for one in atlas()
     }
     for instruction in kinds.values():
-        view = InstructionsState(chosen=Side(instruction).query(), block=99, selected=Pick("D", 1, 1))
+        view = InstructionsState(chosen=Variant(instruction).query(), block=99, selected=Pick("D", 1, 1))
         answer = jobs.answer(view).picture
         assert answer.sides[0].instruction.name == instruction.name
         assert answer.drawn or "unknown" in answer.notice or instruction.rule is None, instruction.name

@@ -6,7 +6,7 @@ from support.terminal import run
 
 import tilescope as ts
 from tilescope.app.figures.ownership import Look, register_grid, tile_grid
-from tilescope.app.figures.product import side_in
+from tilescope.app.figures.product import variant_in
 from tilescope.layouts.analysis.ownership import copies, summarise
 
 MFMA = "v_mfma_f32_32x32x1_2b_f32"
@@ -64,7 +64,7 @@ def test_a_kernel_lists_tcgen05_beside_its_other_instructions():
     assert found == {1: (16, 8), 2: (32, 2), 3: (2, 8, 8)}
     a = ts.parse(KERNEL, pick=1, operand="A")
     assert a.coords[5, 2].tolist() == [9, 2]  # Lane 5 is quad 1, place 1; its second register is 8 rows down.
-    assert side_in(a.source).instruction.name == MMA
+    assert variant_in(a.source).instruction.name == MMA
     with pytest.raises(ts.LayoutError, match="3 layouts"):
         ts.parse(KERNEL)
     with pytest.raises(ts.LayoutError, match="only instructions take modifiers"):

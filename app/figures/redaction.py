@@ -34,7 +34,7 @@ from ..states import (
 from .figure import Figure, unquoted
 
 if TYPE_CHECKING:
-    from .product.grids import Side
+    from .product.grids import Variant
 
 State = TypeVar("State", bound=ViewState)
 
@@ -93,17 +93,17 @@ def _read(query: Query, make: Callable[[Any, str | None], Any] = evaluate) -> An
     return reading.layout
 
 
-def _side_in(query: Query) -> Side | None:
-    from .product import side_in  # The instructions take long to import, and most exports have none.
+def _variant_in(query: Query) -> Variant | None:
+    from .product import variant_in  # The instructions take long to import, and most exports have none.
 
-    return side_in(query)
+    return variant_in(query)
 
 
 def _familiar(layout: Layout, query: Query) -> Iterator[Query]:
     """Texts that users know better than TOML, and that may give the very same layout."""
     with suppress(LayoutError):
-        if layout.slots and (side := _side_in(query)):
-            yield side.query(query.operand)
+        if layout.slots and (variant := _variant_in(query)):
+            yield variant.query(query.operand)
     if isinstance(layout.origin, Encoding):
         yield Query.of(str(layout.origin), arch=layout.arch)
 
@@ -193,9 +193,9 @@ def _tensor_memory(state: TensorMemoryState) -> TensorMemoryState:
 
 
 def _instruction(query: Query) -> Query:
-    """The page takes text that `side_in` does not only if it is exactly a tcgen05 instruction's name."""
-    side = _side_in(query)
-    return side.query() if side else Query.of(query.text.strip())
+    """The page takes text that `variant_in` does not only if it is exactly a tcgen05 instruction's name."""
+    variant = _variant_in(query)
+    return variant.query() if variant else Query.of(query.text.strip())
 
 
 def _instructions(state: InstructionsState, redactor: _Redactor) -> InstructionsState:
@@ -216,7 +216,9 @@ def _confirm(state: ConfirmState, redactor: _Redactor) -> ConfirmState:
     """A report holds results, and no source. The state has a form only if the form's layout is drawn."""
     from .banks.state import memory_text
 
-    side = _side_in(Query.of(state.instruction)) if state.tab == "operand" and state.instruction else None
+    variant = (
+        _variant_in(Query.of(state.instruction)) if state.tab == "operand" and state.instruction else None
+    )
     memory = ""
     if state.memory:
         tile = {"shape": state.shape or _read(state.layout).shape, "dtype": state.dtype, "arch": state.arch}
@@ -225,7 +227,7 @@ def _confirm(state: ConfirmState, redactor: _Redactor) -> ConfirmState:
         _plain(state),
         report=state.report,
         probe=state.probe,
-        instruction=side.instruction.name if side else "",
+        instruction=variant.instruction.name if variant else "",
         memory=memory,
         layout=_layout(state.layout, redactor),
         partner=_layout(state.partner, redactor),

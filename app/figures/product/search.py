@@ -15,19 +15,19 @@ from ....layouts.hardware.instructions.catalogue import LONGEST_SEARCH, search, 
 from ....layouts.hardware.instructions.instruction import Instruction
 from ....layouts.notations.instruction.document import atlas
 from ....layouts.notations.reading import open_text, read
-from . import side_in
-from .grids import Side
+from . import variant_in
+from .grids import Variant
 
 _VARIANT = re.compile(r"(?<=\d)n\d+(?=k\d)|\.(?:un)?pack::16b")
 
 
 class Match(NamedTuple):
     instructions: list[Instruction]
-    side: Side | None = None  # What `parse` makes of the text, if that names an instruction.
+    variant: Variant | None = None  # What `parse` makes of the text, if that names an instruction.
     remark: str = ""  # What the text leaves open.
 
 
-def _in_tensor_memory(query: Query) -> Side | None:
+def _in_tensor_memory(query: Query) -> Variant | None:
     """The atlas lists each tcgen05 opcode and M once. This is that record, with the text's N and packing."""
     reading = read(query._replace(operand=None))
     if reading.notation != "tensor memory":
@@ -43,21 +43,23 @@ def _in_tensor_memory(query: Query) -> Side | None:
     n = int(width[1]) if width else entry.n * (2 if "pack::16b" in name else 1)
     written = "" if query.text.strip() == name else query.text
     cute = entry.cute if name == entry.name and not entry.is_product else ""
-    return Side(replace(entry, name=name, n=n, cute=cute, written=written, chosen=reading.layout.arch or ""))
+    return Variant(
+        replace(entry, name=name, n=n, cute=cute, written=written, chosen=reading.layout.arch or "")
+    )
 
 
-def side_named(query: Query) -> Side | None:
+def variant_named(query: Query) -> Variant | None:
     """The instruction that a query names, whether its operands are in registers or in tensor memory."""
     for one in atlas():
         if one.rule is None and one.name == query.text.strip():
-            return Side(one.on(query.arch) if query.arch in one.targets else one)
-    return side_in(query) or _in_tensor_memory(query)
+            return Variant(one.on(query.arch) if query.arch in one.targets else one)
+    return variant_in(query) or _in_tensor_memory(query)
 
 
-def _unread(query: Query, side: Side) -> list[str]:
+def _unread(query: Query, variant: Variant) -> list[str]:
     """What in a pasted line may change a map, and is not in the picture."""
     remarks: list[str] = []
-    for operand in side.instruction.operands:
+    for operand in variant.instruction.operands:
         reading = read(query._replace(operand=operand))
         if reading.problem:
             remarks.append(sentence(reading.problem.problem))
@@ -74,19 +76,19 @@ def _parsed(query: Query, near: str) -> Match | None:
         query = query._replace(pick=pick)
         remarks.append(f"This is the first of the text's {len(document.listed())} instructions.")
     try:
-        side = side_named(query)
+        variant = variant_named(query)
     except MissingOption as missing:
         if missing.option != "arch":
             raise
         targets = sorted(map(str, missing.choices), key=lambda target: find_arch(target).family != near)
         query = query._replace(arch=targets[0])
-        side = side_named(query)
+        variant = variant_named(query)
         remarks.append(
             f"Its maps on {all_of(sorted(targets))} differ, and the text does not say which is meant."
         )
-    if side is None:
+    if variant is None:
         return None
-    return Match([side.instruction], side, " ".join(remarks + _unread(query, side)))
+    return Match([variant.instruction], variant, " ".join(remarks + _unread(query, variant)))
 
 
 def _target_among(words: list[str]) -> str | None:
@@ -103,8 +105,8 @@ def _named_among(text: str, found: list[Instruction], query: Query, near: str) -
     for name in dict.fromkeys((text, *words)):
         with suppress(LayoutError):
             match = _parsed(query._replace(files=(("", name),)), near)
-            if match and match.side and any(one.name == match.side.instruction.name for one in found):
-                if match.side.instruction.shared_a:
+            if match and match.variant and any(one.name == match.variant.instruction.name for one in found):
+                if match.variant.instruction.shared_a:
                     return match
                 return match._replace(instructions=found)
     return Match(found)
