@@ -9,7 +9,7 @@ from itertools import groupby
 from typing import NamedTuple
 
 from .backends.base import BuildError, Compiler, MissingBuiltin
-from .kernel import Builtin, Kernel, entry_name, found_in, source
+from .kernel import Kernel, builtin_name, entry_name, found_in, source
 
 _KERNELS_PER_UNIT = 12
 
@@ -26,7 +26,7 @@ def _missing_builtin(compiler: Compiler, kernel: Kernel) -> MissingBuiltin | Non
     if (builtin := dict(kernel.macros).get("BUILTIN")) is None:
         return None
     try:
-        compiler.build(source([Kernel.of("lacking.hip", "", BUILTIN=Builtin(builtin))]), kernel.lanes)
+        compiler.build(source([Kernel.of("lacking.hip", "", BUILTIN=builtin_name(builtin))]), kernel.lanes)
     except BuildError:
         return None
     return MissingBuiltin(f"{compiler.name} is too old for it; it lacks {builtin}.")

@@ -20,7 +20,7 @@ from ..hardware.arch import Arch
 from ..hardware.bank_rules import BankRule, bank_rule, check_op
 from ..hardware.shared_ops import LANE_BYTES, WORD_BYTES, Op
 from .judging import claim
-from .kernel import Kernel, Registers
+from .kernel import Kernel, register_list
 from .number_formats import Numbers
 from .patterns import random_patterns
 from .probe import ALL_SHARED, Dump, Finding, Judge, Launch, Probe, Table, Tables
@@ -69,7 +69,7 @@ def _kernel(rule: BankRule) -> Kernel:
         "clock.hip" if rule.arch.vendor == "AMD" else "clock.cu",
         opcode,
         rule.wave,
-        LIST=Registers(0, registers, braces=op.is_matrix or registers > 1),
+        LIST=register_list(0, registers, braces=op.is_matrix or registers > 1),
         REGISTERS=registers,
         STORES=not op.is_load,
         LANES=rule.wave,

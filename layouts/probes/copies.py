@@ -13,7 +13,7 @@ from ..core.layout import Layout
 from ..hardware.instructions.instruction import Instruction
 from . import tags
 from .judging import ReadingProbe, claim
-from .kernel import Kernel, Registers
+from .kernel import Kernel, register_list
 from .number_formats import pack, pack_densely, unpack, unpack_densely
 from .probe import ALIGNMENT_BYTES, Dump, Launch, Table, Tables, joined
 
@@ -44,7 +44,7 @@ class CopyProbe(ReadingProbe):
         lanes, registers = self.instruction.lanes, self.instruction.registers("D")
         file = "copy.hip" if self.instruction.vendor == "AMD" else "copy.cu"
         sizes = {"REGISTERS": registers, "IMAGE": lanes * _ROW_WORDS, "STORES": self._stores}
-        return [Kernel.around(file, self.name, lanes, LIST=Registers(0, registers), **sizes)]
+        return [Kernel.around(file, self.name, lanes, LIST=register_list(0, registers), **sizes)]
 
     def launches(self, random: np.random.Generator) -> list[Launch]:
         lanes, fragment = self.instruction.lanes, self.instruction.fragment()

@@ -16,19 +16,18 @@ from ..core.memory import Longs, Memory, count_distinct
 from ..core.wording import shape_text
 from ..hardware.arch import Arch
 from .judging import ReadingProbe
-from .kernel import Kernel, Rows, Setting
+from .kernel import Code, Kernel, Setting, initialiser
 from .probe import ALIGNMENT_BYTES, Dump, Finding, Judge, Launch, Table, Tables, joined
 
 _WINDOW = 8192  # Offsets that one block stages, at a word each.
 _MOST_OFFSETS = 4 * SLOTS
 
 
-def _rows(digits: Sequence[Digit]) -> Rows:
+def _rows(digits: Sequence[Digit]) -> Code:
     """The digits as a C array. A digit of size 1 goes first, since C allows no empty array."""
     used = [digit for digit in digits if digit.size > 1]
-    return Rows(
-        ((1, -1, 0), *((d.size, -1, 0) if d.axis is None else (d.size, d.axis, d.step) for d in used))
-    )
+    rows = [(d.size, -1, 0) if d.axis is None else (d.size, d.axis, d.step) for d in used]
+    return initialiser([(1, -1, 0), *rows])
 
 
 def offsets_for(layout: Layout, memory: Memory | None) -> Longs:
@@ -71,7 +70,7 @@ class IndexingProbe(ReadingProbe):
         if layout.has_digits:
             settings["THREAD_DIGITS"] = _rows(layout.thread_digits)
             settings["VALUE_DIGITS"] = _rows(layout.value_digits)
-            settings |= {"SHAPE": Rows((layout.shape or (1,),)), "RANK": len(layout.shape) or 1}
+            settings |= {"SHAPE": initialiser([layout.shape or (1,)]), "RANK": len(layout.shape) or 1}
         lanes = self.arch.waves[0]
         amd_load = "ds_read_b32" if lanes == 64 else "ds_load_b32"
         load = "ld.shared" if self.arch.vendor == "NVIDIA" else amd_load

@@ -30,44 +30,31 @@ def _matching(pattern: str, word: str) -> str:
     return word
 
 
-class Opcode(NamedTuple):
+class Code(str):
+    """A macro's text. Only the four functions below make one, and each checks what goes into it."""
+
+
+Setting = int | Code
+
+
+def opcode_string(name: str) -> Code:
     """An instruction's name, as a string for inline assembly."""
-
-    name: str
-
-    def __str__(self) -> str:
-        return '"' + _matching(r"[a-z][\w.:]*", self.name) + '"'
+    return Code('"' + _matching(r"[a-z][\w.:]*", name) + '"')
 
 
-class Builtin(NamedTuple):
-    name: str
-
-    def __str__(self) -> str:
-        return _matching(r"__builtin_amdgcn_\w+", self.name)
+def builtin_name(name: str) -> Code:
+    return Code(_matching(r"__builtin_amdgcn_\w+", name))
 
 
-class Registers(NamedTuple):
+def register_list(first: int, length: int, braces: bool = True) -> Code:
     """Consecutive registers of those that ptx.cuh declares, as a string for inline assembly."""
-
-    first: int
-    length: int
-    braces: bool = True
-
-    def __str__(self) -> str:
-        names = ", ".join(f"r{_number(self.first + step)}" for step in range(self.length))
-        return f'"{{{names}}}"' if self.braces else f'"{names}"'
+    names = ", ".join(f"r{_number(first + step)}" for step in range(length))
+    return Code(f'"{{{names}}}"' if braces else f'"{names}"')
 
 
-class Rows(NamedTuple):
+def initialiser(rows: Sequence[Sequence[int]]) -> Code:
     """The initialiser of an array of structs of ints."""
-
-    rows: tuple[tuple[int, ...], ...]
-
-    def __str__(self) -> str:
-        return ", ".join("{" + ", ".join(map(_number, row)) + "}" for row in self.rows)
-
-
-Setting = int | Opcode | Builtin | Registers | Rows
+    return Code(", ".join("{" + ", ".join(map(_number, row)) + "}" for row in rows))
 
 
 class Kernel(NamedTuple):
@@ -78,16 +65,13 @@ class Kernel(NamedTuple):
 
     @classmethod
     def of(cls, file: str, instruction: str, lanes: int = 32, **settings: Setting) -> Kernel:
-        macros = tuple(
-            (name, str(value) if isinstance(value, Opcode | Builtin | Registers | Rows) else _number(value))
-            for name, value in settings.items()
-        )
-        return cls(file, instruction, macros, lanes)
+        texts = (str(value) if isinstance(value, Code) else _number(value) for value in settings.values())
+        return cls(file, instruction, tuple(zip(settings, texts, strict=True)), lanes)
 
     @classmethod
     def around(cls, file: str, instruction: str, lanes: int = 32, **settings: Setting) -> Kernel:
         """A kernel whose inline assembly takes the instruction's name from the macro OPCODE."""
-        return cls.of(file, instruction, lanes, OPCODE=Opcode(instruction), **settings)
+        return cls.of(file, instruction, lanes, OPCODE=opcode_string(instruction), **settings)
 
 
 def entry_name(position: int) -> str:

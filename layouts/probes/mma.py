@@ -14,7 +14,7 @@ from ..core.wording import all_of
 from ..hardware.instructions.amd_modifiers import format_fields
 from ..hardware.instructions.instruction import Instruction
 from .judging import claim
-from .kernel import Builtin, Kernel, Opcode, Registers, Setting
+from .kernel import Kernel, Setting, builtin_name, opcode_string, register_list
 from .probe import Dump, Finding, Judge, Launch, Probe, Tables
 from .product import Product, Variant
 
@@ -41,8 +41,8 @@ def selector_variants(instruction: Instruction) -> tuple[Variant, ...]:
     )
 
 
-def rearrangements(instruction: Instruction) -> Iterator[Variant]:
-    """AMD's formats, and a spread of CBSZ and BLGP. Each gets a probe of its own, since some are disputed."""
+def modifier_variants(instruction: Instruction) -> Iterator[Variant]:
+    """AMD's formats, and some values of CBSZ and BLGP. Some are disputed, so each is probed alone."""
     legal = instruction.modifiers
     if fields := format_fields(instruction):
         yield from (((fields["A"], a), (fields["B"], b)) for a, b in _FORMAT_PAIRS)
@@ -59,10 +59,10 @@ def _ptx_kernel(product: Product) -> Kernel:
     received = product.operands["D"].fragment.registers // per_register
     settings: dict[str, Setting] = {name.upper(): product.modifiers.get(name, 0) for name in _PTX_IMMEDIATES}
     for role, span in spans.items():
-        listed = Registers(span.start // per_register, len(span) // per_register, braces=len(role) == 1)
+        listed = register_list(span.start // per_register, len(span) // per_register, braces=len(role) == 1)
         settings[f"{role.upper()}_LIST"] = listed
-    settings |= {"D_LIST": Registers(sent, received), "SENT": sent, "RECEIVED": received}
-    settings |= {"OPCODE": Opcode(instruction.name), "WIDE": per_register == 2}
+    settings |= {"D_LIST": register_list(sent, received), "SENT": sent, "RECEIVED": received}
+    settings |= {"OPCODE": opcode_string(instruction.name), "WIDE": per_register == 2}
     return Kernel.of("mma.cu", instruction.name, instruction.lanes, **settings)
 
 
@@ -72,7 +72,7 @@ def _builtin_kernel(product: Product) -> Kernel:
     for role, span in spans.items():
         settings |= {f"{role.upper()}_FIRST": span.start, f"{role.upper()}_WORDS": len(span)}
     settings |= {
-        "BUILTIN": Builtin(instruction.builtin),
+        "BUILTIN": builtin_name(instruction.builtin),
         "LANES": instruction.lanes,
         "SENT": sum(map(len, spans.values())),
         "RECEIVED": product.operands["D"].fragment.registers,
@@ -117,7 +117,7 @@ class InstructionProbe(Probe):
         }
 
     def tables(self, drawn: Tables, number: int) -> Tables:
-        """The maps of one of its products."""
+        """The maps of the product with this number, by operand."""
         return {role: drawn[self._key(role, number)] for role in self.instruction.operands}
 
     def pictures(self) -> dict[str, Layout]:

@@ -35,7 +35,7 @@ class Operand:
 
     @cached_property
     def layout(self) -> Layout:
-        """Where elements are put. CBSZ and BLGP then move them, which `numbers` follows."""
+        """The map by which the registers are filled. `numbers` applies the moves of CBSZ and BLGP."""
         return self.fragment.noting(move=NO_MOVE).layout(self.instruction.lanes)
 
     @property
@@ -43,7 +43,7 @@ class Operand:
         return self.layout.elements()[:, :: self.fragment.sharing]
 
     @property
-    def choices(self) -> tuple[int, ...]:
+    def exact_values(self) -> tuple[int, ...]:
         """Numbers so small that every product and sum is exact, in bf16 too."""
         if self.role == "index":
             return _TF32_INDICES if self.fragment.group == 2 else _INDICES
@@ -61,10 +61,10 @@ class Operand:
         return pack(self.coding.encode(numbers), self.offsets, self.bits)
 
     def fill(self, random: np.random.Generator, trials: int) -> Words:
-        """Copies of an element are alike. Lanes that should not be read hold other numbers."""
+        """Random registers. Copies of an element are alike, and unread lanes hold other numbers."""
         table, elements = self.table, prod(self.fragment.shape)
         sources = np.where(table >= 0, table, elements + np.arange(table.size).reshape(table.shape))
-        numbers = random.choice(self.choices, (trials, elements + table.size, self.parts))
+        numbers = random.choice(self.exact_values, (trials, elements + table.size, self.parts))
         return self.pack(numbers[:, sources].reshape(trials, len(table), -1))
 
     def numbers(self, words: Words) -> Numbers:

@@ -19,7 +19,7 @@ from .clock import RandomClock, rules_of
 from .copies import CopyProbe
 from .indexing import IndexingProbe, offsets_for
 from .methods import GROUPS, KINDS
-from .mma import InstructionProbe, MmaProbe, rearrangements
+from .mma import InstructionProbe, MmaProbe, modifier_variants
 from .probe import Probe
 from .tensor_memory import PlacementProbe, TransferProbe, usual_placements
 from .tma import TmaProbe
@@ -49,7 +49,7 @@ def _fragment_probes(instruction: Instruction) -> Iterator[Probe]:
         yield CopyProbe(instruction)
     elif {"A", "D"} <= set(instruction.operands):
         yield product_probe(instruction)
-        yield from (MmaProbe(instruction, variant) for variant in rearrangements(instruction))
+        yield from (MmaProbe(instruction, variant) for variant in modifier_variants(instruction))
 
 
 def _has_usual_n(instruction: Instruction) -> bool:

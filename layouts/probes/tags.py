@@ -14,18 +14,11 @@ from numpy.typing import NDArray
 from .probe import Table
 
 
-def plane_count(count: int) -> int:
-    """The bits that `count` tags need."""
-    return count.bit_length()
-
-
 def bit_planes(*shape: int) -> Table:
     """[plane, *shape]: each position's own row-major number."""
     count = prod(shape)
-    bits = (
-        np.arange(1, count + 1, dtype=np.int32) >> np.arange(plane_count(count), dtype=np.int32)[:, None] & 1
-    )
-    return bits.reshape(-1, *shape)
+    tags, planes = np.arange(1, count + 1, dtype=np.int32), np.arange(count.bit_length(), dtype=np.int32)
+    return (tags >> planes[:, None] & 1).reshape(-1, *shape)
 
 
 def from_bit_planes(bits: NDArray[np.number]) -> Table:
@@ -46,16 +39,16 @@ def elements_by_slot(tags: Table, elements: Table, slots: int) -> Table:
 
 def coordinate_factors(m: int, n: int, a_columns: int, b_rows: int) -> tuple[Table, Table]:
     """A and B, plane by plane, whose products are the bits of each element's row and then its column."""
-    a = np.zeros((plane_count(m) + plane_count(n), m, a_columns), np.int32)
+    a = np.zeros((m.bit_length() + n.bit_length(), m, a_columns), np.int32)
     b = np.zeros((len(a), b_rows, n), np.int32)
     a[:, :, 0] = b[:, 0] = 1
-    a[: plane_count(m), :, 0], b[plane_count(m) :, 0] = bit_planes(m), bit_planes(n)
+    a[: m.bit_length(), :, 0], b[m.bit_length() :, 0] = bit_planes(m), bit_planes(n)
     return a, b
 
 
 def elements_from_coordinates(products: NDArray[np.number], m: int, n: int) -> Table:
     """The row-major elements that the products of `coordinate_factors` give."""
-    row, column = from_bit_planes(products[: plane_count(m)]), from_bit_planes(products[plane_count(m) :])
+    row, column = from_bit_planes(products[: m.bit_length()]), from_bit_planes(products[m.bit_length() :])
     return np.where((row >= 0) & (row < m) & (column >= 0) & (column < n), row * n + column, -1)
 
 

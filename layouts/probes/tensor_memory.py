@@ -21,7 +21,7 @@ from ..hardware.tmem.shapes import Mma
 from ..hardware.tmem.transfer import SPLIT, Transfer
 from . import tags
 from .judging import ReadingProbe, claim
-from .kernel import Kernel, Registers
+from .kernel import Kernel, register_list
 from .number_formats import Numbers, number_format, pack_densely, unpack, unpack_densely
 from .probe import ALIGNMENT_BYTES, Dump, Launch, Table, Tables, Words, joined
 from .shared_operands import PlainTile, descriptor_words
@@ -53,7 +53,7 @@ class TransferProbe(ReadingProbe):
         kernel = Kernel.around(
             "tmem_transfer.cu",
             self.name,
-            LIST=Registers(0, transfer.registers),
+            LIST=register_list(0, transfer.registers),
             REGISTERS=transfer.registers,
             COLUMNS=transfer.columns,
             STORES=transfer.op == "st",

@@ -15,7 +15,7 @@ from ..hardware.instructions.lookup import find
 from ..hardware.tmem.shared_descriptor import SharedDescriptor, SharedTile
 from . import tags
 from .judging import ReadingProbe, claim, read_back
-from .kernel import Kernel, Registers
+from .kernel import Kernel, register_list
 from .mma import InstructionProbe
 from .number_formats import Numbers, number_format, pack_densely
 from .probe import ALIGNMENT_BYTES, Dump, Finding, Judge, Launch, Table, Tables, Words, joined
@@ -34,7 +34,7 @@ def _kernel(product: Product, image_bytes: int, n_major: bool = False) -> Kernel
     return Kernel.around(
         "wgmma.cu",
         instruction.name,
-        D_LIST=Registers(_REGISTERS, received),
+        D_LIST=register_list(_REGISTERS, received),
         RECEIVED=received,
         IMAGE=image_bytes // 4,
         SPARSE=instruction.sparse,

@@ -12,7 +12,14 @@ from tilescope.layouts.core.layout import Layout
 from tilescope.layouts.hardware.arch import find_arch
 from tilescope.layouts.probes.clock import AccessClock, RandomClock, rules_of
 from tilescope.layouts.probes.judging import conclude
-from tilescope.layouts.probes.kernel import Builtin, Kernel, Opcode, Registers, Rows, found_in
+from tilescope.layouts.probes.kernel import (
+    Kernel,
+    builtin_name,
+    found_in,
+    initialiser,
+    opcode_string,
+    register_list,
+)
 from tilescope.layouts.probes.number_formats import number_format, pack_densely, unpack_densely
 from tilescope.layouts.probes.operands import operand_probes
 from tilescope.layouts.probes.probe import UNTOUCHED
@@ -308,23 +315,20 @@ def test_six_bit_values_straddle_registers():
 
 
 @pytest.mark.parametrize(
-    "setting",
+    ("make", "given"),
     [
-        "1",
-        1.5,
-        2**31,
-        None,
-        Opcode('mma"); evil("'),
-        Opcode("mma\n"),
-        Builtin("__builtin_trap"),
-        Builtin("__builtin_amdgcn_x()"),
-        Rows((("1",),)),
-        Registers("0", 1),
+        *((lambda setting: Kernel.of("mma.cu", "", SETTING=setting), odd) for odd in ("1", 1.5, 2**31, None)),
+        (opcode_string, 'mma"); evil("'),
+        (opcode_string, "mma\n"),
+        (builtin_name, "__builtin_trap"),
+        (builtin_name, "__builtin_amdgcn_x()"),
+        (initialiser, [["1"]]),
+        (lambda first: register_list(first, 1), "0"),
     ],
 )
-def test_only_numbers_and_opcodes_reach_kernel_source(setting):
+def test_only_numbers_and_opcodes_reach_kernel_source(make, given):
     with pytest.raises((TypeError, ValueError)):
-        Kernel.of("mma.cu", "mma", VALUE=setting)
+        make(given)
 
 
 def test_an_instruction_counts_only_in_its_own_kernel():

@@ -86,5 +86,5 @@ def test_a_correct_card_passes_and_wrong_maps_are_rejected(probe):
 
 
 def test_numbers_of_both_signs_would_fail_all_eight(monkeypatch):
-    monkeypatch.setattr(Operand, "choices", (-2, -1, 0, 1, 2))
+    monkeypatch.setattr(Operand, "exact_values", (-2, -1, 0, 1, 2))
     assert [conclude(probe, gfx11(probe)).status for probe in PROBES] == ["failed"] * 8
