@@ -21,6 +21,7 @@ from ...syntax.cpp.numbers import Unsigned
 from ...syntax.source import Source, Text, decode, plain
 from .arrays import Role, name_position
 from .formula import Formula, check_length
+from .shared_accesses import SharedAccesses
 
 Block = tuple[int, ...]
 
@@ -105,21 +106,22 @@ def _block(formula: Formula, given: Block | None) -> Block | None:
 
 
 def _computed(formula: Formula, lanes: int, role: Role | None) -> Addresses:
-    accesses, unit, lane_bytes = formula.accesses(), 1, None
+    shared = SharedAccesses(formula)
+    accesses, unit, lane_bytes = shared.picked(), 1, None
     accesses = [one for one in accesses if one.role in (role, "update", "element", "address")] or accesses
     if accesses:
-        found, array = formula.index(accesses), accesses[0].array
+        found, array = shared.index(accesses), accesses[0].array
         if found.type is None:
             raise array.error(
                 f"an index of {array} counts elements, and addresses are in bytes; declare the array, "
                 f"as in __shared__ float {array}[1024]; or give the index times the element's size"
             )
-        unit = formula.element_bytes(found.type)
-        widths = {formula.element_bytes(one.cast or found.type) for one in accesses if one.role != "address"}
+        unit = shared.element_bytes(found.type)
+        widths = {shared.element_bytes(one.cast or found.type) for one in accesses if one.role != "address"}
         if len(widths) > 1:
             raise array.error(f"the accesses of {array} differ in width; give the one that is meant alone")
         lane_bytes = next(iter(widths), None)
-    elif arrays := formula.shared_arrays():
+    elif arrays := shared.arrays():
         name = arrays[0].name
         raise formula.tokens.error(
             f"the text never accesses {name}, so its result may count elements or bytes; "

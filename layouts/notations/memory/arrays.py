@@ -96,7 +96,8 @@ def _sides(tokens: Tokens, statement: Statement) -> list[tuple[Span, Role]]:
 def _unnested(node: Node) -> tuple[Node, tuple[Node, ...]]:
     indices: tuple[Node, ...] = ()
     while isinstance(node, Index):
-        node, indices = node.container, (node.index, *indices)
+        indices = (node.index, *indices)
+        node = node.container
     return node, indices
 
 

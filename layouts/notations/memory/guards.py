@@ -4,6 +4,8 @@ from __future__ import annotations
 
 from functools import partial
 
+import numpy as np
+
 from ...evaluation import operators
 from ...evaluation.frames import Evaluation, Frame
 from ...evaluation.values import settled
@@ -69,7 +71,7 @@ def _pass(ev: Evaluation, statement: Statement, frame: Frame) -> None:
     if isinstance(statement, Branch) and not statement.otherwise and not ev.tokens.doubts_in(statement.span):
         match ev.outline.block(statement.then).statements:
             case [Return(value=value)] if not value:
-                ev.live = ev.live & ~_holds(ev, statement.condition, frame)
+                ev.live = ev.live & np.logical_not(_holds(ev, statement.condition, frame))
                 return
     raise ev.tokens.error(
         "this may leave early, in a way that tilescope does not follow; write it as if (…) return;",

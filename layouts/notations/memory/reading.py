@@ -38,6 +38,7 @@ from .arrays import element_type
 from .evaluated import memory_of
 from .formula import Formula, check_length
 from .named import NAMES, read_named
+from .shared_accesses import SharedAccesses
 
 FORMS = "row_major, pad(8), Swizzle<3,3,3>, tma(swizzle=128), a formula in row and col, or CuTe, Triton or CK"
 
@@ -179,8 +180,9 @@ def _formula(request: MemoryRequest) -> Memory:
     inputs = {name: Varying(axis, name) for name, axis in zip(axis_names(len(shape)), axes, strict=True)}
     try:
         formula = Formula(request.source, inputs, request.define, request.arch)
-        accesses = formula.accesses(request.pick)
-        found = formula.index(accesses) if accesses else formula.number(request.pick)
+        shared = SharedAccesses(formula)
+        accesses = shared.picked(request.pick)
+        found = shared.index(accesses) if accesses else formula.number(request.pick)
     except MissingSymbols as missing:
         if wrong := [name for name in missing.names if re.fullmatch(r"row|col|x[0-7]", name)]:
             names = ", ".join(inputs)

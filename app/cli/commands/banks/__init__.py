@@ -94,7 +94,7 @@ def _draw(found: SharedTile, given: Given, output: Output) -> None:
         return
     worst, index = found.counted[found.worst], [one.access.name for one in found.outcomes].index(found.worst)
     after = found.fixes[0].accesses[index] if given["solve"] and found.improves else None
-    view = some(given, "instruction", "phase", "whole") | {"after": after}
+    view: Given = some(given, "instruction", "phase", "whole") | {"after": after}
     output.save(worst, joint_state(worst, found.counted.values(), **view), **view)
 
 
