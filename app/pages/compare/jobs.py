@@ -24,8 +24,8 @@ from ...states import CompareState, SharedMemoryState
 from ...widgets import markup
 from ...widgets.answers import Answer, Choices
 from . import reports
-from .tabs import TABS, inputs_of
 from .outcomes import outcome_of
+from .tabs import TABS, inputs_of
 
 
 class ComparisonPicture(NamedTuple):

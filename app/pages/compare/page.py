@@ -13,8 +13,8 @@ from ...widgets.page import Host, Page
 from . import jobs
 from .results import Results
 from .sidebar import Sidebar
-from .tabs import TABS, examples
 from .store import CompareStore
+from .tabs import TABS, examples
 
 
 class Compare(Page):

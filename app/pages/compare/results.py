@@ -13,8 +13,8 @@ from ...widgets.figure_view import FigureView
 from ...widgets.stale import mark_stale
 from . import reports
 from .jobs import ComparisonPicture
-from .tabs import TABS
 from .store import CompareStore
+from .tabs import TABS
 
 
 class Results:

@@ -12,8 +12,8 @@ from ...widgets import bound
 from ...widgets.components import filling
 from ...widgets.controls import Tabs
 from ...widgets.layout_input import LayoutInput
-from .tabs import TABS, examples
 from .store import CompareStore
+from .tabs import TABS, examples
 
 _PLACEHOLDERS = {
     "conversions": "Paste or drop a .ttgir file.",
