@@ -3,6 +3,7 @@
 It has fifteen widgets, four lazy tabs, and two grids that are sent a ready-made 128x128 table on each edit.
 """
 
+import gc
 import sys
 import zlib
 
@@ -40,6 +41,7 @@ def page() -> mui.Page:
 
 
 if __name__ == "__main__":
+    gc.set_threshold(50_000)  # As the command line does.
     tune_process()
     server = get_server(page, address="127.0.0.1", port=0, location=False, num_procs=int(sys.argv[1]))
     server.start()

@@ -12,6 +12,7 @@ from fnmatch import fnmatchcase
 from functools import cache
 from typing import Any
 
+import panel as pn
 from bokeh.server.urls import per_app_patterns
 from bokeh.util.token import get_session_id
 from panel.io.server import DocHandler, WSHandler
@@ -64,6 +65,11 @@ class OwnNames:
 
 def _matches(name: str, pattern: str) -> bool:
     return name == pattern or ("*" in pattern and fnmatchcase(name, pattern))
+
+
+def session_request() -> Any:
+    """The request that opened the current Panel session."""
+    return pn.state.curdoc.session_context.request  # type: ignore[union-attr]
 
 
 def is_local(request: Any) -> bool:

@@ -10,9 +10,9 @@ from weakref import WeakKeyDictionary, WeakMethod
 
 import panel as pn
 import param
+from panel.custom import JSComponent
 
 from ..figures.assets import script, stylesheet
-from ..server.tuning import QuickComponent, QuickHtml
 
 _GUARDS: WeakKeyDictionary[Any, WeakMethod[Any]] = WeakKeyDictionary()
 
@@ -29,7 +29,7 @@ class Viewer(pn.viewable.Viewer):
         super().__init__()  # type: ignore[no-untyped-call]
 
 
-class Component(QuickComponent):
+class Component(JSComponent):
     """A component whose messages, always JSON objects, go to `receive`."""
 
     def __init__(self, receive: Callable[[dict[str, Any]], object], **params: Any) -> None:
@@ -122,4 +122,4 @@ def show_if_any(pane: pn.pane.HTML, html: str) -> None:
 def report(**params: Any) -> pn.pane.HTML:
     """A pane for HTML from `markup`, which escapes every user's word."""
     params = {"sizing_mode": "stretch_width", "margin": 0} | params
-    return QuickHtml(stylesheets=[stylesheet("reports")], **params)  # type: ignore[no-untyped-call]
+    return pn.pane.HTML(stylesheets=[stylesheet("reports")], **params)  # type: ignore[no-untyped-call]

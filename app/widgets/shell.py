@@ -17,7 +17,7 @@ from ...layouts.core.errors import LayoutError, LimitError
 from ...layouts.core.wording import quoted
 from ..figures.embedded import read_record
 from ..server import links, pool, uploads
-from ..server.gate import is_local
+from ..server.gate import is_local, session_request
 from ..server.throttle import Throttle
 from ..server.tuning import keep_styles_local
 from ..states import restore_state
@@ -39,7 +39,7 @@ class Shell:
 
     def __init__(self, kinds: Mapping[str, type[Page]], settings: Settings) -> None:
         document = pn.state.curdoc
-        assert document is not None and document.session_context is not None
+        assert document is not None
         self._document = document
         keep_styles_local(document)
         self.settings = settings
@@ -47,7 +47,7 @@ class Shell:
             name: [value.decode(errors="replace") for value in values]
             for name, values in pn.state.session_args.items()
         }
-        self.is_local = is_local(_request())
+        self.is_local = is_local(session_request())
         self._kinds = kinds
         self._pages: dict[str, Page] = {}
         self._parts: dict[str, tuple[pn.Column, pn.Column]] = {}
@@ -236,13 +236,9 @@ class Shell:
             page.store.publish(dark=event.new)
 
 
-def _request() -> Any:
-    return pn.state.curdoc.session_context.request  # type: ignore[union-attr]
-
-
 def build(pages: Mapping[str, type[Page]], settings: Settings) -> Any:
     """What a new visitor gets."""
-    if not _OPENINGS.allows(_request().remote_ip):
+    if not _OPENINGS.allows(session_request().remote_ip):
         return pn.pane.Str(
             f"Past the limit of {_OPENINGS.rate} new pages a second from one address. Reload in a moment."
         )

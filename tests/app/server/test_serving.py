@@ -14,6 +14,7 @@ from functools import partial
 
 import panel as pn
 import pytest
+from bokeh.document import Document
 from support.browsing import serving
 
 import tilescope as ts
@@ -120,8 +121,8 @@ def test_one_visitors_work_does_not_update_anothers_page():
 
 def test_panel_still_has_the_internals_that_are_tuned():
     assert hasattr(pn.reactive.Syncable, "_debounce")
-    assert hasattr(pn.custom.JSComponent, "_process_bokeh_event")
-    assert hasattr(pn.pane.HTML, "_update")
+    assert hasattr(pn.Column, "_compute_sizing_mode")
+    assert hasattr(Document(), "_template_variables")
 
 
 def test_markup_escapes_text_and_attributes():
