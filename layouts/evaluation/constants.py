@@ -1,4 +1,4 @@
-"""Which C++ variables can have only one value, so that no statement can change them."""
+"""Which variables can have only one value, so that no statement can change them."""
 
 from __future__ import annotations
 
@@ -15,12 +15,17 @@ from .objects import Builtin, Closure, Overloads
 from .values import Object, Tag, Value, if_known
 
 
-def is_constant(ev: Evaluation, variable: Variable, home: Frame, first: Callable[[], Value]) -> bool:
-    """Whether it is declared constant, or has a type that has only one value. `first` gives its value."""
+def is_declared_constant(ev: Evaluation, variable: Variable, home: Frame) -> bool:
+    """A member of a C++ struct counts too: one that is no constant is refused when its value is read."""
+    if variable.constant or ev.program.is_python:
+        return variable.constant
+    return is_template_parameter(variable, home) or isinstance(home.owner, Record)
+
+
+def has_one_value(ev: Evaluation, variable: Variable, home: Frame, first: Callable[[], Value]) -> bool:
+    """Whether its type has only one value, as `Int<8>` does. `first` gives its first value."""
     if not variable.span:
         return False
-    if variable.constant or is_template_parameter(variable, home) or isinstance(home.owner, Record):
-        return True
     if isinstance(if_known(partial(type_in, ev, variable.type, home)), DType):
         return False
     value = first()

@@ -70,6 +70,8 @@ class Evaluator(Evaluation):
 
     def value(self, node: Node, frame: Frame) -> Value:
         self.spend()
+        if isinstance(node, Literal):
+            return node.value
         self._level += 1
         try:
             if self._level % _STACK_CHECK:
@@ -91,8 +93,6 @@ class Evaluator(Evaluation):
         match node:
             case Name():
                 return members.name(self, node, frame)
-            case Literal():
-                return node.value
             case Call():
                 return calls.call(self, node, frame)
             case Binary(operator="==" | "!="):

@@ -184,9 +184,8 @@ class Flow:
         self._refuse_escapes(past, Escape.WHOLE)
         value = follow()
         if assumed_pure := sorted(set().union(*(effects.assumed_pure for _, effects in past))):
-            self._ev.note(
-                f"The text does not define {some_of(assumed_pure)}; that is assumed to change no variable."
-            )
+            names = some_of(assumed_pure)
+            self._ev.note(f"The text does not define {names}; that is assumed to change no variable.")
         return value
 
     def _refuse_escapes(self, past: Past, least: Escape) -> None:

@@ -66,7 +66,7 @@ class Frame:
         found = self.block.names.get(word, [])
         if self.block.hoisted:
             return [self.parameters[word]] if word in self.parameters else found[:1]
-        if found:
+        if found and found[-1].span.stop > position:
             found = [
                 d for d in found if (d.span.stop if isinstance(d, Variable) else d.span.start) <= position
             ]
@@ -213,9 +213,8 @@ class Evaluation(ABC):
     @property
     def spans(self) -> tuple[Location, ...]:
         """Where the expressions stand that have been used, in the order of the text."""
-        return tuple(
-            filter(None, map(self.tokens.locate, sorted(self._used, key=attrgetter("start", "stop"))))
-        )
+        in_order = sorted(self._used, key=attrgetter("start", "stop"))
+        return tuple(filter(None, map(self.tokens.locate, in_order)))
 
     def apart(self, tokens: Tokens, frame: Frame | None = None) -> Argument:
         """An expression from outside the program, which may use its names."""

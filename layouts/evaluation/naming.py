@@ -12,7 +12,6 @@ from functools import partial
 from ..core.errors import LayoutError, LimitError, MissingSymbols
 from ..syntax.nodes import Name, Node
 from ..syntax.statements import Declaration, Function, Parameter, Record, Variable
-from .defines import key
 from .frames import Argument, Evaluation, Frame
 from .objects import Builtin, EnumType, Instance, Namespace, Overloads, Pack
 from .scopes import declared_in, lookup
@@ -26,7 +25,7 @@ def unknown(
 ) -> Value:
     """What the user gave for something that the text does not define, or else an Unknown."""
     spellings = _spellings(ev, str(node), path)
-    for spelling in spellings:
+    for spelling in spellings if ev.defines else ():
         if spelling in ev.defines:
             return ev.given(spelling)
     return Unknown(spellings[0], path, named, dependent, why)
@@ -45,7 +44,7 @@ def values_of(ev: Evaluation, leaves: Iterable[Node], frame: Frame) -> str:
 def _spellings(ev: Evaluation, spelled: str, path: str) -> list[str]:
     """The names that may define a member or a call. The first is the one to ask for."""
     known = ev.spellings.setdefault(path, [])
-    if ev.paths.setdefault(key(spelled), path) == path and spelled not in known:
+    if ev.paths.setdefault(spelled.replace(" ", ""), path) == path and spelled not in known:
         known.append(spelled)
     return [*known, path]
 

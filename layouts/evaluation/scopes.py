@@ -49,7 +49,7 @@ def lookup(ev: Evaluation, word: str, position: int, frame: Frame, bases: bool =
     if ev.program.is_python:
         return _python_lookup(word, position, frame)
     hidden = None  # A member that C++ would not see here is the last resort.
-    outer = frame
+    outer, words = frame, ev.tokens.words
     while outer.parent:
         is_declared = word in outer.block.names or word in outer.parameters
         found = outer.declared(word, position) if is_declared else None
@@ -68,7 +68,8 @@ def lookup(ev: Evaluation, word: str, position: int, frame: Frame, bases: bool =
                 for base in _lacking_bases(ev, outer):
                     _assume_no_member(ev, outer, f"the base {base.name}", word)
             hidden = hidden or from_base
-        elif bases and isinstance(outer.owner, Function) and (member := _out_of_line_member(ev, outer, word)):
+        is_out_of_line = isinstance(outer.owner, Function) and words[outer.owner.name_at - 1] == "::"
+        if bases and is_out_of_line and (member := _out_of_line_member(ev, outer, word)):
             return member
         outer = outer.parent
     found = file_level(ev.tokens, frame, word, position) if word in outer.block.names else []
@@ -91,10 +92,9 @@ def _python_lookup(word: str, position: int, frame: Frame) -> Found | None:
 
 def _out_of_line_member(ev: Evaluation, frame: Frame, word: str) -> Found | None:
     """A member that a function sees because it is defined as `Struct::function`."""
-    function, tokens = frame.owner, ev.tokens
-    if not (isinstance(function, Function) and tokens[function.name_at - 1] == "::"):
-        return None
-    at = function.name_at - 2
+    function = frame.owner
+    assert isinstance(function, Function)
+    tokens, at = ev.tokens, function.name_at - 2
     if tokens[at] == ">":
         openers = tokens.places_in("<", Span(function.span.start, at))
         at = next((opener for opener in openers if tokens.angle_end(opener, at + 1) == at), at) - 1
@@ -211,7 +211,8 @@ def _has_dependent_base(ev: Evaluation, frame: Frame) -> bool:
 
 def inherited(ev: Evaluation, frame: Frame, word: str) -> Found | None:
     """A member that a struct has from a base in the text."""
-    bases = [base for base in bases_of(ev, frame) if isinstance(base, Instance)]
+    if not (bases := [base for base in bases_of(ev, frame) if isinstance(base, Instance)]):
+        return None
     ev.spend(len(bases))
     rivals = list(filter(None, (declared_in(ev, base.frame, word) for base in bases)))
     if rivals[1:]:  # With a virtual base, the member that hides the other wins.

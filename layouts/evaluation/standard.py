@@ -147,11 +147,7 @@ _TRAITS: dict[str, Callable[[Use], Value]] = {
 } | dict.fromkeys(type_marks.STRIPPED, first_template_argument)
 
 NAMES: dict[str, Value] = {
-    **{
-        word: DTYPES[word]
-        for word in DTYPES
-        if word.endswith("_t") or word[0] == "_" or word in _KEYWORD_TYPES
-    },
+    **{word: DTYPES[word] for word in _TYPE_NAMES},
     **{f"{word}_t": template(make) for word, make in _TRAITS.items()},
     **{word: template(partial(lambda make, use: Trait(make(use)), make)) for word, make in _TRAITS.items()},
     "is_same": template(_same),

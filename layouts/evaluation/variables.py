@@ -10,7 +10,7 @@ from ..syntax.python.expressions import SELF
 from ..syntax.statements import Assignment, Declaration, Parameter, Statement, Variable
 from ..syntax.tokens import Span
 from . import naming, python_calls
-from .constants import is_constant
+from .constants import has_one_value, is_declared_constant
 from .flow import Changed, Flow
 from .frames import Evaluation, Frame
 from .values import Unknown, Unnamed, Unsupported, Value, if_known
@@ -26,11 +26,11 @@ class _Circular(LayoutError):
 def read(ev: Evaluation, declaration: Declaration, home: Frame, frame: Frame | None, position: int) -> Value:
     """The value at a token of `frame`, of a variable that `home` declares."""
     variable = declaration if isinstance(declaration, Variable) else _placeholder(home, declaration.name)
-    is_parameter = isinstance(variable, Parameter)
-    if ev.program.is_python and variable.constant:  # It is one of Mojo's aliases.
+    if is_declared_constant(ev, variable, home):
         return _first(ev, variable, home)
+    is_parameter = isinstance(variable, Parameter)
     first = partial(_unassigned if ev.program.is_python and not is_parameter else _first, ev, variable, home)
-    if not ev.program.is_python and is_constant(ev, variable, home, first):
+    if not ev.program.is_python and has_one_value(ev, variable, home, first):
         return first()
     flow = Flow(ev, variable, home, first)
     given = None if is_parameter or variable.name in ev.program.inputs else _given(ev, variable, home)
@@ -191,7 +191,7 @@ def _named(ev: Evaluation, variable: Variable, frame: Frame, compute: Callable[[
         if (given := _given(ev, variable, frame)) is not None and not isinstance(variable, Parameter):
             return given
         name = naming.of_variable(ev, variable, frame)
-        return value._replace(name=name, named=True, why=value.why or f"it is {value.name}")
+        return Unknown(name, value.path, True, value.dependent, value.why or f"it is {value.name}")
     return value
 
 

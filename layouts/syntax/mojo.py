@@ -10,7 +10,6 @@ import ast
 import keyword
 import re
 from bisect import bisect_left
-from collections import Counter
 from collections.abc import Iterator
 
 from ..core import limits
@@ -19,7 +18,7 @@ from .nodes import Node, Unread
 from .python.expressions import Expressions
 from .python.lines import Line, logical_lines
 from .source import Source
-from .statements import Block, Function, Nested, Parameter, Statement, Variable
+from .statements import Block, Function, Nested, Outline, Parameter, Statement, Variable
 from .tokens import Span, Tokens, is_name
 
 _ALIAS = ("alias", "comptime")
@@ -27,22 +26,17 @@ _VARIABLE = ("var", "let", "ref")
 STRUCTS = ("struct", "trait")
 _DEFINITIONS = ("fn", "def", *STRUCTS)
 _CLAUSES = ("if", "elif", "else", "for", "while", "with", "try", "except", "finally")
-_APOSTROPHE = re.compile(
-    r"(?<=\w)'(?=(?:[dmst]|ll|re|ve)\b)"
-)  # In prose around the code, it opens no string.
+# In prose around the code, an apostrophe opens no string.
+_APOSTROPHE = re.compile(r"(?<=\w)'(?=(?:[dmst]|ll|re|ve)\b)")
 # An alias of any other type, such as UInt8 or Float32, has arithmetic of its own.
 _PLAIN_TYPES = ("Int", "UInt", "Int32", "UInt32", "IntLiteral", "Bool", "DType", "TensorMapSwizzle")
 
 
-class MojoOutline:
+class MojoOutline(Outline):
     def __init__(self, source: Source) -> None:
         self._text, code, lines = logical_lines(_APOSTROPHE.sub(" ", source.text), surely_python=True)
-        self.tokens = Tokens(source, *lex(code))
-        self.parsed: dict[Span, Node] = {}
-        self.bindings = Counter[str]()
-        self.imported: dict[str, set[str]] = {}
+        super().__init__(Tokens(source, *lex(code)))
         self.aliases = {self.tokens[at + 1] for at in self.tokens.positions(_ALIAS)}
-        self._blocks: dict[Span, Block] = {}
         self._unread = [part for line in lines for part in self._parts(line)][::-1]  # The next is last.
         margin = lines[0].indent - 1 if lines else 0
         statements = self._suite(margin, depth=0)

@@ -2,10 +2,11 @@
 
 from __future__ import annotations
 
+from abc import ABC, abstractmethod
 from bisect import bisect_right
-from collections.abc import Mapping
+from collections import Counter
 from dataclasses import dataclass, field
-from typing import NamedTuple, Protocol
+from typing import NamedTuple
 
 from .nodes import Node
 from .tokens import Span, Tokens
@@ -171,25 +172,17 @@ class Block:
         return self.statements[first:last]
 
 
-class Outline(Protocol):
+class Outline(ABC):
     """A text as blocks of statements."""
 
-    @property
-    def tokens(self) -> Tokens: ...
+    top: Block
 
-    @property
-    def top(self) -> Block: ...
+    def __init__(self, tokens: Tokens) -> None:
+        self.tokens = tokens
+        self.parsed: dict[Span, Node] = {}  # The expressions that have been parsed so far.
+        self.bindings = Counter[str]()  # How often Python assigns or defines each name, in any scope.
+        self.imported: dict[str, set[str]] = {}  # The full names of what Python imports as each name, or `*`.
+        self._blocks: dict[Span, Block] = {}
 
-    @property
-    def parsed(self) -> dict[Span, Node]:
-        """The expressions that have been parsed so far."""
-
-    @property
-    def bindings(self) -> Mapping[str, int]:
-        """In how many places Python gives each name a value, in any scope and by any means but an import."""
-
-    @property
-    def imported(self) -> Mapping[str, set[str]]:
-        """The full names of what Python imports under each name, and under `*`."""
-
+    @abstractmethod
     def block(self, span: Span, /) -> Block: ...

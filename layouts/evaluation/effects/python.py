@@ -86,9 +86,8 @@ class PythonEffects(EffectAnalysis):
         found = Effects()
         match statement:
             case Variable(name=name):
-                found.add(
-                    self._of_value(statement.value, Escape.PARTS if statement.part else Escape.WHOLE, reading)
-                )
+                kept = Escape.PARTS if statement.part else Escape.WHOLE
+                found.add(self._of_value(statement.value, kept, reading))
                 found.escape([name] if statement.aliased else [])
                 if name.startswith(SELF) and reading is None and self._has_setter(name):
                     found.assigned.add(ATTRIBUTES)
@@ -173,9 +172,8 @@ class PythonEffects(EffectAnalysis):
         if callee.word.removeprefix(SELF) in _REFLECTION:
             return Effects(shared={EVERY})
         is_variable = not callee.owner and self.text.outline.bindings.get(callee.word, 0) > 0
-        is_variable &= not isinstance(
-            next(iter(self.text.declarations(callee.word)), None), Function | Record
-        )
+        first = next(iter(self.text.declarations(callee.word)), None)
+        is_variable &= not isinstance(first, Function | Record)
         if is_variable or callee.word.startswith(SELF) or "super" in self.tokens.within(callee.span):
             return Effects({ATTRIBUTES}, {ATTRIBUTES: Escape.WHOLE})  # It may be any method of `self`.
         return Effects()

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Container, Iterable
+from collections.abc import Iterable, Set
 from dataclasses import dataclass, field
 from enum import IntEnum
 
@@ -51,10 +51,10 @@ class Effects:
         """The effects of Python code that is only written here, and may run at any later time."""
         return Effects(escaped=self.escaped, shared=self.shared | self.assigned, outermost=self.outermost)
 
-    def add(self, other: Effects, hidden: Container[str] = ()) -> None:
+    def add(self, other: Effects, hidden: Set[str] = frozenset()) -> None:
         """Add what other code does, but not to the variables that are `hidden` because they are its own."""
-        self.assigned.update(name for name in other.assigned if name not in hidden)
-        self.shared.update(name for name in other.shared if name not in hidden)
+        self.assigned |= other.assigned - hidden
+        self.shared |= other.shared - hidden
         self.outermost |= other.outermost
         self.assumed_pure |= other.assumed_pure
         for name, kept in other.escaped.items():

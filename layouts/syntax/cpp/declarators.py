@@ -75,9 +75,8 @@ def declarator(tokens: Tokens, start: int, first: int, stop: int) -> Read:
     end = semicolon(tokens, at, stop)
     span = Span(start, end)
     if tokens[at] == "(" and _encloses_declarator(tokens, at, end):
-        return [
-            Variable(span=span, name=tokens[tokens.after(at) - 2], type=Span(first, at), constant=False)
-        ], end + 1
+        name = tokens[tokens.after(at) - 2]
+        return [Variable(span=span, name=name, type=Span(first, at), constant=False)], end + 1
     if tokens[at] == "[" and "auto" in (name, before) and tokens[equals := tokens.after(at)] == "=":
         names, type = list(filter(is_name, tokens.words[at:equals])), Span(first, at)
         value, constant = Span(equals + 1, end), _is_constant(tokens, type)

@@ -5,7 +5,6 @@ from __future__ import annotations
 from bisect import bisect_left
 from collections.abc import Iterator
 
-from ..nodes import Node
 from ..statements import (
     Assertion,
     Block,
@@ -16,6 +15,7 @@ from ..statements import (
     Expression,
     Nested,
     Opaque,
+    Outline,
     Record,
     Return,
     Statement,
@@ -34,29 +34,27 @@ _LONGEST_LABEL = 100  # In tokens.
 _TYPE_KEYWORDS = ("struct", "class", "union", "enum")
 
 
-class CppOutline:
+class CppOutline(Outline):
     """The blocks of one token list, each cut up when first asked for."""
 
     def __init__(self, tokens: Tokens) -> None:
-        self.tokens = tokens
-        self._blocks: dict[tuple[int, int], Block] = {}
-        self.parsed: dict[Span, Node] = {}
-        self.bindings: dict[str, int] = {}
-        self.imported: dict[str, set[str]] = {}
+        super().__init__(tokens)
         starts = [bisect_left(tokens.offsets, file.start) for file in tokens.source.files]
         self.top = self.block(*map(Span, starts, [*starts[1:], len(tokens)]))
 
     def block(self, *spans: Span) -> Block:
         """The statements of one span, or of several files. Namespaces are laid flat."""
         whole = Span(spans[0].start, spans[-1].stop)
-        if (whole.start, whole.stop) not in self._blocks:
-            block = self._blocks[whole.start, whole.stop] = Block(whole)
+        if not whole:  # All empty ranges are equal, but a block's place matters.
+            return Block(whole)
+        if whole not in self._blocks:
+            block = self._blocks[whole] = Block(whole)
             block.statements = [found for span in spans for found in self._statements(span, (), block)]
             for statement in block.statements:
                 if isinstance(statement, Declaration):
                     block.names.setdefault(statement.name, []).append(statement)
             self._declare_incomplete_types(block)
-        return self._blocks[whole.start, whole.stop]
+        return self._blocks[whole]
 
     def _declare_incomplete_types(self, block: Block) -> None:
         """A `struct T;` that is never completed has no value here, but it does hide an outer T."""

@@ -5,7 +5,6 @@ from __future__ import annotations
 import ast
 import re
 from bisect import bisect_left
-from collections import Counter
 from collections.abc import Iterator
 
 from ...core import limits
@@ -21,6 +20,7 @@ from ..statements import (
     Global,
     Nested,
     Opaque,
+    Outline,
     Record,
     Statement,
     Variable,
@@ -46,17 +46,13 @@ _Compound = (
 _GOES_ON = frozenset((",", "<", "=", "o", "::"))
 
 
-class PythonOutline:
+class PythonOutline(Outline):
     """A line that is no Python is left to the parser of printed layouts."""
 
     def __init__(self, source: Source, surely_python: bool) -> None:
         self._text, code, self._lines = logical_lines(source.text, surely_python)
-        self.tokens = Tokens(source, *lex(code))
-        self.parsed: dict[Span, Node] = {}
-        self.bindings = Counter[str]()
-        self.imported: dict[str, set[str]] = {}
+        super().__init__(Tokens(source, *lex(code)))
         self._expressions = Expressions(self.tokens, self.parsed, may_be_cpp=not surely_python)
-        self._blocks: dict[Span, Block] = {}
         self._next = 0  # The first line that has not been read.
         statements = self._suite(0) if self._lines else []
         while self._next < len(self._lines):  # The text began within a block whose header is cut off.
