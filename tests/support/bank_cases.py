@@ -1,5 +1,6 @@
 """Layouts and a brute force for the bank tests and the solver's benchmark."""
 
+import math
 from itertools import product
 
 import numpy as np
@@ -30,22 +31,31 @@ def from_bits(shape, lane_bits, value_bits):
     return ts.Layout.from_bases(threads, values, shape=shape, lanes=2 ** len(threads), dims=("row", "col"))
 
 
-def brute_force(accesses, shape, dtype, arch):
-    """The fewest wavefronts of any Swizzle<B,M,S> or row pad that narrows no vector, and how many it tried."""
+def brute_force(accesses, shape, dtype, arch, at_most=math.inf):
+    """The fewest wavefronts of any Swizzle<B,M,S> or row pad that narrows no vector, and how many it tried.
+
+    The answer is capped at `at_most`, so a memory is dropped as soon as its first accesses exceed that.
+    """
     row, col = np.indices(shape)
     plain = row * shape[1] + col
 
     def counted(offsets):
         memory = ts.Memory(offsets=offsets, dtype=dtype)
-        return [ts.conflicts(layout, memory, op=op, arch=arch) for layout, op in accesses]
+        return (ts.conflicts(layout, memory, op=op, arch=arch) for layout, op in accesses)
 
-    base = counted(plain)
+    def wavefronts(offsets):
+        total = 0
+        for count, lane_bytes in zip(counted(offsets), widths, strict=True):
+            total += count.wavefronts if count.lane_bytes >= lane_bytes else math.inf
+            if total > at_most:
+                break
+        return min(total, at_most)
+
+    base = list(counted(plain))
     widths, bits = [one.lane_bytes for one in base], base[0].memory.bits
     run, width = max(widths) * 8 // bits, int(plain.max()).bit_length()
     tables = [plain + row * pad for pad in range(0, 256 * 8 // bits + 1, run)]
     for b, m, s in product(range(1, width), range(run.bit_length() - 1, width), range(-width, width)):
         if b <= abs(s) and b + m + abs(s) <= width:
             tables.append(plain ^ (plain >> m + max(s, 0) & 2**b - 1) << m - min(s, 0))
-    results = [counted(offsets) for offsets in tables]
-    whole = [one for one in results if all(c.lane_bytes >= w for c, w in zip(one, widths, strict=True))]
-    return min(sum(c.wavefronts for c in one) for one in whole), len(tables)
+    return min(map(wavefronts, tables)), len(tables)

@@ -51,7 +51,7 @@ def assert_sound(fixes, accesses, dtype, arch):
 def test_never_worse_than_a_brute_force(seed):
     accesses, shape, dtype, arch = random_case(seed)
     fixes = ts.solve(accesses, dtype=dtype, shape=shape, arch=arch)
-    assert fixes[0].wavefronts <= brute_force(accesses, shape, dtype, arch)[0]
+    assert brute_force(accesses, shape, dtype, arch, at_most=fixes[0].wavefronts)[0] == fixes[0].wavefronts
     assert_sound(fixes, accesses, dtype, arch)
     for notation in ("c", "cute", "ck"):
         again = ts.parse_memory(fixes[0].memory.to(notation), shape=shape)
