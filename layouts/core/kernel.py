@@ -98,6 +98,8 @@ class Section(Protocol):
 
     def entry(self, listed: Listed) -> Entry: ...
 
+    def unread(self) -> Sequence[Entry]: ...
+
     def has(self, pick: str) -> bool: ...
 
     def nearest(self, pick: str | None) -> str | None: ...
@@ -119,10 +121,10 @@ class Found(NamedTuple, Generic[S]):
 class Kernel(Generic[S]):
     """Nothing is evaluated until it is selected, so one layout of a long header costs only itself."""
 
-    sections: tuple[S, ...]  # Without a pick, the answer comes from these.
-    instructions: tuple[S, ...] = ()  # That the code beside another notation's layouts uses.
+    sections: Sequence[S]  # Without a pick, the answer comes from these.
+    instructions: Sequence[S] = ()  # That the code beside another notation's layouts uses.
     open_memories: Callable[[], Sequence[S]] = tuple  # Those that the sections leave out.
-    unread: tuple[Entry, ...] = ()  # Where a notation failed before it could list anything.
+    failures: Sequence[Entry] = ()  # Where a notation failed before it could list anything.
 
     @cached_property
     def layouts(self) -> list[Found[S]]:
@@ -134,6 +136,12 @@ class Kernel(Generic[S]):
             *self.layouts,
             *_named_apart(self.open_memories(), taken=[one.listed.name for one in self.layouts]),
         ]
+
+    def entries(self, derived: bool, memories: bool) -> list[Entry]:
+        """Everything, evaluated; and last, what was not read."""
+        found = self.everything if memories else self.layouts
+        unread = [entry for section in self.sections for entry in section.unread()] if memories else []
+        return [*(one.entry() for one in found if derived or not one.listed.derived), *unread, *self.failures]
 
     def select(self, pick: Pick) -> tuple[S, Pick]:
         """The section that holds what a pick means, and the pick as that section knows it."""

@@ -1,9 +1,10 @@
 """The sizes past which input is refused, before anything is allocated for it."""
 
 import sys
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from contextvars import copy_context
+from itertools import islice
 from typing import TypeVar
 
 from .errors import LayoutError, LimitError, Location
@@ -28,6 +29,18 @@ def check_size(count: int, what: str) -> None:
 
 def too_large(what: str) -> LimitError:
     return LimitError(f"{what} is longer than the limit of {TEXT_BYTES // 2**20} MB")
+
+
+def at_most(most: int, items: Iterable[T], nouns: str) -> list[T]:
+    """All the items of a text. Past the limit, no further one is looked for."""
+    found = list(islice(items, most + 1))
+    if len(found) > most:
+        raise too_many(most, nouns)
+    return found
+
+
+def too_many(most: int, nouns: str) -> LimitError:
+    return LimitError(f"the text holds more {nouns} than the limit of {most:,}; give less of it")
 
 
 def check_axes(count: int) -> None:

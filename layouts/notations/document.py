@@ -10,7 +10,7 @@ from typing import Any, ClassVar, NamedTuple
 from ..core.errors import LayoutError, MissingOption, MissingSymbols
 from ..core.kernel import Entry, LayoutKind, Listed, Pick, WrongKind, choose
 from ..core.layout import Layout
-from ..evaluation.defines import Define
+from ..evaluation.defines import Define, Defines
 from ..evaluation.program import OutOfSteps
 from ..syntax.source import Source, Text
 
@@ -47,6 +47,7 @@ class Document(ABC):
 
     def __init__(self, request: Request) -> None:
         self.request = request
+        self.defines = Defines(request.define)  # A reader that has its own puts that here.
 
     @abstractmethod
     def listed(self) -> Sequence[Listed]:
@@ -55,13 +56,17 @@ class Document(ABC):
     @abstractmethod
     def layout(self, pick: Pick) -> Layout: ...
 
+    def unread(self) -> Sequence[Entry]:
+        """What it recognises and cannot evaluate."""
+        return ()
+
     def operands(self, pick: Pick) -> Sequence[str]:
         """What `operand` may be for this pick, the default first."""
         return ()
 
     def reads(self, name: str) -> bool:
         """Whether the evaluations so far have used this defined name."""
-        return False
+        return self.defines.was_read(name)
 
     def has(self, pick: str) -> bool:
         return any(pick in (entry.name, str(entry.location.line)) for entry in self.listed())
@@ -75,6 +80,10 @@ class Document(ABC):
     def choose(self, pick: Pick) -> int:
         return choose(self.listed(), pick)
 
+    def kind_of(self, name: str) -> LayoutKind:
+        """What is known without evaluating it."""
+        return self.kind
+
     def facts(self, name: str) -> dict[str, Any]:
         """The fields of an Entry that evaluating gives."""
         layout = self.layout(name)
@@ -83,7 +92,9 @@ class Document(ABC):
 
     def entry(self, listed: Listed) -> Entry:
         place = listed.location
-        entry = Entry(listed.name, place.line, (), place.file, derived=listed.derived, kind=self.kind)
+        entry = Entry(
+            listed.name, place.line, (), place.file, derived=listed.derived, kind=self.kind_of(listed.name)
+        )
         try:
             return entry._replace(**self.facts(listed.name))
         except MissingSymbols as missing:

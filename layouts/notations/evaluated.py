@@ -24,7 +24,7 @@ from ..core.dtypes import find_dtype
 from ..core.errors import LayoutError, Location
 from ..core.evidence import digest
 from ..core.grouped import GroupedLayout
-from ..core.kernel import Listed, WrongKind
+from ..core.kernel import Listed, Pick, WrongKind
 from ..core.layout import CopyAtom, Layout
 from ..core.operands import operand_named
 from ..core.query import Query
@@ -264,10 +264,10 @@ class EvaluatedDocument(Document):
     def listed(self) -> Sequence[Listed]:
         return [Listed("layout", Location("", 1, 0, 0, ""))]
 
-    def operands(self, pick: str | int | None) -> Sequence[str]:
+    def operands(self, pick: Pick) -> Sequence[str]:
         return ("C", "A", "B") if self.gemm else ()
 
-    def layout(self, pick: str | int | None) -> Layout:
+    def layout(self, pick: Pick) -> Layout:
         self.choose(pick)
         request, table = self.request, self._table
         if self.gemm:

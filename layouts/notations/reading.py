@@ -44,29 +44,22 @@ def open_kernel(text: Text, *, shape: Sequence[int] | str | None = None, **optio
         note_text(request.source.code)
     if exported := open_evaluated(request):
         return Kernel(sections=(exported,))
-    sections, instructions, unread = list[Document](), list[Document](), list[Entry]()
-    groups = by_notation(request)
-    for group in groups:
+    sections, instructions, failures = list[Document](), list[Document](), list[Entry]()
+    for group in by_notation(request):
         notation, sign = notation_of(group)
         if sign is Sign.LEADING:
-            own = partial(notation.open_text, group)
-            sections += _attempt(own, group, unread) if groups[1:] else [own()]
-            for module in instruction_sets():
-                instructions += _attempt(partial(module.open_text, group, beside_layouts=True), group, unread)
-            continue
-        used = [document for module in instruction_sets() if (document := module.open_text(group))]
-        if not used and not groups[1:]:
             sections.append(notation.open_text(group))
-        elif not used or sign is Sign.PLAIN:
-            used += _attempt(partial(notation.open_text, group), group, unread)
-        sections += used
-    if not sections:
-        raise LayoutError(f"{unread[0].file}: {unread[0].problem}")
+            for module in instruction_sets():
+                instructions += _attempt(partial(module.open_text, beside_layouts=True), group, failures)
+        elif used := [document for module in instruction_sets() if (document := module.open_text(group))]:
+            sections += used + (_attempt(notation.open_text, group, failures) if sign is Sign.PLAIN else [])
+        else:
+            sections.append(notation.open_text(group))
     return Kernel(
-        sections=tuple(sections),
-        instructions=tuple(instructions),
+        sections=sections,
+        instructions=instructions,
         open_memories=partial(_memories, sections),
-        unread=tuple(unread),
+        failures=failures,
     )
 
 
@@ -76,16 +69,17 @@ def _memories(sections: Sequence[Document]) -> list[Document]:
     return [MemoryDocument(section.request, section) for section in sections if section.omits_memories]
 
 
-def _attempt(opening: Callable[[], Document | None], request: Request, unread: list[Entry]) -> list[Document]:
-    """A notation that fails is noted in `unread`, and does not stop the others."""
+def _attempt(
+    opening: Callable[[Request], Document | None], request: Request, failures: list[Entry]
+) -> list[Document]:
+    """What stands beside a text's subject. If it cannot be read, that is noted, and the subject still can."""
     try:
-        if document := opening():
-            document.listed()
-            return [document]
+        document = opening(request)
+        return [document] if document and document.listed() else []
     except LayoutError as error:
         file, line = error.location[:2] if error.location else (request.source.files[0].name, 1)
-        unread.append(Entry("not read", line, (), file, problem=error.problem))
-    return []
+        failures.append(Entry("not read", line, (), file, problem=error.problem))
+        return []
 
 
 def open_text(text: Text, **options: Any) -> Document:
@@ -130,7 +124,7 @@ def memory_in(text: Text, *, pick: Pick = None, dtype: str | None = None, **opti
     return parse_memory(text, pick=pick, dtype=dtype, **known)
 
 
-def evaluate(document: Document, pick: str | int | None) -> Layout:
+def evaluate(document: Document, pick: Pick) -> Layout:
     """A document's layout, once every option that was given is known to apply to it."""
     request = document.request
     if request.operand is not None and not document.operands(pick):
@@ -147,7 +141,7 @@ def evaluate(document: Document, pick: str | int | None) -> Layout:
     return layout
 
 
-def _query(text: Text, request: Request, pick: str | int | None) -> Query:
+def _query(text: Text, request: Request, pick: Pick) -> Query:
     return Query(
         decoded_files(text),
         as_pairs(request.define),
@@ -164,7 +158,7 @@ def parse(
     text: Text,
     *,
     define: Define | None = None,
-    pick: str | int | None = None,
+    pick: Pick = None,
     operand: str | None = None,
     arch: str | None = None,
     wave: int | None = None,
@@ -183,7 +177,7 @@ def parse(
     return replace(layout, warnings=(*layout.warnings, *names.warnings)) if names.warnings else layout
 
 
-def _parse(text: Text, pick: str | int | None, **options: Any) -> Layout:
+def _parse(text: Text, pick: Pick, **options: Any) -> Layout:
     with nesting_limit():
         document, own = _select_layout(open_kernel(text, **options), pick)
         return replace(evaluate(document, own), source=_query(text, document.request, pick))
@@ -212,14 +206,13 @@ def scan(
     derived, memories = flag(derived, "derived"), flag(memories, "memories")
     with nesting_limit(), checked_names(define) as names:
         kernel = open_kernel(text, define=define, arch=arch, wave=wave)
-        found = kernel.everything if memories else kernel.layouts
-        entries = [one.entry() for one in found if derived or not one.listed.derived] + list(kernel.unread)
+        entries = kernel.entries(derived, memories)
         note_asked([name for entry in entries for name in entry.needs])
         note_asked(
             [
                 name
                 for name in map(as_text, define or ())
-                if any(one.reads(name) for one in kernel.sections + kernel.instructions)
+                if any(one.reads(name) for one in (*kernel.sections, *kernel.instructions))
             ]
         )
     for warning in names.warnings:

@@ -5,10 +5,10 @@ from __future__ import annotations
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from functools import cached_property
-from itertools import islice
 from typing import NamedTuple
 
 from ..core.errors import LimitError, Location
+from ..core.limits import at_most
 from ..evaluation import assertions
 from ..evaluation.defines import Define, Defines
 from ..evaluation.evaluator import Evaluator
@@ -166,10 +166,8 @@ class Script:
             if isinstance(statement, Opaque | Global):
                 continue
             if span and self._is_layout(span, known):
-                if not variable or variable.part in (
-                    (),
-                    ((1, 2),),
-                ):  # The first of make_layout_tv's is its tile.
+                # Of the pair that make_layout_tv returns, only the second is a layout.
+                if not variable or variable.part in ((), ((1, 2),)):
                     known |= {name} - {""}
                     yield name, span, variable, False
             elif span and not (variable and any(place for place, _ in variable.part)):
@@ -178,11 +176,7 @@ class Script:
     @cached_property
     def sites(self) -> list[Site]:
         """The layouts of the text, in its order, each under a name of its own."""
-        found = list(islice(self._found(), _MOST_SITES + 1))
-        if len(found) > _MOST_SITES:
-            raise LimitError(
-                f"the text holds more layouts than the limit of {_MOST_SITES:,}; give less of it"
-            )
+        found = at_most(_MOST_SITES, self._found(), "layouts")
         counts, taken, sites = Counter(name for name, *_ in found), Counter[str](), []
         for name, span, variable, inline in found:
             location = self._tokens.locate(span)

@@ -1,4 +1,4 @@
-"""The code around a layout in C++ or Python. What is not evaluated there may make another layout of it."""
+"""Code around a layout that is not evaluated. It may make another layout of it, so the user is told."""
 
 from __future__ import annotations
 
@@ -8,6 +8,7 @@ from itertools import islice
 from typing import NamedTuple
 
 from ..core.errors import LayoutError, Location
+from ..core.kernel import Pick
 from ..evaluation.flow import reassignment
 from ..evaluation.frames import Evaluation
 from ..syntax.statements import Variable
@@ -39,7 +40,7 @@ class UnreadCode(NamedTuple):
             if member := _member(tokens, site.span.stop, harmless):
                 return cls(doubt=f"the {member} beside it is not evaluated")
             holder = _holder(tokens, site.span.start, harmless)
-            why = f"it stands inside {holder}, which is not evaluated" * bool(holder)
+            why = f"it stands inside {holder}, which is not evaluated" if holder else ""
             # A compiler's message shows a layout as the argument of whatever template it is about.
             return cls(remark=why) if holder.endswith(">") else cls(doubt=why)
         if site.variable is None:
@@ -66,13 +67,13 @@ class UnreadCode(NamedTuple):
         if holder := _holder(tokens, span.start, harmless):
             return cls(remark=f"it stands inside {holder}, which is not evaluated")
         member = _member(tokens, span.stop, harmless)
-        return cls(remark=f"the {member} beside it is not evaluated" * bool(member))
+        return cls(remark=f"the {member} beside it is not evaluated" if member else "")
 
     @property
     def warnings(self) -> tuple[str, ...]:
         return tuple(f"This is that layout alone: {why}." for why in (self.doubt, self.remark) if why)
 
-    def check(self, pick: str | int | None, location: Location, whole: str) -> None:
+    def check(self, pick: Pick, location: Location, whole: str) -> None:
         """`whole` says how else to give the layout that the whole text means."""
         if self.doubt and pick is None:
             problem = f"a layout is written here, but {self.doubt}; {whole}, or give this layout alone"
@@ -96,7 +97,8 @@ def _operator_on(tokens: Tokens, span: Span) -> str:
     if sign := next((word for word in (tokens[start - 1], tokens[span.stop]) if word in _OPERATORS), ""):
         return sign
     openers = (at for at in range(max(start - _REACH, 0), start) if tokens[at] == "[")
-    return "subscript" * any(tokens.after(at) > start and tokens[tokens.after(at)] == "[" for at in openers)
+    indexed = any(tokens.after(at) > start and tokens[tokens.after(at)] == "[" for at in openers)
+    return "subscript" if indexed else ""
 
 
 def _may_change(member: str, harmless: re.Pattern[str]) -> bool:

@@ -1,9 +1,8 @@
 """Whether a text has a block_gemm(...) of ours."""
 
 import re
-from itertools import islice
 
-from ...core.errors import LimitError
+from ...core.limits import at_most
 from ...syntax.source import COMMENT
 from ..document import Document, Request, Sign
 
@@ -28,7 +27,4 @@ def open_text(request: Request) -> Document:
     from .document import BlockDocument
 
     text = COMMENT.sub(lambda comment: " " * len(comment[0]), request.source.text)
-    calls = list(islice(_CALL.finditer(text), _MOST_CALLS + 1))
-    if len(calls) > _MOST_CALLS:
-        raise LimitError(f"the text has more than the limit of {_MOST_CALLS} block GEMMs")
-    return BlockDocument(request, text, calls)
+    return BlockDocument(request, text, at_most(_MOST_CALLS, _CALL.finditer(text), "block GEMMs"))

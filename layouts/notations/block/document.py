@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from ...core.errors import LayoutError, Location, pointing_at
-from ...core.kernel import Listed
+from ...core.kernel import Listed, Pick
 from ...core.layout import Layout
 from ...core.wording import as_text, quoted
 from ...hardware.instructions.block import CHOICES, BlockGemm, unit_of
@@ -68,7 +68,7 @@ class BlockDocument(Document):
             arguments[name] = value, place
         return arguments
 
-    def gemm(self, pick: str | int | None) -> BlockGemm:
+    def gemm(self, pick: Pick) -> BlockGemm:
         arguments = self._arguments(self._calls[self.choose(pick)].end())
         instruction = self._instruction(arguments)
         known = (*_SIZES, *CHOICES, "arch", "wave", *instruction.modifiers)
@@ -103,10 +103,10 @@ class BlockDocument(Document):
         with pointing_at(place):
             return find(re.sub(r"(?<=\d)\*(?=\d)", "x", name), arch, wave)
 
-    def operands(self, pick: str | int | None) -> Sequence[str]:
+    def operands(self, pick: Pick) -> Sequence[str]:
         return sorted(self.gemm(pick).instruction.roles, key=lambda operand: operand != "D")
 
-    def layout(self, pick: str | int | None) -> Layout:
+    def layout(self, pick: Pick) -> Layout:
         layout = self.gemm(pick).layout(self.request.operand)
         return replace(layout, notes=(*layout.notes, *self.request.source.notes))
 

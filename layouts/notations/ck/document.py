@@ -19,6 +19,7 @@ class CkDocument(Document):
     def __init__(self, request: Request) -> None:
         super().__init__(request)
         self.reader = Reader(request.source, request.define, request.arch, request.wave)
+        self.defines = self.reader.defines
         self._last: tuple[str | int | None, Evaluated | Selected] | None = None
 
     def listed(self) -> Sequence[Listed]:
@@ -49,9 +50,6 @@ class CkDocument(Document):
     def layout(self, pick: str | int | None) -> Layout:
         found = self.resolve(pick)
         return found.layout if isinstance(found, Selected) else self.reader.layout(found)
-
-    def reads(self, name: str) -> bool:
-        return self.reader.defines.was_read(name)
 
     def has(self, pick: str) -> bool:
         return self.reader.catalogue.has(pick)

@@ -16,6 +16,11 @@ _TMEM_LANE = 1 << 16  # The stride from one lane of tensor memory to the next.
 _SPACES = {"smem": LayoutKind.SHARED, "tmem": LayoutKind.TENSOR}
 
 
+def names_shared_layout(name: str) -> bool:
+    """Whether a name alone says so, as SmemLayoutQ does and SmemTiledCopy does not."""
+    return "layout" in name.lower() and bool(_SHARED_NAME.search(name)) and not _THREAD_NAME.search(name)
+
+
 def kind_of(term: Term, name: str, shape: tuple[int, ...] | None = None) -> LayoutKind:
     """`shape` is the tile that the user says a thread-value layout covers."""
     function = term.function

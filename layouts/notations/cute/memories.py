@@ -11,10 +11,9 @@ from ...core.kernel import Listed
 from ...core.memory import Form, Memory, Swizzle, element_bits, packed, tma_swizzle
 from ...core.wording import shape_text
 from ...syntax.source import Source
-from ..document import Request
 from ..memory_request import MemoryRequest
 from .detection import LONE_SWIZZLE
-from .reader import CuteDocument, read_function
+from .reader import open_cute
 from .strided import Composed, Strided
 
 _ATOM = re.compile(r"\s*+((?:\w++::)*+Layout_\w+_Atom\s*+<[\w: ]++>)\s*+(?:\{\})?;?\s*+")
@@ -22,14 +21,14 @@ _DSL_SWIZZLE = re.compile(r"\bS<\d")
 
 
 def listed_memories(request: MemoryRequest) -> list[Listed]:
-    return list(CuteDocument(Request(request.source, request.given, request.define)).listed())
+    return open_cute(request.source, request.define).listed()
 
 
 def read_memory(request: MemoryRequest) -> Memory:
     if lone := LONE_SWIZZLE.fullmatch(request.source.text):
         request = request._replace(source=Source.of(lone.expand(r"\1Swizzle\2")))
-    found = read_function(request.source, request.define, request.pick)
-    value, notes, warnings, dtype = found.value, list(found.notes), list(found.warnings), found.dtype
+    term, found = open_cute(request.source, request.define).memory(request.pick)
+    value, notes, warnings, dtype = term.function, list(found.notes), list(found.warnings), term.dtype
     if isinstance(value, Composed) and _DSL_SWIZZLE.search(request.source.code) and _is_mma_atom(value):
         value = _on_bytes(value, dtype or request.dtype)
     if isinstance(value, Swizzle):
@@ -39,7 +38,8 @@ def read_memory(request: MemoryRequest) -> Memory:
         atom = _ATOM.fullmatch(request.source.code)
         if atom and request.shape not in (None, value.mode_sizes):
             lengths = ", ".join(f"Int<{length}>" for length in request.need_shape(atom[1]))
-            tiled = read_function(f"tile_to_shape({atom[1]}{{}}, Shape<{lengths}>{{}})", request.define).value
+            text = f"tile_to_shape({atom[1]}{{}}, Shape<{lengths}>{{}})"
+            tiled = open_cute(text, request.define).term(None)[0].function
             assert not isinstance(tiled, Swizzle)
             form = tiled.form()
             notes.append(

@@ -3,10 +3,10 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterator
 from typing import NamedTuple
 
 from ...core.errors import LayoutError, Location, pointing_at
+from ...core.limits import at_most
 from ...core.wording import quoted, squeezed
 from ...evaluation.frames import Argument
 from ...syntax.source import Source
@@ -35,6 +35,7 @@ _FIELDS = {
     "Copy_Atom": {"ThrID": "", "ValLayoutRef": "", "ValueType": "Value type"}
     | {f"ValLayout{side}": f"TV Layout {side}" for side in ("Src", "Dst")},
 }
+_MOST_HEADINGS = 400
 _ATOMS = {"TiledMMA": "MMA_Atom", "TiledCopy": "Copy_Atom"}
 
 
@@ -64,23 +65,17 @@ def _section(source: Source, heading: re.Match[str]) -> Printout:
     return Printout(kind, range(heading.start(), at), fields, source.locate(*heading.span(1)))
 
 
-def printouts(source: Source) -> Iterator[Printout]:
+def printouts(source: Source) -> list[Printout]:
     """Each printout, with the atom that follows a TiledMMA or a TiledCopy as a part of it."""
-    held: Printout | None = None
-    for count, heading in enumerate(_HEADING.finditer(source.text)):
-        if count > 400:
-            raise LayoutError("the text holds more printouts than the limit of 200; give fewer")
+    found: list[Printout] = []
+    for heading in at_most(_MOST_HEADINGS, _HEADING.finditer(source.text), "printed atoms and tilings"):
         section = _section(source, heading)
-        if held and _ATOMS.get(held.kind) == section.kind and "ThrID" not in held.fields:
-            held = held._replace(
-                span=range(held.span.start, section.span.stop), fields=held.fields | section.fields
-            )
-            continue
-        if held:
-            yield held
-        held = section
-    if held:
-        yield held
+        if found and _ATOMS.get(found[-1].kind) == section.kind and "ThrID" not in found[-1].fields:
+            tiled = found.pop()
+            span = range(tiled.span.start, section.span.stop)
+            section = tiled._replace(span=span, fields=tiled.fields | section.fields)
+        found.append(section)
+    return found
 
 
 def evaluate(printout: Printout, source: Source, script: Script) -> TiledMma | TiledCopy:

@@ -9,9 +9,8 @@ from functools import cached_property, partial
 from typing import Any, NamedTuple
 
 from ...core.errors import LayoutError, Location, pointing_at
-from ...core.kernel import LayoutKind, Listed, WrongKind
+from ...core.kernel import LayoutKind, Listed, Pick, WrongKind
 from ...core.layout import Layout
-from ...core.limits import nesting_limit
 from ...core.memory import Swizzle
 from ...evaluation.defines import Define
 from ...evaluation.frames import Argument
@@ -22,11 +21,11 @@ from ..document import Document, Request
 from ..script import Script, Site, check_words
 from ..unread import UnreadCode
 from . import operations, printouts, tensors
-from .kinds import check_has_banks, kind_of
+from .kinds import check_has_banks, kind_of, names_shared_layout
 from .library import CuteLibrary
 from .lowering import Thing, lowered
 from .strided import Composed, Strided
-from .terms import Function, Term, builtin
+from .terms import Term, builtin
 from .tiled import TiledCopy, TiledMma
 
 PAIR = "thread-value pair"
@@ -45,17 +44,6 @@ class Evaluated(NamedTuple):
     warnings: tuple[str, ...] = ()
     unread: UnreadCode = UnreadCode()
     spans: tuple[Location, ...] = ()
-
-
-class Found(NamedTuple):
-    """A layout as a function from coordinates to offsets."""
-
-    value: Function
-    name: str
-    dtype: str | None
-    notes: tuple[str, ...]
-    warnings: tuple[str, ...]
-    spans: tuple[Location, ...]
 
 
 class _Choice(NamedTuple):
@@ -86,20 +74,20 @@ def _thing(argument: Argument) -> Thing:
 
 class CuteDocument(Document):
     notation = "cute"
-    kind = LayoutKind.UNKNOWN
 
     def __init__(self, request: Request) -> None:
         super().__init__(request)
         check_words(request.source)
         source = self._source = request.source.rewritten(lambda _, text: tensors.with_printed_tensors(text))
         self._evaluated: dict[int, Evaluated] = {}
-        self._printouts = list(printouts.printouts(source))
+        self._printouts = printouts.printouts(source)
         parts, at = list[str](), 0
         for span in (printout.span for printout in self._printouts):
             parts += source.text[at : span.start], re.sub(r"[^\n]", " ", source.text[span.start : span.stop])
             at = span.stop
         rest = Source("".join(parts) + source.text[at:], source.files, source.notes)
         self.script = Script(rest, request.define, CuteLibrary())
+        self.defines = self.script.defines
 
     def _printout(self, printout: printouts.Printout, name: str) -> Evaluated:
         thing = printouts.evaluate(printout, self._source, self.script)
@@ -110,12 +98,8 @@ class CuteDocument(Document):
         thing, ev = _thing(argument), argument.evaluator
         name = site.variable.name if site.variable else ""
         unread = UnreadCode.of(ev, site, _HARMLESS, site in self.script.final)
-        if (
-            site.inline
-            and not unread.doubt
-            and isinstance(thing, Term)
-            and isinstance(thing.function, Swizzle)
-        ):
+        is_swizzle = isinstance(thing, Term) and isinstance(thing.function, Swizzle)
+        if site.inline and is_swizzle and not unread.doubt:
             unread = UnreadCode("what it swizzles is not understood")
         notes = (*self._source.notes, *ev.notes, *unread.notes)
         return Evaluated(
@@ -167,7 +151,7 @@ class CuteDocument(Document):
         kept = super().nearest(pick)
         return kept if kept in (None, pick) else next(iter(self._final[-1:]), kept)
 
-    def evaluate(self, pick: str | int | None) -> Evaluated:
+    def evaluate(self, pick: Pick) -> Evaluated:
         if not self._choices:
             raise LayoutError(
                 "this looks like CuTe, but no layout was found in it. Write one as (4,8):(8,1), as "
@@ -180,7 +164,7 @@ class CuteDocument(Document):
         evaluated.unread.check(pick, evaluated.location, "paste what CuTe's print gives for the whole")
         return evaluated
 
-    def term(self, pick: str | int | None) -> tuple[Term, Evaluated]:
+    def term(self, pick: Pick) -> tuple[Term, Evaluated]:
         """A layout as a function, with the operation that made it."""
         evaluated = self.evaluate(pick)
         if not isinstance(evaluated.thing, Term):
@@ -188,7 +172,7 @@ class CuteDocument(Document):
             raise WrongKind(problem, LayoutKind.OWNERSHIP, evaluated.location)
         return evaluated.thing, evaluated
 
-    def memory(self, pick: str | int | None) -> tuple[Term, Evaluated]:
+    def memory(self, pick: Pick) -> tuple[Term, Evaluated]:
         """As `term`, for a layout that is to stand for shared memory."""
         term, evaluated = self.term(pick)
         with pointing_at(evaluated.location):
@@ -203,12 +187,12 @@ class CuteDocument(Document):
             evaluated = evaluated._replace(warnings=(*evaluated.warnings, *UnreadCode(why).warnings))
         return term, evaluated
 
-    def operands(self, pick: str | int | None) -> Sequence[str]:
+    def operands(self, pick: Pick) -> Sequence[str]:
         thing = self.evaluate(pick).thing
         return () if isinstance(thing, Term) else thing.operands
 
-    def reads(self, name: str) -> bool:
-        return self.script.defines.was_read(name)
+    def kind_of(self, name: str) -> LayoutKind:
+        return LayoutKind.SHARED if names_shared_layout(name) else LayoutKind.UNKNOWN
 
     def facts(self, name: str) -> dict[str, Any]:
         evaluated = self.evaluate(name)
@@ -223,7 +207,7 @@ class CuteDocument(Document):
         size = {"needs": ("shape",)} if isinstance(function, Swizzle) else {"shape": function.mode_sizes}
         return {"kind": kind, "unit": "bytes" if on_bytes else "elements", **size}
 
-    def layout(self, pick: str | int | None) -> Layout:
+    def layout(self, pick: Pick) -> Layout:
         thing, name, location, notes, warnings, _, spans = self.evaluate(pick)
         with pointing_at(location):
             layout = lowered(thing, self.request, notes, name=name, warnings=warnings, spans=spans)
@@ -234,11 +218,3 @@ class CuteDocument(Document):
 def open_cute(text: Text | Source, define: Define | None = None) -> CuteDocument:
     source = Source.read(text)
     return CuteDocument(Request(source, source.text, define))
-
-
-def read_function(text: Text | Source, define: Define | None = None, pick: str | int | None = None) -> Found:
-    with nesting_limit():
-        term, evaluated = open_cute(text, define).memory(pick)
-    return Found(
-        term.function, evaluated.name, term.dtype, evaluated.notes, evaluated.warnings, evaluated.spans
-    )

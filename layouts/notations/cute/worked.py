@@ -9,6 +9,7 @@ import numpy as np
 
 from ...core.displayed import Displayed
 from ...core.errors import LayoutError, LimitError
+from ...core.kernel import Pick
 from ...core.limits import nesting_limit
 from ...core.memory import Longs, Swizzle, count_distinct
 from ...core.names import note_text
@@ -126,7 +127,7 @@ def _pieces(made: Made, term: Term) -> Strided | None:
     )
 
 
-def work_through(document: CuteDocument, pick: str | int | None) -> Worked:
+def work_through(document: CuteDocument, pick: Pick) -> Worked:
     term, evaluated = document.term(pick)
     made, warnings = term.made, evaluated.warnings
     result = Operand(
@@ -138,7 +139,8 @@ def work_through(document: CuteDocument, pick: str | int | None) -> Worked:
     operands = [Operand(role, _shaped(t), t.made.text if t.made else "") for role, t in made.operands]
     law, holds, why = _law(made, term.strided)
     if not holds:
-        warnings += (f"CuTe gives this result, but its law fails{f', since {why}' * bool(why)}: {law}",)
+        since = f", since {why}" if why else ""
+        warnings += (f"CuTe gives this result, but its law fails{since}: {law}",)
     try:
         pieces = _pieces(made, term)
     except LimitError:

@@ -7,6 +7,7 @@ from dataclasses import replace
 from typing import NamedTuple
 
 from ...core.errors import LayoutError, Location
+from ...core.kernel import Pick
 from ...core.layout import Layout
 from ...core.wording import quoted
 
@@ -49,7 +50,7 @@ class NameContext(NamedTuple):
 
     @classmethod
     def of(cls, text: str, start: int, end: int, options: re.Pattern[str]) -> NameContext:
-        """Of the name at text[start:end], where comments are blank. `options` are read after it."""
+        """For the name at text[start:end], where comments are blank. `options` are read after it."""
         before = text[max(0, start - _REACH) : start]
         after = text[end : end + _REACH]
         own = _OWN_BRACKETS.match(after)
@@ -70,7 +71,7 @@ class NameContext(NamedTuple):
             return cls(f"{quoted(before.strip())} before it is not understood", in_code)
         return cls("", in_code)
 
-    def check(self, name: str, pick: str | int | None, location: Location) -> None:
+    def check(self, name: str, pick: Pick, location: Location) -> None:
         """Whoever picks the instruction asks for its own map; anyone else may mean the whole."""
         if self.doubt and pick is None:
             raise LayoutError(

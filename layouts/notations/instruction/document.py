@@ -10,9 +10,10 @@ from functools import cache, cached_property
 from itertools import pairwise
 from typing import Any, NamedTuple
 
-from ...core.errors import LimitError, Location, pointing_at
-from ...core.kernel import Listed
+from ...core.errors import Location, pointing_at
+from ...core.kernel import Listed, Pick
 from ...core.layout import CopyAtom, Layout
+from ...core.limits import too_many
 from ...hardware.instructions.catalogue import instructions
 from ...hardware.instructions.instruction import Instruction
 from ...hardware.instructions.lookup import find
@@ -59,7 +60,7 @@ def find_uses(source: Source, text: str, spans: list[tuple[int, int]]) -> list[_
         key = (name.lower(), signature(name, rest))
         if key not in uses:
             if len(uses) == _MOST_NAMES:
-                raise LimitError(f"the text has more than the limit of {_MOST_NAMES} different instructions")
+                raise too_many(_MOST_NAMES, "different instructions")
             context = NameContext.of(code, start, end, FIELD)
             uses[key] = _Use(f"{name} {key[1]}".strip(), name, rest, source.locate(start, end), context)
     counts = Counter(name for name, _ in uses)
@@ -112,7 +113,7 @@ class InstructionDocument(Document):
         targets = {found.arch for found in self._fitting(use)}
         return targets.pop() if self._arch is None and len(targets) == 1 else self._arch
 
-    def instruction(self, pick: str | int | None) -> Instruction:
+    def instruction(self, pick: Pick) -> Instruction:
         use = self._uses[self.choose(pick)]
         with pointing_at(None if use.name == self.request.source.text.strip() else use.location):
             found = find(use.name, self._target(use), self._wave(use))
@@ -121,18 +122,18 @@ class InstructionDocument(Document):
             return found.with_shared_a(True)
         return found
 
-    def operands(self, pick: str | int | None) -> Sequence[str]:
+    def operands(self, pick: Pick) -> Sequence[str]:
         return sorted(self.instruction(pick).roles, key=lambda operand: operand != "D")
 
-    def _written(self, pick: str | int | None) -> Written:
+    def _written(self, pick: Pick) -> Written:
         use = self._uses[self.choose(pick)]
         return Written(use.name, use.rest, self.request.define or {})
 
-    def modifiers(self, pick: str | int | None) -> dict[str, int | str]:
+    def modifiers(self, pick: Pick) -> dict[str, int | str]:
         written, request = self._written(pick), self.request
         return written_modifiers(self.instruction(pick), written, request.operand, request.modifiers or {})
 
-    def layout(self, pick: str | int | None) -> Layout:
+    def layout(self, pick: Pick) -> Layout:
         instruction, modifiers = self.instruction(pick), self.modifiers(pick)
         layout = instruction.layout(self.request.operand, modifiers)
         warnings = (

@@ -1,9 +1,8 @@
 """Where a text names matrix instructions. This needs none of their tables."""
 
 import re
-from itertools import islice
 
-from ...core.errors import LimitError
+from ...core.limits import at_most
 from ...hardware.instructions.ptx_operands import SEAM
 from ...syntax.source import COMMENT
 
@@ -40,7 +39,4 @@ def name_spans(text: str) -> list[tuple[int, int]]:
     if attempt := _ATTEMPT.fullmatch(text):
         return [attempt.span(1)]
     names = (found.span() for found in _NAME_OR_COMMENT.finditer(text) if found["name"])
-    spans = list(islice(names, _MOST_USES + 1))
-    if len(spans) > _MOST_USES:
-        raise LimitError(f"the text uses more than the limit of {_MOST_USES:,} instructions")
-    return spans
+    return at_most(_MOST_USES, names, "instructions")

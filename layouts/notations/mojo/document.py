@@ -21,6 +21,7 @@ class MojoDocument(Document):
     def __init__(self, request: Request) -> None:
         super().__init__(request)
         self._text = MojoText(request.source, request.define)
+        self.defines = self._text.defines
         self._uses = self._text.uses()
 
     def listed(self) -> Sequence[Listed]:
@@ -28,9 +29,6 @@ class MojoDocument(Document):
 
     def operands(self, pick: str | int | None) -> Sequence[str]:
         return ("A", "C") if self._text.names_a(self._uses[self.choose(pick)]) else ("C", "A")
-
-    def reads(self, name: str) -> bool:
-        return self._text.defines.was_read(name)
 
     def parameters(self, pick: str | int | None) -> Mapping[str, object]:
         return self._text.evaluate(self._uses[self.choose(pick)]).parameters

@@ -29,18 +29,8 @@ _CUTE_MMA = re.compile(
 _CUTE_KINDS = {"f16bf16": "f16", "s8": "i8", "mxf4": "mxf4nvf4"}
 _INTEGER = r"0x[0-9a-f]{1,8}|0|[1-9][0-9]{0,8}"  # In PTX, a leading 0 means octal.
 _MMA_WORD = re.compile(r"ws|sp|block_scale|block(16|32)|ashift|(cta_group|kind|scale_vec|collector)::[\w:]+")
-_PLACEMENT_KEYS = (
-    "role",
-    "shape",
-    "dtype",
-    "cta_group",
-    "ws",
-    "mma_shape",
-    "interleaved",
-    "lane",
-    "fp4_padded",
-    "scale_id",
-)
+_POSITIONAL = ("role", "shape", "dtype", "cta_group")
+_PLACEMENT_KEYS = (*_POSITIONAL, "ws", "mma_shape", "interleaved", "lane", "fp4_padded", "scale_id")
 
 
 def _integer(word: str) -> int:
@@ -236,7 +226,7 @@ def read_placement(rest: str) -> Placement:
     given: dict[str, Any] = {}
     for index, word in enumerate(found[1].split(",")):
         key, _, value = (part.strip(" \t\n'\"") for part in word.rpartition("="))
-        key = word_among(key or _PLACEMENT_KEYS[min(index, 3)], "an option of tmem", _PLACEMENT_KEYS)
+        key = word_among(key or _POSITIONAL[min(index, 3)], "an option of tmem", _PLACEMENT_KEYS)
         if key in given:
             raise LayoutError(f"{key} is given twice; a shape is written 128x256")
         given[key] = (

@@ -7,12 +7,12 @@ from __future__ import annotations
 
 import re
 from dataclasses import replace
-from itertools import islice
 from typing import NamedTuple
 
-from ...core.errors import LayoutError, LimitError, Location
+from ...core.errors import LayoutError, Location
 from ...core.evidence import Level
 from ...core.layout import Layout
+from ...core.limits import at_most, too_many
 from ...core.operands import operand_named
 from ...core.wording import either, quoted
 from ...evaluation.defines import Defines
@@ -180,9 +180,7 @@ def find_uses(source: Source) -> list[Use]:
     """Each different one, where it first stands."""
     text = COMMENT.sub(lambda comment: re.sub(r"[^\n]", " ", comment[0]), source.text)
     text = re.sub(r"(?<=[\db.])\*(?=\d)", "x", text)  # Cleaning turns × into *.
-    names = list(islice(_NAME.finditer(text), _MOST_USES + 1))
-    if len(names) > _MOST_USES:
-        raise LimitError(f"the text uses more than the limit of {_MOST_USES:,} instructions")
+    names = at_most(_MOST_USES, _NAME.finditer(text), "instructions")
     ends = [*(found.start() for found in names[1:]), len(text)]
     rests = [
         text[found.end() : min(end, found.end() + _STATEMENT)]
@@ -206,7 +204,7 @@ def find_uses(source: Source) -> list[Use]:
         if key in uses:
             continue
         if len(uses) == _MOST_NAMES:
-            raise LimitError(f"the text has more than the limit of {_MOST_NAMES} different instructions")
+            raise too_many(_MOST_NAMES, "different instructions")
         first, *via = (
             Use(
                 name,

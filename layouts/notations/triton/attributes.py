@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 from ...core.bits import is_power_of_two, powers_below
 from ...core.errors import LayoutError, Location
 from ...core.limits import AXES
-from ...core.wording import nearest_names, plural, quoted
+from ...core.wording import nearest_names, plural, quoted, shape_text
 
 Row = tuple[int, ...]
 
@@ -47,14 +47,14 @@ class TensorType(NamedTuple):
     dtype: str | None = None
 
 
-def _nearest(word: str, known: tuple[str, ...]) -> str:
+def _nearest(word: str, known: tuple[str, ...], verb: str) -> str:
     near = nearest_names(word, known)
-    return (f"did you mean {near[0]}? " if near else "") + f"It has {', '.join(known)}"
+    return (f"did you mean {near[0]}? " if near else "") + f"It {verb} {', '.join(known)}"
 
 
 def check_kind(kind: str, location: Location | None) -> None:
     if kind not in _KEYS:
-        known = _nearest(kind, tuple(_KEYS)).replace("It has", "It reads")
+        known = _nearest(kind, tuple(_KEYS), "reads")
         raise LayoutError(f"tilescope does not read the encoding {quoted(kind)}; {known}", location)
 
 
@@ -78,9 +78,8 @@ class Attribute:
         check_kind(self.kind, self.location)
         for key in self.fields:
             if key not in _KEYS[self.kind]:
-                raise self.error(
-                    key, f"{self.kind} has no key {quoted(key)}; {_nearest(key, _KEYS[self.kind])}"
-                )
+                known = _nearest(key, _KEYS[self.kind], "has")
+                raise self.error(key, f"{self.kind} has no key {quoted(key)}; {known}")
         if bool(self.pads) != (self.kind == "padded_shared"):
             raise self.error("", "padded_shared, and only it, starts with its padding, such as [32:+4]")
 
@@ -157,6 +156,16 @@ class Attribute:
         if not isinstance(value, Attribute) or value.kind not in DISTRIBUTED:
             raise self.wrong("parent", "a distributed encoding")
         return value
+
+    def check_fits(self, shape: Row, rank: int | None) -> None:
+        """`rank` is the encoding's own, if it says."""
+        if not all(map(is_power_of_two, shape)):
+            raise LayoutError(
+                f"Triton's tensors have lengths that are powers of two, unlike {shape_text(shape)}"
+            )
+        if rank is not None and rank != len(shape):
+            problem = f"this encoding has {plural(rank, 'dimension')}, but the shape is {shape_text(shape)}"
+            raise LayoutError(problem, self.location)
 
     def cta_bases(self, rank: int) -> list[Row]:
         """Which part of the tile each bit of the CTA's number selects, counted in parts."""

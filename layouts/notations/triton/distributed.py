@@ -6,8 +6,6 @@ from collections.abc import Callable
 from typing import NamedTuple
 
 from ...core.bits import is_power_of_two
-from ...core.errors import LayoutError
-from ...core.wording import plural, shape_text
 from .attributes import Attribute, Row
 from .bases import Bases, Builder, inside
 
@@ -40,12 +38,7 @@ def rank_of(attribute: Attribute) -> int | None:
 
 def bases_of(attribute: Attribute, shape: Row) -> Bases:
     """The bases of an encoding over a tensor of this shape."""
-    if not all(map(is_power_of_two, shape)):
-        raise LayoutError(f"Triton's tensors have lengths that are powers of two, unlike {shape_text(shape)}")
-    if (rank := rank_of(attribute)) not in (None, len(shape)):
-        raise attribute.error(
-            "", f"this encoding has {plural(rank or 0, 'dimension')}, but the shape is {shape_text(shape)}"
-        )
+    attribute.check_fits(shape, rank_of(attribute))
     if attribute.kind in _LINEAR:
         return _linear(attribute, shape)
     if attribute.kind == "slice":

@@ -166,6 +166,7 @@ class _Class(Builtin):
         return Builtin(self.method[1]) if self.method and word == self.method[0] else None
 
 
+_NAMESPACES = "gl ttgl gluon language triton experimental tl amd nvidia hopper blackwell"
 _METHODS = {
     "PaddedSharedLayout": ("with_identity_for", partial(_construct, _IDENTITY_PADDED)),
     "NVMMASharedLayout": ("get_default_for", partial(_construct, _DEFAULT_NVMMA)),
@@ -177,21 +178,7 @@ _NAMES = {
 
 
 class GluonLibrary(ScriptLibrary):
-    namespaces = frozenset(
-        (
-            "gl",
-            "ttgl",
-            "gluon",
-            "language",
-            "triton",
-            "experimental",
-            "tl",
-            "amd",
-            "nvidia",
-            "hopper",
-            "blackwell",
-        )
-    )
+    namespaces = frozenset(_NAMESPACES.split())
     makers = frozenset((*_NAMES, *(name for name, _ in _METHODS.values())))
 
     def name(self, word: str) -> Value | None:

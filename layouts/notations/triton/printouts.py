@@ -3,11 +3,10 @@
 from __future__ import annotations
 
 import re
-from itertools import islice
 from typing import NamedTuple
 
-from ...core.errors import LayoutError, LimitError, Location, pointing_at
-from ...core.limits import AXES
+from ...core.errors import LayoutError, Location, pointing_at
+from ...core.limits import AXES, at_most
 from ...core.wording import shape_text
 from ...syntax.source import Source
 from .attributes import Attribute, Row, TensorType
@@ -68,10 +67,8 @@ def _fields(text: str, axes: list[int]) -> dict[str, tuple[Row, ...]]:
 
 
 def printouts(source: Source) -> list[Printout]:
-    ends, found, start = list(islice(_AXES.finditer(source.text), _MOST + 1)), [], 0
-    if len(ends) > _MOST:
-        raise LimitError(f"the text holds more printouts than the limit of {_MOST}; give fewer")
-    for end in ends:
+    found, start = [], 0
+    for end in at_most(_MOST, _AXES.finditer(source.text), "printouts"):
         bases = source.text[max(start, end.start() - _REACH) : end.start()]
         lines = "\n".join(line[0] for line in _LINE.finditer(bases))
         found.append(Printout(lines, end[1], source.locate(*end.span())))

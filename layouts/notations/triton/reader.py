@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from abc import abstractmethod
 from collections.abc import Sequence
 from functools import cached_property
@@ -10,7 +11,7 @@ from math import prod
 from typing import NamedTuple
 
 from ...core.errors import LayoutError, LimitError, Location, MissingOption
-from ...core.kernel import LayoutKind, Listed, WrongKind
+from ...core.kernel import Entry, LayoutKind, Listed, Pick, WrongKind
 from ...core.layout import Layout
 from ...core.wording import quoted, shape_text
 from ..document import Document, Request
@@ -22,6 +23,14 @@ from .printouts import printouts
 from .ttgir import Encoded, Module
 
 ALL_SLOTS = 2**25  # For the layouts of one text together.
+_TMEM = re.compile(
+    r"^[ \t]*+#?(\w++)[^=\n]{0,40}+=[ ]?[#\w.]{0,40}?(?:tensor_memory\w*_encoding<|TensorMemory\w*Layout\()",
+    re.M,
+)
+_TMEM_UNREAD = (
+    "Triton's encodings of tensor memory are not read; describe the buffer as in "
+    "tmem(accumulator, 128x256, f32), or in a plan"
+)
 _WHOLE = "paste the attribute that Triton's IR has for the whole"
 
 
@@ -46,15 +55,23 @@ class TritonDocument(Document):
         self._slots = 0
 
     @abstractmethod
-    def picked(self, pick: str | int | None) -> Picked: ...
+    def picked(self, pick: Pick) -> Picked: ...
 
-    def layout(self, pick: str | int | None) -> Layout:
+    def layout(self, pick: Pick) -> Layout:
         type, name, notes, warnings, spans = self.picked(pick)
         if self._slots > ALL_SLOTS:
             raise LimitError(f"these layouts together have more slots than the limit of {ALL_SLOTS:,}")
         layout = lowered(type, self.request, self.target, notes, name=name, warnings=warnings, spans=spans)
         self._slots += layout.threads * layout.values
         return layout
+
+    def unread(self) -> Sequence[Entry]:
+        source = self.request.source
+        places = ((found[1], source.locate(*found.span(1))) for found in _TMEM.finditer(source.text))
+        return [
+            Entry(name, at.line, (), at.file, problem=_TMEM_UNREAD, kind=LayoutKind.TENSOR)
+            for name, at in places
+        ]
 
     def exhausted(self, error: LayoutError) -> bool:
         return (self._slots > ALL_SLOTS and isinstance(error, LimitError)) or super().exhausted(error)
@@ -64,7 +81,7 @@ class TtgirDocument(TritonDocument):
     def __init__(self, request: Request, memories: bool = False) -> None:
         super().__init__(request, memories)
         self.module = Module(request.source, request.define)
-        self.target = self.module.target
+        self.target, self.defines = self.module.target, self.module.defines
         # If none is of the kind that is wanted, the others get the error that says what they are.
         self._encodings = [e for e in self.module.encodings if e.shared == memories] or self.module.encodings
 
@@ -74,9 +91,6 @@ class TtgirDocument(TritonDocument):
 
     def listed(self) -> Sequence[Listed]:
         return self._listed
-
-    def reads(self, name: str) -> bool:
-        return self.module.defines.was_read(name)
 
     def _named(self, pick: str | int) -> list[Encoded]:
         word, every = str(pick).strip().removeprefix("#"), self.module.encodings
@@ -96,13 +110,9 @@ class TtgirDocument(TritonDocument):
         best = max(whole, key=lambda e: (prod(e.shape or (0,)), e.kind.endswith("ma")), default=None)
         return best.name if best and self._encodings[1:] else None
 
-    def picked(self, pick: str | int | None) -> Picked:
+    def picked(self, pick: Pick) -> Picked:
         if not self._encodings and "tensor_memory" in self.request.source.code:
-            raise WrongKind(
-                "Triton's encodings of tensor memory are not read; describe the buffer as in "
-                "tmem(accumulator, 128x256, f32), or in a plan",
-                LayoutKind.TENSOR,
-            )
+            raise WrongKind(_TMEM_UNREAD, LayoutKind.TENSOR)
         if not self._encodings:
             raise LayoutError(
                 "this looks like Triton's IR, but no tensor in it has an encoding; give the .ttgir stage, "
@@ -148,16 +158,14 @@ class GluonDocument(TritonDocument):
 
         super().__init__(request, memories)
         self._script = Script(request.source, request.define, GluonLibrary())
+        self.defines = self._script.defines
         every = self._script.sites
         self._sites = [site for site in every if self._script.mentions(site, "Shared") == memories] or every
 
     def listed(self) -> Sequence[Listed]:
         return [Listed(site.name, site.location) for site in self._sites]
 
-    def reads(self, name: str) -> bool:
-        return self._script.defines.was_read(name)
-
-    def picked(self, pick: str | int | None) -> Picked:
+    def picked(self, pick: Pick) -> Picked:
         from .gluon import HARMLESS, Gluon
 
         if not self._sites:
@@ -181,7 +189,7 @@ class PrintoutDocument(TritonDocument):
     def listed(self) -> Sequence[Listed]:
         return [Listed(f"layout{number}", one.location) for number, one in enumerate(self._printouts, 1)]
 
-    def picked(self, pick: str | int | None) -> Picked:
+    def picked(self, pick: Pick) -> Picked:
         if not self._printouts:
             raise LayoutError("this printout is cut off; it ends with its out dims, such as [dim0, dim1]")
         return Picked(self._printouts[self.choose(pick)].type(), "")

@@ -10,10 +10,10 @@ import numpy as np
 from ...core import gf2
 from ...core.bits import is_power_of_two, log2
 from ...core.digits import xor_table
-from ...core.errors import LayoutError, MissingOption
+from ...core.errors import MissingOption
 from ...core.limits import check_size
 from ...core.memory import Longs, Swizzle, check_offset, swizzled, tma_swizzle
-from ...core.wording import plural, shape_text
+from ...core.wording import shape_text
 from ...hardware.tma import LONGEST_SIDE
 from .attributes import Attribute, Row
 
@@ -52,12 +52,7 @@ class Placement(NamedTuple):
 
 
 def placement(attribute: Attribute, shape: Row, bits: int | None = None) -> Placement:
-    if not all(map(is_power_of_two, shape)):
-        raise LayoutError(f"Triton's tiles have lengths that are powers of two, unlike {shape_text(shape)}")
-    if (rank := rank_of(attribute)) not in (None, len(shape)):
-        raise attribute.error(
-            "", f"this encoding has {plural(rank or 0, 'dimension')}, but the shape is {shape_text(shape)}"
-        )
+    attribute.check_fits(shape, rank_of(attribute))
     if own_shape(attribute) not in (None, shape):
         own = shape_text(own_shape(attribute) or ())
         raise attribute.error("shape", f"this encoding is for a {own} tile, not {shape_text(shape)}")

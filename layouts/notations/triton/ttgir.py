@@ -10,8 +10,8 @@ from typing import NamedTuple
 
 from ...core import limits
 from ...core.dtypes import dtype_named
-from ...core.errors import LayoutError, LimitError, Location, MissingSymbols, Need
-from ...core.limits import too_deep
+from ...core.errors import LayoutError, Location, MissingSymbols, Need
+from ...core.limits import too_deep, too_many
 from ...core.wording import shape_text
 from ...evaluation.defines import Define, Defines
 from ...syntax.source import Source
@@ -117,9 +117,7 @@ class Module:
                 start = first.setdefault((self._code[start:at], len(self._alias_names)), start)
                 self._uses.append(_Use(found.start(), start, whole, found["dtype"], whole != shape))
             if max(len(first), len(self._alias_names)) > _MOST:
-                raise LimitError(
-                    f"the text holds more encodings than the limit of {_MOST:,}; give less of it"
-                )
+                raise too_many(_MOST, "encodings")
 
     def _allocation(self, end: int, shape: Row | None) -> Row | None:
         """A memdesc that is a slice ends with its allocation's shape, which is what lays its elements out."""
@@ -210,7 +208,7 @@ class Module:
         for use in {use._replace(offset=0) for use in self._uses}:
             dtypes.setdefault((self._written_at(use.start), use.shape), set()).add(use.dtype)
         if len(dtypes) > _MOST:
-            raise LimitError(f"the text holds more tensor types than the limit of {_MOST:,}; give less of it")
+            raise too_many(_MOST, "tensor types")
         used = {start for start, _ in dtypes}
         dtypes |= {(start, None): set() for start in self._alias_names if start not in used}
         parents, shapes = set(_PARENT.findall(self._code)), Counter(start for start, _ in dtypes)
@@ -267,9 +265,7 @@ class Module:
                 names.add(name)
                 found.append(Conversion(name, place, types[0][0], types[1][0], types[0][1]))
             if len(found) > _MOST:
-                raise LimitError(
-                    f"the text holds more conversions than the limit of {_MOST:,}; give less of it"
-                )
+                raise too_many(_MOST, "conversions")
         return found
 
     @cached_property

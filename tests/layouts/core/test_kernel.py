@@ -172,3 +172,10 @@ def test_show_draws_a_memory_as_offsets():
     assert drawn.startswith("Shared memory") and ["1", "3", "2"] in [
         line.split() for line in drawn.splitlines()
     ]
+
+
+def test_what_cannot_be_evaluated_is_still_listed_as_what_it_is():
+    assert kinds("using SmemLayoutK = Layout<Shape<Int<kRows>,_8>>;") == {"SmemLayoutK": "shared memory"}
+    gluon = GLUON + "acc: gl.constexpr = TensorMemoryLayout((128, 128), col_stride=1)\n"
+    ttgir = "#tmem = #ttng.tensor_memory_encoding<blockM = 128, blockN = 128, colStride = 1>\n"
+    assert (kinds(gluon)["acc"], kinds(ttgir)) == ("tensor memory", {"tmem": "tensor memory"})

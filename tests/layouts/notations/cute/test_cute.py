@@ -11,7 +11,7 @@ from support.sources import needs, refusal
 import tilescope as ts
 from tilescope.layouts.notations.cute import algebra
 from tilescope.layouts.notations.cute.detection import is_cute
-from tilescope.layouts.notations.cute.reader import open_cute, read_function
+from tilescope.layouts.notations.cute.reader import open_cute
 from tilescope.layouts.notations.cute.strided import Strided
 from tilescope.layouts.notations.cute.worked import work_through
 
@@ -21,8 +21,12 @@ ACCUMULATOR = "((_4,_8),(_2,_2)):((_32,_1),(_16,_8))"
 MMA = "mma.sync.aligned.m16n8k16.row.col.f32.f16.f16.f32"
 
 
+def function_of(text, define=None, pick=None):
+    return open_cute(text, define).term(pick)[0].function
+
+
 def printed(text, **options):
-    return str(read_function(text, **options).value).replace("_", "")
+    return str(function_of(text, **options)).replace("_", "")
 
 
 def same(first, second):
@@ -46,9 +50,9 @@ def test_the_algebra_prints_what_cute_prints():
     for case in cases("cute/algebra"):
         if case["printed"] is None:
             with pytest.raises(ts.LayoutError):
-                read_function(case["text"])
+                function_of(case["text"])
         else:
-            assert str(read_function(case["text"]).value) == case["printed"], case["text"]
+            assert str(function_of(case["text"])) == case["printed"], case["text"]
 
 
 def injective(rng, rank, gaps=0.0):
