@@ -1,3 +1,4 @@
+import gc
 import os
 from importlib.util import find_spec
 
@@ -17,6 +18,12 @@ if find_spec("hypothesis"):
 def pytest_itemcollected(item):
     if "browser" in item.fixturenames:
         item.add_marker("browser")
+
+
+def pytest_collection_finish():
+    """Scanning the imported modules and the collected tests for garbage took a seventh of a run."""
+    gc.freeze()
+    gc.set_threshold(10_000)
 
 
 def _fail_a_skip_under_ci(report):
