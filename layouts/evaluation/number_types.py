@@ -74,7 +74,8 @@ def _type(expression: Argument, unknown: DType | None) -> DType | None:
 def _mixed(left: DType | None, right: DType | None) -> DType | None:
     if left is None or right is None:
         return None
-    return arithmetic.dtype_of(arithmetic.promoted(arithmetic.convert(0, left), arithmetic.convert(0, right)))
+    kind = arithmetic.common(arithmetic.convert(0, left), arithmetic.convert(0, right))
+    return arithmetic.dtype_of(kind(0))
 
 
 def _is_plain_name(node: Node | None) -> bool:

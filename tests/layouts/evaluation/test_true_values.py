@@ -133,6 +133,7 @@ def test_cpp_that_may_change_a_variable_is_a_question(text):
         "int n = -std::min<int>(3u, -4);",
         "typedef unsigned char Byte, *Bytes; Byte n = 260;",
         "int n = compl -5;",
+        "template <class T> T twice(T x) { return 2 * x; } int n = -twice(~(1 == 1));",
     ],
 )
 def test_cpp_gives_what_the_standard_says(text):
