@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Container, Mapping
+from collections.abc import Container, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, Generic, TypeVar
 
@@ -13,6 +13,7 @@ from ..figures.figure import Figure
 from ..states import Pick
 
 T = TypeVar("T")
+Codes = Sequence[tuple[str, str, bool]]  # Each is a label, a text, and whether that is code or a remark.
 
 
 @dataclass(frozen=True, kw_only=True)

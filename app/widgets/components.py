@@ -22,13 +22,6 @@ def guard_messages(document: Any, guard: Callable[[Callable[[], object]], None])
     _GUARDS[document] = WeakMethod(guard)
 
 
-class Viewer(pn.viewable.Viewer):
-    """A part of a page. It follows a store, so it takes no parameters of its own."""
-
-    def __init__(self) -> None:
-        super().__init__()  # type: ignore[no-untyped-call]
-
-
 class Component(JSComponent):
     """A component whose messages, always JSON objects, go to `receive`."""
 

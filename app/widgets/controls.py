@@ -14,6 +14,7 @@ import param
 
 from ...layouts.core.errors import LayoutError
 from ..figures.assets import script, stylesheet
+from .answers import Codes
 from .components import Component, column
 from .store import Store
 
@@ -244,8 +245,7 @@ class CodeList:
     def __panel__(self) -> pn.Column:
         return self._column
 
-    def show(self, codes: Sequence[tuple[str, str, bool]]) -> None:
-        """Each is a label, a text, and whether that is code to copy or a remark."""
+    def show(self, codes: Codes) -> None:
         added = [Code() for _ in codes[len(self._blocks) :]]
         self._blocks += added
         for index, block in enumerate(self._blocks):

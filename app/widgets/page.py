@@ -11,7 +11,7 @@ from typing import Any, ClassVar, Protocol
 from ...layouts.core.errors import LayoutError
 from ...layouts.core.query import Query
 from ..figures.figure import Figure
-from ..states.base import ViewState
+from ..states import ViewState
 from .store import Store
 
 

@@ -20,8 +20,7 @@ from ..server import links, pool, uploads
 from ..server.gate import is_local, session_request
 from ..server.throttle import Throttle
 from ..server.tuning import keep_styles_local
-from ..states import restore_state
-from ..states.base import ViewState
+from ..states import ViewState, restore_state
 from .components import Bar, filling, guard_messages
 from .controls import Links
 from .export_dialog import ExportDialog

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any, ClassVar, Generic, TypeVar
 from ...layouts.core.errors import LayoutError
 from ...layouts.core.wording import all_of
 from ..server.pool import Latest
-from ..states.base import ViewState
+from ..states import ViewState
 from .answers import Answer
 
 if TYPE_CHECKING:

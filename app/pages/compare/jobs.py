@@ -22,7 +22,7 @@ from ...figures.figure import Figure, Pick
 from ...figures.payload import Drawn, drawn
 from ...states import CompareState, SharedMemoryState
 from ...widgets import markup
-from ...widgets.answers import Answer, Choices
+from ...widgets.answers import Answer, Choices, Codes
 from . import reports
 from .outcomes import outcome_of
 from .tabs import TABS, inputs_of
@@ -37,7 +37,7 @@ class ComparisonPicture(NamedTuple):
     remarks: str = ""
     routes: reports.Rows | None = None  # None where there is no comparison.
     remedies: tuple[str, ...] = ()
-    codes: tuple[tuple[str, str, bool], ...] = ()
+    codes: Codes = ()
     solver: SharedMemoryState | None = None  # It finds a memory for this pair.
     offer: Query | None = None
 

@@ -6,14 +6,12 @@ from functools import partial
 
 import panel as pn
 
-from ....layouts.core.errors import LayoutError
 from ...figures.marks import Chart
 from ...widgets import bound
 from ...widgets.chart import ChartPane
 from ...widgets.components import report
-from ...widgets.controls import Button, Code, Picker, Tabs, TextBox
+from ...widgets.controls import Button, CodeList, Picker, Tabs, TextBox
 from ...widgets.markup import join, tag
-from .jobs import NOTATIONS
 from .store import ExploreStore
 
 _A_LAYOUT = "its name in the source, or an encoding"
@@ -32,10 +30,8 @@ _GAP = {"gap": "8px"}
 
 
 def _wiring(store: ExploreStore) -> pn.FlexBox:
-    chart, selection = (
-        ChartPane(height=205),
-        bound.html(store, "selection", styles={"flex": "4 1 320px", "min-width": "0"}),
-    )
+    chart = ChartPane(height=205)
+    selection = bound.html(store, "selection", styles={"flex": "4 1 320px", "min-width": "0"})
     chart.pane.styles = {"flex": "5 1 440px", "min-width": "0"}
 
     def show() -> None:
@@ -66,7 +62,7 @@ def _operations(store: ExploreStore) -> pn.Column:
         applied.object = join(*lines, tag("p.faint", _ABOUT_STEPS))
 
     picker, operand = Picker("Operation", choose, width=170), TextBox("", entered=apply)
-    undo = Button("Undo last", lambda: store.setter("steps")(store.state.steps[:-1]))
+    undo = Button("Undo last", lambda: store.change(steps=store.state.steps[:-1]))
     choose("reduce")
     store.follow(["steps"], show)
     row = pn.Row(
@@ -97,16 +93,10 @@ def _tables(store: ExploreStore) -> pn.pane.HTML:
     return pane
 
 
-def _code(store: ExploreStore) -> pn.Column:
-    boxes = {notation: Code(title) for notation, title in NOTATIONS.items()}
-
-    def show() -> None:
-        for notation, box in boxes.items():
-            text = store.translations.get(notation, "")
-            box.show(text.problem if isinstance(text, LayoutError) else text, copyable=isinstance(text, str))
-
-    store.follow(["translations"], show)
-    return pn.Column(*boxes.values(), sizing_mode="stretch_width", margin=0, styles=_GAP)
+def _code(store: ExploreStore) -> CodeList:
+    codes = CodeList()
+    store.follow(["translations"], lambda: codes.show(store.translations))
+    return codes
 
 
 def details(store: ExploreStore) -> Tabs:

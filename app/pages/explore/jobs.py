@@ -30,7 +30,7 @@ from ...figures.payload import Drawn, drawn
 from ...figures.wiring import chart
 from ...states import ExploreState, Operation, SharedMemoryState
 from ...widgets import payload
-from ...widgets.answers import Answer
+from ...widgets.answers import Answer, Codes
 from ...widgets.markup import join, remarks, tag
 from . import reports
 
@@ -156,11 +156,11 @@ def register_moves(query: Query, layout: Layout, other: str) -> str:
     return reports.verdicts([moves.shuffle(*pair), moves.transpose(*pair), moves.similar(*pair, dtypes)])
 
 
-def translations(layout: Layout) -> dict[str, str | LayoutError]:
-    found: dict[str, str | LayoutError] = {}
-    for notation in NOTATIONS:
+def translations(layout: Layout) -> Codes:
+    found = []
+    for notation, title in NOTATIONS.items():
         try:
-            found[notation] = layout.to(notation)
+            found.append((title, layout.to(notation), True))
         except LayoutError as error:
-            found[notation] = error
-    return found
+            found.append((title, error.problem, False))
+    return tuple(found)

@@ -15,8 +15,7 @@ from ....layouts.notations.evaluated import layout_query
 from ....layouts.syntax.source import numbers
 from ...figures import ownership, wiring
 from ...figures.figure import Figure
-from ...states import ExploreState
-from ...states.base import ViewState
+from ...states import ExploreState, ViewState
 from ...widgets.bound import gallery
 from ...widgets.components import filling, main_column
 from ...widgets.layout_input import LayoutInput

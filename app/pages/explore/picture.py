@@ -15,7 +15,7 @@ from ....layouts.syntax.source import numbers
 from ...figures.colours import MODES
 from ...figures.ownership import wrapped_width
 from ...widgets import bound, payload
-from ...widgets.components import Viewer, Views, report
+from ...widgets.components import Views, column, report
 from ...widgets.controls import Button, Numbers, Picker
 from ...widgets.stale import LAST_GOOD, dim
 from ...widgets.whole_numbers import whole_number
@@ -38,9 +38,8 @@ def _axis_choices(layout: Layout) -> dict[str, tuple[int, ...]]:
     }
 
 
-class PictureView(Viewer):
+class PictureView:
     def __init__(self, store: ExploreStore) -> None:
-        super().__init__()
         self._store = store
         self._headline = report(min_height=50)
         self._grids = Views(
@@ -78,9 +77,8 @@ class PictureView(Viewer):
             justify_content="space-between",
             sizing_mode="stretch_width",
         )
-        styles = {"gap": "10px", "height": "calc(100vh - 304px)", "min-height": "min-content", "flex": "none"}
-        return pn.Column(
-            self._headline, toolbar, self._grids, sizing_mode="stretch_width", margin=0, styles=styles
+        return column(
+            self._headline, toolbar, self._grids, height="calc(100vh - 304px)", min_height="min-content"
         )
 
     def _pressed(self, message: dict[str, Any]) -> None:
@@ -111,11 +109,9 @@ class PictureView(Viewer):
         self._axes.show(choices, picture.axes or next(iter(choices.values())))
 
     def _show_selection(self) -> None:
-        store = self._store
-        self._element.show_numbers(store.state.at, valid=not store.picture or store.look.at == store.state.at)
-        self._grids.selection = (
-            {} if store.state.at is None else {"at": list(store.state.at), "slot": store.state.slot}
-        )
+        store, at = self._store, self._store.state.at
+        self._element.show_numbers(at, valid=not store.picture or store.look.at == at)
+        self._grids.selection = {} if at is None else {"at": list(at), "slot": store.state.slot}
 
     def _show_notice(self) -> None:
         problem, picture = self._store.reading.problem, self._store.picture

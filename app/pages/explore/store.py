@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable
 from contextlib import suppress
 from functools import partial
 
@@ -11,6 +11,7 @@ from ....layouts.notations.reading import Reading
 from ...figures.ownership import Look
 from ...states import ExploreState
 from ...widgets import markup
+from ...widgets.answers import Codes
 from ...widgets.page import Host
 from ...widgets.store import Store
 from . import jobs, reports
@@ -29,7 +30,7 @@ class ExploreStore(Store[ExploreState, ExploreAnswer]):
     details = Details()
     selection = ""  # HTML, as is `moves`.
     moves = ""
-    translations: Mapping[str, str | LayoutError] = {}
+    translations: Codes = ()
 
     def __init__(self, host: Host) -> None:
         super().__init__(host, ExploreState(), ExploreAnswer())
@@ -120,7 +121,7 @@ class ExploreStore(Store[ExploreState, ExploreAnswer]):
             return partial(jobs.register_moves, self.state.source, self.picture.layout, self.state.other)
         return str if self.moves else None
 
-    def _translations_job(self) -> Callable[[], Mapping[str, str | LayoutError]] | None:
+    def _translations_job(self) -> Callable[[], Codes] | None:
         if self.state.tab != "code":
             return None
-        return partial(jobs.translations, self.picture.layout) if self.picture else dict
+        return partial(jobs.translations, self.picture.layout) if self.picture else tuple

@@ -31,14 +31,13 @@ from ...figures.payload import Drawn, drawn
 from ...states import ROLES, AccessFields, ConfirmState, SharedMemoryState
 from ...widgets import markup
 from ...widgets.access_request import access_request
-from ...widgets.answers import Answer, Choices
+from ...widgets.answers import Answer, Choices, Codes
 from ...widgets.whole_numbers import whole_number
 from . import reports
 
 _SHORT_TEXT = 200
 _PITCH = "a pitch in elements, such as 4096"
 _memory_text = lru_cache(2)(memory_text)
-Codes = tuple[tuple[str, str, bool], ...]  # Each notation, with the code or else why there is none.
 
 
 # The fields that choose what is drawn of a tile. None of them changes a count.

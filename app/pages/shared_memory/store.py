@@ -11,11 +11,12 @@ from ....layouts.core.query import Query
 from ....layouts.hardware.shared_ops import is_copy
 from ...states import ROLES, AccessFields, SharedMemoryState
 from ...widgets import markup
+from ...widgets.answers import Codes
 from ...widgets.gallery import read_gallery
 from ...widgets.page import Host
 from ...widgets.store import Store
 from . import jobs
-from .jobs import VIEW_FIELDS, BanksAnswer, BanksPicture, Codes
+from .jobs import VIEW_FIELDS, BanksAnswer, BanksPicture
 
 _TARGET = ("mode", "arch", "wave")
 # The fields that only one mode reads.
