@@ -11,9 +11,10 @@ from collections import deque
 from collections.abc import Callable, Sequence
 from concurrent.futures import Future
 from contextlib import suppress
+from dataclasses import dataclass, field
 from functools import partial
 from multiprocessing.context import SpawnContext, SpawnProcess
-from typing import Any, ClassVar, Generic, TypeVar
+from typing import Any, Generic, TypeVar
 from weakref import WeakValueDictionary
 
 import psutil
@@ -102,35 +103,25 @@ def submit(job: Callable[[], T], seconds: float = JOB_SECONDS, aside: bool = Fal
     return outcome
 
 
-class _VisitorJobs:
+@dataclass
+class _Visitor:
     """One visitor's running and waiting jobs. Only the visitor's event loop touches it."""
 
-    _all: ClassVar[WeakValueDictionary[Schedule, _VisitorJobs]] = WeakValueDictionary()
+    running: int = 0
+    waiting: deque[Callable[[], None]] = field(default_factory=deque)
 
-    def __init__(self) -> None:
-        self.running = 0
-        self._waiting: deque[Callable[[_VisitorJobs], None]] = deque()
-
-    @classmethod
-    def of(cls, schedule: Schedule) -> _VisitorJobs:
-        return cls._all.setdefault(schedule, cls())
-
-    def ask(self, start: Callable[[_VisitorJobs], None]) -> None:
-        if self.running < _JOBS_PER_VISITOR:
+    def start_waiting(self) -> None:
+        while self.waiting and self.running < _JOBS_PER_VISITOR:
             self.running += 1
-            start(self)
-        else:
-            self._waiting.append(start)
+            self.waiting.popleft()()
 
-    def release(self) -> None:
-        self.running -= 1
-        if self._waiting:
-            self.ask(self._waiting.popleft())
+
+_visitors: WeakValueDictionary[Schedule, _Visitor] = WeakValueDictionary()
 
 
 def is_busy(schedule: Schedule) -> bool:
     """Whether this visitor waits for a job."""
-    return _VisitorJobs.of(schedule).running > 0
+    return _visitors.get(schedule, _Visitor()).running > 0
 
 
 class Latest(Generic[T]):
@@ -159,19 +150,18 @@ class Latest(Generic[T]):
             self._waiting = job
             return
         self._running, self._waiting = True, job
-        _VisitorJobs.of(self._schedule).ask(self._start)
+        visitor = _visitors.setdefault(self._schedule, _Visitor())
+        visitor.waiting.append(partial(self._start, visitor))
+        visitor.start_waiting()
 
-    def _start(self, jobs: _VisitorJobs) -> None:
+    def _start(self, visitor: _Visitor) -> None:
         job, self._waiting = self._waiting, None
         assert job is not None
+        self._submit(job).add_done_callback(lambda done: self._schedule(partial(self._finish, visitor, done)))
 
-        def done(future: Future[T]) -> None:
-            jobs.release()
-            self._finish(future)
-
-        self._submit(job).add_done_callback(lambda future: self._schedule(partial(done, future)))
-
-    def _finish(self, future: Future[T]) -> None:
+    def _finish(self, visitor: _Visitor, future: Future[T]) -> None:
+        visitor.running -= 1
+        visitor.start_waiting()
         self._running = False
         if self._waiting is not None:
             self.run(self._waiting)

@@ -8,12 +8,8 @@ from collections.abc import Mapping
 from typing import Any
 
 from ...layouts.core import limits, stored
-from ...layouts.core.errors import LayoutError, LimitError
+from ...layouts.core.errors import LayoutError
 from ...layouts.syntax.source import decode
-
-
-def too_large(what: str) -> LimitError:
-    return LimitError(f"{what}: longer than the limit of {limits.TEXT_BYTES // 2**20} MB")
 
 
 def contents(dropped: Any) -> dict[str, bytes]:
@@ -31,5 +27,5 @@ def contents(dropped: Any) -> dict[str, bytes]:
 
 def texts(files: Mapping[str, bytes]) -> dict[str, str]:
     if sum(map(len, files.values())) > limits.TEXT_BYTES:
-        raise too_large(", ".join(files))
+        raise limits.too_large(" with ".join(files))
     return {name: decode(data, name).replace("\r\n", "\n") for name, data in files.items()}

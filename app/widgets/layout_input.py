@@ -13,7 +13,6 @@ from ...layouts.core.names import MisspeltName, mentioned
 from ...layouts.core.query import NO_TEXT, Pairs, Query
 from ...layouts.core.wording import quoted, shape_text
 from ...layouts.notations.reading import Reading
-from ..server import uploads
 from . import markup
 from .components import Editor, Names, report, row, show_if_any
 from .controls import Picker, TextBox
@@ -67,7 +66,7 @@ class _Input:
         elif "close" in message:
             self._close(str(message["close"]))
         else:
-            self._store.host.complain(uploads.too_large("the text"))
+            self._store.host.complain(limits.too_large("the text"))
 
     def _edit(self, name: str, text: str, replaced: bool) -> None:
         raise NotImplementedError
@@ -199,7 +198,7 @@ class LayoutInput(_Input):
         kept = {name: text for name, text in self.query.files if text.strip() and self._example is None}
         together = tuple((kept | files).items())
         if sum(len(text) for _, text in together) > limits.TEXT_BYTES:
-            raise uploads.too_large("these files together")
+            raise limits.too_large("the text of these files together")
         self._set_files(together, replaced=not kept)
 
     def _edit(self, name: str, text: str, replaced: bool) -> None:

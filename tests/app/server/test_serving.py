@@ -13,6 +13,7 @@ import zlib
 from functools import partial
 
 import panel as pn
+import psutil
 import pytest
 from bokeh.document import Document
 from support.browsing import serving
@@ -96,8 +97,12 @@ def test_a_crash_is_reported_and_the_pool_goes_on():
     assert pool.submit(partial(pow, 2, 5)).result(60) == 32
 
 
-def test_a_broken_pool_is_replaced():
-    pool.running_pool().stop()
+def test_the_pool_goes_on_after_an_idle_worker_is_killed():
+    broken = pool.running_pool()
+    psutil.Process(pool.submit(os.getpid).result(60)).kill()
+    deadline = time.monotonic() + 10  # A pool that still runs other jobs replaces the worker instead.
+    while broken.active and time.monotonic() < deadline:
+        time.sleep(0.02)
     assert pool.submit(partial(pow, 2, 5)).result(60) == 32
 
 

@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 import click
 
 from .....layouts.core import limits
-from .....layouts.core.errors import LayoutError, LimitError, Location
+from .....layouts.core.errors import LayoutError, Location
 from .....layouts.core.wording import quoted
 from .....layouts.syntax.source import decode
 from ....figures.export import format_of
@@ -110,7 +110,7 @@ def read_manifest(path: str, root: click.Context) -> list[Entry]:
     """`root` is the context of the whole command line, which knows its commands."""
     data = read_file(path)
     if len(data) > limits.TEXT_BYTES:
-        raise LimitError(f"{path} is longer than the limit of {limits.TEXT_BYTES // 2**20} MB")
+        raise limits.too_large(path)
     return entries_in(data, path, root)
 
 
