@@ -52,10 +52,15 @@ def _argument(ev: Evaluation, parameter: Parameter, frame: Frame) -> Value:
         if (bound := frame.bound[parameter.name]) is None:
             raise Unsupported(f"tilescope does not deduce its parameter {parameter.name}")
         return bound.value()
-    default, is_python = parameter.value, ev.program.is_python
-    if not (default and frame.picked) or _may_be_passed(ev, parameter, default, frame):
-        return Unknown(parameter.name, parameter.name, named=False, dependent=True, why="it is a parameter")
-    value = ev.at(default, frame.parent if is_python and frame.parent else frame).value()
+    default = parameter.value
+    asked = Unknown(parameter.name, parameter.name, named=False, dependent=True, why="it is a parameter")
+    if not (default and frame.picked):
+        return asked
+    expression = ev.at(default, frame.parent if ev.program.is_python and frame.parent else frame)
+    if _may_be_passed(ev, parameter, default, frame):
+        usual = if_known(expression.value)
+        return asked._replace(options=(str(usual),)) if type(usual) is int else asked
+    value = expression.value()
     if not isinstance(value, Unknown):
         ev.note(f"{parameter.name} takes its default, {ev.tokens.spell(default)}.")
     return value

@@ -32,9 +32,11 @@ class Unknown(NamedTuple):
     named: bool = True
     dependent: bool = False  # It depends on a template parameter, so it is no enumerator.
     why: str = ""
+    options: tuple[str, ...] = ()  # What the text suggests for it.
 
     def missing(self, kind: Kind, options: tuple[str, ...] = ()) -> MissingSymbols:
-        return MissingSymbols([(Need if self.named else Unnamed)(self.name, kind, options, self.why)])
+        need = Need if self.named else Unnamed
+        return MissingSymbols([need(self.name, kind, options or self.options, self.why)])
 
 
 class Object:

@@ -191,7 +191,7 @@ def _named(ev: Evaluation, variable: Variable, frame: Frame, compute: Callable[[
         if (given := _given(ev, variable, frame)) is not None and not isinstance(variable, Parameter):
             return given
         name = naming.of_variable(ev, variable, frame)
-        return Unknown(name, value.path, True, value.dependent, value.why or f"it is {value.name}")
+        return value._replace(name=name, named=True, why=value.why or f"it is {value.name}")
     return value
 
 

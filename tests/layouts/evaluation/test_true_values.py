@@ -69,8 +69,9 @@ def test_a_default_counts_only_if_the_text_does_not_call_the_function():
 def test_a_default_of_cpp_counts_only_if_the_text_passes_nothing_else(head, with_default, with_argument):
     text = head + " { auto tile = make_layout(make_shape(2, n)); }\n"
     assert ts.parse_memory(text + with_default).shape == (2, 8)
-    with pytest.raises(ts.MissingSymbols):
+    with pytest.raises(ts.MissingSymbols) as raised:
         ts.parse_memory(text + with_argument)
+    assert [(need.name, need.options) for need in raised.value.needs] == [("n", ("8",))]
 
 
 @pytest.mark.parametrize("then", ["self.tune()", "super().__init__()", "tune(self)"])
