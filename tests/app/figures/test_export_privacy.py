@@ -39,7 +39,7 @@ PATH = f"{SECRET} dir/{SECRET}_kernel"
 MFMA = "v_mfma_f32_16x16x16_f16"
 TILED = "make_tiled_mma(SM80_16x8x16_F32F16F16F32_TN{})"
 ONE_WAVE = encoding([], [[1], [2]], [], [], [2], [0])
-FORMULA = f"int {SECRET}_other = row + col;\nint offset = row * 64 + (col ^ row % 8 * 8) // {SECRET}\n;"
+FORMULA = f"int {SECRET}_other = row + col;\nint offset = row * 64 + (col ^ row % 8 * 8);  // {SECRET}"
 OTHER_BRANCH = f"#define {SECRET}_mode 0\n#if {SECRET}_mode\n{LOAD}\n#endif"
 REASSIGNED = "auto tv = make_layout(make_shape(_32{}, _4{}));\nif (hush) tv = other();"
 
