@@ -3,7 +3,7 @@
     python tests/layouts/evaluation/judging.py python 20000
     python tests/layouts/evaluation/judging.py cpp 20000 [FIRST_SEED]
 
-It prints each program that gets a wrong answer, a stray exception or a refusal, and then the counts.
+It prints each program that gets a wrong answer or a stray exception, and then the counts.
 """
 
 import sys
@@ -54,7 +54,7 @@ def main(language, total, first=0):
     for outcome, is_tricky, shown in islice((case for batch in batches for case in batch), total):
         counts[outcome] += 1
         ordinary.update([] if is_tricky else [outcome])
-        if outcome in (*FAULTS, "refused"):
+        if outcome in FAULTS:
             print(shown, flush=True)
     print(f"all: {dict(counts)}\nordinary programs alone: {dict(ordinary)}")
     return any(counts[fault] for fault in FAULTS)
