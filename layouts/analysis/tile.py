@@ -69,6 +69,11 @@ class SharedTile:
         return ",".join(filter(None, self.memory.dims))
 
     @property
+    def options(self) -> dict[str, Any]:
+        """The options of `read_tile` that put the same tile in another memory."""
+        return {"shape": self.memory.shape, "dtype": self.memory.dtype, "axes": self.axes}
+
+    @property
     def improves(self) -> bool:
         """Whether the best fix is better than the memory in use."""
         best, counted = self.fixes[0], self.counted.values()

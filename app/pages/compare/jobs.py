@@ -18,6 +18,7 @@ from ....layouts.notations.reading import Reading
 from ....layouts.notations.translate import query_for
 from ...figures import ownership
 from ...figures.compare import algebra_figure, chain_figure, comparison_figure
+from ...figures.compare.moves import chosen_remedy
 from ...figures.figure import Figure, Pick
 from ...figures.payload import Drawn, drawn
 from ...states import CompareState, SharedMemoryState
@@ -63,8 +64,8 @@ def _remedy(result: Chain, state: CompareState, choices: Choices | None = None) 
 def _comparison(state: CompareState) -> Comparison | None:
     result = outcome_of(inputs_of(state)).result
     if isinstance(result, Chain):
-        remedy = _remedy(result, state)
-        return result.remedies[remedy - 1].comparison if remedy else result.direct
+        remedy = chosen_remedy(result, _remedy(result, state))
+        return remedy.comparison if remedy else result.direct
     return result if isinstance(result, Comparison) else None
 
 
@@ -109,13 +110,11 @@ def drawn_state(state: CompareState) -> CompareState:
 def _solver_state(comparison: Comparison) -> SharedMemoryState | None:
     if comparison.kind != "shared" or comparison.furthest == Reach.CTA:
         return None
-    a, b = comparison.a, comparison.b
-    arch, lanes = a.arch or b.arch, comparison.lanes
-    write, read = (
-        query_for(side if side.lanes == lanes else replace(side, lanes=lanes, source=None)) for side in (a, b)
+    a, b = comparison.sides
+    dtype, shape = b.dtype or a.dtype or "", shape_text(b.shape)
+    return SharedMemoryState(
+        write=query_for(a), read=query_for(b), arch=a.arch or b.arch, dtype=dtype, shape=shape
     )
-    dtype = b.dtype or a.dtype or ""
-    return SharedMemoryState(write=write, read=read, arch=arch, dtype=dtype, shape=shape_text(b.shape))
 
 
 def _picture(state: CompareState, choices: Choices) -> ComparisonPicture:
@@ -144,7 +143,7 @@ def _picture(state: CompareState, choices: Choices) -> ComparisonPicture:
     )
     if not isinstance(result, Chain):
         return found
-    chosen = result.remedies[remedy - 1] if (remedy := _remedy(result, state, choices)) else None
+    chosen = chosen_remedy(result, _remedy(result, state, choices))
     titles = tuple(other.title for other in result.remedies)
     return found._replace(advice=reports.chain_advice(result, chosen), remedies=titles)
 

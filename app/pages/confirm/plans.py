@@ -142,12 +142,7 @@ class _Planner:
             now = read_tile(form.memory.strip() or "row_major", requests, arch=self._arch, **options)
         if form.fix.strip():
             with self._memory("fix") as options:
-                tile: dict[str, Any] = {
-                    "shape": now.memory.shape,
-                    "dtype": now.memory.dtype,
-                    "axes": now.axes,
-                }
-                fixed = read_tile(form.fix, requests, arch=self._arch, **options | tile)
+                fixed = read_tile(form.fix, requests, arch=self._arch, **options | now.options)
         return access_probes(find_arch(self._arch), now, fixed)
 
     def probes(self, seed: int) -> Sequence[Probe]:

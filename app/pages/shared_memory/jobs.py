@@ -8,7 +8,6 @@ from dataclasses import dataclass, field, replace
 from functools import lru_cache, partial
 from typing import Any, NamedTuple
 
-from ....layouts.analysis.address_text import read_instruction
 from ....layouts.analysis.assembly import AccessError
 from ....layouts.analysis.banks import Traffic
 from ....layouts.analysis.coalescing import coalescing
@@ -19,13 +18,12 @@ from ....layouts.core.errors import LayoutError
 from ....layouts.core.memory import Memory
 from ....layouts.core.query import Query
 from ....layouts.core.wording import shape_text
-from ....layouts.hardware.shared_ops import has_width, is_copy
 from ....layouts.notations.memory.reading import listed_memories
 from ....layouts.notations.memory.writing import NOTATIONS, as_code
 from ....layouts.notations.reading import Reading, read
 from ...figures import banks as figures
 from ...figures.banks.grids import Step
-from ...figures.banks.state import memory_text
+from ...figures.banks.state import memory_text, state_traffic
 from ...figures.figure import Figure
 from ...figures.payload import Drawn, drawn
 from ...states import ROLES, AccessFields, ConfirmState, SharedMemoryState
@@ -193,7 +191,7 @@ def _builder(
 
 def figure(state: SharedMemoryState) -> Figure:
     if state.mode == "addresses":
-        return figures.traffic_figure(_traffic(state), phase=state.phase)
+        return figures.traffic_figure(state_traffic(state), phase=state.phase)
     return _builder(_tile(state), state, Choices())[0]()
 
 
@@ -286,24 +284,8 @@ def _timing(
     return ConfirmState(**fields)
 
 
-def _sources(state: SharedMemoryState) -> str | None:
-    """The global addresses of a copy, if they were given."""
-    return state.global_addresses if is_copy(state.address_op) and state.global_addresses.strip() else None
-
-
-def _traffic(state: SharedMemoryState) -> Traffic:
-    return read_instruction(
-        state.addresses,
-        op=state.address_op,
-        lane_bytes=state.address_bytes if has_width(state.address_op) else None,
-        arch=state.arch,
-        wave=state.wave,
-        global_text=_sources(state),
-    )
-
-
 def _for_addresses(state: SharedMemoryState) -> BanksAnswer:
-    traffic, choices = _traffic(state), Choices()
+    traffic, choices = state_traffic(state), Choices()
     step = _step(traffic, state, choices)
     shown = replace(state, instruction=0, phase=step.phase.number)
     picture = BanksPicture(drawn(figure(shown)), shown, reports.traffic_finding(traffic, list(traffic.notes)))

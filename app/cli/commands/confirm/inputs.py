@@ -96,7 +96,6 @@ class UserLayouts:
         if self._accessed:
             asked = given | {"arch": arch.name, "pick": given["memory_pick"]}
             now = given_tile(given["memory"] or "row_major", asked)
-            tile = {"shape": now.memory.shape, "dtype": now.memory.dtype, "axes": now.axes, "pick": None}
-            fixed = given_tile(given["fix"], asked | tile) if given["fix"] else None
+            fixed = given_tile(given["fix"], asked | now.options | {"pick": None}) if given["fix"] else None
             probes += access_probes(arch, now, fixed)
         return probes
