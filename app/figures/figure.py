@@ -73,6 +73,15 @@ class Label(NamedTuple):
         return cls("{}", (Lookup(indices, words),))
 
     @classmethod
+    def of_signed(cls, template: str, values: Numbers, present: NDArray[np.bool_] | bool = True) -> Label:
+        """For numbers that may be negative, or too large for the browser's 32 bits."""
+        if values.min() >= 0 and values.max() < 2**31:
+            return cls(template, (np.where(present, values, -1),))
+        known, which = np.unique(values, return_inverse=True)
+        indices = np.where(present, which.reshape(values.shape), -1)
+        return cls(template, (Lookup(indices, list(map(str, known))),))
+
+    @classmethod
     def where(cls, cells: NDArray[np.bool_] | bool, text: str) -> Label:
         """The same text for some cells, and none for the others."""
         return cls.of_words(np.where(cells, 0, -1), (text,))
@@ -339,10 +348,9 @@ class Figure:
         rows, columns = cell_shape(panel)
         if pick.row not in range(rows) or pick.column not in range(columns):
             return self
-        panels: dict[str, Panel] = {
-            name: replace(other, selected=())
-            for name, other in self.panels.items()
-            if not isinstance(other, Chart)
+        panels: dict[str, Panel] = {grid.name: replace(grid, selected=()) for grid in self.grids}
+        panels |= {
+            name: replace(one, selected=()) for name, one in self.panels.items() if isinstance(one, Plot)
         }
         if isinstance(panel, Grid):
             panels[panel.name] = replace(panel, selected=((pick.row, pick.column),))

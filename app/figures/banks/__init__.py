@@ -226,14 +226,12 @@ def _offsets_grid(memory: Memory) -> Grid:
     offsets = np.atleast_2d(memory.offsets)
     offsets = offsets.reshape(len(offsets), -1, order="F")  # As CuTe prints a layout of more modes.
     low, shades = int(offsets.min()), 64
-    # A negative field would drop its label, so the sign is a word of its own.
-    signed = (Label("{}", (offsets,)), Label("-{}", (np.where(offsets < 0, -offsets, -1),)))[: 1 + (low < 0)]
     return Grid(
         Axis("row", offsets.shape[:1]),
         Axis("column", offsets.shape[1:]),
         (offsets - low) * shades // (int(offsets.max()) - low + 1),
         ramp(shades),
-        labels=signed,
+        labels=(Label.of_signed("{}", offsets),),
         name="tile",
         title="Offsets, in elements",
     )

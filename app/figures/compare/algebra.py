@@ -23,7 +23,6 @@ from ..figure import (
     Grid,
     Key,
     Label,
-    Lookup,
     Mosaic,
     Tie,
     same,
@@ -50,16 +49,6 @@ def _table(operand: Operand) -> tuple[Longs, Axis, Axis]:
     indices = np.arange(-(-size // width) * width).reshape(-1, width)
     rows = Axis("index" if len(indices) > 1 else "", (len(indices),), width)
     return np.where(indices < size, indices, -1), rows, Axis("+" if len(indices) > 1 else "index", (width,))
-
-
-def _numbers(template: str, values: Longs, present: Any) -> Label:
-    """A label for numbers that may be negative or large."""
-    if values.min() >= 0 and values.max() < 2**31:
-        return Label(template, (np.where(present, values, -1),))
-    known, which = np.unique(values, return_inverse=True)
-    return Label(
-        template, (Lookup(np.where(present, which.reshape(values.shape), -1), list(map(str, known))),)
-    )
 
 
 def _position(known: Longs, offsets: Longs) -> Any:
@@ -99,10 +88,10 @@ def _grid(operand: Operand, name: str, colours: _Colours, coloured: bool) -> Gri
         columns,
         np.where(present, colours.of(positions), OUTSIDE),
         colours.palette,
-        labels=(_numbers("{}", offsets, present),),
+        labels=(Label.of_signed("{}", offsets, present),),
         name=name,
         title=shortened(title, _LONGEST_TITLE),
-        readout=(Label("index {}", (indices,)), _numbers("offset {}", offsets, present)),
+        readout=(Label("index {}", (indices,)), Label.of_signed("offset {}", offsets, present)),
         keys={"index": indices, "offset": np.where(present & (offsets < 2**31), offsets, -1)},
     )
 

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from dataclasses import replace
+from functools import partial
 from typing import Any
 
 from ....layouts.analysis.tmem.occupancy import Occupancy
@@ -37,12 +37,9 @@ def _plan_state(report: Occupancy, *, step: int | None = None) -> TensorMemorySt
     return TensorMemoryState(plan=report.plan.to_toml(), step=step)
 
 
-def _mojo_state(accumulator: Accumulator, *, step: int | None = None) -> TensorMemoryState:
-    return TensorMemoryState(tab="mojo", mojo=Query.of(str(accumulator)), mojo_step=step)
-
-
-def _holders_state(accumulator: Accumulator, *, operand: str = "C") -> TensorMemoryState:
-    return replace(_mojo_state(accumulator), mojo_view=operand.strip().upper())
+def _mojo_state(accumulator: Accumulator, *, step: int | None = None, operand: str = "") -> TensorMemoryState:
+    view = operand.strip().upper() or "blocks"
+    return TensorMemoryState(tab="mojo", mojo=Query.of(str(accumulator)), mojo_step=step, mojo_view=view)
 
 
 def _shared_state(descriptor: SharedDescriptor, *, major: str = "K", **tile: Any) -> TensorMemoryState:
@@ -62,7 +59,7 @@ VIEWS = (
     View("map", instance_of(Occupancy), map_figure, _plan_state),
     View("timeline", instance_of(Occupancy), timeline_figure, _plan_state),
     View("blocks", instance_of(Accumulator), blocks_figure, _mojo_state),
-    View("holders", instance_of(Accumulator), holders_figure, _holders_state),
+    View("holders", instance_of(Accumulator), holders_figure, partial(_mojo_state, operand="C")),
     View("tile", instance_of(SharedDescriptor), shared_figure, _shared_state),
     View("accumulator", instance_of(InstructionDescriptor), idesc_figure, _idesc_state),
 )
