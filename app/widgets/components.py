@@ -115,4 +115,4 @@ def show_if_any(pane: pn.pane.HTML, html: str) -> None:
 def report(**params: Any) -> pn.pane.HTML:
     """A pane for HTML from `markup`, which escapes every user's word."""
     params = {"sizing_mode": "stretch_width", "margin": 0} | params
-    return pn.pane.HTML(stylesheets=[stylesheet("reports")], **params)  # type: ignore[no-untyped-call]
+    return pn.pane.HTML(stylesheets=[stylesheet("reports")], **params)

@@ -52,8 +52,9 @@ def apply(ev: Evaluation, node: PythonOperation, frame: Frame) -> Value:
             if isinstance(index.value(), str | Object):
                 raise Unsupported("it looks up a key")
             whole, place = gather((container.value, index.integer))
-            is_from_end = place < 0 and isinstance(whole, Group)
-            return operators.item(whole, place + len(whole.items) if is_from_end else place)
+            if place < 0 and isinstance(whole, Group):
+                place += len(whole.items)
+            return operators.item(whole, place)
         case "slice", (container, *ends):
             whole = _list(container)
             bounds = gather(partial(_bound, end) for end in ends)

@@ -92,7 +92,7 @@ def _set_by_init(ev: Evaluation, attribute: str, frame: Frame) -> Value | None:
         return None
     if any(word in ev.tokens.places for word in _ANY_ATTRIBUTE):
         return None
-    constructor, *others = owner.block.names.get("__init__") or [None]
+    constructor, *others = [*owner.block.names.get("__init__", ())] or [None]
     if others or not isinstance(constructor, Function) or constructor is frame.owner:
         return None
     inner, end = enter(ev.outline, owner, constructor), constructor.body.stop

@@ -112,7 +112,8 @@ def details(layout: Layout) -> Details:
 
 
 def _memory_picture(memory: Memory) -> MemoryPicture:
-    from ...figures.banks import memory_figure, memory_state
+    from ...figures.banks import memory_figure
+    from ...figures.banks.state import memory_state
 
     finding = f"A {shape_text(memory.shape)} tile in shared memory: it has offsets, and no threads."
     headline = join(tag("h1", finding), remarks(memory.warnings, memory.notes))

@@ -34,11 +34,11 @@ class Learn(Page):
     store: Store[LearnState, Answer[None]]
 
     def __init__(self, host: Host) -> None:
-        self.store = store = Store(host, LearnState(), Answer())
+        self.store = Store(host, LearnState(), Answer[None]())
         styles = {"height": "calc(100vh - 54px)"}
         self.main = Player(self._moved, sizing_mode="stretch_width", margin=0, styles=styles)
-        store.follow(_PLACE, self._show_place)
-        store.follow(["dark"], lambda: self.main.param.update(dark=store.dark))
+        self.store.follow(_PLACE, self._show_place)
+        self.store.follow(["dark"], lambda: self.main.param.update(dark=self.store.dark))
 
     def _show_place(self) -> None:
         self.main.place = {name: value for name, value in vars(self.store.state).items() if value}

@@ -278,7 +278,7 @@ SURGERY: dict[str, Value] = {
 }
 OTHERS: dict[str, Value] = {
     POINTER: builtin(_pointer),
-    "smem_ptr_flag_bits": builtin(lambda use: Pointer(*integers(use.take(1, template=True))), called=False),
+    "smem_ptr_flag_bits": builtin(lambda use: Pointer(integers(use.take(1, template=True))[0]), called=False),
     "smem_ptr_flag": Pointer(1),
     **dict.fromkeys(("LayoutLeft", "GenColMajor"), LEFT),
     **dict.fromkeys(("LayoutRight", "GenRowMajor"), RIGHT),
