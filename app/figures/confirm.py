@@ -13,7 +13,6 @@ from ...layouts.core.errors import LayoutError
 from ...layouts.core.layout import Layout
 from ...layouts.core.memory import Memory
 from ...layouts.core.wording import plural, quoted
-from ...layouts.probes.confirmed import confirmed_maps
 from ...layouts.probes.report import (
     ERROR,
     FAILED,
@@ -24,6 +23,7 @@ from ...layouts.probes.report import (
     Report,
     Result,
 )
+from ...layouts.probes.suite import confirmed_maps
 from ..states import ConfirmState
 from .colours import BAD, GOOD, HUES
 from .compare import comparison_figure

@@ -14,7 +14,6 @@ from numpy.typing import NDArray
 from ...layouts.analysis.ownership import copies, finding, summarise, vector
 from ...layouts.core.digits import Ints
 from ...layouts.core.errors import LayoutError
-from ...layouts.core.grouped import group_starts
 from ...layouts.core.layout import Layout
 from ...layouts.core.wording import coordinate, quoted
 from ...layouts.notations.translate import query_for
@@ -186,7 +185,7 @@ def _first_holders(layout: Layout, view: Projection, shown: NDArray[np.bool_]) -
     count = np.int32(elements.size)
     rank = np.full(prod(view.shape) + 1, 2 * count, np.int32)  # Empty slots fall on the spare last entry.
     np.minimum.at(rank, elements, np.arange(count, dtype=np.int32) + count * ~shown.ravel())
-    rank = rank[:-1][group_starts(layout, view.order)].reshape(view.shape)
+    rank = rank[:-1][layout.group_starts(view.order)].reshape(view.shape)
     return np.where(rank == 2 * count, np.int32(-1), rank % max(count, np.int32(1)))
 
 
@@ -233,7 +232,7 @@ def tile_grid(layout: Layout, look: Look = PLAIN, name: str = "tile", title: str
 
 def _group_leader(layout: Layout, element: Numbers) -> Numbers:
     """Each element as its slot names it: in a sparse operand, by the first of its group."""
-    starts = group_starts(layout)
+    starts = layout.group_starts()
     return element if isinstance(starts, slice) else starts[element]
 
 

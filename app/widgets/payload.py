@@ -12,7 +12,6 @@ import numpy as np
 
 from ...layouts.analysis.ownership import vector
 from ...layouts.core.digits import Digit, Ints
-from ...layouts.core.grouped import group_shape
 from ...layouts.core.layout import Layout
 from ..figures.colours import ink_on, paint
 from ..figures.ownership import Look, project
@@ -29,7 +28,7 @@ def table(layout: Layout, axes: tuple[int, ...] | None) -> dict[str, Any]:
     view = project(layout, axes)
     facts = {name: getattr(layout, name) for name in ("shape", "threads", "values", "lanes", "ctas", "slots")}
     facts |= {"order": view.order, "rows": view.rows._asdict(), "columns": view.columns._asdict()}
-    facts |= {"vector": max(vector(layout)[0], 1), "group": group_shape(layout)}
+    facts |= {"vector": max(vector(layout)[0], 1), "group": layout.group_shape}
     if layout.has_digits:
         strides, digits = layout.strides(view.order), layout.thread_digits + layout.value_digits
         facts["digits"] = [[d.size, 0 if d.axis is None else d.step * strides[d.axis]] for d in digits]

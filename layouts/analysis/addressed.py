@@ -12,7 +12,7 @@ from ..core.memory import OFFSET_BITS, Longs
 from ..core.wording import either, quoted
 from ..hardware.arch import Arch, find_arch
 from ..hardware.bank_rules import BankRule, bank_rule, check_op
-from ..hardware.shared_ops import COPY_BYTES, LANE_BYTES, MATRIX_ROWS, WORD_BYTES, Op, parse_op
+from ..hardware.shared_ops import COPY_BYTES, LANE_BYTES, MATRIX_ROWS, Op, parse_op
 from .async_copy import async_copy
 from .banks import INACTIVE, Traffic
 
@@ -60,7 +60,7 @@ def _sources(addresses: Iterable[int | None] | None, shared: Longs, rule: BankRu
 
 
 def _aligned(given: list[int], rule: BankRule, noun: str) -> Longs:
-    alignment = rule.unit_bytes if rule.lane_bytes > WORD_BYTES else rule.lane_bytes
+    alignment = rule.alignment_bytes
     for lane, address in enumerate(given):
         if address != INACTIVE and address % alignment:
             raise LayoutError(

@@ -41,7 +41,6 @@ class AccessError(LayoutError):
     def __init__(self, name: str, error: LayoutError) -> None:
         super().__init__(f"the {name}: {error.problem}")
         self.name, self.error = name, error
-        self.args = (name, error)
 
 
 @contextmanager

@@ -12,11 +12,13 @@ from functools import cached_property
 import numpy as np
 from numpy.typing import NDArray
 
-from ..core.memory import Longs
-from ..core.wording import numbered, plural
+from ..core.access import GlobalMatrix
+from ..core.memory import Longs, Memory
+from ..core.wording import either, numbered, plural
 from ..hardware.bank_rules import BankRule, Groups
-from ..hardware.shared_ops import Uncounted
+from ..hardware.shared_ops import COPY_BYTES, Op, Uncounted, parse_op
 from .banks import INACTIVE, Phase, Traffic, distinct
+from .vectors import InstructionPlan, TiledLayout, Unfit, plan
 
 LINE_BYTES = 128
 SECTOR_BYTES = 32
@@ -62,13 +64,9 @@ def _one_wavefront(sources: Longs, targets: Longs) -> Pairs:
     )
 
 
-def bypasses_l1(rule: BankRule) -> bool:
-    return rule.op.kind == "cp.async.cg"
-
-
 def copy_costs(rule: BankRule, sources: Longs, targets: Longs) -> Longs:
     """The wavefronts of each row of byte addresses: a phase of ca, or a whole instruction of cg."""
-    if bypasses_l1(rule):
+    if rule.bypasses_l1:
         costs: Longs = _leaders(_one_wavefront(sources, targets)).sum(axis=-1)
     else:
         costs = _rivals(sources, targets).sum(axis=-1).max(axis=-1)
@@ -201,9 +199,56 @@ class BypassingCopy(AsyncCopy):
 
 def async_copy(rule: BankRule, addresses: Longs, sources: Longs) -> AsyncCopy:
     sources = np.where(addresses < 0, INACTIVE, sources)
-    if not bypasses_l1(rule):
+    if not rule.bypasses_l1:
         return CachedCopy(rule, addresses, sources)
     if ((_equal(sources) != _equal(addresses)) & _both_active(sources)).any():
         why = "its rule is not known where one instruction copies a vector to two places, or two to one"
         raise Uncounted(rule.name, rule.lane_bytes, why)
     return BypassingCopy(rule, addresses, sources)
+
+
+def with_pitch(matrix: GlobalMatrix, cover: TiledLayout, bits: int) -> GlobalMatrix:
+    """With no pitch, the matrix is contiguous the way that the layout runs, and its rows start on lines."""
+    if matrix.pitch is not None:
+        return matrix
+    matrix = matrix._replace(col_major=matrix.col_major or _runs_down_columns(cover))
+    per_line = 8 * LINE_BYTES // bits
+    return matrix._replace(pitch=-(-cover.shape[matrix.fastest] // per_line) * per_line)
+
+
+def _runs_down_columns(cover: TiledLayout) -> bool:
+    """Whether the first warp's elements have more neighbours down columns than along rows."""
+    held = cover.elements[0, 0]
+    for part in (held[0], held):  # A thread's own values decide, if they have neighbours.
+        own = np.unique(part[part >= 0])
+        at = np.unravel_index(own, cover.shape)
+        down = np.isin(own + int(np.prod(cover.shape[1:])), own).sum()
+        along = (np.isin(own + 1, own) & (at[-1] + 1 < cover.shape[-1])).sum()
+        if down != along:
+            return bool(down > along)
+    return False
+
+
+def plan_copy(
+    cover: TiledLayout, memory: Memory, op: Op, matrix: GlobalMatrix
+) -> tuple[InstructionPlan, Memory]:
+    """The widest copies that both sides allow, and the tile in the global matrix, which has a pitch."""
+    source = matrix.tile(cover.shape, memory.dtype)
+    planned = plan(cover, memory, op)
+    widest = planned.op.lane_bytes or 0
+    widths = [op.lane_bytes] if op.lane_bytes else [w for w in COPY_BYTES[op.kind][::-1] if w <= widest]
+    widths = [width for width in widths if 8 * width >= memory.bits]
+    if not widths:
+        raise Unfit(
+            f"{op} copies {either(COPY_BYTES[op.kind])} bytes a lane, and the widest vector here has {widest}"
+        )
+    for width in widths:
+        narrowed = planned if width == widest else plan(cover, memory, op._replace(lane_bytes=width))
+        runs = source.offsets.ravel()[narrowed.runs[narrowed.runs[..., 0] >= 0]]
+        length = runs.shape[-1]
+        if (runs == runs[:, :1] // length * length + np.arange(length)).all():
+            return narrowed._replace(op=parse_op(op, width)), source
+    raise Unfit(
+        f"{op} cannot copy {plural(widths[-1], 'byte')} a lane here: the vectors of shared memory are not "
+        f"contiguous and aligned in {matrix}"
+    )

@@ -8,10 +8,10 @@ from typing import NamedTuple
 
 import numpy as np
 
+from ..core.digits import Ints
 from ..core.displayed import Displayed
 from ..core.errors import LayoutError
 from ..core.evidence import by_rule
-from ..core.grouped import group_size
 from ..core.layout import Layout
 from ..core.limits import check_size
 from ..core.wording import shape_text
@@ -69,6 +69,12 @@ class Chain(Displayed):
         return "The accumulator feeds A with no move across lanes."
 
 
+def _with_table(layout: Layout, coords: Ints, shape: tuple[int, ...], slots: tuple[str, ...] = ()) -> Layout:
+    """The same threads of the same fragment, holding other elements."""
+    facts = {name: getattr(layout, name) for name in ("dims", "lanes", "ctas", "name", "arch", "dtype")}
+    return Layout.from_table(coords, shape=shape, slots=slots, evidence=by_rule(layout.evidence), **facts)
+
+
 def repeated(layout: Layout, shape: tuple[int, ...]) -> Layout:
     """Copies of a fragment that fill a shape, in further registers, the last axis fastest."""
     if shape == layout.shape:
@@ -78,9 +84,7 @@ def repeated(layout: Layout, shape: tuple[int, ...]) -> Layout:
     corners = np.indices(counts).reshape(len(counts), -1).T * layout.shape
     own = layout.coords[:, None]
     coords = np.where(own < 0, -1, own + corners[:, None]).reshape(layout.threads, -1, len(shape))
-    facts = {name: getattr(layout, name) for name in ("dims", "ctas", "name", "arch", "dtype")}
-    facts["evidence"] = by_rule(layout.evidence)
-    return Layout.from_table(coords, shape=shape, lanes=layout.lanes, **facts)
+    return _with_table(layout, coords, shape)
 
 
 def _on_common_tile(accumulator: Layout, operand: Layout) -> tuple[Layout, Layout]:
@@ -124,10 +128,7 @@ def _renumbering(accumulator: Layout, operand: Layout) -> tuple[int, ...] | None
 def _renumbered(operand: Layout, order: tuple[int, ...]) -> Layout:
     coords = operand.coords.copy()
     coords[..., -1] = np.array([*order, -1])[coords[..., -1]]
-    facts = {
-        name: getattr(operand, name) for name in ("dims", "lanes", "ctas", "name", "arch", "dtype", "slots")
-    }
-    return Layout.from_table(coords, shape=operand.shape, evidence=by_rule(operand.evidence), **facts)
+    return _with_table(operand, coords, operand.shape, operand.slots)
 
 
 def _remedy(accumulator: Layout, operand: Layout, transposed: bool) -> Remedy | None:
@@ -147,7 +148,7 @@ def chain(accumulator: Layout, operand: Layout) -> Chain:
         raise LayoutError(f"a tile with a length of 0 holds nothing: {shapes}")
     if operand.dims[-2:] in (("k", "n"), ("m", "n")) and operand.slots:
         raise LayoutError("the second layout must be the next product's operand A; choose that operand")
-    if max(map(group_size, (accumulator, operand))) > 1:
+    if max(accumulator.group, operand.group) > 1:
         raise LayoutError("which elements a sparse operand keeps depends on the data; choose a dense one")
     direct = compare(*_on_common_tile(accumulator, operand))
     tried = [

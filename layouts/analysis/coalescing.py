@@ -7,11 +7,10 @@ from functools import cached_property
 
 import numpy as np
 
-from ..core.arguments import is_whole
-from ..core.errors import LayoutError
+from ..core.access import GlobalMatrix
 from ..core.layout import Layout
-from ..core.memory import Longs, Memory, packed
-from ..core.wording import plural, quoted
+from ..core.memory import Longs
+from ..core.wording import plural
 from ..hardware.arch import Arch
 from ..hardware.shared_ops import parse_op
 from .assembly import gpu_for, with_dtype
@@ -85,11 +84,6 @@ class Coalescing:
         return f"<Coalescing: {self}>"
 
 
-def check_pitch(pitch: int, length: int) -> None:
-    if not is_whole(pitch) or pitch < length:
-        raise LayoutError(f"the pitch is in elements, and at least the tile's {length}, not {quoted(pitch)}")
-
-
 def coalescing(
     layout: Layout,
     *,
@@ -100,12 +94,8 @@ def coalescing(
     col_major: bool = False,
 ) -> Coalescing:
     """A layout's loads or stores of a matrix whose rows (or columns) start `pitch` elements apart."""
-    op = parse_op("ld", lane_bytes)
-    target, fastest = gpu_for(layout, arch), 0 if col_major else -1
-    length = layout.shape[fastest]
-    check_pitch(pitch, length)
-    cover = TiledLayout(layout, layout.shape)
-    memory = with_dtype(Memory.of(packed(layout.shape, fastest, int(pitch) - length), dtype=dtype), layout)
-    planned = plan(cover, memory, op)
+    op, target = parse_op("ld", lane_bytes), gpu_for(layout, arch)
+    memory = with_dtype(GlobalMatrix(pitch, col_major).tile(layout.shape, dtype), layout)
+    planned = plan(TiledLayout(layout, layout.shape), memory, op)
     assert planned.op.lane_bytes is not None
     return Coalescing(planned.addresses(memory), planned.op.lane_bytes, target)

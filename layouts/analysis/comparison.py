@@ -16,8 +16,8 @@ from ..core.arguments import whole
 from ..core.bits import is_power_of_two
 from ..core.displayed import Displayed
 from ..core.errors import LayoutError
-from ..core.grouped import group_shape
 from ..core.layout import Layout, Owner
+from ..core.memory import Longs
 from ..core.wording import either, plural, shape_text
 
 KINDS = ("same", "registers", "lanes", "shared")
@@ -96,9 +96,7 @@ class Comparison(Displayed):
     b: Layout
     lanes: int  # The warp size that was used.
     reach: NDArray[np.int8]  # [thread, value] over b's slots: a Reach.
-    sources: NDArray[
-        np.int64
-    ]  # For each of b's slots, a's nearest slot, as thread * a.values + value; else -1.
+    sources: Longs  # For each of b's slots, a's nearest slot, as thread * a.values + value; else -1.
 
     def __repr__(self) -> str:
         return f"<Comparison {self.kind}>"
@@ -106,7 +104,7 @@ class Comparison(Displayed):
     def __str__(self) -> str:
         return f"{VERDICTS[self.kind]}. {self.summary}"
 
-    @property
+    @cached_property
     def sides(self) -> tuple[Layout, Layout]:
         """`a` and `b` in warps of the size that was used, so that a warp means the same in both."""
         a, b = (
@@ -203,15 +201,11 @@ class Comparison(Displayed):
             return f"Both are operand B, so k meets k and n meets n. The tile is {second}."
         return f"The axes meet by position: {first} of the first layout, and {second} of the second."
 
-    def _owner(self, layout: Layout, slot: int) -> Owner:
-        thread, cta, _, _, value = layout.owner(slot)
-        return Owner(thread, cta, *divmod(thread % (layout.threads // layout.ctas), self.lanes), value)
-
     def move(self, slot: int) -> Move:
         """How b's slot number thread * values + value is filled."""
-        target, source = self._owner(self.b, slot), int(self.sources.flat[slot])
+        target, source = self.sides[1].owner(slot), int(self.sources.flat[slot])
         element = tuple(self.b.coords[target.thread, target.value].tolist())
-        origin = None if source < 0 else self._owner(self.a, source)
+        origin = None if source < 0 else self.sides[0].owner(source)
         return Move(element, origin, target, Reach(int(self.reach.flat[slot])).kind)
 
     def moves(self, limit: int | None = None, thread: int | None = None) -> list[Move]:
@@ -237,7 +231,7 @@ class Comparison(Displayed):
         return found
 
 
-def _relation(takers: NDArray[np.intp], givers: NDArray[np.int64], reach: Reach, lanes: int) -> str:
+def _relation(takers: NDArray[np.intp], givers: Longs, reach: Reach, lanes: int) -> str:
     moved = takers != givers
     if reach in (Reach.EMPTY, Reach.ABSENT) or not moved.any():
         return "nowhere" if reach in (Reach.EMPTY, Reach.ABSENT) else "the same thread"
@@ -285,7 +279,7 @@ def _warp_size(a: Layout, b: Layout) -> int:
     return max(min(layout.lanes for layout in known), 1)
 
 
-def _holders(a: Layout, wanted: NDArray[np.int32]) -> list[NDArray[np.int64]]:
+def _holders(a: Layout, wanted: NDArray[np.int32]) -> list[Longs]:
     """For each wanted slot, a's holders of its element just before and after that thread's first slot.
 
     Threads, warps and CTAs are runs of slots, so the nearest holder is one of these two.
@@ -336,7 +330,7 @@ def compare(a: Layout, b: Layout) -> Comparison:
     Raises LayoutError if the shapes or the numbers of threads differ, or if `a` lacks an element of `b`.
     """
     comparison = difference(a, b)
-    if group_shape(comparison.a) != group_shape(b) and comparison.kind != "same":
+    if comparison.a.group_shape != b.group_shape and comparison.kind != "same":
         raise LayoutError(
             "a slot of a sparse operand stands for several positions of k, and which it holds depends on "
             "the data; compare it with another sparse operand, or give the layout of the stored matrix"

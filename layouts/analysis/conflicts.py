@@ -11,13 +11,12 @@ from ..core.layout import Layout
 from ..core.memory import Memory, packed
 from ..core.storage import fastest_axis
 from ..core.wording import numbered, plural, shape_text
-from ..hardware.arch import Arch, find_arch
+from ..hardware.arch import find_arch
 from ..hardware.bank_rules import bank_rule
-from ..hardware.shared_ops import Op, parse_op
+from ..hardware.shared_ops import parse_op
 from .assembly import AccessRequest, assemble
-from .async_copy import AsyncCopy, async_copy
+from .async_copy import AsyncCopy, async_copy, plan_copy, with_pitch
 from .banks import Phase, Traffic
-from .copy_sources import plan_copy, with_pitch
 from .vectors import InstructionPlan, TiledLayout, plan, why_not, widest
 
 
@@ -143,21 +142,18 @@ class Conflicts(Displayed):
         return (*notes, self.axes)
 
 
-def count(cover: TiledLayout, memory: Memory, op: Op, arch: Arch, matrix: GlobalMatrix) -> Conflicts:
+def count_access(access: Access, cover: TiledLayout | None = None) -> Conflicts:
+    """`cover` saves tiling the layout again, where it is counted on many memories of one shape."""
+    op, arch, memory = parse_op(access.instruction, access.lane_bytes), find_arch(access.arch), access.memory
+    cover = cover or TiledLayout(access.layout, memory.shape)
     if op.is_async:
-        planned, source = plan_copy(cover, memory, op, with_pitch(matrix, cover, memory.bits))
+        planned, source = plan_copy(cover, memory, op, with_pitch(access.matrix, cover, memory.bits))
         rule = bank_rule(planned.op, arch, cover.layout.lanes)
         copy = async_copy(rule, planned.addresses(memory), planned.addresses(source))
-        return Conflicts(cover, memory, planned, copy, matrix)
+        return Conflicts(cover, memory, planned, copy, access.matrix)
     planned = plan(cover, memory, op)
     rule = bank_rule(planned.op, arch, cover.layout.lanes)
     return Conflicts(cover, memory, planned, Traffic(rule, planned.addresses(memory)))
-
-
-def count_access(access: Access) -> Conflicts:
-    op = parse_op(access.instruction, access.lane_bytes)
-    cover = TiledLayout(access.layout, access.memory.shape)
-    return count(cover, access.memory, op, find_arch(access.arch), access.matrix)
 
 
 def conflicts(

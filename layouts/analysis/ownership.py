@@ -9,7 +9,6 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ..core.digits import along
-from ..core.grouped import group_shape, group_size, group_starts
 from ..core.layout import Layout
 from ..core.wording import plural, shape_text
 
@@ -38,7 +37,7 @@ def copies(layout: Layout, order: tuple[int, ...] | None = None) -> NDArray[np.i
     """How many slots hold each element, or its group, numbered as by `Layout.elements`."""
     elements = layout.elements(order).ravel()
     held = elements if layout.has_digits else elements[elements >= 0]
-    return np.bincount(held, minlength=prod(layout.shape))[group_starts(layout, order)]
+    return np.bincount(held, minlength=prod(layout.shape))[layout.group_starts(order)]
 
 
 def vector(layout: Layout) -> tuple[int, int | None]:
@@ -53,7 +52,7 @@ def vector(layout: Layout) -> tuple[int, int | None]:
         return 1, None
     steps = np.diff(places)  # [axis, thread, value]
     axis = int(np.argmax(steps[:, 0, 0]))
-    apart = steps[axis] != group_shape(layout)[axis]
+    apart = steps[axis] != layout.group_shape[axis]
     broken = apart | (np.count_nonzero(steps, axis=0) != 1) | (places[0, :, :-1] < 0)
     breaks = np.flatnonzero(broken.any(axis=0)) + 1
     width = int(np.gcd.reduce(breaks, initial=layout.values))
@@ -62,7 +61,7 @@ def vector(layout: Layout) -> tuple[int, int | None]:
 
 def _distinct(layout: Layout) -> int | None:
     """How many elements are held, where the digits show that all are held equally often."""
-    if not (layout.has_digits and layout.threads * layout.values) or group_size(layout) > 1:
+    if not (layout.has_digits and layout.threads * layout.values) or layout.group > 1:
         return None
     digits = layout.thread_digits + layout.value_digits
     moving = sorted((d.step, d.size, d.axis) for d in digits if d.axis is not None and d.size > 1 and d.step)
@@ -105,5 +104,5 @@ def finding(layout: Layout, summary: Summary) -> str:
     if summary.vector_axis is not None:
         runs = f"in runs of {summary.vector_width} along {layout.dims[summary.vector_axis]}"
     each = f"{plural(layout.values, 'value')} per thread" + (f", {runs}" if layout.values > 1 else "")
-    group = f" A value stands for {group_size(layout)} positions of k." if group_size(layout) > 1 else ""
+    group = f" A value stands for {layout.group} positions of k." if layout.group > 1 else ""
     return f"{who} {what} {times}: {each}.{group}"

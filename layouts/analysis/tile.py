@@ -17,6 +17,7 @@ from ..core.operands import operand_named
 from ..core.query import Query
 from ..core.storage import storage
 from ..core.wording import either, plural, shape_text
+from ..hardware.bank_rules import counters_note
 from ..hardware.shared_ops import Uncounted, parse_op
 from ..notations.memory.reading import parse_memory
 from ..notations.reading import Reading, parse_query
@@ -24,7 +25,6 @@ from ..syntax.shapes import read_shape
 from ..syntax.source import Text
 from .assembly import AccessRequest, assemble, naming_access, wider_op
 from .conflicts import Conflicts, count_access
-from .counters import counters_note
 from .solver.search import Fixes, common_dtype, covering_shape, fixes_for
 from .vectors import Unfit
 

@@ -12,7 +12,6 @@ import numpy as np
 
 from ..core.access import holds_b
 from ..core.errors import LayoutError
-from ..core.grouped import group_size
 from ..core.layout import Layout
 from ..core.limits import check_size
 from ..core.memory import Longs, Memory
@@ -37,7 +36,7 @@ class TiledLayout:
         sizes = f"the layout is {shape_text(own)} and the memory {shape_text(self.shape)}"
         if not prod(own) or not self.layout.threads * self.layout.values:
             raise LayoutError("this layout holds no elements, so it accesses no memory")
-        if group_size(self.layout) > 1:
+        if self.layout.group > 1:
             raise LayoutError(
                 "a slot of this sparse operand stands for several positions of k, so its addresses depend on "
                 "how you store it; give the layout of the stored matrix instead"

@@ -11,9 +11,10 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import NamedTuple
 
+from .arguments import is_whole
 from .errors import LayoutError, Location
 from .layout import Layout
-from .memory import Memory
+from .memory import Memory, packed
 from .wording import as_text, quoted
 
 Order = tuple[str, ...]
@@ -32,6 +33,15 @@ class GlobalMatrix(NamedTuple):
     @property
     def fastest(self) -> int:
         return 0 if self.col_major else -1
+
+    def tile(self, shape: tuple[int, ...], dtype: str | None) -> Memory:
+        """The tile at its corner. This needs the pitch."""
+        pitch, length = self.pitch, shape[self.fastest]
+        if pitch is None or not is_whole(pitch) or pitch < length:
+            raise LayoutError(
+                f"the pitch is in elements, and at least the tile's {length}, not {quoted(pitch)}"
+            )
+        return Memory.of(packed(shape, self.fastest, int(pitch) - length), dtype=dtype)
 
     def __str__(self) -> str:
         lines = "columns" if self.col_major else "rows"

@@ -45,6 +45,10 @@ class LayoutError(ValueError):
             return self.problem
         return f"{self.location}: {self.problem}\n{self.location.excerpt()}"
 
+    def __reduce__(self) -> tuple[object, ...]:
+        """Unpickle without `__init__`, whose arguments differ from one subclass to the next."""
+        return ValueError.__new__, (type(self), *self.args), vars(self)
+
 
 class LimitError(LayoutError):
     """Input past a limit. Unlike other errors, it is never passed over."""
@@ -73,7 +77,6 @@ class MissingSymbols(LayoutError):
         self.needs = tuple(first.values())
         self.names = tuple(first)
         super().__init__(f"the text does not define {', '.join(first)}; give each a value")
-        self.args = (self.needs,)  # So that it can be pickled.
 
 
 class MissingOption(LayoutError):
@@ -83,7 +86,6 @@ class MissingOption(LayoutError):
         super().__init__(problem)
         self.option = option
         self.choices = tuple(choices)
-        self.args = (problem, option, self.choices)
 
 
 @contextmanager

@@ -66,13 +66,6 @@ def level_of(evidence: str) -> Level | None:
     return next((level for level in Level if evidence.lower().startswith(level)), None)
 
 
-def badge_text(level: Level, card: str) -> str:
-    """What a passed probe lets a map say of itself."""
-    if level is Level.CONSISTENT:
-        return f"{level} ({card}), up to renumbering m, n and k"
-    return f"{level} on {card}"
-
-
 def by_rule(evidence: str) -> str:
     """For a result that did not run itself, and follows from a rule or a map with this evidence."""
     return f"rule {evidence}" if level_of(evidence) in (Level.MEASURED, Level.CONSISTENT) else evidence
@@ -84,9 +77,12 @@ def _shipped() -> dict[tuple[str, str], dict[str, str]]:
     badges: dict[tuple[str, str], dict[str, str]] = {}
     for path in sorted(REPORTS.glob("*.json")):
         report = json.loads(path.read_bytes())
+        card = report["card"]["name"]
         for result in report["results"]:
             for claim in result["maps"] if result["status"] == "passed" else ():
-                text = badge_text(Level(claim["level"]), report["card"]["name"])
+                level, text = claim["level"], f"{claim['level']} on {card}"
+                if level == Level.CONSISTENT:
+                    text = f"{level} ({card}), up to renumbering m, n and k"
                 badges.setdefault((claim["subject"], claim["operand"]), {})[claim["digest"]] = text
     return badges
 

@@ -30,7 +30,6 @@ class WrongKind(LayoutError):
     def __init__(self, problem: str, kind: LayoutKind, location: Location | None = None) -> None:
         super().__init__(problem, location)
         self.kind = kind
-        self.args = (problem, kind, location)
 
     @classmethod
     def memory(cls, what: str, location: Location | None = None, otherwise: str = "") -> WrongKind:

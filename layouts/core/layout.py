@@ -72,6 +72,7 @@ class Layout(Displayed):
     value_digits: tuple[Digit, ...] = ()
     table: Ints | None = None  # In place of the digits; see `from_table`.
     ctas: int = 1
+    group: int = 1  # In a sparse operand: the neighbours along k that a slot stands for, from its coordinate.
     slots: tuple[str, ...] = ()  # For an instruction: where each value sits, such as "v1[15:0]".
     name: str = ""
     arch: str | None = None
@@ -171,6 +172,20 @@ class Layout(Displayed):
     def has_digits(self) -> bool:
         return self.table is None
 
+    @property
+    def group_shape(self) -> tuple[int, ...]:
+        """How many elements a slot stands for along each axis."""
+        return tuple(self.group if dim == "k" else 1 for dim in self.dims)
+
+    def group_starts(self, order: Sequence[int] | None = None) -> Ints | slice:
+        """The first of each element's group, numbered as by `elements`. It indexes a table over them."""
+        if self.group == 1:
+            return slice(None)
+        axes = range(len(self.shape)) if order is None else order
+        shape, sizes = ([lengths[axis] for axis in axes] for lengths in (self.shape, self.group_shape))
+        starts = [index - index % size for index, size in zip(np.indices(shape), sizes, strict=True)]
+        return np.asarray(np.ravel_multi_index(starts, shape), np.int32).ravel()
+
     @cached_property
     def coords(self) -> Ints:
         """Read-only [thread, value, dim]; -1 where a slot holds nothing."""
@@ -215,7 +230,8 @@ class Layout(Displayed):
 
     def slots_holding(self, at: int | Sequence[int]) -> NDArray[np.intp]:
         """Every slot that holds an element, numbered thread * values + value."""
-        return np.flatnonzero(self.elements() == np.ravel_multi_index(self.element(at), self.shape))
+        first = [index - index % size for index, size in zip(self.element(at), self.group_shape, strict=True)]
+        return np.flatnonzero(self.elements() == np.ravel_multi_index(first, self.shape))
 
     def owner(self, slot: int) -> Owner:
         """Where slot number thread * values + value is."""

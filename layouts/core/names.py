@@ -24,7 +24,6 @@ class MisspeltName(LayoutError):
     def __init__(self, name: str, meant: str) -> None:
         super().__init__(f"{quoted(name)} is given a value, but is not in the text; did you mean {meant}?")
         self.name = name
-        self.args = (name, meant)
 
 
 def _words(name: str) -> tuple[str, ...]:

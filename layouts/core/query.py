@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterable, Mapping
 from typing import Any, NamedTuple
 
@@ -52,11 +53,7 @@ class Query(NamedTuple):
 
 
 def read_modifiers(pairs: Iterable[tuple[str, str]]) -> dict[str, int | str]:
-    return {name: int(value) if _is_number(value) else value for name, value in pairs}
-
-
-def _is_number(word: str) -> bool:
-    return word.isascii() and word.isdigit() and len(word) < 10
+    return {name: int(value) if re.fullmatch("[0-9]{1,9}", value) else value for name, value in pairs}
 
 
 def as_pairs(values: Mapping[str, object] | None) -> Pairs:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterable
 from typing import NamedTuple
 
 from ..core.errors import LayoutError
@@ -12,6 +13,19 @@ from .shared_ops import MATRIX_ROWS, ROW_BYTES, WORD_BYTES, Op, Uncounted
 FIRST_SM = {"ldmatrix": 75, "stmatrix": 90, "cp.async": 80}
 
 Groups = tuple[tuple[int, ...], ...]
+
+_NSIGHT = (
+    "In Nsight Compute, compare with L1 Wavefronts Shared on the Source page (memory_l1_wavefronts_shared). "
+    "l1tex__data_pipe_lsu_wavefronts_mem_shared also counts shuffles, and the stalls while data from L2 "
+    "takes the banks; l1tex__data_bank_conflicts_pipe_lsu_mem_shared counts those stalls as conflicts."
+)
+_SECTORS = "For cp.async's sectors, see L2 Theoretical Sectors Global on that page."
+_BYPASSING = "Those two l1tex counters leave out cp.async.cg's wavefronts."
+_CACHED = "Where cp.async.ca meets in both sets of banks, those two l1tex counters can differ from that page."
+_ROCM = (
+    "In rocprofv3, compare the wavefronts over the ideal with SQ_LDS_BANK_CONFLICT, "
+    "which sums over all of a kernel's LDS instructions."
+)
 
 
 class BankRule(NamedTuple):
@@ -46,6 +60,14 @@ class BankRule(NamedTuple):
     def unit_bytes(self) -> int:
         """Accesses are aligned, so two of them either share a unit of this size or have no word in common."""
         return ROW_BYTES if self.lane_bytes == 12 else max(self.lane_bytes, WORD_BYTES)
+
+    @property
+    def alignment_bytes(self) -> int:
+        return self.unit_bytes if self.lane_bytes > WORD_BYTES else self.lane_bytes
+
+    @property
+    def bypasses_l1(self) -> bool:
+        return self.op.kind == "cp.async.cg"
 
     @property
     def units(self) -> int:
@@ -177,3 +199,16 @@ def _amd(op: Op, width: int, arch: Arch, wave: int) -> BankRule:
     verb = read if op.is_load else write
     name = f"ds_{verb}_{'u' if op.is_load and width < WORD_BYTES else 'b'}{8 * width}"
     return BankRule(name, op, width, arch, wave, banks, phases, evidence)
+
+
+def counters_note(rules: Iterable[BankRule]) -> str:
+    """Which of a profiler's counters show these rules' counts; empty where none is known to match."""
+    said = []
+    for rule in rules:
+        if rule.arch.vendor == "NVIDIA":
+            said.append(_NSIGHT)
+        elif rule.arch.family.startswith("cdna"):
+            said.append(_ROCM)
+        if rule.op.is_async:
+            said += [_BYPASSING if rule.bypasses_l1 else _CACHED, _SECTORS]
+    return " ".join(dict.fromkeys(said))

@@ -42,7 +42,6 @@ class Uncounted(LayoutError):
     def __init__(self, instruction: str, lane_bytes: int, why: str) -> None:
         super().__init__(f"{instruction} has no count: {why}")
         self.instruction, self.lane_bytes = instruction, lane_bytes
-        self.args = (instruction, lane_bytes, why)
 
 
 class Op(NamedTuple):

@@ -52,7 +52,8 @@ class Tma(NamedTuple):
             )
         if self.base < 0 or self.base % ALIGNMENT:
             raise LayoutError(f"TMA needs a destination that is a multiple of {ALIGNMENT}, not {self.base}")
-        box = [length if side is None else side for side, length in zip(self[:1:-1], shape, strict=True)]
+        given = self.box_rows, self.box_cols
+        box = [length if side is None else side for side, length in zip(given, shape, strict=True)]
         for name, side, length in zip(("box_rows", "box_cols"), box, shape, strict=True):
             if side < 1 or length % side:
                 raise LayoutError(f"{name} = {side} does not divide the tile's {length}")

@@ -23,7 +23,6 @@ from ..core.digits import Digit, xor_table
 from ..core.dtypes import find_dtype
 from ..core.errors import LayoutError, Location
 from ..core.evidence import digest
-from ..core.grouped import GroupedLayout
 from ..core.kernel import Listed, Pick, WrongKind
 from ..core.layout import CopyAtom, Layout
 from ..core.operands import operand_named
@@ -173,7 +172,7 @@ def _atom_table(atom: CopyAtom) -> Table:
 
 
 def layout_table(layout: Layout) -> Table:
-    group = {"group": layout.group} if isinstance(layout, GroupedLayout) else {}
+    group = {"group": layout.group} if layout.group > 1 else {}
     atom = {"copy_atom": _atom_table(layout.copy_atom)} if layout.copy_atom else {}
     return stored.store(FACTS, layout) | group | _map_table(layout) | {"digest": digest(layout.coords)} | atom
 
@@ -248,7 +247,7 @@ def layout_of(table: Table) -> Layout:
     for problem, holds in counts.items():
         if not holds:
             raise LayoutError(problem)
-    return layout if keys["group"] == 1 else GroupedLayout(**layout.__getstate__(), group=keys["group"])  # type: ignore[arg-type]
+    return replace(layout, group=keys["group"])
 
 
 class EvaluatedDocument(Document):

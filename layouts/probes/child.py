@@ -20,9 +20,9 @@ from .backends.amd_compilers import amd_compiler
 from .backends.base import BuildError, Compiler, Device, Fault, MissingBuiltin, Unavailable
 from .building import Builder
 from .judging import conclude, result_of
-from .messages import Faulted, Job, Ready, Survey
 from .probe import Dump, Probe
 from .report import COMPILED, ERROR, SKIPPED, Card, Result
+from .runner import Job, Ready, Survey
 
 _IDLE_SECONDS = 300  # An idle process ends after this long, which frees the card's memory.
 
@@ -89,9 +89,9 @@ def _answers(request: Job | None) -> Iterator[object]:
             try:
                 yield _result(probe, compiler, builder, device, request.seed)
             except Fault as error:
-                yield Faulted(f"The card reported {error}.")
+                yield Fault(f"The card reported {error}.")
             except Exception as error:  # Whatever went wrong, the parent must hear of it.
-                yield Faulted(f"The probe raised {type(error).__name__}: {error}")
+                yield Fault(f"The probe raised {type(error).__name__}: {error}")
 
 
 def _listen(requests: queue.SimpleQueue[Job | None]) -> None:
@@ -118,14 +118,14 @@ def main() -> None:
         try:
             for answer in _answers(requests.get(timeout=_IDLE_SECONDS)):
                 send(answer)
-                if isinstance(answer, Faulted):
+                if isinstance(answer, Fault):
                     os._exit(1)
         except Unavailable as error:
             send(error)
         except queue.Empty:
             os._exit(0)
         except Exception as error:  # In a vendor's library, before any probe began.
-            send(Faulted(f"The GPU's libraries raised {type(error).__name__}: {error}"))
+            send(Fault(f"The GPU's libraries raised {type(error).__name__}: {error}"))
             os._exit(1)
 
 

@@ -26,10 +26,6 @@ _AMD_IMMEDIATES = ("cbsz", "abid", "blgp", "opsel", "matrix_a_fmt", "matrix_b_fm
 _FORMAT_PAIRS = ((1, 1), (2, 2), (3, 3), (4, 4), (0, 4), (2, 1))
 
 
-def describe(variant: Variant) -> str:
-    return " ".join(f"{name}={value}" for name, value in variant)
-
-
 def selector_variants(instruction: Instruction) -> tuple[Variant, ...]:
     """Enough variants to try every value of each modifier that selects which lanes or bits are read."""
     # SWMMAC's builtin has no argument for its OPSEL.
@@ -97,7 +93,8 @@ class InstructionProbe(Probe):
     @property
     def name(self) -> str:
         wave = "wave64" if self.instruction.lanes == 64 and "rdna" in self.instruction.generation else ""
-        return " ".join(filter(None, (self.instruction.name, wave, describe(self.variant))))
+        modifiers = (f"{name}={value}" for name, value in self.variant)
+        return " ".join(filter(None, (self.instruction.name, wave, *modifiers)))
 
     @cached_property
     def products(self) -> list[Product]:

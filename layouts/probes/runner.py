@@ -11,22 +11,70 @@ import pickle
 import queue
 import subprocess
 import sys
+import tempfile
 import threading
 import time
 from collections.abc import Callable, Iterator
-from contextlib import ExitStack, contextmanager, suppress
+from contextlib import AbstractContextManager, ExitStack, contextmanager, suppress
 from datetime import UTC, datetime
 from importlib import metadata
+from pathlib import Path
+from typing import NamedTuple
 
-from .backends.base import Unavailable
+from ..core.errors import LayoutError
+from ..hardware.arch import ARCHS
+from .backends.base import Fault, Unavailable
 from .judging import result_of
-from .lock import turn
-from .messages import Faulted, Job, Ready, Survey
 from .methods import KINDS
-from .report import ERROR, Report, Result
+from .probe import Probe
+from .report import ERROR, Card, Report, Result
 
 TIMEOUT_SECONDS = 60.0  # For one probe, its compiling included.
 _POLL_SECONDS = 0.05
+
+
+class Survey(NamedTuple):
+    """The cards of this machine. The child sends it when the request is None."""
+
+    cards: tuple[Card, ...]
+    missing: tuple[str, ...]  # For each vendor with no card, why.
+
+    @property
+    def usable(self) -> tuple[Card, ...]:
+        return tuple(card for card in self.cards if card.arch in ARCHS)
+
+    def card(self, number: int) -> Card:
+        if not self.cards:
+            raise Unavailable("\n  ".join(("no usable GPU was found", *self.missing)))
+        if not 0 <= number < len(self.cards):
+            known = "; ".join(f"{number}: {card}" for number, card in enumerate(self.cards))
+            raise LayoutError(f"there is no card {number}; the cards are {known}")
+        return self.cards[number]
+
+
+class Job(NamedTuple):
+    """The child answers Unavailable, or else Ready and a Result for each probe. After a Fault it exits."""
+
+    probes: tuple[Probe, ...]
+    target: str  # As the compiler spells it.
+    card: Card | None  # None: only compile.
+    seed: int
+
+
+class Ready(NamedTuple):
+    compiler: str
+
+
+def turn(wait: Callable[[], None]) -> AbstractContextManager[object]:
+    """The lock among a user's processes, which the system frees if one dies. `wait` is called until then."""
+    from filelock import FileLock, Timeout
+
+    lock = FileLock(Path(tempfile.gettempdir(), f"tilescope-probes-{os.getuid()}.lock"), mode=0o600)
+    while True:
+        try:
+            return lock.acquire(blocking=False)
+        except Timeout:
+            wait()
 
 
 class _Cancelled(Exception):
@@ -52,7 +100,7 @@ class _Child:
             while True:
                 self.answers.put(pickle.load(stream))
         self._closed = True
-        self.answers.put(Faulted(f"The probes' process ended with status {self.process.wait()}."))
+        self.answers.put(Fault(f"The probes' process ended with status {self.process.wait()}."))
 
     @property
     def gone(self) -> bool:
@@ -126,21 +174,20 @@ class Runner:
                 with suppress(queue.Empty):
                     answer = self._child.answers.get(timeout=_POLL_SECONDS)
                 if answer is None and time.monotonic() > deadline:
-                    answer = Faulted(f"It was stopped after {timeout:g} s.")
+                    answer = Fault(f"It was stopped after {timeout:g} s.")
         finally:
-            if answer is None or isinstance(answer, Faulted):
+            if answer is None or isinstance(answer, Fault):
                 self.stop()
         return answer
 
-    def survey(self, again: bool = False) -> Survey:
-        """The cards of this machine. They are looked for once, unless `again`."""
-        if self._survey is None or again:
+    def survey(self) -> Survey:
+        """The cards of this machine. They are looked for once."""
+        if self._survey is None:
             with self._own_turn(lambda: time.sleep(_POLL_SECONDS)):
                 self._send(None)
                 answer = self._answer(threading.Event(), TIMEOUT_SECONDS)
                 if not isinstance(answer, Survey):
-                    why = answer.why if isinstance(answer, Faulted) else ""
-                    answer = Survey((), (f"Looking for cards failed. {why}",))
+                    answer = Survey((), (f"Looking for cards failed. {answer}",))
                 self._survey = answer
                 if not answer.cards:
                     self.stop()
@@ -152,13 +199,13 @@ class Runner:
             self._send(job._replace(probes=waiting))
             answer = self._answer(cancel, max(timeout, TIMEOUT_SECONDS))
             if not isinstance(answer, Ready):
-                raise answer if isinstance(answer, Unavailable) else Unavailable(getattr(answer, "why", ""))
+                raise Unavailable(str(answer))
             yield answer
-            while waiting and not isinstance(answer, Faulted):
+            while waiting and not isinstance(answer, Fault):
                 answer = self._answer(cancel, timeout)
                 probe, waiting = waiting[0], waiting[1:]
-                if isinstance(answer, Faulted):
-                    yield result_of(probe, ERROR, answer.why)
+                if isinstance(answer, Fault):
+                    yield result_of(probe, ERROR, str(answer))
                 elif isinstance(answer, Result):
                     yield answer
 

@@ -1,15 +1,17 @@
-"""Which probes a target has, and which of them some words ask for."""
+"""Which probes a target has, which of them some words ask for, and which one a report's result names."""
 
 from __future__ import annotations
 
 import re
 import secrets
 from collections.abc import Iterator
+from functools import lru_cache
 
 from ..core.errors import LayoutError, LimitError
 from ..core.layout import Layout
+from ..core.memory import Memory
 from ..core.wording import quoted
-from ..hardware.arch import Arch
+from ..hardware.arch import ARCHS, Arch
 from ..hardware.instructions.catalogue import LONGEST_SEARCH, instructions, search
 from ..hardware.instructions.instruction import Instruction
 from ..hardware.tma import SWIZZLES
@@ -21,6 +23,7 @@ from .indexing import IndexingProbe, offsets_for
 from .methods import GROUPS, KINDS
 from .mma import InstructionProbe, MmaProbe, modifier_variants
 from .probe import Probe
+from .report import PASSED, Report, Result
 from .tensor_memory import PlacementProbe, TransferProbe, usual_placements
 from .tma import TmaProbe
 from .wgmma import DescriptorProbe, WarpgroupProbe
@@ -114,3 +117,21 @@ def suite(arch: Arch, seed: int, words: str = "") -> tuple[Probe, ...]:
         probe for probe in probes if not isinstance(probe, WarpgroupProbe) or _has_usual_n(probe.instruction)
     ]
     return tuple(usual or probes)
+
+
+@lru_cache(maxsize=2)
+def _by_name(arch: str) -> dict[str, Probe]:
+    return {probe.name: probe for probe in every_probe(ARCHS[arch], 0)} if arch in ARCHS else {}
+
+
+def current_probe(report: Report, result: Result) -> Probe | None:
+    """Today's probe of that name, unless any of its maps has another digest than the report's."""
+    if not report.card or result.status != PASSED or not result.maps:
+        return None
+    probe = _by_name(report.card.arch).get(result.name)
+    return probe if probe and set(probe.claims()) == set(result.maps) else None
+
+
+def confirmed_maps(report: Report, result: Result) -> dict[str, Layout | Memory]:
+    probe = current_probe(report, result)
+    return dict(probe.pictures()) if probe else {}

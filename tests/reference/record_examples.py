@@ -9,8 +9,7 @@ from pathlib import Path
 from tilescope.app.pages.confirm.examples import examples
 from tilescope.app.pages.confirm.plans import plan
 from tilescope.layouts.hardware.arch import find_arch
-from tilescope.layouts.probes.messages import Job
-from tilescope.layouts.probes.runner import RUNNER
+from tilescope.layouts.probes.runner import RUNNER, Job
 from tilescope.layouts.probes.suite import compiler_target, new_seed
 
 

@@ -12,8 +12,7 @@ from numpy.typing import NDArray
 from ....layouts.core.operands import operand_named
 from ....layouts.core.query import Query
 from ....layouts.hardware.instructions.amd_modifiers import format_fields
-from ....layouts.hardware.instructions.feeding import supply
-from ....layouts.hardware.instructions.fragment import NO_MOVE, REGISTER_BITS
+from ....layouts.hardware.instructions.fragment import NO_MOVE, REGISTER_BITS, supply
 from ....layouts.hardware.instructions.instruction import Instruction
 from ....layouts.hardware.instructions.modifiers import Given, checked
 from ....layouts.hardware.instructions.sheet import operand_title

@@ -5,8 +5,7 @@ from __future__ import annotations
 import numpy as np
 
 from ....layouts.core.wording import capitalised, plural, spans
-from ....layouts.hardware.instructions.feeding import Stretch, stretches
-from ....layouts.hardware.instructions.fragment import REGISTER_BITS, slot_name
+from ....layouts.hardware.instructions.fragment import REGISTER_BITS, Stretch, slot_name, stretches
 from ..figure import Pick
 from .grids import Operand, Variant
 

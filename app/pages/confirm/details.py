@@ -8,10 +8,10 @@ from ....layouts.core.errors import LayoutError
 from ....layouts.core.evidence import MEANINGS, Level
 from ....layouts.core.query import Query
 from ....layouts.core.wording import plural
-from ....layouts.probes.confirmed import current_probe
 from ....layouts.probes.copies import CopyProbe
 from ....layouts.probes.mma import InstructionProbe
 from ....layouts.probes.report import ERROR, FAILED, PASSED, Report, Result, Tally
+from ....layouts.probes.suite import current_probe
 from ...figures.confirm import result_figure
 from ...figures.figure import Figure
 from ...figures.payload import Drawn, drawn

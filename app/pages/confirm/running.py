@@ -10,9 +10,8 @@ from typing import Any, NamedTuple
 
 from ....layouts.core.errors import LayoutError
 from ....layouts.probes.backends.base import Unavailable
-from ....layouts.probes.messages import Job, Survey
 from ....layouts.probes.report import ERROR, FAILED, Report, Result
-from ....layouts.probes.runner import RUNNER
+from ....layouts.probes.runner import RUNNER, Job, Survey
 from ...server.pool import Schedule
 
 Ending = Callable[[Report | LayoutError], None]

@@ -11,8 +11,8 @@ from ....layouts.core.errors import LayoutError
 from ....layouts.core.query import Query
 from ....layouts.core.wording import quoted
 from ....layouts.hardware.arch import find_arch
-from ....layouts.probes.messages import Job, Survey
 from ....layouts.probes.report import Card, Report, Result, read_report
+from ....layouts.probes.runner import Job, Survey
 from ....layouts.probes.suite import compiler_target, new_seed
 from ...figures.confirm import most_telling, report_state
 from ...states import ConfirmState

@@ -8,13 +8,13 @@ from ....layouts.analysis.async_copy import AsyncCopy
 from ....layouts.analysis.banks import Phase, Traffic
 from ....layouts.analysis.coalescing import Coalescing
 from ....layouts.analysis.conflicts import Conflicts
-from ....layouts.analysis.counters import counters_note
 from ....layouts.analysis.solver.search import Fix
 from ....layouts.analysis.tile import SharedTile
 from ....layouts.core.access import Access
 from ....layouts.core.memory import Memory
 from ....layouts.core.storage import storage
 from ....layouts.core.wording import plural, sentence, shape_text, spans
+from ....layouts.hardware.bank_rules import counters_note
 from ....layouts.hardware.shared_ops import Uncounted
 from ....layouts.hardware.tma import tma_verdict
 from ....layouts.notations.memory.writing import code_axes

@@ -65,7 +65,7 @@ def candidates(order: PlainTile, count_all: CountAll) -> Iterator[Candidate]:
     counted = count_all(plain)
     if counted:
         cost = sum(access.wavefronts for access in counted)
-        yield Candidate(cost, plain.offsets.size, order.rank("plain"), order.name, packed(*order[:2]))
+        yield Candidate(cost, plain.offsets.size, order.rank("plain"), order.name, order.padded(0, 1))
         yield from _swizzled(order, plain, counted, order.name)
         yield from _by_groups(order, plain, counted)
     elif order.length * plain.bits % (8 * ROW_BYTES) == 0:

@@ -15,7 +15,7 @@ import numpy as np
 from ...core.memory import Longs, Swizzle
 from ...hardware.bank_rules import BankRule
 from ...hardware.shared_ops import WORD_BYTES
-from ..async_copy import LINE_BYTES, AsyncCopy, bypasses_l1, copy_costs
+from ..async_copy import LINE_BYTES, AsyncCopy, copy_costs
 from ..banks import INACTIVE, by_phases, phase_costs
 from ..conflicts import Conflicts
 
@@ -65,7 +65,7 @@ class Phases(NamedTuple):
         )
         lines = max(every, WORD_BYTES * 8 // self.bits if self.rule.lane_bytes < WORD_BYTES else 1)
         step = self.unit
-        if bypasses_l1(self.rule):
+        if self.rule.bypasses_l1:
             lines, step = every * LINE_BYTES // self.rule.lane_bytes, 8 * LINE_BYTES // self.bits
         line -= line.min(axis=1, keepdims=True) // lines * lines
         place -= place.min(axis=1, keepdims=True) // step * step

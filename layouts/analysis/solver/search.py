@@ -6,7 +6,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from math import lcm, prod
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 
@@ -20,14 +20,13 @@ from ...core.layout import Layout
 from ...core.memory import Memory, count_distinct, element_bits, packed
 from ...core.storage import fastest_axis
 from ...core.wording import plural
-from ...hardware.arch import Arch, find_arch
-from ...hardware.shared_ops import WORD_BYTES, Op, parse_op
+from ...hardware.shared_ops import WORD_BYTES
 from ...hardware.tma import Verdict, tma_verdict
 from ...syntax.shapes import Shape, read_shape
 from ..assembly import AccessRequest, assemble, checked, gpu_for
-from ..async_copy import AsyncCopy, bypasses_l1
+from ..async_copy import AsyncCopy
 from ..banks import phase_costs
-from ..conflicts import Conflicts, count
+from ..conflicts import Conflicts, count_access
 from ..vectors import TiledLayout, Unfit
 from .candidates import KINDS, Candidate, PlainTile, candidates, kept_bits
 from .phases import phases_of
@@ -90,31 +89,25 @@ class Fixes(list[Fix]):
     tried = 0
 
 
-class _Access(NamedTuple):
-    cover: TiledLayout
-    op: Op
-    arch: Arch
-    matrix: GlobalMatrix
-
-    def on(self, memory: Memory) -> Conflicts | Unfit:
-        try:
-            return count(self.cover, memory, self.op, self.arch, self.matrix)
-        except Unfit as unfit:
-            return unfit
+def _try_count(access: Access, cover: TiledLayout, memory: Memory) -> Conflicts | Unfit:
+    try:
+        return count_access(replace(access, memory=memory), cover)
+    except Unfit as unfit:
+        return unfit
 
 
 class _Counter:
     """Counts the accesses on a memory, unless that memory narrows one of their vectors."""
 
-    def __init__(self, accesses: Sequence[_Access]) -> None:
-        self._accesses = accesses
+    def __init__(self, accesses: Sequence[Access], covers: Sequence[TiledLayout]) -> None:
+        self._accesses = list(zip(accesses, covers, strict=True))
         self._counted: dict[object, list[Conflicts | Unfit]] = {}
         self._widths = [0] * len(accesses)
 
     def count(self, memory: Memory) -> list[Conflicts | Unfit]:
         key = memory.form if memory.form and memory.absent is None else memory, memory.base_bytes
         if key not in self._counted:
-            self._counted[key] = [access.on(memory) for access in self._accesses]
+            self._counted[key] = [_try_count(access, cover, memory) for access, cover in self._accesses]
         return self._counted[key]
 
     def __call__(self, memory: Memory) -> tuple[Conflicts, ...] | None:
@@ -183,12 +176,7 @@ def fixes_for(accesses: Sequence[Access], in_use: bool = True) -> Fixes:
         raise LimitError(
             f"these accesses move {slots:,} slots; the solver's limit is {MOST_SLOTS:,} (2^21), so give less"
         )
-    counter = _Counter(
-        [
-            _Access(cover, parse_op(one.instruction, one.lane_bytes), find_arch(one.arch), one.matrix)
-            for cover, one in zip(covers, accesses, strict=True)
-        ]
-    )
+    counter = _Counter(accesses, covers)
     orders = [PlainTile(lengths, fastest, element) for fastest in (-1, 0)[: len(lengths)]]
     if current and count_distinct(current.offsets) < current.offsets.size:
         current = None  # Its elements overlap, so its vectors need not be kept.
@@ -286,7 +274,7 @@ def _finding(best: Fix, tried: int) -> str:
     )
     for copy in (access.traffic for access in best.accesses):
         if isinstance(copy, AsyncCopy) and copy.floor > copy.ideal:
-            if bypasses_l1(copy.rule):
+            if copy.rule.bypasses_l1:
                 why = "takes a wavefront for each 128-byte line of global memory that an instruction touches"
             else:
                 why = "has lanes that meet in the banks of the L1 cache"

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from itertools import islice
 from typing import NamedTuple
@@ -49,12 +49,6 @@ def _loosened(occupancy: Occupancy) -> list[Buffer]:
     return [replace(buffer, column=None, shares=kept(buffer)) for buffer in occupancy.plan.buffers]
 
 
-def _edited(
-    buffers: Sequence[Buffer], chosen: Sequence[Buffer], edit: Callable[[Buffer], Buffer]
-) -> list[Buffer]:
-    return [edit(buffer) if buffer in chosen else buffer for buffer in buffers]
-
-
 def _without(buffers: Sequence[Buffer], chosen: Sequence[Buffer]) -> list[Buffer]:
     return [buffer for buffer in buffers if buffer not in chosen]
 
@@ -64,9 +58,8 @@ def _families(buffers: Sequence[Buffer]) -> list[list[Buffer]]:
     families: dict[object, list[Buffer]] = {}
     for buffer in buffers:
         stage = _STAGE.fullmatch(buffer.name)
-        families.setdefault((stage[1] if stage else buffer.name, buffer.role, buffer.shape), []).append(
-            buffer
-        )
+        stem = stage[1] if stage else buffer.name
+        families.setdefault((stem, buffer.role, buffer.shape), []).append(buffer)
     return sorted(families.values(), key=lambda family: -len(family) * family[0].placement.columns)
 
 
@@ -75,7 +68,7 @@ def _upper_lanes(buffers: Sequence[Buffer]) -> Iterator[_Change]:
     lower = [buffer for buffer in buffers if buffer.placement.letter == "F" and not buffer.interleaved]
     if len(lower) > 1 and not any(buffer.lane or buffer.role == "a" for buffer in lower):
         moved = sorted(lower, key=lambda buffer: -buffer.placement.columns)[1::2]
-        edited = _edited(buffers, moved, lambda buffer: replace(buffer, lane=16))
+        edited = [replace(buffer, lane=16) if buffer in moved else buffer for buffer in buffers]
         yield _Change(f"start {_names(moved)} at lane 16, in the half that M = 64 leaves free", edited)
 
 
@@ -141,9 +134,7 @@ class _Trials:
             found = Occupancy(plan, _TRIAL_BUDGET)
         except LayoutError:  # The change gave a shape that no MMA has.
             return None
-        if not found.fits:
-            return None
-        return Fix(capitalised(text), found.columns, plan)
+        return Fix(capitalised(text), found.columns, plan) if found.fits else None
 
 
 def _fixes(occupancy: Occupancy) -> Iterator[Fix | None]:

@@ -33,7 +33,6 @@ class BadKey(LayoutError):
     def __init__(self, problem: str, key: str) -> None:
         super().__init__(problem)
         self.key = key
-        self.args = (problem, key)
 
 
 @contextmanager

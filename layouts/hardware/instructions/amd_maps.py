@@ -10,7 +10,7 @@ from ...core.dtypes import find_dtype
 from . import amd_modifiers
 from .fragment import BLOCK, COLUMN, REGISTER_BITS, ROW, Fragment, LaneMask, input_axes
 from .instruction import Instruction, Rule
-from .modifiers import FORMATS, SCALE_FORMATS, Legal, Modifiers
+from .modifiers import FORMATS, SCALE_FORMATS, Modifiers
 
 CALCULATOR = "matches the vendor's code: AMD's Matrix Instruction Calculator 1.3.2"
 _CARRIED = "matches the vendor's code: AMD's calculator for CDNA3, whose map IREE or hip-fpsan keep on gfx950"
@@ -91,8 +91,7 @@ def _output(
 class Cdna(Rule):
     """MFMA and SMFMAC: 64 lanes, the first M of which run along m or n."""
 
-    def modifiers(self, instruction: Instruction) -> Legal:
-        return amd_modifiers.of_cdna(instruction)
+    modifiers = staticmethod(amd_modifiers.of_cdna)
 
     def fragment(self, instruction: Instruction, operand: str, modifiers: Modifiers) -> Fragment:
         if operand in ("C", "D"):
@@ -169,8 +168,7 @@ class Cdna(Rule):
 class Rdna3(Rule):
     """Every 16 lanes hold all of A and all of B; the rows of D go to the sets of 16 in turn."""
 
-    def modifiers(self, instruction: Instruction) -> Legal:
-        return amd_modifiers.of_rdna(instruction)
+    modifiers = staticmethod(amd_modifiers.of_rdna)
 
     def fragment(self, instruction: Instruction, operand: str, modifiers: Modifiers) -> Fragment:
         sets = instruction.lanes // 16
@@ -189,8 +187,7 @@ class Rdna3(Rule):
 class Rdna4(Rule):
     """Two sets of 16 lanes share k, or the rows of D. Wave64 cuts each lane's values in two."""
 
-    def modifiers(self, instruction: Instruction) -> Legal:
-        return amd_modifiers.of_rdna(instruction)
+    modifiers = staticmethod(amd_modifiers.of_rdna)
 
     def fragment(self, instruction: Instruction, operand: str, modifiers: Modifiers) -> Fragment:
         plain = self._wave32(instruction, operand)
@@ -230,8 +227,7 @@ class Rdna4(Rule):
 class Gfx1250(Rule):
     """Two sets of 16 lanes share k, or the rows of D. A second 16 rows follow in further registers."""
 
-    def modifiers(self, instruction: Instruction) -> Legal:
-        return amd_modifiers.of_gfx1250(instruction)
+    modifiers = staticmethod(amd_modifiers.of_gfx1250)
 
     def absent(self, instruction: Instruction) -> Mapping[str, str]:
         reason = "is unknown: AMD's emulator and its ISA guide differ on gfx1250's sparse forms"

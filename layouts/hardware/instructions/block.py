@@ -184,7 +184,7 @@ class BlockGemm:
             coords = np.where(fragments < 0, -1, whole.coords + fragments)
             whole = Layout.from_table(coords, shape=shape, dims=inner.dims, lanes=inner.lanes)
         return replace(
-            inner,  # It may be of a kind of its own, as a sparse operand is.
+            inner,
             shape=shape,
             thread_digits=whole.thread_digits,
             value_digits=whole.value_digits,

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
+from itertools import groupby
 from math import prod
 from typing import Any, NamedTuple
 
@@ -11,7 +12,6 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ...core.digits import Digit, Ints, digit_text
-from ...core.grouped import GroupedLayout
 from ...core.layout import Layout
 
 REGISTER_BITS = 32
@@ -129,13 +129,13 @@ class Fragment:
     def layout(self, lanes: int, **facts: Any) -> Layout:
         """What the multiplier receives at each thread and value."""
         facts |= {"shape": self.shape, "dims": self.dims, "lanes": lanes, "dtype": self.dtype}
-        kind = Layout
-        if self.group > self.sharing:
-            kind, facts = GroupedLayout, facts | {"group": self.group}
-        plain = kind(thread_digits=self.thread_digits, value_digits=self.value_digits, **facts)
+        facts["group"] = self.group // self.sharing
+        plain = Layout(thread_digits=self.thread_digits, value_digits=self.value_digits, **facts)
         if (self.held, self.move) == (ALL_LANES, NO_MOVE):
             return plain
-        return kind.from_table(np.where(self.active[:, None, None], plain.coords[self.sources], -1), **facts)
+        return Layout.from_table(
+            np.where(self.active[:, None, None], plain.coords[self.sources], -1), **facts
+        )
 
 
 def slot_name(prefix: str, offset: int, bits: int) -> str:
@@ -147,3 +147,48 @@ def slot_name(prefix: str, offset: int, bits: int) -> str:
 
 def bits_name(holder: str, low: int, bits: int) -> str:
     return holder if bits % REGISTER_BITS == 0 else f"{holder}[{low + bits - 1}:{low}]"
+
+
+class Supply(NamedTuple):
+    """`contents` and `read` are indexed as the registers are, and the others as the operand is."""
+
+    contents: Ints  # [thread, value, dim], as the registers are filled; -1 where they hold nothing.
+    read: Ints  # The threads whose registers the instruction reads.
+    thread: Ints  # The lowest thread that supplies each element.
+    value: Ints
+    copies: Ints  # How many slots hold each element.
+
+
+def supply(fragment: Fragment, lanes: int) -> Supply:
+    """Which registers supply each element of the operation."""
+    layout = replace(fragment, move=NO_MOVE).layout(lanes)
+    contents = layout.coords
+    threads, values = np.nonzero(contents[..., 0] >= 0)
+    elements = tuple(contents[threads, values].T)
+    slot = np.full(fragment.shape, contents.size, np.int32)
+    np.minimum.at(slot, elements, threads * fragment.values + values)
+    copies = np.zeros(fragment.shape, np.int32)
+    np.add.at(copies, elements, 1)
+    slot, copies = (table.ravel()[layout.group_starts()].reshape(table.shape) for table in (slot, copies))
+    thread, value = np.divmod(slot, fragment.values)
+    return Supply(
+        contents, np.unique(fragment.sources[fragment.active]), fragment.sources[thread], value, copies
+    )
+
+
+class Stretch(NamedTuple):
+    """Neighbouring elements of a row or a column that one thread supplies."""
+
+    first: int
+    last: int
+    thread: int
+    values: tuple[int, int]  # The first's and the last's.
+
+
+def stretches(threads: Sequence[int], values: Sequence[int]) -> list[Stretch]:
+    """A row or a column, cut wherever the thread changes."""
+    found = []
+    for thread, group in groupby(range(len(threads)), threads.__getitem__):
+        places = list(group)
+        found.append(Stretch(places[0], places[-1], thread, (values[places[0]], values[places[-1]])))
+    return found

@@ -20,6 +20,7 @@ _USUAL_TARGETS = ("gfx942", "sm_90", "sm_120")
 SHARED_A_OPERANDS = " {d}, a_desc, b_desc;"  # These name the shared-A form of a wgmma with no _SS atom.
 
 
+@dataclass(frozen=True)  # Rules of one class are equal.
 class Rule(ABC):
     """How a family of instructions places its operands."""
 
@@ -33,12 +34,6 @@ class Rule(ABC):
 
     def modifiers(self, instruction: Instruction) -> Legal:
         return {}
-
-    def __eq__(self, other: object) -> bool:
-        return type(self) is type(other)
-
-    def __hash__(self) -> int:
-        return hash(type(self))
 
 
 @dataclass(frozen=True, kw_only=True, slots=True)

@@ -18,7 +18,7 @@ from ...core.dtypes import find_dtype
 from ...core.errors import LayoutError
 from ...core.evidence import AS_CUTE, Level, badge, by_rule
 from ...core.limits import check_size
-from ...core.memory import Form, Memory, Swizzle
+from ...core.memory import Form, Memory, Swizzle, mode_offsets
 from ...core.wording import either
 from ..arch import find_arch
 from .fields import Field, Spans, fields_of, pack, read_value, stray_bits, unpack
@@ -39,10 +39,22 @@ class SwizzleMode(NamedTuple):
     def atom_bytes(self) -> int:
         return self.width_bytes * self.rows
 
-    def of(self, element_bytes: int = 1) -> Swizzle:
-        """The swizzle that XORs the number of the 128-byte line into the number of the chunk."""
-        chunk = self.chunk_bytes
-        return Swizzle(log2(self.width_bytes // chunk), log2(chunk // element_bytes), log2(128 // chunk))
+    def atom_shape(self, major: str, element_bytes: int) -> tuple[int, int]:
+        """Its lengths along MN and along K."""
+        width = self.width_bytes // element_bytes
+        return (self.rows, width) if major == "K" else (width, self.rows)
+
+    def form(self, major: str, size: int, shape: tuple[int, int], steps_bytes: tuple[int, int]) -> Form:
+        """Enough atoms of `size`-byte elements to cover a shape, at these distances along MN and along K."""
+        atom, chunk = self.atom_shape(major, size), self.chunk_bytes
+        strides = (atom[1], 1) if major == "K" else (1, atom[0])
+        modes = tuple(
+            ((part, stride), (-(-length // part), step // size))
+            for length, part, stride, step in zip(shape, atom, strides, steps_bytes, strict=True)
+        )
+        # The number of the 128-byte line is XORed into the number of the chunk.
+        swizzle = Swizzle(log2(self.width_bytes // chunk), log2(chunk // size), log2(128 // chunk))
+        return Form(modes, (swizzle,) if swizzle.bits else ())
 
 
 SWIZZLES = {
@@ -94,29 +106,6 @@ def _misuse(arch: str, swizzle: str, size: int, major: str) -> str:
     if arch != "sm_90" and (swizzle == "128B_base32B") != (major == "MN" and size == 4):
         return "an MN-major tf32 tile needs the 128B_base32B swizzle, and no other tile may use it"
     return ""
-
-
-class _Atoms(NamedTuple):
-    """Atoms at given byte distances along MN and along K."""
-
-    swizzle: SwizzleMode
-    major: str
-    element_bytes: int
-    mn_bytes: int
-    k_bytes: int
-
-    def unswizzled(self, mn: Ints, k: Ints) -> Ints:
-        fast, slow = (k, mn) if self.major == "K" else (mn, k)
-        fast_step, slow_step = (self.k_bytes, self.mn_bytes) if self.major == "K" else self[3:]
-        atom, byte = np.divmod(fast * self.element_bytes, self.swizzle.width_bytes)
-        group, row = np.divmod(slow, self.swizzle.rows)
-        offsets: Ints = byte + row * self.swizzle.width_bytes + atom * fast_step + group * slow_step
-        return offsets
-
-    def addresses(self, start_bytes: int, mn: int, k: int) -> Ints:
-        rows, columns = np.ogrid[:mn, :k]
-        plain = start_bytes + self.unswizzled(rows, columns).astype(np.int64)
-        return self.swizzle.of()(plain).astype(np.int32)
 
 
 @dataclass(frozen=True)
@@ -218,9 +207,11 @@ class SharedDescriptor:
                 f"a K-major descriptor reaches {swizzle.width_bytes} bytes of K, not {k * size}"
             )
         steps = (self.sbo_bytes, self.lbo_bytes)
-        along_mn, along_k = reversed(steps) if major == "MN" and self.swizzle != "none" else steps
-        atoms = _Atoms(swizzle, major, size, along_mn, along_k)
-        return atoms.addresses(self.start_bytes, whole(mn, "M or N", 1, 256), k)
+        if major == "MN" and self.swizzle != "none":
+            steps = steps[::-1]
+        form = swizzle.form(major, size, (whole(mn, "M or N", 1, 256), k), steps)
+        offsets = form._replace(start=self.start_bytes // size).offsets()
+        return (offsets[:mn, :k] * size).astype(np.int32)
 
     def memory(self, mn: int, dtype: str, major: str) -> Memory:
         """What one MMA reads, with offsets from the multiple of 1024 bytes at or below the start."""
@@ -288,9 +279,7 @@ class SharedTile:
 
     @property
     def atom_shape(self) -> tuple[int, int]:
-        swizzle = SWIZZLES[self.swizzle]
-        width = swizzle.width_bytes // _element_bytes(self.dtype)
-        return (swizzle.rows, width) if self.major == "K" else (width, swizzle.rows)
+        return SWIZZLES[self.swizzle].atom_shape(self.major, _element_bytes(self.dtype))
 
     @property
     def size_bytes(self) -> int:
@@ -301,26 +290,20 @@ class SharedTile:
         return self.k * _element_bytes(self.dtype) // STEP_BYTES
 
     @property
-    def _atoms(self) -> _Atoms:
-        swizzle = SWIZZLES[self.swizzle]
+    def _steps_bytes(self) -> tuple[int, int]:
+        """From one atom to the next, along MN and along K."""
+        atom = SWIZZLES[self.swizzle].atom_bytes
         down, across = self.mn // self.atom_shape[0], self.k // self.atom_shape[1]
-        steps = (1, down) if self.atom_order == "mn_first" else (across, 1)
-        along_mn, along_k = (step * swizzle.atom_bytes for step in steps)
-        return _Atoms(swizzle, self.major, _element_bytes(self.dtype), along_mn, along_k)
+        return (atom, down * atom) if self.atom_order == "mn_first" else (across * atom, atom)
+
+    @property
+    def _form(self) -> Form:
+        size = _element_bytes(self.dtype)
+        return SWIZZLES[self.swizzle].form(self.major, size, (self.mn, self.k), self._steps_bytes)
 
     def memory(self) -> Memory:
-        atoms, (rows, width) = self._atoms, self.atom_shape
-        size = atoms.element_bytes
-        down, across = (width, 1) if self.major == "K" else (1, rows)
-        along_mn = ((rows, down), (self.mn // rows, atoms.mn_bytes // size))
-        along_k = ((width, across), (self.k // width, atoms.k_bytes // size))
-        form = Form((along_mn, along_k), () if self.swizzle == "none" else (atoms.swizzle.of(size),))
-        name = f"{self.major}-major, swizzle {self.swizzle}"
-        return Memory.of(form, dtype=find_dtype(self.dtype).name, name=name, base_bytes=self.start_bytes)
-
-    def offset_bytes(self, mn: int, k: int) -> int:
-        """An element's offset before swizzling. A descriptor's start moves by this much."""
-        return int(self._atoms.unswizzled(np.array(mn), np.array(k)))
+        name, dtype = f"{self.major}-major, swizzle {self.swizzle}", find_dtype(self.dtype).name
+        return Memory.of(self._form, dtype=dtype, name=name, base_bytes=self.start_bytes)
 
     def addresses(self) -> Ints:
         """[mn, k]: each element's byte address, after swizzling."""
@@ -328,10 +311,10 @@ class SharedTile:
 
     def descriptor(self, arch: str, k_step: int = 0) -> SharedDescriptor:
         """The descriptor that CuTe makes for the MMA that reads bytes 32 * k_step onwards of K."""
-        atoms = self._atoms
-        if problem := _misuse(_format_of(arch), self.swizzle, atoms.element_bytes, self.major):
+        size = _element_bytes(self.dtype)
+        if problem := _misuse(_format_of(arch), self.swizzle, size, self.major):
             raise LayoutError(problem)
-        if self.k * atoms.element_bytes % STEP_BYTES:
+        if self.k * size % STEP_BYTES:
             raise LayoutError(
                 f"an MMA reads {STEP_BYTES} bytes of K, and k = {self.k} is no multiple of that"
             )
@@ -339,11 +322,12 @@ class SharedTile:
             raise LayoutError(
                 f"the tile ends past byte {ADDRESS_BYTES:,}, the last that a descriptor reaches"
             )
-        k = whole(k_step, "k_step", 0, self.k_steps - 1) * STEP_BYTES // atoms.element_bytes
-        along_mn = atoms.mn_bytes if self.mn > self.atom_shape[0] else 0
-        along_k = atoms.k_bytes if self.k > self.atom_shape[1] else 0
+        k = whole(k_step, "k_step", 0, self.k_steps - 1) * STEP_BYTES // size
+        along_mn = self._steps_bytes[0] if self.mn > self.atom_shape[0] else 0
+        along_k = self._steps_bytes[1] if self.k > self.atom_shape[1] else 0
         if self.swizzle == "none":
             lbo, sbo = along_k, along_mn
         else:
             lbo, sbo = (_UNIT, along_mn) if self.major == "K" else (along_mn, along_k)
-        return SharedDescriptor(arch, self.start_bytes + self.offset_bytes(0, k), lbo, sbo, self.swizzle)
+        start = self.start_bytes + int(mode_offsets(self._form.modes[1])[k]) * size  # Before swizzling.
+        return SharedDescriptor(arch, start, lbo, sbo, self.swizzle)

@@ -9,7 +9,6 @@ from support.samples import SHUFFLED, WITH_GAPS
 from support.sources import LOAD
 
 import tilescope as ts
-from tilescope.layouts.core.grouped import group_shape
 from tilescope.layouts.core.memory import Memory
 from tilescope.layouts.notations.evaluated import layout_query
 from tilescope.layouts.notations.memory.evaluated import memory_toml
@@ -40,7 +39,7 @@ def assert_same(found, layout):
         assert found.copy_atom[:-1] == atom[:-1]
         if atom.registers:
             assert_same(found.copy_atom.registers, atom.registers)
-    assert group_shape(found) == group_shape(layout)
+    assert found.group_shape == layout.group_shape
     assert facts(found) | {"group": 1} == facts(layout) | {"group": 1}
 
 

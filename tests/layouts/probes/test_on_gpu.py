@@ -8,8 +8,7 @@ from support.probing import MMA, confirm
 from support.sources import LOAD, encoding
 
 from tilescope.layouts.hardware.arch import find_arch
-from tilescope.layouts.probes.messages import Job
-from tilescope.layouts.probes.runner import RUNNER
+from tilescope.layouts.probes.runner import RUNNER, Job
 from tilescope.layouts.probes.suite import compiler_target
 from tilescope.layouts.probes.tma import Load, TmaProbe
 

@@ -21,11 +21,10 @@ from tilescope.layouts.core import stored
 from tilescope.layouts.core.evidence import REPORTS, Level, badge, digest, level_of
 from tilescope.layouts.core.installing import EXTRAS
 from tilescope.layouts.hardware.arch import find_arch
-from tilescope.layouts.probes.confirmed import current_probe
 from tilescope.layouts.probes.judging import conclude
 from tilescope.layouts.probes.probe import UNTOUCHED, Dump
 from tilescope.layouts.probes.report import read_report
-from tilescope.layouts.probes.suite import suite
+from tilescope.layouts.probes.suite import current_probe, suite
 
 VERSION_1 = """{"version": 1, "kind": "confirm", "tilescope": "0.1.0", "date": "2026-01-02T03:04:05Z",
 "target": "sm_90a", "card": {"name": "Card", "arch": "sm_90", "driver": "580", "ordinal": 0},

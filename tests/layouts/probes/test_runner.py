@@ -12,10 +12,8 @@ import pytest
 from support.probing import confirm, stand_in
 
 from tilescope.layouts.hardware.arch import find_arch
-from tilescope.layouts.probes.lock import turn
-from tilescope.layouts.probes.messages import Job
 from tilescope.layouts.probes.report import Card
-from tilescope.layouts.probes.runner import Runner
+from tilescope.layouts.probes.runner import Job, Runner, turn
 from tilescope.layouts.probes.suite import suite
 
 pytestmark = pytest.mark.compiler

@@ -9,12 +9,12 @@ import click
 from .....layouts.analysis.address_text import read_instruction
 from .....layouts.analysis.coalescing import Coalescing, coalescing
 from .....layouts.analysis.conflicts import Conflicts
-from .....layouts.analysis.counters import counters_note
 from .....layouts.analysis.tile import SharedTile
 from .....layouts.analysis.vectors import Unfit
 from .....layouts.core.errors import LayoutError
 from .....layouts.core.query import Query, as_pairs
 from .....layouts.core.storage import storage
+from .....layouts.hardware.bank_rules import counters_note
 from .....layouts.hardware.shared_ops import is_copy
 from .....layouts.syntax.source import decoded_files
 from ... import options

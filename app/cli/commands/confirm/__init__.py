@@ -17,9 +17,8 @@ import click
 from .....layouts.core.errors import LayoutError
 from .....layouts.hardware.arch import ARCHS, Arch, find_arch
 from .....layouts.probes.backends.base import Unavailable
-from .....layouts.probes.messages import Job
 from .....layouts.probes.report import REPORT_BYTES, Card, Report, read_report
-from .....layouts.probes.runner import RUNNER, TIMEOUT_SECONDS
+from .....layouts.probes.runner import RUNNER, TIMEOUT_SECONDS, Job
 from .....layouts.probes.suite import compiler_target, new_seed, suite
 from ....figures.files import write_whole
 from ... import options

@@ -12,8 +12,8 @@ from support.programs import program
 import tilescope as ts
 from tilescope.layouts.core.evidence import level_of
 from tilescope.layouts.hardware.instructions.catalogue import instructions
-from tilescope.layouts.hardware.instructions.feeding import supply
 from tilescope.layouts.hardware.instructions.formula import c_formula
+from tilescope.layouts.hardware.instructions.fragment import supply
 from tilescope.layouts.hardware.instructions.lookup import find
 from tilescope.layouts.hardware.instructions.modifiers import FORMATS
 
@@ -74,7 +74,7 @@ def test_the_simulation_notices_a_map_that_reaches_half_of_a():
     class Halved(type(find("v_mfma_f32_32x32x8_f16").rule)):
         def fragment(self, instruction, operand, modifiers):
             right = super().fragment(instruction, operand, modifiers)
-            lanes = (*right.thread[:-1], right.thread[-1]._replace(dim=None))
+            lanes = (*right.thread[:-1], right.thread[-1]._replace(axis=None))
             return replace(right, thread=lanes) if operand == "A" else right
 
     wrong = replace(find("v_mfma_f32_32x32x8_f16"), rule=Halved())
