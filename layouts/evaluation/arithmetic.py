@@ -43,7 +43,9 @@ COMPARISONS: dict[str, Callable[[Any, Any], bool]] = {
     ">": operator.gt,
     ">=": operator.ge,
 }
-_EXACT: dict[str, Callable[[Any, Any], Any]] = {
+UNARY: dict[str, Callable[[Any], Any]] = {"-": operator.neg, "+": operator.pos, "~": operator.invert}
+# These mean the same in C++ and in Python, on a number or on an array, until the result overflows.
+EXACT: dict[str, Callable[[Any, Any], Any]] = {
     "+": operator.add,
     "-": operator.sub,
     "*": operator.mul,
@@ -129,8 +131,8 @@ def binary(symbol: str, left: Number, right: Number) -> Number:
         left, right = fitted(left, kind), fitted(right, kind)
     if symbol in COMPARISONS:
         return COMPARISONS[symbol](left, right)
-    if symbol in _EXACT:
-        exact = _EXACT[symbol](left, right)
+    if symbol in EXACT:
+        exact = EXACT[symbol](left, right)
     elif kind not in RANGES:
         exact = left / right
     else:

@@ -11,17 +11,7 @@ from ..syntax.cpp.declarators import SPECIFIERS, parameters
 from ..syntax.nodes import Call, Name
 from ..syntax.statements import Branch, Expression, Function, Nested, Record, Return, Statement
 from ..syntax.tokens import Span
-from . import (
-    assertions,
-    comparison,
-    members,
-    naming,
-    number_types,
-    operators,
-    python,
-    python_calls,
-    templates,
-)
+from . import assertions, comparison, cpp_types, members, naming, operators, python, python_calls, templates
 from .effects.cpp import CppEffects
 from .frames import Argument, Evaluation, Frame
 from .objects import Builtin, Closure, Instance, Overloads, Use
@@ -56,7 +46,7 @@ def call(ev: Evaluation, node: Call, frame: Frame) -> Value:
         callee = (members.of_struct(ev, callee, "operator()") if is_object else None) or callee
     match callee:
         case Builtin(called=True) | Builtin(constructs=True):
-            return callee.run(Use(node, frame, ev, callee.template, arguments))
+            return callee.apply(Use(node, frame, ev, callee.template, arguments))
         case Overloads(declarations=(Function() as defined,)) if ev.program.is_python:
             ev.spend(_CALL_STEPS)
             inner = python_calls.enter_call(ev, defined, callee.frame, node, frame)
@@ -145,7 +135,7 @@ def _deduce(
             continue
         # In `T x`, T is the type of the number.
         if len(kept) == 1 and isinstance(value := argument.value(), int | float | Varying):
-            dtype = value.dtype if isinstance(value, Varying) else number_types.sure_type(argument)
+            dtype = value.dtype if isinstance(value, Varying) else cpp_types.sure_type(argument)
             frame.bound[ev.tokens[kept[0]]] = argument.holding(dtype) if dtype else None
             continue
         pattern = ev.at(Span(kept[0], kept[-1] + 1), frame).node
@@ -238,6 +228,5 @@ def _returns(ev: Evaluation, statement: Statement) -> bool:
 
 def unbound(ev: Evaluation, function: Function, outer: Frame) -> Value:
     """What a function returns when nothing calls it, so that its parameters are the user's to give."""
-    frame = enter(ev.outline, outer, function)
-    frame.picked = True
+    frame = enter(ev.outline, outer, function, picked=True)
     return ev.converted(result(ev, frame), function.returns, frame)

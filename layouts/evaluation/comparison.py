@@ -7,7 +7,7 @@ from functools import partial
 from ..core.dtypes import DType
 from ..core.errors import Kind, MissingSymbols
 from ..syntax.nodes import Name
-from . import arithmetic, number_types, type_marks
+from . import arithmetic, cpp_types
 from .arithmetic import Enumerated
 from .frames import Argument, Frame
 from .objects import Instance, Pack
@@ -35,10 +35,10 @@ def _doubt(left: Argument, right: Argument, alike: bool) -> str:
     numbers = isinstance(a, int | float) and isinstance(b, int | float)
     if isinstance(a, Pack) or not (alike or numbers):
         return ""
-    if numbers and (number_types.sure_type(left) or number_types.sure_type(right)):
+    if numbers and (cpp_types.sure_type(left) or cpp_types.sure_type(right)):
         return ""  # They are values, which their parameter converts to one type.
-    first, second = type_marks.marks(left), type_marks.marks(right)
-    if type_marks.OF_A_NUMBER in first | second or (alike and numbers and differ_in_type(a, b)):
+    first, second = cpp_types.marks(left), cpp_types.marks(right)
+    if cpp_types.OF_A_NUMBER in first | second or (alike and numbers and differ_in_type(a, b)):
         return "it compares the types of two numbers"
     if alike and first != second:
         return "it depends on a const, a reference, or which of two like types is meant"

@@ -12,11 +12,10 @@ from ..syntax.cpp.parser import INTEGER_WORDS
 from ..syntax.nodes import Binary, Name, Unary
 from ..syntax.statements import Declaration, Parameter, Record, Return, Variable
 from ..syntax.tokens import Span, is_name
-from . import arithmetic, number_types, operators
-from .declared import Declared, source_of, variable_named
+from . import arithmetic, cpp_types, operators
 from .frames import Argument, Evaluation, Frame
 from .objects import Instance
-from .scopes import lookup, parameters_of
+from .scopes import Declared, lookup, parameters_of, source_of, variable_named
 from .values import Group, Unknown, Unsupported, Value, entries_of, if_known
 from .varying import Varying
 
@@ -177,7 +176,7 @@ def stored(
     if not (is_deduced and isinstance(value, int | float | Varying)):
         return converted(ev, value, variable.type, home)
     source = source_of(ev, Declared(variable, home))
-    dtype = number_types.sure_type(source) if source else None
+    dtype = cpp_types.sure_type(source) if source else None
     if dtype is None and (source is None or _has_type_of_value(source)):
         start = if_known(first)
         if isinstance(start, int | float | Varying):

@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from functools import partial
 
 from ..core import limits
@@ -25,12 +26,12 @@ from ..syntax.nodes import (
 )
 from ..syntax.printed import CppWithPrintouts, PrintedParser
 from ..syntax.python.outline import python_expression
-from ..syntax.statements import Declaration, Parameter, Variable
+from ..syntax.statements import Parameter
 from ..syntax.tokens import Span, Tokens
 from . import calls, comparison, declarations, members, naming, operators, python, templates
 from .frames import Argument, Evaluation, Frame
 from .objects import Closure, Pack
-from .program import Program
+from .program import Budget, Program
 from .scopes import lookup
 from .values import Group, Object, Tag, Unsupported, Value, if_known
 from .varying import Varying
@@ -40,6 +41,11 @@ _STACK_CHECK = 16  # The levels of nesting between two looks at the stack.
 
 
 class Evaluator(Evaluation):
+    initial = declarations.initial
+    type_in = declarations.type_in
+    converted = declarations.converted
+    specialised = templates.specialised
+
     def __init__(self, program: Program) -> None:
         super().__init__(program)
         self._given: dict[str, Value] = {}
@@ -154,14 +160,15 @@ class Evaluator(Evaluation):
         node = python_expression(text, label) if self.program.is_python else None
         return self.value(node, self.root) if node else self.apart(tokens).value()
 
-    def initial(self, variable: Variable, frame: Frame) -> Value:
-        return declarations.initial(self, variable, frame)
 
-    def type_in(self, span: Span, frame: Frame) -> Value | None:
-        return declarations.type_in(self, span, frame)
-
-    def converted(self, value: Value, type: Span, frame: Frame) -> Value:
-        return declarations.converted(self, value, type, frame)
-
-    def specialised(self, rivals: Sequence[Declaration], outer: Frame, given: Sequence[Argument]) -> Frame:
-        return templates.specialised(self, rivals, outer, given)
+@contextmanager
+def evaluating(program: Program, span: Span, budget: Budget) -> Iterator[Evaluator]:
+    """A new evaluation, charged to its text's budget. What it cannot evaluate is an error at `span`."""
+    budget.spend(20)
+    ev = Evaluator(program)
+    try:
+        yield ev
+    except Unsupported as error:
+        raise ev.tokens.error(f"this cannot be evaluated: {error}", span) from None
+    finally:
+        budget.spent += ev.steps

@@ -22,7 +22,7 @@ from ..syntax.statements import (
 )
 from ..syntax.tokens import Span
 from . import declarations, operators, python_calls
-from .effects.summary import Effects, Escape
+from .effects.analysis import Effects, Escape
 from .frames import Evaluation, Frame, some_of
 from .objects import Overloads
 from .scopes import enter_block

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from operator import attrgetter
 from typing import TypeVar
 
@@ -17,6 +17,7 @@ from ..core.wording import all_of, quoted
 from ..syntax.nodes import Expand, Literal, Node
 from ..syntax.statements import Block, Branch, Declaration, Nested, Parameter, Statement, Variable
 from ..syntax.tokens import Span, Tokens
+from .arithmetic import Enumerated
 from .program import Program
 from .values import Object, Tag, Unknown, Value, gather
 
@@ -39,6 +40,7 @@ class Frame:
         block: Block = EMPTY,
         owner: Statement | None = None,
         parameters: Sequence[Parameter] = (),
+        picked: bool = False,
     ) -> None:
         self.parent = parent
         self.root: Frame = parent.root if parent else self
@@ -47,7 +49,7 @@ class Frame:
         self.parameters = {parameter.name: parameter for parameter in parameters}
         self.bound: dict[str, Argument | None] = {}  # None: C++ deduces it, and we do not.
         self.values: dict[object, Value] = {}
-        self.picked = parent is None  # It holds the user's pick, and is no callee's frame.
+        self.picked = picked or parent is None  # It holds the user's pick, and is no callee's frame.
         self.called_at: tuple[Frame, int] | None = None  # The token that called it, if it is Python's.
 
     def chain(self) -> Iterator[Frame]:
@@ -137,6 +139,14 @@ class Argument:
 
     def truth(self) -> bool:
         return bool(self.number("flag"))
+
+    def choice(self, options: Collection[str]) -> str:
+        """The name of a tag or of an enumerator, which must be one of `options`."""
+        value, wanted = self.value(), " or ".join(options)
+        word = value.word if isinstance(value, Enumerated) else self.of(Tag, "choice", wanted, *options).name
+        if word not in options:
+            raise self.mistaken(wanted)
+        return word
 
     def dtype(self) -> DType:
         return self.of(DType, "type", "an element type such as half_t, bf16_t or float")
@@ -258,5 +268,7 @@ class Evaluation(ABC):
         """A number as its declared type holds it."""
 
     @abstractmethod
-    def specialised(self, rivals: Sequence[Declaration], outer: Frame, given: Sequence[Argument]) -> Frame:
+    def specialised(
+        self, declarations: Sequence[Declaration], outer: Frame, given: Sequence[Argument]
+    ) -> Frame:
         """The frame of the specialisation that fits some template arguments."""

@@ -1,19 +1,81 @@
-"""The names that CuTe and Gluon both have, in C++ and in Python."""
+"""What CuTe's and Gluon's libraries share: tuples, keyword arguments, and the names of types."""
 
 from __future__ import annotations
 
+from collections.abc import Callable, Sequence
 from functools import partial
+from typing import Any
 
-from ..core.dtypes import DType, dtype_named, find_dtype
-from ..syntax.cpp.macros import Macro
+from ..core.dtypes import DType, find_dtype
+from ..core.wording import quoted
+from ..syntax.nodes import Keyword
 from ..syntax.printed import COMMAS, TUPLE
 from . import standard
-from .objects import Builtin
-from .tuples import group
-from .values import NOTHING, Value
+from .frames import Argument
+from .objects import Builtin, Use
+from .text import Library
+from .values import NOTHING, Group, Object, Unknown, Value, gather
 
 _PYTHON_TYPES = "Float16 BFloat16 TFloat32 Float32 Float64 Int8 Uint8 Int16 Uint16 Int32 Uint32 Int64 Uint64"
 _TYPES: dict[str, DType] = {word: find_dtype(word.replace("TFloat", "tf")) for word in _PYTHON_TYPES.split()}
+
+
+def group(use: Use, bare: bool = False) -> Group:
+    made = Group(tuple(gather(argument.value for argument in (*use.template, *use.arguments))), bare)
+    use.evaluator.spend(made.size)  # Nested aliases double in size at each level.
+    return made
+
+
+def grouped(value: Any) -> Value:
+    """Nested Python tuples as a value."""
+    return Group(tuple(map(grouped, value))) if type(value) is tuple else value
+
+
+def unpacked(argument: Argument, wanted: str, leaf: Callable[[Value], Any]) -> Any:
+    """An argument as nested Python tuples. `leaf` converts the rest, and gives None for what it refuses."""
+
+    def convert(value: Value) -> Any:
+        if isinstance(value, Group):
+            return tuple(gather(partial(convert, item) for item in value.items))
+        if isinstance(value, Unknown):
+            raise value.missing("number")
+        if (result := leaf(value)) is None:
+            if value is argument.value():
+                raise argument.mistaken(wanted)
+            found = value.noun if isinstance(value, Object) else quoted(value)
+            raise argument.node.error(f"{quoted(argument.node)} should be {wanted}, but it holds {found}")
+        return result
+
+    return convert(argument.value())
+
+
+def whole_number(value: Value) -> int | None:
+    """Python's `/` gives a float even where nothing is left over."""
+    return int(value) if isinstance(value, int) or (isinstance(value, float) and value.is_integer()) else None
+
+
+def bind(use: Use, required: Sequence[str], optional: Sequence[str] = ()) -> dict[str, Argument]:
+    """A use's arguments by name, given by position or by keyword. One that is None is left out."""
+    names, bound = [*required, *optional], dict[str, Argument]()
+    takes = f"it takes {', '.join(names)}"
+    for position, argument in enumerate(use.arguments or use.template):
+        node = argument.node
+        if isinstance(node, Keyword):
+            name, argument = node.name, argument.beside(node.value)
+        elif position < len(names):
+            name = names[position]
+        else:
+            raise node.error(f"this is one argument too many; {takes}")
+        if name not in names:
+            raise node.error(f"{quoted(name)} is not a known argument; {takes}")
+        if name in bound:
+            raise node.error(f"{name} is given twice")
+        bound[name] = argument
+    if lacking := [name for name in required if name not in bound]:
+        raise use.node.error(f"{quoted(use.node)} lacks {' and '.join(lacking)}; {takes}")
+    return {name: given for name, given in bound.items() if name in required or str(given.node) != "None"}
+
+
 _COMMON: dict[str, Value] = {
     **standard.NAMES,
     **_TYPES,
@@ -29,11 +91,10 @@ _COMMON: dict[str, Value] = {
 }
 
 
-class ScriptLibrary:
-    """The names that a notation provides without any header or import."""
+class ScriptLibrary(Library):
+    """A library whose layouts `Script` finds by their form."""
 
     reads_printouts = True
-    namespaces: frozenset[str] = frozenset()
     makers: frozenset[str] = frozenset()  # The names whose use is a layout.
     carriers: frozenset[str] = frozenset()  # Those whose result is a layout only if one went in.
     accessors: frozenset[str] = frozenset()  # The members of a layout that are layouts.
@@ -43,13 +104,3 @@ class ScriptLibrary:
 
     def replaces(self, word: str, namespace: tuple[str, ...]) -> bool:
         return bool(namespace) and namespace[0] in self.namespaces and word in self.makers
-
-    def loosely(self, word: str) -> Value | None:
-        exact = self.name(word)
-        return dtype_named(word) if exact is None else exact
-
-    def rivals(self, tag: str) -> tuple[str, ...]:
-        return ()
-
-    def macro(self, word: str) -> Macro | bool | None:
-        return None

@@ -84,7 +84,7 @@ def _applied(ev: Evaluation, value: Value, node: Name, frame: Frame, template: T
     if isinstance(value, Builtin) and value.called:
         return replace(value, template=template)
     if isinstance(value, Builtin):
-        return value.run(Use(node, frame, ev, template))
+        return value.apply(Use(node, frame, ev, template))
     if isinstance(value, Overloads) and not isinstance(value.declarations[0], Function):
         return templates.instantiate(ev, value.declarations, value.frame, template)
     if isinstance(value, Varying):

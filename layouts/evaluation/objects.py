@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
+from ..core.errors import LayoutError, LimitError, MissingOption, MissingSymbols
 from ..core.wording import quoted
 from ..syntax.nodes import Lambda, Node
 from ..syntax.statements import Declaration, Enumeration
@@ -50,6 +51,17 @@ class Builtin(Object):
     constructs: bool = False  # It is a template that may be called instead, as Python calls a class.
     noun = "a function or a template without its arguments"
     is_template = True
+
+    def apply(self, use: Use) -> Value:
+        """Run it, and charge for what it makes. An error that has no place yet points at this use."""
+        try:
+            value = self.run(use)
+        except (MissingSymbols, MissingOption, LimitError):
+            raise
+        except LayoutError as error:
+            raise error if error.location else use.node.error(error.problem) from None
+        use.evaluator.spend(value.steps if isinstance(value, Object) else 0)
+        return value
 
 
 @dataclass(frozen=True)

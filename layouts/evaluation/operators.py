@@ -9,7 +9,7 @@ from ..core.dtypes import DTYPES, DType
 from ..core.errors import Kind, LayoutError, LimitError, MissingSymbols, Need
 from ..syntax.cpp.numbers import Number, Unsigned
 from ..syntax.nodes import Binary, Conditional, Index, Unary
-from . import arithmetic, number_types, varying
+from . import arithmetic, cpp_types, varying
 from .frames import Argument, Evaluation, Frame
 from .values import NOTHING, Group, Unknown, Unsupported, Value, entries_of, gather
 from .varying import Varying
@@ -78,7 +78,7 @@ def _in_common_type(taken: Argument, other: Argument) -> Value:
     value = taken.value()
     if not isinstance(value, int | float | Varying):
         return value
-    zero = arithmetic.convert(0, number_types.least_type(other))
+    zero = arithmetic.convert(0, cpp_types.least_type(other))
     if isinstance(value, Varying):
         return varying.converted(value, arithmetic.dtype_of(arithmetic.promoted(value.kind(0), zero)))
     return arithmetic.promoted(value, zero)

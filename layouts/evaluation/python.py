@@ -12,27 +12,21 @@ from ..core.dtypes import DType
 from ..core.wording import quoted
 from ..syntax.nodes import PythonOperation
 from . import arithmetic, comparison, operators
-from .arithmetic import COMPARISONS
+from .arithmetic import COMPARISONS, EXACT, UNARY
 from .frames import Argument, Evaluation, Frame
 from .objects import Builtin, Use
 from .values import NOTHING, Group, Object, Unknown, Unsupported, Value, gather
 
 _LARGEST = 2**63
-_UNARY: dict[str, Callable[[Any], Any]] = {"-": operator.neg, "+": operator.pos, "~": operator.invert}
 _BINARY: dict[str, Callable[[Any, Any], Any]] = {
-    "+": operator.add,
-    "-": operator.sub,
-    "*": operator.mul,
+    **EXACT,
+    **COMPARISONS,
     "/": operator.truediv,
     "//": operator.floordiv,
     "%": operator.mod,
     "**": operator.pow,
     "<<": operator.lshift,
     ">>": operator.rshift,
-    "&": operator.and_,
-    "|": operator.or_,
-    "^": operator.xor,
-    **COMPARISONS,
 }
 
 
@@ -43,11 +37,11 @@ def apply(ev: Evaluation, node: PythonOperation, frame: Frame) -> Value:
             items = tuple(gather(side.value for side in sides))
             return _charged(ev, Group(items, bare=symbol == "commas", is_list=symbol == "list"))
         case "if", (condition, then, otherwise):
-            return operators.choose(ev, partial(truth, condition), then.value, otherwise.value)
+            return operators.choose(ev, partial(_truth, condition), then.value, otherwise.value)
         case "and" | "or", _:  # They give one of their sides, as in `stages or 2`.
-            return next((side for side in sides[:-1] if truth(side) == (symbol == "or")), sides[-1]).value()
+            return next((side for side in sides[:-1] if _truth(side) == (symbol == "or")), sides[-1]).value()
         case "not", (side,):
-            return not truth(side)
+            return not _truth(side)
         case "item", (container, index):
             if isinstance(index.value(), str | Object):
                 raise Unsupported("it looks up a key")
@@ -65,14 +59,14 @@ def apply(ev: Evaluation, node: PythonOperation, frame: Frame) -> Value:
             return (_known(left) is NOTHING) == (symbol == "is")
         case "in" | "not in", (left, right):
             return any(_equal(left, right.holding(item)) for item in _list(right).items) == (symbol == "in")
-        case _, (side,) if symbol in _UNARY:
-            return _number(_computed(_UNARY[symbol], _plain(side)))
+        case _, (side,) if symbol in UNARY:
+            return _number(_computed(UNARY[symbol], _plain(side)))
         case _, (left, right) if symbol in _BINARY:
             return _binary(node, left, right)
     raise Unsupported("it asks whether two objects are the same one")
 
 
-def truth(argument: Argument) -> bool:
+def _truth(argument: Argument) -> bool:
     return bool(operators.test(argument))
 
 
@@ -196,7 +190,7 @@ _OF_MATH = math.ceil, math.floor, math.log2, math.sqrt, math.isqrt, math.gcd, ma
 BUILTINS: dict[str, Value] = {
     **{function.__name__: _of_numbers(function) for function in (int, float, abs, round, *_OF_MATH)},
     **{function.__name__: _of_numbers(function, takes_lists=True) for function in (min, max, sum, math.prod)},
-    "bool": Builtin(lambda use: truth(use.take(1)[0])),
+    "bool": Builtin(lambda use: _truth(use.take(1)[0])),
     "len": Builtin(lambda use: len(_list(use.take(1)[0]).items)),
     "list": Builtin(partial(_copy, True)),
     "tuple": Builtin(partial(_copy, False)),

@@ -23,8 +23,8 @@ from ..syntax.statements import (
     Variable,
 )
 from ..syntax.tokens import Span, Tokens
-from .frames import EMPTY, Evaluation, Frame
-from .objects import Builtin, Instance
+from .frames import EMPTY, Argument, Evaluation, Frame
+from .objects import Builtin, Instance, Namespace
 from .values import Object, Unknown, Unsupported, Value, if_known
 
 
@@ -253,18 +253,16 @@ def parameters_of(declaration: Declaration) -> tuple[Parameter, ...]:
     return (*(declaration.template or ()), *own)
 
 
-def enter(outline: Outline, parent: Frame, declaration: Declaration) -> Frame:
+def enter(outline: Outline, parent: Frame, declaration: Declaration, picked: bool = False) -> Frame:
     """A new frame for a function, struct or template, with nothing bound yet."""
     block = outline.block(declaration.body) if isinstance(declaration, Function | Record) else EMPTY
-    return Frame(parent, block, declaration, parameters_of(declaration))
+    return Frame(parent, block, declaration, parameters_of(declaration), picked)
 
 
 def enter_block(outline: Outline, parent: Frame, statement: Statement, body: Span) -> Frame:
     """A new frame for one body of a branch or a loop."""
     declared = () if parent.root.block.hoisted else _in_header(outline, statement)
-    frame = Frame(parent, outline.block(body), statement, declared)
-    frame.picked = parent.picked
-    return frame
+    return Frame(parent, outline.block(body), statement, declared, parent.picked)
 
 
 def enter_lambda(outline: Outline, parent: Frame, function: Lambda) -> Frame:
@@ -280,10 +278,9 @@ def frame_at(outline: Outline, root: Frame, position: int) -> Frame:
         frame = inner
         frame.picked = True
     scope = next((outer.block for outer in frame.chain() if outer.block.hoisted), EMPTY)
-    if own := [name for span, names in scope.closures if position in span for name in names]:
-        frame = Frame(frame, parameters=[Parameter(span=Span(position, position), name=name) for name in own])
-        frame.picked = True
-    return frame
+    own = (name for span, names in scope.closures if position in span for name in names)
+    taken = [Parameter(span=Span(position, position), name=name) for name in own]
+    return Frame(frame, parameters=taken, picked=True) if taken else frame
 
 
 def _around(outline: Outline, frame: Frame, statement: Statement, position: int) -> Frame | None:
@@ -295,8 +292,7 @@ def _around(outline: Outline, frame: Frame, statement: Statement, position: int)
     if frame.root.block.hoisted:
         return None
     if isinstance(statement, Declaration) and statement.template:
-        frame = Frame(frame, EMPTY, statement, statement.template)
-        frame.picked = True
+        frame = Frame(frame, EMPTY, statement, statement.template, picked=True)
     for index in range(statement.span.start, position):
         if (function := lambda_at(outline.tokens, index)) and position in function.body:
             return enter_lambda(outline, frame, function)
@@ -322,3 +318,48 @@ def _in_header(outline: Outline, statement: Statement) -> list[Parameter]:
         for d in found
         if isinstance(d, Variable) and d.value
     ]
+
+
+class Declared(NamedTuple):
+    variable: Variable
+    frame: Frame
+
+    @property
+    def is_bound(self) -> bool:
+        return isinstance(self.variable, Parameter) and self.variable.name in self.frame.bound
+
+
+def variable_named(expression: Argument) -> Declared | None:
+    """The variable, alias or parameter that an expression names, without evaluating that."""
+    node = expression.node
+    try:
+        return if_known(partial(_variable_named, expression, node)) if isinstance(node, Name) else None
+    except Unsupported:
+        return None
+
+
+def _variable_named(expression: Argument, node: Name) -> Declared | None:
+    ev, position = expression.evaluator, position_of(expression.evaluator, node)
+    if node.owner is None:
+        found = declarations_of(ev, node, expression.frame)
+    elif isinstance(owner := expression.beside(node.owner).value(), Namespace):
+        found = Found(file_level(ev.tokens, ev.root, node.word, position, owner.path), ev.root)
+    else:
+        found = declared_in(ev, owner.frame, node.word) if isinstance(owner, Instance) else None
+    if not (found and found.declarations and all(isinstance(d, Variable) for d in found.declarations)):
+        return None
+    chosen: Statement | None
+    if node.arguments is None:
+        chosen, frame = nearest(ev, found.declarations, position), found.frame
+    else:
+        frame = ev.specialised(*found, ev.arguments(node.arguments, expression.frame))
+        chosen = frame.owner
+    return Declared(chosen, frame) if isinstance(chosen, Variable) else None
+
+
+def source_of(ev: Evaluation, named: Declared) -> Argument | None:
+    """The expression that gives a variable its value."""
+    variable, frame = named
+    if named.is_bound:
+        return frame.bound[variable.name]
+    return if_known(partial(ev.at, variable.value, frame)) if variable.value and not variable.part else None

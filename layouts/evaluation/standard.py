@@ -9,7 +9,7 @@ from functools import partial, reduce
 
 from ..core.dtypes import DTYPES, DType
 from ..syntax.cpp.numbers import Number, Size
-from . import arithmetic, comparison, number_types, operators, type_marks, varying
+from . import arithmetic, comparison, cpp_types, operators, varying
 from .objects import Builtin, Pack, Use
 from .values import Object, Tag, Unknown, Unsupported, Value, gather, if_known
 from .varying import Varying
@@ -79,7 +79,7 @@ def _same(use: Use) -> bool:
 
 def _decltype(use: Use) -> Value:
     (expression,) = use.take(1)
-    return number_types.sure_type(expression) or expression.value()
+    return cpp_types.sure_type(expression) or expression.value()
 
 
 def _conditional(use: Use) -> Value:
@@ -89,7 +89,7 @@ def _conditional(use: Use) -> Value:
 
 def _sizeof(use: Use) -> int:
     (argument,) = use.take(1)
-    if dtype := number_types.sure_type(argument):
+    if dtype := cpp_types.sure_type(argument):
         return Size(dtype.size_bytes)
     value = argument.value()
     if isinstance(value, Object) and not isinstance(value, Tag):
@@ -144,7 +144,7 @@ def _defined(use: Use) -> Value:
 _TRAITS: dict[str, Callable[[Use], Value]] = {
     "conditional": _conditional,
     "tuple_element": _entry,
-} | dict.fromkeys(type_marks.STRIPPED, first_template_argument)
+} | dict.fromkeys(cpp_types.STRIPPED, first_template_argument)
 
 NAMES: dict[str, Value] = {
     **{word: DTYPES[word] for word in _TYPE_NAMES},

@@ -9,7 +9,7 @@ from functools import partial
 from ..core.dtypes import DType
 from ..syntax.nodes import Expand, Name, Node
 from ..syntax.statements import Declaration, Function, Parameter, Record, Variable
-from . import assertions, comparison, type_marks
+from . import assertions, comparison, cpp_types
 from .frames import Argument, Evaluation, Frame
 from .objects import Builtin, Instance, Overloads, Pack
 from .scopes import enter
@@ -156,7 +156,7 @@ def match(ev: Evaluation, frame: Frame, pattern: Node, argument: Argument) -> bo
         return _same(argument, Argument(pattern, frame, ev))
     # A function's parameter takes an object whatever its qualifiers, but a specialisation's does not.
     exact = not isinstance(frame.owner, Function)
-    if not isinstance(pattern, Name) or (exact and type_marks.qualifiers(ev.tokens, pattern.span)):
+    if not isinstance(pattern, Name) or (exact and cpp_types.qualifiers(ev.tokens, pattern.span)):
         raise Unsupported(_NOT_MATCHED)
     if pattern.arguments is None and pattern.owner is None:
         earlier = frame.bound.get(pattern.word)
@@ -167,7 +167,7 @@ def match(ev: Evaluation, frame: Frame, pattern: Node, argument: Argument) -> bo
     inner = _arguments_of(frame, pattern, argument)
     if inner is None or not _match_all(ev, frame, pattern.arguments, inner):
         return False
-    if exact and type_marks.marks(argument):
+    if exact and cpp_types.marks(argument):
         raise Unsupported(_NOT_MATCHED)
     return True
 

@@ -2,17 +2,15 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
-from functools import cached_property
-from typing import Protocol
+from collections.abc import Mapping, Sequence
+from functools import cache, cached_property
 
+from ..core.dtypes import dtype_named
 from ..syntax.cpp.macros import Macro
-from ..syntax.language import Language
 from ..syntax.nodes import Name
 from ..syntax.python.expressions import SELF
-from ..syntax.statements import Assignment, Declaration, Function, Outline
+from ..syntax.statements import Assignment, Declaration, Function, Outline, Placed, Statement, around
 from ..syntax.tokens import Span, Tokens
-from ..syntax.walk import around
 from .defines import Defines
 from .values import Object, Value
 
@@ -21,29 +19,31 @@ _ASSIGNS = ("=", "+=", "-=", "*=", "/=", "%=", "&=", "|=", "^=", "<<=", ">", *_S
 _BEFORE_STATEMENT = ("", ";", "{", "}", ")", "else")
 
 
-class Library(Protocol):
-    """The names that a notation provides without any header."""
+class Library:
+    """The names that a notation provides without any header or import."""
 
-    @property
-    def namespaces(self) -> frozenset[str]: ...
+    namespaces: frozenset[str] = frozenset()
+    reads_printouts = False  # Its expressions may be printed layouts, and a lone `S` or `size` is the user's.
 
-    @property
-    def reads_printouts(self) -> bool:
-        """Whether its expressions may be printed layouts, and a lone `S` or `size` is the user's own name."""
-
-    def name(self, word: str) -> Value | None: ...
+    def name(self, word: str) -> Value | None:
+        return None
 
     def replaces(self, word: str, namespace: tuple[str, ...]) -> bool:
         """Whether a declaration is the library's own, from a header that was dropped in with the rest."""
+        return False
 
     def loosely(self, word: str) -> Value | None:
         """As `name`, for a word that a person typed: any letter case, and informal spellings."""
+        exact = self.name(word)
+        return dtype_named(word) if exact is None else exact
 
     def rivals(self, tag: str) -> tuple[str, ...]:
         """A tag and its alternatives, such as RowMajor and ColumnMajor."""
+        return ()
 
     def macro(self, word: str) -> Macro | bool | None:
         """Its definition; False if surely not defined; None if only the user can say."""
+        return None
 
 
 class Text:
@@ -54,7 +54,7 @@ class Text:
         outline: Outline,
         defines: Defines,
         library: Library,
-        language: Language = Language.CPP,
+        is_python: bool = False,
         inputs: Mapping[str, Value] | None = None,
     ) -> None:
         self.outline = outline
@@ -62,51 +62,45 @@ class Text:
         self.top = outline.top
         self.defines = defines
         self.library = library
-        self.is_python = language is not Language.CPP
+        self.is_python = is_python
         self.inputs = inputs or {}
-        self._assigned: dict[str, bool] = {}
-        self._templates: dict[str, bool] = {}
-        self._declarations: dict[str, list[Declaration]] = {}
+        self.declarations = cache(self._declarations)
+        self.is_assigned = cache(self._is_assigned)
+        self._declares_template = cache(
+            lambda word: any(d.template is not None for d in self.declarations(word))
+        )
         for word, found in self.top.names.items() if self.top.namespaces else ():
-            found[:] = [
-                declaration for declaration in found if not library.replaces(word, declaration.namespace)
-            ]
-        self.namespaces = library.namespaces | self.top.namespaces | ({"math"} if self.is_python else set())
+            found[:] = [d for d in found if not library.replaces(word, d.namespace)]
+        self.namespaces = library.namespaces | self.top.namespaces | ({"math"} if is_python else set())
 
-    def declarations(self, word: str) -> list[Declaration]:
+    def statements_at(self, positions: Sequence[int]) -> list[Placed]:
+        """The statements, at every depth, that hold any of some rising token positions."""
+        return list(around(self.outline, self.top, positions))
+
+    def statements_with(self, word: str) -> list[Statement]:
+        return [placed.statement for placed in self.statements_at(self.tokens.places.get(word, ()))]
+
+    def _declarations(self, word: str) -> list[Declaration]:
         """Every declaration of a name, in any scope."""
-        if word not in self._declarations:
-            statements = (
-                placed.statement for placed in around(self.outline, self.top, self.tokens.positions([word]))
-            )
-            self._declarations[word] = [
-                s for s in statements if isinstance(s, Declaration) and s.name == word
-            ]
-        return self._declarations[word]
+        return [s for s in self.statements_with(word) if isinstance(s, Declaration) and s.name == word]
 
-    def is_assigned(self, word: str) -> bool:
+    def _is_assigned(self, word: str) -> bool:
         """Whether a C++ statement assigns a name, which a snippet need not declare."""
-        if word not in self._assigned:
-            tokens = self.tokens
-            places = [
-                at
-                for at in tokens.places.get(word, ())
-                if tokens[at - 1] in _STEPS
-                or (tokens[at - 1] in _BEFORE_STATEMENT and tokens[at + 1] in _ASSIGNS)
-            ]
-            self._assigned[word] = any(
-                isinstance(statement, Assignment) and tokens.within(statement.target) == [word]
-                for statement, *_ in around(self.outline, self.top, places)
-            )
-        return self._assigned[word]
+        tokens = self.tokens
+        places = [
+            at
+            for at in tokens.places.get(word, ())
+            if tokens[at - 1] in _STEPS
+            or (tokens[at - 1] in _BEFORE_STATEMENT and tokens[at + 1] in _ASSIGNS)
+        ]
+        return any(
+            isinstance(statement, Assignment) and tokens.within(statement.target) == [word]
+            for statement, *_ in self.statements_at(places)
+        )
 
     def is_template(self, word: str, position: int) -> bool | None:
         """Whether any declaration of a name, in any scope, is a template. None if there is none."""
-        if not (declared := self.declarations(word)):
-            return self.is_library_template(word)
-        if word not in self._templates:
-            self._templates[word] = any(declaration.template is not None for declaration in declared)
-        return self._templates[word]
+        return self._declares_template(word) if self.declarations(word) else self.is_library_template(word)
 
     def is_library_template(self, word: str) -> bool | None:
         if word in self.inputs:

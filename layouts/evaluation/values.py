@@ -46,12 +46,32 @@ class Object:
     fixed_by_type = True  # Its C++ type says all about it, so a variable that holds it cannot change.
     is_template = False  # A '<' after its name opens template arguments.
 
+    @property
+    def steps(self) -> int:
+        """What it costs to make one."""
+        return 0
+
     def member(self, word: str) -> Value | None:
         return None
 
     def parts(self) -> tuple[str, Sequence[Value]] | None:
         """Its template's name and arguments, for matching a specialisation."""
         return None
+
+
+@dataclass(frozen=True)
+class Struct(Object):
+    """A library's struct or enum, of which only the members matter. Two with the same name are the same."""
+
+    name: str
+    member_named: Callable[[str], Value | None] = field(compare=False)
+    noun: str = "a struct"
+
+    def __str__(self) -> str:
+        return self.name
+
+    def member(self, word: str) -> Value | None:
+        return self.member_named(word)
 
 
 @dataclass(frozen=True)
@@ -114,6 +134,11 @@ def gather(steps: Iterable[Callable[[], T]]) -> list[T]:
     if needs:
         raise MissingSymbols(needs)
     return results
+
+
+def gather_each(*steps: Callable[[], Value]) -> list[Value]:
+    """As `gather`, for steps whose results differ in type."""
+    return gather(steps)
 
 
 def if_known(step: Callable[[], T]) -> T | None:

@@ -13,7 +13,7 @@ from ..core.dtypes import DType
 from ..core.memory import Longs
 from ..syntax.cpp.numbers import Long, Size, Unsigned
 from . import arithmetic
-from .arithmetic import COMPARISONS
+from .arithmetic import COMPARISONS, EXACT, UNARY
 from .values import Object
 
 Mask = NDArray[np.bool_] | bool
@@ -23,15 +23,7 @@ _SUFFIXES: dict[type[int], str] = {Unsigned: "u", Long: "l", Size: "ul"}
 _CASTS = {"bool": "bool", "s32": "int", "u32": "unsigned", "s64": "long", "u64": "size_t"}
 _TESTS: dict[str, Callable[[Any, Any], Any]] = {**COMPARISONS, "&&": np.logical_and, "||": np.logical_or}
 # These give the same bits whether a 64-bit number is read as signed or as unsigned.
-_WRAPPING: dict[str, Callable[[Any, Any], Any]] = {
-    "+": np.add,
-    "-": np.subtract,
-    "*": np.multiply,
-    "&": np.bitwise_and,
-    "|": np.bitwise_or,
-    "^": np.bitwise_xor,
-    "<<": np.left_shift,
-}
+_WRAPPING: dict[str, Callable[[Any, Any], Any]] = {**EXACT, "<<": np.left_shift}
 
 
 @dataclass(frozen=True, eq=False)
@@ -118,8 +110,7 @@ def unary(symbol: str, value: Varying, live: Mask) -> Varying:
     text = spelled(f"({symbol}{{}})", value)
     if symbol == "!":
         return Varying(np.asarray(value.numbers == 0, np.int64), text)
-    numbers = {"-": np.negative, "~": np.invert, "+": np.positive}[symbol](value.numbers)
-    return Varying(fitted(numbers, value.kind, live), text, value.kind)
+    return Varying(fitted(UNARY[symbol](value.numbers), value.kind, live), text, value.kind)
 
 
 def chosen(test: Varying, then: Varying, otherwise: Varying) -> Varying:

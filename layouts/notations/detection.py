@@ -2,47 +2,43 @@
 
 from __future__ import annotations
 
-import importlib
+import pkgutil
 from collections import defaultdict
-from collections.abc import Iterator
-from types import ModuleType
+from typing import Any
 
 from ..syntax.language import Language, language_of
 from ..syntax.source import Source, decoded_files
 from .document import Document, Request, Sign
 
-# Each module has `sign(request)`, which is quick, and `open_text(request)`. Among equal signs the first wins.
-NOTATIONS = (
-    "ck.detection",
-    "mojo.detection",
-    "block.detection",
-    "triton.detection",
-    "cute.detection",
-)
-# An instruction may stand in any notation's code. Here `open_text` gives None for a text that has none.
-INSTRUCTION_SETS = ("tmem.detection", "instruction.detection")
+# Each folder's `detection.sign(request)` is quick. Only the notation with the strongest sign, or the first
+# among equals, has its Document loaded.
+NOTATIONS = {
+    "ck": "document:CkDocument",
+    "mojo": "document:MojoDocument",
+    "block": "document:BlockDocument",
+    "triton": "reader:open_triton",
+    "cute": "reader:CuteDocument",
+}
+# An instruction may stand in any notation's code. These give None for a text that has none.
+INSTRUCTION_SETS = ("tmem.detection:open_text", "instruction.detection:open_text")
 
 
-def _module(name: str) -> ModuleType:
-    return importlib.import_module(f"{__package__}.{name}")
+def load(name: str) -> Any:
+    """A "module:member" of this package, imported when it is first needed."""
+    return pkgutil.resolve_name(f"{__package__}.{name}")
 
 
-def notation_of(request: Request) -> tuple[ModuleType, Sign]:
-    """The notation with the strongest sign. A text with no sign at all goes to the first."""
+def notation_of(request: Request) -> tuple[str, Sign]:
     signs = []
-    for module in map(_module, NOTATIONS):
-        signs.append((module, module.sign(request)))
+    for name in NOTATIONS:
+        signs.append((name, load(f"{name}.detection:sign")(request)))
         if signs[-1][1] is Sign.LEADING:
             break
     return max(signs, key=lambda found: found[1])
 
 
-def instruction_sets() -> Iterator[ModuleType]:
-    return map(_module, INSTRUCTION_SETS)
-
-
 def open_notation(name: str, request: Request) -> Document:
-    document: Document = _module(f"{name}.detection").open_text(request)
+    document: Document = load(f"{name}.{NOTATIONS[name]}")(request)
     return document
 
 
@@ -54,7 +50,7 @@ def by_notation(request: Request) -> list[Request]:
     if not request.source.files[1:]:
         return [request]
     texts = dict(decoded_files(request.given))
-    groups, helpers = defaultdict[tuple[ModuleType, bool], set[str]](set), {}
+    groups, helpers = defaultdict[tuple[str, bool], set[str]](set), {}
     for file in request.source.files:
         source = Source.of(request.source.text[file.start : file.end], file.name)
         (notation, sign), language = notation_of(Request(source, source.text)), language_of(source)

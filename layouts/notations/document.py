@@ -5,18 +5,21 @@ from __future__ import annotations
 from abc import ABC, abstractmethod
 from collections.abc import Mapping, Sequence
 from enum import IntEnum
+from math import prod
 from typing import Any, ClassVar, NamedTuple
 
 from ..core.errors import LayoutError, MissingOption, MissingSymbols
 from ..core.kernel import Entry, LayoutKind, Listed, Pick, WrongKind, choose
 from ..core.layout import Layout
+from ..core.limits import check_size
+from ..core.wording import shape_text
 from ..evaluation.defines import Define, Defines
 from ..evaluation.program import OutOfSteps
 from ..syntax.source import Source, Text
 
 
 class Request(NamedTuple):
-    """The arguments of `parse`, with the text cleaned."""
+    """The arguments of `parse` or `parse_memory`, but for `pick`."""
 
     source: Source
     given: Text  # The text before cleaning.
@@ -26,6 +29,26 @@ class Request(NamedTuple):
     operand: str | None = None
     shape: tuple[int, ...] | None = None
     modifiers: Mapping[str, int | str] | None = None
+    dtype: str | None = None
+
+    @classmethod
+    def of(cls, text: Text, **options: Any) -> Request:
+        return cls(Source.read(text), text, **options)
+
+    def need_shape(self, what: str, rank: int | None = None) -> tuple[int, ...]:
+        if self.shape is None:
+            raise MissingOption(
+                f"{what} does not say how large the tile is; give shape, such as 128x64", "shape"
+            )
+        if rank not in (None, len(self.shape)):
+            raise LayoutError(f"{what} describes rows and columns, but the shape is {shape_text(self.shape)}")
+        check_size(prod(self.shape), "elements")
+        return self.shape
+
+    def need_dtype(self, what: str) -> str:
+        if self.dtype is None:
+            raise MissingOption(f"{what} depends on the element's size; give dtype, such as f16", "dtype")
+        return self.dtype
 
 
 class Sign(IntEnum):
@@ -47,7 +70,7 @@ class Document(ABC):
 
     def __init__(self, request: Request) -> None:
         self.request = request
-        self.defines = Defines(request.define)  # A reader that has its own puts that here.
+        self.defines = Defines(request.define)
 
     @abstractmethod
     def listed(self) -> Sequence[Listed]:
@@ -103,11 +126,7 @@ class Document(ABC):
             return entry._replace(needs=(missing.option,), problem=missing.problem)
         except WrongKind as other:
             return entry._replace(kind=other.kind)
+        except OutOfSteps:
+            raise
         except LayoutError as error:
-            if self.exhausted(error):
-                raise
             return entry._replace(problem=error.problem)
-
-    def exhausted(self, error: LayoutError) -> bool:
-        """Whether an error means that no further layout of this text can be evaluated."""
-        return isinstance(error, OutOfSteps)

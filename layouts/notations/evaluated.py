@@ -30,7 +30,7 @@ from ..core.query import Query
 from ..core.stored import Field
 from ..core.wording import quoted
 from ..hardware.arch import find_arch
-from ..syntax.source import Source, Text, decoded_files
+from ..syntax.source import Text, decoded_files
 from ..syntax.toml import read_toml
 from .document import Document, Request
 
@@ -184,7 +184,7 @@ def layout_query(layout: Layout) -> Query:
 def _from_ck(text: str, labels: Sequence[str]) -> Layout:
     from .ck.document import CkDocument
 
-    encoding = CkDocument(Request(Source.read(text), text)).evaluate(None).tile.encoding
+    encoding = CkDocument(Request.of(text)).evaluate(None).tile.encoding
     named = {component: label for component, label in zip(encoding.components, labels, strict=False) if label}
     return replace(encoding, labels=named).layout()
 
@@ -227,9 +227,8 @@ def _map_of(keys: Table) -> Layout:
 def layout_of(table: Table) -> Layout:
     keys = checked(_KEYS, table)
     bare = _map_of(keys)
-    facts: Table = {key: keys[key] for key in FACTS if key != "shape"} | {
-        "lanes": keys["lanes"] or bare.lanes
-    }
+    facts: Table = {key: keys[key] for key in FACTS if key != "shape"}
+    facts["lanes"] = keys["lanes"] or bare.lanes
     if keys["copy_atom"] is not None:
         atom = checked(_ATOM_KEYS, keys["copy_atom"])
         atom["registers"] = None if atom["registers"] is None else layout_of(atom["registers"])

@@ -20,8 +20,8 @@ from ..core.query import Query, as_pairs
 from ..core.wording import as_text, shape_text
 from ..evaluation.defines import Define, Defines
 from ..syntax.shapes import read_shape
-from ..syntax.source import Source, Text, decoded_files
-from .detection import by_notation, instruction_sets, notation_of
+from ..syntax.source import Text, decoded_files
+from .detection import INSTRUCTION_SETS, by_notation, load, notation_of, open_notation
 from .document import Document, Request, Sign
 from .evaluated import open_text as open_evaluated
 from .evaluated import table_in
@@ -39,28 +39,26 @@ def open_kernel(text: Text, *, shape: Sequence[int] | str | None = None, **optio
             options[name] = check(options[name], name)
     # CK's tiles may be empty, and may have more axes than those of other notations.
     lengths = None if shape is None else read_shape(shape, ranks=range(1, 2 * AXES + 1), least=0)
-    request = Request(Source.read(text), text, shape=lengths, **options)
+    request = Request.of(text, shape=lengths, **options)
     if request.define:
         note_text(request.source.code)
     if exported := open_evaluated(request):
         return Kernel(sections=(exported,))
     sections, instructions, failures = list[Document](), list[Document](), list[Entry]()
+    instruction_sets = [*map(load, INSTRUCTION_SETS)]
     for group in by_notation(request):
         notation, sign = notation_of(group)
+        open_layouts = partial(open_notation, notation)
         if sign is Sign.LEADING:
-            sections.append(notation.open_text(group))
-            for module in instruction_sets():
-                instructions += _attempt(partial(module.open_text, beside_layouts=True), group, failures)
-        elif used := [document for module in instruction_sets() if (document := module.open_text(group))]:
-            sections += used + (_attempt(notation.open_text, group, failures) if sign is Sign.PLAIN else [])
+            sections.append(open_layouts(group))
+            for opening in instruction_sets:
+                instructions += _attempt(partial(opening, beside_layouts=True), group, failures)
+        elif used := [document for opening in instruction_sets if (document := opening(group))]:
+            sections += used + (_attempt(open_layouts, group, failures) if sign is Sign.PLAIN else [])
         else:
-            sections.append(notation.open_text(group))
-    return Kernel(
-        sections=sections,
-        instructions=instructions,
-        open_memories=partial(_memories, sections),
-        failures=failures,
-    )
+            sections.append(open_layouts(group))
+    memories = partial(_memories, sections)
+    return Kernel(sections=sections, instructions=instructions, open_memories=memories, failures=failures)
 
 
 def _memories(sections: Sequence[Document]) -> list[Document]:
@@ -208,13 +206,8 @@ def scan(
         kernel = open_kernel(text, define=define, arch=arch, wave=wave)
         entries = kernel.entries(derived, memories)
         note_asked([name for entry in entries for name in entry.needs])
-        note_asked(
-            [
-                name
-                for name in map(as_text, define or ())
-                if any(one.reads(name) for one in (*kernel.sections, *kernel.instructions))
-            ]
-        )
+        documents = (*kernel.sections, *kernel.instructions)
+        note_asked([name for name in map(as_text, define or ()) if any(one.reads(name) for one in documents)])
     for warning in names.warnings:
         warnings.warn(warning, stacklevel=2)
     return entries

@@ -10,14 +10,13 @@ from typing import NamedTuple
 from ..core.errors import LimitError, Location
 from ..core.limits import at_most
 from ..evaluation import assertions
-from ..evaluation.defines import Define, Defines
-from ..evaluation.evaluator import Evaluator
+from ..evaluation.defines import Defines
+from ..evaluation.evaluator import Evaluator, evaluating
 from ..evaluation.frames import Argument
 from ..evaluation.library import ScriptLibrary
 from ..evaluation.preprocess import Preprocessor
 from ..evaluation.program import Budget, Program
 from ..evaluation.scopes import frame_at
-from ..evaluation.values import Unsupported
 from ..syntax.language import Language, language_of
 from ..syntax.lexer import estimate_words, lex, without_comments
 from ..syntax.nodes import Node
@@ -58,34 +57,28 @@ def check_words(source: Source) -> None:
 
 
 class Script:
-    def __init__(self, source: Source, define: Define | None, library: ScriptLibrary) -> None:
+    def __init__(self, source: Source, defines: Defines, library: ScriptLibrary) -> None:
         check_words(source)
-        self.defines = Defines(define)
         self._library = library
         self.budget = Budget()
         language = language_of(source)
         if language is Language.CPP:
-            self._program = Preprocessor(source, self.defines, library, self.budget).program()
+            self._program = Preprocessor(source, defines, library, self.budget).program()
         else:
             outline = PythonOutline(source, surely_python=language is Language.PYTHON)
-            self._program = Program(outline, self.defines, library, language)
+            self._program = Program(outline, defines, library, is_python=True)
         self._tokens = self._program.tokens
-
-    def _evaluator(self) -> Evaluator:
-        self.budget.spend(20)
-        return Evaluator(self._program)
 
     def between(self, source: Source, start: int, end: int) -> Argument:
         """The expression at some offsets of a text."""
         tokens = Tokens(source, *lex(without_comments(source.text[start:end]), start))
-        self.budget.spend(len(tokens))
-        return self._evaluator().apart(tokens)
+        self.budget.spend(20 + len(tokens))
+        return Evaluator(self._program).apart(tokens)
 
     def evaluate(self, site: Site) -> Argument:
         """A site's value. Its evaluator holds the notes and warnings."""
-        ev = self._evaluator()
-        frame = ev.home = frame_at(ev.outline, ev.root, site.span.start)
-        try:
+        with evaluating(self._program, site.span, self.budget) as ev:
+            frame = ev.home = frame_at(ev.outline, ev.root, site.span.start)
             for outer in frame.chain():
                 assertions.check(ev, outer)
             if site.variable:
@@ -93,10 +86,6 @@ class Script:
             is_head = site.inline and site.span not in ev.outline.parsed
             node = ev.parser(site.span, frame).head() if is_head else ev.at(site.span, frame).node
             return Argument(node, frame, ev, ev.value(node, frame))
-        except Unsupported as error:
-            raise ev.tokens.error(f"this cannot be evaluated: {error}", site.span) from None
-        finally:
-            self.budget.spent += ev.steps
 
     def _walk(self, statements: Sequence[Statement], holder: str) -> Iterator[tuple[Statement, str]]:
         """Each innermost statement, with the name of the function or struct around it."""
@@ -159,10 +148,10 @@ class Script:
             variable = statement if isinstance(statement, Variable) else None
             if variable:
                 span, name = variable.value or variable.type, variable.name
+            elif isinstance(statement, Return):
+                span, name = statement.value, holder
             else:
-                span, name = (
-                    (statement.value, holder) if isinstance(statement, Return) else (statement.span, "")
-                )
+                span, name = statement.span, ""
             if isinstance(statement, Opaque | Global):
                 continue
             if span and self._is_layout(span, known):

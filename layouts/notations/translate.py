@@ -16,7 +16,6 @@ from ..core.limits import nesting_limit
 from ..core.memory import Longs, Swizzle, edges
 from ..core.query import Query
 from ..core.wording import as_text, plural, quoted, shape_text
-from ..syntax.source import Source
 from .detection import open_notation
 from .document import Request
 from .evaluated import layout_query
@@ -45,7 +44,7 @@ def translation(layout: Layout, notation: str, every: bool = True) -> Translatio
     spellings = dict(list(found.spellings.items())[: None if every else 1])
     for text in spellings.values():
         with nesting_limit():
-            back = open_notation(key, Request(Source.read(text), text, shape=layout.shape)).layout(None)
+            back = open_notation(key, Request.of(text, shape=layout.shape)).layout(None)
         if back.shape != layout.shape or not np.array_equal(back.coords, layout.coords):
             raise LayoutError(f"the {NOTATIONS[key]} text for this layout does not parse back to it: {text}")
     return found._replace(spellings=spellings)

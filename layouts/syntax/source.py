@@ -91,6 +91,16 @@ def numbers(text: str, what: str) -> tuple[int, ...]:
     return tuple(map(int, words))
 
 
+def closer_of(text: str, start: int, brackets: str, reach: int) -> int | None:
+    """The offset of the bracket that closes the first one from `start` on, if that is within reach."""
+    depth = 0
+    for mark in re.finditer(f"[{brackets}]", text[start : start + reach]):
+        depth += 1 if mark[0] == brackets[0] else -1
+        if not depth:
+            return start + mark.start()
+    return None
+
+
 def _inside_fences(lines: list[str]) -> list[str]:
     fences = [i for i, line in enumerate(lines) if _FENCE.match(line)]
     # A header may show a fenced example in a block comment; that is not Markdown around the code.

@@ -3,8 +3,9 @@
 from __future__ import annotations
 
 from abc import ABC, abstractmethod
-from bisect import bisect_right
+from bisect import bisect_left, bisect_right
 from collections import Counter
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
@@ -151,9 +152,7 @@ class Block:
     names: dict[str, list[Declaration]] = field(default_factory=dict)
     namespaces: set[str] = field(default_factory=set)  # The names of those in it, at any depth.
     opened: list[UsingNamespace] = field(default_factory=list)
-    incomplete_types: list[tuple[Span, tuple[str, ...]]] = field(
-        default_factory=list
-    )  # `struct T;`, by namespace.
+    incomplete: list[tuple[Span, tuple[str, ...]]] = field(default_factory=list)  # `struct T;`, by namespace.
     forward: dict[tuple[str, ...], int] = field(default_factory=dict)  # Where a name stands with no body.
     # These are for Python, where a name belongs to its whole function wherever it is assigned.
     hoisted: bool = False
@@ -186,3 +185,42 @@ class Outline(ABC):
 
     @abstractmethod
     def block(self, span: Span, /) -> Block: ...
+
+
+class Placed(NamedTuple):
+    statement: Statement
+    holders: tuple[Declaration, ...]  # The declarations around it, outermost first, and itself if it is one.
+    branched: bool  # It stands in a branch or a loop of the last of those.
+
+
+def _start(statement: Statement) -> int:
+    """In `Tile a, b;` the type is b's too."""
+    if isinstance(statement, Variable) and statement.type:
+        return min(statement.span.start, statement.type.start)
+    return statement.span.start
+
+
+def around(
+    outline: Outline,
+    block: Block,
+    positions: Sequence[int],
+    holders: tuple[Declaration, ...] = (),
+    branched: bool = False,
+) -> Iterator[Placed]:
+    """The statements that hold any of some rising positions, in order. No other block is cut up."""
+    statements, index = block.statements, 0
+    while index < len(statements):
+        statement = statements[index]
+        at = bisect_left(positions, _start(statement))
+        if at == len(positions):
+            return
+        if positions[at] >= statement.span.stop:
+            index = bisect_left(statements, positions[at] + 1, index + 1, key=lambda later: later.span.stop)
+            continue
+        index += 1
+        declares = isinstance(statement, Declaration)
+        inner = (*holders, statement) if isinstance(statement, Declaration) else holders
+        yield Placed(statement, inner, branched and not declares)
+        for body in statement.bodies:
+            if bisect_left(positions, body.start) < bisect_left(positions, body.stop):
+                yield from around(outline, outline.block(body), positions, inner, not declares)

@@ -30,8 +30,9 @@ def read_toml(text: str, file: str = "", first_line: int = 1) -> dict[str, Any]:
     def place(row: int, column: int = 0) -> Location:
         return Location(file, first_line + row, column, len(lines[row]) - column, lines[row])
 
-    if (deep := _deep_row(text)) is not None:
-        raise limits.too_deep(place(deep))
+    for row, line in enumerate(lines):  # tomllib's time is quadratic in the parts of a dotted key.
+        if line.count(".") >= limits.NESTING and _DEEP_KEY.search(line):
+            raise limits.too_deep(place(row))
     try:
         return tomllib.loads(text)
     except RecursionError:
@@ -44,11 +45,3 @@ def read_toml(text: str, file: str = "", first_line: int = 1) -> dict[str, Any]:
             where = place(min(int(found[2]), len(lines)) - 1, int(found[3]) - 1)
         hint = next((f". {hint}" for sign, hint in _HINTS if re.search(sign, where.text)), "")
         raise LayoutError(f"this is not TOML: {why}{hint}", where) from None
-
-
-def _deep_row(text: str) -> int | None:
-    """The first row with a dotted key past the limit. tomllib's time is quadratic in a key's parts."""
-    lines = enumerate(text.split("\n"))
-    return next(
-        (row for row, line in lines if line.count(".") >= limits.NESTING and _DEEP_KEY.search(line)), None
-    )

@@ -12,7 +12,7 @@ from tilescope.layouts.core.query import Query
 from tilescope.layouts.hardware.tmem.instruction_descriptor import decode_instruction
 from tilescope.layouts.hardware.tmem.shared_descriptor import decode_shared
 from tilescope.layouts.notations.cute.worked import work_query
-from tilescope.layouts.notations.mojo.text import read_accumulator
+from tilescope.layouts.notations.mojo.document import read_accumulator
 from tilescope.layouts.probes.report import read_report
 
 RECORDED = Path(__file__).parents[2] / "static" / "confirm"

@@ -19,8 +19,7 @@ from ....layouts.core.wording import shape_text
 from ....layouts.notations.ck import moves, steps
 from ....layouts.notations.ck.document import CkDocument
 from ....layouts.notations.ck.encoding import Encoding
-from ....layouts.notations.ck.reader import Reader
-from ....layouts.notations.document import Document
+from ....layouts.notations.document import Document, Request
 from ....layouts.notations.reading import evaluate, memory_in, open_text, parse, read
 from ....layouts.notations.translate import query_for
 from ...figures.figure import Figure
@@ -76,21 +75,22 @@ def _stepped(applied: tuple[Operation, ...], document: Document, pick: str | Non
     if not applied:
         return evaluate(document, pick)
     if isinstance(document, CkDocument) and document.request.operand is None:
-        reader, evaluated = document.reader, document.evaluate(pick)  # It need not stand alone.
+        evaluated = document.evaluate(pick)  # It need not stand alone.
     else:
         layout = evaluate(document, pick)
-        reader = Reader(layout.to("ck"), None, layout.arch, layout.lanes if layout.arch else None)
-        evaluated = reader.evaluate(reader.catalogue.find(None))
+        wave = layout.lanes if layout.arch else None
+        document = CkDocument(Request.of(layout.to("ck"), arch=layout.arch, wave=wave))
+        evaluated = document.evaluate(None)
         dtype = find_dtype(layout.dtype) if layout.dtype else None
         evaluated = evaluated._replace(tile=replace(evaluated.tile, dims=layout.dims, dtype=dtype))
     for number, (step, operand) in enumerate(applied, 1):
         try:
-            evaluated = steps.apply(reader, evaluated, step, operand)
+            evaluated = steps.apply(document, evaluated, step, operand)
         except MissingSymbols:
             raise
         except LayoutError as error:
             raise LayoutError(f"operation {number}: {error.problem}") from None
-    return reader.layout(evaluated)
+    return document.lowered(evaluated)
 
 
 def _picture(layout: Layout, axes: tuple[int, ...] | None) -> LayoutPicture:
@@ -149,8 +149,8 @@ def drawn_state(state: ExploreState, layout: Layout) -> ExploreState:
 def register_moves(query: Query, layout: Layout, other: str) -> str:
     with nesting_limit():
         document = open_text(dict(query.files), define=dict(query.define), arch=query.arch, wave=query.wave)
-        reader = document.reader if isinstance(document, CkDocument) else Reader("", None, None, None)
-        target = steps.other_tile(reader, other)
+        ck = document if isinstance(document, CkDocument) else CkDocument(Request.of(""))
+        target = steps.other_tile(ck, other)
     target.encoding.layout()  # It must be a distribution, within the limits.
     pair = _encoding(layout), target.encoding
     dtypes = layout.dtype, target.dtype.name if target.dtype else None

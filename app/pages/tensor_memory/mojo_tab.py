@@ -7,8 +7,8 @@ from dataclasses import replace
 from typing import Any
 
 from ....layouts.core.query import Query
+from ....layouts.notations.mojo.document import PARAMETER
 from ....layouts.notations.mojo.parameters import MOJO_SWIZZLES, NAMES, Parameters
-from ....layouts.notations.mojo.text import PARAMETER
 from ...widgets import bound
 from ...widgets.components import column, filling, report, row, show_if_any
 from ...widgets.layout_input import LayoutInput

@@ -36,9 +36,8 @@ from ...syntax.statements import (
 )
 from ...syntax.tokens import Span
 from ..text import Text
-from .analysis import EffectAnalysis, Uses, each
+from .analysis import EVERY, EffectAnalysis, Effects, Escape, Uses, each
 from .cpp_names import READERS, REFERENCES, CppNames
-from .summary import EVERY, Effects, Escape
 
 # A statement such as `input >> n;` is there only for what an overloaded operator does.
 _STREAMING = (">", "<<", "&", "|", "%", ",")

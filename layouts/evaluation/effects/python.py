@@ -24,8 +24,7 @@ from ...syntax.statements import (
 )
 from ...syntax.tokens import Span
 from ..text import Text
-from .analysis import EffectAnalysis, Uses, each
-from .summary import ATTRIBUTES, EVERY, Effects, Escape
+from .analysis import ATTRIBUTES, EVERY, EffectAnalysis, Effects, Escape, Uses, each
 
 # Built-in functions that keep nothing of their arguments, and those whose result may hold their entries.
 _READERS = frozenset(
@@ -37,14 +36,7 @@ _REFLECTION = frozenset(
     ("exec", "eval", "globals", "locals", "vars", "setattr", "delattr", "__dict__", "__globals__", "f_locals")
 ) | {"f_globals", "modules", "__import__", "__builtins__", "builtins", "__setattr__", "__closure__"}
 _HOOKS = ("__setattr__", "__getattribute__")
-_PASSES_OPERAND = (
-    "tuple",
-    "commas",
-    "list",
-    "if",
-    "and",
-    "or",
-)  # Their result is, or holds, an operand itself.
+_PASSES_OPERAND = ("tuple", "commas", "list", "if", "and", "or")  # Their result is, or holds, an operand.
 
 
 class PythonEffects(EffectAnalysis):
@@ -63,9 +55,9 @@ class PythonEffects(EffectAnalysis):
             found.assigned.add(statement.name)
         for body in statement.bodies:
             inner = self.of_body(body)
-            found.add(
-                self._of_definition(statement, inner) if isinstance(statement, Function | Record) else inner
-            )
+            if isinstance(statement, Function | Record):
+                inner = self._of_definition(statement, inner)
+            found.add(inner)
         return found
 
     def _of_definition(self, scope: Function | Record, body: Effects) -> Effects:

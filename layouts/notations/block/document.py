@@ -9,16 +9,19 @@ from dataclasses import replace
 from ...core.errors import LayoutError, Location, pointing_at
 from ...core.kernel import Listed, Pick
 from ...core.layout import Layout
+from ...core.limits import at_most
 from ...core.wording import as_text, quoted
 from ...hardware.instructions.block import CHOICES, BlockGemm, unit_of
 from ...hardware.instructions.instruction import Instruction
 from ...hardware.instructions.lookup import find
-from ...syntax.source import numbers
+from ...syntax.source import COMMENT, closer_of, numbers
 from ..document import Document, Request
+from .detection import CALL
 
 EXAMPLE = "block_gemm(v_mfma_f32_32x32x8_f16, warps=2x2, repeats=2x2x4)"
 _OPTION = re.compile(r",\s*+(\w++)\s*+=")
 _LONGEST = 2000
+_MOST_CALLS = 64
 _SIZES = ("warps", "warpgroups", "repeats", "tile")
 
 
@@ -26,12 +29,11 @@ class BlockDocument(Document):
     notation = "block"
     takes_modifiers = True
 
-    def __init__(self, request: Request, text: str, calls: list[re.Match[str]]) -> None:
+    def __init__(self, request: Request) -> None:
         super().__init__(request)
-        self._text, self._calls = text, calls
-
-    def _at(self, start: int, end: int) -> Location:
-        return self.request.source.locate(start, end)
+        self._text = COMMENT.sub(lambda comment: " " * len(comment[0]), request.source.text)
+        self._calls = at_most(_MOST_CALLS, CALL.finditer(self._text), "block GEMMs")
+        self._at = request.source.locate
 
     def listed(self) -> Sequence[Listed]:
         return [
@@ -39,25 +41,16 @@ class BlockDocument(Document):
             for number, call in enumerate(self._calls, 1)
         ]
 
-    def _end(self, first: int) -> int:
-        """Where the call whose arguments start at `first` is closed."""
-        depth = 1
-        for mark in re.finditer(r"[()]", self._text[first : first + _LONGEST]):
-            depth += 1 if mark[0] == "(" else -1
-            if depth == 0:
-                return first + mark.start()
-        problem = f"this call is not closed within {_LONGEST:,} characters; write it as in {EXAMPLE}"
-        raise LayoutError(problem, self._at(first - 1, first))
-
     def _arguments(self, first: int) -> dict[str, tuple[str, Location]]:
         """Each argument's text and place, by name; the instruction's name is ''."""
-        text = self._text[: self._end(first) + 1]
+        if (closer := closer_of(self._text, first - 1, "()", _LONGEST)) is None:
+            problem = f"this call is not closed within {_LONGEST:,} characters; write it as in {EXAMPLE}"
+            raise LayoutError(problem, self._at(first - 1, first))
+        text = self._text[:closer]
         options = list(_OPTION.finditer(text, first))
         starts = [("", first), *((found[1].lower(), found.end()) for found in options)]
         arguments = {}
-        for (name, start), end in zip(
-            starts, [*(found.start() for found in options), len(text) - 1], strict=True
-        ):
+        for (name, start), end in zip(starts, [*(found.start() for found in options), closer], strict=True):
             value = text[start:end].strip(" \t\n\"',")
             start = text.index(value, start)
             place = self._at(start, start + len(value))

@@ -94,6 +94,10 @@ class Catalogue:
             found[index] = found[index]._replace(name=name + (f".{taken[name]}" if taken[name] > 1 else ""))
         return found
 
+    @cached_property
+    def _by_name(self) -> dict[str, Choice]:
+        return {choice.name: choice for choice in self.choices}
+
     def _written(self) -> list[Choice]:
         """The written encodings, even in #if branches that are ruled out. Only `#if 0` hides one."""
         found = {(choice := Choice(site, self.main)).offset: choice for site in self.main.sites.written}
@@ -127,7 +131,7 @@ class Catalogue:
                 raise self._unknown("every layout here is under an #if that is false")
             return self._only(final, f"the text holds {len(final)} layouts")
         word = str(pick).strip().removesuffix("()")
-        if listed := next((choice for choice in self.choices if choice.name == word), None):
+        if listed := self._by_name.get(word):
             return listed
         if line := _LINE.fullmatch(word):
             return self._at_line(line[1], int(line[2]))
@@ -137,9 +141,7 @@ class Catalogue:
 
     def has(self, pick: str) -> bool:
         word = pick.strip().removesuffix("()")
-        return bool(_LINE.fullmatch(word) or self._declared(word)) or any(
-            c.name == word for c in self.choices
-        )
+        return bool(_LINE.fullmatch(word) or self._declared(word)) or word in self._by_name
 
     def nearest(self, pick: str) -> str:
         """A pick that survives edits: what `pick` has become, or else the text's first final layout."""
@@ -193,11 +195,9 @@ class Catalogue:
         return hits[0]
 
     def _unknown(self, problem: str) -> LayoutError:
-        return (
-            MissingPick(f"{problem}; pick one of {_listed(self.choices)}")
-            if self.choices
-            else self._nothing()
-        )
+        if not self.choices:
+            return self._nothing()
+        return MissingPick(f"{problem}; pick one of {_listed(self.choices)}")
 
     def _nothing(self) -> LayoutError:
         tokens = self.main.program.tokens

@@ -9,21 +9,20 @@ from typing import TypeVar
 
 from ...core.errors import Kind, LayoutError
 from ...core.evidence import AS_CK
-from ...core.kernel import Listed
+from ...core.kernel import Listed, Pick
 from ...core.memory import Form, Memory
 from ...core.wording import plural
 from ...evaluation.frames import Argument
 from ...evaluation.objects import Builtin, Use
 from ...evaluation.program import Program
 from ...evaluation.standard import constant
-from ...evaluation.values import Value, gather, settled
-from ..memory_request import MemoryRequest
+from ...evaluation.values import Value, gather, gather_each, settled
+from ..document import Request
 from . import descriptors
 from .descriptors import Descriptor, Lengths, Link, Transform
+from .document import CkDocument
 from .lds_layouts import ck_banks
 from .library import CkLibrary
-from .objects import located
-from .reader import Reader
 from .sequences import Tup, as_index
 from .sites import Site, Sites
 
@@ -52,8 +51,7 @@ def _maker(make: Callable[..., Value], kinds: str, optional: int = 0) -> Builtin
     def run(use: Use) -> Value:
         given = use.take(len(kinds), most=len(kinds) + optional)
         readers = (_lengths if kind == "t" else as_index for kind in kinds)
-        values = gather(partial(read, argument) for read, argument in zip(readers, given, strict=False))
-        return located(use, partial(make, *values))
+        return make(*gather(map(partial, readers, given)))
 
     return Builtin(run)
 
@@ -87,22 +85,19 @@ def _dimensions(argument: Argument) -> list[Lengths]:
     return [_lengths(argument.holding(row)) for row in _entries(argument, Tup, "sequence", "sequence")]
 
 
-def _transformed(use: Use) -> Descriptor:
+def _transformed(use: Use) -> Value:
     old, transforms, lower, upper = use.take(4)
-    steps: list[Callable[[], Value]] = [
+    descriptor, *columns = gather_each(
         partial(_descriptor, old),
         partial(_entries, transforms, Transform, "type", "transform"),
         partial(_dimensions, lower),
         partial(_dimensions, upper),
-    ]
-    descriptor, *columns = gather(steps)
+    )
     if len({len(column) for column in columns}) > 1:
-        counts = "{}, but {} old and {} new sequences".format(
-            plural(len(columns[0]), "transform"), *map(len, columns[1:])
-        )
+        found, lows, ups = map(len, columns)
+        counts = f"{plural(found, 'transform')}, but {lows} old and {ups} new sequences"
         raise use.node.error(f"this call has {counts}; each transform needs one of each")
-    found: Descriptor = located(use, partial(descriptor.transformed, list(map(Link, *columns))))
-    return found
+    return descriptor.transformed(list(map(Link, *columns)))
 
 
 MAKERS: dict[str, Value] = {
@@ -157,24 +152,24 @@ class _Sites(Sites):
         return []
 
 
-class DescriptorReader(Reader):
+class _Descriptors(CkDocument):
     library_type = _Library
     sites_type = _Sites
 
 
-def listed_memories(request: MemoryRequest) -> list[Listed]:
+def listed_memories(request: Request) -> list[Listed]:
     """Each descriptor, with those that nothing builds on last."""
-    catalogue = DescriptorReader(request.given, request.define, request.arch, None).catalogue
+    catalogue = _Descriptors(request).catalogue
     choices = sorted(catalogue.choices, key=lambda choice: choice.site in catalogue.main.sites.final)
     return [Listed(choice.name, choice.location) for choice in choices]
 
 
-def read_memory(request: MemoryRequest) -> Memory:
-    reader = DescriptorReader(request.given, request.define, request.arch, None)
-    if not reader.catalogue.main.sites.built:
+def read_memory(request: Request, pick: Pick) -> Memory:
+    document = _Descriptors(request)
+    if not document.catalogue.main.sites.built:
         raise LayoutError(f"found no descriptor; paste a call of {_NAIVE}, or the function that makes one")
-    choice = reader.catalogue.find(request.pick)
-    with reader.evaluating(choice) as picked:
+    choice = document.catalogue.find(pick)
+    with document.evaluating(choice) as picked:
         ev, descriptor = picked.evaluator, _descriptor(picked)
     offsets, valid = descriptor.offsets()
     if not valid.all():

@@ -66,10 +66,8 @@ def merge(lengths: Lengths) -> Transform:
     first, *strides = packed_strides(lengths)
 
     def down(index: Longs) -> list[Longs]:
-        return [
-            index // first,
-            *(index // s % length for s, length in zip(strides, lengths[1:], strict=True)),
-        ]
+        inner = (index // stride % length for stride, length in zip(strides, lengths[1:], strict=True))
+        return [index // first, *inner]
 
     return Transform((prod(lengths),), len(lengths), down)
 
@@ -141,28 +139,22 @@ class Descriptor(Object):
             for transform, lower, _ in stage:
                 if transform.xors:
                     steps = np.eye(sum(len(link.lower) for link in stage), dtype=np.int64)[:, list(lower)]
-                    source, target = map(
-                        log2, np.resize(_lowered(self.stages[:depth], list(steps))[0], 2).tolist()
-                    )
+                    offsets, _ = _lowered(self.stages[:depth], list(steps))
+                    source, target = map(log2, np.resize(offsets, 2).tolist())
                     found.append(gf2.between(source, target, (min(transform.lengths) - 1).bit_length()))
         return found[::-1]
 
     def member(self, word: str) -> Value | None:
         lengths = Tup(self.lengths)
-        match word.lower().replace("_", ""):  # CK Tile's snake_case, or the older CamelCase.
-            case "getelementspacesize":
-                return constant(self.space)
-            case "getelementsize":
-                return constant(prod(self.lengths))
-            case "getlengths":
-                return constant(lengths)
-            case "getlength":
-                return Builtin(lambda use: operators.item(lengths, use.take(1)[0].integer()))
-            case "getnumofdimension":
-                return constant(len(self.lengths))
-            case "gettensordescriptor":
-                return constant(self)
-        return None
+        calls = {
+            "getelementspacesize": constant(self.space),
+            "getelementsize": constant(prod(self.lengths)),
+            "getlengths": constant(lengths),
+            "getlength": Builtin(lambda use: operators.item(lengths, use.take(1)[0].integer())),
+            "getnumofdimension": constant(len(self.lengths)),
+            "gettensordescriptor": constant(self),
+        }
+        return calls.get(word.lower().replace("_", ""))  # CK Tile's snake_case, or the older CamelCase.
 
 
 def _lowered(stages: Sequence[Sequence[Link]], indices: list[Longs]) -> tuple[Longs, NDArray[np.bool_]]:

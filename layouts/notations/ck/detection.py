@@ -2,7 +2,7 @@
 
 import re
 
-from ..document import Document, Request, Sign
+from ..document import Request, Sign
 
 _GEMM = re.compile(r"maSelector|GemmXdlTraits|WarpGemm(?<!\wWarpGemm)[A-Z]")
 
@@ -10,9 +10,3 @@ _GEMM = re.compile(r"maSelector|GemmXdlTraits|WarpGemm(?<!\wWarpGemm)[A-Z]")
 def sign(request: Request) -> Sign:
     code = request.source.code
     return Sign.LEADING if "tile_distribution" in code or _GEMM.search(code) else Sign.NONE
-
-
-def open_text(request: Request) -> Document:
-    from .document import CkDocument
-
-    return CkDocument(request)

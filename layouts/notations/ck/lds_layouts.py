@@ -12,7 +12,7 @@ from ...core.errors import LayoutError
 from ...core.evidence import AS_CK
 from ...core.memory import Form, Memory, element_bits
 from ...hardware.arch import Arch, find_arch
-from ..memory_request import MemoryRequest
+from ..document import Request
 
 
 def ck_banks(arch: Arch) -> int:
@@ -20,14 +20,14 @@ def ck_banks(arch: Arch) -> int:
     return 64 if arch.family == "cdna4" else 32
 
 
-def _tile(request: MemoryRequest, name: str, pack: int, group: int) -> tuple[int, int]:
+def _tile(request: Request, name: str, pack: int, group: int) -> tuple[int, int]:
     rows, cols = request.need_shape(name, 2)
     if cols % pack or rows % group:
         raise LayoutError(f"{name} cuts the tile into {group}x{pack} pieces, which do not fit {rows}x{cols}")
     return rows, cols
 
 
-def xor_layout(request: MemoryRequest, name: str, given: Mapping[str, int]) -> Memory:
+def xor_layout(request: Request, name: str, given: Mapping[str, int]) -> Memory:
     """The universal GEMM policy's descriptor. `interleaved` is its older form."""
     pack, layers, notes = given["KPack"], given.get("MLdsLayer"), []
     if layers is None:
@@ -55,7 +55,7 @@ def xor_layout(request: MemoryRequest, name: str, given: Mapping[str, int]) -> M
     )
 
 
-def padded_layout(request: MemoryRequest, name: str, given: Mapping[str, int]) -> Memory:
+def padded_layout(request: Request, name: str, given: Mapping[str, int]) -> Memory:
     """Each KPack columns lie together, with one spare row after each `group` rows, or after them all."""
     pack = given["KPack"]
     group = given.get("group") or request.need_shape(name, 2)[0]

@@ -4,29 +4,31 @@ from __future__ import annotations
 
 import math
 import re
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 from functools import cached_property, partial
 from typing import TYPE_CHECKING
 
-from ...core.dtypes import DTYPES, DType, dtype_named
+from ...core.dtypes import DTYPES, DType
 from ...core.errors import LayoutError
 from ...evaluation import arithmetic, comparison, standard
 from ...evaluation.frames import Argument, integers
 from ...evaluation.objects import Builtin, Use
 from ...evaluation.standard import first_argument, first_template_argument, of_integers, template
-from ...evaluation.values import Object, Tag, Unsupported, Value, gather, if_known, settled
-from ...hardware.arch import Arch
+from ...evaluation.text import Library
+from ...evaluation.values import Object, Tag, Unsupported, Value, gather, gather_each, if_known, settled
+from ...hardware.arch import find_arch
 from ...syntax.cpp.macros import Macro
 from . import operations, patterns, sequences
 from .encoding import ARGUMENTS, NESTED, Component, Encoding, Refused
 from .gemm.words import GEMM_TYPE, GEMM_WORD
-from .objects import PatternType, Tile, as_tile, defined, located
+from .objects import PatternType, Tile, as_tile, defined
 from .sequences import Seq, Tup, as_sequence
 
 if TYPE_CHECKING:
     from .gemm.library import GemmLibrary
 
+DEFAULT_ARCH = "gfx942"
 ENCODING = "tile_distribution_encoding"
 PATTERNS = ("tile_distribution_encoding_pattern_2d", "TileDistributionEncodingPattern2D")
 _LAYOUT_TAGS = ("RowMajor", "ColumnMajor")
@@ -69,43 +71,42 @@ def _encoding(use: Use) -> Tile:
     (rs,), hs, p_majors, p_minors, (y_majors,), (y_minors,) = (
         tuple(row.items for row in rows) for rows in lists
     )
-    encoding = located(use, partial(Encoding.of, rs, hs, p_majors, p_minors, y_majors, y_minors))
+    try:
+        encoding = Encoding.of(rs, hs, p_majors, p_minors, y_majors, y_minors)
+    except Refused as error:
+        raise use.template[error.argument].node.error(error.problem) from None
     for major, row in enumerate((*lists[0], *lists[1])):
-        encoding.labels.update(
-            {Component(major, minor): label for minor, label in enumerate(row.labels) if label}
-        )
+        encoding.labels.update((Component(major, at), label) for at, label in enumerate(row.labels) if label)
     return Tile(encoding)
 
 
 def _distribution(use: Use) -> Tile:
     tile = as_tile(use.take(1)[0])
-    located(use, tile.encoding.check_distribution)
+    tile.encoding.check_distribution()
     return tile
 
 
 def _embed(use: Use) -> Tile:
     outer, inner = gather(partial(as_tile, argument) for argument in use.take(2))
-    return Tile(located(use, partial(operations.embed, outer.encoding, inner.encoding)))
+    return Tile(operations.embed(outer.encoding, inner.encoding))
 
 
 def _tile_and_rows(arguments: Sequence[Argument]) -> tuple[Tile, list[tuple[int, ...]]]:
-    steps: list[Callable[[], Value]] = [
-        partial(as_tile, arguments[0]),
-        *(partial(as_sequence, a) for a in arguments[1:]),
-    ]
-    tile, *rows = gather(steps)
+    tile, *rows = gather_each(
+        partial(as_tile, arguments[0]), *(partial(as_sequence, a) for a in arguments[1:])
+    )
     return tile, [row.items for row in rows]
 
 
 def _reduce(count: int, use: Use) -> Tile:
     tile, (dims,) = _tile_and_rows(use.take(count)[:2])
-    return Tile(located(use, partial(operations.reduce, tile.encoding, dims)))
+    return Tile(operations.reduce(tile.encoding, dims))
 
 
 def _slice(use: Use) -> Tup:
     tile, (begins, ends) = _tile_and_rows(use.take(3))
     use.evaluator.spend(math.prod(tile.encoding.p_lengths + tile.encoding.y_lengths) // 512)
-    cut = located(use, partial(operations.slice, tile.encoding, begins, ends))
+    cut = operations.slice(tile.encoding, begins, ends)
     use.evaluator.note(cut.note)
     if cut.warning:
         use.evaluator.warn(cut.warning)
@@ -132,22 +133,13 @@ def _window(use: Use) -> Value:
     return as_tile(argument)
 
 
-def _pattern(wave: Callable[[Use], int], use: Use) -> PatternType:
+def _pattern(wave: int, use: Use) -> PatternType:
     given = use.take(5, template=True, most=6)
-
-    def rake() -> str:
-        value = given[4].value()
-        word = getattr(value, "word", None) or given[4].of(Tag, "choice", "a pattern", *patterns.RAKES).name
-        if word not in patterns.RAKES:
-            raise given[4].mistaken(" or ".join(patterns.RAKES))
-        return word
-
-    steps: list[Callable[[], Value]] = [partial(integers, given[:4]), rake, partial(integers, given[5:])]
-    (block, rows, columns, vector), word, groups = settled(partial(gather, steps))
-    sizes = (block, rows, columns, vector)
-    return PatternType(
-        located(use, partial(patterns.pattern, *sizes, word, groups[0] if groups else 1, wave(use)))
-    )
+    numbers, rake = partial(integers, [*given[:4], *given[5:]]), partial(given[4].choice, patterns.RAKES)
+    (block, rows, columns, vector, *groups), word = settled(partial(gather_each, numbers, rake))
+    if lanes := defined(use, "get_warp_size()"):
+        wave = lanes.integer()
+    return PatternType(patterns.pattern(block, rows, columns, vector, word, groups[0] if groups else 1, wave))
 
 
 def _any_of(use: Use) -> bool:
@@ -236,35 +228,28 @@ _LOOSE = {word.lower().replace("_", ""): word for word in (*_LAYOUT_TAGS, *patte
 }
 
 
-class CkLibrary:
-    """CK Tile as compiled for one target."""
+class CkLibrary(Library):
+    """CK Tile as compiled for one target. `arch` and `wave` are None where the user gave none."""
 
-    reads_printouts = False
     namespaces = frozenset(
         ("ck_tile", "ck", "std", "detail", "impl", "math", "tensor_layout", "gemm", "wrapper")
     ) | {"tile_distribution_pattern"}
 
-    def __init__(self, arch: Arch, wave: int) -> None:
-        self.arch = arch
-        self.wave = wave
-        self.asked: tuple[str | None, int | None] = (arch.name, wave)  # None: the user gave none.
+    def __init__(self, arch: str | None, wave: int | None = None) -> None:
+        self.arch = find_arch(DEFAULT_ARCH if arch is None else arch)
+        self.wave = self.arch.wave(wave)
+        self._is_chosen, self._given_wave = arch is not None, wave
         self._names: dict[str, Value] = {
-            "get_warp_size": Builtin(lambda use: wave),
-            "warpSize": wave,
-            "__AMDGCN_WAVEFRONT_SIZE": wave,
-            "__AMDGCN_WAVEFRONT_SIZE__": wave,
-            **dict.fromkeys(PATTERNS, template(partial(_pattern, self._wave))),
+            "get_warp_size": standard.constant(self.wave),
+            **dict.fromkeys(("warpSize", "__AMDGCN_WAVEFRONT_SIZE", "__AMDGCN_WAVEFRONT_SIZE__"), self.wave),
+            **dict.fromkeys(PATTERNS, template(partial(_pattern, self.wave))),
         }
-
-    def _wave(self, use: Use) -> int:
-        given = defined(use, "get_warp_size()")
-        return given.integer() if given else self.wave
 
     @cached_property
     def gemm(self) -> GemmLibrary:
         from .gemm.library import GemmLibrary  # It brings in the instructions, which most texts never need.
 
-        return GemmLibrary(self.arch, self.asked[0] is not None, self.asked[1])
+        return GemmLibrary(self.arch, self._is_chosen, self._given_wave)
 
     def name(self, word: str) -> Value | None:
         if word in _NAMES:
@@ -282,8 +267,7 @@ class CkLibrary:
     def loosely(self, word: str) -> Value | None:
         if GEMM_TYPE.match(word):
             return self.gemm.loosely(word)
-        exact = self.name(_LOOSE.get(word.lower().replace("_", ""), word))
-        return dtype_named(word) if exact is None else exact
+        return super().loosely(_LOOSE.get(word.lower().replace("_", ""), word))
 
     def rivals(self, tag: str) -> tuple[str, ...]:
         return next((tuple(group) for group in (_LAYOUT_TAGS, patterns.RAKES) if tag in group), ())

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from functools import partial
 from math import prod
 from typing import NamedTuple
 
@@ -24,10 +25,8 @@ def _reordered(lengths: tuple[int, ...], order: list[int]) -> tuple[int, ...]:
 
 def shuffle(source: Encoding, target: Encoding) -> Verdict:
     """shuffle_tile(target, source)."""
-
-    def refuse(reason: str) -> Verdict:
-        return Verdict("shuffle_tile", False, reason)
-
+    name = "shuffle_tile"
+    refuse = partial(Verdict, name, False)
     for part, lists in (("R", "rs"), ("H", "hs"), ("P", "ps")):
         if getattr(source, lists) != getattr(target, lists):
             return refuse(f"The {part} lists differ; only the order of the Ys may.")
@@ -39,16 +38,14 @@ def shuffle(source: Encoding, target: Encoding) -> Verdict:
         )
     moves = _reordered(source.y_lengths, [source.ys.index(component) for component in target.ys])
     return Verdict(
-        "shuffle_tile", True, "Each thread reorders its own registers; nothing crosses threads.", moves, True
+        name, True, "Each thread reorders its own registers; nothing crosses threads.", moves, True
     )
 
 
 def transpose(source: Encoding, target: Encoding) -> Verdict:
     """transpose_tile2d(target, source)."""
-
-    def refuse(reason: str) -> Verdict:
-        return Verdict("transpose_tile2d", False, reason)
-
+    name = "transpose_tile2d"
+    refuse = partial(Verdict, name, False)
     if not len(source.hs) == len(target.hs) == 2 or source.hs != target.hs[::-1]:
         return refuse("The out tile must have the in tile's two H lists, swapped.")
     if source.rs != target.rs:
@@ -64,9 +61,7 @@ def transpose(source: Encoding, target: Encoding) -> Verdict:
     moves = _reordered(source.y_lengths, [1, 0])
     arrived, due = source.layout().coords[:, moves, ::-1], target.layout().coords
     if np.array_equal(arrived, due):
-        return Verdict(
-            "transpose_tile2d", True, "Each thread transposes its own block of registers.", moves, True
-        )
+        return Verdict(name, True, "Each thread transposes its own block of registers.", moves, True)
     example = "the two have different numbers of threads"
     if arrived.shape == due.shape:
         thread, value, _ = np.argwhere(arrived != due)[0]
@@ -75,7 +70,7 @@ def transpose(source: Encoding, target: Encoding) -> Verdict:
     reason = (
         f"CK compiles this, since it does not compare the Ps, but the result is not the transpose: {example}."
     )
-    return Verdict("transpose_tile2d", True, reason, moves, False)
+    return Verdict(name, True, reason, moves, False)
 
 
 def similar(

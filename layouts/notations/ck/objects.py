@@ -7,21 +7,18 @@ from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 from functools import partial
 from math import prod
-from typing import NamedTuple, TypeVar
+from typing import NamedTuple
 
 from ...core.dtypes import DType
-from ...core.errors import LayoutError, LimitError, MissingOption
 from ...core.evidence import FOLLOWS_CK
 from ...core.layout import Layout
 from ...evaluation.frames import Argument
 from ...evaluation.objects import Builtin, Use
 from ...evaluation.standard import constant
-from ...evaluation.values import Object, Value, settled
-from .encoding import ARGUMENTS, MEMBERS, NESTED, Encoding, Refused
+from ...evaluation.values import Object, Struct, Value, settled
+from .encoding import ARGUMENTS, MEMBERS, NESTED, Encoding
 from .patterns import Pattern
 from .sequences import Seq, Tup
-
-T = TypeVar("T")
 
 OPERAND_DIMS = {"A": ("m", "k"), "B": ("n", "k"), "C": ("m", "n")}
 _ITSELF = ("DstrEncode", "StaticTileDistribution", "TileDstr")
@@ -32,18 +29,6 @@ PATTERN_CALLS = {
     "make_shuffled_2d_static_tile_distribution": True,
     "MakeShuffled2DStaticTileDistribution": True,
 }
-
-
-@dataclass(frozen=True)
-class _Registers(Object):
-    """The descriptor that takes Y indices to a register."""
-
-    lengths: tuple[int, ...]
-    noun = "a descriptor"
-
-    def member(self, word: str) -> Value | None:
-        found = {"get_lengths": Tup(self.lengths), "get_element_space_size": prod(self.lengths)}
-        return constant(found[word]) if word in found else None
 
 
 @dataclass(frozen=True)
@@ -76,7 +61,9 @@ class Tile(Object):
         if word == "get_thread_buffer_size" and self.dtype:
             return constant(prod(encoding.y_lengths) // self.dtype.packed)
         if word == "get_ys_to_d_descriptor":
-            return constant(_Registers(encoding.y_lengths))
+            lengths = encoding.y_lengths
+            calls = {"get_lengths": constant(Tup(lengths)), "get_element_space_size": constant(prod(lengths))}
+            return constant(Struct(f"ys_to_d{lengths}", calls.get, "a descriptor"))
         if word == "get_lengths":
             return constant(Tup(encoding.shape))
         return self.dtype if word == "DataType" else None
@@ -142,18 +129,6 @@ class Defaulted(Builtin):
     def settle(argument: Argument) -> Argument:
         value = argument.value()
         return argument.holding(value.plain()) if isinstance(value, Defaulted) else argument
-
-
-def located(use: Use, step: Callable[[], T]) -> T:
-    """Run one of CK's rules, and point its error at the call."""
-    try:
-        return step()
-    except LayoutError as error:
-        if error.location is not None or isinstance(error, LimitError | MissingOption):
-            raise
-        at_argument = isinstance(error, Refused) and len(use.template) == len(ARGUMENTS)
-        node = use.template[error.argument].node if isinstance(error, Refused) and at_argument else use.node
-        raise node.error(error.problem) from None
 
 
 def defined(use: Use, name: str) -> Argument | None:

@@ -142,10 +142,7 @@ def _fold(operator: str, numbers: Iterable[int], first: Value) -> Value:
 
 def _folded(use: Use) -> Value:
     container, fold, first = use.take(3)
-    name = fold.of(Tag, "choice", " or ".join(_FOLDS), *_FOLDS).name
-    if name not in _FOLDS:
-        raise fold.mistaken(" or ".join(_FOLDS))
-    return _fold(_FOLDS[name], _numbers(container), first.integer())
+    return _fold(_FOLDS[fold.choice(_FOLDS)], _numbers(container), first.integer())
 
 
 def _stepped(use: Use) -> Trait:
@@ -164,9 +161,8 @@ def _uniform(use: Use) -> Trait:
 def _detected(use: Use) -> bool:
     """is_detected<is_tuple, T>, by which CK's GEMM problems take one type or a tuple of them."""
     test, subject = use.take(2, template=True)
-    if not (isinstance(test.node, Name) and test.node.word == "is_tuple") or isinstance(
-        subject.value(), Unknown
-    ):
+    tests_tuple = isinstance(test.node, Name) and test.node.word == "is_tuple"
+    if not tests_tuple or isinstance(subject.value(), Unknown):
         raise Unsupported("it tests what members a type has")
     return type(subject.value()) is Tup
 

@@ -8,9 +8,17 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from ...evaluation.program import Program
-from ...syntax.statements import Declaration, Expression, Function, Record, Return, Statement, Variable
+from ...syntax.statements import (
+    Declaration,
+    Expression,
+    Function,
+    Placed,
+    Record,
+    Return,
+    Statement,
+    Variable,
+)
 from ...syntax.tokens import Span, Tokens, is_name
-from ...syntax.walk import Placed, around
 from .gemm.words import GEMM_TYPE, OPERAND_MEMBERS
 from .library import CARRIERS, ENCODING, MAKERS, OPERATIONS, PATTERNS
 from .objects import PATTERN_CALLS
@@ -54,18 +62,15 @@ class Sites:
             self._gemms = set(filter(GEMM_TYPE.match, self._tokens.places))
             self._makers |= self._gemms | OPERAND_MEMBERS
 
-    def _around(self, positions: list[int]) -> list[Placed]:
-        return list(around(self._program.outline, self._program.top, positions))
-
     def mentioning(self, words: Iterable[str]) -> list[Placed]:
         """The statements that hold any of some words."""
-        return self._around(self._tokens.positions(words))
+        return self._program.statements_at(self._tokens.positions(words))
 
     @cached_property
     def written(self) -> list[Site]:
         """Each written encoding and each use of a pattern, in the order of the text."""
         spans = self._gemm_spans() if self._gemms else self._written_spans()
-        sites, statements, passed = [], self._around([span.start for span in spans]), 0
+        sites, statements, passed = [], self._program.statements_at([span.start for span in spans]), 0
         for span in spans:
             while passed < len(statements) and statements[passed][0].span.start <= span.start:
                 passed += 1

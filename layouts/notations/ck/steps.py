@@ -8,19 +8,19 @@ from ...core.errors import LayoutError
 from ...core.wording import quoted
 from ...syntax.source import numbers, plain
 from . import operations
+from .document import CkDocument, Evaluated
 from .objects import Tile
-from .reader import Evaluated, Reader
 
 STEPS = ("reduce", "slice", "embed_inner", "embed_outer")
 
 
-def other_tile(reader: Reader, text: str) -> Tile:
+def other_tile(document: CkDocument, text: str) -> Tile:
     """A second layout: the name or line of one in the same text, or an expression."""
-    if reader.catalogue.has(text):
-        return reader.evaluate(reader.catalogue.find(text)).tile
-    if text.strip().isidentifier() and text not in reader.defines:
+    if document.has(text):
+        return document.evaluate(text).tile
+    if text.strip().isidentifier() and text not in document.defines:
         raise LayoutError(f"nothing in the source is called {quoted(text)}")
-    return reader.expression(text)
+    return document.expression(text)
 
 
 def _window(text: str, rank: int) -> tuple[list[int], list[int]]:
@@ -37,7 +37,7 @@ def _window(text: str, rank: int) -> tuple[list[int], list[int]]:
     return [int(part[1] or 0) for part in ranges], [int(part[2] or -1) for part in ranges]
 
 
-def apply(reader: Reader, evaluated: Evaluated, step: str, operand: str) -> Evaluated:
+def apply(document: CkDocument, evaluated: Evaluated, step: str, operand: str) -> Evaluated:
     encoding = evaluated.tile.encoding
     if step == "reduce":
         encoding = operations.reduce(encoding, numbers(operand, "a list of dimensions, such as 1"))
@@ -47,7 +47,7 @@ def apply(reader: Reader, evaluated: Evaluated, step: str, operand: str) -> Eval
         evaluated = evaluated._replace(warnings=warnings, notes=(*evaluated.notes, cut.note))
         encoding = cut.encoding
     else:
-        other = other_tile(reader, operand).encoding
+        other = other_tile(document, operand).encoding
         encoding = operations.embed(*((encoding, other) if step == "embed_inner" else (other, encoding)))
     dims = () if step == "reduce" else evaluated.tile.dims  # A slice of B is still a B.
     return evaluated._replace(tile=Tile(encoding, evaluated.tile.dtype, dims), choice=None)

@@ -14,12 +14,12 @@ from ...core.errors import LayoutError
 from ...core.layout import CopyAtom
 from ...core.wording import quoted
 from ...evaluation.frames import Argument
+from ...evaluation.library import bind
 from ...evaluation.objects import Builtin, Use
-from ...evaluation.tuples import bind
 from ...evaluation.values import Group, Object, Unknown, Value, gather, if_known
 from . import algebra, operations
 from .strided import Strided, size, wrapped
-from .terms import Term, as_nested, as_strided, as_tiler, builtin
+from .terms import Term, as_nested, as_strided, as_tiler
 from .tiled import CopySides, MmaAtom, TiledCopy, TiledMma, as_tile
 
 _MMA_NAME = re.compile(r"(?:SM\d+|MMA)_(?:SPARSE_)?\d+x\d+x\d+_\w+")
@@ -261,35 +261,35 @@ def _typed_copy(name: str, use: Use) -> Copy:
 def atom_named(word: str) -> Value | None:
     """The value of a name such as SM80_16x8x16_F32F16F16F32_TN or SM75_U32x4_LDSM_N."""
     if _MMA_NAME.fullmatch(word):
-        return builtin(partial(_typed_mma, word), called=False) if word.startswith("SM120") else Mma(word)
+        return Builtin(partial(_typed_mma, word), called=False) if word.startswith("SM120") else Mma(word)
     if found := _MATRIX_COPY.fullmatch(word):
         count = int(found[1]) * int(found[2]) // 32
         return _matrix_copy(count, found[4] == "T", found[3] == "STSM") if count in (1, 2, 4) else None
-    return builtin(partial(_typed_copy, word), called=False) if word in _PLAIN_COPIES else None
+    return Builtin(partial(_typed_copy, word), called=False) if word in _PLAIN_COPIES else None
 
 
 MAKERS: dict[str, Value] = {
-    "TiledMMA": builtin(_tiled_mma, called=False),
-    "make_tiled_mma": builtin(_tiled_mma),
-    "TiledCopy": builtin(_from_layout, called=False),
-    "make_tiled_copy": builtin(_tiled_copy),
-    "make_tiled_copy_tv": builtin(_from_pair),
-    **{f"make_tiled_copy_{operand}": builtin(partial(_matching, operand)) for operand in "ABCSD"},
+    "TiledMMA": Builtin(_tiled_mma, called=False),
+    "make_tiled_mma": Builtin(_tiled_mma),
+    "TiledCopy": Builtin(_from_layout, called=False),
+    "make_tiled_copy": Builtin(_tiled_copy),
+    "make_tiled_copy_tv": Builtin(_from_pair),
+    **{f"make_tiled_copy_{operand}": Builtin(partial(_matching, operand)) for operand in "ABCSD"},
 }
 OTHERS: dict[str, Value] = {
     **dict.fromkeys(("MMA_Atom", "MMA_Traits", "Copy_Traits"), Builtin(_same, called=False)),
     "make_mma_atom": Builtin(_same),
     "UniversalFMA": Builtin(lambda use: _SCALAR_MMA, called=False),
     "MmaUniversalOp": Builtin(lambda use: _SCALAR_MMA),
-    "MmaF16BF16Op": builtin(_warp_mma),
-    "Copy_Atom": builtin(_copy_atom, called=False),
-    "make_copy_atom": builtin(_copy_atom),
+    "MmaF16BF16Op": Builtin(_warp_mma),
+    "Copy_Atom": Builtin(_copy_atom, called=False),
+    "make_copy_atom": Builtin(_copy_atom),
     "DefaultCopy": _vectorizing(8),
     "AutoVectorizingCopy": _vectorizing(128),
-    "AutoVectorizingCopyWithAssumedAlignment": builtin(_aligned, called=False),
+    "AutoVectorizingCopyWithAssumedAlignment": Builtin(_aligned, called=False),
     "CopyUniversalOp": Builtin(lambda use: _vectorizing(128)),
-    "CopyG2SOp": builtin(_async_op),
-    "LdMatrix8x8x16bOp": builtin(partial(_matrix_op, False)),
-    "StMatrix8x8x16bOp": builtin(partial(_matrix_op, True)),
+    "CopyG2SOp": Builtin(_async_op),
+    "LdMatrix8x8x16bOp": Builtin(partial(_matrix_op, False)),
+    "StMatrix8x8x16bOp": Builtin(partial(_matrix_op, True)),
     "uint128_t": DType("u128", 128),
 }

@@ -3,7 +3,7 @@
 import re
 
 from ...syntax.source import Source
-from ..document import Document, Request, Sign
+from ..document import Request, Sign
 
 
 def _words(words: str, rest: str) -> list[str]:
@@ -46,12 +46,6 @@ def sign(request: Request) -> Sign:
     if _LEADING.search(code) or ("make_tiled_" in code and not re.search("tcgen05|SM100", code)):
         return Sign.LEADING
     return Sign.PLAIN if "make_" in code else Sign.FAINT
-
-
-def open_text(request: Request) -> Document:
-    from .reader import CuteDocument
-
-    return CuteDocument(request)
 
 
 def holds_cute(source: Source) -> bool:

@@ -11,13 +11,13 @@ from ...core.errors import LayoutError
 from ...core.memory import Swizzle
 from ...core.wording import plural
 from ...evaluation.frames import Argument, integers
-from ...evaluation.objects import Use
-from ...evaluation.tuples import bind, grouped
+from ...evaluation.library import bind, grouped
+from ...evaluation.objects import Builtin, Use
 from ...evaluation.values import Group, Object, Tag, Unknown, Value, gather
 from ...syntax.printed import CHAIN, POINTER, PRINTED
 from . import algebra, operations
 from .strided import Composed, Nested, Strided, checked_swizzle, nested_like, size, wrapped
-from .terms import Term, as_nested, as_shaped, as_strided, as_term, builtin
+from .terms import Term, as_nested, as_shaped, as_strided, as_term
 
 LEFT, RIGHT = Tag("LayoutLeft"), Tag("LayoutRight")
 _SWIZZLE_BITS = {"INTER": 0, "SW32": 1, "SW64": 2, "SW128": 3}
@@ -102,8 +102,9 @@ def _chain(use: Use) -> Term:
     return as_term(links[0])
 
 
-def shared_atom(major: str, width: str, dtype: DType) -> Term:
+def _shared_atom(kind: str, dtype: DType) -> Term:
     """GMMA's and UMMA's atoms: 8 rows of 16 << B bytes, or for SW128_32B 4 rows of 128."""
+    major, width = kind.split("_", 1)
     swizzle = Swizzle(2, 5, 2) if width == "SW128_32B" else Swizzle(_SWIZZLE_BITS[width], 4, 3)
     rows, run = (4, 1024) if width == "SW128_32B" else (8, 128 << swizzle.bits)
     run //= dtype.bits
@@ -115,26 +116,17 @@ ATOM_KINDS = (*(f"{major}_{width}" for major in ("K", "MN") for width in _SWIZZL
 
 
 def _named_atom(kind: str, use: Use) -> Term:
-    major, width = kind.split("_", 1)
-    return shared_atom(major, width, use.take(1, template=True)[0].dtype())
-
-
-def _tag(argument: Argument, options: Sequence[str]) -> str:
-    tag = argument.of(Tag, "choice", " or ".join(options), *options)
-    if tag.name not in options:
-        raise argument.mistaken(" or ".join(options))
-    return tag.name
+    return _shared_atom(kind, use.take(1, template=True)[0].dtype())
 
 
 def _atom_by_major(width: str, use: Use) -> Term:
     dtype, major = use.take(2, template=True)
-    return shared_atom(_tag(major, ("K", "MN")), width, dtype.dtype())
+    return _shared_atom(f"{major.choice(('K', 'MN'))}_{width}", dtype.dtype())
 
 
 def _atom_by_kind(use: Use) -> Term:
     bound = bind(use, ["kind", "element_type"])
-    major, width = _tag(bound["kind"], ATOM_KINDS).split("_", 1)
-    return shared_atom(major, width, bound["element_type"].dtype())
+    return _shared_atom(bound["kind"].choice(ATOM_KINDS), bound["element_type"].dtype())
 
 
 def _position_independent(use: Use) -> Term:
@@ -245,40 +237,40 @@ def _filter_zeros(use: Use) -> Term:
 
 
 def _query(finish: Callable[[Argument], Value]) -> Value:
-    return builtin(partial(_at_mode, finish))
+    return Builtin(partial(_at_mode, finish))
 
 
 # Those whose use is always a layout.
 MAKERS: dict[str, Value] = {
-    PRINTED: builtin(_layout),
-    CHAIN: builtin(_chain),
-    "Layout": builtin(_layout, called=False, constructs=True),
-    "make_layout": builtin(_layout),
-    "make_ordered_layout": builtin(_ordered),
-    **dict.fromkeys(("Swizzle", "Sw", "S"), builtin(_swizzle, called=False, constructs=True)),
-    "make_swizzle": builtin(_swizzle),
-    "ComposedLayout": builtin(_composed_layout, called=False),
-    "make_composed_layout": builtin(_composed_layout),
-    **{f"Layout_{kind}_Atom": builtin(partial(_named_atom, kind), called=False) for kind in ATOM_KINDS},
-    **{f"Layout_{w}_Atom": builtin(partial(_atom_by_major, w), called=False) for w in _SWIZZLE_BITS},
-    "make_smem_layout_atom": builtin(_atom_by_kind),
-    "as_position_independent_swizzle_layout": builtin(_position_independent),
-    "get_nonswizzle_portion": builtin(lambda use: Term(as_term(use.take(1)[0]).strided)),
-    "filter_zeros": builtin(_filter_zeros),
+    PRINTED: Builtin(_layout),
+    CHAIN: Builtin(_chain),
+    "Layout": Builtin(_layout, called=False, constructs=True),
+    "make_layout": Builtin(_layout),
+    "make_ordered_layout": Builtin(_ordered),
+    **dict.fromkeys(("Swizzle", "Sw", "S"), Builtin(_swizzle, called=False, constructs=True)),
+    "make_swizzle": Builtin(_swizzle),
+    "ComposedLayout": Builtin(_composed_layout, called=False),
+    "make_composed_layout": Builtin(_composed_layout),
+    **{f"Layout_{kind}_Atom": Builtin(partial(_named_atom, kind), called=False) for kind in ATOM_KINDS},
+    **{f"Layout_{w}_Atom": Builtin(partial(_atom_by_major, w), called=False) for w in _SWIZZLE_BITS},
+    "make_smem_layout_atom": Builtin(_atom_by_kind),
+    "as_position_independent_swizzle_layout": Builtin(_position_independent),
+    "get_nonswizzle_portion": Builtin(lambda use: Term(as_term(use.take(1)[0]).strided)),
+    "filter_zeros": Builtin(_filter_zeros),
 }
 # Those that give a layout for a layout, and a shape for a shape.
 SURGERY: dict[str, Value] = {
     **dict.fromkeys(("get", "layout"), _query(Argument.value)),
-    "select": builtin(_select),
-    "take": builtin(_take),
-    **dict.fromkeys(("group", "group_modes"), builtin(_group)),
-    "append": builtin(partial(_extended, False)),
-    "prepend": builtin(partial(_extended, True)),
-    "flatten": builtin(_flatten),
+    "select": Builtin(_select),
+    "take": Builtin(_take),
+    **dict.fromkeys(("group", "group_modes"), Builtin(_group)),
+    "append": Builtin(partial(_extended, False)),
+    "prepend": Builtin(partial(_extended, True)),
+    "flatten": Builtin(_flatten),
 }
 OTHERS: dict[str, Value] = {
-    POINTER: builtin(_pointer),
-    "smem_ptr_flag_bits": builtin(lambda use: Pointer(integers(use.take(1, template=True))[0]), called=False),
+    POINTER: Builtin(_pointer),
+    "smem_ptr_flag_bits": Builtin(lambda use: Pointer(integers(use.take(1, template=True))[0]), called=False),
     "smem_ptr_flag": Pointer(1),
     **dict.fromkeys(("LayoutLeft", "GenColMajor"), LEFT),
     **dict.fromkeys(("LayoutRight", "GenRowMajor"), RIGHT),

@@ -6,23 +6,16 @@ import re
 
 from ...core.errors import LayoutError
 from ...evaluation import standard
-from ...evaluation.library import ScriptLibrary
+from ...evaluation.library import ScriptLibrary, group
 from ...evaluation.objects import Builtin, Use
-from ...evaluation.tuples import group
-from ...evaluation.values import NOTHING, Tag, Value
+from ...evaluation.values import NOTHING, Struct, Tag, Value
 from . import atoms, layouts, operations
-from .terms import builtin
 from .tiled import TiledCopy, TiledMma
 
 _CONSTANT = re.compile(r"_(\d{1,18})")
 _TUPLE_TYPES = ("Shape", "Stride", "Step", "Coord", "Tile", "tuple")
 _TUPLE_CALLS = ("make_shape", "make_stride", "make_step", "make_coord", "make_tile", "make_tuple")
 _ENUMS = {"Major": ("K", "MN"), "SmemLayoutAtomKind": layouts.ATOM_KINDS}
-
-
-class _Enumeration(Tag):
-    def member(self, word: str) -> Value | None:
-        return Tag(word) if word in _ENUMS[self.name] else None
 
 
 def _ceil_div(numerator: int, denominator: int) -> int:
@@ -43,7 +36,7 @@ def _unsupported(use: Use) -> Value:
 
 
 _MAKERS = layouts.MAKERS | operations.MAKERS | atoms.MAKERS
-_MAKERS |= dict.fromkeys(("make_tiled_copy_C_atom", "make_cotiled_copy"), builtin(_unsupported))
+_MAKERS |= dict.fromkeys(("make_tiled_copy_C_atom", "make_cotiled_copy"), Builtin(_unsupported))
 _NAMES: dict[str, Value] = {
     **_MAKERS,
     **layouts.SURGERY,
@@ -57,7 +50,7 @@ _NAMES: dict[str, Value] = {
         ("sizeof_bits", "sizeof_bits_v"),
         standard.template(lambda use: use.take(1, template=True)[0].dtype().bits),
     ),
-    **{name: _Enumeration(name) for name in _ENUMS},
+    **{name: Struct(name, {tag: Tag(tag) for tag in tags}.get, "an enum") for name, tags in _ENUMS.items()},
     "size": Builtin(_size),
     "ceil_div": standard.of_integers(2, _ceil_div),
     "round_up": standard.of_integers(2, lambda value, unit: _ceil_div(value, unit) * unit),

@@ -7,27 +7,27 @@ from dataclasses import replace
 
 from ...core.errors import MissingOption
 from ...core.evidence import AS_CUTE
-from ...core.kernel import Listed
+from ...core.kernel import Listed, Pick
 from ...core.memory import Form, Memory, Swizzle, element_bits, packed, tma_swizzle
 from ...core.wording import shape_text
 from ...syntax.source import Source
-from ..memory_request import MemoryRequest
+from ..document import Request
 from .detection import LONE_SWIZZLE
-from .reader import open_cute
+from .reader import CuteDocument, open_cute
 from .strided import Composed, Strided
 
 _ATOM = re.compile(r"\s*+((?:\w++::)*+Layout_\w+_Atom\s*+<[\w: ]++>)\s*+(?:\{\})?;?\s*+")
 _DSL_SWIZZLE = re.compile(r"\bS<\d")
 
 
-def listed_memories(request: MemoryRequest) -> list[Listed]:
-    return open_cute(request.source, request.define).listed()
+def listed_memories(request: Request) -> list[Listed]:
+    return CuteDocument(request).listed()
 
 
-def read_memory(request: MemoryRequest) -> Memory:
+def read_memory(request: Request, pick: Pick) -> Memory:
     if lone := LONE_SWIZZLE.fullmatch(request.source.text):
         request = request._replace(source=Source.of(lone.expand(r"\1Swizzle\2")))
-    term, found = open_cute(request.source, request.define).memory(request.pick)
+    term, found = CuteDocument(request).memory(pick)
     value, notes, warnings, dtype = term.function, list(found.notes), list(found.warnings), term.dtype
     if isinstance(value, Composed) and _DSL_SWIZZLE.search(request.source.code) and _is_mma_atom(value):
         value = _on_bytes(value, dtype or request.dtype)

@@ -10,13 +10,13 @@ from ...core.bits import is_power_of_two, log2
 from ...core.errors import LayoutError
 from ...core.memory import Swizzle
 from ...evaluation.frames import Argument
-from ...evaluation.objects import Use
-from ...evaluation.tuples import bind, grouped
+from ...evaluation.library import bind, grouped
+from ...evaluation.objects import Builtin, Use
 from ...evaluation.values import Group, Tag, Value, gather, if_known
 from . import algebra
 from .algebra import Tiler
 from .strided import Composed, Strided, coarser
-from .terms import Made, Term, as_nested, as_shaped, as_strided, as_term, as_tiler, builtin
+from .terms import Made, Term, as_nested, as_shaped, as_strided, as_term, as_tiler
 
 
 def _layouts_in(role: str, value: Value) -> Iterator[tuple[str, Term]]:
@@ -115,13 +115,8 @@ def _recast(wider: bool, use: Use) -> Term:
     function = term.rearranged(algebra.recast(term.strided, *bits)).function
     if isinstance(function, Composed):
         places = log2(factor) * (1 if wider else -1)
-        nested = isinstance(function.layout, Composed)
-        if (
-            nested
-            or function.offset
-            or not is_power_of_two(factor)
-            or 0 < function.pointer_bits * 2.0**places < 1
-        ):
+        is_plain = not (isinstance(function.layout, Composed) or function.offset)
+        if not (is_plain and is_power_of_two(factor)) or 0 < function.pointer_bits * 2.0**places < 1:
             raise LayoutError(f"{term} cannot be recast by a factor of {factor}")
         if function.pointer_bits:
             function = replace(function, pointer_bits=int(function.pointer_bits * 2.0**places))
@@ -158,17 +153,17 @@ _TILED |= {
 
 MAKERS: dict[str, Value] = {
     **{
-        name: builtin(partial(_tiled, name, run, ("target" if "divide" in name else "block", "tiler")))
+        name: Builtin(partial(_tiled, name, run, ("target" if "divide" in name else "block", "tiler")))
         for name, run in _TILED.items()
     },
-    **dict.fromkeys(("composition", "compose"), builtin(_composition)),
-    "coalesce": builtin(partial(_simplified, "coalesce", algebra.coalesce)),
-    "filter": builtin(partial(_simplified, "filter", algebra.without_zeros)),
-    "complement": builtin(_complement),
-    "right_inverse": builtin(partial(_inverse, "right_inverse", algebra.right_inverse)),
-    "left_inverse": builtin(partial(_inverse, "left_inverse", algebra.left_inverse)),
-    "tile_to_shape": builtin(_tile_to_shape),
-    "upcast": builtin(partial(_recast, True)),
-    "downcast": builtin(partial(_recast, False)),
-    "make_layout_tv": builtin(_layout_tv),
+    **dict.fromkeys(("composition", "compose"), Builtin(_composition)),
+    "coalesce": Builtin(partial(_simplified, "coalesce", algebra.coalesce)),
+    "filter": Builtin(partial(_simplified, "filter", algebra.without_zeros)),
+    "complement": Builtin(_complement),
+    "right_inverse": Builtin(partial(_inverse, "right_inverse", algebra.right_inverse)),
+    "left_inverse": Builtin(partial(_inverse, "left_inverse", algebra.left_inverse)),
+    "tile_to_shape": Builtin(_tile_to_shape),
+    "upcast": Builtin(partial(_recast, True)),
+    "downcast": Builtin(partial(_recast, False)),
+    "make_layout_tv": Builtin(_layout_tv),
 }

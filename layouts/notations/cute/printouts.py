@@ -103,7 +103,7 @@ def evaluate(printout: Printout, source: Source, script: Script) -> TiledMma | T
             sides = [as_strided(field(f"ValLayout{side}")) for side in ("Src", "Dst")]
             instruction = printed_instruction(sides[0], sides[1], _bits(printout, source))
             if "ValLayoutRef" in printout.fields:
-                copy = CopySides(*sides, as_strided(field("ValLayoutRef")))  # type: ignore[call-arg]
+                copy = CopySides(sides[0], sides[1], as_strided(field("ValLayoutRef")))
             else:
                 copy = _with_reference(sides[0], sides[1], is_tiled=printout.kind == "TiledCopy")
         if printout.kind == "Copy_Atom" and copy:

@@ -21,11 +21,10 @@ from ..document import Document, Request
 from ..script import Script, Site, check_words
 from ..unread import UnreadCode
 from . import operations, printouts, tensors
-from .kinds import check_has_banks, kind_of, names_shared_layout
 from .library import CuteLibrary
-from .lowering import Thing, lowered
+from .lowering import Thing, check_has_banks, kind_of, lowered, names_shared_layout
 from .strided import Composed, Strided
-from .terms import Term, builtin
+from .terms import Term
 from .tiled import TiledCopy, TiledMma
 
 PAIR = "thread-value pair"
@@ -53,9 +52,9 @@ class _Choice(NamedTuple):
 
 
 def _paired(threads: Argument, values: Argument) -> Term:
-    run = builtin(lambda use: operations.thread_value(use, threads, values)).run
-    term: Term = run(Use(threads.node, threads.frame, threads.evaluator, ()))
-    return term
+    use = Use(threads.node, threads.frame, threads.evaluator, ())
+    with pointing_at(use.node.tokens.locate(use.node.span)):
+        return operations.thread_value(use, threads, values)
 
 
 def _thing(argument: Argument) -> Thing:
@@ -65,9 +64,7 @@ def _thing(argument: Argument) -> Thing:
         if items[1].tile and not isinstance(items[0], Term):  # What make_layout_tv returns.
             return items[1]
         if value.bare:
-            return _paired(
-                *(Argument(argument.node, argument.frame, argument.evaluator, item) for item in items)
-            )
+            return _paired(*map(argument.holding, items))
     thing: Thing = argument.of((Term, TiledMma, TiledCopy), "type", "a CuTe layout")  # type: ignore[assignment]
     return thing
 
@@ -86,8 +83,7 @@ class CuteDocument(Document):
             parts += source.text[at : span.start], re.sub(r"[^\n]", " ", source.text[span.start : span.stop])
             at = span.stop
         rest = Source("".join(parts) + source.text[at:], source.files, source.notes)
-        self.script = Script(rest, request.define, CuteLibrary())
-        self.defines = self.script.defines
+        self.script = Script(rest, self.defines, CuteLibrary())
 
     def _printout(self, printout: printouts.Printout, name: str) -> Evaluated:
         thing = printouts.evaluate(printout, self._source, self.script)
@@ -124,16 +120,14 @@ class CuteDocument(Document):
         for printout in self._printouts:
             alone = sum(other.kind == printout.kind for other in self._printouts) == 1
             name = printout.kind if alone else f"{printout.kind}@{printout.location.line}.{len(choices) + 1}"
-            choices.append(
-                _Choice(Listed(name, printout.location), partial(self._printout, printout, name), True)
-            )
+            listed = Listed(name, printout.location)
+            choices.append(_Choice(listed, partial(self._printout, printout, name), True))
         pair = [[site for site in final if role.search(site.name)] for role in (_THREADS, _VALUES)]
         paired = len(final) == 2 and [len(sites) for sites in pair] == [1, 1] and pair[0] != pair[1]
         last = {site.name for site in final if not paired}
         for site in self.script.sites:
-            choices.append(
-                _Choice(Listed(site.name, site.location), partial(self._site, site), site.name in last)
-            )
+            listed = Listed(site.name, site.location)
+            choices.append(_Choice(listed, partial(self._site, site), site.name in last))
         if paired:
             listed = Listed(PAIR, final[1].location, derived=True)
             choices.append(_Choice(listed, partial(self._pair, pair[0][0], pair[1][0]), True))
@@ -215,6 +209,5 @@ class CuteDocument(Document):
         return layout
 
 
-def open_cute(text: Text | Source, define: Define | None = None) -> CuteDocument:
-    source = Source.read(text)
-    return CuteDocument(Request(source, source.text, define))
+def open_cute(text: Text, define: Define | None = None) -> CuteDocument:
+    return CuteDocument(Request.of(text, define=define))

@@ -6,6 +6,7 @@ import re
 
 from ...core.dtypes import dtype_named
 from ...core.errors import LayoutError
+from ...syntax.source import closer_of
 
 # An element type, an address space, and perhaps an alignment and a swizzle.
 _POINTER = (
@@ -46,29 +47,16 @@ def _with_swizzled_layouts(text: str) -> str:
     parts, at = list[str](), 0
     while found := _SWIZZLED_ENGINE.search(text, at):
         dtype = dtype_named(found["dtype"].replace("const", "").strip())
-        end = _template_end(text, found.end())
+        end = closer_of(text, found.end(), "<>", _LONGEST_TYPE)
         if dtype is None or end is None:
             raise LayoutError(
                 "this tensor's pointer has a swizzle, but its element type or its layout is not read"
             )
-        flag, layout = f"smem_ptr_flag_bits<{dtype.bits}>", text[found.end() : end]
-        parts += (
-            text[at : found.start()],
-            "void",
-            found["gap"],
-            f"ComposedLayout<{found['swizzle']}, {flag}, {layout}>",
-        )
-        at = end
+        layout = text[found.end() : end + 1]
+        composed = f"ComposedLayout<{found['swizzle']}, smem_ptr_flag_bits<{dtype.bits}>, {layout}>"
+        parts += text[at : found.start()], "void", found["gap"], composed
+        at = end + 1
     return "".join(parts) + text[at:]
-
-
-def _template_end(text: str, start: int) -> int | None:
-    depth = 0
-    for mark in re.finditer("[<>]", text[start : start + _LONGEST_TYPE]):
-        depth += 1 if mark[0] == "<" else -1
-        if not depth:
-            return start + mark.end()
-    return None
 
 
 def with_printed_tensors(text: str) -> str:

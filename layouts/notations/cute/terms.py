@@ -2,16 +2,15 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
 from dataclasses import dataclass, field
 from functools import partial
 from typing import NamedTuple
 
-from ...core.errors import LayoutError, LimitError, MissingSymbols
+from ...core.errors import LayoutError
 from ...core.memory import Swizzle
 from ...evaluation.frames import Argument
+from ...evaluation.library import grouped, unpacked, whole_number
 from ...evaluation.objects import Builtin, Use
-from ...evaluation.tuples import grouped, unpacked, whole_number
 from ...evaluation.values import NOTHING, Object, Value
 from . import algebra
 from .strided import Composed, Nested, Strided
@@ -43,6 +42,10 @@ class Term(Object):
         return str(self.function)
 
     @property
+    def steps(self) -> int:
+        return 0 if isinstance(self.function, Swizzle) else len(self.strided.pairs) * (20 if self.made else 1)
+
+    @property
     def strided(self) -> Strided:
         """The layout under any swizzle."""
         if isinstance(self.function, Swizzle):
@@ -59,11 +62,9 @@ class Term(Object):
     def member(self, word: str) -> Value | None:
         function = self.function
         if word in ("compose", "with_shape"):
-            return builtin(partial(self._composed, word == "with_shape"))
+            return Builtin(partial(self._composed, word == "with_shape"))
         if isinstance(function, Swizzle):
-            return {"num_bits": function.bits, "num_base": function.base, "num_shft": function.shift}.get(
-                word
-            )
+            return dict(zip(("num_bits", "num_base", "num_shft"), function, strict=True)).get(word)
         if word == "shape" or (word == "stride" and isinstance(function, Strided)):
             return grouped(getattr(self.strided, word))
         if isinstance(function, Composed) and word in ("layout_b", "outer", "layout_a", "inner"):
@@ -74,23 +75,6 @@ class Term(Object):
         given = tuple(map(as_nested if shapes else as_tiler, use.take(1, most=32)))
         tiler = given if given[1:] else given[0]
         return self.rearranged(algebra.composition(self.strided, Strided.compact(tiler) if shapes else tiler))  # type: ignore[arg-type]
-
-
-def builtin(run: Callable[[Use], Value], called: bool = True, constructs: bool = False) -> Builtin:
-    """A builtin whose errors point at its use."""
-
-    def located(use: Use) -> Value:
-        try:
-            value = run(use)
-        except (MissingSymbols, LimitError):
-            raise
-        except LayoutError as error:
-            raise error if error.location else use.node.error(error.problem) from None
-        if isinstance(value, Term) and not isinstance(value.function, Swizzle):
-            use.evaluator.spend(len(value.strided.pairs) * (20 if value.made else 1))
-        return value
-
-    return Builtin(located, called, constructs=constructs)
 
 
 def as_term(argument: Argument) -> Term:

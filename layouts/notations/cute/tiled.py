@@ -14,11 +14,12 @@ from ...core.limits import AXES, check_size
 from ...core.memory import Longs, count_distinct
 from ...core.operands import operand_named
 from ...core.wording import quoted
-from ...evaluation.tuples import grouped
+from ...evaluation.library import grouped
+from ...evaluation.objects import Builtin
 from ...evaluation.values import Object, Value
 from .algebra import Tiler
 from .strided import Strided, printed
-from .terms import Term, builtin
+from .terms import Term
 
 _AXES = {"C": (0, 1), "A": (0, 2), "B": (1, 2)}  # Of M, N and K, in CuTe's order.
 _SPELLINGS = {"SRC": "S", "SOURCE": "S", "DST": "D", "DESTINATION": "D", "REFERENCE": "Ref"}
@@ -140,7 +141,7 @@ class TiledMma(Object):
             if word in (f"get_layout{operand}_TV", f"tv_layout_{operand}_tiled"):
                 return self.spread(operand).term()
         if word in ("get_slice", "get_thread_slice"):
-            return builtin(lambda use: self)
+            return Builtin(lambda use: self)
         return {"size": self.threads.size, "shape_mnk": grouped(self.atom.shape)}.get(word)
 
 
@@ -217,7 +218,7 @@ class TiledCopy(Object):
         if sides.get(word) in self.operands:
             return self.spread(sides[word]).term()
         if word in ("get_slice", "get_thread_slice"):
-            return builtin(lambda use: self)
+            return Builtin(lambda use: self)
         return self.layout.mode_sizes[0] if word == "size" else None
 
 

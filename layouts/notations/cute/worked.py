@@ -3,18 +3,19 @@
 from __future__ import annotations
 
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
 
 from ...core.displayed import Displayed
-from ...core.errors import LayoutError, LimitError
 from ...core.kernel import Pick
 from ...core.limits import nesting_limit
 from ...core.memory import Longs, Swizzle, count_distinct
 from ...core.names import note_text
 from ...core.query import Query
 from ...core.wording import plural
+from ...evaluation.values import if_known
 from . import algebra
 from .reader import CuteDocument, open_cute
 from .strided import Composed, Strided
@@ -107,11 +108,8 @@ def _law(made: Made, result: Strided) -> tuple[str, bool, str]:
         holds = np.array_equal(np.sort(line), np.sort(before))
         return "The result has exactly A's offsets, regrouped.", holds, "the tiles do not fill A evenly"
     if name.endswith("product") or name == "tile_to_shape":
-        return (
-            "No two copies of A share an offset.",
-            _distinct(line) or not _distinct(before),
-            "the copies overlap",
-        )
+        holds = _distinct(line) or not _distinct(before)
+        return "No two copies of A share an offset.", holds, "the copies overlap"
     return "", True, ""
 
 
@@ -141,12 +139,7 @@ def work_through(document: CuteDocument, pick: Pick) -> Worked:
     if not holds:
         since = f", since {why}" if why else ""
         warnings += (f"CuTe gives this result, but its law fails{since}: {law}",)
-    try:
-        pieces = _pieces(made, term)
-    except LimitError:
-        raise
-    except LayoutError:  # A mode left alone by `_` belongs to no piece.
-        pieces = None
+    pieces = if_known(partial(_pieces, made, term))  # A mode left alone by `_` belongs to no piece.
     return Worked(
         result,
         made.operation,

@@ -31,7 +31,6 @@ from ...hardware.tmem.atlas import entries
 from ...syntax.source import Source
 from ..document import Document, Request
 from .context import NameContext
-from .names import COMMENTS
 
 _TARGET = re.compile(r'\.amdgcn_target\s++"[\w-]{0,40}?(gfx\w+)|\.target\s++(sm_\w+)')
 _MOST_NAMES = 256
@@ -48,10 +47,9 @@ class _Use(NamedTuple):
     context: NameContext
 
 
-def find_uses(source: Source, text: str, spans: list[tuple[int, int]]) -> list[_Use]:
-    """Each different one among the names at these spans."""
+def find_uses(source: Source, text: str, code: str, spans: list[tuple[int, int]]) -> list[_Use]:
+    """Each different one among the names at these spans. `code` is the text with its comments blank."""
     uses: dict[tuple[str, str], _Use] = {}
-    code = COMMENTS.sub(lambda comment: " " * len(comment[0]), text)
     for (start, end), (following, _) in pairwise([*spans, (len(text), 0)]):
         name = " ".join(re.sub(SEAM, "", text[start:end]).split())
         reach = end + (REACH if is_ptx(name) else _ARGUMENTS)

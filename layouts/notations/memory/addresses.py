@@ -15,7 +15,7 @@ from ...core.names import note_text
 from ...core.wording import quoted, shape_text
 from ...evaluation.defines import Define, Defines
 from ...evaluation.frames import integers
-from ...evaluation.values import Object, Value
+from ...evaluation.values import Struct, Value
 from ...evaluation.varying import Mask, Varying
 from ...syntax.cpp.numbers import Unsigned
 from ...syntax.source import Source, Text, decode, plain
@@ -33,20 +33,8 @@ _LARGEST_BLOCK = 1024
 _LANE_CALLS = ("__lane_id()", "get_lane_id()", "cutlass::canonical_lane_idx()")
 
 
-class _Dim3(Object):
-    noun = "a dim3"
-
-    def __init__(self, parts: Sequence[Value]) -> None:
-        self._parts = dict(zip("xyz", parts, strict=True))
-
-    def member(self, word: str) -> Value | None:
-        return self._parts.get(word)
-
-
 class Addresses(NamedTuple):
-    warps: list[
-        list[int | None]
-    ]  # None is an inactive lane. Only text that uses threadIdx has several warps.
+    warps: list[list[int | None]]  # None is an inactive lane. Only threadIdx gives several warps.
     roles: frozenset[Role] = frozenset()  # What the text does at these addresses, if it says.
     lane_bytes: int | None = None  # What each lane moves, if the text says.
     notes: tuple[str, ...] = ()
@@ -83,8 +71,8 @@ def _formula(source: Source, lanes: int, define: Define, block: Block | None) ->
         live = thread < prod(block)
         lengths = (*block, 1, 1)[:3]
         indices = np.unravel_index(thread % prod(block), lengths, order="F")
-        inputs["threadIdx"] = _Dim3([Varying(index, "", Unsigned) for index in indices])
-        inputs["blockDim"] = _Dim3(list(map(Unsigned, lengths)))
+        inputs["threadIdx"] = _dim3("threadIdx", [Varying(index, "", Unsigned) for index in indices])
+        inputs["blockDim"] = _dim3("blockDim", list(map(Unsigned, lengths)))
     elif uses_threads and "threadIdx.x" not in define:
         raise MissingOption(
             "which lane has which threadIdx depends on the block; add a line such as dim3 blockDim(32, 8); "
@@ -92,6 +80,10 @@ def _formula(source: Source, lanes: int, define: Define, block: Block | None) ->
             "block",
         )
     return Formula(source, inputs, {**names, **define}, live=live)
+
+
+def _dim3(name: str, parts: Sequence[Value]) -> Struct:
+    return Struct(name, dict(zip("xyz", parts, strict=True)).get, "a dim3")
 
 
 def _block(formula: Formula, given: Block | None) -> Block | None:

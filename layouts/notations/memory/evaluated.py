@@ -54,9 +54,7 @@ def memory_of(table: Table, parse: Callable[..., Memory]) -> Memory:
         bare = parse(keys["formula"], shape=keys["shape"])
     else:
         bare = Memory(offsets=unpacked(keys["offsets"], keys["shape"]))
-    if keys["digest"] != digest(
-        bare.offsets
-    ):  # What was known of the exported one does not hold for an edit.
+    if keys["digest"] != digest(bare.offsets):  # What was known of the export does not hold for an edit.
         keys |= {"name": bare.name, "space": None, "evidence": "", "warnings": ()}
     absent = unpacked(keys["absent"], keys["shape"]) != 0 if keys["absent"] else None
     return replace(bare, absent=absent, **{key: keys[key] for key in FACTS})

@@ -2,9 +2,11 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from functools import partial
+from keyword import iskeyword
 from typing import NamedTuple
 
 from ...core.errors import LayoutError, LimitError, Location, MissingSymbols
@@ -17,20 +19,21 @@ from ...evaluation.preprocess import Preprocessor
 from ...evaluation.scopes import frame_at
 from ...evaluation.values import Unsupported, Value, settled
 from ...evaluation.varying import Mask, Varying
-from ...hardware.arch import find_arch
 from ...syntax.cpp.macros import Macro
 from ...syntax.nodes import Name, Node
-from ...syntax.source import Source
+from ...syntax.source import COMMENT, Source
 from ...syntax.statements import Assignment, Branch, Expression, Function, Return, Statement, Variable
 from ...syntax.tokens import Span
-from ...syntax.walk import around
 from ..ck.library import CkLibrary
-from .division import check_divisions
 from .guards import narrow_to
 
 _LONGEST = 100_000
 MOST_LISTED = 6
 SHARED = "__shared__"
+_LOOK_BACK = 400  # In characters.
+_TWO_WORDS = re.compile(r"\b(\w++)[ \t]++(?=(\w++))")
+_JARGON = re.compile(r"\w++-major|\d++[A-Z]B?")
+_HEAD = re.compile(r"#|(?:\} *)?else$|(?:\} *)?(?:else +)?(?:if|for|while) *\(")
 
 
 def check_length(text: str) -> None:
@@ -77,10 +80,9 @@ class Formula:
     ) -> None:
         check_length(source.text)
         if inputs:
-            check_divisions(source)
-        target = find_arch(arch or "sm_90")
+            _check_divisions(source)
         defines = Defines({name: value for name, value in (define or {}).items() if name not in inputs})
-        self.ev = Evaluator(Preprocessor(source, defines, _Library(target, target.wave())).program(inputs))
+        self.ev = Evaluator(Preprocessor(source, defines, _Library(arch or "sm_90")).program(inputs))
         self.live = live
         self.tokens = self.ev.tokens
 
@@ -98,7 +100,7 @@ class Formula:
 
     def declarations(self, word: str) -> list[Variable]:
         """The variables, in any scope, whose declarations have a word."""
-        return [found for found in self.statements_with(word) if isinstance(found, Variable)]
+        return [found for found in self.ev.program.statements_with(word) if isinstance(found, Variable)]
 
     def number(self, pick: str | int | None = None) -> Offsets:
         """The value of the picked function or variable, or else of the last statement."""
@@ -121,10 +123,6 @@ class Formula:
 
     def frame_at(self, position: int) -> Frame:
         return frame_at(self.ev.outline, self.ev.root, position)
-
-    def statements_with(self, word: str) -> list[Statement]:
-        outline, places = self.ev.outline, self.tokens.places.get(word, [])
-        return [placed.statement for placed in around(outline, outline.top, places)]
 
     def check_settled(self, span: Span) -> None:
         """Ask for what decides an #if around some tokens."""
@@ -183,3 +181,27 @@ class Formula:
             if unused:
                 found.append(quoted(tokens.as_written(statement.span)))
         return found
+
+
+def _check_divisions(source: Source) -> None:
+    """Refuse a comment in the middle of an expression, unless it is prose: it may be Python's `//`."""
+    text = source.text
+    for comment in COMMENT.finditer(text):
+        before = text[max(comment.start() - _LOOK_BACK, 0) : comment.start()]
+        is_in_brackets = before.count("(") > before.count(")") or before.count("[") > before.count("]")
+        line = (before.rstrip() if is_in_brackets else before).rpartition("\n")[2].strip()
+        if not comment[0].startswith("//") or not re.match(r"[\w)\]]", line[-1:]):
+            continue
+        ends_head = not is_in_brackets and (_HEAD.match(line) or text[comment.end() :].lstrip()[:1] == "{")
+        if not ends_head and _may_be_divisor(comment[0][2:]):
+            raise LayoutError(
+                "in C, // starts a comment; for a division write /, and before a comment end the "
+                "statement with ;",
+                source.locate(*comment.span()),
+            )
+
+
+def _may_be_divisor(comment: str) -> bool:
+    rest = re.split(r"#|;|//|/\*", comment, maxsplit=1)[0].strip()
+    is_prose = any(not any(map(iskeyword, pair)) for pair in _TWO_WORDS.findall(rest))
+    return bool(re.match(r"[-+~]* *[\w(]", rest)) and not is_prose and not _JARGON.fullmatch(rest)

@@ -18,7 +18,7 @@ from ...evaluation.values import gather, settled
 from ...hardware.tma import Tma
 from ...syntax.tokens import Span
 from ..ck.lds_layouts import padded_layout, xor_layout
-from ..memory_request import MemoryRequest
+from ..document import Request
 from .arrays import element_type
 from .formula import Formula
 
@@ -29,7 +29,7 @@ _ARRAY = re.compile(r"\s*+(?:[\w:]++(?:\(\d++\))?\s++){1,8}\w++\s*+(?:\[[^\[\]]+
 _MODE = re.compile(r"(?:cu_tensor_map_)?(?:swizzle_)?(?:(\d{1,3})b|none)")
 
 
-def _packed(fastest: int, request: MemoryRequest, name: str, given: Arguments) -> Memory:
+def _packed(fastest: int, request: Request, name: str, given: Arguments) -> Memory:
     shape, pad, every = request.need_shape(name), given.get("pad", 0), given.get("every", 1)
     if every == 1 or len(shape) == 1:
         return Memory.of(packed(shape, fastest, pad))
@@ -39,7 +39,7 @@ def _packed(fastest: int, request: MemoryRequest, name: str, given: Arguments) -
     return Memory.of(packed(shape, fastest, pad, every))
 
 
-def _tma(request: MemoryRequest, name: str, given: Arguments) -> Memory:
+def _tma(request: Request, name: str, given: Arguments) -> Memory:
     copy, shape = Tma(**given), request.need_shape(name, 2)
     if copy.swizzle or request.dtype:
         return copy.memory(shape, request.need_dtype(name))
@@ -50,7 +50,7 @@ def _tma(request: MemoryRequest, name: str, given: Arguments) -> Memory:
 
 class _Named(NamedTuple):
     name: str
-    build: Callable[[MemoryRequest, str, Arguments], Memory]
+    build: Callable[[Request, str, Arguments], Memory]
     parameters: tuple[str, ...]
     example: str = ""  # Given if the first parameter is required.
 
@@ -71,7 +71,7 @@ _MAY_BE_ZERO = ("pad", "swizzle", "base", "interleaved")
 NAMES = tuple(dict.fromkeys(form.name for form in _FORMS.values()))
 
 
-def read_named(request: MemoryRequest) -> Memory | None:
+def read_named(request: Request) -> Memory | None:
     """The memory's name has every value filled in. None if the text is no named form."""
     text = request.source.code.strip()
     if _ARRAY.fullmatch(text) and (memory := _array(request)):
@@ -126,7 +126,7 @@ def _value(formula: Formula, name: str, span: Span) -> int:
     return int(value)
 
 
-def _array(request: MemoryRequest) -> Memory | None:
+def _array(request: Request) -> Memory | None:
     """A declaration such as `__shared__ float tile[32][33]`. The tile is its first rows and columns."""
     formula = Formula(request.source, {}, request.define)
     tokens = formula.tokens

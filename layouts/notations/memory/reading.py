@@ -8,7 +8,7 @@ from contextlib import suppress
 from dataclasses import replace
 from functools import cached_property
 from math import prod
-from typing import Any, Protocol
+from typing import Any
 
 import numpy as np
 
@@ -29,10 +29,9 @@ from ...hardware.arch import find_arch
 from ...syntax.shapes import Shape, read_shape
 from ...syntax.source import Source, Text
 from ..cute.detection import holds_cute_memory
-from ..detection import by_notation
+from ..detection import by_notation, load
 from ..document import Document, Request
 from ..evaluated import table_in
-from ..memory_request import MemoryRequest
 from ..triton.detection import is_triton
 from .arrays import element_type
 from .evaluated import memory_of
@@ -67,18 +66,16 @@ def parse_memory(
     `axes` is "n,k" or "k,n" for a tile of operand B that is not in its library's order.
     """
     Defines(define)
-    request = MemoryRequest(
-        Source.read(text),
+    request = Request.of(
         text,
-        None if shape is None else read_shape(shape),
-        None if dtype is None else find_dtype(dtype).name,
-        define,
-        name_or_line(pick),
-        None if arch is None else find_arch(arch).name,
+        shape=None if shape is None else read_shape(shape),
+        dtype=None if dtype is None else find_dtype(dtype).name,
+        define=define,
+        arch=None if arch is None else find_arch(arch).name,
     )
     with nesting_limit(), checked_names(define) as names:
         note_text(request.source.code)
-        memory = _shaped(_read(_selected(request)), request)
+        memory = _shaped(_read(*_selected(request, name_or_line(pick))), request)
     if request.dtype and memory.dtype and element_bits(request.dtype) != memory.bits:
         raise LayoutError(
             f"the text is for elements of {memory.bits} bits, not {request.dtype}; leave dtype out"
@@ -97,56 +94,40 @@ def parse_memory(
     return replace(memory, warnings=tuple(dict.fromkeys(warnings)))
 
 
-def _own_name(memory: Memory, request: MemoryRequest) -> str:
+def _own_name(memory: Memory, request: Request) -> str:
     """A lone expression names itself. Pictures show the name, so it never holds comments or other code."""
     code = request.source.code.strip().rstrip(";")
     return memory.formula if re.search(r"[;\n#\"']", code) else code[:1000]
 
 
-class _Library(Protocol):
-    """The module that reads one library's memories."""
-
-    def read_memory(self, request: MemoryRequest) -> Memory: ...
-
-    def listed_memories(self, request: MemoryRequest) -> list[Listed]: ...
-
-
-def _library(source: Source) -> _Library | None:
-    """Each is imported only for a text that needs it."""
+def _library(source: Source) -> str | None:
+    """The module whose `read_memory` and `listed_memories` take a text."""
     if _DESCRIPTOR.search(source.code):
-        from ..ck import descriptor_reader
-
-        return descriptor_reader
+        return "ck.descriptor_reader"
     if is_triton(source.code):
-        from ..triton import memories as triton
-
-        return triton
-    if holds_cute_memory(source):
-        from ..cute import memories as cute
-
-        return cute
-    return None
+        return "triton.memories"
+    return "cute.memories" if holds_cute_memory(source) else None
 
 
 def listed_memories(text: Text, define: Define | None = None, arch: str | None = None) -> list[Listed]:
     """What `pick` can choose among in CK, CuTe or Triton text. It is empty for any other, or broken, text."""
     with suppress(LayoutError), nesting_limit():
-        request = MemoryRequest(Source.read(text), text, define=define, arch=arch)
+        request = Request.of(text, define=define, arch=arch)
         if library := _library(request.source):
-            return library.listed_memories(request)
+            return list(load(f"{library}:listed_memories")(request))
     return []
 
 
-def _selected(request: MemoryRequest) -> MemoryRequest:
+def _selected(request: Request, pick: Pick) -> tuple[Request, Pick]:
     """Where the files are in several notations, the request for those that hold the picked memory."""
-    groups = by_notation(Request(request.source, request.given, request.define, request.arch))
+    groups = by_notation(request)
     if not groups[1:]:
-        return request
-    document, pick = Kernel(sections=tuple(map(MemoryDocument, groups))).select(request.pick)
-    return request._replace(source=document.request.source, given=document.request.given, pick=pick)
+        return request, pick
+    document, own = Kernel(sections=tuple(map(MemoryDocument, groups))).select(pick)
+    return document.request, own
 
 
-def _read(request: MemoryRequest) -> Memory:
+def _read(request: Request, pick: Pick) -> Memory:
     text = request.source.text
     if not text.strip():
         raise LayoutError(f"there is no memory here; give {FORMS}")
@@ -160,16 +141,16 @@ def _read(request: MemoryRequest) -> Memory:
     if named := read_named(request):
         return named
     library = _library(request.source)
-    return library.read_memory(request) if library else _formula(request)
+    memory: Memory = (load(f"{library}:read_memory") if library else _formula)(request, pick)
+    return memory
 
 
-def _formula(request: MemoryRequest) -> Memory:
+def _formula(request: Request, pick: Pick) -> Memory:
     text = request.source.text
     check_length(text)
     head = re.fullmatch(r"\s*+([A-Za-z_]\w{0,40})\s*+(?:\([^()]*+\)\s*+)?", text)
-    if not re.search(
-        r"\b(?:row|col|x[0-7])\b", f"{text} {' '.join(map(str, (request.define or {}).values()))}"
-    ):
+    given = " ".join(map(str, (request.define or {}).values()))
+    if not re.search(r"\b(?:row|col|x[0-7])\b", f"{text} {given}"):
         near = nearest_names(head[1], (*NAMES, "Swizzle")) if head else ()
         hint = f"did you mean {near[0]}?" if near else f"give {FORMS}"
         if re.search(r"[*+^]", text) and not near:
@@ -181,8 +162,8 @@ def _formula(request: MemoryRequest) -> Memory:
     try:
         formula = Formula(request.source, inputs, request.define, request.arch)
         shared = SharedAccesses(formula)
-        accesses = shared.picked(request.pick)
-        found = shared.index(accesses) if accesses else formula.number(request.pick)
+        accesses = shared.picked(pick)
+        found = shared.index(accesses) if accesses else formula.number(pick)
     except MissingSymbols as missing:
         if wrong := [name for name in missing.names if re.fullmatch(r"row|col|x[0-7]", name)]:
             names = ", ".join(inputs)
@@ -207,7 +188,7 @@ def _formula(request: MemoryRequest) -> Memory:
     )
 
 
-def _shaped(memory: Memory, request: MemoryRequest) -> Memory:
+def _shaped(memory: Memory, request: Request) -> Memory:
     """The memory in the shape that was asked for, which may join later axes as CuTe's pictures do."""
     own, wanted = memory.shape, request.shape
     if wanted is None or wanted == own:
@@ -236,10 +217,8 @@ class MemoryDocument(Document):
 
     @cached_property
     def _listed(self) -> list[Listed]:
-        request, taken = (
-            self.request,
-            {listed.name for listed in self._beside.listed()} if self._beside else (),
-        )
+        request = self.request
+        taken = {listed.name for listed in self._beside.listed()} if self._beside else ()
         every = listed_memories(request.given, request.define, request.arch)
         return [listed for listed in every if listed.name not in taken]
 

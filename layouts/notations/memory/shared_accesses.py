@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from functools import partial
 from math import prod
 
@@ -16,7 +16,7 @@ from ...core.wording import all_of
 from ...evaluation import operators
 from ...evaluation.frames import Argument
 from ...evaluation.scopes import lookup
-from ...evaluation.values import Value, gather, settled
+from ...evaluation.values import gather, gather_each, settled
 from ...evaluation.varying import Varying
 from ...syntax.statements import Expression, Return, Statement, Variable
 from ...syntax.tokens import Span
@@ -74,7 +74,7 @@ class SharedAccesses:
         """Refuses any mention of the array that is neither its declaration nor an access."""
         tokens, found = self._tokens, list[Subscript]()
         unread = {at for at in tokens.places[array] if line in (None, tokens.line(Span(at, at + 1)))}
-        for statement in self._formula.statements_with(array):
+        for statement in self._ev.program.statements_with(array):
             if isinstance(statement, Variable) and statement.name == array:
                 unread.discard(name_position(tokens, statement))
             elif any(at in statement.span for at in unread):
@@ -92,7 +92,7 @@ class SharedAccesses:
         tokens = self._tokens
         uses = [
             (statement, use)
-            for statement in self._formula.statements_with("[")
+            for statement in self._ev.program.statements_with("[")
             for use in self._subscripts(statement)
         ]
         uses = [(statement, use) for statement, use in uses if line in (None, tokens.line(use.span))]
@@ -150,21 +150,15 @@ class SharedAccesses:
         ev.live = self._formula.live
         narrow_to(ev, access.frame, position)
         indices = [partial(whole_number, Argument(index, access.frame, ev)) for index in access.indices]
-        steps: list[Callable[[], Value]] = [
-            *indices,
-            *(self._formula.constant(length).integer for length in lengths[1:]),
-        ]
-        values = settled(partial(gather, steps))
+        inner = (self._formula.constant(length).integer for length in lengths[1:])
+        values = settled(partial(gather_each, *indices, *inner))
         offset, sizes = values[0], values[len(indices) :]
         for index, size in zip(values[1 : len(indices)], sizes, strict=True):
             offset = operators.binary(ev, "+", operators.binary(ev, "*", Varying.of(offset), size), index)
         value = Varying.of(offset)
         self._check_bounds(access, value.numbers, self._size(lengths[:1], sizes))
-        return Offsets(
-            value,
-            ev.live,
-            declared_type(self._tokens, declared) if lengths and isinstance(declared, Variable) else None,
-        )
+        type = declared_type(self._tokens, declared) if lengths and isinstance(declared, Variable) else None
+        return Offsets(value, ev.live, type)
 
     def _size(self, first: Sequence[Span], others: Sequence[int]) -> int | None:
         """An array's elements. No offset depends on its first length, so that is never asked for."""

@@ -2,8 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import partial
 
 from ...core.dtypes import DTYPES, dtype_named
@@ -14,8 +13,7 @@ from ...evaluation.frames import Frame, integers
 from ...evaluation.library import ScriptLibrary
 from ...evaluation.objects import Builtin, Use
 from ...evaluation.program import Program
-from ...evaluation.values import Object, Tag, Value
-from ...syntax.language import Language
+from ...evaluation.values import Struct, Tag, Value
 from ...syntax.mojo import STRUCTS, MojoOutline
 from ...syntax.nodes import Name, Node
 from ...syntax.tokens import Span, Tokens
@@ -25,15 +23,6 @@ from .parameters import MOJO_SWIZZLES
 def _swizzle(word: str) -> Tag | None:
     name = word.upper().removeprefix("SWIZZLE_")
     return Tag(name) if name in MOJO_SWIZZLES else None
-
-
-@dataclass(frozen=True)
-class _Enum(Object):
-    find: Callable[[str], Value | None]
-    noun = "an enum"
-
-    def member(self, word: str) -> Value | None:
-        return self.find(word) or Tag(word)
 
 
 def _cast(dtype: str, use: Use) -> Value:
@@ -48,8 +37,8 @@ def _ceildiv(use: Use) -> int:
 _NAMES: dict[str, Value] = {
     "True": True,
     "False": False,
-    "DType": _Enum(dtype_named),
-    "TensorMapSwizzle": _Enum(_swizzle),
+    "DType": Struct("DType", lambda word: dtype_named(word) or Tag(word), "an enum"),
+    "TensorMapSwizzle": Struct("TensorMapSwizzle", lambda word: _swizzle(word) or Tag(word), "an enum"),
     "Int": python.BUILTINS["int"],
     "UInt": Builtin(partial(_cast, "size_t")),
     "Int32": Builtin(partial(_cast, "int32_t")),
@@ -71,7 +60,7 @@ class MojoEvaluator(Evaluator):
     """Mojo's constant expressions are Python's."""
 
     def __init__(self, outline: MojoOutline, defines: Defines) -> None:
-        super().__init__(Program(outline, defines, _Library(), Language.PYTHON))
+        super().__init__(Program(outline, defines, _Library(), is_python=True))
         self._expression = outline.expression
 
     def parse(self, tokens: Tokens, span: Span, frame: Frame) -> Node:

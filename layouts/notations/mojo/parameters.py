@@ -97,8 +97,7 @@ def read_parameters(given: Mapping[str, object]) -> Parameters:
         raise LayoutError(f"{STRUCT} has no parameter {quoted(unknown[0])}; it has {', '.join(NAMES)}")
     if missing := [name for name in REQUIRED if name not in values]:
         raise MissingSymbols(need(name, name) for name in missing)
-    sizes = (whole(values[name], name, 1, _LONGEST) for name in REQUIRED[2:])
-    m, n, bm, bn, bk, threads = sizes
+    m, n, bm, bn, bk, threads = (whole(values[name], name, 1, _LONGEST) for name in REQUIRED[2:])
     if max(bm // m * (bk // MMA_K), 2 * bm // threads) * (bn // n) > _MOST_BLOCKS:
         raise LimitError(f"these parameters make more than the limit of {_MOST_BLOCKS:,} blocks")
     return Parameters(
@@ -112,11 +111,8 @@ def read_parameters(given: Mapping[str, object]) -> Parameters:
 
 
 def refuse_as_mojo(given: Parameters) -> None:
-    for axis, tile, mma in (
-        ("M", given.BM, given.MMA_M),
-        ("N", given.BN, given.MMA_N),
-        ("K", given.BK, MMA_K),
-    ):
+    steps = {"M": (given.BM, given.MMA_M), "N": (given.BN, given.MMA_N), "K": (given.BK, MMA_K)}
+    for axis, (tile, mma) in steps.items():
         if tile % mma:
             raise Refusal(f"B{axis} = {tile} is not a multiple of MMA_{axis} = {mma}", "check_constraints")
     if given.operand_type not in ("bfloat16", "float16"):

@@ -2,7 +2,7 @@
 
 import re
 
-from ..document import Document, Request, Sign
+from ..document import Request, Sign
 
 # Each starts with fixed text, so that a long text is searched quickly.
 _SIGNS = (r"#(?:ttn?g|triton_gpu)\.\w", r"<(?:(?<=\btensor<)|(?<=\bmemdesc<))\d++[x*]")
@@ -28,9 +28,3 @@ def is_triton(text: str) -> bool:
 
 def sign(request: Request) -> Sign:
     return Sign.LEADING if is_triton(request.source.code) else Sign.NONE
-
-
-def open_text(request: Request) -> Document:
-    from .reader import open_triton
-
-    return open_triton(request)

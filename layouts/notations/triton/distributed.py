@@ -2,15 +2,87 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from typing import NamedTuple
 
-from ...core.bits import is_power_of_two
+from ...core.bits import is_power_of_two, log2
 from .attributes import Attribute, Row
-from .bases import Bases, Builder, inside
 
 _LINEAR = ("linear", "generic_linear")
 _WMMA_TILE = 16
+
+
+class Bases(NamedTuple):
+    """The element that each bit of a register, lane, warp and CTA number stands for. They combine by XOR."""
+
+    register: list[Row]
+    lane: list[Row]
+    warp: list[Row]
+    block: list[Row]
+
+    @property
+    def plain(self) -> bool:
+        """Whether no bit of the tile is shared or mixed with another, as Triton's `linear` demands."""
+        moving = [basis for part in self for basis in part if any(basis)]
+        return len(set(moving)) == len(moving) and all(sum(map(int.bit_count, row)) == 1 for row in moving)
+
+
+class Builder:
+    """Each new basis lies along one dimension, at the extent that is covered so far, which then doubles."""
+
+    def __init__(self, shape: Row, cta_bases: list[Row]) -> None:
+        self.whole, self.rank = shape, len(shape)
+        parts = [_inside(basis, shape) for basis in cta_bases]
+        counts = [
+            1 << max((basis[axis] for basis in parts), default=0).bit_length() for axis in range(self.rank)
+        ]
+        # This is the part of one CTA.
+        self.shape = tuple(length // count for length, count in zip(shape, counts, strict=True))
+        self.extents = [1] * self.rank
+        self.bases = Bases([], [], [], [_scaled(basis, self.shape) for basis in parts])
+
+    def _double(self, bases: list[Row], axis: int | None, count: int) -> None:
+        for _ in range(log2(count)):
+            bases.append(tuple(self.extents[other] * (other == axis) for other in range(self.rank)))
+            if axis is not None:
+                self.extents[axis] *= 2
+
+    def registers(self, axis: int, count: int) -> None:
+        self._double(self.bases.register, axis, count)
+
+    def lanes(self, axis: int | None, count: int) -> None:
+        """With None for an axis, these lanes hold copies."""
+        self._double(self.bases.lane, axis, count)
+
+    def warps(self, axis: int | None, count: int) -> None:
+        self._double(self.bases.warp, axis, count)
+
+    def fill(self, axis: int, up_to: int | None = None) -> None:
+        """More registers, until the dimension is covered."""
+        self.registers(axis, (up_to or self.shape[axis]) // self.extents[axis])
+
+    def tiles(self, registers: list[Row], warps: list[Row]) -> None:
+        """Bases that count in units of what is covered so far."""
+        unit = tuple(self.extents)
+        for bases, given in ((self.bases.register, registers), (self.bases.warp, warps)):
+            bases += [_scaled(basis, unit) for basis in given]
+        for axis in range(self.rank):
+            self.extents[axis] <<= max((basis[axis] for basis in registers + warps), default=0).bit_length()
+
+    def finish(self, order: Iterable[int]) -> Bases:
+        """Cover what is left, in this order. What lies past the tensor becomes a copy."""
+        for axis in order:
+            self.fill(axis)
+        register, lane, warp = ([_inside(basis, self.shape) for basis in part] for part in self.bases[:3])
+        return Bases(register, lane, warp, self.bases.block)
+
+
+def _inside(basis: Row, shape: Row) -> Row:
+    return tuple(step % length for step, length in zip(basis, shape, strict=True))
+
+
+def _scaled(basis: Row, unit: Row) -> Row:
+    return tuple(step * length for step, length in zip(basis, unit, strict=True))
 
 
 class _Operand(NamedTuple):
@@ -61,10 +133,10 @@ def _linear(attribute: Attribute, shape: Row) -> Bases:
     builder = Builder(shape, [])
     builder.tiles([], [basis for part in written for basis in part])
     builder.bases.warp.clear()
-    builder.bases.register.extend(b for b in written.register if not any(b) or any(inside(b, shape)))
+    builder.bases.register.extend(b for b in written.register if not any(b) or any(_inside(b, shape)))
     builder.bases.lane.extend(written.lane)
     builder.bases.warp.extend(written.warp)
-    builder.bases.block.extend(inside(basis, shape) for basis in written.block)
+    builder.bases.block.extend(_inside(basis, shape) for basis in written.block)
     moved = [axis for basis in written.register for axis in range(rank) if basis[axis]]
     return builder.finish(dict.fromkeys([*moved, *reversed(range(rank))]))
 
@@ -177,10 +249,8 @@ def _mfma(attribute: Attribute, builder: Builder) -> Bases:
     held, across = (n, m) if attribute.flag("isTransposed") else (m, n)
     if attribute.fields.get("elementType", "f32") not in ("f32", "i32", "f64"):
         raise attribute.wrong("elementType", "f32, i32 or f64")
-    wide = (
-        attribute.number("elementBitWidth", (32, 64), 32) == 64
-        or attribute.fields.get("elementType") == "f64"
-    )
+    bits = attribute.number("elementBitWidth", (32, 64), 32)
+    wide = bits == 64 or attribute.fields.get("elementType") == "f64"
     builder.registers(held, 1 if wide else 4)
     builder.lanes(across, lengths[across])
     builder.lanes(held, 64 // lengths[across])

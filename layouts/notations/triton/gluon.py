@@ -11,9 +11,8 @@ from typing import Any
 
 from ...core.dtypes import DType
 from ...evaluation.frames import Argument
-from ...evaluation.library import ScriptLibrary
+from ...evaluation.library import ScriptLibrary, bind, unpacked
 from ...evaluation.objects import Builtin, Use
-from ...evaluation.tuples import bind, unpacked
 from ...evaluation.values import Object, Value, gather
 from .attributes import Attribute, Row, TensorType
 
@@ -22,64 +21,45 @@ HARMLESS = re.compile(
     r"arange|zeros(?:_like)?|full(?:_like)?|convert_layout|set_auto_layout|(?:\w+_)?(?:load|store)"
     r"|allocate_shared_memory|(?:make_)?tensor_descriptor|TensorDescriptor|from_tensor|\w*print|static_assert"
 )
-_CTAS = "cga_layout:CGALayout ctas_per_cga:CTAsPerCGA cta_split_num:CTASplitNum cta_order:CTAOrder"
-# Each constructor's kind, and its required and optional parameters, each with the key that it sets.
+_CGA, _PADS = "cga_layout:CGALayout", "interval_padding_pairs:pads"
+_CTAS = f"{_CGA} ctas_per_cga:CTAsPerCGA cta_split_num:CTASplitNum cta_order:CTAOrder"
+# Each constructor's kind, and its required and optional parameters. A parameter sets the key after its colon,
+# or else the key that is its name in camelCase, without any `_bases`.
 CONSTRUCTORS = {
-    "BlockedLayout": (
-        "blocked",
-        "size_per_thread:sizePerThread threads_per_warp:threadsPerWarp warps_per_cta:warpsPerCTA order:order",
-        _CTAS,
-    ),
-    "SliceLayout": ("slice", "dim:dim parent:parent", ""),
-    "DotOperandLayout": ("dot_op", "operand_index:opIdx parent:parent k_width:kWidth", ""),
-    "DistributedLinearLayout": (
-        "linear",
-        "reg_bases:register lane_bases:lane warp_bases:warp block_bases:block shape:shape",
-        "",
-    ),
-    "NVMMADistributedLayout": (
-        "nvidia_mma",
-        "version:version warps_per_cta:warpsPerCTA instr_shape:instrShape",
-        _CTAS,
-    ),
+    "BlockedLayout": ("blocked", "size_per_thread threads_per_warp warps_per_cta:warpsPerCTA order", _CTAS),
+    "SliceLayout": ("slice", "dim parent", ""),
+    "DotOperandLayout": ("dot_op", "operand_index:opIdx parent k_width", ""),
+    "DistributedLinearLayout": ("linear", "reg_bases:register lane_bases warp_bases block_bases shape", ""),
+    "NVMMADistributedLayout": ("nvidia_mma", "version warps_per_cta:warpsPerCTA instr_shape", _CTAS),
     "AMDMFMALayout": (
         "amd_mfma",
-        "version:version instr_shape:instrShape transposed:isTransposed warps_per_cta:warpsPerCTA",
-        f"element_bitwidth:elementBitWidth tiles_per_warp:tilesPerWarp {_CTAS} elem_type:elementBitWidth",
+        "version instr_shape transposed:isTransposed warps_per_cta:warpsPerCTA",
+        f"element_bitwidth:elementBitWidth tiles_per_warp {_CTAS} elem_type:elementBitWidth",
     ),
     "AMDWMMALayout": (
         "amd_wmma",
-        "version:version transposed:isTranspose",
-        "warp_bases:warp reg_bases:register instr_shape:instrShape cga_layout:CGALayout rank:rank "
-        "warps_per_cta:warpsPerCTA tiles_per_warp:tilesPerWarp",
+        "version transposed:isTranspose",
+        f"warp_bases reg_bases:register instr_shape {_CGA} rank warps_per_cta:warpsPerCTA tiles_per_warp",
     ),
-    "SwizzledSharedLayout": (
-        "swizzled_shared",
-        "vec:vec per_phase:perPhase max_phase:maxPhase order:order",
-        _CTAS,
-    ),
+    "SwizzledSharedLayout": ("swizzled_shared", "vec per_phase max_phase order", _CTAS),
     "NVMMASharedLayout": (
         "nvmma_shared",
         "swizzle_byte_width:swizzlingByteWidth element_bitwidth:elementBitWidth",
-        f"rank:rank transposed:transposed fp4_padded:fp4Padded {_CTAS}",
+        f"rank transposed fp4_padded {_CTAS}",
     ),
-    "SharedLinearLayout": ("shared_linear", "offset_bases:offset", "block_bases:block alignment:alignment"),
-    "PaddedSharedLayout": (
-        "padded_shared",
-        "interval_padding_pairs:pads offset_bases:offset cga_layout:block shape:shape",
-        "",
-    ),
+    "SharedLinearLayout": ("shared_linear", "offset_bases", "block_bases alignment"),
+    "PaddedSharedLayout": ("padded_shared", f"{_PADS} offset_bases cga_layout:block shape", ""),
 }
-_IDENTITY_PADDED = (
-    "padded_shared",
-    "interval_padding_pairs:pads shape:shape order:order",
-    "cga_layout:CGALayout",
-)
-_DEFAULT_NVMMA = (
-    "nvmma_shared",
-    "block_shape:shape dtype:elementBitWidth",
-    "transposed:transposed fp4_padded:fp4Padded cga_layout:CGALayout",
-)
+_IDENTITY_PADDED = ("padded_shared", f"{_PADS} shape order", _CGA)
+_DEFAULT_NVMMA = ("nvmma_shared", "block_shape:shape dtype:elementBitWidth", f"transposed fp4_padded {_CGA}")
+
+
+def keys_of(parameters: str) -> dict[str, str]:
+    """The key that each parameter sets."""
+    return {
+        name: key or re.sub(r"_(.)", lambda letter: letter[1].upper(), name.removesuffix("_bases"))
+        for name, _, key in (parameter.partition(":") for parameter in parameters.split())
+    }
 
 
 @dataclass(frozen=True, eq=False)
@@ -114,7 +94,7 @@ def _default_swizzle(fields: dict[str, Any], shape: Row) -> int:
 
 def _construct(signature: tuple[str, str, str], use: Use) -> Gluon:
     kind, *parameters = signature
-    required, optional = (dict(pair.split(":") for pair in text.split()) for text in parameters)
+    required, optional = map(keys_of, parameters)
     keys, bound = required | optional, bind(use, list(required), list(optional))
     values = gather(partial(_plain, keys[name], argument) for name, argument in bound.items())
     fields = {keys[name]: value for name, value in zip(bound, values, strict=True)}
@@ -125,9 +105,8 @@ def _construct(signature: tuple[str, str, str], use: Use) -> Gluon:
     }
     location, shape, pads = use.node.tokens.locate(use.node.span), None, fields.pop("pads", ())
     if "shape" in fields:
-        shape = Attribute("padded_shared", {"shape": fields["shape"]}, ((1, 1),), location, places).row(
-            "shape"
-        )
+        stated = Attribute("padded_shared", {"shape": fields["shape"]}, ((1, 1),), location, places)
+        shape = stated.row("shape")
         if kind != "padded_shared":
             del fields["shape"]
     if not isinstance(pads, tuple) or not all(_is_pair(pair) for pair in pads):

@@ -5,28 +5,21 @@ from __future__ import annotations
 from ...core.dtypes import find_dtype
 from ...core.errors import MissingOption
 from ...core.evidence import AS_TRITON
-from ...core.kernel import Listed, WrongKind
+from ...core.kernel import Listed, Pick, WrongKind
 from ...core.memory import Form, Memory
 from ...core.wording import shape_text
 from ..document import Request
-from ..memory_request import MemoryRequest
 from . import shared
 from .attributes import SHARED
-from .reader import TritonDocument, open_triton
+from .reader import open_triton
 
 
-def _opened(request: MemoryRequest) -> TritonDocument:
-    return open_triton(
-        Request(request.source, request.given, request.define, shape=request.shape), memories=True
-    )
+def listed_memories(request: Request) -> list[Listed]:
+    return list(open_triton(request, memories=True).listed())
 
 
-def listed_memories(request: MemoryRequest) -> list[Listed]:
-    return list(_opened(request).listed())
-
-
-def read_memory(request: MemoryRequest) -> Memory:
-    (attribute, own, own_dtype), _, notes, warnings, spans = _opened(request).picked(request.pick)
+def read_memory(request: Request, pick: Pick) -> Memory:
+    (attribute, own, own_dtype), _, notes, warnings, spans = open_triton(request, memories=True).picked(pick)
     if attribute.kind not in SHARED:
         raise WrongKind.ownership(attribute.kind, attribute.location)
     tile = own or shared.own_shape(attribute) or request.shape

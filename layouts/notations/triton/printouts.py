@@ -10,7 +10,7 @@ from ...core.limits import AXES, at_most
 from ...core.wording import shape_text
 from ...syntax.source import Source
 from .attributes import Attribute, Row, TensorType
-from .bases import Bases
+from .distributed import Bases
 
 _AXES = re.compile(r"where out dims are:\s*+\[([^\[\]]{0,400}+)\]")
 _AXIS = re.compile(r"dim(\d)(?:\s++\(size\s++(\d{1,10})\))?")

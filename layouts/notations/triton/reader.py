@@ -10,10 +10,11 @@ from itertools import zip_longest
 from math import prod
 from typing import NamedTuple
 
-from ...core.errors import LayoutError, LimitError, Location, MissingOption
+from ...core.errors import LayoutError, Location, MissingOption
 from ...core.kernel import Entry, LayoutKind, Listed, Pick, WrongKind
 from ...core.layout import Layout
 from ...core.wording import quoted, shape_text
+from ...evaluation.program import OutOfSteps
 from ..document import Document, Request
 from ..unread import UnreadCode
 from .attributes import TensorType
@@ -60,7 +61,7 @@ class TritonDocument(Document):
     def layout(self, pick: Pick) -> Layout:
         type, name, notes, warnings, spans = self.picked(pick)
         if self._slots > ALL_SLOTS:
-            raise LimitError(f"these layouts together have more slots than the limit of {ALL_SLOTS:,}")
+            raise OutOfSteps(f"these layouts together have more slots than the limit of {ALL_SLOTS:,}")
         layout = lowered(type, self.request, self.target, notes, name=name, warnings=warnings, spans=spans)
         self._slots += layout.threads * layout.values
         return layout
@@ -73,15 +74,12 @@ class TritonDocument(Document):
             for name, at in places
         ]
 
-    def exhausted(self, error: LayoutError) -> bool:
-        return (self._slots > ALL_SLOTS and isinstance(error, LimitError)) or super().exhausted(error)
-
 
 class TtgirDocument(TritonDocument):
     def __init__(self, request: Request, memories: bool = False) -> None:
         super().__init__(request, memories)
-        self.module = Module(request.source, request.define)
-        self.target, self.defines = self.module.target, self.module.defines
+        self.module = Module(request.source, self.defines)
+        self.target = self.module.target
         # If none is of the kind that is wanted, the others get the error that says what they are.
         self._encodings = [e for e in self.module.encodings if e.shared == memories] or self.module.encodings
 
@@ -157,8 +155,7 @@ class GluonDocument(TritonDocument):
         from .gluon import GluonLibrary
 
         super().__init__(request, memories)
-        self._script = Script(request.source, request.define, GluonLibrary())
-        self.defines = self._script.defines
+        self._script = Script(request.source, self.defines, GluonLibrary())
         every = self._script.sites
         self._sites = [site for site in every if self._script.mentions(site, "Shared") == memories] or every
 

@@ -13,7 +13,7 @@ from ...core.dtypes import dtype_named
 from ...core.errors import LayoutError, Location, MissingSymbols, Need
 from ...core.limits import too_deep, too_many
 from ...core.wording import shape_text
-from ...evaluation.defines import Define, Defines
+from ...evaluation.defines import Defines
 from ...syntax.source import Source
 from .attributes import SHARED, Attribute, Row, TensorType
 from .syntax import AttributeParser
@@ -81,9 +81,9 @@ def _dtype(word: str) -> str | None:
 
 
 class Module:
-    def __init__(self, source: Source, define: Define | None) -> None:
+    def __init__(self, source: Source, defines: Defines) -> None:
         self.source = source
-        self.defines = Defines(define)
+        self.defines = defines
         blanked = _COMMENT.sub(lambda found: found["string"] or " " * len(found[0]), source.text)
         self._code = blanked.replace("#", "@")
         self._aliases: dict[str, list[int]] = {}  # Where each definition's value starts.

@@ -18,8 +18,8 @@ from ...core.memory import Longs
 from ...core.wording import shape_text
 from . import distributed, shared
 from .attributes import Attribute, Row
-from .bases import Bases
-from .gluon import CONSTRUCTORS
+from .distributed import Bases
+from .gluon import CONSTRUCTORS, keys_of
 
 _MOST_TRIES = 3000
 
@@ -40,11 +40,8 @@ def _rows(table: Any) -> list[Row]:
 def bases_in(layout: Layout) -> Bases:
     """The bases whose XORs give a layout."""
     _check_shape(layout.shape)
-    for count, noun in (
-        (layout.threads, "threads"),
-        (layout.values, "values in each"),
-        (layout.lanes, "lanes"),
-    ):
+    counts = {"threads": layout.threads, "values in each": layout.values, "lanes": layout.lanes}
+    for noun, count in counts.items():
         if not is_power_of_two(count):
             raise _refusal(f"it counts in bits, and this layout has {count} {noun}")
     coords, rank = layout.coords, len(layout.shape)
@@ -52,10 +49,8 @@ def bases_in(layout: Layout) -> Bases:
         raise _refusal(
             "some slots hold nothing, and in Triton every register of every thread holds an element"
         )
-    threads, values = (
-        _rows(coords[powers_below(layout.threads), 0]),
-        _rows(coords[0, powers_below(layout.values)]),
-    )
+    threads = _rows(coords[powers_below(layout.threads), 0])
+    values = _rows(coords[0, powers_below(layout.values)])
     wrong = np.argwhere((coords != xor_table(threads, rank)[:, None] ^ xor_table(values, rank)).any(axis=2))
     if len(wrong):
         thread, value = wrong[0]
@@ -113,7 +108,7 @@ def gluon_text(attribute: Attribute, shape: Row) -> str:
     """A blocked or linear encoding as a call of Gluon's constructor."""
     name = "BlockedLayout" if attribute.kind == "blocked" else "DistributedLinearLayout"
     fields = attribute.fields | {"shape": shape}
-    pairs = (pair.split(":") for pair in " ".join(CONSTRUCTORS[name][1:]).split())
+    pairs = keys_of(" ".join(CONSTRUCTORS[name][1:])).items()
     arguments = (f"{word}={np.array(fields[key]).tolist()}" for word, key in pairs if key in fields)
     return f"gl.{name}({', '.join(arguments)})"
 

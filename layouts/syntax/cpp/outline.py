@@ -59,7 +59,7 @@ class CppOutline(Outline):
     def _declare_incomplete_types(self, block: Block) -> None:
         """A `struct T;` that is never completed has no value here, but it does hide an outer T."""
         inner = block.span.start > 0
-        for span, namespace in block.incomplete_types:
+        for span, namespace in block.incomplete:
             name = self.tokens[span.start + 1]
             known = block.names.get(name, [])
             if (inner or known) and all(other.namespace != namespace for other in known):
@@ -88,7 +88,7 @@ class CppOutline(Outline):
             else:
                 start, (found, at) = at, self._statement(at, stop)
                 if not found and word in ("struct", "class", "union") and at == start + 3:
-                    block.incomplete_types.append((Span(start, at), namespace))
+                    block.incomplete.append((Span(start, at), namespace))
                 if namespace and all(isinstance(statement, Expression | Opaque) for statement in found):
                     block.forward.setdefault((*namespace, self._forward_declared(start, at)), start)
                 for statement in found:

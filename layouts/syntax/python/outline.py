@@ -28,8 +28,7 @@ from ..statements import (
 from ..tokens import Span, Tokens, is_name
 from .expressions import SELF, Expressions
 from .lines import Line, logical_lines
-from .log_lines import is_printed_layout, labelled
-from .statements import given_names, imported_names, lowered, parameters
+from .statements import given_names, imported_names, is_printed_layout, labelled, lowered, parameters
 
 # `ast` takes these clauses only after another, so each is given to it as an `if` of the same length.
 _CLAUSES = re.compile(r"elif\b|(?:else|finally)(?=\s*+:)")

@@ -18,9 +18,9 @@ from .....layouts.hardware.tmem.geometry import TARGETS, tmem_target
 from .....layouts.hardware.tmem.instruction_descriptor import decode_instruction, readings
 from .....layouts.hardware.tmem.shapes import KINDS
 from .....layouts.hardware.tmem.shared_descriptor import decode_shared
+from .....layouts.notations.mojo.document import read_accumulator
 from .....layouts.notations.mojo.parameters import STRUCT
 from .....layouts.notations.mojo.steps import steps
-from .....layouts.notations.mojo.text import read_accumulator
 from .....layouts.syntax.source import Source, Text, decoded_files
 from ... import options
 from ...command import Command, refuse

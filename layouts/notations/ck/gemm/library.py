@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import replace
 from functools import partial
 
 from ....core.errors import LayoutError, MissingOption
@@ -13,11 +13,11 @@ from ....evaluation.arithmetic import Enumerated
 from ....evaluation.frames import Argument
 from ....evaluation.objects import Builtin, Use
 from ....evaluation.standard import template
-from ....evaluation.values import Object, Value, gather, settled
+from ....evaluation.values import Struct, Value, gather, settled
 from ....hardware.arch import ARCHS, Arch
-from ..objects import Defaulted, defined, located
+from ..objects import Defaulted, defined
 from .dispatcher import UNIFIED, Signature, dispatch, entries
-from .objects import ImplType, SelectorType, TraitsType, WarpGemmType, access_value, element_type
+from .objects import ImplType, SelectorType, TraitsType, WarpGemmType, element_type
 from .selectors import select_mfma, select_wmma
 from .warp import ACCESSES, SINGLE, NumAccess, WarpGemm
 from .warp_names import ALIASES, IMPLS, IMPLS_OF_ALIASES, Alias, AliasArguments, mfma_accesses
@@ -45,24 +45,15 @@ _BY_RULE = ("WarpGemmMfmaBf16Bf16F32M16N16K32", "WarpGemmMfmaBf16Bf16F32M16N16K6
 _TARGETS = ("gfx950", "gfx1100", "gfx1200", "gfx1250")  # One of each kind, to offer.
 
 
-@dataclass(frozen=True)
-class _Enum(Object):
-    name: str
-    items: dict[str, Value] = field(compare=False)
-    noun = "an enum"
-
-    def __str__(self) -> str:
-        return self.name
-
-    def member(self, word: str) -> Value | None:
-        return self.items.get(word)
-
-
-_ACCESS = _Enum(
-    "WGAttrNumAccessEnum",
-    {word: access_value(word) for word in ACCESSES} | {"Invalid": Enumerated(-1, "Invalid")},
-)
-_CONTROL = _Enum("WGAttrCtlEnum", {word: Enumerated(number, word) for number, word in enumerate(_CONTROLS)})
+_ACCESS_ITEMS: dict[str, Value] = {
+    # tilescope does not know the numbers of the packed ones.
+    word: Struct(word, lambda _: None, "a WGAttrNumAccessEnum") if packed else Enumerated(reads, word)
+    for word, (reads, packed) in ACCESSES.items()
+}
+_ENUMS: dict[str, dict[str, Value]] = {
+    "WGAttrNumAccessEnum": _ACCESS_ITEMS | {"Invalid": Enumerated(-1, "Invalid")},
+    "WGAttrCtlEnum": {word: Enumerated(number, word) for number, word in enumerate(_CONTROLS)},
+}
 _ACCESS_WORDS = {word.lower(): access for word, access in ACCESSES.items()}
 
 
@@ -111,7 +102,7 @@ class GemmLibrary:
         }
         self._names: dict[str, Value] = {
             **self.gemms,
-            **{enum.name: enum for enum in (_ACCESS, _CONTROL)},
+            **{name: Struct(name, items.get, "an enum") for name, items in _ENUMS.items()},
             **{name: _controlled(partial(ImplType, impl)) for name, impl in IMPLS.items()},
             **{name: self._impl_of(alias) for name, alias in IMPLS_OF_ALIASES.items()},
             **{f"WarpGemmAttribute{kind}": template(partial(self._attribute, kind)) for kind in _ATTRIBUTES},
@@ -156,7 +147,7 @@ class GemmLibrary:
 
         if not alias.takes_types:
             return _controlled(make)
-        return template(lambda use: located(use, partial(make, *_read(use, 2, [element_type] * 2))))
+        return template(lambda use: make(*_read(use, 2, [element_type] * 2)))
 
     def _of_alias(self, alias: Alias, given: AliasArguments) -> WarpGemmType:
         return WarpGemmType(alias.on(self._target_of(alias), given), self._arch)
@@ -169,7 +160,7 @@ class GemmLibrary:
 
         def apply(use: Use) -> WarpGemmType:
             if not use.template:
-                return located(use, plain)
+                return plain()
             if not alias.parameters:
                 raise use.node.error(f"{alias.name} takes no template argument")
             required = len({"a", "b"} & set(alias.parameters))
@@ -179,7 +170,7 @@ class GemmLibrary:
                 first, second = given.access_a or SINGLE, given.access_b or SINGLE
                 signature = Signature(alias.types, alias.shape, False, access_a=first, access_b=second)
                 return self._dispatched(use, signature)
-            return located(use, partial(self._of_alias, alias, given))
+            return self._of_alias(alias, given)
 
         return Defaulted(apply, called=False, plain=plain)
 
@@ -203,7 +194,7 @@ class GemmLibrary:
 
         unified = self._unified(use)
         try:
-            gemm = located(use, partial(dispatch, self._arch, signature, unified))
+            gemm = dispatch(self._arch, signature, unified)
         except LayoutError:
             if not has_tile(self._arch):
                 self._require_target(f"{self._arch.name} has no warp GEMM of these types and shape", has_tile)
@@ -225,20 +216,18 @@ class GemmLibrary:
             )
         settings = fixed | dict(zip(parameters, given, strict=False))
         a, b = settings.pop("access_a", None), settings.pop("access_b", None)
-        accesses = (
-            (a or SINGLE, b or SINGLE) if kind == "Wmma" else located(use, partial(mfma_accesses, a, b))
-        )
-        return WarpGemmType(located(use, partial(WarpGemm, impl, accesses=accesses, **settings)), self._arch)
+        accesses = (a or SINGLE, b or SINGLE) if kind == "Wmma" else mfma_accesses(a, b)
+        return WarpGemmType(WarpGemm(impl, accesses=accesses, **settings), self._arch)
 
     def _mfma_selector(self, use: Use) -> SelectorType:
         dtype, number, flag = element_type, Argument.integer, Argument.truth
         # The last two arguments are the types of the scales, which do not change the entry.
         values = _read(use, 3, (dtype, number, number, dtype, flag, flag, dtype, number), ignored=2)
-        return SelectorType(located(use, partial(select_mfma, self._arch, *values)), "mfma", self._wave)
+        return SelectorType(select_mfma(self._arch, *values), "mfma", self._wave)
 
     def _wmma_selector(self, use: Use) -> SelectorType:
         given = _read(use, 5, (*[element_type] * 3, *[Argument.integer] * 2))
-        selection = located(use, partial(select_wmma, self._arch, *given))
+        selection = select_wmma(self._arch, *given)
         self._require_target("a WMMA depends on the target", lambda arch: not arch.family.startswith("cdna"))
         return SelectorType(selection, "wmma", self._wave)
 

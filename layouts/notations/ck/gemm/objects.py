@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
 
@@ -11,16 +10,15 @@ from ....core.dtypes import DType, dtype_named, find_dtype
 from ....core.errors import LayoutError
 from ....core.evidence import FOLLOWS_CK
 from ....core.layout import Layout
-from ....evaluation.arithmetic import Enumerated
 from ....evaluation.frames import Argument
 from ....evaluation.standard import constant
-from ....evaluation.values import Object, Tag, Unknown, Value, gather
+from ....evaluation.values import Object, Struct, Tag, Unknown, Value, gather_each
 from ....hardware.arch import Arch
 from ....syntax.tokens import Tokens
 from ..objects import OPERAND_DIMS, About, Operands, Tile
 from .dispatcher import UNIFIED
 from .selectors import Selection
-from .warp import ACCESSES, Impl, WarpGemm
+from .warp import Impl, WarpGemm
 from .warp_names import TILE_TYPES
 from .words import OPERAND_MEMBERS
 from .xdl import MEMBERS, PRESETS, SIZES, TRAITS, Traits, XdlGemm
@@ -31,21 +29,6 @@ _SIX_BIT = {TILE_TYPES[name]: DType(name, 6, 16) for name in ("e2m3", "e3m2")}
 
 def _tile_type(name: str) -> DType:
     return _SIX_BIT.get(TILE_TYPES[name]) or find_dtype("pk_fp4_t" if name == "e2m1" else name)
-
-
-@dataclass(frozen=True)
-class _PackedAccess(Object):
-    """An enumerator whose number tilescope does not know."""
-
-    name: str
-    noun = "a WGAttrNumAccessEnum"
-
-    def __str__(self) -> str:
-        return self.name
-
-
-def access_value(word: str) -> Value:
-    return _PackedAccess(word) if ACCESSES[word].packed else Enumerated(ACCESSES[word].reads, word)
 
 
 def element_type(argument: Argument) -> str:
@@ -141,20 +124,6 @@ class WarpGemmType(Operands):
 
 
 @dataclass(frozen=True)
-class _Entry(Object):
-    """selected_mfma or selected_wmma."""
-
-    selection: Selection
-    noun = "a selector's entry"
-
-    def __str__(self) -> str:
-        return self.selection.entry
-
-    def member(self, word: str) -> Value | None:
-        return self.selection.constants.get(word)
-
-
-@dataclass(frozen=True)
 class SelectorType(Operands):
     selection: Selection
     kind: str  # mfma or wmma.
@@ -166,7 +135,7 @@ class SelectorType(Operands):
 
     def member(self, word: str) -> Value | None:
         if word == f"selected_{self.kind}":
-            return _Entry(self.selection)
+            return Struct(self.selection.entry, self.selection.constants.get, "a selector's entry")
         if self.kind == "mfma" and word in ("GetKPerXdlops", "GetK1PerXdlops"):
             return constant(self.selection.constants["k_per_blk"] if "K1" in word else self.selection.k)
         return None
@@ -209,9 +178,8 @@ class TraitsType(Operands):
 
     def _fitted(self, picked: Argument) -> XdlGemm:
         """The tile and the type are what their usual names mean where the traits stand."""
-        steps: list[Callable[[], Value]] = [_named(word, picked).integer for word in SIZES]
-        steps.append(partial(element_type, _named("DataType", picked)))
-        *sizes, dtype = gather(steps)
+        lengths = (_named(word, picked).integer for word in SIZES)
+        *sizes, dtype = gather_each(*lengths, partial(element_type, _named("DataType", picked)))
         return XdlGemm.of(self.arch, self.traits, dtype, *sizes)
 
 

@@ -11,9 +11,10 @@ from support.sources import holding, needs, refusal
 import tilescope as ts
 from tilescope.layouts.evaluation.evaluator import Evaluator
 from tilescope.layouts.hardware.arch import find_arch
+from tilescope.layouts.notations.ck.document import CkDocument
 from tilescope.layouts.notations.ck.gemm.selectors import select_mfma, select_wmma
 from tilescope.layouts.notations.ck.gemm.warp_names import ALIASES
-from tilescope.layouts.notations.ck.reader import Reader
+from tilescope.layouts.notations.document import Request
 from tilescope.layouts.syntax.tokens import Span, Tokens
 
 SPELLED = {"f64": "double", "f32": "float", "f16": "half_t", "bf16": "bhalf_t"}
@@ -60,7 +61,7 @@ BLOCK_NAMES = {"Problem::kM": 128, "Problem::kN": 128, "Down": 2, "Across": 2}
 
 def evaluator(arch, define=None):
     """A function from a C++ expression to its value, or to None if it is refused."""
-    program = Reader("", define, arch, None).catalogue.main.program
+    program = CkDocument(Request.of("", define=define, arch=arch)).catalogue.main.program
 
     def value(text):
         ev, tokens = (
@@ -225,7 +226,7 @@ def test_mfma_selector_agrees_with_clang_on_every_combination(target):
 def test_a_warp_gemms_registers_multiply_correctly_through_its_instruction(target):
     """Feed each lane's values to the instruction in order, as CK does, and read C through CK's encoding."""
     rng, checked = np.random.default_rng(3), 0
-    for name in Reader("", None, target, None).library.gemm.warp_gemms():
+    for name in CkDocument(Request.of("", arch=target)).library.gemm.warp_gemms():
         a, b, c = (ts.parse(name, operand=operand, arch=target) for operand in "ABC")
         issued = re.search(r"issues (v_(?:mfma|wmma)\w+)", " ".join(c.notes))
         if not issued or "M4N64" in name or "M64N4" in name or "32x32x128" in name:

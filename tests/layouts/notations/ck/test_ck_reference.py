@@ -7,7 +7,8 @@ from support.sources import refusal, sequence
 
 import tilescope as ts
 from tilescope.layouts.notations.ck import detail, moves, operations
-from tilescope.layouts.notations.ck.reader import Reader
+from tilescope.layouts.notations.ck.document import CkDocument
+from tilescope.layouts.notations.document import Request
 
 
 def each(name, keep=lambda case: True):
@@ -18,8 +19,7 @@ def each(name, keep=lambda case: True):
 
 def read(text):
     """An encoding, even one that is no distribution."""
-    reader = Reader(text, None, None, None)
-    return reader.evaluate(reader.catalogue.find(None)).tile.encoding
+    return CkDocument(Request.of(text)).evaluate(None).tile.encoding
 
 
 def assert_table(layout, case):

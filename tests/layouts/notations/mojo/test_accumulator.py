@@ -12,8 +12,8 @@ from support.sources import needs, refusal
 import tilescope as ts
 from tilescope.layouts.hardware.tmem.shared_descriptor import SharedDescriptor
 from tilescope.layouts.notations.mojo.accumulator import ALIASES, accumulator_ts
+from tilescope.layouts.notations.mojo.document import read_accumulator
 from tilescope.layouts.notations.mojo.steps import steps
-from tilescope.layouts.notations.mojo.text import read_accumulator
 
 CASES = cases("tmem/accumulator_ts")
 ATTENTION = CASES[0]["params"]
