@@ -94,6 +94,12 @@ class AsyncCopy(Traffic, ABC):
     def floor(self) -> int:
         """The wavefronts that the global addresses take, wherever the shared ones are."""
 
+    def phases(self, instruction: int = 0) -> list[Phase]:
+        return [self._explained(phase, instruction) for phase in super().phases(instruction)]
+
+    @abstractmethod
+    def _explained(self, phase: Phase, instruction: int) -> Phase: ...
+
     def __str__(self) -> str:
         least = f", where {self.ideal_sectors:,} would do" if self.sectors > self.ideal_sectors else ""
         return f"{super().__str__()}; {plural(self.sectors, 'global sector')}{least}"
@@ -111,9 +117,6 @@ class CachedCopy(AsyncCopy):
     def floor(self) -> int:
         sources = self.sources[:, np.array(self.rule.phases)]
         return int(copy_costs(self.rule, sources, sources).sum())
-
-    def phases(self, instruction: int = 0) -> list[Phase]:
-        return [self._explained(phase, instruction) for phase in super().phases(instruction)]
 
     def _explained(self, phase: Phase, instruction: int) -> Phase:
         cost = int(self.costs[instruction, phase.number])
@@ -185,9 +188,6 @@ class BypassingCopy(AsyncCopy):
     def groups(self, instruction: int) -> Groups:
         together = self._together[instruction]
         return tuple(tuple(np.flatnonzero(row).tolist()) for row in together[_leaders(together)]) or ((),)
-
-    def phases(self, instruction: int = 0) -> list[Phase]:
-        return [self._explained(phase, instruction) for phase in super().phases(instruction)]
 
     def _explained(self, phase: Phase, instruction: int) -> Phase:
         if not phase.lanes or all(phase.load):

@@ -17,7 +17,7 @@ from ..hardware.shared_ops import parse_op
 from .assembly import AccessRequest, assemble
 from .async_copy import AsyncCopy, async_copy, plan_copy, with_pitch
 from .banks import Phase, Traffic
-from .vectors import InstructionPlan, TiledLayout, plan, why_not, widest
+from .vectors import InstructionPlan, TiledLayout, plan, plan_vectors, widest
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -119,7 +119,8 @@ class Conflicts(Displayed):
             return ()
         plain = Memory.of(packed(self.memory.shape, fastest_axis(self.memory)), dtype=self.memory.dtype)
         whole = widest(self.cover, plain, self.plan.op).op
-        if (whole.lane_bytes or 0) <= self.lane_bytes or not (why := why_not(self.cover, self.memory, whole)):
+        narrowed = (whole.lane_bytes or 0) > self.lane_bytes
+        if not narrowed or not isinstance(why := plan_vectors(self.cover, self.memory, whole), str):
             return ()
         return (f"This memory breaks the layout's {whole.lane_bytes}-byte vectors: {why}.",)
 

@@ -60,9 +60,8 @@ class TiledLayout:
 
     def in_every_repeat(self, groups: Longs) -> Longs:
         """[instruction, i]: some groups of values, once for each repeat and numbered on."""
-        return np.add.outer(np.arange(self.repeats) * self.layout.values, groups).reshape(
-            -1, groups.shape[-1]
-        )
+        firsts = np.arange(self.repeats) * self.layout.values
+        return np.add.outer(firsts, groups).reshape(-1, groups.shape[-1])
 
     @property
     def part(self) -> tuple[int, ...]:
@@ -124,7 +123,7 @@ def plan(cover: TiledLayout, memory: Memory, op: Op) -> InstructionPlan:
         return _transposing(cover, memory, op)
     if op.lane_bytes is None:
         return widest(cover, memory, op)
-    found = _vectors(cover, memory, op)
+    found = plan_vectors(cover, memory, op)
     if isinstance(found, InstructionPlan):
         return found
     works = widest(cover, memory, op).op.lane_bytes
@@ -135,15 +134,9 @@ def widest(cover: TiledLayout, memory: Memory, op: Op) -> InstructionPlan:
     atom = cover.layout.copy_atom
     most = max(atom.lane_bytes, memory.bits // 8) if atom and atom.lane_bytes else ROW_BYTES
     for width in (width for width in reversed(LANE_BYTES) if width <= most):
-        if isinstance(found := _vectors(cover, memory, op._replace(lane_bytes=width)), InstructionPlan):
+        if isinstance(found := plan_vectors(cover, memory, op._replace(lane_bytes=width)), InstructionPlan):
             return found
     raise Unfit(f"the base address {memory.base_bytes} is not a multiple of the element's size")
-
-
-def why_not(cover: TiledLayout, memory: Memory, op: Op) -> str:
-    """What rules out vectors of `op`'s width; empty if nothing does."""
-    found = _vectors(cover, memory, op)
-    return "" if isinstance(found, InstructionPlan) else found
 
 
 def _orders(cover: TiledLayout, memory: Memory) -> Iterator[Longs]:
@@ -159,7 +152,7 @@ def _orders(cover: TiledLayout, memory: Memory) -> Iterator[Longs]:
         yield ordered
 
 
-def _vectors(cover: TiledLayout, memory: Memory, op: Op) -> InstructionPlan | str:
+def plan_vectors(cover: TiledLayout, memory: Memory, op: Op) -> InstructionPlan | str:
     """The plan for vectors of one width, or the reason that there is none."""
     assert op.lane_bytes is not None
     length = 8 * op.lane_bytes // memory.bits

@@ -107,7 +107,7 @@ def _kernel(rule: BankRule) -> Kernel:
         opcode = f"{op.kind}.sync.aligned.m8n8.x{registers}{'.trans' if op.trans else ''}.shared.b16"
     else:
         opcode = f"{op.kind}.volatile.shared.{_PTX_TYPES[rule.lane_bytes]}"
-    return Kernel.around(
+    return Kernel.with_opcode(
         "clock.hip" if rule.arch.vendor == "AMD" else "clock.cu",
         opcode,
         rule.wave,

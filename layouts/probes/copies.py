@@ -44,7 +44,7 @@ class CopyProbe(ReadingProbe):
         lanes, registers = self.instruction.lanes, self.instruction.registers("D")
         file = "copy.hip" if self.instruction.vendor == "AMD" else "copy.cu"
         sizes = {"REGISTERS": registers, "IMAGE": lanes * _ROW_WORDS, "STORES": self._stores}
-        return [Kernel.around(file, self.name, lanes, LIST=register_list(0, registers), **sizes)]
+        return [Kernel.with_opcode(file, self.name, lanes, LIST=register_list(0, registers), **sizes)]
 
     def launches(self, random: np.random.Generator) -> list[Launch]:
         lanes, fragment = self.instruction.lanes, self.instruction.fragment()

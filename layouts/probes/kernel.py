@@ -69,7 +69,7 @@ class Kernel(NamedTuple):
         return cls(file, instruction, tuple(zip(settings, texts, strict=True)), lanes)
 
     @classmethod
-    def around(cls, file: str, instruction: str, lanes: int = 32, **settings: Setting) -> Kernel:
+    def with_opcode(cls, file: str, instruction: str, lanes: int = 32, **settings: Setting) -> Kernel:
         """A kernel whose inline assembly takes the instruction's name from the macro OPCODE."""
         return cls.of(file, instruction, lanes, OPCODE=opcode_string(instruction), **settings)
 

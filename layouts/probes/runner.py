@@ -65,7 +65,7 @@ class Ready(NamedTuple):
     compiler: str
 
 
-def turn(wait: Callable[[], None]) -> AbstractContextManager[object]:
+def gpu_lock(wait: Callable[[], None]) -> AbstractContextManager[object]:
     """The lock among a user's processes, which the system frees if one dies. `wait` is called until then."""
     from filelock import FileLock, Timeout
 
@@ -231,7 +231,7 @@ class Runner:
         with suppress(_Cancelled), ExitStack() as turns:
             turns.enter_context(self._own_turn(wait))
             if job.card and os.name == "posix":
-                turns.enter_context(turn(wait))
+                turns.enter_context(gpu_lock(wait))
             started = time.monotonic()
             try:
                 for answer in self._answers(job, stop, timeout):

@@ -13,18 +13,15 @@ LINE_BYTES = 128
 LINES = "This is shared memory: a thread stands for a 128-byte line, and a value for a place in it."
 
 
-class PlainTile:
+class OperandTile:
     """K-major and not swizzled: core matrices of 8 rows by 16 bytes."""
 
     def __init__(self, rows: int, k: int, coding: NumberFormat, start_bytes: int = 0) -> None:
         self._coding = coding
-        self._tile = SharedTile(rows, k * coding.bits // 8, "u8", "K", "none", start_bytes)
-        self._words = (self._tile.addresses()[:, ::4] - start_bytes) // 4
+        self.shared = SharedTile(rows, k * coding.bits // 8, "u8", "K", "none", start_bytes)
+        self._words = (self.shared.addresses()[:, ::4] - start_bytes) // 4
         self.start_words = start_bytes // 4
-        self.end_bytes = start_bytes + self._tile.size_bytes
-
-    def descriptor(self, arch: str) -> SharedDescriptor:
-        return self._tile.descriptor(arch)
+        self.end_bytes = start_bytes + self.shared.size_bytes
 
     def image(self, numbers: Table) -> Words:
         """[block, row, k] -> [block, word]."""

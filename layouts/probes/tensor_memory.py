@@ -24,7 +24,7 @@ from .judging import ReadingProbe, claim
 from .kernel import Kernel, register_list
 from .number_formats import Numbers, number_format, pack_densely, unpack, unpack_densely
 from .probe import ALIGNMENT_BYTES, Dump, Launch, Table, Tables, Words, joined
-from .shared_operands import PlainTile, descriptor_words
+from .shared_operands import OperandTile, descriptor_words
 
 _WARPS = LANES // QUARTER
 _KINDS = {"f16": "f16", "tf32": "tf32", "e4m3": "f8f6f4"}
@@ -50,7 +50,7 @@ class TransferProbe(ReadingProbe):
 
     def kernels(self) -> list[Kernel]:
         transfer = self.transfer
-        kernel = Kernel.around(
+        kernel = Kernel.with_opcode(
             "tmem_transfer.cu",
             self.name,
             LIST=register_list(0, transfer.registers),
@@ -133,18 +133,18 @@ class PlacementProbe(ReadingProbe):
         return Mma(kind, *self._d.shape, self._d.cta_group, self._d.ws)
 
     @cached_property
-    def _tiles(self) -> tuple[PlainTile, PlainTile]:
+    def _tiles(self) -> tuple[OperandTile, OperandTile]:
         """Each CTA of a pair holds half of A's rows and half of B's columns."""
         mma, coding = self._mma, number_format(self._input_type)
-        a = PlainTile(mma.m // mma.cta_group, mma.k, coding)
-        return a, PlainTile(mma.n // mma.cta_group, mma.k, coding, a.end_bytes)
+        a = OperandTile(mma.m // mma.cta_group, mma.k, coding)
+        return a, OperandTile(mma.n // mma.cta_group, mma.k, coding, a.end_bytes)
 
     @property
     def _columns(self) -> int:
         return self._d.columns + _SPARE_COLUMNS
 
     def kernels(self) -> list[Kernel]:
-        kernel = Kernel.around(
+        kernel = Kernel.with_opcode(
             "tmem_mma.cu",
             self._mma.opcode,
             CTA_GROUP=self._mma.cta_group,
@@ -162,7 +162,9 @@ class PlacementProbe(ReadingProbe):
         idesc = InstructionDescriptor(
             mma.kind, mma.m, mma.n, dtype, dtype, self._d.dtype, sfa_id=scale_id, sfb_id=scale_id
         )
-        descriptors = [word for tile in self._tiles for word in descriptor_words(tile.descriptor("sm_100"))]
+        descriptors = [
+            word for tile in self._tiles for word in descriptor_words(tile.shared.descriptor("sm_100"))
+        ]
         input_columns = [self._d.columns + at for at in _INPUT_COLUMNS.values()]
         header = np.array([*descriptors, idesc.value, *input_columns], np.uint32)
         cells = np.zeros((blocks, LANES, self._columns), np.uint32)

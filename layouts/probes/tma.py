@@ -68,7 +68,7 @@ class TmaProbe(ReadingProbe):
         return (load.base_bytes + load.rows * max(self.swizzle_bytes, load.row_bytes)) // LINE_BYTES + 8
 
     def kernels(self) -> list[Kernel]:
-        return [Kernel.around("tma.cu", _OPCODE)]
+        return [Kernel.with_opcode("tma.cu", _OPCODE)]
 
     def _launch(self, load: Load) -> Launch:
         tagged, margin = tags.bit_planes(*load.shape), CHUNK_BYTES // load.element_bytes

@@ -20,7 +20,7 @@ from .mma import InstructionProbe
 from .number_formats import Numbers, number_format, pack_densely
 from .probe import ALIGNMENT_BYTES, Dump, Finding, Judge, Launch, Table, Tables, Words, joined
 from .product import Product, kept_positions, small_numbers
-from .shared_operands import LINE_BYTES, LINES, PlainTile, by_lines, descriptor_words
+from .shared_operands import LINE_BYTES, LINES, OperandTile, by_lines, descriptor_words
 
 _TRIALS = 32
 _THREADS = 128
@@ -31,7 +31,7 @@ _FIRST_TWO = 0b0100  # A sparse index that keeps the first half of its group.
 
 def _kernel(product: Product, image_bytes: int, n_major: bool = False) -> Kernel:
     instruction, received = product.instruction, product.operands["D"].fragment.registers
-    return Kernel.around(
+    return Kernel.with_opcode(
         "wgmma.cu",
         instruction.name,
         D_LIST=register_list(_REGISTERS, received),
@@ -45,16 +45,16 @@ def _kernel(product: Product, image_bytes: int, n_major: bool = False) -> Kernel
     )
 
 
-def _a_tile(product: Product) -> PlainTile:
+def _a_tile(product: Product) -> OperandTile:
     operand = product.operands["A"]
-    return PlainTile(64, operand.fragment.shape[1], operand.coding)
+    return OperandTile(64, operand.fragment.shape[1], operand.coding)
 
 
 def _launch(
     kernel: Kernel, product: Product, b: Sequence[SharedDescriptor], image: Words, given: Words | None = None
 ) -> Launch:
     """One block for each image. Without `given` registers, A is read from the start of the image."""
-    blocks, a = len(image), descriptor_words(_a_tile(product).descriptor("sm_90"))
+    blocks, a = len(image), descriptor_words(_a_tile(product).shared.descriptor("sm_90"))
     headers = np.array(
         [(*a, *descriptor_words(descriptor), given is not None) for descriptor in b], np.uint32
     )
@@ -76,8 +76,10 @@ class WarpgroupProbe(InstructionProbe):
     kind = "warpgroup"
 
     @cached_property
-    def _b_tile(self) -> PlainTile:
-        return PlainTile(self.instruction.n, self.instruction.k, number_format(self.instruction.b), _A_BYTES)
+    def _b_tile(self) -> OperandTile:
+        return OperandTile(
+            self.instruction.n, self.instruction.k, number_format(self.instruction.b), _A_BYTES
+        )
 
     @property
     def _a_columns(self) -> int:
@@ -93,7 +95,9 @@ class WarpgroupProbe(InstructionProbe):
         product = self.products[number]
         first = np.zeros((len(b), _A_BYTES // 4), np.uint32) if a is None else _a_tile(product).image(a)
         image = joined(first, self._b_tile.image(b.swapaxes(1, 2)))
-        return _launch(self.kernels()[number], product, [self._b_tile.descriptor("sm_90")], image, given)
+        return _launch(
+            self.kernels()[number], product, [self._b_tile.shared.descriptor("sm_90")], image, given
+        )
 
     def _reading_a(self) -> Launch:
         """Tags in A's registers, copied to D by B. The blocks are [bit plane, round]."""

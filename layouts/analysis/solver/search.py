@@ -96,7 +96,7 @@ def _try_count(access: Access, cover: TiledLayout, memory: Memory) -> Conflicts 
         return unfit
 
 
-class _Counter:
+class _ConflictCounter:
     """Counts the accesses on a memory, unless that memory narrows one of their vectors."""
 
     def __init__(self, accesses: Sequence[Access], covers: Sequence[TiledLayout]) -> None:
@@ -176,7 +176,7 @@ def fixes_for(accesses: Sequence[Access], in_use: bool = True) -> Fixes:
         raise LimitError(
             f"these accesses move {slots:,} slots; the solver's limit is {MOST_SLOTS:,} (2^21), so give less"
         )
-    counter = _Counter(accesses, covers)
+    counter = _ConflictCounter(accesses, covers)
     orders = [PlainTile(lengths, fastest, element) for fastest in (-1, 0)[: len(lengths)]]
     if current and count_distinct(current.offsets) < current.offsets.size:
         current = None  # Its elements overlap, so its vectors need not be kept.
@@ -238,7 +238,9 @@ def common_dtype(layouts: Sequence[Layout], dtype: str | None) -> str:
     return find_dtype(known[0]).name
 
 
-def _ranked(estimates: list[Candidate], counter: _Counter, tile: Memory, current: Memory | None) -> Fixes:
+def _ranked(
+    estimates: list[Candidate], counter: _ConflictCounter, tile: Memory, current: Memory | None
+) -> Fixes:
     """The best few of each kind, counted again in full."""
     found: list[tuple[tuple[int, ...], Fix]] = []
     tried, kept = dict.fromkeys(KINDS, 0), dict.fromkeys(KINDS, 0)

@@ -27,8 +27,6 @@ from ...hardware.tmem.geometry import (
 from .packing import BUDGET, Item, pack
 from .plan import Buffer, Plan
 
-EVIDENCE = f"{Level.DOCUMENTED} (allocation), with placements that match CuTe's; {NOT_RUN}"
-
 
 class Placed(NamedTuple):
     buffer: Buffer
@@ -62,7 +60,7 @@ def listed(names: Sequence[str], most: int = 8) -> str:
 class Occupancy(Displayed):
     """Columns are counted in one CTA, from the start of its allocation."""
 
-    evidence = EVIDENCE
+    evidence = f"{Level.DOCUMENTED} (allocation), with placements that match CuTe's; {NOT_RUN}"
 
     def __init__(self, plan: Plan, budget: int = BUDGET) -> None:
         self.plan = plan
@@ -75,12 +73,10 @@ class Occupancy(Displayed):
                 row[bisect_left(self._moments, first) : bisect_right(self._moments, last)] = 1
         placements = [buffer.placement for buffer in buffers]
         lanes = np.array([placement.occupied[:, 0] for placement in placements], np.float32)
-        meet = (np.einsum("is,js->ij", self._live, self._live) > 0) & (
-            np.einsum("il,jl->ij", lanes, lanes) > 0
-        )
+        same_time, same_lanes = (np.einsum("ix,jx->ij", rows, rows) > 0 for rows in (self._live, lanes))
         items = []
         for index, (buffer, placement) in enumerate(zip(buffers, placements, strict=True)):
-            others = np.flatnonzero(meet[index]).tolist()
+            others = np.flatnonzero(same_time[index] & same_lanes[index]).tolist()
             rivals = frozenset(other for other in others if not buffer.shares_with(buffers[other]))
             items.append(Item(placement.columns, buffer.column, rivals - {index}))
         starts, self.columns, self.at_least = pack(items, budget)

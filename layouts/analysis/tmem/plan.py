@@ -71,8 +71,7 @@ class Buffer:
 
     def table(self) -> dict[str, Any]:
         """Its keys that differ from their defaults."""
-        given = {key.name: getattr(self, key.name) for key in fields(self)}
-        table = {key.name: given[key.name] for key in fields(self) if given[key.name] != key.default}
+        table = {key.name: value for key in fields(self) if (value := getattr(self, key.name)) != key.default}
         return table | ({"live": self.live[0]} if len(self.live) == 1 else {})
 
 

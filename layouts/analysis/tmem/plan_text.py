@@ -177,11 +177,8 @@ class PlanReader:
             rf"""^[ \t\[]*+["']?({word})["']?[ \t]*+[=.\]].*""", re.MULTILINE | re.IGNORECASE
         )
         found = pattern.search(text, start, end)
-        return (
-            self.source.locate(found.start(1), found.end())
-            if found
-            else self.source.locate(start, start + 10)
-        )
+        span = (found.start(1), found.end()) if found else (start, start + 10)
+        return self.source.locate(*span)
 
     def head(self, document: Mapping[str, Any]) -> tuple[Plan, list[Any]]:
         top = _known_keys(document, ("version", *_HEAD_READERS, "buffer"), "the top of a plan")

@@ -109,10 +109,8 @@ def _mfma(row: _Mfma, inputs: str, generation: str, m: int, k: int, blocks: int)
     result = {"i8": "i32", "f64": "f64"}.get(inputs, "f32")
     stem = f"{row.family}_{result}_{m}x{m}x{k}"
     # CDNA3 respelled the mnemonics. A builtin keeps the spelling of the first generation that had it.
-    old, new = (
-        stem + inputs,
-        (f"{stem}_{blocks}b_" if blocks > 1 else f"{stem}_") + inputs.removesuffix("_1k"),
-    )
+    old = stem + inputs
+    new = (f"{stem}_{blocks}b_" if blocks > 1 else f"{stem}_") + inputs.removesuffix("_1k")
     a, b = _input_types(inputs)
     d = _TYPES.get(result, result)
     notes: tuple[str, ...] = ()

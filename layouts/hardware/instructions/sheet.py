@@ -102,15 +102,8 @@ class OperandLine(NamedTuple):
 def operand_title(instruction: Instruction, operand: str) -> str:
     if not instruction.is_product:
         return "registers" if operand == "D" else operand
-    return (
-        "C, D"
-        if operand == "D" and "C" not in instruction.roles and not _adds_into_d(instruction)
-        else operand
-    )
-
-
-def _adds_into_d(instruction: Instruction) -> bool:
-    return instruction.warps > 1 or (instruction.sparse and instruction.vendor == "AMD")
+    adds_into_d = instruction.warps > 1 or (instruction.sparse and instruction.vendor == "AMD")
+    return "C, D" if operand == "D" and "C" not in instruction.roles and not adds_into_d else operand
 
 
 def operand_lines(instruction: Instruction, modifiers: Given) -> list[OperandLine]:

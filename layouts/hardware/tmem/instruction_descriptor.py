@@ -8,6 +8,7 @@ from __future__ import annotations
 from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import dataclass
+from typing import Any
 
 from ...core.arguments import flag, number_among, whole, word_among
 from ...core.dtypes import find_dtype
@@ -263,6 +264,8 @@ def decode_instruction(value: int | str, kind: str) -> InstructionDescriptor:
     raw["k_size"] = raw.get("k_size", 0) + 2 * raw.get("k_size_upper", 0)
     outputs = {name: _OUTPUTS[name] for name in KINDS[kind].outputs}
     scales = {name: _SCALES[name] for name in KINDS[kind].scales or ("ue8m0",)}
+    as_stored: dict[str, Any] = {name: raw.get(name, 0) for name in _NUMBERS}
+    as_stored |= {name: bool(raw.get(name)) for name in _SWITCHES}
     return InstructionDescriptor(
         kind=kind,
         m=raw["m_dim"] * _m_unit(kind),
@@ -275,12 +278,8 @@ def decode_instruction(value: int | str, kind: str) -> InstructionDescriptor:
         ),
         a_major=MAJORS[raw["a_major"]],
         b_major=MAJORS[raw["b_major"]],
-        negate_a=bool(raw["negate_a"]),
-        negate_b=bool(raw["negate_b"]),
-        sparse=bool(raw["sparse"]),
-        saturate=bool(raw.get("saturate")),
         max_shift=_SHIFTS[raw.get("max_shift", 0)],
-        **{name: raw.get(name, 0) for name in _NUMBERS},
+        **as_stored,
     )
 
 

@@ -46,9 +46,6 @@ class DataPath(NamedTuple):
     def half_lanes(self) -> bool:
         return self.rows * self.folds < LANES
 
-    def lanes_of(self, row: Ints) -> Ints:
-        return row % 16 + QUARTER * (row // 16) if self.half_lanes else row
-
 
 # By (cta_group, M, ws).
 DATA_PATHS = {
@@ -172,7 +169,7 @@ class Placement:
             return cta, row % QUARTER + 64 * fold, column, bit
         m, n = self.mma_shape
         cta, within = np.divmod(row % m, self.path.rows)
-        lane = self.lane + self.path.lanes_of(within)
+        lane = self.lane + (within % 16 + QUARTER * (within // 16) if self.path.half_lanes else within)
         if self.role == "a":
             return cta, lane, cell, bit
         width = n // self.path.folds

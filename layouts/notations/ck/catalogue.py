@@ -71,7 +71,6 @@ class Ambiguous(MissingPick):
     def __init__(self, problem: str, first: str = "") -> None:
         super().__init__(problem)
         self.first = first
-        self.args = (problem, first)
 
 
 class Catalogue:

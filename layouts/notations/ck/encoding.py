@@ -47,7 +47,6 @@ class Refused(LayoutError):
     def __init__(self, argument: int, problem: str) -> None:
         super().__init__(f"argument {argument + 1} ({ARGUMENTS[argument]}): {problem}")
         self.argument = argument
-        self.args = (argument, problem)
 
 
 def sequence(row: Row) -> str:

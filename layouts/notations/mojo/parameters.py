@@ -27,7 +27,6 @@ class Refusal(LayoutError):
     def __init__(self, problem: str, stage: str) -> None:
         super().__init__(f"Mojo refuses this in {stage}: {problem}")
         self.stage = stage
-        self.args = (problem, stage)
 
 
 @dataclass(frozen=True)

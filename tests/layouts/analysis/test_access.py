@@ -9,14 +9,14 @@ from support.bank_cases import MMA
 from support.terminal import run
 
 import tilescope as ts
-from tilescope.app.pages.confirm.plans import FORM, plan
+from tilescope.app.pages.confirm.plans import plan
 from tilescope.app.pages.shared_memory import jobs
 from tilescope.app.pages.shared_memory.store import SharedMemoryStore
+from tilescope.app.states import ConfirmState
 from tilescope.app.workshop.lesson import Declared, View
 from tilescope.app.workshop.scene import Scene
 from tilescope.layouts.analysis.vectors import TiledLayout
 from tilescope.layouts.analysis.vectors import plan as plan_of
-from tilescope.layouts.core import stored
 from tilescope.layouts.core.query import Query
 from tilescope.layouts.hardware.shared_ops import parse_op
 from tilescope.layouts.notations.memory.evaluated import memory_toml
@@ -303,7 +303,7 @@ def test_an_applied_fix_keeps_the_axes_and_shows_its_own_code(page, transposed):
     read = {"read": Query.of(MMA, operand="B"), "read_op": "ldmatrix", "read_transposed": transposed}
     store = page({"memory": k_major("cute"), "arch": "sm_90", **read})
     assert "8-way" in store.picture.finding
-    assert len(plan(stored.restore(FORM, store.answer.timing), "sm_90").names) == 3
+    assert len(plan(store.answer.timing, "sm_90").names) == 3
     store.fix = [row[0] for row in store.answer.advice.rows].index("pad(8)")
     page().apply_fix()
     answer = page().answer
@@ -313,7 +313,7 @@ def test_an_applied_fix_keeps_the_axes_and_shows_its_own_code(page, transposed):
 
 def test_confirm_times_the_matched_access_before_and_after_its_fix():
     form = {"tab": "banks", "memory": k_major("cute"), "read": Query.of(MMA, operand="B"), "fix": "pad(8)"}
-    before, after, staging = plan(stored.restore(FORM, form | {"read_op": "ldmatrix"}), "sm_90", 0).probes
+    before, after, staging = plan(ConfirmState.restore(form | {"read_op": "ldmatrix"}), "sm_90", 0).probes
     assert [probe.addresses[0, 1] for probe in (before, after)] == [128, 144]
     assert staging.layout.dims == ("n", "k")
 

@@ -10,9 +10,9 @@ from support.exports import extract
 from support.terminal import run
 
 import tilescope as ts
-from tilescope.app.pages.confirm.plans import FORM, plan
+from tilescope.app.pages.confirm.plans import plan
+from tilescope.app.states import ConfirmState
 from tilescope.layouts.analysis.addressed import one_instruction
-from tilescope.layouts.core import stored
 from tilescope.layouts.hardware.shared_ops import Uncounted
 
 ROWS = "#ttg.blocked<{sizePerThread=[1,8], threadsPerWarp=[4,8], warpsPerCTA=[4,1], order=[1,0]}>"
@@ -174,7 +174,7 @@ def test_confirm_times_the_read_and_not_the_copy():
     write = {"files": [["", ROWS]], "shape": "64x64"}
     form = {"tab": "banks", "shape": "64x64", "dtype": "f16", "write": write, "write_op": "cp.async"}
     form |= {"memory": "pad(8)", "read": {"files": [["", MMA]], "operand": "A"}, "read_op": "ldmatrix"}
-    probes = plan(stored.restore(FORM, form), "sm_90", 0).probes
+    probes = plan(ConfirmState.restore(form), "sm_90", 0).probes
     assert {probe.rule.name for probe in probes if probe.kind == "access"} == {"ldmatrix.x4"}
 
 

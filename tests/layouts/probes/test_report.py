@@ -16,8 +16,8 @@ from support.terminal import run
 import tilescope as ts
 from tilescope.app.figures.confirm import result_figure
 from tilescope.app.pages.confirm.examples import examples, recorded
-from tilescope.app.pages.confirm.plans import FORM, own_layout, plan
-from tilescope.layouts.core import stored
+from tilescope.app.pages.confirm.plans import own_layout, plan
+from tilescope.app.states import ConfirmState
 from tilescope.layouts.core.evidence import REPORTS, Level, badge, digest, level_of
 from tilescope.layouts.core.installing import EXTRAS
 from tilescope.layouts.hardware.arch import find_arch
@@ -238,7 +238,7 @@ def test_any_layout_in_any_check_gives_probes_or_a_reason():
             **{name: chance.choice([instruction, *texts]) for name in ("layout", "partner", "read")},
             **{name: chance.random() < 0.2 for name in ("paired", "transposed")},
         }
-        found = plan(stored.restore(FORM, form), chance.choice(["sm_90", "gfx942", "gfx942", "gfx1200"]), 0)
+        found = plan(ConfirmState.restore(form), chance.choice(["sm_90", "gfx942", "gfx942", "gfx1200"]), 0)
         assert (
             found.probes
             or found.problem

@@ -13,7 +13,7 @@ from support.probing import confirm, stand_in
 
 from tilescope.layouts.hardware.arch import find_arch
 from tilescope.layouts.probes.report import Card
-from tilescope.layouts.probes.runner import Job, Runner, turn
+from tilescope.layouts.probes.runner import Job, Runner, gpu_lock
 from tilescope.layouts.probes.suite import suite
 
 pytestmark = pytest.mark.compiler
@@ -106,7 +106,7 @@ def started(*arguments):
 
 
 def test_another_process_waits_for_its_turn(runtime):
-    with turn(pytest.fail):
+    with gpu_lock(pytest.fail):
         other = started("table", "--gpu", "1")
         assert "Waiting for another run" in other.stderr.readline()
     assert "1 of 1 probe passed on Second" in other.communicate()[0]
@@ -114,7 +114,7 @@ def test_another_process_waits_for_its_turn(runtime):
 
 
 def test_an_interrupt_still_gives_a_report(runtime):
-    with turn(pytest.fail):
+    with gpu_lock(pytest.fail):
         other = started("table", "--json")
         other.stderr.readline()
         other.send_signal(signal.SIGINT)
