@@ -307,7 +307,7 @@ def test_an_applied_fix_keeps_the_axes_and_shows_its_own_code(page, transposed):
     store.fix = [row[0] for row in store.answer.advice.rows].index("pad(8)")
     page().apply_fix()
     answer = page().answer
-    assert "conflict-free" in answer.picture.finding and answer.advice.codes["c"][0] == "row * 72 + col"
+    assert "conflict-free" in answer.picture.finding and answer.advice.codes[0][1] == "row * 72 + col"
     assert answer.advice.rows[answer.advice.coded][0] == "pad(8) (in use)"
 
 
