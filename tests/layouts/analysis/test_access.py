@@ -304,7 +304,7 @@ def test_an_applied_fix_keeps_the_axes_and_shows_its_own_code(page, transposed):
     store = page({"memory": k_major("cute"), "arch": "sm_90", **read})
     assert "8-way" in store.picture.finding
     assert len(plan(store.answer.timing, "sm_90").names) == 3
-    store.fix = [row[0] for row in store.answer.advice.rows].index("pad(8)")
+    store.change(fix=[row[0] for row in store.answer.advice.rows].index("pad(8)"))
     page().apply_fix()
     answer = page().answer
     assert "conflict-free" in answer.picture.finding and answer.advice.codes[0][1] == "row * 72 + col"
