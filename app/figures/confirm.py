@@ -40,11 +40,6 @@ def _card_line(report: Report) -> str:
     return f"Run on {report.card}, driver {report.card.driver}, {report.date[:10]}." if report.card else ""
 
 
-def _mismatch_figure(mismatch: Mismatch) -> Figure:
-    drawn, observed = mismatch.layouts()
-    return comparison_figure(difference(observed, drawn), titles=("On the card", "As drawn"))
-
-
 def _wrong_products_figure(mismatch: Mismatch) -> Figure:
     drawn, right = mismatch.layouts()
     wrong = np.zeros(prod(drawn.shape) + 1, bool)
@@ -68,10 +63,7 @@ def _dots(result: Result, chosen: bool) -> list[Dot]:
 
 def _scatter(results: Sequence[Result], chosen: Result) -> Plot:
     others = [dot for result in results if result is not chosen for dot in _dots(result, False)]
-    dots = (
-        *(dot._replace(size=6) for dot in others),
-        *(dot._replace(size=10) for dot in _dots(chosen, True)),
-    )
+    dots = *(dot._replace(size=6) for dot in others), *(dot._replace(size=10) for dot in _dots(chosen, True))
     top = 1.08 * max(1, *(max(dot.x, dot.y) for dot in dots))
     scales = Scale("predicted cycles", 0, top), Scale("measured cycles", 0, top)
     diagonal = Line(0, 0, top, top, dashed=True)
@@ -132,7 +124,8 @@ def result_figure(report: Report, result: Result, own: Layout | None = None) -> 
     if result.mismatch and result.marks_wrong_products:
         figure = _wrong_products_figure(result.mismatch)
     elif result.mismatch:
-        figure = _mismatch_figure(result.mismatch)
+        drawn, observed = result.mismatch.layouts()
+        figure = comparison_figure(difference(observed, drawn), titles=("On the card", "As drawn"))
     elif result.timings:
         figure = _timings_figure(report, result)
     elif result.status == PASSED and own is not None:

@@ -19,7 +19,7 @@ from .files import write_whole
 from .options import NAMES, Options
 from .redaction import without_source
 from .themes import greyed
-from .views import draw, find_view
+from .views import find_view
 from .writers import ENDINGS, FORMATS, Format
 
 _USUAL = Options()
@@ -70,8 +70,11 @@ def prepare(thing: object, given: Mapping[str, Any]) -> tuple[Figure, Options, V
     if "color" in own:
         own["colour"] = own.pop("color")
     view = find_view(thing, given.get("view"))
-    figure, state = draw(view, thing, own)
-    return figure, options, state, view.name
+    for option in own:
+        if option not in view.options:
+            known = ", ".join([*view.options, "view", *NAMES])
+            raise LayoutError(f"the {view.name} view has no option {quoted(option)}; it takes {known}")
+    return view.build(thing, **own), options, view.state(thing, **own) if view.state else None, view.name
 
 
 def save(thing: object, path: str | os.PathLike[str], **options: Any) -> None:
@@ -85,3 +88,13 @@ def save(thing: object, path: str | os.PathLike[str], **options: Any) -> None:
     format = format_of(path)
     figure, settings, state, view = prepare(thing, options)
     write_whole(path, render(figure, format, settings, state, view))
+
+
+def display(thing: object) -> dict[str, Any]:
+    """An image, not markup: the notebook then needs no trust, and no two pictures' ids can clash."""
+    bundle = {"text/plain": repr(thing)}
+    try:
+        figure, options, *_ = prepare(thing, {})
+        return bundle | {"image/svg+xml": render(figure, "svg", options).decode()}
+    except LayoutError:
+        return bundle

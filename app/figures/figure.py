@@ -348,12 +348,7 @@ class Figure:
         rows, columns = cell_shape(panel)
         if pick.row not in range(rows) or pick.column not in range(columns):
             return self
-        panels: dict[str, Panel] = {grid.name: replace(grid, selected=()) for grid in self.grids}
-        panels |= {
-            name: replace(one, selected=()) for name, one in self.panels.items() if isinstance(one, Plot)
+        panels = {
+            name: replace(one, selected=()) for name, one in self.panels.items() if not isinstance(one, Chart)
         }
-        if isinstance(panel, Grid):
-            panels[panel.name] = replace(panel, selected=((pick.row, pick.column),))
-        else:
-            panels[panel.name] = replace(panel, selected=(pick.column,))
-        return self.with_panels(panels)
+        return self.with_panels(panels | {panel.name: replace(panel, selected=((pick.row, pick.column),))})

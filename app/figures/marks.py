@@ -109,6 +109,6 @@ class Plot:
     name: str = "plot"
     title: str = ""
     keys: Mapping[str, Sequence[int]] = field(default_factory=dict)  # A number for each bar.
-    selected: tuple[int, ...] = ()  # Bars.
+    selected: tuple[tuple[int, int], ...] = ()  # (0, bar), as a grid has (row, column).
     width: float = 460  # In a file, in pixels; on a page, the proportions.
     height: float = 170

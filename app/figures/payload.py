@@ -19,7 +19,6 @@ from numpy.typing import NDArray
 
 from .drawing import plots
 from .drawing.arrangement import tracks
-from .drawing.cells import selected_cells
 from .drawing.items import Drawing, Group
 from .drawing.sheet import whole_legend
 from .figure import Figure, Grid, Label, Lookup, Numbers, Panel, cell_shape, numbers_of
@@ -185,7 +184,7 @@ def _block(figure: Figure, with_svg: bool, extra: Mapping[str, Any]) -> bytes:
             keys = sorted(key for name, key in tied if name == panel.name)
             entry |= {"rows": shape[0], "columns": shape[1]}
             entry["keys"] = {key: arrays.add(np.reshape(panel.keys[key], shape)) for key in keys}
-            entry["selected"] = [row * shape[1] + column for row, column in selected_cells(panel)]
+            entry["selected"] = [row * shape[1] + column for row, column in panel.selected]
             entry |= _grid(panel, arrays) if isinstance(panel, Grid) else _targets(panel)
         if isinstance(panel, Plot):
             entry["linesUp"] = _grids_over(panel, figure)

@@ -4,14 +4,13 @@ from __future__ import annotations
 
 import importlib
 import inspect
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator
 from typing import Any, NamedTuple
 
 from ...layouts.core.errors import LayoutError
 from ...layouts.core.wording import quoted
 from ..states import ViewState
 from .figure import Figure
-from .options import NAMES
 
 # Imported in this order, and only as far as needed. A thing's first view is its default.
 _MODULES = ("ownership", "wiring", "product", "gemm", "banks", "tmem", "compare", "confirm")
@@ -57,12 +56,3 @@ def find_view(thing: object, name: str | None) -> View:
         f"cannot draw a {type(thing).__name__}; give a layout, a memory, or a result such as "
         "that of conflicts, compare or tmem_plan"
     )
-
-
-def draw(view: View, thing: object, options: Mapping[str, Any]) -> tuple[Figure, ViewState | None]:
-    """A view's figure, and the page state that reopens it."""
-    for option in options:
-        if option not in view.options:
-            known = ", ".join([*view.options, "view", *NAMES])
-            raise LayoutError(f"the {view.name} view has no option {quoted(option)}; it takes {known}")
-    return view.build(thing, **options), view.state(thing, **options) if view.state else None

@@ -112,13 +112,18 @@ def _table(encoding: Encoding) -> Table:
     return Table(("component", "length", "name", "set_by", "part_of"), rows)
 
 
+def encoding_of(layout: Layout) -> Encoding:
+    """The layout's own if CK text gave it, and else the encoding that holds the same elements."""
+    encoding = layout.origin if isinstance(layout.origin, Encoding) else parse(layout.to("ck")).origin
+    assert isinstance(encoding, Encoding)
+    return encoding
+
+
 def wiring(layout: Layout, look: Look = PLAIN) -> Figure:
-    """A layout in another notation is drawn as the CK encoding that it translates to."""
-    encoded = layout if isinstance(layout.origin, Encoding) else parse(layout.to("ck"))
-    assert isinstance(encoded.origin, Encoding)
+    encoding = encoding_of(layout)
     legend = tuple(Key((ROLES[role],), f"set by the {role}") for role in ("warp", "lane", "value"))
     caption = ["Each list runs from slowest to fastest. A dashed wire does not move the element."]
-    drawing = chart(encoded.origin)
+    drawing = chart(encoding)
     look.check(layout)
     if look.at is not None and (slots := look.holders(layout)).size:
         holder = layout.owner(slots[0])
@@ -126,9 +131,7 @@ def wiring(layout: Layout, look: Look = PLAIN) -> Figure:
         caption.append(f"The badges are the digits of {coordinate(look.at)}: {layout.describe(holder)}.")
     caption += warning_lines(layout.warnings)
     title = f"{layout.name}: wiring" if layout.name else "Wiring"
-    return Figure(
-        title, replace(drawing, name="wiring"), legend, tuple(caption), table=_table(encoded.origin)
-    )
+    return Figure(title, replace(drawing, name="wiring"), legend, tuple(caption), table=_table(encoding))
 
 
 VIEWS = (layout_view("wiring", wiring),)

@@ -1,9 +1,9 @@
-"""The pages. Each has a folder, and a state in `app/states`."""
+"""The pages. Each has a folder such as shared_memory, whose page.py defines SharedMemory, and a state."""
 
 from __future__ import annotations
 
-import importlib
 from functools import cache
+from pkgutil import resolve_name
 from typing import TYPE_CHECKING
 
 from ..states import STATES
@@ -15,4 +15,6 @@ if TYPE_CHECKING:
 @cache
 def pages() -> dict[str, type[Page]]:
     """In the order of the header. They are imported late, since a worker needs their jobs but not Panel."""
-    return {name: importlib.import_module(f".{name}.page", __package__).PAGE for name in STATES}
+    return {
+        name: resolve_name(f"{__package__}.{name}.page:{name.title().replace('_', '')}") for name in STATES
+    }

@@ -6,6 +6,7 @@ replies. So only the server's own names are answered. An IP address cannot be po
 
 from __future__ import annotations
 
+import ipaddress
 import socket
 from collections.abc import Sequence
 from fnmatch import fnmatchcase
@@ -20,11 +21,22 @@ from tornado.httputil import HTTPMessageDelegate, HTTPServerRequest, split_host_
 from tornado.routing import Router
 from tornado.web import Application, RequestHandler
 
-from .loopback import ip_address, is_loopback
-
 _FORWARDED = ("Forwarded", "X-Forwarded-For", "X-Real-Ip", "X-Forwarded-Host", "Via")
 _SESSION_CHOICES = {"bokeh-session-id", "bokeh-token"}
 _full_name = cache(socket.getfqdn)  # It may ask DNS, so it waits until it is needed.
+
+
+def ip_address(host: str) -> ipaddress.IPv4Address | ipaddress.IPv6Address | None:
+    """None for a name. An address may be in brackets, as in a URL."""
+    try:
+        return ipaddress.ip_address(host.strip("[]"))
+    except ValueError:
+        return None
+
+
+def is_loopback(host: str) -> bool:
+    address = ip_address(host)
+    return address.is_loopback if address else host == "localhost"
 
 
 class OwnNames:

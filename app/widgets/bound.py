@@ -8,7 +8,7 @@ from typing import Any
 import panel as pn
 
 from .components import report
-from .controls import Links, Picker, TextBox, Toggle
+from .controls import Links, Picker, TextBox, Toggle, labelled
 from .store import Store
 
 _LONGEST_LABEL = 80
@@ -16,7 +16,7 @@ _LONGEST_LABEL = 80
 
 def listed(options: Iterable[Any], value: Any) -> dict[str, Any]:
     """Options by their labels. A value that is not among them, as from a link, joins them."""
-    named = dict(options) if isinstance(options, Mapping) else {str(option): option for option in options}
+    named = labelled(options)
     return named if value in named.values() else named | {str(value)[:_LONGEST_LABEL]: value}
 
 
@@ -24,12 +24,7 @@ def picker(
     store: Store[Any, Any], field: str, label: str, options: Iterable[Any], width: int | None = None
 ) -> Picker:
     control = Picker(label, store.setter(field), width)
-
-    def show() -> None:
-        value = getattr(store.state, field)
-        control.show(listed(options, value), value)
-
-    store.follow([field], show)
+    store.show(field, lambda value: control.show(listed(options, value), value))
     return control
 
 
@@ -37,19 +32,19 @@ def text_box(
     store: Store[Any, Any], field: str, label: str, hint: str = "", width: int | None = None
 ) -> TextBox:
     control = TextBox(label, store.setter(field), width=width, hint=hint)
-    store.follow([field], lambda: control.show(getattr(store.state, field)))
+    store.show(field, control.show)
     return control
 
 
 def toggle(store: Store[Any, Any], field: str, label: str) -> Toggle:
     control = Toggle(label, store.setter(field))
-    store.follow([field], lambda: control.show(getattr(store.state, field)))
+    store.show(field, control.show)
     return control
 
 
 def segments(store: Store[Any, Any], field: str, label: str, options: Mapping[str, Any]) -> Links:
     control = Links(label, store.setter(field), "segments")
-    store.follow([field], lambda: control.show(options, getattr(store.state, field)))
+    store.show(field, lambda value: control.show(options, value))
     return control
 
 

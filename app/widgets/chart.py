@@ -15,10 +15,9 @@ from ..figures.drawing.plots import Frame, ticks
 from ..figures.marks import Box, Chart, Dot, Gauge, Line, Link, Plot, Text
 from ..figures.themes import THEMES, Theme
 
-_CLEAR = "#00000000"
 _FONT = "Roboto, sans-serif"
 _WORDS: dict[str, Any] = {"x": "x", "y": "y", "text": "text", "text_baseline": "middle"}
-_WORDS["text_font"] = {"value": _FONT}
+_WORDS |= {"text_font": {"value": _FONT}, "text_align": "center"}
 _CURVE: dict[str, Any] = {name: name for name in ("x0", "y0", "x1", "y1")} | {"line_color": "colour"}
 _BENT: dict[str, Any] = {"cx0": "x0", "cx1": "x1", "cy0": "middle", "cy1": "middle"}
 _BOX: dict[str, Any] = {name: name for name in ("x", "y", "width", "height")}
@@ -48,17 +47,9 @@ _LAYERS: dict[str, Callable[[], Any]] = {
         **_BOX, fill_color="colour", line_color="colour", fill_alpha=0.18, border_radius=5
     ),
     "dots": lambda: glyphs.Scatter(x="x", y="y", size="size", fill_color="colour", line_color=None),
-    "texts": lambda: glyphs.Text(
-        **_WORDS,
-        text_font_size="size",
-        text_font_style="style",
-        text_color="ink",
-        text_align="align",
-        background_fill_color="backing",
-    ),
+    "texts": lambda: glyphs.Text(**_WORDS, text_font_size="size", text_font_style="style", text_color="ink"),
     "gauges": lambda: glyphs.Text(
         **_WORDS,
-        text_align="center",
         text_font_size="11px",
         text_font_style="bold",
         text_color="white",
@@ -69,16 +60,17 @@ _LAYERS: dict[str, Callable[[], Any]] = {
         border_radius=7,
     ),
 }
+_LEVELS = {"bars": "underlay", "texts": "annotation", "gauges": "annotation"}
 
 
 def _columns(names: Sequence[str], marks: Sequence[Sequence[Any]]) -> Columns:
     return {name: [mark[index] for mark in marks] for index, name in enumerate(names)}
 
 
-def _texts(texts: Sequence[tuple[Text, str, str, str]]) -> Columns:
-    """Each comes with its ink, its alignment, and the colour behind it."""
-    rows = [(*text[:3], f"{text.size}px", "bold" if text.bold else "normal", *rest) for text, *rest in texts]
-    return _columns(("x", "y", "text", "size", "style", "ink", "align", "backing"), rows)
+def _texts(texts: Sequence[tuple[Text, str]]) -> Columns:
+    """Each comes with its ink."""
+    rows = [(*text[:3], f"{text.size}px", "bold" if text.bold else "normal", ink) for text, ink in texts]
+    return _columns(("x", "y", "text", "size", "style", "ink"), rows)
 
 
 def _chart_layers(chart: Chart, theme: Theme) -> dict[str, Columns]:
@@ -86,7 +78,7 @@ def _chart_layers(chart: Chart, theme: Theme) -> dict[str, Columns]:
     for name, dashed in (("links", False), ("dashed links", True)):
         links = [(*link, (link.y0 + link.y1) / 2) for link in chart.links if link.dashed == dashed]
         layers[name] = _columns((*Link._fields, "middle"), links)
-    layers["texts"] = _texts([(text, theme.ink, "center", _CLEAR) for text in chart.texts])
+    layers["texts"] = _texts([(text, theme.ink) for text in chart.texts])
     layers["gauges"] = _columns(
         (*Gauge._fields, "text", "alpha"), [(*gauge, "", 0) for gauge in chart.gauges]
     )
@@ -100,7 +92,7 @@ def _plot_layers(plot: Plot, theme: Theme) -> dict[str, Columns]:
         bars.append((*bar[:4], fill, mix(fill, "#000000", 0.3), ink_on(fill), "/" if bar.hatched else " "))
         if size := int(frame.text_size(bar)):
             text = Text((bar.x0 + bar.x1) / 2, (bar.y0 + bar.y1) / 2, bar.text, size)
-            texts.append((text, ink_on(fill), "center", _CLEAR))
+            texts.append((text, ink_on(fill)))
     return {
         "bars": _columns(("x0", "x1", "y0", "y1", "fill", "edge", "ink", "hatch"), bars),
         "lines": _columns(Line._fields, [line for line in plot.lines if not line.dashed]),
@@ -164,10 +156,7 @@ class ChartPane:
                 self._sources[name] = ColumnDataSource(
                     data=dict(columns), name=name if self.plot.height else None
                 )
-                level = (
-                    "annotation" if name in ("texts", "gauges") else "underlay" if name == "bars" else "glyph"
-                )
-                self.plot.add_glyph(self._sources[name], glyph(), level=level)
+                self.plot.add_glyph(self._sources[name], glyph(), level=_LEVELS.get(name, "glyph"))
             elif source is not None and source.data != columns:
                 source.data = dict(columns)
 

@@ -6,7 +6,7 @@ choice. These send only what the user does, and a visitor's page builds them muc
 
 from __future__ import annotations
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import Any, ClassVar, Generic, TypeVar
 
 import panel as pn
@@ -15,10 +15,11 @@ import param
 from ...layouts.core.errors import LayoutError
 from ..figures.assets import script, stylesheet
 from .answers import Codes
-from .components import Component, column
+from .components import Component, column, filling
 from .store import Store
 
 T = TypeVar("T", int, tuple[int, ...])
+S = TypeVar("S", bound=Store[Any, Any])
 
 
 class Field(Component):
@@ -64,6 +65,11 @@ def _piece(press: Callable[[Any], object], stretch: bool, **shown: Any) -> Piece
     return Piece(lambda message: press(message.get("chosen")), shown=shown, margin=0, **size)
 
 
+def labelled(options: Iterable[Any]) -> dict[str, Any]:
+    """Options by their labels: a mapping's keys, or else each one's own text."""
+    return dict(options) if isinstance(options, Mapping) else {str(option): option for option in options}
+
+
 def _label_of(options: Mapping[str, Any], value: Any) -> str | None:
     return next((label for label, option in options.items() if option == value), None)
 
@@ -79,9 +85,9 @@ class Picker(Control):
             self.change(text=text)
             self._choose(self._options[text])
 
-    def show(self, options: Mapping[str, Any], value: Any) -> None:
-        self._options = options
-        self.change(options=list(options), text=_label_of(options, value) or "")
+    def show(self, options: Iterable[Any], value: Any) -> None:
+        self._options = labelled(options)
+        self.change(options=list(self._options), text=_label_of(self._options, value) or "")
 
 
 class TextBox(Control):
@@ -141,9 +147,8 @@ class Numbers(TextBox, Generic[T]):
         self.change(invalid=not valid)
         if value != self._numbers:
             self._numbers = value
-            self.show(
-                "" if value is None else ", ".join(map(str, value if isinstance(value, tuple) else [value]))
-            )
+            numbers = value if isinstance(value, tuple) else [value]
+            self.show("" if value is None else ", ".join(map(str, numbers)))
 
 
 class Button(Control):
@@ -186,42 +191,34 @@ class Links(Control):
         self.set_visible(bool(options))
 
 
-class Tabs:
+def tabbed(
+    store: S,
+    field: str,
+    tabs: Mapping[str, tuple[str, Callable[[S], Any]]],
+    choose: Callable[[str], object] | None = None,
+    fill: bool = False,
+) -> pn.Column:
     """`tabs` maps each value of a field to a title and a builder. A tab is built when first opened.
 
     `choose` hears a click, in place of the field being set. With `fill`, a tab takes all the height.
     """
+    bar = Links("", choose or store.setter(field), "tabs")
+    bar.piece.styles = {"flex": "none"}
+    built: dict[str, pn.Column] = {}
+    size: dict[str, Any] = {"sizing_mode": "stretch_both" if fill else "stretch_width", "margin": 0}
+    whole = filling(bar, gap=4) if fill else pn.Column(bar, styles={"gap": "8px"}, **size)
+    scrolls = {"min-height": "0", "overflow": "hidden auto", "padding-top": "9px"} if fill else {}
 
-    def __init__(
-        self,
-        store: Store[Any, Any],
-        field: str,
-        tabs: Mapping[str, tuple[str, Callable[[], Any]]],
-        choose: Callable[[str], object] | None = None,
-        fill: bool = False,
-    ) -> None:
-        bar = Links("", choose or (lambda key: store.setter(field)(key)), "tabs")
-        bar.piece.styles = {"flex": "none"}
-        built: dict[str, pn.Column] = {}
-        size: dict[str, Any] = {"sizing_mode": "stretch_both" if fill else "stretch_width", "margin": 0}
-        self._column = pn.Column(
-            bar, styles={"gap": "4px", "min-height": "0"} if fill else {"gap": "8px"}, **size
-        )
-        scrolls = {"min-height": "0", "overflow": "hidden auto", "padding-top": "9px"} if fill else {}
+    def show(chosen: str) -> None:
+        bar.show({title: key for key, (title, _) in tabs.items()}, chosen)
+        for key, panel in built.items():
+            panel.visible = key == chosen
+        if chosen not in built:
+            built[chosen] = pn.Column(tabs[chosen][1](store), styles=scrolls, **size)
+            whole.append(built[chosen])
 
-        def show() -> None:
-            chosen = getattr(store.state, field)
-            bar.show({title: key for key, (title, _) in tabs.items()}, chosen)
-            for key, panel in built.items():
-                panel.visible = key == chosen
-            if chosen not in built:
-                built[chosen] = pn.Column(tabs[chosen][1](), styles=scrolls, **size)
-                self._column.append(built[chosen])
-
-        store.follow([field], show)
-
-    def __panel__(self) -> pn.Column:
-        return self._column
+    store.show(field, show)
+    return whole
 
 
 class Code(Control):
@@ -275,9 +272,8 @@ class Table(Control):
     def _pressed(self, row: Any) -> None:
         """The rows may have changed since the click, so the row is found by its cells."""
         if self._choose and isinstance(row, dict):
-            same = [
-                index for index, cells in enumerate(self.piece.shown["rows"]) if cells == row.get("cells")
-            ]
+            rows = self.piece.shown["rows"]
+            same = [index for index, cells in enumerate(rows) if cells == row.get("cells")]
             if same:
                 self._choose(next((index for index in same if index == row.get("index")), same[0]))
 

@@ -83,9 +83,8 @@ class ExportDialog:
             }:
                 page = self._current()
                 builders = page.exports() if page else {}
-                view = next(
-                    (title for title in builders if title.lower() == view.lower()), next(iter(builders), "")
-                )
+                named = (title for title in builders if title.lower() == view.lower())
+                view = next(named, next(iter(builders), ""))
                 self.box.reply(views=list(builders), view=view)
                 try:
                     if not (page and builders):

@@ -8,6 +8,8 @@ from typing import Any, ClassVar
 import param
 from panel.viewable import Children
 
+from ...layouts.core.errors import MissingSymbols
+from ...layouts.core.wording import plural
 from ..figures.assets import script, stylesheet
 from ..figures.figure import Pick
 from ..figures.payload import Drawn
@@ -15,13 +17,15 @@ from .chart import ChartPane
 from .components import Component
 from .store import Store
 
+LAST_GOOD = "This is the last good picture."
+
 
 class FigureBox(Component):
     """Sends {mounted}, and {pick}."""
 
     payload = param.Dict({}, doc="{block}, or empty.")
     pinned = param.Dict({}, doc="{pick, number}; the number makes each order a change.")
-    notice = param.String()
+    notice = param.String(doc="Any text dims the picture, and says why.")
     dark = param.Boolean()
     charts = Children()
     plot_ids = param.List([])
@@ -42,34 +46,18 @@ class FigureView:
     """`params` are those of any Panel component."""
 
     def __init__(
-        self,
-        store: Store[Any, Any],
-        on_pick: Callable[[Pick | None], object] | None = None,
-        **params: Any,
+        self, store: Store[Any, Any], on_pick: Callable[[Pick | None], object] | None = None, **params: Any
     ) -> None:
         self._on_pick = on_pick
         self._drawn: Drawn | None = None
         self._mounted = False
         self._panes: list[ChartPane] = []
-        size = (
-            {"sizing_mode": "stretch_width"}
-            if "height" in params
-            else {"sizing_mode": "stretch_both", "min_height": 280}
-        )
-        self.box = FigureBox(self._heard, **{"margin": 0, **size, **params}, dark=store.dark)
+        size = {"sizing_mode": "stretch_both", "min_height": 280, "margin": 0}
+        self.box = FigureBox(self._heard, **size | params, dark=store.dark)
         store.watch(["dark"], lambda: self._follow_theme(store.dark))
 
     def __panel__(self) -> FigureBox:
         return self.box
-
-    @property
-    def notice(self) -> str:
-        """Any text dims the picture, and says why."""
-        return str(self.box.notice)
-
-    @notice.setter
-    def notice(self, text: str) -> None:
-        self.box.notice = text
 
     def show(self, drawn: Drawn | None) -> None:
         self._drawn = drawn
@@ -102,3 +90,23 @@ class FigureView:
             self._show_charts()
         elif "pick" in message and self._on_pick:
             self._on_pick(read_pick(message["pick"]))
+
+
+def dim(stale: bool, *panes: Any) -> None:
+    opacity = "0.4" if stale else "1"
+    for pane in panes:
+        if pane.styles.get("opacity", "1") != opacity:
+            pane.styles = pane.styles | {"opacity": opacity}
+
+
+def mark_stale(store: Store[Any, Any], picture: FigureView, *findings: Any) -> None:
+    """Say over the picture what is wrong. `findings` are the panes that speak of the picture."""
+    problem = store.answer.problem
+    if problem is None:
+        notice = ""
+    elif isinstance(problem, MissingSymbols):
+        notice = f"Fill in {plural(len(problem.names), 'name')} beside the source."
+    else:
+        notice = f"{problem.problem.rstrip('.')}."  # It may begin with code, so it gets no capital.
+    picture.box.notice = f"{notice} {LAST_GOOD}" if store.stale else notice
+    dim(store.stale, *findings)

@@ -104,7 +104,7 @@ class TextInput(_Input):
         placeholder: str = "",
     ) -> None:
         super().__init__(store, field, height, title=title, mode=mode, placeholder=placeholder)
-        store.follow([field], lambda: self._show_files((("", getattr(store.state, field)),)))
+        store.show(field, lambda text: self._show_files((("", text),)))
 
     def __panel__(self) -> pn.Column:
         return self._column()

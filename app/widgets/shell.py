@@ -131,10 +131,7 @@ class Shell:
             page.store.publish(dark=self.frame.dark_theme)
             page.store.watch(["state"], partial(self._changed, name))
             side = [] if page.sidebar is None else [page.sidebar]
-            self._parts[name] = (
-                filling(*side),
-                pn.Column(page.main, sizing_mode="stretch_width", margin=0),
-            )
+            self._parts[name] = filling(*side), pn.Column(page.main, sizing_mode="stretch_width", margin=0)
         return self._pages[name]
 
     def _show(self, name: str) -> None:

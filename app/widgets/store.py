@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Collection, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import fields, replace
+from functools import partial
 from typing import TYPE_CHECKING, Any, ClassVar, Generic, TypeVar
 
 from ...layouts.core.errors import LayoutError
@@ -21,13 +22,32 @@ S = TypeVar("S", bound=ViewState)
 A = TypeVar("A", bound=Answer[Any])
 
 
-class Observable:
-    """Calls its followers once for each batch of changes, in the order in which they began to follow."""
+class Store(Generic[S, A]):
+    """Views read a store, and call `change` or `open`. Links and exports hold `state`, and nothing else.
 
-    def __init__(self) -> None:
+    It calls its followers once for each batch of changes, in the order in which they began to follow.
+    """
+
+    NOT_ASKED: ClassVar[Collection[str]] = ()  # Fields, such as a pin, whose change needs no new answer.
+    SUBJECT: ClassVar[Collection[str]] = ()  # Fields, such as a tab, whose change ends the last good picture.
+
+    dark = False
+    revision = 0  # Counts the times that a whole state was opened.
+    example = ""  # The title of the example that the state is, if any.
+    picture: Any = None  # The answer's; while the input has a mistake, the last good one.
+
+    def __init__(self, host: Host, state: S, answer: A, compute: Callable[[S], A] | None = None) -> None:
+        """The state and the answer are blank. `compute` gives a state's answer, and runs in the pool."""
         self._followers: list[tuple[frozenset[str], Callable[[], object]]] = []
         self._unannounced: set[str] = set()
         self._batching = False
+        self.host, self.state, self.answer = host, state, answer
+        self.answered = state  # The state that `answer` is about.
+        self._blank_state, self._blank_answer, self._compute = state, answer, compute
+        self._last_good: Any = None
+        self._just_opened = True  # No good answer has come since a whole state was opened.
+        self._answers = self.runner(self._take_answer, lambda error: self._take_answer(self.refusal(error)))
+        self.watch({field.name for field in fields(state)} - set(self.NOT_ASKED) | {"revision"}, self.ask)
 
     def watch(self, names: Collection[str], callback: Callable[[], object]) -> None:
         """Call whenever one of these attributes, or of the state's fields, changes."""
@@ -37,6 +57,10 @@ class Observable:
         """As `watch`, and call now too."""
         self.watch(names, callback)
         callback()
+
+    def show(self, field: str, display: Callable[[Any], object]) -> None:
+        """Call with a field's value, now and whenever it changes."""
+        self.follow([field], lambda: display(getattr(self.state, field)))
 
     def publish(self, **values: Any) -> None:
         """Set attributes, and tell their followers."""
@@ -63,32 +87,9 @@ class Observable:
         finally:
             self._batching = False
 
-
-class Store(Observable, Generic[S, A]):
-    """Views read a store, and call `change` or `open`. Links and exports hold `state`, and nothing else."""
-
-    NOT_ASKED: ClassVar[Collection[str]] = ()  # Fields, such as a pin, whose change needs no new answer.
-    SUBJECT: ClassVar[Collection[str]] = ()  # Fields, such as a tab, whose change ends the last good picture.
-
-    dark = False
-    revision = 0  # Counts the times that a whole state was opened.
-    example = ""  # The title of the example that the state is, if any.
-    picture: Any = None  # The answer's; while the input has a mistake, the last good one.
-
-    def __init__(self, host: Host, state: S, answer: A) -> None:
-        """Both are blank: every field has its default."""
-        super().__init__()
-        self.host, self.state, self.answer = host, state, answer
-        self.answered = state  # The state that `answer` is about.
-        self._blank_state, self._blank_answer = state, answer
-        self._last_good: Any = None
-        self._just_opened = True  # No good answer has come since a whole state was opened.
-        self._answers = self.runner(self._take_answer, lambda error: self._take_answer(self.refusal(error)))
-        self.watch({field.name for field in fields(state)} - set(self.NOT_ASKED) | {"revision"}, self.ask)
-
     def job(self) -> Callable[[], A] | None:
         """A pure function of the state, ready to be sent to a worker."""
-        return None
+        return self._compute and partial(self._compute, self.state)
 
     def example_title(self) -> str:
         return ""

@@ -27,8 +27,7 @@ from .blanks import (
     tile_and_threads,
 )
 from .lesson import Exercise
-from .scene import Scene
-from .verdict import Verdict
+from .scene import Scene, Verdict
 
 _LISTED = 4
 

@@ -12,8 +12,7 @@ from ...layouts.core.wording import capitalised, plural, quoted, shape_text
 from . import hints, pictures
 from .lesson import Exercise, Goal, View
 from .measures import MEASURES
-from .scene import Scene
-from .verdict import Verdict, meaning_of
+from .scene import Scene, Verdict, meaning_of
 
 
 def goals(exercise: Exercise, view: View | None) -> tuple[Goal, ...]:

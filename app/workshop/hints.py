@@ -26,8 +26,8 @@ from .blanks import (
     thread_word,
     tile_and_threads,
 )
+from .pictures import sectors
 from .scene import Scene
-from .sectors import sectors
 
 Hint = tuple[Figure, str]
 

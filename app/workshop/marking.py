@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from dataclasses import replace
-from typing import NamedTuple
 
 from ...layouts.core.errors import LayoutError
 from ...layouts.core.wording import quoted
@@ -12,13 +11,7 @@ from ..figures.figure import Figure
 from . import clicking, designing, matching, pictures
 from .lesson import KINDS, Exercise, Step, View
 from .measures import MEASURES
-from .scene import Scene
-from .verdict import Verdict
-
-
-class Marked(NamedTuple):
-    verdict: Verdict
-    advice: str  # The author's, as HTML: why it is right, or else what to try.
+from .scene import Scene, Verdict
 
 
 def _parts(step: Step) -> tuple[Exercise, View]:
@@ -93,12 +86,12 @@ def judge(step: Step, answer: str) -> Verdict:
     return designing.judge(exercise, view, answer)
 
 
-def mark(step: Step, answer: str) -> Marked:
-    """The verdict with the author's advice. A listed mistake is recognised however it is spelt."""
+def mark(step: Step, answer: str) -> tuple[Verdict, str]:
+    """The verdict, and the author's advice as HTML. A listed mistake is recognised however it is spelt."""
     exercise, verdict = _parts(step)[0], judge(step, answer)
     if verdict.right:
-        return Marked(verdict, exercise.explain)
+        return verdict, exercise.explain
     foreseen = (
         advice for wrong, advice in exercise.mistakes if judge(step, wrong).meaning == verdict.meaning
     )
-    return Marked(verdict, next(foreseen, exercise.hint))
+    return verdict, next(foreseen, exercise.hint)

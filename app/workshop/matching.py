@@ -12,8 +12,7 @@ from ..figures.figure import Figure, Key, beside, same
 from ..figures.ownership import Look, legend, tile_grid
 from .blanks import element_name, element_numbers, outlined, thread_name
 from .lesson import Exercise, View
-from .scene import Scene
-from .verdict import Verdict, meaning_of
+from .scene import Scene, Verdict, meaning_of
 
 
 def _layouts(exercise: Exercise, view: View, text: str | None) -> tuple[Layout, Layout]:

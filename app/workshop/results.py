@@ -5,7 +5,7 @@ from __future__ import annotations
 import csv
 import io
 
-from ..figures.tables import inert_cell
+from ..figures.writers.tables import inert_cell
 from .course import Course
 from .rooms import Rooms
 

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from functools import cached_property, lru_cache
 from math import prod
+from typing import NamedTuple
 
 from ...layouts.analysis.assembly import AccessRequest, assemble
 from ...layouts.analysis.coalescing import Coalescing, coalescing
@@ -12,12 +13,14 @@ from ...layouts.analysis.conflicts import Conflicts, count_access
 from ...layouts.analysis.tmem.planner import PlanReport, tmem_plan
 from ...layouts.core.access import GlobalMatrix
 from ...layouts.core.errors import LayoutError, LimitError, MissingOption, MissingSymbols
+from ...layouts.core.evidence import digest
 from ...layouts.core.layout import Layout
 from ...layouts.core.memory import Memory
 from ...layouts.core.query import Query
 from ...layouts.core.wording import shape_text
 from ...layouts.notations.memory.reading import parse_memory
 from ...layouts.notations.reading import parse_query
+from ..figures.figure import Figure
 from ..figures.ownership import Look
 from .lesson import Declared, View
 
@@ -130,3 +133,14 @@ class Scene:
         report = tmem_plan(self.view.plan or "")
         _check_size(report.columns, "columns", 2048)
         return report
+
+
+class Verdict(NamedTuple):
+    right: bool
+    meaning: str  # The same for answers that differ only in spelling.
+    why: str  # What is wrong, in words that go with the figure.
+    figure: Figure | None
+
+
+def meaning_of(layout: Layout) -> str:
+    return f"{layout.shape} {digest(layout.coords)}"

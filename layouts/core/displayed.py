@@ -7,6 +7,6 @@ from typing import Any
 
 class Displayed:
     def _repr_mimebundle_(self, include: object = None, exclude: object = None) -> dict[str, Any]:
-        from ...app.figures.display import display
+        from ...app.figures.export import display
 
         return display(self)

@@ -10,15 +10,14 @@ from contextlib import suppress
 
 from support.sources import LOAD
 from support.visiting import Visitor
-from tilescope.app.pages.compare.tabs import examples as compare_examples
+from tilescope.app.pages.compare.store import examples as compare_examples
 from tilescope.app.pages.confirm.examples import examples as confirm_examples
 from tilescope.app.pages.instructions.gemm.forms import DEFAULTS, FORMS
 from tilescope.app.pages.shared_memory.store import examples as shared_examples
 from tilescope.app.pages.tensor_memory.access_tab import AccessTab
 from tilescope.app.pages.tensor_memory.mojo_tab import MojoTab
 from tilescope.app.pages.tensor_memory.plan_tab import PlanTab
-from tilescope.app.states import STATES
-from tilescope.app.states.base import stored_fields
+from tilescope.app.states import STATES, stored_fields
 from tilescope.layouts.core.errors import LayoutError
 from tilescope.layouts.core.query import Query
 from tilescope.layouts.notations.ck.steps import STEPS

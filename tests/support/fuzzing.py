@@ -23,10 +23,9 @@ import tilescope as ts
 from support import samples
 from support.exports import extract
 from tilescope.app.cli import main as commands
-from tilescope.app.cli.commands.figures.manifest import entries_in
+from tilescope.app.cli.commands.figures import entries_in
 from tilescope.app.server import links
-from tilescope.app.states import STATES
-from tilescope.app.states.base import stored_fields
+from tilescope.app.states import STATES, stored_fields
 from tilescope.app.workshop.course import shipped
 from tilescope.app.workshop.marking import mark
 from tilescope.app.workshop.reading import read_lesson

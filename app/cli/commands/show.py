@@ -14,9 +14,10 @@ from rich.text import Text
 from ....layouts.core.kernel import LayoutKind, WrongKind
 from ....layouts.core.memory import Memory
 from ....layouts.notations.reading import memory_in, parse
-from ...figures import ownership, tables
+from ...figures import ownership
 from ...figures.colours import ink_on, solid
 from ...figures.figure import OUTSIDE, Figure, Grid
+from ...figures.writers import tables
 from .. import options
 from ..command import Command, refuse
 from ..options import Given
@@ -137,7 +138,7 @@ def command(
         click.echo(tables.to_json(layout), nl=False)
         return
     build = ownership.tile if view == "tile" else ownership.registers
-    _print(build(layout, ownership.read_look(**look)), everything)
+    _print(build(replace(layout, warnings=()), ownership.read_look(**look)), everything)
     print_remarks(layout)
 
 
@@ -148,12 +149,13 @@ def _show_memory(memory: Memory, everything: bool, as_json: bool) -> None:
         facts = {name: getattr(memory, name) for name in ("name", "shape", "dtype", "evidence")}
         print_json("memory", facts | {"offsets": memory.offsets.tolist()}, memory)
         return
-    figure = memory_figure(replace(memory, dtype=None))  # With no element type, it draws offsets.
+    figure = memory_figure(replace(memory, dtype=None, warnings=()))  # With no type, it draws offsets.
     _print(replace(figure, title=f"Shared memory: {figure.title}"), everything)
     print_remarks(memory)
 
 
 def _print(figure: Figure, everything: bool) -> None:
+    """The figure is drawn without warnings, since those go to standard error."""
     console = Console(highlight=False, soft_wrap=True)
     (grid,) = figure.grids
     lines = [Text(printable(figure.title), "bold")]
@@ -161,7 +163,7 @@ def _print(figure: Figure, everything: bool) -> None:
         rows = len(grid.classes) if everything else min(len(grid.classes), _ROWS)
         lines += _lines(grid, rows, None if everything else console.width)
     lines += filter(None, [_legend(figure, grid, bool(console.color_system) and not console.no_color)])
-    lines += [Text(printable(line)) for line in figure.caption if not line.startswith("Warning")]
+    lines += [Text(printable(line)) for line in figure.caption]
     with console.capture() as capture:  # Rich itself would answer a closed pipe with the status 1.
         console.print(Text("\n").join(lines))
     click.echo(capture.get(), nl=False, color=True)

@@ -10,7 +10,7 @@ from ....layouts.core.wording import coordinate, plural
 from ....layouts.syntax.source import numbers
 from .. import options
 from ..command import Command
-from ..output import print_json, print_lines
+from ..output import print_report
 
 
 def _fields(layout: Layout, owner: Owner) -> dict[str, object]:
@@ -28,11 +28,8 @@ def command(layout: Layout, element: tuple[str, ...], as_json: bool) -> None:
     """
     at = layout.element(numbers(" ".join(element), "an element such as 17,40"))
     owners = layout.owners(at)
-    if as_json:
-        found = {"element": at, "owners": [_fields(layout, owner) for owner in owners]}
-        facts = {name: getattr(layout, name) for name in ("name", "shape", "dims", "arch", "evidence")}
-        print_json("owners", found | facts, layout)
-        return
+    found = {"element": at, "owners": [_fields(layout, owner) for owner in owners]}
+    facts = {name: getattr(layout, name) for name in ("name", "shape", "dims", "arch", "evidence")}
     of = f" of {layout.name}" if layout.name else ""
     lines = [
         f"element {coordinate(at)}{of} has {plural(len(owners), 'holder')}",
@@ -40,4 +37,4 @@ def command(layout: Layout, element: tuple[str, ...], as_json: bool) -> None:
     ]
     if owners and layout.has_digits:
         lines += ["", *(f"  {equation}" for equation in work_out(layout, owners[0]))]
-    print_lines(lines, layout)
+    print_report("owners", found | facts, lines, layout)

@@ -14,7 +14,6 @@ import click
 
 from ....layouts.core.errors import LayoutError
 from ....layouts.core.wording import plural
-from ...server.loopback import is_loopback
 from ..command import Command
 from ..output import print_lines
 from .serve import serve_pages, with_server_options
@@ -91,6 +90,7 @@ def command(
     It prints a link to join by, and a secret one to present by. Run it again, and the room goes on where
     it stopped.
     """
+    from ...server.gate import is_loopback
     from ...server.lessons.hub import Hub
     from ...server.server import check_port
     from ...workshop.checking import checked

@@ -64,12 +64,6 @@ def step_of(traffic: Traffic, instruction: int | None = None, phase: int | None 
     return Step(traffic, chosen, phases[number])
 
 
-def following(step: Step, traffic: Traffic) -> Step:
-    """The same step of the access on another memory, as nearly as its instructions allow."""
-    instruction = step.instruction * len(traffic.addresses) // len(step.traffic.addresses)
-    return step_of(traffic, instruction, min(step.phase.number, len(traffic.groups(instruction)) - 1))
-
-
 def _row(access: Conflicts, step: Step, length: int, whole: bool, side: str, top: int) -> list[Panel]:
     tile, suffix = Tile(access.memory, length), "-after" if side == "After" else ""
     cells = Cells(length * access.memory.bits, access.traffic.rule.banks, step)
@@ -87,11 +81,9 @@ def _arranged(rows: Sequence[Sequence[Panel]]) -> Mosaic:
     if sum(grid.classes.shape[1] for grid in grids) * len(rows) > 5 * max(len(g.classes) for g in grids):
         return Mosaic([[*row[:2], _sized(row[2], 300, 150)] for row in rows], (1, 1.15, 0.95))
     widths = tuple(max(grid.classes.shape[1], 6) + margin for grid, margin in zip(grids, (2, 3), strict=True))
-    widths *= len(rows)
-    loads = [_sized(row[2], 440, 110) for row in rows]
-    return Mosaic(
-        [[g for row in rows for g in row[:2]], [plot for plot in loads for _ in "12"]], widths, (2.4, 1)
-    )
+    above = [grid for row in rows for grid in row[:2]]
+    loads = [plot for row in rows for plot in [_sized(row[2], 440, 110)] * 2]  # Each spans its two grids.
+    return Mosaic([above, loads], widths * len(rows), (2.4, 1))
 
 
 def _sized(plot: Panel, width: int, height: int) -> Plot:
@@ -130,7 +122,11 @@ def conflicts_figure(
     if not isinstance(after, Conflicts | None) or (after and after.memory.shape != access.memory.shape):
         raise LayoutError("`after` is the result of conflicts() for another memory of the same shape")
     first = step_of(access.traffic, instruction, phase)
-    sides = [(access, first), *([(after, following(first, after.traffic))] if after else [])]
+    sides = [(access, first)]
+    if after:  # The same step, as nearly as the instructions on the other memory allow.
+        number = first.instruction * len(after.traffic.addresses) // len(first.traffic.addresses)
+        last = len(after.traffic.groups(number)) - 1
+        sides.append((after, step_of(after.traffic, number, min(first.phase.number, last))))
     length = gcd(*(vector_length(one.memory, one.plan.runs.shape[-1]) for one, _ in sides))
     if len({storage(one.memory).axis for one, _ in sides}) > 1:
         length = 1  # The two sides must have the same cells, to be linked.
@@ -142,11 +138,8 @@ def conflicts_figure(
     rule, memory = access.traffic.rule, access.memory
     cell = Key((), f"cell: {plural(length, 'element')}; L: its lane")
     drawn = sum(panel.classes.size for panel in rows[0][:1] if isinstance(panel, Grid)) * length
-    part = (
-        [Key((), f"{drawn:,} of {memory.offsets.size:,} elements drawn")]
-        if drawn < memory.offsets.size
-        else []
-    )
+    size = memory.offsets.size
+    part = [Key((), f"{drawn:,} of {size:,} elements drawn")] if drawn < size else []
     return Figure(
         f"{rule.name} on {', then '.join(names)} ({shape_text(memory.shape)} {memory.dtype})",
         _arranged(rows),

@@ -78,11 +78,8 @@ class Cells:
         marked = (level == _THIS_PHASE) & (load[self.bank(cells)] > 1)
         # Where several phases touch a cell, the one in view names it.
         shown = [sorted(active.intersection(lanes)) or lanes for lanes in users]
-        return (
-            level * len(PASTELS) + hue_of(self.bank(cells)),
-            Lookup(place, [*map(_lanes_text, shown)]),
-            marked,
-        )
+        classes = level * len(PASTELS) + hue_of(self.bank(cells))
+        return classes, Lookup(place, [*map(_lanes_text, shown)]), marked
 
 
 def _lanes_text(lanes: list[int]) -> str:
@@ -155,12 +152,9 @@ def tile_grid(tile: Tile, cells: Cells, whole: bool, name: str, title: str) -> G
     down = () if is_flat else (*down[2:], down[0])
     row_names = [",".join(map(str, parts)) for parts in zip(*(part.tolist() for part in down), strict=True)]
     names = axis_names(len(tile.memory.shape))
+    row_title = "" if is_flat else ", ".join([*names[2:], names[0]])
     return Grid(
-        Axis(
-            "" if is_flat else ", ".join([*names[2:], names[0]]),
-            (len(shown),),
-            names=tuple(row_names or [""]),
-        ),
+        Axis(row_title, (len(shown),), names=tuple(row_names or [""])),
         Axis(names[not is_flat], (len(columns),), names=tuple(map(str, across[not is_flat].tolist()))),
         classes,
         PALETTE,

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterator
 from contextlib import suppress
 from math import prod
@@ -82,7 +83,7 @@ def _grid(operand: Operand, name: str, colours: _Colours, coloured: bool) -> Gri
     indices, rows, columns = _table(operand)
     offsets, present = operand.function.offsets().ravel(order="F")[indices], indices >= 0
     positions = _position(colours.known, offsets) if coloured else np.full(indices.shape, -1)
-    title = f"{operand.role} = {operand.function}".replace("_", "").replace("smemptr", "smem_ptr")
+    title = f"{operand.role} = " + re.sub(r"\b_(?=-?\d)", "", str(operand.function))  # Static _8 reads as 8.
     return Grid(
         rows,
         columns,

@@ -76,9 +76,9 @@ class Arrangement:
     def _margins_of(self, panel: Panel) -> Margins:
         if isinstance(panel, Grid):
             return Margins(*grids.margins(self._parts[panel.name]))
-        return (
-            Margins(plots.left_margin(panel), 6, 8, plots.BELOW) if isinstance(panel, Plot) else Margins(0, 0)
-        )
+        if isinstance(panel, Plot):
+            return Margins(plots.left_margin(panel), 6, 8, plots.BELOW)
+        return Margins(0, 0)
 
     def _in_line(self, name: str, upright: bool) -> list[str]:
         """The grids that have the same columns, above and below this one; or the same rows, beside it."""
@@ -129,9 +129,8 @@ class Arrangement:
         low, high = 1e-4, most
         for _ in range(24):
             middle = (low + high) / 2
-            low, high = (
-                (middle, high) if self._length(self._widths(bodies, middle)) <= room else (low, middle)
-            )
+            fits = self._length(self._widths(bodies, middle)) <= room
+            low, high = (middle, high) if fits else (low, middle)
         if room > _PAPER_WIDTH or not self._parts:
             return low, low
         height = sum(self._heights({name: body[1] for name, body in bodies.items()}))

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
 from typing import NamedTuple
 
 import numpy as np
@@ -76,15 +75,11 @@ def key_of(panel: Grid | Plot, name: str) -> Numbers:
     return np.asarray(panel.keys[name]).reshape(cell_shape(panel))
 
 
-def selected_cells(panel: Grid | Plot) -> Iterator[tuple[int, int]]:
-    return iter(panel.selected) if isinstance(panel, Grid) else ((0, bar) for bar in panel.selected)
-
-
 def lit(figure: Figure) -> dict[str, Lit]:
     """What the selection lights in each panel; static/js/figure.js does the same under the pointer."""
     panels = {name: panel for name, panel in figure.panels.items() if not isinstance(panel, Chart)}
     found = {name: Lit(*np.zeros((2, *cell_shape(panel)), bool)) for name, panel in panels.items()}
-    chosen = [(name, cell) for name, panel in panels.items() for cell in selected_cells(panel)]
+    chosen = [(name, cell) for name, panel in panels.items() for cell in panel.selected]
     for name, cell in chosen:
         found[name].strong[cell] = True
     for source, cell in chosen[:1]:

@@ -180,9 +180,7 @@ def _regions(part: CroppedGrid, unit: tuple[float, float], theme: Theme) -> list
             names.append(
                 word(x + wide / 2, y + tall / 2, region.text, 10, theme.ink, bold=True, turned=turned)
             )
-    return (
-        frames if part.labelling(*unit).unit == "cell" else frames + names
-    )  # A name would hide cells' labels.
+    return frames if part.labelling(*unit).unit == "cell" else frames + names  # Names would hide labels.
 
 
 def _outline(mask: Mask, unit: tuple[float, float], colour: str, width: float) -> list[Item]:

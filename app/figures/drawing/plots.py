@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from itertools import compress
 from math import ceil, floor, log10
 from typing import NamedTuple
 
@@ -97,11 +98,10 @@ def draw_plot(frame: Frame, theme: Theme, lit: Lit | None, labelled: bool = True
         for x0, y0, x1, y1, colour, dashed in plot.lines
     ]
     dots = [Disc(frame.x(dot.x), frame.y(dot.y), dot.size / 2, dot.colour) for dot in plot.dots]
+    outlines = [(lit.weak, theme.ink, 1.4), (lit.strong, theme.accent, 2.2)] if lit else []
     chosen = [
-        Boxes([frame.box(bar) for bar, on in zip(plot.bars, mask[0], strict=True) if on], "", colour, width)
-        for mask, colour, width in (
-            [(lit.weak, theme.ink, 1.4), (lit.strong, theme.accent, 2.2)] if lit else []
-        )
+        Boxes([frame.box(bar) for bar in compress(plot.bars, mask[0])], "", colour, width)
+        for mask, colour, width in outlines
     ]
     return [
         Group(f"{name}-axes", _axes(frame, theme)),

@@ -9,7 +9,7 @@ import numpy as np
 
 from ....layouts.core.errors import LayoutError
 from ....layouts.core.wording import spans
-from ..figure import Figure, Grid, Key, Label, Mosaic, Pick, Tie, same
+from ..figure import Figure, Grid, Key, Label, Mosaic, Pick, Tie, beside, same
 from .grids import Operand, Variant, addresses, blank
 from .wording import compared, heading, selection
 
@@ -102,10 +102,8 @@ def _paired(
     ties, keys = [], []
     for name in first:
         ties += [Tie(a, b, ("row", "column")) for a, b in ((name, name + SECOND), (name + SECOND, name))]
-        if (
-            all(name in found for found in operands)
-            and first[name].classes.shape == second[name].classes.shape
-        ):
+        mapped = all(name in found for found in operands)
+        if mapped and first[name].classes.shape == second[name].classes.shape:
             left, right = (found[name] for found in operands)
             moved = left.lacks(right) | (left.value != right.value)
             second[name] = replace(second[name], marked=moved)
@@ -115,11 +113,9 @@ def _paired(
         where = side.instruction.generation if side.instruction.vendor == "AMD" else side.instruction.arch
         tiles |= {name: replace(tile, title=f"{tile.title} · {where}") for name, tile in tiles.items()}
     if not whole:
-        ties += [
-            Tie(tile.name, tile.name, ("thread",), strong=False)
-            for tile in (*first.values(), *second.values())
-        ]
-        return Mosaic(([*first.values(), *second.values()],)), ties, keys
+        both = [*first.values(), *second.values()]
+        ties += [Tie(tile.name, tile.name, ("thread",), strong=False) for tile in both]
+        return beside(*both), ties, keys
     rows = ([None, first["B"], None, second["B"]], [first["A"], first["D"], second["A"], second["D"]])
     return Mosaic(rows), [*ties, *_product_ties(""), *_product_ties(SECOND)], keys
 

@@ -11,7 +11,6 @@ from ....layouts.core.digits import Ints
 from ....layouts.core.dtypes import find_dtype
 from ....layouts.core.errors import LayoutError
 from ....layouts.hardware.tmem.instruction_descriptor import InstructionDescriptor
-from ....layouts.hardware.tmem.shapes import Mma
 from ....layouts.hardware.tmem.shared_descriptor import SharedDescriptor
 from ....layouts.notations.tmem.spellings import WrittenMma
 from ....layouts.notations.tmem.uses import Reading
@@ -46,9 +45,8 @@ def _lines_grid(addresses: Ints, size: int) -> Grid:
     """The 128-byte lines that hold any of the tile."""
     lines, line = np.unique(addresses // _LINE, return_inverse=True)
     element = np.full((len(lines), _LINE // size), -1, np.int32)
-    element[line.reshape(addresses.shape), addresses % _LINE // size] = np.arange(addresses.size).reshape(
-        addresses.shape
-    )
+    numbers = np.arange(addresses.size).reshape(addresses.shape)
+    element[line.reshape(addresses.shape), addresses % _LINE // size] = numbers
     row, col = (np.where(element < 0, -1, part) for part in np.divmod(element, addresses.shape[1]))
     address = (lines[:, None] * _LINE + np.arange(0, _LINE, size)).astype(np.int32)
     return Grid(
@@ -95,15 +93,11 @@ def shared_figure(
     )
 
 
-def mma_figure(mma: Mma, d_dtype: str | None = None) -> Figure:
-    """Where its accumulator lands."""
-    written = WrittenMma(mma.kind, mma.cta_group, mma.ws, mma.sparse, d_dtype=d_dtype)
-    return access_figure(Reading(written.placement(mma, "D"), name=f"{mma.name} D", arch=mma.targets[0]))
-
-
 def idesc_figure(descriptor: InstructionDescriptor, *, opcode: int = 0) -> Figure:
     """`opcode` counts among those that take the descriptor."""
     opcodes = descriptor.opcodes()
     if opcode not in range(len(opcodes)):
         raise LayoutError(descriptor.problems[0] if not opcodes else f"opcode must be below {len(opcodes)}")
-    return mma_figure(opcodes[opcode], descriptor.d_dtype)
+    mma = opcodes[opcode]
+    written = WrittenMma(mma.kind, mma.cta_group, mma.ws, mma.sparse, d_dtype=descriptor.d_dtype)
+    return access_figure(Reading(written.placement(mma, "D"), name=f"{mma.name} D", arch=mma.targets[0]))

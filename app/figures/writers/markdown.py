@@ -13,7 +13,7 @@ from ..drawing.items import one_line
 from ..drawing.labels import Window
 from ..figure import OUTSIDE, Figure, Grid, Table
 from ..options import Options
-from .tables import marks_table
+from .tables import joined, marks_table
 
 _MOST_CELLS = 2**17
 _MOST_BESIDE_A_TABLE = 4096
@@ -45,11 +45,8 @@ def _grid(grid: Grid, window: Window, figure: Figure) -> Iterator[str]:
         )
     if not rows.size:
         return
-    lines = [label.texts(rows.ravel(), columns.ravel()) for label in grid.labels or grid.readout[-1:]]
-    cells = np.array(
-        [_text(" ".join(parts)) for parts in zip(*lines, strict=True)] or [""] * rows.size, object
-    )
-    cells = cells.reshape(rows.shape)
+    lines = joined(grid.labels or grid.readout[-1:], " ", rows.ravel(), columns.ravel())
+    cells = np.array([*map(_text, lines)], object).reshape(rows.shape)
     cells[(grid.classes[window] == OUTSIDE) | (grid.runs[window] < 0)] = ""
     meanings = {key.sign: key.text for key in figure.legend}
     signs = (

@@ -96,16 +96,12 @@ def _words(item: Words) -> str:
     return f"<g {style}>{content}</g>"
 
 
-def _png(item: Raster) -> bytes:
+def _raster(item: Raster) -> str:
     from PIL import Image
 
     file = io.BytesIO()
     Image.fromarray(item.pixels).save(file, "PNG")
-    return file.getvalue()
-
-
-def _raster(item: Raster) -> str:
-    data = base64.b64encode(_png(item)).decode()
+    data = base64.b64encode(file.getvalue()).decode()
     return (
         f'<image width="{item.width}" height="{item.height}" preserveAspectRatio="none" '
         'image-rendering="optimizeSpeed" style="image-rendering:pixelated" '

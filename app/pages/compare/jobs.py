@@ -13,6 +13,7 @@ from ....layouts.core.errors import LayoutError
 from ....layouts.core.layout import Layout
 from ....layouts.core.query import Query
 from ....layouts.core.wording import plural, shape_text
+from ....layouts.notations.cute.strided import spellings
 from ....layouts.notations.cute.worked import Worked
 from ....layouts.notations.reading import Reading
 from ....layouts.notations.translate import query_for
@@ -25,8 +26,7 @@ from ...states import CompareState, SharedMemoryState
 from ...widgets import markup
 from ...widgets.answers import Answer, Choices, Codes
 from . import reports
-from .outcomes import outcome_of
-from .tabs import TABS, inputs_of
+from .outcomes import TABS, outcome_of
 
 
 class ComparisonPicture(NamedTuple):
@@ -62,7 +62,7 @@ def _remedy(result: Chain, state: CompareState, choices: Choices | None = None) 
 
 
 def _comparison(state: CompareState) -> Comparison | None:
-    result = outcome_of(inputs_of(state)).result
+    result = outcome_of(state).result
     if isinstance(result, Chain):
         remedy = chosen_remedy(result, _remedy(result, state))
         return remedy.comparison if remedy else result.direct
@@ -70,20 +70,18 @@ def _comparison(state: CompareState) -> Comparison | None:
 
 
 def _unpinned(state: CompareState) -> Figure:
-    match outcome_of(inputs_of(state)).result:
-        case Comparison() as result:
-            found = comparison_figure(
-                result, state.titles, show=state.view, colour=state.colour, mark=state.mark
+    match outcome_of(state).result:
+        case Comparison() as pair:
+            return comparison_figure(
+                pair, state.titles, show=state.view, colour=state.colour, mark=state.mark
             )
-        case Chain() as result:
-            found = chain_figure(result, remedy=_remedy(result, state), show=state.view, colour=state.colour)
-        case Layout() as result:
-            found = ownership.tile(result, ownership.Look(state.colour))
-        case Worked() as result:
-            found = algebra_figure(result)
-        case _:
-            raise LayoutError("there is nothing to draw")
-    return found
+        case Chain() as chain:
+            return chain_figure(chain, remedy=_remedy(chain, state), show=state.view, colour=state.colour)
+        case Layout() as layout:
+            return ownership.tile(layout, ownership.Look(state.colour))
+        case Worked() as worked:
+            return algebra_figure(worked)
+    raise LayoutError("there is nothing to draw")
 
 
 def figure(state: CompareState) -> Figure:
@@ -93,7 +91,7 @@ def figure(state: CompareState) -> Figure:
 def drawn_state(state: CompareState) -> CompareState:
     """The page's state with the layouts on show in place of its editors' texts."""
     look = CompareState(view=state.view, colour=state.colour, selected=state.selected)
-    match outcome_of(inputs_of(state)).result:
+    match outcome_of(state).result:
         case Comparison(a=a, b=b):
             return replace(look, a=query_for(a), b=query_for(b), mark=state.mark, titles=state.titles)
         case Chain(accumulator=first, operand=second):
@@ -118,26 +116,23 @@ def _solver_state(comparison: Comparison) -> SharedMemoryState | None:
 
 
 def _picture(state: CompareState, choices: Choices) -> ComparisonPicture:
-    result = outcome_of(inputs_of(state)).result
+    result = outcome_of(state).result
     picture = drawn(choices.cell("selected", state.selected, _unpinned(state)))
     if isinstance(result, Worked):
-        notes, codes = markup.remarks((), result.notes), tuple(reports.algebra_codes(result))
-        return ComparisonPicture(
-            picture, reports.algebra_finding(result), remarks=notes, codes=codes, offer=result.source
-        )
+        codes: Codes = [(name, text, True) for name, text in spellings(result.result.function).items()]
+        finding, notes = reports.algebra_finding(result), markup.remarks((), result.notes)
+        return ComparisonPicture(picture, finding, remarks=notes, codes=codes, offer=result.source)
     if isinstance(result, Layout):
-        written, remarks = reports.translations(result)
+        codes, notes = reports.translations(result)
         finding = reports.layout_finding(result)
-        return ComparisonPicture(
-            picture, finding, remarks=remarks, codes=tuple(written), offer=query_for(result)
-        )
+        return ComparisonPicture(picture, finding, remarks=notes, codes=codes, offer=query_for(result))
     comparison = _comparison(state)
     assert comparison is not None
     found = ComparisonPicture(
         picture,
         reports.comparison_finding(comparison),
-        remarks=reports.comparison_remarks(comparison),
-        routes=reports.route_rows(comparison),
+        remarks=reports.joint_remarks((comparison.a, comparison.b), comparison.notes),
+        routes=[] if comparison.kind == "same" else [list(route.words) for route in comparison.routes()],
         solver=_solver_state(comparison),
         offer=query_for(comparison.a),
     )
@@ -157,11 +152,8 @@ def _light(reading: Reading) -> Reading:
 
 
 def answer(state: CompareState) -> CompareAnswer:
-    outcome, choices = outcome_of(inputs_of(state)), Choices()
-    picture, problem = (
-        None,
-        outcome.problem or next((one.problem for one in outcome.readings if one.problem), None),
-    )
+    outcome, choices, picture = outcome_of(state), Choices(), None
+    problem = outcome.problem or next((one.problem for one in outcome.readings if one.problem), None)
     try:
         picture = None if outcome.result is None else _picture(state, choices)
     except LayoutError as error:
@@ -171,7 +163,7 @@ def answer(state: CompareState) -> CompareAnswer:
         problem=problem,
         readings=dict(zip(TABS[state.tab].editors, map(_light, outcome.readings), strict=True)),
         lacking=choices.lacking,
-        costs=reports.cost_rows(outcome.costs) if outcome.costs else None,
+        costs=[reports.cost_row(cost) for cost in outcome.costs] or None,
         chosen=outcome.chosen,
     )
 
@@ -205,9 +197,8 @@ def selection(state: CompareState) -> Selection:
     slot = found[1] if found else None
     thread = None if slot is None else slot // comparison.b.values
     moves = comparison.moves(reports.MOST_ROWS, thread)
-    total = int(
-        np.count_nonzero((comparison.reach if thread is None else comparison.reach[thread]) > Reach.STAYS)
-    )
+    reach = comparison.reach if thread is None else comparison.reach[thread]
+    total = int(np.count_nonzero(reach > Reach.STAYS))
     label = plural(total, "move") + ("" if thread is None else f" into thread {thread}")
     width, targets = ownership.project(comparison.b, None).shape[1], [move.target for move in moves]
     if state.view == "registers":
@@ -219,7 +210,7 @@ def selection(state: CompareState) -> Selection:
     return Selection(
         reports.selection(comparison, *found) if found else "",
         markup.tag("h3", f"{label}, the first {len(moves)}" if len(moves) < total else label),
-        reports.move_rows(comparison, moves) if total else None,
+        [reports.move_row(comparison, move) for move in moves] if total else None,
         tuple(picks),
         slots.index(slot) if slot in slots else None,
     )

@@ -20,7 +20,7 @@ from ....layouts.core.wording import shape_text
 from ....layouts.notations.cute.reader import open_cute
 from ....layouts.notations.cute.worked import Worked, work_through
 from ....layouts.notations.reading import Reading, open_text, read
-from .tabs import TabInputs
+from ...states import CompareState
 
 
 class Outcome(NamedTuple):
@@ -58,31 +58,32 @@ def _outcome(readings: Sequence[Reading], work: Callable[[], Comparison | Chain 
         return Outcome(tuple(readings), problem=error)
 
 
-def _compare(inputs: TabInputs) -> Outcome:
-    readings = [_read(query) for query in inputs.queries]
+def _compare(state: CompareState) -> Outcome:
+    queries = state.a, state.b
+    readings = [_read(query) for query in queries]
     for own, other in ((0, 1), (1, 0)):
         known = readings[other].layout
-        flipped = known.transposed() if known and inputs.transposed and known.shape[1:] else known
-        readings[own] = _with_shape(readings[own], inputs.queries[own], flipped)
+        flipped = known.transposed() if known and state.transposed and known.shape[1:] else known
+        readings[own] = _with_shape(readings[own], queries[own], flipped)
     a, b = (reading.layout for reading in readings)
     return _outcome(
-        readings, lambda: compare(a.transposed() if inputs.transposed else a, b) if a and b else None
+        readings, lambda: compare(a.transposed() if state.transposed else a, b) if a and b else None
     )
 
 
-def _chain(inputs: TabInputs) -> Outcome:
-    first, second = map(_read, inputs.queries)
-    if inputs.queries[1].operand is None and "A" in second.operands:
-        second = _read(inputs.queries[1]._replace(operand="A"))
+def _chain(state: CompareState) -> Outcome:
+    first, second = _read(state.accumulator), _read(state.next_a)
+    if state.next_a.operand is None and "A" in second.operands:
+        second = _read(state.next_a._replace(operand="A"))
         second = second._replace(operands=("A", *(name for name in second.operands if name != "A")))
     a, b = first.layout, second.layout
     return _outcome((first, second), lambda: chain(a, b) if a and b else None)
 
 
-def _translate(inputs: TabInputs) -> Outcome:
-    reading = _read(inputs.queries[0])
+def _translate(state: CompareState) -> Outcome:
+    reading = _read(state.a)
     layout = reading.layout
-    return _outcome([reading], lambda: layout.transposed() if layout and inputs.transposed else layout)
+    return _outcome([reading], lambda: layout.transposed() if layout and state.transposed else layout)
 
 
 @lru_cache(maxsize=1)
@@ -92,16 +93,15 @@ def _costs(query: Query) -> tuple[Cost, ...]:
         return tuple(costs(open_text(dict(query.files), **options)))
 
 
-def _conversions(inputs: TabInputs) -> Outcome:
-    query = inputs.queries[0]
+def _conversions(state: CompareState) -> Outcome:
+    query = state.ttgir
     try:
         found = _costs(query._replace(pick=None))
     except LayoutError as error:
         return Outcome((Reading(problem=error),))
     if not found:
-        return Outcome(
-            (Reading(),), problem=LayoutError("this TTGIR has no convert_layout; Explore draws its layouts")
-        )
+        nothing = LayoutError("this TTGIR has no convert_layout; Explore draws its layouts")
+        return Outcome((Reading(),), problem=nothing)
     listed = tuple(Listed(cost.conversion.name, cost.conversion.location) for cost in found)
     names = [entry.name for entry in listed]
     ranks = [KINDS.index(cost.comparison.kind) if cost.comparison else -1 for cost in found]
@@ -111,8 +111,8 @@ def _conversions(inputs: TabInputs) -> Outcome:
     return Outcome((Reading(listed=listed, pick=names[chosen]),), cost.comparison, problem, found, chosen)
 
 
-def _algebra(inputs: TabInputs) -> Outcome:
-    query, reading = inputs.queries[0], Reading()
+def _algebra(state: CompareState) -> Outcome:
+    query, reading = state.expression, Reading()
     try:
         with nesting_limit(), checked_names(dict(query.define)):
             document = open_cute(dict(query.files), dict(query.define))
@@ -122,20 +122,28 @@ def _algebra(inputs: TabInputs) -> Outcome:
     except LayoutError as error:
         return Outcome((reading._replace(problem=error),))
     unused = frozenset(name for name, _ in query.define if not document.reads(name))
-    return Outcome(
-        (reading._replace(unused=unused),), replace(worked, source=query._replace(pick=reading.pick))
-    )
+    worked = replace(worked, source=query._replace(pick=reading.pick))
+    return Outcome((reading._replace(unused=unused),), worked)
 
 
-_TABS = {
-    "compare": _compare,
-    "chain": _chain,
-    "translate": _translate,
-    "conversions": _conversions,
-    "algebra": _algebra,
+class Tab(NamedTuple):
+    title: str
+    editors: dict[str, str]  # The title of each field's editor.
+    work_out: Callable[[CompareState], Outcome]
+    room_around: int  # Pixels of the first screen that are not the picture's, so that it ends in the tables.
+
+
+TABS = {
+    "compare": Tab("Compare", {"a": "From", "b": "To"}, _compare, 264),
+    "chain": Tab("Next GEMM", {"accumulator": "Accumulator", "next_a": "Next A"}, _chain, 284),
+    "translate": Tab("Translate", {"a": "Layout"}, _translate, 454),
+    "conversions": Tab("TTGIR", {"ttgir": "TTGIR"}, _conversions, 309),
+    "algebra": Tab("Algebra", {"expression": "CuTe expression"}, _algebra, 234),
 }
+_cached = lru_cache(maxsize=2)(lambda inputs: TABS[inputs.tab].work_out(inputs))
 
 
-@lru_cache(maxsize=2)  # A click, or another way to draw it, should not read the texts again.
-def outcome_of(inputs: TabInputs) -> Outcome:
-    return _TABS[inputs.tab](inputs)
+def outcome_of(state: CompareState) -> Outcome:
+    """A click, or another way to draw it, does not read the texts again."""
+    texts = {field: getattr(state, field) for field in TABS[state.tab].editors}
+    return _cached(CompareState(tab=state.tab, transposed=state.transposed, **texts))

@@ -6,26 +6,49 @@ from collections.abc import Callable, Mapping
 from functools import partial
 from typing import Any
 
+import panel as pn
+
+from ....layouts.core.errors import LayoutError
 from ....layouts.core.query import Query
 from ...figures.figure import Figure
 from ...states import CompareState
+from ...widgets import bound
+from ...widgets.components import filling
+from ...widgets.controls import tabbed
+from ...widgets.layout_input import LayoutInput
 from ...widgets.page import Host, Page
 from . import jobs
+from .outcomes import TABS
 from .results import Results
-from .sidebar import Sidebar
-from .store import CompareStore
-from .tabs import TABS, examples
+from .store import CompareStore, examples
+
+_PLACEHOLDERS = {
+    "conversions": "Paste or drop a .ttgir file.",
+    "algebra": "Such as logical_divide(24:1, 4:2), in any of CuTe's spellings.",
+}
+_WITHOUT_TARGET = ("conversions", "algebra")  # TTGIR names its own, and the algebra has none.
 
 
 class Compare(Page):
     title = "Compare"
     store: CompareStore
-    sidebar: Sidebar
 
     def __init__(self, host: Host) -> None:
-        self.store = CompareStore(host)
-        self.sidebar = Sidebar(self.store)
-        self.main = Results(self.store)
+        self.store = store = CompareStore(host)
+        self._inputs: dict[str, list[LayoutInput]] = {}
+        tabs = {name: (tab.title, partial(self._editors, name)) for name, tab in TABS.items()}
+        self.sidebar = tabbed(store, "tab", tabs, store.open_tab, fill=True)
+        self.main = Results(store)
+
+    def _editors(self, tab: str, store: CompareStore) -> pn.Column:
+        options: dict[str, Any] = {"always": () if tab in _WITHOUT_TARGET else ("shape", "arch")}
+        options |= {"placeholder": _PLACEHOLDERS[tab]} if tab in _PLACEHOLDERS else {}
+        self._inputs[tab] = [
+            LayoutInput(store, field, title, None, partial(store.change, selected=None, remedy=0), **options)
+            for field, title in TABS[tab].editors.items()
+        ]
+        titles = [title for title, state in examples().items() if state["tab"] == tab]
+        return filling(bound.gallery(store, titles, store.open_example), *self._inputs[tab])
 
     def example(self) -> Mapping[str, Any]:
         return next(iter(examples().values()))
@@ -38,10 +61,18 @@ class Compare(Page):
         self.store.take(query)
 
     def drop(self, files: dict[str, str]) -> None:
+        """TTGIR opens its own tab. Of other files, one goes to the first editor, and two to one each."""
         if len(files) == 1 and any("convert_layout" in text and "tt.func" in text for text in files.values()):
             self.store.open_with({"tab": "conversions", "ttgir": Query(tuple(files.items()))})
-        else:
-            self.sidebar.drop(files)
+            return
+        boxes = self._inputs[self.store.state.tab]
+        if len(boxes) > 1 and len(files) > len(boxes):
+            raise LayoutError(
+                "drop one file, or one for each editor; to read several together, drop them on an editor"
+            )
+        parts = [dict([file]) for file in files.items()] if len(boxes) > 1 else [files]
+        for box, part in zip(boxes, parts, strict=False):
+            box.drop(part)
 
     def exports(self) -> Mapping[str, Callable[[], Figure]]:
         state = self.store.state
@@ -49,6 +80,3 @@ class Compare(Page):
 
     def drawn_state(self, view: str) -> Callable[[], CompareState]:
         return partial(jobs.drawn_state, self.store.state)
-
-
-PAGE = Compare

@@ -12,13 +12,12 @@ from ....layouts.core.errors import LayoutError
 from ....layouts.core.evidence import level_of
 from ....layouts.core.layout import Layout, Owner
 from ....layouts.core.wording import coordinate, shape_text
-from ....layouts.notations.cute.strided import spellings
 from ....layouts.notations.cute.worked import Worked
 from ....layouts.notations.translate import NOTATIONS, translation
+from ...widgets.answers import Codes
 from ...widgets.markup import Html, evidence, fact, facts, join, remarks, tag
 
 Rows = list[list[str]]
-Codes = list[tuple[str, str, bool]]  # A label, a text, and whether it is code or a remark.
 
 MOVE_COLUMNS = ("Element", "From", "To", "Move")
 ROUTE_COLUMNS = ("Value", "Comes from", "Of")
@@ -35,7 +34,7 @@ def _badges(layouts: Iterable[Layout]) -> list[Html]:
     return [evidence(level, "; ".join(sources)) for level, sources in levels.items()]
 
 
-def _remarks(layouts: Sequence[Layout], notes: Iterable[str] = ()) -> Html:
+def joint_remarks(layouts: Sequence[Layout], notes: Iterable[str]) -> Html:
     warnings = dict.fromkeys(warning for layout in layouts for warning in layout.warnings)
     return remarks(warnings, dict.fromkeys((*notes, *(note for layout in layouts for note in layout.notes))))
 
@@ -58,10 +57,6 @@ def comparison_finding(comparison: Comparison) -> Html:
     )
 
 
-def comparison_remarks(comparison: Comparison) -> Html:
-    return _remarks((comparison.a, comparison.b), comparison.notes)
-
-
 def chain_advice(chain: Chain, chosen: Remedy | None) -> Html:
     if chosen:
         return tag("p.remark.good", tag("b", f"{chosen.title}. "), chosen.advice)
@@ -71,25 +66,12 @@ def chain_advice(chain: Chain, chosen: Remedy | None) -> Html:
 
 
 def _holder(owner: Owner | None) -> str:
-    if owner is None:
-        return "nowhere"
-    return f"T{owner.thread} v{owner.value}"
+    return "nowhere" if owner is None else f"T{owner.thread} v{owner.value}"
 
 
-def move_rows(comparison: Comparison, moves: Iterable[Move]) -> Rows:
-    return [
-        [
-            coordinate(move.element),
-            _holder(move.source),
-            _holder(move.target),
-            Reach(comparison.reach[move.target.thread, move.target.value]).words,
-        ]
-        for move in moves
-    ]
-
-
-def route_rows(comparison: Comparison) -> Rows:
-    return [] if comparison.kind == "same" else [list(route.words) for route in comparison.routes()]
+def move_row(comparison: Comparison, move: Move) -> list[str]:
+    reach = Reach(comparison.reach[move.target.thread, move.target.value])
+    return [coordinate(move.element), _holder(move.source), _holder(move.target), reach.words]
 
 
 def selection(comparison: Comparison, element: tuple[int, ...], slot: int | None) -> Html:
@@ -103,20 +85,10 @@ def selection(comparison: Comparison, element: tuple[int, ...], slot: int | None
     return tag("p.holders", name, f"{reach.words}: from {move.source} to {move.target}.")
 
 
-def cost_rows(costs: Iterable[Cost]) -> Rows:
-    return [
-        [
-            str(conversion.location.line),
-            conversion.name,
-            cost.tensor,
-            conversion.source.stem,
-            conversion.target.stem,
-            _cost(cost),
-            f"{cost.moved:,}" if cost.comparison else "unknown",
-        ]
-        for cost in costs
-        for conversion in (cost.conversion,)
-    ]
+def cost_row(cost: Cost) -> list[str]:
+    conversion, moved = cost.conversion, f"{cost.moved:,}" if cost.comparison else "unknown"
+    route = conversion.source.stem, conversion.target.stem
+    return [str(conversion.location.line), conversion.name, cost.tensor, *route, _cost(cost), moved]
 
 
 def _cost(cost: Cost) -> str:
@@ -133,7 +105,7 @@ def layout_finding(layout: Layout) -> Html:
 
 
 def translations(layout: Layout) -> tuple[Codes, Html]:
-    codes, notes = Codes(), list[str]()
+    codes, notes = list[tuple[str, str, bool]](), list[str]()
     for key, name in NOTATIONS.items():
         try:
             found = translation(layout, key)
@@ -142,7 +114,7 @@ def translations(layout: Layout) -> tuple[Codes, Html]:
         else:
             codes += [(f"{name} · {spelling}", text, True) for spelling, text in found.spellings.items()]
             notes += [f"{name}: {note}" for note in found.notes]
-    return codes, _remarks([layout], notes)
+    return codes, joint_remarks([layout], notes)
 
 
 def algebra_finding(worked: Worked) -> Html:
@@ -153,7 +125,3 @@ def algebra_finding(worked: Worked) -> Html:
         facts(("modes", shape_text(function.mode_sizes)), *law),
         remarks(worked.warnings),
     )
-
-
-def algebra_codes(worked: Worked) -> Codes:
-    return [(name, text, True) for name, text in spellings(worked.result.function).items()]

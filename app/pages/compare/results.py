@@ -9,12 +9,11 @@ from ...figures.compare.moves import SHOWS
 from ...widgets import bound, markup
 from ...widgets.components import column, main_column, report, row, show_if_any
 from ...widgets.controls import Button, CodeList, Links, Table
-from ...widgets.figure_view import FigureView
-from ...widgets.stale import mark_stale
+from ...widgets.figure_view import FigureView, mark_stale
 from . import reports
 from .jobs import ComparisonPicture
+from .outcomes import TABS
 from .store import CompareStore
-from .tabs import TABS
 
 
 class Results:

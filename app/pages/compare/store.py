@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from functools import partial
 from typing import Any
 
@@ -10,11 +10,16 @@ from ....layouts.core.query import Query
 from ....layouts.notations.triton.detection import is_ttgir
 from ...states import CompareState
 from ...widgets import markup
+from ...widgets.gallery import read_gallery
 from ...widgets.page import Host
 from ...widgets.store import Store
 from . import jobs
 from .jobs import CompareAnswer, ComparisonPicture, Selection
-from .tabs import TABS, examples
+from .outcomes import TABS
+
+
+def examples() -> dict[str, dict[str, Any]]:
+    return read_gallery("compare")
 
 
 class CompareStore(Store[CompareState, CompareAnswer]):
@@ -24,16 +29,13 @@ class CompareStore(Store[CompareState, CompareAnswer]):
     selection = Selection()
 
     def __init__(self, host: Host) -> None:
-        super().__init__(host, CompareState(), CompareAnswer())
+        super().__init__(host, CompareState(), CompareAnswer(), jobs.answer)
         self.derive(
             "selection",
             ["answer", "selected"],
             lambda: partial(jobs.selection, self.state) if self.answer.picture else None,
             lambda error: Selection(markup.problem(error)),
         )
-
-    def job(self) -> Callable[[], CompareAnswer]:
-        return partial(jobs.answer, self.state)
 
     def example_title(self) -> str:
         state, fields = self.state, TABS[self.state.tab].editors
@@ -55,13 +57,9 @@ class CompareStore(Store[CompareState, CompareAnswer]):
     def open_tab(self, tab: str) -> None:
         """A tab with nothing to work on takes what it can from Compare, or else opens on an example."""
         empty = not any(getattr(self.state, field).text.strip() for field in TABS[tab].editors)
-        if (
-            empty
-            and tab == "conversions"
-            and "convert_layout" in self.state.a.text
-            and is_ttgir(self.state.a.text)
-        ):
-            self.open_with({"tab": tab, "ttgir": Query(self.state.a.files, self.state.a.define)})
+        source = self.state.a
+        if empty and tab == "conversions" and "convert_layout" in source.text and is_ttgir(source.text):
+            self.open_with({"tab": tab, "ttgir": Query(source.files, source.define)})
         elif empty:
             self.open_example(next(title for title, state in examples().items() if state["tab"] == tab))
         else:
@@ -83,12 +81,5 @@ class CompareStore(Store[CompareState, CompareAnswer]):
             self.open_with({"tab": "translate", "a": query, "b": Query()})
 
     def swap(self) -> None:
-        self.open_with(
-            {
-                "tab": self.state.tab,
-                "a": self.state.b,
-                "b": self.state.a,
-                "transposed": self.state.transposed,
-                "view": self.state.view,
-            }
-        )
+        kept = {name: getattr(self.state, name) for name in ("tab", "transposed", "view")}
+        self.open_with(kept | {"a": self.state.b, "b": self.state.a})

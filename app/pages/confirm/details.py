@@ -35,9 +35,8 @@ def status(result: Result) -> str:
 
 
 def headline(report: Report, origin: str) -> Html:
-    found = (
-        [fact("driver", report.card.driver)] if report.card else [fact("not run:", "only compiled", off=True)]
-    )
+    card = report.card
+    found = [fact("driver", card.driver) if card else fact("not run:", "only compiled", off=True)]
     found += [
         tag("span", tag("b", text)) for text in (report.compiler, report.date[:10], report.took) if text
     ]
@@ -51,14 +50,11 @@ def headline(report: Report, origin: str) -> Html:
 
 def absence(name: str) -> Html:
     """In place of the headline, for a link that was made with a report of the visitor's own."""
-    return join(
-        tag("h1", tag("b", "No report is open.")),
-        tag(
-            "p.remark",
-            f"This link was made with the report {name}, and holds only its name. "
-            "Open that report's file, or run the probes again.",
-        ),
+    why = (
+        f"This link was made with the report {name}, and holds only its name. "
+        "Open that report's file, or run the probes again."
     )
+    return join(tag("h1", tag("b", "No report is open.")), tag("p.remark", why))
 
 
 def _badges(report: Report, result: Result) -> list[Html]:

@@ -64,6 +64,3 @@ class Confirm(Page):
             used = [name for name in ("tab", *READS[form.tab]) if form.paired or name != "partner"]
         fields = {name: getattr(form, name) for name in used}
         return partial(replace, report_state(shown.report, probe=result.name), **fields)
-
-
-PAGE = Confirm

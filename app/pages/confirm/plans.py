@@ -2,9 +2,9 @@
 
 from __future__ import annotations
 
-import dataclasses
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
+from dataclasses import dataclass, field
 from typing import Any
 
 from ....layouts.analysis.assembly import AccessError
@@ -20,8 +20,8 @@ from ....layouts.probes.probe import Probe
 from ....layouts.probes.suite import suite
 from ....layouts.probes.user_probes import access_probes, feeding_probes, memory_for, staging_probe
 from ...states import ROLES, AccessFields, ConfirmState
-from ...widgets.access_request import access_request
 from ...widgets.answers import Answer
+from ...widgets.typed import access_request
 
 TABS = {"suite": "The suite", "layout": "A layout", "operand": "An operand", "banks": "Banks"}
 OPERANDS = ("A", "B", "D")
@@ -59,13 +59,11 @@ def state_for(query: Query) -> ConfirmState:
     return ConfirmState(words=instruction.name, arch=instruction.arch)
 
 
-@dataclasses.dataclass(frozen=True, kw_only=True)
+@dataclass(frozen=True, kw_only=True)
 class ProbePlan(Answer[None]):
     """The probes that the form asks for. Its `problem` is one that belongs to no single field."""
 
-    mistakes: Mapping[str, LayoutError] = dataclasses.field(
-        default_factory=dict
-    )  # In the memories' texts, by field.
+    mistakes: Mapping[str, LayoutError] = field(default_factory=dict)  # In the memories' texts, by field.
     names: tuple[str, ...] = ()
     probes: tuple[Probe, ...] = ()
 
@@ -80,28 +78,26 @@ class _Planner:
         self.readings: dict[str, Reading] = {}
         self.mistakes: dict[str, LayoutError] = {}
 
-    def _layouts(self, *fields: str) -> list[Layout]:
+    def _layouts(self, *names: str) -> list[Layout]:
         """All are read, so that each editor can mark its own mistake."""
-        for field in fields:
-            self.readings[field] = (
-                read(getattr(self._form, field)) if getattr(self._form, field).text.strip() else Reading()
-            )
-        layouts = [self.readings[field].layout for field in fields]
-        if any(self.readings[field].problem for field in fields):
+        for name in names:
+            query = getattr(self._form, name)
+            self.readings[name] = read(query) if query.text.strip() else Reading()
+        if any(self.readings[name].problem for name in names):
             raise _FieldMistake
-        if not fields or None in layouts:
+        layouts = [layout for name in names if (layout := self.readings[name].layout)]
+        if not names or len(layouts) < len(names):
             raise LayoutError("paste a layout first")
-        return [layout for layout in layouts if layout]
+        return layouts
 
     @contextmanager
     def _memory(self, field: str) -> Iterator[dict[str, Any]]:
         """Gives parse_memory's options, and blames the field for what goes wrong."""
         pairs = (pair for name in self.readings for pair in getattr(self._form, name).define)
         define = dict(mentioned(pairs, getattr(self._form, field)))
+        tile: dict[str, Any] = {name: getattr(self._form, name).strip() or None for name in _MEMORY[1:]}
         try:
-            yield {name: getattr(self._form, name).strip() or None for name in _MEMORY[1:]} | {
-                "define": define
-            }
+            yield tile | {"define": define}
         except AccessError:
             raise
         except LayoutError as error:
@@ -155,9 +151,8 @@ def plan(form: ConfirmState, arch: str, seed: int | None = None) -> ProbePlan:
     planner = _Planner(form, arch)
     try:
         probes = tuple(planner.probes(seed or 0))
-    except _FieldMistake:
-        return ProbePlan(readings=planner.readings, mistakes=planner.mistakes)
-    except LayoutError as error:
-        return ProbePlan(readings=planner.readings, mistakes=planner.mistakes, problem=error)
+    except (_FieldMistake, LayoutError) as error:
+        problem = error if isinstance(error, LayoutError) else None
+        return ProbePlan(readings=planner.readings, mistakes=planner.mistakes, problem=problem)
     names = tuple(probe.name for probe in probes)
     return ProbePlan(readings=planner.readings, names=names, probes=() if seed is None else probes)

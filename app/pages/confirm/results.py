@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+from collections import Counter
 from typing import Any, ClassVar
 
 import panel as pn
@@ -12,9 +13,8 @@ from ....layouts.probes.report import COMPILED, PASSED, Result
 from ...figures.assets import script, stylesheet
 from ...widgets.components import Component, column, main_column, report, row
 from ...widgets.controls import Button, Links, Table, TextBox
-from ...widgets.figure_view import FigureView
+from ...widgets.figure_view import FigureView, dim
 from ...widgets.markup import tag
-from ...widgets.stale import dim
 from . import details
 from .plans import FORM
 from .store import ConfirmStore
@@ -107,10 +107,9 @@ class Results:
 
     def _list(self) -> None:
         results: tuple[Result, ...] = self._store.shown.report.results if self._store.shown else ()
-        words, counts = self._search.text.lower().split(), {"All": 0}
+        words = self._search.text.lower().split()
         found = [result for result in results if all(word in result.name.lower() for word in words)]
-        for group in (group for result in found for group in _groups(result)):
-            counts[group] = counts.get(group, 0) + 1
+        counts = Counter(group for result in found for group in _groups(result)) or {"All": 0}
         self._groups.show({f"{group} {count:,}": group for group, count in counts.items()}, self._group)
         self._listed = [result for result in found if self._group in _groups(result)][:_MOST_ROWS]
         chosen = self._store.result

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import logging
 import threading
 from collections.abc import Callable
 from functools import partial
@@ -12,7 +11,7 @@ from ....layouts.core.errors import LayoutError
 from ....layouts.probes.backends.base import Unavailable
 from ....layouts.probes.report import ERROR, FAILED, Report, Result
 from ....layouts.probes.runner import RUNNER, Job, Survey
-from ...server.pool import Schedule
+from ...server.pool import Schedule, internal_error
 
 Ending = Callable[[Report | LayoutError], None]
 
@@ -61,7 +60,6 @@ class Run:
             outcome = RUNNER.run(job, on_result=self._count, on_wait=waiting, cancel=self.cancelled)
         except (Unavailable, OSError) as error:
             outcome = LayoutError(str(error))
-        except Exception:  # The page must not be left waiting.
-            logging.getLogger(__name__).exception("a run of probes failed")
-            outcome = LayoutError("tilescope itself failed on this run; the server's log has the details")
+        except Exception as error:  # The page must not be left waiting.
+            outcome = internal_error(error)
         self._schedule(partial(on_end, outcome))

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from ....layouts.core.errors import LayoutError
 from ....layouts.core.query import Query
@@ -143,11 +143,8 @@ class ConfirmStore(Store[ConfirmState, ProbePlan]):
         if text:
             self._exports.run(partial(_reopened, text, state if FORM & state.stored().keys() else None))
         elif state.probe and self.result and self.result.name != state.probe:
-            self.host.complain(
-                LayoutError(
-                    f"this link names the probe {quoted(state.probe)}, which the report on show lacks"
-                )
-            )
+            lacking = f"this link names the probe {quoted(state.probe)}, which the report on show lacks"
+            self.host.complain(LayoutError(lacking))
 
     def _open_with_report(self, state: ConfirmState) -> None:
         """A shipped report never stands in for one of the visitor's own that this page does not have."""
@@ -205,7 +202,7 @@ class ConfirmStore(Store[ConfirmState, ProbePlan]):
             self.publish(shown=shown)
             self.change(own_report=name, **changes)
 
-    def show(self, shown: OpenReport) -> None:
+    def show_report(self, shown: OpenReport) -> None:
         """The report that a link asked for opens on the link's result."""
         self._keep(shown, probe=self.state.probe if _name(shown.report) == self.state.own_report else "")
 
@@ -217,7 +214,7 @@ class ConfirmStore(Store[ConfirmState, ProbePlan]):
         def show(report: Report) -> None:
             if self.example:  # The form holds nothing of the visitor's, and would only be marked unchecked.
                 self.change(tab="suite", words="")
-            self.show(OpenReport(report, f"From the file {name}"))
+            self.show_report(OpenReport(report, f"From the file {name}"))
 
         self.runner(show).run(partial(read_report, text))
 
@@ -252,8 +249,8 @@ class ConfirmStore(Store[ConfirmState, ProbePlan]):
         if self._run is not None:
             self.publish(progress=progress)
 
-    def _end(self, outcome: Report | LayoutError | None, **about: Any) -> None:
+    def _end(self, outcome: Report | LayoutError | None, form: ConfirmState | None = None) -> None:
         self._run = None
         self.publish(progress=None, trouble=None if isinstance(outcome, Report) else outcome)
         if isinstance(outcome, Report):
-            self.show(OpenReport(outcome, "This run", **about))
+            self.show_report(OpenReport(outcome, "This run", form))

@@ -2,15 +2,13 @@
 
 from __future__ import annotations
 
-from functools import partial
-
 import panel as pn
 
 from ...figures.marks import Chart
 from ...widgets import bound
 from ...widgets.chart import ChartPane
-from ...widgets.components import report
-from ...widgets.controls import Button, CodeList, Picker, Tabs, TextBox
+from ...widgets.components import column, report, row
+from ...widgets.controls import Button, CodeList, Picker, TextBox, tabbed
 from ...widgets.markup import join, tag
 from .store import ExploreStore
 
@@ -26,7 +24,6 @@ _ABOUT_STEPS = "Operations apply in order to the picked layout. Every view shows
 _ABOUT_MOVES = (
     "The layout above is the in tensor. Give the out one, to see if CK converts between them, and how."
 )
-_GAP = {"gap": "8px"}
 
 
 def _wiring(store: ExploreStore) -> pn.FlexBox:
@@ -65,10 +62,8 @@ def _operations(store: ExploreStore) -> pn.Column:
     undo = Button("Undo last", lambda: store.change(steps=store.state.steps[:-1]))
     choose("reduce")
     store.follow(["steps"], show)
-    row = pn.Row(
-        picker, operand, Button("Apply", apply, "primary"), undo, sizing_mode="stretch_width", styles=_GAP
-    )
-    return pn.Column(row, applied, sizing_mode="stretch_width", margin=(6, 0), styles=_GAP)
+    controls = row(picker, operand, Button("Apply", apply, "primary"), undo)
+    return column(controls, applied, gap=8, padding="6px 0")
 
 
 def _moves(store: ExploreStore) -> pn.Column:
@@ -77,14 +72,12 @@ def _moves(store: ExploreStore) -> pn.Column:
     other = TextBox("Out distribution", choose, hint=_A_LAYOUT)
 
     def show() -> None:
-        names = {entry.name: entry.name for entry in store.reading.listed[:500]}
-        picker.show(names, names.get(store.state.other, ""))
+        picker.show([entry.name for entry in store.reading.listed[:500]], store.state.other)
         other.show(store.state.other)
         verdicts.object = store.moves or tag("p.faint", _ABOUT_MOVES)
 
     store.follow(["answer", "other", "moves"], show)
-    row = pn.Row(picker, other, sizing_mode="stretch_width", styles=_GAP)
-    return pn.Column(row, verdicts, sizing_mode="stretch_width", margin=(6, 0), styles=_GAP)
+    return column(row(picker, other), verdicts, gap=8, padding="6px 0")
 
 
 def _tables(store: ExploreStore) -> pn.pane.HTML:
@@ -99,7 +92,7 @@ def _code(store: ExploreStore) -> CodeList:
     return codes
 
 
-def details(store: ExploreStore) -> Tabs:
+def details(store: ExploreStore) -> pn.Column:
     tabs = {
         "wiring": ("Wiring and arithmetic", _wiring),
         "operations": ("Operations", _operations),
@@ -107,4 +100,4 @@ def details(store: ExploreStore) -> Tabs:
         "tables": ("CK's tables", _tables),
         "code": ("As code", _code),
     }
-    return Tabs(store, "tab", {key: (title, partial(build, store)) for key, (title, build) in tabs.items()})
+    return tabbed(store, "tab", tabs)

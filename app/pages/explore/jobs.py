@@ -7,7 +7,6 @@ from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any, NamedTuple
 
-from ....layouts.analysis.ownership import summarise
 from ....layouts.core.dtypes import find_dtype
 from ....layouts.core.errors import LayoutError, MissingOption, MissingSymbols
 from ....layouts.core.kernel import LayoutKind, WrongKind
@@ -18,15 +17,14 @@ from ....layouts.core.query import Query
 from ....layouts.core.wording import shape_text
 from ....layouts.notations.ck import moves, steps
 from ....layouts.notations.ck.document import CkDocument
-from ....layouts.notations.ck.encoding import Encoding
 from ....layouts.notations.document import Document, Request
-from ....layouts.notations.reading import evaluate, memory_in, open_text, parse, read
+from ....layouts.notations.reading import evaluate, memory_in, open_text, read
 from ....layouts.notations.translate import query_for
 from ...figures.figure import Figure
 from ...figures.marks import Chart
 from ...figures.ownership import project
 from ...figures.payload import Drawn, drawn
-from ...figures.wiring import chart
+from ...figures.wiring import chart, encoding_of
 from ...states import ExploreState, Operation, SharedMemoryState
 from ...widgets import payload
 from ...widgets.answers import Answer, Codes
@@ -60,17 +58,6 @@ class Details(NamedTuple):
     tables: str = ""
 
 
-def _in_ck(layout: Layout) -> Layout:
-    """The layout itself if CK text gave it, and else the encoding that holds the same elements."""
-    return layout if isinstance(layout.origin, Encoding) else parse(layout.to("ck"))
-
-
-def _encoding(layout: Layout) -> Encoding:
-    encoding = _in_ck(layout).origin
-    assert isinstance(encoding, Encoding)
-    return encoding
-
-
 def _stepped(applied: tuple[Operation, ...], document: Document, pick: str | None) -> Layout:
     if not applied:
         return evaluate(document, pick)
@@ -98,16 +85,14 @@ def _picture(layout: Layout, axes: tuple[int, ...] | None) -> LayoutPicture:
         project(layout, axes)
     except LayoutError:
         axes = None  # They were chosen for a tile of another rank.
-    return LayoutPicture(
-        layout, axes, payload.table(layout, axes), reports.headline(layout, summarise(layout))
-    )
+    return LayoutPicture(layout, axes, payload.table(layout, axes), reports.headline(layout))
 
 
 def details(layout: Layout) -> Details:
     try:
-        encoding = _encoding(layout)
+        encoding = encoding_of(layout)
     except LayoutError as error:
-        return Details(None, reports.no_encoding(error))
+        return Details(None, tag("p.faint", f"There are no tables, because {error.problem}"))
     return Details(chart(encoding), reports.tables(encoding))
 
 
@@ -127,9 +112,8 @@ def answer(state: ExploreState) -> ExploreAnswer:
     reading = read(source, partial(_stepped, state.steps))
     if isinstance(reading.problem, WrongKind) and reading.problem.kind is LayoutKind.SHARED:
         try:
-            memory = _memory_picture(
-                memory_in(dict(source.files), **source._replace(pick=reading.pick).options)
-            )
+            options = source._replace(pick=reading.pick).options
+            memory = _memory_picture(memory_in(dict(source.files), **options))
             reading = reading._replace(problem=None)
         except LayoutError as error:
             # Explore has no field for the element type, so the first message names the page that has.
@@ -152,9 +136,10 @@ def register_moves(query: Query, layout: Layout, other: str) -> str:
         ck = document if isinstance(document, CkDocument) else CkDocument(Request.of(""))
         target = steps.other_tile(ck, other)
     target.encoding.layout()  # It must be a distribution, within the limits.
-    pair = _encoding(layout), target.encoding
+    pair = encoding_of(layout), target.encoding
     dtypes = layout.dtype, target.dtype.name if target.dtype else None
-    return reports.verdicts([moves.shuffle(*pair), moves.transpose(*pair), moves.similar(*pair, dtypes)])
+    verdicts = moves.shuffle(*pair), moves.transpose(*pair), moves.similar(*pair, dtypes)
+    return join(*map(reports.move_verdict, verdicts))
 
 
 def translations(layout: Layout) -> Codes:

@@ -17,15 +17,14 @@ from ...figures import ownership, wiring
 from ...figures.figure import Figure
 from ...states import ExploreState, ViewState
 from ...widgets.bound import gallery
-from ...widgets.components import filling, main_column
+from ...widgets.components import column, filling, main_column
 from ...widgets.layout_input import LayoutInput
 from ...widgets.page import Host, Page
-from ...widgets.whole_numbers import whole_number
+from ...widgets.typed import whole_number
 from . import jobs
 from .details import details
 from .examples import examples
-from .memory import memory_view
-from .picture import PictureView
+from .picture import PictureView, memory_view
 from .store import ExploreStore
 
 
@@ -35,12 +34,10 @@ class Explore(Page):
 
     def __init__(self, host: Host) -> None:
         self.store = store = ExploreStore(host)
-        self._gallery = gallery(store, examples(), lambda title: store.load(examples()[title]))
+        chooser = gallery(store, examples(), lambda title: store.load(examples()[title]))
         self._input = LayoutInput(store, "source", replaced=store.start_afresh)
-        self.sidebar = filling(self._gallery, self._input)
-        self._threads = pn.Column(
-            PictureView(store), details(store), sizing_mode="stretch_width", margin=0, styles={"gap": "2px"}
-        )
+        self.sidebar = filling(chooser, self._input)
+        self._threads = column(PictureView(store), details(store), gap=2)
         self._memory = pn.Column(sizing_mode="stretch_width", margin=0, visible=False)
         self.main = main_column(self._threads, self._memory)
         store.watch(["answer"], self._show_kind)
@@ -111,6 +108,3 @@ class Explore(Page):
         if self.store.details.wiring:
             views["Wiring"] = wiring.wiring
         return {title: partial(build, picture.layout, self.store.look) for title, build in views.items()}
-
-
-PAGE = Explore

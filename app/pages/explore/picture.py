@@ -1,4 +1,4 @@
-"""The finding, the toolbar and the two grids."""
+"""The finding, the toolbar and the two grids; or for a memory, its picture in their place."""
 
 from __future__ import annotations
 
@@ -15,10 +15,10 @@ from ....layouts.syntax.source import numbers
 from ...figures.colours import MODES
 from ...figures.ownership import wrapped_width
 from ...widgets import bound, payload
-from ...widgets.components import Views, column, report
+from ...widgets.components import Views, column, report, row
 from ...widgets.controls import Button, Numbers, Picker
-from ...widgets.stale import LAST_GOOD, dim
-from ...widgets.whole_numbers import whole_number
+from ...widgets.figure_view import LAST_GOOD, FigureView, dim
+from ...widgets.typed import whole_number
 from .store import ExploreStore
 
 _ISOLATE = ("warp", "thread", "value")
@@ -63,12 +63,8 @@ class PictureView:
         def group(*parts: Any, gap: int = 8) -> pn.Row:
             return pn.Row(*parts, margin=0, styles={"gap": f"{gap}px"})
 
-        value = group(
-            stepper("‹", -1, "Previous value"),
-            self._fields["value"],
-            stepper("›", 1, "Next value"),
-            gap=0,
-        )
+        previous, following = stepper("‹", -1, "Previous value"), stepper("›", 1, "Next value")
+        value = group(previous, self._fields["value"], following, gap=0)
         toolbar = pn.FlexBox(
             group(self._colour, self._axes),
             group(self._fields["warp"], self._fields["thread"], value),
@@ -123,3 +119,19 @@ class PictureView:
             notice = "" if picture else "Reading…"
         self._grids.notice = f"{notice} {LAST_GOOD}" if self._store.stale else notice
         dim(problem is not None, self._headline)
+
+
+def memory_view(store: ExploreStore) -> pn.Column:
+    def count_conflicts() -> None:
+        if picture := store.answer.memory:
+            store.host.open(picture.state)
+
+    def show() -> None:
+        if picture := store.answer.memory:
+            headline.object = picture.headline
+            figure.show(picture.drawn)
+
+    headline, figure = report(), FigureView(store)
+    button = Button("Count its bank conflicts", count_conflicts, "primary")
+    store.follow(["answer"], show)
+    return column(row(headline, button, gap=16), figure, height="calc(100vh - 90px)")

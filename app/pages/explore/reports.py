@@ -3,11 +3,10 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 
 from ....layouts.analysis.arithmetic import Equation, Term, work_out
-from ....layouts.analysis.ownership import Summary, finding
-from ....layouts.core.errors import LayoutError
+from ....layouts.analysis.ownership import finding, summarise
 from ....layouts.core.layout import Layout
 from ....layouts.core.wording import coordinate, plural
 from ....layouts.notations.ck import detail
@@ -18,13 +17,15 @@ from ...widgets.markup import Html, evidence, fact, facts, join, listing, remark
 
 _MOST_HOLDERS = 1024
 _MOST_MOVES = 512
+_BETWEEN_PARTS = re.compile(r"(?<=encoding<)|(?<=>,) (?=tuple|sequence<[^<>]*>(, sequence<[^<>]*>)?>$)")
 _HOW_WE_KNOW = (
     "These rules give the same tables as Composable Kernel's own headers, compiled and run on a CPU, "
     "for every reference case. This layout has not been run on a GPU."
 )
 
 
-def headline(layout: Layout, summary: Summary) -> Html:
+def headline(layout: Layout) -> Html:
+    summary = summarise(layout)
     how = _HOW_WE_KNOW if isinstance(layout.origin, Encoding) and not layout.slots else ""
     ctas = f", in {layout.ctas} CTAs" if layout.ctas > 1 else ""
     return join(
@@ -41,21 +42,12 @@ def headline(layout: Layout, summary: Summary) -> Html:
     )
 
 
-def no_encoding(error: LayoutError) -> Html:
-    return tag("p.faint", f"There are no tables, because {error.problem}")
-
-
 def _term(term: Term) -> Html:
     hint = term.name + (": any digit here gives another holder" if term.free else "")
     named = term.name not in ("warp", "lane")
     short = [tag("small", term.name.partition(" ")[0])] if named else []
-    return tag(
-        f"span.term.{term.role}{'.free' if term.free else ''}",
-        tag("b", term.digit),
-        f"×{term.weight}",
-        *short,
-        title=hint,
-    )
+    kind = f"span.term.{term.role}{'.free' if term.free else ''}"
+    return tag(kind, tag("b", term.digit), f"×{term.weight}", *short, title=hint)
 
 
 def _equation(equation: Equation) -> Html:
@@ -107,14 +99,7 @@ def tables(encoding: Encoding) -> Html:
     left = tag(
         "div",
         tag("h3", "The encoding, with its values (click to select)"),
-        tag(
-            "pre",
-            re.sub(
-                r"(?<=encoding<)|(?<=>,) (?=tuple|sequence<[^<>]*>(, sequence<[^<>]*>)?>$)",
-                "\n    ",
-                str(encoding),
-            ),
-        ),
+        tag("pre", _BETWEEN_PARTS.sub("\n    ", str(encoding))),
         tag("h3", "Partition index"),
         listing(partition),
         tag("h3", "Distributed spans"),
@@ -128,7 +113,7 @@ def tables(encoding: Encoding) -> Html:
     )
 
 
-def _verdict(verdict: Verdict) -> Html:
+def move_verdict(verdict: Verdict) -> Html:
     tone = ".good" if verdict.consistent else ".warning" if verdict.applies else ""
     words = ("is true", "is false") if verdict.function.startswith("is_") else ("applies", "does not apply")
     parts = [tag("code", verdict.function), " ", tag("b", f"{words[not verdict.applies]}. "), verdict.reason]
@@ -142,7 +127,3 @@ def _verdict(verdict: Verdict) -> Html:
             tag("div.moves", *cells, f"and {len(moves) - _MOST_MOVES} more" if moves[_MOST_MOVES:] else ""),
         ]
     return tag(f"div.remark{tone}", *parts)
-
-
-def verdicts(found: Iterable[Verdict]) -> Html:
-    return join(*map(_verdict, found))

@@ -33,15 +33,12 @@ class ExploreStore(Store[ExploreState, ExploreAnswer]):
     translations: Codes = ()
 
     def __init__(self, host: Host) -> None:
-        super().__init__(host, ExploreState(), ExploreAnswer())
+        super().__init__(host, ExploreState(), ExploreAnswer(), jobs.answer)
         self.watch(["answer"], self._settle_soon)
         self.derive("details", ["settled"], self._details_job)
         self.derive("selection", ["settled", "slot", *_CHOICES], self._selection_job, markup.problem)
         self.derive("moves", ["settled", "other"], self._moves_job, markup.problem)
         self.derive("translations", ["settled", "tab"], self._translations_job)
-
-    def job(self) -> Callable[[], ExploreAnswer]:
-        return partial(jobs.answer, self.state)
 
     def refusal(self, error: LayoutError) -> ExploreAnswer:
         return ExploreAnswer(problem=error, readings={"source": Reading(problem=error)})
@@ -112,9 +109,8 @@ class ExploreStore(Store[ExploreState, ExploreAnswer]):
         if self.picture is None:
             return str
         at = self.state.at  # For an element outside the tile, the report says what is wrong.
-        return partial(
-            reports.selection, self.picture.layout, self.look if self.look.at == at else Look(at=at)
-        )
+        look = self.look if self.look.at == at else Look(at=at)
+        return partial(reports.selection, self.picture.layout, look)
 
     def _moves_job(self) -> Callable[[], str] | None:
         if self.picture and self.state.other.strip():

@@ -12,7 +12,7 @@ from ....layouts.hardware.instructions.catalogue import VENDORS, input_types
 from ....layouts.notations.instruction.document import atlas
 from ...widgets.bound import listed
 from ...widgets.components import column, filling, report, row
-from ...widgets.controls import Picker, Table, TextBox
+from ...widgets.controls import Picker, Table, TextBox, labelled
 from ...widgets.markup import tag
 from ...widgets.targets import generations, target_title
 from .store import InstructionsStore
@@ -44,13 +44,8 @@ class Finder:
         return filling(self._words, row(vendor, arch), row(dtype, self._shape), listing)
 
     def _narrow(self, name: str, value: str) -> None:
-        store = self._store
-        if (
-            name == "vendor"
-            and value
-            and store.state.arch in ARCHS
-            and ARCHS[store.state.arch].vendor != value
-        ):
+        store, arch = self._store, ARCHS.get(self._store.state.arch)
+        if name == "vendor" and value and arch and arch.vendor != value:
             store.change(arch="")
         store.narrow(name, value)
 
@@ -61,19 +56,11 @@ class Finder:
         store = self._store
         self._words.show(store.state.words)
         self._shape.show(store.state.shape)
-        targets = {
-            target_title(arch.name): arch.name
-            for arch in generations()
-            if store.state.vendor in ("", arch.vendor)
-        }
-        choices = {
-            "vendor": {name: name for name in VENDORS},
-            "arch": targets,
-            "dtype": {t: t for t in _types()},
-        }
+        ours = (arch.name for arch in generations() if store.state.vendor in ("", arch.vendor))
+        choices = {"vendor": VENDORS, "arch": {target_title(name): name for name in ours}, "dtype": _types()}
         for name, options in choices.items():
             value = getattr(store.state, name)
-            self._pickers[name].show(listed(_ANY | options, value), value)
+            self._pickers[name].show(listed(_ANY | labelled(options), value), value)
 
     def _show_entries(self) -> None:
         found, now = self._store.found, self._store.instruction

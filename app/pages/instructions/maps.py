@@ -11,9 +11,8 @@ from ...figures.assets import stylesheet
 from ...states import ConfirmState
 from ...widgets.components import column, report, row
 from ...widgets.controls import Button, Code, Links
-from ...widgets.figure_view import FigureView
+from ...widgets.figure_view import FigureView, mark_stale
 from ...widgets.markup import tag
-from ...widgets.stale import mark_stale
 from .store import InstructionsStore
 from .toolbar import Toolbar
 
@@ -88,7 +87,7 @@ class Maps:
         self._facts.object, self._operands.object = maps.facts, maps.details
         self._probe.set_visible(bool(maps.formulas))
         mark_stale(self._store, self._figure, self._facts, self.details)
-        self._figure.notice = self._figure.notice or maps.notice
+        self._figure.box.notice = self._figure.box.notice or maps.notice
 
     def _confirm(self) -> None:
         if instruction := self._store.instruction:

@@ -17,7 +17,7 @@ from ...widgets import bound
 from ...widgets.components import column, main_column, row
 from ...widgets.markup import tag
 from ...widgets.page import Host, Page
-from ...widgets.whole_numbers import whole_number
+from ...widgets.typed import whole_number
 from . import jobs
 from .finder import Finder
 from .gemm import jobs as gemm_jobs
@@ -102,6 +102,3 @@ class Instructions(Page):
         if self.store.gemm and (product := self.offers()):
             state = replace(state, gemm_form="given", gemm_given=product)
         return partial(replace, state)
-
-
-PAGE = Instructions

@@ -109,9 +109,8 @@ def details(sides: Sequence[Variant]) -> Html:
     for side in sides:
         instruction, modifiers = side.instruction, dict(side.modifiers)
         known = sheet.facts(instruction, modifiers)
-        rows = [fact for fact in known if len(sides) > 1 or fact[0] == "runs on"] + sheet.other_names(
-            instruction
-        )
+        rows = [fact for fact in known if len(sides) > 1 or fact[0] == "runs on"]
+        rows += sheet.other_names(instruction)
         parts += [
             tag("h3", heading(side)) if len(sides) > 1 else Html(),
             tag("table.operands", *map(_operand_row, sheet.operand_lines(instruction, modifiers))),

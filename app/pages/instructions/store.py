@@ -28,16 +28,13 @@ class InstructionsStore(Store[InstructionsState, InstructionsAnswer]):
     gemm_selection = ""
 
     def __init__(self, host: Host) -> None:
-        super().__init__(host, InstructionsState(), InstructionsAnswer())
+        super().__init__(host, InstructionsState(), InstructionsAnswer(), jobs.answer)
         self._narrowed = False  # The visitor has narrowed the list, so the picture should show one of it.
         self._handed = self.runner(self.open)
         self.derive("found", [*Filters._fields, "revision"], self._search_job)
         self.derive("selection", ["answer", "selected"], self._selection_job, lambda _: "")
         self.derive("gemm_selection", ["answer", "gemm_selected"], self._gemm_selection_job)
         self.watch(["found"], self._choose_among_found)
-
-    def job(self) -> Callable[[], InstructionsAnswer]:
-        return partial(jobs.answer, self.state)
 
     def open(self, state: InstructionsState) -> None:
         for key, _ in state.gemm_entries:

@@ -15,7 +15,7 @@ from ....layouts.hardware.instructions.instruction import Instruction
 from ....layouts.hardware.instructions.modifiers import FORMATS, SCALE_FORMATS
 from ....layouts.notations.instruction.document import atlas
 from ...figures.product.grids import Variant
-from ...widgets.controls import Links, Picker
+from ...widgets.controls import Links, Picker, labelled
 from ...widgets.targets import WIDTH, generations, target_title
 from .reports import short_name
 from .store import InstructionsStore
@@ -70,17 +70,16 @@ def _modifier_choices(
             label = f"{operand} ({name.upper()})" if instruction.family == "mfma" else f"{operand} format"
             return label, {f"{number}: {word}": number for number, word in enumerate(FORMATS)}
     if name.endswith("_scale_fmt"):
-        return f"sf{name.split('_')[1]} format", {
-            f"{number}: {word}": number for number, word in enumerate(SCALE_FORMATS)
-        }
+        formats = {f"{number}: {word}": number for number, word in enumerate(SCALE_FORMATS)}
+        return f"sf{name.split('_')[1]} format", formats
     if name.endswith("_scale"):
         return f"sf{name.split('_')[1]} lanes", {f"{16 * half}–{16 * half + 15}": half for half in values}
     if name == "abid" and instruction.blocks > 1:
         values = range(1 << dict(side.modifiers).get("cbsz", 0))
     if name == "selector" or name.startswith("thread_id"):
-        return name.replace("_", "-"), {"any": None} | {str(value): value for value in values}
+        return name.replace("_", "-"), {"any": None} | labelled(values)
     label = name.upper() if instruction.vendor == "AMD" else name.replace("_", "-")
-    return label, {str(value): value for value in values}
+    return label, labelled(values)
 
 
 def _show(picker: Picker | Links, options: Mapping[str, Any], value: Any, least: int = 2) -> None:
@@ -128,10 +127,8 @@ class Toolbar:
     def _refresh(self) -> None:
         maps = self._store.maps
         if not maps.sides:
-            for picker in (*self._variant, self._beside, self._other):
+            for picker in (self._operand, *self._variant, *self._modifiers, self._beside, self._other):
                 picker.set_visible(False)
-            self._show_modifiers(None)
-            self._operand.set_visible(False)
             return
         instruction = maps.sides[0].instruction
         _show(self._operand, dict(maps.operands), maps.operand)
@@ -142,17 +139,16 @@ class Toolbar:
         _show(self._width, _widths(instruction), instruction.on(""))
         _show(self._place_of_a, _places_of_a(instruction), instruction)
         blocks = range(instruction.blocks if instruction.is_product else 0)
-        _show(self._block, {str(block): block for block in blocks}, maps.block)
+        _show(self._block, labelled(blocks), maps.block)
         self._show_modifiers(maps.sides[0])
         self._show_beside(instruction, maps.sides[1].instruction if maps.sides[1:] else None)
 
-    def _show_modifiers(self, side: Variant | None) -> None:
-        legal = side.instruction.modifiers if side else {}
+    def _show_modifiers(self, side: Variant) -> None:
+        legal = side.instruction.modifiers
         self._names = [name for name in legal if name != "format" and len(legal[name]) > 1]
         for picker in self._modifiers[len(self._names) :]:
             picker.set_visible(False)
         for name, picker in zip(self._names, self._modifiers, strict=False):
-            assert side is not None
             label, options = _modifier_choices(side, name, legal[name])
             picker.change(label=label)
             given = dict(side.modifiers)

@@ -49,6 +49,3 @@ class Learn(Page):
     def from_address(self, query: Mapping[str, Sequence[str]]) -> Mapping[str, Any]:
         """Such as /?page=learn&lesson=banks."""
         return {name: query[name][-1] for name in _PLACE if name in query}
-
-
-PAGE = Learn

@@ -2,13 +2,11 @@
 
 from __future__ import annotations
 
-from functools import partial
-
 import panel as pn
 
 from ...widgets import bound, markup
 from ...widgets.components import column, report, row
-from ...widgets.controls import CodeList, Table, Tabs
+from ...widgets.controls import CodeList, Table, tabbed
 from . import reports
 from .store import SharedMemoryStore
 
@@ -65,8 +63,7 @@ def details(store: SharedMemoryStore) -> pn.Column:
         "memory": ("This memory", _memory),
         "global": ("Global memory", _global),
     }
-    builders = {key: (title, partial(build, store)) for key, (title, build) in tabs.items()}
-    for_tile, for_addresses = column(Tabs(store, "tab", builders)), column()
+    for_tile, for_addresses = column(tabbed(store, "tab", tabs)), column()
 
     def show() -> None:
         for_tile.visible = store.state.mode == "tile"

@@ -28,9 +28,8 @@ from ...figures.figure import Figure
 from ...figures.payload import Drawn, drawn
 from ...states import ROLES, AccessFields, ConfirmState, SharedMemoryState
 from ...widgets import markup
-from ...widgets.access_request import access_request
 from ...widgets.answers import Answer, Choices, Codes
-from ...widgets.whole_numbers import whole_number
+from ...widgets.typed import access_request, whole_number
 from . import reports
 
 _SHORT_TEXT = 200
@@ -249,12 +248,8 @@ def answer(state: SharedMemoryState, applied: bool = False) -> BanksAnswer:
     picture = BanksPicture(drawn(build()), shown, reports.finding(found), accesses=tuple(found.counted))
     if step and shown.access:
         picture = _stepped(picture, step, found.counted[shown.access].describe(step.instruction))
-    tile = {
-        "shape": shape_text(found.memory.shape),
-        "dtype": found.memory.dtype or "",
-        "arch": found.arch or "",
-        "axes": found.axes,
-    }
+    shape, dtype = shape_text(found.memory.shape), found.memory.dtype or ""
+    tile = {"shape": shape, "dtype": dtype, "arch": found.arch or "", "axes": found.axes}
     advice = _advice(found, shown, applied)
     return BanksAnswer(
         picture=picture,

@@ -15,7 +15,7 @@ from ...widgets.page import Host, Page
 from . import jobs
 from .details import details
 from .picture import PictureView
-from .sidebar import Sidebar
+from .sidebar import memory_editor, sidebar
 from .store import SharedMemoryStore, examples
 
 _MEMORY = "The memory"
@@ -24,11 +24,11 @@ _MEMORY = "The memory"
 class SharedMemory(Page):
     title = "Shared memory"
     store: SharedMemoryStore
-    sidebar: Sidebar
 
     def __init__(self, host: Host) -> None:
         self.store = store = SharedMemoryStore(host)
-        self.sidebar = Sidebar(store)
+        self._memory = memory_editor(store)
+        self.sidebar = sidebar(store, self._memory)
         self.main = main_column(PictureView(store), details(store))
 
     def example(self) -> Mapping[str, Any]:
@@ -42,11 +42,8 @@ class SharedMemory(Page):
 
     def take(self, query: Query) -> None:
         """An operand of a product is read from shared memory. Anything else fills the write first."""
-        store = self.store
-        alike = not (query.arch and store.state.arch) or (query.arch, query.wave) == (
-            store.state.arch,
-            store.state.wave,
-        )
+        store, target = self.store, (self.store.state.arch, self.store.state.wave)
+        alike = not (query.arch and store.state.arch) or (query.arch, query.wave) == target
         state = store.state.stored() if store.state.mode == "tile" and not store.example and alike else {}
         is_read = (query.operand or "").upper() in ("A", "B") or ("write" in state and "read" not in state)
         if query.arch:  # It becomes the page's.
@@ -59,7 +56,7 @@ class SharedMemory(Page):
     def drop(self, files: dict[str, str]) -> None:
         """A file dropped outside the editors is the memory."""
         self.store.change(mode="tile")
-        self.sidebar.memory.drop(files)
+        self._memory.drop(files)
 
     def exports(self) -> Mapping[str, Callable[[], Figure]]:
         picture, figures = self.store.answer.picture, {}
@@ -77,6 +74,3 @@ class SharedMemory(Page):
             fields |= {**answer.queries, **{name: value for name, value in answer.tile.items() if value}}
         unseen = (*ROLES, "access", "instruction", "phase", "fix") if view == _MEMORY else ()
         return partial(state.restore, {name: value for name, value in fields.items() if name not in unseen})
-
-
-PAGE = SharedMemory

@@ -11,9 +11,8 @@ from ....layouts.core.errors import LayoutError
 from ...widgets import bound
 from ...widgets.components import report, row
 from ...widgets.controls import Button, Links, TextBox
-from ...widgets.figure_view import FigureView
-from ...widgets.stale import mark_stale
-from ...widgets.whole_numbers import whole_number
+from ...widgets.figure_view import FigureView, mark_stale
+from ...widgets.typed import whole_number
 from .jobs import BanksPicture
 from .store import SharedMemoryStore
 

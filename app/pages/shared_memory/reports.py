@@ -151,12 +151,8 @@ def step(phase: Phase, where: str) -> Html:
 
 
 def phase_row(phase: Phase) -> tuple[object, ...]:
-    return (
-        phase.number,
-        spans(phase.lanes) or "none",
-        phase.cost,
-        phase.cause or "; ".join(map(str, phase.collisions)) or "none",
-    )
+    collisions = phase.cause or "; ".join(map(str, phase.collisions))
+    return phase.number, spans(phase.lanes) or "none", phase.cost, collisions or "none"
 
 
 def memory(found: SharedTile) -> Html:
@@ -183,19 +179,13 @@ def global_memory(counted: Mapping[str, Coalescing], pitch: int, copies: Mapping
     """`copies` are the accesses by cp.async, whose sectors depend on shared memory too."""
     copied = [tag("p", f"The {name}: {one}. {one.copied_from}") for name, one in copies.items()]
     if not counted:
-        return (
-            join(*copied)
-            if copied
-            else tag("p.faint", "Give a write or a read. Its layout is the one that touches global memory.")
-        )
+        hint = "Give a write or a read. Its layout is the one that touches global memory."
+        return join(*copied or [tag("p.faint", hint)])
+    lead = f"If each layout moved its tile to or from a global matrix with a pitch of {pitch:,} elements:"
+    evidence = next(iter(counted.values())).evidence
     return join(
         *copied,
-        tag(
-            "p",
-            f"If each layout moved its tile to or from a global matrix with a pitch of {pitch:,} elements:",
-        ),
+        tag("p", lead),
         markup.listing((f"the {name}'s layout", one) for name, one in counted.items()),
-        markup.facts(
-            _badge(evidence := next(iter(counted.values())).evidence), ("sizes", evidence.rpartition(": ")[2])
-        ),
+        markup.facts(_badge(evidence), ("sizes", evidence.rpartition(": ")[2])),
     )

@@ -9,11 +9,10 @@ import panel as pn
 
 from ....layouts.core.access import holds_b
 from ....layouts.hardware.shared_ops import LANE_BYTES, is_copy
-from ...states import ROLES
 from ...widgets import bound
 from ...widgets.access_controls import axes_control, op_controls, ops, role_controls
 from ...widgets.components import column, row
-from ...widgets.controls import Button, Picker, Tabs, TextBox
+from ...widgets.controls import Button, Picker, TextBox, tabbed
 from ...widgets.layout_input import LayoutInput, TextInput, wanted_option
 from ...widgets.targets import TargetPicker
 from .store import SharedMemoryStore, examples
@@ -88,41 +87,33 @@ def _addresses(store: SharedMemoryStore) -> pn.Column:
     store.follow(
         ["answer"], lambda: editor.report(store.answer.problem if store.state.mode == "addresses" else None)
     )
-    how = op_controls(store, "address", ops("read") | ops("write"), sorted((*LANE_BYTES, 12)))
+    how = op_controls(store, "address", ops("read") + ops("write"), sorted((*LANE_BYTES, 12)))
     sources = column(
         TextInput(store, "global_addresses", "Global addresses", height=120, placeholder=_SOURCES)
     )
-    store.follow(["address_op"], lambda: setattr(sources, "visible", is_copy(store.state.address_op)))
+    store.show("address_op", lambda op: setattr(sources, "visible", is_copy(op)))
     return column(_gallery(store, "addresses"), editor, row(_target(store), *how), sources)
 
 
-class Sidebar:
-    def __init__(self, store: SharedMemoryStore) -> None:
-        self._store = store
-        # The order of B's axes was that of the old text, so a new one starts without it.
-        forget_axes = partial(store.change, axes="")
-        self.memory = _input(store, "memory", "Memory", placeholder=_MEMORIES, replaced=forget_axes)
-        tabs = {"tile": ("A tile", self._tile), "addresses": ("Addresses", lambda: _addresses(store))}
-        self._tabs = Tabs(store, "mode", tabs, store.open_mode, fill=True)
+def memory_editor(store: SharedMemoryStore) -> LayoutInput:
+    """The order of B's axes was that of the old text, so a new one starts without it."""
+    return _input(store, "memory", "Memory", placeholder=_MEMORIES, replaced=partial(store.change, axes=""))
 
-    def __panel__(self) -> Tabs:
-        return self._tabs
 
-    def _tile(self) -> pn.Column:
-        store = self._store
-        swap = Button("⇅", store.swap, "quiet", "Swap the write and the read")
-        controls = {"write": [*role_controls(store, "write"), swap], "read": role_controls(store, "read")}
-        asking: dict[str, Any] = {"write": {}, "read": {"asks_operand": True}}
-        tile = _tile_box(store, "shape", "Tile", "128x64"), _tile_box(store, "dtype", "Type", "f16")
-        write, read = (
-            _input(store, role, f"{role.title()}: who holds what", controls=controls[role], **asking[role])
-            for role in ROLES
-        )
-        return column(
-            _gallery(store, "tile"),
-            row(_target(store), *tile, _axes(store)),
-            self.memory,
-            write,
-            _matrix(store),
-            read,
-        )
+def _tile(memory: LayoutInput, store: SharedMemoryStore) -> pn.Column:
+    swap = Button("⇅", store.swap, "quiet", "Swap the write and the read")
+    write = _input(store, "write", "Write: who holds what", controls=[*role_controls(store, "write"), swap])
+    read = _input(
+        store, "read", "Read: who holds what", controls=role_controls(store, "read"), asks_operand=True
+    )
+    tile = _tile_box(store, "shape", "Tile", "128x64"), _tile_box(store, "dtype", "Type", "f16")
+    top = row(_target(store), *tile, _axes(store))
+    return column(_gallery(store, "tile"), top, memory, write, _matrix(store), read)
+
+
+def sidebar(store: SharedMemoryStore, memory: LayoutInput) -> pn.Column:
+    tabs: dict[str, Any] = {
+        "tile": ("A tile", partial(_tile, memory)),
+        "addresses": ("Addresses", _addresses),
+    }
+    return tabbed(store, "mode", tabs, store.open_mode, fill=True)

@@ -53,10 +53,8 @@ class SharedMemoryStore(Store[SharedMemoryState, BanksAnswer]):
     def __init__(self, host: Host) -> None:
         super().__init__(host, SharedMemoryState(), BanksAnswer())
         self._applied: AppliedFix | None = None
-        memory, counts = (
-            self._while_open("memory", jobs.about_memory),
-            self._while_open("global", jobs.global_memory),
-        )
+        memory = self._while_open("memory", jobs.about_memory)
+        counts = self._while_open("global", jobs.global_memory)
         self.derive("about_memory", ["tab", "answer"], memory, lambda error: (markup.problem(error), ()))
         self.derive("global_memory", ["tab", "answer"], counts, markup.problem)
 

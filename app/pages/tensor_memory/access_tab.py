@@ -14,10 +14,10 @@ from ....layouts.hardware.tmem.reach import SPLITS, widest
 from ....layouts.hardware.tmem.shapes import legal_ns
 from ....layouts.hardware.tmem.transfer import SHAPES, Transfer, legal_nums
 from ...widgets.components import filling
+from ...widgets.controls import labelled
 from ...widgets.layout_input import LayoutInput
-from .forms import Lists, Tab
 from .jobs import TmemAnswer
-from .store import TensorMemoryStore
+from .store import Lists, Tab, TensorMemoryStore
 
 _LABELS = {
     "role": "Matrix",
@@ -53,16 +53,11 @@ def _paths(role: str) -> dict[str, Path]:
             "M = 128, pair": (2, 128, False, 0),
             "M = 256, pair": (2, 256, False, 0),
         }
-    paths = {
-        f"M = {m}{', pair' if group == 2 else ''}{', .ws' if ws else ''} (layout {path.letter})": (
-            group,
-            m,
-            ws,
-            0,
-        )
-        for (group, m, ws), path in DATA_PATHS.items()
-        if role == "accumulator" or (not ws if role == "a" else ws or path.rows == 128)
-    }
+    paths: dict[str, Path] = {}
+    for (group, m, ws), path in DATA_PATHS.items():
+        if role == "accumulator" or (not ws if role == "a" else ws or path.rows == 128):
+            title = f"M = {m}{', pair' if group == 2 else ''}{', .ws' if ws else ''} (layout {path.letter})"
+            paths[title] = group, m, ws, 0
     if role == "metadata":
         return paths
     return paths | {"M = 64 at lane 16 (layout F)": (1, 64, False, 16)}
@@ -154,7 +149,7 @@ class AccessTab(Tab):
     def _show_lists(self) -> None:
         placement, transfer, show = self._placement, self._transfer, self._lists.show
         show("role", _ROLES, placement and placement.role)
-        show("shape", {"nothing": None} | {shape: shape for shape in SHAPES}, transfer and transfer.shape)
+        show("shape", {"nothing": None} | labelled(SHAPES), transfer and transfer.shape)
         for key in ("dtype", "path", "width", "op", "num", "packed"):
             if not (transfer if key in ("op", "num", "packed") else placement):
                 show(key, (), None)

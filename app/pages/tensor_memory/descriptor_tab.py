@@ -15,11 +15,10 @@ from ....layouts.hardware.tmem.shared_descriptor import MAJORS, SWIZZLES, Shared
 from ....layouts.syntax.shapes import read_shape
 from ...widgets import bound, markup
 from ...widgets.components import column, report, row, show_if_any
-from ...widgets.controls import Links, Picker, TextBox
-from ...widgets.whole_numbers import whole_number
-from .forms import Lists, Tab, memory_link
+from ...widgets.controls import Links, Picker, TextBox, labelled
+from ...widgets.typed import whole_number
 from .jobs import TmemAnswer
-from .store import TensorMemoryStore
+from .store import Lists, Tab, TensorMemoryStore
 
 _EXAMPLES = {
     "Shared memory": str(SharedTile(64, 64, "f16", start_bytes=1024).descriptor("sm_100", 1)),
@@ -94,7 +93,7 @@ class DescriptorTab(Tab):
         self._opcodes = Picker("Opcode", store.setter("opcode"))
         self._bytes = {key: TextBox(label, partial(self._typed, key)) for key, label in _BYTES.items()}
         tile = TextBox("Fill in LBO and SBO for a packed tile", entered=self._pack, hint="128x64, then Enter")
-        self._memory = memory_link(store)
+        self._memory = Links("", store.host.open)
         self._afresh = Links("", self._new_instruction)
         keys = list(_INSTRUCTION)
         self._form = column(
@@ -159,9 +158,8 @@ class DescriptorTab(Tab):
             return
         try:
             mn, k = read_shape(text, ranks=(2,))
-            packed = SharedTile(
-                mn, k, self.store.state.dtype, self.store.state.major, now.swizzle
-            ).descriptor(now.arch)
+            state = self.store.state
+            packed = SharedTile(mn, k, state.dtype, state.major, now.swizzle).descriptor(now.arch)
             self._write(lbo_bytes=packed.lbo_bytes, sbo_bytes=packed.sbo_bytes)
             self.store.change(rows=min(mn, 256))
         except LayoutError as error:
@@ -173,7 +171,7 @@ class DescriptorTab(Tab):
         self._say(answer.problem)
         self._value.change(invalid=decoded is None)
         shared = self._shared.visible if form.is_shared is None else form.is_shared
-        self._sort.show({sort: sort for sort in _EXAMPLES}, "Shared memory" if shared else "Instruction")
+        self._sort.show(labelled(list(_EXAMPLES)), "Shared memory" if shared else "Instruction")
         self._shared.visible, self._instruction.visible = shared, not shared
         self._form.visible = decoded is not None
         self._afresh.show(

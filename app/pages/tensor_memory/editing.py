@@ -19,6 +19,7 @@ from ....layouts.syntax.source import plain, unwrapped
 Row = dict[str, str]
 LONGEST = 128 * 1024
 _NUMBER = r"-?[0-9]{1,9}"
+_INTERVAL = re.compile(r"\s*([0-9]{1,9})(?:\s*(?:-|\.\.|to)\s*([0-9]{1,9}))?\s*")
 
 
 def _text(key: str, value: Any) -> str:
@@ -42,15 +43,11 @@ def _value(key: str, typed: str) -> Any:
     word = text.lower()
     if not text or (key, word) in (("live", "always"), ("column", "auto")):
         return None
-    if key in ("shape", "mma_shape") and re.fullmatch(
-        rf"\[?{_NUMBER}(\s*[x*, ]\s*{_NUMBER}){{0,2}}\]?", word
-    ):
+    is_shape = re.fullmatch(rf"\[?{_NUMBER}(\s*[x*, ]\s*{_NUMBER}){{0,2}}\]?", word)
+    if key in ("shape", "mma_shape") and is_shape:
         return [int(number) for number in re.findall(_NUMBER, word)]
     if key == "live":
-        found = [
-            re.fullmatch(r"\s*([0-9]{1,9})(?:\s*(?:-|\.\.|to)\s*([0-9]{1,9}))?\s*", p)
-            for p in word.split(",")
-        ]
+        found = [_INTERVAL.fullmatch(part) for part in word.split(",")]
         pairs = [[int(pair[1]), int(pair[2] or pair[1])] for pair in found if pair]
         return text if len(pairs) < len(found) else pairs if pairs[1:] else pairs[0]
     if key == "shares":

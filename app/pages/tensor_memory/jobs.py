@@ -18,8 +18,8 @@ from ....layouts.hardware.tmem.geometry import ARCH, AS_CUTE_ON_CPU
 from ....layouts.hardware.tmem.instruction_descriptor import (
     InstructionDescriptor,
     decode_instruction,
+    readings,
 )
-from ....layouts.hardware.tmem.instruction_descriptor import readings as legal_readings
 from ....layouts.hardware.tmem.placement import Placement
 from ....layouts.hardware.tmem.shared_descriptor import SharedDescriptor, decode_shared
 from ....layouts.hardware.tmem.transfer import Transfer
@@ -156,9 +156,7 @@ def _memory_state(build: Callable[[], Memory], arch: str) -> SharedMemoryState |
 def _shared_descriptor(state: TensorMemoryState, form: FormValues, choices: Choices) -> _Shown:
     descriptor = form.descriptor = decode_shared(state.descriptor)
     form.fields = reports.fields(descriptor.fields())
-    figure = descriptors.shared_figure(
-        descriptor, **{name: getattr(state, name) for name in ("rows", "dtype", "major")}
-    )
+    figure = descriptors.shared_figure(descriptor, rows=state.rows, dtype=state.dtype, major=state.major)
     form.memory = _memory_state(
         lambda: descriptor.memory(state.rows, state.dtype, state.major), descriptor.arch
     )
@@ -170,7 +168,7 @@ def _shared_descriptor(state: TensorMemoryState, form: FormValues, choices: Choi
 
 
 def _instruction_descriptor(state: TensorMemoryState, form: FormValues, choices: Choices) -> _Shown:
-    kinds = ", ".join(other.kind for other in legal_readings(state.descriptor))
+    kinds = ", ".join(other.kind for other in readings(state.descriptor))
     try:
         descriptor = form.descriptor = decode_instruction(state.descriptor, state.kind)
     except LayoutError as error:
@@ -183,11 +181,8 @@ def _instruction_descriptor(state: TensorMemoryState, form: FormValues, choices:
     types = f"{descriptor.a_dtype} × {descriptor.b_dtype} into {descriptor.d_dtype}"
     finding = f"{descriptor.m}x{descriptor.n}, {types}. {figure.caption[0]}"
     facts = ("legal under kind", kinds or "none"), ("for", ", ".join(descriptor.targets) or "no target")
-    return _Shown(
-        lambda: figure,
-        reports.headline(finding, AS_CUTE_ON_CPU, *facts, problems=descriptor.problems),
-        form.fields,
-    )
+    head = reports.headline(finding, AS_CUTE_ON_CPU, *facts, problems=descriptor.problems)
+    return _Shown(lambda: figure, head, form.fields)
 
 
 def _descriptors(state: TensorMemoryState, form: FormValues, choices: Choices) -> _Shown:
@@ -242,7 +237,7 @@ def answer(state: TensorMemoryState) -> TmemAnswer:
         problem = error
         if picture is None and form.fields:
             picture = TmemPicture("", form.fields)
-    readings: dict[str, Reading] = {}
+    edited: dict[str, Reading] = {}
     if form.reading:  # The editor's field has the tab's name. Mojo's operand is chosen above the picture.
-        readings[state.tab] = form.reading._replace(operands=()) if state.tab == "mojo" else form.reading
-    return TmemAnswer(picture=picture, problem=problem, readings=readings, lacking=choices.lacking, form=form)
+        edited[state.tab] = form.reading._replace(operands=()) if state.tab == "mojo" else form.reading
+    return TmemAnswer(picture=picture, problem=problem, readings=edited, lacking=choices.lacking, form=form)

@@ -11,10 +11,10 @@ from ....layouts.notations.mojo.document import PARAMETER
 from ....layouts.notations.mojo.parameters import MOJO_SWIZZLES, NAMES, Parameters
 from ...widgets import bound
 from ...widgets.components import column, filling, report, row, show_if_any
+from ...widgets.controls import Links
 from ...widgets.layout_input import LayoutInput
-from .forms import Lists, Stepper, Tab, memory_link
 from .jobs import TmemAnswer
-from .store import TensorMemoryStore
+from .store import Lists, Stepper, Tab, TensorMemoryStore
 
 _EXAMPLE = Parameters("bfloat16", "float32", 128, 128, 128, 128, 64, 256, transpose_b=False)
 _WIDTHS = (8, 16, 32, 48, 64, 96, 128, 192, 256)
@@ -56,7 +56,7 @@ class MojoTab(Tab):
             placeholder="Paste SM100TensorAccumulatorTS[…].",
             always=(),
         )
-        self._memory = memory_link(store)
+        self._memory = Links("", store.host.open)
         self.sidebar = filling(*(self._lists.row(*keys) for keys in _ROWS), self._input, self._memory)
         self._views = bound.segments(store, "mojo_view", "View", _VIEWS)
         self._stepper = Stepper(store, "mojo_step")

@@ -15,17 +15,15 @@ from ....layouts.notations.mojo.parameters import STRUCT
 from ...figures.figure import Figure
 from ...figures.tmem import map_figure, timeline_figure
 from ...widgets.components import column, main_column, report
-from ...widgets.controls import Tabs
-from ...widgets.figure_view import FigureView
+from ...widgets.controls import tabbed
+from ...widgets.figure_view import FigureView, mark_stale
 from ...widgets.page import Host, Page
-from ...widgets.stale import mark_stale
 from . import jobs
 from .access_tab import AccessTab
 from .descriptor_tab import DescriptorTab
-from .forms import Tab
 from .mojo_tab import MojoTab
 from .plan_tab import PlanTab
-from .store import TensorMemoryStore
+from .store import Tab, TensorMemoryStore
 
 _TABS: dict[str, type[Tab]] = {
     "plan": PlanTab,
@@ -45,9 +43,9 @@ class TensorMemory(Page):
         self._head, self._details = report(min_height=46), report()
         self._toolbars = pn.Column(sizing_mode="stretch_width", margin=0)
         self._view = FigureView(store, store.setter("selected"), min_height=340)
-        self._view.notice = "Reading…"
+        self._view.box.notice = "Reading…"
         tabs = {name: (kind.title, partial(self._build, name)) for name, kind in _TABS.items()}
-        self.sidebar = Tabs(store, "tab", tabs, store.open_tab, fill=True)
+        self.sidebar = tabbed(store, "tab", tabs, store.open_tab, fill=True)
         self._top = column(self._head, self._toolbars, self._view)
         self.main = main_column(self._top, self._details, gap=4)
         store.follow(["tab"], self._show_tab)
@@ -56,8 +54,8 @@ class TensorMemory(Page):
     def example(self) -> Mapping[str, Any]:
         return PlanTab.example()
 
-    def _build(self, name: str) -> Any:
-        tab = self._tabs[name] = _TABS[name](self.store)
+    def _build(self, name: str, store: TensorMemoryStore) -> Any:
+        tab = self._tabs[name] = _TABS[name](store)
         if tab.toolbar is not None:
             self._toolbars.append(tab.toolbar)
         return tab.sidebar
@@ -129,6 +127,3 @@ class TensorMemory(Page):
             "Map": partial(jobs.plan_panel, state, map_figure),
             "Timeline": partial(jobs.plan_panel, state, timeline_figure),
         }
-
-
-PAGE = TensorMemory

@@ -20,9 +20,8 @@ from ...widgets.components import Component, filling, report, row, show_if_any
 from ...widgets.controls import Button, Picker, Table
 from ...widgets.layout_input import TextInput
 from . import editing
-from .forms import Stepper, Tab
 from .jobs import TmemAnswer
-from .store import TensorMemoryStore
+from .store import Stepper, Tab, TensorMemoryStore
 
 _PARAMETERS = max(len(preset.parameters) for preset in PRESETS.values())
 
@@ -134,7 +133,7 @@ class PlanTab(Tab):
             picker.set_visible(index < len(parameters))
         for picker, parameter in zip(self._parameters, parameters, strict=False):
             picker.change(label=parameter.label)
-            picker.show({str(choice): choice for choice in parameter.choices}, values[parameter.name])
+            picker.show(parameter.choices, values[parameter.name])
 
     def show(self, answer: TmemAnswer) -> None:
         form, problem = answer.form, answer.problem

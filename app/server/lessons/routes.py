@@ -14,7 +14,7 @@ from tornado.web import RequestHandler
 from tornado.websocket import WebSocketClosedError, WebSocketHandler
 
 from ....layouts.core.errors import LayoutError, LimitError
-from ...figures.assets import STATIC, script, stylesheet
+from ...figures.assets import STATIC, page_style, script
 from ..pool import internal_error
 from ..throttle import Throttle
 from .hub import Hub
@@ -107,16 +107,12 @@ class _Printed(RequestHandler):
         self.write(page)
 
 
-def _page_style() -> str:
-    return stylesheet("views", "figure", "learn", "room").replace(":host", ":root")
-
-
 def routes(hub: Hub) -> list[tuple[str, type[RequestHandler], dict[str, Any]]]:
     """Every address in these pages is relative, so any prefix works."""
     assets = {
         r"/(?:join|present)/\w+": ("text/html", partial((STATIC / "html" / "room.html").read_text, "utf-8")),
         r"/learn/room\.js": ("text/javascript", partial(script, "learn/main")),
-        r"/learn/room\.css": ("text/css", _page_style),
+        r"/learn/room\.css": ("text/css", partial(page_style, "views", "figure", "learn", "room")),
         r"/learn/logo\.svg": ("image/svg+xml", partial((STATIC / "logo.svg").read_text, "utf-8")),
     }
     return [

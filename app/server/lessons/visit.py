@@ -127,11 +127,8 @@ class Visit:
     async def _solution(self, message: Message) -> dict[str, Any]:
         lesson, step = self._step(message)
         room = self._room or self._hub.room  # Solutions stay hidden on the Learn page too.
-        if (
-            room
-            and not self.presents
-            and f"{lesson.id}/{step.id}" not in self._hub.rooms.stage(room).revealed
-        ):
+        is_public = not room or self.presents
+        if not is_public and f"{lesson.id}/{step.id}" not in self._hub.rooms.stage(room).revealed:
             raise LayoutError("the presenter has not revealed this solution")
         text = step.exercise.solution if step.exercise else ""
         return await self._review({**message, "text": text}) | {"text": text}

@@ -5,8 +5,7 @@ from support.browsing import address, drop
 from support.sources import LOAD
 
 from tilescope.app.pages import pages
-from tilescope.app.states import STATES
-from tilescope.app.states.base import stored_fields
+from tilescope.app.states import STATES, stored_fields
 from tilescope.layouts.core.query import Query
 
 MARKUP = "\"'></script><img class=planted src=x onerror=window.ran=1><svg class=planted onload=window.ran=1>"

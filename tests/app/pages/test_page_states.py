@@ -11,7 +11,7 @@ from tilescope.app.pages.confirm.plans import own_layout, plan
 from tilescope.app.pages.shared_memory.store import examples
 from tilescope.app.pages.tensor_memory.plan_tab import PlanTab
 from tilescope.app.states import ConfirmState
-from tilescope.app.widgets.whole_numbers import whole_number
+from tilescope.app.widgets.typed import whole_number
 from tilescope.layouts.core.query import Query
 
 MFMA = "v_mfma_f32_32x32x8_f16"

@@ -87,7 +87,7 @@ def test_the_stored_sample_loads():
     )
     assert [step.id for step in lesson.steps] == ["look", "find", "match"]
     assert lesson.steps[0].prose == "<p>Each thread holds <strong>two</strong> elements.</p>\n"
-    assert marking.mark(lesson.step("find"), "6").advice == "<p>The row comes first.</p>\n"
+    assert marking.mark(lesson.step("find"), "6")[1] == "<p>The row comes first.</p>\n"
 
 
 def test_any_order_passes_another_order_of_registers():

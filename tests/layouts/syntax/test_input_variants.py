@@ -7,7 +7,7 @@ from support import samples
 
 import tilescope as ts
 from tilescope.app.cli import main
-from tilescope.app.cli.commands.figures.manifest import entries_in
+from tilescope.app.cli.commands.figures import entries_in
 from tilescope.app.workshop.reading import read_lesson
 
 

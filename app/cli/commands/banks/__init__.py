@@ -101,10 +101,8 @@ def _draw(found: SharedTile, given: Given, output: Output) -> None:
 def _tile(given: Given, output: Output) -> float:
     """Report on a tile, and give the ways of its worst phase; infinite if it cannot work or has no count."""
     found, instruction = _checked_tile(given), given["instruction"]
-    sectors, fixes = (
-        _global_accesses(found, given),
-        found.fixes if given["solve"] and found.outcomes else None,
-    )
+    sectors = _global_accesses(found, given)
+    fixes = found.fixes if given["solve"] and found.outcomes else None
     if output:
         _draw(found, given, output)
     if given["as_json"]:

@@ -75,21 +75,16 @@ class Builder(Form):
     @staticmethod
     def _unused(chosen: Query) -> tuple[str, str]:
         """wgmma's tiles are so large that it has counts of its own."""
-        return (
-            ("warps", "repeats")
-            if chosen.text.startswith(("wgmma", "SM90_64", "SM90::"))
-            else ("warpgroups", "group_repeats")
-        )
+        is_wgmma = chosen.text.startswith(("wgmma", "SM90_64", "SM90::"))
+        return ("warps", "repeats") if is_wgmma else ("warpgroups", "group_repeats")
 
     def options(self, key: str, given: Entries, chosen: Query) -> tuple[str, ...] | None:
         return None if key in self._unused(chosen) else self.entries[key].options
 
     def following(self, key: str, given: Entries) -> Entries:
         if key == "tile":
-            return {
-                name: "" if given[key] else self.entries[name].default
-                for name in ("repeats", "group_repeats")
-            }
+            repeats = ("repeats", "group_repeats")
+            return {name: "" if given[key] else self.entries[name].default for name in repeats}
         return {"tile": ""} if key.endswith("repeats") else {}
 
     def query(self, given: Entries, chosen: Query) -> Query:
@@ -102,6 +97,10 @@ def _target(default: str, targets: tuple[str, ...]) -> Entry:
     return Entry("Target", default, 140, targets)
 
 
+def _sizes(names: Iterable[str], *defaults: int) -> dict[str, Entry]:
+    return {name: Entry(name, str(value), 88) for name, value in zip(names, defaults, strict=True)}
+
+
 def _ck_types(names: Iterable[str]) -> tuple[str, ...]:
     return tuple(dict.fromkeys(CK_TYPES[name] for name in names))
 
@@ -111,16 +110,10 @@ class Xdl(Form):
     _PRESETS: ClassVar = {name.removeprefix(f"{TRAITS}_"): traits for name, traits in PRESETS.items()}
     _OWN = "your own values"
     entries: ClassVar = {
-        **{
-            name: Entry(name, value, 88)
-            for name, value in zip(MEMBERS, ("32", "32", "2", "2", "8"), strict=True)
-        },
+        **_sizes(MEMBERS, 32, 32, 2, 2, 8),
         "arch": _target("gfx942", _CDNA),
         "DataType": Entry("DataType", "half_t", 92, _ck_types(_MFMA_TYPES[:8])),
-        **{
-            name: Entry(name, value, 88)
-            for name, value in zip(SIZES, ("256", "128", "128", "32"), strict=True)
-        },
+        **_sizes(SIZES, 256, 128, 128, 32),
     }
 
     derived: ClassVar = {"preset": Entry(f"{TRAITS}_", "", 250, tuple(_PRESETS))}

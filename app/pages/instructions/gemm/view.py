@@ -12,9 +12,8 @@ from .....layouts.core.query import Query
 from ....figures.colours import MODES
 from ....widgets import bound
 from ....widgets.components import report
-from ....widgets.controls import Code, Links, Picker, TextBox, Toggle
-from ....widgets.figure_view import FigureView
-from ....widgets.stale import mark_stale
+from ....widgets.controls import Code, Links, Picker, TextBox, Toggle, labelled
+from ....widgets.figure_view import FigureView, mark_stale
 from ....widgets.targets import target_title
 from ..store import InstructionsStore
 from .forms import DEFAULTS, FLAG, FORMS, Entries, Entry, Form, entries_of
@@ -133,7 +132,7 @@ class BlockGemmView:
         text = picture.query.text
         self._headline.object, self._details.object = picture.headline, picture.details
         self._text.show(text[:_LONGEST_TEXT], f"As text, for {picture.arch}", len(text) <= _LONGEST_TEXT)
-        warps = {"all": None} | {str(warp): warp for warp in range(picture.warps)}
+        warps = {"all": None} | labelled(range(picture.warps))
         self._warps.show(warps, None if "gemm_warp" in store.answer.lacking else store.state.gemm_warp)
         self._warps.set_visible(picture.warps > 1)
         self._figure.pin(store.state.gemm_selected)

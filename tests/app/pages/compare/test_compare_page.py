@@ -12,7 +12,7 @@ from tilescope.app.figures.assets import STATIC
 from tilescope.app.figures.compare.moves import SHOWS
 from tilescope.app.figures.figure import Pick
 from tilescope.app.pages.compare import jobs
-from tilescope.app.pages.compare.tabs import examples
+from tilescope.app.pages.compare.store import examples
 from tilescope.app.states import CompareState
 
 # A link of the first release, which must open for ever.
