@@ -26,7 +26,7 @@ from ...layouts.probes.report import (
 from ...layouts.probes.suite import confirmed_maps
 from ..states import ConfirmState
 from .colours import BAD, GOOD, HUES
-from .compare import comparison_figure
+from .comparison import comparison_figure
 from .figure import Figure, Key, Table, beside, same
 from .marks import Bar, Dot, Line, Plot, Scale
 from .ownership import legend, tile_grid

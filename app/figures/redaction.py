@@ -131,7 +131,7 @@ def _memory(query: Query, redactor: _Redactor, **tile: Any) -> Memory:
 def _compare(state: CompareState, redactor: _Redactor) -> CompareState:
     if state.tab == "algebra":
         from ...layouts.notations.cute.worked import work_query
-        from .compare.algebra import expression_of
+        from .algebra import expression_of
 
         return replace(_plain(state), expression=Query.of(expression_of(work_query(state.expression))))
     a, b, first, second = (

@@ -13,7 +13,7 @@ from ..states import ViewState
 from .figure import Figure
 
 # Imported in this order, and only as far as needed. A thing's first view is its default.
-_MODULES = ("ownership", "wiring", "product", "gemm", "banks", "tmem", "compare", "confirm")
+_MODULES = ("ownership", "wiring", "product", "gemm", "banks", "tmem", "comparison", "algebra", "confirm")
 
 
 class View(NamedTuple):

@@ -15,22 +15,59 @@ from panel.io.state import set_curdoc
 
 from ...layouts.core.errors import LayoutError, LimitError
 from ...layouts.core.wording import quoted
+from ..figures.assets import STATIC
 from ..figures.embedded import read_record
 from ..server import links, pool, uploads
 from ..server.gate import is_local, session_request
 from ..server.throttle import Throttle
-from ..server.tuning import keep_styles_local
+from ..server.tuning import keep_styles_local, unlink_busy
 from ..states import ViewState, restore_state
 from .components import Bar, filling, guard_messages
 from .controls import Links
 from .export_dialog import ExportDialog
-from .frame import frame
 from .page import Page, Settings
 
+_SHARED = {"shape": {"borderRadius": 6}, "typography": {"fontSize": 13, "button": {"textTransform": "none"}}}
+_NIGHT = {"default": "#14181f", "paper": "#14181f"}
+_THEME = {
+    "light": {**_SHARED, "palette": {"primary": {"main": "#0072b2"}}},
+    "dark": {**_SHARED, "palette": {"primary": {"main": "#56b4e9"}, "background": _NIGHT}},
+}
+_STYLE = {
+    "& .header": {
+        "backgroundColor": "#1c2330",
+        "backgroundImage": "none",
+        "boxShadow": "none",
+        "color": "#fff",
+    },
+    "& .MuiToolbar-root": {"minHeight": "46px", "height": "46px"},
+    "& .title": {"fontSize": "19px", "fontWeight": 500},
+    "& .logo": {"height": "24px !important", "padding": 0},
+    "& .MuiToolbar-root > .MuiBox-root:has(.child-wrapper)": {"minWidth": 0},
+    "@media (max-width: 900px)": {"& .title": {"display": "none"}},
+    "& .sidebar": {"backgroundImage": "none"},
+}
 _OPENINGS = Throttle(rate=4, burst=150)  # For each address; a class behind one proxy shares them.
 _USUAL_SECONDS = 0.01  # A change usually keeps the server busy for this long.
 _LINK_SECONDS = 0.1  # The link waits this long for an answer, so that one message carries both.
 _NARROWEST_SIDEBAR = 350
+
+
+def frame(header: list[Any], sidebar: Any, main: Any) -> mui.Page:
+    page = mui.Page(
+        title="tilescope",
+        logo=STATIC / "logo.svg",
+        favicon=STATIC / "logo.svg",
+        header=header,
+        sidebar=[sidebar],
+        main=[main],
+        sidebar_width=440,
+        busy_indicator=None,
+        theme_config=_THEME,
+        sx=_STYLE,
+    )
+    unlink_busy(page)
+    return page
 
 
 class Shell:

@@ -13,7 +13,7 @@ from ...layouts.core.memory import element_bits
 from ...layouts.hardware.tmem.geometry import LANES
 from ..figures import banks, ownership, tmem
 from ..figures.colours import BAD, EMPTY, faded, paint
-from ..figures.compare import comparison_figure
+from ..figures.comparison import comparison_figure
 from ..figures.figure import Axis, Figure, Grid, Key, Label, Mosaic, Outline, beside, same
 from ..figures.marks import Plot
 from ..figures.ownership import legend, tile_grid

@@ -9,8 +9,7 @@ from ..colours import GREY, HOLE, solid
 from ..figure import Figure, Key
 from ..options import Options
 from ..themes import THEMES, Theme
-from .arrangement import Arranged
-from .bands import draw_panels
+from .arrangement import Arranged, draw_panels
 from .items import Boxes, Drawing, Group, Hatch, Item, Wedges, Words, text_width, word, wrapped
 
 _NARROWEST, _WIDEST_TEXT = 520, 1000

@@ -14,11 +14,11 @@ from .grids import Operand, Variant, addresses, blank
 from .wording import compared, heading, selection
 
 SECOND = "2"  # Ends the names of the second side's grids.
-FILE = "_registers"
+REGISTERS = "_registers"  # Ends the names of the grids of registers.
 
 
 def operand_of(panel: str) -> str:
-    return panel.removesuffix(SECOND).removesuffix(FILE)
+    return panel.removesuffix(SECOND).removesuffix(REGISTERS)
 
 
 def shown_operands(side: Variant, operand: str | None, block: int) -> dict[str, Operand]:
@@ -63,7 +63,7 @@ def _product_ties(suffix: str) -> Iterator[Tie]:
 
 def _register_ties(operands: dict[str, Operand], whole: bool) -> Iterator[Tie]:
     for name in operands:
-        tile, file = name, name + FILE
+        tile, file = name, name + REGISTERS
         yield from same("slot", tile, file)
         yield Tie(file, tile, ("thread",), strong=False)
         if not whole:
@@ -80,7 +80,7 @@ def _share(cells: float, least: int, most: int) -> float:
 
 def _alone(side: Variant, operands: dict[str, Operand], whole: bool) -> tuple[Mosaic, list[Tie]]:
     tiles = _tiles(side, operands, whole, "")
-    files = [operand.registers(name + FILE) for name, operand in operands.items()]
+    files = [operand.registers(name + REGISTERS) for name, operand in operands.items()]
     ties = list(_register_ties(operands, whole))
     if "address" in side.instruction.operands and "D" in tiles:
         ties += [Tie(*pair, ("row",), strong=False) for pair in (("address", "D"), ("D", "address"))]
@@ -151,7 +151,7 @@ def arranged(
         caption.append(compared(*operands))
     if pick:
         chosen = operands[-1] if pick.panel.endswith(SECOND) else operands[0]
-        lines = selection(chosen, operand_of(pick.panel), pick, FILE in pick.panel)
+        lines = selection(chosen, operand_of(pick.panel), pick, REGISTERS in pick.panel)
         caption += [f"{title}: {'; '.join(parts)}." for title, parts in lines]
     for side, found in zip(sides, operands, strict=True):
         by_evidence: dict[str, list[str]] = {}

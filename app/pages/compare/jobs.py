@@ -18,8 +18,8 @@ from ....layouts.notations.cute.worked import Worked
 from ....layouts.notations.reading import Reading
 from ....layouts.notations.translate import query_for
 from ...figures import ownership
-from ...figures.compare import algebra_figure, chain_figure, comparison_figure
-from ...figures.compare.moves import chosen_remedy
+from ...figures.algebra import algebra_figure
+from ...figures.comparison import chain_figure, chosen_remedy, comparison_figure
 from ...figures.figure import Figure, Pick
 from ...figures.payload import Drawn, drawn
 from ...states import CompareState, SharedMemoryState

@@ -5,7 +5,7 @@ from __future__ import annotations
 import panel as pn
 
 from ...figures.colours import MODES
-from ...figures.compare.moves import SHOWS
+from ...figures.comparison import SHOWS
 from ...widgets import bound, markup
 from ...widgets.components import column, main_column, report, row, show_if_any
 from ...widgets.controls import Button, CodeList, Links, Table

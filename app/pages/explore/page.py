@@ -23,9 +23,8 @@ from ...widgets.page import Host, Page
 from ...widgets.typed import whole_number
 from . import jobs
 from .details import details
-from .examples import examples
 from .picture import PictureView, memory_view
-from .store import ExploreStore
+from .store import ExploreStore, examples
 
 
 class Explore(Page):

@@ -4,10 +4,13 @@ from __future__ import annotations
 
 from collections.abc import Callable
 from contextlib import suppress
-from functools import partial
+from functools import cache, partial
+from typing import Any
 
 from ....layouts.core.errors import LayoutError
+from ....layouts.core.query import Query
 from ....layouts.notations.reading import Reading
+from ...figures.assets import STATIC
 from ...figures.ownership import Look
 from ...states import ExploreState
 from ...widgets import markup
@@ -15,11 +18,25 @@ from ...widgets.answers import Codes
 from ...widgets.page import Host
 from ...widgets.store import Store
 from . import jobs, reports
-from .examples import examples
 from .jobs import Details, ExploreAnswer, LayoutPicture
 
 _SETTLING_SECONDS = 0.06
 _CHOICES = ("warp", "thread", "value", "at")
+
+
+@cache
+def examples() -> dict[str, dict[str, Any]]:
+    """Each example's state, by its title. Its file has a title, settings, a blank line, and the code."""
+    found = {}
+    for path in sorted((STATIC / "examples").glob("*.*")):
+        head, _, code = path.read_text("utf-8").partition("\n\n")
+        title, *settings = (line.removeprefix("// ") for line in head.splitlines())
+        pairs = [setting.split(": ", 1) for setting in settings]
+        define = dict(value.split(" = ") for name, value in pairs if name == "define")
+        state = {name: value for name, value in pairs if name != "define"}
+        options = {name: state.pop(name, None) for name in ("pick", "operand", "arch", "shape")}
+        found[title] = {**state, "source": Query.of(code, define, **options)}
+    return found
 
 
 class ExploreStore(Store[ExploreState, ExploreAnswer]):

@@ -22,7 +22,7 @@ from ....layouts.notations.instruction.document import atlas
 from ....layouts.notations.reading import parse_query, read
 from ...figures.figure import Figure
 from ...figures.payload import Drawn, drawn
-from ...figures.product.arrangement import FILE, SECOND, arranged, operand_of, shown_operands
+from ...figures.product.arrangement import REGISTERS, SECOND, arranged, operand_of, shown_operands
 from ...figures.product.grids import Variant
 from ...figures.product.search import look_up, variant_named
 from ...figures.product.wording import heading, selection
@@ -198,7 +198,7 @@ def selected(state: InstructionsState) -> str:
     if pick is not None and (len(sides) > 1 or not pick.panel.endswith(SECOND)):
         side = sides[-1] if pick.panel.endswith(SECOND) else sides[0]
         operands = shown_operands(side, state.operand, state.block)
-        lines = selection(operands, operand_of(pick.panel), pick, FILE in pick.panel)
+        lines = selection(operands, operand_of(pick.panel), pick, REGISTERS in pick.panel)
     return reports.selection(lines, whole=state.operand is None)
 
 

@@ -8,7 +8,7 @@ from typing import Any
 from ....layouts.core.errors import LayoutError
 from ....layouts.core.query import Query
 from ...figures.banks.state import memory_state
-from ...figures.compare.moves import comparison_state
+from ...figures.comparison import comparison_state
 from ...figures.figure import Figure
 from ...figures.payload import portable
 from ...states import ExploreState, TensorMemoryState, ViewState

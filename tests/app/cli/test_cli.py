@@ -9,6 +9,10 @@ import pytest
 from support.sources import LOAD, LOAD_NAMES, LOAD_SOURCE, encoding
 from support.terminal import run
 
+from tilescope.app.figures.algebra import algebra_figure
+from tilescope.layouts.core.query import Query
+from tilescope.layouts.notations.cute.worked import work_query
+
 DEFINES = [f"-D{name}={value}" for name, value in LOAD_NAMES.items()]
 
 
@@ -217,3 +221,8 @@ def test_show_puts_each_label_under_its_column_at_any_width(width):
     for row in range(4):
         labels = {(found.start() - margin) / cell: found[0] for found in re.finditer(r"T\d+", rows[row])}
         assert labels and all(label == f"T{8 * row + column / 24:g}" for column, label in labels.items())
+
+
+def test_an_algebra_picture_drops_only_the_underscores_of_static_numbers():
+    figure = algebra_figure(work_query(Query.of("using smem_atom = Layout<Shape<_4,_2>, Stride<_2,_1>>;")))
+    assert figure.panels["result"].title == "smem_atom = (4,2):(2,1)"

@@ -25,7 +25,7 @@ from tilescope.app.figures.options import Options
 from tilescope.app.figures.ownership import tile
 from tilescope.app.figures.writers import FORMATS
 from tilescope.app.pages.compare.store import examples as compare_examples
-from tilescope.app.pages.explore.examples import examples as explore_examples
+from tilescope.app.pages.explore.store import examples as explore_examples
 from tilescope.app.pages.shared_memory.store import examples as memory_examples
 from tilescope.app.states import ViewState
 from tilescope.app.widgets.export_dialog import state_job

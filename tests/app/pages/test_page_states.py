@@ -64,7 +64,7 @@ def test_a_choice_that_an_edit_does_away_with_leaves_the_link(visitor):
 
 def test_a_links_layout_that_the_text_lacks_is_named(visitor):
     source = Query.of(f"using First = {LOAD};\nusing Second = {LOAD};", pick="Third")
-    (box,) = visitor.visit("compare", {"tab": "translate", "a": source}).page.sidebar._inputs["translate"]
+    (box,) = visitor.visit("compare", {"tab": "translate", "a": source}).page._inputs["translate"]
     assert "no layout 'Third'; this is 'First'" in box._missing_pick.object.replace("&#x27;", "'")
 
 

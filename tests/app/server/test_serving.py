@@ -22,8 +22,8 @@ import tilescope as ts
 from tilescope.app.server import links, pool
 from tilescope.app.server.throttle import Throttle
 from tilescope.app.widgets.controls import Table
-from tilescope.app.widgets.frame import frame
 from tilescope.app.widgets.markup import tag
+from tilescope.app.widgets.shell import frame
 from tilescope.layouts.core.query import Query
 
 

@@ -11,7 +11,7 @@ from support.sources import LOAD
 from support.terminal import run
 
 import tilescope as ts
-from tilescope.app.figures.compare import comparison_figure
+from tilescope.app.figures.comparison import comparison_figure
 from tilescope.layouts.analysis.chaining import chain
 from tilescope.layouts.analysis.comparison import KINDS, difference
 from tilescope.layouts.core.digits import Digit

@@ -9,7 +9,7 @@ from support.browsing import cell, drop, field, paste, state_in
 from support.locators import see
 
 from tilescope.app.figures.assets import STATIC
-from tilescope.app.figures.compare.moves import SHOWS
+from tilescope.app.figures.comparison import SHOWS
 from tilescope.app.figures.figure import Pick
 from tilescope.app.pages.compare import jobs
 from tilescope.app.pages.compare.store import examples

@@ -10,14 +10,14 @@ from typing import Any
 
 import numpy as np
 
-from ....layouts.core.errors import LayoutError
-from ....layouts.core.memory import Longs
-from ....layouts.core.query import Query
-from ....layouts.notations.cute.worked import Operand, Worked, work_query
-from ....layouts.syntax.source import Source
-from ...states import CompareState
-from ..colours import EMPTY, hues, ramp
-from ..figure import (
+from ...layouts.core.errors import LayoutError
+from ...layouts.core.memory import Longs
+from ...layouts.core.query import Query
+from ...layouts.notations.cute.worked import Operand, Worked, work_query
+from ...layouts.syntax.source import Source
+from ..states import CompareState
+from .colours import EMPTY, hues, ramp
+from .figure import (
     OUTSIDE,
     Axis,
     Figure,
@@ -30,7 +30,8 @@ from ..figure import (
     shortened,
     warning_lines,
 )
-from ..ownership import wrapped_width
+from .ownership import wrapped_width
+from .views import View, instance_of
 
 _SHADES = 64
 _HUES = 21
@@ -178,3 +179,6 @@ def algebra_figure(worked: Worked) -> Figure:
 
 def algebra_state(worked: Worked) -> CompareState:
     return CompareState(tab="algebra", expression=worked.source or Query.of(expression_of(worked)))
+
+
+VIEWS = (View("algebra", instance_of(Worked), algebra_figure, algebra_state),)

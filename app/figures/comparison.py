@@ -9,14 +9,14 @@ from typing import Any
 
 import numpy as np
 
-from ....layouts.analysis.chaining import Chain, Remedy
-from ....layouts.analysis.comparison import Comparison, Move, Reach
-from ....layouts.core.errors import LayoutError
-from ....layouts.core.wording import coordinate, quoted
-from ....layouts.notations.translate import query_for
-from ...states import CompareState
-from ..colours import BAD, EMPTY, GOOD, GREY, faded
-from ..figure import (
+from ...layouts.analysis.chaining import Chain, Remedy
+from ...layouts.analysis.comparison import Comparison, Move, Reach
+from ...layouts.core.errors import LayoutError
+from ...layouts.core.wording import coordinate, quoted
+from ...layouts.notations.translate import query_for
+from ..states import CompareState
+from .colours import BAD, EMPTY, GOOD, GREY, faded
+from .figure import (
     OUTSIDE,
     Figure,
     Grid,
@@ -30,8 +30,8 @@ from ..figure import (
     stacked,
     unquoted,
 )
-from ..ownership import LABELS_KEY, Look, legend, register_grid, tile_grid
-from ..views import View, instance_of
+from .ownership import LABELS_KEY, Look, legend, register_grid, tile_grid
+from .views import View, instance_of
 
 SHOWS = {"tiles": "Tiles", "registers": "Registers", "distance": "Distance"}
 MOVE_COLUMNS = ("element", "from thread", "from value", "to thread", "to value", "through")
