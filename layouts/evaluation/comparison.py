@@ -70,7 +70,7 @@ def _equal(left: Argument, right: Argument, types: bool) -> bool:
         return bool(a == b if types else arithmetic.binary("==", a, b))
     for number, other in ((left, right), (right, left)):
         if isinstance(number.value(), int | float):
-            raise number.mistaken("a type") if types else other.mistaken("a number")
+            raise number.should_be("a type") if types else other.should_be("a number")
     if isinstance(a, Instance) and isinstance(b, Instance) and a != b and a.frame.owner is b.frame.owner:
         return all(map(partial(_same_arguments, left), a.frame.chain(), b.frame.chain()))
     if isinstance(a, Pack) and isinstance(b, Pack):
@@ -153,9 +153,9 @@ def _with_tag(tag: Argument, other: Argument) -> bool:
         return bool(a.name.lower() == b.word.lower())
     rivals = tag.evaluator.library.rivals(b.name if isinstance(b, Tag) else a.name)
     if not a.known and not (isinstance(b, Tag) and not b.known):
-        raise tag.mistaken(
+        raise tag.should_be(
             " or ".join(rivals) or ("a number" if isinstance(b, int) else "a type such as half_t")
         )
     if isinstance(b, int | float):
-        raise other.mistaken(" or ".join(rivals) or "a type")
+        raise other.should_be(" or ".join(rivals) or "a type")
     return bool(a == b)

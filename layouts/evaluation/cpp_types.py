@@ -60,7 +60,7 @@ def _type(expression: Argument, unknown: DType | None) -> DType | None:
     expression.evaluator.spend()
 
     def of(part: Node) -> DType | None:
-        return _type(expression.beside(part), unknown)
+        return _type(expression.sibling(part), unknown)
 
     match node := expression.node:
         case Constant():
@@ -116,7 +116,7 @@ def _of_call(expression: Argument, callee: Name, unknown: DType | None) -> DType
     ev = expression.evaluator
     if callee.word in ("sizeof", "sizeof..."):
         return _SIZE
-    target = if_known(expression.beside(callee).value)
+    target = if_known(expression.sibling(callee).value)
     if isinstance(target, Builtin) and callee.word in ("static_cast", "min", "max") and target.template:
         target = if_known(target.template[0].value)
     elif isinstance(target, Overloads) and len(target.declarations) == 1:
@@ -175,8 +175,8 @@ def _through_aliases(type: Argument) -> Marks:
     node, ev = type.node, type.evaluator
     if isinstance(node, Call):
         if isinstance(node.callee, Name) and node.callee.word == "decltype" and len(node.arguments) == 1:
-            return _of_expression(type.beside(node.arguments[0]))
-        return frozenset() if node.arguments else marks(type.beside(node.callee)) - _QUALIFIERS
+            return _of_expression(type.sibling(node.arguments[0]))
+        return frozenset() if node.arguments else marks(type.sibling(node.callee)) - _QUALIFIERS
     if not isinstance(node, Name):
         return frozenset()
     named = variable_named(type)
@@ -189,7 +189,7 @@ def _through_aliases(type: Argument) -> Marks:
         source = source_of(ev, named) if is_type else None
         return ev.deeper(partial(marks, source), named.variable.span) if source else frozenset()
     if node.owner and node.word == "type":
-        return marks(type.beside(node.owner))
+        return marks(type.sibling(node.owner))
     if node.word in _DISTINCT_TYPES:
         return frozenset((_DISTINCT_TYPES[node.word],))
     return _of_template(type, node) if node.arguments else frozenset()

@@ -158,7 +158,7 @@ class Evaluator(Evaluation):
             if found and len(tokens) == 1 and not self.program.is_python:
                 return members.declared(self, found, len(self.tokens), None)
         node = python_expression(text, label) if self.program.is_python else None
-        return self.value(node, self.root) if node else self.apart(tokens).value()
+        return self.value(node, self.root) if node else self.external(tokens).value()
 
 
 @contextmanager

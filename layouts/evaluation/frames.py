@@ -102,7 +102,7 @@ class Argument:
         """Another value, such as an entry of this one, that errors place here."""
         return Argument(self.node, self.frame, self.evaluator, value)
 
-    def beside(self, node: Node) -> Argument:
+    def sibling(self, node: Node) -> Argument:
         """Another expression of the same frame."""
         return Argument(node, self.frame, self.evaluator)
 
@@ -113,9 +113,10 @@ class Argument:
             return value
         if isinstance(value, Unknown):
             raise value.missing(kind, options)
-        raise self.mistaken(wanted)
+        raise self.should_be(wanted)
 
-    def mistaken(self, wanted: str) -> LayoutError:
+    def should_be(self, wanted: str) -> LayoutError:
+        """The error for a value that is not what `wanted` says."""
         value = self.value()
         if isinstance(value, Tag) and not value.known:
             found = f"given as {quoted(value)}, which is not a known name"
@@ -145,7 +146,7 @@ class Argument:
         value, wanted = self.value(), " or ".join(options)
         word = value.word if isinstance(value, Enumerated) else self.of(Tag, "choice", wanted, *options).name
         if word not in options:
-            raise self.mistaken(wanted)
+            raise self.should_be(wanted)
         return word
 
     def dtype(self) -> DType:
@@ -226,7 +227,7 @@ class Evaluation(ABC):
         in_order = sorted(self._used, key=attrgetter("start", "stop"))
         return tuple(filter(None, map(self.tokens.locate, in_order)))
 
-    def apart(self, tokens: Tokens, frame: Frame | None = None) -> Argument:
+    def external(self, tokens: Tokens, frame: Frame | None = None) -> Argument:
         """An expression from outside the program, which may use its names."""
         frame = frame or self.root
         return Argument(self.parse(tokens, Span(len(tokens)), frame), frame, self)

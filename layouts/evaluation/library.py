@@ -41,7 +41,7 @@ def unpacked(argument: Argument, wanted: str, leaf: Callable[[Value], Any]) -> A
             raise value.missing("number")
         if (result := leaf(value)) is None:
             if value is argument.value():
-                raise argument.mistaken(wanted)
+                raise argument.should_be(wanted)
             found = value.noun if isinstance(value, Object) else quoted(value)
             raise argument.node.error(f"{quoted(argument.node)} should be {wanted}, but it holds {found}")
         return result
@@ -61,7 +61,7 @@ def bind(use: Use, required: Sequence[str], optional: Sequence[str] = ()) -> dic
     for position, argument in enumerate(use.arguments or use.template):
         node = argument.node
         if isinstance(node, Keyword):
-            name, argument = node.name, argument.beside(node.value)
+            name, argument = node.name, argument.sibling(node.value)
         elif position < len(names):
             name = names[position]
         else:

@@ -228,7 +228,7 @@ class Preprocessor:
         condition = Tokens.of(" ".join(map(self._in_condition, self._expander.expand(lex(text)[0]))))
         self._assumed_throughout += self._relied_on  # Any answer may rest on which branch is left out.
         nothing = Program(CppOutline(Tokens.of("")), self._defines, self._library)
-        return Evaluator(nothing).apart(condition).truth()
+        return Evaluator(nothing).external(condition).truth()
 
     def _in_condition(self, word: str) -> str:
         """An #if computes in 64 bits, and there a name that is surely no macro is 0."""

@@ -33,7 +33,7 @@ def enter_call(ev: Evaluation, function: Function, outer: Frame, call: Call, cal
         frame.called_at = caller, call.span.stop - 1
     for place, argument in enumerate(ev.arguments(call.arguments, caller)):
         if isinstance(node := argument.node, Keyword):
-            name, argument = node.name, argument.beside(node.value)
+            name, argument = node.name, argument.sibling(node.value)
         else:
             name = taken[place].name if place < len(taken) else ""
         if name not in frame.parameters or name in frame.bound:

@@ -342,7 +342,7 @@ def _variable_named(expression: Argument, node: Name) -> Declared | None:
     ev, position = expression.evaluator, position_of(expression.evaluator, node)
     if node.owner is None:
         found = declarations_of(ev, node, expression.frame)
-    elif isinstance(owner := expression.beside(node.owner).value(), Namespace):
+    elif isinstance(owner := expression.sibling(node.owner).value(), Namespace):
         found = Found(file_level(ev.tokens, ev.root, node.word, position, owner.path), ev.root)
     else:
         found = declared_in(ev, owner.frame, node.word) if isinstance(owner, Instance) else None

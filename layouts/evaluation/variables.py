@@ -250,12 +250,12 @@ def _is_static(expression: Argument) -> bool:
         case _ if _is_fixed_by_type(value):
             return True
         case Binary():
-            return _is_static(expression.beside(node.left)) and _is_static(expression.beside(node.right))
+            return _is_static(expression.sibling(node.left)) and _is_static(expression.sibling(node.right))
         case Unary():
-            return _is_static(expression.beside(node.operand))
+            return _is_static(expression.sibling(node.operand))
         case Call() if isinstance(value, Object):
-            is_builtin = isinstance(if_known(expression.beside(node.callee).value), Builtin)
-            return is_builtin and all(_is_static(expression.beside(part)) for part in node.arguments)
+            is_builtin = isinstance(if_known(expression.sibling(node.callee).value), Builtin)
+            return is_builtin and all(_is_static(expression.sibling(part)) for part in node.arguments)
         case Name() if named := variable_named(expression):
             return "auto" in ev.tokens.within(named.variable.type) and _holds_static(ev, *named)
     return False
@@ -263,4 +263,4 @@ def _is_static(expression: Argument) -> bool:
 
 def _builds_number(expression: Argument, node: Call) -> bool:
     """Whether it is such as `int{}`."""
-    return isinstance(if_known(expression.beside(node.callee).value), DType)
+    return isinstance(if_known(expression.sibling(node.callee).value), DType)

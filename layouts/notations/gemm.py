@@ -17,7 +17,7 @@ from ..hardware.instructions.block import BlockGemm, register_limit
 from ..hardware.instructions.fragment import REGISTER_BITS
 from .block.document import EXAMPLE, BlockDocument
 from .ck.document import CkDocument
-from .ck.objects import About
+from .ck.objects import GemmFacts
 from .evaluated import EvaluatedDocument
 from .instruction.document import InstructionDocument
 from .reading import parse_query, select
@@ -76,7 +76,7 @@ def gemm_in(query: Query) -> Gemm:
             return _built(document.gemm(pick))
         if isinstance(document, EvaluatedDocument) and (keys := document.gemm):
             grain = (keys["grain"][0], keys["grain"][1]) if keys["grain"][1:] else None
-            return _of_operands(query, About(keys["title"], grain=grain))
+            return _of_operands(query, GemmFacts(keys["title"], grain=grain))
         if isinstance(document, CkDocument) and (about := document.resolve(pick).about):
             return _of_operands(query, about)
     raise LayoutError(
@@ -101,7 +101,7 @@ def _built(block: BlockGemm) -> Gemm:
     return Gemm(one.name, query, operands, absent, block.tile, grain, registers, facts, is_built=True)
 
 
-def _of_operands(query: Query, about: About) -> Gemm:
+def _of_operands(query: Query, about: GemmFacts) -> Gemm:
     operands = {name: parse_query(query._replace(operand=name)) for name in "ABC"}
     if any(len(layout.shape) < 2 or not (layout.dtype and layout.arch) for layout in operands.values()):
         raise LayoutError("each operand of a product needs two dimensions, a dtype and an arch")

@@ -38,7 +38,7 @@ from ..syntax.tokens import Span, Tokens, is_name
 
 _WRAPPERS = frozenset(("decltype", "typename", "const", "constexpr", "(", "::", "."))
 _MOST_SITES = 1000
-_MOST_WORDS = 300_000  # About 30,000 lines.
+_MOST_WORDS = 300_000  # GemmFacts 30,000 lines.
 
 
 class Site(NamedTuple):
@@ -73,7 +73,7 @@ class Script:
         """The expression at some offsets of a text."""
         tokens = Tokens(source, *lex(without_comments(source.text[start:end]), start))
         self.budget.spend(20 + len(tokens))
-        return Evaluator(self._program).apart(tokens)
+        return Evaluator(self._program).external(tokens)
 
     def evaluate(self, site: Site) -> Argument:
         """A site's value. Its evaluator holds the notes and warnings."""

@@ -46,15 +46,12 @@ def ck_text(form: Form) -> str:
     size = -(-(form.reach + 1) >> cuts[-1]) << cuts[-1]
     fields = _fields(cuts, size, [_Dimension(size, 1, 0, 0)])
     steps = [_naive(fields), *_xors(form.swizzles, fields)]
-    steps.append(_transform([_Transform(_merge(fields), range(len(fields)), [0])]))
+    links = [_Transform(_merge(fields), range(len(fields)), [0])]
     if form.start:
-        steps.append(
-            _transform([_Transform(f"make_offset_transform({_numbers([size, form.start])})", [0], [0])])
-        )
+        links.append(_Transform(f"make_offset_transform({_numbers([size, form.start])})", [0], [0]))
     embed = f"make_embed_transform({_tuple(d.size for d in digits)}, {_tuple(d.stride for d in digits)})"
-    return _function(
-        [*steps, _transform([_Transform(embed, [0], range(len(digits)))]), *_merged(digits, form)]
-    )
+    links.append(_Transform(embed, [0], range(len(digits))))
+    return _function([*steps, *(_transform([link]) for link in links), *_merged(digits, form)])
 
 
 def _is_compact(digits: Sequence[_Dimension]) -> bool:
@@ -68,11 +65,8 @@ def _cuts(swizzles: Sequence[Swizzle], wanted: Iterable[int]) -> list[int]:
     """The bits at which to cut an offset, so that each swizzle takes whole fields to fields of their size."""
     ends = [(s.source, s.target, s.bits) for s in swizzles]
     ends += [(target, source, bits) for source, target, bits in ends]
-    cuts = {
-        0,
-        *(max(bit, 0) for bit in wanted),
-        *(first + end for first, _, bits in ends for end in (0, bits)),
-    }
+    cuts = {0, *(max(bit, 0) for bit in wanted)}
+    cuts |= {first + end for first, _, bits in ends for end in (0, bits)}
     while more := {cut - a + b for a, b, bits in ends for cut in cuts if a < cut < a + bits} - cuts:
         cuts |= more
     return sorted(cuts)
@@ -116,12 +110,7 @@ def _transform(steps: Sequence[_Transform]) -> list[str]:
     calls = ",\n                   ".join(step.call for step in steps)
     lower = ", ".join(f"{sequence(tuple(step.lower))}{{}}" for step in steps)
     upper = ", ".join(f"{sequence(tuple(step.upper))}{{}}" for step in steps)
-    return [
-        "transform_tensor_descriptor",
-        f"make_tuple({calls})",
-        f"make_tuple({lower})",
-        f"make_tuple({upper})",
-    ]
+    return ["transform_tensor_descriptor", *(f"make_tuple({items})" for items in (calls, lower, upper))]
 
 
 def _xors(swizzles: Sequence[Swizzle], fields: Sequence[_Dimension]) -> list[list[str]]:

@@ -30,7 +30,7 @@ from .catalogue import Catalogue, Choice, Compilation
 from .encoding import ARGUMENTS, Refused
 from .gemm import picking
 from .library import DEFAULT_ARCH, ENCODING, CkLibrary
-from .objects import About, Tile, as_tile
+from .objects import GemmFacts, Tile, as_tile
 from .sites import KEEPING, Site, Sites
 
 _NO_ARCH = f"No architecture was given, so this is for {DEFAULT_ARCH}, with 64 lanes to a warp."
@@ -47,7 +47,7 @@ class Evaluated(NamedTuple):
     warnings: tuple[str, ...]
     notes: tuple[str, ...]
     choice: Choice | None  # None once the encoding is no longer the text's.
-    about: About | None = None  # If the choice is a GEMM type.
+    about: GemmFacts | None = None  # If the choice is a GEMM type.
     spans: tuple[Location, ...] = ()
 
 
@@ -55,7 +55,7 @@ class Selected(NamedTuple):
     """The map of the instruction that a selector chooses, which is not an encoding."""
 
     layout: Layout
-    about: About | None
+    about: GemmFacts | None
 
 
 class CkDocument(Document):
@@ -100,7 +100,9 @@ class CkDocument(Document):
     def expression(self, text: str) -> Tile:
         """A layout written apart from the text, which may use the text's names."""
         cleaned = Source.read(text).rewritten(printed.rewrite).text.strip().rstrip(";")
-        return as_tile(Evaluator(self.catalogue.main.program).apart(Tokens.of(cleaned, "the other layout")))
+        return as_tile(
+            Evaluator(self.catalogue.main.program).external(Tokens.of(cleaned, "the other layout"))
+        )
 
     def evaluate(self, pick: Pick) -> Evaluated:
         """The encoding that a pick stands for, which need not be able to stand alone."""

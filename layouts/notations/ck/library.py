@@ -45,7 +45,7 @@ _TARGET_MACRO = re.compile(r"__(?:gfx|GFX)(\w+)__")
 def _sequences(argument: Argument) -> list[Seq]:
     value = settled(partial(argument.of, Tup, "tuple", "a tuple<sequence<...>, ...>"))
     if isinstance(value, Seq):
-        raise argument.mistaken("a tuple<sequence<...>, ...>")
+        raise argument.should_be("a tuple<sequence<...>, ...>")
     if all(type(item) is Seq for item in value.items):
         return list(value.items)
     if any(isinstance(item, int | Tup) and not isinstance(item, Seq) for item in value.items):

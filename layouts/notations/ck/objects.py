@@ -90,7 +90,7 @@ class PatternType(Object):
         return Tile(encoding, notes=(FOLLOWS_CK,))
 
 
-class About(NamedTuple):
+class GemmFacts(NamedTuple):
     """A GEMM type's title, constants and operands."""
 
     title: str
@@ -103,7 +103,7 @@ class Operands(Object, ABC):
     """A type that stands for the operands of a product."""
 
     @abstractmethod
-    def about(self, picked: Argument) -> About: ...
+    def about(self, picked: Argument) -> GemmFacts: ...
 
     @abstractmethod
     def operand(self, name: str, picked: Argument) -> Tile | Layout:

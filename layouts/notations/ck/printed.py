@@ -27,12 +27,11 @@ def rewrite(name: str, text: str) -> str:
     """Printouts and messages as plain C++, each encoding on the line where it started."""
     if ENCODING not in text:
         return text
+    source = Source.of(text, name)
     if "NDimX:" in text and (printed := list(_PRINTED.finditer(text))):
-        return _only(text, [(found.start(), _from_print(name, text, found)) for found in printed])
-    if ": " in text and any(
-        ENCODING in line and _DIAGNOSTIC.match(line) for line in text.split("\n") if ": " in line
-    ):
-        return _only(text, _from_messages(name, text))
+        return _only(text, [(found.start(), _from_print(source, found)) for found in printed])
+    if any(": " in line and ENCODING in line and _DIAGNOSTIC.match(line) for line in text.split("\n")):
+        return _only(text, _from_messages(source))
     return text
 
 
@@ -49,17 +48,12 @@ def _only(text: str, encodings: list[tuple[int, str]]) -> str:
     return "\n".join(lines)
 
 
-def _error(name: str, text: str, start: int, length: int, problem: str) -> LayoutError:
-    return LayoutError(problem, Source.of(text, name).locate(start, start + length))
-
-
-def _from_print(name: str, text: str, found: re.Match[str]) -> str:
+def _from_print(source: Source, found: re.Match[str]) -> str:
     fields = dict(_FIELD.findall(found[0][:4000].partition("{")[2]))
+    location = source.locate(found.start(), found.start() + len(ENCODING))
     for label in MEMBERS:
         if not fields.get(label, "").endswith(">"):
-            raise _error(
-                name, text, found.start(), len(ENCODING), f"this printout is cut off, or lacks {label}"
-            )
+            raise LayoutError(f"this printout is cut off, or lacks {label}", location)
     counts = {
         "NDimX": fields["hs_lengthss_"].count("sequence"),
         "NDimP": fields["ps_to_rhss_major_"].count("sequence"),
@@ -67,16 +61,14 @@ def _from_print(name: str, text: str, found: re.Match[str]) -> str:
     }
     for label, count in counts.items():
         if fields.get(label, str(count)) != str(count):
-            problem = (
-                f"this printout says {label}: {fields[label]}, but its lists have {count}; was it edited?"
-            )
-            raise _error(name, text, found.start(), len(ENCODING), problem)
+            problem = f"this printout says {label}: {fields[label]}, but its lists have {count}"
+            raise LayoutError(f"{problem}; was it edited?", location)
     return f"{ENCODING}<{', '.join(fields[label] for label in MEMBERS)}>"
 
 
-def _from_messages(name: str, original: str) -> list[tuple[int, str]]:
+def _from_messages(source: Source) -> list[tuple[int, str]]:
     # Echoed source lines are fragments, and a type before '(aka' is repeated after it with its values.
-    text = original
+    text = source.text
     for repeated in (_ECHO, _SUGAR):
         text = repeated.sub(lambda found: " " * len(found[0]), text)
     encodings, lossy, end = [], None, 0
@@ -96,12 +88,9 @@ def _from_messages(name: str, original: str) -> list[tuple[int, str]]:
         elif text.count("sequence<", start, end):  # Not gcc's echo of the template's own parameters.
             encodings.append((start, text[start:end].rstrip("'")))
     if lossy:
-        raise _error(
-            name,
-            original,
-            lossy.start(),
-            len(lossy[0]),
+        raise LayoutError(
             f"the compiler wrote {quoted(lossy[0])} in place of entries, so this encoding is incomplete; "
             "compile with -fno-elide-type, or paste a message that spells the type out",
+            source.locate(*lossy.span()),
         )
     return encodings

@@ -102,7 +102,7 @@ def _mapped(function: Argument, numbers: Iterable[int]) -> list[Argument]:
     """A function's result for each number."""
     place = function.node.tokens, function.node.span
     calls = (Call(*place, function.node, (Constant(*place, number),)) for number in numbers)
-    return list(map(function.beside, calls))
+    return list(map(function.sibling, calls))
 
 
 def _counted(use: Use, numbers: range) -> range:

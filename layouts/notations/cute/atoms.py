@@ -210,7 +210,7 @@ def _with_atom(
     if isinstance(copy, Copy) and copy.dtype is not None:
         return TiledCopy(layout, tile, copy.atom, copy.dtype.name, copy.instruction, dims)
     if not isinstance(copy, Unknown | Copy | None):
-        raise given.mistaken("a copy atom")
+        raise given.should_be("a copy atom")
     given.evaluator.note(
         f"The copy atom {quoted(given.node)} is not known, so only the reference side is drawn."
     )

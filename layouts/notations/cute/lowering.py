@@ -23,13 +23,13 @@ from ...hardware.arch import find_arch
 from ..document import Request
 from .strided import Composed
 from .terms import Term
-from .tiled import Spread, TiledCopy, TiledMma, chosen_operand
+from .tiled import TiledCopy, TiledMma, TvTable, chosen_operand
 
 _THREAD_NAME = re.compile(r"(?i:thr|val|(?:^|_)tv)|T[Vv]")
 _SHARED_NAME = re.compile(r"(?i:smem|shared)|^s[A-Z](?:_?[Ll]ayout\w*)?$")
 _TMEM_LANE = 1 << 16  # The stride from one lane of tensor memory to the next.
 _SPACES = {"smem": LayoutKind.SHARED, "tmem": LayoutKind.TENSOR}
-Thing = Term | TiledMma | TiledCopy
+CuteValue = Term | TiledMma | TiledCopy
 
 _WARP = 32
 
@@ -89,7 +89,7 @@ def _in_tensor_memory(consequence: str) -> WrongKind:
     )
 
 
-def lowered(thing: Thing, request: Request, notes: tuple[str, ...], **facts: Any) -> Layout:
+def lowered(thing: CuteValue, request: Request, notes: tuple[str, ...], **facts: Any) -> Layout:
     if isinstance(thing, Term):
         _check_not_stored(thing, facts["name"], request.shape)
         return _layout(_placed(thing, request.shape), request, notes=notes, **facts)
@@ -121,7 +121,7 @@ def lowered(thing: Thing, request: Request, notes: tuple[str, ...], **facts: Any
     return with_b_order(layout, K_N)
 
 
-def _placed(term: Term, shape: tuple[int, ...] | None) -> Spread:
+def _placed(term: Term, shape: tuple[int, ...] | None) -> TvTable:
     function = term.function
     if isinstance(function, Swizzle) or len(function.mode_sizes) != 2:
         raise LayoutError(
@@ -142,10 +142,10 @@ def _placed(term: Term, shape: tuple[int, ...] | None) -> Spread:
             f"this layout reaches the elements from {places.min():,} to {places.max():,}, but a "
             f"{shape_text(tile)} tile has {prod(tile):,}, counted from 0"
         )
-    return Spread(places, tile, term.dims)
+    return TvTable(places, tile, term.dims)
 
 
-def _layout(spread: Spread, request: Request, **facts: Any) -> Layout:
+def _layout(spread: TvTable, request: Request, **facts: Any) -> Layout:
     places, tile, dims = spread
     arch = None if request.arch is None else find_arch(request.arch)
     check_axes(len(tile))

@@ -15,8 +15,8 @@ from ...evaluation.objects import Builtin, Use
 from ...evaluation.values import Group, Tag, Value, gather, if_known
 from . import algebra
 from .algebra import Tiler
-from .strided import Composed, Strided, coarser
-from .terms import Made, Term, as_nested, as_shaped, as_strided, as_term, as_tiler
+from .strided import Composed, Nested, Strided, coarser
+from .terms import Derivation, Term, as_nested, as_shaped, as_strided, as_term, as_tiler
 
 
 def _layouts_in(role: str, value: Value) -> Iterator[tuple[str, Term]]:
@@ -31,7 +31,9 @@ def _made(operation: str, use: Use, result: Term, *operands: Argument) -> Term:
     roles = zip("AB", operands, strict=False)
     found = tuple(pair for role, given in roles for pair in _layouts_in(role, given.value()))
     tiler = if_known(partial(as_tiler, operands[1])) if operands[1:] else None
-    return replace(result, made=Made(operation, found, use.node.tokens.as_written(use.node.span), tiler))
+    return replace(
+        result, made=Derivation(operation, found, use.node.tokens.as_written(use.node.span), tiler)
+    )
 
 
 def compose(use: Use, outer: Argument, inner: Argument) -> Term:
@@ -97,13 +99,12 @@ def _tile_to_shape(use: Use) -> Term:
     gather((partial(as_term, bound["atom"]), partial(as_nested, bound["trg_shape"])))
     term = as_term(bound["atom"])
     shape, major = as_nested(bound["trg_shape"]), bound["order"].value() if "order" in bound else None
+    order: Nested | None = None
     if major == Tag("LayoutRight"):
         order = tuple(range(len(shape), 0, -1)) if isinstance(shape, tuple) else None
-        result = algebra.tile_to_shape(term.strided, shape, order)
-    elif major in (None, Tag("LayoutLeft")):
-        result = algebra.tile_to_shape(term.strided, shape)
-    else:
-        result = algebra.tile_to_shape(term.strided, shape, as_nested(bound["order"]))
+    elif major not in (None, Tag("LayoutLeft")):
+        order = as_nested(bound["order"])
+    result = algebra.tile_to_shape(term.strided, shape, order)
     if isinstance(term.function, Composed):  # A swizzled atom is repeated to fill a buffer.
         term = replace(term, space=term.space or "smem")
     return _made("tile_to_shape", use, term.rearranged(result), bound["atom"])

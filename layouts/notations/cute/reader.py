@@ -22,7 +22,7 @@ from ..script import Script, Site, check_words
 from ..unread import UnreadCode
 from . import operations, printouts, tensors
 from .library import CuteLibrary
-from .lowering import Thing, check_has_banks, kind_of, lowered, names_shared_layout
+from .lowering import CuteValue, check_has_banks, kind_of, lowered, names_shared_layout
 from .strided import Composed, Strided
 from .terms import Term
 from .tiled import TiledCopy, TiledMma
@@ -36,7 +36,7 @@ _VALUES = re.compile(r"(?i)val|^v$")
 
 
 class Evaluated(NamedTuple):
-    thing: Thing
+    thing: CuteValue
     name: str
     location: Location
     notes: tuple[str, ...] = ()
@@ -57,7 +57,7 @@ def _paired(threads: Argument, values: Argument) -> Term:
         return operations.thread_value(use, threads, values)
 
 
-def _thing(argument: Argument) -> Thing:
+def _thing(argument: Argument) -> CuteValue:
     value = argument.value()
     items = value.items if isinstance(value, Group) else ()
     if len(items) == 2 and isinstance(items[1], Term):
@@ -65,7 +65,7 @@ def _thing(argument: Argument) -> Thing:
             return items[1]
         if value.bare:
             return _paired(*map(argument.holding, items))
-    thing: Thing = argument.of((Term, TiledMma, TiledCopy), "type", "a CuTe layout")  # type: ignore[assignment]
+    thing: CuteValue = argument.of((Term, TiledMma, TiledCopy), "type", "a CuTe layout")  # type: ignore[assignment]
     return thing
 
 

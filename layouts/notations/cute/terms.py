@@ -18,7 +18,7 @@ from .strided import Composed, Nested, Strided
 Function = Strided | Composed | Swizzle
 
 
-class Made(NamedTuple):
+class Derivation(NamedTuple):
     """The operation that gave a layout, with those of its operands that are layouts."""
 
     operation: str
@@ -32,7 +32,7 @@ class Term(Object):
     function: Function
     dtype: str | None = field(default=None, compare=False)
     tile: tuple[int, ...] | None = field(default=None, compare=False)  # Of a thread-value layout.
-    made: Made | None = field(default=None, compare=False)
+    made: Derivation | None = field(default=None, compare=False)
     dims: tuple[str, ...] = field(default=(), compare=False)  # Of the tile, if it is an MMA's operand.
     space: str = field(default="", compare=False)  # Such as "smem", if it is known to give addresses.
     noun = "a layout"

@@ -25,7 +25,7 @@ _AXES = {"C": (0, 1), "A": (0, 2), "B": (1, 2)}  # Of M, N and K, in CuTe's orde
 _SPELLINGS = {"SRC": "S", "SOURCE": "S", "DST": "D", "DESTINATION": "D", "REFERENCE": "Ref"}
 
 
-class Spread(NamedTuple):
+class TvTable(NamedTuple):
     """Where each (thread, value) lands in a tile, counted with the first axis fastest; -1 for nowhere."""
 
     places: Longs
@@ -84,16 +84,12 @@ class TiledMma(Object):
 
     def _positions(self, axis: int) -> Longs:
         """[repeat, atom, coordinate in the atom] -> coordinate in the tile, along M, N or K."""
-        length, count, entry = (
-            self.atom.shape[axis],
-            self.threads.mode_sizes[axis + 1],
-            self.permutation[axis],
-        )
+        length, count = self.atom.shape[axis], self.threads.mode_sizes[axis + 1]
+        entry = self.permutation[axis]
         if isinstance(entry, tuple):
             raise LayoutError("an entry of the permutation is `_`, a length or a layout, not a tuple")
-        order = (
-            entry if isinstance(entry, Strided) else Strided(length * count if entry is None else entry, 1)
-        )
+        entry = length * count if entry is None else entry
+        order = entry if isinstance(entry, Strided) else Strided(entry, 1)
         if order.size % (length * count):
             raise LayoutError(
                 f"along {'MNK'[axis]}, the tile of {order.size} is not a multiple of the {count} x {length} "
@@ -104,15 +100,13 @@ class TiledMma(Object):
             raise LayoutError(f"along {'MNK'[axis]}, {order} is not a permutation of 0 to {order.size - 1}")
         return line.reshape(-1, count, length)
 
-    def spread(self, operand: str) -> Spread:
+    def spread(self, operand: str) -> TvTable:
         first, second = _AXES[operand]
         inside = thread_values(self.atom.layouts[operand], f"the atom's layout of {operand}")
         rows, columns = self._positions(first), self._positions(second)
         atom_rows, atom_columns = rows.shape[2], columns.shape[2]
-        if (
-            len(inside) != self.atom.threads.size
-            or not 0 <= inside.min() <= inside.max() < atom_rows * atom_columns
-        ):
+        is_in_tile = 0 <= inside.min() <= inside.max() < atom_rows * atom_columns
+        if len(inside) != self.atom.threads.size or not is_in_tile:
             raise LayoutError(
                 f"the atom's layout of {operand} does not fit its {self.atom.threads.size} threads and "
                 f"its {atom_rows}x{atom_columns} tile"
@@ -134,7 +128,7 @@ class TiledMma(Object):
         places[numbers] = (
             rows[repeats[0], atoms[first], row] + rows.size * columns[repeats[1], atoms[second], column]
         )
-        return Spread(places, (rows.size, columns.size), ("mnk"[first], "mnk"[second]))
+        return TvTable(places, (rows.size, columns.size), ("mnk"[first], "mnk"[second]))
 
     def member(self, word: str) -> Value | None:
         for operand in self.operands:
@@ -181,10 +175,8 @@ class TiledCopy(Object):
         places = thread_values(self.layout, "a TiledCopy's layout")
         if operand == "Ref" or self.atom is None:
             return places
-        side = thread_values(
-            self.atom.source if operand == "S" else self.atom.destination, "an atom's layout"
-        )
-        reference = thread_values(self.atom.reference, "an atom's layout")
+        sides = self.atom.source if operand == "S" else self.atom.destination, self.atom.reference
+        side, reference = (thread_values(layout, "an atom's layout") for layout in sides)
         (threads, values), (atom_threads, atom_values) = places.shape, reference.shape
         if threads % atom_threads or values % atom_values:
             raise LayoutError(
@@ -199,7 +191,7 @@ class TiledCopy(Object):
         by_atom = places.reshape(-1, atom_threads, values // atom_values, atom_values)
         return by_atom[:, thread, :, value].transpose(2, 0, 3, 1).reshape(len(by_atom) * len(side), -1)
 
-    def spread(self, operand: str) -> Spread:
+    def spread(self, operand: str) -> TvTable:
         modes = [Strided(mode, 1) if isinstance(mode, int) else mode for mode in self.tiler]
         places, lengths = self._side(operand), tuple(mode.size for mode in modes)
         if not 0 <= places.min() <= places.max() < prod(lengths):
@@ -210,7 +202,7 @@ class TiledCopy(Object):
         check_size(prod(tile), "elements")
         parts = np.unravel_index(places, lengths, order="F")
         moved = [mode.line()[part] for mode, part in zip(modes, parts, strict=True)]
-        return Spread(np.asarray(np.ravel_multi_index(moved, tile, order="F")), tile, self.dims)
+        return TvTable(np.asarray(np.ravel_multi_index(moved, tile, order="F")), tile, self.dims)
 
     def member(self, word: str) -> Value | None:
         sides = {"get_layoutS_TV": "S", "layout_src_tv_tiled": "S", "get_layoutD_TV": "D"}

@@ -19,7 +19,7 @@ from ...evaluation.values import if_known
 from . import algebra
 from .reader import CuteDocument, open_cute
 from .strided import Composed, Strided
-from .terms import Made, Term
+from .terms import Derivation, Term
 
 _MOST_OPERANDS = 4
 
@@ -82,7 +82,7 @@ def _distinct(offsets: Longs) -> bool:
     return count_distinct(offsets) == offsets.size
 
 
-def _law(made: Made, result: Strided) -> tuple[str, bool, str]:
+def _law(made: Derivation, result: Strided) -> tuple[str, bool, str]:
     """The operation's law, whether it holds, and what it means if not."""
     name, line = made.operation, result.line()
     if not made.operands or made.operands[0][0] != "A":
@@ -113,7 +113,7 @@ def _law(made: Made, result: Strided) -> tuple[str, bool, str]:
     return "", True, ""
 
 
-def _pieces(made: Made, term: Term) -> Strided | None:
+def _pieces(made: Derivation, term: Term) -> Strided | None:
     name, first = made.operation, made.operands[0][1].strided
     if name.endswith("divide"):
         return algebra.regrouped(algebra.logical_divide, 0)(first, made.tiler)

@@ -37,7 +37,7 @@ _MOST_NAMES = 256
 _ARGUMENTS = 600  # The characters after a name in which its modifiers are looked for.
 
 
-class _Use(NamedTuple):
+class _Mention(NamedTuple):
     """A name where it first stands, with the text that follows it there."""
 
     label: str
@@ -47,9 +47,9 @@ class _Use(NamedTuple):
     context: NameContext
 
 
-def find_uses(source: Source, text: str, code: str, spans: list[tuple[int, int]]) -> list[_Use]:
+def find_uses(source: Source, text: str, code: str, spans: list[tuple[int, int]]) -> list[_Mention]:
     """Each different one among the names at these spans. `code` is the text with its comments blank."""
-    uses: dict[tuple[str, str], _Use] = {}
+    uses: dict[tuple[str, str], _Mention] = {}
     for (start, end), (following, _) in pairwise([*spans, (len(text), 0)]):
         name = " ".join(re.sub(SEAM, "", text[start:end]).split())
         reach = end + (REACH if is_ptx(name) else _ARGUMENTS)
@@ -60,7 +60,7 @@ def find_uses(source: Source, text: str, code: str, spans: list[tuple[int, int]]
             if len(uses) == _MOST_NAMES:
                 raise too_many(_MOST_NAMES, "different instructions")
             context = NameContext.of(code, start, end, FIELD)
-            uses[key] = _Use(f"{name} {key[1]}".strip(), name, rest, source.locate(start, end), context)
+            uses[key] = _Mention(f"{name} {key[1]}".strip(), name, rest, source.locate(start, end), context)
     counts = Counter(name for name, _ in uses)
     return [
         use._replace(label=use.name) if is_ptx(name) and counts[name] == 1 else use
@@ -82,7 +82,7 @@ class InstructionDocument(Document):
     notation = "instruction"
     takes_modifiers = True
 
-    def __init__(self, request: Request, uses: list[_Use]) -> None:
+    def __init__(self, request: Request, uses: list[_Mention]) -> None:
         super().__init__(request)
         self._uses = uses
 
@@ -98,15 +98,15 @@ class InstructionDocument(Document):
         stated = _TARGET.search(self.request.source.text)
         return self.request.arch or (stated[1] or stated[2] if stated else None)
 
-    def _fitting(self, use: _Use) -> list[Instruction]:
+    def _fitting(self, use: _Mention) -> list[Instruction]:
         return fitting_registers(use.name, use.rest, self._arch)
 
-    def _wave(self, use: _Use) -> int | None:
+    def _wave(self, use: _Mention) -> int | None:
         """The wave size that was given, or else the only one that fits the line's registers."""
         sizes = {found.lanes for found in self._fitting(use)}
         return sizes.pop() if self.request.wave is None and len(sizes) == 1 else self.request.wave
 
-    def _target(self, use: _Use) -> str | None:
+    def _target(self, use: _Mention) -> str | None:
         """RDNA3 and RDNA4 share mnemonics, but give their inputs different numbers of registers."""
         targets = {found.arch for found in self._fitting(use)}
         return targets.pop() if self._arch is None and len(targets) == 1 else self._arch
@@ -146,7 +146,7 @@ class InstructionDocument(Document):
     def facts(self, name: str) -> dict[str, Any]:
         return super().facts(name) | {"instruction": self.instruction(name).name}
 
-    def _defaults(self, instruction: Instruction, use: _Use) -> list[str]:
+    def _defaults(self, instruction: Instruction, use: _Mention) -> list[str]:
         others, notes = named(use.name), []
         if self._wave(use) is None and any(other.lanes != instruction.lanes for other in others):
             notes.append(f"No wave size was given, so it is wave{instruction.lanes}, the compiler's default.")

@@ -112,7 +112,7 @@ class MojoDocument(Document):
                 name, node = RENAMED.get(node.name, node.name), node.value
             if name in arguments:
                 raise LayoutError(f"{name} is given twice")
-            arguments[name] = call.beside(node)
+            arguments[name] = call.sibling(node)
         if missing := [name for name in REQUIRED if name not in arguments]:
             other = " (the later struct of this name, which has no BM and BN, is not covered)"
             raise LayoutError(f"this gives no {', '.join(missing)}{other if missing[1:] else ''}")

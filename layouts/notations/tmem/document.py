@@ -11,7 +11,7 @@ from ...core.kernel import LayoutKind, Listed, Pick
 from ...core.layout import Layout
 from ...hardware.arch import find_arch
 from ..document import Document, Request
-from .uses import Reading, Use
+from .uses import Mention, Reading
 
 
 def on_target(layout: Layout, request: Request) -> Layout:
@@ -22,7 +22,7 @@ def on_target(layout: Layout, request: Request) -> Layout:
 class TmemDocument(Document):
     notation = "tensor memory"
 
-    def __init__(self, request: Request, uses: list[Use]) -> None:
+    def __init__(self, request: Request, uses: list[Mention]) -> None:
         super().__init__(request)
         self._uses = uses
 
@@ -32,7 +32,7 @@ class TmemDocument(Document):
     def operands(self, pick: Pick) -> Sequence[str]:
         return self._use(pick).operands
 
-    def _use(self, pick: Pick) -> Use:
+    def _use(self, pick: Pick) -> Mention:
         return self._uses[self.choose(pick)]
 
     def reading(self, pick: Pick) -> Reading:

@@ -193,10 +193,8 @@ def read_mma(name: str, rest: str) -> WrittenMma:
     values = dict(word.split("::", 1) for word in words if "::" in word)
     if "kind" not in values or "cta_group" not in values:
         raise LayoutError("tcgen05.mma needs its group and kind, as in tcgen05.mma.cta_group::1.kind::f16")
-    kind, cta_group = (
-        word_among(values["kind"], "kind", KINDS),
-        word_among(values["cta_group"], "cta_group", "12"),
-    )
+    kind = word_among(values["kind"], "kind", KINDS)
+    cta_group = word_among(values["cta_group"], "cta_group", "12")
     written = WrittenMma(kind, int(cta_group), "ws" in words, "sp" in words, block=_block(kind, words))
     written = written._replace(shared_a=bool(SHARED_A.match(rest)))
     found = sized.search(name) or sized.search(rest.partition("\n")[0])
@@ -229,11 +227,8 @@ def read_placement(rest: str) -> Placement:
         key = word_among(key or _POSITIONAL[min(index, 3)], "an option of tmem", _PLACEMENT_KEYS)
         if key in given:
             raise LayoutError(f"{key} is given twice; a shape is written 128x256")
-        given[key] = (
-            int(value)
-            if re.fullmatch("[0-9]{1,9}", value)
-            else {"true": True, "false": False}.get(value, value)
-        )
+        is_number = re.fullmatch("[0-9]{1,9}", value)
+        given[key] = int(value) if is_number else {"true": True, "false": False}.get(value, value)
     if not {"role", "shape"} <= set(given):
         raise LayoutError("tmem needs a role and a shape, as in tmem(accumulator, 128x256)")
     return place(**given)

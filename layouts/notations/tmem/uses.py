@@ -7,6 +7,7 @@ from __future__ import annotations
 
 import re
 from dataclasses import replace
+from itertools import starmap
 from typing import NamedTuple
 
 from ...core.errors import LayoutError, Location
@@ -42,6 +43,7 @@ _OPTIONS = re.compile(
       | \bvia\s++[\w.:]{{0,60}}?{_NAME.pattern}(?:\((?:[^()]|\([^()]*+\))*+\))?""",
     re.VERBOSE | re.IGNORECASE,
 )
+_VIA = re.compile(r"\bvia\s++(?:\w++(?:::|\.))*+$")
 _STATEMENT = 3000  # Characters after a name: room for 128 registers.
 _MOST_USES = 20_000
 _MOST_NAMES = 128
@@ -76,13 +78,13 @@ class Reading(NamedTuple):
         )
 
 
-class Use(NamedTuple):
+class Mention(NamedTuple):
     label: str
     name: str  # In lower case, as is the rest of its statement.
     rest: str
     location: Location
     context: NameContext
-    via: Use | None = None
+    via: Mention | None = None
 
     @property
     def is_mma(self) -> bool:
@@ -176,49 +178,37 @@ def _sense(name: str, rest: str) -> str:
     return re.sub(r"\{[^{}]*\}|\[[^\[\]]*\]|[\s,\"]", "", rest) if name.startswith("tcgen05.") else rest
 
 
-def find_uses(source: Source) -> list[Use]:
+def find_uses(source: Source) -> list[Mention]:
     """Each different one, where it first stands."""
     text = COMMENT.sub(lambda comment: re.sub(r"[^\n]", " ", comment[0]), source.text)
     text = re.sub(r"(?<=[\db.])\*(?=\d)", "x", text)  # Cleaning turns × into *.
     names = at_most(_MOST_USES, _NAME.finditer(text), "instructions")
     ends = [*(found.start() for found in names[1:]), len(text)]
     rests = [
-        text[found.end() : min(end, found.end() + _STATEMENT)]
-        .lower()
-        .replace("\\n", "  ")
-        .replace("\\t", "  ")
+        re.sub(r"\\[nt]", "  ", text[found.end() : min(end, found.end() + _STATEMENT)].lower())
         for found, end in zip(names, ends, strict=False)
     ]
-    uses: dict[tuple[str, ...], Use] = {}
+
+    def mention(name: str, rest: str, span: tuple[int, int]) -> Mention:
+        return Mention(name, name.lower(), rest, source.locate(*span), NameContext.of(text, *span, _OPTIONS))
+
+    uses: dict[tuple[str, ...], Mention] = {}
     index = 0
     while index < len(names):
-        joined = (
-            index + 1 < len(names) and re.search(r"\bvia\s++(?:\w++(?:::|\.))*+$", rests[index]) is not None
-        )
+        taken = range(index, min(index + (2 if _VIA.search(rests[index]) else 1), len(names)))
         parts = [
-            (names[at], re.sub(SEAM, "", names[at][0]), rests[at].partition(";")[0])
-            for at in range(index, index + 1 + joined)
+            (re.sub(SEAM, "", names[at][0]), rests[at].partition(";")[0], names[at].span()) for at in taken
         ]
-        index += len(parts)
-        key = tuple(word for _, name, rest in parts for word in (name.lower(), _sense(name.lower(), rest)))
+        index = taken.stop
+        key = tuple(word for name, rest, _ in parts for word in (name.lower(), _sense(name.lower(), rest)))
         if key in uses:
             continue
         if len(uses) == _MOST_NAMES:
             raise too_many(_MOST_NAMES, "different instructions")
-        first, *via = (
-            Use(
-                name,
-                name.lower(),
-                rest,
-                source.locate(*found.span()),
-                NameContext.of(text, *found.span(), _OPTIONS),
-            )
-            for found, name, rest in parts
-        )
+        first, *via = starmap(mention, parts)
         if via and (first.is_transfer or not via[0].is_transfer):
             raise LayoutError("via goes between a buffer or an MMA, and a load or store", via[0].location)
-        taken = any(other.label == first.label for other in uses.values())
-        uses[key] = first._replace(
-            label=f"{first.label}#{len(uses) + 1}" if taken else first.label, via=via[0] if via else None
-        )
+        if any(other.label == first.label for other in uses.values()):
+            first = first._replace(label=f"{first.label}#{len(uses) + 1}")
+        uses[key] = first._replace(via=via[0]) if via else first
     return list(uses.values())

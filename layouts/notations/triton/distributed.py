@@ -168,7 +168,7 @@ def _dot_operand(attribute: Attribute, shape: Row) -> Bases:
 
 
 def _without(axis: int, bases: list[Row]) -> list[Row]:
-    return [tuple(step * (other != axis) for other, step in enumerate(basis)) for basis in bases]
+    return [(*basis[:axis], 0, *basis[axis + 1 :]) for basis in bases]
 
 
 def _lay_warps(attribute: Attribute, builder: Builder, order: list[int] | Row, k: int | None = None) -> None:
@@ -331,9 +331,7 @@ def _wmma_operand(parent: Attribute, builder: Builder, operand: _Operand) -> Bas
 
 
 # For each kind that can be a dot's result: its own rule, and that of its operands.
-_RULES: dict[
-    str, tuple[Callable[[Attribute, Builder], Bases], Callable[[Attribute, Builder, _Operand], Bases]]
-] = {
+_RULES: dict[str, tuple[Callable[..., Bases], Callable[..., Bases]]] = {
     "blocked": (_blocked, _blocked),
     "nvidia_mma": (_mma, _mma_operand),
     "amd_mfma": (_mfma, _mfma_operand),

@@ -110,10 +110,10 @@ def _construct(signature: tuple[str, str, str], use: Use) -> Gluon:
         if kind != "padded_shared":
             del fields["shape"]
     if not isinstance(pads, tuple) or not all(_is_pair(pair) for pair in pads):
-        raise bound["interval_padding_pairs"].mistaken("a list of [interval, padding] pairs")
+        raise bound["interval_padding_pairs"].should_be("a list of [interval, padding] pairs")
     if kind == "nvidia_mma":
         if not _is_pair(fields["version"]):
-            raise bound["version"].mistaken("[major, minor]")
+            raise bound["version"].should_be("[major, minor]")
         fields["versionMajor"], fields["versionMinor"] = fields.pop("version")
     elif kind == "amd_wmma":
         fields.pop("rank", None)
@@ -126,7 +126,7 @@ def _construct(signature: tuple[str, str, str], use: Use) -> Gluon:
         fields.setdefault("transposed", False)
         if shape:
             if not isinstance(fields["elementBitWidth"], int):
-                raise bound["dtype"].mistaken("an element type")
+                raise bound["dtype"].should_be("an element type")
             fields |= {"swizzlingByteWidth": _default_swizzle(fields, shape), "rank": len(shape)}
     return Gluon(TensorType(Attribute(kind, fields, pads, location, places), shape))
 

@@ -42,9 +42,8 @@ def _arch(attribute: Attribute, given: str | None, compiled_for: str | None) -> 
         return find_arch(given)
     root = _root(attribute)
     version = root.fields.get("version", root.fields.get("versionMajor"))
-    return ARCHS.get(
-        compiled_for or _TARGETS.get(root.kind, {}).get(version if type(version) is int else 0, "")
-    )
+    usual = _TARGETS.get(root.kind, {}).get(version, "") if type(version) is int else ""
+    return ARCHS.get(compiled_for or usual)
 
 
 def _clamped(attribute: Attribute, shape: Row) -> bool:

@@ -5,7 +5,6 @@ from __future__ import annotations
 import re
 from abc import abstractmethod
 from collections.abc import Sequence
-from functools import cached_property
 from itertools import zip_longest
 from math import prod
 from typing import NamedTuple
@@ -82,10 +81,7 @@ class TtgirDocument(TritonDocument):
         self.target = self.module.target
         # If none is of the kind that is wanted, the others get the error that says what they are.
         self._encodings = [e for e in self.module.encodings if e.shared == memories] or self.module.encodings
-
-    @cached_property
-    def _listed(self) -> list[Listed]:
-        return [Listed(encoded.name, self.module.locate(encoded)) for encoded in self._encodings]
+        self._listed = [Listed(encoded.name, self.module.locate(encoded)) for encoded in self._encodings]
 
     def listed(self) -> Sequence[Listed]:
         return self._listed

@@ -67,7 +67,7 @@ class Conversion(NamedTuple):
     dtype: str | None
 
 
-class _Use(NamedTuple):
+class _TypeUse(NamedTuple):
     offset: int
     start: int  # Of the encoding's first or defining text.
     shape: Row | None
@@ -90,7 +90,7 @@ class Module:
         self._alias_names: dict[int, str] = {}
         self._attributes: dict[int, Attribute] = {}
         self._resolving: list[object] = []
-        self._uses: list[_Use] = []
+        self._uses: list[_TypeUse] = []
         self._read()
 
     def _end(self, start: int) -> int:
@@ -115,7 +115,7 @@ class Module:
                 shape = tuple(map(int, re.split("[x*]", found["shape"])[:-1])) if found["shape"] else None
                 whole = self._allocation(at, shape)
                 start = first.setdefault((self._code[start:at], len(self._alias_names)), start)
-                self._uses.append(_Use(found.start(), start, whole, found["dtype"], whole != shape))
+                self._uses.append(_TypeUse(found.start(), start, whole, found["dtype"], whole != shape))
             if max(len(first), len(self._alias_names)) > _MOST:
                 raise too_many(_MOST, "encodings")
 

@@ -139,7 +139,7 @@ def test_a_link_with_a_misspelt_name_says_so_and_opens_without_it(page, field, t
     with Visitor() as visitor:
         visitor.visit(page, {field: Query.of(text, {"k1": 4}).stored(), **more})
         assert ["did you mean K1?" in complaint for complaint in visitor.complaints] == [True]
-        assert getattr(visitor.store, field) == Query.of(text)
+        assert getattr(visitor.store.state, field) == Query.of(text)
 
 
 def test_a_lesson_with_a_misspelt_name_fails_its_check(tmp_path):

@@ -65,7 +65,7 @@ def _access(argument: Argument) -> NumAccess:
         return _ACCESS_WORDS[word]
     access = NumAccess(int(argument.of(int, "choice", " or ".join(ACCESSES), *ACCESSES)))
     if access not in ACCESSES.values():
-        raise argument.mistaken(" or ".join(ACCESSES))
+        raise argument.should_be(" or ".join(ACCESSES))
     return access
 
 

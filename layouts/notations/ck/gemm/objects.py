@@ -15,7 +15,7 @@ from ....evaluation.standard import constant
 from ....evaluation.values import Object, Struct, Tag, Unknown, Value, gather_each
 from ....hardware.arch import Arch
 from ....syntax.tokens import Tokens
-from ..objects import OPERAND_DIMS, About, Operands, Tile
+from ..objects import OPERAND_DIMS, GemmFacts, Operands, Tile
 from .dispatcher import UNIFIED
 from .selectors import Selection
 from .warp import Impl, WarpGemm
@@ -78,9 +78,7 @@ class WarpGemmType(Operands):
         a, b = gemm.accesses
         members: dict[str, Value] = {
             **dict(zip(("kM", "kN", "kK"), gemm.shape, strict=True)),
-            **dict.fromkeys(
-                ("AttrNumAccess", "AttrNumAccessV", "AttrNumAccessA", "AttrNumAccessAV"), a.reads
-            ),
+            **{f"AttrNumAccess{suffix}": a.reads for suffix in ("", "V", "A", "AV")},
             **dict.fromkeys(("AttrNumAccessB", "AttrNumAccessBV"), b.reads),
             **dict.fromkeys(("kKPack", "kAKPack"), gemm.k_pack("A")),
             "kBKPack": gemm.k_pack("B"),
@@ -94,9 +92,9 @@ class WarpGemmType(Operands):
         }
         return members.get(word)
 
-    def about(self, picked: Argument) -> About:
+    def about(self, picked: Argument) -> GemmFacts:
         facts = [(name, self.member(name) or 0) for name in ("kM", "kN", "kK", "kKPerThread")]
-        return About(str(self), (*facts, ("get_num_of_access()", self.gemm.iterations)))
+        return GemmFacts(str(self), (*facts, ("get_num_of_access()", self.gemm.iterations)))
 
     def operand(self, name: str, picked: Argument) -> Tile:
         return self._tile(name)
@@ -146,12 +144,12 @@ class SelectorType(Operands):
             raise LayoutError(f"CK selects for waves of {layout.lanes} only; leave the wave size out")
         return layout
 
-    def about(self, picked: Argument) -> About:
+    def about(self, picked: Argument) -> GemmFacts:
         selection = self.selection
         facts = {name: int(value) for name, value in selection.constants.items()}
         facts |= {"KPerXdlops": selection.k} if self.kind == "mfma" else {}
         scales = ("sfa", "sfb") if selection.instruction().scaled else ()
-        return About(selection.entry, tuple(facts.items()), ("C", "A", "B", *scales))
+        return GemmFacts(selection.entry, tuple(facts.items()), ("C", "A", "B", *scales))
 
 
 @dataclass(frozen=True)
@@ -166,11 +164,11 @@ class TraitsType(Operands):
     def member(self, word: str) -> Value | None:
         return self.traits[MEMBERS.index(word)] if word in MEMBERS else None
 
-    def about(self, picked: Argument) -> About:
+    def about(self, picked: Argument) -> GemmFacts:
         gemm = self._fitted(picked)
         title = next((name for name, traits in PRESETS.items() if traits == self.traits), str(self))
         facts = {"MWaves": gemm.m_waves, "NWaves": gemm.n_waves, "KPerThread": gemm.k_per_thread}
-        return About(title, tuple(facts.items()), grain=self.traits[:2])
+        return GemmFacts(title, tuple(facts.items()), grain=self.traits[:2])
 
     def operand(self, name: str, picked: Argument) -> Tile:
         gemm = self._fitted(picked)
@@ -184,4 +182,4 @@ class TraitsType(Operands):
 
 
 def _named(word: str, beside: Argument) -> Argument:
-    return beside.evaluator.apart(Tokens.of(word, word), beside.frame)
+    return beside.evaluator.external(Tokens.of(word, word), beside.frame)

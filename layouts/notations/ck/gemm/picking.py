@@ -15,7 +15,7 @@ from ....evaluation.frames import Argument
 from ....evaluation.objects import Builtin, Instance
 from ....evaluation.scopes import declared_in
 from ....evaluation.values import Unknown
-from ..objects import About, Defaulted, Operands, Tile, as_tile
+from ..objects import Defaulted, GemmFacts, Operands, Tile, as_tile
 from .words import GEMM_TYPE, OPERAND_MEMBERS
 
 if TYPE_CHECKING:
@@ -29,8 +29,8 @@ _USUAL_MEMBERS = ("kM", "kN", "kK", *OPERAND_MEMBERS)
 class _Written(Operands):
     """A warp GEMM that the text itself defines."""
 
-    def about(self, picked: Argument) -> About:
-        return About(str(picked.node))
+    def about(self, picked: Argument) -> GemmFacts:
+        return GemmFacts(str(picked.node))
 
     def operand(self, name: str, picked: Argument) -> Tile:
         value = members.of_struct(picked.evaluator, picked.value(), f"{name}WarpDstrEncoding")

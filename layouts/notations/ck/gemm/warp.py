@@ -237,9 +237,8 @@ class WarpGemm:
         copies, blocks = ({name: sizes[name]} if sizes[name] > 1 else {} for name in (other, own))
         reads = {"AttrNumAccess": access.reads} if access.reads > 1 else {}
         lanes = {"kABKLane": impl.k_lanes}
-        along_k = (lanes | reads if access.packed else reads | lanes) | {
-            "k run": self.k_per_thread // access.reads
-        }
+        along_k = lanes | reads if access.packed else reads | lanes
+        along_k["k run"] = self.k_per_thread // access.reads
         return from_names([copies, blocks | rows, along_k], [[*copies, *blocks, *lane]], [*reads, "k run"])
 
     def _mfma_result(self) -> Encoding:
