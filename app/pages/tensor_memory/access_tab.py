@@ -149,7 +149,7 @@ class AccessTab(Tab):
     def _show_lists(self) -> None:
         placement, transfer, show = self._placement, self._transfer, self._lists.show
         show("role", _ROLES, placement and placement.role)
-        show("shape", {"nothing": None} | labelled(SHAPES), transfer and transfer.shape)
+        show("shape", {"nothing": None} | labelled(list(SHAPES)), transfer and transfer.shape)
         for key in ("dtype", "path", "width", "op", "num", "packed"):
             if not (transfer if key in ("op", "num", "packed") else placement):
                 show(key, (), None)
