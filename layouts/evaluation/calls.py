@@ -135,7 +135,10 @@ def _deduce(
             continue
         # In `T x`, T is the type of the number.
         if len(kept) == 1 and isinstance(value := argument.value(), int | float | Varying):
-            dtype = value.dtype if isinstance(value, Varying) else cpp_types.sure_type(argument)
+            dtype = cpp_types.sure_type(argument)
+            if dtype is None and isinstance(value, Varying):  # Its value does not remember a bool or a short.
+                least = cpp_types.least_type(argument)
+                dtype = least if least.bits < 32 else value.dtype
             frame.bound[ev.tokens[kept[0]]] = argument.holding(dtype) if dtype else None
             continue
         pattern = ev.at(Span(kept[0], kept[-1] + 1), frame).node

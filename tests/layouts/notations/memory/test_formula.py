@@ -51,3 +51,16 @@ def test_refused_with_the_cause(text, cause):
     with pytest.raises(ts.LayoutError) as refused:
         ts.parse_memory(text, shape="8x32", dtype="f32")
     assert cause in refused.value.problem
+
+
+@pytest.mark.parametrize(
+    ("body", "offsets"),
+    [
+        ("return f(row && row) + col;", [0, 0]),  # T is bool, so x is true after the subtraction.
+        ("unsigned char c = row; return f(c) + col;", [123, 124]),  # 247 / 2 and 248 / 2
+        ("return f(row + 20) + col;", [5, 6]),
+    ],
+)
+def test_a_template_deduces_a_narrow_type_from_an_index(body, offsets):
+    text = "template <class T> T f(T x) { x -= 9; return x / 2; }\nint at(int row, int col) { " + body + " }"
+    assert ts.parse_memory(text, shape=(2, 1)).offsets[:, 0].tolist() == offsets
