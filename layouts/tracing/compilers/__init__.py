@@ -1,0 +1,1 @@
+"""Finding and running the compilers that turn source into PTX or assembly."""

@@ -1,0 +1,124 @@
+"""What each of a kernel's parameters is. PTX gives only sizes, so this looks at how the kernel uses them."""
+
+from __future__ import annotations
+
+import re
+from collections import defaultdict
+from typing import NamedTuple
+
+from ...core.errors import LimitError
+from ...syntax.ptx import NAME, TYPE_BYTES, Function, integer, split_operands
+from ..launch import Parameter, ParameterKind
+from ..tensor_map import MAP_BYTES
+
+_MOST_BYTES = 32_764  # CUDA's limit.
+_ADDRESS = re.compile(rf"\[\s*({NAME})\s*([+-][^,\]]*)?")
+_PASSING = ("mov", "cvta", "selp", "add", "mad", "cvt")  # A pointer that goes in also comes out.
+
+
+class _Origin(NamedTuple):
+    """A place among the parameters. A register holds the value there if `size` is set, else its address."""
+
+    offset: int
+    size: int = 0
+    direct: bool = True  # Nothing has been added to the value.
+
+
+class _Uses:
+    def __init__(self, kernel: Function, offsets: dict[str, int]) -> None:
+        self.origins: dict[str, set[_Origin]] = {name: {_Origin(at)} for name, at in offsets.items()}
+        self.uses: dict[tuple[int, int], set[str]] = defaultdict(set)  # By offset and size.
+        statements = kernel.body[0]
+        self._makes_maps = any(one.opcode.startswith("tensormap") for one in statements)
+        names = re.compile(NAME).findall
+        for statement in statements:
+            if not self.origins.keys().isdisjoint(names(statement.operands)):
+                self._read(statement.opcode, split_operands(statement.operands))
+
+    def _of(self, operand: str) -> set[_Origin]:
+        return {origin for name in re.findall(NAME, operand) for origin in self.origins.get(name, ())}
+
+    def _read(self, opcode: str, operands: list[str]) -> None:
+        name, *words = opcode.split(".")
+        types = [word for word in words if word in TYPE_BYTES] or ["b32"]
+        for place, operand in enumerate(operands):
+            if address := _ADDRESS.match(operand):
+                is_map = "tensormap" in words or ("tensor" in words and "," in operand)
+                self._addressed(address, is_map, operands[0] if name == "ld" else "", types[-1])
+            elif place:
+                self._used(name, types, operands, place)
+
+    def _addressed(self, address: re.Match[str], is_map: bool, loaded: str, dtype: str) -> None:
+        origins = self.origins.get(address[1], set())
+        pointers = [one for one in origins if "pointer" in self.uses.get(one[:2], ())]
+        for origin in origins:
+            start, size = origin.offset + (integer((address[2] or "0").removeprefix("+")) or 0), TYPE_BYTES[dtype]
+            if origin.size:
+                use = "tensor map" if is_map and not self._makes_maps else "integer" if pointers else "address"
+                self.uses[origin[:2]].add(use)
+            elif is_map:
+                self.uses[start, MAP_BYTES].add("tensor map")
+            for place, register in enumerate(split_operands(loaded.strip("{}")) if not origin.size else ()):
+                self.origins[register] = {_Origin(start + place * size, size)}
+                self.uses[start + place * size, size].add("float" if "f" in dtype else "read")
+
+    def _used(self, name: str, types: list[str], operands: list[str], place: int) -> None:
+        passes = name in _PASSING and "f" not in types[-1] and (name != "mad" or place == 3)
+        for origin in self._of(operands[place]):
+            if origin.size and origin.direct:
+                is_test = name == "setp" and operands[-1] == "0"  # As of a pointer that may be null.
+                use = "float" if "f" in types[-1] or name in ("mma", "wgmma") else "integer"
+                self.uses[origin[:2]].add("pointer" if name == "cvta" else "read" if passes or is_test or name == "st" else use)
+            if not passes and name != "mov":
+                continue
+            if name in ("add", "mad"):
+                added = integer(operands[-1])
+                if not origin.size and added is None:
+                    continue
+                origin = origin._replace(direct=False) if origin.size else _Origin(origin.offset + (added or 0))
+            targets = split_operands(operands[0].strip("{}"))
+            if origin.size and origin.direct and len(targets) > 1:  # Several fields were loaded as one.
+                self.uses.pop(origin[:2], None)
+                size = origin.size // len(targets)
+                for index, target in enumerate(targets):
+                    self.origins[target] = {_Origin(origin.offset + index * size, size)}
+                    self.uses[origin.offset + index * size, size].add("read")
+            elif len(known := self.origins.setdefault(operands[0], set())) < 16:
+                known.add(origin)
+
+
+def _kind(uses: set[str], size: int) -> ParameterKind:
+    if "tensor map" in uses:
+        return "tensor map"
+    if size == 8 and ("pointer" in uses or ("address" in uses and "integer" not in uses)):
+        return "pointer"
+    return "float" if "float" in uses else "integer" if uses else "unused"
+
+
+def parameters_of(kernel: Function) -> list[Parameter]:
+    offsets, end = {}, 0
+    for variable in kernel.parameters:
+        offsets[variable.name] = -(-end // variable.alignment) * variable.alignment
+        end = offsets[variable.name] + (variable.size or 0)
+    if end > _MOST_BYTES:
+        raise LimitError(f"the kernel's parameters take {end:,} bytes; the limit is {_MOST_BYTES:,}")
+    uses, found = _Uses(kernel, offsets).uses, []
+    for index, variable in enumerate(kernel.parameters):
+        start, size = offsets[variable.name], variable.size or 0
+        name = f"param_{index}" if variable.name.endswith(f"param_{index}") else variable.name
+        fields = [
+            Parameter(f"{name}+{offset - start}", offset, width, _kind(uses[offset, width], width))
+            for offset, width in sorted(uses)
+            if start <= offset <= start + size - width and width
+        ]
+        whole = Parameter(name, start, size, "struct" if fields else "unused", tuple(fields), (variable.name,))
+        if variable.type != "b8" or size == 1 or [field.size for field in fields] == [size]:
+            kind = _kind({use for field in fields for use in uses[field.offset, field.size]}, size)
+            whole = whole._replace(kind="pointer" if variable.is_pointer and kind == "integer" else kind, fields=())
+        found.append(whole)
+    # Triton appends up to two pointers, which most kernels do not use.
+    for index in range(len(found) - 1, max(len(found) - 3, -1), -1):
+        if not kernel.parameters[index].is_pointer or found[index].kind != "unused":
+            break
+        found[index] = found[index]._replace(hidden=True)
+    return found
