@@ -9,6 +9,7 @@ import typing as _typing
 if _typing.TYPE_CHECKING:
     from tilescope.app.figures.export import save as export
     from tilescope.layouts.analysis.addressed import wavefronts
+    from tilescope.layouts.analysis.check.entry import check
     from tilescope.layouts.analysis.comparison import compare
     from tilescope.layouts.analysis.conflicts import conflicts
     from tilescope.layouts.analysis.solver.search import solve
@@ -27,6 +28,7 @@ __all__ = [
     "Memory",
     "MissingSymbols",
     "accumulator_ts",
+    "check",
     "compare",
     "conflicts",
     "export",
@@ -45,6 +47,7 @@ _HOMES = {
     "Memory": "layouts.core.memory",
     "MissingSymbols": "layouts.core.errors",
     "accumulator_ts": "layouts.notations.mojo.accumulator",
+    "check": "layouts.analysis.check.entry",
     "compare": "layouts.analysis.comparison",
     "conflicts": "layouts.analysis.conflicts",
     "export": "app.figures.export",

@@ -16,11 +16,25 @@ from ...layouts.core.wording import nearest_names, quoted
 from .output import BAD_INPUT, INTERRUPTED, PIPE_CLOSED, fail, missing_flags
 
 _COMMANDS = (
-    *("serve", "show", "who", "scan", "list", "gemm", "banks", "tmem", "compare", "convert", "algebra"),
+    *(
+        "serve",
+        "check",
+        "show",
+        "who",
+        "scan",
+        "list",
+        "gemm",
+        "banks",
+        "tmem",
+        "compare",
+        "convert",
+        "algebra",
+    ),
     *("confirm", "export", "figures", "lesson", "workshop"),
 )
 _EPILOG = """\b
 For a start:
+  tilescope check gemm.cu
   tilescope who v_mfma_f32_32x32x8_f16 17,5
   tilescope scan my_policy.hpp
 

@@ -122,6 +122,15 @@ def progress_bar(total: int, title: str = "") -> Iterator[Callable[..., None]]:
         yield partial(bar.update, bar.add_task(printable(title), total=total))
 
 
+@contextmanager
+def status(title: str) -> Iterator[None]:
+    """A spinner on standard error, if that is a terminal."""
+    from rich import console, text
+
+    with console.Console(file=sys.stderr).status(text.Text(printable(title))):
+        yield
+
+
 def problem_json(error: LayoutError) -> dict[str, Any]:
     place = error.location
     return {"file": place and place.file, "line": place and place.line, "problem": error.problem}

@@ -13,7 +13,10 @@ from importlib.util import find_spec
 
 # As in pyproject.toml. A checkout may have no metadata to read them from, or that of an older commit.
 EXTRAS = {
-    "cuda": ("cuda-bindings>=13,<14", "nvidia-cuda-nvrtc>=13,<14"),
+    "cuda": (
+        "cuda-bindings>=13,<14",
+        *(f"nvidia-cuda-{part}>=13,<14" for part in ("nvrtc", "nvcc", "cccl", "nvdisasm")),
+    ),
     "cuda12": ("cuda-bindings>=12.9,<13", "nvidia-cuda-nvrtc-cu12>=12.8,<13"),
     "hip": ("hip-python",),
 }

@@ -41,7 +41,7 @@ class Uncounted(LayoutError):
 
     def __init__(self, instruction: str, lane_bytes: int, why: str) -> None:
         super().__init__(f"{instruction} has no count: {why}")
-        self.instruction, self.lane_bytes = instruction, lane_bytes
+        self.instruction, self.lane_bytes, self.why = instruction, lane_bytes, why
 
 
 class Op(NamedTuple):

@@ -16,20 +16,25 @@ from ..core.wording import quoted
 Frames = tuple[tuple[int, int], ...]  # (file's number, line), innermost first.
 
 NAME = r"[A-Za-z_$%][\w$]*+"
-SIGN_OF_PTX = re.compile(r"^[ \t]*(?:\.version\s+\d+\.\d|(?:\.(?:visible|weak)\s+)?\.entry\s+[\w$]+)", re.MULTILINE)
+SIGN_OF_PTX = re.compile(
+    r"^[ \t]*(?:\.version\s+\d+\.\d|(?:\.(?:visible|weak)\s+)?\.entry\s+[\w$]+)", re.MULTILINE
+)
 _COMMENT = re.compile(r'("[^"\n]*")|//[^\n]*|/\*.*?(?:\*/|\Z)', re.DOTALL)
 _TOP = re.compile(
     r"\s*+(?:(?P<line>\.(?:version|target|address_size|file)\b[^\n]*)|(?P<section>\.section\b[^{]*+)"
     r"|(?P<function>(?:\.(?:visible|weak|extern)\s+)*\.(?:entry|func)\b[^{;]*+)|(?P<other>\.[^;]*+);|;|(?P<end>\Z))"
 )
 _HEADER = re.compile(
-    rf"\.(entry|func)\s*(?:\.attribute\(.*?\)\)\s*)?(?:\(([^)]*)\)\s*)?({NAME})\s*(?:\(([^)]*)\))?(.*)", re.DOTALL
+    rf"\.(entry|func)\s*(?:\.attribute\(.*?\)\)\s*)?(?:\(([^)]*)\)\s*)?({NAME})\s*(?:\(([^)]*)\))?(.*)",
+    re.DOTALL,
 )
 _STATEMENT = re.compile(
     rf"\s*+(?:(?P<brace>[{{}}])|(?P<label>{NAME})\s*:(?!:)|\.loc\b(?P<loc>[^\n]*)|(?P<directive>\.[^;]*+);"
     rf"|(?:@(?P<guard>!?\s*{NAME})\s+)?(?P<opcode>[a-z][\w.:]*+)(?P<operands>[^;]*+);|;|(?P<end>\Z))"
 )
-_LOC = re.compile(r"\s*(\d{1,9})\s+(\d{1,9})\s+(\d{1,9})(?:.*inlined_at\s+(\d{1,9})\s+(\d{1,9})\s+(\d{1,9}))?")
+_LOC = re.compile(
+    r"\s*(\d{1,9})\s+(\d{1,9})\s+(\d{1,9})(?:.*inlined_at\s+(\d{1,9})\s+(\d{1,9})\s+(\d{1,9}))?"
+)
 _DECLARATION = re.compile(r"((?:\s*\.\w+(?:::\w+)?(?:\s+\d+\b|\([^)]*\))?)+)\s*([^=]*)(?:=(.*))?", re.DOTALL)
 _DECLARED = re.compile(rf"\s*({NAME})\s*(?:<(\d{{1,9}})>)?((?:\s*\[\s*\d{{0,10}}\s*\])*)\s*")
 _SPACES = ("reg", "param", "shared", "local", "global", "const")
@@ -113,7 +118,9 @@ class Function:
                 start = match.start("opcode") if match["guard"] is None else match.start("guard") - 1
                 line, counted = line + module.code.count("\n", counted, start), start
                 guard = (match["guard"] or "").replace(" ", "")
-                statements.append(Statement(match["opcode"], match["operands"], guard, line, scope, frames, start))
+                statements.append(
+                    Statement(match["opcode"], match["operands"], guard, line, scope, frames, start)
+                )
             elif match["loc"] and (loc := _LOC.match(match["loc"])):
                 caller = loc.groups()[3:]
                 around = chains.get(caller, ((int(caller[0]), int(caller[1])),)) if caller[0] else ()
@@ -157,7 +164,9 @@ class Module:
             elif match["section"]:
                 position = self._closing(position) + 1
             elif match["function"]:
-                span = (position + 1, self._closing(position)) if self.code.startswith("{", position) else None
+                span = (
+                    (position + 1, self._closing(position)) if self.code.startswith("{", position) else None
+                )
                 self._read_header(match["function"], match.start("function"), span)
                 position = span[1] + 1 if span else position
         if match is None:
@@ -196,12 +205,19 @@ class Module:
         if match is None:
             raise LayoutError("this function has no name", self.location(start))
         results, parameters = (
-            [one for text in (listed or "").split(",") if text.strip() for one, _ in self._variables(text, start)]
+            [
+                one
+                for text in (listed or "").split(",")
+                if text.strip()
+                for one, _ in self._variables(text, start)
+            ]
             for listed in (match[2], match[4])
         )
         if span or match[3] not in self.functions:
             is_kernel = match[1] == "entry"
-            self.functions[match[3]] = Function(self, match[3], is_kernel, parameters, results, match[5], span, start)
+            self.functions[match[3]] = Function(
+                self, match[3], is_kernel, parameters, results, match[5], span, start
+            )
 
     def declare(self, text: str, position: int, scope: Scope) -> None:
         if not text.startswith((".pragma", ".alias", ".callprototype", ".calltargets")):
@@ -243,7 +259,10 @@ def integer(text: str) -> int | None:
     """An integer literal, or a sum or product of them."""
     total = 0
     for term in re.sub(r"(?<=\w)-", "+-", text.replace(" ", "").strip("()")).split("+"):
-        factors = [re.fullmatch(r"(-?)(0[xX][\da-fA-F]{1,32}|0[bB][01]{1,64}|\d{1,39})U?", one) for one in term.split("*")]
+        factors = [
+            re.fullmatch(r"(-?)(0[xX][\da-fA-F]{1,32}|0[bB][01]{1,64}|\d{1,39})U?", one)
+            for one in term.split("*")
+        ]
         if not all(factors) or len(factors) > 8:
             return None
         octal = [one for one in factors if one and re.fullmatch(r"0\d+", one[2])]

@@ -4,8 +4,6 @@ from __future__ import annotations
 
 from dataclasses import dataclass
 
-import numpy as np
-
 from .cells import Mask
 from .machine import Machine
 from .scheduler import Wait
@@ -39,5 +37,5 @@ class Barriers:
             machine = self._machine
             absent = machine.by_warp(machine.alive & ~one.arrived).any(axis=1)
             there = machine.by_warp(one.arrived).any(axis=1) & ~absent
-            one.over = not absent.any() if one.warps is None else np.count_nonzero(there) >= one.warps
+            one.over = not absent.any() if one.warps is None else int(there.sum()) >= one.warps
         return one.over

@@ -175,7 +175,7 @@ class Value:
             return self.bits
         if not 0 <= self.cells[threads.argmax(), 0] < 256:
             return None
-        known = is_known(self.cells).all(axis=1)
+        known = np.asarray(is_known(self.cells).all(axis=1))
         if known.all():
             self.bits = bits_of(self.cells)
             return self.bits

@@ -17,8 +17,7 @@ END = -1  # The target of a return.
 def _postorder(start: int, edges: Mapping[int, Sequence[int]]) -> list[int]:
     order, seen, stack = [], {start}, [(start, iter(edges.get(start, ())))]
     while stack:
-        node, rest = stack[-1]
-        following = next((one for one in rest if one not in seen), None)
+        following = next((one for one in stack[-1][1] if one not in seen), None)
         if following is None:
             order.append(stack.pop()[0])
         else:
@@ -79,7 +78,9 @@ class FlowGraph:
                 join, *others = (to for to in self._next[block] if to in joins)
                 for other in others:
                     while join != other:
-                        join, other = (joins[join], other) if number[join] < number[other] else (join, joins[other])
+                        join, other = (
+                            (joins[join], other) if number[join] < number[other] else (join, joins[other])
+                        )
                 changed |= joins.get(block) != join
                 joins[block] = join
         return joins

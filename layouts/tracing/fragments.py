@@ -16,7 +16,7 @@ class Operand(NamedTuple):
     """One warp's share of an operand. Two 4-bit neighbours along k count as one element."""
 
     shape: tuple[int, int]
-    index: Longs  # [lane, value] -> row * columns + column, or -1.
+    elements: Longs  # [lane, value] -> row * columns + column, or -1.
     first_bytes: Longs  # Of each value, in the operand's registers.
     size: int
     dtype: str
@@ -32,13 +32,20 @@ class Operand(NamedTuple):
             coords, offsets = coords[:, ::2].copy(), offsets[::2]
             coords[..., fragment.dims.index("k")] //= 2
         rows, columns = (coords.max(axis=(0, 1)) + 1).tolist()
-        index = np.where(coords[..., 0] < 0, -1, coords[..., 0] * columns + coords[..., 1])
+        elements = np.where(coords[..., 0] < 0, -1, coords[..., 0] * columns + coords[..., 1])
         dtype = "u8" if fragment.bits == 4 else fragment.dtype
-        return cls((rows, columns), index, offsets // 8, -(-fragment.bits // 8), dtype, evidence or fragment.evidence)
+        return cls(
+            (rows, columns),
+            elements,
+            offsets // 8,
+            -(-fragment.bits // 8),
+            dtype,
+            evidence or fragment.evidence,
+        )
 
     def gathered(self, registers: list[Value], warps: Longs) -> Longs:
         """[warp, row, column] refs."""
-        lanes, values = self.index.shape
+        lanes, values = self.elements.shape
         if self.first_bytes[-1] + self.size > sum(register.size for register in registers):
             raise Unread("it has too few registers")
         if len(registers) == values and registers[0].size == self.size:
@@ -49,16 +56,18 @@ class Operand(NamedTuple):
             cells = cells.reshape(-1, lanes, cells.shape[1])[warps]
             refs = refs_of(cells[..., self.first_bytes[:, None] + places(self.size)], self.dtype)
         matrix = np.full((len(warps), self.shape[0] * self.shape[1] + 1), UNKNOWN)
-        matrix[:, self.index] = refs
+        matrix[:, self.elements] = refs
         return matrix[:, :-1].reshape(-1, *self.shape)
 
     def scattered(self, matrix: Longs, warps: Longs, all_warps: int, size: int) -> list[Value]:
         """Registers of `size` bytes from [warp, row, column] results. Idle warps get a busy one's."""
         source = np.zeros(all_warps, np.int64)
         source[warps] = places(len(warps))
-        results = matrix.reshape(len(warps), -1)[:, self.index][source].reshape(-1, self.index.shape[1])
+        results = matrix.reshape(len(warps), -1)[:, self.elements][source].reshape(-1, self.elements.shape[1])
         if size == self.size:
             return [Value(size, results=column) for column in np.ascontiguousarray(results.T)]
         cells = np.full((len(results), -(-int(self.first_bytes[-1] + self.size) // size) * size), UNKNOWN)
-        cells[:, self.first_bytes[:, None] + places(self.size)] = (results & TAG_MASK)[..., None] + places(self.size)
+        cells[:, self.first_bytes[:, None] + places(self.size)] = (results & TAG_MASK)[..., None] + places(
+            self.size
+        )
         return [Value.of(cells[:, first : first + size]) for first in range(0, cells.shape[1], size)]

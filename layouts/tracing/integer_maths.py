@@ -1,4 +1,4 @@
-"""Integer arithmetic on known bits, as every instruction set has it. Results are cut to size by the caller."""
+"""Integer arithmetic on known bits, as every instruction set has it. The caller cuts results to size."""
 
 from __future__ import annotations
 

@@ -27,8 +27,12 @@ ParameterKind = Literal["pointer", "integer", "float", "tensor map", "struct", "
 
 MOST_THREADS = 1024
 _MOST_REGIONS = 1000
-_TENSOR = re.compile(r"(?P<shape>\d+(?:\s*[x×*,]\s*\d+)*)\s+(?P<dtype>[A-Za-z_][\w:.]*)\s*(?:tma\s*\((?P<tma>.*)\))?")
-_MAP = re.compile(r"\s*box\s*=\s*(?P<box>\d+(?:\s*[x×]\s*\d+)*)\s*(?:,\s*swizzle\s*=\s*(?P<span>\d{1,4})B?\s*)?")
+_TENSOR = re.compile(
+    r"(?P<shape>\d+(?:\s*[x×*,]\s*\d+)*)\s+(?P<dtype>[A-Za-z_][\w:.]*)\s*(?:tma\s*\((?P<tma>.*)\))?"
+)
+_MAP = re.compile(
+    r"\s*box\s*=\s*(?P<box>\d+(?:\s*[x×]\s*\d+)*)\s*(?:,\s*swizzle\s*=\s*(?P<span>\d{1,4})B?\s*)?"
+)
 _BY_OFFSET = re.compile(r"(.+?)\s*\+\s*(\d{1,5})")
 TENSOR_EXAMPLE = "64x128 f16"
 MAP_EXAMPLE = "64x128 f16 tma(box=64x64, swizzle=128)"
@@ -70,6 +74,7 @@ class Launch:
     tensors: dict[int, Tensor] = field(default_factory=dict)  # By region.
     contents: list[tuple[int, Longs]] = field(default_factory=list)  # Global memory that is known.
     arguments: dict[str, str] = field(default_factory=dict)  # As they were given, by their full names.
+    defaulted: list[str] = field(default_factory=list)  # The arguments that the user did not give.
     parameters: tuple[Parameter, ...] = ()
     parameter_address: int = 0
     notes: list[str] = field(default_factory=list)
@@ -85,7 +90,9 @@ class Launch:
     def place(self, name: str, **facts: Any) -> Tensor:
         """A new region. They are the odd ones, so that the sum of two pointers lies in none."""
         if len(self.tensors) >= _MOST_REGIONS:
-            raise LimitError(f"the kernel has more pointers and variables than the limit of {_MOST_REGIONS:,}")
+            raise LimitError(
+                f"the kernel has more pointers and variables than the limit of {_MOST_REGIONS:,}"
+            )
         region = 2 * len(self.tensors) + 1
         tensor = self.tensors[region] = Tensor(name, region << REGION_BITS, **facts)
         return tensor
@@ -103,7 +110,7 @@ def read_dims(given: object, what: str, least: int = 1) -> Dims:
     listed = [words] if is_whole(words) else list(words) if isinstance(words, Iterable) else []
     if not 0 < len(listed) < 4 or not all(re.fullmatch(r"[0-9]{1,10}", as_text(word)) for word in listed):
         raise LayoutError(f"{quoted(given)} is not a {what}; give up to three whole numbers, such as 32x8")
-    x, y, z = (*map(int, listed), least, least)[:3]
+    x, y, z = (*(int(as_text(word)) for word in listed), least, least)[:3]
     if min(x, y, z) < least or max(x, y, z) >= 2**31:
         raise LayoutError(f"each length of a {what} is from {least} to 2^31 - 1, and {quoted(given)} is not")
     return x, y, z
@@ -112,7 +119,9 @@ def read_dims(given: object, what: str, least: int = 1) -> Dims:
 def read_block(given: object) -> Dims:
     block = read_dims(given, "block")
     if prod(block) > MOST_THREADS:
-        raise LayoutError(f"a block has at most {MOST_THREADS:,} threads, and {shape_text(block)} has {prod(block):,}")
+        raise LayoutError(
+            f"a block has at most {MOST_THREADS:,} threads, and {shape_text(block)} has {prod(block):,}"
+        )
     return block
 
 
@@ -140,7 +149,9 @@ def _by_name(parameters: Sequence[Parameter], args: Arguments) -> dict[str, Any]
         names = ", ".join(parameter.name for parameter in parameters if not parameter.hidden)
         takes = plural(sum(not parameter.hidden for parameter in parameters), "argument")
         raise LayoutError(f"the kernel takes {takes} ({names}), and {len(listed)} were given")
-    return _flat({parameter.name: value for parameter, value in zip(parameters, listed, strict=False)} | named)
+    return _flat(
+        {parameter.name: value for parameter, value in zip(parameters, listed, strict=False)} | named
+    )
 
 
 def _named(parameters: Sequence[Parameter], name: str, value: object) -> Parameter:
@@ -174,7 +185,9 @@ def _named(parameters: Sequence[Parameter], name: str, value: object) -> Paramet
 
 def _tensor(launch: Launch, name: str, match: re.Match[str]) -> Tensor:
     shape, dtype = read_shape(re.sub(r"\s*[×*,x]\s*", "x", match["shape"])), find_dtype(match["dtype"])
-    if dtype.bits * dtype.packed not in (4, 8, 16, 32, 64) or (dtype.bits * dtype.packed == 4 and shape[-1] % 2):
+    if dtype.bits * dtype.packed not in (4, 8, 16, 32, 64) or (
+        dtype.bits * dtype.packed == 4 and shape[-1] % 2
+    ):
         raise LayoutError(f"{name}: a row of {dtype} is not a whole number of bytes; give its bytes, as u8")
     if dtype.bits * dtype.packed == 4:
         shape = (*shape[:-1], shape[-1] // 2)
@@ -245,13 +258,21 @@ def _cells(launch: Launch, parameter: Parameter, text: str) -> Longs:
     return np.array(list(address.to_bytes(8, "little")), np.int64)
 
 
-def bind(launch: Launch, parameters: Sequence[Parameter], args: Arguments, needs: Sequence[Need] = ()) -> None:
-    """Give a launch its arguments. It asks at once for `needs`, and for each integer that the kernel reads."""
+def bind(
+    launch: Launch,
+    parameters: Sequence[Parameter],
+    args: Arguments,
+    defaults: Mapping[str, float],
+    needs: Sequence[Need],
+) -> None:
+    """Give a launch its arguments. It asks at once for `needs`, and each integer that the kernel reads."""
     given = [
         (_named(parameters, name, value), as_text(value).strip())
         for name, value in _by_name(parameters, args).items()
         if value is not None and as_text(value).strip()
     ]
+    launch.defaulted = [name for name in defaults if all(one.name != name for one, _ in given)]
+    given += [(_named(parameters, name, 0), str(defaults[name] + 0)) for name in launch.defaulted]
     cells = np.full(max((one.offset + one.size for one in parameters), default=0), UNKNOWN)
     for parameter, text in sorted(given, key=lambda pair: (pair[0].offset, -pair[0].size)):
         filled = _cells(launch, parameter, text)
@@ -283,4 +304,3 @@ class MissingArguments(MissingSymbols):
         self.problem = "the text does not say how the kernel is launched; give " + all_of(
             f"{need.name} ({need.why})" for need in self.needs
         )
-        self.args = (self.needs, self.parameters)

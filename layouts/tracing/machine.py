@@ -111,7 +111,9 @@ class Machine:
         self.trace.steps.append(Arithmetic(self.site, first, dtype, operation, refs))
         return results
 
-    def multiply(self, dtype: str, size: int, warps: Longs, a: Longs, b: Longs, c: Longs, **facts: Any) -> Longs:
+    def multiply(
+        self, dtype: str, size: int, warps: Longs, a: Longs, b: Longs, c: Longs, **facts: Any
+    ) -> Longs:
         """The refs of D = A B + C. `facts` are the other fields of a Product."""
         first, results = self._new_results(c.size, size)
         self.recorded += a.size + b.size

@@ -40,7 +40,7 @@ Step = Callable[[], Branch | Wait | None]
 class Program(Protocol):
     """A front end's listing. An instruction that branches or waits must end a block of its graph."""
 
-    sites: Sequence[Site]
+    sites: list[Site]
     graph: FlowGraph
 
     def step(self, pc: int) -> Step:

@@ -29,7 +29,7 @@ class SharedMemory:
         return start
 
     def read(self, addresses: Longs, size: int) -> Longs:
-        return self.cells[addresses[..., None] + places(size)]
+        return np.asarray(self.cells[addresses[..., None] + places(size)])
 
     def write(self, addresses: Longs, cells: Longs) -> None:
         self.cells[addresses[..., None] + places(cells.shape[-1])] = cells

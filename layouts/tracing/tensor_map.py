@@ -1,4 +1,4 @@
-"""TMA's tensor maps. The real 128 bytes are opaque, so a trace keeps the same fields in a layout of its own."""
+"""TMA's tensor maps. The real 128 bytes are opaque, so a trace keeps their fields in its own order."""
 
 from __future__ import annotations
 
@@ -84,4 +84,6 @@ def box_at(data: bytes, corner: list[int], shared_address: int) -> Box | None:
     sources = np.where(inside, entries("global_address")[0] % 2**62 + strides @ at, -1)
     row = np.arange(coords.shape[1]) // box[0]
     shared = shared_address + row * max(span, box[0] * size) + coords[0] * size
-    return Box(size, span, tma_swizzle(span, 8)(shared) if span else shared, sources, entries("fill_mode") == [0])
+    return Box(
+        size, span, tma_swizzle(span, 8)(shared) if span else shared, sources, entries("fill_mode") == [0]
+    )

@@ -42,7 +42,7 @@ class Transfer:
     cells: Longs  # [address, byte]: what was read or written there.
     epoch: int  # Transfers of one epoch have no barrier between them.
     held: Longs | None = None  # [thread, byte] in register order, where lanes exchange what they address.
-    sources: Longs | None = None  # For a copy to shared memory: each lane's global address, or -1 for zeros.
+    partner: Longs | None = None  # For a copy: each lane's address in the other space; -1 if it writes zeros.
     doubt: str = ""  # Why it cannot be counted.
     assumed: str = ""  # Why its count is only an assumption.
     bulk: bool = False  # TMA or a tensor core moved it, and no thread holds it.

@@ -30,7 +30,7 @@ _KEYS = FACTS | {"shape": COUNTS, "formula": stored.TEXT, "offsets": stored.TEXT
 _KEYS["absent"] = stored.TEXT
 
 
-def memory_toml(memory: Memory) -> str:
+def memory_table(memory: Memory) -> Table:
     try:
         offsets = {"formula": memory.to("c")}
     except LayoutError:
@@ -38,7 +38,11 @@ def memory_toml(memory: Memory) -> str:
     facts = stored.store(FACTS, memory) | {"shape": memory.shape}
     if memory.absent is not None:
         offsets["absent"] = packed(memory.absent.astype(np.int64))
-    return toml_text("memory", facts | offsets | {"digest": digest(memory.offsets)})
+    return facts | offsets | {"digest": digest(memory.offsets)}
+
+
+def memory_toml(memory: Memory) -> str:
+    return toml_text("memory", memory_table(memory))
 
 
 def memory_of(table: Table, parse: Callable[..., Memory]) -> Memory:

@@ -10,7 +10,18 @@ from ..trace import Trace
 from . import floats, integers, loads, matrices, moves, synchronisation, tcgen05, tma, warps
 from .program import PtxProgram
 
-__all__ = ["floats", "integers", "loads", "matrices", "moves", "run", "synchronisation", "tcgen05", "tma", "warps"]
+__all__ = [
+    "floats",
+    "integers",
+    "loads",
+    "matrices",
+    "moves",
+    "run",
+    "synchronisation",
+    "tcgen05",
+    "tma",
+    "warps",
+]
 
 
 def run(kernel: Function, name: str, arch: Arch, launch: Launch) -> Trace:

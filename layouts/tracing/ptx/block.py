@@ -82,20 +82,38 @@ class Block:
         x, y, _ = launch.block
         thread, bit = machine.thread, 1 << machine.lane
         grid = launch.grid or tuple(index + 1 for index in launch.index)
-        triples = {"tid": (thread % x, thread // x % y, thread // (x * y)), "ntid": launch.block}
+        triples: dict[str, Any] = {
+            "tid": (thread % x, thread // x % y, thread // (x * y)),
+            "ntid": launch.block,
+        }
         triples |= {"ctaid": launch.index, "clusterid": launch.index, "nctaid": grid, "nclusterid": grid}
         triples |= {"cluster_ctaid": (0, 0, 0), "cluster_nctaid": (1, 1, 1)}
-        singles = {"laneid": machine.lane, "warpid": thread // 32, "cluster_ctarank": 0, "cluster_nctarank": 1}
+        singles: dict[str, Any] = {
+            "laneid": machine.lane,
+            "warpid": thread // 32,
+            "cluster_ctarank": 0,
+            "cluster_nctarank": 1,
+        }
         singles |= {"lanemask_eq": bit, "lanemask_lt": bit - 1, "lanemask_le": 2 * bit - 1}
         singles |= {"lanemask_ge": 2**32 - bit, "lanemask_gt": 2**32 - 2 * bit}
-        number = triples[stem]["xyz".index(axis)] if stem in triples and axis in tuple("xyz") else singles.get(name[1:])
+        number = (
+            triples[stem]["xyz".index(axis)]
+            if stem in triples and axis in tuple("xyz")
+            else singles.get(name[1:])
+        )
         if number is None:
-            is_special = re.fullmatch(r"clock\w*|globaltimer\w*|n?smid|nwarpid|gridid|envreg\d+|\w+_smem_\w+", stem)
+            is_special = re.fullmatch(
+                r"clock\w*|globaltimer\w*|n?smid|nwarpid|gridid|envreg\d+|\w+_smem_\w+", stem
+            )
             return machine.unknown(size) if is_special else None
         if stem in ("nctaid", "nclusterid") and launch.grid is None:
-            machine.note("The kernel reads the grid's size, which was not given. It is taken to end at this block.")
+            machine.note(
+                "The kernel reads the grid's size, which was not given. It is taken to end at this block."
+            )
         if "cluster" in stem:
-            machine.note("The kernel reads its place in a cluster. The block is taken to be a cluster of its own.")
+            machine.note(
+                "The kernel reads its place in a cluster. The block is taken to be a cluster of its own."
+            )
         return Value(4, np.zeros(machine.threads, np.int64) + number).resized(size)
 
 

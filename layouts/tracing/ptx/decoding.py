@@ -105,7 +105,11 @@ class Instruction:
             if found[1].size == size:
                 return lambda: registers[slot] or unknown(size)
             return lambda: (registers[slot] or unknown(size)).resized(size)
-        if text.startswith("{") and (items := split_operands(text[1:-1])) and f"b{8 * size // len(items)}" in TYPE_BYTES:
+        if (
+            text.startswith("{")
+            and (items := split_operands(text[1:-1]))
+            and f"b{8 * size // len(items)}" in TYPE_BYTES
+        ):
             parts = [self.reader(item, f"b{8 * size // len(items)}") for item in items]
             return lambda: Value.joined([part() for part in parts]).resized(size)
         value = self._constant(text, dtype, size)
@@ -131,7 +135,9 @@ class Instruction:
     def sources(self, count: int, dtype: str = "") -> list[Get]:
         """All the operands after the destination."""
         if len(self.operands) != count + 1:
-            raise Unread(f"{quoted(self.opcode)} has {len(self.operands)} operands, where {count + 1} are known")
+            raise Unread(
+                f"{quoted(self.opcode)} has {len(self.operands)} operands, where {count + 1} are known"
+            )
         return [self.source(place + 1, dtype) for place in range(count)]
 
     def writer(self, text: str, with_sign: bool = False) -> Put:

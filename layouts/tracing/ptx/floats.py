@@ -1,4 +1,4 @@
-"""Floating-point arithmetic. Compilers divide indices with floats, so known f32 and f64 are really computed."""
+"""Floating-point arithmetic. Compilers divide indices with floats, so known values are computed."""
 
 from __future__ import annotations
 
@@ -76,7 +76,9 @@ def arithmetic(one: Instruction) -> Step:
             known = [bits for value in values if (bits := value.known_in(machine.active)) is not None]
             if len(known) == count:
                 with np.errstate(all="ignore"):
-                    return put(Value(size, float_bits(function(*(as_floats(x, dtype) for x in known)), dtype)))
+                    return put(
+                        Value(size, float_bits(function(*(as_floats(x, dtype) for x in known)), dtype))
+                    )
         refs = tuple([value.refs(own) for value, own in zip(values, types, strict=True)])
         return put(Value(size, results=machine.compute_refs(operation, dtype, size, refs)))
 

@@ -1,4 +1,4 @@
-"""Integer arithmetic and logic. On known operands it is exact; on data it moves tags or makes a new result."""
+"""Integer arithmetic and logic. It is exact on known operands; on data it moves tags or makes a result."""
 
 from __future__ import annotations
 
@@ -97,7 +97,9 @@ def _add(one: Instruction) -> Step:
             one, sources, lambda a, b: maths.exact(a, size, False) + sign * maths.exact(b, size, False), sign
         )
     if "sat" in one.words:
-        return computed(one, sources, lambda a, b: np.clip(signed(a, 4) + sign * signed(b, 4), -(2**31), 2**31 - 1))
+        return computed(
+            one, sources, lambda a, b: np.clip(signed(a, 4) + sign * signed(b, 4), -(2**31), 2**31 - 1)
+        )
     if sign < 0:
         return computed(one, sources, np.subtract, operation="other")
 
@@ -113,7 +115,12 @@ def _multiply(one: Instruction) -> Step:
     if _is_float(one):
         return floats.arithmetic(one)
     one.only("lo", "hi", "wide", "cc")
-    size, with_sign, mode, adds = one.size, _is_signed(one), one.one_of("lo", "hi", "wide"), one.name[1] == "a"
+    size, with_sign, mode, adds = (
+        one.size,
+        _is_signed(one),
+        one.one_of("lo", "hi", "wide"),
+        one.name[1] == "a",
+    )
     wide = 2 * size if mode == "wide" else size
     if wide > 8:
         raise Unread(f"{one.opcode} is not known")
@@ -131,7 +138,9 @@ def _multiply(one: Instruction) -> Step:
         return _with_carry(
             one,
             sources,
-            lambda a, b, c: maths.exact(wrapped(product(a, b), size), size, False) + maths.exact(c, size, False),
+            lambda a, b, c: (
+                maths.exact(wrapped(product(a, b), size), size, False) + maths.exact(c, size, False)
+            ),
             1,
         )
     operation: Operation = "bits" if mode == "hi" else "fma" if adds else "mul"
@@ -223,7 +232,9 @@ def _shift(one: Instruction) -> Step:
     def on_data(a: Value, b: Value) -> Value | None:
         if (amount := b.known_in(machine.active)) is None:
             return None
-        return bytewise.field(machine, a, -amount if is_left else amount, 8 * size, size, with_sign and not is_left)
+        return bytewise.field(
+            machine, a, -amount if is_left else amount, 8 * size, size, with_sign and not is_left
+        )
 
     function = maths.shifted_left if is_left else lambda a, b: maths.shifted_right(a, b, size, with_sign)
     return computed(one, [one.source(1), one.source(2, "u32")], function, on_data=on_data)
@@ -250,7 +261,11 @@ def _extract(one: Instruction) -> Step:
 
     def on_data(a: Value, b: Value, c: Value) -> Value | None:
         first, length = b.known_in(machine.active), c.known_in(machine.active)
-        return None if first is None or length is None else bytewise.field(machine, a, first, length, size, with_sign)
+        return (
+            None
+            if first is None or length is None
+            else bytewise.field(machine, a, first, length, size, with_sign)
+        )
 
     sources = [one.source(1), one.source(2, "u8"), one.source(3, "u8")]
     return computed(one, sources, lambda a, b, c: maths.extracted(a, b, c, size, with_sign), on_data=on_data)
@@ -266,7 +281,9 @@ def _insert(one: Instruction) -> Step:
 
     def on_data(part: Value, base: Value, c: Value, d: Value) -> Value | None:
         first, length = c.known_in(machine.active), d.known_in(machine.active)
-        return None if first is None or length is None else bytewise.inserted(machine, part, base, first, length)
+        return (
+            None if first is None or length is None else bytewise.inserted(machine, part, base, first, length)
+        )
 
     sources = [one.source(1), one.source(2), one.source(3, "u8"), one.source(4, "u8")]
     return computed(one, sources, function, on_data=on_data)
@@ -279,7 +296,9 @@ def _mask(one: Instruction) -> Step:
 
     if one.name == "bmsk":
         return computed(one, one.sources(2), lambda a, b: maths.low_mask(limited(b)) << limited(a))
-    return computed(one, one.sources(2), lambda a, b: maths.extracted(a, 0 * b, limited(b), 4, _is_signed(one)))
+    return computed(
+        one, one.sources(2), lambda a, b: maths.extracted(a, 0 * b, limited(b), 4, _is_signed(one))
+    )
 
 
 @opcode("dp4a", "dp2a", "sad", "fns")

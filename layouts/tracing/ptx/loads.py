@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterator
 from functools import cache
+from typing import Any
 
 import numpy as np
 
@@ -58,7 +59,9 @@ def shared_offset(machine: Machine, address: Value) -> Value:
     return address.part(0, 4).resized(8) if bits is None else Value(8, wrapped(bits, 4))
 
 
-def _by_space(one: Instruction, address: Address) -> Callable[[], Iterator[tuple[AnySpace | None, Value, Mask]]]:
+def _by_space(
+    one: Instruction, address: Address
+) -> Callable[[], Iterator[tuple[AnySpace | None, Value, Mask]]]:
     """Each space that the active threads address, with the address in it and the threads. None: unknown."""
     machine, stated = one.machine, _stated_space(one) or _SPACES.get(address.space)
     is_parameter = address.space == "param" or any(word.startswith("param") for word in one.words)
@@ -75,7 +78,11 @@ def _by_space(one: Instruction, address: Address) -> Callable[[], Iterator[tuple
             yield "constant" if bits[active.argmax()] >= FIRST_TAG else "local", value, active
         else:
             window, parameters = bits & -(2**32), machine.launch.parameter_address
-            for space, start in (("shared", SHARED_WINDOW), ("local", LOCAL_WINDOW), ("constant", parameters)):
+            for space, start in (
+                ("shared", SHARED_WINDOW),
+                ("local", LOCAL_WINDOW),
+                ("constant", parameters),
+            ):
                 if (inside := active & (window == start)).any():
                     yield space, value if space == "constant" else Value(8, bits - start), inside  # type: ignore[misc]
                     active = active & ~inside
@@ -150,7 +157,9 @@ def _atomic(one: Instruction) -> Step:
         if "add" in one.words and "f" not in dtype and before is not None and added is not None:
             return Value(size, wrapped(before + added, size))
         pairs = ((old.part(at, width), operand.part(at, width)) for at in range(0, size, width))
-        return Value.joined([machine.compute("add" if "add" in one.words else "bits", dtype, width, *two) for two in pairs])
+        return Value.joined(
+            [machine.compute("add" if "add" in one.words else "bits", dtype, width, *two) for two in pairs]
+        )
 
     def step() -> None:
         for space, address, lanes in spaces():
@@ -179,8 +188,14 @@ def _copy(one: Instruction) -> Step:
 
     def step() -> None:
         wanted, address = limit().known_in(machine.active), source.get()
-        facts = {"doubt": "how much it copies depends on data"} if wanted is None else {}
-        length = np.full(machine.threads, size) if wanted is None else np.where(wanted, 0, size) if is_ignore else wanted
+        facts: dict[str, Any] = {"doubt": "how much it copies depends on data"} if wanted is None else {}
+        length = (
+            np.full(machine.threads, size)
+            if wanted is None
+            else np.where(wanted, 0, size)
+            if is_ignore
+            else wanted
+        )
         reading = machine.active & (length > 0)
         cells = machine.load("global", address, size, op, reading, **facts)
         loaded = machine.trace.transfers[-1]
@@ -190,8 +205,10 @@ def _copy(one: Instruction) -> Step:
         elif (length[reading] < size).any():
             loaded.doubt = "a copy that fills part of a vector with zeros has no known rule"
             facts = {"doubt": loaded.doubt}
-        loaded.cells = cells
-        machine.store("shared", shared_offset(machine, target.get()), cells, op, sources=loaded.addresses, **facts)
+        machine.store(
+            "shared", shared_offset(machine, target.get()), cells, op, partner=loaded.addresses, **facts
+        )
+        loaded.cells, loaded.partner = cells, machine.trace.transfers[-1].addresses
 
     return step
 
@@ -212,12 +229,18 @@ def _matrix_bytes(name: str) -> tuple[Longs, int]:
 @opcode("ldmatrix", "stmatrix")
 def _matrix_copy(one: Instruction) -> Step:
     machine, is_load = one.machine, one.name == "ldmatrix"
-    shape, count, trans = one.one_of("m8n8", "m16n16", "m16n8"), one.one_of("x1", "x2", "x4"), one.one_of("trans")
+    shape, count, trans = (
+        one.one_of("m8n8", "m16n16", "m16n8"),
+        one.one_of("x1", "x2", "x4"),
+        one.one_of("trans"),
+    )
     if not shape or one.type not in ("b8", "b16") or "b8x16" in one.words:
         raise Unread(f"{one.opcode} is not known")
-    where, rows = _matrix_bytes(".".join(filter(None, (one.name, "sync.aligned", shape, count, trans, "shared", one.type))))
+    where, rows = _matrix_bytes(
+        ".".join(filter(None, (one.name, "sync.aligned", shape, count, trans, "shared", one.type)))
+    )
     op = ".".join(filter(None, (one.name, count, trans))) if shape == "m8n8" else ""
-    facts = {} if op else {"doubt": "no rule is known for this shape's wavefronts"}
+    facts: dict[str, Any] = {} if op else {"doubt": "no rule is known for this shape's wavefronts"}
     address, addressing = one.address(int(is_load)), machine.lane < rows
     if is_load:
         put = one.vector_target(4)
@@ -246,7 +269,9 @@ def _matrix_copy(one: Instruction) -> Step:
 def _wmma(one: Instruction) -> Step:
     machine, is_store = one.machine, "store" in one.words
     puts = [] if is_store else [(one.writer(item), one.size_of(item) or 4) for item in one.items(0)]
-    spaces = _by_space(one, one.address(int(not is_store))) if one.one_of("load", "store") else lambda: iter(())
+    spaces = (
+        _by_space(one, one.address(int(not is_store))) if one.one_of("load", "store") else lambda: iter(())
+    )
 
     def step() -> None:
         for space, address, lanes in spaces():

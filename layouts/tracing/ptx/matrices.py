@@ -73,7 +73,10 @@ def _mma(one: Instruction) -> Step:
         return _not_followed(one)
     a, b, d = operands.values()
     sources = [(operand, _registers(one, place, operand)) for place, operand in ((1, a), (2, b), (3, d))]
-    puts, fragments = [one.writer(item) for item in one.items(0)], {role: x.index for role, x in operands.items()}
+    puts, fragments = (
+        [one.writer(item) for item in one.items(0)],
+        {role: x.elements for role, x in operands.items()},
+    )
 
     def step() -> None:
         warps = _whole_warps(machine)
@@ -107,7 +110,9 @@ def read_tile(machine: Machine, addresses: Longs, swizzle: int, dtype: str, **fa
     size = find_dtype(dtype).size_bytes
     machine.check_range("shared", addresses, size)
     cells = machine.shared.read(addresses, size)
-    machine.record("shared", True, "", addresses.ravel(), cells.reshape(-1, size), bulk=True, swizzle=swizzle, **facts)
+    machine.record(
+        "shared", True, "", addresses.ravel(), cells.reshape(-1, size), bulk=True, swizzle=swizzle, **facts
+    )
     return refs_of(cells, dtype)
 
 
@@ -146,14 +151,16 @@ def _wgmma(one: Instruction) -> Step:
     *_, a_major, b_major = "K", "K", *("MN" if transposed else "K" for transposed in options[2:])
     puts = [one.writer(item) for item in one.items(0)]
     facts = {"exact": options[:1] == options[1:2], "evidence": d.evidence}
-    fragments = {"D": d.index} | ({"A": a.index} if in_registers else {})
+    fragments = {"D": d.elements} | ({"A": a.elements} if in_registers else {})
 
     def step() -> None:
         warps = _whole_warps(machine)
         if in_registers:
             left = a.gathered([get() for get in get_a], warps)
         else:
-            left = _from_shared(machine, machine.known(get_a[0](), "descriptor"), warps, 64, form.a, a_major, 1)
+            left = _from_shared(
+                machine, machine.known(get_a[0](), "descriptor"), warps, 64, form.a, a_major, 1
+            )
         right = _from_shared(machine, machine.known(get_b(), "descriptor"), warps, form.n, form.b, b_major, 0)
         keeps = machine.known(adds(), "scale of D")[32 * warps, None, None] != 0
         before = np.where(keeps, d.gathered([get() for get in get_d], warps), ZERO)

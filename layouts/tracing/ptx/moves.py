@@ -15,6 +15,7 @@ from .. import integer_maths as maths
 from ..cells import Value, places, predicate, sign_cells, signed, wrapped
 from ..machine import Unread
 from ..scheduler import Step
+from ..trace import Operation
 from .block import LOCAL_WINDOW, SHARED_WINDOW
 from .decoding import Get, Instruction, negated, opcode
 from .floats import NUMPY_TYPES, as_floats, float_bits
@@ -31,7 +32,12 @@ _PERMUTES = {
     "ecr": (0x0000, 0x1110, 0x2210, 0x3210),
     "rc16": (0x1010, 0x3232, 0x1010, 0x3232),
 }
-_ROUNDINGS: dict[str, Callable[[Any], Any]] = {"rni": np.rint, "rzi": np.trunc, "rmi": np.floor, "rpi": np.ceil}
+_ROUNDINGS: dict[str, Callable[[Any], Any]] = {
+    "rni": np.rint,
+    "rzi": np.trunc,
+    "rmi": np.floor,
+    "rpi": np.ceil,
+}
 _UNSIGNED = {"lo": "lt", "ls": "le", "hi": "gt", "hs": "ge"}
 
 
@@ -54,7 +60,12 @@ def _convert_address(one: Instruction) -> Step:
 
 @opcode("isspacep")
 def _is_in_space(one: Instruction) -> Step:
-    window, get, put, machine = _WINDOWS.get(one.one_of(*_WINDOWS)), one.source(1, "u64"), one.target(), one.machine
+    window, get, put, machine = (
+        _WINDOWS.get(one.one_of(*_WINDOWS)),
+        one.source(1, "u64"),
+        one.target(),
+        one.machine,
+    )
     if not window and "global" not in one.words:
         raise Unread(f"{one.opcode} is not known")
 
@@ -139,7 +150,10 @@ def _set(one: Instruction) -> Step:
         holds = _comparison(one, "ge", one.type, one.source(3), one.reader("0"))
         yes, no, combined = one.source(1, dtype), one.source(2, dtype), _combined(one)
     else:
-        holds, combined = _comparison(one, one.words[0], one.type, one.source(1), one.source(2)), _combined(one)
+        holds, combined = (
+            _comparison(one, one.words[0], one.type, one.source(1), one.source(2)),
+            _combined(one),
+        )
         true = {"f32": "0f3F800000", "f16": "0x3C00", "bf16": "0x3F80"}.get(dtype, "-1")
         yes, no = one.reader(true, dtype), one.reader("0", dtype)
     return lambda: put(bytewise.selected(one.machine, combined(holds()), yes(), no(), dtype))
@@ -155,7 +169,7 @@ def _element(word: str) -> tuple[str, int, int] | None:
     """Of a type that cvt names: its element type, the element's bytes, and how many it packs."""
     single, _, count = word.partition("x")
     dtype = dtype_named(single) if word[:1] in "usfbte" and count in ("", "2", "4") else None
-    return dtype and (dtype.name, dtype.size_bytes if dtype.bits > 4 else 0, int(count or 1))
+    return (dtype.name, dtype.size_bytes if dtype.bits > 4 else 0, int(count or 1)) if dtype else None
 
 
 @opcode("cvt")
@@ -168,11 +182,13 @@ def _convert(one: Instruction) -> Step:
     if "pack" in one.words or not size or not to_size or to_count > 2:
         # Parts of bytes have no tags of their own.
         whole = one.size_of(one.operand(0)) or 4
-        values = [one.reader(item, "u32") for place in range(1, len(one.operands)) for item in one.items(place)]
+        values = [
+            one.reader(item, "u32") for place in range(1, len(one.operands)) for item in one.items(place)
+        ]
         return lambda: put(machine.compute("bits", "u32", min(whole, 8), *(value() for value in values)))
     if to_count == 1:
         return _convert_one(one, to, source, put)
-    operation = "other" if one.one_of("relu", "sat") else "convert"
+    operation: Operation = "other" if one.one_of("relu", "sat") else "convert"
     pair = one.source(1, f"u{16 * size}") if count == 2 else None
     halves = [] if pair else [one.source(2, source), one.source(1, source)]  # The first goes on top.
 
@@ -190,13 +206,17 @@ def _convert_one(one: Instruction, to: str, source: str, put: Callable[[Value], 
     if "f" not in to + source and "sat" not in one.words:
         return lambda: put(get().resized(size, source[0] == "s"))
     rounds_only = to == source and one.one_of(*_ROUNDINGS)
-    operation = "other" if rounds_only or one.one_of("relu") or ("sat" in one.words and "f" in to) else "convert"
+    operation: Operation = (
+        "other" if rounds_only or one.one_of("relu") or ("sat" in one.words and "f" in to) else "convert"
+    )
 
     def step() -> None:
         value = get()
         bits = value.known_in(machine.active)
         bits = None if bits is None else _converted(one, bits, to, source)
-        put(machine.compute(operation, to, size, value, read_as=source) if bits is None else Value(size, bits))
+        put(
+            machine.compute(operation, to, size, value, read_as=source) if bits is None else Value(size, bits)
+        )
 
     return step
 
@@ -215,7 +235,11 @@ def _converted(one: Instruction, bits: Longs, to: str, source: str) -> Longs | N
         if "f" in to:
             is_exact = (numbers.astype(NUMPY_TYPES[to]) == numbers)[one.machine.active].all()
             as_numpy = is_exact or not one.one_of("rz", "rm", "rp", "rs")
-            return float_bits(numbers, to) if as_numpy and not one.one_of("sat", "relu", "satfinite") else None
-        low, high = (-(1 << 8 * size - 1), (1 << 8 * size - 1) - 1) if to[0] == "s" else (0, (1 << 8 * size) - 1)
+            return (
+                float_bits(numbers, to) if as_numpy and not one.one_of("sat", "relu", "satfinite") else None
+            )
+        low, high = (
+            (-(1 << 8 * size - 1), (1 << 8 * size - 1) - 1) if to[0] == "s" else (0, (1 << 8 * size) - 1)
+        )
         whole = [min(max(int(number), low), high) for number in np.nan_to_num(numbers).tolist()]
         return wrapped(maths.from_exact(np.array(whole, object)), size)

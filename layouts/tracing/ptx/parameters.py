@@ -52,9 +52,14 @@ class _Uses:
         origins = self.origins.get(address[1], set())
         pointers = [one for one in origins if "pointer" in self.uses.get(one[:2], ())]
         for origin in origins:
-            start, size = origin.offset + (integer((address[2] or "0").removeprefix("+")) or 0), TYPE_BYTES[dtype]
+            start, size = (
+                origin.offset + (integer((address[2] or "0").removeprefix("+")) or 0),
+                TYPE_BYTES[dtype],
+            )
             if origin.size:
-                use = "tensor map" if is_map and not self._makes_maps else "integer" if pointers else "address"
+                use = (
+                    "tensor map" if is_map and not self._makes_maps else "integer" if pointers else "address"
+                )
                 self.uses[origin[:2]].add(use)
             elif is_map:
                 self.uses[start, MAP_BYTES].add("tensor map")
@@ -68,14 +73,18 @@ class _Uses:
             if origin.size and origin.direct:
                 is_test = name == "setp" and operands[-1] == "0"  # As of a pointer that may be null.
                 use = "float" if "f" in types[-1] or name in ("mma", "wgmma") else "integer"
-                self.uses[origin[:2]].add("pointer" if name == "cvta" else "read" if passes or is_test or name == "st" else use)
+                self.uses[origin[:2]].add(
+                    "pointer" if name == "cvta" else "read" if passes or is_test or name == "st" else use
+                )
             if not passes and name != "mov":
                 continue
             if name in ("add", "mad"):
                 added = integer(operands[-1])
                 if not origin.size and added is None:
                     continue
-                origin = origin._replace(direct=False) if origin.size else _Origin(origin.offset + (added or 0))
+                origin = (
+                    origin._replace(direct=False) if origin.size else _Origin(origin.offset + (added or 0))
+                )
             targets = split_operands(operands[0].strip("{}"))
             if origin.size and origin.direct and len(targets) > 1:  # Several fields were loaded as one.
                 self.uses.pop(origin[:2], None)
@@ -111,10 +120,14 @@ def parameters_of(kernel: Function) -> list[Parameter]:
             for offset, width in sorted(uses)
             if start <= offset <= start + size - width and width
         ]
-        whole = Parameter(name, start, size, "struct" if fields else "unused", tuple(fields), (variable.name,))
+        whole = Parameter(
+            name, start, size, "struct" if fields else "unused", tuple(fields), (variable.name,)
+        )
         if variable.type != "b8" or size == 1 or [field.size for field in fields] == [size]:
             kind = _kind({use for field in fields for use in uses[field.offset, field.size]}, size)
-            whole = whole._replace(kind="pointer" if variable.is_pointer and kind == "integer" else kind, fields=())
+            whole = whole._replace(
+                kind="pointer" if variable.is_pointer and kind == "integer" else kind, fields=()
+            )
         found.append(whole)
     # Triton appends up to two pointers, which most kernels do not use.
     for index in range(len(found) - 1, max(len(found) - 3, -1), -1):

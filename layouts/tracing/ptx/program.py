@@ -52,7 +52,9 @@ class PtxProgram:
             entry.addresses[own, variable.name] = launch.parameter_address + parameter.offset
         self._inline(entry, 0, 0)
         self._place_shared()
-        self._jumps = {pc: targets for pc in range(len(self._lines)) if (targets := self._targets(pc)) is not None}
+        self._jumps = {
+            pc: targets for pc in range(len(self._lines)) if (targets := self._targets(pc)) is not None
+        }
         self.graph = FlowGraph(len(self._lines), self._jumps)
         self._block_of = {end - 1: start for start, end in self.graph.ends.items()}
 
@@ -68,7 +70,9 @@ class PtxProgram:
                     call.addresses[scope, variable.name], top = top, top + (variable.size or 0)
             tops[scope] = top
         if len(self._lines) + len(statements) > MOST_STATEMENTS:
-            raise LimitError(f"with its calls inlined, the kernel is past the limit of {MOST_STATEMENTS:,} instructions")
+            raise LimitError(
+                f"with its calls inlined, the kernel is past the limit of {MOST_STATEMENTS:,} instructions"
+            )
         for statement in statements:
             call.pcs.append(len(self._lines))
             frames = self._frames(statement, call)
@@ -83,7 +87,9 @@ class PtxProgram:
     def _frames(self, statement: Statement, call: Call) -> tuple[Place, ...]:
         if statement.frames not in self._places:
             files = self._module.files
-            self._places[statement.frames] = tuple(Place(files.get(file, ""), line) for file, line in statement.frames)
+            self._places[statement.frames] = tuple(
+                Place(files.get(file, ""), line) for file, line in statement.frames
+            )
         return self._places[statement.frames] + call.frames
 
     def _callee(self, call: Call, statement: Statement, frames: tuple[Place, ...]) -> Call | None:
@@ -96,7 +102,11 @@ class PtxProgram:
         if not match or not function or not function.span or outer:
             return None
         callee = Call(function, frames, caller=call)
-        given = [statement.scope.find(name) for listed in (match[1], match[3]) for name in split_operands(listed or "")]
+        given = [
+            statement.scope.find(name)
+            for listed in (match[1], match[3])
+            for name in split_operands(listed or "")
+        ]
         own = (*function.results, *function.parameters)
         if len(given) != len(own) or any(variable.space != "param" for variable in own):
             return None
@@ -141,7 +151,14 @@ class PtxProgram:
             targets = [self._label(line, statement.operands.strip())]
         elif name == "brx":
             listed = statement.operands.rpartition(",")[2].strip()
-            labels = next((one.target_lists[listed] for one in statement.scope.outwards() if listed in one.target_lists), [])
+            labels = next(
+                (
+                    one.target_lists[listed]
+                    for one in statement.scope.outwards()
+                    if listed in one.target_lists
+                ),
+                [],
+            )
             targets = [self._label(line, label) for label in labels]
         elif name in ("ret", "exit"):
             targets = [call.pcs[-1] if name == "ret" and call.caller else END]
@@ -235,7 +252,9 @@ class PtxProgram:
         elif instruction.name == "call":
             is_harmless = self._lines[pc].callee or "vprintf" in self._lines[pc].statement.operands
             spaces = () if is_harmless else ("shared", "global", "local")
-        elif instruction.name not in _CONTROL and (instruction.name in _MUST_BE_SURE or not family(instruction.opcode)):
+        elif instruction.name not in _CONTROL and (
+            instruction.name in _MUST_BE_SURE or not family(instruction.opcode)
+        ):
             spaces = ("shared", "global")
             self.block.unit(TensorMemory).forget()
         for space in spaces:

@@ -20,7 +20,14 @@ OTHER_BLOCKS = "it reaches other blocks of the cluster, and only one block is ru
 
 @opcode(
     *("cp.async.commit_group", "cp.async.wait_group", "cp.async.wait_all", "cp.async.bulk.commit_group"),
-    *("cp.async.bulk.wait_group", "cp.async.bulk.prefetch", "prefetch", "prefetchu", "applypriority", "discard"),
+    *(
+        "cp.async.bulk.wait_group",
+        "cp.async.bulk.prefetch",
+        "prefetch",
+        "prefetchu",
+        "applypriority",
+        "discard",
+    ),
     *("wgmma.fence", "wgmma.commit_group", "wgmma.wait_group", "fence", "membar", "setmaxnreg", "nanosleep"),
     *("griddepcontrol", "pmevent", "bar.warp", "tcgen05.relinquish_alloc_permit", "tcgen05.wait::ld"),
     *("tcgen05.wait::st", "tcgen05.fence::before_thread_sync", "tcgen05.fence::after_thread_sync"),
@@ -61,7 +68,9 @@ def _reduce(one: Instruction, is_whole: bool) -> None:
     votes = holds[machine.active] != 0
     if "popc" in one.words:
         return one.target()(one.block.constant(int(votes.sum()), 4))
-    return one.target()(predicate(np.full(machine.threads, votes.all() if "and" in one.words else votes.any())))
+    return one.target()(
+        predicate(np.full(machine.threads, votes.all() if "and" in one.words else votes.any()))
+    )
 
 
 @opcode("barrier.cluster")
@@ -174,9 +183,15 @@ def _arrive(one: Instruction) -> Step:
     def step() -> None:
         if "multicast::cluster" in one.words:
             require_own_block(one, 1)
-        addresses, numbers, active = shared_addresses(one, int(has_state)), machine.known(number(), "count"), machine.active
+        addresses, numbers, active = (
+            shared_addresses(one, int(has_state)),
+            machine.known(number(), "count"),
+            machine.active,
+        )
         put(Value(8, barriers.phases(addresses, active)))
-        for (address, count), times in Counter(zip(addresses[active].tolist(), numbers[active].tolist(), strict=True)).items():
+        for (address, count), times in Counter(
+            zip(addresses[active].tolist(), numbers[active].tolist(), strict=True)
+        ).items():
             arrivals, expected = (times, times * count) if "expect_tx" in one.words else (times * count, 0)
             barriers.update(address, arrivals, expected, "arrive_drop" in one.words)
 
@@ -192,7 +207,12 @@ def require_own_block(one: Instruction, place: int) -> None:
 @opcode("mbarrier.try_wait", "mbarrier.test_wait")
 def _wait(one: Instruction) -> Step:
     """It holds its threads until it would succeed, and fails only when nothing else can run."""
-    machine, barriers, put, by_parity = one.machine, one.block.unit(Mbarriers), one.target(), "parity" in one.words
+    machine, barriers, put, by_parity = (
+        one.machine,
+        one.block.unit(Mbarriers),
+        one.target(),
+        "parity" in one.words,
+    )
     state = one.source(2, "u32" if by_parity else "u64")
     yes, no = (predicate(np.full(machine.threads, holds)) for holds in (True, False))
 

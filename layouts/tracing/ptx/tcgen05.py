@@ -27,7 +27,13 @@ from .tma import alone
 
 _CELL_BYTES = 4
 # For each shape of tcgen05.cp: its rows, and the bytes of each.
-_COPIES = {"128x256b": (128, 32), "128x128b": (128, 16), "32x128b": (32, 16), "64x128b": (64, 16), "4x256b": (4, 32)}
+_COPIES = {
+    "128x256b": (128, 32),
+    "128x128b": (128, 16),
+    "32x128b": (32, 16),
+    "64x128b": (64, 16),
+    "4x256b": (4, 32),
+}
 
 
 class TensorMemory:
@@ -49,7 +55,9 @@ class TensorMemory:
 
     def log(self, role: str, writes: bool, column: int, columns: int, **facts: Any) -> None:
         machine = self._machine
-        machine.trace.tensor_memory.append(TensorMemoryUse(machine.site, role, writes, column, columns, **facts))
+        machine.trace.tensor_memory.append(
+            TensorMemoryUse(machine.site, role, writes, column, columns, **facts)
+        )
 
 
 def _own(one: Instruction) -> TensorMemory:
@@ -93,7 +101,9 @@ def _transfer(one: Instruction) -> Step:
     if "red" in one.words:
         raise Unread(f"{one.opcode} is not known")
     try:
-        layout = Transfer(one.words[0], shape, count, packed, one.number(1 + is_load) if shape == SPLIT else None).layout()
+        layout = Transfer(
+            one.words[0], shape, count, packed, one.number(1 + is_load) if shape == SPLIT else None
+        ).layout()
     except LayoutError as error:
         raise Unread(error.problem) from None
     address, size, coords = one.address(int(is_load)), 2 if packed else 4, layout.coords.astype(np.int64)
@@ -109,7 +119,9 @@ def _transfer(one: Instruction) -> Step:
         if (foreign := (lanes // QUARTER != warps[:, None, None] % 4).any(axis=(1, 2))).any():
             warp, lane = warps[foreign][0], lanes[foreign][0].min()
             own = f"{warp % 4 * QUARTER}-{warp % 4 * QUARTER + QUARTER - 1}"
-            raise Fault("out of bounds", f"Warp {warp} addresses TMEM from lane {lane}, but can reach only {own}.")
+            raise Fault(
+                "out of bounds", f"Warp {warp} addresses TMEM from lane {lane}, but can reach only {own}."
+            )
         memory.use("raw", not is_load, lanes, columns)
         if is_load:
             cells = np.full((machine.warps, 32, layout.values, size), UNKNOWN)
@@ -131,7 +143,10 @@ def _copy(one: Instruction) -> Step:
     (rows, width), target, descriptor = _COPIES[shape], one.address(0), one.source(1, "u64")
 
     def step() -> None:
-        starts, descriptors = machine.known(target.get(), "address"), machine.known(descriptor(), "descriptor")
+        starts, descriptors = (
+            machine.known(target.get(), "address"),
+            machine.known(descriptor(), "descriptor"),
+        )
         for thread in np.flatnonzero(machine.active).tolist():
             columns = (starts[thread] & 0xFFFF) + places(width // _CELL_BYTES)
             memory.use("raw", True, places(LANES), columns)
@@ -167,11 +182,15 @@ def _cells(role: str, shape: tuple[int, int], dtype: str, ws: bool) -> tuple[Lon
     return cells[..., 1], cells[..., 2], cells[..., 3, None] // 8 + places(find_dtype(dtype).size_bytes)
 
 
-def _matrix(memory: TensorMemory, start: int, role: str, shape: tuple[int, int], dtype: str, **facts: bool) -> Any:
+def _matrix(
+    memory: TensorMemory, start: int, role: str, shape: tuple[int, int], dtype: str, **facts: bool
+) -> Any:
     """An index into tensor memory's cells."""
     lanes, columns, bytes = _cells(role, shape, dtype, facts.pop("ws"))
     lanes, columns = lanes + (start >> 16), columns + (start & 0xFFFF)
-    memory.use(role, role == "accumulator", lanes, columns, shape=shape, dtype=dtype, lane=start >> 16, **facts)
+    memory.use(
+        role, role == "accumulator", lanes, columns, shape=shape, dtype=dtype, lane=start >> 16, **facts
+    )
     return lanes[..., None], columns[..., None], bytes
 
 
@@ -185,7 +204,11 @@ def _mma(one: Instruction) -> Step:
     scales = [one.address(4).get, one.address(5).get] if is_scaled else []
     disabled = one.vector(4, "b32") if one.operand(4).startswith("{") else None
     after = 4 + len(scales) + bool(disabled)
-    operands = [one.address(0).get, one.address(1).get if a_in_tmem else one.source(1, "u64"), one.source(2, "u64")]
+    operands = [
+        one.address(0).get,
+        one.address(1).get if a_in_tmem else one.source(1, "u64"),
+        one.source(2, "u64"),
+    ]
     operands += [one.source(3, "u32"), one.source(after, "pred"), *scales]
     is_exact = not is_scaled and len(one.operands) == after + 1
 
@@ -200,10 +223,14 @@ def _mma(one: Instruction) -> Step:
             except LayoutError as error:
                 raise Unread(f"its instruction descriptor is not understood: {error.problem}") from None
             if form.problems:
-                raise Fault("descriptor", f"The instruction descriptor {form} is not legal: {form.problems[0]}.")
+                raise Fault(
+                    "descriptor", f"The instruction descriptor {form} is not legal: {form.problems[0]}."
+                )
             for start, role, rows in zip(starts, ("sfa", "sfb"), (form.m, form.n), strict=False):
                 columns = (start & 0xFFFF) + places(-(-rows // LANES) * LANES // QUARTER)
-                memory.use(role, False, places(LANES), columns, shape=(-(-rows // LANES) * LANES, 4), dtype="ue8m0")
+                memory.use(
+                    role, False, places(LANES), columns, shape=(-(-rows // LANES) * LANES, 4), dtype="ue8m0"
+                )
             with alone(machine, thread):
                 _multiply(one, form, (d, a, b), bool(adds), is_exact and form.negate_a == form.negate_b)
 
@@ -239,7 +266,14 @@ def _multiply(
     size = find_dtype(form.d_dtype).size_bytes
     evidence = "matches the vendor's code (CuTe); not run on a card"
     results = machine.multiply(
-        form.d_dtype, size, machine.active_warps(), left[None], right.T[None], before[None],
-        fragments={}, exact=exact, evidence=evidence,
+        form.d_dtype,
+        size,
+        machine.active_warps(),
+        left[None],
+        right.T[None],
+        before[None],
+        fragments={},
+        exact=exact,
+        evidence=evidence,
     )
     memory.cells[where] = Value(size, results=results.ravel()).cells.reshape(form.m, form.n, size)

@@ -1,4 +1,4 @@
-"""Bulk copies, by TMA through a tensor map or of plain bytes, and the making of a tensor map on the device."""
+"""Bulk copies, by TMA through a tensor map or of plain bytes, and making a tensor map on the device."""
 
 from __future__ import annotations
 
@@ -143,7 +143,10 @@ def _publish(one: Instruction) -> Step:
     machine, target = one.machine, one.address(0)
 
     def step() -> None:
-        source, to = shared_addresses(one, 1)[machine.active], machine.known(target.get(), "address")[machine.active]
+        source, to = (
+            shared_addresses(one, 1)[machine.active],
+            machine.known(target.get(), "address")[machine.active],
+        )
         machine.check_range("shared", source, tensor_map.MAP_BYTES)
         machine.check_range("global", to, tensor_map.MAP_BYTES)
         machine.memory.write(to, machine.shared.read(source, tensor_map.MAP_BYTES))

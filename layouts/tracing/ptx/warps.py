@@ -45,7 +45,9 @@ def _shuffle(one: Instruction) -> Step:
             return put_valid(machine.unknown(1))
         b, segment = b & 31, c >> 8 & 31
         edge = lane & segment | c & 31 & ~segment
-        other = {"up": lane - b, "down": lane + b, "bfly": lane ^ b, "idx": lane & segment | b & ~segment}[mode]
+        other = {"up": lane - b, "down": lane + b, "bfly": lane ^ b, "idx": lane & segment | b & ~segment}[
+            mode
+        ]
         valid = other >= edge if mode == "up" else other <= edge
         threads = machine.thread - lane + np.where(valid, other, lane)
         value, absent = get().taken(threads), machine.active & ~machine.active[threads]
@@ -57,7 +59,12 @@ def _shuffle(one: Instruction) -> Step:
 
 @opcode("vote")
 def _vote(one: Instruction) -> Step:
-    machine, get, put, mode = one.machine, one.source(1, "pred"), one.target(), one.one_of("all", "any", "uni")
+    machine, get, put, mode = (
+        one.machine,
+        one.source(1, "pred"),
+        one.target(),
+        one.one_of("all", "any", "uni"),
+    )
 
     def step() -> None:
         holds = get().known_in(machine.active)
@@ -112,7 +119,7 @@ def _match(one: Instruction) -> Step:
 @opcode("redux")
 def _reduce(one: Instruction) -> Step:
     machine, get, put = one.machine, one.source(1), one.target()
-    functions = {"add": np.add, "min": np.minimum, "max": np.maximum}
+    functions: dict[str, Any] = {"add": np.add, "min": np.minimum, "max": np.maximum}
     functions |= {"and": np.bitwise_and, "or": np.bitwise_or, "xor": np.bitwise_xor}
     name = one.one_of(*functions)
 
@@ -123,7 +130,9 @@ def _reduce(one: Instruction) -> Step:
             return put(machine.compute("bits", "u32", 4, value))
         numbers = _of_lanes(machine, maths.number(bits, 4, one.type == "s32").view(np.int64))
         neutral = {"min": 2**32, "max": -(2**32), "and": -1}.get(name, 0)
-        return put(Value(4, wrapped(functions[name].reduce(np.where(_members(one, 2), numbers, neutral), axis=1), 4)))
+        return put(
+            Value(4, wrapped(functions[name].reduce(np.where(_members(one, 2), numbers, neutral), axis=1), 4))
+        )
 
     return step
 

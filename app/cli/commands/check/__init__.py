@@ -1,0 +1,99 @@
+"""tilescope check"""
+
+from __future__ import annotations
+
+import shlex
+from pathlib import Path
+from typing import Any
+
+import click
+
+from .....layouts.analysis.check.entry import MOST_BYTES, check_request, request_of
+from .....layouts.analysis.check.report import COMPUTES, CheckedKernel
+from .....layouts.analysis.check.stored import report_json
+from .....layouts.core.errors import LayoutError
+from .....layouts.tracing.launch import MissingArguments
+from ... import options
+from ...command import Command
+from ...output import exit_unless, print_remarks, printable, status
+from ...texts import read_file
+from .report import report_lines
+
+launching = options.section("The launch")
+judging = options.section("For scripts")
+
+
+def _flags_for(missing: MissingArguments) -> LayoutError:
+    flags = (
+        f"\n  {'--block ' if need.name == 'block' else f'--arg {shlex.quote(need.name)}='}...   # {need.why}"
+        for need in missing.needs
+    )
+    pointers = [
+        one.name for whole in missing.parameters for one in whole.fields or (whole,) if one.kind == "pointer"
+    ]
+    tensors = (
+        f"\nFor layouts, give each pointer its tensor too, as in --arg '{pointers[0]}=64x128 f16'"
+        if pointers
+        else ""
+    )
+    return LayoutError(f"the text does not say how the kernel is launched; give{''.join(flags)}{tensors}")
+
+
+def failures(kernel: CheckedKernel, max_ways: int | None, expect: str | None) -> list[str]:
+    """Why it fails what a script asks of it. An access that has no count cannot be said to pass."""
+    found = []
+    if expect and kernel.computes != expect:
+        found.append(f"expected {expect}, and found {kernel.computes or 'no answer'}")
+    if max_ways is not None and kernel.ways > max_ways:
+        found.append(f"a conflict is {kernel.ways}-way, which is more than {max_ways}")
+    return found
+
+
+@click.command("check", cls=Command)
+@click.argument("files", metavar="FILE...", nargs=-1, required=True)
+@launching(
+    "--kernel", metavar="NAME", help="Which kernel; of a template, an instance such as 'gemm<128, 64>'."
+)
+@launching("--block", metavar="32x8", help="The block's threads, where the text does not say.")
+@launching(
+    "--arg",
+    "args",
+    metavar="[NAME=]VALUE",
+    multiple=True,
+    help="The next argument: a number, a tensor such as '64x128 f16', or a tensor map such as "
+    "'64x128 f16 tma(box=64x64, swizzle=128)'.",
+)
+@launching("--index", metavar="X,Y", help="Which block of the grid to run; by default the first.")
+@launching("--grid", metavar="8x8", help="The grid, if the kernel reads its size.")
+@options.reading("--arch", metavar="NAME", help="The target, such as H100 or gfx942.")
+@options.define
+@options.reading("-I", "--include", metavar="FOLDER", multiple=True, help="Look for headers here too.")
+@judging("--max-ways", type=click.IntRange(1), metavar="N", help="Fail if a bank conflict is worse.")
+@judging("--expect", type=click.Choice(COMPUTES), help="Fail unless the kernel computes this.")
+@judging(
+    "--json", "as_json", is_flag=True, help="Print the report as JSON, which check and the Kernel page open."
+)
+@judging("--embed", is_flag=True, help="Add your source and its paths to that report.")
+def command(
+    files: tuple[str, ...], max_ways: int | None, expect: str | None, as_json: bool, embed: bool, **given: Any
+) -> None:
+    """Run one block of a kernel on the CPU: its layouts, conflicts and bugs.
+
+    FILE is CUDA or HIP source, PTX, AMD assembly, TTGIR, or a report. Further files are its headers.
+    No GPU is needed. It exits with 1 if the kernel has a problem.
+    """
+    texts = {"" if file == "-" else file: read_file(file, MOST_BYTES) for file in files}
+    given["include"] = [*dict.fromkeys(Path(file).parent for file in files), *given["include"]]
+    try:
+        with status(f"Checking {files[0]}"):
+            kernel = check_request(request_of(texts, **given))
+            text = report_json(kernel, embed) if as_json else "\n".join(report_lines(kernel))
+    except MissingArguments as missing:
+        raise _flags_for(missing) from None
+    click.echo(text)
+    if not as_json:
+        print_remarks(kernel)
+    failed = failures(kernel, max_ways, expect)
+    for failure in failed:
+        click.echo(printable(f"failed: {failure}"), err=True)
+    exit_unless(not failed and not kernel.problems)

@@ -1,0 +1,94 @@
+"""Checking PTX."""
+
+from __future__ import annotations
+
+import re
+from contextlib import suppress
+from functools import partial
+from typing import NamedTuple
+
+from ...core.errors import LayoutError
+from ...hardware.arch import Arch, find_arch
+from ...syntax.ptx import Function, Module
+from ...tracing import ptx
+from ...tracing.compilers.ptxas import emitted_widths
+from ...tracing.launch import Launch, Parameter
+from ...tracing.ptx.parameters import parameters_of
+from ...tracing.symbols import Signature, choices, chosen, plain_name, signatures
+from .explain import explain
+from .lines import Lines
+from .report import CheckedKernel, Listing
+from .request import CheckRequest
+
+DEFAULT_ARCH = "sm_90"
+
+
+class Entry(NamedTuple):
+    """A kernel of a module, ready to be launched."""
+
+    function: Function
+    signature: Signature
+    parameters: list[Parameter]
+    others: list[str]  # The names of all the module's kernels.
+
+
+def kernels_of(module: Module) -> list[Signature]:
+    return signatures([name for name, one in module.functions.items() if one.is_kernel and one.span])
+
+
+def entry_of(module: Module, wanted: str | None) -> Entry:
+    kernels = kernels_of(module)
+    signature = chosen(kernels, wanted)
+    function = module.functions[signature.symbol]
+    parameters = parameters_of(function)
+    if signature.types and len(signature.types) == len(parameters):
+        parameters = list(map(typed, parameters, signature.types))
+    return Entry(function, signature, parameters, choices(kernels))
+
+
+def typed(parameter: Parameter, declared: str) -> Parameter:
+    """Its C++ type says more than its uses do."""
+    if parameter.kind not in ("integer", "float", "pointer"):
+        return parameter
+    if re.search(r"\*[\w\s]*$", declared):
+        return parameter._replace(kind="pointer")
+    if re.fullmatch(r"(const )?(float|double)( const)?( \w+)?", declared):
+        return parameter._replace(kind="float")
+    return (
+        parameter._replace(kind="integer")
+        if re.search(r"\b(long|size_t|u?int64_t)\b", declared)
+        else parameter
+    )
+
+
+def check_ptx(request: CheckRequest) -> CheckedKernel:
+    entry = entry_of(Module(request.text, request.name), request.kernel)
+    kernel = traced(request, entry, launch_of(request, entry), Lines(request.name))
+    if request.name in kernel.files:
+        kernel.sources = {request.name: request.text}
+        kernel.notes.append("The lines are the PTX's own. Compile with -lineinfo for those of the source.")
+    return kernel
+
+
+def launch_of(request: CheckRequest, entry: Entry) -> Launch:
+    return request.launch(entry.parameters, entry.function.dims("reqntid"), entry.function.dims("maxntid"))
+
+
+def traced(request: CheckRequest, entry: Entry, launch: Launch, lines: Lines) -> CheckedKernel:
+    function, target = entry.function, entry.function.module.target
+    own: Arch | None = None
+    with suppress(LayoutError):
+        own = find_arch(target)
+    arch = request.arch or own or find_arch(DEFAULT_ARCH)
+    if arch.vendor != "NVIDIA":
+        raise LayoutError(f"this is PTX, which {arch.name} does not run; leave the target out")
+    if not request.arch and not own:
+        launch.notes.append(f"The PTX names no target that is known, so it is counted for {DEFAULT_ARCH}.")
+    if function.dims("reqnctapercluster") not in ([], [1], [1, 1], [1, 1, 1]):
+        launch.notes.append("The kernel runs in clusters, and only one block of a cluster is traced.")
+    trace = ptx.run(function, entry.signature.shown, arch, launch)
+    ask = partial(emitted_widths, function, target if arch == own else arch.name)
+    names = {buffer.name: plain_name(buffer.name) for buffer in trace.buffers}
+    kernel = explain(trace, lines, names, ask if request.may_compile else lambda: None)
+    kernel.kernels, kernel.listing = entry.others, Listing(function.module.text, function.name, trace)
+    return kernel

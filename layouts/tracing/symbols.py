@@ -1,0 +1,118 @@
+"""C++'s mangled names, as their authors wrote them."""
+
+from __future__ import annotations
+
+import re
+import shutil
+import subprocess
+from collections.abc import Sequence
+from typing import NamedTuple, TypeVar
+
+from ..core.errors import MissingOption
+from ..core.wording import quoted
+
+T = TypeVar("T")
+_LONGEST_SHOWN = 120
+
+
+def _names(symbol: str, position: int) -> list[str]:
+    """The run of length-prefixed names that starts at a position."""
+    names = []
+    while length := re.match(r"L?([1-9]\d{0,3})", symbol[position:]):
+        position += length.end() + int(length[1])
+        names.append(symbol[position - int(length[1]) : position])
+    return names
+
+
+def plain_name(symbol: str) -> str:
+    """A function's or a variable's own name, with no namespace or template arguments. It needs no tool."""
+    if symbol.startswith("_ZZ"):  # A function's own variable comes last, perhaps with a number after it.
+        bare = re.sub(r"_\d$", "", symbol)
+        ends = (
+            found
+            for found in re.finditer(r"E([1-9]\d{0,3})", bare)
+            if found.end() + int(found[1]) == len(bare)
+        )
+        return next((bare[found.end() :] for found in ends), symbol)
+    start = re.match(r"_ZN?", symbol)
+    return (_names(symbol, start.end()) or [symbol])[-1] if start else symbol
+
+
+def split_list(text: str) -> list[str]:
+    """C++ at its commas outside all brackets."""
+    items, depth, start = [], 0, 0
+    for mark in re.finditer(r"->|[<>()\[\]{},]", text):
+        depth += (mark[0] in "<([{") - (mark[0] in ">)]}")
+        if mark[0] == "," and depth == 0:
+            items.append(text[start : mark.start()].strip())
+            start = mark.end()
+    return [*items, text[start:].strip()] if text.strip() else []
+
+
+class Signature(NamedTuple):
+    symbol: str
+    name: str  # With its namespace and template arguments, if a demangler is at hand.
+    types: tuple[str, ...] | None = None
+
+    @property
+    def shown(self) -> str:
+        name = self.name.replace("(anonymous namespace)::", "")
+        return name if len(name) <= _LONGEST_SHOWN else f"{plain_name(self.symbol)}<...>"
+
+
+def signatures(symbols: Sequence[str]) -> list[Signature]:
+    tool = shutil.which("c++filt")
+    texts = list(symbols)
+    if tool and any(symbol.startswith("_Z") for symbol in symbols):
+        given = (
+            "\n".join(symbol if re.fullmatch(r"[\w$]{1,60000}", symbol) else "" for symbol in symbols) + "\n"
+        )
+        done = subprocess.run(
+            [tool, "--no-recurse-limit"], input=given, capture_output=True, text=True, check=False
+        )
+        texts = lines if len(lines := done.stdout.splitlines()) == len(symbols) else texts
+    return [_signature(*pair) for pair in zip(symbols, texts, strict=True)]
+
+
+def _signature(symbol: str, text: str) -> Signature:
+    depth = 0
+    for mark in reversed(list(re.finditer(r"[()]", text))) if text.endswith(")") else ():
+        depth += 1 if mark[0] == ")" else -1
+        if depth == 0:
+            name = text[: mark.start()].removeprefix("void ")
+            return Signature(symbol, name, tuple(split_list(text[mark.end() : -1])))
+    return Signature(symbol, plain_name(symbol))
+
+
+def matching(kernels: Sequence[Signature], wanted: str) -> list[Signature]:
+    """The kernels that a name means: a symbol, a name with or without its template arguments, or #2."""
+
+    def squeezed(name: str) -> str:
+        return re.sub(r"\s|(?<=\d)[uUlL]+\b", "", name)
+
+    word = squeezed(wanted)
+    if re.fullmatch(r"#\d{1,5}", word):
+        return list(kernels[int(word[1:]) - 1 :][:1]) if int(word[1:]) else []
+    exact = [one for one in kernels if word == one.symbol or f"::{squeezed(one.name)}".endswith(f"::{word}")]
+    return exact or [one for one in kernels if plain_name(one.symbol) == word.rpartition("::")[2]]
+
+
+def choices(kernels: Sequence[Signature]) -> list[str]:
+    """For each kernel, the shortest name that means only it."""
+    names = ((plain_name(one.symbol), one.shown, f"#{place}") for place, one in enumerate(kernels, 1))
+    return [
+        next(name for name in own if matching(kernels, name) == [one])
+        for one, own in zip(kernels, names, strict=True)
+    ]
+
+
+def chosen(kernels: Sequence[Signature], wanted: str | None) -> Signature:
+    found = matching(kernels, wanted) if wanted else list(kernels)
+    if len(found) == 1:
+        return found[0]
+    if not kernels:
+        problem = "the text has no kernel; if it is a template, name an instance of it, such as gemm<128, 64>"
+        raise MissingOption(problem, "kernel")
+    names = [name for name, one in zip(choices(kernels), kernels, strict=True) if one in found or not found]
+    problem = f"the text has {len(found)} kernels" if found else f"no kernel is called {quoted(wanted)}"
+    raise MissingOption(f"{problem}; choose from {', '.join(names[:40])}", "kernel", names)
