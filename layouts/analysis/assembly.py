@@ -7,10 +7,13 @@ from contextlib import contextmanager, suppress
 from dataclasses import replace
 from typing import NamedTuple
 
+import numpy as np
+
 from ..core.access import DEFAULT_MATRIX, Access, GlobalMatrix, matched
+from ..core.digits import xor_table
 from ..core.errors import LayoutError, Location, MissingOption
 from ..core.layout import Layout
-from ..core.memory import Memory, element_bits
+from ..core.memory import Memory, element_bits, first_part
 from ..core.wording import either
 from ..hardware.arch import Arch, find_arch
 from ..hardware.bank_rules import FIRST_SM, check_op
@@ -20,6 +23,18 @@ from .vectors import TiledLayout, Unfit, plan
 BEST = "best"  # As an op: the default, or an instruction that moves whole matrices where that beats vectors.
 
 _OPERANDS = {frozenset("mk"): "A", frozenset("nk"): "B"}
+_KEPT_IN_ONE_CTA = (
+    "dims",
+    "lanes",
+    "slots",
+    "name",
+    "arch",
+    "dtype",
+    "evidence",
+    "warnings",
+    "library",
+    "swapped",
+)
 _DIRECTIONS = {"read": True, "load": True, "write": False, "store": False}
 
 
@@ -68,8 +83,27 @@ def assemble(
     accesses = []
     for request, layout in zip(requests, layouts, strict=True):
         with naming_access(request.name):
-            accesses.append(replace(_assembled(request._replace(layout=layout), memory, arch), matrix=matrix))
+            own = request._replace(layout=_in_one_cta(layout, memory))
+            accesses.append(replace(_assembled(own, memory.of_one_cta(), arch), matrix=matrix))
     return accesses
+
+
+def _in_one_cta(layout: Layout, memory: Memory) -> Layout:
+    """Where CTAs split both the tile and the layout, CTA 0's threads over its own part."""
+    if not memory.cta_bases or layout.shape != memory.shape:
+        return layout
+    masks, rank = np.bitwise_or.reduce(memory.cta_bases), len(memory.shape)
+    corners = xor_table(memory.cta_bases, rank)
+    coords = layout.coords.reshape(layout.ctas, -1, layout.values, rank)
+    if layout.ctas != len(corners) or (coords & masks != corners[:, None, None]).any():
+        raise LayoutError(
+            "this layout reaches parts of the tile that lie in other CTAs' shared memory, which has no "
+            "known bank rule; give it the CTAs that the memory has"
+        )
+    kept = first_part(memory.shape, memory.cta_bases)
+    own = np.stack([np.searchsorted(indices, coords[0, ..., axis]) for axis, indices in enumerate(kept)], -1)
+    facts = {name: getattr(layout, name) for name in _KEPT_IN_ONE_CTA}
+    return Layout.from_table(own, shape=[*map(len, kept)], **facts)
 
 
 def _assembled(request: AccessRequest, memory: Memory, arch: str | None) -> Access:

@@ -91,6 +91,12 @@ def edges(offsets: Longs) -> list[Longs]:
     return [np.moveaxis(offsets, axis, -1)[(0,) * (offsets.ndim - 1)] for axis in range(offsets.ndim)]
 
 
+def first_part(shape: tuple[int, ...], cta_bases: Iterable[tuple[int, ...]]) -> list[Longs]:
+    """The coordinates that CTA 0 has along each axis."""
+    masks = np.bitwise_or.reduce([(0,) * len(shape), *cta_bases])
+    return [np.flatnonzero(np.arange(length) & mask == 0) for length, mask in zip(shape, masks, strict=True)]
+
+
 class Form(NamedTuple):
     """Offsets as a rule: `start` plus a strided layout, then each swizzle in turn, less `origin`."""
 
@@ -180,6 +186,8 @@ class Memory(Displayed):
     absent: NDArray[np.bool_] | None = None  # Elements that CK's pad transforms add, and nothing accesses.
     assumed_arch: str | None = None  # The target that its offsets are for, if they needed one and had none.
     swapped: bool = False  # The user transposed it, so its axes meet a layout's by position.
+    # If CTAs split the tile: the step that each bit of a CTA's number makes. Offsets are within their CTA.
+    cta_bases: tuple[tuple[int, ...], ...] = ()
 
     def __post_init__(self) -> None:
         given = np.asarray(self.offsets)
@@ -239,7 +247,18 @@ class Memory(Displayed):
         dims = self.dims and tuple(self.dims[axis] for axis in order)
         absent = None if self.absent is None else self.absent.transpose(order)
         offsets = self.offsets.transpose(order)
-        return replace(self, offsets=offsets, form=form, formula="", dims=dims, absent=absent)
+        bases = tuple(tuple(basis[axis] for axis in order) for basis in self.cta_bases)
+        return replace(
+            self, offsets=offsets, form=form, formula="", dims=dims, absent=absent, cta_bases=bases
+        )
+
+    def of_one_cta(self) -> Memory:
+        """The part that CTA 0 has. Every other CTA keeps its own at the same offsets."""
+        if not self.cta_bases:
+            return self
+        offsets = self.offsets[np.ix_(*first_part(self.shape, self.cta_bases))]
+        form = self.form and Form.confirmed(offsets, self.form.swizzles)
+        return replace(self, offsets=offsets, form=form, formula="", cta_bases=())
 
     def to(self, notation: str) -> str:
         """These offsets as "c", "cute", "ck" or "triton" text that parses back, given the shape.

@@ -37,6 +37,7 @@ def fastest_axis(memory: Memory) -> int:
 
 def storage(memory: Memory) -> Storage:
     """With no element type, vectors are sought up to 16 elements, and none is called broken."""
+    memory = memory.of_one_cta()
     ordered = np.sort(memory.offsets, axis=None)
     repeated = ordered[1:][ordered[1:] == ordered[:-1]]
     reserved, axis = memory.elements_reserved, fastest_axis(memory)

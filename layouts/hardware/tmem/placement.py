@@ -32,6 +32,10 @@ _DIMS = {
 }
 ROLES = tuple(_DIMS)
 SCALES = ("sfa", "sfb")
+LANES_AS_THREADS = (
+    "This is tensor memory, not registers: a thread stands for a TMEM lane, and its values run along "
+    "the columns, as four warps would receive them from tcgen05.ld.32x32b."
+)
 _INDEX_BITS = 4  # The metadata of one chunk of a sparse row takes this many bits.
 
 
@@ -256,8 +260,6 @@ class Placement:
             for column in range(self.columns)
             for place in range(self.per_cell)
         ]
-        note = (
-            "This is tensor memory, not registers: a thread stands for a TMEM lane, and its values run along "
-            "the columns, as four warps would receive them from tcgen05.ld.32x32b."
+        return self.as_layout(
+            self.contents.reshape(self.ctas * LANES, -1), slots, str(self), LANES_AS_THREADS
         )
-        return self.as_layout(self.contents.reshape(self.ctas * LANES, -1), slots, str(self), note)

@@ -25,6 +25,7 @@ FACTS = {
     "library": stored.TEXT,
     "dims": TEXTS,
     "swapped": stored.FLAG,
+    "cta_bases": Field((), stored.many(COUNTS.read)),
 }
 _KEYS = FACTS | {"shape": COUNTS, "formula": stored.TEXT, "offsets": stored.TEXT, "digest": stored.TEXT}
 _KEYS["absent"] = stored.TEXT
@@ -52,6 +53,8 @@ def memory_of(table: Table, parse: Callable[..., Memory]) -> Memory:
         raise LayoutError("a memory needs its shape")
     if len(keys["dims"]) not in (0, len(keys["shape"])):
         raise LayoutError("dims needs a name for each dimension")
+    if any(len(basis) != len(keys["shape"]) for basis in keys["cta_bases"]) or keys["cta_bases"][8:]:
+        raise LayoutError("cta_bases has up to 8 bases, each with a number for each dimension")
     limits.check_axes(len(keys["shape"]))
     check_offset(abs(keys["base_bytes"]) + abs(keys["space"] or 0))
     if keys["formula"]:

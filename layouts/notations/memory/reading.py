@@ -193,7 +193,7 @@ def _shaped(memory: Memory, request: Request) -> Memory:
     own, wanted = memory.shape, request.shape
     if wanted is None or wanted == own:
         return memory
-    if wanted != (own[0], prod(own[1:])):
+    if memory.cta_bases or wanted != (own[0], prod(own[1:])):
         repeats = len(own) == len(wanted) and memory.library == "CuTe" and not np.remainder(wanted, own).any()
         raise LayoutError(
             f"the text describes a {shape_text(own)} tile, not {shape_text(wanted)}; leave the shape out"

@@ -114,5 +114,5 @@ _WRITERS: dict[str, Callable[[Memory], str]] = {
     "c": _c,
     "cute": lambda memory: cute_text(_form(memory, "CuTe")),
     "ck": lambda memory: ck_text(_form(memory, "CK")),
-    "triton": lambda memory: write_shared(memory.offsets, memory.bits if memory.dtype else None),
+    "triton": write_shared,
 }

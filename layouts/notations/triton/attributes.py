@@ -35,7 +35,13 @@ SHARED = {
     "shared_linear": "offset block alignment",
     "padded_shared": f"order shape offset block {_CTAS}",
 }
-_KEYS = {kind: tuple(keys.split()) for kind, keys in (DISTRIBUTED | SHARED).items()}
+SCALES = "tensor_memory_scales_encoding"
+TENSOR = {
+    "tensor_memory_encoding": "blockM blockN colStride CGALayout twoCTAs fp4Padded CTASplitM CTASplitN unpacked",
+    SCALES: "CGALayout blockRepOrder CTASplitM CTASplitN",
+}
+_KEYS = {kind: tuple(keys.split()) for kind, keys in (DISTRIBUTED | SHARED | TENSOR).items()}
+RENAMED = {"mma": "nvidia_mma", "mfma": "amd_mfma"}  # From Triton 2.
 _MOST_BASES = 40
 
 
@@ -53,7 +59,7 @@ def _nearest(word: str, known: tuple[str, ...], verb: str) -> str:
 
 
 def check_kind(kind: str, location: Location | None) -> None:
-    if kind not in _KEYS:
+    if kind not in _KEYS and kind not in RENAMED:
         known = _nearest(kind, tuple(_KEYS), "reads")
         raise LayoutError(f"tilescope does not read the encoding {quoted(kind)}; {known}", location)
 
@@ -73,6 +79,18 @@ class Attribute:
     pads: tuple[tuple[int, int], ...] = ()  # padded_shared's intervals and paddings.
     location: Location | None = None
     places: dict[str, Location] = field(default_factory=dict)  # Where each key stands.
+    is_triton_2: bool = False
+
+    @classmethod
+    def of_triton_2(
+        cls, kind: str, fields: dict[str, Any], location: Location, places: dict[str, Location]
+    ) -> Attribute:
+        """`mma` or `mfma` under today's name, with the keys that were added later."""
+        if kind == "mma":
+            added: dict[str, Any] = {"versionMajor": fields.pop("version", 2), "instrShape": (16, 8)}
+        else:
+            added = {"versionMajor": 0, "instrShape": (fields.pop("nonKDim", 32),) * 2, "isTransposed": False}
+        return cls(RENAMED[kind], added | fields, (), location, places, is_triton_2=True)
 
     def __post_init__(self) -> None:
         check_kind(self.kind, self.location)
@@ -84,6 +102,8 @@ class Attribute:
             raise self.error("", "padded_shared, and only it, starts with its padding, such as [32:+4]")
 
     def __str__(self) -> str:
+        if self.kind in TENSOR:
+            return f"#ttng.{self.kind}<{_text(self.fields)[1:-1]}>"
         pads = f"[{', '.join(f'{interval}:+{pad}' for interval, pad in self.pads)}] " if self.pads else ""
         inside = {key: value for key, value in self.fields.items() if key != "alignment"}
         after = f", alignment = {self.fields['alignment']}" if "alignment" in self.fields else ""

@@ -5,11 +5,11 @@ import re
 from ..document import Request, Sign
 
 # Each starts with fixed text, so that a long text is searched quickly.
-_SIGNS = (r"#(?:ttn?g|triton_gpu)\.\w", r"<(?:(?<=\btensor<)|(?<=\bmemdesc<))\d++[x*]")
-_BARE = re.compile(r"\s*+#?[\w.]++<\s*+\{\s*+\w++\s*+=")
+_SIGNS = (r"#(?:ttn?g|triton_(?:nvidia_)?gpu)\.\w", r"<(?:(?<=\btensor<)|(?<=\bmemdesc<))\d++[x*]")
+_BARE = re.compile(r"\s*+#?[\w.]++<\s*+\{\s*+\w++\s*+=|\s*+#?[\w.]{0,20}?tensor_memory_\w++<")
 _GLUON = re.compile(
     r"\b(?:Blocked|Slice|DotOperand|NVMMADistributed|DistributedLinear|AMDMFMA|AMDWMMA"
-    r"|NVMMAShared|SwizzledShared|PaddedShared|SharedLinear)Layout"
+    r"|NVMMAShared|SwizzledShared|PaddedShared|SharedLinear|TensorMemory(?:Scales)?)Layout"
     r"[ ]?(?:\(|\.(?:with_identity|get_default)_for)"
 )
 

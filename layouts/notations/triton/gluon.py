@@ -14,12 +14,12 @@ from ...evaluation.frames import Argument
 from ...evaluation.library import ScriptLibrary, bind, unpacked
 from ...evaluation.objects import Builtin, Use
 from ...evaluation.values import Object, Value, gather
-from .attributes import Attribute, Row, TensorType
+from .attributes import SCALES, TENSOR, Attribute, Row, TensorType
 
 # The calls that give a tensor or a buffer the layout as it is, or only look at it.
 HARMLESS = re.compile(
     r"arange|zeros(?:_like)?|full(?:_like)?|convert_layout|set_auto_layout|(?:\w+_)?(?:load|store)"
-    r"|allocate_shared_memory|(?:make_)?tensor_descriptor|TensorDescriptor|from_tensor|\w*print|static_assert"
+    r"|allocate_(?:shared|tensor)_memory|get_tmem_reg_layout|(?:make_)?tensor_descriptor|TensorDescriptor|from_tensor|\w*print|static_assert"
 )
 _CGA, _PADS = "cga_layout:CGALayout", "interval_padding_pairs:pads"
 _CTAS = f"{_CGA} ctas_per_cga:CTAsPerCGA cta_split_num:CTASplitNum cta_order:CTAOrder"
@@ -49,6 +49,12 @@ CONSTRUCTORS = {
     ),
     "SharedLinearLayout": ("shared_linear", "offset_bases", "block_bases alignment"),
     "PaddedSharedLayout": ("padded_shared", f"{_PADS} offset_bases cga_layout:block shape", ""),
+    "TensorMemoryLayout": (
+        "tensor_memory_encoding",
+        "block",
+        f"col_stride {_CGA} two_ctas:twoCTAs fp4_padded cta_split_num:CTASplitNum unpacked",
+    ),
+    "TensorMemoryScalesLayout": (SCALES, "", f"{_CGA} block_rep_order cta_split_num:CTASplitNum"),
 }
 _IDENTITY_PADDED = ("padded_shared", f"{_PADS} shape order", _CGA)
 _DEFAULT_NVMMA = ("nvmma_shared", "block_shape:shape dtype:elementBitWidth", f"transposed fp4_padded {_CGA}")
@@ -79,8 +85,12 @@ def _leaf(value: Value) -> Any:
 def _plain(key: str, argument: Argument) -> Any:
     if key == "parent":
         argument.of(Gluon, "encoding", "a layout")
-    elif key in ("transposed", "isTransposed", "isTranspose", "fp4Padded"):
+    elif key in ("transposed", "isTransposed", "isTranspose", "fp4Padded", "twoCTAs", "unpacked"):
         return argument.truth()
+    elif key == "colStride" and isinstance(argument.value(), bool):  # Up to 3.5, `unpacked` stands here.
+        return argument.truth()
+    elif key == "blockRepOrder":
+        return argument.of(str, "choice", "mnThenK or kThenMn", "mnThenK", "kThenMn").strip("\"'")
     return unpacked(argument, "a number, a list or a layout", _leaf)
 
 
@@ -122,6 +132,8 @@ def _construct(signature: tuple[str, str, str], use: Use) -> Gluon:
             fields["warpsPerCTA"] = fields.pop("warp")
         elif "warpsPerCTA" not in fields:
             fields["ctaLayout"] = {key: fields.pop(key) for key in ("register", "warp") if key in fields}
+    elif kind in TENSOR:
+        _as_tensor_memory_keys(fields, bound)
     elif kind == "nvmma_shared":
         fields.setdefault("transposed", False)
         if shape:
@@ -129,6 +141,19 @@ def _construct(signature: tuple[str, str, str], use: Use) -> Gluon:
                 raise bound["dtype"].should_be("an element type")
             fields |= {"swizzlingByteWidth": _default_swizzle(fields, shape), "rank": len(shape)}
     return Gluon(TensorType(Attribute(kind, fields, pads, location, places), shape))
+
+
+def _as_tensor_memory_keys(fields: dict[str, Any], bound: dict[str, Argument]) -> None:
+    if "block" in fields:
+        if not _is_pair(fields["block"]):
+            raise bound["block"].should_be("(rows, columns)")
+        fields["blockM"], fields["blockN"] = fields.pop("block")
+    if isinstance(fields.get("colStride"), bool):
+        fields["unpacked"] = fields.pop("colStride")
+    if _is_pair(fields.get("CGALayout")):  # Up to 3.6, cta_split_num stands here.
+        fields["CTASplitNum"] = fields.pop("CGALayout")
+    if _is_pair(fields.get("CTASplitNum")):
+        fields["CTASplitM"], fields["CTASplitN"] = fields.pop("CTASplitNum")
 
 
 def _is_pair(value: Any) -> bool:
@@ -145,7 +170,7 @@ class _Class(Builtin):
         return Builtin(self.method[1]) if self.method and word == self.method[0] else None
 
 
-_NAMESPACES = "gl ttgl gluon language triton experimental tl amd nvidia hopper blackwell"
+_NAMESPACES = "gl ttgl gluon language triton experimental tl amd nvidia hopper blackwell rubin"
 _METHODS = {
     "PaddedSharedLayout": ("with_identity_for", partial(_construct, _IDENTITY_PADDED)),
     "NVMMASharedLayout": ("get_default_for", partial(_construct, _DEFAULT_NVMMA)),

@@ -5,12 +5,12 @@ from __future__ import annotations
 from ...core.dtypes import find_dtype
 from ...core.errors import MissingOption
 from ...core.evidence import AS_TRITON
-from ...core.kernel import Listed, Pick, WrongKind
-from ...core.memory import Form, Memory
+from ...core.kernel import LayoutKind, Listed, Pick, WrongKind
+from ...core.memory import Form, Memory, first_part
 from ...core.wording import shape_text
 from ..document import Request
 from . import shared
-from .attributes import SHARED
+from .attributes import SHARED, TENSOR
 from .reader import open_triton
 
 
@@ -20,6 +20,9 @@ def listed_memories(request: Request) -> list[Listed]:
 
 def read_memory(request: Request, pick: Pick) -> Memory:
     (attribute, own, own_dtype), _, notes, warnings, spans = open_triton(request, memories=True).picked(pick)
+    if attribute.kind in TENSOR:
+        problem = "this is in tensor memory, which has lanes and columns but no banks; show it as a layout"
+        raise WrongKind(problem, LayoutKind.TENSOR, attribute.location)
     if attribute.kind not in SHARED:
         raise WrongKind.ownership(attribute.kind, attribute.location)
     tile = own or shared.own_shape(attribute) or request.shape
@@ -32,12 +35,18 @@ def read_memory(request: Request, pick: Pick) -> Memory:
         tile = own[-rank:]
         notes += (f"The memdesc holds {shape_text(own[:-rank])} such tiles; this is one of them.",)
     named, stated_bits = own_dtype or request.dtype, shared.stated_bits(attribute)
-    offsets, swizzles = shared.placement(attribute, tile, find_dtype(named).bits if named else None)
+    offsets, swizzles, cta_bases = shared.placement(
+        attribute, tile, find_dtype(named).bits if named else None
+    )
+    if cta_bases:
+        part = shape_text(map(len, first_part(tile, cta_bases)))
+        notes += (f"The tile is split among CTAs. Each keeps a {part} part in its own shared memory.",)
     return Memory(
         offsets=offsets,
         form=Form.confirmed(offsets, swizzles),
         dtype=own_dtype or (f"u{stated_bits}" if stated_bits else None),
         name=str(attribute),
+        cta_bases=cta_bases,
         evidence=AS_TRITON,
         library="Triton",
         notes=notes,

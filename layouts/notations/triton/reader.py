@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import re
 from abc import abstractmethod
 from collections.abc import Sequence
 from itertools import zip_longest
@@ -10,7 +9,7 @@ from math import prod
 from typing import NamedTuple
 
 from ...core.errors import LayoutError, Location, MissingOption
-from ...core.kernel import Entry, LayoutKind, Listed, Pick, WrongKind
+from ...core.kernel import LayoutKind, Listed, Pick
 from ...core.layout import Layout
 from ...core.wording import quoted, shape_text
 from ...evaluation.program import OutOfSteps
@@ -23,14 +22,6 @@ from .printouts import printouts
 from .ttgir import Encoded, Module
 
 ALL_SLOTS = 2**25  # For the layouts of one text together.
-_TMEM = re.compile(
-    r"^[ \t]*+#?(\w++)[^=\n]{0,40}+=[ ]?[#\w.]{0,40}?(?:tensor_memory\w*_encoding<|TensorMemory\w*Layout\()",
-    re.M,
-)
-_TMEM_UNREAD = (
-    "Triton's encodings of tensor memory are not read; describe the buffer as in "
-    "tmem(accumulator, 128x256, f32), or in a plan"
-)
 _WHOLE = "paste the attribute that Triton's IR has for the whole"
 
 
@@ -65,14 +56,6 @@ class TritonDocument(Document):
         self._slots += layout.threads * layout.values
         return layout
 
-    def unread(self) -> Sequence[Entry]:
-        source = self.request.source
-        places = ((found[1], source.locate(*found.span(1))) for found in _TMEM.finditer(source.text))
-        return [
-            Entry(name, at.line, (), at.file, problem=_TMEM_UNREAD, kind=LayoutKind.TENSOR)
-            for name, at in places
-        ]
-
 
 class TtgirDocument(TritonDocument):
     def __init__(self, request: Request, memories: bool = False) -> None:
@@ -97,22 +80,30 @@ class TtgirDocument(TritonDocument):
     def has(self, pick: str) -> bool:
         return bool(self._named(pick))
 
+    def kind_of(self, name: str) -> LayoutKind:
+        in_tensor_memory = any(encoded.in_tensor_memory for encoded in self._named(name))
+        return LayoutKind.TENSOR if in_tensor_memory else self.kind
+
+    def _subjects(self) -> list[Encoded]:
+        """What the text may mean without a pick. Tensor memory yields to registers."""
+        whole = [encoded for encoded in self._encodings if not encoded.parent_only]
+        return [encoded for encoded in whole if not encoded.in_tensor_memory] or whole
+
     def nearest(self, pick: str | None) -> str | None:
         if pick and self.has(pick):
             return pick
-        whole = [encoded for encoded in self._encodings if not encoded.parent_only]
-        best = max(whole, key=lambda e: (prod(e.shape or (0,)), e.kind.endswith("ma")), default=None)
+        best = max(
+            self._subjects(), key=lambda e: (prod(e.shape or (0,)), e.kind.endswith("ma")), default=None
+        )
         return best.name if best and self._encodings[1:] else None
 
     def picked(self, pick: Pick) -> Picked:
-        if not self._encodings and "tensor_memory" in self.request.source.code:
-            raise WrongKind(_TMEM_UNREAD, LayoutKind.TENSOR)
         if not self._encodings:
             raise LayoutError(
                 "this looks like Triton's IR, but no tensor in it has an encoding; give the .ttgir stage, "
                 "or an attribute such as #ttg.blocked<{...}>"
             )
-        found = [e for e in self._encodings if not e.parent_only] if pick is None else self._named(pick)
+        found = self._subjects() if pick is None else self._named(pick)
         if len({encoded.stem for encoded in found}) != 1:
             found = [self._encodings[self.choose(pick)]]
         encoded, shape = found[0], self.request.shape
@@ -158,13 +149,18 @@ class GluonDocument(TritonDocument):
     def listed(self) -> Sequence[Listed]:
         return [Listed(site.name, site.location) for site in self._sites]
 
+    def kind_of(self, name: str) -> LayoutKind:
+        in_tensor_memory = self._script.mentions(self._sites[self.choose(name)], "TensorMemory")
+        return LayoutKind.TENSOR if in_tensor_memory else self.kind
+
     def picked(self, pick: Pick) -> Picked:
         from .gluon import HARMLESS, Gluon
 
         if not self._sites:
             raise LayoutError("this looks like Gluon, but no layout is constructed in it")
         final = [site.name for site in self._script.final if site in self._sites]
-        site = self._sites[self.choose(final[0] if pick is None and len(final) == 1 else pick)]
+        subjects = [name for name in final if self.kind_of(name) is self.kind] or final
+        site = self._sites[self.choose(subjects[0] if pick is None and len(subjects) == 1 else pick)]
         argument = self._script.evaluate(site)
         type, ev = argument.of(Gluon, "encoding", "a Gluon layout").type, argument.evaluator
         unread = UnreadCode.of(ev, site, HARMLESS, site.name in final)

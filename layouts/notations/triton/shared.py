@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from dataclasses import replace
 from math import prod
 from typing import NamedTuple
 
@@ -12,10 +13,11 @@ from ...core.bits import is_power_of_two, log2
 from ...core.digits import xor_table
 from ...core.errors import MissingOption
 from ...core.limits import check_size
-from ...core.memory import Longs, Swizzle, check_offset, swizzled, tma_swizzle
+from ...core.memory import Longs, Swizzle, check_offset, first_part, swizzled, tma_swizzle
 from ...core.wording import shape_text
 from ...hardware.tma import LONGEST_SIDE
 from .attributes import Attribute, Row
+from .distributed import Builder
 
 _CHUNK_BITS = 128  # What a swizzle of TMA and wgmma moves as one piece.
 
@@ -32,7 +34,8 @@ def own_shape(attribute: Attribute) -> Row | None:
     """The shape that an encoding states, or that its bases span."""
     if "shape" in attribute:
         return attribute.powers("shape")
-    bases = attribute.bases("offset", rank_of(attribute)) if "offset" in attribute else []
+    rank = rank_of(attribute)
+    bases = attribute.bases("offset", rank) + attribute.bases("block", rank) if "offset" in attribute else []
     return tuple(1 << max(steps).bit_length() for steps in zip(*bases, strict=True)) or None
 
 
@@ -44,6 +47,7 @@ def stated_bits(attribute: Attribute) -> int | None:
 class Placement(NamedTuple):
     offsets: Longs
     swizzles: tuple[Swizzle, ...] = ()  # Those that the encoding states. `offsets` includes them.
+    cta_bases: tuple[Row, ...] = ()  # As a Memory has them.
 
     @classmethod
     def of(cls, plain: Longs, *swizzles: Swizzle) -> Placement:
@@ -56,13 +60,36 @@ def placement(attribute: Attribute, shape: Row, bits: int | None = None) -> Plac
     if own_shape(attribute) not in (None, shape):
         own = shape_text(own_shape(attribute) or ())
         raise attribute.error("shape", f"this encoding is for a {own} tile, not {shape_text(shape)}")
-    if any(map(any, [*attribute.cta_bases(len(shape)), *attribute.bases("block")])):
-        raise attribute.error(
-            "CGALayout",
-            "this tile is split among CTAs, each with a shared memory of its own; give one CTA's shape, "
-            "and leave the CTA keys out",
-        )
     check_size(prod(shape), "elements")
+    blocks = (
+        attribute.bases("block", len(shape)) or Builder(shape, attribute.cta_bases(len(shape))).bases.block
+    )
+    if not any(map(any, blocks)):
+        return _in_one_cta(attribute, shape, bits)
+    return _split(attribute, shape, bits, tuple(blocks))
+
+
+def _split(attribute: Attribute, shape: Row, bits: int | None, blocks: tuple[Row, ...]) -> Placement:
+    """Every CTA lays its part out as the first does."""
+    masks = np.bitwise_or.reduce(blocks)
+    steps = [basis for basis in blocks if any(basis)]
+    own = attribute.bases("offset", len(shape))
+    is_apart = not any((masks & basis).any() for basis in own) and len(set(steps)) == len(steps)
+    if not is_apart or any(sum(map(int.bit_count, basis)) > 1 for basis in steps):
+        raise attribute.error("block", "each basis of block must be a bit of one dimension that no other has")
+    kept = first_part(shape, blocks)
+    if own:
+        inside = (tuple(int(np.searchsorted(*pair)) for pair in zip(kept, row, strict=True)) for row in own)
+        attribute = replace(attribute, fields=attribute.fields | {"offset": tuple(inside)})
+    part = _in_one_cta(attribute, tuple(map(len, kept)), bits)
+    places = (
+        np.searchsorted(indices, np.arange(length) & ~mask)
+        for indices, length, mask in zip(kept, shape, masks, strict=True)
+    )
+    return Placement(part.offsets[np.ix_(*places)], part.swizzles, blocks)
+
+
+def _in_one_cta(attribute: Attribute, shape: Row, bits: int | None) -> Placement:
     if attribute.kind == "nvmma_shared":
         return _nvmma(attribute, shape)
     if attribute.kind == "shared" and attribute.flag("hasLeadingOffset", False):

@@ -13,10 +13,10 @@ from ...core.wording import quoted
 from ...syntax.lexer import lex_lazily
 from ...syntax.source import Source
 from ...syntax.tokens import is_name
-from .attributes import Attribute, check_kind
+from .attributes import RENAMED, TENSOR, Attribute, check_kind
 
 _LONGEST = 20_000  # Characters of one attribute.
-_DIALECTS = ("ttg", "triton_gpu")
+_DIALECTS = ("ttg", "triton_gpu", "ttng", "triton_nvidia_gpu")
 
 
 class AttributeParser:
@@ -70,6 +70,8 @@ class AttributeParser:
         location, places = self._source.locate(start, self.end), dict[str, Location]()
         check_kind(kind, location)
         self._expect("<")
+        if kind in TENSOR:
+            return Attribute(kind, self._entries(">", places), (), location, places)
         pads = tuple(self._list(self._pad)) if self._word == "[" else ()
         self._expect("{")
         fields = self._entries("}", places)
@@ -77,7 +79,9 @@ class AttributeParser:
             fields |= self._entries(">", places)
         else:
             self._expect(">")
-        return Attribute(kind, fields, pads, location, places)
+        if kind in RENAMED and not pads:
+            return Attribute.of_triton_2(kind, fields, location, places)
+        return Attribute(RENAMED.get(kind, kind), fields, pads, location, places)
 
     def _entries(self, closer: str, places: dict[str, Location]) -> dict[str, Any]:
         fields: dict[str, Any] = {}

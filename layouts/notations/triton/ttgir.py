@@ -15,7 +15,7 @@ from ...core.limits import too_deep, too_many
 from ...core.wording import shape_text
 from ...evaluation.defines import Defines
 from ...syntax.source import Source
-from .attributes import SHARED, Attribute, Row, TensorType
+from .attributes import SHARED, TENSOR, Attribute, Row, TensorType
 from .syntax import AttributeParser
 
 _COMMENT = re.compile(r'//[^\n]*+|(?P<string>"[^"\n]*+")')
@@ -23,7 +23,8 @@ _PART = re.compile(
     r"""@(?P<alias>\w++)[ \t]*+=\s*+(?=@)(?!@loc\d*\b)
       | \b(?:tensor|memdesc|tensordesc)<(?P<shape>(?:\d{1,10}+[x*]){1,9}+)
           (?P<dtype>!tt\.ptr<[^<>\n]{1,40}+>|\w++),\s*+(?=@)
-      | (?=@(?:ttg|triton_gpu)\.\w++\s*+<) | \A\s*+(?=@?[\w.]++<\s*+\{)""",
+      | (?=@(?:ttg|triton_gpu)\.\w++\s*+<) | (?=@(?:ttng|triton_nvidia_gpu)\.tensor_memory_\w++\s*+<)
+      | \A\s*+(?=@?[\w.]++<\s*+\{ | @?[\w.]{0,20}?tensor_memory_\w++<)""",
     re.VERBOSE,
 )
 _HEAD = re.compile(r"@?([\w.]++)(\s*+<)?")
@@ -55,6 +56,10 @@ class Encoded(NamedTuple):
     @property
     def shared(self) -> bool:
         return self.kind in SHARED
+
+    @property
+    def in_tensor_memory(self) -> bool:
+        return self.kind in TENSOR
 
 
 class Conversion(NamedTuple):
@@ -194,7 +199,8 @@ class Module:
         text = self._code[start : self._end(start)][:2000]
         parents = _PARENT.findall(text)
         steps = ["AB"[int(n) % 2] if key == "opIdx" else f"slice{n}" for key, n in _RELATIVE.findall(text)]
-        return ".".join([parents[-1] if parents else self._head(start)[0].rpartition(".")[2], *steps[::-1]])
+        kind = self._head(start)[0].rpartition(".")[2].removesuffix("_encoding")
+        return ".".join([parents[-1] if parents else kind, *steps[::-1]])
 
     def _kind(self, start: int) -> str:
         for _ in range(limits.NESTING // 10):
@@ -216,7 +222,7 @@ class Module:
         stems, taken, found = dict[int, str](), Counter[str](), {}
         for (start, shape), words in sorted(dtypes.items(), key=lambda item: (item[0][0], item[0][1] or ())):
             kind = self._kind(start)
-            if kind.endswith("_memory") or kind.startswith(("tensor_memory", "loc")):
+            if kind.endswith("_memory") or kind.startswith("loc"):
                 continue
             if start not in stems:
                 stem = self._stem(start)

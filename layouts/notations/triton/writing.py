@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
+from dataclasses import replace
 from itertools import islice, permutations, product
 from math import prod
 from typing import Any
@@ -14,7 +15,7 @@ from ...core.digits import xor_table
 from ...core.errors import LayoutError
 from ...core.layout import Layout
 from ...core.limits import AXES
-from ...core.memory import Longs
+from ...core.memory import Longs, Memory, first_part
 from ...core.wording import shape_text
 from . import distributed, shared
 from .attributes import Attribute, Row
@@ -137,11 +138,12 @@ def _swizzle_candidates(offsets: Longs, bits: int | None) -> Iterator[Attribute]
         )
 
 
-def _gives(attribute: Attribute, offsets: Longs) -> bool:
+def _gives(attribute: Attribute, memory: Memory) -> bool:
     try:
-        return np.array_equal(shared.placement(attribute, offsets.shape).offsets, offsets)
+        found = shared.placement(attribute, memory.shape)
     except LayoutError:
         return False
+    return np.array_equal(found.offsets, memory.offsets) and found.cta_bases == memory.cta_bases
 
 
 def _pads(ordered: Longs) -> tuple[tuple[int, int], ...]:
@@ -155,11 +157,11 @@ def _pads(ordered: Longs) -> tuple[tuple[int, int], ...]:
     return tuple(pads)
 
 
-def write_shared(offsets: Longs, element_bits: int | None = None) -> str:
+def write_shared(memory: Memory) -> str:
     """The simplest shared encoding that gives these offsets."""
-    shape = offsets.shape
-    _check_shape(shape)
-    by_offset = np.argsort(offsets, axis=None)
+    _check_shape(memory.shape)
+    offsets, blocks = memory.of_one_cta().offsets, memory.cta_bases
+    shape, by_offset = offsets.shape, np.argsort(offsets, axis=None)
     ordered = offsets.ravel()[by_offset]
     if (np.diff(ordered) == 0).any():
         raise _refusal("several elements share an offset")
@@ -168,17 +170,24 @@ def write_shared(offsets: Longs, element_bits: int | None = None) -> str:
     pads = _pads(ordered)
     if odd := [pad for _, pad in pads if not is_power_of_two(pad)]:
         raise _refusal(f"it pads only by powers of two, and this memory needs a padding of {odd[0]}")
-    bases = tuple(_rows(np.stack(np.unravel_index(by_offset[powers_below(offsets.size)], shape), axis=-1)))
+    places = np.unravel_index(by_offset[powers_below(offsets.size)], shape)
+    kept = first_part(memory.shape, blocks)
+    bases = tuple(_rows(np.stack([indices[at] for indices, at in zip(kept, places, strict=True)], axis=-1)))
     if pads:
-        candidates = [
-            Attribute("padded_shared", {"order": o, "shape": shape}, pads) for o in _orders(len(shape))
+        plain = [
+            Attribute("padded_shared", {"order": o, "shape": memory.shape}, pads) for o in _orders(len(shape))
         ]
-        candidates.append(Attribute("padded_shared", {"offset": bases, "block": ()}, pads))
+        general = Attribute("padded_shared", {"offset": bases, "block": blocks}, pads)
     else:
-        candidates = list(_swizzle_candidates(offsets, element_bits))
-        candidates.append(Attribute("shared_linear", {"offset": bases, "alignment": 16}))
-    for candidate in candidates:
-        if _gives(candidate, offsets):
+        plain = list(_swizzle_candidates(offsets, memory.bits if memory.dtype else None))
+        general = Attribute(
+            "shared_linear", {"offset": bases, **({"block": blocks} if blocks else {}), "alignment": 16}
+        )
+    if blocks:
+        parts = tuple(_rows(np.array(blocks) // shape))
+        plain = [replace(one, fields=one.fields | {"CGALayout": parts}) for one in plain]
+    for candidate in (*plain, general):
+        if _gives(candidate, memory):
             return str(candidate)
     raise _refusal(
         "its memories XOR the bits of a coordinate and then pad at even intervals, and this one does not"

@@ -199,6 +199,17 @@ def test_a_damaged_printout_is_refused(old, new, words):
         ts.parse(printout(ACCUMULATOR, "dim0 (size 16), dim1 (size 8)").replace(old, new))
 
 
-def test_an_encoding_of_tensor_memory_is_told_where_to_go():
-    with pytest.raises(ts.LayoutError, match=r"tmem\(accumulator"):
-        ts.parse("#tmem = #ttng.tensor_memory_encoding<blockM = 128, blockN = 64, colStride = 1>")
+def test_the_encodings_of_triton_2_are_read_under_their_new_names():
+    old = "#triton_gpu.mma<{versionMajor = 2, versionMinor = 0, warpsPerCTA = [2, 1]}>"
+    layout = ts.parse(old, shape=(32, 16))
+    assert (layout.coords[37, 3].tolist(), layout.coords[62, 5].tolist()) == ([25, 3], [23, 13])
+    assert not layout.warnings
+    assert "Early builds" in ts.parse(old.replace("[2, 1]", "[2, 2]"), shape=(32, 16)).warnings[0]
+    operand = (
+        f"tensor<16x16xf16, #triton_gpu.dot_op<{{opIdx = 0, parent = {old.replace('[2, 1]', '[1, 1]')}}}>>"
+    )
+    assert np.array_equal(
+        ts.parse(operand).coords, ts.parse("mma.m16n8k16.f32.f16.f16.f32", operand="A").coords
+    )
+    mfma = ts.parse("#triton_gpu.mfma<{nonKDim = 16, warpsPerCTA = [1, 1]}>", shape=(16, 16))
+    assert np.array_equal(mfma.coords, ts.parse("v_mfma_f32_16x16x16_f16", arch="gfx942").coords)
