@@ -13,6 +13,7 @@ from ...core.wording import nearest_names, plural, quoted, shape_text
 Row = tuple[int, ...]
 
 _CTAS = "CGALayout CTAsPerCGA CTASplitNum CTAOrder"
+_SPLITS = "CGALayout CTASplitM CTASplitN"
 _LINEAR = "register lane warp block"
 _SWIZZLED = f"vec perPhase maxPhase order {_CTAS}"
 # Every key that a release from 3.1 to 3.9 prints.
@@ -37,8 +38,8 @@ SHARED = {
 }
 SCALES = "tensor_memory_scales_encoding"
 TENSOR = {
-    "tensor_memory_encoding": "blockM blockN colStride CGALayout twoCTAs fp4Padded CTASplitM CTASplitN unpacked",
-    SCALES: "CGALayout blockRepOrder CTASplitM CTASplitN",
+    "tensor_memory_encoding": f"blockM blockN colStride twoCTAs fp4Padded unpacked {_SPLITS}",
+    SCALES: f"blockRepOrder {_SPLITS}",
 }
 _KEYS = {kind: tuple(keys.split()) for kind, keys in (DISTRIBUTED | SHARED | TENSOR).items()}
 RENAMED = {"mma": "nvidia_mma", "mfma": "amd_mfma"}  # From Triton 2.

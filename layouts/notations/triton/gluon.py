@@ -21,6 +21,7 @@ HARMLESS = re.compile(
     r"arange|zeros(?:_like)?|full(?:_like)?|convert_layout|set_auto_layout|(?:\w+_)?(?:load|store)"
     r"|allocate_(?:shared|tensor)_memory|get_tmem_reg_layout|(?:make_)?tensor_descriptor|TensorDescriptor|from_tensor|\w*print|static_assert"
 )
+_FLAGS = ("transposed", "isTransposed", "isTranspose", "fp4Padded", "twoCTAs", "unpacked")
 _CGA, _PADS = "cga_layout:CGALayout", "interval_padding_pairs:pads"
 _CTAS = f"{_CGA} ctas_per_cga:CTAsPerCGA cta_split_num:CTASplitNum cta_order:CTAOrder"
 # Each constructor's kind, and its required and optional parameters. A parameter sets the key after its colon,
@@ -85,9 +86,7 @@ def _leaf(value: Value) -> Any:
 def _plain(key: str, argument: Argument) -> Any:
     if key == "parent":
         argument.of(Gluon, "encoding", "a layout")
-    elif key in ("transposed", "isTransposed", "isTranspose", "fp4Padded", "twoCTAs", "unpacked"):
-        return argument.truth()
-    elif key == "colStride" and isinstance(argument.value(), bool):  # Up to 3.5, `unpacked` stands here.
+    elif key in _FLAGS:
         return argument.truth()
     elif key == "blockRepOrder":
         return argument.of(str, "choice", "mnThenK or kThenMn", "mnThenK", "kThenMn").strip("\"'")
