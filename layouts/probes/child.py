@@ -53,6 +53,8 @@ def device_for(card: Card) -> Device:
 def dumps_of(probe: Probe, builder: Builder, device: Device, seed: int) -> list[Dump]:
     """A probe's input depends on the seed and its own name, so it can be repeated alone."""
     random = np.random.default_rng([seed, zlib.crc32(probe.name.encode(errors="replace"))])
+    if block := probe.block_launch(random):
+        return [Dump(block.sent, device.run_block(block))]
     return [
         Dump(launch.sent, device.run(*builder.entry(launch.kernel), launch))
         for launch in probe.launches(random)

@@ -70,6 +70,11 @@ KINDS = {
         "Each real instruction of the access is repeated by a full block, alone on its multiprocessor, "
         "and the clock is read around it. The cycles are summed over all of the tile's instructions.",
     ),
+    "block": Kind(
+        "layouts",
+        "One block of the kernel runs on small random integers. What it stores is compared with the copy, "
+        "the transpose and the product of its inputs, and nothing else may change.",
+    ),
     "operand": Kind(
         "layouts",
         "The layout fills the instruction's registers, beside our maps for the other operands, and the "

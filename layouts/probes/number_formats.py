@@ -67,8 +67,17 @@ _FORMATS = {
     "e2m1": _float(2, 1),
     "ue8m0": NumberFormat(8, False, 8, 127),
     "b1": NumberFormat(1, False),
-    **{f"{sign}{bits}": NumberFormat(bits, sign != "u") for sign in ("s", "u", "iu") for bits in (4, 8, 32)},
+    **{
+        f"{sign}{bits}": NumberFormat(bits, sign != "u")
+        for sign in ("s", "u", "iu")
+        for bits in (4, 8, 16, 32)
+    },
 }
+
+
+def has_format(dtype: str) -> bool:
+    """Whether 0, 1 and 2 can be written in a type, one to each whole number of bytes."""
+    return dtype in _FORMATS and _FORMATS[dtype].bits >= 8 and dtype != "ue8m0"
 
 
 def number_format(dtype: str, slot_bits: int = 0, generation: str = "") -> NumberFormat:

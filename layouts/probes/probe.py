@@ -12,6 +12,7 @@ from numpy.typing import NDArray
 from ..core.evidence import Claim
 from ..core.layout import Layout
 from ..core.memory import Memory
+from ..tracing.launch import Tensor
 from .kernel import Kernel
 from .report import Mismatch, Timings
 
@@ -25,12 +26,12 @@ ALL_SHARED = -1  # As much shared memory as a block may have, which keeps other 
 
 
 class Box(NamedTuple):
-    """A TMA tensor map over the sent words. Pairs are (rows, columns)."""
+    """A TMA tensor map over the sent words. Its lengths end with the columns."""
 
     start_bytes: int
     element_bytes: int
-    tensor: tuple[int, int]
-    box: tuple[int, int]
+    tensor: tuple[int, ...]
+    box: tuple[int, ...]
     swizzle_bytes: int
 
 
@@ -53,6 +54,29 @@ class Launch(NamedTuple):
         """The grid, the block and the bytes of shared memory, as both vendors' runtimes take them."""
         shared_bytes = all_shared_bytes if self.shared_bytes == ALL_SHARED else self.shared_bytes
         return self.blocks, 1, 1, self.threads, 1, 1, shared_bytes
+
+
+class Pointer(NamedTuple):
+    """An argument that holds the address of a tensor, or of its tensor map, or that map itself."""
+
+    offset: int  # In the arguments.
+    start: int  # Of the tensor, in the data.
+    tensor: Tensor
+    is_inline_map: bool
+
+
+class BlockLaunch(NamedTuple):
+    """One block of a user's kernel. All of its tensors lie in one buffer, which is sent and read back."""
+
+    image: bytes
+    entry: str
+    block: tuple[int, int, int]
+    has_dynamic_shared: bool
+    arguments: bytes
+    offsets: tuple[int, ...]  # Of each parameter in `arguments`.
+    pointers: tuple[Pointer, ...]
+    data_bytes: int
+    sent: Words = np.zeros(0, np.uint32)
 
 
 class Dump(NamedTuple):
@@ -81,6 +105,14 @@ class Probe(ABC):
     @property
     @abstractmethod
     def name(self) -> str: ...
+
+    @property
+    def instruction(self) -> str:
+        return self.kernels()[0].instruction
+
+    def block_launch(self, random: np.random.Generator) -> BlockLaunch | None:
+        """For a probe of a user's own kernel, which has none of ours."""
+        return None
 
     @property
     def oldest_compiler(self) -> tuple[int, ...]:

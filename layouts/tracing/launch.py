@@ -76,6 +76,7 @@ class Launch:
     arguments: dict[str, str] = field(default_factory=dict)  # As they were given, by their full names.
     defaulted: list[str] = field(default_factory=list)  # The arguments that the user did not give.
     parameters: tuple[Parameter, ...] = ()
+    pointers: list[tuple[Parameter, Tensor]] = field(default_factory=list)
     parameter_address: int = 0
     notes: list[str] = field(default_factory=list)
 
@@ -248,6 +249,7 @@ def _cells(launch: Launch, parameter: Parameter, text: str) -> Longs:
         return np.array(list(_number(parameter, text)), np.int64)
     tensor = _tensor(launch, parameter.name, match)
     address = tensor.address
+    launch.pointers.append((parameter, tensor))
     if tensor.box:
         cells = tensor_map.encoded(address, tensor.shape, tensor.size, tensor.box, tensor.swizzle)
         if parameter.size >= tensor_map.MAP_BYTES:
@@ -284,7 +286,8 @@ def bind(
         if (place != UNKNOWN).any():
             continue
         if parameter.kind == "pointer" or (parameter.hidden and parameter.size == 8):
-            place[:] = list(launch.place(parameter.name).address.to_bytes(8, "little"))
+            launch.pointers.append((parameter, launch.place(parameter.name)))
+            place[:] = list(launch.pointers[-1][1].address.to_bytes(8, "little"))
         elif parameter.kind == "float":
             place[:] = SCALAR + parameter.offset + np.arange(parameter.size)
         elif parameter.kind != "unused" and not parameter.hidden:

@@ -6,13 +6,13 @@ import re
 import shutil
 import subprocess
 from collections.abc import Sequence
-from typing import NamedTuple, TypeVar
+from typing import NamedTuple
 
 from ..core.errors import MissingOption
 from ..core.wording import quoted
 
-T = TypeVar("T")
 _LONGEST_SHOWN = 120
+_MOST_LISTED = 40
 
 
 def _names(symbol: str, position: int) -> list[str]:
@@ -115,4 +115,17 @@ def chosen(kernels: Sequence[Signature], wanted: str | None) -> Signature:
         raise MissingOption(problem, "kernel")
     names = [name for name, one in zip(choices(kernels), kernels, strict=True) if one in found or not found]
     problem = f"the text has {len(found)} kernels" if found else f"no kernel is called {quoted(wanted)}"
-    raise MissingOption(f"{problem}; choose from {', '.join(names[:40])}", "kernel", names)
+    listed = (f"\n  {name}{_difference(kernels, name)}" for name in names[:_MOST_LISTED])
+    raise MissingOption(f"{problem}; choose one of{''.join(listed)}", "kernel", names)
+
+
+def _difference(kernels: Sequence[Signature], choice: str) -> str:
+    """For an instance that is too long to name: where its name parts from that of the other instances."""
+    if not choice.startswith("#"):
+        return ""
+    own = kernels[int(choice[1:]) - 1]
+    name = plain_name(own.symbol)
+    letters = zip(*(one.name for one in kernels if plain_name(one.symbol) == name), strict=False)
+    start = next((place for place, column in enumerate(letters) if len(set(column)) > 1), 0)
+    start = max(own.name.rfind(", ", 0, start), own.name.find("<"), 0) + 1
+    return f"  {name}<... {own.name[start : start + 80].strip()} ...>"

@@ -77,7 +77,8 @@ def _wavefronts(part: Part, rule: BankRule, transfers: Sequence[Transfer]) -> Pa
         _line_offsets(by_warp(transfers, "partner", rule.wave)) if rule.op.is_async else addresses[:, :0]
     )
     rows, times = _distinct_rows(np.hstack([addresses, sources]))
-    part = replace(part, wavefronts=0, ideal=0, ways=0)
+    traffic_of_all = None if rule.op.is_async else Traffic(rule, addresses)
+    part = replace(part, wavefronts=0, ideal=0, ways=0, traffic=traffic_of_all)
     groups: list[tuple[Traffic, Longs]] = []
     if rule.op.is_async:
         # An instruction that only writes zeros reads nothing, and costs what a store does.

@@ -46,9 +46,11 @@ def explain(
     accesses, moves = _accesses(flow, lines, wide)
     finder = TileFinder(flow, moves, dict(names))
     tiles = finder.find()
-    for tile in tiles:
-        tile.solve = partial(remedy, tile, finder, trace.arch.name)
     computes, words = verdict(flow)
+    problems = _problems(Blame(flow, lines), names, computes)
+    misread = {problem.mismatch.tensor for problem in problems if problem.mismatch}
+    for tile in tiles:
+        tile.solve = partial(remedy, tile, finder, trace.arch.name, tile.window.tensor in misread)
     plan, plan_notes = traced_plan(trace, lines)
     uncounted = (one for one in accesses if one.doubt and one.lane_bytes)
     warnings = [f"{lines.name(remark.site)}: {remark.text}" for remark in trace.unread]
@@ -73,7 +75,7 @@ def explain(
         tiles=tiles,
         computes=computes,
         verdict=words,
-        problems=_problems(Blame(flow, lines), names, computes),
+        problems=problems,
         tmem=plan,
         warnings=list(dict.fromkeys(warnings)),
         notes=notes,

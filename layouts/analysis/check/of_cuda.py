@@ -29,9 +29,13 @@ _FOR_BLACKWELL = re.compile(r"tcgen05|SM100_")
 def check_cuda(request: CheckRequest) -> CheckedKernel:
     if not request.name:
         request = replace(request, files={name or "kernel.cu": text for name, text in request.files.items()})
-    arch = request.arch or find_arch("sm_100" if _FOR_BLACKWELL.search(request.text) else DEFAULT_ARCH)
+    arch = (
+        request.arch
+        or request.usual_arch
+        or find_arch("sm_100" if _FOR_BLACKWELL.search(request.text) else DEFAULT_ARCH)
+    )
     kernel = check_unit(request, Unit(request.files, options_for(arch, request.define, request.include)))
-    if not request.arch:
+    if not request.arch and not request.usual_arch:
         kernel.notes.append(f"It was compiled for {arch.name}, since no target was given.")
     return kernel
 

@@ -33,7 +33,9 @@ class Entry(NamedTuple):
 
 
 def kernels_of(module: Module) -> list[Signature]:
-    return signatures([name for name, one in module.functions.items() if one.is_kernel and one.span])
+    """CUB adds an empty kernel to every file that includes it."""
+    kernels = (name for name, one in module.functions.items() if one.is_kernel and one.span)
+    return signatures([name for name in kernels if not re.match(r"_ZN3cub.*11EmptyKernel", name)])
 
 
 def entry_of(module: Module, wanted: str | None) -> Entry:

@@ -16,10 +16,14 @@ from .tiles import TileFinder
 _MOST_FIXES = 3
 
 
-def remedy(tile: Tile, finder: TileFinder, arch: str) -> Remedy:
+def remedy(tile: Tile, finder: TileFinder, arch: str, is_misread: bool) -> Remedy:
     uses = finder.uses(tile)
     if all((moves.part.ways or 0) <= 1 for moves, _ in uses):
         return Remedy()
+    if is_misread:
+        return Remedy(
+            finding="Its reads get the wrong elements. Mend that first, since it changes their conflicts."
+        )
     if tile.memory is None:
         return Remedy(
             finding="The buffer does not hold each element of a whole tile once, so it is not solved."

@@ -116,6 +116,7 @@ class Part:
     sectors: int | None = None
     ideal_sectors: int | None = None
     worst: Traffic | None = None  # Its costliest instruction in shared memory.
+    traffic: Traffic | None = None  # All of them, if a clock could time them. A stored report lacks this.
     window: Window | None = None  # What `layout` and `memory` cover.
     layout: Layout | None = None
     memory: Memory | None = None

@@ -22,6 +22,7 @@ class CheckRequest:
     block: Dims | None = None
     args: Arguments = None
     arch: Arch | None = None
+    usual_arch: Arch | None = None  # What source is compiled for if `arch` does not say.
     define: Mapping[str, str] = field(default_factory=dict)
     include: Sequence[str] = ()
     grid: Dims | None = None

@@ -5,7 +5,7 @@ from __future__ import annotations
 from typing import Any, NamedTuple, Protocol
 
 from ...core.installing import EXTRAS, pip_command
-from ..probe import Launch, Words
+from ..probe import BlockLaunch, Launch, Words
 
 _LOG_CHARACTERS = 400
 
@@ -42,6 +42,8 @@ class Compiler(Protocol):
 
 class Device(Protocol):
     def run(self, image: bytes, entry: str, launch: Launch) -> Words: ...
+
+    def run_block(self, launch: BlockLaunch) -> Words: ...
 
 
 def checked(answer: tuple[Any, ...]) -> Any:

@@ -11,7 +11,8 @@ from typing import Any
 import numpy as np
 
 from ...core.installing import EXTRAS, pip_command
-from ..probe import Box, Launch, Words
+from ...tracing.tensor_map import MAP_BYTES
+from ..probe import BlockLaunch, Box, Launch, Words
 from ..report import Card
 from .base import BuildError, Built, Unavailable, checked, first_errors, install
 
@@ -152,16 +153,16 @@ class CudaDevice:
 
     def _tensor_map(self, box: Box, address: int) -> Any:
         """The driver lists dimensions innermost first."""
-        driver = self._driver
+        driver, lengths = self._driver, box.tensor[::-1]
         swizzle = f"{box.swizzle_bytes}B" if box.swizzle_bytes else "NONE"
         answer = driver.cuTensorMapEncodeTiled(
             getattr(driver.CUtensorMapDataType, f"CU_TENSOR_MAP_DATA_TYPE_UINT{8 * box.element_bytes}"),
-            2,
+            len(lengths),
             address + box.start_bytes,
-            [driver.cuuint64_t(length) for length in reversed(box.tensor)],
-            [driver.cuuint64_t(box.tensor[1] * box.element_bytes)],
+            [driver.cuuint64_t(length) for length in lengths],
+            [driver.cuuint64_t(int(stride) * box.element_bytes) for stride in np.cumprod(lengths[:-1])],
             [driver.cuuint32_t(length) for length in reversed(box.box)],
-            [driver.cuuint32_t(1)] * 2,
+            [driver.cuuint32_t(1)] * len(lengths),
             driver.CUtensorMapInterleave.CU_TENSOR_MAP_INTERLEAVE_NONE,
             getattr(driver.CUtensorMapSwizzle, f"CU_TENSOR_MAP_SWIZZLE_{swizzle}"),
             driver.CUtensorMapL2promotion.CU_TENSOR_MAP_L2_PROMOTION_NONE,
@@ -169,14 +170,17 @@ class CudaDevice:
         )
         return checked(answer)
 
+    def _function(self, image: bytes, entry: str, cleanup: ExitStack) -> Any:
+        module = checked(self._driver.cuModuleLoadData(image))
+        cleanup.callback(self._driver.cuModuleUnload, module)
+        return checked(self._driver.cuModuleGetFunction(module, entry.encode()))
+
     def run(self, image: bytes, entry: str, launch: Launch) -> Words:
         driver = self._driver
         checked(driver.cuCtxSetCurrent(self._context))
         received, sizes = launch.blank(), launch.sizes(self._all_shared)
         with ExitStack() as cleanup:
-            module = checked(driver.cuModuleLoadData(image))
-            cleanup.callback(driver.cuModuleUnload, module)
-            function = checked(driver.cuModuleGetFunction(module, entry.encode()))
+            function = self._function(image, entry, cleanup)
             limit = driver.CUfunction_attribute.CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES
             checked(driver.cuFuncSetAttribute(function, limit, sizes[-1]))
             source, result = (self._upload(np.ascontiguousarray(w), cleanup) for w in (launch.sent, received))
@@ -188,4 +192,38 @@ class CudaDevice:
             checked(driver.cuLaunchKernel(function, *sizes, 0, arguments.ctypes.data, 0))
             checked(driver.cuStreamSynchronize(0))
             checked(driver.cuMemcpyDtoH(received.ctypes.data, result.value, received.nbytes))
+        return received
+
+    def run_block(self, launch: BlockLaunch) -> Words:
+        driver, attributes = self._driver, self._driver.CUfunction_attribute
+        checked(driver.cuCtxSetCurrent(self._context))
+        received, arguments = np.empty_like(launch.sent), bytearray(launch.arguments + bytes(8))
+        with ExitStack() as cleanup:
+            function, data = (
+                self._function(launch.image, launch.entry, cleanup),
+                self._upload(launch.sent, cleanup),
+            )
+            static = checked(
+                driver.cuFuncGetAttribute(attributes.CU_FUNC_ATTRIBUTE_SHARED_SIZE_BYTES, function)
+            )
+            shared = self._all_shared - static if launch.has_dynamic_shared else 0
+            limit = attributes.CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES
+            checked(driver.cuFuncSetAttribute(function, limit, shared))
+            for offset, start, tensor, is_inline_map in launch.pointers:
+                value = (data.value + start).to_bytes(8, "little")
+                if tensor.box:
+                    made = self._tensor_map(
+                        Box(start, tensor.size, tensor.shape, tensor.box, tensor.swizzle), data.value
+                    )
+                    value = ctypes.string_at(made.getPtr(), MAP_BYTES)
+                    if not is_inline_map:
+                        value = self._upload(np.frombuffer(value, np.uint32), cleanup).value.to_bytes(
+                            8, "little"
+                        )
+                arguments[offset : offset + len(value)] = value
+            first = np.frombuffer(arguments, np.uint8).ctypes.data
+            each = np.array([first + offset for offset in launch.offsets], np.uint64)
+            checked(driver.cuLaunchKernel(function, 1, 1, 1, *launch.block, shared, 0, each.ctypes.data, 0))
+            checked(driver.cuStreamSynchronize(0))
+            checked(driver.cuMemcpyDtoH(received.ctypes.data, data.value, received.nbytes))
         return received

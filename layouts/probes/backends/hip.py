@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import ctypes
 import importlib
 from contextlib import ExitStack, suppress
 from importlib import metadata
@@ -11,7 +12,7 @@ from typing import Any
 
 import numpy as np
 
-from ..probe import Launch, Words
+from ..probe import BlockLaunch, Launch, Words
 from ..report import Card
 from .base import Unavailable, checked, install
 
@@ -86,4 +87,24 @@ class HipDevice:
             checked(hip.hipModuleLaunchKernel(function, *sizes, None, None, (source, result)))
             checked(hip.hipDeviceSynchronize())
             checked(hip.hipMemcpy(received, result, received.nbytes, hip.hipMemcpyKind.hipMemcpyDeviceToHost))
+        return received
+
+    def run_block(self, launch: BlockLaunch) -> Words:
+        hip = self._hip
+        checked(hip.hipSetDevice(self._ordinal))
+        received, arguments = np.empty_like(launch.sent), bytearray(launch.arguments)
+        with ExitStack() as cleanup:
+            module = checked(hip.hipModuleLoadData(launch.image))
+            cleanup.callback(hip.hipModuleUnload, module)
+            function = checked(hip.hipModuleGetFunction(module, launch.entry.encode()))
+            data = self._upload(launch.sent, cleanup)
+            for offset, start, *_ in launch.pointers:
+                arguments[offset : offset + 8] = (int(data) + start).to_bytes(8, "little")
+            static = hip.hipFunction_attribute.HIP_FUNC_ATTRIBUTE_SHARED_SIZE_BYTES
+            spare = self._all_shared - checked(hip.hipFuncGetAttribute(static, function))
+            whole = tuple(ctypes.c_uint8(byte) for byte in arguments)
+            shared = spare if launch.has_dynamic_shared else 0
+            checked(hip.hipModuleLaunchKernel(function, 1, 1, 1, *launch.block, shared, None, None, whole))
+            checked(hip.hipDeviceSynchronize())
+            checked(hip.hipMemcpy(received, data, received.nbytes, hip.hipMemcpyKind.hipMemcpyDeviceToHost))
         return received

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Collection, Iterator, Mapping
+from collections.abc import Iterator, Mapping
 from contextlib import suppress
 from itertools import accumulate
 from typing import NamedTuple
@@ -14,33 +14,12 @@ from ...syntax.source import Source
 from ...syntax.tokens import Span, Tokens
 from ..symbols import split_list
 
-_NOT_CODE = re.compile(
+NOT_CODE = re.compile(
     r"""//[^\n]*|/\*.*?\*/|"(?:\\.|[^"\\\n])*"|'(?:\\.|[^'\\\n])'|^[ \t]*#(?:\\\n|[^\n])*""",
     re.DOTALL | re.MULTILINE,
 )
-_ON_DEVICE = re.compile(r"\b(__global__|__device__|__constant__|struct|class|using|typedef|enum|constexpr)\b")
-_TRANSPARENT = re.compile(r"\s*(inline\s+)?(namespace[\w\s:]*|extern\s*)\{")
 _KERNEL = re.compile(r"__global__|__attribute__\s*\(\(\s*global\s*\)\)")
 _CHANGES = ("=", "+=", "-=", "*=", "/=", "%=", "<<=", "|=", "&=", "^=", "++", "--", ">")
-
-
-def without_host_errors(text: str, lines: Collection[int]) -> str:
-    """The text without the host functions and variables on some lines. Lines keep their numbers."""
-    code = _NOT_CODE.sub(lambda found: re.sub(r"[^\n]", " ", found[0]), text)
-    kept, start, depth = list(text), 0, 0
-    for mark in re.finditer(r"[{};]", code):
-        if depth == 0 and (mark[0] == "}" or _TRANSPARENT.fullmatch(code, start, mark.end())):
-            start = mark.end()
-            continue
-        depth += {"{": 1, "}": -1}.get(mark[0], 0)
-        if depth == 0:
-            first = mark.end() - len(code[start : mark.end()].lstrip())
-            own = range(code.count("\n", 0, first) + 1, code.count("\n", 0, mark.end()) + 2)
-            is_host = not _ON_DEVICE.search(code[first : mark.end()].partition("{")[0])
-            if is_host and any(line in own for line in lines):
-                kept[first : mark.end()] = re.sub(r"[^\n]", " ", text[first : mark.end()])
-            start = mark.end()
-    return "".join(kept)
 
 
 def _closing(text: str, start: int) -> int:
@@ -58,7 +37,7 @@ def declared_parameters(preprocessed: str, name: str, count: int) -> list[tuple[
     for kernel in _KERNEL.finditer(preprocessed):
         head = re.compile(rf"[^{{;]*?\b{re.escape(name)}\s*\(").match(preprocessed, kernel.end())
         if head:
-            listed = _NOT_CODE.sub(" ", preprocessed[head.end() : _closing(preprocessed, head.end() - 1)])
+            listed = NOT_CODE.sub(" ", preprocessed[head.end() : _closing(preprocessed, head.end() - 1)])
             declarations = [
                 re.sub(r"=.*|\[.*", "", one, flags=re.DOTALL).strip() for one in split_list(listed)
             ]

@@ -13,16 +13,11 @@ from ...core.errors import LayoutError
 from ...core.installing import EXTRAS, pip_command
 from ...core.wording import quoted
 from ...hardware.arch import Arch
-from .host_code import without_host_errors
+from .absent_libraries import AbsentLibraries
 from .tools import CompileError, NoCompiler, nvidia_tool, run_tool
 
 _OPTIONS = ("-std=c++20", "--expt-relaxed-constexpr", "--extended-lambda", "-w")
-# Libraries that only host code uses. A kernel compiles to the same PTX without them.
-_HOST_HEADER = re.compile(
-    r"(cublas|cudnn|cusparse|cusolver|cufft|curand\.|nccl|nvml|nvToolsExt|nvtx3/|cuda_profiler_api|mpi\.|Python\."
-    r"|torch/|ATen/|c10/|pybind11/|nanobind/)[\w./]*"
-)
-_MOST_TRIES = 12
+_MOST_TRIES = 20
 _INSTANCE = re.compile(r"[A-Za-z_][\w:]*(<[\w\s:,<>*()+-]*>)?")
 
 
@@ -93,7 +88,8 @@ def compile_ptx(unit: Unit) -> Compiled:
         )
     places, main = _copies(unit.files), next(iter(unit.files))
     with TemporaryDirectory(prefix="tilescope-") as name:
-        folder, text, absent = Path(name).resolve(), unit.files[main], list[str]()
+        folder = Path(name).resolve()
+        absent = AbsentLibraries(unit.files[main])
         for file, place in places.items():
             _write(folder / "source" / place, unit.files[file])
 
@@ -115,30 +111,17 @@ def compile_ptx(unit: Unit) -> Compiled:
         ]
         command += [str(folder / "source" / "unit.cu"), "-o", str(folder / "unit.ptx")]
         for _ in range(_MOST_TRIES):
-            _write(folder / "source" / "unit.cu", text + unit.ending)
+            _write(folder / "source" / "unit.cu", absent.text + unit.ending)
+            for header, stand_in in absent.headers.items():
+                _write(folder / "absent" / header, stand_in)
             passed, output = run_tool(command, unit.folder or folder)
             if passed:
                 ptx, preprocessed = (
                     next(folder.glob(end)).read_text(errors="replace") for end in ("unit.ptx", "*.ii")
                 )
-                notes = (
-                    f"There is no {name} here, so host code that needs it was left out." for name in absent
-                )
-                return Compiled(named(ptx), preprocessed, tuple(notes))
+                return Compiled(named(ptx), preprocessed, absent.notes)
             error = CompileError(named(output), unit.files)
-            header = (
-                error.errors[0].problem.removesuffix(": No such file or directory") if error.errors else ""
-            )
-            lines = [one.location.line for one in error.errors if one.location and one.location.file == main]
-            if _HOST_HEADER.fullmatch(header) and ".." not in header and header not in absent:
-                absent.append(header)
-                _write(
-                    folder / "absent" / header,
-                    "#include <cstdio>\n#include <cstdint>\n#include <cuda_fp16.h>\n#include <cuda_bf16.h>\n",
-                )
-            elif absent and (kept := without_host_errors(text, lines)) != text:
-                text = kept
-            else:
+            if not absent.work_around(error, main):
                 break
     raise error
 

@@ -36,19 +36,25 @@ def emitted_widths(kernel: Function, target: str) -> dict[int, set[int]] | None:
     return _assembled(f'{text}\n.file 1 "listing"\n', kernel.name, target)
 
 
-@lru_cache(maxsize=8)
-def _assembled(text: str, entry: str, target: str) -> dict[int, set[int]] | None:
-    ptxas, nvdisasm = nvidia_tool("ptxas"), nvidia_tool("nvdisasm")
-    if not ptxas or not nvdisasm:
-        return None
+def machine_code(text: str, entry: str, target: str) -> bytes | None:
+    """The cubin of one kernel; None if there is no ptxas, or it refuses the text."""
+    ptxas = nvidia_tool("ptxas")
     with TemporaryDirectory(prefix="tilescope-") as folder:
         Path(folder, "in.ptx").write_text(text, "ascii", "replace")
         options = [f"--gpu-name={target}", f"--entry={entry}", "--generate-line-info"]
-        if not run_tool([ptxas, *options, "in.ptx", "-o", "out.cubin"], folder, _MOST_SECONDS)[0]:
-            return None
-        passed, sass = run_tool(
-            [nvdisasm, "--print-code", "--print-line-info", "--no-dataflow", "out.cubin"], folder
-        )
+        passed = ptxas and run_tool([ptxas, *options, "in.ptx", "-o", "out.cubin"], folder, _MOST_SECONDS)[0]
+        return Path(folder, "out.cubin").read_bytes() if passed else None
+
+
+@lru_cache(maxsize=8)
+def _assembled(text: str, entry: str, target: str) -> dict[int, set[int]] | None:
+    nvdisasm = nvidia_tool("nvdisasm")
+    if not nvdisasm or not (cubin := machine_code(text, entry, target)):
+        return None
+    with TemporaryDirectory(prefix="tilescope-") as folder:
+        Path(folder, "in.cubin").write_bytes(cubin)
+        options = ["--print-code", "--print-line-info", "--no-dataflow"]
+        passed, sass = run_tool([nvdisasm, *options, "in.cubin"], folder, _MOST_SECONDS)
     widths, line = defaultdict[int, set[int]](set), 0
     for found in _SASS.finditer(sass):
         if found[1]:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import shlex
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -12,11 +13,13 @@ from .....layouts.analysis.check.entry import MOST_BYTES, check_request, request
 from .....layouts.analysis.check.report import COMPUTES, CheckedKernel
 from .....layouts.analysis.check.stored import report_json
 from .....layouts.core.errors import LayoutError
+from .....layouts.hardware.arch import find_arch
 from .....layouts.tracing.launch import MissingArguments
 from ... import options
 from ...command import Command
 from ...output import exit_unless, print_remarks, printable, status
 from ...texts import read_file
+from .confirming import attached_card, confirm
 from .report import report_lines
 
 launching = options.section("The launch")
@@ -40,7 +43,7 @@ def _flags_for(missing: MissingArguments) -> LayoutError:
 
 
 def failures(kernel: CheckedKernel, max_ways: int | None, expect: str | None) -> list[str]:
-    """Why it fails what a script asks of it. An access that has no count cannot be said to pass."""
+    """Why it fails what a script asks of it."""
     found = []
     if expect and kernel.computes != expect:
         found.append(f"expected {expect}, and found {kernel.computes or 'no answer'}")
@@ -68,6 +71,7 @@ def failures(kernel: CheckedKernel, max_ways: int | None, expect: str | None) ->
 @options.reading("--arch", metavar="NAME", help="The target, such as H100 or gfx942.")
 @options.define
 @options.reading("-I", "--include", metavar="FOLDER", multiple=True, help="Look for headers here too.")
+@launching("--confirm", is_flag=True, help="Run the block on this machine's GPU too, and time its accesses.")
 @judging("--max-ways", type=click.IntRange(1), metavar="N", help="Fail if a bank conflict is worse.")
 @judging("--expect", type=click.Choice(COMPUTES), help="Fail unless the kernel computes this.")
 @judging(
@@ -84,13 +88,16 @@ def command(
     """
     texts = {"" if file == "-" else file: read_file(file, MOST_BYTES) for file in files}
     given["include"] = [*dict.fromkeys(Path(file).parent for file in files), *given["include"]]
+    card = attached_card(given["arch"]) if given.pop("confirm") else None
     try:
         with status(f"Checking {files[0]}"):
-            kernel = check_request(request_of(texts, **given))
-            text = report_json(kernel, embed) if as_json else "\n".join(report_lines(kernel))
+            request = request_of(texts, **given)
+            kernel = check_request(replace(request, usual_arch=find_arch(card.arch)) if card else request)
     except MissingArguments as missing:
         raise _flags_for(missing) from None
-    click.echo(text)
+    if card:
+        confirm(kernel, card)
+    click.echo(report_json(kernel, embed) if as_json else "\n".join(report_lines(kernel)))
     if not as_json:
         print_remarks(kernel)
     failed = failures(kernel, max_ways, expect)

@@ -107,7 +107,7 @@ def report_lines(report: Report, verbose: bool) -> list[str]:
     return [*lines, "", *filter(None, [report.caveat]), f"{report.verdict} It took {report.took}."]
 
 
-def _card(number: int | None, arch: Arch | None) -> Card:
+def chosen_card(number: int | None, arch: Arch | None) -> Card:
     """The one with this number; else the first of this architecture; else the first."""
     survey = RUNNER.survey()
     card = survey.card(number or 0)
@@ -151,7 +151,7 @@ def _cancelled_by_interrupt() -> Iterator[threading.Event]:
         signal.signal(signal.SIGINT, before)
 
 
-def _run(job: Job, timeout: float) -> Report:
+def run_job(job: Job, timeout: float) -> Report:
     @cache  # It is said only once.
     def announce_wait() -> None:
         print("Waiting for another run of probes to end.", file=sys.stderr)
@@ -192,7 +192,7 @@ def _job(given: Given) -> Job:
             raise LayoutError("--compile-only needs --arch, such as sm_90a or gfx942")
         if arch is None or not (given["compile_only"] or given["listing"]):
             # With the user's own layouts, --arch says how to read them: a CK encoding may run on any card.
-            card = _card(given["gpu"], None if own else arch)
+            card = chosen_card(given["gpu"], None if own else arch)
             arch = ARCHS[card.arch]
         probes = (*own.probes(arch), *(suite(arch, seed, words) if words or not own else ()))
     return Job(probes, compiler_target(arch), card, seed)
@@ -248,6 +248,6 @@ def command(output: Output, **given: Any) -> None:
         elif given["listing"]:
             _list_probes(_job(given), given["as_json"])
         else:
-            _finish(_run(_job(given), given["timeout"]), output, given)
+            _finish(run_job(_job(given), given["timeout"]), output, given)
     except Unavailable as error:
         fail(str(error), NO_GPU)
