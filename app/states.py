@@ -93,6 +93,26 @@ class ExploreState(ViewState):
 
 
 @dataclass(frozen=True, kw_only=True)
+class KernelState(ViewState):
+    page = "kernel"
+    INPUTS: ClassVar = ("source", "block", "args", "grid", "index")  # All that decides a report.
+    CHOICES: ClassVar = ("chosen", "view", "fix", "tensor", "at")  # What is shown of it.
+
+    source: Query = _NO_TEXT  # Its pick is the kernel's name.
+    block: str = ""
+    args: Pairs = ()
+    grid: str = ""
+    index: str = ""
+    report: str = ""  # As JSON, so that a link opens with no compiler.
+    checked: str = ""  # A digest of the inputs that the report is of.
+    chosen: str = ""  # A stage or a problem; by default the most urgent.
+    view: Literal["", "problem", "banks", "layout", "tile", "wiring", "tmem", "element", "code"] = ""
+    fix: int = 0
+    tensor: str = ""  # With `at`, the element that is followed.
+    at: tuple[int, ...] | None = None
+
+
+@dataclass(frozen=True, kw_only=True)
 class InstructionsState(ViewState):
     page = "instructions"
 

@@ -86,8 +86,11 @@ def _option(flags: str, text: str, **settings: Any) -> Decorator:
     return picture_option(flags, _PREFIX + flags.split("/")[0][2:], help=text, **settings)
 
 
-def with_output(*own: Decorator, required: bool = False) -> Decorator:
-    """Give a command -o, its `own` picture options and those that all pictures have; it receives `output`."""
+def with_output(*own: Decorator, required: bool = False, embeds: str = "") -> Decorator:
+    """Give a command -o, its `own` picture options and those that all pictures have; it receives `output`.
+
+    `embeds` is the help of --embed, for a command in which that has a meaning without -o too.
+    """
 
     def decorate(command: Callback) -> Callback:
         @functools.wraps(command)
@@ -114,9 +117,10 @@ def with_output(*own: Decorator, required: bool = False) -> Decorator:
             _option("--theme", "The colours; print is greyscale.", metavar="light|dark|print"),
             _option("--width", "Fit the picture to a paper.", metavar="column|page|84mm"),
             _option("--scale", "A PNG's size, as a multiple of the SVG's; by default 2.", type=float),
-            _option(
+            (click.option if embeds else picture_option)(
                 "--embed/--no-embed",
-                "Add your whole source and its path to SVG, HTML and JSON.",
+                f"{_PREFIX}embed",
+                help=embeds or "Add your whole source and its path to SVG, HTML and JSON.",
                 default=False,
             ),
         )(run)

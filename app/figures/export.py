@@ -5,6 +5,7 @@ from __future__ import annotations
 import os
 from collections.abc import Mapping
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from pkgutil import resolve_name
 from typing import Any
@@ -94,6 +95,8 @@ def display(thing: object) -> dict[str, Any]:
     """An image, not markup: the notebook then needs no trust, and no two pictures' ids can clash."""
     bundle = {"text/plain": repr(thing)}
     try:
+        if notebook := find_view(thing, None).notebook:
+            return notebook(thing, partial(render, format="svg"))
         figure, options, *_ = prepare(thing, {})
         return bundle | {"image/svg+xml": render(figure, "svg", options).decode()}
     except LayoutError:

@@ -27,6 +27,7 @@ from ..states import (
     ConfirmState,
     ExploreState,
     InstructionsState,
+    KernelState,
     SharedMemoryState,
     TensorMemoryState,
     ViewState,
@@ -250,4 +251,8 @@ def without_source(state: ViewState, figure: Figure) -> ViewState:
             return _instructions(state, redactor)
         case ConfirmState():
             return _confirm(state, redactor)
+        case KernelState():
+            from .kernel.state import redacted
+
+            return redacted(state)
     return _plain(state)

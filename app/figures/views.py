@@ -13,7 +13,18 @@ from ..states import ViewState
 from .figure import Figure
 
 # Imported in this order, and only as far as needed. A thing's first view is its default.
-_MODULES = ("ownership", "wiring", "product", "gemm", "banks", "tmem", "comparison", "algebra", "confirm")
+_MODULES = (
+    "ownership",
+    "wiring",
+    "product",
+    "gemm",
+    "banks",
+    "tmem",
+    "comparison",
+    "algebra",
+    "confirm",
+    "kernel",
+)
 
 
 class View(NamedTuple):
@@ -23,6 +34,8 @@ class View(NamedTuple):
     # Of the thing, and the same options: the page state that reopens the view, or None if there is none.
     state: Callable[..., ViewState | None] | None = None
     keywords: tuple[str, ...] = ()  # The options' names, where `build` takes them as **options.
+    # Of the thing and a writer of SVG: what Jupyter shows, where that is more than this one picture.
+    notebook: Callable[[Any, Callable[[Figure], bytes]], dict[str, Any]] | None = None
 
     @property
     def options(self) -> list[str]:

@@ -181,7 +181,7 @@ def _named(parameters: Sequence[Parameter], name: str, value: object) -> Paramet
     names = [one.name for one in every if not one.hidden]
     near = nearest_names(name, names, 3)
     hint = f"did you mean {' or '.join(near)}?" if near else f"it has {', '.join(names[:24]) or 'none'}"
-    raise LayoutError(f"the kernel has no parameter {quoted(name)}; {hint}")
+    raise UnknownArgument(f"the kernel has no parameter {quoted(name)}; {hint}", parameters)
 
 
 def _tensor(launch: Launch, name: str, match: re.Match[str]) -> Tensor:
@@ -296,6 +296,20 @@ def bind(
         raise MissingArguments(missing, parameters)
     launch.parameters = tuple(parameters)
     launch.parameter_address = launch.constant("the parameters", cells)
+
+
+class UnknownArgument(LayoutError):
+    """An argument is named that the kernel has no parameter for."""
+
+    def __init__(self, problem: str, parameters: Sequence[Parameter]) -> None:
+        super().__init__(problem)
+        self.parameters = tuple(parameters)
+
+    def takes(self, name: str) -> bool:
+        try:
+            return bool(_named(self.parameters, name, 0))
+        except UnknownArgument:
+            return False
 
 
 class MissingArguments(MissingSymbols):

@@ -35,7 +35,9 @@ def plain_name(symbol: str) -> str:
         )
         return next((bare[found.end() :] for found in ends), symbol)
     start = re.match(r"_ZN?", symbol)
-    return (_names(symbol, start.end()) or [symbol])[-1] if start else symbol
+    names = _names(symbol, start.end()) if start else []
+    # Outside a namespace, what follows the first name is the parameters' types.
+    return names[-1 if symbol.startswith("_ZN") else 0] if names else symbol
 
 
 def split_list(text: str) -> list[str]:

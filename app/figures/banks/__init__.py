@@ -40,9 +40,9 @@ from ..views import View, instance_of
 from .grids import PALETTE, Cells, Step, Tile, banks_grid, load_plot, tile_grid, vector_length
 from .state import best_of, fix_state, joint_state, memory_state, traffic_state
 
-_HUES = Key(PALETTE[2 * len(HUES) : -1], "hue: 4 banks")
-_PHASES = (Key(PALETTE[2 * len(HUES) :][:1], "this phase"), Key(PALETTE[len(HUES) :][:1], "other phases"))
-_SIGNS = (
+HUES_KEY = Key(PALETTE[2 * len(HUES) : -1], "hue: 4 banks")
+PHASE_KEYS = (Key(PALETTE[2 * len(HUES) :][:1], "this phase"), Key(PALETTE[len(HUES) :][:1], "other phases"))
+SIGN_KEYS = (
     Key((BAD,), "collides", "marked"),
     Key((), "holds no element", "holes"),
     Key((), "holds several elements", "copies"),
@@ -143,7 +143,7 @@ def conflicts_figure(
     return Figure(
         f"{rule.name} on {', then '.join(names)} ({shape_text(memory.shape)} {memory.dtype})",
         _arranged(rows),
-        (_HUES, *_PHASES, *_SIGNS, cell, *part),
+        (HUES_KEY, *PHASE_KEYS, *SIGN_KEYS, cell, *part),
         (
             *(
                 f"On {name}, {one}. "
@@ -184,7 +184,7 @@ def traffic_figure(traffic: Traffic, *, instruction: int | None = None, phase: i
     return Figure(
         f"{rule.name} on {rule.arch.name}",
         beside(*row),
-        (_HUES, *_PHASES, *_SIGNS),
+        (HUES_KEY, *PHASE_KEYS, *SIGN_KEYS),
         (f"{traffic}.", f"In {step.phase}.", f"Evidence: {rule.evidence}."),
         _ties([row]),
         _table([("", traffic)]),
@@ -212,7 +212,7 @@ def memory_figure(memory: Memory) -> Figure:
     cells = Cells(tile.length * memory.bits, banks, None)
     row = [tile_grid(tile, cells, True, "tile", "Tile"), banks_grid(tile, cells, True, "banks", "Banks")]
     cell = Key((), f"a cell is {plural(tile.length, 'element')}; b is its first bank, of {banks}")
-    return Figure(title, beside(*row), (_HUES, *_SIGNS, cell), caption, _ties([row]), table)
+    return Figure(title, beside(*row), (HUES_KEY, *SIGN_KEYS, cell), caption, _ties([row]), table)
 
 
 def _offsets_grid(memory: Memory) -> Grid:

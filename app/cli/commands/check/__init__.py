@@ -18,6 +18,7 @@ from .....layouts.tracing.launch import MissingArguments
 from ... import options
 from ...command import Command
 from ...output import exit_unless, print_remarks, printable, status
+from ...saving import Output, picture_option, with_output
 from ...texts import read_file
 from .confirming import attached_card, confirm
 from .report import report_lines
@@ -77,15 +78,30 @@ def failures(kernel: CheckedKernel, max_ways: int | None, expect: str | None) ->
 @judging(
     "--json", "as_json", is_flag=True, help="Print the report as JSON, which check and the Kernel page open."
 )
-@judging("--embed", is_flag=True, help="Add your source and its paths to that report.")
+@with_output(
+    picture_option(
+        "--view",
+        metavar="NAME",
+        help="report, flow, problem, banks, layout, tile, wiring, tmem or element.",
+    ),
+    picture_option("--line", type=int, metavar="N", help="The line to draw; by default the most urgent."),
+    picture_option("--follow", metavar="'A(3,5)'", help="Draw this element's way through the kernel."),
+    embeds="Add your source and its paths to the report, and to SVG, HTML and JSON files.",
+)
 def command(
-    files: tuple[str, ...], max_ways: int | None, expect: str | None, as_json: bool, embed: bool, **given: Any
+    files: tuple[str, ...],
+    max_ways: int | None,
+    expect: str | None,
+    as_json: bool,
+    output: Output,
+    **given: Any,
 ) -> None:
     """Run one block of a kernel on the CPU: its layouts, conflicts and bugs.
 
     FILE is CUDA or HIP source, PTX, AMD assembly, TTGIR, or a report. Further files are its headers.
     No GPU is needed. It exits with 1 if the kernel has a problem.
     """
+    drawn = {name: given.pop(name) for name in ("view", "line", "follow")}
     texts = {"" if file == "-" else file: read_file(file, MOST_BYTES) for file in files}
     given["include"] = [*dict.fromkeys(Path(file).parent for file in files), *given["include"]]
     card = attached_card(given["arch"]) if given.pop("confirm") else None
@@ -97,7 +113,8 @@ def command(
         raise _flags_for(missing) from None
     if card:
         confirm(kernel, card)
-    click.echo(report_json(kernel, embed) if as_json else "\n".join(report_lines(kernel)))
+    output.save(kernel, **drawn)
+    click.echo(report_json(kernel, output.options["embed"]) if as_json else "\n".join(report_lines(kernel)))
     if not as_json:
         print_remarks(kernel)
     failed = failures(kernel, max_ways, expect)

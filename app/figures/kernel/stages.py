@@ -1,0 +1,235 @@
+"""The way that data takes through a checked kernel: its stages in columns, and which one feeds which."""
+
+from __future__ import annotations
+
+import re
+from collections import Counter
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from enum import IntEnum
+from functools import cached_property
+from itertools import groupby, pairwise, product
+from typing import Literal
+
+from ....layouts.analysis.check.report import CheckedKernel, LineAccess, LineProduct, Operand, Part, Problem
+from ....layouts.core.wording import plural
+
+Mark = Literal["wrong", "costly", "unknown", "good"]
+MARKS: tuple[Mark, ...] = ("wrong", "costly", "unknown", "good")  # Worst first.
+
+_QUALIFIERS = re.compile(
+    r"\.(sync|aligned|m8n8|shared(::\w+)?|global|tile|mbarrier::\S+|L[12]::\w+|row\.col|cta_group::1)(?=\.|$)"
+)
+
+
+class Column(IntEnum):
+    FROM_GLOBAL = 0
+    TO_SHARED = 1
+    FROM_SHARED = 2
+    PRODUCT = 3
+    TENSOR_MEMORY = 4
+    RESULT_TO_SHARED = 5
+    RESULT_FROM_SHARED = 6
+    TO_GLOBAL = 7
+
+
+_SHARED = ("To shared", "To registers")
+_HEADINGS = ("From global", *_SHARED, "MMA", "Tensor memory", *_SHARED, "To global")
+_MIDDLE = (Column.PRODUCT, Column.TENSOR_MEMORY)
+
+
+def short_name(instruction: str) -> str:
+    """Without the qualifiers that every use of it has."""
+    return _QUALIFIERS.sub("", instruction)
+
+
+def place_name(file: str, line: int, several_files: bool) -> str:
+    return f"{file.rpartition('/')[2]}:{line}" if several_files and file else f"line {line}"
+
+
+@dataclass(frozen=True, eq=False)
+class Stage:
+    """One line's work on one tensor. With no `where`, it is the SIMT product or tensor memory."""
+
+    key: str  # It names the same stage after an edit has moved the lines.
+    column: Column
+    tensor: str = ""
+    where: LineAccess | LineProduct | None = None
+    problems: tuple[Problem, ...] = ()
+
+    @property
+    def access(self) -> LineAccess | None:
+        return self.where if isinstance(self.where, LineAccess) else None
+
+    @property
+    def views(self) -> tuple[Part | Operand, ...]:
+        """An access's worst part, or an MMA's operands."""
+        if isinstance(self.where, LineProduct):
+            return self.where.operands
+        return (self.where.worst,) if self.where else ()
+
+    @property
+    def mark(self) -> Mark:
+        if self.problems:
+            return "wrong"
+        if access := self.access:
+            return (
+                "costly" if access.is_costly else "unknown" if access.doubt and access.lane_bytes else "good"
+            )
+        return "good"
+
+    @property
+    def badge(self) -> str:
+        """Its cost in a word or two."""
+        access = self.access
+        if self.problems:
+            return self.problems[0].kind
+        if access is None:
+            return plural(self.where.executed, "run") if self.where and self.where.executed else ""
+        if access.ways is not None:
+            return f"{access.ways}-way" if access.ways > 1 else "no conflict"
+        if access.sectors and access.ideal_sectors:
+            times = access.sectors / access.ideal_sectors
+            return f"{times:.2g}× sectors" if times >= 1.05 else "coalesced"
+        return "not counted" if access.lane_bytes else "in bulk"
+
+    @property
+    def action(self) -> str:
+        """Such as 'ldmatrix.x4.b16 reads A from shared memory'."""
+        assert self.where is not None
+        name, access = short_name(self.where.instruction), self.access
+        if access is None:
+            return name
+        verb, way = ("reads", "from") if access.direction == "load" else ("writes", "to")
+        what = f"{verb} {self.tensor} {way}" if self.tensor else verb
+        return f"{name} {what} {access.space} memory"
+
+
+class Stages:
+    def __init__(self, kernel: CheckedKernel) -> None:
+        self.kernel = kernel
+        moved = [
+            (one.direction, name) for one in kernel.accesses if one.space == "global" for name in one.tensors
+        ]
+        self._loaded = {name for direction, name in moved if direction == "load"}
+        self._results = {name for _, name in moved} - self._loaded
+        self._results |= {
+            one.window.tensor for mma in kernel.products for one in mma.operands if one.role == "D"
+        }
+        tensors = list(dict.fromkeys(name for one in kernel.accesses for name in one.tensors))
+        self.tensors = sorted(tensors, key=lambda name: name in self._results)
+        rank = {name: place for place, name in enumerate(self.tensors)}
+        self.all = sorted(self._stages(), key=lambda one: (one.column, rank.get(one.tensor, len(rank))))
+        self.by_key = {stage.key: stage for stage in self.all}
+
+    def _column(self, access: LineAccess, tensor: str) -> Column:
+        is_load = access.direction == "load"
+        if access.space == "global":
+            return Column.FROM_GLOBAL if is_load else Column.TO_GLOBAL
+        if tensor in self._results:
+            return Column.RESULT_FROM_SHARED if is_load else Column.RESULT_TO_SHARED
+        return Column.FROM_SHARED if is_load else Column.TO_SHARED
+
+    def _problems(self, where: LineAccess | LineProduct, tensor: str) -> tuple[Problem, ...]:
+        """Those of its line, unless they are about another tensor that the line moves."""
+        place = where.file, where.line
+        moved = {
+            name for one in self.kernel.accesses if (one.file, one.line) == place for name in one.tensors
+        }
+        return tuple(
+            one
+            for one in self.kernel.problems
+            if (one.file, one.line) == place
+            and not (tensor and one.mismatch and one.mismatch.tensor in moved - {tensor})
+        )
+
+    def _stages(self) -> Iterator[Stage]:
+        kernel, seen = self.kernel, Counter[tuple[Column, str]]()
+
+        def stage(column: Column, tensor: str, where: LineAccess | LineProduct) -> Stage:
+            seen[column, tensor] += 1
+            key = f"{column.name.lower()}:{tensor}:{seen[column, tensor]}"
+            return Stage(key, column, tensor, where, self._problems(where, tensor))
+
+        for access in kernel.accesses:
+            for tensor in dict.fromkeys(part.tensor for part in access.parts):
+                parts = tuple(part for part in access.parts if part.tensor == tensor)
+                yield stage(self._column(access, tensor), tensor, replace(access, parts=parts))
+        yield from (stage(Column.PRODUCT, "", mma) for mma in kernel.products)
+        if kernel.computes == "product" and not kernel.products:
+            yield Stage("multiply", Column.PRODUCT)
+        if kernel.tmem:
+            unplaced = tuple(one for one in kernel.problems if not kernel.tmem.fits and not self._has(one))
+            yield Stage("tmem", Column.TENSOR_MEMORY, problems=unplaced)
+
+    def _has(self, problem: Problem) -> bool:
+        places: list[LineAccess | LineProduct] = [*self.kernel.accesses, *self.kernel.products]
+        return any((one.file, one.line) == (problem.file, problem.line) for one in places)
+
+    @cached_property
+    def columns(self) -> list[tuple[str, list[Stage]]]:
+        """Those that have a stage, each with its heading."""
+        found = []
+        for column, group in groupby(self.all, key=lambda stage: stage.column):
+            stages, heading = list(group), _HEADINGS[column]
+            if column is Column.PRODUCT and not self.kernel.products:
+                heading = "Multiply"
+            elif heading == "To registers" and not all(
+                one.access and one.access.lane_bytes for one in stages
+            ):
+                heading = "From shared"  # A tensor core or TMA reads it with no registers between.
+            found.append((heading, stages))
+        return found
+
+    def _chain(self, tensor: str) -> list[list[Stage]]:
+        chain = ([one for one in stages if one.tensor == tensor] for _, stages in self.columns)
+        return list(filter(None, chain))
+
+    @cached_property
+    def links(self) -> list[tuple[Stage, Stage]]:
+        """Each tensor's stages in turn; the inputs then lead through the MMAs to the results."""
+        middle = [stages for _, stages in self.columns if stages[0].column in _MIDDLE]
+        chains = {tensor: self._chain(tensor) for tensor in self.tensors}
+        before = {
+            name: [one for one in own if one[0].column < Column.PRODUCT] for name, own in chains.items()
+        }
+        after = {name: own[len(before[name]) :] for name, own in chains.items()}
+        ends = [one for name, own in before.items() if own and self._is_used(name) for one in own[-1]]
+        starts = [one for own in after.values() if own for one in own[0]]
+        ways = [*before.values(), *after.values(), [ends, *middle, starts]]
+        return [pair for way in ways for first, second in pairwise(way) for pair in product(first, second)]
+
+    def _is_used(self, tensor: str) -> bool:
+        """Whether it goes into the middle. A result that is also loaded joins only after the MMAs."""
+        return tensor not in self._results or not self.kernel.products
+
+    def at_line(self, file: str, line: int) -> list[Stage]:
+        """Worst first. A line that calls a function has that function's stages."""
+        found = [one for one in self.all if (file, line) in lines_of(one)]
+        return sorted(found, key=urgency)
+
+    def place(self, file: str, line: int) -> str:
+        return place_name(file, line, len(self.kernel.files) > 1)
+
+
+def lines_of(stage: Stage) -> list[tuple[str, int]]:
+    if stage.where is None:
+        return []
+    return [(stage.where.file, stage.where.line), *(stage.access.callers if stage.access else ())]
+
+
+def urgency(stage: Stage) -> tuple[int, int]:
+    """Sorts first what most deserves a look."""
+    access = stage.access
+    is_shared = access is not None and access.space == "shared"
+    reasons = (
+        bool(stage.problems),
+        is_shared and stage.mark == "costly",
+        stage.column is Column.TENSOR_MEMORY,
+        stage.mark == "costly",
+        stage.column is Column.FROM_SHARED,
+        is_shared,
+        bool(stage.views),
+        True,
+    )
+    return reasons.index(True), -access.worst.waste if access else 0
