@@ -4,14 +4,11 @@ from __future__ import annotations
 
 from typing import NamedTuple
 
-import numpy as np
-
 from ....layouts.analysis.async_copy import AsyncCopy
-from ....layouts.analysis.check.report import Operand, Part
+from ....layouts.analysis.check.report import Part
 from ....layouts.analysis.conflicts import Conflicts, count_access
 from ....layouts.core.access import DEFAULT_MATRIX, Access, GlobalMatrix
 from ....layouts.core.errors import LayoutError
-from ....layouts.core.layout import Layout
 from ....layouts.core.memory import Memory
 from ....layouts.hardware.shared_ops import WORD_BYTES
 
@@ -19,16 +16,6 @@ from ....layouts.hardware.shared_ops import WORD_BYTES
 class Replayed(NamedTuple):
     conflicts: Conflicts
     instruction: int  # The one that is the traced worst.
-
-
-def in_block(view: Part | Operand) -> Layout | None:
-    """Its layout with the block's own numbers of threads."""
-    layout = view.layout
-    if layout is None or not view.first_thread:
-        return layout
-    coords = np.pad(layout.coords, ((view.first_thread, 0), (0, 0), (0, 0)), constant_values=-1)
-    facts = {name: getattr(layout, name) for name in ("shape", "lanes", "dims", "name", "dtype", "evidence")}
-    return Layout.from_table(coords, **facts)
 
 
 def _matrix(part: Part) -> GlobalMatrix:

@@ -96,7 +96,7 @@ class Focus:
             "tile": self.tile and self.tile.memory,
             "wiring": any(isinstance(layout.origin, Encoding) for layout in layouts),
             "tmem": stage and stage.column is Column.TENSOR_MEMORY,
-            "element": self.stops,
+            "element": any(stop.view.layout or stop.offset is not None for _, stop in self.stops),
             "code": layouts or (self.tile and self.tile.memory),
         }
         return [name for name in TITLES if has[name]]

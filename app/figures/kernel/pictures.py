@@ -9,24 +9,35 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ....layouts.analysis.check.report import CheckedKernel, Mismatch, Operand, Part, Stop, Window
-from ....layouts.core.memory import Longs, Memory
-from ....layouts.core.wording import capitalised, coordinate, plural, sentence
+from ....layouts.analysis.banks import INACTIVE, Traffic
+from ....layouts.analysis.check.report import Mismatch, Operand, Part, Stop, Window
+from ....layouts.core.memory import Longs
+from ....layouts.core.wording import capitalised, coordinate, numbered, plural, sentence
 from ....layouts.hardware.shared_ops import WORD_BYTES
 from ....layouts.notations.ck.encoding import Encoding
 from .. import ownership
-from ..banks import HUES_KEY, PHASE_KEYS, SIGN_KEYS, step_of, traffic_figure
-from ..banks.grids import Cells, Tile, banks_grid, tile_grid, vector_length
+from ..banks import HUES_KEY, SIGN_KEYS, step_of, traffic_figure
+from ..banks.grids import Cells, Step, Tile, banks_grid, tile_grid, vector_length
 from ..colours import BAD, EMPTY, HUES, mix
-from ..figure import Axis, Figure, Grid, Key, Label, Mosaic, beside, same
+from ..figure import Axis, Figure, Grid, Key, Mosaic, beside, same
 from ..tmem.plan import plan_figure
 from ..wiring import wiring
-from .accesses import counted_on, in_block, replayed
+from .accesses import counted_on, replayed
 from .focus import Focus
-from .stages import Stage, short_name
+from .grids import (
+    VECTOR_BITS,
+    banks_of,
+    close_up,
+    coordinates,
+    in_block,
+    in_tensor,
+    layout_grid,
+    memory_grid,
+    selecting,
+)
+from .stages import Stage
 
 _MOST_STOPS = 12
-_STOPS_IN_A_ROW = 4
 _SHADES = 8
 
 
@@ -49,58 +60,9 @@ def _evidence(stage: Stage | None) -> list[str]:
     return [f"Evidence: {words.rstrip('.')}."] if words else []
 
 
-def _in_tensor(grid: Grid, window: Window) -> Grid:
-    """A tile that is not at its tensor's corner also says which of the tensor's elements a cell is."""
-    if all(own[-1] == len(own) - 1 for own in window.axes):
-        return grid
-    element = grid.keys["element"]
-    places = dict(zip(window.kept, np.unravel_index(np.maximum(element, 0), window.shape), strict=True))
-    coords = [
-        np.where(element < 0, -1, np.array(own)[places.get(axis, 0)]) for axis, own in enumerate(window.axes)
-    ]
-    name = Label.where(element >= 0, f"of {window.tensor}")
-    return replace(grid, readout=(_coordinates(coords, "({})"), name, *grid.readout))
-
-
-def _coordinates(coords: Sequence[Longs], around: str) -> Label:
-    return Label(around.format(",".join(["{}"] * len(coords))), tuple(coords))
-
-
 def _followed(focus: Focus, window: Window) -> tuple[int, ...] | None:
     state = focus.state
     return window.in_tile(state.at) if state.at is not None and state.tensor == window.tensor else None
-
-
-def layout_grid(view: Part | Operand, at: Sequence[int] | None, name: str, title: str) -> Grid:
-    layout = in_block(view)
-    assert layout is not None
-    grid = ownership.tile_grid(layout, ownership.Look(at=at), name, title)
-    return _in_tensor(grid, view.window) if view.window else grid
-
-
-def _selecting(grid: Grid, tile: Tile, at: Sequence[int] | None) -> Grid:
-    """With the cell selected whose vector has this element."""
-    if at is None:
-        return grid
-    offsets, element = tile.memory.offsets, grid.keys["element"]
-    after = offsets[tuple(at)] - offsets.ravel()[element]
-    cells = np.argwhere((element >= 0) & (after >= 0) & (after < tile.length))
-    return replace(grid, selected=tuple((row, column) for row, column in cells[:1].tolist()))
-
-
-def banks_of(kernel: CheckedKernel) -> int:
-    worst = (part.worst for access in kernel.accesses for part in access.parts)
-    return next((traffic.rule.banks for traffic in worst if traffic), 32)
-
-
-def memory_grid(
-    memory: Memory, banks: int, at: Sequence[int] | None, name: str, title: str, most: int = 0
-) -> Grid:
-    """Each vector in the hue of its banks. A vector has at most `most` elements."""
-    tile = Tile(memory, vector_length(memory, most))
-    return _selecting(
-        tile_grid(tile, Cells(tile.length * memory.bits, banks, None), True, name, title), tile, at
-    )
 
 
 def _picture(focus: Focus, grids: Sequence[Grid], legend: Sequence[Key], caption: Sequence[str]) -> Picture:
@@ -108,7 +70,7 @@ def _picture(focus: Focus, grids: Sequence[Grid], legend: Sequence[Key], caption
     window, names = focus.part and focus.part.window, [grid.name for grid in grids]
     figure = Figure(
         _title(focus),
-        beside(*(_in_tensor(grid, window) if window else grid for grid in grids)),
+        beside(*(in_tensor(grid, window) for grid in grids)),
         tuple(legend),
         (*caption, *_evidence(focus.stage)),
         same("element", *names),
@@ -120,6 +82,13 @@ def _fix_line(focus: Focus) -> list[str]:
     return [f"The fix: {focus.fix.code}. {sentence(focus.fix)}"] if focus.fix else []
 
 
+def _one_phase(traffic: Traffic, instruction: int, phase: int | None = None) -> Step:
+    """Without the lanes of the other phases, so that only the lines of banks that matter are drawn."""
+    step = step_of(traffic, instruction, phase)
+    is_active = np.isin(np.arange(len(step.addresses)), step.phase.lanes)
+    return Step(Traffic(traffic.rule, np.where(is_active, step.addresses, INACTIVE)[None]), 0, step.phase)
+
+
 def banks(focus: Focus) -> Picture:
     """The worst phase of the worst instruction, beside its tile or beside the same phase after the fix."""
     part, fix = focus.part, focus.fix
@@ -127,37 +96,38 @@ def banks(focus: Focus) -> Picture:
     found = replayed(part)
     if found is None:
         figure = traffic_figure(part.worst)
-        return Picture(
-            replace(figure, title=_title(focus), caption=(*_cost(focus.stage), *figure.caption[1:]))
-        )
+        caption = *_cost(focus.stage), *figure.caption[1:]
+        return Picture(replace(figure, title=_title(focus), caption=caption))
     now, after = found.conflicts, counted_on(part, fix.memory) if fix else None
-    first = step_of(now.traffic, found.instruction)
-    sides = [(now, first)]
-    if after and after.traffic.addresses.shape == now.traffic.addresses.shape:
-        last = len(after.traffic.groups(first.instruction)) - 1
-        sides.append((after, step_of(after.traffic, first.instruction, min(first.phase.number, last))))
-    length = gcd(*(vector_length(one.memory, one.plan.runs.shape[-1]) for one, _ in sides))
-    at, grids = part.window and _followed(focus, part.window), []
-    for (access, step), name in zip(sides, ("banks", "banks-after"), strict=False):
-        tile, cells = (
-            Tile(access.memory, length),
-            Cells(length * access.memory.bits, step.traffic.rule.banks, step),
+    first = _one_phase(now.traffic, found.instruction)
+    sides = [("banks", "Now" if after else "Banks", now, first)]
+    if after and np.array_equal(after.plan.runs, now.plan.runs):
+        phase = min(first.phase.number, len(after.traffic.groups(found.instruction)) - 1)
+        sides.append(
+            ("banks-after", "With the fix", after, _one_phase(after.traffic, found.instruction, phase))
         )
-        side = "With the fix" if grids else "Now" if sides[1:] else "Banks"
-        title = f"{side}: {plural(step.phase.cost, 'wavefront')}"
+    length = gcd(*(vector_length(one.memory, one.plan.runs.shape[-1]) for _, _, one, _ in sides))
+    at, grids = part.window and _followed(focus, part.window), []
+    for name, side, access, step in sides:
+        tile = Tile(access.memory, length)
+        cells = Cells(length * access.memory.bits, step.traffic.rule.banks, step)
+        lanes = numbered("lane", step.phase.lanes, typeset=True)
+        title = f"{side}: {plural(step.phase.cost, 'wavefront')} for {lanes}"
         if not sides[1:]:
-            grids.append(_selecting(tile_grid(tile, cells, False, "tile", "Tile"), tile, at))
-        grids.append(_selecting(banks_grid(tile, cells, False, name, title), tile, at))
-    cell = Key((), f"cell: {plural(length, 'element')}; L: its lane")
-    caption = *_cost(focus.stage), f"In its worst instruction, {first.phase}.", *_fix_line(focus)
-    return _picture(focus, grids, (*PHASE_KEYS, *SIGN_KEYS, cell), caption)
+            grids.append(selecting(tile_grid(tile, cells, False, "tile", "Tile"), tile, at))
+        grids.append(selecting(banks_grid(tile, cells, False, name, title), tile, at))
+    cell = Key((), f"cell: {plural(length, 'element')}; L: the lane that takes it")
+    said = *_cost(focus.stage), f"In its worst instruction, {first.phase}.", *_fix_line(focus)
+    return _picture(focus, grids, (*SIGN_KEYS, cell), said)
 
 
 def tile(focus: Focus) -> Picture:
     assert focus.part is not None and focus.tile is not None and focus.tile.memory is not None
     memories = {"tile": focus.tile.memory} | ({"tile-after": focus.fix.memory} if focus.fix else {})
     titles = ("Now", "With the fix") if focus.fix else (str(focus.tile),)
-    most = gcd(128 // focus.tile.memory.bits, *(vector_length(one, None) for one in memories.values()))
+    most = gcd(
+        VECTOR_BITS // focus.tile.memory.bits, *(vector_length(one, None) for one in memories.values())
+    )
     at = focus.part.window and _followed(focus, focus.part.window)
     grids = [
         memory_grid(memory, banks_of(focus.kernel), at, name, title, most)
@@ -213,12 +183,12 @@ def _side(mismatch: Mismatch, coords: Longs, sizes: Sequence[int], name: str) ->
         Axis(across, (columns,)),
         np.where(present, classes, len(palette)),
         (*palette, EMPTY),
-        labels=(_coordinates(planes, "{}"),),
+        labels=(coordinates(planes, "{}"),),
         name=name,
         title=capitalised(name),
         readout=(
-            _coordinates(list(np.moveaxis(mismatch.expected, -1, 0)), "expected ({})"),
-            _coordinates(list(np.moveaxis(mismatch.actual, -1, 0)), "actual ({})"),
+            coordinates(list(np.moveaxis(mismatch.expected, -1, 0)), "expected ({})"),
+            coordinates(list(np.moveaxis(mismatch.actual, -1, 0)), "actual ({})"),
         ),
         keys={
             "place": np.arange(present.size).reshape(present.shape),
@@ -266,27 +236,27 @@ def stop_words(focus: Focus, stop: Stop) -> str:
 
 
 def element(focus: Focus) -> Picture:
-    """Every stage that has the followed element, with it marked."""
+    """A close-up of the followed element at each stage."""
     grids, windows, caption = [], {}, []
     for stage, stop in focus.stops[:_MOST_STOPS]:
-        place, name = focus.stages.place(stop.where.file, stop.where.line), f"stage{len(grids) + 1}"
-        title, view = f"{capitalised(place)}: {short_name(stop.where.instruction)}", stop.view
-        caption.append(f"{capitalised(place)}, {stage.action}: {stop_words(focus, stop)}.")
+        place = capitalised(focus.stages.place(stop.where.file, stop.where.line))
+        caption.append(f"{place}, {stage.action}: {stop_words(focus, stop)}.")
+        name, title = f"stage{len(grids) + 1}", f"{place}: {stage.action}"
+        view, at = close_up(stop.view, stop.at)  # type: ignore[type-var]
         assert view.window is not None
         if view.layout:
-            grids.append(layout_grid(view, stop.at, name, title))
-        elif isinstance(view, Part) and view.memory and view.memory.dtype:
-            most = 128 // view.memory.bits
-            grids.append(
-                _in_tensor(
-                    memory_grid(view.memory, banks_of(focus.kernel), stop.at, name, title, most), view.window
-                )
-            )
-        windows |= {name: view.window} if grids and grids[-1].name == name else {}
-    rows = [grids[at : at + _STOPS_IN_A_ROW] for at in range(0, len(grids), _STOPS_IN_A_ROW)]
+            grids.append(layout_grid(view, at, name, title))
+        elif isinstance(view, Part) and view.tile and view.memory:
+            grid = memory_grid(view.memory, banks_of(focus.kernel), at, name, title, 1)
+            grids.append(in_tensor(grid, view.window, True))
+        else:
+            continue
+        windows[name] = view.window
+    across = 2 if len(grids) < 5 else 3
+    rows = [grids[at : at + across] for at in range(0, len(grids), across)]
     figure = Figure(
         f"{focus.kernel.name}: the way of {focus.element}",
-        Mosaic([[*row, *[None] * (len(rows[0]) - len(row))] for row in rows]),
+        Mosaic([[*row, *row[-1:] * (len(rows[0]) - len(row))] for row in rows]),
         _legend([stop.view for _, stop in focus.stops]),
         (*caption, f"Evidence: {focus.kernel.evidence}"),
         tuple(tie for tie in same("element", *windows) if windows[tie.source] == windows[tie.target]),
