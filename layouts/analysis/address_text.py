@@ -12,6 +12,7 @@ from ..notations.memory.addresses import Addresses, parse_addresses
 from ..notations.memory.arrays import Role
 from ..syntax.shapes import Shape, read_shape
 from ..syntax.source import Text
+from ..syntax.whole_kernel import pointers, pointing_to_check
 from .addressed import one_instruction
 from .banks import Traffic
 
@@ -35,8 +36,9 @@ def read_instruction(
     lanes = 32 if arch is None else find_arch(arch).wave(wave)
     threads = None if block is None else read_shape(block)
     given = None if op is None else parse_op(op, lane_bytes)
-    shared = parse_addresses(text, lanes, define, given and _role(given), threads)
-    chosen, notes = _as_written(shared, given, lane_bytes), list(shared.notes)
+    with pointing_to_check(text):
+        shared = parse_addresses(text, lanes, define, given and _role(given), threads)
+        chosen, notes = _as_written(shared, given, lane_bytes), [*shared.notes, *pointers(text)]
     sources = [] if global_text is None else parse_addresses(global_text, lanes, define, None, threads).warps
     count = max(len(shared.warps), len(sources))
     if min(len(shared.warps), len(sources) or count) < count:

@@ -21,6 +21,7 @@ from ..core.wording import as_text, shape_text
 from ..evaluation.defines import Define, Defines
 from ..syntax.shapes import read_shape
 from ..syntax.source import Text, decoded_files
+from ..syntax.whole_kernel import pointing_to_check
 from .detection import INSTRUCTION_SETS, by_notation, load, notation_of, open_notation
 from .document import Document, Request, Sign
 from .evaluated import open_text as open_evaluated
@@ -176,7 +177,7 @@ def parse(
 
 
 def _parse(text: Text, pick: Pick, **options: Any) -> Layout:
-    with nesting_limit():
+    with nesting_limit(), pointing_to_check(text):
         document, own = _select_layout(open_kernel(text, **options), pick)
         return replace(evaluate(document, own), source=_query(text, document.request, pick))
 
