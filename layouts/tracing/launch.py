@@ -23,7 +23,7 @@ from .cells import REGION_BITS, SCALAR, UNKNOWN
 
 Dims = tuple[int, int, int]
 Arguments = Sequence[Any] | Mapping[str, Any] | None
-ParameterKind = Literal["pointer", "integer", "float", "tensor map", "struct", "unused"]
+ParameterKind = Literal["pointer", "optional pointer", "integer", "float", "tensor map", "struct", "unused"]
 
 MOST_THREADS = 1024
 _MOST_REGIONS = 1000
@@ -47,6 +47,7 @@ class Parameter(NamedTuple):
     kind: ParameterKind
     fields: tuple[Parameter, ...] = ()  # Of a struct: those that the kernel reads, or all if they have names.
     aliases: tuple[str, ...] = ()
+    type: str = ""  # In C++, where that is known.
     hidden: bool = False  # The compiler appended it.
 
 
@@ -237,6 +238,7 @@ def _number(parameter: Parameter, text: str) -> bytes:
 def _wanted(parameter: Parameter) -> str:
     return {
         "pointer": f"a tensor, such as {TENSOR_EXAMPLE!r}",
+        "optional pointer": f"a tensor such as {TENSOR_EXAMPLE!r}, or 0 for null",
         "tensor map": f"a tensor map, such as {MAP_EXAMPLE!r}",
         "float": "a number",
         "struct": "its fields by name, or 0 for all that are not given",
@@ -281,7 +283,7 @@ def bind(
         cells[parameter.offset :][: len(filled)] = filled
         launch.arguments[parameter.name] = text
     missing = list(needs)
-    for parameter in (one for whole in parameters for one in whole.fields or (whole,)):
+    for whole, parameter in ((whole, one) for whole in parameters for one in whole.fields or (whole,)):
         place = cells[parameter.offset :][: parameter.size]
         if (place != UNKNOWN).any():
             continue
@@ -291,7 +293,9 @@ def bind(
         elif parameter.kind == "float":
             place[:] = SCALAR + parameter.offset + np.arange(parameter.size)
         elif parameter.kind != "unused" and not parameter.hidden:
-            missing.append(Need(parameter.name, why=_wanted(parameter)))
+            is_first = not any(need.name.startswith(f"{whole.name}+") for need in missing)
+            within = f"; {whole.name} is a {whole.type}" if whole.type and "+" in parameter.name and is_first else ""
+            missing.append(Need(parameter.name, why=_wanted(parameter) + within))
     if missing:
         raise MissingArguments(missing, parameters)
     launch.parameters = tuple(parameters)

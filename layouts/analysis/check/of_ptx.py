@@ -21,6 +21,7 @@ from .report import CheckedKernel, Listing
 from .request import CheckRequest
 
 DEFAULT_ARCH = "sm_90"
+_LONGEST_TYPE = 120
 
 
 class Entry(NamedTuple):
@@ -44,8 +45,14 @@ def entry_of(module: Module, wanted: str | None) -> Entry:
     function = module.functions[signature.symbol]
     parameters = parameters_of(function)
     if signature.types and len(signature.types) == len(parameters):
-        parameters = list(map(typed, parameters, signature.types))
+        pairs = zip(parameters, signature.types, strict=True)
+        parameters = [typed(one, text)._replace(type=_shortened(text)) for one, text in pairs]
     return Entry(function, signature, parameters, choices(kernels))
+
+
+def _shortened(type: str) -> str:
+    short = re.sub(r"\b\w+::| (?=>)", "", type)
+    return short if len(short) <= _LONGEST_TYPE else f"{short[:_LONGEST_TYPE]}..."
 
 
 def typed(parameter: Parameter, declared: str) -> Parameter:

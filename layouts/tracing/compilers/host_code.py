@@ -35,7 +35,7 @@ def declared_parameters(preprocessed: str, name: str, count: int) -> list[tuple[
     """Each parameter's name and declaration, if all kernels of this name and count agree on the names."""
     found = {}
     for kernel in _KERNEL.finditer(preprocessed):
-        head = re.compile(rf"[^{{;]*?\b{re.escape(name)}\s*\(").match(preprocessed, kernel.end())
+        head = re.compile(rf"(?:[^{{;]|\{{\}}(?=\)))*?\b{re.escape(name)}\s*\(").match(preprocessed, kernel.end())
         if head:
             listed = NOT_CODE.sub(" ", preprocessed[head.end() : _closing(preprocessed, head.end() - 1)])
             declarations = [

@@ -25,7 +25,8 @@ _PROBE = """
 namespace tilescope_probe {
 template <int> struct Name {};
 template <int P, int Depth, size_t At, class T> __device__ void fields();
-template <class T> constexpr int kind = std::is_pointer<T>::value ? 1
+template <class T> constexpr int kind = !std::is_class<T>::value && !std::is_array<T>::value
+    && std::is_convertible<T, const volatile void*>::value ? 1
     : std::is_floating_point<T>::value ? 2 : std::is_integral<T>::value || std::is_enum<T>::value ? 3 : 0;
 template <int P, int Depth, size_t At, class T> __device__ void member(...) {}
 MEMBERS
@@ -138,7 +139,9 @@ def _named(whole: Parameter, rows: Sequence[Sequence[str]]) -> Parameter:
             distance = used.offset - around.offset
             name = around.name if (distance, used.size) == (0, around.size) else f"{around.name}+{distance}"
             scalars = [used._replace(name=name, aliases=(used.name,))]
-        fields += scalars
+        # A pointer that is only compared with null looks like an integer.
+        may_be_null = used.kind in ("optional pointer", "integer") and used.size == 8
+        fields += (one._replace(kind="optional pointer") if may_be_null and one.kind == "pointer" else one for one in scalars)
     unused = (
         one._replace(kind="unused")
         for one in members

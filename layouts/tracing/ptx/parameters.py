@@ -74,7 +74,7 @@ class _Uses:
                 is_test = name == "setp" and operands[-1] == "0"  # As of a pointer that may be null.
                 use = "float" if "f" in types[-1] or name in ("mma", "wgmma") else "integer"
                 self.uses[origin[:2]].add(
-                    "pointer" if name == "cvta" else "read" if passes or is_test or name == "st" else use
+                    "pointer" if name == "cvta" else "tested" if is_test else "read" if passes or name == "st" else use
                 )
             if not passes and name != "mov":
                 continue
@@ -100,7 +100,7 @@ def _kind(uses: set[str], size: int) -> ParameterKind:
     if "tensor map" in uses:
         return "tensor map"
     if size == 8 and ("pointer" in uses or ("address" in uses and "integer" not in uses)):
-        return "pointer"
+        return "optional pointer" if "tested" in uses else "pointer"
     return "float" if "float" in uses else "integer" if uses else "unused"
 
 
@@ -124,10 +124,9 @@ def parameters_of(kernel: Function) -> list[Parameter]:
             name, start, size, "struct" if fields else "unused", tuple(fields), (variable.name,)
         )
         if variable.type != "b8" or size == 1 or [field.size for field in fields] == [size]:
-            kind = _kind({use for field in fields for use in uses[field.offset, field.size]}, size)
-            whole = whole._replace(
-                kind="pointer" if variable.is_pointer and kind == "integer" else kind, fields=()
-            )
+            own = {use for field in fields for use in uses[field.offset, field.size]}
+            kind = _kind(own | {"pointer"} if own and variable.is_pointer else own, size)
+            whole = whole._replace(kind=kind, fields=())
         found.append(whole)
     # Triton appends up to two pointers, which most kernels do not use.
     for index in range(len(found) - 1, max(len(found) - 3, -1), -1):
