@@ -47,7 +47,7 @@ class BlockProbe(Probe):
         return f"one block of {self.title}"
 
     @property
-    def instruction(self) -> str:
+    def opcode(self) -> str:
         return self.launch.entry
 
     def kernels(self) -> list[Kernel]:

@@ -19,7 +19,7 @@ _SHOWN = 8  # Entries of a permutation.
 
 
 def result_of(probe: Probe, status: str, summary: str) -> Result:
-    return Result(probe.name, probe.kind, probe.instruction, status, summary)
+    return Result(probe.name, probe.kind, probe.opcode, status, summary)
 
 
 def conclude(probe: Probe, dumps: Sequence[Dump]) -> Result:

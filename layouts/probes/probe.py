@@ -107,7 +107,7 @@ class Probe(ABC):
     def name(self) -> str: ...
 
     @property
-    def instruction(self) -> str:
+    def opcode(self) -> str:
         return self.kernels()[0].instruction
 
     def block_launch(self, random: np.random.Generator) -> BlockLaunch | None:

@@ -294,7 +294,11 @@ def bind(
             place[:] = SCALAR + parameter.offset + np.arange(parameter.size)
         elif parameter.kind != "unused" and not parameter.hidden:
             is_first = not any(need.name.startswith(f"{whole.name}+") for need in missing)
-            within = f"; {whole.name} is a {whole.type}" if whole.type and "+" in parameter.name and is_first else ""
+            within = (
+                f"; {whole.name} is a {whole.type}"
+                if whole.type and "+" in parameter.name and is_first
+                else ""
+            )
             missing.append(Need(parameter.name, why=_wanted(parameter) + within))
     if missing:
         raise MissingArguments(missing, parameters)

@@ -82,6 +82,7 @@ def _instance_symbol(unit: Unit, name: str) -> str:
 
 
 def _renamed(parameter: Parameter, name: str, declared: str) -> Parameter:
+    name = name or parameter.name
     fields = tuple(one._replace(name=one.name.replace(parameter.name, name, 1)) for one in parameter.fields)
     return typed(parameter, declared)._replace(
         name=name, fields=fields, aliases=(parameter.name, *parameter.aliases)

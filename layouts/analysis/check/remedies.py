@@ -6,6 +6,7 @@ from dataclasses import replace
 
 from ...core.access import DEFAULT_MATRIX, Access, GlobalMatrix
 from ...core.errors import LayoutError
+from ...core.layout import CopyAtom
 from ...core.wording import sentence
 from ...hardware.shared_ops import is_copy
 from ..conflicts import count_access
@@ -39,8 +40,10 @@ def remedy(tile: Tile, finder: TileFinder, arch: str, is_misread: bool) -> Remed
                 return Remedy(finding=f"The solver cannot plan the {moves.name}, so it is not solved.")
             # Without a rule for cp.async on this target, its addresses still count as a store's.
             op = "st" if part.wavefronts is None and is_copy(part.op) else part.op
+            # The kernel's code stays as it is, so each of its vectors must keep its elements.
+            vectors = CopyAtom(op, lane_bytes=part.lane_bytes)
             wanted[op, part.lane_bytes, layout.coords.tobytes()] = Access(
-                layout=layout,
+                layout=layout if "matrix" in op else replace(layout, copy_atom=vectors),
                 memory=tile.memory,
                 instruction=op,
                 lane_bytes=None if "matrix" in op else part.lane_bytes,

@@ -35,7 +35,9 @@ def declared_parameters(preprocessed: str, name: str, count: int) -> list[tuple[
     """Each parameter's name and declaration, if all kernels of this name and count agree on the names."""
     found = {}
     for kernel in _KERNEL.finditer(preprocessed):
-        head = re.compile(rf"(?:[^{{;]|\{{\}}(?=\)))*?\b{re.escape(name)}\s*\(").match(preprocessed, kernel.end())
+        head = re.compile(rf"(?:[^{{;]|\{{\}}(?=\)))*?\b{re.escape(name)}\s*\(").match(
+            preprocessed, kernel.end()
+        )
         if head:
             listed = NOT_CODE.sub(" ", preprocessed[head.end() : _closing(preprocessed, head.end() - 1)])
             declarations = [
@@ -44,7 +46,8 @@ def declared_parameters(preprocessed: str, name: str, count: int) -> list[tuple[
             names = tuple(
                 named[1] if (named := re.search(r"[\s*&](\w+)$", one)) else "" for one in declarations
             )
-            if len(names) == count and all(names) and len(set(names)) == count:
+            given = list(filter(None, names))
+            if len(names) == count and len(set(given)) == len(given):
                 found[names] = list(zip(names, declarations, strict=True))
     return next(iter(found.values())) if len(found) == 1 else None
 

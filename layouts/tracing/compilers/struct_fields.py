@@ -141,7 +141,10 @@ def _named(whole: Parameter, rows: Sequence[Sequence[str]]) -> Parameter:
             scalars = [used._replace(name=name, aliases=(used.name,))]
         # A pointer that is only compared with null looks like an integer.
         may_be_null = used.kind in ("optional pointer", "integer") and used.size == 8
-        fields += (one._replace(kind="optional pointer") if may_be_null and one.kind == "pointer" else one for one in scalars)
+        fields += (
+            one._replace(kind="optional pointer") if may_be_null and one.kind == "pointer" else one
+            for one in scalars
+        )
     unused = (
         one._replace(kind="unused")
         for one in members

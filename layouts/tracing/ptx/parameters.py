@@ -74,7 +74,13 @@ class _Uses:
                 is_test = name == "setp" and operands[-1] == "0"  # As of a pointer that may be null.
                 use = "float" if "f" in types[-1] or name in ("mma", "wgmma") else "integer"
                 self.uses[origin[:2]].add(
-                    "pointer" if name == "cvta" else "tested" if is_test else "read" if passes or name == "st" else use
+                    "pointer"
+                    if name == "cvta"
+                    else "tested"
+                    if is_test
+                    else "read"
+                    if passes or name == "st"
+                    else use
                 )
             if not passes and name != "mov":
                 continue
