@@ -283,7 +283,7 @@ def bind(
         cells[parameter.offset :][: len(filled)] = filled
         launch.arguments[parameter.name] = text
     missing = list(needs)
-    for whole, parameter in ((whole, one) for whole in parameters for one in whole.fields or (whole,)):
+    for whole, parameter in ((own, one) for own in parameters for one in own.fields or (own,)):
         place = cells[parameter.offset :][: parameter.size]
         if (place != UNKNOWN).any():
             continue
