@@ -12,11 +12,11 @@ import click
 
 from ...layouts.core import limits
 from ...layouts.core.errors import LayoutError, MissingOption, MissingPick, MissingSymbols
+from ...layouts.syntax.source import SUFFIXES
 
 Texts = dict[str, str | bytes]  # By file name, which is empty for the first that has none.
 
 OWN_OPTIONS = ("pick", "operand", "shape")  # Where a command has several layouts, each has these.
-_ENDINGS = "h|hh|hpp|hxx|c|cc|cpp|cxx|hip|cu|cuh|inc|inl|ptx|s|asm|ll|txt|log|md|py|mlir|ttgir|toml|json|mojo"
 _FORMULA = r"\b(?:row|col|lane|threadIdx|x[0-7])\b(?!\.\w\w)"
 
 
@@ -52,7 +52,7 @@ def is_file(argument: str) -> bool:
     if argument == "-" or os.path.exists(argument):
         return True
     is_name = re.fullmatch(r"[^<>(){}\n]*+(?<!\s)", argument)
-    return bool(is_name and re.search(rf"\.({_ENDINGS})$|/", argument))
+    return bool(is_name and re.search(rf"\.({SUFFIXES})$|/", argument))
 
 
 def read_texts(arguments: Sequence[str], files: Sequence[str] = ()) -> Texts:

@@ -7,10 +7,12 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from enum import StrEnum
 from functools import cached_property
+from pathlib import PurePath
 from typing import Generic, NamedTuple, Protocol, TypeVar
 
+from .displayed import html_table
 from .errors import LayoutError, Location, MissingPick
-from .wording import quoted
+from .wording import plural, quoted, shape_text
 
 Pick = str | int | None  # A name or a line; None means the only one.
 
@@ -71,6 +73,26 @@ class Entry(NamedTuple):
     dims: tuple[str, ...] = ()
     unit: str = "elements"  # Or "bytes", for a swizzle on a pointer.
     instruction: str = ""  # That it is, or that its atom names.
+
+
+class Entries(list[Entry]):
+    """What `scan` found. Jupyter shows it as a table."""
+
+    def _repr_html_(self) -> str:
+        rows: list[dict[str, object]] = [
+            {
+                "name": entry.name,
+                "file": PurePath(entry.file).name,
+                "line": entry.line,
+                "kind": entry.kind,
+                "shape": shape_text(entry.shape or ()),
+                "instruction": entry.instruction,
+                "needs": ", ".join(entry.needs),
+                "problem": entry.problem,
+            }
+            for entry in self
+        ]
+        return html_table(plural(len(self), "entry"), rows)
 
 
 def choose(listed: Sequence[Listed], pick: Pick) -> int:

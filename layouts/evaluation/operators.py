@@ -29,7 +29,7 @@ def apply(ev: Evaluation, node: Binary | Unary | Conditional | Index, frame: Fra
         case Unary():
             number = operand(side(node.operand), "flag" if node.operator == "!" else "number")
             if isinstance(number, Varying):
-                return _counted(ev, varying.unary(node.operator, number, ev.live))
+                return counted(ev, varying.unary(node.operator, number, ev.live))
             return arithmetic.unary(node.operator, number)
         case Binary(operator="&&" | "||"):
             return _logical(ev, node.operator, side(node.left), side(node.right))
@@ -62,11 +62,11 @@ def test(condition: Argument) -> Operand:
 
 def binary(ev: Evaluation, symbol: str, left: Operand, right: Operand) -> Operand:
     if isinstance(left, Varying) or isinstance(right, Varying):
-        return _counted(ev, varying.binary(symbol, Varying.of(left), Varying.of(right), ev.live))
+        return counted(ev, varying.binary(symbol, Varying.of(left), Varying.of(right), ev.live))
     return arithmetic.binary(symbol, left, right)
 
 
-def _counted(ev: Evaluation, value: Varying) -> Varying:
+def counted(ev: Evaluation, value: Varying) -> Varying:
     ev.numbers += value.numbers.size + _NUMBERS_PER_OPERATOR
     if ev.numbers > _MOST_NUMBERS:
         raise LimitError(f"this formula computes more than the limit of {_MOST_NUMBERS:,} numbers")
@@ -176,7 +176,7 @@ def choose(
     # A function converts each of its results to its own type, and not first to one that they have in common.
     if chosen.kind is Unsigned and any((way.numbers < 0).any() for way in ways):
         raise Unsupported("it is unsigned for some elements and negative for others")
-    return _counted(ev, chosen)
+    return counted(ev, chosen)
 
 
 def _needs(outcome: Value) -> tuple[Need, ...]:

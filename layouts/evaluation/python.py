@@ -11,11 +11,12 @@ from typing import Any
 from ..core.dtypes import DType
 from ..core.wording import quoted
 from ..syntax.nodes import PythonOperation
-from . import arithmetic, comparison, operators
+from . import arithmetic, comparison, operators, varying
 from .arithmetic import COMPARISONS, EXACT, UNARY
 from .frames import Argument, Evaluation, Frame
 from .objects import Builtin, Use
 from .values import NOTHING, Group, Object, Unknown, Unsupported, Value, gather
+from .varying import Varying
 
 _LARGEST = 2**63
 _BINARY: dict[str, Callable[[Any, Any], Any]] = {
@@ -59,6 +60,8 @@ def apply(ev: Evaluation, node: PythonOperation, frame: Frame) -> Value:
             return (_known(left) is NOTHING) == (symbol == "is")
         case "in" | "not in", (left, right):
             return any(_equal(left, right.holding(item)) for item in _list(right).items) == (symbol == "in")
+        case _, (side,) if symbol in UNARY and isinstance(side.value(), Varying):
+            return varying.unary(symbol, side.value(), True)
         case _, (side,) if symbol in UNARY:
             return _number(_computed(UNARY[symbol], _plain(side)))
         case _, (left, right) if symbol in _BINARY:
@@ -67,7 +70,9 @@ def apply(ev: Evaluation, node: PythonOperation, frame: Frame) -> Value:
 
 
 def _truth(argument: Argument) -> bool:
-    return bool(operators.test(argument))
+    if isinstance(outcome := operators.test(argument), Varying):
+        raise ArithmeticError("a condition differs between elements")
+    return bool(outcome)
 
 
 def _known(argument: Argument) -> Value:
@@ -140,6 +145,9 @@ def _binary(node: PythonOperation, left: Argument, right: Argument) -> Value:
         whole, times = (a, right.integer()) if isinstance(a, Group) else (b, left.integer())
         ev.spend(whole.size * max(times, 0))
         return Group(whole.items * times, is_list=whole.is_list)
+    if isinstance(a, Varying) or isinstance(b, Varying):
+        sides = map(Varying.of, operators.operands(left, right))
+        return operators.counted(ev, varying.python_binary(symbol, *sides))
     x, y = gather((partial(_plain, left), partial(_plain, right)))
     if symbol in ("**", "<<") and y >= 64:
         raise ArithmeticError("a power or a shift is past the limit of a 64-bit integer")

@@ -106,6 +106,17 @@ def _divided(symbol: str, a: Longs, b: Longs) -> Longs:
     return remainder if symbol == "%" else (a - remainder) // b
 
 
+def python_binary(symbol: str, left: Varying, right: Varying) -> Varying:
+    """Python's operator, whose `//` and `%` round down."""
+    if symbol in ("/", "**"):
+        raise ArithmeticError(f"an index is a whole number, so it cannot be computed with {symbol}")
+    if symbol not in ("//", "%"):
+        return binary(symbol, left, right, True)
+    if not right.numbers.all():
+        raise ArithmeticError("division by zero")
+    return Varying(np.asarray(np.divmod(left.numbers, right.numbers)[symbol == "%"]), "")
+
+
 def unary(symbol: str, value: Varying, live: Mask) -> Varying:
     text = spelled(f"({symbol}{{}})", value)
     if symbol == "!":

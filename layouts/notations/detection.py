@@ -14,9 +14,12 @@ from .document import Document, Request, Sign
 # among equals, has its Document loaded.
 NOTATIONS = {
     "ck": "document:CkDocument",
-    "mojo": "document:MojoDocument",
+    "mojo": "reader:open_mojo",
     "block": "document:BlockDocument",
+    "iree": "document:IreeDocument",
     "triton": "reader:open_triton",
+    "tilelang": "document:open_tilelang",
+    "formula": "document:FormulaDocument",
     "cute": "reader:CuteDocument",
 }
 # An instruction may stand in any notation's code. These give None for a text that has none.

@@ -17,6 +17,8 @@ from ..evaluation.defines import Define, Defines
 from ..evaluation.program import OutOfSteps
 from ..syntax.source import Source, Text
 
+Given = Any  # Text, or a path or an object that `live` reads.
+
 
 class Request(NamedTuple):
     """The arguments of `parse` or `parse_memory`, but for `pick`."""

@@ -11,7 +11,7 @@ from typing import Any, NamedTuple
 
 from ..core.arguments import flag, name_or_line, whole, word
 from ..core.errors import LayoutError
-from ..core.kernel import Entry, Kernel, Listed, Pick, WrongKind
+from ..core.kernel import Entries, Entry, Kernel, Listed, Pick, WrongKind
 from ..core.layout import Layout
 from ..core.limits import AXES, nesting_limit
 from ..core.memory import Memory
@@ -22,16 +22,16 @@ from ..evaluation.defines import Define, Defines
 from ..syntax.shapes import read_shape
 from ..syntax.source import Text, decoded_files
 from ..syntax.whole_kernel import pointing_to_check
+from . import live
 from .detection import INSTRUCTION_SETS, by_notation, load, notation_of, open_notation
-from .document import Document, Request, Sign
+from .document import Document, Given, Request, Sign
 from .evaluated import open_text as open_evaluated
 from .evaluated import table_in
 
 _LONGEST_FORMULA = 2000  # Characters of a text with no layout that are tried as a memory.
 
 
-def open_kernel(text: Text, *, shape: Sequence[int] | str | None = None, **options: Any) -> Kernel[Document]:
-    """All that the notations find in a text. The options are those of `parse`, but for `pick`."""
+def _request(text: Text, *, shape: Sequence[int] | str | None = None, **options: Any) -> Request:
     if not isinstance(options.get("modifiers"), Mapping | None):
         raise LayoutError("modifiers maps names to values, such as {'cbsz': 1}")
     Defines(options.get("define"))  # It is checked here, since not every notation needs it.
@@ -40,7 +40,12 @@ def open_kernel(text: Text, *, shape: Sequence[int] | str | None = None, **optio
             options[name] = check(options[name], name)
     # CK's tiles may be empty, and may have more axes than those of other notations.
     lengths = None if shape is None else read_shape(shape, ranks=range(1, 2 * AXES + 1), least=0)
-    request = Request.of(text, shape=lengths, **options)
+    return Request.of(text, shape=lengths, **options)
+
+
+def open_kernel(text: Text, **options: Any) -> Kernel[Document]:
+    """All that the notations find in a text. The options are those of `parse`, but for `pick`."""
+    request = _request(text, **options)
     if request.define:
         note_text(request.source.code)
     if exported := open_evaluated(request):
@@ -154,7 +159,7 @@ def _query(text: Text, request: Request, pick: Pick) -> Query:
 
 
 def parse(
-    text: Text,
+    text: Given,
     *,
     define: Define | None = None,
     pick: Pick = None,
@@ -169,10 +174,21 @@ def parse(
     `text` is source, a printout, a compiler's message or an instruction's name; a mapping of file
     names to texts reads several files together. `define` gives values to names, and `pick` chooses
     among several layouts by name or line. Raises MissingSymbols if names are unbound, else LayoutError.
+
+    It may also be a Path, a layout of tensor-layouts, the CuTe DSL or Gluon, an array [thread, value, dim],
+    or a function of (thread, value), for which `define` gives `threads` and `values`.
     """
     options = {"arch": arch, "wave": wave, "operand": operand, "shape": shape, "modifiers": modifiers}
-    with checked_names(define) as names:
-        layout = _parse(text, name_or_line(pick), define=define, **options)
+    written = live.text_of(text, operand)
+    if live.is_atom(text):
+        options["operand"] = None
+    with live.noticing_paths(text), checked_names(define) as names:
+        if written is not None:
+            layout = _parse(written, name_or_line(pick), define=define, **options)
+        elif pick is None and operand is None and not modifiers:
+            layout = live.layout_of(text, _request("", define=define, **options))
+        else:
+            raise LayoutError("an array or a function is one layout; leave pick, operand and modifiers out")
     return replace(layout, warnings=(*layout.warnings, *names.warnings)) if names.warnings else layout
 
 
@@ -188,14 +204,14 @@ def parse_query(query: Query) -> Layout:
 
 
 def scan(
-    text: Text,
+    text: Given,
     *,
     define: Define | None = None,
     arch: str | None = None,
     wave: int | None = None,
     derived: bool = False,
     memories: bool = False,
-) -> list[Entry]:
+) -> Entries:
     """One entry for each layout that is written out, in every branch.
 
     With `derived`, also the functions and variables that choose among them or build on them. With `memories`,
@@ -203,9 +219,15 @@ def scan(
     A defined name that none of them uses gives a UserWarning.
     """
     derived, memories = flag(derived, "derived"), flag(memories, "memories")
-    with nesting_limit(), checked_names(define) as names:
-        kernel = open_kernel(text, define=define, arch=arch, wave=wave)
-        entries = kernel.entries(derived, memories)
+    if (written := live.text_of(text)) is None:
+        raise LayoutError(
+            "an array or a function is one layout, so there is nothing to list; give it to parse"
+        )
+    with nesting_limit(), live.noticing_paths(text), checked_names(define) as names:
+        kernel = open_kernel(written, define=define, arch=arch, wave=wave)
+        entries = Entries(kernel.entries(derived, memories))
+        if not entries and live.looks_like_path(text):
+            raise live.path_error(text)
         note_asked([name for entry in entries for name in entry.needs])
         documents = (*kernel.sections, *kernel.instructions)
         note_asked([name for name in map(as_text, define or ()) if any(one.reads(name) for one in documents)])

@@ -12,7 +12,10 @@ from .source import Source
 
 _PYTHON_SUFFIXES = frozenset((".py", ".pyi"))
 _CPP_SUFFIXES = frozenset((".c", ".cc", ".cpp", ".cxx", ".cu", ".cuh", ".h", ".hip", ".hpp", ".inc", ".inl"))
-_PYTHON = re.compile(r"^[ \t]*+(?:def|import|from|class) \w[^;{\n]*+$|\b(?:cute|gl|ttgl)\.\w", re.MULTILINE)
+_PYTHON = re.compile(
+    r"^[ \t]*+(?:def|import|from|class) \w[^;{\n]*+$|\b(?:cute|gl|ttgl)\.\w|[=(,] ?lambda \w[\w, ]*+:",
+    re.MULTILINE,
+)
 _CPP = re.compile(
     r"(?<![.\w])(?:using|auto|typedef|constexpr|struct|template|namespace)[ <]|#[ ]*+(?:include|define|if)\b"
     r"|[\w>] \w++ ?(?:=[^;\n]{0,400}+)?;"

@@ -1,7 +1,8 @@
 """Mojo source as scopes of names. Only an alias has a value; its expression goes through `ast`.
 
 Every other name that the text binds, such as a parameter or a `var`, is declared without a value. So it
-hides an outer alias of the same name, and is asked for.
+hides an outer alias of the same name, and is asked for. Only a `var` that holds a layout or a tensor,
+and that nothing else assigns, keeps its value.
 """
 
 from __future__ import annotations
@@ -10,7 +11,8 @@ import ast
 import keyword
 import re
 from bisect import bisect_left
-from collections.abc import Iterator
+from collections import Counter
+from collections.abc import Collection, Iterator
 
 from ..core import limits
 from .lexer import lex
@@ -29,15 +31,31 @@ _CLAUSES = ("if", "elif", "else", "for", "while", "with", "try", "except", "fina
 # In prose around the code, an apostrophe opens no string.
 _APOSTROPHE = re.compile(r"(?<=\w)'(?=(?:[dmst]|ll|re|ve)\b)")
 # An alias of any other type, such as UInt8 or Float32, has arithmetic of its own.
-_PLAIN_TYPES = ("Int", "UInt", "Int32", "UInt32", "IntLiteral", "Bool", "DType", "TensorMapSwizzle")
+_PLAIN_TYPES = (
+    "Int",
+    "UInt",
+    "Int32",
+    "UInt32",
+    "IntLiteral",
+    "Bool",
+    "DType",
+    "TensorMapSwizzle",
+    "Layout",
+    "Swizzle",
+    "IntTuple",
+)
 
 
 class MojoOutline(Outline):
-    def __init__(self, source: Source) -> None:
+    def __init__(self, source: Source, followed: Collection[str] = ()) -> None:
+        """`followed` are the words that show a variable to hold a layout or a tensor."""
         self._text, code, lines = logical_lines(_APOSTROPHE.sub(" ", source.text), surely_python=True)
         super().__init__(Tokens(source, *lex(code)))
         self.aliases = {self.tokens[at + 1] for at in self.tokens.positions(_ALIAS)}
         self._unread = [part for line in lines for part in self._parts(line)][::-1]  # The next is last.
+        self.values: list[tuple[str, Span]] = []  # Each statement's expression, with the name that gets it.
+        self._followed = frozenset(followed)
+        self._assigned = Counter(self.tokens[line.start] for _, line in self._unread if self._assigns(line))
         margin = lines[0].indent - 1 if lines else 0
         statements = self._suite(margin, depth=0)
         if self._unread and self.tokens[self._unread[-1][1].start] in _DEFINITIONS:
@@ -98,7 +116,19 @@ class MojoOutline(Outline):
                 statements += self._declared(line)
             elif keyword_at := self.tokens.places_in("import", line):
                 statements += self._imported(Span(keyword_at[0], line.stop))
+            elif self._assigns(line) and self._assigned[word] == 1 and self._is_followed(line[2:]):
+                statements.append(Variable(span=line, name=word, value=line[2:]))
+                self.values.append((word, line[2:]))
+            elif line := line[word == "return" :]:
+                self.values.append(("", line))
         return statements
+
+    def _assigns(self, line: Span) -> bool:
+        """Whether it is `name = value`."""
+        return is_name(self.tokens[line.start]) and self.tokens[line.start + 1] == "="
+
+    def _is_followed(self, value: Span) -> bool:
+        return not self._followed.isdisjoint(self.tokens.within(value))
 
     def _declared(self, line: Span) -> Iterator[Variable]:
         tokens = self.tokens
@@ -106,8 +136,13 @@ class MojoOutline(Outline):
         colon = tokens.find(":", Span(line.start, equals)) or equals
         names, type = tokens.words[line.start + 1 : colon], tokens.words[colon + 1 : equals]
         is_plain = len(names) == 1 and all(word in _PLAIN_TYPES for word in type)
-        value = Span(equals + 1, line.stop) if tokens[line.start] in _ALIAS and is_plain else None
-        return (Variable(span=line, name=name, value=value) for name in filter(is_name, names))
+        value = Span(min(equals + 1, line.stop), line.stop)
+        if tokens[line.start] not in _ALIAS:
+            is_plain = is_plain and not self._assigned[names[0]] and self._is_followed(value)
+        if value:
+            self.values.append((names[0] if is_plain else "", value))
+        known = value if is_plain else None
+        return (Variable(span=line, name=name, value=known) for name in filter(is_name, names))
 
     def _imported(self, line: Span) -> Iterator[Variable]:
         """An imported name is declared only if it may hide an alias, since others may be the library's."""

@@ -19,6 +19,7 @@ from ..core.errors import LayoutError, Location
 from ..core.wording import quoted
 
 Text = str | bytes | Mapping[str, str | bytes]
+SUFFIXES = "h|hh|hpp|hxx|c|cc|cpp|cxx|hip|cu|cuh|inc|inl|ptx|s|asm|ll|txt|log|md|py|mlir|ttgir|toml|json|mojo"
 
 _LONG = 100_000  # Characters.
 # What editors save in. Of the Latin code pages only one is listed, since a short text cannot tell them apart.

@@ -13,7 +13,7 @@ import numpy as np
 from ...core.access import Access, GlobalMatrix, usual_b_order, with_b_order
 from ...core.arguments import in_order
 from ...core.bits import is_power_of_two
-from ...core.displayed import Displayed
+from ...core.displayed import Displayed, html_table
 from ...core.dtypes import find_dtype
 from ...core.errors import LayoutError, LimitError, MissingOption
 from ...core.layout import Layout
@@ -87,6 +87,20 @@ class Fixes(list[Fix]):
 
     finding = ""  # Whether a conflict-free memory exists.
     tried = 0
+
+    def _repr_html_(self) -> str:
+        rows: list[dict[str, object]] = [
+            {
+                "memory": fix.memory.name,
+                "kind": fix.kind,
+                "ways": fix.ways,
+                "wavefronts": f"{fix.wavefronts:,}",
+                "ideal": f"{fix.ideal:,}",
+                "bytes": f"{fix.bytes:,}",
+            }
+            for fix in self
+        ]
+        return html_table(self.finding, rows)
 
 
 def _try_count(access: Access, cover: TiledLayout, memory: Memory) -> Conflicts | Unfit:

@@ -3,13 +3,14 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager, suppress
 from math import prod
 from typing import NamedTuple
 
 import numpy as np
 
-from ...core.errors import LayoutError, MissingOption
+from ...core.errors import LayoutError, MissingOption, MissingSymbols
 from ...core.limits import nesting_limit
 from ...core.names import note_text
 from ...core.wording import quoted, shape_text
@@ -30,6 +31,11 @@ _NUMBER = re.compile(r"0x[0-9a-f]{1,16}|[0-9]{1,19}")
 _LANE = re.compile(r"\b(?:lane|threadIdx|__lane_id|get_lane_id|canonical_lane_idx)\b")
 _LABEL = re.compile(r"(?im)^[ \t]*+(?:lane|thread|tid|t)[ \t]*+(\d{1,4})[ \t]*+[:=]")
 _LARGEST_BLOCK = 1024
+_USUAL_BLOCKS = (1024, 512, 256, 128, 64)
+_OTHER_AXES = re.compile(r"threadIdx\s*+\.\s*+[yz]|\bblockDim\b|\bdim3\b|<<<")
+_LANE_FROM_X = re.compile(
+    r"(?i:lane)\w*+\s*+=\s*+\(?\s*+threadIdx\.x\s*+(?:&\s*+(?:31|63|0x1[fF])|%\s*+(?:32|64|warpSize))\b"
+)
 _LANE_CALLS = ("__lane_id()", "get_lane_id()", "cutlass::canonical_lane_idx()")
 
 
@@ -50,11 +56,56 @@ def parse_addresses(
     note_text(source.code)
     words = f"{source.text} {list((define or {}).values())}"
     if not _LABEL.search(source.text) and _LANE.search(words):
-        with nesting_limit():
+        with nesting_limit(), _pointing_to_check(source):
+            if block is None and _runs_along_x(source, define or {}):
+                return _any_warp(source, lanes, define or {}, role)
             return _computed(_formula(source, lanes, define or {}, block), lanes, role)
     # Cleaning would take a column of numbers for line numbers, so a list is read as it was given.
     raw = decode(text) if isinstance(text, bytes) else text if isinstance(text, str) else source.text
     return Addresses([_listed(plain(raw).replace("\r", "\n"))])
+
+
+@contextmanager
+def _pointing_to_check(source: Source) -> Iterator[None]:
+    try:
+        yield
+    except LayoutError as error:
+        if "__global__" in source.code and not isinstance(error, MissingSymbols):
+            error.problem += ". For a whole kernel, `tilescope check` counts every access"
+        raise
+
+
+def _runs_along_x(source: Source, define: Define) -> bool:
+    """Whether a text that names no block shows that its warps lie along x.
+
+    It does if it is a whole kernel that has no other axis, or if it takes its lane from threadIdx.x.
+    """
+    code = source.code
+    is_open = "threadIdx" in code and "threadIdx.x" not in define and not _OTHER_AXES.search(code)
+    return is_open and ("__global__" in code or bool(_LANE_FROM_X.search(code)))
+
+
+def _any_warp(source: Source, lanes: int, define: Define, role: Role | None) -> Addresses:
+    """The first warp, if each later one that stays within its array only shifts those addresses."""
+    first = _computed(_formula(source, lanes, define, (lanes,)), lanes, role)
+    for threads in _USUAL_BLOCKS:
+        with suppress(LayoutError):
+            warps = _computed(_formula(source, lanes, define, (threads,)), lanes, role).warps
+            break
+    else:
+        warps = first.warps
+    if len({_pattern(warp) for warp in warps if any(address is not None for address in warp)}) > 1:
+        raise MissingOption(
+            "the warps of this text differ, so its cost depends on the block; give block", "block"
+        )
+    note = "No block was given, so this is the first warp of a block that lies along x."
+    return first._replace(notes=(*first.notes, note))
+
+
+def _pattern(warp: Sequence[int | None]) -> tuple[int | None, ...]:
+    """A warp's addresses, from the word that its lowest is in."""
+    start = min(address for address in warp if address is not None) // 4 * 4
+    return tuple(None if address is None else address - start for address in warp)
 
 
 def _formula(source: Source, lanes: int, define: Define, block: Block | None) -> Formula:
@@ -98,7 +149,7 @@ def _block(formula: Formula, given: Block | None) -> Block | None:
 
 
 def _computed(formula: Formula, lanes: int, role: Role | None) -> Addresses:
-    shared = SharedAccesses(formula)
+    shared = SharedAccesses(formula, counts_bytes=True)
     accesses, unit, lane_bytes = shared.picked(), 1, None
     accesses = [one for one in accesses if one.role in (role, "update", "element", "address")] or accesses
     if accesses:

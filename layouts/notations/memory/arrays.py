@@ -16,6 +16,10 @@ from ...syntax.tokens import Span, Tokens
 # "update" is a load and a store, as `+=` makes. "element" is `tile[i]` alone, and "address" is `&tile[i]`.
 Role = Literal["load", "store", "update", "element", "address"]
 
+AFTER_A_CAST = (
+    "an index after a cast may count other units than elements; "
+    "index the array itself, as in *(float4*)&tile[row * 64 + col]"
+)
 _VECTOR = re.compile(r"(?:__)?(?:nv_)?u?(char|short|int|float|double|half|bfloat16)([1-4])")
 _PACKED = re.compile(r"\w*?long[1-4]|\w+\dx\d++(?:_\w+)?|pk_\w++")
 _KEEPS_ADDRESS = ("__cvta_generic_to_shared", "cast_smem_ptr_to_uint", "uint32_t", "size_t")
@@ -35,6 +39,7 @@ class Subscript(NamedTuple):
     is_alone: bool  # It is all of one side of its statement.
     is_conditional: bool  # It stands in a branch of `?:`, or after `&&` or `||`.
     cast: Span | None  # The type that a pointer cast moves, in place of one element.
+    counts_cast: bool = False  # Its one index follows a cast of the whole array, and so counts that type.
 
     @property
     def span(self) -> Span:
@@ -65,10 +70,10 @@ def subscripts(ev: Evaluation, statement: Statement, frame: Frame) -> Iterator[S
                 if isinstance(array, Name) and not array.owner:
                     yield Subscript(array, indices, role, frame, alone, conditional, cast)
                 elif isinstance(array, PointerCast):
-                    raise node.error(
-                        "an index after a cast may count other units than elements; "
-                        "index the array itself, as in *(float4*)&tile[row * 64 + col]"
-                    )
+                    whole = array.operand
+                    if not isinstance(whole, Name) or whole.owner or array.reference or indices[1:] or cast:
+                        raise node.error(AFTER_A_CAST)
+                    yield Subscript(whole, indices, role, frame, alone, conditional, array.type, True)
                 for index in indices:
                     yield from walk(index, "load", False, conditional, None)
             case _ if role in ("load", "element"):

@@ -6,6 +6,7 @@ from functools import partial
 
 import numpy as np
 
+from ...core.wording import all_of
 from ...evaluation import operators
 from ...evaluation.frames import Evaluation, Frame
 from ...evaluation.values import settled
@@ -34,6 +35,8 @@ def _enter(ev: Evaluation, frame: Frame, position: int) -> None:
             pass
         case Branch():
             ev.live = ev.live & (_holds(ev, owner.condition, frame.parent) == (position in owner.then))
+        case Nested(header=Span() as header) if condition := _given_pass(ev, frame, header):
+            ev.live = ev.live & _holds(ev, condition, frame)
         case Function() if owner.returns and not _is_called(ev.tokens, owner):
             pass
         case Function() if owner.returns:
@@ -42,9 +45,18 @@ def _enter(ev: Evaluation, frame: Frame, position: int) -> None:
         case _:
             raise ev.tokens.error(
                 "this stands in a loop, or in other code that may run it any number of times; "
-                "give one pass alone, with a value for each counter, as in int k = 0;",
+                "give each counter of a for loop a value, or give one pass alone, as after int k = 0;",
                 Span(position, position + 1),
             )
+
+
+def _given_pass(ev: Evaluation, frame: Frame, header: Span) -> Span | None:
+    """The condition of a `for`, if the user has chosen one pass by giving each counter a value."""
+    ends = ev.tokens.places_in(";", header)
+    if len(ends) != 2 or not frame.parameters or not all(name in ev.defines for name in frame.parameters):
+        return None
+    ev.note(f"This is one pass of the loop, with {all_of(frame.parameters)} as given.")
+    return Span(ends[0] + 1, ends[1])
 
 
 def _is_called(tokens: Tokens, function: Function) -> bool:

@@ -28,10 +28,12 @@ from ...evaluation.varying import Varying
 from ...hardware.arch import find_arch
 from ...syntax.shapes import Shape, read_shape
 from ...syntax.source import Source, Text
+from .. import live
 from ..cute.detection import holds_cute_memory
 from ..detection import by_notation, load
-from ..document import Document, Request
+from ..document import Document, Given, Request
 from ..evaluated import table_in
+from ..mojo.detection import PRINTED_SWIZZLE, holds_layouts
 from ..triton.detection import is_triton
 from .arrays import element_type
 from .evaluated import memory_of
@@ -49,7 +51,7 @@ _MOST_READ = 4_000_000
 
 
 def parse_memory(
-    text: Text,
+    text: Given,
     *,
     shape: Shape | None = None,
     dtype: str | None = None,
@@ -61,21 +63,26 @@ def parse_memory(
     """The shared-memory layout that a text describes.
 
     `text` is row_major, col_major, pad(8), Swizzle<3,3,3>, tma(swizzle=128, base=0),
-    ck_xor(KPack=8, MLdsLayer=2), a C expression in `row` and `col`, or pasted CuTe, Triton or CK.
+    ck_xor(KPack=8, MLdsLayer=2), a C expression in `row` and `col`, or pasted CuTe, Triton, CK or Mojo.
+    It may also be a Path, a library's layout object, an array of offsets, or a function of the coordinates.
     `shape` and `dtype` are needed where the text does not give them and the offsets depend on them.
     `axes` is "n,k" or "k,n" for a tile of operand B that is not in its library's order.
     """
     Defines(define)
+    written = live.text_of(text)
     request = Request.of(
-        text,
+        written or "",
         shape=None if shape is None else read_shape(shape),
         dtype=None if dtype is None else find_dtype(dtype).name,
         define=define,
         arch=None if arch is None else find_arch(arch).name,
     )
-    with nesting_limit(), checked_names(define) as names:
+    with nesting_limit(), live.noticing_paths(text), checked_names(define) as names:
         note_text(request.source.code)
-        memory = _shaped(_read(*_selected(request, name_or_line(pick))), request)
+        if written is None:
+            memory = _shaped(live.memory_of(text, request), request)
+        else:
+            memory = _shaped(_read(*_selected(request, name_or_line(pick))), request)
     if request.dtype and memory.dtype and element_bits(request.dtype) != memory.bits:
         raise LayoutError(
             f"the text is for elements of {memory.bits} bits, not {request.dtype}; leave dtype out"
@@ -104,13 +111,15 @@ def _library(source: Source) -> str | None:
     """The module whose `read_memory` and `listed_memories` take a text."""
     if _DESCRIPTOR.search(source.code):
         return "ck.descriptor_reader"
+    if holds_layouts(source) or PRINTED_SWIZZLE.fullmatch(source.code):
+        return "mojo.reader"
     if is_triton(source.code):
         return "triton.memories"
     return "cute.memories" if holds_cute_memory(source) else None
 
 
 def listed_memories(text: Text, define: Define | None = None, arch: str | None = None) -> list[Listed]:
-    """What `pick` can choose among in CK, CuTe or Triton text. It is empty for any other, or broken, text."""
+    """What `pick` can choose among in a library's text. It is empty for any other, or broken, text."""
     with suppress(LayoutError), nesting_limit():
         request = Request.of(text, define=define, arch=arch)
         if library := _library(request.source):

@@ -20,13 +20,23 @@ from ...evaluation.values import gather, gather_each, settled
 from ...evaluation.varying import Varying
 from ...syntax.statements import Expression, Return, Statement, Variable
 from ...syntax.tokens import Span
-from .arrays import Subscript, declared_lengths, declared_type, name_position, subscripts, type_bytes
+from .arrays import (
+    AFTER_A_CAST,
+    Subscript,
+    declared_lengths,
+    declared_type,
+    name_position,
+    subscripts,
+    type_bytes,
+)
 from .formula import MOST_LISTED, SHARED, Formula, Offsets, whole_number
 from .guards import narrow_to
 
 
 class SharedAccesses:
-    def __init__(self, formula: Formula) -> None:
+    def __init__(self, formula: Formula, counts_bytes: bool = False) -> None:
+        """Where bytes are counted, an index may be in another type's units than the array's."""
+        self._counts_bytes = counts_bytes
         self._formula, self._ev, self._tokens = formula, formula.ev, formula.tokens
 
     def element_bytes(self, type: Span) -> int:
@@ -134,7 +144,9 @@ class SharedAccesses:
         found = lookup(ev, array.word, position, access.frame)
         declared = found.declarations[-1] if found else None
         lengths = declared_lengths(self._tokens, declared) if isinstance(declared, Variable) else []
-        if max(len(lengths), 1) != len(access.indices):
+        if access.counts_cast and not (lengths and self._counts_bytes):
+            raise array.error(AFTER_A_CAST)
+        if max(len(lengths), 1) != len(access.indices) and not access.counts_cast:
             raise array.error(
                 f"{array} needs a declaration with a length for each index, as in "
                 f"float {array}[32][33]; or write one index, as in row * 33 + col"
@@ -153,11 +165,16 @@ class SharedAccesses:
         inner = (self._formula.constant(length).integer for length in lengths[1:])
         values = settled(partial(gather_each, *indices, *inner))
         offset, sizes = values[0], values[len(indices) :]
-        for index, size in zip(values[1 : len(indices)], sizes, strict=True):
+        for index, size in zip(values[1 : len(indices)], sizes, strict=False):
             offset = operators.binary(ev, "+", operators.binary(ev, "*", Varying.of(offset), size), index)
+        type = declared_type(self._tokens, declared) if lengths and isinstance(declared, Variable) else None
+        if access.counts_cast and access.cast and type:
+            elements, rest = divmod(self.element_bytes(access.cast), self.element_bytes(type))
+            if rest:
+                raise array.error(AFTER_A_CAST)
+            offset = operators.binary(ev, "*", Varying.of(offset), elements)
         value = Varying.of(offset)
         self._check_bounds(access, value.numbers, self._size(lengths[:1], sizes))
-        type = declared_type(self._tokens, declared) if lengths and isinstance(declared, Variable) else None
         return Offsets(value, ev.live, type)
 
     def _size(self, first: Sequence[Span], others: Sequence[int]) -> int | None:

@@ -1,1 +1,1 @@
-"""Mojo's SM100TensorAccumulatorTS."""
+"""Mojo: its layouts and tensors, and SM100TensorAccumulatorTS."""

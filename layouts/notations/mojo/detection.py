@@ -1,7 +1,40 @@
-"""Whether a text has Mojo's tensor-memory accumulator."""
+"""Whether a text has Mojo's layouts, or its tensor-memory accumulator."""
 
+import re
+
+from ...syntax.source import Source
 from ..document import Request, Sign
+
+# Each starts with fixed text, so that a long text is searched quickly.
+_SIGNS = (
+    r"Layout\.(?:row|col)_major\b",
+    r"LayoutTensor\s?\[",
+    r"IntTuple(?<![\w.:]IntTuple)\(",
+    r"_swizzle\[(?:(?<=make_swizzle\[)|(?<=make_ldmatrix_swizzle\[))",
+    r"\.distribute\[",
+    r"_major\[(?:(?<=\brow_major\[)|(?<=\bcol_major\[)|(?<=tile_layout_k_major\[)|(?<=tile_layout_mn_major\[))",
+    *(rf"{word} \w++(?: ?: ?\w++)? ?= ?(?:Swizzle|Layout)\(" for word in ("alias", "comptime", "var")),
+)
+# A layout prints as CuTe's within one more pair of brackets, and a swizzle as its three numbers.
+PRINTED_LAYOUT = re.compile(r"\s*+\(\s*+(\([\d(), ]++|\d++):([\d(), ]*[\d)])\s*+\)\s*+")
+PRINTED_SWIZZLE = re.compile(r"\s*+\((\d{1,2}), ?(\d{1,2}), ?(-?\d{1,2})\)\s*+")
+
+
+def has_accumulator(source: Source) -> bool:
+    return "sm100tensoraccumulatorts" in source.text.lower()
+
+
+def is_printed(text: str) -> bool:
+    halves = PRINTED_LAYOUT.fullmatch(text)
+    return bool(halves and all(half.count("(") == half.count(")") for half in halves.groups()))
+
+
+def holds_layouts(source: Source) -> bool:
+    code = source.code
+    if "cute" in code or "#include" in code:
+        return False
+    return is_printed(code) or any(re.search(sign, code) for sign in _SIGNS)
 
 
 def sign(request: Request) -> Sign:
-    return Sign.LEADING if "sm100tensoraccumulatorts" in request.source.text.lower() else Sign.NONE
+    return Sign.LEADING if has_accumulator(request.source) or holds_layouts(request.source) else Sign.NONE

@@ -10,14 +10,16 @@ from ...evaluation import python
 from ...evaluation.defines import Defines
 from ...evaluation.evaluator import Evaluator
 from ...evaluation.frames import Frame, integers
-from ...evaluation.library import ScriptLibrary
 from ...evaluation.objects import Builtin, Use
 from ...evaluation.program import Program
-from ...evaluation.values import Struct, Tag, Value
+from ...evaluation.text import Library
+from ...evaluation.values import NOTHING, Struct, Tag, Unknown, Value, if_known
 from ...syntax.mojo import STRUCTS, MojoOutline
 from ...syntax.nodes import Name, Node
 from ...syntax.tokens import Span, Tokens
+from . import layouts
 from .parameters import MOJO_SWIZZLES
+from .tensors import tile_of
 
 
 def _swizzle(word: str) -> Tag | None:
@@ -35,6 +37,8 @@ def _ceildiv(use: Use) -> int:
 
 
 _NAMES: dict[str, Value] = {
+    **layouts.NAMES,
+    "None": NOTHING,
     "True": True,
     "False": False,
     "DType": Struct("DType", lambda word: dtype_named(word) or Tag(word), "an enum"),
@@ -48,7 +52,7 @@ _NAMES: dict[str, Value] = {
 }
 
 
-class _Library(ScriptLibrary):
+class _Library(Library):
     def name(self, word: str) -> Value | None:
         return _NAMES.get(word)
 
@@ -71,7 +75,14 @@ class MojoEvaluator(Evaluator):
             case Name(owner=Name(word="Self", owner=None)) if str(node) not in self.defines:
                 structs = (outer for outer in frame.chain() if self._is_struct(outer))
                 return super().value(replace(node, owner=None), next(structs, self.root))
+            case Name(word="tile", owner=Node() as owner) if self._is_unknown_tensor(owner, frame):
+                return Builtin(partial(tile_of, None))
         return super().value(node, frame)
+
+    def _is_unknown_tensor(self, node: Node, frame: Frame) -> bool:
+        """A tile of such a tensor still has its own lengths, unless they count vectors."""
+        value = if_known(partial(self.value, node, frame))
+        return isinstance(value, Unknown) and "vectorize" not in f"{node} {value.path} {value.why}"
 
     def _is_struct(self, frame: Frame) -> bool:
         return frame.owner is not None and self.tokens[frame.owner.span.start] in STRUCTS

@@ -14,6 +14,10 @@ WARP = "dim3 blockDim(32);\n"
 BOTH = S + "s[threadIdx.x * 32] = x; y = s[threadIdx.x];"
 BY_WARP = S + "int tid = threadIdx.x; int warp = tid / 32; s[(tid % 32) * (warp + 1)]"
 NARROW = "dim3 threads(8, 8);\n__shared__ float patch[8][8];\nfloat got = patch[threadIdx.x][0];"
+GATHER = "__global__ void gather(float* to) {\n__shared__ float stash[512];\nint at = threadIdx.x * 4;\nto[threadIdx.x] = stash[at];\n}"
+LOOP = (
+    "__shared__ float slab[32][16];\nfor (int step = 0; step < 16; ++step) {\n  total += slab[lane][step];\n}"
+)
 KERNEL = """
 #define TILE 32
 __global__ void flip(float* out, const float* __restrict__ in, int n) {
@@ -68,6 +72,12 @@ def counted(text, **options):
         (S + "reinterpret_cast<float2&>(s[lane * 2]) = v;", {}, "st.shared.b64", 2),
         (S + "unsigned at = __cvta_generic_to_shared(&s[lane * 32]);", {"op": "ldmatrix"}, "ldmatrix.x4", 32),
         (S + "s[lane * 4] += 1;", {"op": "st"}, "st.shared.b32", 4),
+        (GATHER, {}, "ld.shared.b32", 4),
+        (S + "float4 got = reinterpret_cast<const float4 *>(s)[lane * 2];", {}, "ld.shared.b128", 8),
+        ("__shared__ half t[8][64];\n((float2*)t)[lane * 2] = v;", {}, "st.shared.b64", 4),
+        (LOOP, {"define": {"step": 0}}, "ld.shared.b32", 16),
+        (LOOP.replace("< 16", "< lane"), {"define": {"step": 15}}, "ld.shared.b32", 8),
+        (S + "const int lane = threadIdx.x & 31;\nfloat got = s[lane * 8];", {}, "ld.shared.b32", 8),
         ("__shared__ int4 q[64];\nq[lane * 2] = v;", {}, "st.shared.b128", 8),
         ("using T = double;\nextern __shared__ T d[];\nd[lane] = 0;", {}, "st.shared.b64", 2),
         ("__shared__ float a[32], b[32][32];\nv = b[lane][0];", {}, "ld.shared.b32", 32),
@@ -117,7 +127,12 @@ def test_counted_as_written(text, options, instruction, wavefronts):
         (S + "float* p = s + lane;\nv = s[0] + p[lane];", {}, "does not follow"),
         (S + "float* p = &s[lane];\np[lane * 31] = 0;", {}, "used afterwards"),
         (S + "float& r = s[lane];\nr = 0;", {}, "does not follow"),
-        (S + "v = ((float4*)s)[lane];", {}, "after a cast"),
+        (S + "v = ((float4*)&s[4])[lane];", {}, "after a cast"),
+        (S + "v = ((char*)s)[lane];", {}, "after a cast"),
+        (S + "v = ((float4*)s)[lane * 64];", {}, "outside s"),
+        (GATHER.replace("* 4", "* (threadIdx.x / 32 + 1)"), {}, "warps of this text differ"),
+        (KERNEL, {"op": "ld"}, "tilescope check"),
+        (LOOP, {}, "in a loop"),
         (S + "v = *(&s[lane] + lane);", {}, "does not follow"),
         (S + "auto f = [&] { s[lane] = 0; };", {}, ""),
         (S + "a = s[lane] = 0;", {}, ""),

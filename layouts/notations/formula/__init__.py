@@ -1,0 +1,1 @@
+"""A layout as C statements that set the coordinates of a thread's value."""
