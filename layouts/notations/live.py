@@ -130,7 +130,7 @@ def text_of(given: Any, operand: str | None = None) -> Text | None:
         return {os.fspath(path): _read(path) for path in given}
     if isinstance(given, tuple) and len(given) == 2 and _is_strided(given[1]):  # From make_layout_tv.
         return f"({_plain(given[0])}, {_cute_text(given[1])})"
-    if _is_gluon(given):
+    if _is_gluon(given) or (type(given).__name__ == "constexpr" and _is_gluon(given.value)):
         return _gluon_text(given)
     if is_atom(given):
         return _atom_text(given, operand)

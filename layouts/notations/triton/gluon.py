@@ -49,7 +49,7 @@ CONSTRUCTORS = {
         f"rank transposed fp4_padded {_CTAS}",
     ),
     "SharedLinearLayout": ("shared_linear", "offset_bases", "block_bases alignment"),
-    "PaddedSharedLayout": ("padded_shared", f"{_PADS} offset_bases cga_layout:block shape", ""),
+    "PaddedSharedLayout": ("padded_shared", f"{_PADS} offset_bases", "cga_layout:block shape block_bases"),
     "TensorMemoryLayout": (
         "tensor_memory_encoding",
         "block",
