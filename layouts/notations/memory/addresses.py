@@ -3,14 +3,14 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager, suppress
+from collections.abc import Sequence
+from contextlib import suppress
 from math import prod
 from typing import NamedTuple
 
 import numpy as np
 
-from ...core.errors import LayoutError, MissingOption, MissingSymbols
+from ...core.errors import LayoutError, MissingOption
 from ...core.limits import nesting_limit
 from ...core.names import note_text
 from ...core.wording import quoted, shape_text
@@ -56,23 +56,13 @@ def parse_addresses(
     note_text(source.code)
     words = f"{source.text} {list((define or {}).values())}"
     if not _LABEL.search(source.text) and _LANE.search(words):
-        with nesting_limit(), _pointing_to_check(source):
+        with nesting_limit():
             if block is None and _runs_along_x(source, define or {}):
                 return _any_warp(source, lanes, define or {}, role)
             return _computed(_formula(source, lanes, define or {}, block), lanes, role)
     # Cleaning would take a column of numbers for line numbers, so a list is read as it was given.
     raw = decode(text) if isinstance(text, bytes) else text if isinstance(text, str) else source.text
     return Addresses([_listed(plain(raw).replace("\r", "\n"))])
-
-
-@contextmanager
-def _pointing_to_check(source: Source) -> Iterator[None]:
-    try:
-        yield
-    except LayoutError as error:
-        if "__global__" in source.code and not isinstance(error, MissingSymbols):
-            error.problem += ". For a whole kernel, `tilescope check` counts every access"
-        raise
 
 
 def _runs_along_x(source: Source, define: Define) -> bool:

@@ -2,7 +2,7 @@
 
 import re
 
-from ...syntax.source import Source
+from ...syntax.source import Source, closer_of
 from ..document import Request, Sign
 
 # Each starts with fixed text, so that a long text is searched quickly.
@@ -26,7 +26,11 @@ def has_accumulator(source: Source) -> bool:
 
 def is_printed(text: str) -> bool:
     halves = PRINTED_LAYOUT.fullmatch(text)
-    return bool(halves and all(half.count("(") == half.count(")") for half in halves.groups()))
+    return bool(halves and all(map(_is_one_tuple, map(str.strip, halves.groups()))))
+
+
+def _is_one_tuple(text: str) -> bool:
+    return text.isdigit() or (text[0] == "(" and closer_of(text, 0, "()", len(text)) == len(text) - 1)
 
 
 def holds_layouts(source: Source) -> bool:
