@@ -15,6 +15,14 @@ if find_spec("hypothesis"):
     settings.load_profile("seeded")
 
 
+@pytest.fixture(scope="session", autouse=True)
+def _own_cache(tmp_path_factory):
+    """No test reads or fills the user's cache of compiled units."""
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("TILESCOPE_CACHE", str(tmp_path_factory.mktemp("cache")))
+        yield
+
+
 def pytest_itemcollected(item):
     if "browser" in item.fixturenames:
         item.add_marker("browser")

@@ -2,10 +2,13 @@
 
 from __future__ import annotations
 
+import os
 import re
 import shutil
 import subprocess
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from itertools import product
+from pathlib import Path
 from typing import NamedTuple
 
 from ..core.errors import MissingOption
@@ -62,18 +65,34 @@ class Signature(NamedTuple):
         return name if len(name) <= _LONGEST_SHOWN else f"{plain_name(self.symbol)}<...>"
 
 
+def _demanglers(compiler: str) -> Iterator[list[str]]:
+    """LLVM's knows the most, and ROCm keeps it beside its clang."""
+    folder = Path(compiler).resolve().parent
+    beside = (folder, folder.parent / "llvm" / "bin") if compiler else ()
+    path = os.pathsep.join([*map(str, beside), *os.get_exec_path()])
+    for name, *options in (("llvm-cxxfilt",), ("c++filt", "--no-recurse-limit")):
+        if tool := shutil.which(name, path=path):
+            yield [tool, *options]
+
+
+def demangled(symbols: Sequence[str], compiler: str = "") -> list[str]:
+    """A name that no demangler at hand can read stays as it is."""
+    texts = {symbol: symbol for symbol in symbols}
+    # Older demanglers do not know _BitInt, which is CK's fp8, so it gets a name that they do.
+    respelled = (str, lambda symbol: symbol.replace("DB8_", "u3fp8").replace("DU8_", "u3bf8"))
+    for command, spell in product(_demanglers(compiler), respelled):
+        left = [one for one, text in texts.items() if one == text and re.fullmatch(r"_Z[\w$]{1,60000}", one)]
+        if not left:
+            break
+        given = "".join(f"{spell(symbol)}\n" for symbol in left)
+        lines = subprocess.run(command, input=given, capture_output=True, text=True, check=False).stdout
+        if len(read := lines.splitlines()) == len(left):
+            texts |= {one: text for one, text in zip(left, read, strict=True) if not text.startswith("_Z")}
+    return [texts[symbol] for symbol in symbols]
+
+
 def signatures(symbols: Sequence[str]) -> list[Signature]:
-    tool = shutil.which("c++filt")
-    texts = list(symbols)
-    if tool and any(symbol.startswith("_Z") for symbol in symbols):
-        given = (
-            "\n".join(symbol if re.fullmatch(r"[\w$]{1,60000}", symbol) else "" for symbol in symbols) + "\n"
-        )
-        done = subprocess.run(
-            [tool, "--no-recurse-limit"], input=given, capture_output=True, text=True, check=False
-        )
-        texts = lines if len(lines := done.stdout.splitlines()) == len(symbols) else texts
-    return [_signature(*pair) for pair in zip(symbols, texts, strict=True)]
+    return list(map(_signature, symbols, demangled(symbols)))
 
 
 def _signature(symbol: str, text: str) -> Signature:

@@ -14,10 +14,12 @@ from ...core.installing import EXTRAS, pip_command
 from ...core.wording import quoted
 from ...hardware.arch import Arch
 from .absent_libraries import AbsentLibraries
+from .cache import Made, cached
 from .tools import CompileError, NoCompiler, nvidia_tool, run_tool
 
 _OPTIONS = ("-std=c++20", "--expt-relaxed-constexpr", "--extended-lambda", "-w")
 _MOST_TRIES = 20
+_LINE_MARKER = re.compile(r'^# \d+ "([^"<][^"]*)"', re.MULTILINE)  # It names each file that was read.
 _INSTANCE = re.compile(r"[A-Za-z_][\w:]*(<[\w\s:,<>*()+-]*>)?")
 
 
@@ -86,6 +88,17 @@ def compile_ptx(unit: Unit) -> Compiled:
             f"needs g++:\n  {pip_command('install', *EXTRAS['cuda'])}\nPTX needs no compiler: make it with "
             "nvcc -ptx -lineinfo, and check that"
         )
+
+    def make() -> Made:
+        compiled = _compiled(unit, nvcc)
+        return Made(compiled, _LINE_MARKER.findall(compiled.preprocessed))
+
+    step = ["ptx", [*unit.files.items()], unit.ending]
+    ptx, preprocessed, notes = cached([nvcc, *unit.options], unit.folder, step, make)
+    return Compiled(ptx, preprocessed, tuple(notes))
+
+
+def _compiled(unit: Unit, nvcc: str) -> Compiled:
     places, main = _copies(unit.files), next(iter(unit.files))
     with TemporaryDirectory(prefix="tilescope-") as name:
         folder = Path(name).resolve()
