@@ -24,13 +24,16 @@ class Operand(NamedTuple):
 
     @classmethod
     def of(cls, fragment: Fragment, lanes: int, evidence: str = "") -> Operand:
-        if len(fragment.shape) != 2 or (fragment.bits % 8 and fragment.bits != 4) or fragment.group > 1:
+        """The matrices of several blocks are stacked."""
+        if (fragment.bits % 8 and fragment.bits != 4) or fragment.group > 1:
             raise Unread("its operands are not followed")
         coords = fragment.layout(lanes).coords[:lanes].astype(np.int64)
         offsets = np.array(fragment.offsets)
         if fragment.bits == 4:
             coords, offsets = coords[:, ::2].copy(), offsets[::2]
             coords[..., fragment.dims.index("k")] //= 2
+        if len(fragment.shape) == 3:
+            coords = np.stack([coords[..., 0] * fragment.shape[1] + coords[..., 1], coords[..., 2]], axis=-1)
         rows, columns = (coords.max(axis=(0, 1)) + 1).tolist()
         elements = np.where(coords[..., 0] < 0, -1, coords[..., 0] * columns + coords[..., 1])
         dtype = "u8" if fragment.bits == 4 else fragment.dtype

@@ -45,9 +45,8 @@ def counted(trace: Trace, transfers: Sequence[Transfer]) -> tuple[Part, str, str
     try:
         if first.space == "global":
             return _sectors(trace, part, transfers), _SECTORS if trace.arch.sm else _AMD_SECTORS, ""
-        rule = bank_rule(
-            parse_op(first.op, None if "matrix" in first.op else part.lane_bytes), trace.arch, lanes
-        )
+        op = ("ld" if first.is_load else "st") if first.assumed else first.op
+        rule = bank_rule(parse_op(op, None if "matrix" in op else part.lane_bytes), trace.arch, lanes)
         evidence = f"{Level.ASSUMED}: {first.assumed}" if first.assumed else rule.evidence
         return _wavefronts(part, rule, transfers), evidence, ""
     except Uncounted as error:

@@ -11,6 +11,7 @@ from typing import Any, NamedTuple
 from ...core.errors import LayoutError, LimitError
 from ...core.wording import as_text
 from ...hardware.arch import find_arch
+from ...syntax.amd import SIGN_OF_AMD
 from ...syntax.ptx import SIGN_OF_PTX
 from ...syntax.source import Text, clean, decoded_files
 from ...tracing.launch import Arguments, read_block, read_dims
@@ -31,6 +32,7 @@ class Language(NamedTuple):
 LANGUAGES = (
     Language("report", re.compile(r'\A\s*\{(?=[^{]*"kind"\s*:\s*"check")'), "stored"),
     Language("ptx", SIGN_OF_PTX, "of_ptx"),
+    Language("amd", SIGN_OF_AMD, "of_amd"),
     Language(
         "cuda", re.compile(r"\b__global__\b|^\s*#\s*include\b", re.MULTILINE), "of_cuda", is_source=True
     ),

@@ -7,14 +7,13 @@ from typing import Any
 
 import numpy as np
 
-from ...core.memory import Longs
 from ...syntax.ptx import TYPE_BYTES
-from ..cells import Value, wrapped
+from ..cells import Value
+from ..float_maths import as_floats, float_bits
 from ..scheduler import Step
 from ..trace import Operation
 from .decoding import Instruction, opcode
 
-NUMPY_TYPES = {"f16": np.float16, "f32": np.float32, "f64": np.float64}
 _OPERATIONS: dict[str, Operation] = {"add": "add", "mul": "mul", "fma": "fma", "mad": "fma"}
 _OPERANDS = {"add": 2, "mul": 2, "fma": 3, "mad": 3}
 _EXACT: dict[tuple[str, int], Callable[..., Any]] = {
@@ -30,16 +29,6 @@ _EXACT: dict[tuple[str, int], Callable[..., Any]] = {
     ("sqrt", 1): np.sqrt,
 }
 _CLAMPS = ("sat", "relu", "oob")
-
-
-def as_floats(bits: Longs, dtype: str) -> Any:
-    return bits.astype(f"u{TYPE_BYTES[dtype]}").view(NUMPY_TYPES[dtype])
-
-
-def float_bits(numbers: Any, dtype: str) -> Longs:
-    size = TYPE_BYTES[dtype]
-    with np.errstate(all="ignore"):
-        return wrapped(numbers.astype(NUMPY_TYPES[dtype]).view(f"i{size}").astype(np.int64), size)
 
 
 def _exact_function(one: Instruction, count: int) -> Callable[..., Any] | None:

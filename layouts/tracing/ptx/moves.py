@@ -13,12 +13,12 @@ from ...syntax.ptx import TYPE_BYTES
 from .. import bytewise
 from .. import integer_maths as maths
 from ..cells import Value, places, predicate, sign_cells, signed, wrapped
+from ..float_maths import NUMPY_TYPES, as_floats, float_bits
 from ..machine import Unread
 from ..scheduler import Step
 from ..trace import Operation
 from .block import LOCAL_WINDOW, SHARED_WINDOW
 from .decoding import Get, Instruction, negated, opcode
-from .floats import NUMPY_TYPES, as_floats, float_bits
 from .integers import computed
 
 _WINDOWS = {"shared": SHARED_WINDOW, "shared::cta": SHARED_WINDOW, "shared::cluster": SHARED_WINDOW}
