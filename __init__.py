@@ -10,6 +10,7 @@ if _typing.TYPE_CHECKING:
     from tilescope.app.figures.export import save as export
     from tilescope.layouts.analysis.addressed import wavefronts
     from tilescope.layouts.analysis.check.entry import check
+    from tilescope.layouts.analysis.check.of_command import check_command
     from tilescope.layouts.analysis.comparison import compare
     from tilescope.layouts.analysis.conflicts import conflicts
     from tilescope.layouts.analysis.solver.search import solve
@@ -29,6 +30,7 @@ __all__ = [
     "MissingSymbols",
     "accumulator_ts",
     "check",
+    "check_command",
     "compare",
     "conflicts",
     "export",
@@ -48,6 +50,7 @@ _HOMES = {
     "MissingSymbols": "layouts.core.errors",
     "accumulator_ts": "layouts.notations.mojo.accumulator",
     "check": "layouts.analysis.check.entry",
+    "check_command": "layouts.analysis.check.of_command",
     "compare": "layouts.analysis.comparison",
     "conflicts": "layouts.analysis.conflicts",
     "export": "app.figures.export",

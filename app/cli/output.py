@@ -131,6 +131,20 @@ def status(title: str) -> Iterator[None]:
         yield
 
 
+@contextmanager
+def steps() -> Iterator[Callable[[str], None]]:
+    """A spinner and a clock on standard error, if that is a terminal, with the step that it is told."""
+    from rich import console, progress
+
+    terminal, name = console.Console(file=sys.stderr), progress.TextColumn("{task.description}", markup=False)
+    columns = progress.SpinnerColumn(), progress.TimeElapsedColumn(), name
+    with progress.Progress(
+        *columns, console=terminal, transient=True, disable=not terminal.is_terminal
+    ) as bar:
+        task = bar.add_task("", total=None)
+        yield lambda step: bar.update(task, description=printable(step))
+
+
 def problem_json(error: LayoutError) -> dict[str, Any]:
     place = error.location
     return {"file": place and place.file, "line": place and place.line, "problem": error.problem}

@@ -62,7 +62,7 @@ class TileFix(NamedTuple):
     """Another memory for a tile. The counts are for one pass of each of its accesses."""
 
     memory: Memory
-    code: str  # The offset in elements, as C in `row` and `col`.
+    code: str  # The offset in elements, as C in `row` and `col`. Where types gave it, CK or CuTe.
     before: int
     wavefronts: int
     ways: int
@@ -128,6 +128,18 @@ class Part:
         return (self.wavefronts or 0) - (self.ideal or 0) + (self.sectors or 0) - (self.ideal_sectors or 0)
 
 
+class Declared(NamedTuple):
+    """What a library's types say of an access or a product that was read from them, and not traced."""
+
+    kind: str  # Such as "tile window", "block GEMM" or "TiledCopy".
+    name: str  # Of its member function or its class.
+    lines: tuple[tuple[str, int], ...] = ()  # Its further lines.
+    kernels: tuple[str, ...] = ()  # That use it.
+    distribution: str = ""  # Its encoding, TiledCopy or TiledMMA, as text that `parse` takes.
+    tensors: tuple[tuple[str, str], ...] = ()  # The tile's name or the operand, and its descriptor or Tensor.
+    lane_bytes: int | None = None  # What CK asks for. The compiler may join or split those vectors.
+
+
 @dataclass(eq=False, kw_only=True, repr=False)
 class LineAccess:
     """All that one instruction moves from one line. `layout` and `memory` are those of its worst part."""
@@ -142,6 +154,7 @@ class LineAccess:
     doubt: str = ""  # Why it has no count.
     upper_bound: bool = False  # The assembler may make it cheaper.
     callers: tuple[tuple[str, int], ...] = ()  # The user's lines through which it was first inlined.
+    declared: Declared | None = None  # If so, its counts are for one pass, and `executed` is not known.
 
     def _total(self, name: str) -> int | None:
         counts = [getattr(part, name) for part in self.parts]
@@ -230,6 +243,7 @@ class LineProduct:
     executed: int
     operands: tuple[Operand, ...]  # Those in registers whose elements are known.
     evidence: str
+    declared: Declared | None = None  # If so, it was not run, and `executed` is 0.
 
 
 class Mismatch(NamedTuple):

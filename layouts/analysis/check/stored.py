@@ -29,6 +29,7 @@ from ..tmem.planner import tmem_plan
 from .report import (
     COMPUTES,
     CheckedKernel,
+    Declared,
     LineAccess,
     LineProduct,
     Mismatch,
@@ -62,12 +63,18 @@ _PRODUCT = {
     "executed": Field(0, stored.integer),
     **dict.fromkeys(("file", "instruction", "evidence"), TEXT),
 }
+_DECLARED = {
+    **dict.fromkeys(("kind", "name", "distribution"), TEXT),
+    "kernels": TEXTS,
+    "lane_bytes": OPTIONAL_INTEGER,
+}
 _PROBLEM = {"line": _NUMBER, **dict.fromkeys(("kind", "file", "text"), TEXT)}
 _KERNEL = {
     **dict.fromkeys(("name", "arch", "verdict", "evidence"), TEXT),
     "block": Field((), stored.many(count, 3)),
     "computes": Field(None, stored.among((None, *COMPUTES))),
     "instructions": Field(0, stored.integer),
+    "kernels": Field([], lambda names: list(TEXTS.read(names))),
 }
 
 
@@ -81,7 +88,9 @@ class _Writer:
         self.layouts: dict[str, int] = {}
         self.memories: dict[str, int] = {}
         self._memory_numbers: dict[Memory, int] = {}
-        files = dict.fromkeys([*kernel.files, *(file for one in kernel.accesses for file, _ in one.callers)])
+        declared = (*(one.declared for one in kernel.accesses), *(one.declared for one in kernel.products))
+        places = [*(one.callers for one in kernel.accesses), *(one.lines for one in declared if one)]
+        files = dict.fromkeys([*kernel.files, *(file for own in places for file, _ in own)])
         names = [PurePosixPath(file.replace("\\", "/")).name for file in files]
         # A path says who the author is, so only its last part is kept. Equal ones are told apart by a number.
         self._names = {
@@ -106,6 +115,12 @@ class _Writer:
             self._memory_numbers[memory] = self.memories.setdefault(text, len(self.memories))
         return self._memory_numbers[memory] if memory else None
 
+    def declared(self, declared: Declared | None) -> Table:
+        if declared is None:
+            return {}
+        lines = [[self.file(file), line] for file, line in declared.lines]
+        return {"declared": declared._asdict() | {"lines": lines}}
+
     def part(self, part: Part) -> Table:
         return _all(_PART, part) | {
             "window": part.window and _window(part.window),
@@ -122,6 +137,7 @@ class _Writer:
             self.placed(_ACCESS, access)
             | totals
             | {"callers": callers, "parts": list(map(self.part, access.parts))}
+            | self.declared(access.declared)
         )
 
     def product(self, product: LineProduct) -> Table:
@@ -129,7 +145,7 @@ class _Writer:
             {"role": role, "window": _window(window), "layout": self.layout(layout), "first_thread": first}
             for role, window, layout, first in product.operands
         ]
-        return self.placed(_PRODUCT, product) | {"operands": operands}
+        return self.placed(_PRODUCT, product) | {"operands": operands} | self.declared(product.declared)
 
     def tile(self, tile: Tile) -> Table:
         fixes = [
@@ -252,9 +268,14 @@ class _Reader:
         )
 
     def access(self, table: Table) -> LineAccess:
-        callers = tuple((stored.text(file), count(line)) for file, line in table["callers"])
+        callers = _places(table["callers"])
         first, *others = _each(table, "parts", self._part)
-        return LineAccess(**stored.restore(_ACCESS, table), callers=callers, parts=(first, *others))
+        return LineAccess(
+            **stored.restore(_ACCESS, table),
+            callers=callers,
+            parts=(first, *others),
+            declared=_declared(table),
+        )
 
     def product(self, table: Table) -> LineProduct:
         def operand(own: Table) -> Operand:
@@ -265,8 +286,24 @@ class _Reader:
             )
 
         return LineProduct(
-            **stored.restore(_PRODUCT, table), operands=tuple(_each(table, "operands", operand))
+            **stored.restore(_PRODUCT, table),
+            operands=tuple(_each(table, "operands", operand)),
+            declared=_declared(table),
         )
+
+
+def _places(given: Any) -> tuple[tuple[str, int], ...]:
+    return tuple((stored.text(file), count(line)) for file, line in given)
+
+
+def _declared(table: Table) -> Declared | None:
+    if (own := table.get("declared")) is None:
+        return None
+    return Declared(
+        **stored.restore(_DECLARED, own),
+        lines=_places(own["lines"]),
+        tensors=tuple((stored.text(name), stored.text(text)) for name, text in own["tensors"]),
+    )
 
 
 def _each(table: Table, name: str, read: Callable[[Table], T]) -> list[T]:

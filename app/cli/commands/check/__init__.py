@@ -16,10 +16,10 @@ from .....layouts.core.errors import LayoutError
 from .....layouts.hardware.arch import find_arch
 from .....layouts.tracing.launch import MissingArguments
 from ... import options
-from ...command import Command
 from ...output import exit_unless, print_remarks, printable, status
 from ...saving import Output, picture_option, with_output
 from ...texts import read_file
+from .compiling import TakesCompileCommand, compile_command, compiled
 from .confirming import attached_card, confirm
 from .report import report_lines
 
@@ -53,8 +53,16 @@ def failures(kernel: CheckedKernel, max_ways: int | None, expect: str | None) ->
     return found
 
 
-@click.command("check", cls=Command)
-@click.argument("files", metavar="FILE...", nargs=-1, required=True)
+def _of_files(files: tuple[str, ...], given: dict[str, Any], card_arch: str | None) -> CheckedKernel:
+    texts = {"" if file == "-" else file: read_file(file, MOST_BYTES) for file in files}
+    given["include"] = [*dict.fromkeys(Path(file).parent for file in files), *given["include"]]
+    with status(f"Checking {files[0]}"):
+        request = request_of(texts, **given)
+        return check_request(replace(request, usual_arch=find_arch(card_arch)) if card_arch else request)
+
+
+@click.command("check", cls=TakesCompileCommand)
+@click.argument("files", metavar="[FILE...]", nargs=-1)
 @launching(
     "--kernel", metavar="NAME", help="Which kernel; of a template, an instance such as 'gemm<128, 64>'."
 )
@@ -72,6 +80,9 @@ def failures(kernel: CheckedKernel, max_ways: int | None, expect: str | None) ->
 @options.reading("--arch", metavar="NAME", help="The target, such as H100 or gfx942.")
 @options.define
 @options.reading("-I", "--include", metavar="FOLDER", multiple=True, help="Look for headers here too.")
+@options.reading(
+    "-p", "--build", metavar="FOLDER", help="Compile FILE as the compile_commands.json there says."
+)
 @launching("--confirm", is_flag=True, help="Run the block on this machine's GPU too, and time its accesses.")
 @judging("--max-ways", type=click.IntRange(1), metavar="N", help="Fail if a bank conflict is worse.")
 @judging("--expect", type=click.Choice(COMPUTES), help="Fail unless the kernel computes this.")
@@ -100,15 +111,17 @@ def command(
 
     FILE is CUDA or HIP source, PTX, AMD assembly, TTGIR, or a report. Further files are its headers.
     No GPU is needed. It exits with 1 if the kernel has a problem.
+
+    With a hipcc, clang or nvcc command after --, it lists the unit's CK Tile windows and GEMMs, or its
+    CuTe copies and MMAs. Add --kernel, --block and --arg to trace a block too.
     """
     drawn = {name: given.pop(name) for name in ("view", "line", "follow")}
-    texts = {"" if file == "-" else file: read_file(file, MOST_BYTES) for file in files}
-    given["include"] = [*dict.fromkeys(Path(file).parent for file in files), *given["include"]]
+    building = compile_command(files, given.pop("build"))
     card = attached_card(given["arch"]) if given.pop("confirm") else None
     try:
-        with status(f"Checking {files[0]}"):
-            request = request_of(texts, **given)
-            kernel = check_request(replace(request, usual_arch=find_arch(card.arch)) if card else request)
+        kernel = (
+            compiled(*building, given) if building else _of_files(files, given, card.arch if card else None)
+        )
     except MissingArguments as missing:
         raise _flags_for(missing) from None
     if card:

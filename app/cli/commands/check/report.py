@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import re
-import shutil
 import textwrap
 from collections.abc import Iterator
 
@@ -11,35 +10,18 @@ from .....layouts.analysis.check.report import CheckedKernel, LineAccess, Tile
 from .....layouts.core.errors import LayoutError
 from .....layouts.core.wording import plural, shape_text
 from ...output import aligned, printable, styled
+from .declared import declared_lines
+from .lines import heading, place, source_line, wrapped
 
 _QUALIFIERS = re.compile(
     r"\.(sync|aligned|m8n8|shared(::\w+)?|global|tile|mbarrier::\S+|L[12]::\w+|row\.col)(?=\.|$)"
 )
 
 
-def _wrapped(text: str, indent: str = "  ") -> str:
-    width = min(shutil.get_terminal_size((110, 24)).columns, 110)
-    return textwrap.fill(printable(text), width, initial_indent=indent, subsequent_indent=indent)
-
-
-def _heading(text: str) -> str:
-    return "\n" + styled(text, bold=True)
-
-
-def _place(file: str, line: int) -> str:
-    return f"{file.rpartition('/')[2]}:{line or '?'}" if file else f"line {line}"
-
-
-def _source_line(kernel: CheckedKernel, file: str, line: int) -> Iterator[str]:
-    for text in kernel.sources.get(file, "").split("\n")[line - 1 : line]:
-        if text.strip():
-            yield styled(f"    {text.strip()[:140]}", dim=True)
-
-
 def _table(accesses: list[LineAccess]) -> Iterator[str]:
     rows = [
         (
-            _place(one.file, one.line),
+            place(one.file, one.line),
             one.direction,
             _QUALIFIERS.sub("", one.instruction),
             ", ".join(one.tensors),
@@ -53,17 +35,20 @@ def _table(accesses: list[LineAccess]) -> Iterator[str]:
         yield styled(f"! {line}", fg="yellow") if access.is_costly else printable(f"  {line}")
 
 
-def _tile(tile: Tile) -> Iterator[str]:
+def _tile(kernel: CheckedKernel, tile: Tile) -> Iterator[str]:
     try:
         offsets = f"{tile.memory.dtype} at {tile.memory.to('c')}" if tile.memory else "not one whole tile"
     except LayoutError:
         offsets = "at offsets that are no strides or swizzle"
     yield printable(f"  {tile}: {offsets}")
+    types = (one.declared.tensors for one in kernel.accesses if one.declared and one.worst.tile is tile)
+    for _, text in next(types, ()):
+        yield styled(f"    {text}", dim=True)
     for fix in tile.fixes[:2]:
-        yield styled(f"    fix: {fix.code}", fg="green")
+        yield styled(f"    fix: {textwrap.indent(fix.code, ' ' * 9).lstrip()}", fg="green")
         yield printable(f"         {fix}")
     if tile.remedy.finding:
-        yield _wrapped(tile.remedy.finding, "    ")
+        yield wrapped(tile.remedy.finding, "    ")
 
 
 def report_lines(kernel: CheckedKernel) -> Iterator[str]:
@@ -72,36 +57,37 @@ def report_lines(kernel: CheckedKernel) -> Iterator[str]:
     colour = "red" if kernel.problems else "yellow" if kernel.ways > 1 else "green"
     yield styled(kernel.headline, fg=colour, bold=True)
     if kernel.verdict:
-        yield _wrapped(kernel.verdict, "")
+        yield wrapped(kernel.verdict, "")
     if kernel.problems:
-        yield _heading("Problems")
+        yield heading("Problems")
     for problem in kernel.problems:
-        yield styled(f"  {_place(problem.file, problem.line)}: {problem.kind}", fg="red")
-        yield from _source_line(kernel, problem.file, problem.line)
-        yield _wrapped(problem.text, "    ")
+        yield styled(f"  {place(problem.file, problem.line)}: {problem.kind}", fg="red")
+        yield from source_line(kernel, problem.file, problem.line)
+        yield wrapped(problem.text, "    ")
     for space in ("shared", "global"):
-        if accesses := [one for one in kernel.accesses if one.space == space]:
-            yield _heading(f"{space.capitalize()} memory")
+        if accesses := [one for one in kernel.accesses if one.space == space and not one.declared]:
+            yield heading(f"{space.capitalize()} memory")
             yield from _table(sorted(accesses, key=lambda one: (one.file, one.line)))
-    if kernel.products:
-        yield _heading("Tensor cores")
+    if products := [one for one in kernel.products if not one.declared]:
+        yield heading("Tensor cores")
         rows = (
             (
-                _place(one.file, one.line),
+                place(one.file, one.line),
                 _QUALIFIERS.sub("", one.instruction),
                 f"{one.executed:,}x",
                 ", ".join(f"{operand.role} = {operand.window}" for operand in one.operands),
             )
-            for one in kernel.products
+            for one in products
         )
         yield from map(printable, aligned(rows, "  "))
+    yield from declared_lines(kernel)
     if kernel.tiles:
-        yield _heading(f"{plural(len(kernel.tiles), 'shared tile')}, with offsets in elements")
+        yield heading(f"{plural(len(kernel.tiles), 'shared tile')}, with offsets in elements")
     for tile in kernel.tiles:
-        yield from _tile(tile)
+        yield from _tile(kernel, tile)
     if kernel.tmem:
-        yield _heading("Tensor memory")
-        yield _wrapped(kernel.tmem.finding)
+        yield heading("Tensor memory")
+        yield wrapped(kernel.tmem.finding)
         buffers = (
             (
                 one.buffer.name,
@@ -112,7 +98,7 @@ def report_lines(kernel: CheckedKernel) -> Iterator[str]:
             for one in kernel.tmem.placed
         )
         yield from map(printable, aligned(buffers, "  "))
-    yield _heading("How we know")
-    yield _wrapped(kernel.evidence)
+    yield heading("How we know")
+    yield wrapped(kernel.evidence)
     for evidence in dict.fromkeys(one.evidence.partition(";")[0] for one in kernel.accesses if not one.doubt):
-        yield _wrapped(f"Counts: {evidence}.")
+        yield wrapped(f"Counts: {evidence}.")

@@ -1,0 +1,163 @@
+"""Accesses that are read from a library's types, and not run: their counts, their tiles and the fixes."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field, replace
+from functools import partial
+from posixpath import basename
+from typing import Any
+
+import numpy as np
+
+from ...core.access import Access
+from ...core.errors import LayoutError
+from ...core.layout import Layout
+from ...core.memory import Form, Memory
+from ...core.wording import sentence
+from ...hardware.arch import Arch
+from ...tracing.compilers.calls import Call
+from ..async_copy import AsyncCopy
+from ..conflicts import Conflicts, count_access
+from ..solver.search import fixes_for
+from .report import Declared, LineAccess, LineProduct, Operand, Part, Remedy, Tile, TileFix, Window
+
+_MOST_FIXES = 3
+
+
+def whole(tensor: str, shape: Sequence[int]) -> Window:
+    return Window(tensor, tuple(tuple(range(length)) for length in shape))
+
+
+def corner(memory: Memory, shape: Sequence[int]) -> Memory:
+    """The part of this shape at its first element. Axes past the shape's are left at 0."""
+    if tuple(shape) == memory.shape:
+        return memory
+    index = (*map(slice, shape), *[0] * (len(memory.shape) - len(shape)))
+    offsets, absent = memory.offsets[index], None if memory.absent is None else memory.absent[index]
+    form = memory.form and Form.confirmed(offsets, memory.form.swizzles)
+    return replace(memory, offsets=offsets, form=form, formula="", space=None, dims=(), absent=absent)
+
+
+def operand(role: str, tensor: str, layout: Layout) -> list[Operand]:
+    """Nothing for a fragment whose axes a Window cannot stand for."""
+    window = whole(tensor, layout.shape)
+    return [Operand(role, window, layout)] if window.shape == layout.shape else []
+
+
+def with_counts(part: Part, counted: Conflicts) -> Part:
+    traffic = counted.traffic
+    row = slice(traffic.worst[0], traffic.worst[0] + 1)
+    worst = replace(traffic, addresses=traffic.addresses[row])
+    if isinstance(traffic, AsyncCopy):
+        worst = replace(traffic, addresses=traffic.addresses[row], sources=traffic.sources[row])
+    counts: dict[str, Any] = {
+        name: getattr(counted, name) for name in ("wavefronts", "ideal", "ways", "lane_bytes")
+    }
+    return replace(part, op=str(counted.plan.op), worst=worst, **counts)
+
+
+@dataclass(eq=False)
+class SharedTile:
+    """A memory, with every access whose type has it."""
+
+    tile: Tile
+    accesses: list[Access] = field(default_factory=list)  # Each over the whole memory.
+    directions: set[str] = field(default_factory=set)
+    ways: int = 0
+    obstacle: str = ""  # Why its memory cannot be chosen freely.
+
+
+class Findings:
+    """What a unit's types give, as it is gathered for one target."""
+
+    def __init__(self, arch: Arch, kernels: Sequence[str], chosen: Iterable[int]) -> None:
+        """`kernels` has a name for each of the unit's kernels. Only the `chosen` ones count."""
+        self.arch, self.chosen, self._kernels = arch, set(chosen), kernels
+        self.accesses: list[LineAccess] = []
+        self.products: list[LineProduct] = []
+        self.warnings: list[str] = []
+        self.notes: list[str] = []
+        self._tiles: dict[object, SharedTile] = {}
+
+    @property
+    def tiles(self) -> list[Tile]:
+        return [shared.tile for shared in self._tiles.values()]
+
+    def reached(self, calls: Iterable[Call]) -> list[Call]:
+        return sorted(call for call in calls if self.chosen.intersection(call.kernels))
+
+    def declared(self, calls: Sequence[Call], kind: str, name: str, **facts: Any) -> Declared:
+        kernels = sorted(self.chosen.intersection(kernel for call in calls for kernel in call.kernels))
+        lines = [*dict.fromkeys(call.place for call in calls)][1:]
+        return Declared(kind, name, tuple(lines), tuple(self._kernels[one] for one in kernels), **facts)
+
+    def unread(self, call: Call, what: str, why: str) -> None:
+        self.warnings.append(
+            f"{basename(call.place.file)}:{call.place.line}: {what} is not read, since {why}."
+        )
+
+    def shared_tile(self, memory: Memory, buffer: str, notation: str) -> SharedTile:
+        """Memories of equal offsets and elements are one tile. Its fixes are written in `notation`."""
+        key = memory.shape, memory.dtype, memory.offsets.tobytes()
+        if key not in self._tiles:
+            window = whole(f"tile {len(self._tiles) + 1}", memory.shape)
+            if window.shape != memory.shape:
+                offsets = memory.offsets.reshape(window.shape)
+                memory = replace(memory, offsets=offsets, form=Form.fitting(offsets), absent=None)
+            shared = self._tiles[key] = SharedTile(Tile(buffer, window, memory))
+            shared.tile.solve = partial(_remedy, shared, notation)
+        return self._tiles[key]
+
+
+def placed_part(layout: Layout, memory: Memory | None, tile: Tile | None, lane_bytes: int | None) -> Part:
+    """A layout at the first element of a memory."""
+    tensor = tile.window.tensor if tile else ""
+    window = whole(tensor, layout.shape)
+    fits = (
+        memory and len(layout.shape) == len(memory.shape) and np.less_equal(layout.shape, memory.shape).all()
+    )
+    return Part(
+        tensor=tensor,
+        lane_bytes=lane_bytes,
+        window=window if tile and window.shape == layout.shape else None,
+        layout=layout,
+        memory=corner(memory, layout.shape) if memory and fits else None,
+        tile=tile,
+    )
+
+
+def _remedy(shared: SharedTile, notation: str) -> Remedy:
+    if shared.ways <= 1:
+        return Remedy()
+    if shared.obstacle:
+        return Remedy(finding=f"It is not solved, since {shared.obstacle}.")
+    if len(shared.directions) < 2:
+        others = "writes" if "load" in shared.directions else "reads"
+        return Remedy(
+            finding=f"It is not solved: whatever {others} this memory does so through another type, "
+            "and would have to change with it."
+        )
+    accesses = [
+        *{
+            (one.instruction, one.lane_bytes, one.layout.coords.tobytes()): one for one in shared.accesses
+        }.values()
+    ]
+    try:
+        before = sum(count_access(access).wavefronts for access in accesses)
+        solved = fixes_for(accesses)
+        fixes = tuple(
+            TileFix(
+                replace(fix.memory, arch=accesses[0].arch),
+                fix.memory.to(notation),
+                before,
+                fix.wavefronts,
+                fix.ways,
+            )
+            for fix in [fix for fix in solved if fix.wavefronts < before][:_MOST_FIXES]
+        )
+    except LayoutError as error:
+        return Remedy(finding=f"It is not solved. {sentence(error.problem)}")
+    if fixes:
+        return Remedy(fixes, solved.finding if fixes[0].ways > 1 else "")
+    return Remedy(finding="No other memory does better while each access keeps its width.")

@@ -1,0 +1,175 @@
+"""Checking a unit by its own compile command: the layouts in its types, and one block of a kernel, traced."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Callable, Sequence
+from contextlib import suppress
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+from ...core.errors import LayoutError, MissingOption
+from ...core.limits import TEXT_BYTES
+from ...core.wording import all_of, plural, quoted
+from ...hardware.arch import find_arch
+from ...syntax.source import decode
+from ...tracing.compilers.calls import Uses
+from ...tracing.compilers.command import CompileCommand, database_entry, read_command
+from ...tracing.compilers.nvcc import Unit
+from ...tracing.compilers.units import Progress, assembly_of, uses_in
+from ...tracing.launch import MissingArguments
+from ...tracing.symbols import Signature, choices, matching, plain_name, signatures
+from .ck_gemms import add_gemms
+from .ck_windows import add_loose, add_windows, window_uses
+from .cute_partitions import add_partitions
+from .declared import Findings
+from .entry import check_request, request_of
+from .report import CheckedKernel
+from .request import CheckRequest
+
+EVIDENCE = (
+    "The layouts and memories are the types that your compiler gave the unit, and their conflicts are "
+    "computed from those. Nothing was run on a GPU."
+)
+_INNER = re.compile(r"<.*?(\w+)<")  # The first template among a template's arguments.
+_ENTRIES = ("kentry", "device_kernel", "Kernel")  # Libraries' kernels, which only call the real one.
+
+
+def check_command(
+    command: Sequence[str] | str | Path,
+    *,
+    file: str | Path | None = None,
+    folder: str | Path = ".",
+    progress: Callable[[str], None] = lambda step: None,
+    **options: Any,
+) -> CheckedKernel:
+    """Check the unit that a hipcc, clang or nvcc command compiles: CK's windows and CuTe's partitions.
+
+    `command` runs in `folder`, and writes nothing there. A Path is a compile_commands.json or its folder, in
+    which `file` is looked up. The options are those of `check`; with `kernel`, `block` or `args`, and for a
+    unit that has neither CK nor CuTe, one block is traced too. `progress` is told each step as it starts.
+    """
+    notes = []
+    if not isinstance(command, Path):
+        read = read_command(command, folder, None if file is None else str(file))
+    elif file is None:
+        raise LayoutError("say which file's command to take from the compile commands")
+    else:
+        read, count = database_entry(command, str(file))
+        notes += [f"The file has {count} compile commands, and this is the first."] if count > 1 else []
+    request = request_of(Path(read.path), **options)
+    if request.arch is None and read.targets[1:]:
+        notes.append(f"The command is for {all_of(read.targets)}; this is {read.targets[0]}.")
+    added = [*(f"-D{name}={value}" for name, value in request.define.items())]
+    added += (f"-I{Path(one).resolve()}" for one in request.include[1:])
+    kernel = _checked(
+        request, replace(read.for_arch(request.arch), options=(*read.options, *added)), progress
+    )
+    kernel.notes += notes
+    for path in {*kernel.files, *(path for one in kernel.accesses for path, _ in one.callers[:1])} - {
+        *kernel.sources
+    }:
+        with suppress(OSError, LayoutError), open(path, "rb") as stream:
+            kernel.sources[path] = decode(stream.read(TEXT_BYTES))
+    return kernel
+
+
+def _checked(request: CheckRequest, command: CompileCommand, progress: Progress) -> CheckedKernel:
+    unit = uses_in(command, progress)
+    kernels = signatures(unit.kernels)
+    names = _names(kernels)
+    having = sorted({kernel for use in unit.uses for call in use.calls for kernel in call.kernels})
+    wanted = _meant(kernels, names, request.kernel) if request.kernel else having
+    if not set(wanted) & set(having):
+        return _traced(request, command, unit, progress)
+    progress("Counting conflicts")
+    declared = _declared(unit, names, wanted, Path(command.source).name)
+    is_launched = request.block or request.args or request.grid or any(request.index)
+    if wanted[1:]:
+        own = [names[index] for index in wanted]
+        if is_launched:
+            raise MissingOption(
+                f"{len(own)} kernels could be traced; choose from {', '.join(own)}", "kernel", own
+            )
+        return declared
+    if not is_launched and not request.kernel:
+        return declared
+    try:
+        traced = _traced(replace(request, kernel=unit.kernels[wanted[0]]), command, unit, progress)
+    except MissingArguments as missing:
+        if is_launched:
+            raise
+        declared.notes.append(
+            f"No block was traced, since that needs {all_of(need.name for need in missing.needs)}."
+        )
+        return declared
+    for name in ("accesses", "products"):
+        getattr(traced, name).extend(one for one in getattr(declared, name) if one.declared)
+    traced.tiles += declared.tiles
+    traced.warnings += declared.warnings
+    traced.kernels, traced.evidence = names, f"{traced.evidence} {EVIDENCE}"
+    return traced
+
+
+def _names(kernels: Sequence[Signature]) -> list[str]:
+    """A name for each kernel that means only it. A library's entry goes by the kernel inside it."""
+    inner = [
+        found[1] if plain_name(one.symbol) in _ENTRIES and (found := _INNER.search(one.name)) else ""
+        for one in kernels
+    ]
+    return [
+        (name if inner.count(name) == 1 else f"{name}#{number}") if name else short
+        for number, (name, short) in enumerate(zip(inner, choices(kernels), strict=True), 1)
+    ]
+
+
+def _meant(kernels: Sequence[Signature], names: Sequence[str], wanted: str) -> list[int]:
+    """None of them if it may be an instance that nothing launches, which only tracing can make."""
+    found = [index for index, name in enumerate(names) if wanted in (name, name.partition("#")[0])]
+    found = found or [kernels.index(one) for one in matching(kernels, wanted)]
+    if not found and names and "<" not in wanted:
+        raise MissingOption(
+            f"no kernel is called {quoted(wanted)}; choose from {', '.join(names)}", "kernel", names
+        )
+    return found
+
+
+def _declared(unit: Uses, names: Sequence[str], chosen: Sequence[int], file: str) -> CheckedKernel:
+    found = Findings(find_arch(unit.target), names, chosen)
+    windows = window_uses(unit.uses, found)
+    add_windows(windows, found)
+    add_loose(unit, windows, found)
+    add_gemms(unit.uses, windows, found)
+    add_partitions(unit.uses, found)
+    for use in unit.uses:
+        if use.name.startswith("_Z") and (calls := found.reached(use.calls)):
+            found.unread(calls[0], "a type", "no demangler here knows its name; put llvm-cxxfilt on PATH")
+    if chosen[1:]:
+        found.notes.append(
+            f"This covers {plural(len(chosen), 'kernel')}. Name one to see it alone, or to trace it."
+        )
+    return CheckedKernel(
+        name=file if chosen[1:] else names[chosen[0]],
+        arch=found.arch.name,
+        accesses=found.accesses,
+        products=found.products,
+        tiles=found.tiles,
+        warnings=list(dict.fromkeys(found.warnings)),
+        notes=list(dict.fromkeys(found.notes)),
+        evidence=EVIDENCE,
+        kernels=list(names),
+    )
+
+
+def _traced(request: CheckRequest, command: CompileCommand, unit: Uses, progress: Progress) -> CheckedKernel:
+    request = replace(request, arch=find_arch(unit.target))
+    if command.is_nvcc:
+        from .of_cuda import check_unit
+
+        progress("Compiling it for the trace, and tracing a block")
+        options = [f"-I{Path(command.path).parent}", *command.words[1:]]
+        return check_unit(request, Unit(request.files, options, command.folder, command.compiler))
+    listing = assembly_of(command, progress)
+    progress("Tracing a block")
+    return check_request(replace(request, files={"listing": listing}, define={}))
