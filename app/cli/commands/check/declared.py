@@ -16,10 +16,10 @@ _MOST_NAMED = 4
 
 
 def _wiring(encoding: Encoding) -> str:
-    """Such as 'warp = H0[0] 4; lane = H0[1] 8 x H1[0] 8; values = H0[2] 4 x H1[1] 8'."""
+    """Such as 'warp = H0[0] (4); lane = H0[1] (8) x H1[0] (8); values = H0[2] (4) x H1[1] (8)'."""
     users = [*zip(("warp", "lane")[-len(encoding.ps) :], encoding.ps, strict=False), ("values", encoding.ys)]
     return "; ".join(
-        f"{user} = " + " x ".join(f"{one} {encoding.length(one)}" for one in components)
+        f"{user} = " + " x ".join(f"{one} ({encoding.length(one)})" for one in components)
         for user, components in users
     )
 
@@ -86,6 +86,13 @@ def _product(kernel: CheckedKernel, product: LineProduct, declared: Declared) ->
         yield printable(f"    partition_{side} of {text}")
 
 
+def _rank(kernel: CheckedKernel, access: LineAccess) -> tuple[int, bool]:
+    """Tile by tile, in the order that data takes."""
+    tile = access.worst.tile
+    is_later = (access.direction == "load") == (access.space == "shared")
+    return kernel.tiles.index(tile) if tile else len(kernel.tiles), is_later
+
+
 def declared_lines(kernel: CheckedKernel) -> Iterator[str]:
     for space in ("shared", "global"):
         if accesses := [
@@ -99,7 +106,7 @@ def declared_lines(kernel: CheckedKernel) -> Iterator[str]:
                 else f"{kind}: {plural(len(accesses), 'tensor')}"
             )
             yield heading(f"{noun} in {space} memory{counted}")
-            yield from _accesses(kernel, accesses)
+            yield from _accesses(kernel, sorted(accesses, key=lambda pair: _rank(kernel, pair[0])))
     if products := [(one, one.declared) for one in kernel.products if one.declared]:
         yield heading("GEMMs and their fragments")
         for pair in products:
