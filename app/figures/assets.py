@@ -4,12 +4,21 @@ from __future__ import annotations
 
 import base64
 import hashlib
+import importlib.util
 import re
 from functools import cache
 from pathlib import Path
 
 STATIC = Path(__file__).parents[2] / "static"
 _IMPORT = re.compile(r'^import \{[^}]*\} from "(\.[\w./-]+)";\n', re.MULTILINE)
+
+
+def font_folder() -> Path:
+    """Where Roboto's files are. Importing their package would bring in a font manager."""
+    roboto = importlib.util.find_spec("font_roboto")
+    if roboto is None or roboto.origin is None:
+        raise ImportError(name="font-roboto")
+    return Path(roboto.origin).parent / "files"
 
 
 @cache

@@ -10,6 +10,7 @@ import threading
 from collections import deque
 from collections.abc import Callable, Sequence
 from concurrent.futures import Future
+from concurrent.futures.process import BrokenProcessPool
 from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import partial
@@ -18,7 +19,7 @@ from typing import Any, Generic, TypeVar
 from weakref import WeakValueDictionary
 
 import psutil
-from pebble import ProcessPool
+from pebble import ProcessExpired, ProcessPool
 
 from ...layouts.core.errors import LayoutError, LimitError
 
@@ -29,7 +30,9 @@ JOB_SECONDS = 15
 WORKERS = 5
 _WORKERS_ASIDE = 2
 _JOBS_PER_VISITOR = 2  # So two busy visitors still leave a worker for the rest.
+_TRIES = 3  # For a job whose worker dies. The system may have killed it for another's sake.
 
+_starting = threading.Lock()
 _pools: dict[bool, ProcessPool] = {}  # By `aside`. Each is made on first use, which is after any fork.
 
 
@@ -67,13 +70,14 @@ def _start_worker(aside: bool, modules: Sequence[str]) -> None:
 
 def running_pool(aside: bool = False, preload: Sequence[str] = ()) -> ProcessPool:
     """New workers import `preload`. A pool that broke, as when an idle worker is killed, is replaced."""
-    if aside in _pools and not _pools[aside].active:
-        _pools.pop(aside).join()
-    if aside not in _pools:
-        workers = _WORKERS_ASIDE if aside else WORKERS
-        _pools[aside] = ProcessPool(workers, 0, _start_worker, (aside, preload), _Context())
-        _pools[aside].schedule(int)  # Pebble starts its workers with the first job.
-    return _pools[aside]
+    with _starting:
+        if aside in _pools and not _pools[aside].active:
+            _pools.pop(aside).join()
+        if aside not in _pools:
+            workers = _WORKERS_ASIDE if aside else WORKERS
+            _pools[aside] = ProcessPool(workers, 0, _start_worker, (aside, preload), _Context())
+            _pools[aside].schedule(int)  # Pebble starts its workers with the first job.
+        return _pools[aside]
 
 
 def internal_error(error: BaseException) -> LayoutError:
@@ -87,7 +91,10 @@ def submit(job: Callable[[], T], seconds: float = JOB_SECONDS, aside: bool = Fal
     outcome: Future[T] = Future()
     outcome.set_running_or_notify_cancel()
 
-    def settle(done: Future[T]) -> None:
+    def start(tries: int) -> None:
+        running_pool(aside).schedule(job, timeout=seconds).add_done_callback(partial(settle, tries))
+
+    def settle(tries: int, done: Future[T]) -> None:
         match done.exception():
             case None:
                 outcome.set_result(done.result())
@@ -96,10 +103,13 @@ def submit(job: Callable[[], T], seconds: float = JOB_SECONDS, aside: bool = Fal
             case TimeoutError():
                 problem = f"this took longer than the limit of {seconds:g} seconds; try a smaller part"
                 outcome.set_exception(LimitError(problem))
+            case ProcessExpired() | BrokenProcessPool() if tries < _TRIES:
+                # This is one of the pool's own threads, which cannot wait for a broken pool to end.
+                threading.Thread(target=start, args=[tries + 1], daemon=True).start()
             case error:
                 outcome.set_exception(internal_error(error))
 
-    running_pool(aside).schedule(job, timeout=seconds).add_done_callback(settle)
+    start(1)
     return outcome
 
 
@@ -142,14 +152,14 @@ class Latest(Generic[T]):
         self._deliver = deliver
         self._fail = fail
         self._submit = partial(submit, seconds=seconds, aside=aside)
-        self._running = False
+        self.running = False
         self._waiting: Callable[[], T] | None = None
 
     def run(self, job: Callable[[], T]) -> None:
-        if self._running:
+        if self.running:
             self._waiting = job
             return
-        self._running, self._waiting = True, job
+        self.running, self._waiting = True, job
         visitor = _visitors.setdefault(self._schedule, _Visitor())
         visitor.waiting.append(partial(self._start, visitor))
         visitor.start_waiting()
@@ -162,7 +172,7 @@ class Latest(Generic[T]):
     def _finish(self, visitor: _Visitor, future: Future[T]) -> None:
         visitor.running -= 1
         visitor.start_waiting()
-        self._running = False
+        self.running = False
         if self._waiting is not None:
             self.run(self._waiting)
         elif isinstance(error := future.exception(), LayoutError):

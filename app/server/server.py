@@ -21,6 +21,7 @@ from tornado.web import RequestHandler
 
 from ...layouts.core.errors import LayoutError
 from . import pool
+from .assets import Asset
 from .gate import Gate, OwnNames, keep_needed_routes
 from .lessons.hub import Hub
 from .lessons.routes import routes
@@ -101,6 +102,7 @@ def serve(
     address, port, processes, origins, prefix, _ = listening
     pn.extension("codeeditor")  # For Ace itself, which our editor drives.
     pn.config.respect_explicit_sizing = True
+    pn.config.browser_info = False
     logging.getLogger("bokeh").setLevel(logging.WARNING)
     tune_process()
     keep_needed_routes()
@@ -115,7 +117,7 @@ def serve(
                 title="tilescope",
                 location=False,  # The header keeps the history.
                 num_procs=processes,
-                extra_patterns=[("/healthz", _Health), *routes(hub)],
+                extra_patterns=[("/healthz", _Health), (r"/frame/([\w.-]+)", Asset), *routes(hub)],
                 compress_response=True,
                 unused_session_lifetime_milliseconds=60_000,  # Time for a slow browser to connect.
             )

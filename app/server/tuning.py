@@ -8,11 +8,8 @@ import warnings
 from typing import Any
 
 import panel as pn
-import panel_material_ui as mui
 from panel.io.resources import LOCAL_DIST
 from panel.layout.base import Panel
-from panel.util.parameters import edit_readonly
-from param.parameterized import edit_constant
 
 _inferred_sizing: Any = Panel._compute_sizing_mode
 
@@ -34,12 +31,6 @@ def tune_process() -> None:
     warnings.filterwarnings("ignore", "reference already known")
     sys.setswitchinterval(0.0005)  # The pool's threads would each wait 5 ms for a busy event loop.
     gc.freeze()  # Panel runs a full collection whenever a session closes.
-
-
-def unlink_busy(page: mui.Page) -> None:
-    """Every Page follows one process-wide flag, so each edit would otherwise update every visitor's page."""
-    with edit_constant(page), edit_readonly(page):
-        page.busy = False
 
 
 def keep_styles_local(document: Any) -> None:

@@ -31,7 +31,8 @@ def picker(
 def text_box(
     store: Store[Any, Any], field: str, label: str, hint: str = "", width: int | None = None
 ) -> TextBox:
-    control = TextBox(label, store.setter(field), width=width, hint=hint)
+    control = TextBox(label, lambda text: store.type_in(**{field: text}), width=width, hint=hint)
+    control.change(path=[field])
     store.show(field, control.show)
     return control
 

@@ -2,9 +2,7 @@
 
 from __future__ import annotations
 
-import operator
 from collections.abc import Callable
-from functools import partial
 from typing import Any, ClassVar
 from weakref import WeakKeyDictionary, WeakMethod
 
@@ -14,10 +12,11 @@ from panel.custom import JSComponent
 
 from ..figures.assets import script, stylesheet
 
+Receive = Callable[[dict[str, Any]], object]
 _GUARDS: WeakKeyDictionary[Any, WeakMethod[Any]] = WeakKeyDictionary()
 
 
-def guard_messages(document: Any, guard: Callable[[Callable[[], object]], None]) -> None:
+def guard_messages(document: Any, guard: Callable[[Receive, dict[str, Any]], None]) -> None:
     """Have a visitor's method decide whether, and how, each of that visitor's messages is handled."""
     _GUARDS[document] = WeakMethod(guard)
 
@@ -25,46 +24,41 @@ def guard_messages(document: Any, guard: Callable[[Callable[[], object]], None])
 class Component(JSComponent):
     """A component whose messages, always JSON objects, go to `receive`."""
 
-    def __init__(self, receive: Callable[[dict[str, Any]], object], **params: Any) -> None:
+    def __init__(self, receive: Receive, **params: Any) -> None:
         super().__init__(**params)  # type: ignore[no-untyped-call]
         self._receive = receive
 
     def _handle_msg(self, data: Any) -> None:
         if isinstance(data, dict):
             known = _GUARDS.get(pn.state.curdoc) if pn.state.curdoc else None
-            guard = (known and known()) or operator.call
-            guard(partial(self._receive, data))
+            if guard := known and known():
+                guard(self._receive, data)
+            else:
+                self._receive(data)
+
+    def reply(self, **message: Any) -> None:
+        """Unlike a parameter, a message leaves no copy in the session."""
+        self._send_msg(message)
 
 
-class Bar(Component):
-    """The header's pages and buttons; it also keeps the address in step.
+class Wire(Component):
+    """The line to the shell in the browser. Sends {token}, {restore}, {page}, {dark}, {drop} and {paste}."""
 
-    It sends {token, width} on arrival, Back and Forward; {page}; and {drop}.
-    """
-
-    pages = param.List([], doc="[name, title] for each.")
-    entry = param.Dict({}, doc="{token, page, arrival}; an arrival's token is only kept for the copy button.")
-    order = param.Dict({}, doc="{save, data} with deflated bytes, or {complaint}.")
-    _esm = script("bar")
-    _stylesheets: ClassVar = [stylesheet("bar")]
-
-    def send(self, order: dict[str, Any]) -> None:
-        self.order = order | {"number": self.order.get("number", 0) + 1}
+    _esm = script("wire")
 
 
 class Editor(Component):
-    """Sends {edit, text, replaced}, {drop}, {close} and {refused}. What is typed is never echoed back."""
+    """Sends {edit, text, replaced, base}, {drop}, {close} and {refused}."""
 
-    shown = param.Dict({}, doc="{title, mode, placeholder}")
-    loaded = param.Dict({"files": [["", ""]]})
+    shown = param.Dict({}, doc="{title, mode, placeholder, field, query}")
+    loaded = param.Dict({"files": [["", ""]]}, doc="{files, number, front}")
     marks = param.Dict({})
-    dark = param.Boolean()
     _esm = script("editor")
     _stylesheets: ClassVar = [stylesheet("source")]
 
 
 class Names(Component):
-    """Sends {name: value}; an empty value removes the name."""
+    """Sends {names: {name: value}}; an empty value removes the name."""
 
     form = param.Dict({"fields": []})
     _esm = script("names")

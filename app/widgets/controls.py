@@ -23,7 +23,7 @@ S = TypeVar("S", bound=Store[Any, Any])
 
 
 class Field(Component):
-    """Sends {text}, with {enter} if that key was pressed. It is a list if `shown` has options."""
+    """Sends {text}, with {base} or {enter} from a box. It is a list if `shown` has options."""
 
     shown = param.Dict({})
     _esm = script("field")
@@ -47,7 +47,10 @@ class Control:
         return self.piece
 
     def change(self, **shown: Any) -> None:
-        """Set anything that static/js/field.js or piece.js shows, such as `label` or `disabled`."""
+        """Set anything that static/js/field.js or piece.js shows, such as `label`.
+
+        A box's `invalid` and a button's `disabled` are the words that say why, or else empty.
+        """
         if (new := self.piece.shown | shown) != self.piece.shown:  # Param's own comparison is far slower.
             self.piece.shown = new
 
@@ -107,6 +110,8 @@ class TextBox(Control):
 
     def _receive(self, message: dict[str, Any]) -> None:
         self.text = str(message.get("text", ""))
+        if message.get("base") != self.piece.shown["revision"]:  # The box may show something else by now.
+            self._send_text()
         self._typed(self.text)
         if message.get("enter"):
             self._entered(self.text)
@@ -115,11 +120,14 @@ class TextBox(Control):
         """With `unless_typed`, spaces around what was typed do not count as a difference."""
         if text != (self.text.strip() if unless_typed else self.text):
             self.text = text
-            self.change(text=text, revision=self.piece.shown["revision"] + 1)
+            self._send_text()
+
+    def _send_text(self) -> None:
+        self.change(text=self.text, revision=self.piece.shown["revision"] + 1)
 
 
 class Numbers(TextBox, Generic[T]):
-    """A box for what `read` gives: a whole number or a few, or else nothing."""
+    """A box for what `read` gives: a whole number or a few, or else nothing. `wanted` says which."""
 
     def __init__(
         self,
@@ -127,24 +135,26 @@ class Numbers(TextBox, Generic[T]):
         hint: str,
         width: int,
         read: Callable[[str, str], T],
+        wanted: str,
         choose: Callable[[T | None], object],
     ) -> None:
         super().__init__(label, self._typed_in, width=width, hint=hint)
         self._read: Callable[[str, str], T] = read
         self._choose: Callable[[T | None], object] = choose
         self._numbers: T | None = None
+        self._wanted = wanted
 
     def _typed_in(self, text: str) -> None:
         try:
             self._numbers = self._read(text, "") if text.strip() else None
         except LayoutError:
-            self.change(invalid=True)
+            self.change(invalid=f"Type {self._wanted}")
         else:
-            self.change(invalid=False)
+            self.change(invalid="")
             self._choose(self._numbers)
 
-    def show_numbers(self, value: T | None, valid: bool) -> None:
-        self.change(invalid=not valid)
+    def show_numbers(self, value: T | None, problem: str) -> None:
+        self.change(invalid=problem)
         if value != self._numbers:
             self._numbers = value
             numbers = value if isinstance(value, tuple) else [value]

@@ -19,7 +19,9 @@ from ..server.pool import Latest
 from ..states import ViewState
 from .components import Component
 from .figure_view import read_pick
-from .page import Host, Page
+from .host import Host
+from .page import Page
+from .wording import page_words
 
 _SECONDS = 60
 
@@ -34,14 +36,10 @@ def state_job(page: Page, view: str, embed: bool) -> Callable[[], ViewState]:
 class ExportBox(Component):
     """Sends {ask: 'preview' or 'download', view, format, options, zoomed, picks}."""
 
-    # Replies are messages, not parameters, so that a session keeps no copy of a file.
-    reopened = param.Dict({}, doc="{view, options, crops, pick} of an export that was dropped on the page.")
+    reopened = param.Dict({}, doc="{view, options, crops, pick, subject} of an export that was dropped.")
     formats = param.Dict({name: kind._asdict() for name, kind in FORMATS.items()})
     _esm = script("export_dialog")
     _stylesheets: ClassVar = [stylesheet("export_dialog")]
-
-    def reply(self, **message: Any) -> None:
-        self._send_msg(message)
 
 
 class ExportDialog:
@@ -57,7 +55,7 @@ class ExportDialog:
             for ask in ("preview", "download")
         }
 
-    def adopt(self, record: Record) -> None:
+    def adopt(self, record: Record, subject: str) -> None:
         """Zoom and pin as a file that was reopened did, and start from its options."""
         try:
             options = Options.read(record.options)
@@ -68,6 +66,7 @@ class ExportDialog:
             "options": options.stored(),
             "crops": {crop.panel: list(crop[1:]) for crop in options.crop if None not in crop},
             "pick": options.select and options.select._asdict(),
+            "subject": subject,
             "number": self.box.reopened.get("number", 0) + 1,
         }
 
@@ -102,4 +101,4 @@ class ExportDialog:
         self.box.reply(answers=ask, **result)
 
     def _failed(self, ask: str, error: LayoutError) -> None:
-        self.box.reply(answers=ask, problem=error.problem)
+        self.box.reply(answers=ask, problem=page_words(error.problem))

@@ -9,15 +9,17 @@ import param
 from panel.viewable import Children
 
 from ...layouts.core.errors import MissingSymbols
-from ...layouts.core.wording import plural
+from ...layouts.core.wording import all_of
 from ..figures.assets import script, stylesheet
 from ..figures.figure import Pick
 from ..figures.payload import Drawn
 from .chart import ChartPane
 from .components import Component
 from .store import Store
+from .wording import page_words
 
-LAST_GOOD = "This is the last good picture."
+_LAST_GOOD = "This is the last good picture."
+_MOST_NAMES = 3
 
 
 class FigureBox(Component):
@@ -92,21 +94,17 @@ class FigureView:
             self._on_pick(read_pick(message["pick"]))
 
 
-def dim(stale: bool, *panes: Any) -> None:
-    opacity = "0.4" if stale else "1"
-    for pane in panes:
-        if pane.styles.get("opacity", "1") != opacity:
-            pane.styles = pane.styles | {"opacity": opacity}
-
-
-def mark_stale(store: Store[Any, Any], picture: FigureView, *findings: Any) -> None:
-    """Say over the picture what is wrong. `findings` are the panes that speak of the picture."""
+def notice_for(store: Store[Any, Any]) -> str:
+    """What to say over the picture. It names no control, since on a phone none is in view."""
     problem = store.answer.problem
     if problem is None:
         notice = ""
     elif isinstance(problem, MissingSymbols):
-        notice = f"Fill in {plural(len(problem.names), 'name')} beside the source."
+        more = len(problem.names) - _MOST_NAMES
+        names = [*problem.names[:_MOST_NAMES], *([f"{more} more"] if more > 0 else [])]
+        notice = f"This needs a value for {all_of(names)}."
     else:
-        notice = f"{problem.problem.rstrip('.')}."  # It may begin with code, so it gets no capital.
-    picture.box.notice = f"{notice} {LAST_GOOD}" if store.stale else notice
-    dim(store.stale, *findings)
+        notice = (
+            f"{page_words(problem.problem).rstrip('.')}."  # It may begin with code, so it gets no capital.
+        )
+    return f"{notice} {_LAST_GOOD}" if store.stale else notice

@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Collection, Mapping, Sequence
-from typing import Any
+from dataclasses import replace
+from typing import Any, NamedTuple
 
 import panel as pn
 
@@ -11,13 +12,14 @@ from ...layouts.core import limits
 from ...layouts.core.errors import LayoutError, Location, MissingOption, MissingSymbols, Need
 from ...layouts.core.names import MisspeltName, mentioned
 from ...layouts.core.query import NO_TEXT, Pairs, Query
-from ...layouts.core.wording import quoted, shape_text
+from ...layouts.core.wording import all_of, quoted, shape_text
 from ...layouts.notations.reading import Reading
 from . import markup
 from .components import Editor, Names, report, row, show_if_any
 from .controls import Picker, TextBox
 from .store import Store
 from .targets import TargetPicker
+from .wording import page_words
 
 Height = int | str | None  # In pixels or as CSS; None for all that there is.
 
@@ -42,16 +44,16 @@ def wanted_option(problem: LayoutError | None) -> str:
 class _Input:
     """An editor that follows one field of a store, and the message under it."""
 
-    def __init__(self, store: Store[Any, Any], field: str, height: Height, **shown: str) -> None:
+    def __init__(self, store: Store[Any, Any], field: str, height: Height, **shown: Any) -> None:
         self._store, self._field, self._height = store, field, height
+        store.own.titles[field] = shown["title"].partition(":")[0]
         size: dict[str, Any] = {"sizing_mode": "stretch_both", "min_height": 150}
         if height is not None:
             styles = {"height": height if isinstance(height, str) else f"{height}px", "flex": "none"}
             size = {"sizing_mode": "stretch_width", "styles": styles}
-        self._editor = Editor(self._heard, shown=shown, margin=0, **size)
+        self._editor = Editor(self._heard, shown=shown | {"field": field}, margin=0, **size)
         self._problem = report(visible=False)
         self._in_editor: Pairs | None = None
-        store.follow(["dark"], lambda: setattr(self._editor, "dark", store.dark))
 
     def _column(self, *parts: Any) -> pn.Column:
         mode = "stretch_both" if self._height is None else "stretch_width"
@@ -60,7 +62,7 @@ class _Input:
 
     def _heard(self, message: dict[str, Any]) -> None:
         if "edit" in message:
-            self._edit(str(message["edit"]), str(message.get("text", "")), bool(message.get("replaced")))
+            self._typed(str(message["edit"]), str(message.get("text", "")), message)
         elif "drop" in message:
             self._store.host.receive(message["drop"], self.drop)
         elif "close" in message:
@@ -68,7 +70,20 @@ class _Input:
         else:
             self._store.host.complain(limits.too_large("the text"))
 
-    def _edit(self, name: str, text: str, replaced: bool) -> None:
+    def _typed(self, name: str, text: str, message: dict[str, Any]) -> None:
+        """The editor gets the text back only if it may show another by now."""
+        replaced, before = bool(message.get("replaced")), self._in_editor or NO_TEXT
+        if replaced and self._store.host.divert(text):
+            self._send_files(before)
+            return
+        files = tuple((other, text if other == name else old) for other, old in before)
+        if message.get("base") == self._editor.loaded["number"]:
+            self._in_editor = files
+        else:
+            self._send_files(files)
+        self._edit(files, replaced and len(files) == 1)
+
+    def _edit(self, files: Pairs, replaced: bool) -> None:
         raise NotImplementedError
 
     def drop(self, files: dict[str, str]) -> None:
@@ -78,16 +93,19 @@ class _Input:
         raise NotImplementedError
 
     def _show_files(self, files: Pairs) -> None:
-        """Text that the visitor typed is not sent back to the editor."""
         if files != self._in_editor:
-            self._in_editor = files
-            number = self._editor.loaded.get("number", 0) + 1
-            self._editor.loaded = {"files": [list(file) for file in files], "number": number}
+            self._send_files(files)
+
+    def _send_files(self, files: Pairs, front: str | None = None) -> None:
+        self._in_editor, number = files, self._editor.loaded.get("number", 0) + 1
+        self._editor.loaded = {"files": [list(file) for file in files], "number": number, "front": front}
 
     def _show_problem(self, error: LayoutError | None, marks: Mapping[str, Any]) -> None:
         show_if_any(self._problem, markup.problem(error))
         place = error.location if error else None
-        mistake = {"error": place._asdict() | {"message": error.problem}} if error and place else {}
+        mistake = (
+            {"error": place._asdict() | {"message": page_words(error.problem)}} if error and place else {}
+        )
         self._editor.marks = {**marks, **mistake}
 
 
@@ -109,17 +127,27 @@ class TextInput(_Input):
     def __panel__(self) -> pn.Column:
         return self._column()
 
-    def _edit(self, name: str, text: str, replaced: bool) -> None:
-        self._in_editor = (("", text),)
-        self._store.setter(self._field)(text)
+    def _edit(self, files: Pairs, replaced: bool) -> None:
+        self._store.type_in(**{self._field: files[0][1]})
 
     def drop(self, files: dict[str, str]) -> None:
         if len(files) != 1:
             raise LayoutError("this editor holds one file; drop one at a time")
         self._store.setter(self._field)(*files.values())
+        self._store.own.add(self._store.state, [self._field])
 
     def report(self, error: LayoutError | None) -> None:
+        if isinstance(error, MissingSymbols):  # There are no boxes for them.
+            error = LayoutError(f"the text does not define {all_of(error.names)}; write in the value of each")
         self._show_problem(error, {})
+
+
+class _Before(NamedTuple):
+    """What an editor's text came with, before other text took its place."""
+
+    query: Query
+    example: Query | None
+    fields: dict[str, Any]  # The state's other fields that were reset.
 
 
 class LayoutInput(_Input):
@@ -142,17 +170,20 @@ class LayoutInput(_Input):
         controls: Sequence[Any] = (),
         asks_operand: bool = False,
     ) -> None:
-        super().__init__(store, field, height, title=title, mode="c_cpp", placeholder=placeholder)
+        super().__init__(store, field, height, title=title, mode="c_cpp", placeholder=placeholder, query=True)
         self._replaced, self._always, self._asks_operand = replaced, always, asks_operand
         self._reading = Reading()
         self._opened: Query | None = None  # The query as a link or an example gave it.
         self._example: Query | None = None  # An example's values must not carry over to pasted code.
         self._needs: dict[str, Need] = {}  # Every name asked for so far, so a filled box keeps its hints.
         self._missing: tuple[str, ...] = ()
+        self._dropped: Collection[str] = ()  # The names of files whose layout has yet to come to the front.
+        self._before: _Before | None = None
         self._sized = False  # The box for the shape stays while it is emptied and filled again.
         self._layouts = Picker("Layout", lambda name: self._change(pick=name))
         self._operands = Picker("Operand", lambda name: self._change(operand=name), width=84)
         self._shape = TextBox("Shape", self._give_shape, width=88)
+        self._shape.change(path=[field, "shape"])
         self._targets = TargetPicker(self._change)
         self._names = Names(self._give, sizing_mode="stretch_width", margin=0)
         self._missing_pick = report(visible=False)
@@ -181,6 +212,8 @@ class LayoutInput(_Input):
             self._change(define=tuple(pair for pair in self.query.define if pair[0] != problem.name))
             self._opened = self.query
             return
+        if self._pick_dropped():
+            return
         if isinstance(problem, MissingSymbols):
             self._needs |= {need.name: need for need in problem.needs}
             self._missing = problem.names
@@ -193,33 +226,63 @@ class LayoutInput(_Input):
         self._show_problem(None if isinstance(problem, MissingSymbols) else problem, marks)
         self._show()
 
+    def _pick_dropped(self) -> bool:
+        """Turn to the last layout of the files that were just dropped. Says whether that is a change."""
+        dropped, self._dropped = self._dropped, ()
+        names = [entry.name for entry in self._reading.listed if entry.location.file in dropped]
+        if not names or self._reading.pick in names:
+            return False
+        self._change(pick=names[-1])
+        return True
+
     def drop(self, files: dict[str, str]) -> None:
-        """Files replace an example, and join anything else."""
-        kept = {name: text for name, text in self.query.files if text.strip() and self._example is None}
+        """Files replace an example, and join anything else. Pasted text replaces all."""
+        joins = self._example is None and "" not in files
+        kept = {name: text for name, text in self.query.files if joins and text.strip()}
         together = tuple((kept | files).items())
         if sum(len(text) for _, text in together) > limits.TEXT_BYTES:
             raise limits.too_large("the text of these files together")
-        self._set_files(together, replaced=not kept)
+        self._send_files(together, front=next(iter(files)))
+        if kept:
+            self._dropped = files.keys()
+            self._change(files=together)
+        else:
+            self._replace_files(together)
+        self._store.own.add(self._store.state, [self._field])
 
-    def _edit(self, name: str, text: str, replaced: bool) -> None:
-        self._in_editor = tuple((other, text if other == name else old) for other, old in self.query.files)
-        self._set_files(self._in_editor, replaced and len(self._in_editor) == 1)
+    def _edit(self, files: Pairs, replaced: bool) -> None:
+        """Text that is cut and then comes back, by undo or by a paste, gets back all that it came with."""
+        before, was_cut = self._before, not self.query.text.strip()
+        with self._store.batch(), self._store.unremarked():
+            if before and files == before.query.files:
+                self._example, self._before = before.example, None
+                self._store.change(**before.fields, **{self._field: before.query})
+            elif replaced or (before and was_cut):
+                self._replace_files(files)
+            else:
+                self._change(files=files)
+            self._store.own.add(self._store.state, [self._field])
 
     def _close(self, name: str) -> None:
         self._change(files=tuple(file for file in self.query.files if file[0] != name) or NO_TEXT)
 
-    def _set_files(self, files: Pairs, replaced: bool) -> None:
-        if not replaced:
-            self._change(files=files)
-            return
-        old, example, self._example, self._missing = self.query, self._example or Query(), None, ()
+    def _replace_files(self, files: Pairs) -> None:
+        """Of the old text's values, only those of the visitor's own that the new one mentions carry over."""
+        state, before = self._store.state, self._before
+        if before is None or self.query.text.strip():
+            before = _Before(self.query, self._example, {})
+        old, example, self._example, self._missing = before.query, before.example or Query(), None, ()
         define = mentioned((pair for pair in old.define if pair not in example.define), Query(files).text)
-        arch, wave = (None, None) if old.arch == example.arch else (old.arch, old.wave)
-        kept = self._asks_operand and old.operand != example.operand and old.operand in ("A", "B")
-        operand = old.operand if kept else None
+        now = self.query  # The target and the operand may have been chosen since the text was cut.
+        arch, wave = (None, None) if now.arch == example.arch else (now.arch, now.wave)
+        kept = self._asks_operand and now.operand != example.operand and now.operand in ("A", "B")
+        operand = now.operand if kept else None
         with self._store.batch():
             self._store.setter(self._field)(Query(files, define, operand=operand, arch=arch, wave=wave))
             self._replaced()
+        reset = {name: was for name, was in vars(state).items() if was != getattr(self._store.state, name)}
+        reset.pop(self._field, None)
+        self._before = before._replace(fields=reset | before.fields)
 
     def _change(self, **changes: Any) -> None:
         self._store.setter(self._field)(self.query._replace(**changes))
@@ -228,14 +291,19 @@ class LayoutInput(_Input):
         self._sized = True
         self._change(shape=text.strip() or None)
 
-    def _give(self, values: dict[str, Any]) -> None:
+    def _give(self, message: dict[str, Any]) -> None:
+        values = message["names"] if isinstance(message.get("names"), dict) else {}
         define = dict(self.query.define) | {str(name): str(value).strip() for name, value in values.items()}
-        self._change(define=tuple((name, value) for name, value in define.items() if value))
+        given = tuple((name, value) for name, value in define.items() if value)
+        typed = self.query._replace(define=given)
+        with self._store.unremarked():
+            self._store.change(**{self._field: typed})
+        self._store.own.add(replace(self._store.state, **{self._field: Query(define=given)}), [self._field])
 
     def _loaded(self) -> None:
         self._opened = self.query
         self._example = self.query if self._store.example else None
-        self._missing, self._sized = (), False
+        self._missing, self._sized, self._before = (), False, None
         self._show()
 
     def _places(self) -> dict[str, Location]:
@@ -273,7 +341,8 @@ class LayoutInput(_Input):
 
         self._shape.show(query.shape or "", unless_typed=True)
         self._shape.change(
-            invalid=wanted == "shape", hint=shape_text(reading.layout.shape) if reading.layout else "128x64?"
+            invalid="Type one" if wanted == "shape" else "",
+            hint=shape_text(reading.layout.shape) if reading.layout else "128x64?",
         )
         used = reading.layout.arch if reading.layout else None
         self._targets.show_target(query.arch, query.wave, used, wanted == "arch")
@@ -298,7 +367,7 @@ class LayoutInput(_Input):
         self._show_choices()
         given = dict(query.define)
         fields = [self._name(name, given.get(name, "")) for name in dict.fromkeys((*given, *self._missing))]
-        self._names.form = {"fields": fields, "revision": self._store.revision}
+        self._names.form = {"fields": fields, "revision": self._store.revision, "field": self._field}
         overridable = reading.notation == "ck" and bool(reading.listed or "pick" in self._always)
         self._names.visible = bool(fields) or (overridable and self._height is None)
 

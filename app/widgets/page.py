@@ -1,49 +1,19 @@
-"""What a page is to the shell around it, and what the shell is to a page."""
+"""What a page is to the shell around it."""
 
 from __future__ import annotations
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import partial
-from typing import Any, ClassVar, Protocol
+from typing import Any, ClassVar
 
-from ...layouts.core.errors import LayoutError
 from ...layouts.core.query import Query
 from ..figures.figure import Figure
 from ..states import ViewState
+from .host import Files, Host
+from .routing import Claim
 from .store import Store
-
-
-@dataclass(frozen=True)
-class Settings:
-    """How the server was started."""
-
-    prefix: str = ""  # Such as "/course"; it never ends in a slash.
-    allow_remote_probes: bool = False
-
-
-class Host(Protocol):
-    """One visitor's shell."""
-
-    settings: Settings
-    query: Mapping[str, Sequence[str]]  # The address's ?arguments.
-    is_local: bool  # The visitor is on the server's own machine.
-
-    def open(self, state: ViewState) -> None:
-        """Go to the page that this is a state of."""
-
-    def schedule(self, callback: Callable[[], None], after: float = 0) -> None:
-        """Run a callback on this visitor's event loop. With no delay, any thread may ask."""
-
-    def save(self, name: str, data: bytes) -> None:
-        """Have the browser download a file."""
-
-    def complain(self, error: LayoutError) -> None:
-        """Say why something was refused."""
-
-    def receive(self, dropped: Any, take: Callable[[dict[str, str]], None]) -> None:
-        """Reopen an export among dropped files, or else give their texts to `take`."""
 
 
 class Page(ABC):
@@ -86,5 +56,11 @@ class Page(ABC):
         """A job that gives as much of the state as this export shows, each text complete in itself."""
         return partial(replace, self.store.exported())
 
-    def drop(self, files: dict[str, str]) -> None:
-        raise LayoutError(f"the page {self.title} opens no such file; try it on Explore")
+    @classmethod
+    def claim(cls, files: Files) -> Claim | None:
+        """How well dropped or pasted files suit this page. It runs on the event loop, so it must not parse."""
+        return None
+
+    def drop(self, files: Files) -> None:
+        """Show files that this page has claimed."""
+        raise NotImplementedError

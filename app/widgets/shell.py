@@ -1,73 +1,53 @@
-"""One visitor's pages, tied to the address and to each other."""
+"""One session's pages, tied to each other and to the shell in the browser, static/js/shell.
+
+The browser holds the visitor's work. It gives a session every page's state, and hears of each change.
+"""
 
 from __future__ import annotations
 
 import time
 import zlib
 from collections.abc import Callable, Iterator, Mapping
-from contextlib import contextmanager
-from functools import partial
+from contextlib import contextmanager, nullcontext, suppress
+from functools import cache, partial
 from typing import Any
 
+import jinja2
 import panel as pn
-import panel_material_ui as mui
 from panel.io.state import set_curdoc
 
+from ...layouts.core import limits
 from ...layouts.core.errors import LayoutError, LimitError
 from ...layouts.core.wording import quoted
 from ..figures.assets import STATIC
 from ..figures.embedded import read_record
-from ..server import links, pool, uploads
+from ..server import assets, links, pool, uploads
 from ..server.gate import is_local, session_request
 from ..server.throttle import Throttle
-from ..server.tuning import keep_styles_local, unlink_busy
+from ..server.tuning import keep_styles_local
 from ..states import ViewState, restore_state
-from .components import Bar, filling, guard_messages
+from . import routing
+from .components import Wire, filling, guard_messages
 from .controls import Links
 from .export_dialog import ExportDialog
-from .page import Page, Settings
+from .host import Files, Settings
+from .page import Page
+from .wording import page_words
 
-_SHARED = {"shape": {"borderRadius": 6}, "typography": {"fontSize": 13, "button": {"textTransform": "none"}}}
-_NIGHT = {"default": "#14181f", "paper": "#14181f"}
-_THEME = {
-    "light": {**_SHARED, "palette": {"primary": {"main": "#0072b2"}}},
-    "dark": {**_SHARED, "palette": {"primary": {"main": "#56b4e9"}, "background": _NIGHT}},
-}
-_STYLE = {
-    "& .header": {
-        "backgroundColor": "#1c2330",
-        "backgroundImage": "none",
-        "boxShadow": "none",
-        "color": "#fff",
-    },
-    "& .MuiToolbar-root": {"minHeight": "46px", "height": "46px"},
-    "& .title": {"fontSize": "19px", "fontWeight": 500},
-    "& .logo": {"height": "24px !important", "padding": 0},
-    "& .MuiToolbar-root > .MuiBox-root:has(.child-wrapper)": {"minWidth": 0},
-    "@media (max-width: 900px)": {"& .title": {"display": "none"}},
-    "& .sidebar": {"backgroundImage": "none"},
-}
 _OPENINGS = Throttle(rate=4, burst=150)  # For each address; a class behind one proxy shares them.
 _USUAL_SECONDS = 0.01  # A change usually keeps the server busy for this long.
 _LINK_SECONDS = 0.1  # The link waits this long for an answer, so that one message carries both.
-_NARROWEST_SIDEBAR = 350
 
 
-def frame(header: list[Any], sidebar: Any, main: Any) -> mui.Page:
-    page = mui.Page(
-        title="tilescope",
-        logo=STATIC / "logo.svg",
-        favicon=STATIC / "logo.svg",
-        header=header,
-        sidebar=[sidebar],
-        main=[main],
-        sidebar_width=440,
-        busy_indicator=None,
-        theme_config=_THEME,
-        sx=_STYLE,
-    )
-    unlink_busy(page)
-    return page
+@cache
+def _template() -> jinja2.Template:
+    template: jinja2.Template = jinja2.Template((STATIC / "html" / "shell.html").read_text("utf-8"))
+    return template
+
+
+def _texts(given: Any) -> dict[str, str]:
+    pairs = given.items() if isinstance(given, dict) else ()
+    return {name: text for name, text in pairs if isinstance(text, str)}
 
 
 class Shell:
@@ -84,35 +64,34 @@ class Shell:
             for name, values in pn.state.session_args.items()
         }
         self.is_local = is_local(session_request())
+        self.kept: Mapping[str, str] = {}
         self._kinds = kinds
         self._pages: dict[str, Page] = {}
         self._parts: dict[str, tuple[pn.Column, pn.Column]] = {}
-        self._widths: dict[str, int] = {}
-        self._window_width = 1280
+        self._tokens: dict[str, str] = {}  # The browser's work on pages that are not built yet.
         self._current = ""
-        self._arriving = False
-        self._link_is_stale = False
+        self._dark = False
+        self._heard = 0  # The serial number of the browser's last message.
+        self._news: dict[str, Any] = {}  # For the browser, and not sent yet.
+        self._status: dict[str, Any] = {}  # As it was last sent.
+        self._state_is_new = self._will_tell = False
         self._messages = Throttle(rate=25, burst=400)
         self._complaints = Throttle(rate=1, burst=3)
         guard_messages(document, self._guard)
 
-        titles = [[name, kind.title] for name, kind in self._kinds.items()]
-        self._bar = Bar(self._heard, pages=titles, sizing_mode="stretch_width", margin=0, align="center")
+        self._wire = Wire(self._asked, margin=0)
         self._handover = Links("Open in", self._hand_over, "strip")
         self._sidebars = filling(gap=0)
         self._mains = pn.Column(sizing_mode="stretch_width", margin=0)
-        styles = {"height": "calc(100vh - 54px)", "padding": "10px 12px 6px", "gap": "6px"}
-        side = pn.Column(self._sidebars, self._handover, sizing_mode="stretch_width", margin=0, styles=styles)
         self._export = ExportDialog(self, lambda: self._pages.get(self._current))
-        self.frame: mui.Page = frame([self._bar, self._export.box], side, self._mains)
-        self.frame.param.watch(self._follow_theme, "dark_theme")
+        styles = {"height": "calc(100dvh - var(--header))", "padding": "10px 12px 6px", "gap": "6px"}
+        side = pn.Column(self._sidebars, self._handover, sizing_mode="stretch_width", margin=0, styles=styles)
+        self.roots = side, self._mains, pn.Row(self._export.box, self._wire, margin=0)
 
     def schedule(self, callback: Callable[[], None], after: float = 0) -> None:
         def run() -> None:
-            with set_curdoc(self._document), pn.io.hold(self._document):
+            with set_curdoc(self._document), self._turn():
                 callback()
-                self._show_takers()
-                self._refresh_link()
 
         if self._document.session_context is None:  # The visitor has left.
             return
@@ -121,94 +100,90 @@ class Shell:
         else:
             self._document.add_next_tick_callback(run)
 
-    def _guard(self, handle: Callable[[], object]) -> None:
-        start = time.thread_time()
-        try:
-            if not self._messages.allows():
-                raise LimitError(
-                    f"past the limit of {self._messages.rate} changes a second; make the last one again"
-                )
-            with pn.io.hold(self._document):
-                handle()
-        except LayoutError as error:
-            self.complain(error)
-        else:  # A slow change counts as several, or a flood of them would never reach the rate.
-            self._messages.allows(cost=(time.thread_time() - start) / _USUAL_SECONDS)
-
     def open(self, state: ViewState) -> None:
-        with self._one_step():
-            self._page(state.page).store.open(state)
-            self._show(state.page)
+        self._page(state.page).store.open(state)
+        self._show(state.page)
 
     def save(self, name: str, data: bytes) -> None:
-        self._bar.send({"save": name, "data": zlib.compress(data, 1)})
+        self._news["file"] = {"name": name, "data": zlib.compress(data, 1)}
+
+    def keep(self, name: str, text: str) -> None:
+        self.kept = {**self.kept, name: text}
+        self._news.setdefault("keep", {})[name] = text
 
     def complain(self, error: LayoutError) -> None:
-        words = f"{error.location}: {error.problem}" if error.location else error.problem
+        words = page_words(f"{error.location}: {error.problem}" if error.location else error.problem)
         if self._complaints.allows(words):
-            self._bar.send({"complaint": words})
+            self._news["complaint"] = words
 
-    def receive(self, dropped: Any, take: Callable[[dict[str, str]], None]) -> None:
-        try:
-            files = uploads.contents(dropped)
-            record = next(filter(None, map(read_record, files.values())), None)
-            if record is None or record.state is None:
-                take(uploads.texts(files))
-            else:
-                self.open(restore_state(record.state))
-                self._export.adopt(record)
-        except LayoutError as error:
-            self.complain(error)
+    def offer_undo(self, words: str) -> None:
+        self._news["replaced"] = words
+
+    def receive(self, dropped: Any, take: Callable[[Files], None] | None = None) -> None:
+        files = uploads.contents(dropped)
+        record = next(filter(None, map(read_record, files.values())), None)
+        if record is not None and record.state is not None:
+            self.open(restore_state(record.state))
+            self._export.adopt(record, self._pages[self._current].store.subject)
+        elif files:
+            self._route(uploads.texts(files), take)
+
+    def divert(self, text: str) -> bool:
+        claims = self._claims({"": text})
+        elsewhere = (
+            routing.token_in(text) or routing.destination(claims, self._current, True) != self._current
+        )
+        if elsewhere:
+            self._paste(text)
+        return bool(elsewhere)
+
+    def _claims(self, files: Files) -> dict[str, routing.Claim | None]:
+        return {name: kind.claim(routing.heads(files)) for name, kind in self._kinds.items()}
+
+    def _route(self, files: Files, take: Callable[[Files], None] | None = None) -> None:
+        """`take` is that of the editor which the files were dropped on, if any."""
+        claims, state = self._claims(files), self._pages[self._current].store.state
+        own = claims[self._current]
+        name = routing.destination(claims, self._current, stays="" not in files and bool(take or own))
+        is_in_view = own is None or all(getattr(state, field) == value for field, value in own.view.items())
+        if take and name == self._current and is_in_view:
+            take(files)
+        else:
+            self._visit(name)
+            self._pages[name].drop(files)
+
+    def _paste(self, text: str) -> None:
+        if len(text) > limits.TEXT_BYTES:
+            raise limits.too_large("the text")
+        if token := routing.token_in(text):
+            self.open(restore_state(links.decode(token)))
+        else:
+            self._route({"": text.replace("\r\n", "\n")})
 
     def _page(self, name: object) -> Page:
         if not isinstance(name, str) or name not in self._kinds:
             raise LayoutError(f"this opens the page {quoted(name)}, which this version of tilescope lacks")
         if name not in self._pages:
             page = self._pages[name] = self._kinds[name](self)
-            page.store.publish(dark=self.frame.dark_theme)
-            page.store.watch(["state"], partial(self._changed, name))
+            page.store.publish(dark=self._dark)
+            page.store.watch(["state", "revision"], self._changed)
             side = [] if page.sidebar is None else [page.sidebar]
             self._parts[name] = filling(*side), pn.Column(page.main, sizing_mode="stretch_width", margin=0)
+            if token := self._tokens.pop(name, None):
+                with suppress(LayoutError):  # Work that this release cannot open leaves the page its example.
+                    page.store.load(links.decode(token))
         return self._pages[name]
 
     def _show(self, name: str) -> None:
         if name == self._current:
             return
-        if self._current:
-            self._widths[self._current] = self.frame.sidebar_width  # It may have been dragged.
-        self._current, page = name, self._pages[name]
+        self._current, self._state_is_new = name, True
         for column, index in ((self._sidebars, 0), (self._mains, 1)):
             for other, parts in self._parts.items():
                 parts[index].visible = other == name
             if not any(part is self._parts[name][index] for part in column):
                 column.append(self._parts[name][index])
-        usual = max(_NARROWEST_SIDEBAR, min(page.sidebar_width, self._window_width * 2 // 5))
-        self.frame.param.update(
-            sidebar_width=self._widths.get(name, usual), sidebar_open=bool(page.sidebar_width)
-        )
         self._handover.show({})
-
-    def _show_takers(self) -> None:
-        """While the text gives no layout the buttons stay, so that the sidebar does not jump."""
-        if self._current and (query := self._pages[self._current].offers()):
-            others = {name: kind for name, kind in self._kinds.items() if name != self._current}
-            self._handover.show({kind.title: name for name, kind in others.items() if kind.suits(query)})
-
-    @contextmanager
-    def _one_step(self, arrival: bool = False) -> Iterator[None]:
-        """All changes within make one entry of the browser's history, or none on arrival."""
-        self._arriving = True
-        try:
-            with pn.io.hold(self._document):
-                yield
-        except LayoutError as error:
-            self.complain(error)
-        finally:
-            self._arriving = False
-        if not self._current:
-            self._visit("explore")
-        self._show_takers()
-        self._record(arrival)
 
     def _visit(self, name: str) -> None:
         page = self._page(name)
@@ -216,63 +191,126 @@ class Shell:
             page.store.load(page.example())
         self._show(name)
 
-    def _heard(self, message: dict[str, Any]) -> None:
-        if "token" in message:  # Panel drops changes that are made before onload.
-            if isinstance(width := message.get("width"), int):
-                self._window_width = width
-            pn.state.onload(partial(self._arrive, str(message["token"])))
-        elif "page" in message:
-            with self._one_step():
-                self._visit(message["page"])
-        elif "drop" in message and self._current:
-            self.receive(message["drop"], self._pages[self._current].drop)
+    def _hand_over(self, name: str) -> None:
+        query = self._pages[self._current].offers()
+        if query is None:
+            raise LayoutError("there is no layout to hand over until the input is mended")
+        self._visit(name)
+        self._pages[name].take(query)
 
-    def _arrive(self, token: str) -> None:
-        """On opening, Back and Forward. Nothing is drawn sooner: only the browser knows the #fragment."""
-        with self._one_step(arrival=True):
+    def _guard(self, receive: Callable[[dict[str, Any]], object], message: dict[str, Any]) -> None:
+        """Every message passes here. Panel drops changes that are made before onload."""
+        if pn.state.loaded:
+            self._handle(receive, message)
+        else:
+            pn.state.onload(partial(self._handle, receive, message))
+
+    def _handle(self, receive: Callable[[dict[str, Any]], object], message: dict[str, Any]) -> None:
+        start = time.thread_time()
+        with self._turn(may_wait=True):
+            if isinstance(serial := message.pop("#", None), int):
+                self._heard = serial
+            if not self._messages.allows():
+                rate = self._messages.rate
+                raise LimitError(f"past the limit of {rate} changes a second; make the last one again")
+            receive(message)
+            # A slow change counts as several, or a flood of them would never reach the rate.
+            self._messages.allows(cost=(time.thread_time() - start) / _USUAL_SECONDS)
+
+    def _asked(self, message: dict[str, Any]) -> None:
+        if "dark" in message:
+            self._dark = bool(message["dark"])
+            for page in self._pages.values():
+                page.store.publish(dark=self._dark)
+        if "kept" in message:
+            self._tokens, self.kept = _texts(message["kept"]), _texts(message.get("files"))
+        match message:
+            case {"token": str(token)}:
+                self._news["arrival"] = True
+                self._arrive(token, bool(message.get("quietly")))
+            case {"restore": str(token)}:
+                self._arrive(token, quietly=True)
+            case {"page": name}:
+                self._visit(name)
+            case {"drop": dropped} if self._current:
+                self.receive(dropped)
+            case {"paste": str(text)} if self._current:
+                self._paste(text)
+
+    def _arrive(self, token: str, quietly: bool) -> None:
+        """On opening, Back and Undo. Nothing is drawn sooner: only the browser knows the #fragment."""
+        self._state_is_new = True
+        try:
             if token:
                 state = restore_state(links.decode(token))
             else:
-                page = self._page(self.query.get("page", ["explore"])[-1])
+                page = self._page(self.query.get("page", [routing.FALLBACK])[-1])
                 state = page.store.state.restore(page.from_address(self.query))
-            self._page(state.page).store.open(state)
+            store = self._page(state.page).store
+            if not store.revision or state != store.state:
+                with store.unremarked() if quietly else nullcontext():
+                    store.open(state)
             self._show(state.page)
+        finally:
+            if not self._current:
+                self._visit(routing.FALLBACK)
 
-    def _hand_over(self, name: str) -> None:
-        with self._one_step():
-            query = self._pages[self._current].offers()
-            if query is None:
-                raise LayoutError("there is no layout to hand over yet")
-            self._visit(name)
-            self._pages[name].take(query)
+    @contextmanager
+    def _turn(self, may_wait: bool = False) -> Iterator[None]:
+        """All that changes within goes to the browser in one message."""
+        page = self._current
+        with pn.io.hold(self._document):
+            try:
+                yield
+            except LayoutError as error:
+                self.complain(error)
+            finally:
+                if may_wait and pool.is_busy(self.schedule) and page == self._current and not self._news:
+                    self._tell_soon()
+                elif self._current:
+                    self._tell()
 
-    def _changed(self, name: str) -> None:
-        if name != self._current or self._arriving:
-            return
-        if not pool.is_busy(self.schedule):
-            self._record()
-        elif not self._link_is_stale:
-            self._link_is_stale = True
-            self.schedule(self._refresh_link, after=_LINK_SECONDS)
+    def _changed(self) -> None:
+        self._state_is_new = True
+        self._tell_soon()  # A change of a component's parameter comes outside any turn.
 
-    def _refresh_link(self) -> None:
-        if self._link_is_stale:
-            self._record()
+    def _tell_soon(self) -> None:
+        if not self._will_tell:
+            self._will_tell = True
+            self.schedule(partial(setattr, self, "_will_tell", False), after=_LINK_SECONDS)
 
-    def _record(self, arrival: bool = False) -> None:
-        self._link_is_stale = False
-        token = links.encode(self._pages[self._current].store.state.stored())
-        self._bar.entry = {"token": token, "page": self._current, "arrival": arrival}
-
-    def _follow_theme(self, event: Any) -> None:
-        for page in self._pages.values():
-            page.store.publish(dark=event.new)
+    def _tell(self) -> None:
+        page, news = self._pages[self._current], self._news
+        store = page.store
+        if query := page.offers():  # While there is none the buttons stay, so that the sidebar does not jump.
+            others = {name: kind for name, kind in self._kinds.items() if name != self._current}
+            self._handover.show({kind.title: name for name, kind in others.items() if kind.suits(query)})
+        if self._state_is_new:
+            token, arrival = links.encode(store.state.stored()), news.pop("arrival", False)
+            news["entry"] = {"page": self._current, "token": token, "arrival": arrival}
+        status = {
+            "heard": self._heard,
+            "pending": store.pending,
+            "stale": store.stale,
+            "subject": store.subject,
+        }
+        if news or status != self._status:
+            self._wire.reply(**news, **status)
+        self._news, self._status, self._state_is_new = {}, status, False
 
 
 def build(pages: Mapping[str, type[Page]], settings: Settings) -> Any:
-    """What a new visitor gets."""
+    """Fill a new visitor's document. What this gives is its last root."""
     if not _OPENINGS.allows(session_request().remote_ip):
         return pn.pane.Str(
             f"Past the limit of {_OPENINGS.rate} new pages a second from one address. Reload in a moment."
         )
-    return Shell(pages, settings).frame
+    document = pn.state.curdoc
+    assert document is not None
+    listed = [(name, kind.title, kind.sidebar_width) for name, kind in pages.items()]
+    document.template = _template()
+    document.template_variables.update(pages=listed, assets=assets.addresses())
+    *first, last = Shell(pages, settings).roots
+    for root in first:
+        root.server_doc(document, location=False)
+    return last

@@ -6,16 +6,15 @@ from collections.abc import Callable, Collection, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import fields, replace
 from functools import partial
-from typing import TYPE_CHECKING, Any, ClassVar, Generic, TypeVar
+from typing import Any, ClassVar, Generic, TypeVar
 
 from ...layouts.core.errors import LayoutError
 from ...layouts.core.wording import all_of
 from ..server.pool import Latest
 from ..states import ViewState
 from .answers import Answer
-
-if TYPE_CHECKING:
-    from .page import Host
+from .host import Host
+from .own_text import OwnText
 
 T = TypeVar("T")
 S = TypeVar("S", bound=ViewState)
@@ -30,6 +29,7 @@ class Store(Generic[S, A]):
 
     NOT_ASKED: ClassVar[Collection[str]] = ()  # Fields, such as a pin, whose change needs no new answer.
     SUBJECT: ClassVar[Collection[str]] = ()  # Fields, such as a tab, whose change ends the last good picture.
+    TEXTS: ClassVar[Collection[str]] = ()  # Fields that the visitor types in, beside those that are a Query.
 
     dark = False
     revision = 0  # Counts the times that a whole state was opened.
@@ -45,9 +45,12 @@ class Store(Generic[S, A]):
         self.answered = state  # The state that `answer` is about.
         self._blank_state, self._blank_answer, self._compute = state, answer, compute
         self._last_good: Any = None
+        self.own = OwnText(state, self.TEXTS)
+        self._remarks = True
+        self._asked = [field.name for field in fields(state) if field.name not in self.NOT_ASKED]
         self._just_opened = True  # No good answer has come since a whole state was opened.
         self._answers = self.runner(self._take_answer, lambda error: self._take_answer(self.refusal(error)))
-        self.watch({field.name for field in fields(state)} - set(self.NOT_ASKED) | {"revision"}, self.ask)
+        self.watch([*self._asked, "revision"], self.ask)
 
     def watch(self, names: Collection[str], callback: Callable[[], object]) -> None:
         """Call whenever one of these attributes, or of the state's fields, changes."""
@@ -103,12 +106,37 @@ class Store(Generic[S, A]):
 
     @property
     def stale(self) -> bool:
-        """Whether the picture is of an earlier input."""
+        """Whether the picture is of an earlier input. The shell then dims all that shows an answer."""
         return self.picture is not self.answer.picture
 
+    @property
+    def pending(self) -> bool:
+        """Whether a newer answer is on its way."""
+        return self._answers.running
+
+    @property
+    def subject(self) -> str:
+        """It changes with the input, so that what was written about one picture does not pass to the next."""
+        return str(hash((self.state.page, *(getattr(self.state, name) for name in self._asked))))
+
     def change(self, **values: Any) -> None:
-        """Edit some fields."""
+        """Edit some fields. If that replaces text of the visitor's own, they are told, and can undo it."""
         self._set_state(replace(self.state, **values))
+
+    def type_in(self, **values: Any) -> None:
+        """As `change`, for what the visitor is typing."""
+        with self.unremarked():
+            self.change(**values)
+        self.own.add(self.state, values)
+
+    @contextmanager
+    def unremarked(self) -> Iterator[None]:
+        """The visitor means to lose whatever the changes within replace."""
+        remarks, self._remarks = self._remarks, False
+        try:
+            yield
+        finally:
+            self._remarks = remarks
 
     def setter(self, name: str) -> Callable[[Any], None]:
         return lambda value: self.change(**{name: value})
@@ -120,6 +148,8 @@ class Store(Generic[S, A]):
             self.forget_picture()
             self.publish(revision=self.revision + 1)
             self._set_state(state)
+            if not self.example:
+                self.own.add(state)
 
     def load(self, given: Mapping[str, Any]) -> None:
         """As `open`, for stored fields. They are checked, and those left out get their defaults."""
@@ -168,6 +198,8 @@ class Store(Generic[S, A]):
         changed = {name for name, value in vars(state).items() if value != getattr(self.state, name)}
         with self.batch():
             if changed:
+                if (lost := self.own.lose(self.state, state)) and self._remarks:
+                    self.host.offer_undo(lost)
                 self._unannounced |= changed
                 self.publish(state=state)
             if (title := self.example_title()) != self.example:

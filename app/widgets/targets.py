@@ -55,4 +55,4 @@ class TargetPicker(Picker):
         if (arch, wave) not in options.values():
             options[_label(arch, wave)] = arch, wave
         self.show(options, (arch, wave))
-        self.change(invalid=wanted)
+        self.change(invalid="Choose one" if wanted else "")

@@ -69,12 +69,12 @@ async function copy(text) {
   if (!done) throw new Error("not copied");
 }
 
-// `text()` gives what to copy, or throws a RangeError that says why not.
+// `text()` gives or promises what to copy, or throws a RangeError that says why not.
 export function copyButton(label, text, name = label) {
   const button = h("button", { "aria-label": name }, label);
   button.onclick = async () => {
     try {
-      await copy(text());
+      await copy(await text());
       button.textContent = "Copied";
     } catch (error) {
       button.textContent = error instanceof RangeError ? error.message : "Copy it by hand";

@@ -1,15 +1,17 @@
 // The source editor: Ace, with a tab for each file, file drop, and the mistake marked in place.
 
-import { TEXT_LIMIT, debounced, h, onFiles, readFiles } from "./dom.js";
+import { THEME, holdsValue, press, shell, typing } from "./acts.js";
+import { TEXT_LIMIT, h, onFiles, readFiles } from "./dom.js";
 
 export function render({ model, el }) {
-  const { title, mode, placeholder } = model.shown;
+  const { title, mode, placeholder, field, query } = model.shown;
   const tabs = h("div", { className: "files" });
   const chooser = h("input", { type: "file", multiple: true, hidden: true });
   const open = h("button", { className: "open", onclick: () => chooser.click() }, "Open or drop files");
   const code = h("div", { className: "code" });
   el.dataset.title = title;
-  el.append(h("header", {}, tabs, open, chooser), code);
+  const hint = h("span", { className: "hint" }, "Esc, then Tab, leaves");
+  el.append(h("header", {}, tabs, hint, open, chooser), code);
 
   const editor = ace.edit(code, { fontSize: 11.5, displayIndentGuides: false, showPrintMargin: false, showFoldWidgets: false, highlightActiveLine: false });
   editor.setOptions({ placeholder, textInputAriaLabel: title });
@@ -20,18 +22,51 @@ export function render({ model, el }) {
   let active = "";
   let emptied = false;
   let loading = false;
-  const send = debounced(() => {
-    const text = editor.getValue();
-    model.send_msg(text.length > TEXT_LIMIT ? { refused: "the text" } : { edit: active, text, replaced: emptied });
+  const edit = holdsValue(model, el, `editor ${field}`, { leave, resume });
+  const send = typing(() => {
+    const [text, replaced] = [editor.getValue(), emptied];
     emptied = false;
+    if (text.length > TEXT_LIMIT) return press(model, { refused: "the text" });
+    const isWhole = replaced && sessions.size === 1; // The old text's names are not this one's.
+    const patch = !query ? [[field], text] : isWhole ? [[field], { files: [[active, text]] }] : [[field, "files", active], text];
+    edit({ edit: active, text, replaced }, { slot: `${replaced} ${active}`, base: model.loaded.number, patch, isStep: replaced });
   }, 60, () => editor.session.getLength() < 2000);
+
+  function leave() {
+    return editor.isFocused() && { name: active, session: editor.session, tabLeaves };
+  }
+
+  function resume({ name, session, ...keys }) {
+    if (sessions.has(name)) activate(name);
+    if (editor.getValue() === session.getValue()) editor.session.setUndoManager(session.getUndoManager());
+    editor.selection.fromJSON(session.selection.toJSON());
+    editor.session.setScrollTop(session.getScrollTop());
+    editor.focus();
+    setTabLeaves(keys.tabLeaves);
+  }
+
+  // Tab indents only for someone who has clicked or typed here, and has not pressed Escape since.
+  let tabLeaves = true;
+  const setTabLeaves = (leaves) => el.classList.toggle("holds-tab", !(tabLeaves = leaves));
+  editor.on("blur", () => setTabLeaves(true));
+  code.addEventListener("click", () => setTabLeaves(false));
+  code.addEventListener("keydown", (event) => {
+    if (event.key === "Tab" && tabLeaves) event.stopPropagation();
+    else if (event.key !== "Shift") setTabLeaves(event.key === "Escape");
+  }, true);
+
+  // Past the editor's own history comes the page's, which has the text that a file or an example replaced.
+  for (const [name, way, can] of [["undo", "past", "canUndo"], ["redo", "future", "canRedo"]]) {
+    const exec = () => (editor.session.getUndoManager()[can]() ? editor[name]() : shell().travel(way));
+    editor.commands.addCommand({ ...editor.commands.byName[name], exec });
+  }
 
   function activate(name) {
     send.flush();
     active = name;
     editor.setSession(sessions.get(name));
     const tab = (file) => {
-      const close = h("button", { "aria-label": `Close ${file}`, onclick: () => model.send_msg({ close: file }) }, "×");
+      const close = h("button", { "aria-label": `Close ${file}`, onclick: () => press(model, { close: file }) }, "×");
       return h("span", { className: file === name ? "file active" : "file" }, h("button", { title: file, onclick: () => activate(file) }, file || "pasted"), close);
     };
     tabs.replaceChildren(...(sessions.size > 1 || name ? [...sessions.keys()].map(tab) : [h("b", {}, title)]));
@@ -53,6 +88,7 @@ export function render({ model, el }) {
 
   function load() {
     send.cancel();
+    emptied = false;
     loading = true;
     sessions = new Map(
       model.loaded.files.map(([name, text]) => {
@@ -65,7 +101,7 @@ export function render({ model, el }) {
       }),
     );
     loading = false;
-    activate(sessions.has(active) ? active : [...sessions.keys()][0]);
+    activate([model.loaded.front, active, ...sessions.keys()].find((name) => sessions.has(name)));
     mark();
   }
 
@@ -95,17 +131,15 @@ export function render({ model, el }) {
     shownPick = target;
   }
 
-  const upload = (drop) => {
-    send.flush();
-    if (drop.length) model.send_msg({ drop });
-  };
+  const upload = (drop) => drop.length && press(model, { drop });
   chooser.onchange = () => readFiles(chooser.files).then(upload).then(() => (chooser.value = ""));
   onFiles(el, upload);
 
-  const theme = () => editor.setTheme(model.dark ? "ace/theme/github_dark" : "ace/theme/github_light_default");
+  const theme = () => editor.setTheme(document.documentElement.dataset.theme === "dark" ? "ace/theme/github_dark" : "ace/theme/github_light_default");
   model.on("loaded", load);
   model.on("marks", mark);
-  model.on("dark", theme);
+  addEventListener(THEME, theme);
+  model.on("remove", () => removeEventListener(THEME, theme));
   theme();
   load();
 }

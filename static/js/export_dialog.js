@@ -1,5 +1,6 @@
 // The Export button and its dialog. The server draws the preview and the file.
 
+import { press, shell } from "./acts.js";
 import { debounced, h, inflate, saveFile } from "./dom.js";
 import { askWhatIsShown, wishFor } from "./figure_shown.js";
 
@@ -101,7 +102,7 @@ function buildDialog(model, el) {
     if (what === "preview") preview.classList.add("waiting");
     else Object.assign(save, { disabled: true, textContent: "Drawing…" });
     const zoomed = fields.zoomed.checked ? shown.zoomed : "";
-    model.send_msg({ ask: what, view: wanted, format: format(), options, zoomed, picks: shown.picks });
+    press(model, { ask: what, view: wanted, format: format(), options, zoomed, picks: shown.picks });
   }
 
   const refresh = debounced(() => ask("preview"), 200);
@@ -166,17 +167,18 @@ function buildDialog(model, el) {
   });
 
   let adopted = 0;
-  let page = null;
-  return function open(onPage) {
+  let subject = null; // What the title, the caption and the crop were written for.
+  return function open() {
     const { view, options = {}, number = 0 } = model.reopened;
-    if (onPage !== page) for (const name of ["title", "caption", "crop"]) fields[name].value = "";
-    if (onPage !== page) kept = null;
-    page = onPage;
     if (number !== adopted) {
       form.reset();
       for (const name in options) if (fields[name] && name !== "crop") fields[name][typeof options[name] === "boolean" ? "checked" : "value"] = options[name];
       [fields.titled.checked, fields.captioned.checked] = [options.title !== "", options.caption !== ""];
-      [wanted, kept, adopted] = [view, options.panels?.split(",") ?? null, number];
+      [wanted, kept, adopted, subject] = [view, options.panels?.split(",") ?? null, number, model.reopened.subject];
+    }
+    if (subject !== shell().subject) {
+      for (const name of ["title", "caption", "crop"]) fields[name].value = "";
+      [kept, subject] = [null, shell().subject];
     }
     fields.embed.checked = false; // The source may have changed since the user agreed to embed it.
     shown = whatIsShown();
@@ -191,5 +193,5 @@ function buildDialog(model, el) {
 export function render({ model, el }) {
   model.on("reopened", () => wishFor(model.reopened));
   let open = null; // The dialog is built when it is first wanted.
-  el.append(h("button", { className: "opener", onclick: () => (open ??= buildDialog(model, el))(document.title) }, "Export"));
+  el.append(h("button", { className: "opener", onclick: () => shell().needsServer(() => (open ??= buildDialog(model, el))()) }, "Export"));
 }

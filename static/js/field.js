@@ -1,20 +1,26 @@
 // A labelled list or text box. It sends only what the user does, so a late reply cannot undo a choice.
 
-import { debounced, h } from "./dom.js";
+import { holdsValue, keepsCaret, press, typing } from "./acts.js";
+import { h } from "./dom.js";
 
 export function render({ model, el }) {
   const isList = model.shown.options !== undefined;
   const control = isList ? h("select") : h("input", { spellcheck: false, autocomplete: "off" });
   const label = h("span");
-  el.append(h("label", {}, control, label));
+  const problem = h("small", { id: "problem", role: "alert" });
+  control.setAttribute("aria-describedby", problem.id);
+  el.append(h("label", {}, control, label), problem);
 
-  const send = debounced(() => model.send_msg({ text: control.value }), 80);
-  if (isList) control.onchange = () => model.send_msg({ text: control.value });
+  const edit = holdsValue(model, el, "", keepsCaret(el));
+  const send = typing(() => {
+    const [text, { path }] = [control.value, model.shown];
+    edit({ text }, { base: revision, patch: path && [path, text] });
+  }, 80);
+  if (isList) control.onchange = () => edit({ text: control.value }, { isStep: true });
   else control.oninput = send;
   control.onkeydown = (event) => {
     if (isList || event.key !== "Enter") return;
-    send.cancel();
-    model.send_msg({ text: control.value, enter: true });
+    press(model, { text: control.value, base: revision, enter: true });
   };
 
   let revision = null;
@@ -23,6 +29,9 @@ export function render({ model, el }) {
     label.textContent = shown.label;
     control.setAttribute("aria-label", shown.label);
     control.setAttribute("aria-invalid", Boolean(shown.invalid));
+    el.control.name = `field ${shown.path ?? shown.label}`;
+    problem.textContent = shown.invalid ?? "";
+    problem.classList.toggle("leftward", Boolean(shown.invalid) && el.getBoundingClientRect().left > innerWidth - 240);
     if (isList) {
       const same = shown.options.length === control.length && shown.options.every((text, i) => text === control[i].value);
       if (!same) control.replaceChildren(...shown.options.map((text) => h("option", { value: text }, text)));

@@ -1,6 +1,7 @@
 // A field for each name that the text needs or the user has given. Rows keep their place and focus.
 
-import { debounced, h } from "./dom.js";
+import { holdsValue, keepsCaret, typing } from "./acts.js";
+import { h } from "./dom.js";
 
 export function render({ model, el }) {
   const rows = new Map();
@@ -9,6 +10,9 @@ export function render({ model, el }) {
   const extra = h("input", { className: "extra", placeholder: "Override another name: K1 = 4, then Enter", "aria-label": "Override a name", spellcheck: false });
   el.append(h("header", {}, h("b", {}, "Names"), count), list, extra);
 
+  const edit = holdsValue(model, el, "", keepsCaret(el));
+  const give = (name, value) => edit({ names: { [name]: value } }, { slot: name, patch: [[model.form.field, "define", name], value.trim()] });
+
   // Several may be pasted at once: `A = 1; B = 2`, or a compiler's `-DA=1 -DB=2`.
   extra.onkeydown = (event) => {
     if (event.key !== "Enter") return;
@@ -16,7 +20,7 @@ export function render({ model, el }) {
     const valid = pairs.length && pairs.every(([name, value]) => name && value);
     extra.setCustomValidity(valid ? "" : "Write NAME = VALUE");
     if (!extra.reportValidity()) return;
-    model.send_msg(Object.fromEntries(pairs));
+    for (const [name, value] of pairs) give(name, value);
     extra.value = "";
   };
   extra.oninput = () => extra.setCustomValidity("");
@@ -25,9 +29,9 @@ export function render({ model, el }) {
   function newRow(name) {
     const options = h("datalist", { id: `options-${made++}` });
     const input = h("input", { list: options.id, "aria-label": name, spellcheck: false, autocomplete: "off" });
-    const send = debounced(() => model.send_msg({ [name]: input.value }), 120);
+    const send = typing(() => give(name, input.value), 120);
     Object.assign(input, { oninput: send, onchange: send.flush });
-    const clear = h("button", { tabIndex: -1, "aria-label": `Clear ${name}`, onclick: () => model.send_msg({ [name]: "" }) }, "×");
+    const clear = h("button", { tabIndex: -1, "aria-label": `Clear ${name}`, onclick: () => give(name, "") }, "×");
     const label = h("span", { className: "name" }, ...name.split(/(?<=::)/).flatMap((part) => [part, h("wbr")]));
     return { element: h("div", {}, label, input, clear, options), input, options };
   }
@@ -35,11 +39,12 @@ export function render({ model, el }) {
   let revision = null;
   function update() {
     const { fields } = model.form;
+    el.control.name = `names ${model.form.field}`;
     const replaced = revision !== model.form.revision; // By a link or an example, not by typing.
     revision = model.form.revision;
-    const typing = (row) => !replaced && row.input.matches(":focus");
+    const isTyping = (row) => !replaced && row.input.matches(":focus");
     for (const [name, row] of rows) {
-      if (typing(row) || (!replaced && fields.some((field) => field.name === name))) continue;
+      if (isTyping(row) || (!replaced && fields.some((field) => field.name === name))) continue;
       row.element.remove();
       rows.delete(name);
     }
@@ -49,7 +54,7 @@ export function render({ model, el }) {
       row.element.className = `row ${field.state}`;
       row.element.title = field.state === "unused" ? "This layout does not use it." : field.why;
       row.input.placeholder = field.hint;
-      if (!typing(row) && (field.value || row.sent)) row.input.value = field.value;
+      if (!isTyping(row) && (field.value || row.sent)) row.input.value = field.value;
       row.sent = field.value;
       if (field.options.length) row.options.replaceChildren(...field.options.map((value) => h("option", { value })));
     }

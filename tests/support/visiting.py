@@ -6,7 +6,7 @@ import time
 from unittest.mock import patch
 
 from tilescope.app.pages import pages
-from tilescope.app.widgets.page import Settings
+from tilescope.app.widgets.host import Settings
 from tilescope.layouts.core.errors import LayoutError
 
 
@@ -17,7 +17,7 @@ class Visitor:
 
     def __init__(self):
         self.query, self.complaints, self.opened, self._waiting = {}, [], [], {}
-        self.job_seconds = 0
+        self.job_seconds, self.kept, self.notices = 0, {}, []
         self._patch = patch(
             "tilescope.app.server.pool.Latest.run", lambda runner, job: self._waiting.update({runner: job})
         )
@@ -35,6 +35,15 @@ class Visitor:
 
     def open(self, state):
         self.opened.append(state)
+
+    def keep(self, name, text):
+        self.kept[name] = text
+
+    def offer_undo(self, words):
+        self.notices.append(words)
+
+    def divert(self, text):
+        return False
 
     def complain(self, error):
         self.complaints.append(error.problem)

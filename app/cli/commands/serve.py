@@ -72,7 +72,7 @@ def serve_pages(
 ) -> None:
     from ...pages import pages
     from ...server.server import serve
-    from ...widgets.page import Settings
+    from ...widgets.host import Settings
     from ...widgets.shell import build
 
     pages()  # They are imported before any fork, and before the first visitor.

@@ -2,21 +2,19 @@
 
 from __future__ import annotations
 
-import importlib.util
 import json
 import re
 from collections.abc import Iterator, Sequence
 from functools import cache
 from itertools import groupby
 from math import sqrt
-from pathlib import Path
 from typing import Any, Literal
 
 import numpy as np
 
 from ....layouts.core.errors import LayoutError, LimitError
 from ....layouts.core.installing import TYPESETTING, pip_command
-from ..assets import STATIC
+from ..assets import STATIC, font_folder
 from ..drawing.items import Drawing, Group, Item, Words, one_line
 from ..drawing.sheet import compose
 from ..figure import Figure
@@ -34,10 +32,7 @@ _OTHER_SCRIPTS = re.compile("[\u0590-\u1cff\u2c00-\U0010ffff]")
 def _fonts(system: bool) -> Any:
     import typst
 
-    roboto = importlib.util.find_spec("font_roboto")  # Importing it would bring in a font manager.
-    if roboto is None or roboto.origin is None:
-        raise ImportError(name="font-roboto")
-    return typst.Fonts(include_system_fonts=system, font_paths=[str(Path(roboto.origin).parent / "files")])
+    return typst.Fonts(include_system_fonts=system, font_paths=[str(font_folder())])
 
 
 def _flat(items: Sequence[Item], x: float = 0, y: float = 0) -> Iterator[Item]:

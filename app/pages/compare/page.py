@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Callable, Mapping
 from functools import partial
 from typing import Any
@@ -15,8 +16,10 @@ from ...states import CompareState
 from ...widgets import bound
 from ...widgets.components import filling
 from ...widgets.controls import tabbed
+from ...widgets.host import Files, Host
 from ...widgets.layout_input import LayoutInput
-from ...widgets.page import Host, Page
+from ...widgets.page import Page
+from ...widgets.routing import Claim, Fit
 from . import jobs
 from .outcomes import TABS
 from .results import Results
@@ -27,6 +30,9 @@ _PLACEHOLDERS = {
     "algebra": "Such as logical_divide(24:1, 4:2), in any of CuTe's spellings.",
 }
 _WITHOUT_TARGET = ("conversions", "algebra")  # TTGIR names its own, and the algebra has none.
+_ALGEBRA = re.compile(
+    r"(?:cute(?:::|\.))?(?:\w+_(?:divide|product|inverse)|composition|complement|coalesce)\([^\n]{0,600}"
+)
 
 
 class Compare(Page):
@@ -60,10 +66,19 @@ class Compare(Page):
     def take(self, query: Query) -> None:
         self.store.take(query)
 
-    def drop(self, files: dict[str, str]) -> None:
-        """TTGIR opens its own tab. Of other files, one goes to the first editor, and two to one each."""
-        if len(files) == 1 and any("convert_layout" in text and "tt.func" in text for text in files.values()):
-            self.store.open_with({"tab": "conversions", "ttgir": Query(tuple(files.items()))})
+    @classmethod
+    def claim(cls, files: Files) -> Claim | None:
+        text = "".join(files.values())
+        if len(files) == 1 and "convert_layout" in text and "tt.func" in text:
+            return Claim(Fit.HOME, {"tab": "conversions"})
+        return Claim(Fit.HOME, {"tab": "algebra"}) if _ALGEBRA.fullmatch(text.strip()) else Claim(Fit.READS)
+
+    def drop(self, files: Files) -> None:
+        """TTGIR and algebra open their tabs. Else one file goes to the first editor, and two to one each."""
+        claim = self.claim(files)
+        if claim and claim.view:
+            (field,) = TABS[claim.view["tab"]].editors
+            self.store.open_with({**claim.view, field: Query(tuple(files.items()))})
             return
         boxes = self._inputs[self.store.state.tab]
         if len(boxes) > 1 and len(files) > len(boxes):

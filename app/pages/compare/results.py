@@ -9,7 +9,7 @@ from ...figures.comparison import SHOWS
 from ...widgets import bound, markup
 from ...widgets.components import column, main_column, report, row, show_if_any
 from ...widgets.controls import Button, CodeList, Links, Table
-from ...widgets.figure_view import FigureView, mark_stale
+from ...widgets.figure_view import FigureView, notice_for
 from . import reports
 from .jobs import ComparisonPicture
 from .outcomes import TABS
@@ -90,7 +90,7 @@ class Results:
         self._costs.show(answer.costs or [], answer.chosen)
         room = TABS[self._store.answered.tab].room_around
         self._frame.styles = {"height": f"calc(min(100vh, 1000px) - {room}px)", "min-height": "280px"}
-        mark_stale(self._store, self._figure, self._finding)
+        self._figure.box.notice = notice_for(self._store)
         if answer.picture:
             self._show_picture(answer.picture)
             return

@@ -11,7 +11,8 @@ from ....layouts.notations.triton.detection import is_ttgir
 from ...states import CompareState
 from ...widgets import markup
 from ...widgets.gallery import read_gallery
-from ...widgets.page import Host
+from ...widgets.host import Host
+from ...widgets.own_text import is_unedited
 from ...widgets.store import Store
 from . import jobs
 from .jobs import CompareAnswer, ComparisonPicture, Selection
@@ -41,7 +42,7 @@ class CompareStore(Store[CompareState, CompareAnswer]):
         state, fields = self.state, TABS[self.state.tab].editors
         for title, example in examples().items():
             if example["tab"] == state.tab and all(
-                example[field].files == getattr(state, field).files for field in fields
+                is_unedited(getattr(state, field), example[field]) for field in fields
             ):
                 return title
         return ""

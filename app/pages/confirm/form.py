@@ -87,6 +87,14 @@ class Launcher:
         unfolded = {"open": ""} if store.state.tab == "suite" else {}
         return tag("details.remark.warning", title, *reasons, hint, **unfolded)
 
+    def _obstacle(self) -> str:
+        store = self._store
+        if not store.allowed:
+            return NOT_ALLOWED
+        if store.survey is None:
+            return "The cards are still being looked for"
+        return "" if store.answer.names else "The form gives no probes yet"
+
     def _show(self) -> None:
         store = self._store
         cards = store.survey.usable if store.survey else ()
@@ -95,8 +103,7 @@ class Launcher:
         options |= {f"None: only compile for {target}": target for target in targets}
         self._where.show(options, store.card or store.target)
         count = f" {plural(len(store.answer.names), 'probe')}" if store.answer.names else ""
-        ready = store.allowed and store.survey is not None and bool(store.answer.names)
-        self._start.change(label=("Run" if store.card else "Compile") + count, disabled=not ready)
+        self._start.change(label=("Run" if store.card else "Compile") + count, disabled=self._obstacle())
         self._start.set_visible(store.progress is None)
         self._cancel.set_visible(store.progress is not None)
         show_if_any(self._notice, self._words())

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Callable, Mapping
 from dataclasses import replace
 from functools import partial
@@ -13,12 +14,16 @@ from ....layouts.core.query import Query
 from ...figures.confirm import report_state
 from ...figures.figure import Figure
 from ...states import ConfirmState
-from ...widgets.page import Host, Page
+from ...widgets.host import Files, Host
+from ...widgets.page import Page
+from ...widgets.routing import Claim, Fit
 from . import details
 from .form import form
 from .plans import READS
 from .results import Results
 from .store import ConfirmStore
+
+_REPORT = re.compile(r'"kind":\s*"confirm"')
 
 
 class Confirm(Page):
@@ -46,7 +51,13 @@ class Confirm(Page):
     def take(self, query: Query) -> None:
         self.store.take(query)
 
-    def drop(self, files: dict[str, str]) -> None:
+    @classmethod
+    def claim(cls, files: Files) -> Claim | None:
+        if any(map(_REPORT.search, files.values())):
+            return Claim(Fit.ONLY)
+        return Claim(Fit.READS) if any(name.lower().endswith(".json") for name in files) else None
+
+    def drop(self, files: Files) -> None:
         self.store.open_report(files)
 
     def exports(self) -> Mapping[str, Callable[[], Figure]]:

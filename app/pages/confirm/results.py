@@ -13,7 +13,7 @@ from ....layouts.probes.report import COMPILED, PASSED, Result
 from ...figures.assets import script, stylesheet
 from ...widgets.components import Component, column, main_column, report, row
 from ...widgets.controls import Button, Links, Table, TextBox
-from ...widgets.figure_view import FigureView, dim
+from ...widgets.figure_view import FigureView
 from ...widgets.markup import tag
 from . import details
 from .plans import FORM
@@ -92,11 +92,10 @@ class Results:
 
     def _show_outdated(self) -> None:
         shown = self._store.shown
-        self._outdated.visible = outdated = self._store.outdated
+        self._outdated.visible = outdated = self._store.stale
         if shown and outdated:
             words = _UNKNOWN if shown.form is None else _OUTDATED
             self._outdated.object = tag("p.remark.warning", words, role="status")
-        dim(outdated, self._headline, self._table.piece, self._finding, self._picture.box)
 
     def _choose_group(self, group: str) -> None:
         self._group = group

@@ -17,7 +17,7 @@ from ....layouts.probes.suite import compiler_target, new_seed
 from ...figures.confirm import most_telling, report_state
 from ...states import ConfirmState
 from ...widgets import markup
-from ...widgets.page import Host
+from ...widgets.host import Host
 from ...widgets.store import Store
 from . import details
 from .examples import examples, recorded
@@ -90,7 +90,7 @@ class ConfirmStore(Store[ConfirmState, ProbePlan]):
         return example.title if self._shows_recording and same_check(example.form, self.state) else ""
 
     @property
-    def outdated(self) -> bool:
+    def stale(self) -> bool:
         """Whether the report on show could pass for a verdict on a layout or target that it never saw."""
         if self.shown is None:
             return False

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import panel as pn
 
+from ....layouts.core.errors import LayoutError
 from ...figures.marks import Chart
 from ...widgets import bound
 from ...widgets.chart import ChartPane
@@ -48,18 +49,19 @@ def _operations(store: ExploreStore) -> pn.Column:
         picker.show({words[0]: name for name, words in _STEPS.items()}, step)
 
     def apply(*_: object) -> None:
-        if text := operand.text.strip():
-            store.change(steps=(*store.state.steps, (chosen[0], text)))
-            operand.show("")
+        if not (text := operand.text.strip()):
+            raise LayoutError(f"fill in {_STEPS[chosen[0]][1]} first: {_STEPS[chosen[0]][2]}")
+        store.type_in(steps=(*store.state.steps, (chosen[0], text)))
+        operand.show("")
 
     def show() -> None:
-        undo.change(disabled=not store.state.steps)
+        undo.change(disabled="" if store.state.steps else "No operation has been applied")
         words = (_STEPS[step][3].format(text) for step, text in store.state.steps)
         lines = (tag("p", f"{number}. ", tag("code", text)) for number, text in enumerate(words, 1))
         applied.object = join(*lines, tag("p.faint", _ABOUT_STEPS))
 
     picker, operand = Picker("Operation", choose, width=170), TextBox("", entered=apply)
-    undo = Button("Undo last", lambda: store.change(steps=store.state.steps[:-1]))
+    undo = Button("Remove last", lambda: store.type_in(steps=store.state.steps[:-1]))
     choose("reduce")
     store.follow(["steps"], show)
     controls = row(picker, operand, Button("Apply", apply, "primary"), undo)

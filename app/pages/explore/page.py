@@ -18,8 +18,10 @@ from ...figures.figure import Figure
 from ...states import ExploreState, ViewState
 from ...widgets.bound import gallery
 from ...widgets.components import column, filling, main_column
+from ...widgets.host import Files, Host
 from ...widgets.layout_input import LayoutInput
-from ...widgets.page import Host, Page
+from ...widgets.page import Page
+from ...widgets.routing import Claim, Fit
 from ...widgets.typed import whole_number
 from . import jobs
 from .details import details
@@ -86,7 +88,11 @@ class Explore(Page):
     def take(self, query: Query) -> None:
         self.store.open(ExploreState(source=query, colour=self.store.state.colour))
 
-    def drop(self, files: dict[str, str]) -> None:
+    @classmethod
+    def claim(cls, files: Files) -> Claim | None:
+        return Claim(Fit.READS)
+
+    def drop(self, files: Files) -> None:
         self._input.drop(files)
 
     def drawn_state(self, view: str) -> Callable[[], ViewState]:

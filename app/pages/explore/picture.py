@@ -8,16 +8,14 @@ from typing import Any
 
 import panel as pn
 
-from ....layouts.core.errors import MissingSymbols
 from ....layouts.core.layout import Layout
-from ....layouts.core.wording import plural
 from ....layouts.syntax.source import numbers
 from ...figures.colours import MODES
 from ...figures.ownership import wrapped_width
 from ...widgets import bound, payload
 from ...widgets.components import Views, column, report, row
 from ...widgets.controls import Button, Numbers, Picker
-from ...widgets.figure_view import LAST_GOOD, FigureView, dim
+from ...widgets.figure_view import FigureView, notice_for
 from ...widgets.typed import whole_number
 from .store import ExploreStore
 
@@ -47,9 +45,17 @@ class PictureView:
         )
         self._colour = bound.picker(store, "colour", "Colour by", MODES, 104)
         self._fields = {
-            name: Numbers(f"Only {name}", "all", 84, whole_number, store.setter(name)) for name in _ISOLATE
+            name: Numbers(f"Only {name}", "all", 84, whole_number, "a number", store.setter(name))
+            for name in _ISOLATE
         }
-        self._element = Numbers("Element", "17, 40", 96, numbers, lambda at: store.change(at=at, slot=None))
+        self._element = Numbers(
+            "Element",
+            "17, 40",
+            96,
+            numbers,
+            "its coordinates, such as 17, 40",
+            lambda at: store.change(at=at, slot=None),
+        )
         self._axes = Picker("Axes", store.setter("axes"), width=126)
         self._grids.param.watch(self._clicked, "selection")
         store.watch(["picture", "colour", "dark", *_ISOLATE], self._show_picture)
@@ -100,25 +106,20 @@ class PictureView:
         self._grids.param.update(**table, look=payload.look(picture.layout, look, key), dark=store.dark)
         for name, field in self._fields.items():
             number = getattr(store.state, name)
-            field.show_numbers(number, valid=number == getattr(look, name))
+            field.show_numbers(
+                number, "" if number == getattr(look, name) else f"There is no {name} {number}"
+            )
         choices = _axis_choices(picture.layout)
         self._axes.show(choices, picture.axes or next(iter(choices.values())))
 
     def _show_selection(self) -> None:
         store, at = self._store, self._store.state.at
-        self._element.show_numbers(at, valid=not store.picture or store.look.at == at)
+        self._element.show_numbers(at, "Not in this tile" if store.picture and store.look.at != at else "")
         self._grids.selection = {} if at is None else {"at": list(at), "slot": store.state.slot}
 
     def _show_notice(self) -> None:
-        problem, picture = self._store.reading.problem, self._store.picture
-        if isinstance(problem, MissingSymbols):
-            notice = f"Fill in {plural(len(problem.names), 'name')} beside the source to see this layout."
-        elif problem:
-            notice = "The message beside the source says what is wrong."
-        else:
-            notice = "" if picture else "Reading…"
-        self._grids.notice = f"{notice} {LAST_GOOD}" if self._store.stale else notice
-        dim(problem is not None, self._headline)
+        store = self._store
+        self._grids.notice = notice_for(store) or ("" if store.picture else "Reading…")
 
 
 def memory_view(store: ExploreStore) -> pn.Column:

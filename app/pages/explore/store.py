@@ -15,7 +15,8 @@ from ...figures.ownership import Look
 from ...states import ExploreState
 from ...widgets import markup
 from ...widgets.answers import Codes
-from ...widgets.page import Host
+from ...widgets.host import Host
+from ...widgets.own_text import is_unedited
 from ...widgets.store import Store
 from . import jobs, reports
 from .jobs import Details, ExploreAnswer, LayoutPicture
@@ -41,6 +42,7 @@ def examples() -> dict[str, dict[str, Any]]:
 
 class ExploreStore(Store[ExploreState, ExploreAnswer]):
     NOT_ASKED = (*_CHOICES, "slot", "other", "colour", "tab")
+    TEXTS = ("steps",)
 
     picture: LayoutPicture | None
     settled: LayoutPicture | None = None  # The picture, a moment later.
@@ -61,8 +63,10 @@ class ExploreStore(Store[ExploreState, ExploreAnswer]):
         return ExploreAnswer(problem=error, readings={"source": Reading(problem=error)})
 
     def example_title(self) -> str:
-        files = self.state.source.files
-        return next((title for title, known in examples().items() if known["source"].files == files), "")
+        same = (
+            title for title, known in examples().items() if is_unedited(self.state.source, known["source"])
+        )
+        return "" if self.state.steps else next(same, "")
 
     def _take_answer(self, answer: ExploreAnswer) -> None:
         if answer.memory:

@@ -11,7 +11,7 @@ from ...figures.assets import stylesheet
 from ...states import ConfirmState
 from ...widgets.components import column, report, row
 from ...widgets.controls import Button, Code, Links
-from ...widgets.figure_view import FigureView, mark_stale
+from ...widgets.figure_view import FigureView, notice_for
 from ...widgets.markup import tag
 from .store import InstructionsStore
 from .toolbar import Toolbar
@@ -86,8 +86,7 @@ class Maps:
         self._figure.show(maps.drawn)
         self._facts.object, self._operands.object = maps.facts, maps.details
         self._probe.set_visible(bool(maps.formulas))
-        mark_stale(self._store, self._figure, self._facts, self.details)
-        self._figure.box.notice = self._figure.box.notice or maps.notice
+        self._figure.box.notice = notice_for(self._store) or maps.notice
 
     def _confirm(self) -> None:
         if instruction := self._store.instruction:

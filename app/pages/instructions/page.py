@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 from functools import partial
@@ -15,8 +16,10 @@ from ...figures.figure import Figure
 from ...states import InstructionsState
 from ...widgets import bound
 from ...widgets.components import column, main_column, row
+from ...widgets.host import Files, Host
 from ...widgets.markup import tag
-from ...widgets.page import Host, Page
+from ...widgets.page import Page
+from ...widgets.routing import Claim, Fit
 from ...widgets.typed import whole_number
 from . import jobs
 from .finder import Finder
@@ -26,6 +29,10 @@ from .maps import Maps, styled_report
 from .store import InstructionsStore
 
 _GEMM_TITLE = "A whole GEMM: built from an instruction, or as CK names it"
+_INSTRUCTION = re.compile(
+    r"(?:v_(?:s?mfma|s?wmma)|(?:wg)?mma\.|(?:ld|st|mov)matrix|__builtin_amdgcn_s?(?:mfma|wmma)|SM[789]\d_\d)"
+    r"[^\n]{0,600}"
+)
 
 
 class Instructions(Page):
@@ -86,7 +93,11 @@ class Instructions(Page):
     def take(self, query: Query) -> None:
         self.store.take(query)
 
-    def drop(self, files: dict[str, str]) -> None:
+    @classmethod
+    def claim(cls, files: Files) -> Claim | None:
+        return Claim(Fit.HOME if _INSTRUCTION.fullmatch("".join(files.values()).strip()) else Fit.READS)
+
+    def drop(self, files: Files) -> None:
         self.store.take(Query(tuple(files.items())))
 
     def exports(self) -> Mapping[str, Callable[[], Figure]]:

@@ -12,7 +12,7 @@ from ....layouts.hardware.instructions.instruction import Instruction
 from ....layouts.hardware.instructions.sheet import Entry
 from ...figures.product.grids import Variant
 from ...states import InstructionsState
-from ...widgets.page import Host
+from ...widgets.host import Host
 from ...widgets.store import Store
 from . import jobs
 from .gemm import jobs as gemm_jobs
@@ -22,6 +22,7 @@ from .jobs import Filters, InstructionsAnswer, MapsPicture, SearchResult
 
 class InstructionsStore(Store[InstructionsState, InstructionsAnswer]):
     NOT_ASKED, SUBJECT = (*Filters._fields, "selected", "gemm_selected", "gemm_operand"), ("tab",)
+    TEXTS = ("gemm_entries",)
 
     found = SearchResult()  # What fits the filters.
     selection = ""  # HTML, as is `gemm_selection`.
@@ -29,6 +30,7 @@ class InstructionsStore(Store[InstructionsState, InstructionsAnswer]):
 
     def __init__(self, host: Host) -> None:
         super().__init__(host, InstructionsState(), InstructionsAnswer(), jobs.answer)
+        del self.own.titles["chosen"]  # The list writes it.
         self._narrowed = False  # The visitor has narrowed the list, so the picture should show one of it.
         self._handed = self.runner(self.open)
         self.derive("found", [*Filters._fields, "revision"], self._search_job)

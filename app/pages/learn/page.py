@@ -11,14 +11,15 @@ from ...figures.assets import script, stylesheet
 from ...states import LearnState
 from ...widgets.answers import Answer
 from ...widgets.components import Component
-from ...widgets.page import Host, Page
+from ...widgets.host import Host
+from ...widgets.page import Page
 from ...widgets.store import Store
 
 
 class Player(Component):
-    """Sends {lesson, step} when the learner moves. All else goes over its own websocket."""
+    """Sends {lesson, step, base} when the learner moves. All else goes over its own websocket."""
 
-    place = param.Dict({})
+    place = param.Dict({}, doc="{lesson, step, number}")
     dark = param.Boolean()
     _esm = script("learn/component")
     _stylesheets: ClassVar = [stylesheet("views", "figure", "learn")]
@@ -35,16 +36,19 @@ class Learn(Page):
 
     def __init__(self, host: Host) -> None:
         self.store = Store(host, LearnState(), Answer[None]())
-        styles = {"height": "calc(100vh - 54px)"}
+        styles = {"height": "calc(100dvh - var(--header))"}
         self.main = Player(self._moved, sizing_mode="stretch_width", margin=0, styles=styles)
-        self.store.follow(_PLACE, self._show_place)
+        self.store.follow(["revision"], self._show_place)
         self.store.follow(["dark"], lambda: self.main.param.update(dark=self.store.dark))
 
     def _show_place(self) -> None:
-        self.main.place = {name: value for name, value in vars(self.store.state).items() if value}
+        self.main.place = vars(self.store.state) | {"number": self.main.place.get("number", 0) + 1}
 
     def _moved(self, place: dict[str, Any]) -> None:
+        """A move is not echoed: the echo would come late, and pull the learner back a step."""
         self.store.change(**{name: str(place.get(name, ""))[:200] for name in _PLACE})
+        if place.get("base") != self.main.place["number"]:  # The player may be elsewhere by now.
+            self._show_place()
 
     def from_address(self, query: Mapping[str, Sequence[str]]) -> Mapping[str, Any]:
         """Such as /?page=learn&lesson=banks."""

@@ -2,16 +2,20 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Callable, Mapping
 from functools import partial
 from typing import Any
 
 from ....layouts.analysis.assembly import BEST
 from ....layouts.core.query import Query
+from ....layouts.notations.memory.address_list import is_address_list
 from ...figures.figure import Figure
 from ...states import ROLES, AccessFields, SharedMemoryState
 from ...widgets.components import main_column
-from ...widgets.page import Host, Page
+from ...widgets.host import Files, Host
+from ...widgets.page import Page
+from ...widgets.routing import Claim, Fit
 from . import jobs
 from .details import details
 from .picture import PictureView
@@ -19,6 +23,9 @@ from .sidebar import memory_editor, sidebar
 from .store import SharedMemoryStore, examples
 
 _MEMORY = "The memory"
+_A_MEMORY = re.compile(
+    r"\s*(?:(?:row|col)_major\b|pad\(|tma\(|(?:cute::)?Swizzle<|(?:#\w+ = )?#ttg\.\w*shared<[^\n]*\s*$)"
+)
 
 
 class SharedMemory(Page):
@@ -53,10 +60,20 @@ class SharedMemory(Page):
         state |= AccessFields(query, BEST).named(role)
         store.load(state | {"access": role} | dict.fromkeys(("instruction", "phase", "fix")))
 
-    def drop(self, files: dict[str, str]) -> None:
-        """A file dropped outside the editors is the memory."""
-        self.store.change(mode="tile")
-        self._memory.drop(files)
+    @classmethod
+    def claim(cls, files: Files) -> Claim | None:
+        text = "".join(files.values())
+        if is_address_list(text):
+            return Claim(Fit.ONLY, {"mode": "addresses"})
+        return Claim(Fit.HOME if _A_MEMORY.match(text) else Fit.READS)
+
+    def drop(self, files: Files) -> None:
+        """A file dropped outside the editors is the memory, unless it lists addresses."""
+        if is_address_list(text := "".join(files.values())):
+            self.store.open_addresses(text)
+        else:
+            self.store.change(mode="tile")
+            self._memory.drop(files)
 
     def exports(self) -> Mapping[str, Callable[[], Figure]]:
         picture, figures = self.store.answer.picture, {}

@@ -11,7 +11,7 @@ from ....layouts.core.errors import LayoutError
 from ...widgets import bound
 from ...widgets.components import report, row
 from ...widgets.controls import Button, Links, TextBox
-from ...widgets.figure_view import FigureView, mark_stale
+from ...widgets.figure_view import FigureView, notice_for
 from ...widgets.typed import whole_number
 from .jobs import BanksPicture
 from .store import SharedMemoryStore
@@ -59,7 +59,7 @@ class PictureView:
         with suppress(LayoutError):
             number = whole_number(text, "")
         exists = picture is not None and number in range(picture.instructions)
-        self._instruction.change(invalid=not exists)
+        self._instruction.change(invalid="" if exists else "There is no such instruction")
         if exists:
             self._store.show_step(number)
 
@@ -74,11 +74,11 @@ class PictureView:
 
     def _show(self) -> None:
         store = self._store
-        mark_stale(store, self._view, self._finding, self._advice, self._step)
+        self._view.box.notice = notice_for(store)
         if not store.stale:  # Else the advice stays too, so that the picture does not jump while one types.
             self._show_advice()
         for button in (self._apply, self._time):
-            button.change(disabled=store.stale)
+            button.change(disabled="Mend the input first" if store.stale else "")
         self._undo.set_visible(store.undo is not None)
         if store.picture is not self._shown:
             self._shown = store.picture
@@ -94,7 +94,7 @@ class PictureView:
         self._finding.object, self._step.object = picture.finding, picture.step
         self._accesses.show({name.title(): name for name in picture.accesses}, shown.access)
         self._instruction.show(str(shown.instruction or 0), unless_typed=True)
-        self._instruction.change(label=f"Instruction 0–{picture.instructions - 1:,}", invalid=False)
+        self._instruction.change(label=f"Instruction 0–{picture.instructions - 1:,}", invalid="")
         for control in (*self._walk, self._whole):
             control.set_visible(bool(picture.accesses))
         phases = {

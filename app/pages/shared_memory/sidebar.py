@@ -45,7 +45,7 @@ def _tile_box(store: SharedMemoryStore, field: str, label: str, example: str) ->
 
     def show() -> None:
         hint = store.answer.tile.get(field) or f"{example}?"
-        box.change(invalid=wanted_option(store.answer.problem) == field, hint=hint)
+        box.change(invalid="Type one" if wanted_option(store.answer.problem) == field else "", hint=hint)
 
     store.follow(["answer"], show)
     return box

@@ -13,7 +13,7 @@ from ...states import ROLES, AccessFields, SharedMemoryState
 from ...widgets import markup
 from ...widgets.answers import Codes
 from ...widgets.gallery import read_gallery
-from ...widgets.page import Host
+from ...widgets.host import Host
 from ...widgets.store import Store
 from . import jobs
 from .jobs import VIEW_FIELDS, BanksAnswer, BanksPicture
@@ -44,7 +44,7 @@ class AppliedFix(NamedTuple):
 
 
 class SharedMemoryStore(Store[SharedMemoryState, BanksAnswer]):
-    NOT_ASKED = ("tab",)
+    NOT_ASKED, TEXTS = ("tab",), ("addresses", "global_addresses")
 
     picture: BanksPicture | None
     about_memory: tuple[str, Codes] = ("", ())  # HTML, and the memory in each notation.
@@ -100,6 +100,15 @@ class SharedMemoryStore(Store[SharedMemoryState, BanksAnswer]):
         self.open_example(
             title, **{"arch": self.state.arch, "wave": self.state.wave} if self.state.arch else {}
         )
+
+    def open_addresses(self, text: str) -> None:
+        """An example's target and width are not those of the visitor's addresses."""
+        state = self._without_view()
+        if self.example:
+            state = {
+                name: value for name, value in state.items() if name not in (*_TARGET, *_INPUTS["addresses"])
+            }
+        self.load(state | {"mode": "addresses", "addresses": text})
 
     def show_access(self, name: str) -> None:
         self.change(access=name, instruction=None, phase=None)

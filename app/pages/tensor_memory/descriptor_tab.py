@@ -147,10 +147,10 @@ class DescriptorTab(Tab):
         try:
             self._write(**{key: whole_number(text, "a number of bytes, such as 1024 or 0x400")})
         except LayoutError as error:
-            self._bytes[key].change(invalid=True)
+            self._bytes[key].change(invalid="Not a number of bytes that fits")
             self._say(LayoutError(f"{error.problem}; the picture is of the Value above"))
         else:
-            self._bytes[key].change(invalid=False)
+            self._bytes[key].change(invalid="")
             self._say(self.store.answer.problem)
 
     def _pack(self, text: str) -> None:
@@ -169,7 +169,6 @@ class DescriptorTab(Tab):
         form, store = answer.form, self.store
         self._decoded = decoded = form.descriptor
         self._say(answer.problem)
-        self._value.change(invalid=decoded is None)
         shared = self._shared.visible if form.is_shared is None else form.is_shared
         self._sort.show(labelled(list(_EXAMPLES)), "Shared memory" if shared else "Instruction")
         self._shared.visible, self._instruction.visible = shared, not shared
@@ -188,6 +187,6 @@ class DescriptorTab(Tab):
             self._fields.show("arch", ("sm_90", "sm_100"), decoded.arch)
             self._fields.show("swizzle", tuple(SWIZZLES)[: 4 + (decoded.arch != "sm_90")], decoded.swizzle)
             for key, box in self._bytes.items():
-                box.change(invalid=False)
+                box.change(invalid="")
                 if _number_in(box) != getattr(decoded, key):
                     box.show(str(getattr(decoded, key)))

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Callable, Mapping
 from functools import partial
 from typing import Any
@@ -16,8 +17,10 @@ from ...figures.figure import Figure
 from ...figures.tmem import map_figure, timeline_figure
 from ...widgets.components import column, main_column, report
 from ...widgets.controls import tabbed
-from ...widgets.figure_view import FigureView, mark_stale
-from ...widgets.page import Host, Page
+from ...widgets.figure_view import FigureView, notice_for
+from ...widgets.host import Files, Host
+from ...widgets.page import Page
+from ...widgets.routing import Claim, Fit
 from . import jobs
 from .access_tab import AccessTab
 from .descriptor_tab import DescriptorTab
@@ -31,6 +34,9 @@ _TABS: dict[str, type[Tab]] = {
     "descriptors": DescriptorTab,
     "mojo": MojoTab,
 }
+_BUFFER = re.compile(r"""(?im)^[ \t>]*+(?:\[\[?[ \t"']*+buffer[ \t"']*+\]|buffer[ \t]*+=[ \t]*+\[\s*+\{)""")
+_DESCRIPTOR = re.compile(r"(?i)0x[0-9a-f]{7,16}(?:u?l{0,2})")
+_ACCESS = re.compile(r"tcgen05[._]|\btmem\(|SM100_TMEM_")
 
 
 class TensorMemory(Page):
@@ -77,7 +83,7 @@ class TensorMemory(Page):
         if not store.stale:
             self._head.object, self._details.object, drawn = store.picture or ("", "", None)
             self._view.show(drawn)
-        mark_stale(store, self._view, self._head, self._details)
+        self._view.box.notice = notice_for(store)
 
     def offers(self) -> Query | None:
         state, answer = self.store.answered, self.store.answer
@@ -104,17 +110,34 @@ class TensorMemory(Page):
         else:
             self.store.open_tab("access", access=query)
 
-    def drop(self, files: dict[str, str]) -> None:
+    @classmethod
+    def claim(cls, files: Files) -> Claim | None:
+        text = "".join(files.values())
+        if _BUFFER.search(text):
+            return Claim(Fit.ONLY, {"tab": "plan"})
+        if any(name.lower().endswith(".toml") for name in files):
+            return Claim(Fit.ONLY, {"tab": ""})  # It is refused, from an editor too.
+        if STRUCT in text:
+            return Claim(Fit.HOME, {"tab": "mojo"})
+        if _DESCRIPTOR.fullmatch(text.strip()):
+            return Claim(Fit.HOME, {"tab": "descriptors"})
+        return Claim(Fit.HOME, {"tab": "access"}) if _ACCESS.search(text) else None
+
+    def drop(self, files: Files) -> None:
         """Each sort of file opens in its own tab."""
         (name, text), *others = files.items()
-        if STRUCT in text and "[[buffer]]" not in text:
-            self.store.open_tab("mojo", mojo=Query(tuple(files.items())))
-        elif name.lower().endswith((".ptx", ".cu", ".cuh", ".h", ".hpp")):
-            self.store.open_tab("access", access=Query(tuple(files.items())))
+        claim = self.claim(files)
+        tab = claim.view["tab"] if claim else ""
+        if tab in ("mojo", "access"):
+            self.store.open_tab(tab, **{tab: Query(tuple(files.items()))})
         elif others:
             raise LayoutError("a plan is one file; drop one at a time")
+        elif tab == "descriptors":
+            self.store.open_tab(tab, descriptor=text.strip())
+        elif tab == "plan":
+            self.store.open_tab(tab, plan=text)
         else:
-            self.store.open_tab("plan", plan=text)
+            raise LayoutError(f"{name} is no plan of tensor memory, since it has no [[buffer]]")
 
     def exports(self) -> Mapping[str, Callable[[], Figure]]:
         state, picture = self.store.state, self.store.answer.picture

@@ -13,14 +13,14 @@ from ...states import TensorMemoryState
 from ...widgets.bound import listed
 from ...widgets.components import row
 from ...widgets.controls import Button, Picker
-from ...widgets.page import Host
+from ...widgets.host import Host
 from ...widgets.store import Store
 from . import jobs
 from .jobs import TmemAnswer, TmemPicture
 
 
 class TensorMemoryStore(Store[TensorMemoryState, TmemAnswer]):
-    NOT_ASKED, SUBJECT = ("selected", "editor"), ("tab",)
+    NOT_ASKED, SUBJECT, TEXTS = ("selected", "editor"), ("tab",), ("plan", "descriptor")
 
     picture: TmemPicture | None
 

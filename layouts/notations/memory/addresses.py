@@ -13,23 +13,21 @@ import numpy as np
 from ...core.errors import LayoutError, MissingOption
 from ...core.limits import nesting_limit
 from ...core.names import note_text
-from ...core.wording import quoted, shape_text
+from ...core.wording import shape_text
 from ...evaluation.defines import Define, Defines
 from ...evaluation.frames import integers
 from ...evaluation.values import Struct, Value
 from ...evaluation.varying import Mask, Varying
 from ...syntax.cpp.numbers import Unsigned
 from ...syntax.source import Source, Text, decode, plain
+from .address_list import has_lane_labels, listed_addresses
 from .arrays import Role, name_position
 from .formula import Formula, check_length
 from .shared_accesses import SharedAccesses
 
 Block = tuple[int, ...]
 
-_INACTIVE = ("none", "null", "-", "-1", "x", "_", "inactive")
-_NUMBER = re.compile(r"0x[0-9a-f]{1,16}|[0-9]{1,19}")
 _LANE = re.compile(r"\b(?:lane|threadIdx|__lane_id|get_lane_id|canonical_lane_idx)\b")
-_LABEL = re.compile(r"(?im)^[ \t]*+(?:lane|thread|tid|t)[ \t]*+(\d{1,4})[ \t]*+[:=]")
 _LARGEST_BLOCK = 1024
 _USUAL_BLOCKS = (1024, 512, 256, 128, 64)
 _OTHER_AXES = re.compile(r"threadIdx\s*+\.\s*+[yz]|\bblockDim\b|\bdim3\b|<<<")
@@ -55,14 +53,14 @@ def parse_addresses(
     check_length(source.text)
     note_text(source.code)
     words = f"{source.text} {list((define or {}).values())}"
-    if not _LABEL.search(source.text) and _LANE.search(words):
+    if not has_lane_labels(source.text) and _LANE.search(words):
         with nesting_limit():
             if block is None and _runs_along_x(source, define or {}):
                 return _any_warp(source, lanes, define or {}, role)
             return _computed(_formula(source, lanes, define or {}, block), lanes, role)
     # Cleaning would take a column of numbers for line numbers, so a list is read as it was given.
     raw = decode(text) if isinstance(text, bytes) else text if isinstance(text, str) else source.text
-    return Addresses([_listed(plain(raw).replace("\r", "\n"))])
+    return Addresses([listed_addresses(plain(raw).replace("\r", "\n"))])
 
 
 def _runs_along_x(source: Source, define: Define) -> bool:
@@ -169,20 +167,3 @@ def _computed(formula: Formula, lanes: int, role: Role | None) -> Addresses:
     numbers = np.where(found.live & (numbers != -1), numbers.astype(object) * unit, np.array(None))
     warps = np.broadcast_to(numbers, np.broadcast_shapes(numbers.shape, (1, lanes))).tolist()
     return Addresses(warps, frozenset(one.role for one in accesses), lane_bytes, formula.notes)
-
-
-def _listed(text: str) -> list[int | None]:
-    labels = [int(number) for number in _LABEL.findall(text)]
-    if labels != list(range(len(labels))):
-        raise LayoutError("the lanes must be listed in order from 0, with - for one that is inactive")
-    bare = re.sub(r"(?:```|//|#).*|[()\[\]{}]", " ", _LABEL.sub(" ", text)).lower()
-    words = re.findall(r"[^\s,;]+", bare)
-    if not words:
-        raise LayoutError("give a byte address for each lane, or a formula such as lane * 16")
-    for lane, word in enumerate(words):
-        if word not in _INACTIVE and not _NUMBER.fullmatch(word):
-            raise LayoutError(
-                f"entry {lane}, {quoted(word)}, is not an address; give numbers, with - for an inactive "
-                "lane, or a formula in lane"
-            )
-    return [None if word in _INACTIVE else int(word, 16 if "x" in word else 10) for word in words]

@@ -10,12 +10,14 @@ export class Connection {
   #socket = null;
   #welcomed = false;
   #quiet = 0;
+  #closed = false;
+  #heart;
 
   // `on` has welcome(result), news(name, content), offline() and refused(why).
   constructor(base, hello, on) {
     Object.assign(this, { hello, on, address: new URL("learn/socket", base).href.replace(/^http/, "ws") });
     this.#connect();
-    setInterval(() => this.#beat(), HEARTBEAT);
+    this.#heart = setInterval(() => this.#beat(), HEARTBEAT);
   }
 
   // Resolves with the result, however long the server is away; rejects with the server's reason.
@@ -28,7 +30,14 @@ export class Connection {
     });
   }
 
+  close() {
+    this.#closed = true;
+    clearInterval(this.#heart);
+    if (this.#socket) this.#hangUp();
+  }
+
   #connect() {
+    if (this.#closed) return;
     const socket = (this.#socket = new WebSocket(this.address));
     this.#quiet = 0;
     socket.onopen = () => socket.send(JSON.stringify({ ...this.hello, id: 0, ask: "hello" }));

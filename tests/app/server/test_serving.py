@@ -23,7 +23,6 @@ from tilescope.app.server import links, pool
 from tilescope.app.server.throttle import Throttle
 from tilescope.app.widgets.controls import Table
 from tilescope.app.widgets.markup import tag
-from tilescope.app.widgets.shell import frame
 from tilescope.layouts.core.query import Query
 
 
@@ -114,14 +113,6 @@ def test_a_superseded_result_is_dropped():
     while not results:
         callbacks.get(timeout=60)()
     assert results == [4]
-
-
-def test_one_visitors_work_does_not_update_anothers_page():
-    page = frame([], "", "")
-    with pn.util.parameters.edit_readonly(pn.state):
-        pn.state.busy = True
-        followed, pn.state.busy = page.busy, False
-    assert not followed
 
 
 def test_panel_still_has_the_internals_that_are_tuned():

@@ -13,7 +13,7 @@ from ....figures.colours import MODES
 from ....widgets import bound
 from ....widgets.components import report
 from ....widgets.controls import Code, Links, Picker, TextBox, Toggle, labelled
-from ....widgets.figure_view import FigureView, mark_stale
+from ....widgets.figure_view import FigureView, notice_for
 from ....widgets.targets import target_title
 from ..store import InstructionsStore
 from .forms import DEFAULTS, FLAG, FORMS, Entries, Entry, Form, entries_of
@@ -106,7 +106,7 @@ class BlockGemmView:
             f"{name}.{key}": changes[key] for key in changes.keys() & form.entries
         }
         entries = tuple(pair for pair in sorted(values.items()) if pair not in DEFAULTS.items())
-        self._store.change(gemm_entries=entries)
+        self._store.type_in(gemm_entries=entries)
 
     def _show_form(self) -> None:
         store, name, entries = self._store, self._store.state.gemm_form, entries_of(self._store.state)
@@ -124,7 +124,7 @@ class BlockGemmView:
 
     def _show_answer(self) -> None:
         store, picture = self._store, self._store.gemm
-        mark_stale(store, self._figure, self._findings)
+        self._figure.box.notice = notice_for(store)
         self._findings.visible = picture is not None
         self._figure.show(picture.drawn if picture else None)
         if picture is None or store.stale:

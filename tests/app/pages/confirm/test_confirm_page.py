@@ -12,7 +12,7 @@ from support.sources import LOAD
 
 from tilescope.app.pages.confirm.examples import examples
 from tilescope.app.pages.confirm.store import ConfirmStore
-from tilescope.app.widgets.page import Settings
+from tilescope.app.widgets.host import Settings
 from tilescope.layouts.core.errors import LayoutError
 
 
