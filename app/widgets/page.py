@@ -58,7 +58,7 @@ class Page(ABC):
 
     @classmethod
     def claim(cls, files: Files) -> Claim | None:
-        """How well dropped or pasted files suit this page. It runs on the event loop, so it must not parse."""
+        """How well dropped or pasted files suit it. This runs on the event loop, so it must not parse."""
         return None
 
     def drop(self, files: Files) -> None:

@@ -70,7 +70,7 @@ export class Line {
     return true;
   }
 
-  edit(control, message, { slot = "", base, patch }) {
+  edit(control, message, { slot = "", base = null, patch }) {
     const edit = { control, slot, message, patch };
     this.work.add(edit);
     if (this.#ready) edit.serial = this.#send(control.model, { ...message, base });
