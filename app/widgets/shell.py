@@ -207,15 +207,17 @@ class Shell:
 
     def _handle(self, receive: Callable[[dict[str, Any]], object], message: dict[str, Any]) -> None:
         start = time.thread_time()
+        if isinstance(serial := message.pop("#", None), int):
+            self._heard = serial
+        if not self._messages.allows():
+            rate = self._messages.rate
+            self.complain(LimitError(f"past the limit of {rate} changes a second; make the last one again"))
+            self._tell_soon()
+            return
         with self._turn(may_wait=True):
-            if isinstance(serial := message.pop("#", None), int):
-                self._heard = serial
-            if not self._messages.allows():
-                rate = self._messages.rate
-                raise LimitError(f"past the limit of {rate} changes a second; make the last one again")
             receive(message)
-            # A slow change counts as several, or a flood of them would never reach the rate.
-            self._messages.allows(cost=(time.thread_time() - start) / _USUAL_SECONDS)
+        # A slow change counts as several, or a flood of them would never reach the rate.
+        self._messages.allows(cost=(time.thread_time() - start) / _USUAL_SECONDS)
 
     def _asked(self, message: dict[str, Any]) -> None:
         if "dark" in message:

@@ -137,7 +137,7 @@ def test_confirm_draws_a_transposed_operand_as_it_was_fed():
     ],
 )
 def test_confirm_marks_a_report_that_is_of_something_else(visitor, state, outdated):
-    assert visitor.visit("confirm", state).store.outdated == outdated
+    assert visitor.visit("confirm", state).store.stale == outdated
 
 
 def test_compare_keeps_the_visitors_layout_after_an_example_on_another_tab(visitor):

@@ -44,14 +44,14 @@ def opened(visitor, text, state=None):
     ],
 )
 def test_a_file_is_no_verdict_on_a_form_that_it_may_never_have_seen(visitor, form, outdated):
-    assert opened(visitor, mine("passed")).change(**form).store.outdated == outdated
+    assert opened(visitor, mine("passed")).change(**form).store.stale == outdated
     assert visitor.store.shown.origin == "From the file mine.json"
 
 
 def test_a_file_of_an_operands_pass_is_no_verdict_on_another_operand(visitor):
     form = examples()["transposed"].form.stored()
     store = opened(visitor, examples()["shared-k-order"].path.read_text(), form).store
-    assert (store.shown.report.succeeded, store.state.tab, store.outdated) == (True, "operand", True)
+    assert (store.shown.report.succeeded, store.state.tab, store.stale) == (True, "operand", True)
 
 
 def test_a_link_never_opens_the_shipped_report_in_place_of_ones_own(visitor):
@@ -81,7 +81,7 @@ def test_back_returns_to_ones_own_report_and_a_hand_over_keeps_it(visitor):
     assert visitor.settle().store.shown.report is recorded("suite")
     assert visitor.load(link).store.shown.report.seed == 7
     visitor.page.take(Query.of(LOAD))
-    assert (visitor.settle().store.shown.report.seed, visitor.store.outdated) == (7, True)
+    assert (visitor.settle().store.shown.report.seed, visitor.store.stale) == (7, True)
 
 
 @pytest.mark.parametrize("status", ["error", "failed", "skipped"])

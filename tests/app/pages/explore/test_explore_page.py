@@ -161,7 +161,7 @@ def test_operations_apply_in_order_and_undo(visit):
     field(page, "Dimensions").fill("1")
     field(page, "Dimensions").press("Enter")
     expect(finding(page)).to_contain_text("32-element tile 8 times")  # Eight lanes share a row.
-    button(page, "Undo last").click()
+    button(page, "Remove last").click()
     expect(finding(page)).to_contain_text("32×64")
     field(page, "Operation").select_option("Embed another in it")
     field(page, "Inner layout").fill("Nowhere")
