@@ -11,9 +11,11 @@ import numpy as np
 import panel as pn
 import panel_material_ui as mui
 from panel.io.server import get_server
+from panel.util.parameters import edit_readonly
+from param.parameterized import edit_constant
 from tornado.process import task_id
 
-from tilescope.app.server.tuning import tune_process, unlink_busy
+from tilescope.app.server.tuning import tune_process
 from tilescope.app.widgets.components import Views
 
 TABLE = zlib.compress(np.arange(128 * 128, dtype=np.uint16).tobytes(), 1)
@@ -36,7 +38,8 @@ def page() -> mui.Page:
         ("Grids", pn.Row(*grids)), *((f"Tab {n}", pn.pane.Str("")) for n in range(3)), dynamic=True
     )
     made = mui.Page(title="peer", sidebar=[box, *widgets], main=[tabs], busy_indicator=None)
-    unlink_busy(made)
+    with edit_constant(made), edit_readonly(made):  # Else each edit would update every visitor's page.
+        made.busy = False
     return made
 
 

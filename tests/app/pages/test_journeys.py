@@ -14,7 +14,9 @@ HEADER = f"#pragma once\n{LOAD_SOURCE}\nusing Read = {encoding([], [[16], [4, 8]
 
 
 def copied(page, button):
-    page.get_by_role("button", name=button).locator("visible=true").first.click()
+    found = page.get_by_role("button", name=button).locator("visible=true").first
+    found.click()
+    expect(found).to_have_text("Copied")
     return page.evaluate("navigator.clipboard.readText()")
 
 
@@ -75,7 +77,7 @@ def test_from_an_overflow_to_a_shared_plan_that_fits(visit):
     field(page, "Head dim").select_option("256")
     expect(finding(page)).to_contain_text("768 columns")
     page.get_by_text("Set stages = 1").click()
-    expect(finding(page)).to_contain_text("Fits: 384 columns")  # One S of 128 columns, and one O of 256.
+    expect(finding(page)).to_contain_text("Fits: 512 columns")  # O, 256 wide, still comes after two S tiles.
     other = visit("#" + copied(page, "Copy link").partition("#")[2], fresh=True)
-    expect(finding(other)).to_contain_text("Fits: 384 columns")
+    expect(finding(other)).to_contain_text("Fits: 512 columns")
     expect(field(other, "Head dim")).to_have_value("256")
