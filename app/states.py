@@ -27,6 +27,7 @@ class ViewState:
     """
 
     page: ClassVar[str]
+    DERIVED: ClassVar[tuple[str, ...]] = ()  # Fields that follow from the others, and so are no step to undo.
 
     @classmethod
     def restore(cls, given: Mapping[str, Any]) -> Self:
@@ -97,6 +98,7 @@ class KernelState(ViewState):
     page = "kernel"
     INPUTS: ClassVar = ("source", "block", "args", "grid", "index")  # All that decides a report.
     CHOICES: ClassVar = ("chosen", "view", "fix", "tensor", "at")  # What is shown of it.
+    DERIVED = ("report", "checked")
 
     source: Query = _NO_TEXT  # Its pick is the kernel's name.
     block: str = ""
@@ -273,6 +275,7 @@ STATES: dict[str, type[ViewState]] = {
     kind.page: kind
     for kind in (
         ExploreState,
+        KernelState,
         InstructionsState,
         SharedMemoryState,
         TensorMemoryState,

@@ -45,6 +45,7 @@ def run(arguments, shown):
 def test_examples_run(page, tmp_path, monkeypatch):
     """A block that is headed with a file's name, as in ```toml plan.toml, is saved for the later ones."""
     shutil.copytree(ROOT / "static/examples", tmp_path / "static/examples")
+    shutil.copytree(ROOT / "static/kernel", tmp_path / "static/kernel")
     shutil.copytree(ROOT / "docs", tmp_path / "docs")
     monkeypatch.chdir(tmp_path)
     names = {}

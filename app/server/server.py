@@ -39,6 +39,7 @@ class Listening(NamedTuple):
     origins: Sequence[str]
     prefix: str  # Such as "/course".
     allow_remote_probes: bool
+    allow_remote_compiling: bool
 
 
 class _Health(RequestHandler):
@@ -99,7 +100,7 @@ def serve(
     `page` builds a visitor's page, and the workers import the modules in `preload` before the first job.
     Every serving process calls `started` with the page's address, and then one of them calls `ready`.
     """
-    address, port, processes, origins, prefix, _ = listening
+    address, port, processes, origins, prefix, *_ = listening
     pn.extension("codeeditor")  # For Ace itself, which our editor drives.
     pn.config.respect_explicit_sizing = True
     pn.config.browser_info = False

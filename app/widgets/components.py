@@ -48,13 +48,13 @@ class Wire(Component):
 
 
 class Editor(Component):
-    """Sends {edit, text, replaced, base}, {drop}, {close} and {refused}."""
+    """Sends {edit, text, replaced, base}, {drop}, {close} and {refused}; with `lines`, {file, line}."""
 
-    shown = param.Dict({}, doc="{title, mode, placeholder, field, query}")
+    shown = param.Dict({}, doc="{title, mode, placeholder, field, query, lines}")
     loaded = param.Dict({"files": [["", ""]]}, doc="{files, number, front}")
     marks = param.Dict({})
     _esm = script("editor")
-    _stylesheets: ClassVar = [stylesheet("source")]
+    _stylesheets: ClassVar = [stylesheet("source", "line_marks")]
 
 
 class Names(Component):

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from typing import Any, Protocol
 
 from ...layouts.core.errors import LayoutError
-from ..states import ViewState
+from ..states import KernelState, ViewState
 
 Files = dict[str, str]  # Texts by their names. Pasted text has the name "".
 
@@ -18,6 +18,8 @@ class Settings:
 
     prefix: str = ""  # Such as "/course"; it never ends in a slash.
     allow_remote_probes: bool = False
+    allow_remote_compiling: bool = False
+    kernel: KernelState | None = None  # What the Kernel page opens on, in place of its example.
 
 
 class Host(Protocol):

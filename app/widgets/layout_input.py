@@ -14,9 +14,12 @@ from ...layouts.core.names import MisspeltName, mentioned
 from ...layouts.core.query import NO_TEXT, Pairs, Query
 from ...layouts.core.wording import all_of, quoted, shape_text
 from ...layouts.notations.reading import Reading
+from ...layouts.syntax.whole_kernel import is_whole_kernel
+from ..states import KernelState
 from . import markup
 from .components import Editor, Names, report, row, show_if_any
-from .controls import Picker, TextBox
+from .controls import Button, Picker, TextBox
+from .routing import heads
 from .store import Store
 from .targets import TargetPicker
 from .wording import page_words
@@ -41,7 +44,7 @@ def wanted_option(problem: LayoutError | None) -> str:
     return problem.option if isinstance(problem, MissingOption) else ""
 
 
-class _Input:
+class EditorInput:
     """An editor that follows one field of a store, and the message under it."""
 
     def __init__(self, store: Store[Any, Any], field: str, height: Height, **shown: Any) -> None:
@@ -54,11 +57,15 @@ class _Input:
         self._editor = Editor(self._heard, shown=shown | {"field": field}, margin=0, **size)
         self._problem = report(visible=False)
         self._in_editor: Pairs | None = None
+        self._whole: pn.Column | None = None
+        self._to_kernel: Button | None = None  # It is built when it is first needed.
 
     def _column(self, *parts: Any) -> pn.Column:
         mode = "stretch_both" if self._height is None else "stretch_width"
         styles = {"gap": "10px", "min-height": "0" if self._height is None else "min-content"}
-        return pn.Column(self._editor, self._problem, *parts, sizing_mode=mode, margin=0, styles=styles)
+        parts = self._editor, self._problem, *filter(None, [self._to_kernel]), *parts
+        self._whole = pn.Column(*parts, sizing_mode=mode, margin=0, styles=styles)
+        return self._whole
 
     def _heard(self, message: dict[str, Any]) -> None:
         if "edit" in message:
@@ -100,8 +107,22 @@ class _Input:
         self._in_editor, number = files, self._editor.loaded.get("number", 0) + 1
         self._editor.loaded = {"files": [list(file) for file in files], "number": number, "front": front}
 
+    def _offer_kernel_page(self) -> None:
+        is_kernel = any(map(is_whole_kernel, heads(dict(self._in_editor or ())).values()))
+        if is_kernel and self._to_kernel is None:
+            self._to_kernel = Button("Check it on the Kernel page", self._send_to_kernel_page)
+            if self._whole is not None:
+                self._whole.insert(2, self._to_kernel)
+        if self._to_kernel:
+            self._to_kernel.set_visible(is_kernel)
+
+    def _send_to_kernel_page(self) -> None:
+        """As a state, since the text may have come with a link, and must then not be compiled unasked."""
+        self._store.host.open(KernelState(source=Query(self._in_editor or NO_TEXT)))
+
     def _show_problem(self, error: LayoutError | None, marks: Mapping[str, Any]) -> None:
         show_if_any(self._problem, markup.problem(error))
+        self._offer_kernel_page()
         place = error.location if error else None
         mistake = (
             {"error": place._asdict() | {"message": page_words(error.problem)}} if error and place else {}
@@ -109,7 +130,7 @@ class _Input:
         self._editor.marks = {**marks, **mistake}
 
 
-class TextInput(_Input):
+class TextInput(EditorInput):
     """For a field that is a str. `mode` is one of Ace's, such as "toml"."""
 
     def __init__(
@@ -150,7 +171,7 @@ class _Before(NamedTuple):
     fields: dict[str, Any]  # The state's other fields that were reset.
 
 
-class LayoutInput(_Input):
+class LayoutInput(EditorInput):
     """For a field that is a Query. `replaced` is called when other code takes the text's place.
 
     Of pick, shape and arch, those in `always` are on offer for any text that can take them, and the

@@ -18,7 +18,8 @@ _LINK = re.compile(r"\s*<?https?://[^\s#]*#(v\d+\.[\w%\s-]+)(?:&z=[-\d.,]*)?>?\s
 class Fit(IntEnum):
     READS = 1  # The page keeps such files if they are dropped on it.
     HOME = 2  # They come to it when they are pasted, or dropped on a page that does not read them.
-    ONLY = 3  # No other page reads them, so they come to it even from another page's editor.
+    WHOLE = 3  # As HOME, and they also come to it from a page that only reads them.
+    ONLY = 4  # No other page reads them, so they come to it even from another page's editor.
 
 
 class Claim(NamedTuple):
@@ -28,6 +29,12 @@ class Claim(NamedTuple):
 
 def heads(files: Files) -> Files:
     return {name: text[:_LOOKED_AT] for name, text in files.items()}
+
+
+def keeps(claims: Mapping[str, Claim | None], current: str) -> bool:
+    """Whether files that are dropped on a page, outside its editors, stay there."""
+    own, is_whole = claims[current], any(claim and claim.fit is Fit.WHOLE for claim in claims.values())
+    return own is not None and (own.fit > Fit.READS or not is_whole)
 
 
 def destination(claims: Mapping[str, Claim | None], current: str, stays: bool) -> str:

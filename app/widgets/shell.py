@@ -74,6 +74,7 @@ class Shell:
         self._heard = 0  # The serial number of the browser's last message.
         self._news: dict[str, Any] = {}  # For the browser, and not sent yet.
         self._status: dict[str, Any] = {}  # As it was last sent.
+        self._chosen: dict[str, Any] = {}  # The state that was last sent, but for its derived fields.
         self._state_is_new = self._will_tell = False
         self._messages = Throttle(rate=25, burst=400)
         self._complaints = Throttle(rate=1, burst=3)
@@ -144,7 +145,8 @@ class Shell:
         """`take` is that of the editor which the files were dropped on, if any."""
         claims, state = self._claims(files), self._pages[self._current].store.state
         own = claims[self._current]
-        name = routing.destination(claims, self._current, stays="" not in files and bool(take or own))
+        stays = "" not in files and bool(take or routing.keeps(claims, self._current))
+        name = routing.destination(claims, self._current, stays)
         is_in_view = own is None or all(getattr(state, field) == value for field, value in own.view.items())
         if take and name == self._current and is_in_view:
             take(files)
@@ -289,7 +291,14 @@ class Shell:
             self._handover.show({kind.title: name for name, kind in others.items() if kind.suits(query)})
         if self._state_is_new:
             token, arrival = links.encode(store.state.stored()), news.pop("arrival", False)
+            chosen = {
+                name: value for name, value in vars(store.state).items() if name not in store.state.DERIVED
+            }
             news["entry"] = {"page": self._current, "token": token, "arrival": arrival}
+            news["entry"]["amends"], self._chosen = (
+                chosen == self._chosen and bool(store.state.DERIVED),
+                chosen,
+            )
         status = {
             "heard": self._heard,
             "pending": store.pending,

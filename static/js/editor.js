@@ -2,9 +2,10 @@
 
 import { THEME, holdsValue, press, shell, typing } from "./acts.js";
 import { TEXT_LIMIT, h, onFiles, readFiles } from "./dom.js";
+import { lineMarks } from "./line_marks.js";
 
 export function render({ model, el }) {
-  const { title, mode, placeholder, field, query } = model.shown;
+  const { title, mode, placeholder, field, query, lines } = model.shown;
   const tabs = h("div", { className: "files" });
   const chooser = h("input", { type: "file", multiple: true, hidden: true });
   const open = h("button", { className: "open", onclick: () => chooser.click() }, "Open or drop files");
@@ -105,12 +106,15 @@ export function render({ model, el }) {
     mark();
   }
 
+  const files = { sessions: () => sessions, active: () => active, activate };
+  const markLines = lines && lineMarks(editor, files, (file, line) => press(model, { file, line }));
   let unmark = [];
   let shownPick = "";
   function mark() {
     for (const undo of unmark) undo();
     unmark = [];
     const { error, pick } = model.marks;
+    if (lines) markLines(model.marks.lines ?? []);
     for (const [place, className, kind] of [[pick, "picked", "fullLine"], [error, "mistake", "text"]]) {
       const session = place && sessions.get(place.file);
       if (!session) continue;

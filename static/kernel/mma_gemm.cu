@@ -28,11 +28,12 @@ __global__ void mma_gemm(const half* A, const half* B, float* C,
   C += blockIdx.y * 64 * N + blockIdx.x * 64;
   float sum[8][4] = {};
 
-  for (int k0 = 0; k0 < K; k0 += 64, A += 64, B += 64 * N) {
+  for (int k0 = 0; k0 < K; k0 += 64) {
     for (int i = threadIdx.x; i < 512; i += 128) {
       int row = i / 8, col = i % 8 * 8;
-      (uint4&)As[place(row, col)] = (uint4&)A[row * K + col];
-      (uint4&)Bs[place(row, col)] = (uint4&)B[row * N + col];
+      int a = row * K + k0 + col, b = (k0 + row) * N + col;
+      (uint4&)As[place(row, col)] = (uint4&)A[a];
+      (uint4&)Bs[place(row, col)] = (uint4&)B[b];
     }
     __syncthreads();
     int row = lane % 16, col = lane / 16 * 8;

@@ -11,9 +11,10 @@ import click
 from ....layouts.core.kernel import Entry, LayoutKind
 from ....layouts.core.wording import plural, shape_text
 from ....layouts.notations.reading import scan
+from ....layouts.syntax.whole_kernel import pointers
 from .. import options
 from ..command import Command
-from ..output import print_json, printable, styled, using_names
+from ..output import Remarks, print_json, print_remarks, printable, styled, using_names
 from ..texts import is_file, no_file, read_texts
 
 _MEMORIES = (LayoutKind.SHARED, LayoutKind.TENSOR)
@@ -53,7 +54,8 @@ def command(files: tuple[str, ...], as_json: bool, **target: Any) -> None:
         for word in files:
             if re.fullmatch(r"[\w.*?-]+", word) and not is_file(word) and not scan(word, **target):
                 raise no_file(word)
-        entries = scan(read_texts(files), derived=True, memories=True, **target)
+        texts = read_texts(files)
+        entries = scan(texts, derived=True, memories=True, **target)
     memories = [entry for entry in entries if entry.kind is LayoutKind.SHARED]
     others = [entry for entry in entries if entry.kind is not LayoutKind.SHARED]
     written, derived = ([entry for entry in others if entry.derived == built] for built in (False, True))
@@ -68,3 +70,4 @@ def command(files: tuple[str, ...], as_json: bool, **target: Any) -> None:
     }
     shown = {heading: group for heading, group in headings.items() if group} or {"0 layouts": []}
     click.echo("\n\n".join(_section(heading, group, len(files) > 1) for heading, group in shown.items()))
+    print_remarks(Remarks(notes=pointers(texts)))

@@ -17,6 +17,7 @@ from ..options import Callback, together
 if TYPE_CHECKING:
     from ...server.lessons.hub import Hub
     from ...server.server import Listening
+    from ...states import KernelState
 
 
 def _prefix(ctx: click.Context, option: click.Parameter, given: str) -> str:
@@ -32,20 +33,19 @@ def _origins(ctx: click.Context, option: click.Parameter, given: tuple[str, ...]
     return given
 
 
+def _open_browser(url: str) -> None:
+    threading.Thread(target=webbrowser.open, args=(url,), daemon=True).start()
+
+
 def with_server_options(command: Callback) -> Callback:
     """Give a command the options of serve. It receives `listening`, and `show(url)` to open a browser."""
 
     @functools.wraps(command)
-    def run(no_browser: bool, prefix: str, allow_remote_probes: bool, **given: Any) -> None:
+    def run(no_browser: bool, **given: Any) -> None:
         from ...server.server import Listening
 
-        def show(url: str) -> None:
-            if not no_browser:
-                threading.Thread(target=webbrowser.open, args=(url,), daemon=True).start()
-
-        where = [given.pop(name) for name in ("address", "port", "processes", "origins")]
-        listening = Listening._make([*where, prefix, allow_remote_probes])
-        command(listening=listening, show=show, **given)
+        listening = Listening._make([given.pop(name) for name in Listening._fields])
+        command(listening=listening, show=(lambda url: None) if no_browser else _open_browser, **given)
 
     shown = functools.partial(click.option, show_default=True)
     proxy = "Another name to answer to, such as a proxy's."
@@ -60,6 +60,11 @@ def with_server_options(command: Callback) -> Callback:
             "--origin", "origins", metavar="HOST[:PORT]", multiple=True, callback=_origins, help=proxy
         ),
         click.option("--allow-remote-probes", is_flag=True, help="Let other machines' visitors use the GPU."),
+        click.option(
+            "--allow-remote-compiling",
+            is_flag=True,
+            help="Let other machines' visitors compile source, and so read this machine's files.",
+        ),
         click.option("--no-browser", is_flag=True, help="Do not open the page."),
     )(run)
 
@@ -69,6 +74,7 @@ def serve_pages(
     hub: Hub,
     ready: Callable[[str], None],
     started: Callable[[str], None] = lambda url: None,
+    kernel: KernelState | None = None,
 ) -> None:
     from ...pages import pages
     from ...server.server import serve
@@ -76,10 +82,24 @@ def serve_pages(
     from ...widgets.shell import build
 
     pages()  # They are imported before any fork, and before the first visitor.
-    settings = Settings(listening.prefix, listening.allow_remote_probes)
+    settings = Settings(
+        listening.prefix, listening.allow_remote_probes, listening.allow_remote_compiling, kernel
+    )
     serve(
         listening, lambda: build(pages(), settings), ["tilescope.app.pages.explore.jobs"], hub, ready, started
     )
+
+
+def show_kernel(state: KernelState) -> None:
+    """Serve the Kernel page with this on it, to this machine alone and on any free port, until stopped."""
+    from ...server.lessons.hub import Hub
+    from ...server.server import Listening
+
+    def ready(url: str) -> None:
+        click.echo(f"The report is at {url}?page=kernel (Ctrl+C stops it)", err=True)
+        _open_browser(f"{url}?page=kernel")
+
+    serve_pages(Listening("127.0.0.1", 0, 1, (), "", False, False), Hub(), ready, kernel=state)
 
 
 @click.command("serve", cls=Command)

@@ -48,5 +48,6 @@ def redacted(state: KernelState) -> KernelState:
     """Only the report and what is chosen in it. Its notes and warnings may quote the source."""
     kernel = read_report(state.report)
     kernel.notes, kernel.warnings = [], list(map(unquoted, kernel.warnings))
+    kernel.kernels = []
     chosen = {name: getattr(state, name) for name in KernelState.CHOICES}
     return KernelState(report=report_json(kernel), **chosen)

@@ -64,9 +64,9 @@ function hear({ entry, heard, complaint, replaced, file, keep, ...status }) {
   saveSoon();
 }
 
-function enter({ page, token, arrival }, replaced) {
+function enter({ page, token, arrival, amends }, replaced) {
   const turned = page !== bar.dataset.page;
-  const isStep = turned || replaced || arrival || nextIs === "press" || performance.now() - changedAt > BURST;
+  const isStep = turned || replaced || arrival || (!amends && (nextIs === "press" || performance.now() - changedAt > BURST));
   if (token !== work.tokens[page]) changedAt = turned || replaced || nextIs ? -Infinity : performance.now();
   work.record(page, token, isStep && nextIs !== "history");
   if (turned) address.write.flush();

@@ -89,6 +89,7 @@ def _of_files(files: tuple[str, ...], given: dict[str, Any], card_arch: str | No
 @judging(
     "--json", "as_json", is_flag=True, help="Print the report as JSON, which check and the Kernel page open."
 )
+@click.option("--open", "opens", is_flag=True, help="Show the report on the Kernel page, until Ctrl+C.")
 @with_output(
     picture_option(
         "--view",
@@ -104,6 +105,7 @@ def command(
     max_ways: int | None,
     expect: str | None,
     as_json: bool,
+    opens: bool,
     output: Output,
     **given: Any,
 ) -> None:
@@ -133,4 +135,9 @@ def command(
     failed = failures(kernel, max_ways, expect)
     for failure in failed:
         click.echo(printable(f"failed: {failure}"), err=True)
+    if opens:
+        from ....figures.kernel.state import kernel_state
+        from ..serve import show_kernel
+
+        show_kernel(kernel_state(kernel))
     exit_unless(not failed and not kernel.problems)
