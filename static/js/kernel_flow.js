@@ -21,17 +21,15 @@ function card(stage, flow, choose) {
   const tensor = h("b", { className: "tensor", hidden: !stage.tensor }, stage.tensor);
   tensor.style.setProperty("--hue", stage.colour);
   const passed = flow.following && !stage.stop ? "passed" : "";
-  const name = `${stage.place}: ${stage.title}`;
-  const element = h(
+  return h(
     "button",
-    { className: `card ${stage.mark} ${passed}`, name: stage.key, title: name, "aria-label": [name, ...(stage.stop ?? [])].join("; "), "aria-pressed": stage.key === flow.chosen, onclick: () => choose(stage.key) },
+    { className: `card ${stage.mark} ${passed}`, name: stage.key, title: stage.title, "aria-label": [stage.title, ...(stage.stop ?? [])].join("; "), "aria-pressed": stage.key === flow.chosen, onclick: () => choose(stage.key) },
     h("span", { className: "place" }, tensor, h("span", {}, stage.place)),
     h("span", { className: "badge" }, stage.badge),
     h("span", { className: "name" }, stage.name),
     ...(stage.thumbnail ? [thumbnail(stage.thumbnail, stage.spot)] : []),
     ...(stage.stop ?? []).map((text) => h("span", { className: "stop" }, text)),
   );
-  return element;
 }
 
 function problem({ key, place, kind, text, chosen }, choose) {

@@ -54,7 +54,7 @@ def bundle(kernel: CheckedKernel, svg: Callable[[Figure], bytes]) -> dict[str, A
     figures = [PICTURES[focus.view](focus).figure for focus in focuses if focus.view in PICTURES]
     html = (
         f"<p><b>{escape(kernel.name)}: {escape(kernel.headline)}</b> {escape(kernel.verdict)}</p>"
-        + "".join(f"<p>{escape(text)}</p>" for text in said)
+        + "".join(f'<p style="white-space:pre-wrap">{escape(text)}</p>' for text in said)
         + f"<table>{table}</table>"
         + "".join(_image(figure, svg(figure)) for figure in [overview.flow(stages), *figures])
     )

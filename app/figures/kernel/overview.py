@@ -23,7 +23,7 @@ def card(stages: Stages, stage: Stage) -> tuple[str, str, str]:
     """Its place, its instruction and its cost, each in a few characters."""
     where, tmem = stage.where, stages.kernel.tmem
     if where:
-        return stages.place(where.file, where.line), short_name(where.instruction), stage.badge
+        return f"line {where.line}", short_name(where.instruction), stage.badge
     if tmem and stage.key == "tmem":
         return (
             plural(len(tmem.placed), "buffer"),

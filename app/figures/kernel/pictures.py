@@ -79,7 +79,10 @@ def _picture(focus: Focus, grids: Sequence[Grid], legend: Sequence[Key], caption
 
 
 def _fix_line(focus: Focus) -> list[str]:
-    return [f"The fix: {focus.fix.code}. {sentence(focus.fix)}"] if focus.fix else []
+    """A fix that is a whole function is too long for a caption."""
+    if (fix := focus.fix) is None:
+        return []
+    return [f"The fix: {sentence(fix)}" if "\n" in fix.code else f"The fix: {fix.code}. {sentence(fix)}"]
 
 
 def _one_phase(traffic: Traffic, instruction: int, phase: int | None = None) -> Step:

@@ -35,7 +35,6 @@ class Column(IntEnum):
 
 _SHARED = ("To shared", "To registers")
 _HEADINGS = ("From global", *_SHARED, "MMA", "Tensor memory", *_SHARED, "To global")
-_MIDDLE = (Column.PRODUCT, Column.TENSOR_MEMORY)
 
 
 def short_name(instruction: str) -> str:
@@ -85,12 +84,16 @@ class Stage:
         if self.problems:
             return self.problems[0].kind
         if access is None:
+            if self.where and self.where.declared:
+                return self.where.declared.kind
             return plural(self.where.executed, "run") if self.where and self.where.executed else ""
         if access.ways is not None:
             return f"{access.ways}-way" if access.ways > 1 else "no conflict"
         if access.sectors and access.ideal_sectors:
             times = access.sectors / access.ideal_sectors
             return f"{times:.2g}× sectors" if times >= 1.05 else "coalesced"
+        if access.declared and access.space == "global" and access.lane_bytes:
+            return f"{access.lane_bytes} B a lane"
         return "not counted" if access.lane_bytes else "in bulk"
 
     @property
@@ -185,23 +188,32 @@ class Stages:
         chain = ([one for one in stages if one.tensor == tensor] for _, stages in self.columns)
         return list(filter(None, chain))
 
+    def _tensors_of(self, mma: Stage) -> set[str]:
+        """Those that its operands are known to be of, in registers or through a descriptor."""
+        place = lines_of(mma)[:1]
+        read = {one.tensor for one in self.all if one.access and lines_of(one)[:1] == place}
+        return read | {view.window.tensor for view in mma.views if view.window}
+
     @cached_property
     def links(self) -> list[tuple[Stage, Stage]]:
-        """Each tensor's stages in turn; the inputs then lead through the MMAs to the results."""
-        middle = [stages for _, stages in self.columns if stages[0].column in _MIDDLE]
-        chains = {tensor: self._chain(tensor) for tensor in self.tensors}
-        before = {
-            name: [one for one in own if one[0].column < Column.PRODUCT] for name, own in chains.items()
-        }
-        after = {name: own[len(before[name]) :] for name, own in chains.items()}
-        ends = [one for name, own in before.items() if own and self._is_used(name) for one in own[-1]]
-        starts = [one for own in after.values() if own for one in own[0]]
-        ways = [*before.values(), *after.values(), [ends, *middle, starts]]
+        """Each tensor's stages in turn, and from there to the MMAs that are known to take or to make it."""
+        mmas = [one for one in self.all if one.column is Column.PRODUCT]
+        tmem = [one for one in self.all if one.column is Column.TENSOR_MEMORY]
+        ways, ends, starts = [[mmas, tmem]], list[Stage](), list[Stage]()
+        for tensor in self.tensors:
+            chain = self._chain(tensor)
+            before = [stages for stages in chain if stages[0].column < Column.PRODUCT]
+            after = chain[len(before) :]
+            own = [one for one in mmas if not one.where or tensor in self._tensors_of(one)]
+            if tensor in self._results:
+                ways += [before, [tmem or own, *after]]
+            else:
+                ways += [[*before, own], after]
+            ends += before[-1] if before else []
+            starts += after[0] if after else []
+        if not mmas and self.kernel.computes:  # Data was followed from the loads to the stores.
+            ways.append([ends, starts])
         return [pair for way in ways for first, second in pairwise(way) for pair in product(first, second)]
-
-    def _is_used(self, tensor: str) -> bool:
-        """Whether it goes into the middle. A result that is also loaded joins only after the MMAs."""
-        return tensor not in self._results or not self.kernel.products
 
     def at_line(self, file: str, line: int) -> list[Stage]:
         """Worst first. A line that calls a function has that function's stages."""
@@ -215,7 +227,8 @@ class Stages:
 def lines_of(stage: Stage) -> list[tuple[str, int]]:
     if stage.where is None:
         return []
-    return [(stage.where.file, stage.where.line), *(stage.access.callers if stage.access else ())]
+    further = stage.where.declared.lines if stage.where.declared else ()
+    return [(stage.where.file, stage.where.line), *further, *(stage.access.callers if stage.access else ())]
 
 
 def urgency(stage: Stage) -> tuple[int, int]:

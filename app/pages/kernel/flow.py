@@ -68,7 +68,8 @@ def _spot(stage: Stage, stop: Stop) -> list[float] | None:
 def _card(focus: Focus, stage: Stage, stop: Stop | None) -> dict[str, Any]:
     place, name, badge = card(focus.stages, stage)
     tensors = focus.stages.tensors
-    said = [stage.action, stage.access.cost if stage.access else ""] if stage.where else [name]
+    where, cost = stage.where, stage.access.cost if stage.access else ""
+    said = [focus.stages.place(where.file, where.line), stage.action, cost] if where else [place, name]
     return {
         "key": stage.key,
         "tensor": stage.tensor,

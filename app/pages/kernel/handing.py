@@ -7,6 +7,8 @@ from dataclasses import replace
 from functools import partial
 
 from ....layouts.analysis.check.report import Operand, Part
+from ....layouts.core.query import Query
+from ....layouts.notations.ck.encoding import Encoding
 from ....layouts.notations.evaluated import layout_query
 from ...figures.banks.state import joint_state, traffic_state
 from ...figures.kernel.accesses import replayed
@@ -20,7 +22,10 @@ View = Part | Operand
 def _explore(focus: Focus, view: View) -> ExploreState:
     assert view.layout is not None
     at = next((stop.at for _, stop in focus.stops if stop.view is view), None)
-    return ExploreState(source=layout_query(view.layout), at=at)
+    layout = view.layout
+    if isinstance(layout.origin, Encoding):  # As its author would write it.
+        return ExploreState(source=Query.of(str(layout.origin), arch=layout.arch), at=at)
+    return ExploreState(source=layout_query(layout), at=at)
 
 
 def _shared_memory(focus: Focus, part: Part) -> SharedMemoryState:

@@ -12,6 +12,7 @@ import numpy as np
 from ....layouts.analysis.check.report import Operand, Window
 from ....layouts.core.errors import LayoutError
 from ....layouts.core.layout import Layout
+from ....layouts.core.wording import capitalised
 from ....layouts.notations import translate
 from ....layouts.notations.memory import writing
 from ...figures import kernel as figures
@@ -58,6 +59,7 @@ class KernelPicture:
     fixes: list[tuple[str, str, str]]  # Each is a name, a label, and the offset as C.
     pages: list[str]  # Those that the stage can be opened in.
     report: str  # That it is a picture of.
+    is_traced: bool  # Else it was read from a unit's types, which takes its compile command.
     name: str
     arch: str
 
@@ -81,6 +83,11 @@ def _translations(layout: Layout, name: str) -> Codes:
 
 def _codes(focus: Focus) -> Codes:
     found: list[tuple[str, str, bool]] = []
+    if declared := focus.stage and focus.stage.where and focus.stage.where.declared:
+        texts = ((f"The {declared.kind}", declared.distribution), *declared.tensors)
+        found += [
+            (f"{capitalised(name)}, as the compiler has it", text, True) for name, text in texts if text
+        ]
     for view in focus.stage.views if focus.stage else ():
         if view.layout:
             found += _translations(view.layout, view.role if isinstance(view, Operand) else "Layout")
@@ -125,6 +132,7 @@ def answer(state: KernelState) -> KernelAnswer:
             ],
             pages=list(handing.offered(focus)),
             report=state.report,
+            is_traced=not any(one.declared for one in focus.kernel.accesses),
             name=focus.kernel.name,
             arch=focus.kernel.arch,
         )

@@ -133,6 +133,7 @@ class PictureView:
         plain = {"position": "static", "z-index": "auto", "width": "100%", "right": "auto"}
         self._banner.styles = self._banner.styles | (floats if store.status is Status.CHECKING else plain)
         may_check = store.has_source and (store.is_allowed or not store.needs_compiler)
+        may_check &= store.status is Status.HELD or bool(store.picture and store.picture.is_traced)
         self._check.set_visible(store.status in (Status.HELD, Status.STORED) and may_check)
         self._check.change(label="Compile and check" if store.needs_compiler else "Check again")
         self._whole.visible = store.picture is not None
@@ -149,6 +150,9 @@ class PictureView:
         self._fix.set_visible(bool(picture.fixes))
         for _, label, code in picture.fixes[number:][:1]:
             self._fix.show(code, label)
+            self._fix.piece.styles = {
+                "order": "1" if "\n" in code else "0"
+            }  # A long one follows the picture.
         self._fixes.show({name: index for index, (name, _, _) in enumerate(picture.fixes) if index != number})
         self._tabs.show({TITLES[name]: name for name in picture.views}, picture.view)
         self._view.box.visible = picture.drawn is not None

@@ -38,12 +38,17 @@ def detail(focus: Focus) -> Html:
         return _tensor_memory(focus.kernel)
     if stage.where is None:
         return tag("h2", "Each thread multiplies and adds in its own registers, with no tensor core.")
+    declared = stage.where.declared
     cost = sentence(stage.access.cost) if stage.access else ""
     lines = [
         tag(
             "h2", tag("b", f"{capitalised(focus.place)}: "), f"{stage.action}. ", tag(f"b.{stage.mark}", cost)
         )
     ]
+    if declared:
+        callers = [focus.stages.place(*one) for one in stage.access.callers[:1]] if stage.access else []
+        called = f", called from {callers[0]}" if callers else ""
+        lines.append(tag("p.faint", f"{capitalised(declared.kind)}: {declared.name}{called}."))
     if part and part.worst and part.worst.ways > 1 and not focus.problem:
         phase = part.worst.phases()[part.worst.worst_phase(0)]
         lines.append(tag("p.faint", f"In its worst instruction, {phase}."))
@@ -56,7 +61,8 @@ def fix_label(tile: Tile, fix: TileFix) -> str:
     outcome = "no conflict" if fix.ways <= 1 else f"{fix.ways}-way at worst"
     size, now = fix.memory.elements_reserved, tile.memory.elements_reserved if tile.memory else 0
     room = f", in {size:,} elements" if size > now else ""
-    return f"Fix for {tile.window.tensor} in {tile.buffer}: this offset, {fix.memory.name}, leaves {outcome}{room}"
+    what = f"Fix for {tile.window.tensor} in {tile.buffer}"
+    return f"{what}: {fix.memory.name} leaves {outcome}{room}"
 
 
 def element(focus: Focus) -> Html:
