@@ -28,14 +28,22 @@ class Language(NamedTuple):
     is_source: bool = False
 
 
+_CUDA = Language(
+    "cuda", re.compile(r"\b__global__\b|^\s*#\s*include\b", re.MULTILINE), "of_cuda", is_source=True
+)
+_HIP = Language(
+    "hip",
+    re.compile(r"#\s*include\s*[<\"](?:hip|ck_tile|ck|rocwmma)/|__builtin_amdgcn_|__attribute__\(\(global\b"),
+    "of_hip",
+    is_source=True,
+)
 # The first whose sign is in the text takes it.
 LANGUAGES = (
     Language("report", re.compile(r'\A\s*\{(?=[^{]*"kind"\s*:\s*"check")'), "stored"),
     Language("ptx", SIGN_OF_PTX, "of_ptx"),
     Language("amd", SIGN_OF_AMD, "of_amd"),
-    Language(
-        "cuda", re.compile(r"\b__global__\b|^\s*#\s*include\b", re.MULTILINE), "of_cuda", is_source=True
-    ),
+    _HIP,
+    _CUDA,
 )
 
 
@@ -101,6 +109,15 @@ def request_of(
     )
 
 
+def _of_source(request: CheckRequest, by_sign: Language) -> Language:
+    """One kernel may be both CUDA and HIP, so its target counts first, and then its file's suffix."""
+    if arch := request.arch or request.usual_arch:
+        return _HIP if arch.vendor == "AMD" else _CUDA
+    if request.name.endswith(".hip"):
+        return _HIP
+    return _CUDA if re.search(r"#\s*include\s*[<\"]cuda", request.text) else by_sign
+
+
 def check_request(request: CheckRequest) -> CheckedKernel:
     language = language_of(request.text)
     if language is None:
@@ -112,10 +129,11 @@ def check_request(request: CheckRequest) -> CheckedKernel:
         )
     if language.is_source and not request.may_compile:
         raise NotAllowed(
-            "this is source, and it may not be compiled from here; give its PTX, or a report of it"
+            "this is source, and it may not be compiled from here; give its PTX, its assembly or a report"
         )
     if request.define and not language.is_source:
         raise LayoutError("this text is compiled already, so defining a name has no effect; leave it out")
+    language = _of_source(request, language) if language.is_source else language
     run: Callable[[CheckRequest], CheckedKernel] = getattr(
         import_module(f".{language.module}", __package__), f"check_{language.name}"
     )

@@ -12,6 +12,7 @@ from ...tracing.trace import Place, Site
 # A listing may have had its paths cut to file names, so the toolkits' files are known by name too.
 _TOOLKIT = re.compile(
     r"^/(usr|opt)/(?!src/)|/(site|dist)-packages/(nvidia|triton/language|triton/experimental|tilelang)/"
+    r"|/compilers/hip_headers/"
     r"|(^|/)include/(crt|hip|cuda|cccl|nv|cub|thrust|cooperative_groups|c\+\+)/"
     r"|(^|/)(sm_\d+_\w+|cuda_(fp\d+|bf16|pipeline\w*|awbarrier\w*|runtime\w*)|amd_(hip|warp|device)_\w+|__clang_\w+"
     r"|device_\w*functions|vector_functions|math_functions|mma)\.h(pp)?$|^standard\.py$"

@@ -16,7 +16,7 @@ from ...hardware.arch import find_arch
 from ...syntax.source import decode
 from ...tracing.compilers.calls import Uses
 from ...tracing.compilers.command import CompileCommand, database_entry, read_command
-from ...tracing.compilers.nvcc import Unit
+from ...tracing.compilers.sources import Unit
 from ...tracing.compilers.units import Progress, assembly_of, uses_in
 from ...tracing.launch import MissingArguments
 from ...tracing.symbols import Signature, choices, matching, plain_name, signatures
@@ -164,11 +164,12 @@ def _declared(unit: Uses, names: Sequence[str], chosen: Sequence[int], file: str
 
 def _traced(request: CheckRequest, command: CompileCommand, unit: Uses, progress: Progress) -> CheckedKernel:
     request = replace(request, arch=find_arch(unit.target))
-    if command.is_nvcc:
-        from .of_cuda import check_unit
+    if command.is_nvcc or unit.target.startswith("gfx"):
+        from . import of_cuda, of_hip
 
         progress("Compiling it for the trace, and tracing a block")
         options = [f"-I{Path(command.path).parent}", *command.words[1:]]
+        check_unit = of_cuda.check_unit if command.is_nvcc else of_hip.check_unit
         return check_unit(request, Unit(request.files, options, command.folder, command.compiler))
     listing = assembly_of(command, progress)
     progress("Tracing a block")

@@ -2,24 +2,15 @@
 
 from __future__ import annotations
 
-import os
-import shutil
 import subprocess
 import sys
 import tempfile
 from pathlib import Path
 
+from ...tracing.compilers.hip import CLANGS, rocm_tool
 from ..kernel import Kernel, source
 from .base import BuildError, Built, Compiler, Unavailable, checked, first_errors
 from .hip import bindings
-
-_CLANGS = ("clang-23", "clang-22", "clang-21", "clang-20", "amdclang", "clang")
-
-
-def _tool(name: str) -> str | None:
-    """ROCm's own copy if there is one, else the one on PATH."""
-    rocm = Path(os.environ.get("ROCM_PATH", "/opt/rocm"), "llvm", "bin")
-    return shutil.which(name, path=rocm) or shutil.which(name)
 
 
 def _output(*command: str | Path, given: str = "") -> str:
@@ -46,7 +37,7 @@ class Hiprtc:
         except RuntimeError as error:
             raise Unavailable(f"hipRTC does not load ({error})") from None
         self.name = f"hipRTC {major}.{minor}"
-        disassembler = _tool("llvm-objdump-22") or _tool("llvm-objdump")
+        disassembler = rocm_tool("llvm-objdump-22") or rocm_tool("llvm-objdump")
         if not disassembler:
             raise Unavailable("llvm-objdump was not found; set ROCM_PATH")
         self._disassembler = disassembler
@@ -82,8 +73,8 @@ class Clang:
 
     def __init__(self, target: str, loadable: bool) -> None:
         self._target, self._loadable = target, loadable
-        for name in _CLANGS:
-            path = _tool(name)
+        for name in CLANGS:
+            path = rocm_tool(name)
             if path and self._knows_target(path):
                 self._path, self.name = path, f"clang {_output(path, '-dumpversion').strip()}"
                 return

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+from collections.abc import Iterator
 
 from ...core.errors import LimitError
 from ...syntax.amd import MOST_STATEMENTS, SYMBOL, Kernel, Statement
@@ -11,6 +12,18 @@ from ..flow_graph import END, FlowGraph
 PAST_THE_END = "the function's end"  # The opcode of a statement that follows each function.
 WAITS = ("s_barrier", "s_barrier_wait", "s_sleep")
 _RELOCATED = re.compile(rf"({SYMBOL})@\w*rel32@lo|\(({SYMBOL})-\.Lpost_getpc")
+_ADDEND = re.compile(r"(rel32@(?:lo|hi))([+-]\d{1,9})")
+
+
+def _absolute(statements: list[Statement]) -> Iterator[Statement]:
+    """What is added to a symbol includes its distance from s_getpc, which is taken off here."""
+    distance = 0
+    for statement in statements:
+        distance = 0 if statement.opcode == "s_getpc_b64" else distance + 4
+        if found := _ADDEND.search(statement.text):
+            text = statement.text.replace(found[0], f"{found[1]}{int(found[2]) - distance:+}")
+            statement, distance = statement._replace(text=text), distance + 4
+        yield statement
 
 
 class Code:
@@ -23,7 +36,7 @@ class Code:
             statements, labels = assembly.body(function)
             self.labels |= {label: len(self.statements) + pc for label, pc in labels.items()}
             self.statements += [
-                *statements,
+                *_absolute(statements),
                 Statement(PAST_THE_END, "", statements[-1].line if statements else 1),
             ]
             if len(self.statements) > MOST_STATEMENTS:

@@ -25,7 +25,7 @@ _ENCODING = re.compile(r"(?:_e32|_e64)?(?:_dpp8?|_sdwa)?$")
 _REGISTER = re.compile(r"(v|s|a|acc|ttmp)(?:(\d{1,3})|\[(\d{1,3})(?::(\d{1,3}))?\])(?:\.[lh])?")
 _PAIRS = ("vcc", "exec", "flat_scratch", "xnack_mask")
 _APERTURES = {"src_shared_base": SHARED_WINDOW, "src_private_base": PRIVATE_WINDOW}
-_RELOCATION = re.compile(rf"({SYMBOL})@(rel|gotpcrel|abs)32@(lo|hi)(?:\+(\d{{1,9}}))?")
+_RELOCATION = re.compile(rf"({SYMBOL})@(rel|gotpcrel|abs)32@(lo|hi)([+-]\d{{1,10}})?")
 _LONG_BRANCH = re.compile(rf"\(({SYMBOL})-\.Lpost_getpc\d+\)(&4294967295|>>32)")
 _SIGNS = re.compile(r"(?P<neg>-(?=[|a-z])|neg\()?(?:(?P<abs>\||abs\()|(?P<sext>sext\())?(?P<bare>.*?)\|?\)*")
 _SELECTIONS = {f"BYTE_{at}": (at, 1) for at in range(4)} | {"WORD_0": (0, 2), "WORD_1": (2, 2)}
@@ -169,11 +169,7 @@ class Instruction:
             if read_as in NUMPY_TYPES:
                 return int(float_bits(np.array([float(text)]), read_as)[0]) >> (16 if dtype == "bf16" else 0)
         if found := _RELOCATION.fullmatch(text):
-            # What is added makes up for the distance from s_getpc: 4 and 12, or 8 and 16 on RDNA4.
-            added = int(found[4] or 0)
-            if found[2] != "abs":
-                added -= (4 if found[3] == "lo" else 12) + 4 * (self.machine.trace.arch.family == "rdna4")
-            address = self.waves.address_of(found[1], found[2] == "gotpcrel") + max(added, 0)
+            address = self.waves.address_of(found[1], found[2] == "gotpcrel") + int(found[4] or 0)
             return address >> (32 if found[3] == "hi" else 0)
         if found := _LONG_BRANCH.fullmatch(text):
             return self.waves.address_of(found[1], False) >> (32 if found[2] == ">>32" else 0)

@@ -189,6 +189,13 @@ def _load_transposed(one: Instruction, bits: str) -> Step:
     return step
 
 
+def _keeps_number(one: Instruction, address: Value, value: Value, lanes: Mask) -> bool:
+    """A size that a kernel keeps in a global variable, as CK's partitioner does, is none of its results."""
+    bits = address.known_in(lanes) if one.waves.variables else None
+    is_variable = bits is not None and int(bits[lanes.argmax()]) >> REGION_BITS in one.waves.variables
+    return is_variable and value.known_in(lanes) is not None
+
+
 @opcode(rf"({_KINDS})_store_({WIDTH})")
 def _store(one: Instruction, kind: str, text: str) -> Step:
     machine, width, data = one.machine, Width.of(text), int(kind != "buffer")
@@ -200,6 +207,8 @@ def _store(one: Instruction, kind: str, text: str) -> Step:
             if space == "shared":
                 lds.store(machine, address, cells, lanes)
                 continue
+            if space == "global" and _keeps_number(one, address, get(), lanes):
+                space = "constant"
             whole = lanes if room is None else lanes & (room == width.size)
             machine.store(space or "global", address, cells, "st", whole, 1)
             for size in np.unique(room[lanes & ~whole]).tolist() if room is not None else ():

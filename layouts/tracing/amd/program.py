@@ -17,6 +17,7 @@ from ..launch import Launch
 from ..machine import IF_DATA, AnySpace, Fault, Machine, Unread
 from ..scheduler import UNDECIDED, Branch, Step, Wait
 from ..spaces import SharedMemory
+from ..symbols import plain_name
 from ..trace import Place, SharedBuffer, Site
 from .accesses import WIDTH, Width
 from .code import PAST_THE_END, WAITS, Code
@@ -76,11 +77,10 @@ class AmdProgram:
             return _CODE - len(self._outside)
         else:
             cells = np.array(list(self._assembly.data(symbol)), np.int64)
-        address = machine.launch.place(symbol).address
+        address = machine.launch.place(plain_name(symbol)).address
         if cells.any():  # A variable of zeros is for the host to fill, so it is data.
             machine.memory.write(np.array(address), cells)
-        if is_indirect:
-            machine.memory.read_only.add(address >> REGION_BITS)
+        (machine.memory.read_only if is_indirect else self._waves.variables).add(address >> REGION_BITS)
         return address
 
     def step(self, pc: int) -> Step:

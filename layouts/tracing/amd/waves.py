@@ -45,6 +45,7 @@ class Waves:
         self.machine, self.address_of = machine, address_of
         self.alu, self.barriers = Alu(machine), Barriers(machine)
         self.registers: dict[str, Value] = {}
+        self.variables: set[int] = set()  # The regions of global variables.
         self.is_cdna = machine.trace.arch.family.startswith("cdna")
         halves = ("lo", "hi")[: machine.lanes // BITS]
         self.exec, self.vcc = ([f"{name}_{half}" for half in halves] for name in ("exec", "vcc"))

@@ -9,14 +9,24 @@ from .host_code import NOT_CODE
 from .tools import CompileError
 
 _MISSING_HEADER = re.compile(
-    r"((?:cublas|cudnn|cusparse|cusolver|cufft|curand(?=\.)|nccl|nvml|nvToolsExt|nvtx3/|cuda_profiler_api|mpi(?=\.)"
-    r"|Python(?=\.)|torch/|ATen/|c10/|pybind11/|nanobind/)(?:\w+/)*\w*\.\w+): No such file or directory"
+    r"'?((?:hipblas|rocblas|hipsparse|rccl|roctx|cublas|cudnn|cusparse|cusolver|cufft|curand(?=\.)|nccl|nvml|nvToolsExt|nvtx3/|cuda_profiler_api|mpi(?=\.)"
+    r"|Python(?=\.)|torch/|ATen/|c10/|pybind11/|nanobind/)(?:\w+/)*\w*\.\w+)"
+    r"(?:: No such file or directory|' file not found)"
 )
 _MISSING_HANDLE = re.compile(
     r'identifier "((?:cublas|cudnn|cusparse|cusolver|cufft|curand|nccl)\w*_t)" is undefined'
 )
 # What those libraries' headers bring with them, and kernels rely on.
-_STAND_IN = "".join(f"#include <{name}>\n" for name in ("cstdio", "cstdint", "cuda_fp16.h", "cuda_bf16.h"))
+_STAND_IN = """#include <cstdio>
+#include <cstdint>
+#ifdef __HIP__
+#include <hip/hip_runtime.h>
+#include <hip/hip_fp16.h>
+#else
+#include <cuda_fp16.h>
+#include <cuda_bf16.h>
+#endif
+"""
 _ON_DEVICE = re.compile(r"\b(__global__|__device__|__constant__|struct|class|using|typedef|enum|constexpr)\b")
 _TRANSPARENT = re.compile(r"\s*(inline\s+)?(namespace[\w\s:]*|extern\s*)\{")
 

@@ -18,7 +18,10 @@ NOT_CODE = re.compile(
     r"""//[^\n]*|/\*.*?\*/|"(?:\\.|[^"\\\n])*"|'(?:\\.|[^'\\\n])'|^[ \t]*#(?:\\\n|[^\n])*""",
     re.DOTALL | re.MULTILINE,
 )
-_KERNEL = re.compile(r"__global__|__attribute__\s*\(\(\s*global\s*\)\)")
+_KERNEL = re.compile(r"__global__|__attribute__\s*\(\(\s*global\b")
+_BY_MACRO = (
+    "hipLaunchKernelGGL"  # It takes the kernel, the grid, the block, two more, and then the arguments.
+)
 _CHANGES = ("=", "+=", "-=", "*=", "/=", "%=", "<<=", "|=", "&=", "^=", "++", "--", ">")
 
 
@@ -63,7 +66,7 @@ class WrittenLaunch(NamedTuple):
 def written_launch(text: str, name: str, define: Mapping[str, str]) -> WrittenLaunch:
     """What all of a text's launches of a kernel, as `name<<<grid, block>>>(...)`, have in common."""
     launches = []
-    if "<<<" in text:
+    if "<<<" in text or _BY_MACRO in text:
         with suppress(LayoutError):
             launches = list(_launches(Formula(Source.of(text), {}, define), name))
     if not launches:
@@ -77,6 +80,16 @@ def written_launch(text: str, name: str, define: Mapping[str, str]) -> WrittenLa
 
 def _launches(source: Formula, name: str) -> Iterator[WrittenLaunch]:
     tokens = source.tokens
+    for at in tokens.places.get(_BY_MACRO, ()):
+        items = _items(tokens, at + 2, len(tokens))
+        if len(items) > 4 and name in tokens.words[items[0].start : items[1].start]:
+            # A comma within a template's arguments would shift all that follows.
+            words = tokens.words[items[0].start : items[1].start]
+            if words.count("<") != words.count(">") or tokens.doubts_in(Span(at, items[-1].start)):
+                yield WrittenLaunch()
+            else:
+                numbers = tuple(_number(source, span) for span in items[5:])
+                yield WrittenLaunch(_dims(source, items[1]), _dims(source, items[2]), numbers)
     for at in tokens.places.get(name, ()):
         rest = tokens.words[at + 1 : at + 400]
         opening = re.match(r"(< [^;{}]*?> )??(<< < |< << |< < < |<<< )", " ".join(rest) + " ")

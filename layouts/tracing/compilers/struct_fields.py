@@ -3,17 +3,15 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Sequence
-from dataclasses import replace
+from collections.abc import Callable, Sequence
 
 from ...core.errors import LayoutError
 from ..launch import Parameter, ParameterKind
 from ..symbols import Signature
-from .nvcc import Unit, compile_ptx
 
 _MOST_NAMES = 300
 _MEMBER = re.compile(r"(\w+)\s*(?:\[[^\]]*\]\s*)*(?=[;,]|=[^=]|\{\})")
-_FOUND = re.compile(r"// tilescope field (\d+) (\d+) (\w+) (\d+) (\d+) (\d)")
+_FOUND = re.compile(r"tilescope field (\w+) (\d+) (\w+) (\w+) (\w+) (\d)")
 _KEYWORD = re.compile(
     "const|default|delete|nullptr|true|false|noexcept|override|int|float|void|bool|operator|char|short|long"
     "|unsigned|double|class|struct|typename|this|volatile|final|auto"
@@ -96,9 +94,16 @@ def _top_level(text: str, start: int) -> str:
 
 
 def with_field_names(
-    parameters: Sequence[Parameter], unit: Unit, preprocessed: str, kernel: Signature, types: Sequence[str]
+    parameters: Sequence[Parameter],
+    compiled_with: Callable[[str], str],
+    preprocessed: str,
+    kernel: Signature,
+    types: Sequence[str],
 ) -> list[Parameter]:
-    """Where the compiler cannot say, a field keeps a name such as `params+24`."""
+    """`compiled_with` gives the listing of the unit with more code at its end.
+
+    Where the compiler cannot say, a field keeps a name such as `params+24`.
+    """
     names = _member_names(
         preprocessed, [text for one, text in zip(parameters, types, strict=True) if one.fields]
     )
@@ -111,11 +116,11 @@ def with_field_names(
         _PROBE.replace("CALLS", " ".join(calls)).replace("KERNEL", name).replace("MEMBERS", "".join(members))
     )
     try:
-        found = _FOUND.findall(compile_ptx(replace(unit, ending=probe)).ptx) if names else []
+        found = _FOUND.findall(compiled_with(probe)) if names else []
     except LayoutError:
         found = []
     return [
-        _named(one, [row[1:] for row in found if int(row[0]) == place])
+        _named(one, [row[1:] for row in found if int(row[0], 0) == place])
         for place, one in enumerate(parameters)
     ]
 
@@ -126,7 +131,9 @@ def _named(whole: Parameter, rows: Sequence[Sequence[str]]) -> Parameter:
     members, path = list[Parameter](), [whole.name]
     for depth, name, offset, size, kind in rows:
         path[int(depth) + 1 :] = [name]
-        members.append(Parameter(".".join(path), whole.offset + int(offset), int(size), _KINDS[int(kind)]))
+        members.append(
+            Parameter(".".join(path), whole.offset + int(offset, 0), int(size, 0), _KINDS[int(kind)])
+        )
 
     def holds(outer: Parameter, inner: Parameter) -> bool:
         return outer.offset <= inner.offset and inner.offset + inner.size <= outer.offset + outer.size
