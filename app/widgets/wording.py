@@ -4,13 +4,14 @@ from __future__ import annotations
 
 import re
 
-# The engine asks for an option by its name in Python. A page asks for it by the label of its control.
+# The engine names what a caller in Python would give. A page names the control.
 _OPTIONS = {
     r"give (?:parse_memory )?(?:the (?:one )?)?arch(?:itecture)?": "choose the Target",
     r"give dtype": "fill in the Type",
     r"give (?:the )?shape": "give the tile's size",
     r"give op": "choose the Instruction",
     r"or give block, or": "or",
+    r"written - in text, and None in Python": "written -",
 }
 
 

@@ -28,9 +28,9 @@ class Cost(NamedTuple):
 
     @property
     def moved(self) -> int:
-        """How many values make the furthest kind of move."""
-        found = self.comparison
-        return found.counts[found.kind] if found and found.kind != "same" else 0
+        """How many values end in another register than they started in, however far away."""
+        counts = self.comparison.counts if self.comparison else {}
+        return sum(count for kind, count in counts.items() if kind != "same")
 
     @property
     def tile_bytes(self) -> int | None:

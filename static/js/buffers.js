@@ -1,6 +1,7 @@
 // A TMEM plan as a table with a row for each buffer. It sends each edit, and never overwrites the box being typed in.
 
-import { debounced, h, onFiles, readFiles } from "./dom.js";
+import { holdsValue, keepsCaret, press, typing } from "./acts.js";
+import { h, onFiles, readFiles } from "./dom.js";
 
 const MAIN = { name: "", role: "", shape: "128x64", dtype: "f32", column: "auto", live: "always" };
 const MORE = { cta_group: "1", ws: "false", lane: "0", shares: "names", mma_shape: "whole", interleaved: "false", fp4_padded: "for e2m1" };
@@ -13,11 +14,11 @@ const HINTS = {
   lane: "16 puts an M = 64 tile in the upper half of each quarter",
 };
 
-function buffer(index, roles, send) {
+function buffer(index, roles, send, edit) {
   const boxes = {};
   const box = ([key, placeholder]) => {
     const control = key === "role" ? h("select") : h("input", { placeholder, spellcheck: false, autocomplete: "off" });
-    const changed = debounced(() => send({ row: index, key, text: control.value }), key === "role" ? 0 : 150);
+    const changed = typing(() => edit({ row: index, key, text: control.value }, { slot: `${index} ${key}` }), key === "role" ? 0 : 150);
     control.oninput = changed;
     control.onblur = changed.flush;
     control.title = HINTS[key] ?? "";
@@ -28,15 +29,17 @@ function buffer(index, roles, send) {
   const inspect = h("button", { onclick: () => send({ inspect: index }) }, "See which threads receive it →");
   const more = h("div", { className: "more", hidden: true }, ...labels, inspect);
   const toggle = h("button", { "aria-label": `More of buffer ${index + 1}`, title: "cta_group, ws, lane, shares…" }, "⋯");
-  toggle.onclick = () => (more.hidden = !more.hidden);
-  const remove = h("button", { "aria-label": `Remove buffer ${index + 1}`, title: "Remove", onclick: () => send({ remove: index }) }, "×");
+  toggle.onclick = () => toggle.setAttribute("aria-expanded", !(more.hidden = !more.hidden));
+  const remove = h("button", { "aria-label": `Remove buffer ${index + 1}`, title: "Remove" }, "×");
+  // The second click of a double click would hit the buffer that has moved up.
+  remove.onclick = (event) => event.detail > 1 || send({ remove: index });
   const element = h("div", {}, h("div", { className: "line" }, ...Object.entries(MAIN).map(box), toggle, remove), more);
 
-  function show(row, column, wrong) {
+  function show(row, column, wrong, opened) {
     const role = row.role ?? "";
     boxes.role.replaceChildren(...[...new Set([...roles, role])].map((text) => h("option", { value: text }, text)));
     for (const [key, control] of Object.entries(boxes)) {
-      if (key === "role" || !control.matches(":focus")) control.value = row[key] ?? "";
+      if (key === "role" || opened || !control.matches(":focus")) control.value = row[key] ?? "";
       control.setAttribute("aria-invalid", key === wrong);
     }
     boxes.column.placeholder = column === undefined ? "auto" : `→ ${column}`;
@@ -47,7 +50,8 @@ function buffer(index, roles, send) {
 }
 
 export function render({ model, el }) {
-  const send = (message) => model.send_msg(message);
+  const send = (message) => press(model, message);
+  const edit = holdsValue(model, el, "buffers", keepsCaret(el));
   const take = (drop) => send({ drop });
   const chooser = h("input", { type: "file", accept: ".toml,.txt", hidden: true });
   chooser.onchange = () => readFiles(chooser.files).then(take).then(() => (chooser.value = ""));
@@ -60,15 +64,17 @@ export function render({ model, el }) {
   el.append(frame);
 
   const buffers = [];
+  let revision = null; // It changes when a link or Undo opens a whole plan.
   function update() {
     const { rows, columns, mistake, roles } = model.shown;
+    const opened = revision !== (revision = model.shown.revision);
     const count = rows?.length ?? 0;
     while (buffers.length > count) buffers.pop().element.remove();
     while (buffers.length < count) {
-      buffers.push(buffer(buffers.length, roles, send));
+      buffers.push(buffer(buffers.length, roles, send, edit));
       list.append(buffers.at(-1).element);
     }
-    buffers.forEach(({ show }, index) => show(rows[index], columns[index], mistake?.[0] === index ? mistake[1] : ""));
+    buffers.forEach(({ show }, index) => show(rows[index], columns[index], mistake?.[0] === index ? mistake[1] : "", opened));
   }
   model.on("shown", update);
   update();

@@ -21,9 +21,9 @@ expect.set_options(timeout=PATIENCE)
 
 
 @contextlib.contextmanager
-def serving(*arguments):
-    """Run `tilescope ARGUMENTS` on a free port; gives its address, with a trailing slash, and its log."""
-    command = [sys.executable, "-m", "tilescope", *arguments, "--port", "0", "--no-browser"]
+def serving(*arguments, port=0):
+    """Run `tilescope ARGUMENTS`, then kill it; gives its address, with a trailing slash, and its log."""
+    command = [sys.executable, "-m", "tilescope", *arguments, "--port", str(port), "--no-browser"]
     with tempfile.NamedTemporaryFile("a+") as log:
         process = subprocess.Popen(
             command, stdout=subprocess.PIPE, stderr=log, text=True, start_new_session=True
@@ -147,8 +147,8 @@ def editor_text(page, title="Source"):
     return editor(page, title).locator(".code").evaluate("code => code.env.editor.getValue()")
 
 
-def drop(page, files):
-    """Drop {name: bytes or str} on the page, outside any editor."""
+def drop(page, files, on=None):
+    """Drop {name: bytes or str} on a locator, or else on the page outside any editor."""
     listed = [[name, list(data.encode() if isinstance(data, str) else data)] for name, data in files.items()]
     transfer = page.evaluate_handle(
         """files => {
@@ -158,7 +158,18 @@ def drop(page, files):
         }""",
         listed,
     )
-    page.dispatch_event("body", "drop", {"dataTransfer": transfer})
+    (on or page.locator("body")).dispatch_event("drop", {"dataTransfer": transfer})
+
+
+def paste_on_page(page, text):
+    """Paste with the focus in no box."""
+    page.evaluate(
+        """text => {
+            const clipboardData = { getData: () => text };
+            document.body.dispatchEvent(Object.assign(new Event("paste", { bubbles: true }), { clipboardData }));
+        }""",
+        text,
+    )
 
 
 def cell(stage, row, column):

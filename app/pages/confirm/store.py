@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
+import json
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import replace
 from functools import partial
 from typing import NamedTuple
@@ -26,6 +28,7 @@ from .running import Progress, Run, look_for_cards
 
 USUAL_TARGET = "sm_90"
 _REPORTS_KEPT = 8  # So many of the visitor's own reports are kept for Back and Forward.
+_KEPT = "confirm.report"
 _FROM_EXPORT = "of an export"  # The name of an export's report until that has been read.
 NOT_ALLOWED = (
     "Only a visitor on the server's own machine may start probes. "
@@ -46,6 +49,22 @@ def _reopened(text: str, form: ConfirmState | None) -> OpenReport:
 def _name(report: Report) -> str:
     """What a link holds of a report of the visitor's own. It is enough to find the file again."""
     return f"for {report.target[:20]} of {report.date[:20]} (seed {report.seed})"
+
+
+def _packed(shown: OpenReport) -> str:
+    """For the browser to keep, so that a run outlives a reload and the server."""
+    form = shown.form and shown.form.stored()
+    return json.dumps({"report": shown.report.to_json(), "origin": shown.origin, "form": form})
+
+
+def _unpacked(kept: str, name: str) -> OpenReport | None:
+    """None unless it is the report of this name."""
+    with suppress(ValueError, TypeError, KeyError):
+        given = json.loads(kept)
+        report, form = read_report(given["report"]), given["form"] and ConfirmState.restore(given["form"])
+        if _name(report) == name:
+            return OpenReport(report, str(given["origin"]), form)
+    return None
 
 
 def _is_for(report: Report, arch: str) -> bool:
@@ -70,7 +89,8 @@ class ConfirmStore(Store[ConfirmState, ProbePlan]):
         self.allowed = host.is_local or host.settings.allow_remote_probes
         self._run: Run | None = None
         self._own: dict[str, OpenReport] = {}
-        self._handed, self._exports = self.runner(self.open), self.runner(self._keep)
+        self._handed, self._exports = self.runner(self.open), self.runner(self._take_report)
+        self._packing = self.runner(partial(host.keep, _KEPT))
         self.watch(["card"], self.ask)
         self.watch([*FORM, "arch", "card", "revision"], partial(self.publish, trouble=None))
         self.derive(
@@ -150,6 +170,8 @@ class ConfirmStore(Store[ConfirmState, ProbePlan]):
         """A shipped report never stands in for one of the visitor's own that this page does not have."""
         if state.own_report:
             shown = self._own.get(state.own_report)
+            if shown is None and (kept := self.host.kept.get(_KEPT)):
+                self._exports.run(partial(_unpacked, kept, state.own_report))
         else:
             origin = "The shipped report" if state.recording == "suite" else "A recorded example"
             shown = OpenReport(recorded(state.recording), origin, examples()[state.recording].form)
@@ -194,6 +216,10 @@ class ConfirmStore(Store[ConfirmState, ProbePlan]):
             replace(self.state, **fields, recording=name, own_report="", probe="", arch="")
         )
 
+    def _take_report(self, shown: OpenReport | None) -> None:
+        if shown:
+            self._keep(shown)
+
     def _keep(self, shown: OpenReport, **changes: str) -> None:
         name = _name(shown.report)
         others = [entry for entry in self._own.items() if entry[0] != name]
@@ -201,6 +227,7 @@ class ConfirmStore(Store[ConfirmState, ProbePlan]):
         with self.batch():
             self.publish(shown=shown)
             self.change(own_report=name, **changes)
+        self._packing.run(partial(_packed, shown))
 
     def show_report(self, shown: OpenReport) -> None:
         """The report that a link asked for opens on the link's result."""

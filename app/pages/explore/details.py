@@ -11,15 +11,16 @@ from ...widgets.chart import ChartPane
 from ...widgets.components import column, report, row
 from ...widgets.controls import Button, CodeList, Picker, TextBox, tabbed
 from ...widgets.markup import join, tag
+from .jobs import OPERATION_WORDS
 from .store import ExploreStore
 
 _A_LAYOUT = "its name in the source, or an encoding"
-# For each step: its name in the picker, its field's label and hint, and how it reads once applied.
+# For each step: its name in the picker, and its field's label and hint.
 _STEPS = {
-    "reduce": ("Reduce", "Dimensions", "those to remove, such as 1", "reduce over {}"),
-    "slice": ("Slice", "Window", "begin:end for each dimension, such as :, 0:32", "slice [{}]"),
-    "embed_inner": ("Embed another in it", "Inner layout", _A_LAYOUT, "embed {} in it"),
-    "embed_outer": ("Embed it in another", "Outer layout", _A_LAYOUT, "embed it in {}"),
+    "reduce": ("Reduce", "Dimensions", "those to remove, such as 1"),
+    "slice": ("Slice", "Window", "begin:end for each dimension, such as :, 0:32"),
+    "embed_inner": ("Embed another in it", "Inner layout", _A_LAYOUT),
+    "embed_outer": ("Embed it in another", "Outer layout", _A_LAYOUT),
 }
 _ABOUT_STEPS = "Operations apply in order to the picked layout. Every view shows their result, As code too."
 _ABOUT_MOVES = (
@@ -56,7 +57,7 @@ def _operations(store: ExploreStore) -> pn.Column:
 
     def show() -> None:
         undo.change(disabled="" if store.state.steps else "No operation has been applied")
-        words = (_STEPS[step][3].format(text) for step, text in store.state.steps)
+        words = (OPERATION_WORDS[step].format(text) for step, text in store.state.steps)
         lines = (tag("p", f"{number}. ", tag("code", text)) for number, text in enumerate(words, 1))
         applied.object = join(*lines, tag("p.faint", _ABOUT_STEPS))
 

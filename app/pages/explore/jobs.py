@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import partial
@@ -31,6 +32,13 @@ from ...widgets.answers import Answer, Codes
 from ...widgets.markup import join, remarks, tag
 from . import reports
 
+OPERATION_WORDS = {
+    "reduce": "reduce over {}",
+    "slice": "slice [{}]",
+    "embed_inner": "embed {} in it",
+    "embed_outer": "embed it in {}",
+}
+_BRIEF = re.compile(r"[\w:, -]{1,60}")
 NOTATIONS = {"ck": "Composable Kernel", "cute": "CuTe", "triton": "Triton"}
 
 
@@ -77,7 +85,17 @@ def _stepped(applied: tuple[Operation, ...], document: Document, pick: str | Non
             raise
         except LayoutError as error:
             raise LayoutError(f"operation {number}: {error.problem}") from None
-    return document.lowered(evaluated)
+    layout = document.lowered(evaluated)
+    return replace(layout, warnings=(_operations_text(applied), *layout.warnings))
+
+
+def _operations_text(applied: tuple[Operation, ...]) -> str:
+    """As a warning, it goes wherever the layout does. An operand that is source stays out of it."""
+    words = (
+        OPERATION_WORDS[step].format(operand if _BRIEF.fullmatch(operand) else "another layout")
+        for step, operand in applied
+    )
+    return f"This is not the layout as written, but the result of: {', then '.join(words)}."
 
 
 def _picture(layout: Layout, axes: tuple[int, ...] | None) -> LayoutPicture:

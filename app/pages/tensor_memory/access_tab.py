@@ -8,13 +8,16 @@ from typing import Any
 
 from ....layouts.core.errors import LayoutError
 from ....layouts.core.query import Query
+from ....layouts.core.wording import shape_text
 from ....layouts.hardware.tmem.placement import DATA_PATHS, Placement
 from ....layouts.hardware.tmem.placing import A_TYPES, place
 from ....layouts.hardware.tmem.reach import SPLITS, widest
 from ....layouts.hardware.tmem.shapes import legal_ns
 from ....layouts.hardware.tmem.transfer import SHAPES, Transfer, legal_nums
-from ...widgets.components import filling
-from ...widgets.controls import labelled
+from ....layouts.syntax.source import numbers
+from ...states import Pick
+from ...widgets.components import filling, row
+from ...widgets.controls import Numbers, labelled
 from ...widgets.layout_input import LayoutInput
 from .jobs import TmemAnswer
 from .store import Lists, Tab, TensorMemoryStore
@@ -102,6 +105,14 @@ def _changed(old: Placement | None, change: Mapping[str, Any]) -> Placement | No
     return place(role, (m, width), dtype, cta_group, ws, lane=lane)
 
 
+def _moved_by(shape: str, placement: Placement | None, old: Transfer | None) -> Transfer:
+    """The repeat count stays, unless the shape lacks it or it would read past the matrix."""
+    if old is None:
+        return widest(placement, shape) if placement else Transfer("ld", shape, 2)
+    most = widest(placement, shape, old.packed).num if placement else max(legal_nums(shape))
+    return Transfer(old.op, shape, min(old.num, most), old.packed)
+
+
 class AccessTab(Tab):
     title = "Loads and stores"
 
@@ -116,6 +127,9 @@ class AccessTab(Tab):
         )
         rows = (("role", "dtype", "width"), ("path", "n"), ("shape", "num", "op"), ("packed", "split"))
         self.sidebar = filling(*(lists.row(*keys) for keys in rows), self._input)
+        self._element = Numbers("Element", "17, 40", 110, numbers, "a row and a column", self._select)
+        self.toolbar = row(self._element, padding_top="4px")
+        store.watch(["selected"], self._show_element)
         self._show_lists()
 
     @staticmethod
@@ -123,6 +137,25 @@ class AccessTab(Tab):
         return {
             "access": Query.of("tmem(accumulator, 64x64, f32)\nvia tcgen05.ld.sync.aligned.16x256b.x8.b32")
         }
+
+    def _select(self, at: tuple[int, ...] | None) -> None:
+        shape = self.store.answer.form.matrix
+        if at and not (
+            len(at) == len(shape) == 2 and all(0 <= i < n for i, n in zip(at, shape, strict=True))
+        ):
+            self._element.change(invalid=f"Not in this {shape_text(shape)} matrix")
+        else:
+            self.store.select(Pick(self._matrix_panel, *at) if at else None)
+
+    @property
+    def _matrix_panel(self) -> str:
+        return "matrix" if self._placement else "tile"
+
+    def _show_element(self) -> None:
+        pick = self.store.state.selected
+        self._element.show_numbers(
+            (pick.row, pick.column) if pick and pick.panel == self._matrix_panel else None, ""
+        )
 
     def _choose(self, key: str, value: Any) -> None:
         placement, transfer = self._placement, self._transfer
@@ -133,8 +166,7 @@ class AccessTab(Tab):
             if key in ("num", "op", "packed") and transfer:
                 transfer = replace(transfer, **{key: value})
             elif key != "split" and (shape or not placement):
-                op, shape = transfer.op if transfer else "ld", shape or "32x32b"
-                transfer = replace(widest(placement, shape), op=op) if placement else Transfer(op, shape, 2)
+                transfer = _moved_by(shape or "32x32b", placement, transfer)
             elif key == "shape":
                 transfer = None
         except LayoutError as error:
@@ -172,3 +204,4 @@ class AccessTab(Tab):
         if form.access:
             self._placement, self._transfer, self._split = form.access
             self._show_lists()
+            self._show_element()

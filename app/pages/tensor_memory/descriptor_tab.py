@@ -132,7 +132,7 @@ class DescriptorTab(Tab):
     def _write(self, **changes: Any) -> None:
         if self._decoded is not None and set(changes) <= set(vars(self._decoded)):
             self._decoded = replace(self._decoded, **changes)
-            self.store.change(descriptor=str(self._decoded))
+            self.store.type_in(descriptor=str(self._decoded))
 
     def _say(self, error: LayoutError | None) -> None:
         show_if_any(self._problem, markup.problem(error))

@@ -6,17 +6,24 @@ Whatever is typed goes into the text, so that the reader of plans is the one jud
 from __future__ import annotations
 
 import re
+import tomllib
 from collections.abc import MutableMapping
+from contextlib import suppress
+from dataclasses import replace
 from typing import Any
 
 import tomlkit
 from tomlkit.exceptions import TOMLKitError
 
-from ....layouts.analysis.tmem.plan_text import KEYS, MOST_BUFFERS
+from ....layouts.analysis.tmem.plan import VERSION, Plan
+from ....layouts.analysis.tmem.plan_text import KEYS, MOST_BUFFERS, read_plan
+from ....layouts.analysis.tmem.presets import PRESETS, origin_of
 from ....layouts.core.errors import LayoutError
 from ....layouts.syntax.source import plain, unwrapped
+from .comments import Comments
 
 Row = dict[str, str]
+BLANK = f"version = {VERSION}\n"
 LONGEST = 128 * 1024
 _NUMBER = r"-?[0-9]{1,9}"
 _INTERVAL = re.compile(r"\s*([0-9]{1,9})(?:\s*(?:-|\.\.|to)\s*([0-9]{1,9}))?\s*")
@@ -77,39 +84,127 @@ def _new_table(tables: list[Any]) -> dict[str, Any]:
     return {"name": name, "role": "accumulator", "shape": [128, 64], "dtype": "f32"}
 
 
-def _apply(document: Any, edit: dict[str, Any]) -> None:
+def step_names(typed: str) -> tuple[str, ...]:
+    """Semicolons part them, since a name may have commas. Where there is none, commas will do."""
+    return tuple(filter(None, map(str.strip, typed.split(";" if ";" in typed else ","))))
+
+
+def steps_text(names: tuple[str, ...]) -> str:
+    text = "; ".join(names)
+    return text if step_names(text) == names else f"{text};"
+
+
+def disowned(plan: Plan) -> Plan:
+    """A preset that has been edited no longer bears its name."""
+    if not plan.preset or origin_of(plan):
+        return plan
+    is_borrowed = any(plan.title == preset.title for preset in PRESETS.values())
+    return replace(plan, preset="", title="" if is_borrowed else plan.title)
+
+
+def _set(table: MutableMapping[str, Any], key: str, value: Any) -> None:
+    """None leaves the key out."""
+    if value is None:
+        table.pop(_spelled(table, key), None)
+    else:
+        table[_spelled(table, key)] = value
+
+
+def _name(table: MutableMapping[str, Any]) -> Any:
+    return table.get(_spelled(table, "name"))
+
+
+def _follow_name(tables: list[Any], row: int, new: str) -> None:
+    """On its way to the new name, the box may have been empty, or held another buffer's name."""
+    names = list(map(_name, tables))
+    if new in names:
+        return
+    if names[row] and names.count(names[row]) == 1:
+        _rename(tables, names[row], new)
+        return
+    shares = (table.get(_spelled(table, "shares")) for table in tables)
+    orphans = {str(name) for listed in shares if isinstance(listed, list) for name in listed} - {
+        *map(str, names)
+    }
+    if len(orphans) == 1:
+        _rename(tables, orphans.pop(), new)
+
+
+def _become(document: Any, tables: list[Any], comments: Comments, old: Plan, new: Plan) -> None:
+    """Change only the keys in which two plans differ."""
+    before, after = tomllib.loads(old.to_toml()), tomllib.loads(new.to_toml())
+    olds, news = ({table["name"]: table for table in plan.pop("buffer")} for plan in (before, after))
+    pairs = [(document, before, after)]
+    for row, name in reversed(list(enumerate(olds))):
+        if name in news:
+            pairs.append((tables[row], olds[name], news[name]))
+        else:
+            comments.remove(row)
+            del tables[row]
+    for table, was, now in pairs:
+        for key in was | now:
+            if was.get(key) != now.get(key):
+                _set(table, key, now.get(key))
+    for name in news:
+        if name not in olds:
+            tables.append(news[name])
+
+
+def _apply(document: Any, comments: Comments, edit: dict[str, Any]) -> None:
     tables = document.setdefault(_spelled(document, "buffer"), tomlkit.aot())
     if not isinstance(tables, list) or not all(isinstance(table, dict) for table in tables):
         raise LayoutError("the table cannot edit this plan; see its TOML")
     match edit:
         case {"arch": str(arch)}:
-            document[_spelled(document, "arch")] = arch
+            _set(document, "arch", arch)
+        case {"title": str(title)}:
+            _set(document, "title", title.strip() or None)
+        case {"steps": str(steps)}:
+            _set(document, "steps", list(step_names(steps)) or None)
+        case {"become": Plan() as new}:
+            old = read_plan(tomlkit.dumps(document))
+            new = disowned(replace(new, title=old.title, preset=new.preset or old.preset))
+            _become(document, tables, comments, old, new)
         case {"add": _} if len(tables) < MOST_BUFFERS:
             tables.append(_new_table(tables))
         case {"remove": int(row)} if row in range(len(tables)):
-            _rename(tables, tables[row].get(_spelled(tables[row], "name")), None)
+            _rename(tables, _name(tables[row]), None)
+            comments.remove(row)
             del tables[row]
         case {"row": int(row), "key": str(key), "text": str(typed)} if (
             row in range(len(tables)) and key in KEYS
         ):
-            table, value = tables[row], _value(key, typed[:400])
-            spelled, names = _spelled(table, key), [other.get(_spelled(other, "name")) for other in tables]
-            if key == "name" and value and value not in names and names.count(names[row]) == 1:
-                _rename(tables, names[row], value)
-            if value is None:
-                table.pop(spelled, None)
-            else:
-                table[spelled] = value
+            value = _value(key, typed[:400])
+            if key == "name" and value:
+                _follow_name(tables, row, value)
+            _set(tables[row], key, value)
 
 
 def edited(text: str, *edits: dict[str, Any]) -> str:
-    """Each edit is {row, key, text}, {add}, {remove: row} or {arch}. Comments are kept."""
+    """Each edit is {row, key, text}, {add}, {remove: row}, {arch}, {title}, {steps} or {become: a Plan}.
+
+    Comments are kept.
+    """
     if len(text) > LONGEST:
         raise LayoutError("this plan is too long for the table; edit its TOML")
     try:
-        document = tomlkit.parse(unwrapped(text)[0].rstrip("\n") + "\n")
+        comments = Comments(unwrapped(text)[0].rstrip("\n") + "\n")
+        document = tomlkit.parse(comments.bare)
         for edit in edits:
-            _apply(document, edit)
-        return tomlkit.dumps(document)
+            _apply(document, comments, edit)
+        with suppress(LayoutError):
+            plan = read_plan(tomlkit.dumps(document))
+            for key in ("title", "preset"):
+                if getattr(plan, key) != getattr(disowned(plan), key):
+                    _set(document, key, None)
+        return comments.around(tomlkit.dumps(document))
     except (TOMLKitError, RecursionError):
         raise LayoutError("the table cannot edit this plan until its TOML is valid") from None
+
+
+def to_save(text: str) -> bytes:
+    """As it was typed, unless it still bears the name of a preset that it no longer is."""
+    with suppress(LayoutError):
+        if disowned(plan := read_plan(text)) != plan:
+            text = edited(text)
+    return text.encode(errors="replace")

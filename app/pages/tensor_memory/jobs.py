@@ -6,8 +6,9 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any, NamedTuple, TypeVar
 
-from ....layouts.analysis.tmem.plan_text import PlanReader
-from ....layouts.analysis.tmem.planner import PlanReport, tmem_plan
+from ....layouts.analysis.tmem.plan import Plan
+from ....layouts.analysis.tmem.plan_text import PlanReader, read_plan
+from ....layouts.analysis.tmem.planner import PlanReport
 from ....layouts.analysis.tmem.presets import Value, origin_of
 from ....layouts.core.errors import LayoutError
 from ....layouts.core.memory import Memory
@@ -39,6 +40,11 @@ from . import editing, reports
 
 D = TypeVar("D", bound=Document)
 _MOST_STEPS = 600  # In a list.
+_TABLE_WANTS = {  # For a cell that the table could not turn into numbers.
+    "live": "live takes steps, such as 0-2, 5; leave it empty for always",
+    "shape": "shape takes two numbers, such as 128x64",
+    "mma_shape": "mma_shape takes two numbers, such as 128x64",
+}
 
 
 @dataclass
@@ -52,12 +58,14 @@ class FormValues:
     # Of a plan.
     rows: Sequence[editing.Row] | None = None
     mistake: tuple[int, str] | None = None  # The row and key.
+    heading: tuple[str, tuple[str, ...]] | None = None  # The title, and the steps' names.
     columns: Sequence[int] = ()
     arch: str | None = None
     preset: tuple[str, dict[str, Value]] | None = None
-    fixes: Sequence[tuple[str, int, str]] = ()  # The change, its columns, and its plan.
+    fixes: Sequence[tuple[str, int, Plan]] = ()  # The change, its columns, and its plan.
     # Of a load or store.
     access: tuple[Placement | None, Transfer | None, str] | None = None  # The last is the split.
+    matrix: tuple[int, ...] = ()  # Its shape.
     # Of a descriptor.
     is_shared: bool | None = None
     descriptor: InstructionDescriptor | SharedDescriptor | None = None
@@ -85,12 +93,31 @@ class _Shown(NamedTuple):
     details: str
 
 
+def _in_table_words(error: LayoutError, reader: PlanReader) -> LayoutError:
+    """The reader speaks of lines and brackets, which the table does not show."""
+    if reader.tables == []:
+        return LayoutError("the plan has no buffers yet; add one, or choose a preset")
+    if reader.tables is None or reader.mistake is None:
+        return error
+    row, key = reader.mistake
+    cells = editing.row_of(reader.tables[row])
+    is_text = any(
+        name.lower() == key and isinstance(value, str) for name, value in reader.tables[row].items()
+    )
+    words = _TABLE_WANTS.get(key) if is_text else None
+    return LayoutError(f"{cells.get('name') or f'row {row + 1}'}: {words or error.problem}")
+
+
 def _plan(state: TensorMemoryState, form: FormValues, choices: Choices) -> _Shown:
     reader = PlanReader(state.plan)
     try:
-        report = PlanReport(reader.plan())
+        report = PlanReport(editing.disowned(reader.plan()))
+    except LayoutError as error:
+        raise _in_table_words(error, reader) if state.editor == "table" else error from None
     finally:
         form.rows, form.mistake = reader.tables and list(map(editing.row_of, reader.tables)), reader.mistake
+        form.heading = reader.top and (reader.top.title, reader.top.steps)
+    form.heading = report.plan.title, report.plan.steps
     count, origin = report.plan.step_count, origin_of(report.plan)
     step = choices.among("step", state.step, range(count), None)
     form.offers = [str(buffer.placement) for buffer in report.plan.buffers]
@@ -98,7 +125,7 @@ def _plan(state: TensorMemoryState, form: FormValues, choices: Choices) -> _Show
     form.steps = [report.plan.step_name(number) for number in range(min(count, _MOST_STEPS))]
     form.arch = report.arch
     form.preset = origin and (origin[0].name, origin[1])
-    form.fixes = [(fix.change, fix.columns, fix.plan.to_toml()) for fix in report.fixes]
+    form.fixes = [(fix.change, fix.columns, fix.plan) for fix in report.fixes]
     return _Shown(
         lambda: plan.plan_figure(report, step=step), reports.plan_head(report), reports.plan_details(report)
     )
@@ -128,6 +155,7 @@ def _access(state: TensorMemoryState, form: FormValues, choices: Choices) -> _Sh
     placement, transfer = use.placement, use.transfer
     # A copy has none of the cached tables, which need not travel.
     form.access = placement and replace(placement), transfer, use.split
+    form.matrix = layout.shape
     registers = len({slot.partition("[")[0] for slot in layout.slots})
     facts = [("threads", layout.threads), ("registers each", registers)] if transfer else []
     if placement:
@@ -221,7 +249,7 @@ def figure_of(state: TensorMemoryState) -> Figure:
 
 
 def plan_panel(state: TensorMemoryState, build: Callable[..., Figure]) -> Figure:
-    report = tmem_plan(state.plan)
+    report = PlanReport(editing.disowned(read_plan(state.plan)))
     step = Choices().among("step", state.step, range(report.plan.step_count), None)
     return build(report, step=step).picked(state.selected)
 

@@ -56,6 +56,7 @@ class TensorMemory(Page):
         self.main = main_column(self._top, self._details, gap=4)
         store.follow(["tab"], self._show_tab)
         store.watch(["answer"], self._show_answer)
+        store.watch(["picks_typed"], lambda: self._view.pin(store.state.selected))
 
     def example(self) -> Mapping[str, Any]:
         return PlanTab.example()

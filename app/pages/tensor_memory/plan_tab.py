@@ -9,6 +9,7 @@ from typing import Any, ClassVar
 
 import param
 
+from ....layouts.analysis.tmem.plan import Plan
 from ....layouts.analysis.tmem.presets import PRESETS, Value
 from ....layouts.core.errors import LayoutError
 from ....layouts.core.query import Query
@@ -17,10 +18,10 @@ from ....layouts.hardware.tmem.placement import ROLES
 from ...figures.assets import script, stylesheet
 from ...widgets import bound, markup
 from ...widgets.components import Component, filling, report, row, show_if_any
-from ...widgets.controls import Button, Picker, Table
+from ...widgets.controls import Button, Picker, Table, TextBox
 from ...widgets.layout_input import TextInput
 from . import editing
-from .jobs import TmemAnswer
+from .jobs import FormValues, TmemAnswer
 from .store import Stepper, Tab, TensorMemoryStore
 
 _PARAMETERS = max(len(preset.parameters) for preset in PRESETS.values())
@@ -40,10 +41,14 @@ class PlanTab(Tab):
     def __init__(self, store: TensorMemoryStore) -> None:
         super().__init__(store)
         self._origin: tuple[str, dict[str, Value]] | None = None
-        self._plans: list[str] = []
-        self._presets = Picker("Preset", lambda name: self._open(name, {}) if name else None)
+        self._plans: list[Plan] = []
+        self._presets = Picker("Preset", self._start)
+        self._title = TextBox("Title", lambda title: self._edit({"title": title}), width=150, hint="none")
+        self._steps = TextBox(
+            "Steps' names", lambda steps: self._edit({"steps": steps}), hint="load; S; softmax"
+        )
         self._arch = ARCH
-        self._targets = Picker("Target", lambda arch: self._heard({"arch": arch}), width=130)
+        self._targets = Picker("Target", lambda arch: self._edit({"arch": arch}), width=130)
         self._parameters = [Picker("", partial(self._set, index)) for index in range(_PARAMETERS)]
         self._parameter_row = row(*self._parameters)
         self._editors = bound.segments(store, "editor", "Editor", {"Table": "table", "TOML": "toml"})
@@ -54,11 +59,10 @@ class PlanTab(Tab):
             ["Click a change that would fit", "Columns"], self._apply, "26vh", "Changes that would fit"
         )
         self._fixes.set_visible(False)
-        self._as_table = filling(self._table, self._problem)
+        self._as_table = filling(row(self._title, self._steps), self._table, self._problem)
         self._as_text = filling(self._text)
-        save = Button(
-            "Save plan", lambda: store.host.save("plan.toml", store.state.plan.encode(errors="replace"))
-        )
+        saving = store.runner(partial(store.host.save, "plan.toml"))
+        save = Button("Save plan", lambda: saving.run(partial(editing.to_save, store.state.plan)))
         editors = self._as_table, self._as_text
         self.sidebar = filling(
             row(self._presets, self._targets),
@@ -79,6 +83,13 @@ class PlanTab(Tab):
     def example() -> Mapping[str, Any]:
         return {"plan": PRESETS["fa4-forward"].plan().to_toml()}
 
+    def _start(self, name: str | None) -> None:
+        """None is a blank plan, and "" the visitor's own."""
+        if name is None:
+            self.store.open_tab("plan", plan=editing.BLANK)
+        elif name:
+            self._open(name, {})
+
     def _open(self, name: str, values: Mapping[str, Value]) -> None:
         try:
             self.store.change(plan=replace(PRESETS[name].plan(**values), arch=self._arch).to_toml())
@@ -92,7 +103,12 @@ class PlanTab(Tab):
             self._open(self._origin[0], self._origin[1] | {parameters[0].name: value})
 
     def _apply(self, index: int) -> None:
-        self.store.change(plan=self._plans[index])
+        if not self._is_current():
+            raise LayoutError("that change was for the plan as it was a moment ago; choose again")
+        self._edit({"become": self._plans[index]})
+
+    def _is_current(self) -> bool:
+        return not self._edits and self.store.answered.plan == self.store.state.plan
 
     def _heard(self, message: dict[str, Any]) -> None:
         if "drop" in message:
@@ -100,13 +116,16 @@ class PlanTab(Tab):
         elif "inspect" in message:
             self._inspect(message["inspect"])
         else:
-            self._edits.append(message)
-            self._editing.run(partial(editing.edited, self.store.state.plan, *self._edits))
+            self._edit(message)
+
+    def _edit(self, edit: dict[str, Any]) -> None:
+        self._edits.append(edit)
+        self._editing.run(partial(editing.edited, self.store.state.plan, *self._edits))
 
     def _edited(self, text: str) -> None:
         if self._edits:  # Else another plan has come meanwhile.
             self._edits.clear()
-            self.store.change(plan=text)
+            self.store.type_in(plan=text)
 
     def _not_edited(self, error: LayoutError) -> None:
         self._edits.clear()
@@ -114,6 +133,8 @@ class PlanTab(Tab):
 
     def _inspect(self, index: object) -> None:
         buffers = self.store.answer.form.offers
+        if not buffers:
+            raise LayoutError("a buffer can be followed to its threads once the plan has no mistake")
         if type(index) is int and index in range(len(buffers)):
             query = Query.of(f"{buffers[index]}\nvia tcgen05.ld.sync.aligned.32x32b.x1.b32")
             query = query._replace(arch=None if self._arch == ARCH else self._arch)
@@ -126,7 +147,7 @@ class PlanTab(Tab):
     def _show_preset(self) -> None:
         name, values = self._origin or ("", {})
         titles = {preset.title: preset.name for preset in PRESETS.values()}
-        self._presets.show(titles if name else {"Your own plan": ""} | titles, name)
+        self._presets.show(({} if name else {"Your own plan": ""}) | {"A blank plan": None} | titles, name)
         parameters = PRESETS[name].parameters if name else ()
         self._parameter_row.visible = bool(parameters)
         for index, picker in enumerate(self._parameters):
@@ -135,17 +156,25 @@ class PlanTab(Tab):
             picker.change(label=parameter.label)
             picker.show(parameter.choices, values[parameter.name])
 
+    def _show_heading(self, form: FormValues) -> None:
+        if form.heading and not self._edits:
+            title, steps = form.heading
+            self._title.show(title, unless_typed=True)
+            if editing.step_names(self._steps.text) != steps:
+                self._steps.show(editing.steps_text(steps))
+
     def show(self, answer: TmemAnswer) -> None:
         form, problem = answer.form, answer.problem
         self._origin, self._arch = form.preset, form.arch or self._arch
         self._targets.show({f"{arch} ({columns})": arch for arch, columns in CAPACITY.items()}, self._arch)
         self._show_preset()
         self._text.report(problem)
-        shown = {"rows": form.rows, "columns": list(form.columns), "mistake": form.mistake}
+        shown: dict[str, Any] = {"rows": form.rows, "columns": list(form.columns), "mistake": form.mistake}
+        shown["revision"] = self.store.revision
         self._table.shown = self._table.shown | shown
-        in_table = LayoutError(problem.problem) if problem and form.mistake else problem
-        show_if_any(self._problem, markup.problem(in_table))
-        self._plans = [text for _, _, text in form.fixes]
+        show_if_any(self._problem, markup.problem(problem))
+        self._show_heading(form)
+        self._plans = [plan for _, _, plan in form.fixes]
         self._fixes.show([fix[:2] for fix in form.fixes])
         self._fixes.set_visible(bool(form.fixes))
         if form.steps is not None:

@@ -9,7 +9,7 @@ from typing import Any, ClassVar
 
 import panel as pn
 
-from ...states import TensorMemoryState
+from ...states import Pick, TensorMemoryState
 from ...widgets.bound import listed
 from ...widgets.components import row
 from ...widgets.controls import Button, Picker
@@ -20,9 +20,10 @@ from .jobs import TmemAnswer, TmemPicture
 
 
 class TensorMemoryStore(Store[TensorMemoryState, TmemAnswer]):
-    NOT_ASKED, SUBJECT, TEXTS = ("selected", "editor"), ("tab",), ("plan", "descriptor")
+    NOT_ASKED, SUBJECT, TEXTS = ("selected",), ("tab",), ("plan", "descriptor")
 
     picture: TmemPicture | None
+    picks_typed = 0  # Counts the cells that were chosen outside the picture.
 
     def __init__(self, host: Host, example_of: Callable[[str], Mapping[str, Any]]) -> None:
         """`example_of` gives the fields of a tab's example."""
@@ -32,6 +33,11 @@ class TensorMemoryStore(Store[TensorMemoryState, TmemAnswer]):
     def example_title(self) -> str:
         fields = self._example_of(self.state.tab).items()
         return self.state.tab if all(getattr(self.state, name) == value for name, value in fields) else ""
+
+    def select(self, pick: Pick | None) -> None:
+        with self.batch():
+            self.change(selected=pick)
+            self.publish(picks_typed=self.picks_typed + 1)
 
     def open_tab(self, tab: str, **inputs: Any) -> None:
         """A tab that has no input yet gets its example. New input is opened, so that no old picture stays."""

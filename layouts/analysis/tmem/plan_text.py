@@ -157,12 +157,13 @@ def _with_pair_m(buffers: list[Buffer]) -> tuple[Buffer, ...]:
 
 
 class PlanReader:
-    """After `plan`, even one that failed, `tables` and `mistake` serve an editor with a row per buffer."""
+    """After `plan`, even one that failed, `top`, `tables` and `mistake` serve an editor with a table."""
 
     def __init__(self, text: Text) -> None:
         self.source = Source.read(text, unwrapped)  # Look-alike characters stay: titles may have them.
         if len(self.source.text) > _MOST_CHARACTERS:
             raise LimitError(f"a plan is longer than the limit of {_MOST_CHARACTERS // 1024} kB")
+        self.top: Plan | None = None  # With no buffers.
         self.tables: list[dict[str, Any]] | None = None  # As written; None if they could not be told apart.
         self.mistake: tuple[int, str] | None = None  # The buffer's number, and the key.
         self.starts = [found.start() for found in _HEADER.finditer(self.source.text)]
@@ -192,7 +193,7 @@ class PlanReader:
         tables = top.get("buffer", [])
         if not isinstance(tables, list) or not all(isinstance(table, dict) for table in tables):
             raise BadKey("each buffer starts with [[buffer]], in double brackets", "buffer")
-        self.tables = tables[:MOST_BUFFERS]
+        self.top, self.tables = plan, tables[:MOST_BUFFERS]
         if not tables:
             raise BadKey(
                 "the plan has no buffers; add a [[buffer]] with name, role, shape and dtype", "buffer"

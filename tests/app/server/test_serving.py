@@ -96,6 +96,12 @@ def test_a_crash_is_reported_and_the_pool_goes_on():
     assert pool.submit(partial(pow, 2, 5)).result(60) == 32
 
 
+def test_a_killed_workers_job_is_tried_again(tmp_path):
+    once = f"import os; os.path.exists(mark := {str(tmp_path / 'tried')!r}) or (os.mkdir(mark), os.kill(os.getpid(), 9))"
+    assert pool.submit(partial(exec, once, {})).result(60) is None
+    assert (tmp_path / "tried").exists()
+
+
 def test_the_pool_goes_on_after_an_idle_worker_is_killed():
     broken = pool.running_pool()
     psutil.Process(pool.submit(os.getpid).result(60)).kill()
