@@ -17,7 +17,7 @@ class Visitor:
 
     def __init__(self):
         self.query, self.complaints, self.opened, self._waiting = {}, [], [], {}
-        self.job_seconds, self.kept, self.notices = 0, {}, []
+        self.job_seconds, self.saved, self.kept, self.notices = 0, {}, {}, []
         self._patch = patch(
             "tilescope.app.server.pool.Latest.run", lambda runner, job: self._waiting.update({runner: job})
         )
@@ -35,6 +35,9 @@ class Visitor:
 
     def open(self, state):
         self.opened.append(state)
+
+    def save(self, name, data):
+        self.saved[name] = data
 
     def keep(self, name, text):
         self.kept[name] = text
