@@ -90,6 +90,7 @@ class ExploreState(ViewState):
     value: int | None = None
     at: tuple[int, ...] | None = None
     slot: int | None = None
+    view: Annotated[str, ("structure", "registers")] = "structure"  # What stands beside the tile.
     tab: Literal["wiring", "operations", "moves", "tables", "code"] = "wiring"
 
 

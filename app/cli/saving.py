@@ -115,7 +115,7 @@ def with_output(*own: Decorator, required: bool = False, embeds: str = "") -> De
             ),
             _option("--select", "Mark a cell, and those tied to it.", metavar="[PANEL=]3,5"),
             _option("--theme", "The colours; print is greyscale.", metavar="light|dark|print"),
-            _option("--width", "Fit the picture to a paper.", metavar="column|page|84mm"),
+            _option("--width", "Fit the picture to a paper.", metavar="column|page|full|84mm"),
             _option("--scale", "A PNG's size, as a multiple of the SVG's; by default 2.", type=float),
             (click.option if embeds else picture_option)(
                 "--embed/--no-embed",

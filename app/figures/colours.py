@@ -71,6 +71,11 @@ def ramp(count: int) -> tuple[str, ...]:
     return tuple(mix(_RAMP[int(index)], _RAMP[int(index) + 1], share) for index, share in places)
 
 
+# For where in its tile an element is: a hue for each band of rows, in a shade for each band of columns.
+PLACE_SHADES = 4
+PLACES = tuple(mix(hue, "#ffffff", share) for hue in ramp(16) for share in (0.8, 0.7, 0.6, 0.5))
+
+
 def lightness(colour: str) -> float:
     """From 0 to 255."""
     red, green, blue = channels(colour)
@@ -102,6 +107,12 @@ def warp_name(layout: Layout, number: int) -> str:
     """`number` counts through all CTAs, while a warp is named within its own."""
     cta, warp = divmod(number, max(layout.warps // layout.ctas, 1))
     return f"CTA {cta}, warp {warp}" if layout.ctas > 1 else f"warp {warp}"
+
+
+def warp_labels(layout: Layout) -> tuple[str, ...]:
+    """As `warp_name` numbers them, and short enough for a cell."""
+    places = (divmod(number, max(layout.warps // layout.ctas, 1)) for number in range(layout.warps))
+    return tuple(f"C{cta}W{warp}" if layout.ctas > 1 else f"W{warp}" for cta, warp in places)
 
 
 def _warps_with_hue(layout: Layout, hue: int) -> str:

@@ -30,7 +30,7 @@ from .figure import (
     stacked,
     unquoted,
 )
-from .ownership import LABELS_KEY, Look, legend, register_grid, tile_grid
+from .ownership import LABELS_KEY, Look, legend, places_legend, register_grid, tile_grid
 from .views import View, instance_of
 
 SHOWS = {"tiles": "Tiles", "registers": "Registers", "distance": "Distance"}
@@ -81,6 +81,7 @@ def _distance(comparison: Comparison, tile: Grid) -> Grid:
         copies=np.ones((), np.int32),
         labels=(Label("←T{}", (giver,)),),
         labels_run=False,
+        zones=None,
     )
 
 
@@ -127,8 +128,7 @@ def comparison_figure(
             reach = _by_element(grid, comparison.element_reach, Reach.EMPTY)
             grids.append(_with_reach(grid, reach, _by_element(grid, differing, False).astype(bool)))
     keys = [
-        *legend(layouts[0], look),
-        *([] if show == "registers" else [LABELS_KEY]),
+        *(places_legend(layouts[0]) if show == "registers" else (*legend(layouts[0], look), LABELS_KEY)),
         Key((), "differs" if least == Reach.REGISTER else least.words, "marked"),
     ]
     # On a large tile, marks would hide the colours under them, so the moves get a panel of their own.

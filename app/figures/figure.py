@@ -166,6 +166,10 @@ class Grid:
     marked: NDArray[np.bool_] = field(default_factory=lambda: np.zeros((), bool))  # Flagged in red.
     regions: tuple[Region, ...] = ()
     outlines: tuple[Outline, ...] = ()
+    # Larger parts, such as warps, numbered by its one field. They are outlined, and labelled if runs are not.
+    zones: Label | None = None
+    run_label: Label | None = None  # For a whole run, where its cells' own labels differ and have no room.
+    scrolls: bool = False  # On a page, its cells stay large enough for the first label.
 
     def __post_init__(self) -> None:
         shape = self.classes.shape
@@ -176,6 +180,8 @@ class Grid:
             "marked": np.broadcast_to(self.marked, shape),
             "labels": tuple(label.spread(shape) for label in self.labels),
             "readout": tuple(label.spread(shape) for label in self.readout),
+            "run_label": self.run_label and self.run_label.spread(shape),
+            "zones": self.zones and self.zones.spread(shape),
             "outlines": tuple(o._replace(cells=np.broadcast_to(o.cells, shape)) for o in self.outlines),
             "keys": {name: np.broadcast_to(key, shape) for name, key in self.keys.items()},
         }
@@ -206,6 +212,7 @@ class Mosaic(NamedTuple):
     rows: Sequence[Sequence[Panel | None]]
     widths: tuple[float, ...] = ()  # Shares of a page's room; by default they follow the panels' sizes.
     heights: tuple[float, ...] = ()
+    least_heights: tuple[float, ...] = ()  # In pixels, for the cells of each row. A page grows to give them.
 
 
 def beside(*panels: Panel) -> Mosaic:

@@ -6,6 +6,7 @@ import operator
 import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, fields, replace
+from math import inf
 from typing import Any, NamedTuple
 
 from ...layouts.core.arguments import flag, word_among
@@ -62,10 +63,12 @@ def _text(name: str, given: object) -> str | None:
 
 def _pixels(width: object) -> float:
     word = _words("width", width).lower()
+    if word == "full":
+        return inf
     found = re.fullmatch(r"([0-9]+\.?[0-9]*|\.[0-9]+) ?(px|pt|in|cm|mm)", WIDTHS.get(word, word))
     if not found:
         raise LayoutError(
-            f"{quoted(width)} is not a width; give column, page, or a length with its unit, "
+            f"{quoted(width)} is not a width; give column, page, full, or a length with its unit, "
             "such as 3.5in, 84mm, 240pt or 800px"
         )
     pixels = float(found[1]) * _PIXELS[found[2]]
@@ -131,7 +134,7 @@ class Options:
     crop: tuple[Crop, ...] = ()
     select: Pick | None = None
     theme: str = "light"
-    width: float | None = None  # In pixels of 1/96 inch.
+    width: float | None = None  # In pixels of 1/96 inch; infinite for as large as the labels need.
     scale: float | None = None  # A PNG's pixels for each of those.
     embed: bool = False
 
@@ -175,7 +178,7 @@ class Options:
             "panels": ",".join(self.panels),
             "crop": ";".join(map(str, self.crop)),
             "select": self.select and "{}={},{}".format(*self.select).lstrip("="),
-            "width": f"{self.width}px",
+            "width": "full" if self.width == inf else f"{self.width}px",
         }
         values = (
             (field.name, getattr(self, field.name), field.default)

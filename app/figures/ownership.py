@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import operator
 from collections.abc import Callable, Iterable, Sequence
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, replace
 from math import isqrt, prod
 from typing import Any, NamedTuple
 
@@ -19,7 +19,7 @@ from ...layouts.core.wording import coordinate, quoted
 from ...layouts.notations.translate import query_for
 from ...layouts.syntax.source import numbers
 from ..states import ExploreState
-from .colours import EMPTY, HOLE, Paint, faded, paint, warp_name
+from .colours import EMPTY, HOLE, PLACE_SHADES, PLACES, Paint, faded, paint, warp_labels, warp_name
 from .figure import (
     OUTSIDE,
     Axis,
@@ -29,6 +29,7 @@ from .figure import (
     Label,
     Lookup,
     Numbers,
+    Outline,
     Region,
     beside,
     same,
@@ -39,6 +40,8 @@ from .views import View, instance_of
 LABELS_KEY = Key((), "T: thread; v: value", of_labels=True)  # On AMD, v2 would be read as a register.
 _MOST_SELECTED = 4096
 _HOLDERS_NAMED = 4
+MOST_WARPS_NAMED = 4096
+_EASILY_LOST = 256  # In a tile with a longer side, an isolated thread or value is outlined.
 _LONGEST_ROW = 64  # A longer tile of one dimension is wrapped, unless the user says otherwise.
 
 
@@ -125,7 +128,7 @@ def _shown(layout: Layout, look: Look) -> NDArray[np.bool_]:
     return look.shows(thread, value, layout.lanes)
 
 
-def _classes(
+def slot_classes(
     colours: Paint, thread: Numbers, value: Numbers, shown: NDArray[np.bool_]
 ) -> tuple[Ints, tuple[str, ...]]:
     """Colour classes for slots. The palette goes on with a faded copy, then EMPTY and HOLE."""
@@ -153,7 +156,7 @@ def more_holders(copies: Numbers) -> Label:
     return Label("+{} more", (np.where(copies > 1, copies - 1, -1),))
 
 
-def _element_label(coords: Sequence[Numbers], between: str = ", ", around: str = "({})") -> Label:
+def element_label(coords: Sequence[Numbers], between: str = ", ", around: str = "({})") -> Label:
     return Label(around.format(between.join(["{}"] * len(coords))), tuple(coords))
 
 
@@ -200,12 +203,12 @@ def tile_grid(layout: Layout, look: Look = PLAIN, name: str = "tile", title: str
     lit = held & shown.ravel()[slot] if shown.size else held
     thread, value = np.divmod(slot, max(layout.values, 1))
     value[~held] = -1
-    classes, palette = _classes(paint(layout, look.colour), thread, value, lit)
+    classes, palette = slot_classes(paint(layout, look.colour), thread, value, lit)
     classes[~held] = len(palette) - 1
     classes[element < 0] = OUTSIDE
     counts = np.ones(view.shape, np.int32)
     counts.ravel()[: prod(layout.shape)] = copies(layout, view.order)
-    readout = [_element_label(coords), *holder_readout(layout, thread, value)]
+    readout = [element_label(coords), *holder_readout(layout, thread, value)]
     if (counts != 1).any():
         readout.append(more_holders(counts))
         readout.append(Label.where(counts == 0, "no owner"))
@@ -213,6 +216,8 @@ def tile_grid(layout: Layout, look: Look = PLAIN, name: str = "tile", title: str
     keys = _keys(coords, _group_leader(layout, element), thread, value)
     for focus in look.holders(layout)[:1]:  # The selected cell lights the thread of the holder in focus.
         keys["thread"] = np.where(element == chosen, np.int32(focus // layout.values), thread)
+    isolated = look.thread is not None or look.value is not None
+    zoned = 1 < layout.warps <= MOST_WARPS_NAMED and not isolated
     return Grid(
         view.rows,
         view.columns,
@@ -227,6 +232,10 @@ def tile_grid(layout: Layout, look: Look = PLAIN, name: str = "tile", title: str
         title=title,
         readout=tuple(readout),
         keys=keys,
+        outlines=(Outline(lit),) if isolated and max(view.shape) > _EASILY_LOST else (),
+        zones=Label.of_words(np.where(lit, thread // layout.lanes, -1), warp_labels(layout))
+        if zoned
+        else None,
     )
 
 
@@ -236,24 +245,45 @@ def _group_leader(layout: Layout, element: Numbers) -> Numbers:
     return element if isinstance(starts, slice) else starts[element]
 
 
+def places_legend(layout: Layout, axes: Sequence[int] | None = None) -> tuple[Key, ...]:
+    """For a register table, whose colours say where in the tile each slot's element is."""
+    view, hues = project(layout, axes), PLACES[PLACE_SHADES // 2 :: PLACE_SHADES][::3]
+    if len(layout.shape) == 1:
+        return (Key(hues, f"element 0 to {layout.shape[0] - 1}"),)
+    rows, columns = view.shape
+    return (
+        Key(hues, f"{view.rows.title} {view.rows.tick(0)} to {view.rows.tick(rows - 1)}" if rows else ""),
+        Key((), f"{view.columns.title} 0 (light) to {columns - 1} (dark)"),
+    )
+
+
+def _place_classes(layout: Layout, axes: Sequence[int] | None) -> Numbers:
+    """[thread, value]: each slot's entry of PLACES."""
+    view, hues = project(layout, axes), len(PLACES) // PLACE_SHADES
+    element = np.maximum(layout.elements(view.order), 0)
+    if len(layout.shape) == 1:
+        return element * hues // max(layout.shape[0], 1) * PLACE_SHADES + PLACE_SHADES // 2
+    rows, columns = (max(count, 1) for count in view.shape)
+    return element // columns * hues // rows * PLACE_SHADES + element % columns * PLACE_SHADES // columns
+
+
 def register_grid(layout: Layout, look: Look = PLAIN, name: str = "registers", title: str = "") -> Grid:
     """A row for each thread and a column for each value, with the keys of `tile_grid`."""
     shown, element = _shown(layout, look), layout.elements()
     thread, value = np.indices((layout.threads, layout.values), np.int32, sparse=True)
     coords, empty = list(np.moveaxis(layout.coords, -1, 0)), element < 0
-    classes, palette = _classes(paint(layout, look.colour), thread, value, shown)
-    classes[empty] = len(palette) - 2
-    readout = [_element_label(coords), *holder_readout(layout, thread, value)]
+    classes = np.where(empty, 2 * len(PLACES), _place_classes(layout, look.axes) + len(PLACES) * ~shown)
+    readout = [element_label(coords), *holder_readout(layout, thread, value)]
     if empty.any():
         readout.append(Label.where(empty, "holds nothing"))
     run = (thread * layout.values + value) // max(vector(layout)[0], 1)
     return Grid(
         Axis("thread", (layout.threads,), rule=layout.lanes if layout.warps > 1 else 0),
         Axis("value", (layout.values,)),
-        classes,
-        palette,
+        classes.astype(np.int32),
+        (*PLACES, *map(faded, PLACES), EMPTY),
         runs=np.where(shown & ~empty, run, np.int32(-1)),
-        labels=(_element_label(coords, ",", "{}"),),
+        labels=(element_label(coords, ",", "{}"),),
         selected=tuple(
             divmod(slot, layout.values) for slot in look.holders(layout)[:_MOST_SELECTED].tolist()
         ),
@@ -261,7 +291,21 @@ def register_grid(layout: Layout, look: Look = PLAIN, name: str = "registers", t
         title=title,
         readout=tuple(readout),
         keys=_keys(coords, element, thread, value),
+        run_label=_runs_held(layout, np.where(shown & ~empty, run, -1)),
+        scrolls=True,
     )
+
+
+def _runs_held(layout: Layout, run: Numbers) -> Label | None:
+    """For each run of a thread's values, the elements that it holds, such as '17,40–47'."""
+    width, axis = vector(layout)
+    if axis is None or layout.threads * layout.values > _MOST_SELECTED * width:
+        return None
+    words = (
+        ",".join(str(a) if a == b else f"{a}–{b}" for a, b in zip(first, last, strict=True))
+        for first, last in layout.coords.reshape(-1, width, len(layout.shape))[:, [0, -1]].tolist()
+    )
+    return Label.of_words(run, tuple(words))
 
 
 def _cells(mask: NDArray[np.bool_]) -> tuple[tuple[int, int], ...]:
@@ -318,10 +362,11 @@ def legend(layout: Layout, look: Look = PLAIN) -> tuple[Key, ...]:
 
 def _figure(layout: Layout, look: Look, what: str, *grids: Grid) -> Figure:
     names = [grid.name for grid in grids]
+    keys = {"tile": (*legend(layout, look), LABELS_KEY), "registers": places_legend(layout, look.axes)}
     return Figure(
         f"{layout.name}: {what}" if layout.name else what.capitalize(),
         grids[0] if len(grids) == 1 else beside(*grids),
-        (*legend(layout, look), LABELS_KEY) if "tile" in names else legend(layout, look),
+        tuple(key for name in names for key in keys[name]),
         caption(layout, look),
         same("thread", *names, strong=False) + same("element", *names),
         layout,
@@ -367,11 +412,20 @@ def explore_state(layout: Layout, **options: Any) -> ExploreState:
     return ExploreState(source=query_for(layout), **asdict(read_look(**options)))
 
 
-def layout_view(name: str, builder: Callable[[Layout, Look], Figure]) -> View:
+def layout_view(name: str, builder: Callable[[Layout, Look], Figure], beside_tile: str = "structure") -> View:
+    """`beside_tile` is what Explore shows there when the file is reopened."""
+
     def build(layout: Layout, **options: Any) -> Figure:
         return builder(layout, read_look(**options))
 
-    return View(name, instance_of(Layout), build, explore_state, tuple(asdict(PLAIN)))
+    def state(layout: Layout, **options: Any) -> ExploreState:
+        return replace(explore_state(layout, **options), view=beside_tile)
+
+    return View(name, instance_of(Layout), build, state, tuple(asdict(PLAIN)))
 
 
-VIEWS = (layout_view("tile", tile), layout_view("registers", registers), layout_view("both", both))
+VIEWS = (
+    layout_view("tile", tile),
+    layout_view("registers", registers, "registers"),
+    layout_view("both", both, "registers"),
+)

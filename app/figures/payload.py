@@ -91,6 +91,9 @@ def _grid(grid: Grid, arrays: _Arrays) -> dict[str, Any]:
         "marked": arrays.add(grid.marked) if grid.marked.any() else None,
         "labels": [_label(label, arrays) for label in grid.labels],
         "labelsRun": grid.labels_run,
+        "runLabel": grid.run_label and _label(grid.run_label, arrays),
+        "zones": grid.zones and _label(grid.zones, arrays),
+        "scrolls": grid.scrolls,
         "readout": [_label(label, arrays) for label in grid.readout or grid.labels],
         "regions": [region._asdict() for region in grid.regions],
         "outlines": [line._asdict() | {"cells": arrays.add(line.cells)} for line in grid.outlines],
@@ -143,6 +146,7 @@ def _shares(figure: Figure) -> dict[str, list[float]]:
     return {
         "widths": list(mosaic.widths or map(ceil, widths)),
         "heights": list(mosaic.heights or map(ceil, heights)),
+        "leastHeights": list(mosaic.least_heights),
         "wish": [ceil(sum(widths)), ceil(sum(heights))],
     }
 

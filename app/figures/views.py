@@ -15,6 +15,7 @@ from .figure import Figure
 # Imported in this order, and only as far as needed. A thing's first view is its default.
 _MODULES = (
     "ownership",
+    "structure",
     "wiring",
     "product",
     "gemm",

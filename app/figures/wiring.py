@@ -64,7 +64,7 @@ def chart(encoding: Encoding) -> Chart:
         lines = (
             Text(0, -15, str(component), 10),
             Text(0, 0, str(length), 14, True),
-            Text(0, 16, _short(label), 9),
+            Text(0, 16, _short(label), 10),
         )
         node(x, _MIDDLE, _PITCH - 6, ROLES[owners[component][0]] if component in owners else idle, *lines)
         if component in owners:

@@ -56,7 +56,9 @@ def html(store: Store[Any, Any], name: str, **params: Any) -> pn.pane.HTML:
     return pane
 
 
-def gallery(store: Store[Any, Any], titles: Iterable[str], open_example: Callable[[str], object]) -> Picker:
+def example_list(
+    store: Store[Any, Any], titles: Iterable[str], open_example: Callable[[str], object]
+) -> Picker:
     """The list of examples. It names one only while the store says that this is on show."""
     control = Picker("Example", lambda title: open_example(title) if title else None)
     options = {title: title for title in titles}

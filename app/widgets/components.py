@@ -66,11 +66,12 @@ class Names(Component):
 
 
 class Views(Component):
-    """The tile and the register table. Its keys send {thread}, {warp} and {step}."""
+    """The tile, its structure and the register table. Its keys send {thread}, {warp} and {step}."""
 
     table = param.Dict({})
     look = param.Dict({})
     selection = param.Dict({}, doc="{at, slot}, or empty.")
+    beside = param.String("structure", doc="Or registers.")
     notice = param.String()
     dark = param.Boolean()
     _esm = script("views")

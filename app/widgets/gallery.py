@@ -4,10 +4,18 @@ from __future__ import annotations
 
 import tomllib
 from functools import cache
-from typing import Any
+from typing import Any, NamedTuple
 
 from ...layouts.core.query import Query
 from ..figures.assets import STATIC
+
+
+class Card(NamedTuple):
+    """An example as the gallery shows it."""
+
+    title: str
+    group: str
+    image: str
 
 
 def _query(page: str, text: str = "", file: str = "", **options: Any) -> Query:

@@ -1,9 +1,14 @@
 // GEMM: a block loads its A tile, 16 bytes per lane
+// group: Composable Kernel
 // arch: gfx942
 // define: Problem::kBlockSize = 256
 // define: Shape::kM = 128
 // define: Shape::kK = 64
 // define: Problem::ADataType = half_t
+// at: 17, 40
+
+// Paste your own code over this: CK, CuTe,
+// Triton, or the name of an instruction.
 
 template <typename Problem>
 CK_TILE_DEVICE constexpr auto MakeALoad()

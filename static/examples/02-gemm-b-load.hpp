@@ -1,9 +1,11 @@
 // GEMM: the B load follows B's memory order
+// group: Composable Kernel
 // arch: gfx942
 // define: Problem::BLayout = RowMajor
 // define: Problem::BDataType = bf16_t
 // define: Problem::kN = 128
 // define: Problem::kK = 32
+// at: 9, 20
 
 // The tile is N x K either way; only the direction
 // of the vectors changes. Try ColumnMajor.

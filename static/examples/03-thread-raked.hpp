@@ -1,5 +1,7 @@
 // Thread-raked: each thread takes neighbouring rows
+// group: Composable Kernel
 // arch: gfx942
+// at: 17, 40
 
 constexpr index_t kThreads = 256;
 constexpr index_t kRows    = 128;

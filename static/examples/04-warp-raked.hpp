@@ -1,5 +1,7 @@
 // Warp-raked: each warp takes a band of rows
+// group: Composable Kernel
 // arch: gfx942
+// at: 40, 17
 
 constexpr index_t kThreads = 256;
 constexpr index_t kRows    = 128;

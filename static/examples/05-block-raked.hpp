@@ -1,5 +1,7 @@
 // Block-raked: the block sweeps down the tile together
+// group: Composable Kernel
 // arch: gfx942
+// at: 17, 40
 
 constexpr index_t kThreads = 256;
 constexpr index_t kRows    = 128;

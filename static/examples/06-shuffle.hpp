@@ -1,8 +1,10 @@
 // Shuffle: turn row vectors into column vectors in registers
+// group: Composable Kernel
 // arch: gfx942
 // pick: as_loaded
 // other: as_stored
 // tab: moves
+// at: 5, 9
 
 // Both give a thread the same 4 x 8 block. Only
 // the Ys' order differs: shuffle_tile applies.

@@ -1,5 +1,7 @@
 // One warp: a 32x32 MFMA accumulator
+// group: Composable Kernel
 // arch: gfx942
+// at: 9, 5
 
 // A lane keeps one column. Its 16 values are four
 // groups of four rows, which the two halves of the

@@ -1,7 +1,9 @@
 // Block GEMM: operand A, embedded and held by two warps
+// group: Composable Kernel
 // arch: gfx942
 // define: kMWarps = 2
 // define: kNWarps = 2
+// at: 17, 5
 
 // What one warp feeds to a 32x32x8 instruction.
 using WarpA = tile_distribution_encoding<

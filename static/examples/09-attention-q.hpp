@@ -1,7 +1,9 @@
 // Attention: Q stays in registers, sliced along the head
+// group: Composable Kernel
 // arch: gfx942
 // define: kHeadDim = 128
 // define: kStep = 1
+// at: 17, 5
 
 // A warp keeps its 32 queries throughout.
 constexpr index_t kChunks = kHeadDim / 16;

@@ -1,6 +1,8 @@
 // Attention: the scores, and their row maximum
+// group: Composable Kernel
 // arch: gfx942
 // pick: scores
+// at: 17, 40
 
 struct Softmax
 {

@@ -1,8 +1,10 @@
 // Layer norm: a row for each warp, and the weights they share
+// group: Composable Kernel
 // arch: gfx942
 // define: Problem::kHidden = 768
 // define: Problem::XDataType = bf16_t
 // pick: Activations
+// at: 1, 300
 
 template <typename Problem>
 struct NormPolicy

@@ -1,5 +1,7 @@
 // Reduction: after a row sum, 16 lanes hold each result
+// group: Composable Kernel
 // arch: gfx942
+// at: 5
 
 constexpr auto input = tile_distribution_encoding<
     sequence<>,

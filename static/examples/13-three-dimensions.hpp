@@ -1,5 +1,7 @@
 // Three dimensions: a copy of four attention heads
+// group: Composable Kernel
 // arch: gfx942
+// at: 1, 5, 9
 
 constexpr index_t kHeads = 4, kTokens = 16;
 constexpr index_t kDepth = 32;

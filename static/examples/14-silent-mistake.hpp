@@ -1,5 +1,7 @@
 // A mistake that CK compiles: half the tile has no owner
+// group: Composable Kernel
 // arch: gfx942
+// at: 3, 9
 
 // The first Y should have minor 0, for kTrips.
 // It names the warp's component again. Make the

@@ -1,5 +1,7 @@
 // A million elements: 1024x1024 over sixteen warps
+// group: Composable Kernel
 // arch: gfx942
+// at: 300, 500
 
 using Large = tile_distribution_encoding<
     sequence<>,

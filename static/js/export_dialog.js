@@ -5,7 +5,7 @@ import { debounced, h, inflate, saveFile } from "./dom.js";
 import { askWhatIsShown, wishFor } from "./figure_shown.js";
 
 const EMBEDDING = "The file will hold your whole source, with its comments and file names.";
-const WIDTHS = [["column", "One column of a paper"], ["page", "Both columns"], ["120mm", ""], ["1200px", ""]];
+const WIDTHS = [["column", "One column of a paper"], ["page", "Both columns"], ["full", "As large as the labels need"], ["120mm", ""], ["1200px", ""]];
 
 function choice(options) {
   return h("select", {}, ...Object.entries(options).map(([value, text]) => h("option", { value }, text)));
@@ -26,7 +26,7 @@ function buildForm(known) {
     caption: h("textarea", { rows: 3 }),
     theme: choice({ light: "Light", dark: "Dark", print: "Greyscale" }),
     labels: choice({ auto: "Where they fit", all: "Every cell", runs: "One for each run", none: "None" }),
-    width: h("input", { placeholder: "natural", list: "widths" }),
+    width: h("input", { placeholder: "suits a page", list: "widths" }),
     scale: h("input", { type: "number", min: 0.1, max: 16, step: "any", placeholder: "2" }),
     crop: h("input", { placeholder: "rows, columns: 0:32, 0:64", spellcheck: false }),
     zoomed: tick(),

@@ -1,23 +1,29 @@
 // Any Figure, with its panels tied together. It needs no framework: pages and offline files both mount it.
 
 import { h } from "./dom.js";
-import { FIGURE_THEMES, aspectOf, pictureOf, tiedCells } from "./figure_cells.js";
+import { aspectOf, pictureOf, tiedCells } from "./figure_cells.js";
 import { ChartPanel, pictureSurface } from "./figure_chart.js";
 import { readFigure } from "./figure_payload.js";
 import { answerWhenAsked, answerWhenWished, currentWish } from "./figure_shown.js";
 import { Grid, marginOf } from "./grid.js";
+import { legendKey } from "./legend.js";
 import { tick } from "./paint.js";
+import { NARROW, fillButton, leaveWindow, makePicture, reserveHeight } from "./room.js";
+import { FIGURE_THEMES } from "./themes.js";
 
+const AROUND_CELLS = 32; // The pixels of a panel's height that are neither its title nor its cells.
+const GAP = 6; // Between panels, as in figure.css.
 const HINT = "Point at a cell; click to pin it. Scroll to zoom.";
 
-function legendKey({ colours, text, sign }) {
-  const swatch = h("i", { className: `swatch ${sign}` });
-  if (sign === "outline") swatch.style.borderColor = colours[0] ?? "";
-  else if (colours.length) swatch.style.setProperty("--fill", `linear-gradient(90deg, ${[colours[0], ...colours].slice(colours.length > 1).join()})`);
-  return h("span", { className: "key" }, ...(colours.length || sign ? [swatch] : []), text);
-}
-
 const sameSpot = (a, b) => a?.name === b?.name && a?.cell === b?.cell;
+
+// On a narrow screen. A plot or chart has a fixed height.
+const stackedHeight = ({ kind, rows }) => (kind === "grid" ? 56 + Math.min(Math.max(rows * 13, Math.min(rows * 26, 180)), 420) : 210);
+
+const tracksOf = (shares, least = []) => shares.map((share, i) => `minmax(${least[i] ?? 0}px, ${(1000 * share) / Math.max(...shares)}fr)`).join(" ");
+
+// A few columns must stretch to the width of the plot that they line up with.
+const linedUpAspect = ({ aspect, picture }) => (picture?.columns <= 64 ? 8 : aspect);
 
 function reportPin(view, { picks }) {
   if (view.pinned && view.el.clientWidth) picks.push(view.pick());
@@ -45,7 +51,9 @@ class FigureView {
     this.notice = h("div", { className: "notice", role: "status" });
     this.spoken = h("div", { className: "spoken", "aria-live": "polite" });
     el.classList.add("figure");
-    el.append(this.mosaic, h("footer", {}, this.readout, this.legend), this.notice, this.spoken);
+    makePicture(el);
+    this.footer = h("footer", {}, this.readout, this.legend, fillButton("Fill the window"));
+    el.append(this.mosaic, this.footer, this.notice, this.spoken);
     new ResizeObserver(() => this.settle()).observe(this.mosaic);
     answerWhenAsked(this, reportPin);
     answerWhenWished(this, pinAsWished);
@@ -120,18 +128,21 @@ class FigureView {
   }
 
   arrange() {
-    const { panels = [], widths = [], heights = [], legend = [], wish = [0, 0] } = this.figure ?? {};
+    const { panels = [], widths = [], legend = [], wish = [0, 0] } = this.figure ?? {};
     const charts = panels.filter((panel) => panel.kind !== "grid");
     const parts = new Map(panels.map((panel) => [panel.name, this.partFor(panel, charts.indexOf(panel))]));
     for (const [name, part] of this.parts) if (parts.get(name) !== part) part.element.remove();
     this.parts = parts;
-    const shares = (sizes) => sizes.map((size) => `minmax(0, ${(1000 * size) / Math.max(...sizes)}fr)`).join(" ");
-    Object.assign(this.mosaic.style, { gridTemplateColumns: shares(widths), gridTemplateRows: shares(heights) });
+    if (this.el.classList.contains("filled") && !this.el.querySelector(".fill[aria-pressed=true]")) leaveWindow(this.el);
+    this.footer.hidden = !panels.length;
+    this.mosaic.style.gridTemplateColumns = tracksOf(widths);
+    this.sizeRows();
     this.el.style.setProperty("--wished-height", `${wish[1]}px`);
     for (const panel of panels) {
       const part = parts.get(panel.name);
       const [row, column, rows, columns] = panel.place;
       part.element.style.gridArea = `${row + 1} / ${column + 1} / span ${rows} / span ${columns}`;
+      part.element.style.setProperty("--stacked-height", `${stackedHeight(panel)}px`);
       part.element.dataset.panel = panel.name;
       if (part.element.parentNode !== this.mosaic) this.mosaic.append(part.element);
     }
@@ -141,6 +152,7 @@ class FigureView {
 
   paint() {
     this.el.style.setProperty("--flag", this.theme.accent);
+    this.el.style.setProperty("--paper", this.theme.paper);
     const panels = this.figure?.panels ?? [];
     for (const panel of panels) {
       const part = this.parts.get(panel.name);
@@ -151,22 +163,39 @@ class FigureView {
       const above = panels.filter((other) => other.kind === "grid" && other.place[1] === panel.place[1]);
       part.aspect = Math.max(...above.filter((other) => other.columns === panel.columns).map(aspectOf));
       part.linedUp &&= panels.some((other) => other.linesUp?.includes(panel.name));
-      if (!part.linedUp) part.leastMargin = Math.max(...above.map((other) => marginOf(other.rowAxis, other.rows)));
+      if (part.linedUp) part.aspect = linedUpAspect(part);
+      else part.leastMargin = Math.max(...above.map((other) => marginOf(other.rowAxis, other.rows)));
       part.retitle(panel.title);
       part.show(panel.rows * panel.columns ? pictureOf(panel, this.theme) : null, this.theme);
     }
     this.options.onPainted?.();
   }
 
+  // Panels in one row get headers of one height, so that their cells line up however their titles wrap.
+  sizeRows() {
+    const { panels = [], heights = [], leastHeights = [] } = this.figure ?? {};
+    const stacked = this.el.clientWidth < NARROW && panels.length > 1;
+    this.el.classList.toggle("stacked", stacked);
+    const headers = panels.map(({ name, place }) => [place[0], this.parts.get(name).element.firstChild]);
+    const titles = heights.map(() => 0);
+    for (const [row, header] of headers) titles[row] = Math.max(titles[row], header.firstChild.offsetHeight);
+    for (const [row, header] of headers) header.style.setProperty("--titles", `${stacked ? 0 : titles[row]}px`);
+    const least = leastHeights.map((height, row) => height + titles[row] + AROUND_CELLS);
+    this.mosaic.style.gridTemplateRows = tracksOf(heights, least);
+    const needed = stacked ? this.mosaic.offsetHeight : least.reduce((sum, height) => sum + height + GAP, -GAP);
+    reserveHeight(this.el, needed > 0 ? needed + this.footer.offsetHeight : 0);
+  }
+
   // Once charts have their frames: line grids up with those that share their columns, and light the bars.
   settle() {
+    this.sizeRows();
     for (const { name, linesUp = [] } of this.figure?.panels ?? []) {
       const frame = linesUp.length && this.parts.get(name).surface.frame();
       for (const grid of frame ? linesUp.map((other) => this.parts.get(other)) : []) {
         const box = grid.stage.getBoundingClientRect();
         const [leastMargin, rightMargin] = [frame.left - box.left, box.right - frame.right].map(Math.round);
         if (rightMargin < 0 || rightMargin > box.width / 3 || (leastMargin === grid.leastMargin && rightMargin === grid.rightMargin)) continue;
-        Object.assign(grid, { leastMargin, rightMargin, linedUp: true });
+        Object.assign(grid, { leastMargin, rightMargin, linedUp: true, aspect: linedUpAspect(grid) });
         grid.resize();
       }
     }
@@ -203,9 +232,9 @@ class FigureView {
     this.pinned = spot;
     this.pinnedTies = spot ? tiedCells(this.figure, this.panel(spot.name), spot.cell) : [];
     for (const [name, part] of this.parts) {
-      const twins = this.pinnedTies.find((tie) => tie.strong && tie.panel === name)?.cells;
-      const cell = name === spot?.name ? spot.cell : twins?.[0] ?? -1;
-      if (changed) part.reveal(cell);
+      const firstTied = (strong) => this.pinnedTies.find((tie) => tie.strong === strong && tie.panel === name)?.cells[0];
+      const cell = name === spot?.name ? spot.cell : firstTied(true) ?? -1;
+      if (changed) part.reveal(cell, this.panel(name).scrolls ? firstTied(false) : -1);
       else part.cursor = cell;
     }
     this.light();

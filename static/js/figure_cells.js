@@ -2,11 +2,6 @@
 
 import { cellCanvas } from "./paint.js";
 
-export const FIGURE_THEMES = {
-  light: { paper: "#ffffff", ink: "#10151c", faint: "#5b6472", holeLine: "#c6282899", accent: "#d1001f" },
-  dark: { paper: "#14181f", ink: "#f2f4f8", faint: "#9aa4b2", holeLine: "#ff6b6b99", accent: "#ff3b52" },
-  print: { paper: "#ffffff", ink: "#000000", faint: "#444444", holeLine: "#00000099", accent: "#000000" },
-};
 const OPAQUE = 0xff000000;
 
 // [red, green, blue] of a colour on the paper.
@@ -22,8 +17,17 @@ function cellsWhere(count, holds) {
   return cells;
 }
 
+// The columns that the first labelled run spans.
+function firstRun({ rows, columns, runs }) {
+  let [first, length] = [0, 1];
+  while (first < rows * columns - 1 && runs(first) < 0) first++;
+  while ((first + length) % columns && runs(first + length) === runs(first)) length++;
+  return length;
+}
+
 export function pictureOf(panel, theme) {
-  const { rows, columns, classes, copies, marked, labels } = panel;
+  const { rows, columns, classes, copies, marked, labels, zones } = panel;
+  const runLabel = panel.labelsRun ? labels[0] : panel.runLabel;
   const colours = panel.palette.map((colour) => onPaper(colour, theme.paper));
   const packed = Uint32Array.from(colours, ([red, green, blue]) => OPAQUE | (blue << 16) | (green << 8) | red);
   const inks = colours.map(([red, green, blue]) => (0.299 * red + 0.587 * green + 0.114 * blue > 125 ? "#000000" : "#ffffff"));
@@ -50,8 +54,12 @@ export function pictureOf(panel, theme) {
     lengths: labels.map((label) => label.longest),
     run: (cell) => (classes(cell) < 0 ? -1 : panel.runs(cell)),
     labels: (cell) => labels.map((label) => label(cell)),
-    runLabel: panel.labelsRun ? labels[0] : null,
+    runLabel,
     ink: (cell) => inks[classes(cell)],
+    zone: zones?.numbers,
+    zoneLabel: zones,
+    zoneLetters: zones?.longest,
+    least: panel.scrolls && labels.length ? [(6.1 * (runLabel ?? labels[0]).longest + 3) / (runLabel ? firstRun(panel) : 1), 12] : undefined,
   };
 }
 

@@ -3,6 +3,7 @@
 // A surface has `element`, `show(panel, dark)`, and `frame()`: the plotting area on screen, or null.
 
 import { h } from "./dom.js";
+import { fillButton } from "./room.js";
 
 const NEAR = 9; // Pixels from which a dot is found.
 
@@ -36,7 +37,8 @@ export class ChartPanel {
     this.heading = h("b");
     this.marks = h("div", { className: "marks" });
     this.stage = h("div", { className: "stage", tabIndex: 0, role: "application" }, surface.element, this.marks);
-    this.element = h("section", { className: "grid chart" }, h("header", {}, this.heading), this.stage);
+    const tools = h("span", { className: "tools" }, fillButton("Fill the window with this panel"));
+    this.element = h("section", { className: "grid chart" }, h("header", {}, h("div", { className: "titles" }, this.heading), tools), this.stage);
     this.marks.onpointermove = (event) => on.hover(this.cellAt(event));
     this.marks.onpointerleave = () => on.hover(-1);
     this.marks.onclick = (event) => {

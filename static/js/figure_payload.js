@@ -39,7 +39,7 @@ function writer({ parts, fields, longest }, read) {
     }
     return line;
   };
-  return Object.assign(text, { longest });
+  return Object.assign(text, { longest, numbers: readers[0] });
 }
 
 export async function readFigure(block) {
@@ -58,6 +58,7 @@ export async function readFigure(block) {
     if (panel.kind !== "grid") continue;
     for (const name of ["classes", "runs", "copies", "marked"]) panel[name] = read(panel[name]);
     for (const name of ["labels", "readout"]) panel[name] = panel[name].map((label) => writer(label, read));
+    for (const name of ["zones", "runLabel"]) panel[name] &&= writer(panel[name], read);
     for (const outline of panel.outlines) outline.cells = read(outline.cells);
   }
   return figure;

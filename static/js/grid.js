@@ -2,7 +2,9 @@
 
 import { h } from "./dom.js";
 import { answerWhenAsked, answerWhenWished, currentWish } from "./figure_shown.js";
+import { spareWords } from "./labels.js";
 import { longestTick, outline, paint, veil } from "./paint.js";
+import { fillButton } from "./room.js";
 import { Viewport } from "./viewport.js";
 
 const TOP = 18;
@@ -26,9 +28,11 @@ export class Grid {
   view = new Viewport();
   picture = null;
   cursor = -1; // The selected cell.
+  sought = -1; // The cell that stays in sight while the grid scrolls.
   leastMargin = 0;
-  rightMargin = 8;
+  rightMargin = 6;
   wanted = null; // An extent to show, once there is room for a picture.
+  labels = { unit: "", words: [] };
   layers = []; // What is lit: { cells, colour, width }; with `alone`, the rest is faded.
 
   // `on` has hover(cell), select(cell), key(name) and moved(); a cell of -1 is none.
@@ -38,14 +42,15 @@ export class Grid {
     this.overlay = h("canvas");
     this.stage = h("div", { className: "stage", tabIndex: 0, role: "application" }, this.base, this.overlay);
     this.axes = h("span", { className: "axes" });
-    const button = (label, text, onclick) => h("button", { title: label, "aria-label": label, onclick }, text);
+    const button = (label, text, onclick) => h("button", { className: "zoom", tabIndex: -1, title: label, "aria-label": label, onclick }, text);
     const tools = [
       button("Zoom out", "−", () => this.zoomBy(0.5)),
       button("Zoom in", "+", () => this.zoomBy(2)),
       button("Show all", "Fit", () => this.zoomBy(0)),
+      fillButton("Fill the window with this panel"),
     ];
     this.heading = h("b");
-    const header = h("header", {}, this.heading, this.axes, h("span", { className: "tools" }, ...tools));
+    const header = h("header", {}, h("div", { className: "titles" }, this.heading, " ", this.axes), h("span", { className: "tools" }, ...tools));
     this.element = h("section", { className: `grid ${name}` }, header, this.stage);
     this.retitle(title);
     answerWhenAsked(this, reportZoom);
@@ -55,7 +60,7 @@ export class Grid {
   }
 
   retitle(title) {
-    this.heading.textContent = this.heading.title = title;
+    this.heading.textContent = title;
     this.stage.setAttribute("aria-label", `${title || "Grid"}. Arrow keys select; plus and minus zoom.`);
   }
 
@@ -65,11 +70,13 @@ export class Grid {
     this.resize();
   }
 
-  show(picture, theme) {
-    if (picture?.rows !== this.picture?.rows || picture?.columns !== this.picture?.columns) this.view = new Viewport();
+  // `about` stands beside the title, in place of the axes' names.
+  show(picture, theme, about = "") {
+    if (picture?.rows !== this.picture?.rows || picture?.columns !== this.picture?.columns) [this.view, this.sought] = [new Viewport(), -1];
     Object.assign(this, { picture, theme });
     const [down, across] = [picture?.rowAxis.title, picture?.columnAxis.title];
-    this.axes.textContent = across === "+" ? `${down}, in rows of ${picture.columns}` : [down && `${down} ↓`, across && `${across} →`].filter(Boolean).join("  ");
+    const directions = [down && `${down}\u00a0↓`, across && `${across}\u00a0→`].filter(Boolean).join(" ");
+    this.axes.textContent = about || (across === "+" ? `${down}, in rows of ${picture.columns}` : directions);
     this.resize();
     zoomAsWished(this);
   }
@@ -82,10 +89,11 @@ export class Grid {
     }
     this.ready = Boolean(this.picture) && width > 40 && height > TOP + 8;
     if (!this.ready) return;
-    const { rows, columns, rowAxis } = this.picture;
-    this.margin = Math.min(width / 3, Math.max(this.leastMargin, marginOf(rowAxis, rows)));
-    this.view.fit(rows, columns, Math.floor(width - this.margin - this.rightMargin), height - TOP - 4, this.aspect);
+    const { rows, columns, rowAxis, least } = this.picture;
+    this.margin = Math.min(width / 2, Math.max(this.leastMargin, marginOf(rowAxis, rows)));
+    this.view.fit(rows, columns, Math.floor(width - this.margin - this.rightMargin), height - TOP - 4, this.aspect, least);
     if (this.wanted) this.view.frame(this.wanted);
+    else if (this.view.zoom === 1 && !this.view.crop && this.sought >= 0) this.view.reveal(this.sought);
     this.wanted = null;
     this.redraw();
   }
@@ -100,9 +108,11 @@ export class Grid {
 
   redraw() {
     if (!this.ready) return;
-    paint(this.pen(this.base), this.picture, this.view, this.theme, this.margin);
-    const { x, y, cw, ch } = this.view;
+    this.labels = paint(this.pen(this.base), this.picture, this.view, this.theme, this.margin, this.cursor);
+    const { x, y, cw, ch, zoom } = this.view;
     this.stage.dataset.view = JSON.stringify({ left: Math.round(this.margin), top: TOP, x, y, cw, ch, extent: this.view.extent() });
+    this.stage.dataset.labels = this.labels.unit;
+    this.stage.classList.toggle("zoomed", zoom > 1);
     this.light(this.layers);
   }
 
@@ -113,7 +123,12 @@ export class Grid {
     context.rect(-3, -3, this.view.right + 6, this.view.bottom + 6);
     context.clip();
     if (layers.some((layer) => layer.alone)) veil(context, this.view, layers.map((layer) => layer.cells), this.theme.paper);
-    for (const { cells, colour, width } of layers) outline(context, this.view, cells, colour, "#ffffffd9", width);
+    const lit = layers.filter(({ cells }) => cells.length);
+    const rowOf = (cell) => Math.floor(cell / this.view.columns);
+    const top = this.view.top(Math.min(...lit.map(({ cells }) => rowOf(cells[0]))));
+    const bottom = this.view.top(Math.max(...lit.map(({ cells }) => rowOf(cells.at(-1)))) + 1);
+    spareWords(context, this.labels.words.filter(({ y, tall }) => y + tall + 4 > top && y - tall - 4 < bottom), this.view);
+    for (const { cells, colour, width } of lit) outline(context, this.view, cells, colour, "#ffffffd9", width);
   }
 
   // Many events may arrive within one frame; paint once.
@@ -131,10 +146,13 @@ export class Grid {
     this.moved();
   }
 
-  reveal(cell) {
+  // Put the cursor on a cell, and scroll to it; with none, scroll to `relative`.
+  reveal(cell, relative = -1) {
+    const mayHideLabel = cell !== this.cursor && ["run", "zone"].includes(this.labels.unit);
     this.cursor = cell;
-    if (this.view.crop && currentWish()) return; // A reopened file's selection may lie outside its crop.
-    if (this.ready && cell >= 0 && this.view.reveal(cell)) this.moved();
+    this.sought = cell >= 0 ? cell : relative;
+    const stays = this.view.crop && currentWish(); // A reopened file's selection may lie outside its crop.
+    if (this.ready && ((this.sought >= 0 && !stays && this.view.reveal(this.sought)) || mayHideLabel)) this.moved();
   }
 
   listen() {
@@ -173,10 +191,15 @@ export class Grid {
       this.moved();
     });
     when("wheel", (event, at) => {
-      if (event.deltaY > 0 && this.view.zoom === 1 && !this.view.crop && !event.ctrlKey) return; // Let the page scroll.
+      const { view } = this;
+      const [across, down] = [event.deltaX, event.deltaY].map((delta) => delta * (event.deltaMode ? 30 : 1));
+      const unzoomed = view.zoom === 1 && !view.crop && !event.ctrlKey;
+      if (unzoomed && (view.overflows || down >= 0)) {
+        const { x, y } = view;
+        view.pan(-across, -down);
+        if (x === view.x && y === view.y) return; // Let the page scroll.
+      } else view.zoomAt(...at, Math.exp(-down * (event.ctrlKey ? 0.01 : 0.0025)));
       event.preventDefault();
-      const pixels = event.deltaY * (event.deltaMode ? 30 : 1);
-      this.view.zoomAt(...at, Math.exp(-pixels * (event.ctrlKey ? 0.01 : 0.0025)));
       this.moved();
       this.on.hover(this.view.cellAt(...at));
     });

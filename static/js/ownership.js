@@ -1,4 +1,4 @@
-// A layout's table in the browser: who holds what, in both directions, and its two pictures.
+// A layout's table in the browser: who holds what, in both directions, and its pictures.
 // An element is numbered by its cell in the tile; a slot is thread * values + value. An empty slot holds -1.
 // A slot of a sparse operand stands for a group of elements, and names the first.
 
@@ -72,6 +72,19 @@ function markHoles(pixels, drawn, size, colour) {
   return holes;
 }
 
+function pixelsOf(palette, theme) {
+  const [colours, backdrop] = [palette.map(channels), channels(theme.paper)];
+  const faded = colours.map((colour) => colour.map((c, i) => Math.round(c + (backdrop[i] - c) * 0.86)));
+  return { full: Int32Array.from(colours.map(pixel)), faded: Int32Array.from(faded.map(pixel)) };
+}
+
+// The cells that are not faded, if they are few enough to be lost among the others.
+function shownCells(runs) {
+  const cells = [];
+  for (let cell = 0; cell < runs.length; cell++) if (runs[cell] >= 0) cells.push(cell);
+  return cells.length * 32 <= runs.length ? cells : null;
+}
+
 const blank = (count) => ({ pixels: new Int32Array(count), runs: new Int32Array(count).fill(-1) });
 
 export class Ownership {
@@ -130,13 +143,10 @@ export class Ownership {
     return `${cta}warp ${Math.floor((thread % each) / this.lanes)} · lane ${lane} · thread ${thread} · value ${value}${place}`;
   }
 
-  // The tile and the thread x register table, as `paint` takes them.
+  // The tile as `paint` takes it, and how each slot is `painted`.
   pictures(look, classes, theme) {
     const { threads, values, lanes, size, elements, vector } = this;
-    const backdrop = channels(theme.paper);
-    const palette = look.palette.map(channels);
-    const full = Int32Array.from(palette.map(pixel));
-    const faded = Int32Array.from(palette.map((colour) => pixel(colour.map((c, i) => Math.round(c + (backdrop[i] - c) * 0.86)))));
+    const { full, faded } = pixelsOf(look.palette, theme);
     const slots = blank(elements.length);
     for (let thread = 0; thread < threads; thread++) {
       const shown = (look.warp ?? Math.floor(thread / lanes)) === Math.floor(thread / lanes) && (look.thread ?? thread) === thread;
@@ -153,8 +163,9 @@ export class Ownership {
     if (copies.includes(OPAQUE)) masks.copies = cellCanvas(copies, rows, columns);
     if (held < size) masks.holes = cellCanvas(markHoles(cells.pixels, drawn, size, pixel(channels(theme.hole))), rows, columns);
 
-    const slotInk = (slot) => look.inks[classes[look.by_value ? slot % values : Math.floor(slot / values)]];
+    const ink = (slot) => (slots.runs[slot] < 0 ? theme.faint : look.inks[classes[look.by_value ? slot % values : Math.floor(slot / values)]]);
     const threadLabel = (cell) => `T${Math.floor(drawn[cell] / values)}`;
+    const isolated = look.thread !== null || look.value !== null;
     const tile = {
       rows,
       columns,
@@ -162,27 +173,58 @@ export class Ownership {
       columnAxis: this.columns,
       image: cellCanvas(cells.pixels, rows, columns),
       masks,
-      characters: 1 + String(Math.max(threads, values) - 1).length,
+      lengths: [threads, values].map((count) => 1 + String(count - 1).length),
       runs: cells.runs,
       run: (cell) => cells.runs[cell],
       longestRun: vector * this.members.length,
       labels: (cell) => [threadLabel(cell), `v${drawn[cell] % values}`],
       runLabel: threadLabel,
-      ink: (cell) => slotInk(drawn[cell]),
+      ink: (cell) => ink(drawn[cell]),
+      few: isolated && shownCells(cells.runs),
     };
-    const registers = elements.length && {
+    if (this.warps.length > 1 && !isolated) {
+      const [perWarp, { runs }] = [lanes * values, cells];
+      tile.zone = (cell) => (runs[cell] < 0 ? -1 : (drawn[cell] / perWarp) | 0);
+      tile.zoneLabel = (cell) => this.warps[tile.zone(cell)];
+      tile.zoneLetters = this.warps.at(-1).length;
+    }
+    return { tile, painted: { ...slots, ink } };
+  }
+
+  // The thread x register table, or null with no slots. A slot's colour and its label say which element it holds.
+  registers({ runs }, theme) {
+    if (!runs.length) return null;
+    const { threads, values, lanes, elements, vector, shape, places } = this;
+    const { full, faded } = pixelsOf(places.palette, theme);
+    const width = shape[this.order.at(-1)];
+    const [height, hues] = [this.size / width, places.palette.length / places.shades];
+    const colourOf = (element) => {
+      if (shape.length === 1) return Math.floor((element * hues) / width) * places.shades + (places.shades >> 1);
+      return Math.floor((Math.floor(element / width) * hues) / height) * places.shades + Math.floor(((element % width) * places.shades) / width);
+    };
+    const pixels = elements.map((element, slot) => (element < 0 ? 0 : (runs[slot] < 0 ? faded : full)[colourOf(element)]));
+    const at = (slot) => this.coordinates(elements[slot]);
+    const runLabel = (slot) => {
+      const [first, last] = [slot - (slot % vector), slot - (slot % vector) + vector - 1].map(at);
+      return first.map((x, axis) => (x === last[axis] ? x : `${x}–${last[axis]}`)).join(",");
+    };
+    const letters = shape.map((length) => length - 1).join(",").length;
+    const inRuns = vector > 2 && !runs.some((run, slot) => run !== runs[slot - (slot % vector)]);
+    const lettersEach = inRuns ? (letters + 1 + String(Math.max(...shape) - 1).length) / vector : letters;
+    return {
       rows: threads,
       columns: values,
-      rowAxis: { title: "thread", sizes: [threads], step: 1 },
+      rowAxis: { title: "thread", sizes: [threads], step: 1, rule: lanes },
       columnAxis: { title: "value", sizes: [values], step: 1 },
-      image: cellCanvas(slots.pixels, threads, values),
+      image: cellCanvas(pixels, threads, values),
       masks: {},
-      characters: this.shape.map((length) => length - 1).join(",").length,
-      runs: slots.runs,
-      run: (slot) => slots.runs[slot],
-      labels: (slot) => [this.coordinates(elements[slot]).join(",")],
-      ink: slotInk,
+      lengths: [letters],
+      least: [6.1 * lettersEach + 4 / (inRuns ? vector : 1), 15],
+      runs,
+      run: (slot) => runs[slot],
+      labels: (slot) => [at(slot).join(",")],
+      runLabel: inRuns && runLabel,
+      ink: () => "#000000",
     };
-    return { tile, registers: registers || null };
   }
 }

@@ -1,16 +1,17 @@
 // Paint a grid on a canvas. The cost follows the pixels on screen, not the size of the grid.
 //
 // A picture has rows, columns, rowAxis and columnAxis; `image` and `masks`, canvases with one pixel
-// for each cell; `lengths` of its lines of label, or `characters` for them all; and functions of a cell's
-// number: run, labels, runLabel and ink. It may have `runs` (every cell's, as an Int32Array), `longestRun`,
-// `marked`, `regions` and `outlines` too.
+// for each cell; `lengths` of its lines of label; and functions of a cell's number: run, labels and ink.
+// It may have runLabel; zone, zoneLabel and zoneLetters; `runs` (every cell's, as an Int32Array), `longestRun`,
+// `marked`, `regions` and `outlines`; `few`, sorted cells that must show however small they are; and `least`,
+// the width and height of a cell below which it scrolls.
 
-const MONO = "ui-monospace, 'DejaVu Sans Mono', Menlo, Consolas, monospace";
+import { MONO, paintWords, placeLabels, spareWords, zoneBoxes } from "./labels.js";
+
 const SANS = "Roboto, system-ui, sans-serif";
-const LETTER = 0.605; // The width of a character, as a share of the font's size.
-const SMALLEST_LABEL = 7.5;
 const MOST_OUTLINED = 140000;
 const CLOSEST_LINES = 3.5; // In pixels. Outlines that are closer than this would only darken the picture.
+const LEAST_VISIBLE = 6; // Likewise.
 
 export function cellCanvas(pixels, rows, columns) {
   // Browsers refuse a canvas with a very long side, so such a grid is thinned. Labels stay exact.
@@ -94,9 +95,11 @@ function outlines(context, picture, view) {
   const [height, width] = [r1 - r0, c1 - c0];
   if (height * width > MOST_OUTLINED) return;
   const [runs, origin, pitch] = runsIn(picture, view.window());
+  let held = 0;
+  for (let r = 0; r < height; r++) for (let c = 0; c < width; c++) held += runs[origin + r * pitch + c] >= 0;
   const crisp = (position) => (Math.round(position * devicePixelRatio) + 0.5) / devicePixelRatio;
   const stroke = (scan, size, point) => {
-    const area = height * width * size;
+    const area = held * size;
     const { stretches, length } = boundaries(runs, origin, ...scan, Math.ceil(area / CLOSEST_LINES));
     const strength = Math.min(0.5, (area / Math.max(length, 1) - CLOSEST_LINES) / 12);
     if (strength <= 0) return;
@@ -113,82 +116,43 @@ function outlines(context, picture, view) {
   stroke([width, height, 1, pitch], view.cw, (c, r) => [crisp(view.left(c0 + c)), view.top(r0 + r)]);
 }
 
-// The most that is legible in a cell: all lines stacked, all in one line, or the first alone.
-function labelPlan({ lengths }, { cw, ch }) {
-  const fit = (letters, lines, gap = 3) => Math.min(12, (cw - gap) / (letters * LETTER), lines > 1 ? (ch - 3) / lines : ch - 0.5);
-  const plans = [
-    { size: fit(Math.max(...lengths), lengths.length), lines: (texts) => texts.filter(Boolean) },
-    { size: fit(lengths.reduce((sum, length) => sum + length + 0.3, -0.3), 1, 7), lines: (texts) => [texts.filter(Boolean)] },
-    { size: fit(lengths[0], 1), lines: (texts) => texts.slice(0, 1), partial: true },
-  ];
-  return plans.find((plan) => plan.size >= 9.5 && !plan.partial) ?? plans.find((plan) => plan.size >= SMALLEST_LABEL);
-}
-
-// The rectangles that runs make within the window: { r, c, length, rows }.
-function runBoxes({ columns, run }, { r0, r1, c0, c1 }) {
-  const boxes = [];
-  const open = new Map(); // The box that may grow downwards, by its first column.
-  for (let r = r0; r < r1; r++) {
-    for (let c = c0, length; c < c1; c += length) {
-      const number = run(r * columns + c);
-      for (length = 1; c + length < c1 && run(r * columns + c + length) === number; ) length++;
-      const above = open.get(c);
-      if (above?.number === number && above.length === length && above.r + above.rows === r) above.rows++;
-      else if (number >= 0) open.set(c, boxes[boxes.push({ r, c, length, rows: 1, number }) - 1]);
-    }
+// The lines around zones, where they are far enough apart.
+function zoneLines(context, picture, view) {
+  context.beginPath();
+  for (const { r, c, length, rows } of zoneBoxes(picture)) {
+    if (Math.min(length * view.cw, rows * view.ch) >= 8) context.rect(view.left(c), view.top(r), length * view.cw, rows * view.ch);
   }
-  return boxes;
+  Object.assign(context, { strokeStyle: "#10151c90", lineWidth: 1 });
+  context.stroke();
 }
 
-function labels(context, picture, view) {
-  const seen = view.window();
-  const lengths = picture.lengths ?? picture.labels(0).map(() => picture.characters);
-  if (!lengths.length || (seen.r1 - seen.r0) * (seen.c1 - seen.c0) > MOST_OUTLINED) return;
-  const plan = labelPlan({ lengths }, view);
-  context.textAlign = "center";
-  context.textBaseline = "middle";
-  if (plan && !(plan.partial && picture.runLabel && lengths.length > 1)) {
-    context.font = `${plan.size}px ${MONO}`;
-    for (let r = seen.r0; r < seen.r1; r++) {
-      for (let c = seen.c0, cell = r * picture.columns + c; c < seen.c1; c++, cell++) {
-        if (picture.run(cell) < 0) continue;
-        context.fillStyle = picture.ink(cell);
-        plan.lines(picture.labels(cell)).forEach((text, i, all) => {
-          const y = view.top(r + 0.5) + (i - (all.length - 1) / 2) * plan.size + 0.5;
-          const words = [text].flat();
-          let x = view.left(c + 0.5) - ((words.join("").length + 0.3 * (words.length - 1)) * plan.size * LETTER) / 2;
-          words.forEach((word, j) => {
-            const wide = word.length * plan.size * LETTER;
-            context.globalAlpha = i + j ? 0.74 : 1;
-            context.fillText(word, x + wide / 2, y);
-            x += wide + 0.3 * plan.size * LETTER;
-          });
-        });
-      }
-    }
-    context.globalAlpha = 1;
-  } else if (picture.runLabel && (picture.longestRun ?? Infinity) * view.cw * view.ch > SMALLEST_LABEL ** 2) {
-    for (const { r, c, length, rows } of runBoxes(picture, seen)) {
-      const cell = r * picture.columns + c;
-      const letters = lengths[0] > 6 ? picture.runLabel(cell).length : lengths[0]; // Short labels come and go together.
-      const size = Math.floor(2 * Math.min(11, rows * view.ch - 0.5, (length * view.cw - 2) / (letters * LETTER))) / 2;
-      if (size < SMALLEST_LABEL) continue;
-      context.font = `${size}px ${MONO}`;
-      context.fillStyle = picture.ink(cell);
-      context.fillText(picture.runLabel(cell), view.left(c + length / 2), view.top(r + rows / 2) + 0.5);
-    }
+// Cells too small to see are drawn as larger dots of ink.
+function fewCells(context, cells, view, theme) {
+  if (Math.min(view.cw, view.ch) >= LEAST_VISIBLE / 2) return;
+  context.fillStyle = theme.ink;
+  for (const { r, c, length, rows } of boxesOf(cells, view)) {
+    const [wide, tall] = [length * view.cw, rows * view.ch].map((side) => Math.max(side, LEAST_VISIBLE));
+    const [x, y] = [view.left(c + length / 2) - wide / 2, view.top(r + rows / 2) - tall / 2];
+    context.fillRect(Math.round(x), Math.round(y), Math.round(wide), Math.round(tall));
   }
 }
 
-// A corner of each marked cell; or the whole cell, where a corner would be too small to see.
-function marks(context, picture, view, theme) {
+// A corner of each marked cell, as large as the labels leave room for; or the whole cell, if it is very small.
+function marks(context, picture, view, theme, { unit, words }) {
   const { r0, r1, c0, c1 } = view.window();
   const least = Math.min(view.cw, view.ch);
   if (least < 4) return masked(context, picture.masks.marked, view, (pen) => {
     pen.fillStyle = `${theme.accent}c0`;
     pen.fillRect(0, 0, view.width, view.height);
   });
-  const side = Math.min(least * 0.8, Math.max(least * 0.32, 6), 11);
+  const free = ({ x, y, wide, tall }) => {
+    const [right, top] = [view.left(Math.floor(view.x + x / view.cw) + 1), view.top(Math.floor(view.y + y / view.ch))];
+    return Math.max(right - x - wide / 2, 0) + Math.max(y - tall / 2 - top, 0);
+  };
+  const room = unit === "zone" ? Infinity : words.reduce((most, word) => Math.min(most, free(word)), Infinity);
+  const side = Math.min(least * 0.8, Math.max(least * 0.32, 6), 11, Math.max(room, 5));
+  context.save();
+  if (side > room) spareWords(context, words, view);
   Object.assign(context, { fillStyle: theme.accent, strokeStyle: "#ffffff", lineWidth: 0.7 });
   for (let r = r0; r < r1; r++) {
     context.beginPath();
@@ -203,6 +167,7 @@ function marks(context, picture, view, theme) {
     context.fill();
     context.stroke();
   }
+  context.restore();
 }
 
 function rules(context, picture, view, theme) {
@@ -216,7 +181,7 @@ function rules(context, picture, view, theme) {
   along(picture.columnAxis, c0, c1, view.cw, (c) => context.fillRect(view.left(c) - 0.75, 0, 1.5, view.bottom));
 }
 
-function regions(context, picture, view, theme) {
+function regions(context, picture, view, theme, named) {
   Object.assign(context, { font: `700 11px ${SANS}`, textAlign: "center", textBaseline: "middle", lineWidth: 1.5 });
   const boxes = picture.regions.map(({ row, column, rows, columns, dashed }) => {
     const [x, y] = [view.left(column), view.top(row)];
@@ -226,6 +191,7 @@ function regions(context, picture, view, theme) {
     return [Math.max(x, 0), Math.max(y, 0), Math.min(view.left(column + columns), view.right), Math.min(view.top(row + rows), view.bottom)];
   });
   context.setLineDash([]);
+  if (!named) return;
   const taken = []; // Regions may overlap; their names must not.
   picture.regions.forEach(({ text }, index) => {
     const [left, top, right, bottom] = boxes[index];
@@ -283,33 +249,52 @@ function axes(context, { rowAxis, columnAxis, columns }, view, theme, margin) {
   context.font = `10.5px ${MONO}`;
   context.textBaseline = "middle";
   context.textAlign = "center";
-  for (const c of ticks(columnAxis, c0, c1, view.cw, (columns > 100 ? 12 : 6) + 6.5 * longestTick(columnAxis, columns))) {
+  for (const c of ticks(columnAxis, c0, c1, view.cw, (columns > 16 ? 11 : 4) + 6.5 * longestTick(columnAxis, columns))) {
     const x = view.left(c + (columnAxis.split ?? 1) / 2);
     if (x >= 0 && x <= view.width) context.fillText(tick(columnAxis, c), x, -8);
   }
   context.textAlign = "right";
-  for (const r of rowAxis.title || rowAxis.names?.length ? ticks(rowAxis, r0, r1, view.ch, 12.5) : []) {
+  for (const r of rowAxis.title || rowAxis.names?.length ? ticks(rowAxis, r0, r1, view.ch, 12) : []) {
     const y = view.top(r + (rowAxis.split ?? 1) / 2);
     if (y >= 0 && y <= view.height) context.fillText(tick(rowAxis, r), -5, y, margin - 6);
   }
 }
 
-export function paint(context, picture, view, theme, margin) {
+// A bar along each side on which there is more to scroll to.
+function scrollBars(context, view, theme) {
+  const [top, bottom, left, right] = view.extent();
+  context.fillStyle = `${theme.faint}a0`;
+  const bar = (first, end, count, side) => [(first / count) * side, Math.max(((end - first) / count) * side, 8)];
+  const [[y, tall], [x, wide]] = [bar(top, bottom, view.rows, view.bottom), bar(left, right, view.columns, view.right)];
+  if (bottom - top < view.rows - 0.1) context.fillRect(view.right + 2, y, 3, tall);
+  if (right - left < view.columns - 0.1) context.fillRect(x, view.bottom + 1, wide, 3);
+}
+
+// `pin` is a cell that labels keep clear of, or -1. Gives the labels, as `placeLabels` does.
+export function paint(context, picture, view, theme, margin, pin) {
+  const labels = placeLabels(picture, view, pin);
   axes(context, picture, view, theme, margin);
+  scrollBars(context, view, theme);
   context.save();
   context.beginPath();
   context.rect(0, 0, view.right, view.bottom);
   context.clip();
   stretch(context, picture.image, view);
   if (picture.masks.holes) hatch(context, picture.masks.holes, view, theme.holeLine, true);
-  if (picture.masks.copies) hatch(context, picture.masks.copies, view, "rgba(255, 255, 255, 0.38)", false);
+  if (picture.masks.copies) hatch(context, picture.masks.copies, view, "rgba(255, 255, 255, 0.3)", false);
+  context.save();
+  if (labels.unit === "zone") spareWords(context, labels.words, view); // The lines between runs would cross them.
   outlines(context, picture, view);
-  if (picture.masks.marked) marks(context, picture, view, theme);
+  if (labels.unit === "zone") zoneLines(context, picture, view);
+  if (picture.few) fewCells(context, picture.few, view, theme);
+  if (picture.masks.marked) marks(context, picture, view, theme, labels);
   rules(context, picture, view, theme);
-  labels(context, picture, view);
-  if (picture.regions) regions(context, picture, view, theme);
+  if (picture.regions) regions(context, picture, view, theme, !labels.unit);
   for (const { cells, colour, width } of picture.outlines ?? []) outline(context, view, cells, colour || "#10151c", "#ffffffd9", width);
   context.restore();
+  paintWords(context, labels.words);
+  context.restore();
+  return labels;
 }
 
 // Cells, given as sorted numbers, in as few boxes as their rows allow.

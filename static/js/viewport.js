@@ -7,10 +7,11 @@ export class Viewport {
   x = 0; // The column and row at the top left corner.
   y = 0;
   crop = null; // [top, bottom, left, right]: all that is shown, until the user zooms or pans.
+  readable = true; // Until the user zooms, cells keep their least size, and the grid scrolls.
 
   // `aspect` is a cell's width over its height once it is large enough for a label.
-  fit(rows, columns, width, height, aspect) {
-    Object.assign(this, { rows, columns, width, height, aspect });
+  fit(rows, columns, width, height, aspect, least = [0, 0]) {
+    Object.assign(this, { rows, columns, width, height, aspect, least });
     this.base = Math.min(width / columns / aspect, height / rows, LARGEST_CELL);
     this.settle();
   }
@@ -22,6 +23,7 @@ export class Viewport {
     const side = this.base * this.zoom;
     this.cw = Math.max(side * this.aspect, Math.min(this.width / this.columns, LARGEST_CELL * this.aspect));
     this.ch = Math.max(side, Math.min(this.height / this.rows, LARGEST_CELL));
+    if (this.readable && this.zoom === 1) [this.cw, this.ch] = [Math.max(this.cw, this.least[0]), Math.max(this.ch, this.least[1])];
     this.x = Math.max(0, Math.min(this.x, this.columns - this.width / this.cw));
     this.y = Math.max(0, Math.min(this.y, this.rows - this.height / this.ch));
     this.right = Math.min(this.width, this.left(this.columns));
@@ -37,6 +39,11 @@ export class Viewport {
     this.cw = Math.min(this.width / columns, LARGEST_CELL * this.aspect);
     this.ch = Math.min(this.height / rows, LARGEST_CELL);
     [this.right, this.bottom] = [columns * this.cw, rows * this.ch];
+  }
+
+  // Whether some cells are out of sight.
+  get overflows() {
+    return this.columns * this.cw > this.right + 1 || this.rows * this.ch > this.bottom + 1;
   }
 
   left(column) {
@@ -79,7 +86,9 @@ export class Viewport {
   zoomAt(px, py, factor) {
     const column = this.x + px / this.cw;
     const row = this.y + py / this.ch;
+    if (this.zoom === 1 && this.overflows) this.zoom = Math.min(this.cw / this.aspect, this.ch) / this.base;
     this.zoom *= factor;
+    this.readable = false;
     this.crop = null;
     this.settle();
     this.x = column - px / this.cw;

@@ -1,36 +1,41 @@
-// The linked tile and register table. Hover, zoom and pan never leave the browser.
+// Explore's linked pictures: the tile, its levels, and the register table. Hover, zoom and pan never leave the browser.
 
 import { debounced, h, unpack } from "./dom.js";
 import { answerWhenWished, currentWish } from "./figure_shown.js";
 import { Grid } from "./grid.js";
 import { NEW_ADDRESS, readZoom, writeZoom } from "./fragment.js";
+import { legendKey } from "./legend.js";
 import { Ownership, fromDigits } from "./ownership.js";
+import { NARROW, fillButton, makePicture, reserveHeight } from "./room.js";
+import { Level } from "./structure.js";
+import { FIGURE_THEMES } from "./themes.js";
 
-const THEMES = {
-  light: { paper: "#ffffff", ink: "#10151c", faint: "#5b6472", hole: "#fbe3e1", holeLine: "#c6282899" },
-  dark: { paper: "#14181f", ink: "#f2f4f8", faint: "#9aa4b2", hole: "#3a1c1e", holeLine: "#ff6b6b99" },
-};
 const MOST_LIT = 8192;
 const NOTHING = { element: -1, slot: -1 };
+const [INK, PIN] = ["#10151c", "#e0002a"];
+const WIDE = 1250; // From this width on, the levels and the registers both have room.
+const FLAT = 8; // A long tile with no more rows lies above the other panels.
+const VIEWS = { structure: "Structure", registers: "Registers" };
 
 function legendOf(look, masks) {
-  const key = (style, text, className = "swatch") => h("span", { className: "key" }, ...(style === null ? [] : [h("i", { className, style })]), text);
-  const keys = look.legend.map(([colours, text]) => {
-    return key(colours.length ? `background: linear-gradient(90deg, ${[colours[0], ...colours].slice(colours.length > 1).join()})` : null, text);
-  });
-  if (masks.copies) keys.push(key("", "also held by others", "swatch copies"));
-  if (masks.holes) keys.push(key("", "no owner", "swatch holes"));
-  return keys;
+  const signs = [{ text: "also held by others", sign: "copies" }, { text: "no owner", sign: "holes" }];
+  return [...look.legend, ...signs.filter(({ sign }) => masks[sign])].map(legendKey);
 }
 
 export function render({ model, el, view }) {
   let table = null;
+  let levels = [];
+  let painted = null; // Each slot's colour.
+  let theme = null;
+  let firstShown = 0; // The slot that the levels are drawn around while nothing is pinned.
   let hovered = NOTHING;
   let pinned = NOTHING;
   let gaugesWatched = null;
 
   const inTile = (cell) => (table && cell >= 0 && cell < table.size ? { element: cell, slot: table.drawn[cell] } : NOTHING);
   const inRegisters = (slot) => (table && table.elements[slot] >= 0 ? { element: table.elements[slot], slot } : NOTHING);
+  const anchor = () => (pinned.slot >= 0 ? pinned.slot : firstShown);
+  const inLevel = (name, cell) => inRegisters(cell < 0 ? -1 : levels.find((level) => level.name === name)?.slotAt(cell, anchor()));
   const focus = () => (hovered.element >= 0 ? hovered : pinned);
 
   const tellServer = debounced(() => {
@@ -47,6 +52,7 @@ export function render({ model, el, view }) {
     },
     select(cell) {
       pin(locate(cell));
+      spoken.textContent = readout.textContent;
       tellServer();
     },
     key(name) {
@@ -59,10 +65,60 @@ export function render({ model, el, view }) {
   });
   const grids = [new Grid("tile", "Tile", 1.45, handlers(inTile)), new Grid("registers", "Registers", 2.3, handlers(inRegisters))];
   const [tile, registers] = grids;
+  const levelGrid = (name) => new Grid(name, "", 2.4, handlers((cell) => inLevel(name, cell)));
+  const levelGrids = { block: levelGrid("block"), warp: levelGrid("warp"), lane: levelGrid("lane") };
+  const structure = h("div", { className: "structure" }, ...Object.values(levelGrids).map((grid) => grid.element));
   const readout = h("div", { className: "readout" });
+  const spoken = h("div", { className: "spoken", "aria-live": "polite" });
   const legend = h("div", { className: "legend" });
+  const placesLegend = registers.element.appendChild(h("div", { className: "legend" }));
   const notice = h("div", { className: "notice", role: "status" });
-  el.append(h("div", { className: "grids" }, tile.element, registers.element, notice), h("footer", {}, readout, legend));
+  const switches = Object.entries(VIEWS).map(([name, title]) => h("button", { name, onclick: () => choose(name) }, title));
+  const switcher = h("div", { className: "switcher", role: "group", "aria-label": "Beside the tile" }, ...switches);
+  const top = h("div", { className: "top" }, readout, switcher, fillButton("Fill the window"));
+  const panels = h("div", { className: "grids" }, tile.element, structure, registers.element, notice);
+  makePicture(el);
+  el.append(top, panels, h("footer", {}, legend), spoken);
+
+  function choose(name) {
+    if (name !== model.beside) model.beside = name;
+    arrange();
+  }
+
+  // The block has a panel of its own only where its warps are too small for labels in the tile.
+  function tileShowsWarps({ grain }) {
+    const cell = (axes) => axes.reduce((count, axis) => count * grain[axis], 1);
+    const [down, across] = table.order.length > 1 ? [table.order.slice(0, -1), table.order.slice(-1)].map(cell) : [Math.max(grain[0] / tile.picture.columns, 1), grain[0]];
+    const { clientWidth, clientHeight } = tile.stage;
+    return (down * (clientHeight - 22)) / tile.picture.rows >= 11 && (across * (clientWidth - 45)) / tile.picture.columns >= 6.1 * table.warps.at(-1).length + 2;
+  }
+
+  // Show the panels that there is room for. Those out of sight are not drawn.
+  function arrange() {
+    const both = el.clientWidth >= WIDE;
+    switcher.hidden = both || !levels.length;
+    structure.hidden = !levels.length || (!both && model.beside !== "structure");
+    registers.element.hidden = !both && !structure.hidden;
+    for (const button of switches) button.setAttribute("aria-pressed", button.name === model.beside);
+    el.classList.toggle("stacked", el.clientWidth < NARROW);
+    const { rows = 0, columns = 0 } = tile.picture ?? {};
+    panels.classList.toggle("flat", rows <= FLAT && columns >= 8 * rows && rows > 0);
+    panels.style.setProperty("--tile-rows", rows);
+    const block = levels.find(({ name }) => name === "block");
+    const inTileItself = block && tileShowsWarps(block);
+    for (const [name, grid] of Object.entries(levelGrids)) {
+      const level = levels.find((one) => one.name === name);
+      grid.element.hidden = !level || (level === block && inTileItself && levels.length > 1);
+      grid.element.style.setProperty("--rows", Math.min(Math.max(level?.down.length ?? 0, 3), 16));
+    }
+    tile.retitle(inTileItself && levels.length > 1 ? block.title(0) : "Tile");
+    if (!registers.element.hidden && table && !registers.picture) {
+      registers.show(table.registers(painted, theme), theme);
+      registers.reveal(pinned.slot);
+    }
+    reserveHeight(el, el.classList.contains("stacked") ? top.offsetHeight + panels.offsetHeight + legend.offsetHeight + 8 : 0);
+    light();
+  }
 
   function pin(next) {
     pinned = next;
@@ -71,28 +127,46 @@ export function render({ model, el, view }) {
     light();
   }
 
+  function lightLevels() {
+    const slot = focus().slot >= 0 ? focus().slot : anchor();
+    for (const level of structure.hidden ? [] : levels) {
+      const grid = levelGrids[level.name];
+      if (level.shownAt !== level.origin(slot)) {
+        level.shownAt = level.origin(slot);
+        grid.retitle(level.title(slot));
+        grid.show(level.picture(slot, painted), theme, level.about);
+      }
+      const here = [[hovered, INK], [pinned, PIN]].filter(([spot]) => spot.slot >= 0 && level.origin(spot.slot) === level.shownAt);
+      if (pinned.slot < 0 || here.at(-1)?.[0] === pinned) grid.reveal(pinned.slot < 0 ? -1 : level.cellOf(pinned.slot));
+      grid.light(here.map(([spot, colour]) => ({ cells: [level.cellOf(spot.slot)], colour, width: 2.5 })));
+    }
+  }
+
   function light() {
     const [inGrid, inTable] = [[], []];
     const { element, slot } = focus();
+    const warp = !structure.hidden && levels.find(({ name }) => name === "warp");
+    if (slot >= 0 && warp && (levels[0] !== warp || warp.repeats > 1)) inGrid.push({ cells: warp.elements(slot, 4 * MOST_LIT), colour: INK, width: 2 });
     if (slot >= 0 && table.values <= MOST_LIT) {
       const first = slot - (slot % table.values);
-      inGrid.push({ cells: table.heldBy(first, table.values), colour: "#10151c", width: 1 });
-      inTable.push({ cells: Int32Array.from({ length: table.values }, (_, i) => first + i), colour: "#10151c", width: 1 });
+      inGrid.push({ cells: table.heldBy(first, table.values), colour: INK, width: 1 });
+      inTable.push({ cells: Int32Array.from({ length: table.values }, (_, i) => first + i), colour: INK, width: 1 });
     }
-    for (const [chosen, colour] of [[hovered, "#10151c"], [pinned, "#e0002a"]]) {
+    for (const [chosen, colour] of [[hovered, INK], [pinned, PIN]]) {
       if (chosen.element < 0) continue;
       inGrid.push({ cells: [chosen.element], colour, width: 2.5 });
       inTable.push({ cells: table.slotsOf(chosen.element).subarray(0, MOST_LIT), colour, width: 2.5 });
     }
     tile.light(inGrid);
     registers.light(inTable);
+    lightLevels();
 
     readout.classList.toggle("idle", element < 0);
     readout.textContent = table ? "Point at a cell; click to pin it. Scroll to zoom." : "";
     if (element >= 0) {
       const others = table.slotsOf(element).length - 1;
-      const holder = slot < 0 ? "no owner" : table.describe(slot);
-      readout.textContent = `(${table.coordinates(element).join(", ")})  ${holder}${others > 0 ? `  +${others} more` : ""}`;
+      const holder = slot < 0 ? "has no owner" : `is held by ${table.describe(slot)}`;
+      readout.textContent = `Element (${table.coordinates(element).join(", ")}) ${holder}${others > 0 ? `, and ${others} more` : ""}`;
     }
     lightGauges();
   }
@@ -122,15 +196,18 @@ export function render({ model, el, view }) {
 
   // A reopened file may have a selected cell.
   function pinAsWished() {
-    const { panel, row, column } = currentWish()?.pick ?? {};
-    const [grid, locate] = { tile: [tile, inTile], registers: [registers, inRegisters] }[panel] ?? [];
-    if (!table || !grid) return;
-    pin(locate(row * grid.picture.columns + column));
+    const { pick, crops } = currentWish() ?? {};
+    if (!table) return;
+    if (crops?.registers) choose("registers");
+    if (pick?.panel === "tile") pin(inTile(pick.row * tile.picture.columns + pick.column));
+    else if (pick?.panel === "registers") pin(inRegisters(pick.row * table.values + pick.column));
+    else return;
     tellServer();
   }
 
   function restoreZoom() {
     readZoom().forEach((place, i) => {
+      if (grids[i] === registers && place.zoom > 1 && !registers.picture && table) registers.show(table.registers(painted, theme), theme);
       Object.assign(grids[i].view, place);
       grids[i].resize();
     });
@@ -149,13 +226,22 @@ export function render({ model, el, view }) {
     const classes = look.packed ? await unpack(look.packed) : new Int32Array(look.classes);
     if (mine !== turn) return;
     table = sent.key ? fresh ?? table : null;
-    const theme = THEMES[dark ? "dark" : "light"];
+    theme = FIGURE_THEMES[dark ? "dark" : "light"];
+    el.style.setProperty("--paper", theme.paper);
+    el.style.setProperty("--flag", theme.accent);
     const pictures = table?.size ? table.pictures(look, classes, theme) : {};
     if (!pictures.tile) table = null;
     hovered = pinned = NOTHING;
+    painted = pictures.painted;
+    levels = (table?.levels ?? []).map((level) => new Level(level, table));
+    firstShown = table ? (look.thread ?? (look.warp ?? 0) * table.lanes) * table.values + (look.value ?? 0) : 0;
+    tile.cursor = table ? table.elementAt(model.selection.at) : -1;
     tile.show(pictures.tile, theme);
-    registers.show(pictures.registers, theme);
+    const wanted = table && (registers.view.zoom > 1 || !registers.element.hidden) && registers.picture;
+    registers.show(wanted ? table.registers(painted, theme) : null, theme);
+    placesLegend.replaceChildren(...(table?.places.legend ?? []).map(legendKey));
     legend.replaceChildren(...(table ? legendOf(look, pictures.tile.masks) : []));
+    arrange();
     followSelection();
     pinAsWished();
     if (table && arriving) restoreZoom();
@@ -172,7 +258,9 @@ export function render({ model, el, view }) {
 
   for (const name of ["table", "look", "dark"]) model.on(name, update);
   model.on("selection", followSelection);
+  model.on("beside", arrange);
   model.on("notice", showNotice);
+  new ResizeObserver(arrange).observe(panels);
   el.pinAsWished = pinAsWished;
   answerWhenWished(el, (holder) => holder.offsetParent && holder.pinAsWished());
   addEventListener("popstate", () => {

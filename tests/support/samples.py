@@ -5,7 +5,7 @@ from functools import cache
 import numpy as np
 
 from support.sources import LOAD
-from tilescope.app.pages.explore.store import examples
+from tilescope.app.pages.explore.examples import examples
 from tilescope.layouts.core.layout import Layout
 from tilescope.layouts.core.query import Query
 

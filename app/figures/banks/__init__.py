@@ -40,6 +40,7 @@ from ..views import View, instance_of
 from .grids import PALETTE, Cells, Step, Tile, banks_grid, load_plot, tile_grid, vector_length
 from .state import best_of, fix_state, joint_state, memory_state, traffic_state
 
+_FEW_LINES = 8  # So many lines of banks lie above their histogram, and more beside it.
 HUES_KEY = Key(PALETTE[2 * len(HUES) : -1], "hue: 4 banks")
 PHASE_KEYS = (Key(PALETTE[2 * len(HUES) :][:1], "this phase"), Key(PALETTE[len(HUES) :][:1], "other phases"))
 SIGN_KEYS = (
@@ -83,7 +84,8 @@ def _arranged(rows: Sequence[Sequence[Panel]]) -> Mosaic:
     widths = tuple(max(grid.classes.shape[1], 6) + margin for grid, margin in zip(grids, (2, 3), strict=True))
     above = [grid for row in rows for grid in row[:2]]
     loads = [plot for row in rows for plot in [_sized(row[2], 440, 110)] * 2]  # Each spans its two grids.
-    return Mosaic([above, loads], widths * len(rows), (2.4, 1))
+    least = (10.5 * min(max(len(grid.classes) for grid in grids), 16), 36)  # Room for the lanes' labels.
+    return Mosaic([above, loads], widths * len(rows), (2.6, 1), least)
 
 
 def _sized(plot: Panel, width: int, height: int) -> Plot:
@@ -177,13 +179,15 @@ def traffic_figure(traffic: Traffic, *, instruction: int | None = None, phase: i
     """Bare addresses, which have no tile."""
     step, rule = step_of(traffic, instruction, phase), traffic.rule
     cells = Cells(8 * gcd(rule.lane_bytes, 16), rule.banks, step)
-    row: list[Panel] = [
+    banks, load = (
         banks_grid(None, cells, False, "banks", "Banks"),
         load_plot(cells, "load", "", step.phase.cost),
-    ]
+    )
+    row: list[Panel] = [banks, load]
+    lines = len(banks.classes)
     return Figure(
         f"{rule.name} on {rule.arch.name}",
-        beside(*row),
+        beside(*row) if lines > _FEW_LINES else Mosaic([[banks], [load]], heights=(lines + 1.2, 4)),
         (HUES_KEY, *PHASE_KEYS, *SIGN_KEYS),
         (f"{traffic}.", f"In {step.phase}.", f"Evidence: {rule.evidence}."),
         _ties([row]),

@@ -221,16 +221,16 @@ def load_plot(cells: Cells, name: str, side: str, top: int) -> Plot:
     """The words that the phase needs from each bank, on a scale that reaches `top`."""
     assert cells.step is not None
     banks, phase = np.arange(cells.banks), cells.step.phase
-    words, top, end = max(1, cells.bits // (8 * WORD_BYTES)), max(top, 2), cells.banks - 0.4
+    words, top, end = max(1, cells.bits // (8 * WORD_BYTES)), max(top, 2), cells.banks - 0.5
     bars = (
         Bar(bank - 0.42, bank + 0.42, 0, count, PASTELS[hue], readout=f"bank {bank} · words {count}")
         for bank, (count, hue) in enumerate(zip(phase.load, hue_of(banks).tolist(), strict=True))
     )
     return Plot(
-        Scale("", -0.6, end, tuple((bank, str(bank)) for bank in range(0, cells.banks, cells.banks // 8))),
+        Scale("", -0.5, end, tuple((bank, str(bank)) for bank in range(0, cells.banks, cells.banks // 8))),
         Scale("", 0, top * 1.1, ((1, "1"), (top, str(top)))),
         tuple(bars),
-        lines=(Line(-0.6, 1, end, 1, dashed=True),),
+        lines=(Line(-0.5, 1, end, 1, dashed=True),),
         name=name,
         title=f"{side + ': b' if side else 'B'}ank load, {plural(phase.cost, 'wavefront')}",
         keys={"bank": (banks // words * words).tolist()},

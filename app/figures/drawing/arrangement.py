@@ -1,11 +1,8 @@
-"""Panels in rows and columns: how much room each gets, and where.
-
-A figure that is too wide for its paper is cut into bands, which go one under another.
-"""
+"""Panels in rows and columns: how much room each gets, and where."""
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from typing import NamedTuple
 
 from ..figure import Figure, Grid, Panel
@@ -13,15 +10,14 @@ from ..marks import Chart, Plot
 from ..themes import Theme
 from . import cells, grids, plots
 from .items import Group, Item, text_width, word, wrapped
-from .labels import CroppedGrid, Window
+from .labels import SIZE, CroppedGrid, Window
 
 # The most that a picture grows to fill a width: with all its labels, and once sized for fewer.
 _MOST_GROWN, _MOST_REGROWN = 1.35, 2.5
-_LEAST_LEGIBLE = 0.72  # Cells that shrink by more have no room for the labels that they were sized for.
 _MOST_MARGIN = 0.45  # Of a width, that ticks and gaps may take.
 _FINEST = 3  # Pixels for a cell, below which a grid had better have the width to itself.
 _LARGEST_AREA = 5_000_000
-_PAPER_WIDTH, _PAPER_HEIGHT = 8.5 * 96, 8 * 96  # The height leaves room for a title and a caption.
+PAGE_HEIGHT = 8 * 96  # Of the panels, which leaves room for a title and a caption.
 
 Sizes = dict[str, tuple[float, float]]
 
@@ -42,6 +38,14 @@ class Arranged(NamedTuple):
     items: list[Item]
 
 
+class Paper(NamedTuple):
+    """The most that the panels may take. With no `room` they have their natural sizes."""
+
+    room: float | None = None
+    height: float | None = None
+    smallest: float = SIZE  # Of a label.
+
+
 class Margins(NamedTuple):
     left: float
     top: float
@@ -50,19 +54,16 @@ class Margins(NamedTuple):
 
 
 class Arrangement:
-    """Lays a figure's panels out at their natural sizes, or within a width: `room`.
+    """Lays a figure's panels out on some paper."""
 
-    The figure shares the height of a page with others, if there are several `bands`.
-    """
-
-    def __init__(
-        self, figure: Figure, windows: Mapping[str, Window], labels: str, room: float | None, bands: int = 1
-    ) -> None:
-        self._labels, self._room = labels, room
-        self._height = _PAPER_HEIGHT / bands
-        self._gap, self._title_size = (20, 12.0) if room is None else (12, 10.5)
+    def __init__(self, figure: Figure, windows: Mapping[str, Window], labels: str, paper: Paper) -> None:
+        self._labels, (self._room, self._height, self._smallest) = labels, paper
+        self._gap, self._title_size = (20, 12.0) if self._room is None else (12, 10.5)
         self._places = {place.panel.name: place for place in figure.places}
-        self._parts = {grid.name: CroppedGrid(grid, windows.get(grid.name), labels) for grid in figure.grids}
+        self._parts = {
+            grid.name: CroppedGrid(grid, windows.get(grid.name), labels, paper.smallest)
+            for grid in figure.grids
+        }
         self._margins = {name: self._margins_of(place.panel) for name, place in self._places.items()}
         self._is_product = not all(map(all, figure.mosaic.rows))  # Only A, B and D as a product leave a gap.
         self._rows = len(figure.mosaic.rows)
@@ -134,7 +135,7 @@ class Arrangement:
             middle = (low + high) / 2
             fits = self._length(self._widths(bodies, middle)) <= room
             low, high = (middle, high) if fits else (low, middle)
-        if room > _PAPER_WIDTH or not self._parts:
+        if self._height is None or not self._parts:
             return low, low
         height = sum(self._heights({name: body[1] for name, body in bodies.items()}))
         return low, min(low, max(self._height - 65 * self._rows, 200) / max(height, 1))
@@ -155,10 +156,17 @@ class Arrangement:
             across, down = self._scales(
                 self._bodies(step), self._room, _MOST_REGROWN if step else _MOST_GROWN
             )
-            if min(across, down) >= _LEAST_LEGIBLE:
+            if min(across, down) >= self._smallest / SIZE:
                 return self._bodies(step), across, down
         most = _MOST_REGROWN if self._parts else _MOST_GROWN
         return self._bodies(last), *self._scales(self._bodies(last), self._room, most)
+
+    @property
+    def natural_size(self) -> tuple[float, float]:
+        """The width with titles and ticks, and the height of the cells alone."""
+        bodies, *_ = self._fitted()
+        heights = self._heights({name: body[1] for name, body in bodies.items()})
+        return self._length(self._widths(bodies, 1)), self._length(heights)
 
     @property
     def is_cramped(self) -> bool:
@@ -175,14 +183,16 @@ class Arrangement:
 
     @property
     def is_labelled(self) -> bool:
-        """Whether each grid has room for labels."""
+        """Whether each grid that has labels has room for those of its cells or runs."""
         bodies, across, down = self._fitted()
         return all(
             part.classes.size
             and part.labelling(
                 bodies[name][0] * across / part.columns, bodies[name][1] * down / part.rows
             ).unit
+            in ("cell", "run")
             for name, part in self._parts.items()
+            if part.wanted != "none"
         )
 
     def _draw(
@@ -227,59 +237,3 @@ class Arrangement:
             drawn = self._draw(panel, (width, height), theme, lit.get(name))
             items.append(Group(name, [Group(f"{name}-title", heading), *drawn], round(x), round(y)))
         return Arranged(self._length(widths), self._length(heights), items)
-
-
-_BAND_GAP = 12
-
-
-Arrange = Callable[[Figure, int], Arrangement]  # As one of so many bands.
-
-
-def _halves(figure: Figure, across: bool) -> list[tuple[Figure, Figure]]:
-    """Each way to part its columns, or else its rows, that cuts no panel."""
-    spans = {
-        place.panel.name: (place.column, place.columns) if across else (place.row, place.rows)
-        for place in figure.places
-    }
-    found = []
-    for cut in sorted({first for first, _ in spans.values()})[1:]:
-        before = {name for name, (first, _) in spans.items() if first < cut}
-        if all(sum(spans[name]) <= cut for name in before):
-            found.append((figure.only(before), figure.only(spans.keys() - before)))
-    return found
-
-
-def _uncramped(figure: Figure, arrange: Arrange) -> list[Figure]:
-    if not arrange(figure, 1).is_cramped:
-        return [figure]
-    ways = _halves(figure, True) or _halves(figure, False)
-    if not ways:
-        return [figure]
-    halves = min(ways, key=lambda way: abs(len(way[0].panels) - len(way[1].panels)))
-    return [band for half in halves for band in _uncramped(half, arrange)]
-
-
-def _bands(figure: Figure, arrange: Arrange) -> list[Figure]:
-    """A single row of panels is also stacked if that gives all its grids labels."""
-    singles = [figure.only([name]) for name in figure.panels]
-    in_a_row = len(figure.mosaic.rows) == 1 < len(singles)
-    if in_a_row and not arrange(figure, 1).is_labelled:
-        stacked = (arrange(single, len(singles)) for single in singles)
-        if all(arrangement.is_labelled for arrangement in stacked):
-            return singles
-    return _uncramped(figure, arrange)
-
-
-def draw_panels(
-    figure: Figure, windows: Mapping[str, Window], labels: str, room: float | None, theme: Theme
-) -> Arranged:
-    def arrange(band: Figure, count: int) -> Arrangement:
-        return Arrangement(band, windows, labels, room, count)
-
-    bands, lit = [figure] if room is None else _bands(figure, arrange), cells.lit(figure)
-    width, y, items = 0.0, 0.0, list[Item]()
-    for band in bands:
-        drawn = arrange(band, len(bands)).draw(theme, lit)
-        items += [panel._replace(y=panel.y + round(y)) for panel in drawn.items if isinstance(panel, Group)]
-        width, y = max(width, drawn.width), y + drawn.height + _BAND_GAP
-    return Arranged(width, y - _BAND_GAP, items)

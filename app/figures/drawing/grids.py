@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ..colours import channels, solid
-from ..figure import OUTSIDE, Axis, Numbers
+from ..figure import OUTSIDE, Axis, Numbers, numbers_of
 from ..themes import Theme
 from .cells import Lit, Mask, borders, boundary, covering, more_than, rectangles
 from .items import (
@@ -30,7 +30,7 @@ from .labels import CroppedGrid
 _MOST_BOXES = 40_000  # More become a raster image, which is smaller and opens faster.
 _MOST_MARKS = 8_000  # Likewise, for each layer above the cells.
 _LONGEST_RASTER = 4096
-_TICK = 9
+_TICK = 10
 
 
 def _longest_tick(axis: Axis, span: slice) -> int:
@@ -70,7 +70,7 @@ def _axes(part: CroppedGrid, width: float, height: float, theme: Theme) -> list[
     (rows, columns), grid = part.window, part.grid
     room = _longest_tick(grid.columns, columns) * MONO_WIDTH * _TICK + (9 if part.columns > 100 else 5)
     across = _ticks(grid.columns, columns, width, room)
-    down = _ticks(grid.rows, rows, height, 12) if _has_ticks(grid.rows) else []
+    down = _ticks(grid.rows, rows, height, 13) if _has_ticks(grid.rows) else []
     above = [((column - columns.start + grid.columns.split / 2) * width, -5) for column in across]
     beside = [(-5, (row - rows.start + grid.rows.split / 2) * height + _TICK * MIDDLE) for row in down]
     return [
@@ -108,6 +108,17 @@ def _fills(classes: Numbers, palette: list[str]) -> list[Item]:
     return [_raster([*([*channels(colour), 255] for colour in palette), [0, 0, 0, 0]], classes)]
 
 
+def _wedge(part: CroppedGrid, unit: tuple[float, float]) -> float:
+    """The side of a corner mark, which stops short of the cell's label."""
+    side, (labelled, lines, size, _) = min(unit), part.labelling(*unit)
+    usual = min(side * 0.8, max(side * 0.32, 4), 10)
+    if labelled not in ("cell", "run"):
+        return usual
+    beside = (unit[0] - part.lengths[0] * MONO_WIDTH * size) / 2 if labelled == "cell" else 0
+    above = (unit[1] - size * (1.1 * lines - 0.35)) / 2
+    return min(usual, max(beside + above, 3))
+
+
 def _signs(part: CroppedGrid, unit: tuple[float, float], theme: Theme) -> list[Item]:
     grid, drawn, scale = part.grid, part.classes != OUTSIDE, np.tile(unit, 2)
     copies, groups = grid.copies[part.window], list[Item]()
@@ -124,7 +135,7 @@ def _signs(part: CroppedGrid, unit: tuple[float, float], theme: Theme) -> list[I
         side, flags = min(unit), list[Item]()
         if side >= 4 and np.count_nonzero(marked) <= _MOST_MARKS:
             corners = (np.argwhere(marked)[:, ::-1] + (1, 0)) * unit
-            flags.append(Wedges(corners, min(side * 0.8, max(side * 0.32, 4), 10), theme.accent))
+            flags.append(Wedges(corners, _wedge(part, unit), theme.accent))
         elif len(boxes := covering(marked)) <= _MOST_MARKS:
             flags.append(Boxes(boxes * scale, theme.accent + "c0"))
         else:
@@ -135,13 +146,23 @@ def _signs(part: CroppedGrid, unit: tuple[float, float], theme: Theme) -> list[I
 
 def _runs(part: CroppedGrid, unit: tuple[float, float]) -> list[Item]:
     """Lines that stand closer than a few pixels would hide the colours, so they fade and go."""
-    items: list[Item] = []
+    items, held = list[Item](), int(np.count_nonzero(part.runs >= 0))
     for axis in (0, 1):
-        pitch = unit[1 - axis] * part.runs.size / (int(np.count_nonzero(np.diff(part.runs, axis=axis))) or 1)
+        pitch = unit[1 - axis] * held / (int(np.count_nonzero(np.diff(part.runs, axis=axis))) or 1)
         if pitch >= 4 and len(lines := borders(part.runs)[axis]) <= _MOST_MARKS:
             alpha = round(255 * min(0.45, (pitch - 2) / 14))
             items.append(Lines(lines * np.tile(unit, 2), f"#10151c{alpha:02x}", 0.6))
     return items
+
+
+def _zone_lines(part: CroppedGrid, unit: tuple[float, float], theme: Theme) -> list[Item]:
+    """Where zones are labelled, and where greys would not part them well."""
+    wanted = theme.is_grey or part.labelling(*unit).unit == "zone"
+    if not (wanted and part.grid.zones and len(part.zone_boxes)):
+        return []
+    lines = np.concatenate(borders(numbers_of(part.grid.zones.fields[0])[part.window]))
+    roomy = (np.median(part.zone_boxes[:, 2:], axis=0) * unit).min() >= 6
+    return [Lines(lines * np.tile(unit, 2), "#10151c", 1)] if roomy else []
 
 
 def _rules(part: CroppedGrid, unit: tuple[float, float], theme: Theme) -> list[Item]:
@@ -198,6 +219,8 @@ def draw_grid(part: CroppedGrid, width: float, height: float, theme: Theme, lit:
     grid, unit = part.grid, (width, height)
     if not part.classes.size:
         return [word(0, 8, "This is empty.", 11, theme.faint, "start")]
+    labelled = part.labelling(*unit).unit
+    weight = 0.6 if labelled and height < 14 else 1  # Thinner lines keep off the labels.
     palette = [solid(colour, theme.paper) for colour in grid.palette]
     outlines = [
         line
@@ -206,13 +229,17 @@ def draw_grid(part: CroppedGrid, width: float, height: float, theme: Theme, lit:
     ]
     return [
         Group(f"{grid.name}-cells", _fills(part.classes, palette), unit=unit),
-        Group(f"{grid.name}-runs", _runs(part, unit)),
+        Group(f"{grid.name}-runs", [] if labelled == "zone" else _runs(part, unit)),
+        Group(f"{grid.name}-zones", _zone_lines(part, unit, theme)),
         *_signs(part, unit, theme),
         Group(f"{grid.name}-rules", _rules(part, unit, theme)),
-        Group(f"{grid.name}-labels", part.labels(width, height, palette)),
         Group(f"{grid.name}-regions", _regions(part, unit, theme)),
         Group(f"{grid.name}-outlines", outlines),
-        Group(f"{grid.name}-related", _outline(lit.weak[part.window], unit, theme.ink, 2)),
-        Group(f"{grid.name}-selection", _outline(lit.strong[part.window], unit, theme.accent, 2.4)),
+        Group(f"{grid.name}-related", _outline(lit.weak[part.window], unit, theme.ink, 2 * weight)),
+        Group(f"{grid.name}-selection", _outline(lit.strong[part.window], unit, theme.accent, 2.4 * weight)),
+        Group(
+            f"{grid.name}-{'zone-names' if labelled == 'zone' else 'labels'}",
+            part.labels(width, height, palette),
+        ),
         Group(f"{grid.name}-axes", _axes(part, width, height, theme)),
     ]

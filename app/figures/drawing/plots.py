@@ -62,7 +62,7 @@ class Frame(NamedTuple):
         """The size at which a bar's text fits inside it, or 0."""
         _, _, width, height = self.box(bar)
         size = min(BAR_TEXT_SIZE, height - 1, (width - 3) / max(text_width(bar.text, 1), 0.1))
-        return floor(size) if bar.text and size >= 7 else 0
+        return floor(size) if bar.text and size >= 10 else 0
 
 
 def _axes(frame: Frame, theme: Theme) -> list[Item]:

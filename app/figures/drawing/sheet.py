@@ -9,9 +9,11 @@ from ..colours import GREY, HOLE, solid
 from ..figure import Figure, Key
 from ..options import Options
 from ..themes import THEMES, Theme
-from .arrangement import Arranged, draw_panels
+from .arrangement import Arranged
 from .items import Boxes, Drawing, Group, Hatch, Item, Wedges, Words, text_width, word, wrapped
+from .paging import draw_panels, plan_sheet
 
+_PAPER_MARGIN = 5
 _NARROWEST, _WIDEST_TEXT = 520, 1000
 
 
@@ -84,9 +86,11 @@ def _has_labels(items: Sequence[Item], within: str = "") -> bool:
 
 def compose(figure: Figure, options: Options) -> Drawing:
     """With the option `width`, the sheet is just that wide, and text keeps its size while cells shrink."""
-    theme, width = THEMES[options.theme], options.width
-    margin, text_size, title_size = (18, 11, 15) if width is None else (5, 9.5, 12)
-    body = draw_panels(figure, options.windows(), options.labels, width and width - 2 * margin, theme)
+    theme = THEMES[options.theme]
+    plan = plan_sheet(figure, options.windows(), options.labels, options.width, _PAPER_MARGIN)
+    width = plan.paper.room and round(plan.paper.room + 2 * _PAPER_MARGIN, 2)
+    margin, text_size, title_size = (18, 11, 15) if width is None else (_PAPER_MARGIN, 10, 12)
+    body = draw_panels(figure, plan, theme)
     keys = [
         key
         for key in whole_legend(figure)

@@ -15,6 +15,9 @@ from .wording import compared, heading, selection
 
 SECOND = "2"  # Ends the names of the second side's grids.
 REGISTERS = "_registers"  # Ends the names of the grids of registers.
+_LABEL_PIXELS = 10.05  # A row that has room for a label.
+_NARROW_A = 122  # Pixels. A lane holds neighbours along k, which share a label.
+_MOST_LEGIBLE = 32  # More rows would not fit a laptop's window.
 
 
 def operand_of(panel: str) -> str:
@@ -78,7 +81,25 @@ def _share(cells: float, least: int, most: int) -> float:
     return 4 + min(max(cells, least), most)
 
 
-def _alone(side: Variant, operands: dict[str, Operand], whole: bool) -> tuple[Mosaic, list[Tie]]:
+def _labelled_width(tile: Grid) -> float:
+    """The pixels for upright lanes over a few columns, or for turned ones over many."""
+    columns = tile.classes.shape[1]
+    return 40 + (14.5 * columns if columns <= _MOST_LEGIBLE // 2 else 10.5 * _MOST_LEGIBLE)
+
+
+def _compact(tiles: dict[str, Grid], files: dict[str, Grid]) -> Mosaic:
+    """Each operand's registers next to it, A's in the corner that the product leaves free."""
+    rows = ([files.get("A"), tiles["B"], files.get("B")], [tiles["A"], tiles["D"], files["D"]])
+    widths = (_share(tiles["A"].classes.shape[1], 12, 24), _share(tiles["D"].classes.shape[1], 16, 32), 18)
+    heights = tuple(_share(len(tiles[name].classes), 8, 32) for name in "BD")
+    rows_of_d = len(tiles["D"].classes)
+    least = (4 * _LABEL_PIXELS, _LABEL_PIXELS * rows_of_d if rows_of_d <= _MOST_LEGIBLE else 0)
+    return Mosaic(rows, widths, heights, least)
+
+
+def _alone(
+    side: Variant, operands: dict[str, Operand], whole: bool, compact: bool
+) -> tuple[Mosaic, list[Tie]]:
     tiles = _tiles(side, operands, whole, "")
     files = [operand.registers(name + REGISTERS) for name, operand in operands.items()]
     ties = list(_register_ties(operands, whole))
@@ -87,6 +108,8 @@ def _alone(side: Variant, operands: dict[str, Operand], whole: bool) -> tuple[Mo
         return Mosaic(([addresses(side, tiles["D"]), tiles["D"], *files],), (1, 4, 3.5)), ties
     if not whole:
         return Mosaic(([*tiles.values(), *files],), (3, 2)), ties
+    if compact:
+        return _compact(tiles, dict(zip(operands, files, strict=True))), [*ties, *_product_ties("")]
     rows = ([None, tiles["B"], *files], [tiles["A"], tiles["D"], *files])
     widths = [_share(tiles[name].classes.shape[1], 8, 32) for name in "AD"]
     widths += [_share(file.classes.shape[1] / 2, 7, 9) for file in files]
@@ -95,7 +118,7 @@ def _alone(side: Variant, operands: dict[str, Operand], whole: bool) -> tuple[Mo
 
 
 def _paired(
-    sides: Sequence[Variant], operands: Sequence[dict[str, Operand]], whole: bool
+    sides: Sequence[Variant], operands: Sequence[dict[str, Operand]], whole: bool, compact: bool
 ) -> tuple[Mosaic, list[Tie], list[Key]]:
     """The same element is lit on both sides, and marked if another lane or value holds it there."""
     first, second = _tiles(sides[0], operands[0], whole, ""), _tiles(sides[1], operands[1], whole, SECOND)
@@ -116,8 +139,14 @@ def _paired(
         both = [*first.values(), *second.values()]
         ties += [Tie(tile.name, tile.name, ("thread",), strong=False) for tile in both]
         return beside(*both), ties, keys
-    rows = ([None, first["B"], None, second["B"]], [first["A"], first["D"], second["A"], second["D"]])
-    return Mosaic(rows), [*ties, *_product_ties(""), *_product_ties(SECOND)], keys
+    ties += [*_product_ties(""), *_product_ties(SECOND)]
+    below = [first["A"], first["D"], second["A"], second["D"]]
+    if not compact:
+        return Mosaic(([None, first["B"], None, second["B"]], below)), ties, keys
+    # Each A is as tall as its side, which leaves no corner empty.
+    widths = tuple(width for side in (first, second) for width in (_NARROW_A, _labelled_width(side["D"])))
+    heights = tuple(max(_share(len(side[name].classes), 8, 24) for side in (first, second)) for name in "BD")
+    return Mosaic(([first["A"], first["B"], second["A"], second["B"]], below), widths, heights), ties, keys
 
 
 def _legend(operands: Sequence[dict[str, Operand]]) -> list[Key]:
@@ -133,9 +162,17 @@ def _legend(operands: Sequence[dict[str, Operand]]) -> list[Key]:
 
 
 def arranged(
-    sides: Sequence[Variant], operand: str | None = None, block: int = 0, pick: Pick | None = None
+    sides: Sequence[Variant],
+    operand: str | None = None,
+    block: int = 0,
+    pick: Pick | None = None,
+    *,
+    compact: bool = False,
 ) -> Figure:
-    """One instruction or two. With no operand, a product is drawn whole."""
+    """One instruction or two. With no operand, a product is drawn whole.
+
+    A `compact` one suits a page, where the registers scroll.
+    """
     if len({side.instruction.is_product for side in sides}) > 1:
         raise LayoutError("a product and a copy cannot be put side by side; choose two of one kind")
     operands = [shown_operands(side, operand, block) for side in sides]
@@ -143,11 +180,11 @@ def arranged(
     keys: list[Key] = []
     caption = []
     if len(sides) == 1:
-        body, ties = _alone(sides[0], operands[0], whole)
+        body, ties = _alone(sides[0], operands[0], whole, compact)
         holder = next(iter(operands[0].values())).fragment.thread_name
         caption.append(f"An element shows the {holder} that holds it, and one outline is one register.")
     else:
-        body, ties, keys = _paired(sides, operands, whole)
+        body, ties, keys = _paired(sides, operands, whole, compact)
         caption.append(compared(*operands))
     if pick:
         chosen = operands[-1] if pick.panel.endswith(SECOND) else operands[0]

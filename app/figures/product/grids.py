@@ -125,6 +125,12 @@ class Operand:
         thread, value = (table[0] if self.name == "B" else table[:, 0] for table in (self.thread, self.value))
         return self._line(self.supply.contents[thread, value])
 
+    def _zones(self) -> Label:
+        """For registers too small for a label: the elements of one lane, or of one warp of several."""
+        if self.instruction.warps > 1:
+            return Label("W{}", (self.thread // self.instruction.lanes,))
+        return Label("{}", (self.thread,))
+
     def tile(self, name: str) -> Grid:
         fragment, thread, value = self.fragment, self.thread, self.value
         dims, shape = fragment.dims[self.blocked :], fragment.shape[self.blocked :]
@@ -147,6 +153,7 @@ class Operand:
             runs=thread * fragment.registers + register,
             labels=(Label("{}", (thread,)), *self._slot_labels(value)),
             labels_run=True,
+            zones=self._zones(),
             copies=copies,
             name=name,
             title=title,
@@ -192,6 +199,7 @@ class Operand:
             name=name,
             title=f"{self.name} registers" if self.instruction.is_product else "Registers",
             readout=(*readout, *remarks),
+            scrolls=True,
             keys=keys,
         )
 

@@ -91,13 +91,18 @@ def _memory(placement: Placement, cta: int, holders: Layout | None) -> Grid:
         labels=(*grid.labels, Label("T{}", (thread,))),
         readout=(*grid.readout, *_holder(holders, thread, value)),
         keys={**grid.keys, "thread": thread},
+        zones=Label("W{}", (_warp(holders, thread),)),
     )
 
 
+def _warp(layout: Layout, thread: Numbers) -> Numbers:
+    """Warps count within their CTA."""
+    return np.where(thread < 0, -1, thread // QUARTER % (layout.warps // layout.ctas))
+
+
 def _holder(layout: Layout, thread: Numbers, value: Numbers) -> tuple[Label, ...]:
-    """Here a lane is tensor memory's, so a thread goes by its number. Warps count within their CTA."""
-    warp = np.where(thread < 0, -1, thread // QUARTER % (layout.warps // layout.ctas))
-    return (Label("warp {}, thread {}, {}", (warp, thread, Lookup(value, layout.slots))),)
+    """Here a lane is tensor memory's, so a thread goes by its number."""
+    return (Label("warp {}, thread {}, {}", (_warp(layout, thread), thread, Lookup(value, layout.slots))),)
 
 
 def access_figure(reading: Reading) -> Figure:

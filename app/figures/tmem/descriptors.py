@@ -34,6 +34,8 @@ def tile_grid(
         (*PASTELS, *(faded(colour, 0.25) for colour in PASTELS)),
         runs=addresses // _CHUNK,
         labels=(Label("{}", (addresses,)),),
+        labels_run=True,
+        scrolls=True,
         name="tile",
         title=title,
         readout=(Label("({}, {}) · byte {} · bank {}", (row, col, addresses, addresses % _LINE // 4)),),
@@ -56,6 +58,8 @@ def _lines_grid(addresses: Ints, size: int) -> Grid:
         (*PASTELS, EMPTY),
         runs=np.where(element < 0, -1, address // _CHUNK),
         labels=(Label("{},{}", (row, col)),),
+        labels_run=True,
+        scrolls=True,
         name="lines",
         title="Shared memory",
         readout=(

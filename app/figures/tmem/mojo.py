@@ -14,8 +14,8 @@ from ....layouts.notations.mojo.accumulator import Accumulator
 from ....layouts.notations.mojo.parameters import MMA_K, STRUCT
 from ....layouts.notations.mojo.steps import Step, steps
 from .. import ownership
-from ..colours import HUES, mix
-from ..figure import Figure, Grid, Key, Mosaic, Region, Tie
+from ..colours import BAD, HUES, mix
+from ..figure import Figure, Grid, Key, Mosaic, Outline, Region, Tie
 from .cells import MOST_COLUMNS, Block, cells_of, memory_grid
 from .descriptors import CHUNK_KEY, tile_grid
 
@@ -54,11 +54,12 @@ def _memory(accumulator: Accumulator, step: Step | None) -> Grid:
     c_columns, a_columns = accumulator.c_columns, accumulator.a_columns
     cells = cells_of(blocks, min(c_columns + a_columns, MOST_COLUMNS))
     grid = memory_grid(blocks, cells, title="Tensor memory, with A placed after C")
-    past = np.arange(cells.users.shape[1]) >= CAPACITY[ARCH] * cells.split
+    past = (np.arange(cells.users.shape[1]) >= CAPACITY[ARCH] * cells.split) & (cells.users > 0)
     spans = (("C", 0, c_columns), ("A", c_columns, a_columns))
     return replace(
         grid,
-        marked=(cells.users > 1) | (past & (cells.users > 0)),
+        marked=cells.users > 1,
+        outlines=(Outline(past, BAD, 5),) if past.any() else (),
         regions=tuple(
             Region(0, at * cells.split, LANES, width * cells.split, name) for name, at, width in spans
         ),
@@ -101,11 +102,13 @@ def blocks_figure(accumulator: Accumulator, *, step: int | None = None) -> Figur
         Key((_shade(hue, 0, 0), _shade(hue, 0, 1)), f"blocks of {name}")
         for name, hue in zip("CA", HUES, strict=False)
     ]
+    if any(grid.outlines for grid in grids):
+        legend.append(Key((BAD,), f"past column {CAPACITY[ARCH] - 1}, the last", "outline"))
     said = [f"{now.actor}: {now.call}. {now.detail}"] if now else []
     return Figure(
         STRUCT,
         Mosaic([grids], widths=(3, 2)[: len(grids)]),
-        (*legend, Key((), "blocks overlap, or past column 511", "marked"), CHUNK_KEY),
+        (*legend, Key((), "blocks overlap", "marked"), CHUNK_KEY),
         (
             finding(accumulator),
             *said,

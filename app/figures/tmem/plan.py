@@ -12,7 +12,7 @@ from ....layouts.analysis.tmem.occupancy import Occupancy, Placed
 from ....layouts.core.arguments import whole
 from ....layouts.hardware.tmem.geometry import LANES
 from ..colours import BAD, EMPTY, GREY, faded, hues
-from ..figure import Figure, Grid, Key, Mosaic, Panel, Region, Table, Tie, shortened
+from ..figure import Figure, Grid, Key, Mosaic, Outline, Panel, Region, Table, Tie, shortened
 from ..marks import Bar, Line, Plot, Scale
 from .cells import MOST_COLUMNS, Block, cells_of, memory_grid
 
@@ -33,10 +33,11 @@ def _checked_step(report: Occupancy, step: int | None) -> int | None:
 def _regions(report: Occupancy, shown: list[Placed], width: int) -> Iterator[Region]:
     """Each stretch of columns names the buffers in it, the narrowest first; a short one names only that."""
     shown = sorted(shown, key=lambda placed: placed.column - placed.end)[::-1]  # As they lie, from the top.
-    edges = sorted({min(edge, width) for placed in shown for edge in (placed.column, placed.end)})
+    ends = {edge for placed in shown for edge in (placed.column, placed.end)} | {report.capacity}
+    edges = sorted({min(edge, width) for edge in ends})
     for column, end in pairwise(edges):
         if names := [placed.buffer.name for placed in shown if placed.column <= column < placed.end]:
-            text = " / ".join(names)
+            text = " / ".join(names) + (": does not fit" if column >= report.capacity else "")
             roomy = (end - column) / width > (len(text) + 2) / _CHARACTERS
             yield Region(0, column, LANES, end - column, text if roomy or not names[1:] else f"{names[0]}…")
     if (spare := report.capacity - report.allocated) > 0:
@@ -58,8 +59,7 @@ def map_grid(report: Occupancy, step: int | None = None) -> Grid:
         if step is None or (first.buffer.live_at(step) and second.buffer.live_at(step)):
             wrong[:, column:end] |= report.cells_of(first, column, end) & report.cells_of(second, column, end)
     marked = wrong[:, :width].repeat(cells.split, axis=1)
-    past = np.s_[:, report.capacity * cells.split :]
-    marked[past] = cells.users[past] > 0
+    past = (np.arange(cells.users.shape[1]) >= report.capacity * cells.split) & (cells.users > 0)
     regions = _regions(report, [placed for placed, on in zip(report.placed, lit, strict=True) if on], width)
     pair = " of CTA 0" if any(block.placement.ctas > 1 for block in blocks) else ""
     when = "all steps" if step is None else report.plan.step_name(step)
@@ -67,6 +67,7 @@ def map_grid(report: Occupancy, step: int | None = None) -> Grid:
     return replace(
         grid,
         marked=marked,
+        outlines=(Outline(past, BAD, 5),) if past.any() else (),
         copies=np.maximum(cells.users, 1) if step is None else np.ones((), np.int32),
         regions=tuple(
             r._replace(column=r.column * cells.split, columns=r.columns * cells.split) for r in regions
@@ -121,7 +122,7 @@ def timeline(report: Occupancy, step: int | None = None) -> Plot:
     labelled = enumerate(names[:count] if count <= _MOST_TICKS else ())
     ticks = tuple((at + 0.5, f"> {name}" if at == step else name) for at, name in labelled)
     capacity, allocated = report.capacity, report.allocated
-    lines = [Line(capacity, count, capacity, 0, BAD, dashed=True)] if width > capacity else []
+    lines = [Line(capacity, count, capacity, 0, BAD)] if width > capacity else []
     if allocated < capacity:
         lines.append(Line(allocated, count, allocated, 0, dashed=True))
     return Plot(
@@ -144,12 +145,13 @@ def _figure(report: Occupancy, *panels: Panel) -> Figure:
         for placed, colour in zip(report.placed[:21], colours, strict=False)
     ]
     if isinstance(panels[0], Grid):
-        wrong = f"live buffers overlap, or past column {report.capacity - 1}"
         legend += [
             Key((EMPTY,), "free"),
             Key((), "used by several buffers", "copies"),
-            Key((), wrong, "marked"),
+            Key((), "live buffers overlap", "marked"),
         ]
+    if report.columns > report.capacity:
+        legend.append(Key((BAD,), f"past column {report.capacity - 1}, the last", "outline"))
     cut = [f"Only the first {MOST_COLUMNS:,} columns are drawn."] if report.columns > MOST_COLUMNS else []
     rows = [
         (buffer.name, buffer.role, *buffer.shape, buffer.dtype, column, end - column, buffer.lifetime)

@@ -20,7 +20,10 @@ def write(figure: Figure, options: Options, record: str) -> str:
     """A crop becomes the zoom that the file opens with."""
     if options.labels == "none":
         bare = {
-            grid.name: replace(grid, labels=(), readout=grid.readout or grid.labels) for grid in figure.grids
+            grid.name: replace(
+                grid, labels=(), zones=None, run_label=None, readout=grid.readout or grid.labels
+            )
+            for grid in figure.grids
         }
         figure = figure.with_panels(bare)
     extents = {

@@ -22,9 +22,11 @@ from ...figures.algebra import algebra_figure
 from ...figures.comparison import chain_figure, chosen_remedy, comparison_figure
 from ...figures.figure import Figure, Pick
 from ...figures.payload import Drawn, drawn
+from ...figures.thumbnail import thumbnail
 from ...states import CompareState, SharedMemoryState
 from ...widgets import markup
 from ...widgets.answers import Answer, Choices, Codes
+from ...widgets.gallery import Card, read_gallery
 from . import reports
 from .outcomes import TABS, outcome_of
 
@@ -86,6 +88,11 @@ def _unpinned(state: CompareState) -> Figure:
 
 def figure(state: CompareState) -> Figure:
     return _unpinned(state).picked(state.selected)
+
+
+def cards() -> list[Card]:
+    states = {title: CompareState.restore(fields) for title, fields in read_gallery("compare").items()}
+    return [Card(title, TABS[state.tab].title, thumbnail(figure(state))) for title, state in states.items()]
 
 
 def drawn_state(state: CompareState) -> CompareState:

@@ -13,9 +13,9 @@ from ....layouts.core.errors import LayoutError
 from ....layouts.core.query import Query
 from ...figures.figure import Figure
 from ...states import CompareState
-from ...widgets import bound
 from ...widgets.components import filling
 from ...widgets.controls import tabbed
+from ...widgets.gallery_view import gallery
 from ...widgets.host import Files, Host
 from ...widgets.layout_input import LayoutInput
 from ...widgets.page import Page
@@ -54,7 +54,7 @@ class Compare(Page):
             for field, title in TABS[tab].editors.items()
         ]
         titles = [title for title, state in examples().items() if state["tab"] == tab]
-        return filling(bound.gallery(store, titles, store.open_example), *self._inputs[tab])
+        return filling(gallery(store, titles, store.open_example, jobs.cards), *self._inputs[tab])
 
     def example(self) -> Mapping[str, Any]:
         return next(iter(examples().values()))

@@ -171,7 +171,7 @@ _FIELDS = {"suite": _suite, "layout": _staged, "operand": _operand, "banks": _ba
 def _tab(name: str, store: ConfirmStore) -> pn.Column:
     titles = [example.title for example in examples().values() if example.form.tab == name]
     about = report(object=tag("p.faint", _ABOUT[name]))
-    return column(bound.gallery(store, titles, store.open_example), about, *_FIELDS[name](store))
+    return column(bound.example_list(store, titles, store.open_example), about, *_FIELDS[name](store))
 
 
 def form(store: ConfirmStore) -> pn.Column:

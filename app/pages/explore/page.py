@@ -13,11 +13,11 @@ from ....layouts.core.errors import LayoutError
 from ....layouts.core.query import Query
 from ....layouts.notations.evaluated import layout_query
 from ....layouts.syntax.source import numbers
-from ...figures import ownership, wiring
+from ...figures import ownership, structure, wiring
 from ...figures.figure import Figure
 from ...states import ExploreState, ViewState
-from ...widgets.bound import gallery
 from ...widgets.components import column, filling, main_column
+from ...widgets.gallery_view import gallery
 from ...widgets.host import Files, Host
 from ...widgets.layout_input import LayoutInput
 from ...widgets.page import Page
@@ -25,8 +25,9 @@ from ...widgets.routing import Claim, Fit
 from ...widgets.typed import whole_number
 from . import jobs
 from .details import details
+from .examples import cards, examples
 from .picture import PictureView, memory_view
-from .store import ExploreStore, examples
+from .store import ExploreStore
 
 
 class Explore(Page):
@@ -35,7 +36,7 @@ class Explore(Page):
 
     def __init__(self, host: Host) -> None:
         self.store = store = ExploreStore(host)
-        chooser = gallery(store, examples(), lambda title: store.load(examples()[title]))
+        chooser = gallery(store, examples(), lambda title: store.load(examples()[title]), cards)
         self._input = LayoutInput(store, "source", replaced=store.start_afresh)
         self.sidebar = filling(chooser, self._input)
         self._threads = column(PictureView(store), details(store), gap=2)
@@ -110,6 +111,8 @@ class Explore(Page):
             "Registers": ownership.registers,
             "Tile and registers": ownership.both,
         }
+        if structure.levels(picture.layout, ownership.project(picture.layout, picture.axes).order):
+            views["Structure"] = structure.structure
         if self.store.details.wiring:
             views["Wiring"] = wiring.wiring
         return {title: partial(build, picture.layout, self.store.look) for title, build in views.items()}

@@ -20,6 +20,8 @@ from ...widgets.typed import whole_number
 from .store import ExploreStore
 
 _ISOLATE = ("warp", "thread", "value")
+# A low window is all the picture's, down to the tabs' titles. A tall one shows the first tab too.
+_HEIGHT = "max(100vh - 310px, min(100vh - 94px, 700px))"
 
 
 def _axis_choices(layout: Layout) -> dict[str, tuple[int, ...]]:
@@ -58,6 +60,8 @@ class PictureView:
         )
         self._axes = Picker("Axes", store.setter("axes"), width=126)
         self._grids.param.watch(self._clicked, "selection")
+        self._grids.param.watch(self._switched, "beside")
+        store.show("view", partial(setattr, self._grids, "beside"))
         store.watch(["picture", "colour", "dark", *_ISOLATE], self._show_picture)
         store.watch(["picture", "at", "slot"], self._show_selection)
         store.watch(["picture", "answer"], self._show_notice)
@@ -76,12 +80,11 @@ class PictureView:
             group(self._fields["warp"], self._fields["thread"], value),
             self._element,
             gap="10px 10px",
+            margin=(4, 0, 0, 0),
             justify_content="space-between",
             sizing_mode="stretch_width",
         )
-        return column(
-            self._headline, toolbar, self._grids, height="calc(100vh - 304px)", min_height="min-content"
-        )
+        return column(self._headline, toolbar, self._grids, gap=6, height=_HEIGHT, min_height="min-content")
 
     def _pressed(self, message: dict[str, Any]) -> None:
         if message.get("step") in (-1, 1):
@@ -90,6 +93,9 @@ class PictureView:
             if isinstance(number := message.get(name), int):
                 again = getattr(self._store.state, name) == number
                 self._store.change(**{"warp": None, "thread": None, name: None if again else number})
+
+    def _switched(self, event: Any) -> None:
+        self._store.change(view="registers" if event.new == "registers" else "structure")
 
     def _clicked(self, event: Any) -> None:
         at, slot = event.new.get("at"), event.new.get("slot")

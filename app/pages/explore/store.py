@@ -4,13 +4,10 @@ from __future__ import annotations
 
 from collections.abc import Callable
 from contextlib import suppress
-from functools import cache, partial
-from typing import Any
+from functools import partial
 
 from ....layouts.core.errors import LayoutError
-from ....layouts.core.query import Query
 from ....layouts.notations.reading import Reading
-from ...figures.assets import STATIC
 from ...figures.ownership import Look
 from ...states import ExploreState
 from ...widgets import markup
@@ -19,30 +16,16 @@ from ...widgets.host import Host
 from ...widgets.own_text import is_unedited
 from ...widgets.store import Store
 from . import jobs, reports
+from .examples import examples
 from .jobs import Details, ExploreAnswer, LayoutPicture
 
 _SETTLING_SECONDS = 0.06
 _CHOICES = ("warp", "thread", "value", "at")
 
 
-@cache
-def examples() -> dict[str, dict[str, Any]]:
-    """Each example's state, by its title. Its file has a title, settings, a blank line, and the code."""
-    found = {}
-    for path in sorted((STATIC / "examples").glob("*.*")):
-        head, _, code = path.read_text("utf-8").partition("\n\n")
-        title, *settings = (line.removeprefix("// ") for line in head.splitlines())
-        pairs = [setting.split(": ", 1) for setting in settings]
-        define = dict(value.split(" = ") for name, value in pairs if name == "define")
-        state = {name: value for name, value in pairs if name != "define"}
-        options = {name: state.pop(name, None) for name in ("pick", "operand", "arch", "shape")}
-        found[title] = {**state, "source": Query.of(code, define, **options)}
-    return found
-
-
 class ExploreStore(Store[ExploreState, ExploreAnswer]):
-    NOT_ASKED = (*_CHOICES, "slot", "other", "colour", "tab")
     TEXTS = ("steps",)
+    NOT_ASKED = (*_CHOICES, "slot", "other", "colour", "view", "tab")
 
     picture: LayoutPicture | None
     settled: LayoutPicture | None = None  # The picture, a moment later.

@@ -136,12 +136,12 @@ def _settled(state: InstructionsState, choices: Choices) -> tuple[tuple[Variant,
     return sides, replace(state, operand=operand, block=block)
 
 
-def figure(state: InstructionsState) -> Figure:
+def figure(state: InstructionsState, compact: bool = False) -> Figure:
     sides, state = _settled(state, Choices())
     if (instruction := sides[0].instruction).rule is None:
         as_written = replace(instruction, name=instruction.spelling)
         return instruction_figure(as_written, state.operand).picked(state.selected)
-    return arranged(sides, state.operand, state.block, state.selected)
+    return arranged(sides, state.operand, state.block, state.selected, compact=compact)
 
 
 def _formulas(sides: Sequence[Variant]) -> tuple[OperandFormulas, ...]:
@@ -167,7 +167,7 @@ def _maps(state: InstructionsState, choices: Choices) -> MapsPicture:
         formulas=_formulas(sides),
     )
     try:
-        picture = choices.cell("selected", state.selected, figure(state))
+        picture = choices.cell("selected", state.selected, figure(state, compact=True))
     except LayoutError as error:  # No source settles its map.
         return found._replace(notice=f"{error.problem}.")
     facts = tag("p", picture.caption[0]) if sides[1:] else found.facts

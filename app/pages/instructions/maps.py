@@ -71,13 +71,15 @@ class Maps:
         self._store = store
         self._figure = FigureView(store, on_pick=store.setter("selected"))
         self._facts, self._operands = styled_report(min_height=22), styled_report()
-        selection = styled_report(height=58)
-        parts = (self._facts, Toolbar(store), self._figure, selection)
-        self.picture = pn.Column(*parts, sizing_mode="stretch_both", margin=0, styles={"gap": "6px"})
+        selection = styled_report(min_height=52)
+        parts = (self._facts, Toolbar(store), self._figure)
+        self.picture = pn.Column(
+            *parts, sizing_mode="stretch_both", margin=0, styles={"gap": "3px", "min-height": "min-content"}
+        )
         self._probe = Button("See its probe in Confirm", self._confirm)
         self._probe.piece.align = "start"
-        below = (self._operands, Formulas(store), self._probe)
-        self.details = pn.Column(*below, sizing_mode="stretch_width", margin=(8, 0), styles={"gap": "12px"})
+        below = (selection, self._operands, Formulas(store), self._probe)
+        self.details = pn.Column(*below, sizing_mode="stretch_width", margin=(2, 0), styles={"gap": "12px"})
         store.follow_tab("maps", self._show_answer)
         store.follow(["selection"], lambda: setattr(selection, "object", store.selection))
 

@@ -33,6 +33,7 @@ _INSTRUCTION = re.compile(
     r"(?:v_(?:s?mfma|s?wmma)|(?:wg)?mma\.|(?:ld|st|mov)matrix|__builtin_amdgcn_s?(?:mfma|wmma)|SM[789]\d_\d)"
     r"[^\n]{0,600}"
 )
+_SELECTION_PIXELS = 56  # The three lines about the pinned element, which end the first screen.
 
 
 class Instructions(Page):
@@ -49,8 +50,8 @@ class Instructions(Page):
         self._gemm: BlockGemmView | None = None  # It is built when first opened.
         self._builder = pn.Column(sizing_mode="stretch_both", margin=0)
         parts = row(self._title, self._tabs, gap=12), self._maps.picture, self._builder
-        screen = column(*parts, gap=2, height="min(100vh - 60px, 900px)", min_height="min-content")
-        self.main = main_column(screen, self._maps.details, gap=0, padding="6px 16px 16px")
+        self._screen = column(*parts, gap=2, min_height="min-content")
+        self.main = main_column(self._screen, self._maps.details, gap=0, padding="3px 16px 16px")
         store.follow(["answer", "tab"], self._show_tab)
 
     def _show_tab(self) -> None:
@@ -62,6 +63,8 @@ class Instructions(Page):
             self._gemm = BlockGemmView(store)
             self._builder.append(self._gemm)
         self._builder.visible = building
+        below = 0 if building else _SELECTION_PIXELS
+        self._screen.styles = self._screen.styles | {"height": f"calc(100vh - {60 + below}px)"}
 
     def example(self) -> Mapping[str, Any]:
         return {"selected": ("D", 5, 3)}

@@ -11,7 +11,7 @@ from . import reports
 from .store import SharedMemoryStore
 
 
-def _fixes(store: SharedMemoryStore) -> pn.Column:
+def _fixes(store: SharedMemoryStore) -> pn.Row:
     table = Table(reports.FIX_COLUMNS, lambda index: store.change(fix=index, after=True), label="Fixes")
     remarks, codes = report(), CodeList()
 
@@ -24,7 +24,8 @@ def _fixes(store: SharedMemoryStore) -> pn.Column:
         codes.show(advice.codes)
 
     store.follow(["answer"], show)
-    return column(table, remarks, codes)
+    halves = column(table, remarks, flex="3 1 470px"), column(codes, flex="2 1 290px", min_width="0")
+    return row(*halves, gap=12, flex_wrap="wrap")
 
 
 def _phases(store: SharedMemoryStore) -> Table:

@@ -26,9 +26,11 @@ from ...figures.banks.grids import Step
 from ...figures.banks.state import memory_text, state_traffic
 from ...figures.figure import Figure
 from ...figures.payload import Drawn, drawn
+from ...figures.thumbnail import thumbnail
 from ...states import ROLES, AccessFields, ConfirmState, SharedMemoryState
 from ...widgets import markup
 from ...widgets.answers import Answer, Choices, Codes
+from ...widgets.gallery import Card, read_gallery
 from ...widgets.typed import access_request, whole_number
 from . import reports
 
@@ -48,7 +50,7 @@ class BanksPicture(NamedTuple):
     step: str = ""
     accesses: tuple[str, ...] = ()
     instructions: int = 0
-    phases: tuple[int, ...] = ()  # Each one's wavefronts.
+    phases: tuple[str, ...] = ()  # Each one in a few words.
     phase_rows: tuple[tuple[object, ...], ...] = ()
 
 
@@ -194,6 +196,17 @@ def figure(state: SharedMemoryState) -> Figure:
     return _builder(_tile(state), state, Choices())[0]()
 
 
+def cards() -> list[Card]:
+    """The examples. Where there is a fix, a thumbnail has the banks before and after it."""
+    found = []
+    for title, fields in read_gallery("shared_memory").items():
+        state = SharedMemoryState.restore(fields)
+        whole = figure(state)
+        shown = whole.only(["banks", "banks-after"]) if "banks-after" in whole.panels else whole
+        found.append(Card(title, "A tile" if state.mode == "tile" else "Addresses", thumbnail(shown)))
+    return found
+
+
 def memory_figure(state: SharedMemoryState) -> Figure:
     return figures.memory_figure(_tile(state).memory)
 
@@ -203,7 +216,7 @@ def _stepped(picture: BanksPicture, step: Step, where: str) -> BanksPicture:
     return picture._replace(
         step=reports.step(step.phase, where),
         instructions=len(step.traffic.addresses),
-        phases=tuple(phase.cost for phase in phases),
+        phases=tuple(map(reports.phase_title, phases)),
         phase_rows=tuple(map(reports.phase_row, phases)),
     )
 

@@ -30,6 +30,7 @@ _A_MEMORY = re.compile(
 
 class SharedMemory(Page):
     title = "Shared memory"
+    sidebar_width = 400  # At 1280 px, this leaves the four grids room for their lanes.
     store: SharedMemoryStore
 
     def __init__(self, host: Host) -> None:

@@ -10,7 +10,7 @@ import panel as pn
 from ....layouts.core.errors import LayoutError
 from ...widgets import bound
 from ...widgets.components import report, row
-from ...widgets.controls import Button, Links, TextBox
+from ...widgets.controls import Button, Links, Picker, TextBox
 from ...widgets.figure_view import FigureView, notice_for
 from ...widgets.typed import whole_number
 from .jobs import BanksPicture
@@ -28,7 +28,7 @@ class PictureView:
         self._time = Button("Time it on a GPU", self._confirm)
         self._accesses = Links("", store.show_access, "segments")
         self._instruction = TextBox("Instruction", self._go_to, width=118)
-        self._phases = Links("", lambda phase: store.show_step(phase=phase), "segments")
+        self._phases = Picker("Phase", lambda phase: store.show_step(phase=phase), width=140)
         self._whole = bound.toggle(store, "whole", "Whole tile")
         self._after = bound.toggle(store, "after", "After the fix")
         self._fix = row(self._advice, self._apply, self._undo, self._time, flex_wrap="wrap")
@@ -37,16 +37,17 @@ class PictureView:
             self._instruction,
             Button("›", partial(store.step, 1), "quiet", "Next instruction"),
         )
-        label = report(object="Phase", sizing_mode=None, align="center")
-        phases = pn.Row(label, self._phases, margin=0, styles={"gap": "8px"})
-        controls = self._accesses, *self._walk, phases, self._whole, self._after
-        self._controls = row(*controls, flex_wrap="wrap", padding_top="4px")
-        self._view = FigureView(store, min_height=330)
+        controls = self._accesses, *self._walk, self._phases, self._whole, self._after
+        self._controls = row(*controls, flex_wrap="wrap", padding_top="6px")
+        self._view = FigureView(store, min_height=300)
         store.follow(["answer", "picture"], self._show)
 
     def __panel__(self) -> pn.Column:
         parts = self._finding, self._fix, self._controls, self._step, self._view
-        styles = {"gap": "6px", "min-height": "min(100vh - 106px, 760px)"}
+        styles = {
+            "gap": "4px",
+            "min-height": "min(100vh - 210px, 76vh - 40px)",
+        }  # The fixes and their code show too.
         return pn.Column(*parts, sizing_mode="stretch_width", margin=0, styles=styles)
 
     def _confirm(self) -> None:
@@ -97,8 +98,6 @@ class PictureView:
         self._instruction.change(label=f"Instruction 0–{picture.instructions - 1:,}", invalid="")
         for control in (*self._walk, self._whole):
             control.set_visible(bool(picture.accesses))
-        phases = {
-            f"{number}!" if cost > 1 else str(number): number for number, cost in enumerate(picture.phases)
-        }
-        self._phases.show(phases, shown.phase)
+        self._phases.change(label=f"Phase 0–{len(picture.phases) - 1}" if picture.phases[1:] else "Phase")
+        self._phases.show({title: number for number, title in enumerate(picture.phases)}, shown.phase)
         self._view.show(picture.drawn)

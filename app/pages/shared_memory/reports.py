@@ -39,7 +39,7 @@ def _of_operand(access: Access) -> str:
 
 
 def _verdict(name: str, traffic: Traffic, of: str = "") -> Html:
-    state = tag("b", _ways(traffic.ways), style=f"color: var({'--good' if traffic.ways <= 1 else '--bad'})")
+    state = tag("b.good" if traffic.ways <= 1 else "b.bad", _ways(traffic.ways))
     counts = plural(traffic.wavefronts, "wavefront")
     if traffic.ways > 1:
         counts += f"; ideal {traffic.ideal:,}"
@@ -148,6 +148,10 @@ def fix_remarks(found: SharedTile, fix: Fix | None, coded: Memory) -> Html:
 
 def step(phase: Phase, where: str) -> Html:
     return tag("p", tag("span.faint", sentence(where), " ") if where else "", sentence(phase))
+
+
+def phase_title(phase: Phase) -> str:
+    return f"{phase.number}: {_ways(phase.cost) if phase.lanes else 'no lanes'}"
 
 
 def phase_row(phase: Phase) -> tuple[object, ...]:

@@ -13,8 +13,10 @@ from ...widgets import bound
 from ...widgets.access_controls import axes_control, op_controls, ops, role_controls
 from ...widgets.components import column, row
 from ...widgets.controls import Button, Picker, TextBox, tabbed
+from ...widgets.gallery_view import gallery
 from ...widgets.layout_input import LayoutInput, TextInput, wanted_option
 from ...widgets.targets import TargetPicker
+from .jobs import cards
 from .store import SharedMemoryStore, examples
 
 _EDITOR = "max(92px, (100vh - 400px) / 3)"
@@ -23,9 +25,9 @@ _ADDRESSES = "A byte address for each lane, with - for an inactive one; or a for
 _SOURCES = "Where each lane copies from; by default consecutive vectors"
 
 
-def _gallery(store: SharedMemoryStore, mode: str) -> Picker:
+def _gallery(store: SharedMemoryStore, mode: str) -> pn.Row:
     titles = [title for title, state in examples().items() if state["mode"] == mode]
-    return bound.gallery(store, titles, store.open_example)
+    return gallery(store, titles, store.open_example, cards)
 
 
 def _target(store: SharedMemoryStore) -> TargetPicker:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterable, Sequence
 
 from ....layouts.analysis.tmem.planner import PlanReport
@@ -16,7 +17,7 @@ _MOST_REMARKS = 3
 
 
 def headline(
-    finding: str, evidence: str, *facts: Html | tuple[str, object], problems: Sequence[str] = ()
+    finding: str | Html, evidence: str, *facts: Html | tuple[str, object], problems: Sequence[str] = ()
 ) -> Html:
     shown = list(problems[:_MOST_REMARKS])
     if more := len(problems) - len(shown):
@@ -37,7 +38,9 @@ def plan_head(report: PlanReport) -> Html:
     facts: list[tuple[str, object]] = []
     if not report.excess:
         facts = [("cells used", report.usage), ("bits filled", f"{report.filled:.0%}")]
-    return headline(report.finding, report.evidence, *facts, problems=report.problems)
+    verdict, rest = re.split(r"(?<=[:.])(?= )", report.finding, maxsplit=1)
+    finding = join(tag("b.bad" if report.problems else "b.good", verdict), rest)
+    return headline(finding, report.evidence, *facts, problems=report.problems)
 
 
 def plan_details(report: PlanReport) -> Html:

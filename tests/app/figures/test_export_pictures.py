@@ -41,7 +41,7 @@ def test_merged_rectangles_paint_each_cell_once(numbers):
 
 
 def test_a_larger_tile_labels_each_run_and_marks_the_selection(draw):
-    svg = draw(LOAD, at=(17, 40), view="both")
+    svg = draw(LOAD, at=(17, 40), view="both", width="full")
     due = {(row, 8 * run + 4): f"T{row % 32 * 8 + run}" for row, run in np.ndindex(128, 8)}
     assert svg.labels() == due
     assert svg.outlined("tile", "selection") == {(17, 40)}

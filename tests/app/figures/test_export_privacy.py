@@ -25,7 +25,7 @@ from tilescope.app.figures.options import Options
 from tilescope.app.figures.ownership import tile
 from tilescope.app.figures.writers import FORMATS
 from tilescope.app.pages.compare.store import examples as compare_examples
-from tilescope.app.pages.explore.store import examples as explore_examples
+from tilescope.app.pages.explore.examples import examples as explore_examples
 from tilescope.app.pages.shared_memory.store import examples as memory_examples
 from tilescope.app.states import ViewState
 from tilescope.app.widgets.export_dialog import state_job
@@ -60,7 +60,7 @@ def assert_private(data):
     """Also within the packed picture of an HTML file."""
     blocks = [zlib.decompress(base64.b64decode(text)) for text in re.findall(rb'"block":"([^"]+)"', data)]
     assert blocks or not data.lower().startswith(b"<!doctype html")
-    for part in (data, *blocks):
+    for part in (re.sub(rb'"block":"[^"]+"', b"", data), *blocks):  # Base64 may spell it by chance.
         at = part.lower().find(SECRET.encode())
         assert at < 0, part[max(at - 80, 0) : at + 40]
 

@@ -77,7 +77,7 @@ def test_hover_sends_nothing_and_a_click_pins(visit):
     sent.clear()
     page.mouse.move(*cell(tile(page), 100, 3))
     page.mouse.move(*cell(tile(page), 17, 40), steps=20)
-    expect(page.locator(".readout")).to_contain_text("(17, 40)  warp 2 · lane 13 · thread 141")
+    expect(page.locator(".readout")).to_contain_text("(17, 40) is held by warp 2 · lane 13 · thread 141")
     page.mouse.wheel(0, -400)
     page.wait_for_timeout(500)
     assert not sent

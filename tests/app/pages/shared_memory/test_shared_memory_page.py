@@ -57,7 +57,7 @@ def test_step_through_apply_the_fix_and_undo(visit):
     see(page, "After: banks")
     press(page, "Next instruction")
     see(page, "repeat 1, values 0-7")
-    press(page, "2!")
+    field(page, "Phase 0–3").select_option(index=2)
     see(page, "lanes 16-23 need 8 different words of banks 12-15")
     press(page, "Apply the best fix")
     expect(finding(page)).to_contain_text("ldmatrix.x4 is conflict-free")

@@ -1,5 +1,7 @@
 // Triton: a blocked layout that wraps around its tensor
+// group: Triton
 // shape: 64x64
+// at: 17, 40
 
 #blocked = #ttg.blocked<{
   sizePerThread = [1, 8],

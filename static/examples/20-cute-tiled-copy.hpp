@@ -1,4 +1,6 @@
 // CuTe: 128 threads copy a tile in 16-byte vectors
+// group: CuTe
+// at: 5, 20
 
 using namespace cute;
 
