@@ -1,5 +1,6 @@
 // A button that opens the examples as thumbnails. They are asked for only then.
 
+import { press } from "./acts.js";
 import { h } from "./dom.js";
 
 export function render({ model, el }) {
@@ -8,7 +9,7 @@ export function render({ model, el }) {
   const dialog = h("dialog", { "aria-label": "Gallery" }, h("header", {}, h("h2", {}, "Open an example"), close), shelves);
   dialog.onclick = (event) => event.target === dialog && dialog.close();
   const open = () => {
-    if (!model.cards.length) model.send_msg({ opened: true });
+    if (!model.cards.length) press(model, { opened: true });
     dialog.showModal();
   };
   el.append(h("button", { className: "opener", "aria-haspopup": "dialog", onclick: open }, "Gallery"), dialog);
@@ -16,7 +17,7 @@ export function render({ model, el }) {
   function card([title, , image]) {
     const onclick = () => {
       dialog.close();
-      model.send_msg({ chosen: title });
+      press(model, { chosen: title });
     };
     return h("button", { className: "card", onclick }, h("img", { src: image, alt: "" }), title);
   }

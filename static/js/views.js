@@ -1,5 +1,6 @@
 // Explore's linked pictures: the tile, its levels, and the register table. Hover, zoom and pan never leave the browser.
 
+import { press } from "./acts.js";
 import { debounced, h, unpack } from "./dom.js";
 import { answerWhenWished, currentWish } from "./figure_shown.js";
 import { Grid } from "./grid.js";
@@ -58,7 +59,7 @@ export function render({ model, el, view }) {
     key(name) {
       const owner = focus().slot >= 0 ? table.owner(focus().slot) : {};
       const message = { t: { thread: owner.thread }, w: { warp: owner.warp }, "[": { step: -1 }, "]": { step: 1 } }[name];
-      if (message) model.send_msg(message);
+      if (message) press(model, message);
       return Boolean(message);
     },
     moved: saveZoom,

@@ -12,7 +12,7 @@ from ..command import Command
 from ..output import print_remarks
 from ..saving import Output, with_output
 
-_VIEWS = "tile (the default), registers, both, structure or wiring; for an instruction also product; for a GEMM, gemm."
+_VIEWS = "tile (the default), registers, both, structure, wiring, an instruction's product or a GEMM's gemm."
 
 
 @click.command("export", cls=Command)

@@ -1,5 +1,7 @@
 """What can be read at first sight, in a real browser at 1280x720. The tests watch what each canvas writes."""
 
+from itertools import pairwise
+
 import pytest
 from playwright.sync_api import expect
 from support.browsing import cell, editor_text, field, state_in
@@ -155,9 +157,7 @@ def test_on_a_phone_the_panels_go_one_under_another(watch):
     boxes = [grid(page, name).bounding_box() for name in ("tile", "warp", "lane")]
     boxes.append(page.get_by_role("tab", name="Operations").bounding_box())
     assert all(box["width"] > 330 for box in boxes[:3])
-    assert all(
-        above["y"] + above["height"] <= below["y"] for above, below in zip(boxes, boxes[1:], strict=False)
-    )
+    assert all(above["y"] + above["height"] <= below["y"] for above, below in pairwise(boxes))
 
 
 def test_the_gallery_has_a_different_picture_for_each_example_and_covers_every_notation():

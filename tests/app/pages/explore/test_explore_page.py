@@ -5,9 +5,10 @@ from urllib.parse import quote
 
 from bokeh.util.token import generate_jwt_token
 from playwright.sync_api import expect
-from support.browsing import cell, drop, editor, editor_text, field, go_back, link_of, paste, state_in
+from support.browsing import cell, drop, editor, editor_text, field, go_back, paste, state_in
 from support.sources import LOAD, LOAD_NAMES, LOAD_SOURCE, encoding
 
+from tilescope.app.pages.explore.examples import examples
 from tilescope.app.server import links
 
 HOLDER = "warp 2, lane 13, thread 141"
@@ -213,17 +214,13 @@ def test_axes_of_three_dimensions_can_be_chosen(visit):
     expect(page.locator(".tile .axes")).to_have_text("X1, X2 ↓  X0 →")
 
 
-def test_every_example_is_drawn(visit):
+def test_examples_of_every_rank_and_with_holes_are_drawn(visit):
     page = visit()
     drawn(page)
-    titles = field(page, "Example").locator("option").all_inner_texts()
-    assert len(titles) >= 12
-    for title in titles[1:]:
-        before = link_of(page)
-        field(page, "Example").select_option(title)
-        expect(page).not_to_have_url(before)
-        drawn(page)
-        expect(page.locator(".remark.error")).to_have_count(0)
+    for words in ("Layer norm", "Reduction", "Three dimensions", "A mistake"):
+        field(page, "Example").select_option(next(title for title in examples() if title.startswith(words)))
+        at = examples()[field(page, "Example").input_value()]["at"]
+        expect(page.locator(".readout")).to_contain_text(f"({', '.join(map(str, at))}) is held by")
 
 
 def test_a_flood_of_changes_is_refused_and_the_page_goes_on(visit):

@@ -47,7 +47,8 @@ def test_each_example_shows_what_it_is_about(title, monkeypatch):
     store = SharedMemoryStore(Mock())
     store.load(examples()[title])
     answer = jobs.answer(store.state)
-    assert (answer.problem, store.example, max(answer.picture.phases)) == (None, title, WAYS[title])
+    ways = max(cost for _, _, cost, _ in answer.picture.phase_rows)
+    assert (answer.problem, store.example, ways) == (None, title, WAYS[title])
     assert answer.advice.improves == ((WAYS[title] > 1 or answer.copies) and store.state.mode == "tile")
 
 
