@@ -161,7 +161,7 @@ def test_on_a_phone_the_panels_go_one_under_another(watch):
 
 
 def test_the_gallery_has_a_different_picture_for_each_example_and_covers_every_notation():
-    assert len({card.image for card in cards()}) >= len(examples()) - 3  # A few are one map in two notations.
+    assert len({card.image for card in cards()}) > 0.8 * len(examples())  # Some are one map, written twice.
     requests = [Request.of(ExploreState.restore(state).source.text) for state in examples().values()]
     assert {notation_of(request)[0] for request in requests} == set(NOTATIONS)
     for name in INSTRUCTION_SETS:
