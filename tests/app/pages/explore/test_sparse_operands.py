@@ -9,5 +9,7 @@ def test_every_position_of_a_group_has_its_slot(visit):
     page = visit({"source": {"files": [["", "v_smfmac_f32_16x16x32_f16"]], "operand": "A"}})
     page.locator(".views[data-drawn]:not(.stale) .tile .stage[data-view]").wait_for()
     field(page, "Element").fill("3, 14")
-    expect(page.locator(".readout")).to_contain_text("(3, 14) is held by warp 0 · lane 19 · thread 19 · value 1 in v1")
+    expect(page.locator(".readout")).to_contain_text(
+        "(3, 14) is held by warp 0 · lane 19 · thread 19 · value 1 in v1"
+    )
     expect(page.locator(".views .legend")).not_to_contain_text("no owner")
