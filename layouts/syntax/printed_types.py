@@ -10,16 +10,12 @@ from ..core import limits
 from ..core.errors import LayoutError
 from ..core.wording import quoted
 
+_CUT_OFF = "this type is cut off before its last '>'; paste all of it"
 _MARK = re.compile(r"[<>,(){}']")
 _GROUP = re.compile(r"[(){}]")
 _MEMBER = re.compile(r"\s*::\s*(operator\(\)|\w+)")
 _NOISE = re.compile(r"\b(?:const|volatile|struct|class|typename)\b|&|\(anonymous namespace\)::|\w+::")
 _NUMBER = re.compile(r"(?:\([\w ]+\))?\s*(-?\d{1,18})[uUlL]{0,3}")
-
-
-class CutOff(LayoutError):
-    def __init__(self) -> None:
-        super().__init__("this type is cut off before its last '>'; paste all of it")
 
 
 class PrintedType(NamedTuple):
@@ -83,7 +79,7 @@ class _Reader:
         while (mark := _MARK.search(self.text, self.at)) and mark[0] in "({'":
             self.at = mark.end() if mark[0] == "'" else self._after_group(mark.start())
         if not mark:
-            raise CutOff
+            raise LayoutError(_CUT_OFF)
         self.at = mark.start()
         return " ".join(_NOISE.sub("", self.text[start : self.at]).split())
 
@@ -93,7 +89,7 @@ class _Reader:
             depth += 1 if mark[0] in "({" else -1
             if not depth:
                 return mark.end()
-        raise CutOff
+        raise LayoutError(_CUT_OFF)
 
     def list(self, opener: str, closer: str) -> tuple[PrintedType, ...]:
         if not self.text.startswith(opener, self.at):
@@ -106,7 +102,7 @@ class _Reader:
             self.at += 1
             items.append(self.type(in_list=True))
         if self.text[self.at] != closer:
-            raise CutOff
+            raise LayoutError(_CUT_OFF)
         self.at, self._depth = self.at + 1, self._depth - 1
         return tuple(item for item in items if item.name)
 

@@ -16,6 +16,7 @@ from ...evaluation.preprocess import Preprocessor
 from ...evaluation.program import Program
 from ...syntax.statements import Function, Variable
 from ...syntax.tokens import Span, Tokens
+from .instances.kinds import KINDS
 from .library import ENCODING
 from .sites import Site, Sites
 
@@ -220,7 +221,8 @@ def _listed(choices: Sequence[Choice]) -> str:
 def _names(choice: Choice) -> list[str]:
     """What a layout could be called, shortest first."""
     site, place = choice.site, choice.location
-    words = [holder.name for holder in site.holders] or ["encoding" if site.written else "result"]
+    unnamed = "instance" if choice.tokens[site.span.start] in KINDS else "encoding"
+    words = [holder.name for holder in site.holders] or [unnamed if site.written else "result"]
     paths = ["::".join(words[first:]) for first in reversed(range(len(words)))] if site.alone else []
     return [*paths, f"{words[-1]}@{place.line}", f"{words[-1]}@{place if place.file else place.line}"]
 

@@ -33,13 +33,6 @@ _MOST_TRANSFORMS = 256
 Known = int | None  # None stands for a run-time value.
 
 
-class RunTime(LayoutError):
-    """A length or a stride is not part of the type."""
-
-    def __init__(self, transform: PrintedType) -> None:
-        super().__init__(f"the descriptor's {transform.name} has run-time values, which are not in its type")
-
-
 def _known(given: PrintedType) -> Known:
     """Of constant<8>, or the older library's integral_constant<int, 8>."""
     return given.args[-1].number if given.args else given.number
@@ -94,7 +87,9 @@ class _Step(NamedTuple):
 
     def _all(self, numbers: Sequence[Known]) -> tuple[int, ...]:
         if None in numbers:
-            raise RunTime(self.transform)
+            raise LayoutError(
+                f"the descriptor's {self.transform.name} has run-time values, which are not in its type"
+            )
         return tuple(number or 0 for number in numbers)
 
     def _next(self, count: int) -> tuple[int, ...]:

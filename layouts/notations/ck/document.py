@@ -11,7 +11,8 @@ from typing import NamedTuple
 
 from ...core.errors import LayoutError, Location, MissingSymbols
 from ...core.kernel import Listed, Pick
-from ...core.layout import Layout
+from ...core.layout import CopyAtom, Layout
+from ...core.wording import plural
 from ...evaluation import assertions, calls
 from ...evaluation.evaluator import Evaluator, evaluating
 from ...evaluation.frames import Argument, Evaluation, Frame
@@ -31,6 +32,7 @@ from .encoding import ARGUMENTS, Refused
 from .gemm import picking
 from .library import DEFAULT_ARCH, ENCODING, CkLibrary
 from .objects import GemmFacts, Tile, as_tile
+from .printed_memories import printed_windows
 from .sites import KEEPING, Site, Sites
 
 _NO_ARCH = f"No architecture was given, so this is for {DEFAULT_ARCH}, with 64 lanes to a warp."
@@ -151,16 +153,36 @@ class CkDocument(Document):
                 f"The last P has length {layout.lanes}, but a warp of {arch} has {wave} lanes. CK does not "
                 f"check that. Threads are numbered here as if a warp had {layout.lanes}."
             )
-        return replace(
-            layout,
-            name=evaluated.name,
-            dims=evaluated.tile.dims or layout.dims,
-            arch=arch,
-            dtype=dtype.name if dtype else None,
-            warnings=tuple(warnings),
-            notes=evaluated.notes,
-            spans=evaluated.spans,
+        return self._with_window(
+            evaluated.tile,
+            replace(
+                layout,
+                name=evaluated.name,
+                dims=evaluated.tile.dims or layout.dims,
+                arch=arch,
+                dtype=dtype.name if dtype else None,
+                warnings=tuple(warnings),
+                notes=evaluated.notes,
+                spans=evaluated.spans,
+            ),
         )
+
+    def _with_window(self, tile: Tile, layout: Layout) -> Layout:
+        """Where the encoding stands in a printed window, that gives its element and CK's vectors."""
+        windows = [one for one in printed_windows(self.request.source) if one.encoding == tile.encoding]
+        windows = [one for one in windows if one.view.space == "lds"] or windows
+        try:
+            ((dtype, lane_bytes),) = {(one.view.dtype, one.lane_bytes) for one in windows}
+        except (ValueError, LayoutError):  # No window has it, or they disagree.
+            return layout
+        if dtype is None or lane_bytes is None:
+            return layout
+        note = (
+            f"CK moves {plural(lane_bytes, 'byte')} a lane through this window. The compiler may join those; "
+            "`tilescope check` with the compile command gives the real width."
+        )
+        atom = CopyAtom("the window's vector", lane_bytes=lane_bytes, exact=False)
+        return replace(layout, dtype=dtype.name, copy_atom=atom, notes=(*layout.notes, note))
 
     def _located(self, error: Refused, evaluated: Evaluated) -> LayoutError:
         """Point at the argument if the encoding is written out, and name what builds on it."""

@@ -10,6 +10,7 @@ from ...core.limits import too_deep
 from ...core.wording import quoted
 from ...syntax.source import Source
 from .encoding import MEMBERS
+from .instances import kinds
 from .library import ENCODING
 
 _PRINTED = re.compile(rf"{ENCODING}\s*+\{{\s*+NDimX:[^{{}}]*+\}}?")
@@ -19,18 +20,23 @@ _DIAGNOSTIC = re.compile(
 )
 _ECHO = re.compile(r"^ *+\d*+ \| .*", re.MULTILINE)
 _SUGAR = re.compile(r"'[^'\n]*+'(?= [({]aka )")
-_ELIDED = re.compile(r"\[(?:\d+ \* )?\.\.\.\]|\(no argument\)|<\.\.\.>")
+ELIDED = re.compile(r"\[(?:\d+ \* )?\.\.\.\]|\(no argument\)|<\.\.\.>")
+_SPELLED_DISTRIBUTION = re.compile(
+    r"\btile_distribution<[\w: ]*tensor_adaptor<[\w: ]*tuple<"
+)  # No source has it.
 _ANGLE = re.compile(r"[<>']")
 
 
 def rewrite(name: str, text: str) -> str:
     """Printouts and messages as plain C++, each encoding on the line where it started."""
     if ENCODING not in text:
-        return text
+        return kinds.rewrite(text)
     source = Source.of(text, name)
     if "NDimX:" in text and (printed := list(_PRINTED.finditer(text))):
         return _only(text, [(found.start(), _from_print(source, found)) for found in printed])
-    if any(": " in line and ENCODING in line and _DIAGNOSTIC.match(line) for line in text.split("\n")):
+    if _SPELLED_DISTRIBUTION.search(text) or any(
+        ": " in line and ENCODING in line and _DIAGNOSTIC.match(line) for line in text.split("\n")
+    ):
         return _only(text, _from_messages(source))
     return text
 
@@ -66,11 +72,23 @@ def _from_print(source: Source, found: re.Match[str]) -> str:
     return f"{ENCODING}<{', '.join(fields[label] for label in MEMBERS)}>"
 
 
-def _from_messages(source: Source) -> list[tuple[int, str]]:
-    # Echoed source lines are fragments, and a type before '(aka' is repeated after it with its values.
-    text = source.text
+def spelled_out(text: str) -> str:
+    """Echoed source lines are fragments, and a type before '(aka' is repeated after it with its values."""
     for repeated in (_ECHO, _SUGAR):
         text = repeated.sub(lambda found: " " * len(found[0]), text)
+    return text
+
+
+def incomplete(source: Source, elided: re.Match[str], what: str) -> LayoutError:
+    return LayoutError(
+        f"the compiler wrote {quoted(elided[0])} in place of entries, so this {what} is incomplete; "
+        "compile with -fno-elide-type, or paste a message that spells the type out",
+        source.locate(*elided.span()),
+    )
+
+
+def _from_messages(source: Source) -> list[tuple[int, str]]:
+    text = spelled_out(source.text)
     encodings, lossy, end = [], None, 0
     for start in (found.start() for found in re.finditer(rf"\b{ENCODING}<", text)):
         if start < end:
@@ -83,14 +101,10 @@ def _from_messages(source: Source) -> list[tuple[int, str]]:
             if depth == 0 or angle[0] == "'":
                 end = angle.end()
                 break
-        if elided := _ELIDED.search(text, start, end):
+        if elided := ELIDED.search(text, start, end):
             lossy = lossy or elided
         elif text.count("sequence<", start, end):  # Not gcc's echo of the template's own parameters.
             encodings.append((start, text[start:end].rstrip("'")))
     if lossy:
-        raise LayoutError(
-            f"the compiler wrote {quoted(lossy[0])} in place of entries, so this encoding is incomplete; "
-            "compile with -fno-elide-type, or paste a message that spells the type out",
-            source.locate(*lossy.span()),
-        )
+        raise incomplete(source, lossy, "encoding")
     return encodings

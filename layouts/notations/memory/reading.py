@@ -29,6 +29,7 @@ from ...hardware.arch import find_arch
 from ...syntax.shapes import Shape, read_shape
 from ...syntax.source import Source, Text
 from .. import live
+from ..ck.instances.kinds import INSTANCE
 from ..cute.detection import holds_cute_memory
 from ..detection import by_notation, load
 from ..document import Document, Given, Request
@@ -44,6 +45,9 @@ from .shared_accesses import SharedAccesses
 FORMS = "row_major, pad(8), Swizzle<3,3,3>, tma(swizzle=128), a formula in row and col, or CuTe, Triton or CK"
 
 _DESCRIPTOR = re.compile(r"_tensor_descriptor(?:(?<=\bmake_naive.{18})|(?<=\btransform.{18}))")
+_PRINTED_DESCRIPTOR = re.compile(
+    r"escriptor<(?:(?<=tensor_descriptor<)|(?<=TensorDescriptor<))[\w: ]*[tT]uple<"
+)
 _BYTES = re.compile(r"(?i)sizeof|byte|addr|ptr|\bchar\b")
 _LONGEST_NAME = 70
 # Each memory is evaluated from the whole text, so a scan stops finding shapes after this many characters.
@@ -109,8 +113,12 @@ def _own_name(memory: Memory, request: Request) -> str:
 
 def _library(source: Source) -> str | None:
     """The module whose `read_memory` and `listed_memories` take a text."""
+    if _PRINTED_DESCRIPTOR.search(source.text):
+        return "ck.printed_memories"
     if _DESCRIPTOR.search(source.code):
         return "ck.descriptor_reader"
+    if INSTANCE.search(source.code):
+        return "ck.instances.memories"
     if holds_layouts(source) or PRINTED_SWIZZLE.fullmatch(source.code):
         return "mojo.reader"
     if is_triton(source.code):
@@ -143,7 +151,11 @@ def _read(request: Request, pick: Pick) -> Memory:
     table, code = table_in(request.given), request.source.code
     if table and table[0] == "memory":
         return memory_of(table[1], parse_memory)
-    if table or ("tile_distribution_encoding" in code and not _DESCRIPTOR.search(code)):
+    if table or (
+        "tile_distribution_encoding" in code
+        and not _DESCRIPTOR.search(code)
+        and not _PRINTED_DESCRIPTOR.search(text)
+    ):
         raise WrongKind(
             f"this is a distribution over threads, not a memory; give {FORMS}", LayoutKind.OWNERSHIP
         )

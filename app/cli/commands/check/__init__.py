@@ -109,7 +109,7 @@ def command(
     output: Output,
     **given: Any,
 ) -> None:
-    """Run one block of a kernel on the CPU: its layouts, conflicts and bugs.
+    """Find a kernel's layouts, conflicts and bugs, on the CPU.
 
     FILE is CUDA or HIP source, PTX, AMD assembly, TTGIR, or a report. Further files are its headers.
     No GPU is needed. It exits with 1 if the kernel has a problem.

@@ -15,6 +15,8 @@ from ....evaluation.objects import Builtin, Use
 from ....evaluation.standard import template
 from ....evaluation.values import Struct, Value, gather, settled
 from ....hardware.arch import ARCHS, Arch
+from ..instances.instance import Instance
+from ..instances.kinds import KINDS
 from ..objects import Defaulted, defined
 from .dispatcher import UNIFIED, Signature, dispatch, entries
 from .objects import ImplType, SelectorType, TraitsType, WarpGemmType, element_type
@@ -98,6 +100,7 @@ class GemmLibrary:
             "MfmaSelector": template(self._mfma_selector),
             "WmmaSelector": template(self._wmma_selector),
             TRAITS: template(self._traits),
+            **{name: template(partial(Instance.of, name, arch, chosen)) for name in KINDS},
             **{name: TraitsType(traits, arch) for name, traits in PRESETS.items()},
         }
         self._names: dict[str, Value] = {

@@ -19,7 +19,7 @@ MEMBERS = ("MPerXDL", "NPerXDL", "MXdlPerWave", "NXdlPerWave", "K1")
 SIZES = ("BlockSize", "MPerBlock", "NPerBlock", "KPerBlock")
 _WAVE = 64
 # The largest K1 for which gfx950 keeps to the instructions of gfx942.
-_SINGLE_RATE = {"f16": 4, "bf16": 4, "s8": 8, **dict.fromkeys(EIGHT_BIT, 31)}
+SINGLE_RATE = {"f16": 4, "bf16": 4, "s8": 8, **dict.fromkeys(EIGHT_BIT, 31)}
 
 
 class Traits(NamedTuple):
@@ -94,7 +94,7 @@ class XdlGemm:
 def _selection(arch: Arch, traits: Traits, dtype: str) -> Selection:
     if not arch.family.startswith("cdna"):
         raise LayoutError(f"the XDL block GEMM needs MFMA, which {arch.name} does not have; try gfx942")
-    single_rate = traits.k1 <= _SINGLE_RATE.get(dtype, 0) and traits.n < 64
+    single_rate = traits.k1 <= SINGLE_RATE.get(dtype, 0) and traits.n < 64
     selection = select_mfma(arch, dtype, traits.m, traits.n, single_rate=single_rate)
     selection.instruction()
     if not selection.constants["is_k_reduction"]:
