@@ -58,6 +58,13 @@ dtype = reading("--dtype", metavar="TYPE", help="The element type, such as f16, 
 define = reading(
     "-D", "--define", metavar="NAME=VALUE", multiple=True, callback=_defines, help="Give a name a value."
 )
+also = reading(
+    "--with",
+    "also",
+    metavar="PATH",
+    multiple=True,
+    help="Read this file too, or the included headers in this folder.",
+)
 target = together(
     define,
     reading("--arch", metavar="NAME", help="The target, such as MI300X or sm_90. For CK, gfx942 by default."),
@@ -92,7 +99,6 @@ def with_texts(command: Callback) -> Callback:
         callback=_modifiers,
         help="For an instruction, such as cbsz=1.",
     )
-    also = reading("--with", "also", metavar="FILE", multiple=True, help="Read this file too.")
     return together(click.argument("layout"), pick, also, operand, modifier, shape, target)(run)
 
 

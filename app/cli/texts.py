@@ -11,12 +11,14 @@ from contextlib import contextmanager
 import click
 
 from ...layouts.core import limits
-from ...layouts.core.errors import LayoutError, MissingOption, MissingPick, MissingSymbols
-from ...layouts.syntax.source import SUFFIXES
+from ...layouts.core.errors import LayoutError, LimitError, MissingOption, MissingPick, MissingSymbols
+from ...layouts.syntax.includes import SOURCE, Folder
+from ...layouts.syntax.source import SUFFIXES, decode, decoded_files
 
 Texts = dict[str, str | bytes]  # By file name, which is empty for the first that has none.
 
 OWN_OPTIONS = ("pick", "operand", "shape")  # Where a command has several layouts, each has these.
+_MOST_FILES = 50_000
 _FORMULA = r"\b(?:row|col|lane|threadIdx|x[0-7])\b(?!\.\w\w)"
 
 
@@ -39,6 +41,10 @@ def read_file(path: str, limit: int = limits.TEXT_BYTES) -> bytes:
             return file.read(limit + 1)
     except FileNotFoundError:
         raise no_file(path) from None
+    except IsADirectoryError:
+        raise LayoutError(
+            f"{path} is a folder; give one of its files, which `tilescope scan` lists"
+        ) from None
     except OSError as error:
         raise LayoutError(f"cannot read {path}: {error.strerror}") from None
 
@@ -56,13 +62,32 @@ def is_file(argument: str) -> bool:
 
 
 def read_texts(arguments: Sequence[str], files: Sequence[str] = ()) -> Texts:
-    """`files` are further arguments, which are never text."""
+    """`files` are further arguments, and never text. Of a folder, only what the rest includes is read."""
+    folders = [path for path in files if os.path.isdir(path)]
+    files = [path for path in files if path not in folders]
     texts: Texts = {}
     for number, argument in enumerate([*arguments, *files], 1):
         in_file = number > len(arguments) or is_file(argument)
         name = argument if in_file and argument != "-" else f"argument {number}" if texts else ""
         texts[name] = read_file(argument) if in_file else argument
+    if folders:
+        return read_folders(folders).included_by(dict(decoded_files(texts))) | texts
     return texts
+
+
+def read_folders(roots: Sequence[str]) -> Folder:
+    """Their source files, but for hidden ones."""
+    paths = []
+    for root in roots:
+        for parent, inner, names in os.walk(root):
+            inner[:] = sorted(name for name in inner if not name.startswith("."))
+            sources = (os.path.join(parent, name) for name in sorted(names) if SOURCE.fullmatch(name))
+            paths += filter(os.path.isfile, map(os.path.normpath, sources))
+            if len(paths) > _MOST_FILES:
+                raise LimitError(
+                    f"{root} has more source files than the limit of {_MOST_FILES:,}; give a part of it"
+                )
+    return Folder(dict.fromkeys(paths), lambda path: decode(read_file(path), path))
 
 
 def read_formula(argument: str) -> Texts:

@@ -18,7 +18,7 @@ def contents(dropped: Any) -> dict[str, bytes]:
     try:
         for name, data in dropped:
             if data is None:
-                raise LayoutError(f"{name} could not be read; drop files, not folders")
+                raise LayoutError(f"{name} could not be read; drop files, or a folder that has source files")
             files[stored.text(name)] = base64.b64decode(stored.text(data))
     except (TypeError, binascii.Error):
         raise LayoutError("the dropped files did not arrive whole; drop them again") from None
@@ -27,5 +27,6 @@ def contents(dropped: Any) -> dict[str, bytes]:
 
 def texts(files: Mapping[str, bytes]) -> dict[str, str]:
     if sum(map(len, files.values())) > limits.TEXT_BYTES:
-        raise limits.too_large(" with ".join(files))
+        given = dict.fromkeys(name.partition("/")[0] for name in files)  # A folder stands for its files.
+        raise limits.too_large(" with ".join(given))
     return {name: decode(data, name).replace("\r\n", "\n") for name, data in files.items()}

@@ -13,6 +13,7 @@ from ...layouts.core.errors import LayoutError, Location, MissingOption, Missing
 from ...layouts.core.names import MisspeltName, mentioned
 from ...layouts.core.query import NO_TEXT, Pairs, Query
 from ...layouts.core.wording import all_of, quoted, shape_text
+from ...layouts.notations.folders import wanted_from
 from ...layouts.notations.reading import Reading
 from ...layouts.syntax.whole_kernel import is_whole_kernel
 from ..states import KernelState
@@ -261,6 +262,9 @@ class LayoutInput(EditorInput):
         joins = self._example is None and "" not in files
         kept = {name: text for name, text in self.query.files if joins and text.strip()}
         together = tuple((kept | files).items())
+        if any("/" in name for name in files):  # A folder. Its headers go first, as a compiler reads them.
+            files = wanted_from(files, kept)
+            together, files = tuple((files | kept).items()), kept or dict(reversed(files.items()))
         if sum(len(text) for _, text in together) > limits.TEXT_BYTES:
             raise limits.too_large("the text of these files together")
         self._send_files(together, front=next(iter(files)))

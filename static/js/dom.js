@@ -86,6 +86,35 @@ export function copyButton(label, text, name = label) {
 
 export const TEXT_LIMIT = 4 * 2 ** 20;
 
+const SOURCE = /\.(h|hh|hpp|hxx|c|cc|cpp|cxx|hip|cu|cuh|inc|inl|py|mojo|mlir|ttgir)$/;
+
+// The source files in a dropped folder, each named by its path. It stops once they are past the limit.
+async function filesIn(folder, found = Object.assign([], { bytes: 0 })) {
+  const reader = folder.createReader();
+  const batch = () => new Promise((resolve) => reader.readEntries(resolve, () => resolve([])));
+  for (let entries; found.bytes <= TEXT_LIMIT && (entries = await batch()).length; ) {
+    for (const entry of entries.filter(({ name }) => !name.startsWith("."))) {
+      if (entry.isDirectory) await filesIn(entry, found);
+      else if (SOURCE.test(entry.name)) {
+        const file = await new Promise((resolve) => entry.file(resolve, () => resolve(null)));
+        if (file) found.push(new File([file], entry.fullPath.slice(1)));
+        found.bytes += file?.size ?? 0;
+      }
+    }
+  }
+  return found;
+}
+
+// A folder with no source stays as it is, and so cannot be read.
+async function dropped({ items, files }) {
+  const entries = [...items].filter((item) => item.kind === "file").map((item) => item.webkitGetAsEntry());
+  const each = [...files].map(async (file, at) => {
+    const inner = entries[at]?.isDirectory ? await filesIn(entries[at]) : [];
+    return inner.length ? inner : [file];
+  });
+  return (await Promise.all(each)).flat();
+}
+
 // [[name, base64 or null], ...], cut off just past the limit: an export's source is at its start.
 export async function readFiles(list) {
   let room = TEXT_LIMIT + 1;
@@ -110,7 +139,7 @@ export function onFiles(target, take) {
       event.preventDefault();
       event.stopPropagation();
       target.classList?.toggle("dropping", type === "dragover");
-      if (type === "drop") readFiles(event.dataTransfer.files).then(take);
+      if (type === "drop") dropped(event.dataTransfer).then(readFiles).then(take);
     };
     target.addEventListener(type, handle, target !== window);
   }

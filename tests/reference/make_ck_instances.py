@@ -25,7 +25,9 @@ def line(kind, layouts, dtype, sizes, a, b, version=""):
     if kind == "DeviceGemmXdl":
         return f"{kind}<{types}, {layouts}, Row, {PASS}, {sizes}, {a}, {b}, 7, 1>"
     tail = version and f", BlockGemmPipelineScheduler::Intrawave, BlockGemmPipelineVersion::{version}"
-    return f"{kind}<{layouts}, Row, {types}, {dtype}, {PASS}, {sizes}, {a}, {b}, 1, 1, S<1, 16, 1, 8>, 4{tail}>"
+    return (
+        f"{kind}<{layouts}, Row, {types}, {dtype}, {PASS}, {sizes}, {a}, {b}, 1, 1, S<1, 16, 1, 8>, 4{tail}>"
+    )
 
 
 K, MN, V3, WMMA = "1, 0, 2", "0, 2, 1", "DeviceGemm_Xdl_CShuffleV3", "DeviceGemm_Wmma_CShuffleV3"
@@ -83,11 +85,17 @@ def tables(number, text):
 
 
 if __name__ == "__main__":
-    includes = [f'#include "ck/tensor_operation/gpu/device/impl/device_gemm_{one}.hpp"' for one in HEADERS.split()]
+    includes = [
+        f'#include "ck/tensor_operation/gpu/device/impl/device_gemm_{one}.hpp"' for one in HEADERS.split()
+    ]
     body = [one for pair in enumerate(LINES) for one in tables(*pair)]
     with tempfile.TemporaryDirectory() as folder:
-        Path(folder, "unit.hip").write_text("\n".join(["#include <hip/hip_runtime.h>", *includes, PRELUDE, *body]))
-        options = ["-fno-access-control", "--cuda-device-only", "-S", "-emit-llvm", "-o", "-", "unit.hip"]
+        Path(folder, "unit.hip").write_text(
+            "\n".join(["#include <hip/hip_runtime.h>", *includes, PRELUDE, *body])
+        )
+        Path(folder, "ck").mkdir()
+        Path(folder, "ck/config.h").write_text("#define CK_USE_XDL 1\n")  # CK's build writes this one.
+        options = ["-I.", "-fno-access-control", "--cuda-device-only", "-S", "-emit-llvm", "-o", "-", "unit.hip"]
         ir = subprocess.check_output([*ck_toolchain.command(), *options], cwd=folder, text=True)
     cases = []
     for number, text in enumerate(LINES):
@@ -96,4 +104,6 @@ if __name__ == "__main__":
             rows = [list(map(int, found[at : at + 3])) for at in range(0, len(found), 3)]
             places = dict(zip(THREADS, rows[SPOTS:], strict=True))
             cases.append({"line": text, "side": side, "offsets": rows[:SPOTS], "cluster": places})
-    Path(__file__).with_name("ck-instances.json").write_text("[\n" + ",\n".join(map(json.dumps, cases)) + "\n]\n")
+    Path(__file__).with_name("ck-instances.json").write_text(
+        "[\n" + ",\n".join(map(json.dumps, cases)) + "\n]\n"
+    )

@@ -14,6 +14,7 @@ from ...core.errors import LayoutError, Location, MissingPick, MissingSymbols
 from ...core.wording import quoted
 from ...evaluation.preprocess import Preprocessor
 from ...evaluation.program import Program
+from ...syntax.includes import include_to_add, included_files
 from ...syntax.statements import Function, Variable
 from ...syntax.tokens import Span, Tokens
 from .instances.kinds import KINDS
@@ -127,6 +128,11 @@ class Catalogue:
     def find(self, pick: str | int | None) -> Choice:
         if pick is None:
             final = self.main.sites.final
+            if final[1:]:  # A file's own layouts come before those of the headers that it includes.
+                headers = included_files(self.main.program.tokens.source)
+                final = [
+                    one for one in final if not headers or Choice(one, self.main).location.file not in headers
+                ] or final
             if not final and self.choices:
                 raise self._unknown("every layout here is under an #if that is false")
             return self._only(final, f"the text holds {len(final)} layouts")
@@ -210,7 +216,7 @@ class Catalogue:
                 f"did you mean {ENCODING}?" if word != ENCODING else "its six arguments must follow in <...>"
             )
             return tokens.error(f"{quoted(word)} is not a layout; {wanted}", Span(index, index + 1))
-        return LayoutError(f"found no layout; {_WHAT_WORKS}")
+        return LayoutError(f"found no layout; {include_to_add(tokens.source) or _WHAT_WORKS}")
 
 
 def _listed(choices: Sequence[Choice]) -> str:

@@ -126,6 +126,11 @@ def _library(source: Source) -> str | None:
     return "cute.memories" if holds_cute_memory(source) else None
 
 
+def has_memories(source: Source) -> bool:
+    """Whether it looks like a library's text that has some."""
+    return _library(source) is not None
+
+
 def listed_memories(text: Text, define: Define | None = None, arch: str | None = None) -> list[Listed]:
     """What `pick` can choose among in a library's text. It is empty for any other, or broken, text."""
     with suppress(LayoutError), nesting_limit():
