@@ -51,6 +51,12 @@ DESCRIPTORS = {
 }
 USUAL = "GridwiseGemm64::Get{0}BlockDescriptor_{0}K0PerBlock_{1}PerBlock_{0}K1()"
 HEADERS = "xdl_cshuffle xdl_cshuffle_v3 xdl wmma wmma_cshuffle_v3"
+# The second part is what HIP has gained since 5.2.
+CONFIG = """#pragma once
+#define CK_USE_XDL 1
+#include <type_traits>
+namespace __hip_internal { using std::conditional; using std::is_same; }
+"""
 PRELUDE = """
 using namespace ck;
 using namespace ck::tensor_operation::device;
@@ -94,8 +100,18 @@ if __name__ == "__main__":
             "\n".join(["#include <hip/hip_runtime.h>", *includes, PRELUDE, *body])
         )
         Path(folder, "ck").mkdir()
-        Path(folder, "ck/config.h").write_text("#define CK_USE_XDL 1\n")  # CK's build writes this one.
-        options = ["-I.", "-fno-access-control", "--cuda-device-only", "-S", "-emit-llvm", "-o", "-", "unit.hip"]
+        Path(folder, "ck/config.h").write_text(CONFIG)  # CK's build writes this one.
+        options = [
+            "-I.",
+            "-ferror-limit=6",
+            "-fno-access-control",
+            "--cuda-device-only",
+            "-S",
+            "-emit-llvm",
+            "-o",
+            "-",
+            "unit.hip",
+        ]
         ir = subprocess.check_output([*ck_toolchain.command(), *options], cwd=folder, text=True)
     cases = []
     for number, text in enumerate(LINES):

@@ -92,6 +92,15 @@ def command(arch="gfx942"):
     ]
 
 
+def required(arch="gfx942"):
+    """The command. Without it the test is skipped, which fails under CI."""
+    import pytest
+
+    if not is_at_hand():
+        pytest.skip("CK's headers are not fetched: PYTHONPATH=tests python -m support.ck_toolchain")
+    return command(arch)
+
+
 if __name__ == "__main__":
     fetch()
     print(shlex.join(command()))

@@ -2,8 +2,11 @@
 
 import sys
 
+from support import ck_toolchain
+from tilescope import check_command
 from tilescope.app.pages.kernel.checking import check
-from tilescope.app.pages.kernel.gallery import examples
+from tilescope.app.pages.kernel.gallery import FOLDER, examples
+from tilescope.layouts.analysis.check.stored import report_json
 
 # One warp copies the first column of a 32 x 32 matrix of floats through one bank of shared memory.
 COPY_PTX = """\
@@ -34,6 +37,9 @@ COPY_PTX = """\
 
 
 def fresh_report(example):
+    if example.table.get("needs_ck"):
+        command = [*ck_toolchain.required(), "-c", example.table["file"]]
+        return report_json(check_command(command, folder=FOLDER)) + "\n"
     checked = check(example.state, may_compile=True)
     if checked.problem:
         raise checked.problem

@@ -202,6 +202,8 @@ def _counted(
         raise LayoutError(f"the size of its element, {window.view.element}, is not known")
     if use.member.startswith("update"):
         raise LayoutError("no rule of banks is known for atomic updates")
+    if "transpose" in use.member and issued is None:
+        raise LayoutError(f"the compiler emits no transposing load for it on {found.arch.name}")
     if memory is None:
         raise LayoutError("the window reaches past its descriptor")
 
