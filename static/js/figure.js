@@ -18,7 +18,7 @@ const HINT = "Point at a cell; click to pin it. Scroll to zoom.";
 const sameSpot = (a, b) => a?.name === b?.name && a?.cell === b?.cell;
 
 // On a narrow screen. A plot or chart has a fixed height.
-const stackedHeight = ({ kind, rows }) => (kind === "grid" ? 56 + Math.min(Math.max(rows * 13, Math.min(rows * 26, 180)), 420) : 210);
+const stackedHeight = ({ kind, rows }) => (kind === "grid" ? 56 + (rows > 64 ? 300 : Math.max(Math.min(rows * 26, 260), Math.min(rows * 12, 400))) : 210);
 
 const tracksOf = (shares, least = []) => shares.map((share, i) => `minmax(${least[i] ?? 0}px, ${(1000 * share) / Math.max(...shares)}fr)`).join(" ");
 

@@ -90,7 +90,7 @@ function runsIn({ runs, run, columns }, { r0, r1, c0, c1 }) {
   return [seen, 0, c1 - c0];
 }
 
-function outlines(context, picture, view) {
+function outlines(context, picture, view, darkest) {
   const { r0, r1, c0, c1 } = view.window();
   const [height, width] = [r1 - r0, c1 - c0];
   if (height * width > MOST_OUTLINED) return;
@@ -101,7 +101,7 @@ function outlines(context, picture, view) {
   const stroke = (scan, size, point) => {
     const area = held * size;
     const { stretches, length } = boundaries(runs, origin, ...scan, Math.ceil(area / CLOSEST_LINES));
-    const strength = Math.min(0.5, (area / Math.max(length, 1) - CLOSEST_LINES) / 12);
+    const strength = Math.min(darkest, (area / Math.max(length, 1) - CLOSEST_LINES) / 12);
     if (strength <= 0) return;
     context.beginPath();
     for (let i = 0; i < stretches.length; i += 3) {
@@ -137,6 +137,14 @@ function fewCells(context, cells, view, theme) {
   }
 }
 
+// A run that shares one label, and is marked all along its row, shares one mark too.
+function isMarkedAtItsEnd({ run, marked, columns }, row, column, end) {
+  const inRun = (c) => c >= 0 && c < end && run(row * columns + c) === run(row * columns + column);
+  if (run(row * columns + column) < 0 || !inRun(column + 1)) return false;
+  for (const step of [-1, 1]) for (let c = column; inRun(c); c += step) if (!marked(row * columns + c)) return false;
+  return true;
+}
+
 // A corner of each marked cell, as large as the labels leave room for; or the whole cell, if it is very small.
 function marks(context, picture, view, theme, { unit, words }) {
   const { r0, r1, c0, c1 } = view.window();
@@ -146,7 +154,7 @@ function marks(context, picture, view, theme, { unit, words }) {
     pen.fillRect(0, 0, view.width, view.height);
   });
   const free = ({ x, y, wide, tall }) => {
-    const [right, top] = [view.left(Math.floor(view.x + x / view.cw) + 1), view.top(Math.floor(view.y + y / view.ch))];
+    const [right, top] = [view.left(Math.floor(view.x + (x + wide / 2) / view.cw) + 1), view.top(Math.floor(view.y + y / view.ch))];
     return Math.max(right - x - wide / 2, 0) + Math.max(y - tall / 2 - top, 0);
   };
   const room = unit === "zone" ? Infinity : words.reduce((most, word) => Math.min(most, free(word)), Infinity);
@@ -157,7 +165,7 @@ function marks(context, picture, view, theme, { unit, words }) {
   for (let r = r0; r < r1; r++) {
     context.beginPath();
     for (let c = c0; c < c1; c++) {
-      if (!picture.marked(r * picture.columns + c)) continue;
+      if (!picture.marked(r * picture.columns + c) || (unit === "run" && isMarkedAtItsEnd(picture, r, c, c1))) continue;
       const [x, y] = [view.left(c + 1), view.top(r)];
       context.moveTo(x, y);
       context.lineTo(x, y + side);
@@ -284,7 +292,7 @@ export function paint(context, picture, view, theme, margin, pin) {
   if (picture.masks.copies) hatch(context, picture.masks.copies, view, "rgba(255, 255, 255, 0.3)", false);
   context.save();
   if (labels.unit === "zone") spareWords(context, labels.words, view); // The lines between runs would cross them.
-  outlines(context, picture, view);
+  outlines(context, picture, view, labels.unit === "zone" ? 0.2 : 0.5);
   if (labels.unit === "zone") zoneLines(context, picture, view);
   if (picture.few) fewCells(context, picture.few, view, theme);
   if (picture.masks.marked) marks(context, picture, view, theme, labels);

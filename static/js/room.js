@@ -29,7 +29,7 @@ function fill(picture, button) {
 export function fillButton(label) {
   const button = h("button", { className: "fill", title: label, "aria-label": label, "aria-pressed": false }, cornersIcon());
   button.onclick = () => {
-    fill(button.closest(".picture"), button.getAttribute("aria-pressed") === "true" ? null : button);
+    fill(button.closest(".drawing"), button.getAttribute("aria-pressed") === "true" ? null : button);
     button.focus();
   };
   return button;
@@ -42,7 +42,7 @@ export function leaveWindow(picture) {
 }
 
 export function makePicture(picture) {
-  picture.classList.add("picture");
+  picture.classList.add("drawing");
   const onKey = (event) => {
     if (event.key !== "Escape" || !picture.classList.contains("filled")) return;
     event.stopPropagation();

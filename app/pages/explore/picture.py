@@ -76,9 +76,8 @@ class PictureView:
         previous, following = stepper("‹", -1, "Previous value"), stepper("›", 1, "Next value")
         value = group(previous, self._fields["value"], following, gap=0)
         toolbar = pn.FlexBox(
-            group(self._colour, self._axes),
+            group(self._element, self._colour, self._axes),
             group(self._fields["warp"], self._fields["thread"], value),
-            self._element,
             gap="10px 10px",
             margin=(4, 0, 0, 0),
             justify_content="space-between",

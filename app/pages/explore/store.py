@@ -33,6 +33,7 @@ class ExploreStore(Store[ExploreState, ExploreAnswer]):
     selection = ""  # HTML, as is `moves`.
     moves = ""
     translations: Codes = ()
+    _example_pin: tuple[int, ...] | None = None
 
     def __init__(self, host: Host) -> None:
         super().__init__(host, ExploreState(), ExploreAnswer(), jobs.answer)
@@ -82,11 +83,13 @@ class ExploreStore(Store[ExploreState, ExploreAnswer]):
             if state.source.files != self.state.source.files:
                 self.publish(picture=None, answer=ExploreAnswer())
             super().open(state)
+            self._example_pin = state.at if self.example else None
 
     def start_afresh(self) -> None:
-        """Other code has taken the text's place."""
+        """Other code has taken the text's place. An example's pin goes with it; the visitor's stays."""
         self.forget_picture()
-        self.change(steps=(), other="")
+        at = None if self.state.at == self._example_pin else self.state.at
+        self.change(steps=(), other="", at=at, slot=None)
 
     def step_value(self, step: int) -> None:
         """Go to the next or the previous value; past either end, show them all."""

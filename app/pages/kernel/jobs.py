@@ -21,9 +21,12 @@ from ...figures.kernel.focus import Focus
 from ...figures.kernel.pictures import PICTURES
 from ...figures.kernel.state import stages_in
 from ...figures.payload import Drawn, drawn
+from ...figures.thumbnail import thumbnail
 from ...states import KernelState
 from ...widgets.answers import Answer, Codes
+from ...widgets.gallery import Card
 from . import flow, handing, reports
+from .gallery import examples, report_of
 
 Element = tuple[str, tuple[int, ...]]
 
@@ -149,6 +152,15 @@ def handed(state: KernelState, page: str) -> Any:
 
 def figure(state: KernelState, view: str) -> Figure:
     return figures.figure_of(_focus(state), view)
+
+
+def cards() -> list[Card]:
+    found = []
+    for key, example in examples().items():
+        focus = _focus(KernelState(report=report_of(key)))
+        view = next(view for view in (focus.view, *focus.views) if view in PICTURES)
+        found.append(Card(example.title, "Kernels", thumbnail(PICTURES[view](focus).figure)))
+    return found
 
 
 def drawn_state(state: KernelState, view: str) -> KernelState:

@@ -10,8 +10,8 @@ from ...figures.figure import Figure
 from ...figures.kernel.focus import TITLES
 from ...figures.kernel.pictures import PICTURES
 from ...states import KernelState
-from ...widgets.bound import example_list
 from ...widgets.components import filling
+from ...widgets.gallery_view import gallery
 from ...widgets.host import Files, Host
 from ...widgets.page import Page
 from ...widgets.routing import Claim, Fit
@@ -35,7 +35,7 @@ class Kernel(Page):
     def __init__(self, host: Host) -> None:
         self.store = store = KernelStore(host)
         self._source, self._form = SourceInput(store), LaunchForm(store)
-        chooser = example_list(store, (one.title for one in examples().values()), store.open_example)
+        chooser = gallery(store, (one.title for one in examples().values()), store.open_example, jobs.cards)
         self.sidebar = filling(chooser, self._source, self._form, gap=8)
         self.main = PictureView(store)
 

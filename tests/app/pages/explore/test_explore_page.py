@@ -46,6 +46,7 @@ def test_pasted_source_asks_for_its_names_and_then_gives_the_owner(visit):
         field(page, name).fill(str(value))
     expect(finding(page)).to_contain_text("256 threads hold the 128×64 tile once")
     drawn(page)
+    expect(field(page, "Element")).to_have_value("")  # The example's pin is gone too.
     field(page, "Element").fill("17, 40")
     expect(page.locator(".holders")).to_contain_text(HOLDER)
     expect(page.locator(".sums")).to_contain_text("thread = 141")
