@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from math import prod
@@ -16,8 +16,11 @@ from .digits import Digit, Ints, along, digits_of, split_at, weighted, xor_table
 from .displayed import Displayed
 from .errors import LayoutError, Location
 from .limits import check_size
+from .memory import Memory
 from .query import Query
 from .wording import as_text, plural, quoted, shape_text
+
+REST = "rest"  # How the name of a later axis starts, if that only counts stages or tiles.
 
 
 class Owner(NamedTuple):
@@ -57,6 +60,17 @@ class CopyAtom(NamedTuple):
         return self.instruction.startswith(("ldmatrix", "stmatrix"))
 
 
+class Partition(NamedTuple):
+    """What a layout knows of the CuTe tensor that it divides among threads."""
+
+    tensor: str  # Its name, if it has one.
+    share: Callable[[int], str]  # One thread's part, as CuTe prints it.
+    memory: Memory | None  # Its offsets, if threads access it in shared memory.
+    is_load: bool | None
+    thread: int | None  # The one that the text names by its number.
+    arch: str  # Whose bank rule counts if nothing names a target.
+
+
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)
 class Layout(Displayed):
     """A tile spread over threads and their registers. Get one from `tilescope.parse`.
@@ -83,6 +97,7 @@ class Layout(Displayed):
     spans: tuple[Location, ...] = ()  # The expressions of the source that it was computed from.
     library: str = ""  # "CuTe" or "Triton", whose habits then give the defaults of an access.
     copy_atom: CopyAtom | None = None
+    partition: Partition | None = None
     swapped: bool = False  # By `transposed`, so its axes meet a memory's or another layout's by position.
     origin: Origin | None = None
     source: Query | None = None  # What `parse` was given, if that still yields this layout.
@@ -167,6 +182,12 @@ class Layout(Displayed):
     def warps(self) -> int:
         """In all CTAs together."""
         return -(-self.threads // self.lanes) if self.lanes else 0
+
+    @property
+    def main_axes(self) -> tuple[int, int]:
+        """The two that are drawn down and across by default."""
+        rank = len(self.shape)
+        return (0, 1) if self.dims[-1].startswith(REST) else (rank - 2, rank - 1)
 
     @property
     def has_digits(self) -> bool:
@@ -268,6 +289,7 @@ class Layout(Displayed):
         return replace(
             self,
             copy_atom=atom,
+            partition=None,
             swapped=not self.swapped,
             shape=(*self.shape[:-2], self.shape[-1], self.shape[-2]),
             dims=(*self.dims[:-2], self.dims[-1], self.dims[-2]),

@@ -2,11 +2,12 @@
 
 from __future__ import annotations
 
+from math import prod
 from typing import NamedTuple
 
 import numpy as np
 
-from .memory import Memory
+from .memory import Longs, Memory
 from .wording import plural
 
 _WIDEST_VECTOR_BITS = 128
@@ -35,6 +36,17 @@ def fastest_axis(memory: Memory) -> int:
     return min((axis for axis in steps if steps[axis]), key=steps.__getitem__, default=corner.ndim - 1)
 
 
+def _lines(memory: Memory, axis: int) -> Longs:
+    """The offsets, with the axis of vectors last. CuTe keeps an MMA's rows and its K together in axis 0."""
+    first = memory.form.modes[0] if memory.form and memory.library == "CuTe" and memory.shape[2:] else ()
+    steps = [step if length > 1 else 0 for length, step in first]
+    if 1 not in steps:
+        return np.moveaxis(memory.offsets, axis, -1)
+    rows = prod(length for length, _ in first[: steps.index(1)])
+    length = first[steps.index(1)][0] if rows > 1 else memory.shape[0]
+    return np.moveaxis(memory.offsets.reshape(rows, length, -1, order="F"), 1, -1)
+
+
 def storage(memory: Memory) -> Storage:
     """With no element type, vectors are sought up to 16 elements, and none is called broken."""
     memory = memory.of_one_cta()
@@ -42,7 +54,7 @@ def storage(memory: Memory) -> Storage:
     repeated = ordered[1:][ordered[1:] == ordered[:-1]]
     reserved, axis = memory.elements_reserved, fastest_axis(memory)
     bits = memory.bits if memory.dtype else 8
-    lines = np.moveaxis(memory.offsets, axis, -1) + memory.base_bytes * 8 // bits
+    lines = _lines(memory, axis) + memory.base_bytes * 8 // bits
     possible = vector = max(1, min(_WIDEST_VECTOR_BITS // bits, lines.shape[-1] & -lines.shape[-1]))
     while vector > 1:
         runs = lines.reshape(-1, vector)

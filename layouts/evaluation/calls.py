@@ -34,6 +34,10 @@ def call(ev: Evaluation, node: Call, frame: Frame) -> Value:
     if not node.arguments and (braces or not isinstance(callee, _CALLABLE)):
         return callee
     arguments = ev.arguments(node.arguments, frame)
+    if ev.library.reads_kernels and not (braces or isinstance(callee, Builtin)):
+        use = Use(node, frame, ev, (), (Argument(node.callee, frame, ev, callee), *arguments))
+        if (sliced := ev.library.operate("()", use)) is not None:
+            return sliced
     if isinstance(callee, Unknown) or (ev.defines and len(node.span) < 40 and str(node) in ev.defines):
         function = str(node.callee) if isinstance(callee, Builtin) else naming.path(ev, callee)
         path = f"{function}({', '.join(map(partial(naming.argument, ev), arguments))})"

@@ -11,7 +11,7 @@ from . import arithmetic, cpp_types
 from .arithmetic import Enumerated
 from .frames import Argument, Frame
 from .objects import Instance, Pack
-from .values import Object, Tag, Unknown, Unsupported, Value, gather
+from .values import Group, Object, Tag, Unknown, Unsupported, Value, gather
 
 
 def equal(left: Argument, right: Argument) -> bool:
@@ -59,6 +59,7 @@ def _equal(left: Argument, right: Argument, types: bool) -> bool:
     except MissingSymbols:
         gather(side.value if types else partial(_forced, side) for side in (left, right))
         raise
+    gather(side.check_known for side in (a, b) if isinstance(side, Group))
     if isinstance(a, Unknown):
         return _with_unknown(left, right, types)
     if isinstance(b, Unknown):

@@ -10,7 +10,7 @@ from __future__ import annotations
 from functools import partial, reduce
 
 from ..core.dtypes import DTYPES, DType
-from ..syntax.nodes import Binary, Call, Conditional, Constant, Index, Literal, Name, Node, Unary
+from ..syntax.nodes import Binary, Call, Conditional, Constant, Index, Literal, Name, Node, PointerCast, Unary
 from ..syntax.statements import Function, Return
 from ..syntax.tokens import Span, Tokens
 from . import arithmetic
@@ -137,6 +137,29 @@ def _returned(ev: Evaluation, function: Function, outer: Frame, unknown: DType |
         return None
     result = if_known(partial(ev.at, returns[0].value, frame))
     return ev.deeper(partial(_type, result, unknown), function.span) if result else None
+
+
+def pointee(expression: Argument) -> DType | None:
+    """The type of the elements behind a pointer or in an array, if a cast or a declaration says."""
+    ev, node = expression.evaluator, expression.node
+    if isinstance(node, PointerCast):
+        return _element_type(ev, node.type, expression.frame) if not node.reference else None
+    if isinstance(node, Binary) and node.operator in ("+", "-"):
+        return pointee(expression.sibling(node.left))
+    if not (named := variable_named(expression)):
+        return None
+    type, words = named.variable.type, ev.tokens.within(named.variable.type)
+    if "auto" in words:
+        source = source_of(ev, named)
+        return ev.deeper(partial(pointee, source), type) if source else None
+    if words.count("*") + (ev.tokens[type.stop + 1] == "[") != 1:
+        return None
+    return _element_type(ev, type[: words.index("*")] if "*" in words else type, named.frame)
+
+
+def _element_type(ev: Evaluation, type: Span, frame: Frame) -> DType | None:
+    value = if_known(partial(ev.type_in, type, frame))
+    return value if isinstance(value, DType) else None
 
 
 def marks(type: Argument) -> Marks:

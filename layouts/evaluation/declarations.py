@@ -12,7 +12,7 @@ from ..syntax.cpp.parser import INTEGER_WORDS
 from ..syntax.nodes import Binary, Name, Unary
 from ..syntax.statements import Declaration, Parameter, Record, Return, Variable
 from ..syntax.tokens import Span, is_name
-from . import arithmetic, cpp_types, operators
+from . import arithmetic, callers, cpp_types, operators
 from .frames import Argument, Evaluation, Frame
 from .objects import Instance
 from .scopes import Declared, lookup, parameters_of, source_of, variable_named
@@ -51,6 +51,8 @@ def _argument(ev: Evaluation, parameter: Parameter, frame: Frame) -> Value:
         if (bound := frame.bound[parameter.name]) is None:
             raise Unsupported(f"tilescope does not deduce its parameter {parameter.name}")
         return bound.value()
+    if (passed := callers.passed(ev, parameter, frame)) is not None:
+        return passed
     default = parameter.value
     asked = Unknown(parameter.name, parameter.name, named=False, dependent=True, why="it is a parameter")
     if not (default and frame.picked):

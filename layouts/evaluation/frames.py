@@ -19,7 +19,7 @@ from ..syntax.statements import Block, Branch, Declaration, Nested, Parameter, S
 from ..syntax.tokens import Span, Tokens
 from .arithmetic import Enumerated
 from .program import Program
-from .values import Object, Tag, Unknown, Value, gather
+from .values import Object, Pending, Tag, Unknown, Value, gather
 
 T = TypeVar("T")
 
@@ -98,8 +98,15 @@ class Argument:
             self._value = self.evaluator.value(self.node, self.frame)
         return self._value
 
+    @property
+    def evaluated(self) -> Value | None:
+        """Its value, if that has been worked out."""
+        return self._value
+
     def holding(self, value: Value) -> Argument:
         """Another value, such as an entry of this one, that errors place here."""
+        if isinstance(value, Pending):
+            raise value.missing()
         return Argument(self.node, self.frame, self.evaluator, value)
 
     def sibling(self, node: Node) -> Argument:

@@ -10,18 +10,18 @@ from ..core.dtypes import DType, find_dtype
 from ..core.wording import quoted
 from ..syntax.nodes import Keyword
 from ..syntax.printed import COMMAS, TUPLE
-from . import standard
+from . import operators, standard
 from .frames import Argument
 from .objects import Builtin, Use
 from .text import Library
-from .values import NOTHING, Group, Object, Unknown, Value, gather
+from .values import NOTHING, Group, Object, Pending, Unknown, Value, gather
 
 _PYTHON_TYPES = "Float16 BFloat16 TFloat32 Float32 Float64 Int8 Uint8 Int16 Uint16 Int32 Uint32 Int64 Uint64"
 _TYPES: dict[str, DType] = {word: find_dtype(word.replace("TFloat", "tf")) for word in _PYTHON_TYPES.split()}
 
 
 def group(use: Use, bare: bool = False) -> Group:
-    made = Group(tuple(gather(argument.value for argument in (*use.template, *use.arguments))), bare)
+    made = Group(operators.entries((*use.template, *use.arguments)), bare)
     use.evaluator.spend(made.size)  # Nested aliases double in size at each level.
     return made
 
@@ -40,6 +40,8 @@ def unpacked(argument: Argument, wanted: str, leaf: Callable[[Value], Any]) -> A
         if isinstance(value, Unknown):
             raise value.missing("number")
         if (result := leaf(value)) is None:
+            if isinstance(value, Pending):
+                raise value.missing()
             if value is argument.value():
                 raise argument.should_be(wanted)
             found = value.noun if isinstance(value, Object) else quoted(value)

@@ -43,6 +43,8 @@ def name(ev: Evaluation, node: Name, frame: Frame) -> Value:
         return _applied(ev, declared(ev, found, position, template, frame), node, frame, template)
     if template is None and (value := variables.undeclared(ev, node.word, frame, position)) is not None:
         return value
+    if ev.program.is_python and (value := _imported(ev, node.word)) is not None:
+        return value
     is_called = ev.program.is_python and node.tokens[node.span.stop] == "(" and template is None
     value = python.BUILTINS.get(node.word) if is_called else None
     if value is not None and ev.outline.imported.get(node.word, set()) - {f"math.{node.word}"}:
@@ -55,6 +57,18 @@ def name(ev: Evaluation, node: Name, frame: Frame) -> Value:
         _assume_library(ev, node.word)
         return Namespace((node.word,))
     return naming.unknown(ev, node, node.word + naming.template(ev, template), named=template is None)
+
+
+def _imported(ev: Evaluation, word: str) -> Value | None:
+    """A module or a name that Python imports from the library, under any name."""
+    library = ev.library
+    if not library.usual_imports:
+        return None
+    origin, *others = ev.outline.imported.get(word) or [library.usual_imports.get(word, "")]
+    *path, last = origin.split(".")
+    if others or not path or path[0] not in library.namespaces:
+        return None
+    return library.in_namespace(tuple(path), last)
 
 
 def _assume_library(ev: Evaluation, *names: str) -> None:
@@ -157,14 +171,18 @@ def _known_member(
             return python.BUILTINS.get(word)
         if found := file_level(ev.tokens, ev.root, word, position, owner.path):
             return declared(ev, Found(found, ev.root), position, template)
-        if owner.path[0] in ev.library.namespaces and (value := ev.library.name(word)) is not None:
+        if (
+            owner.path[0] in ev.library.namespaces
+            and (value := ev.library.in_namespace(owner.path, word)) is not None
+        ):
             return value
         return Namespace((*owner.path, word)) if word in ev.program.namespaces else None
     if isinstance(owner, Instance):
         return of_struct(ev, owner, word, template)
     if isinstance(owner, EnumType):
         return enumerator(ev, owner, word)
-    return library_member(owner, word)
+    value = ev.library.method(owner, word)
+    return library_member(owner, word) if value is None else value
 
 
 def of_struct(ev: Evaluation, owner: Instance, word: str, template: Template = None) -> Value | None:

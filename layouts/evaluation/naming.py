@@ -12,6 +12,7 @@ from functools import partial
 from ..core.errors import LayoutError, LimitError, MissingSymbols
 from ..syntax.nodes import Name, Node
 from ..syntax.statements import Declaration, Function, Parameter, Record, Variable
+from . import callers
 from .frames import Argument, Evaluation, Frame
 from .objects import Builtin, EnumType, Instance, Namespace, Overloads, Pack
 from .scopes import declared_in, lookup
@@ -118,7 +119,8 @@ def in_place(ev: Evaluation, node: Node, frame: Frame) -> str:
 
 def _identity(ev: Evaluation, variable: Variable, frame: Frame) -> object:
     """A key that two variables share only if they surely have the same value."""
-    if isinstance(variable, Parameter) and variable.name not in frame.bound:
+    is_passed = ev.library.reads_kernels and callers.call_sites(ev, frame)
+    if isinstance(variable, Parameter) and variable.name not in frame.bound and not is_passed:
         return variable.name
     if frame.block.hoisted and not isinstance(variable, Parameter):  # It may have many values.
         return variable, frame

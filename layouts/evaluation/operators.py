@@ -2,16 +2,17 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from functools import partial
 
 from ..core.dtypes import DTYPES, DType
 from ..core.errors import Kind, LayoutError, LimitError, MissingSymbols, Need
 from ..syntax.cpp.numbers import Number, Unsigned
-from ..syntax.nodes import Binary, Conditional, Index, Unary
-from . import arithmetic, cpp_types, varying
+from ..syntax.nodes import Binary, Conditional, Index, PointerCast, Unary
+from . import arithmetic, cpp_types, naming, varying
 from .frames import Argument, Evaluation, Frame
-from .values import NOTHING, Group, Unknown, Unsupported, Value, entries_of, gather
+from .objects import Instance, Use
+from .values import NOTHING, Group, Object, Pending, Unknown, Unsupported, Value, entries_of, gather, if_known
 from .varying import Varying
 
 _LOOK_AHEAD = 3  # How many nested unknown conditions have both ways tried. Each doubles the work.
@@ -24,6 +25,10 @@ Operand = Number | Varying
 def apply(ev: Evaluation, node: Binary | Unary | Conditional | Index, frame: Frame) -> Value:
     side = partial(Argument, frame=frame, evaluator=ev)
     match node:
+        case Unary(operator="*", operand=PointerCast(type=type)) if isinstance(
+            struct := if_known(partial(ev.type_in, type, frame)), Instance
+        ):
+            return struct
         case Unary(operator="*" | "&"):
             raise Unsupported("it uses a pointer")
         case Unary():
@@ -34,13 +39,42 @@ def apply(ev: Evaluation, node: Binary | Unary | Conditional | Index, frame: Fra
         case Binary(operator="&&" | "||"):
             return _logical(ev, node.operator, side(node.left), side(node.right))
         case Binary():
-            return binary(ev, node.operator, *operands(side(node.left), side(node.right)))
+            use = Use(node, frame, ev, (), (side(node.left), side(node.right)))
+            return or_library(
+                node.operator, use, lambda: binary(ev, node.operator, *operands(*use.arguments))
+            )
         case Conditional():
             then, otherwise = side(node.then), side(node.otherwise)
             ways = partial(_in_common_type, then, otherwise), partial(_in_common_type, otherwise, then)
             return choose(ev, partial(test, side(node.condition)), *ways)
         case Index():
             return item(*gather((side(node.container).value, side(node.index).integer)))
+
+
+def or_library(symbol: str, use: Use, on_numbers: Callable[[], Value]) -> Value:
+    """An operator on numbers, or else on a library's value, as in `pointer + 8`."""
+    try:
+        return on_numbers()
+    except LayoutError:
+        is_object = isinstance(use.arguments[0].evaluated, Object)
+        if is_object and (value := use.evaluator.library.operate(symbol, use)) is not None:
+            return value
+        raise
+
+
+def entries(arguments: Sequence[Argument]) -> tuple[Value, ...]:
+    """The entries of a tuple. In a kernel, one that is not known yet does not spoil the others."""
+
+    def entry(argument: Argument) -> Value:
+        ev = argument.evaluator
+        try:
+            return argument.value()
+        except MissingSymbols as missing:
+            if not ev.library.reads_kernels:
+                raise
+            return Pending(missing.needs, naming.in_place(ev, argument.node, argument.frame))
+
+    return tuple(gather(partial(entry, argument) for argument in arguments))
 
 
 def operand(argument: Argument, kind: Kind = "number") -> Operand:
@@ -100,6 +134,8 @@ def item(container: Value, index: Value) -> Value:
         raise Unsupported("it is an entry of something that is not a list")
     if not 0 <= index < len(items):
         raise ArithmeticError(f"there is no entry {index} among {len(items)}")
+    if isinstance(items[index], Pending):
+        raise items[index].missing()
     return items[index]
 
 

@@ -35,7 +35,7 @@ def apply(ev: Evaluation, node: PythonOperation, frame: Frame) -> Value:
     symbol, sides = node.operator, ev.arguments(node.operands, frame)
     match symbol, sides:
         case "tuple" | "commas" | "list", _:
-            items = tuple(gather(side.value for side in sides))
+            items = operators.entries(sides)
             return _charged(ev, Group(items, bare=symbol == "commas", is_list=symbol == "list"))
         case "if", (condition, then, otherwise):
             return operators.choose(ev, partial(_truth, condition), then.value, otherwise.value)
@@ -44,6 +44,8 @@ def apply(ev: Evaluation, node: PythonOperation, frame: Frame) -> Value:
         case "not", (side,):
             return not _truth(side)
         case "item", (container, index):
+            if (sliced := ev.library.operate("[]", Use(node, frame, ev, (), sides))) is not None:
+                return sliced
             if isinstance(index.value(), str | Object):
                 raise Unsupported("it looks up a key")
             whole, place = gather((container.value, index.integer))
@@ -65,7 +67,8 @@ def apply(ev: Evaluation, node: PythonOperation, frame: Frame) -> Value:
         case _, (side,) if symbol in UNARY:
             return _number(_computed(UNARY[symbol], _plain(side)))
         case _, (left, right) if symbol in _BINARY:
-            return _binary(node, left, right)
+            use = Use(node, frame, ev, (), sides)
+            return operators.or_library(symbol, use, partial(_binary, node, left, right))
     raise Unsupported("it asks whether two objects are the same one")
 
 

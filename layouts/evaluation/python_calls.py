@@ -3,14 +3,16 @@
 from __future__ import annotations
 
 from functools import partial
+from itertools import pairwise
+from typing import TypeGuard
 
 from ..syntax.nodes import Call, Keyword, Name, Node
 from ..syntax.python.expressions import SELF
-from ..syntax.statements import Expression, Function, Record
+from ..syntax.statements import Declaration, Expression, Function, Record, Variable
 from ..syntax.tokens import Span
 from .frames import Evaluation, Frame
 from .objects import Overloads
-from .scopes import enter
+from .scopes import enter, frame_at
 from .values import Group, Unknown, Unsupported, Value, if_known
 
 _ANY_ATTRIBUTE = ("setattr", "__dict__", "__setattr__", "__getattribute__")
@@ -79,28 +81,77 @@ def method_run_by(ev: Evaluation, statement: Expression, frame: Frame) -> Frame 
 def attribute_on_entry(ev: Evaluation, attribute: str, frame: Frame) -> Value | None:
     """What an attribute is when the function of a frame starts."""
     if frame.called_at is None:
-        return _set_by_init(ev, attribute, frame)
+        return _set_by_one_method(ev, attribute, frame)
     caller, position = frame.called_at
     is_same_self = frame.parent is _class_around(caller) or method_around(frame) is method_around(caller)
     return ev.value(Name(ev.tokens, Span(position, position), attribute), caller) if is_same_self else None
 
 
-def _set_by_init(ev: Evaluation, attribute: str, frame: Frame) -> Value | None:
-    """An attribute that the whole text assigns once, in the `__init__` of the class at hand."""
+def only_value(ev: Evaluation, attribute: str, frame: Frame) -> Value | None:
+    """An attribute after a call that may run any method, if the text shows every method of the class."""
     owner = _class_around(frame)
-    if not owner or ev.outline.bindings.get(attribute) != 1:
+    if not (ev.library.reads_kernels and owner and isinstance(owner.owner, Record)):
         return None
-    if any(word in ev.tokens.places for word in _ANY_ATTRIBUTE):
+    has_bases = "(" in ev.tokens.within(owner.owner.bases)
+    return None if has_bases else _set_by_one_method(ev, attribute, frame)
+
+
+def _set_by_one_method(ev: Evaluation, attribute: str, frame: Frame) -> Value | None:
+    """An attribute that the whole text assigns only in `__init__`, or in a kernel just once anywhere."""
+    owner, count = _class_around(frame), ev.outline.bindings.get(attribute)
+    if not owner or _may_set_any(ev) or attribute.removeprefix(SELF) in owner.block.names:
         return None
-    constructor, *others = [*owner.block.names.get("__init__", ())] or [None]
-    if others or not isinstance(constructor, Function) or constructor is frame.owner:
+    methods = (found for found in owner.block.statements if isinstance(found, Function))
+    setter = next((method for method in methods if attribute in ev.outline.block(method.body).names), None)
+    if setter is None or setter is frame.owner or len(owner.block.names[setter.name]) > 1:
         return None
-    inner, end = enter(ev.outline, owner, constructor), constructor.body.stop
-    if attribute not in inner.block.names or ev.tokens.places_in("return", constructor.body):
+    assignments = ev.outline.block(setter.body).names[attribute]
+    if len(assignments) != count or not (count == 1 or ev.library.reads_kernels):
         return None
-    value = if_known(partial(ev.value, Name(ev.tokens, Span(end, end), attribute), inner))
-    if isinstance(value, Unknown | None) or (isinstance(value, Group) and value.is_mutable):
+    inner = frame_at(ev.outline, ev.root, assignments[0].span.start)
+    if setter.name == "__init__" and not ev.tokens.places_in("return", setter.body):
+        whole = method_around(inner) if ev.library.reads_kernels else enter(ev.outline, owner, setter)
+        end = Name(ev.tokens, Span(setter.body.stop, setter.body.stop), attribute)
+        compute = partial(ev.value, end, whole or inner)
+    elif ev.library.reads_kernels and count == 1 and _is_plain_assignment(ev, assignments[0]):
+        compute = partial(ev.initial, assignments[0], inner)
+    else:
         return None
-    line = ev.tokens.line(inner.block.names[attribute][0].span)
-    ev.note(f"{attribute} is as __init__ sets it at line {line}; other files are assumed not to change it.")
+    value = ev.deeper(compute, setter.span) if ev.library.reads_kernels else if_known(compute)
+    if isinstance(value, Unknown) and not (ev.library.reads_kernels and value.dependent):
+        return None
+    if value is None or (isinstance(value, Group) and value.is_mutable):
+        return None
+    line = ev.tokens.line(assignments[0].span)
+    ev.note(
+        f"{attribute} is as {setter.name} sets it at line {line}; other files are assumed not to change it."
+    )
+    return value
+
+
+def _may_set_any(ev: Evaluation) -> bool:
+    return any(word in ev.tokens.places for word in _ANY_ATTRIBUTE)
+
+
+def _is_plain_assignment(ev: Evaluation, statement: Declaration) -> TypeGuard[Variable]:
+    """Whether it has a value that does not read the name which it assigns."""
+    if not (isinstance(statement, Variable) and statement.value):
+        return False
+    words = ev.tokens.within(statement.value)
+    return (".", statement.name.removeprefix(SELF)) not in pairwise(words)
+
+
+def class_attribute(ev: Evaluation, attribute: str, frame: Frame) -> Value | None:
+    """A constant of the class's body that a method reads through `self`, and that nothing assigns."""
+    owner, word = _class_around(frame), attribute.removeprefix(SELF)
+    if not (ev.library.reads_kernels and owner) or _may_set_any(ev) or ev.outline.bindings.get(word) != 1:
+        return None
+    declared = next((s for s in owner.block.statements if isinstance(s, Variable) and s.name == word), None)
+    # An annotated name may be a dataclass's field, of which this is only the default.
+    if declared is None or not declared.value or ev.tokens[declared.span.start + 1] == ":":
+        return None
+    value = ev.deeper(partial(ev.initial, declared, owner), declared.span)
+    if isinstance(value, Unknown) or (isinstance(value, Group) and value.is_mutable):
+        return None
+    ev.note(f"{attribute} is as its class sets it; other files are assumed not to change it.")
     return value

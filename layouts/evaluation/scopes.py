@@ -284,11 +284,16 @@ def frame_at(outline: Outline, root: Frame, position: int) -> Frame:
 
 
 def _around(outline: Outline, frame: Frame, statement: Statement, position: int) -> Frame | None:
-    if isinstance(statement, Function | Record) and position in statement.body:
-        return enter(outline, frame, statement)
-    for body in statement.bodies if isinstance(statement, Branch | Nested) else ():
+    for body in statement.bodies:
         if position in body:
-            return enter_block(outline, frame, statement, body)
+            if (body, Frame) not in frame.values:  # All the places of one evaluation share their frames.
+                frame.values[body, Frame] = (
+                    enter(outline, frame, statement)
+                    if isinstance(statement, Declaration)
+                    else enter_block(outline, frame, statement, body)
+                )
+            inner: Frame = frame.values[body, Frame]
+            return inner
     if frame.root.block.hoisted:
         return None
     if isinstance(statement, Declaration) and statement.template:

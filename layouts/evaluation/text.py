@@ -24,8 +24,22 @@ class Library:
 
     namespaces: frozenset[str] = frozenset()
     reads_printouts = False  # Its expressions may be printed layouts, and a lone `S` or `size` is the user's.
+    reads_kernels = False  # A parameter takes what the text passes, and a tuple may hold run-time entries.
+    usual_imports: Mapping[str, str] = {}  # What a Python name stands for if the text does not say.
 
     def name(self, word: str) -> Value | None:
+        return None
+
+    def in_namespace(self, path: tuple[str, ...], word: str) -> Value | None:
+        """A name within one of its namespaces or modules."""
+        return self.name(word)
+
+    def method(self, owner: Value, word: str) -> Value | None:
+        """A member that it adds to a value, which may be an unknown one."""
+        return None
+
+    def operate(self, symbol: str, use: Value) -> Value | None:
+        """The result of "()", "[]" or "+" on a value of its own, which is the Use's first argument."""
         return None
 
     def replaces(self, word: str, namespace: tuple[str, ...]) -> bool:

@@ -45,6 +45,7 @@ class Object:
     noun = "an object"
     fixed_by_type = True  # Its C++ type says all about it, so a variable that holds it cannot change.
     is_template = False  # A '<' after its name opens template arguments.
+    is_view = False  # Code that is given one may change its elements, but only an assignment changes it.
 
     @property
     def steps(self) -> int:
@@ -89,6 +90,32 @@ class Tag(Object):
 NOTHING = Tag("None")  # Also CuTe's `_`.
 
 
+@dataclass(frozen=True, eq=False)
+class Pending(Object):
+    """An entry of a tuple that is not known, such as a run-time length. It is asked for once it is read."""
+
+    needs: tuple[Need, ...] = ()  # Empty for a printed `?`, which has no name to ask for.
+    path: str = "?"
+    noun = "a number that is only known at run time"
+    fixed_by_type = False
+
+    def __str__(self) -> str:
+        return self.path
+
+    @classmethod
+    def of_all(cls, parts: Iterable[Pending]) -> Pending:
+        """What is made from all of these."""
+        found = list(parts)
+        return cls(tuple(need for part in found for need in part.needs), ",".join(map(str, found))[:400])
+
+    def missing(self) -> LayoutError:
+        if self.needs:
+            return MissingSymbols(self.needs)
+        return LayoutError(
+            "'?' stands for a value that is only known at run time; write the number in its place"
+        )
+
+
 @dataclass(frozen=True)
 class Group(Object):
     """A tuple, a list, or one of CuTe's Shape, Stride and Tile."""
@@ -106,6 +133,12 @@ class Group(Object):
     def size(self) -> int:
         """How many values it holds, at any depth."""
         return 1 + sum(item.size if isinstance(item, Group) else 1 for item in self.items)
+
+    def check_known(self) -> None:
+        """Ask for its pending entries."""
+        gather(item.check_known for item in self.items if isinstance(item, Group))
+        if pending := [item for item in self.items if isinstance(item, Pending)]:
+            raise Pending.of_all(pending).missing()
 
     @property
     def holds_list(self) -> bool:

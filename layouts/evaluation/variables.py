@@ -46,6 +46,11 @@ def read(ev: Evaluation, declaration: Declaration, home: Frame, frame: Frame | N
     except Changed as changed:
         if overrides:
             return _held_throughout(ev, flow, variable, given)
+        if (
+            variable.name.startswith(SELF)
+            and (value := python_calls.only_value(ev, variable.name, home)) is not None
+        ):
+            return value
         return _ask_after(ev, variable, home, changed)
 
 
@@ -62,7 +67,7 @@ def undeclared(ev: Evaluation, word: str, frame: Frame, position: int) -> Value 
     is_attribute = word.startswith(SELF) and ev.outline.bindings.get(word)
     if is_attribute and (method := python_calls.method_around(frame)):
         return read(ev, _placeholder(method, word), method, frame, position)
-    return None
+    return python_calls.class_attribute(ev, word, frame) if word.startswith(SELF) else None
 
 
 def _placeholder(home: Frame, word: str, kind: type[Variable] = Variable) -> Variable:
@@ -221,6 +226,8 @@ def _has_one_value(ev: Evaluation, variable: Variable, home: Frame, first: Calla
     value = first()
     if isinstance(value, Closure):  # A std::function may be given another.
         return "auto" in ev.tokens.within(variable.type)
+    if isinstance(value, Object) and value.is_view:
+        return not ev.program.is_assigned(variable.name)
     return isinstance(value, DType) or _is_fixed_by_type(value) or _holds_static(ev, variable, home)
 
 

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from functools import cached_property
 from typing import NamedTuple
 
@@ -98,6 +98,8 @@ class Script:
                 yield from self._walk(self._program.outline.block(body).statements, name)
 
     def _is_printed(self, span: Span) -> bool:
+        if self._tokens[span.start + 1] == "(" and self._tokens.after(span.start) == span.stop:
+            span = self._tokens.split(span[1:-1])[-1]  # A tile and its thread-value layout, as a pair.
         colon = self._tokens.find(":", span)
         if colon is None or colon == span.start or self._tokens.find("?", span) is not None:
             return False
@@ -165,8 +167,15 @@ class Script:
     @cached_property
     def sites(self) -> list[Site]:
         """The layouts of the text, in its order, each under a name of its own."""
-        found = at_most(_MOST_SITES, self._found(), "layouts")
-        counts, taken, sites = Counter(name for name, *_ in found), Counter[str](), []
+        return self._named(self._found())
+
+    def _named(
+        self, every: Iterable[tuple[str, Span, Variable | None, bool]], used: Iterable[str] = ()
+    ) -> list[Site]:
+        """Sites under names that differ from each other and from those `used`."""
+        found = at_most(_MOST_SITES, every, "layouts")
+        taken, sites = Counter(used), []
+        counts = Counter(name for name, *_ in found) + Counter({name.partition("@")[0] for name in taken})
         for name, span, variable, inline in found:
             location = self._tokens.locate(span)
             assert location is not None

@@ -11,10 +11,12 @@ from .tokens import CLOSERS, Span, is_name
 
 # Builtins that only the grammar can name.
 TUPLE, COMMAS, PRINTED, CHAIN, POINTER = "(tuple)", "(commas)", "(shape:stride)", "(o)", "(pointer)"
+BASIS, RUN_TIME = "(basis)", "(run time)"
 
 _POINTER = re.compile(r"\w*ptr")
 _BITS = re.compile(r"(\d{1,4})b")
-_ADDRESS = re.compile(r"0x[0-9a-fA-F]{1,16}")
+_ADDRESS = re.compile(r"0x([0-9a-fA-F]{1,16})(?:\.([0-9a-fA-F]{4}))?")  # Tensor memory's is lane.column.
+_FLY_BASIS = re.compile(r"\d{1,9}(?:E\d{1,2})++")
 
 
 class PrintedParser(Parser):
@@ -61,7 +63,19 @@ class PrintedParser(Parser):
             return self._printed()
         if self._word == "_" and self._peek(1) == "-":  # CuTe prints a constant -1 as _-1.
             self._take()
-        return super()._prefix(in_angles)
+        start = self._at
+        if self._in_printed and _FLY_BASIS.fullmatch(self._word):  # FlyDSL prints 8@1 as 8E1.
+            numbers = self._take().split("E")
+            return self._call(BASIS, start, [Literal(*self._since(start), int(word)) for word in numbers])
+        return self._with_axes(start, super()._prefix(in_angles))
+
+    def _with_axes(self, start: int, scale: Node) -> Node:
+        """A stride such as 8@1."""
+        parts = [scale]
+        while self._word == "@" and self._peek(1).isdigit():
+            self._take()
+            parts.append(self._number())
+        return self._call(BASIS, start, parts) if parts[1:] else scale
 
     def _infix(self, start: int, operator: str, left: Node, in_angles: bool) -> Node:
         """Sizes in a printed layout may be written with Python's `//` and `**`."""
@@ -77,10 +91,8 @@ class PrintedParser(Parser):
     def _primary(self) -> Node:
         start, word = self._at, self._word
         if word == "?":
-            raise self._tokens.error(
-                "'?' stands for a value that is only known at run time; write the number in its place",
-                Span(start, start + 1),
-            )
+            self._go(self._tokens.after(start + 1) if self._peek(1) == "{" else start + 1)  # As in ?{div=8}.
+            return self._call(RUN_TIME, start, [Literal(*self._since(start), 0)])
         if self._at_pointer():
             return self._pointer()
         if word == "<" or (word == "[" and not lambda_at(self._tokens, start)):
@@ -92,11 +104,6 @@ class PrintedParser(Parser):
         items: list[Node] = []
         while self._word != closer:
             items.append(self._item(in_angles=closer == ">"))
-            if self._word == "@":
-                raise self._tokens.error(
-                    "a stride such as 1@0 counts coordinates, not offsets; only plain strides can be drawn",
-                    Span(self._at - 1, self._at + 2),
-                )
             if self._word != closer:
                 self._expect(",", closer)
         self._take()
@@ -153,7 +160,8 @@ class PrintedParser(Parser):
         self._expect("]")
         address = 0
         if self._word == "(":
-            address = int(self._peek(1), 16) if _ADDRESS.fullmatch(self._peek(1)) else 0
+            found = _ADDRESS.fullmatch(self._peek(1))
+            address = int("".join(found.groups("")), 16) if found else 0
             self._go(min(self._tokens.after(self._at), self._stop))
         return self._call(POINTER, start, [Literal(*self._since(start), value) for value in (bits, address)])
 

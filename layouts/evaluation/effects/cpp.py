@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterable, Sequence
 from functools import cache
 
-from ...syntax.cpp.declarators import parameters
+from ...syntax.cpp.declarators import launch_arguments, parameters
 from ...syntax.cpp.parser import Parser, lambda_at
 from ...syntax.nodes import (
     Binary,
@@ -102,6 +102,9 @@ class CppEffects(EffectAnalysis):
                 self._read(target if len(target) > 1 else None, Escape.WHOLE, found, reading)
                 is_kept = self.names.is_object(tokens[target.start]) and "operator" in tokens.places
                 self._read(statement.value, Escape.WHOLE if is_kept else Escape.NONE, found, reading)
+            case Expression(span=span) if launched := launch_arguments(tokens, span):
+                for argument in tokens.split(launched):  # A kernel takes its arguments by value.
+                    self._read(argument, Escape.NONE, found, reading)
             case Expression(span=span):
                 self._read(span, Escape.NONE, found, reading)
                 if reading is None and self._may_be_macro(span):

@@ -1,8 +1,9 @@
 """CuTe's layout algebra.
 
-tensor-layouts does the five operations that need arithmetic: coalesce, composition, complement and the
-two inverses. The divides and products are built from those by CuTe's definitions, because the library's
-own part from CuTe: its blocked_product, for one, does not fill the gaps of a block.
+Coalescing and composition are done here, since a tensor's lengths and strides need not be numbers.
+tensor-layouts does complement, the two inverses and the casts. The divides and products are built from
+those by CuTe's definitions, because the library's own part from CuTe: its blocked_product, for one, does
+not fill the gaps of a block.
 """
 
 from __future__ import annotations
@@ -14,7 +15,8 @@ from typing import Any, TypeAlias
 from ...core.errors import LayoutError
 from ...core.installing import ALGEBRA, pip_command
 from ...core.wording import plural
-from .strided import Nested, Strided, leaves, printed, size, wrapped
+from ...evaluation.values import Pending
+from .strided import Leaf, Nested, Strided, extent, leaves, printed, size, times, wrapped
 
 # What to divide or multiply by: a layout, a length, one tiler for each mode, or None to leave a mode alone.
 Tiler: TypeAlias = "Strided | int | tuple[Tiler, ...] | None"
@@ -29,6 +31,7 @@ def _library(name: str, *operands: Any) -> Strided:
     except ImportError:
         command = pip_command("install", *ALGEBRA)
         raise LayoutError(f"CuTe's algebra needs the package tensor-layouts; run {command}") from None
+    leaves(tuple((x.shape, x.stride) for x in operands if isinstance(x, Strided)))
     given = [tensor_layouts.Layout(x.shape, x.stride) if isinstance(x, Strided) else x for x in operands]
     try:
         result = getattr(tensor_layouts, name)(*given)
@@ -49,14 +52,25 @@ def coalesce(layout: Strided, profile: Tiler = 1) -> Strided:
     """The same function with the fewest modes; with a tuple for a profile, within each mode."""
     if isinstance(profile, tuple):
         return _by_mode(coalesce, layout, profile)
-    return _library("coalesce", Strided.flat(layout.pairs))
+    return Strided.flat(_merged(layout.any_pairs))
+
+
+def _merged(pairs: list[tuple[Leaf, Leaf]]) -> list[tuple[Leaf, Leaf]]:
+    """As in CuTe, nothing is merged with a number that is only known at run time."""
+    merged: list[tuple[Leaf, Leaf]] = []
+    for length, step in pairs:
+        if merged and length != 1 and isinstance(length, int) and times(*merged[-1][::-1]) == step:
+            merged[-1] = times(merged[-1][0], length), merged[-1][1]
+        elif length != 1:
+            merged.append((length, step))
+    return merged
 
 
 def without_zeros(layout: Strided, profile: Tiler = 1) -> Strided:
     """CuTe's `filter`."""
     if isinstance(profile, tuple):
         return _by_mode(without_zeros, layout, profile)
-    return coalesce(Strided.flat(pair for pair in layout.pairs if pair[1]))
+    return coalesce(Strided.flat(pair for pair in layout.any_pairs if pair[1] != 0))
 
 
 def composition(layout: Strided, tiler: Tiler) -> Strided:
@@ -70,13 +84,28 @@ def composition(layout: Strided, tiler: Tiler) -> Strided:
     if isinstance(tiler.shape, tuple):
         return Strided.of(composition(layout, mode) for mode in tiler.modes)
     # Past its size a layout goes on along its last mode, so that one must survive even at length 1.
-    *inner, (length, step) = layout.pairs
-    try:
-        return _library("compose", Strided.flat([*inner, (max(length, 2), step)]), tiler)
-    except LayoutError:
-        if tiler.size == 1:
-            return UNIT
-        raise
+    *inner, (last_length, last_step) = layout.any_pairs
+    *inner, (_, last_step) = _merged([*inner, (2 if last_length == 1 else last_length, last_step)])
+    ((length, _),), step, found = tiler.any_pairs, size(tiler.stride), list[tuple[Leaf, Leaf]]()
+    for leaf, stride in inner if step else ():
+        own = size(leaf)
+        taken = -(-own // abs(step))
+        if length != 1 and taken > 1:
+            taken = taken if isinstance(length, Pending) else min(taken, size(length))
+            found.append((taken, times(stride, step)))
+        else:
+            taken = 1
+        if (step % own and abs(step) >= own) or (isinstance(length, int) and length % taken):
+            if tiler.shape == 1:
+                return UNIT
+            raise LayoutError(
+                f"CuTe's algebra has no answer for {layout} and {tiler} (they do not divide evenly)"
+            )
+        length = length // taken if isinstance(length, int) else length
+        step = -(-step // own) if step > 0 else step // own
+    if length != 1 or not found:
+        found.append((length, times(last_step, step)))
+    return Strided.flat(found)
 
 
 def complement(layout: Strided, target: Nested | None = None) -> Strided:
@@ -121,7 +150,13 @@ def _lifted(operation: Callable[[Strided, Strided], Strided]) -> Operation:
 @_lifted
 def logical_divide(layout: Strided, tile: Strided) -> Strided:
     """(within a tile, which tile)."""
-    return composition(layout, Strided.of([tile, complement(tile, layout.size)]))
+    whole = extent(layout.shape)
+    if isinstance(whole, Pending):  # The tile's gaps come first, and then a run-time count of tiles.
+        span = max((length * step for length, step in tile.pairs if length > 1), default=1)
+        rest = Strided.flat(_merged([*complement(tile, max(span, 1)).any_pairs, (whole, max(span, 1))]))
+    else:
+        rest = complement(tile, whole)
+    return composition(layout, Strided.of([tile, rest]))
 
 
 @_lifted
@@ -156,6 +191,10 @@ def regrouped(operation: Operation, spread: int) -> Operation:
     return run
 
 
+zipped_divide, tiled_divide = regrouped(logical_divide, 0), regrouped(logical_divide, 1)
+tiled_product = regrouped(logical_product, 1)
+
+
 def padded(layout: Strided, rank: int) -> Strided:
     return Strided.of([*layout.modes, *[UNIT] * (rank - len(layout.modes))])
 
@@ -181,7 +220,7 @@ def ordered(shape: Nested, order: Nested) -> Strided:
 
     def ranked(shape: Nested, order: Nested) -> list[tuple[int, int]]:
         if not isinstance(order, tuple):
-            return [(order, size(shape))]
+            return [(size(order), size(shape))]
         if len(wrapped(shape)) != len(order):
             raise LayoutError(f"the order {printed(order)} does not nest like the shape {printed(shape)}")
         return [found for pair in zip(wrapped(shape), order, strict=True) for found in ranked(*pair)]
@@ -189,7 +228,7 @@ def ordered(shape: Nested, order: Nested) -> Strided:
     def build(part: Nested, rank: Nested) -> Strided:
         if isinstance(rank, tuple):
             return Strided.of(map(build, wrapped(part), rank))
-        return Strided.compact(part, start=prod(length for other, length in ranks if other < rank))
+        return Strided.compact(part, start=prod(length for other, length in ranks if other < size(rank)))
 
     ranks = ranked(shape, order)
     return build(shape, order)
@@ -204,6 +243,21 @@ def tile_to_shape(block: Strided, shape: Nested, order: Nested | None = None) ->
         raise LayoutError(f"blocks of {printed(sizes)} do not fill the shape {printed(lengths)} evenly")
     counts = tuple(whole // part for whole, part in zip(lengths, sizes, strict=True))
     return blocked_product(block, Strided.compact(counts) if order is None else ordered(counts, order))
+
+
+def tile_to_mma_shape(block: Strided, shape: Nested, order: Nested | None = None) -> Strided:
+    """`tile_to_shape` to (m * i, k * j, ...), cut into the m x k pieces of a shape ((m, k), i, j, ...)."""
+    piece, *counts = wrapped(shape)
+    if len(wrapped(piece)) != 2 or len(counts) < 2:
+        raise LayoutError(f"an MMA's shape is such as ((128,16),1,4), not {printed(shape)}")
+    whole = (*zip(wrapped(piece), counts, strict=False), *counts[2:])
+    return tiled_divide(tile_to_shape(block, whole, order), tuple(map(size, wrapped(piece))))
+
+
+def as_rows_and_columns(layout: Strided) -> Strided:
+    """An MMA's ((m, k), i, j, ...) as ((m, i), (k, j), ...)."""
+    piece, *counts = padded(layout, 3).modes
+    return Strided.of([*map(Strided.of, zip(piece.modes, counts, strict=False)), *counts[2:]])
 
 
 def thread_value(threads: Strided, values: Strided) -> tuple[tuple[int, ...], Strided]:
@@ -222,7 +276,12 @@ def recast(layout: Strided, old_bits: int, new_bits: int) -> Strided:
     """The same memory, counted in elements of another width."""
     if isinstance(layout.shape, tuple):
         return Strided.of(recast(mode, old_bits, new_bits) for mode in layout.modes)
-    (_, step), narrow, wide = layout.pairs[0], *sorted((old_bits, new_bits))
+    narrow, wide = sorted((old_bits, new_bits))
+    if narrow == wide > 0 or isinstance(layout.stride, Pending):
+        return layout
+    if isinstance(layout.shape, Pending):
+        return Strided(layout.shape, recast(Strided(wide, layout.stride), old_bits, new_bits).stride)
+    step = size(layout.stride)
     if narrow < 1 or wide % narrow:
         raise LayoutError(f"elements of {old_bits} bits cannot be recast to {new_bits} bits")
     factor = wide // narrow

@@ -22,6 +22,11 @@ _SIGNS = (
     *_words("tile_to_shape left_inverse right_inverse composition complement coalesce", r"[ ]?\("),
     *_words("S<", r"\d++,[ ]?\d++,[ ]?-?\d++>\s++o\s"),
     *_words("tensor<ptr< raw_ptr", r"[(\w]"),
+    *_words("partition_", r"(?:fragment_)?[SDABC][ ]?\("),
+    *_words("local_tile local_partition make_identity_tensor make_smem_ptr make_tmem_copy", r"[ ]?\("),
+    *_words("make_trivial_tiled_mma make_smem_layout_a make_smem_layout_b tile_to_mma_shape", r"[ ]?\("),
+    *_words("ss_smem_selector rs_smem_selector sm100_smem_selector", r"[ ]?<"),
+    r"!(?:cute|fly)\.(?:tiled_|layout)",
 )
 _HEADINGS = r"\b(?:Tiled[ ]?(?:MMA|Copy)|(?:MMA|Copy)[_ ]Atom)\s++[^\n]{0,70}?(?:Thr|Tiler)"
 # A layout such as 8:2 counts only where nothing else stands, since 12:30 may be a time or a line.
@@ -34,7 +39,10 @@ _CK = re.compile(
 _CK_CODE = re.compile(r"ck(?<!\wck)(?:_tile)?(?:::|/|[ ]?\{)")
 _NO_FORMULA = re.compile(r"(?:Layout|Sw|Swizzle|_Atom) ?<|make_\w{0,20}layout|\bcute\b")
 LONE_SWIZZLE = re.compile(r"(\s*+)swizzle(\s*+<[^<>]*+>\s*+)", re.IGNORECASE)
-_LEADING = re.compile(r"Layout\s*+<|Tiled(?:MMA|Copy)|ThrID")
+_LEADING = re.compile(
+    r"Layout\s*+<|Tiled(?:MMA|Copy)|ThrID|partition_[SDABC]\b|make_t(?:mem_copy|rivial_tiled)|!cute\.tiled_"
+    r"|tmem_\[\d|, tmem[,>]"
+)
 _CONDITIONAL = re.compile(r"\?(?:[^:;\n?]|::)*+:")
 
 
@@ -42,8 +50,9 @@ def sign(request: Request) -> Sign:
     if not holds_cute(request.source):
         return Sign.NONE
     code = request.source.code
-    # A Blackwell kernel tiles its copies too, but its tcgen05 instructions matter as much.
-    if _LEADING.search(code) or ("make_tiled_" in code and not re.search("tcgen05|SM100", code)):
+    # A Blackwell kernel may tile only its copies, and then its tcgen05 instructions matter as much.
+    is_tiled = "make_tiled_mma" in code or ("make_tiled_" in code and not re.search("tcgen05|SM100", code))
+    if is_tiled or _LEADING.search(code):
         return Sign.LEADING
     return Sign.PLAIN if "make_" in code else Sign.FAINT
 

@@ -3,51 +3,57 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import partial
 
-from ...core.dtypes import DType, dtype_named
+from ...core.dtypes import dtype_named
 from ...core.errors import LayoutError
 from ...core.memory import Swizzle
 from ...core.wording import plural
 from ...evaluation.frames import Argument, integers
-from ...evaluation.library import bind, grouped
+from ...evaluation.library import bind, group, grouped
 from ...evaluation.objects import Builtin, Use
-from ...evaluation.values import Group, Object, Tag, Unknown, Value, gather
-from ...syntax.printed import CHAIN, POINTER, PRINTED
-from . import algebra, operations
-from .strided import Composed, Nested, Strided, checked_swizzle, nested_like, size, wrapped
-from .terms import Term, as_nested, as_shaped, as_strided, as_term
-
-LEFT, RIGHT = Tag("LayoutLeft"), Tag("LayoutRight")
-_SWIZZLE_BITS = {"INTER": 0, "SW32": 1, "SW64": 2, "SW128": 3}
-
-
-@dataclass(frozen=True)
-class Pointer(Object):
-    """A pointer, or the flag that stands for one in a layout."""
-
-    bits: int
-    address: int = 0
-    space: str = "smem"
-    noun = "a pointer"
+from ...evaluation.values import Group, Pending, Unknown, Value, gather, if_known
+from ...syntax.printed import BASIS, CHAIN, POINTER, PRINTED, RUN_TIME
+from . import algebra, operations, tensor_calls
+from .strided import Basis, Composed, Nested, Strided, checked_swizzle, nested_like, size, wrapped
+from .tensor_arguments import as_tensor, is_tensor, tensor_over
+from .tensors import COORDINATES, SHARED, TMEM, Pointer, Tensor
+from .terms import LEFT, RIGHT, Term, as_extents, as_nested, as_shaped, as_strided, as_term, laid_out
+from .tiled import ThreadSlice, TiledCopy, TiledMma
 
 
 def _pointer(use: Use) -> Pointer:
     """As printed: smem_ptr[16b](0x7f00), or with no address space ptr[16b](0x7f00)."""
-    bits, address = integers(use.arguments)
-    return Pointer(bits, address, use.node.tokens[use.node.span.start].partition("_")[0])
+    space = use.node.tokens[use.node.span.start].partition("_")[0]
+    return Pointer.of_bits(space, *integers(use.arguments))
+
+
+def _basis(use: Use) -> Basis:
+    scale, *axis = integers(use.arguments)
+    return Basis(scale, tuple(axis[::-1]))
+
+
+def _scaled_basis(use: Use) -> Value:
+    """ScaledBasis<scale, axis...>, whose scale may be another."""
+    scale, *axis = use.take(1, template=True, most=9)
+    inner = scale.value() if isinstance(scale.value(), Basis) else Basis(scale.integer(), ())
+    return Basis(inner.scale, (*integers(axis), *inner.axis))
 
 
 def _layout(use: Use) -> Term:
     given = use.arguments or use.template
-    if given and isinstance(given[0].value(), Term):
-        return Term(Strided.of(gather(partial(as_strided, argument) for argument in given)))
+    if given and isinstance(if_known(given[0].value), Term):
+        is_printed = not given[1:] and not use.arguments  # FlyDSL prints Layout<(4,8):(8,1)>.
+        modes = gather(partial(_unswizzled, argument) for argument in given)
+        return Term(modes[0] if is_printed else Strided.of(modes))
     bound = bind(use, ["shape"], ["stride"])
-    major = bound["stride"].value() if "stride" in bound else LEFT
-    if major in (LEFT, RIGHT):
-        return Term(Strided.compact(as_nested(bound["shape"]), rightmost=major == RIGHT))
-    return Term(Strided(*gather(partial(as_nested, bound[half]) for half in ("shape", "stride"))))
+    return Term(laid_out(bound["shape"], bound.get("stride")))
+
+
+def _unswizzled(argument: Argument) -> Strided:
+    function = argument.of(Term, "type", "a CuTe layout").function
+    return function if isinstance(function, Strided) else as_strided(argument)
 
 
 def _ordered(use: Use) -> Term:
@@ -64,69 +70,47 @@ def _swizzle(use: Use) -> Term:
     return Term(checked_swizzle(bits, base, *shift or [bits]))
 
 
-def _composed(outer: Argument, middle: Argument, inner: Argument) -> Term:
+def composed(outer: Argument, middle: Argument, inner: Argument) -> Term:
     swizzle, layout, between = as_term(outer).function, as_shaped(inner), middle.value()
     if not isinstance(swizzle, Swizzle):
         raise outer.node.error("only a swizzle can stand before the offset of a composed layout")
     if not isinstance(between, Pointer):
         return Term(Composed(swizzle, middle.integer(), layout))
-    if between.bits < 1:
-        raise middle.node.error("the elements behind a pointer are at least 1 bit wide")
+    bits = middle.holding(between.dtype).dtype().bits
     start = between.address % (1 << (swizzle.bits + swizzle.base + abs(swizzle.shift))) if swizzle.bits else 0
     if start:
         middle.evaluator.note(
             f"The pointer lies {plural(start, 'byte')} into the swizzle's pattern, where offsets start."
         )
-    return Term(Composed(swizzle, start * 8 // between.bits, layout, between.bits), space=between.space)
+    return Term(Composed(swizzle, start * 8 // bits, layout, bits), space=between.space)
 
 
 def _composed_layout(use: Use) -> Term:
     bound = bind(use, ["inner", "offset", "outer"])
-    return _composed(bound["inner"], bound["offset"], bound["outer"])
+    return composed(bound["inner"], bound["offset"], bound["outer"])
 
 
-def _chain(use: Use) -> Term:
+def _chain(use: Use) -> Term | Tensor:
     """`a o b o c`, from the right."""
     links = list(use.arguments)
     use.evaluator.spend(50 * len(links))
     while len(links) > 1:
         inner, before = links.pop(), links.pop()
+        if (
+            not links
+            and isinstance(pointer := before.value(), Pointer)
+            and pointer.space in (TMEM, COORDINATES)
+        ):
+            return tensor_over(pointer, as_term(inner))
         if isinstance(before.value(), Pointer | int) and links:
-            result = _composed(links.pop(), before, inner)
+            result = composed(links.pop(), before, inner)
         elif isinstance(pointer := before.value(), Pointer):
-            container = dtype_named(f"u{pointer.bits}")
+            container = dtype_named(str(pointer.dtype))
             result = replace(as_term(inner), dtype=container.name if container else None, space=pointer.space)
         else:
             result = operations.compose(use, before, inner)
         links.append(Argument(use.node, use.frame, use.evaluator, result))
     return as_term(links[0])
-
-
-def _shared_atom(kind: str, dtype: DType) -> Term:
-    """GMMA's and UMMA's atoms: 8 rows of 16 << B bytes, or for SW128_32B 4 rows of 128."""
-    major, width = kind.split("_", 1)
-    swizzle = Swizzle(2, 5, 2) if width == "SW128_32B" else Swizzle(_SWIZZLE_BITS[width], 4, 3)
-    rows, run = (4, 1024) if width == "SW128_32B" else (8, 128 << swizzle.bits)
-    run //= dtype.bits
-    layout = Strided((rows, run), (run, 1)) if major == "K" else Strided((run, rows), (1, run))
-    return Term(Composed(swizzle, 0, layout, dtype.bits), dtype.name, space="smem")
-
-
-ATOM_KINDS = (*(f"{major}_{width}" for major in ("K", "MN") for width in _SWIZZLE_BITS), "MN_SW128_32B")
-
-
-def _named_atom(kind: str, use: Use) -> Term:
-    return _shared_atom(kind, use.take(1, template=True)[0].dtype())
-
-
-def _atom_by_major(width: str, use: Use) -> Term:
-    dtype, major = use.take(2, template=True)
-    return _shared_atom(f"{major.choice(('K', 'MN'))}_{width}", dtype.dtype())
-
-
-def _atom_by_kind(use: Use) -> Term:
-    bound = bind(use, ["kind", "element_type"])
-    return _shared_atom(bound["kind"].choice(ATOM_KINDS), bound["element_type"].dtype())
 
 
 def _position_independent(use: Use) -> Term:
@@ -153,6 +137,12 @@ def _joined(whole: Value, parts: Sequence[Value]) -> Value:
 
 
 def _known(argument: Argument) -> Value:
+    value = argument.value()
+    if is_tensor(value):
+        return tensor_calls.member(value, "layout")
+    if isinstance(value, ThreadSlice | TiledMma | TiledCopy):  # Its size is its threads'.
+        tiled = value.tiled if isinstance(value, ThreadSlice) else value
+        return Term(tiled.threads if isinstance(tiled, TiledMma) else tiled.layout.modes[0])
     return argument.of((Term, Group, int), "type", "a layout or a shape")
 
 
@@ -175,12 +165,14 @@ def _at_mode(finish: Callable[[Argument], Value], use: Use) -> Value:
         if isinstance(value, Unknown):
             raise value.missing("number")
         value = _part(_parts(value), index)
+        if isinstance(value, Pending):
+            raise value.missing()
     return finish(Argument(use.node, use.frame, use.evaluator, value))
 
 
 def _shape(argument: Argument) -> Nested:
     value = argument.value()
-    return value.strided.shape if isinstance(value, Term) else as_nested(argument)
+    return value.strided.shape if isinstance(value, Term) else as_extents(argument)
 
 
 def _select(use: Use) -> Value:
@@ -236,7 +228,25 @@ def _filter_zeros(use: Use) -> Term:
     return term.rearranged(Strided(nested_like(layout.shape, lengths), layout.stride))
 
 
-def _query(finish: Callable[[Argument], Value]) -> Value:
+def _of_tensors(builtin: Builtin) -> Builtin:
+    """An operation that only regroups a layout's modes, for a tensor too."""
+
+    def run(use: Use) -> Value:
+        given = use.arguments[0] if use.arguments else None
+        if given is None or not is_tensor(if_known(given.value)):
+            return builtin.run(use)
+
+        def regrouped(layout: Strided) -> Strided:
+            arguments = (given.holding(Term(layout)), *use.arguments[1:])
+            result: Strided = builtin.run(replace(use, arguments=arguments)).strided
+            return result
+
+        return as_tensor(given).viewed(regrouped)
+
+    return Builtin(run)
+
+
+def _query(finish: Callable[[Argument], Value]) -> Builtin:
     return Builtin(partial(_at_mode, finish))
 
 
@@ -247,13 +257,11 @@ MAKERS: dict[str, Value] = {
     "Layout": Builtin(_layout, called=False, constructs=True),
     "make_layout": Builtin(_layout),
     "make_ordered_layout": Builtin(_ordered),
+    "make_identity_layout": Builtin(lambda use: Term(Strided.identity(as_extents(use.take(1)[0])))),
     **dict.fromkeys(("Swizzle", "Sw", "S"), Builtin(_swizzle, called=False, constructs=True)),
     "make_swizzle": Builtin(_swizzle),
     "ComposedLayout": Builtin(_composed_layout, called=False),
     "make_composed_layout": Builtin(_composed_layout),
-    **{f"Layout_{kind}_Atom": Builtin(partial(_named_atom, kind), called=False) for kind in ATOM_KINDS},
-    **{f"Layout_{w}_Atom": Builtin(partial(_atom_by_major, w), called=False) for w in _SWIZZLE_BITS},
-    "make_smem_layout_atom": Builtin(_atom_by_kind),
     "as_position_independent_swizzle_layout": Builtin(_position_independent),
     "get_nonswizzle_portion": Builtin(lambda use: Term(as_term(use.take(1)[0]).strided)),
     "filter_zeros": Builtin(_filter_zeros),
@@ -261,24 +269,33 @@ MAKERS: dict[str, Value] = {
 # Those that give a layout for a layout, and a shape for a shape.
 SURGERY: dict[str, Value] = {
     **dict.fromkeys(("get", "layout"), _query(Argument.value)),
-    "select": Builtin(_select),
-    "take": Builtin(_take),
-    **dict.fromkeys(("group", "group_modes"), Builtin(_group)),
+    "tensor": _of_tensors(_query(Argument.value)),
+    "select": _of_tensors(Builtin(_select)),
+    "take": _of_tensors(Builtin(_take)),
+    **dict.fromkeys(("group", "group_modes"), _of_tensors(Builtin(_group))),
     "append": Builtin(partial(_extended, False)),
     "prepend": Builtin(partial(_extended, True)),
-    "flatten": Builtin(_flatten),
+    "flatten": _of_tensors(Builtin(_flatten)),
 }
 OTHERS: dict[str, Value] = {
     POINTER: Builtin(_pointer),
-    "smem_ptr_flag_bits": Builtin(lambda use: Pointer(integers(use.take(1, template=True))[0]), called=False),
-    "smem_ptr_flag": Pointer(1),
+    BASIS: Builtin(_basis),
+    RUN_TIME: Builtin(lambda use: Pending()),
+    "E": Builtin(lambda use: Basis(1, tuple(integers(use.template))), called=False),
+    "ScaledBasis": Builtin(_scaled_basis, called=False),
+    "ArithTuple": Builtin(lambda use: tensor_calls.origin_at(use.take(1, most=8)[0].holding(group(use)))),
+    "smem_ptr_flag_bits": Builtin(
+        lambda use: Pointer.of_bits(SHARED, *integers(use.take(1, True))), called=False
+    ),
+    "smem_ptr_flag": Pointer.of_bits(SHARED, 1),
     **dict.fromkeys(("LayoutLeft", "GenColMajor"), LEFT),
     **dict.fromkeys(("LayoutRight", "GenRowMajor"), RIGHT),
     "shape": _query(lambda found: grouped(_shape(found))),
-    "stride": _query(lambda found: grouped(as_strided(found).stride)),
+    "stride": _query(lambda found: grouped(_unswizzled(found).stride)),
     "size": _query(lambda found: size(_shape(found))),
     "product": _query(lambda found: size(_shape(found))),
     "product_each": _query(lambda found: grouped(tuple(map(size, wrapped(_shape(found)))))),
     "rank": _query(lambda found: len(_parts(found.value()))),
     "cosize": _query(lambda found: as_term(found).strided.cosize),
+    "cosize_v": Builtin(lambda use: as_term(use.take(1, template=True)[0]).strided.cosize, called=False),
 }

@@ -21,17 +21,23 @@ from ...core.memory import Swizzle
 from ...core.wording import shape_text
 from ...hardware.arch import find_arch
 from ..document import Request
-from .strided import Composed
+from . import partitions, tensor_lowering
+from .fly import DEFAULT_ARCH
+from .partition_calls import fragment
+from .shares import Dialect
+from .strided import Composed, Strided
+from .tensor_lowering import Target
+from .tensor_memory import LANE_CELLS
+from .tensors import COORDINATES, Tensor
 from .terms import Term
-from .tiled import TiledCopy, TiledMma, TvTable, chosen_operand
+from .tiled import MMA_AXES, TiledCopy, TiledMma, TvTable, chosen_operand
 
 _THREAD_NAME = re.compile(r"(?i:thr|val|(?:^|_)tv)|T[Vv]")
 _SHARED_NAME = re.compile(r"(?i:smem|shared)|^s[A-Z](?:_?[Ll]ayout\w*)?$")
-_TMEM_LANE = 1 << 16  # The stride from one lane of tensor memory to the next.
 _SPACES = {"smem": LayoutKind.SHARED, "tmem": LayoutKind.TENSOR}
-CuteValue = Term | TiledMma | TiledCopy
+CuteValue = Term | TiledMma | TiledCopy | Tensor
 
-_WARP = 32
+_FIRST_WITH_CP_ASYNC = "sm_80"  # All NVIDIA GPUs have the same bank rule.
 
 
 def names_shared_layout(name: str) -> bool:
@@ -44,11 +50,11 @@ def kind_of(term: Term, name: str, shape: tuple[int, ...] | None = None) -> Layo
     function = term.function
     if term.space:
         return _SPACES.get(term.space, LayoutKind.UNKNOWN)
-    if term.tile is not None:
+    if term.tile is not None or (isinstance(function, Strided) and function.axes):
         return LayoutKind.OWNERSHIP
     if isinstance(function, Swizzle):
         return LayoutKind.SHARED
-    if "tmem" in name.lower() and any(stride == _TMEM_LANE for _, stride in term.strided.pairs):
+    if "tmem" in name.lower() and any(stride == LANE_CELLS for _, stride in term.strided.pairs):
         return LayoutKind.TENSOR
     if _THREAD_NAME.search(name):
         return LayoutKind.UNKNOWN
@@ -61,7 +67,7 @@ def _check_not_stored(term: Term, name: str, shape: tuple[int, ...] | None) -> N
     """Refuse a layout of addresses where a thread-value layout is needed."""
     kind = kind_of(term, name, shape)
     if kind is LayoutKind.TENSOR:
-        raise _in_tensor_memory("it has no threads")
+        raise _in_tensor_memory("it needs its elements' width; paste the whole print, from tmem_[32b] on")
     if kind is LayoutKind.SHARED:
         certain = term.space or isinstance(term.function, Swizzle)
         otherwise = ". If it maps threads and values, write tv_layout = before it, and give the tile's shape"
@@ -72,9 +78,9 @@ def _check_not_stored(term: Term, name: str, shape: tuple[int, ...] | None) -> N
         )
 
 
-def check_has_banks(term: Term, name: str) -> None:
+def check_has_banks(term: Term | Tensor, name: str) -> None:
     """Refuse what cannot be a layout of shared memory."""
-    kind = kind_of(term, name)
+    kind = kind_of(term, name) if isinstance(term, Term) else tensor_lowering.kind_of(term)
     if kind is LayoutKind.TENSOR:
         raise _in_tensor_memory("it has no banks")
     if kind is LayoutKind.OWNERSHIP:
@@ -83,16 +89,65 @@ def check_has_banks(term: Term, name: str) -> None:
 
 def _in_tensor_memory(consequence: str) -> WrongKind:
     return WrongKind(
-        f"this tensor is in tensor memory (TMEM), where a stride of {_TMEM_LANE} is the next lane, so "
-        f"{consequence}; describe the buffer as in tmem(accumulator, 128x256, f32)",
+        f"this tensor is in tensor memory (TMEM), where a stride of {LANE_CELLS} is the next lane, so "
+        f"{consequence}",
         LayoutKind.TENSOR,
     )
 
 
-def lowered(thing: CuteValue, request: Request, notes: tuple[str, ...], **facts: Any) -> Layout:
+def _of_tensor(tensor: Tensor, request: Request, target: Target, **facts: Any) -> Layout:
+    kind, name = tensor_lowering.kind_of(tensor), facts["name"] or "this"
+    if kind is LayoutKind.SHARED:
+        raise WrongKind.memory(name)
+    if kind is LayoutKind.UNKNOWN and tensor.lacks:
+        raise tensor.lacks.missing()
+    if kind is LayoutKind.UNKNOWN and tensor.pointer.space != COORDINATES:
+        raise LayoutError(f"{name} is a tensor that is not known to be a partition, so it has no threads")
+    if tensor.holding and tensor.holding.instruction:
+        _check_target(tensor.holding.instruction, request)
+    return tensor_lowering.lowered(tensor, target, request.shape, **facts)
+
+
+def _check_target(instruction: str, request: Request) -> None:
+    from ...hardware.instructions.lookup import find
+
+    find(instruction, request.arch, request.wave)
+
+
+def as_drawn(thing: CuteValue, operand: str | None) -> CuteValue:
+    """What Blackwell's tiled objects give in tensor memory, since their own tiles say little."""
+    if isinstance(thing, TiledCopy) and thing.made_for:
+        return partitions.by_copy(thing, chosen_operand(operand, thing.operands), thing.made_for)
+    if isinstance(thing, TiledMma) and thing.atom.tmem:
+        operand = chosen_operand(operand, thing.operands)
+        tile = tuple(max(thing.order(axis).size, thing.cover(axis)) for axis in MMA_AXES[operand])
+        if not thing.atom.reads_shared(operand):
+            return fragment(
+                thing, operand, partitions.by_mma(thing, operand, partitions.identity_tensor(tile))
+            )
+    return thing
+
+
+def target_of(request: Request, dialect: Dialect) -> Target:
+    arch = None if request.arch is None else find_arch(request.arch)
+    if request.wave not in (None, 32, 64):
+        raise LayoutError(f"a warp has 32 or 64 lanes, not {request.wave}")
+    usual = find_arch(DEFAULT_ARCH if dialect is Dialect.FLY else _FIRST_WITH_CP_ASYNC)
+    lanes = arch.wave(request.wave) if arch else request.wave or usual.wave()
+    return Target(dialect, lanes, arch.name if arch else None, usual.name)
+
+
+def lowered(
+    thing: CuteValue, request: Request, target: Target, notes: tuple[str, ...], **facts: Any
+) -> Layout:
+    if target.dialect is Dialect.FLY and not (request.arch or request.wave):
+        notes += (f"FlyDSL is taken to run on waves of {target.lanes} lanes; give arch or wave for others.",)
+    thing = as_drawn(thing, request.operand)
+    if isinstance(thing, Tensor):
+        return _of_tensor(thing, request, target, notes=notes, **facts)
     if isinstance(thing, Term):
         _check_not_stored(thing, facts["name"], request.shape)
-        return _layout(_placed(thing, request.shape), request, notes=notes, **facts)
+        return _layout(_placed(thing, request.shape), target, notes=notes, **facts)
     operand = chosen_operand(request.operand, thing.operands)
     spread = thing.spread(operand)
     if isinstance(thing, TiledCopy):
@@ -105,19 +160,20 @@ def lowered(thing: CuteValue, request: Request, notes: tuple[str, ...], **facts:
                 "This is the copy's side in tensor memory, where each thread names its warp's whole "
                 f"piece. For the registers, give the operand {registers}.",
             )
-        facts |= {"notes": notes, "dtype": thing.dtype}
+        facts |= {"notes": notes, "dtype": thing.element.name if thing.element else None}
         atom = thing.instruction
         if atom and atom.moves_matrices and operand == ("S" if atom.instruction.startswith("ld") else "D"):
-            atom = atom._replace(registers=_layout(thing.spread("Ref"), request, copy_atom=atom, **facts))
-        return _layout(spread, request, copy_atom=atom, **facts)
+            atom = atom._replace(registers=_layout(thing.spread("Ref"), target, copy_atom=atom, **facts))
+        return _layout(spread, target, copy_atom=atom, **facts)
     if thing.atom.instruction:
-        from ...hardware.instructions.lookup import find
-
-        find(thing.atom.instruction, request.arch, request.wave)  # It must run on that target.
-    if thing.atom.threads.size > 1 and not thing.atom.layouts[operand].offsets()[:, 0].any():
+        _check_target(thing.atom.instruction, request)
+    facts["warnings"] += thing.warnings
+    if thing.atom.tmem:
+        notes += (f"{operand} is read from shared memory, and CuTe counts each CTA as one thread.",)
+    elif thing.atom.reads_shared(operand):
         notes += (f"{operand} is read from shared memory, so CuTe gives every thread the whole tile.",)
     dtype = dict(thing.atom.dtypes).get(operand)
-    layout = _layout(spread, request, notes=notes, dtype=dtype, **facts)
+    layout = _layout(spread, target, notes=notes, dtype=dtype, **facts)
     return with_b_order(layout, K_N)
 
 
@@ -128,6 +184,8 @@ def _placed(term: Term, shape: tuple[int, ...] | None) -> TvTable:
             f"{term} does not have the two modes of a thread-value layout, thread and value. To see it as "
             "offsets, use `tilescope algebra` or the Compare page's Algebra tab, or give it as a memory"
         )
+    if isinstance(function, Strided) and function.axes:
+        return _by_coordinates(function, shape)
     places, tile = function.offsets(), shape if term.tile is None else term.tile
     if tile is None:
         operands = ". To see it with its operands, use `tilescope algebra` or Compare's Algebra tab"
@@ -145,12 +203,23 @@ def _placed(term: Term, shape: tuple[int, ...] | None) -> TvTable:
     return TvTable(places, tile, term.dims)
 
 
-def _layout(spread: TvTable, request: Request, **facts: Any) -> Layout:
+def _by_coordinates(layout: Strided, shape: tuple[int, ...] | None) -> TvTable:
+    """A thread-value layout whose strides count coordinates, and so show their tile."""
+    check_axes(layout.axes[-1][0] + 1)
+    is_flat = all(len(axis) == 1 for axis in layout.axes)
+    axes = [(axis,) for axis in range(layout.axes[-1][0] + 1)] if is_flat else layout.axes
+    planes = [layout.along(axis).offsets() for axis in axes]
+    reach = tuple(int(plane.max()) + 1 for plane in planes)
+    tile = shape or reach
+    if len(tile) != len(reach) or min(map(np.min, planes)) < 0 or any(map(int.__gt__, reach, tile)):
+        raise LayoutError(f"this layout needs a tile of {shape_text(reach)}, with no coordinate below 0")
+    check_size(prod(tile), "elements")
+    return TvTable(np.asarray(np.ravel_multi_index(planes, tile, order="F")), tile)
+
+
+def _layout(spread: TvTable, target: Target, **facts: Any) -> Layout:
     places, tile, dims = spread
-    arch = None if request.arch is None else find_arch(request.arch)
     check_axes(len(tile))
-    if request.wave not in (None, 32, 64):
-        raise LayoutError(f"a warp has 32 or 64 lanes, not {request.wave}")
     unnamed = ("m", "n") if len(tile) == 2 else tuple(f"mode{i}" for i in range(len(tile)))
     return Layout.from_elements(
         places,
@@ -158,8 +227,8 @@ def _layout(spread: TvTable, request: Request, **facts: Any) -> Layout:
         shape=tile,
         dims=dims or unnamed,
         library="CuTe",
-        lanes=arch.wave(request.wave) if arch else request.wave or _WARP,
-        arch=arch.name if arch else None,
+        lanes=target.lanes,
+        arch=target.arch,
         evidence=AS_CUTE,
         **facts,
     )

@@ -5,31 +5,47 @@ from __future__ import annotations
 import re
 from dataclasses import replace
 
-from ...core.errors import MissingOption
+from ...core.errors import MissingOption, pointing_at
 from ...core.evidence import AS_CUTE
 from ...core.kernel import Listed, Pick
 from ...core.memory import Form, Memory, Swizzle, element_bits, packed, tma_swizzle
 from ...core.wording import shape_text
 from ...syntax.source import Source
 from ..document import Request
+from . import algebra, tensor_lowering
 from .detection import LONE_SWIZZLE
 from .reader import CuteDocument, open_cute
 from .strided import Composed, Strided
+from .tensors import Tensor
+from .terms import Function, Term
 
 _ATOM = re.compile(r"\s*+((?:\w++::)*+Layout_\w+_Atom\s*+<[\w: ]++>)\s*+(?:\{\})?;?\s*+")
+_MMA_DEPTH_BITS = 256
 _DSL_SWIZZLE = re.compile(r"\bS<\d")
 
 
 def listed_memories(request: Request) -> list[Listed]:
-    return CuteDocument(request).listed()
+    return CuteDocument(request).listed_memories()
 
 
 def read_memory(request: Request, pick: Pick) -> Memory:
     if lone := LONE_SWIZZLE.fullmatch(request.source.text):
         request = request._replace(source=Source.of(lone.expand(r"\1Swizzle\2")))
-    term, found = CuteDocument(request).memory(pick)
-    value, notes, warnings, dtype = term.function, list(found.notes), list(found.warnings), term.dtype
-    if isinstance(value, Composed) and _DSL_SWIZZLE.search(request.source.code) and _is_mma_atom(value):
+    thing, found = CuteDocument(request).memory(pick)
+    notes, warnings, base_bytes = list(found.notes), list(found.warnings), 0
+    value: Function
+    if isinstance(thing, Tensor):
+        element = thing.pointer.dtype
+        dtype = element.name if element else None
+        with pointing_at(found.location):
+            value, base = tensor_lowering.memory_of(thing, request.dtype)
+        if base:
+            base_bytes = base * element_bits(dtype or request.need_dtype("where this tensor starts")) // 8
+        notes += tensor_lowering.base_notes(thing)
+    else:
+        value, dtype = thing.function, thing.dtype
+    is_printed = isinstance(thing, Term) and _DSL_SWIZZLE.search(request.source.code)
+    if is_printed and isinstance(value, Composed) and _is_mma_atom(value):
         value = _on_bytes(value, dtype or request.dtype)
     if isinstance(value, Swizzle):
         form = packed(request.need_shape(str(value)))._replace(swizzles=(value,))
@@ -46,9 +62,9 @@ def read_memory(request: Request, pick: Pick) -> Memory:
                 f"The {shape_text(value.mode_sizes)} atom is repeated as tile_to_shape does, down first."
             )
         else:
-            form = value.form()
+            form = _as_asked(value, request.shape, notes).form()
         if isinstance(value, Composed) and value.pointer_bits:
-            dtype = dtype or f"u{value.pointer_bits}"
+            dtype = dtype or ("b1" if value.pointer_bits == 1 else f"u{value.pointer_bits}")
             period = 2 ** sum(map(abs, value.swizzle))
             if value.swizzle.bits:
                 notes.append(
@@ -59,9 +75,27 @@ def read_memory(request: Request, pick: Pick) -> Memory:
             notes += _units(value.swizzle, request.dtype or dtype)
     facts = {"name": found.name, "evidence": AS_CUTE, "notes": tuple(notes), "warnings": tuple(warnings)}
     # A swizzle alone is laid over row_major, and like that it belongs to no library.
-    return Memory.of(
-        form, dtype=dtype, spans=found.spans, library="" if isinstance(value, Swizzle) else "CuTe", **facts
-    )
+    library = "" if isinstance(value, Swizzle) else "CuTe"
+    return Memory.of(form, dtype=dtype, spans=found.spans, library=library, base_bytes=base_bytes, **facts)
+
+
+def _as_asked(
+    value: Strided | Composed, shape: tuple[int, ...] | None, notes: list[str]
+) -> Strided | Composed:
+    """An MMA's ((m, k), i, j, ...) is also an (m * i, k * j, ...) tile, if that shape is asked for."""
+    layout = value.strided if isinstance(value, Composed) else value
+    if len(layout.modes) < 3 or len(layout.modes[0].modes) != 2:
+        return value
+    tile = algebra.as_rows_and_columns(layout)
+    if shape and tile.mode_sizes == (*shape, *[1] * (len(tile.modes) - len(shape))):
+        tile = Strided.of(tile.modes[: len(shape)])
+        return value.over(tile) if isinstance(value, Composed) else tile
+    bits = value.pointer_bits if isinstance(value, Composed) else 0
+    if shape is None and layout.modes[0].mode_sizes[1] * bits == _MMA_DEPTH_BITS:
+        notes.append(
+            f"Its first mode is one MMA's piece. For rows by K, give the shape {shape_text(tile.mode_sizes)}."
+        )
+    return value
 
 
 def _is_mma_atom(value: Composed) -> bool:

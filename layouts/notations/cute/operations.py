@@ -12,11 +12,13 @@ from ...core.memory import Swizzle
 from ...evaluation.frames import Argument
 from ...evaluation.library import bind, grouped
 from ...evaluation.objects import Builtin, Use
-from ...evaluation.values import Group, Tag, Value, gather, if_known
+from ...evaluation.values import Group, Value, gather, if_known
 from . import algebra
 from .algebra import Tiler
-from .strided import Composed, Nested, Strided, coarser
-from .terms import Derivation, Term, as_nested, as_shaped, as_strided, as_term, as_tiler
+from .strided import Composed, Strided, coarser, wrapped
+from .tensor_arguments import as_tensor, is_tensor
+from .tensors import Tensor
+from .terms import Derivation, Term, as_nested, as_order, as_shaped, as_strided, as_term, as_tiler, checked
 
 
 def _layouts_in(role: str, value: Value) -> Iterator[tuple[str, Term]]:
@@ -36,8 +38,13 @@ def _made(operation: str, use: Use, result: Term, *operands: Argument) -> Term:
     )
 
 
+def _checked_value(argument: Argument) -> Value:
+    value = argument.value()
+    return checked(value) if isinstance(value, Term) else value
+
+
 def compose(use: Use, outer: Argument, inner: Argument) -> Term:
-    first, second = gather((partial(as_term, outer), inner.value))
+    first, second = gather((partial(as_term, outer), partial(_checked_value, inner)))
     if isinstance(first.function, Swizzle):
         result = Term(Composed(first.function, 0, as_shaped(inner)))
     elif isinstance(second, Term) and not isinstance(second.function, Strided):
@@ -47,7 +54,7 @@ def compose(use: Use, outer: Argument, inner: Argument) -> Term:
     return _made("composition", use, result, outer, inner)
 
 
-def _composition(use: Use) -> Term:
+def _composition(use: Use) -> Term | Tensor:
     if len(use.arguments) == 3:
         swizzle, offset, layout = use.arguments
         composed = compose(use, swizzle, layout)
@@ -55,12 +62,21 @@ def _composition(use: Use) -> Term:
             raise swizzle.node.error("only a swizzle can stand before the offset of a composition")
         return replace(composed, function=replace(composed.function, offset=offset.integer()))
     bound = bind(use, ["lhs", "rhs"])
+    if is_tensor(if_known(bound["lhs"].value)):
+        return as_tensor(bound["lhs"]).viewed(
+            lambda layout: algebra.composition(layout, as_tiler(bound["rhs"]))
+        )
     return compose(use, bound["lhs"], bound["rhs"])
 
 
-def _tiled(name: str, operation: algebra.Operation, names: tuple[str, str], use: Use) -> Term:
+def _tiled(name: str, operation: algebra.Operation, names: tuple[str, str], use: Use) -> Term | Tensor:
     bound = bind(use, names)
     first, second = (bound[name] for name in names)
+    if name.endswith("divide") and not isinstance(value := if_known(first.value), Term):
+        tiler = as_tiler(second) if is_tensor(value) else if_known(partial(as_tiler, second))
+        if is_tensor(value) or isinstance(tiler, tuple):  # What is not known may be a tensor too.
+            tensor = as_tensor(first, (None,) * len(tiler) if isinstance(tiler, tuple) else None)
+            return tensor.viewed(lambda layout: operation(layout, tiler))
     gather((partial(as_term, first), partial(as_tiler, second)))
     term = as_term(first)
     return _made(name, use, term.rearranged(operation(term.strided, as_tiler(second))), first, second)
@@ -72,10 +88,14 @@ def _paired(product: Callable[[Strided, Strided], Strided], block: Strided, grid
     return product(block, grid)
 
 
-def _simplified(name: str, operation: algebra.Operation, use: Use) -> Term:
+def _simplified(name: str, operation: algebra.Operation, use: Use) -> Term | Tensor:
     bound = bind(use, ["input"], ["target_profile"])
-    term = as_term(bound["input"])
     profile = as_tiler(bound["target_profile"]) if "target_profile" in bound else 1
+    if is_tensor(if_known(bound["input"].value)):
+        tensor = as_tensor(bound["input"])
+        holding = tensor.holding if name == "coalesce" else None  # `filter` drops values.
+        return replace(tensor, layout=operation(tensor.layout, profile), holding=holding and holding.plain())
+    term = as_term(bound["input"])
     return _made(name, use, term.rearranged(operation(term.strided, profile)), bound["input"])
 
 
@@ -98,24 +118,18 @@ def _tile_to_shape(use: Use) -> Term:
     bound = bind(use, ["atom", "trg_shape"], ["order"])
     gather((partial(as_term, bound["atom"]), partial(as_nested, bound["trg_shape"])))
     term = as_term(bound["atom"])
-    shape, major = as_nested(bound["trg_shape"]), bound["order"].value() if "order" in bound else None
-    order: Nested | None = None
-    if major == Tag("LayoutRight"):
-        order = tuple(range(len(shape), 0, -1)) if isinstance(shape, tuple) else None
-    elif major not in (None, Tag("LayoutLeft")):
-        order = as_nested(bound["order"])
-    result = algebra.tile_to_shape(term.strided, shape, order)
+    shape = as_nested(bound["trg_shape"])
+    result = algebra.tile_to_shape(term.strided, shape, as_order(bound.get("order"), len(wrapped(shape))))
     if isinstance(term.function, Composed):  # A swizzled atom is repeated to fill a buffer.
         term = replace(term, space=term.space or "smem")
     return _made("tile_to_shape", use, term.rearranged(result), bound["atom"])
 
 
-def _recast(wider: bool, use: Use) -> Term:
-    factor, given = use.take(1, template=True)[0].integer(), use.take(1)[0]
-    term, bits = as_term(given), (1, factor) if wider else (factor, 1)
-    function = term.rearranged(algebra.recast(term.strided, *bits)).function
+def recast(term: Term, old_bits: int, new_bits: int) -> Term:
+    function = term.rearranged(algebra.recast(term.strided, old_bits, new_bits)).function
     if isinstance(function, Composed):
-        places = log2(factor) * (1 if wider else -1)
+        factor = max(old_bits, new_bits) // min(old_bits, new_bits)
+        places = log2(factor) * (1 if new_bits > old_bits else -1)
         is_plain = not (isinstance(function.layout, Composed) or function.offset)
         if not (is_plain and is_power_of_two(factor)) or 0 < function.pointer_bits * 2.0**places < 1:
             raise LayoutError(f"{term} cannot be recast by a factor of {factor}")
@@ -123,7 +137,13 @@ def _recast(wider: bool, use: Use) -> Term:
             function = replace(function, pointer_bits=int(function.pointer_bits * 2.0**places))
         else:
             function = replace(function, swizzle=coarser(function.swizzle, places))
-    return _made("upcast" if wider else "downcast", use, Term(function, space=term.space), given)
+    return Term(function, space=term.space)
+
+
+def _recast(wider: bool, use: Use) -> Term:
+    factor, given = use.take(1, template=True)[0].integer(), use.take(1)[0]
+    bits = (1, factor) if wider else (factor, 1)
+    return _made("upcast" if wider else "downcast", use, recast(as_term(given), *bits), given)
 
 
 def thread_value(use: Use, threads: Argument, values: Argument | None) -> Term:

@@ -12,7 +12,7 @@ from ...evaluation.frames import Argument
 from ...syntax.source import Source
 from ..script import Script
 from . import algebra
-from .atoms import printed_instruction
+from .copy_atoms import printed_instruction
 from .strided import Strided, size, wrapped
 from .terms import as_nested, as_strided, as_tiler
 from .tiled import CopySides, MmaAtom, TiledCopy, TiledMma, as_tile
@@ -63,6 +63,10 @@ def _section(source: Source, heading: re.Match[str]) -> Printout:
             break
         fields[name], at = range(*found.span(2)), found.end()
     return Printout(kind, range(heading.start(), at), fields, source.locate(*heading.span(1)))
+
+
+def has_heading(text: str) -> bool:
+    return bool(_HEADING.search(text))
 
 
 def printouts(source: Source) -> list[Printout]:

@@ -14,8 +14,7 @@ from ...core.bits import is_power_of_two, log2
 from ...core.errors import LayoutError, LimitError
 from ...core.memory import OFFSET_BITS, Form, Longs, Swizzle
 from ...core.wording import plural
-
-Nested: TypeAlias = "int | tuple[Nested, ...]"
+from ...evaluation.values import Object, Pending
 
 _LARGEST = 2**60
 _MOST_LEAVES = 512
@@ -23,23 +22,70 @@ _MOST_MODES = 16
 _ALIASES = frozenset((*range(11), 12, 16, 24, 32, 64, 96, 128, 192, 256, 384, 512, 768, 1024, 2048, 4096))
 
 
-def leaves(nested: Nested) -> Iterator[int]:
+@dataclass(frozen=True)
+class Basis(Object):
+    """A stride such as 8@1, which moves 8 along axis 1 of a coordinate."""
+
+    scale: int
+    axis: tuple[int, ...]  # Its place in a nested coordinate, outermost first.
+    noun = "a stride that counts coordinates"
+
+    def __str__(self) -> str:
+        return "@".join(map(str, (self.scale, *self.axis[::-1])))
+
+
+Leaf: TypeAlias = int | Pending | Basis
+Nested: TypeAlias = "Leaf | tuple[Nested, ...]"
+
+
+def any_leaves(nested: Nested) -> Iterator[Leaf]:
     if isinstance(nested, tuple):
         for item in nested:
-            yield from leaves(item)
+            yield from any_leaves(item)
     else:
         yield nested
+
+
+def pending_in(nested: Nested) -> Pending | None:
+    found = [leaf for leaf in any_leaves(nested) if isinstance(leaf, Pending)]
+    return Pending.of_all(found) if found else None
+
+
+def leaves(nested: Nested) -> list[int]:
+    """The leaves as numbers. Those that are only known at run time are asked for."""
+    found = list(any_leaves(nested))
+    numbers = [leaf for leaf in found if isinstance(leaf, int)]
+    if len(numbers) == len(found):
+        return numbers
+    if pending := pending_in(nested):
+        raise pending.missing()
+    raise LayoutError("a stride such as 1@0 counts coordinates, and this needs offsets")
 
 
 def size(nested: Nested) -> int:
     return prod(leaves(nested))
 
 
+def extent(nested: Nested) -> int | Pending:
+    """As `size`, without asking."""
+    return pending_in(nested) or size(nested)
+
+
+def times(step: Leaf, count: Leaf) -> Leaf:
+    if isinstance(step, int) and isinstance(count, int):
+        return step * count
+    if step == 0 or count == 0:
+        return 0
+    if isinstance(step, Basis) and isinstance(count, int):
+        return replace(step, scale=step.scale * count)
+    return pending_in((step, count)) or size((step, count))
+
+
 def wrapped(nested: Nested) -> tuple[Nested, ...]:
     return nested if isinstance(nested, tuple) else (nested,)
 
 
-def nested_like(profile: Nested, values: Iterator[int]) -> Nested:
+def nested_like(profile: Nested, values: Iterator[Leaf]) -> Nested:
     return (
         tuple(nested_like(item, values) for item in profile) if isinstance(profile, tuple) else next(values)
     )
@@ -48,7 +94,7 @@ def nested_like(profile: Nested, values: Iterator[int]) -> Nested:
 def printed(nested: Nested, mark: str = "") -> str:
     if isinstance(nested, tuple):
         return f"({','.join(printed(item, mark) for item in nested)})"
-    return f"{mark}{nested}"
+    return "?" if isinstance(nested, Pending) else f"{mark}{nested}"
 
 
 def _cpp(nested: Nested, template: str) -> str:
@@ -73,31 +119,54 @@ def _check_congruent(shape: Nested, stride: Nested) -> None:
 
 @dataclass(frozen=True)
 class Strided:
-    """shape:stride. An index into a nested mode is split with the leftmost leaf fastest."""
+    """shape:stride. An index into a nested mode is split with the leftmost leaf fastest.
+
+    A tensor's layout may have leaves that are no numbers. Whatever needs numbers asks for them.
+    """
 
     shape: Nested
     stride: Nested
 
     def __post_init__(self) -> None:
         _check_congruent(self.shape, self.stride)
-        pairs = self.pairs
+        every = self.any_pairs
+        pairs = [(n if isinstance(n, int) else 1, d if isinstance(d, int) else 1) for n, d in every]
+        if any(isinstance(length, Basis) for length, _ in every):
+            raise LayoutError(f"the shape {printed(self.shape)} holds a stride")
         if len(pairs) > _MOST_LEAVES:
             raise LimitError(f"this layout has more modes than the limit of {_MOST_LEAVES}")
         if not pairs or min(length for length, _ in pairs) < 1:
             raise LayoutError(
                 f"the shape {printed(self.shape)} holds nothing; every length must be 1 or more"
             )
-        if max(self.size, *(length * abs(step) * len(pairs) for length, step in pairs)) >= _LARGEST:
+        if (
+            max(
+                prod(length for length, _ in pairs),
+                *(length * abs(step) * len(pairs) for length, step in pairs),
+            )
+            >= _LARGEST
+        ):
             raise LimitError("this layout reaches past the limit of 2^60")
 
     @classmethod
-    def compact(cls, shape: Nested, rightmost: bool = False, start: int = 1) -> Strided:
+    def compact(cls, shape: Nested, rightmost: bool = False, start: Leaf = 1) -> Strided:
         """With no gaps, and the leftmost or the rightmost leaf fastest. As in CuTe, a 1 gets stride 0."""
         way, steps = -1 if rightmost else 1, []
-        for length in list(leaves(shape))[::way]:
+        for length in list(any_leaves(shape))[::way]:
             steps.append(0 if length == 1 else start)
-            start *= length
+            start = times(start, length)
         return cls(shape, nested_like(shape, iter(steps[::way])))
+
+    @classmethod
+    def identity(cls, shape: Nested) -> Strided:
+        """The layout that gives each coordinate itself."""
+
+        def bases(part: Nested, axis: tuple[int, ...]) -> Nested:
+            if isinstance(part, tuple):
+                return tuple(bases(item, (*axis, index)) for index, item in enumerate(part))
+            return Basis(1, axis) if axis else 1
+
+        return cls(shape, bases(shape, ()))
 
     @classmethod
     def of(cls, modes: Iterable[Strided]) -> Strided:
@@ -106,7 +175,7 @@ class Strided:
         return cls(tuple(mode.shape for mode in parts), tuple(mode.stride for mode in parts))
 
     @classmethod
-    def flat(cls, pairs: Iterable[tuple[int, int]]) -> Strided:
+    def flat(cls, pairs: Iterable[tuple[Leaf, Leaf]]) -> Strided:
         """One mode, from the length and stride of each leaf."""
         found = [cls(*pair) for pair in pairs] or [cls(1, 0)]
         return cls.of(found) if found[1:] else found[0]
@@ -118,8 +187,32 @@ class Strided:
         return cls.of(map(cls.flat, form.modes)) if form and not form.start and offsets.min() >= 0 else None
 
     @property
+    def any_pairs(self) -> list[tuple[Leaf, Leaf]]:
+        return list(zip(any_leaves(self.shape), any_leaves(self.stride), strict=True))
+
+    @property
     def pairs(self) -> list[tuple[int, int]]:
-        return list(zip(leaves(self.shape), leaves(self.stride), strict=True))
+        numbers = leaves((self.shape, self.stride))
+        return list(zip(numbers, numbers[len(numbers) // 2 :], strict=False))
+
+    @property
+    def pending(self) -> Pending | None:
+        return pending_in((self.shape, self.stride))
+
+    @property
+    def axes(self) -> list[tuple[int, ...]]:
+        """Those of a coordinate that its strides move along."""
+        return sorted({step.axis for step in any_leaves(self.stride) if isinstance(step, Basis)})
+
+    def along(self, axis: tuple[int, ...]) -> Strided:
+        """How far it moves along one axis of a coordinate."""
+        if any(isinstance(step, int) and step and length != 1 for length, step in self.any_pairs):
+            raise LayoutError(f"{self} mixes strides that count coordinates with strides that count offsets")
+        steps = (
+            (step.scale if step.axis == axis else 0) if isinstance(step, Basis) else step
+            for step in any_leaves(self.stride)
+        )
+        return Strided(self.shape, nested_like(self.stride, steps))
 
     @property
     def modes(self) -> list[Strided]:
@@ -127,6 +220,7 @@ class Strided:
 
     @property
     def mode_sizes(self) -> tuple[int, ...]:
+        leaves(self.shape)  # All that it lacks is asked for at once.
         return tuple(map(size, wrapped(self.shape)))
 
     @property
@@ -154,6 +248,7 @@ class Strided:
         return f"{printed(self.shape, '_')}:{printed(self.stride, '_')}"
 
     def cpp(self) -> str:
+        leaves(self.stride)
         return f"Layout<{_cpp(self.shape, 'Shape')}, {_cpp(self.stride, 'Stride')}>"
 
     def python(self) -> str:

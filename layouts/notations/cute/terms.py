@@ -4,18 +4,21 @@ from __future__ import annotations
 
 from dataclasses import dataclass, field
 from functools import partial
+from itertools import repeat
 from typing import NamedTuple
 
-from ...core.errors import LayoutError
+from ...core.dtypes import DType, dtype_named
+from ...core.errors import LayoutError, MissingSymbols
 from ...core.memory import Swizzle
 from ...evaluation.frames import Argument
 from ...evaluation.library import grouped, unpacked, whole_number
 from ...evaluation.objects import Builtin, Use
-from ...evaluation.values import NOTHING, Object, Value
+from ...evaluation.values import NOTHING, Group, Object, Pending, Tag, Unknown, Value, gather, if_known
 from . import algebra
-from .strided import Composed, Nested, Strided
+from .strided import Basis, Composed, Nested, Strided, nested_like, pending_in
 
 Function = Strided | Composed | Swizzle
+LEFT, RIGHT = Tag("LayoutLeft"), Tag("LayoutRight")
 
 
 class Derivation(NamedTuple):
@@ -43,7 +46,13 @@ class Term(Object):
 
     @property
     def steps(self) -> int:
-        return 0 if isinstance(self.function, Swizzle) else len(self.strided.pairs) * (20 if self.made else 1)
+        return (
+            0 if isinstance(self.function, Swizzle) else len(self.strided.any_pairs) * (8 if self.made else 1)
+        )
+
+    @property
+    def element(self) -> DType | None:
+        return dtype_named(self.dtype) if self.dtype else None
 
     @property
     def strided(self) -> Strided:
@@ -68,7 +77,7 @@ class Term(Object):
         if word == "shape" or (word == "stride" and isinstance(function, Strided)):
             return grouped(getattr(self.strided, word))
         if isinstance(function, Composed) and word in ("layout_b", "outer", "layout_a", "inner"):
-            return Term(function.layout if word in ("layout_b", "outer") else function.swizzle)
+            return Term(function.layout if word in ("layout_b", "outer") else function.swizzle, self.dtype)
         return None
 
     def _composed(self, shapes: bool, use: Use) -> Term:
@@ -77,8 +86,15 @@ class Term(Object):
         return self.rearranged(algebra.composition(self.strided, Strided.compact(tiler) if shapes else tiler))  # type: ignore[arg-type]
 
 
+def checked(term: Term) -> Term:
+    """The layout, once its run-time numbers have been asked for."""
+    if not isinstance(term.function, Swizzle) and (pending := term.strided.pending):
+        raise pending.missing()
+    return term
+
+
 def as_term(argument: Argument) -> Term:
-    return argument.of(Term, "type", "a CuTe layout")
+    return checked(argument.of(Term, "type", "a CuTe layout"))
 
 
 def as_strided(argument: Argument) -> Strided:
@@ -100,9 +116,63 @@ def as_nested(argument: Argument) -> Nested:
     return nested
 
 
+def pending_for(unknown: Unknown) -> Pending:
+    return Pending(unknown.missing("number").needs, unknown.path)
+
+
+def as_extents(argument: Argument) -> Nested:
+    """A shape or a stride, whose entries need not be known."""
+
+    def deferred(value: Value) -> Value:
+        if isinstance(value, Group):
+            return Group(tuple(map(deferred, value.items)))
+        if isinstance(value, DType) and value.is_integer:  # It is written as Shape<int, int>.
+            return Pending()
+        return pending_for(value) if isinstance(value, Unknown) else value
+
+    def leaf(value: Value) -> Value | None:
+        return value if isinstance(value, Pending | Basis) else whole_number(value)
+
+    if isinstance(value := argument.value(), Pending):
+        return value
+    whole = argument.holding(deferred(value)) if isinstance(value, Group) else argument
+    nested: Nested = unpacked(whole, "a whole number or a tuple of them", leaf)
+    return nested
+
+
+def laid_out(shape: Argument, stride: Argument | None) -> Strided:
+    """A layout from a shape and a stride or a major. Their entries need not be known."""
+    try:
+        major = stride.value() if stride else LEFT
+    except MissingSymbols as missing:
+        major = Pending(missing.needs)
+    if stride is None or major in (LEFT, RIGHT):
+        return Strided.compact(as_extents(shape), rightmost=major == RIGHT)
+    if isinstance(major, Unknown | Pending):
+        lacking = major if isinstance(major, Pending) else pending_for(major)
+        try:
+            lengths = as_extents(shape)
+        except MissingSymbols as missing:
+            raise MissingSymbols((*missing.needs, *lacking.needs)) from None
+        return Strided(lengths, nested_like(lengths, repeat(lacking)))
+    halves = gather(partial(as_extents, half) for half in (shape, stride))
+    pending = pending_in(tuple(halves))
+    if pending and not if_known(partial(Strided, *halves)):  # What is not known may be a tuple.
+        raise pending.missing()
+    return Strided(*halves)
+
+
+def as_order(argument: Argument | None, rank: int) -> Nested | None:
+    """Which of a tiling's modes comes first; None for the first."""
+    major = argument.value() if argument else LEFT
+    if argument is None or major in (LEFT, RIGHT):
+        return tuple(range(rank, 0, -1)) if major == RIGHT else None
+    return as_nested(argument)
+
+
 def _tiler_leaf(value: Value) -> Value | None:
     if isinstance(value, Term):
-        return value.function if isinstance(value.function, Strided) else None
+        return checked(value).function if isinstance(value.function, Strided) else None
     return value if value == NOTHING else whole_number(value)
 
 

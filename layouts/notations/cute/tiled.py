@@ -2,12 +2,13 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from math import prod
 from typing import NamedTuple
 
 import numpy as np
 
+from ...core.dtypes import DType
 from ...core.errors import LayoutError, MissingOption
 from ...core.layout import CopyAtom
 from ...core.limits import AXES, check_size
@@ -15,13 +16,13 @@ from ...core.memory import Longs, count_distinct
 from ...core.operands import operand_named
 from ...core.wording import quoted
 from ...evaluation.library import grouped
-from ...evaluation.objects import Builtin
 from ...evaluation.values import Object, Value
 from .algebra import Tiler
 from .strided import Strided, printed
+from .tensors import Tensor
 from .terms import Term
 
-_AXES = {"C": (0, 1), "A": (0, 2), "B": (1, 2)}  # Of M, N and K, in CuTe's order.
+MMA_AXES = {"C": (0, 1), "A": (0, 2), "B": (1, 2)}  # Of M, N and K, in CuTe's order.
 _SPELLINGS = {"SRC": "S", "SOURCE": "S", "DST": "D", "DESTINATION": "D", "REFERENCE": "Ref"}
 
 
@@ -56,12 +57,36 @@ def chosen_operand(given: str | None, operands: tuple[str, ...]) -> str:
     raise MissingOption(f"{quoted(word)} is not an operand; use {', '.join(operands)}", "operand", operands)
 
 
+class TmemUse(NamedTuple):
+    """How a tcgen05 MMA uses tensor memory."""
+
+    ctas: int
+    holds_a: bool
+    majors: tuple[str | LayoutError, ...] = ()  # Of A and B: "K", "MN", or the question for that.
+
+
 class MmaAtom(NamedTuple):
     threads: Strided  # From a thread of the atom to its lane.
     shape: tuple[int, ...]  # M, N, K.
     layouts: dict[str, Strided]
     dtypes: tuple[tuple[str, str], ...] = ()  # By operand, where known.
     instruction: str = ""  # Its name, if that is known.
+    tmem: TmemUse | None = None  # Then its "threads" are CTAs.
+
+    def reads_shared(self, operand: str) -> bool:
+        """Whether the MMA takes an operand from shared memory by a descriptor."""
+        if self.tmem:
+            return operand == "B" or (operand == "A" and not self.tmem.holds_a)
+        return self.threads.size > 1 and self.layouts[operand].modes[0].cosize == 1
+
+
+@dataclass(frozen=True)
+class Mma(Object):
+    """An MMA operation. Template arguments that change no register are not part of its name."""
+
+    name: str
+    atom: MmaAtom | None = field(default=None, compare=False)  # Else the instruction atlas has it.
+    noun = "an MMA atom"
 
 
 @dataclass(frozen=True, eq=False)
@@ -70,7 +95,7 @@ class TiledMma(Object):
     threads: Strided  # (thread of the atom, atom along M, along N, along K) -> thread.
     permutation: tuple[Tiler, ...]
     noun = "a TiledMMA"
-    operands = tuple(_AXES)
+    operands = tuple(MMA_AXES)
 
     def __post_init__(self) -> None:
         sizes = self.threads.mode_sizes
@@ -82,14 +107,34 @@ class TiledMma(Object):
                 "threads, then the atoms along M, N and K"
             )
 
-    def _positions(self, axis: int) -> Longs:
-        """[repeat, atom, coordinate in the atom] -> coordinate in the tile, along M, N or K."""
-        length, count = self.atom.shape[axis], self.threads.mode_sizes[axis + 1]
+    def cover(self, axis: int) -> int:
+        """How far the atoms reach along M, N or K."""
+        return self.atom.shape[axis] * self.threads.mode_sizes[axis + 1]
+
+    def order(self, axis: int) -> Strided:
+        """The permutation of the tile along M, N or K."""
         entry = self.permutation[axis]
         if isinstance(entry, tuple):
             raise LayoutError("an entry of the permutation is `_`, a length or a layout, not a tuple")
-        entry = length * count if entry is None else entry
-        order = entry if isinstance(entry, Strided) else Strided(entry, 1)
+        entry = self.cover(axis) if entry is None else entry
+        return entry if isinstance(entry, Strided) else Strided.compact(entry)
+
+    @property
+    def warnings(self) -> tuple[str, ...]:
+        return tuple(
+            f"Along {'MNK'[axis]} the Tile is {self.order(axis).size}, but the atoms cover "
+            f"{self.cover(axis)}. CuTe partitions by the atoms, while tile_size and the copies made from "
+            "this MMA go by the Tile."
+            for axis in range(3)
+            if self.order(axis).size < self.cover(axis)
+        )
+
+    def _positions(self, axis: int) -> Longs:
+        """[repeat, atom, coordinate in the atom] -> coordinate in the tile, along M, N or K."""
+        length, count = self.atom.shape[axis], self.threads.mode_sizes[axis + 1]
+        order = self.order(axis)
+        if length * count % order.size == 0:
+            order = Strided.of([order, Strided(length * count // order.size, order.size)])
         if order.size % (length * count):
             raise LayoutError(
                 f"along {'MNK'[axis]}, the tile of {order.size} is not a multiple of the {count} x {length} "
@@ -101,7 +146,7 @@ class TiledMma(Object):
         return line.reshape(-1, count, length)
 
     def spread(self, operand: str) -> TvTable:
-        first, second = _AXES[operand]
+        first, second = MMA_AXES[operand]
         inside = thread_values(self.atom.layouts[operand], f"the atom's layout of {operand}")
         rows, columns = self._positions(first), self._positions(second)
         atom_rows, atom_columns = rows.shape[2], columns.shape[2]
@@ -134,9 +179,11 @@ class TiledMma(Object):
         for operand in self.operands:
             if word in (f"get_layout{operand}_TV", f"tv_layout_{operand}_tiled"):
                 return self.spread(operand).term()
-        if word in ("get_slice", "get_thread_slice"):
-            return Builtin(lambda use: self)
-        return {"size": self.threads.size, "shape_mnk": grouped(self.atom.shape)}.get(word)
+        if word in ("AtomThrID", "ThrID", "thr_id", "thr_layout_vmnk", "get_thr_layout_vmnk"):
+            return Term(self.threads if "vmnk" in word else self.atom.threads)
+        if word in ("shape_mnk", "AtomShape_MNK", "Shape_MNK"):
+            return grouped(self.atom.shape)
+        return self.threads.size if word == "size" else None
 
 
 class CopySides(NamedTuple):
@@ -157,19 +204,45 @@ class CopySides(NamedTuple):
         return whole[0] if len(whole) == 1 else ""
 
 
+@dataclass(frozen=True)
+class Copy(Object):
+    """A copy operation, with its layouts in bits until it is given an element type."""
+
+    atom: CopySides | None  # None: one element for each thread, whatever its width.
+    instruction: CopyAtom
+    dtype: DType | None = None
+    addresses: Strided | None = None  # In tensor memory: where each bit of a warp's piece lies.
+    noun = "a copy atom"
+
+
 @dataclass(frozen=True, eq=False)
 class TiledCopy(Object):
     layout: Strided
     tiler: tuple[Strided | int, ...]
     atom: CopySides | None  # None if it is not known, which leaves only the reference side.
-    dtype: str | None = None
+    element: DType | None = None
     instruction: CopyAtom | None = None
     dims: tuple[str, ...] = ()  # Known if it was made for an MMA's operand.
+    lacks: LayoutError | None = None  # Why its atom is not known.
+    made_for: Tensor | None = None  # By make_tmem_copy.
     noun = "a TiledCopy"
 
     @property
     def operands(self) -> tuple[str, ...]:
+        if self.made_for and self.atom:  # The registers come first.
+            return ("D", "S", "Ref") if self.atom.in_tensor_memory == "S" else ("S", "D", "Ref")
         return ("Ref", "S", "D") if self.atom else ("Ref",)
+
+    def uneven(self) -> LayoutError:
+        assert self.atom
+        (threads, values), (atom_threads, atom_values) = (
+            self.layout.mode_sizes,
+            self.atom.reference.mode_sizes,
+        )
+        return LayoutError(
+            f"{threads} threads with {values} values each do not make whole copies of an atom that takes "
+            f"{atom_threads} with {atom_values} each"
+        )
 
     def _side(self, operand: str) -> Longs:
         places = thread_values(self.layout, "a TiledCopy's layout")
@@ -179,10 +252,7 @@ class TiledCopy(Object):
         side, reference = (thread_values(layout, "an atom's layout") for layout in sides)
         (threads, values), (atom_threads, atom_values) = places.shape, reference.shape
         if threads % atom_threads or values % atom_values:
-            raise LayoutError(
-                f"{threads} threads with {values} values each do not make whole copies of an atom that takes "
-                f"{atom_threads} with {atom_values} each"
-            )
+            raise self.uneven()
         check_size(places.size // reference.size * side.size, "slots (threads x values)")
         known, first = np.unique(reference, return_index=True)
         if not np.isin(side, known).all():
@@ -209,8 +279,8 @@ class TiledCopy(Object):
         sides |= {"layout_dst_tv_tiled": "D", "TiledLayout_TV": "Ref", "layout_tv_tiled": "Ref"}
         if sides.get(word) in self.operands:
             return self.spread(sides[word]).term()
-        if word in ("get_slice", "get_thread_slice"):
-            return Builtin(lambda use: self)
+        if word in ("tiler_mn", "Tiler_MN"):
+            return grouped(tuple(Term(mode) if isinstance(mode, Strided) else mode for mode in self.tiler))
         return self.layout.mode_sizes[0] if word == "size" else None
 
 
@@ -221,3 +291,16 @@ def as_tile(tiler: Tiler) -> tuple[Strided | int, ...]:
     if len(kept) != len(modes) or not 0 < len(kept) <= AXES:
         raise LayoutError(f"a TiledCopy's tiler has a length or a layout for each of up to {AXES} axes")
     return kept
+
+
+@dataclass(frozen=True, eq=False)
+class ThreadSlice(Object):
+    """What get_slice gives. It stands for every thread at once."""
+
+    tiled: TiledMma | TiledCopy
+    chosen: int | None = None  # The thread, if the text gives its number.
+    notes: tuple[str, ...] = ()
+    noun = "one thread's slice of a TiledMMA or a TiledCopy"
+
+    def member(self, word: str) -> Value | None:
+        return self.tiled.member(word)

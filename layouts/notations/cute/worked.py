@@ -116,10 +116,10 @@ def _law(made: Derivation, result: Strided) -> tuple[str, bool, str]:
 def _pieces(made: Derivation, term: Term) -> Strided | None:
     name, first = made.operation, made.operands[0][1].strided
     if name.endswith("divide"):
-        return algebra.regrouped(algebra.logical_divide, 0)(first, made.tiler)
+        return algebra.zipped_divide(first, made.tiler)
     if name == "tile_to_shape":
         sizes = algebra.padded(first, len(term.strided.modes)).mode_sizes
-        return algebra.regrouped(algebra.logical_divide, 0)(term.strided, sizes)
+        return algebra.zipped_divide(term.strided, sizes)
     return (
         algebra.regrouped(algebra.logical_product, 0)(first, made.tiler) if name.endswith("product") else None
     )

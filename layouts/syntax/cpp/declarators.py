@@ -41,6 +41,16 @@ def parameters(tokens: Tokens, span: Span) -> tuple[Parameter, ...]:
     return tuple(found)
 
 
+def launch_arguments(tokens: Tokens, statement: Span) -> Span | None:
+    """What stands in the last parentheses of `kernel<<<grid, block>>>(arguments)`."""
+    at = tokens.find("<<", statement)
+    if at is None or tokens[at + 1] != "<":
+        return None
+    while at < statement.stop and tokens.words[at - 3 : at + 1] != [">", ">", ">", "("]:
+        at = tokens.after(at)
+    return tokens.inside(at) if tokens.after(at) == statement.stop else None
+
+
 def semicolon(tokens: Tokens, at: int, stop: int) -> int:
     found = tokens.find(";", Span(at, stop))
     return stop if found is None else found
