@@ -17,7 +17,7 @@ from ..syntax.tokens import Span, is_name
 from . import cpp_types
 from .frames import Argument, Evaluation, Frame
 from .scopes import frame_at
-from .values import Unknown, Unsupported, Value
+from .values import Unknown, Unsupported, Value, if_known
 
 _MOST_CALLS = 8  # With more, the parameters are asked for.
 _LAUNCHERS = ("launch_kernel_on_cluster",)  # The kernel is their second argument, and its own follow.
@@ -43,6 +43,22 @@ def call_sites(ev: Evaluation, frame: Frame) -> Sequence[CallSite]:
         frame.values[CallSite] = found if len(found) <= _MOST_CALLS else []
     sites: list[CallSite] = frame.values[CallSite]
     return sites
+
+
+def is_renamed(ev: Evaluation, name: str, frame: Frame) -> bool:
+    """Whether a call passes, for a parameter, anything but a variable of the same name."""
+    spans = (site.arguments.get(name) for site in call_sites(ev, frame))
+    return any(span and ev.tokens.within(span) != [name] for span in spans)
+
+
+def sources(ev: Evaluation, name: str, frame: Frame) -> list[Argument]:
+    """The expressions that the calls pass for a parameter; none unless every call passes one."""
+    sites = call_sites(ev, frame)
+    found = (
+        if_known(partial(ev.at, site.arguments[name], site.frame)) for site in sites if name in site.arguments
+    )
+    known = list(filter(None, found))
+    return known if len(known) == len(sites) else []
 
 
 def passed(ev: Evaluation, parameter: Parameter, frame: Frame) -> Value | None:

@@ -34,6 +34,8 @@ def initial(ev: Evaluation, variable: Variable, frame: Frame) -> Value:
             raise Unsupported("the text gives it no value")
         return value
     for place, count in variable.part:
+        if ev.library.reads_kernels and isinstance(value, Unknown) and value.is_parameter:
+            raise value.missing("tuple")
         if (items := entries_of(value)) is not None and len(items) != count:
             raise ev.tokens.error(f"{len(items)} values cannot be unpacked into {count} names", variable.span)
         value = operators.item(value, place)

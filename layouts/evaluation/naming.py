@@ -52,13 +52,16 @@ def _spellings(ev: Evaluation, spelled: str, path: str) -> list[str]:
 
 def of_variable(ev: Evaluation, variable: Variable, frame: Frame) -> str:
     """A variable's own name, or a qualified one if another variable has taken that."""
+    if _hides_class_parameter(ev, variable, frame):
+        return long_name(ev, variable, frame)
     if variable.name not in ev.holders:
         # What the name means at the user's pick comes first.
         home = ev.home
         found = lookup(ev, variable.name, home.block.span.stop, home)
         first = found.declarations[-1] if found else None
-        holder = (first, found.frame) if found and isinstance(first, Variable) else (variable, frame)
-        ev.holders[variable.name] = holder
+        ev.holders[variable.name] = variable, frame
+        if found and isinstance(first, Variable) and not _hides_class_parameter(ev, first, found.frame):
+            ev.holders[variable.name] = first, found.frame
     holder = ev.holders[variable.name]
     if holder == (variable, frame):
         return variable.name
@@ -71,6 +74,16 @@ def of_variable(ev: Evaluation, variable: Variable, frame: Frame) -> str:
     if variable.name in ev.defines and long not in ev.defines:
         ev.note(f"The value given for {variable.name} does not apply to {long}, which differs.")
     return long
+
+
+def _hides_class_parameter(ev: Evaluation, variable: Variable, frame: Frame) -> bool:
+    """Whether a method's variable has the name of a parameter of `__init__`, which keeps the short name."""
+    if not (ev.library.reads_kernels and frame.parent) or isinstance(variable, Parameter):
+        return False
+    constructors = (
+        found for found in frame.parent.block.names.get("__init__", ()) if isinstance(found, Function)
+    )
+    return any(parameter.name == variable.name for found in constructors for parameter in found.parameters)
 
 
 def long_name(ev: Evaluation, variable: Variable, frame: Frame) -> str:
@@ -119,8 +132,8 @@ def in_place(ev: Evaluation, node: Node, frame: Frame) -> str:
 
 def _identity(ev: Evaluation, variable: Variable, frame: Frame) -> object:
     """A key that two variables share only if they surely have the same value."""
-    is_passed = ev.library.reads_kernels and callers.call_sites(ev, frame)
-    if isinstance(variable, Parameter) and variable.name not in frame.bound and not is_passed:
+    is_open = isinstance(variable, Parameter) and variable.name not in frame.bound
+    if is_open and not callers.is_renamed(ev, variable.name, frame):
         return variable.name
     if frame.block.hoisted and not isinstance(variable, Parameter):  # It may have many values.
         return variable, frame

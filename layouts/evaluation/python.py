@@ -49,6 +49,8 @@ def apply(ev: Evaluation, node: PythonOperation, frame: Frame) -> Value:
             if isinstance(index.value(), str | Object):
                 raise Unsupported("it looks up a key")
             whole, place = gather((container.value, index.integer))
+            if ev.library.reads_kernels and isinstance(whole, Unknown) and whole.is_parameter:
+                raise whole.missing("tuple")
             if place < 0 and isinstance(whole, Group):
                 place += len(whole.items)
             return operators.item(whole, place)

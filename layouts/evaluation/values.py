@@ -34,6 +34,10 @@ class Unknown(NamedTuple):
     why: str = ""
     options: tuple[str, ...] = ()  # What the text suggests for it.
 
+    @property
+    def is_parameter(self) -> bool:
+        return self.dependent and self.named and self.path.isidentifier()
+
     def missing(self, kind: Kind, options: tuple[str, ...] = ()) -> MissingSymbols:
         need = Need if self.named else Unnamed
         return MissingSymbols([need(self.name, kind, options or self.options, self.why)])

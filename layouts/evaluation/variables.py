@@ -11,7 +11,7 @@ from ..syntax.nodes import Binary, Call, Constant, Name, Unary
 from ..syntax.python.expressions import SELF
 from ..syntax.statements import Assignment, Declaration, Parameter, Record, Statement, Variable
 from ..syntax.tokens import Span
-from . import naming, python_calls
+from . import callers, naming, python_calls
 from .declarations import is_template_parameter, type_in
 from .flow import Changed, Flow
 from .frames import Argument, Evaluation, Frame
@@ -21,6 +21,7 @@ from .values import Object, Tag, Unknown, Unnamed, Unsupported, Value, if_known
 from .varying import Varying
 
 _BUSY = object()
+_STATIC_QUERIES = ("size", "tile_size", "cosize", "rank")  # Of a static object, these are static too.
 
 
 class _Circular(LayoutError):
@@ -125,6 +126,9 @@ def _ask_after(ev: Evaluation, variable: Variable, home: Frame, changed: Changed
             raise changed.needs
         problem = f"{variable.name} may change here, in a way that tilescope does not follow"
         raise ev.tokens.error(f"{problem}; write its new value as an assignment", changed.statement.span)
+    is_method = home.parent is not None and isinstance(home.parent.owner, Record)
+    if changed.needs and ev.library.reads_kernels and (is_method or callers.call_sites(ev, home)):
+        raise changed.needs  # They lead to the kernel's own parameters.
     if not home.picked:  # It is a callee's local, so ask for the call's result.
         why = f"it depends on {name}, which changes"
         return Unknown(name, naming.long_name(ev, variable, home), named=False, why=why)
@@ -243,7 +247,19 @@ def _holds_static(ev: Evaluation, variable: Variable, home: Frame) -> bool:
     if "<" in words and "int" not in words and not variable.value:  # Its type is such as `number<3>`.
         return True
     source = source_of(ev, Declared(variable, home))
-    return source is not None and bool(ev.deeper(partial(_is_static, source), variable.span))
+    sources = [source] if source else []
+    if (
+        isinstance(variable, Parameter)
+        and variable.name not in home.bound
+        and _is_deduced(ev, variable, home)
+    ):
+        sources = callers.sources(ev, variable.name, home) or sources
+    return bool(sources) and all(ev.deeper(partial(_is_static, one), variable.span) for one in sources)
+
+
+def _is_deduced(ev: Evaluation, parameter: Parameter, home: Frame) -> bool:
+    """Whether its type is a template's parameter, and so that of its argument."""
+    return any(word in home.parameters for word in ev.tokens.within(parameter.type))
 
 
 def _is_static(expression: Argument) -> bool:
@@ -260,7 +276,7 @@ def _is_static(expression: Argument) -> bool:
             return _is_static(expression.sibling(node.left)) and _is_static(expression.sibling(node.right))
         case Unary():
             return _is_static(expression.sibling(node.operand))
-        case Call() if isinstance(value, Object):
+        case Call() if isinstance(value, Object) or getattr(node.callee, "word", "") in _STATIC_QUERIES:
             is_builtin = isinstance(if_known(expression.sibling(node.callee).value), Builtin)
             return is_builtin and all(_is_static(expression.sibling(part)) for part in node.arguments)
         case Name() if named := variable_named(expression):

@@ -98,7 +98,7 @@ class Script:
                 yield from self._walk(self._program.outline.block(body).statements, name)
 
     def _is_printed(self, span: Span) -> bool:
-        if self._tokens[span.start + 1] == "(" and self._tokens.after(span.start) == span.stop:
+        if self._tokens.within(span[:2]) == ["(", "("] and self._tokens.after(span.start) == span.stop:
             span = self._tokens.split(span[1:-1])[-1]  # A tile and its thread-value layout, as a pair.
         colon = self._tokens.find(":", span)
         if colon is None or colon == span.start or self._tokens.find("?", span) is not None:
@@ -116,7 +116,10 @@ class Script:
         rest = [word for word in tokens.words[at + 1 : span.stop] if is_name(word)]
         if tokens[at] in known:
             return not rest or rest[0] in self._library.accessors or rest[0] == "o"
-        if tokens[at] in ("conditional_t", "conditional") or tokens[at] in self._library.carriers:
+        if tokens[at] in ("conditional_t", "conditional"):
+            end = tokens.angle_end(at + 1, span.stop) or at
+            return any(self._is_layout(way, known) for way in tokens.split(Span(at + 2, end))[-2:])
+        if tokens[at] in self._library.carriers:
             inner = {*known, *self._library.makers, ":"}
             return not inner.isdisjoint(tokens.words[at : span.stop]) and "shape" not in rest
         return self._starts_layout(at) or self._is_printed(span)

@@ -76,6 +76,15 @@ def _tile(use: Use) -> Value:
     return made.items[0] if len(made.items) == 1 and isinstance(made.items[0], Group) else made
 
 
+def _unwrapped(sliced: Value) -> Value:
+    """A slice that keeps one mode is that mode itself, and not a tuple of one."""
+    if isinstance(sliced, Tensor) and len(sliced.layout.modes) == 1:
+        return replace(sliced, layout=sliced.layout.modes[0])
+    if isinstance(sliced, Term) and len(sliced.strided.modes) == 1:
+        return sliced.rearranged(sliced.strided.modes[0])
+    return sliced
+
+
 def _same_tensor(use: Use) -> Value:
     return use.take(1, most=4)[0].value()
 
@@ -128,7 +137,7 @@ _NAMES: dict[str, Value] = {
     "make_tiled_copy": _renamed(copy_atoms.MAKERS["TiledCopy"], "copy_atom", "layout_thr_val", "tile_mn"),
     "make_tiled_mma": Builtin(partial(mma_atoms.tiled_mma, ("mma_atom", "atom_layout", "permutation"))),
     "make_fragment_like": Builtin(_like),
-    "slice": tensor_calls.VIEWS["slice_"],
+    "slice": Builtin(lambda use: _unwrapped(tensor_calls.VIEWS["slice_"].run(use))),
     "get_layout": layouts.SURGERY["layout"],
     "get_shape": layouts.OTHERS["shape"],
     "get_stride": layouts.OTHERS["stride"],
@@ -153,6 +162,9 @@ class FlyLibrary(CuteLibrary):
         if word == "MFMA":
             return Builtin(partial(_mfma, self.arch))
         return _NAMES[word] if word in _NAMES else super().name(word)
+
+    def operate(self, symbol: str, use: Use) -> Value | None:
+        return _unwrapped(super().operate(symbol, use))
 
     def in_namespace(self, path: tuple[str, ...], word: str) -> Value | None:
         return (

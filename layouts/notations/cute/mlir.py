@@ -146,7 +146,7 @@ class Module:
         if not (found := self._type(_TILED, at)):
             raise LayoutError("this type is not read; give the whole module, with the aliases at its top")
         layout = as_strided(self._part(found, 2))
-        if "copy<" not in found[0].partition("!")[0].lower() + found[0][:16]:
+        if "copy" not in found[0].partition("<")[0].lower():
             return mma_atoms.tiled(_mma(found["atom"], self._arch), layout, self._tiler(found))
         if copy := _copy(found["atom"]):
             return TiledCopy(layout, as_tile(self._tiler(found)), copy.atom, copy.dtype, copy.instruction)

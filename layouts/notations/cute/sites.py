@@ -43,6 +43,7 @@ _VIEWS = frozenset((*tensor_calls.VIEWS, *_REGROUPS, *_DIVIDES, "slice"))
 _WORDS = _HOLDERS | _MAKERS | _STORERS | tensor_calls.LIKE.keys() | {"local_tile", "domain_offset"}
 _IN_STORAGE = re.compile(r"(?i)smem|shared|tmem")
 _TENSOR_NAME = re.compile(r"[mgc][A-Z](?:_(?!layout)\w+)?|t[A-Z]\w{0,3}?[gsrtc][A-Z]\w*")
+_TMA = re.compile(r"(?i)(?<![a-z])tma")
 _COPIES = frozenset(("copy", "copy_if", "autovec_copy", "basic_copy", "copy_aligned"))
 _QUERIES = re.compile(r"make_\w*(?:fragment|like)\w*|size|shape|rank|\w*print\w*|decltype")
 
@@ -102,8 +103,10 @@ class CuteScript(Script):
 
     def _of_call(self, call: Call, callee: Name, sorts: dict[str, Sorts], name: str) -> Sorts:
         word, first = callee.word.removeprefix("self."), next(iter(call.arguments), None)
-        if word in _HOLDERS:
-            return Sort.HELD
+        if word in _HOLDERS:  # TMA's partitions divide a tensor among instructions, and not among threads.
+            return Sort.TENSOR if _TMA.search(str(callee)) else Sort.HELD
+        if callee.owner is None and _of_tensor(sorts.get(word)):
+            return None
         if word in _STORERS:
             return Sort.STORED
         if word in _MAKERS:
@@ -127,7 +130,7 @@ class CuteScript(Script):
         """Those that are declared as tensors."""
         for statement in statements:
             for parameter in statement.parameters if isinstance(statement, Function) else ():
-                if any(word.endswith("Tensor") for word in self._tokens.within(parameter.span)):
+                if any("Tensor" in word for word in self._tokens.within(parameter.span)):
                     yield parameter.name
             for body in statement.bodies:
                 yield from self._parameters(self._program.outline.block(body).statements)

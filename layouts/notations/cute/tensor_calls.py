@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
@@ -125,7 +126,8 @@ def _identity(use: Use) -> Tensor | Unshaped:
     try:
         return partitions.identity_tensor(as_extents(bind(use, ["shape"])["shape"]))
     except MissingSymbols as missing:
-        return Unshaped(Pointer(COORDINATES), missing)
+        like = re.fullmatch(r"(\w+)(?:\.layout)?\.shape", ",".join(missing.names))  # Another tensor's shape.
+        return Unshaped(Pointer(COORDINATES), missing, like[1] if like else "")
 
 
 def allocated(use: Use) -> Tensor | Unshaped:

@@ -13,7 +13,7 @@ from ...core.errors import LayoutError, MissingOption
 from ...core.evidence import AS_CUTE
 from ...core.kernel import LayoutKind
 from ...core.layout import REST, Layout, Partition
-from ...core.limits import check_axes, check_size
+from ...core.limits import SLOTS, check_axes, check_size
 from ...core.memory import Longs, Memory, element_bits
 from ...core.wording import all_of, shape_text
 from ...evaluation.values import Pending, if_known
@@ -69,7 +69,7 @@ def _tile(tensor: Tensor, holding: Holding) -> _Tile:
     if pending:
         notes.append("The count of tiles is only known at run time, so one of them is drawn.")
     elif fixed := [axis for axis in range(len(lengths)) if axis not in kept]:
-        notes.append(f"This slice stays at one index of mode {all_of(map(str, fixed))}, which is not drawn.")
+        notes.append(f"One index of mode {all_of(map(str, fixed))} is drawn.")
     return _Tile(tuple(size(lengths[axis]) for axis in kept), kept, tuple(notes))
 
 
@@ -163,6 +163,8 @@ def _shared(tensor: Tensor, holding: Holding, tile: _Tile) -> Memory | None:
 
 
 def _threads(tensor: Tensor, holding: Holding, target: Target, **facts: Any) -> Layout:
+    if holding.by_descriptor and len(holding.threads) * len(holding.values) > SLOTS:  # One stage will do.
+        holding = replace(holding, values=holding.values[~holding.values[:, 2:].any(axis=1)])
     tile, by_ctas = _tile(tensor, holding), len(holding.threads) == holding.ctas
     notes = [*holding.notes, *tile.notes, *_slice_notes(tensor)]
     if by_ctas:

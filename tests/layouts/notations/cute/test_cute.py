@@ -232,7 +232,7 @@ def test_a_misaligned_pointer_shifts_the_swizzle():
         ("(4,8,2):(1,4,32)", (8, 8), "two modes"),
         ("(4,0):(1,4)", (4, 8), "must be 1 or more"),
         ("(?,8):(1,4)", (4, 8), "only known at run time"),
-        ("(4,8):(1@0,1@1)", (4, 8), "counts coordinates"),
+        ("(4,8):(1@0,4)", (4, 8), "count coordinates"),
         ("(4,8):(-1,4)", (4, 8), "from -3"),
         ("Sw<3,3,1> o _0 o (8,8):(8,1)", (8, 8), "no swizzle"),
         ("(65536,65536):(1,65536)", (8, 8), "limit"),
@@ -240,7 +240,7 @@ def test_a_misaligned_pointer_shifts_the_swizzle():
         ("complement((2,2):(1,1), 8)", (4, 8), "overlap"),
         ("tile_to_shape((8,8):(8,1), (12,16))", (12, 16), "do not fill"),
         ("(4,8):(1,8), (1,2):(0,1)", None, "each thread from 0 to 31 exactly once"),
-        ("make_tiled_mma(SM80_16x8x16_F32F16F16F32_TN{}, Layout<_2>{}, Tile<_16>{})", None, "not a multiple"),
+        ("make_tiled_mma(SM80_16x8x16_F32F16F16F32_TN{}, Layout<_2>{}, Tile<_24>{})", None, "not a multiple"),
     ],
 )
 def test_a_mistake_is_named(text, shape, words):
