@@ -118,11 +118,10 @@ def test_a_swizzled_thread_layout_with_the_sizes_of_its_tile_still_parses_back()
         "tmem_layout = cute.make_layout((128, 8), stride=(65536, 1))",
     ],
 )
-def test_a_tensor_in_tensor_memory_has_no_banks_and_no_threads(text):
+def test_a_tensor_in_tensor_memory_has_no_banks(text):
     assert list(kinds(text).values()) == ["tensor memory"]
-    for reader in (ts.parse, ts.parse_memory):
-        with pytest.raises(WrongKind, match="tensor memory"):
-            reader(text, shape=(128, 8))
+    with pytest.raises(WrongKind, match="tensor memory"):
+        ts.parse_memory(text, shape=(128, 8))
 
 
 def test_a_swizzle_on_the_pointer_of_a_tensors_type_is_kept():
@@ -132,10 +131,11 @@ def test_a_swizzle_on_the_pointer_of_a_tensors_type_is_kept():
     assert [entry.unit for entry in ts.scan(TENSOR_TYPE)] == ["bytes"]
 
 
-def test_a_layout_does_not_stand_for_a_tensor_whose_pointer_swizzles():
+def test_a_tensor_keeps_the_swizzle_of_its_pointer():
+    """Column 2 of f16 starts at byte 32 and is not moved; column 8 starts at byte 128 and moves by 16."""
     text = "auto t = make_tensor(make_smem_ptr(p, Swizzle<3,4,3>{}), Layout<Shape<_8,_64>>{});"
-    with pytest.raises(ts.LayoutError, match="pointer in this text has a swizzle"):
-        ts.parse_memory(text, pick=ts.scan(text)[-1].name)
+    offsets = ts.parse_memory(text, pick="t", dtype="f16").offsets
+    assert (offsets[0, 2], offsets[0, 8]) == (16, 72)
 
 
 def test_the_printed_copy_from_tensor_memory_has_its_register_side():

@@ -55,8 +55,9 @@ def test_valid_python_that_is_not_computed_is_a_question_and_no_error(value):
 def test_a_default_counts_only_if_the_text_does_not_call_the_function():
     text = "def kernel(vec=8):\n    tile = cute.make_layout((2, vec))\n"
     assert ts.parse_memory(text).shape == (2, 8)
+    assert ts.parse_memory(text + "kernel(4)").shape == (2, 4)
     with pytest.raises(ts.MissingSymbols, match="vec"):
-        ts.parse_memory(text + "kernel(4)")
+        ts.parse_memory(text + "kernel(4)\nkernel(2)")
 
 
 @pytest.mark.parametrize(
@@ -69,9 +70,9 @@ def test_a_default_counts_only_if_the_text_does_not_call_the_function():
 def test_a_default_of_cpp_counts_only_if_the_text_passes_nothing_else(head, with_default, with_argument):
     text = head + " { auto tile = make_layout(make_shape(2, n)); }\n"
     assert ts.parse_memory(text + with_default).shape == (2, 8)
-    with pytest.raises(ts.MissingSymbols) as raised:
-        ts.parse_memory(text + with_argument)
-    assert [(need.name, need.options) for need in raised.value.needs] == [("n", ("8",))]
+    assert ts.parse_memory(text + with_argument).shape == (2, 4)
+    with pytest.raises(ts.MissingSymbols):
+        ts.parse_memory(f"{text}{with_argument}\n{with_default}")
 
 
 @pytest.mark.parametrize("then", ["self.tune()", "super().__init__()", "tune(self)"])
