@@ -15,8 +15,8 @@ from typing import Any
 import tomlkit
 from tomlkit.exceptions import TOMLKitError
 
-from ....layouts.analysis.tmem.plan import VERSION, Plan
-from ....layouts.analysis.tmem.plan_text import KEYS, MOST_BUFFERS, read_plan
+from ....layouts.analysis.tmem.plan import MOST_BUFFERS, VERSION, Plan
+from ....layouts.analysis.tmem.plan_text import KEYS, read_plan
 from ....layouts.analysis.tmem.presets import PRESETS, origin_of
 from ....layouts.core.errors import LayoutError
 from ....layouts.syntax.source import plain, unwrapped

@@ -19,8 +19,8 @@ from .report import Part
 
 _SECTORS = f"{Level.RULE_MEASURED} on NVIDIA H100: the distinct 32-byte sectors of each warp's instruction"
 _AMD_SECTORS = f"{Level.ASSUMED}: distinct 32-byte pieces, as on NVIDIA; AMD's caches fetch longer lines"
-_TENSOR_CORE = f"{Level.RULE_MEASURED} on NVIDIA H100: wgmma reads its tiles at the full width of the banks"
-_BULK = "the hardware moves it in an order of its own"
+TENSOR_CORE = f"{Level.RULE_MEASURED} on NVIDIA H100: wgmma reads its tiles at the full width of the banks"
+BULK = "the hardware moves it in an order of its own"
 
 
 def by_warp(transfers: Sequence[Transfer], name: str, lanes: int) -> Longs:
@@ -37,9 +37,9 @@ def counted(trace: Trace, transfers: Sequence[Transfer]) -> tuple[Part, str, str
     if first.bulk:
         part.executed = 0 if first.part else executed
         if first.wavefronts is None:
-            return part, "", _BULK
+            return part, "", BULK
         total = sum(one.wavefronts or 0 for one in transfers)
-        return replace(part, wavefronts=total, ideal=total, ways=1), _TENSOR_CORE, ""
+        return replace(part, wavefronts=total, ideal=total, ways=1), TENSOR_CORE, ""
     if doubt := next((one.doubt for one in transfers if one.doubt), ""):
         return part, "", doubt
     try:

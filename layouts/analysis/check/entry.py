@@ -12,6 +12,7 @@ from ...core.errors import LayoutError, LimitError
 from ...core.wording import as_text
 from ...hardware.arch import find_arch
 from ...syntax.amd import SIGN_OF_AMD
+from ...syntax.mlir import SIGN_OF_TTGIR
 from ...syntax.ptx import SIGN_OF_PTX
 from ...syntax.source import Text, clean, decoded_files
 from ...tracing.launch import Arguments, read_block, read_dims
@@ -41,6 +42,7 @@ _HIP = Language(
 LANGUAGES = (
     Language("report", re.compile(r'\A\s*\{(?=[^{]*"kind"\s*:\s*"check")'), "stored"),
     Language("ptx", SIGN_OF_PTX, "of_ptx"),
+    Language("ttgir", SIGN_OF_TTGIR, "ttgir.kernel"),
     Language("amd", SIGN_OF_AMD, "of_amd"),
     _HIP,
     _CUDA,

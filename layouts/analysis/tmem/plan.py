@@ -15,6 +15,7 @@ from ...hardware.tmem.placing import place
 from ...hardware.tmem.shapes import legal_ns
 
 VERSION = 1
+MOST_BUFFERS = 128
 FOR_EVER = sys.maxsize
 Interval = tuple[int, int]  # First and last step, both included.
 

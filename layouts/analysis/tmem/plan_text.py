@@ -14,12 +14,12 @@ from ...core.errors import LayoutError, LimitError, Location
 from ...core.wording import nearest_names, quoted
 from ...hardware.tmem.geometry import LANES, tmem_target
 from ...hardware.tmem.placing import MOST_COLUMNS, check_padding, checked_dtype, role_named
+from ...syntax.mlir import SIGN_OF_TTGIR
 from ...syntax.shapes import read_shape
 from ...syntax.source import Source, Text, plain, unwrapped
 from ...syntax.toml import read_toml
-from .plan import VERSION, Buffer, Interval, Plan
+from .plan import MOST_BUFFERS, VERSION, Buffer, Interval, Plan
 
-MOST_BUFFERS = 128
 MOST_INTERVALS = 64
 LAST_STEP = 1_000_000
 _MOST_CHARACTERS = 128 * 1024
@@ -161,6 +161,10 @@ class PlanReader:
 
     def __init__(self, text: Text) -> None:
         self.source = Source.read(text, unwrapped)  # Look-alike characters stay: titles may have them.
+        if SIGN_OF_TTGIR.search(self.source.text):
+            from .ttgir_plan import ttgir_plan
+
+            self.source = Source.of(ttgir_plan(Source.read(text)).to_toml())
         if len(self.source.text) > _MOST_CHARACTERS:
             raise LimitError(f"a plan is longer than the limit of {_MOST_CHARACTERS // 1024} kB")
         self.top: Plan | None = None  # With no buffers.

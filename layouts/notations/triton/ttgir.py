@@ -118,16 +118,16 @@ class Module:
                 self._alias_names[start] = found["alias"]
             else:
                 shape = tuple(map(int, re.split("[x*]", found["shape"])[:-1])) if found["shape"] else None
-                whole = self._allocation(at, shape)
+                whole = shape and self.allocation(start, shape)
                 start = first.setdefault((self._code[start:at], len(self._alias_names)), start)
                 self._uses.append(_TypeUse(found.start(), start, whole, found["dtype"], whole != shape))
             if max(len(first), len(self._alias_names)) > _MOST:
                 raise too_many(_MOST, "encodings")
 
-    def _allocation(self, end: int, shape: Row | None) -> Row | None:
+    def allocation(self, start: int, shape: Row) -> Row:
         """A memdesc that is a slice ends with its allocation's shape, which is what lays its elements out."""
-        found = _ALLOCATION.match(self._code, end)
-        return tuple(map(int, re.split("[x*]", found[1])))[-len(shape) :] if found and shape else shape
+        found = _ALLOCATION.match(self._code, self._end(start))
+        return tuple(map(int, re.split("[x*]", found[1])))[-len(shape) :] if found else shape
 
     def _definition(self, name: str, offset: int) -> int | None:
         """Of an alias: the last before its use, since test files hold several modules."""

@@ -1,0 +1,1 @@
+"""Running one program of a TTGIR kernel, as far as its integers and pointers go."""
