@@ -9,13 +9,15 @@ from typing import NamedTuple
 import numpy as np
 
 from ..analysis.check.flow import Flow
+from ..analysis.check.of_amd import NO_CARD
 from ..analysis.check.report import CheckedKernel, LineAccess, Listing, Problem
 from ..core.errors import LayoutError
 from ..core.evidence import Level
 from ..core.wording import all_of
 from ..hardware.arch import ARCHS, Arch
-from ..hardware.bank_rules import bank_rule
+from ..hardware.bank_rules import BankRule, bank_rule
 from ..tracing.cells import REGION_BITS, is_known
+from ..tracing.compilers.code_object import code_object
 from ..tracing.compilers.ptxas import machine_code
 from ..tracing.tensor_map import MAP_BYTES
 from .backends.base import Unavailable
@@ -42,6 +44,9 @@ def _why_not(kernel: CheckedKernel, listing: Listing) -> str:
     tensors = [tensor for tensor in listing.trace.launch.tensors.values() if tensor.shape]
     if harmful := [problem.kind for problem in kernel.problems if problem.kind not in _HARMLESS]:
         return f"it has a problem ({harmful[0]}) that could hang the card or make its result vary"
+    launch = listing.trace.launch
+    if listing.trace.arch.vendor == "AMD" and (any(launch.index) or max(launch.grid or (1,)) > 1):
+        return "on AMD's cards it can run only as the one block of its grid"
     if kernel.computes is None:
         return "what it computes is not known"
     if kernel.computes == "other" and not kernel.problems:
@@ -63,7 +68,10 @@ def _ptx_image(listing: Listing, arch: Arch) -> bytes:
     return machine_code(text, listing.symbol, compiler_target(arch)) or text.encode() + b"\0"
 
 
-IMAGES: dict[str, Callable[[Listing, Arch], bytes]] = {"NVIDIA": _ptx_image}
+IMAGES: dict[str, Callable[[Listing, Arch], bytes]] = {
+    "NVIDIA": _ptx_image,
+    "AMD": lambda listing, arch: code_object(listing.text, arch.name),
+}
 
 
 def block_probe(kernel: CheckedKernel, listing: Listing, arch: Arch) -> BlockProbe:
@@ -103,6 +111,11 @@ def block_probe(kernel: CheckedKernel, listing: Listing, arch: Arch) -> BlockPro
     return BlockProbe(kernel.name, block, shaped, stored, str(kernel.computes))
 
 
+def _is_timed_as_it_is(access: LineAccess, op: str, rule: BankRule) -> bool:
+    """The clock runs the plain instruction, which says nothing of AMD's other forms."""
+    return rule.arch.vendor != "AMD" or (op == str(rule.op) and access.instruction.startswith(rule.name))
+
+
 def confirmation(kernel: CheckedKernel, card: Card, seed: int) -> Confirmation:
     listing, arch, own = kernel.listing, ARCHS[card.arch], ARCHS[kernel.arch]
     if listing is None:
@@ -117,7 +130,7 @@ def confirmation(kernel: CheckedKernel, card: Card, seed: int) -> Confirmation:
     timed = {}
     for access in kernel.accesses:
         for number, part in enumerate(access.parts):
-            if part.traffic:
+            if part.traffic and _is_timed_as_it_is(access, part.op, part.traffic.rule):
                 label = f"{access.file.rpartition('/')[2]}:{access.line}, {part.tensor or f'part {number}'}"
                 rule = bank_rule(part.traffic.rule.op, arch, part.traffic.rule.wave)
                 probes.append(AccessClock(rule, label, part.traffic.addresses))
@@ -128,8 +141,15 @@ def confirmation(kernel: CheckedKernel, card: Card, seed: int) -> Confirmation:
 def add_results(kernel: CheckedKernel, planned: Confirmation, report: Report) -> None:
     """What the card confirmed becomes evidence, and what it refuted a problem."""
     card = report.card.name if report.card else ""
+    if any(result.status in (PASSED, FAILED) for result in report.results):
+        kernel.evidence = kernel.evidence.replace(NO_CARD, "")
     if planned.left_out:
         kernel.warnings.append(f"The block was not run on the card, since {planned.left_out}.")
+    counted = (one for one in kernel.accesses if any(part.traffic for part in one.parts))
+    if untimed := sorted({one.instruction for one in counted if one not in planned.timed.values()}):
+        kernel.warnings.append(
+            f"The addresses of {all_of(untimed)} were not timed. `tilescope confirm banks` tests their rules."
+        )
     for result in report.results:
         access = planned.timed.get(result.name)
         if result.status == FAILED:

@@ -25,12 +25,12 @@ from .number_formats import Numbers
 from .probe import ALL_SHARED, Dump, Finding, Judge, Launch, Probe, Table, Tables
 from .report import TOLERANCE_CYCLES, Timings
 
-_THREADS, _ROUNDS = 1024, 64
-_ACCESSES_PER_WARP = _ROUNDS * 16
+_THREADS, ROUNDS = 1024, 64
+_ACCESSES_PER_WARP = ROUNDS * 16
 _REPEATS = 3  # The quickest counts, in case another process had the GPU for a moment.
-_LINE_BYTES = 256  # Moving an address by a multiple of this keeps its bank on every card.
+LINE_BYTES = 256  # Moving an address by a multiple of this keeps its bank on every card.
 _PTX_TYPES = {1: "u8", 2: "u16", 4: "b32", 8: "v2.b32", 16: "v4.b32"}
-_REFERENCES = 3
+REFERENCES = 3
 _DISTURBED = (
     "The same accesses took different times, so the clock proves nothing. "
     "Run it again while no other process uses the card."
@@ -115,12 +115,12 @@ def _kernel(rule: BankRule) -> Kernel:
         REGISTERS=registers,
         STORES=not op.is_load,
         LANES=rule.wave,
-        ROUNDS=_ROUNDS,
+        ROUNDS=ROUNDS,
     )
 
 
-def _predicted(rule: BankRule, addresses: Longs) -> Tables:
-    return {"cycles": np.array([Traffic(rule, pattern[None]).cycles for pattern in addresses])}
+def predicted_cycles(rule: BankRule, addresses: Longs) -> Longs:
+    return np.array([Traffic(rule, pattern[None]).cycles for pattern in addresses])
 
 
 @dataclass(frozen=True)
@@ -138,39 +138,40 @@ class ClockProbe(Probe):
         """What a pass says, given the total of the measured cycles."""
 
     @cached_property
-    def _with_references(self) -> tuple[Longs, Longs]:
-        strides = (self.rule.unit_bytes, 4 * self.rule.unit_bytes, _LINE_BYTES)
+    def timed(self) -> tuple[Longs, Longs]:
+        """The references, and then the patterns."""
+        strides = (self.rule.unit_bytes, 4 * self.rule.unit_bytes, LINE_BYTES)
         addresses, counts = self.patterns()
         references = np.outer(strides, np.arange(self.rule.wave))
-        return np.concatenate([references, addresses]), np.pad(counts, (_REFERENCES, 0))
+        return np.concatenate([references, addresses]), np.pad(counts, (REFERENCES, 0))
 
     def kernels(self) -> list[Kernel]:
         return [_kernel(self.rule)]
 
     def launches(self, random: np.random.Generator) -> list[Launch]:
-        addresses = self._with_references[0]
+        addresses = self.timed[0]
         if self.rule.op.is_matrix:  # Unused lanes get addresses that would conflict if the card read them.
             addresses = np.where(addresses == INACTIVE, np.arange(self.rule.wave) * 128, addresses)
         sent = np.tile(np.pad(addresses, ((0, 0), (0, 1))).astype(np.uint32), (_REPEATS, 1))
         return [Launch(self.kernels()[0], len(sent), _THREADS, sent, (_REPEATS, len(addresses)), ALL_SHARED)]
 
     def drawn(self) -> Tables:
-        return _predicted(self.rule, self._with_references[0])
+        return {"cycles": predicted_cycles(self.rule, self.timed[0])}
 
     def wrong(self, drawn: Tables) -> Iterator[Tables]:
-        yield _predicted(self.rule._replace(banks=self.rule.banks // 2), self._with_references[0])
+        yield {"cycles": predicted_cycles(self.rule._replace(banks=self.rule.banks // 2), self.timed[0])}
 
     def _scaled(self, ticks: Numbers, cycles: Table) -> tuple[Numbers, Numbers]:
         """Measured and predicted cycles. On Hopper a wavefront is known to take exactly one tick."""
         if self.rule.arch.family == "hopper":
             return ticks, cycles.astype(float)
-        measured = ticks * cycles[_REFERENCES - 1] / max(ticks[_REFERENCES - 1], 1e-9)
+        measured = ticks * cycles[REFERENCES - 1] / max(ticks[REFERENCES - 1], 1e-9)
         return measured, np.maximum(cycles, measured[0])
 
     def judge(self, dumps: Sequence[Dump]) -> Judge:
         accesses = _THREADS // self.rule.wave * _ACCESSES_PER_WARP
         ticks, next_quickest = np.sort(dumps[0].received, axis=0)[:2] / accesses
-        addresses, counts = self._with_references
+        addresses, counts = self.timed
 
         def judge(drawn: Tables) -> Finding:
             measured, predicted = self._scaled(ticks, drawn["cycles"])
@@ -186,7 +187,7 @@ class ClockProbe(Probe):
                 summary = self.summary(float(np.rint(measured) @ counts), counts)
                 return Finding(True, summary, timings=timings)
             unsteady = (next_quickest - ticks) * measured > TOLERANCE_CYCLES * ticks
-            if unsteady[:_REFERENCES].any() or unsteady[missed].all():
+            if unsteady[:REFERENCES].any() or unsteady[missed].all():
                 return Finding(False, _DISTURBED, conclusive=False)
             worst = int(np.abs(measured - predicted).argmax())
             lanes = " ".join("-" if address < 0 else str(address) for address in addresses[worst])
@@ -237,10 +238,10 @@ class AccessClock(ClockProbe):
 
     def patterns(self) -> tuple[Longs, Longs]:
         """Each instruction's lines are moved together, so that a tile of any size fits in shared memory."""
-        lines, within = np.divmod(self.addresses, _LINE_BYTES)
+        lines, within = np.divmod(self.addresses, LINE_BYTES)
         ranks = np.empty_like(lines)
         np.put_along_axis(ranks, np.argsort(lines, axis=1), distinct(lines)[1].cumsum(axis=1) - 1, axis=1)
-        moved = np.where(self.addresses < 0, INACTIVE, ranks * _LINE_BYTES + within)
+        moved = np.where(self.addresses < 0, INACTIVE, ranks * LINE_BYTES + within)
         return np.unique(moved[moved.max(axis=1) >= 0], axis=0, return_counts=True)
 
     def summary(self, measured: float, counts: Longs) -> str:

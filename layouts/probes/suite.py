@@ -19,6 +19,7 @@ from ..hardware.tmem.geometry import TARGETS as TMEM_TARGETS
 from ..hardware.tmem.transfer import all_transfers
 from .clock import RandomClock, rules_of
 from .copies import CopyProbe
+from .form_clock import form_clocks
 from .indexing import IndexingProbe, offsets_for
 from .methods import GROUPS, KINDS
 from .mma import InstructionProbe, MmaProbe, modifier_variants
@@ -77,6 +78,7 @@ def _other_probes(arch: Arch, seed: int) -> Iterator[Probe]:
         modes = ("none", "32B", "64B", "128B")
         yield from (DescriptorProbe(major, swizzle) for major in ("K", "MN") for swizzle in modes)
     yield from (RandomClock(rule, seed) for rule in rules_of(arch))
+    yield from form_clocks(arch, seed)
     if arch.name in TMEM_TARGETS:
         yield from map(TransferProbe, all_transfers())
         yield from map(PlacementProbe, usual_placements())

@@ -243,7 +243,7 @@ class Assembly:
         # A library has thousands of kernels, and YAML is slow to read, so this takes only the kernel's entry.
         entries = re.split(r"^(?=  - \.|amdhsa\.)", text, flags=re.MULTILINE)
         own = [one for one in entries if one[:5] == "  - ." and f" {symbol}.kd\n" in one]
-        text = f"amdhsa.kernels:\n{own[0]}" if own else text.rstrip()
+        text = (f"amdhsa.kernels:\n{own[0]}" if own else text).rstrip()
         if len(text) > _MOST_METADATA:
             raise LimitError(f"the kernel's metadata is past the limit of {_MOST_METADATA:,} characters")
         try:

@@ -11,6 +11,7 @@ from ...core.errors import LayoutError
 from ...core.evidence import Level
 from ...core.memory import Longs
 from ...hardware.bank_rules import BankRule, bank_rule
+from ...hardware.lds_forms import evidence_of
 from ...hardware.shared_ops import Uncounted, parse_op
 from ...tracing.trace import Trace, Transfer
 from ..async_copy import SECTOR_BYTES, AsyncCopy, async_copy
@@ -47,7 +48,9 @@ def counted(trace: Trace, transfers: Sequence[Transfer]) -> tuple[Part, str, str
             return _sectors(trace, part, transfers), _SECTORS if trace.arch.sm else _AMD_SECTORS, ""
         op = ("ld" if first.is_load else "st") if first.assumed else first.op
         rule = bank_rule(parse_op(op, None if "matrix" in op else part.lane_bytes), trace.arch, lanes)
-        evidence = f"{Level.ASSUMED}: {first.assumed}" if first.assumed else rule.evidence
+        evidence = (
+            evidence_of(first.site.instruction, rule, first.assumed) if first.assumed else rule.evidence
+        )
         return _wavefronts(part, rule, transfers), evidence, ""
     except Uncounted as error:
         return part, "", error.why

@@ -24,10 +24,11 @@ from .request import CheckRequest
 
 FAMILIES = ("cdna1", "cdna2", "cdna3", "cdna4", "rdna3", "rdna4")
 TARGETS = "gfx908, gfx90a, gfx942, gfx950, gfx11 and gfx12"
+NO_CARD = " Nothing here has run on an AMD card."
 EVIDENCE = (
-    "One workgroup was run on the CPU, with its addresses computed and its data only tagged. Nothing here "
-    "has run on an AMD card: the instructions and the bank rules follow AMD's documents and others' "
-    "measurements. Loads land at once on the CPU, so a missing s_waitcnt is not found."
+    "One workgroup was run on the CPU, with its addresses computed and its data only tagged. Loads land at "
+    "once there, so a missing s_waitcnt is not found. The instructions and the bank rules follow AMD's "
+    f"documents and others' measurements.{NO_CARD}"
 )
 _LDS = "LDS"
 _MOST_THREADS = 1024

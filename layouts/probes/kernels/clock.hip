@@ -1,6 +1,7 @@
 #include "amdgcn.h"
 // Each block times one access pattern: all of its waves repeat it ROUNDS x 16 times.
 // A block is sent each lane's byte offset (negative if the lane is off), and then a zero.
+// PAIRED is defined for an instruction with two addresses.
 KERNEL(1024) PROBE(const unsigned* sent, unsigned* received) {
     sent += block_id() * (LANES + 1);
     const int offset = sent[thread_id() % LANES];
@@ -13,8 +14,12 @@ KERNEL(1024) PROBE(const unsigned* sent, unsigned* received) {
         for (int round = 0; round < ROUNDS; ++round) {
             // One statement, with its wait: the compiler does not track loads that assembly leaves in flight.
             asm volatile(".rept 16\n\t" OPCODE
-#if STORES
+#if STORES && PAIRED
+                         " %1, %0, %0 offset1:1"
+#elif STORES
                          " %1, %0"
+#elif PAIRED
+                         " %0, %1 offset1:1"
 #else
                          " %0, %1"
 #endif

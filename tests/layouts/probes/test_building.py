@@ -25,10 +25,10 @@ TARGETS = {
     "sm_110a": ("tcgen05.st", "tcgen05.ld", "tcgen05.mma.cta_group::2"),
     "sm_120a": ("mma.sync.aligned.m16n8k64.row.col.kind::mxf4nvf4", "cp.async.bulk.tensor"),
     "gfx90a": ("v_mfma_f64", "ds_read_b128"),
-    "gfx942": ("v_smfmac", "v_mfma_f32_32x32x4_xf32", "ds_write_b64"),
-    "gfx950": ("v_mfma_scale", "ds_read_b64_tr_b16"),
+    "gfx942": ("v_smfmac", "v_mfma_f32_32x32x4_xf32", "ds_write_b64", "ds_write2st64_b32"),
+    "gfx950": ("v_mfma_scale", "ds_read_b64_tr_b16", "global_load_lds_dwordx4"),
     "gfx1100": ("v_wmma_i32_16x16x16_iu4", "ds_load_b128"),
-    "gfx1200": ("v_swmmac", "ds_store_b32"),
+    "gfx1200": ("v_swmmac", "ds_store_b32", "ds_load_2addr_b64"),
     "gfx1251": ("v_wmma_f32_16x16x32_f16",),
     "gfx1250": ("v_wmma_scale16_f32_32x16x128_f4", "v_wmma_i32_16x16x64_iu8"),
 }
