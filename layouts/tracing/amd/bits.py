@@ -197,22 +197,32 @@ def _swap(one: Instruction, dtype: str) -> Step:
     return step
 
 
-@opcode(r"v_movrel(s|d)_b32")
-def _indexed_move(one: Instruction, side: str) -> Step:
-    """m0 is added to the number of a register."""
-    machine, waves, get = one.machine, one.waves, one.whole(1, 1)
-    target, moving = one.registers(0, 1)[0], one.registers(int(side == "s"), 1)[0]
-    if moving[0] != "v" or not moving[1:].isdigit():
-        raise Unread(f"{one.opcode} takes vector registers")
+@opcode(r"[sv]_movrel(s|d)_(b32|b64)")
+def _indexed_move(one: Instruction, side: str, dtype: str) -> Step:
+    """m0 is added to the number of the source's register, or of the destination's."""
+    machine, waves, count = one.machine, one.waves, size_of(dtype) // 4
+    get, targets, moving = one.words(1, count), one.registers(0, count), one.registers(int(side == "s"), count)
+    if not moving[0][1:].isdigit() or moving[0] == "m0":
+        raise Unread(f"{one.opcode} takes numbered registers")
 
     def step() -> None:
-        index = waves.read("m0").known_in(machine.active)
+        index, words = waves.read("m0").known_in(machine.active), get()
         if index is None and side == "s":
-            return waves.write_vector(target, waves.undefined)
+            for name in targets:
+                one.writer(name)(waves.undefined)
+            return
         for at in np.unique(machine.known(waves.read("m0"), "index")[machine.active]).tolist():
-            other = f"v{int(moving[1:]) + at}"
-            name, value = (target, waves.read(other)) if side == "s" else (other, get())
-            waves.write_vector(name, value.where(index == at, waves.read(name)))
-        return None
+            others = [f"{name[0]}{int(name[1:]) + at}" for name in moving]
+            names, values = (targets, list(map(waves.read, others))) if side == "s" else (others, words)
+            for name, value in zip(names, values, strict=True):
+                one.writer(name)(value.where(index == at, waves.read(name)))
 
     return step
+
+
+@opcode(r"s_set_gpr_idx_on")
+def _set_index(one: Instruction) -> Step:
+    """The moves that follow it are read as v_movrel."""
+    get = one.whole(0, 1)
+    one.ignore_all()
+    return lambda: one.waves.write_scalar("m0", get().part(0, 1).resized(4))

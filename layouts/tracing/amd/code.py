@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
 from ...core.errors import LimitError
 from ...syntax.amd import MOST_STATEMENTS, SYMBOL, Kernel, Statement
@@ -12,6 +12,7 @@ from ..flow_graph import END, FlowGraph
 PAST_THE_END = "the function's end"  # The opcode of a statement that follows each function.
 WAITS = ("s_barrier", "s_barrier_wait", "s_sleep")
 _RELOCATED = re.compile(rf"({SYMBOL})@\w*rel32@lo|\(({SYMBOL})-\.Lpost_getpc")
+_INDEXED_MOVES = {"gpr_idx(SRC0)": "v_movrels_b32", "gpr_idx(DST)": "v_movreld_b32"}
 _ADDEND = re.compile(r"(rel32@(?:lo|hi))([+-]\d{1,9})")
 
 
@@ -26,6 +27,19 @@ def _absolute(statements: list[Statement]) -> Iterator[Statement]:
         yield statement
 
 
+def _indexed(statements: Iterable[Statement]) -> Iterator[Statement]:
+    """CDNA indexes registers by a mode, and RDNA by v_movrel. Any other use of that mode is not known."""
+    mode = ""
+    for statement in statements:
+        if statement.opcode.startswith("s_set_gpr_idx_o"):
+            mode = statement.text.partition(",")[2].strip()
+        elif mode and statement.opcode.startswith("v_"):
+            is_move = statement.opcode in ("v_mov_b32", "v_mov_b32_e32")
+            opcode = _INDEXED_MOVES.get(mode) if is_move else None
+            statement = statement._replace(opcode=opcode or f"{statement.opcode} with {mode}")
+        yield statement
+
+
 class Code:
     def __init__(self, kernel: Kernel) -> None:
         assembly = kernel.assembly
@@ -36,7 +50,7 @@ class Code:
             statements, labels = assembly.body(function)
             self.labels |= {label: len(self.statements) + pc for label, pc in labels.items()}
             self.statements += [
-                *_absolute(statements),
+                *_indexed(_absolute(statements)),
                 Statement(PAST_THE_END, "", statements[-1].line if statements else 1),
             ]
             if len(self.statements) > MOST_STATEMENTS:

@@ -208,7 +208,7 @@ class Instruction:
         signs = _SIGNS.fullmatch(text)
         assert signs
         start, length = self._selection(f"src{index}_sel")
-        if size == 2 and (text.rstrip("|)").endswith(".h") or self.choices("op_sel", 4)[index]):
+        if (size == 2 and self.choices("op_sel", 4)[index]) or text.rstrip("|)").endswith(".h"):
             start, length = 2, 2
         if (start, length, size) != (0, 4, max(size, 4)):
             get = then(get, lambda value: value.part(start, length).resized(size, bool(signs["sext"])))

@@ -233,6 +233,8 @@ class AmdProgram:
             ]
             if name.startswith("s_or_b") and results and results == self._gathering(pc):
                 continue
+            if "movreld" in name:
+                results = list(waves.registers)
             for register in (*results, *(["scc"] if name[0] == "s" else ())):
                 if register not in waves.exec:
                     waves.write_scalar(register, waves.undefined)

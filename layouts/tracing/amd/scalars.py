@@ -213,6 +213,7 @@ def _clock(one: Instruction) -> Step:
 @opcode(
     r"s_(?:barrier_signal|[di]cache_\w+|denorm_mode|round_mode|setreg\w*|ttracedata\w*|(?:inc|dec)perflevel)"
 )
+@opcode(r"s_set_gpr_idx_off|s_gl1_inv|s_version|v_pipeflush")
 @opcode(r"v_nop|ds_nop|global_(?:inv|wb|wbinv)|buffer_(?:inv\w*|wb\w+|gl[01]_inv)|s_buffer_prefetch_data")
 def _without_effect(one: Instruction) -> Step:
     """Waits, hints, caches and modes. Loads land at once, and s_barrier_wait stands for its whole barrier."""
