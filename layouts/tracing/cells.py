@@ -108,9 +108,10 @@ def refs_of(cells: Longs, dtype: str) -> Longs:
             above = cells[..., width:]
             extended = _is_run(cells[..., :width]) & ((above == 0) | (above == SIGN)).all(axis=-1)
             refs = np.where(extended, cells[..., 0] | width_code(width), refs)
-    elif size == 4:  # A bf16 becomes an f32 by a shift.
-        shifted = _is_run(cells[..., 2:]) & (cells[..., :2] == 0).all(axis=-1)
-        refs = np.where(shifted, cells[..., 2] | width_code(2), refs)
+    elif size == 4 or (size, dtype) == (2, "f16"):  # By a shift, a bf16 becomes an f32, and an e5m2 an f16.
+        half = size // 2
+        shifted = _is_run(cells[..., half:]) & (cells[..., :half] == 0).all(axis=-1)
+        refs = np.where(shifted, cells[..., half] | width_code(half), refs)
     refs = np.where(whole, cells[..., 0] | width_code(size), refs)
     return np.where((cells == UNKNOWN).any(axis=-1), UNKNOWN, refs)
 

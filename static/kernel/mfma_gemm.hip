@@ -35,10 +35,9 @@ __global__ __launch_bounds__(256) void mfma_gemm(
       int row = lane % 32, col = k + lane / 32 * 8;
       half8 a = *(half8*)&As[place(m + row, col)];
       half8 b = *(half8*)&Bs[place(n + row, col)];
-      sum = __builtin_amdgcn_mfma_f32_32x32x8f16(
-          a.lo, b.lo, sum, 0, 0, 0);
-      sum = __builtin_amdgcn_mfma_f32_32x32x8f16(
-          a.hi, b.hi, sum, 0, 0, 0);
+      for (int h = 0; h < 2; ++h)
+        sum = __builtin_amdgcn_mfma_f32_32x32x8f16(
+            h ? a.hi : a.lo, h ? b.hi : b.lo, sum, 0, 0, 0);
     }
     __syncthreads();
   }
