@@ -201,7 +201,11 @@ def _swap(one: Instruction, dtype: str) -> Step:
 def _indexed_move(one: Instruction, side: str, dtype: str) -> Step:
     """m0 is added to the number of the source's register, or of the destination's."""
     machine, waves, count = one.machine, one.waves, size_of(dtype) // 4
-    get, targets, moving = one.words(1, count), one.registers(0, count), one.registers(int(side == "s"), count)
+    get, targets, moving = (
+        one.words(1, count),
+        one.registers(0, count),
+        one.registers(int(side == "s"), count),
+    )
     if not moving[0][1:].isdigit() or moving[0] == "m0":
         raise Unread(f"{one.opcode} takes numbered registers")
 

@@ -17,10 +17,11 @@ from ..cells import FIRST_TAG, SCALAR, UNKNOWN, ZERO, Value, places
 from ..fragments import Operand
 from ..machine import Machine, Unread
 from ..scheduler import Step
-from ..trace import Remark
+from ..trace import Product, Remark
 from .decoding import Instruction, opcode, registers_of
 
 _SCALE_OF_ONE = 127
+_RECENT = 64  # Transfers.
 
 
 class _Plan(NamedTuple):
@@ -96,6 +97,15 @@ def _check_copies(machine: Machine, role: str, words: list[Value]) -> None:
         machine.trace.faults.append(Remark("operands", machine.site, text))
 
 
+def _date(machine: Machine) -> None:
+    """Compilers move MMAs past barriers, so the last one goes with the reads of LDS that fed it."""
+    product, recent = machine.trace.steps[-1], reversed(machine.trace.transfers[-_RECENT:])
+    assert isinstance(product, Product)
+    product.epoch = next(
+        (one.epoch for one in recent if one.is_load and one.space == "shared"), product.epoch
+    )
+
+
 @opcode(r"v_(?:mfma|smfmac|wmma|swmmac)_\w+")
 def _product(one: Instruction) -> Step:
     machine, waves = one.machine, one.waves
@@ -151,6 +161,7 @@ def _product(one: Instruction) -> Step:
         results = machine.multiply(
             d.dtype, d.size, warps, left, right, before, fragments=fragments, exact=exact, evidence=d.evidence
         )
+        _date(machine)
         words = d.scattered(results, warps, machine.warps, 4)
         if has_gaps:  # The other half of each register stays.
             pairs = zip(words, old(), strict=True)
