@@ -22,7 +22,7 @@ from .picture import PictureView
 from .sidebar import LaunchForm, SourceInput
 from .store import KernelStore
 
-_LISTINGS = (".ptx", ".s", ".ttgir")
+_LISTINGS = (".ptx", ".s", ".amdgcn", ".ttgir")
 _SOURCES = (".cu", ".cuh", ".hip", ".cpp", ".h", ".hpp", ".inc", ".inl", ".py")
 _EXPORTS = {**TITLES, "report": "Report", "flow": "Flow"}
 

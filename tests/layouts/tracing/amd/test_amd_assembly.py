@@ -68,7 +68,8 @@ ON_CDNA = {
     "s_movk_i32 s8, 0x8000; s_addk_i32 s8, 0xffff; v_mov_b32 v1, s8": 0xFFFF7FFF,
     "s_mov_b64 s[8:9], -1; s_add_u32 s8, s8, 1; s_addc_u32 s9, 5, 0; v_mov_b32 v1, s9": 6,
     "s_mov_b32 s8, 0; s_bitset1_b32 s8, 35; s_bitcmp0_b32 s8, 3; s_cselect_b32 s8, 1, s8; v_mov_b32 v1, s8": 8,
-    FULL + "s_mov_b32 s8, 1; s_set_gpr_idx_on s8, gpr_idx(SRC0); v_mov_b32 v1, v1; s_set_gpr_idx_off": 0x11223384,
+    FULL
+    + "s_mov_b32 s8, 1; s_set_gpr_idx_on s8, gpr_idx(SRC0); v_mov_b32 v1, v1; s_set_gpr_idx_off": 0x11223384,
     "s_mov_b32 m0, 2; s_nop 0; s_movreld_b32 s8, 17; v_mov_b32 v1, s10": 17,
     "v_writelane_b32 v3, 41, 7; v_readlane_b32 s8, v3, 7; v_mov_b32 v1, s8": 41,
     "v_mov_b32 v1, 99; v_mov_b32_dpp v1, v0 row_shr:2 row_mask:0xf bank_mask:0xf": np.where(
