@@ -131,6 +131,7 @@ class ChartPane:
         self._rules: models.Grid | None = None
         self._shown: tuple[Chart | Plot, bool] | None = None
         self.pane = pn.pane.Bokeh(self.plot, sizing_mode=self.plot.sizing_mode, margin=0)
+        self.pane.stylesheets = [":host { opacity: var(--answer, 1); }"]
 
     def show(self, chart: Chart | Plot, dark: bool) -> None:
         if self._shown is not None and self._shown[0] is chart and self._shown[1] == dark:

@@ -111,6 +111,7 @@ function buildDialog(model, el) {
     for (const name in fields) fields[name].disabled = name !== "view" && !applies(governs[name] ?? name);
     fields.title.disabled ||= !fields.titled.checked;
     fields.caption.disabled ||= !fields.captioned.checked;
+    for (const name in fields) fields[name].title = name === "view" || applies(governs[name] ?? name) ? "" : `${model.formats[format()].title} has no such option`;
     fields.zoomed.parentNode.hidden = !shown.zoomed;
     panels.inert = !applies("panels");
     about.textContent = applies("embed") && fields.embed.checked ? EMBEDDING : model.formats[format()].purpose;

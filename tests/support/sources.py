@@ -63,3 +63,7 @@ LOAD_NAMES = {
     "Problem::kBlockSize": 256,
     "Problem::ADataType": "half_t",
 }
+
+
+# Sixteen lanes go down the rows and take 16 bytes each. A row of 64 halves is all 32 banks, so they collide.
+HEADER = f"#pragma once\n{LOAD_SOURCE}\nusing Read = {encoding([], [[16], [4, 8]], [[2, 1]], [[0, 0]], [2], [1])};\n"

@@ -93,10 +93,11 @@ class ExploreStore(Store[ExploreState, ExploreAnswer]):
 
     def step_value(self, step: int) -> None:
         """Go to the next or the previous value; past either end, show them all."""
-        if self.picture:
-            count, now = self.picture.layout.values, self.look.value
-            place = ((count if now is None else now) + step) % (count + 1)
-            self.change(value=None if place == count else place)
+        if self.picture is None:
+            raise LayoutError("there are no values to step through until the source gives a layout")
+        count, now = self.picture.layout.values, self.look.value
+        place = ((count if now is None else now) + step) % (count + 1)
+        self.change(value=None if place == count else place)
 
     def _settle_soon(self) -> None:
         """The details wait, so that the browser paints the grids first and typing skips them."""

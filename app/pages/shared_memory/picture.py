@@ -24,14 +24,13 @@ class PictureView:
         self._finding, self._step = report(), report()
         self._advice = report(align="center", styles={"flex": "1 1 260px"})
         self._apply = Button("Apply the best fix", store.apply_fix, "primary")
-        self._undo = Button("Undo", store.undo_fix)
         self._time = Button("Time it on a GPU", self._confirm)
         self._accesses = Links("", store.show_access, "segments")
         self._instruction = TextBox("Instruction", self._go_to, width=118)
         self._phases = Picker("Phase", lambda phase: store.show_step(phase=phase), width=140)
         self._whole = bound.toggle(store, "whole", "Whole tile")
         self._after = bound.toggle(store, "after", "After the fix")
-        self._fix = row(self._advice, self._apply, self._undo, self._time, flex_wrap="wrap")
+        self._fix = row(self._advice, self._apply, self._time, flex_wrap="wrap")
         self._walk = (
             Button("‹", partial(store.step, -1), "quiet", "Previous instruction"),
             self._instruction,
@@ -67,7 +66,7 @@ class PictureView:
     def _show_advice(self) -> None:
         store, advice = self._store, self._store.answer.advice
         self._advice.object = advice.headline
-        self._fix.visible = bool(advice.headline or store.undo)
+        self._fix.visible = bool(advice.headline)
         self._apply.set_visible(bool(advice.text) and (advice.improves or bool(advice.chosen)))
         self._apply.change(label="Apply this fix" if advice.chosen else "Apply the best fix")
         self._time.set_visible(store.answer.timing is not None)
@@ -80,7 +79,6 @@ class PictureView:
             self._show_advice()
         for button in (self._apply, self._time):
             button.change(disabled="Mend the input first" if store.stale else "")
-        self._undo.set_visible(store.undo is not None)
         if store.picture is not self._shown:
             self._shown = store.picture
             self._show_picture(store.picture)

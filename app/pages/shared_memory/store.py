@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 from collections.abc import Callable
 from functools import cache, partial
-from typing import Any, NamedTuple
+from typing import Any
 
 from ....layouts.core.query import Query
 from ....layouts.hardware.shared_ops import is_copy
@@ -37,12 +37,6 @@ def _inputs_of(state: SharedMemoryState) -> dict[str, Any]:
     return {name: getattr(state, name) for name in (*_TARGET, *_INPUTS[state.mode])}
 
 
-class AppliedFix(NamedTuple):
-    memory: Query
-    before: dict[str, Any]  # The fields that the fix replaced.
-    revision: int
-
-
 class SharedMemoryStore(Store[SharedMemoryState, BanksAnswer]):
     NOT_ASKED, TEXTS = ("tab",), ("addresses", "global_addresses")
 
@@ -52,24 +46,18 @@ class SharedMemoryStore(Store[SharedMemoryState, BanksAnswer]):
 
     def __init__(self, host: Host) -> None:
         super().__init__(host, SharedMemoryState(), BanksAnswer())
-        self._applied: AppliedFix | None = None
+        self._applied: Query | None = None  # The memory that the last fix gave.
         memory = self._while_open("memory", jobs.about_memory)
         counts = self._while_open("global", jobs.global_memory)
         self.derive("about_memory", ["tab", "answer"], memory, lambda error: (markup.problem(error), ()))
         self.derive("global_memory", ["tab", "answer"], counts, markup.problem)
 
     def job(self) -> Callable[[], BanksAnswer]:
-        return partial(jobs.answer, self.state, self.undo is not None)
+        return partial(jobs.answer, self.state, self.state.memory is self._applied)
 
     def example_title(self) -> str:
         inputs = _inputs_of(self.state)
         return next((title for title, example in examples().items() if example == inputs), "")
-
-    @property
-    def undo(self) -> AppliedFix | None:
-        """The last fix, while the memory is as that left it."""
-        fix = self._applied
-        return fix if fix and (fix.memory, fix.revision) == (self.state.memory, self.revision) else None
 
     def change(self, **values: Any) -> None:
         changed = {name for name, value in values.items() if value != getattr(self.state, name)} - {"tab"}
@@ -132,13 +120,8 @@ class SharedMemoryStore(Store[SharedMemoryState, BanksAnswer]):
         if answer.picture and answer.advice.text:
             fixed = Query.of(answer.advice.text)
             tile = {name: answer.tile[name] for name in ("shape", "dtype", "axes")}
-            before = {name: getattr(self.state, name) for name in ("memory", *tile)}
-            self._applied = AppliedFix(fixed, before, self.revision)
+            self._applied = fixed
             self.change(memory=fixed, fix=None, access=answer.picture.shown.access, **tile)
-
-    def undo_fix(self) -> None:
-        if self.undo:
-            self.change(**self.undo.before)
 
     def swap(self) -> None:
         """The write becomes the read, and the read the write."""

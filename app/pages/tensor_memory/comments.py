@@ -27,6 +27,10 @@ class Comments:
         self.bare = "".join(keys for keys, _ in parts)
         *self._above, self._last = (gap for _, gap in parts)
 
+    def insert(self, row: int) -> None:
+        if row < len(self._above):
+            self._above.insert(row, "\n")
+
     def remove(self, row: int) -> None:
         """Those that stand directly on the table go with it. Those that a blank line sets apart stay."""
         if row < len(self._above):

@@ -145,9 +145,10 @@ def _become(document: Any, tables: list[Any], comments: Comments, old: Plan, new
         for key in was | now:
             if was.get(key) != now.get(key):
                 _set(table, key, now.get(key))
-    for name in news:
+    for row, name in enumerate(news):
         if name not in olds:
-            tables.append(news[name])
+            comments.insert(row)
+            tables.insert(row, news[name])
 
 
 def _apply(document: Any, comments: Comments, edit: dict[str, Any]) -> None:

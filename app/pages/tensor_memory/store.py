@@ -9,6 +9,7 @@ from typing import Any, ClassVar
 
 import panel as pn
 
+from ....layouts.core.errors import LayoutError
 from ...states import Pick, TensorMemoryState
 from ...widgets.bound import listed
 from ...widgets.components import row
@@ -95,6 +96,8 @@ class Stepper:
         self.row = pn.Row(before, self._list, after, margin=0)
 
     def _move(self, by: int) -> None:
+        if not self._count:
+            raise LayoutError("there are no steps to go through until the input is mended")
         now = getattr(self._store.state, self._field)
         place = ((now if now in range(self._count) else self._count) + by) % (self._count + 1)
         self._store.setter(self._field)(None if place == self._count else place)

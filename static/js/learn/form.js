@@ -11,6 +11,7 @@ function codeEditor({ label, text }, on) {
     if (area.value !== value) area.value = value;
     area.rows = Math.max(2, Math.min(18, value.split("\n").length));
     reset.disabled = value === text;
+    reset.title = reset.disabled ? "The text is as the lesson gave it" : "";
   };
   const changed = (value) => {
     write(value);

@@ -26,6 +26,7 @@ const line = new Line(slots, work, {
 });
 
 let arrivedAt = ""; // The last token that the server was asked to open.
+let answering = null; // The last message that changed the state, while its answer is on the way.
 let stale = false;
 let changedAt = -Infinity;
 let nextIs = null; // What the next new state is, if it is no edit: "press", or "history" for Undo and Redo.
@@ -54,7 +55,9 @@ function hear({ entry, heard, complaint, replaced, file, keep, ...status }) {
   stale = status.stale;
   window[SHELL].subject = status.subject;
   if (entry && heard > noticedAt && entry.token !== work.tokens[work.page]) notices.clear();
-  if (entry) enter(entry, Boolean(replaced));
+  // What the server changes as it answers, such as a step that no longer exists, belongs to the last edit.
+  if (entry) enter({ ...entry, amends: entry.amends || heard === answering }, Boolean(replaced));
+  answering = status.pending && (entry || heard === answering) ? heard : null;
   if (heard >= line.sent && !status.pending) nextIs = null;
   if (complaint) notices.complain(complaint);
   if (replaced) notices.note(replaced, () => travel("past"));

@@ -5,12 +5,9 @@ from playwright.sync_api import expect
 from support import samples
 from support.browsing import drop, field, go_to, hand_to, paste
 from support.locators import finding, press, see
-from support.sources import LOAD_NAMES, LOAD_SOURCE, encoding
+from support.sources import HEADER, LOAD_NAMES
 
 import tilescope as ts
-
-# Sixteen lanes go down the rows and take 16 bytes each. A row of 64 halves is all 32 banks, so they collide.
-HEADER = f"#pragma once\n{LOAD_SOURCE}\nusing Read = {encoding([], [[16], [4, 8]], [[2, 1]], [[0, 0]], [2], [1])};\n"
 
 
 def copied(page, button):

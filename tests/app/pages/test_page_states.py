@@ -102,10 +102,9 @@ def test_what_is_not_one_number_is_refused(text):
         whole_number(text, "a number")
 
 
-def test_undo_is_gone_once_the_fix_has_been_edited(visitor):
+def test_an_applied_fix_ends_the_examples_name(visitor):
     visitor.visit("shared_memory").store.apply_fix()
-    assert visitor.settle().store.undo and not visitor.store.example
-    assert visitor.change(memory=Query.of("pad(8)")).store.undo is None
+    assert not visitor.settle().store.example and not visitor.notices
 
 
 def test_a_hand_over_keeps_its_wave_size_and_the_visitors_own_memory(visitor):

@@ -36,6 +36,12 @@ def test_every_remedy_keeps_the_comments_and_gives_its_columns():
         ]
 
 
+def test_a_presets_remedy_gives_that_preset():
+    text = PRESETS["fa4-forward"].plan(head_dim=256).to_toml()
+    fewer = PRESETS["fa4-forward"].plan(head_dim=256, stages=1)
+    assert ts.tmem_plan(edited(text, {"become": fewer})).plan == fewer
+
+
 @pytest.mark.parametrize("through", ["", "P"])
 def test_shares_follows_a_name_through_an_empty_box_or_another_buffers_name(through):
     text = table("S", 64) + table("P", 64) + table("O", 64, 'shares = ["S"]\n')
