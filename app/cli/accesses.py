@@ -3,9 +3,18 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
+from contextlib import suppress
 
 from ...layouts.analysis.assembly import AccessRequest
-from ...layouts.analysis.tile import SharedTile, in_tile, known_memory, read_tile, request_of
+from ...layouts.analysis.tile import (
+    SharedTile,
+    in_tile,
+    known_memory,
+    own_accesses,
+    read_tile,
+    request_of,
+    tensor_of,
+)
 from ...layouts.core.access import GlobalMatrix
 from ...layouts.core.errors import LayoutError
 from ...layouts.core.memory import Memory
@@ -84,6 +93,22 @@ def _takes(reading: Reading, operand: str) -> bool:
     if "Ref" in reading.operands:
         return operand.strip().upper() not in ("A", "B", "C")
     return bool(reading.operands)
+
+
+def with_partitions(given: Given, has_memory: bool) -> Given:
+    """A CuTe kernel as the memory brings its accesses, and a partition as an access brings its memory."""
+    role = next((role for role in ROLES if given[role]), None)
+    if has_memory and role is None:
+        files = decoded_files(read_formula(given["memory"]))
+        pick, roles = own_accesses(Query(files, as_pairs(given["define"]), given["pick"], arch=given["arch"]))
+        texts = {role: (given["memory"],) * len(names) for role, names in roles.items()}
+        return given | texts | {f"{role}_pick": names for role, names in roles.items()} | {"pick": pick}
+    if role and not has_memory:
+        own = {name: next(iter(given[f"{role}_{name}"]), None) for name in _EACH}
+        with suppress(LayoutError):  # The access reports it.
+            if tensor := tensor_of(parse_query(query_of(given[role][0], own, given))):
+                return given | {"memory": given[role][0], "pick": tensor}
+    return given
 
 
 def given_tile(memory: str, given: Given) -> SharedTile:

@@ -113,7 +113,7 @@ def project(layout: Layout, axes: Sequence[int] | None) -> Projection:
         height = -(-shape[0] // width)
         rows = Axis(dims[0] if height > 1 else "", (height,), width)
         return Projection((0,), rows, Axis(dims[0] if height == 1 else "+" if width > 1 else "", (width,)))
-    chosen = (rank - 2, rank - 1) if axes is None else tuple(axes)
+    chosen = layout.main_axes if axes is None else tuple(axes)
     if len(chosen) != 2 or len(set(chosen) & set(range(rank))) != 2:
         raise LayoutError(f"axes takes two different dimensions from 0 to {rank - 1}: down, then across")
     *down, across = order = (*(axis for axis in range(rank) if axis not in chosen), *chosen)
@@ -339,6 +339,17 @@ def holders_text(layout: Layout, look: Look) -> str:
     return "; ".join(holders) or "no thread holds it"
 
 
+def share_of(layout: Layout, look: Look = PLAIN) -> tuple[int, str] | None:
+    """For a CuTe partition, the thread in focus, and its part as CuTe prints it."""
+    if layout.partition is None:
+        return None
+    thread = look.thread
+    if thread is None and look.at is not None and layout.slots_holding(look.at).size:
+        thread = layout.owner(look.holders(layout)[0]).thread
+    thread = (layout.partition.thread or 0) if thread is None else thread
+    return thread, layout.partition.share(thread)
+
+
 def caption(layout: Layout, look: Look = PLAIN) -> tuple[str, ...]:
     """The finding, the selection, any warnings, and the evidence."""
     lines = [finding(layout, summarise(layout))]
@@ -349,6 +360,8 @@ def caption(layout: Layout, look: Look = PLAIN) -> tuple[str, ...]:
         lines.append(f"Only {' and '.join(only)} in full colour.")
     if look.at is not None:
         lines.append(f"Element {coordinate(layout.element(look.at))}: {holders_text(layout, look)}.")
+    if share := share_of(layout, look):
+        lines.append("Thread {} has {}".format(*share))
     lines += warning_lines(layout.warnings)
     facts = (("Evidence", layout.evidence), ("Target", layout.arch))
     if known := " ".join(f"{name}: {fact.rstrip('.')}." for name, fact in facts if fact):

@@ -79,13 +79,31 @@ def assemble(
     layouts = [checked(request.layout) for request in requests]
     if not isinstance(memory, Memory):
         raise LayoutError("an access needs a Memory; get one from parse_memory")
-    layouts, memory = matched(layouts, memory)
+    layouts, memory = matched(*_in_one_stage(layouts, memory))
     accesses = []
     for request, layout in zip(requests, layouts, strict=True):
         with naming_access(request.name):
             own = request._replace(layout=_in_one_cta(layout, memory))
             accesses.append(replace(_assembled(own, memory.of_one_cta(), arch), matrix=matrix))
     return accesses
+
+
+def one_stage(layout: Layout) -> Layout:
+    """A partition of a CuTe tensor that has stages, in one of them. Any other layout stays."""
+    return (layout.partition and layout.partition.stage) or layout
+
+
+def _in_one_stage(layouts: list[Layout], memory: Memory) -> tuple[list[Layout], Memory]:
+    """Partitions are counted on one stage of their own tensor, and on a memory that has no stages."""
+    stages = list(map(one_stage, layouts))
+    if len(memory.shape) <= 2:
+        return stages, memory
+    own = next((one.partition.memory for one in stages if one.partition), None)
+    if own and all(len(one.shape) == 2 for one in stages) and own.dtype == (memory.dtype or own.dtype):
+        first = memory.offsets.reshape(*memory.shape[:2], -1)[..., 0]
+        if np.array_equal(own.offsets, first):
+            return stages, own
+    return layouts, memory
 
 
 def _in_one_cta(layout: Layout, memory: Memory) -> Layout:
@@ -122,9 +140,9 @@ def _assembled(request: AccessRequest, memory: Memory, arch: str | None) -> Acce
         op = parse_op(atom.instruction)
     if atom and atom.exact and op.lane_bytes is None and atom.lane_bytes and not atom.moves_matrices:
         op = parse_op(op, atom.lane_bytes)
+    target = _gpu_with(layout, arch, op)
     if atom and atom.registers and op.is_matrix:
         layout = atom.registers
-    target = _gpu_with(layout, arch, op)
     if memory.assumed_arch and target.vendor == "AMD" and target.family not in ("cdna1", "cdna2", "cdna3"):
         raise MissingOption(
             f"this memory's offsets depend on the target, and were computed for {memory.assumed_arch}; "
@@ -188,7 +206,8 @@ def checked(layout: object) -> Layout:
 
 def gpu_for(layout: Layout, arch: str | None) -> Arch:
     """The GPU to count for. Its warps must be as wide as the layout's."""
-    checked(layout)
+    if (partition := checked(layout).partition) and arch is None:
+        arch = layout.arch or partition.arch
     if arch is None and layout.arch is None:
         raise MissingOption("this layout does not name its GPU; give arch, such as sm_90 or gfx942", "arch")
     target = find_arch(layout.arch if arch is None else arch)

@@ -7,6 +7,7 @@ from functools import cached_property
 
 from ..core.access import DEFAULT_MATRIX, Access, GlobalMatrix, axes_met
 from ..core.displayed import Displayed
+from ..core.errors import LayoutError
 from ..core.layout import Layout
 from ..core.memory import Memory, packed
 from ..core.storage import fastest_axis
@@ -14,7 +15,7 @@ from ..core.wording import numbered, plural, shape_text
 from ..hardware.arch import find_arch
 from ..hardware.bank_rules import bank_rule
 from ..hardware.shared_ops import parse_op
-from .assembly import AccessRequest, assemble
+from .assembly import AccessRequest, assemble, checked
 from .async_copy import AsyncCopy, async_copy, plan_copy, with_pitch
 from .banks import Phase, Traffic
 from .vectors import InstructionPlan, TiledLayout, plan, plan_vectors, widest
@@ -159,7 +160,7 @@ def count_access(access: Access, cover: TiledLayout | None = None) -> Conflicts:
 
 def conflicts(
     layout: Layout,
-    memory: Memory,
+    memory: Memory | None = None,
     *,
     op: str | None = None,
     arch: str | None = None,
@@ -173,10 +174,16 @@ def conflicts(
     and else ld. A vector is as wide as `lane_bytes` or the atom says, and else the widest that every thread
     can use. A layout smaller than the memory repeats to cover it. The result's `axes` says how they met.
 
+    A partition of a CuTe tensor in shared memory brings its memory and its instruction, and needs neither.
+
     cp.async copies from a global matrix whose rows, or with `col_major` columns, are `pitch` elements apart.
     By default each starts a 128-byte line, and the matrix is contiguous the way that the layout runs.
     """
+    partition = checked(layout).partition
+    if memory is None and (memory := partition and partition.memory) is None:
+        raise LayoutError("an access needs a Memory; get one from parse_memory")
+    is_load = partition.is_load if partition and op is None else None
     (access,) = assemble(
-        [AccessRequest(layout, op, lane_bytes)], memory, arch, GlobalMatrix(pitch, bool(col_major))
+        [AccessRequest(layout, op, lane_bytes, is_load)], memory, arch, GlobalMatrix(pitch, bool(col_major))
     )
     return count_access(access)

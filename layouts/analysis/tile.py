@@ -23,7 +23,7 @@ from ..notations.memory.reading import parse_memory
 from ..notations.reading import Reading, parse_query
 from ..syntax.shapes import read_shape
 from ..syntax.source import Text
-from .assembly import AccessRequest, assemble, naming_access, wider_op
+from .assembly import AccessRequest, assemble, naming_access, one_stage, wider_op
 from .conflicts import Conflicts, count_access
 from .solver.search import Fixes, common_dtype, covering_shape, fixes_for
 from .vectors import Unfit
@@ -124,6 +124,24 @@ def known_memory(text: Text, **options: Any) -> Memory | None:
     return None
 
 
+def own_accesses(memory: Query) -> tuple[str | None, dict[str, list[str]]]:
+    """The CuTe tensor that a kernel partitions, and the partitions' names under 'write' and 'read'."""
+    if not any("partition" in text for _, text in memory.files):
+        return memory.pick, {}
+    from ..notations.cute.accesses import partitioned  # CuTe is loaded only for its texts.
+
+    found, roles = partitioned(memory), dict[str, list[str]]()
+    for one in found:
+        roles.setdefault(one.role, []).append(one.name)
+    return found[0].tensor if found else memory.pick, roles
+
+
+def tensor_of(layout: Layout | None) -> str | None:
+    """The name of the shared CuTe tensor that a layout partitions."""
+    partition = layout and layout.partition
+    return partition.tensor if partition and partition.memory and partition.tensor else None
+
+
 def in_tile(query: Query, memory: Memory | None, transposed: bool = False) -> Query:
     """A query that lacks a shape gets the tile's, but only if its layout then holds the whole tile."""
     try:
@@ -173,7 +191,7 @@ def read_tile(
     text: Text, requests: Sequence[AccessRequest], matrix: GlobalMatrix = DEFAULT_MATRIX, **options: Any
 ) -> SharedTile:
     """`options` are parse_memory's. The layouts give the shape, element type and GPU if nothing else does."""
-    layouts, defaults = [request.layout for request in requests], dict[str, str]()
+    layouts, defaults = [one_stage(request.layout) for request in requests], dict[str, str]()
     order = read_order(options["axes"]) if options.get("axes") else ()
 
     def dtype() -> str:
@@ -200,12 +218,13 @@ def read_tile(
 
 def _arch(layouts: Sequence[Layout]) -> str | None:
     """The layouts' GPU. All NVIDIA GPUs have the same bank rule, so of several the newest is taken."""
+    usual = next((layout.partition.arch for layout in layouts if layout.partition), None)
     named = sorted({layout.arch for layout in layouts if layout.arch}, key=lambda name: (len(name), name))
     if named[1:] and not all(name.startswith("sm_") for name in named):
         raise MissingOption(
             f"the layouts are for {' and '.join(named)}; give the one arch to count for", "arch"
         )
-    return named[-1] if named else None
+    return named[-1] if named else usual
 
 
 def _memory(text: Text, options: dict[str, Any], fallbacks: dict[str, Callable[[], Any]]) -> Memory:

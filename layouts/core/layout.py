@@ -63,9 +63,10 @@ class CopyAtom(NamedTuple):
 class Partition(NamedTuple):
     """What a layout knows of the CuTe tensor that it divides among threads."""
 
-    tensor: str  # Its name, if it has one.
+    tensor: str  # The name that picks it, if one does.
     share: Callable[[int], str]  # One thread's part, as CuTe prints it.
     memory: Memory | None  # Its offsets, if threads access it in shared memory.
+    stage: Layout | None  # Its part in the first two modes, if the rest only repeat that. `memory` is that's.
     is_load: bool | None
     thread: int | None  # The one that the text names by its number.
     arch: str  # Whose bank rule counts if nothing names a target.

@@ -28,7 +28,7 @@ def command(layout: Layout, element: tuple[str, ...], as_json: bool) -> None:
     """
     at = layout.element(numbers(" ".join(element), "an element such as 17,40"))
     owners = layout.owners(at)
-    found = {"element": at, "owners": [_fields(layout, owner) for owner in owners]}
+    found: dict[str, object] = {"element": at, "owners": [_fields(layout, owner) for owner in owners]}
     facts = {name: getattr(layout, name) for name in ("name", "shape", "dims", "arch", "evidence")}
     of = f" of {layout.name}" if layout.name else ""
     lines = [
@@ -37,4 +37,7 @@ def command(layout: Layout, element: tuple[str, ...], as_json: bool) -> None:
     ]
     if owners and layout.has_digits:
         lines += ["", *(f"  {equation}" for equation in work_out(layout, owners[0]))]
+    if owners and layout.partition:
+        found["share"] = layout.partition.share(owners[0].thread)
+        lines += ["", f"thread {owners[0].thread} has {found['share']}"]
     print_report("owners", found | facts, lines, layout)

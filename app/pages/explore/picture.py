@@ -28,7 +28,7 @@ def _axis_choices(layout: Layout) -> dict[str, tuple[int, ...]]:
     """The default comes first."""
     dims, rank = layout.dims, len(layout.shape)
     if rank > 1:
-        pairs = [(rank - 2, rank - 1), *permutations(range(rank), 2)]
+        pairs = [layout.main_axes, *permutations(range(rank), 2)]
         return {f"{dims[down]} ↓  {dims[across]} →": (down, across) for down, across in pairs}
     length = max(layout.shape[0], 1)
     widths = [wrapped_width(length), length, 1, *(2**power for power in range(2, 11) if 2**power < length)]

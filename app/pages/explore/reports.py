@@ -12,7 +12,7 @@ from ....layouts.core.wording import coordinate, plural
 from ....layouts.notations.ck import detail
 from ....layouts.notations.ck.encoding import Encoding
 from ....layouts.notations.ck.moves import Verdict
-from ...figures.ownership import Look
+from ...figures.ownership import Look, share_of
 from ...widgets.markup import Html, evidence, fact, facts, join, listing, remarks, tag
 
 _MOST_HOLDERS = 1024
@@ -58,6 +58,14 @@ def _equation(equation: Equation) -> Html:
 
 
 def selection(layout: Layout, look: Look) -> Html:
+    share = share_of(layout, look)
+    printed = (
+        [tag("p.holders", tag("b", f"Thread {share[0]}"), " has ", tag("code", share[1]))] if share else []
+    )
+    return join(_holders(layout, look), *printed)
+
+
+def _holders(layout: Layout, look: Look) -> Html:
     """Every holder of the selected element, and the arithmetic for the one in focus."""
     if look.at is None:
         return tag(

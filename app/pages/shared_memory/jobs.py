@@ -12,7 +12,7 @@ from ....layouts.analysis.assembly import AccessError
 from ....layouts.analysis.banks import Traffic
 from ....layouts.analysis.coalescing import coalescing
 from ....layouts.analysis.solver.search import Fix
-from ....layouts.analysis.tile import SharedTile, in_tile, known_memory, read_tile
+from ....layouts.analysis.tile import SharedTile, in_tile, known_memory, own_accesses, read_tile
 from ....layouts.core.access import GlobalMatrix
 from ....layouts.core.errors import LayoutError
 from ....layouts.core.memory import Memory
@@ -118,13 +118,19 @@ def _open_inputs(state: SharedMemoryState) -> _Opened:
     names = [entry.name for entry in listed]
     pick = state.memory.pick
     if not (pick and (pick in names or pick.isdigit())):  # A line's number will do, too.
-        pick = names[-1] if names[1:] else None
+        pick = None
+    tensor, own = pick, dict[str, list[str]]()
+    if not any(state.access_fields(name).query.text.strip() for name in ROLES):
+        tensor, own = own_accesses(state.memory._replace(pick=pick, arch=state.arch))
+    pick = tensor or (names[-1] if names[1:] else None)
     options: dict[str, Any] = {"shape": state.shape.strip() or None, "dtype": state.dtype.strip() or None}
     options |= {"arch": state.arch, "define": define, "pick": pick, "axes": state.axes}
     readings, queries, requests = {"memory": Reading(listed=listed, pick=pick)}, {}, []
     known = known_memory(text, **options)
     for name in ROLES:
         role, readings[name] = state.access_fields(name), Reading()
+        if name in own:
+            role = role._replace(query=state.memory._replace(pick=own[name][0]))
         if role.query.text.strip():
             query, readings[name] = _read_role(role, state, known)
             if readings[name].layout:

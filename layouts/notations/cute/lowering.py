@@ -37,7 +37,7 @@ _SHARED_NAME = re.compile(r"(?i:smem|shared)|^s[A-Z](?:_?[Ll]ayout\w*)?$")
 _SPACES = {"smem": LayoutKind.SHARED, "tmem": LayoutKind.TENSOR}
 CuteValue = Term | TiledMma | TiledCopy | Tensor
 
-_FIRST_WITH_CP_ASYNC = "sm_80"  # All NVIDIA GPUs have the same bank rule.
+_MEASURED = "sm_90"  # Every bank rule, that of cp.async too, is known for it.
 
 
 def names_shared_layout(name: str) -> bool:
@@ -132,7 +132,7 @@ def target_of(request: Request, dialect: Dialect) -> Target:
     arch = None if request.arch is None else find_arch(request.arch)
     if request.wave not in (None, 32, 64):
         raise LayoutError(f"a warp has 32 or 64 lanes, not {request.wave}")
-    usual = find_arch(DEFAULT_ARCH if dialect is Dialect.FLY else _FIRST_WITH_CP_ASYNC)
+    usual = find_arch(DEFAULT_ARCH if dialect is Dialect.FLY else _MEASURED)
     lanes = arch.wave(request.wave) if arch else request.wave or usual.wave()
     return Target(dialect, lanes, arch.name if arch else None, usual.name)
 

@@ -288,6 +288,10 @@ class CuteDocument(Document):
         found = ((one.listed, self.script.direction(one.site) if one.site else "read") for one in held)
         return [(listed, direction) for listed, direction in found if direction]
 
+    def is_shared(self, pick: Pick) -> bool:
+        thing = self.evaluate(pick).thing
+        return isinstance(thing, Tensor) and thing.pointer.space == SHARED
+
     def operands(self, pick: Pick) -> Sequence[str]:
         thing = self.evaluate(pick).thing
         return () if isinstance(thing, Term | Tensor) else thing.operands
@@ -339,11 +343,20 @@ class CuteDocument(Document):
             "instruction": found["instruction"] or (tensor.holding and tensor.holding.instruction) or ""
         }
 
+    def _pick_of(self, tensor: str, used: Location | None) -> str:
+        """Of the tensors that have one name, the last before a use. It is empty if none is listed."""
+        named = [one.listed for one in self._choices if one.listed.name.partition("@")[0] == tensor]
+        before = [one for one in named if used and one.location and one.location.line <= used.line]
+        return next((one.name for one in reversed(before or named)), "")
+
     def layout(self, pick: Pick) -> Layout:
         thing, name, location, notes, warnings, _, spans = self.evaluate(pick)
         with pointing_at(location):
             target = target_of(self.request, self._dialect)
             layout = lowered(thing, self.request, target, notes, name=name, warnings=warnings, spans=spans)
+        if layout.partition:
+            tensor = self._pick_of(layout.partition.tensor, location)
+            layout = replace(layout, partition=layout.partition._replace(tensor=tensor))
         is_summed = isinstance(thing, Tensor) and layout.has_digits  # It was built with no table.
         self.script.budget.spend(
             (layout.threads + layout.values if is_summed else layout.threads * layout.values) // 64

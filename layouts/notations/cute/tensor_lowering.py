@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from dataclasses import replace
 from functools import partial
+from math import prod
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -165,7 +166,26 @@ def _shared(tensor: Tensor, holding: Holding, tile: _Tile) -> Memory | None:
 def _threads(tensor: Tensor, holding: Holding, target: Target, **facts: Any) -> Layout:
     if holding.by_descriptor and len(holding.threads) * len(holding.values) > SLOTS:  # One stage will do.
         holding = replace(holding, values=holding.values[~holding.values[:, 2:].any(axis=1)])
-    tile, by_ctas = _tile(tensor, holding), len(holding.threads) == holding.ctas
+    tile = _tile(tensor, holding)
+    whole, later = _over(tile, tensor, holding, target, **facts), tile.kept[2:]
+    if not (later and whole.partition and whole.partition.memory) or holding.threads[:, later].any():
+        return whole
+    first = replace(holding, values=holding.values[~holding.values[:, later].any(axis=1)])
+    if len(first.values) * prod(tile.shape[2:]) != len(holding.values):
+        return whole
+    if (rows := holding.registers) and rows.holding:
+        values = rows.holding.values[~rows.holding.values[:, later].any(axis=1)]
+        first = replace(first, registers=replace(rows, holding=replace(rows.holding, values=values)))
+    stage = _over(_Tile(tile.shape[:2], [0, 1], ()), tensor, first, target, **facts)
+    assert stage.partition and stage.partition.memory
+    note = f"One of the tensor's {prod(tile.shape[2:])} stages is counted."
+    memory = replace(stage.partition.memory, notes=(*stage.partition.memory.notes, note))
+    stage = replace(stage, partition=stage.partition._replace(memory=memory))
+    return replace(whole, partition=whole.partition._replace(memory=memory, stage=stage))
+
+
+def _over(tile: _Tile, tensor: Tensor, holding: Holding, target: Target, **facts: Any) -> Layout:
+    by_ctas = len(holding.threads) == holding.ctas
     notes = [*holding.notes, *tile.notes, *_slice_notes(tensor)]
     if by_ctas:
         notes.append("This MMA divides the tensor among CTAs, and CuTe counts each CTA as one thread.")
@@ -193,6 +213,7 @@ def _threads(tensor: Tensor, holding: Holding, target: Target, **facts: Any) -> 
         holding.name,
         partial(share_text, tensor, target.dialect),
         if_known(partial(_shared, tensor, holding, tile)),
+        None,
         holding.is_load,
         holding.chosen if holding.chosen in range(len(holding.threads)) else None,
         target.usual_arch,

@@ -18,7 +18,7 @@ from .....layouts.hardware.bank_rules import counters_note
 from .....layouts.hardware.shared_ops import is_copy
 from .....layouts.syntax.source import decoded_files
 from ... import options
-from ...accesses import access_options, check_accesses, given_tile
+from ...accesses import access_options, check_accesses, given_tile, with_partitions
 from ...command import Command, refuse
 from ...options import Given, some
 from ...output import Remarks, exit_unless, print_json, print_remarks, using_names
@@ -154,13 +154,17 @@ def command(output: Output, **given: Any) -> None:
     """Count shared-memory bank conflicts, and find the fix.
 
     MEMORY and LAYOUT are text, a file, or - for standard input. A picture shows the access with the
-    most conflicts, and with --solve the best fix beside it.
+    most conflicts, and with --solve the best fix beside it. A CuTe kernel as MEMORY needs no LAYOUT:
+    its partitions of the picked tensor are the writes and reads.
 
     \b
     tilescope banks --shape 128x64 --read SM80_16x8x16_F32F16F16F32_TN \\
         --read-operand A --read-op ldmatrix --solve
     """
     check_accesses(given)
+    if given["addresses"] is None:
+        source = click.get_current_context().get_parameter_source("memory")
+        given = with_partitions(given, source is not click.core.ParameterSource.DEFAULT)
     ways = _addresses(given, output) if given["addresses"] is not None else _tile(given, output)
     if given["check"] or given["max_ways"]:
         exit_unless(ways <= (given["max_ways"] or 1))
