@@ -13,7 +13,7 @@ from pathlib import Path
 from support import ck_toolchain
 
 SPOTS, THREADS = 24, (0, 1, 2, 5, 21, 38, 63, 64, 101, 127)
-PASS = "PassThrough, PassThrough, PassThrough, GemmSpecialization::MNKPadding"
+PASS = "Pass, Pass, Pass, GemmSpecialization::MNKPadding"
 
 
 def copy(cluster, order, vector, extra):
@@ -60,7 +60,7 @@ namespace __hip_internal { using std::conditional; using std::is_same; }
 PRELUDE = """
 using namespace ck;
 using namespace ck::tensor_operation::device;
-using PassThrough = tensor_operation::element_wise::PassThrough;
+using Pass = tensor_operation::element_wise::PassThrough;
 using Row = tensor_layout::gemm::RowMajor;
 using Col = tensor_layout::gemm::ColumnMajor;
 using F16 = half_t;

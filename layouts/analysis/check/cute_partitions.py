@@ -8,9 +8,11 @@ from contextlib import suppress
 from dataclasses import replace
 from typing import Any, NamedTuple
 
+from ...core.dtypes import dtype_named
 from ...core.errors import LayoutError
 from ...core.layout import Layout
 from ...core.memory import Memory
+from ...hardware.shared_ops import Uncounted, is_copy
 from ...notations.memory.reading import parse_memory
 from ...notations.reading import parse
 from ...syntax.printed_types import PrintedType, member_function
@@ -48,6 +50,9 @@ class Partition(NamedTuple):
     def memory(self, rank: int) -> Memory:
         """Its first stage, where it has more modes than are tiled."""
         memory = replace(parse_memory(str(self.tensor)), name="a CuTe tensor")
+        pointers = (one.arg(0).name for one in self.tensor.arg(0).walk() if one.name in _SPACES)
+        if memory.dtype is None and (dtype := dtype_named(next(pointers).rstrip("* "))):
+            memory = replace(memory, dtype=dtype.name)
         return corner(memory, memory.shape[:rank])
 
 
@@ -93,8 +98,12 @@ def _add_copy(partition: Partition, calls: Sequence[Call], found: Findings) -> N
             (access,) = assemble([AccessRequest(layout, direction)], memory, found.arch.name)
             counted = count_access(access)
         except LayoutError as error:
-            facts["doubt"] = error.problem
-            if shared:
+            facts["doubt"] = error.why if isinstance(error, Uncounted) else error.problem
+            if shared and atom and isinstance(error, Uncounted) and is_copy(atom.instruction):
+                # Without a rule for cp.async on this target, its addresses still count as a store's.
+                as_store = AccessRequest(replace(layout, copy_atom=None), "st", atom.lane_bytes)
+                shared.accesses += assemble([as_store], memory, found.arch.name)
+            elif shared:
                 shared.obstacle = "one of its copies is not counted"
         else:
             # Of ldmatrix and stmatrix, the access has the registers' side, and the partition only the rows.

@@ -20,7 +20,9 @@ _WINDOW = re.compile(
 _WARP_GEMM = re.compile(r"_ZNK?7ck_tile\d\dWarpGemm(?:Smfmac)?ImplI.*?Ecl[IE]")
 _BLOCK_GEMM = re.compile(r"_ZNK?7ck_tile\d\dBlock[A-Za-z]*(?:Gemm|Flatmm|Preshuffle)[A-Za-z\d]*?IN.*?Ecl[IE]")
 _PARTITION = re.compile(r"_ZNK?4cute(?:7ThrCopy|6ThrMMA)I.*?E11partition_[SDABC]I")
-_PLUMBING = re.compile(r"(^|/)(ck_tile/core|cute|include/c\+\+)/(?!tutorial/)")
+_PLUMBING = re.compile(
+    r"/(ck_tile/core/|include/c\+\+/|cute/(algorithm|arch|atom|container|numeric|util)/|include/cute/)"
+)
 _MOST_CALLERS = 8
 
 Opcodes = dict[str, int]  # How often each stands in the assembly.
@@ -72,6 +74,11 @@ class Uses(NamedTuple):
         return cls(target, kernels, [use(*one) for one in uses], others)
 
 
+@cache
+def is_plumbing(file: str) -> bool:
+    return bool(_PLUMBING.search(file))
+
+
 def issues_instructions(symbol: str) -> bool:
     """Whether the assembly is searched for what this function became."""
     return bool(_WINDOW.match(symbol) or _WARP_GEMM.match(symbol))
@@ -86,7 +93,6 @@ class CallGraph:
         self.target = ""
         self._callers = defaultdict[int, list[tuple[int, Place]]](list)
         self._callees = defaultdict[int, set[int]](set)
-        self._is_plumbing = cache(lambda file: bool(_PLUMBING.search(file)))
 
     def number(self, symbol: str) -> int:
         return self.numbers.setdefault(symbol, len(self.numbers))
@@ -118,7 +124,7 @@ class CallGraph:
         seen, waiting = {function}, [function]
         for current in waiting:
             for caller, place in self._callers[current]:
-                if caller in self.kernels or (place.line and not self._is_plumbing(place.file)):
+                if caller in self.kernels or (place.line and not is_plumbing(place.file)):
                     yield caller, place
                 elif caller not in seen:
                     seen.add(caller)
@@ -129,7 +135,7 @@ class CallGraph:
         while len(places) < _MOST_CALLERS and (site := min(self._sites(function), key=_place, default=None)):
             function = site[0]
             places.append(site[1])
-        return tuple(dict.fromkeys(place for place in places if not self._is_plumbing(place.file)))
+        return tuple(dict.fromkeys(place for place in places if not is_plumbing(place.file)))
 
     def uses(self, compiler: str, emitted: Mapping[int, dict[int, Opcodes]]) -> list[Use]:
         """`emitted` is by function. The compiler's folder may have a demangler that knows its names."""

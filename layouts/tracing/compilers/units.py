@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import json
+import os
 import re
 import shlex
 from collections.abc import Callable, Sequence
@@ -13,17 +14,18 @@ from typing import Any
 from ...core.errors import LayoutError
 from ..trace import Place
 from .cache import Made, cached, prerequisites
-from .calls import CallGraph, Uses, issues_instructions
+from .calls import CallGraph, Uses, is_plumbing, issues_instructions
 from .command import CompileCommand
 from .llvm_ir import Emitted, Module
 from .tools import CompileError, run_tool
 
 Progress = Callable[[str], None]  # It is told each step as that starts.
 
-_DEVICE_ONLY = ("--cuda-device-only", "-S", "-gline-tables-only", "-w", "-fno-crash-diagnostics")
+_DEVICE_ONLY = ("--cuda-device-only", "-c", "-S", "-gline-tables-only", "-w", "-fno-crash-diagnostics")
 _UNOPTIMISED_IR = ("-emit-llvm", "-Xclang", "-disable-llvm-passes")
 # nvcc inlines what CuTe marks so even under -G, and the calls are what is wanted.
 _NO_FORCED_INLINING = "#undef __forceinline__\n#define __forceinline__ inline\n"
+_NOWHERE = Place("", 0)
 _PTX_FUNCTION = re.compile(r"(?:\.\w+ )*\.(entry|func)\s+(?:\([^)]*\)\s*)?([\w$]+)")
 _PTX_CALLEE = re.compile(r"\s*call[.\w]*\s+(?:\([^)]*\)\s*,\s*)?([\w$]+)")
 _PTX_FILE = re.compile(r'\s*\.file\s+(\d+)\s+"([^"]*)"')
@@ -136,26 +138,26 @@ def _ask_nvcc(
 
 
 def _ptx_graph(path: Path, folder: str) -> CallGraph:
-    graph, files, calls = CallGraph(), dict[str, str](), list[tuple[int, int, str, int]]()
-    function, file, number = -1, "", 0
+    with path.open(encoding="utf-8", errors="replace") as lines:
+        named = (_PTX_FILE.match(line) for line in lines if ".file" in line)
+        files = {found[1]: os.path.normpath(Path(folder, found[2])) for found in named if found}
+    graph, function, place = CallGraph(), -1, _NOWHERE
     with path.open(encoding="utf-8", errors="replace") as lines:
         for line in lines:
             word = line.lstrip()[:5].rstrip()
             if word == ".loc":
-                _, file, text, *_ = line.split()
-                number = int(text)
+                _, file, number, *_ = line.split()
+                # nvcc still inlines the smallest functions, and does not say from which line.
+                if not place.line or is_plumbing(place.file) or not is_plumbing(files.get(file, "")):
+                    place = Place(files.get(file, ""), int(number))
             elif word in ("call", "call."):
                 statement = line if ";" in line else line + next(lines, "")
                 if callee := _PTX_CALLEE.match(statement):
-                    calls.append((function, graph.number(callee[1]), file, number))
-            elif named := _PTX_FILE.match(line) if word == ".file" else None:
-                files[named[1]] = str(Path(folder, named[2]))
+                    graph.add_call(function, graph.number(callee[1]), place)
             elif word == ".targ":
                 graph.target = line.split()[1].rstrip(",")
             elif line[0] == "." and (head := _PTX_FUNCTION.match(line)):
-                function = graph.number(head[2])
+                function, place = graph.number(head[2]), _NOWHERE
                 if head[1] == "entry":
                     graph.kernels[function] = head[2]
-    for caller, called, file, number in calls:
-        graph.add_call(caller, called, Place(files.get(file, ""), number))
     return graph
