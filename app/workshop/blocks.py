@@ -37,6 +37,7 @@ class File:
         self.name = name
         self.lines = lines
         self.texts: dict[str, str] = {}
+        self.rows: dict[str, range] = {}  # The lines of each text.
 
     def place(self, index: int) -> Location:
         """The whole of a line, counted from 0."""

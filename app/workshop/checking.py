@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Iterator, Sequence
 from functools import partial
 
-from ...layouts.core.errors import LayoutError
+from ...layouts.core.errors import LayoutError, Location
 from ...layouts.core.wording import quoted
 from ...layouts.notations.reading import parse
 from . import marking, pictures
@@ -49,7 +49,7 @@ def _must_pass(step: Step, exercise: Exercise, answer: str) -> None:
 
 
 def _must_fail(step: Step, answer: str, problem: str) -> None:
-    if marking.judge(step, answer).right:
+    if marking.verdict_on(step, answer).right:
         raise LayoutError(problem)
 
 
@@ -64,6 +64,16 @@ def _exercise_trials(step: Step, exercise: Exercise) -> Iterator[Trial]:
         yield "exercise", partial(_must_fail, step, step.view.text, "the view already solves this exercise")
 
 
+def _in_code_block(step: Step, key: str, within: Location) -> Location | None:
+    """Where a place in one of the step's texts stands in the lesson's file, if a code block has it."""
+    for lines in step.code.get(key, ()):
+        line = lines[within.line - 1] if within.line <= len(lines) else None
+        if line and within.text.strip() and line.text.strip() == within.text.strip():
+            indent = line.column - (len(within.text) - len(within.text.lstrip()))
+            return line._replace(column=within.column + indent, length=within.length)
+    return None
+
+
 def problems(lesson: Lesson) -> Iterator[LayoutError]:
     """The first problem of each step, at its line of the lesson's file."""
     for step in lesson.steps:
@@ -72,9 +82,11 @@ def problems(lesson: Lesson) -> Iterator[LayoutError]:
             try:
                 trial()
             except LayoutError as error:
-                within = f" (at {quoted(error.location.text.strip())})" if error.location else ""
-                place = step.places.get(key, step.places[key.split(".")[0]])
-                yield LayoutError(error.problem + within, place)
+                if own := error.location and _in_code_block(step, key, error.location):
+                    yield LayoutError(error.problem, own)
+                else:
+                    within = f" (at {quoted(error.location.text.strip())})" if error.location else ""
+                    yield LayoutError(error.problem + within, step.places.get(key, step.places[key.split(".")[0]]))
                 break
 
 

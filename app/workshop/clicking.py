@@ -32,7 +32,7 @@ from .scene import Scene, Verdict
 _LISTED = 4
 
 
-def _element_number(layout: Layout, at: tuple[int, ...] | None) -> int:
+def element_number(layout: Layout, at: tuple[int, ...] | None) -> int:
     return int(np.ravel_multi_index(layout.element(at or ()), layout.shape))
 
 
@@ -45,7 +45,7 @@ def _asked_of_thread(exercise: Exercise, layout: Layout) -> tuple[int, list[int]
 def question(exercise: Exercise, layout: Layout) -> Figure:
     if exercise.kind == "element":
         return tile_and_threads(layout, lit=[_asked_of_thread(exercise, layout)[0]])
-    asked = _element_number(layout, exercise.element)
+    asked = element_number(layout, exercise.element)
     return tile_and_threads(layout, [asked], legend=[Key((ASKED,), f"element {element_name(layout, asked)}")])
 
 
@@ -66,7 +66,7 @@ def owner(exercise: Exercise, scene: Scene, answer: str) -> Verdict:
     given = numbers(re.sub(r"^\s*(thread|lane|t)\s*", "", answer, flags=re.IGNORECASE), what)
     if len(given) != 1:
         raise LayoutError(f"{quoted(answer)} is not {what}")
-    thread, asked = given[0], _element_number(layout, exercise.element)
+    thread, asked = given[0], element_number(layout, exercise.element)
     Look(thread=thread).check(layout)
     who, held = thread_name(layout, thread), element_numbers(layout, thread)
     if asked in held:
@@ -81,7 +81,7 @@ def owner(exercise: Exercise, scene: Scene, answer: str) -> Verdict:
 def element(exercise: Exercise, scene: Scene, answer: str) -> Verdict:
     layout = scene.layout
     thread, wanted = _asked_of_thread(exercise, layout)
-    given = _element_number(layout, numbers(answer, "an element, such as 3, 5"))
+    given = element_number(layout, numbers(answer, "an element, such as 3, 5"))
     if given in wanted:
         return _solved(
             scene, given, str(given), f"{thread_name(layout, thread)} holds {element_name(layout, given)}"

@@ -10,7 +10,7 @@ from ...layouts.core.query import Query
 from ...layouts.core.wording import quoted
 from ..figures.colours import MODES
 from .blocks import Block
-from .lesson import KINDS, LAYOUTS, Declared, Exercise, Goal, View
+from .lesson import CLICKED, KINDS, LAYOUTS, Declared, Exercise, Goal, View
 from .measures import MEASURES
 from .pictures import PICTURES
 
@@ -124,7 +124,7 @@ def read_exercise(
         raise block.error("", f"{what} needs a ```view block in its step")
     if view is not None:
         edit = view.edit if kind == "layout" and view.edit in LAYOUTS else KINDS[kind]
-        if part := "layout" if kind in ("owner", "element") else edit:
+        if part := "layout" if kind in CLICKED else edit:
             _require_parts(block, "kind", view, (part,), what)
         if measure:
             _require_parts(block, "measure", view, MEASURES[measure].needs, f"'{measure}'")

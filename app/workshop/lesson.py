@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import hashlib
 import operator
 from dataclasses import dataclass, field, replace
 from typing import NamedTuple
@@ -23,6 +24,7 @@ KINDS = {
     "memory": "memory",
     "plan": "plan",
 }
+CLICKED = ("owner", "element")  # The kinds that are answered with a click.
 LAYOUTS = ("layout", "other", "write", "read")
 _RELATIONS = {"=": (operator.eq, ""), "<=": (operator.le, "at most "), ">=": (operator.ge, "at least ")}
 
@@ -118,6 +120,13 @@ class Step:
     exercise: Exercise | None = None
     # Where things stand in the file: 'view', 'exercise', and their keys, such as 'view.layout'.
     places: dict[str, Location] = field(default_factory=dict, compare=False)
+    # For each of those keys, the lines of the named code blocks that it uses.
+    code: dict[str, list[list[Location]]] = field(default_factory=dict, compare=False, repr=False)
+
+    @property
+    def edition(self) -> str:
+        """Changes when the view or the exercise does."""
+        return hashlib.sha256(repr((self.view, self.exercise)).encode()).hexdigest()[:16]
 
 
 @dataclass(frozen=True)

@@ -2,16 +2,25 @@
 
 from __future__ import annotations
 
+import re
 from dataclasses import replace
 
-from ...layouts.core.errors import LayoutError
-from ...layouts.core.wording import quoted
+from ...layouts.core.errors import LayoutError, LimitError
+from ...layouts.core.wording import quoted, sentence
 from ...layouts.syntax.source import numbers, plain
 from ..figures.figure import Figure
 from . import clicking, designing, matching, pictures
-from .lesson import KINDS, Exercise, Step, View
+from .lesson import CLICKED, KINDS, Exercise, Step, View
 from .measures import MEASURES
 from .scene import Scene, Verdict
+
+# A word after a count, as in '32-way conflict'. No word that scales a number, such as kB, is among them.
+_UNIT = re.compile(
+    r"(?<=\d)\s*%$|(?<=\d)[\s-]*(way|value|element|reg|thread|lane|warp|wave|sector|line|byte|column|col|cta"
+    r"|cop|holder|pass|cycle|phase|overlap|clash|percent|time)[a-z -]*$",
+    re.IGNORECASE,
+)
+_ANOTHER_WAY = "<p>It meets every goal, in another way than the lesson's own solution.</p>"
 
 
 def _parts(step: Step) -> tuple[Exercise, View]:
@@ -29,7 +38,7 @@ def question(step: Step, text: str | None = None) -> Figure | None:
         return matching.question(exercise, view, text)
     if exercise is None or KINDS[exercise.kind]:
         return pictures.draw(Scene(view, text))
-    if exercise.kind in ("owner", "element"):
+    if exercise.kind in CLICKED:
         return clicking.question(exercise, Scene(view).layout)
     before = exercise.before or ("blank" if exercise.measure else view.show)
     draw = pictures.blank if before == "blank" else pictures.PICTURES[before].build
@@ -45,7 +54,7 @@ def _predicted(exercise: Exercise, view: View, given: int | str) -> Verdict:
 
 
 def _count(step: Step, answer: str) -> Verdict:
-    words = plain(answer).strip().rstrip(".")
+    words = _UNIT.sub("", plain(answer).strip().rstrip("."))
     given = numbers(words.replace(",", "") if words[-4:-3] == "," else words, "a whole number")
     if len(given) != 1:
         raise LayoutError(f"{quoted(answer)} is not one whole number")
@@ -86,12 +95,24 @@ def judge(step: Step, answer: str) -> Verdict:
     return designing.judge(exercise, view, answer)
 
 
+def verdict_on(step: Step, answer: str) -> Verdict:
+    """As `judge`, but an edit that the engine refuses is a wrong try."""
+    try:
+        return judge(step, answer)
+    except LayoutError as error:
+        if isinstance(error, LimitError) or not KINDS[_parts(step)[0].kind] or not answer.strip():
+            raise
+        why = sentence(f"the engine refuses it: {error.problem.rstrip('.')}")
+        return Verdict(False, f"refused {''.join(answer.split())}", why, None, str(error))
+
+
 def mark(step: Step, answer: str) -> tuple[Verdict, str]:
     """The verdict, and the author's advice as HTML. A listed mistake is recognised however it is spelt."""
-    exercise, verdict = _parts(step)[0], judge(step, answer)
-    if verdict.right:
-        return verdict, exercise.explain
-    foreseen = (
-        advice for wrong, advice in exercise.mistakes if judge(step, wrong).meaning == verdict.meaning
-    )
-    return verdict, next(foreseen, exercise.hint)
+    exercise, verdict = _parts(step)[0], verdict_on(step, answer)
+    if not verdict.right:
+        foreseen = (say for wrong, say in exercise.mistakes if verdict_on(step, wrong).meaning == verdict.meaning)
+        return verdict, next(foreseen, exercise.hint)
+    is_designed = exercise.kind in ("layout", "memory", "plan")
+    if is_designed and verdict.meaning != judge(step, exercise.solution).meaning:
+        return verdict, _ANOTHER_WAY  # The explanation is about the author's design.
+    return verdict, exercise.explain

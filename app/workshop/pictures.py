@@ -117,7 +117,8 @@ def _instruction(scene: Scene) -> Figure:
     access = scene.worst_access
     runs = access.plan.runs[access.traffic.worst[0]]
     first = np.full(access.memory.offsets.size + 1, -1)
-    first[runs[::-1]] = np.arange(len(runs))[::-1, None]
+    elements, earliest = np.unique(runs, return_index=True)
+    first[elements] = earliest // runs.shape[1]
     lane = first[:-1].reshape(-1, access.memory.shape[-1])
     row, column = np.ogrid[: lane.shape[0], : lane.shape[1]]
     grid = Grid(

@@ -21,8 +21,7 @@ from .measures import MEASURES
 _TEMPLATES = jinja2.Environment(
     loader=jinja2.FileSystemLoader(STATIC / "html"), autoescape=True, trim_blocks=True, lstrip_blocks=True
 )
-# The printed width of a worksheet's picture, by (small, wide). It decides which labels fit.
-_PIXELS = {(False, False): 340, (False, True): 620, (True, False): 200, (True, True): 280}
+_NARROW, _WIDE = 340, 620  # A printed picture's width in pixels, which decides which labels fit.
 
 
 class Printed(NamedTuple):
@@ -57,7 +56,7 @@ def _page(name: str, lessons: Sequence[Lesson], answers: bool, **values: Any) ->
     ]
     title = "tilescope lessons" if several else lessons[0].title
     template = _TEMPLATES.get_template(f"{name}.html")
-    return template.render(kind=name, title=title, lessons=parts, answers=answers, edits=KINDS, **values)
+    return template.render(kind=name, title=title, lessons=parts, answers=answers, edits=KINDS, image=_image, **values)
 
 
 def handout(lessons: Sequence[Lesson], answers: bool = True) -> str:
@@ -74,14 +73,14 @@ def handout(lessons: Sequence[Lesson], answers: bool = True) -> str:
     )
 
 
-def _image(figure: Figure, small: bool) -> str:
+def _image(figure: Figure) -> str:
     """As an image, since two inline SVGs would clash in their ids."""
     wide = len(figure.mosaic.rows[0]) > 1 or any(grid.classes.shape[1] > 64 for grid in figure.grids)
-    options = Options(title="", caption="", legend=not small, width=_PIXELS[small, wide], embed=False)
+    options = Options(title="", caption="", width=_WIDE if wide else _NARROW, embed=False)
     drawing = render(figure, "svg", options)
     return f"data:image/svg+xml;base64,{base64.b64encode(drawing).decode()}"
 
 
 def worksheet(lessons: Sequence[Lesson], answers: bool = True) -> str:
     """The answer key starts on a page of its own."""
-    return _page("worksheet", lessons, answers, style=page_style("paper"), scripts="'none'", image=_image)
+    return _page("worksheet", lessons, answers, style=page_style("paper"), scripts="'none'")

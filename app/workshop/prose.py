@@ -21,7 +21,7 @@ MARKDOWN = MarkdownIt("commonmark", {"html": False}).enable("table")
 
 def _embedded(address: str, folder: Path | None, place: Location) -> str:
     """An image from the lesson's own folder, as a data URL."""
-    name = unquote(address)
+    name = unquote(address).replace("\\", "/")  # As Windows writes a path.
     try:
         path = (folder / name).resolve() if folder else None
         if not (folder and path and path.is_relative_to(folder.resolve()) and path.is_file()):

@@ -10,7 +10,7 @@ from pathlib import Path
 from markdown_it.token import Token
 
 from ...layouts.core.errors import LayoutError, LimitError, Location
-from ...layouts.core.wording import quoted
+from ...layouts.core.wording import nearest_names, quoted
 from ...layouts.syntax.source import decode
 from . import prose
 from .blocks import Block, File, lines_of
@@ -25,6 +25,7 @@ _HEADER = (
 )
 _MARK = "+++"  # Above and below the header.
 _DECLARING = ("view", "exercise")
+_EXERCISE_KEY = re.compile(r"^[\s>]*(kind|ask|solution)\s*=", re.MULTILINE | re.IGNORECASE)
 
 
 def slug(words: str) -> str:
@@ -66,7 +67,28 @@ def _collect_named_blocks(file: File, tokens: Sequence[Token]) -> None:
                 name = word.removeprefix("name=").strip("\"'")
                 if name in file.texts:
                     raise LayoutError(f"two blocks are named {quoted(name)}", file.place(first))
-                file.texts[name] = token.content.rstrip("\n")
+                file.texts[name], file.rows[name] = token.content.rstrip("\n"), range(first + 1, end - 1)
+
+
+def _refuse_misspelt_fence(file: File, token: Token) -> None:
+    """What was meant for an exercise, or to be hidden, would be printed as prose, solution and all."""
+    first, *rest = [word.lower() for word in _fence_words(token)] or [""]
+    if first in (*_DECLARING, "markdown", "md"):
+        return
+    place = file.place(_row(token))
+    meant = nearest_names(first, _DECLARING, likeness=0.74)
+    meant += [near for word in rest if word != "hidden" for near in nearest_names(word, ["hidden"], likeness=0.8)]
+    if meant:
+        raise LayoutError(f"this fence has a misspelt word; did you mean '{meant[0]}'?", place)
+    keys = {key.lower() for key in _EXERCISE_KEY.findall(token.content)}
+    if "solution" in keys and len(keys) > 1:
+        raise LayoutError("this would print its solution as prose; an exercise starts with ```exercise", place)
+
+
+def _code_used(file: File, value: object) -> list[list[Location]]:
+    """The lines of each named code block that a value of a view or an exercise refers to."""
+    names = [name for name in re.findall(r"@([\w-]+)", str(value)) if name in file.rows]
+    return [list(map(file.place, file.rows[name])) for name in names]
 
 
 def _sections(tokens: Sequence[Token]) -> list[Sequence[Token]]:
@@ -85,6 +107,7 @@ def _step(file: File, section: Sequence[Token], folder: Path | None) -> Step:
     part: list[Token] = []
     for token in section[3:]:
         words = _fence_words(token)
+        _refuse_misspelt_fence(file, token)
         if words and (kind := words[0].lower()) in _DECLARING and token.map:
             if kind in blocks or token.level:
                 problem = f"a step has one {kind}, outside any list or quotation; start a new step with ##"
@@ -102,9 +125,11 @@ def _step(file: File, section: Sequence[Token], folder: Path | None) -> Step:
             block, view, lambda key, text: prose.render(prose.MARKDOWN.parse(text), folder, block.place(key))
         )
     places: dict[str, Location] = {"": heading}
+    code: dict[str, list[list[Location]]] = {}
     for kind, declared in blocks.items():
+        code |= {f"{kind}.{key}": _code_used(file, value) for key, value in declared.values.items()}
         places |= {kind: declared.place()} | {f"{kind}.{key}": declared.place(key) for key in declared.values}
-    return Step(slug(title), title, "".join(html), view, exercise, places)
+    return Step(slug(title), title, "".join(html), view, exercise, places, code)
 
 
 def read_lesson(

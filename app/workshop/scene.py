@@ -140,6 +140,7 @@ class Verdict(NamedTuple):
     meaning: str  # The same for answers that differ only in spelling.
     why: str  # What is wrong, in words that go with the figure.
     figure: Figure | None
+    refusal: str = ""  # The engine's message, if it could not take the answer.
 
 
 def meaning_of(layout: Layout) -> str:

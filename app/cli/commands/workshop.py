@@ -12,10 +12,10 @@ from urllib.parse import urlsplit
 
 import click
 
-from ....layouts.core.errors import LayoutError
 from ....layouts.core.wording import plural
 from ..command import Command
 from ..output import print_lines
+from .room import existing, rooms_file
 from .serve import serve_pages, with_server_options
 
 if TYPE_CHECKING:
@@ -63,16 +63,10 @@ def _announce(bases: list[str], room: Room, presenter_link: str, remark: str) ->
     multiple=True,
     help="Your own lessons, in place of the shipped ones; add --lessons shipped for both.",
 )
-@click.option(
-    "--rooms",
-    "path",
-    type=click.Path(dir_okay=False, path_type=Path),
-    default="workshop.sqlite",
-    show_default=True,
-    help="The file that keeps the room and its answers.",
-)
+@rooms_file
 @click.option("--new-room", is_flag=True, help="Start an empty room with new links.")
-@click.option("--room", "code", metavar="CODE", help="Resume this room, and not the newest.")
+@click.option("--room", "code", metavar="ROOM", help="Reopen the room with this code or name.")
+@click.option("--name", help="What to call the room in the list of rooms.")
 @click.option(
     "--public-url", metavar="URL", callback=_public_url, help="The address that a proxy serves this at."
 )
@@ -83,46 +77,58 @@ def command(
     path: Path,
     new_room: bool,
     code: str | None,
+    name: str | None,
     public_url: str | None,
 ) -> None:
     """Run the web app with a room for a class.
 
     It prints a link to join by, and a secret one to present by. Run it again, and the room goes on where
-    it stopped.
+    it stopped. After a crash that holds for --new-room too.
     """
     from ...server.gate import is_loopback
     from ...server.lessons.hub import Hub
     from ...server.server import check_port
     from ...workshop.checking import checked
+    from ...workshop.revising import revise
     from ...workshop.rooms import Room, Rooms
 
     if new_room and code:
         raise click.UsageError("give --new-room or --room, not both")
     if public_url and (wanted := urlsplit(public_url).path[:-1]) != listening.prefix:
         raise click.UsageError(f"the proxy must keep the path, so this URL needs --prefix {wanted or '/'}")
-    if code and not path.exists():
-        raise LayoutError(f"there is no rooms file {path}; name the one that has this room with --rooms")
+    if code:
+        existing(path)
     course = checked(sources)
     check_port(listening)
+    asked = f"new {name or ''}" if new_room else f"room {code}" if code else "newest"
     with closing(Rooms(path)) as rooms:
-        kept = rooms.find(code) if code else None if new_room else rooms.newest()
+        crashed = rooms.interrupted(listening.port, asked)
+        kept = crashed or (rooms.called(code) if code else None if new_room else rooms.newest())
         room = kept or Room.new()
+        rooms.free_name(room.code, name or "")
         remark = f"Room {room.code} has {plural(len(course.lessons), 'lesson')}, and is kept in {path}."
         if kept:
-            attendees = plural(rooms.joined(room.code), "attendee")
-            remark += f" It goes on with {attendees}; --new-room starts afresh."
+            revise(path, room.code, course)
+            remark += f" It goes on with {plural(rooms.joined(room.code), 'attendee')}"
+            if new_room:
+                remark += ", since its last run was cut off; stop it with Ctrl+C and run this again for a new one."
+            else:
+                remark += "; --new-room starts afresh."
     if public_url:
         listening = listening._replace(origins=[*listening.origins, urlsplit(public_url).netloc])
     elif is_loopback(listening.address):
         remark += "\nOnly this computer can join. To let the network in, add --address 0.0.0.0."
-    hub, parent = Hub(course, rooms, room.code), os.getpid()
+    hub, parent = Hub(course, rooms), os.getpid()
 
     def bases(url: str) -> list[str]:
         return [public_url] if public_url else _bases(url, listening.address)
 
     def started(url: str) -> None:
         rooms.create(room)  # Only now is it sure that the start has not failed.
-        hub.join_base = bases(url)[0]
+        if name is not None and not crashed:
+            rooms.name(room.code, name)
+        hub.port, hub.join_base = urlsplit(url).port or 0, bases(url)[0]
+        rooms.start_server(hub.port, room.code, asked)
 
     def ready(url: str) -> None:
         presenter_link = f"{public_url or url}present/{room.code}#{room.secret}"
@@ -131,6 +137,8 @@ def command(
 
     try:
         serve_pages(listening, hub, ready, started)
+        if os.getpid() == parent:
+            rooms.stop_server(hub.port)
     finally:
         hub.close()
         if os.getpid() == parent and path.exists():

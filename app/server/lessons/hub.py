@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import asyncio
+import json
 import time
 from collections import OrderedDict
 from collections.abc import Callable, Hashable, Iterator
@@ -14,8 +15,11 @@ from typing import Any, Protocol, TypeVar
 from tornado.ioloop import PeriodicCallback
 
 from ....layouts.core.errors import LayoutError
+from ...workshop import results
+from ...workshop.board import LESSON, Board
 from ...workshop.course import Course, shipped
 from ...workshop.lesson import Lesson, Step
+from ...workshop.revising import revise
 from ...workshop.rooms import Rooms
 from .. import pool
 from . import jobs
@@ -34,15 +38,15 @@ class Member(Protocol):
 
 
 async def _cached_job(
-    results: dict[Any, asyncio.Future[Any]], key: Hashable, job: Callable[[], T], **options: Any
+    cache: dict[Any, asyncio.Future[Any]], key: Hashable, job: Callable[[], T], **options: Any
 ) -> T:
-    """Run a job in the pool, unless `results` has it already, finished or not."""
-    if key not in results:
-        results[key] = asyncio.wrap_future(pool.submit(job, **options))
+    """Run a job in the pool, unless `cache` has it already, finished or not."""
+    if key not in cache:
+        cache[key] = asyncio.wrap_future(pool.submit(job, **options))
     try:
-        result: T = await asyncio.shield(results[key])
+        result: T = await asyncio.shield(cache[key])
     except Exception:
-        results.pop(key, None)  # It may have timed out on a busy machine, so it is tried again next time.
+        cache.pop(key, None)  # It may have timed out on a busy machine, so it is tried again next time.
         raise
     return result
 
@@ -50,9 +54,9 @@ async def _cached_job(
 class Hub:
     """Processes learn of each other's writes by asking SQLite, so they need no other channel."""
 
-    def __init__(self, course: Course | None = None, rooms: Rooms | None = None, room: str = "") -> None:
-        """With no course, the shipped lessons. `room` is the code of the one that is being led."""
-        self.room = room
+    def __init__(self, course: Course | None = None, rooms: Rooms | None = None) -> None:
+        """With no course, the shipped lessons."""
+        self.port = 0  # The rooms file knows a server by its port.
         self.join_base = ""  # The server's address as attendees write it.
         self._course = course
         self._rooms = rooms
@@ -61,6 +65,7 @@ class Hub:
         self._preparing: list[asyncio.Task[None]] = []
         self._members: dict[str, set[Member]] = {}
         self._revisions: dict[str, int] = {}
+        self._boards: dict[str, dict[str, Any]] = {}
         self._changes = self._tallied_changes = -1
         self._tallied_at = 0.0
         self._tallying: asyncio.Task[None] | None = None
@@ -80,6 +85,15 @@ class Hub:
             raise LayoutError("this server has no rooms; `tilescope workshop` starts one that has")
         return self._rooms
 
+    @property
+    def has_rooms(self) -> bool:
+        return self._rooms is not None
+
+    @property
+    def room(self) -> str:
+        """The code of the room that is open, if any."""
+        return self.rooms.open_on(self.port) if self.has_rooms else ""
+
     @cached_property
     def _writer(self) -> ThreadPoolExecutor:
         return ThreadPoolExecutor(1, "rooms")
@@ -98,6 +112,32 @@ class Hub:
         """Wait for the database without holding up the event loop."""
         return await asyncio.wrap_future(self._writer.submit(action, *arguments))
 
+    async def write(self, action: Callable[..., T], *arguments: Any) -> T:
+        """As `on_disk`, for a change that the room must hear of at once."""
+        result = await self.on_disk(action, *arguments)
+        self.spread_news()
+        return result
+
+    async def reopen(self, code: str) -> None:
+        """Make an earlier room the open one, in every process."""
+        job = partial(revise, self.rooms.path, code, self.course)
+        await asyncio.wrap_future(pool.submit(job, _FILE_SECONDS, aside=True))
+        await self.write(self.rooms.reopen, self.port, code)
+
+    def step(self, code: str, lesson: str, name: str) -> Step:
+        """A step of the course, or a question from this room's board."""
+        if lesson == LESSON:
+            return Board(self.rooms, code).question(name)
+        return self.course.lesson(lesson).step(name)
+
+    def board_picture(self, code: str) -> dict[str, Any]:
+        """The view on a room's board. It is read once for all who follow."""
+        if self._boards.get(code, {}).get("board") != self.rooms.stage(code).board:
+            number, sent = Board(self.rooms, code).on_show()
+            facts = {"board": number, "title": sent.title, "askable": bool(sent.layout), "goals": []}
+            self._boards[code] = json.loads(sent.picture) | facts
+        return self._boards[code]
+
     async def compute(self, job: Callable[..., T], *arguments: Any) -> T:
         """Run a job on a learner's text, once for everyone who asks for the same thing."""
         key = job, *arguments
@@ -112,7 +152,7 @@ class Hub:
         return await _cached_job(self._kept, step, partial(jobs.draw, step, None))
 
     async def printed(self, lesson: Lesson, form: str) -> str:
-        job = partial(jobs.printed, lesson, form, answers=not self.room)
+        job = partial(jobs.printed, lesson, form, answers=not self.has_rooms)
         return await _cached_job(self._kept, (lesson.id, form), job, seconds=_FILE_SECONDS, aside=True)
 
     async def _prepare(self, steps: Iterator[Step]) -> None:
@@ -148,10 +188,18 @@ class Hub:
             self._tallied_changes, self._tallied_at = changes, time.monotonic()
             self._tallying = asyncio.ensure_future(self._tally())
 
+    def _tally_of(self, code: str) -> dict[str, Any]:
+        return {
+            "joined": self.rooms.joined(code),
+            "steps": results.tally(self.rooms, code, self.rooms.stage(code).place.get("lesson", "")),
+            "stuck": results.stuck(self.rooms, code),
+            "offers": Board(self.rooms, code).offers(),
+            "open": self.room,
+        }
+
     async def _tally(self) -> None:
         for code, members in list(self._members.items()):
             if presenters := [member for member in members if member.presents]:
-                lesson = self.rooms.stage(code).place.get("lesson", "")
-                steps = await self.on_disk(self.rooms.tally, code, lesson)
+                tally = await self.on_disk(self._tally_of, code)
                 for presenter in presenters:
-                    presenter.push("tally", {"joined": self.rooms.joined(code), "steps": steps})
+                    presenter.push("tally", tally)

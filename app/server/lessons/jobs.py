@@ -12,8 +12,8 @@ from ...figures.comparison import comparison_state
 from ...figures.figure import Figure
 from ...figures.payload import portable
 from ...states import ExploreState, TensorMemoryState, ViewState
-from ...workshop import clicking, designing, marking, printing
-from ...workshop.lesson import KINDS, Lesson, Step
+from ...workshop import clicking, designing, heat, marking, printing
+from ...workshop.lesson import CLICKED, KINDS, Lesson, Step
 from ...workshop.scene import Scene
 from .. import links
 
@@ -35,6 +35,7 @@ def describe(step: Step) -> dict[str, Any]:
     if exercise:
         described["exercise"] = {name: getattr(exercise, name) for name in ("ask", "hint", "options")}
         described["exercise"]["placeholder"] = _PLACEHOLDERS.get(exercise.kind, "")
+        described["exercise"]["clicked"] = exercise.kind in CLICKED
     return described
 
 
@@ -64,7 +65,7 @@ def _picture(step: Step, figure: Figure | None, text: str | None, linked: bool) 
         return picture
     exercise, scene = step.exercise, Scene(step.view, text)
     picture |= {"figure": portable(figure), "caption": figure.caption}
-    if exercise and exercise.kind in ("owner", "element") and "threads" in figure.panels:
+    if exercise and exercise.kind in CLICKED and "threads" in figure.panels:
         picture["target"] = clicking.target(exercise, scene.layout)
     if exercise and KINDS[exercise.kind]:
         picture["goals"] = [
@@ -87,11 +88,18 @@ def draw(step: Step, text: str | None) -> dict[str, Any]:
 def judge(step: Step, answer: str) -> tuple[dict[str, Any], str]:
     """The verdict with its picture, or {problem}; and the answer's meaning, which stays on the server."""
     try:
-        (right, meaning, why, figure), advice = marking.mark(step, answer)
-        picture = _picture(step, figure, answer, right)
+        (right, meaning, why, figure, refusal), advice = marking.mark(step, answer)
+        picture = {"problem": refusal} if refusal else _picture(step, figure, answer, right)
         return {"right": right, "say": why, "more": advice, "picture": picture}, meaning
     except LayoutError as error:
         return {"problem": str(error)}, ""
+
+
+def heat_map(step: Step, meanings: tuple[str, ...], with_solution: bool) -> dict[str, Any]:
+    if not (step.exercise and step.view and step.exercise.kind in CLICKED):
+        raise LayoutError("only an exercise that is answered with a click has a heat map")
+    figure = heat.heat_map(step.exercise, Scene(step.view), meanings, with_solution)
+    return {"figure": portable(figure), "caption": figure.caption, "goals": []}
 
 
 def printed(lesson: Lesson, form: str, answers: bool) -> str:

@@ -18,7 +18,8 @@ from ...figures.assets import STATIC, page_style, script
 from ..pool import internal_error
 from ..throttle import Throttle
 from .hub import Hub
-from .visit import LONGEST_TEXT, Visit
+from .messages import LONGEST_TEXT
+from .visit import Visit
 
 _PER_SECOND, _BURST = 20, 100  # Messages from one browser.
 _POLICY = (

@@ -2,38 +2,18 @@
 
 from __future__ import annotations
 
-import hmac
-import json
-from collections.abc import Awaitable, Callable, Mapping
+from collections.abc import Callable
 from typing import Any
 
-from ....layouts.core.errors import LayoutError, LimitError
+from ....layouts.core.errors import LayoutError
 from ....layouts.core.wording import quoted
-from ...workshop import results
-from ...workshop.invitation import qr_image
-from ...workshop.lesson import Lesson, Step
-from ...workshop.rooms import Attempt, Attendee
+from ...workshop import board, results
+from ...workshop.lesson import Step
+from ...workshop.rooms import LONGEST_NAME, Attempt, Attendee
 from . import jobs
 from .hub import Hub
-
-LONGEST_TEXT = 20_000
-_LONGEST_WORD = 200
-_LONGEST_VIEW = 4000
-
-Message = Mapping[str, Any]
-
-
-def _text(message: Message, key: str, longest: int = _LONGEST_WORD) -> str:
-    value = message.get(key, "")
-    if not isinstance(value, str):
-        raise LayoutError(f"'{key}' must be text")
-    if len(value) > longest:
-        raise LimitError(f"the {key} is longer than the limit of {longest:,} characters")
-    return value.encode(errors="replace").decode()  # JSON can carry half a surrogate pair; SQLite cannot.
-
-
-def _edited(message: Message) -> str | None:
-    return None if message.get("text") is None else _text(message, "text", LONGEST_TEXT)
+from .messages import Asks, Message, edited_text, text_in
+from .presenting import Presenting, is_secret
 
 
 class Visit:
@@ -45,45 +25,45 @@ class Visit:
         self._room = ""
         self._attendee: Attendee | None = None
         self.presents = False
-        self._allowed: dict[str, Callable[[Message], Awaitable[Any]]] = {"hello": self._hello}
+        self._allowed: Asks = {"hello": self._hello}
 
     def end(self) -> None:
         self._hub.leave(self._room, self)
 
     async def reply_to(self, message: Message) -> Any:
-        ask = _text(message, "ask")
+        ask = text_in(message, "ask")
         if ask in self._allowed:
             return await self._allowed[ask](message)
-        if ask in self._presenting:
+        if ask in Presenting(self._hub, self._room).asks:
             raise LayoutError("only the presenter's link can do that")
         raise LayoutError(f"{quoted(ask)} cannot be asked now; reload the page")
 
     @property
-    def _presenting(self) -> dict[str, Callable[[Message], Awaitable[Any]]]:
-        return {"steer": self._steer, "reveal": self._reveal, "results": self._results, "qr": self._qr}
-
-    async def _hello(self, message: Message) -> dict[str, Any]:
-        hub, welcome = self._hub, dict(self._hub.outline)
-        allowed: dict[str, Callable[[Message], Awaitable[Any]]] = {
+    def asks(self) -> Asks:
+        """What anyone may ask."""
+        return {
             "ping": self._ping,
             "open": self._open,
             "draw": self._draw,
             "answer": self._answer,
             "review": self._review,
             "solution": self._solution,
+            "heat": self._heat,
         }
+
+    async def _hello(self, message: Message) -> dict[str, Any]:
+        hub, welcome, allowed = self._hub, dict(self._hub.outline), self.asks
         if "room" in message:
-            room = hub.rooms.find(_text(message, "room"))
+            room = hub.rooms.find(text_in(message, "room"))
             if "secret" in message:
-                if not hmac.compare_digest(_text(message, "secret").encode(), room.secret.encode()):
-                    raise LayoutError(
-                        "this is not the presenter's link; copy the whole of it from the terminal"
-                    )
+                # The link may have been cut off in a browser that remembers the whole of it.
+                if not any(is_secret(room, text_in(message, key)) for key in ("secret", "remembered")):
+                    raise LayoutError("this is not the presenter's link; copy the whole of it from the terminal")
                 self.presents = True
-                allowed |= self._presenting
-                welcome["base"] = hub.join_base
+                allowed |= Presenting(hub, room.code).asks
+                welcome |= {"base": hub.join_base, "secret": room.secret}
             else:
-                if len(token := _text(message, "token")) < 16:
+                if len(token := text_in(message, "token")) < 16:
                     raise LayoutError("an attendee needs a random token of 16 characters or more")
                 self._attendee = await hub.on_disk(hub.rooms.join, room.code, token)
                 welcome |= {"name": self._attendee.name, "solved": hub.rooms.solved(self._attendee.id)}
@@ -94,72 +74,76 @@ class Visit:
         self._allowed = allowed
         return welcome
 
-    def _step(self, message: Message) -> tuple[Lesson, Step]:
-        lesson = self._hub.course.lesson(_text(message, "lesson"))
-        return lesson, lesson.step(_text(message, "step"))
+    def _step(self, message: Message) -> tuple[str, Step]:
+        """With its lesson's name."""
+        lesson = text_in(message, "lesson")
+        return lesson, self._hub.step(self._room, lesson, text_in(message, "step"))
+
+    def _is_revealed(self, lesson: str, step: Step) -> bool:
+        """In the room that is open, whichever this visitor is in: an earlier class's link opens nothing."""
+        room = self._room if lesson == board.LESSON else self._hub.room
+        return not self._hub.has_rooms or bool(room and f"{lesson}/{step.id}" in self._hub.rooms.stage(room).revealed)
+
+    def _require_revealed(self, lesson: str, step: Step) -> None:
+        if not (self.presents or self._is_revealed(lesson, step)):
+            raise LayoutError("the presenter has not revealed this solution")
 
     async def _ping(self, message: Message) -> None:
         pass
 
     async def _open(self, message: Message) -> dict[str, Any]:
-        return jobs.describe(self._step(message)[1]) | {"picture": await self._draw(message)}
+        picture = await self._draw(message)
+        words = {"title": "", "prose": ""} if board.shows_view(message) else jobs.describe(self._step(message)[1])
+        return words | {"picture": picture}
+
+    def _board_picture(self) -> dict[str, Any]:
+        """Only while it is shown, since it has the answer to a question that is made from it."""
+        if not (self._room and (self.presents or board.shows_view(self._hub.rooms.stage(self._room).place))):
+            raise LayoutError("the presenter is not showing the board")
+        return self._hub.board_picture(self._room)
 
     async def _draw(self, message: Message) -> dict[str, Any]:
-        step, text = self._step(message)[1], _edited(message)
-        return await (self._hub.picture(step) if text is None else self._hub.compute(jobs.draw, step, text))
+        if board.shows_view(message):
+            return self._board_picture()
+        (lesson, step), text = self._step(message), edited_text(message)
+        picture = await (self._hub.picture(step) if text is None else self._hub.compute(jobs.draw, step, text))
+        if step.exercise and not self._is_revealed(lesson, step):
+            return picture | {"link": None}  # The Shared memory page would open with the fix.
+        return picture
 
     async def _review(self, message: Message) -> dict[str, Any]:
         """The verdict on an answer, which is not recorded."""
-        verdict, _ = await self._hub.compute(jobs.judge, self._step(message)[1], _edited(message) or "")
+        verdict, _ = await self._hub.compute(jobs.judge, self._step(message)[1], edited_text(message) or "")
         return verdict
 
     async def _answer(self, message: Message) -> dict[str, Any]:
         """The reply is the acknowledgement, so the answer is on disk first."""
-        (lesson, step), text = self._step(message), _edited(message) or ""
+        (lesson, step), text = self._step(message), edited_text(message) or ""
         verdict, meaning = await self._hub.compute(jobs.judge, step, text)
         if self._attendee and "problem" not in verdict:
-            if not (key := _text(message, "key")):
+            if not (key := text_in(message, "key")):
                 raise LayoutError("an answer needs a key of its own")
-            answer = Attempt(key, lesson.id, step.id, text, meaning, verdict["right"])
+            answer = Attempt(key, lesson, step.id, text, meaning, verdict["right"], step.edition)
             await self._hub.on_disk(self._hub.rooms.record, self._room, self._attendee.id, answer)
         return verdict
 
     async def _solution(self, message: Message) -> dict[str, Any]:
         lesson, step = self._step(message)
-        room = self._room or self._hub.room  # Solutions stay hidden on the Learn page too.
-        is_public = not room or self.presents
-        if not is_public and f"{lesson.id}/{step.id}" not in self._hub.rooms.stage(room).revealed:
-            raise LayoutError("the presenter has not revealed this solution")
+        self._require_revealed(lesson, step)
         text = step.exercise.solution if step.exercise else ""
-        return await self._review({**message, "text": text}) | {"text": text}
+        verdict = await self._review({**message, "text": text}) | {"text": text}
+        if lesson == board.LESSON:
+            verdict["picture"] = await self._heat(message)
+        return verdict
+
+    async def _heat(self, message: Message) -> dict[str, Any]:
+        """The class's answers. Most of them are right, so they are kept back with the solution."""
+        lesson, step = self._step(message)
+        self._require_revealed(lesson, step)
+        meanings = results.first_answers(self._hub.rooms, self._room, lesson, step.id)
+        return await self._hub.compute(jobs.heat_map, step, meanings, self._is_revealed(lesson, step))
 
     async def _rename(self, message: Message) -> None:
         assert self._attendee
-        name = " ".join(_text(message, "name", 80).split())
+        name = " ".join(text_in(message, "name", LONGEST_NAME).split())
         await self._hub.on_disk(self._hub.rooms.rename, self._attendee.id, name)
-
-    async def _steer(self, message: Message) -> None:
-        """With no lesson, the room is shown the contents. `by` tells a presenter's windows apart."""
-        place: dict[str, Any] = {"by": _text(message, "by")}
-        if message.get("lesson"):
-            lesson, step = self._step(message)
-            place |= {"lesson": lesson.id, "step": step.id}
-            if len(json.dumps(message.get("view"))) > _LONGEST_VIEW:
-                raise LimitError(f"the view is longer than the limit of {_LONGEST_VIEW:,} characters")
-            if step.exercise is None:  # Else the presenter's text and pin would be the answer.
-                place |= {"text": _edited(message), "view": message.get("view")}
-        await self._hub.on_disk(self._hub.rooms.steer, self._room, place)
-        self._hub.spread_news()
-
-    async def _reveal(self, message: Message) -> None:
-        lesson, step = self._step(message)
-        await self._hub.on_disk(
-            self._hub.rooms.reveal, self._room, lesson.id, step.id, bool(message.get("shown"))
-        )
-        self._hub.spread_news()
-
-    async def _results(self, message: Message) -> str:
-        return await self._hub.on_disk(results.to_csv, self._hub.rooms, self._room, self._hub.course)
-
-    async def _qr(self, message: Message) -> str:
-        return qr_image(_text(message, "link", 500))

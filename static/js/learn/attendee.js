@@ -9,11 +9,10 @@ export function attend(player, bar) {
   const name = h("input", { className: "name", placeholder: "Your name (optional)", maxLength: 80, "aria-label": "Your name" });
   const follower = new Follower(player, { changed });
   follower.steps = !player.progress.now.wandering;
-  bar.append(following, back, name);
+  bar.append(following, back, name, h("a", { href: player.base, target: "_blank", title: "Work on a view of your own, and offer it" }, "App"));
 
   function changed() {
-    const { lesson, step } = follower.stage.place;
-    const title = player.lessons.find(({ id }) => id === lesson)?.steps.find(({ id }) => id === step)?.title;
+    const title = player.titleOf(follower.stage.place);
     following.hidden = !(back.hidden = follower.steps && follower.view);
     back.textContent = `Back to the presenter${title && !follower.together ? `: ${title}` : ""}`;
     if (Boolean(player.progress.now.wandering) === follower.steps) player.progress.change((saved) => (saved.wandering = !follower.steps));
@@ -25,7 +24,7 @@ export function attend(player, bar) {
   });
   // Trying something out leaves the presenter's view, but their next step is still followed.
   player.on("touched", () => {
-    if (follower.restoring || !follower.view || player.screen.opened?.exercise) return;
+    if (!follower.view || player.screen.opened?.exercise) return;
     follower.view = false;
     changed();
   });

@@ -1,9 +1,8 @@
 // The list of lessons, and the row of steps within one.
 
 import { h } from "../dom.js";
-import { stepKey } from "./progress.js";
 
-const isSolved = (player, lesson, step) => stepKey({ lesson: lesson.id, step: step.id }) in player.progress.now.solved;
+const isSolved = (player, lesson, step) => player.isSolved({ lesson: lesson.id, step: step.id });
 
 function lessonCard(player, lesson, index) {
   const exercises = lesson.steps.filter((step) => step.exercise);

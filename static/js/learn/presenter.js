@@ -1,9 +1,12 @@
 // The presenter's controls: steering, the live tally, solutions, the invitation and the results.
 
 import { debounced, h } from "../dom.js";
+import { BOARD, BOARD_VIEW, isBoardView, questionForm } from "./board.js";
+import { classDialog } from "./class_dialog.js";
 import { oneAtATime } from "./connection.js";
 import { Follower } from "./following.js";
 import { randomWord, stepKey } from "./progress.js";
+import { roomsDialog, saveResults } from "./rooms_dialog.js";
 
 const TURNING_KEYS = { PageDown: 1, PageUp: -1, ArrowRight: 1, ArrowLeft: -1 };
 const people = (count) => `${count} ${count === 1 ? "person" : "people"}`;
@@ -28,13 +31,6 @@ function invitation(player, room) {
   return dialog;
 }
 
-async function saveResults(player, room) {
-  // The mark makes spreadsheets read it as UTF-8.
-  const href = URL.createObjectURL(new Blob(["\ufeff", await player.connection.ask("results")], { type: "text/csv" }));
-  h("a", { href, download: `results-${room}.csv` }).click();
-  setTimeout(() => URL.revokeObjectURL(href), 60_000);
-}
-
 // Edits of one text all begin alike, so they are told apart by the lines that are new.
 function whatChanged(text, editor) {
   const lines = (whole) => whole.split("\n").map((line) => line.trim().replace(/\s+/g, " "));
@@ -43,8 +39,8 @@ function whatChanged(text, editor) {
 }
 
 // Wrong answers are grouped by meaning, and carry no names.
-function tallyPanel(player, tally, complain) {
-  const { place, editor } = player.screen.opened;
+function tallyPanel(player, tally, complain, heat) {
+  const { place, editor, exercise } = player.screen.opened;
   const { tried = 0, solved = 0, wrong = [] } = tally.steps[stepKey(place)] ?? {};
   const share = (count) => `width: ${(100 * count) / Math.max(tally.joined, 1)}%`;
   const shown = player.revealed.has(stepKey(place));
@@ -53,14 +49,18 @@ function tallyPanel(player, tally, complain) {
     const onclick = () => player.screen.review(text, `${people(count)} gave this answer.`);
     return h("button", { className: "mistake", title: `${text}\n\nClick to draw it`, onclick }, h("b", {}, `${count}×`), h("code", {}, whatChanged(text, editor)));
   });
+  const stuck = tally.stuck.filter((one) => stepKey(one) === stepKey(place)).map(({ name, tries }) => `${name} (${tries})`);
+  const heatButton = h("button", { className: "plain", onclick: heat.toggle, "aria-pressed": heat.isOn }, "Heat map");
   return [
     h(
       "div",
       { className: "actions" },
       h("span", { className: "solved-count" }, h("b", {}, `${solved} of ${tally.joined} solved`), tried > solved ? ` · ${tried - solved} still trying` : ""),
+      ...(exercise.clicked && (shown || !player.projecting) ? [heatButton] : []),
       h("button", { className: "plain reveal", onclick: reveal }, shown ? "Hide the solution" : "Reveal the solution"),
     ),
     h("div", { className: "meter" }, h("i", { style: share(solved) }), h("i", { className: "trying", style: share(tried - solved) })),
+    ...(stuck.length && !player.projecting ? [h("div", { className: "stuck" }, h("b", {}, "Stuck: "), stuck.join(", "))] : []),
     ...(common.length ? [h("details", { className: "mistakes" }, h("summary", {}, "Common wrong answers"), ...common)] : []),
   ];
 }
@@ -84,9 +84,20 @@ export function present(player, bar, room) {
   const by = randomWord(); // A laptop's window and a projector's follow each other.
   const complain = (error) => (player.status.textContent = error.message);
   const follower = new Follower(player, { own: (place) => place.by === by, changed: drawTally });
-  let tally = { joined: 0, steps: {} };
+  let tally = { joined: 0, steps: {}, stuck: [], open: room };
   let drawn = "";
   let mistakesOpen = true;
+  let heated = ""; // The tally that the heat map is of.
+  const asking = questionForm(player);
+  const heat = {
+    isOn: false,
+    toggle() {
+      [heat.isOn, heated] = [!heat.isOn, ""];
+      if (!heat.isOn && player.revealed.has(stepKey(player.place))) screen.showSolution();
+      else if (!heat.isOn) screen.clear();
+      drawTally();
+    },
+  };
 
   const steer = oneAtATime((within) => player.connection.ask("steer", { ...player.place, ...within, by }).catch(complain));
   const share = () => screen.opened && !screen.opened.exercise && steer({ text: screen.edited, view: screen.picture.figure.state() });
@@ -95,22 +106,35 @@ export function present(player, bar, room) {
     shareSoon.cancel();
     steer({ text: player.progress.now.drafts[stepKey(player.place)] ?? null });
   });
-  player.on("touched", () => follower.restoring || shareSoon());
+  player.on("touched", () => shareSoon());
 
   function drawTally() {
     joined.textContent = `${people(tally.joined)} joined`;
+    if (tally.open !== room) joined.textContent = "Closed: another room is open";
+    toBoard.hidden = !follower.stage.board || isBoardView(player.place);
     countOnLists(player, tally);
     if (!screen.opened?.exercise) return;
     const { place } = screen.opened;
-    const state = JSON.stringify([place, tally.joined, tally.steps[stepKey(place)], [...player.revealed], mistakesOpen]);
+    const own = [tally.steps[stepKey(place)], player.revealed.has(stepKey(place))];
+    heat.isOn &&= own[1] || !player.projecting;
+    if (heat.isOn && heated !== (heated = JSON.stringify(own))) screen.showHeat();
+    const state = JSON.stringify([place, tally.joined, own, tally.stuck, mistakesOpen, heat.isOn]);
     if (state === drawn) return; // Redrawing would swallow a click.
     drawn = state;
-    screen.extras.replaceChildren(...tallyPanel(player, tally, complain));
+    screen.extras.replaceChildren(...tallyPanel(player, tally, complain, heat));
     const list = screen.extras.querySelector("details");
     if (list) Object.assign(list, { open: mistakesOpen, ontoggle: () => (mistakesOpen = list.open) });
   }
-  player.on("shown", drawTally);
+  player.on("shown", () => {
+    [drawn, heated] = ["", ""];
+    heat.isOn = player.place.lesson === BOARD && !player.revealed.has(stepKey(player.place));
+    drawTally();
+  });
   player.on("listed", drawTally);
+  player.on("pictured", () => {
+    asking.hidden = !screen.opened.picture.askable;
+    if (!asking.isConnected) screen.extras.append(asking);
+  });
   player.on("tally", (next) => {
     tally = next;
     drawTally();
@@ -122,20 +146,32 @@ export function present(player, bar, room) {
     projector.setAttribute("aria-pressed", on);
     sessionStorage.setItem("tilescope.projector", on ? "on" : "");
     mistakesOpen = !on;
-    drawTally();
+    player.projecting = on;
+    enlarge();
+    // The step is opened afresh, which takes away a peeked solution and the presenter's own answer.
+    if (player.place) player.go(player.place, screen.opened?.exercise ? undefined : screen.edited);
   }
+
+  // A browser that cannot say how far an element is zoomed would misplace clicks.
+  function enlarge() {
+    const canZoom = player.projecting && "currentCSSZoom" in Element.prototype;
+    screen.picture.holder.style.zoom = canZoom ? Math.max(1.15, innerWidth / 1250) : "";
+  }
+  addEventListener("resize", enlarge);
 
   const dialog = invitation(player, room);
   const joined = h("span", { className: "joined" });
   const projector = h("button", { onclick: () => project(!document.body.classList.contains("projector")) }, "Projector");
-  const results = h("button", { onclick: () => saveResults(player, room).catch(complain) }, "Results (CSV)");
-  bar.append(joined, h("button", { onclick: () => dialog.showModal() }, "Join link"), projector, results);
+  const toBoard = h("button", { hidden: true, onclick: () => player.wander(BOARD_VIEW) }, "Board");
+  const app = h("a", { className: "private", href: player.base, target: "_blank", title: "Any page of the app can send its view to the room" }, "App");
+  const results = h("button", { className: "private", onclick: () => saveResults(player, room).catch(complain) }, "Results (CSV)");
+  bar.append(joined, h("button", { onclick: () => dialog.showModal() }, "Join link"), toBoard, app, classDialog(player), roomsDialog(player, room), results, projector);
   screen.solution.textContent = "Peek at the solution";
   project(Boolean(sessionStorage.getItem("tilescope.projector")));
 
   addEventListener("keydown", (event) => {
     const typing = event.key.startsWith("Arrow") && event.target.matches("input, textarea");
-    if (!(event.key in TURNING_KEYS) || typing || event.defaultPrevented || event.altKey || event.metaKey || !player.place) return;
+    if (!(event.key in TURNING_KEYS) || typing || event.target.closest(".sheet") || event.defaultPrevented || event.altKey || event.metaKey || !player.place) return;
     event.preventDefault();
     dialog.close();
     player.turn(TURNING_KEYS[event.key]);

@@ -19,6 +19,15 @@ export class Progress {
     this.change(() => {});
   }
 
+  // What is stored, without storing anything.
+  static peek(scope) {
+    try {
+      return JSON.parse(localStorage.getItem(`tilescope.learn.${scope}`)) ?? {};
+    } catch {
+      return {};
+    }
+  }
+
   get now() {
     return this.#saved;
   }

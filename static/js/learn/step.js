@@ -1,15 +1,17 @@
 // One step on the screen: its prose and exercise on the left, and its picture on the right.
 
 import { debounced, h } from "../dom.js";
+import { boardNotes, isBoardView } from "./board.js";
 import { oneAtATime } from "./connection.js";
 import { formFor, pickedAnswer } from "./form.js";
-import { Picture, prose } from "./picture.js";
+import { Picture, goalItems, prose } from "./picture.js";
 import { stepKey } from "./progress.js";
 
 export class StepScreen {
   opened = null; // What the server said of the step, with its `place`.
   #form = null;
   #target = null; // The panel in which a click is an answer.
+  #board = 0; // The id of the board's view that is drawn, or on its way.
   #turn = 0; // A reply is shown only if nothing has been asked since.
 
   constructor(player) {
@@ -20,6 +22,10 @@ export class StepScreen {
     this.problem = h("pre", { className: "problem", role: "alert" });
     this.extras = h("div", { className: "extras" }); // For the presenter.
     this.check = h("button", { className: "primary check", onclick: () => this.#submit() }, "Check");
+    // On a phone the picture is below the question, so a tap is checked from there.
+    this.confirm = h("button", { className: "primary confirm", hidden: true, onclick: () => this.#submit() });
+    this.picture.element.append(this.confirm);
+    this.notes = h("div", { className: "notes" }); // Beside the board.
     this.hint = h("button", { className: "plain" }, "Hint");
     this.solution = h("button", { className: "plain solution", onclick: () => this.showSolution() }, "Show the solution");
     this.#redrawSoon = debounced(() => this.#redraw(), 80);
@@ -36,11 +42,12 @@ export class StepScreen {
     this.leave();
     const { drafts, solved } = this.player.progress.now;
     const [answer, turn] = [solved[stepKey(place)], this.#turn];
-    const draft = text === undefined ? (drafts[stepKey(place)] ?? answer) : text;
+    let draft = text === undefined ? (drafts[stepKey(place)] ?? answer) : text;
     const opened = await this.#ask("open", place, {});
     if (turn !== this.#turn) return;
     if (opened.problem) return this.text.replaceChildren(h("pre", { className: "problem" }, opened.problem));
-    await this.picture.figure.show(null); // So that no pin or zoom is carried over.
+    if (opened.exercise && this.player.projecting) draft = null;
+    await this.picture.show({}); // So that no pin or zoom is carried over.
     if (turn !== this.#turn) return;
     this.opened = { ...opened, place };
     this.#lay();
@@ -54,6 +61,7 @@ export class StepScreen {
   leave() {
     this.#redrawSoon.cancel();
     this.#turn++;
+    this.#board = 0;
     this.opened = null;
   }
 
@@ -62,6 +70,22 @@ export class StepScreen {
     if (!this.opened?.editor || this.opened.exercise || text === this.edited) return;
     this.#form.write(text ?? this.opened.editor.text);
     await this.#redraw();
+  }
+
+  async mirrorBoard(board) {
+    if (!isBoardView(this.opened?.place) || board <= this.#board) return;
+    this.#board = board;
+    await this.#redraw();
+  }
+
+  // The class's first tries, in place of the picture.
+  async showHeat() {
+    const turn = ++this.#turn;
+    const picture = await this.#ask("heat", this.opened.place, {});
+    if (turn !== this.#turn) return;
+    this.#target = null;
+    if (picture.problem) this.#complain(picture.problem);
+    else await this.picture.show(picture);
   }
 
   // Draw the verdict on an answer, without recording it.
@@ -95,7 +119,7 @@ export class StepScreen {
   #lay() {
     const { title, exercise, editor } = this.opened;
     this.#form = formFor(this.opened, { change: () => this.#changed(), submit: () => this.#submit() });
-    const parts = [h("h1", {}, title), prose(this.opened.prose)];
+    const parts = isBoardView(this.opened.place) ? [this.notes, this.extras] : [h("h1", {}, title), prose(this.opened.prose)];
     if (exercise) {
       const hint = Object.assign(prose(exercise.hint, "prose hint"), { hidden: true });
       Object.assign(this.hint, { hidden: !exercise.hint, onclick: () => (hint.hidden = !hint.hidden) });
@@ -105,7 +129,9 @@ export class StepScreen {
       parts.push(h("section", { className: "task" }, prose(exercise.ask), ...fields, this.goals, this.problem, actions, hint), this.extras);
     } else parts.push(...(editor ? [this.#form.element] : []), this.problem);
     this.text.replaceChildren(...parts);
-    this.text.scrollTop = 0;
+    this.text.scrollTop = this.player.lesson.scrollTop = 0;
+    this.extras.replaceChildren();
+    this.confirm.hidden = true;
     this.check.disabled = false;
     this.check.textContent = "Check";
     this.updateButtons();
@@ -121,15 +147,29 @@ export class StepScreen {
     this.picture.say();
     if (picture.problem) return this.picture.fade();
     this.#target = picture.target;
-    this.goals.replaceChildren(...picture.goals.map(({ text, met }) => h("li", { className: met ? "met" : "" }, text)));
-    await this.picture.show(picture);
+    this.goals.replaceChildren(...goalItems(picture.goals));
+    if (picture.board) {
+      this.#board = Math.max(this.#board, picture.board);
+      this.opened.picture = picture;
+      this.notes.replaceChildren(...boardNotes(picture, this.player.base));
+      this.player.emit("pictured");
+    }
+    await this.picture.show(picture.board ? { ...picture, link: null } : picture);
+  }
+
+  // The form keeps the goals of its own text.
+  async #showQuoted(picture) {
+    this.#target = picture.target;
+    if (picture.problem) this.picture.fade();
+    else await this.picture.show(picture);
   }
 
   // `quoted` is the answer, where it is not the one in the learner's own form.
   async #showVerdict(verdict, heading, quoted) {
     if (verdict.problem) return this.#complain(verdict.problem);
-    const shown = this.#showPicture(verdict.picture);
-    this.picture.say(verdict.right ? "right" : "wrong", heading ?? (verdict.right ? "Right." : "Not yet."), verdict.say, verdict.more, quoted);
+    const shown = quoted ? this.#showQuoted(verdict.picture) : this.#showPicture(verdict.picture);
+    const answer = quoted && { text: quoted, goals: verdict.picture.goals };
+    this.picture.say(verdict.right ? "right" : "wrong", heading ?? (verdict.right ? "Right." : "Not yet."), verdict.say, verdict.more, answer);
     await shown;
   }
 
@@ -157,6 +197,7 @@ export class StepScreen {
     const answer = pickedAnswer(this.opened && this.#target, pick);
     if (answer === null) return this.player.emit("touched");
     this.#form.write(answer);
+    Object.assign(this.confirm, { hidden: false, textContent: `Check ${answer}` });
     this.#changed();
   }
 
@@ -170,6 +211,9 @@ export class StepScreen {
     Object.assign(this.check, { disabled: true, textContent: "Checking…" });
     const verdict = await this.player.answer(opened.place, text);
     if (this.opened === opened) Object.assign(this.check, { disabled: false, textContent: "Check" });
-    if (turn === this.#turn) await this.#showVerdict(verdict);
+    if (turn !== this.#turn) return;
+    this.confirm.hidden = true;
+    await this.#showVerdict(verdict);
+    this.picture.verdict.scrollIntoView({ block: "nearest" });
   }
 }
