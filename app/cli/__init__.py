@@ -30,7 +30,7 @@ _COMMANDS = (
         "convert",
         "algebra",
     ),
-    *("confirm", "export", "figures", "lesson", "workshop"),
+    *("confirm", "export", "figures", "lesson", "workshop", "room"),
 )
 _EPILOG = """\b
 For a start:

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from typing import Any, Protocol
 
 from ...layouts.core.errors import LayoutError
+from ..server.lessons.hub import Hub
 from ..states import KernelState, ViewState
 
 Files = dict[str, str]  # Texts by their names. Pasted text has the name "".
@@ -20,6 +21,7 @@ class Settings:
     allow_remote_probes: bool = False
     allow_remote_compiling: bool = False
     kernel: KernelState | None = None  # What the Kernel page opens on, in place of its example.
+    hub: Hub | None = None  # In a workshop, for sending a view to the room.
 
 
 class Host(Protocol):

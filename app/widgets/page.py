@@ -52,6 +52,14 @@ class Page(ABC):
         """What is on screen, by title. The builders run in the pool."""
         return {}
 
+    def on_screen(self) -> str:
+        """The title of the export that is most like the screen. There must be one."""
+        return next(iter(self.exports()))
+
+    def layout_on_screen(self) -> Query | None:
+        """The one layout that the page is about, for a room to be asked about."""
+        return None
+
     def drawn_state(self, view: str) -> Callable[[], ViewState]:
         """A job that gives as much of the state as this export shows, each text complete in itself."""
         return partial(replace, self.store.exported())

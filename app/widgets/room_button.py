@@ -1,4 +1,4 @@
-"""The header's button in a workshop. The presenter sends the page's view to the room; an attendee offers it."""
+"""In a workshop, the header's button that sends a page's view to the room, or offers it to the presenter."""
 
 from __future__ import annotations
 
@@ -27,7 +27,7 @@ _WATCH_SECONDS = 1  # How soon a tab learns that the room has moved on.
 
 
 class RoomBox(Component):
-    """Sends {ask: 'list', 'send', 'resume', 'move' or 'stop', secret or token, sender, view, source, shown}."""
+    """Sends {ask: list, send, resume, move or stop; secret or token, sender, view, source, shown}."""
 
     room = param.String()
     _esm = script("learn/sender")
@@ -159,7 +159,9 @@ class RoomButton:
         self._is_watching = bool(sending)
         if sending:
             self._host.schedule(self._watch, _WATCH_SECONDS)
-            if self._is_live and (sending.page is not self._current() or not sending.board.follows(sending.sender)):
+            if self._is_live and (
+                sending.page is not self._current() or not sending.board.follows(sending.sender)
+            ):
                 self._stop()
 
     def _stop(self) -> None:

@@ -32,6 +32,7 @@ from .controls import Links
 from .export_dialog import ExportDialog
 from .host import Files, Settings
 from .page import Page
+from .room_button import RoomButton
 from .wording import page_words
 
 _OPENINGS = Throttle(rate=4, burst=150)  # For each address; a class behind one proxy shares them.
@@ -87,7 +88,11 @@ class Shell:
         self._export = ExportDialog(self, lambda: self._pages.get(self._current))
         styles = {"height": "calc(100dvh - var(--header))", "padding": "10px 12px 6px", "gap": "6px"}
         side = pn.Column(self._sidebars, self._handover, sizing_mode="stretch_width", margin=0, styles=styles)
-        self.roots = side, self._mains, pn.Row(self._export.box, self._wire, margin=0)
+        buttons: list[Any] = [self._export.box]
+        if settings.hub:
+            self._room = RoomButton(self, settings.hub, lambda: self._pages.get(self._current))
+            buttons.insert(0, self._room.box)
+        self.roots = side, self._mains, pn.Row(*buttons, self._wire, margin=0)
 
     def schedule(self, callback: Callable[[], None], after: float = 0) -> None:
         def run() -> None:

@@ -69,7 +69,9 @@ class Board:
     def follows(self, sender: str) -> bool:
         """Whether the room is looking at this tab's view."""
         query = "SELECT 1 FROM boards WHERE room = ? AND NOT attendee AND sender = ?"
-        return shows_view(self._rooms.stage(self._code).place) and bool(self._rooms.one(query, self._code, sender))
+        return shows_view(self._rooms.stage(self._code).place) and bool(
+            self._rooms.one(query, self._code, sender)
+        )
 
     def edit(self, sender: str, sent: Sent | None, view: object) -> None:
         """An edit never pulls back a room that has moved on."""
@@ -116,11 +118,15 @@ class Board:
         with self._rooms.transaction():
             number = 1 + self._rooms.one("SELECT count(*) FROM questions WHERE room = ?", self._code)[0]
             step = f"{number:02}-{question(layout, subject).id}"
-            self._rooms.run("INSERT INTO questions VALUES (?, ?, ?, ?)", self._code, step, layout, json.dumps(subject))
+            self._rooms.run(
+                "INSERT INTO questions VALUES (?, ?, ?, ?)", self._code, step, layout, json.dumps(subject)
+            )
             self.go(step)
 
     def question(self, step: str) -> Step:
-        row = self._rooms.one("SELECT layout, subject FROM questions WHERE room = ? AND step = ?", self._code, step)
+        row = self._rooms.one(
+            "SELECT layout, subject FROM questions WHERE room = ? AND step = ?", self._code, step
+        )
         if row is None:
             raise LayoutError("the board has no such question")
         return question(row[0], json.loads(row[1]), step)

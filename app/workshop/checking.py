@@ -86,7 +86,9 @@ def problems(lesson: Lesson) -> Iterator[LayoutError]:
                     yield LayoutError(error.problem, own)
                 else:
                     within = f" (at {quoted(error.location.text.strip())})" if error.location else ""
-                    yield LayoutError(error.problem + within, step.places.get(key, step.places[key.split(".")[0]]))
+                    yield LayoutError(
+                        error.problem + within, step.places.get(key, step.places[key.split(".")[0]])
+                    )
                 break
 
 

@@ -27,7 +27,9 @@ def _heated(grid: Grid, counts: Numbers, most: int, right: Numbers | None) -> Gr
         grid,
         classes=np.where(grid.classes == OUTSIDE, OUTSIDE, shade),
         palette=(EMPTY, *_SHADES),
-        labels=(*grid.labels[:1], Label("{}×", (said,))) if grid.name == "threads" else (Label("{}", (said,)),),
+        labels=(*grid.labels[:1], Label("{}×", (said,)))
+        if grid.name == "threads"
+        else (Label("{}", (said,)),),
         readout=(grid.readout[0], Label("chosen by {}", (said,))),
         outlines=grid.outlines if right is None else (*grid.outlines, Outline(right > 0, _RIGHT, 3)),
     )
@@ -57,7 +59,9 @@ def heat_map(exercise: Exercise, scene: Scene, meanings: Sequence[str], with_sol
         numbers, most = np.arange(on_threads.size).reshape(threads.classes.shape), on_elements.max()
         wanted = np.isin(numbers, holders(layout, [asked])).astype(int)
         tile = _heated(tile, on_elements[element], most, None)
-        threads = _heated(threads, on_threads[numbers], max(most, on_threads.max()), wanted if with_solution else None)
+        threads = _heated(
+            threads, on_threads[numbers], max(most, on_threads.max()), wanted if with_solution else None
+        )
         legend = [Key(_SHADES, f"how many chose that {thread_word(layout)}; the tile shows what it holds")]
     if with_solution:
         legend.append(Key((_RIGHT,), "right", "outline"))

@@ -110,7 +110,9 @@ def mark(step: Step, answer: str) -> tuple[Verdict, str]:
     """The verdict, and the author's advice as HTML. A listed mistake is recognised however it is spelt."""
     exercise, verdict = _parts(step)[0], verdict_on(step, answer)
     if not verdict.right:
-        foreseen = (say for wrong, say in exercise.mistakes if verdict_on(step, wrong).meaning == verdict.meaning)
+        foreseen = (
+            say for wrong, say in exercise.mistakes if verdict_on(step, wrong).meaning == verdict.meaning
+        )
         return verdict, next(foreseen, exercise.hint)
     is_designed = exercise.kind in ("layout", "memory", "plan")
     if is_designed and verdict.meaning != judge(step, exercise.solution).meaning:

@@ -56,7 +56,9 @@ def _page(name: str, lessons: Sequence[Lesson], answers: bool, **values: Any) ->
     ]
     title = "tilescope lessons" if several else lessons[0].title
     template = _TEMPLATES.get_template(f"{name}.html")
-    return template.render(kind=name, title=title, lessons=parts, answers=answers, edits=KINDS, image=_image, **values)
+    return template.render(
+        kind=name, title=title, lessons=parts, answers=answers, edits=KINDS, image=_image, **values
+    )
 
 
 def handout(lessons: Sequence[Lesson], answers: bool = True) -> str:

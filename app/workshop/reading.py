@@ -77,12 +77,16 @@ def _refuse_misspelt_fence(file: File, token: Token) -> None:
         return
     place = file.place(_row(token))
     meant = nearest_names(first, _DECLARING, likeness=0.74)
-    meant += [near for word in rest if word != "hidden" for near in nearest_names(word, ["hidden"], likeness=0.8)]
+    meant += [
+        near for word in rest if word != "hidden" for near in nearest_names(word, ["hidden"], likeness=0.8)
+    ]
     if meant:
         raise LayoutError(f"this fence has a misspelt word; did you mean '{meant[0]}'?", place)
     keys = {key.lower() for key in _EXERCISE_KEY.findall(token.content)}
     if "solution" in keys and len(keys) > 1:
-        raise LayoutError("this would print its solution as prose; an exercise starts with ```exercise", place)
+        raise LayoutError(
+            "this would print its solution as prose; an exercise starts with ```exercise", place
+        )
 
 
 def _code_used(file: File, value: object) -> list[list[Location]]:

@@ -56,7 +56,9 @@ def stuck(rooms: Rooms, code: str) -> list[dict[str, Any]]:
 
 def first_answers(rooms: Rooms, code: str, lesson: str, step: str) -> tuple[str, ...]:
     """The meaning of each attendee's first try. Later tries have had hints."""
-    query = "SELECT meaning, min(id) FROM answers WHERE room = ? AND lesson = ? AND step = ? GROUP BY attendee"
+    query = (
+        "SELECT meaning, min(id) FROM answers WHERE room = ? AND lesson = ? AND step = ? GROUP BY attendee"
+    )
     return tuple(sorted(meaning for meaning, _ in rooms.run(query, code, lesson, step)))
 
 
@@ -73,7 +75,8 @@ def _results(rooms: Rooms, code: str) -> dict[tuple[int, str, str], _Result]:
     """By attendee, lesson and step."""
     results: dict[tuple[int, str, str], _Result] = {}
     rows = rooms.run(
-        "SELECT attendee, lesson, step, text, correct, after_reveal, at FROM answers WHERE room = ? ORDER BY id",
+        "SELECT attendee, lesson, step, text, correct, after_reveal, at FROM answers"
+        " WHERE room = ? ORDER BY id",
         code,
     )
     for attendee, lesson, step, text, right, after_reveal, at in rows:

@@ -19,7 +19,9 @@ def _carry_over_renamed(rooms: Rooms, code: str, lesson: Lesson) -> dict[str, st
     answered = rooms.run(query, code, lesson.id).fetchall()
     names, taken = {step.id for step in lesson.steps}, {name for name, _ in answered}
     unanswered = {step.edition: step.id for step in lesson.exercises if step.id not in taken}
-    renamed = {old: unanswered[edition] for old, edition in answered if old not in names and edition in unanswered}
+    renamed = {
+        old: unanswered[edition] for old, edition in answered if old not in names and edition in unanswered
+    }
     for old, new in renamed.items():
         for table in ("answers", "reveals"):
             query = f"UPDATE OR REPLACE {table} SET step = ? WHERE room = ? AND lesson = ? AND step = ?"

@@ -142,7 +142,9 @@ class Rooms(Database):
         return Stage(revision, json.loads(place), ["/".join(row) for row in rows], board or 0)
 
     def steer(self, code: str, place: dict[str, Any]) -> None:
-        self.run("UPDATE rooms SET place = ?, revision = revision + 1 WHERE code = ?", json.dumps(place), code)
+        self.run(
+            "UPDATE rooms SET place = ?, revision = revision + 1 WHERE code = ?", json.dumps(place), code
+        )
 
     def reveal(self, code: str, lesson: str, step: str, shown: bool) -> None:
         with self.transaction():
@@ -185,7 +187,9 @@ class Rooms(Database):
             )
             if self.one(query, attendee, *exercise, answer.right)[0] >= MOST_TRIES:
                 raise LimitError(f"the limit is {MOST_TRIES} tries at one exercise; ask the presenter")
-            seen = self.one("SELECT 1 FROM reveals WHERE room = ? AND lesson = ? AND step = ?", code, *exercise)
+            seen = self.one(
+                "SELECT 1 FROM reveals WHERE room = ? AND lesson = ? AND step = ?", code, *exercise
+            )
             self.run(
                 "INSERT OR IGNORE INTO answers (room, attendee, key, lesson, step, text, meaning, correct,"
                 " edition, after_reveal) VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",

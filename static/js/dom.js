@@ -40,6 +40,9 @@ export function debounced(action, milliseconds, eager = () => false) {
   return call;
 }
 
+// A projector enlarges pictures with CSS zoom, which pointer events and bounding boxes know nothing of.
+export const zoomOf = (element) => element.currentCSSZoom ?? 1;
+
 export function inflate(bytes) {
   return new Response(new Blob([bytes]).stream().pipeThrough(new DecompressionStream("deflate")));
 }

@@ -1,6 +1,6 @@
 // Any Figure, with its panels tied together. It needs no framework: pages and offline files both mount it.
 
-import { h } from "./dom.js";
+import { h, zoomOf } from "./dom.js";
 import { aspectOf, pictureOf, tiedCells } from "./figure_cells.js";
 import { ChartPanel, pictureSurface } from "./figure_chart.js";
 import { readFigure } from "./figure_payload.js";
@@ -193,7 +193,7 @@ class FigureView {
       const frame = linesUp.length && this.parts.get(name).surface.frame();
       for (const grid of frame ? linesUp.map((other) => this.parts.get(other)) : []) {
         const box = grid.stage.getBoundingClientRect();
-        const [leastMargin, rightMargin] = [frame.left - box.left, box.right - frame.right].map(Math.round);
+        const [leastMargin, rightMargin] = [frame.left - box.left, box.right - frame.right].map((gap) => Math.round(gap / zoomOf(grid.stage)));
         if (rightMargin < 0 || rightMargin > box.width / 3 || (leastMargin === grid.leastMargin && rightMargin === grid.rightMargin)) continue;
         Object.assign(grid, { leastMargin, rightMargin, linedUp: true, aspect: linedUpAspect(grid) });
         grid.resize();

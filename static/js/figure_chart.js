@@ -2,7 +2,7 @@
 //
 // A surface has `element`, `show(panel, dark)`, and `frame()`: the plotting area on screen, or null.
 
-import { h } from "./dom.js";
+import { h, zoomOf } from "./dom.js";
 import { fillButton } from "./room.js";
 
 const NEAR = 9; // Pixels from which a dot is found.
@@ -90,15 +90,16 @@ export class ChartPanel {
     if (!frame) return this.marks.replaceChildren();
     const stage = this.stage.getBoundingClientRect();
     const { bars, dots } = this.panel;
+    const pixels = (length) => `${length / zoomOf(this.stage)}px`;
     const ring = (cell, { colour, width }) => {
       const isDot = cell >= bars.length;
       const [x, y, w, tall] = isDot ? [...dots[cell - bars.length].slice(0, 2), 0, 0] : bars[cell];
       const mark = h("i", { className: isDot ? "dot" : "" });
       Object.assign(mark.style, {
-        left: `${frame.left - stage.left + x * frame.width}px`,
-        top: `${frame.top - stage.top + y * frame.height}px`,
-        width: `${w * frame.width}px`,
-        height: `${tall * frame.height}px`,
+        left: pixels(frame.left - stage.left + x * frame.width),
+        top: pixels(frame.top - stage.top + y * frame.height),
+        width: pixels(w * frame.width),
+        height: pixels(tall * frame.height),
         outline: `${Math.min(width, 2)}px solid ${colour}`,
       });
       return mark;

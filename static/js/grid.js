@@ -1,6 +1,6 @@
 // A zoomable grid of cells: two canvases, and the pointer and keys that steer them.
 
-import { h } from "./dom.js";
+import { h, zoomOf } from "./dom.js";
 import { answerWhenAsked, answerWhenWished, currentWish } from "./figure_shown.js";
 import { spareWords } from "./labels.js";
 import { longestTick, outline, paint, veil } from "./paint.js";
@@ -84,7 +84,7 @@ export class Grid {
   resize() {
     const { clientWidth: width, clientHeight: height } = this.stage;
     for (const canvas of [this.base, this.overlay]) {
-      const [across, down] = [width, height].map((side) => Math.round(side * devicePixelRatio));
+      const [across, down] = [width, height].map((side) => Math.round(side * this.density));
       if (canvas.width !== across || canvas.height !== down || !this.picture) [canvas.width, canvas.height] = [across, down];
     }
     this.ready = Boolean(this.picture) && width > 40 && height > TOP + 8;
@@ -98,10 +98,15 @@ export class Grid {
     this.redraw();
   }
 
+  // Device pixels to each of the grid's own.
+  get density() {
+    return devicePixelRatio * zoomOf(this.stage);
+  }
+
   pen(canvas) {
     const context = canvas.getContext("2d");
     context.reset();
-    context.scale(devicePixelRatio, devicePixelRatio);
+    context.scale(this.density, this.density);
     context.translate(Math.round(this.margin), TOP);
     return context;
   }
@@ -161,7 +166,7 @@ export class Grid {
     let travelled = 0;
     const place = (event) => {
       const box = stage.getBoundingClientRect();
-      return [event.clientX - box.left - Math.round(this.margin), event.clientY - box.top - TOP];
+      return [(event.clientX - box.left) / zoomOf(stage) - Math.round(this.margin), (event.clientY - box.top) / zoomOf(stage) - TOP];
     };
     const when = (type, handle) => stage.addEventListener(type, (event) => this.ready && handle(event, place(event)), { passive: false });
 

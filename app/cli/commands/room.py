@@ -47,10 +47,18 @@ def list_rooms(path: Path, as_json: bool) -> None:
     with closing(Rooms(existing(path))) as rooms:
         listed = rooms.listed()
     rows = [
-        (room.code, room.name, plural(room.attendees, "attendee"), plural(room.answers, "answer"), room.last_answer[:10])
+        (
+            room.code,
+            room.name,
+            plural(room.attendees, "attendee"),
+            plural(room.answers, "answer"),
+            room.last_answer[:10],
+        )
         for room in listed
     ]
-    print_report("rooms", {"rooms": [room._asdict() for room in listed]}, aligned(rows) or ["There are no rooms."])
+    print_report(
+        "rooms", {"rooms": [room._asdict() for room in listed]}, aligned(rows) or ["There are no rooms."]
+    )
 
 
 @command.command("name", cls=Command)

@@ -83,7 +83,11 @@ def serve_pages(
 
     pages()  # They are imported before any fork, and before the first visitor.
     settings = Settings(
-        listening.prefix, listening.allow_remote_probes, listening.allow_remote_compiling, kernel
+        listening.prefix,
+        listening.allow_remote_probes,
+        listening.allow_remote_compiling,
+        kernel,
+        hub if hub.has_rooms else None,
     )
     serve(
         listening, lambda: build(pages(), settings), ["tilescope.app.pages.explore.jobs"], hub, ready, started

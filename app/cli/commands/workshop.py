@@ -111,7 +111,9 @@ def command(
             revise(path, room.code, course)
             remark += f" It goes on with {plural(rooms.joined(room.code), 'attendee')}"
             if new_room:
-                remark += ", since its last run was cut off; stop it with Ctrl+C and run this again for a new one."
+                remark += (
+                    ", since its last run was cut off; stop it with Ctrl+C and run this again for a new one."
+                )
             else:
                 remark += "; --new-room starts afresh."
     if public_url:

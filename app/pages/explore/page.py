@@ -102,6 +102,12 @@ class Explore(Page):
         assert self.store.reading.layout is not None
         return partial(jobs.drawn_state, self.store.state, self.store.reading.layout)
 
+    def on_screen(self) -> str:
+        return "Tile and registers" if self.store.answer.picture else "Memory"
+
+    def layout_on_screen(self) -> Query | None:
+        return self.offers()
+
     def exports(self) -> Mapping[str, Callable[[], Figure]]:
         picture, memory = self.store.answer.picture, self.store.answer.memory
         if picture is None:

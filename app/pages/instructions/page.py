@@ -103,6 +103,9 @@ class Instructions(Page):
     def drop(self, files: Files) -> None:
         self.store.take(Query(tuple(files.items())))
 
+    def layout_on_screen(self) -> Query | None:
+        return self.offers()
+
     def exports(self) -> Mapping[str, Callable[[], Figure]]:
         store = self.store
         if store.answer.problem:

@@ -63,6 +63,10 @@ class Kernel(Page):
             for name in ("report", *views, "flow")
         }
 
+    def on_screen(self) -> str:
+        view = self.store.picture.view if self.store.picture else ""
+        return _EXPORTS[view if view in PICTURES else "report"]
+
     def drawn_state(self, view: str) -> Callable[[], KernelState]:
         name = next(name for name, title in _EXPORTS.items() if title == view)
         return partial(jobs.drawn_state, self.store.shown, name)

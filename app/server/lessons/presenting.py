@@ -108,6 +108,8 @@ class Presenting:
     async def _reopen(self, message: Message) -> dict[str, str]:
         """With no code, a new room."""
         self._require_open()
-        room = self._room_in(message) if message.get("code") else await self._hub.on_disk(self._hub.rooms.create)
+        room = (
+            self._room_in(message) if message.get("code") else await self._hub.on_disk(self._hub.rooms.create)
+        )
         await self._hub.reopen(room.code)
         return room._asdict()

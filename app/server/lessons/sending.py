@@ -59,5 +59,7 @@ def to_send(view: PageView) -> Sent:
         picture |= {"link": link, "texts": _texts(state) if view.with_source else []}
     text = json.dumps(picture)
     if len(text) > _LARGEST:
-        raise LimitError(f"this view is larger than a board's limit of {_LARGEST // 2**20} MB; send a smaller tile")
+        raise LimitError(
+            f"this view is larger than a board's limit of {_LARGEST // 2**20} MB; send a smaller tile"
+        )
     return Sent(shortened(figure.title or view.page, 160), _layout_text(figure, view.layout), text)

@@ -58,7 +58,9 @@ class Visit:
             if "secret" in message:
                 # The link may have been cut off in a browser that remembers the whole of it.
                 if not any(is_secret(room, text_in(message, key)) for key in ("secret", "remembered")):
-                    raise LayoutError("this is not the presenter's link; copy the whole of it from the terminal")
+                    raise LayoutError(
+                        "this is not the presenter's link; copy the whole of it from the terminal"
+                    )
                 self.presents = True
                 allowed |= Presenting(hub, room.code).asks
                 welcome |= {"base": hub.join_base, "secret": room.secret}
@@ -82,7 +84,9 @@ class Visit:
     def _is_revealed(self, lesson: str, step: Step) -> bool:
         """In the room that is open, whichever this visitor is in: an earlier class's link opens nothing."""
         room = self._room if lesson == board.LESSON else self._hub.room
-        return not self._hub.has_rooms or bool(room and f"{lesson}/{step.id}" in self._hub.rooms.stage(room).revealed)
+        return not self._hub.has_rooms or bool(
+            room and f"{lesson}/{step.id}" in self._hub.rooms.stage(room).revealed
+        )
 
     def _require_revealed(self, lesson: str, step: Step) -> None:
         if not (self.presents or self._is_revealed(lesson, step)):
@@ -93,7 +97,9 @@ class Visit:
 
     async def _open(self, message: Message) -> dict[str, Any]:
         picture = await self._draw(message)
-        words = {"title": "", "prose": ""} if board.shows_view(message) else jobs.describe(self._step(message)[1])
+        words = (
+            {"title": "", "prose": ""} if board.shows_view(message) else jobs.describe(self._step(message)[1])
+        )
         return words | {"picture": picture}
 
     def _board_picture(self) -> dict[str, Any]:
@@ -106,7 +112,9 @@ class Visit:
         if board.shows_view(message):
             return self._board_picture()
         (lesson, step), text = self._step(message), edited_text(message)
-        picture = await (self._hub.picture(step) if text is None else self._hub.compute(jobs.draw, step, text))
+        picture = await (
+            self._hub.picture(step) if text is None else self._hub.compute(jobs.draw, step, text)
+        )
         if step.exercise and not self._is_revealed(lesson, step):
             return picture | {"link": None}  # The Shared memory page would open with the fix.
         return picture

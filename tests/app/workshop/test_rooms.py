@@ -11,7 +11,7 @@ import pytest
 from tilescope import LayoutError
 from tilescope.app.workshop import rooms as storage
 from tilescope.app.workshop.course import Course
-from tilescope.app.workshop.results import to_csv
+from tilescope.app.workshop.results import stuck, tally, to_csv
 from tilescope.app.workshop.rooms import Attempt, Room, Rooms, Stage
 
 # Version 1, as teachers have it on disk. It must always open.
@@ -66,7 +66,7 @@ def test_the_stored_sample_opens_and_gives_its_results(tmp_path):
 def test_a_file_that_is_not_ours_is_refused_and_left_alone(tmp_path):
     (text := tmp_path / "notes.txt").write_text("Not a database, but long enough to be taken for one. " * 9)
     foreign = written(tmp_path / "foreign.db", "CREATE TABLE cats (name)")
-    newer = written(tmp_path / "newer.db", STORED.replace("user_version = 1", "user_version = 2"))
+    newer = written(tmp_path / "newer.db", STORED.replace("user_version = 1", "user_version = 3"))
     for path, why in ((text, "not a database"), (foreign, "another program"), (newer, "newer tilescope")):
         before = path.read_bytes()
         with pytest.raises(LayoutError, match=why):
@@ -99,8 +99,11 @@ def test_the_tally_counts_people_and_groups_mistakes_by_meaning(rooms):
             meaning = "pad(2)" if "34" in text else text
             rooms.record(code, attendee, Attempt(str(key), "banks", "pad", text, meaning, text == "pad(1)"))
     wrong = [{"text": "pad(2)", "people": 2}, {"text": "col_major", "people": 1}]
-    assert rooms.tally(code, "banks") == {"banks/pad": {"tried": 3, "solved": 2, "wrong": wrong}}
-    assert (rooms.joined(code), rooms.joined(elsewhere), rooms.tally(elsewhere, "banks")) == (4, 0, {})
+    assert tally(rooms, code, "banks") == {"banks/pad": {"tried": 3, "solved": 2, "wrong": wrong}}
+    assert (rooms.joined(code), rooms.joined(elsewhere), tally(rooms, elsewhere, "banks")) == (4, 0, {})
+    assert stuck(rooms, code) == [
+        {"name": "Attendee 2", "lesson": "banks", "step": "pad", "tries": 2, "text": "row*34+col"}
+    ]
     assert [(row["tries"], row["solved"]) for row in rows(rooms, code)] == [
         ("3", "1"),
         ("2", "0"),

@@ -143,8 +143,11 @@ def test_bad_requests_are_refused_and_the_socket_goes_on(workshop):
         assert "no lesson" in await refusal(client.ask("open", lesson="../rooms.sqlite", step="x"))
         assert "must be text" in await refusal(client.ask("draw", **PADDING, text=["x"]))
         assert "limit of 20,000" in await refusal(client.ask("draw", **PADDING, text="x" * 20_001))
-        for text in (str(workshop.log), "\ud800", "row * 100000 + col"):
-            assert (await client.ask("answer", **PADDING, text=text, key="k")).keys() == {"problem"}
+        for text in (str(workshop.log), "\ud800"):
+            assert "refuses" in (await client.ask("answer", **PADDING, text=text, key="k"))["say"]
+        assert (await client.ask("answer", **PADDING, text="row * 100000 + col", key="k")).keys() == {
+            "problem"
+        }
         await client.ask("rename", name="\ud800 <b>")
         with pytest.raises(RefusedError, match="requests a second"):
             for _ in range(5000):
