@@ -75,7 +75,7 @@ def _function_of(x: Facts, y: Facts) -> Facts:
 
 def _sum(x: Facts, y: Facts) -> Facts:
     # A function such as GELU adds one sum to itself, and is still a function of that sum.
-    both = x.is_sum & y.is_sum & ((x.key != y.key) | (x.kind + y.kind == 2 * DOT))
+    both = x.is_sum & y.is_sum & (x.key != y.key)
     total = y._replace(kind=np.maximum(x.kind, y.kind), key=x.key + y.key, terms=x.terms + y.terms)
     if both.all():
         return total

@@ -137,7 +137,7 @@ def _of_output(flow: Flow, output: Output, facts: Facts) -> Verdict:
         total = f"the sum over all {pairing.depth:,} k of {pairing}"
         if (facts.kind == DOT).all():
             return Verdict("product", f"{each}, at (i, j), is {total}.")
-        return Verdict("other", f"{each}, at (i, j), is a function of {total}, such as that sum scaled.")
+        return Verdict("other", f"{each}, at (i, j), has the terms of {total}, but scaled or otherwise changed.")
     pairing = next(pairings(flow, facts), None)
     if pairing and facts.is_sum.all() and facts.terms.min() == facts.terms.max() != pairing.depth:
         sizes = f"{plural(int(facts.terms[0]), 'product')} of {pairing.a.name} and {pairing.b.name}"

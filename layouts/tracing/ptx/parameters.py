@@ -13,6 +13,7 @@ from ..tensor_map import MAP_BYTES
 
 _MOST_BYTES = 32_764  # CUDA's limit.
 _ADDRESS = re.compile(rf"\[\s*({NAME})\s*([+-][^,\]]*)?")
+_WITHOUT_RESULT = ("bar", "barrier", "brx", "nanosleep", "tcgen05")
 _PASSING = ("mov", "cvta", "selp", "add", "mad", "cvt")  # A pointer that goes in also comes out.
 
 
@@ -45,7 +46,9 @@ class _Uses:
             if address := _ADDRESS.match(operand):
                 is_map = "tensormap" in words or ("tensor" in words and "," in operand)
                 self._addressed(address, is_map, operands[0] if name == "ld" else "", types[-1])
-            elif place:
+                for origin in self._of(operand.partition(",")[2]):  # TMA's coordinates.
+                    self.uses[origin[:2]].add("integer")
+            elif place or name in _WITHOUT_RESULT:
                 self._used(name, types, operands, place)
 
     def _addressed(self, address: re.Match[str], is_map: bool, loaded: str, dtype: str) -> None:
@@ -65,23 +68,13 @@ class _Uses:
                 self.uses[start, MAP_BYTES].add("tensor map")
             for place, register in enumerate(split_operands(loaded.strip("{}")) if not origin.size else ()):
                 self.origins[register] = {_Origin(start + place * size, size)}
-                self.uses[start + place * size, size].add("float" if "f" in dtype else "read")
+                self.uses[start + place * size, size].update(["float"] if "f" in dtype else [])
 
     def _used(self, name: str, types: list[str], operands: list[str], place: int) -> None:
         passes = name in _PASSING and "f" not in types[-1] and (name != "mad" or place == 3)
         for origin in self._of(operands[place]):
             if origin.size and origin.direct:
-                is_test = name == "setp" and operands[-1] == "0"  # As of a pointer that may be null.
-                use = "float" if "f" in types[-1] or name in ("mma", "wgmma") else "integer"
-                self.uses[origin[:2]].add(
-                    "pointer"
-                    if name == "cvta"
-                    else "tested"
-                    if is_test
-                    else "read"
-                    if passes or name == "st"
-                    else use
-                )
+                self.uses[origin[:2]].add(_use(name, types[-1], operands, passes))
             if not passes and name != "mov":
                 continue
             if name in ("add", "mad"):
@@ -97,9 +90,20 @@ class _Uses:
                 size = origin.size // len(targets)
                 for index, target in enumerate(targets):
                     self.origins[target] = {_Origin(origin.offset + index * size, size)}
-                    self.uses[origin.offset + index * size, size].add("read")
+                    self.uses.setdefault((origin.offset + index * size, size), set())
             elif len(known := self.origins.setdefault(operands[0], set())) < 16:
                 known.add(origin)
+
+
+def _use(name: str, dtype: str, operands: list[str], passes: bool) -> str:
+    """What an instruction shows a value to be."""
+    if name == "cvta":
+        return "pointer"
+    if name == "setp" and operands[-1] == "0":  # As a pointer that may be null is.
+        return "tested"
+    if passes or name == "st":
+        return "read"
+    return "float" if "f" in dtype or name in ("mma", "wgmma") else "integer"
 
 
 def _kind(uses: set[str], size: int) -> ParameterKind:

@@ -122,7 +122,7 @@ def test_a_consumer_that_comes_first_waits_for_its_producer(wait, signal):
 )
 def test_a_kernel_that_cannot_end_is_stopped_at_its_line_and_keeps_its_counts(stuck, kind, monkeypatch):
     monkeypatch.setattr(scheduler, "MOST_INSTRUCTIONS", 2000)
-    body = f"{WORD} mbarrier.init.shared.b64 [full], 1;\nst.shared.u32 [%r1], 1;\n{stuck}\n{COPY}"
+    body = f"{WORD} mbarrier.init.shared.b64 [full], 2;\nst.shared.u32 [%r1], 1;\n{stuck}\n{COPY}"
     text, checked = check(body, TILE + BARRIER)
     assert [(one.kind, one.line) for one in checked.problems] == [(kind, line_of(text, "// here"))]
     assert (at(text, checked, "], 1;").wavefronts, checked.computes) == (2, None)

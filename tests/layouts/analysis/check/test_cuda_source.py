@@ -87,7 +87,7 @@ def test_another_rearrangement_is_no_problem(read):
     ("change", "computes", "faults", "words"),
     [
         ({"PLACE": "j*8+i"}, "product", [], "all 16 k of B(k, i) A(j, k)"),
-        ({"RESULT": "(sum>0?2*sum:0)"}, "other", [], "a function of the sum"),
+        ({"RESULT": "(sum>0?2*sum:0)"}, "other", [], "but scaled"),
         ({"DEPTH": 8}, "other", [], "8 products"),
         ({"OTHER_K": "((k+1)%16)"}, "other", [("operands", 6)], ""),
         ({"PLACE": "i*8+(j+1)%8"}, "other", [("misplaced", 7)], ""),
