@@ -5,7 +5,11 @@ COPY pyproject.toml constraints.txt README.md LICENSE __init__.py __main__.py py
 COPY app app
 COPY layouts layouts
 COPY static static
-RUN pip install --no-cache-dir --constraint constraints.txt . \
+# nvcc needs a host compiler, even to write PTX.
+RUN apt-get update \
+    && apt-get install -y --no-install-recommends g++ \
+    && rm -rf /var/lib/apt/lists/* \
+    && pip install --no-cache-dir --constraint constraints.txt '.[cuda]' \
     && useradd --create-home --uid 10001 tilescope
 
 USER tilescope

@@ -3,6 +3,8 @@ BIN := .venv/bin
 INSTALL := $(BIN)/python -m pip install --quiet --disable-pip-version-check --constraint constraints.txt
 # The compile-only checks use NVRTC and hipRTC, whose wheels are for Linux.
 COMPILERS := $(shell [ "$$(uname -sm)" = "Linux x86_64" ] && echo ,cuda,hip)
+# Checking CUDA source needs nvcc, ptxas and nvdisasm, whose wheels are for Linux on x86 and Arm.
+NVCC := $(shell [ "$$(uname -s)" = Linux ] && uname -m | grep -qE 'x86_64|aarch64' && echo '[cuda]')
 
 # A process for each core. A file's tests stay in one process, since they share its servers and fixtures.
 # Many tests start a Python, which would compile the source anew without its cache of bytecode.
@@ -35,7 +37,7 @@ $(BIN)/python:
 	$(PYTHON) -m venv .venv || { rm -rf .venv; exit 1; }
 
 .venv/.run: pyproject.toml constraints.txt | $(BIN)/python
-	$(INSTALL) --editable .
+	$(INSTALL) --editable '.$(NVCC)'
 	touch $@
 
 .venv/.dev: pyproject.toml constraints.txt | $(BIN)/python

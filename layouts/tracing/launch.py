@@ -245,11 +245,11 @@ def _wanted(parameter: Parameter) -> str:
     }.get(parameter.kind, f"a whole number of {plural(parameter.size, 'byte')}")
 
 
-def _cells(launch: Launch, parameter: Parameter, text: str) -> Longs:
+def _cells(launch: Launch, parameter: Parameter, text: str, name: str) -> Longs:
     match = _TENSOR.fullmatch(text)
     if match is None:
         return np.array(list(_number(parameter, text)), np.int64)
-    tensor = _tensor(launch, parameter.name, match)
+    tensor = _tensor(launch, name, match)
     address = tensor.address
     launch.pointers.append((parameter, tensor))
     if tensor.box:
@@ -260,6 +260,15 @@ def _cells(launch: Launch, parameter: Parameter, text: str) -> Longs:
     if parameter.size != 8 or parameter.kind == "float":
         raise LayoutError(f"{parameter.name} takes {_wanted(parameter)}, not {quoted(text)}")
     return np.array(list(address.to_bytes(8, "little")), np.int64)
+
+
+def _short_name(name: str, tensors: Sequence[str]) -> str:
+    """`q` for `params.q`, and `mA` for `mA+16`, unless another tensor would be called so too."""
+
+    def short(full: str) -> str:
+        return full.rpartition(".")[2].partition("+")[0]
+
+    return short(name) if sum(short(other) == short(name) for other in tensors) == 1 else name
 
 
 def bind(
@@ -277,9 +286,10 @@ def bind(
     ]
     launch.defaulted = [name for name in defaults if all(one.name != name for one, _ in given)]
     given += [(_named(parameters, name, 0), str(defaults[name] + 0)) for name in launch.defaulted]
+    tensors = [one.name for one, text in given if _TENSOR.fullmatch(text)]
     cells = np.full(max((one.offset + one.size for one in parameters), default=0), UNKNOWN)
     for parameter, text in sorted(given, key=lambda pair: (pair[0].offset, -pair[0].size)):
-        filled = _cells(launch, parameter, text)
+        filled = _cells(launch, parameter, text, _short_name(parameter.name, tensors))
         cells[parameter.offset :][: len(filled)] = filled
         launch.arguments[parameter.name] = text
     missing = list(needs)

@@ -92,7 +92,11 @@ def traced_plan(trace: Trace, lines: Lines) -> tuple[PlanReport | None, list[str
     owners = _owners(uses)
     for number, (use, region) in enumerate(zip(uses, owners, strict=True)):
         # An MMA's operands are logged before its accumulator, and belong to the same step.
-        target = next(owners[at] for at in range(number, len(uses)) if uses[at].role in ("raw", "accumulator") or at + 1 == len(uses))
+        target = next(
+            owners[at]
+            for at in range(number, len(uses))
+            if uses[at].role in ("raw", "accumulator") or at + 1 == len(uses)
+        )
         now = lines.of(use.site), use.site.instruction.split(".")[1], target
         if now != before and len(steps) < _MOST_STEPS:
             steps.append(f"{now[1]} on {lines.name(use.site, use.site)}")

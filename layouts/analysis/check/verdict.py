@@ -118,6 +118,8 @@ def stored_words(output: Output) -> str:
 
 
 def _of_output(flow: Flow, output: Output, facts: Facts) -> Verdict:
+    if (facts.kind == UNKNOWN).any():
+        return Verdict(None, f"What is stored to {output.tensor.name} could not be followed.")
     each, source = stored_words(output), flow.tensors.commonest(facts.elements)
     if source and (facts.kind == ELEMENT).all() and within(source, facts.key).all():
         coords = coordinates(output.tensor, output.tags)
@@ -137,7 +139,9 @@ def _of_output(flow: Flow, output: Output, facts: Facts) -> Verdict:
         total = f"the sum over all {pairing.depth:,} k of {pairing}"
         if (facts.kind == DOT).all():
             return Verdict("product", f"{each}, at (i, j), is {total}.")
-        return Verdict("other", f"{each}, at (i, j), has the terms of {total}, but scaled or otherwise changed.")
+        return Verdict(
+            "other", f"{each}, at (i, j), has the terms of {total}, but scaled or otherwise changed."
+        )
     pairing = next(pairings(flow, facts), None)
     if pairing and facts.is_sum.all() and facts.terms.min() == facts.terms.max() != pairing.depth:
         sizes = f"{plural(int(facts.terms[0]), 'product')} of {pairing.a.name} and {pairing.b.name}"
@@ -152,8 +156,6 @@ def verdict(flow: Flow) -> Verdict:
     if not flow.outputs:
         return Verdict(None, "This block stores nothing to its tensors.")
     described = [flow.describe(output.refs) for output in flow.outputs]
-    if any((facts.kind == UNKNOWN).any() for facts in described):
-        return Verdict(None, "What it computes is not known, since some data could not be followed.")
     used = [np.array([output.tensor.address for output in flow.outputs])]
     used += [
         tags
@@ -166,4 +168,5 @@ def verdict(flow: Flow) -> Verdict:
         return Verdict(None, f"To see what it computes, give {all_of(shapeless)} a shape and a type.")
     verdicts = [_of_output(flow, *pair) for pair in zip(flow.outputs, described, strict=True)]
     kinds = {one.computes for one in verdicts}
-    return Verdict(kinds.pop() if len(kinds) == 1 else "other", " ".join(one.text for one in verdicts))
+    computes = None if None in kinds else kinds.pop() if len(kinds) == 1 else "other"
+    return Verdict(computes, " ".join(one.text for one in verdicts))

@@ -247,15 +247,16 @@ def _multiply(
     def followed(dtype: str) -> str:
         return dtype if find_dtype(dtype).bits >= 8 else "u8"
 
-    def from_shared(descriptor: int, rows: int, dtype: str, major: str) -> Longs:
-        return read_tile(machine, *described(descriptor, machine.trace.arch.name, rows, dtype, major), dtype)
+    def from_shared(descriptor: int, rows: int, dtype: str, major: str, part: int = 0) -> Longs:
+        tile = described(descriptor, machine.trace.arch.name, rows, dtype, major)
+        return read_tile(machine, *tile, dtype, part=part)
 
     a_type, b_type = followed(form.a_dtype), followed(form.b_dtype)
     if one.operand(1).startswith("["):
         shape = form.m, STEP_BYTES // find_dtype(a_type).size_bytes
         left = refs_of(memory.cells[_matrix(memory, a, "a", shape, a_type, ws=ws)], a_type)
     else:
-        left = from_shared(a, form.m, a_type, form.a_major)
+        left = from_shared(a, form.m, a_type, form.a_major, part=1)
     right = from_shared(b, form.n, b_type, form.b_major)
     where = _matrix(memory, d, "accumulator", (form.m, form.n), form.d_dtype, ws=ws, fresh=not adds)
     if form.kind in ("f8f6f4", "mxf8f6f4") and "u8" in (a_type, b_type):

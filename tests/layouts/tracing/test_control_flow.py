@@ -51,10 +51,12 @@ def test_a_loop_runs_as_often_as_its_longest_lane():
 
 
 def test_a_jump_table_sends_each_thread_to_its_case():
-    text, checked = check(f"""{WORD} shr.u32 %r2, %r0, 4; cases: .branchtargets A, B, B, B; brx.idx %r2, cases;
+    text, checked = (
+        check(f"""{WORD} shr.u32 %r2, %r0, 4; cases: .branchtargets A, B, B, B; brx.idx %r2, cases;
         A: st.shared.u32 [%r1], 1;
         ret;
         B: st.shared.u32 [%r1], 2;""")
+    )
     assert [at(text, checked, f"], {n};").executed for n in (1, 2)] == [1, 2]
 
 
@@ -78,7 +80,9 @@ def test_data_is_followed_through_a_call_the_stack_and_a_generic_address():
 
 def test_inline_assembly_may_use_one_label_many_times():
     loop = "{ .reg .pred p; .reg .b32 n; mov.b32 n, 0; again: add.u32 n, n, 1; add.u32 %r2, %r2, 4; setp.lt.u32 p, n, 4; @p bra again; }"
-    text, checked = check(f"mov.u32 %r2, 0; {loop} {loop} mov.u32 %r1, tile; mad.lo.u32 %r1, %r0, %r2, %r1;\nst.shared.u32 [%r1], 1;")
+    text, checked = check(
+        f"mov.u32 %r2, 0; {loop} {loop} mov.u32 %r1, tile; mad.lo.u32 %r1, %r0, %r2, %r1;\nst.shared.u32 [%r1], 1;"
+    )
     assert at(text, checked, "], 1;").ways == 8  # A stride of 32 bytes.
 
 
@@ -114,7 +118,10 @@ def test_a_consumer_that_comes_first_waits_for_its_producer(wait, signal):
         ("bar.sync 1, 128; // here", "deadlock"),
         ("SPIN: mbarrier.try_wait.parity.shared.b64 %p2, [full], 0; // here\n@!%p2 bra SPIN;", "deadlock"),
         ("SPIN: bra SPIN; // here", "unfinished"),
-        ("mov.u32 %r5, 1; SPIN: add.u32 %r5, %r5, 2; setp.ne.u32 %p2, %r5, 0; @%p2 bra SPIN; // here", "unfinished"),
+        (
+            "mov.u32 %r5, 1; SPIN: add.u32 %r5, %r5, 2; setp.ne.u32 %p2, %r5, 0; @%p2 bra SPIN; // here",
+            "unfinished",
+        ),
         ("trap; // here", "trap"),
         ("ld.shared.v2.u32 {%r5, %r6}, [%r1]; // here", "misaligned"),
         ("ld.shared.u32 %r5, [%r1+-4096]; // here", "out of bounds"),
@@ -130,7 +137,12 @@ def test_a_kernel_that_cannot_end_is_stopped_at_its_line_and_keeps_its_counts(st
 
 @pytest.mark.parametrize(
     "unread",
-    ["frobnicate.b32 %r5, %r0;", "add.sideways.s32 %r5, %r0, 1;", "mov.u32 %r5, %nowhere;", "call.uni elsewhere;"],
+    [
+        "frobnicate.b32 %r5, %r0;",
+        "add.sideways.s32 %r5, %r0, 1;",
+        "mov.u32 %r5, %nowhere;",
+        "call.uni elsewhere;",
+    ],
 )
 def test_what_is_not_understood_stops_the_trace_and_is_named(unread):
     text, checked = check(f"{WORD}\nst.shared.u32 [%r1], 1;\n{unread}\n{COPY}")
@@ -138,12 +150,16 @@ def test_what_is_not_understood_stops_the_trace_and_is_named(unread):
     assert (len(checked.accesses), checked.computes, checked.problems) == (1, None, [])
 
 
-@pytest.mark.parametrize("maybe", ["@%p1 st.shared.u32 [%r1], 1;", "@%p1 bra ON;\nst.shared.u32 [%r1], 1;\nON:"])
+@pytest.mark.parametrize(
+    "maybe", ["@%p1 st.shared.u32 [%r1], 1;", "@%p1 bra ON;\nst.shared.u32 [%r1], 1;\nON:"]
+)
 def test_an_access_that_data_may_skip_has_no_count_and_the_rest_is_counted(maybe):
-    text, checked = check(f"""{WORD} ld.global.u32 %r2, [%rd2]; st.shared.u32 [%r1], %r2; setp.eq.u32 %p1, %r2, 0;
+    text, checked = (
+        check(f"""{WORD} ld.global.u32 %r2, [%rd2]; st.shared.u32 [%r1], %r2; setp.eq.u32 %p1, %r2, 0;
         {maybe}
         ld.shared.u32 %r3, [%r1];
         st.global.u32 [%rd3], %r3;""")
+    )
     assert at(text, checked, "], 1;").wavefronts is None
     assert (at(text, checked, "ld.shared").wavefronts, checked.computes, checked.problems) == (2, None, [])
 
@@ -172,11 +188,16 @@ def test_wmma_is_named_and_the_rest_is_counted():
 
 
 def test_global_memory_gives_back_what_was_stored():
-    _, checked = check(f"{COPY} ld.global.u32 %r4, [%rd3]; st.global.u32 [%rd3], 0; st.global.u32 [%rd3], %r4;")
+    _, checked = check(
+        f"{COPY} ld.global.u32 %r4, [%rd3]; st.global.u32 [%rd3], 0; st.global.u32 [%rd3], %r4;"
+    )
     assert checked.computes == "copy"
 
 
 def test_another_block_of_the_grid_can_be_named():
-    text = kernel("""mov.u32 %r1, %ctaid.y; mad.wide.u32 %rd2, %r1, 128, %rd2; mad.wide.u32 %rd3, %r1, 128, %rd3;""" + COPY)
+    text = kernel(
+        """mov.u32 %r1, %ctaid.y; mad.wide.u32 %rd2, %r1, 128, %rd2; mad.wide.u32 %rd3, %r1, 128, %rd3;"""
+        + COPY
+    )
     checked = ts.check(text, block=32, args=["4x32 f32"] * 2, index=(0, 3))
     assert (checked.computes, str(checked.accesses[0].worst.window)) == ("copy", "in[3, 0-31]")

@@ -12,9 +12,47 @@ from tilescope.layouts.analysis.check.entry import check_request, request_of
 from tilescope.layouts.analysis.check.stored import report_json
 from tilescope.layouts.tracing import scheduler
 
-NAMES = ("transpose_double", "scan_tree", "points", "gather", "triton_matmul_16x64x16_f16_s2", "hopper_gemm_tn")
-ODD = ("", "-1", "0", "7", "4294967295", "99999999999999999999", "{", "}", ";", ",", "[", "]", "{}", "%r1", "%p1", "!")
-ODD += ("_", "|", "0f7FC00000", ".b8", ".v4", ".b128", ".f16x2", "@%p1", "\0", "é", "bra", "ret;", "bar.sync 3;")
+NAMES = (
+    "transpose_double",
+    "scan_tree",
+    "points",
+    "gather",
+    "triton_matmul_16x64x16_f16_s2",
+    "hopper_gemm_tn",
+)
+ODD = (
+    "",
+    "-1",
+    "0",
+    "7",
+    "4294967295",
+    "99999999999999999999",
+    "{",
+    "}",
+    ";",
+    ",",
+    "[",
+    "]",
+    "{}",
+    "%r1",
+    "%p1",
+    "!",
+)
+ODD += (
+    "_",
+    "|",
+    "0f7FC00000",
+    ".b8",
+    ".v4",
+    ".b128",
+    ".f16x2",
+    "@%p1",
+    "\0",
+    "é",
+    "bra",
+    "ret;",
+    "bar.sync 3;",
+)
 
 
 def damaged(text, chance):

@@ -22,7 +22,11 @@ def test_every_form_was_run_on_the_card():
 
 
 def test_known_operands_give_the_cards_bits():
-    wrong = [case["form"] for case in ON_THE_CARD if ptx.digest(bits_of(cells(False)[case["form"]])) != case["digest"]]
+    wrong = [
+        case["form"]
+        for case in ON_THE_CARD
+        if ptx.digest(bits_of(cells(False)[case["form"]])) != case["digest"]
+    ]
     assert wrong == []
     assert all(is_known(own).all() for own in cells(False).values())
 

@@ -23,7 +23,11 @@ def test_triton_gives_its_block_and_needs_no_scratch():
 
 @pytest.mark.parametrize(
     "args",
-    [["1x32 f32", "1x32 f32"], {"out": "1 × 32 float", "in": "1x32 torch.float32"}, ["out=1x32 f32", "1x32 f32"]],
+    [
+        ["1x32 f32", "1x32 f32"],
+        {"out": "1 × 32 float", "in": "1x32 torch.float32"},
+        ["out=1x32 f32", "1x32 f32"],
+    ],
 )
 def test_arguments_come_in_order_or_by_name(args):
     assert ts.check(COPY, block="32", args=args).computes == "copy"
@@ -66,7 +70,12 @@ def test_text_is_read_as_people_save_and_paste_it(saved):
 
 @pytest.mark.parametrize(
     ("text", "words"),
-    [(COPY[:-10], "cut off"), ("gemm.cu", "a file's name"), ("(4,8):(1,4)", "no kernel"), (None, "give the kernel")],
+    [
+        (COPY[:-10], "cut off"),
+        ("gemm.cu", "a file's name"),
+        ("(4,8):(1,4)", "no kernel"),
+        (None, "give the kernel"),
+    ],
 )
 def test_what_is_no_kernel_says_so(text, words):
     with pytest.raises(ts.LayoutError, match=words):

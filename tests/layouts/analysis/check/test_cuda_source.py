@@ -121,7 +121,11 @@ def test_a_file_with_a_header_a_template_and_host_code_needs_only_its_tensors(tm
     }""")
     kernel = ts.check(tmp_path / "main.cu", args={"in": "32x32 f32", "out": "32x32 f32"})
     (write,) = (one for one in kernel.accesses if one.ways == 32)
-    assert (write.file, write.line, write.callers) == (str(tmp_path / "place.cuh"), 2, ((str(tmp_path / "main.cu"), 6),))
+    assert (write.file, write.line, write.callers) == (
+        str(tmp_path / "place.cuh"),
+        2,
+        ((str(tmp_path / "main.cu"), 6),),
+    )
     assert (kernel.computes, kernel.block, kernel.args["n"]) == ("transpose", (32, 32), "32")
     assert ts.check(tmp_path / "main.cu", kernel="turn<SIDE - 31>").ways == 1
     assert sorted(path.name for path in tmp_path.iterdir()) == ["main.cu", "place.cuh"]
@@ -153,7 +157,11 @@ def test_the_fields_of_a_struct_are_asked_for_at_once_and_given_by_name():
     with pytest.raises(ts.MissingSymbols) as missing:
         ts.check(text)
     assert missing.value.names == ("block", "p.lengths", "p.flip", "p.sizes.pitch+4", "p.count")
-    args = {"p": {"in": "8x8 f32", "flip": True, "sizes.pitch+4": 8, "sizes.unused": 1}, "lengths": 0, "count": 8}
+    args = {
+        "p": {"in": "8x8 f32", "flip": True, "sizes.pitch+4": 8, "sizes.unused": 1},
+        "lengths": 0,
+        "count": 8,
+    }
     assert ts.check(text, block=[8, 8], args=args | {"out": "8x8 f32"}).computes == "transpose"
 
 
@@ -178,11 +186,15 @@ def test_a_compilers_error_is_at_its_line():
 
 def test_several_kernels_are_offered():
     with pytest.raises(MissingOption) as missing:
-        ts.check("__global__ void a(int* p) { *p = 0; } namespace n { __global__ void b(int* p) { *p = 1; } }")
+        ts.check(
+            "__global__ void a(int* p) { *p = 0; } namespace n { __global__ void b(int* p) { *p = 1; } }"
+        )
     assert (missing.value.option, missing.value.choices) == ("kernel", ("a", "b"))
 
 
-@pytest.mark.parametrize("given", [{"kernel": "k<1>; int x"}, {"define": {"N": "$(id)"}}, {"define": {"N;": 1}}])
+@pytest.mark.parametrize(
+    "given", [{"kernel": "k<1>; int x"}, {"define": {"N": "$(id)"}}, {"define": {"N;": 1}}]
+)
 def test_a_name_or_a_value_stays_text(given):
     with pytest.raises(ts.LayoutError, match=r"is not the name|cannot go to the compiler"):
         ts.check("template <int N> __global__ void k() {}", block=1, **given)

@@ -29,7 +29,9 @@ def test_the_counts_are_the_profilers(name):
     assert {counter: traced(checked(name), counter) for counter in expected} == expected
 
 
-@pytest.mark.parametrize("name", ["hgemm_plain", "hgemm_async_padded", "scan_tree", "stencil", "transpose_half"])
+@pytest.mark.parametrize(
+    "name", ["hgemm_plain", "hgemm_async_padded", "scan_tree", "stencil", "transpose_half"]
+)
 def test_each_line_has_its_own_counts(name):
     for line in {row["line"] for row in CASES[name]["counted"]}:
         for counter in ("wavefronts", "sectors"):
@@ -90,7 +92,9 @@ def test_an_mma_has_the_manuals_fragments_in_the_tensors_coordinates():
     assert d.coords[37, :6].tolist() == [[17, 2], [17, 3], [25, 2], [25, 3], [17, 10], [17, 11]]
 
 
-@pytest.mark.parametrize("name", ["transpose_plain", "hgemm_xor4", "epilogue_plain", "triton_flip_128x64_f16"])
+@pytest.mark.parametrize(
+    "name", ["transpose_plain", "hgemm_xor4", "epilogue_plain", "triton_flip_128x64_f16"]
+)
 def test_recovered_layouts_and_memories_work_in_the_rest_of_the_library(name):
     for access in checked(name).accesses:
         layout, part = access.layout, access.worst
@@ -117,7 +121,9 @@ def test_conflicts_are_counted_without_any_tensor():
 
 def test_without_ptxas_a_count_that_it_may_lower_is_an_upper_bound():
     case = CASES["sgemm_rows"]
-    kernel = check_request(request_of(case["text"], block=case["block"], args=case["args"], may_compile=False))
+    kernel = check_request(
+        request_of(case["text"], block=case["block"], args=case["args"], may_compile=False)
+    )
     reads = [one for one in kernel.accesses if (one.space, one.direction) == ("shared", "load")]
     assert all(one.upper_bound and "upper bound" in one.evidence for one in reads)
     assert traced(kernel, "wavefronts") > profiled("sgemm_rows", "wavefronts")
