@@ -84,4 +84,4 @@ def selected(machine: Machine, condition: Value, a: Value, b: Value, dtype: str)
     if holds is not None:
         return a.where(holds != 0, b)
     holds, known = condition.partly()
-    return a.where(holds != 0, b).where(known, machine.compute("other", dtype, a.size, a, b))
+    return a.where(holds != 0, b).where(known, machine.compute("either", dtype, a.size, a, b))

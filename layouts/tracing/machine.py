@@ -75,8 +75,10 @@ class Machine:
         """What a register holds after the active threads have written to it."""
         if old is None:
             return new if self.unsure is None else self.unknown(new.size).where(self.unsure, new)
-        if self.unsure is not None:
-            new = self.compute("bits", "u32", new.size, new, old).where(self.unsure, new)
+        if self.unsure is not None and new.size > 8:
+            new = self.unknown(new.size).where(self.unsure, new)
+        elif self.unsure is not None:
+            new = self.compute("either", f"u{8 * new.size}", new.size, new, old).where(self.unsure, new)
         return new if self.everyone else new.where(self.active, old)
 
     def unknown(self, size: int) -> Value:

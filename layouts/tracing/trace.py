@@ -12,7 +12,9 @@ from .launch import Launch
 
 Space = Literal["shared", "global"]
 # "other" is any function of its operands. "bits" may also pick an element apart, so it keeps no identity.
-Operation = Literal["convert", "add", "mul", "fma", "other", "bits"]
+# "round" changes an integer, but only converts the bits of a float.
+# "either" is one of two operands, and which one depends on data.
+Operation = Literal["convert", "round", "add", "mul", "fma", "either", "other", "bits"]
 
 
 class Place(NamedTuple):

@@ -22,9 +22,12 @@ ELEMENT = 3  # Of a tensor, perhaps converted to another type. Its key is its ta
 SCALED = 4  # Some function of one element.
 DOT = 5  # A sum of products of two elements. Its key is that sum, of their random numbers.
 DERIVED = 6  # Some function of one such sum.
-OTHER = 7
-UNKNOWN = 8
-_INEXACT = np.array([CONSTANT, CONSTANT, CONSTANT, SCALED, SCALED, DERIVED, DERIVED, OTHER, UNKNOWN])
+OPAQUE = 7  # Data whose bits were worked on, as in a dequantisation. It may still be any of the above.
+OTHER = 8  # None of the above.
+UNKNOWN = 9
+_INEXACT = np.array([CONSTANT, CONSTANT, CONSTANT, SCALED, SCALED, DERIVED, DERIVED, OPAQUE, OTHER, UNKNOWN])
+# What a factor of each kind makes of an MMA's result. A matrix of constants may only select or transpose.
+_AS_FACTOR = np.array([ZERO, OPAQUE, OPAQUE, DOT, DERIVED, OTHER, OTHER, OPAQUE, OTHER, UNKNOWN])
 
 
 class Facts(NamedTuple):
@@ -102,10 +105,12 @@ def computed(operation: Operation, operands: Sequence[Facts]) -> Facts:
             return _product(x, y)
         case "fma", (x, y, z):
             return _sum(_product(x, y), z)
+        case "either", (x, y):
+            return x.where((x.kind == y.kind) & (x.key == y.key), _function_of(x, y))
     result = reduce(_function_of, operands[1:], operands[0])
     kind = _INEXACT[result.kind]
     return result._replace(
-        kind=np.where(kind > CONSTANT, np.maximum(kind, OTHER), kind) if operation == "bits" else kind
+        kind=np.where(kind > CONSTANT, np.maximum(kind, OPAQUE), kind) if operation == "bits" else kind
     )
 
 
@@ -120,10 +125,8 @@ def multiplied(a: Facts, b: Facts, c: Facts, exact: bool) -> Facts:
     in_a, in_b = a.kind != ZERO, b.kind != ZERO
     terms = meeting(in_a, in_b)
     kind = np.where(terms > 0, DOT if exact else DERIVED, ZERO)
-    for level, result in ((SCALED, DERIVED), (OTHER, OTHER), (UNKNOWN, UNKNOWN)):
-        x, y = (
-            ~one.is_element & (one.kind != ZERO) if level == OTHER else one.kind == level for one in (a, b)
-        )
+    for result in (DERIVED, OPAQUE, OTHER, UNKNOWN):
+        x, y = (_AS_FACTOR[one.kind] == result for one in (a, b))
         if x.any() or y.any():
             kind = np.where(meeting(x, in_b) + meeting(in_a, y) > 0, result, kind)
     left, right = a.elements, b.elements

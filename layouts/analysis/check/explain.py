@@ -30,6 +30,7 @@ EVIDENCE = (
     "One block was run on the CPU, with its addresses computed and its data only tagged. Asynchronous copies "
     "and MMAs land at once there, so a missing wait for one is not found."
 )
+_UNDEFINED = ("race", "out of bounds", "unwritten")  # With these, a GPU's result may be anything.
 _JOINED = "; ptxas joins these into accesses of {} bytes"
 _MAY_JOIN = "; an upper bound, since ptxas may join these with their neighbours"
 
@@ -48,6 +49,8 @@ def explain(
     tiles = finder.find()
     computes, words = verdict(flow)
     problems = _problems(Blame(flow, lines), names, computes)
+    if computes and any(problem.kind in _UNDEFINED for problem in problems):
+        computes, words = None, "What it computes is not defined, until its problems are mended."
     misread = {problem.mismatch.tensor for problem in problems if problem.mismatch}
     for tile in tiles:
         tile.solve = partial(remedy, tile, finder, trace.arch.name, tile.window.tensor in misread)

@@ -15,7 +15,7 @@ from ...tracing.cells import COMPUTED, SCALAR, TAG_MASK, UNWRITTEN, WIDTH_SHIFT,
 from ...tracing.launch import Tensor
 from ...tracing.trace import Arithmetic, Product, Trace
 from . import algebra
-from .algebra import CONSTANT, ELEMENT, OTHER, UNKNOWN, ZERO, Facts
+from .algebra import CONSTANT, ELEMENT, OPAQUE, UNKNOWN, ZERO, Facts
 from .elements import Tensors, within
 
 MANY = -1  # The destination of a result that goes into several elements.
@@ -99,6 +99,11 @@ class Flow:
             described = [self._describe(refs, table) for refs in operands]
             if isinstance(first, Arithmetic):
                 facts = algebra.computed(first.operation, described)
+                if first.operation == "round":
+                    x = described[0]
+                    facts = x.where(
+                        x.is_element & ~self.tensors.is_integer[self.tensors.regions(x.elements)], facts
+                    )
             else:
                 facts = algebra.multiplied(described[0], described[1], described[2], first.exact)
             for column, values in zip(table, facts, strict=True):
@@ -116,14 +121,14 @@ class Flow:
             numbers = result_numbers(refs)
             code, results = self._codes[numbers], Facts(*(column[numbers] for column in table))
             whole = _is_whole(tags & 7, width, self._sizes[code], self._integers[code])
-            results = results._replace(kind=np.where(whole, results.kind, np.maximum(results.kind, OTHER)))
+            results = results._replace(kind=np.where(whole, results.kind, np.maximum(results.kind, OPAQUE)))
             if is_result.all():
                 return results
         regions = self.tensors.regions(tags)
         size = self.tensors.sizes[regions]
         offset = tags & np.maximum(size, 1) - 1
         whole = (size == 0) | _is_whole(offset, width, size, self.tensors.is_integer[regions])
-        kind = np.where((regions > 0) & whole, ELEMENT, OTHER)
+        kind = np.where((regions > 0) & whole, ELEMENT, OPAQUE)
         if not regions.all():
             kind = np.where((tags >= SCALAR) & (tags < UNWRITTEN), CONSTANT, kind)
             kind = np.where(refs <= cells.CONSTANT, np.where(refs < 0, UNKNOWN, refs), kind)

@@ -12,7 +12,7 @@ from ...core.memory import Longs
 from ...core.wording import all_of, plural
 from ...tracing.cells import Mask, places
 from ...tracing.launch import Tensor
-from .algebra import DOT, ELEMENT, UNKNOWN, Facts, random_numbers
+from .algebra import DOT, ELEMENT, OPAQUE, UNKNOWN, Facts, random_numbers
 from .elements import along, coordinates, stride_bytes, within
 from .flow import Flow, Output
 
@@ -118,7 +118,7 @@ def stored_words(output: Output) -> str:
 
 
 def _of_output(flow: Flow, output: Output, facts: Facts) -> Verdict:
-    if (facts.kind == UNKNOWN).any():
+    if (facts.kind == UNKNOWN).any() or facts.kind.max() == OPAQUE:
         return Verdict(None, f"What is stored to {output.tensor.name} could not be followed.")
     each, source = stored_words(output), flow.tensors.commonest(facts.elements)
     if source and (facts.kind == ELEMENT).all() and within(source, facts.key).all():
@@ -143,7 +143,7 @@ def _of_output(flow: Flow, output: Output, facts: Facts) -> Verdict:
             "other", f"{each}, at (i, j), has the terms of {total}, but scaled or otherwise changed."
         )
     pairing = next(pairings(flow, facts), None)
-    if pairing and facts.is_sum.all() and facts.terms.min() == facts.terms.max() != pairing.depth:
+    if pairing and facts.is_sum.all() and 1 < facts.terms.min() == facts.terms.max() != pairing.depth:
         sizes = f"{plural(int(facts.terms[0]), 'product')} of {pairing.a.name} and {pairing.b.name}"
         return Verdict("other", f"{each} has {sizes}, where their whole product has {pairing.depth:,}.")
     return Verdict("other", f"What is stored to {output.tensor.name} is no copy, transpose or product.")

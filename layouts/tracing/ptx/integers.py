@@ -7,7 +7,6 @@ from collections.abc import Callable, Sequence
 import numpy as np
 
 from ...core.memory import Longs
-from ...syntax.ptx import TYPE_BYTES
 from .. import bytewise
 from .. import integer_maths as maths
 from ..cells import Value, signed, wrapped
@@ -18,7 +17,7 @@ from . import floats
 from .decoding import Get, Instruction, opcode
 
 OnData = Callable[..., Value | None]
-_TF32_BITS = 0xFFFFE000
+_TF32_BITS, _TF32_HALF = 0xFFFFE000, 0x1000  # An f32 is rounded to tf32 by a mask, or by adding half a unit.
 
 
 def computed(
@@ -104,6 +103,8 @@ def _add(one: Instruction) -> Step:
         return computed(one, sources, np.subtract, operation="other")
 
     def packed(a: Value, b: Value) -> Value | None:
+        if size == 4 and b.bits is not None and (b.bits == _TF32_HALF).all():
+            return machine.compute("round", "tf32", 4, a)
         apart = ((a.cells == 0) | (b.cells == 0))[machine.active].all()
         return bytewise.logic(machine, "or", a, b) if apart else None
 
@@ -301,6 +302,27 @@ def _mask(one: Instruction) -> Step:
     )
 
 
-@opcode("dp4a", "dp2a", "sad", "fns")
+@opcode("dp4a", "dp2a")
+def _dot(one: Instruction) -> Step:
+    machine, (a_type, b_type) = one.machine, [*one.types, one.type][:2]
+    count, first = (4, 0) if one.name == "dp4a" else (2, 2 * ("hi" in one.words))
+
+    def pairs(a: Value, b: Value) -> list[tuple[Value, Value]]:
+        parts = ((a.part(4 // count * place, 4 // count), b.part(first + place, 1)) for place in range(count))
+        return [(x.resized(4, a_type[0] == "s"), y.resized(4, b_type[0] == "s")) for x, y in parts]
+
+    def function(a: Longs, b: Longs, c: Longs) -> Longs:
+        factors = pairs(Value(4, a), Value(4, b))
+        return c + sum(x.partly()[0] * y.partly()[0] for x, y in factors)
+
+    def on_data(a: Value, b: Value, total: Value) -> Value:
+        for x, y in pairs(a, b):
+            total = machine.compute("fma", "s32", 4, x, y, total)
+        return total
+
+    return computed(one, one.sources(3), function, on_data=on_data)
+
+
+@opcode("sad", "fns")
 def _opaque(one: Instruction) -> Step:
-    return computed(one, one.sources(3), lambda *_: None, TYPE_BYTES[one.types[0]] if one.types else 4)
+    return computed(one, one.sources(3), lambda *_: None)

@@ -22,7 +22,7 @@ from .decoding import Address, Instruction, opcode
 _SPACES: dict[str, AnySpace] = {"global": "global", "local": "local", "const": "constant"}
 _SPACES |= dict.fromkeys(("shared", "shared::cta", "shared::cluster"), "shared")
 _ORDERED = ("volatile", "acquire", "relaxed", "release", "acq_rel", "mmio")
-_NO_RULE = "no rule is known for an atomic's wavefronts"
+_NO_RULE = "no rule is known for what an atomic costs"
 _OPAQUE = "NVIDIA does not say which lane of wmma moves which element"
 
 
@@ -165,12 +165,18 @@ def _atomic(one: Instruction) -> Step:
         for space, address, lanes in spaces():
             bits, old = address.known_in(lanes), machine.unknown(size)
             new = old
-            if space in ("shared", "global") and bits is not None and len(set(bits[lanes])) == lanes.sum():
+            if space in ("shared", "global") and bits is not None:
                 machine.check_range(space, bits[lanes], size)
                 memory = machine.shared if space == "shared" else machine.memory
-                old = Value.of(memory.read(np.where(lanes, bits, bits[lanes][0]), size))
-                new = updated(old, get())
+                before = Value.of(memory.read(np.where(lanes, bits, bits[lanes][0]), size))
+                added = get().known_in(lanes) if "add" in one.words and "f" not in dtype else None
+                if len(set(bits[lanes])) == lanes.sum():
+                    old, new = before, updated(before, get())
+                elif added is not None:  # Their total is known, but not the order in which threads add to it.
+                    new = updated(before, Value(size, ((bits[:, None] == bits) & lanes) @ added))
             machine.store(space or "global", address, new.cells, "", lanes, doubt=_NO_RULE)
+            if space is None:
+                machine.forget("shared")
             put(old)
 
     return _giving_way(one, step)

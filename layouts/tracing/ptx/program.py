@@ -252,11 +252,15 @@ class PtxProgram:
         elif instruction.name == "call":
             is_harmless = self._lines[pc].callee or "vprintf" in self._lines[pc].statement.operands
             spaces = () if is_harmless else ("shared", "global", "local")
-        elif instruction.name not in _CONTROL and (
-            instruction.name in _MUST_BE_SURE or not family(instruction.opcode)
-        ):
-            spaces = ("shared", "global")
-            self.block.unit(TensorMemory).forget()
+        elif instruction.name not in _CONTROL:
+            is_known = bool(family(instruction.opcode))
+            if instruction.name in _MUST_BE_SURE or not is_known:
+                may_store = (
+                    not is_known
+                    or instruction.one_of("global", "shared", "shared::cta", "shared::cluster") == "global"
+                )
+                spaces = ("shared", "global") if may_store else ("shared",)
+                self.block.unit(TensorMemory).forget()
         for space in spaces:
             machine.forget(space)
 

@@ -229,6 +229,7 @@ def _wait(one: Instruction) -> Step:
             seen = machine.epoch
             return done
 
+        barriers.phases(addresses, machine.active)  # Each must exist.
         put(yes)
         return Wait("for a phase of an mbarrier", released, give_up=lambda: put(no))
 

@@ -91,7 +91,7 @@ def test_another_rearrangement_is_no_problem(read):
         ({"DEPTH": 8}, "other", [], "8 products"),
         ({"OTHER_K": "((k+1)%16)"}, "other", [("operands", 6)], ""),
         ({"PLACE": "i*8+(j+1)%8"}, "other", [("misplaced", 7)], ""),
-        ({"DEPTH": 17}, "other", [("out of bounds", 6)], ""),
+        ({"DEPTH": 17}, None, [("out of bounds", 6)], ""),
     ],
 )
 def test_a_scalar_product_is_judged_by_its_terms(change, computes, faults, words):
@@ -204,3 +204,34 @@ def test_with_no_compiler_the_message_says_how_to_get_one(monkeypatch):
     monkeypatch.setattr(nvcc, "nvidia_tool", lambda name: None)
     with pytest.raises(NoCompiler, match=r"(?s)pip install.*nvidia-cuda-nvcc.*PTX needs no compiler"):
         ts.check("__global__ void k() {}")
+
+
+IDIOMS = """
+#include <cuda_fp16.h>
+#define EACH for (int at = threadIdx.x, i = at / 8, j = at % 8; at < 64; at += 64)
+__global__ void bytes(const int* A, const int* B, int* C) {
+    EACH { int sum = 0; for (int k = 0; k < 4; ++k) sum = __dp4a(A[i * 4 + k], B[j * 4 + k], sum); C[at] = sum; }
+}
+__global__ void pairs(const half2* A, const half2* B, half* C) {
+    EACH { half2 sum{}; for (int k = 0; k < 8; ++k) sum = __hfma2(A[i * 8 + k], B[j * 8 + k], sum); C[at] = sum.x + sum.y; }
+}
+__global__ void masked(const unsigned* A, const float* B, float* C) {
+    EACH { float sum = 0; for (int k = 0; k < 16; ++k) sum += __uint_as_float(A[i * 16 + k] & ~1u) * B[j * 16 + k]; C[at] = sum; }
+}
+__global__ void elementwise(const float* A, const float* B, float* C) { EACH C[at] = A[at] * B[at]; }
+"""
+
+
+@pytest.mark.parametrize(
+    ("name", "dtypes", "computes"),
+    [
+        ("bytes", ("s8", "s32"), "product"),
+        ("pairs", ("f16", "f16"), "product"),
+        ("masked", ("f32", "f32"), None),
+        ("elementwise", ("f32", "f32"), "other"),
+    ],
+)
+def test_a_product_is_never_called_something_else(name, dtypes, computes):
+    args = [f"8x16 {dtypes[0]}"] * 2 + [f"8x8 {dtypes[1]}"]
+    kernel = ts.check(IDIOMS, kernel=name, block=64, args=args)
+    assert (kernel.computes, kernel.problems) == (computes, [])
