@@ -32,8 +32,8 @@ function card(stage, flow, choose) {
   );
 }
 
-function problem({ key, place, kind, text, chosen }, choose) {
-  return h("button", { className: "problem", name: key, "aria-pressed": chosen, onclick: () => choose(key) }, h("b", {}, `${place}: ${kind}. `), text);
+function problem({ key, place, text, chosen }, choose) {
+  return h("button", { className: "problem", name: key, "aria-pressed": chosen, onclick: () => choose(key) }, h("b", {}, `${place}: `), text);
 }
 
 export function render({ model, el }) {

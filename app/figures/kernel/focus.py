@@ -105,7 +105,6 @@ class Focus:
     def view(self) -> str:
         return self.state.view if self.state.view in self.views else next(iter(self.views), "")
 
-    @property
-    def place(self) -> str:
+    def place(self, word: str = "line") -> str:
         where = self.problem or (self.stage and self.stage.where)
-        return self.stages.place(where.file, where.line) if where else ""
+        return self.stages.place(where.file, where.line, word) if where else ""

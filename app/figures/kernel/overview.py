@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from dataclasses import replace
 
-from ....layouts.core.wording import capitalised, plural, shape_text
+from ....layouts.core.wording import plural, shape_text
 from ..colours import BAD, GOOD, GREY, HUES
 from ..figure import Figure, Key, Mosaic, Row, Table, shortened, warning_lines
 from ..marks import Box, Chart, Link, Text
@@ -86,7 +86,7 @@ def flow(stages: Stages) -> Figure:
     kernel = stages.kernel
     block = f", a block of {shape_text(kernel.block)}" if kernel.block else ""
     marks = {stage.mark for stage in stages.all}
-    problems = (f"{capitalised(stages.place(one.file, one.line))}: {one.text}" for one in kernel.problems[:4])
+    problems = (f"{stages.place(one.file, one.line, 'Line')}: {one.text}" for one in kernel.problems[:4])
     return Figure(
         f"{kernel.name} on {kernel.arch}{block}",
         _chart(stages),
@@ -107,7 +107,7 @@ def report(focus: Focus) -> Figure:
     if focus.view not in PICTURES:
         return whole
     detail, (chart,) = PICTURES[focus.view](focus).figure, whole.panels.values()
-    place = f"{capitalised(focus.place)}. " if focus.place else ""
+    place = f"{focus.place('Line')}. " if focus.place() else ""
     panels = [replace(panel, title=f"{place}{panel.title}") for panel in detail.panels.values()]
     said = [line for line in detail.caption if not any(line in known for known in whole.caption)]
     said[:1] = [place + line for line in said[:1]]

@@ -48,7 +48,7 @@ class Picture(NamedTuple):
 
 def _title(focus: Focus) -> str:
     action = f": {focus.stage.action}" if focus.stage and focus.stage.where else ""
-    return f"{focus.kernel.name}, {focus.place}{action}" if focus.place else focus.kernel.name
+    return f"{focus.kernel.name}, {focus.place()}{action}" if focus.place() else focus.kernel.name
 
 
 def _cost(stage: Stage | None) -> list[str]:
@@ -207,7 +207,7 @@ def problem(focus: Focus) -> Picture:
     sizes = (np.maximum(mismatch.expected, mismatch.actual).max(axis=(0, 1)).clip(0, 2**15) + 1).tolist()
     sides = {"expected": mismatch.expected, "actual": mismatch.actual}
     figure = Figure(
-        f"{focus.kernel.name}, {focus.place}: {focus.problem.kind}",
+        f"{focus.kernel.name}, {focus.place()}: {focus.problem.kind}",
         beside(*(_side(mismatch, coords, sizes, name) for name, coords in sides.items())),
         (
             Key((BAD,), "wrong", "marked"),
@@ -242,7 +242,7 @@ def element(focus: Focus) -> Picture:
     """A close-up of the followed element at each stage."""
     grids, windows, caption = [], {}, []
     for stage, stop in focus.stops[:_MOST_STOPS]:
-        place = capitalised(focus.stages.place(stop.where.file, stop.where.line))
+        place = focus.stages.place(stop.where.file, stop.where.line, "Line")
         caption.append(f"{place}, {stage.action}: {stop_words(focus, stop)}.")
         name, title = f"stage{len(grids) + 1}", f"{place}: {stage.action}"
         view, at = close_up(stop.view, stop.at)  # type: ignore[type-var]

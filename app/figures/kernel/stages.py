@@ -42,10 +42,6 @@ def short_name(instruction: str) -> str:
     return _QUALIFIERS.sub("", instruction)
 
 
-def place_name(file: str, line: int, several_files: bool) -> str:
-    return f"{file.rpartition('/')[2]}:{line}" if several_files and file else f"line {line}"
-
-
 @dataclass(frozen=True, eq=False)
 class Stage:
     """One line's work on one tensor. With no `where`, it is the SIMT product or tensor memory."""
@@ -71,18 +67,18 @@ class Stage:
     def mark(self) -> Mark:
         if self.problems:
             return "wrong"
-        if access := self.access:
-            return (
-                "costly" if access.is_costly else "unknown" if access.doubt and access.lane_bytes else "good"
-            )
-        return "good"
+        access = self.access
+        if access and access.is_costly:
+            return "costly"
+        is_countable = access and access.lane_bytes and not (access.declared and access.space == "global")
+        return "unknown" if access and is_countable and access.doubt else "good"
 
     @property
     def badge(self) -> str:
         """Its cost in a word or two."""
         access = self.access
         if self.problems:
-            return self.problems[0].kind
+            return "wrong"
         if access is None:
             if self.where and self.where.declared:
                 return self.where.declared.kind
@@ -110,7 +106,7 @@ class Stage:
 
 class Stages:
     def __init__(self, kernel: CheckedKernel) -> None:
-        self.kernel = kernel
+        self.kernel, self._has_several_files = kernel, len(kernel.files) > 1
         moved = [
             (one.direction, name) for one in kernel.accesses if one.space == "global" for name in one.tensors
         ]
@@ -220,8 +216,9 @@ class Stages:
         found = [one for one in self.all if (file, line) in lines_of(one)]
         return sorted(found, key=urgency)
 
-    def place(self, file: str, line: int) -> str:
-        return place_name(file, line, len(self.kernel.files) > 1)
+    def place(self, file: str, line: int, word: str = "line") -> str:
+        """Such as 'line 17', or 'gemm.cu:17' if the report has several files."""
+        return f"{file.rpartition('/')[2]}:{line}" if file and self._has_several_files else f"{word} {line}"
 
 
 def lines_of(stage: Stage) -> list[tuple[str, int]]:

@@ -9,7 +9,6 @@ from typing import Any
 import numpy as np
 
 from ....layouts.analysis.check.report import Operand, Part, Stop
-from ....layouts.core.wording import capitalised
 from ...figures.colours import hues
 from ...figures.figure import Grid
 from ...figures.kernel.focus import Focus, problem_key
@@ -90,8 +89,7 @@ def flow(focus: Focus) -> dict[str, Any]:
     problems = [
         {
             "key": problem_key(number),
-            "place": capitalised(stages.place(one.file, one.line)),
-            "kind": one.kind,
+            "place": stages.place(one.file, one.line, "Line"),
             "text": one.text,
             "chosen": one is focus.problem,
         }

@@ -41,9 +41,7 @@ def detail(focus: Focus) -> Html:
     declared = stage.where.declared
     cost = sentence(stage.access.cost) if stage.access else ""
     lines = [
-        tag(
-            "h2", tag("b", f"{capitalised(focus.place)}: "), f"{stage.action}. ", tag(f"b.{stage.mark}", cost)
-        )
+        tag("h2", tag("b", f"{focus.place('Line')}: "), f"{stage.action}. ", tag(f"b.{stage.mark}", cost))
     ]
     if declared:
         callers = [focus.stages.place(*one) for one in stage.access.callers[:1]] if stage.access else []
@@ -52,8 +50,6 @@ def detail(focus: Focus) -> Html:
     if part and part.worst and part.worst.ways > 1 and not focus.problem:
         phase = part.worst.phases()[part.worst.worst_phase(0)]
         lines.append(tag("p.faint", f"In its worst instruction, {phase}."))
-    if focus.tile and focus.tile.remedy.finding and not focus.problem:
-        lines.append(tag("p.faint", focus.tile.remedy.finding))
     return join(*lines)
 
 
@@ -73,9 +69,10 @@ def element(focus: Focus) -> Html:
 
 def remarks(focus: Focus) -> Html:
     kernel, where = focus.kernel, focus.stage and focus.stage.where
-    own = f"{capitalised(focus.place)}: {sentence(where.evidence)}" if where and where.evidence else ""
+    own = f"{focus.place('Line')}: {sentence(where.evidence)}" if where and where.evidence else ""
+    finding = [focus.tile.remedy.finding] if focus.tile and not focus.problem else []
     return join(
-        markup.remarks(kernel.warnings, kernel.notes),
+        markup.remarks(kernel.warnings, filter(None, [*finding, *kernel.notes])),
         tag("h3", "How we know"),
         *(tag("p.faint", text) for text in (kernel.evidence, own) if text),
     )
