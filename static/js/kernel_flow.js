@@ -20,7 +20,7 @@ function thumbnail({ columns, palette, cells }, spot) {
 function card(stage, flow, choose) {
   const tensor = h("b", { className: "tensor", hidden: !stage.tensor }, stage.tensor);
   tensor.style.setProperty("--hue", stage.colour);
-  const passed = flow.following && !stage.stop ? "passed" : "";
+  const passed = stage.passed ? "passed" : "";
   return h(
     "button",
     { className: `card ${stage.mark} ${passed}`, name: stage.key, title: stage.title, "aria-label": [stage.title, ...(stage.stop ?? [])].join("; "), "aria-pressed": stage.key === flow.chosen, onclick: () => choose(stage.key) },

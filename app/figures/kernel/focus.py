@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from functools import cached_property
 
-from ....layouts.analysis.check.report import Part, Problem, Stop, Tile, TileFix
+from ....layouts.analysis.check.report import Part, Problem, Stop, Tile, TileFix, Window
 from ....layouts.core.errors import LayoutError
 from ....layouts.core.wording import coordinate
 from ....layouts.notations.ck.encoding import Encoding
@@ -68,21 +68,42 @@ class Focus:
         return "" if self.state.at is None else f"{self.state.tensor}{coordinate(self.state.at)}"
 
     @cached_property
-    def followed(self) -> list[Stop] | LayoutError:
-        try:
-            return [] if self.state.at is None else self.kernel.follow(self.state.tensor, self.state.at)
-        except LayoutError as error:
-            return error
+    def names(self) -> dict[str, tuple[int, ...]]:
+        """The followed element in each tensor. A copy or a transpose gives it a second name."""
+        tensor, at, kernel = self.state.tensor, self.state.at, self.kernel
+        if at is None:
+            return {}
+        others = [name for name in self.stages.tensors if name != tensor]
+        if len(others) != 1 or len(self.stages.tensors) != 2:
+            return {tensor: at}
+        if kernel.computes == "transpose" and at[1:]:
+            return {tensor: at, others[0]: (*at[:-2], at[-1], at[-2])}
+        shapes = {kernel.args.get(name, name).split()[0] for name in self.stages.tensors}
+        return {tensor: at} | ({others[0]: at} if kernel.computes == "copy" and len(shapes) == 1 else {})
 
-    @property
+    @cached_property
+    def followed(self) -> list[Stop] | LayoutError:
+        found: list[Stop] = []
+        for tensor, at in self.names.items():
+            try:
+                found += self.kernel.follow(tensor, at)
+            except LayoutError as error:
+                return found or error
+        return found
+
+    @cached_property
     def stops(self) -> list[tuple[Stage, Stop]]:
-        found = []
-        for stop in self.followed if isinstance(self.followed, list) else ():
-            for stage in self.stages.all:
-                views = stage.access.parts if stage.access else stage.views
-                if any(view is stop.view for view in views):
-                    found.append((stage, stop))
-        return sorted(found, key=lambda pair: pair[0].column)
+        stages = {
+            id(view): one
+            for one in self.stages.all
+            for view in (one.access.parts if one.access else one.views)
+        }
+        stops = self.followed if isinstance(self.followed, list) else []
+        return sorted(((stages[id(stop.view)], stop) for stop in stops), key=lambda pair: pair[0].column)
+
+    def in_tile(self, window: Window | None) -> tuple[int, ...] | None:
+        """Where the followed element is in a tile, if it is there."""
+        return window.in_tile(self.names[window.tensor]) if window and window.tensor in self.names else None
 
     @cached_property
     def views(self) -> list[str]:

@@ -60,11 +60,6 @@ def _evidence(stage: Stage | None) -> list[str]:
     return [f"Evidence: {words.rstrip('.')}."] if words else []
 
 
-def _followed(focus: Focus, window: Window) -> tuple[int, ...] | None:
-    state = focus.state
-    return window.in_tile(state.at) if state.at is not None and state.tensor == window.tensor else None
-
-
 def _picture(focus: Focus, grids: Sequence[Grid], legend: Sequence[Key], caption: Sequence[str]) -> Picture:
     """Of grids that all show the tile of the access in focus."""
     window, names = focus.part and focus.part.window, [grid.name for grid in grids]
@@ -110,7 +105,7 @@ def banks(focus: Focus) -> Picture:
             ("banks-after", "With the fix", after, _one_phase(after.traffic, found.instruction, phase))
         )
     length = gcd(*(vector_length(one.memory, one.plan.runs.shape[-1]) for _, _, one, _ in sides))
-    at, grids = part.window and _followed(focus, part.window), []
+    at, grids = focus.in_tile(part.window), []
     for name, side, access, step in sides:
         tile = Tile(access.memory, length)
         cells = Cells(length * access.memory.bits, step.traffic.rule.banks, step)
@@ -131,9 +126,9 @@ def tile(focus: Focus) -> Picture:
     most = gcd(
         VECTOR_BITS // focus.tile.memory.bits, *(vector_length(one, None) for one in memories.values())
     )
-    at = focus.part.window and _followed(focus, focus.part.window)
+    at = focus.in_tile(focus.part.window)
     grids = [
-        memory_grid(memory, banks_of(focus.kernel), at, name, title, most)
+        replace(memory_grid(memory, banks_of(focus.kernel), at, name, title, most), scrolls=True)
         for (name, memory), title in zip(memories.items(), titles, strict=True)
     ]
     cell = Key((), f"cell: {plural(most, 'element')}; b: its first bank")
@@ -152,8 +147,9 @@ def layout(focus: Focus) -> Picture:
     views, grids, windows = [view for view in focus.stage.views if view.layout], [], {}
     for view in views:
         name = view.role if isinstance(view, Operand) else "tile"
-        title = f"{name}: {view.window}" if isinstance(view, Operand) else str(view.window or "")
-        grids.append(layout_grid(view, view.window and _followed(focus, view.window), name, title))
+        is_renamed = isinstance(view, Operand) and view.role != view.window.tensor
+        title = f"{name} = {view.window}" if is_renamed else str(view.window or "")
+        grids.append(layout_grid(view, focus.in_tile(view.window), name, title))
         windows |= {name: view.window} if view.window else {}
     figure = Figure(
         _title(focus),
@@ -170,7 +166,7 @@ def encoding(focus: Focus) -> Picture:
     assert focus.stage is not None
     view = next(one for one in focus.stage.views if one.layout and isinstance(one.layout.origin, Encoding))
     assert view.layout is not None
-    look = ownership.Look(at=view.window and _followed(focus, view.window))
+    look = ownership.Look(at=focus.in_tile(view.window))
     return Picture(replace(wiring(view.layout, look), title=_title(focus)))
 
 
@@ -259,7 +255,9 @@ def element(focus: Focus) -> Picture:
     rows = [grids[at : at + across] for at in range(0, len(grids), across)]
     figure = Figure(
         f"{focus.kernel.name}: the way of {focus.element}",
-        Mosaic([[*row, *row[-1:] * (len(rows[0]) - len(row))] for row in rows]),
+        Mosaic(
+            [[*row, *[None] * (len(rows[0]) - len(row))] for row in rows], least_heights=(72,) * len(rows)
+        ),
         _legend([stop.view for _, stop in focus.stops]),
         (*caption, f"Evidence: {focus.kernel.evidence}"),
         tuple(tie for tie in same("element", *windows) if windows[tie.source] == windows[tie.target]),

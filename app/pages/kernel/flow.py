@@ -64,6 +64,13 @@ def _spot(stage: Stage, stop: Stop) -> list[float] | None:
     return [(at + 0.5) / length for at, length in zip(stop.at, stop.view.window.shape, strict=True)]
 
 
+def _takes_unseen(focus: Focus, stage: Stage) -> bool:
+    """Whether a product takes the followed element with no layout of its own, as through a descriptor."""
+    passed = {one for one, _ in focus.stops}
+    is_linked = any(stage in pair and passed & {*pair} for pair in focus.stages.links)
+    return stage.column in (Column.PRODUCT, Column.TENSOR_MEMORY) and is_linked
+
+
 def _card(focus: Focus, stage: Stage, stop: Stop | None) -> dict[str, Any]:
     place, name, badge = card(focus.stages, stage)
     tensors = focus.stages.tensors
@@ -79,6 +86,7 @@ def _card(focus: Focus, stage: Stage, stop: Stop | None) -> dict[str, Any]:
         "mark": stage.mark,
         "title": ": ".join(filter(None, said)),
         "thumbnail": _thumbnails(focus.stages).get(stage.key),
+        "passed": bool(focus.stops) and not stop and not _takes_unseen(focus, stage),
         "stop": stop and stop_words(focus, stop).split("; "),
         "spot": stop and _spot(stage, stop),
     }

@@ -22,7 +22,7 @@ from ...figures.kernel.pictures import PICTURES
 from ...figures.kernel.state import stages_in
 from ...figures.payload import Drawn, drawn
 from ...figures.thumbnail import thumbnail
-from ...states import KernelState
+from ...states import KernelState, ViewState
 from ...widgets.answers import Answer, Codes
 from ...widgets.gallery import Card
 from . import flow, handing, reports
@@ -131,7 +131,7 @@ def answer(state: KernelState) -> KernelAnswer:
             fixes=[
                 (fix.memory.name, reports.fix_label(focus.tile, fix), fix.code)
                 for fix in focus.fixes
-                if focus.tile
+                if focus.tile and focus.view != "element"
             ],
             pages=list(handing.offered(focus)),
             report=state.report,
@@ -142,7 +142,7 @@ def answer(state: KernelState) -> KernelAnswer:
     )
 
 
-def handed(state: KernelState, page: str) -> Any:
+def handed(state: KernelState, page: str) -> ViewState:
     """The state of another page that shows the chosen stage."""
     offered = handing.offered(_focus(state))
     if page not in offered:
@@ -150,17 +150,20 @@ def handed(state: KernelState, page: str) -> Any:
     return offered[page]()
 
 
-def figure(state: KernelState, view: str) -> Figure:
-    return figures.figure_of(_focus(state), view)
-
-
 def cards() -> list[Card]:
+    """Each example's first picture, under what it shows."""
     found = []
     for key, example in examples().items():
         focus = _focus(KernelState(report=report_of(key)))
-        view = next(view for view in (focus.view, *focus.views) if view in PICTURES)
-        found.append(Card(example.title, "Kernels", thumbnail(PICTURES[view](focus).figure)))
-    return found
+        group = (
+            "Bugs" if focus.kernel.problems else "Bank conflicts" if focus.kernel.ways > 1 else "Done well"
+        )
+        found.append(Card(example.title, group, thumbnail(PICTURES[focus.view](focus).figure)))
+    return sorted(found, key=lambda card: card.group)
+
+
+def figure(state: KernelState, view: str) -> Figure:
+    return figures.figure_of(_focus(state), view)
 
 
 def drawn_state(state: KernelState, view: str) -> KernelState:

@@ -156,7 +156,7 @@ class PictureView:
         self._fixes.show({name: index for index, (name, _, _) in enumerate(picture.fixes) if index != number})
         self._tabs.show({TITLES[name]: name for name in picture.views}, picture.view)
         self._view.box.visible = picture.drawn is not None
-        height = "min(100dvh - 100px, 1000px)" if picture.drawn else "0"
+        height = "min(100dvh - 100px, 860px)" if picture.drawn else "0"
         self._top.styles = self._top.styles | {"min-height": height}
         self._view.show(picture.drawn)
         self._codes.show(picture.codes)

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from ....layouts.analysis.check.report import CheckedKernel, Tile, TileFix
 from ....layouts.core.errors import LayoutError
-from ....layouts.core.wording import capitalised, sentence, shape_text
+from ....layouts.core.wording import capitalised, coordinate, plural, sentence, shape_text
 from ...figures.kernel.focus import Focus
 from ...figures.kernel.stages import Column
 from ...widgets import markup
@@ -32,6 +32,9 @@ def _tensor_memory(kernel: CheckedKernel) -> Html:
 def detail(focus: Focus) -> Html:
     """What the chosen stage does and costs."""
     stage, part = focus.stage, focus.part
+    if focus.view == "element":
+        names = " = ".join(f"{tensor}{coordinate(at)}" for tensor, at in focus.names.items())
+        return tag("h2", tag("b", names), f", at each of its {plural(len(focus.stops), 'stage')}.")
     if stage is None:
         return Html()
     if stage.column is Column.TENSOR_MEMORY:
@@ -39,7 +42,8 @@ def detail(focus: Focus) -> Html:
     if stage.where is None:
         return tag("h2", "Each thread multiplies and adds in its own registers, with no tensor core.")
     declared = stage.where.declared
-    cost = sentence(stage.access.cost) if stage.access else ""
+    runs = f"Warps run it {plural(stage.where.executed, 'time')}." if stage.where.executed else ""
+    cost = sentence(stage.access.cost) if stage.access else runs
     lines = [
         tag("h2", tag("b", f"{focus.place('Line')}: "), f"{stage.action}. ", tag(f"b.{stage.mark}", cost))
     ]

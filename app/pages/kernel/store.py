@@ -204,7 +204,8 @@ class KernelStore(Store[KernelState, KernelAnswer]):
         self.ask()
 
     def choose(self, key: str) -> None:
-        self.change(chosen=key, fix=0)
+        """The element's view is of no one stage, so it gives way."""
+        self.change(chosen=key, fix=0, view="" if self.state.view == "element" else self.state.view)
 
     def choose_among(self, keys: list[str]) -> None:
         """The first of a line's stages, or the next if one of them is in view."""

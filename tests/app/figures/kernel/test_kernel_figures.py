@@ -70,6 +70,12 @@ def test_a_close_up_names_the_tensors_own_rows_and_columns():
     assert grid.labels[0].at(row, column) == f"T{21 % 8 * 32 + 13}"  # It reads tile[x][y].
 
 
+def test_a_transposed_element_is_followed_into_the_output():
+    grid = figure("transpose", view="element", follow="in(13, 21)").panels["stage4"]
+    ((row, column),) = grid.selected
+    assert "writes out" in grid.title and (grid.rows.tick(row), grid.columns.tick(column)) == ("21", "13")
+
+
 @pytest.mark.parametrize(
     ("options", "words"),
     [

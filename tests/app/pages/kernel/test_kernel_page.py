@@ -12,7 +12,7 @@ import tilescope as ts
 from tilescope.app.figures.embedded import read_record
 from tilescope.app.figures.export import render
 from tilescope.app.figures.options import Options
-from tilescope.app.pages.kernel import checking
+from tilescope.app.pages.kernel import checking, jobs
 from tilescope.app.pages.kernel.gallery import examples
 from tilescope.app.pages.kernel.store import Status
 from tilescope.app.states import KernelState, Pick, restore_state
@@ -75,6 +75,10 @@ def test_each_example_opens_with_nothing_traced_and_draws_every_view(visitor, mo
             store.hand_over(page)
     visitor.settle()
     assert store.picture.marks and visitor.opened and not visitor.complaints
+
+
+def test_every_example_has_a_thumbnail():
+    assert {card.title for card in jobs.cards()} == {one.title for one in EXAMPLES.values()}
 
 
 @pytest.mark.compiler
