@@ -143,6 +143,7 @@ class FigureView {
       const [row, column, rows, columns] = panel.place;
       part.element.style.gridArea = `${row + 1} / ${column + 1} / span ${rows} / span ${columns}`;
       part.element.style.setProperty("--stacked-height", `${stackedHeight(panel)}px`);
+      part.element.style.setProperty("--stacked-order", panels.indexOf(panel) + (panel.scrolls ? panels.length : 0)); // Tables come last.
       part.element.dataset.panel = panel.name;
       if (part.element.parentNode !== this.mosaic) this.mosaic.append(part.element);
     }

@@ -145,7 +145,7 @@ function isMarkedAtItsEnd({ run, marked, columns }, row, column, end) {
   return true;
 }
 
-// A corner of each marked cell, as large as the labels leave room for; or the whole cell, if it is very small.
+// The bottom right corner of each marked cell, where a second line of label is short; or all of a very small cell.
 function marks(context, picture, view, theme, { unit, words }) {
   const { r0, r1, c0, c1 } = view.window();
   const least = Math.min(view.cw, view.ch);
@@ -154,21 +154,21 @@ function marks(context, picture, view, theme, { unit, words }) {
     pen.fillRect(0, 0, view.width, view.height);
   });
   const free = ({ x, y, wide, tall }) => {
-    const [right, top] = [view.left(Math.floor(view.x + (x + wide / 2) / view.cw) + 1), view.top(Math.floor(view.y + y / view.ch))];
-    return Math.max(right - x - wide / 2, 0) + Math.max(y - tall / 2 - top, 0);
+    const [right, bottom] = [view.left(Math.floor(view.x + x / view.cw) + 1), view.top(Math.floor(view.y + y / view.ch) + 1)];
+    return Math.max(right - x - wide / 2, 0) + Math.max(bottom - y - tall / 2, 0);
   };
-  const room = unit === "zone" ? Infinity : words.reduce((most, word) => Math.min(most, free(word)), Infinity);
-  const side = Math.min(least * 0.8, Math.max(least * 0.32, 6), 11, Math.max(room, 5));
+  const room = unit === "cell" ? words.reduce((most, word) => Math.min(most, free(word)), Infinity) : Infinity;
+  const side = Math.min(least * 0.8, Math.max(least * 0.4, 7), 11, Math.max(room, 6));
   context.save();
-  if (side > room) spareWords(context, words, view);
+  if (side > room || unit === "run") spareWords(context, words, view);
   Object.assign(context, { fillStyle: theme.accent, strokeStyle: "#ffffff", lineWidth: 0.7 });
   for (let r = r0; r < r1; r++) {
     context.beginPath();
     for (let c = c0; c < c1; c++) {
       if (!picture.marked(r * picture.columns + c) || (unit === "run" && isMarkedAtItsEnd(picture, r, c, c1))) continue;
-      const [x, y] = [view.left(c + 1), view.top(r)];
+      const [x, y] = [view.left(c + 1), view.top(r + 1)];
       context.moveTo(x, y);
-      context.lineTo(x, y + side);
+      context.lineTo(x, y - side);
       context.lineTo(x - side, y);
       context.lineTo(x, y);
     }

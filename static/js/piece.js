@@ -3,12 +3,20 @@
 import { holdsValue, keepsCaret, press, shell } from "./acts.js";
 import { copyButton, h } from "./dom.js";
 
+const TAB_ROOM = 240; // Pixels of a tab that a click on its title brings into the window.
+
+function showRoomBelow(titles) {
+  titles.style.scrollMarginBottom = `${TAB_ROOM}px`;
+  titles.scrollIntoView({ block: "nearest" });
+}
+
 function choices({ label, options, active, piece }, send) {
   const role = piece === "tabs" ? "tab" : "button";
   const leadAway = piece === "links" || piece === "strip"; // These go to another place, so none is marked as chosen.
   const state = (text) => (leadAway ? {} : { [role === "tab" ? "aria-selected" : "aria-pressed"]: text === active });
   const buttons = options.map((text) => h("button", { role, ...state(text), onclick: () => (!leadAway && text === active) || send(text) }, text));
   const group = { className: piece, role: role === "tab" ? "tablist" : "group", "aria-label": label };
+  if (piece === "tabs") group.onclick = ({ currentTarget }) => showRoomBelow(currentTarget);
   return h("div", group, ...(label && leadAway ? [h("span", {}, label)] : []), ...buttons);
 }
 

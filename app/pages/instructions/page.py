@@ -44,12 +44,12 @@ class Instructions(Page):
     def __init__(self, host: Host) -> None:
         self.store = store = InstructionsStore(host)
         self.sidebar = Finder(store)
-        self._title = styled_report(align="center")
+        self._title = styled_report(align="center", styles={"flex": "1 1 260px"})
         self._tabs = bound.segments(store, "tab", "View", {"Maps": "maps", "Block GEMM": "gemm"})
         self._maps = Maps(store)
         self._gemm: BlockGemmView | None = None  # It is built when first opened.
         self._builder = pn.Column(sizing_mode="stretch_both", margin=0)
-        parts = row(self._title, self._tabs, gap=12), self._maps.picture, self._builder
+        parts = row(self._title, self._tabs, gap=4, flex_wrap="wrap"), self._maps.picture, self._builder
         self._screen = column(*parts, gap=2, min_height="min-content")
         self.main = main_column(self._screen, self._maps.details, gap=0, padding="3px 16px 16px")
         store.follow(["answer", "tab"], self._show_tab)

@@ -9,6 +9,7 @@ from typing import Any
 import panel as pn
 
 from .....layouts.core.query import Query
+from ....figures.assets import stylesheet
 from ....figures.colours import MODES
 from ....widgets import bound
 from ....widgets.components import report
@@ -56,6 +57,10 @@ class _FormView:
                 control.show(value, unless_typed=True)
 
 
+def _styled(name: str) -> dict[str, Any]:
+    return {"css_classes": [name], "stylesheets": [stylesheet("instructions")]}
+
+
 class BlockGemmView:
     def __init__(self, store: InstructionsStore) -> None:
         self._store = store
@@ -76,7 +81,12 @@ class BlockGemmView:
             "flex": "none",
         }
         self._findings = pn.Column(
-            *findings, sizing_mode="stretch_height", margin=0, styles=scrolls, visible=False
+            *findings,
+            sizing_mode="stretch_height",
+            margin=0,
+            styles=scrolls,
+            visible=False,
+            **_styled("gemm-findings"),
         )
         self._warps.set_visible(False)
         store.follow(["answer", "gemm_form", "gemm_entries", "gemm_given"], self._show_form)
@@ -90,11 +100,17 @@ class BlockGemmView:
             _row(self._kinds, colours, self._warps, operands),
             self._form_area,
             pn.Row(
-                self._figure, self._findings, sizing_mode="stretch_both", margin=0, styles={"gap": "16px"}
+                self._figure,
+                self._findings,
+                sizing_mode="stretch_both",
+                margin=0,
+                styles={"gap": "16px"},
+                **_styled("gemm-row"),
             ),
             sizing_mode="stretch_both",
             margin=(8, 0, 0, 0),
             styles={"gap": "8px"},
+            **_styled("gemm"),
         )
 
     def _change(self, name: str, key: str, value: str) -> None:
