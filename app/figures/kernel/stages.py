@@ -118,6 +118,8 @@ class Stages:
         tensors = list(dict.fromkeys(name for one in kernel.accesses for name in one.tensors))
         self.tensors = sorted(tensors, key=lambda name: name in self._results)
         rank = {name: place for place, name in enumerate(self.tensors)}
+        planned = kernel.tmem.problems if kernel.tmem else []
+        self._of_tensor_memory = tuple(one for one in kernel.problems if one.text in planned)
         self.all = sorted(self._stages(), key=lambda one: (one.column, rank.get(one.tensor, len(rank))))
         self.by_key = {stage.key: stage for stage in self.all}
 
@@ -139,6 +141,7 @@ class Stages:
             one
             for one in self.kernel.problems
             if (one.file, one.line) == place
+            and one not in self._of_tensor_memory
             and not (tensor and one.mismatch and one.mismatch.tensor in moved - {tensor})
         )
 
@@ -158,12 +161,7 @@ class Stages:
         if kernel.computes == "product" and not kernel.products:
             yield Stage("multiply", Column.PRODUCT)
         if kernel.tmem:
-            unplaced = tuple(one for one in kernel.problems if not kernel.tmem.fits and not self._has(one))
-            yield Stage("tmem", Column.TENSOR_MEMORY, problems=unplaced)
-
-    def _has(self, problem: Problem) -> bool:
-        places: list[LineAccess | LineProduct] = [*self.kernel.accesses, *self.kernel.products]
-        return any((one.file, one.line) == (problem.file, problem.line) for one in places)
+            yield Stage("tmem", Column.TENSOR_MEMORY, problems=self._of_tensor_memory)
 
     @cached_property
     def columns(self) -> list[tuple[str, list[Stage]]]:

@@ -22,6 +22,8 @@ from .jobs import KernelPicture
 from .store import KernelStore, Status
 
 _EMPTY = "Paste or drop a kernel, or choose an example."
+_STORED = "This is a stored report; it was not made just now."
+_MOST_NAMED = 3
 _HELD = (
     "This source may have come with a link, so nothing has compiled it. A compiler can read this "
     "machine's files: if the source is not yours, look it over first."
@@ -61,11 +63,12 @@ def _notice(store: KernelStore) -> str:
     """Why what is on show is not a report that was just made of the source."""
     if store.status in (Status.STORED, Status.CURRENT) and store.answer.problem:
         return markup.problem(store.answer.problem)
-    lines = " Drop its source here to see its lines." if not store.has_source else ""
+    unseen = [] if store.stale else store.unseen[:_MOST_NAMED]
+    lines = [f"Drop {all_of(unseen)} here to see the marks on the source."] if unseen else []
     return {
         Status.EMPTY: markup.remarks((), [_EMPTY]),
-        Status.CURRENT: "",
-        Status.STORED: markup.remarks((), [f"This is a stored report; it was not made just now.{lines}"]),
+        Status.CURRENT: markup.remarks((), [] if store.example else lines),
+        Status.STORED: markup.remarks((), [" ".join([_STORED, *lines])]),
         Status.CHECKING: tag(
             "p.working", "Compiling and tracing…" if store.needs_compiler else "Tracing…", role="status"
         ),

@@ -15,7 +15,6 @@ from ....layouts.core.wording import as_text
 from ....layouts.tracing.compilers.tools import CompileError
 from ....layouts.tracing.launch import MAP_EXAMPLE, TENSOR_EXAMPLE, MissingArguments
 from ...figures.assets import script, stylesheet
-from ...figures.kernel.state import base_name
 from ...widgets.components import Component
 from ...widgets.layout_input import EditorInput
 from ...widgets.targets import generations, target_title
@@ -31,7 +30,6 @@ _HINTS = {
     "integer": "a whole number",
     "unused": "not used",
 }
-_PASTED = "kernel"  # A compiler's name for pasted text, before its ending.
 
 
 class SourceInput(EditorInput):
@@ -84,8 +82,7 @@ class SourceInput(EditorInput):
         together = tuple((kept | files).items())
         if sum(len(text) for _, text in together) > limits.TEXT_BYTES:
             raise limits.too_large("the text of these files together")
-        named = {base_name(mark["file"]) for mark in store.picture.marks} if store.picture else set()
-        is_lacking = all(name in named and name not in kept for name in files)
+        is_lacking = files.keys() <= {*store.unseen}
         if any(map(is_report, files.values())) or "" in files:
             store.open_files(files)
         elif is_lacking and store.status is Status.STORED:
@@ -97,12 +94,6 @@ class SourceInput(EditorInput):
         else:
             store.open_files(files)
 
-    def _editors_name(self, file: str) -> str:
-        """The tab that has a file of the report."""
-        names = [name for name, _ in self._store.state.source.files]
-        same = (name for name in names if base_name(name) == base_name(file))
-        return next(same, "" if "" in names and file.partition(".")[0] == _PASTED else file)
-
     def _mark(self) -> None:
         """While a check runs, the marks stay as they are."""
         store = self._store
@@ -111,7 +102,7 @@ class SourceInput(EditorInput):
             return
         is_current = store.picture is not None and not store.stale and store.has_source
         marks = store.picture.marks if store.picture and is_current else []
-        marks = [mark | {"file": self._editors_name(mark["file"])} for mark in marks]
+        marks = [mark | {"file": store.tab_of(mark["file"])} for mark in marks]
         self._keys = {(mark["file"], mark["line"]): mark["keys"] for mark in marks}
         errors = problem.errors if isinstance(problem, CompileError) else [problem] if problem else []
         marks += [self._mistake(error) for error in errors if error.location]
@@ -119,7 +110,7 @@ class SourceInput(EditorInput):
 
     def _mistake(self, error: LayoutError) -> dict[str, Any]:
         assert error.location is not None
-        place = {"file": self._editors_name(error.location.file), "line": error.location.line}
+        place = {"file": self._store.tab_of(error.location.file), "line": error.location.line}
         return place | {"mark": "wrong", "sign": "✕", "badge": error.problem[:200], "title": error.problem}
 
 

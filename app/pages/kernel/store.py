@@ -11,7 +11,7 @@ from typing import Any
 from ....layouts.analysis.check.entry import language_of
 from ....layouts.core.errors import LayoutError
 from ....layouts.core.query import NO_TEXT, Pairs, Query
-from ...figures.kernel.state import digest, with_report
+from ...figures.kernel.state import base_name, digest, with_report
 from ...server.pool import Latest
 from ...states import KernelState, Pick
 from ...widgets.answers import Answer
@@ -26,6 +26,7 @@ from .opening import is_report, state_of_report
 _TYPING_SECONDS = 0.6  # A check waits for this pause.
 _COMPILING_SECONDS, _TRACING_SECONDS = 180, 30
 _MOST_KEPT, _MOST_OWN = 32, 200
+_PASTED = ("kernel.cu", "kernel.hip")
 _OWN = "kernel.own"  # What the browser keeps the digests of the visitor's own inputs under.
 
 
@@ -84,6 +85,18 @@ class KernelStore(Store[KernelState, KernelAnswer]):
     @property
     def subject(self) -> str:
         return str(hash(self.shown))
+
+    def tab_of(self, file: str) -> str | None:
+        """The name of the editor's file that is this one of the report. A compiler names pasted text itself."""
+        names = [name for name, text in self.state.source.files if text.strip()]
+        same = (name for name in names if base_name(name) == base_name(file))
+        return next(same, "" if "" in names and file in _PASTED else None)
+
+    @property
+    def unseen(self) -> list[str]:
+        """The files that the report has lines of and the editor lacks."""
+        files = dict.fromkeys(mark["file"] for mark in self.picture.marks) if self.picture else {}
+        return [base_name(file) for file in files if file and self.tab_of(file) is None]
 
     def job(self) -> Callable[[], KernelAnswer]:
         return partial(jobs.answer, self.shown)

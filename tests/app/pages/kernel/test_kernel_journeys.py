@@ -1,12 +1,18 @@
 """Whole tasks on the Kernel page, in a real browser."""
 
+import os
+import re
+import subprocess
+import sys
+
 import pytest
 from playwright.sync_api import expect
+from reference.digest_tables import cases
 from support.browsing import cell, drop, editor, editor_text, field, go_to, hand_to, link_of, paste, state_in
 from support.kernel_gallery import COPY_PTX
 from support.locators import finding, press, see, stage
 
-from tilescope.app.pages.kernel.gallery import FOLDER
+from tilescope.app.pages.kernel.gallery import FOLDER, examples
 
 GEMM = (FOLDER / "mma_gemm.cu").read_text().replace("mma_gemm", "my_gemm")
 LAUNCH = {"Block": "128", "A": "64x64 f16", "B": "64x64 f16", "C": "64x64 f32", "N": "64", "K": "64"}
@@ -70,6 +76,44 @@ def test_from_a_pasted_gemm_to_a_figure_with_no_conflict(visit):
     other = visit("#" + link_of(page).partition("#")[2], fresh=True)
     expect(finding(other)).to_contain_text("no bank conflicts")
     see(other, "This is a stored report")
+
+
+def test_from_ttgir_that_overflows_to_a_link_that_names_the_buffers(visit):
+    case = next(one for one in cases("triton/plans") if one["tmem_size"] > 512)
+    page = visit()
+    drop(page, {"attention.ttgir": case["ttgir"]})
+    expect(page).to_have_title("Kernel · tilescope")
+    expect(page.locator(".card.wrong")).to_contain_text(f"{case['tmem_size']} of 512 columns")
+    stage(page, "map")
+    other = visit("#" + copied(page, "Copy link").partition("#")[2], fresh=True)
+    for buffer in case["allocs"]:  # As Triton's own allocator has them.
+        expect(other.locator(".problem")).to_contain_text(buffer["name"])
+    stage(other, "map")
+
+
+def test_a_ck_read_leads_to_its_wiring(visit):
+    page = visit(next(one.state.stored() for one in examples().values() if one.table.get("needs_ck")))
+    page.locator(".card", has_text="ds_read").first.click()
+    page.get_by_role("tab", name="Wiring").click()
+    expect(page.locator('[data-panel="wiring"]:visible')).to_be_visible()
+    hand_to(page, "Explore")
+    expect(editor(page)).to_contain_text("tile_distribution_encoding")
+
+
+def test_the_command_opens_its_report_on_the_page(profile, tmp_path):
+    (source := tmp_path / "copy.ptx").write_text(COPY_PTX)
+    command = [sys.executable, "-m", "tilescope", "check", source, "--block", "32", "--open"]
+    quiet = {"env": os.environ | {"BROWSER": "true"}, "stdout": subprocess.DEVNULL}
+    with subprocess.Popen(command, stderr=subprocess.PIPE, text=True, **quiet) as process:
+        try:
+            address = next(filter(None, (re.search(r"http://\S+", line) for line in process.stderr)))[0]
+            with profile.new_page() as page:
+                page.goto(address)
+                expect(finding(page)).to_contain_text("32-way")
+                expect(gutter(page, "costly").nth(1)).to_contain_text("32×")
+        finally:
+            process.terminate()
+    assert process.returncode == 0
 
 
 def test_a_link_with_no_report_waits_for_a_button(visit):
