@@ -63,6 +63,7 @@ class KernelPicture:
     pages: list[str]  # Those that the stage can be opened in.
     report: str  # That it is a picture of.
     is_traced: bool  # Else it was read from a unit's types, which takes its compile command.
+    lacks_widths: bool
     name: str
     arch: str
 
@@ -136,6 +137,7 @@ def answer(state: KernelState) -> KernelAnswer:
             pages=list(handing.offered(focus)),
             report=state.report,
             is_traced=not any(one.declared for one in focus.kernel.accesses),
+            lacks_widths=any(one.upper_bound for one in focus.kernel.accesses),
             name=focus.kernel.name,
             arch=focus.kernel.arch,
         )

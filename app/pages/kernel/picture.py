@@ -23,6 +23,7 @@ from .store import KernelStore, Status
 
 _EMPTY = "Paste or drop a kernel, or choose an example."
 _STORED = "This is a stored report; it was not made just now."
+_BOUNDS = "Some counts are upper bounds, and no compiler has seen this text. Check again to ask one."
 _MOST_NAMED = 3
 _HELD = (
     "This source may have come with a link, so nothing has compiled it. A compiler can read this "
@@ -65,9 +66,10 @@ def _notice(store: KernelStore) -> str:
         return markup.problem(store.answer.problem)
     unseen = [] if store.stale else store.unseen[:_MOST_NAMED]
     lines = [f"Drop {all_of(unseen)} here to see the marks on the source."] if unseen else []
+    bounds = [_BOUNDS] if store.could_be_exact else []
     return {
         Status.EMPTY: markup.remarks((), [_EMPTY]),
-        Status.CURRENT: markup.remarks((), [] if store.example else lines),
+        Status.CURRENT: markup.remarks((), [] if store.example else lines + bounds),
         Status.STORED: markup.remarks((), [" ".join([_STORED, *lines])]),
         Status.CHECKING: tag(
             "p.working", "Compiling and tracing…" if store.needs_compiler else "Tracing…", role="status"
@@ -137,7 +139,8 @@ class PictureView:
         self._banner.styles = self._banner.styles | (floats if store.status is Status.CHECKING else plain)
         may_check = store.has_source and (store.is_allowed or not store.needs_compiler)
         may_check &= store.status is Status.HELD or bool(store.picture and store.picture.is_traced)
-        self._check.set_visible(store.status in (Status.HELD, Status.STORED) and may_check)
+        is_due = store.status in (Status.HELD, Status.STORED) or (store.could_be_exact and not store.stale)
+        self._check.set_visible(is_due and may_check)
         self._check.change(label="Compile and check" if store.needs_compiler else "Check again")
         self._whole.visible = store.picture is not None
         if store.picture is not None and store.picture is not self._shown:

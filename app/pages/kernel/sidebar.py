@@ -214,11 +214,15 @@ class LaunchForm:
             },
         ]
         lacks_tensors = any(one["hint"] == TENSOR_EXAMPLE and not one["text"] for one in arguments)
-        said = [f"block {state.block}"] if state.block else []
+        said = [
+            source.pick or "",
+            f"block {state.block}" if state.block else "",
+            *map("=".join, source.define),
+        ]
         said += [f"{one['label']} = {one['text']}" for one in arguments if one["text"]]
         self._box.visible = store.has_source
         self._box.form = {
-            "summary": ", ".join(said),
+            "summary": ", ".join(filter(None, said)),
             "asks": bool(missing or wanted or lacks_tensors),
             "advice": "Give each pointer its tensor, to see layouts and what is computed."
             if lacks_tensors

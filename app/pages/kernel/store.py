@@ -86,8 +86,13 @@ class KernelStore(Store[KernelState, KernelAnswer]):
     def subject(self) -> str:
         return str(hash(self.shown))
 
+    @property
+    def could_be_exact(self) -> bool:
+        """Whether some counts are upper bounds only because a link's PTX was kept from ptxas."""
+        return bool(self.is_allowed and not self._is_own and self.picture and self.picture.lacks_widths)
+
     def tab_of(self, file: str) -> str | None:
-        """The name of the editor's file that is this one of the report. A compiler names pasted text itself."""
+        """The editor's name for a file of the report. Pasted source gets a name when it is compiled."""
         names = [name for name, text in self.state.source.files if text.strip()]
         same = (name for name in names if base_name(name) == base_name(file))
         return next(same, "" if "" in names and file in _PASTED else None)
@@ -110,7 +115,7 @@ class KernelStore(Store[KernelState, KernelAnswer]):
 
     def open(self, state: KernelState) -> None:
         """A link, an export or restored work. It is the visitor's own only if this tab has compiled it."""
-        is_ours = digest(state) in examples() or not state.source.text.strip()
+        is_ours = digest(state) in examples() or state.source._replace(arch=None) == Query()
         self._open(state, is_own=is_ours or digest(state) in self.host.kept.get(_OWN, "").split())
 
     def open_example(self, title: str) -> None:
