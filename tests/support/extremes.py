@@ -13,6 +13,7 @@ from support.visiting import Visitor
 from tilescope.app.pages.compare.store import examples as compare_examples
 from tilescope.app.pages.confirm.examples import examples as confirm_examples
 from tilescope.app.pages.instructions.gemm.forms import DEFAULTS, FORMS
+from tilescope.app.pages.kernel.gallery import examples as kernel_examples
 from tilescope.app.pages.shared_memory.store import examples as shared_examples
 from tilescope.app.pages.tensor_memory.access_tab import AccessTab
 from tilescope.app.pages.tensor_memory.mojo_tab import MojoTab
@@ -89,6 +90,7 @@ def starts(name):
             *({"chosen": text} for text in INSTRUCTIONS),
             *({"tab": "gemm", "gemm_form": form, "gemm_given": LAYOUTS[6]} for form in FORMS),
         ],
+        "kernel": [one.state.stored() for one in kernel_examples().values()],
         "shared_memory": list(shared_examples().values()),
         "tensor_memory": [
             PlanTab.example(),
@@ -158,7 +160,7 @@ def use(visitor, state):
     visitor.job_seconds += time.process_time() - start
 
 
-PAGES = ("explore", "instructions", "shared_memory", "tensor_memory", "compare", "confirm")
+PAGES = ("explore", "kernel", "instructions", "shared_memory", "tensor_memory", "compare", "confirm")
 
 if __name__ == "__main__":
     import traceback

@@ -23,7 +23,7 @@ from .store import KernelStore, Status
 
 _EMPTY = "Paste or drop a kernel, or choose an example."
 _STORED = "This is a stored report; it was not made just now."
-_BOUNDS = "Some counts are upper bounds, and no compiler has seen this text. Check again to ask one."
+_BOUNDS = "Some counts are upper bounds, since ptxas has not seen this text. Check again to ask it."
 _MOST_NAMED = 3
 _HELD = (
     "This source may have come with a link, so nothing has compiled it. A compiler can read this "

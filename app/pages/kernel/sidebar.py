@@ -48,7 +48,7 @@ class SourceInput(EditorInput):
         )
         self._keys: dict[tuple[str, int], list[str]] = {}
         store.show("source", lambda source: self._show_files(source.files))
-        store.follow(["answer", "status", "outcome", "on_show"], self._mark)
+        store.follow(["source", "answer", "status", "outcome", "on_show"], self._mark)
 
     def __panel__(self) -> pn.Column:
         return self._column()
@@ -106,7 +106,8 @@ class SourceInput(EditorInput):
         self._keys = {(mark["file"], mark["line"]): mark["keys"] for mark in marks}
         errors = problem.errors if isinstance(problem, CompileError) else [problem] if problem else []
         marks += [self._mistake(error) for error in errors if error.location]
-        self._editor.marks = {"lines": marks, "report": store.state.checked or store.example}
+        # The browser drops its marks when lines move, so even the same ones are sent again.
+        self._editor.marks = {"lines": marks, "number": self._editor.marks.get("number", 0) + 1}
 
     def _mistake(self, error: LayoutError) -> dict[str, Any]:
         assert error.location is not None

@@ -8,7 +8,7 @@ from enum import Enum, auto
 from functools import partial
 from typing import Any
 
-from ....layouts.analysis.check.entry import language_of
+from ....layouts.analysis.check.entry import Language, language_of
 from ....layouts.core.errors import LayoutError
 from ....layouts.core.query import NO_TEXT, Pairs, Query
 from ...figures.kernel.state import base_name, digest, with_report
@@ -73,9 +73,12 @@ class KernelStore(Store[KernelState, KernelAnswer]):
         return bool(self.state.source.text.strip())
 
     @property
+    def _language(self) -> Language | None:
+        return language_of(next(iter(checking.in_order(self.state).values()), ""))
+
+    @property
     def needs_compiler(self) -> bool:
-        language = language_of(next(iter(checking.in_order(self.state).values()), ""))
-        return bool(language and language.is_source)
+        return bool((language := self._language) and language.is_source)
 
     @property
     def stale(self) -> bool:
@@ -89,7 +92,9 @@ class KernelStore(Store[KernelState, KernelAnswer]):
     @property
     def could_be_exact(self) -> bool:
         """Whether some counts are upper bounds only because a link's PTX was kept from ptxas."""
-        return bool(self.is_allowed and not self._is_own and self.picture and self.picture.lacks_widths)
+        if self._is_own or not (self.is_allowed and self.picture and self.picture.lacks_widths):
+            return False
+        return bool((language := self._language) and language.name == "ptx")
 
     def tab_of(self, file: str) -> str | None:
         """The editor's name for a file of the report. Pasted source gets a name when it is compiled."""
