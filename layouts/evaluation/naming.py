@@ -50,18 +50,22 @@ def _spellings(ev: Evaluation, spelled: str, path: str) -> list[str]:
     return [*known, path]
 
 
+def reserve(ev: Evaluation, variable: Variable, frame: Frame) -> None:
+    """The first variable that is read takes the short name, unless that means another at the user's pick."""
+    if variable.name in ev.holders or _hides_class_parameter(ev, variable, frame):
+        return
+    found = lookup(ev, variable.name, ev.home.block.span.stop, ev.home)
+    first = found.declarations[-1] if found else None
+    ev.holders[variable.name] = variable, frame
+    if found and isinstance(first, Variable) and not _hides_class_parameter(ev, first, found.frame):
+        ev.holders[variable.name] = first, found.frame
+
+
 def of_variable(ev: Evaluation, variable: Variable, frame: Frame) -> str:
     """A variable's own name, or a qualified one if another variable has taken that."""
     if _hides_class_parameter(ev, variable, frame):
         return long_name(ev, variable, frame)
-    if variable.name not in ev.holders:
-        # What the name means at the user's pick comes first.
-        home = ev.home
-        found = lookup(ev, variable.name, home.block.span.stop, home)
-        first = found.declarations[-1] if found else None
-        ev.holders[variable.name] = variable, frame
-        if found and isinstance(first, Variable) and not _hides_class_parameter(ev, first, found.frame):
-            ev.holders[variable.name] = first, found.frame
+    reserve(ev, variable, frame)
     holder = ev.holders[variable.name]
     if holder == (variable, frame):
         return variable.name

@@ -93,17 +93,21 @@ def only_value(ev: Evaluation, attribute: str, frame: Frame) -> Value | None:
     if not (ev.library.reads_kernels and owner and isinstance(owner.owner, Record)):
         return None
     has_bases = "(" in ev.tokens.within(owner.owner.bases)
-    return None if has_bases else _set_by_one_method(ev, attribute, frame)
+    return None if has_bases else _set_by_one_method(ev, attribute, frame, may_be_own=True)
 
 
-def _set_by_one_method(ev: Evaluation, attribute: str, frame: Frame) -> Value | None:
+def _set_by_one_method(
+    ev: Evaluation, attribute: str, frame: Frame, may_be_own: bool = False
+) -> Value | None:
     """An attribute that the whole text assigns only in `__init__`, or in a kernel just once anywhere."""
     owner, count = _class_around(frame), ev.outline.bindings.get(attribute)
     if not owner or _may_set_any(ev) or attribute.removeprefix(SELF) in owner.block.names:
         return None
     methods = (found for found in owner.block.statements if isinstance(found, Function))
     setter = next((method for method in methods if attribute in ev.outline.block(method.body).names), None)
-    if setter is None or setter is frame.owner or len(owner.block.names[setter.name]) > 1:
+    if setter is None or len(owner.block.names[setter.name]) > 1:
+        return None
+    if setter is frame.owner and (setter.name == "__init__" or not may_be_own):
         return None
     assignments = ev.outline.block(setter.body).names[attribute]
     if len(assignments) != count or not (count == 1 or ev.library.reads_kernels):

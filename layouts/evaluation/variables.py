@@ -81,7 +81,10 @@ def _given(ev: Evaluation, variable: Variable, home: Frame) -> Value | None:
     """The user's value, which wins over the text's own."""
     if not ev.defines:
         return None
-    for spelling in (naming.long_name(ev, variable, home), naming.of_variable(ev, variable, home)):
+    long = naming.long_name(ev, variable, home)
+    # Telling it from others of its name evaluates them, so that is done only if a value may be for it.
+    may_be_meant = variable.name in ev.defines or f"{long}@{ev.tokens.line(variable.span)}" in ev.defines
+    for spelling in (long, naming.of_variable(ev, variable, home)) if may_be_meant else (long,):
         if spelling in ev.defines:
             return ev.converted(ev.given(spelling), variable.type, home)
     return None
@@ -175,7 +178,7 @@ def _computed(ev: Evaluation, variable: Variable, frame: Frame) -> Value:
         return ev.initial(variable, frame)  # The caller chooses it, and not the user.
     if variable.name in ev.program.inputs and frame.picked:
         return ev.converted(ev.program.inputs[variable.name], variable.type, frame)
-    naming.of_variable(ev, variable, frame)  # The first variable that is read takes the short name.
+    naming.reserve(ev, variable, frame)
     given = _given(ev, variable, frame)
     return _named(ev, variable, frame, partial(ev.initial, variable, frame)) if given is None else given
 
@@ -243,6 +246,13 @@ def _is_fixed_by_type(value: Value) -> bool:
 
 
 def _holds_static(ev: Evaluation, variable: Variable, home: Frame) -> bool:
+    key = variable, _holds_static  # A chain of tensors would otherwise be walked once for each path in it.
+    if key not in home.values:
+        home.values[key] = _starts_static(ev, variable, home)
+    return bool(home.values[key])
+
+
+def _starts_static(ev: Evaluation, variable: Variable, home: Frame) -> bool:
     words = ev.tokens.within(variable.type)
     if "<" in words and "int" not in words and not variable.value:  # Its type is such as `number<3>`.
         return True

@@ -121,8 +121,8 @@ def _open_inputs(state: SharedMemoryState) -> _Opened:
         pick = None
     tensor, own = pick, dict[str, list[str]]()
     if not any(state.access_fields(name).query.text.strip() for name in ROLES):
-        tensor, own = own_accesses(state.memory._replace(pick=pick, arch=state.arch))
-    pick = tensor or (names[-1] if names[1:] else None)
+        tensor, own = own_accesses(state.memory._replace(arch=state.arch))
+    pick = (tensor if own else pick) or (names[-1] if names[1:] else None)
     options: dict[str, Any] = {"shape": state.shape.strip() or None, "dtype": state.dtype.strip() or None}
     options |= {"arch": state.arch, "define": define, "pick": pick, "axes": state.axes}
     readings, queries, requests = {"memory": Reading(listed=listed, pick=pick)}, {}, []

@@ -23,6 +23,7 @@ from .sidebar import memory_editor, sidebar
 from .store import SharedMemoryStore, examples
 
 _MEMORY = "The memory"
+_SHARED_PARTITION = re.compile(r"t[A-Z]\w*?s[A-Z]")  # As CuTe's users name one, such as tAsA.
 _A_MEMORY = re.compile(
     r"\s*(?:(?:row|col)_major\b|pad\(|tma\(|(?:cute::)?Swizzle<|(?:#\w+ = )?#ttg\.\w*shared<[^\n]*\s*$)"
 )
@@ -50,6 +51,10 @@ class SharedMemory(Page):
 
     def take(self, query: Query) -> None:
         """An operand of a product is read from shared memory. Anything else fills the write first."""
+        if _SHARED_PARTITION.match(query.pick or "") and "partition" in query.text:  # It brings its tensor.
+            own = Query(query.files, query.define, query.pick)
+            self.store.load({"memory": own, "arch": query.arch, "wave": query.wave})
+            return
         store, target = self.store, (self.store.state.arch, self.store.state.wave)
         alike = not (query.arch and store.state.arch) or (query.arch, query.wave) == target
         state = store.state.stored() if store.state.mode == "tile" and not store.example and alike else {}

@@ -33,11 +33,13 @@ def _in_document(document: CuteDocument) -> Iterator[Partitioned]:
 
 
 def partitioned(query: Query) -> list[Partitioned]:
-    """Those that evaluate, of the tensor that the query picks or else of the first. Others have none."""
+    """Those that evaluate, of one tensor: the picked one, that of the picked partition, or else the first."""
     found = list[Partitioned]()
     with suppress(LayoutError), nesting_limit():
         kernel = open_kernel(dict(query.files), define=dict(query.define), arch=query.arch)
         for document in kernel.sections:
             found += _in_document(document) if isinstance(document, CuteDocument) else ()
-    tensor = query.pick or next((one.tensor for one in found), "")
+    found.sort(key=lambda one: one.name != query.pick)
+    is_open = not query.pick or any(one.name == query.pick for one in found)
+    tensor = next((one.tensor for one in found), "") if is_open else query.pick
     return [one for one in found if one.tensor == tensor]

@@ -73,7 +73,7 @@ def share_text(tensor: Tensor, dialect: Dialect, thread: int) -> str:
             return f"Tensor<{origin}, {layout.replace('@', 'E')}>"
         return f"ArithTuple{origin} o {layout}" if dialect is Dialect.CPP else f"tensor<{origin} o {layout}>"
     start = None if pending_in(terms) else known_part(terms)
-    if tensor.swizzled and start is not None:
+    if tensor.swizzled and start is not None and (tensor.swizzled.swizzle.bits or dialect is not Dialect.CPP):
         swizzle, folded = tensor.swizzled.swizzle, None if dialect is Dialect.FLY else tensor.folded()
         if folded:
             layout, start = _folded_text(tensor, folded, start, mark), swizzle(start)

@@ -5,6 +5,7 @@ from unittest.mock import Mock
 
 import pytest
 from playwright.sync_api import expect
+from support import ROOT
 from support.bank_cases import MMA
 from support.browsing import editor_text, field, go_to, hand_to, paste, state_in
 from support.locators import finding, press, see
@@ -136,3 +137,11 @@ def test_a_pasted_product_is_asked_for_its_operand_which_then_stays(visit):
     expect(finding(page)).to_contain_text(re.compile("ds_read_b64 .* for operand B"))
     paste(page, "pad(16)", "Memory")
     see(page, "rows are k and its columns n")
+
+
+def test_a_cute_partition_arrives_with_its_tensor(visit):
+    kernel = (ROOT / "static" / "examples" / "25-cute-ldmatrix.hpp").read_text()
+    page = visit({"page": "explore", "source": {"files": [["", kernel]], "pick": "tXsA"}})
+    see(page, "Thread 0 has smem_ptr[16b](0x0) o")
+    hand_to(page, "Shared memory")
+    expect(finding(page)).to_contain_text("ldmatrix.x4 is conflict-free")
