@@ -54,9 +54,10 @@ def entry_of(assembly: Assembly, wanted: str | None) -> Entry:
     kernels = kernels_of(assembly)
     signature = chosen(kernels, wanted)
     kernel = assembly.kernel(signature.symbol)
-    code, is_triton = Code(kernel), any(file.endswith(".py") for file in assembly.files.values())
+    code, is_python = Code(kernel), any(file.endswith(".py") for file in assembly.files.values())
     uses = Uses(kernel, code)
-    parameters = parameters_of(kernel, uses, is_triton)
+    parameters = parameters_of(kernel, uses, is_python)
+    is_triton = any(parameter.hidden for parameter in parameters)
     if signature.types and len(signature.types) == len(parameters):
         parameters = list(map(typed, parameters, signature.types))
     return Entry(kernel, code, signature, parameters, choices(kernels), is_triton, uses.reads_grid)

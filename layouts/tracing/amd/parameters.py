@@ -173,11 +173,11 @@ def _parameter(argument: Argument, number: int, uses: Uses) -> Parameter:
     return whole._replace(kind="struct" if fields else "unused", fields=fields)
 
 
-def parameters_of(kernel: Kernel, uses: Uses, is_triton: bool) -> list[Parameter]:
+def parameters_of(kernel: Kernel, uses: Uses, is_python: bool) -> list[Parameter]:
     listed = [one for one in kernel.arguments if not one.kind.startswith("hidden_")]
     found = [_parameter(one, number, uses) for number, one in enumerate(listed)]
     # Triton appends up to two pointers, which most kernels do not use.
-    for index in range(len(found) - 1, max(len(found) - 3, -1), -1) if is_triton else ():
+    for index in range(len(found) - 1, max(len(found) - 3, -1), -1) if is_python else ():
         if listed[index].kind != "global_buffer" or uses.within(listed[index]):
             break
         found[index] = found[index]._replace(hidden=True)

@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 from collections.abc import Sequence
 from functools import cache
+from math import inf
 
 import numpy as np
 
@@ -36,6 +37,7 @@ _SPACES: dict[str, tuple[AnySpace, ...]] = {"ds": ("shared",), "scratch": ("loca
 _SPACES |= {"flat": ("global", "shared", "local"), "global": ("global",), "buffer": ("global", "local")}
 # Without ROCm's device libraries, these stay as calls.
 _LIBRARY = re.compile(r"__ockl_(get_(group_id|local_id|local_size|num_groups)|mul_hi_u32)")
+_FENCE = re.compile(r"atomic_work_item_fence")  # HIP 5 calls it for __syncthreads, beside the barrier.
 
 
 class AmdProgram:
@@ -49,6 +51,7 @@ class AmdProgram:
         buffers: Sequence[SharedBuffer],
     ) -> None:
         self._assembly, self._code, self.graph = kernel.assembly, code, code.graph
+        self._block_of = {end - 1: start for start, end in code.graph.ends.items()}
         places = cache(lambda frames: tuple(Place(*frame) for frame in frames))
         self.sites = [Site(one.opcode, one.line, places(one.frames)) for one in code.statements]
         shared = SharedMemory(0, gaps=False)
@@ -140,7 +143,8 @@ class AmdProgram:
         if names is None:
             raise Unread(f"the instruction {quoted(one.opcode)} is not known")
         # Skipping what no lane runs only saves time. It is the end of a loop that has to be decided.
-        may_run_anyway = names == waves.exec and not self._leaving_mask(pc)
+        goes_round = self.graph.rank(self._block_of[pc], targets[0])[-1] == inf
+        may_run_anyway = names == waves.exec and not goes_round and not self._leaving_mask(pc)
 
         def branch() -> Branch:
             is_set = waves.nonzero([waves.read(name) for name in names]).within(waves.running)
@@ -205,6 +209,8 @@ class AmdProgram:
     def _call_outside(self, symbol: str) -> None:
         waves, launch, thread = self._waves, self.machine.launch, self.machine.thread
         called = _LIBRARY.fullmatch(symbol)
+        if _FENCE.search(symbol):
+            return
         if not called:
             raise Unread(f"it calls {quoted(symbol)}, which is not in the text")
         if not waves.as_vector():

@@ -18,6 +18,7 @@ CLANGS = ("clang-23", "clang-22", "clang-21", "clang-20", "amdclang", "clang")
 _DEVICE_ONLY = ("-x", "hip", "--cuda-device-only", "-w", "-fno-crash-diagnostics")
 _WITH_LINES = ("-gline-tables-only", "-fdebug-compilation-dir=.")  # So that clang leaves paths whole.
 _NEEDS_RUNTIME = re.compile(r"\b(threadIdx|blockIdx|__syncthreads)\b|<<<")
+_RELATIVE_FILE = re.compile(r'(\.file\s+\d+\s+")([^"/][^"]*)(?="\s+"[^"/])')
 _RUNTIME = "hip/hip_runtime.h"
 
 
@@ -56,8 +57,9 @@ def _attempt(command: list[str], source: Path, folder: str | Path) -> Compiled |
     passed, output = run_tool([*command, "-E", "-o", preprocessed], folder)
     if not passed:
         return output
-    texts = (path.read_text("utf-8", "replace") for path in (listing, preprocessed))
-    return Compiled(*texts, variables=tuple(variables_in(printed)))
+    text, whole = (path.read_text("utf-8", "replace") for path in (listing, preprocessed))
+    text = _RELATIVE_FILE.sub(lambda found: f"{found[1]}{Path(folder, found[2]).as_posix()}", text)
+    return Compiled(text, whole, variables=tuple(variables_in(printed)))
 
 
 def compile_assembly(unit: Unit) -> Compiled:

@@ -153,6 +153,15 @@ def test_a_store_that_depends_on_data_is_not_counted_and_the_next_is():
     assert [one.wavefronts for one in kernel.accesses if one.space == "shared"] == [None, None, 2]
 
 
+def test_a_loop_over_the_distinct_values_of_data_ends():
+    kernel = check(
+        "global_load_dword v1, v20, s[6:7]; s_mov_b64 s[10:11], exec; again: v_readfirstlane_b32 s8, v1; "
+        "v_cmp_eq_u32 vcc, s8, v1; s_and_saveexec_b64 vcc, vcc; s_xor_b64 exec, exec, vcc; "
+        "s_cbranch_execnz again; s_mov_b64 exec, s[10:11]; ds_write_b32 v20, v1"
+    )
+    assert (kernel.computes, kernel.problems, kernel.accesses[1].wavefronts) == ("copy", [], 2)
+
+
 def test_it_asks_at_once_for_all_that_the_text_does_not_say():
     with pytest.raises(MissingArguments) as caught:
         ts.check(CASES["gfx942/hgemm_xor"]["text"])
