@@ -14,7 +14,8 @@ _MEMBER = re.compile(r"(\w+)\s*(?:\[[^\]]*\]\s*)*(?=[;,]|=[^=]|\{\})")
 _FOUND = re.compile(r"tilescope field (\w+) (\d+) (\w+) (\w+) (\w+) (\d)")
 _KEYWORD = re.compile(
     "const|default|delete|nullptr|true|false|noexcept|override|int|float|void|bool|operator|char|short|long"
-    "|unsigned|double|class|struct|typename|this|volatile|final|auto"
+    "|unsigned|double|class|struct|typename|this|volatile|final|auto|signed|char\\d+_t|wchar_t|enum|union|requires"
+    r"|try|__\w+__|__restrict|__const|__int128|_B?[Ff]loat\w+|__bf16|__fp16"
 )
 _KINDS: tuple[ParameterKind, ...] = ("struct", "pointer", "float", "integer")
 # For each name, `member` is an overload that exists only for a type with such a field.
