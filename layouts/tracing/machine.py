@@ -206,7 +206,19 @@ class Machine:
         if threads.size and space == "local":
             self.local.write(threads, addresses[threads], cells[threads])
         elif threads.size:
-            (self.shared if space == "shared" else self.memory).write(addresses[threads], cells[threads])
+            memory, at, given = (
+                self.shared if space == "shared" else self.memory,
+                addresses[threads],
+                cells[threads],
+            )
+            memory.write(at, given)
+            # Where threads write different things to one address, any may win. Results may be equal, though.
+            if len(np.unique(at)) < len(at):
+                kept = memory.read(at, size)
+                lost = ((kept != given) & (np.minimum(kept, given) < COMPUTED)).any(axis=1)
+                if lost.any():
+                    memory.write(at[lost], np.full_like(given[lost], UNKNOWN))
+                    cells = np.where(np.isin(addresses, at[lost])[:, None], UNKNOWN, cells)
         if len(threads) < np.count_nonzero(lanes):
             self.forget(space)
         doubt = self._doubt(addresses, lanes)

@@ -201,3 +201,8 @@ def test_another_block_of_the_grid_can_be_named():
     )
     checked = ts.check(text, block=32, args=["4x32 f32"] * 2, index=(0, 3))
     assert (checked.computes, str(checked.accesses[0].worst.window)) == ("copy", "in[3, 0-31]")
+
+
+def test_it_is_not_known_which_of_two_writes_to_one_address_wins():
+    _, checked = check("ld.global.u32 %r2, [%rd2]; or.b64 %rd3, %rd3, 4; st.global.u32 [%rd3], %r2;")
+    assert checked.computes is None
