@@ -35,6 +35,8 @@ def _view_trials(view: View) -> Iterator[Trial]:
         yield "view.memory", lambda: (scene.memory, scene.accesses)
     if view.plan is not None:
         yield "view.plan", lambda: scene.report
+    if view.kernel is not None:
+        yield "view.kernel", lambda: scene.kernel
     yield "view", partial(pictures.draw, scene)
     yield "view.expect", partial(_expectations, view)
 

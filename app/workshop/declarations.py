@@ -5,17 +5,21 @@ from __future__ import annotations
 import re
 from collections.abc import Callable
 from dataclasses import fields, replace
+from pathlib import Path
 
+from ...layouts.core import limits
 from ...layouts.core.query import Query
 from ...layouts.core.wording import quoted
+from ...layouts.syntax.source import decode
+from ..figures.assets import STATIC
 from ..figures.colours import MODES
-from .blocks import Block
+from .blocks import Block, suggestion
 from .lesson import CLICKED, KINDS, LAYOUTS, Declared, Exercise, Goal, View
 from .measures import MEASURES
 from .pictures import PICTURES
 
 _PARTS = (*LAYOUTS, "memory", "plan")
-_VIEW = [field.name for field in fields(View)]
+_VIEW = [field.name for field in fields(View) if field.name != "has_exercise"]
 _PARSING = ("pick", "operand", "arch", "shape")
 _DECLARED = ("text", *_PARSING, "wave", "define", "modifiers", "op", "transposed", "title")
 _EXERCISE = ("kind", "ask", "solution", "hint", "explain", "also", "mistakes")
@@ -77,11 +81,26 @@ def _default_picture(block: Block) -> str:
     given = block.values
     if "memory" in given:
         return "banks" if "read" in given or "write" in given else "memory"
-    pictures = {"plan": "plan", "other": "comparison", "pitch": "sectors"}
+    pictures = {"kernel": "flow", "plan": "plan", "other": "comparison", "pitch": "sectors"}
     return next((picture for key, picture in pictures.items() if key in given), "ownership")
 
 
-def read_view(block: Block) -> View:
+def _report(block: Block, folder: Path | None) -> str | None:
+    """A stored report, so that a lesson needs no compiler: a file of the lesson's, or a shipped example."""
+    if (name := block.get("kernel", str)) is None:
+        return None
+    reports = {path.stem: path for path in sorted((STATIC / "kernel").glob("*.json"))}
+    reports |= {path.name: path for path in (folder.glob("*.json") if folder else ())}
+    if name not in reports:
+        raise block.error("kernel", f"there is no report {quoted(name)}; {suggestion(name, reports)}")
+    try:
+        with reports[name].open("rb") as file:
+            return decode(file.read(limits.TEXT_BYTES + 1), name)
+    except OSError as error:
+        raise block.error("kernel", f"cannot read {name}: {error.strerror}") from None
+
+
+def read_view(block: Block, folder: Path | None) -> View:
     block.allow(_VIEW, "a view")
     view = View(
         block.choice("show", PICTURES, _default_picture(block)),
@@ -91,6 +110,9 @@ def read_view(block: Block) -> View:
         read=_declared(block, "read"),
         memory=block.text("memory"),
         plan=block.text("plan"),
+        kernel=_report(block, folder),
+        line=block.get("line", int),
+        follow=block.get("follow", str),
         pitch=block.get("pitch", int),
         shape=block.text("shape"),
         dtype=block.get("dtype", str),
@@ -130,7 +152,7 @@ def read_exercise(
             _require_parts(block, "measure", view, MEASURES[measure].needs, f"'{measure}'")
         if before in PICTURES:
             _require_parts(block, "before", view, PICTURES[before].needs, f"'{before}'")
-        view = replace(view, edit=edit)
+        view = replace(view, edit=edit, has_exercise=True)
     if kind == "count" and (not measure or MEASURES[measure].words):
         raise block.error("measure", "a count needs a measure that is a number; ask for a word as a 'choice'")
     mistakes = block.get("mistakes", dict) or {}

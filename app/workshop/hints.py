@@ -116,6 +116,17 @@ def overlaps(scene: Scene) -> Hint:
     return pictures.memory(scene), storage(scene.memory).warnings[0]
 
 
+def kernel_lines(scene: Scene) -> Hint:
+    return pictures.blank(scene), "Go back along the way that these elements took, one line at a time."
+
+
+def kernel_phase(scene: Scene) -> Hint:
+    """The titles are left out, since they would be the answer."""
+    figure = pictures.PICTURES["access"].build(scene)
+    now = replace(figure.panels["banks"], title="One phase")
+    return replace(figure, body=now, ties=()), "One phase is in solid colour. A column is a bank."
+
+
 def buffers(scene: Scene, names: Sequence[str]) -> Figure:
     """The plan's picture, with a line around some buffers."""
     figure = pictures.PICTURES["plan"].build(scene)

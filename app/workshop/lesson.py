@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import hashlib
 import operator
+import re
 from dataclasses import dataclass, field, replace
 from typing import NamedTuple
 
@@ -26,6 +27,7 @@ KINDS = {
 }
 CLICKED = ("owner", "element")  # The kinds that are answered with a click.
 LAYOUTS = ("layout", "other", "write", "read")
+_SHAPE_LINE = re.compile(r"\s*shape\s*=\s*(\d+(?:\s*[x×]\s*\d+)*)[ \t]*(?=\n)", re.IGNORECASE)
 _RELATIONS = {"=": (operator.eq, ""), "<=": (operator.le, "at most "), ">=": (operator.ge, "at least ")}
 
 
@@ -62,6 +64,9 @@ class View:
     read: Declared | None = None
     memory: str | None = None
     plan: str | None = None
+    kernel: str | None = None  # A report of `tilescope check --json`.
+    line: int | None = None  # These two choose what is shown of a kernel.
+    follow: str | None = None
     pitch: int | None = None  # Elements from one row to the next in global memory.
     shape: str | None = None  # These three describe a memory.
     dtype: str | None = None
@@ -73,6 +78,7 @@ class View:
     value: int | None = None
     at: tuple[int, ...] | None = None
     expect: tuple[Goal, ...] = ()
+    has_exercise: bool = False  # Which then decides the tile, whatever is typed.
 
     @property
     def text(self) -> str:
@@ -85,7 +91,11 @@ class View:
             return self
         part = getattr(self, self.edit)
         if isinstance(part, Declared):
-            return replace(self, **{self.edit: part._replace(query=part.query._replace(files=(("", text),)))})  # type: ignore[arg-type]
+            query = part.query
+            if stated := _SHAPE_LINE.match(text):
+                query = query._replace(shape="x".join(re.findall(r"\d+", stated[1])))
+                text = "\n" * stated[0].count("\n") + text[stated.end() :]
+            return replace(self, **{self.edit: part._replace(query=query._replace(files=(("", text),)))})  # type: ignore[arg-type]
         return replace(self, **{self.edit: text})  # type: ignore[arg-type]
 
 

@@ -72,6 +72,17 @@ def _copied_sectors(scene: Scene) -> int:
     return sum(sectors)
 
 
+def _problem_line(scene: Scene) -> int:
+    if not scene.kernel.problems:
+        raise LayoutError("this kernel's report has no problem, so none has a line")
+    return scene.kernel.problems[0].line
+
+
+def _kernel_ways(scene: Scene) -> int:
+    return max((access.ways or 1 for access in scene.kernel.accesses), default=1)
+
+
+_KERNEL = ("kernel",)
 _LAYOUT, _PAIR, _GLOBAL = ("layout",), ("layout", "other"), ("layout", "pitch")
 _SHARED, _PLAN = ("memory", "write or read"), ("plan",)
 
@@ -107,4 +118,7 @@ MEASURES = {
     "allocated": Measure("columns allocated", _PLAN, lambda s: s.report.allocated, hints.columns),
     "ctas_per_sm": Measure("CTAs per SM", _PLAN, lambda s: s.report.ctas_per_sm, hints.columns),
     "clashes": Measure("overlaps of live buffers", _PLAN, lambda s: len(s.report.clashes), hints.clashes),
+    "problems": Measure("problems", _KERNEL, lambda s: len(s.kernel.problems), hints.kernel_lines),
+    "problem_line": Measure("line to blame", _KERNEL, _problem_line, hints.kernel_lines),
+    "worst_ways": Measure("wavefronts per phase", _KERNEL, _kernel_ways, hints.kernel_phase),
 }

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable
 from dataclasses import replace
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
@@ -18,6 +19,7 @@ from ..figures.figure import Axis, Figure, Grid, Key, Label, Mosaic, Outline, be
 from ..figures.marks import Plot
 from ..figures.ownership import legend, tile_grid
 from ..figures.product import product, variant_in
+from ..figures.views import find_view
 from ..figures.wiring import wiring
 from .blanks import GIVEN, blank_tile, part_of, tile_and_threads
 from .scene import Scene
@@ -143,6 +145,21 @@ def _plan(scene: Scene) -> Figure:
     return replace(figure, body=figure.mosaic._replace(heights=(2, 3)))
 
 
+def _of_kernel(view: str, scene: Scene) -> Figure:
+    """One of the Kernel page's pictures."""
+    follow = scene.view.follow if view == "element" else None
+    return find_view(scene.kernel, view).build(scene.kernel, line=scene.view.line, follow=follow)
+
+
+# By our names, since a lesson's `banks` and `tile` are of a memory and a layout.
+KERNEL_VIEWS = {
+    "flow": "flow",
+    "problem": "problem",
+    "access": "banks",
+    "holders": "layout",
+    "element": "element",
+}
+
 PICTURES = {
     "ownership": Picture(("layout",), lambda scene: ownership.both(scene.layout, scene.look)),
     "tile": Picture(("layout",), lambda scene: ownership.tile(scene.layout, scene.look)),
@@ -156,6 +173,7 @@ PICTURES = {
     "memory": Picture(("memory",), memory),
     "banks": Picture(("memory", "write or read"), _banks),
     "plan": Picture(("plan",), _plan),
+    **{name: Picture(("kernel",), partial(_of_kernel, view)) for name, view in KERNEL_VIEWS.items()},
 }
 
 
@@ -173,6 +191,10 @@ def pair(scene: Scene, thread: int | None = None) -> Figure:
 def blank(scene: Scene) -> Figure:
     """What a prediction is about, with nothing on it that could be counted."""
     view = scene.view
+    if view.kernel is not None:
+        return _of_kernel(
+            "problem" if any(one.mismatch for one in scene.kernel.problems) else "layout", scene
+        )
     if view.plan is not None:
         axes = Axis("lane", (LANES,), rule=32), Axis("column", (scene.report.capacity,))
         cells = np.zeros((LANES, scene.report.capacity), np.int32)

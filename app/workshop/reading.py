@@ -122,7 +122,7 @@ def _step(file: File, section: Sequence[Token], folder: Path | None) -> Step:
         if part and not token.level and token.nesting <= 0:  # A paragraph, list or table is complete.
             html.append(prose.render(part, folder, file.place(_row(part[0]))))
             part = []
-    view = read_view(blocks["view"]) if "view" in blocks else None
+    view = read_view(blocks["view"], folder) if "view" in blocks else None
     exercise = None
     if block := blocks.get("exercise"):
         exercise, view = read_exercise(

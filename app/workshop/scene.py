@@ -7,6 +7,7 @@ from math import prod
 from typing import NamedTuple
 
 from ...layouts.analysis.assembly import AccessRequest, assemble
+from ...layouts.analysis.check.report import CheckedKernel
 from ...layouts.analysis.coalescing import Coalescing, coalescing
 from ...layouts.analysis.comparison import Comparison, compare
 from ...layouts.analysis.conflicts import Conflicts, count_access
@@ -21,9 +22,11 @@ from ...layouts.core.wording import shape_text
 from ...layouts.notations.memory.reading import parse_memory
 from ...layouts.notations.reading import parse_query
 from ..figures.figure import Figure
+from ..figures.kernel.state import stages_in
 from ..figures.ownership import Look
 from .lesson import Declared, View
 
+STATE_A_SHAPE = "put a line such as `shape = 16x8` above it"
 MOST_SLOTS = 2**16  # A room draws dozens of pictures a second, so each must stay small.
 
 
@@ -69,8 +72,13 @@ class Scene:
         except LayoutError as error:
             if declared == original or isinstance(error, LimitError):
                 raise
-            bare = declared.query._replace(pick=None, operand=None, modifiers=(), shape=None)
+            stated = None if declared.query.shape == original.query.shape else declared.query.shape
+            bare = declared.query._replace(pick=None, operand=None, modifiers=(), shape=stated)
             if _lacks_shape(error):
+                if not self.view.has_exercise:
+                    raise LayoutError(
+                        f"this text does not say how large its tile is; {STATE_A_SHAPE}"
+                    ) from None
                 bare = bare._replace(shape=shape_text(self._shape or layout_of(original).shape))
             elif bare == declared.query:
                 raise
@@ -127,6 +135,10 @@ class Scene:
     def worst_access(self) -> Conflicts:
         """The read, unless the write is worse."""
         return max(reversed(self.accesses.values()), key=lambda access: access.ways)
+
+    @cached_property
+    def kernel(self) -> CheckedKernel:
+        return stages_in(self.view.kernel or "").kernel
 
     @cached_property
     def report(self) -> PlanReport:

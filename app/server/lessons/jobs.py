@@ -7,14 +7,15 @@ from typing import Any
 
 from ....layouts.core.errors import LayoutError
 from ....layouts.core.query import Query
+from ....layouts.core.wording import shape_text
 from ...figures.banks.state import memory_state
 from ...figures.comparison import comparison_state
 from ...figures.figure import Figure
 from ...figures.payload import portable
-from ...states import ExploreState, TensorMemoryState, ViewState
+from ...states import ExploreState, KernelState, TensorMemoryState, ViewState
 from ...workshop import clicking, designing, heat, marking, printing
-from ...workshop.lesson import CLICKED, KINDS, Lesson, Step
-from ...workshop.scene import Scene
+from ...workshop.lesson import CLICKED, KINDS, Declared, Lesson, Step
+from ...workshop.scene import STATE_A_SHAPE, Scene
 from .. import links
 
 _EDITED = {
@@ -45,7 +46,9 @@ def _link(scene: Scene) -> dict[str, str] | None:
     if any(declared and declared.transposed for declared in (view.layout, view.other, view.write, view.read)):
         return None
     state: ViewState
-    if view.plan is not None:
+    if view.kernel is not None:
+        page, state = "Kernel", KernelState(report=view.kernel)
+    elif view.plan is not None:
         page, state = "Tensor memory", TensorMemoryState(plan=view.plan)
     elif view.memory is not None:
         tile = memory_state(scene.memory, scene.accesses.values())
@@ -59,12 +62,29 @@ def _link(scene: Scene) -> dict[str, str] | None:
     return {"page": page, "token": links.encode(state.stored())}
 
 
+def _lent_shape(step: Step, scene: Scene) -> str | None:
+    """The shape that the lesson gives its layout, if the edited one is drawn on that too."""
+    edit = scene.view.edit
+    own, edited = (getattr(view, edit, None) for view in (step.view, scene.view))
+    if (
+        not (isinstance(own, Declared) and isinstance(edited, Declared))
+        or own.query.shape != edited.query.shape
+    ):
+        return None
+    return own.query.shape if own.query.shape == shape_text(scene.part(edit).shape) else None
+
+
 def _picture(step: Step, figure: Figure | None, text: str | None, linked: bool) -> dict[str, Any]:
     picture: dict[str, Any] = {"goals": []}
     if figure is None or step.view is None:
         return picture
     exercise, scene = step.exercise, Scene(step.view, text)
     picture |= {"figure": portable(figure), "caption": figure.caption}
+    if text is not None and not exercise and (shape := _lent_shape(step, scene)):
+        picture["caption"] = (
+            *figure.caption,
+            f"The tile is the lesson's, {shape}; for another, {STATE_A_SHAPE}.",
+        )
     if exercise and exercise.kind in CLICKED and "threads" in figure.panels:
         picture["target"] = clicking.target(exercise, scene.layout)
     if exercise and KINDS[exercise.kind]:

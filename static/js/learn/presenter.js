@@ -104,7 +104,7 @@ export function present(player, bar, room) {
   const shareSoon = debounced(share, 120);
   player.on("wandered", () => {
     shareSoon.cancel();
-    steer({ text: player.progress.now.drafts[stepKey(player.place)] ?? null });
+    steer({ text: null });
   });
   player.on("touched", () => shareSoon());
 

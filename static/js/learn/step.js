@@ -46,7 +46,7 @@ export class StepScreen {
     const opened = await this.#ask("open", place, {});
     if (turn !== this.#turn) return;
     if (opened.problem) return this.text.replaceChildren(h("pre", { className: "problem" }, opened.problem));
-    if (opened.exercise && this.player.projecting) draft = null;
+    if (opened.exercise ? this.player.projecting : text === undefined && !this.#keepsDraft(opened)) draft = null;
     await this.picture.show({}); // So that no pin or zoom is carried over.
     if (turn !== this.#turn) return;
     this.opened = { ...opened, place };
@@ -184,10 +184,15 @@ export class StepScreen {
     return this.#draw(++this.#turn);
   }
 
+  // What a presenter types to make a point is gone once they move on, so the next class starts from the lesson.
+  #keepsDraft({ exercise }) {
+    return this.player.role !== "presenter" || (Boolean(exercise) && !this.player.projecting);
+  }
+
   #changed() {
     if (!this.opened) return;
     const key = stepKey(this.opened.place);
-    this.player.progress.change(({ drafts }) => (drafts[key] = this.#form.read()));
+    if (this.#keepsDraft(this.opened)) this.player.progress.change(({ drafts }) => (drafts[key] = this.#form.read()));
     if (this.opened.editor) this.#redrawSoon();
     else this.#complain();
     this.player.emit("touched");

@@ -267,3 +267,22 @@ def test_a_worksheet_keeps_its_answers_for_the_key(tmp_path):
             == 0
         )
         assert "Two threads to a row" not in (tmp_path / "bare.html").read_text("utf-8")
+
+
+@pytest.mark.parametrize("fence", ["```excercise", "```exercice", "```toml", "```"])
+def test_a_misspelt_fence_is_a_problem_and_not_a_printed_solution(fence):
+    _, problems = read_lesson(STORED.replace("```exercise", fence, 1).encode(), "pairs.md")
+    assert [problem.location.text for problem in problems] == [fence]
+
+
+def test_a_typo_in_a_code_block_is_reported_at_its_own_line():
+    text = STORED.replace("((2,4),2):((8,1),4)", "((2,4),2):((8,1),4,)4", 1)
+    problem = next(checking.problems(read_lesson(text.encode(), "pairs.md")[0]))
+    assert text.splitlines()[problem.location.line - 1] == problem.location.text == "((2,4),2):((8,1),4,)4"
+
+
+def test_an_images_path_may_be_written_as_on_windows(tmp_path):
+    (tmp_path / "img").mkdir()
+    (tmp_path / "img" / "sketch.png").write_bytes(b"png")
+    text = STORED.replace("## Look\n", "## Look\n\n![](img\\sketch.png)\n")
+    assert "data:image/png;base64,cG5n" in read_lesson(text.encode(), "pairs.md", tmp_path)[0].steps[0].prose

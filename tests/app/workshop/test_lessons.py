@@ -1,5 +1,7 @@
 """The shipped lessons: every exercise can be solved and failed, and the prose agrees with the engine."""
 
+import html
+import re
 from math import prod
 
 import numpy as np
@@ -8,6 +10,7 @@ import pytest
 import tilescope as ts
 from tilescope.app.figures.payload import portable
 from tilescope.app.pages import pages
+from tilescope.app.pages.kernel.gallery import examples
 from tilescope.app.server import links
 from tilescope.app.server.lessons import jobs
 from tilescope.app.states import STATES
@@ -42,8 +45,8 @@ def wrong_answer(step):
     return "0" if exercise.kind == "owner" else ", ".join("0" * len(Scene(step.view).layout.shape))
 
 
-def test_there_are_twelve_lessons_with_three_exercises_or_more_and_every_kind():
-    assert len(LESSONS) == 12
+def test_there_are_fifteen_lessons_with_three_exercises_or_more_and_every_kind():
+    assert len(LESSONS) == 15
     assert min(len(lesson.exercises) for lesson in LESSONS) >= 3
     assert {step.exercise.kind for step in EXERCISES.values()} == set(KINDS)
 
@@ -266,4 +269,34 @@ def test_each_view_links_to_a_state_that_its_page_takes():
                     and state.keys() <= vars(STATES[name].restore(state)).keys()
                 )
                 opened.add(name)
-    assert opened == {"explore", "shared_memory", "tensor_memory", "compare"}
+    assert opened == {"explore", "shared_memory", "tensor_memory", "compare", "kernel"}
+
+
+def test_a_pasted_layout_keeps_its_own_shape_or_is_asked_for_one():
+    name, fragment = "reading-a-ck-encoding/cut-each-dimension-into-digits", "((4,8),(2,2)):((32,1),(16,8))"
+    assert "shape = 16x8" in jobs.draw(step(name), fragment)["problem"]
+    for text in MMA, f"shape = 16 x 8\n{fragment}":
+        assert np.array_equal(shown(name, text).layout.coords, ts.parse(MMA).coords)
+    lent = step("triton-layouts/three-nested-boxes")
+    assert "the lesson's, 16x16" in jobs.draw(lent, lent.view.text.replace("[2, 1]", "[1, 2]"))["caption"][-1]
+
+
+def test_a_shared_word_is_labelled_with_its_first_lane():
+    tile = marking.question(step("banks/sharing-a-word-is-free")).panels["tile"]
+    assert [tile.labels[0].at(row, 0) for row in range(3)] == ["L0", "L4", "L8"]
+
+
+def test_each_gpu_has_the_conflict_that_the_other_lacks():
+    names = "banks/a-matrix-instruction-reads-otherwise", "banks/the-rules-differ-by-gpu"
+    ways = [[shown(name, text).worst_access.ways for name in names] for text in ("pad(4)", "pad(8)")]
+    assert ways == [[1, 2], [2, 1]]
+
+
+def test_the_lines_that_a_lesson_quotes_are_those_of_its_kernel():
+    sources = {one.path.read_text("utf-8"): one.state.source.text.split("\n") for one in examples().values()}
+    quoted = [
+        (sources[one.view.kernel][int(number) - 1].strip(), html.unescape(text).strip())
+        for one in shipped().lesson("finding-a-bug").steps
+        for number, text in re.findall(r'(?:^|">) ?(\d+)  (.*)', one.prose, re.MULTILINE)
+    ]
+    assert len(quoted) == 17 and all(source == text for source, text in quoted)
