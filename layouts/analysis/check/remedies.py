@@ -41,6 +41,7 @@ def remedy(tile: Tile, finder: TileFinder, arch: str, is_misread: bool) -> Remed
             return Remedy(finding=f"The solver cannot plan the {moves.name}, so it is not solved.")
         # Without a rule for cp.async on this target, its addresses still count as a store's.
         op = "st" if part.wavefronts is None and is_copy(part.op) else part.op
+        op = "ld" if moves.transfers[0].assumed and moves.transfers[0].is_load else op
         # The kernel's code stays as it is, so each of its vectors must keep its elements.
         vectors = CopyAtom(op, lane_bytes=part.lane_bytes)
         wanted[op, part.lane_bytes, layout.coords.tobytes()] = Access(

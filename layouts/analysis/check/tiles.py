@@ -145,9 +145,10 @@ class TileFinder:
         fillings, found = [filling for filling, own in self._fillings if own is tile], []
         for moves in self._loose:
             if moves.part.tile is tile or (moves.part.tile is None and is_alone):
-                is_plain = moves.part.op in ("ld", "st") and moves.part.wavefronts is not None
+                is_assumed = bool(moves.transfers[0].assumed)  # It counts as a plain access of its addresses.
+                is_plain = (is_assumed or moves.part.op in ("ld", "st")) and moves.part.wavefronts is not None
                 layouts = (self._by_address(moves, filling) for filling in fillings if is_plain)
-                layout = next(filter(None, layouts), moves.part.layout)
+                layout = next(filter(None, layouts), None if is_assumed else moves.part.layout)
                 found += [(moves, layout)] if layout or moves.part.tile else []
         return found
 

@@ -58,3 +58,23 @@ def test_right_or_wrong(name):
     wanted = "transpose" if "transpose" in name or "flip" in name else "product"
     assert kernel.computes == (wanted if right else "other")
     assert "Nothing here has run on an AMD card" in kernel.evidence
+
+
+def test_a_tile_that_is_read_transposed_is_solved_by_its_addresses():
+    tiles = checked("gfx950/triton_matmul_64x64x64_f16_s2").tiles
+    (tile,) = (one for one in tiles if one.window.tensor == "param_1")
+    assert tile.fixes[0].ways == 1
+
+
+@pytest.mark.parametrize(
+    ("name", "right", "wrong"),
+    [
+        ("gfx950/triton_matmul_64x64x64_f16_s2", "ds_read_b64_tr_b16", "ds_read_b64"),
+        ("gfx942/triton_matmul_32x32x32_f32_s2", "offset1:160", "offset1:161"),
+        ("gfx1200/triton_matmul_64x64x32_f16_s2", "ds_load_u16_d16_hi", "ds_load_u16_d16"),
+    ],
+)
+def test_a_changed_instruction_makes_the_product_wrong(name, right, wrong):
+    kernel = ts.check(CASES[name]["text"].replace(right, wrong), args=CASES[name]["args"])
+    assert kernel.computes != "product"
+    assert kernel.problems
