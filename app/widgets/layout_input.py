@@ -370,14 +370,14 @@ class LayoutInput(EditorInput):
             hint=shape_text(reading.layout.shape) if reading.layout else "128x64?",
         )
         used = reading.layout.arch if reading.layout else None
-        self._targets.show_target(query.arch, query.wave, used, wanted == "arch")
+        self._targets.show_target(query.arch, query.wave, used, wanted in ("arch", "wave"))
 
-        takes_shape = reading.notation in ("cute", "triton") and ("shape" in always or self._sized)
+        takes_shape = reading.notation in ("cute", "triton", "formula") and ("shape" in always or self._sized)
         shown = {
             # Beside an operand, a lone name would crowd the row.
             self._layouts: len(labels) > 1 or ("pick" in always and not reading.operands),
             self._shape: takes_shape or bool(query.shape) or (wanted == "shape" and bool(reading.notation)),
-            self._targets: "arch" in always or (query.arch, query.wave) != (None, None),
+            self._targets: "arch" in always or wanted == "wave" or (query.arch, query.wave) != (None, None),
         }
         for control, visible in shown.items():
             control.set_visible(visible)

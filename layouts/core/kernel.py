@@ -119,8 +119,6 @@ class Section(Protocol):
 
     def entry(self, listed: Listed) -> Entry: ...
 
-    def unread(self) -> Sequence[Entry]: ...
-
     def has(self, pick: str) -> bool: ...
 
     def nearest(self, pick: str | None) -> str | None: ...
@@ -161,8 +159,7 @@ class Kernel(Generic[S]):
     def entries(self, derived: bool, memories: bool) -> list[Entry]:
         """Everything, evaluated; and last, what was not read."""
         found = self.everything if memories else self.layouts
-        unread = [entry for section in self.sections for entry in section.unread()] if memories else []
-        return [*(one.entry() for one in found if derived or not one.listed.derived), *unread, *self.failures]
+        return [*(one.entry() for one in found if derived or not one.listed.derived), *self.failures]
 
     def select(self, pick: Pick) -> tuple[S, Pick]:
         """The section that holds what a pick means, and the pick as that section knows it."""

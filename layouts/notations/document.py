@@ -81,10 +81,6 @@ class Document(ABC):
     @abstractmethod
     def layout(self, pick: Pick) -> Layout: ...
 
-    def unread(self) -> Sequence[Entry]:
-        """What it recognises and cannot evaluate."""
-        return ()
-
     def operands(self, pick: Pick) -> Sequence[str]:
         """What `operand` may be for this pick, the default first."""
         return ()

@@ -67,6 +67,26 @@ NOTATIONS = {
     "tcgen05.ld": Query.of("tcgen05.ld.sync.aligned.16x256b.x2.b32"),
     "tcgen05.mma": Query.of("tcgen05.mma.cta_group::1.kind::f16 m128n64k16"),
     "mojo": Query.of(MOJO),
+    "triton tmem": Query.of(
+        "#ttng.tensor_memory_encoding<blockM = 64, blockN = 16, colStride = 1>", shape="64x32"
+    ),
+    "formula": Query.of(
+        "row = lane / 4 + 8 * (value / 2);\ncol = lane % 4 * 2 + value % 2;", {"threads": 32, "values": 4}
+    ),
+    "mojo tensor": Query.of(
+        "comptime crew = Layout.row_major(8, 4)\nvar tile = LayoutTensor[DType.float32, Layout.col_major(16, 16)](ptr)\n"
+        "var mine = tile.vectorize[2, 2]().distribute[crew](thread_idx.x)\n"
+    ),
+    "tilelang": Query.of(
+        "T.Fragment((8, 16), forward_thread_fn=lambda i, j: i * 4 + j // 2 % 4).repeat([2, 1])"
+    ),
+    "tilelang print": Query.of(
+        "Fragment((8, 8) -> (2,), replicate: 1, thread: 32, forward_thread: _i * 4 + _j // 2, forward_index: (_j % 2,))"
+    ),
+    "iree": Query.of(
+        "#iree_vector_ext.nested_layout<subgroup_tile = [2, 1], batch_tile = [1, 2], outer_tile = [1, 1],\n"
+        "  thread_tile = [4, 16], element_tile = [4, 1], subgroup_strides = [1, 0], thread_strides = [16, 1]>"
+    ),
 }
 
 MEMORIES = [
@@ -76,6 +96,8 @@ MEMORIES = [
     "Sw<3,3,3> o _0 o (_64,_64):(_64,_1)",
     "tile_to_shape(GMMA::Layout_K_SW128_Atom<half_t>{}, Shape<_64,_64>{})",
     "tma(swizzle=128, base=256)",
+    "ComposedLayout(Layout.row_major(64, 64), make_ldmatrix_swizzle[DType.float16, 64, 3]())",
+    "#ttg.swizzled_shared<{vec = 8, perPhase = 2, maxPhase = 4, order = [1, 0], CGALayout = [[0, 1]]}>",
     "ck_xor(KPack=8, MLdsLayer=2)",
     "row * 64 + ((col / 8) ^ (row % 8)) * 8 + (col & 7)",
     "__shared__ half t[64][72];\nout[row * N + col] = t[row][col ^ (row & 7)];",

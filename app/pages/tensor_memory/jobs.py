@@ -30,6 +30,7 @@ from ....layouts.notations.mojo.parameters import STRUCT, Parameters, read_param
 from ....layouts.notations.mojo.steps import steps
 from ....layouts.notations.reading import Reading, evaluate, read
 from ....layouts.notations.tmem.document import TmemDocument
+from ....layouts.notations.triton.reader import TritonDocument
 from ...figures.figure import Figure
 from ...figures.payload import Drawn, drawn
 from ...figures.tmem import access, descriptors, mojo, plan
@@ -131,15 +132,20 @@ def _plan(state: TensorMemoryState, form: FormValues, choices: Choices) -> _Show
     )
 
 
-def _read(query: Query, form: FormValues, kind: type[D], make: Callable[[D, str | None], Any]) -> Any:
-    """Evaluate a query of one notation with `make`. Its `Reading` goes to the editor."""
+def _read(
+    query: Query,
+    form: FormValues,
+    kinds: tuple[type[D], ...],
+    wanted: str,
+    make: Callable[[D, str | None], Any],
+) -> Any:
+    """Evaluate a query of some notations with `make`. Its `Reading` goes to the editor."""
 
     def evaluated(document: Document, pick: str | None) -> Any:
-        return make(document, pick) if isinstance(document, kind) else None
+        return make(document, pick) if isinstance(document, kinds) else None
 
-    wanted = "a tcgen05.ld, st or mma" if kind.notation == TmemDocument.notation else f"{STRUCT}[…]"
     result = read(query, evaluated)
-    if result.notation not in ("", kind.notation) or not query.text.strip():
+    if result.notation not in ("", *(kind.notation for kind in kinds)) or not query.text.strip():
         result = Reading(problem=LayoutError(f"paste {wanted}, or use the lists above"))
     form.reading = result._replace(layout=None)
     if result.problem:
@@ -148,10 +154,11 @@ def _read(query: Query, form: FormValues, kind: type[D], make: Callable[[D, str 
 
 
 def _access(state: TensorMemoryState, form: FormValues, choices: Choices) -> _Shown:
-    def make(document: TmemDocument, pick: str | None) -> Any:
+    def make(document: TmemDocument | TritonDocument, pick: str | None) -> Any:
         return evaluate(document, pick), document.reading(pick)
 
-    layout, use = _read(state.access, form, TmemDocument, make)
+    wanted = "a tcgen05.ld, st or mma, or Triton's encoding of tensor memory"
+    layout, use = _read(state.access, form, (TmemDocument, TritonDocument), wanted, make)
     placement, transfer = use.placement, use.transfer
     # A copy has none of the cached tables, which need not travel.
     form.access = placement and replace(placement), transfer, use.split
@@ -223,7 +230,7 @@ def _mojo(state: TensorMemoryState, form: FormValues, choices: Choices) -> _Show
         form.parameters = read_parameters(document.parameters(pick))
         return document.accumulator(pick)
 
-    accumulator, view = _read(state.mojo, form, MojoDocument, make), state.mojo_view
+    accumulator, view = _read(state.mojo, form, (MojoDocument,), f"{STRUCT}[…]", make), state.mojo_view
     form.memory = _memory_state(lambda: accumulator.b_tile.memory(), ARCH)
     every = steps(accumulator)
     form.steps = [f"{number}: {step.call}" for number, step in enumerate(every[:_MOST_STEPS])]

@@ -13,6 +13,7 @@ from ....layouts.core.errors import LayoutError
 from ....layouts.core.query import Query
 from ....layouts.hardware.tmem.geometry import ARCH
 from ....layouts.notations.mojo.parameters import STRUCT
+from ....layouts.syntax.mlir import SIGN_OF_TTGIR
 from ...figures.figure import Figure
 from ...figures.tmem import map_figure, timeline_figure
 from ...widgets.components import column, main_column, report
@@ -118,6 +119,8 @@ class TensorMemory(Page):
             return Claim(Fit.ONLY, {"tab": "plan"})
         if any(name.lower().endswith(".toml") for name in files):
             return Claim(Fit.ONLY, {"tab": ""})  # It is refused, from an editor too.
+        if "tmem_alloc" in text and SIGN_OF_TTGIR.search(text):
+            return Claim(Fit.HOME, {"tab": "plan"})
         if STRUCT in text:
             return Claim(Fit.HOME, {"tab": "mojo"})
         if _DESCRIPTOR.fullmatch(text.strip()):

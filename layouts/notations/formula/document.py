@@ -110,11 +110,7 @@ def _inputs(bare: Formula, threads: int, values: int, lanes: int) -> dict[str, V
         for name in inputs
         if any(found.name == name and found.value for found in bare.declarations(name))
     }
-    return {name: given for name, given in inputs.items() if name not in own or _is_counter(bare, name)}
-
-
-def _is_counter(bare: Formula, name: str) -> bool:
-    return any(bare.tokens[found.span.start - 2] == "for" for found in bare.declarations(name))
+    return {name: given for name, given in inputs.items() if name not in own}
 
 
 def _scope(formula: Formula, axis: str) -> Frame:

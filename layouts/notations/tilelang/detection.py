@@ -4,7 +4,7 @@ import re
 
 from ..document import Request, Sign
 
-PRINTED = re.compile(r"Fragment\(\s*+[(\[][\d, ]++[)\]]\s*+->")
+PRINTED = re.compile(r"Fragment\(\s*+[(\[][\d,\s]++[)\]]\s*+->")
 _CALL = re.compile(r"Fragment(?<!\wFragment)\s?\(")
 _FUNCTIONS = re.compile(r"\bforward_(?:thread_)?fn\b|\bT\.Fragment\b|\btilelang\b|\blambda\b")
 

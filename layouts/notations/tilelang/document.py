@@ -28,7 +28,7 @@ from .library import FragmentValue, TileLangLibrary, numbers_in
 
 _HARMLESS = re.compile(r"annotate_layout|Parallel|copy|print|plot_layout")
 _PRINT = re.compile(
-    r"""Fragment\(\s*+[(\[](?P<shape>[\d, ]++)[)\]]\s*+->\s*+[(\[][\d, ]*+[)\]],
+    r"""Fragment\(\s*+[(\[](?P<shape>[\d,\s]++)[)\]]\s*+->\s*+[(\[][\d,\s]*+[)\]],
     \s*+replicate:\s*+(?P<copies>\d{1,9}),
     \s*+thread:\s*+(?P<threads>\d{1,9}),\s*+forward_thread:(?P<thread>[^:]*),\s*+forward_index:(?P<index>[^:]*?)
     (?:,\s*+thread_range:\D*+(?P<first>\d++)[^:]*)?\)""",

@@ -14,10 +14,11 @@ from ...core.layout import Layout
 from ...core.wording import quoted, shape_text
 from ...evaluation.program import OutOfSteps
 from ..document import Document, Request
+from ..tmem.uses import Reading
 from ..unread import UnreadCode
-from .attributes import TensorType
+from .attributes import TENSOR, TensorType
 from .detection import is_printout, is_ttgir
-from .lowering import lowered
+from .lowering import lowered, one_buffer
 from .printouts import printouts
 from .ttgir import Encoded, Module
 
@@ -55,6 +56,20 @@ class TritonDocument(Document):
         layout = lowered(type, self.request, self.target, notes, name=name, warnings=warnings, spans=spans)
         self._slots += layout.threads * layout.values
         return layout
+
+    def reading(self, pick: Pick) -> Reading:
+        """An encoding of tensor memory, as the buffer of an MMA that has the same cells."""
+        type = self.picked(pick).type
+        if type.attribute.kind not in TENSOR:
+            raise LayoutError(
+                "this encoding is not of tensor memory; pick one that is, or open it in Explore"
+            )
+        if (placement := one_buffer(type, self.request).placement()) is None:
+            raise LayoutError(
+                "no accumulator, A operand or scales of an MMA lie so; Explore draws this encoding"
+            )
+        typed = "" if type.dtype else f" The text gives no element type, so it is {placement.dtype}."
+        return Reading(placement, notes=(f"This has the cells of {placement}.{typed}",))
 
 
 class TtgirDocument(TritonDocument):

@@ -87,7 +87,10 @@ class TensorTile:
 
     def placement(self) -> Placement | None:
         """The accumulator, A operand or scales that has every element where this has it, if there is one."""
-        dtype, pair = self.dtype or "f32", 1 << len(self.ctas)
+        dtype, pair = (
+            self.dtype or ("f16" if self.attribute.fields.get("colStride") == 2 else "f32"),
+            1 << len(self.ctas),
+        )
         forms: list[dict[str, Any]] = [{"role": "sfa"}]
         if self.attribute.kind != SCALES:
             block = (

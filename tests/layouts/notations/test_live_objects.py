@@ -69,6 +69,14 @@ def test_the_objects_of_tensor_layouts_give_what_calling_them_gives():
     assert np.array_equal(ts.parse(threads, shape=(16, 8)).coords, ts.parse(MMA).coords)
 
 
+def test_an_atom_of_tensor_layouts_gives_each_operand():
+    from tensor_layouts.atoms_nv import SM80_16x8x16_F32F16F16F32_TN as atom
+
+    for operand in "AC":
+        expected = ts.parse("mma.m16n8k16.f32.f16.f16.f32", operand=operand)
+        assert np.array_equal(ts.parse(atom, operand=operand).coords, expected.coords)
+
+
 def test_a_gluon_object_gives_what_its_attribute_gives():
     blocked = gluon(
         "BlockedLayout",
