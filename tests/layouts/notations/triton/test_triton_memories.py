@@ -6,6 +6,9 @@ from reference.digest_tables import cases
 from support.sources import refusal
 
 import tilescope as ts
+from tilescope.app.pages.tensor_memory import jobs
+from tilescope.app.states import TensorMemoryState
+from tilescope.layouts.core.query import Query
 from tilescope.layouts.notations.memory.evaluated import memory_toml
 
 CASES = cases("triton/memories")
@@ -111,3 +114,12 @@ def test_tensor_memory_is_listed_as_such_and_yields_to_registers():
 )
 def test_a_mistake_in_tensor_memory_is_named(text, words):
     assert words in str(refusal(text))
+
+
+def test_the_tensor_memory_page_draws_an_encoding_and_a_kernels_plan():
+    text = memdesc("64x32xf32", "blockM = 64, blockN = 32, colStride = 1")
+    shown = jobs.answer(TensorMemoryState(tab="access", access=Query.of(text)))
+    assert shown.problem is None and "Layout F: 64 lanes × 32 columns" in shown.picture.head
+    kernel = f"tt.func @one() {{\n%sums = ttng.tmem_alloc : () -> {text}\ntt.return\n}}"
+    planned = jobs.answer(TensorMemoryState(tab="plan", plan=kernel))
+    assert planned.problem is None and planned.form.offers == ["tmem(accumulator, 64x32, f32)"]
