@@ -77,7 +77,8 @@ def _fix_line(focus: Focus) -> list[str]:
     """A fix that is a whole function is too long for a caption."""
     if (fix := focus.fix) is None:
         return []
-    return [f"The fix: {sentence(fix)}" if "\n" in fix.code else f"The fix: {fix.code}. {sentence(fix)}"]
+    code = "" if "\n" in fix.code else f"{fix.code}. "
+    return [f"The fix: {code}{fix}, in one pass of the tile's accesses."]
 
 
 def _one_phase(traffic: Traffic, instruction: int, phase: int | None = None) -> Step:
@@ -206,7 +207,7 @@ def problem(focus: Focus) -> Picture:
         f"{focus.kernel.name}, {focus.place()}: {focus.problem.kind}",
         beside(*(_side(mismatch, coords, sizes, name) for name, coords in sides.items())),
         (
-            Key((BAD,), "wrong", "marked"),
+            Key((BAD,), "another element", "marked"),
             Key((), f"{mismatch.title}; a label is an element of {mismatch.tensor}"),
         ),
         (focus.problem.text,),
