@@ -139,6 +139,9 @@ def _open_inputs(state: SharedMemoryState) -> _Opened:
                     requests.append(access_request(name, role._replace(query=query), readings[name]))
                 except LayoutError as error:
                     readings[name] = readings[name]._replace(problem=error)
+    for name in own:  # The memory may be picked by one of its partitions.
+        picked = (entry for entry in readings[name].listed if entry.name == state.memory.pick != pick)
+        readings["memory"] = readings["memory"]._replace(listed=tuple(dict.fromkeys((*listed, *picked))))
     if problem := next((readings[name].problem for name in ROLES if readings[name].problem), None):
         return _Opened(readings, queries, None, problem)
     try:

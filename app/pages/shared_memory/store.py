@@ -120,8 +120,10 @@ class SharedMemoryStore(Store[SharedMemoryState, BanksAnswer]):
         if answer.picture and answer.advice.text:
             fixed = Query.of(answer.advice.text)
             tile = {name: answer.tile[name] for name in ("shape", "dtype", "axes")}
+            given = [name for name in ROLES if self.state.access_fields(name).query.text.strip()]
+            brought = {} if given else answer.queries  # A CuTe kernel's partitions outlive its text.
             self._applied = fixed
-            self.change(memory=fixed, fix=None, access=answer.picture.shown.access, **tile)
+            self.change(memory=fixed, fix=None, access=answer.picture.shown.access, **tile, **brought)
 
     def swap(self) -> None:
         """The write becomes the read, and the read the write."""

@@ -141,7 +141,11 @@ def test_a_pasted_product_is_asked_for_its_operand_which_then_stays(visit):
 
 def test_a_cute_partition_arrives_with_its_tensor(visit):
     kernel = (ROOT / "static" / "examples" / "25-cute-ldmatrix.hpp").read_text()
+    kernel = kernel.replace("Swizzle<3, 3, 3>", "Swizzle<1, 3, 3>")
     page = visit({"page": "explore", "source": {"files": [["", kernel]], "pick": "tXsA"}})
     see(page, "Thread 0 has smem_ptr[16b](0x0) o")
     hand_to(page, "Shared memory")
+    expect(finding(page)).to_contain_text("ldmatrix.x4 is 4-way")
+    expect(page.get_by_text("This text has no layout")).to_have_count(0)
+    press(page, "Apply the best fix")
     expect(finding(page)).to_contain_text("ldmatrix.x4 is conflict-free")
