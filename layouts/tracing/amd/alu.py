@@ -73,7 +73,7 @@ class Alu:
         if known := self.known(a, b):
             return Value(a.size, wrapped(known[0] + known[1], a.size))
         if ((a.cells == 0) | (b.cells == 0))[self._machine.active].all():
-            return Value.of(a.cells + b.cells)
+            return Value.of(np.where(a.cells == 0, b.cells, a.cells))
         terms = tuple(one for side in (a, b) for one in self._terms.get(self._first(side), (side,)))
         total = self.computed(np.add, a, b, operation="add", upwards=True)
         if len(terms) == 2 and a.size == 4:

@@ -31,7 +31,7 @@ _CODE = 0x7D00 << 32  # The address of the first instruction. Each takes one byt
 _IGNORES_EXEC = re.compile(r"s_|v_(s_|readlane|readfirstlane|writelane)")
 _DPP = re.compile(r"\b(quad_perm|dpp8|row_(?!mask)|wave_)")
 _ACCESS = re.compile(
-    rf"(ds|global|flat|buffer|scratch)_(read|load|write|store|atomic)?(?:2|2st64|_2addr|_2addr_stride64|_lds)?_?({WIDTH})?"
+    rf"(ds|global|flat|buffer|scratch)_(read|load|write|store|atomic)?(?:2st64|2|_2addr_stride64|_2addr|_lds)?_?({WIDTH})?"
 )
 _SPACES: dict[str, tuple[AnySpace, ...]] = {"ds": ("shared",), "scratch": ("local",)}
 _SPACES |= {"flat": ("global", "shared", "local"), "global": ("global",), "buffer": ("global", "local")}
