@@ -65,6 +65,7 @@ using Row = tensor_layout::gemm::RowMajor;
 using Col = tensor_layout::gemm::ColumnMajor;
 using F16 = half_t;
 using F32 = float;
+extern "C" __device__ void note(int);
 template <index_t... Is> using S = Sequence<Is...>;
 template <class D> __device__ constexpr int row(D d, int i) { return i * 37 % d.GetLength(Number<1>{}); }
 template <class D> __device__ constexpr int col(D d, int i) {
@@ -87,7 +88,8 @@ def tables(number, text):
         yield f"using D{number}{side} = decltype({text}::{made});"
         numbers = [f"{what}(D{number}{side}{{}}, {i})" for i in range(SPOTS) for what in ("row", "col", "at")]
         numbers += [f"place<{own}, {lengths}, {order}>({thread})" for thread in THREADS for own in range(3)]
-        yield f'extern "C" {{ __device__ __attribute__((used)) int table{number}{side}[] = {{{", ".join(numbers)}}}; }}'
+        calls = "".join(f"note({one});" for one in numbers)
+        yield f'extern "C" __global__ void table{number}{side}() {{ {calls} }}'
 
 
 if __name__ == "__main__":
@@ -116,7 +118,8 @@ if __name__ == "__main__":
     cases = []
     for number, text in enumerate(LINES):
         for side in "AB":
-            found = re.findall(r"i32 (-?\d+)", re.search(rf"@table{number}{side} = .*", ir)[0])
+            function = re.search(rf"(?s)define[^\n]*@table{number}{side}\(.*?\n}}", ir)[0]
+            found = re.findall(r"@note\(i32 (?:noundef )?([^)]*)\)", function)
             rows = [list(map(int, found[at : at + 3])) for at in range(0, len(found), 3)]
             places = dict(zip(THREADS, rows[SPOTS:], strict=True))
             cases.append({"line": text, "side": side, "offsets": rows[:SPOTS], "cluster": places})

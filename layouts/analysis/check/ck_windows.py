@@ -160,7 +160,7 @@ def _add_window(use: WindowUse, found: Findings) -> None:
         except LayoutError:
             part = placed_part(layout, None, None, width)
         else:
-            shared = found.shared_tile(memory, "LDS", "ck")
+            shared = found.shared_tile(memory, "LDS", "ck", filled.descriptor)
             shared.obstacle = "a load straight to LDS fills it, which fixes where each lane writes"
             # The raw form's window has the axes (issue, warp, lane), and not those of the distribution.
             part = placed_part(layout, None if use.member.endswith("raw") else memory, shared.tile, width)
@@ -183,7 +183,7 @@ def _in_lds(
         memory = window.view.descriptor.memory(window.view.dtype)
     except LayoutError as error:
         return placed_part(layout, None, None, width), {"doubt": error.problem}
-    shared = found.shared_tile(memory, "LDS", "ck")
+    shared = found.shared_tile(memory, "LDS", "ck", window.view.descriptor)
     shared.directions.add("load" if "load" in use.member else "store")
     part = placed_part(layout, memory, shared.tile, width)
     try:

@@ -97,9 +97,9 @@ class Findings:
             f"{basename(call.place.file)}:{call.place.line}: {what} is not read, since {why}."
         )
 
-    def shared_tile(self, memory: Memory, buffer: str, notation: str) -> SharedTile:
-        """Memories of equal offsets and elements are one tile. Its fixes are written in `notation`."""
-        key = memory.shape, memory.dtype, memory.offsets.tobytes()
+    def shared_tile(self, memory: Memory, buffer: str, notation: str, kind: object = None) -> SharedTile:
+        """Memories of equal offsets, elements and `kind` are one tile. Its fixes are in `notation`."""
+        key = memory.shape, memory.dtype, memory.offsets.tobytes(), kind
         if key not in self._tiles:
             window = whole(f"tile {len(self._tiles) + 1}", memory.shape)
             if window.shape != memory.shape:
@@ -159,5 +159,10 @@ def _remedy(shared: SharedTile, notation: str) -> Remedy:
     except LayoutError as error:
         return Remedy(finding=f"It is not solved. {sentence(error.problem)}")
     if fixes:
-        return Remedy(fixes, solved.finding if fixes[0].ways > 1 else "")
+        findings = [solved.finding] if fixes[0].ways > 1 else []
+        if (size := fixes[0].memory.bytes) != (now := accesses[0].memory.bytes):
+            findings.append(
+                f"The first fix spans {size:,} bytes, for {now:,} now; move what is placed around this tile."
+            )
+        return Remedy(fixes, " ".join(findings))
     return Remedy(finding="No other memory does better while each access keeps its width.")

@@ -67,7 +67,7 @@ def check_command(
         request, replace(read.for_arch(request.arch), options=(*read.options, *added)), progress
     )
     kernel.notes += notes
-    for path in {*kernel.files, *(path for one in kernel.accesses for path, _ in one.callers[:1])} - {
+    for path in {*kernel.files, *(path for one in kernel.accesses for path, _ in one.callers)} - {
         *kernel.sources
     }:
         with suppress(OSError, LayoutError), open(path, "rb") as stream:

@@ -77,7 +77,7 @@ class _Step(NamedTuple):
         """Its lengths. Where one is a run-time value, it is what earlier transforms gave that dimension."""
         first = self.transform.arg(0)
         given = [_known(one) for one in first.args] if first.name.lower() == "tuple" else [_known(first)]
-        if self.kind == "unmerge":
+        if self.kind == "unmerge" and below:
             whole, others = below[0], prod(filter(None, given))
             if given.count(None) == 1 and whole and whole % others == 0:
                 given[given.index(None)] = whole // others
@@ -135,9 +135,9 @@ class _Step(NamedTuple):
         above = [_NO_PROMISE] * len(self.upper)
         if self.kind in ("passthrough", "leftpad", "rightpad", "xor"):
             return list(below)
-        if self.kind == "merge":
+        if self.kind == "merge" and below:
             return [below[-1]]
-        if self.kind == "unmerge":
+        if self.kind == "unmerge" and below and above and self.transform.arg(0).args:
             (length, stride), last = below[0], _known(self.transform.arg(0).args[-1])
             above[-1] = gcd(length, last) if last and length != -1 else -1, stride
         return above

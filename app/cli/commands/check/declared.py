@@ -55,10 +55,15 @@ def _accesses(kernel: CheckedKernel, accesses: list[tuple[LineAccess, Declared]]
     for (access, declared), line in zip(accesses, aligned(_row(*one) for one in accesses), strict=True):
         yield styled(f"! {line}", fg="yellow") if access.is_costly else printable(f"  {line}")
         yield from source_line(kernel, access.file, access.line, _INDENT)
-        if sum((one.file, one.line) == (access.file, access.line) for one, _ in accesses) > 1:
-            for caller in access.callers[:1]:
-                yield printable(f"{_INDENT}from {place(*caller)}")
-                yield from source_line(kernel, *caller, _INDENT)
+        twins = [
+            one
+            for one, _ in accesses
+            if one is not access and (one.file, one.line) == (access.file, access.line)
+        ]
+        own = [caller for caller in access.callers if not all(caller in one.callers for one in twins)]
+        for caller in own[:1]:  # It tells two windows of one line apart.
+            yield printable(f"{_INDENT}from {place(*caller)}")
+            yield from source_line(kernel, *caller, _INDENT)
         yield from _context(kernel, declared)
         yield from _layout(access.layout)
         if not (access.layout and isinstance(access.layout.origin, Encoding)):
