@@ -30,7 +30,7 @@ from .figure import (
     shortened,
     warning_lines,
 )
-from .ownership import wrapped_width
+from .projection import wrapped_width
 from .views import View, instance_of
 
 _SHADES = 64

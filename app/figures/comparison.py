@@ -30,7 +30,8 @@ from .figure import (
     stacked,
     unquoted,
 )
-from .ownership import LABELS_KEY, Look, legend, places_legend, register_grid, tile_grid
+from .ownership import LABELS_KEY, Look, legend, register_grid, tile_grid
+from .projection import places_legend
 from .views import View, instance_of
 
 SHOWS = {"tiles": "Tiles", "registers": "Registers", "distance": "Distance"}

@@ -5,8 +5,8 @@ from __future__ import annotations
 import operator
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import asdict, dataclass, replace
-from math import isqrt, prod
-from typing import Any, NamedTuple
+from math import prod
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -19,7 +19,7 @@ from ...layouts.core.wording import coordinate, quoted
 from ...layouts.notations.translate import query_for
 from ...layouts.syntax.source import numbers
 from ..states import ExploreState
-from .colours import EMPTY, HOLE, PLACE_SHADES, PLACES, Paint, faded, paint, warp_labels, warp_name
+from .colours import EMPTY, HOLE, PLACES, Paint, faded, paint, warp_labels, warp_name
 from .figure import (
     OUTSIDE,
     Axis,
@@ -35,6 +35,7 @@ from .figure import (
     same,
     warning_lines,
 )
+from .projection import Projection, cell_coords, place_classes, places_legend, project
 from .views import View, instance_of
 
 LABELS_KEY = Key((), "T: thread; v: value", of_labels=True)  # On AMD, v2 would be read as a register.
@@ -42,7 +43,6 @@ _MOST_SELECTED = 4096
 _HOLDERS_NAMED = 4
 MOST_WARPS_NAMED = 4096
 _EASILY_LOST = 256  # In a tile with a longer side, an isolated thread or value is outlined.
-_LONGEST_ROW = 64  # A longer tile of one dimension is wrapped, unless the user says otherwise.
 
 
 @dataclass(frozen=True)
@@ -85,40 +85,6 @@ class Look:
 
 
 PLAIN = Look()
-
-
-class Projection(NamedTuple):
-    """Element number e, counted with the axes in `order`, is drawn in row e // width and column e % width."""
-
-    order: tuple[int, ...]
-    rows: Axis
-    columns: Axis
-
-    @property
-    def shape(self) -> tuple[int, int]:
-        return prod(self.rows.sizes), prod(self.columns.sizes)
-
-
-def wrapped_width(length: int) -> int:
-    return length if length <= _LONGEST_ROW else 1 << isqrt(length).bit_length()
-
-
-def project(layout: Layout, axes: Sequence[int] | None) -> Projection:
-    """`axes` is (down, across), with other dimensions stacked; for one dimension, (elements per row,)."""
-    shape, dims, rank = layout.shape, layout.dims, len(layout.shape)
-    if rank == 1:
-        if axes is not None and not (len(axes) == 1 and axes[0] > 0):
-            raise LayoutError("for a tile with one dimension, axes is one number: the elements in a row")
-        width = max(1, min(axes[0], shape[0]) if axes else wrapped_width(shape[0]))
-        height = -(-shape[0] // width)
-        rows = Axis(dims[0] if height > 1 else "", (height,), width)
-        return Projection((0,), rows, Axis(dims[0] if height == 1 else "+" if width > 1 else "", (width,)))
-    chosen = layout.main_axes if axes is None else tuple(axes)
-    if len(chosen) != 2 or len(set(chosen) & set(range(rank))) != 2:
-        raise LayoutError(f"axes takes two different dimensions from 0 to {rank - 1}: down, then across")
-    *down, across = order = (*(axis for axis in range(rank) if axis not in chosen), *chosen)
-    rows = Axis(", ".join(dims[axis] for axis in down), tuple(shape[axis] for axis in down))
-    return Projection(order, rows, Axis(dims[across], (shape[across],)))
 
 
 def _shown(layout: Layout, look: Look) -> NDArray[np.bool_]:
@@ -165,23 +131,6 @@ def _keys(coords: Sequence[Numbers], element: Numbers, thread: Numbers, value: N
     return {"element": element, "thread": thread, "value": value, **along}
 
 
-def _cell_coords(layout: Layout, view: Projection) -> tuple[Numbers, list[Numbers]]:
-    """Each cell's element, as a row-major number and by dimension; -1 past the tile's end."""
-    row, column = np.indices(view.shape, np.int32, sparse=True)
-    if len(layout.shape) == 1:
-        element = row * view.shape[1] + column
-        element[element >= layout.shape[0]] = -1
-        return element, [element]
-    along: dict[int, Numbers] = {view.order[-1]: column}
-    for axis in reversed(view.order[:-1]):
-        row, along[axis] = np.divmod(row, max(layout.shape[axis], 1))
-    coords = [along[axis] for axis in range(len(layout.shape))]
-    number = coords[0]
-    for plane, length in zip(coords[1:], layout.shape[1:], strict=True):
-        number = number * length + plane
-    return number, coords
-
-
 def _first_holders(layout: Layout, view: Projection, shown: NDArray[np.bool_]) -> Ints:
     """[row, column]: the first slot that holds each element, among those shown if it has one; else -1."""
     elements = layout.elements(view.order).ravel()
@@ -198,7 +147,7 @@ def tile_grid(layout: Layout, look: Look = PLAIN, name: str = "tile", title: str
     Its keys are element (the row-major number), x0, x1, ... (the coordinates), thread and value.
     """
     view, shown = project(layout, look.axes), _shown(layout, look)
-    slot, (element, coords) = _first_holders(layout, view, shown), _cell_coords(layout, view)
+    slot, (element, coords) = _first_holders(layout, view, shown), cell_coords(layout, view)
     held = slot >= 0
     lit = held & shown.ravel()[slot] if shown.size else held
     thread, value = np.divmod(slot, max(layout.values, 1))
@@ -245,34 +194,12 @@ def _group_leader(layout: Layout, element: Numbers) -> Numbers:
     return element if isinstance(starts, slice) else starts[element]
 
 
-def places_legend(layout: Layout, axes: Sequence[int] | None = None) -> tuple[Key, ...]:
-    """For a register table, whose colours say where in the tile each slot's element is."""
-    view, hues = project(layout, axes), PLACES[PLACE_SHADES // 2 :: PLACE_SHADES][::3]
-    if len(layout.shape) == 1:
-        return (Key(hues, f"element 0 to {layout.shape[0] - 1}"),)
-    rows, columns = view.shape
-    return (
-        Key(hues, f"{view.rows.title} {view.rows.tick(0)} to {view.rows.tick(rows - 1)}" if rows else ""),
-        Key((), f"{view.columns.title} 0 (light) to {columns - 1} (dark)"),
-    )
-
-
-def _place_classes(layout: Layout, axes: Sequence[int] | None) -> Numbers:
-    """[thread, value]: each slot's entry of PLACES."""
-    view, hues = project(layout, axes), len(PLACES) // PLACE_SHADES
-    element = np.maximum(layout.elements(view.order), 0)
-    if len(layout.shape) == 1:
-        return element * hues // max(layout.shape[0], 1) * PLACE_SHADES + PLACE_SHADES // 2
-    rows, columns = (max(count, 1) for count in view.shape)
-    return element // columns * hues // rows * PLACE_SHADES + element % columns * PLACE_SHADES // columns
-
-
 def register_grid(layout: Layout, look: Look = PLAIN, name: str = "registers", title: str = "") -> Grid:
     """A row for each thread and a column for each value, with the keys of `tile_grid`."""
     shown, element = _shown(layout, look), layout.elements()
     thread, value = np.indices((layout.threads, layout.values), np.int32, sparse=True)
     coords, empty = list(np.moveaxis(layout.coords, -1, 0)), element < 0
-    classes = np.where(empty, 2 * len(PLACES), _place_classes(layout, look.axes) + len(PLACES) * ~shown)
+    classes = np.where(empty, 2 * len(PLACES), place_classes(layout, look.axes) + len(PLACES) * ~shown)
     readout = [element_label(coords), *holder_readout(layout, thread, value)]
     if empty.any():
         readout.append(Label.where(empty, "holds nothing"))

@@ -27,9 +27,9 @@ from .ownership import (
     holder_readout,
     layout_view,
     legend,
-    project,
     slot_classes,
 )
+from .projection import project
 
 _WARP, _LANE, _VALUE = range(3)
 _NAMES = ("block", "warp", "lane")  # What the digits of each role divide.

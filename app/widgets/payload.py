@@ -14,7 +14,8 @@ from ...layouts.analysis.ownership import vector
 from ...layouts.core.digits import Digit, Ints
 from ...layouts.core.layout import Layout
 from ..figures.colours import PLACE_SHADES, PLACES, ink_on, paint, warp_labels
-from ..figures.ownership import MOST_WARPS_NAMED, Look, places_legend, project
+from ..figures.ownership import MOST_WARPS_NAMED, Look
+from ..figures.projection import places_legend, project
 from ..figures.structure import Level, levels
 
 _SHORT = 2048  # Numbers that arrive sooner as they are than packed.

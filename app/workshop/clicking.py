@@ -16,6 +16,7 @@ from ..figures import ownership
 from ..figures.colours import BAD
 from ..figures.figure import Figure, Key
 from ..figures.ownership import Look
+from ..figures.projection import project
 from .blanks import (
     ASKED,
     element_name,
@@ -52,7 +53,7 @@ def question(exercise: Exercise, layout: Layout) -> Figure:
 def target(exercise: Exercise, layout: Layout) -> dict[str, Any]:
     """The panel to click in. A cell's number, split by `shape`, is the answer."""
     if exercise.kind == "element":
-        return {"panel": "tile", "columns": ownership.project(layout, None).shape[1], "shape": layout.shape}
+        return {"panel": "tile", "columns": project(layout, None).shape[1], "shape": layout.shape}
     return {"panel": "threads", "columns": thread_grid(layout).classes.shape[1], "shape": [layout.threads]}
 
 

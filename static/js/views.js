@@ -16,6 +16,7 @@ const NOTHING = { element: -1, slot: -1 };
 const [INK, PIN] = ["#10151c", "#e0002a"];
 const WIDE = 1250; // From this width on, the levels and the registers both have room.
 const FLAT = 8; // A long tile with no more rows lies above the other panels.
+const UNZOOMED = { zoom: 1, x: 0, y: 0 };
 const VIEWS = { structure: "Structure", registers: "Registers" };
 
 function legendOf(look, masks) {
@@ -42,7 +43,7 @@ export function render({ model, el, view }) {
   const tellServer = debounced(() => {
     model.selection = pinned.element < 0 ? {} : { at: table.coordinates(pinned.element), slot: pinned.slot };
   }, 40);
-  const saveZoom = debounced(() => el.offsetParent && writeZoom(grids.map((grid) => grid.view)), 250);
+  const saveZoom = debounced(() => el.offsetParent && writeZoom(grids.map((grid) => (grid.element.hidden ? UNZOOMED : grid.view))), 250);
   const prepareToPoint = debounced(() => table?.index(), 100);
   const handlers = (locate) => ({
     hover(cell) {
@@ -84,6 +85,7 @@ export function render({ model, el, view }) {
   function choose(name) {
     if (name !== model.beside) model.beside = name;
     arrange();
+    saveZoom();
   }
 
   // The block has a panel of its own only where its warps are too small for labels in the tile.
@@ -208,7 +210,7 @@ export function render({ model, el, view }) {
 
   function restoreZoom() {
     readZoom().forEach((place, i) => {
-      if (grids[i] === registers && place.zoom > 1 && !registers.picture && table) registers.show(table.registers(painted, theme), theme);
+      if (grids[i] === registers && place.zoom > 1 && registers.element.hidden) choose("registers");
       Object.assign(grids[i].view, place);
       grids[i].resize();
     });

@@ -22,6 +22,7 @@ from ...figures.algebra import algebra_figure
 from ...figures.comparison import chain_figure, chosen_remedy, comparison_figure
 from ...figures.figure import Figure, Pick
 from ...figures.payload import Drawn, drawn
+from ...figures.projection import project
 from ...figures.thumbnail import thumbnail
 from ...states import CompareState, SharedMemoryState
 from ...widgets import markup
@@ -180,9 +181,7 @@ def _selected_slot(
 ) -> tuple[tuple[int, ...], int | None] | None:
     """The element in a cell, and the slot of the second layout that the cell stands for."""
     b, layout = comparison.b, comparison.a if pick.panel == "a" else comparison.b
-    rows, columns = (
-        (layout.threads, layout.values) if show == "registers" else ownership.project(b, None).shape
-    )
+    rows, columns = (layout.threads, layout.values) if show == "registers" else project(b, None).shape
     if pick.row not in range(rows) or pick.column not in range(columns):
         return None
     number = int(layout.elements()[pick[1:]]) if show == "registers" else pick.row * columns + pick.column
@@ -207,7 +206,7 @@ def selection(state: CompareState) -> Selection:
     reach = comparison.reach if thread is None else comparison.reach[thread]
     total = int(np.count_nonzero(reach > Reach.STAYS))
     label = plural(total, "move") + ("" if thread is None else f" into thread {thread}")
-    width, targets = ownership.project(comparison.b, None).shape[1], [move.target for move in moves]
+    width, targets = project(comparison.b, None).shape[1], [move.target for move in moves]
     if state.view == "registers":
         picks = [Pick("b", target.thread, target.value) for target in targets]
     else:

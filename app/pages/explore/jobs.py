@@ -23,8 +23,8 @@ from ....layouts.notations.reading import evaluate, memory_in, open_text, read
 from ....layouts.notations.translate import query_for
 from ...figures.figure import Figure
 from ...figures.marks import Chart
-from ...figures.ownership import project
 from ...figures.payload import Drawn, drawn
+from ...figures.projection import project
 from ...figures.wiring import chart, encoding_of
 from ...states import ExploreState, Operation, SharedMemoryState
 from ...widgets import payload

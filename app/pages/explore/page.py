@@ -15,6 +15,7 @@ from ....layouts.notations.evaluated import layout_query
 from ....layouts.syntax.source import numbers
 from ...figures import ownership, structure, wiring
 from ...figures.figure import Figure
+from ...figures.projection import project
 from ...states import ExploreState, ViewState
 from ...widgets.components import column, filling, main_column
 from ...widgets.gallery_view import gallery
@@ -117,7 +118,7 @@ class Explore(Page):
             "Registers": ownership.registers,
             "Tile and registers": ownership.both,
         }
-        if structure.levels(picture.layout, ownership.project(picture.layout, picture.axes).order):
+        if structure.levels(picture.layout, project(picture.layout, picture.axes).order):
             views["Structure"] = structure.structure
         if self.store.details.wiring:
             views["Wiring"] = wiring.wiring

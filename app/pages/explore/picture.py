@@ -11,7 +11,7 @@ import panel as pn
 from ....layouts.core.layout import Layout
 from ....layouts.syntax.source import numbers
 from ...figures.colours import MODES
-from ...figures.ownership import wrapped_width
+from ...figures.projection import wrapped_width
 from ...widgets import bound, payload
 from ...widgets.components import Views, column, report, row
 from ...widgets.controls import Button, Numbers, Picker
