@@ -82,7 +82,7 @@ def places_legend(layout: Layout, axes: Sequence[int] | None = None) -> tuple[Ke
 def place_classes(layout: Layout, axes: Sequence[int] | None) -> Numbers:
     """[thread, value]: each slot's entry of PLACES."""
     view, hues = project(layout, axes), len(PLACES) // PLACE_SHADES
-    element = np.maximum(layout.elements(view.order), 0)
+    element: Numbers = np.maximum(layout.elements(view.order), 0)
     if len(layout.shape) == 1:
         return element * hues // max(layout.shape[0], 1) * PLACE_SHADES + PLACE_SHADES // 2
     rows, columns = (max(count, 1) for count in view.shape)

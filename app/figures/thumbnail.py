@@ -20,7 +20,8 @@ def _pixels(grid: Grid, width: int) -> NDArray[np.uint8]:
     rows, columns = grid.classes.shape
     at = np.ix_(np.arange(_HEIGHT) * rows // _HEIGHT, np.arange(width) * columns // width)
     palette = [*(ImageColor.getcolor(colour, "RGBA") for colour in grid.palette), (0, 0, 0, 0)]
-    pixels, runs = np.array(palette, np.uint8)[grid.classes[at]], grid.runs[at]
+    pixels: NDArray[np.uint8] = np.array(palette, np.uint8)[grid.classes[at]]
+    runs = grid.runs[at]
     for axis in (0, 1):
         edges = np.diff(runs, axis=axis, prepend=runs.take([0], axis)) != 0
         if np.count_nonzero(edges) * _CLOSEST_LINES <= np.count_nonzero(runs >= 0):
