@@ -139,7 +139,7 @@ def command(
 
     try:
         serve_pages(listening, hub, ready, started)
-        if os.getpid() == parent:
+        if parent in (os.getpid(), os.getppid()):  # A process that has lost its parent is part of a crash.
             rooms.stop_server(hub.port)
     finally:
         hub.close()

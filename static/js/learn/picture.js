@@ -35,13 +35,13 @@ export class Picture {
     return before !== (this.#zoom = JSON.stringify(this.figure.state().windows));
   }
 
-  // One finger scrolls the page, even over the presenter's zoom. It pans only a zoom of the learner's own.
+  // One finger scrolls the page, even over the presenter's zoom. It pans only what the learner has enlarged.
   #letSwipesScroll() {
     const fingers = new Set();
     const on = (type, handle) => this.holder.addEventListener(type, (event) => event.pointerType === "touch" && handle(event), true);
     on("pointerdown", (event) => fingers.add(event.pointerId));
     for (const type of ["pointerup", "pointercancel"]) on(type, (event) => fingers.delete(event.pointerId));
-    on("pointermove", (event) => fingers.size < 2 && !this.holder.classList.contains("held") && event.stopPropagation());
+    on("pointermove", (event) => fingers.size < 2 && !this.holder.matches(".held, :has(.filled)") && event.stopPropagation());
   }
 
   async #unasked(change) {
