@@ -152,7 +152,7 @@ def test_a_visitor_from_another_machine_cannot_start_probes(with_cards, profile)
 def test_the_server_itself_decides_who_may_start(allowed, monkeypatch):
     class Remote:
         is_local, settings = False, Settings(allow_remote_probes=allowed)
-        schedule = complain = staticmethod(id)
+        schedule = complain = keep = staticmethod(id)
 
     monkeypatch.setattr("tilescope.app.server.pool.Latest.run", lambda self, job: None)
     monkeypatch.setattr("tilescope.app.pages.confirm.store.look_for_cards", lambda *_: None)

@@ -56,6 +56,8 @@ def test_a_file_of_an_operands_pass_is_no_verdict_on_another_operand(visitor):
 
 def test_a_link_never_opens_the_shipped_report_in_place_of_ones_own(visitor):
     link = opened(visitor, mine()).change(probe=MMA).store.state.stored()
+    assert visitor.visit("confirm", link).store.shown.report.seed == 7  # This browser has kept it.
+    visitor.kept.clear()
     store = visitor.visit("confirm", link).store
     assert (store.shown, store.result, store.detail.finding, visitor.page.exports()) == (None, None, "", {})
     assert store.state.stored() == link
@@ -72,6 +74,7 @@ def test_an_export_whose_report_is_damaged_shows_no_other(visitor):
 def test_the_link_of_a_reopened_export_does_not_open_the_shipped_report(visitor):
     link = visitor.visit("confirm", {"report": mine(), "probe": MMA}).store.state.stored()
     assert visitor.store.result.status == "error"
+    visitor.kept.clear()  # The link is opened in another browser.
     assert visitor.visit("confirm", link).store.shown is None
 
 
