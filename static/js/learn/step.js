@@ -63,6 +63,9 @@ export class StepScreen {
     this.#turn++;
     this.#board = 0;
     this.opened = null;
+    // Until the next step has come, this one's controls would take clicks and typing, and lose them.
+    this.text.querySelector(".task")?.remove();
+    this.#form?.element.remove();
   }
 
   // Show the presenter's text, without making it this learner's draft.
