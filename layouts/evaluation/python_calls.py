@@ -93,7 +93,20 @@ def only_value(ev: Evaluation, attribute: str, frame: Frame) -> Value | None:
     if not (ev.library.reads_kernels and owner and isinstance(owner.owner, Record)):
         return None
     has_bases = "(" in ev.tokens.within(owner.owner.bases)
-    return None if has_bases else _set_by_one_method(ev, attribute, frame, may_be_own=True)
+    if has_bases or not all(
+        _stays_in_class(ev, at, owner) for at in ev.tokens.places_in("self", owner.block.span)
+    ):
+        return None
+    return _set_by_one_method(ev, attribute, frame, may_be_own=True)
+
+
+def _stays_in_class(ev: Evaluation, at: int, owner: Frame) -> bool:
+    """Whether a mention of `self` neither hands it on nor calls a method that the text lacks."""
+    tokens = ev.tokens
+    if tokens[at + 1] != ".":
+        return tokens[at - 3] == "def"
+    name = tokens[at + 2]
+    return tokens[at + 3] != "(" or name in owner.block.names or SELF + name in ev.outline.bindings
 
 
 def _set_by_one_method(
