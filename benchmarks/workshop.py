@@ -2,6 +2,7 @@
 
 Both servers are started here, on loopback, one after the other. They and the clients share two cores.
 Everyone joins at once, and then edits every 2 to 4 seconds. No two edits are alike, so no cache helps.
+Then, under the same load, the presenter edits a layout on the board from Explore, in a real Chromium.
 """
 
 import argparse
@@ -10,6 +11,7 @@ import contextlib
 import os
 import random
 import re
+import shutil
 import signal
 import sqlite3
 import subprocess
@@ -21,11 +23,13 @@ from pathlib import Path
 from typing import NamedTuple
 
 import psutil
+from playwright.async_api import async_playwright
 from timing import load_text, verdict
 from workshop_clients import PATIENCE, Client, PanelClient, RoomClient
 
 REPLY_SECONDS = 20  # After which a reply counts as lost.
 CHECKED = 5  # One edit in so many is an answer, which is marked and stored.
+BOARD_PAUSE, BOARD_VECTORS = 2, (2, 4, 8, 16)  # Seconds between edits, and what each one sets.
 STEPS = [
     ("threads-and-tiles", "no-thread-has-the-tile"),
     ("mma-fragments", "the-hardware-picks-the-layout"),
@@ -152,8 +156,43 @@ async def peer(count: int, seconds: float, processes: int) -> Load:
         return await load(server, [PanelClient(found[0]) for _ in range(count)], seconds)
 
 
-async def room(count: int, seconds: float, processes: int, rooms: Path) -> tuple[Load, float, int]:
-    """Also the longest that a step took to reach anyone, and how many acknowledged answers are not stored."""
+async def board_delays(base: str, presenter_link: str, attendees: list[RoomClient]) -> list[float]:
+    """For each edit, the seconds from the presenter's keystroke until the last follower has its picture."""
+    async with async_playwright() as playwright:
+        browser = await playwright.chromium.launch(executable_path=shutil.which("chromium"))
+        page = await browser.new_page()
+        page.set_default_timeout(1000 * PATIENCE)
+        await page.goto(presenter_link)
+        await page.locator(".player[data-place]").wait_for()
+        await page.goto(base)
+        await page.locator(".stage[data-view]").first.wait_for()
+        for name in ("Send to room", "Send"):
+            await page.get_by_role("button", name=name, exact=True).click()
+        await page.get_by_text("Live · Stop").wait_for()
+        await page.locator(".ace_content").first.click()
+
+        async def edit(vector: int) -> float:
+            await asyncio.sleep(BOARD_PAUSE)
+            await page.keyboard.press("Control+a")
+            known, start = set(attendees[0].boards), time.perf_counter()
+            await page.keyboard.insert_text(load_text(128).replace("K1 = 8", f"K1 = {vector}"))
+            while time.perf_counter() < start + REPLY_SECONDS:
+                await asyncio.sleep(0.05)
+                for finding in attendees[0].boards.keys() - known:
+                    if all(finding in one.boards for one in attendees):
+                        return max(one.boards[finding] for one in attendees) - start
+            return float("inf")
+
+        seconds = (BOARD_PAUSE + 1) * len(BOARD_VECTORS)
+        working = asyncio.gather(*(work(one, -1 - number, seconds) for number, one in enumerate(attendees)))
+        delays = [await edit(vector) for vector in BOARD_VECTORS]
+        await working
+        await browser.close()
+    return delays
+
+
+async def room(count: int, seconds: float, processes: int, rooms: Path) -> tuple[Load, float, float, int]:
+    """Also the slowest step and board edit, and how many acknowledged answers are not stored."""
     options = f"--address 127.0.0.1 --port 0 --no-browser --processes {processes}".split()
     command = ["-m", "tilescope", "workshop", *options, "--rooms", str(rooms)]
     with started(command, r"(http\S+/)present/(\w+)#(\S+)") as (server, found):
@@ -178,16 +217,17 @@ async def room(count: int, seconds: float, processes: int, rooms: Path) -> tuple
         delays = [
             one.arrivals.get(step, float("inf")) - at for one in attendees for step, at in steered.items()
         ]
+        edits = await board_delays(base, found[0], attendees)
     with contextlib.closing(sqlite3.connect(rooms)) as database:
         stored = database.execute("SELECT count(*) FROM answers").fetchone()[0]
-    return result, max(delays), sum(one.acknowledged for one in attendees) - stored
+    return result, max(delays), max(edits), sum(one.acknowledged for one in attendees) - stored
 
 
 def main(count: int = 100, seconds: float = 30, processes: int = 1) -> bool:
     if hasattr(os, "sched_setaffinity"):
         os.sched_setaffinity(0, sorted(os.sched_getaffinity(0))[:2])
     with tempfile.TemporaryDirectory() as folder:
-        ours, slowest_step, unstored = asyncio.run(
+        ours, slowest_step, slowest_edit, unstored = asyncio.run(
             room(count, seconds, processes, Path(folder, "rooms.sqlite"))
         )
     theirs = asyncio.run(peer(count, seconds, 2))
@@ -205,6 +245,9 @@ def main(count: int = 100, seconds: float = 30, processes: int = 1) -> bool:
             verdict(joining <= 2, f"time for all to join: {joining:.2f}x the tuned page's (target 2x)"),
             verdict(waiting <= 2, f"p95 of an edit: {waiting:.2f}x the tuned page's (target 2x)"),
             verdict(slowest_step <= 1, f"a step reached everyone in at most {slowest_step:.2f} s (target 1)"),
+            verdict(
+                slowest_edit <= 1, f"an edit of the board did in at most {slowest_edit:.2f} s (target 1)"
+            ),
             verdict(
                 not (theirs.dropped or theirs.lost), "the peer served all its clients, so the ratios hold"
             ),

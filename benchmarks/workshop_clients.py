@@ -68,6 +68,7 @@ class RoomClient(Client):
         self.arrivals: dict[str, float] = {}  # When the step of each steering had arrived, picture and all.
         self.following: set[asyncio.Task[None]] = set()
         self.acknowledged = 0
+        self.boards: dict[str, float] = {}  # When each picture of the board had arrived, by its finding.
 
     async def ask(self, ask: str, **details: Any) -> Any:
         number = next(self.ids)
@@ -86,7 +87,10 @@ class RoomClient(Client):
 
     async def follow(self, place: dict[str, str]) -> None:
         self.place = {"lesson": place["lesson"], "step": place["step"]}
-        assert (await self.ask("open", **self.place))["picture"]["figure"]
+        picture = (await self.ask("open", **self.place))["picture"]
+        assert picture["figure"]
+        if "board" in picture:
+            self.boards.setdefault(picture["caption"][0], time.perf_counter())
         self.arrivals.setdefault(place["by"], time.perf_counter())
 
     async def join(self) -> None:
