@@ -184,6 +184,10 @@ def test_a_handout_is_live_with_no_network(browser, tmp_path):
     with browser.new_context(offline=True) as context:
         page = watched(context, "file:///", faults)
         page.goto(path.as_uri())
+        page.emulate_media(media="print")
+        stills = page.locator(".still:visible")
+        assert stills.evaluate_all("all => all.map((one) => one.naturalWidth > 0)") == [True] * 6
+        page.emulate_media(media="screen")
         tile = page.locator('.live [data-panel="tile"] .stage[data-view]').first
         tile.scroll_into_view_if_needed()
         page.mouse.move(*cell(tile, 5, 9))
