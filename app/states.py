@@ -109,7 +109,7 @@ class KernelState(ViewState):
     report: str = ""  # As JSON, so that a link opens with no compiler.
     checked: str = ""  # A digest of the inputs that the report is of.
     chosen: str = ""  # A stage or a problem; by default the most urgent.
-    view: Literal["", "problem", "banks", "layout", "tile", "wiring", "tmem", "element", "code"] = ""
+    view: Annotated[str, ("", "problem", "banks", "layout", "tile", "wiring", "tmem", "element", "code")] = ""
     fix: int = 0
     tensor: str = ""  # With `at`, the element that is followed.
     at: tuple[int, ...] | None = None

@@ -77,7 +77,7 @@ def read_texts(arguments: Sequence[str], files: Sequence[str] = ()) -> Texts:
 
 def read_folders(roots: Sequence[str]) -> Folder:
     """Their source files, but for hidden ones."""
-    paths = []
+    paths: list[str] = []
     for root in roots:
         for parent, inner, names in os.walk(root):
             inner[:] = sorted(name for name in inner if not name.startswith("."))

@@ -130,8 +130,8 @@ def _set_by_one_method(
         whole = method_around(inner) if ev.library.reads_kernels else enter(ev.outline, owner, setter)
         end = Name(ev.tokens, Span(setter.body.stop, setter.body.stop), attribute)
         compute = partial(ev.value, end, whole or inner)
-    elif ev.library.reads_kernels and count == 1 and _is_plain_assignment(ev, assignments[0]):
-        compute = partial(ev.initial, assignments[0], inner)
+    elif ev.library.reads_kernels and count == 1 and _is_plain_assignment(only := assignments[0], ev):
+        compute = partial(ev.initial, only, inner)
     else:
         return None
     value = ev.deeper(compute, setter.span) if ev.library.reads_kernels else if_known(compute)
@@ -150,7 +150,7 @@ def _may_set_any(ev: Evaluation) -> bool:
     return any(word in ev.tokens.places for word in _ANY_ATTRIBUTE)
 
 
-def _is_plain_assignment(ev: Evaluation, statement: Declaration) -> TypeGuard[Variable]:
+def _is_plain_assignment(statement: Declaration, ev: Evaluation) -> TypeGuard[Variable]:
     """Whether it has a value that does not read the name which it assigns."""
     if not (isinstance(statement, Variable) and statement.value):
         return False

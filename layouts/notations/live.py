@@ -139,7 +139,7 @@ def text_of(given: Any, operand: str | None = None) -> Text | None:
         return str(given) if module == "tilelang" else _cute_text(given)
     if callable(given) or isinstance(given, list | tuple) or hasattr(given, "__array__"):
         return None
-    if isinstance(given, int | float | Layout | Memory) or type(given).__str__ is object.__str__:
+    if isinstance(given, int | float | Layout | Memory) or _prints_nothing(given):
         raise LayoutError(
             f"{type(given).__name__} is no description of a layout; give text, a Path, a mapping of file "
             "names to texts, an array, a function, or a layout of tensor-layouts, the CuTe DSL or Gluon"
@@ -215,3 +215,7 @@ def memory_of(given: Any, request: Request) -> Memory:
         offsets = found.reshape(shape)
     limits.check_axes(offsets.ndim)
     return Memory(offsets=offsets)
+
+
+def _prints_nothing(given: object) -> bool:
+    return not any("__str__" in vars(kind) for kind in type(given).__mro__[:-1])

@@ -178,7 +178,13 @@ def parse(
     It may also be a Path, a layout of tensor-layouts, the CuTe DSL or Gluon, an array [thread, value, dim],
     or a function of (thread, value), for which `define` gives `threads` and `values`.
     """
-    options = {"arch": arch, "wave": wave, "operand": operand, "shape": shape, "modifiers": modifiers}
+    options: dict[str, Any] = {
+        "arch": arch,
+        "wave": wave,
+        "operand": operand,
+        "shape": shape,
+        "modifiers": modifiers,
+    }
     written = live.text_of(text, operand)
     if live.is_atom(text):
         options["operand"] = None

@@ -86,7 +86,7 @@ class BlockProbe(Probe):
         found, strays = set(CLAIMS), 0
         for tensor, _ in self.tensors:
             index = self.stored.get(tensor.name, np.zeros(0, np.int64))
-            strays += np.count_nonzero(np.delete(before[tensor.name] != after[tensor.name], index))
+            strays += int(np.delete(before[tensor.name] != after[tensor.name], index).sum())
             if index.size:
                 found &= _matching(before, after[tensor.name], index, _MOST_ROUNDING.get(tensor.dtype, 0))
         count = sum(map(len, self.stored.values()))

@@ -164,7 +164,7 @@ class Assembly:
     @cached_property
     def files(self) -> dict[str, str]:
         """Paths by the files' numbers, and by the names that comments give them."""
-        files = {}
+        files: dict[str, str] = {}
         for number, first, second in _FILE.findall(self._code):
             path = normpath(join(first, second) if second else first)
             files |= {number: path, second or first: path}
@@ -247,7 +247,7 @@ class Assembly:
         if len(text) > _MOST_METADATA:
             raise LimitError(f"the kernel's metadata is past the limit of {_MOST_METADATA:,} characters")
         try:
-            kernels = yaml.load(text, yaml.BaseLoader)["amdhsa.kernels"]
+            kernels: list[dict[str, Any]] = yaml.load(text, yaml.BaseLoader)["amdhsa.kernels"]
             return next(one for one in kernels if f"{symbol}.kd" == one[".symbol"])
         except (yaml.YAMLError, RecursionError, TypeError, KeyError, StopIteration):
             problem = f"this metadata is damaged, or has no entry for {quoted(symbol)}; keep its indentation"

@@ -97,7 +97,7 @@ class _Reader:
         self._depth += 1
         if self._depth > limits.NESTING:
             raise limits.too_deep()
-        items = []
+        items: list[PrintedType] = []
         while not items or self.text[self.at] == ",":
             self.at += 1
             items.append(self.type(in_list=True))

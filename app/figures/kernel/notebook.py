@@ -28,7 +28,7 @@ def _image(figure: Figure, svg: bytes) -> str:
 
 def _rows(stages: Stages) -> list[tuple[str, ...]]:
     """Each begins with its mark."""
-    found = []
+    found: list[tuple[str, ...]] = []
     for stage in stages.all:
         if where := stage.where:
             cost = stage.access.cost if stage.access else stage.badge

@@ -62,7 +62,7 @@ def _evidence(stage: Stage | None) -> list[str]:
 
 def _picture(focus: Focus, grids: Sequence[Grid], legend: Sequence[Key], caption: Sequence[str]) -> Picture:
     """Of grids that all show the tile of the access in focus."""
-    window, names = focus.part and focus.part.window, [grid.name for grid in grids]
+    window, names = focus.part.window if focus.part else None, [grid.name for grid in grids]
     figure = Figure(
         _title(focus),
         beside(*(in_tensor(grid, window) for grid in grids)),
@@ -145,7 +145,8 @@ def _legend(views: Sequence[Part | Operand]) -> tuple[Key, ...]:
 def layout(focus: Focus) -> Picture:
     """Who holds each element of an access's tile, or of each operand of an MMA."""
     assert focus.stage is not None
-    views, grids, windows = [view for view in focus.stage.views if view.layout], [], {}
+    views, grids = [view for view in focus.stage.views if view.layout], []
+    windows: dict[str, Window] = {}
     for view in views:
         name = view.role if isinstance(view, Operand) else "tile"
         is_renamed = isinstance(view, Operand) and view.role != view.window.tensor
@@ -237,7 +238,8 @@ def stop_words(focus: Focus, stop: Stop) -> str:
 
 def element(focus: Focus) -> Picture:
     """A close-up of the followed element at each stage."""
-    grids, windows, caption = [], {}, []
+    grids: list[Grid] = []
+    windows, caption = {}, []
     for stage, stop in focus.stops[:_MOST_STOPS]:
         place = focus.stages.place(stop.where.file, stop.where.line, "Line")
         caption.append(f"{place}, {stage.action}: {stop_words(focus, stop)}.")

@@ -25,7 +25,7 @@ def _tensor_memory(kernel: CheckedKernel) -> Html:
     return join(
         tag("h2", tag("b", "Tensor memory. "), kernel.tmem.finding),
         *(tag("p.remark.error", text) for text in kernel.tmem.problems[:4] if text not in said),
-        *(tag("p.faint", f"To fit: {fix.text}") for fix in kernel.tmem.fixes[:3]),
+        *(tag("p.faint", f"To fit: {fix.change}") for fix in kernel.tmem.fixes[:3]),
     )
 
 

@@ -144,8 +144,10 @@ class LaunchForm:
         field, text = as_text(message.get("field")), as_text(message.get("text", "")).strip()
         if field in ("block", "grid", "index"):
             store.type_in(**{field: text})
-        elif field in ("pick", "arch"):
-            store.type_in(source=source._replace(**{field: text or None}))
+        elif field == "pick":
+            store.type_in(source=source._replace(pick=text or None))
+        elif field == "arch":
+            store.type_in(source=source._replace(arch=text or None))
         elif field == "define":
             store.type_in(source=source._replace(define=_defines(text)))
         elif field.startswith("arg "):

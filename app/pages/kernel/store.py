@@ -56,7 +56,7 @@ class KernelStore(Store[KernelState, KernelAnswer]):
         self._known: dict[str, Checked] = {}  # By the digest of the inputs.
         seconds = _COMPILING_SECONDS if self.is_allowed else _TRACING_SECONDS
         self._checks: Latest[Checked] = Latest(host.schedule, self._take_check, self._take_failure, seconds)
-        self._asked = ""  # The digest of the last check that was started.
+        self._started = ""  # The digest of the last check that was started.
         self._handing: Latest[Any] = self.runner(host.open)
         self.watch([*KernelState.INPUTS, "revision"], self._inputs_changed)
         self.watch(["on_show"], self._report_changed)
@@ -195,7 +195,7 @@ class KernelStore(Store[KernelState, KernelAnswer]):
             self._check(key)
 
     def _check(self, key: str) -> None:
-        self._asked = key
+        self._started = key
         self.publish(status=Status.CHECKING)
         inputs = KernelState(**{name: getattr(self.state, name) for name in KernelState.INPUTS})
         self._checks.run(partial(checking.check, inputs, self.is_allowed and self._is_own))
@@ -205,8 +205,8 @@ class KernelStore(Store[KernelState, KernelAnswer]):
 
     def _take_check(self, checked: Checked) -> None:
         if checked.report:
-            self._known = dict([*self._known.items(), (self._asked, checked)][-_MOST_KEPT:])
-        if self._asked == digest(self.state):
+            self._known = dict([*self._known.items(), (self._started, checked)][-_MOST_KEPT:])
+        if self._started == digest(self.state):
             self._show_check(checked)
 
     def _show_check(self, checked: Checked) -> None:

@@ -117,7 +117,7 @@ def _plan(state: TensorMemoryState, form: FormValues, choices: Choices) -> _Show
         raise _in_table_words(error, reader) if state.editor == "table" else error from None
     finally:
         form.rows, form.mistake = reader.tables and list(map(editing.row_of, reader.tables)), reader.mistake
-        form.heading = reader.top and (reader.top.title, reader.top.steps)
+        form.heading = (reader.top.title, reader.top.steps) if reader.top else None
     form.heading = report.plan.title, report.plan.steps
     count, origin = report.plan.step_count, origin_of(report.plan)
     step = choices.among("step", state.step, range(count), None)
@@ -158,7 +158,8 @@ def _access(state: TensorMemoryState, form: FormValues, choices: Choices) -> _Sh
         return evaluate(document, pick), document.reading(pick)
 
     wanted = "a tcgen05.ld, st or mma, or Triton's encoding of tensor memory"
-    layout, use = _read(state.access, form, (TmemDocument, TritonDocument), wanted, make)
+    kinds: tuple[type[TmemDocument | TritonDocument], ...] = TmemDocument, TritonDocument
+    layout, use = _read(state.access, form, kinds, wanted, make)
     placement, transfer = use.placement, use.transfer
     # A copy has none of the cached tables, which need not travel.
     form.access = placement and replace(placement), transfer, use.split

@@ -33,7 +33,10 @@ def corner(memory: Memory, shape: Sequence[int]) -> Memory:
     """The part of this shape at its first element. Axes past the shape's are left at 0."""
     if tuple(shape) == memory.shape:
         return memory
-    index = (*map(slice, shape), *[0] * (len(memory.shape) - len(shape)))
+    index: tuple[slice | int, ...] = (
+        *(slice(length) for length in shape),
+        *[0] * (len(memory.shape) - len(shape)),
+    )
     offsets, absent = memory.offsets[index], None if memory.absent is None else memory.absent[index]
     form = memory.form and Form.confirmed(offsets, memory.form.swizzles)
     return replace(memory, offsets=offsets, form=form, formula="", space=None, dims=(), absent=absent)

@@ -281,4 +281,4 @@ class WindowType(NamedTuple):
     def lane_bytes(self) -> int | None:
         """Of CK's vectors, which a GPU moves at most 16 bytes at a time."""
         dtype = self.view.dtype
-        return dtype and min(max(self.vector * dtype.bits // 8, 1), 16)
+        return min(max(self.vector * dtype.bits // 8, 1), 16) if dtype else None

@@ -167,9 +167,10 @@ def _matching(operand: str, use: Use) -> TiledCopy:
     """make_tiled_copy_A and its kin: a copy whose reference side is an operand of something tiled."""
     name = "tiled_copy" if operand in "SD" else "tiled_mma"
     bound = bind(use, ["atom", name])
-    tiled = _tiled(bound[name], TiledCopy if operand in "SD" else TiledMma)
-    if isinstance(tiled, TiledCopy):
-        return _with_atom(bound["atom"], partitions.side_layout(tiled, operand), tiled.tiler, tiled.dims)
+    if operand in "SD":
+        copy = _tiled(bound[name], TiledCopy)
+        return _with_atom(bound["atom"], partitions.side_layout(copy, operand), copy.tiler, copy.dims)
+    tiled = _tiled(bound[name], TiledMma)
     if any(tiled.order(axis).size < tiled.cover(axis) for axis in MMA_AXES[operand]):
         raise LayoutError(
             "the MMA's Tile is smaller than its atoms, so a copy made from it reaches outside its tile"

@@ -19,7 +19,7 @@ from ...hardware.arch import Arch
 from . import copy_atoms, layouts, mma_atoms, partition_calls, partitions, tensor_calls
 from .library import CuteLibrary
 from .strided import Strided, wrapped
-from .tensor_arguments import Unshaped, as_pointer, as_tensor, is_tensor
+from .tensor_arguments import Unshaped, as_pointer, as_tensor
 from .tensors import SHARED, Pointer, Tensor
 from .terms import Term
 from .tiled import Copy, Mma, ThreadSlice
@@ -91,7 +91,9 @@ def _same_tensor(use: Use) -> Value:
 
 def _iterator(use: Use) -> Pointer:
     value = if_known(use.take(1)[0].value)
-    return tensor_calls.member(value, "iterator") if is_tensor(value) else Pointer()
+    if isinstance(value, Tensor):
+        return tensor_calls.pointer_of(value)
+    return value.pointer if isinstance(value, Unshaped) else Pointer()
 
 
 def _shared(use: Use) -> Pointer:

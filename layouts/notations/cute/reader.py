@@ -222,7 +222,7 @@ class CuteDocument(Document):
         used = {word for choice in tensors if choice.site for word in self.script.words_of(choice.site)}
         last = [choice.listed.name for choice in tensors if choice.listed.name not in used]
         is_plain = len(last) == 1 and self.request.operand is None
-        if is_plain and (len(self._final) != 1 or if_known(partial(self.evaluate, last[0]))):
+        if is_plain and (len(self._final) != 1 or if_known(partial(self.evaluate, last[0])) is not None):
             return last[0]
         return self._final[0] if len(self._final) == 1 else None
 

@@ -45,9 +45,8 @@ def _atom_by_major(width: str, use: Use) -> Term:
 
 def _atom_by_kind(use: Use) -> Term:
     bound = bind(use, ["kind", "element_type"])
-    return _atom(
-        *gather_each(partial(bound["kind"].choice, ATOM_KINDS), bound["element_type"].dtype), is_dsl=True
-    )
+    kind, dtype = gather_each(partial(bound["kind"].choice, ATOM_KINDS), bound["element_type"].dtype)
+    return _atom(kind, dtype, is_dsl=True)
 
 
 def _widest(major: str, bits: int, widths: Sequence[str] = tuple(_SWIZZLE_BITS)) -> str:
@@ -117,7 +116,8 @@ def _hopper_operand(operand: str, use: Use) -> Term:
     names = [f"{operand.lower()}_layout", "mma_tiler_mnk", f"{operand.lower()}_dtype", "num_stages"]
     layout, tiler, dtype, stages = map(bind(use, names).__getitem__, names)
     steps = partial(_major_of, layout), dtype.dtype, partial(_operand_tile, operand, tiler), stages.integer
-    return _staged(*gather_each(*steps), is_blackwell=False)
+    major, element, tile, count = gather_each(*steps)
+    return _staged(major, element, tile, count, is_blackwell=False)
 
 
 def _epilogue(is_blackwell: bool, use: Use) -> Term:
@@ -135,9 +135,10 @@ def _epilogue(is_blackwell: bool, use: Use) -> Term:
             raise LayoutError("tilescope does not lay out a tile with gaps; paste what print gives for this")
         return [mode.size if isinstance(mode, Strided) else size(mode or 0) for mode in modes]  # type: ignore[arg-type]
 
-    return _staged(
-        *gather_each(partial(_major_of, layout), dtype.dtype, lengths, stages.integer), is_blackwell
+    major, element, tile, count = gather_each(
+        partial(_major_of, layout), dtype.dtype, lengths, stages.integer
     )
+    return _staged(major, element, tile, count, is_blackwell)
 
 
 def _for_mma(atom: Term, shape: Nested, order: Nested | None, is_dsl: bool) -> Term:

@@ -112,11 +112,9 @@ def _make_swizzle(use: Use) -> Stored:
 
 def _ldmatrix_swizzle(use: Use) -> Stored:
     bound = bind(use, ["dtype", "row_size"], ["log2_vector_width"])
-    size, row, *base = gather(
-        [
-            partial(_bytes, bound["dtype"]),
-            *(bound[name].integer for name in ("row_size", "log2_vector_width") if name in bound),
-        ]
+    size, row, *base = gather_each(
+        partial(_bytes, bound["dtype"]),
+        *(bound[name].integer for name in ("row_size", "log2_vector_width") if name in bound),
     )
     if row * size < _GPU_VECTOR_BYTES or (row * size % _LINE_BYTES and _LINE_BYTES % (row * size)):
         raise LayoutError("a row must have 16, 32 or 64 bytes, or a multiple of 128")
@@ -148,8 +146,8 @@ def _mma_tile(names: list[str], is_k_major: bool, use: Use) -> Stored:
     """Atoms of 8 lines that are as long as the swizzle spans."""
     bound = bind(use, ["dtype", *names], ["swizzle_mode"])
     mode = partial(_mode, bound["swizzle_mode"]) if "swizzle_mode" in bound else lambda: 0
-    size, bits, *lengths = gather(
-        [partial(_bytes, bound["dtype"]), mode, *(bound[name].integer for name in names)]
+    size, bits, *lengths = gather_each(
+        partial(_bytes, bound["dtype"]), mode, *(bound[name].integer for name in names)
     )
     line, way = (_GPU_VECTOR_BYTES << bits) // size, 1 if is_k_major else -1
     layout = algebra.tile_to_shape(Strided((8, line), (line, 1)), tuple(lengths[::way]))

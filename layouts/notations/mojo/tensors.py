@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import partial
 from math import prod
@@ -100,7 +101,7 @@ class Tensor(Stored):
             return Stored(self.function)
         if word == "stack_allocation":
             return Builtin(lambda use: self)
-        methods = {
+        methods: dict[str, Callable[[Use], Value]] = {
             "tile": partial(tile_of, self),
             "vectorize": self._vectorized,
             "distribute": self._distributed,

@@ -41,7 +41,7 @@ class Fragment:
             if numbers.min() < 0:
                 at = np.unravel_index(numbers.argmin(), numbers.shape)[:-1]
                 raise LayoutError(
-                    f"element {coordinate(at)} gets the {noun} {numbers.min()}, which is negative"
+                    f"element {coordinate(map(int, at))} gets the {noun} {numbers.min()}, which is negative"
                 )
         if not indices:
             return cls(thread, np.broadcast_to(_unused_digits(thread[..., 0])[..., None], thread.shape))

@@ -133,8 +133,7 @@ def _scales(attribute: Attribute, rows: int, width: int) -> tuple[list[Row], lis
     inner = min(tall, LANES) if order == "kThenMn" else tall
     lanes = [*_along(M, 1, QUARTER), (0, 0), (0, 0)]
     values = _along(N, 1, 4) + _along(M, QUARTER, inner) + _along(N, 4, width) + _along(M, inner, tall)
-    inside = ([(m % rows, n % width) for m, n in bases] for bases in (lanes, values))
-    return next(inside), next(inside)
+    return [(m % rows, n % width) for m, n in lanes], [(m % rows, n % width) for m, n in values]
 
 
 def _blocks(attribute: Attribute, rows: int, width: int) -> tuple[list[Row], list[Row]]:

@@ -61,7 +61,7 @@ def _arithmetic(one: Instruction, name: str, dtype: str, *read_as: str) -> Funct
         if exact and values[-1].results is None and (known := one.alu.known(*values)):
             with np.errstate(all="ignore"):
                 return Value(size, float_bits(exact(*(as_floats(bits, dtype) for bits in known)), dtype))
-        if name in ("min", "max") and not is_changed and np.array_equal(*(value.cells for value in values)):
+        if name in ("min", "max") and not is_changed and np.array_equal(values[0].cells, values[1].cells):
             return values[0]  # This is how compilers make a number canonical.
         dtypes = read_as or (dtype,) * len(values)
         refs = tuple([value.refs(own) for value, own in zip(values, dtypes, strict=True)])

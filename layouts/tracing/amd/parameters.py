@@ -60,7 +60,8 @@ class Uses:
 
     @staticmethod
     def _at_start(kernel: Kernel) -> _State:
-        state, first = {}, kernel.settings.get("user_sgpr_kernarg_preload_offset", 0)
+        state: dict[str, _Origin] = {}
+        first = kernel.settings.get("user_sgpr_kernarg_preload_offset", 0)
         for name, own in user_registers(kernel):
             if name == "preload":
                 state |= {f"s{one}": _Origin("value", 4 * at) for at, one in enumerate(own, first)}

@@ -47,7 +47,7 @@ def _put(cells: Longs, offset: int, size: int, number: int) -> None:
 
 def argument_cells(kernel: Kernel, launch: Launch) -> Longs:
     """The user's arguments, and the hidden ones that the runtime appends."""
-    given = next((cells for address, cells in launch.contents if address == launch.parameter_address), [])
+    given = dict(launch.contents).get(launch.parameter_address, np.zeros(0, np.int64))
     end = max((one.offset + one.size for one in kernel.arguments), default=0)
     cells = np.full(end + _PACKET_BYTES, UNKNOWN)
     cells[: len(given)] = given

@@ -139,7 +139,7 @@ def _named(whole: Parameter, rows: Sequence[Sequence[str]]) -> Parameter:
     def holds(outer: Parameter, inner: Parameter) -> bool:
         return outer.offset <= inner.offset and inner.offset + inner.size <= outer.offset + outer.size
 
-    fields = []
+    fields: list[Parameter] = []
     for used in (one for one in whole.fields if one.kind != "unused"):
         scalars = [one for one in members if one.kind != "struct" and (holds(used, one) or holds(one, used))]
         around = min((one for one in members if holds(one, used)), key=lambda one: one.size, default=whole)

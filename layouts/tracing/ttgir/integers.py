@@ -184,6 +184,7 @@ def _binary(operation: Operation, name: str, shape: Shape, left: Numbers, right:
     sides = [(left.along(axis), right.along(axis), length) for axis, length in enumerate(shape or (1,))]
     if name == "addptr":
         return offset_by(left, right, pointee_bytes(operation.text), shape)
+    function: Callable[[Any, Any], Any]
     if name == "cmpi" and (found := re.search(r"cmpi ([su]?)(eq|ne|[lg][te])\b", operation.text)):
         function, is_unsigned = _TESTS[found[2]], found[1] == "u"
         runs = tuple(alignment.compared(found[2], *side) for side in sides)

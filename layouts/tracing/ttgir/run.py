@@ -156,7 +156,7 @@ class Machine:
             case "if", [test] if regions:
                 return self._if(regions, test)
             case "while", _ if len(regions) == 2:
-                return self._while(*regions, operands)
+                return self._while(regions[0], regions[1], operands)
             case "warp_specialize", _ if regions:
                 default, *_ = (self._region(region, operands) for region in regions)
                 return default

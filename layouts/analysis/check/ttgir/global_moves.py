@@ -6,7 +6,9 @@ import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from functools import partial
 from math import gcd
+from typing import Any
 
 import numpy as np
 
@@ -119,7 +121,7 @@ class GlobalAccess:
         doubt = _BY_DATA if any(addresses is None for addresses, _ in self._runs.values()) else ""
         tensor = launch.tensors.get(self._region)
         name = operation.operands[self._name == "buffer_store"].name
-        shown = {
+        shown: dict[str, Any] = {
             "tensor": tensor.name if tensor else "",
             "layout": registers.layout,
             "window": window(name, registers.type.shape),
@@ -145,7 +147,7 @@ class GlobalAccess:
             doubt=doubt,
         )
 
-    def _copy(self, doubt: str, shown: dict[str, object]) -> Iterator[Move]:
+    def _copy(self, doubt: str, shown: dict[str, Any]) -> Iterator[Move]:
         """cp.async. A lane whose mask is false still runs it, and writes zeros."""
         registers, arch = self._registers, self._target.arch
         if self._memdesc is None or self._memdesc.shape != registers.type.shape:
@@ -172,21 +174,13 @@ class GlobalAccess:
             )
         loads = [Pass(times, sources, targets, active) for times, sources, targets, active in sides]
         stores = [Pass(times, targets, sources) for times, sources, targets, _ in sides]
-        common = {"operation": self._operation, "instruction": instruction}
+        move = partial(Move, operation=self._operation, instruction=instruction)
         part, evidence, why = priced(arch, "global", op, lane_bytes, loads, doubt)
-        yield Move(
-            space="global", is_load=True, part=replace(part, **shown), evidence=evidence, doubt=why, **common
-        )
+        yield move(space="global", is_load=True, part=replace(part, **shown), evidence=evidence, doubt=why)
         part, evidence, why = priced(arch, "shared", op, lane_bytes, stores, unknown or doubt)
         part = replace(part, memory=memory, **shown)
-        yield Move(
-            space="shared",
-            is_load=False,
-            part=part,
-            evidence=evidence,
-            doubt=why,
-            buffer=self._buffer,
-            **common,
+        yield move(
+            space="shared", is_load=False, part=part, evidence=evidence, doubt=why, buffer=self._buffer
         )
 
 

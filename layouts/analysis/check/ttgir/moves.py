@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -179,7 +179,7 @@ def priced(
 
 
 def summed(total: Part | None, part: Part, times: int) -> Part:
-    counts = {}
+    counts: dict[str, Any] = {}
     for name in ("executed", "wavefronts", "ideal", "sectors", "ideal_sectors"):
         before, more = getattr(total, name) if total else 0, getattr(part, name)
         counts[name] = None if before is None or more is None else before + more * times
