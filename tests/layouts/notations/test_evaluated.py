@@ -9,6 +9,7 @@ from support.samples import SHUFFLED, WITH_GAPS
 from support.sources import LOAD
 
 import tilescope as ts
+from tilescope.layouts.core.kernel import WrongKind
 from tilescope.layouts.core.memory import Memory
 from tilescope.layouts.notations.evaluated import layout_query
 from tilescope.layouts.notations.memory.evaluated import memory_toml
@@ -26,6 +27,7 @@ LEFT_OUT = {
     "spans",
     "source",
     "copy_atom",
+    "partition",
 }
 
 
@@ -46,8 +48,8 @@ def assert_same(found, layout):
 @pytest.mark.parametrize("query", samples.layouts(), ids=lambda query: query.text[:30])
 def test_a_layout_comes_back_with_every_field(query):
     layout = read(query).layout
-    if layout is None:  # The example asks for values first.
-        assert isinstance(read(query).problem, ts.MissingSymbols)
+    if layout is None:  # The example asks for values first, or is a memory.
+        assert isinstance(read(query).problem, ts.MissingSymbols | WrongKind)
         return
     for one in (layout, layout.transposed()) if layout.shape[1:] else (layout,):
         assert_same(ts.parse(layout_query(one).text), one)

@@ -12,6 +12,7 @@ from pathlib import Path
 
 import psutil
 import pytest
+from reference.digest_tables import cases
 from support import ck_toolchain
 from support.programs import program
 from support.terminal import run
@@ -22,7 +23,7 @@ from tilescope.layouts.analysis.check.stored import report_json
 from tilescope.layouts.tracing.compilers.tools import nvidia_tool
 
 REFERENCE = Path(__file__).parents[3] / "reference"
-UNITS = json.loads((REFERENCE / "ck-windows.json").read_text())["units"]
+WINDOWS = cases("ck/windows")
 COLUMN = """\
 #include "pitch.h"
 __global__ void column(const float* in, float* out) {
@@ -81,14 +82,15 @@ def tree(folder):
 
 
 @pytest.mark.compiler
-@pytest.mark.parametrize("unit", UNITS)
+@pytest.mark.parametrize("unit", sorted({window["unit"] for window in WINDOWS}))
 def test_every_window_of_a_ck_unit_is_found_and_reopens(unit):
     command = [*ck_toolchain.required(), "-c", unit, "-o", "unit.o"]
     text = report_json(ts.check_command(command, folder=REFERENCE / "ck_units"))
     kernel = ts.check(text)
     assert report_json(kernel) == text and str(ck_toolchain.CK) not in text
-    assert len(shared(kernel)) == len(UNITS[unit]) and not kernel.warnings
-    for window in UNITS[unit]:
+    windows = [window for window in WINDOWS if window["unit"] == unit]
+    assert len(shared(kernel)) == len(windows) and not kernel.warnings
+    for window in windows:
         (access,) = (
             one
             for one in shared(kernel)

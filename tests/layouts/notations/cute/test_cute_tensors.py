@@ -158,3 +158,29 @@ def test_the_dsls_mlir_gives_its_own_result_type():
     assert (layout.shape, layout.threads) == ((128, 32, 4), 128)
     assert "((8,1),4,1,(1,4)):((1,0),1024,0,(0,4096))" in layout.partition.share(0)
     assert ts.conflicts(layout).plan.op.is_async
+
+
+TILER = """
+import cutlass.cute as cute
+class Gemm:
+    def setup(self):
+        self.rows = 16
+    def other(self):
+        return 1
+    def __call__(self):
+        self.setup()
+        {}
+        tile = cute.make_layout((self.rows, 8))
+"""
+
+
+@pytest.mark.parametrize("statement", ["self.other()", "n = self.other()", "log(self.rows)"])
+def test_an_attribute_holds_while_self_stays_in_its_class(statement):
+    assert ts.parse_memory(TILER.format(statement), pick="tile").shape == (16, 8)
+
+
+@pytest.mark.parametrize("statement", ["tune(self)", "tune(kernel=self)", "self.tune()"])
+def test_an_attribute_is_asked_for_once_unseen_code_has_had_self(statement):
+    with pytest.raises(ts.MissingSymbols) as raised:
+        ts.parse_memory(TILER.format(statement), pick="tile")
+    assert raised.value.names == ("self.rows",)
