@@ -16,7 +16,7 @@ from tilescope.layouts.probes.suite import compiler_target, new_seed
 def main(folder):
     card, seed = RUNNER.survey().card(0), new_seed()
     for example in examples().values():
-        if example.form["tab"] != "suite":
+        if example.form.tab != "suite":
             probes = plan(example.form, card.arch, seed).probes
             report = RUNNER.run(Job(probes, compiler_target(find_arch(card.arch)), card, seed))
             Path(folder, example.path.name).write_text(report.to_json())
