@@ -122,3 +122,11 @@ def test_a_browser_goes_on_with_its_progress_alone_and_in_the_room(browser, tmp_
         expect(page.get_by_label("Your name")).to_have_value("Row 1")
         expect(page.locator(".dot.solved")).to_have_count(1)
     assert not faults
+
+
+@pytest.mark.parametrize("path", sorted(V1.with_name("check-v1").glob("*.json")), ids=lambda path: path.stem)
+def test_a_kernels_report_keeps_every_field_and_draws(path, tmp_path):
+    stored = json.loads(path.read_text("utf-8"))
+    assert within(json.loads(run("check", path, "--json").stdout), stored) == stored
+    run("check", path, "-o", tmp_path / "report.svg")
+    assert "<svg" in (tmp_path / "report.svg").read_text("utf-8")
