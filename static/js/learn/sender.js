@@ -9,15 +9,15 @@ const LIVE = Symbol.for("tilescope.live"); // The order that the room follows. I
 const SHARES_SOURCE = "Everyone in the room will get your source, with its comments and file names.";
 const KEEPS_SOURCE = "The room gets the picture, and a copy that opens without your source.";
 
-// With no pick, the figure's own selection holds.
+// With no pick, the figure's own selection holds. Bokeh cannot send `undefined`.
 function pinAndZoom() {
   const { crops, picks } = askWhatIsShown();
-  return { pick: picks[0], windows: crops };
+  return picks.length ? { pick: picks[0], windows: crops } : { windows: crops };
 }
 
 export function render({ model, el }) {
-  const { secret } = Progress.peek(`present.${model.room}`);
-  const { token } = Progress.peek(`join.${model.room}`);
+  const { secret = "" } = Progress.peek(`present.${model.room}`);
+  const { token = "" } = Progress.peek(`join.${model.room}`);
   if (!secret && !token) return;
   const label = secret ? "Send to room" : "Offer to room";
   const views = h("select", { "aria-label": "Picture" });
