@@ -124,7 +124,7 @@ def test_a_view_goes_to_the_room_becomes_a_question_and_an_attendee_offers_anoth
     field(app, "Element").fill("3, 40")
     app.keyboard.press("Enter")
     for page in projector, phone:
-        expect(page.locator(".readout")).to_contain_text("(3, 40) · lane 7")
+        expect(page.locator(".player .readout")).to_contain_text("(3, 40) · lane 7")
     whole = stage(phone, "tile").get_attribute("data-view")
     app.locator(".grid.tile .stage").first.press("+")
     expect(stage(phone, "tile")).not_to_have_attribute("data-view", whole)
@@ -155,7 +155,7 @@ def test_a_view_goes_to_the_room_becomes_a_question_and_an_attendee_offers_anoth
     press(phone, "Check 34")
     expect(teacher.locator(".caption")).to_contain_text("2 attendees")
     teacher.mouse.move(*cell(stage(teacher, "tile"), 17, 3))
-    expect(teacher.locator(".readout")).to_contain_text("chosen by 1")
+    expect(teacher.locator(".player .readout")).to_contain_text("chosen by 1")
     # shot teacher t-heat
     expect(projector.locator(".caption")).to_be_hidden()
     press(teacher, "Reveal the solution")
