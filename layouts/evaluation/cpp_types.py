@@ -7,6 +7,7 @@ with the same value and the same marks are the same. Otherwise the user is asked
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from functools import partial, reduce
 
 from ..core.dtypes import DTYPES, DType
@@ -24,6 +25,7 @@ _TESTS = frozenset((*arithmetic.COMPARISONS, "&&", "||"))
 _DIVISIONS = ("integer_divide_floor", "integer_divide_ceil", "integer_least_multiple")
 # These functions give the common type of their arguments.
 _COMMON_TYPE_FUNCTIONS = ("min", "max", "gcd", "lcm", *_DIVISIONS)
+_VECTORS = ("std::vector", "thrust::host_vector", "thrust::device_vector", "thrust::universal_vector")
 Marks = frozenset[object]
 
 OF_A_NUMBER = "the type of a number"  # Types with this mark may be the same though their values differ.
@@ -146,6 +148,8 @@ def pointee(expression: Argument) -> DType | None:
         return _element_type(ev, node.type, expression.frame) if not node.reference else None
     if isinstance(node, Binary) and node.operator in ("+", "-"):
         return pointee(expression.sibling(node.left))
+    if isinstance(node, Call) and isinstance(node.callee, Name):
+        return _behind_call(expression, node.callee, node.arguments)
     if not (named := variable_named(expression)):
         return None
     type, words = named.variable.type, ev.tokens.within(named.variable.type)
@@ -155,6 +159,27 @@ def pointee(expression: Argument) -> DType | None:
     if words.count("*") + (ev.tokens[type.stop + 1] == "[") != 1:
         return None
     return _element_type(ev, type[: words.index("*")] if "*" in words else type, named.frame)
+
+
+def _behind_call(call: Argument, callee: Name, arguments: Sequence[Node]) -> DType | None:
+    """The elements behind a vector's `data()`, and behind the raw pointer that Thrust makes of that."""
+    if callee.word == "raw_pointer_cast" and len(arguments) == 1:
+        return pointee(call.sibling(arguments[0]))
+    if callee.owner is None or arguments:
+        return None
+    if callee.word == "get" and isinstance(callee.owner, Call):
+        return pointee(call.sibling(callee.owner))
+    if callee.word != "data" or not (named := variable_named(call.sibling(callee.owner))):
+        return None
+    ev, type = call.evaluator, named.variable.type
+    words = ev.tokens.within(type)
+    if "<" not in words or words[-1] not in (">", "&"):
+        return None
+    opener = words.index("<")
+    if "".join(words[max(opener - 3, 0) : opener]) not in _VECTORS:
+        return None
+    inside = Span(type.start + opener + 1, type.stop - 1 - (words[-1] == "&"))
+    return None if "*" in words else _element_type(ev, inside, named.frame)
 
 
 def _element_type(ev: Evaluation, type: Span, frame: Frame) -> DType | None:

@@ -156,6 +156,8 @@ def _member(ev: Evaluation, node: Name, frame: Frame, position: int, template: T
             return ev.given(by_owner)
         named = template is None and (not is_open or owner.named)
         value = naming.unknown(ev, node, path, named, dependent=is_open and owner.dependent)
+        if is_open and owner.named and isinstance(value, Unknown) and ev.library.is_type(owner, node.word):
+            raise owner.missing("type")
         if not (defined and isinstance(value, Unknown)):
             return value
         value = _known_member(ev, owner, node, position, template) or value

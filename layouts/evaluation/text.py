@@ -12,7 +12,7 @@ from ..syntax.python.expressions import SELF
 from ..syntax.statements import Assignment, Declaration, Function, Outline, Placed, Statement, around
 from ..syntax.tokens import Span, Tokens
 from .defines import Defines
-from .values import Object, Value
+from .values import Object, Unknown, Value
 
 _STEPS = ("++", "--")
 _ASSIGNS = ("=", "+=", "-=", "*=", "/=", "%=", "&=", "|=", "^=", "<<=", ">", *_STEPS)  # '>' starts `>>=`.
@@ -37,6 +37,10 @@ class Library:
     def method(self, owner: Value, word: str) -> Value | None:
         """A member that it adds to a value, which may be an unknown one."""
         return None
+
+    def is_type(self, owner: Unknown, word: str) -> bool:
+        """Whether a member shows its unknown owner to be an element type, which is the better question."""
+        return False
 
     def operate(self, symbol: str, use: Value) -> Value | None:
         """The result of "()", "[]" or "+" on a value of its own, which is the Use's first argument."""

@@ -32,6 +32,13 @@ LAYOUTS = [
     "tile_to_shape(Layout.row_major(2, 4), IntTuple(6, 12))",
     "tile_to_shape(Layout.row_major(2, 4), IntTuple(4, 12), IntTuple(1, 0))",
     "logical_divide(Layout.row_major(8, 16), Layout(4, 2))",
+    "logical_divide(Layout.row_major(8, 16), MakeLayoutList(Layout(2, 1), Layout(4, 2)))",
+    "zipped_divide(Layout.row_major(8, 16), Layout.row_major(2, 4))",
+    "zipped_divide(Layout.row_major(8, 16), Layout(4, 2))",
+    "zipped_divide(Layout.col_major(8, 6, 3), [Layout(2, 1), Layout(3, 2)])",
+    "zipped_divide(Layout.row_major(12, 16), MakeTileLayoutList[3, 4]())",
+    "zipped_divide(Layout.row_major(IntTuple(IntTuple(4, 6), 8)), Layout(IntTuple(IntTuple(2, 3), 4)))",
+    "zipped_divide(Layout.row_major(IntTuple(IntTuple(4, 6), 8)), Layout(IntTuple(8, 4)))",
     "composition(Layout.row_major(8, 16), Layout.row_major(4, 4))",
     "complement(Layout(IntTuple(2, 2), IntTuple(1, 8)), 64)",
     "coalesce(Layout.col_major(2, 4))",
@@ -58,6 +65,23 @@ TENSORS = [
     ),
     ("Layout.row_major(16, 1)", ".distribute[Layout.row_major(2, 4), axis=1]", 8),
     ("Layout.row_major(1, 16)", ".distribute[Layout.row_major(2, 4), axis=0]", 8),
+    ("Layout.row_major(16, 8)", ".distribute[Layout.row_major(4, 8), swizzle=Swizzle(2, 0, 3)]", 32),
+    ("Layout.row_major(16, 8)", ".distribute[Layout.col_major(2, 8), swizzle=Swizzle(3, 0, 3)]", 16),
+    (
+        "Layout.row_major(16, 32)",
+        ".vectorize[1, 4]().distribute[Layout.row_major(8, 8), swizzle=Swizzle(3, 0, 3)]",
+        64,
+    ),
+    (
+        "Layout.col_major(16, 8)",
+        ".vectorize[2, 1]().distribute[Layout.col_major(8, 4), swizzle=Swizzle(1, 1, 2)]",
+        32,
+    ),
+    (
+        "Layout.row_major(16, 32)",
+        ".tile[8, 16](0, 0).vectorize[1, 2]().distribute[Layout.row_major(4, 8), swizzle=Swizzle(2, 0, 4)]",
+        32,
+    ),
 ]
 
 

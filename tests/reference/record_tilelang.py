@@ -1,4 +1,4 @@
-"""Record what TileLang prints of some Fragments. It needs TileLang, and no GPU.
+"""Record what TileLang prints of some Fragments and Layouts. It needs TileLang, and no GPU.
 
 python tests/reference/record_tilelang.py
 """
@@ -20,7 +20,21 @@ TEXTS = [
     f"{BASE}.repeat([2, 3], True, False).replicate(2)",
     f"{COPIED}.replicate(3).repeat([1, 2], True)",
 ]
+LAYOUTS = [
+    "T.Layout((8, 16), lambda i, j: i * 20 + j)",
+    "T.Layout([8, 16], forward_fn=lambda i, j: (j, i))",
+    "T.Layout((8, 16), lambda i, j: [j // 4, i, (j + i) % 4])",
+    "T.Layout((8, 12), lambda i, j: [i, j ^ i])",
+    "T.Layout((8, 6), lambda i, j: [i, j * 2 % 8, j // 4])",
+    "T.Layout((2, 8, 16), lambda s, i, j: [s, i, (j // 4 ^ i % 4) * 4 + j % 4])",
+    "T.Layout((2, 10), lambda i, j: [i, j ^ i])",
+]
 
+write(
+    "tilelang/layouts",
+    ["TileLang 0.1.16."],
+    [{"text": text, "printed": repr(eval(text, {"T": T}))} for text in LAYOUTS],
+)
 write(
     "tilelang/fragments",
     ["TileLang 0.1.16."],

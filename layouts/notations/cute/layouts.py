@@ -156,7 +156,11 @@ def _indices(use: Use) -> tuple[Value, list[int]]:
     """What `f<1, 0>(x)` or `f(x, mode=[1, 0])` is applied to, and its numbers."""
     bound = bind(use, ["input"], ["mode"])
     path = wrapped(as_nested(bound["mode"])) if "mode" in bound else integers(use.template)
-    return _known(bound["input"]), [size(index) for index in path]
+    value, tensor = _known(bound["input"]), bound["input"].value()
+    indices = [size(index) for index in path]
+    if isinstance(tensor, Tensor) and tensor.lacks and indices and indices[0] >= len(tensor.layout.modes):
+        raise tensor.lacks.missing()  # It has only the modes that its slices and tiles have shown.
+    return value, indices
 
 
 def _at_mode(finish: Callable[[Argument], Value], use: Use) -> Value:

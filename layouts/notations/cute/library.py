@@ -15,6 +15,7 @@ from ...hardware.arch import Arch
 from ...syntax.cpp.macros import Macro
 from . import (
     copy_atoms,
+    epilogues,
     layouts,
     macros,
     mma_atoms,
@@ -25,12 +26,13 @@ from . import (
 )
 from .slicing import as_coord, joined
 from .strided import any_leaves
-from .tensor_arguments import as_tensor, is_tensor
+from .tensor_arguments import Unshaped, as_tensor, is_tensor
 from .tensors import Pointer
 from .terms import Term
 from .tiled import ThreadSlice, TiledCopy, TiledMma
 
 _CONSTANT = re.compile(r"_(\d{1,18})")
+_TYPE_NAME = re.compile(r"(?i)type$")
 _TUPLE_TYPES = ("Shape", "Stride", "Step", "Coord", "Tile", "tuple")
 _TUPLE_CALLS = ("make_shape", "make_stride", "make_step", "make_coord", "make_tile", "make_tuple")
 _ENUMS = {
@@ -93,8 +95,10 @@ def _not_a_value(use: Use) -> Value:
 def _major_of_tensor(use: Use) -> Value:
     """LayoutEnum.from_tensor. Of a tensor that the text only names, it is asked for as name.major."""
     given = bind(use, ["tensor"])["tensor"]
-    if isinstance(value := given.value(), Unknown):
+    if isinstance(value := given.value(), Unknown | Unshaped):
         name = f"{value.name}.major"
+        if isinstance(value, Unshaped):  # It is a view, whose major may differ from that of its namesake.
+            name = f"{given.node}.major@{given.node.tokens.line(given.node.span)}"
         if name in use.evaluator.defines:
             return use.evaluator.given(name)
         raise Unknown(name, name).missing("choice", _ENUMS["LayoutEnum"])
@@ -121,8 +125,8 @@ def _enum(name: str) -> Struct:
 _REPETITION = Builtin(standard.first_argument)
 _MAKERS = layouts.MAKERS | shared_layouts.MAKERS | operations.MAKERS | mma_atoms.MAKERS | copy_atoms.MAKERS
 _BY_MODULE = {
-    module: mma_atoms.BY_MODULE.get(module, {}) | shared_layouts.BY_MODULE.get(module, {})
-    for module in mma_atoms.BY_MODULE
+    module: own | shared_layouts.BY_MODULE.get(module, {}) | epilogues.BY_MODULE.get(module, {})
+    for module, own in mma_atoms.BY_MODULE.items()
 }
 _NAMES: dict[str, Value] = {
     **dict.fromkeys(_PROCEDURES.split(), Builtin(_not_a_value)),
@@ -192,6 +196,8 @@ class CuteLibrary(ScriptLibrary):
         for module in path:
             if word in _BY_MODULE.get(module, ()):
                 return _BY_MODULE[module][word]
+        if path[-1] == "utils" and word in epilogues.IN_UTILS:
+            return epilogues.IN_UTILS[word]
         if path[-1] == "arch":  # It has names of its own, such as a `copy`, and they are no layouts.
             return 32 if word == "WARP_SIZE" else None
         is_module = word in _INNER_MODULES and (word not in ("layout", "copy", "gemm") or path[-1] != "cute")
@@ -252,6 +258,9 @@ class CuteLibrary(ScriptLibrary):
 
     def loosely(self, word: str) -> Value | None:
         return Tag(word) if self.rivals(word) else super().loosely(word)
+
+    def is_type(self, owner: Unknown, word: str) -> bool:
+        return word == "width" and bool(_TYPE_NAME.search(owner.name))
 
     def rivals(self, tag: str) -> tuple[str, ...]:
         return next((tags for tags in _ENUMS.values() if tag in tags), ())

@@ -89,13 +89,13 @@ def _dsl_kind(major: str, dtype: DType, tile: Sequence[int], is_blackwell: bool)
     return "MN_SW128_32B" if is_special else _widest(major, bits)
 
 
-def _major_of(argument: Argument) -> str:
+def major_of(argument: Argument) -> str:
     return LAYOUT_ENUM[argument.choice(LAYOUT_ENUM)]
 
 
 def _hopper_kind(use: Use) -> Tag:
     layout, dtype, length = bind(use, ["layout", "element_type", "major_mode_size"]).values()
-    major, element, count = gather_each(partial(_major_of, layout), dtype.dtype, length.integer)
+    major, element, count = gather_each(partial(major_of, layout), dtype.dtype, length.integer)
     return Tag(_widest(major, count * element.bits))
 
 
@@ -115,7 +115,7 @@ def _operand_tile(operand: str, tiler: Argument) -> list[int]:
 def _hopper_operand(operand: str, use: Use) -> Term:
     names = [f"{operand.lower()}_layout", "mma_tiler_mnk", f"{operand.lower()}_dtype", "num_stages"]
     layout, tiler, dtype, stages = map(bind(use, names).__getitem__, names)
-    steps = partial(_major_of, layout), dtype.dtype, partial(_operand_tile, operand, tiler), stages.integer
+    steps = partial(major_of, layout), dtype.dtype, partial(_operand_tile, operand, tiler), stages.integer
     major, element, tile, count = gather_each(*steps)
     return _staged(major, element, tile, count, is_blackwell=False)
 
@@ -135,9 +135,7 @@ def _epilogue(is_blackwell: bool, use: Use) -> Term:
             raise LayoutError("tilescope does not lay out a tile with gaps; paste what print gives for this")
         return [mode.size if isinstance(mode, Strided) else size(mode or 0) for mode in modes]  # type: ignore[arg-type]
 
-    major, element, tile, count = gather_each(
-        partial(_major_of, layout), dtype.dtype, lengths, stages.integer
-    )
+    major, element, tile, count = gather_each(partial(major_of, layout), dtype.dtype, lengths, stages.integer)
     return _staged(major, element, tile, count, is_blackwell)
 
 

@@ -193,7 +193,7 @@ def _local_tile(use: Use) -> Tensor:
     inside, outside = (len(mode.modes) for mode in tiles.layout.modes)
     if isinstance(coord, tuple):
         coord += (None,) * (outside - len(coord))
-    return tiles[(None,) * inside, coord]
+    return replace(tiles[(None,) * inside, coord], is_tiled=True)
 
 
 def slice_of(whole: Argument, coord: Coord) -> Value:

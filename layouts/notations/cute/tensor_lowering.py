@@ -60,14 +60,17 @@ def kind_of(tensor: Tensor) -> LayoutKind:
 def _tile(tensor: Tensor, holding: Holding) -> _Tile:
     """A slice of a partition loses the later axes on which it stays in one place, such as its stage."""
     lengths, notes = [extent(mode) for mode in wrapped(holding.whole.layout.shape)], []
-    if (pending := pending_in(tensor.layout.shape)) and pending.needs:
+    if (pending := pending_in(tensor.layout.shape)) and pending.needs and not tensor.is_tiled:
         raise pending.missing()
     threads = holding.threads[holding.active]
     moves = threads.min(axis=0) != (threads + holding.values.max(axis=0)).max(axis=0)
     kept = [axis for axis, length in enumerate(lengths) if axis < 2 or moves[axis] or length == 1]
     if unknown := pending_in(tuple(lengths[axis] for axis in kept)):
         raise unknown.missing()
-    if pending:
+    if pending and pending.needs:
+        names = all_of(dict.fromkeys(need.name for need in pending.needs))
+        notes.append(f"The count of tiles depends on {names}, so one of them is drawn.")
+    elif pending:
         notes.append("The count of tiles is only known at run time, so one of them is drawn.")
     elif fixed := [axis for axis in range(len(lengths)) if axis not in kept]:
         notes.append(f"One index of mode {all_of(map(str, fixed))} is drawn.")

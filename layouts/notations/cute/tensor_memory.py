@@ -18,7 +18,7 @@ from . import algebra
 from .algebra import composition
 from .strided import Nested, Strided, leaves, printed, wrapped
 from .tensors import TMEM, Pointer, Tensor, known_part
-from .tiled import Copy, CopySides, TiledCopy, TmemUse
+from .tiled import Copy, CopySides, TiledCopy, TmemMove, TmemUse
 
 LANE_CELLS = 1 << 16  # From one lane to the next, in an address.
 _LANE_BITS = LANE_CELLS * CELL_BITS
@@ -45,20 +45,24 @@ def _registers(shape: str, count: int) -> tuple[int, Strided]:
     return row, Strided(((4, 8), (bits // 4, 2, count)), ((bits // 4, row), (1, 8 * row, bits)))
 
 
+def repeats(shape: str) -> dict[int, int]:
+    """The counts that a shape may have, each with the bits that it takes of a lane."""
+    row, lanes = _registers(shape, 1)[0], SHAPES[shape][0]
+    return {1 << power: row << power for power in range(8) if (row << power) * lanes <= 128 * 1024}
+
+
 def tmem_copy(shape: str, count: int, is_load: bool, packs: bool) -> Copy:
     """tcgen05.ld or tcgen05.st. With `packs`, it takes the low half of each cell."""
-    row, registers = _registers(shape, max(count, 1))
-    lanes = SHAPES[shape][0]
-    counts = [1 << power for power in range(8) if (row // max(count, 1) << power) * lanes <= 128 * 1024]
-    if count not in counts:
-        raise LayoutError(f"the shape {shape} is repeated {either(counts)} times, not {count}")
+    if count not in repeats(shape):
+        raise LayoutError(f"the shape {shape} is repeated {either(list(repeats(shape)))} times, not {count}")
+    (row, registers), lanes = _registers(shape, count), SHAPES[shape][0]
     piece = Strided((QUARTER, row * lanes), (0, 1))
     addresses = Strided.of(
         [Strided((16, row // 16), (1, 32)) if packs else Strided(row, 1), Strided(lanes, _LANE_BITS)]
     )
     sides = CopySides(piece, registers, piece) if is_load else CopySides(registers, piece, piece)
     name = f"tcgen05.{'ld' if is_load else 'st'}.{shape}.x{count}"
-    return Copy(sides, CopyAtom(name), addresses=addresses)
+    return Copy(sides, CopyAtom(name), tmem=TmemMove(shape, count, is_load, packs, addresses))
 
 
 def copy_named(word: str) -> Copy | None:
@@ -95,21 +99,21 @@ def cotiled(atom_layout: Strided, data: Strided) -> tuple[Strided, tuple[Strided
 
 def tiled_copy(copy: Copy, tensor: Tensor) -> TiledCopy:
     """make_tmem_copy: four warps, each on its quarter of the lanes. The copy counts elements already."""
-    if copy.addresses is None or copy.dtype is None:
+    if copy.tmem is None or copy.dtype is None:
         raise LayoutError("make_tmem_copy takes a load or a store of tensor memory")
     if tensor.pointer.space not in (TMEM, ""):
         raise LayoutError("make_tmem_copy takes a tensor in tensor memory")
     bits = copy.dtype.bits
     warps = Strided((QUARTER, LANES // QUARTER), (0, QUARTER * _LANE_BITS // bits))
-    values = algebra.coalesce(algebra.recast(copy.addresses, 1, bits))
+    values = algebra.coalesce(algebra.recast(copy.tmem.addresses, 1, bits))
     layout, tiler = cotiled(Strided.of([warps, values]), tensor.layout)
-    return TiledCopy(layout, tiler, copy.atom, copy.dtype, copy.instruction, made_for=tensor)
+    return TiledCopy(layout, tiler, copy.atom, copy.dtype, copy.instruction, made_for=tensor, tmem=copy.tmem)
 
 
 def fragment(use: TmemUse, operand: str, dtype: DType, shape: Nested) -> Tensor:
     """An accumulator or an A, for a shape ((rows, columns), repeats, ...) of one CTA."""
-    piece, *repeats = wrapped(shape)
-    if len(wrapped(piece)) != 2 or not repeats:
+    piece, *counts = wrapped(shape)
+    if len(wrapped(piece)) != 2 or not counts:
         raise LayoutError(
             f"a fragment in tensor memory has a shape such as ((128,64),1,1), not {printed(shape)}"
         )
@@ -126,7 +130,7 @@ def fragment(use: TmemUse, operand: str, dtype: DType, shape: Nested) -> Tensor:
         raise LayoutError(f"one CTA's part of an MMA has 64 or 128 rows, not {rows}")
     # Two accumulators of 64 rows share their columns, unless the MMA takes A from tensor memory.
     apart = 2 if (rows, use.ctas) == (64, 1) and use.holds_a else 1
-    logical = algebra.tiled_product(atom, Strided.compact(tuple(repeats), start=apart))
+    logical = algebra.tiled_product(atom, Strided.compact(tuple(counts), start=apart))
     column = CELL_BITS // dtype.bits if operand == "C" else 1
     addresses = Strided((LANES, 16384), (_LANE_BITS // dtype.bits, column))
     return Tensor(Pointer(TMEM, dtype), composition(addresses, logical))

@@ -94,6 +94,7 @@ class Tensor(Object):
     is_sliced: bool = False
     is_descriptors: bool = False  # CuTe has one descriptor in place of each atom's elements.
     lacks: Pending | None = None  # What to ask for, if it is made from something that the text lacks.
+    is_tiled: bool = False  # Its later modes count the tiles that local_tile has cut.
     noun = "a tensor"
     fixed_by_type = False
     is_view = True

@@ -204,6 +204,16 @@ class CopySides(NamedTuple):
         return whole[0] if len(whole) == 1 else ""
 
 
+class TmemMove(NamedTuple):
+    """A tcgen05.ld or tcgen05.st."""
+
+    shape: str
+    repeats: int
+    is_load: bool
+    packs: bool
+    addresses: Strided  # Where each bit of a warp's piece lies.
+
+
 @dataclass(frozen=True)
 class Copy(Object):
     """A copy operation, with its layouts in bits until it is given an element type."""
@@ -211,7 +221,7 @@ class Copy(Object):
     atom: CopySides | None  # None: one element for each thread, whatever its width.
     instruction: CopyAtom
     dtype: DType | None = None
-    addresses: Strided | None = None  # In tensor memory: where each bit of a warp's piece lies.
+    tmem: TmemMove | None = None
     noun = "a copy atom"
 
 
@@ -225,6 +235,7 @@ class TiledCopy(Object):
     dims: tuple[str, ...] = ()  # Known if it was made for an MMA's operand.
     lacks: LayoutError | None = None  # Why its atom is not known.
     made_for: Tensor | None = None  # By make_tmem_copy.
+    tmem: TmemMove | None = None  # Likewise.
     noun = "a TiledCopy"
 
     @property

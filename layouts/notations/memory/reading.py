@@ -35,6 +35,7 @@ from ..detection import by_notation, load
 from ..document import Document, Given, Request
 from ..evaluated import table_in
 from ..mojo.detection import PRINTED_SWIZZLE, holds_layouts
+from ..tilelang.detection import holds_memories
 from ..triton.detection import is_triton
 from .arrays import element_type
 from .evaluated import memory_of
@@ -67,7 +68,8 @@ def parse_memory(
     """The shared-memory layout that a text describes.
 
     `text` is row_major, col_major, pad(8), Swizzle<3,3,3>, tma(swizzle=128, base=0),
-    ck_xor(KPack=8, MLdsLayer=2), a C expression in `row` and `col`, or pasted CuTe, Triton, CK or Mojo.
+    ck_xor(KPack=8, MLdsLayer=2), a C expression in `row` and `col`, or pasted CuTe, Triton, CK, Mojo or
+    TileLang.
     It may also be a Path, a library's layout object, an array of offsets, or a function of the coordinates.
     `shape` and `dtype` are needed where the text does not give them and the offsets depend on them.
     `axes` is "n,k" or "k,n" for a tile of operand B that is not in its library's order.
@@ -121,6 +123,8 @@ def _library(source: Source) -> str | None:
         return "ck.instances.memories"
     if holds_layouts(source) or PRINTED_SWIZZLE.fullmatch(source.code):
         return "mojo.reader"
+    if holds_memories(source):
+        return "tilelang.memories"
     if is_triton(source.code):
         return "triton.memories"
     return "cute.memories" if holds_cute_memory(source) else None

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
+from typing import cast
 
 from ...core.bits import log2
 from ...core.dtypes import DType
@@ -13,10 +14,10 @@ from ...core.memory import Swizzle
 from ...evaluation.frames import Argument, integers
 from ...evaluation.library import bind, group, unpacked, whole_number
 from ...evaluation.objects import Builtin, Use
-from ...evaluation.values import Value, gather, gather_each, if_known
+from ...evaluation.values import Group, Value, gather, gather_each, if_known
 from ...syntax.nodes import Keyword
 from ..cute import algebra
-from ..cute.strided import Composed, Nested, Strided, checked_swizzle
+from ..cute.strided import Composed, Nested, Strided, checked_swizzle, printed
 from .parameters import MOJO_SWIZZLES
 from .tensors import Stored, Tensor, as_layout
 
@@ -58,6 +59,33 @@ def _of_two(
 ) -> Stored:
     one, other = use.take(2)
     return Stored(operation(*gather((partial(first, one), partial(as_layout, other)))))
+
+
+def _tilers(argument: Argument) -> Strided | tuple[Strided, ...]:
+    """One layout, or a list with one for each mode."""
+    if isinstance(value := argument.value(), Group):
+        return tuple(gather(partial(as_layout, argument.holding(item)) for item in value.items))
+    return as_layout(argument)
+
+
+def _logical_divide(use: Use) -> Stored:
+    whole, tiler = use.take(2)
+    return Stored(algebra.logical_divide(*gather_each(partial(as_layout, whole), partial(_tilers, tiler))))
+
+
+def _zipped_divide(use: Use) -> Stored:
+    """Unlike CuTe's, it divides mode by mode, and takes only the tiler's shape."""
+    whole, given = use.take(2)
+    layout, tiler = gather_each(partial(as_layout, whole), partial(_tilers, given))
+    shape = tuple(one.shape for one in tiler) if isinstance(tiler, tuple) else tiler.shape
+    divided = algebra.zipped_divide(layout, cast(algebra.Tiler, shape))
+    if divided.size != layout.size:
+        raise given.node.error(f"tiles of {printed(shape)} do not divide {layout} evenly")
+    return Stored(divided)
+
+
+def _tile_list(use: Use) -> Group:
+    return Group(tuple(Stored(Strided(length, 1)) for length in integers(use.arguments)))
 
 
 def _tile_to_shape(use: Use) -> Stored:
@@ -205,7 +233,8 @@ MAKERS: dict[str, Value] = {
     "tile_to_shape": Builtin(_tile_to_shape),
     "blocked_product": Builtin(partial(_of_two, algebra.blocked_product, _dense)),
     "logical_product": Builtin(partial(_of_two, algebra.logical_product, _dense)),
-    "logical_divide": Builtin(partial(_of_two, algebra.logical_divide, as_layout)),
+    "logical_divide": Builtin(_logical_divide),
+    "zipped_divide": Builtin(_zipped_divide),
     "composition": Builtin(partial(_of_two, algebra.composition, as_layout)),
     "complement": Builtin(_complement),
     "coalesce": Builtin(lambda use: Stored(algebra.coalesce(as_layout(use.take(1)[0])))),
@@ -217,4 +246,9 @@ MAKERS: dict[str, Value] = {
     "ComposedLayout": Builtin(_composed),
     "materialize": Builtin(lambda use: use.take(1)[0].value()),
 }
-NAMES: dict[str, Value] = {**MAKERS, "IntTuple": Builtin(_int_tuple)}
+NAMES: dict[str, Value] = {
+    **MAKERS,
+    "IntTuple": Builtin(_int_tuple),
+    "MakeLayoutList": Builtin(group),
+    "MakeTileLayoutList": Builtin(_tile_list),
+}

@@ -132,10 +132,8 @@ class Tensor(Stored):
     def _distributed(self, use: Use) -> Builtin:
         bound = bind(use, [], ["threads_layout", "axis", "swizzle", "submode_axis", "thread_layout"])
         given = {name: one for name, one in bound.items() if one.value() is not NOTHING}
-        for name in given.keys() & {"swizzle", "submode_axis"}:
-            raise given[name].node.error(
-                f"distribute with {name} is not read; leave it out, and give a swizzle as the memory"
-            )
+        if "submode_axis" in given:
+            raise given["submode_axis"].node.error("distribute with submode_axis is not read")
         if not (threads := given.get("threads_layout") or given.get("thread_layout")):
             raise LayoutError("distribute needs the layout of its threads")
         layout, vector = as_layout(threads), self.vector or (1,) * len(self.lengths)
@@ -144,8 +142,32 @@ class Tensor(Stored):
         check_size(max(size * stride for size, stride in layout.pairs), "threads")
         starts = _vector_starts(layout, grid, given["axis"].integer() if "axis" in given else None)
         check_size(starts.size // len(grid) * prod(vector), "slots (threads x values)")
-        coords = (starts * vector)[:, :, None] + self._within_vector()
-        return _then_called(Distributed(coords.reshape(len(coords), -1, len(grid)), self.lengths, self.dtype))
+        coords = ((starts * vector)[:, :, None] + self._within_vector()).reshape(len(starts), -1, len(grid))
+        if "swizzle" in given:
+            coords = self._moved(coords, given["swizzle"], prod(vector))
+        return _then_called(Distributed(coords, self.lengths, self.dtype))
+
+    def _moved(self, coords: Ints, given: Argument, vector: int) -> Ints:
+        """Mojo swizzles where a thread's part starts, counted in vectors, and the rest moves along."""
+        swizzle = given.of(Stored, "encoding", "a swizzle").function
+        if not isinstance(swizzle, Swizzle):
+            raise given.node.error("a swizzle must stand here")
+        if not isinstance(self.function, Strided):
+            raise given.node.error(
+                "a swizzle acts on offsets, and the text does not give this tensor's strides"
+            )
+        stored = self.function.offsets()
+        offsets = stored[tuple(np.moveaxis(coords, -1, 0))]
+        moved = offsets - offsets[:, :1] + swizzle(offsets[:, :1] // vector) * vector
+        places, elements = np.unique(stored, return_index=True)
+        if len(places) != stored.size or not np.isin(moved, places).all():
+            raise given.node.error("this swizzle moves a thread's part to offsets where no one element lies")
+        given.evaluator.note(
+            "The swizzle moves where each thread's part starts. The tensor is drawn as it is stored, so "
+            "count conflicts on its own layout, with no swizzle."
+        )
+        found = np.unravel_index(elements[np.searchsorted(places, moved)], stored.shape)
+        return np.stack(found, axis=-1).astype(np.int32)
 
 
 def tile_of(whole: Tensor | None, use: Use) -> Builtin:

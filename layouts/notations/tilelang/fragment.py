@@ -20,7 +20,7 @@ from ...evaluation.varying import Varying
 def coordinates(shape: Sequence[int], copies: int) -> list[Varying]:
     """An element's indices, and last the number of its copy."""
     if not shape or min(*shape, copies) < 1:
-        raise LayoutError("a Fragment's lengths and its replicate are 1 or more")
+        raise LayoutError("lengths and replicate are 1 or more")
     check_axes(len(shape))
     check_size(prod(shape) * copies, "elements")
     return [Varying(axis, "") for axis in np.indices((*shape, copies), np.int64, sparse=True)]

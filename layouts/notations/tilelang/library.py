@@ -39,13 +39,13 @@ class FragmentValue(Object):
         bound = bind(use, ["repeats"], ["repeat_on_thread", "lower_dim_first"])
         flags = {name: given.truth() for name, given in bound.items() if name != "repeats"}
         ways = flags.get("repeat_on_thread", False), flags.get("lower_dim_first", True)
-        return FragmentValue(self.fragment.repeated(_lengths(bound["repeats"]), *ways))
+        return FragmentValue(self.fragment.repeated(lengths_in(bound["repeats"]), *ways))
 
     def _replicate(self, use: Use) -> FragmentValue:
         return FragmentValue(self.fragment.replicated(bind(use, ["replicate"])["replicate"].integer()))
 
 
-def _lengths(argument: Argument) -> tuple[int, ...]:
+def lengths_in(argument: Argument) -> tuple[int, ...]:
     found = unpacked(argument, "a list of whole numbers", whole_number)
     if not isinstance(found, tuple) or not all(isinstance(length, int) for length in found):
         raise argument.should_be("a list of whole numbers")
@@ -80,7 +80,7 @@ def _check_count(function: Argument, takes: range, inputs: Sequence[Varying]) ->
         )
 
 
-def _called(function: Argument, inputs: Sequence[Varying]) -> Argument:
+def called(function: Argument, inputs: Sequence[Varying]) -> Argument:
     ev, node = function.evaluator, function.node
     if written := _lambda(function):
         tokens, span = written.node.tokens, written.node.span
@@ -107,12 +107,12 @@ def _called(function: Argument, inputs: Sequence[Varying]) -> Argument:
 def _fragment(use: Use) -> FragmentValue:
     bound = bind(use, ["shape"], ["forward_fn", "forward_thread_fn", "replicate", "forward_index_fn"])
     replicate = bound["replicate"].integer if "replicate" in bound else lambda: 1
-    shape, copies = gather_each(partial(_lengths, bound["shape"]), replicate)
+    shape, copies = gather_each(partial(lengths_in, bound["shape"]), replicate)
     every = coordinates(shape, copies)
     use.evaluator.spend(every[0].numbers.size // 256)
 
     def results(name: str, inputs: Sequence[Varying]) -> list[Longs]:
-        return numbers_in(_called(bound[name], inputs)) if name in bound else []
+        return numbers_in(called(bound[name], inputs)) if name in bound else []
 
     of_thread = every if copies > 1 else every[:-1]
     if "forward_fn" in bound:

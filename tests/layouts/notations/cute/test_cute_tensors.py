@@ -184,3 +184,73 @@ def test_an_attribute_is_asked_for_once_unseen_code_has_had_self(statement):
     with pytest.raises(ts.MissingSymbols) as raised:
         ts.parse_memory(TILER.format(statement), pick="tile")
     assert raised.value.names == ("self.rows",)
+
+
+def needs(text, **options):
+    with pytest.raises(ts.MissingSymbols) as raised:
+        ts.parse(text, **options)
+    return raised.value.names
+
+
+@pytest.mark.parametrize(
+    ("vector", "pointer"),
+    [
+        ("thrust::device_vector", "cells.data().get()"),
+        ("thrust::device_vector", "thrust::raw_pointer_cast(cells.data())"),
+        ("std::vector", "cells.data()"),
+    ],
+)
+def test_a_kernel_takes_its_element_type_from_the_hosts_vector(vector, pointer):
+    text = f"""
+template <class T> __global__ void fill(T const* p) {{
+  auto sA = tile_to_shape(GMMA::Layout_K_SW128_Atom<T>{{}}, Shape<_8,_128>{{}});
+}}
+int main() {{
+  using Cell = cutlass::half_t;
+  {vector}<Cell> cells(4096);
+  fill<<<1, 32>>>({pointer});
+}}"""
+    assert ts.parse_memory(text, pick="sA").offsets[0, 64] == 8 * 64
+    with pytest.raises(ts.MissingSymbols):
+        ts.parse_memory(text.replace(vector, "my::vector"), pick="sA")
+
+
+def test_one_tile_is_drawn_until_the_count_of_tiles_is_given():
+    text = """
+Tensor mA = make_tensor(make_gmem_ptr(p), make_shape(M, K));
+Tensor gA = local_tile(mA, Shape<_32,_8>{}, make_coord(blockIdx.x, _));
+Tensor tAgA = local_partition(gA, Layout<Shape<_32,_1>>{}, threadIdx.x);"""
+    one = ts.parse(text)
+    assert one.shape == (32, 8) and any("depends on K" in note for note in one.notes)
+    assert ts.parse(text, define={"K": 24}).shape == (32, 8, 3)
+
+
+def test_a_width_is_asked_for_as_its_type():
+    text = """
+import cutlass.cute as cute
+def run_of(dtype):
+    return cute.make_layout((32, 128 // dtype.width))
+def launch(mA):
+    tv = run_of(mA.element_type)
+"""
+    assert needs(text, pick="tv") == ("mA.element_type",)
+    for define in ({"mA.element_type": "f16"}, {"dtype.width": 16}):
+        assert ts.parse_memory(text, pick="tv", define=define).shape == (32, 8)
+
+
+def test_the_major_of_a_view_is_not_that_of_its_namesake():
+    text = """import cutlass.cute as cute
+def launch(mC):
+    mC = cute.make_tensor(mC.iterator, cute.select(mC.layout, mode=[1, 0]))
+    rows = 8 if utils.LayoutEnum.from_tensor(mC) == utils.LayoutEnum.ROW_MAJOR else 4
+    tv = cute.make_layout((rows, 2))
+"""
+    assert needs(text, pick="tv", define={"mC.major": "COL_MAJOR"}) == ("mC.major@4",)
+    assert ts.parse_memory(text, pick="tv", define={"mC.major@4": "ROW_MAJOR"}).shape == (8, 2)
+
+
+def test_a_mode_of_a_layout_that_is_not_known_yet_is_asked_for():
+    text = """
+using Tiles = decltype(tiled_divide(Layout<Shape<_8,_8,_2>>{}.with_shape(Shape<_8,_8,Int<stages>>{}), Shape<_4,_4>{}));
+using Last = decltype(make_layout(make_shape(_2{}, shape<3>(Tiles{}))));"""
+    assert needs(text, pick="Last") == ("stages",)

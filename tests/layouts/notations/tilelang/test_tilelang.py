@@ -54,3 +54,29 @@ def test_an_older_print_with_a_range_of_threads():
 )
 def test_a_mistake_in_a_fragment_is_named(functions, words):
     assert words in str(refusal(f"T.Fragment((4, 4), {functions})"))
+
+
+@pytest.mark.parametrize("case", cases("tilelang/layouts")[:-1], ids=lambda case: case["text"])
+def test_a_layout_stores_its_elements_as_its_print_says(case):
+    written, printed = ts.parse_memory(case["text"]), ts.parse_memory(case["printed"])
+    assert np.array_equal(written.offsets, printed.offsets)
+
+
+def test_an_xor_whose_axis_tilelang_rounds_up_needs_its_print():
+    case = cases("tilelang/layouts")[-1]
+    with pytest.raises(ts.LayoutError, match="paste what the Layout prints"):
+        ts.parse_memory(case["text"])
+    assert ts.parse_memory(case["printed"]).offsets[1, 0] == 16 + 1
+
+
+def test_a_layout_is_a_memory_and_lists_beside_a_fragment():
+    stored = "padded = T.Layout((32, 32), lambda i, j: i * (32 + pad) + j)\n"
+    text = stored + "column = T.Fragment((32, 32), forward_thread_fn=lambda i, j: i)\n"
+    assert [(one.name, one.needs) for one in ts.scan(text, memories=True)] == [
+        ("column", ()),
+        ("padded", ("pad",)),
+    ]
+    memories = (ts.parse_memory(text, define={"pad": pad}, dtype="f32") for pad in (0, 1))
+    assert [ts.conflicts(ts.parse(text), one, arch="H100", lane_bytes=4).ways for one in memories] == [32, 1]
+    with pytest.raises(ts.LayoutError, match="is a memory"):
+        ts.parse(stored)
