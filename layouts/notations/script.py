@@ -115,7 +115,9 @@ class Script:
             at += 1
         rest = [word for word in tokens.words[at + 1 : span.stop] if is_name(word)]
         if tokens[at] in known:
-            return not rest or rest[0] in self._library.accessors or rest[0] == "o"
+            if rest and rest[0] in self._library.accessors:
+                return rest[1:2] not in (["shape"], ["stride"])
+            return not rest or rest[0] == "o"
         if tokens[at] in ("conditional_t", "conditional"):
             end = tokens.angle_end(at + 1, span.stop) or at
             return any(self._is_layout(way, known) for way in tokens.split(Span(at + 2, end))[-2:])

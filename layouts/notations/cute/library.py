@@ -55,6 +55,7 @@ _PROCEDURES = (
 _INNER_MODULES = frozenset(
     (
         "utils",
+        "tensor_utils",
         "arch",
         "gemm",
         "collective",
@@ -208,6 +209,8 @@ class CuteLibrary(ScriptLibrary):
     def method(self, owner: Value, word: str) -> Value | None:
         if word in self.methods and isinstance(owner, TiledMma | TiledCopy | ThreadSlice):
             return Builtin(partial(self.methods[word], partition_calls.slice_of(owner)))
+        if owner is NOTHING and word in self.methods:
+            raise LayoutError(f"with these values {word} is called on None, so this code does not run")
         if isinstance(owner, Unknown):
             if word in self.methods:
                 raise owner.missing("type")

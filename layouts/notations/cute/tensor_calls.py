@@ -97,6 +97,8 @@ def viewing(pointer: Pointer, layout: Argument, stride: Argument | None = None) 
         return Unshaped(pointer, missing)
     source = pointer.source
     tensor = tensor_over(replace(pointer, source=None), term, not layout.evaluator.program.is_python)
+    if source and source.is_tiled and tensor.layout == source.layout:
+        tensor = replace(tensor, is_tiled=True)
     if source and (holding := _carried(source, tensor)):
         return replace(tensor, holding=holding, by_thread=source.by_thread, zeros=source.zeros)
     return tensor

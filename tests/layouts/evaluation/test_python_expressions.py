@@ -100,7 +100,7 @@ def test_a_method_is_followed(body, vec):
 def test_an_attribute_that_unread_code_can_reach_is_asked_for(body):
     with pytest.raises(ts.MissingSymbols) as missing:
         ts.parse_memory(KERNEL.format(body))
-    assert missing.value.names == ("self.wide" if "wide" in body else "self.vec",)
+    assert missing.value.names == (("self.wide",) if "wide" in body else ("self.rows", "self.vec"))
 
 
 def test_a_text_that_could_be_either_language_is_refused_where_they_differ():

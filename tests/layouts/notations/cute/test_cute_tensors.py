@@ -254,3 +254,20 @@ def test_a_mode_of_a_layout_that_is_not_known_yet_is_asked_for():
 using Tiles = decltype(tiled_divide(Layout<Shape<_8,_8,_2>>{}.with_shape(Shape<_8,_8,Int<stages>>{}), Shape<_4,_4>{}));
 using Last = decltype(make_layout(make_shape(_2{}, shape<3>(Tiles{}))));"""
     assert needs(text, pick="Last") == ("stages",)
+
+
+def test_a_length_of_a_layout_is_not_listed_as_one():
+    text = """import cutlass.cute as cute
+whole = cute.make_composed_layout(cute.make_swizzle(1, 3, 3), 0, cute.make_layout((8, 16)))
+runs = whole.outer.shape[1] // 8
+"""
+    assert [entry.name for entry in ts.scan(text, memories=True)] == ["whole"]
+
+
+def test_a_copy_that_is_none_says_that_its_code_does_not_run():
+    text = """import cutlass.cute as cute
+copy = None if by_tma else cute.make_tiled_copy_tv(atom, cute.make_layout((32, 1)), cute.make_layout((1, 4)))
+mine = copy.get_slice(0).partition_S(cute.make_identity_tensor((32, 4)))
+"""
+    with pytest.raises(ts.LayoutError, match="does not run"):
+        ts.parse(text, pick="mine", define={"by_tma": True})
