@@ -8,7 +8,8 @@ from pathlib import Path
 import pytest
 from playwright.sync_api import expect
 from support.attending import Client, Workshop, finish
-from support.browsing import watched
+from support.browsing import cell, watched
+from support.locators import press, stage
 from support.reopening import facts, opened
 from support.terminal import run
 
@@ -130,3 +131,24 @@ def test_a_kernels_report_keeps_every_field_and_draws(path, tmp_path):
     assert within(json.loads(run("check", path, "--json").stdout), stored) == stored
     run("check", path, "-o", tmp_path / "report.svg")
     assert "<svg" in (tmp_path / "report.svg").read_text("utf-8")
+
+
+def test_a_version_2_room_goes_on_with_its_name_its_question_its_board_and_its_offer(browser, tmp_path):
+    stored, faults = V1.with_name("v2"), []
+    rooms = shutil.copy(stored / "rooms.sqlite", tmp_path)
+    with (
+        Workshop(tmp_path, "--lessons", "banks", "--room", "Monday class") as workshop,
+        browser.new_context() as context,
+    ):
+        page = watched(context, workshop.base, faults)
+        page.goto(workshop.presenter_link)
+        expect(page.locator("h1:visible")).to_have_text("Who holds (9, 3)?")
+        expect(page.locator(".solved-count")).to_have_text("1 of 1 solved")
+        expect(page.get_by_role("button", name="Class · 1 offered")).to_be_visible()
+        press(page, "Board")
+        expect(page.locator(".player")).to_have_attribute("data-place", "live_board/view")
+        page.mouse.move(*cell(stage(page, "tile"), 9, 3))
+        expect(page.locator(".player .readout")).to_contain_text("(9, 3) · lane 35")
+    printed = run("room", "results", "Monday class", "--rooms", rooms).stdout
+    assert printed.splitlines() == (stored / "results.csv").read_text("utf-8").splitlines()
+    assert not faults

@@ -7,6 +7,7 @@ in focus, with the level's digits replaced. static/js/structure.js draws the sam
 from __future__ import annotations
 
 from collections.abc import Sequence
+from dataclasses import replace
 from itertools import takewhile
 from math import prod
 from typing import NamedTuple
@@ -18,7 +19,7 @@ from ...layouts.core.errors import LayoutError
 from ...layouts.core.layout import Layout
 from ...layouts.core.wording import coordinate, plural, shape_text
 from .colours import paint, warp_labels, warp_name
-from .figure import Axis, Figure, Grid, Label, Numbers, beside
+from .figure import Axis, Figure, Grid, Label, Mosaic, Numbers, beside
 from .ownership import (
     PLAIN,
     Look,
@@ -28,6 +29,7 @@ from .ownership import (
     layout_view,
     legend,
     slot_classes,
+    tile,
 )
 from .projection import project
 
@@ -249,6 +251,16 @@ def structure(layout: Layout, look: Look = PLAIN) -> Figure:
         legend(layout, look),
         (finding, *(f"In the {level.name}, {level.about}." for level in found), *rest),
         table=layout,
+    )
+
+
+def beside_tile(layout: Layout, look: Look = PLAIN) -> Figure:
+    """The tile, with a warp and a lane beside it, as Explore shows them."""
+    whole, held = structure(layout, look), tile(layout, look)
+    grid = replace(held.panels["tile"], title="Tile")
+    rows = [(grid, level) for level in whole.grids if level.name != "block"]
+    return replace(
+        whole, body=Mosaic(rows, widths=(1, 1)) if rows else grid, caption=held.caption, ties=held.ties
     )
 
 

@@ -20,16 +20,23 @@ _SHADES = tuple(mix("#ffd98a", "#a31515", share / 5) for share in range(6))
 _RIGHT = "#009e73"
 
 
-def _heated(grid: Grid, counts: Numbers, most: int, right: Numbers | None) -> Grid:
+def _heated(
+    grid: Grid, counts: Numbers, most: int, right: Numbers | None, owners: Numbers | None = None
+) -> Grid:
+    """With `owners`, the neighbouring cells of one owner share a label."""
     shade = -(-counts * len(_SHADES) // max(most, 1))
     said = np.where(counts > 0, counts, -1)
+    cells = np.arange(said.size).reshape(said.shape)
+    runs = cells if owners is None else np.where(counts > 0, said.size + owners * (most + 1) + counts, cells)
     return replace(
         grid,
         classes=np.where(grid.classes == OUTSIDE, OUTSIDE, shade),
         palette=(EMPTY, *_SHADES),
         labels=(*grid.labels[:1], Label("{}×", (said,)))
         if grid.name == "threads"
-        else (Label("{}", (said,)),),
+        else (Label("{}×", (said,)),),
+        runs=runs,
+        labels_run=owners is not None,
         readout=(grid.readout[0], Label("chosen by {}", (said,))),
         outlines=grid.outlines if right is None else (*grid.outlines, Outline(right > 0, _RIGHT, 3)),
     )
@@ -38,7 +45,8 @@ def _heated(grid: Grid, counts: Numbers, most: int, right: Numbers | None) -> Gr
 def heat_map(exercise: Exercise, scene: Scene, meanings: Sequence[str], with_solution: bool) -> Figure:
     """`meanings` are the numbers of the threads or the elements that were clicked."""
     layout = scene.layout
-    element = tile_grid(layout).keys["element"]
+    keys = tile_grid(layout).keys
+    element = keys["element"]
     clicked = np.array([int(meaning) for meaning in meanings if meaning.isdecimal()], int)
     on_elements, size = np.zeros(element.size, int), int(np.prod(layout.shape))
     if exercise.kind == "element":
@@ -58,7 +66,7 @@ def heat_map(exercise: Exercise, scene: Scene, meanings: Sequence[str], with_sol
             on_elements[element_numbers(layout, thread)] += on_threads[thread]
         numbers, most = np.arange(on_threads.size).reshape(threads.classes.shape), on_elements.max()
         wanted = np.isin(numbers, holders(layout, [asked])).astype(int)
-        tile = _heated(tile, on_elements[element], most, None)
+        tile = _heated(tile, on_elements[element], most, None, keys["thread"])
         threads = _heated(
             threads, on_threads[numbers], max(most, on_threads.max()), wanted if with_solution else None
         )

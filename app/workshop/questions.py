@@ -4,11 +4,14 @@ from __future__ import annotations
 
 import re
 from collections.abc import Mapping
+from html import escape
 from typing import Any
 
 from ...layouts.core.errors import LayoutError
+from ...layouts.core.layout import Layout
 from ...layouts.core.query import Query
 from ...layouts.core.wording import coordinate, quoted
+from ...layouts.hardware.instructions.formula import coordinate_text
 from ...layouts.syntax.source import numbers, plain
 from ..figures.ownership import Look
 from .blanks import element_name, element_numbers, holders, thread_name, thread_word
@@ -21,11 +24,23 @@ _OF_THREAD = re.compile(r"(?:thread|lane|t)\s*(\d{1,9})(?:[\s,]*(?:value|v)\s*(\
 _FORMS = "an element, such as 17, 40; or a thread, such as T5 or T5 v2"
 
 
+def _rule(layout: Layout) -> str:
+    """What the room works its answer out from, since the picture is taken away. A table has no rule."""
+    if not layout.has_digits:
+        return ""
+    numbers = {thread_word(layout): layout.thread_digits, "value": layout.value_digits}
+    return "\n".join(f"{dim} = {coordinate_text(axis, numbers)}" for axis, dim in enumerate(layout.dims))
+
+
 def subject_of(layout_text: str, words: str) -> dict[str, Any]:
     """What the presenter typed, as `question` takes it. Raises if that would have no right answer."""
     if not layout_text:
         raise LayoutError("a question needs a view of one layout, such as Explore's or an instruction's")
     layout, words = layout_of(Declared(Query.of(layout_text))), plain(words).strip()
+    return _subject(layout, words) | {"rule": _rule(layout)}
+
+
+def _subject(layout: Layout, words: str) -> dict[str, Any]:
     if found := _OF_THREAD.fullmatch(words):
         thread, value = int(found[1]), int(found[2]) if found[2] else None
         Look(thread=thread, value=value).check(layout)
@@ -41,7 +56,7 @@ def subject_of(layout_text: str, words: str) -> dict[str, Any]:
 
 
 def question(layout_text: str, subject: Mapping[str, Any], name: str = "") -> Step:
-    """`subject` has only numbers and our own words, so nothing here needs escaping."""
+    """Apart from its rule, `subject` has only numbers and our own words, which need no escaping."""
     who, solution = subject["who"], subject["solution"]
     if "element" in subject:
         at = tuple(subject["element"])
@@ -53,4 +68,7 @@ def question(layout_text: str, subject: Mapping[str, Any], name: str = "") -> St
         title, ask = f"What does {who} hold{which}?", f"<p>Click an element that {who} holds{which}.</p>"
         exercise = Exercise("element", ask, solution, thread=thread, value=value)
     view = View("ownership", layout=Declared(Query.of(layout_text)))
-    return Step(name or slug(title), title, "<p>In the layout that was on the board.</p>", view, exercise)
+    prose = "<p>In the layout that was on the board.</p>"
+    if rule := subject.get("rule"):
+        prose += f'<pre class="rule"><code>{escape(rule)}</code></pre>'
+    return Step(name or slug(title), title, prose, view, exercise)

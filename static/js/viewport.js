@@ -54,13 +54,13 @@ export class Viewport {
     return (row - this.y) * this.ch;
   }
 
-  // The visible rows and columns; the ends are exclusive.
+  // The visible rows and columns; the ends are exclusive. A crop may end within a cell.
   window() {
     return {
       r0: Math.floor(this.y),
-      r1: Math.min(this.crop?.[1] ?? this.rows, Math.ceil(this.y + this.height / this.ch)),
+      r1: Math.ceil(Math.min(this.crop?.[1] ?? this.rows, this.y + this.height / this.ch)),
       c0: Math.floor(this.x),
-      c1: Math.min(this.crop?.[3] ?? this.columns, Math.ceil(this.x + this.width / this.cw)),
+      c1: Math.ceil(Math.min(this.crop?.[3] ?? this.columns, this.x + this.width / this.cw)),
     };
   }
 

@@ -196,12 +196,15 @@ class ConfirmStore(Store[ConfirmState, ProbePlan]):
             self._handed.run(partial(state_for, query))
 
     def open_tab(self, tab: str) -> None:
-        """A tab with no layout opens on an example, and one that holds an example gets its recording."""
+        """A tab with no layout, or only another tab's example, opens on an example of its own."""
         form = self.state.restore(self.state.stored() | {"tab": tab})
         ours = {name: one for name, one in examples().items() if one.form.tab == tab}
         layouts = [value for name in READS[tab] if isinstance(value := getattr(form, name), Query)]
         same = [name for name, one in ours.items() if tab == "suite" or same_check(one.form, form)]
-        if layouts and not any(query.text.strip() for query in layouts):
+        is_empty = bool(layouts) and not any(query.text.strip() for query in layouts)
+        only_ours = set(READS[tab]) - set(READS[self.state.tab])
+        is_borrowed = self.example and layouts and not same and not only_ours & form.stored().keys()
+        if is_empty or is_borrowed:
             self.open_example(next(iter(ours.values())).title)
         elif same and self._shows_recording and same[0] != self.state.recording:
             self.open(replace(form, recording=same[0], probe=""))

@@ -104,7 +104,10 @@ class Explore(Page):
         return partial(jobs.drawn_state, self.store.state, self.store.reading.layout)
 
     def on_screen(self) -> str:
-        return "Tile and registers" if self.store.answer.picture else "Memory"
+        if not self.store.answer.picture:
+            return "Memory"
+        has_structure = self.store.state.view == "structure" and "Structure" in self.exports()
+        return "Tile and structure" if has_structure else "Tile and registers"
 
     def layout_on_screen(self) -> Query | None:
         return self.offers()
@@ -119,7 +122,7 @@ class Explore(Page):
             "Tile and registers": ownership.both,
         }
         if structure.levels(picture.layout, project(picture.layout, picture.axes).order):
-            views["Structure"] = structure.structure
+            views |= {"Structure": structure.structure, "Tile and structure": structure.beside_tile}
         if self.store.details.wiring:
             views["Wiring"] = wiring.wiring
         return {title: partial(build, picture.layout, self.store.look) for title, build in views.items()}

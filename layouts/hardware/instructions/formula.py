@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from math import prod
 from typing import NamedTuple
 
@@ -42,6 +42,18 @@ def _joined(digits: Sequence[Digit]) -> list[tuple[int, Digit]]:
     return joined
 
 
+def coordinate_text(axis: int, numbers: Mapping[str, Sequence[Digit]]) -> str:
+    """A coordinate as C, from named numbers such as lane and value, each with its digits."""
+    return _sum(
+        [
+            (digit.step, _digit(number, weight, digit.size, prod(digit.size for digit in digits)))
+            for number, digits in numbers.items()
+            for weight, digit in _joined(digits)
+            if digit.axis == axis
+        ]
+    )
+
+
 def _moved(fragment: Fragment, lane: str) -> str:
     keep, add = fragment.move
     kept = lane if keep + 1 == fragment.threads else f"({lane} & {keep})"
@@ -59,21 +71,12 @@ def _element(fragment: Fragment) -> list[str]:
             f"int source = {_moved(fragment, thread)};  // What it loaded is delivered to this lane."
         )
         thread = "source"
-    numbers = (
-        (thread, fragment.threads, fragment.thread_digits),
-        ("value", fragment.values, fragment.value_digits),
-    )
+    numbers = {thread: fragment.thread_digits, "value": fragment.value_digits}
     for axis, dim in enumerate(fragment.dims):
-        terms = [
-            (digit.step, _digit(number, weight, digit.size, total))
-            for number, total, digits in numbers
-            for weight, digit in _joined(digits)
-            if digit.axis == axis
-        ]
         first = (
             f"  // The first of {fragment.group}." if dim == "k" and fragment.group > fragment.sharing else ""
         )
-        lines.append(f"int {dim} = {_sum(terms)};{first}")
+        lines.append(f"int {dim} = {coordinate_text(axis, numbers)};{first}")
     return lines
 
 

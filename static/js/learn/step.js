@@ -148,15 +148,17 @@ export class StepScreen {
   async #showPicture(picture) {
     this.#complain(picture.problem);
     this.picture.say();
+    this.goals.replaceChildren(...goalItems(picture.goals));
     if (picture.problem) return this.picture.fade();
     this.#target = picture.target;
-    this.goals.replaceChildren(...goalItems(picture.goals));
     if (picture.board) {
       this.#board = Math.max(this.#board, picture.board);
       this.opened.picture = picture;
       this.notes.replaceChildren(...boardNotes(picture, this.player.base));
       this.player.emit("pictured");
     }
+    const { lesson, projecting, role } = this.player;
+    lesson.classList.toggle("bare", Boolean(picture.board) && !picture.texts?.length && (projecting || role === "attendee"));
     await this.picture.show(picture.board ? { ...picture, link: null } : picture);
   }
 

@@ -5,6 +5,7 @@ import json
 import re
 import shutil
 
+import numpy as np
 import pytest
 from support.attending import Client, RefusedError, Workshop, finish
 from support.terminal import run
@@ -19,6 +20,7 @@ from tilescope.app.server.lessons.visit import Visit
 from tilescope.app.workshop import marking, results
 from tilescope.app.workshop.board import LESSON, Board, Sent
 from tilescope.app.workshop.course import load, shipped
+from tilescope.app.workshop.questions import subject_of
 from tilescope.app.workshop.revising import revise
 from tilescope.app.workshop.rooms import Attempt, Rooms
 from tilescope.layouts.notations.evaluated import layout_query
@@ -167,6 +169,16 @@ def test_a_count_may_name_its_unit_but_not_scale_it():
     for answer in "32 kB", "32k", "32 or 16", "not 32":
         with pytest.raises(ts.LayoutError):
             marking.judge(step, answer)
+
+
+@pytest.mark.parametrize("text", ["v_mfma_f32_32x32x8_f16", "((4,8,2),(2,2)):((32,1,0),(16,8))"])
+def test_a_questions_rule_is_its_layout(text):
+    layout = ts.parse(text, shape=None if "mfma" in text else "16x8")
+    rule = subject_of(layout_query(layout).text, "T1")["rule"].replace("/", "//")
+    for thread, value in np.ndindex(layout.threads, layout.values):
+        names = {"lane": thread, "thread": thread, "value": value}
+        exec(rule, names)
+        assert [names[dim] for dim in layout.dims] == layout.coords[thread, value].tolist()
 
 
 def test_a_released_rooms_file_is_listed_named_and_exported(tmp_path):

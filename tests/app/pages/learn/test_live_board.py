@@ -6,7 +6,7 @@ import types
 import pytest
 from playwright.sync_api import expect
 from support.attending import Workshop
-from support.browsing import cell, drop, editor_text, field, paste, watched
+from support.browsing import cell, drop, editor_text, field, go_to, paste, watched
 from support.locators import press, see, stage
 
 from tilescope.app.pages.kernel.gallery import FOLDER
@@ -18,6 +18,12 @@ tile_distribution_encoding<sequence<>, tuple<sequence<32>, sequence<2, 32>>,
   tuple<sequence<1, 2>>, tuple<sequence<0, 0>>, sequence<2>, sequence<1>>"""  # Lane 2 * row + column / 32.
 LAPTOP = {"viewport": {"width": 1280, "height": 720}}
 PHONE = {"viewport": {"width": 390, "height": 760}, "is_mobile": True, "has_touch": True}
+HAS_LINE = """(canvas, [x, y]) => {
+    const box = canvas.getBoundingClientRect();
+    const { data } = canvas.getContext("2d").getImageData(x - box.left - 2, y - box.top, 5, 1);
+    const greens = data.filter((_, i) => i % 4 === 1);
+    return Math.min(...greens) < 0.8 * Math.min(greens[0], greens[4]);
+}"""
 
 
 @pytest.fixture(scope="module")
@@ -79,9 +85,12 @@ def test_the_projector_shows_exactly_what_is_revealed(room):
             page.locator("textarea").fill(text)
             press(page, "Check")
             expect(page.locator(".verdict")).to_contain_text("refuses" if "*" in text else "wanted")
-    # shot phone p-verdict
+    expect(phone.locator(".task .goals li")).to_have_count(0)  # Those were of its last text.
+    sizes = phone.locator("button:visible").evaluate_all(
+        "all => all.map((one) => [one.offsetWidth, one.offsetHeight])"
+    )
+    assert min(wide for wide, _ in sizes) >= 40 and min(tall for _, tall in sizes) >= 44
     expect(teacher.locator(".stuck")).to_have_text("Stuck: Row 2 (2)")
-    # shot teacher t-stuck
 
     def turn_away_and_back():
         for key, step in ("PageDown", "sharing-a-word-is-free"), ("PageUp", "pad-the-rows"):
@@ -102,10 +111,8 @@ def test_the_projector_shows_exactly_what_is_revealed(room):
     press(teacher, "Reveal the solution")
     expect(laptop.locator(".verdict .goals li.met")).to_have_count(2)
     expect(laptop.locator(".task .goals li:not(.met)")).to_have_count(1)  # Its own text is still wrong.
-    # shot laptop l-solution
     turn_away_and_back()
     expect(projector.locator(".verdict")).to_contain_text("row * 33 + col")
-    # shot projector j-solution
 
 
 def test_a_view_goes_to_the_room_becomes_a_question_and_an_attendee_offers_another(room):
@@ -113,7 +120,6 @@ def test_a_view_goes_to_the_room_becomes_a_question_and_an_attendee_offers_anoth
     paste(app, TILE.replace("<32>,", "<16>,", 1).replace("<2, 32>", "<4, 4>"))
     see(app, "16×16")
     press(app, "Send to room")
-    # shot app a-menu
     press(app, "Send")
     for page in teacher, projector, laptop, phone:
         at(page, "live_board/view")
@@ -128,10 +134,12 @@ def test_a_view_goes_to_the_room_becomes_a_question_and_an_attendee_offers_anoth
     whole = stage(phone, "tile").get_attribute("data-view")
     app.locator(".grid.tile .stage").first.press("+")
     expect(stage(phone, "tile")).not_to_have_attribute("data-view", whole)
-    # shot app a-live
-    # shot projector j-board
-    # shot teacher t-board
-    # shot phone p-board
+    expect(laptop.locator('[data-panel="lane"] b')).to_have_text("Lane 7, as 32 values")
+    view = json.loads(stage(laptop, "tile").get_attribute("data-view"))
+    assert view["x"] % 1  # The zoom begins within a cell, and still a line parts each lane from the next.
+    between = cell(stage(laptop, "tile"), 18, 31.5)
+    assert stage(laptop, "tile").locator("canvas").first.evaluate(HAS_LINE, between)
+    assert stage(projector, "tile").bounding_box()["width"] > stage(laptop, "tile").bounding_box()["width"]
     box = stage(phone, "tile").bounding_box()
     swipe_up(phone, 200, min(box["y"] + box["height"] - 20, 700))
     phone.wait_for_function("document.querySelector('.lesson').scrollTop > 0")
@@ -145,22 +153,20 @@ def test_a_view_goes_to_the_room_becomes_a_question_and_an_attendee_offers_anoth
     press(teacher, "Ask the room")
     for page in teacher, projector, laptop, phone:
         at(page, "live_board/01-who-holds-17-40")
+    expect(phone.locator(".rule")).to_contain_text("X0 = lane / 2")
     see(app, "Send to room")  # The room has moved on, so edits no longer reach it.
     laptop.mouse.click(*cell(stage(laptop, "threads"), 4, 3))
     press(laptop, "Check")
     expect(laptop.locator(".verdict")).to_contain_text("Right. Lane 35")
     stage(phone, "threads").scroll_into_view_if_needed()
     phone.touchscreen.tap(*cell(stage(phone, "threads"), 4, 2))
-    # shot phone p-question
     press(phone, "Check 34")
     expect(teacher.locator(".caption")).to_contain_text("2 attendees")
     teacher.mouse.move(*cell(stage(teacher, "tile"), 17, 3))
     expect(teacher.locator(".player .readout")).to_contain_text("chosen by 1")
-    # shot teacher t-heat
     expect(projector.locator(".caption")).to_be_hidden()
     press(teacher, "Reveal the solution")
     expect(projector.locator(".caption")).to_contain_text("2 attendees")
-    # shot projector j-heat
 
     assert "sequence<2, 32>" in editor_text(own)
     paste(own, "v_mfma_f32_32x32x8_f16")
@@ -169,11 +175,27 @@ def test_a_view_goes_to_the_room_becomes_a_question_and_an_attendee_offers_anoth
     teacher.get_by_role("button", name="1 offered").click()
     press(teacher, "Look")
     teacher.locator(".preview .stage[data-view]").first.wait_for()
-    # shot teacher t-class
     at(phone, "live_board/01-who-holds-17-40")
     press(teacher, "Show to the room")
     expect(phone.locator(".notes h1")).to_contain_text("v_mfma_f32_32x32x8_f16")
     own.close()
+
+
+@pytest.mark.parametrize(
+    "title, panel",
+    [("Instructions", "D"), ("Shared memory", "banks"), ("Tensor memory", "map"), ("Compare", "a")],
+)
+def test_each_page_sends_its_picture_and_its_pin(room, title, panel):
+    app, laptop = room.app, room.laptop
+    go_to(app, title)
+    stage(app, panel)
+    send(app)
+    expect(laptop.locator(".take")).to_have_text(f"Take a copy to {title}")
+    app.mouse.click(*cell(stage(app, panel), 2, 1))
+    app.mouse.move(0, 0)
+    pinned = app.locator(".readout:not(.idle):visible").inner_text()
+    expect(room.phone.locator(".player .readout")).to_have_text(pinned)
+    press(app, "Live · Stop")
 
 
 def test_from_a_ck_units_lds_read_to_its_wiring_and_on_to_the_room(room):
@@ -188,8 +210,6 @@ def test_from_a_ck_units_lds_read_to_its_wiring_and_on_to_the_room(room):
     for page in room.projector, laptop, room.phone:
         expect(page.locator('.player [data-panel="wiring"]')).to_be_visible()
         expect(page.locator(".notes h1")).to_contain_text("from shared memory")
-    # shot projector j-wiring
-    # shot app a-kernel
     copy = copy_on(laptop)
     assert (copy["page"], copy["view"]) == ("kernel", "wiring") and "source" not in copy
     assert SECRET not in json.dumps([room.heard, copy])
@@ -204,7 +224,6 @@ def test_the_presenter_names_a_room_starts_another_and_reopens_the_first(room):
     see(room.projector, "another room is open")
     press(teacher, "Rooms")
     expect(field(teacher, f"Name of {code}")).to_have_value("Monday")
-    # shot teacher t-rooms
     with teacher.expect_download() as saved:
         teacher.get_by_role("row", name=code).get_by_role("button", name="Results").click()
     assert saved.value.suggested_filename == f"results-{code}.csv"
