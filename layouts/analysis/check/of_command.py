@@ -33,6 +33,8 @@ EVIDENCE = (
     "computed from those. Nothing was run on a GPU."
 )
 _INNER = re.compile(r"<.*?(\w+)<")  # The first template among a template's arguments.
+# CK's host headers bring these kernels into any unit.
+_CK_HOUSEKEEPING = re.compile(r"_ZN(7ck_tile|2ck)L?\d+(flush_i?cache|set_buffer_value)[EI]")
 _ENTRIES = ("kentry", "device_kernel", "Kernel")  # Libraries' kernels, which only call the real one.
 
 
@@ -79,6 +81,11 @@ def _checked(request: CheckRequest, command: CompileCommand, progress: Progress)
     unit = uses_in(command, progress)
     kernels = signatures(unit.kernels)
     names = _names(kernels)
+    if kernels and not request.kernel and all(_CK_HOUSEKEEPING.match(one.symbol) for one in kernels):
+        raise LayoutError(
+            f"{Path(command.source).name} has only host code, and no kernel of its own. Check the file that "
+            "launches the kernel: in CK, that is often in a folder of instances, or is generated"
+        )
     having = sorted({kernel for use in unit.uses for call in use.calls for kernel in call.kernels})
     wanted = _meant(kernels, names, request.kernel) if request.kernel else having
     if not set(wanted) & set(having):

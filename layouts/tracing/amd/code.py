@@ -68,12 +68,22 @@ class Code:
                     and found[1] in assembly.functions & assembly.symbols.keys()
                 ):
                     functions.append(found[1])
+        self.statements = [
+            one._replace(opcode="s_trap", text="2") if self._leads_to_halt(one) else one
+            for one in self.statements
+        ]
         self._entries = [self.labels[function] for function in functions[1:]]
         self._far = [self.labels[label] for label in sorted(far) if label in self.labels]
         self._returns = [pc + 1 for pc, one in enumerate(self.statements) if one.opcode == "s_swappc_b64"]
         self._kernel_end = min(self._entries, default=len(self.statements))
         self.jumps = {pc: to for pc in range(len(self.statements)) if (to := self._targets(pc)) is not None}
         self.graph = FlowGraph(len(self.statements), self.jumps)
+
+    def _leads_to_halt(self, statement: Statement) -> bool:
+        """Whether it stands for s_trap. For gfx11, LLVM branches to code that halts the wave."""
+        if statement.opcode != "s_cbranch_execnz" or (pc := self.labels.get(statement.text.strip())) is None:
+            return False
+        return [one.opcode for one in self.statements[pc : pc + 2]] == ["s_trap", "s_sendmsg_rtn_b32"]
 
     def _targets(self, pc: int) -> list[int] | None:
         """Where an instruction that ends a block may go. A branch's own target comes first."""

@@ -44,6 +44,12 @@ TILESCOPE_DEVICE float fminf(float x, float y) { return __builtin_fminf(x, y); }
 TILESCOPE_DEVICE float fmaf(float x, float y, float z) { return __builtin_fmaf(x, y, z); }
 TILESCOPE_DEVICE float __fmaf_rn(float x, float y, float z) { return __builtin_fmaf(x, y, z); }
 TILESCOPE_DEVICE double fma(double x, double y, double z) { return __builtin_fma(x, y, z); }
+TILESCOPE_DEVICE float __frcp_rn(float x) { return 1 / x; }
+TILESCOPE_DEVICE float __frsqrt_rn(float x) { return rsqrtf(x); }
+TILESCOPE_DEVICE float __sinf(float x) { return sinf(x); }
+TILESCOPE_DEVICE float __cosf(float x) { return cosf(x); }
+TILESCOPE_DEVICE float __powf(float x, float y) { return powf(x, y); }
+TILESCOPE_DEVICE float copysignf(float x, float y) { return __builtin_copysignf(x, y); }
 TILESCOPE_DEVICE int abs(int x) { return x < 0 ? -x : x; }
 template <class A, class B> TILESCOPE_BOTH constexpr auto min(A a, B b) -> decltype(a + b) { return a < b ? a : b; }
 template <class A, class B> TILESCOPE_BOTH constexpr auto max(A a, B b) -> decltype(a + b) { return a < b ? b : a; }

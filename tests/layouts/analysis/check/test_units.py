@@ -240,3 +240,11 @@ def test_ctrl_c_ends_the_compiler_and_leaves_no_file(tmp_path):
 def test_a_muddled_request_says_what_to_give(arguments, problem):
     result = run("check", *arguments)
     assert result.exit_code == 2 and problem in result.stderr
+
+
+@pytest.mark.compiler
+def test_a_ck_unit_with_only_host_code_says_so(tmp_path):
+    """CK's header for flushing the instruction cache has a kernel, which is not the user's."""
+    (tmp_path / "main.cpp").write_text('#include "ck_tile/host/flush_icache.hpp"\nint main() {}\n')
+    with pytest.raises(ts.LayoutError, match="has only host code"):
+        ts.check_command([*ck_toolchain.required(), "-c", "main.cpp"], folder=tmp_path)

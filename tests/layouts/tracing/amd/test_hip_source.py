@@ -182,3 +182,31 @@ def test_without_a_compiler_it_says_how_to_get_one(monkeypatch):
     monkeypatch.setattr(shutil, "which", lambda *given, **options: None)
     with pytest.raises(NoCompiler, match="apt install clang-22"):
         ts.check("__global__ void k() {}", arch="gfx942")
+
+
+@pytest.mark.parametrize(
+    ("header", "pair", "word"), [("fp16", "half2", "half"), ("bf16", "__hip_bfloat162", "bfloat16")]
+)
+def test_hips_functions_on_pairs_move_the_halves_that_they_name(header, pair, word):
+    """Each thread transposes a 2x2 block."""
+    source = f"""#include <hip/hip_runtime.h>
+#include <hip/hip_{header}.h>
+__global__ void turn(const {pair}* in, {pair}* out) {{
+    const int i = threadIdx.x / 8, j = threadIdx.x % 8;
+    assert(i < 8);
+    const {pair} upper = in[16 * i + j], lower = in[16 * i + 8 + j];
+    out[16 * j + i] = __lows2{word}2(upper, lower);
+    out[16 * j + 8 + i] = __lowhigh2highlow(__highs2{word}2(lower, upper));
+}}"""
+    args = [f"16x16 {header.replace('fp', 'f')}"] * 2
+    assert outcome(ts.check(source, arch="gfx942", block=64, args=args)) == ("transpose", [], [])
+
+
+@pytest.mark.parametrize("arch", ["gfx942", "gfx1100"])
+def test_an_assertion_on_data_does_not_stop_the_trace(arch):
+    source = """__global__ void copy(const float* in, float* out) {
+    out[threadIdx.x] = in[threadIdx.x];
+    assert(in[64 + threadIdx.x] < 100);
+}"""
+    kernel = ts.check(source, arch=arch, block=64, args=["2x64 f32", "1x64 f32"])
+    assert not kernel.problems and not kernel.warnings

@@ -1,6 +1,7 @@
 // The part of HIP that plain kernels use. Host functions are only declared, since no host code is built.
 #pragma once
 #if __has_include(<cstdio>)
+#include <cassert>
 #include <cmath>
 #include <cstdio>
 #include <cstdlib>
@@ -89,6 +90,8 @@ TILESCOPE_DEVICE int __popc(unsigned x) { return __builtin_popcount(x); }
 TILESCOPE_DEVICE int __popcll(unsigned long long x) { return __builtin_popcountll(x); }
 TILESCOPE_DEVICE int __clz(int x) { return x ? __builtin_clz(x) : 32; }
 TILESCOPE_DEVICE int __ffs(int x) { return __builtin_ffs(x); }
+TILESCOPE_DEVICE int __ffsll(long long x) { return __builtin_ffsll(x); }
+TILESCOPE_DEVICE unsigned __brev(unsigned x) { return __builtin_bitreverse32(x); }
 TILESCOPE_DEVICE unsigned __umulhi(unsigned x, unsigned y) { return (unsigned long long)x * y >> 32; }
 TILESCOPE_DEVICE unsigned __float_as_uint(float x) { return __builtin_bit_cast(unsigned, x); }
 TILESCOPE_DEVICE int __float_as_int(float x) { return __builtin_bit_cast(int, x); }
@@ -134,13 +137,26 @@ TILESCOPE_ATOMIC(atomicMax, fetch_max)
 TILESCOPE_ATOMIC(atomicMin, fetch_min)
 TILESCOPE_ATOMIC(atomicAnd, fetch_and)
 TILESCOPE_ATOMIC(atomicOr, fetch_or)
+TILESCOPE_ATOMIC(atomicXor, fetch_xor)
 TILESCOPE_ATOMIC(atomicExch, exchange)
+template <class T, class U> TILESCOPE_DEVICE T atomicSub(T* at, U value) { return atomicAdd(at, -(T)value); }
+template <class T, class U, class V> TILESCOPE_DEVICE T atomicCAS(T* at, U expected, V value) {
+    T found = expected;
+    __hip_atomic_compare_exchange_strong(at, &found, (T)value, __ATOMIC_RELAXED, __ATOMIC_RELAXED, __HIP_MEMORY_SCOPE_AGENT);
+    return found;
+}
 
 enum hipError_t { hipSuccess };
 enum hipMemcpyKind { hipMemcpyHostToDevice, hipMemcpyDeviceToHost, hipMemcpyDeviceToDevice, hipMemcpyDefault };
 typedef struct tilescope_stream* hipStream_t;
 typedef struct tilescope_event* hipEvent_t;
+struct hipDeviceProp_t {
+    char name[256], gcnArchName[256];
+    size_t totalGlobalMem, sharedMemPerBlock;
+    int major, minor, warpSize, multiProcessorCount, maxThreadsPerBlock, clockRate;
+};
 #define hipStreamDefault 0
+const char* hipGetErrorName(hipError_t);
 const char* hipGetErrorString(hipError_t);
 extern "C" hipError_t hipConfigureCall(dim3, dim3, size_t = 0, hipStream_t = 0);
 extern "C" hipError_t __hipPushCallConfiguration(dim3, dim3, size_t = 0, hipStream_t = 0);
@@ -154,4 +170,6 @@ TILESCOPE_HOST(SetDevice) TILESCOPE_HOST(GetDevice) TILESCOPE_HOST(DeviceSynchro
 TILESCOPE_HOST(GetLastError) TILESCOPE_HOST(PeekAtLastError) TILESCOPE_HOST(StreamCreate)
 TILESCOPE_HOST(StreamSynchronize) TILESCOPE_HOST(StreamDestroy) TILESCOPE_HOST(EventCreate)
 TILESCOPE_HOST(EventRecord) TILESCOPE_HOST(EventSynchronize) TILESCOPE_HOST(EventElapsedTime)
-TILESCOPE_HOST(EventDestroy)
+TILESCOPE_HOST(EventDestroy) TILESCOPE_HOST(GetDeviceCount) TILESCOPE_HOST(GetDeviceProperties)
+TILESCOPE_HOST(DeviceReset) TILESCOPE_HOST(MemcpyToSymbol) TILESCOPE_HOST(Memcpy2D)
+#define HIP_SYMBOL(name) name
