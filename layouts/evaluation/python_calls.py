@@ -60,10 +60,12 @@ def _class_around(frame: Frame) -> Frame | None:
 
 
 def method_named(ev: Evaluation, callee: Node, frame: Frame) -> Overloads | None:
-    """What a name such as `self._setup` calls, if the class at hand has the only method of that name."""
+    """What a name such as `self._setup` calls, if the class at hand has the only such method, or the last."""
     if not (isinstance(callee, Name) and callee.word.startswith(SELF)):
         return None
     method, owner = ev.program.only_function(callee), _class_around(frame)
+    if method is None and ev.library.reads_kernels:
+        method = ev.program.last_override(callee)
     return Overloads((method,), owner) if method and owner and method in owner.block.statements else None
 
 

@@ -9,7 +9,7 @@ from ..core.dtypes import dtype_named
 from ..syntax.cpp.macros import Macro
 from ..syntax.nodes import Name
 from ..syntax.python.expressions import SELF
-from ..syntax.statements import Assignment, Declaration, Function, Outline, Placed, Statement, around
+from ..syntax.statements import Assignment, Declaration, Function, Outline, Placed, Record, Statement, around
 from ..syntax.tokens import Span, Tokens
 from .defines import Defines
 from .values import Object, Unknown, Value
@@ -131,9 +131,20 @@ class Text:
         word, bindings = callee.word.removeprefix(SELF), self.outline.bindings
         if callee.owner or bindings.get(word) != 1 or bindings.get(SELF + word):
             return None
+        return self._plain(next((one for one in self.declarations(word) if isinstance(one, Function)), None))
+
+    def last_override(self, callee: Name) -> Function | None:
+        """A method whose namesakes all stand in earlier classes of the file, which cannot derive from its."""
+        word, bindings = callee.word.removeprefix(SELF), self.outline.bindings
+        classes = (self.outline.block(one.body) for one in self.top.statements if isinstance(one, Record))
+        found = [method for body in classes for method in body.names.get(word, ())]
+        if callee.owner or not found or bindings.get(word) != len(found) or bindings.get(SELF + word):
+            return None
+        return self._plain(found[-1])
+
+    def _plain(self, found: Declaration | None) -> Function | None:
         plain = self.namespaces | {"staticmethod", "classmethod"}
-        functions = (found for found in self.declarations(word) if isinstance(found, Function))
-        return next((function for function in functions if plain.issuperset(function.decorators)), None)
+        return found if isinstance(found, Function) and plain.issuperset(found.decorators) else None
 
     @cached_property
     def specialised_outside(self) -> set[str]:

@@ -271,3 +271,18 @@ mine = copy.get_slice(0).partition_S(cute.make_identity_tensor((32, 4)))
 """
     with pytest.raises(ts.LayoutError, match="does not run"):
         ts.parse(text, pick="mine", define={"by_tma": True})
+
+
+def test_a_method_that_overrides_its_bases_is_followed_unless_it_is_overridden_in_turn():
+    text = """import cutlass.cute as cute
+class Base:
+    def rows(self):
+        return 4
+class Tall(Base):
+    def rows(self):
+        return 16
+    def __call__(self):
+        tile = cute.make_layout((self.rows(), 8))
+"""
+    assert ts.parse_memory(text).shape == (16, 8)
+    assert needs(text + "class Taller(Tall):\n    def rows(self):\n        return 32\n", pick="tile")
