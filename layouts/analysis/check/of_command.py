@@ -81,14 +81,12 @@ def _checked(request: CheckRequest, command: CompileCommand, progress: Progress)
     unit = uses_in(command, progress)
     kernels = signatures(unit.kernels)
     names = _names(kernels)
-    if kernels and not request.kernel and all(_CK_HOUSEKEEPING.match(one.symbol) for one in kernels):
-        raise LayoutError(
-            f"{Path(command.source).name} has only host code, and no kernel of its own. Check the file that "
-            "launches the kernel: in CK, that is often in a folder of instances, or is generated"
-        )
     having = sorted({kernel for use in unit.uses for call in use.calls for kernel in call.kernels})
     wanted = _meant(kernels, names, request.kernel) if request.kernel else having
     if not set(wanted) & set(having):
+        wanted = wanted if request.kernel else _beside_housekeeping(kernels, names, Path(command.source).name)
+        if len(wanted) == 1:
+            request = replace(request, kernel=unit.kernels[wanted[0]])
         return _traced(request, command, unit, progress)
     progress("Counting conflicts")
     declared = _declared(unit, names, wanted, Path(command.source).name)
@@ -140,6 +138,25 @@ def _meant(kernels: Sequence[Signature], names: Sequence[str], wanted: str) -> l
             f"no kernel is called {quoted(wanted)}; choose from {', '.join(names)}", "kernel", names
         )
     return found
+
+
+def _beside_housekeeping(kernels: Sequence[Signature], names: Sequence[str], file: str) -> list[int]:
+    """The one kernel to trace in a CK unit that has no tile window. In any other unit, the tracer chooses."""
+    own = [index for index, one in enumerate(kernels) if not _CK_HOUSEKEEPING.match(one.symbol)]
+    if len(own) == len(kernels):
+        return []
+    if not own:
+        raise LayoutError(
+            f"{file} has only host code, and no kernel of its own. Check the file that launches the kernel: "
+            "in CK, that is often in a folder of instances, or is generated"
+        )
+    if own[1:]:
+        options = [names[index] for index in own]
+        problem = (
+            f"the kernels of {file} use no tile window, so one is traced; choose from {', '.join(options)}"
+        )
+        raise MissingOption(problem, "kernel", options)
+    return own
 
 
 def _declared(unit: Uses, names: Sequence[str], chosen: Sequence[int], file: str) -> CheckedKernel:

@@ -248,3 +248,13 @@ def test_a_ck_unit_with_only_host_code_says_so(tmp_path):
     (tmp_path / "main.cpp").write_text('#include "ck_tile/host/flush_icache.hpp"\nint main() {}\n')
     with pytest.raises(ts.LayoutError, match="has only host code"):
         ts.check_command([*ck_toolchain.required(), "-c", "main.cpp"], folder=tmp_path)
+
+
+@pytest.mark.compiler
+def test_the_only_kernel_beside_cks_own_is_traced(tmp_path):
+    source = (
+        '#include "ck_tile/host/flush_icache.hpp"\n__global__ void fill(int* out) { out[threadIdx.x] = 0; }\n'
+    )
+    (tmp_path / "main.cpp").write_text(source)
+    kernel = ts.check_command([*ck_toolchain.required(), "-c", "main.cpp"], folder=tmp_path, block=64)
+    assert (kernel.name, [one.direction for one in kernel.accesses]) == ("fill", ["store"])

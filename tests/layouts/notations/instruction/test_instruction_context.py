@@ -27,7 +27,7 @@ stmatrix.sync.aligned.m8n8.x2.shared.b16 [%r8], {{%r1, %r2}};
         (f'repeat("{MMA}", 2)', "repeat(…)"),
         (f"Tiled<MMA_Atom<{ATOM}>, 2>", "Tiled<…>"),
         ("transpose(tmem(accumulator, 64x64))", "transpose(…)"),
-        ("make_tmem_copy(SM100_TMEM_LOAD_32dp32b8x{}, acc)", "make_tmem_copy(…)"),
+        ("my_tmem_copy(SM100_TMEM_LOAD_32dp32b8x{}, acc)", "my_tmem_copy(…)"),
         (f"{MFMA} cbsz=1", "'cbsz=1' after"),
         (f"{MMA}, transposed", "'transposed' after"),
         (f"{UMMA} A", "'A' after"),
