@@ -23,7 +23,7 @@ _NO_TEXT, _ROW_MAJOR, _MFMA = Query(), Query.of("row_major"), Query.of("v_mfma_f
 class ViewState:
     """All that decides what a page shows. Links and exports hold the fields that are not defaults.
 
-    So a field's name and its default must never change; docs/formats.md lists them.
+    So a field's name and its default must never change; docs/reference/formats.md lists them.
     """
 
     page: ClassVar[str]

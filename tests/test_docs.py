@@ -3,7 +3,9 @@
 import re
 import shlex
 import shutil
+from dataclasses import fields
 from pathlib import Path
+from typing import Annotated, Literal, get_args, get_origin, get_type_hints
 
 import click
 import pytest
@@ -11,9 +13,12 @@ from click.testing import CliRunner
 
 import tilescope as ts
 from tilescope.app.cli import main
+from tilescope.app.states import STATES, Colour, Operation, Pick
+from tilescope.layouts.core.query import Pairs, Query
 
 ROOT = Path(__file__).parents[1]
-PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+PAGES = [ROOT / "README.md", ROOT / "CHANGELOG.md", *sorted((ROOT / "docs").rglob("*.md"))]
+REFERENCE = ROOT / "docs/reference"
 BLOCK = re.compile(r"^(`{3,})(\w*)(?: +(\S+))?\n(.*?)^\1$", re.MULTILINE | re.DOTALL)
 SERVERS = ("serve", "workshop")
 
@@ -41,12 +46,16 @@ def run(arguments, shown):
             assert squeezed(part) in squeezed(result.output), (arguments, result.output)
 
 
-@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def with_its_marks(page):
+    compiles = re.search(r"^\$ tilescope check \S+\.cu ", page.read_text("utf-8"), re.MULTILINE)
+    return pytest.param(page, id=page.name, marks=[pytest.mark.compiler] if compiles else [])
+
+
+@pytest.mark.parametrize("page", list(map(with_its_marks, PAGES)))
 def test_examples_run(page, tmp_path, monkeypatch):
     """A block that is headed with a file's name, as in ```toml plan.toml, is saved for the later ones."""
     shutil.copytree(ROOT / "static/examples", tmp_path / "static/examples")
     shutil.copytree(ROOT / "static/kernel", tmp_path / "static/kernel")
-    shutil.copytree(ROOT / "docs", tmp_path / "docs")
     monkeypatch.chdir(tmp_path)
     names = {}
     for _, language, file, block in BLOCK.findall(page.read_text("utf-8")):
@@ -81,15 +90,40 @@ def leaves(command, words=()):
 
 
 def test_the_reference_has_every_command_option_and_public_name_and_no_others():
-    text = (ROOT / "docs/reference.md").read_text("utf-8")
+    text = (REFERENCE / "commands.md").read_text("utf-8")
     found = leaves(main)
     assert [words for words, _ in found if f"`{' '.join(words)}" not in text] == []
     flags = {
         flag for _, command in found for option in command.params for flag in option.opts if flag[0] == "-"
     }
-    named = set(re.findall(r"(?<=[` ])--?[A-Za-z][a-z-]*(?=[` ])", text.partition("## Python")[0]))
+    named = set(re.findall(r"(?<=[` ])--?[A-Za-z][a-z-]*(?=[` ])", text))
     assert named == flags | {"--help", "--version"}
-    assert [name for name in ts.__all__ if not re.search(rf"`{name}[`(]", text)] == []
+    python = (REFERENCE / "python.md").read_text("utf-8")
+    assert [name for name in ts.__all__ if not re.search(rf"`{name}[`(]", python)] == []
+
+
+def spelled(hint):
+    """A field's type, as the page of formats writes it."""
+    named = {Query: "query", Pick: "cell", Colour: "colour", Pairs: "pairs", tuple[Operation, ...]: "pairs"}
+    origin, parts = get_origin(hint), get_args(hint)
+    if hint in named or origin is None:
+        return named.get(hint) or hint.__name__
+    if origin in (Literal, Annotated):
+        return " | ".join(word or '""' for word in (parts if origin is Literal else parts[1]))
+    return f"[{spelled(parts[0])}]" if origin is tuple else f"{spelled(parts[0])}?"
+
+
+def test_the_page_of_formats_has_each_field_of_a_link_with_its_type():
+    text = (REFERENCE / "formats.md").read_text("utf-8")
+    block = next(block for *_, block in BLOCK.findall(text) if block.startswith("explore\n"))
+    written = {page: {} for page in STATES}
+    for pages, rows in re.findall(r"^(\S.*)\n((?:  .*\n)+)", block, re.MULTILINE):
+        for names, kind in re.findall(r"^  (\S.*?)  +(.*?) *(?:[=#].*)?$", rows, re.MULTILINE):
+            for page in pages.split(", "):
+                written[page] |= dict.fromkeys(names.split(", "), kind)
+    for page, state in STATES.items():
+        hints = get_type_hints(state, include_extras=True)
+        assert written[page] == {field.name: spelled(hints[field.name]) for field in fields(state)}
 
 
 def test_the_manuals_pictures_are_what_their_manifest_gives():

@@ -1,6 +1,7 @@
 """The record at the start of an SVG, HTML or JSON export: what it shows, so that it can be reopened.
 
-It is the JSON member "tilescope_export": {"version", "state", "view", "options"}; see docs/export.md.
+It is the JSON member "tilescope_export": {"version", "state", "view", "options"}.
+docs/reference/formats.md describes it.
 """
 
 from __future__ import annotations

@@ -84,7 +84,7 @@ def save(thing: object, path: str | os.PathLike[str], **options: Any) -> None:
     `view` chooses among the thing's pictures. Every one takes `title`, `caption`, `legend`, `labels`,
     `panels`, `crop`, `select`, `theme`, `width`, `scale` and `embed`; a layout's also take `colour`,
     `axes`, `warp`, `thread`, `value` and `at`. Only with `embed=True` does the file hold your source.
-    docs/export.md describes them.
+    docs/reference/export.md describes them.
     """
     format = format_of(path)
     figure, settings, state, view = prepare(thing, options)

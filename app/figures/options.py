@@ -124,7 +124,7 @@ def _find_panel(name: str, among: Sequence[str]) -> str:
 
 @dataclass(frozen=True)
 class Options:
-    """docs/export.md describes each. `Options.read` makes them from what a user gives."""
+    """docs/reference/export.md describes each. `Options.read` makes them from what a user gives."""
 
     title: str | None = None  # None keeps the figure's own, and an empty text leaves it out.
     caption: str | None = None

@@ -1,6 +1,6 @@
 """An evaluated layout as TOML: its numbers, and nothing of the text that gave them. Any Layout has one.
 
-docs/export.md describes the keys.
+docs/reference/formats.md describes the keys.
 """
 
 from __future__ import annotations

@@ -1,4 +1,4 @@
-"""tilescope figures. Each entry of a manifest becomes the command line that draws it; see docs/export.md."""
+"""tilescope figures. Each entry of a manifest becomes the command line that draws it."""
 
 from __future__ import annotations
 

@@ -23,7 +23,7 @@ from ..figure import OUTSIDE, Figure, Grid, Label, Numbers, Table
 from ..marks import Chart, Plot
 from ..options import Options
 
-VERSION = 1  # Of a layout's or a table's JSON. docs/export.md lists the fields.
+VERSION = 1  # Of a layout's or a table's JSON. docs/reference/formats.md lists the fields.
 _HOLDER = ("thread", "warp", "lane", "value")
 _FORMULA = re.compile(r"[\s\x00-\x1f]*[-=+@\uff1d\uff0b\uff0d\uff20]|[\t\r]")
 _MOST_CELLS = 2**20

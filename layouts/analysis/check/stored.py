@@ -1,4 +1,4 @@
-"""A kernel's report as JSON, and back. docs/formats.md describes the fields."""
+"""A kernel's report as JSON, and back. docs/reference/formats.md describes the fields."""
 
 from __future__ import annotations
 

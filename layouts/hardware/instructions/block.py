@@ -35,6 +35,8 @@ def register_limit(arch: Arch, lanes: int, threads: int) -> int | None:
     """The most 32-bit registers that each thread of a block can have; None if it is not known.
 
     A block's warps are spread over four register files, each of which is handed out in steps.
+    The figures are what NVRTC 13.0 (sm_90) and clang 19 (CDNA1 to CDNA3, and RDNA in WGP mode) allot to a
+    kernel that spills at a fixed block size. Other NVIDIA and CDNA targets are assumed to be the same.
     """
     if arch.vendor == "NVIDIA":
         most, file, step = 255, 512, 8

@@ -10,7 +10,7 @@ import tilescope as ts
 from tilescope.app.figures.figure import Pick
 from tilescope.app.figures.options import NAMES, Crop, Options
 
-# The name, a value that a user may give, and what docs/export.md says it means. An inch is 96 pixels.
+# The name, a value that a user may give, and what docs/reference/export.md says it means. An inch is 96 pixels.
 TAKEN = [
     ("title", "A = B; 3,5", "A = B; 3,5"),
     ("title", False, ""),

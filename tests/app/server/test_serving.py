@@ -27,7 +27,7 @@ from tilescope.layouts.core.query import Query
 
 
 def token(data):
-    """Version 1, as docs/formats.md defines it."""
+    """Version 1, as docs/reference/formats.md defines it."""
     return "v1." + base64.urlsafe_b64encode(zlib.compress(data)).decode().rstrip("=")
 
 

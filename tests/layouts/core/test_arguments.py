@@ -165,8 +165,8 @@ def test_each_result_has_the_attributes_that_the_manual_lists():
         "A plan's report": [ts.tmem_plan(BUFFER)],
         "Mojo's accumulator": [ts.accumulator_ts(**MOJO)],
     }
-    manual = (Path(__file__).parents[3] / "docs" / "reference.md").read_text("utf-8")
-    rows = re.findall(r"^\| (.*) \| (.*`.*) \|$", manual.partition("### Other results")[2], re.MULTILINE)
+    manual = (Path(__file__).parents[3] / "docs/reference/python.md").read_text("utf-8")
+    rows = re.findall(r"^\| (.*) \| (.*`.*) \|$", manual.partition("## Other results")[2], re.MULTILINE)
     for (title, objects), (head, listed) in zip(results.items(), rows, strict=True):
         assert title in head
         for name in re.findall(r"(?<![\w)\"])`(\w+)[`(]", listed):
