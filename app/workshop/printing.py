@@ -77,7 +77,7 @@ def handout(lessons: Sequence[Lesson], answers: bool = True) -> str:
 
 def _image(figure: Figure) -> str:
     """As an image, since two inline SVGs would clash in their ids."""
-    wide = len(figure.mosaic.rows[0]) > 1 or any(grid.classes.shape[1] > 64 for grid in figure.grids)
+    wide = len(figure.mosaic.rows[0]) > 1 or any(grid.classes.shape[1] > 16 for grid in figure.grids)
     options = Options(title="", caption="", width=_WIDE if wide else _NARROW, embed=False)
     drawing = render(figure, "svg", options)
     return f"data:image/svg+xml;base64,{base64.b64encode(drawing).decode()}"

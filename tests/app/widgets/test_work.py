@@ -184,6 +184,7 @@ def test_an_answer_is_stale_as_a_whole_and_nothing_passes_to_the_next_layout(vis
     see(page, "There is no warp 99")
     press(page, "Export")
     page.get_by_label("Title", exact=True).fill("For this one")
+    field(page, "Crop").fill("0:8,0:8")
     press(page, "Close")
     field(page, "Problem::kM").fill("")
     see(page, "This needs a value for Problem::kM.")
@@ -194,6 +195,7 @@ def test_an_answer_is_stale_as_a_whole_and_nothing_passes_to_the_next_layout(vis
     answer_is(page, "current")
     press(page, "Export")
     expect(page.get_by_label("Title", exact=True)).to_have_value("")
+    expect(field(page, "Crop")).to_have_value("")
 
 
 def test_what_is_pasted_or_dropped_finds_its_page(visit):
@@ -223,3 +225,29 @@ def test_what_is_pasted_or_dropped_finds_its_page(visit):
     )
     expect(finding(page)).to_contain_text("64×2")
     assert editor_text(page).startswith("using Late")
+
+
+def test_a_descriptors_tile_announces_the_memory_that_it_replaces(visit):
+    page = visit({"page": "shared_memory", "memory": "row * 72 + col", "shape": "64x64", "dtype": "f16"})
+    answer_is(page, "current")
+    paste_on_page(page, "0x4000004000010040")
+    press(page, "Open this tile in Shared memory")
+    see(page, "Your text in Memory was replaced.")
+    press(page, "Bring it back")
+    shows(page, "row * 72 + col", "Memory")
+
+
+def test_the_kernel_page_keeps_what_is_typed_while_its_socket_is_cut(visit):
+    page = visit({"page": "kernel", "source": "// mine"}, before=lambda page: page.add_init_script(SOCKETS))
+    shows(page, "// mine", "Kernel")
+    link_of(page)
+    page.evaluate("sockets.at(-1).send = () => {}; null")
+    editor(page, "Kernel").locator(".ace_content").click()
+    page.keyboard.press("Control+End")
+    page.keyboard.type(", too")
+    see(page, "Reconnecting")
+    expect(page.locator("body")).not_to_have_attribute("data-answer", "offline")
+    go_to(page, "Explore")
+    page.reload()
+    go_to(page, "Kernel")
+    shows(page, "// mine, too", "Kernel")

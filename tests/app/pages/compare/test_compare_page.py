@@ -88,3 +88,7 @@ def test_the_other_tabs(visit):
     drop(page, {"k.ttgir": (STATIC / "compare/flip_and_sum.gfx942.ttgir").read_text()})
     page.get_by_role("cell", name="shuffles").click()
     see(page, "240 of 256 values come from another lane")
+    field(page, "Example").select_option("Two products on sm_90")
+    see(page, "6,144 of 8,192 values come from another warp")
+    see(page, "stays in place 8")
+    expect(page.get_by_role("cell", name=f"{8192 - 8:,}")).to_be_visible()  # All that move, however far.
