@@ -39,7 +39,8 @@ def test_a_stopped_room_is_one_private_file_with_every_answer(tmp_path, send, st
         assert workshop.process.wait(PATIENCE) == 0
         assert modes() == {"rooms.sqlite": 0o600}
     with contextlib.closing(Rooms(shutil.copy(tmp_path / "rooms.sqlite", tmp_path / "moved"))) as moved:
-        assert [result.text for result in moved.results(workshop.room)] == ["pad(1)"] * 4
+        solved = [moved.solved(attendee.id) for attendee in moved.attendees(workshop.room)]
+    assert solved == [{"banks/pad-the-rows": "pad(1)"}] * 4
 
 
 def test_a_start_that_fails_changes_nothing(tmp_path):
@@ -55,5 +56,5 @@ def test_a_start_that_fails_changes_nothing(tmp_path):
             rooms.create()
         before = path.read_bytes()
         assert run(*start, "--new-room").exit_code == 2
-    assert "no such room" in run(*start[:-1], 0, "--room", "k7m2qx").stderr
+    assert "has no room 'k7m2qx'" in run(*start[:-1], 0, "--room", "k7m2qx").stderr
     assert (path.read_bytes(), list(tmp_path.iterdir())) == (before, [path])

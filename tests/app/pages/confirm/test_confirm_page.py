@@ -77,6 +77,8 @@ def test_ones_own_report_is_no_verdict_on_the_form_and_its_link_opens_no_other(v
     see(page, "has not been checked here")
     assert "own_report" in state_in(page)
     page.reload()
+    see(page, "From the file mine.json")
+    page = visit(state_in(page))  # Another tab lacks the file.
     see(page, "No report is open")
     expect(page.get_by_text("probes passed")).to_have_count(0)
     expect(button(page, "Save the report")).to_be_hidden()

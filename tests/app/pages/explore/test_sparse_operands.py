@@ -12,4 +12,4 @@ def test_every_position_of_a_group_has_its_slot(visit):
     expect(page.locator(".readout")).to_contain_text(
         "(3, 14) is held by warp 0 · lane 19 · thread 19 · value 1 in v1"
     )
-    expect(page.locator(".views .legend")).not_to_contain_text("no owner")
+    expect(page.locator(".views .legend:visible")).not_to_contain_text("no owner")

@@ -1,7 +1,7 @@
 """The Instructions page in a real browser."""
 
 from playwright.sync_api import expect
-from support.browsing import cell, field, hand_to, state_in
+from support.browsing import cell, field, go_back, hand_to, link_of, state_in
 from support.locators import stage
 
 PAGE = "/?page=instructions"
@@ -34,9 +34,10 @@ def test_filters_narrow_the_list_and_both_tabs_follow(visit):
     field(page, "Shape").fill("")
     rows(page).nth(1).click()
     expect(title(page)).to_contain_text("m16n8k8")
+    link_of(page)  # Steps in quick succession are one for Back.
     page.get_by_role("button", name="Block GEMM").click()
     expect(page.get_by_text("block_gemm(mma.sync.aligned.m16n8k8.row.col.f32.tf32")).to_be_visible()
-    page.go_back()
+    go_back(page)
     expect(title(page)).to_contain_text("m16n8k8")
 
 

@@ -171,6 +171,7 @@ def test_a_presenter_leads_two_attendees_through_a_restart(room):
         ["None solved yet", "Solved by 0 · 2 · 0 · 0"]
     )
 
+    button(presenter, "Projector").click()  # A projector has no results.
     with presenter.expect_download() as download:
         button(presenter, "Results").click()
     rows = csv.DictReader(download.value.path().read_text("utf-8-sig").splitlines())
