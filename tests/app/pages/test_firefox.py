@@ -37,7 +37,8 @@ def journeys(base, folder):
         tab.until("() => !found('h1', '4-way')")
         tab.click("button", "Export")
         tab.click(".formats label", "PDF")
-        tab.see("dialog img")
+        tab.see("dialog .preview:not(.waiting) img")
+        tab.see("dialog .size", " in")  # The dialog has its last size, so the next click lands.
         tab.click("button", "Download")
         tab.until("() => found('dialog button.primary', 'Download')?.disabled === false")
         tab.click("dialog button", "Close")
