@@ -24,7 +24,7 @@ from .visit import Visit
 _PER_SECOND, _BURST = 20, 100  # Messages from one browser.
 _POLICY = (
     "default-src 'none'; script-src 'self'; connect-src 'self' ws: wss:; "
-    "img-src 'self' data: blob:; style-src 'self' 'unsafe-inline'"
+    "font-src 'self'; img-src 'self' data: blob:; style-src 'self' 'unsafe-inline'"
 )
 
 

@@ -91,8 +91,9 @@ export function present(player, bar, room) {
   const asking = questionForm(player);
   const heat = {
     isOn: false,
+    place: null, // The step that it was turned on for.
     toggle() {
-      [heat.isOn, heated] = [!heat.isOn, ""];
+      [heat.isOn, heat.place, heated] = [!heat.isOn, player.place, ""];
       if (!heat.isOn && player.revealed.has(stepKey(player.place))) screen.showSolution();
       else if (!heat.isOn) screen.clear();
       drawTally();
@@ -116,7 +117,7 @@ export function present(player, bar, room) {
     if (!screen.opened?.exercise) return;
     const { place } = screen.opened;
     const own = [tally.steps[stepKey(place)], player.revealed.has(stepKey(place))];
-    heat.isOn &&= own[1] || !player.projecting;
+    heat.isOn &&= heat.place === place && (own[1] || !player.projecting);
     if (heat.isOn && heated !== (heated = JSON.stringify(own))) screen.showHeat();
     const state = JSON.stringify([place, tally.joined, own, tally.stuck, mistakesOpen, heat.isOn]);
     if (state === drawn) return; // Redrawing would swallow a click.
@@ -127,6 +128,7 @@ export function present(player, bar, room) {
   }
   player.on("shown", () => {
     [drawn, heated] = ["", ""];
+    heat.place = player.place;
     heat.isOn = player.place.lesson === BOARD && !player.revealed.has(stepKey(player.place));
     drawTally();
   });

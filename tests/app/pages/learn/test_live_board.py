@@ -4,6 +4,7 @@ import json
 import types
 
 import pytest
+from axe_playwright_python.sync_playwright import Axe
 from playwright.sync_api import expect
 from support.attending import Workshop
 from support.browsing import cell, drop, editor_text, field, go_to, paste, watched
@@ -213,6 +214,17 @@ def test_from_a_ck_units_lds_read_to_its_wiring_and_on_to_the_room(room):
     copy = copy_on(laptop)
     assert (copy["page"], copy["view"]) == ("kernel", "wiring") and "source" not in copy
     assert SECRET not in json.dumps([room.heard, copy])
+
+
+def test_axe_finds_nothing_serious_on_a_rooms_pages(room):
+    room.teacher.keyboard.press("PageDown")
+    for page in room.teacher, room.phone:
+        at(page, "banks/pad-the-rows")
+        expect(page.locator(".verdict")).to_contain_text("Solution.")
+        found = Axe().run(page).response["violations"]
+        assert not [one for one in found if one["impact"] in ("serious", "critical")]
+    expect(room.teacher.locator(".task .problem")).to_be_hidden()  # The board's heat map stayed behind.
+    expect(room.teacher.locator(".task .goals li.met")).to_have_count(2)
 
 
 def test_the_presenter_names_a_room_starts_another_and_reopens_the_first(room):
