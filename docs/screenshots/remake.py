@@ -9,6 +9,7 @@ import tempfile
 from collections.abc import Callable
 from pathlib import Path
 
+import numpy as np
 from PIL import Image
 from playwright.sync_api import Page, expect
 
@@ -22,6 +23,7 @@ from tilescope.app.pages.kernel.gallery import examples  # noqa: E402
 
 WINDOW = {"width": 1440, "height": 860}
 SETTLING_MS = 2500  # The details under a picture come after it.
+EXACT_COLOURS = 160
 MMA = "mma.sync.aligned.m16n8k16.row.col.f32.f16.f16.f32"
 
 
@@ -58,7 +60,9 @@ def explore(page: Page, server: Workshop) -> None:
 def export(page: Page, server: Workshop) -> None:
     instructions(page, server)
     press(page, "Export")
-    see(page, "Download")
+    for part in "A registers", "B registers", "D registers", "With a caption":
+        page.get_by_role("dialog").get_by_role("checkbox", name=part).uncheck()
+    page.wait_for_timeout(SETTLING_MS)
 
 
 def instructions(page: Page, server: Workshop) -> None:
@@ -114,12 +118,25 @@ SCENES: list[Callable[[Page, Workshop], None]] = [
 ]
 
 
+def with_palette(picture: Image.Image) -> Image.Image:
+    """Takes a third of the bytes. The commonest colours stay exact, since a pale hue names a bank."""
+    pixels = np.asarray(picture)
+    colours, places, counts = np.unique(
+        pixels.reshape(-1, 3), axis=0, return_inverse=True, return_counts=True
+    )
+    rest = picture.quantize(256 - EXACT_COLOURS, Image.Quantize.MAXCOVERAGE).getpalette()
+    palette = np.vstack([colours[np.argsort(-counts)[:EXACT_COLOURS]], np.reshape(rest, (-1, 3))])
+    nearest = np.square(colours[:, None] - palette).sum(axis=-1).argmin(axis=-1).astype(np.uint8)
+    small = Image.fromarray(nearest[places].reshape(pixels.shape[:2]))
+    small.putpalette(palette.ravel().tolist())
+    return small
+
+
 def save(page: Page, name: str) -> None:
-    """With a palette, which takes a third of the bytes."""
     page.mouse.move(0, 0)
     page.wait_for_timeout(SETTLING_MS)
     picture = Image.open(io.BytesIO(page.screenshot())).convert("RGB")
-    picture.quantize(method=Image.Quantize.MAXCOVERAGE, kmeans=1).save(HERE / f"{name}.png", optimize=True)
+    with_palette(picture).save(HERE / f"{name}.png", optimize=True)
 
 
 def main(names: list[str]) -> None:
