@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from functools import cache
 from typing import Any, NamedTuple
 
@@ -161,11 +161,27 @@ class CallGraph:
                 else ()
             )
 
-        names = demangled(list(wanted.values()), compiler)
+        names = readable_names(list(wanted.values()), compiler)
         return [
             Use(name, tuple(calls(function)), inner(function), emitted.get(function, {}))
             for function, name in zip(wanted, names, strict=True)
         ]
+
+
+def readable_names(symbols: Sequence[str], compiler: str = "") -> list[str]:
+    """Demangled. A window's member loses its own arguments if the demanglers are older than those.
+
+    They may hold a lambda, whose name has forms that only recent clangs write. Only async_load needs them.
+    """
+
+    def bare(name: str) -> str:
+        member = _WINDOW.match(name)
+        return f"{member[0][:-1]}Ev" if member and "async_load" not in member[0][-30:] else name
+
+    names = demangled(symbols, compiler)
+    shortened = {name: bare(name) for name in names if bare(name) != name}
+    read = dict(zip(shortened, demangled(list(shortened.values()), compiler), strict=True))
+    return [read.get(name, name) for name in names]
 
 
 def _place(site: tuple[int, Place]) -> Place:

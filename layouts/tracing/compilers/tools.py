@@ -84,4 +84,7 @@ def run_tool(
             if isinstance(error, subprocess.TimeoutExpired):
                 raise LimitError(f"{Path(command[0]).name} took more than the limit of {seconds} s") from None
             raise
+    if process.returncode < 0:
+        name, number = Path(command[0]).name, -process.returncode
+        output += f"\n{name} was ended by signal {number}, as happens when memory or CPU time runs out."
     return process.returncode == 0, output

@@ -20,7 +20,8 @@ from support.terminal import run
 import tilescope as ts
 from tilescope.app.pages.kernel.gallery import FOLDER
 from tilescope.layouts.analysis.check.stored import report_json
-from tilescope.layouts.tracing.compilers.tools import nvidia_tool
+from tilescope.layouts.tracing.compilers.calls import readable_names
+from tilescope.layouts.tracing.compilers.tools import nvidia_tool, run_tool
 
 REFERENCE = Path(__file__).parents[3] / "reference"
 WINDOWS = cases("ck/windows")
@@ -258,3 +259,17 @@ def test_the_only_kernel_beside_cks_own_is_traced(tmp_path):
     (tmp_path / "main.cpp").write_text(source)
     kernel = ts.check_command([*ck_toolchain.required(), "-c", "main.cpp"], folder=tmp_path, block=64)
     assert (kernel.name, [one.direction for one in kernel.accesses]) == ("fill", ["store"])
+
+
+def test_a_windows_member_is_read_though_its_arguments_are_too_new_for_the_demangler():
+    window = "_ZNK7ck_tile36tile_window_with_static_distributionIifE"
+    load, filling = (f"{window}{member}IQnew_formEEvv" for member in ("4load", "10async_load"))
+    assert readable_names([load, filling]) == [
+        "ck_tile::tile_window_with_static_distribution<int, float>::load() const",
+        filling,
+    ]
+
+
+def test_a_compiler_that_is_killed_says_so(tmp_path):
+    passed, output = run_tool(["sh", "-c", "kill -9 $$"], tmp_path)
+    assert not passed and "sh was ended by signal 9" in output
