@@ -111,7 +111,7 @@ def _targets(plot: Plot) -> dict[str, Any]:
     }
 
 
-def _pictures(panel: Chart | Plot) -> dict[str, Any]:
+def svg_pictures(panel: Chart | Plot) -> dict[str, Any]:
     """For a page that has no Bokeh: the SVG in each theme, and where its frame is."""
     is_plot = isinstance(panel, Plot)
     left, top, bottom = (plots.left_margin(panel), 6, plots.BELOW) if isinstance(panel, Plot) else (2, 2, 2)
@@ -193,7 +193,7 @@ def _block(figure: Figure, with_svg: bool, extra: Mapping[str, Any]) -> bytes:
         if isinstance(panel, Plot):
             entry["linesUp"] = _grids_over(panel, figure)
         if with_svg and not isinstance(panel, Grid):
-            entry |= _pictures(panel)
+            entry |= svg_pictures(panel)
         panels.append(entry)
     header = {
         "panels": panels,

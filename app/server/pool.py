@@ -2,10 +2,10 @@
 
 from __future__ import annotations
 
-import importlib
 import logging
 import multiprocessing
 import os
+import sys
 import threading
 from collections import deque
 from collections.abc import Callable, Sequence
@@ -14,7 +14,6 @@ from concurrent.futures.process import BrokenProcessPool
 from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import partial
-from multiprocessing.context import SpawnContext, SpawnProcess
 from typing import Any, Generic, TypeVar
 from weakref import WeakValueDictionary
 
@@ -44,13 +43,17 @@ def _kill_with_children(pid: int | None) -> None:
                 process.kill()
 
 
-class _Worker(SpawnProcess):
+# A fork server imports the engine once for all the workers. Windows has none.
+_START: Any = multiprocessing.get_context("spawn" if sys.platform == "win32" else "forkserver")
+
+
+class _Worker(_START.Process):  # type: ignore[misc]
     def terminate(self) -> None:
         """Pebble calls this at a deadline. Its SIGTERM would wait for native code and miss the children."""
         _kill_with_children(self.pid)
 
 
-class _Context(SpawnContext):
+class _Context(type(_START)):  # type: ignore[misc]
     Process = _Worker
 
 
@@ -60,12 +63,10 @@ def _die_with_server() -> None:
         _kill_with_children(os.getpid())
 
 
-def _start_worker(aside: bool, modules: Sequence[str]) -> None:
+def _start_worker(aside: bool) -> None:
     threading.Thread(target=_die_with_server, daemon=True).start()
     if aside and hasattr(os, "nice"):
         os.nice(5)
-    for module in modules:
-        importlib.import_module(module)
 
 
 def running_pool(aside: bool = False, preload: Sequence[str] = ()) -> ProcessPool:
@@ -74,8 +75,10 @@ def running_pool(aside: bool = False, preload: Sequence[str] = ()) -> ProcessPoo
         if aside in _pools and not _pools[aside].active:
             _pools.pop(aside).join()
         if aside not in _pools:
+            if preload:
+                _START.set_forkserver_preload(list(preload))
             workers = _WORKERS_ASIDE if aside else WORKERS
-            _pools[aside] = ProcessPool(workers, 0, _start_worker, (aside, preload), _Context())
+            _pools[aside] = ProcessPool(workers, 0, _start_worker, (aside,), _Context())
             _pools[aside].schedule(int)  # Pebble starts its workers with the first job.
         return _pools[aside]
 

@@ -14,6 +14,7 @@ from typing import Any, NamedTuple
 import panel as pn
 import psutil
 from panel.io.server import get_server
+from panel.theme import Design
 from tornado.ioloop import PeriodicCallback
 from tornado.netutil import bind_sockets
 from tornado.process import task_id
@@ -101,7 +102,7 @@ def serve(
     Every serving process calls `started` with the page's address, and then one of them calls `ready`.
     """
     address, port, processes, origins, prefix, *_ = listening
-    pn.extension("codeeditor")  # For Ace itself, which our editor drives.
+    pn.config.design = Design  # It is bare. Panel's default has stylesheets for widgets that we do not use.
     pn.config.respect_explicit_sizing = True
     pn.config.browser_info = False
     logging.getLogger("bokeh").setLevel(logging.WARNING)
@@ -118,8 +119,9 @@ def serve(
                 title="tilescope",
                 location=False,  # The header keeps the history.
                 num_procs=processes,
-                extra_patterns=[("/healthz", _Health), (r"/frame/([\w.-]+)", Asset), *routes(hub)],
+                extra_patterns=[("/healthz", _Health), (r"/frame/\w+/([\w.-]+)", Asset), *routes(hub)],
                 compress_response=True,
+                websocket_compression_level=1,
                 unused_session_lifetime_milliseconds=60_000,  # Time for a slow browser to connect.
             )
         server._http.request_callback = Gate(server._tornado, OwnNames(address, origins))

@@ -8,10 +8,18 @@ import warnings
 from typing import Any
 
 import panel as pn
+import param
+from bokeh.core.property.descriptors import PropertyDescriptor
+from bokeh.util import callback_manager
+from panel.custom import JSComponent
 from panel.io.resources import LOCAL_DIST
 from panel.layout.base import Panel
+from param.parameterized import no_instance_params
 
 _inferred_sizing: Any = Panel._compute_sizing_mode
+_checked_default: Any = PropertyDescriptor._get_default
+_plain_defaults: dict[tuple[type, str], Any] = {}
+_PLAIN = (type(None), str, int, float)
 
 
 def _sizing_without_least_width(layout: Panel, children: Any, props: dict[str, Any]) -> dict[str, Any]:
@@ -23,7 +31,22 @@ def _sizing_without_least_width(layout: Panel, children: Any, props: dict[str, A
     return {name: value for name, value in sizing.items() if name != "min_width"}
 
 
+def _remembered_default(descriptor: PropertyDescriptor[Any], model: Any) -> Any:
+    """Bokeh copies and validates a default whenever it is read, which is many times for each new model."""
+    key = type(model), descriptor.name
+    if key in _plain_defaults and not model.themed_values():
+        return _plain_defaults[key]
+    default = _checked_default(descriptor, model)
+    if not (descriptor.has_unstable_default(model) or model.themed_values()) and isinstance(default, _PLAIN):
+        _plain_defaults[key] = default
+    return default
+
+
 def tune_process() -> None:
+    PropertyDescriptor._get_default = _remembered_default  # type: ignore[method-assign, assignment]
+    callback_manager._check_callback = lambda *_, **__: None  # It inspects each of Panel's own callbacks.
+    for kind in (pn.Row, pn.Column, pn.pane.HTML, *param.descendents(JSComponent)):
+        no_instance_params(kind)  # type: ignore[no-untyped-call]  # Panel has each instance copy all of them.
     Panel._compute_sizing_mode = _sizing_without_least_width  # type: ignore[method-assign, assignment]
     # Panel waits 50 ms before it handles a changed parameter, such as the element that a click selects.
     pn.reactive.Syncable._debounce = 0

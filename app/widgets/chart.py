@@ -12,7 +12,7 @@ from bokeh.models import ColumnDataSource, FixedTicker, LinearAxis, Range1d, gly
 
 from ..figures.colours import ink_on, mix, solid
 from ..figures.drawing.plots import Frame, ticks
-from ..figures.marks import Box, Chart, Dot, Gauge, Line, Link, Plot, Text
+from ..figures.marks import Box, Chart, Dot, Line, Link, Plot, Text
 from ..figures.themes import THEMES, Theme
 
 _FONT = "Roboto, sans-serif"
@@ -48,19 +48,8 @@ _LAYERS: dict[str, Callable[[], Any]] = {
     ),
     "dots": lambda: glyphs.Scatter(x="x", y="y", size="size", fill_color="colour", line_color=None),
     "texts": lambda: glyphs.Text(**_WORDS, text_font_size="size", text_font_style="style", text_color="ink"),
-    "gauges": lambda: glyphs.Text(
-        **_WORDS,
-        text_font_size="11px",
-        text_font_style="bold",
-        text_color="white",
-        text_alpha="alpha",
-        background_fill_color="#d1001f",
-        background_fill_alpha="alpha",
-        padding=(4, 2),
-        border_radius=7,
-    ),
 }
-_LEVELS = {"bars": "underlay", "texts": "annotation", "gauges": "annotation"}
+_LEVELS = {"bars": "underlay", "texts": "annotation"}
 
 
 def _columns(names: Sequence[str], marks: Sequence[Sequence[Any]]) -> Columns:
@@ -79,9 +68,6 @@ def _chart_layers(chart: Chart, theme: Theme) -> dict[str, Columns]:
         links = [(*link, (link.y0 + link.y1) / 2) for link in chart.links if link.dashed == dashed]
         layers[name] = _columns((*Link._fields, "middle"), links)
     layers["texts"] = _texts([(text, theme.ink) for text in chart.texts])
-    layers["gauges"] = _columns(
-        (*Gauge._fields, "text", "alpha"), [(*gauge, "", 0) for gauge in chart.gauges]
-    )
     return layers
 
 
@@ -108,20 +94,16 @@ def _verbatim(text: str) -> str:
 
 
 class ChartPane:
-    """A Bokeh plot that is built once and refilled.
+    """A Bokeh plot that is built once and refilled."""
 
-    With a `height` it stands alone, and Explore finds its gauges by name.
-    """
-
-    def __init__(self, height: int | None = None) -> None:
+    def __init__(self) -> None:
         self._ranges = Range1d(0, 1), Range1d(1, 0)
         self.plot = models.Plot(
             x_range=self._ranges[0],
             y_range=self._ranges[1],
             toolbar_location=None,
             min_border=0,
-            sizing_mode="stretch_width" if height else "stretch_both",
-            height=height,
+            sizing_mode="stretch_both",
             outline_line_alpha=0,
             background_fill_alpha=0,
             border_fill_alpha=0,
@@ -154,9 +136,7 @@ class ChartPane:
             source = self._sources.get(name)
             columns = layers.get(name) or {column: [] for column in (source.data if source else ())}
             if source is None and any(columns.values()):
-                self._sources[name] = ColumnDataSource(
-                    data=dict(columns), name=name if self.plot.height else None
-                )
+                self._sources[name] = ColumnDataSource(data=dict(columns))
                 self.plot.add_glyph(self._sources[name], glyph(), level=_LEVELS.get(name, "glyph"))
             elif source is not None and source.data != columns:
                 source.data = dict(columns)

@@ -10,7 +10,8 @@ import panel as pn
 import param
 from panel.custom import JSComponent
 
-from ..figures.assets import script, stylesheet
+from ..figures.assets import stylesheet
+from ..server import assets
 
 Receive = Callable[[dict[str, Any]], object]
 _GUARDS: WeakKeyDictionary[Any, WeakMethod[Any]] = WeakKeyDictionary()
@@ -21,8 +22,16 @@ def guard_messages(document: Any, guard: Callable[[Receive, dict[str, Any]], Non
     _GUARDS[document] = WeakMethod(guard)
 
 
+def rendered_by(module: str) -> str:
+    """A component's `_esm`. The browser has the module already, so each instance sends only its name."""
+    assert module in assets.COMPONENTS
+    return f'export const render = (parts) => window[Symbol.for("tilescope.components")]("{module}")(parts);'
+
+
 class Component(JSComponent):
     """A component whose messages, always JSON objects, go to `receive`."""
+
+    _bundle_path: ClassVar = None  # Panel would search the disk for one, for every instance.
 
     def __init__(self, receive: Receive, **params: Any) -> None:
         super().__init__(**params)  # type: ignore[no-untyped-call]
@@ -44,7 +53,7 @@ class Component(JSComponent):
 class Wire(Component):
     """The line to the shell in the browser. Sends {token}, {restore}, {page}, {dark}, {drop} and {paste}."""
 
-    _esm = script("wire")
+    _esm = rendered_by("wire")
 
 
 class Editor(Component):
@@ -53,7 +62,7 @@ class Editor(Component):
     shown = param.Dict({}, doc="{title, mode, placeholder, field, query, lines}")
     loaded = param.Dict({"files": [["", ""]]}, doc="{files, number, front}")
     marks = param.Dict({})
-    _esm = script("editor")
+    _esm = rendered_by("editor")
     _stylesheets: ClassVar = [stylesheet("source", "line_marks")]
 
 
@@ -61,7 +70,7 @@ class Names(Component):
     """Sends {names: {name: value}}; an empty value removes the name."""
 
     form = param.Dict({"fields": []})
-    _esm = script("names")
+    _esm = rendered_by("names")
     _stylesheets: ClassVar = [stylesheet("source")]
 
 
@@ -74,7 +83,7 @@ class Views(Component):
     beside = param.String("structure", doc="Or registers.")
     notice = param.String()
     dark = param.Boolean()
-    _esm = script("views")
+    _esm = rendered_by("views")
     _stylesheets: ClassVar = [stylesheet("views")]
 
 
@@ -85,6 +94,16 @@ def _css(gap: int, styles: dict[str, str]) -> dict[str, str]:
 def row(*parts: Any, gap: int = 8, **styles: str) -> pn.Row:
     """`styles` are CSS properties, with _ for -, here and in the columns."""
     return pn.Row(*parts, sizing_mode="stretch_width", margin=0, styles=_css(gap, styles))
+
+
+def wrapping(*parts: Any, gap: str = "10px 8px", **styles: str) -> pn.Row:
+    """A row whose parts go on to another line if they must."""
+    return pn.Row(
+        *parts,
+        sizing_mode="stretch_width",
+        margin=0,
+        styles=_css(0, styles | {"flex_wrap": "wrap", "gap": gap}),
+    )
 
 
 def column(*parts: Any, gap: int = 10, flex: str = "none", **styles: str) -> pn.Column:

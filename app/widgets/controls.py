@@ -13,9 +13,9 @@ import panel as pn
 import param
 
 from ...layouts.core.errors import LayoutError
-from ..figures.assets import script, stylesheet
+from ..figures.assets import stylesheet
 from .answers import Codes
-from .components import Component, column, filling
+from .components import Component, column, filling, rendered_by
 from .store import Store
 
 T = TypeVar("T", int, tuple[int, ...])
@@ -27,7 +27,7 @@ class Field(Component):
     """Sends {text}, with {base} or {enter} from a box. It is a list if `shown` has options."""
 
     shown = param.Dict({})
-    _esm = script("field")
+    _esm = rendered_by("field")
     _stylesheets: ClassVar = [stylesheet("field")]
 
 
@@ -35,7 +35,7 @@ class Piece(Component):
     """A button, switch, row of tabs or links, block of code or table, as `shown` says. It sends {chosen}."""
 
     shown = param.Dict({})
-    _esm = script("piece")
+    _esm = rendered_by("piece")
     _stylesheets: ClassVar = [stylesheet("piece")]
 
 

@@ -11,13 +11,13 @@ import param
 
 from ...layouts.core.errors import LayoutError
 from ..figures import download
-from ..figures.assets import script, stylesheet
+from ..figures.assets import stylesheet
 from ..figures.embedded import Record
 from ..figures.options import Options
 from ..figures.writers import FORMATS
 from ..server.pool import Latest
 from ..states import ViewState
-from .components import Component
+from .components import Component, rendered_by
 from .figure_view import read_pick
 from .host import Host
 from .page import Page
@@ -38,7 +38,7 @@ class ExportBox(Component):
 
     reopened = param.Dict({}, doc="{view, options, crops, pick, subject} of an export that was dropped.")
     formats = param.Dict({name: kind._asdict() for name, kind in FORMATS.items()})
-    _esm = script("export_dialog")
+    _esm = rendered_by("export_dialog")
     _stylesheets: ClassVar = [stylesheet("export_dialog")]
 
 

@@ -10,11 +10,11 @@ from panel.viewable import Children
 
 from ...layouts.core.errors import MissingSymbols
 from ...layouts.core.wording import all_of
-from ..figures.assets import script, stylesheet
+from ..figures.assets import stylesheet
 from ..figures.figure import Pick
 from ..figures.payload import Drawn
 from .chart import ChartPane
-from .components import Component
+from .components import Component, rendered_by
 from .store import Store
 from .wording import page_words
 
@@ -32,7 +32,7 @@ class FigureBox(Component):
     charts = Children()
     plot_ids = param.List([])
     _render_policy = "manual"  # A new chart must not rebuild the grids, which would lose their zoom.
-    _esm = script("figure_view")
+    _esm = rendered_by("figure_view")
     _stylesheets: ClassVar = [stylesheet("views", "figure")]
 
 

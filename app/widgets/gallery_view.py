@@ -11,10 +11,10 @@ import panel as pn
 import param
 
 from ...layouts.core.errors import LayoutError
-from ..figures.assets import script, stylesheet
+from ..figures.assets import stylesheet
 from ..server import pool
 from . import bound
-from .components import Component, row
+from .components import Component, rendered_by, row
 from .gallery import Card
 from .store import Store
 
@@ -27,7 +27,7 @@ class Thumbnails(Component):
     """Sends {opened} while it has no cards, and {chosen} with a title."""
 
     cards = param.List([], doc="[title, group, image] for each.")
-    _esm = script("gallery")
+    _esm = rendered_by("gallery")
     _stylesheets: ClassVar = [stylesheet("gallery")]
 
 

@@ -11,13 +11,13 @@ import param
 from tornado.ioloop import IOLoop
 
 from ...layouts.core.errors import LayoutError
-from ..figures.assets import script, stylesheet
+from ..figures.assets import stylesheet
 from ..server.lessons.hub import Hub
 from ..server.lessons.presenting import is_secret
 from ..server.lessons.sending import PageView, to_send
 from ..server.pool import Latest
 from ..workshop.board import Board, Sent, checked_view
-from .components import Component
+from .components import Component, rendered_by
 from .export_dialog import state_job
 from .host import Host
 from .page import Page
@@ -30,7 +30,7 @@ class RoomBox(Component):
     """Sends {ask: list, send, resume, move or stop; secret or token, sender, view, source, shown}."""
 
     room = param.String()
-    _esm = script("learn/sender")
+    _esm = rendered_by("learn/sender")
     _stylesheets: ClassVar = [stylesheet("sender")]
 
 

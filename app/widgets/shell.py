@@ -315,7 +315,7 @@ class Shell:
         self._news, self._status, self._state_is_new = {}, status, False
 
 
-def build(pages: Mapping[str, type[Page]], settings: Settings) -> Any:
+def build(pages: Mapping[str, type[Page]], settings: Settings, first_picture: Mapping[str, Any]) -> Any:
     """Fill a new visitor's document. What this gives is its last root."""
     if not _OPENINGS.allows(session_request().remote_ip):
         return pn.pane.Str(
@@ -325,7 +325,10 @@ def build(pages: Mapping[str, type[Page]], settings: Settings) -> Any:
     assert document is not None
     listed = [(name, kind.title, kind.sidebar_width) for name, kind in pages.items()]
     document.template = _template()
-    document.template_variables.update(pages=listed, assets=assets.addresses())
+    scripts = [f"{assets.folder()}/{name}" for name in assets.SCRIPTS]
+    document.template_variables.update(
+        pages=listed, assets=assets.folder(), scripts=scripts, first_picture=first_picture
+    )
     *first, last = Shell(pages, settings).roots
     for root in first:
         root.server_doc(document, location=False)

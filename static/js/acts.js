@@ -5,6 +5,7 @@ import { debounced } from "./dom.js";
 
 export const SHELL = Symbol.for("tilescope.shell");
 export const FLUSH = "tilescope:flush"; // Every control sends what it still holds back.
+export const FOCUS = "tilescope:focus"; // Another slot is pointed at, or pinned.
 export const THEME = "tilescope:theme";
 
 export const shell = () => window[SHELL];

@@ -1,6 +1,6 @@
 // Explore's linked pictures: the tile, its levels, and the register table. Hover, zoom and pan never leave the browser.
 
-import { press } from "./acts.js";
+import { FOCUS, press, shell } from "./acts.js";
 import { debounced, h, unpack } from "./dom.js";
 import { answerWhenWished, currentWish } from "./figure_shown.js";
 import { Grid } from "./grid.js";
@@ -24,7 +24,7 @@ function legendOf(look, masks) {
   return [...look.legend, ...signs.filter(({ sign }) => masks[sign])].map(legendKey);
 }
 
-export function render({ model, el, view }) {
+export function render({ model, el }) {
   let table = null;
   let levels = [];
   let painted = null; // Each slot's colour.
@@ -32,7 +32,6 @@ export function render({ model, el, view }) {
   let firstShown = 0; // The slot that the levels are drawn around while nothing is pinned.
   let hovered = NOTHING;
   let pinned = NOTHING;
-  let gaugesWatched = null;
 
   const inTile = (cell) => (table && cell >= 0 && cell < table.size ? { element: cell, slot: table.drawn[cell] } : NOTHING);
   const inRegisters = (slot) => (table && table.elements[slot] >= 0 ? { element: table.elements[slot], slot } : NOTHING);
@@ -174,21 +173,11 @@ export function render({ model, el, view }) {
     lightGauges();
   }
 
-  // The wiring graph shows the digits of the slot in focus. Changing its data in place sends nothing.
+  // The wiring graph shows the digits of the slot in focus.
   function lightGauges() {
-    const gauges = view.model.document?.get_model_by_name("gauges");
-    if (!gauges) return;
-    if (gauges !== gaugesWatched) gauges.properties.data.change.connect(lightGauges);
-    gaugesWatched = gauges;
     const { element, slot } = focus();
-    const numbers = slot < 0 ? null : { ...table.owner(slot), ...table.coordinates(element) };
-    const { source, divisor, modulus, text, alpha } = gauges.data;
-    const before = `${text}${alpha}`;
-    for (let i = 0; i < text.length; i++) {
-      text[i] = numbers ? String(Math.floor(numbers[source[i]] / divisor[i]) % modulus[i]) : "";
-      alpha[i] = numbers && modulus[i] > 1 ? 1 : 0;
-    }
-    if (`${text}${alpha}` !== before) gauges.change.emit(); // Bokeh repaints the whole chart.
+    shell().inFocus = slot < 0 ? null : { ...table.owner(slot), ...table.coordinates(element) };
+    dispatchEvent(new Event(FOCUS));
   }
 
   function followSelection() {
@@ -251,6 +240,7 @@ export function render({ model, el, view }) {
     else if (table) saveZoom();
     arriving &&= !table;
     el.dataset.drawn = turn;
+    if (table && model.document) shell().uncover();
     prepareToPoint();
   }
 

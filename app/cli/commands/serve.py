@@ -77,6 +77,7 @@ def serve_pages(
     kernel: KernelState | None = None,
 ) -> None:
     from ...pages import pages
+    from ...pages.explore.first_picture import first_picture
     from ...server.server import serve
     from ...widgets.host import Settings
     from ...widgets.shell import build
@@ -90,7 +91,12 @@ def serve_pages(
         hub if hub.has_rooms else None,
     )
     serve(
-        listening, lambda: build(pages(), settings), ["tilescope.app.pages.explore.jobs"], hub, ready, started
+        listening,
+        lambda: build(pages(), settings, first_picture()),
+        ["tilescope.app.pages.explore.jobs"],
+        hub,
+        ready,
+        started,
     )
 
 

@@ -10,8 +10,8 @@ import panel as pn
 
 from ....layouts.probes.methods import GROUPS, KINDS
 from ....layouts.probes.report import COMPILED, PASSED, Result
-from ...figures.assets import script, stylesheet
-from ...widgets.components import Component, column, main_column, report, row
+from ...figures.assets import stylesheet
+from ...widgets.components import Component, column, main_column, rendered_by, report, row
 from ...widgets.controls import Button, Links, Table, TextBox
 from ...widgets.figure_view import FigureView
 from ...widgets.markup import tag
@@ -29,7 +29,7 @@ _UNKNOWN = "What is in the form has not been checked here. A report's file does 
 class OpenButton(Component):
     """Sends {drop}, as the page does for files that are dropped on it."""
 
-    _esm = script("open_report")
+    _esm = rendered_by("open_report")
     _stylesheets: ClassVar = [stylesheet("piece")]
 
 

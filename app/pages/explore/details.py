@@ -2,13 +2,15 @@
 
 from __future__ import annotations
 
+from typing import ClassVar
+
 import panel as pn
+import param
 
 from ....layouts.core.errors import LayoutError
-from ...figures.marks import Chart
+from ...figures.assets import stylesheet
 from ...widgets import bound
-from ...widgets.chart import ChartPane
-from ...widgets.components import column, report, row
+from ...widgets.components import Component, column, rendered_by, report, row, wrapping
 from ...widgets.controls import Button, CodeList, Picker, TextBox, tabbed
 from ...widgets.markup import join, tag
 from .jobs import OPERATION_WORDS
@@ -28,17 +30,23 @@ _ABOUT_MOVES = (
 )
 
 
-def _wiring(store: ExploreStore) -> pn.FlexBox:
-    chart = ChartPane(height=205)
+class Wiring(Component):
+    shown = param.Dict({})
+    dark = param.Boolean()
+    _esm = rendered_by("wiring")
+    _stylesheets: ClassVar = [stylesheet("wiring")]
+
+
+def _wiring(store: ExploreStore) -> pn.Row:
+    graph = Wiring(str, margin=0, styles={"flex": "5 1 440px", "min-width": "0"})
     selection = bound.html(store, "selection", styles={"flex": "4 1 320px", "min-width": "0"})
-    chart.pane.styles = {"flex": "5 1 440px", "min-width": "0"}
 
     def show() -> None:
-        chart.pane.visible = store.details.wiring is not None
-        chart.show(store.details.wiring or Chart(1, 1), store.dark)
+        wiring = store.details.wiring
+        graph.param.update(shown=dict(wiring), dark=store.dark, visible=bool(wiring))
 
     store.follow(["details", "dark"], show)
-    return pn.FlexBox(chart.pane, selection, gap="16px", sizing_mode="stretch_width")
+    return wrapping(graph, selection, gap="16px")
 
 
 def _operations(store: ExploreStore) -> pn.Column:

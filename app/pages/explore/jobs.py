@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any, NamedTuple
@@ -23,7 +23,7 @@ from ....layouts.notations.reading import evaluate, memory_in, open_text, read
 from ....layouts.notations.translate import query_for
 from ...figures.figure import Figure
 from ...figures.marks import Chart
-from ...figures.payload import Drawn, drawn
+from ...figures.payload import Drawn, drawn, svg_pictures
 from ...figures.projection import project
 from ...figures.wiring import chart, encoding_of
 from ...states import ExploreState, Operation, SharedMemoryState
@@ -62,7 +62,7 @@ class ExploreAnswer(Answer[LayoutPicture]):
 
 
 class Details(NamedTuple):
-    wiring: Chart | None = Chart(1, 1)  # None if CK cannot express the layout.
+    wiring: Mapping[str, Any] = {}  # As static/js/wiring.js takes it. Empty if CK cannot express the layout.
     tables: str = ""
 
 
@@ -106,12 +106,24 @@ def _picture(layout: Layout, axes: tuple[int, ...] | None) -> LayoutPicture:
     return LayoutPicture(layout, axes, payload.table(layout, axes), reports.headline(layout))
 
 
+def _graph(wiring: Chart) -> dict[str, Any]:
+    """Its gauges are placed in shares of the whole picture."""
+    pictures = svg_pictures(wiring)
+    left, top, width, height = pictures["frame"]
+    gauges = [
+        (left + width * x / wiring.width, top + height * y / wiring.height, source, divisor, modulus)
+        for x, y, source, divisor, modulus in wiring.gauges
+        if modulus > 1
+    ]
+    return pictures | {"gauges": gauges}
+
+
 def details(layout: Layout) -> Details:
     try:
         encoding = encoding_of(layout)
     except LayoutError as error:
-        return Details(None, tag("p.faint", f"There are no tables, because {error.problem}"))
-    return Details(chart(encoding), reports.tables(encoding))
+        return Details({}, tag("p.faint", f"There are no tables, because {error.problem}"))
+    return Details(_graph(chart(encoding)), reports.tables(encoding))
 
 
 def _memory_picture(memory: Memory) -> MemoryPicture:

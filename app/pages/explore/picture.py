@@ -13,7 +13,7 @@ from ....layouts.syntax.source import numbers
 from ...figures.colours import MODES
 from ...figures.projection import wrapped_width
 from ...widgets import bound, payload
-from ...widgets.components import Views, column, report, row
+from ...widgets.components import Views, column, report, row, wrapping
 from ...widgets.controls import Button, Numbers, Picker
 from ...widgets.figure_view import FigureView, notice_for
 from ...widgets.typed import whole_number
@@ -21,7 +21,7 @@ from .store import ExploreStore
 
 _ISOLATE = ("warp", "thread", "value")
 # A low window is all the picture's, down to the tabs' titles. A tall one shows the first tab too.
-_HEIGHT = "max(100vh - 310px, min(100vh - 94px, 700px))"
+HEIGHT = "max(100vh - 310px, min(100vh - 94px, 700px))"
 
 
 def _axis_choices(layout: Layout) -> dict[str, tuple[int, ...]]:
@@ -75,15 +75,14 @@ class PictureView:
 
         previous, following = stepper("‹", -1, "Previous value"), stepper("›", 1, "Next value")
         value = group(previous, self._fields["value"], following, gap=0)
-        toolbar = pn.FlexBox(
+        toolbar = wrapping(
             group(self._element, self._colour, self._axes),
             group(self._fields["warp"], self._fields["thread"], value),
-            gap="10px 10px",
-            margin=(4, 0, 0, 0),
+            gap="10px",
+            padding_top="4px",
             justify_content="space-between",
-            sizing_mode="stretch_width",
         )
-        return column(self._headline, toolbar, self._grids, gap=6, height=_HEIGHT, min_height="min-content")
+        return column(self._headline, toolbar, self._grids, gap=6, height=HEIGHT, min_height="min-content")
 
     def _pressed(self, message: dict[str, Any]) -> None:
         if message.get("step") in (-1, 1):

@@ -15,6 +15,7 @@ from ....layouts.hardware.instructions.instruction import Instruction
 from ....layouts.hardware.instructions.modifiers import FORMATS, SCALE_FORMATS
 from ....layouts.notations.instruction.document import atlas
 from ...figures.product.grids import Variant
+from ...widgets.components import wrapping
 from ...widgets.controls import Links, Picker, labelled
 from ...widgets.targets import WIDTH, generations, target_title
 from .reports import short_name
@@ -103,9 +104,9 @@ class Toolbar:
         self._other = Picker("Its instruction", self._choose_other, width=280)
         store.follow_tab("maps", self._refresh)
 
-    def __panel__(self) -> pn.FlexBox:
+    def __panel__(self) -> pn.Row:
         parts = (self._operand, *self._variant, *self._modifiers, self._beside, self._other)
-        return pn.FlexBox(*parts, gap="10px 8px", sizing_mode="stretch_width", margin=(4, 0, 0, 0))
+        return wrapping(*parts, padding_top="4px")
 
     def _modify(self, place: int, value: int | None) -> None:
         if place < len(self._names):

@@ -10,11 +10,11 @@ import param
 from ....layouts.core.errors import LayoutError, MissingOption
 from ....layouts.core.wording import all_of, coordinate, sentence
 from ....layouts.tracing.launch import MissingArguments
-from ...figures.assets import script, stylesheet
+from ...figures.assets import stylesheet
 from ...figures.kernel import read_element
 from ...figures.kernel.focus import TITLES
 from ...widgets import markup
-from ...widgets.components import Component, column, main_column, report, row, show_if_any
+from ...widgets.components import Component, column, main_column, rendered_by, report, row, show_if_any
 from ...widgets.controls import Button, Code, CodeList, Links, TextBox
 from ...widgets.figure_view import FigureView
 from ...widgets.markup import tag
@@ -40,7 +40,7 @@ class FlowBox(Component):
     """Sends {chosen}."""
 
     flow = param.String(doc="JSON, as flow.py makes it.")
-    _esm = script("kernel_flow")
+    _esm = rendered_by("kernel_flow")
     _stylesheets: ClassVar = [stylesheet("kernel_flow")]
 
 

@@ -14,8 +14,8 @@ from ....layouts.core.query import NO_TEXT, Pairs
 from ....layouts.core.wording import as_text
 from ....layouts.tracing.compilers.tools import CompileError
 from ....layouts.tracing.launch import MAP_EXAMPLE, TENSOR_EXAMPLE, MissingArguments
-from ...figures.assets import script, stylesheet
-from ...widgets.components import Component
+from ...figures.assets import stylesheet
+from ...widgets.components import Component, rendered_by
 from ...widgets.layout_input import EditorInput
 from ...widgets.targets import generations, target_title
 from .opening import is_kernel, is_report
@@ -119,7 +119,7 @@ class LaunchBox(Component):
     """Sends {field, text}."""
 
     form = param.Dict({"fields": []}, doc="{summary, asks, revision, fields}")
-    _esm = script("kernel_form")
+    _esm = rendered_by("kernel_form")
     _stylesheets: ClassVar = [stylesheet("kernel_form")]
 
 

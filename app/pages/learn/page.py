@@ -7,10 +7,10 @@ from typing import Any, ClassVar
 
 import param
 
-from ...figures.assets import script, stylesheet
+from ...figures.assets import stylesheet
 from ...states import LearnState
 from ...widgets.answers import Answer
-from ...widgets.components import Component
+from ...widgets.components import Component, rendered_by
 from ...widgets.host import Host
 from ...widgets.page import Page
 from ...widgets.store import Store
@@ -21,7 +21,7 @@ class Player(Component):
 
     place = param.Dict({}, doc="{lesson, step, number}")
     dark = param.Boolean()
-    _esm = script("learn/component")
+    _esm = rendered_by("learn/component")
     _stylesheets: ClassVar = [stylesheet("views", "figure", "learn")]
 
 

@@ -15,9 +15,9 @@ from ....layouts.core.errors import LayoutError
 from ....layouts.core.query import Query
 from ....layouts.hardware.tmem.geometry import ARCH, CAPACITY
 from ....layouts.hardware.tmem.placement import ROLES
-from ...figures.assets import script, stylesheet
+from ...figures.assets import stylesheet
 from ...widgets import bound, markup
-from ...widgets.components import Component, filling, report, row, show_if_any
+from ...widgets.components import Component, filling, rendered_by, report, row, show_if_any
 from ...widgets.controls import Button, Picker, Table, TextBox
 from ...widgets.layout_input import TextInput
 from . import editing
@@ -31,7 +31,7 @@ class Buffers(Component):
     """Sends {row, key, text}, {add}, {remove}, {inspect} and {drop}."""
 
     shown = param.Dict({"rows": [], "columns": [], "mistake": None, "roles": list(ROLES)})
-    _esm = script("buffers")
+    _esm = rendered_by("buffers")
     _stylesheets: ClassVar = [stylesheet("buffers")]
 
 

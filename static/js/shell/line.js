@@ -38,7 +38,7 @@ export class Line {
   async run() {
     const first = readPage(document);
     for (let page = first, failures = 0; ; page = await nextPage(failures++)) {
-      if (page.scripts !== first.scripts) return location.reload(); // The server is another release.
+      if (`${page.scripts}` !== `${first.scripts}`) return location.reload(); // The server is another release.
       const session = (this.#session = new Session(this.slots, Boolean(this.#shown)));
       this.#shown ??= session;
       session.open(page.token);

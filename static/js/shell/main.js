@@ -4,9 +4,10 @@ import { FLUSH, SHELL } from "../acts.js";
 import { TEXT_LIMIT, copyButton, debounced, onFiles, saveFile } from "../dom.js";
 import { fitsInLink, readToken, writeToken } from "../fragment.js";
 import { Address, patched } from "./address.js";
+import { drawFirstPicture } from "./first_picture.js";
 import { Notices, Sidebar, followTheme, isDark, part } from "./frame.js";
 import { Line } from "./line.js";
-import { pause, readPage } from "./session.js";
+import { loadScripts, nextPage, pause, readPage } from "./session.js";
 import { Work } from "./work.js";
 
 const BURST = 800; // Edits this close together, in milliseconds, are one step for Undo and for Back.
@@ -16,7 +17,7 @@ const NO_SERVER = "That needs the server. It will work once the page has reconne
 
 const pages = new Map(readPage(document).pages.map(([name, title, width]) => [name, { title, width }]));
 const [work, notices, sidebar, address] = [new Work(), new Notices(), new Sidebar(), new Address(showStatus)];
-const bar = part(".bar");
+const [bar, cover] = [part(".bar"), part(".first-picture")];
 const slots = [part(".sidebar .slot"), part("main"), part(".export")];
 const line = new Line(slots, work, {
   hello,
@@ -60,6 +61,7 @@ function hear({ entry, heard, complaint, replaced, file, keep, ...status }) {
   answering = status.pending && (entry || heard === answering) ? heard : null;
   if (heard >= line.sent && !status.pending) nextIs = null;
   if (complaint) notices.complain(complaint);
+  if (heard > 1) cover.remove(); // The visitor has acted already, so the example may be gone.
   if (replaced) notices.note(replaced, () => travel("past"));
   if (complaint || replaced) noticedAt = heard;
   if (file) saveFile(file.name, file.data);
@@ -83,6 +85,7 @@ function enter({ page, token, arrival, amends }, replaced) {
 function turnTo(page) {
   const { title, width } = pages.get(page);
   address.write.flush();
+  if (page !== "explore") cover.remove();
   bar.dataset.page = page;
   document.title = `${title} · tilescope`;
   for (const tab of part("nav").children) tab.setAttribute("aria-current", tab.name === page);
@@ -150,6 +153,8 @@ const isTyping = (event) => event.composedPath()[0].matches?.("textarea, input:n
 const inDialog = (event) => event.composedPath().some((element) => element.localName === "dialog");
 
 window[SHELL] = {
+  inFocus: null, // The numbers of the slot that Explore points at: its thread, its value and its coordinates.
+  uncover: () => cover.remove(),
   subject: null, // It changes with what the picture is of.
   wired: (model) => line.wired(model),
   press: (model, message) => act(model, message),
@@ -198,4 +203,10 @@ addEventListener("beforeunload", (event) => {
 });
 addEventListener("pagehide", () => save(dispatchEvent(new Event(FLUSH))));
 
+if (!firstToken() && !location.search) {
+  sidebar.turnTo("explore", pages.get("explore").width);
+  await drawFirstPicture(cover, JSON.parse(part("#first-picture").textContent), isDark());
+} else cover.remove();
+// A server that went away between the page and its scripts would otherwise leave the page blank.
+await loadScripts().catch(() => nextPage(0).then(() => new Promise(() => location.reload())));
 line.run();

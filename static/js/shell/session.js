@@ -6,10 +6,13 @@ const LONGEST_PAUSE = 2000;
 
 export const pause = (milliseconds) => new Promise((resolve) => setTimeout(resolve, milliseconds));
 
-// What the server wrote into a page: { token, pages }, and which scripts it loads.
-export function readPage(page) {
-  const scripts = [...page.querySelectorAll("script[src*='?v=']")].map((script) => script.getAttribute("src"));
-  return { ...JSON.parse(page.getElementById("session").textContent), scripts: scripts.join() };
+// What the server wrote into a page: { token, pages, scripts }.
+export const readPage = (page) => JSON.parse(page.getElementById("session").textContent);
+
+// They are fetched together, and run in order.
+export function loadScripts() {
+  const load = (src) => new Promise((onload, onerror) => document.head.append(h("script", { src, async: false, onload, onerror })));
+  return Promise.all(readPage(document).scripts.map(load));
 }
 
 const fetchFresh = (path, seconds) => fetch(path, { cache: "no-store", signal: AbortSignal.timeout(1000 * seconds) });

@@ -62,7 +62,7 @@ def test_an_attendee_walks_every_route_and_message_and_finds_no_solution(tmp_pat
     earlier = rooms.create()
     rooms.reveal(earlier.code, "quiz", "pad", True)
     asks = [*Visit(Hub(), print).asks, *Presenting(Hub(), "").asks, "rename", "hello"]
-    paths = ["", "?page=learn&lesson=quiz&step=pad", "healthz", "frame/shell.js", "join/x", "present/x"]
+    paths = ["", "?page=learn&lesson=quiz&step=pad", "healthz", "frame/0/shell.js", "join/x", "present/x"]
     paths += [f"learn/{name}" for name in ("quiz-handout.html", "quiz-worksheet.html", "socket")]
     paths += [f"learn/{name}" for name in ("room.js", "room.css", "logo.svg", "quiz.md")]
     paths += ["quiz.md", "static/lessons/08-banks.md", "rooms.sqlite"]

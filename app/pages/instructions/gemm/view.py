@@ -12,7 +12,7 @@ from .....layouts.core.query import Query
 from ....figures.assets import stylesheet
 from ....figures.colours import MODES
 from ....widgets import bound
-from ....widgets.components import report
+from ....widgets.components import report, wrapping
 from ....widgets.controls import Code, Links, Picker, TextBox, Toggle, labelled
 from ....widgets.figure_view import FigureView, notice_for
 from ....widgets.targets import target_title
@@ -22,8 +22,8 @@ from .forms import DEFAULTS, FLAG, FORMS, Entries, Entry, Form, entries_of
 _LONGEST_TEXT = 2000
 
 
-def _row(*controls: Any) -> pn.FlexBox:
-    return pn.FlexBox(*controls, gap="10px 8px", align_items="center", sizing_mode="stretch_width", margin=0)
+def _row(*controls: Any) -> pn.Row:
+    return wrapping(*controls, align_items="center")
 
 
 class _FormView:
