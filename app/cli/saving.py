@@ -51,18 +51,18 @@ class Output:
         """
         if not self.paths:
             return
-        from ..figures.export import format_of, prepare, render
+        from ..figures.export import format_of, pieces, prepare
         from ..figures.files import write_whole
 
         for path in self.paths:
             refuse_overwriting(path)
-        figure, options, usual, view = prepare(thing, {**self.options, **own})
+        figure, options, usual, view = prepare(thing, {**self.options, **own}, [*map(format_of, self.paths)])
         state = state or usual
         if state and options.embed:
             state = replace(state, **self.source)
-        contents = {path: render(figure, format_of(path), options, state, view) for path in self.paths}
+        contents = {path: pieces(figure, format_of(path), options, state, view) for path in self.paths}
         if (captured := click.get_current_context().find_object(CapturedFiles)) is not None:
-            captured.update(contents)
+            captured.update({path: b"".join(data) for path, data in contents.items()})
             return
         for path, data in contents.items():
             write_whole(path, data)

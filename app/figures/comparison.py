@@ -2,15 +2,16 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from functools import partial
+from itertools import repeat
 from typing import Any
 
 import numpy as np
 
 from ...layouts.analysis.chaining import Chain, Remedy
-from ...layouts.analysis.comparison import Comparison, Move, Reach
+from ...layouts.analysis.comparison import Comparison, Reach
 from ...layouts.core.errors import LayoutError
 from ...layouts.core.wording import coordinate, quoted
 from ...layouts.notations.translate import query_for
@@ -24,6 +25,7 @@ from .figure import (
     Label,
     LazyRows,
     Mosaic,
+    Row,
     Table,
     beside,
     same,
@@ -51,9 +53,18 @@ _MOST_MARKED = 2048  # Elements.
 _WORDS = [reach.words for reach in Reach if reach != Reach.EMPTY]
 
 
-def move_row(move: Move) -> tuple[str | int | None, ...]:
-    source = (move.source.thread, move.source.value) if move.source else (None, None)
-    return coordinate(move.element), *source, move.target.thread, move.target.value, move.kind
+def _move_rows(comparison: Comparison) -> Iterator[Row]:
+    a, b = comparison.a, comparison.b
+    for reach, slots in comparison.moving_slots():
+        target = np.divmod(slots, b.values)
+        source = np.divmod(comparison.sources[target], max(a.values, 1))
+        givers = [repeat(None) if reach == Reach.ABSENT else part.tolist() for part in source]
+        elements = map(coordinate, b.coords[target].tolist())
+        yield from zip(elements, *givers, *(part.tolist() for part in target), repeat(reach.kind))
+
+
+def moves_table(comparison: Comparison) -> Table:
+    return Table(MOVE_COLUMNS, LazyRows(partial(_move_rows, comparison)))
 
 
 def _by_element(grid: Grid, values: Any, absent: int) -> Any:
@@ -147,7 +158,7 @@ def comparison_figure(
         tuple(keys),
         _caption(comparison, titles),
         same("thread", *names, strong=False) + same("element", *names),
-        Table(MOVE_COLUMNS, LazyRows(lambda: [move_row(move) for move in comparison.moves()])),
+        moves_table(comparison),
     )
 
 
@@ -193,10 +204,10 @@ def chain_state(chain: Chain, *, show: str = "tiles", **look: Any) -> CompareSta
 
 
 VIEWS = tuple(
-    View(show, instance_of(kind), partial(build, show=show), partial(state, show=show), keywords)
-    for kind, build, state, keywords in (
-        (Comparison, comparison_figure, comparison_state, ("colour", "mark", "titles")),
-        (Chain, chain_figure, chain_state, ("colour", "remedy")),
+    View(show, instance_of(kind), partial(build, show=show), partial(state, show=show), keywords, table=table)
+    for kind, build, state, keywords, table in (
+        (Comparison, comparison_figure, comparison_state, ("colour", "mark", "titles"), moves_table),
+        (Chain, chain_figure, chain_state, ("colour", "remedy"), None),
     )
     for show in SHOWS
 )

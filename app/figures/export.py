@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Mapping
+from collections.abc import Collection, Iterable, Mapping
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
@@ -15,7 +15,7 @@ from ...layouts.core.layout import Layout
 from ...layouts.core.wording import quoted
 from ..states import ViewState
 from .embedded import Record
-from .figure import Figure, unquoted
+from .figure import Figure, Mosaic, unquoted
 from .files import write_whole
 from .options import NAMES, Options
 from .redaction import without_source
@@ -45,7 +45,13 @@ def find_format(name: str) -> Format:
 def render(
     figure: Figure, format: str, options: Options = _USUAL, state: ViewState | None = None, view: str = ""
 ) -> bytes:
-    """The same arguments always give the same bytes.
+    return b"".join(pieces(figure, format, options, state, view))
+
+
+def pieces(
+    figure: Figure, format: str, options: Options, state: ViewState | None, view: str
+) -> Iterable[bytes]:
+    """A file's bytes; a long table's come as they are read. The same arguments always give the same bytes.
 
     `state` and `view` reopen the figure. The state's source is written only if the options say to embed it.
     """
@@ -60,12 +66,16 @@ def render(
             warnings = tuple(map(unquoted, layout.warnings))
             figure = replace(figure, table=replace(layout, notes=(), warnings=warnings))
     record = Record(state.stored() if state else None, view, options.stored()).member()
-    content: str | bytes = resolve_name(f"{__package__}.writers.{kind.writer}")(figure, options, record)
-    return content if isinstance(content, bytes) else content.encode(errors="replace")
+    content = resolve_name(f"{__package__}.writers.{kind.writer}")(figure, options, record)
+    if isinstance(content, bytes):
+        return [content]
+    return (text.encode(errors="replace") for text in ([content] if isinstance(content, str) else content))
 
 
-def prepare(thing: object, given: Mapping[str, Any]) -> tuple[Figure, Options, ViewState | None, str]:
-    """The arguments of `render`, from those of `tilescope.export`."""
+def prepare(
+    thing: object, given: Mapping[str, Any], formats: Collection[str] = ()
+) -> tuple[Figure, Options, ViewState | None, str]:
+    """The arguments of `render`, from those of `tilescope.export`, for files in these formats."""
     options = Options.read(given)
     own = {name: value for name, value in given.items() if name not in (*NAMES, "view") and value is not None}
     if "color" in own:
@@ -75,6 +85,8 @@ def prepare(thing: object, given: Mapping[str, Any]) -> tuple[Figure, Options, V
         if option not in view.options:
             known = ", ".join([*view.options, "view", *NAMES])
             raise LayoutError(f"the {view.name} view has no option {quoted(option)}; it takes {known}")
+    if view.table and set(formats) == {"csv"} and options == _USUAL:
+        return Figure("", Mosaic(()), table=view.table(thing)), options, None, view.name
     return view.build(thing, **own), options, view.state(thing, **own) if view.state else None, view.name
 
 
@@ -87,8 +99,8 @@ def save(thing: object, path: str | os.PathLike[str], **options: Any) -> None:
     docs/reference/export.md describes them.
     """
     format = format_of(path)
-    figure, settings, state, view = prepare(thing, options)
-    write_whole(path, render(figure, format, settings, state, view))
+    figure, settings, state, view = prepare(thing, options, [format])
+    write_whole(path, pieces(figure, format, settings, state, view))
 
 
 def display(thing: object) -> dict[str, Any]:

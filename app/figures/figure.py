@@ -8,7 +8,6 @@ from __future__ import annotations
 import re
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from functools import cached_property
 from itertools import product, zip_longest
 from typing import Any, NamedTuple, TypeAlias
 
@@ -266,24 +265,17 @@ class Table(NamedTuple):
     """What CSV and JSON hold in place of a row for each cell."""
 
     names: tuple[str, ...]
-    rows: Sequence[Row]
+    rows: Iterable[Row]
 
 
-class LazyRows(Sequence[Row]):
-    """A long table's rows, which are built only if a writer asks for them."""
+class LazyRows:
+    """A long table's rows, which are built only as a writer asks for them."""
 
-    def __init__(self, build: Callable[[], Sequence[Row]]) -> None:
+    def __init__(self, build: Callable[[], Iterable[Row]]) -> None:
         self._build = build
 
-    @cached_property
-    def _rows(self) -> Sequence[Row]:
-        return self._build()
-
-    def __len__(self) -> int:
-        return len(self._rows)
-
-    def __getitem__(self, index: Any) -> Any:
-        return self._rows[index]
+    def __iter__(self) -> Iterator[Row]:
+        return iter(self._build())
 
 
 def unquoted(warning: str) -> str:

@@ -6,6 +6,7 @@ import contextlib
 import os
 import secrets
 import stat
+from collections.abc import Iterable
 from pathlib import Path
 
 from ...layouts.core.errors import LayoutError
@@ -22,14 +23,15 @@ def _mode_to_keep(path: str | os.PathLike[str], target: Path) -> int | None:
     return stat.S_IMODE(mode)
 
 
-def write_whole(path: str | os.PathLike[str], data: bytes) -> None:
+def write_whole(path: str | os.PathLike[str], data: bytes | Iterable[bytes]) -> None:
     """An existing file is replaced only by a whole new one, which keeps its permissions."""
     draft = None
     try:
         target = Path(os.path.realpath(path))
         mode = _mode_to_keep(path, target)
         draft = target.with_name(f".{secrets.token_hex(4)}.part")
-        draft.write_bytes(data)
+        with draft.open("wb") as file:
+            file.writelines([data] if isinstance(data, bytes) else data)
         if mode is not None:
             draft.chmod(mode)
         draft.replace(target)

@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 from ...layouts.core.errors import LayoutError
 from ...layouts.core.wording import quoted
 from ..states import ViewState
-from .figure import Figure
+from .figure import Figure, Table
 
 # Imported in this order, and only as far as needed. A thing's first view is its default.
 _MODULES = (
@@ -37,6 +37,7 @@ class View(NamedTuple):
     keywords: tuple[str, ...] = ()  # The options' names, where `build` takes them as **options.
     # Of the thing and a writer of SVG: what Jupyter shows, where that is more than this one picture.
     notebook: Callable[[Any, Callable[[Figure], bytes]], dict[str, Any]] | None = None
+    table: Callable[[Any], Table] | None = None  # The figure's own, where the picture costs far more.
 
     @property
     def options(self) -> list[str]:

@@ -2,9 +2,11 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from enum import IntEnum
 from functools import cached_property
+from itertools import islice
 from math import prod
 from typing import NamedTuple
 
@@ -14,10 +16,10 @@ from numpy.typing import NDArray
 from ..core.access import holds_b, with_b_order
 from ..core.arguments import whole
 from ..core.bits import is_power_of_two
+from ..core.digits import Ints
 from ..core.displayed import Displayed
 from ..core.errors import LayoutError
 from ..core.layout import Layout, Owner
-from ..core.memory import Longs
 from ..core.wording import either, plural, shape_text
 
 KINDS = ("same", "registers", "lanes", "shared")
@@ -30,6 +32,7 @@ VERDICTS = {
 
 
 _MOST_ROUTES = 256
+_SLOTS_AT_ONCE = 8192
 
 
 class Reach(IntEnum):
@@ -96,7 +99,7 @@ class Comparison(Displayed):
     b: Layout
     lanes: int  # The warp size that was used.
     reach: NDArray[np.int8]  # [thread, value] over b's slots: a Reach.
-    sources: Longs  # For each of b's slots, a's nearest slot, as thread * a.values + value; else -1.
+    sources: Ints  # For each of b's slots, a's nearest slot, as thread * a.values + value; else -1.
 
     def __repr__(self) -> str:
         return f"<Comparison {self.kind}>"
@@ -127,8 +130,7 @@ class Comparison(Displayed):
     @cached_property
     def tally(self) -> dict[Reach, int]:
         """How many of b's slots have each reach."""
-        counts = np.bincount(self.reach.ravel() + 1, minlength=len(Reach))
-        return {reach: int(counts[reach + 1]) for reach in Reach if reach != Reach.EMPTY}
+        return {reach: int((self.reach == np.int8(reach)).sum()) for reach in Reach if reach != Reach.EMPTY}
 
     @property
     def counts(self) -> dict[str, int]:
@@ -210,12 +212,21 @@ class Comparison(Displayed):
 
     def moves(self, limit: int | None = None, thread: int | None = None) -> list[Move]:
         """The slots of b that do not stay, the furthest first; with `thread`, only that thread's."""
-        reach = self.reach.ravel()
-        slots = np.flatnonzero(reach > Reach.STAYS)
-        if thread is not None:
-            slots = slots[slots // max(self.b.values, 1) == whole(thread, "thread")]
         limit = None if limit is None else whole(limit, "the number of moves")
-        return list(map(self.move, slots[np.argsort(-reach[slots], kind="stable")][:limit].tolist()))
+        own = None if thread is None else whole(thread, "thread")
+        slots = (
+            slot
+            for _, run in self.moving_slots()
+            for slot in (run if own is None else run[run // self.b.values == own]).tolist()
+        )
+        return list(map(self.move, islice(slots, limit)))
+
+    def moving_slots(self) -> Iterator[tuple[Reach, NDArray[np.intp]]]:
+        """Their numbers, the furthest first, a few thousand at a time."""
+        reaches = self.reach.ravel()
+        for reach in map(Reach, range(self.furthest, Reach.STAYS, -1)):
+            for start in range(0, reaches.size, _SLOTS_AT_ONCE):
+                yield reach, start + np.flatnonzero(reaches[start : start + _SLOTS_AT_ONCE] == reach)
 
     def routes(self) -> list[Route]:
         """Where the threads get each of b's first values. Neighbours with one route share an entry."""
@@ -231,7 +242,7 @@ class Comparison(Displayed):
         return found
 
 
-def _relation(takers: NDArray[np.intp], givers: Longs, reach: Reach, lanes: int) -> str:
+def _relation(takers: NDArray[np.intp], givers: Ints, reach: Reach, lanes: int) -> str:
     moved = takers != givers
     if reach in (Reach.EMPTY, Reach.ABSENT) or not moved.any():
         return "nowhere" if reach in (Reach.EMPTY, Reach.ABSENT) else "the same thread"
@@ -279,14 +290,14 @@ def _warp_size(a: Layout, b: Layout) -> int:
     return max(min(layout.lanes for layout in known), 1)
 
 
-def _holders(a: Layout, wanted: NDArray[np.int32]) -> list[Longs]:
+def _holders(a: Layout, wanted: NDArray[np.int32]) -> list[Ints]:
     """For each wanted slot, a's holders of its element just before and after that thread's first slot.
 
     Threads, warps and CTAs are runs of slots, so the nearest holder is one of these two.
     """
     held, slots = a.elements().ravel(), a.threads * a.values
-    only = np.full(prod(a.shape) + 1, -1)
-    only[held] = np.arange(slots)
+    only = np.full(prod(a.shape) + 1, -1, np.int32)
+    only[held] = np.arange(slots, dtype=np.int32)
     only[-1] = -1
     if np.count_nonzero(only >= 0) == np.count_nonzero(held >= 0):
         return [only[wanted]]
@@ -294,7 +305,9 @@ def _holders(a: Layout, wanted: NDArray[np.int32]) -> list[Longs]:
     starts = wanted.astype(np.int64) * slots
     after = np.searchsorted(keys, starts + np.arange(a.threads)[:, None] * a.values)
     found = [keys[np.clip(index, 0, slots - 1)] - starts for index in (after, after - 1)]
-    return [np.where((slot >= 0) & (slot < slots) & (wanted >= 0), slot, -1) for slot in found]
+    return [
+        np.where((slot >= 0) & (slot < slots) & (wanted >= 0), slot, -1).astype(np.int32) for slot in found
+    ]
 
 
 def difference(a: Layout, b: Layout) -> Comparison:
@@ -302,9 +315,9 @@ def difference(a: Layout, b: Layout) -> Comparison:
     a = _comparable(a, b)
     lanes, wanted = _warp_size(a, b), b.elements()
     per_cta = max(a.threads // max(a.ctas, b.ctas), 1)
-    cta, within = np.divmod(np.arange(a.threads), per_cta)
-    warp, thread = cta * per_cta + within // lanes, np.arange(a.threads)[:, None]
-    reach, sources = np.full(wanted.shape, Reach.ABSENT, np.int8), np.full(wanted.shape, -1)
+    cta, within = np.divmod(np.arange(a.threads, dtype=np.int32), per_cta)
+    warp, thread = cta * per_cta + within // lanes, np.arange(a.threads, dtype=np.int32)[:, None]
+    reach, sources = np.full(wanted.shape, Reach.ABSENT, np.int8), np.full(wanted.shape, -1, np.int32)
     for slots in _holders(a, wanted) if a.coords.size else ():
         giver = slots // a.values
         far = (
@@ -319,7 +332,7 @@ def difference(a: Layout, b: Layout) -> Comparison:
     shared = min(a.values, b.values)
     stays = a.elements()[:, :shared] == wanted[:, :shared]
     reach[:, :shared][stays] = Reach.STAYS
-    np.copyto(sources[:, :shared], thread * a.values + np.arange(shared), where=stays)
+    np.copyto(sources[:, :shared], thread * a.values + np.arange(shared, dtype=np.int32), where=stays)
     reach[wanted < 0], sources[wanted < 0] = Reach.EMPTY, -1
     return Comparison(a, b, lanes, reach, sources)
 

@@ -8,7 +8,7 @@ _PICTURE = ("title", "caption", "legend", "labels", "theme", "panels", "crop")
 
 
 class Format(NamedTuple):
-    writer: str  # MODULE:FUNCTION, from a figure, settled options and the record to text or bytes.
+    writer: str  # MODULE:FUNCTION, from a figure, settled options and the record to bytes, text or texts.
     title: str  # The export dialog shows this, the purpose, and a field for each option.
     purpose: str
     options: tuple[str, ...]  # Those that change the file. With "embed", the file can be reopened.

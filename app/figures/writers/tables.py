@@ -7,6 +7,7 @@ import io
 import json
 import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
+from itertools import chain, islice
 from typing import Any
 
 import numpy as np
@@ -27,6 +28,7 @@ VERSION = 1  # Of a layout's or a table's JSON. docs/reference/formats.md lists 
 _HOLDER = ("thread", "warp", "lane", "value")
 _FORMULA = re.compile(r"[\s\x00-\x1f]*[-=+@\uff1d\uff0b\uff0d\uff20]|[\t\r]")
 _MOST_CELLS = 2**20
+_ROWS_AT_ONCE = 8192
 
 
 def inert_cell(value: object) -> object:
@@ -37,7 +39,7 @@ def inert_cell(value: object) -> object:
 def csv_text(rows: Iterable[Sequence[object]]) -> str:
     text = io.StringIO()
     lines = (
-        [one_line(cell) if isinstance(cell, str) else cell for cell in map(inert_cell, row)] for row in rows
+        [one_line(str(inert_cell(cell))) if isinstance(cell, str) else cell for cell in row] for row in rows
     )
     csv.writer(text, lineterminator="\n").writerows(lines)
     return text.getvalue()
@@ -140,12 +142,13 @@ def _slots_shown(layout: Layout, figure: Figure, windows: Mapping[str, Window]) 
     return np.isin(layout.elements(), grid.keys["element"][windows[grid.name]])
 
 
-def write_csv(figure: Figure, options: Options, record: str) -> str:
+def write_csv(figure: Figure, options: Options, record: str) -> Iterable[str]:
     windows = options.windows()
     if isinstance(layout := figure.table, Layout):
         return to_csv(layout, _slots_shown(layout, figure, windows) if windows else None)
     names, rows = _table(figure, windows)
-    return csv_text([names, *rows])
+    lines = chain([names], rows)
+    return iter(lambda: csv_text(islice(lines, _ROWS_AT_ONCE)), "")
 
 
 def write_json(figure: Figure, options: Options, record: str) -> str:

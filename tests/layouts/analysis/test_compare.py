@@ -1,8 +1,9 @@
 """Translation and comparison: round trips, a brute force over owners, and what kernel authors know."""
 
+import csv
 import json
 import random
-from itertools import permutations
+from itertools import groupby, permutations
 
 import numpy as np
 import pytest
@@ -289,3 +290,16 @@ def test_the_convert_and_algebra_commands():
         "convert", "(32,3):(1,32)", "--shape", "32x3", "--to", "triton", status=2
     )
     assert output_of("algebra", "complement(4:2, N)", "-D", "N=16", "--json")["offsets"] == [[0, 8], [1, 9]]
+
+
+def test_a_long_table_has_each_move_once_and_the_furthest_first(tmp_path):
+    a = ts.parse("gl.BlockedLayout([1, 8], [4, 8], [8, 1], [1, 0])", shape="256x256")
+    b = a.transposed()
+    ts.export(ts.compare(a, b), tmp_path / "moves.csv")
+    _, *rows = csv.reader((tmp_path / "moves.csv").read_text().splitlines())
+    elements = np.array([row[0].strip("()").split(",") for row in rows], int)
+    slots = np.array([row[1:5] for row in rows], int).T
+    assert len({row[0] for row in rows}) == len(rows) == 256 * 255  # Only the diagonal stays.
+    assert np.array_equal(a.coords[slots[0], slots[1]], elements)
+    assert np.array_equal(b.coords[slots[2], slots[3]], elements)
+    assert [kind for kind, _ in groupby(row[5] for row in rows)] == ["shared", "lanes", "registers"]
