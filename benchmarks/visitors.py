@@ -1,4 +1,4 @@
-"""A client that opens Explore as a browser does, but for painting and for the scripts that a browser caches."""
+"""A client that opens Explore as a browser does, but for painting and for the scripts."""
 
 import re
 import time
@@ -8,7 +8,7 @@ from workshop_clients import PanelClient, fetch
 
 
 class Visitor(PanelClient):
-    """`pictured` is when it had its first picture, and `live` when the page had it too, and could be edited."""
+    """`pictured` is when it had its first picture, and `live` when the editable page had that too."""
 
     pictured = live = float("inf")
 
@@ -24,7 +24,10 @@ class Visitor(PanelClient):
         )
 
     async def join(self) -> None:
-        token = re.search(r'"token":\s*"([^"]+)"', await fetch(self.base))[1]
+        page = await fetch(self.base)
+        assert '"facts"' in page
+        self.pictured = time.perf_counter()
+        token = re.search(r'"token":\s*"([^"]+)"', page)[1]
         await self.connect(f"{self.base}ws", ["bokeh", token])
         await self.expect("ack")
         document = self.expect("document")
