@@ -274,7 +274,12 @@ def share_of(layout: Layout, look: Look = PLAIN) -> tuple[int, str] | None:
     if thread is None and look.at is not None and layout.slots_holding(look.at).size:
         thread = layout.owner(look.holders(layout)[0]).thread
     thread = (layout.partition.thread or 0) if thread is None else thread
-    return thread, layout.partition.share(thread)
+    share = layout.partition.share(thread)
+    return (thread, share) if share else None
+
+
+def share_line(thread: int, share: str) -> str:
+    return f"Thread {thread} has {share}"
 
 
 def caption(layout: Layout, look: Look = PLAIN) -> tuple[str, ...]:
@@ -288,7 +293,7 @@ def caption(layout: Layout, look: Look = PLAIN) -> tuple[str, ...]:
     if look.at is not None:
         lines.append(f"Element {coordinate(layout.element(look.at))}: {holders_text(layout, look)}.")
     if share := share_of(layout, look):
-        lines.append("Thread {} has {}".format(*share))
+        lines.append(share_line(*share))
     lines += warning_lines(layout.warnings)
     facts = (("Evidence", layout.evidence), ("Target", layout.arch))
     if known := " ".join(f"{name}: {fact.rstrip('.')}." for name, fact in facts if fact):

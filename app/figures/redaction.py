@@ -14,7 +14,7 @@ from numbers import Integral
 from typing import TYPE_CHECKING, Any, TypeVar
 
 from ...layouts.core.errors import LayoutError
-from ...layouts.core.layout import Layout
+from ...layouts.core.layout import Layout, Partition
 from ...layouts.core.memory import Memory
 from ...layouts.core.query import Query
 from ...layouts.core.wording import shape_text
@@ -33,6 +33,7 @@ from ..states import (
     ViewState,
 )
 from .figure import Figure, unquoted
+from .ownership import share_line
 
 if TYPE_CHECKING:
     from .product.grids import Variant
@@ -67,7 +68,17 @@ class _Redactor:
         atom = layout.copy_atom
         if atom and atom.registers:
             atom = atom._replace(registers=self.layout(atom.registers))
-        return replace(layout, origin=origin, copy_atom=atom, **self._said(layout))
+        return replace(
+            layout, origin=origin, copy_atom=atom, partition=self._share(layout), **self._said(layout)
+        )
+
+    def _share(self, layout: Layout) -> Partition | None:
+        """At the thread whose part the figure prints, if there is one."""
+        if partition := layout.partition:
+            for thread in range(layout.threads):
+                if share_line(thread, "") in self._words:
+                    return partition._replace(thread=thread)
+        return None
 
 
 def _is_plain(value: object) -> bool:

@@ -64,7 +64,7 @@ class Partition(NamedTuple):
     """What a layout knows of the CuTe tensor that it divides among threads."""
 
     tensor: str  # The name that picks it, if one does.
-    share: Callable[[int], str]  # One thread's part, as CuTe prints it.
+    share: Callable[[int], str]  # One thread's part, as CuTe prints it. An export knows only one thread's.
     memory: Memory | None  # Its offsets, if threads access it in shared memory.
     stage: Layout | None  # Its part in the first two modes, if the rest only repeat that. `memory` is that's.
     is_load: bool | None

@@ -11,6 +11,7 @@ import re
 import zlib
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
+from functools import partial
 from math import prod
 from typing import Any
 
@@ -24,7 +25,7 @@ from ..core.dtypes import find_dtype
 from ..core.errors import LayoutError, Location
 from ..core.evidence import digest
 from ..core.kernel import Listed, Pick, WrongKind
-from ..core.layout import CopyAtom, Layout
+from ..core.layout import CopyAtom, Layout, Partition
 from ..core.operands import operand_named
 from ..core.query import Query
 from ..core.stored import Field
@@ -82,7 +83,10 @@ _KEYS = FACTS | {
     "elements": stored.TEXT,
     "digest": stored.TEXT,
     "copy_atom": Field(None, dict),
+    "share": Field(None, dict),
 }
+# Of a CuTe partition, one thread's part as CuTe prints it, and the GPU whose bank rule counts by default.
+_SHARE_KEYS = {"thread": Field(0, count), "text": stored.TEXT, "arch": Field("sm_90", ARCH.read)}
 _ATOM_KEYS = {
     **dict.fromkeys(("name", "instruction"), stored.TEXT),
     "lane_bytes": Field(None, count),
@@ -171,10 +175,29 @@ def _atom_table(atom: CopyAtom) -> Table:
     return stored.store(_ATOM_KEYS, atom._replace(registers=None)) | registers
 
 
+def _share_table(partition: Partition) -> Table:
+    thread = partition.thread or 0
+    return {"thread": thread, "text": partition.share(thread), "arch": partition.arch}
+
+
+def _one_share(shown: int, text: str, thread: int) -> str:
+    return text if thread == shown else ""
+
+
+def _partition_of(table: Table) -> Partition:
+    keys = checked(_SHARE_KEYS, table)
+    share = partial(_one_share, keys["thread"], keys["text"])
+    return Partition(
+        "", share, memory=None, stage=None, is_load=None, thread=keys["thread"], arch=keys["arch"]
+    )
+
+
 def layout_table(layout: Layout) -> Table:
     group = {"group": layout.group} if layout.group > 1 else {}
     atom = {"copy_atom": _atom_table(layout.copy_atom)} if layout.copy_atom else {}
-    return stored.store(FACTS, layout) | group | _map_table(layout) | {"digest": digest(layout.coords)} | atom
+    share = {"share": _share_table(layout.partition)} if layout.partition else {}
+    facts = stored.store(FACTS, layout) | group
+    return facts | _map_table(layout) | {"digest": digest(layout.coords)} | atom | share
 
 
 def layout_query(layout: Layout) -> Query:
@@ -233,8 +256,10 @@ def layout_of(table: Table) -> Layout:
         atom = checked(_ATOM_KEYS, keys["copy_atom"])
         atom["registers"] = None if atom["registers"] is None else layout_of(atom["registers"])
         facts["copy_atom"] = CopyAtom(**atom)
+    if keys["share"] is not None:
+        facts["partition"] = _partition_of(keys["share"])
     if keys["digest"] != digest(bare.coords):  # What was known of the exported map does not hold for an edit.
-        facts |= {"evidence": bare.evidence, "warnings": (), "copy_atom": None}
+        facts |= {"evidence": bare.evidence, "warnings": (), "copy_atom": None, "partition": None}
     facts["warnings"] = facts["warnings"] or bare.warnings
     layout = replace(bare, **facts)
     counts = {

@@ -37,7 +37,7 @@ def command(layout: Layout, element: tuple[str, ...], as_json: bool) -> None:
     ]
     if owners and layout.has_digits:
         lines += ["", *(f"  {equation}" for equation in work_out(layout, owners[0]))]
-    if owners and layout.partition:
-        found["share"] = layout.partition.share(owners[0].thread)
-        lines += ["", f"thread {owners[0].thread} has {found['share']}"]
+    if owners and layout.partition and (share := layout.partition.share(owners[0].thread)):
+        found["share"] = share
+        lines += ["", f"thread {owners[0].thread} has {share}"]
     print_report("owners", found | facts, lines, layout)

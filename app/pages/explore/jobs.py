@@ -23,6 +23,7 @@ from ....layouts.notations.reading import evaluate, memory_in, open_text, read
 from ....layouts.notations.translate import query_for
 from ...figures.figure import Figure
 from ...figures.marks import Chart
+from ...figures.ownership import Look, share_of
 from ...figures.payload import Drawn, drawn, svg_pictures
 from ...figures.projection import project
 from ...figures.wiring import chart, encoding_of
@@ -155,8 +156,10 @@ def answer(state: ExploreState) -> ExploreAnswer:
     )
 
 
-def drawn_state(state: ExploreState, layout: Layout) -> ExploreState:
+def drawn_state(state: ExploreState, layout: Layout, look: Look) -> ExploreState:
     """The layout has its operations done."""
+    if layout.partition and (share := share_of(layout, look)):
+        layout = replace(layout, partition=layout.partition._replace(thread=share[0]))
     return replace(state, source=query_for(layout), steps=())
 
 

@@ -101,7 +101,7 @@ class Explore(Page):
         if memory := self.store.answer.memory:
             return partial(replace, memory.state)
         assert self.store.reading.layout is not None
-        return partial(jobs.drawn_state, self.store.state, self.store.reading.layout)
+        return partial(jobs.drawn_state, self.store.state, self.store.reading.layout, self.store.look)
 
     def on_screen(self) -> str:
         if not self.store.answer.picture:

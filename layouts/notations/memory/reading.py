@@ -110,7 +110,7 @@ def parse_memory(
 def _own_name(memory: Memory, request: Request) -> str:
     """A lone expression names itself. Pictures show the name, so it never holds comments or other code."""
     code = request.source.code.strip().rstrip(";")
-    return memory.formula if re.search(r"[;\n#\"']", code) else code[:1000]
+    return (memory.formula or "the memory") if re.search(r"[;\n#\"']", code) else code[:1000]
 
 
 def _library(source: Source) -> str | None:

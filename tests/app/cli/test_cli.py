@@ -50,7 +50,7 @@ def test_missing_names_come_as_options_to_copy(header):
     ("arguments", "words"),
     [
         (["show", "nowhere.hpp"], "there is no file"),
-        (["show", "."], "cannot read"),
+        (["show", "."], "is a folder"),
         (["show", LOAD, "-D", "K1"], "NAME=VALUE"),
         (["show", LOAD, "--arch", "gfx7"], "not a known architecture"),
         (["who", LOAD, "a,b"], "not an element"),

@@ -16,9 +16,18 @@ from tilescope.app.figures.marks import Bar, Plot, Scale
 # Notes each text that a canvas is given, and where.
 SPY = """
 window.written = [];
+// Only the last paint counts, and a canvas is sized anew for each.
+const width = Object.getOwnPropertyDescriptor(HTMLCanvasElement.prototype, "width");
+Object.defineProperty(HTMLCanvasElement.prototype, "width", {
+    get: width.get,
+    set(pixels) {
+        written = written.filter((entry) => entry[3] !== this);
+        width.set.call(this, pixels);
+    },
+});
 const fillText = CanvasRenderingContext2D.prototype.fillText;
 CanvasRenderingContext2D.prototype.fillText = function (text, x, y) {
-    written.push([text, x, y]);
+    written.push([text, x, y, this.canvas]);
     fillText.call(this, text, x, y);
 };
 """
@@ -69,7 +78,7 @@ def test_html_labels_every_cell_and_answers_the_pointer_and_keys(offline):
     tile, readout = stage(page, "tile"), page.locator(".readout")
     expect(readout).to_have_text("(3, 5) · lane 35 · value 1")
     view, found = view_of(tile), {}
-    for text, x, y in page.evaluate("written"):
+    for text, x, y in page.evaluate("written.map((entry) => entry.slice(0, 3))"):
         if x > 0 and y > 0:
             found.setdefault((int(y // view["ch"]), int(x // view["cw"])), {})[text[0]] = text
     assert {at: lines["T"] + lines["v"] for at, lines in found.items()} == WARP_LABELS

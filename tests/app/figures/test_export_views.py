@@ -89,7 +89,7 @@ def markdown_labels(path):
 )
 def test_each_format_has_the_labels_of_the_engines_table(tmp_path, name, options, expected):
     for file in ("a.svg", "a.pdf", "a.md", "tikz.tex"):
-        ts.export(thing(name), tmp_path / file, **options)
+        ts.export(thing(name), tmp_path / file, width="full", **options)
     svg, due, typeset = Svg(tmp_path / "a.svg"), expected(), latex(tmp_path / "tikz.tex")
     for panel, labels in due.items():
         shape = np.max(list(svg.fills(panel)), axis=0) + 1

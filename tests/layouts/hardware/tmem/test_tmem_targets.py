@@ -26,7 +26,7 @@ def test_a_plan_is_held_to_its_targets_columns(arch, capacity):
     report = ts.tmem_plan(WIDE, arch=arch)
     assert (report.capacity, report.fits, report.excess) == (capacity, capacity > 560, max(0, 560 - capacity))
     assert next(map_figure(ts.tmem_plan(buffer("acc", 8), arch=arch)).grids).classes.shape[1] == capacity
-    assert next(map_figure(report).grids).marked.any() == (not report.fits)
+    assert bool(next(map_figure(report).grids).outlines) == (not report.fits)
     assert ts.tmem_plan(report.plan.to_toml()).capacity == capacity
     result = run("tmem", WIDE, "--json", *(("--arch", arch) if arch else ()))
     assert (result.exit_code, json.loads(result.stdout)["capacity"]) == (1 - report.fits, capacity)
