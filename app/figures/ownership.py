@@ -228,11 +228,14 @@ def _runs_held(layout: Layout, run: Numbers) -> Label | None:
     width, axis = vector(layout)
     if axis is None or layout.threads * layout.values > _MOST_SELECTED * width:
         return None
-    words = (
-        ",".join(str(a) if a == b else f"{a}–{b}" for a, b in zip(first, last, strict=True))
-        for first, last in layout.coords.reshape(-1, width, len(layout.shape))[:, [0, -1]].tolist()
-    )
-    return Label.of_words(run, tuple(words))
+    runs, fields = layout.coords.reshape(-1, width, len(layout.shape)), []
+    for index, length in enumerate(layout.shape):  # Many runs share a span, which is then written once.
+        first, last = (np.maximum(runs[:, end, index], 0).astype(np.int64) for end in (0, -1))
+        spans, which = np.unique(first * length + last, return_inverse=True)
+        ends = (divmod(span, length) for span in spans.tolist())
+        words = tuple(str(a) if a == b else f"{a}–{b}" for a, b in ends)
+        fields.append(Lookup(np.where(run < 0, -1, which[run]).astype(np.int32), words))
+    return Label(",".join(["{}"] * len(fields)), tuple(fields))
 
 
 def _cells(mask: NDArray[np.bool_]) -> tuple[tuple[int, int], ...]:
