@@ -78,7 +78,7 @@ def _fix_line(focus: Focus) -> list[str]:
     if (fix := focus.fix) is None:
         return []
     code = "" if "\n" in fix.code else f"{fix.code}. "
-    return [f"The fix: {code}{fix}, in one pass of the tile's accesses."]
+    return [f"The fix: {code}{fix}."]
 
 
 def _one_phase(traffic: Traffic, instruction: int, phase: int | None = None) -> Step:

@@ -69,7 +69,9 @@ class TileFix(NamedTuple):
 
     def __str__(self) -> str:
         state = "no conflict" if self.ways <= 1 else f"{self.ways}-way at worst"
-        return f"{self.memory.name}: {state}, {self.wavefronts:,} wavefronts for {self.before:,}"
+        return (
+            f"{self.memory.name}: {state}, {self.wavefronts:,} wavefronts a tile, down from {self.before:,}"
+        )
 
 
 class Remedy(NamedTuple):

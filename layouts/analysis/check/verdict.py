@@ -146,7 +146,9 @@ def _of_output(flow: Flow, output: Output, facts: Facts) -> Verdict:
     if pairing and facts.is_sum.all() and 1 < facts.terms.min() == facts.terms.max() != pairing.depth:
         sizes = f"{plural(int(facts.terms[0]), 'product')} of {pairing.a.name} and {pairing.b.name}"
         return Verdict("other", f"{each} has {sizes}, where their whole product has {pairing.depth:,}.")
-    return Verdict("other", f"What is stored to {output.tensor.name} is no copy, transpose or product.")
+    return Verdict(
+        "other", f"What is stored to {output.tensor.name} is not a copy, a transpose or a product."
+    )
 
 
 def verdict(flow: Flow) -> Verdict:

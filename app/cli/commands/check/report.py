@@ -100,5 +100,6 @@ def report_lines(kernel: CheckedKernel) -> Iterator[str]:
         yield from map(printable, aligned(buffers, "  "))
     yield heading("How we know")
     yield wrapped(kernel.evidence)
-    for evidence in dict.fromkeys(one.evidence.partition(";")[0] for one in kernel.accesses if not one.doubt):
-        yield wrapped(f"Counts: {evidence}.")
+    counted = ((one.space, one.evidence.partition(";")[0]) for one in kernel.accesses if not one.doubt)
+    for space, evidence in dict.fromkeys(counted):
+        yield wrapped(f"{space.capitalize()} memory: {evidence}.")
