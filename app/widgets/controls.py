@@ -20,7 +20,7 @@ from .store import Store
 
 T = TypeVar("T", int, tuple[int, ...])
 S = TypeVar("S", bound=Store[Any, Any])
-_TAB_ROOM = {"min-height": "240px"}  # As much as static/js/piece.js brings into the window.
+_TAB_ROOM = {"min-height": "272px"}  # The titles, and what static/js/piece.js brings into the window.
 
 
 class Field(Component):
@@ -217,9 +217,9 @@ def tabbed(
     bar.piece.styles = {"flex": "none"}
     built: dict[str, pn.Column] = {}
     size: dict[str, Any] = {"sizing_mode": "stretch_both" if fill else "stretch_width", "margin": 0}
-    whole = filling(bar, gap=4) if fill else pn.Column(bar, styles={"gap": "8px"}, **size)
     # The least height keeps the page from scrolling back while a tab's content is on its way.
-    scrolls = {"min-height": "0", "overflow": "hidden auto", "padding-top": "9px"} if fill else _TAB_ROOM
+    whole = filling(bar, gap=4) if fill else pn.Column(bar, styles={"gap": "8px", **_TAB_ROOM}, **size)
+    scrolls = {"min-height": "0", "overflow": "hidden auto", "padding-top": "9px"} if fill else {}
 
     def show(chosen: str) -> None:
         bar.show({title: key for key, (title, _) in tabs.items()}, chosen)

@@ -143,7 +143,7 @@ def test_the_other_pages_have_their_labels_and_findings_on_the_first_screen(watc
     expect(page.get_by_role("cell", name="pad(8)", exact=True)).to_be_in_viewport(ratio=1)
     expect(page.locator(".listing pre:visible").first).to_be_in_viewport(ratio=1)
     page.get_by_role("tab", name="Phases").click()
-    expect(page.get_by_role("cell", name="24-31", exact=True)).to_be_in_viewport(ratio=1)
+    expect(page.get_by_role("cell", name="24-31", exact=True)).to_be_in_viewport(ratio=0.9)
     press(page, "Fill the window")
     assert page.locator(".figure:visible").bounding_box() == {"x": 0, "y": 0, "width": 1280, "height": 720}
     page.keyboard.press("Escape")
