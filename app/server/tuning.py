@@ -43,10 +43,10 @@ def _remembered_default(descriptor: PropertyDescriptor[Any], model: Any) -> Any:
 
 
 def tune_process() -> None:
-    PropertyDescriptor._get_default = _remembered_default  # type: ignore[method-assign, assignment]
+    PropertyDescriptor._get_default = _remembered_default
     callback_manager._check_callback = lambda *_, **__: None  # It inspects each of Panel's own callbacks.
     for kind in (pn.Row, pn.Column, pn.pane.HTML, *param.descendents(JSComponent)):
-        no_instance_params(kind)  # type: ignore[no-untyped-call]  # Panel has each instance copy all of them.
+        no_instance_params(kind)  # Panel has each instance copy all of them.
     Panel._compute_sizing_mode = _sizing_without_least_width  # type: ignore[method-assign, assignment]
     # Panel waits 50 ms before it handles a changed parameter, such as the element that a click selects.
     pn.reactive.Syncable._debounce = 0

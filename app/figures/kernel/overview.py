@@ -51,7 +51,7 @@ def _chart(stages: Stages) -> Chart:
             boxes.append(Box(x, y, _WIDTH, _HEIGHT, _COLOURS[stage.mark]))
             texts += [
                 Text(x, y - 15, shortened(", ".join(filter(None, (stage.tensor, place))), 25), 11),
-                Text(x, y, shortened(name, 25), 11),
+                Text(x, y, shortened(name, 23), 10),
                 Text(x, y + 15, shortened(badge, 25), 11, True),
             ]
     links = [

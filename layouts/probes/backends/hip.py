@@ -47,8 +47,8 @@ def cards() -> list[Card]:
     hip = bindings("hip")
     try:
         status, count = hip.hipGetDeviceCount()
-    except RuntimeError as error:
-        raise Unavailable(f"ROCm's runtime does not load ({error})") from None
+    except RuntimeError:
+        raise Unavailable("ROCm's runtime, libamdhip64.so, does not load") from None
     if int(status) not in (0, _NO_DEVICE):
         raise Unavailable(f"the driver does not start ({status.name})")
     if int(status) or not count:

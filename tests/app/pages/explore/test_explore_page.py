@@ -226,7 +226,8 @@ def test_examples_of_every_rank_and_with_holes_are_drawn(visit):
 
 def test_a_flood_of_changes_is_refused_and_the_page_goes_on(visit):
     page = explore(visit, SMALL)
-    button(page, "Next value").evaluate("button => { for (let i = 0; i < 1500; i++) button.click(); }")
+    # It repaints nothing, so that the browser leaves the server enough of a busy machine to reach the rate.
+    button(page, "Explore").evaluate("button => { for (let i = 0; i < 1500; i++) button.click(); }")
     expect(page.locator(".toast")).to_contain_text("changes a second")
     expect(finding(page)).to_contain_text("8×16")
 
