@@ -12,7 +12,7 @@ _OPTIONS = {
     r"give (?:the )?shape": "give the tile's size",
     r"give op": "choose the Instruction",
     r"or give block, or": "or",
-    r"give block": "add a line such as dim3 blockDim(32, 8);",
+    r"the block; give block": "the block; add a line such as dim3 blockDim(32, 8);",
     r"written - in text, and None in Python": "written -",
 }
 

@@ -52,7 +52,7 @@ def _words(**params: Any) -> pn.pane.HTML:
 
 def _failure(problem: LayoutError | None) -> str:
     if isinstance(problem, MissingArguments):
-        return markup.remarks([f"To run it, give {all_of(problem.names)} in the form under the source."])
+        return markup.remarks([f"To run it, fill in {all_of(problem.names)} in the form under the source."])
     if isinstance(problem, MissingOption):
         return markup.remarks(
             [f"Choose the {problem.option} in the form under the source. {sentence(problem.problem)}"]

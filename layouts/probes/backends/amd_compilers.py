@@ -10,7 +10,7 @@ from pathlib import Path
 from ...tracing.compilers.hip import CLANGS, rocm_tool
 from ..kernel import Kernel, source
 from .base import BuildError, Built, Compiler, Unavailable, checked, first_errors
-from .hip import bindings
+from .hip import bindings, loader_words
 
 
 def _output(*command: str | Path, given: str = "") -> str:
@@ -35,7 +35,7 @@ class Hiprtc:
         try:
             major, minor = checked(self._hiprtc.hiprtcVersion())
         except RuntimeError as error:
-            raise Unavailable(f"hipRTC does not load ({error})") from None
+            raise Unavailable(f"hipRTC does not load ({loader_words(error)})") from None
         self.name = f"hipRTC {major}.{minor}"
         disassembler = rocm_tool("llvm-objdump-22") or rocm_tool("llvm-objdump")
         if not disassembler:

@@ -28,6 +28,11 @@ def bindings(module: str) -> Any:
         raise Unavailable(f"HIP's bindings do not load ({error}). Run\n    {install('hip')}") from None
 
 
+def loader_words(error: RuntimeError) -> str:
+    """hip-python quotes the loader's message as Python's bytes."""
+    return str(error).rpartition(": b'")[2].removesuffix("'")
+
+
 def _rocm_release() -> str:
     """The release of the loaded runtime, which need not be ROCM_PATH's. HIP is numbered differently."""
     with suppress(OSError, StopIteration, metadata.PackageNotFoundError):
@@ -47,8 +52,8 @@ def cards() -> list[Card]:
     hip = bindings("hip")
     try:
         status, count = hip.hipGetDeviceCount()
-    except RuntimeError:
-        raise Unavailable("ROCm's runtime, libamdhip64.so, does not load") from None
+    except RuntimeError as error:
+        raise Unavailable(f"ROCm's runtime does not load ({loader_words(error)})") from None
     if int(status) not in (0, _NO_DEVICE):
         raise Unavailable(f"the driver does not start ({status.name})")
     if int(status) or not count:

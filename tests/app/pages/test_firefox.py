@@ -36,9 +36,9 @@ def journeys(base, folder):
         tab.click("button", "Apply the best fix")
         tab.until("() => !found('h1', '4-way')")
         tab.click("button", "Export")
+        tab.see("dialog .size", " px")  # The dialog has its last size, so the next click lands.
         tab.click(".formats label", "PDF")
-        tab.see("dialog .preview:not(.waiting) img")
-        tab.see("dialog .size", " in")  # The dialog has its last size, so the next click lands.
+        tab.see("dialog .size", " in")
         tab.click("button", "Download")
         tab.until("() => found('dialog button.primary', 'Download')?.disabled === false")
         tab.click("dialog button", "Close")

@@ -54,9 +54,11 @@ def test_the_commands_name_the_projects_own_requirements():
     assert {*installing.ALGEBRA, *installing.TYPESETTING} <= set(PROJECT["dependencies"])
 
 
-def test_a_shell_runs_the_command_with_this_interpreter():
+def test_a_shell_runs_the_command_with_this_interpreter(tmp_path):
     command = installing.pip_command("install", "--dry-run", "--no-index", *installing.ALGEBRA)
-    done = subprocess.run(command, shell=True, capture_output=True, text=True, env={}, check=True)
+    done = subprocess.run(
+        command, shell=True, capture_output=True, text=True, env={}, cwd=tmp_path, check=True
+    )
     assert "already satisfied: tensor-layouts" in done.stdout
     assert sys.prefix in done.stdout
 
@@ -77,7 +79,7 @@ def test_a_library_that_is_there_but_does_not_load_keeps_the_loaders_words(tmp_p
     places = {"ROCM_PATH": str(tmp_path), "LD_LIBRARY_PATH": str(tmp_path / "lib"), "PATH": ""}
     done = confirm(*arguments, **places, **NO_CARDS)
     assert done.returncode == 3
-    assert f"{library}: file too short" in done.stderr
+    assert f"{library}: file too short)" in done.stderr
 
 
 @pytest.fixture(scope="module")

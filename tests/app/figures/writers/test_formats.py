@@ -280,12 +280,12 @@ def test_a_failed_export_leaves_the_file_alone(write, tmp_path, options, advice)
 
 
 def test_a_full_disk_leaves_the_file_alone(write, tmp_path, monkeypatch):
-    def half(path, data):
-        path.write_text("half")
+    def half(*_):
+        yield b"half"
         raise OSError(28, "No space left on device")
 
     (tmp_path / "a.svg").write_text("before")
-    monkeypatch.setattr(type(tmp_path), "write_bytes", half)
+    monkeypatch.setattr(sys.modules["tilescope.app.figures.export"], "pieces", half)
     with pytest.raises(ts.LayoutError, match="No space left"):
         write(WARP, "svg")
     assert [path.read_text() for path in tmp_path.iterdir()] == ["before"]

@@ -45,7 +45,7 @@ def test_from_a_pasted_gemm_to_a_figure_with_no_conflict(visit):
     go_to(page, "Kernel")
     expect(finding(page)).to_contain_text("8-way")
     paste(page, GEMM, "Kernel")
-    see(page, "To run it, give block, N and K")
+    see(page, "To run it, fill in block, N and K")
     for name, value in LAUNCH.items():
         field(page, name).fill(value)
     see(page, "the sum over all 64 k")
@@ -149,4 +149,4 @@ def test_a_kernel_that_is_pasted_on_another_page_is_offered_this_one(visit):
     page = visit()
     paste(page, COPY_PTX)
     press(page, "Check it on the Kernel page")
-    see(page, "To run it, give block")
+    see(page, "To run it, fill in block")
