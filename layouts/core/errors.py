@@ -54,6 +54,10 @@ class LimitError(LayoutError):
     """Input past a limit. Unlike other errors, it is never passed over."""
 
 
+class OutOfSteps(LimitError):
+    """A text as a whole has taken too much work, so a scan cannot go on to its next entry."""
+
+
 class MissingPick(LayoutError):
     """The text holds several things, and `pick` names none of them or more than one."""
 

@@ -6,17 +6,13 @@ from collections.abc import Mapping, Sequence
 from functools import cached_property
 from types import MappingProxyType
 
-from ..core.errors import LimitError
+from ..core.errors import OutOfSteps
 from .effects.analysis import EffectAnalysis
 from .effects.cpp import CppEffects
 from .effects.python import PythonEffects
 from .text import Text
 
 _ALL_STEPS = 1_000_000
-
-
-class OutOfSteps(LimitError):
-    """A text as a whole has taken too much work, so a scan cannot go on to its next entry."""
 
 
 class Budget:

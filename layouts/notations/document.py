@@ -8,13 +8,12 @@ from enum import IntEnum
 from math import prod
 from typing import Any, ClassVar, NamedTuple
 
-from ..core.errors import LayoutError, MissingOption, MissingSymbols
+from ..core.errors import LayoutError, MissingOption, MissingSymbols, OutOfSteps
 from ..core.kernel import Entry, LayoutKind, Listed, Pick, WrongKind, choose
 from ..core.layout import Layout
 from ..core.limits import check_size
 from ..core.wording import shape_text
 from ..evaluation.defines import Define, Defines
-from ..evaluation.program import OutOfSteps
 from ..syntax.source import Source, Text
 
 Given = Any  # Text, or a path or an object that `live` reads.

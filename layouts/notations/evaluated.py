@@ -32,7 +32,6 @@ from ..core.stored import Field
 from ..core.wording import quoted
 from ..hardware.arch import find_arch
 from ..syntax.source import Text, decoded_files
-from ..syntax.toml import read_toml
 from .document import Document, Request
 
 VERSION = 1
@@ -128,6 +127,8 @@ def table_in(given: Text) -> tuple[str, Table] | None:
     name, text = next(iter(decoded_files(given)), ("", ""))
     if not (start := _START.match(text)):
         return None
+    from ..syntax.toml import read_toml  # Every text is tried here, and few need it.
+
     table = read_toml(text.replace("\r\n", "\n"), name)["tilescope"][start[1]]
     if table.pop("version", VERSION) != VERSION:
         raise LayoutError("this text comes from a newer tilescope; upgrade to open it")

@@ -8,11 +8,10 @@ from itertools import zip_longest
 from math import prod
 from typing import NamedTuple
 
-from ...core.errors import LayoutError, Location, MissingOption
+from ...core.errors import LayoutError, Location, MissingOption, OutOfSteps
 from ...core.kernel import LayoutKind, Listed, Pick
 from ...core.layout import Layout
 from ...core.wording import quoted, shape_text
-from ...evaluation.program import OutOfSteps
 from ..document import Document, Request
 from ..tmem.uses import Reading
 from ..unread import UnreadCode
