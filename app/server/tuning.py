@@ -42,11 +42,25 @@ def _remembered_default(descriptor: PropertyDescriptor[Any], model: Any) -> Any:
     return default
 
 
-def tune_process() -> None:
+def remember_defaults() -> None:
     PropertyDescriptor._get_default = _remembered_default
-    callback_manager._check_callback = lambda *_, **__: None  # It inspects each of Panel's own callbacks.
+
+
+def trust_callbacks() -> None:
+    """Bokeh inspects the signature of each of Panel's own callbacks."""
+    callback_manager._check_callback = lambda *_, **__: None
+
+
+def share_parameters() -> None:
+    """Panel has each instance copy all of its class's parameters."""
     for kind in (pn.Row, pn.Column, pn.pane.HTML, *param.descendents(JSComponent)):
-        no_instance_params(kind)  # Panel has each instance copy all of them.
+        no_instance_params(kind)
+
+
+def tune_process() -> None:
+    remember_defaults()
+    trust_callbacks()
+    share_parameters()
     Panel._compute_sizing_mode = _sizing_without_least_width  # type: ignore[method-assign, assignment]
     # Panel waits 50 ms before it handles a changed parameter, such as the element that a click selects.
     pn.reactive.Syncable._debounce = 0
