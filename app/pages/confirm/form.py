@@ -14,7 +14,8 @@ from ...widgets import bound
 from ...widgets.access_controls import axes_control, role_controls
 from ...widgets.components import column, filling, report, row, show_if_any
 from ...widgets.controls import Button, Links, Picker, tabbed
-from ...widgets.layout_input import LayoutInput, TextInput
+from ...widgets.editor_input import TextInput
+from ...widgets.layout_input import LayoutInput
 from ...widgets.markup import Html, join, problem, tag
 from .examples import examples
 from .plans import OPERANDS, TABS

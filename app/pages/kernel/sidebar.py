@@ -16,7 +16,7 @@ from ....layouts.tracing.compilers.tools import CompileError
 from ....layouts.tracing.launch import MAP_EXAMPLE, TENSOR_EXAMPLE, MissingArguments
 from ...figures.assets import stylesheet
 from ...widgets.components import Component, rendered_by
-from ...widgets.layout_input import EditorInput
+from ...widgets.editor_input import EditorInput
 from ...widgets.targets import generations, target_title
 from .opening import is_kernel, is_report
 from .store import KernelStore, Status

@@ -13,8 +13,9 @@ from ...widgets import bound
 from ...widgets.access_controls import axes_control, op_controls, ops, role_controls
 from ...widgets.components import column, row
 from ...widgets.controls import Button, Picker, TextBox, tabbed
+from ...widgets.editor_input import TextInput
 from ...widgets.gallery_view import gallery
-from ...widgets.layout_input import LayoutInput, TextInput, wanted_option
+from ...widgets.layout_input import LayoutInput, wanted_option
 from ...widgets.targets import TargetPicker
 from .jobs import cards
 from .store import SharedMemoryStore, examples

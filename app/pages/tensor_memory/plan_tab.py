@@ -19,7 +19,7 @@ from ...figures.assets import stylesheet
 from ...widgets import bound, markup
 from ...widgets.components import Component, filling, rendered_by, report, row, show_if_any
 from ...widgets.controls import Button, Picker, Table, TextBox
-from ...widgets.layout_input import TextInput
+from ...widgets.editor_input import TextInput
 from . import editing
 from .jobs import FormValues, TmemAnswer
 from .store import Stepper, Tab, TensorMemoryStore
