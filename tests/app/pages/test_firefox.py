@@ -38,6 +38,7 @@ def journeys(base, folder):
         tab.click("button", "Export")
         tab.see("dialog .size", " px")  # The dialog has its last size, so the next click lands.
         tab.click(".formats label", "PDF")
+        tab.see("dialog .preview:not(.waiting) img")
         tab.see("dialog .size", " in")
         tab.click("button", "Download")
         tab.until("() => found('dialog button.primary', 'Download')?.disabled === false")
