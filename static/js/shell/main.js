@@ -72,7 +72,10 @@ function hear({ entry, heard, complaint, replaced, file, keep, ...status }) {
 function enter({ page, token, arrival, amends }, replaced) {
   const turned = page !== bar.dataset.page;
   const isStep = turned || replaced || arrival || (!amends && (nextIs === "press" || performance.now() - changedAt > BURST));
-  if (token !== work.tokens[page]) changedAt = turned || replaced || nextIs ? -Infinity : performance.now();
+  if (token !== work.tokens[page]) {
+    if (turned || replaced || nextIs) changedAt = -Infinity;
+    else if (!amends) changedAt = performance.now(); // Only the visitor's own edit starts a burst.
+  }
   work.record(page, token, isStep && nextIs !== "history");
   if (turned) address.write.flush();
   // A link stays as it came, unless a reload or a new session has brought later work.

@@ -136,7 +136,10 @@ def test_dropped_ptx_opens_here_and_its_access_goes_on_to_shared_memory(visit):
 
 
 def test_one_undo_takes_back_an_edit_and_the_report_that_followed_it(visit):
-    page = visit({"page": "kernel", "source": COPY_PTX, "block": "32"})
+    def stop_the_clock(page):  # The edit then comes in the same instant as the first report.
+        page.add_init_script("performance.now = () => 0")
+
+    page = visit({"page": "kernel", "source": COPY_PTX, "block": "32"}, before=stop_the_clock)
     expect(finding(page)).to_contain_text("32-way")
     retype(page, "%r1, 128, %r2", "%r1, 8, %r2")
     expect(finding(page)).to_contain_text("2-way")
