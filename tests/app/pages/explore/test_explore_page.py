@@ -229,6 +229,7 @@ def test_a_flood_of_changes_is_refused_and_the_page_goes_on(visit):
     # It repaints nothing, so that the browser leaves the server enough of a busy machine to reach the rate.
     button(page, "Explore").evaluate("button => { for (let i = 0; i < 1500; i++) button.click(); }")
     expect(page.locator(".toast")).to_contain_text("changes a second")
+    page.locator(".bar:not([data-waiting])").wait_for()  # The server has heard the last of them.
     expect(finding(page)).to_contain_text("8×16")
 
 
