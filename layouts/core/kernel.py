@@ -156,11 +156,6 @@ class Kernel(Generic[S]):
             *_named_apart(self.open_memories(), taken=[one.listed.name for one in self.layouts]),
         ]
 
-    def entries(self, derived: bool, memories: bool) -> list[Entry]:
-        """Everything, evaluated; and last, what was not read."""
-        found = self.everything if memories else self.layouts
-        return [*(one.entry() for one in found if derived or not one.listed.derived), *self.failures]
-
     def select(self, pick: Pick) -> tuple[S, Pick]:
         """The section that holds what a pick means, and the pick as that section knows it."""
         if pick is None:

@@ -122,11 +122,9 @@ class Flow:
 
     def _earlier(self, frame: Frame, position: int) -> list[Statement]:
         """The statements of a frame that end before a token, and follow the declaration."""
-        statements = frame.block.statements
-        end = bisect_right(statements, position, key=lambda statement: statement.span.stop)
-        start = bisect_right(statements, self._start, key=lambda statement: statement.span.stop)
+        start, end = (bisect_right(frame.block.stops, at) for at in (self._start, position))
         self._ev.spend(max(end - start, 0) // 32)
-        return statements[start:end]
+        return frame.block.statements[start:end]
 
     def _everything(self) -> Past:
         return [(s, self._effects.of(s)) for s in self._earlier(self._home, len(self._ev.tokens) + 1)]

@@ -73,7 +73,7 @@ def _imported(ev: Evaluation, word: str) -> Value | None:
 
 def _assume_library(ev: Evaluation, *names: str) -> None:
     """State it if Python may import a name that we know from a module that we do not."""
-    for name in names:
+    for name in names if ev.outline.imported else ():
         for origin in sorted(ev.outline.imported.get(name, ())):
             if origin.partition(".")[0] not in ev.program.namespaces:
                 ev.note(f"The text imports {origin}; known names are assumed to keep their meaning.")

@@ -10,7 +10,7 @@ from ..core.errors import OutOfSteps
 from .effects.analysis import EffectAnalysis
 from .effects.cpp import CppEffects
 from .effects.python import PythonEffects
-from .text import Text
+from .text import Library, Text
 
 _ALL_STEPS = 1_000_000
 
@@ -34,6 +34,12 @@ class Program(Text):
 
     assumed_at: Mapping[int, Sequence[str]] = MappingProxyType({})  # Notes, by the index of their token.
     assumed_throughout: Sequence[str] = ()
+
+    def with_library(self, library: Library) -> Program:
+        """The same text with a library that has more names. No block is cut up again."""
+        other = Program(self.outline.unparsed(), self.defines, library)
+        other.assumed_at, other.assumed_throughout = self.assumed_at, self.assumed_throughout
+        return other
 
     @cached_property
     def effects(self) -> EffectAnalysis:

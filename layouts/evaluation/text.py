@@ -93,7 +93,7 @@ class Text:
 
     def statements_at(self, positions: Sequence[int]) -> list[Placed]:
         """The statements, at every depth, that hold any of some rising token positions."""
-        return list(around(self.outline, self.top, positions))
+        return around(self.outline, self.top, positions)
 
     def statements_with(self, word: str) -> list[Statement]:
         return [placed.statement for placed in self.statements_at(self.tokens.places.get(word, ()))]

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from abc import ABC, abstractmethod
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from enum import IntEnum
 from math import prod
 from typing import Any, ClassVar, NamedTuple
@@ -12,6 +12,7 @@ from ..core.errors import LayoutError, MissingOption, MissingSymbols, OutOfSteps
 from ..core.kernel import Entry, LayoutKind, Listed, Pick, WrongKind, choose
 from ..core.layout import Layout
 from ..core.limits import check_size
+from ..core.memory import Memory
 from ..core.wording import shape_text
 from ..evaluation.defines import Define, Defines
 from ..syntax.source import Source, Text
@@ -59,6 +60,13 @@ class Sign(IntEnum):
     FAINT = 1  # Other code may look like this by chance.
     PLAIN = 2  # Its layouts and any instructions in the text stand as equals.
     LEADING = 3  # Its layouts are the text's subject. An instruction beside them has to be picked.
+
+
+class Memories(NamedTuple):
+    """The memories in one library's text, which is read once however many of them are picked."""
+
+    listed: Callable[[], Sequence[Listed]]
+    read: Callable[[Pick], Memory]
 
 
 class Document(ABC):

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import warnings
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from functools import partial
@@ -11,7 +11,7 @@ from typing import Any, NamedTuple
 
 from ..core.arguments import flag, name_or_line, whole, word
 from ..core.errors import LayoutError
-from ..core.kernel import Entries, Entry, Kernel, Listed, Pick, WrongKind
+from ..core.kernel import Entries, Entry, Found, Kernel, Listed, Pick, WrongKind
 from ..core.layout import Layout
 from ..core.limits import AXES, nesting_limit
 from ..core.memory import Memory
@@ -229,16 +229,31 @@ def scan(
         raise LayoutError(
             "an array or a function is one layout, so there is nothing to list; give it to parse"
         )
-    with nesting_limit(), live.noticing_paths(text), checked_names(define) as names:
-        kernel = open_kernel(written, define=define, arch=arch, wave=wave)
-        entries = Entries(kernel.entries(derived, memories))
+    with live.noticing_paths(text), checked_names(define) as names:
+        options: dict[str, Any] = {"define": define, "arch": arch, "wave": wave}
+        entries = Entries(entries_in(written, partial(map, Found.entry), derived, memories, **options))
         if not entries and live.looks_like_path(text):
             raise live.path_error(text)
-        note_asked([name for entry in entries for name in entry.needs])
-        documents = (*kernel.sections, *kernel.instructions)
-        note_asked([name for name in map(as_text, define or ()) if any(one.reads(name) for one in documents)])
     for warning in names.warnings:
         warnings.warn(warning, stacklevel=2)
+    return entries
+
+
+def entries_in(
+    text: Text,
+    evaluate: Callable[[Sequence[Found[Document]]], Iterable[Entry]],
+    derived: bool,
+    memories: bool,
+    **options: Any,
+) -> list[Entry]:
+    """What `scan` lists, and last what was not read. `evaluate` may share out the work."""
+    with nesting_limit():
+        kernel = open_kernel(text, **options)
+        found = kernel.everything if memories else kernel.layouts
+        entries = [*evaluate([one for one in found if derived or not one.listed.derived]), *kernel.failures]
+    note_asked([name for entry in entries for name in entry.needs])
+    documents, defined = (*kernel.sections, *kernel.instructions), map(as_text, options.get("define") or ())
+    note_asked([name for name in defined if any(one.reads(name) for one in documents)])
     return entries
 
 

@@ -34,12 +34,12 @@ class Language(Enum):
 def language_of(source: Source) -> Language:
     """By the files' suffixes, else by each language's signs and by whether Python's parser takes it."""
     suffixes = {PurePath(file.name).suffix.lower() for file in source.files}
+    if suffixes <= _CPP_SUFFIXES and _STATEMENT_END.search(source.text, 0, _SAMPLE):
+        return Language.CPP
     # A comment in either language may look like the other, so the signs are counted.
     python, statements = (len(sign.findall(source.text[:_SAMPLE])) for sign in (_PYTHON, _STATEMENT_END))
     if suffixes <= _PYTHON_SUFFIXES and (python or not statements or _is_python(source.text)):
         return Language.PYTHON
-    if suffixes <= _CPP_SUFFIXES and statements:
-        return Language.CPP
     if python:
         return Language.CPP if statements > python and not _is_python(source.text) else Language.PYTHON
     if not _CPP.search(source.text):

@@ -66,6 +66,6 @@ def lex_lazily(code: str, start: int, end: int) -> Iterator[tuple[str, int]]:
 
 
 def estimate_words(code: str) -> int:
-    """GemmFacts how many words `lex` would find, in a small part of its time."""
+    """About how many words `lex` would find, in a small part of its time."""
     kinds = code.encode("ascii", "replace").translate(_KINDS)
     return kinds.count(b".") + kinds.count(b" w") + kinds.count(b".w")

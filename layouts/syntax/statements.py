@@ -5,9 +5,11 @@ from __future__ import annotations
 from abc import ABC, abstractmethod
 from bisect import bisect_left, bisect_right
 from collections import Counter
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field
-from typing import NamedTuple
+from collections.abc import Sequence
+from copy import copy
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from typing import NamedTuple, Self
 
 from .nodes import Node
 from .tokens import Span, Tokens
@@ -159,16 +161,22 @@ class Block:
     closures: list[tuple[Span, tuple[str, ...]]] = field(default_factory=list)  # Lambdas and comprehensions.
     unread_names: dict[str, Variable] = field(default_factory=dict)  # Opaque statements may assign these.
 
+    @cached_property
+    def starts(self) -> list[int]:
+        return [statement.span.start for statement in self.statements]
+
+    @cached_property
+    def stops(self) -> list[int]:
+        return [statement.span.stop for statement in self.statements]
+
     def at(self, position: int) -> Statement | None:
         """The statement that a token is in."""
-        index = bisect_right(self.statements, position, key=lambda statement: statement.span.start) - 1
-        return self.statements[index] if index >= 0 and position in self.statements[index].span else None
+        index = bisect_right(self.starts, position) - 1
+        return self.statements[index] if index >= 0 and position < self.stops[index] else None
 
     def all_at(self, position: int) -> list[Statement]:
         """As `at`. In `a, b = b, a` there is a statement for each name."""
-        first = bisect_right(self.statements, position, key=lambda statement: statement.span.stop)
-        last = bisect_right(self.statements, position, key=lambda statement: statement.span.start)
-        return self.statements[first:last]
+        return self.statements[bisect_right(self.stops, position) : bisect_right(self.starts, position)]
 
 
 class Outline(ABC):
@@ -186,6 +194,13 @@ class Outline(ABC):
     @abstractmethod
     def block(self, span: Span, /) -> Block: ...
 
+    def unparsed(self) -> Self:
+        """A copy for another library, which parses C++ in its own way and hides other names of the top."""
+        other = copy(self)
+        other.parsed = {}
+        other.top = replace(self.top, names={word: [*found] for word, found in self.top.names.items()})
+        return other
+
 
 class Placed(NamedTuple):
     statement: Statement
@@ -193,34 +208,31 @@ class Placed(NamedTuple):
     branched: bool  # It stands in a branch or a loop of the last of those.
 
 
-def _start(statement: Statement) -> int:
-    """In `Tile a, b;` the type is b's too."""
-    if isinstance(statement, Variable) and statement.type:
-        return min(statement.span.start, statement.type.start)
-    return statement.span.start
-
-
-def around(
-    outline: Outline,
-    block: Block,
-    positions: Sequence[int],
-    holders: tuple[Declaration, ...] = (),
-    branched: bool = False,
-) -> Iterator[Placed]:
+def around(outline: Outline, block: Block, positions: Sequence[int]) -> list[Placed]:
     """The statements that hold any of some rising positions, in order. No other block is cut up."""
-    statements, index = block.statements, 0
-    while index < len(statements):
-        statement = statements[index]
-        at = bisect_left(positions, _start(statement))
-        if at == len(positions):
-            return
-        if positions[at] >= statement.span.stop:
-            index = bisect_left(statements, positions[at] + 1, index + 1, key=lambda later: later.span.stop)
-            continue
-        index += 1
-        declares = isinstance(statement, Declaration)
-        inner = (*holders, statement) if isinstance(statement, Declaration) else holders
-        yield Placed(statement, inner, branched and not declares)
-        for body in statement.bodies:
-            if bisect_left(positions, body.start) < bisect_left(positions, body.stop):
-                yield from around(outline, outline.block(body), positions, inner, not declares)
+    found: list[Placed] = []
+
+    def visit(block: Block, at: int, holders: tuple[Declaration, ...], branched: bool) -> None:
+        """`at` is the first of the positions that may be in the block."""
+        statements, stops = block.statements, block.stops
+        index = bisect_right(stops, positions[at])
+        while index < len(statements):
+            statement, index = statements[index], index + 1
+            start = statement.span.start
+            if isinstance(statement, Variable) and statement.type:  # In `Tile a, b;` the type is b's too.
+                start = min(start, statement.type.start)
+            if (at := bisect_left(positions, start)) == len(positions):
+                return
+            if positions[at] >= statement.span.stop:
+                index = bisect_right(stops, positions[at], index)
+                continue
+            inner = (*holders, statement) if isinstance(statement, Declaration) else holders
+            found.append(Placed(statement, inner, branched and inner is holders))
+            for body in statement.bodies:
+                first = bisect_left(positions, body.start, at)
+                if first < len(positions) and positions[first] < body.stop:
+                    visit(outline.block(body), first, inner, inner is holders)
+
+    if positions:
+        visit(block, 0, (), False)
+    return found

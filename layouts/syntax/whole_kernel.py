@@ -11,6 +11,7 @@ from .source import Text, decoded_files
 
 _POINTER = "This is a whole kernel: `tilescope check`, or the Kernel page, finds its layouts and conflicts."
 
+_WORDS = ("__global__", ".entry", ".amdhsa_kernel", "s_endpgm", "tt.func")  # These are far quicker to find.
 _SIGN = re.compile(
     r"\b__global__\b|^[ \t]*+(?:(?:\.\w+[ \t]+)?\.entry[ \t]|\.amdhsa_kernel\b|s_endpgm\b|tt\.func[ \t])",
     re.MULTILINE,
@@ -19,7 +20,7 @@ _SIGN = re.compile(
 
 def is_whole_kernel(text: str) -> bool:
     """Source with a __global__ function, PTX, AMD assembly or TTGIR."""
-    return bool(_SIGN.search(text))
+    return any(word in text for word in _WORDS) and bool(_SIGN.search(text))
 
 
 def pointers(text: Text) -> list[str]:

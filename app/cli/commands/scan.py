@@ -9,15 +9,17 @@ from typing import Any
 
 import click
 
-from ....layouts.core.kernel import Entry, LayoutKind
+from ....layouts.core.kernel import Entry, Found, LayoutKind
 from ....layouts.core.wording import plural, shape_text
+from ....layouts.notations.document import Document
 from ....layouts.notations.folders import entries_of
-from ....layouts.notations.reading import scan
+from ....layouts.notations.reading import entries_in, scan
 from ....layouts.syntax.includes import include_to_add
 from ....layouts.syntax.source import Source
 from ....layouts.syntax.whole_kernel import pointers
 from .. import options
 from ..command import Command
+from ..cores import across_cores
 from ..output import Remarks, print_json, print_remarks, printable, progress_bar, styled, using_names
 from ..texts import is_file, no_file, read_folders, read_texts
 
@@ -49,11 +51,19 @@ def _in_folders(
 ) -> list[Entry]:
     paths = [path for path in read_folders(folders).paths if path not in listed]
     headers, entries = read_folders([*folders, *filter(os.path.isdir, also)]), list[Entry]()
-    with progress_bar(len(paths)) as update:
-        for path in paths:
+    with (
+        across_cores(lambda path: list(entries_of(path, headers, **target)), paths) as results,
+        progress_bar(len(paths)) as update,
+    ):
+        for path, found in zip(paths, results, strict=True):
             update(description=printable(path), advance=1)
-            entries += entries_of(path, headers, **target)
+            entries += found
     return entries
+
+
+def _evaluated(found: Sequence[Found[Document]]) -> list[Entry]:
+    with across_cores(Found.entry, found) as entries:
+        return list(entries)
 
 
 @click.command("scan", cls=Command)
@@ -75,7 +85,7 @@ def command(files: tuple[str, ...], also: tuple[str, ...], as_json: bool, **targ
         folders = [path for path in files if os.path.isdir(path)]
         named = [path for path in files if path not in folders]
         texts = read_texts(named, [*also, *folders]) if named else {}
-        entries = list(scan(texts, derived=True, memories=True, **target)) if texts else []
+        entries = entries_in(texts, _evaluated, derived=True, memories=True, **target) if texts else []
         if folders:
             entries += _in_folders(folders, also, {entry.file for entry in entries}, target)
     notes = list(pointers(texts)) if texts else []

@@ -136,7 +136,7 @@ class Catalogue:
             if not final and self.choices:
                 raise self._unknown("every layout here is under an #if that is false")
             return self._only(final, f"the text holds {len(final)} layouts")
-        word = str(pick).strip().removesuffix("()")
+        word = _plain(str(pick))
         if listed := self._by_name.get(word):
             return listed
         if line := _LINE.fullmatch(word):
@@ -146,7 +146,7 @@ class Catalogue:
         raise self._unknown(f"nothing here is called {quoted(word)}")
 
     def has(self, pick: str) -> bool:
-        word = pick.strip().removesuffix("()")
+        word = _plain(pick)
         return bool(_LINE.fullmatch(word) or self._declared(word)) or word in self._by_name
 
     def nearest(self, pick: str) -> str:
@@ -217,6 +217,12 @@ class Catalogue:
             )
             return tokens.error(f"{quoted(word)} is not a layout; {wanted}", Span(index, index + 1))
         return LayoutError(f"found no layout; {include_to_add(tokens.source) or _WHAT_WORKS}")
+
+
+def _plain(pick: str) -> str:
+    """A function may be picked as `f()`. The parentheses of `operator()` are part of its name."""
+    word = pick.strip()
+    return word if re.search(r"\boperator\(\)$", word) else word.removesuffix("()")
 
 
 def _listed(choices: Sequence[Choice]) -> str:

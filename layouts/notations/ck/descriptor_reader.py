@@ -2,9 +2,9 @@
 
 from __future__ import annotations
 
+from bisect import bisect_left
 from collections.abc import Callable
 from functools import cached_property, partial
-from itertools import chain
 from typing import TypeVar
 
 from ...core.errors import Kind, LayoutError
@@ -17,8 +17,9 @@ from ...evaluation.objects import Builtin, Use
 from ...evaluation.program import Program
 from ...evaluation.standard import constant
 from ...evaluation.values import Value, gather, gather_each, settled
-from ..document import Request
+from ..document import Document, Memories, Request
 from . import descriptors
+from .catalogue import Catalogue, Compilation
 from .descriptors import Descriptor, Lengths, Link, Transform
 from .document import CkDocument
 from .lds_layouts import ck_banks
@@ -69,9 +70,10 @@ def _aligned(lengths: Lengths, align: int) -> Descriptor:
 
 def _xor(use: Use) -> Value:
     """The older library's make_xor_transform takes no modulo; it is known by the nearest `Sequence<`."""
-    words, at = use.node.tokens.words, use.node.span.start
-    nearby = chain(words[at:], reversed(words[:at]))
-    older = next((word for word in nearby if word in ("Sequence", "sequence")), "") == "Sequence"
+    tokens = use.node.tokens
+    places = tokens.positions(("Sequence", "sequence"))
+    nearest = min(bisect_left(places, use.node.span.start), len(places) - 1)
+    older = bool(places) and tokens[places[nearest]] == "Sequence"
     if older:
         use.evaluator.note("This is the older CK library, whose make_xor_transform takes no modulo.")
     return _maker(partial(descriptors.xor, modulo=not older), "t").run(use)
@@ -156,16 +158,31 @@ class _Descriptors(CkDocument):
     library_type = _Library
     sites_type = _Sites
 
+    def __init__(self, request: Request, beside: Document | None) -> None:
+        self._beside = beside
+        super().__init__(request)
 
-def listed_memories(request: Request) -> list[Listed]:
+    def _build(self, force: int | None) -> Compilation:
+        if force is not None or not isinstance(self._beside, CkDocument):
+            return super()._build(force)
+        main = self._beside.catalogue.main
+        program = main.program.with_library(self.library)
+        return Compilation(program, _Sites(program), main.preprocessor)
+
+
+def open_memories(request: Request, beside: Document | None = None) -> Memories:
+    """`beside` may be the same text's layouts, whose tokens and statements then serve these too."""
+    document = _Descriptors(request, beside)
+    return Memories(partial(_listed, document.catalogue), partial(_memory, document))
+
+
+def _listed(catalogue: Catalogue) -> list[Listed]:
     """Each descriptor, with those that nothing builds on last."""
-    catalogue = _Descriptors(request).catalogue
     choices = sorted(catalogue.choices, key=lambda choice: choice.site in catalogue.main.sites.final)
     return [Listed(choice.name, choice.location) for choice in choices]
 
 
-def read_memory(request: Request, pick: Pick) -> Memory:
-    document = _Descriptors(request)
+def _memory(document: CkDocument, pick: Pick) -> Memory:
     if not document.catalogue.main.sites.built:
         raise LayoutError(f"found no descriptor; paste a call of {_NAIVE}, or the function that makes one")
     choice = document.catalogue.find(pick)
@@ -177,7 +194,9 @@ def read_memory(request: Request, pick: Pick) -> Memory:
             f"A pad transform adds {plural(int((~valid).sum()), 'element')} that CK calls invalid and never "
             "stores. They are shown at the offsets that CK calculates for them."
         )
-    assumes = request.arch is None and bool({"get_n_lds_banks", "get_warp_size"} & set(ev.tokens.words))
+    assumes = document.request.arch is None and bool(
+        ev.tokens.positions(("get_n_lds_banks", "get_warp_size"))
+    )
     if assumes:
         ev.note("No architecture was given, so this is for gfx942, with 32 banks and 64 lanes.")
     return Memory(

@@ -6,7 +6,7 @@ import re
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
-from functools import lru_cache
+from functools import cached_property, lru_cache
 from typing import NamedTuple
 
 from ...core.errors import LayoutError, Location, MissingSymbols
@@ -69,13 +69,16 @@ class CkDocument(Document):
     def __init__(self, request: Request) -> None:
         super().__init__(request)
         self.library = self.library_type(request.arch, request.wave)
-        self._source = request.source.rewritten(printed.rewrite)
         self._budget = Budget()
-        self._notes = list(self._source.notes)
+        self._notes = list(request.source.notes)
         if request.arch is None:
             self._notes.append(_NO_ARCH)
         self.catalogue = Catalogue(self._build)
         self.resolve = lru_cache(1)(self._resolve)  # A pick's operands are asked for before its layout.
+
+    @cached_property
+    def _source(self) -> Source:
+        return self.request.source.rewritten(printed.rewrite)
 
     def _build(self, force: int | None) -> Compilation:
         preprocessor = Preprocessor(self._source, self.defines, self.library, self._budget, force)

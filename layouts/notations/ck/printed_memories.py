@@ -6,6 +6,7 @@ import re
 from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import replace
+from functools import partial
 from typing import NamedTuple
 
 from ...core.errors import LayoutError, Location
@@ -13,7 +14,7 @@ from ...core.kernel import Listed, Pick, choose
 from ...core.memory import Memory
 from ...syntax.printed_types import PrintedType, type_at
 from ...syntax.source import Source
-from ..document import Request
+from ..document import Memories, Request
 from .compiled_types import WINDOWS, DescriptorType, ViewType, WindowType
 from .printed import ELIDED, incomplete, spelled_out
 
@@ -66,17 +67,21 @@ def _distinct(source: Source) -> dict[str, Spelled]:
     return {f"descriptor{number if shared[1:] else ''}": one for number, one in enumerate(shared, 1)}
 
 
-def listed_memories(request: Request) -> list[Listed]:
-    return [Listed(name, one.location) for name, one in _distinct(request.source).items()]
-
-
-def read_memory(request: Request, pick: Pick) -> Memory:
+def open_memories(request: Request) -> Memories:
     found = _distinct(request.source)
+    return Memories(partial(_listed, found), partial(_memory, found))
+
+
+def _listed(found: dict[str, Spelled]) -> list[Listed]:
+    return [Listed(name, one.location) for name, one in found.items()]
+
+
+def _memory(found: dict[str, Spelled], pick: Pick) -> Memory:
     if not found:
         raise LayoutError(
             "the only descriptor here is a distribution's own, of registers; paste a window or a view"
         )
-    chosen = [*found.values()][choose([Listed(name, one.location) for name, one in found.items()], pick)]
+    chosen = [*found.values()][choose(_listed(found), pick)]
     try:
         memory = chosen.descriptor.memory(chosen.view.dtype if chosen.view else None)
     except LayoutError as error:

@@ -1,6 +1,7 @@
 """Where a text names matrix instructions. This needs none of their tables."""
 
 import re
+from collections.abc import Iterator
 
 from ...core.limits import at_most
 from ...hardware.instructions.ptx_operands import SEAM
@@ -8,8 +9,8 @@ from ...syntax.source import COMMENT
 from ..document import Document, Request
 
 _COMMENTS = re.compile(COMMENT.pattern + r"|(?:\A|\n)[ \t]*+;[^\n]*+")
-_NAME_OR_COMMENT = re.compile(
-    rf"""{_COMMENTS.pattern} | (?=[_cdlmrsvw])(?<![\w.:])(?P<name>
+_NAME = re.compile(
+    rf"""(?<![\w.:])(?:
         (?:__builtin_amdgcn_|v_) s?(?:mfma|wmma)\w*
       | s?(?:mfma|wmma)c?_(?:scale\d*_)?(?:[fi]|bf)\d\w*
       | (?:__builtin_amdgcn_)? ds_read\w{{0,8}}_tr\w*
@@ -21,8 +22,10 @@ _NAME_OR_COMMENT = re.compile(
     )""",
     re.VERBOSE | re.IGNORECASE,
 )
-# Each starts with fixed text, so that a long text is searched quickly.
-_HINTS = ("mma", "mfma", "ldmatrix", "stmatrix", "ds_read", r"sm\d")
+# Every name has one of these in its first word. Each starts with fixed text, which is quick to find.
+_HINTS = (b"mma", b"mfma", b"ldmatrix", b"stmatrix", b"ds_read", rb"sm\d")
+_WORD_REVERSED = re.compile(r"[\w.:]*+")
+_LONGEST_PREFIX = 40  # What a name may have before its hint.
 # A single word that can only be an attempt at an instruction.
 _ATTEMPT = re.compile(
     r"\s*+((?:v_|__builtin_amdgcn_|ds_read|s?mfma|s?wmma|(?:wg)?mma\b|(?:ld|st)matrix)[\w.:*]*+)\s*+", re.I
@@ -33,16 +36,28 @@ _PART = re.compile(r"(?:cute::)?SM\d|s?(?:mfma|wmma)")
 _WHOLES = re.compile(r"Tiled(?:MMA|Copy)|make_tiled_|maSelector|WarpGemm|GemmXdlTraits")
 
 
+def _blanked(text: str) -> str:
+    return _COMMENTS.sub(lambda comment: " " * len(comment[0]), text)
+
+
 def _name_spans(text: str) -> list[tuple[int, int]]:
     """Where names stand, outside comments."""
-    lowered = text.lower()
-    is_amd = lowered.lstrip().startswith(("v_", "__builtin_amdgcn_"))
-    if not is_amd and not any(re.search(hint, lowered) for hint in _HINTS):
-        return []
-    if attempt := _ATTEMPT.fullmatch(text):
+    lowered = text.encode("ascii", "replace").lower()
+    is_amd = lowered.lstrip().startswith((b"v_", b"__builtin_amdgcn_"))
+    hints = sorted(found.start() for hint in _HINTS for found in re.finditer(hint, lowered))
+    if (is_amd or hints) and (attempt := _ATTEMPT.fullmatch(text)):
         return [attempt.span(1)]
-    names = (found.span() for found in _NAME_OR_COMMENT.finditer(text) if found["name"])
-    return at_most(_MOST_USES, names, "instructions")
+    return at_most(_MOST_USES, _names_at(_blanked(text), hints), "instructions") if hints else []
+
+
+def _names_at(code: str, hints: list[int]) -> Iterator[tuple[int, int]]:
+    end = 0
+    for hint in hints:
+        before = _WORD_REVERSED.match(code[max(hint - _LONGEST_PREFIX, 0) : hint][::-1])
+        start = hint - len(before[0] if before else "")
+        if start >= end and (name := _NAME.match(code, start)):
+            end = name.end()
+            yield name.span()
 
 
 def open_text(request: Request, beside_layouts: bool = False) -> Document | None:
@@ -54,7 +69,6 @@ def open_text(request: Request, beside_layouts: bool = False) -> Document | None
         return None
     from .document import InstructionDocument, find_uses
 
-    code = _COMMENTS.sub(lambda comment: " " * len(comment[0]), text)
-    found = find_uses(request.source, text, code, spans)
+    found = find_uses(request.source, text, _blanked(text), spans)
     uses = [use for use in found if not (beside_layouts and use.context.doubt)]
     return InstructionDocument(request, uses) if uses else None

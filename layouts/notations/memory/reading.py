@@ -3,10 +3,10 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import replace
-from functools import cached_property
+from functools import cached_property, partial
 from math import prod
 from typing import Any
 
@@ -32,7 +32,7 @@ from .. import live
 from ..ck.instances.kinds import INSTANCE
 from ..cute.detection import holds_cute_memory
 from ..detection import by_notation, load
-from ..document import Document, Given, Request
+from ..document import Document, Given, Memories, Request
 from ..evaluated import table_in
 from ..mojo.detection import PRINTED_SWIZZLE, holds_layouts
 from ..tilelang.detection import holds_memories
@@ -51,8 +51,7 @@ _PRINTED_DESCRIPTOR = re.compile(
 )
 _BYTES = re.compile(r"(?i)sizeof|byte|addr|ptr|\bchar\b")
 _LONGEST_NAME = 70
-# Each memory is evaluated from the whole text, so a scan stops finding shapes after this many characters.
-_MOST_READ = 4_000_000
+_DESCRIPTORS = "ck.descriptor_reader"
 
 
 def parse_memory(
@@ -114,11 +113,11 @@ def _own_name(memory: Memory, request: Request) -> str:
 
 
 def _library(source: Source) -> str | None:
-    """The module whose `read_memory` and `listed_memories` take a text."""
+    """The module whose `open_memories` takes a text."""
     if _PRINTED_DESCRIPTOR.search(source.text):
         return "ck.printed_memories"
     if _DESCRIPTOR.search(source.code):
-        return "ck.descriptor_reader"
+        return _DESCRIPTORS
     if INSTANCE.search(source.code):
         return "ck.instances.memories"
     if holds_layouts(source) or PRINTED_SWIZZLE.fullmatch(source.code):
@@ -130,18 +129,28 @@ def _library(source: Source) -> str | None:
     return "cute.memories" if holds_cute_memory(source) else None
 
 
+def _open_memories(request: Request, beside: Document | None = None) -> Memories | None:
+    if (library := _library(request.source)) is None:
+        return None
+    try:
+        opening: Callable[..., Memories] = load(f"{library}:open_memories")
+    except AttributeError:
+        return Memories(
+            *(partial(load(f"{library}:{n}"), request) for n in ("listed_memories", "read_memory"))
+        )
+    return opening(request, beside) if library == _DESCRIPTORS else opening(request)
+
+
 def has_memories(source: Source) -> bool:
     """Whether it looks like a library's text that has some."""
     return _library(source) is not None
 
 
-def listed_memories(text: Text, define: Define | None = None, arch: str | None = None) -> list[Listed]:
+def listed_memories(text: Text, define: Define | None = None, arch: str | None = None) -> Sequence[Listed]:
     """What `pick` can choose among in a library's text. It is empty for any other, or broken, text."""
-    with suppress(LayoutError), nesting_limit():
-        request = Request.of(text, define=define, arch=arch)
-        if library := _library(request.source):
-            return list(load(f"{library}:listed_memories")(request))
-    return []
+    with suppress(LayoutError):
+        return MemoryDocument(Request.of(text, define=define, arch=arch)).listed()
+    return ()
 
 
 def _selected(request: Request, pick: Pick) -> tuple[Request, Pick]:
@@ -170,9 +179,8 @@ def _read(request: Request, pick: Pick) -> Memory:
         )
     if named := read_named(request):
         return named
-    library = _library(request.source)
-    memory: Memory = (load(f"{library}:read_memory") if library else _formula)(request, pick)
-    return memory
+    memories = _open_memories(request)
+    return memories.read(pick) if memories else _formula(request, pick)
 
 
 def _formula(request: Request, pick: Pick) -> Memory:
@@ -243,14 +251,19 @@ class MemoryDocument(Document):
 
     def __init__(self, request: Request, beside: Document | None = None) -> None:
         super().__init__(request)
-        self._beside, self._read = beside, 0
+        self._beside = beside
+
+    @cached_property
+    def _memories(self) -> Memories | None:
+        return _open_memories(self.request._replace(shape=None), self._beside)
 
     @cached_property
     def _listed(self) -> list[Listed]:
-        request = self.request
         taken = {listed.name for listed in self._beside.listed()} if self._beside else ()
-        every = listed_memories(request.given, request.define, request.arch)
-        return [listed for listed in every if listed.name not in taken]
+        with suppress(LayoutError), nesting_limit():
+            every = self._memories.listed() if self._memories else ()
+            return [listed for listed in every if listed.name not in taken]
+        return []
 
     def listed(self) -> Sequence[Listed]:
         return self._listed
@@ -260,10 +273,5 @@ class MemoryDocument(Document):
         raise WrongKind.memory(listed.name, listed.location)
 
     def facts(self, name: str) -> dict[str, Any]:
-        request = self.request
-        self._read += len(request.source.text)
-        if self._read > _MOST_READ:
-            return {}
-        return {
-            "shape": parse_memory(request.given, define=request.define, pick=name, arch=request.arch).shape
-        }
+        assert self._memories is not None
+        return {"shape": self._memories.read(name).shape}

@@ -1,6 +1,7 @@
 """Folders, and the includes that are followed inside them."""
 
 import json
+import os
 
 import pytest
 from support.terminal import run
@@ -69,3 +70,39 @@ def test_a_dropped_folder_gives_the_open_text_its_headers_or_else_its_own_layout
     headers = wanted_from(folder, {"": FILES["pipeline.hpp"]})
     assert list(headers) == ["ops/gemm/sizes.hpp", "ops/common.hpp", "ops/gemm/policy.hpp"]
     assert set(wanted_from(folder, {})) == set(folder)
+
+
+MANY = "".join(encoding(f"Tile{n}", f"{n} * WIDE" if n == 40 else n) for n in range(1, 41))
+
+
+@pytest.mark.parametrize("cores", [1, 4])
+def test_a_scan_that_is_shared_among_cores_keeps_its_order_and_knows_which_names_were_used(
+    cores, monkeypatch, tmp_path
+):
+    monkeypatch.setattr(os, "sched_getaffinity", lambda _: range(cores), raising=False)
+    (tmp_path / "many").mkdir()
+    (tmp_path / "all.hpp").write_text(MANY)
+    for number, line in enumerate(MANY.splitlines()):
+        (tmp_path / f"many/{number:02}.hpp").write_text(line)
+    for path in ("all.hpp", "many"):
+        report = json.loads(run("scan", "--json", path, "-D", "WIDE=2", "-D", "unrelated=1").stdout)
+        assert [one["shape"] for one in report["layouts"]] == [[64, n] for n in (*range(1, 40), 80)]
+        assert report["warnings"] == ["Nothing here depends on the value given for 'unrelated'."]
+
+
+def test_every_memory_of_a_long_text_gets_its_shape():
+    descriptors = "".join(
+        f"constexpr auto lds{n} = make_naive_tensor_descriptor_packed(make_tuple(number<{n}>{{}}, number<8>{{}}));\n"
+        for n in range(1, 31)
+    )
+    text = f"// {'long ' * 60_000}\n{encoding('Load', 8)}{descriptors}"
+    assert [entry.shape for entry in ts.scan(text, memories=True)[1:]] == [(n, 8) for n in range(1, 31)]
+
+
+def test_a_call_operator_is_picked_by_the_name_that_scan_gives_it():
+    text = "".join(
+        f"struct Pipeline{n} {{ auto operator()() {{ {encoding('E', n)} return make_static_tile_distribution(E{{}}); }} }};"
+        for n in (2, 4)
+    )
+    assert ts.parse(text, pick="Pipeline4::operator()").shape == (64, 4)
+    assert not any(entry.problem for entry in ts.scan(text, derived=True))

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Sequence
 from dataclasses import replace
-from functools import partial
+from functools import cached_property, partial
 
 from ....core.errors import LayoutError, MissingOption
 from ....core.evidence import CK_VERSION
@@ -129,6 +129,7 @@ class GemmLibrary:
             return f"{word} needs its arguments in <...>"
         return f"{CK_VERSION} has no GEMM type called {quoted(word)}{hint}"
 
+    @cached_property
     def warp_gemms(self) -> tuple[str, ...]:
         """The names to offer for the target."""
         usable = (alias for alias in ALIASES.values() if not alias.takes_types)

@@ -66,7 +66,7 @@ def as_whole_gemms(needs: Sequence[Need], defines: Defines, library: CkLibrary) 
     owners = {owner for owner, _, member in parts if owner and member in OPERAND_MEMBERS}
     owners = {owner for owner in owners if not any(f"{owner}::{m}" in defines for m in _USUAL_MEMBERS)}
     if given := next((owner for owner in owners if owner in defines), None):
-        example = next(name for name in library.gemm.warp_gemms() if "f16" in name.lower())
+        example = next(name for name in library.gemm.warp_gemms if "f16" in name.lower())
         return LayoutError(
             f"{given} is given as {quoted(defines.raw(given))}, which is not a warp GEMM; "
             f"try one such as {example}"
@@ -75,7 +75,7 @@ def as_whole_gemms(needs: Sequence[Need], defines: Defines, library: CkLibrary) 
     for need in needs:
         if owner := next((owner for owner in owners if need.name.startswith(f"{owner}::")), None):
             why = f"it is a warp GEMM; name one, or define {need.name} and its other members"
-            need = Need(owner, "choice", library.gemm.warp_gemms(), why)
+            need = Need(owner, "choice", library.gemm.warp_gemms, why)
         elif found := _WARP_GEMM_MEMBER.fullmatch(need.name):
             need = need._replace(
                 why=need.why or f"{found[1]} is not defined; naming a warp GEMM gives all its members"

@@ -72,7 +72,8 @@ KINDS = {
     ),
 }
 NAMES = "|".join(KINDS)
-INSTANCE = re.compile(rf"\b(?:{NAMES})\s*<")
+# It starts with the word that all the names start with, so that a long text is searched quickly.
+INSTANCE = re.compile(rf"Device(?<!\wDevice)(?:{NAMES.replace('Device', '')})\s*<")
 
 _PRINTED = re.compile(
     rf"\b(?P<name>{NAMES})<(?:(?P<spec>[A-Za-z]+), *)?"

@@ -226,7 +226,7 @@ def test_mfma_selector_agrees_with_clang_on_every_combination(target):
 def test_a_warp_gemms_registers_multiply_correctly_through_its_instruction(target):
     """Feed each lane's values to the instruction in order, as CK does, and read C through CK's encoding."""
     rng, checked = np.random.default_rng(3), 0
-    for name in CkDocument(Request.of("", arch=target)).library.gemm.warp_gemms():
+    for name in CkDocument(Request.of("", arch=target)).library.gemm.warp_gemms:
         a, b, c = (ts.parse(name, operand=operand, arch=target) for operand in "ABC")
         issued = re.search(r"issues (v_(?:mfma|wmma)\w+)", " ".join(c.notes))
         if not issued or "M4N64" in name or "M64N4" in name or "32x32x128" in name:
