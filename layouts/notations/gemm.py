@@ -15,6 +15,8 @@ from ..core.wording import shape_text
 from ..hardware.arch import find_arch
 from ..hardware.instructions.block import BlockGemm, register_limit
 from ..hardware.instructions.fragment import REGISTER_BITS
+from ..hardware.instructions.modifiers import checked
+from ..hardware.instructions.sheet import cycles_of
 from .block.document import EXAMPLE, BlockDocument
 from .ck.document import CkDocument
 from .ck.objects import GemmFacts
@@ -30,8 +32,8 @@ class Gemm(NamedTuple):
 
     title: str
     query: Query  # With an operand, it gives one of the layouts in the text's own order.
-    operands: dict[str, Layout]  # An input that has no map is left out,
-    absent: dict[str, str]  # with the reason.
+    operands: dict[str, Layout]  # Those that have a map.
+    absent: dict[str, str]  # For each other input, why it has none.
     tile: tuple[int, int, int]
     grain: tuple[int, int]  # The part of C that one instruction, or one warp GEMM, computes.
     registers: dict[str, int]  # Per thread, to hold the whole tile of each operand.
@@ -70,7 +72,7 @@ def gemm_in(query: Query) -> Gemm:
         document, pick = select(query)
         if isinstance(document, InstructionDocument):
             one, modifiers = document.instruction(pick), document.modifiers(pick)
-            alone = Query.of(one.name, arch=one.arch, wave=one.lanes, modifiers=modifiers)
+            alone = Query.of(one.spelling, arch=one.arch, wave=one.lanes, modifiers=modifiers)
             return _built(BlockGemm(one, modifiers=tuple(modifiers.items())))._replace(alone=alone)
         if isinstance(document, BlockDocument):
             return _built(document.gemm(pick))
@@ -94,8 +96,8 @@ def _built(block: BlockGemm) -> Gemm:
         "repeats": shape_text(block.repeats, " × "),
         f"issues per {block.unit}": prod(block.repeats),
     }
-    if one.cycles:
-        facts["cycles of issue"] = prod(block.repeats) * one.cycles
+    if cycles := cycles_of(one, checked(one.name, one.modifiers, dict(block.modifiers))):
+        facts["cycles of issue"] = prod(block.repeats) * cycles
     registers = {name.replace("D", "C"): count for name, count in block.registers().items()}
     query, grain = Query.of(str(block)), (one.m, one.n)
     return Gemm(one.name, query, operands, absent, block.tile, grain, registers, facts, is_built=True)

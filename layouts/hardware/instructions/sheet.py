@@ -59,7 +59,8 @@ def types_of(instruction: Instruction) -> str:
 
 def cycles_of(instruction: Instruction, modifiers: Modifiers) -> int | None:
     """An f8f6f4 instruction takes half as long when both its formats are narrower than a byte."""
-    narrow = all(modifiers.get(field, 0) >= list(FORMATS).index("fp6") for field in ("cbsz", "blgp"))
+    formats = (modifiers.get(field, modifiers.get("format", 0)) for field in ("cbsz", "blgp"))
+    narrow = min(formats) >= list(FORMATS).index("fp6")
     if instruction.cycles and instruction.a == "f8f6f4" and narrow:
         return instruction.cycles // 2
     return instruction.cycles

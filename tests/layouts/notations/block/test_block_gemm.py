@@ -234,3 +234,17 @@ def test_damaged_text_is_refused_or_gives_a_layout_that_covers_its_tile():
             continue
         covered.append(np.array_equal(np.unique(layout.elements()), np.arange(np.prod(layout.shape))))
     assert all(covered) and 50 < len(covered) < 300
+
+
+@pytest.mark.parametrize(
+    ("modifiers", "passes"), [("cbsz=0", 8), ("cbsz=4", 8), ("cbsz=4, blgp=2", 4), ("format=fp4", 4)]
+)
+def test_cycles_of_issue_follow_the_formats_as_in_llvms_scheduling_model(modifiers, passes):
+    gemm = gemm_in(Query.of(f"block_gemm(v_mfma_f32_16x16x128_f8f6f4, repeats=3x1x1, {modifiers})"))
+    assert gemm.facts["cycles of issue"] == 3 * 4 * passes
+
+
+@pytest.mark.parametrize("text", ["SM90_64x128x16_F32F16F16_SS", f"{WGMMA} {{%0, %1}}, %2, %3;"])
+def test_a_wgmma_that_reads_a_by_descriptor_keeps_doing_so_in_a_block(text):
+    alone = gemm_in(Query.of(text)).alone
+    assert gemm_in(Query.of(f"block_gemm({alone.text}, warpgroups=2x1)")).registers == {"C": 64}
