@@ -8,6 +8,7 @@ from functools import cached_property
 from typing import NamedTuple
 
 from ..core.errors import LimitError, Location
+from ..core.kernel import Listed
 from ..core.limits import at_most
 from ..evaluation import assertions
 from ..evaluation.defines import Defines
@@ -37,8 +38,8 @@ from ..syntax.statements import (
 from ..syntax.tokens import Span, Tokens, is_name
 
 _WRAPPERS = frozenset(("decltype", "typename", "const", "constexpr", "(", "::", "."))
-_MOST_SITES = 1000
-_MOST_WORDS = 300_000  # GemmFacts 30,000 lines.
+MOST_SITES = 1000
+_MOST_WORDS = 300_000  # About 30,000 lines.
 
 
 class Site(NamedTuple):
@@ -49,6 +50,27 @@ class Site(NamedTuple):
     location: Location
     variable: Variable | None = None  # Set if the site is all of its value.
     inline: bool = False  # It is part of a larger expression.
+
+    @property
+    def listed(self) -> Listed:
+        return Listed(self.name, self.location)
+
+    @property
+    def variable_name(self) -> str:
+        return self.variable.name if self.variable else ""
+
+
+def distinct_names(found: Sequence[Listed], used: Iterable[str] = ()) -> list[str]:
+    """Names that differ from each other and from those `used`. A shared or empty one gets its line."""
+    taken, names = Counter(used), []
+    counts = Counter(one.name for one in found) + Counter({name.partition("@")[0] for name in taken})
+    for one in found:
+        name = (
+            one.name if one.name and counts[one.name] == 1 else f"{one.name or 'layout'}@{one.location.line}"
+        )
+        taken[name] += 1
+        names.append(name if taken[name] == 1 else f"{name}.{taken[name]}")
+    return names
 
 
 def check_words(source: Source) -> None:
@@ -177,19 +199,13 @@ class Script:
     def _named(
         self, every: Iterable[tuple[str, Span, Variable | None, bool]], used: Iterable[str] = ()
     ) -> list[Site]:
-        """Sites under names that differ from each other and from those `used`."""
-        found = at_most(_MOST_SITES, every, "layouts")
-        taken, sites = Counter(used), []
-        counts = Counter(name for name, *_ in found) + Counter({name.partition("@")[0] for name in taken})
-        for name, span, variable, inline in found:
+        sites = []
+        for name, span, variable, inline in at_most(MOST_SITES, every, "layouts"):
             location = self._tokens.locate(span)
             assert location is not None
-            if not name or counts[name] > 1:
-                name = f"{name or 'layout'}@{location.line}"
-            taken[name] += 1
-            name += f".{taken[name]}" if taken[name] > 1 else ""
             sites.append(Site(name, span, location, variable, inline))
-        return sites
+        names = distinct_names([site.listed for site in sites], used)
+        return [site._replace(name=name) for site, name in zip(sites, names, strict=True)]
 
     def mentions(self, site: Site, part: str) -> bool:
         """Whether any word of a site has this part."""
@@ -202,6 +218,6 @@ class Script:
             word
             for site in self.sites
             for word in self._tokens.within(site.span)
-            if not (site.variable and site.variable.name == word)
+            if word != site.variable_name
         }
         return [site for site in self.sites if not (site.variable and site.variable.name in used)]

@@ -5,15 +5,18 @@ from __future__ import annotations
 import re
 from collections.abc import Iterator
 from itertools import islice
-from typing import NamedTuple
+from typing import Any, NamedTuple, TypeVar
 
 from ..core.errors import LayoutError, Location
 from ..core.kernel import Pick
 from ..evaluation.flow import reassignment
 from ..evaluation.frames import Evaluation
+from ..evaluation.values import Object
 from ..syntax.statements import Variable
 from ..syntax.tokens import Span, Tokens, is_name
-from .script import Site
+from .script import Script, Site
+
+T = TypeVar("T", bound=Object)
 
 _REACH = 2000  # The tokens on each side of a layout that are looked at.
 _MOST_USES = 20  # Of a variable, that are searched for what is made of it.
@@ -78,6 +81,18 @@ class UnreadCode(NamedTuple):
         if self.doubt and pick is None:
             problem = f"a layout is written here, but {self.doubt}; {whole}, or give this layout alone"
             raise LayoutError(problem, location)
+
+
+def read_site(
+    script: Script, site: Site, pick: Pick, kind: type[T], harmless: re.Pattern[str], whole: str
+) -> tuple[T, dict[str, Any]]:
+    """A site's value, which must be of `kind`; and the name, notes, warnings and spans that go with it."""
+    argument = script.evaluate(site)
+    value, ev = argument.of(kind, "encoding", kind.noun), argument.evaluator
+    unread = UnreadCode.of(ev, site, harmless, site in script.final)
+    unread.check(pick, site.location, whole)
+    notes, warnings = (*ev.notes, *unread.notes), (*ev.warnings, *unread.warnings)
+    return value, {"name": site.variable_name, "notes": notes, "warnings": warnings, "spans": ev.spans}
 
 
 def _later_uses(ev: Evaluation, variable: Variable) -> Iterator[int]:

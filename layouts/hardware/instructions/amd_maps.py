@@ -36,7 +36,7 @@ def _bits(dtype: str) -> int:
 
 
 def _is_new_in_gfx950(instruction: Instruction) -> bool:
-    """Whether it is new in gfx950. On earlier targets, A never takes more than two registers."""
+    """On earlier targets, A never takes more than two registers."""
     if instruction.a == "f8f6f4":
         return True
     stored = instruction.blocks * instruction.m * instruction.k // (2 if instruction.sparse else 1)

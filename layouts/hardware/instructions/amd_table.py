@@ -165,7 +165,7 @@ def _wmma(generation: str) -> Iterator[Instruction]:
                 suffix += "_gfx12"
             a, b = _input_types(inputs)
             d, c = ("bf16", "f32") if result == "bf16f32" else (_TYPES.get(result, result),) * 2
-            scales = k // {"wmma_scale": 32, "wmma_scale16": 16}.get(opcode, k + 1)
+            scales = {"wmma_scale": k // 32, "wmma_scale16": k // 16}.get(opcode, 0)
             yield Instruction(
                 name=f"v_{stem}",
                 builtin=BUILTIN + stem + suffix,

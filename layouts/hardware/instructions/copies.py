@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from itertools import product
 
 from ...core.digits import Digit
+from ..shared_ops import ROW_BYTES
 from .fragment import BLOCK, COLUMN, ROW, Fragment, LaneMask
 from .instruction import Instruction, Rule
 from .modifiers import Modifiers
@@ -15,7 +16,6 @@ _CUTE_READ = "documented: the copy atoms of CUTLASS's CuTe for sm_100"
 _AS_BYTES = "assumed: the map of the .b8 form, since each element gets a byte; CUTLASS has no atom for it"
 _TWO_SOURCES = "documented: AMD's FlyDSL and its emulator, rocjitsu, agree"
 _ONE_SOURCE = "assumed: the rule of the 8- and 16-bit forms, which a single source extends to this one"
-_ROW_BYTES = 16
 _PADDED = ("b8x16.b4x16_p64", "b8x16.b6x16_p32")
 
 # Opcode, shape, types, counts, whether it transposes, and the oldest target.
@@ -94,7 +94,7 @@ def matrix_copies() -> Iterator[Instruction]:
                 specific=oldest == 100,
                 rule=MatrixCopy(),
                 m=16 if shape == "m16n16" else 8,
-                n=_ROW_BYTES // (2 if dtype == "b16" else 1),
+                n=ROW_BYTES // (2 if dtype == "b16" else 1),
                 blocks=count,
                 qualifiers=qualifiers,
                 notes=(padded,) if dtype in _PADDED else (),

@@ -92,7 +92,7 @@ def _number(fragment: Fragment, digits: Sequence[Digit], constant: int = 0) -> s
 def _place(fragment: Fragment) -> list[str]:
     """The register and the lowest bit of a value."""
     pitch = fragment.pitch or fragment.bits
-    slot = _digit("value", fragment.sharing, 1, 0)
+    slot = digit_text("value", fragment.sharing, fragment.values, slowest=True)
     if fragment.registers == 1 or REGISTER_BITS % pitch:
         first = _sum([(pitch, slot)] if fragment.values > 1 else [], fragment.first_bit)
         register, bit = ("0", first) if fragment.registers == 1 else (f"{first} / 32", f"{first} % 32")
@@ -100,7 +100,7 @@ def _place(fragment: Fragment) -> list[str]:
             register, bit = "2 * value", "0"
     else:
         packed = REGISTER_BITS // pitch
-        register = _digit("value", packed, 1, 0)
+        register = digit_text("value", packed, fragment.registers, slowest=True)
         bit = _sum([(pitch, f"value % {packed}")] if packed > 1 else [], fragment.first_bit)
     return [f"int reg = {register};", f"int bit = {bit};  // The lowest of {fragment.bits}."]
 

@@ -39,6 +39,11 @@ def allocation(columns: int, arch: str) -> int:
     return max(SMALLEST_ALLOCATION, 1 << (columns - 1).bit_length()) if columns > 0 else 0
 
 
+def capacity_warnings(columns: int, arch: str) -> tuple[str, ...]:
+    too_wide = f"This takes {columns:,} columns, and {arch} has {CAPACITY[arch]}."
+    return (too_wide,) if columns > CAPACITY[arch] else ()
+
+
 def address(lane: int, column: int) -> int:
     return lane << 16 | column
 

@@ -22,7 +22,7 @@ from ...evaluation.values import Group, Unknown, Value, gather_each, if_known
 from . import algebra, operations, partitions, tensor_memory
 from .strided import Strided
 from .tensor_arguments import as_tensor
-from .terms import as_strided, as_tiler
+from .terms import as_strided, as_tiler, keyword_of
 from .tiled import MMA_AXES, Copy, CopySides, ThreadSlice, TiledCopy, TiledMma, as_tile
 
 _MATRIX_COPY = re.compile(r"SM(?:75|90)_U(16|32)x([1248])_(LDSM|STSM)_([NT])")
@@ -31,7 +31,7 @@ _PLAIN_COPIES = {
     **dict.fromkeys(("SM80_CP_ASYNC_CACHEALWAYS", "SM80_CP_ASYNC_CACHEALWAYS_ZFILL"), "cp.async.ca"),
     **dict.fromkeys(("SM80_CP_ASYNC_CACHEGLOBAL", "SM80_CP_ASYNC_CACHEGLOBAL_ZFILL"), "cp.async.cg"),
 }
-_CACHE_MODES = {"ALWAYS": "cp.async.ca", "GLOBAL": "cp.async.cg"}
+CACHE_MODES = ("ALWAYS", "GLOBAL", "STREAMING", "LAST_USE", "NONE")
 PACKINGS = ("NONE", "PACK_16b_IN_32b", "UNPACK_32b_IN_16b")
 T = TypeVar("T", TiledMma, TiledCopy)
 _ONE = Strided((1, 1), (0, 0))
@@ -56,8 +56,11 @@ def _aligned(use: Use) -> Copy:
 def _async_op(use: Use) -> Copy:
     """The Python DSL's CopyG2SOp. Its width comes from make_copy_atom."""
     given = bind(use, [], ["cache_mode"]).get("cache_mode")
-    mode = str(given.node).rpartition(".")[2].strip() if given else "ALWAYS"
-    return Copy(None, CopyAtom("CopyG2SOp", _CACHE_MODES.get(mode, "cp.async")))
+    mode = if_known(partial(given.choice, CACHE_MODES)) if given else "ALWAYS"
+    if mode is None:
+        use.evaluator.note("The cache mode is not known, so a copy of 16 bytes is taken to be cp.async.cg.")
+    instruction = {"ALWAYS": "cp.async.ca", "GLOBAL": "cp.async.cg"}.get(mode or "", "cp.async")
+    return Copy(None, CopyAtom("CopyG2SOp", instruction))
 
 
 def matrix_copy(count: int, transposed: bool, store: bool) -> Copy:
@@ -94,7 +97,12 @@ def printed_instruction(source: Strided, destination: Strided, bits: int | None)
 
 
 def _matrix_op(store: bool, use: Use) -> Copy:
-    bound = bind(use, [], ["transpose", "num_matrices"])
+    """The Python DSL's LdMatrix8x8x16bOp and its kin. Without unpacking, the 8-bit one is the same load."""
+    bound = bind(use, [], ["transpose", "num_matrices", "unpack_bits"])
+    if "unpack_bits" in bound:
+        raise LayoutError(
+            "tilescope does not read an ldmatrix that unpacks; paste what print(tiled_copy) gives"
+        )
     count = bound["num_matrices"].integer() if "num_matrices" in bound else 1
     return matrix_copy(count, "transpose" in bound and bound["transpose"].truth(), store)
 
@@ -157,9 +165,7 @@ def _from_layout(use: Use) -> TiledCopy:
 def _tiled_copy(use: Use) -> TiledCopy:
     """C++ takes a thread and a value layout, and Python a thread-value layout and its tile."""
     last = use.arguments[-1] if len(use.arguments) == 3 else None
-    by_tile = last and (
-        str(last.node).startswith(("tiler_mn=", "layout_tv=")) or isinstance(last.value(), Group)
-    )
+    by_tile = last and (keyword_of(last) in ("tiler_mn", "layout_tv") or isinstance(last.value(), Group))
     return _from_layout(use) if by_tile else _from_pair(use)
 
 
@@ -224,15 +230,6 @@ def _tmem_copy(use: Use) -> TiledCopy:
     return tensor_memory.tiled_copy(in_elements(copy, dtype), tensor)
 
 
-def _byte_matrices(use: Use) -> Copy:
-    """The Python DSL's LdMatrix8x16x8bOp, which without unpacking is the 16-bit instruction."""
-    if bind(use, [], ["transpose", "num_matrices", "unpack_bits"]).get("unpack_bits"):
-        raise LayoutError(
-            "tilescope does not read an ldmatrix that unpacks; paste what print(tiled_copy) gives"
-        )
-    return _matrix_op(False, replace(use, arguments=use.arguments[:2]))
-
-
 def _unsigned(unit: int, use: Use) -> DType:
     bits = unit * use.take(1, template=True)[0].integer()
     return DType(f"u{bits}", bits)
@@ -266,7 +263,6 @@ OTHERS: dict[str, Value] = {
     "Copy_Traits": standard.template(standard.first_template_argument),
     **{f"Ld{shape}Op": Builtin(partial(_tmem_op, shape, True)) for shape in tensor_memory.SHAPES},
     **{f"St{shape}Op": Builtin(partial(_tmem_op, shape, False)) for shape in tensor_memory.SHAPES},
-    "LdMatrix8x16x8bOp": Builtin(_byte_matrices),
     "uint_bit_t": standard.template(partial(_unsigned, 1)),
     "uint_byte_t": standard.template(partial(_unsigned, 8)),
     "Copy_Atom": Builtin(_copy_atom, called=False),
@@ -276,7 +272,7 @@ OTHERS: dict[str, Value] = {
     "AutoVectorizingCopyWithAssumedAlignment": Builtin(_aligned, called=False),
     "CopyUniversalOp": Builtin(lambda use: vectorizing(128)),
     "CopyG2SOp": Builtin(_async_op),
-    "LdMatrix8x8x16bOp": Builtin(partial(_matrix_op, False)),
+    **dict.fromkeys(("LdMatrix8x8x16bOp", "LdMatrix8x16x8bOp"), Builtin(partial(_matrix_op, False))),
     "StMatrix8x8x16bOp": Builtin(partial(_matrix_op, True)),
     "uint128_t": DType("u128", 128),
 }

@@ -15,7 +15,7 @@ from . import algebra, tensor_memory
 from .copy_atoms import in_elements, matrix_copy, vectorizing
 from .shared_layouts import major_of
 from .strided import Strided, size, wrapped
-from .terms import Term, as_extents, as_tiler
+from .terms import Term, as_extents, as_two_modes
 from .tiled import Copy, TiledCopy
 
 # By the bits of the sums and of the output: the load's shape where a warp has 16 lanes and the output is
@@ -95,18 +95,6 @@ def _tile(use: Use) -> Group:
     return Group((Term(Strided(rows, 1)), Term(algebra.coalesce(across))))
 
 
-def _tile_sizes(tile: Argument) -> list[int]:
-    modes = as_tiler(tile)
-    sizes = [
-        mode if isinstance(mode, int) else mode.size
-        for mode in (modes if isinstance(modes, tuple) else ())
-        if isinstance(mode, int | Strided)
-    ]
-    if not isinstance(modes, tuple) or not len(sizes) == len(modes) == 2:
-        raise tile.should_be("a tile of two modes")
-    return sizes
-
-
 def _load(use: Use) -> Copy:
     """get_tmem_load_op."""
     required = ["cta_tile_shape", "layout_d", "elem_ty_d", "elem_ty_acc", "epi_tile", "use_2cta_instrs"]
@@ -116,9 +104,9 @@ def _load(use: Use) -> Copy:
         partial(_is_m_major, bound["layout_d"]),
         bound["elem_ty_d"].dtype,
         bound["elem_ty_acc"].dtype,
-        partial(_tile_sizes, bound["epi_tile"]),
+        partial(as_two_modes, bound["epi_tile"]),
     )
-    lanes, columns = (length / count for length, count in zip(tile, warps, strict=True))
+    lanes, columns = (mode.size / count for mode, count in zip(tile, warps, strict=True))
     shape = None
     if shapes := _LOADS.get((sums.bits, output.bits)):
         shape = {16.0: shapes[is_m_major], 32.0: shapes[2] if is_m_major else "32x32b"}.get(lanes)

@@ -66,8 +66,11 @@ def _renamed(builtin: Builtin, *names: str) -> Builtin:
 
 def _composed(use: Use) -> Term:
     """Its offset may be left out."""
-    inner, *offset, outer = bind(use, ["inner", "offset_or_outer"], ["outer"]).values()
-    return layouts.composed(inner, offset[0] if offset else inner.holding(0), outer)
+    bound = bind(use, ["inner", "offset_or_outer"], ["outer"])
+    inner, second = bound["inner"], bound["offset_or_outer"]
+    if "outer" in bound:
+        return layouts.composed(inner, second, bound["outer"])
+    return layouts.composed(inner, inner.holding(0), second)
 
 
 def _tile(use: Use) -> Value:

@@ -16,7 +16,7 @@ from ...evaluation.objects import Builtin, Use
 from ...evaluation.values import Group, Pending, Unknown, Value, gather, if_known
 from ...syntax.printed import BASIS, CHAIN, POINTER, PRINTED, RUN_TIME
 from . import algebra, operations, tensor_calls
-from .strided import Basis, Composed, Nested, Strided, checked_swizzle, nested_like, size, wrapped
+from .strided import Basis, Composed, Nested, Strided, checked_swizzle, nested_like, period_of, size, wrapped
 from .tensor_arguments import as_tensor, is_tensor, tensor_over
 from .tensors import COORDINATES, SHARED, TMEM, Pointer, Tensor
 from .terms import LEFT, RIGHT, Term, as_extents, as_nested, as_shaped, as_strided, as_term, laid_out
@@ -77,7 +77,7 @@ def composed(outer: Argument, middle: Argument, inner: Argument) -> Term:
     if not isinstance(between, Pointer):
         return Term(Composed(swizzle, middle.integer(), layout))
     bits = middle.holding(between.dtype).dtype().bits
-    start = between.address % (1 << (swizzle.bits + swizzle.base + abs(swizzle.shift))) if swizzle.bits else 0
+    start = between.address % period_of(swizzle) if swizzle.bits else 0
     if start:
         middle.evaluator.note(
             f"The pointer lies {plural(start, 'byte')} into the swizzle's pattern, where offsets start."
@@ -187,6 +187,8 @@ def _select(use: Use) -> Value:
 def _range(use: Use) -> tuple[Value, list[Value], int, int]:
     bound = bind(use, ["input"], ["begin", "end"])
     value = _known(bound.pop("input"))
+    if "end" in bound and "begin" not in bound:
+        raise LayoutError("this gives the end of a range of modes; give its begin too")
     parts, ends = _parts(value), integers([*use.template, *(bound[name] for name in sorted(bound))])
     begin, end = [*ends, len(parts)][:2] if ends else (0, 0)
     end += len(parts) + 1 if end == -1 and use.template else len(parts) if end < 0 else 0

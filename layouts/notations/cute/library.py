@@ -42,6 +42,7 @@ _ENUMS = {
     "OperandSource": mma_atoms.SOURCES,
     "CtaGroup": mma_atoms.CTA_GROUPS,
     "LayoutEnum": tuple(shared_layouts.LAYOUT_ENUM),
+    "LoadCacheMode": copy_atoms.CACHE_MODES,
 }
 _ROW_MAJOR_TESTS = ("is_k_major_a", "is_k_major_b", "is_n_major_c")
 _COL_MAJOR_TESTS = ("is_m_major_a", "is_n_major_b", "is_m_major_c")

@@ -1,6 +1,6 @@
 """What a CuTe layout is for, and the Layout of one that says what threads hold.
 
-Threads and memories share one type, so the signs are around it.
+CuTe has one type for thread-value layouts and for memories, so only a name or a use tells them apart.
 """
 
 from __future__ import annotations
@@ -21,11 +21,12 @@ from ...core.memory import Swizzle
 from ...core.wording import shape_text
 from ...hardware.arch import find_arch
 from ..document import Request
+from ..warps import target_facts
 from . import partitions, tensor_lowering
 from .fly import DEFAULT_ARCH
 from .partition_calls import fragment
 from .shares import Dialect
-from .strided import Composed, Strided
+from .strided import Composed, Strided, with_skipped_axes
 from .tensor_lowering import Target
 from .tensor_memory import LANE_CELLS
 from .tensors import COORDINATES, Tensor
@@ -129,12 +130,8 @@ def as_drawn(thing: CuteValue, operand: str | None) -> CuteValue:
 
 
 def target_of(request: Request, dialect: Dialect) -> Target:
-    arch = None if request.arch is None else find_arch(request.arch)
-    if request.wave not in (None, 32, 64):
-        raise LayoutError(f"a warp has 32 or 64 lanes, not {request.wave}")
     usual = find_arch(DEFAULT_ARCH if dialect is Dialect.FLY else _MEASURED)
-    lanes = arch.wave(request.wave) if arch else request.wave or usual.wave()
-    return Target(dialect, lanes, arch.name if arch else None, usual.name)
+    return Target(dialect, usual_arch=usual.name, **target_facts(request, usual.wave()))
 
 
 def lowered(
@@ -162,7 +159,7 @@ def lowered(
             )
         facts |= {"notes": notes, "dtype": thing.element.name if thing.element else None}
         atom = thing.instruction
-        if atom and atom.moves_matrices and operand == ("S" if atom.instruction.startswith("ld") else "D"):
+        if atom and thing.gives_row_addresses(operand):
             atom = atom._replace(registers=_layout(thing.spread("Ref"), target, copy_atom=atom, **facts))
         return _layout(spread, target, copy_atom=atom, **facts)
     if thing.atom.instruction:
@@ -205,10 +202,7 @@ def _placed(term: Term, shape: tuple[int, ...] | None) -> TvTable:
 
 def _by_coordinates(layout: Strided, shape: tuple[int, ...] | None) -> TvTable:
     """A thread-value layout whose strides count coordinates, and so show their tile."""
-    check_axes(layout.axes[-1][0] + 1)
-    is_flat = all(len(axis) == 1 for axis in layout.axes)
-    axes = [(axis,) for axis in range(layout.axes[-1][0] + 1)] if is_flat else layout.axes
-    planes = [layout.along(axis).offsets() for axis in axes]
+    planes = [layout.along(axis).offsets() for axis in with_skipped_axes(layout.axes)]
     reach = tuple(int(plane.max()) + 1 for plane in planes)
     tile = shape or reach
     if len(tile) != len(reach) or min(map(np.min, planes)) < 0 or any(map(int.__gt__, reach, tile)):

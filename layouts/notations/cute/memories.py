@@ -15,7 +15,7 @@ from ..document import Request
 from . import algebra, tensor_lowering
 from .detection import LONE_SWIZZLE
 from .reader import CuteDocument, open_cute
-from .strided import Composed, Strided
+from .strided import Composed, Strided, period_of
 from .tensors import Tensor
 from .terms import Function, Term
 
@@ -65,11 +65,10 @@ def read_memory(request: Request, pick: Pick) -> Memory:
             form = _as_asked(value, request.shape, notes).form()
         if isinstance(value, Composed) and value.pointer_bits:
             dtype = dtype or ("b1" if value.pointer_bits == 1 else f"u{value.pointer_bits}")
-            period = 2 ** sum(map(abs, value.swizzle))
             if value.swizzle.bits:
                 notes.append(
                     f"Here {value.swizzle} is the pointer's and acts on bytes, which on these elements is "
-                    f"{value.on_elements}. The base must be a multiple of {period} bytes."
+                    f"{value.on_elements}. The base must be a multiple of {period_of(value.swizzle)} bytes."
                 )
         elif isinstance(value, Composed):
             notes += _units(value.swizzle, request.dtype or dtype)

@@ -7,13 +7,14 @@ from __future__ import annotations
 
 import re
 from bisect import bisect_left
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Callable, Iterator
 from functools import partial
 from typing import NamedTuple
 
 from ...core.dtypes import DType, find_dtype
 from ...core.errors import LayoutError, Location
+from ...core.kernel import Listed
 from ...core.layout import CopyAtom
 from ...core.limits import at_most
 from ...core.wording import quoted
@@ -21,7 +22,7 @@ from ...evaluation.frames import Argument
 from ...evaluation.values import Value
 from ...hardware.arch import Arch
 from ...syntax.source import Source
-from ..script import Script
+from ..script import Script, distinct_names
 from . import copy_atoms, fly, mma_atoms, partitions, tensor_memory
 from .partition_calls import fragment
 from .sites import Sort
@@ -48,10 +49,8 @@ _TYPE = re.compile(
 _MEMREF = re.compile(r'!cute\.memref<(\w++), (\w++)(?:, align<\d++>)?(?:, (S<[-\d, ]++>))?, "([^"\n]++)">')
 _COORDINATES = re.compile(r'!cute\.coord_tensor<"[^"\n]*+", "([^"\n]++)">')
 _COORD = re.compile(r'!cute\.coord<"([^"\n]++)">')
-_LAYOUT, _TILE = (
-    r'(?:\w++ = |!fly\.layout)?<"?([(\d][^"<>\n]*+)"?>',
-    r'(?:\w++ = |!fly\.tile)?<"?\[([^\]\n]*+)\]"?>',
-)
+_LAYOUT = r'(?:\w++ = |!fly\.layout)?<"?([(\d][^"<>\n]*+)"?>'
+_TILE = r'(?:\w++ = |!fly\.tile)?<"?\[([^\]\n]*+)\]"?>'
 _TILED = re.compile(rf"[!\w.]++<(?P<atom>![^\n]{{1,400}}?>), {_LAYOUT}(?:, {_TILE})?>")
 _MMA = re.compile(
     r"\.(?P<family>sm\d++|cdna\d|atom)\.\w++<(?P<shape>\d++x\d++x\d++),"
@@ -73,10 +72,8 @@ def _mma(text: str, arch: Arch | None) -> Mma:
     found = _MMA.search(_ELEMENT_TYPES.sub("", text))
     if not found or re.search("sparse|scale[d<]|_bs", text):
         raise LayoutError(f"tilescope does not know the MMA {quoted(text)}")
-    shape, (a, b, sums) = (
-        tuple(map(int, found["shape"].split("x"))),
-        map(find_dtype, found.group("a", "b", "c")),
-    )
+    shape = tuple(map(int, found["shape"].split("x")))
+    a, b, sums = map(find_dtype, found.group("a", "b", "c"))
     if found["family"].startswith("cdna") and a == b:
         return fly.mfma(shape, a, arch)
     if found["family"] == "sm90":
@@ -148,9 +145,10 @@ class Module:
         layout = as_strided(self._part(found, 2))
         if "copy" not in found[0].partition("<")[0].lower():
             return mma_atoms.tiled(_mma(found["atom"], self._arch), layout, self._tiler(found))
+        tile = as_tile(self._tiler(found))
         if copy := _copy(found["atom"]):
-            return TiledCopy(layout, as_tile(self._tiler(found)), copy.atom, copy.dtype, copy.instruction)
-        return TiledCopy(layout, as_tile(self._tiler(found)), None, None, CopyAtom("in this type"))
+            return TiledCopy(layout, tile, copy.atom, copy.dtype, copy.instruction)
+        return TiledCopy(layout, tile, None, None, CopyAtom("in this type"))
 
     def _typed_tensor(self, at: int) -> Tensor:
         if found := self._type(_COORDINATES, at):
@@ -244,8 +242,5 @@ class Module:
 
     def found(self) -> list[Found]:
         every = sorted(at_most(_MOST_ENTRIES, self._found(), "layouts"), key=lambda one: one.location[:2])
-        counts = Counter(one.name for one in every)
-        return [
-            one._replace(name=f"{one.name}@{one.location.line}") if counts[one.name] > 1 else one
-            for one in every
-        ]
+        names = distinct_names([Listed(one.name, one.location) for one in every])
+        return [one._replace(name=name) for one, name in zip(every, names, strict=True)]

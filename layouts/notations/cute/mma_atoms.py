@@ -16,10 +16,9 @@ from ...evaluation.frames import Argument, integers
 from ...evaluation.library import bind
 from ...evaluation.objects import Builtin, Use
 from ...evaluation.values import Tag, Value, gather, gather_each, if_known
-from ...syntax.nodes import Keyword
 from . import algebra
-from .strided import Strided, size, wrapped
-from .terms import Term, as_nested, as_strided, as_tiler
+from .strided import Strided
+from .terms import Term, as_lengths, as_nested, as_strided, as_tiler, keyword_of
 from .tiled import Mma, MmaAtom, TiledMma, TmemUse
 
 MAJORS, SOURCES, CTA_GROUPS = ("K", "MN"), ("SMEM", "RMEM", "TMEM"), ("ONE", "TWO")
@@ -101,13 +100,6 @@ def _dtypes(arguments: Sequence[Argument]) -> list[DType]:
     return gather(argument.dtype for argument in arguments)
 
 
-def _lengths(argument: Argument, count: int) -> list[int]:
-    lengths = [size(mode) for mode in wrapped(as_nested(argument))]
-    if len(lengths) != count:
-        raise argument.should_be(f"a shape of {count} lengths")
-    return lengths
-
-
 def _typed_mma(name: str, use: Use) -> Mma:
     """sm_120's atoms take their types, and the size of a scale's block, as template arguments."""
     given = (argument.of((DType, int), "type", "an element type") for argument in use.template)
@@ -133,7 +125,7 @@ def _traits(use: Use) -> Value:
 def _selected(a_in_registers: bool, use: Use) -> Mma:
     """GMMA's ss_op_selector and rs_op_selector."""
     given = use.take(4, template=True, most=12)
-    (a, b, sums), (m, n, k) = gather_each(partial(_dtypes, given[:3]), partial(_lengths, given[3], 3))
+    (a, b, sums), (m, n, k) = gather_each(partial(_dtypes, given[:3]), partial(as_lengths, given[3], 3))
     defines = use.evaluator.defines
     is_extended = _EXTENDED_SHAPES in defines and defines.raw(_EXTENDED_SHAPES) is not False
     if not is_extended and re.search(rf"#\s*define\s+{_EXTENDED_SHAPES}", use.evaluator.tokens.source.code):
@@ -158,7 +150,7 @@ def _dsl_op(family: str, types: Sequence[str], use: Use) -> Mma:
     }[family]
     bound = bind(use, [*types, *rest])
     given, shape = gather_each(
-        partial(_dtypes, [bound[name] for name in types]), partial(_lengths, bound[rest[0]], 3)
+        partial(_dtypes, [bound[name] for name in types]), partial(as_lengths, bound[rest[0]], 3)
     )
     named = dict(zip(types, given, strict=True))
     a, b = (named.get(own) or named.get("ab_dtype") or DTYPES["tf32"] for own in ("a_dtype", "b_dtype"))
@@ -198,7 +190,7 @@ def _trivial_hopper(use: Use) -> TiledMma:
     (a, b, sums), grid, tile = gather_each(
         partial(_dtypes, [bound[name] for name in names if "dtype" in name]),
         partial(_grid, bound["atom_layout_mnk"]),
-        partial(_lengths, bound["tiler_mn"], 2),
+        partial(as_lengths, bound["tiler_mn"], 2),
     )
     in_registers = "a_source" in bound and bound["a_source"].choice(SOURCES) == "RMEM"
     return tiled(warpgroup_mma((*tile, 256 // a.bits), a, b, sums, in_registers), grid)
@@ -207,13 +199,13 @@ def _trivial_hopper(use: Use) -> TiledMma:
 def _trivial_blackwell(use: Use) -> TiledMma:
     """It takes one type for A and B, or in later releases one for each."""
     rest = ["a_leading_mode", "b_leading_mode", "acc_dtype", "cta_group", "mma_tiler_mn"]
-    words = [str(argument.node).partition("=")[0] for argument in use.arguments]
-    has_source = "a_source" in words or (len(words) == 7 and _is_source(use.arguments[6]))
-    types = ["a_dtype", "b_dtype"] if len(words) - has_source >= 7 else ["ab_dtype"]
+    keywords = list(map(keyword_of, use.arguments))
+    has_source = "a_source" in keywords or (len(keywords) == 7 and _is_source(use.arguments[6]))
+    types = ["a_dtype", "b_dtype"] if len(keywords) - has_source >= 7 else ["ab_dtype"]
     bound = bind(use, [*types, *rest], ["a_source"])
     (a, b, sums), tile, tmem = gather_each(
         partial(_dtypes, [bound[types[0]], bound[types[-1]], bound["acc_dtype"]]),
-        partial(_lengths, bound["mma_tiler_mn"], 2),
+        partial(as_lengths, bound["mma_tiler_mn"], 2),
         partial(_tmem_use, bound["cta_group"], bound.get("a_source"), [bound[name] for name in rest[:2]]),
     )
     return tiled(
@@ -222,7 +214,7 @@ def _trivial_blackwell(use: Use) -> TiledMma:
 
 
 def _is_source(argument: Argument) -> bool:
-    return not isinstance(argument.node, Keyword) and isinstance(if_known(argument.value), Tag)
+    return not keyword_of(argument) and isinstance(if_known(argument.value), Tag)
 
 
 def _grid(given: Argument | None) -> Strided:

@@ -42,10 +42,8 @@ def _thread(argument: Argument) -> dict[str, Any]:
 
 def _slice(owner: ThreadSlice, use: Use) -> ThreadSlice:
     (index,) = use.take(1)
-    if (
-        isinstance(owner.tiled, TiledMma) and owner.tiled.atom.tmem
-    ):  # The index is a CTA's, and all are drawn.
-        return ThreadSlice(owner.tiled)
+    if isinstance(owner.tiled, TiledMma) and owner.tiled.atom.tmem:
+        return ThreadSlice(owner.tiled)  # The index is a CTA's, and all are drawn.
     return ThreadSlice(owner.tiled, **_thread(index))
 
 

@@ -11,14 +11,14 @@ import numpy as np
 
 from ...core.errors import LayoutError
 from ...core.limits import check_axes, check_size
-from ...core.memory import Longs, count_distinct
+from ...core.memory import Longs
 from ...evaluation.values import Pending
 from . import algebra
 from .algebra import Tiler, composition, zipped_divide
 from .slicing import Coord, diced, least_shape
 from .strided import Leaf, Nested, Strided, any_leaves, extent, nested_like, pending_in, size, times, wrapped
 from .tensors import COORDINATES, REGISTERS, Holding, Pointer, Tensor
-from .tiled import MMA_AXES, TiledCopy, TiledMma
+from .tiled import MMA_AXES, TiledCopy, TiledMma, thread_numbers
 
 # From a tensor's layout to two: where each thread starts, and its values.
 Split = Callable[[Strided], tuple[Strided, Strided]]
@@ -68,9 +68,7 @@ def _partition(tensor: Tensor, split: Split, indices: Longs, **facts: Any) -> Te
 
 def _places(threads: Strided) -> Longs:
     """For each thread, the index at which a thread layout gives its number; -1 if none does."""
-    numbers = threads.line()
-    if numbers.min() < 0 or count_distinct(numbers) != len(numbers):
-        raise LayoutError(f"the thread layout {threads} gives two places to one thread")
+    numbers = thread_numbers(threads)
     check_size(threads.cosize, "threads")
     places = np.full(threads.cosize, -1)
     places[numbers] = np.arange(len(numbers))
@@ -166,7 +164,7 @@ def by_copy(copy: TiledCopy, side: str, tensor: Tensor, **facts: Any) -> Tensor:
     assert copy.atom
     if tensor.pointer.dtype is None and copy.element:
         tensor = replace(tensor, pointer=replace(tensor.pointer, dtype=copy.element))
-    if atom and atom.moves_matrices and side == ("S" if atom.instruction.startswith("ld") else "D"):
+    if copy.gives_row_addresses(side):
         facts["registers"] = by_copy(copy, "Ref", tensor, **facts)
     if side == copy.atom.in_tensor_memory:
         facts["notes"] = (

@@ -28,7 +28,7 @@ from .lowering import CuteValue, check_has_banks, kind_of, lowered, names_shared
 from .shares import Dialect
 from .sites import CuteScript, Sort
 from .strided import Composed, Strided
-from .tensor_arguments import SHARED_TENSOR, Unshaped
+from .tensor_arguments import SHARED_TENSOR, Unshaped, placed_by_name
 from .tensors import SHARED, Tensor
 from .terms import Term, as_nested, checked
 from .tiled import ThreadSlice, TiledCopy, TiledMma
@@ -87,6 +87,11 @@ def _thing(argument: Argument) -> CuteValue:
     return checked(thing) if isinstance(thing, Term) else thing
 
 
+def _no_offsets(noun: str, location: Location) -> WrongKind:
+    problem = f"this is {noun}, which says what threads hold and gives no offsets"
+    return WrongKind(problem, LayoutKind.OWNERSHIP, location)
+
+
 class CuteDocument(Document):
     notation = "cute"
 
@@ -122,10 +127,9 @@ class CuteDocument(Document):
     def _site(self, site: Site) -> Evaluated:
         argument = self.script.evaluate(site)
         thing, ev = _thing(argument), argument.evaluator
-        name = site.variable.name if site.variable else ""
-        if isinstance(thing, Tensor) and not thing.pointer.space and SHARED_TENSOR.fullmatch(name):
-            ev.note(f"By its name, {name} is taken to be in shared memory, from an aligned base.")
-            thing = replace(thing, pointer=replace(thing.pointer, space=SHARED))
+        name = site.variable_name
+        if isinstance(thing, Tensor):
+            thing = placed_by_name(thing, name, ev)
         is_last = site in self.script.final and not isinstance(thing, Tensor)
         unread = UnreadCode.of(ev, site, _HARMLESS, is_last)
         is_swizzle = isinstance(thing, Term) and isinstance(thing.function, Swizzle)
@@ -161,10 +165,8 @@ class CuteDocument(Document):
                 for one in self._module.found()
             ]
         script = self.script
-        choices, final = (
-            list[_Choice](),
-            [site for site in script.final if script.sort_of(site) is Sort.LAYOUT],
-        )
+        choices = list[_Choice]()
+        final = [site for site in script.final if script.sort_of(site) is Sort.LAYOUT]
         # Where the code builds its own, a printout in a comment only shows what that printed once.
         is_echo = "make_tiled_" in self._source.code and not printouts.has_heading(self._source.code)
         for printout in self._printouts:
@@ -178,7 +180,7 @@ class CuteDocument(Document):
         paired = len(final) == 2 and [len(sites) for sites in pair] == [1, 1] and pair[0] != pair[1]
         last = {site.name for site in final if not paired}
         for site in sorted((*script.sites, *script.further), key=lambda site: site.span.start):
-            listed, evaluate = Listed(site.name, site.location), partial(self._site, site)
+            listed, evaluate = site.listed, partial(self._site, site)
             choices.append(
                 _Choice(
                     listed, evaluate, site.name in last, script.sort_of(site), script.is_shown(site), site
@@ -232,10 +234,8 @@ class CuteDocument(Document):
                 "this looks like CuTe, but no layout was found in it. Write one as (4,8):(8,1), as "
                 "Layout<Shape<_4,_8>, Stride<_8,_1>> or as cute.make_layout((4,8), stride=(8,1))"
             )
-        names, word = (
-            [choice.listed.name for choice in self._choices],
-            self._default(wanted) if pick is None else pick,
-        )
+        names = [choice.listed.name for choice in self._choices]
+        word = self._default(wanted) if pick is None else pick
         index = names.index(word if word in names else self.listed()[self.choose(word)].name)
         if index not in self._evaluated:
             self._evaluated = {index: self._choices[index].evaluate()}
@@ -258,9 +258,7 @@ class CuteDocument(Document):
         if isinstance(thing, Tensor) and not thing.holding:
             return checked(replace(thing.term, space=thing.pointer.space)), evaluated
         if not isinstance(thing, Term):
-            noun = "a partition" if isinstance(thing, Tensor) else thing.noun
-            problem = f"this is {noun}, which says what threads hold and gives no offsets"
-            raise WrongKind(problem, LayoutKind.OWNERSHIP, evaluated.location)
+            raise _no_offsets("a partition" if isinstance(thing, Tensor) else thing.noun, evaluated.location)
         return thing, evaluated
 
     def memory(self, pick: Pick) -> tuple[Term | Tensor, Evaluated]:
@@ -268,8 +266,7 @@ class CuteDocument(Document):
         evaluated = self.evaluate(pick, Sort.STORED)
         thing = evaluated.thing
         if not isinstance(thing, Term | Tensor):
-            problem = f"this is {thing.noun}, which says what threads hold and gives no offsets"
-            raise WrongKind(problem, LayoutKind.OWNERSHIP, evaluated.location)
+            raise _no_offsets(thing.noun, evaluated.location)
         with pointing_at(evaluated.location):
             check_has_banks(thing, evaluated.name)
         pointer = printed_tensors.SWIZZLED_POINTER.search(self._source.code)

@@ -16,7 +16,7 @@ from ...evaluation.values import Tag, Value, gather_each
 from . import algebra, partitions
 from .mma_atoms import MAJORS
 from .strided import Composed, Nested, Strided, size, wrapped
-from .terms import Term, as_nested, as_order, as_term, as_tiler
+from .terms import Term, as_lengths, as_nested, as_order, as_term, as_two_modes
 from .tiled import MMA_AXES, TiledMma
 
 _SWIZZLE_BITS = {"INTER": 0, "SW32": 1, "SW64": 2, "SW128": 3}
@@ -94,7 +94,8 @@ def major_of(argument: Argument) -> str:
 
 
 def _hopper_kind(use: Use) -> Tag:
-    layout, dtype, length = bind(use, ["layout", "element_type", "major_mode_size"]).values()
+    names = ["layout", "element_type", "major_mode_size"]
+    layout, dtype, length = map(bind(use, names).__getitem__, names)
     major, element, count = gather_each(partial(major_of, layout), dtype.dtype, length.integer)
     return Tag(_widest(major, count * element.bits))
 
@@ -106,10 +107,8 @@ def _staged(major: str, dtype: DType, tile: Sequence[int], stages: int, is_black
 
 
 def _operand_tile(operand: str, tiler: Argument) -> list[int]:
-    lengths = wrapped(as_nested(tiler))
-    if len(lengths) != 3:
-        raise tiler.should_be("a shape of M, N and K")
-    return [size(lengths[axis]) for axis in MMA_AXES[operand]]
+    lengths = as_lengths(tiler, 3)
+    return [lengths[axis] for axis in MMA_AXES[operand]]
 
 
 def _hopper_operand(operand: str, use: Use) -> Term:
@@ -124,19 +123,11 @@ def _epilogue(is_blackwell: bool, use: Use) -> Term:
     names = ["epi_dtype", "epi_layout", "epi_tile", "epi_stage"]
     dtype, layout, tile, stages = map(bind(use, names).__getitem__, names)
 
-    def lengths() -> list[int]:
-        modes = as_tiler(tile)
-        if not (isinstance(modes, tuple) and len(modes) == 2):
-            raise tile.should_be("a tile of two modes")
-        if any(
-            isinstance(mode, Strided) and algebra.coalesce(mode) != Strided.compact(mode.size)
-            for mode in modes
-        ):
-            raise LayoutError("tilescope does not lay out a tile with gaps; paste what print gives for this")
-        return [mode.size if isinstance(mode, Strided) else size(mode or 0) for mode in modes]  # type: ignore[arg-type]
-
-    major, element, tile, count = gather_each(partial(major_of, layout), dtype.dtype, lengths, stages.integer)
-    return _staged(major, element, tile, count, is_blackwell)
+    steps = partial(major_of, layout), dtype.dtype, partial(as_two_modes, tile), stages.integer
+    major, element, modes, count = gather_each(*steps)
+    if any(algebra.coalesce(mode) != Strided.compact(mode.size) for mode in modes):
+        raise LayoutError("tilescope does not lay out a tile with gaps; paste what print gives for this")
+    return _staged(major, element, [mode.size for mode in modes], count, is_blackwell)
 
 
 def _for_mma(atom: Term, shape: Nested, order: Nested | None, is_dsl: bool) -> Term:

@@ -51,7 +51,7 @@ Sorts = Sort | tuple["Sort | None", ...] | None  # A tuple's are its entries'.
 
 
 class CuteScript(Script):
-    """`sites` are its layouts, and `tensors` its partitions and the tensors of shared and tensor memory."""
+    """`sites` are its layouts. `further` has its partitions, and its tensors in shared and tensor memory."""
 
     @property
     def is_python(self) -> bool:
@@ -190,13 +190,13 @@ class CuteScript(Script):
         return bool(variable) and isinstance(callee, Name) and callee.word not in self._library.makers
 
     def sort_of(self, site: Site) -> Sort:
-        key = site.span, site.variable.name if site.variable else ""
+        key = site.span, site.variable_name
         return self._sorted[key][0] if key in self._sorted else Sort.LAYOUT
 
     @cached_property
     def further(self) -> list[Site]:
         """The tensors to list, and the layouts that functions of the text return to a variable."""
-        known = {(site.span, site.variable.name if site.variable else "") for site in self.sites}
+        known = {(site.span, site.variable_name) for site in self.sites}
         found = (
             (name or "partition", span, variable, False)
             for (span, name), (sort, variable) in self._sorted.items()

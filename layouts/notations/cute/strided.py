@@ -12,6 +12,7 @@ from numpy.typing import NDArray
 
 from ...core.bits import is_power_of_two, log2
 from ...core.errors import LayoutError, LimitError
+from ...core.limits import check_axes
 from ...core.memory import OFFSET_BITS, Form, Longs, Swizzle
 from ...core.wording import plural
 from ...evaluation.values import Object, Pending
@@ -255,6 +256,12 @@ class Strided:
         return f"cute.make_layout({self.shape}, stride={self.stride})"
 
 
+def with_skipped_axes(axes: list[tuple[int, ...]]) -> list[tuple[int, ...]]:
+    """The axes that strides move along, in order. A flat coordinate also has those that none moves along."""
+    check_axes(count := axes[-1][0] + 1)
+    return [(axis,) for axis in range(count)] if all(len(axis) == 1 for axis in axes) else axes
+
+
 def spellings(function: Strided | Composed) -> dict[str, str]:
     return {"Printed": str(function), "C++": function.cpp(), "Python DSL": function.python()}
 
@@ -266,6 +273,11 @@ def checked_swizzle(bits: int, base: int, shift: int) -> Swizzle:
     if bits + base + abs(shift) > OFFSET_BITS:
         raise LayoutError(f"{swizzle} reaches past bit {OFFSET_BITS} of an offset")
     return swizzle
+
+
+def period_of(swizzle: Swizzle) -> int:
+    """The offsets after which its pattern repeats."""
+    return 1 << (swizzle.bits + swizzle.base + abs(swizzle.shift))
 
 
 def coarser(swizzle: Swizzle, places: int) -> Swizzle:

@@ -9,7 +9,7 @@ from functools import partial
 from ...core.errors import MissingSymbols, Need
 from ...core.memory import Swizzle
 from ...evaluation import cpp_types
-from ...evaluation.frames import Argument
+from ...evaluation.frames import Argument, Evaluation
 from ...evaluation.values import Object, Pending, Unknown, Value, if_known
 from ...syntax.nodes import Name
 from .slicing import Coord
@@ -76,13 +76,17 @@ def _found(argument: Argument) -> Tensor | Unshaped:
         value = tensor_over(Pointer(value.space, value.element), value)
     if not isinstance(value, Tensor | Unshaped):
         raise argument.should_be("a tensor")
-    is_named = isinstance(argument.node, Name) and SHARED_TENSOR.fullmatch(argument.node.word)
-    if isinstance(value, Tensor) and is_named and not value.pointer.space:
-        argument.evaluator.note(
-            f"By its name, {argument.node} is taken to be in shared memory, from an aligned base."
-        )
-        return replace(value, pointer=replace(value.pointer, space=SHARED))
+    if isinstance(value, Tensor) and isinstance(argument.node, Name):
+        return placed_by_name(value, argument.node.word, argument.evaluator)
     return value
+
+
+def placed_by_name(tensor: Tensor, name: str, ev: Evaluation) -> Tensor:
+    """A tensor such as sA is in shared memory, unless its pointer says otherwise."""
+    if tensor.pointer.space or not SHARED_TENSOR.fullmatch(name):
+        return tensor
+    ev.note(f"By its name, {name} is taken to be in shared memory, from an aligned base.")
+    return replace(tensor, pointer=replace(tensor.pointer, space=SHARED))
 
 
 def as_tensor(argument: Argument, profile: Coord | None = None) -> Tensor:

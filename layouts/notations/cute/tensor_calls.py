@@ -17,9 +17,10 @@ from ...evaluation.library import bind, grouped
 from ...evaluation.objects import Builtin, Use
 from ...evaluation.scopes import frame_at
 from ...evaluation.values import Group, Pending, Unsupported, Value, if_known
+from ...syntax.nodes import Name
 from . import algebra, operations, partitions, slicing
 from .slicing import Coord, as_coord
-from .strided import Composed, Strided, pending_in, size
+from .strided import Composed, Strided, pending_in, period_of, size
 from .tensor_arguments import Unshaped, as_pointer, as_tensor, is_tensor, tensor_over, with_swizzle
 from .tensors import COORDINATES, GLOBAL, REGISTERS, SHARED, TMEM, Holding, Pointer, Tensor, known_part
 from .terms import Term, as_extents, as_tiler, laid_out
@@ -52,7 +53,8 @@ def _recast_pointer(use: Use) -> Pointer:
 
 def _made_pointer(use: Use) -> Pointer:
     bound = bind(use, ["dtype", "value"], ["mem_space", "assumed_align"])
-    space = str(bound["mem_space"].node).rpartition(".")[2] if "mem_space" in bound else ""
+    node = bound["mem_space"].node if "mem_space" in bound else None
+    space = node.word if isinstance(node, Name) else ""
     return Pointer(SPACES.get(space, ""), _dtype(bound["dtype"]))
 
 
@@ -132,7 +134,7 @@ def _identity(use: Use) -> Tensor | Unshaped:
         return Unshaped(Pointer(COORDINATES), missing, like[1] if like else "")
 
 
-def allocated(use: Use) -> Tensor | Unshaped:
+def _allocated(use: Use) -> Tensor | Unshaped:
     """SmemAllocator's allocate_tensor."""
     bound = bind(use, ["element_type", "layout"], ["byte_alignment", "swizzle"])
     return viewing(
@@ -140,7 +142,7 @@ def allocated(use: Use) -> Tensor | Unshaped:
     )
 
 
-def from_storage(use: Use) -> Tensor | Unshaped:
+def _from_storage(use: Use) -> Tensor | Unshaped:
     """`storage.field.get_tensor(layout)`. The field's MemRange gives the type."""
     bound = bind(use, ["layout"], ["swizzle", "dtype"])
     dtype = _dtype(bound["dtype"]) if "dtype" in bound else if_known(partial(_field_type, use))
@@ -209,7 +211,7 @@ def slice_of(whole: Argument, coord: Coord) -> Value:
         part = tensor_over(Pointer(), value, keeps_flag=False)[coord]
         if not isinstance(value.function, Composed):
             return value.rearranged(part.layout)
-        start = known_part(part.start) % (1 << sum(map(abs, value.function.on_elements)))
+        start = known_part(part.start) % period_of(value.function.on_elements)
         return replace(
             value, function=replace(value.function.over(part.layout), offset=start), made=None, tile=None
         )
@@ -238,8 +240,8 @@ def _offset(term: Term, coord: Coord) -> int:
 
 
 def _slice(use: Use) -> Value:
-    whole, coord = bind(use, ["src", "coord"]).values()
-    return slice_of(whole, as_coord(coord))
+    bound = bind(use, ["src", "coord"])
+    return slice_of(bound["src"], as_coord(bound["coord"]))
 
 
 def _dice(use: Use) -> Group:
@@ -269,10 +271,12 @@ def _recast(use: Use) -> Tensor:
         return replace(tensor, pointer=replace(tensor.pointer, dtype=dtype))
     if tensor.by_thread or tensor.holding:
         raise Unsupported("it changes the width of a partition's elements")
-    start = known_part((*tensor.pointer.offset, *tensor.start)) * old // dtype.bits
+    terms = (*tensor.pointer.offset, *tensor.start)
+    known, unknown = known_part(terms) * old // dtype.bits, pending_in(terms)
+    start = (known, unknown) if unknown else (known,)
     swizzle = None if use.evaluator.program.is_python else tensor.pointer.swizzle
     pointer = replace(tensor.pointer, dtype=dtype, offset=(), swizzle=swizzle)
-    return replace(tensor_over(pointer, operations.recast(tensor.term, old, dtype.bits)), start=(start,))
+    return replace(tensor_over(pointer, operations.recast(tensor.term, old, dtype.bits)), start=start)
 
 
 def _position_independent(use: Use) -> Tensor:
@@ -355,6 +359,6 @@ OTHERS: dict[str, Value] = {
 # The members of objects that tilescope does not follow, such as a TMA atom or an allocator.
 OF_ANY: dict[str, Value] = {
     "get_tma_tensor": Builtin(_identity),
-    "allocate_tensor": Builtin(allocated),
-    "get_tensor": Builtin(from_storage),
+    "allocate_tensor": Builtin(_allocated),
+    "get_tensor": Builtin(_from_storage),
 }

@@ -22,7 +22,7 @@ from ...hardware.tmem.geometry import ARCH, AS_CUTE_ON_CPU, LANES, QUARTER, tmem
 from ...hardware.tmem.placement import LANES_AS_THREADS
 from . import tensor_memory
 from .shares import Dialect, share_text
-from .strided import Basis, Composed, Strided, extent, pending_in, size, wrapped
+from .strided import Basis, Composed, Strided, extent, pending_in, period_of, size, with_skipped_axes, wrapped
 from .tensors import COORDINATES, SHARED, TMEM, Holding, Tensor, known_part
 
 
@@ -120,13 +120,13 @@ def memory_of(tensor: Tensor, dtype: str | None = None) -> tuple[Strided | Compo
         raise pending.missing()
     function: Strided | Composed = tensor.layout
     if tensor.swizzled:
-        period = 1 << sum(map(abs, tensor.swizzled.swizzle))
+        period = period_of(tensor.swizzled.swizzle)
         function = replace(tensor.swizzled.over(tensor.layout), offset=start % period)
         start -= start % period
     base += start
     if pointer.swizzle:
         bits = pointer.dtype.bits if pointer.dtype else element_bits(_need_dtype(dtype))
-        period = (8 << sum(map(abs, pointer.swizzle))) // bits
+        period = 8 * period_of(pointer.swizzle) // bits
         function = Composed(pointer.swizzle, base % period, function, bits)
         base -= base % period
     return function, base
@@ -254,15 +254,13 @@ def _printed_share(tensor: Tensor, shape: tuple[int, ...] | None, target: Target
     axes = sorted({*tensor.layout.axes, *(step.axis for step in steps)})
     if not axes or pending_in(tensor.pointer.offset):
         raise Pending().missing() if axes else LayoutError("this tensor has no coordinates to draw")
-    axes = [(axis,) for axis in range(axes[-1][0] + 1)] if all(len(axis) == 1 for axis in axes) else axes
+    axes = with_skipped_axes(axes)
     origin = [sum(step.scale for step in steps if step.axis == axis) for axis in axes]
     coords = np.stack([tensor.layout.along(axis).line() for axis in axes], axis=-1) + origin
     note = "This print lists the coordinates that one thread has, and it is drawn as thread 0."
     if shape is None:
-        shape, note = (
-            tuple((coords.max(axis=0) + 1).tolist()),
-            f"{note} Give the shape to see the whole tensor.",
-        )
+        shape = tuple((coords.max(axis=0) + 1).tolist())
+        note += " Give the shape to see the whole tensor."
     facts |= {"notes": (*facts["notes"], note), "dims": _dims(None, len(shape))}
     return Layout.from_table(coords[None], shape=shape, lanes=target.lanes, **facts)
 

@@ -14,6 +14,7 @@ from ...core.limits import check_size
 from ...core.memory import Longs, count_distinct
 from ...core.wording import either
 from ...hardware.tmem.geometry import CELL_BITS, LANES, QUARTER
+from ...hardware.tmem.transfer import legal_nums
 from . import algebra
 from .algebra import composition
 from .strided import Nested, Strided, leaves, printed, wrapped
@@ -23,6 +24,7 @@ from .tiled import Copy, CopySides, TiledCopy, TmemMove, TmemUse
 LANE_CELLS = 1 << 16  # From one lane to the next, in an address.
 _LANE_BITS = LANE_CELLS * CELL_BITS
 _COPY_NAME = re.compile(r"SM100_TMEM_(LOAD|STORE)_(16|32)dp(\d{2,3})b(\d{1,3})x(_16b)?")
+# Each shape's lanes and bits, as CuTe's names have them.
 SHAPES = {
     "32x32b": (32, 32),
     "16x32bx2": (16, 32),
@@ -47,14 +49,13 @@ def _registers(shape: str, count: int) -> tuple[int, Strided]:
 
 def repeats(shape: str) -> dict[int, int]:
     """The counts that a shape may have, each with the bits that it takes of a lane."""
-    row, lanes = _registers(shape, 1)[0], SHAPES[shape][0]
-    return {1 << power: row << power for power in range(8) if (row << power) * lanes <= 128 * 1024}
+    return {count: _registers(shape, count)[0] for count in legal_nums(shape)}
 
 
 def tmem_copy(shape: str, count: int, is_load: bool, packs: bool) -> Copy:
     """tcgen05.ld or tcgen05.st. With `packs`, it takes the low half of each cell."""
-    if count not in repeats(shape):
-        raise LayoutError(f"the shape {shape} is repeated {either(list(repeats(shape)))} times, not {count}")
+    if count not in legal_nums(shape):
+        raise LayoutError(f"the shape {shape} is repeated {either(legal_nums(shape))} times, not {count}")
     (row, registers), lanes = _registers(shape, count), SHAPES[shape][0]
     piece = Strided((QUARTER, row * lanes), (0, 1))
     addresses = Strided.of(

@@ -86,9 +86,7 @@ class Tensor(Object):
     layout: Strided  # Under any swizzle. Of a partition, it is one thread's.
     swizzled: Composed | None = None  # The layout's own swizzle, which acts on elements.
     start: tuple[Leaf, ...] = ()  # What slicing has added to the layout, as the parts of a sum.
-    by_thread: tuple[
-        tuple[Strided, Longs], ...
-    ] = ()  # What a thread adds: each layout at the thread's index.
+    by_thread: tuple[tuple[Strided, Longs], ...] = ()  # A thread adds each layout at its own index.
     holding: Holding | None = None
     zeros: tuple[str, ...] = ()  # The run-time indices that were taken as 0.
     is_sliced: bool = False

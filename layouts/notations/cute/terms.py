@@ -14,8 +14,9 @@ from ...evaluation.frames import Argument
 from ...evaluation.library import grouped, unpacked, whole_number
 from ...evaluation.objects import Builtin, Use
 from ...evaluation.values import NOTHING, Group, Object, Pending, Tag, Unknown, Value, gather, if_known
+from ...syntax.nodes import Keyword
 from . import algebra
-from .strided import Basis, Composed, Nested, Strided, nested_like, pending_in
+from .strided import Basis, Composed, Nested, Strided, nested_like, pending_in, size, wrapped
 
 Function = Strided | Composed | Swizzle
 LEFT, RIGHT = Tag("LayoutLeft"), Tag("LayoutRight")
@@ -116,6 +117,19 @@ def as_nested(argument: Argument) -> Nested:
     return nested
 
 
+def as_lengths(argument: Argument, count: int) -> list[int]:
+    """The size of each mode of a shape."""
+    lengths = [size(mode) for mode in wrapped(as_nested(argument))]
+    if len(lengths) != count:
+        raise argument.should_be(f"a shape of {count} lengths")
+    return lengths
+
+
+def keyword_of(argument: Argument) -> str:
+    """Empty if it is given by position."""
+    return argument.node.name if isinstance(argument.node, Keyword) else ""
+
+
 def pending_for(unknown: Unknown) -> Pending:
     return Pending(unknown.missing("number").needs, unknown.path)
 
@@ -184,3 +198,11 @@ def _without_marks(tiler: Value) -> algebra.Tiler:
 
 def as_tiler(argument: Argument) -> algebra.Tiler:
     return _without_marks(unpacked(argument, "a layout, a shape or a tuple of them", _tiler_leaf))
+
+
+def as_two_modes(tile: Argument) -> list[Strided]:
+    """An epilogue's tile, each mode of which is a layout or a shape."""
+    modes = as_tiler(tile)
+    if not isinstance(modes, tuple) or len(modes) != 2 or None in modes:
+        raise tile.should_be("a tile of two modes")
+    return [mode if isinstance(mode, Strided) else Strided.compact(size(mode)) for mode in modes]  # type: ignore[arg-type]

@@ -47,6 +47,14 @@ def thread_values(layout: Strided, name: str) -> Longs:
     return layout.offsets()
 
 
+def thread_numbers(threads: Strided) -> Longs:
+    """The thread at each index of a thread layout."""
+    numbers = threads.line()
+    if numbers.min() < 0 or count_distinct(numbers) != len(numbers):
+        raise LayoutError(f"the thread layout {threads} gives two places to one thread")
+    return numbers
+
+
 def chosen_operand(given: str | None, operands: tuple[str, ...]) -> str:
     """The operand that a user's word means; the first by default."""
     word = operands[0] if given is None else str(given).strip()
@@ -159,9 +167,7 @@ class TiledMma(Object):
         values = inside.shape[1] * len(rows) * len(columns)
         check_size(max(self.threads.cosize, self.threads.size) * values, "slots (threads x values)")
         check_size(rows.size * columns.size, "elements")
-        numbers = self.threads.line()
-        if numbers.min() < 0 or count_distinct(numbers) != len(numbers):
-            raise LayoutError(f"the thread layout {self.threads} gives two places to one thread")
+        numbers = thread_numbers(self.threads)
         thread, *atoms = np.unravel_index(
             np.arange(len(numbers))[:, None], self.threads.mode_sizes, order="F"
         )
@@ -244,12 +250,17 @@ class TiledCopy(Object):
             return ("D", "S", "Ref") if self.atom.in_tensor_memory == "S" else ("S", "D", "Ref")
         return ("Ref", "S", "D") if self.atom else ("Ref",)
 
+    def gives_row_addresses(self, side: str) -> bool:
+        """Whether this is the side of ldmatrix or stmatrix that is in memory."""
+        atom = self.instruction
+        return bool(
+            atom and atom.moves_matrices and side == ("S" if atom.instruction.startswith("ld") else "D")
+        )
+
     def uneven(self) -> LayoutError:
         assert self.atom
-        (threads, values), (atom_threads, atom_values) = (
-            self.layout.mode_sizes,
-            self.atom.reference.mode_sizes,
-        )
+        threads, values = self.layout.mode_sizes
+        atom_threads, atom_values = self.atom.reference.mode_sizes
         return LayoutError(
             f"{threads} threads with {values} values each do not make whole copies of an atom that takes "
             f"{atom_threads} with {atom_values} each"

@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 from collections import Counter
 from collections.abc import Sequence
+from math import prod
 
 from ...core.errors import LayoutError, MissingOption, pointing_at
 from ...core.evidence import Level
@@ -70,7 +71,7 @@ class IreeDocument(Document):
                 notes=request.source.notes,
                 **target,
             )
-            if count_distinct(layout.elements()) < layout.strides()[0] * layout.shape[0]:
+            if count_distinct(layout.elements()) < prod(layout.shape):
                 raise LayoutError("these strides overlap, so no thread holds some of the elements")
         return layout
 
@@ -86,11 +87,8 @@ class IreeDocument(Document):
     def _fields(self, at: int) -> dict[str, Row]:
         fields, end, locate = dict[str, Row](), at + _LONGEST, self.request.source.locate
         while entry := _ENTRY.match(self._code, at, end):
-            key, numbers, place = (
-                _OLDER_KEYS.get(entry[1], entry[1]),
-                entry[2].split(","),
-                locate(*entry.span(1)),
-            )
+            key, numbers = _OLDER_KEYS.get(entry[1], entry[1]), entry[2].split(",")
+            place = locate(*entry.span(1))
             if key not in NestedLayout._fields:
                 near = nearest_names(key, NestedLayout._fields)
                 hint = f"did you mean {near[0]}?" if near else f"it has {', '.join(NestedLayout._fields)}"
@@ -102,7 +100,8 @@ class IreeDocument(Document):
             fields[key], at = tuple(map(int, numbers)), entry.end()
             if entry[3].endswith(">"):
                 return fields
-        at = end - len(self._code[at:end].ljust(end - at).lstrip()) if self._code[at:end].strip() else at
+        if word := re.search(r"\S", self._code[at:end]):
+            at += word.start()
         raise LayoutError(
             "expected a key and its list, such as batch_tile = [2, 1], then ',' or '>'", locate(at, at + 1)
         )

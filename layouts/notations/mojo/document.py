@@ -11,9 +11,10 @@ from dataclasses import replace
 from functools import partial
 from typing import NamedTuple
 
-from ...core.errors import LayoutError, LimitError, Location, MissingSymbols, pointing_at
+from ...core.errors import LayoutError, Location, MissingSymbols, pointing_at
 from ...core.kernel import LayoutKind, Listed, Pick
 from ...core.layout import Layout
+from ...core.limits import at_most
 from ...core.names import note_text
 from ...evaluation.defines import Define
 from ...evaluation.frames import Argument, Evaluation, Frame
@@ -78,9 +79,8 @@ class MojoDocument(Document):
     def _instantiations(self) -> list[Instantiation]:
         tokens = self._tokens
         named = tokens.positions(word for word in tokens.places if word.lower() == STRUCT.lower())
-        starts = [at for at in named if tokens[at + 1] == "[" and tokens[at - 1] != "struct"]
-        if len(starts) > _MOST_INSTANTIATIONS:
-            raise LimitError(f"the text has more than the limit of {_MOST_INSTANTIATIONS} instantiations")
+        opened = (at for at in named if tokens[at + 1] == "[" and tokens[at - 1] != "struct")
+        starts = at_most(_MOST_INSTANTIATIONS, opened, "instantiations")
         if not starts:
             raise LayoutError(f"there is no instantiation here, such as {STRUCT}[DType.bfloat16, ...]")
         uses: list[Instantiation] = []

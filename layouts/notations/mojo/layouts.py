@@ -114,7 +114,7 @@ def _swizzle(use: Use) -> Stored:
 def _floor_log2(number: int) -> int:
     if number < 1:
         raise LayoutError(f"a size here is 1 or more, not {number}")
-    return number.bit_length() - 1
+    return log2(number)
 
 
 def _bytes(dtype: Argument) -> int:

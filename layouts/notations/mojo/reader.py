@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import re
-from collections import Counter
 from collections.abc import Iterator, Sequence
 from functools import cached_property
 from typing import Any, NamedTuple
@@ -22,7 +21,7 @@ from ...syntax.mojo import MojoOutline
 from ...syntax.source import Source
 from ...syntax.tokens import Span, is_name
 from ..document import Document, Request
-from ..script import check_words
+from ..script import MOST_SITES, check_words, distinct_names
 from ..warps import target_facts
 from .detection import PRINTED_LAYOUT, PRINTED_SWIZZLE, has_accumulator, is_printed
 from .document import MojoDocument
@@ -31,7 +30,6 @@ from .library import MojoEvaluator
 from .tensors import METHODS, Distributed, Stored
 
 AS_MOJO = f"{Level.VENDOR} (Mojo)"
-_MOST_SITES = 1000
 _KINDS = "a layout, a swizzle or a tensor"
 
 
@@ -101,19 +99,16 @@ class LayoutsDocument(Document):
 
     @cached_property
     def _sites(self) -> list[Site]:
-        found, taken, sites = at_most(_MOST_SITES, self._found(), "layouts"), Counter[str](), []
-        counts = Counter(name for name, _ in found)
-        for variable, span in found:
+        sites = []
+        for variable, span in at_most(MOST_SITES, self._found(), "layouts"):
             location = self._tokens.locate(span)
             assert location is not None
-            name = (
-                variable if variable and counts[variable] == 1 else f"{variable or 'layout'}@{location.line}"
-            )
-            taken[name] += 1
-            sites.append(
-                Site(Listed(name if taken[name] == 1 else f"{name}.{taken[name]}", location), span, variable)
-            )
-        return sites
+            sites.append(Site(Listed(variable, location), span, variable))
+        names = distinct_names([site.listed for site in sites])
+        return [
+            site._replace(listed=site.listed._replace(name=name))
+            for site, name in zip(sites, names, strict=True)
+        ]
 
     def _distributes(self, site: Site) -> bool:
         return bool(self._tokens.places_in("distribute", site.span))

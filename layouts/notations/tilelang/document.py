@@ -21,7 +21,7 @@ from ...syntax.source import Source, closer_of, numbers
 from ...syntax.statements import Expression
 from ..document import Document, Request
 from ..script import Script
-from ..unread import UnreadCode
+from ..unread import read_site
 from ..warps import target_facts
 from .detection import PRINTED, holds_memories
 from .fragment import Fragment, coordinates
@@ -70,7 +70,7 @@ class ProgramDocument(Document):
         self._script = Script(request.source, self.defines, TileLangLibrary())
 
     def listed(self) -> Sequence[Listed]:
-        return [Listed(site.name, site.location) for site in self._script.sites]
+        return [site.listed for site in self._script.sites]
 
     def layout(self, pick: Pick) -> Layout:
         sites, final = self._script.sites, self._script.final
@@ -79,14 +79,10 @@ class ProgramDocument(Document):
         if not sites:
             raise LayoutError("this looks like TileLang, but no Fragment is constructed in it")
         site = final[0] if pick is None and len(final) == 1 else sites[self.choose(pick)]
-        argument = self._script.evaluate(site)
-        fragment, ev = argument.of(FragmentValue, "encoding", "a Fragment").fragment, argument.evaluator
-        unread = UnreadCode.of(ev, site, HARMLESS, site in final)
-        unread.check(pick, site.location, "paste what the whole Fragment prints")
-        facts = {"name": site.variable.name if site.variable else "", "spans": ev.spans}
+        whole = "paste what the whole Fragment prints"
+        value, facts = read_site(self._script, site, pick, FragmentValue, HARMLESS, whole)
         with pointing_at(site.location):
-            notes, warnings = (*ev.notes, *unread.notes), (*ev.warnings, *unread.warnings)
-            return _lowered(fragment, self.request, notes, warnings=warnings, **facts)
+            return _lowered(value.fragment, self.request, **facts)
 
 
 class PrintDocument(Document):

@@ -6,7 +6,6 @@ import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from math import prod
-from typing import Any
 
 import numpy as np
 
@@ -24,7 +23,7 @@ from ...evaluation.values import Object, Value
 from ...syntax.source import closer_of, numbers
 from ..document import Request
 from ..script import Script
-from ..unread import UnreadCode
+from ..unread import read_site
 from .detection import PRINTED_LAYOUT
 from .document import AS_TILELANG, HARMLESS, LONGEST_PRINT, MOST_PRINTS, printed_inputs, printed_numbers
 from .fragment import coordinates
@@ -90,7 +89,7 @@ def listed_memories(request: Request) -> list[Listed]:
     if prints := _prints(request):
         places = (request.source.locate(*found.span()) for found in prints)
         return [Listed(f"layout{number}", place) for number, place in enumerate(places, 1)]
-    return [Listed(site.name, site.location) for site in _script(request).sites]
+    return [site.listed for site in _script(request).sites]
 
 
 def _printed(request: Request, start: int) -> Longs:
@@ -112,14 +111,6 @@ def read_memory(request: Request, pick: Pick) -> Memory:
     script = _script(request)
     if not script.sites:
         raise LayoutError("this looks like TileLang, but no Layout is constructed in it")
-    site = script.sites[choose([Listed(site.name, site.location) for site in script.sites], pick)]
-    argument = script.evaluate(site)
-    stored, ev = argument.of(Stored, "encoding", Stored.noun), argument.evaluator
-    unread = UnreadCode.of(ev, site, HARMLESS, site in script.final)
-    unread.check(pick, site.location, "paste what the whole Layout prints")
-    facts: dict[str, Any] = {
-        "notes": (*ev.notes, *unread.notes),
-        "warnings": (*ev.warnings, *unread.warnings),
-    }
-    name = site.variable.name if site.variable else ""
-    return Memory(offsets=stored.offsets, name=name, evidence=AS_TILELANG, spans=ev.spans, **facts)
+    site = script.sites[choose([site.listed for site in script.sites], pick)]
+    stored, facts = read_site(script, site, pick, Stored, HARMLESS, "paste what the whole Layout prints")
+    return Memory(offsets=stored.offsets, evidence=AS_TILELANG, **facts)

@@ -18,7 +18,7 @@ from ...core.operands import operand_named
 from ...core.wording import either, quoted
 from ...evaluation.defines import Defines
 from ...hardware.instructions.ptx_operands import SEAM
-from ...hardware.tmem.geometry import ARCH, CAPACITY, NOT_RUN, tmem_target
+from ...hardware.tmem.geometry import ARCH, CAPACITY, NOT_RUN, capacity_warnings, tmem_target
 from ...hardware.tmem.placement import Placement
 from ...hardware.tmem.reach import through
 from ...hardware.tmem.shapes import KINDS
@@ -138,9 +138,8 @@ class Mention(NamedTuple):
         return Reading(placement, name=name, warnings=warnings, notes=tuple(notes), arch=arch or targets[0])
 
     def _of_buffer(self, arch: str) -> Reading:
-        placement, capacity = read_placement(self.rest), CAPACITY[arch]
-        too_wide = f"This takes {placement.columns:,} columns, and {arch} has {capacity}."
-        return Reading(placement, warnings=(too_wide,) if placement.columns > capacity else (), arch=arch)
+        placement = read_placement(self.rest)
+        return Reading(placement, warnings=capacity_warnings(placement.columns, arch), arch=arch)
 
     def _transfer(self, defines: Defines, arch: str) -> Transfer:
         transfer = read_transfer(self.name, self.rest, defines)

@@ -56,7 +56,7 @@ class TensorType(NamedTuple):
 
 def _nearest(word: str, known: tuple[str, ...], verb: str) -> str:
     near = nearest_names(word, known)
-    return (f"did you mean {near[0]}? " if near else "") + f"It {verb} {', '.join(known)}"
+    return (f"did you mean {near[0]}? It" if near else "it") + f" {verb} {', '.join(known)}"
 
 
 def check_kind(kind: str, location: Location | None) -> None:

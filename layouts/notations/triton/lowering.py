@@ -13,7 +13,7 @@ from ...core.layout import Layout
 from ...core.limits import check_axes
 from ...core.wording import either, shape_text
 from ...hardware.arch import ARCHS, Arch, find_arch
-from ...hardware.tmem.geometry import ARCH, CAPACITY, tmem_target
+from ...hardware.tmem.geometry import ARCH, CAPACITY, capacity_warnings, tmem_target
 from ..document import Request
 from . import distributed
 from .attributes import SHARED, TENSOR, Attribute, Row, TensorType
@@ -90,9 +90,8 @@ def _in_tensor_memory(
     find_arch(arch).wave(request.wave)
     if buffers := (type.shape or ())[:-2]:
         notes += (f"The memdesc holds {shape_text(buffers)} such tiles, side by side; this is one of them.",)
-    if tile.dtype and tile.columns > CAPACITY[arch]:
-        too_wide = f"This takes {tile.columns:,} columns, and {arch} has {CAPACITY[arch]}."
-        facts["warnings"] = (*facts.get("warnings", ()), too_wide)
+    if tile.dtype:
+        facts["warnings"] = (*facts.get("warnings", ()), *capacity_warnings(tile.columns, arch))
     return tile.layout((*request.source.notes, *notes), arch=arch, **facts)
 
 

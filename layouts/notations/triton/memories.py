@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from ...core.dtypes import find_dtype
-from ...core.errors import MissingOption
 from ...core.evidence import AS_TRITON
 from ...core.kernel import LayoutKind, Listed, Pick, WrongKind
 from ...core.memory import Form, Memory, first_part
@@ -25,11 +24,7 @@ def read_memory(request: Request, pick: Pick) -> Memory:
         raise WrongKind(problem, LayoutKind.TENSOR, attribute.location)
     if attribute.kind not in SHARED:
         raise WrongKind.ownership(attribute.kind, attribute.location)
-    tile = own or shared.own_shape(attribute) or request.shape
-    if tile is None:
-        raise MissingOption(
-            "a Triton encoding does not say how large its tile is; give shape, such as 128x64", "shape"
-        )
+    tile = own or shared.own_shape(attribute) or request.need_shape("a Triton encoding")
     rank = shared.rank_of(attribute) or len(tile)
     if own and len(own) > rank:
         tile = own[-rank:]

@@ -13,10 +13,12 @@ from ...core.kernel import LayoutKind, Listed, Pick
 from ...core.layout import Layout
 from ...core.wording import quoted, shape_text
 from ..document import Document, Request
+from ..script import Script
 from ..tmem.uses import Reading
-from ..unread import UnreadCode
+from ..unread import UnreadCode, read_site
 from .attributes import TENSOR, TensorType
 from .detection import is_printout, is_ttgir
+from .gluon import HARMLESS, Gluon, GluonLibrary
 from .lowering import lowered, one_buffer
 from .printouts import printouts
 from .ttgir import Encoded, Module
@@ -106,6 +108,7 @@ class TtgirDocument(TritonDocument):
     def nearest(self, pick: str | None) -> str | None:
         if pick and self.has(pick):
             return pick
+        # The largest; and among equals, the result of an mma, mfma or wmma.
         best = max(
             self._subjects(), key=lambda e: (prod(e.shape or (0,)), e.kind.endswith("ma")), default=None
         )
@@ -152,35 +155,26 @@ def _broadcast_to(uses: Sequence[Encoded]) -> Encoded | None:
 
 class GluonDocument(TritonDocument):
     def __init__(self, request: Request, memories: bool = False) -> None:
-        from ..script import Script
-        from .gluon import GluonLibrary
-
         super().__init__(request, memories)
         self._script = Script(request.source, self.defines, GluonLibrary())
         every = self._script.sites
         self._sites = [site for site in every if self._script.mentions(site, "Shared") == memories] or every
 
     def listed(self) -> Sequence[Listed]:
-        return [Listed(site.name, site.location) for site in self._sites]
+        return [site.listed for site in self._sites]
 
     def kind_of(self, name: str) -> LayoutKind:
         in_tensor_memory = self._script.mentions(self._sites[self.choose(name)], "TensorMemory")
         return LayoutKind.TENSOR if in_tensor_memory else self.kind
 
     def picked(self, pick: Pick) -> Picked:
-        from .gluon import HARMLESS, Gluon
-
         if not self._sites:
             raise LayoutError("this looks like Gluon, but no layout is constructed in it")
         final = [site.name for site in self._script.final if site in self._sites]
         subjects = [name for name in final if self.kind_of(name) is self.kind] or final
         site = self._sites[self.choose(subjects[0] if pick is None and len(subjects) == 1 else pick)]
-        argument = self._script.evaluate(site)
-        type, ev = argument.of(Gluon, "encoding", "a Gluon layout").type, argument.evaluator
-        unread = UnreadCode.of(ev, site, HARMLESS, site.name in final)
-        unread.check(pick, site.location, _WHOLE)
-        name = site.variable.name if site.variable else ""
-        return Picked(type, name, (*ev.notes, *unread.notes), (*ev.warnings, *unread.warnings), ev.spans)
+        value, facts = read_site(self._script, site, pick, Gluon, HARMLESS, _WHOLE)
+        return Picked(value.type, **facts)
 
 
 class PrintoutDocument(TritonDocument):

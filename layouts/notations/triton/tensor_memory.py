@@ -64,7 +64,7 @@ class TensorTile:
         return coords
 
     def _slots(self) -> Iterator[str]:
-        bits = self.slot_bits if "fp4Padded" in self.attribute else find_dtype(self.dtype).bits
+        bits = self.slot_bits if self.attribute.flag("fp4Padded", False) else find_dtype(self.dtype).bits
         for value in range(1 << len(self.values)):
             column, low = divmod(value * self.slot_bits, CELL_BITS)
             yield bits_name(f"column {column}", low, bits)
@@ -87,23 +87,18 @@ class TensorTile:
 
     def placement(self) -> Placement | None:
         """The accumulator, A operand or scales that has every element where this has it, if there is one."""
-        dtype, pair = (
-            self.dtype or ("f16" if self.attribute.fields.get("colStride") == 2 else "f32"),
-            1 << len(self.ctas),
-        )
+        fields, cta_group = self.attribute.fields, 1 << len(self.ctas)
+        dtype = self.dtype or ("f16" if fields.get("colStride") == 2 else "f32")
         forms: list[dict[str, Any]] = [{"role": "sfa"}]
         if self.attribute.kind != SCALES:
-            block = (
-                self.attribute.fields["blockM"] * pair,
-                min(self.attribute.fields["blockN"], self.shape[N]),
-            )
+            block = fields["blockM"] * cta_group, min(fields["blockN"], self.shape[N])
             tiled = {"role": "accumulator", "mma_shape": block}
             forms = [tiled, tiled | {"interleaved": True}, {"role": "a"}]
         coords = self.coords()
         elements = np.maximum(coords[..., M] * self.shape[N] + coords[..., N], -1)
         for form in forms:
             with suppress(LayoutError):
-                found = place(shape=self.shape, dtype=dtype, cta_group=pair, **form)
+                found = place(shape=self.shape, dtype=dtype, cta_group=cta_group, **form)
                 is_as_wide = self.dtype is None or found.columns == self.columns
                 if is_as_wide and np.array_equal(found.contents.reshape(found.ctas * LANES, -1), elements):
                     return found

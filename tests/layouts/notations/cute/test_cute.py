@@ -265,3 +265,44 @@ def test_one_atom_tiles_to_its_instructions_accumulator(atom, instruction):
 def test_an_a_in_shared_memory_is_every_threads():
     a = ts.parse("make_tiled_mma(SM90_64x8x16_F32F16F16_SS<GMMA::Major::K, GMMA::Major::K>{})", operand="A")
     assert len(a.owners((17, 3))) == 128 and "shared memory" in a.notes[0]
+
+
+DSL = "import cutlass\nimport cutlass.cute as cute\nfrom cutlass.cute.nvgpu import cpasync, warp\n"
+
+
+def copy_by(op, before=""):
+    atom = f"cute.make_copy_atom({op}, cutlass.Int8, num_bits_per_copy=128)"
+    layouts = "cute.make_layout((8, 4), stride=(4, 1)), cute.make_layout((1, 16))"
+    return ts.parse(f"{DSL}{before}\ncopy = cute.make_tiled_copy_tv({atom}, {layouts})")
+
+
+@pytest.mark.parametrize(("is_reused", "instruction"), [(True, "cp.async.ca"), (False, "cp.async.cg")])
+def test_the_cache_mode_is_evaluated(is_reused, instruction):
+    mode = f"cpasync.LoadCacheMode.ALWAYS if {is_reused} else cpasync.LoadCacheMode.GLOBAL"
+    assert copy_by(f"cpasync.CopyG2SOp(cache_mode={mode})").copy_atom.instruction == instruction
+    assert copy_by("cpasync.CopyG2SOp(mode)", f"mode = {mode}").copy_atom.instruction == instruction
+
+
+def test_a_cache_mode_that_the_text_lacks_is_noted():
+    assert any("cache mode is not known" in note for note in copy_by("cpasync.CopyG2SOp(mode)").notes)
+
+
+def test_keywords_may_come_in_any_order():
+    op = "warp.LdMatrix8x16x8bOp(unpack_bits=None, transpose=False, num_matrices=4)"
+    assert copy_by(op).copy_atom.instruction == "ldmatrix.x4"
+    whole = "cute.make_layout((2, 3, 4))"
+    assert (
+        printed(f"{DSL}x = cute.coalesce(cute.slice_(coord=(None, 0, None), src={whole}))") == "(2,4):(1,6)"
+    )
+    given = "element_type=cutlass.Float16, major_mode_size=64, layout=utils.LayoutEnum.ROW_MAJOR"
+    atom = f"cute.make_smem_layout_atom(sm90_utils.get_smem_layout_atom({given}), cutlass.Float16)"
+    assert ts.parse_memory(f"{DSL}x = {atom}").shape == (8, 64)
+    given = "offset_or_outer=fx.make_layout((8, 8), (8, 1)), inner=fx.SwizzleType.get(3, 0, 3)"
+    assert (
+        ts.parse_memory(f"import flydsl.expr as fx\nx = fx.make_composed_layout({given})").offsets[1, 0] == 9
+    )
+
+
+def test_the_end_of_a_range_of_modes_is_not_taken_for_its_begin():
+    with pytest.raises(ts.LayoutError, match="give its begin too"):
+        function_of(f"{DSL}x = cute.group_modes(cute.make_layout((2, 3, 4)), end=2)")

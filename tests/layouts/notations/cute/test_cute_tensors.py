@@ -286,3 +286,9 @@ class Tall(Base):
 """
     assert ts.parse_memory(text).shape == (16, 8)
     assert needs(text + "class Taller(Tall):\n    def rows(self):\n        return 32\n", pick="tile")
+
+
+def test_a_recast_tensor_still_says_that_its_start_is_not_known():
+    text = """auto sA = make_tensor(make_smem_ptr<half_t>(p) + n, Layout<Shape<_8,_8>>{});
+auto sB = recast<float>(sA);"""
+    assert any("taken to be aligned" in note for note in ts.parse_memory(text, pick="sB").notes)

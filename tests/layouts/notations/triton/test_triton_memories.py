@@ -123,3 +123,9 @@ def test_the_tensor_memory_page_draws_an_encoding_and_a_kernels_plan():
     kernel = f"tt.func @one() {{\n%sums = ttng.tmem_alloc : () -> {text}\ntt.return\n}}"
     planned = jobs.answer(TensorMemoryState(tab="plan", plan=kernel))
     assert planned.problem is None and planned.form.offers == ["tmem(accumulator, 64x32, f32)"]
+
+
+@pytest.mark.parametrize("default", ["", ", fp4Padded = false"])
+def test_an_unpacked_f16_is_in_the_low_half_of_its_column(default):
+    layout = ts.parse(memdesc("128x64xf16", f"blockM = 128, blockN = 64, colStride = 2{default}"))
+    assert layout.slots[:2] == ("column 0[15:0]", "column 1[15:0]")
