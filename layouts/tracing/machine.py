@@ -206,11 +206,9 @@ class Machine:
         if threads.size and space == "local":
             self.local.write(threads, addresses[threads], cells[threads])
         elif threads.size:
-            memory, at, given = (
-                self.shared if space == "shared" else self.memory,
-                addresses[threads],
-                cells[threads],
-            )
+            memory = self.shared if space == "shared" else self.memory
+            at = addresses[threads]
+            given = cells[threads]
             memory.write(at, given)
             # Where threads write different things to one address, any may win. Results may be equal, though.
             if len(np.unique(at)) < len(at):

@@ -82,10 +82,8 @@ def add_partitions(uses: Sequence[Use], found: Findings) -> None:
 def _add_copy(partition: Partition, calls: Sequence[Call], found: Findings) -> None:
     layout = parse(str(partition.tiled), operand=partition.side, arch=found.arch.name)
     layout, atom = replace(layout, source=None, spans=()), layout.copy_atom
-    direction, facts = (
-        "load" if partition.side == "S" else "store",
-        dict[str, Any](evidence="", doubt=_RUN_TIME),
-    )
+    direction = "load" if partition.side == "S" else "store"
+    facts = dict[str, Any](evidence="", doubt=_RUN_TIME)
     part, shared = placed_part(layout, None, None, atom.lane_bytes if atom else None), None
     if partition.space == "shared":
         try:

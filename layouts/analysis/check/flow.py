@@ -201,10 +201,8 @@ class Flow:
             used, to = live[results], elements[results]
             if isinstance(first, Product):
                 used, (a, b, c) = used.reshape(operands[2].shape), operands
-                in_a, in_b = (
-                    algebra.meeting(used, self._is_set(b).swapaxes(1, 2)),
-                    algebra.meeting(self._is_set(a).swapaxes(1, 2), used),
-                )
+                in_a = algebra.meeting(used, self._is_set(b).swapaxes(1, 2))
+                in_b = algebra.meeting(self._is_set(a).swapaxes(1, 2), used)
                 for refs in (a[in_a > 0], b[in_b > 0]):
                     reach(refs, np.full_like(refs, MANY))
                 reach(c[used], to[used.ravel()])

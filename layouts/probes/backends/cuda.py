@@ -199,10 +199,8 @@ class CudaDevice:
         checked(driver.cuCtxSetCurrent(self._context))
         received, arguments = np.empty_like(launch.sent), bytearray(launch.arguments + bytes(8))
         with ExitStack() as cleanup:
-            function, data = (
-                self._function(launch.image, launch.entry, cleanup),
-                self._upload(launch.sent, cleanup),
-            )
+            function = self._function(launch.image, launch.entry, cleanup)
+            data = self._upload(launch.sent, cleanup)
             static = checked(
                 driver.cuFuncGetAttribute(attributes.CU_FUNC_ATTRIBUTE_SHARED_SIZE_BYTES, function)
             )

@@ -175,12 +175,10 @@ def _wide_move(one: Instruction) -> Step:
 
 @opcode(r"v_pk_mov_b32")
 def _packed_move(one: Instruction) -> Step:
-    low, high, put, (first, second) = (
-        one.words(1, 2),
-        one.words(2, 2),
-        one.word_targets(0, 2),
-        one.choices("op_sel", 2),
-    )
+    low = one.words(1, 2)
+    high = one.words(2, 2)
+    put = one.word_targets(0, 2)
+    (first, second) = one.choices("op_sel", 2)
     one.modifier("op_sel_hi")
     return lambda: put([low()[first != 0], high()[second != 0]])
 
@@ -201,11 +199,9 @@ def _swap(one: Instruction, dtype: str) -> Step:
 def _indexed_move(one: Instruction, side: str, dtype: str) -> Step:
     """m0 is added to the number of the source's register, or of the destination's."""
     machine, waves, count = one.machine, one.waves, size_of(dtype) // 4
-    get, targets, moving = (
-        one.words(1, count),
-        one.registers(0, count),
-        one.registers(int(side == "s"), count),
-    )
+    get = one.words(1, count)
+    targets = one.registers(0, count)
+    moving = one.registers(int(side == "s"), count)
     if not moving[0][1:].isdigit() or moving[0] == "m0":
         raise Unread(f"{one.opcode} takes numbered registers")
 

@@ -108,12 +108,10 @@ def _read_first_lane(one: Instruction) -> Step:
 
 @opcode(r"v_writelane_b32")
 def _write_lane(one: Instruction) -> Step:
-    waves, machine, (get, lane), (name,) = (
-        one.waves,
-        one.machine,
-        one.sources("u32", "u32"),
-        one.registers(0, 1),
-    )
+    waves = one.waves
+    machine = one.machine
+    (get, lane) = one.sources("u32", "u32")
+    (name,) = one.registers(0, 1)
 
     def step() -> None:
         chosen = machine.known(lane(), "lane") % machine.lanes == machine.lane
@@ -177,13 +175,11 @@ def _swizzle(one: Instruction) -> Step:
 
 @opcode(r"v_permlane(x?)16(_var|)_b32")
 def _within_rows(one: Instruction, crosses: str, by_lane: str) -> Step:
-    machine, alu, get, old, put = (
-        one.machine,
-        one.alu,
-        one.whole(1, 1),
-        one.whole(0, 1),
-        one.whole_target(0, 1),
-    )
+    machine = one.machine
+    alu = one.alu
+    get = one.whole(1, 1)
+    old = one.whole(0, 1)
+    put = one.whole_target(0, 1)
     selectors: list[Get] = [one.whole(place, 1) for place in ((2,) if by_lane else (2, 3))]
     (reads_idle, reads_zero), column = one.choices("op_sel", 2), machine.lane % _ROW
     row = machine.lane - column ^ (_ROW if crosses else 0)

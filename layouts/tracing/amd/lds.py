@@ -57,11 +57,9 @@ def _read(one: Instruction, text: str) -> Step:
 
 @opcode(rf"ds_(?:write|store)_({WIDTH})")
 def _write(one: Instruction, text: str) -> Step:
-    machine, address, get = (
-        one.machine,
-        _address(one, 0, one.setting("offset")),
-        Width.of(text).source(one, 1),
-    )
+    machine = one.machine
+    address = _address(one, 0, one.setting("offset"))
+    get = Width.of(text).source(one, 1)
     return lambda: store(machine, address(), get().cells, machine.active)
 
 
@@ -155,10 +153,8 @@ def _read_transposed(one: Instruction, total: str, bits: str) -> Step:
 )
 def _atomic(one: Instruction, name: str, returns: str, dtype: str) -> Step:
     first, size = int(bool(returns)), 8 if dtype.endswith("64") else 4
-    address, run = (
-        _address(one, first, one.setting("offset")),
-        atomic(one, f"{name}_{dtype}", first + 1, size),
-    )
+    address = _address(one, first, one.setting("offset"))
+    run = atomic(one, f"{name}_{dtype}", first + 1, size)
     put = one.whole_target(0, size // 4) if returns else None
     if name in ("mskor", "cmpst", "cmpstore"):
         one.operand(first + 2)

@@ -122,11 +122,9 @@ def _product(one: Instruction) -> Step:
     gets = [one.words(place, max(len(registers_of(one.operand(place))), 1)) for place in (1, 2)]
     is_constant = not registers_of(one.operand(3))
     get_c = one.whole(3, max(d.size // 4, 1), d.dtype) if is_constant else None
-    get_d, old, put = (
-        one.words(0 if is_constant else 3, counts["D"]),
-        one.words(0, counts["D"]),
-        one.word_targets(0, counts["D"]),
-    )
+    get_d = one.words(0 if is_constant else 3, counts["D"])
+    old = one.words(0, counts["D"])
+    put = one.word_targets(0, counts["D"])
     scales = [one.whole(place, 1) for place in (4, 5)] if form.scaled else []
     scale_bytes = [
         low % 2 + high % 2 * 2

@@ -86,10 +86,8 @@ def _buffer(one: Instruction, place: int, size: int) -> Reaches:
         if bits is None:
             parts = [word.partly() for word in own]
             bits, sure = [numbers for numbers, _ in parts], np.all([threads for _, threads in parts], axis=0)
-        index, within = (
-            bits[0] if has_index else 0 * low,
-            wrapped(offset + (bits[-1] if has_offset else 0 * low), 4),
-        )
+        index = bits[0] if has_index else 0 * low
+        within = wrapped(offset + (bits[-1] if has_offset else 0 * low), 4)
         if base[active.argmax()] >> 32 == PRIVATE_WINDOW >> 32:  # Its scalar offset counts all lanes' bytes.
             address = Value(8, wrapped(within + (base - PRIVATE_WINDOW + added) // machine.lanes, 4))
             return [

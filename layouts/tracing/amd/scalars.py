@@ -46,11 +46,9 @@ def _logic(waves: Waves, function: Logic, a: Value, b: Value) -> Value:
 @opcode(rf"s_({_NAMES}|not)_(b32|b64)")
 def _bitwise(one: Instruction, name: str, dtype: str) -> Step:
     waves, count, function = one.waves, size_of(dtype) // 4, _LOGIC.get(name, _LOGIC["nand"])
-    left, right, put = (
-        one.words(1, count),
-        one.words(1 if name == "not" else 2, count),
-        one.word_targets(0, count),
-    )
+    left = one.words(1, count)
+    right = one.words(1 if name == "not" else 2, count)
+    put = one.word_targets(0, count)
 
     def step() -> None:
         words = [_logic(waves, function, *pair) for pair in zip(left(), right(), strict=True)]
@@ -79,11 +77,9 @@ def _change_exec(one: Instruction, name: str, kind: str) -> Step:
 @opcode(r"s_(cselect|cmov)_(b32|b64)")
 def _select(one: Instruction, name: str, dtype: str) -> Step:
     waves, count = one.waves, size_of(dtype) // 4
-    yes, no, put = (
-        one.words(1, count),
-        one.words(0 if name == "cmov" else 2, count),
-        one.word_targets(0, count),
-    )
+    yes = one.words(1, count)
+    no = one.words(0 if name == "cmov" else 2, count)
+    put = one.word_targets(0, count)
 
     def word(condition: Condition, a: Value, b: Value) -> Value:
         if condition.unsure is None and (isinstance(a, Doubtful) or isinstance(b, Doubtful)):

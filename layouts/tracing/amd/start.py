@@ -78,12 +78,10 @@ def dispatch_packet(launch: Launch) -> Longs:
 
 def fill_registers(waves: Waves, kernel: Kernel, arguments: int, packet: int) -> None:
     """`arguments` and `packet` are addresses."""
-    machine, settings, constant, registers = (
-        waves.machine,
-        kernel.settings,
-        waves.alu.constant,
-        waves.registers,
-    )
+    machine = waves.machine
+    settings = kernel.settings
+    constant = waves.alu.constant
+    registers = waves.registers
     (x, y, _), index, thread = machine.launch.block, machine.launch.index, machine.thread
     numbers = {
         "private_segment_buffer": PRIVATE_WINDOW,

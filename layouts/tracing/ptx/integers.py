@@ -116,12 +116,10 @@ def _multiply(one: Instruction) -> Step:
     if _is_float(one):
         return floats.arithmetic(one)
     one.only("lo", "hi", "wide", "cc")
-    size, with_sign, mode, adds = (
-        one.size,
-        _is_signed(one),
-        one.one_of("lo", "hi", "wide"),
-        one.name[1] == "a",
-    )
+    size = one.size
+    with_sign = _is_signed(one)
+    mode = one.one_of("lo", "hi", "wide")
+    adds = one.name[1] == "a"
     wide = 2 * size if mode == "wide" else size
     if wide > 8:
         raise Unread(f"{one.opcode} is not known")

@@ -235,11 +235,9 @@ def _matrix_bytes(name: str) -> tuple[Longs, int]:
 @opcode("ldmatrix", "stmatrix")
 def _matrix_copy(one: Instruction) -> Step:
     machine, is_load = one.machine, one.name == "ldmatrix"
-    shape, count, trans = (
-        one.one_of("m8n8", "m16n16", "m16n8"),
-        one.one_of("x1", "x2", "x4"),
-        one.one_of("trans"),
-    )
+    shape = one.one_of("m8n8", "m16n16", "m16n8")
+    count = one.one_of("x1", "x2", "x4")
+    trans = one.one_of("trans")
     if not shape or one.type not in ("b8", "b16") or "b8x16" in one.words:
         raise Unread(f"{one.opcode} is not known")
     where, rows = _matrix_bytes(

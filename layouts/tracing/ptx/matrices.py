@@ -73,10 +73,8 @@ def _mma(one: Instruction) -> Step:
         return _not_followed(one)
     a, b, d = operands.values()
     sources = [(operand, _registers(one, place, operand)) for place, operand in ((1, a), (2, b), (3, d))]
-    puts, fragments = (
-        [one.writer(item) for item in one.items(0)],
-        {role: x.elements for role, x in operands.items()},
-    )
+    puts = [one.writer(item) for item in one.items(0)]
+    fragments = {role: x.elements for role, x in operands.items()}
 
     def step() -> None:
         warps = _whole_warps(machine)

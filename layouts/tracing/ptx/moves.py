@@ -60,12 +60,10 @@ def _convert_address(one: Instruction) -> Step:
 
 @opcode("isspacep")
 def _is_in_space(one: Instruction) -> Step:
-    window, get, put, machine = (
-        _WINDOWS.get(one.one_of(*_WINDOWS)),
-        one.source(1, "u64"),
-        one.target(),
-        one.machine,
-    )
+    window = _WINDOWS.get(one.one_of(*_WINDOWS))
+    get = one.source(1, "u64")
+    put = one.target()
+    machine = one.machine
     if not window and "global" not in one.words:
         raise Unread(f"{one.opcode} is not known")
 
@@ -150,10 +148,8 @@ def _set(one: Instruction) -> Step:
         holds = _comparison(one, "ge", one.type, one.source(3), one.reader("0"))
         yes, no, combined = one.source(1, dtype), one.source(2, dtype), _combined(one)
     else:
-        holds, combined = (
-            _comparison(one, one.words[0], one.type, one.source(1), one.source(2)),
-            _combined(one),
-        )
+        holds = _comparison(one, one.words[0], one.type, one.source(1), one.source(2))
+        combined = _combined(one)
         true = {"f32": "0f3F800000", "f16": "0x3C00", "bf16": "0x3F80"}.get(dtype, "-1")
         yes, no = one.reader(true, dtype), one.reader("0", dtype)
     return lambda: put(bytewise.selected(one.machine, combined(holds()), yes(), no(), dtype))

@@ -55,10 +55,8 @@ class _Uses:
         origins = self.origins.get(address[1], set())
         pointers = [one for one in origins if "pointer" in self.uses.get(one[:2], ())]
         for origin in origins:
-            start, size = (
-                origin.offset + (integer((address[2] or "0").removeprefix("+")) or 0),
-                TYPE_BYTES[dtype],
-            )
+            start = origin.offset + (integer((address[2] or "0").removeprefix("+")) or 0)
+            size = TYPE_BYTES[dtype]
             if origin.size:
                 use = (
                     "tensor map" if is_map and not self._makes_maps else "integer" if pointers else "address"

@@ -183,11 +183,9 @@ def _arrive(one: Instruction) -> Step:
     def step() -> None:
         if "multicast::cluster" in one.words:
             require_own_block(one, 1)
-        addresses, numbers, active = (
-            shared_addresses(one, int(has_state)),
-            machine.known(number(), "count"),
-            machine.active,
-        )
+        addresses = shared_addresses(one, int(has_state))
+        numbers = machine.known(number(), "count")
+        active = machine.active
         put(Value(8, barriers.phases(addresses, active)))
         for (address, count), times in Counter(
             zip(addresses[active].tolist(), numbers[active].tolist(), strict=True)
@@ -207,12 +205,10 @@ def require_own_block(one: Instruction, place: int) -> None:
 @opcode("mbarrier.try_wait", "mbarrier.test_wait")
 def _wait(one: Instruction) -> Step:
     """It holds its threads until it would succeed, and fails only when nothing else can run."""
-    machine, barriers, put, by_parity = (
-        one.machine,
-        one.block.unit(Mbarriers),
-        one.target(),
-        "parity" in one.words,
-    )
+    machine = one.machine
+    barriers = one.block.unit(Mbarriers)
+    put = one.target()
+    by_parity = "parity" in one.words
     state = one.source(2, "u32" if by_parity else "u64")
     yes, no = (predicate(np.full(machine.threads, holds)) for holds in (True, False))
 

@@ -143,10 +143,8 @@ def _copy(one: Instruction) -> Step:
     (rows, width), target, descriptor = _COPIES[shape], one.address(0), one.source(1, "u64")
 
     def step() -> None:
-        starts, descriptors = (
-            machine.known(target.get(), "address"),
-            machine.known(descriptor(), "descriptor"),
-        )
+        starts = machine.known(target.get(), "address")
+        descriptors = machine.known(descriptor(), "descriptor")
         for thread in np.flatnonzero(machine.active).tolist():
             columns = (starts[thread] & 0xFFFF) + places(width // _CELL_BYTES)
             memory.use("raw", True, places(LANES), columns)

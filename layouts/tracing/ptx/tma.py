@@ -143,10 +143,8 @@ def _publish(one: Instruction) -> Step:
     machine, target = one.machine, one.address(0)
 
     def step() -> None:
-        source, to = (
-            shared_addresses(one, 1)[machine.active],
-            machine.known(target.get(), "address")[machine.active],
-        )
+        source = shared_addresses(one, 1)[machine.active]
+        to = machine.known(target.get(), "address")[machine.active]
         machine.check_range("shared", source, tensor_map.MAP_BYTES)
         machine.check_range("global", to, tensor_map.MAP_BYTES)
         machine.memory.write(to, machine.shared.read(source, tensor_map.MAP_BYTES))

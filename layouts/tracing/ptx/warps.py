@@ -59,12 +59,10 @@ def _shuffle(one: Instruction) -> Step:
 
 @opcode("vote")
 def _vote(one: Instruction) -> Step:
-    machine, get, put, mode = (
-        one.machine,
-        one.source(1, "pred"),
-        one.target(),
-        one.one_of("all", "any", "uni"),
-    )
+    machine = one.machine
+    get = one.source(1, "pred")
+    put = one.target()
+    mode = one.one_of("all", "any", "uni")
 
     def step() -> None:
         holds = get().known_in(machine.active)

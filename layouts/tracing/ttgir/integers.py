@@ -115,10 +115,8 @@ def offset_by(pointer: Numbers, offset: Numbers, size: int, shape: Shape) -> Num
 
 
 def _of(function: Callable[..., Any], operands: Sequence[Numbers], runs: tuple[Runs, ...]) -> Numbers:
-    arrays, assumed = (
-        [one.array for one in operands],
-        frozenset[str]().union(*(one.assumed for one in operands)),
-    )
+    arrays = [one.array for one in operands]
+    assumed = frozenset[str]().union(*(one.assumed for one in operands))
     if any(array is None for array in arrays):
         return Numbers(None, runs, assumed)
     try:

@@ -91,10 +91,8 @@ class GlobalAccess:
             raise LayoutError("the operands of this do not have the shape that its type says") from None
         if addresses is not None:
             lowest = int(addresses.min())
-            self._region, addresses = (
-                int(addresses.max()) >> REGION_BITS,
-                addresses - lowest // LINE_BYTES * LINE_BYTES,
-            )
+            self._region = int(addresses.max()) >> REGION_BITS
+            addresses = addresses - lowest // LINE_BYTES * LINE_BYTES
         key = live.tobytes() + (b"" if addresses is None else addresses.tobytes())
         self._runs.setdefault(key, (addresses, live))
         self._times[key] += 1
@@ -167,11 +165,9 @@ class GlobalAccess:
         ]
         unknown = ""
         if arch.vendor == "AMD":
-            instruction, op, unknown = (
-                "global_load_lds",
-                "ld",
-                "no rule is known for a load straight into LDS",
-            )
+            instruction = "global_load_lds"
+            op = "ld"
+            unknown = "no rule is known for a load straight into LDS"
         loads = [Pass(times, sources, targets, active) for times, sources, targets, active in sides]
         stores = [Pass(times, targets, sources) for times, sources, targets, _ in sides]
         move = partial(Move, operation=self._operation, instruction=instruction)

@@ -153,12 +153,10 @@ def priced(
     arch: Arch, space: Space, op: str, lane_bytes: int, passes: list[Pass], doubt: str = ""
 ) -> tuple[Part, str, str]:
     """The counts, their evidence, and why there are none."""
-    trace, total, evidence, why = (
-        Trace("", arch, passes[0].addresses.shape[1], Launch((1, 1, 1))),
-        None,
-        "",
-        "",
-    )
+    trace = Trace("", arch, passes[0].addresses.shape[1], Launch((1, 1, 1)))
+    total = None
+    evidence = ""
+    why = ""
     for times, addresses, partner, active in passes:
         transfer = Transfer(
             site=Site(op, 0),

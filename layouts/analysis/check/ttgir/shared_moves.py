@@ -143,10 +143,8 @@ def by_hardware(
     views = [buffers[0] for value in operation.operands if (buffers := program.buffers(value))]
     buffers = [one for one in views if any(type.dtype != "s64" for type in _in_shared(program, one))]
     for place, type in enumerate(tiles):
-        part, buffer = (
-            Part(memory=target.memory(type)),
-            buffers[place] if len(buffers) == len(tiles) else None,
-        )
+        part = Part(memory=target.memory(type))
+        buffer = buffers[place] if len(buffers) == len(tiles) else None
         yield Move(
             operation=operation,
             space="shared",
