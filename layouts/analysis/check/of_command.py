@@ -143,13 +143,15 @@ def _meant(kernels: Sequence[Signature], names: Sequence[str], wanted: str) -> l
 def _beside_housekeeping(kernels: Sequence[Signature], names: Sequence[str], file: str) -> list[int]:
     """The one kernel to trace in a CK unit that has no tile window. In any other unit, the tracer chooses."""
     own = [index for index, one in enumerate(kernels) if not _CK_HOUSEKEEPING.match(one.symbol)]
+    if not own:
+        raise MissingOption(
+            f"{file} compiles to no kernel of its own. If it has only host code, check the file that "
+            "launches the kernel: in CK, that is often in a folder of instances, or is generated. If its "
+            "kernel is a template that nothing launches, name an instance, such as gemm<128, 64>",
+            "kernel",
+        )
     if len(own) == len(kernels):
         return []
-    if not own:
-        raise LayoutError(
-            f"{file} has only host code, and no kernel of its own. Check the file that launches the kernel: "
-            "in CK, that is often in a folder of instances, or is generated"
-        )
     if own[1:]:
         options = [names[index] for index in own]
         problem = (

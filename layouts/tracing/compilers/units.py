@@ -95,11 +95,7 @@ def _ask_clang(
     )
     progress("Reading its types")
     module = Module(ir)
-    if not module.graph.target:
-        raise LayoutError(
-            f"the command gives no GPU code for {command.source}. Is -x hip missing, or is every kernel a "
-            "template that nothing launches?"
-        )
+    module.graph.target = module.graph.target or _planned_target(command, assembly)
     issuing = [number for number, symbol in module.graph.wanted().items() if issues_instructions(symbol)]
     if not issuing:
         return module.graph, Emitted({}, [])
@@ -110,9 +106,22 @@ def _ask_clang(
     return module.graph, module.emitted(assembly)
 
 
+def _plan(command: CompileCommand, output: Path) -> str:
+    """The programs that the driver would run to make assembly, a line for each."""
+    return _run(command, [*command.words, *_DEVICE_ONLY, command.source, "-o", output, "-###"])
+
+
+def _planned_target(command: CompileCommand, output: Path) -> str:
+    """IR names its target only on functions, and a unit of host code and templates has none."""
+    target = re.search(r'"-target-cpu" "(gfx\w+|sm_\w+)"', _plan(command, output))
+    if not target:
+        raise LayoutError(f"the command does not compile {command.source} for a GPU; add -x hip or -x cuda")
+    return target[1]
+
+
 def _back_end(command: CompileCommand, output: Path) -> list[str]:
     """The compiler proper, with each option that the driver would give it but for its input and output."""
-    plan = _run(command, [*command.words, *_DEVICE_ONLY, command.source, "-o", output, "-###"])
+    plan = _plan(command, output)
     jobs = (shlex.split(line) for line in plan.splitlines() if '"-cc1"' in line and "amdgcn" in line)
     job = iter(next(jobs, ()))
     kept = []

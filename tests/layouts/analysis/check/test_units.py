@@ -252,6 +252,24 @@ def test_a_ck_unit_with_only_host_code_says_so(tmp_path):
 
 
 @pytest.mark.compiler
+def test_a_unit_whose_only_kernel_is_an_unused_template_is_host_code_until_an_instance_is_named(
+    plain, tmp_path
+):
+    (tmp_path / "include" / "column.h").write_text(COLUMN.replace("__global__", "template <int> __global__"))
+    (tmp_path / "column.cu").write_text('#include "column.h"\nint main() {}\n')
+    with pytest.raises(ts.LayoutError, match=r"has only host code.*name an instance"):
+        ts.check_command(plain)
+    assert ts.check_command(plain, kernel="column<4>", block=32).ways == 32
+
+
+@pytest.mark.compiler
+def test_a_command_for_the_host_alone_says_what_to_add(tmp_path):
+    (tmp_path / "main.cpp").write_text("int main() {}\n")
+    with pytest.raises(ts.LayoutError, match="add -x hip"):
+        ts.check_command([program("clang++-22"), "-c", "main.cpp"], folder=tmp_path)
+
+
+@pytest.mark.compiler
 def test_the_only_kernel_beside_cks_own_is_traced(tmp_path):
     source = (
         '#include "ck_tile/host/flush_icache.hpp"\n__global__ void fill(int* out) { out[threadIdx.x] = 0; }\n'
