@@ -12,17 +12,13 @@ import numpy as np
 from ..core.memory import Longs
 from ..tracing.launch import Tensor
 from .kernel import Kernel
-from .number_formats import Numbers, number_format
+from .number_formats import NumberFormat, Numbers, number_format
 from .probe import BlockLaunch, Dump, Finding, Judge, Launch, Probe, Tables, Words
 
 CLAIMS = ("other", "copy", "transpose", "product")
 _ALIGNMENT = 256
-_MOST_ROUNDING = {
-    "bf16": 2**-8,
-    "f16": 2**-11,
-    "e4m3": 2**-4,
-    "e5m2": 2**-3,
-}  # Of a stored sum, relative to it.
+# How far storing a sum in a narrow type may change it, relative to its size.
+_MOST_ROUNDING = {"bf16": 2**-8, "f16": 2**-11, "e4m3": 2**-4, "e5m2": 2**-3}
 
 
 def starts_of(sizes: Sequence[int]) -> list[int]:
@@ -41,6 +37,7 @@ class BlockProbe(Probe):
     tensors: Sequence[tuple[Tensor, int]]  # Those with a shape, and where each starts in the data.
     stored: dict[str, Longs]  # For each output, the row-major indices of the elements that the block stores.
     computes: str
+    family: str  # The card's, which decides how its 8-bit floats are coded.
 
     @property
     def name(self) -> str:
@@ -56,10 +53,13 @@ class BlockProbe(Probe):
     def launches(self, random: np.random.Generator) -> list[Launch]:
         return []
 
+    def _coding(self, tensor: Tensor) -> NumberFormat:
+        return number_format(tensor.dtype, generation=self.family)
+
     def block_launch(self, random: np.random.Generator) -> BlockLaunch:
         data = np.zeros(self.launch.data_bytes, np.uint8)
         for tensor, start in self.tensors:
-            coding = number_format(tensor.dtype)
+            coding = self._coding(tensor)
             numbers = random.integers(-2 * coding.signed, 3, prod(tensor.shape))
             data[start : start + tensor.bytes] = (
                 coding.encode(numbers).astype(f"<u{tensor.size}").view(np.uint8)
@@ -69,7 +69,7 @@ class BlockProbe(Probe):
     def _numbers(self, words: Words) -> dict[str, Numbers]:
         data = words.view(np.uint8)
         return {
-            tensor.name: number_format(tensor.dtype)
+            tensor.name: self._coding(tensor)
             .decode(data[start : start + tensor.bytes].view(f"<u{tensor.size}").astype(np.uint64))
             .reshape(tensor.shape)
             for tensor, start in self.tensors

@@ -108,7 +108,7 @@ def block_probe(kernel: CheckedKernel, listing: Listing, arch: Arch) -> BlockPro
         one.tensor.name: (one.tags - one.tensor.address) // one.tensor.size for one in Flow(trace).outputs
     }
     shaped = [(tensor, start) for tensor, start in zip(tensors, starts, strict=True) if tensor.shape]
-    return BlockProbe(kernel.name, block, shaped, stored, str(kernel.computes))
+    return BlockProbe(kernel.name, block, shaped, stored, str(kernel.computes), arch.family)
 
 
 def _is_timed_as_it_is(access: LineAccess, op: str, rule: BankRule) -> bool:

@@ -3,6 +3,7 @@
 import numpy as np
 import pytest
 from support.kernels import check
+from support.programs import program
 
 import tilescope as ts
 from tilescope.layouts.analysis.check.stored import report_json
@@ -13,6 +14,14 @@ from tilescope.layouts.probes.probe import Dump
 from tilescope.layouts.probes.report import FAILED, PASSED, Card
 
 H100 = Card("NVIDIA H100", "sm_90", "")
+FP8_PRODUCT = """
+__global__ void product(const long* a, const long* b, float* c) {
+  using Sums = float __attribute__((ext_vector_type(4)));
+  const int lane = threadIdx.x, own = lane % 16 * 4 + lane / 16;
+  const Sums d = __builtin_amdgcn_mfma_f32_16x16x32_fp8_fp8(a[own], b[own], Sums{}, 0, 0, 0);
+  for (int i = 0; i < 4; ++i) c[(lane / 16 * 4 + i) * 16 + lane % 16] = d[i];
+}
+"""
 
 
 @pytest.fixture(autouse=True)
@@ -60,6 +69,26 @@ def overwrites_an_input(a, b, c):
 )
 def test_the_cards_numbers_must_agree_with_the_trace(name, card_does, status):
     assert judged(name, card_does) == status
+
+
+@pytest.mark.compiler
+@pytest.mark.parametrize(("arch", "bias"), [("gfx942", 8), ("gfx950", 7)])
+def test_fp8_is_coded_as_the_card_reads_it(arch, bias, monkeypatch):
+    """CDNA3's E4M3 is FNUZ, whose exponent has a bias of 8. CDNA4's is OCP's, with a bias of 7."""
+    program("clang-22", "hipcc")
+    monkeypatch.setattr(block_plan, "code_object", lambda *_: b"")
+    kernel = ts.check(FP8_PRODUCT, arch=arch, block=64, args=["16x32 e4m3", "16x32 e4m3", "16x16 f32"])
+    probe = block_plan.confirmation(kernel, Card("Instinct", arch, ""), 0).job.probes[0]
+    sent = probe.block_launch(np.random.default_rng(0)).sent
+    received = sent.copy()
+    a, b, c = (received.view(np.uint8)[start : start + tensor.bytes] for tensor, start in probe.tensors)
+
+    def numbers(codes):
+        size = np.ldexp(1 + (codes & 7) / 8, (codes >> 3 & 15).astype(int) - bias)
+        return np.where(codes == 0, 0, np.where(codes >> 7, -size, size)).reshape(16, 32)
+
+    c.view("f4")[:] = (numbers(a) @ numbers(b).T).ravel()
+    assert (kernel.computes, conclude(probe, [Dump(sent, received)]).status) == ("product", PASSED)
 
 
 def test_a_block_that_could_harm_the_card_is_only_timed():
