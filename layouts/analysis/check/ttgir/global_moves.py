@@ -14,6 +14,7 @@ import numpy as np
 
 from ....core.errors import LayoutError
 from ....core.memory import Longs
+from ....hardware.arch import Arch
 from ....notations.triton.attributes import SHARED, Attribute
 from ....notations.triton.program import Program, ValueType, short_name
 from ....syntax.mlir import Operation
@@ -27,7 +28,7 @@ from .shared_moves import widest_vector
 LOADS, STORES = ("load", "buffer_load"), ("store", "buffer_store")
 COPY = "async_copy_global_to_local"
 _BY_DATA = "its address depends on data"
-_AMD_WIDTHS = {1: "byte", 2: "short", 4: "dword", 8: "dwordx2", 16: "dwordx4"}
+_CDNA_WIDTHS = {1: "byte", 2: "short", 4: "dword", 8: "dwordx2", 16: "dwordx4"}
 
 
 def _scalar_type(operation: Operation, lanes: int, warps: int) -> ValueType:
@@ -36,6 +37,14 @@ def _scalar_type(operation: Operation, lanes: int, warps: int) -> ValueType:
     if "tensor<" in operation.text:
         raise LayoutError("this tensor has no encoding; give the .ttgir stage, and not .ttir")
     return ValueType((1,), f"u{8 * pointee_bytes(operation.text)}", Attribute("blocked", fields), (1,), True)
+
+
+def _amd_width(arch: Arch, lane_bytes: int, is_load: bool) -> str:
+    """The end of an instruction's name. A load of less than a register also says how it is extended."""
+    extends = is_load and lane_bytes < 4
+    if arch.family.startswith("cdna"):
+        return f"u{_CDNA_WIDTHS[lane_bytes]}" if extends else _CDNA_WIDTHS[lane_bytes]
+    return f"{'u' if extends else 'b'}{8 * lane_bytes}"
 
 
 class GlobalAccess:
@@ -132,9 +141,8 @@ class GlobalAccess:
         part, evidence, doubt = priced(arch, "global", "ld" if is_load else "st", lane_bytes, passes, doubt)
         instruction = f"{'ld' if is_load else 'st'}.global.{ptx_width(lane_bytes, registers.bits)}"
         if arch.vendor == "AMD":
-            instruction = (
-                f"{self._name if '_' in self._name else 'global_' + self._name}_{_AMD_WIDTHS[lane_bytes]}"
-            )
+            kind = self._name if self._name.startswith("buffer_") else f"global_{self._name}"
+            instruction = f"{kind}_{_amd_width(arch, lane_bytes, is_load)}"
         yield Move(
             operation=operation,
             space="global",

@@ -168,7 +168,9 @@ def conversion_kind(source: Registers, target: Registers) -> str:
 
 
 def _scratch(operation: Operation, is_load: bool, registers: Registers, part: Part, doubt: str) -> Move:
-    names = ("ds_write", "ds_read") if registers.arch.vendor == "AMD" else ("st.shared", "ld.shared")
+    names = ("ds_write", "ds_read") if registers.arch.family.startswith("cdna") else ("ds_store", "ds_load")
+    if registers.arch.vendor == "NVIDIA":
+        names = ("st.shared", "ld.shared")
     name = (operation.results if is_load else operation.operands)[0].name
     return Move(
         operation=operation,

@@ -107,6 +107,22 @@ def test_each_instruction_is_one_that_triton_emitted(case):
     assert (named < emitted if in_scratch else named == emitted) and not found.warnings
 
 
+@pytest.mark.parametrize(
+    ("target", "dtype", "load", "store"),
+    [
+        ("gfx942", "i8", "ubyte", "byte"),
+        ("gfx942", "i16", "ushort", "short"),
+        ("gfx942", "i32", "dword", "dword"),
+        ("gfx1200", "i16", "u16", "b16"),
+        ("gfx1200", "i64", "b64", "b64"),
+    ],
+)
+def test_amds_global_accesses_have_the_names_that_clang_22_emits(target, dtype, load, store):
+    body = f"%v = tt.load %p : !tt.ptr<{dtype}>\ntt.store %p, %v : !tt.ptr<{dtype}>"
+    found = ts.check(kernel(body, f"hip:{target}"))
+    assert [one.instruction for one in found.accesses] == [f"global_load_{load}", f"global_store_{store}"]
+
+
 def test_a_loop_is_counted_for_its_arguments_or_for_one_pass():
     # Eight lanes of each phase ask the same four banks, in each of eight instructions.
     once, thrice = (ts.check(LOOP, args=args).accesses[1] for args in (None, {"n": 3}))
