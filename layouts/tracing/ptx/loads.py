@@ -45,6 +45,8 @@ def access_of(one: Instruction) -> tuple[AnySpace | None, bool, int] | None:
     """What a load or a store accesses (None if its address is generic), whether it loads, and its width."""
     if one.name in ("ldmatrix", "stmatrix"):
         return "shared", one.name == "ldmatrix", ROW_BYTES
+    if one.name == "cp" and one.one_of("ca", "cg"):
+        return "shared", False, next((size for size in (4, 8) if one.operands[2:3] == [str(size)]), 16)
     if one.name == "wmma" and one.one_of("load", "store"):
         return _stated_space(one), "load" in one.words, 4
     if one.name not in ("ld", "ldu", "st", "atom", "red") or not one.types:

@@ -50,6 +50,14 @@ def test_a_loop_runs_as_often_as_its_longest_lane():
     assert at(text, checked, "], 1;").executed == 32 + 64
 
 
+def test_a_copy_under_a_branch_on_data_is_listed_without_a_count():
+    text, checked = check(f"""{WORD} ld.global.u32 %r2, [%rd2]; setp.eq.u32 %p1, %r2, 0; @%p1 bra END;
+        cp.async.ca.shared.global [%r1], [%rd2], 4;
+        END: ret;""")
+    copy = at(text, checked, "cp.async")
+    assert (copy.space, copy.direction, copy.lane_bytes, copy.wavefronts) == ("shared", "store", 4, None)
+
+
 def test_a_jump_table_sends_each_thread_to_its_case():
     text, checked = (
         check(f"""{WORD} shr.u32 %r2, %r0, 4; cases: .branchtargets A, B, B, B; brx.idx %r2, cases;
