@@ -9,6 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ..analysis.check.flow import Flow
+from ..analysis.check.lines import short_place
 from ..analysis.check.of_amd import NO_CARD
 from ..analysis.check.report import CheckedKernel, LineAccess, Listing, Problem
 from ..core.errors import LayoutError
@@ -61,7 +62,7 @@ def _why_not(kernel: CheckedKernel, listing: Listing) -> str:
 def _ptx_image(listing: Listing, arch: Arch) -> bytes:
     """The block is launched alone, so its place in the grid is written into the PTX."""
     launch, text = listing.trace.launch, listing.text
-    grid = launch.grid or tuple(index + 1 for index in launch.index)
+    grid = launch.whole_grid
     for names, numbers in (("ctaid|clusterid", launch.index), ("nctaid|nclusterid", grid)):
         for axis, number in zip("xyz", numbers, strict=True):
             text = re.sub(rf"%(?:{names})\.{axis}\b", str(number), text) if max(grid) > 1 else text
@@ -131,7 +132,7 @@ def confirmation(kernel: CheckedKernel, card: Card, seed: int) -> Confirmation:
     for access in kernel.accesses:
         for number, part in enumerate(access.parts):
             if part.traffic and _is_timed_as_it_is(access, part.op, part.traffic.rule):
-                label = f"{access.file.rpartition('/')[2]}:{access.line}, {part.tensor or f'part {number}'}"
+                label = f"{short_place(access.file, access.line)}, {part.tensor or f'part {number}'}"
                 rule = bank_rule(part.traffic.rule.op, arch, part.traffic.rule.wave)
                 probes.append(AccessClock(rule, label, part.traffic.addresses))
                 timed[probes[-1].name] = access

@@ -76,7 +76,7 @@ _FORMATS = {
 
 
 def has_format(dtype: str) -> bool:
-    """Whether 0, 1 and 2 can be written in a type, one to each whole number of bytes."""
+    """Whether a type holds 0, 1 and 2, and takes a whole number of bytes."""
     return dtype in _FORMATS and _FORMATS[dtype].bits >= 8 and dtype != "ue8m0"
 
 

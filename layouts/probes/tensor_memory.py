@@ -215,9 +215,8 @@ class PlacementProbe(ReadingProbe):
         cta, lane, column, _ = np.moveaxis(self._d.cells, -1, 0)
         results = np.stack([self._cells(dump)[:, cta, lane, column] for dump in dumps], axis=1)
         (row, col), width, slots = np.ogrid[:m, :n], self.placement.shape[1], self.placement.contents.size
-        found = tags.from_bit_planes(
-            results - 1 if self._scaled else results
-        )  # A scale of 1 or 2 stands for a bit.
+        # A scale of 1 or 2 stands for a bit.
+        found = tags.from_bit_planes(results - 1 if self._scaled else results)
         if role == "a":
             return {role: tags.elements_by_slot(found, row * width + col % width, slots)}
         elements = (row if role == "sfa" else col) * width + np.arange(width)[:, None, None]

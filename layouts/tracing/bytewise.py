@@ -6,7 +6,7 @@ import numpy as np
 
 from ..core.memory import Longs
 from .cells import Mask, Value, is_known, places, sign_cells
-from .integer_maths import table_bits
+from .integer_maths import LOGIC, table_bits
 from .machine import Machine
 
 
@@ -23,9 +23,7 @@ def logic(machine: Machine, name: str, a: Value, b: Value) -> Value:
     """`name` is and, or or xor."""
     x, y = a.cells, b.cells
     known = is_known(x) & is_known(y)
-    cells = np.where(
-        known, {"and": np.bitwise_and, "or": np.bitwise_or, "xor": np.bitwise_xor}[name](x, y), 0
-    )
+    cells = np.where(known, LOGIC[name](x, y), 0)
     keeps = 0xFF if name == "and" else 0
     decided = known
     for side, other in ((x, y), (y, x)):

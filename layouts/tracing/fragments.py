@@ -12,6 +12,16 @@ from .cells import TAG_MASK, UNKNOWN, Value, places, refs_of
 from .machine import Unread
 
 
+def dealt_bytes(fragment: Fragment, lanes: int) -> Longs:
+    """For a copy in which lanes exchange data: [lane, byte of its registers] -> that byte's place.
+
+    The places count through the bytes that the lanes address, from the first lane's to the last one's.
+    """
+    size = fragment.bits // 8
+    first = fragment.layout(lanes).elements().astype(np.int64) * size
+    return (first[..., None] + places(size)).reshape(lanes, -1)
+
+
 class Operand(NamedTuple):
     """One warp's share of an operand. Two 4-bit neighbours along k count as one element."""
 
@@ -70,7 +80,6 @@ class Operand(NamedTuple):
         if size == self.size:
             return [Value(size, results=column) for column in np.ascontiguousarray(results.T)]
         cells = np.full((len(results), -(-int(self.first_bytes[-1] + self.size) // size) * size), UNKNOWN)
-        cells[:, self.first_bytes[:, None] + places(self.size)] = (results & TAG_MASK)[..., None] + places(
-            self.size
-        )
+        each = places(self.size)
+        cells[:, self.first_bytes[:, None] + each] = (results & TAG_MASK)[..., None] + each
         return [Value.of(cells[:, first : first + size]) for first in range(0, cells.shape[1], size)]

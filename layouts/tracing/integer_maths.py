@@ -16,6 +16,12 @@ def number(bits: Longs, size: int, with_sign: bool) -> Any:
     return signed(bits, size) if with_sign else bits.view(np.uint64)
 
 
+def limits(size: int, with_sign: bool) -> tuple[int, int]:
+    """The least and the greatest integer of `size` bytes."""
+    count = 256**size
+    return (-count // 2, count // 2 - 1) if with_sign else (0, count - 1)
+
+
 def exact(bits: Longs, size: int, with_sign: bool) -> Any:
     """As Python's integers, for results of more than 64 bits."""
     return number(bits, size, with_sign).astype(object)
@@ -99,3 +105,4 @@ COMPARISONS: dict[str, Callable[[Any, Any], Any]] = {
     "gt": np.greater,
     "ge": np.greater_equal,
 }
+LOGIC = {"and": np.bitwise_and, "or": np.bitwise_or, "xor": np.bitwise_xor}

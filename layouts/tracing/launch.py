@@ -34,6 +34,7 @@ _MAP = re.compile(
     r"\s*box\s*=\s*(?P<box>\d+(?:\s*[x×]\s*\d+)*)\s*(?:,\s*swizzle\s*=\s*(?P<span>\d{1,4})B?\s*)?"
 )
 _BY_OFFSET = re.compile(r"(.+?)\s*\+\s*(\d{1,5})")
+NO_GRID = "The kernel reads the grid's size, which was not given. It is taken to end at this block."
 TENSOR_EXAMPLE = "64x128 f16"
 MAP_EXAMPLE = "64x128 f16 tma(box=64x64, swizzle=128)"
 
@@ -84,6 +85,12 @@ class Launch:
     @property
     def threads(self) -> int:
         return prod(self.block)
+
+    @property
+    def whole_grid(self) -> Dims:
+        """If no grid was given, it is taken to end at this block."""
+        x, y, z = (index + 1 for index in self.index)
+        return self.grid or (x, y, z)
 
     def maps(self, address: int) -> bool:
         """Whether an address is in a region, or shortly before one."""
@@ -187,11 +194,10 @@ def _named(parameters: Sequence[Parameter], name: str, value: object) -> Paramet
 
 def _tensor(launch: Launch, name: str, match: re.Match[str]) -> Tensor:
     shape, dtype = read_shape(re.sub(r"\s*[×*,x]\s*", "x", match["shape"])), find_dtype(match["dtype"])
-    if dtype.bits * dtype.packed not in (4, 8, 16, 32, 64) or (
-        dtype.bits * dtype.packed == 4 and shape[-1] % 2
-    ):
+    bits = dtype.bits * dtype.packed
+    if bits not in (4, 8, 16, 32, 64) or (bits == 4 and shape[-1] % 2):
         raise LayoutError(f"{name}: a row of {dtype} is not a whole number of bytes; give its bytes, as u8")
-    if dtype.bits * dtype.packed == 4:
+    if bits == 4:
         shape = (*shape[:-1], shape[-1] // 2)
         launch.notes.append(f"Two elements of {name} share a byte, so its columns are counted in pairs.")
     if len(shape) > 5 or prod(shape) * dtype.size_bytes >> REGION_BITS - 1:
@@ -278,7 +284,7 @@ def bind(
     defaults: Mapping[str, float],
     needs: Sequence[Need],
 ) -> None:
-    """Give a launch its arguments. It asks at once for `needs`, and each integer that the kernel reads."""
+    """Give a launch its arguments. One error asks for `needs` and for all else that is missing."""
     given = [
         (_named(parameters, name, value), as_text(value).strip())
         for name, value in _by_name(parameters, args).items()

@@ -19,6 +19,7 @@ from .trace import Arithmetic, Operation, Product, Remark, Site, Trace, Transfer
 AnySpace = Literal["shared", "global", "local", "constant"]
 BY_DATA = "its address depends on data"
 IF_DATA = "whether it runs depends on data"
+ATOMIC = "no rule is known for what an atomic costs"
 
 
 class Unread(Exception):
@@ -49,10 +50,17 @@ class Machine:
         self.shared, self.memory, self.local = shared, GlobalMemory(), LocalMemory(self.threads)
         self.trace = Trace(name, arch, lanes, launch, shared.buffers)
         self.recorded = 0  # Cells and refs that the trace keeps.
+        self._constants: dict[tuple[int, int], Value] = {}
         self._named: set[tuple[Site, str]] = set()
         for address, cells in launch.contents:
             self.memory.write(np.array(address), cells)
         self.memory.read_only.update(address >> REGION_BITS for address, _ in launch.contents)
+
+    @property
+    def thread_ids(self) -> tuple[Longs, Longs, Longs]:
+        """Each thread's x, y and z in the block."""
+        x, y, _ = self.launch.block
+        return self.thread % x, self.thread // x % y, self.thread // (x * y)
 
     def by_warp(self, array: np.ndarray[Any, Any]) -> np.ndarray[Any, Any]:
         return array.reshape(self.warps, self.lanes, *array.shape[1:])
@@ -63,6 +71,11 @@ class Machine:
 
     def active_warps(self) -> Longs:
         return np.flatnonzero(self.by_warp(self.active).any(axis=1))
+
+    def require_whole_warps(self) -> None:
+        if (self.whole_warps(self.active) != self.active).any():
+            warp = "wave" if self.trace.arch.vendor == "AMD" else "warp"
+            raise Unread(f"only a part of a {warp} reaches it, and it needs all {self.lanes} lanes")
 
     def known(self, value: Value, what: str) -> Longs:
         """The bits of an operand without which the instruction cannot run."""
@@ -80,6 +93,11 @@ class Machine:
         elif self.unsure is not None:
             new = self.compute("either", f"u{8 * new.size}", new.size, new, old).where(self.unsure, new)
         return new if self.everyone else new.where(self.active, old)
+
+    def constant(self, number: int, size: int = 4) -> Value:
+        if (number, size) not in self._constants:
+            self._constants[number, size] = Value.uniform(number, size, self.threads)
+        return self._constants[number, size]
 
     def unknown(self, size: int) -> Value:
         return Value.unknown(size, self.threads)

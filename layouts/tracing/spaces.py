@@ -9,6 +9,10 @@ from .cells import REGION_BITS, UNKNOWN, UNWRITTEN, places
 from .trace import SharedBuffer
 
 SHARED_BYTES = 1 << 19  # More than any GPU has, with room for the gaps between buffers.
+# Where generic (on AMD, flat) addresses have shared and local memory. Both are above every tensor, and within
+# the 48 bits of AMD's buffers.
+SHARED_WINDOW = 0x7F00 << 32
+LOCAL_WINDOW = 0x7E00 << 32
 _GAP = 1024
 _MOST_GAPS = 24  # With more, the largest dynamic buffer would be past a descriptor's reach.
 _PAGE = 256

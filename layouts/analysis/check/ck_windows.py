@@ -6,7 +6,6 @@ import re
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
-from posixpath import basename
 from typing import Any, NamedTuple
 
 from ...core.access import Access
@@ -22,7 +21,8 @@ from ...tracing.trace import Place
 from ..assembly import AccessRequest, assemble
 from ..conflicts import count_access
 from ..vectors import Unfit
-from .declared import Findings, SharedTile, placed_part, with_counts
+from .declared import RUN_TIME_STRIDES, Findings, SharedTile, placed_part, with_counts
+from .lines import short_place
 from .report import LineAccess, Part
 
 _OWNER = re.compile(rf"\b(?:{'|'.join(WINDOWS)})<")
@@ -30,9 +30,8 @@ _BITS = re.compile(r"_[biuf](8|16|32|64|96|128)(?=_|\b)")
 _DWORDS = re.compile(r"dword(?:x(\d))?")
 _TWO_ADDRESSES = re.compile(r"(?:read|write)2|_2addr")
 _NEARBY = 20  # Lines.
-_RUN_TIME = "a tensor's strides in global memory are run-time values"
 _DIRECT = "a load straight to LDS writes its lanes one after another, by no known rule of banks"
-ORIGIN = (
+_ORIGIN = (
     "A window's origin is a run-time value, so each is counted at (0, 0), for one load or store of the whole "
     "window."
 )
@@ -48,6 +47,10 @@ class WindowUse:
     calls: list[Call] = field(default_factory=list)
     emitted: Counter[str] = field(default_factory=Counter)
     access: LineAccess | None = None
+
+    @property
+    def direction(self) -> str:
+        return "load" if "load" in self.member else "store"
 
 
 class Issued(NamedTuple):
@@ -108,7 +111,7 @@ def add_windows(windows: Sequence[WindowUse], found: Findings) -> None:
         except LayoutError as error:
             found.unread(use.calls[0], f"a window's {use.member}", error.problem)
     if any(use.access and use.access.space == "shared" for use in windows):
-        found.notes.append(ORIGIN)
+        found.notes.append(_ORIGIN)
 
 
 def _add_window(use: WindowUse, found: Findings) -> None:
@@ -117,7 +120,7 @@ def _add_window(use: WindowUse, found: Findings) -> None:
     if view.space not in ("global", "lds", "generic"):
         return
     in_lds = view.space == "lds" or (view.space == "generic" and any(one[:3] == "ds_" for one in use.emitted))
-    space, direction = "shared" if in_lds else "global", "load" if "load" in use.member else "store"
+    space, direction = "shared" if in_lds else "global", use.direction
     layout = replace(window.encoding.layout(), arch=found.arch.name, dtype=dtype.name if dtype else None)
     issued = _issued(use.emitted, space, direction)
     width = issued.lane_bytes if issued else window.lane_bytes
@@ -152,7 +155,7 @@ def _add_window(use: WindowUse, found: Findings) -> None:
         part, facts = _in_lds(use, window, layout, issued, found)
         use.access = add(space, direction, view, part, **facts)
         return
-    use.access = add(space, direction, view, placed_part(layout, None, None, width), doubt=_RUN_TIME)
+    use.access = add(space, direction, view, placed_part(layout, None, None, width), doubt=RUN_TIME_STRIDES)
     if use.lds:
         filled = ViewType.of(use.lds.arg(0))
         try:
@@ -184,7 +187,7 @@ def _in_lds(
     except LayoutError as error:
         return placed_part(layout, None, None, width), {"doubt": error.problem}
     shared = found.shared_tile(memory, "LDS", "ck", window.view.descriptor)
-    shared.directions.add("load" if "load" in use.member else "store")
+    shared.directions.add(use.direction)
     part = placed_part(layout, memory, shared.tile, width)
     try:
         return _counted(use, window, part, issued, shared, found)
@@ -208,7 +211,7 @@ def _counted(
         raise LayoutError("the window reaches past its descriptor")
 
     def access(over: Memory, lane_bytes: int | None) -> Access:
-        request = AccessRequest(layout, "ld" if "load" in use.member else "st", lane_bytes)
+        request = AccessRequest(layout, "ld" if use.direction == "load" else "st", lane_bytes)
         return assemble([request], over, found.arch.name)[0]
 
     width, is_bound = part.lane_bytes, issued is None
@@ -240,9 +243,8 @@ def _warn_of_other_origins(use: WindowUse, over_tile: Access, ways: int, found: 
     except LayoutError:  # It does not cover the descriptor by repeating.
         return
     if worst > ways:
-        place = use.calls[0].place
         found.warnings.append(
-            f"{basename(place.file)}:{place.line}: elsewhere in its descriptor, this window would have a "
+            f"{short_place(*use.calls[0].place)}: elsewhere in its descriptor, this window would have a "
             f"{worst}-way conflict."
         )
 
@@ -250,13 +252,13 @@ def _warn_of_other_origins(use: WindowUse, over_tile: Access, ways: int, found: 
 def add_loose(unit: Uses, windows: Sequence[WindowUse], found: Findings) -> None:
     """LDS that is reached by a plain pointer has no type to read, and is listed without a count."""
 
-    def is_a_windows(place: Place, opcode: str) -> bool:
+    def is_of_a_window(place: Place, opcode: str) -> bool:
         """An instruction that the compiler joined may get the line that uses its value."""
         calls = (call.place for use in windows if opcode in use.emitted for call in use.calls)
         return any(file == place.file and abs(line - place.line) <= _NEARBY for file, line in calls)
 
     own = {(one.place, one.opcode) for one in unit.loose if one.kernel in found.chosen}
-    loose = sorted(one for one in own if not is_a_windows(*one))
+    loose = sorted(one for one in own if not is_of_a_window(*one))
     found.accesses += (
         LineAccess(
             file=place.file,

@@ -14,7 +14,7 @@ from ...hardware.bank_rules import BankRule, bank_rule
 from ...hardware.lds_forms import evidence_of
 from ...hardware.shared_ops import Uncounted, parse_op
 from ...tracing.trace import Trace, Transfer
-from ..async_copy import SECTOR_BYTES, AsyncCopy, async_copy
+from ..async_copy import LINE_BYTES, SECTOR_BYTES, AsyncCopy, async_copy
 from ..banks import Traffic, distinct
 from .report import Part
 
@@ -24,7 +24,7 @@ TENSOR_CORE = f"{Level.RULE_MEASURED} on NVIDIA H100: wgmma reads its tiles at t
 BULK = "the hardware moves it in an order of its own"
 
 
-def by_warp(transfers: Sequence[Transfer], name: str, lanes: int) -> Longs:
+def _by_warp(transfers: Sequence[Transfer], name: str, lanes: int) -> Longs:
     """[warp's instruction, lane] of a field with an entry for each thread."""
     return np.stack([getattr(one, name) for one in transfers]).reshape(-1, lanes)
 
@@ -33,7 +33,7 @@ def counted(trace: Trace, transfers: Sequence[Transfer]) -> tuple[Part, str, str
     """Transfers of one form and width: their counts, the evidence, and why there is no count."""
     first, lanes = transfers[0], trace.lanes
     runs = [one for one in transfers if one.bulk or not one.part]
-    executed = int(by_warp(runs, "active", lanes).any(axis=1).sum()) if runs else 0
+    executed = int(_by_warp(runs, "active", lanes).any(axis=1).sum()) if runs else 0
     part = Part(op=first.op, lane_bytes=None if first.bulk else first.cells.shape[1], executed=executed)
     if first.bulk:
         part.executed = 0 if first.part else executed
@@ -58,6 +58,13 @@ def counted(trace: Trace, transfers: Sequence[Transfer]) -> tuple[Part, str, str
         return part, "", error.problem
 
 
+def worst_instruction(traffic: Traffic) -> Traffic:
+    row = slice(traffic.worst[0], traffic.worst[0] + 1)
+    if isinstance(traffic, AsyncCopy):
+        return replace(traffic, addresses=traffic.addresses[row], sources=traffic.sources[row])
+    return replace(traffic, addresses=traffic.addresses[row])
+
+
 def _distinct_rows(rows: Longs) -> tuple[Longs, Longs]:
     """A loop repeats its addresses, so each row that is not idle is priced once: its place, and how often."""
     busy = np.flatnonzero(rows.max(axis=1) >= 0)
@@ -70,13 +77,13 @@ def _distinct_rows(rows: Longs) -> tuple[Longs, Longs]:
 def _line_offsets(addresses: Longs) -> Longs:
     """Each row, less the whole lines before its first address."""
     first = np.where(addresses < 0, 2**62, addresses).min(axis=1, keepdims=True)
-    return np.where(addresses < 0, -1, addresses - first // 128 * 128)
+    return np.where(addresses < 0, -1, addresses - first // LINE_BYTES * LINE_BYTES)
 
 
 def _wavefronts(part: Part, rule: BankRule, transfers: Sequence[Transfer]) -> Part:
-    addresses = by_warp(transfers, "addresses", rule.wave)
+    addresses = _by_warp(transfers, "addresses", rule.wave)
     sources = (
-        _line_offsets(by_warp(transfers, "partner", rule.wave)) if rule.op.is_async else addresses[:, :0]
+        _line_offsets(_by_warp(transfers, "partner", rule.wave)) if rule.op.is_async else addresses[:, :0]
     )
     rows, times = _distinct_rows(np.hstack([addresses, sources]))
     traffic_of_all = None if rule.op.is_async else Traffic(rule, addresses)
@@ -102,22 +109,18 @@ def _wavefronts(part: Part, rule: BankRule, transfers: Sequence[Transfer]) -> Pa
         part.wavefronts = (part.wavefronts or 0) + int(traffic.costs.sum(axis=1) @ weights)
         part.ideal = (part.ideal or 0) + int(ideal)
         if traffic.ways > (part.ways or 0):
-            row = slice(traffic.worst[0], traffic.worst[0] + 1)
-            part.ways, part.worst = traffic.ways, replace(traffic, addresses=traffic.addresses[row])
-            if isinstance(traffic, AsyncCopy):
-                part.worst = replace(traffic, addresses=traffic.addresses[row], sources=traffic.sources[row])
+            part.ways, part.worst = traffic.ways, worst_instruction(traffic)
     return part
 
 
 def _sectors(trace: Trace, part: Part, transfers: Sequence[Transfer]) -> Part:
-    addresses, size = by_warp(transfers, "addresses", trace.lanes), part.lane_bytes or 1
+    addresses, size = _by_warp(transfers, "addresses", trace.lanes), part.lane_bytes or 1
     pieces = addresses // SECTOR_BYTES
     if (addresses % SECTOR_BYTES + size > SECTOR_BYTES)[addresses >= 0].any():
         pieces = np.hstack([pieces, np.where(addresses < 0, -1, (addresses + size - 1) // SECTOR_BYTES)])
-    if (
-        part.op == "cp.async.cg"
-    ):  # It fetches a sector once for each 32 bytes of shared memory that it goes to.
-        targets = by_warp(transfers, "partner", trace.lanes)
+    if part.op == "cp.async.cg":
+        # It fetches a sector once for each 32 bytes of shared memory that it goes to.
+        targets = _by_warp(transfers, "partner", trace.lanes)
         pieces = np.where(addresses < 0, -1, pieces << 16 | targets // SECTOR_BYTES)
     ideal = -(-distinct(addresses)[1].sum(axis=1) * size // SECTOR_BYTES)
     return replace(part, sectors=int(distinct(pieces)[1].sum()), ideal_sectors=int(ideal.sum()))

@@ -19,12 +19,11 @@ from ...syntax.printed_types import PrintedType, member_function
 from ...tracing.compilers.calls import Call, Use
 from ..assembly import AccessRequest, assemble
 from ..conflicts import count_access
-from .declared import Findings, SharedTile, corner, operand, placed_part, with_counts
+from .declared import RUN_TIME_STRIDES, Findings, SharedTile, corner, operand, placed_part, with_counts
 from .report import LineAccess, LineProduct, Operand
 
 _OWNER = re.compile(r"\bThr(?:Copy|MMA)<")
 _SPACES = {"smem_ptr": "shared", "gmem_ptr": "global"}
-_RUN_TIME = "a tensor's strides in global memory are run-time values"
 _NOTE = (
     "A TiledCopy is counted for one copy of the tensor that it partitions, or of its first stage. "
     "Copies that no TiledCopy makes are found only by tracing the block."
@@ -83,7 +82,7 @@ def _add_copy(partition: Partition, calls: Sequence[Call], found: Findings) -> N
     layout = parse(str(partition.tiled), operand=partition.side, arch=found.arch.name)
     layout, atom = replace(layout, source=None, spans=()), layout.copy_atom
     direction = "load" if partition.side == "S" else "store"
-    facts = dict[str, Any](evidence="", doubt=_RUN_TIME)
+    facts = dict[str, Any](evidence="", doubt=RUN_TIME_STRIDES)
     part, shared = placed_part(layout, None, None, atom.lane_bytes if atom else None), None
     if partition.space == "shared":
         try:

@@ -1,32 +1,26 @@
-"""Accesses that are read from a library's types, and not run: their counts, their tiles and the fixes."""
+"""Accesses that are read from a library's types without being run: their counts, tiles and fixes."""
 
 from __future__ import annotations
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, replace
 from functools import partial
-from posixpath import basename
 from typing import Any
 
 import numpy as np
 
 from ...core.access import Access
-from ...core.errors import LayoutError
 from ...core.layout import Layout
 from ...core.memory import Form, Memory
-from ...core.wording import sentence
 from ...hardware.arch import Arch
 from ...tracing.compilers.calls import Call
-from ..async_copy import AsyncCopy
-from ..conflicts import Conflicts, count_access
-from ..solver.search import fixes_for
-from .report import Declared, LineAccess, LineProduct, Operand, Part, Remedy, Tile, TileFix, Window
+from ..conflicts import Conflicts
+from .costs import worst_instruction
+from .lines import short_place
+from .remedies import solved
+from .report import Declared, LineAccess, LineProduct, Operand, Part, Remedy, Tile, Window
 
-_MOST_FIXES = 3
-
-
-def whole(tensor: str, shape: Sequence[int]) -> Window:
-    return Window(tensor, tuple(tuple(range(length)) for length in shape))
+RUN_TIME_STRIDES = "a tensor's strides in global memory are run-time values"
 
 
 def corner(memory: Memory, shape: Sequence[int]) -> Memory:
@@ -44,20 +38,15 @@ def corner(memory: Memory, shape: Sequence[int]) -> Memory:
 
 def operand(role: str, tensor: str, layout: Layout) -> list[Operand]:
     """Nothing for a fragment whose axes a Window cannot stand for."""
-    window = whole(tensor, layout.shape)
+    window = Window.whole(tensor, layout.shape)
     return [Operand(role, window, layout)] if window.shape == layout.shape else []
 
 
 def with_counts(part: Part, counted: Conflicts) -> Part:
-    traffic = counted.traffic
-    row = slice(traffic.worst[0], traffic.worst[0] + 1)
-    worst = replace(traffic, addresses=traffic.addresses[row])
-    if isinstance(traffic, AsyncCopy):
-        worst = replace(traffic, addresses=traffic.addresses[row], sources=traffic.sources[row])
     counts: dict[str, Any] = {
         name: getattr(counted, name) for name in ("wavefronts", "ideal", "ways", "lane_bytes")
     }
-    return replace(part, op=str(counted.plan.op), worst=worst, **counts)
+    return replace(part, op=str(counted.plan.op), worst=worst_instruction(counted.traffic), **counts)
 
 
 @dataclass(eq=False)
@@ -96,27 +85,25 @@ class Findings:
         return Declared(kind, name, tuple(lines), tuple(self._kernels[one] for one in kernels), **facts)
 
     def unread(self, call: Call, what: str, why: str) -> None:
-        self.warnings.append(
-            f"{basename(call.place.file)}:{call.place.line}: {what} is not read, since {why}."
-        )
+        self.warnings.append(f"{short_place(*call.place)}: {what} is not read, since {why}.")
 
     def shared_tile(self, memory: Memory, buffer: str, notation: str, kind: object = None) -> SharedTile:
         """Memories of equal offsets, elements and `kind` are one tile. Its fixes are in `notation`."""
         key = memory.shape, memory.dtype, memory.offsets.tobytes(), kind
         if key not in self._tiles:
-            window = whole(f"tile {len(self._tiles) + 1}", memory.shape)
+            window = Window.whole(f"tile {len(self._tiles) + 1}", memory.shape)
             if window.shape != memory.shape:
                 offsets = memory.offsets.reshape(window.shape)
                 memory = replace(memory, offsets=offsets, form=Form.fitting(offsets), absent=None)
             shared = self._tiles[key] = SharedTile(Tile(buffer, window, memory))
-            shared.tile.solve = partial(_remedy, shared, notation)
+            shared.tile.solve = partial(_remedy, shared, self.arch.name, notation)
         return self._tiles[key]
 
 
 def placed_part(layout: Layout, memory: Memory | None, tile: Tile | None, lane_bytes: int | None) -> Part:
     """A layout at the first element of a memory."""
     tensor = tile.window.tensor if tile else ""
-    window = whole(tensor, layout.shape)
+    window = Window.whole(tensor, layout.shape)
     fits = (
         memory and len(layout.shape) == len(memory.shape) and np.less_equal(layout.shape, memory.shape).all()
     )
@@ -130,7 +117,7 @@ def placed_part(layout: Layout, memory: Memory | None, tile: Tile | None, lane_b
     )
 
 
-def _remedy(shared: SharedTile, notation: str) -> Remedy:
+def _remedy(shared: SharedTile, arch: str, notation: str) -> Remedy:
     if shared.ways <= 1:
         return Remedy()
     if shared.obstacle:
@@ -141,31 +128,11 @@ def _remedy(shared: SharedTile, notation: str) -> Remedy:
             finding=f"It is not solved: whatever {others} this memory does so through another type, "
             "and would have to change with it."
         )
-    accesses = [
-        *{
-            (one.instruction, one.lane_bytes, one.layout.coords.tobytes()): one for one in shared.accesses
-        }.values()
-    ]
-    try:
-        before = sum(count_access(access).wavefronts for access in accesses)
-        solved = fixes_for(accesses)
-        fixes = tuple(
-            TileFix(
-                replace(fix.memory, arch=accesses[0].arch),
-                fix.memory.to(notation),
-                before,
-                fix.wavefronts,
-                fix.ways,
-            )
-            for fix in [fix for fix in solved if fix.wavefronts < before][:_MOST_FIXES]
-        )
-    except LayoutError as error:
-        return Remedy(finding=f"It is not solved. {sentence(error.problem)}")
-    if fixes:
-        findings = [solved.finding] if fixes[0].ways > 1 else []
-        if (size := fixes[0].memory.bytes) != (now := accesses[0].memory.bytes):
-            findings.append(
-                f"The first fix spans {size:,} bytes, for {now:,} now; move what is placed around this tile."
-            )
-        return Remedy(fixes, " ".join(findings))
-    return Remedy(finding="No other memory does better while each access keeps its width.")
+    distinct = {
+        (one.instruction, one.lane_bytes, one.layout.coords.tobytes()): one for one in shared.accesses
+    }
+    remedy, now = solved(list(distinct.values()), arch, notation=notation), shared.accesses[0].memory.bytes
+    if remedy.fixes and (size := remedy.fixes[0].memory.bytes) != now:
+        moved = f"The first fix spans {size:,} bytes, for {now:,} now; move what is placed around this tile."
+        return remedy._replace(finding=f"{remedy.finding} {moved}".lstrip())
+    return remedy

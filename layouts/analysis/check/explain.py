@@ -16,7 +16,7 @@ from .costs import counted
 from .flow import Flow
 from .hazards import Hazards
 from .joining import Joined, Widths, joined
-from .lines import Lines
+from .lines import Lines, short_place
 from .misplacement import output_problems
 from .operands import operand_problems
 from .remedies import remedy
@@ -57,7 +57,10 @@ def explain(
     plan, plan_notes = traced_plan(trace, lines)
     uncounted = (one for one in accesses if one.doubt and one.lane_bytes)
     warnings = [f"{lines.name(remark.site)}: {remark.text}" for remark in trace.unread]
-    warnings += [f"{_where(one)}: {one.instruction} is not counted, since {one.doubt}." for one in uncounted]
+    warnings += (
+        f"{short_place(one.file, one.line)}: {one.instruction} is not counted, since {one.doubt}."
+        for one in uncounted
+    )
     notes = [*launch.notes, *trace.notes, *plan_notes]
     if any(access.upper_bound for access in accesses):
         notes.append(
@@ -85,10 +88,6 @@ def explain(
         evidence=EVIDENCE,
         instructions=trace.instructions,
     )
-
-
-def _where(access: LineAccess) -> str:
-    return f"{access.file.rpartition('/')[2]}:{access.line}" if access.file else f"line {access.line}"
 
 
 def _problems(blame: Blame, names: Mapping[str, str], computes: str | None) -> list[Problem]:

@@ -42,9 +42,7 @@ class Batch(NamedTuple):
 class Destinations(NamedTuple):
     live: Mask  # For each result: whether anything stored depends on it.
     elements: Longs  # The tag of the one stored element that it goes into, MANY, or 0.
-    strays: (
-        Longs  # The tags of unwritten shared memory, or outside a tensor, on which something stored depends.
-    )
+    strays: Longs  # The tags of unwritten shared memory, or outside a tensor, that a store depends on.
 
 
 def result_numbers(refs: Longs) -> Longs:

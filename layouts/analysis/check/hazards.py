@@ -51,16 +51,12 @@ class Hazards:
                     continue
                 addresses = one.addresses[:, None] + places(one.cells.shape[1])
                 wrong = tensors.outside(addresses) & busy
-            elif one.is_load and not ((one.cells >> 52) == 1).any():
+            elif one.is_load and not ((one.cells >= UNWRITTEN) & (one.cells < COMPUTED)).any():
                 continue
             else:
                 addresses = one.addresses[:, None] + places(one.cells.shape[1])
-                wrong = busy & (
-                    (one.cells >= UNWRITTEN) & (one.cells < COMPUTED)
-                    if one.is_load
-                    else ~self._in_buffer[addresses]
-                )
-                wrong &= one.cells == UNWRITTEN + addresses if one.is_load else True
+                wrong = one.cells == UNWRITTEN + addresses if one.is_load else ~self._in_buffer[addresses]
+                wrong &= busy
             if one.is_load and wrong.any():
                 wrong &= np.isin(one.cells, self._flow.destinations.strays)
             if wrong.any():
@@ -113,10 +109,10 @@ class Hazards:
                 writers[addresses] = 0
 
     def _bytes(self, one: Transfer) -> tuple[Longs, Longs]:
+        """The address of each byte that it moves, and the warp that moves it, as a bit."""
         threads, size = np.flatnonzero(one.addresses >= 0), one.cells.shape[1]
-        return (one.addresses[threads, None] + places(size)).ravel(), np.repeat(
-            1 << threads // self._trace.lanes, size
-        )
+        addresses = (one.addresses[threads, None] + places(size)).ravel()
+        return addresses, np.repeat(1 << threads // self._trace.lanes, size)
 
     def _race(
         self, load: Transfer, store: Transfer, address: int, reader: int, writer: int, order: list[Transfer]

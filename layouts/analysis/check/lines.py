@@ -24,6 +24,11 @@ _LIBRARY = re.compile(r"(^|/)include/(cutlass|ck|ck_tile)/|(?i:kittens)/include/
 _OWN = 0
 
 
+def short_place(file: str, line: int) -> str:
+    """Such as 'gemm.cu:17', or 'line 17' in a text that has no name."""
+    return f"{basename(file)}:{line}" if file else f"line {line}"
+
+
 class Lines:
     def __init__(self, listing: str, own: Collection[str] = ()) -> None:
         """`listing` names the text of the instructions. `own` are files that are known to be the user's."""
@@ -53,8 +58,4 @@ class Lines:
     def name(self, site: Site, beside: Site | None = None) -> str:
         """Such as 'gemm.cu:17', or 'line 17' in a message about the same file."""
         file, line = self.of(site)
-        return (
-            f"line {line}"
-            if not file or (beside and self.of(beside).file == file)
-            else f"{basename(file)}:{line}"
-        )
+        return short_place("" if beside and self.of(beside).file == file else file, line)

@@ -13,7 +13,7 @@ from ...syntax.amd import Assembly, Kernel, targets_of
 from ...tracing import amd
 from ...tracing.amd.code import Code
 from ...tracing.amd.parameters import Uses, parameters_of
-from ...tracing.launch import Launch, Parameter
+from ...tracing.launch import MOST_THREADS, NO_GRID, Launch, Parameter
 from ...tracing.symbols import Signature, choices, chosen, signatures
 from ...tracing.trace import SharedBuffer
 from .explain import explain
@@ -31,7 +31,6 @@ EVIDENCE = (
     f"documents and others' measurements.{NO_CARD}"
 )
 _LDS = "LDS"
-_MOST_THREADS = 1024
 
 
 class Entry(NamedTuple):
@@ -95,12 +94,10 @@ def launch_of(request: CheckRequest, entry: Entry) -> Launch:
     """Triton always launches the largest workgroup that it allows."""
     kernel = entry.kernel
     required = kernel.required_block or ((kernel.most_threads,) if entry.is_triton else ())
-    most = (kernel.most_threads,) if kernel.most_threads < _MOST_THREADS else ()
+    most = (kernel.most_threads,) if kernel.most_threads < MOST_THREADS else ()
     launch = request.launch(entry.parameters, required, most)
     if entry.reads_grid and not launch.grid:
-        launch.notes.append(
-            "The kernel reads the grid's size, which was not given. It is taken to end at this block."
-        )
+        launch.notes.append(NO_GRID)
     return launch
 
 

@@ -4,19 +4,16 @@ from __future__ import annotations
 
 import re
 from collections.abc import Callable, Sequence
-from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 from ...core.errors import LayoutError, MissingOption
-from ...core.limits import TEXT_BYTES
 from ...core.wording import all_of, plural, quoted
 from ...hardware.arch import find_arch
-from ...syntax.source import decode
 from ...tracing.compilers.calls import Uses
 from ...tracing.compilers.command import CompileCommand, database_entry, read_command
-from ...tracing.compilers.sources import Unit
+from ...tracing.compilers.sources import Unit, read_sources
 from ...tracing.compilers.units import Progress, assembly_of, uses_in
 from ...tracing.launch import MissingArguments
 from ...tracing.symbols import Signature, choices, matching, plain_name, signatures
@@ -69,11 +66,8 @@ def check_command(
         request, replace(read.for_arch(request.arch), options=(*read.options, *added)), progress
     )
     kernel.notes += notes
-    for path in {*kernel.files, *(path for one in kernel.accesses for path, _ in one.callers)} - {
-        *kernel.sources
-    }:
-        with suppress(OSError, LayoutError), open(path, "rb") as stream:
-            kernel.sources[path] = decode(stream.read(TEXT_BYTES))
+    callers = (path for one in kernel.accesses for path, _ in one.callers)
+    kernel.sources |= read_sources({*kernel.files, *callers} - kernel.sources.keys())
     return kernel
 
 
@@ -90,27 +84,26 @@ def _checked(request: CheckRequest, command: CompileCommand, progress: Progress)
         return _traced(request, command, unit, progress)
     progress("Counting conflicts")
     declared = _declared(unit, names, wanted, Path(command.source).name)
-    is_launched = request.block or request.args or request.grid or any(request.index)
     if wanted[1:]:
         own = [names[index] for index in wanted]
-        if is_launched:
+        if request.has_launch:
             raise MissingOption(
                 f"{len(own)} kernels could be traced; choose from {', '.join(own)}", "kernel", own
             )
         return declared
-    if not is_launched and not request.kernel:
+    if not request.has_launch and not request.kernel:
         return declared
     try:
         traced = _traced(replace(request, kernel=unit.kernels[wanted[0]]), command, unit, progress)
     except MissingArguments as missing:
-        if is_launched:
+        if request.has_launch:
             raise
         declared.notes.append(
             f"No block was traced, since that needs {all_of(need.name for need in missing.needs)}."
         )
         return declared
-    for name in ("accesses", "products"):
-        getattr(traced, name).extend(one for one in getattr(declared, name) if one.declared)
+    traced.accesses += (one for one in declared.accesses if one.declared)
+    traced.products += declared.products
     traced.tiles += declared.tiles
     traced.warnings += declared.warnings
     traced.kernels, traced.evidence = names, f"{traced.evidence} {EVIDENCE}"
@@ -130,7 +123,7 @@ def _names(kernels: Sequence[Signature]) -> list[str]:
 
 
 def _meant(kernels: Sequence[Signature], names: Sequence[str], wanted: str) -> list[int]:
-    """None of them if it may be an instance that nothing launches, which only tracing can make."""
+    """The kernels that a name means; none for an instance that nothing launches, which tracing makes."""
     found = [index for index, name in enumerate(names) if wanted in (name, name.partition("#")[0])]
     found = found or [kernels.index(one) for one in matching(kernels, wanted)]
     if not found and names and "<" not in wanted:

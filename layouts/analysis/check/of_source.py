@@ -4,16 +4,12 @@ from __future__ import annotations
 
 import re
 from collections.abc import Callable, Sequence
-from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 
-from ...core.errors import LayoutError
-from ...core.limits import TEXT_BYTES
 from ...core.wording import all_of, shape_text
-from ...syntax.source import decode
 from ...tracing.compilers.host_code import declared_parameters, written_launch
-from ...tracing.compilers.sources import Compiled, Unit
+from ...tracing.compilers.sources import Compiled, Unit, read_sources
 from ...tracing.compilers.struct_fields import with_field_names
 from ...tracing.launch import Launch, Parameter, read_block, read_dims
 from ...tracing.symbols import Signature, matching, plain_name
@@ -24,7 +20,7 @@ from .request import CheckRequest
 
 
 def with_name(request: CheckRequest, name: str) -> CheckRequest:
-    """Pasted text has none."""
+    """Give this name to pasted text, which has none."""
     return replace(request, files={own or name: text for own, text in request.files.items()})
 
 
@@ -98,11 +94,7 @@ class Sources:
 
     def texts(self, kernel: CheckedKernel) -> dict[str, str]:
         """The given files, and each other file that the compiler read and the report points into."""
-        given = dict(self._unit.files)
-        for file in set(kernel.files) - set(given):
-            with suppress(OSError, LayoutError), open(file, "rb") as stream:
-                given[file] = decode(stream.read(TEXT_BYTES))
-        return given
+        return dict(self._unit.files) | read_sources(set(kernel.files) - set(self._unit.files))
 
 
 def _renamed(parameter: Parameter, name: str, declared: str) -> Parameter:

@@ -55,14 +55,14 @@ def remedy(tile: Tile, finder: TileFinder, arch: str, is_misread: bool) -> Remed
     return solved(list(wanted.values()), arch, by_tma=bool(by_hardware))
 
 
-def solved(accesses: Sequence[Access], arch: str, by_tma: bool) -> Remedy:
+def solved(accesses: Sequence[Access], arch: str, by_tma: bool = False, notation: str = "c") -> Remedy:
     """The memories that do better. `by_tma` keeps only those that TMA can write or read."""
     try:
         before = sum(count_access(access).wavefronts for access in accesses)
         found = fixes_for(list(accesses))
         better = [fix for fix in found if fix.wavefronts < before and (not by_tma or fix.tma.possible)]
         fixes = tuple(
-            TileFix(replace(fix.memory, arch=arch), fix.memory.to("c"), before, fix.wavefronts, fix.ways)
+            TileFix(replace(fix.memory, arch=arch), fix.memory.to(notation), before, fix.wavefronts, fix.ways)
             for fix in better[:_MOST_FIXES]
         )
     except LayoutError as error:

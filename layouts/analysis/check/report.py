@@ -27,6 +27,10 @@ class Window(NamedTuple):
     tensor: str
     axes: tuple[tuple[int, ...], ...]
 
+    @classmethod
+    def whole(cls, tensor: str, shape: Sequence[int]) -> Window:
+        return cls(tensor, tuple(tuple(range(length)) for length in shape))
+
     @property
     def kept(self) -> list[int]:
         """The tensor's axes that the tile has. It drops those of one element, down to two."""
@@ -136,7 +140,7 @@ class Declared(NamedTuple):
     kind: str  # Such as "tile window", "block GEMM" or "TiledCopy".
     name: str  # Of its member function or its class.
     lines: tuple[tuple[str, int], ...] = ()  # Its further lines.
-    kernels: tuple[str, ...] = ()  # That use it.
+    kernels: tuple[str, ...] = ()  # The kernels that use it.
     distribution: str = ""  # Its encoding, TiledCopy or TiledMMA, as text that `parse` takes.
     tensors: tuple[tuple[str, str], ...] = ()  # The tile's name or the operand, and its descriptor or Tensor.
     lane_bytes: int | None = None  # What CK asks for. The compiler may join or split those vectors.
@@ -310,7 +314,7 @@ class CheckedKernel(Displayed):
     warnings: list[str] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
     evidence: str = ""
-    instructions: int = 0  # That were run.
+    instructions: int = 0  # How many were run.
     sources: dict[str, str] = field(default_factory=dict)  # The user's files, where they are at hand.
     kernels: list[str] = field(default_factory=list)  # A name for each kernel of the text.
     listing: Listing | None = None  # A stored report has none.
@@ -322,14 +326,14 @@ class CheckedKernel(Displayed):
 
     @property
     def files(self) -> list[str]:
-        """Those that it has a line of."""
+        """The files in which it has an access, a product or a problem."""
         places: list[LineAccess | LineProduct | Problem] = [*self.accesses, *self.products, *self.problems]
         return list(dict.fromkeys(one.file for one in places))
 
     @property
     def headline(self) -> str:
-        """Such as 'Computes a product. No problems; 2 lines have bank conflicts, at worst 8-way.'"""
-        computes = {None: "", "other": ""}.get(self.computes, f"Computes a {self.computes}. ")
+        """Such as 'Computes a product. No problems found; bank conflicts on 2 lines, at worst 8-way.'"""
+        computes = "" if self.computes in (None, "other") else f"Computes a {self.computes}. "
         shared = [access for access in self.accesses if access.space == "shared"]
         lines = {(access.file, access.line) for access in shared if (access.ways or 0) > 1}
         conflicts = f"bank conflicts on {plural(len(lines), 'line')}, at worst {self.ways}-way"

@@ -38,6 +38,11 @@ class CheckRequest:
     def text(self) -> str:
         return self.files[self.name]
 
+    @property
+    def has_launch(self) -> bool:
+        """Whether any part of a launch is given."""
+        return bool(self.block or self.args or self.grid or any(self.index))
+
     def launch(
         self, parameters: Sequence[Parameter], required: Sequence[int] = (), most: Sequence[int] = ()
     ) -> Launch:

@@ -376,7 +376,7 @@ def read_report(text: str) -> CheckedKernel:
 
 
 def check_report(request: CheckRequest) -> CheckedKernel:
-    if request.block or request.args or request.grid or any(request.index):
+    if request.has_launch:
         raise LayoutError("a report is of one launch, which cannot be changed; check the kernel itself again")
     kernel = read_report(request.text)
     if request.arch and request.arch.name != kernel.arch:

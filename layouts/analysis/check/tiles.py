@@ -16,7 +16,7 @@ import numpy as np
 from ...core.dtypes import find_dtype
 from ...core.layout import Layout
 from ...core.memory import Longs, Memory
-from ...tracing.cells import FIRST_TAG, Mask, places, refs_of
+from ...tracing.cells import FIRST_TAG, Mask, places, refs_of, width_code
 from ...tracing.launch import Tensor
 from ...tracing.trace import Transfer
 from .elements import within
@@ -52,7 +52,7 @@ def first_elements(flow: Flow, transfers: Sequence[Transfer]) -> list[tuple[int,
         dtype = flow.dtype_of(cell) if cell >= FIRST_TAG and address >= 0 else ""
         size = find_dtype(dtype).size_bytes if dtype else 0
         found.append((address, dtype))
-        refs.append(cell | size.bit_length() - 1 << 60 if size else 0)
+        refs.append(cell | width_code(size) if size else 0)
     tags = flow.elements(np.array(refs, np.int64)).tolist() if refs else []
     return [(address, tag, dtype) for (address, dtype), tag in zip(found, tags, strict=True)]
 
@@ -94,7 +94,7 @@ class _Filling:
 
     @property
     def is_tile(self) -> bool:
-        """The partial sums of a reduction all become one element, and so are none."""
+        """The partial sums of a reduction all become one element, and so make no tile."""
         return len(np.unique(self.tags)) > max(len(self.tags) // 8, 1)
 
     def memory(self, name: str, arch: str) -> Memory | None:
@@ -228,11 +228,8 @@ class TileFinder:
         buffer = self._buffer(int(filling.addresses[0]))
         memory = filling.memory(f"{filling.tensor.name} in {buffer}", self._flow.trace.arch.name)
         for tile in self.tiles:
-            alike = (tile.buffer, tile.window.tensor, tile.window.shape) == (
-                buffer,
-                window.tensor,
-                window.shape,
-            )
+            is_beside = (tile.buffer, tile.window.tensor) == (buffer, window.tensor)
+            alike = is_beside and tile.window.shape == window.shape
             if alike and tile.memory and memory and np.array_equal(tile.memory.offsets, memory.offsets):
                 return tile
         self.tiles.append(Tile(buffer, window, memory))
@@ -258,21 +255,18 @@ class TileFinder:
             inside = in_window(tensor, window, firsts)[:, 0] >= 0
             transfers = [one for one, has in zip(moves.transfers, inside, strict=True) if has]
         else:
-            transfers = [one for one in moves.transfers if one.epoch == moves.transfers[0].epoch][
-                :_MOST_TRANSFERS
-            ]
+            epoch = moves.transfers[0].epoch
+            transfers = [one for one in moves.transfers if one.epoch == epoch][:_MOST_TRANSFERS]
             window = window_of(tensor, _tags(self._flow, moves, transfers))
         if window:
             self._lay_out(moves, transfers, window)
             grid = np.ravel_multi_index(np.ix_(*map(np.array, window.axes)), tensor.shape).reshape(
                 window.shape
             )
-            facts: dict[str, Any] = {
-                "dtype": tensor.dtype,
-                "name": f"{window} in global memory",
-                "evidence": TRACED,
-            }
-            moves.part.memory = Memory(offsets=grid - grid.min(), **facts)
+            name = f"{window} in global memory"
+            moves.part.memory = Memory(
+                offsets=grid - grid.min(), dtype=tensor.dtype, name=name, evidence=TRACED
+            )
 
     def _lay_out(self, moves: Moves, transfers: Sequence[Transfer], window: Window) -> None:
         assert moves.tensor

@@ -10,7 +10,7 @@ import numpy as np
 
 from ...core.memory import Longs
 from ...core.wording import all_of, plural
-from ...tracing.cells import Mask, places
+from ...tracing.cells import places
 from ...tracing.launch import Tensor
 from .algebra import DOT, ELEMENT, OPAQUE, UNKNOWN, Facts, random_numbers
 from .elements import along, coordinates, stride_bytes, within
@@ -110,7 +110,7 @@ def sources_for(source: Tensor, coords: Longs, transposed: bool) -> Longs | None
     return np.asarray(source.address + source.size * np.ravel_multi_index(tuple(coords.T), source.shape))
 
 
-def stored_words(output: Output) -> str:
+def _stored_words(output: Output) -> str:
     total = prod(output.tensor.shape)
     if len(output.tags) == total:
         return f"Each element of {output.tensor.name}"
@@ -120,17 +120,15 @@ def stored_words(output: Output) -> str:
 def _of_output(flow: Flow, output: Output, facts: Facts) -> Verdict:
     if (facts.kind == UNKNOWN).any() or facts.kind.max() == OPAQUE:
         return Verdict(None, f"What is stored to {output.tensor.name} could not be followed.")
-    each, source = stored_words(output), flow.tensors.commonest(facts.elements)
+    each, source = _stored_words(output), flow.tensors.commonest(facts.elements)
     if source and (facts.kind == ELEMENT).all() and within(source, facts.key).all():
         coords = coordinates(output.tensor, output.tags)
         if np.array_equal(sources_for(source, coords, False), facts.key):  # type: ignore[arg-type]
             return Verdict("copy", f"{each} is the same element of {source.name}.")
         if np.array_equal(sources_for(source, coords, True), facts.key):  # type: ignore[arg-type]
             return Verdict("transpose", f"{each}, at (i, j), is {source.name}(j, i).")
-        same_place: Mask = (
-            facts.key - source.address
-        ) // source.size * output.tensor.size == output.tags - output.tensor.address
-        if same_place.all():
+        indices = (facts.key - source.address) // source.size
+        if (indices * output.tensor.size == output.tags - output.tensor.address).all():
             return Verdict("copy", f"{each} is the element of {source.name} with the same row-major index.")
         return Verdict(
             "other", f"{each} is an element of {source.name}, but not as in a copy or a transpose."

@@ -9,13 +9,12 @@ from typing import NamedTuple
 import numpy as np
 
 from ..cells import Mask, Value, wrapped
-from ..machine import AnySpace, Machine
+from ..machine import ATOMIC, AnySpace, Machine
 from .decoding import Get, Instruction, Put, registers_of
 
 # The type in a load's or a store's name, in the spellings of CDNA and of RDNA.
 _TYPE = r"[us]?byte|[us]?short|dword(?:x(?:2|3|4|8|16))?|[biu](?:8|16|32|64|96|128|256|512)"
 WIDTH = rf"(?:d16_(?:hi_)?)?(?:{_TYPE})(?:_d16(?:_hi)?)?"
-NO_RULE = "no rule is known for an atomic's wavefronts"
 
 
 class Width(NamedTuple):
@@ -68,7 +67,7 @@ def atomic(one: Instruction, name: str, place: int, size: int) -> Callable[[AnyS
         machine.epoch += 1  # Atomics may be how waves synchronise.
         old = _before(machine, space, address, size, lanes)
         new = updated(old, get().part(0, size)) if old else machine.unknown(size)
-        machine.store(space, address, new.cells, "", lanes, doubt=NO_RULE)
+        machine.store(space, address, new.cells, "", lanes, doubt=ATOMIC)
         return old or new
 
     return run

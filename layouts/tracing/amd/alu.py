@@ -17,22 +17,15 @@ from ..cells import COMPUTED, Value, bits_of, cells_of, is_known, wrapped
 from ..machine import Machine
 from ..trace import Operation
 
-_LOGIC = {"and": np.bitwise_and, "or": np.bitwise_or, "xor": np.bitwise_xor}
 _HALF_OF_BF16 = 0x7FFF
 
 
 class Alu:
     def __init__(self, machine: Machine) -> None:
-        self._machine = machine
-        self._constants: dict[tuple[int, int], Value] = {}
+        self._machine, self.constant = machine, machine.constant
         # By a result's first number: the terms of a sum of data, and the byte whose lowest bit it is.
         self._terms: dict[int, tuple[Value, ...]] = {}
         self._low_bits: dict[int, Longs] = {}
-
-    def constant(self, number: int, size: int = 4) -> Value:
-        if (number, size) not in self._constants:
-            self._constants[number, size] = Value.uniform(number, size, self._machine.threads)
-        return self._constants[number, size]
 
     def known(self, *values: Value) -> list[Longs] | None:
         active, known = self._machine.active, []
@@ -135,7 +128,7 @@ class Alu:
     def logic(self, name: str, a: Value, b: Value) -> Value:
         """`name` is and, or or xor."""
         if known := self.known(a, b):
-            return Value(a.size, _LOGIC[name](*known))
+            return Value(a.size, maths.LOGIC[name](*known))
         result = bytewise.logic(self._machine, name, a, b)
         for mask, data in ((a, b), (b, a)):
             if name == "and" and self._is(mask, 1):

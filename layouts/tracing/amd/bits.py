@@ -178,7 +178,7 @@ def _packed_move(one: Instruction) -> Step:
     low = one.words(1, 2)
     high = one.words(2, 2)
     put = one.word_targets(0, 2)
-    (first, second) = one.choices("op_sel", 2)
+    first, second = one.choices("op_sel", 2)
     one.modifier("op_sel_hi")
     return lambda: put([low()[first != 0], high()[second != 0]])
 

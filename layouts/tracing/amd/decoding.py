@@ -14,7 +14,8 @@ from ..cells import Value
 from ..float_maths import NUMPY_TYPES, float_bits
 from ..machine import Unread
 from ..scheduler import Step
-from .waves import PRIVATE_WINDOW, SHARED_WINDOW, Condition, Waves
+from ..spaces import LOCAL_WINDOW, SHARED_WINDOW
+from .waves import Condition, Waves
 
 Get = Callable[[], Value]
 Put = Callable[[Value], None]
@@ -24,7 +25,7 @@ _DECODERS: list[tuple[re.Pattern[str], Decoder]] = []
 _ENCODING = re.compile(r"(?:_e32|_e64)?(?:_dpp8?|_sdwa)?$")
 _REGISTER = re.compile(r"(v|s|a|acc|ttmp)(?:(\d{1,3})|\[(\d{1,3})(?::(\d{1,3}))?\])(?:\.[lh])?")
 _PAIRS = ("vcc", "exec", "flat_scratch", "xnack_mask")
-_APERTURES = {"src_shared_base": SHARED_WINDOW, "src_private_base": PRIVATE_WINDOW}
+_APERTURES = {"src_shared_base": SHARED_WINDOW, "src_private_base": LOCAL_WINDOW}
 _RELOCATION = re.compile(rf"({SYMBOL})@(rel|gotpcrel|abs)32@(lo|hi)([+-]\d{{1,10}})?")
 _LONG_BRANCH = re.compile(rf"\(({SYMBOL})-\.Lpost_getpc\d+\)(&4294967295|>>32)")
 _SIGNS = re.compile(r"(?P<neg>-(?=[|a-z])|neg\()?(?:(?P<abs>\||abs\()|(?P<sext>sext\())?(?P<bare>.*?)\|?\)*")

@@ -1,4 +1,7 @@
-"""Floating-point arithmetic and conversions. Known values are computed, as indices are divided so."""
+"""Floating-point arithmetic and conversions.
+
+Compilers divide indices with floats, so known values are computed.
+"""
 
 from __future__ import annotations
 
@@ -11,6 +14,7 @@ import numpy as np
 from ...core.memory import Longs
 from ..cells import ONE, Value, signed, wrapped
 from ..float_maths import NUMPY_TYPES, as_floats, float_bits
+from ..integer_maths import limits
 from ..scheduler import Step
 from ..trace import Operation
 from .decoding import Get, Instruction, joined, opcode, registers_of, size_of
@@ -19,7 +23,7 @@ from .waves import Condition
 
 _FLOAT = "f16|f32|f64"
 _OPERATIONS: dict[str, Operation] = {"add": "add", "mul": "mul", "fma": "fma"}
-# A reciprocal is good to one bit, and each division that uses it corrects for that.
+# The GPU's reciprocal may differ in its last bit, and each division that uses it corrects for that.
 _EXACT: dict[str, Callable[..., Any]] = {
     "add": np.add,
     "sub": np.subtract,
@@ -36,6 +40,7 @@ _EXACT: dict[str, Callable[..., Any]] = {
     "ceil": np.ceil,
     "rndne": np.rint,
 }
+# The operations of one, two and three sources.
 _BY_COUNT = (
     "rcp|rcp_iflag|rsq|sqrt|exp|log|sin|cos|tanh|fract|trunc|floor|ceil|rndne|frexp_mant",
     "add|sub|subrev|mul|min|max|minimum|maximum",
@@ -186,7 +191,7 @@ def _known_conversion(bits: Longs, to: str, source: str, rounding: Callable[[Any
             numbers = signed(bits, size_of(source)) if source[0] == "s" else bits
         if to in NUMPY_TYPES:
             return float_bits(numbers, to)
-        low, high = (-(256**size) // 2, 256**size // 2 - 1) if to[0] == "s" else (0, 256**size - 1)
+        low, high = limits(size, to[0] == "s")
         return wrapped(np.clip(rounding(np.nan_to_num(numbers)), low, high).astype(np.int64), size)
 
 

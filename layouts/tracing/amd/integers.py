@@ -8,6 +8,7 @@ import numpy as np
 
 from ...core.memory import Longs
 from ..cells import Value, signed, wrapped
+from ..integer_maths import limits
 from ..scheduler import Step
 from .alu import Alu
 from .decoding import Instruction, opcode, size_of
@@ -17,7 +18,7 @@ from .waves import Condition
 
 def _clamped(alu: Alu, name: str, with_sign: bool, a: Value, b: Value) -> Value:
     size = a.size
-    low, high = (-(256**size) // 2, 256**size // 2 - 1) if with_sign else (0, 256**size - 1)
+    low, high = limits(size, with_sign)
 
     def function(x: Longs, y: Longs) -> Longs:
         x, y = (signed(x, size), signed(y, size)) if with_sign else (x, y)

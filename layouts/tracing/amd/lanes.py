@@ -46,12 +46,12 @@ def _dpp_sources(one: Instruction) -> Longs:
 def with_dpp(one: Instruction) -> Step:
     """The first source comes from another lane. A lane without one keeps its result, or reads 0."""
     machine, sources = one.machine, _dpp_sources(one)
-    threads, zero = one.waves.first + np.maximum(sources, 0), one.alu.constant
+    threads = one.waves.first + np.maximum(sources, 0)
     rows, banks = one.setting("row_mask", 15), one.setting("bank_mask", 15)
     enabled = (rows >> machine.lane // _ROW) & (banks >> machine.lane // 4 % 4) & 1 != 0
     reads_zero, reads_idle = one.flag("bound_ctrl") or one.flag("dpp8"), one.setting("fi")
     readable = np.zeros(machine.threads, bool)
-    one.moved = lambda value: value.taken(threads).where(readable, zero(0, value.size))
+    one.moved = lambda value: value.taken(threads).where(readable, machine.constant(0, value.size))
     inner = one.decoded()
 
     def step() -> None:
@@ -110,7 +110,7 @@ def _read_first_lane(one: Instruction) -> Step:
 def _write_lane(one: Instruction) -> Step:
     waves = one.waves
     machine = one.machine
-    (get, lane) = one.sources("u32", "u32")
+    get, lane = one.sources("u32", "u32")
     (name,) = one.registers(0, 1)
 
     def step() -> None:

@@ -11,7 +11,8 @@ from ...core.errors import LayoutError
 from ...core.memory import Longs
 from ...hardware.instructions.lookup import find
 from ...hardware.shared_ops import WORD_BYTES
-from ..cells import UNKNOWN, Mask, Value, places, wrapped
+from ..cells import UNKNOWN, Mask, Value, wrapped
+from ..fragments import dealt_bytes
 from ..machine import Machine, Unread
 from ..scheduler import Step
 from .accesses import WIDTH, Width, atomic
@@ -115,11 +116,7 @@ def _by_lane(one: Instruction, verb: str) -> Step:
 
 @cache
 def _dealt_bytes(name: str) -> Longs:
-    """[lane, byte of its registers] -> 8 * the lane that addresses the byte + its place."""
-    fragment = find(name).fragment("D")
-    size = fragment.bits // 8
-    first = fragment.layout(64).elements().astype(np.int64) * size
-    return (first[..., None] + places(size)).reshape(64, -1)
+    return dealt_bytes(find(name).fragment("D"), 64)
 
 
 @opcode(r"ds_read_b(64|96)_tr_b(4|6|8|16)")
@@ -133,8 +130,7 @@ def _read_transposed(one: Instruction, total: str, bits: str) -> Step:
     where = _dealt_bytes(one.name) if int(bits) >= 8 else None
 
     def step() -> None:
-        if (machine.whole_warps(machine.active) != machine.active).any():
-            raise Unread("only a part of a wave reaches it, and it needs all 64 lanes")
+        machine.require_whole_warps()
         cells = load(machine, address(), size, machine.active, one.name, assumed=_TRANSPOSING)
         if where is None:
             machine.not_followed("Elements of less than a byte are not followed through a transposing read.")

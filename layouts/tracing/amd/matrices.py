@@ -15,7 +15,7 @@ from ...hardware.instructions.instruction import Instruction as Form
 from ...hardware.instructions.lookup import find
 from ..cells import FIRST_TAG, SCALAR, UNKNOWN, ZERO, Value, places
 from ..fragments import Operand
-from ..machine import Machine, Unread
+from ..machine import IF_DATA, Machine, Unread
 from ..scheduler import Step
 from ..trace import Product, Remark
 from .decoding import Instruction, opcode, registers_of
@@ -97,8 +97,8 @@ def _check_copies(machine: Machine, role: str, words: list[Value]) -> None:
         machine.trace.faults.append(Remark("operands", machine.site, text))
 
 
-def _date(machine: Machine) -> None:
-    """Compilers move MMAs past barriers, so the last one goes with the reads of LDS that fed it."""
+def _backdate(machine: Machine) -> None:
+    """Compilers move MMAs past barriers, so the last MMA takes the epoch of the reads of LDS that fed it."""
     product, recent = machine.trace.steps[-1], reversed(machine.trace.transfers[-_RECENT:])
     assert isinstance(product, Product)
     product.epoch = next(
@@ -142,7 +142,7 @@ def _product(one: Instruction) -> Step:
 
     def step() -> None:
         if machine.unsure is not None:
-            raise Unread("whether it runs depends on data")
+            raise Unread(IF_DATA)
         # Matrix instructions use every lane of a wave, whatever exec says.
         machine.active, warps = machine.whole_warps(machine.active), machine.active_warps()
         left, right = factor("A", a, gets[0](), warps), factor("B", b, gets[1](), warps)
@@ -159,7 +159,7 @@ def _product(one: Instruction) -> Step:
         results = machine.multiply(
             d.dtype, d.size, warps, left, right, before, fragments=fragments, exact=exact, evidence=d.evidence
         )
-        _date(machine)
+        _backdate(machine)
         words = d.scattered(results, warps, machine.warps, 4)
         if has_gaps:  # The other half of each register stays.
             pairs = zip(words, old(), strict=True)

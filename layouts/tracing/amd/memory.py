@@ -11,10 +11,10 @@ from ...core.memory import Longs
 from ..cells import REGION_BITS, UNKNOWN, Mask, Value, places, signed, wrapped
 from ..machine import AnySpace, Machine, Unread
 from ..scheduler import Step
+from ..spaces import LOCAL_WINDOW, SHARED_WINDOW
 from . import lds
 from .accesses import WIDTH, Width, atomic
 from .decoding import Instruction, opcode, registers_of
-from .waves import PRIVATE_WINDOW, SHARED_WINDOW
 
 _KINDS = "global|flat|scratch|buffer"
 _DIRECT = "no source gives the phases of a load that goes straight to LDS, so it is counted as a plain store"
@@ -28,7 +28,7 @@ class Reach(NamedTuple):
     space: AnySpace | None  # None for a flat address that is not known.
     address: Value
     lanes: Mask
-    room: Longs | None = None  # The bytes from each address to its buffer's end, where some are too few.
+    room: Longs | None = None  # The bytes from each address to its buffer's end, if any access overruns.
 
 
 Reaches = Callable[[], list[Reach]]
@@ -59,7 +59,7 @@ def _flat(machine: Machine, address: Value) -> list[Reach]:
     bits, rest, found = address.known_in(machine.active), machine.active, []
     if bits is None:
         return [Reach(None, address, rest)]
-    windows: tuple[tuple[AnySpace, int], ...] = (("shared", SHARED_WINDOW), ("local", PRIVATE_WINDOW))
+    windows: tuple[tuple[AnySpace, int], ...] = (("shared", SHARED_WINDOW), ("local", LOCAL_WINDOW))
     for space, start in windows:
         if (inside := rest & (bits >> 32 == start >> 32)).any():
             found.append(Reach(space, Value(8, bits - start), inside))
@@ -88,8 +88,8 @@ def _buffer(one: Instruction, place: int, size: int) -> Reaches:
             bits, sure = [numbers for numbers, _ in parts], np.all([threads for _, threads in parts], axis=0)
         index = bits[0] if has_index else 0 * low
         within = wrapped(offset + (bits[-1] if has_offset else 0 * low), 4)
-        if base[active.argmax()] >> 32 == PRIVATE_WINDOW >> 32:  # Its scalar offset counts all lanes' bytes.
-            address = Value(8, wrapped(within + (base - PRIVATE_WINDOW + added) // machine.lanes, 4))
+        if base[active.argmax()] >> 32 == LOCAL_WINDOW >> 32:  # Its scalar offset counts all lanes' bytes.
+            address = Value(8, wrapped(within + (base - LOCAL_WINDOW + added) // machine.lanes, 4))
             return [
                 Reach("local", address if sure is active else address.where(sure, machine.unknown(8)), active)
             ]

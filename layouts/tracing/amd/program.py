@@ -24,7 +24,7 @@ from .accesses import WIDTH, Width
 from .code import PAST_THE_END, WAITS, Code
 from .decoding import Instruction, family, plain_opcode, registers_of, result_count
 from .lanes import with_dpp
-from .start import argument_cells, dispatch_packet, fill_registers, grid_of
+from .start import argument_cells, dispatch_packet, fill_registers
 from .waves import Condition, Waves
 
 _CODE = 0x7D00 << 32  # The address of the first instruction. Each takes one byte.
@@ -174,11 +174,9 @@ class AmdProgram:
         if name != "s_sleep":
             return waves.barriers.arrive(0, waves.running)
         self.machine.epoch += 1
-        return (
-            None
-            if self.machine.everyone
-            else Wait("for other waves", np.zeros_like, lambda: None, idle=False)
-        )
+        if self.machine.everyone:
+            return None
+        return Wait("for other waves", np.zeros_like, lambda: None, idle=False)
 
     def _trap(self) -> None:
         waves = self._waves
@@ -207,7 +205,7 @@ class AmdProgram:
         return step
 
     def _call_outside(self, symbol: str) -> None:
-        waves, launch, thread = self._waves, self.machine.launch, self.machine.thread
+        waves, launch = self._waves, self.machine.launch
         called = _LIBRARY.fullmatch(symbol)
         if _FENCE.search(symbol):
             return
@@ -218,10 +216,8 @@ class AmdProgram:
         if not called[2]:
             waves.write_vector("v0", waves.alu.high_product(waves.read("v0"), waves.read("v1"), False))
             return
-        x, y, _ = launch.block
-        own = {"group_id": launch.index, "local_size": launch.block, "num_groups": grid_of(launch)}.get(
-            called[2], (thread % x, thread // x % y, thread // (x * y))
-        )
+        of_block = {"group_id": launch.index, "local_size": launch.block, "num_groups": launch.whole_grid}
+        own = of_block.get(called[2], self.machine.thread_ids)
         axis = np.minimum(self.machine.known(waves.read("v0"), "axis"), 2)
         waves.write_vector("v0", Value(4, np.choose(axis, own).astype(np.int64)))
         waves.write_vector("v1", waves.alu.constant(0))

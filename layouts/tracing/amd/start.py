@@ -9,8 +9,9 @@ import numpy as np
 from ...core.memory import Longs
 from ...syntax.amd import Kernel
 from ..cells import UNKNOWN, Value
-from ..launch import Dims, Launch
-from .waves import PRIVATE_WINDOW, SHARED_WINDOW, Condition, Waves
+from ..launch import Launch
+from ..spaces import LOCAL_WINDOW, SHARED_WINDOW
+from .waves import Condition, Waves
 
 # In the order in which they fill the first scalar registers, each with its dwords.
 _USER_REGISTERS = {
@@ -23,11 +24,6 @@ _USER_REGISTERS = {
 }
 _PACKET_BYTES = 64
 _MOST_REGISTERS = 32
-
-
-def grid_of(launch: Launch) -> Dims:
-    x, y, z = (index + 1 for index in launch.index)
-    return launch.grid or (x, y, z)
 
 
 def user_registers(kernel: Kernel) -> Iterator[tuple[str, range]]:
@@ -51,13 +47,10 @@ def argument_cells(kernel: Kernel, launch: Launch) -> Longs:
     end = max((one.offset + one.size for one in kernel.arguments), default=0)
     cells = np.full(end + _PACKET_BYTES, UNKNOWN)
     cells[: len(given)] = given
-    hidden = {
-        "grid_dims": max(
-            (axis + 1 for axis in range(3) if launch.block[axis] * grid_of(launch)[axis] > 1), default=1
-        )
-    }
-    hidden |= {"shared_base": SHARED_WINDOW >> 32, "private_base": PRIVATE_WINDOW >> 32}
-    for axis, blocks, threads in zip("xyz", grid_of(launch), launch.block, strict=True):
+    used_axes = [axis for axis in range(3) if launch.block[axis] * launch.whole_grid[axis] > 1]
+    hidden = {"grid_dims": max(used_axes, default=0) + 1}
+    hidden |= {"shared_base": SHARED_WINDOW >> 32, "private_base": LOCAL_WINDOW >> 32}
+    for axis, blocks, threads in zip("xyz", launch.whole_grid, launch.block, strict=True):
         hidden |= {f"block_count_{axis}": blocks, f"group_size_{axis}": threads}
         hidden |= {f"remainder_{axis}": 0, f"global_offset_{axis}": 0}
     for _, offset, size, kind in kernel.arguments:
@@ -69,7 +62,7 @@ def argument_cells(kernel: Kernel, launch: Launch) -> Longs:
 def dispatch_packet(launch: Launch) -> Longs:
     """HSA's, of which kernels read the sizes of the workgroup and of the grid, both in threads."""
     cells = np.full(_PACKET_BYTES, UNKNOWN)
-    for axis, (blocks, threads) in enumerate(zip(grid_of(launch), launch.block, strict=True)):
+    for axis, (blocks, threads) in enumerate(zip(launch.whole_grid, launch.block, strict=True)):
         _put(cells, 4 + 2 * axis, 2, threads)
         _put(cells, 12 + 4 * axis, 4, blocks * threads)
     _put(cells, 10, 2, 0)
@@ -82,9 +75,9 @@ def fill_registers(waves: Waves, kernel: Kernel, arguments: int, packet: int) ->
     settings = kernel.settings
     constant = waves.alu.constant
     registers = waves.registers
-    (x, y, _), index, thread = machine.launch.block, machine.launch.index, machine.thread
+    index, thread = machine.launch.index, machine.thread
     numbers = {
-        "private_segment_buffer": PRIVATE_WINDOW,
+        "private_segment_buffer": LOCAL_WINDOW,
         "dispatch_ptr": packet,
         "kernarg_segment_ptr": arguments,
     }
@@ -102,16 +95,17 @@ def fill_registers(waves: Waves, kernel: Kernel, arguments: int, packet: int) ->
         for axis, name in enumerate("xyz")
         if settings.get(f"system_sgpr_workgroup_id_{name}", name == "x")
     ]
-    system += [waves.undefined] * bool(settings.get("system_sgpr_workgroup_info"))
-    system += [constant(0)] * bool(settings.get("system_sgpr_private_segment_wavefront_offset"))
+    if settings.get("system_sgpr_workgroup_info"):
+        system.append(waves.undefined)
+    if settings.get("system_sgpr_private_segment_wavefront_offset"):
+        system.append(constant(0))
     for at, value in enumerate(system, settings.get("user_sgpr_count", first)):
         registers[f"s{at}"] = value
     if machine.trace.arch.family == "rdna4":
         registers |= {"ttmp9": constant(index[0]), "ttmp7": constant(index[1] | index[2] << 16)}
         registers["ttmp8"] = Value(4, thread // machine.lanes << 25)
-    ids = (thread % x, thread // x % y, thread // (x * y) % 1024)[
-        : settings.get("system_vgpr_workitem_id", 0) % 3 + 1
-    ]
+    x, y, z = machine.thread_ids
+    ids = (x, y, z % 1024)[: settings.get("system_vgpr_workitem_id", 0) % 3 + 1]
     if machine.trace.arch.family == "cdna1":
         registers |= {f"v{axis}": Value(4, own) for axis, own in enumerate(ids)}
     else:

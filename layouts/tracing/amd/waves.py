@@ -18,10 +18,6 @@ from . import lane_masks
 from .alu import Alu
 from .lane_masks import BITS, Doubtful
 
-# Where flat addresses have LDS and scratch. Both are above every tensor, and within a buffer's 48 bits.
-SHARED_WINDOW = 0x7F00 << 32
-PRIVATE_WINDOW = 0x7E00 << 32
-
 
 class Condition(NamedTuple):
     holds: Mask

@@ -6,6 +6,7 @@ import re
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from functools import cache
+from operator import itemgetter
 from typing import Any, NamedTuple
 
 from ..symbols import demangled
@@ -132,9 +133,11 @@ class CallGraph:
 
     def _way_up(self, function: int) -> tuple[Place, ...]:
         places: list[Place] = []
-        while len(places) < _MOST_CALLERS and (site := min(self._sites(function), key=_place, default=None)):
-            function = site[0]
-            places.append(site[1])
+        while len(places) < _MOST_CALLERS:
+            if not (site := min(self._sites(function), key=itemgetter(1), default=None)):
+                break
+            function, place = site
+            places.append(place)
         return tuple(dict.fromkeys(place for place in places if not is_plumbing(place.file)))
 
     def uses(self, compiler: str, emitted: Mapping[int, dict[int, Opcodes]]) -> list[Use]:
@@ -154,12 +157,9 @@ class CallGraph:
                     yield Call(place, way_up(callers[0]), kernels)
 
         def inner(function: int) -> tuple[int, ...]:
-            is_block = _BLOCK_GEMM.match(wanted[function])
-            return (
-                tuple(sorted(order[one] for one in self.below([function]) if one in order))
-                if is_block
-                else ()
-            )
+            if not _BLOCK_GEMM.match(wanted[function]):
+                return ()
+            return tuple(sorted(order[one] for one in self.below([function]) if one in order))
 
         names = readable_names(list(wanted.values()), compiler)
         return [
@@ -182,7 +182,3 @@ def readable_names(symbols: Sequence[str], compiler: str = "") -> list[str]:
     shortened = {name: bare(name) for name in names if bare(name) != name}
     read = dict(zip(shortened, demangled(list(shortened.values()), compiler), strict=True))
     return [read.get(name, name) for name in names]
-
-
-def _place(site: tuple[int, Place]) -> Place:
-    return site[1]

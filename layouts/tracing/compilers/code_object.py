@@ -6,7 +6,7 @@ import re
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from .hip import CLANGS, rocm_tool
+from .hip import newest_clang
 from .tools import CompileError, NoCompiler, run_tool
 
 _TRIPLE = "amdgcn-amd-amdhsa"
@@ -16,7 +16,7 @@ _TARGET = re.compile(r"(?:amdgcn|amdgpu[\d.]*)-amd-amdhsa-\w*-(gfx[\w:+-]+)")
 
 def code_object(assembly: str, arch: str) -> bytes:
     """`arch` is for assembly that names no target."""
-    clang = next(filter(None, map(rocm_tool, CLANGS)), None)
+    clang = newest_clang()
     if not clang:
         raise NoCompiler("running AMD's assembly needs clang and lld to assemble it; ROCm has both")
     target = found[1] if (found := _TARGET.search(assembly)) else arch

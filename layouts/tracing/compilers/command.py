@@ -121,10 +121,8 @@ def read_command(
 def _writes_through(option: str, value: str) -> bool:
     """Whether an option only hands another program one that is dropped, or ends the sources of a -x."""
     hands_on = option.startswith("-X") or option == "--compiler-options"
-    return (hands_on and bool(_DROPPED.fullmatch(value)) and value != "-v") or (option, value) == (
-        "-x",
-        "none",
-    )
+    is_dropped = bool(_DROPPED.fullmatch(value)) and value != "-v"
+    return (hands_on and is_dropped) or (option, value) == ("-x", "none")
 
 
 def _targets(value: str) -> list[str]:

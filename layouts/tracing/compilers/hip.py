@@ -28,9 +28,13 @@ def rocm_tool(name: str) -> str | None:
     return shutil.which(name, path=f"{rocm / 'llvm' / 'bin'}{os.pathsep}{rocm / 'bin'}") or shutil.which(name)
 
 
+def newest_clang() -> str | None:
+    return next(filter(None, map(rocm_tool, CLANGS)), None)
+
+
 def unit_for(files: Mapping[str, str], arch: Arch, define: Mapping[str, str], include: Sequence[str]) -> Unit:
     hipcc = rocm_tool("hipcc")
-    compiler = hipcc or next(filter(None, map(rocm_tool, CLANGS)), None)
+    compiler = hipcc or newest_clang()
     if not compiler:
         raise NoCompiler(
             "checking HIP source needs hipcc or clang, and there is neither on PATH. A plain kernel needs no "

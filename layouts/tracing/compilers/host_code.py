@@ -19,9 +19,7 @@ NOT_CODE = re.compile(
     re.DOTALL | re.MULTILINE,
 )
 _KERNEL = re.compile(r"__global__|__attribute__\s*\(\(\s*global\b")
-_BY_MACRO = (
-    "hipLaunchKernelGGL"  # It takes the kernel, the grid, the block, two more, and then the arguments.
-)
+_BY_MACRO = "hipLaunchKernelGGL"  # It takes the kernel, grid, block, LDS bytes, stream, and the arguments.
 _CHANGES = ("=", "+=", "-=", "*=", "/=", "%=", "<<=", "|=", "&=", "^=", "++", "--", ">")
 
 

@@ -3,14 +3,17 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from pathlib import Path, PurePath
 from tempfile import TemporaryDirectory
 from typing import NamedTuple
 
 from ...core.errors import LayoutError
+from ...core.limits import TEXT_BYTES
 from ...core.wording import quoted
+from ...syntax.source import decode
 from .absent_libraries import AbsentLibraries
 from .cache import Made, cached
 from .lds_variables import Variable
@@ -47,6 +50,15 @@ class Unit:
 
 # From a compiler with its options, a source, and the folder to run in: the result, or what it complained of.
 Attempt = Callable[[list[str], Path, str | Path], Compiled | str]
+
+
+def read_sources(paths: Iterable[str]) -> dict[str, str]:
+    """The text of each file that can be read."""
+    texts = {}
+    for path in paths:
+        with suppress(OSError, LayoutError), open(path, "rb") as stream:
+            texts[path] = decode(stream.read(TEXT_BYTES))
+    return texts
 
 
 def user_options(define: Mapping[str, str], include: Sequence[str]) -> list[str]:

@@ -12,14 +12,12 @@ import numpy as np
 from ...core.memory import Longs
 from ...syntax.ptx import TYPE_BYTES, Function, Scope, Variable, integer
 from ..cells import REGION_BITS, UNKNOWN, Value
+from ..launch import NO_GRID
 from ..machine import Machine, Unread
 from ..trace import Place
 
 T = TypeVar("T")
 
-# Where generic addresses have shared and local memory. Both are above every tensor.
-SHARED_WINDOW = 0x7F00 << 32
-LOCAL_WINDOW = 0x7E00 << 32
 _MOST_INITIAL_BYTES = 1 << 20
 
 
@@ -40,7 +38,6 @@ class Block:
         self.registers: list[Value | None] = []
         self.addresses: dict[tuple[Scope, str], int] = {}  # Of variables that all threads share.
         self._slots: dict[tuple[Call, Scope, str], int] = {}
-        self._constants: dict[tuple[int, int], Value] = {}
         self._units: dict[object, Any] = {}
 
     def slot(self, call: Call, scope: Scope, name: str) -> int:
@@ -48,11 +45,6 @@ class Block:
         if slot == len(self.registers):
             self.registers.append(None)
         return slot
-
-    def constant(self, number: int, size: int) -> Value:
-        if (number, size) not in self._constants:
-            self._constants[number, size] = Value.uniform(number, size, self.machine.threads)
-        return self._constants[number, size]
 
     def unit(self, kind: Callable[[Machine], T]) -> T:
         """The block's one instance of some state, such as its barriers."""
@@ -79,13 +71,8 @@ class Block:
         """A special register, such as %tid.x."""
         machine, launch = self.machine, self.machine.launch
         stem, _, axis = name[1:].partition(".")
-        x, y, _ = launch.block
-        thread, bit = machine.thread, 1 << machine.lane
-        grid = launch.grid or tuple(index + 1 for index in launch.index)
-        triples: dict[str, Any] = {
-            "tid": (thread % x, thread // x % y, thread // (x * y)),
-            "ntid": launch.block,
-        }
+        thread, bit, grid = machine.thread, 1 << machine.lane, launch.whole_grid
+        triples: dict[str, Any] = {"tid": machine.thread_ids, "ntid": launch.block}
         triples |= {"ctaid": launch.index, "clusterid": launch.index, "nctaid": grid, "nclusterid": grid}
         triples |= {"cluster_ctaid": (0, 0, 0), "cluster_nctaid": (1, 1, 1)}
         singles: dict[str, Any] = {
@@ -107,9 +94,7 @@ class Block:
             )
             return machine.unknown(size) if is_special else None
         if stem in ("nctaid", "nclusterid") and launch.grid is None:
-            machine.note(
-                "The kernel reads the grid's size, which was not given. It is taken to end at this block."
-            )
+            machine.note(NO_GRID)
         if "cluster" in stem:
             machine.note(
                 "The kernel reads its place in a cluster. The block is taken to be a cluster of its own."

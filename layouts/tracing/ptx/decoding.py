@@ -118,11 +118,11 @@ class Instruction:
     def _constant(self, text: str, dtype: str, size: int) -> Value:
         block = self.block
         if (bits := literal_bits(text, dtype)) is not None:
-            return block.constant(TRUE * bool(bits) if dtype == "pred" else bits, size)
+            return self.machine.constant(TRUE * bool(bits) if dtype == "pred" else bits, size)
         if symbol := _SYMBOL.fullmatch(text):
             offset = integer(symbol[2].removeprefix("+")) if symbol[2] else 0
             if (found := self.scope.find(symbol[1])) and found[1].space != "reg" and offset is not None:
-                return block.constant(block.address(self.call, *found) + offset, size)
+                return self.machine.constant(block.address(self.call, *found) + offset, size)
             if symbol[1] in self.call.function.module.functions:
                 return self.machine.unknown(size)
             if text.startswith("%") and (special := block.special(text, size)):
@@ -165,6 +165,16 @@ class Instruction:
         """Of a destination such as `d|p`, whose second part may be absent."""
         first, _, second = self.operand(0).partition("|")
         return self.writer(first.strip()), self.writer(second.strip() or "_")
+
+    def unknown_target(self) -> Callable[[], None]:
+        """A function that makes each of the destination's registers unknown."""
+        puts = [(self.writer(item), self.size_of(item) or 4) for item in self.items(0)]
+
+        def forget() -> None:
+            for put, size in puts:
+                put(self.machine.unknown(size))
+
+        return forget
 
     def vector(self, place: int, dtype: str = "") -> Get:
         """An operand's registers as one value, the first lowest."""

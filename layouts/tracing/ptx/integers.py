@@ -208,8 +208,7 @@ def _logic(one: Instruction) -> Step:
             return machine.compute("convert", "tf32", 4, a)
         return bytewise.logic(machine, name, a, b)
 
-    function = {"and": np.bitwise_and, "or": np.bitwise_or, "xor": np.bitwise_xor}[name]
-    return computed(one, sources, function, on_data=on_data)
+    return computed(one, sources, maths.LOGIC[name], on_data=on_data)
 
 
 @opcode("lop3")

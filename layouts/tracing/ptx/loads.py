@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Callable, Iterator
 from functools import cache
 from typing import Any
@@ -14,15 +15,15 @@ from ...hardware.instructions.lookup import find
 from ...hardware.shared_ops import ROW_BYTES
 from ...syntax.ptx import TYPE_BYTES
 from ..cells import FIRST_TAG, UNKNOWN, Mask, Value, places, wrapped
-from ..machine import BY_DATA, AnySpace, Machine, Unread
+from ..fragments import dealt_bytes
+from ..machine import ATOMIC, BY_DATA, AnySpace, Machine, Unread
 from ..scheduler import Step, Wait
-from .block import LOCAL_WINDOW, SHARED_WINDOW
+from ..spaces import LOCAL_WINDOW, SHARED_WINDOW
 from .decoding import Address, Instruction, opcode
 
 _SPACES: dict[str, AnySpace] = {"global": "global", "local": "local", "const": "constant"}
 _SPACES |= dict.fromkeys(("shared", "shared::cta", "shared::cluster"), "shared")
 _ORDERED = ("volatile", "acquire", "relaxed", "release", "acq_rel", "mmio")
-_NO_RULE = "no rule is known for what an atomic costs"
 _OPAQUE = "NVIDIA does not say which lane of wmma moves which element"
 
 
@@ -149,7 +150,7 @@ def _atomic(one: Instruction) -> Step:
     machine, size, first = one.machine, _width(one), int(one.name == "atom")
     spaces, get = _by_space(one, one.address(first)), one.vector(first + 1)
     put = one.vector_target(one.size) if first else lambda value: None
-    dtype = one.type.removesuffix("x2").replace("b", "u", one.type[1].isdigit())
+    dtype = re.sub(r"^b(?=\d)", "u", one.type.removesuffix("x2"))
     width = TYPE_BYTES.get(dtype, 8)
 
     def updated(old: Value, operand: Value) -> Value:
@@ -176,7 +177,7 @@ def _atomic(one: Instruction) -> Step:
                     old, new = before, updated(before, get())
                 elif added is not None:  # Their total is known, but not the order in which threads add to it.
                     new = updated(before, Value(size, ((bits[:, None] == bits) & lanes) @ added))
-            machine.store(space or "global", address, new.cells, "", lanes, doubt=_NO_RULE)
+            machine.store(space or "global", address, new.cells, "", lanes, doubt=ATOMIC)
             if space is None:
                 machine.forget("shared")
             put(old)
@@ -197,13 +198,10 @@ def _copy(one: Instruction) -> Step:
     def step() -> None:
         wanted, address = limit().known_in(machine.active), source.get()
         facts: dict[str, Any] = {"doubt": "how much it copies depends on data"} if wanted is None else {}
-        length = (
-            np.full(machine.threads, size)
-            if wanted is None
-            else np.where(wanted, 0, size)
-            if is_ignore
-            else wanted
-        )
+        if wanted is None:
+            length = np.full(machine.threads, size)
+        else:
+            length = np.where(wanted, 0, size) if is_ignore else wanted
         reading = machine.active & (length > 0)
         cells = machine.load("global", address, size, op, reading, **facts)
         loaded = machine.trace.transfers[-1]
@@ -223,15 +221,12 @@ def _copy(one: Instruction) -> Step:
 
 @cache
 def _matrix_bytes(name: str) -> tuple[Longs, int]:
-    """[lane, byte of its registers] -> 16 * the lane that addresses the byte + its place; and the rows."""
+    """The copy's `dealt_bytes`, and how many rows it addresses."""
     try:
         instruction = find(name)
     except LayoutError:
         raise Unread(f"{name} is not known") from None
-    fragment = instruction.fragment("D")
-    size = fragment.bits // 8
-    first = fragment.layout(32).elements().astype(np.int64) * size
-    return (first[..., None] + places(size)).reshape(32, -1), instruction.blocks * instruction.m
+    return dealt_bytes(instruction.fragment("D"), 32), instruction.blocks * instruction.m
 
 
 @opcode("ldmatrix", "stmatrix")
@@ -255,8 +250,7 @@ def _matrix_copy(one: Instruction) -> Step:
 
     def step() -> None:
         at, lanes = shared_offset(machine, address.get()), machine.active & addressing
-        if (machine.whole_warps(machine.active) != machine.active).any():
-            raise Unread("only a part of a warp reaches it, and it needs all 32 lanes")
+        machine.require_whole_warps()
         if is_load:
             cells = machine.load("shared", at, ROW_BYTES, op, lanes, **facts)
             held = cells.reshape(machine.warps, -1)[:, where].reshape(machine.threads, -1)
@@ -274,7 +268,7 @@ def _matrix_copy(one: Instruction) -> Step:
 @opcode("wmma")
 def _wmma(one: Instruction) -> Step:
     machine, is_store = one.machine, "store" in one.words
-    puts = [] if is_store else [(one.writer(item), one.size_of(item) or 4) for item in one.items(0)]
+    forget_result = None if is_store else one.unknown_target()
     spaces = (
         _by_space(one, one.address(int(not is_store))) if one.one_of("load", "store") else lambda: iter(())
     )
@@ -288,21 +282,19 @@ def _wmma(one: Instruction) -> Step:
             elif is_store:
                 machine.forget(space or "shared")
                 machine.forget(space or "global")
-        for put, size in puts:
-            put(machine.unknown(size))
+        if forget_result:
+            forget_result()
 
     return step
 
 
 @opcode("tex", "tld4", "suld", "txq", "suq", "createpolicy")
 def _opaque(one: Instruction) -> Step:
-    machine = one.machine
-    puts = [(one.writer(item), one.size_of(item) or 4) for item in one.items(0)]
+    machine, forget_result = one.machine, one.unknown_target()
 
     def step() -> None:
         if one.name != "createpolicy":
             machine.not_followed("What a texture or a surface holds is not followed.")
-        for put, size in puts:
-            put(machine.unknown(size))
+        forget_result()
 
     return step

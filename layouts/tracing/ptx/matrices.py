@@ -19,7 +19,7 @@ from ..machine import Machine, Unread
 from ..scheduler import Step
 from .decoding import Get, Instruction, opcode
 
-_WARPGROUP = 4
+_WARPGROUP = 4  # Warps.
 _WAVEFRONT_BYTES = 128
 
 
@@ -37,12 +37,11 @@ def _form(name: str) -> tuple[Form, dict[str, Operand]]:
 
 
 def _not_followed(one: Instruction) -> Step:
-    machine, puts = one.machine, [(one.writer(item), one.size_of(item) or 4) for item in one.items(0)]
+    machine, forget_result = one.machine, one.unknown_target()
 
     def step() -> None:
         machine.not_followed("The result of a sparse, 1-bit or m8n8k4 MMA is not followed.")
-        for put, size in puts:
-            put(machine.unknown(size))
+        forget_result()
 
     return step
 
@@ -50,13 +49,6 @@ def _not_followed(one: Instruction) -> Step:
 def _registers(one: Instruction, place: int, operand: Operand) -> list[Get]:
     dtype = operand.dtype if operand.dtype in ("f32", "f64") else "b32"
     return [one.reader(item, dtype) for item in one.items(place)]
-
-
-def _whole_warps(machine: Machine) -> Longs:
-    warps = machine.active_warps()
-    if np.count_nonzero(machine.active) != 32 * len(warps):
-        raise Unread("only a part of a warp reaches it, and it needs all 32 lanes")
-    return warps
 
 
 def _result(one: Instruction, d: Operand, results: Longs, warps: Longs) -> list[Value]:
@@ -77,7 +69,8 @@ def _mma(one: Instruction) -> Step:
     fragments = {role: x.elements for role, x in operands.items()}
 
     def step() -> None:
-        warps = _whole_warps(machine)
+        machine.require_whole_warps()
+        warps = machine.active_warps()
         matrices = [operand.gathered([get() for get in gets], warps) for operand, gets in sources]
         results = machine.multiply(
             d.dtype, d.size, warps, *matrices, fragments=fragments, exact=not form.scaled, evidence=d.evidence
@@ -152,7 +145,8 @@ def _wgmma(one: Instruction) -> Step:
     fragments = {"D": d.elements} | ({"A": a.elements} if in_registers else {})
 
     def step() -> None:
-        warps = _whole_warps(machine)
+        machine.require_whole_warps()
+        warps = machine.active_warps()
         if in_registers:
             left = a.gathered([get() for get in get_a], warps)
         else:

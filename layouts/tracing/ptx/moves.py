@@ -16,8 +16,8 @@ from ..cells import Value, places, predicate, sign_cells, signed, wrapped
 from ..float_maths import NUMPY_TYPES, as_floats, float_bits
 from ..machine import Unread
 from ..scheduler import Step
+from ..spaces import LOCAL_WINDOW, SHARED_WINDOW
 from ..trace import Operation
-from .block import LOCAL_WINDOW, SHARED_WINDOW
 from .decoding import Get, Instruction, negated, opcode
 from .integers import computed
 
@@ -93,7 +93,7 @@ def _permute(one: Instruction) -> Step:
 @opcode("selp")
 def _select(one: Instruction) -> Step:
     a, b, condition, put = one.source(1), one.source(2), one.source(3, "pred"), one.target()
-    dtype = one.type.replace("b", "u", one.type[0] == "b")
+    dtype = f"u{one.type[1:]}" if one.type[0] == "b" else one.type
     return lambda: put(bytewise.selected(one.machine, condition(), a(), b(), dtype))
 
 
@@ -234,8 +234,6 @@ def _converted(one: Instruction, bits: Longs, to: str, source: str) -> Longs | N
             return (
                 float_bits(numbers, to) if as_numpy and not one.one_of("sat", "relu", "satfinite") else None
             )
-        low, high = (
-            (-(1 << 8 * size - 1), (1 << 8 * size - 1) - 1) if to[0] == "s" else (0, (1 << 8 * size) - 1)
-        )
+        low, high = maths.limits(size, to[0] == "s")
         whole = [min(max(int(number), low), high) for number in np.nan_to_num(numbers).tolist()]
         return wrapped(maths.from_exact(np.array(whole, object)), size)

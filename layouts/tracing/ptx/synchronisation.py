@@ -18,20 +18,13 @@ from .loads import shared_offset
 OTHER_BLOCKS = "it reaches other blocks of the cluster, and only one block is run"
 
 
-@opcode(
-    *("cp.async.commit_group", "cp.async.wait_group", "cp.async.wait_all", "cp.async.bulk.commit_group"),
-    *(
-        "cp.async.bulk.wait_group",
-        "cp.async.bulk.prefetch",
-        "prefetch",
-        "prefetchu",
-        "applypriority",
-        "discard",
-    ),
-    *("wgmma.fence", "wgmma.commit_group", "wgmma.wait_group", "fence", "membar", "setmaxnreg", "nanosleep"),
-    *("griddepcontrol", "pmevent", "bar.warp", "tcgen05.relinquish_alloc_permit", "tcgen05.wait::ld"),
-    *("tcgen05.wait::st", "tcgen05.fence::before_thread_sync", "tcgen05.fence::after_thread_sync"),
-)
+@opcode("cp.async.commit_group", "cp.async.wait_group", "cp.async.wait_all")
+@opcode("cp.async.bulk.commit_group", "cp.async.bulk.wait_group", "cp.async.bulk.prefetch")
+@opcode("prefetch", "prefetchu", "applypriority", "discard")
+@opcode("wgmma.fence", "wgmma.commit_group", "wgmma.wait_group", "fence", "membar")
+@opcode("setmaxnreg", "nanosleep", "griddepcontrol", "pmevent", "bar.warp")
+@opcode("tcgen05.relinquish_alloc_permit", "tcgen05.wait::ld", "tcgen05.wait::st")
+@opcode("tcgen05.fence::before_thread_sync", "tcgen05.fence::after_thread_sync")
 def _nothing(one: Instruction) -> Step:
     return lambda: None
 
@@ -67,7 +60,7 @@ def _reduce(one: Instruction, is_whole: bool) -> None:
         return one.target()(machine.unknown(one.size))
     votes = holds[machine.active] != 0
     if "popc" in one.words:
-        return one.target()(one.block.constant(int(votes.sum()), 4))
+        return one.target()(machine.constant(int(votes.sum()), 4))
     return one.target()(
         predicate(np.full(machine.threads, votes.all() if "and" in one.words else votes.any()))
     )
@@ -96,7 +89,7 @@ class _ClusterArrivals:
 def _map_address(one: Instruction) -> Step:
     machine, get, put = one.machine, one.source(1), one.target()
     if one.name == "getctarank":
-        return lambda: put(one.block.constant(0, 4))
+        return lambda: put(machine.constant(0, 4))
     rank = one.source(2, "u32")
 
     def step() -> None:

@@ -14,8 +14,7 @@ from .. import tensor_map
 from ..cells import REGION_BITS, UNKNOWN, Value, is_known, signed
 from ..machine import Fault, Machine, Unread
 from ..scheduler import Step
-from ..spaces import SHARED_BYTES
-from .block import SHARED_WINDOW
+from ..spaces import SHARED_BYTES, SHARED_WINDOW
 from .decoding import Instruction, opcode
 from .synchronisation import OTHER_BLOCKS, Mbarriers, require_own_block, shared_addresses
 

@@ -14,7 +14,7 @@ from ..scheduler import Step
 from .decoding import Instruction, opcode
 
 
-def ballot(machine: Machine, holds: Mask) -> Longs:
+def _ballot(machine: Machine, holds: Mask) -> Longs:
     """For each thread, the active lanes of its warp in which something holds, as bits."""
     return np.repeat((machine.by_warp(holds & machine.active) << places(32)).sum(axis=1), 32)
 
@@ -22,7 +22,7 @@ def ballot(machine: Machine, holds: Mask) -> Longs:
 def _members(one: Instruction, place: int) -> Any:
     """[thread, lane]: the lanes that take part with each thread."""
     machine = one.machine
-    named = machine.known(one.source(place, "u32")(), "mask of lanes") & ballot(machine, machine.active)
+    named = machine.known(one.source(place, "u32")(), "mask of lanes") & _ballot(machine, machine.active)
     return (named[:, None] >> places(32) & 1).astype(bool)
 
 
@@ -45,9 +45,8 @@ def _shuffle(one: Instruction) -> Step:
             return put_valid(machine.unknown(1))
         b, segment = b & 31, c >> 8 & 31
         edge = lane & segment | c & 31 & ~segment
-        other = {"up": lane - b, "down": lane + b, "bfly": lane ^ b, "idx": lane & segment | b & ~segment}[
-            mode
-        ]
+        by_mode = {"up": lane - b, "down": lane + b, "bfly": lane ^ b, "idx": lane & segment | b & ~segment}
+        other = by_mode[mode]
         valid = other >= edge if mode == "up" else other <= edge
         threads = machine.thread - lane + np.where(valid, other, lane)
         value, absent = get().taken(threads), machine.active & ~machine.active[threads]
@@ -81,7 +80,7 @@ def _vote(one: Instruction) -> Step:
 @opcode("activemask")
 def _active_mask(one: Instruction) -> Step:
     put = one.target()
-    return lambda: put(Value(4, ballot(one.machine, one.machine.active)))
+    return lambda: put(Value(4, _ballot(one.machine, one.machine.active)))
 
 
 @opcode("elect")
@@ -117,8 +116,7 @@ def _match(one: Instruction) -> Step:
 @opcode("redux")
 def _reduce(one: Instruction) -> Step:
     machine, get, put = one.machine, one.source(1), one.target()
-    functions: dict[str, Any] = {"add": np.add, "min": np.minimum, "max": np.maximum}
-    functions |= {"and": np.bitwise_and, "or": np.bitwise_or, "xor": np.bitwise_xor}
+    functions: dict[str, Any] = {"add": np.add, "min": np.minimum, "max": np.maximum, **maths.LOGIC}
     name = one.one_of(*functions)
 
     def step() -> None:

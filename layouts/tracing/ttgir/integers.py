@@ -16,6 +16,7 @@ from ...core.limits import check_axes, check_size
 from ...core.memory import Longs
 from ...notations.triton.program import short_name, type_bits
 from ...syntax.mlir import Operation
+from ..integer_maths import COMPARISONS
 from . import alignment
 from .alignment import Runs
 
@@ -36,14 +37,6 @@ _KEEPS = (
     "ptr_to_int",
     "in_thread_transpose",
 )
-_TESTS = {
-    "eq": np.equal,
-    "ne": np.not_equal,
-    "lt": np.less,
-    "le": np.less_equal,
-    "gt": np.greater,
-    "ge": np.greater_equal,
-}
 _BINARY: dict[str, Callable[[Any, Any], Any]] = {
     "addi": np.add,
     "subi": np.subtract,
@@ -184,7 +177,7 @@ def _binary(operation: Operation, name: str, shape: Shape, left: Numbers, right:
         return offset_by(left, right, pointee_bytes(operation.text), shape)
     function: Callable[[Any, Any], Any]
     if name == "cmpi" and (found := re.search(r"cmpi ([su]?)(eq|ne|[lg][te])\b", operation.text)):
-        function, is_unsigned = _TESTS[found[2]], found[1] == "u"
+        function, is_unsigned = COMPARISONS[found[2]], found[1] == "u"
         runs = tuple(alignment.compared(found[2], *side) for side in sides)
     elif name in _BINARY:
         function, is_unsigned = _BINARY[name], name.endswith("ui")

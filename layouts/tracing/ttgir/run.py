@@ -98,7 +98,7 @@ def _known(value: Numbers) -> int | None:
     return int(value.array.flat[0]) if value.array is not None and not value.assumed else None
 
 
-class Machine:
+class Interpreter:
     def __init__(self, program: Program, launch: Launch, visit: Visitor) -> None:
         self._program, self._launch, self._visit = program, launch, visit
         self._values: dict[Value, Numbers] = {}

@@ -12,8 +12,8 @@ from ....core.memory import Memory
 from ....hardware.shared_ops import is_copy
 from ....syntax.mlir import Operation
 from ..remedies import BY_TENSOR_CORE, solved
-from ..report import Remedy, Tile
-from .moves import Move, window
+from ..report import Remedy, Tile, Window
+from .moves import Move
 
 
 def _is_transposed(memory: Memory, other: Memory) -> bool:
@@ -59,11 +59,11 @@ def tiles_of(moves: Sequence[Move], arch: str) -> list[Tile]:
     for buffer, own in users.items():
         name, memory = buffer.results[0].name, own[0].part.memory
         assert memory
-        tile = Tile(name, window(name, memory.shape), memory, partial(_remedy, memory, own, arch))
+        tile = Tile(name, Window.whole(name, memory.shape), memory, partial(_remedy, memory, own, arch))
         for part in (move.part for move in own):
             assert part.memory
             is_same = np.array_equal(memory.offsets, part.memory.offsets)
-            part.window = window(name if is_same else f"a view of {name}", part.memory.shape)
+            part.window = Window.whole(name if is_same else f"a view of {name}", part.memory.shape)
             part.tile, part.tensor = tile, part.tensor or name
         tiles.append(tile)
     return tiles

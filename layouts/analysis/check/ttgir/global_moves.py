@@ -20,14 +20,15 @@ from ....notations.triton.program import Program, ValueType, short_name
 from ....syntax.mlir import Operation
 from ....tracing.cells import REGION_BITS, Mask
 from ....tracing.launch import Launch
+from ....tracing.machine import BY_DATA
 from ....tracing.ttgir.integers import Numbers, offset_by, pointee_bytes, splat
 from ...async_copy import LINE_BYTES
-from .moves import WIDEST_BITS, Move, Pass, Registers, Target, priced, ptx_width, window
+from ..report import Window
+from .moves import WIDEST_BITS, Move, Pass, Registers, Target, priced, ptx_width
 from .shared_moves import widest_vector
 
 LOADS, STORES = ("load", "buffer_load"), ("store", "buffer_store")
 COPY = "async_copy_global_to_local"
-_BY_DATA = "its address depends on data"
 _CDNA_WIDTHS = {1: "byte", 2: "short", 4: "dword", 8: "dwordx2", 16: "dwordx4"}
 
 
@@ -125,13 +126,13 @@ class GlobalAccess:
         if not self._runs:
             return
         registers, arch, operation = self._registers, self._target.arch, self._operation
-        doubt = _BY_DATA if any(addresses is None for addresses, _ in self._runs.values()) else ""
+        doubt = BY_DATA if any(addresses is None for addresses, _ in self._runs.values()) else ""
         tensor = launch.tensors.get(self._region)
         name = operation.operands[self._name == "buffer_store"].name
         shown: dict[str, Any] = {
             "tensor": tensor.name if tensor else "",
             "layout": registers.layout,
-            "window": window(name, registers.type.shape),
+            "window": Window.whole(name, registers.type.shape),
         }
         if self._name == COPY:
             yield from self._copy(doubt, shown)

@@ -18,14 +18,14 @@ from ....syntax.mlir import Operation
 from ....syntax.source import Source
 from ....tracing.launch import Launch
 from ....tracing.trace import Place, Site
-from ....tracing.ttgir.run import GRID, STAND_IN, Machine, Stopped, parameters_of, stand_ins
+from ....tracing.ttgir.run import GRID, STAND_IN, Interpreter, Stopped, parameters_of, stand_ins
 from ...tmem.planner import PlanReport
 from ...tmem.ttgir_plan import allocations_of, plan_of
 from ..lines import Lines
-from ..report import CheckedKernel, LineAccess, LineProduct, Operand, Problem
+from ..report import CheckedKernel, LineAccess, LineProduct, Operand, Problem, Window
 from ..request import CheckRequest
 from .buffers import tiles_of
-from .moves import Move, Target, window
+from .moves import Move, Target
 from .operations import Operations
 
 EVIDENCE = (
@@ -96,13 +96,14 @@ class _Checker:
 
     def check(self) -> CheckedKernel:
         launch, operations, arch = self._launch(), self._operations, self._target.arch.name
-        machine, warnings = Machine(self._program, launch, operations.visit), []
+        interpreter, warnings = Interpreter(self._program, launch, operations.visit), []
         try:
-            machine.run(self._function)
+            interpreter.run(self._function)
         except Stopped as stopped:
             warnings.append(
                 f"{self._where(stopped.operation)}: the program was stopped here, after "
-                f"{machine.operations - 1:,} operations. The counts are for those; give smaller arguments."
+                f"{interpreter.operations - 1:,} operations. The counts are for those; "
+                "give smaller arguments."
             )
         moves = operations.moves(launch)
         warnings += (
@@ -120,7 +121,7 @@ class _Checker:
             warnings=list(dict.fromkeys(warnings)),
             notes=list(dict.fromkeys([*launch.notes, *self._notes(launch, moves)])),
             evidence=EVIDENCE,
-            instructions=machine.operations,
+            instructions=interpreter.operations,
             kernels=self._program.kernels,
         )
         self._add_tensor_memory(kernel)
@@ -168,7 +169,9 @@ class _Checker:
                 with suppress(LayoutError):
                     values = [*operation.operands[:2], *operation.results[:1]]
                     operands = tuple(
-                        Operand(role, window(value.name, type.shape), self._target.registers(type).layout)
+                        Operand(
+                            role, Window.whole(value.name, type.shape), self._target.registers(type).layout
+                        )
                         for role, value, type in zip(
                             "ABD", values, self._program.types(operation), strict=False
                         )

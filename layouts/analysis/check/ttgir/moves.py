@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any, NamedTuple
@@ -27,7 +28,7 @@ from ....tracing.cells import Mask
 from ....tracing.launch import Launch
 from ....tracing.trace import Site, Space, Trace, Transfer
 from ..costs import counted
-from ..report import Part, Window
+from ..report import Part
 
 WIDEST_BITS = 128
 
@@ -46,8 +47,12 @@ class Move:
     buffer: Operation | None = None  # The local_alloc that it accesses.
 
 
-def window(name: str, shape: tuple[int, ...]) -> Window:
-    return Window(name, tuple(tuple(range(length)) for length in shape))
+def with_registers(like: Layout, bases: Bases, register: Sequence[tuple[int, ...]]) -> Layout:
+    """The layout of one CTA's threads, with these bases for its registers."""
+    names = ("shape", "dims", "lanes", "arch", "dtype", "evidence", "library")
+    return Layout.from_bases(
+        bases.lane + bases.warp, register, **{name: getattr(like, name) for name in names}
+    )
 
 
 @dataclass(frozen=True, eq=False)
@@ -70,11 +75,7 @@ class Registers:
             raise LayoutError(
                 f"this tensor has {whole.lanes} lanes to a warp, which {self.arch.name} does not"
             )
-        facts = {
-            name: getattr(whole, name)
-            for name in ("shape", "dims", "lanes", "arch", "dtype", "evidence", "library")
-        }
-        return Layout.from_bases(self.bases.lane + self.bases.warp, self.bases.register, **facts)
+        return with_registers(whole, self.bases, self.bases.register)
 
     @property
     def leaders(self) -> Mask:
@@ -99,7 +100,7 @@ class Registers:
 
 @dataclass(eq=False)
 class Target:
-    """Makes the layouts and memories of one kernel, each once, and prices transfers on its GPU."""
+    """Makes the layouts and memories of one kernel for its GPU, each once."""
 
     arch: Arch
     _made: dict[object, Registers | Memory] = field(default_factory=dict)
@@ -154,9 +155,7 @@ def priced(
 ) -> tuple[Part, str, str]:
     """The counts, their evidence, and why there are none."""
     trace = Trace("", arch, passes[0].addresses.shape[1], Launch((1, 1, 1)))
-    total = None
-    evidence = ""
-    why = ""
+    total, evidence, why = None, "", ""
     for times, addresses, partner, active in passes:
         transfer = Transfer(
             site=Site(op, 0),

@@ -21,8 +21,8 @@ from ....notations.triton.program import Program, ValueType
 from ....syntax.mlir import Operation
 from ...vectors import InstructionPlan, TiledLayout, plan
 from ..costs import BULK, TENSOR_CORE
-from ..report import Part
-from .moves import WIDEST_BITS, Move, Pass, Registers, Target, priced, ptx_width, summed, window
+from ..report import Part, Window
+from .moves import WIDEST_BITS, Move, Pass, Registers, Target, priced, ptx_width, summed, with_registers
 
 _WAVEFRONT_BYTES = 128
 _WARPGROUP = 4
@@ -49,13 +49,7 @@ def _neighbours_first(registers: Registers, memory: Memory) -> Layout:
     bases, layout = registers.bases, registers.layout
     word = 8 * WORD_BYTES // memory.bits
     ordered = sorted(bases.register, key=lambda basis: min(int(memory.offsets[basis]), word))
-    if ordered == bases.register:
-        return layout
-    facts = {
-        name: getattr(layout, name)
-        for name in ("shape", "dims", "lanes", "arch", "dtype", "evidence", "library")
-    }
-    return Layout.from_bases(bases.lane + bases.warp, ordered, **facts)
+    return layout if ordered == bases.register else with_registers(layout, bases, ordered)
 
 
 def _planned(registers: Registers, memory: Memory, kind: str) -> tuple[Layout, InstructionPlan]:
@@ -177,7 +171,9 @@ def _scratch(operation: Operation, is_load: bool, registers: Registers, part: Pa
         space="shared",
         is_load=is_load,
         instruction=names[is_load],
-        part=replace(part, tensor=name, layout=registers.layout, window=window(name, registers.type.shape)),
+        part=replace(
+            part, tensor=name, layout=registers.layout, window=Window.whole(name, registers.type.shape)
+        ),
         evidence="" if doubt else _LEAST,
         doubt=doubt,
     )
