@@ -138,10 +138,6 @@ class Runner:
         self._survey: Survey | None = None
         atexit.register(self.stop)
 
-    @property
-    def pid(self) -> int | None:
-        return self._child.process.pid if self._child else None
-
     def stop(self) -> None:
         child, self._child = self._child, None
         if child:

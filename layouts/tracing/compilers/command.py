@@ -13,7 +13,7 @@ from pathlib import Path
 
 from ...core.errors import LayoutError
 from ...core.wording import all_of, either, quoted
-from ...hardware.arch import Arch, find_arch
+from ...hardware.arch import Arch
 from ...syntax.source import decode
 from .nvcc import target_of
 from .tools import NoCompiler, nvidia_tool
@@ -76,11 +76,6 @@ class CompileCommand:
             raise LayoutError(f"nvcc does not compile for {arch.name}; leave the target out")
         own = (one for one in self.targets if re.match(rf"{arch.name}(?:[af]?$|:)", one))
         return replace(self, targets=(next(own, target_of(arch)),))
-
-    @property
-    def arch(self) -> Arch | None:
-        """None if the compiler chooses it."""
-        return find_arch(self.targets[0]) if self.targets and re.search(r"\d", self.targets[0]) else None
 
 
 def read_command(

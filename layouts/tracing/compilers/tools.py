@@ -27,10 +27,9 @@ class NoCompiler(LayoutError):
 
 
 class CompileError(LayoutError):
-    """`errors` has each of the compiler's errors at its line, and `output` all that it printed."""
+    """`errors` has each of the compiler's errors at its line."""
 
     def __init__(self, output: str, sources: Mapping[str, str]) -> None:
-        self.output = output
         self.errors = [_error(found, sources) for found in _DIAGNOSTIC.finditer(output)]
         own = next((error for error in self.errors if error.location and error.location.text), None)
         if own and own is self.errors[0]:

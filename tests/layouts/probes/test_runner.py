@@ -38,6 +38,10 @@ def runner(runtime):
     runner.stop()
 
 
+def child_pid(runner):
+    return runner._child.process.pid if runner._child else None
+
+
 def job(runner, *probes):
     return Job(probes, "gfx942", runner.survey().card(0), 0)
 
@@ -55,16 +59,16 @@ def test_cards_are_found_with_their_targets(runner):
 
 def test_results_come_from_what_the_runtime_returned_and_the_child_is_reused(runner):
     assert statuses(runner.run(job(runner, TABLE, DIGITS))) == ["passed", "failed"]
-    first = runner.pid
+    first = child_pid(runner)
     assert runner.run(job(runner, TABLE)).succeeded
-    assert runner.pid == first != os.getpid()
+    assert child_pid(runner) == first != os.getpid()
 
 
 @pytest.mark.parametrize(("order", "words"), [("f", "hipErrorIllegalAddress"), ("c", "ended with status -6")])
 def test_a_fault_costs_only_its_own_probe(runner, runtime, order, words):
     runtime.write_text(f".{order}")
     pids = []
-    report = runner.run(job(runner, TABLE, TABLE, TABLE), on_result=lambda _: pids.append(runner.pid))
+    report = runner.run(job(runner, TABLE, TABLE, TABLE), on_result=lambda _: pids.append(child_pid(runner)))
     assert statuses(report) == ["passed", "error", "passed"]
     assert words in report.results[1].summary
     assert pids[0] != pids[2]
@@ -74,7 +78,7 @@ def test_a_fault_costs_only_its_own_probe(runner, runtime, order, words):
 def test_a_hang_is_stopped_and_its_process_is_gone(runner, runtime):
     assert runner.run(job(runner, TABLE)).succeeded
     runtime.write_text("h")
-    hung = runner.pid
+    hung = child_pid(runner)
     assert runner.run(job(runner, TABLE), timeout=1).results[0].summary == "It was stopped after 1 s."
     with pytest.raises(ProcessLookupError):
         os.kill(hung, 0)
@@ -94,9 +98,9 @@ def test_cancelling_keeps_what_was_found_and_is_no_success(runner, runtime):
 
 def test_a_child_that_ended_while_idle_is_replaced(runner):
     runner.run(job(runner, TABLE))
-    os.kill(runner.pid, signal.SIGKILL)
+    os.kill(child_pid(runner), signal.SIGKILL)
     with contextlib.suppress(ChildProcessError):  # The runner may have noticed first.
-        os.waitid(os.P_PID, runner.pid, os.WEXITED | os.WNOWAIT)
+        os.waitid(os.P_PID, child_pid(runner), os.WEXITED | os.WNOWAIT)
     assert runner.run(job(runner, TABLE)).succeeded
 
 
