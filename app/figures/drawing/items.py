@@ -15,6 +15,17 @@ from ..marks import Link
 MONO_WIDTH = 0.605  # Of a character, as a share of the font's size.
 MIDDLE = 0.36  # From the middle of a line of text down to its baseline, likewise.
 _UNPRINTABLE = re.compile("[\x00-\x1f\x7f-\x9f\u2028\u2029\ud800-\udfff\ufffe\uffff]")
+# Widths in DejaVu Sans, which is wider than Roboto, Helvetica and Arial, and all that a bare Linux has.
+_SHARES = {
+    **dict.fromkeys(" ',.:;|·Iijl", 0.33),
+    **dict.fromkeys("!()-/[\\]frt", 0.41),
+    **dict.fromkeys('"*?_`JLcsz', 0.55),
+    **dict.fromkeys("–ABCKRVXZ", 0.7),
+    **dict.fromkeys("&DGHNOQU", 0.79),
+    **dict.fromkeys("#+<=>^~w", 0.84),
+    **dict.fromkeys("%@—…MWm", 1.0),
+}
+_BOLD = 1.15  # How much wider its bold face is.
 
 
 class Boxes(NamedTuple):
@@ -112,21 +123,22 @@ def one_line(text: str) -> str:
 
 
 def _share(character: str) -> float:
-    if character in " .,:;!|'ijltfI()[]/·":
-        return 0.3
-    if character in "mwMW@%…→←" or unicodedata.east_asian_width(character) in "WF":
-        return 1.0
-    return 0.7 if character.isupper() else 0.56
+    """Its width, as a share of the font's size."""
+    if character in _SHARES:
+        return _SHARES[character]
+    if character.isascii():
+        return 0.64
+    return 1.0 if unicodedata.east_asian_width(character) in "WF" else 0.84
 
 
 def text_width(text: str, size: float, bold: bool = False) -> float:
-    """A little more than the usual sans-serif fonts need."""
-    return sum(map(_share, text)) * size * (1.07 if bold else 1)
+    """Enough for whichever sans-serif font shows an SVG."""
+    return sum(map(_share, text)) * size * (_BOLD if bold else 1)
 
 
 def wrapped(text: str, size: float, room: float, bold: bool = False) -> list[str]:
     """Broken at spaces; a word that is longer than a line, after its punctuation if it has any."""
-    lines, room = [], room / text_width("n", size, bold) * _share("n")
+    lines, room = [], room / size / (_BOLD if bold else 1)
     for paragraph in text.splitlines():
         line, used = "", 0.0
         for character in paragraph:

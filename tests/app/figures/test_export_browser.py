@@ -7,6 +7,7 @@ from playwright.sync_api import expect
 from support.browsing import cell, drop, editor_text, field, go_to, state_in, watched
 from support.pictures import HOSTILE, MMA, WARP, WARP_LABELS, Svg, hostile_figure, pdf_text
 from support.sources import LOAD
+from support.views import thing
 
 import tilescope as ts
 from tilescope.app.figures.embedded import read_record
@@ -129,6 +130,23 @@ def test_users_text_stays_text_in_html(offline):
     for place in ("h1", ".readout", ".key", ".caption p", "header b"):
         expect(page.locator(place).first).to_have_text(text)
     assert page.evaluate("window.ran") is None and page.locator("img").count() == 1
+
+
+@pytest.mark.parametrize("width", [None, "column"])
+@pytest.mark.parametrize("name", ["block", "conflicts", "plan", "comparison", "descriptor"])
+def test_words_stay_on_the_sheet_where_the_only_font_is_dejavu_sans(browser, tmp_path, name, width):
+    ts.export(thing(name), tmp_path / "a.svg", width=width)
+    with browser.new_page() as page:
+        page.goto((tmp_path / "a.svg").as_uri())
+        outside = page.evaluate("""() => {
+            document.documentElement.setAttribute("font-family", "DejaVu Sans");
+            const sheet = document.getElementById("paper").getBoundingClientRect();
+            return [...document.querySelectorAll("text")].flatMap((text) => {
+                const { left, right } = text.getBoundingClientRect();
+                return left < sheet.left || right > sheet.right ? [text.textContent] : [];
+            });
+        }""")
+    assert outside == []
 
 
 def open_dialog(page):
