@@ -125,10 +125,9 @@ class Traffic(Displayed):
     @property
     def cycles(self) -> int:
         """What an H100's clock shows: an instruction takes no fewer cycles than it has phases."""
-        counts = len(self.rule.paired_phases), len(self.rule.phases)
-        return int(
-            np.maximum(self.costs.sum(axis=1), np.where(paired(self.rule, self.addresses), *counts)).sum()
-        )
+        rule = self.rule
+        phases = np.where(paired(rule, self.addresses), len(rule.paired_phases), len(rule.phases))
+        return int(np.maximum(self.costs.sum(axis=1), phases).sum())
 
     @property
     def worst(self) -> tuple[int, int]:

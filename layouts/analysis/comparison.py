@@ -29,8 +29,6 @@ VERDICTS = {
     "lanes": "A shuffle within warps",
     "shared": "A trip through shared memory",
 }
-
-
 _MOST_ROUTES = 256
 _SLOTS_AT_ONCE = 8192
 
@@ -170,8 +168,9 @@ class Comparison(Displayed):
         if self.kind == "registers":
             if not tally[Reach.REGISTER]:
                 return "No element moves; the second layout only leaves some registers out."
-            values = self.sources % self.a.values  # An empty slot's is the highest.
-            fixed = (values.max(axis=0) == values.min(axis=0)).all()
+            held = self.sources >= 0
+            values = np.where(held, self.sources % self.a.values, -1)
+            fixed = (values == values.max(axis=0))[held].all()
             how = "the same way in every thread, so it is free" if fixed else "by thread, which takes selects"
             return (
                 f"No element leaves its thread. {tally[Reach.REGISTER]:,} of {total} change register, {how}."
@@ -244,8 +243,10 @@ class Comparison(Displayed):
 
 def _relation(takers: NDArray[np.intp], givers: Ints, reach: Reach, lanes: int) -> str:
     moved = takers != givers
-    if reach in (Reach.EMPTY, Reach.ABSENT) or not moved.any():
-        return "nowhere" if reach in (Reach.EMPTY, Reach.ABSENT) else "the same thread"
+    if reach in (Reach.EMPTY, Reach.ABSENT):
+        return "nowhere"
+    if not moved.any():
+        return "the same thread"
     share = "" if moved.all() else f", in {moved.sum():,} of {len(moved):,} threads"
     flips = np.unique((takers ^ givers)[moved])
     if reach == Reach.LANE:

@@ -129,8 +129,10 @@ class Conflicts(Displayed):
     def notes(self) -> tuple[str, ...]:
         layout, notes = self.cover.layout, []
         if self.cover.repeats > 1:
-            sizes = shape_text(layout.shape), self.cover.repeats, shape_text(self.memory.shape)
-            notes.append("The {} layout is repeated {:,} times to cover the {} tile.".format(*sizes))
+            part, tile = shape_text(layout.shape), shape_text(self.memory.shape)
+            notes.append(
+                f"The {part} layout is repeated {self.cover.repeats:,} times to cover the {tile} tile."
+            )
         if self.plan.reordered:
             notes.append("A vector's values are not consecutive; this counts on the compiler to gather them.")
         if not self.plan.op.is_matrix and (spare := layout.values - len(self.cover.distinct_values)):

@@ -25,7 +25,9 @@ class Summary(NamedTuple):
     @property
     def coverage(self) -> str:
         share = self.held / self.elements if self.elements else 0
-        return f"{100 * share:.3g}%" if share in (0, 1) or share < 0.999 else ">99.9%"
+        if 0 < share < 0.001:
+            return "<0.1%"
+        return ">99.9%" if 0.999 <= share < 1 else f"{100 * share:.3g}%"
 
     @property
     def replication(self) -> str:
@@ -100,7 +102,7 @@ def finding(layout: Layout, summary: Summary) -> str:
         times = f"up to {times}"
     if summary.held < summary.elements:
         what, times = f"{what},", f"each {times}"
-    runs = "no two values in a row being neighbours"
+    runs = "which form no vectors"
     if summary.vector_axis is not None:
         runs = f"in runs of {summary.vector_width} along {layout.dims[summary.vector_axis]}"
     each = f"{plural(layout.values, 'value')} per thread" + (f", {runs}" if layout.values > 1 else "")

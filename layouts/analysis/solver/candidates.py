@@ -29,6 +29,10 @@ class Candidate(NamedTuple):
     form: Form
     parses: bool = True  # Its name is memory text.
 
+    @property
+    def kind(self) -> str:
+        return KINDS[self.simplicity[0]]
+
 
 class PlainTile(NamedTuple):
     """Row-major or column-major storage of a tile."""

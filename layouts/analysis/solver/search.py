@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
-from math import lcm, prod
+from math import inf, lcm, prod
 from typing import Any
 
 import numpy as np
@@ -258,11 +258,11 @@ def _ranked(
     """The best few of each kind, counted again in full."""
     found: list[tuple[tuple[int, ...], Fix]] = []
     tried, kept = dict.fromkeys(KINDS, 0), dict.fromkeys(KINDS, 0)
-    plain = min((one[:2] for one in estimates if not one.simplicity[0]), default=None)
+    plain = min((one.wavefronts for one in estimates if one.kind == "plain"), default=inf)
     for candidate in sorted(estimates):
-        kind = KINDS[candidate.simplicity[0]]
+        kind = candidate.kind
         enough = kept[kind] >= _SHOWN.get(kind, 1) or tried[kind] >= _TRIED
-        if enough or (kind != "plain" and plain and candidate.wavefronts >= plain[0]):
+        if enough or (kind != "plain" and candidate.wavefronts >= plain):
             continue
         tried[kind] += 1
         memory = Memory.of(candidate.form, dtype=tile.dtype, name=candidate.name, dims=tile.dims)

@@ -27,7 +27,8 @@ class Packing(NamedTuple):
     at_least: int  # No packing takes fewer. It equals `columns`, unless the budget ran out.
 
 
-def _aligned(column: int) -> int:
+def aligned(column: int) -> int:
+    """The first column from this one on at which a buffer may start."""
     return -(-column // ALIGNMENT) * ALIGNMENT
 
 
@@ -53,13 +54,13 @@ class _Search:
 
     def gap(self, index: int, column: int, spans: Iterable[tuple[int, int]] | None = None) -> int:
         """The first column from `column` on where an item is clear of some spans, or of its fixed rivals."""
-        column = _aligned(column)
+        column = aligned(column)
         if spans is None:
             spans = self.walls[index]
             self.budget -= 1 + len(spans)
         for start, end in spans:
             if start < column + self.items[index].width and column < end:
-                column = _aligned(end)
+                column = aligned(end)
         return column
 
     def first_fit(self, order: Iterable[int]) -> dict[int, int]:
@@ -94,7 +95,7 @@ class _Search:
             total = padding = 0
             for index in sorted(clique.intersection(floors), key=floors.__getitem__, reverse=True):
                 width = self.items[index].width
-                total, padding = total + _aligned(width), max(padding, _aligned(width) - width)
+                total, padding = total + aligned(width), max(padding, aligned(width) - width)
                 bound = max(bound, max(floors[index], last) + total - padding)
         return bound
 

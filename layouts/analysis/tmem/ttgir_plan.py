@@ -13,13 +13,14 @@ from math import prod
 
 from ...core.errors import LayoutError, pointing_at
 from ...core.limits import too_many
-from ...hardware.tmem.geometry import ALIGNMENT, ARCH, CAPACITY, CELL_BITS, LANES
+from ...hardware.tmem.geometry import ARCH, CAPACITY, CELL_BITS, LANES
 from ...hardware.tmem.placing import MOST_COLUMNS
 from ...notations.triton.attributes import TENSOR
 from ...notations.triton.program import Program, is_view, short_name
 from ...notations.triton.tensor_memory import TensorTile, tensor_tile
 from ...syntax.mlir import Operation, Value
 from ...syntax.source import Source
+from .packing import aligned
 from .plan import MOST_BUFFERS, Buffer, Plan
 
 _UPPER = 16  # The first lane of the half that a block of 64 rows leaves free.
@@ -121,7 +122,7 @@ def _place(allocations: Sequence[Allocation], same_lanes: dict[Operation, set[Op
         rivals = [one for one in earlier if one.last >= new.first or _run_together(operation, one.operation)]
         partners = [one.lane for one in earlier if one.operation in same_lanes.get(operation, ())]
         lanes = (partners[-1:] or [0, _UPPER]) if new.tile.half_lanes else [0]
-        columns = sorted({0, *(-(-one.end // ALIGNMENT) * ALIGNMENT for one in rivals)})
+        columns = sorted({0, *(aligned(one.end) for one in rivals)})
         tried = (replace(new, column=column, lane=lane) for column in columns for lane in lanes)
         fit = next(one for one in tried if not any(map(one.meets, rivals)))
         new.column, new.lane = fit.column, fit.lane

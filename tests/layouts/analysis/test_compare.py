@@ -173,6 +173,15 @@ def test_a_thread_that_holds_a_copy_need_not_fetch():
     assert (ts.compare(everywhere, once).kind, ts.compare(once, everywhere).kind) == ("registers", "shared")
 
 
+def test_an_empty_slot_does_not_make_a_fixed_renaming_take_selects():
+    def layout(*threads):
+        return ts.Layout.from_elements(np.array(threads), shape=(6,), dims=("x",), lanes=32)
+
+    first = layout([0, 1, 2], [3, 4, 5])
+    assert ts.compare(first, layout([1, 0, 2], [4, -1, 5])).summary.endswith("so it is free.")
+    assert ts.compare(first, layout([1, 0, 2], [5, -1, 4])).summary.endswith("takes selects.")
+
+
 def test_what_cannot_be_compared_is_refused():
     a = ts.parse(F16)
     for other, words in (
