@@ -26,6 +26,7 @@ from .figure import (
     Label,
     Mosaic,
     Tie,
+    positions_in,
     same,
     shortened,
     warning_lines,
@@ -53,12 +54,6 @@ def _table(operand: Operand) -> tuple[Longs, Axis, Axis]:
     return np.where(indices < size, indices, -1), rows, Axis("+" if len(indices) > 1 else "index", (width,))
 
 
-def _position(known: Longs, offsets: Longs) -> Any:
-    """Where each offset is among some sorted ones; -1 if it is not."""
-    found = np.minimum(np.searchsorted(known, offsets), len(known) - 1)
-    return np.where(known[found] == offsets, found, -1)
-
-
 class _Colours:
     """By the piece of a divide or product that an offset is in, or else by the offset."""
 
@@ -83,7 +78,7 @@ class _Colours:
 def _grid(operand: Operand, name: str, colours: _Colours, coloured: bool) -> Grid:
     indices, rows, columns = _table(operand)
     offsets, present = operand.function.offsets().ravel(order="F")[indices], indices >= 0
-    positions = _position(colours.known, offsets) if coloured else np.full(indices.shape, -1)
+    positions = positions_in(colours.known, offsets) if coloured else np.full(indices.shape, -1)
     title = f"{operand.role} = " + re.sub(r"\b_(?=-?\d)", "", str(operand.function))  # Static _8 reads as 8.
     return Grid(
         rows,

@@ -58,6 +58,14 @@ def numbers_of(part: Numbers | Lookup) -> Numbers:
     return part.indices if isinstance(part, Lookup) else part
 
 
+def positions_in(known: Numbers, wanted: Numbers) -> NDArray[np.int64]:
+    """Where each wanted number is among the known ones, which are sorted; -1 if it is not."""
+    if not known.size:
+        return np.full(wanted.shape, -1)
+    found = np.minimum(np.searchsorted(known, wanted), known.size - 1)
+    return np.where(known[found] == wanted, found, -1)
+
+
 class Label(NamedTuple):
     """One line of text for each cell: each '{}' of `template` is filled from a field.
 
@@ -70,6 +78,11 @@ class Label(NamedTuple):
     @classmethod
     def of_words(cls, indices: Numbers, words: Sequence[str]) -> Label:
         return cls("{}", (Lookup(indices, words),))
+
+    @classmethod
+    def of_coords(cls, coords: Sequence[Numbers], around: str = "{}", between: str = ",") -> Label:
+        """Such as '17,40', in place of the '{}' of `around`."""
+        return cls(around.format(between.join(["{}"] * len(coords))), tuple(coords))
 
     @classmethod
     def of_signed(cls, template: str, values: Numbers, present: NDArray[np.bool_] | bool = True) -> Label:
@@ -253,7 +266,7 @@ class Key(NamedTuple):
 
     colours: tuple[str, ...]
     text: str
-    # 'outline'; or 'holes', 'copies' or 'marked', which words that sign and is shown only if a grid has it.
+    # 'outline', 'holes', 'copies' or 'marked'. The last three are shown only if a grid has that sign.
     sign: str = ""
     of_labels: bool = False  # It explains the cells' labels, so a file without any leaves it out.
 

@@ -11,7 +11,7 @@ import numpy as np
 from ...layouts.core.errors import LayoutError
 from ...layouts.core.layout import Layout
 from ...layouts.core.query import Query
-from ...layouts.core.wording import coordinate, numbered, plural
+from ...layouts.core.wording import coordinate, numbered, plural, shape_text
 from ...layouts.notations.gemm import Gemm, gemm_in
 from ..states import InstructionsState
 from .figure import Axis, Figure, Grid, Mosaic, Pick, Tie, warning_lines
@@ -23,7 +23,7 @@ _AXES = {"A": ("m", "k"), "B": ("k", "n"), "C": ("m", "n")}
 
 def _grid(gemm: Gemm, name: str, look: Look) -> Grid:
     layout, (down, across) = gemm.operands[name], _AXES[name]
-    title = f"{name}: {' × '.join(map(str, layout.shape))} {layout.dtype or ''}".strip()
+    title = f"{name}: {shape_text(layout.shape, ' × ')} {layout.dtype or ''}".strip()
     grid = tile_grid(layout, look, name, title)
     *block, row, column = (grid.keys[f"x{axis}"] for axis in range(len(layout.shape)))
     # One number for each row or column, in whichever of the instruction's blocks.
@@ -80,7 +80,7 @@ def finding(gemm: Gemm) -> str:
     blocks = f"{result.shape[0]} separate products of " if len(result.shape) > 2 else ""
     registers = " + ".join(f"{count:,} ({name})" for name, count in gemm.registers.items())
     return (
-        f"{blocks}{' × '.join(map(str, gemm.tile))} over {plural(result.warps, 'warp')} of {result.lanes}; "
+        f"{blocks}{shape_text(gemm.tile, ' × ')} over {plural(result.warps, 'warp')} of {result.lanes}; "
         f"{registers} = {sum(gemm.registers.values()):,} registers per thread."
     )
 

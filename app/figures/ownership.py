@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import operator
 from collections.abc import Callable, Iterable, Sequence
-from dataclasses import asdict, dataclass, replace
+from dataclasses import asdict, dataclass
 from math import prod
 from typing import Any
 
@@ -122,8 +122,8 @@ def more_holders(copies: Numbers) -> Label:
     return Label("+{} more", (np.where(copies > 1, copies - 1, -1),))
 
 
-def element_label(coords: Sequence[Numbers], between: str = ", ", around: str = "({})") -> Label:
-    return Label(around.format(between.join(["{}"] * len(coords))), tuple(coords))
+def element_label(coords: Sequence[Numbers]) -> Label:
+    return Label.of_coords(coords, "({})", ", ")
 
 
 def _keys(coords: Sequence[Numbers], element: Numbers, thread: Numbers, value: Numbers) -> dict[str, Numbers]:
@@ -210,7 +210,7 @@ def register_grid(layout: Layout, look: Look = PLAIN, name: str = "registers", t
         classes.astype(np.int32),
         (*PLACES, *map(faded, PLACES), EMPTY),
         runs=np.where(shown & ~empty, run, np.int32(-1)),
-        labels=(element_label(coords, ",", "{}"),),
+        labels=(Label.of_coords(coords),),
         selected=tuple(
             divmod(slot, layout.values) for slot in look.holders(layout)[:_MOST_SELECTED].tolist()
         ),
@@ -336,8 +336,10 @@ def both(layout: Layout, look: Look = PLAIN) -> Figure:
 
 
 def _whole_numbers(name: str, given: Any) -> tuple[int, ...] | None:
-    if given is None or isinstance(given, str):
-        return None if given is None else numbers(given, f"whole numbers for {name}")
+    if given is None:
+        return None
+    if isinstance(given, str):
+        return numbers(given, f"whole numbers for {name}")
     try:
         return tuple(map(operator.index, given if isinstance(given, Iterable) else [given]))
     except TypeError:
@@ -355,11 +357,6 @@ def read_look(colour: Any = None, axes: Any = None, at: Any = None, **single: An
     return Look(mode, _whole_numbers("axes", axes), at=_whole_numbers("at", at), **single)
 
 
-def explore_state(layout: Layout, **options: Any) -> ExploreState:
-    """The state of the page Explore that shows a layout with the options of `read_look`."""
-    return ExploreState(source=query_for(layout), **asdict(read_look(**options)))
-
-
 def layout_view(name: str, builder: Callable[[Layout, Look], Figure], beside_tile: str = "structure") -> View:
     """`beside_tile` is what Explore shows there when the file is reopened."""
 
@@ -367,7 +364,7 @@ def layout_view(name: str, builder: Callable[[Layout, Look], Figure], beside_til
         return builder(layout, read_look(**options))
 
     def state(layout: Layout, **options: Any) -> ExploreState:
-        return replace(explore_state(layout, **options), view=beside_tile)
+        return ExploreState(source=query_for(layout), view=beside_tile, **asdict(read_look(**options)))
 
     return View(name, instance_of(Layout), build, state, tuple(asdict(PLAIN)))
 

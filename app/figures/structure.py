@@ -17,7 +17,7 @@ import numpy as np
 from ...layouts.core.digits import split_at
 from ...layouts.core.errors import LayoutError
 from ...layouts.core.layout import Layout
-from ...layouts.core.wording import coordinate, plural, shape_text
+from ...layouts.core.wording import capitalised, coordinate, plural, shape_text
 from .colours import paint, warp_labels, warp_name
 from .figure import Axis, Figure, Grid, Label, Mosaic, Numbers, beside
 from .ownership import (
@@ -190,10 +190,10 @@ def _ticks(starts: Numbers, grain: Sequence[int], sign: str = "") -> tuple[str, 
 
 def _title(layout: Layout, level: Level, slot: int) -> str:
     warp, lane = divmod(slot // layout.values, layout.lanes)
-    whose = warp_name(layout, warp)
+    whose = capitalised(warp_name(layout, warp))
     return {
         "block": f"The block, as {plural(layout.warps, 'warp')}",
-        "warp": f"{whose[0].upper()}{whose[1:]}, as {plural(min(layout.lanes, layout.threads), 'lane')}",
+        "warp": f"{whose}, as {plural(min(layout.lanes, layout.threads), 'lane')}",
         "lane": f"Lane {lane}, as {plural(layout.values, 'value')}",
     }[level.name]
 

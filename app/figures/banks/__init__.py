@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 from math import gcd
 from numbers import Integral
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -40,7 +40,7 @@ from ..views import View, instance_of
 from .grids import PALETTE, Cells, Step, Tile, banks_grid, load_plot, tile_grid, vector_length
 from .state import best_of, fix_state, joint_state, memory_state, traffic_state
 
-_FEW_LINES = 8  # So many lines of banks lie above their histogram, and more beside it.
+_FEW_LINES = 8  # Up to this many lines of banks are drawn above their histogram, and more beside it.
 HUES_KEY = Key(PALETTE[2 * len(HUES) : -1], "hue: 4 banks")
 PHASE_KEYS = (Key(PALETTE[2 * len(HUES) :][:1], "this phase"), Key(PALETTE[len(HUES) :][:1], "other phases"))
 SIGN_KEYS = (
@@ -65,32 +65,37 @@ def step_of(traffic: Traffic, instruction: int | None = None, phase: int | None 
     return Step(traffic, chosen, phases[number])
 
 
-def _row(access: Conflicts, step: Step, length: int, whole: bool, side: str, top: int) -> list[Panel]:
+class _Side(NamedTuple):
+    """The panels of one memory: the one in use, or the fix."""
+
+    tile: Grid
+    banks: Grid
+    load: Plot
+
+
+def _side(access: Conflicts, step: Step, length: int, whole: bool, side: str, top: int) -> _Side:
     tile, suffix = Tile(access.memory, length), "-after" if side == "After" else ""
     cells = Cells(length * access.memory.bits, access.traffic.rule.banks, step)
     titles = (f"{side}: tile", f"{side}: banks") if side else ("Tile", "Banks")
-    return [
+    return _Side(
         tile_grid(tile, cells, whole, f"tile{suffix}", titles[0]),
         banks_grid(tile, cells, whole, f"banks{suffix}", titles[1]),
         load_plot(cells, f"load{suffix}", side, top),
-    ]
+    )
 
 
-def _arranged(rows: Sequence[Sequence[Panel]]) -> Mosaic:
+def _arranged(sides: Sequence[_Side]) -> Mosaic:
     """Sides go one above the other if their grids are wide, and else side by side over their histograms."""
-    grids = [panel for panel in rows[0] if isinstance(panel, Grid)]
-    if sum(grid.classes.shape[1] for grid in grids) * len(rows) > 5 * max(len(g.classes) for g in grids):
-        return Mosaic([[*row[:2], _sized(row[2], 300, 150)] for row in rows], (1, 1.15, 0.95))
-    widths = tuple(max(grid.classes.shape[1], 6) + margin for grid, margin in zip(grids, (2, 3), strict=True))
-    above = [grid for row in rows for grid in row[:2]]
-    loads = [plot for row in rows for plot in [_sized(row[2], 440, 110)] * 2]  # Each spans its two grids.
-    least = (10.5 * min(max(len(grid.classes) for grid in grids), 16), 36)  # Room for the lanes' labels.
-    return Mosaic([above, loads], widths * len(rows), (2.6, 1), least)
-
-
-def _sized(plot: Panel, width: int, height: int) -> Plot:
-    assert isinstance(plot, Plot)
-    return replace(plot, width=width, height=height)
+    rows, columns = zip(sides[0].tile.classes.shape, sides[0].banks.classes.shape, strict=True)
+    if sum(columns) * len(sides) > 5 * max(rows):
+        stack = [side._replace(load=replace(side.load, width=300, height=150)) for side in sides]
+        return Mosaic(stack, (1, 1.15, 0.95))
+    widths = max(columns[0], 6) + 2, max(columns[1], 6) + 3
+    above = [grid for side in sides for grid in (side.tile, side.banks)]
+    loads = [replace(side.load, width=440, height=110) for side in sides]
+    below = [load for load in loads for _ in range(2)]  # Each spans its two grids.
+    least = (10.5 * min(max(rows), 16), 36)  # Room for the lanes' labels.
+    return Mosaic([above, below], widths * len(sides), (2.6, 1), least)
 
 
 def _ties(rows: Sequence[Sequence[Panel]]) -> tuple[Tie, ...]:
@@ -134,12 +139,12 @@ def conflicts_figure(
         length = 1  # The two sides must have the same cells, to be linked.
     headings, top = ("Before", "After") if after else ("",), max(step.phase.cost for _, step in sides)
     rows = [
-        _row(*side, length, bool(whole), heading, top) for side, heading in zip(sides, headings, strict=True)
+        _side(*side, length, bool(whole), heading, top) for side, heading in zip(sides, headings, strict=True)
     ]
     names = [one.memory.name or "this memory" for one, _ in sides]
     rule, memory = access.traffic.rule, access.memory
     cell = Key((), f"cell: {plural(length, 'element')}; L: its lane")
-    drawn = sum(panel.classes.size for panel in rows[0][:1] if isinstance(panel, Grid)) * length
+    drawn = rows[0].tile.classes.size * length
     size = memory.offsets.size
     part = [Key((), f"{drawn:,} of {size:,} elements drawn")] if drawn < size else []
     return Figure(
@@ -197,7 +202,8 @@ def traffic_figure(traffic: Traffic, *, instruction: int | None = None, phase: i
 
 def memory_figure(memory: Memory) -> Figure:
     """Where each element is stored. With no element type there are no banks, only offsets."""
-    title = " ".join(filter(None, (memory.name, f"({shape_text(memory.shape)}", memory.dtype))) + ")"
+    size = f"{shape_text(memory.shape)} {memory.dtype or ''}".strip()
+    title = f"{memory.name} ({size})".strip()
     names = axis_names(len(memory.shape))
     listing = np.column_stack([*np.indices(memory.shape).reshape(len(names), -1), memory.offsets.ravel()])
     facts = storage(memory)

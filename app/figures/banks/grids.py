@@ -12,10 +12,10 @@ from numpy.typing import NDArray
 from ....layouts.analysis.banks import Phase, Traffic
 from ....layouts.core.memory import Longs, Memory, axis_names
 from ....layouts.core.storage import storage
-from ....layouts.core.wording import plural, spans
+from ....layouts.core.wording import capitalised, plural, spans
 from ....layouts.hardware.shared_ops import WORD_BYTES
 from ..colours import EMPTY, PASTELS, faded
-from ..figure import Axis, Grid, Label, Lookup, Numbers
+from ..figure import Axis, Grid, Label, Lookup, Numbers, positions_in
 from ..marks import Bar, Line, Plot, Scale
 
 _MOST_CELLS = 2**17
@@ -61,16 +61,12 @@ class Cells:
     def bank(self, cells: Longs) -> Longs:
         return cells * self.bits // (8 * WORD_BYTES) % self.banks
 
-    def _place(self, cells: Longs) -> Longs:
-        """Each cell's place among the touched ones, or -1."""
-        if not self.touched.size:
-            return np.full(cells.shape, -1)
-        at = np.minimum(np.searchsorted(self.touched, cells), self.touched.size - 1)
-        return np.where(self.touched[at] == cells, at, -1)
-
     def usage(self, cells: Longs) -> tuple[Longs, Lookup, NDArray[np.bool_]]:
         """For each cell: its colour class, the lanes that touch it, and whether they collide there."""
-        place, users = self._place(cells), [self._lanes[cell] for cell in self.touched.tolist()]
+        place, users = (
+            positions_in(self.touched, cells),
+            [self._lanes[cell] for cell in self.touched.tolist()],
+        )
         active = set(self.step.phase.lanes if self.step else ())
         levels = [_THIS_PHASE if active.intersection(lanes) else _OTHER_PHASE for lanes in users]
         level = np.array([*levels, _IDLE if self.step else _THIS_PHASE])[place]
@@ -121,7 +117,7 @@ class Tile:
         return tuple(np.where(elements < 0, -1, part) for part in parts)
 
     def label(self, elements: Longs, template: str = "{}") -> Label:
-        return Label(template.format(",".join(["{}"] * len(self.memory.shape))), self.coordinates(elements))
+        return Label.of_coords(self.coordinates(elements), template)
 
     def readout(self, elements: Longs) -> Label:
         return self.label(elements, "element ({})" if self.length == 1 else f"{self.length} from ({{}})")
@@ -149,13 +145,14 @@ def tile_grid(tile: Tile, cells: Cells, whole: bool, name: str, title: str) -> G
     classes, lanes, marked = cells.usage(shown)
     bank, down, across = cells.bank(shown), tile.coordinates(elements[:, 0]), tile.coordinates(elements[0])
     is_flat = len(down) == 1
+    column_axis = 0 if is_flat else 1
     down = () if is_flat else (*down[2:], down[0])
     row_names = [",".join(map(str, parts)) for parts in zip(*(part.tolist() for part in down), strict=True)]
     names = axis_names(len(tile.memory.shape))
     row_title = "" if is_flat else ", ".join([*names[2:], names[0]])
     return Grid(
         Axis(row_title, (len(shown),), names=tuple(row_names or [""])),
-        Axis(names[not is_flat], (len(columns),), names=tuple(map(str, across[not is_flat].tolist()))),
+        Axis(names[column_axis], (len(columns),), names=tuple(map(str, across[column_axis].tolist()))),
         classes,
         PALETTE,
         labels=(Label("L{}", (lanes,)) if cells.step else Label("b{}", (bank,)),),
@@ -226,12 +223,13 @@ def load_plot(cells: Cells, name: str, side: str, top: int) -> Plot:
         Bar(bank - 0.42, bank + 0.42, 0, count, PASTELS[hue], readout=f"bank {bank} · words {count}")
         for bank, (count, hue) in enumerate(zip(phase.load, hue_of(banks).tolist(), strict=True))
     )
+    title = f"bank load, {plural(phase.cost, 'wavefront')}"
     return Plot(
         Scale("", -0.5, end, tuple((bank, str(bank)) for bank in range(0, cells.banks, cells.banks // 8))),
         Scale("", 0, top * 1.1, ((1, "1"), (top, str(top)))),
         tuple(bars),
         lines=(Line(-0.5, 1, end, 1, dashed=True),),
         name=name,
-        title=f"{side + ': b' if side else 'B'}ank load, {plural(phase.cost, 'wavefront')}",
+        title=f"{side}: {title}" if side else capitalised(title),
         keys={"bank": (banks // words * words).tolist()},
     )

@@ -79,7 +79,7 @@ class Words(NamedTuple):
 
     def baselines(self) -> NDArray[np.float64]:
         """Where each text is anchored. A turned one turns about the middle of its height."""
-        lift = self.size * MIDDLE * self.turned
+        lift = self.size * MIDDLE if self.turned else 0
         return np.asarray(np.add(self.places, (lift, -lift)), np.float64)
 
 

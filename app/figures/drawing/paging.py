@@ -19,9 +19,8 @@ from .items import Group, Item
 from .labels import SIZE, Window
 
 PAGE_WIDTH = 6.9 * 96  # It fits both ACM's and IEEE's two-column papers.
-_MOST_SHRUNK = (
-    1.5  # A sheet this much larger than a page still has text of 5 points once it is scaled to one.
-)
+# A sheet this much larger than a page still has text of 5 points once it is scaled to one.
+_MOST_SHRUNK = 1.5
 _SMALLEST_IN_PRINT = SIZE / _MOST_SHRUNK
 _WIDEST_PAGE = 8.5 * 96  # A wider sheet is no page, and may have any height.
 _TALLEST = 1.2  # Of a page's panels, over their width.

@@ -15,14 +15,10 @@ from .. import ownership
 from ..banks.grids import Cells, Tile, tile_grid, vector_length
 from ..figure import Grid, Label
 
-View = TypeVar("View", Part, Operand)
+TileView = TypeVar("TileView", Part, Operand)
 
 VECTOR_BITS = 128
 _CLOSE_UP = (4, 8)  # Rows and columns.
-
-
-def coordinates(coords: Sequence[Longs], around: str) -> Label:
-    return Label(around.format(",".join(["{}"] * len(coords))), tuple(coords))
 
 
 def banks_of(kernel: CheckedKernel) -> int:
@@ -44,7 +40,7 @@ def in_block(view: Part | Operand) -> Layout | None:
     return _rebuilt(layout, np.pad(layout.coords, before, constant_values=-1), layout.shape)
 
 
-def close_up(view: View, at: tuple[int, ...]) -> tuple[View, tuple[int, ...]]:
+def close_up(view: TileView, at: tuple[int, ...]) -> tuple[TileView, tuple[int, ...]]:
     """A view cut down to the elements around one, and that one's place in it."""
     window = view.window
     if window is None or len(window.axes) != len(_CLOSE_UP):
@@ -74,7 +70,7 @@ def in_tensor(grid: Grid, window: Window | None, is_whole: bool = False) -> Grid
     coords = [
         np.where(element < 0, -1, np.array(own)[places.get(axis, 0)]) for axis, own in enumerate(window.axes)
     ]
-    name = coordinates(coords, "({}) of the tensor")
+    name = Label.of_coords(coords, "({}) of the tensor")
     if not is_whole or grid.classes.shape != window.shape:
         return replace(grid, readout=(name, *grid.readout))
     rows, columns = (

@@ -8,9 +8,10 @@ from ....layouts.core.wording import plural, shape_text
 from ..colours import BAD, GOOD, GREY, HUES
 from ..figure import Figure, Key, Mosaic, Row, Table, shortened, warning_lines
 from ..marks import Box, Chart, Link, Text
+from ..mnemonics import short_name
 from .focus import Focus
 from .pictures import PICTURES
-from .stages import Mark, Stage, Stages, short_name, urgency
+from .stages import Mark, Stage, Stages, urgency
 
 _COLOURS: dict[Mark, str] = {"wrong": BAD, "costly": HUES[1], "unknown": GREY, "good": GOOD}
 _MEANINGS: dict[Mark, str] = {"wrong": "wrong", "costly": "costly", "unknown": "not counted", "good": "fine"}
@@ -25,11 +26,8 @@ def card(stages: Stages, stage: Stage) -> tuple[str, str, str]:
     if where:
         return f"line {where.line}", short_name(where.instruction), stage.badge
     if tmem and stage.key == "tmem":
-        return (
-            plural(len(tmem.placed), "buffer"),
-            f"{tmem.columns} of {tmem.capacity} columns",
-            ("fits" if tmem.fits else "does not fit"),
-        )
+        columns = f"{tmem.columns} of {tmem.capacity} columns"
+        return plural(len(tmem.placed), "buffer"), columns, "fits" if tmem.fits else "does not fit"
     return "in registers", "multiply and add", ""
 
 

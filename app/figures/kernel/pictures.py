@@ -19,7 +19,7 @@ from .. import ownership
 from ..banks import HUES_KEY, SIGN_KEYS, step_of, traffic_figure
 from ..banks.grids import Cells, Step, Tile, banks_grid, tile_grid, vector_length
 from ..colours import BAD, EMPTY, HUES, mix
-from ..figure import Axis, Figure, Grid, Key, Mosaic, beside, same
+from ..figure import Axis, Figure, Grid, Key, Label, Mosaic, beside, same
 from ..tmem.plan import plan_figure
 from ..wiring import wiring
 from .accesses import counted_on, replayed
@@ -28,7 +28,6 @@ from .grids import (
     VECTOR_BITS,
     banks_of,
     close_up,
-    coordinates,
     in_block,
     in_tensor,
     layout_grid,
@@ -184,12 +183,12 @@ def _side(mismatch: Mismatch, coords: Longs, sizes: Sequence[int], name: str) ->
         Axis(across, (columns,)),
         np.where(present, classes, len(palette)),
         (*palette, EMPTY),
-        labels=(coordinates(planes, "{}"),),
+        labels=(Label.of_coords(planes),),
         name=name,
         title=capitalised(name),
         readout=(
-            coordinates(list(np.moveaxis(mismatch.expected, -1, 0)), "expected ({})"),
-            coordinates(list(np.moveaxis(mismatch.actual, -1, 0)), "actual ({})"),
+            Label.of_coords(list(np.moveaxis(mismatch.expected, -1, 0)), "expected ({})"),
+            Label.of_coords(list(np.moveaxis(mismatch.actual, -1, 0)), "actual ({})"),
         ),
         keys={
             "place": np.arange(present.size).reshape(present.shape),

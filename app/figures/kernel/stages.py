@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import re
 from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
@@ -13,13 +12,10 @@ from typing import Literal
 
 from ....layouts.analysis.check.report import CheckedKernel, LineAccess, LineProduct, Operand, Part, Problem
 from ....layouts.core.wording import plural
+from ..mnemonics import short_name
 
 Mark = Literal["wrong", "costly", "unknown", "good"]
 MARKS: tuple[Mark, ...] = ("wrong", "costly", "unknown", "good")  # Worst first.
-
-_QUALIFIERS = re.compile(
-    r"\.(sync|aligned|m8n8|shared(::\w+)?|global|tile|mbarrier::\S+|L[12]::\w+|row\.col|cta_group::1)(?=\.|$)"
-)
 
 
 class Column(IntEnum):
@@ -33,13 +29,9 @@ class Column(IntEnum):
     TO_GLOBAL = 7
 
 
+_SHARED_READS = (Column.FROM_SHARED, Column.RESULT_FROM_SHARED)
 _SHARED = ("To shared", "To registers")
 _HEADINGS = ("From global", *_SHARED, "MMA", "Tensor memory", *_SHARED, "To global")
-
-
-def short_name(instruction: str) -> str:
-    """Without the qualifiers that every use of it has."""
-    return _QUALIFIERS.sub("", instruction)
 
 
 @dataclass(frozen=True, eq=False)
@@ -118,8 +110,7 @@ class Stages:
         tensors = list(dict.fromkeys(name for one in kernel.accesses for name in one.tensors))
         self.tensors = sorted(tensors, key=lambda name: name in self._results)
         rank = {name: place for place, name in enumerate(self.tensors)}
-        planned = kernel.tmem.problems if kernel.tmem else []
-        self._of_tensor_memory = tuple(one for one in kernel.problems if one.text in planned)
+        self._of_tensor_memory = tuple(one for one in kernel.problems if one.kind == "tensor memory")
         self.all = sorted(self._stages(), key=lambda one: (one.column, rank.get(one.tensor, len(rank))))
         self.by_key = {stage.key: stage for stage in self.all}
 
@@ -171,9 +162,7 @@ class Stages:
             stages, heading = list(group), _HEADINGS[column]
             if column is Column.PRODUCT and not self.kernel.products:
                 heading = "Multiply"
-            elif heading == "To registers" and not all(
-                one.access and one.access.lane_bytes for one in stages
-            ):
+            elif column in _SHARED_READS and not all(one.access and one.access.lane_bytes for one in stages):
                 heading = "From shared"  # A tensor core or TMA reads it with no registers between.
             found.append((heading, stages))
         return found

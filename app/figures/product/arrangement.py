@@ -8,7 +8,7 @@ from dataclasses import replace
 import numpy as np
 
 from ....layouts.core.errors import LayoutError
-from ....layouts.core.wording import spans
+from ....layouts.core.wording import numbered
 from ..figure import Figure, Grid, Key, Label, Mosaic, Pick, Tie, beside, same
 from .grids import Operand, Variant, addresses, blank
 from .wording import compared, heading, selection
@@ -43,8 +43,8 @@ def _with_feeders(tile: Grid, operands: dict[str, Operand]) -> Grid:
                 {held for thread in set(one) for held in operand.with_copies(thread)}
                 for one in threads.tolist()
             ]
-            noun = operand.fragment.thread_name + ("s" if len(lanes[0]) > 1 else "")
-            words = [f"{name} from {noun} {spans(sorted(one), typeset=True)}" for one in lanes]
+            noun = operand.fragment.thread_name
+            words = [f"{name} from {numbered(noun, sorted(one), typeset=True)}" for one in lanes]
             readout.append(Label.of_words(tile.keys[line], words))
             keys[f"line_{name}"] = operand.lines_read()[tile.keys[line]]
     return replace(tile, readout=tuple(readout)).with_keys(**keys)

@@ -100,7 +100,7 @@ class Operand:
         return self.name if self.instruction.is_product else "rows" if self.name == "address" else "memory"
 
     def _element(self, coords: list[Numbers]) -> Label:
-        return Label(self.symbol + "[{}]" * len(coords), tuple(coords))
+        return Label.of_coords(coords, self.symbol + "[{}]", "][")
 
     def _signs(self, value: Numbers) -> list[Label]:
         signs = self.fragment.signs
@@ -188,14 +188,13 @@ class Operand:
         keys = {"thread": thread, "slot": np.where(drawn, self.lowest[thread] * fragment.values + value, -1)}
         if self.name in ("A", "B"):
             keys["line"] = np.where(read, self._line(contents), -1)
-        shown = coords[self.blocked :]
         return Grid(
             Axis(fragment.thread_name, (fragment.threads,), rule=32 if self.instruction.warps > 1 else 0),
             self._register_axis(),
             classes,
             self.palette,
             runs=np.where(held, thread * fragment.values + value, -1),
-            labels=(Label(",".join(["{}"] * len(shown)), tuple(shown)),),
+            labels=(Label.of_coords(coords[self.blocked :]),),
             name=name,
             title=f"{self.name} registers" if self.instruction.is_product else "Registers",
             readout=(*readout, *remarks),

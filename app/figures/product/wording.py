@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import numpy as np
 
-from ....layouts.core.wording import capitalised, plural, spans
+from ....layouts.core.wording import capitalised, numbered, plural, spans
 from ....layouts.hardware.instructions.fragment import REGISTER_BITS, Stretch, slot_name, stretches
 from ..figure import Pick
 from .grids import Operand, Variant
@@ -46,8 +46,8 @@ def compared(left: dict[str, Operand], right: dict[str, Operand]) -> str:
 def _threads(operand: Operand, thread: int) -> str:
     """With those that hold copies, such as 'lanes 5, 21 have'."""
     holders = operand.with_copies(thread)
-    noun = operand.fragment.thread_name
-    return f"{noun}s {spans(holders, typeset=True)} have" if holders[1:] else f"{noun} {thread} has"
+    verb = "have" if holders[1:] else "has"
+    return f"{numbered(operand.fragment.thread_name, holders, typeset=True)} {verb}"
 
 
 def _holder(operand: Operand, thread: int) -> str:
@@ -83,7 +83,7 @@ def _holders(operand: Operand, row: int, column: int) -> Line:
     if not operand.is_moved:
         return element, [f"{_holder(operand, holder)}, {slot}" for holder in holders]
     reached = [owner.lane for owner in operand.layout.owners((*at, column))]
-    delivered = f"lane{'s' if reached[1:] else ''} {spans(reached, typeset=True)}" if reached else "no lane"
+    delivered = numbered("lane", reached, typeset=True) if reached else "no lane"
     return element, [
         f"lane {thread}, {slot}, is where it is read from",
         f"what the plain map loads as {element} is delivered to {delivered}, as Explore shows",

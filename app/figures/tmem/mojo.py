@@ -8,6 +8,7 @@ import numpy as np
 
 from ....layouts.core.arguments import whole, word_among
 from ....layouts.core.errors import LayoutError
+from ....layouts.core.wording import shape_text
 from ....layouts.hardware.tmem.geometry import ARCH, CAPACITY, LANES
 from ....layouts.hardware.tmem.placing import place
 from ....layouts.notations.mojo.accumulator import Accumulator
@@ -82,7 +83,7 @@ def finding(accumulator: Accumulator) -> str:
     counts = (accumulator.num_m_mmas, accumulator.num_n_mmas, accumulator.num_k_mmas)
     return (
         f"C takes {accumulator.c_columns} columns and A {accumulator.a_columns}. One call issues "
-        f"{' × '.join(map(str, counts))} MMAs of {accumulator.MMA_M}x{accumulator.MMA_N}x{MMA_K}."
+        f"{shape_text(counts, ' × ')} MMAs of {accumulator.MMA_M}x{accumulator.MMA_N}x{MMA_K}."
     )
 
 

@@ -126,7 +126,7 @@ def timeline(report: Occupancy, step: int | None = None) -> Plot:
     if allocated < capacity:
         lines.append(Line(allocated, count, allocated, 0, dashed=True))
     return Plot(
-        Scale("", 0, width, tuple((at, str(at)) for at in range(0, width + 1, 64 << (width > 1024)))),
+        Scale("", 0, width, tuple((at, str(at)) for at in range(0, width + 1, 128 if width > 1024 else 64))),
         Scale("" if plan.steps and ticks else "step", count, 0, ticks),
         tuple(bar if _covers(bar, step) else bar._replace(colour=faded(bar.colour, 0.3)) for _, bar in drawn),
         lines=tuple(lines),

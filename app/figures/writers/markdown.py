@@ -69,9 +69,9 @@ def _grid(grid: Grid, window: Window, figure: Figure) -> Iterator[str]:
 def write(figure: Figure, options: Options, record: str) -> str:
     windows = options.windows()
     blocks = [figure.title and f"## {_text(figure.title)}"]
-    own = isinstance(figure.table, Table)
-    if isinstance(figure.table, Table):
-        blocks.append(_listing(figure.table))
+    own = figure.table if isinstance(figure.table, Table) else None
+    if own:
+        blocks.append(_listing(own))
     for name, panel in figure.panels.items():
         heading = panel.title and f"### {_text(panel.title)}"
         if isinstance(panel, Grid):

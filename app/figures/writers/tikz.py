@@ -100,7 +100,7 @@ def _diagonals(boxes: ArrayLike, crossed: bool) -> list[tuple[float, float, floa
     """Lines across each box, in step from one box to the next."""
     lines = []
     for x, y, width, height in np.asarray(boxes).tolist():
-        for sign in (1, -1)[: 1 + crossed]:  # Along a line, x + sign * y is constant.
+        for sign in (1, -1) if crossed else (1,):  # Along a line, x + sign * y is constant.
             low = x + min(sign * y, sign * (y + height))
             for level in np.arange(low // 8.5 + 1, (low + width + height) / 8.5) * 8.5:
                 reach = sorted((level - sign * y, level - sign * (y + height)))
