@@ -37,8 +37,13 @@ def some(given: Given, *names: str) -> Given:
     return {name: given[name] for name in names}
 
 
+def split_define(entry: str) -> list[str]:
+    """NAME=VALUE, at the first '=' that is no part of a comparison."""
+    return re.split(r"(?<![=!<])=(?!=)", entry, maxsplit=1)
+
+
 def _defines(ctx: click.Context, option: click.Parameter, given: Sequence[str]) -> dict[str, str]:
-    pairs = [re.split(r"(?<![=!<])=(?!=)", entry, maxsplit=1) for entry in given]
+    pairs = list(map(split_define, given))
     for pair in pairs:
         if len(pair) != 2 or not pair[0].strip():
             raise click.BadParameter(f"{quoted(pair[0])} is not NAME=VALUE")

@@ -110,39 +110,19 @@ def print_report(
 
 
 @contextmanager
-def progress_bar(total: int, title: str = "") -> Iterator[Callable[..., None]]:
-    """A bar on standard error, if that is a terminal. It gives rich's `update` for the one task."""
+def progress_bar(total: int | None, title: str = "") -> Iterator[Callable[..., None]]:
+    """A bar on standard error, if that is a terminal; with no total, a spinner. It gives rich's `update`."""
     from rich import console, progress
 
     terminal, name = console.Console(file=sys.stderr), progress.TextColumn("{task.description}", markup=False)
-    columns = progress.BarColumn(), progress.MofNCompleteColumn(), progress.TimeElapsedColumn(), name
+    done = (
+        [progress.SpinnerColumn()] if total is None else [progress.BarColumn(), progress.MofNCompleteColumn()]
+    )
+    columns = *done, progress.TimeElapsedColumn(), name
     with progress.Progress(
         *columns, console=terminal, transient=True, disable=not terminal.is_terminal
     ) as bar:
         yield partial(bar.update, bar.add_task(printable(title), total=total))
-
-
-@contextmanager
-def status(title: str) -> Iterator[None]:
-    """A spinner on standard error, if that is a terminal."""
-    from rich import console, text
-
-    with console.Console(file=sys.stderr).status(text.Text(printable(title))):
-        yield
-
-
-@contextmanager
-def steps() -> Iterator[Callable[[str], None]]:
-    """A spinner and a clock on standard error, if that is a terminal, with the step that it is told."""
-    from rich import console, progress
-
-    terminal, name = console.Console(file=sys.stderr), progress.TextColumn("{task.description}", markup=False)
-    columns = progress.SpinnerColumn(), progress.TimeElapsedColumn(), name
-    with progress.Progress(
-        *columns, console=terminal, transient=True, disable=not terminal.is_terminal
-    ) as bar:
-        task = bar.add_task("", total=None)
-        yield lambda step: bar.update(task, description=printable(step))
 
 
 def problem_json(error: LayoutError) -> dict[str, Any]:

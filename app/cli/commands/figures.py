@@ -186,7 +186,7 @@ def _draw(entry: Entry, warnings: list[str]) -> CapturedFiles:
 def _shared_names(entries: list[Entry]) -> dict[str, str]:
     """The names that [defaults] defines. One is unused only if no figure uses it."""
     words = (word for entry in entries for word in cast(list[str], entry.defaults.get("define", [])))
-    return dict(word.rpartition("=")[::2] for word in words)
+    return {pair[0]: pair[-1] for pair in map(options.split_define, words)}
 
 
 def _is_current(path: str, data: bytes) -> bool:

@@ -113,6 +113,16 @@ def test_a_mistake_in_a_manifest_names_its_line(manifest, old, new, line, advice
     assert result.exit_code == 2 and f"paper.toml:{line}" in result.stderr and advice in result.stderr
 
 
+def test_a_default_define_may_hold_a_comparison(tmp_path):
+    (manifest := tmp_path / "a.toml").write_text(
+        """
+        defaults = { define = { N = "1 == 1 ? 8 : 4" } }
+        figure = [{ output = "a.svg", layout = "Layout<Shape<_32, Int<N>>>", shape = "32x8" }]"""
+    )
+    report = json.loads(run("figures", manifest, "--json").stdout)
+    assert (report["written"], report["warnings"]) == (["a.svg"], [])
+
+
 def test_a_terminal_shows_progress(manifest):
     ours, theirs = pty.openpty()
     command = [sys.executable, "-m", "tilescope", "figures", manifest]

@@ -16,7 +16,7 @@ from .....layouts.core.errors import LayoutError
 from .....layouts.hardware.arch import find_arch
 from .....layouts.tracing.launch import MissingArguments
 from ... import options
-from ...output import exit_unless, print_remarks, printable, status
+from ...output import exit_unless, print_remarks, printable, progress_bar
 from ...saving import Output, picture_option, with_output
 from ...texts import read_file
 from .compiling import TakesCompileCommand, compile_command, compiled
@@ -56,7 +56,7 @@ def failures(kernel: CheckedKernel, max_ways: int | None, expect: str | None) ->
 def _of_files(files: tuple[str, ...], given: dict[str, Any], card_arch: str | None) -> CheckedKernel:
     texts = {"" if file == "-" else file: read_file(file, MOST_BYTES) for file in files}
     given["include"] = [*dict.fromkeys(Path(file).parent for file in files), *given["include"]]
-    with status(f"Checking {files[0]}"):
+    with progress_bar(None, f"Checking {files[0]}"):
         request = request_of(texts, **given)
         return check_request(replace(request, usual_arch=find_arch(card_arch)) if card_arch else request)
 

@@ -11,7 +11,7 @@ import click
 from .....layouts.analysis.check.report import CheckedKernel
 from .....layouts.core.errors import LayoutError
 from ...command import Command
-from ...output import CapturedFiles, steps
+from ...output import CapturedFiles, printable, progress_bar
 
 _WORDS = "compile command"
 _DATABASE = "compile_commands.json"
@@ -56,5 +56,7 @@ def compile_command(
 def compiled(command: list[str] | str | Path, file: str | None, given: dict[str, Any]) -> CheckedKernel:
     from .....layouts.analysis.check.of_command import check_command
 
-    with steps() as progress:
-        return check_command(command, file=file, progress=progress, **given)
+    with progress_bar(None) as update:
+        return check_command(
+            command, file=file, progress=lambda step: update(description=printable(step)), **given
+        )

@@ -2,20 +2,16 @@
 
 from __future__ import annotations
 
-import re
 import textwrap
 from collections.abc import Iterator
 
 from .....layouts.analysis.check.report import CheckedKernel, LineAccess, Tile
 from .....layouts.core.errors import LayoutError
 from .....layouts.core.wording import plural, shape_text
+from ....figures.mnemonics import short_name
 from ...output import aligned, printable, styled
 from .declared import declared_lines
 from .lines import heading, place, source_line, wrapped
-
-_QUALIFIERS = re.compile(
-    r"\.(sync|aligned|m8n8|shared(::\w+)?|global|tile|mbarrier::\S+|L[12]::\w+|row\.col)(?=\.|$)"
-)
 
 
 def _table(accesses: list[LineAccess]) -> Iterator[str]:
@@ -23,7 +19,7 @@ def _table(accesses: list[LineAccess]) -> Iterator[str]:
         (
             place(one.file, one.line),
             one.direction,
-            _QUALIFIERS.sub("", one.instruction),
+            short_name(one.instruction),
             ", ".join(one.tensors),
             f"{one.lane_bytes} B" if one.lane_bytes else "",
             "" if one.executed is None else f"{one.executed:,}x",
@@ -73,7 +69,7 @@ def report_lines(kernel: CheckedKernel) -> Iterator[str]:
         rows = (
             (
                 place(one.file, one.line),
-                _QUALIFIERS.sub("", one.instruction),
+                short_name(one.instruction),
                 f"{one.executed:,}x",
                 ", ".join(f"{operand.role} = {operand.window}" for operand in one.operands),
             )

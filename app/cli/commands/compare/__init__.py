@@ -2,30 +2,36 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from typing import TYPE_CHECKING, Any
 
 import click
 
-from ....layouts.analysis.chaining import chain
-from ....layouts.analysis.comparison import KINDS, VERDICTS, Comparison, borrowed, compare, shape_for
-from ....layouts.core.errors import LayoutError, MissingOption
-from ....layouts.core.layout import Layout
-from ....layouts.core.limits import nesting_limit
-from ....layouts.core.wording import coordinate, plural
-from ....layouts.notations.reading import open_kernel, open_text, parse
-from .. import options
-from ..command import Command, refuse
-from ..options import TARGET, Given, some
-from ..output import Remarks, aligned, exit_unless, print_json, print_remarks, printable, styled, using_names
-from ..saving import Output, picture_option, with_output
-from ..texts import OWN_OPTIONS, Texts, blaming, read_texts
+from .....layouts.analysis.chaining import chain
+from .....layouts.analysis.comparison import KINDS, Comparison, borrowed, compare, shape_for
+from .....layouts.core.errors import LayoutError, MissingOption
+from .....layouts.core.layout import Layout
+from .....layouts.core.limits import nesting_limit
+from .....layouts.notations.reading import open_kernel, open_text, parse
+from ... import options
+from ...command import Command, refuse
+from ...options import TARGET, Given, some
+from ...output import Remarks, exit_unless, print_json, print_remarks, using_names
+from ...saving import Output, picture_option, with_output
+from ...texts import OWN_OPTIONS, Texts, blaming, read_texts
+from .report import (
+    chain_json,
+    chain_lines,
+    comparison_json,
+    comparison_lines,
+    conversion_json,
+    conversions_lines,
+    trip_lines,
+)
 
 if TYPE_CHECKING:
-    from ....layouts.analysis.chaining import Chain
-    from ....layouts.analysis.conversions import Cost
-    from ....layouts.analysis.solver.search import Fix
+    from .....layouts.analysis.solver.search import Fix
 
 _one_side = options.section("For one side only")
 side_options = options.together(
@@ -35,7 +41,6 @@ side_options = options.together(
         for name, metavar in zip(OWN_OPTIONS, ("NAME|LINE", "A|B|D|...", "128x64"), strict=True)
     )
 )
-_ROUTES_SHOWN = 16
 _FIXES = 3
 
 
@@ -89,101 +94,8 @@ def read_pair(sides: Mapping[str, Texts], given: Given) -> tuple[Layout, Layout]
     return layouts["a"].transposed() if given["transposed"] else layouts["a"], layouts["b"]
 
 
-def comparison_lines(comparison: Comparison, moves: int) -> Iterator[str]:
-    yield f"{styled(comparison.kind, bold=True)}: {comparison}"
-    if comparison.kind == "same":
-        return
-    yield from ("", "Each value of B comes from")
-    routes = comparison.routes()[:_ROUTES_SHOWN]
-    for filled, values, threads in (route.words for route in routes):
-        yield f"  {filled:<7} <-  {values} of {threads}"
-    if routes and (more := comparison.b.values - routes[-1].filled.stop):
-        yield f"  and {more:,} more"
-    if listed := comparison.moves(moves):
-        total = sum(comparison.counts.values()) - comparison.counts["same"]
-        yield from ("", f"{len(listed):,} of {plural(total, 'move')}, the furthest first")
-        yield from aligned(((coordinate(m.element), m.source, "->", m.target) for m in listed), "  ")
-
-
-def chain_lines(chain: Chain) -> Iterator[str]:
-    yield from ("", chain.tiling, chain.outlook)
-    for remedy in chain.remedies:
-        yield f"Remedy: {remedy.title.lower()}, which leaves: {remedy.comparison.kind}."
-        yield f"  {remedy.advice}"
-
-
-def trip_lines(fixes: Sequence[Fix]) -> Iterator[str]:
-    """About the trip through shared memory. There are no fixes if none were asked for."""
-    yield ""
-    if not fixes:
-        yield "Add --solve to find a shared-memory layout for the trip."
-        return
-    yield "Shared memory for storing A and loading B, best first"
-    for fix in fixes:
-        yield f"  {fix.text}"
-        yield f"    {fix.wavefronts:,} wavefronts (ideal {fix.ideal:,}), {fix.bytes:,} bytes"
-
-
-def conversions_lines(costs: Sequence[Cost]) -> Iterator[str]:
-    yield styled(plural(len(costs), "convert_layout"), bold=True)
-    for cost in costs:
-        conversion, comparison = cost.conversion, cost.comparison
-        route = f"{conversion.source.stem} -> {conversion.target.stem}"
-        yield printable(f"  line {conversion.location.line}  {conversion.name}  {cost.tensor}  {route}")
-        if comparison is None:
-            yield printable(f"    unknown: {cost.problem}")
-            continue
-        is_trip = comparison.kind == "shared" and cost.tile_bytes
-        size = f" The tile has {cost.tile_bytes:,} bytes." if is_trip else ""
-        yield f"    {comparison.kind}: {VERDICTS[comparison.kind]}. {comparison.summary}{size}"
-
-
-def comparison_json(comparison: Comparison, moves: int) -> dict[str, Any]:
-    listed = [
-        {
-            "element": move.element,
-            "from": move.source and move.source._asdict(),
-            "to": move.target._asdict(),
-            "kind": move.kind,
-        }
-        for move in comparison.moves(moves)
-    ]
-    return {
-        "result": comparison.kind,
-        "summary": comparison.summary,
-        "shape": comparison.b.shape,
-        "counts": comparison.counts,
-        "moves": listed,
-    }
-
-
-def chain_json(chain: Chain) -> dict[str, Any]:
-    names = ("title", "advice", "transposed", "order")
-    remedies = [
-        {name: getattr(remedy, name) for name in names} | {"result": remedy.comparison.kind}
-        for remedy in chain.remedies
-    ]
-    return {"tiling": chain.tiling, "remedies": remedies}
-
-
-def conversion_json(cost: Cost) -> dict[str, Any]:
-    conversion, comparison = cost.conversion, cost.comparison
-    return {
-        "line": conversion.location.line,
-        "value": conversion.name,
-        "from": conversion.source.stem,
-        "to": conversion.target.stem,
-        "shape": conversion.target.shape,
-        "dtype": conversion.dtype,
-        "result": comparison and comparison.kind,
-        "summary": comparison.summary if comparison else cost.problem,
-        "counts": comparison and comparison.counts,
-        "tile_bytes": cost.tile_bytes,
-    }
-
-
 def _solved(comparison: Comparison, given: Given) -> Sequence[Fix]:
-    from ....layouts.analysis.solver.search import solve
+    from .....layouts.analysis.solver.search import solve
 
     a, b = comparison.sides
     fixes = solve([(a, "st"), (b, "ld")], dtype=given["dtype"], arch=given["arch"] or a.arch or b.arch)
@@ -203,7 +115,7 @@ def _pair(sides: Mapping[str, Texts], given: Given, output: Output) -> str:
         facts = comparison_json(comparison, given["moves"])
         facts |= chain_json(chained) if chained else {}
         if given["solve"]:
-            from .banks.report import fix_json
+            from ..banks.report import fix_json
 
             facts["fixes"] = [fix_json(fix) for fix in fixes]
         print_json("comparison", facts, remarks)
@@ -218,10 +130,10 @@ def _pair(sides: Mapping[str, Texts], given: Given, output: Output) -> str:
 
 def _conversions(texts: Texts, given: Given) -> list[str]:
     """Report on a TTGIR file, and give each conversion's kind; the worst for one that is unknown."""
-    from ....layouts.analysis.conversions import costs
+    from .....layouts.analysis.conversions import costs
 
     with nesting_limit(), using_names(given["define"]):
-        document = open_text(texts, **options.some(given, *TARGET))
+        document = open_text(texts, **some(given, *TARGET))
         if document.notation != "triton":
             raise LayoutError(
                 "give two layouts to compare, or one TTGIR file for the cost of its conversions"
