@@ -12,7 +12,13 @@ from workshop import started
 from tilescope.app.server import pool
 from tilescope.app.server.tuning import tune_process
 
-FOR_SESSIONS = ("remember_defaults", "trust_callbacks", "share_parameters")
+FOR_SESSIONS = (
+    "remember_defaults",
+    "remember_parameters",
+    "remember_resources",
+    "trust_panel",
+    "share_parameters",
+)
 SERVER_WITHOUT = """import sys
 from tilescope.app.cli import main
 from tilescope.app.server import tuning

@@ -5,6 +5,7 @@ from __future__ import annotations
 import logging
 import multiprocessing
 import os
+import pickle
 import sys
 import threading
 from collections import deque
@@ -18,7 +19,7 @@ from typing import Any, Generic, TypeVar
 from weakref import WeakValueDictionary
 
 import psutil
-from pebble import ProcessExpired, ProcessPool
+from pebble import CONSTS, ProcessExpired, ProcessPool
 
 from ...layouts.core.errors import LayoutError, LimitError
 
@@ -30,7 +31,10 @@ WORKERS = 5
 _WORKERS_ASIDE = 2
 _JOBS_PER_VISITOR = 2  # So two busy visitors still leave a worker for the rest.
 _TRIES = 3  # For a job whose worker dies. The system may have killed it for another's sake.
+_MOST_SHARED = 64
+CONSTS.sleep_unit = 0.5  # Seconds between Pebble's looks at its deadlines. Each look costs an idle server.
 
+_shared: dict[bytes, Future[Any]] = {}  # By pickled job, the longest unused first.
 _starting = threading.Lock()
 _pools: dict[bool, ProcessPool] = {}  # By `aside`. Each is made on first use, which is after any fork.
 
@@ -116,6 +120,16 @@ def submit(job: Callable[[], T], seconds: float = JOB_SECONDS, aside: bool = Fal
     return outcome
 
 
+def submit_once(job: Callable[[], T]) -> Future[T]:
+    """For a pure job that many visitors ask for, as an example's is. They share a good result."""
+    key = pickle.dumps(job)
+    known = _shared.pop(key, None)
+    _shared[key] = submit(job) if known is None or (known.done() and known.exception()) else known
+    if len(_shared) > _MOST_SHARED:
+        del _shared[next(iter(_shared))]
+    return _shared[key]
+
+
 @dataclass
 class _Visitor:
     """One visitor's running and waiting jobs. Only the visitor's event loop touches it."""
@@ -156,28 +170,34 @@ class Latest(Generic[T]):
         self._fail = fail
         self._submit = partial(submit, seconds=seconds, aside=aside)
         self.running = False
-        self._waiting: Callable[[], T] | None = None
+        self._waiting: Callable[[], Future[T]] | None = None  # It submits the newest job.
 
-    def run(self, job: Callable[[], T]) -> None:
-        if self.running:
-            self._waiting = job
+    def run(self, job: Callable[[], T], shared: bool = False) -> None:
+        """A `shared` job is run as by `submit_once`. If its result is at hand, that is delivered at once."""
+        if shared and not self.running and (known := submit_once(job)).done() and not known.exception():
+            self._deliver(known.result())
             return
-        self.running, self._waiting = True, job
+        self._waiting = partial(submit_once if shared else self._submit, job)
+        if not self.running:
+            self._queue()
+
+    def _queue(self) -> None:
+        self.running = True
         visitor = _visitors.setdefault(self._schedule, _Visitor())
         visitor.waiting.append(partial(self._start, visitor))
         visitor.start_waiting()
 
     def _start(self, visitor: _Visitor) -> None:
-        job, self._waiting = self._waiting, None
-        assert job is not None
-        self._submit(job).add_done_callback(lambda done: self._schedule(partial(self._finish, visitor, done)))
+        start, self._waiting = self._waiting, None
+        assert start is not None
+        start().add_done_callback(lambda done: self._schedule(partial(self._finish, visitor, done)))
 
     def _finish(self, visitor: _Visitor, future: Future[T]) -> None:
         visitor.running -= 1
         visitor.start_waiting()
         self.running = False
         if self._waiting is not None:
-            self.run(self._waiting)
+            self._queue()
         elif isinstance(error := future.exception(), LayoutError):
             self._fail(error)
         else:

@@ -5,15 +5,19 @@ from __future__ import annotations
 import gc
 import sys
 import warnings
+from collections.abc import Callable
 from typing import Any
 
 import panel as pn
 import param
+from bokeh.core.has_props import HasProps
 from bokeh.core.property.descriptors import PropertyDescriptor
+from bokeh.core.property.validation import without_property_validation
 from bokeh.util import callback_manager
-from panel.custom import JSComponent
+from panel.custom import JSComponent, ReactiveESM
 from panel.io.resources import LOCAL_DIST
 from panel.layout.base import Panel
+from panel.reactive import Syncable
 from param.parameterized import no_instance_params
 
 _inferred_sizing: Any = Panel._compute_sizing_mode
@@ -42,13 +46,42 @@ def _remembered_default(descriptor: PropertyDescriptor[Any], model: Any) -> Any:
     return default
 
 
+def _kept(function: Callable[..., Any], key: Callable[..., object]) -> Callable[..., Any]:
+    """A function that runs once for each key of its arguments."""
+    known: dict[object, Any] = {}
+
+    def kept(*arguments: Any) -> Any:
+        if (own := key(*arguments)) not in known:
+            known[own] = function(*arguments)
+        return known[own]
+
+    return kept
+
+
 def remember_defaults() -> None:
+    models: Any = HasProps
     PropertyDescriptor._get_default = _remembered_default
+    models._overridden_defaults = classmethod(_kept(models._overridden_defaults.__func__, lambda kind: kind))
+    models.themed_values = lambda model: vars(model).get("__themed_values__")  # Bokeh's raises and catches.
 
 
-def trust_callbacks() -> None:
-    """Bokeh inspects the signature of each of Panel's own callbacks."""
+def remember_parameters() -> None:
+    """Panel lists a class's parameters anew for each parameter of each instance."""
+    for kind, name in ((Syncable, "_synced_params"), (ReactiveESM, "_linked_properties")):
+        setattr(kind, name, property(_kept(vars(kind)[name].fget, type)))
+
+
+def remember_resources() -> None:
+    """For each visitor, Panel searches all its classes for scripts. Our own page does not even use them."""
+    server: Any = pn.io.server
+    server.bundle_resources = _kept(server.bundle_resources, lambda *_: None)
+
+
+def trust_panel() -> None:
+    """Bokeh inspects the signature of each of Panel's callbacks, and checks what Param has just checked."""
     callback_manager._check_callback = lambda *_, **__: None
+    callback_manager._nargs = lambda _: 1
+    Panel._get_model = without_property_validation(Panel._get_model)  # type: ignore[method-assign]
 
 
 def share_parameters() -> None:
@@ -59,11 +92,13 @@ def share_parameters() -> None:
 
 def tune_process() -> None:
     remember_defaults()
-    trust_callbacks()
+    remember_parameters()
+    remember_resources()
+    trust_panel()
     share_parameters()
     Panel._compute_sizing_mode = _sizing_without_least_width  # type: ignore[method-assign, assignment]
     # Panel waits 50 ms before it handles a changed parameter, such as the element that a click selects.
-    pn.reactive.Syncable._debounce = 0
+    Syncable._debounce = 0
     # If the browser's first message after it got a model is about that model, it sends the whole model back.
     warnings.filterwarnings("ignore", "reference already known")
     sys.setswitchinterval(0.0005)  # The pool's threads would each wait 5 ms for a busy event loop.

@@ -6,6 +6,7 @@ choice. These send only what the user does, and a visitor's page builds them muc
 
 from __future__ import annotations
 
+import json
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import Any, ClassVar, Generic, TypeVar
 
@@ -15,7 +16,7 @@ import param
 from ...layouts.core.errors import LayoutError
 from ..figures.assets import stylesheet
 from .answers import Codes
-from .components import Component, column, filling, rendered_by
+from .components import Component, Receive, column, filling, rendered_by
 from .store import Store
 
 T = TypeVar("T", int, tuple[int, ...])
@@ -23,50 +24,96 @@ S = TypeVar("S", bound=Store[Any, Any])
 _TAB_ROOM = {"min-height": "272px"}  # The titles, and what static/js/piece.js brings into the window.
 
 
-class Field(Component):
-    """Sends {text}, with {base} or {enter} from a box. It is a list if `shown` has options."""
+class Controls(Component):
+    """The component of one control, or of a toolbar. A message has the number of its control as {part}."""
 
-    shown = param.Dict({})
-    _esm = rendered_by("field")
-    _stylesheets: ClassVar = [stylesheet("field")]
+    parts = param.String(doc="What each control shows, as JSON, since Bokeh would walk through a list.")
+    groups = param.List([], doc="A toolbar's nested rows, with {part, style} for each control.")
+    _esm = rendered_by("controls")
+    _stylesheets: ClassVar = [stylesheet("controls", "field", "piece")]
 
+    def __init__(self, controls: Sequence[Control], **params: Any) -> None:
+        self._controls = controls
+        super().__init__(self._pass_on, margin=0, **self._parts(), **params)
+        for control in controls:
+            control.drawn_by = self
 
-class Piece(Component):
-    """A button, switch, row of tabs or links, block of code or table, as `shown` says. It sends {chosen}."""
+    def _parts(self) -> dict[str, Any]:
+        parts = [control.shown for control in self._controls]
+        return {"parts": json.dumps(parts), "visible": not all(part["hidden"] for part in parts)}
 
-    shown = param.Dict({})
-    _esm = rendered_by("piece")
-    _stylesheets: ClassVar = [stylesheet("piece")]
+    def refresh(self) -> None:
+        self.param.update(self._parts())
+
+    def _pass_on(self, message: dict[str, Any]) -> None:
+        if isinstance(part := message.get("part"), int) and 0 <= part < len(self._controls):
+            self._controls[part].receive(message)
 
 
 class Control:
-    """The server's side of one `Field` or `Piece`."""
+    """The server's side of a field or a piece, which static/js/field.js and piece.js draw.
 
-    piece: Field | Piece
+    A field is a list or a box. It sends {text}, with {base} or {enter} from a box. A piece is a button,
+    a switch, a row of tabs or links, a block of code or a table. It sends {chosen}.
+    """
 
-    def __panel__(self) -> Field | Piece:
-        return self.piece
+    def __init__(self, receive: Receive, size: dict[str, Any], **shown: Any) -> None:
+        self.receive, self.size = receive, size
+        self.shown = {"hidden": False, **shown}
+        self.drawn_by: Controls | None = None
+
+    def __panel__(self) -> Controls:
+        return self.box
+
+    @property
+    def box(self) -> Controls:
+        """Its component. It gets one of its own unless it is in a toolbar."""
+        return self.drawn_by or Controls([self], **self.size)
 
     def change(self, **shown: Any) -> None:
-        """Set anything that static/js/field.js or piece.js shows, such as `label`.
+        """Set anything that it shows, such as `label`.
 
         A box's `invalid` and a button's `disabled` are the words that say why, or else empty.
         """
-        if (new := self.piece.shown | shown) != self.piece.shown:  # Param's own comparison is far slower.
-            self.piece.shown = new
+        if (new := self.shown | shown) != self.shown:
+            self.shown = new
+            if self.drawn_by:
+                self.drawn_by.refresh()
 
     def set_visible(self, visible: bool) -> None:
-        self.piece.visible = visible
+        self.change(hidden=not visible)
 
 
-def _field(receive: Callable[[dict[str, Any]], None], width: int | None, **shown: Any) -> Field:
-    size = {"width": width} if width else {"sizing_mode": "stretch_width", "min_width": 60}
-    return Field(receive, shown={"text": "", **shown}, margin=0, height=32, **size)
+class _Field(Control):
+    def __init__(self, receive: Receive, width: int | None, **shown: Any) -> None:
+        size = {"width": width} if width else {"sizing_mode": "stretch_width", "min_width": 60}
+        super().__init__(receive, {"height": 32, **size}, text="", **shown)
 
 
-def _piece(press: Callable[[Any], object], stretch: bool, **shown: Any) -> Piece:
-    size = {"sizing_mode": "stretch_width"} if stretch else {"align": "center"}
-    return Piece(lambda message: press(message.get("chosen")), shown=shown, margin=0, **size)
+class _Piece(Control):
+    def __init__(self, press: Callable[[Any], object], stretch: bool, **shown: Any) -> None:
+        size = {"sizing_mode": "stretch_width"} if stretch else {"align": "center"}
+        super().__init__(lambda message: press(message.get("chosen")), size, **shown)
+
+
+def toolbar(*parts: Control | tuple[Any, ...], **params: Any) -> Controls:
+    """A row of controls as one component, since each component costs every visitor 2 ms of the server's time.
+
+    A tuple is a group that stays on one line, and a tuple within that has no gaps.
+    """
+    controls: list[Control] = []
+
+    def placed(part: Control | tuple[Any, ...]) -> Any:
+        if isinstance(part, tuple):
+            return [*map(placed, part)]
+        controls.append(part)
+        widths = {name: part.size.get(name) for name in ("width", "min_width", "max_width")}
+        style = {name.replace("_", "-"): f"{pixels}px" for name, pixels in widths.items() if pixels}
+        flex = "1 1 0" if "sizing_mode" in part.size else "none"
+        return {"part": len(controls) - 1, "style": {"flex": flex, "width": "auto", **style}}
+
+    groups = placed(parts)
+    return Controls(controls, groups=groups, sizing_mode="stretch_width", **params)
 
 
 def labelled(options: Iterable[Any]) -> dict[str, Any]:
@@ -78,9 +125,9 @@ def _label_of(options: Mapping[str, Any], value: Any) -> str | None:
     return next((label for label, option in options.items() if option == value), None)
 
 
-class Picker(Control):
+class Picker(_Field):
     def __init__(self, label: str, choose: Callable[[Any], object], width: int | None = None) -> None:
-        self.piece = _field(self._receive, width, label=label, options=[])
+        super().__init__(self._receive, width, label=label, options=[])
         self._choose = choose
         self._options: Mapping[str, Any] = {}
 
@@ -94,7 +141,7 @@ class Picker(Control):
         self.change(options=list(self._options), text=_label_of(self._options, value) or "")
 
 
-class TextBox(Control):
+class TextBox(_Field):
     """`typed` hears every change, and `entered` the Enter key."""
 
     def __init__(
@@ -105,13 +152,13 @@ class TextBox(Control):
         width: int | None = None,
         hint: str = "",
     ) -> None:
-        self.piece = _field(self._receive, width, label=label, hint=hint, revision=0)
+        super().__init__(self._receive, width, label=label, hint=hint, revision=0)
         self._typed, self._entered = typed, entered
         self.text = ""
 
     def _receive(self, message: dict[str, Any]) -> None:
         self.text = str(message.get("text", ""))
-        if message.get("base") != self.piece.shown["revision"]:  # The box may show something else by now.
+        if message.get("base") != self.shown["revision"]:  # The box may show something else by now.
             self._send_text()
         self._typed(self.text)
         if message.get("enter"):
@@ -124,7 +171,7 @@ class TextBox(Control):
             self._send_text()
 
     def _send_text(self) -> None:
-        self.change(text=self.text, revision=self.piece.shown["revision"] + 1)
+        self.change(text=self.text, revision=self.shown["revision"] + 1)
 
 
 class Numbers(TextBox, Generic[T]):
@@ -162,19 +209,19 @@ class Numbers(TextBox, Generic[T]):
             self.show("" if value is None else ", ".join(map(str, numbers)))
 
 
-class Button(Control):
+class Button(_Piece):
     """`kind` is "primary", "plain" or "quiet". `title` names a button whose label is only a sign."""
 
     def __init__(
         self, label: str, on_click: Callable[[], object], kind: str = "plain", title: str = ""
     ) -> None:
-        self.piece = _piece(lambda _: on_click(), False, piece="button", label=label, kind=kind, title=title)
+        super().__init__(lambda _: on_click(), False, piece="button", label=label, kind=kind, title=title)
 
 
-class Toggle(Control):
+class Toggle(_Piece):
     def __init__(self, label: str, choose: Callable[[bool], object], on: bool = False) -> None:
         self._choose = choose
-        self.piece = _piece(self._flip, False, piece="toggle", label=label, on=on)
+        super().__init__(self._flip, False, piece="toggle", label=label, on=on)
 
     def _flip(self, on: Any) -> None:
         self.show(bool(on))
@@ -184,13 +231,13 @@ class Toggle(Control):
         self.change(on=on)
 
 
-class Links(Control):
+class Links(_Piece):
     """A label, and a row of choices: buttons ("links", "strip"), or one of several ("tabs", "segments")."""
 
     def __init__(self, label: str, choose: Callable[[Any], object], piece: str = "links") -> None:
         self._options: Mapping[str, Any] = {}
         self._choose = choose
-        self.piece = _piece(self._pressed, piece != "segments", piece=piece, label=label, options=[])
+        super().__init__(self._pressed, piece != "segments", piece=piece, label=label, options=[])
 
     def _pressed(self, text: Any) -> None:
         if isinstance(text, str) and text in self._options:
@@ -214,7 +261,7 @@ def tabbed(
     `choose` hears a click, in place of the field being set. With `fill`, a tab takes all the height.
     """
     bar = Links("", choose or store.setter(field), "tabs")
-    bar.piece.styles = {"flex": "none"}
+    bar.box.styles = {"flex": "none"}
     built: dict[str, pn.Column] = {}
     size: dict[str, Any] = {"sizing_mode": "stretch_both" if fill else "stretch_width", "margin": 0}
     # The least height keeps the page from scrolling back while a tab's content is on its way.
@@ -233,11 +280,11 @@ def tabbed(
     return whole
 
 
-class Code(Control):
+class Code(_Piece):
     """Text to copy."""
 
     def __init__(self, label: str = "", text: str = "") -> None:
-        self.piece = _piece(str, True, piece="code", label=label, text=text)
+        super().__init__(str, True, piece="code", label=label, text=text)
 
     def show(self, text: str, label: str | None = None, copyable: bool = True) -> None:
         """Text that is not `copyable` is a remark, such as why there is no code."""
@@ -266,7 +313,7 @@ class CodeList:
         self._column.visible = bool(codes)
 
 
-class Table(Control):
+class Table(_Piece):
     """Rows of text; `choose` hears the index of a clicked one. Without a `height` it grows to fit."""
 
     def __init__(
@@ -279,12 +326,12 @@ class Table(Control):
         self._choose = choose
         limit = f"{height}px" if isinstance(height, int) else height
         shown = {"columns": list(columns), "rows": [], "height": limit, "clickable": choose is not None}
-        self.piece = _piece(self._pressed, True, piece="table", label=label, **shown)
+        super().__init__(self._pressed, True, piece="table", label=label, **shown)
 
     def _pressed(self, row: Any) -> None:
         """The rows may have changed since the click, so the row is found by its cells."""
         if self._choose and isinstance(row, dict):
-            rows = self.piece.shown["rows"]
+            rows = self.shown["rows"]
             same = [index for index, cells in enumerate(rows) if cells == row.get("cells")]
             if same:
                 self._choose(next((index for index in same if index == row.get("index")), same[0]))

@@ -20,8 +20,6 @@ from .store import Store
 
 Cards = Callable[[], Sequence[Card]]  # A job for the pool.
 
-_drawn: dict[Cards, Future[Sequence[Card]]] = {}  # Each gallery is drawn once, for all visitors.
-
 
 class Thumbnails(Component):
     """Sends {opened} while it has no cards, and {chosen} with a title."""
@@ -38,16 +36,13 @@ def gallery(
 
     def show(done: Future[Sequence[Card]]) -> None:
         if isinstance(error := done.exception(), LayoutError):
-            _drawn.pop(cards, None)
             store.host.complain(error)
         else:
             thumbnails.cards = [list(card) for card in done.result()]
 
     def heard(message: dict[str, Any]) -> None:
         if "opened" in message:
-            if cards not in _drawn:
-                _drawn[cards] = pool.submit(cards)
-            _drawn[cards].add_done_callback(lambda done: store.host.schedule(partial(show, done)))
+            pool.submit_once(cards).add_done_callback(lambda done: store.host.schedule(partial(show, done)))
         elif any(title == message.get("chosen") for title, *_ in thumbnails.cards):
             open_example(message["chosen"])
 

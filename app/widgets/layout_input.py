@@ -17,7 +17,7 @@ from ...layouts.notations.folders import wanted_from
 from ...layouts.notations.reading import Reading
 from . import markup
 from .components import Names, report, row, show_if_any
-from .controls import Picker, TextBox
+from .controls import Picker, TextBox, toolbar
 from .editor_input import EditorInput, Height
 from .store import Store
 from .targets import TargetPicker
@@ -87,7 +87,7 @@ class LayoutInput(EditorInput):
         self._missing_pick = report(visible=False)
         self._page_controls = [row(self._operands, *controls)] if controls else []
         operands = [] if controls else [self._operands]
-        self._fields = row(self._layouts, *operands, self._shape, self._targets)
+        self._fields = toolbar(self._layouts, *operands, self._shape, self._targets)
         store.watch(["revision"], self._loaded)
         store.watch([field], self._show)
         store.watch(["answer"], lambda: self._report(store.answer.readings.get(field, Reading())))
@@ -257,9 +257,6 @@ class LayoutInput(EditorInput):
         }
         for control, visible in shown.items():
             control.set_visible(visible)
-        self._fields.visible = any(shown.values()) or (
-            not self._page_controls and bool(reading.operands or query.operand)
-        )
 
     def _show(self) -> None:
         query, reading = self.query, self._reading

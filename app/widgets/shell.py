@@ -68,7 +68,7 @@ class Shell:
         self.kept: Mapping[str, str] = {}
         self._kinds = kinds
         self._pages: dict[str, Page] = {}
-        self._parts: dict[str, tuple[pn.Column, pn.Column]] = {}
+        self._parts: dict[str, tuple[Any, Any]] = {}
         self._tokens: dict[str, str] = {}  # The browser's work on pages that are not built yet.
         self._current = ""
         self._dark = False
@@ -174,8 +174,10 @@ class Shell:
             page = self._pages[name] = self._kinds[name](self)
             page.store.publish(dark=self._dark)
             page.store.watch(["state", "revision"], self._changed)
-            side = [] if page.sidebar is None else [page.sidebar]
-            self._parts[name] = filling(*side), pn.Column(page.main, sizing_mode="stretch_width", margin=0)
+            self._parts[name] = (
+                pn.panel(filling() if page.sidebar is None else page.sidebar),
+                pn.panel(page.main),
+            )
             if token := self._tokens.pop(name, None):
                 with suppress(LayoutError):  # Work that this release cannot open leaves the page its example.
                     page.store.load(links.decode(token))

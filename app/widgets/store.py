@@ -115,6 +115,11 @@ class Store(Generic[S, A]):
         return self._answers.running
 
     @property
+    def shares_answers(self) -> bool:
+        """Whether other visitors are likely to ask the same, so that a job's result is kept for them."""
+        return False
+
+    @property
     def subject(self) -> str:
         """It changes with the input, so that what was written about one picture does not pass to the next."""
         return str(hash((self.state.page, *(getattr(self.state, name) for name in self._asked))))
@@ -185,13 +190,13 @@ class Store(Generic[S, A]):
 
         def ask() -> None:
             if wanted := job():
-                runner.run(wanted)
+                runner.run(wanted, self.shares_answers)
 
         self.watch(sources, ask)
 
     def ask(self) -> None:
         if job := self.job():
-            self._answers.run(job)
+            self._answers.run(job, self.shares_answers)
 
     def _set_state(self, state: S) -> None:
         """Every change of the state passes through here."""

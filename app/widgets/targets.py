@@ -43,7 +43,7 @@ class TargetPicker(Picker):
 
     def __init__(self, choose: Callable[..., object], most: int | None = WIDTH) -> None:
         super().__init__("Target", lambda pair: choose(arch=pair[0], wave=pair[1]))
-        self.piece.max_width = most
+        self.size["max_width"] = most
 
     def show_target(self, arch: str | None, wave: int | None, used: str | None, wanted: bool) -> None:
         """`used` is the target that was taken; `wanted` says that none could be."""

@@ -3,11 +3,14 @@
 import { holdsValue, keepsCaret, press, typing } from "./acts.js";
 import { h } from "./dom.js";
 
-export function render({ model, el }) {
+let fields = 0;
+
+// This gives the function that shows `model.shown`.
+export function renderField(model, el) {
   const isList = model.shown.options !== undefined;
   const control = isList ? h("select") : h("input", { spellcheck: false, autocomplete: "off" });
   const label = h("span");
-  const problem = h("small", { id: "problem", role: "alert" });
+  const problem = h("small", { id: `problem${++fields}`, role: "alert" });
   control.setAttribute("aria-describedby", problem.id);
   el.append(h("label", {}, control, label), problem);
 
@@ -24,7 +27,7 @@ export function render({ model, el }) {
   };
 
   let revision = null;
-  function update() {
+  return () => {
     const { shown } = model;
     label.textContent = shown.label;
     control.setAttribute("aria-label", shown.label);
@@ -40,8 +43,5 @@ export function render({ model, el }) {
     // The revision changes only when something other than this box sets the text.
     if (isList || revision !== shown.revision) control.value = shown.text;
     revision = shown.revision;
-  }
-
-  model.on("shown", update);
-  update();
+  };
 }

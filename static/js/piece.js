@@ -62,12 +62,13 @@ const PIECES = {
   table,
 };
 
-export function render({ model, el }) {
+// This gives the function that shows `model.shown`.
+export function renderPiece(model, el) {
   const FOCUSABLE = "button, input, tbody tr";
   const { piece, label } = model.shown;
   const edit = piece === "toggle" && holdsValue(model, el, `toggle ${label}`, keepsCaret(el));
   const send = (chosen) => (edit ? edit({ chosen }, { isStep: true }) : press(model, { chosen }));
-  function update() {
+  return () => {
     const focused = [...el.querySelectorAll(FOCUSABLE)].findIndex((part) => part.matches(":focus"));
     const scrolled = el.firstChild?.scrollTop ?? 0;
     el.replaceChildren(PIECES[model.shown.piece](model.shown, send));
@@ -78,7 +79,5 @@ export function render({ model, el }) {
       box.scrollTop = row.offsetTop - box.clientHeight / 2;
     }
     if (focused >= 0) (row ?? el.querySelectorAll(FOCUSABLE)[focused])?.focus({ preventScroll: true });
-  }
-  model.on("shown", update);
-  update();
+  };
 }

@@ -17,7 +17,7 @@ from ...figures import ownership, structure, wiring
 from ...figures.figure import Figure
 from ...figures.projection import project
 from ...states import ExploreState, ViewState
-from ...widgets.components import column, filling, main_column
+from ...widgets.components import filling, main_column
 from ...widgets.gallery_view import gallery
 from ...widgets.host import Files, Host
 from ...widgets.layout_input import LayoutInput
@@ -40,17 +40,21 @@ class Explore(Page):
         chooser = gallery(store, examples(), lambda title: store.load(examples()[title]), cards)
         self._input = LayoutInput(store, "source", replaced=store.start_afresh)
         self.sidebar = filling(chooser, self._input)
-        self._threads = column(PictureView(store), details(store), gap=2)
-        self._memory = pn.Column(sizing_mode="stretch_width", margin=0, visible=False)
-        self.main = main_column(self._threads, self._memory)
+        self._threads = PictureView(store).__panel__(), details(store)
+        self._memory: pn.Column | None = None
+        self.main = main_column(*self._threads)
         store.watch(["answer"], self._show_kind)
 
     def _show_kind(self) -> None:
         """The view of a memory is built when it is first needed."""
         is_memory = self.store.answer.memory is not None
-        if is_memory and not self._memory.objects:
-            self._memory.append(memory_view(self.store))
-        self._threads.visible, self._memory.visible = not is_memory, is_memory
+        if is_memory and self._memory is None:
+            self._memory = memory_view(self.store)
+            self.main.append(self._memory)
+        if self._memory is not None:
+            self._memory.visible = is_memory
+            for part in self._threads:
+                part.visible = not is_memory
 
     def example(self) -> Mapping[str, Any]:
         return next(iter(examples().values()))

@@ -13,8 +13,8 @@ from ....layouts.syntax.source import numbers
 from ...figures.colours import MODES
 from ...figures.projection import wrapped_width
 from ...widgets import bound, payload
-from ...widgets.components import Views, column, report, row, wrapping
-from ...widgets.controls import Button, Numbers, Picker
+from ...widgets.components import Views, column, report, row
+from ...widgets.controls import Button, Numbers, Picker, toolbar
 from ...widgets.figure_view import FigureView, notice_for
 from ...widgets.typed import whole_number
 from .store import ExploreStore
@@ -70,19 +70,13 @@ class PictureView:
         def stepper(sign: str, step: int, words: str) -> Button:
             return Button(sign, partial(self._store.step_value, step), "quiet", words)
 
-        def group(*parts: Any, gap: int = 8) -> pn.Row:
-            return pn.Row(*parts, margin=0, styles={"gap": f"{gap}px"})
-
-        previous, following = stepper("‹", -1, "Previous value"), stepper("›", 1, "Next value")
-        value = group(previous, self._fields["value"], following, gap=0)
-        toolbar = wrapping(
-            group(self._element, self._colour, self._axes),
-            group(self._fields["warp"], self._fields["thread"], value),
-            gap="10px",
-            padding_top="4px",
-            justify_content="space-between",
+        value = stepper("‹", -1, "Previous value"), self._fields["value"], stepper("›", 1, "Next value")
+        controls = toolbar(
+            (self._element, self._colour, self._axes),
+            (self._fields["warp"], self._fields["thread"], value),
+            styles={"padding-top": "4px"},
         )
-        return column(self._headline, toolbar, self._grids, gap=6, height=HEIGHT, min_height="min-content")
+        return column(self._headline, controls, self._grids, gap=6, height=HEIGHT, min_height="min-content")
 
     def _pressed(self, message: dict[str, Any]) -> None:
         if message.get("step") in (-1, 1):

@@ -52,6 +52,10 @@ class ExploreStore(Store[ExploreState, ExploreAnswer]):
         )
         return "" if self.state.steps else next(same, "")
 
+    @property
+    def shares_answers(self) -> bool:
+        return bool(self.example)
+
     def _take_answer(self, answer: ExploreAnswer) -> None:
         if answer.memory:
             self.forget_picture()
@@ -107,7 +111,9 @@ class ExploreStore(Store[ExploreState, ExploreAnswer]):
             if picture is self.picture:
                 self.publish(settled=picture)
 
-        if answer.readings:
+        if answer.readings and self.shares_answers and not self.settled:  # An example's are at hand.
+            settle()
+        elif answer.readings:
             self.host.schedule(settle, after=_SETTLING_SECONDS)
 
     def _details_job(self) -> Callable[[], Details]:

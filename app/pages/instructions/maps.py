@@ -77,7 +77,7 @@ class Maps:
             *parts, sizing_mode="stretch_both", margin=0, styles={"gap": "3px", "min-height": "min-content"}
         )
         self._probe = Button("See its probe in Confirm", self._confirm)
-        self._probe.piece.align = "start"
+        self._probe.box.align = "start"
         below = (selection, self._operands, Formulas(store), self._probe)
         self.details = pn.Column(*below, sizing_mode="stretch_width", margin=(2, 0), styles={"gap": "12px"})
         store.follow_tab("maps", self._show_answer)

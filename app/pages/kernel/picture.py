@@ -94,7 +94,7 @@ class PictureView:
         )
         self._fix, self._fixes = Code(), Links("Other fixes", store.setter("fix"))
         self._tabs = Links("", store.setter("view"), "tabs")
-        self._tabs.piece.styles = {"flex": "1 1 280px"}
+        self._tabs.box.styles = {"flex": "1 1 280px"}
         self._follow = TextBox("Follow", self._follow_text, width=150, hint="click a cell, or A(3, 5)")
         self._view = FigureView(store, store.follow_pick, min_height=270)
         self._codes, self._pages = CodeList(), Links("Open in", store.hand_over)
@@ -156,9 +156,7 @@ class PictureView:
         self._fix.set_visible(bool(picture.fixes))
         for _, label, code in picture.fixes[number:][:1]:
             self._fix.show(code, label)
-            self._fix.piece.styles = {
-                "order": "1" if "\n" in code else "0"
-            }  # A long one follows the picture.
+            self._fix.box.styles = {"order": "1" if "\n" in code else "0"}  # A long one follows the picture.
         self._fixes.show({name: index for index, (name, _, _) in enumerate(picture.fixes) if index != number})
         self._tabs.show({TITLES[name]: name for name in picture.views}, picture.view)
         self._view.box.visible = picture.drawn is not None

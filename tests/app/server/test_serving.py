@@ -182,5 +182,5 @@ def test_a_click_on_a_table_that_has_since_changed_means_the_row_that_was_seen()
     table = Table(["name"], chosen.append)
     table.show([["b"], ["c"], ["c"]])
     for index, name in ((1, "b"), (0, "a"), (2, "c")):
-        table.piece._handle_msg({"chosen": {"index": index, "cells": [name]}})
+        table.receive({"chosen": {"index": index, "cells": [name]}})
     assert chosen == [0, 2]

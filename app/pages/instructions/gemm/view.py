@@ -66,7 +66,7 @@ class BlockGemmView:
         self._store = store
         self._selection = bound.html(store, "gemm_selection", min_height=58)
         self._kinds = Links("Build from", store.setter("gemm_form"), "segments")
-        self._kinds.piece.styles = {"max-width": "100%", "overflow-x": "auto"}
+        self._kinds.box.styles = {"max-width": "100%", "overflow-x": "auto"}
         self._warps = Picker("Show warp", store.setter("gemm_warp"), 80)
         self._forms: dict[str, _FormView] = {}
         self._form_area = pn.Column(sizing_mode="stretch_width", margin=(4, 0, 0, 0))
