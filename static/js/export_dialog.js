@@ -49,7 +49,6 @@ function buildForm(known) {
     "form",
     { onsubmit: (event) => event.preventDefault(), autocomplete: "off" },
     row("view", "Picture", "wide"),
-    panels,
     h("div", { className: "formats wide", role: "radiogroup", "aria-label": "Format" }, ...formats),
     about,
     ...[row("theme", "Colours"), row("labels", "Labels"), row("width", "Width"), row("scale", "Scale")],
@@ -57,6 +56,7 @@ function buildForm(known) {
     ...[row("titled", "With a title", "wide"), row("title", "Title", "wide bare")],
     ...[row("captioned", "With a caption", "wide"), row("caption", "Caption", "wide bare")],
     ...[row("legend", "With a legend"), row("embed", "Embed my source")],
+    panels, // They arrive with the preview. As the last part, they move nothing that may be under the pointer.
     h("datalist", { id: "widths" }, ...WIDTHS.map(([value, label]) => h("option", { value, label }))),
   );
   return { form, fields, about, panels };

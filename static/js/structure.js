@@ -72,6 +72,7 @@ export class Level {
     const label = (cell) => this.labels[Math.floor(slots[cell] / this.unit) % this.labels.length];
     const masks = this.copies.length ? { copies: cellCanvas(new Int32Array(slots.length).fill(-1), rows, columns) } : {};
     const lengths = [this.labels.reduce((most, text) => Math.max(most, text.length), 0)];
+    const [spaceAcross, leastHeight] = lengths[0] > 3 ? [11, 15] : [3, 12]; // Long labels run together unless they have more space.
     return {
       rows,
       columns,
@@ -79,7 +80,7 @@ export class Level {
       image: cellCanvas(slots.map((slot) => painted.pixels[slot]), rows, columns),
       masks,
       lengths,
-      least: [Math.min(6.1 * lengths[0] + 3, rows <= 4 ? 11 : Infinity), 12], // In a few tall rows, labels can be turned.
+      least: [Math.min(6.1 * lengths[0] + spaceAcross, rows <= 4 ? 11 : Infinity), leastHeight], // In a few tall rows, labels can be turned.
       run: (cell) => cell,
       labels: (cell) => [label(cell)],
       ink: (cell) => painted.ink(slots[cell]),

@@ -21,7 +21,7 @@ Rows = list[list[str]]
 
 MOVE_COLUMNS = ("Element", "From", "To", "Move")
 ROUTE_COLUMNS = ("Value", "Comes from", "Of")
-COST_COLUMNS = ("Line", "Value", "Tensor", "From", "To", "Cost", "Values moved")
+COST_COLUMNS = ("Line", "Value", "Cost", "From", "To", "Tensor", "Values moved")  # A phone shows three.
 MOST_ROWS = 200
 
 
@@ -88,7 +88,8 @@ def selection(comparison: Comparison, element: tuple[int, ...], slot: int | None
 def cost_row(cost: Cost) -> list[str]:
     conversion, moved = cost.conversion, f"{cost.moved:,}" if cost.comparison else "unknown"
     route = conversion.source.stem, conversion.target.stem
-    return [str(conversion.location.line), conversion.name, cost.tensor, *route, _cost(cost), moved]
+    unbroken = _cost(cost).replace(" ", "\N{NO-BREAK SPACE}")
+    return [str(conversion.location.line), conversion.name, unbroken, *route, cost.tensor, moved]
 
 
 def _cost(cost: Cost) -> str:

@@ -21,6 +21,7 @@ from .store import ConfirmStore
 
 _MOST_ROWS = 1000
 _FEW = 12  # So few results need no filter.
+_WIDE = {"flex": "1 1 340px"}  # On a phone, such a part has a line to itself.
 _TROUBLE = "Not passed"
 _OUTDATED = "What is in the form has not been checked. The report below is of something else."
 _UNKNOWN = "What is in the form has not been checked here. A report's file does not say what form gave it."
@@ -43,11 +44,12 @@ class Results:
     def __init__(self, store: ConfirmStore) -> None:
         self._store, self._group = store, "All"
         self._listed: list[Result] = []
-        self._headline, self._finding, self._method = report(), report(), report()
-        self._outdated = report()
+        self._headline = report(styles=_WIDE)
+        self._finding, self._method, self._outdated = report(), report(), report()
         self._groups = Links("Show", self._choose_group, "tabs")
+        self._groups.piece.styles = _WIDE
         self._search = TextBox("Find", lambda _: self._list(), width=150)
-        self._filters = row(self._groups, self._search)
+        self._filters = row(self._groups, self._search, flex_wrap="wrap")
         self._filters.margin = (4, 0, 0, 0)
         self._table = Table(("Result", "Probe", "Kind"), self._choose, "21vh", "Results")
         self._picture = FigureView(store, min_height=230)
@@ -63,10 +65,9 @@ class Results:
         def opened(message: dict[str, Any]) -> None:
             store.host.receive(message.get("drop"), store.open_report)
 
-        buttons = OpenButton(opened, margin=0, align="center"), self._saver
-        top = column(
-            self._outdated, row(self._headline, *buttons), self._filters, self._table, self._finding, gap=6
-        )
+        opener = OpenButton(opened, margin=0, align="center")
+        header = row(self._headline, opener, self._saver, flex_wrap="wrap")
+        top = column(self._outdated, header, self._filters, self._table, self._finding, gap=6)
         return main_column(
             top, self._picture, column(self._method), gap=6, min_height="min(100vh - 48px, 900px)"
         )

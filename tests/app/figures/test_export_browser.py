@@ -222,6 +222,19 @@ def test_a_dropped_file_comes_back_with_its_view_crop_and_selection(visit, tmp_p
     )
 
 
+def test_no_control_of_the_dialog_moves_when_its_panels_are_listed(visit):
+    page = visit("/?page=compare")
+    page.locator(".stage[data-view]:visible").first.wait_for()
+    dialog = open_dialog(page)
+    panels = dialog.get_by_role("group", name="Panels")
+    expect(panels.get_by_role("checkbox").first).to_be_visible()
+    controls = dialog.locator("form > label:visible, .formats")
+    tops = "all => all.map((one) => one.offsetTop)"
+    listed = controls.evaluate_all(tops)
+    panels.evaluate("list => list.replaceChildren()")  # As it is until the first preview comes.
+    assert controls.evaluate_all(tops) == listed
+
+
 def test_copy_link_says_that_the_link_holds_the_source(visit):
     page = visit({"page": "explore", "source": {"files": [["", WARP]]}})
     page.locator("[data-drawn]").wait_for()

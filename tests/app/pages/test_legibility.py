@@ -153,6 +153,19 @@ def test_the_other_pages_have_their_labels_and_findings_on_the_first_screen(watc
     expect(page.locator("h1 b.bad:visible")).to_have_text("Does not fit:")
 
 
+def test_the_labels_of_a_lanes_4096_values_stand_a_letter_apart(watch):
+    source = """tile_distribution_encoding<sequence<>, tuple<sequence<8, 2, 8, 8>, sequence<4, 2, 8, 16>>,
+        tuple<sequence<1, 2>, sequence<1, 2>>, tuple<sequence<1, 1>, sequence<2, 2>>,
+        sequence<1, 2, 1, 2>, sequence<0, 0, 3, 3>>"""
+    lane = grid(watch({"source": source, "at": [900, 900]}), "lane")
+    expect(lane).to_have_attribute("data-labels", "cell")
+    labels = [word for word in written(lane) if word["text"].startswith("v")]
+    neighbours = [(left, right) for left, right in pairwise(labels) if left["y"] == right["y"]]
+    assert neighbours and max(len(word["text"]) for word in labels) == 5
+    for left, right in neighbours:
+        assert right["x"] - left["x"] - (left["wide"] + right["wide"]) / 2 >= left["wide"] / len(left["text"])
+
+
 def test_on_a_phone_the_panels_go_one_under_another(watch):
     page = watch({"source": LOAD, "at": [17, 40]}, viewport={"width": 390, "height": 844})
     expect(grid(page, "warp")).to_have_attribute("data-labels", "cell")

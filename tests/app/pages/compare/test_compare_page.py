@@ -73,6 +73,14 @@ def test_a_pair_is_followed_edited_and_handed_to_the_solver(visit):
     see(page, "Identical.")
 
 
+def test_on_a_phone_each_conversion_takes_one_line_and_its_cost_is_in_view(visit):
+    state = view_of(examples()["Two products on sm_90"]).stored()
+    page = visit(state, viewport={"width": 390, "height": 844})
+    costly = page.get_by_role("cell", name="shared memory, 16,384 B")
+    expect(costly).to_be_in_viewport(ratio=1)
+    assert costly.bounding_box()["height"] < 30
+
+
 def test_the_other_tabs(visit):
     page = visit("/?page=compare")
     open_tab(page, "Next GEMM")

@@ -165,3 +165,10 @@ def test_the_server_itself_decides_who_may_start(allowed, monkeypatch):
         with pytest.raises(LayoutError, match="allow-remote-probes"):
             store.start()
     assert (store.progress is not None) == allowed
+
+
+def test_on_a_phone_the_headline_and_the_groups_have_the_whole_width(visit):
+    page = visit("/?page=confirm", viewport={"width": 390, "height": 844})
+    for part in page.locator("h1:visible"), page.get_by_role("tablist", name="Show"):
+        expect(part).to_be_visible()
+        assert part.bounding_box()["width"] > 340
