@@ -40,7 +40,7 @@ _BOUND = re.compile(r"\s*(<=|>=|≤|≥|=)?\s*([0-9]{1,9})\s*")
 def _declared(block: Block, key: str) -> Declared | None:
     if not isinstance(block.values.get(key), dict):
         text = block.text(key)
-        return None if text is None else Declared(Query.of(text), "st" if key == "write" else "ld")
+        return None if text is None else Declared(Query.of(text))
     table = block.table(key)
     table.allow(_DECLARED, "a layout")
     table.require(["text"], "a layout")

@@ -29,7 +29,10 @@ class Measure(NamedTuple):
 
 def _registers(layout: Layout) -> int:
     """A slot such as v1[15:0] or v[1:0] names its highest register first."""
-    if found := [re.match(r"[a-z]+\[?(\d+)", slot) for slot in layout.slots]:
+    if layout.slots:
+        found = [re.match(r"[a-z]+\[?(\d+)", slot) for slot in layout.slots]
+        if not any(found):
+            raise LayoutError("this matrix is in tensor memory; to count registers, add a load with `via`")
         return 1 + max(int(number[1]) for number in found if number)
     if layout.dtype is None:
         raise LayoutError(
@@ -57,6 +60,11 @@ def _row_measure(label: str, group: Callable[[Layout], int]) -> Measure:
 
 def _moved(scene: Scene) -> int:
     return scene.comparison.counts["lanes"] + scene.comparison.counts["shared"]
+
+
+def _percent_used(scene: Scene) -> int:
+    """Rounded as the picture's caption is."""
+    return round(100 * scene.coalescing.efficiency)
 
 
 def _lane_bytes(scene: Scene) -> int:
@@ -102,7 +110,7 @@ MEASURES = {
     "moved": Measure("values from another thread", _PAIR, _moved, hints.moves),
     "sectors": Measure("sectors per load", _GLOBAL, lambda s: int(s.coalescing.sectors.max()), hints.loads),
     "lines": Measure("lines per load", _GLOBAL, lambda s: int(s.coalescing.lines.max()), hints.loads),
-    "efficiency": Measure("percent used", _GLOBAL, lambda s: int(100 * s.coalescing.efficiency), hints.loads),
+    "efficiency": Measure("percent used", _GLOBAL, _percent_used, hints.loads),
     "lane_bytes": Measure(
         "bytes per lane", ("pitch or write or read", "layout or memory"), _lane_bytes, hints.vectors
     ),
