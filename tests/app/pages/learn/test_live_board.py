@@ -27,11 +27,11 @@ HAS_LINE = """(canvas, [x, y]) => {
 }"""
 
 
-@pytest.fixture(scope="module")
-def room(browser, tmp_path_factory):
+@pytest.fixture
+def room(browser, tmp_path):
     faults, heard = [], []
     contexts = [browser.new_context(**options) for options in (LAPTOP, LAPTOP, PHONE)]
-    with Workshop(tmp_path_factory.mktemp("class"), "--lessons", "banks") as workshop:
+    with Workshop(tmp_path, "--lessons", "banks") as workshop:
         teacher, projector, laptop, phone = (
             watched(contexts[n], workshop.base, faults) for n in (0, 0, 1, 2)
         )
@@ -45,6 +45,7 @@ def room(browser, tmp_path_factory):
         phone.get_by_label("Your name").fill("Row 2")
         app = watched(contexts[0], workshop.base, faults)
         app.goto(workshop.base)
+        see(app, "warp 2, lane 13, thread 141")
         yield types.SimpleNamespace(**locals())
         for context in contexts:
             context.close()
@@ -72,14 +73,18 @@ def swipe_up(page, x, y):
         session.send("Input.dispatchTouchEvent", {"type": f"touch{kind}", "touchPoints": touches})
 
 
-def test_the_projector_shows_exactly_what_is_revealed(room):
-    teacher, projector, laptop, phone = room.teacher, room.projector, room.laptop, room.phone
+def solve_the_padding(teacher):
     teacher.get_by_role("button", name="Shared-memory banks").click()
     teacher.get_by_role("button", name="3. Pad the rows").click()
     at(teacher, "banks/pad-the-rows")
     teacher.locator("textarea").fill("pad(1)")
     press(teacher, "Check")
     expect(teacher.locator(".verdict")).to_contain_text("Right.")
+
+
+def test_the_projector_shows_exactly_what_is_revealed(room):
+    teacher, projector, laptop, phone = room.teacher, room.projector, room.laptop, room.phone
+    solve_the_padding(teacher)
     for page, tries in (phone, ["pad(2)", "row *"]), (laptop, ["col_major"]):
         at(page, "banks/pad-the-rows")
         for text in tries:
@@ -217,6 +222,14 @@ def test_from_a_ck_units_lds_read_to_its_wiring_and_on_to_the_room(room):
 
 
 def test_axe_finds_nothing_serious_on_a_rooms_pages(room):
+    solve_the_padding(room.teacher)
+    press(room.teacher, "Reveal the solution")
+    expect(room.phone.locator(".verdict")).to_contain_text("Solution.")
+    send(room.app)
+    room.teacher.get_by_label("Element or thread").fill("17, 40")
+    press(room.teacher, "Ask the room")
+    at(room.teacher, "live_board/01-who-holds-17-40")
+    expect(room.teacher.locator(".caption")).to_contain_text("0 attendees")
     room.teacher.keyboard.press("PageDown")
     for page in room.teacher, room.phone:
         at(page, "banks/pad-the-rows")
