@@ -34,8 +34,16 @@ def holders(layout: Layout, elements: Sequence[int]) -> list[int]:
     return np.flatnonzero(np.isin(layout.elements(), elements).any(axis=1)).tolist()
 
 
+def element_number(layout: Layout, at: tuple[int, ...] | None) -> int:
+    return int(np.ravel_multi_index(layout.element(at or ()), layout.shape))
+
+
+def element_at(layout: Layout, element: int) -> list[int]:
+    return [int(index) for index in np.unravel_index(element, layout.shape)]
+
+
 def element_name(layout: Layout, element: int) -> str:
-    return coordinate([int(index) for index in np.unravel_index(element, layout.shape)])
+    return coordinate(element_at(layout, element))
 
 
 def blank_tile(layout: Layout, asked: Sequence[int] = (), thread: int | None = None) -> Grid:

@@ -94,7 +94,7 @@ class Board:
         self._rooms.run("DELETE FROM boards WHERE room = ? AND id = ? AND attendee", self._code, offer)
 
     def show(self, offer: int) -> None:
-        """By its id, so that what the room sees is what the presenter looked at."""
+        """Show an offer. It goes by its id, so that the room sees the one that the presenter looked at."""
         with self._rooms.transaction():
             self._put(_ON_SHOW, "", self.sent(offer))
             self.dismiss(offer)
@@ -107,7 +107,7 @@ class Board:
         return Sent(*row)
 
     def on_show(self) -> tuple[int, Sent]:
-        """With its id."""
+        """The view on show, after its id."""
         query = "SELECT id, title, layout, picture FROM boards WHERE room = ? AND NOT attendee"
         if (row := self._rooms.one(query, self._code)) is None:
             raise LayoutError("nothing is on the board; send a view from any page of the app")

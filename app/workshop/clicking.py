@@ -6,8 +6,6 @@ import re
 from dataclasses import replace
 from typing import Any
 
-import numpy as np
-
 from ...layouts.core.errors import LayoutError
 from ...layouts.core.layout import Layout
 from ...layouts.core.wording import quoted, sentence
@@ -19,7 +17,9 @@ from ..figures.ownership import Look
 from ..figures.projection import project
 from .blanks import (
     ASKED,
+    element_at,
     element_name,
+    element_number,
     element_numbers,
     holders,
     thread_grid,
@@ -31,10 +31,6 @@ from .lesson import Exercise
 from .scene import Scene, Verdict
 
 _LISTED = 4
-
-
-def element_number(layout: Layout, at: tuple[int, ...] | None) -> int:
-    return int(np.ravel_multi_index(layout.element(at or ()), layout.shape))
 
 
 def _asked_of_thread(exercise: Exercise, layout: Layout) -> tuple[int, list[int]]:
@@ -58,7 +54,7 @@ def target(exercise: Exercise, layout: Layout) -> dict[str, Any]:
 
 
 def _solved(scene: Scene, element: int, meaning: str, why: str) -> Verdict:
-    at = [int(index) for index in np.unravel_index(element, scene.layout.shape)]
+    at = element_at(scene.layout, element)
     return Verdict(True, meaning, sentence(why), ownership.both(scene.layout, replace(scene.look, at=at)))
 
 

@@ -95,6 +95,8 @@ def judge(exercise: Exercise, view: View, answer: str) -> Verdict:
     else:
         fault = (_layout_fault if exercise.kind == "layout" else _memory_fault)(before, after)
     fault = fault or _missed_goal(goals(exercise, view), after)
+    meaning = _meaning(exercise.kind, after)
     if fault is None:
-        return Verdict(True, _meaning(exercise.kind, after), "", pictures.draw(after))
-    return Verdict(False, _meaning(exercise.kind, after), fault[1], replace(fault[0], caption=()))
+        return Verdict(True, meaning, "", pictures.draw(after))
+    figure, why = fault
+    return Verdict(False, meaning, why, replace(figure, caption=()))

@@ -11,8 +11,7 @@ from ...layouts.core.wording import plural
 from ..figures.colours import EMPTY, mix
 from ..figures.figure import OUTSIDE, Figure, Grid, Key, Label, Numbers, Outline
 from ..figures.ownership import tile_grid
-from .blanks import element_numbers, holders, thread_word, tile_and_threads
-from .clicking import element_number
+from .blanks import element_number, element_numbers, holders, thread_word, tile_and_threads
 from .lesson import Exercise
 from .scene import Scene
 
@@ -28,13 +27,12 @@ def _heated(
     said = np.where(counts > 0, counts, -1)
     cells = np.arange(said.size).reshape(said.shape)
     runs = cells if owners is None else np.where(counts > 0, said.size + owners * (most + 1) + counts, cells)
+    numbers = grid.labels[:1] if grid.name == "threads" else ()
     return replace(
         grid,
         classes=np.where(grid.classes == OUTSIDE, OUTSIDE, shade),
         palette=(EMPTY, *_SHADES),
-        labels=(*grid.labels[:1], Label("{}×", (said,)))
-        if grid.name == "threads"
-        else (Label("{}×", (said,)),),
+        labels=(*numbers, Label("{}×", (said,))),
         runs=runs,
         labels_run=owners is not None,
         readout=(grid.readout[0], Label("chosen by {}", (said,))),

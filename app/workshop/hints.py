@@ -26,7 +26,6 @@ from .blanks import (
     thread_word,
     tile_and_threads,
 )
-from .pictures import sectors
 from .scene import Scene
 
 Hint = tuple[Figure, str]
@@ -86,7 +85,7 @@ def moves(scene: Scene) -> Hint:
 
 
 def loads(scene: Scene) -> Hint:
-    return sectors(scene), "On the right is one instruction. Each box is a sector that it fetches."
+    return pictures.sectors(scene), "On the right is one instruction. Each box is a sector that it fetches."
 
 
 def phase(scene: Scene) -> Hint:

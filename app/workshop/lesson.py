@@ -78,7 +78,7 @@ class View:
     value: int | None = None
     at: tuple[int, ...] | None = None
     expect: tuple[Goal, ...] = ()
-    has_exercise: bool = False  # Which then decides the tile, whatever is typed.
+    has_exercise: bool = False  # A typed layout that states no tile then takes the exercise's.
 
     @property
     def text(self) -> str:

@@ -151,8 +151,8 @@ def _of_kernel(view: str, scene: Scene) -> Figure:
     return find_view(scene.kernel, view).build(scene.kernel, line=scene.view.line, follow=follow)
 
 
-# By our names, since a lesson's `banks` and `tile` are of a memory and a layout.
-KERNEL_VIEWS = {
+# A lesson's name for each view of the Kernel page. Its `banks` and `tile` are of a memory and a layout.
+_KERNEL_VIEWS = {
     "flow": "flow",
     "problem": "problem",
     "access": "banks",
@@ -173,7 +173,7 @@ PICTURES = {
     "memory": Picture(("memory",), memory),
     "banks": Picture(("memory", "write or read"), _banks),
     "plan": Picture(("plan",), _plan),
-    **{name: Picture(("kernel",), partial(_of_kernel, view)) for name, view in KERNEL_VIEWS.items()},
+    **{name: Picture(("kernel",), partial(_of_kernel, view)) for name, view in _KERNEL_VIEWS.items()},
 }
 
 

@@ -14,8 +14,7 @@ from ...layouts.core.wording import coordinate, quoted
 from ...layouts.hardware.instructions.formula import coordinate_text
 from ...layouts.syntax.source import numbers, plain
 from ..figures.ownership import Look
-from .blanks import element_name, element_numbers, holders, thread_name, thread_word
-from .clicking import element_number
+from .blanks import element_name, element_number, element_numbers, holders, thread_name, thread_word
 from .lesson import Declared, Exercise, Step, View
 from .reading import slug
 from .scene import layout_of
@@ -25,11 +24,11 @@ _FORMS = "an element, such as 17, 40; or a thread, such as T5 or T5 v2"
 
 
 def _rule(layout: Layout) -> str:
-    """What the room works its answer out from, since the picture is taken away. A table has no rule."""
+    """The layout's arithmetic, from which the room works out its answer. A table has none."""
     if not layout.has_digits:
         return ""
-    numbers = {thread_word(layout): layout.thread_digits, "value": layout.value_digits}
-    return "\n".join(f"{dim} = {coordinate_text(axis, numbers)}" for axis, dim in enumerate(layout.dims))
+    digits = {thread_word(layout): layout.thread_digits, "value": layout.value_digits}
+    return "\n".join(f"{dim} = {coordinate_text(axis, digits)}" for axis, dim in enumerate(layout.dims))
 
 
 def subject_of(layout_text: str, words: str) -> dict[str, Any]:

@@ -12,7 +12,7 @@ from ...layouts.core.wording import quoted
 from .database import Database
 
 MOST_ATTENDEES = 2000
-MOST_TRIES = 200  # Wrong answers that are kept, for one attendee and one exercise.
+MOST_TRIES = 200  # Wrong answers that are kept for one attendee and one exercise, and as many right ones.
 LONGEST_NAME = 80
 _LETTERS = "abcdefghjkmnpqrstuvwxyz23456789"  # Without i, l, o, 0 and 1, which are easily misread.
 

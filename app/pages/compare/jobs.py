@@ -42,7 +42,7 @@ class ComparisonPicture(NamedTuple):
     routes: reports.Rows | None = None  # None where there is no comparison.
     remedies: tuple[str, ...] = ()
     codes: Codes = ()
-    solver: SharedMemoryState | None = None  # It finds a memory for this pair.
+    solver: SharedMemoryState | None = None  # The Shared memory page, set to find a memory for this pair.
     offer: Query | None = None
 
 
@@ -151,7 +151,7 @@ def _picture(state: CompareState, choices: Choices) -> ComparisonPicture:
     return found._replace(advice=reports.chain_advice(result, chosen), remedies=titles)
 
 
-def _light(reading: Reading) -> Reading:
+def _without_table(reading: Reading) -> Reading:
     """An editor needs the layout's target, and not its table."""
     layout = reading.layout
     return reading._replace(
@@ -169,7 +169,7 @@ def answer(state: CompareState) -> CompareAnswer:
     return CompareAnswer(
         picture=picture,
         problem=problem,
-        readings=dict(zip(TABS[state.tab].editors, map(_light, outcome.readings), strict=True)),
+        readings=dict(zip(TABS[state.tab].editors, map(_without_table, outcome.readings), strict=True)),
         lacking=choices.lacking,
         costs=[reports.cost_row(cost) for cost in outcome.costs] or None,
         chosen=outcome.chosen,

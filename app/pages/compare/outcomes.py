@@ -130,7 +130,7 @@ class Tab(NamedTuple):
     title: str
     editors: dict[str, str]  # The title of each field's editor.
     work_out: Callable[[CompareState], Outcome]
-    room_around: int  # Pixels of the first screen that are not the picture's, so that it ends in the tables.
+    room_around: int  # Pixels of the first screen that are left for what stands above and below the picture.
 
 
 TABS = {

@@ -62,7 +62,8 @@ class Results:
     def _choose_conversion(self, index: int) -> None:
         store = self._store
         if store.answer.costs:
-            store.change(ttgir=store.state.ttgir._replace(pick=store.answer.costs[index][1]), selected=None)
+            name = store.answer.costs[index][reports.COST_COLUMNS.index("Value")]
+            store.change(ttgir=store.state.ttgir._replace(pick=name), selected=None)
 
     def _choose_move(self, index: int) -> None:
         pick = self._store.selection.picks[index]

@@ -26,8 +26,9 @@ from ...widgets.typed import access_request
 TABS = {"suite": "The suite", "layout": "A layout", "operand": "An operand", "banks": "Banks"}
 OPERANDS = ("A", "B", "D")
 
+_TILE = ("shape", "dtype", "axes")
+_MEMORY = ("memory", *_TILE)
 # The fields that each tab reads.
-_MEMORY = ("memory", "shape", "dtype", "axes")
 READS = {
     "suite": ("words",),
     "layout": ("layout", *_MEMORY),
@@ -95,7 +96,7 @@ class _Planner:
         """Gives parse_memory's options, and blames the field for what goes wrong."""
         pairs = (pair for name in self.readings for pair in getattr(self._form, name).define)
         define = dict(mentioned(pairs, getattr(self._form, field)))
-        tile: dict[str, Any] = {name: getattr(self._form, name).strip() or None for name in _MEMORY[1:]}
+        tile: dict[str, Any] = {name: getattr(self._form, name).strip() or None for name in _TILE}
         try:
             yield tile | {"define": define}
         except AccessError:
@@ -113,8 +114,7 @@ class _Planner:
 
     def _feeding(self) -> Sequence[Probe]:
         form = self._form
-        first = form.operand
-        operands = (first, "B") if form.paired and first != "B" else (first,)
+        operands = (form.operand, "B") if form.paired and form.operand != "B" else (form.operand,)
         layouts = self._layouts(*("layout", "partner")[: len(operands)])
         if not form.instruction.strip():
             raise LayoutError("name the instruction to feed")

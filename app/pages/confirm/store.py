@@ -26,9 +26,9 @@ from .examples import examples, recorded
 from .plans import FORM, READS, ProbePlan, plan, same_check, state_for
 from .running import Progress, Run, look_for_cards
 
-USUAL_TARGET = "sm_90"
-_REPORTS_KEPT = 8  # So many of the visitor's own reports are kept for Back and Forward.
-_KEPT = "confirm.report"
+_USUAL_TARGET = "sm_90"
+_MOST_REPORTS = 8  # Of the visitor's own, which are kept for Back and Forward.
+_KEPT = "confirm.report"  # What the browser keeps the visitor's last report under.
 _FROM_EXPORT = "of an export"  # The name of an export's report until that has been read.
 NOT_ALLOWED = (
     "Only a visitor on the server's own machine may start probes. "
@@ -128,7 +128,7 @@ class ConfirmStore(Store[ConfirmState, ProbePlan]):
 
     @property
     def target(self) -> str:
-        return self.card.arch if self.card else self.state.arch or USUAL_TARGET
+        return self.card.arch if self.card else self.state.arch or _USUAL_TARGET
 
     @property
     def result(self) -> Result | None:
@@ -226,7 +226,7 @@ class ConfirmStore(Store[ConfirmState, ProbePlan]):
     def _keep(self, shown: OpenReport, **changes: str) -> None:
         name = _name(shown.report)
         others = [entry for entry in self._own.items() if entry[0] != name]
-        self._own = dict([*others, (name, shown)][-_REPORTS_KEPT:])
+        self._own = dict([*others, (name, shown)][-_MOST_REPORTS:])
         with self.batch():
             self.publish(shown=shown)
             self.change(own_report=name, **changes)

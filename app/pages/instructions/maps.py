@@ -42,7 +42,7 @@ class _SideFormulas:
 
 
 class Formulas:
-    """Those of the operand that is drawn alone, until another is asked for."""
+    """The formulas of the operand that is drawn alone, until another's are asked for."""
 
     def __init__(self, store: InstructionsStore) -> None:
         self._store, self._wanted = store, ""

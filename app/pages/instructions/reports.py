@@ -14,9 +14,11 @@ from ...widgets.markup import Html, join, tag
 
 _UNSAID = (".sync.aligned", ".mma_async", ".shared")
 _BELOW = tag("span.faint.below", "Evidence and C formulas ↓")
-_PROMPTS = (
-    "An element shows the thread that holds it, and one outline is one register. Select one to pin it.",
-    "An element shows the thread that holds it. Select one of D to light the row and column that feed it.",
+_OPERAND_PROMPT = (
+    "An element shows the thread that holds it, and one outline is one register. Select one to pin it."
+)
+_PRODUCT_PROMPT = (
+    "An element shows the thread that holds it. Select one of D to light the row and column that feed it."
 )
 
 
@@ -36,7 +38,7 @@ def entry_row(entry: sheet.Entry) -> tuple[str, str]:
     first, *others = entry.targets.replace(" and later", "+").split(", ")
     if first.startswith("sm_"):
         return name, f"{first}…" if others else first
-    return name, first + "".join(f"–{last[-1]}" for last in others[-1:])  # Such as cdna3–4.
+    return name, f"{first}–{others[-1][-1]}" if others else first  # Such as cdna3–4.
 
 
 def _badges(side: Variant) -> list[Html]:
@@ -77,7 +79,7 @@ def facts(side: Variant) -> Html:
 
 def selection(lines: Sequence[Line], whole: bool) -> Html:
     if not lines:
-        return join(_BELOW, tag("p.faint", _PROMPTS[whole]))
+        return join(_BELOW, tag("p.faint", _PRODUCT_PROMPT if whole else _OPERAND_PROMPT))
     return tag(
         "div.selection",
         _BELOW,

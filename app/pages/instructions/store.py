@@ -30,7 +30,7 @@ class InstructionsStore(Store[InstructionsState, InstructionsAnswer]):
 
     def __init__(self, host: Host) -> None:
         super().__init__(host, InstructionsState(), InstructionsAnswer(), jobs.answer)
-        del self.own.titles["chosen"]  # The list writes it.
+        del self.own.titles["chosen"]  # It is chosen from the list, so it is never text that was typed.
         self._narrowed = False  # The visitor has narrowed the list, so the picture should show one of it.
         self._handed = self.runner(self.open)
         self.derive("found", [*Filters._fields, "revision"], self._search_job)
@@ -121,9 +121,8 @@ class InstructionsStore(Store[InstructionsState, InstructionsAnswer]):
         if not narrowed or found.pasted or found.remark:
             return
         now = self.instruction
-        if now is None or not any(
-            now.with_shared_a(False).on("") in entry.members for entry in found.entries
-        ):
+        listed = (member for entry in found.entries for member in entry.members)
+        if now is None or now.with_shared_a(False).on("") not in listed:
             same = (entry for entry in found.entries if now and entry.name == now.name)
             self.choose_entry(next(same, found.entries[0]))
         elif self.state.arch in now.targets and self.state.arch != now.arch:

@@ -21,8 +21,8 @@ from ...widgets.targets import WIDTH, generations, target_title
 from .reports import short_name
 from .store import InstructionsStore
 
-_MODIFIERS = 8  # No instruction has more.
-_COUNTERPARTS = 40
+_MOST_MODIFIERS = 8  # No instruction has more.
+_MOST_COUNTERPARTS = 40
 
 
 def _variants(instruction: Instruction) -> list[Instruction]:
@@ -99,7 +99,9 @@ class Toolbar:
         self._block = Picker("Block", store.setter("block"), width=58)
         self._variant = (self._target, self._wave, self._width, self._place_of_a, self._block)
         self._names: list[str] = []
-        self._modifiers = [Picker("", partial(self._modify, place), width=76) for place in range(_MODIFIERS)]
+        self._modifiers = [
+            Picker("", partial(self._modify, place), width=76) for place in range(_MOST_MODIFIERS)
+        ]
         self._beside = Picker("Beside", self._put_beside, width=WIDTH)
         self._other = Picker("Its instruction", self._choose_other, width=280)
         store.follow_tab("maps", self._refresh)
@@ -116,7 +118,7 @@ class Toolbar:
         instruction = self._store.instruction
         assert instruction is not None
         there = [other for other in atlas() if target in other.targets and other.rule is not None]
-        alike = [other.on(target) for other in sheet.counterparts(instruction, there)[:_COUNTERPARTS]]
+        alike = [other.on(target) for other in sheet.counterparts(instruction, there)[:_MOST_COUNTERPARTS]]
         return [other for other in alike if other != instruction.on(instruction.arch)]
 
     def _put_beside(self, target: str) -> None:

@@ -28,7 +28,7 @@ class Checked(NamedTuple):
 
 
 def in_order(state: KernelState) -> dict[str, str]:
-    """The files, with the one to check first. Beside a listing, source only shows the listing's lines."""
+    """The files, with the one to check first. A listing comes before source, which then only gets marks."""
 
     def rank(file: tuple[str, str]) -> tuple[bool, bool, bool]:
         language = language_of(file[1])

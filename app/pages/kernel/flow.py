@@ -25,7 +25,7 @@ _SIGNS = {"wrong": "✕", "costly": "▲", "unknown": "?", "good": "•"}
 
 
 def _shown_view(stage: Stage) -> Part | Operand | None:
-    """Of an MMA, its last operand, which is the accumulator where that is known."""
+    """The view on a stage's thumbnail. An MMA's last operand is its accumulator, where that is known."""
     return stage.views[-1] if stage.views else None
 
 
@@ -117,9 +117,8 @@ def flow(focus: Focus) -> dict[str, Any]:
 def line_marks(focus: Focus) -> list[dict[str, Any]]:
     """One for each line that has a stage or a problem. `keys` is what clicks on it choose, in turn."""
     stages, kernel = focus.stages, focus.kernel
-    places = [(one.file, one.line) for one in kernel.problems] + [
-        at for one in stages.all for at in lines_of(one)
-    ]
+    places = [(one.file, one.line) for one in kernel.problems]
+    places += [at for one in stages.all for at in lines_of(one)]
     where = focus.problem or (focus.stage and focus.stage.where)
     marks = []
     for place in dict.fromkeys(places):
@@ -131,16 +130,14 @@ def line_marks(focus: Focus) -> list[dict[str, Any]]:
         ways = (own[0].access.ways or 0) if own and own[0].access and mark == "costly" else 0
         said = [one.text for one in wrong.values()]
         said += [f"{one.action}: {one.access.cost if one.access else one.badge}" for one in own]
+        badges = [one.kind for one in wrong.values()] + [one.badge for one in own]
         marks.append(
             {
                 "file": place[0],
                 "line": place[1],
                 "mark": mark,
                 "sign": f"{ways}×" if ways > 1 else _SIGNS[mark],
-                "badge": next(
-                    (one.kind for one in wrong.values()),
-                    "" if mark == "good" else own[0].badge if own else "",
-                ),
+                "badge": "" if mark == "good" else badges[0],
                 "title": "\n".join(said),
                 "keys": [*wrong, *(one.key for one in own if not one.problems or not wrong)],
                 "chosen": bool(where and (where.file, where.line) == place),

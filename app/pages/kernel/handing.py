@@ -66,7 +66,7 @@ def _compare(focus: Focus, *sides: tuple[Stage, View]) -> CompareState:
 
 
 def offered(focus: Focus) -> dict[str, Callable[[], ViewState]]:
-    """By the pages' titles."""
+    """For the title of each page that can show the stage, a function that gives that page's state."""
     stage, part, tmem = focus.stage, focus.part, focus.kernel.tmem
     found: dict[str, Callable[[], ViewState]] = {}
     views = [view for view in (stage.views if stage else ()) if view.layout]

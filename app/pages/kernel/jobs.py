@@ -61,7 +61,7 @@ class KernelPicture:
     codes: Codes
     fixes: list[tuple[str, str, str]]  # Each is a name, a label, and the offset as C.
     pages: list[str]  # Those that the stage can be opened in.
-    report: str  # That it is a picture of.
+    report: str  # The one that this is a picture of.
     is_traced: bool  # Else it was read from a unit's types, which takes its compile command.
     lacks_widths: bool
     name: str

@@ -17,9 +17,10 @@ from ...widgets.page import Page
 from ...widgets.routing import Claim, Fit
 from . import jobs
 from .gallery import examples
+from .launch_form import LaunchForm
 from .opening import is_kernel, is_report
 from .picture import PictureView
-from .sidebar import LaunchForm, SourceInput
+from .source_input import SourceInput
 from .store import KernelStore
 
 _LISTINGS = (".ptx", ".s", ".amdgcn", ".ttgir")

@@ -54,8 +54,9 @@ def _failure(problem: LayoutError | None) -> str:
     if isinstance(problem, MissingArguments):
         return markup.remarks([f"To run it, fill in {all_of(problem.names)} in the form under the source."])
     if isinstance(problem, MissingOption):
+        control = "Target" if problem.option == "arch" else problem.option
         return markup.remarks(
-            [f"Choose the {problem.option} in the form under the source. {sentence(problem.problem)}"]
+            [f"Choose the {control} in the form under the source. {sentence(problem.problem)}"]
         )
     return markup.problem(problem)
 
@@ -154,9 +155,11 @@ class PictureView:
         self._flow.flow = picture.flow
         number = self._store.state.fix if self._store.state.fix in range(len(picture.fixes)) else 0
         self._fix.set_visible(bool(picture.fixes))
-        for _, label, code in picture.fixes[number:][:1]:
+        if picture.fixes:
+            _, label, code = picture.fixes[number]
             self._fix.show(code, label)
-            self._fix.box.styles = {"order": "1" if "\n" in code else "0"}  # A long one follows the picture.
+            is_long = "\n" in code  # It then follows the picture.
+            self._fix.box.styles = {"order": "1" if is_long else "0"}
         self._fixes.show({name: index for index, (name, _, _) in enumerate(picture.fixes) if index != number})
         self._tabs.show({TITLES[name]: name for name in picture.views}, picture.view)
         self._view.box.visible = picture.drawn is not None

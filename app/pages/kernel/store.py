@@ -25,7 +25,8 @@ from .opening import is_report, state_of_report
 
 _TYPING_SECONDS = 0.6  # A check waits for this pause.
 _COMPILING_SECONDS, _TRACING_SECONDS = 180, 30
-_MOST_KEPT, _MOST_OWN = 32, 200
+_MOST_KEPT = 32  # Reports that need not be made again.
+_MOST_OWN = 200  # Digests of the visitor's own inputs.
 _PASTED = ("kernel.cu", "kernel.hip")
 _OWN = "kernel.own"  # What the browser keeps the digests of the visitor's own inputs under.
 
@@ -35,7 +36,7 @@ class Status(Enum):
     CURRENT = auto()  # The report is an example's, or was made in this visit.
     STORED = auto()  # It came with a link or a file.
     CHECKING = auto()
-    HELD = auto()  # The source came with a link, and waits for the visitor's word.
+    HELD = auto()  # The source came with a link, and waits until the visitor asks for a check.
     REFUSED = auto()  # It is source, and this visitor may not compile.
     FAILED = auto()
 
@@ -147,7 +148,7 @@ class KernelStore(Store[KernelState, KernelAnswer]):
         name = self.picture.name.partition("<")[0] if self.picture else ""
         if self.has_source and name and name in text:
             self.set_files(((self.state.source.files[0][0], text),))
-        else:  # It is no more the visitor's than the last text, which the editor's Undo can bring back.
+        else:  # The editor's Undo can bring a link's source back, so new text is trusted only if the old was.
             with self.unremarked():
                 self._open(KernelState(source=Query.of(text)), self._is_own)
 
@@ -157,7 +158,7 @@ class KernelStore(Store[KernelState, KernelAnswer]):
         self._open(with_report(replace(self.state, source=source), self.on_show), is_own=False)
 
     def check_here(self) -> None:
-        """The visitor's word that this source may be compiled."""
+        """The visitor has asked for a check, so this source may be compiled."""
         self._is_own = True
         self._remember(digest(self.state))
         self._check(digest(self.state))
@@ -210,7 +211,7 @@ class KernelStore(Store[KernelState, KernelAnswer]):
             self._show_check(checked)
 
     def _show_check(self, checked: Checked) -> None:
-        """What a check that failed early did not learn of the kernel is as it was."""
+        """A check that failed early keeps the kernels and parameters that the last one found."""
         learnt = {name: getattr(self.outcome, name) for name in ("kernels", "parameters")}
         checked = checked._replace(
             **{name: old for name, old in learnt.items() if getattr(checked, name) is None}
@@ -227,7 +228,7 @@ class KernelStore(Store[KernelState, KernelAnswer]):
         self.ask()
 
     def choose(self, key: str) -> None:
-        """The element's view is of no one stage, so it gives way."""
+        """Choose a stage or a problem. That closes the element's view, which shows all stages."""
         self.change(chosen=key, fix=0, view="" if self.state.view == "element" else self.state.view)
 
     def choose_among(self, keys: list[str]) -> None:

@@ -74,7 +74,7 @@ class BanksAnswer(Answer[BanksPicture]):
     # The shape, element type, target and axes that were used.
     tile: Mapping[str, str] = field(default_factory=dict)
     advice: Advice = field(default_factory=Advice)
-    timing: ConfirmState | None = None  # It times these accesses on a GPU.
+    timing: ConfirmState | None = None  # The Confirm page, set to time these accesses on a GPU.
     copies: bool = False  # The write is a cp.async, so it depends on the pitch.
 
 
@@ -119,10 +119,11 @@ def _open_inputs(state: SharedMemoryState) -> _Opened:
     pick = state.memory.pick
     if not (pick and (pick in names or pick.isdigit())):  # A line's number will do, too.
         pick = None
-    tensor, own = pick, dict[str, list[str]]()
+    own: dict[str, list[str]] = {}  # The partitions in the memory's own text, by role.
     if not any(state.access_fields(name).query.text.strip() for name in ROLES):
         tensor, own = own_accesses(state.memory._replace(arch=state.arch))
-    pick = (tensor if own else pick) or (names[-1] if names[1:] else None)
+        pick = tensor if own else pick
+    pick = pick or (names[-1] if names[1:] else None)
     options: dict[str, Any] = {"shape": state.shape.strip() or None, "dtype": state.dtype.strip() or None}
     options |= {"arch": state.arch, "define": define, "pick": pick, "axes": state.axes}
     readings, queries, requests = {"memory": Reading(listed=listed, pick=pick)}, {}, []
@@ -183,7 +184,7 @@ def _is_current(found: SharedTile, fix: Fix) -> bool:
 def _builder(
     found: SharedTile, state: SharedMemoryState, choices: Choices
 ) -> tuple[Callable[[], Figure], SharedMemoryState, Step | None]:
-    """Gives the state with only choices that exist."""
+    """What builds the figure, the state with only choices that exist, and the step in view."""
     fixes = _fixes(found)
     state = replace(state, fix=choices.among("fix", state.fix, range(len(fixes)), None))
     if not found.counted:
@@ -232,7 +233,7 @@ def _stepped(picture: BanksPicture, step: Step, where: str) -> BanksPicture:
 
 @lru_cache(4)
 def _codes(memory: Memory) -> Codes:
-    """Shortest first."""
+    """The memory in each notation, the shortest first."""
     codes, order = as_code(memory), ("c", "cute", "triton", "ck")
     return tuple((NOTATIONS[name], str(codes[name]), isinstance(codes[name], str)) for name in order)
 
@@ -315,11 +316,9 @@ def about_memory(state: SharedMemoryState) -> tuple[str, Codes]:
 
 
 def global_memory(state: SharedMemoryState) -> str:
-    found, pitch, col_major = _tile(state), state.pitch.strip(), state.col_major
-    length = found.memory.shape[0 if col_major else -1]
-    if pitch:
-        length = whole_number(pitch, _PITCH)
-    matrix: dict[str, Any] = {"pitch": length, "col_major": col_major, "dtype": found.memory.dtype}
+    found, typed, col_major = _tile(state), state.pitch.strip(), state.col_major
+    pitch = whole_number(typed, _PITCH) if typed else found.memory.shape[0 if col_major else -1]
+    matrix: dict[str, Any] = {"pitch": pitch, "col_major": col_major, "dtype": found.memory.dtype}
     plain = [one for one, _, _ in found.outcomes if one.name not in found.copies]
     counted = {one.name: coalescing(one.layout, arch=found.arch, **matrix) for one in plain}
-    return reports.global_memory(counted, length, found.copies)
+    return reports.global_memory(counted, pitch, found.copies)

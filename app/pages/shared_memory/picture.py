@@ -9,7 +9,7 @@ import panel as pn
 
 from ....layouts.core.errors import LayoutError
 from ...widgets import bound
-from ...widgets.components import report, row
+from ...widgets.components import column, report, row
 from ...widgets.controls import Button, Links, Picker, TextBox
 from ...widgets.figure_view import FigureView, notice_for
 from ...widgets.typed import whole_number
@@ -43,11 +43,8 @@ class PictureView:
 
     def __panel__(self) -> pn.Column:
         parts = self._finding, self._fix, self._controls, self._step, self._view
-        styles = {
-            "gap": "4px",
-            "min-height": "min(100vh - 210px, 76vh - 40px)",
-        }  # The fixes and their code show too.
-        return pn.Column(*parts, sizing_mode="stretch_width", margin=0, styles=styles)
+        # This height leaves the fixes and their code on the first screen.
+        return column(*parts, gap=4, min_height="min(100vh - 210px, 76vh - 40px)")
 
     def _confirm(self) -> None:
         if state := self._store.answer.timing:

@@ -30,7 +30,7 @@ def _ways(ways: int) -> str:
 
 
 def _badge(evidence: str, of: str = "") -> Html:
-    """With room for the level and its card."""
+    """A badge of evidence, with room for its level and the name of a GPU."""
     return markup.brief_evidence(evidence, of, room=40)
 
 

@@ -20,7 +20,8 @@ from ...widgets.components import filling, row
 from ...widgets.controls import Numbers, labelled
 from ...widgets.layout_input import LayoutInput
 from .jobs import TmemAnswer
-from .store import Lists, Tab, TensorMemoryStore
+from .store import TensorMemoryStore
+from .tab import Lists, Tab
 
 _LABELS = {
     "role": "Matrix",
@@ -46,17 +47,17 @@ _PADDED = "e2m1, padded"
 _TYPES = {"accumulator": ("f32", "f16", "s32"), "a": (*A_TYPES, _PADDED), "metadata": A_TYPES}
 _SCALES = ("ue8m0", "ue4m3")
 _SPLITS = dict(zip(("none", "takes the upper lanes", "takes the later columns"), SPLITS, strict=True))
-Path = tuple[int, int, bool, int]  # cta_group, M, ws, lane
+MmaPath = tuple[int, int, bool, int]  # cta_group, M, ws, lane
 
 
-def _paths(role: str) -> dict[str, Path]:
+def _paths(role: str) -> dict[str, MmaPath]:
     if role not in _TYPES:
         return {
             "M = 128": (1, 128, False, 0),
             "M = 128, pair": (2, 128, False, 0),
             "M = 256, pair": (2, 256, False, 0),
         }
-    paths: dict[str, Path] = {}
+    paths: dict[str, MmaPath] = {}
     for (group, m, ws), path in DATA_PATHS.items():
         if role == "accumulator" or (not ws if role == "a" else ws or path.rows == 128):
             title = f"M = {m}{', pair' if group == 2 else ''}{', .ws' if ws else ''} (layout {path.letter})"
@@ -66,7 +67,7 @@ def _paths(role: str) -> dict[str, Path]:
     return paths | {"M = 64 at lane 16 (layout F)": (1, 64, False, 16)}
 
 
-def _widths(role: str, path: Path, dtype: str) -> tuple[int, ...]:
+def _widths(role: str, path: MmaPath, dtype: str) -> tuple[int, ...]:
     if role == "accumulator":
         return legal_ns("f16", path[0], path[2])
     if role == "a":
@@ -78,13 +79,13 @@ def _type_of(placement: Placement) -> str:
     return _PADDED if placement.fp4_padded else placement.dtype
 
 
-def _path_of(placement: Placement) -> Path:
+def _path_of(placement: Placement) -> MmaPath:
     m = placement.mma_shape[0] if placement.role == "sfb" else placement.shape[0]
     return placement.cta_group, m, placement.ws, placement.lane
 
 
 def _changed(old: Placement | None, change: Mapping[str, Any]) -> Placement | None:
-    """With one thing changed, and the rest as near as that allows."""
+    """The placement with one choice changed, and each other choice as near to what it was as is legal."""
     now: dict[str, Any] = {}
     if old:
         now = {"role": old.role, "dtype": _type_of(old), "path": _path_of(old), "width": old.shape[1]}
@@ -140,9 +141,7 @@ class AccessTab(Tab):
 
     def _select(self, at: tuple[int, ...] | None) -> None:
         shape = self.store.answer.form.matrix
-        if at and not (
-            len(at) == len(shape) == 2 and all(0 <= i < n for i, n in zip(at, shape, strict=True))
-        ):
+        if at and not (len(at) == len(shape) == 2 and at[0] in range(shape[0]) and at[1] in range(shape[1])):
             self._element.change(invalid=f"Not in this {shape_text(shape)} matrix")
         else:
             self.store.select(Pick(self._matrix_panel, *at) if at else None)

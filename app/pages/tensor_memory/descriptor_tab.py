@@ -1,4 +1,4 @@
-"""Descriptors both ways: a pasted value fills the form, and the form writes the value."""
+"""The descriptors' tab. A pasted value fills the form, and the form writes the value."""
 
 from __future__ import annotations
 
@@ -18,7 +18,8 @@ from ...widgets.components import column, report, row, show_if_any
 from ...widgets.controls import Links, Picker, TextBox, labelled
 from ...widgets.typed import whole_number
 from .jobs import TmemAnswer
-from .store import Lists, Tab, TensorMemoryStore
+from .store import TensorMemoryStore
+from .tab import Lists, Tab
 
 _EXAMPLES = {
     "Shared memory": str(SharedTile(64, 64, "f16", start_bytes=1024).descriptor("sm_100", 1)),
@@ -185,7 +186,8 @@ class DescriptorTab(Tab):
                 self._fields.show(key, options, getattr(decoded, key))
         elif decoded is not None:
             self._fields.show("arch", ("sm_90", "sm_100"), decoded.arch)
-            self._fields.show("swizzle", tuple(SWIZZLES)[: 4 + (decoded.arch != "sm_90")], decoded.swizzle)
+            swizzles = tuple(SWIZZLES)[:4] if decoded.arch == "sm_90" else tuple(SWIZZLES)
+            self._fields.show("swizzle", swizzles, decoded.swizzle)
             for key, box in self._bytes.items():
                 box.change(invalid="")
                 if _number_in(box) != getattr(decoded, key):

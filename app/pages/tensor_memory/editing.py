@@ -71,7 +71,7 @@ def _spelled(table: MutableMapping[str, Any], key: str) -> str:
 
 
 def _rename(tables: list[Any], old: object, new: str | None) -> None:
-    """In every `shares`. With no new name, the old one is taken out."""
+    """Rename a buffer in every `shares`. With no new name, the old one is taken out."""
     for table in tables:
         names = table.get(key := _spelled(table, "shares"))
         if isinstance(names, list) and old in names:
@@ -85,7 +85,7 @@ def _new_table(tables: list[Any]) -> dict[str, Any]:
 
 
 def step_names(typed: str) -> tuple[str, ...]:
-    """Semicolons part them, since a name may have commas. Where there is none, commas will do."""
+    """Semicolons separate the names, since a name may have commas. In a text with none, commas do."""
     return tuple(filter(None, map(str.strip, typed.split(";" if ";" in typed else ","))))
 
 
@@ -95,7 +95,7 @@ def steps_text(names: tuple[str, ...]) -> str:
 
 
 def disowned(plan: Plan) -> Plan:
-    """A preset that has been edited no longer bears its name."""
+    """The plan without its preset's name and title, if it has been edited away from that preset."""
     if not plan.preset or origin_of(plan):
         return plan
     is_borrowed = any(plan.title == preset.title for preset in PRESETS.values())
@@ -115,7 +115,7 @@ def _name(table: MutableMapping[str, Any]) -> Any:
 
 
 def _follow_name(tables: list[Any], row: int, new: str) -> None:
-    """On its way to the new name, the box may have been empty, or held another buffer's name."""
+    """Rename a row's buffer in `shares`. Partway through typing, its name may be empty or another's."""
     names = list(map(_name, tables))
     if new in names:
         return
@@ -123,9 +123,8 @@ def _follow_name(tables: list[Any], row: int, new: str) -> None:
         _rename(tables, names[row], new)
         return
     shares = (table.get(_spelled(table, "shares")) for table in tables)
-    orphans = {str(name) for listed in shares if isinstance(listed, list) for name in listed} - {
-        *map(str, names)
-    }
+    shared = {str(name) for listed in shares if isinstance(listed, list) for name in listed}
+    orphans = shared - set(map(str, names))
     if len(orphans) == 1:
         _rename(tables, orphans.pop(), new)
 
@@ -204,7 +203,7 @@ def edited(text: str, *edits: dict[str, Any]) -> str:
 
 
 def to_save(text: str) -> bytes:
-    """As it was typed, unless it still bears the name of a preset that it no longer is."""
+    """The text as it was typed, but without the name of a preset that it has been edited away from."""
     with suppress(LayoutError):
         if disowned(plan := read_plan(text)) != plan:
             text = edited(text)

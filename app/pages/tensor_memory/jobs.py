@@ -40,7 +40,7 @@ from ...widgets.answers import Answer, Choices
 from . import editing, reports
 
 D = TypeVar("D", bound=Document)
-_MOST_STEPS = 600  # In a list.
+_MOST_STEPS = 600  # That a list offers.
 _TABLE_WANTS = {  # For a cell that the table could not turn into numbers.
     "live": "live takes steps, such as 0-2, 5; leave it empty for always",
     "shape": "shape takes two numbers, such as 128x64",
@@ -161,7 +161,7 @@ def _access(state: TensorMemoryState, form: FormValues, choices: Choices) -> _Sh
     kinds: tuple[type[TmemDocument | TritonDocument], ...] = TmemDocument, TritonDocument
     layout, use = _read(state.access, form, kinds, wanted, make)
     placement, transfer = use.placement, use.transfer
-    # A copy has none of the cached tables, which need not travel.
+    # A copy leaves the placement's cached tables behind, so they are not sent from the worker.
     form.access = placement and replace(placement), transfer, use.split
     form.matrix = layout.shape
     registers = len({slot.partition("[")[0] for slot in layout.slots})

@@ -14,7 +14,8 @@ from ...widgets.components import column, filling, report, row, show_if_any
 from ...widgets.controls import Links
 from ...widgets.layout_input import LayoutInput
 from .jobs import TmemAnswer
-from .store import Lists, Stepper, Tab, TensorMemoryStore
+from .store import TensorMemoryStore
+from .tab import Lists, Stepper, Tab
 
 _EXAMPLE = Parameters("bfloat16", "float32", 128, 128, 128, 128, 64, 256, transpose_b=False)
 _WIDTHS = (8, 16, 32, 48, 64, 96, 128, 192, 256)

@@ -27,7 +27,8 @@ from .access_tab import AccessTab
 from .descriptor_tab import DescriptorTab
 from .mojo_tab import MojoTab
 from .plan_tab import PlanTab
-from .store import Tab, TensorMemoryStore
+from .store import TensorMemoryStore
+from .tab import Tab
 
 _TABS: dict[str, type[Tab]] = {
     "plan": PlanTab,
@@ -118,7 +119,7 @@ class TensorMemory(Page):
         if _BUFFER.search(text):
             return Claim(Fit.ONLY, {"tab": "plan"})
         if any(name.lower().endswith(".toml") for name in files):
-            return Claim(Fit.ONLY, {"tab": ""})  # It is refused, from an editor too.
+            return Claim(Fit.ONLY, {"tab": ""})  # So that `drop` says that it is no plan.
         if "tmem_alloc" in text and SIGN_OF_TTGIR.search(text):
             return Claim(Fit.HOME, {"tab": "plan"})
         if STRUCT in text:
@@ -147,8 +148,8 @@ class TensorMemory(Page):
         state, picture = self.store.state, self.store.answer.picture
         if picture is None or picture.drawn is None:
             return {}
-        if self.store.state.tab != "plan":
-            return {_TABS[self.store.state.tab].title: partial(jobs.figure_of, state)}
+        if state.tab != "plan":
+            return {_TABS[state.tab].title: partial(jobs.figure_of, state)}
         return {
             "Map and timeline": partial(jobs.figure_of, state),
             "Map": partial(jobs.plan_panel, state, map_figure),

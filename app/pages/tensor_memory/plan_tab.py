@@ -22,7 +22,8 @@ from ...widgets.controls import Button, Picker, Table, TextBox
 from ...widgets.editor_input import TextInput
 from . import editing
 from .jobs import FormValues, TmemAnswer
-from .store import Stepper, Tab, TensorMemoryStore
+from .store import TensorMemoryStore
+from .tab import Stepper, Tab
 
 _PARAMETERS = max(len(preset.parameters) for preset in PRESETS.values())
 

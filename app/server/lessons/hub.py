@@ -27,7 +27,7 @@ from . import jobs
 T = TypeVar("T")
 _FILE_SECONDS = 120
 _AT_ONCE = 2  # Steps that are drawn ahead at one time.
-_RECENT = 1024
+_MOST_RECENT = 1024  # Results for learners' own texts that are cached.
 _POLL_MS = 100
 _TALLY_SECONDS = 0.4
 
@@ -62,7 +62,7 @@ class Hub:
         self._rooms = rooms
         self._kept: dict[Hashable, asyncio.Future[Any]] = {}
         self._recent: OrderedDict[Hashable, asyncio.Future[Any]] = OrderedDict()
-        self._preparing: list[asyncio.Task[None]] = []
+        self._preparing: list[asyncio.Task[None]] = []  # The event loop holds its tasks only weakly.
         self._members: dict[str, set[Member]] = {}
         self._revisions: dict[str, int] = {}
         self._boards: dict[str, dict[str, Any]] = {}
@@ -143,7 +143,7 @@ class Hub:
         key = job, *arguments
         if key in self._recent:
             self._recent.move_to_end(key)
-        elif len(self._recent) >= _RECENT:
+        elif len(self._recent) >= _MOST_RECENT:
             self._recent.popitem(last=False)
         return await _cached_job(self._recent, key, partial(job, *arguments))
 

@@ -66,12 +66,10 @@ def _lent_shape(step: Step, scene: Scene) -> str | None:
     """The shape that the lesson gives its layout, if the edited one is drawn on that too."""
     edit = scene.view.edit
     own, edited = (getattr(view, edit, None) for view in (step.view, scene.view))
-    if (
-        not (isinstance(own, Declared) and isinstance(edited, Declared))
-        or own.query.shape != edited.query.shape
-    ):
+    if not (isinstance(own, Declared) and isinstance(edited, Declared)):
         return None
-    return own.query.shape if own.query.shape == shape_text(scene.part(edit).shape) else None
+    shape = own.query.shape
+    return shape if shape == edited.query.shape == shape_text(scene.part(edit).shape) else None
 
 
 def _picture(step: Step, figure: Figure | None, text: str | None, linked: bool) -> dict[str, Any]:

@@ -77,12 +77,12 @@ class Visit:
         return welcome
 
     def _step(self, message: Message) -> tuple[str, Step]:
-        """With its lesson's name."""
+        """The name of the lesson that a message is about, and the step."""
         lesson = text_in(message, "lesson")
         return lesson, self._hub.step(self._room, lesson, text_in(message, "step"))
 
     def _is_revealed(self, lesson: str, step: Step) -> bool:
-        """In the room that is open, whichever this visitor is in: an earlier class's link opens nothing."""
+        """The room that is open decides, so that the link of an earlier class shows no solution."""
         room = self._room if lesson == board.LESSON else self._hub.room
         return not self._hub.has_rooms or bool(
             room and f"{lesson}/{step.id}" in self._hub.rooms.stage(room).revealed

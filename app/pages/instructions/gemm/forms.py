@@ -74,7 +74,7 @@ class Builder(Form):
 
     @staticmethod
     def _unused(chosen: Query) -> tuple[str, str]:
-        """wgmma's tiles are so large that it has counts of its own."""
+        """The entries that this instruction has no use for. wgmma's large tiles have counts of their own."""
         is_wgmma = chosen.text.startswith(("wgmma", "SM90_64", "SM90::"))
         return ("warps", "repeats") if is_wgmma else ("warpgroups", "group_repeats")
 

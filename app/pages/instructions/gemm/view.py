@@ -19,7 +19,7 @@ from ....widgets.targets import target_title
 from ..store import InstructionsStore
 from .forms import DEFAULTS, FLAG, FORMS, Entries, Entry, Form, entries_of
 
-_LONGEST_TEXT = 2000
+_LONGEST_TEXT = 2000  # Characters of the GEMM's text that are shown.
 
 
 def _row(*controls: Any) -> pn.Row:

@@ -1,29 +1,21 @@
-"""The source with a mark on each line that the report has, and the form for the launch."""
+"""The form under the source: the kernel, its target, its block and its arguments."""
 
 from __future__ import annotations
 
 import re
 from typing import Any, ClassVar
 
-import panel as pn
 import param
 
-from ....layouts.core import limits
-from ....layouts.core.errors import LayoutError, MissingOption
-from ....layouts.core.query import NO_TEXT, Pairs
 from ....layouts.core.wording import as_text
-from ....layouts.tracing.compilers.tools import CompileError
 from ....layouts.tracing.launch import MAP_EXAMPLE, TENSOR_EXAMPLE, MissingArguments
 from ...figures.assets import stylesheet
 from ...widgets.components import Component, rendered_by
-from ...widgets.editor_input import EditorInput
+from ...widgets.layout_input import wanted_option
 from ...widgets.targets import generations, target_title
-from .opening import is_kernel, is_report
-from .store import KernelStore, Status
+from .store import KernelStore
 
-_PLACEHOLDER = (
-    "Paste or drop a kernel: CUDA or HIP source, PTX,\nAMD assembly, TTGIR, or a report of `check`."
-)
+_GIVE_TENSORS = "Give each pointer its tensor, to see layouts and what is computed."
 _HINTS = {
     "pointer": TENSOR_EXAMPLE,
     "tensor map": MAP_EXAMPLE,
@@ -32,93 +24,10 @@ _HINTS = {
 }
 
 
-class SourceInput(EditorInput):
-    _store: KernelStore
-
-    def __init__(self, store: KernelStore) -> None:
-        super().__init__(
-            store,
-            "source",
-            None,
-            title="Kernel",
-            mode="c_cpp",
-            placeholder=_PLACEHOLDER,
-            query=True,
-            lines=True,
-        )
-        self._keys: dict[tuple[str, int], list[str]] = {}
-        store.show("source", lambda source: self._show_files(source.files))
-        store.follow(["source", "answer", "status", "outcome", "on_show"], self._mark)
-
-    def __panel__(self) -> pn.Column:
-        return self._column()
-
-    def _heard(self, message: dict[str, Any]) -> None:
-        match message:
-            case {"line": int(line), "file": str(file)}:
-                if keys := self._keys.get((file, line)):
-                    self._store.choose_among(keys)
-            case _:
-                super()._heard(message)
-
-    def _edit(self, files: Pairs, replaced: bool) -> None:
-        text = files[0][1]
-        if is_report(text):
-            self._store.open_files({"": text})
-        elif replaced:
-            self._store.replace_text(text)
-        else:
-            self._store.set_files(files)
-
-    def _close(self, name: str) -> None:
-        source = self._store.state.source
-        files = tuple(file for file in source.files if file[0] != name)
-        self._store.change(source=source._replace(files=files or NO_TEXT))
-
-    def drop(self, files: dict[str, str]) -> None:
-        """Headers join the source, and so does the source of a report or a listing. A kernel replaces all."""
-        store = self._store
-        kept = {name: text for name, text in store.state.source.files if text.strip()}
-        together = tuple((kept | files).items())
-        if sum(len(text) for _, text in together) > limits.TEXT_BYTES:
-            raise limits.too_large("the text of these files together")
-        is_lacking = files.keys() <= {*store.unseen}
-        if any(map(is_report, files.values())) or "" in files:
-            store.open_files(files)
-        elif is_lacking and store.status is Status.STORED:
-            store.attach(together)
-        elif store.example or not kept:
-            store.open_files(files)
-        elif is_lacking or files.keys() <= kept.keys() or not any(map(is_kernel, files.values())):
-            store.change(source=store.state.source._replace(files=together))
-        else:
-            store.open_files(files)
-
-    def _mark(self) -> None:
-        """While a check runs, the marks stay as they are."""
-        store = self._store
-        problem = store.outcome.problem if store.status is Status.FAILED else None
-        if store.status is Status.CHECKING or (store.status is Status.CURRENT and store.stale):
-            return
-        is_current = store.picture is not None and not store.stale and store.has_source
-        marks = store.picture.marks if store.picture and is_current else []
-        marks = [mark | {"file": store.tab_of(mark["file"])} for mark in marks]
-        self._keys = {(mark["file"], mark["line"]): mark["keys"] for mark in marks}
-        errors = problem.errors if isinstance(problem, CompileError) else [problem] if problem else []
-        marks += [self._mistake(error) for error in errors if error.location]
-        # The browser drops its marks when lines move, so even the same ones are sent again.
-        self._editor.marks = {"lines": marks, "number": self._editor.marks.get("number", 0) + 1}
-
-    def _mistake(self, error: LayoutError) -> dict[str, Any]:
-        assert error.location is not None
-        place = {"file": self._store.tab_of(error.location.file), "line": error.location.line}
-        return place | {"mark": "wrong", "sign": "✕", "badge": error.problem[:200], "title": error.problem}
-
-
 class LaunchBox(Component):
     """Sends {field, text}."""
 
-    form = param.Dict({"fields": []}, doc="{summary, asks, revision, fields}")
+    form = param.Dict({"fields": []}, doc="{summary, asks, advice, revision, fields}")
     _esm = rendered_by("kernel_form")
     _stylesheets: ClassVar = [stylesheet("kernel_form")]
 
@@ -175,18 +84,17 @@ class LaunchForm:
         store, state = self._store, self._store.state
         source, problem = state.source, store.outcome.problem
         missing = set(problem.names) if isinstance(problem, MissingArguments) else set()
-        wanted = problem.option if isinstance(problem, MissingOption) else ""
+        wanted = wanted_option(problem)
         kernels, arguments = store.outcome.kernels or (), self._arguments(missing)
         targets = [[one.name, target_title(one.name)] for one in generations()]
         used = store.picture.arch if store.picture and not store.stale else "from the text"
+        must_choose = len(kernels) > 1 or wanted == "kernel"
         fields = [
             {
                 "field": "pick",
                 "label": f"Kernel ({len(kernels)} found)" if kernels[1:] else "Kernel",
                 "text": source.pick or "",
-                "hint": "choose one"
-                if kernels[1:] or wanted == "kernel"
-                else next(iter(kernels), "the only one"),
+                "hint": "choose one" if must_choose else next(iter(kernels), "the only one"),
                 "options": [[name, ""] for name in kernels],
                 "missing": wanted == "kernel",
             },
@@ -227,9 +135,7 @@ class LaunchForm:
         self._box.form = {
             "summary": ", ".join(filter(None, said)),
             "asks": bool(missing or wanted or lacks_tensors),
-            "advice": "Give each pointer its tensor, to see layouts and what is computed."
-            if lacks_tensors
-            else "",
+            "advice": _GIVE_TENSORS if lacks_tensors else "",
             "revision": store.revision,
             "fields": fields,
         }
