@@ -103,9 +103,7 @@ class EditorInput:
         show_if_any(self._problem, markup.problem(error))
         self._offer_kernel_page()
         place = error.location if error else None
-        mistake = (
-            {"error": place._asdict() | {"message": page_words(error.problem)}} if error and place else {}
-        )
+        mistake = {"error": place._asdict() | {"message": page_words(error)}} if error and place else {}
         self._editor.marks = {**marks, **mistake}
 
 

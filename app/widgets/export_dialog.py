@@ -101,4 +101,4 @@ class ExportDialog:
         self.box.reply(answers=ask, **result)
 
     def _failed(self, ask: str, error: LayoutError) -> None:
-        self.box.reply(answers=ask, problem=page_words(error.problem))
+        self.box.reply(answers=ask, problem=page_words(error))

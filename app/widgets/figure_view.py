@@ -104,7 +104,5 @@ def notice_for(store: Store[Any, Any]) -> str:
         names = [*problem.names[:_MOST_NAMES], *([f"{more} more"] if more > 0 else [])]
         notice = f"This needs a value for {all_of(names)}."
     else:
-        notice = (
-            f"{page_words(problem.problem).rstrip('.')}."  # It may begin with code, so it gets no capital.
-        )
+        notice = f"{page_words(problem).rstrip('.')}."  # It may begin with code, so it gets no capital.
     return f"{notice} {_LAST_GOOD}" if store.stale else notice

@@ -31,7 +31,7 @@ def problem(error: LayoutError | None) -> Html:
     if error is None:
         return Html()
     where = [tag("b", f"{error.location}: ")] if error.location else []
-    return tag("div.remark.error", *where, page_words(error.problem), role="alert", tabindex="0")
+    return tag("div.remark.error", *where, page_words(error), role="alert", tabindex="0")
 
 
 def fact(name: str, value: object, off: bool = False) -> Html:
@@ -63,8 +63,8 @@ def facts(*items: Html | tuple[str, object]) -> Html:
 
 def remarks(warnings: Iterable[str], notes: Iterable[str] = ()) -> Html:
     return join(
-        *(tag("p.remark.warning", page_words(text)) for text in warnings),
-        *(tag("p.remark", page_words(text)) for text in notes),
+        *(tag("p.remark.warning", text) for text in warnings),
+        *(tag("p.remark", text) for text in notes),
     )
 
 

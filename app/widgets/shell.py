@@ -118,7 +118,7 @@ class Shell:
         self._news.setdefault("keep", {})[name] = text
 
     def complain(self, error: LayoutError) -> None:
-        words = page_words(f"{error.location}: {error.problem}" if error.location else error.problem)
+        words = f"{error.location}: {page_words(error)}" if error.location else page_words(error)
         if self._complaints.allows(words):
             self._news["complaint"] = words
 

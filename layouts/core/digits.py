@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections import defaultdict
+from collections.abc import Mapping, Sequence
+from math import prod
 from typing import NamedTuple
 
 import numpy as np
@@ -23,20 +25,25 @@ class Digit(NamedTuple):
     name: str = ""
 
 
-def weighted(digits: Sequence[Digit], weights: Sequence[int]) -> Ints:
-    """For each number, its coordinates times their weights, summed."""
-    offsets = np.zeros(1, np.int32)
-    for digit in reversed(digits):
-        if digit.size != 1:
-            step = 0 if digit.axis is None else digit.step * weights[digit.axis]
-            offsets = np.add.outer(np.arange(digit.size, dtype=np.int32) * step, offsets).ravel()
-    return offsets
+def weighted(digits: Sequence[Digit], weights: Sequence[int] | Mapping[int, int], out: Ints | None = None) -> Ints:
+    """For each number, its coordinates times their weights, summed. Each entry is written only once."""
+    sums = np.empty(prod(digit.size for digit in digits), np.int32) if out is None else out
+    sums[:1], done = 0, 1
+    for size, axis, step, _ in reversed(digits) if sums.size else ():
+        if size == 1:
+            continue
+        first, others = sums[:done], sums[done : done * size].reshape(size - 1, done)
+        if stride := 0 if axis is None else step * weights[axis]:
+            np.add(np.arange(stride, size * stride, stride, np.int32)[:, None], first, others)
+        else:
+            others[:] = first
+        done *= size
+    return sums
 
 
-def along(digits: Sequence[Digit], axis: int) -> Ints:
+def along(digits: Sequence[Digit], axis: int, out: Ints | None = None) -> Ints:
     """How far along `axis` each number lands."""
-    axes = max(axis, *(digit.axis or 0 for digit in digits), 0) + 1
-    return weighted(digits, [int(other == axis) for other in range(axes)])
+    return weighted(digits, defaultdict(int, {axis: 1}), out)
 
 
 def digits_of(places: NDArray[np.signedinteger]) -> tuple[Digit, ...] | None:

@@ -217,9 +217,9 @@ class Layout(Displayed):
             return view
         planes = np.empty((len(self.shape), self.threads, self.values), np.int32)
         for axis, plane in enumerate(planes):
-            np.add.outer(along(self.thread_digits, axis), along(self.value_digits, axis), out=plane)
+            along(self.thread_digits + self.value_digits, axis, plane.ravel())
         planes.flags.writeable = False
-        return np.moveaxis(planes, 0, -1)
+        return planes.transpose(1, 2, 0)
 
     def strides(self, order: Sequence[int] | None = None) -> list[int]:
         """What a step along each axis adds to an element's number, row-major with the axes in `order`."""
@@ -233,7 +233,7 @@ class Layout(Displayed):
         strides = self.strides(order)
         if self.table is not None:
             return np.maximum(self.table @ np.array(strides, np.int32), -1)
-        return np.add.outer(weighted(self.thread_digits, strides), weighted(self.value_digits, strides))
+        return weighted(self.thread_digits + self.value_digits, strides).reshape(self.threads, self.values)
 
     def element(self, at: int | Sequence[int]) -> tuple[int, ...]:
         """`at` as a coordinate of this tile; an error if it is none."""

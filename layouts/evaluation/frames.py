@@ -43,7 +43,7 @@ class Frame:
         picked: bool = False,
     ) -> None:
         self.parent = parent
-        self.root: Frame = parent.root if parent else self
+        self._root = parent and parent.root
         self.block = block
         self.owner = owner
         self.parameters = {parameter.name: parameter for parameter in parameters}
@@ -51,6 +51,10 @@ class Frame:
         self.values: dict[object, Value] = {}
         self.picked = picked or parent is None  # It holds the user's pick, and is no callee's frame.
         self.called_at: tuple[Frame, int] | None = None  # The token that called it, if it is Python's.
+
+    @property
+    def root(self) -> Frame:
+        return self._root or self
 
     def chain(self) -> Iterator[Frame]:
         frame: Frame | None = self

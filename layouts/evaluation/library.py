@@ -57,7 +57,7 @@ def whole_number(value: Value) -> int | None:
 
 
 def bind(use: Use, required: Sequence[str], optional: Sequence[str] = ()) -> dict[str, Argument]:
-    """A use's arguments by name, given by position or by keyword. One that is None is left out."""
+    """A use's arguments by name, in the order of the parameters. One that is None is left out."""
     names, bound = [*required, *optional], dict[str, Argument]()
     takes = f"it takes {', '.join(names)}"
     for position, argument in enumerate(use.arguments or use.template):
@@ -75,7 +75,8 @@ def bind(use: Use, required: Sequence[str], optional: Sequence[str] = ()) -> dic
         bound[name] = argument
     if lacking := [name for name in required if name not in bound]:
         raise use.node.error(f"{quoted(use.node)} lacks {' and '.join(lacking)}; {takes}")
-    return {name: given for name, given in bound.items() if name in required or str(given.node) != "None"}
+    given = [name for name in optional if name in bound and str(bound[name].node) != "None"]
+    return {name: bound[name] for name in (*required, *given)}
 
 
 _COMMON: dict[str, Value] = {

@@ -8,7 +8,7 @@ from functools import partial
 from ..core.dtypes import DTYPES, DType
 from ..core.errors import Kind, LayoutError, LimitError, MissingSymbols, Need
 from ..syntax.cpp.numbers import Number, Unsigned
-from ..syntax.nodes import Binary, Conditional, Index, PointerCast, Unary
+from ..syntax.nodes import Binary, Conditional, Index, Literal, Node, PointerCast, Unary
 from . import arithmetic, cpp_types, naming, varying
 from .frames import Argument, Evaluation, Frame
 from .objects import Instance, Use
@@ -23,7 +23,9 @@ Operand = Number | Varying
 
 
 def apply(ev: Evaluation, node: Binary | Unary | Conditional | Index, frame: Frame) -> Value:
-    side = partial(Argument, frame=frame, evaluator=ev)
+    def side(part: Node) -> Argument:
+        return Argument(part, frame, ev, part.value if isinstance(part, Literal) else None)
+
     match node:
         case Unary(operator="*", operand=PointerCast(type=type)) if isinstance(
             struct := if_known(partial(ev.type_in, type, frame)), Instance

@@ -90,6 +90,7 @@ class Preprocessor:
         self._given_files = {PurePath(file.name).name for file in source.files}
         for file in source.files:
             self._read(file)
+        del self._expander  # It refers back to this, which would leave the text to the garbage collector.
 
     def program(self, inputs: Mapping[str, Value] | None = None) -> Program:
         program = Program(CppOutline(self.tokens), self._defines, self._library, inputs=inputs)

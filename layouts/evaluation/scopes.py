@@ -72,7 +72,10 @@ def lookup(ev: Evaluation, word: str, position: int, frame: Frame, bases: bool =
         if bases and is_out_of_line and (member := _out_of_line_member(ev, outer, word)):
             return member
         outer = outer.parent
-    found = file_level(ev.tokens, frame, word, position) if word in outer.block.names else []
+    if (named := outer.block.names.get(word)) is None:
+        return hidden
+    is_sole = len(named) == 1 and not named[0].namespace and position not in named[0].span  # Most are.
+    found = named if is_sole else file_level(ev.tokens, frame, word, position)
     return Found(found, outer) if found else hidden
 
 

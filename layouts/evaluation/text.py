@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
-from functools import cache, cached_property
+from functools import cached_property
 
 from ..core.dtypes import dtype_named
 from ..syntax.cpp.macros import Macro
@@ -82,11 +82,9 @@ class Text:
         self.library = library
         self.is_python = is_python
         self.inputs = inputs or {}
-        self.declarations = cache(self._declarations)
-        self.is_assigned = cache(self._is_assigned)
-        self._declares_template = cache(
-            lambda word: any(d.template is not None for d in self.declarations(word))
-        )
+        self._declarations: dict[str, list[Declaration]] = {}
+        self._assigned: dict[str, bool] = {}
+        self._templates: dict[str, bool | None] = {}
         for word, found in self.top.names.items() if self.top.namespaces else ():
             found[:] = [d for d in found if not library.replaces(word, d.namespace)]
         self.namespaces = library.namespaces | self.top.namespaces | ({"math"} if is_python else set())
@@ -98,12 +96,20 @@ class Text:
     def statements_with(self, word: str) -> list[Statement]:
         return [placed.statement for placed in self.statements_at(self.tokens.places.get(word, ()))]
 
-    def _declarations(self, word: str) -> list[Declaration]:
+    def declarations(self, word: str) -> list[Declaration]:
         """Every declaration of a name, in any scope."""
-        return [s for s in self.statements_with(word) if isinstance(s, Declaration) and s.name == word]
+        if word not in self._declarations:
+            found = self.statements_with(word)
+            self._declarations[word] = [s for s in found if isinstance(s, Declaration) and s.name == word]
+        return self._declarations[word]
 
-    def _is_assigned(self, word: str) -> bool:
+    def is_assigned(self, word: str) -> bool:
         """Whether a C++ statement assigns a name, which a snippet need not declare."""
+        if word not in self._assigned:
+            self._assigned[word] = self._has_assignment(word)
+        return self._assigned[word]
+
+    def _has_assignment(self, word: str) -> bool:
         tokens = self.tokens
         places = [
             at
@@ -118,7 +124,11 @@ class Text:
 
     def is_template(self, word: str, position: int) -> bool | None:
         """Whether any declaration of a name, in any scope, is a template. None if there is none."""
-        return self._declares_template(word) if self.declarations(word) else self.is_library_template(word)
+        if word not in self._templates:
+            declared = self.declarations(word)
+            known = any(one.template is not None for one in declared)
+            self._templates[word] = known if declared else self.is_library_template(word)
+        return self._templates[word]
 
     def is_library_template(self, word: str) -> bool | None:
         if word in self.inputs:

@@ -176,7 +176,7 @@ def _nvidia(op: Op, width: int, arch: Arch, wave: int) -> BankRule:
 def _async(op: Op, width: int, arch: Arch, wave: int) -> BankRule:
     """This gives only the phases. The cost also depends on the global addresses; see async_copy."""
     if arch.sm != 90:
-        why = f"its rule was measured on sm_90, and not on {arch.name}; give arch sm_90 for that count"
+        why = f"its rule was measured on sm_90, and not on {arch.name}; count on sm_90 to see it"
         raise Uncounted(str(op), width, why)
     if op.kind == "cp.async.cg":
         return BankRule(str(op), op, width, arch, wave, 32, _in_a_row(32), _BY_NSIGHT)

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import pkgutil
 from collections import defaultdict
+from functools import cache
 from typing import Any
 
 from ..syntax.language import Language, language_of
@@ -26,6 +27,7 @@ NOTATIONS = {
 INSTRUCTION_SETS = ("tmem.detection:open_text", "instruction.detection:open_text")
 
 
+@cache
 def load(name: str) -> Any:
     """A "module:member" of this package, imported when it is first needed."""
     return pkgutil.resolve_name(f"{__package__}.{name}")

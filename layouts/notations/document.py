@@ -96,6 +96,9 @@ class Document(ABC):
         """Whether the evaluations so far have used this defined name."""
         return self.defines.was_read(name)
 
+    def is_empty(self) -> bool:
+        return not self.listed()
+
     def has(self, pick: str) -> bool:
         return any(pick in (entry.name, str(entry.location.line)) for entry in self.listed())
 

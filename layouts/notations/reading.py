@@ -101,7 +101,7 @@ def select(query: Query) -> tuple[Document, Pick]:
 def _select_layout(kernel: Kernel[Document], pick: Pick) -> tuple[Document, Pick]:
     """As `select`, but a text that has only memories says so."""
     document, own = kernel.select(pick)
-    if pick is None and document.omits_memories and not document.listed():
+    if pick is None and document.omits_memories and document.is_empty():
         request = document.request
         if kernel.everything or _is_memory(request):
             raise WrongKind.memory("this")

@@ -5,7 +5,7 @@ from __future__ import annotations
 from abc import ABC, abstractmethod
 from bisect import bisect_left, bisect_right
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from copy import copy
 from dataclasses import dataclass, field, replace
 from functools import cached_property
@@ -210,29 +210,33 @@ class Placed(NamedTuple):
 
 def around(outline: Outline, block: Block, positions: Sequence[int]) -> list[Placed]:
     """The statements that hold any of some rising positions, in order. No other block is cut up."""
-    found: list[Placed] = []
+    return [*_placed(outline, block, positions, 0, (), False)] if positions else []
 
-    def visit(block: Block, at: int, holders: tuple[Declaration, ...], branched: bool) -> None:
-        """`at` is the first of the positions that may be in the block."""
-        statements, stops = block.statements, block.stops
-        index = bisect_right(stops, positions[at])
-        while index < len(statements):
-            statement, index = statements[index], index + 1
-            start = statement.span.start
-            if isinstance(statement, Variable) and statement.type:  # In `Tile a, b;` the type is b's too.
-                start = min(start, statement.type.start)
-            if (at := bisect_left(positions, start)) == len(positions):
-                return
-            if positions[at] >= statement.span.stop:
-                index = bisect_right(stops, positions[at], index)
-                continue
-            inner = (*holders, statement) if isinstance(statement, Declaration) else holders
-            found.append(Placed(statement, inner, branched and inner is holders))
-            for body in statement.bodies:
-                first = bisect_left(positions, body.start, at)
-                if first < len(positions) and positions[first] < body.stop:
-                    visit(outline.block(body), first, inner, inner is holders)
 
-    if positions:
-        visit(block, 0, (), False)
-    return found
+def _placed(
+    outline: Outline,
+    block: Block,
+    positions: Sequence[int],
+    at: int,
+    holders: tuple[Declaration, ...],
+    branched: bool,
+) -> Iterator[Placed]:
+    """`at` is the first of the positions that may be in the block."""
+    statements, stops = block.statements, block.stops
+    index = bisect_right(stops, positions[at])
+    while index < len(statements):
+        statement, index = statements[index], index + 1
+        start = statement.span.start
+        if isinstance(statement, Variable) and statement.type:  # In `Tile a, b;` the type is b's too.
+            start = min(start, statement.type.start)
+        if (at := bisect_left(positions, start)) == len(positions):
+            return
+        if positions[at] >= statement.span.stop:
+            index = bisect_right(stops, positions[at], index)
+            continue
+        inner = (*holders, statement) if isinstance(statement, Declaration) else holders
+        yield Placed(statement, inner, branched and inner is holders)
+        for body in statement.bodies:
+            first = bisect_left(positions, body.start, at)
+            if first < len(positions) and positions[first] < body.stop:
+                yield from _placed(outline, outline.block(body), positions, first, inner, inner is holders)

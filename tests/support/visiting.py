@@ -19,7 +19,8 @@ class Visitor:
         self.query, self.complaints, self.opened, self._waiting = {}, [], [], {}
         self.job_seconds, self.saved, self.kept, self.notices = 0, {}, {}, []
         self._patch = patch(
-            "tilescope.app.server.pool.Latest.run", lambda runner, job: self._waiting.update({runner: job})
+            "tilescope.app.server.pool.Latest.run",
+            lambda runner, job, shared=False: self._waiting.update({runner: job}),
         )
 
     def __enter__(self):

@@ -47,7 +47,7 @@ class Results:
         self._headline = report(styles=_WIDE)
         self._finding, self._method, self._outdated = report(), report(), report()
         self._groups = Links("Show", self._choose_group, "tabs")
-        self._groups.piece.styles = _WIDE
+        self._groups.box.styles = _WIDE
         self._search = TextBox("Find", lambda _: self._list(), width=150)
         self._filters = row(self._groups, self._search, flex_wrap="wrap")
         self._filters.margin = (4, 0, 0, 0)

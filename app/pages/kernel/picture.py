@@ -18,6 +18,7 @@ from ...widgets.components import Component, column, main_column, rendered_by, r
 from ...widgets.controls import Button, Code, CodeList, Links, TextBox
 from ...widgets.figure_view import FigureView
 from ...widgets.markup import tag
+from ...widgets.wording import page_words
 from .jobs import KernelPicture
 from .store import KernelStore, Status
 
@@ -56,7 +57,7 @@ def _failure(problem: LayoutError | None) -> str:
     if isinstance(problem, MissingOption):
         control = "Target" if problem.option == "arch" else problem.option
         return markup.remarks(
-            [f"Choose the {control} in the form under the source. {sentence(problem.problem)}"]
+            [f"Choose the {control} in the form under the source. {sentence(page_words(problem))}"]
         )
     return markup.problem(problem)
 

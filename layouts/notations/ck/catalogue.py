@@ -78,9 +78,9 @@ class Ambiguous(MissingPick):
 class Catalogue:
     """`build(offset)` compiles the text so that the #if branches around an offset are taken."""
 
-    def __init__(self, build: Callable[[int | None], Compilation]) -> None:
+    def __init__(self, build: Callable[[int | None], Compilation], main: Compilation) -> None:
         self._build = build
-        self.main = build(None)
+        self.main = main
 
     @cached_property
     def choices(self) -> list[Choice]:

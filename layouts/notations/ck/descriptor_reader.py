@@ -19,7 +19,7 @@ from ...evaluation.standard import constant
 from ...evaluation.values import Value, gather, gather_each, settled
 from ..document import Document, Memories, Request
 from . import descriptors
-from .catalogue import Catalogue, Compilation
+from .catalogue import Catalogue
 from .descriptors import Descriptor, Lengths, Link, Transform
 from .document import CkDocument
 from .lds_layouts import ck_banks
@@ -158,21 +158,10 @@ class _Descriptors(CkDocument):
     library_type = _Library
     sites_type = _Sites
 
-    def __init__(self, request: Request, beside: Document | None) -> None:
-        self._beside = beside
-        super().__init__(request)
-
-    def _build(self, force: int | None) -> Compilation:
-        if force is not None or not isinstance(self._beside, CkDocument):
-            return super()._build(force)
-        main = self._beside.catalogue.main
-        program = main.program.with_library(self.library)
-        return Compilation(program, _Sites(program), main.preprocessor)
-
 
 def open_memories(request: Request, beside: Document | None = None) -> Memories:
     """`beside` may be the same text's layouts, whose tokens and statements then serve these too."""
-    document = _Descriptors(request, beside)
+    document = _Descriptors(request, beside.catalogue.main if isinstance(beside, CkDocument) else None)
     return Memories(partial(_listed, document.catalogue), partial(_memory, document))
 
 

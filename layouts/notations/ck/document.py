@@ -3,10 +3,10 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
-from functools import cached_property, lru_cache
+from functools import partial
 from typing import NamedTuple
 
 from ...core.errors import LayoutError, Location, MissingSymbols
@@ -66,27 +66,35 @@ class CkDocument(Document):
     library_type: type[CkLibrary] = CkLibrary
     sites_type: type[Sites] = Sites
 
-    def __init__(self, request: Request) -> None:
+    def __init__(self, request: Request, same_text: Compilation | None = None) -> None:
+        """The tokens and statements of `same_text` serve this document too."""
         super().__init__(request)
         self.library = self.library_type(request.arch, request.wave)
         self._budget = Budget()
         self._notes = list(request.source.notes)
         if request.arch is None:
             self._notes.append(_NO_ARCH)
-        self.catalogue = Catalogue(self._build)
-        self.resolve = lru_cache(1)(self._resolve)  # A pick's operands are asked for before its layout.
+        source = same_text.program.tokens.source if same_text else request.source.rewritten(printed.rewrite)
+        preprocess = partial(Preprocessor, source, self.defines, self.library, self._budget)
+        build, main = partial(_compile, preprocess, self.sites_type), None
+        if same_text:
+            program = same_text.program.with_library(self.library)
+            main = Compilation(program, self.sites_type(program), same_text.preprocessor)
+        self.catalogue = Catalogue(build, main or build(None))
+        self._last: dict[
+            Pick, Evaluated | Selected
+        ] = {}  # A pick's operands are asked for before its layout.
 
-    @cached_property
-    def _source(self) -> Source:
-        return self.request.source.rewritten(printed.rewrite)
-
-    def _build(self, force: int | None) -> Compilation:
-        preprocessor = Preprocessor(self._source, self.defines, self.library, self._budget, force)
-        program = preprocessor.program()
-        return Compilation(program, self.sites_type(program), preprocessor)
+    def resolve(self, pick: Pick) -> Evaluated | Selected:
+        if pick not in self._last:
+            self._last = {pick: self._resolve(pick)}
+        return self._last[pick]
 
     def listed(self) -> Sequence[Listed]:
         return [Listed(c.name, c.location, not c.site.written) for c in self.catalogue.choices]
+
+    def is_empty(self) -> bool:
+        return not (self.catalogue.main.sites.written or self.listed())  # Naming them all takes longer.
 
     def has(self, pick: str) -> bool:
         return self.catalogue.has(pick)
@@ -201,6 +209,14 @@ class CkDocument(Document):
             user = next((c for c in later if evaluated.name in (c.tokens[i] for i in c.site.span)), None)
             problem += f"; pick {user.name}, which uses it" if user else ""
         return tokens.error(problem, span)
+
+
+def _compile(
+    preprocess: Callable[[int | None], Preprocessor], sites: type[Sites], force: int | None
+) -> Compilation:
+    preprocessor = preprocess(force)
+    program = preprocessor.program()
+    return Compilation(program, sites(program), preprocessor)
 
 
 def _chosen(ev: Evaluator, choice: Choice) -> Argument:

@@ -77,7 +77,11 @@ def as_sequence(argument: Argument) -> Seq:
 
 
 def as_index(argument: Argument) -> int:
-    if not -(2**31) <= (number := argument.integer()) < 2**31:
+    return _within_index(argument, argument.integer())
+
+
+def _within_index(argument: Argument, number: int) -> int:
+    if not -(2**31) <= number < 2**31:
         raise argument.node.error(f"{number} does not fit index_t, which has 32 bits")
     return number
 
@@ -117,13 +121,11 @@ def _generated(use: Use) -> list[Argument]:
 
 def _sequence(use: Use) -> Seq:
     given = use.template or use.arguments
-    items = settled(partial(integers, given))
-    labels = []
-    for argument, item in zip(given, items, strict=True):
-        node = argument.node
-        as_index(argument.holding(item))
-        labels.append("" if isinstance(node, Literal) else node.word if isinstance(node, Name) else str(node))
-    return Seq(tuple(items), tuple(labels))
+    written: list[Value] = [argument.evaluated for argument in given]
+    items = written if all(type(item) is int for item in written) else settled(partial(integers, given))
+    nodes = (argument.node for argument in given)
+    labels = ["" if isinstance(n, Literal) else n.word if isinstance(n, Name) else str(n) for n in nodes]
+    return Seq(tuple(map(_within_index, given, items)), tuple(labels))
 
 
 def _tuple(arguments: Iterable[Argument]) -> Tup:

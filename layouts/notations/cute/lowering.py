@@ -138,7 +138,7 @@ def lowered(
     thing: CuteValue, request: Request, target: Target, notes: tuple[str, ...], **facts: Any
 ) -> Layout:
     if target.dialect is Dialect.FLY and not (request.arch or request.wave):
-        notes += (f"FlyDSL is taken to run on waves of {target.lanes} lanes; give arch or wave for others.",)
+        notes += (f"With no target or wave size, FlyDSL is taken to run on waves of {target.lanes} lanes.",)
     thing = as_drawn(thing, request.operand)
     if isinstance(thing, Tensor):
         return _of_tensor(thing, request, target, notes=notes, **facts)

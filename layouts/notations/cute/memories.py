@@ -4,14 +4,15 @@ from __future__ import annotations
 
 import re
 from dataclasses import replace
+from functools import partial
 
 from ...core.errors import MissingOption, pointing_at
 from ...core.evidence import AS_CUTE
-from ...core.kernel import Listed, Pick
+from ...core.kernel import Pick
 from ...core.memory import Form, Memory, Swizzle, element_bits, packed, tma_swizzle
 from ...core.wording import shape_text
 from ...syntax.source import Source
-from ..document import Request
+from ..document import Memories, Request
 from . import algebra, tensor_lowering
 from .detection import LONE_SWIZZLE
 from .reader import CuteDocument, open_cute
@@ -24,14 +25,15 @@ _MMA_DEPTH_BITS = 256
 _DSL_SWIZZLE = re.compile(r"\bS<\d")
 
 
-def listed_memories(request: Request) -> list[Listed]:
-    return CuteDocument(request).listed_memories()
-
-
-def read_memory(request: Request, pick: Pick) -> Memory:
+def open_memories(request: Request) -> Memories:
     if lone := LONE_SWIZZLE.fullmatch(request.source.text):
         request = request._replace(source=Source.of(lone.expand(r"\1Swizzle\2")))
-    thing, found = CuteDocument(request).memory(pick)
+    document = CuteDocument(request)
+    return Memories(document.listed_memories, partial(_memory, document))
+
+
+def _memory(document: CuteDocument, pick: Pick) -> Memory:
+    request, (thing, found) = document.request, document.memory(pick)
     notes, warnings, base_bytes = list(found.notes), list(found.warnings), 0
     value: Function
     if isinstance(thing, Tensor):

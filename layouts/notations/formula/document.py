@@ -75,7 +75,7 @@ class FormulaDocument(Document):
             and threads > target["lanes"]
             and {"lane", "warp", "warpSize"} & {*bare.tokens.words}
         ):
-            notes.append("A warp has 32 lanes here; for 64, give wave or arch.")
+            notes.append("A warp has 32 lanes here; for 64, name a target or a wave size.")
         return checked_layout(coords, self._axes, request, notes=tuple(notes), spans=formula.spans)
 
 

@@ -6,7 +6,7 @@ import re
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import replace
-from functools import cached_property, partial
+from functools import cached_property
 from math import prod
 from typing import Any
 
@@ -132,12 +132,7 @@ def _library(source: Source) -> str | None:
 def _open_memories(request: Request, beside: Document | None = None) -> Memories | None:
     if (library := _library(request.source)) is None:
         return None
-    try:
-        opening: Callable[..., Memories] = load(f"{library}:open_memories")
-    except AttributeError:
-        return Memories(
-            *(partial(load(f"{library}:{n}"), request) for n in ("listed_memories", "read_memory"))
-        )
+    opening: Callable[..., Memories] = load(f"{library}:open_memories")
     return opening(request, beside) if library == _DESCRIPTORS else opening(request)
 
 

@@ -20,7 +20,7 @@ from ...evaluation.values import Unsupported
 from ...syntax.mojo import MojoOutline
 from ...syntax.source import Source
 from ...syntax.tokens import Span, is_name
-from ..document import Document, Request
+from ..document import Document, Memories, Request
 from ..script import MOST_SITES, check_words, distinct_names
 from ..warps import target_facts
 from .detection import PRINTED_LAYOUT, PRINTED_SWIZZLE, has_accumulator, is_printed
@@ -195,9 +195,6 @@ def open_mojo(request: Request) -> Document:
     return MojoDocument(request) if has_accumulator(request.source) else LayoutsDocument(request)
 
 
-def listed_memories(request: Request) -> list[Listed]:
-    return list(LayoutsDocument(request).listed())
-
-
-def read_memory(request: Request, pick: Pick) -> Memory:
-    return LayoutsDocument(request).memory(pick)
+def open_memories(request: Request) -> Memories:
+    document = LayoutsDocument(request)
+    return Memories(document.listed, document.memory)

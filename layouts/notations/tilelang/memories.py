@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import partial
 from math import prod
 
 import numpy as np
@@ -21,7 +22,7 @@ from ...evaluation.objects import Builtin, Use
 from ...evaluation.program import Budget
 from ...evaluation.values import Object, Value
 from ...syntax.source import closer_of, numbers
-from ..document import Request
+from ..document import Memories, Request
 from ..script import Script
 from ..unread import read_site
 from .detection import PRINTED_LAYOUT
@@ -77,19 +78,19 @@ class _Library(TileLangLibrary):
         return Builtin(_layout) if word == "Layout" else super().name(word)
 
 
-def _script(request: Request) -> Script:
-    return Script(request.source, Defines(request.define), _Library())
-
-
-def _prints(request: Request) -> list[re.Match[str]]:
-    return at_most(MOST_PRINTS, PRINTED_LAYOUT.finditer(request.source.text), "Layouts")
-
-
-def listed_memories(request: Request) -> list[Listed]:
-    if prints := _prints(request):
+def open_memories(request: Request) -> Memories:
+    if prints := at_most(MOST_PRINTS, PRINTED_LAYOUT.finditer(request.source.text), "Layouts"):
         places = (request.source.locate(*found.span()) for found in prints)
-        return [Listed(f"layout{number}", place) for number, place in enumerate(places, 1)]
-    return [site.listed for site in _script(request).sites]
+        listed = [Listed(f"layout{number}", place) for number, place in enumerate(places, 1)]
+
+        def read_print(pick: Pick) -> Memory:
+            index = choose(listed, pick)
+            with pointing_at(listed[index].location):
+                return Memory(offsets=_printed(request, prints[index].start()), evidence=AS_TILELANG)
+
+        return Memories(listed.copy, read_print)
+    script = Script(request.source, Defines(request.define), _Library())
+    return Memories(lambda: [site.listed for site in script.sites], partial(_constructed, script))
 
 
 def _printed(request: Request, start: int) -> Longs:
@@ -102,13 +103,7 @@ def _printed(request: Request, start: int) -> Longs:
     return _offsets(shape, indices, buffer)
 
 
-def read_memory(request: Request, pick: Pick) -> Memory:
-    if prints := _prints(request):
-        listed = listed_memories(request)
-        index = choose(listed, pick)
-        with pointing_at(listed[index].location):
-            return Memory(offsets=_printed(request, prints[index].start()), evidence=AS_TILELANG)
-    script = _script(request)
+def _constructed(script: Script, pick: Pick) -> Memory:
     if not script.sites:
         raise LayoutError("this looks like TileLang, but no Layout is constructed in it")
     site = script.sites[choose([site.listed for site in script.sites], pick)]

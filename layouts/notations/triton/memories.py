@@ -2,23 +2,27 @@
 
 from __future__ import annotations
 
+from functools import partial
+
 from ...core.dtypes import find_dtype
 from ...core.evidence import AS_TRITON
-from ...core.kernel import LayoutKind, Listed, Pick, WrongKind
+from ...core.kernel import LayoutKind, Pick, WrongKind
 from ...core.memory import Form, Memory, first_part
 from ...core.wording import shape_text
-from ..document import Request
+from ..document import Memories, Request
 from . import shared
 from .attributes import SHARED, TENSOR
-from .reader import open_triton
+from .reader import TritonDocument, open_triton
 
 
-def listed_memories(request: Request) -> list[Listed]:
-    return list(open_triton(request, memories=True).listed())
+def open_memories(request: Request) -> Memories:
+    document = open_triton(request, memories=True)
+    return Memories(document.listed, partial(_memory, document))
 
 
-def read_memory(request: Request, pick: Pick) -> Memory:
-    (attribute, own, own_dtype), _, notes, warnings, spans = open_triton(request, memories=True).picked(pick)
+def _memory(document: TritonDocument, pick: Pick) -> Memory:
+    request = document.request
+    (attribute, own, own_dtype), _, notes, warnings, spans = document.picked(pick)
     if attribute.kind in TENSOR:
         problem = "this is in tensor memory, which has lanes and columns but no banks; show it as a layout"
         raise WrongKind(problem, LayoutKind.TENSOR, attribute.location)

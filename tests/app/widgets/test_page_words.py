@@ -24,7 +24,7 @@ BLOCKED = (
 def test_a_request_names_its_control(ask, words):
     with pytest.raises(ts.LayoutError) as asked:
         ask()
-    assert words in page_words(asked.value.problem)
+    assert words in page_words(asked.value)
 
 
 @pytest.mark.parametrize(
@@ -33,9 +33,10 @@ def test_a_request_names_its_control(ask, words):
         f"{quoted('give arch')} names no instruction",
         f"{quoted('x; give dtype, such as f16')} is not a whole number",
         "#error give the shape as -DSHAPE, and give op a value",
+        "#error no type; give dtype, such as f16",
         "the strides give the shape 4x8",
         "which lane has which threadIdx depends on the block; give block",
     ],
 )
 def test_a_users_text_and_other_sentences_stay_as_they_are(message):
-    assert page_words(message) == message
+    assert page_words(ts.LayoutError(message)) == message

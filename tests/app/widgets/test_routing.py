@@ -61,7 +61,7 @@ def test_a_printf_dump_gives_each_lane_its_address(line):
     ("state", "words"),
     [
         ({"addresses": "lane * 4"}, "choose the Target, such as"),
-        ({"addresses": "0 4 8", "arch": "sm_90"}, "an inactive lane is written -<"),
+        ({"addresses": "0 4 8", "arch": "sm_90"}, "an inactive lane is written - in text"),
         ({"addresses": "threadIdx.x * 4", "arch": "sm_90"}, "; or write the index in lane"),
     ],
 )

@@ -18,6 +18,7 @@ from ....states import InstructionsState
 from ....widgets import markup
 from ....widgets.answers import Choices
 from ....widgets.markup import tag
+from ....widgets.wording import page_words
 from .forms import FORMS, entries_of
 
 
@@ -37,7 +38,7 @@ def _gemm(query: Query) -> Gemm:
     except MissingSymbols as missing:
         raise LayoutError(f"give a whole number for {' and '.join(missing.names)}") from None
     except LayoutError as error:
-        raise LayoutError(error.problem) from None  # Its place is in text that the user did not write.
+        raise LayoutError(page_words(error)) from None  # Its place is in text that the user did not write.
 
 
 def figure(query: Query, state: InstructionsState, choices: Choices | None = None) -> Figure:
