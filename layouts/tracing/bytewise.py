@@ -82,4 +82,5 @@ def selected(machine: Machine, condition: Value, a: Value, b: Value, dtype: str)
     if holds is not None:
         return a.where(holds != 0, b)
     holds, known = condition.partly()
-    return a.where(holds != 0, b).where(known, machine.compute("either", dtype, a.size, a, b))
+    refs = machine.compute_refs("either", dtype, a.size, (a.refs(dtype), b.refs(dtype), condition.refs("u8")))
+    return a.where(holds != 0, b).where(known, Value(a.size, results=refs))

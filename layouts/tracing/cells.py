@@ -56,6 +56,10 @@ def is_known(cells: Longs) -> Mask:
     return known
 
 
+def is_unwritten(cells: Longs) -> Mask:
+    return (cells >= UNWRITTEN) & (cells < COMPUTED)
+
+
 def cells_of(bits: Longs, size: int) -> Longs:
     return bits[..., None] >> 8 * places(size) & 0xFF
 

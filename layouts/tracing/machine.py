@@ -11,10 +11,11 @@ import numpy as np
 
 from ..core.memory import Longs
 from ..hardware.arch import Arch
-from .cells import COMPUTED, REGION_BITS, UNKNOWN, Mask, Value, width_code
+from .cells import COMPUTED, REGION_BITS, UNKNOWN, Mask, Value, is_known, is_unwritten, width_code
+from .clocks import Clocks, Times
 from .launch import Launch
 from .spaces import SHARED_BYTES, GlobalMemory, LocalMemory, SharedMemory
-from .trace import Arithmetic, Operation, Product, Remark, Site, Trace, Transfer
+from .trace import Arithmetic, Operation, Product, Remark, Site, Strength, Trace, Transfer
 
 AnySpace = Literal["shared", "global", "local", "constant"]
 BY_DATA = "its address depends on data"
@@ -47,6 +48,8 @@ class Machine:
         self.unsure: Mask | None = None  # Those of them whose predicate depends on data.
         self.site = Site("", 0)
         self.epoch = 0  # It goes up whenever threads synchronise.
+        self.clocks = Clocks(self.warps)
+        self._flags: dict[tuple[AnySpace, int], Times] = {}  # What was released through each address.
         self.shared, self.memory, self.local = shared, GlobalMemory(), LocalMemory(self.threads)
         self.trace = Trace(name, arch, lanes, launch, shared.buffers)
         self.recorded = 0  # Cells and refs that the trace keeps.
@@ -108,6 +111,10 @@ class Machine:
             self._named.add((site, text))
             self.trace.unread.append(Remark("unread", site, text))
 
+    def lose_wait(self, site: Site) -> None:
+        """Warps may have waited for each other here, in a way that is not followed."""
+        self.trace.lost_waits.append((len(self.trace.transfers), site))
+
     def note(self, text: str) -> None:
         if text not in self.trace.notes:
             self.trace.notes.append(text)
@@ -145,6 +152,9 @@ class Machine:
         bits = address.known_in(lanes)
         if bits is None:
             bits, known = address.partly()
+            if space == "global" and address.size == 8:
+                sure = lanes if self.unsure is None else lanes & ~self.unsure
+                self.trace.pointers.append(address.refs("u64")[sure & ~known])
             lanes = lanes & known
         used = bits[lanes]
         if used.size:
@@ -171,9 +181,27 @@ class Machine:
     def record(self, space: AnySpace, is_load: bool, op: str, at: Longs, cells: Longs, **facts: Any) -> None:
         if space == "shared" or space == "global":
             self.recorded += cells.size + at.size + 64
-            self.trace.transfers.append(
-                Transfer(self.site, space, is_load, op, self.active, at, cells, self.epoch, **facts)
-            )
+            transfer = Transfer(self.site, space, is_load, op, self.active, at, cells, self.epoch, **facts)
+            transfer.clocks = self.clocks.now
+            self.trace.transfers.append(transfer)
+
+    def is_flag(self, addresses: Longs, cells: Longs) -> bool:
+        """A flag holds a known number, so that a branch on it is followed, and a warp uses one at a time."""
+        lanes, rows = addresses >= 0, self.by_warp(addresses)
+        is_spread = ((rows >= 0) & (rows != rows.max(axis=1)[:, None])).any()
+        return bool(lanes.any() and not is_spread and is_known(cells[lanes]).all())
+
+    def through_flags(self, space: AnySpace, addresses: Longs, cells: Longs, is_load: bool) -> bool:
+        """Acquire or release by a volatile or atomic access, if it is of flags. Say whether it is."""
+        if not self.is_flag(addresses, cells):
+            return False
+        for address in set(addresses[addresses >= 0].tolist()):
+            earlier = self._flags.get((space, address))
+            if not is_load:
+                self._flags[space, address] = self.clocks.release(addresses == address, earlier)
+            elif earlier is not None:
+                self.clocks.acquire(addresses == address, earlier)
+        return True
 
     def _doubt(self, addresses: Longs, lanes: Mask) -> str:
         if self.unsure is not None:
@@ -188,6 +216,7 @@ class Machine:
         op: str = "ld",
         lanes: Mask | None = None,
         alignment: int | None = None,
+        strength: Strength = "plain",
         **facts: Any,
     ) -> Longs:
         """[thread, byte] from each active thread's address, or only from those of `lanes`."""
@@ -203,6 +232,8 @@ class Machine:
             cells = memory.read(np.where(addresses < 0, first, addresses), size)
             if doubt:
                 cells = np.where(addresses[:, None] < 0, UNKNOWN, cells)
+        if strength != "plain":
+            facts["strength"] = "atomic" if self.through_flags(space, addresses, cells, True) else strength
         self.record(space, True, op, addresses, cells, **({"doubt": doubt} if doubt else {}) | facts)
         return cells
 
@@ -214,14 +245,20 @@ class Machine:
         op: str = "st",
         lanes: Mask | None = None,
         alignment: int | None = None,
+        adds: bool = False,
         **facts: Any,
     ) -> None:
+        """With `adds`, it adds to what was there, so shared memory that nothing wrote stays so."""
         lanes, size = self.active if lanes is None else lanes, cells.shape[1]
         addresses = self._addresses(space, address, size, lanes, alignment or size)
         if self.unsure is not None:
             cells = np.where(self.unsure[:, None], UNKNOWN, cells)
+        if adds and space == "shared":
+            before = self.shared.read(np.maximum(addresses, 0), size)
+            cells = np.where(is_unwritten(before), before, cells)
         threads = np.flatnonzero(addresses >= 0)
         if threads.size and space == "local":
+            self._check_stack(addresses, size)
             self.local.write(threads, addresses[threads], cells[threads])
         elif threads.size:
             memory = self.shared if space == "shared" else self.memory
@@ -233,28 +270,42 @@ class Machine:
                 kept = memory.read(at, size)
                 lost = ((kept != given) & (np.minimum(kept, given) < COMPUTED)).any(axis=1)
                 if lost.any():
+                    facts["offered"] = cells
                     memory.write(at[lost], np.full_like(given[lost], UNKNOWN))
                     cells = np.where(np.isin(addresses, at[lost])[:, None], UNKNOWN, cells)
         if len(threads) < np.count_nonzero(lanes):
-            self.forget(space)
+            self.forget(space, adds)
         doubt = self._doubt(addresses, lanes)
         self.record(space, False, op, addresses, cells, **facts | ({"doubt": doubt} if doubt else {}))
+        if facts.get("strength", "plain") != "plain":
+            self.through_flags(space, addresses, cells, False)
 
-    def forget(self, space: AnySpace) -> None:
+    def _check_stack(self, addresses: Longs, size: int) -> None:
+        declared, faults = self.local.declared, self.trace.faults
+        sure = addresses if self.unsure is None else np.where(self.unsure, -1, addresses)
+        is_past = declared is not None and sure.max() >= 0 and sure.max() + size > declared
+        if is_past and all(fault.site is not self.site for fault in faults):
+            text = f"Thread {sure.argmax()} writes byte {sure.max():,} of its local arrays"
+            faults.append(Remark("out of bounds", self.site, f"{text}, which have {declared:,} bytes."))
+
+    def forget(self, space: AnySpace, added: bool = False) -> None:
         """Something was stored in a space, and it is not known where."""
         if space == "shared":
-            self.shared.forget()
+            self.shared.forget(added=added)
         elif space == "local":
             self.local.forget()
         else:
             self.memory.forget()
             self.trace.lost_stores = True
 
-    def uncounted(self, site: Site, space: AnySpace, is_load: bool, size: int, why: str) -> None:
+    def uncounted(
+        self, site: Site, space: AnySpace, is_load: bool, size: int, why: str, **facts: Any
+    ) -> None:
         """List an access whose addresses are not known."""
         if space == "shared" or space == "global":
             nowhere, cells = np.full(self.threads, -1), self.unknown(size).cells
             self.recorded += cells.size
+            facts |= {"doubt": why, "clocks": self.clocks.now}
             self.trace.transfers.append(
-                Transfer(site, space, is_load, "", self.active, nowhere, cells, self.epoch, doubt=why)
+                Transfer(site, space, is_load, "", self.active, nowhere, cells, self.epoch, **facts)
             )

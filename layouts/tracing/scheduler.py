@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from typing import NamedTuple, Protocol
+from typing import Literal, NamedTuple, Protocol
 
 import numpy as np
 
@@ -34,6 +34,8 @@ class Branch(NamedTuple):
     ways: Sequence[tuple[int, Mask]]  # Threads that are in none go on to the next instruction.
 
 
+# What a branch on data skips: one basic block, a loop that the branch itself ends, or anything else.
+Region = Literal["block", "loop", "other"]
 Step = Callable[[], Branch | Wait | None]
 
 
@@ -46,7 +48,7 @@ class Program(Protocol):
     def step(self, pc: int) -> Step:
         """What an instruction does, for the machine's active threads."""
 
-    def skip(self, pc: int) -> None:
+    def skip(self, pc: int, region: Region) -> None:
         """The active threads may or may not have run an instruction, so forget all that it could change."""
 
 
@@ -147,8 +149,10 @@ class Scheduler:
         if between:
             self._machine.not_followed("This branch depends on data, so what it may skip is not followed.")
         self._machine.trace.instructions += len(between)
+        starts = [pc for pc in between if pc in self._graph.ends]
+        region: Region = "loop" if block in starts else "block" if len(starts) == 1 else "other"
         for pc in between:
-            self._program.skip(pc)
+            self._program.skip(pc, region)
         return join
 
     def _release(self) -> None:

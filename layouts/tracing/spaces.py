@@ -5,7 +5,7 @@ from __future__ import annotations
 import numpy as np
 
 from ..core.memory import Longs
-from .cells import REGION_BITS, UNKNOWN, UNWRITTEN, places
+from .cells import REGION_BITS, UNKNOWN, UNWRITTEN, is_unwritten, places
 from .trace import SharedBuffer
 
 SHARED_BYTES = 1 << 19  # More than any GPU has, with room for the gaps between buffers.
@@ -38,12 +38,13 @@ class SharedMemory:
     def write(self, addresses: Longs, cells: Longs) -> None:
         self.cells[addresses[..., None] + places(cells.shape[-1])] = cells
 
-    def forget(self, address: int | None = None) -> None:
-        """Something unknown was written to the buffer at an address, or else anywhere."""
+    def forget(self, address: int | None = None, added: bool = False) -> None:
+        """Something unknown was written, or only added, to the buffer at an address, or else anywhere."""
         for _, start, size in self.buffers:
             end = SHARED_BYTES if size is None else start + size
             if address is None or start <= address < end:
-                self.cells[start:end] = UNKNOWN
+                own = self.cells[start:end]
+                own[~is_unwritten(own) if added else slice(None)] = UNKNOWN
 
 
 class GlobalMemory:
@@ -104,6 +105,7 @@ class LocalMemory:
 
     def __init__(self, threads: int) -> None:
         self._cells = np.full((threads, 0), UNKNOWN)
+        self.declared: int | None = None  # The bytes of stack that the kernel has, if that is known.
 
     def _reach(self, addresses: Longs, size: int) -> Longs:
         lacking = int(addresses.max()) + size - self._cells.shape[1]

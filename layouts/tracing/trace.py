@@ -8,12 +8,15 @@ from typing import Literal, NamedTuple
 from ..core.memory import Longs
 from ..hardware.arch import Arch
 from .cells import Mask
+from .clocks import Times
 from .launch import Launch
 
 Space = Literal["shared", "global"]
+# An "atomic" access races only with a plain one. A read that polls a flag counts as atomic.
+Strength = Literal["plain", "volatile", "atomic"]
 # "other" is any function of its operands. "bits" may also pick an element apart, so it keeps no identity.
 # "round" changes an integer, but only converts the bits of a float.
-# "either" is one of two operands, and which one depends on data.
+# "either" is one of two operands, and which one depends on data: on a third operand, if it has one.
 Operation = Literal["convert", "round", "add", "mul", "fma", "either", "other", "bits"]
 
 
@@ -51,6 +54,10 @@ class Transfer:
     wavefronts: int | None = None  # Of a bulk transfer, where that is known.
     swizzle: int | None = None  # The span in bytes that a tensor map or a descriptor states.
     part: int = 0  # Which address of a two-address instruction this is. Only part 0 counts as a run.
+    clocks: Times | None = None  # What is ordered before it, in each warp.
+    strength: Strength = "plain"
+    offered: Longs | None = None  # What each thread stored, where `cells` cannot say which of them won.
+    possible: Longs | None = None  # Its addresses, where a branch on data may skip it.
 
 
 @dataclass(eq=False, slots=True)
@@ -115,6 +122,15 @@ class Remark(NamedTuple):
     text: str
 
 
+class PartialBarrier(NamedTuple):
+    """A barrier of the whole block, which some threads ended without reaching."""
+
+    site: Site
+    arrived: Mask
+    first: int  # The transfers from `first` to before `last` ran while it waited.
+    last: int
+
+
 @dataclass(eq=False)
 class Trace:
     name: str
@@ -128,6 +144,10 @@ class Trace:
     tensor_memory: list[TensorMemoryUse] = field(default_factory=list)
     faults: list[Remark] = field(default_factory=list)
     unread: list[Remark] = field(default_factory=list)
+    partial_barriers: list[PartialBarrier] = field(default_factory=list)
+    # Barriers and waits that were not followed, each with the number of transfers before it.
+    lost_waits: list[tuple[int, Site]] = field(default_factory=list)
+    pointers: list[Longs] = field(default_factory=list)  # The refs of global addresses that are data.
     notes: list[str] = field(default_factory=list)
     instructions: int = 0  # Run, counting those of all warps that ran together as one.
     finished: bool = True  # Every thread ran to its end.

@@ -105,7 +105,7 @@ def computed(operation: Operation, operands: Sequence[Facts]) -> Facts:
             return _product(x, y)
         case "fma", (x, y, z):
             return _sum(_product(x, y), z)
-        case "either", (x, y):
+        case "either", (x, y, *_):
             return x.where((x.kind == y.kind) & (x.key == y.key), _function_of(x, y))
     result = reduce(_function_of, operands[1:], operands[0])
     kind = _INEXACT[result.kind]

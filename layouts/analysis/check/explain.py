@@ -14,6 +14,7 @@ from ...tracing.trace import Place, Product, Trace, Transfer
 from .blame import Blame
 from .costs import counted
 from .flow import Flow
+from .gaps import output_gaps
 from .hazards import Hazards
 from .joining import Joined, Widths, joined
 from .lines import Lines, short_place
@@ -23,14 +24,14 @@ from .remedies import remedy
 from .report import CheckedKernel, LineAccess, LineProduct, Operand, Part, Problem
 from .tensor_memory import traced_plan
 from .tiles import Moves, TileFinder, first_elements
-from .verdict import verdict
+from .verdict import UNRECOGNISED, verdict
 from .windows import layout_of, window_of
 
 EVIDENCE = (
     "One block was run on the CPU, with its addresses computed and its data only tagged. Asynchronous copies "
     "and MMAs land at once there, so a missing wait for one is not found."
 )
-_UNDEFINED = ("race", "out of bounds", "unwritten")  # With these, a GPU's result may be anything.
+_UNDEFINED = ("race", "out of bounds", "unwritten", "barrier")  # With these, a GPU's result may be anything.
 _JOINED = "; ptxas joins these into accesses of {} bytes"
 _MAY_JOIN = "; an upper bound, since ptxas may join these with their neighbours"
 
@@ -48,9 +49,11 @@ def explain(
     finder = TileFinder(flow, moves, dict(names))
     tiles = finder.find()
     computes, words = verdict(flow)
-    problems = _problems(Blame(flow, lines), names, computes)
+    problems, cautions = _problems(Blame(flow, lines), names, computes)
     if computes and any(problem.kind in _UNDEFINED for problem in problems):
         computes, words = None, "What it computes is not defined, until its problems are mended."
+    elif words.endswith(UNRECOGNISED) and not problems:
+        words += " That is no fault: only those three are recognised."
     misread = {problem.mismatch.tensor for problem in problems if problem.mismatch}
     for tile in tiles:
         tile.solve = partial(remedy, tile, finder, trace.arch.name, tile.window.tensor in misread)
@@ -61,6 +64,7 @@ def explain(
         f"{short_place(one.file, one.line)}: {one.instruction} is not counted, since {one.doubt}."
         for one in uncounted
     )
+    warnings += cautions
     notes = [*launch.notes, *trace.notes, *plan_notes]
     if any(access.upper_bound for access in accesses):
         notes.append(
@@ -90,19 +94,24 @@ def explain(
     )
 
 
-def _problems(blame: Blame, names: Mapping[str, str], computes: str | None) -> list[Problem]:
-    trace = blame.flow.trace
-    problems = [blame.problem(*fault) for fault in trace.faults] + Hazards(blame, names).problems()
+def _problems(
+    blame: Blame, names: Mapping[str, str], computes: str | None
+) -> tuple[list[Problem], list[str]]:
+    """With the warnings about what may be one."""
+    hazards = Hazards(blame, names)
+    problems = [blame.problem(*fault) for fault in blame.flow.trace.faults] + hazards.problems
     if computes in ("other", None):
         # One fault upstream explains a wrong output, so the output is judged last.
         problems += operand_problems(blame)
         if computes and all(problem.kind == "race" for problem in problems):
             problems += output_problems(blame)
+    gaps, warnings = ([], []) if problems else output_gaps(blame, computes)
+    problems += gaps
     first = {
         (one.kind, one.file, one.line, one.mismatch and one.mismatch.tensor): one
         for one in reversed(problems)
     }
-    return [problem for problem in problems if problem in first.values()]
+    return [problem for problem in problems if problem in first.values()], hazards.warnings + warnings
 
 
 def _accesses(flow: Flow, lines: Lines, wide: Joined) -> tuple[list[LineAccess], list[Moves]]:

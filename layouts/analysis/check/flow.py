@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections import defaultdict
-from functools import cached_property
+from functools import cached_property, reduce
 from typing import NamedTuple
 
 import numpy as np
@@ -20,6 +20,7 @@ from .elements import Tensors, within
 
 MANY = -1  # The destination of a result that goes into several elements.
 _BATCH = 1 << 15
+_MARKS = 4
 
 
 class Output(NamedTuple):
@@ -133,6 +134,10 @@ class Flow:
         given = Facts.of(kind, tags - offset)
         return results.where(is_result, given) if results else given
 
+    def has_sums(self, keys: Longs) -> Mask:
+        """Whether any result is the sum of products with each key."""
+        return np.isin(keys, self._table.key[self._table.is_sum])
+
     def dtype_of(self, cell: int) -> str:
         """The type of the element that a cell is part of; empty if that is not known."""
         if cell >= COMPUTED:
@@ -181,6 +186,19 @@ class Flow:
 
     @cached_property
     def destinations(self) -> Destinations:
+        return self._backwards()
+
+    @cached_property
+    def strays(self) -> Longs:
+        """Those of `destinations`, and those that decide a choice or an address."""
+        return self._backwards(by_control=True).strays
+
+    @cached_property
+    def spoilers(self) -> Longs:
+        """The strays, and those that a float 0 multiplies, since NaN times 0 is NaN."""
+        return self._backwards(by_control=True, by_zeros=True).strays
+
+    def _backwards(self, by_control: bool = False, by_zeros: bool = False) -> Destinations:
         live, elements = np.zeros(self.trace.results + 1, bool), np.zeros(self.trace.results + 1, np.int64)
         strays = [np.zeros(0, np.int64)]
 
@@ -195,26 +213,57 @@ class Flow:
 
         for output in self.outputs:
             reach(output.refs, output.tags)
+        for refs in self.trace.pointers if by_control else ():
+            reach(refs, np.full_like(refs, MANY))
         for first, results, operands in reversed(self.batches):
             used, to = live[results], elements[results]
+            spreads = by_zeros & ~self._integers[self._codes[results]]
             if isinstance(first, Product):
                 used, (a, b, c) = used.reshape(operands[2].shape), operands
-                in_a = algebra.meeting(used, self._is_set(b).swapaxes(1, 2))
-                in_b = algebra.meeting(self._is_set(a).swapaxes(1, 2), used)
+                in_a = algebra.meeting(used, (self._is_set(b) | spreads.all()).swapaxes(1, 2))
+                in_b = algebra.meeting((self._is_set(a) | spreads.all()).swapaxes(1, 2), used)
                 for refs in (a[in_a > 0], b[in_b > 0]):
                     reach(refs, np.full_like(refs, MANY))
                 reach(c[used], to[used.ravel()])
             elif used.any():
                 for place, refs in enumerate(operands):
                     is_factor = first.operation in ("mul", "fma") and place < 2
-                    counts = used & self._is_set(operands[1 - place]) if is_factor else used
-                    reach(refs[counts], to[counts])
+                    counts = used & (self._is_set(operands[1 - place]) | spreads) if is_factor else used
+                    is_condition = first.operation == "either" and place == 2
+                    if by_control or not is_condition:
+                        reach(refs[counts], to[counts])
         return Destinations(live, elements, np.unique(np.concatenate(strays)))
+
+    @cached_property
+    def _sources(self) -> Longs:
+        table = np.zeros((self.trace.results + 1, _MARKS), np.int64)
+        for first, results, operands in self.batches:
+            marks = [_marks(refs, table) for refs in operands]
+            if isinstance(first, Product):
+                marks[:2] = marks[0].max(axis=2, keepdims=True), marks[1].max(axis=1, keepdims=True)
+            table[results] = reduce(np.maximum, marks).reshape(-1, _MARKS)
+        return table
+
+    def sources(self, cells: Longs) -> Longs:
+        """[..., mark]: values whose marks differ are made of different data, in whatever order of arithmetic.
+
+        The marks of a constant are 0. The first is 1 if a part of the value was not followed.
+        """
+        return _marks(cells, self._sources)
 
     def _is_set(self, refs: Longs) -> Mask:
         """Whether each may be other than zero."""
         numbers = result_numbers(refs)
         return np.not_equal(np.where(numbers < 0, refs, self._table.kind[numbers]), ZERO)
+
+
+def _marks(refs: Longs, table: Longs) -> Longs:
+    """Each mark is a maximum over the elements that a value is made of: of their tags, or of a function."""
+    tags, numbers = np.maximum(refs, 0) & TAG_MASK, result_numbers(refs)
+    own = np.stack([0 * tags, tags, COMPUTED - tags, algebra.random_numbers(tags) & TAG_MASK], axis=-1)
+    own *= (tags >= cells.FIRST_TAG)[..., None]
+    own[..., 0] = (refs == cells.UNKNOWN) | (refs == cells.MIXED)
+    return np.where((numbers >= 0)[..., None], table[numbers], own)
 
 
 def _is_whole(offset: Longs, width: Longs, size: Longs, is_integer: Mask) -> Mask:

@@ -16,6 +16,8 @@ from .algebra import DOT, ELEMENT, OPAQUE, UNKNOWN, Facts, random_numbers
 from .elements import along, coordinates, stride_bytes, within
 from .flow import Flow, Output
 
+UNRECOGNISED = "is not a copy, a transpose or a product."
+
 
 class Verdict(NamedTuple):
     computes: str | None
@@ -140,13 +142,19 @@ def _of_output(flow: Flow, output: Output, facts: Facts) -> Verdict:
         return Verdict(
             "other", f"{each}, at (i, j), has the terms of {total}, but scaled or otherwise changed."
         )
-    pairing = next(pairings(flow, facts), None)
+    pairing = next((one for one in pairings(flow, facts) if _has_terms_of(one, output, facts)), None)
     if pairing and facts.is_sum.all() and 1 < facts.terms.min() == facts.terms.max() != pairing.depth:
         sizes = f"{plural(int(facts.terms[0]), 'product')} of {pairing.a.name} and {pairing.b.name}"
         return Verdict("other", f"{each} has {sizes}, where their whole product has {pairing.depth:,}.")
-    return Verdict(
-        "other", f"What is stored to {output.tensor.name} is not a copy, a transpose or a product."
-    )
+    return Verdict("other", "")
+
+
+def _has_terms_of(pairing: Pairing, output: Output, facts: Facts) -> bool:
+    """Whether each sum takes from its own row and column of a product, as a convolution's does not."""
+    coords = coordinates(output.tensor, output.tags)
+    if coords.shape[1] < 2 or (coords[:, -2:] >= pairing.shape).any():
+        return False
+    return np.array_equal(pairing.lines_of(facts), pairing.lines_for(coords))
 
 
 def verdict(flow: Flow) -> Verdict:
@@ -169,4 +177,9 @@ def verdict(flow: Flow) -> Verdict:
     verdicts = [_of_output(flow, *pair) for pair in zip(flow.outputs, described, strict=True)]
     kinds = {one.computes for one in verdicts}
     computes = None if None in kinds else kinds.pop() if len(kinds) == 1 else "other"
-    return Verdict(computes, " ".join(one.text for one in verdicts))
+    texts = [one.text for one in verdicts if one.text]
+    if others := [
+        output.tensor.name for output, one in zip(flow.outputs, verdicts, strict=True) if not one.text
+    ]:
+        texts.append(f"What is stored to {all_of(others)} {UNRECOGNISED}")
+    return Verdict(computes, " ".join(texts))

@@ -64,10 +64,12 @@ def atomic(one: Instruction, name: str, place: int, size: int) -> Callable[[AnyS
         return Value.joined([machine.compute("add" if adds else "bits", dtype, width, *two) for two in pairs])
 
     def run(space: AnySpace, address: Value, lanes: Mask) -> Value:
-        machine.epoch += 1  # Atomics may be how waves synchronise.
+        machine.epoch += 1
         old = _before(machine, space, address, size, lanes)
         new = updated(old, get().part(0, size)) if old else machine.unknown(size)
-        machine.store(space, address, new.cells, "", lanes, doubt=ATOMIC)
+        if old and (bits := address.known_in(lanes)) is not None:
+            machine.through_flags(space, np.where(lanes, bits, -1), old.cells, True)
+        machine.store(space, address, new.cells, "", lanes, adds=adds, doubt=ATOMIC, strength="atomic")
         return old or new
 
     return run

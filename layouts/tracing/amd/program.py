@@ -16,7 +16,7 @@ from ..cells import REGION_BITS, Mask, Value, cells_of
 from ..flow_graph import END
 from ..launch import Launch
 from ..machine import IF_DATA, AnySpace, Fault, Machine, Unread
-from ..scheduler import UNDECIDED, Branch, Step, Wait
+from ..scheduler import UNDECIDED, Branch, Region, Step, Wait
 from ..spaces import SharedMemory
 from ..symbols import plain_name
 from ..trace import Place, SharedBuffer, Site
@@ -37,6 +37,8 @@ _SPACES: dict[str, tuple[AnySpace, ...]] = {"ds": ("shared",), "scratch": ("loca
 _SPACES |= {"flat": ("global", "shared", "local"), "global": ("global",), "buffer": ("global", "local")}
 # Without ROCm's device libraries, these stay as calls.
 _LIBRARY = re.compile(r"__ockl_(get_(group_id|local_id|local_size|num_groups)|mul_hi_u32)")
+_LOAD = re.compile(r"ds_(read|load)_|(global|flat|buffer)_load_")
+_POLLS = re.compile(r"_atomic_|_rtn_|\b(glc|sc[01])\b|SCOPE_")
 _FENCE = re.compile(r"atomic_work_item_fence")  # HIP 5 calls it for __syncthreads, beside the barrier.
 
 
@@ -59,6 +61,8 @@ class AmdProgram:
         arguments = launch.constant("the arguments", argument_cells(kernel, launch))
         packet = launch.constant("the dispatch packet", dispatch_packet(launch))
         self.machine = Machine(name, arch, kernel.lanes, launch, shared)
+        if not kernel.settings.get("uses_dynamic_stack"):
+            self.machine.local.declared = kernel.settings.get("private_segment_fixed_size") or None
         self._waves = Waves(self.machine, self._address_of)
         self._addresses: dict[tuple[str, bool], int] = {}
         self._outside: list[str] = []  # Symbols that the text does not define.
@@ -89,6 +93,8 @@ class AmdProgram:
     def step(self, pc: int) -> Step:
         waves = self._waves
         step = self._control(pc) if pc in self._code.jumps else self._plain(self._code.statements[pc])
+        if self._may_poll(pc):
+            step = self._polling(step)
         if pc not in self.graph.ends:
             return step
 
@@ -97,6 +103,27 @@ class AmdProgram:
             return step()
 
         return entering
+
+    def _may_poll(self, pc: int) -> bool:
+        """Whether it is a load in a loop, and the only access of its basic block."""
+        statements = self._code.statements
+        if not _LOAD.match(statements[pc].opcode):
+            return False
+        start = next(at for at in range(pc, -1, -1) if at in self.graph.ends)
+        others = (statements[at].opcode for at in range(start, self.graph.ends[start]) if at != pc)
+        return self.graph.in_loop(start) and not any(map(_ACCESS.match, others))
+
+    def _polling(self, load: Step) -> Step:
+        """Assembly does not mark a volatile access, so the store that sets a flag cannot be told."""
+        machine, transfers = self.machine, self.machine.trace.transfers
+
+        def step() -> None:
+            count = len(transfers)
+            load()
+            if any(machine.is_flag(one.addresses, one.cells) for one in transfers[count:]):
+                machine.lose_wait(machine.site)
+
+        return step
 
     def _plain(self, statement: Statement) -> Step:
         waves, halves = self._waves, [Instruction(self._waves, half) for half in statement.halves()]
@@ -174,6 +201,7 @@ class AmdProgram:
         if name != "s_sleep":
             return waves.barriers.arrive(0, waves.running)
         self.machine.epoch += 1
+        self.machine.lose_wait(self.machine.site)
         if self.machine.everyone:
             return None
         return Wait("for other waves", np.zeros_like, lambda: None, idle=False)
@@ -222,10 +250,12 @@ class AmdProgram:
         waves.write_vector("v0", Value(4, np.choose(axis, own).astype(np.int64)))
         waves.write_vector("v1", waves.alu.constant(0))
 
-    def skip(self, pc: int) -> None:
+    def skip(self, pc: int, region: Region) -> None:
         """Compilers leave exec as it was where the ways of a branch meet, so that is not forgotten."""
         waves, machine, statement = self._waves, self.machine, self._code.statements[pc]
         waves.enter()
+        if statement.opcode in WAITS or (region == "loop" and _POLLS.search(statement.text)):
+            machine.lose_wait(self.sites[pc])
         for half in statement.halves() if pc not in self._code.jumps else ():
             name, (operands, modifiers) = plain_opcode(half.opcode), half.parts()
             results = [
@@ -257,10 +287,24 @@ class AmdProgram:
         if found and found[2]:
             spaces, is_load = _SPACES[found[1]], found[2] in ("read", "load")
             size = Width.of(found[3]).size if found[3] else 4
-            machine.uncounted(self.sites[pc], spaces[0], is_load, size, IF_DATA)
+            machine.uncounted(
+                self.sites[pc],
+                spaces[0],
+                is_load,
+                size,
+                IF_DATA,
+                strength="atomic" if "atomic" in name else "plain",
+            )
             forgotten = ("shared",) if goes_to_lds else () if is_load else spaces
         elif name.startswith("ds_") and not re.search("permute|swizzle|nop", name):
-            machine.uncounted(self.sites[pc], "shared", False, 4, IF_DATA)
+            machine.uncounted(
+                self.sites[pc],
+                "shared",
+                False,
+                4,
+                IF_DATA,
+                strength="plain" if re.search("write|store|read|load", name) else "atomic",
+            )
             forgotten = ("shared",)
         for space in forgotten:
             machine.forget(space)

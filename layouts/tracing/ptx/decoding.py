@@ -215,7 +215,8 @@ class Instruction:
             if bits is not None:
                 return Value(8, wrapped(bits + offset, size))
             bits, known = value.partly()
-            return Value(8, wrapped(bits + offset, size)).where(known, machine.unknown(8))
+            moved = machine.compute("bits", "u64", 8, value)
+            return Value(8, wrapped(bits + offset, size)).where(known, moved)
 
         return Address(get, "", rest)
 

@@ -19,6 +19,7 @@ from ..fragments import dealt_bytes
 from ..machine import ATOMIC, BY_DATA, AnySpace, Machine, Unread
 from ..scheduler import Step, Wait
 from ..spaces import LOCAL_WINDOW, SHARED_WINDOW
+from ..trace import Strength
 from .decoding import Address, Instruction, opcode
 
 _SPACES: dict[str, AnySpace] = {"global": "global", "local": "local", "const": "constant"}
@@ -32,6 +33,12 @@ def may_wait(opcode: str) -> bool:
     name, *words = opcode.split(".")
     polls = name == "atom" or (name == "ld" and any(word in _ORDERED for word in words))
     return polls or name in ("bar", "barrier", "mbarrier")
+
+
+def strength_of(one: Instruction) -> Strength:
+    if one.name in ("atom", "red"):
+        return "atomic"
+    return "volatile" if "volatile" in one.words else "atomic" if one.one_of(*_ORDERED) else "plain"
 
 
 def _width(one: Instruction) -> int:
@@ -60,6 +67,15 @@ def shared_offset(machine: Machine, address: Value) -> Value:
     """Of a shared or a generic address, whose low 32 bits are the same."""
     bits = address.known_in(machine.active)
     return address.part(0, 4).resized(8) if bits is None else Value(8, wrapped(bits, 4))
+
+
+def possible_addresses(one: Instruction) -> Longs | None:
+    """Where the active threads would load or store in shared memory, if they ran an instruction."""
+    if one.name not in ("ld", "st") or _stated_space(one) != "shared":
+        return None
+    machine = one.machine
+    bits = shared_offset(machine, one.address(int(one.name == "ld")).get()).known_in(machine.active)
+    return None if bits is None else np.where(machine.active, bits, -1)
 
 
 def _by_space(
@@ -115,11 +131,12 @@ def _giving_way(one: Instruction, step: Callable[[], None]) -> Step:
 def _load(one: Instruction) -> Step:
     machine, size, spaces = one.machine, _width(one), _by_space(one, one.address(1))
     put = one.vector_target(one.size, one.type[0] == "s")
+    strength = strength_of(one)
 
     def step() -> None:
         value = None
         for space, address, lanes in spaces():
-            loaded = Value.of(machine.load(space or "global", address, size, lanes=lanes))
+            loaded = Value.of(machine.load(space or "global", address, size, lanes=lanes, strength=strength))
             value = loaded if value is None else loaded.where(lanes, value)
         assert value
         put(value)
@@ -132,10 +149,11 @@ def _store(one: Instruction) -> Step:
     if one.one_of("async", "bulk"):
         raise Unread(f"{one.opcode} is not known")
     machine, get, spaces = one.machine, one.vector(1), _by_space(one, one.address(0))
+    strength = strength_of(one)
 
     def step() -> None:
         for space, address, lanes in spaces():
-            machine.store(space or "global", address, get().cells, lanes=lanes)
+            machine.store(space or "global", address, get().cells, lanes=lanes, strength=strength)
             if space is None:
                 machine.forget("shared")
                 machine.forget("local")
@@ -175,9 +193,20 @@ def _atomic(one: Instruction) -> Step:
                 added = get().known_in(lanes) if "add" in one.words and "f" not in dtype else None
                 if len(set(bits[lanes])) == lanes.sum():
                     old, new = before, updated(before, get())
+                    if first:
+                        machine.through_flags(space, np.where(lanes, bits, -1), old.cells, True)
                 elif added is not None:  # Their total is known, but not the order in which threads add to it.
                     new = updated(before, Value(size, ((bits[:, None] == bits) & lanes) @ added))
-            machine.store(space or "global", address, new.cells, "", lanes, doubt=ATOMIC)
+            machine.store(
+                space or "global",
+                address,
+                new.cells,
+                "",
+                lanes,
+                adds="add" in one.words,
+                doubt=ATOMIC,
+                strength="atomic",
+            )
             if space is None:
                 machine.forget("shared")
             put(old)

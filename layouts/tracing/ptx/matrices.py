@@ -154,6 +154,8 @@ def _wgmma(one: Instruction) -> Step:
                 machine, machine.known(get_a[0](), "descriptor"), warps, 64, form.a, a_major, 1
             )
         right = _from_shared(machine, machine.known(get_b(), "descriptor"), warps, form.n, form.b, b_major, 0)
+        for group in set((warps // _WARPGROUP).tolist()):
+            machine.clocks.vouch(machine.active & (machine.thread // (32 * _WARPGROUP) == group))
         keeps = machine.known(adds(), "scale of D")[32 * warps, None, None] != 0
         before = np.where(keeps, d.gathered([get() for get in get_d], warps), ZERO)
         results = machine.multiply(

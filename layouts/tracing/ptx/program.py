@@ -15,12 +15,12 @@ from ..cells import Mask, Value
 from ..flow_graph import END, FlowGraph
 from ..launch import Launch
 from ..machine import IF_DATA, AnySpace, Fault, Machine, Unread
-from ..scheduler import UNDECIDED, Branch, Step, Wait
+from ..scheduler import UNDECIDED, Branch, Region, Step, Wait
 from ..spaces import SharedMemory
 from ..trace import Place, Site
 from .block import Block, Call
 from .decoding import OPCODES, Instruction, family
-from .loads import access_of, may_wait
+from .loads import access_of, may_wait, possible_addresses, strength_of
 from .tcgen05 import TensorMemory
 
 MOST_STATEMENTS = 500_000
@@ -69,6 +69,8 @@ class PtxProgram:
                     top = -(-top // variable.alignment) * variable.alignment
                     call.addresses[scope, variable.name], top = top, top + (variable.size or 0)
             tops[scope] = top
+        local = self.block.machine.local
+        local.declared = max(local.declared or 0, *tops.values())
         if len(self._lines) + len(statements) > MOST_STATEMENTS:
             raise LimitError(
                 f"with its calls inlined, the kernel is past the limit of {MOST_STATEMENTS:,} instructions"
@@ -237,9 +239,14 @@ class PtxProgram:
 
         return step
 
-    def skip(self, pc: int) -> None:
+    def skip(self, pc: int, region: Region) -> None:
         instruction, site, machine = self._instruction(pc), self.sites[pc], self.block.machine
         first = instruction.operands[0] if instruction.operands else ""
+        is_barrier = instruction.name in ("bar", "barrier", "mbarrier") and "warp" not in instruction.words
+        if is_barrier or (region == "loop" and instruction.name != "bar" and may_wait(instruction.opcode)):
+            machine.lose_wait(site)
+        is_direct = region == "block" and not self._lines[pc].statement.guard
+        possible = possible_addresses(instruction) if is_direct else None
         if instruction.name not in _WITHOUT_RESULT and instruction.name[:3] != "bar" and first[:1] != "[":
             for name in re.findall(NAME, first):
                 if size := instruction.size_of(name):
@@ -247,7 +254,15 @@ class PtxProgram:
         spaces: tuple[AnySpace, ...] = ()
         if access := access_of(instruction):
             space, is_load, size = access
-            machine.uncounted(site, space or "global", is_load, size, IF_DATA)
+            machine.uncounted(
+                site,
+                space or "global",
+                is_load,
+                size,
+                IF_DATA,
+                strength=strength_of(instruction),
+                possible=possible,
+            )
             spaces = () if is_load else (space,) if space else ("shared", "global", "local")
         elif instruction.name == "call":
             is_harmless = self._lines[pc].callee or "vprintf" in self._lines[pc].statement.operands

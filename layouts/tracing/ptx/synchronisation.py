@@ -10,6 +10,7 @@ import numpy as np
 from ...core.memory import Longs
 from ..barriers import Barriers
 from ..cells import UNKNOWN, Mask, Value, predicate
+from ..clocks import Times
 from ..machine import Fault, Machine, Unread
 from ..scheduler import Step, Wait
 from .decoding import Instruction, opcode
@@ -34,6 +35,7 @@ def _barrier(one: Instruction) -> Step:
     machine, barriers, first = one.machine, one.block.unit(Barriers), int("red" in one.words)
     name = one.source(first, "u32")
     count = one.source(first + 1, "u32") if len(one.operands) > 1 + 2 * first else None
+    aligned = one.name == "bar" or "aligned" in one.words
 
     def step() -> Wait | None:
         names, active = machine.known(name(), "number"), machine.active
@@ -42,7 +44,7 @@ def _barrier(one: Instruction) -> Step:
         for number in np.unique(names[active]).tolist():
             threads = active & (names == number)
             warps = None if counts is None else int(counts[threads][0]) // 32
-            waits.append((threads, barriers.arrive(number, threads, warps)))
+            waits.append((threads, barriers.arrive(number, threads, warps, aligned)))
         if first:
             _reduce(one, count is None and machine.everyone)
         if "arrive" in one.words:
@@ -104,6 +106,8 @@ def _map_address(one: Instruction) -> Step:
 class _Mbarrier:
     expected: int
     pending: int
+    arrived: Times  # What has been released to it.
+    completed: Times  # What had been when its last phase ended.
     phase: int = 0
     bytes: int = 0  # That are expected and have not landed.
 
@@ -116,7 +120,7 @@ class Mbarriers:
     def start(self, address: int, count: int) -> None:
         self._machine.check_range("shared", np.array([address]), 8)
         self._machine.shared.write(np.array(address), np.full(8, UNKNOWN))
-        self._all[address] = _Mbarrier(count, count)
+        self._all[address] = _Mbarrier(count, count, self._machine.clocks.start, self._machine.clocks.start)
 
     def at(self, address: int) -> _Mbarrier:
         if address not in self._all:
@@ -125,9 +129,13 @@ class Mbarriers:
             raise Fault("unwritten", "This uses an mbarrier that nothing has initialised.")
         return self._all[address]
 
-    def update(self, address: int, arrivals: int = 0, bytes: int = 0, drop: bool = False) -> None:
-        """Expect `bytes` more, or fewer if it is negative, and then arrive."""
+    def update(
+        self, address: int, threads: Mask, arrivals: int = 0, bytes: int = 0, drop: bool = False
+    ) -> None:
+        """Some threads expect `bytes` more, or fewer if it is negative, and then arrive."""
         barrier = self.at(address)
+        if bytes <= 0 or arrivals:
+            barrier.arrived = self._machine.clocks.release(threads, barrier.arrived)
         barrier.bytes += bytes
         barrier.pending -= arrivals
         barrier.expected -= arrivals if drop else 0
@@ -135,7 +143,12 @@ class Mbarriers:
         if barrier.pending <= 0 and not barrier.bytes and barrier.expected > 0:
             phases = -barrier.pending // barrier.expected + 1
             barrier.phase += phases
+            barrier.completed = barrier.arrived
             barrier.pending += phases * barrier.expected
+
+    def acquire(self, addresses: Longs, threads: Mask) -> None:
+        for address in set(addresses[threads].tolist()):
+            self._machine.clocks.acquire(threads & (addresses == address), self.at(address).completed)
 
     def phases(self, addresses: Longs, threads: Mask) -> Longs:
         phases = np.zeros_like(addresses)
@@ -160,7 +173,7 @@ def _set_mbarrier(one: Instruction) -> Step:
             if action == "init":
                 barriers.start(address, number)
             else:
-                barriers.update(address, bytes=number if action == "expect_tx" else -number)
+                barriers.update(address, machine.active, bytes=number if action == "expect_tx" else -number)
 
     return step
 
@@ -168,10 +181,10 @@ def _set_mbarrier(one: Instruction) -> Step:
 @opcode("mbarrier.arrive", "mbarrier.arrive_drop", "cp.async.mbarrier", "tcgen05.commit")
 def _arrive(one: Instruction) -> Step:
     machine, barriers, has_state = one.machine, one.block.unit(Mbarriers), one.name == "mbarrier"
-    if one.name == "cp" and "noinc" not in one.words:
-        return lambda: None  # It adds an arrival to those expected, and makes it.
+    # Without .noinc, cp.async adds an arrival to those expected, and makes it.
+    default = "0" if one.name == "cp" and "noinc" not in one.words else "1"
     put = one.target() if has_state else lambda value: None
-    number = one.source(2, "u32") if has_state and len(one.operands) > 2 else one.reader("1", "u32")
+    number = one.source(2, "u32") if has_state and len(one.operands) > 2 else one.reader(default, "u32")
 
     def step() -> None:
         if "multicast::cluster" in one.words:
@@ -184,7 +197,9 @@ def _arrive(one: Instruction) -> Step:
             zip(addresses[active].tolist(), numbers[active].tolist(), strict=True)
         ).items():
             arrivals, expected = (times, times * count) if "expect_tx" in one.words else (times * count, 0)
-            barriers.update(address, arrivals, expected, "arrive_drop" in one.words)
+            barriers.update(
+                address, active & (addresses == address), arrivals, expected, "arrive_drop" in one.words
+            )
 
     return step
 
@@ -214,6 +229,7 @@ def _wait(one: Instruction) -> Step:
                 return np.zeros_like(threads)
             phases = barriers.phases(addresses, threads)
             done: Mask = threads & ((phases ^ wanted) & 1 != 0 if by_parity else phases > wanted)
+            barriers.acquire(addresses, done)
             machine.epoch += bool(done.any())
             seen = machine.epoch
             return done

@@ -50,7 +50,7 @@ def _move(one: Instruction, thread: int, shared: Longs, sources: Longs, size: in
         machine.record("global", True, "", sources, cells, bulk=True)
         machine.record("shared", False, "", shared, cells, bulk=True, **facts)
         barrier = shared_addresses(one, 2 if "tensor" in one.words else 3)[thread]
-        one.block.unit(Mbarriers).update(int(barrier), bytes=-cells.size)
+        one.block.unit(Mbarriers).update(int(barrier), machine.active, bytes=-cells.size)
         return
     cells = machine.shared.read(shared, size)
     machine.record("shared", True, "", shared, cells, bulk=True, swizzle=facts.get("swizzle"))
