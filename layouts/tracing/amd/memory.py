@@ -128,7 +128,11 @@ def _loaded(machine: Machine, reach: Reach, size: int) -> Longs:
     if space == "shared":
         return lds.load(machine, address, size, lanes)
     cells = machine.load(space or "global", address, size, "ld", lanes, 1)
-    return cells if room is None else np.where(places(size) < room[:, None], cells, 0)
+    if room is not None:
+        cells = np.where(places(size) < room[:, None], cells, 0)
+        if space == "global":
+            machine.trace.transfers[-1].cells = cells
+    return cells
 
 
 def _straight_to_lds(one: Instruction, reaches: Reaches, size: int) -> Step:

@@ -74,7 +74,10 @@ def possible_addresses(one: Instruction) -> Longs | None:
     if one.name not in ("ld", "st") or _stated_space(one) != "shared":
         return None
     machine = one.machine
-    bits = shared_offset(machine, one.address(int(one.name == "ld")).get()).known_in(machine.active)
+    try:
+        bits = shared_offset(machine, one.address(int(one.name == "ld")).get()).known_in(machine.active)
+    except Unread:
+        return None
     return None if bits is None else np.where(machine.active, bits, -1)
 
 

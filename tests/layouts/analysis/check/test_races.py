@@ -123,3 +123,22 @@ def test_a_barrier_that_only_some_threads_reach_is_a_problem(body):
 def test_whole_warps_may_come_to_one_barrier_by_two_instructions():
     body = f"{WRITE} setp.lt.u32 %p1, %r0, 64; @%p1 bar.sync 0; @!%p1 bar.sync 0; {READ}"
     assert judged(body) == (set(), False)
+
+
+@pytest.mark.parametrize(("before", "after", "expected"), [("", "@%p0", set()), ("@%p0", "", {"race"})])
+def test_one_thread_may_free_a_stage_for_its_warpgroup_after_the_mma(before, after, expected):
+    """CUTLASS's PipelineTmaAsync counts one arrival for each consumer warpgroup."""
+    first, second = (f"{guard} {ARRIVE}" if guard else "" for guard in (before, after))
+    body = f"""{mbarrier(1)} setp.ge.u32 %p1, %r0, 128; @%p1 bra PRODUCE;
+        shr.u32 %r5, %r4, 4; cvt.u64.u32 %rd5, %r5; or.b64 %rd5, %rd5, 0x1000080000; {first}
+        wgmma.mma_async.sync.aligned.m64n8k16.f32.f16.f16 {{%r10, %r11, %r12, %r13}}, %rd5, %rd5, 0, 1, 1, 0, 0;
+        wgmma.commit_group.sync.aligned; wgmma.wait_group.sync.aligned 0; {second} ret;
+        PRODUCE: {WAIT} st.shared.u32 [%r1+-512], %r0;"""
+    checked = ts.check(kernel(START + body, SHARED), block=160, args=["160 u32"] * 2)
+    assert {one.kind for one in checked.problems} == expected and checked.products
+
+
+def test_a_variable_in_global_memory_is_named():
+    text = kernel("st.global.u32 [last], %r0;", ".global .align 4 .u32 last;")
+    (problem,) = ts.check(text, block=64, args=["64 u32"] * 2).problems
+    assert "different values to byte 0 of last" in problem.text
