@@ -10,7 +10,7 @@ import numpy as np
 
 from ...core.memory import Longs
 from ...tracing.cells import COMPUTED, FIRST_TAG, SIGN, UNKNOWN, Mask, is_known, places
-from ...tracing.machine import IF_DATA
+from ...tracing.machine import BY_DATA, IF_DATA
 from ...tracing.trace import Site, Strength, Transfer
 from .flow import Flow
 
@@ -113,7 +113,7 @@ class _Stretch:
         kinds = set(self._kinds)
         for one, kind in zip(self._transfers, self._kinds, strict=True):
             unknown = one.doubt and not one.bulk and (_addresses(one)[one.active] < 0).all()
-            if unknown and any(_may_race(kind, other) for other in kinds):
+            if (unknown or one.doubt == BY_DATA) and any(_may_race(kind, other) for other in kinds):
                 self._found.unchecked[one.site] = "its addresses are not known"
 
     def _pieces(self, one: Transfer) -> tuple[Longs, Longs, int]:
@@ -204,7 +204,7 @@ class _Stretch:
                 a, b = (int(side[own][harm.argmax()]) for side in (earlier, later))
                 self._found.races.append(Race(self._party(a), self._party(b), int(self._all.addresses[a])))
             elif harm.max() == _UNSURE:
-                self._found.unchecked[second.site] = "whether its writes collide depends on data"
+                self._found.unchecked[second.site] = "whether its accesses collide depends on data"
 
     def _harm(self, first: Transfer, second: Transfer, earlier: Longs, later: Longs) -> Longs:
         """Whether the order of each pair makes a difference."""
