@@ -23,7 +23,10 @@ from .cells import REGION_BITS, SCALAR, UNKNOWN
 
 Dims = tuple[int, int, int]
 Arguments = Sequence[Any] | Mapping[str, Any] | None
-ParameterKind = Literal["pointer", "optional pointer", "integer", "float", "tensor map", "struct", "unused"]
+# A "number" is one whose type the code does not show, so the way that it is written decides.
+ParameterKind = Literal[
+    "pointer", "optional pointer", "integer", "float", "number", "tensor map", "struct", "unused"
+]
 
 MOST_THREADS = 1024
 _MOST_REGIONS = 1000
@@ -50,6 +53,7 @@ class Parameter(NamedTuple):
     aliases: tuple[str, ...] = ()
     type: str = ""  # In C++, where that is known.
     hidden: bool = False  # The compiler appended it.
+    is_bf16: bool = False  # Of a float of two bytes.
 
 
 class Tensor(NamedTuple):
@@ -230,7 +234,12 @@ def _box(name: str, text: str, shape: tuple[int, ...], size: int) -> dict[str, A
 def _number(parameter: Parameter, text: str) -> bytes:
     word = {"true": "1", "false": "0", "null": "0", "nullptr": "0"}.get(text.lower(), text)
     try:
-        is_float = parameter.kind == "float" or (parameter.kind == "unused" and "." in word)
+        if (
+            parameter.kind == "float" and parameter.is_bf16
+        ):  # The upper half of an f32, rounded to the nearest even.
+            bits = int.from_bytes(struct.pack("<f", float(word.rstrip("fF"))), "little")
+            return (bits + 0x7FFF + (bits >> 16 & 1) >> 16).to_bytes(2, "little")
+        is_float = parameter.kind == "float" or (parameter.kind in ("number", "unused") and "." in word)
         if is_float and parameter.size in (2, 4, 8):
             return struct.pack({2: "<e", 4: "<f", 8: "<d"}[parameter.size], float(word.rstrip("fF")))
         number = int(word, 0)
@@ -247,6 +256,7 @@ def _wanted(parameter: Parameter) -> str:
         "optional pointer": f"a tensor such as {TENSOR_EXAMPLE!r}, or 0 for null",
         "tensor map": f"a tensor map, such as {MAP_EXAMPLE!r}",
         "float": "a number",
+        "number": "an integer as 2, or a float as 2.0, since the code does not show its type",
         "struct": "its fields by name, or 0 for all that are not given",
     }.get(parameter.kind, f"a whole number of {plural(parameter.size, 'byte')}")
 
@@ -254,6 +264,11 @@ def _wanted(parameter: Parameter) -> str:
 def _cells(launch: Launch, parameter: Parameter, text: str, name: str) -> Longs:
     match = _TENSOR.fullmatch(text)
     if match is None:
+        if parameter.kind == "number" and re.fullmatch(r"-?[1-9]\d*", text):
+            launch.notes.append(
+                f"The code does not show the type of {parameter.name}, so {text} is passed as an integer. "
+                f"If it is a float, give {text}.0."
+            )
         return np.array(list(_number(parameter, text)), np.int64)
     tensor = _tensor(launch, name, match)
     address = tensor.address

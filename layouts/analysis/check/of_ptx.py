@@ -22,6 +22,9 @@ from .request import CheckRequest
 
 DEFAULT_ARCH = "sm_90"
 _LONGEST_TYPE = 120
+_BF16 = r"(__)?(nv|hip)_bfloat16|bfloat16_t|__bf16"
+_FLOAT = rf"float|double|(__)?half|half_t|_Float16|__fp16|{_BF16}"
+_INTEGER = r"((unsigned|signed|char|short|int|long)\b\s*)+|bool|size_t|ptrdiff_t|u?int\d+_t"
 
 
 class Entry(NamedTuple):
@@ -56,18 +59,19 @@ def _shortened(type: str) -> str:
 
 
 def typed(parameter: Parameter, declared: str) -> Parameter:
-    """Its C++ type says more than its uses do."""
-    if parameter.kind not in ("integer", "float", "pointer"):
+    """Its C++ type decides over its uses. `declared` may end with its name."""
+    if parameter.kind not in ("integer", "number", "float", "pointer"):
         return parameter
     if re.search(r"\*[\w\s]*$", declared):
         return parameter._replace(kind="pointer")
-    if re.fullmatch(r"(const )?(float|double)( const)?( \w+)?", declared):
-        return parameter._replace(kind="float")
-    return (
-        parameter._replace(kind="integer")
-        if re.search(r"\b(long|size_t|u?int64_t)\b", declared)
-        else parameter
-    )
+    bare = re.sub(r"\b(const|volatile|__grid_constant__|\w+::)\s*", "", declared).strip()
+
+    def is_one_of(types: str) -> bool:
+        return bool(re.fullmatch(rf"({types})(\s+\w+)?", bare))
+
+    if is_one_of(_FLOAT):
+        return parameter._replace(kind="float", is_bf16=is_one_of(_BF16))
+    return parameter._replace(kind="integer") if is_one_of(_INTEGER) else parameter
 
 
 def check_ptx(request: CheckRequest) -> CheckedKernel:

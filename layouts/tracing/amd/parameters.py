@@ -18,6 +18,8 @@ _MOVES = re.compile(r"[sv]_(mov_b|cselect|cndmask|readfirstlane|accvgpr|pk_mov)"
 _PASSING = re.compile(
     r"[sv]_((add|sub)([bc]_|_co_ci|_nc_u64)|(and|or)_b32|pack_ll|lshl_add_u64|mad_(co_)?[iu]64)"
 )
+# Their sources may be floats or integers, whatever type they name.
+_OF_EITHER = re.compile(r"[sv]_((and|or|xor)_b32|pack|perm|mfma|ldexp|cmpx?_class)|ds_|\w+_(store|atomic)")
 _LOAD = re.compile(rf"(s|global|flat)_load_({WIDTH})")
 _ADDRESSING = re.compile(r"(global|flat|buffer|s_buffer|s)_(load|store|atomic)")
 _MOST_ORIGINS = 8
@@ -128,8 +130,9 @@ class Uses:
         if is_high_address and origin.offset % 8 == 4:
             self.found[origin.offset - 4, 8].add("pointer")
         elif origin.role == "value":
-            is_float = re.search(r"_b?f(16|32|64)$", name) and not name.startswith(("v_pack", "v_mfma"))
-            self.found[origin.offset, origin.size].add("float" if is_float else "integer")
+            is_float = re.search(r"_b?f(16|32|64)$", name)
+            use = "bits" if _OF_EITHER.match(name) else "float" if is_float else "integer"
+            self.found[origin.offset, origin.size].add(use)
 
     def within(self, argument: Argument) -> dict[tuple[int, int], set[str]]:
         start, end = argument.offset, argument.offset + argument.size
@@ -154,7 +157,18 @@ def _is_address(name: str, place: int, registers: int) -> bool:
 
 
 def _kind(uses: set[str]) -> ParameterKind:
-    return "pointer" if "pointer" in uses else "float" if "float" in uses else "integer" if uses else "unused"
+    if "pointer" in uses:
+        return "pointer"
+    shown = uses - {"bits"}
+    return (
+        "float"
+        if shown == {"float"}
+        else "integer"
+        if shown == {"integer"}
+        else "number"
+        if uses
+        else "unused"
+    )
 
 
 def _parameter(argument: Argument, number: int, uses: Uses) -> Parameter:

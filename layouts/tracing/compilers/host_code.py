@@ -32,6 +32,11 @@ def _closing(text: str, start: int) -> int:
     return len(text)
 
 
+def _as_pointer(declaration: str) -> str:
+    """A parameter `float x[]` is a `float *x`."""
+    return re.sub(r"(\w+)\s*\[.*", r"*\1", declaration, flags=re.DOTALL)
+
+
 def declared_parameters(preprocessed: str, name: str, count: int) -> list[tuple[str, str]] | None:
     """Each parameter's name and declaration, if all kernels of this name and count agree on the names."""
     found = {}
@@ -41,9 +46,7 @@ def declared_parameters(preprocessed: str, name: str, count: int) -> list[tuple[
         )
         if head:
             listed = NOT_CODE.sub(" ", preprocessed[head.end() : _closing(preprocessed, head.end() - 1)])
-            declarations = [
-                re.sub(r"=.*|\[.*", "", one, flags=re.DOTALL).strip() for one in split_list(listed)
-            ]
+            declarations = [_as_pointer(one.partition("=")[0]).strip() for one in split_list(listed)]
             names = tuple(
                 named[1] if (named := re.search(r"[\s*&](\w+)$", one)) else "" for one in declarations
             )

@@ -1,4 +1,4 @@
-"""What each of a kernel's parameters is. PTX gives only sizes, so this looks at how the kernel uses them."""
+"""What each of a kernel's parameters is. Where PTX gives only a size, this looks at how it is used."""
 
 from __future__ import annotations
 
@@ -15,6 +15,7 @@ _MOST_BYTES = 32_764  # CUDA's limit.
 _ADDRESS = re.compile(rf"\[\s*({NAME})\s*([+-][^,\]]*)?")
 _WITHOUT_RESULT = ("bar", "barrier", "brx", "nanosleep", "tcgen05")
 _PASSING = ("mov", "cvta", "selp", "add", "mad", "cvt")  # A pointer that goes in also comes out.
+_BITWISE = ("and", "or", "xor", "lop3", "prmt", "shfl")  # They are applied to floats too.
 
 
 class _Origin(NamedTuple):
@@ -49,7 +50,7 @@ class _Uses:
                 for origin in self._of(operand.partition(",")[2]):  # TMA's coordinates.
                     self.uses[origin[:2]].add("integer")
             elif place or name in _WITHOUT_RESULT:
-                self._used(name, types, operands, place)
+                self._used(opcode, types, operands, place)
 
     def _addressed(self, address: re.Match[str], is_map: bool, loaded: str, dtype: str) -> None:
         origins = self.origins.get(address[1], set())
@@ -66,13 +67,14 @@ class _Uses:
                 self.uses[start, MAP_BYTES].add("tensor map")
             for place, register in enumerate(split_operands(loaded.strip("{}")) if not origin.size else ()):
                 self.origins[register] = {_Origin(start + place * size, size)}
-                self.uses[start + place * size, size].update(["float"] if "f" in dtype else [])
+                self.uses[start + place * size, size].update([_as_float(dtype, size)] if "f" in dtype else [])
 
-    def _used(self, name: str, types: list[str], operands: list[str], place: int) -> None:
-        passes = name in _PASSING and "f" not in types[-1] and (name != "mad" or place == 3)
+    def _used(self, opcode: str, types: list[str], operands: list[str], place: int) -> None:
+        name, dtype = opcode.partition(".")[0], _operand_type(opcode, types, operands, place)
+        passes = name in _PASSING and "f" not in "".join(types) and (name != "mad" or place == 3)
         for origin in self._of(operands[place]):
             if origin.size and origin.direct:
-                self.uses[origin[:2]].add(_use(name, types[-1], operands, passes))
+                self.uses[origin[:2]].add(_use(name, dtype, operands, passes, origin.size))
             if not passes and name != "mov":
                 continue
             if name in ("add", "mad"):
@@ -93,23 +95,52 @@ class _Uses:
                 known.add(origin)
 
 
-def _use(name: str, dtype: str, operands: list[str], passes: bool) -> str:
-    """What an instruction shows a value to be."""
+def _operand_type(opcode: str, types: list[str], operands: list[str], place: int) -> str:
+    """An opcode's last type is that of its sources, but not of a stride, a size or a cache policy."""
+    name, is_last = opcode.partition(".")[0], place == len(operands) - 1
+    if name in ("mma", "wgmma", "wmma"):
+        return "f32" if operands[place].startswith("{") and "f32" in types else "b32"
+    if name == "cp" or (is_last and "cache_hint" in opcode):
+        return "u64"
+    return types[0] if name == "slct" and not is_last else types[-1]
+
+
+def _as_float(dtype: str, size: int) -> str:
+    """A value of two bytes that is used as an f32 has become its upper half, which makes it a bf16."""
+    if size == 2:
+        return "float" if dtype.startswith("f16") else "bf16"
+    return "bits" if "16" in dtype else "float"
+
+
+def _use(name: str, dtype: str, operands: list[str], passes: bool, size: int) -> str:
+    """What an instruction shows a value to be. "read" and "bits" show nothing of its type."""
     if name == "cvta":
         return "pointer"
     if name == "setp" and operands[-1] == "0":  # As a pointer that may be null is.
         return "tested"
+    if passes and name != "mov" and dtype[0] == "s":
+        return "offset"
     if passes or name == "st":
         return "read"
-    return "float" if "f" in dtype or name in ("mma", "wgmma") else "integer"
+    if name in _BITWISE or (name == "shl" and size == 2):
+        return "bits"
+    return _as_float(dtype, size) if "f" in dtype else "integer"
 
 
-def _kind(uses: set[str], size: int) -> ParameterKind:
+def _kind(uses: set[str], size: int, declared: str = "b") -> ParameterKind:
+    """`declared` is its type in PTX, which decides unless it is just bits."""
     if "tensor map" in uses:
         return "tensor map"
-    if size == 8 and ("pointer" in uses or ("address" in uses and "integer" not in uses)):
+    if size == 8 and ("pointer" in uses or ("address" in uses and uses.isdisjoint(("integer", "bits")))):
         return "optional pointer" if "tested" in uses else "pointer"
-    return "float" if "float" in uses else "integer" if uses else "unused"
+    if not uses:
+        return "unused"
+    if not declared.startswith("b"):
+        return "float" if "f" in declared else "integer"
+    shown = uses - {"read", "bits"}
+    if shown in ({"float"}, {"bf16"}):
+        return "float"
+    return "integer" if shown and shown.isdisjoint(("float", "bf16")) else "number"
 
 
 def parameters_of(kernel: Function) -> list[Parameter]:
@@ -124,8 +155,8 @@ def parameters_of(kernel: Function) -> list[Parameter]:
         start, size = offsets[variable.name], variable.size or 0
         name = f"param_{index}" if variable.name.endswith(f"param_{index}") else variable.name
         fields = [
-            Parameter(f"{name}+{offset - start}", offset, width, _kind(uses[offset, width], width))
-            for offset, width in sorted(uses)
+            Parameter(f"{name}+{offset - start}", offset, width, _kind(own, width), is_bf16="bf16" in own)
+            for (offset, width), own in sorted(uses.items())
             if start <= offset <= start + size - width and width
         ]
         whole = Parameter(
@@ -133,8 +164,8 @@ def parameters_of(kernel: Function) -> list[Parameter]:
         )
         if variable.type != "b8" or size == 1 or [field.size for field in fields] == [size]:
             own = {use for field in fields for use in uses[field.offset, field.size]}
-            kind = _kind(own | {"pointer"} if own and variable.is_pointer else own, size)
-            whole = whole._replace(kind=kind, fields=())
+            kind = _kind(own | {"pointer"} if own and variable.is_pointer else own, size, variable.type)
+            whole = whole._replace(kind=kind, fields=(), is_bf16="bf16" in own)
         found.append(whole)
     # Triton appends up to two pointers, which most kernels do not use.
     for index in range(len(found) - 1, max(len(found) - 3, -1), -1):
