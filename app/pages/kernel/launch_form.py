@@ -20,6 +20,7 @@ _HINTS = {
     "pointer": TENSOR_EXAMPLE,
     "tensor map": MAP_EXAMPLE,
     "integer": "a whole number",
+    "number": "2, or 2.0 for a float",
     "unused": "not used",
 }
 
