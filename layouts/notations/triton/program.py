@@ -57,6 +57,19 @@ class ValueType(NamedTuple):
     is_pointer: bool
 
 
+def _viewed(source: ValueType, view: Operation, own: ValueType) -> ValueType:
+    """The type of a view, with the allocation that it has from its source."""
+    name, rank = short_name(view), len(own.shape)
+    if own.allocation != own.shape or rank > len(source.shape):
+        return own
+    if name in ("trans", "memdesc_trans"):
+        written = re.search(r"order = array<i32: ([\d, ]++)>", view.text)
+        order = list(map(int, re.findall(r"\d{1,9}", written[1]))) if written else list(range(rank))[::-1]
+        if sorted(order) == list(range(len(source.allocation))):
+            return own._replace(allocation=tuple(source.allocation[axis] for axis in order))
+    return own._replace(allocation=source.allocation[-rank:]) if name == "memdesc_subview" else own
+
+
 class Program:
     def __init__(self, source: Source) -> None:
         self.listing = Listing(source)
@@ -68,8 +81,9 @@ class Program:
             and operation.regions
             and (found := re.search(r'@"?([^\s("]++)', operation.text))
         }
-        self.types = cache(self._types)
+        self.types, self._written = cache(self._types), cache(self._written_types)
         self._behind = dict(self._sources())
+        self._subviews = self._subview_types()
 
     @property
     def kernels(self) -> list[str]:
@@ -90,6 +104,37 @@ class Program:
 
     def _types(self, operation: Operation) -> list[ValueType]:
         """Those with an encoding, in the order of the text. A tensor descriptor's is left out."""
+        found, start = list(self._written(operation)), 0
+        for view in filter(None, map(self._subviews.get, operation.operands)):
+            for at, type in enumerate(found[start:], start):
+                if (type.shape, str(type.attribute)) == (view.shape, str(view.attribute)):
+                    found[at], start = view, at + 1
+                    break
+        return found
+
+    def _subview_types(self) -> dict[Value, ValueType]:
+        """Older Triton does not write a slice's allocation in its type, so it is followed from its buffer."""
+        made = {value: one for one in self.listing.top.walk() for value in one.results[:1]}
+        if not any(short_name(one) == "memdesc_subview" for one in made.values()):
+            return {}
+        users: dict[Value, list[Value]] = {}
+        found: dict[Value, ValueType] = {}
+        for value, behind in self._behind.items():
+            if isinstance(behind, Operation):
+                found.update((value, type) for type in self._written(behind)[-1:])
+            else:
+                for other in behind:
+                    users.setdefault(other, []).append(value)
+        reached = list(found)
+        for value in reached:  # The list grows.
+            for user in (one for one in users.get(value, ()) if one not in found):
+                view = made.get(user)
+                is_own = view and is_view(view) and short_name(view) != "select" and self._written(view)
+                found[user] = _viewed(found[value], view, is_own[-1]) if view and is_own else found[value]
+                reached.append(user)
+        return found
+
+    def _written_types(self, operation: Operation) -> list[ValueType]:
         found, text = [], operation.source.text
         for span in operation.spans:
             for one in _TYPE.finditer(text, span.start, span.stop):

@@ -29,6 +29,8 @@ _PART = re.compile(
 )
 _HEAD = re.compile(r"@?([\w.]++)(\s*+<)?")
 _ALLOCATION = re.compile(r",\s*+@[\w.]++(?:,\s*+mutable)?,\s*+(\d{1,10}+(?:[x*]\d{1,10}+){0,8}+)\s*+>")
+_SUBVIEW = re.compile(r"\.memdesc_subview\b[^\n]*+")
+_BUFFER = re.compile(r"\.local_alloc\b[^\n]*+")
 _ANGLES = re.compile(r"[<>]|\n[ \t]*+@\w++[ \t]*+=")
 _CONVERSION = re.compile(r"""(?:(%[\w.$-]{1,200}+)\s=\s)?"?(?:ttg|triton_gpu)\.convert_layout\b[^\n]*+""")
 _TARGET = re.compile(r'target"?\s=\s"(?:cuda:(\d++)|hip:(\w++))"')
@@ -123,6 +125,28 @@ class Module:
                 self._uses.append(_TypeUse(found.start(), start, whole, found["dtype"], whole != shape))
             if max(len(first), len(self._alias_names)) > _MOST:
                 raise too_many(_MOST, "encodings")
+        self._follow_subviews()
+
+    def _follow_subviews(self) -> None:
+        """Older Triton does not write a slice's allocation in its type, but the subview has both shapes."""
+        wholes: dict[tuple[int, Row | None], Row] = {}
+        for line in _SUBVIEW.finditer(self._code):
+            uses = self._uses_between(*line.span())
+            if len(uses) == 2 and (source := uses[0].shape) and (own := uses[1].shape):
+                whole = wholes.get((uses[0].start, source), source)[-len(own) :]
+                if whole != own and len(whole) == len(own):
+                    wholes[uses[1].start, own] = whole
+        for line in _BUFFER.finditer(self._code) if wholes else ():  # One that has the slice's very type.
+            for use in self._uses_between(*line.span()):
+                wholes.pop((use.start, use.shape), None)
+        self._uses = [
+            use._replace(shape=wholes[key], sliced=True) if (key := (use.start, use.shape)) in wholes else use
+            for use in self._uses
+        ]
+
+    def _uses_between(self, start: int, end: int) -> list[_TypeUse]:
+        first, last = (bisect_right(self._uses, at - 1, key=lambda use: use.offset) for at in (start, end))
+        return self._uses[first:last]
 
     def allocation(self, start: int, shape: Row) -> Row:
         """A memdesc that is a slice ends with its allocation's shape, which is what lays its elements out."""
@@ -242,10 +266,9 @@ class Module:
 
     def _between(self, start: int, end: int) -> list[tuple[Encoded, str | None]]:
         """The types in a stretch of the text."""
-        first, last = (bisect_right(self._uses, at - 1, key=lambda use: use.offset) for at in (start, end))
         found = [
             (self._by_use.get((self._written_at(use.start), use.shape)), use)
-            for use in self._uses[first:last]
+            for use in self._uses_between(start, end)
         ]
         return [(encoded, _dtype(use.dtype or "")) for encoded, use in found if encoded]
 
