@@ -129,6 +129,9 @@ class _ConflictCounter:
         fits = len(counted) == len(self._widths)
         return counted if fits and all(np.greater_equal(_widths(counted), self._widths)) else None
 
+    def allow_any_vectors(self) -> None:
+        self._widths = [0] * len(self._accesses)
+
     def keep_vectors_of(self, memory: Memory, gathered: bool = True) -> bool:
         """Require from now on the vector widths of a memory, unless it narrows one. True if any got wider.
 
@@ -196,6 +199,26 @@ def fixes_for(accesses: Sequence[Access], in_use: bool = True) -> Fixes:
         current = None  # Its elements overlap, so its vectors need not be kept.
     if current and fastest_axis(current) == 0:
         orders.reverse()
+    fixes = _best(orders, counter, tile, current)
+    # A plain tile that one access cannot use says nothing of how wide the others may be.
+    if not fixes and len(orders) > 1:
+        fixes = _best(orders[::-1], counter, tile, current)
+    if not fixes:
+        unfit = (
+            f". In {orders[0].name}, {one}"
+            for one in counter.count(orders[0].memory())
+            if isinstance(one, Unfit)
+        )
+        raise LayoutError(f"no memory allows all of these accesses with their vectors whole{next(unfit, '')}")
+    fixes.finding = _finding(fixes[0], fixes.tried)
+    return fixes
+
+
+def _best(
+    orders: Sequence[PlainTile], counter: _ConflictCounter, tile: Memory, current: Memory | None
+) -> Fixes:
+    """Among the memories whose vectors are as wide as in `current`, and in the first of the orders."""
+    counter.allow_any_vectors()
     if current:
         counter.keep_vectors_of(current)
     fixes, tried = Fixes(), list[Candidate]()
@@ -206,14 +229,7 @@ def fixes_for(accesses: Sequence[Access], in_use: bool = True) -> Fixes:
             wider = _ranked(tried, counter, tile, current)
             if not fixes or (wider and wider[0].wavefronts <= fixes[0].wavefronts):
                 fixes = wider
-    if not fixes:
-        unfit = (
-            f". In {orders[0].name}, {one}"
-            for one in counter.count(orders[0].memory())
-            if isinstance(one, Unfit)
-        )
-        raise LayoutError(f"no memory allows all of these accesses with their vectors whole{next(unfit, '')}")
-    fixes.finding, fixes.tried = _finding(fixes[0], len(tried)), len(tried)
+    fixes.tried = len(tried)
     return fixes
 
 
