@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Collection
+from collections.abc import Callable, Collection, Iterator
 
 from .host_code import NOT_CODE
 from .tools import CompileError
@@ -27,15 +27,26 @@ _STAND_IN = """#include <cstdio>
 #include <cuda_bf16.h>
 #endif
 """
-_ON_DEVICE = re.compile(r"\b(__global__|__device__|__constant__|struct|class|using|typedef|enum|constexpr)\b")
-_TRANSPARENT = re.compile(r"\s*(inline\s+)?(namespace[\w\s:]*|extern\s*)\{")
+# The libraries declare these as pointers. Their other types are taken for enums.
+_POINTER = re.compile(r"\w*(Handle|Descriptor|Desc|Descr|Layout|Preference|Generator|Comm)_t")
+_ON_DEVICE = re.compile(
+    r"\b(__global__|__device__|__constant__|(\w+_)?DEVICE(_[A-Z]+)*"
+    r"|struct|class|using|typedef|enum|constexpr|virtual)\b"
+)
+_TEMPLATE = re.compile(r"\s*template\s*<(?:[^<>]|<[^<>]*>)*>")
+_NAMESPACE = re.compile(r"\s*(inline\s+)?(namespace[\w\s:]*|extern\s*)")
+_CLASS = re.compile(r"\s*(struct|class)\b[^()=]*")
+_ACCESS = re.compile(r"(\s*(public|protected|private)\s*:)*\s*")
+_FUNCTION = re.compile(r"[\w~][^=]*\(.*\)(\s*(const|noexcept|override|final))*", re.DOTALL)
 
 
 class AbsentLibraries:
     """Only host functions are ever left out, so the kernels' code is what it would be with the library."""
 
-    def __init__(self, text: str) -> None:
-        self.text = text
+    def __init__(self, read: Callable[[str], str | None]) -> None:
+        """`read` gives the text of a file that an error names, if it is one of the user's."""
+        self._read = read
+        self.texts: dict[str, str] = {}  # Of the files that have lost some host code.
         self.headers: dict[str, str] = {}  # The text that stands for each.
 
     @property
@@ -44,35 +55,56 @@ class AbsentLibraries:
             f"There is no {name} here, so host code that needs it was left out." for name in self.headers
         )
 
-    def work_around(self, error: CompileError, file: str) -> bool:
-        """Whether another try may get further. `file` is the name of the text."""
-        before = self.text, dict(self.headers)
+    def work_around(self, error: CompileError) -> bool:
+        """Whether another try may get further."""
+        before = dict(self.texts), dict(self.headers)
+        lines: dict[str, list[int]] = {}
         for one in error.errors:
             if header := _MISSING_HEADER.fullmatch(one.problem):
                 self.headers.setdefault(header[1], _STAND_IN)
             elif self.headers and (handle := _MISSING_HANDLE.fullmatch(one.problem)):
-                first, declaration = next(iter(self.headers)), f"typedef int {handle[1]};\n"
-                self.headers[first] += declaration if declaration not in self.headers[first] else ""
-        if self.headers and self.headers == before[1]:
-            lines = [one.location.line for one in error.errors if one.location and one.location.file == file]
-            self.text = _without_host_code(self.text, lines)
-        return (self.text, self.headers) != before
+                declaration = f"typedef {'void*' if _POINTER.fullmatch(handle[1]) else 'int'} {handle[1]};\n"
+                for name, text in self.headers.items():
+                    self.headers[name] = text if declaration in text else text + declaration
+            if one.location:
+                lines.setdefault(one.location.file, []).append(one.location.line)
+        for file in lines if self.headers and self.headers == before[1] else ():
+            whole = self.texts.get(file) or self._read(file)
+            if whole and (rest := _without_host_code(whole, lines[file])) != whole:
+                self.texts[file] = rest
+        return (self.texts, self.headers) != before
+
+
+def _host_code(code: str) -> Iterator[slice]:
+    """Each host function, and each variable outside a class. A class keeps all that gives it its layout."""
+    start, depth, scopes = 0, 0, list[bool]()  # For each open namespace or class, whether it is a class.
+    first, head = 0, ""
+    for mark in re.finditer(r"[{};]", code):
+        if depth == 0:
+            first = access.end() if (access := _ACCESS.match(code, start)) else start
+            template = _TEMPLATE.match(code, first)
+            head = code[template.end() if template else first : mark.start()].strip()
+            is_class = bool(_CLASS.fullmatch(head))
+            if mark[0] == "}" or (mark[0] == "{" and (is_class or _NAMESPACE.fullmatch(head))):
+                scopes = scopes[:-1] if mark[0] == "}" else [*scopes, is_class]
+                start = mark.end()
+                continue
+        depth += {"{": 1, "}": -1}.get(mark[0], 0)
+        if depth == 0:
+            may_go = (mark[0] == "}" and _FUNCTION.fullmatch(head)) if any(scopes) else head
+            if may_go and not _ON_DEVICE.search(head):
+                yield slice(first, mark.end())
+            start = mark.end()
 
 
 def _without_host_code(text: str, lines: Collection[int]) -> str:
-    """The text without the host functions and variables on some lines. Lines keep their numbers."""
-    code = NOT_CODE.sub(lambda found: re.sub(r"[^\n]", " ", found[0]), text)
-    kept, start, depth = list(text), 0, 0
-    for mark in re.finditer(r"[{};]", code):
-        if depth == 0 and (mark[0] == "}" or _TRANSPARENT.fullmatch(code, start, mark.end())):
-            start = mark.end()
-            continue
-        depth += {"{": 1, "}": -1}.get(mark[0], 0)
-        if depth == 0:
-            first = mark.end() - len(code[start : mark.end()].lstrip())
-            own = range(code.count("\n", 0, first) + 1, code.count("\n", 0, mark.end()) + 2)
-            is_host = not _ON_DEVICE.search(code[first : mark.end()].partition("{")[0])
-            if is_host and any(line in own for line in lines):
-                kept[first : mark.end()] = re.sub(r"[^\n]", " ", text[first : mark.end()])
-            start = mark.end()
+    """The text without the host code on some lines. Lines keep their numbers, and directives stay."""
+    code, kept = NOT_CODE.sub(lambda found: re.sub(r"[^\n]", " ", found[0]), text), list(text)
+    for part in _host_code(code):
+        own = range(code.count("\n", 0, part.start) + 1, code.count("\n", 0, part.stop) + 2)
+        if any(line in own for line in lines):
+            kept[part] = re.sub(r"[^\n]", " ", text[part])
+    for found in NOT_CODE.finditer(text):
+        if found[0].lstrip().startswith("#"):
+            kept[found.start() : found.end()] = found[0]
     return "".join(kept)

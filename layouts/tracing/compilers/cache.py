@@ -17,7 +17,7 @@ from typing import Any, NamedTuple
 
 from platformdirs import user_cache_path
 
-VERSION = 3  # Raise it when a step's result changes its form or its meaning.
+VERSION = 4  # Raise it when a step's result changes its form or its meaning.
 MOST_BYTES = 2**30  # Past this, the entries that were used longest ago are removed.
 _INCLUDE_PATHS = ("CPATH", "C_INCLUDE_PATH", "CPLUS_INCLUDE_PATH")
 _STEERS_COMPILERS = re.compile(

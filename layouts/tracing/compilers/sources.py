@@ -2,10 +2,12 @@
 
 from __future__ import annotations
 
+import os
 import re
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
+from functools import partial
 from pathlib import Path, PurePath
 from tempfile import TemporaryDirectory
 from typing import NamedTuple
@@ -17,6 +19,7 @@ from ...syntax.source import decode
 from .absent_libraries import AbsentLibraries
 from .cache import Made, cached
 from .lds_variables import Variable
+from .overlay import make_overlay
 from .tools import CompileError
 
 _MOST_TRIES = 20
@@ -99,29 +102,49 @@ def compile_unit(unit: Unit, compiler: str, result: str, attempt: Attempt) -> Co
     return Compiled(listing, preprocessed, tuple(notes), tuple(Variable(*one) for one in variables))
 
 
+def _include_folders(unit: Unit) -> dict[str, str]:
+    """The absolute path of each option that is written as -Ifolder."""
+    options = (one for one in unit.options if one.startswith("-I") and one[2:])
+    return {one: os.path.abspath(os.path.join(unit.folder or "", one[2:])) for one in options}
+
+
+def _own_text(unit: Unit, file: str) -> str | None:
+    """Of a given file, or of a header in an -I folder."""
+    if file in unit.files:
+        return unit.files[file]
+    is_own = any(Path(file).is_relative_to(folder) for folder in _include_folders(unit).values())
+    return read_sources([file]).get(file) if is_own else None
+
+
 def _compiled(unit: Unit, compiler: str, attempt: Attempt) -> Compiled:
     places, main = _copies(unit.files), next(iter(unit.files))
+    absent, includes = AbsentLibraries(partial(_own_text, unit)), _include_folders(unit)
     with TemporaryDirectory(prefix="tilescope-") as name:
         folder = Path(name).resolve()
-        absent, source = AbsentLibraries(unit.files[main]), folder / "source" / places[main]
-        for file, place in places.items():
-            _write(folder / "source" / place, unit.files[file])
+        source = folder / "source" / places[main]
 
-        def named(output: str) -> str:
+        def named(output: str, overlay: Path) -> str:
             for file, place in places.items():
                 shown = file.replace("\\", "/").replace('"', "'")
                 output = output.replace(str(folder / "source" / place), shown)
-            return output
+            return output.replace(str(overlay), "")
 
-        for _ in range(_MOST_TRIES):
-            _write(source, absent.text + unit.ending)
+        for number in range(_MOST_TRIES):
+            for file, place in places.items():
+                text = absent.texts.get(file, unit.files[file])
+                _write(folder / "source" / place, text + unit.ending if file == main else text)
             for header, stand_in in absent.headers.items():
                 _write(folder / "absent" / header, stand_in)
-            made = attempt([compiler, *unit.options, f"-I{folder / 'absent'}"], source, unit.folder or folder)
+            options, overlay = unit.options, folder / f"overlay{number}"
+            if changed := {file: text for file, text in absent.texts.items() if file not in unit.files}:
+                make_overlay(overlay, changed, includes.values())
+                options = [f"-I{overlay}{includes[one]}" if one in includes else one for one in options]
+            made = attempt([compiler, *options, f"-I{folder / 'absent'}"], source, unit.folder or folder)
             if isinstance(made, Compiled):
-                return made._replace(listing=named(made.listing), notes=absent.notes)
-            error = CompileError(named(made), unit.files)
-            if not absent.work_around(error, main):
+                listing, preprocessed = named(made.listing, overlay), named(made.preprocessed, overlay)
+                return made._replace(listing=listing, preprocessed=preprocessed, notes=absent.notes)
+            error = CompileError(named(made, overlay), unit.files, list(absent.headers))
+            if not absent.work_around(error):
                 break
     raise error
 

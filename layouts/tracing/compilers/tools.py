@@ -12,6 +12,7 @@ from importlib.util import find_spec
 from pathlib import Path
 
 from ...core.errors import LayoutError, LimitError, Location
+from ...core.wording import all_of
 
 MOST_SECONDS = 1800
 _DIAGNOSTIC = re.compile(
@@ -29,23 +30,26 @@ class NoCompiler(LayoutError):
 class CompileError(LayoutError):
     """`errors` has each of the compiler's errors at its line."""
 
-    def __init__(self, output: str, sources: Mapping[str, str]) -> None:
+    def __init__(self, output: str, sources: Mapping[str, str], absent: Sequence[str] = ()) -> None:
+        """`absent` are the headers that were not found, and had a stand-in."""
+        why = f"with {all_of(absent)} not found (give -I), and host code left out, " if absent else ""
         self.errors = [_error(found, sources) for found in _DIAGNOSTIC.finditer(output)]
         own = next((error for error in self.errors if error.location and error.location.text), None)
         if own and own is self.errors[0]:
             more = f" (and {len(self.errors) - 1} more)" if self.errors[1:] else ""
-            super().__init__(f"the compiler says: {own.problem}{more}", own.location)
+            super().__init__(f"{why}the compiler says: {own.problem}{more}", own.location)
         else:
             first = _DIAGNOSTIC.search(output)
             lines = output[first.start() if first else 0 :].strip().splitlines()[:_MOST_SHOWN]
-            super().__init__("the compiler says:\n" + "\n".join(line[:400] for line in lines))
+            super().__init__(f"{why}the compiler says:\n" + "\n".join(line[:400] for line in lines))
 
 
 def _error(found: re.Match[str], sources: Mapping[str, str]) -> LayoutError:
     line = int(found["line"] or found["gnu_line"])
     text = "".join(sources.get(found["file"], "").split("\n")[line - 1 : line])
     start = min(int(found["column"]) - 1, len(text)) if found["column"] else len(text) - len(text.lstrip())
-    return LayoutError(found["text"], Location(found["file"], line, start, len(text.rstrip()) - start, text))
+    file = os.path.normpath(found["file"]) if found["file"] not in sources else found["file"]
+    return LayoutError(found["text"], Location(file, line, start, len(text.rstrip()) - start, text))
 
 
 def nvidia_tool(name: str) -> str | None:
