@@ -15,7 +15,7 @@ from ..core.errors import MissingOption
 from ..core.wording import quoted
 
 _LONGEST_SHOWN = 120
-_MOST_LISTED = 40
+MOST_LISTED = 40
 
 
 def _names(symbol: str, position: int) -> list[str]:
@@ -136,7 +136,7 @@ def chosen(kernels: Sequence[Signature], wanted: str | None) -> Signature:
         raise MissingOption(problem, "kernel")
     names = [name for name, one in zip(choices(kernels), kernels, strict=True) if one in found or not found]
     problem = f"the text has {len(found)} kernels" if found else f"no kernel is called {quoted(wanted)}"
-    listed = (f"\n  {name}{_difference(kernels, name)}" for name in names[:_MOST_LISTED])
+    listed = (f"\n  {name}{_difference(kernels, name)}" for name in names[:MOST_LISTED])
     raise MissingOption(f"{problem}; choose one of{''.join(listed)}", "kernel", names)
 
 

@@ -36,5 +36,5 @@ def check_unit(request: CheckRequest, unit: Unit) -> CheckedKernel:
     reads_grid = "%nctaid" in entry.function.module.code
     launch = sources.launch(entry.parameters, entry.signature, reads_grid, lambda own: launch_of(own, entry))
     kernel = traced(request, entry, launch, sources.lines("PTX"))
-    kernel.sources = sources.texts(kernel)
+    kernel.sources, kernel.kernels = sources.texts(kernel), sources.choices
     return kernel

@@ -52,5 +52,5 @@ def check_unit(request: CheckRequest, unit: Unit) -> CheckedKernel:
     variables = [one for one in compiled.variables if one.kernel == entry.kernel.symbol]
     buffers = buffers_of(variables, entry.kernel.settings.get("group_segment_fixed_size", 0))
     kernel = traced(request, entry, launch, sources.lines(_LISTING), buffers)
-    kernel.sources = sources.texts(kernel)
+    kernel.sources, kernel.kernels = sources.texts(kernel), sources.choices
     return kernel

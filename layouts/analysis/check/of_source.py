@@ -7,12 +7,15 @@ from collections.abc import Callable, Sequence
 from dataclasses import replace
 from pathlib import Path
 
-from ...core.wording import all_of, shape_text
+from ...core.errors import MissingOption
+from ...core.wording import all_of, quoted, shape_text
 from ...tracing.compilers.host_code import declared_parameters, written_launch
 from ...tracing.compilers.sources import Compiled, Unit, read_sources
 from ...tracing.compilers.struct_fields import with_field_names
+from ...tracing.compilers.templates import kernel_templates
+from ...tracing.compilers.tools import CompileError
 from ...tracing.launch import Launch, Parameter, read_block, read_dims
-from ...tracing.symbols import Signature, matching, plain_name
+from ...tracing.symbols import MOST_LISTED, Signature, choices, matching, plain_name
 from .lines import Lines
 from .of_ptx import typed
 from .report import CheckedKernel
@@ -34,17 +37,78 @@ class Sources:
         compiler: Callable[[Unit], Compiled],
         kernels_of: Callable[[str], Sequence[Signature]],
     ) -> None:
-        self._request, self._unit, self._compiler = request, unit, compiler
-        wanted, is_instance = request.kernel, "<" in (request.kernel or "")
-        compiled = compiler(unit.with_instance(wanted) if wanted and is_instance else unit)
-        if wanted and not matching(kernels_of(compiled.listing), wanted):
-            if is_instance:  # Its arguments are spelled otherwise in its symbol, so its address tells it.
-                listing = self._with(f"\n__device__ void* tilescope_kernel = (void*)&{wanted};\n")
-                found = re.search(r"tilescope_kernel(?:\s*=|:\s*\.quad)\s*([\w$]+)", listing)
-                wanted = found[1] if found else wanted
-            elif re.search(rf"\b{re.escape(wanted)}\s*\(", compiled.preprocessed):  # Such as a static one.
-                compiled = compiler(unit.with_instance(wanted))
-        self.compiled, self.wanted = compiled, wanted
+        self._request, self._unit, self._compiler, self._kernels_of = request, unit, compiler, kernels_of
+        wanted = request.kernel
+        if wanted and "<" in wanted:
+            self._instantiate(wanted)
+            return
+        self.wanted = wanted
+        self._take(compiler(unit))
+        kernels, templates = self._kernels, self._templates
+        if len(matching(kernels, wanted) if wanted else kernels) == 1:
+            return
+        named = [one for one in templates if not wanted or f"::{one.name}".endswith(f"::{wanted}")]
+        if len(named) == 1 and (wanted or not kernels):
+            if named[0].required:
+                raise self._choose(f"{named[0].name} is a template")
+            self._instantiate(f"{named[0].name}<>")
+        elif wanted and matching(kernels, wanted):
+            return
+        elif wanted and re.search(
+            rf"\b{re.escape(wanted.rpartition('::')[2])}\s*\(", self.compiled.preprocessed
+        ):
+            self._instantiate(wanted)  # Such as a static one.
+        elif templates:
+            count = len(kernels) + len(templates)
+            raise self._choose(
+                f"no kernel is called {quoted(wanted)}" if wanted else f"the text has {count} kernels"
+            )
+
+    def _take(self, compiled: Compiled) -> None:
+        """`_templates` are those that have no instance."""
+        self.compiled, self._kernels = compiled, self._kernels_of(compiled.listing)
+        folders = {Path(folder).resolve() for folder in self._beside}
+        templates = kernel_templates(
+            compiled.preprocessed, lambda file: file in self._unit.files or Path(file).parent in folders
+        )
+        self._templates = [one for one in templates if not matching(self._kernels, one.name)]
+
+    def _instantiate(self, name: str) -> None:
+        try:
+            self._take(self._compiler(self._unit.with_instance(name)))
+        except CompileError as error:
+            place, lines = (
+                error.errors[0].location if error.errors else None,
+                self._request.text.count("\n") + 1,
+            )
+            if not place or place.file != self._request.name or place.line <= lines:
+                raise
+            self._take(self._compiler(self._unit))
+            raise self._choose(f"{quoted(name)} names no kernel ({error.errors[0].problem})") from None
+        self.wanted = name
+        if "<" not in name or matching(self._kernels, name):
+            return
+        if len(instances := matching(self._kernels, name.partition("<")[0])) == 1:
+            self.wanted = instances[0].symbol
+        else:  # Its arguments are spelled otherwise in its symbol, so its address tells it.
+            listing = self._with(f"\n__device__ void* tilescope_kernel = (void*)&{name};\n")
+            found = re.search(r"tilescope_kernel(?:\s*=|:\s*\.quad)\s*([\w$]+)", listing)
+            self.wanted = found[1] if found else name
+
+    @property
+    def choices(self) -> list[str]:
+        """What to type for each kernel."""
+        return [*choices(self._kernels), *(one.choice for one in self._templates)]
+
+    def _choose(self, problem: str) -> MissingOption:
+        listed = "".join(f"\n  {one}" for one in [*choices(self._kernels), *self._templates][:MOST_LISTED])
+        advice = f"choose one of{listed}" if listed else "name an instance of a template as in gemm<128, 64>"
+        return MissingOption(f"{problem}; {advice}", "kernel", self.choices)
+
+    @property
+    def _beside(self) -> Sequence[str]:
+        """The folder of the main file, if that is on disk."""
+        return self._request.include[:1] if Path(self._request.name).is_file() else ()
 
     def _with(self, ending: str) -> str:
         return self._compiler(replace(self._unit, ending=ending)).listing
@@ -53,7 +117,11 @@ class Sources:
         preprocessed = self.compiled.preprocessed
         declared = declared_parameters(preprocessed, plain_name(kernel.symbol), len(parameters))
         if declared:
-            parameters = [_renamed(one, *pair) for one, pair in zip(parameters, declared, strict=True)]
+            # A symbol's types have been applied already, and no typedef hides them.
+            pairs = zip(parameters, declared, strict=True)
+            parameters = [
+                _renamed(one if kernel.types else typed(one, text), name) for one, (name, text) in pairs
+            ]
         types = kernel.types or [text for _, text in declared or ()]
         if any(one.fields for one in parameters) and len(types) == len(parameters):
             return with_field_names(parameters, self._with, preprocessed, kernel, types)
@@ -85,21 +153,24 @@ class Sources:
         taken += [f"{name} = {defaults[name]}" for name in launch.defaulted]
         if taken:
             launch.notes.append(f"Taken from the launch in the source: {all_of(taken)}.")
+        if self._templates and not request.kernel:
+            others = all_of(one.choice for one in self._templates[:MOST_LISTED])
+            launch.notes.append(
+                f"Templates with no instance were not checked. Name one as the kernel: {others}."
+            )
         launch.notes += self.compiled.notes
         return launch
 
     def lines(self, listing: str) -> Lines:
-        beside = self._request.include[:1] if Path(self._request.name).is_file() else ()
-        return Lines(listing, [*self._unit.files, *(str(Path(folder, "any").resolve()) for folder in beside)])
+        beside = (str(Path(folder, "any").resolve()) for folder in self._beside)
+        return Lines(listing, [*self._unit.files, *beside])
 
     def texts(self, kernel: CheckedKernel) -> dict[str, str]:
         """The given files, and each other file that the compiler read and the report points into."""
         return dict(self._unit.files) | read_sources(set(kernel.files) - set(self._unit.files))
 
 
-def _renamed(parameter: Parameter, name: str, declared: str) -> Parameter:
+def _renamed(parameter: Parameter, name: str) -> Parameter:
     name = name or parameter.name
     fields = tuple(one._replace(name=one.name.replace(parameter.name, name, 1)) for one in parameter.fields)
-    return typed(parameter, declared)._replace(
-        name=name, fields=fields, aliases=(parameter.name, *parameter.aliases)
-    )
+    return parameter._replace(name=name, fields=fields, aliases=(parameter.name, *parameter.aliases))
