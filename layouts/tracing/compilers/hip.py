@@ -17,6 +17,7 @@ HEADERS = Path(__file__).resolve().with_name("hip_headers")
 CLANGS = ("clang-23", "clang-22", "clang-21", "clang-20", "amdclang", "clang")
 _DEVICE_ONLY = ("-x", "hip", "--cuda-device-only", "-w", "-fno-crash-diagnostics")
 _WITH_LINES = ("-gline-tables-only", "-fdebug-compilation-dir=.")  # So that clang leaves paths whole.
+_KEEP_A_LINE = "-pick-merged-source-locations"  # Else an instruction that joins two lines' work has neither.
 _NEEDS_RUNTIME = re.compile(r"\b(threadIdx|blockIdx|__syncthreads)\b|<<<")
 _RELATIVE_FILE = re.compile(r'(\.file\s+\d+\s+")([^"/][^"]*)(?="\s+"[^"/])')
 _RUNTIME = "hip/hip_runtime.h"
@@ -55,7 +56,10 @@ def unit_for(files: Mapping[str, str], arch: Arch, define: Mapping[str, str], in
 def _attempt(command: list[str], source: Path, folder: str | Path) -> Compiled | str:
     listing, preprocessed = (source.parents[1] / name for name in ("unit.s", "unit.ii"))
     command = [*command, *_DEVICE_ONLY, str(source)]
-    passed, printed = run_tool([*command, "-S", *_WITH_LINES, *PRINTING, "-o", listing], folder)
+    to_assembly = [*command, "-S", *_WITH_LINES, *PRINTING, "-o", str(listing)]
+    passed, printed = run_tool([*to_assembly, "-mllvm", _KEEP_A_LINE], folder)
+    if not passed and _KEEP_A_LINE in printed:  # An older LLVM does not know it.
+        passed, printed = run_tool(to_assembly, folder)
     if not passed:
         return re.sub(r"(?s)(; )?\*\*\* IR Dump.*\n![^\n]*\n", "", printed)
     passed, output = run_tool([*command, "-E", "-o", preprocessed], folder)
