@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 from collections.abc import Callable
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import Any, TypeVar
 
 import numpy as np
@@ -15,6 +16,7 @@ from ..cells import REGION_BITS, UNKNOWN, Value
 from ..launch import NO_GRID
 from ..machine import Machine, Unread
 from ..trace import Place
+from .generic_pointers import shared_pointers
 
 T = TypeVar("T")
 
@@ -30,6 +32,10 @@ class Call:
     addresses: dict[tuple[Scope, str], int] = field(default_factory=dict)  # Of variables on the stack.
     pcs: list[int] = field(default_factory=list)  # Of each statement, and last of the end.
     caller: Call | None = None
+
+    @cached_property
+    def shared_pointers(self) -> set[str]:
+        return shared_pointers(self.function)
 
 
 class Block:

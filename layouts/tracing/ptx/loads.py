@@ -49,6 +49,12 @@ def _stated_space(one: Instruction) -> AnySpace | None:
     return _SPACES.get(one.one_of(*_SPACES))
 
 
+def _evident_space(one: Instruction) -> AnySpace | None:
+    """The stated one, or the one that a generic pointer was made from."""
+    bases = (re.split(r"[\s+\]-]", text[1:].lstrip())[0] for text in one.operands if text.startswith("["))
+    return _stated_space(one) or (None if one.call.shared_pointers.isdisjoint(bases) else "shared")
+
+
 def access_of(one: Instruction) -> tuple[AnySpace | None, bool, int] | None:
     """What a load or a store accesses (None if its address is generic), whether it loads, and its width."""
     if one.name in ("ldmatrix", "stmatrix"):
@@ -56,11 +62,11 @@ def access_of(one: Instruction) -> tuple[AnySpace | None, bool, int] | None:
     if one.name == "cp" and one.one_of("ca", "cg"):
         return "shared", False, next((size for size in (4, 8) if one.operands[2:3] == [str(size)]), 16)
     if one.name == "wmma" and one.one_of("load", "store"):
-        return _stated_space(one), "load" in one.words, 4
+        return _evident_space(one), "load" in one.words, 4
     if one.name not in ("ld", "ldu", "st", "atom", "red") or not one.types:
         return None
     is_parameter = any(word.startswith("param") for word in one.words)
-    return "local" if is_parameter else _stated_space(one), one.name[:2] == "ld", _width(one)
+    return "local" if is_parameter else _evident_space(one), one.name[:2] == "ld", _width(one)
 
 
 def shared_offset(machine: Machine, address: Value) -> Value:
@@ -95,7 +101,7 @@ def _by_space(
             return
         bits = value.known_in(active)
         if bits is None:
-            yield None, value, active
+            yield _evident_space(one), value, active
         elif is_parameter:
             yield "constant" if bits[active.argmax()] >= FIRST_TAG else "local", value, active
         else:
