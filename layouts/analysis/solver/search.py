@@ -200,8 +200,12 @@ def fixes_for(accesses: Sequence[Access], in_use: bool = True) -> Fixes:
     if current and fastest_axis(current) == 0:
         orders.reverse()
     fixes = _best(orders, counter, tile, current)
-    # A plain tile that one access cannot use says nothing of how wide the others may be.
-    if not fixes and len(orders) > 1:
+    # A plain tile that one access cannot use says nothing of how wide the others may be. But ldmatrix and
+    # stmatrix can use it with .trans, which the error offers, and that narrows nothing.
+    if not fixes and not any(
+        isinstance(one, Unfit) and "matrix" in access.instruction
+        for access, one in zip(accesses, counter.count(orders[0].memory()), strict=True)
+    ):
         fixes = _best(orders[::-1], counter, tile, current)
     if not fixes:
         unfit = (
