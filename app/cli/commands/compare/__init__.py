@@ -108,7 +108,12 @@ def _pair(sides: Mapping[str, Texts], given: Given, output: Output) -> str:
         a, b = read_pair(sides, given)
     chained = chain(a, b) if given["chain"] else None
     comparison = chained.direct if chained else compare(a, b)
-    fixes = _solved(comparison, given) if given["solve"] and comparison.kind == "shared" else ()
+    try:
+        fixes = _solved(comparison, given) if given["solve"] and comparison.kind == "shared" else ()
+    except LayoutError:
+        if not given["as_json"]:  # The verdict holds without a memory.
+            click.echo("\n".join(comparison_lines(comparison, given["moves"])))
+        raise
     output.save(chained or comparison, view=given["view"], mark=None if chained else "furthest")
     remarks = Remarks.of(a, b, Remarks(notes=comparison.notes))
     if given["as_json"]:
