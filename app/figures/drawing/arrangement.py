@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Mapping, Sequence
+from functools import cached_property
 from typing import NamedTuple
 
 from ..figure import Figure, Grid, Panel
@@ -146,6 +147,7 @@ class Arrangement:
         area = sum(self._widths(bodies, 1)) * sum(heights)
         return area <= _LARGEST_AREA or len(self._parts) == 1 or self._labels != "auto"
 
+    @cached_property
     def _fitted(self) -> tuple[Sizes, float, float]:
         """The panels' sizes with as many labels as stay legible, and the factors that fit them in."""
         last = max((len(part.sizes) for part in self._parts.values()), default=1) - 1
@@ -164,7 +166,7 @@ class Arrangement:
     @property
     def natural_size(self) -> tuple[float, float]:
         """The width with titles and ticks, and the height of the cells alone."""
-        bodies, *_ = self._fitted()
+        bodies, *_ = self._fitted
         heights = self._heights({name: body[1] for name, body in bodies.items()})
         return self._length(self._widths(bodies, 1)), self._length(heights)
 
@@ -177,14 +179,14 @@ class Arrangement:
         least = self._length(self._widths(self._bodies(0), 0))
         if margins > _MOST_MARGIN * self._room or least > self._room:
             return True
-        bodies, across, _ = self._fitted()
+        bodies, across, _ = self._fitted
         fine = (bodies[name][0] * across < _FINEST * part.columns for name, part in self._parts.items())
         return len(self._left) > 1 and not self._is_product and any(fine)
 
     @property
     def is_labelled(self) -> bool:
         """Whether each grid that has labels has room for those of its cells or runs."""
-        bodies, across, down = self._fitted()
+        bodies, across, down = self._fitted
         return all(
             part.classes.size
             and part.labelling(
@@ -207,7 +209,7 @@ class Arrangement:
         return grids.draw_grid(part, size[0] / max(part.columns, 1), size[1] / max(part.rows, 1), theme, lit)
 
     def draw(self, theme: Theme, lit: Mapping[str, cells.Lit]) -> Arranged:
-        bodies, across, down = self._fitted()
+        bodies, across, down = self._fitted
         widths, pitch = self._widths(bodies, across), round(self._title_size * 1.3)
         above, titles, sizes = [0.0] * self._rows, {}, Sizes()
         for name, (panel, row, column, _, columns) in self._places.items():

@@ -76,7 +76,7 @@ def redrawn(data):
         state = extract(data)
         page = visitor.visit(state["page"], state).page
         assert not visitor.complaints
-        return [drawing(render(build(), "svg")) for build in page.exports().values()]
+        return (drawing(render(build(), "svg")) for build in page.exports().values())
 
 
 # Each command's arguments. A pair is a file's ending and its text.
