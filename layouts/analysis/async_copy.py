@@ -8,6 +8,7 @@ from __future__ import annotations
 from abc import ABC, abstractmethod
 from dataclasses import dataclass
 from functools import cached_property
+from typing import ClassVar
 
 import numpy as np
 from numpy.typing import NDArray
@@ -78,6 +79,7 @@ class AsyncCopy(Traffic, ABC):
     """`sources` has the global byte address that each of `addresses` is copied from."""
 
     sources: Longs
+    why_floor: ClassVar[str]
 
     @cached_property
     def sectors(self) -> int:
@@ -108,6 +110,8 @@ class AsyncCopy(Traffic, ABC):
 class CachedCopy(AsyncCopy):
     """cp.async.ca reads the L1 cache and writes shared memory, so lanes can meet in the banks of either."""
 
+    why_floor = "has lanes that meet in the banks of the L1 cache"
+
     @cached_property
     def costs(self) -> Longs:
         groups = np.array(self.rule.phases)
@@ -135,6 +139,8 @@ class CachedCopy(AsyncCopy):
 
 class BypassingCopy(AsyncCopy):
     """cp.async.cg has no fixed phases. The addresses decide them, and each takes one wavefront."""
+
+    why_floor = "takes a wavefront for each 128-byte line of global memory that an instruction touches"
 
     @cached_property
     def _together(self) -> Pairs:

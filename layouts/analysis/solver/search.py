@@ -310,13 +310,9 @@ def _finding(best: Fix, tried: int) -> str:
     )
     for copy in (access.traffic for access in best.accesses):
         if isinstance(copy, AsyncCopy) and copy.floor > copy.ideal:
-            if copy.rule.bypasses_l1:
-                why = "takes a wavefront for each 128-byte line of global memory that an instruction touches"
-            else:
-                why = "has lanes that meet in the banks of the L1 cache"
             return (
-                f"No memory is conflict-free: {copy.rule.name} {why}, which makes {copy.floor:,} at least. "
-                f"{reached} Only another pitch, layout or shape can change that."
+                f"No memory is conflict-free: {copy.rule.name} {copy.why_floor}, which makes {copy.floor:,} "
+                f"at least. {reached} Only another pitch, layout or shape can change that."
             )
     plain = [access for access in best.accesses if not access.plan.op.is_async]
     vector = 1 << kept_bits(best.accesses)
