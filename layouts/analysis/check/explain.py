@@ -20,7 +20,7 @@ from .joining import Joined, Widths, joined
 from .lines import Lines, short_place
 from .misplacement import output_problems
 from .operands import operand_problems
-from .remedies import remedy
+from .remedies import Remedies
 from .report import CheckedKernel, LineAccess, LineProduct, Operand, Part, Problem
 from .tensor_memory import traced_plan
 from .tiles import Moves, TileFinder, first_elements
@@ -55,8 +55,9 @@ def explain(
     elif words.endswith(UNRECOGNISED) and not problems:
         words += " That is no fault: only those three are recognised."
     misread = {problem.mismatch.tensor for problem in problems if problem.mismatch}
+    remedies = Remedies(trace, wide.transfers, finder)
     for tile in tiles:
-        tile.solve = partial(remedy, tile, finder, trace.arch.name, tile.window.tensor in misread)
+        tile.solve = partial(remedies.of, tile, tile.window.tensor in misread)
     plan, plan_notes = traced_plan(trace, lines)
     uncounted = (one for one in accesses if one.doubt and one.lane_bytes)
     warnings = [f"{lines.name(remark.site)}: {remark.text}" for remark in trace.unread]

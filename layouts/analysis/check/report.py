@@ -63,19 +63,19 @@ class Window(NamedTuple):
 
 
 class TileFix(NamedTuple):
-    """Another memory for a tile. The counts are for one pass of each of its accesses."""
+    """Another memory for a tile."""
 
     memory: Memory
     code: str  # The offset in elements, as C in `row` and `col`. Where types gave it, CK or CuTe.
     before: int
     wavefronts: int
     ways: int
+    in_block: bool = False  # The counts are for all that the block ran; else for one pass of each access.
 
     def __str__(self) -> str:
         state = "no conflict" if self.ways <= 1 else f"{self.ways}-way at worst"
-        return (
-            f"{self.memory.name}: {state}, {self.wavefronts:,} wavefronts a tile, down from {self.before:,}"
-        )
+        counts = f"{self.wavefronts:,} wavefronts {'in this block' if self.in_block else 'a tile'}"
+        return f"{self.memory.name}: {state}, {counts}, down from {self.before:,}"
 
 
 class Remedy(NamedTuple):

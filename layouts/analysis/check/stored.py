@@ -234,8 +234,9 @@ class _Reader:
 
     def _tile(self, table: Table) -> Tile:
         def fix(own: Table) -> TileFix:
-            numbers = (stored.integer(own[name]) for name in ("before", "wavefronts", "ways"))
-            return TileFix(self._memories[count(own["memory"])], stored.text(own["code"]), *numbers)
+            before, after, ways = (stored.integer(own[name]) for name in ("before", "wavefronts", "ways"))
+            memory, in_block = self._memories[count(own["memory"])], own.get("in_block") is True
+            return TileFix(memory, stored.text(own["code"]), before, after, ways, in_block)
 
         remedy = Remedy(tuple(_each(table, "fixes", fix)), stored.text(table["finding"]))
         window, memory = _read_window(table["window"]), _item(self._memories, table["memory"])

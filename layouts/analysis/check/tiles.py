@@ -7,8 +7,8 @@ else that the stores of those elements brought.
 from __future__ import annotations
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field
-from functools import cached_property
+from dataclasses import dataclass, field, replace
+from functools import cache, cached_property
 from typing import Any
 
 import numpy as np
@@ -118,6 +118,7 @@ class TileFinder:
         self._shared = [moves for moves in self._every if moves.transfers[0].space == "shared"]
         self._loose = [moves for moves in every if moves.transfers[0].space == "shared"]
         self._fillings: list[tuple[_Filling, Tile]] = []
+        self._buffer = cache(self._buffer_at)
         self.tiles: list[Tile] = []
 
     def find(self) -> list[Tile]:
@@ -136,25 +137,25 @@ class TileFinder:
                 self._place_global(moves)
         return self.tiles
 
-    def uses(self, tile: Tile) -> list[tuple[Moves, Layout | None]]:
-        """Every access that another memory for a tile would change, with its layout over the tile's places.
+    def start_of(self, tile: Tile) -> int:
+        return int(self._first_filling(tile).addresses[0])
 
-        A kernel that works in place goes on using those places when they hold other values.
-        """
-        is_alone = sum(other.buffer == tile.buffer for other in self.tiles) == 1
-        fillings, found = [filling for filling, own in self._fillings if own is tile], []
+    def in_buffer(self, tile: Tile) -> list[Moves]:
+        """Every access of a tile's buffer, whatever it moves, with only its transfers there."""
+        found = []
         for moves in self._loose:
-            if moves.part.tile is tile or (moves.part.tile is None and is_alone):
-                is_assumed = bool(moves.transfers[0].assumed)  # It counts as a plain access of its addresses.
-                is_plain = (is_assumed or moves.part.op in ("ld", "st")) and moves.part.wavefronts is not None
-                layouts = (self._by_address(moves, filling) for filling in fillings if is_plain)
-                layout = next(filter(None, layouts), None if is_assumed else moves.part.layout)
-                found += [(moves, layout)] if layout or moves.part.tile else []
+            own = [n for n, (at, _) in enumerate(moves.firsts) if at >= 0 and self._buffer(at) == tile.buffer]
+            transfers, firsts = [moves.transfers[n] for n in own], [moves.firsts[n] for n in own]
+            found += [replace(moves, transfers=transfers, firsts=firsts)] if own else []
         return found
 
-    def _by_address(self, moves: Moves, filling: _Filling) -> Layout | None:
+    def _first_filling(self, tile: Tile) -> _Filling:
+        return next(filling for filling, own in self._fillings if own is tile)
+
+    def by_address(self, tile: Tile, transfers: Sequence[Transfer]) -> Layout | None:
+        """A layout over the tile's places. A kernel that works in place uses them for other values too."""
+        filling, transfers = self._first_filling(tile), transfers[:_MOST_TRANSFERS]
         size, lanes = find_dtype(filling.dtype).size_bytes, self._flow.trace.lanes
-        transfers = list({one.addresses.tobytes(): one for one in moves.transfers}.values())[:_MOST_TRANSFERS]
         if not filling.window or transfers[0].cells.shape[1] % size:
             return None
         first = np.stack([one.addresses for one in transfers])[..., None]
@@ -166,7 +167,7 @@ class TileFinder:
         found = layout_of(filling.tensor, filling.window, runs, warps, dtype=filling.dtype)
         return found[0] if found else None
 
-    def _buffer(self, address: int) -> str:
+    def _buffer_at(self, address: int) -> str:
         name = next((one.name for one in reversed(self._flow.trace.buffers) if one.start <= address), "")
         return self._names.get(name, name) or "shared memory"
 

@@ -42,7 +42,9 @@ def _tile(kernel: CheckedKernel, tile: Tile) -> Iterator[str]:
         yield styled(f"    {text}", dim=True)
     for fix in tile.fixes[:2]:
         yield styled(f"    fix: {textwrap.indent(fix.code, ' ' * 9).lstrip()}", fg="green")
-        yield printable(f"         {fix}")
+        size = fix.memory.elements_reserved
+        grows = tile.memory and size > tile.memory.elements_reserved
+        yield printable(f"         {fix}" + (f"; it needs room for {size:,} elements" if grows else ""))
     if tile.remedy.finding:
         yield wrapped(tile.remedy.finding, "    ")
 
