@@ -176,7 +176,7 @@ class Machine:
         if space == "local" and (low < 0 or high + size > LocalMemory.MOST_BYTES):
             raise Unread(f"it is outside the {LocalMemory.MOST_BYTES:,} bytes of stack that are followed")
         if space in ("global", "constant") and not (self.launch.maps(low) and self.launch.maps(high)):
-            raise Unread("its address lies in none of the kernel's arguments; is one of them wrong?")
+            raise Unread("its address lies in none of the kernel's arguments, so one of them may be wrong")
 
     def record(self, space: AnySpace, is_load: bool, op: str, at: Longs, cells: Longs, **facts: Any) -> None:
         if space == "shared" or space == "global":
