@@ -23,6 +23,10 @@ from .tiles import Moves, TileFinder
 
 BY_TENSOR_CORE = "A tensor core reads this tile through a descriptor, which fixes its memory."
 _ONLY_GLOBAL = "That cost comes from the global addresses, so only another pitch, layout or shape changes it."
+_WHY_OUTSIDE = (
+    "as for a halo or for zeros past a tensor's edge, so it is not solved. "
+    "Check a block whose tile lies wholly inside the tensor."
+)
 _MOST_FIXES = 3
 
 
@@ -72,16 +76,13 @@ class Remedies:
             )
         replay = Replay(self._trace, uses, tile.memory, self._finder.start_of(tile))
         if replay.strays.size:
-            return Remedy(
-                finding=f"Its accesses also use {plural(replay.strays.size, 'byte')} outside this tile, as for "
-                "a halo or for zeros past a tensor's edge, so it is not solved. Check a block whose tile lies "
-                "wholly inside the tensor."
-            )
+            outside = plural(replay.strays.size, "byte")
+            return Remedy(finding=f"Its accesses also use {outside} outside it, {_WHY_OUTSIDE}")
         wanted: dict[object, Access] = {}
-        for moves in (moves for moves in uses if moves not in by_hardware):
-            if (access := self._access(tile, moves, replay)) is None:
-                return Remedy(finding=f"The solver cannot plan the {moves.name}, so it is not solved.")
-            wanted[access.instruction, moves.part.lane_bytes, access.layout.coords.tobytes()] = access
+        for alike in _alike([moves for moves in uses if moves not in by_hardware]):
+            if (access := self._access(tile, alike, replay)) is None:
+                return Remedy(finding=f"The solver cannot plan the {alike[0].name}, so it is not solved.")
+            wanted[access.instruction, alike[0].part.lane_bytes, access.layout.coords.tobytes()] = access
         fixes, finding = solved(
             list(wanted.values()), self._trace.arch.name, bool(by_hardware), replayed=replay.cost
         )
@@ -94,12 +95,12 @@ class Remedies:
             )
         return Remedy(fixes, " ".join(filter(None, said)))
 
-    def _access(self, tile: Tile, moves: Moves, replay: Replay) -> Access | None:
+    def _access(self, tile: Tile, alike: Sequence[Moves], replay: Replay) -> Access | None:
         assert tile.memory
+        moves = alike[0]
         part, first = moves.part, moves.transfers[0]
-        # An assumed one counts as a plain access of its addresses.
-        if (first.assumed or part.op in ("ld", "st")) and part.wavefronts is not None:
-            layout = self._finder.by_address(tile, replay.in_first_stage(moves))
+        if _is_plain(moves):
+            layout = self._finder.by_address(tile, replay.in_first_stage(alike))
         else:
             layout = part.layout if part.tile is tile and not first.assumed else None
         if layout is None or not part.op:
@@ -117,6 +118,21 @@ class Remedies:
             arch=self._trace.arch.name,
             matrix=GlobalMatrix(moves.tensor.shape[-1]) if is_copy(op) and moves.tensor else DEFAULT_MATRIX,
         )
+
+
+def _is_plain(moves: Moves) -> bool:
+    """An assumed count is that of a plain access of the same addresses."""
+    is_ld_or_st = bool(moves.transfers[0].assumed) or moves.part.op in ("ld", "st")
+    return is_ld_or_st and moves.part.wavefronts is not None
+
+
+def _alike(every: Sequence[Moves]) -> list[list[Moves]]:
+    """Plain accesses of one form are one access to the solver, which takes only a few."""
+    found: dict[object, list[Moves]] = {}
+    for moves in every:
+        form = moves.part.op, moves.part.lane_bytes, moves.transfers[0].is_load
+        found.setdefault(form if _is_plain(moves) else moves, []).append(moves)
+    return list(found.values())
 
 
 def _has_conflict(every: Sequence[Moves]) -> bool:

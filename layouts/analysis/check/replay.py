@@ -54,7 +54,7 @@ def families(every: Sequence[Moves], in_order: Sequence[Transfer]) -> list[list[
         sources, own = family[sources[sources >= 0]], family[numbers[one]]
         if (sources != own).any():
             family[np.isin(family, sources)] = own
-    return [[every[number] for number in np.flatnonzero(family == own)] for own in np.unique(family)]
+    return [[every[number] for number in np.flatnonzero(family == own).tolist()] for own in np.unique(family)]
 
 
 class Replay:
@@ -89,9 +89,9 @@ class Replay:
         table[np.add.outer(self.starts, self._pattern)] = np.add.outer(starts, pattern)
         return table
 
-    def in_first_stage(self, moves: Moves) -> list[Transfer]:
+    def in_first_stage(self, every: Sequence[Moves]) -> list[Transfer]:
         table = self._table([self.starts[0]] * len(self.starts), self._pattern)
-        distinct = {one.addresses.tobytes(): one for one in moves.transfers}.values()
+        distinct = {one.addresses.tobytes(): one for moves in every for one in moves.transfers}.values()
         return [replace(one, addresses=table[one.addresses]) for one in distinct]
 
     def cost(self, memory: Memory | None = None) -> Cost | None:
