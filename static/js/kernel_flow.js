@@ -4,6 +4,8 @@ import { press } from "./acts.js";
 import { h } from "./dom.js";
 
 const SVG = "http://www.w3.org/2000/svg";
+const MOST_FULL_CARDS = 4;
+const HEADING = 22; // Pixels from the top of the way to its first card.
 
 function thumbnail({ columns, palette, cells }, spot) {
   const numbers = new Uint16Array(Uint8Array.from(atob(cells), (letter) => letter.charCodeAt(0)).buffer);
@@ -66,15 +68,17 @@ export function render({ model, el }) {
     const focused = el.querySelector("button:focus")?.name;
     flow = model.flow ? JSON.parse(model.flow) : null;
     problems.replaceChildren(...(flow?.problems ?? []).map((one) => problem(one, choose)));
-    const column = ([heading, stages]) => h("section", {}, h("h3", {}, heading), h("div", {}, ...stages.map((stage) => card(stage, flow, choose))));
+    const isLong = Boolean(flow?.columns.some(([, stages]) => stages.length > MOST_FULL_CARDS));
+    way.classList.toggle("long", isLong);
+    const column = ([heading, stages]) => h("section", {}, h("h3", {}, isLong && stages.length > 1 ? `${heading} (${stages.length})` : heading), h("div", {}, ...stages.map((stage) => card(stage, flow, choose))));
     columns.replaceChildren(wires, ...(flow?.columns ?? []).map(column));
     columns.classList.toggle("many", flow?.columns.length > 5);
     named(focused)?.focus({ preventScroll: true });
     wire();
-    for (const box of [problems, way]) {
+    for (const [box, above] of [[problems, 0], [way, HEADING]]) {
       const chosen = box.querySelector("[aria-pressed=true]")?.getBoundingClientRect();
       const frame = box.getBoundingClientRect();
-      if (chosen && (chosen.top < frame.top || chosen.bottom > frame.bottom)) box.scrollTop += chosen.top - frame.top - 24;
+      if (chosen && (chosen.top < frame.top + above || chosen.bottom > frame.bottom)) box.scrollTop += chosen.top - frame.top - HEADING;
     }
   }
 
