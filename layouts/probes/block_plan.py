@@ -163,5 +163,6 @@ def add_results(kernel: CheckedKernel, planned: Confirmation, report: Report) ->
     statuses = {result.name: result.status for result in report.results}
     for access in set(planned.timed.values()):
         if all(statuses.get(name) == PASSED for name, own in planned.timed.items() if own is access):
-            _, mark, rest = access.evidence.partition(";")
-            access.evidence = f"{Level.MEASURED} on {card}, by timing the traced addresses{mark}{rest}"
+            for one in (access, *access.calls):
+                _, mark, rest = one.evidence.partition(";")
+                one.evidence = f"{Level.MEASURED} on {card}, by timing the traced addresses{mark}{rest}"

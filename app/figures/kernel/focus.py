@@ -127,5 +127,5 @@ class Focus:
         return self.state.view if self.state.view in self.views else next(iter(self.views), "")
 
     def place(self, word: str = "line") -> str:
-        where = self.problem or (self.stage and self.stage.where)
-        return self.stages.place(where.file, where.line, word) if where else ""
+        one = self.problem or self.stage
+        return self.stages.called(one, word) if one else ""

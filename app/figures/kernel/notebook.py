@@ -30,15 +30,15 @@ def _rows(stages: Stages) -> list[tuple[str, ...]]:
     """Each begins with its mark."""
     found: list[tuple[str, ...]] = []
     for stage in stages.all:
-        if where := stage.where:
+        if stage.where:
             cost = stage.access.cost if stage.access else stage.badge
-            found.append((stage.mark, stages.place(where.file, where.line), stage.action, cost))
+            found.append((stage.mark, stages.called(stage), stage.action, cost))
     return found
 
 
 def bundle(kernel: CheckedKernel, svg: Callable[[Figure], bytes]) -> dict[str, Any]:
     stages = Stages(kernel)
-    said = [f"{stages.place(one.file, one.line)}: {one.text}" for one in kernel.problems]
+    said = [f"{stages.called(one)}: {one.text}" for one in kernel.problems]
     said += [f"Fix for {tile}: {tile.fixes[0].code} ({tile.fixes[0]})" for tile in kernel.tiles if tile.fixes]
     said += [f"Warning: {text}" for text in kernel.warnings] + kernel.notes
     rows = _rows(stages)

@@ -24,7 +24,9 @@ def card(stages: Stages, stage: Stage) -> tuple[str, str, str]:
     """Its place, its instruction and its cost, each in a few characters."""
     where, tmem = stage.where, stages.kernel.tmem
     if where:
-        return f"line {where.line}", short_name(where.instruction), stage.badge
+        calling = ", ".join(str(line) for _, line in stage.callers)
+        own = f"line {where.line}" if where.line else "no line"
+        return f"from {calling}" if calling else own, short_name(where.instruction), stage.badge
     if tmem and stage.key == "tmem":
         columns = f"{tmem.columns} of {tmem.capacity} columns"
         return plural(len(tmem.placed), "buffer"), columns, "fits" if tmem.fits else "does not fit"
@@ -70,7 +72,7 @@ def _chart(stages: Stages) -> Chart:
 def table(stages: Stages) -> Table:
     rows: list[Row] = [
         (
-            stages.place(one.file, one.line),
+            stages.called(stage),
             *(one.space, one.direction, one.instruction, stage.tensor),
             *(getattr(one, name) for name in _COUNTS),
         )
@@ -84,7 +86,7 @@ def flow(stages: Stages) -> Figure:
     kernel = stages.kernel
     block = f", a block of {shape_text(kernel.block)}" if kernel.block else ""
     marks = {stage.mark for stage in stages.all}
-    problems = (f"{stages.place(one.file, one.line, 'Line')}: {one.text}" for one in kernel.problems[:4])
+    problems = (f"{stages.called(one, 'Line')}: {one.text}" for one in kernel.problems[:4])
     return Figure(
         f"{kernel.name} on {kernel.arch}{block}",
         _chart(stages),

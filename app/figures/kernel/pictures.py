@@ -240,7 +240,7 @@ def element(focus: Focus) -> Picture:
     grids: list[Grid] = []
     windows, caption = {}, []
     for stage, stop in focus.stops[:_MOST_STOPS]:
-        place = focus.stages.place(stop.where.file, stop.where.line, "Line")
+        place = focus.stages.called(stage, "Line")
         caption.append(f"{place}, {stage.action}: {stop_words(focus, stop)}.")
         name, title = f"stage{len(grids) + 1}", f"{place}: {stage.action}"
         view, at = close_up(stop.view, stop.at)  # type: ignore[type-var]

@@ -10,6 +10,7 @@ from functools import cached_property
 from itertools import groupby, pairwise, product
 from typing import Literal
 
+from ....layouts.analysis.check.lines import short_place
 from ....layouts.analysis.check.report import CheckedKernel, LineAccess, LineProduct, Operand, Part, Problem
 from ....layouts.core.wording import plural
 from ..mnemonics import short_name
@@ -36,13 +37,14 @@ _HEADINGS = ("From global", *_SHARED, "MMA", "Tensor memory", *_SHARED, "To glob
 
 @dataclass(frozen=True, eq=False)
 class Stage:
-    """One line's work on one tensor. With no `where`, it is the SIMT product or tensor memory."""
+    """One call of a line, on one tensor. With no `where`, it is the SIMT product or tensor memory."""
 
     key: str  # It names the same stage after an edit has moved the lines.
     column: Column
     tensor: str = ""
     where: LineAccess | LineProduct | None = None
     problems: tuple[Problem, ...] = ()
+    callers: tuple[tuple[str, int], ...] = ()  # Those that tell it from other calls of its line.
 
     @property
     def access(self) -> LineAccess | None:
@@ -123,16 +125,18 @@ class Stages:
         return Column.FROM_SHARED if is_load else Column.TO_SHARED
 
     def _problems(self, where: LineAccess | LineProduct, tensor: str) -> tuple[Problem, ...]:
-        """Those of its line, unless they are about another tensor that the line moves."""
+        """Those of its line, unless they are about another call of it or another tensor that it moves."""
         place = where.file, where.line
-        moved = {
-            name for one in self.kernel.accesses if (one.file, one.line) == place for name in one.tensors
-        }
+        own = [one for one in self.kernel.accesses if (one.file, one.line) == place]
+        others = {call.callers for one in own for call in one.calls}
+        others -= {where.callers} if isinstance(where, LineAccess) else others
+        moved = {name for one in own for name in one.tensors}
         return tuple(
             one
             for one in self.kernel.problems
             if (one.file, one.line) == place
             and one not in self._of_tensor_memory
+            and one.callers not in others
             and not (tensor and one.mismatch and one.mismatch.tensor in moved - {tensor})
         )
 
@@ -145,9 +149,11 @@ class Stages:
             return Stage(key, column, tensor, where, self._problems(where, tensor))
 
         for access in kernel.accesses:
-            for tensor in dict.fromkeys(part.tensor for part in access.parts):
-                parts = tuple(part for part in access.parts if part.tensor == tensor)
-                yield stage(self._column(access, tensor), tensor, replace(access, parts=parts))
+            for share in access.apart():
+                callers = () if access.declared else access.telling_callers(share)
+                for tensor in dict.fromkeys(part.tensor for part in share.parts):
+                    own = replace(share, parts=tuple(part for part in share.parts if part.tensor == tensor))
+                    yield replace(stage(self._column(access, tensor), tensor, own), callers=callers)
         yield from (stage(Column.PRODUCT, "", mma) for mma in kernel.products)
         if kernel.computes == "product" and not kernel.products:
             yield Stage("multiply", Column.PRODUCT)
@@ -205,7 +211,18 @@ class Stages:
 
     def place(self, file: str, line: int, word: str = "line") -> str:
         """Such as 'line 17', or 'gemm.cu:17' if the report has several files."""
-        return f"{file.rpartition('/')[2]}:{line}" if file and self._has_several_files else f"{word} {line}"
+        if file and self._has_several_files:
+            return short_place(file, line)
+        return f"{word} {line}" if line else f"{word} unknown"
+
+    def called(self, one: Stage | Problem, word: str = "line") -> str:
+        """Such as 'line 5, from line 12'."""
+        where = one.where if isinstance(one, Stage) else one
+        if where is None:
+            return ""
+        callers = one.callers if isinstance(one, Stage) else one.callers[:1]
+        places = (self.place(*at) if at[0] == where.file else short_place(*at) for at in callers)
+        return ", from ".join([self.place(where.file, where.line, word), *places])
 
 
 def lines_of(stage: Stage) -> list[tuple[str, int]]:

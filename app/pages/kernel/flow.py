@@ -75,7 +75,7 @@ def _card(focus: Focus, stage: Stage, stop: Stop | None) -> dict[str, Any]:
     place, name, badge = card(focus.stages, stage)
     tensors = focus.stages.tensors
     where, cost = stage.where, stage.access.cost if stage.access else ""
-    said = [focus.stages.place(where.file, where.line), stage.action, cost] if where else [place, name]
+    said = [focus.stages.called(stage), stage.action, cost] if where else [place, name]
     return {
         "key": stage.key,
         "tensor": stage.tensor,
@@ -97,7 +97,7 @@ def flow(focus: Focus) -> dict[str, Any]:
     problems = [
         {
             "key": problem_key(number),
-            "place": stages.place(one.file, one.line, "Line"),
+            "place": stages.called(one, "Line"),
             "text": one.text,
             "chosen": one is focus.problem,
         }

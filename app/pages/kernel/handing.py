@@ -61,7 +61,7 @@ def _neighbour(focus: Focus, view: View) -> tuple[Stage, View] | None:
 def _compare(focus: Focus, *sides: tuple[Stage, View]) -> CompareState:
     ordered = sorted(sides, key=lambda side: side[0].column)
     a, b = (layout_query(view.layout) for _, view in ordered if view.layout)
-    first, second = (focus.stages.place(one.where.file, one.where.line) for one, _ in ordered if one.where)
+    first, second = (focus.stages.called(one) for one, _ in ordered)
     return CompareState(a=a, b=b, titles=(first, second))
 
 

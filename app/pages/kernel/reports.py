@@ -13,7 +13,7 @@ from ...widgets.markup import Html, join, tag
 
 def headline(kernel: CheckedKernel) -> Html:
     fails = kernel.problems or (kernel.tmem and not kernel.tmem.fits)
-    mood = "wrong" if fails else "costly" if kernel.ways > 1 else "good"
+    mood = "wrong" if fails else "costly" if kernel.ways > 1 or kernel.stopped else "good"
     block = f", a block of {shape_text(kernel.block)}" if kernel.block else ""
     subject = tag("code", kernel.name, title=kernel.name), f" on {kernel.arch}{block}. "
     return tag(f"div.verdict.{mood}", tag("h1", kernel.headline), tag("p.faint", *subject, kernel.verdict))

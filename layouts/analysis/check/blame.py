@@ -16,7 +16,7 @@ class Blame:
         self.flow, self.lines = flow, lines
 
     def problem(self, kind: str, site: Site, text: str, mismatch: Mismatch | None = None) -> Problem:
-        return Problem(kind, *self.lines.of(site), text, mismatch)
+        return Problem(kind, *self.lines.of(site), text, mismatch, self.lines.callers(site))
 
     def load_of(self, ref: int, warp: int | None = None) -> tuple[Transfer, int] | None:
         """The first read of shared memory that gave a value, to a warp if one is named; and its address."""

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import replace
 from functools import partial
 
 import numpy as np
@@ -45,9 +46,10 @@ def explain(
     """`names` has the buffers' names in the source. `ask_assembler` is for a listing that is not final."""
     flow, launch = Flow(trace), trace.launch
     wide = joined(trace.transfers, ask_assembler) if ask_assembler else Joined(trace.transfers, set(), set())
-    accesses, moves = _accesses(flow, lines, wide)
+    accesses, moves, shares = _accesses(flow, lines, wide)
     finder = TileFinder(flow, moves, dict(names))
     tiles = finder.find()
+    finder.place(shares)
     computes, words = verdict(flow)
     problems, cautions = _problems(Blame(flow, lines), names, computes)
     if computes and any(problem.kind in _UNDEFINED for problem in problems):
@@ -66,7 +68,7 @@ def explain(
         for one in uncounted
     )
     warnings += cautions
-    notes = [*launch.notes, *trace.notes, *plan_notes]
+    notes = [*launch.notes, *trace.notes, *plan_notes, *_without_line(accesses)]
     if any(access.upper_bound for access in accesses):
         notes.append(
             "Some counts are an upper bound: ptxas joins narrow accesses, and its widths are not known."
@@ -92,6 +94,8 @@ def explain(
         notes=notes,
         evidence=EVIDENCE,
         instructions=trace.instructions,
+        stopped=not trace.finished,
+        unfollowed=bool(trace.unread),
     )
 
 
@@ -115,7 +119,20 @@ def _problems(
     return [problem for problem in problems if problem in first.values()], hazards.warnings + warnings
 
 
-def _accesses(flow: Flow, lines: Lines, wide: Joined) -> tuple[list[LineAccess], list[Moves]]:
+def _without_line(accesses: Sequence[LineAccess]) -> Iterator[str]:
+    for number, access in enumerate(accesses):
+        if not access.line:
+            sides = ("after", reversed(accesses[:number])), ("before", accesses[number:])
+            nearest = ((word, next((one for one in side if one.line), None)) for word, side in sides)
+            around = [
+                f"{word} the access on {short_place(one.file, one.line)}" for word, one in nearest if one
+            ]
+            when = f" It first runs {all_of(around)}." if around else ""
+            yield f"One {access.instruction} has no line, as when the compiler makes one of two.{when}"
+
+
+def _accesses(flow: Flow, lines: Lines, wide: Joined) -> tuple[list[LineAccess], list[Moves], list[Moves]]:
+    """With the moves of their parts, and those of their calls' parts."""
     groups: dict[tuple[Place, str, str, bool], dict[object, Moves]] = defaultdict(dict)
     for one, (address, tag, dtype) in zip(wide.transfers, first_elements(flow, wide.transfers), strict=True):
         tensor = flow.tensors.of(address if one.space == "global" else tag)
@@ -130,7 +147,25 @@ def _accesses(flow: Flow, lines: Lines, wide: Joined) -> tuple[list[LineAccess],
         parts[key].transfers.append(one)
         parts[key].firsts.append((address, tag))
     accesses = [_access(flow.trace, lines, list(parts.values()), wide) for parts in groups.values()]
-    return accesses, [moves for parts in groups.values() for moves in parts.values()]
+    shares = []
+    for access, parts in zip(accesses, groups.values(), strict=True):
+        calls = _by_call(lines, list(parts.values()))
+        access.calls = tuple(_access(flow.trace, lines, call, wide) for call in calls)
+        shares += [moves for call in calls for moves in call]
+    return accesses, [moves for parts in groups.values() for moves in parts.values()], shares
+
+
+def _by_call(lines: Lines, every: Sequence[Moves]) -> list[list[Moves]]:
+    """An access's moves for each way in which it was inlined; none if there is only one."""
+    calls: dict[tuple[Place, ...], dict[Moves, Moves]] = defaultdict(dict)
+    for moves in every:
+        for one, first in zip(moves.transfers, moves.firsts, strict=True):
+            call = calls[lines.callers(one.site)]
+            if moves not in call:
+                call[moves] = replace(moves, transfers=[], firsts=[])
+            call[moves].transfers.append(one)
+            call[moves].firsts.append(first)
+    return [list(call.values()) for call in calls.values()] if len(calls) > 1 else []
 
 
 def _access(trace: Trace, lines: Lines, every: Sequence[Moves], wide: Joined) -> LineAccess:

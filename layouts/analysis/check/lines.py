@@ -25,7 +25,9 @@ _OWN = 0
 
 
 def short_place(file: str, line: int) -> str:
-    """Such as 'gemm.cu:17', or 'line 17' in a text that has no name."""
+    """Such as 'gemm.cu:17', or 'line 17' in a text that has no name. Line 0 is a compiler's word for none."""
+    if not line:
+        return f"{basename(file)} (no line)".lstrip()
     return f"{basename(file)}:{line}" if file else f"line {line}"
 
 
@@ -35,7 +37,7 @@ class Lines:
         self._listing, self._own = listing, {normpath(file) for file in own}
         self._folders = {dirname(file) for file in self._own} - {""}
         self._rank = cache(self._ranked)
-        self.of = cache(self._place)
+        self.of, self.callers = cache(self._place), cache(self._callers)
 
     def _ranked(self, file: str) -> int:
         file = normpath(file)
@@ -50,12 +52,14 @@ class Lines:
             return Place(self._listing, site.line)
         return min(site.frames, key=lambda frame: (not frame.line, self._rank(frame.file)))
 
-    def callers(self, site: Site) -> tuple[Place, ...]:
+    def _callers(self, site: Site) -> tuple[Place, ...]:
         place = self.of(site)
         outer = site.frames[site.frames.index(place) + 1 :] if site.frames else ()
         return tuple(one for one in outer if one.line and self._rank(one.file) <= self._rank(place.file))
 
     def name(self, site: Site, beside: Site | None = None) -> str:
-        """Such as 'gemm.cu:17', or 'line 17' in a message about the same file."""
-        file, line = self.of(site)
-        return short_place("" if beside and self.of(beside).file == file else file, line)
+        """Such as 'gemm.cu:17'. In a message about another site, 'line 17', or 'line 5 (from line 12)'."""
+        known = self.of(beside).file if beside else None
+        places = [self.of(site), *(self.callers(site)[:1] if beside and beside is not site else ())]
+        own, *callers = (short_place("" if file == known else file, line) for file, line in places)
+        return own + "".join(f" (from {caller})" for caller in callers)

@@ -66,7 +66,7 @@ def check_command(
         request, replace(read.for_arch(request.arch), options=(*read.options, *added)), progress
     )
     kernel.notes += notes
-    callers = (path for one in kernel.accesses for path, _ in one.callers)
+    callers = (path for access in kernel.accesses for one in access.apart() for path, _ in one.callers)
     kernel.sources |= read_sources({*kernel.files, *callers} - kernel.sources.keys())
     return kernel
 

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property, partial
 from typing import NamedTuple
 
@@ -160,6 +160,7 @@ class LineAccess:
     doubt: str = ""  # Why it has no count.
     upper_bound: bool = False  # The assembler may make it cheaper.
     callers: tuple[tuple[str, int], ...] = ()  # The user's lines through which it was first inlined.
+    calls: tuple[LineAccess, ...] = ()  # If it was inlined in several ways: the share of each.
     declared: Declared | None = None  # If so, its counts are for one pass, and `executed` is not known.
 
     def _total(self, name: str) -> int | None:
@@ -196,6 +197,7 @@ class LineAccess:
 
     @property
     def lane_bytes(self) -> int | None:
+        """The widest, where ptxas has joined only some of its accesses."""
         return max((part.lane_bytes for part in self.parts if part.lane_bytes), default=None)
 
     @property
@@ -209,6 +211,23 @@ class LineAccess:
     @property
     def tensors(self) -> tuple[str, ...]:
         return tuple(dict.fromkeys(part.tensor for part in self.parts if part.tensor))
+
+    def apart(self) -> list[LineAccess]:
+        """Its share for each call and each width."""
+        return [
+            replace(call, parts=tuple(part for part in call.parts if part.lane_bytes == width))
+            for call in self.calls or (self,)
+            for width in dict.fromkeys(part.lane_bytes for part in call.parts)
+        ]
+
+    def telling_callers(self, call: LineAccess) -> tuple[tuple[str, int], ...]:
+        """Of one of its shares: the nearest caller, and each further one that tells it from another share."""
+        found, alike = [], list(self.calls)
+        for depth, caller in enumerate(call.callers):
+            same = [one for one in alike if one.callers[depth : depth + 1] == (caller,)]
+            found += [caller] if not depth or len(same) < len(alike) else []
+            alike = same
+        return tuple(found)
 
     @property
     def is_costly(self) -> bool:
@@ -273,6 +292,7 @@ class Problem:
     line: int
     text: str
     mismatch: Mismatch | None = field(default=None, repr=False)
+    callers: tuple[tuple[str, int], ...] = ()  # The user's lines through which its line was inlined.
 
     def __str__(self) -> str:
         return f"{self.file}:{self.line}: {self.text}"
@@ -315,6 +335,8 @@ class CheckedKernel(Displayed):
     notes: list[str] = field(default_factory=list)
     evidence: str = ""
     instructions: int = 0  # How many were run.
+    stopped: bool = False  # Tracing ended before the kernel did, so the rest was not checked.
+    unfollowed: bool = False  # It passed over something, such as a branch on data. The warnings name each.
     sources: dict[str, str] = field(default_factory=dict)  # The user's files, where they are at hand.
     kernels: list[str] = field(default_factory=list)  # A name for each kernel of the text.
     listing: Listing | None = None  # A stored report has none.
@@ -340,8 +362,14 @@ class CheckedKernel(Displayed):
         if not lines:
             counted = all(access.wavefronts is not None or access.lane_bytes is None for access in shared)
             conflicts = "no bank conflicts" + ("" if counted else " in what was counted")
-        problems = plural(len(self.problems), "problem") if self.problems else "No problems found"
-        return f"{computes}{problems}; {conflicts if shared else 'no access of shared memory'}."
+        conflicts = conflicts if shared else "no access of shared memory"
+        problems = plural(len(self.problems), "problem")
+        if self.stopped:
+            found = f"{problems}, and" if self.problems else "Not fully checked:"
+            return f"{found} tracing stopped early. Up to there, {conflicts}."
+        if not self.problems:
+            problems = "No problems found in what was followed" if self.unfollowed else "No problems found"
+        return f"{computes}{problems}; {conflicts}."
 
     def __repr__(self) -> str:
         return f"<Kernel {self.name} on {self.arch}, block {shape_text(self.block)}: {self.headline}>"
@@ -349,7 +377,12 @@ class CheckedKernel(Displayed):
     def follow(self, tensor: str, at: Sequence[int]) -> list[Stop]:
         """Every access and MMA whose first tile has an element of a tensor, in the order that data takes."""
         views: list[tuple[LineAccess | LineProduct, Part | Operand]] = [
-            *((access, part) for access in self.accesses for part in access.parts),
+            *(
+                (one, part)
+                for access in self.accesses
+                for one in access.calls or (access,)
+                for part in one.parts
+            ),
             *((product, operand) for product in self.products for operand in product.operands),
         ]
         names = sorted({view.window.tensor for _, view in views if view.window})

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import json
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from functools import partial
 from pathlib import PurePosixPath
@@ -74,6 +74,7 @@ _KERNEL = {
     "block": Field((), stored.many(count, 3)),
     "computes": Field(None, stored.among((None, *COMPUTES))),
     "instructions": Field(0, stored.integer),
+    **dict.fromkeys(("stopped", "unfollowed"), stored.FLAG),
     "kernels": Field([], lambda names: list(TEXTS.read(names))),
 }
 
@@ -89,7 +90,8 @@ class _Writer:
         self.memories: dict[str, int] = {}
         self._memory_numbers: dict[Memory, int] = {}
         declared = (*(one.declared for one in kernel.accesses), *(one.declared for one in kernel.products))
-        places = [*(one.callers for one in kernel.accesses), *(one.lines for one in declared if one)]
+        places = [call.callers for one in kernel.accesses for call in (one, *one.calls)]
+        places += [*(one.callers for one in kernel.problems), *(one.lines for one in declared if one)]
         files = dict.fromkeys([*kernel.files, *(file for own in places for file, _ in own)])
         names = [PurePosixPath(file.replace("\\", "/")).name for file in files]
         # A path says who the author is, so only its last part is kept. Equal ones are told apart by a number.
@@ -103,6 +105,9 @@ class _Writer:
 
     def placed(self, fields: dict[str, Field], holder: Any) -> Table:
         return _all(fields, holder) | {"file": self.file(holder.file)}
+
+    def places(self, places: Sequence[tuple[str, int]]) -> list[list[object]]:
+        return [[self.file(file), line] for file, line in places]
 
     def layout(self, layout: Layout | None) -> int | None:
         if layout is None:
@@ -118,8 +123,7 @@ class _Writer:
     def declared(self, declared: Declared | None) -> Table:
         if declared is None:
             return {}
-        lines = [[self.file(file), line] for file, line in declared.lines]
-        return {"declared": declared._asdict() | {"lines": lines}}
+        return {"declared": declared._asdict() | {"lines": self.places(declared.lines)}}
 
     def part(self, part: Part) -> Table:
         return _all(_PART, part) | {
@@ -131,12 +135,12 @@ class _Writer:
         }
 
     def access(self, access: LineAccess) -> Table:
-        callers = [[self.file(file), line] for file, line in access.callers]
         totals = {name: getattr(access, name) for name in _COUNTS}
         return (
             self.placed(_ACCESS, access)
             | totals
-            | {"callers": callers, "parts": list(map(self.part, access.parts))}
+            | {"callers": self.places(access.callers), "parts": list(map(self.part, access.parts))}
+            | ({"calls": list(map(self.access, access.calls))} if access.calls else {})
             | self.declared(access.declared)
         )
 
@@ -161,6 +165,8 @@ class _Writer:
 
     def problem(self, problem: Problem) -> Table:
         table, mismatch = self.placed(_PROBLEM, problem), problem.mismatch
+        if problem.callers:
+            table["callers"] = self.places(problem.callers)
         if mismatch:
             sides = {
                 "expected": packed(np.moveaxis(mismatch.expected, -1, 0)),
@@ -275,8 +281,12 @@ class _Reader:
             **stored.restore(_ACCESS, table),
             callers=callers,
             parts=(first, *others),
+            calls=tuple(_each(table, "calls", self._call)) if "calls" in table else (),
             declared=_declared(table),
         )
+
+    def _call(self, table: Table) -> LineAccess:
+        return self.access(table | {"calls": []})
 
     def product(self, table: Table) -> LineProduct:
         def operand(own: Table) -> Operand:
@@ -333,7 +343,7 @@ def _read_window(table: Table) -> Window:
 
 
 def _problem(table: Table) -> Problem:
-    problem = Problem(**stored.restore(_PROBLEM, table))
+    problem = Problem(**stored.restore(_PROBLEM, table), callers=_places(table.get("callers", ())))
     if own := table.get("mismatch"):
         (rows, columns, rank), (down, across) = map(count, own["shape"]), map(stored.text, own["dims"])
         expected, actual = (

@@ -137,6 +137,14 @@ class TileFinder:
                 self._place_global(moves)
         return self.tiles
 
+    def place(self, shares: Sequence[Moves]) -> None:
+        """Gives the same to shares of the accesses, on the tiles that were found."""
+        for moves in (moves for moves in shares if moves.tensor and _moves_whole_elements(moves)):
+            if moves.transfers[0].space == "global":
+                self._place_global(moves)
+            else:
+                any(self._place(moves, *pair) for pair in self._fillings)
+
     def start_of(self, tile: Tile) -> int:
         return int(self._first_filling(tile).addresses[0])
 

@@ -50,6 +50,8 @@ def failures(kernel: CheckedKernel, max_ways: int | None, expect: str | None) ->
         found.append(f"expected {expect}, and found {kernel.computes or 'no answer'}")
     if max_ways is not None and kernel.ways > max_ways:
         found.append(f"a conflict is {kernel.ways}-way, which is more than {max_ways}")
+    elif max_ways is not None and kernel.stopped:
+        found.append(f"tracing stopped early, so a conflict may be more than {max_ways}-way")
     return found
 
 
@@ -84,7 +86,12 @@ def _of_files(files: tuple[str, ...], given: dict[str, Any], card_arch: str | No
     "-p", "--build", metavar="FOLDER", help="Compile FILE as the compile_commands.json there says."
 )
 @launching("--confirm", is_flag=True, help="Run the block on this machine's GPU too, and time its accesses.")
-@judging("--max-ways", type=click.IntRange(1), metavar="N", help="Fail if a bank conflict is worse.")
+@judging(
+    "--max-ways",
+    type=click.IntRange(1),
+    metavar="N",
+    help="Fail if a bank conflict is worse, or tracing stops.",
+)
 @judging("--expect", type=click.Choice(COMPUTES), help="Fail unless the kernel computes this.")
 @judging(
     "--json", "as_json", is_flag=True, help="Print the report as JSON, which check and the Kernel page open."

@@ -4,12 +4,13 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
+from .....layouts.analysis.check.lines import short_place
 from .....layouts.analysis.check.report import CheckedKernel, Declared, LineAccess, LineProduct
 from .....layouts.core.layout import Layout
 from .....layouts.core.wording import all_of, plural, shape_text
 from .....layouts.notations.ck.encoding import Encoding
 from ...output import aligned, printable, styled
-from .lines import heading, place, source_line, wrapped
+from .lines import heading, source_line, wrapped
 
 _INDENT = " " * 6
 _MOST_NAMED = 4
@@ -36,7 +37,7 @@ def _size(layout: Layout | None) -> str:
 
 def _context(kernel: CheckedKernel, declared: Declared) -> Iterator[str]:
     if declared.lines:
-        yield wrapped(f"also at {all_of(place(*one) for one in declared.lines)}", _INDENT)
+        yield wrapped(f"also at {all_of(short_place(*one) for one in declared.lines)}", _INDENT)
     if kernel.kernels[1:] and list(declared.kernels) != [kernel.name] and not kernel.block:
         names, more = declared.kernels[:_MOST_NAMED], len(declared.kernels) - _MOST_NAMED
         yield wrapped(f"in {all_of([*names, f'{more} more'] if more > 0 else names)}", _INDENT)
@@ -47,7 +48,7 @@ def _row(access: LineAccess, declared: Declared) -> list[str]:
     if access.lane_bytes and declared.lane_bytes not in (None, access.lane_bytes):
         width += f" (CK asks for {declared.lane_bytes})"
     cost = access.cost if access.space == "shared" else ""
-    where, tensors = place(access.file, access.line), ", ".join(access.tensors)
+    where, tensors = short_place(access.file, access.line), ", ".join(access.tensors)
     return [where, access.direction, access.instruction, tensors, _size(access.layout), width, cost]
 
 
@@ -62,7 +63,7 @@ def _accesses(kernel: CheckedKernel, accesses: list[tuple[LineAccess, Declared]]
         ]
         own = [caller for caller in access.callers if not all(caller in one.callers for one in twins)]
         for caller in own[:1]:  # It tells two windows of one line apart.
-            yield printable(f"{_INDENT}from {place(*caller)}")
+            yield printable(f"{_INDENT}from {short_place(*caller)}")
             yield from source_line(kernel, *caller, _INDENT)
         yield from _context(kernel, declared)
         yield from _layout(access.layout)
@@ -74,7 +75,7 @@ def _accesses(kernel: CheckedKernel, accesses: list[tuple[LineAccess, Declared]]
 
 def _product(kernel: CheckedKernel, product: LineProduct, declared: Declared) -> Iterator[str]:
     issues = f", by {product.instruction}" if product.instruction not in ("", declared.name) else ""
-    yield printable(f"  {place(product.file, product.line)}  {declared.kind} {declared.name}{issues}")
+    yield printable(f"  {short_place(product.file, product.line)}  {declared.kind} {declared.name}{issues}")
     yield from _context(kernel, declared)
     if declared.distribution:
         yield printable(f"{_INDENT}{declared.distribution}")

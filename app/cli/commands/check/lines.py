@@ -4,9 +4,10 @@ from __future__ import annotations
 
 import shutil
 import textwrap
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
-from .....layouts.analysis.check.report import CheckedKernel
+from .....layouts.analysis.check.lines import short_place
+from .....layouts.analysis.check.report import CheckedKernel, LineAccess, Problem
 from ...output import printable, styled
 
 
@@ -19,8 +20,12 @@ def heading(text: str) -> str:
     return "\n" + styled(text, bold=True)
 
 
-def place(file: str, line: int) -> str:
-    return f"{file.rpartition('/')[2]}:{line or '?'}" if file else f"line {line}"
+def called(where: LineAccess | Problem, callers: Sequence[tuple[str, int]]) -> str:
+    """Such as 'gemm.cu:5 from 12 from main.cu:40'."""
+    text, last = short_place(where.file, where.line), where.file
+    for file, line in callers:
+        text, last = f"{text} from {line if file == last else short_place(file, line)}", file
+    return text
 
 
 def source_line(kernel: CheckedKernel, file: str, line: int, indent: str = "    ") -> Iterator[str]:

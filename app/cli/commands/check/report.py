@@ -5,19 +5,22 @@ from __future__ import annotations
 import textwrap
 from collections.abc import Iterator
 
+from .....layouts.analysis.check.lines import short_place
 from .....layouts.analysis.check.report import CheckedKernel, LineAccess, Tile
 from .....layouts.core.errors import LayoutError
 from .....layouts.core.wording import plural, shape_text
 from ....figures.mnemonics import short_name
 from ...output import aligned, printable, styled
 from .declared import declared_lines
-from .lines import heading, place, source_line, wrapped
+from .lines import called, heading, source_line, wrapped
 
 
-def _table(accesses: list[LineAccess]) -> Iterator[str]:
+def _table(whole: list[LineAccess]) -> Iterator[str]:
+    shares = [(one, access.telling_callers(one)) for access in whole for one in access.apart()]
+    shares.sort(key=lambda pair: (pair[0].file, pair[0].line, pair[1]))
     rows = [
         (
-            place(one.file, one.line),
+            called(one, callers),
             one.direction,
             short_name(one.instruction),
             ", ".join(one.tensors),
@@ -25,9 +28,9 @@ def _table(accesses: list[LineAccess]) -> Iterator[str]:
             "" if one.executed is None else f"{one.executed:,}x",
             one.cost if one.lane_bytes or not one.doubt else "in bulk",
         )
-        for one in accesses
+        for one, callers in shares
     ]
-    for access, line in zip(accesses, aligned(rows), strict=True):
+    for (access, _), line in zip(shares, aligned(rows), strict=True):
         yield styled(f"! {line}", fg="yellow") if access.is_costly else printable(f"  {line}")
 
 
@@ -52,25 +55,26 @@ def _tile(kernel: CheckedKernel, tile: Tile) -> Iterator[str]:
 def report_lines(kernel: CheckedKernel) -> Iterator[str]:
     block = f", a block of {shape_text(kernel.block)}" if kernel.block else ""
     yield styled(kernel.name, bold=True) + printable(f" on {kernel.arch}{block}")
-    colour = "red" if kernel.problems else "yellow" if kernel.ways > 1 else "green"
+    colour = "red" if kernel.problems else "yellow" if kernel.ways > 1 or kernel.stopped else "green"
     yield styled(kernel.headline, fg=colour, bold=True)
     if kernel.verdict:
         yield wrapped(kernel.verdict, "")
     if kernel.problems:
         yield heading("Problems")
     for problem in kernel.problems:
-        yield styled(f"  {place(problem.file, problem.line)}: {problem.kind}", fg="red")
-        yield from source_line(kernel, problem.file, problem.line)
+        yield styled(f"  {called(problem, problem.callers[:1])}: {problem.kind}", fg="red")
+        for file, line in ((problem.file, problem.line), *problem.callers[:1]):
+            yield from source_line(kernel, file, line)
         yield wrapped(problem.text, "    ")
     for space in ("shared", "global"):
         if accesses := [one for one in kernel.accesses if one.space == space and not one.declared]:
             yield heading(f"{space.capitalize()} memory")
-            yield from _table(sorted(accesses, key=lambda one: (one.file, one.line)))
+            yield from _table(accesses)
     if products := [one for one in kernel.products if not one.declared]:
         yield heading("Tensor cores")
         rows = (
             (
-                place(one.file, one.line),
+                short_place(one.file, one.line),
                 short_name(one.instruction),
                 f"{one.executed:,}x",
                 ", ".join(f"{operand.role} = {operand.window}" for operand in one.operands),
