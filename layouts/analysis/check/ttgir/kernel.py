@@ -105,7 +105,7 @@ class _Checker:
                 f"{interpreter.operations - 1:,} operations. The counts are for those; "
                 "give smaller arguments."
             )
-        moves = operations.moves(launch)
+        moves, is_stopped = operations.moves(launch), bool(warnings)
         warnings += (
             f"{self._where(one)}: {one.name} is not counted: {why}." for one, why in operations.unread.items()
         )
@@ -122,6 +122,8 @@ class _Checker:
             notes=list(dict.fromkeys([*launch.notes, *self._notes(launch, moves)])),
             evidence=EVIDENCE,
             instructions=interpreter.operations,
+            stopped=is_stopped,
+            unfollowed=bool(operations.unread),
             kernels=self._program.kernels,
         )
         self._add_tensor_memory(kernel)
@@ -147,6 +149,9 @@ class _Checker:
             evidence += "; for one pass of a loop whose length is not known"
         if assumed := sorted({name for access in pointed for name in access.assumed}):
             evidence += f"; with a stand-in for {all_of(assumed)}"
+        calls: dict[object, list[Move]] = {}
+        for move in moves:
+            calls.setdefault(self._lines.callers(self._site(move.operation)), []).append(move)
         file, line = self._lines.of(site)
         return LineAccess(
             file=file,
@@ -160,6 +165,7 @@ class _Checker:
             upper_bound=any(pace.perhaps for pace in paces)
             or any(access.masked_by_data for access in pointed),
             callers=self._lines.callers(site),
+            calls=tuple(map(self._access, calls.values())) if len(calls) > 1 else (),
         )
 
     def _products(self) -> Iterator[LineProduct]:
