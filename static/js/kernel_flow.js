@@ -4,7 +4,7 @@ import { press } from "./acts.js";
 import { h } from "./dom.js";
 
 const SVG = "http://www.w3.org/2000/svg";
-const MOST_FULL_CARDS = 4;
+const MOST_FULL_CARDS = 3;
 const HEADING = 22; // Pixels from the top of the way to its first card.
 
 function thumbnail({ columns, palette, cells }, spot) {
