@@ -80,9 +80,13 @@ class Remedies:
             return Remedy(finding=f"Its accesses also use {outside} outside it, {_WHY_OUTSIDE}")
         wanted: dict[object, Access] = {}
         for alike in _alike([moves for moves in uses if moves not in by_hardware]):
-            if (access := self._access(tile, alike, replay)) is None:
+            part = alike[0].part
+            if access := self._access(tile, alike, replay):
+                wanted[access.instruction, part.lane_bytes, access.layout.coords.tobytes()] = access
+            elif part.tile is tile or not part.op:  # Any other, such as a copy of zeros, is only replayed.
                 return Remedy(finding=f"The solver cannot plan the {alike[0].name}, so it is not solved.")
-            wanted[access.instruction, alike[0].part.lane_bytes, access.layout.coords.tobytes()] = access
+        if not wanted:
+            return Remedy(finding="The solver can plan none of its accesses, so it is not solved.")
         fixes, finding = solved(
             list(wanted.values()), self._trace.arch.name, bool(by_hardware), replayed=replay.cost
         )
