@@ -51,7 +51,9 @@ def explain(
     tiles = finder.find()
     finder.place(shares)
     computes, words = verdict(flow)
-    problems, cautions = _problems(Blame(flow, lines), names, computes)
+    blame = Blame(flow, lines)
+    hazards = Hazards(blame, names)
+    problems, cautions = _problems(blame, hazards, computes)
     if computes and any(problem.kind in _UNDEFINED for problem in problems):
         computes, words = None, "What it computes is not defined, until its problems are mended."
     elif words.endswith(UNRECOGNISED) and not problems:
@@ -95,15 +97,12 @@ def explain(
         evidence=EVIDENCE,
         instructions=trace.instructions,
         stopped=not trace.finished,
-        unfollowed=bool(trace.unread),
+        unfollowed=bool(trace.unread) or hazards.has_unchecked_races,
     )
 
 
-def _problems(
-    blame: Blame, names: Mapping[str, str], computes: str | None
-) -> tuple[list[Problem], list[str]]:
+def _problems(blame: Blame, hazards: Hazards, computes: str | None) -> tuple[list[Problem], list[str]]:
     """With the warnings about what may be one."""
-    hazards = Hazards(blame, names)
     problems = [blame.problem(*fault) for fault in blame.flow.trace.faults] + hazards.problems
     if computes in ("other", None):
         # One fault upstream explains a wrong output, so the output is judged last.

@@ -32,6 +32,7 @@ class Hazards:
 
         self.problems: list[Problem] = []
         self.warnings: list[str] = []
+        self.has_unchecked_races = False
         self._outside()
         self._too_much_shared()
         self._partial_barriers()
@@ -143,6 +144,7 @@ class Hazards:
         ):
             blamed, other = (earlier, later) if earlier.transfer.is_load else (later, earlier)
             self.problems.append(self._race(blamed, other, other is later, address))
+        self.has_unchecked_races = bool(unchecked)
         for site, why in unchecked.items():
             self._warn(site, f"Races were not checked here, since {why}.")
 

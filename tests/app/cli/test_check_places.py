@@ -69,3 +69,10 @@ def test_a_trace_that_stopped_passes_nothing_that_a_script_asks(tmp_path, flags,
         result = CliRunner().invoke(command, [*given, *flags])
         assert result.exit_code == status
         assert "Not fully checked" in result.output and "No problems" not in result.output
+
+
+def test_the_headline_is_qualified_where_races_were_not_checked():
+    body = "ld.global.b32 %r2, [%rd2]; mov.u32 %r1, tile; add.u32 %r2, %r2, %r1; st.shared.b32 [%r2], %r0;"
+    body += "ld.shared.b32 %r3, [%r1]; st.global.b32 [%rd3], %r3;"
+    checked = ts.check(kernel(body, TILE), block=64, args=["64 i32", "64 i32"])
+    assert checked.headline.startswith("No problems found in what was followed")
