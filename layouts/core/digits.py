@@ -25,7 +25,9 @@ class Digit(NamedTuple):
     name: str = ""
 
 
-def weighted(digits: Sequence[Digit], weights: Sequence[int] | Mapping[int, int], out: Ints | None = None) -> Ints:
+def weighted(
+    digits: Sequence[Digit], weights: Sequence[int] | Mapping[int, int], out: Ints | None = None
+) -> Ints:
     """For each number, its coordinates times their weights, summed. Each entry is written only once."""
     sums = np.empty(prod(digit.size for digit in digits), np.int32) if out is None else out
     sums[:1], done = 0, 1
