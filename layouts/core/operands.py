@@ -21,3 +21,9 @@ _OPERANDS = {
 def operand_named(name: object) -> str:
     """An operand's own name, from any of its usual ones; empty if it is none."""
     return _OPERANDS.get(as_text(name).strip().lower(), "")
+
+
+def tile_operand(name: object) -> str:
+    """As `operand_named`, for a tiled product. Its one accumulator is C, which also stands for D."""
+    operand = operand_named(name)
+    return "C" if operand == "D" else operand

@@ -26,7 +26,7 @@ from ..core.errors import LayoutError, Location
 from ..core.evidence import digest
 from ..core.kernel import Listed, Pick, WrongKind
 from ..core.layout import CopyAtom, Layout, Partition
-from ..core.operands import operand_named
+from ..core.operands import tile_operand
 from ..core.query import Query
 from ..core.stored import Field
 from ..core.wording import quoted
@@ -295,7 +295,7 @@ class EvaluatedDocument(Document):
         self.choose(pick)
         request, table = self.request, self._table
         if self.gemm:
-            operand = operand_named(request.operand or "C").replace("D", "C")
+            operand = tile_operand(request.operand or "C")
             if operand not in self.operands(pick) or self.gemm[operand] is None:
                 raise LayoutError(f"this product has no operand {quoted(operand)}")
             table = self.gemm[operand]

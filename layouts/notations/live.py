@@ -21,7 +21,7 @@ from ..core.errors import LayoutError, MissingSymbols
 from ..core.layout import Layout
 from ..core.memory import Longs, Memory, axis_names
 from ..core.names import note_used
-from ..core.operands import operand_named
+from ..core.operands import tile_operand
 from ..core.wording import as_text, coordinate, quoted
 from ..syntax.source import SUFFIXES, Text
 from .document import Request
@@ -87,7 +87,7 @@ def _cute_text(thing: Any) -> str:
 
 def _atom_text(atom: Any, operand: str | None) -> str:
     """An operand of tensor-layouts' MMAAtom, as a tile and its thread-value layout."""
-    name = operand_named(operand or "C").replace("D", "C")
+    name = tile_operand(operand or "C")
     if name not in ("A", "B", "C"):
         raise LayoutError(f"an atom has the operands A, B and C, not {quoted(operand)}")
     m, n, k = atom.shape_mnk

@@ -13,7 +13,7 @@ from ...core.errors import LayoutError, MissingOption
 from ...core.layout import CopyAtom
 from ...core.limits import AXES, check_size
 from ...core.memory import Longs, count_distinct
-from ...core.operands import operand_named
+from ...core.operands import tile_operand
 from ...core.wording import quoted
 from ...evaluation.library import grouped
 from ...evaluation.values import Object, Value
@@ -58,7 +58,7 @@ def thread_numbers(threads: Strided) -> Longs:
 def chosen_operand(given: str | None, operands: tuple[str, ...]) -> str:
     """The operand that a user's word means; the first by default."""
     word = operands[0] if given is None else str(given).strip()
-    of_product = operand_named(word).replace("D", "C")
+    of_product = tile_operand(word)
     for spelling in (word.upper(), word.capitalize(), _SPELLINGS.get(word.upper()), of_product):
         if spelling in operands:
             return spelling

@@ -17,7 +17,7 @@ from ...core.dtypes import find_dtype
 from ...core.errors import LayoutError
 from ...core.evidence import Level
 from ...core.layout import Layout
-from ...core.operands import operand_named
+from ...core.operands import tile_operand
 from ...core.wording import either
 from ...hardware.instructions.fragment import slot_name
 from ...hardware.tmem.geometry import ARCH, CAPACITY, LANES, NOT_RUN, QUARTER
@@ -228,7 +228,7 @@ class Accumulator(Parameters, Displayed):
 
     def layout(self, operand: str = "C") -> Layout:
         """Which consumer thread holds which element of "C" or "A". Both have the same ownership."""
-        operand = word_among(operand_named(operand).replace("D", "C") or operand, "the operand", ("C", "A"))
+        operand = word_among(tile_operand(operand) or operand, "the operand", ("C", "A"))
         texts = (text for name, text in self.hazard_texts.items() if name not in _KEEP_OWNERSHIP)
         if why := next(texts, self.copy_problem(operand)):
             raise LayoutError(f"no thread can hold {operand}: {why}")

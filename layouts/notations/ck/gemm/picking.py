@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING
 
 from ....core.errors import LayoutError, MissingSymbols, Need
 from ....core.layout import Layout
+from ....core.operands import tile_operand
 from ....core.wording import quoted
 from ....evaluation import members
 from ....evaluation.defines import Defines
@@ -21,7 +22,6 @@ from .words import GEMM_TYPE, OPERAND_MEMBERS
 if TYPE_CHECKING:
     from ..library import CkLibrary
 
-_SPELLINGS = {"d": "c", "acc": "c", "accumulator": "c", "sa": "sfa", "sb": "sfb"}
 _WARP_GEMM_MEMBER = re.compile(r"(WG\d?|WarpGemm\d?)::.+")
 _USUAL_MEMBERS = ("kM", "kN", "kK", *OPERAND_MEMBERS)
 
@@ -53,8 +53,8 @@ def operands_of(picked: Argument, library: CkLibrary) -> Operands | None:
 
 def operand_of(gemm: Operands, wanted: str | None, picked: Argument) -> Tile | Layout:
     names = gemm.about(picked).operands
-    word = (names[0] if wanted is None else str(wanted)).strip().lower()
-    name = next((name for name in names if name.lower() == _SPELLINGS.get(word, word)), None)
+    word = names[0] if wanted is None else tile_operand(wanted) or str(wanted).strip()
+    name = next((name for name in names if name.lower() == word.lower()), None)
     if name is None:
         raise LayoutError(f"there is no operand {quoted(wanted)}; use one of {', '.join(sorted(names))}")
     return gemm.operand(name, picked)
