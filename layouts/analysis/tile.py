@@ -66,7 +66,7 @@ class SharedTile:
     @property
     def axes(self) -> str:
         """'n,k' or 'k,n' for a tile of operand B, and otherwise empty."""
-        return ",".join(filter(None, self.memory.dims))
+        return ",".join(self.memory.b_order)
 
     @property
     def options(self) -> dict[str, Any]:

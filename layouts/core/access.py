@@ -106,7 +106,7 @@ def usual_b_order(layouts: Sequence[Layout], memory: Memory | None = None) -> Or
     if not wanted or (memory and memory.swapped and not memory.dims):
         return ()
     if memory and memory.dims:
-        return tuple(filter(None, memory.dims))
+        return memory.b_order
     return B_ORDERS.get(memory.library if memory else "", N_K if N_K in wanted else K_N)
 
 
@@ -158,7 +158,7 @@ def axes_met(layout: Layout, memory: Memory) -> str:
 
 def as_library_orders(memory: Memory, library: str) -> Memory:
     """A tile that is known to hold B, with its axes as that library's code must give them."""
-    named = tuple(filter(None, memory.dims))
+    named = memory.b_order
     if named and named[::-1] == B_ORDERS.get(library):
         return memory.swapping(*map(memory.dims.index, named))
     return memory

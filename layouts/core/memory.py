@@ -211,6 +211,11 @@ class Memory(Displayed):
         return self.offsets.shape
 
     @property
+    def b_order(self) -> tuple[str, ...]:
+        """("n", "k") or ("k", "n") if it is known to hold B, and otherwise empty."""
+        return tuple(filter(None, self.dims))
+
+    @property
     def bits(self) -> int:
         """The width of an element."""
         if self.dtype is None:

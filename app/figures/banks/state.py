@@ -41,7 +41,7 @@ def memory_state(memory: Memory, accesses: Iterable[Conflicts] = ()) -> SharedMe
         shape=shape_text(memory.shape),
         dtype=memory.dtype or "",
         arch=memory.arch,
-        axes=",".join(filter(None, memory.dims)),
+        axes=",".join(memory.b_order),
     )
     for access in accesses:
         source, rule = query_for(access.cover.layout), access.traffic.rule

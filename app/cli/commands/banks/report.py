@@ -102,7 +102,7 @@ def memory_json(memory: Memory) -> dict[str, Any]:
     facts = storage(memory)
     return {
         **{name: getattr(memory, name) for name in ("name", "shape", "dtype", "evidence")},
-        "axes": ",".join(filter(None, memory.dims)) or None,
+        "axes": ",".join(memory.b_order) or None,
         "bytes": memory.bytes if memory.dtype else None,
         "elements_reserved": facts.reserved,
         "elements_unused": facts.wasted,
