@@ -19,6 +19,7 @@ from ..hardware.arch import ARCHS, Arch
 from ..hardware.bank_rules import BankRule, bank_rule
 from ..tracing.cells import REGION_BITS, is_known
 from ..tracing.compilers.code_object import code_object
+from ..tracing.compilers.nvcc import target_of
 from ..tracing.compilers.ptxas import machine_code
 from ..tracing.tensor_map import MAP_BYTES
 from .backends.base import Unavailable
@@ -28,7 +29,6 @@ from .number_formats import has_format
 from .probe import BlockLaunch, Pointer, Probe
 from .report import FAILED, PASSED, Card, Report
 from .runner import Job
-from .suite import compiler_target
 
 MOST_BYTES = 2**30  # Of all tensors together.
 _HARMLESS = ("operands", "trans", "swizzle", "misplaced")  # Problems that only make the numbers wrong.
@@ -66,7 +66,7 @@ def _ptx_image(listing: Listing, arch: Arch) -> bytes:
     for names, numbers in (("ctaid|clusterid", launch.index), ("nctaid|nclusterid", grid)):
         for axis, number in zip("xyz", numbers, strict=True):
             text = re.sub(rf"%(?:{names})\.{axis}\b", str(number), text) if max(grid) > 1 else text
-    return machine_code(text, listing.symbol, compiler_target(arch)) or text.encode() + b"\0"
+    return machine_code(text, listing.symbol, target_of(arch)) or text.encode() + b"\0"
 
 
 IMAGES: dict[str, Callable[[Listing, Arch], bytes]] = {
@@ -136,7 +136,7 @@ def confirmation(kernel: CheckedKernel, card: Card, seed: int) -> Confirmation:
                 rule = bank_rule(part.traffic.rule.op, arch, part.traffic.rule.wave)
                 probes.append(AccessClock(rule, label, part.traffic.addresses))
                 timed[probes[-1].name] = access
-    return Confirmation(Job(tuple(probes), compiler_target(arch), card, seed), timed, why)
+    return Confirmation(Job(tuple(probes), target_of(arch), card, seed), timed, why)
 
 
 def add_results(kernel: CheckedKernel, planned: Confirmation, report: Report) -> None:

@@ -37,11 +37,6 @@ def new_seed() -> int:
     return secrets.randbelow(10**9)
 
 
-def compiler_target(arch: Arch) -> str:
-    """The name that the compiler takes. From sm_90 on, some instructions need the suffix `a`."""
-    return f"{arch.name}a" if arch.sm >= 90 else arch.name
-
-
 def product_probe(instruction: Instruction) -> InstructionProbe:
     if not instruction.is_product or not {"A", "D"} <= set(instruction.operands):
         raise LayoutError(f"{instruction.name} is not a product whose registers' maps are known")

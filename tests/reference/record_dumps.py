@@ -12,7 +12,8 @@ from tilescope.layouts.hardware.arch import find_arch
 from tilescope.layouts.probes import child
 from tilescope.layouts.probes.building import Builder
 from tilescope.layouts.probes.clock import ClockProbe
-from tilescope.layouts.probes.suite import compiler_target, suite
+from tilescope.layouts.probes.suite import suite
+from tilescope.layouts.tracing.compilers.nvcc import target_of
 
 SEED = 1
 NAMES = (
@@ -42,9 +43,7 @@ def recorded_probes():
 def main(path):
     card, probes, arrays = child.survey().card(0), recorded_probes(), {}
     kernels = [kernel for probe in probes.values() for kernel in probe.kernels()]
-    with closing(
-        Builder(child.compiler_for(compiler_target(find_arch(card.arch)), True), kernels)
-    ) as builder:
+    with closing(Builder(child.compiler_for(target_of(find_arch(card.arch)), True), kernels)) as builder:
         for name in NAMES:
             for number, dump in enumerate(
                 child.dumps_of(probes[name], builder, child.device_for(card), SEED)

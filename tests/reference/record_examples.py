@@ -10,7 +10,8 @@ from tilescope.app.pages.confirm.examples import examples
 from tilescope.app.pages.confirm.plans import plan
 from tilescope.layouts.hardware.arch import find_arch
 from tilescope.layouts.probes.runner import RUNNER, Job
-from tilescope.layouts.probes.suite import compiler_target, new_seed
+from tilescope.layouts.probes.suite import new_seed
+from tilescope.layouts.tracing.compilers.nvcc import target_of
 
 
 def main(folder):
@@ -18,7 +19,7 @@ def main(folder):
     for example in examples().values():
         if example.form.tab != "suite":
             probes = plan(example.form, card.arch, seed).probes
-            report = RUNNER.run(Job(probes, compiler_target(find_arch(card.arch)), card, seed))
+            report = RUNNER.run(Job(probes, target_of(find_arch(card.arch)), card, seed))
             Path(folder, example.path.name).write_text(report.to_json())
             print(f"{example.title}: {report.verdict}")
 

@@ -15,7 +15,8 @@ from ....layouts.core.wording import quoted
 from ....layouts.hardware.arch import find_arch
 from ....layouts.probes.report import Card, Report, Result, read_report
 from ....layouts.probes.runner import Job, Survey
-from ....layouts.probes.suite import compiler_target, new_seed
+from ....layouts.probes.suite import new_seed
+from ....layouts.tracing.compilers.nvcc import target_of
 from ...figures.confirm import most_telling, report_state
 from ...states import ConfirmState
 from ...widgets import markup
@@ -266,7 +267,7 @@ class ConfirmStore(Store[ConfirmState, ProbePlan]):
             if run.cancelled.is_set() or not found.probes:
                 self._end(found.problem)
             else:
-                job = Job(found.probes, compiler_target(find_arch(target)), card, seed)
+                job = Job(found.probes, target_of(find_arch(target)), card, seed)
                 run.start(job, partial(self._end, form=form))
 
         self.runner(planned, self._end).run(partial(plan, form, target, seed))

@@ -14,7 +14,7 @@ _OPTIONS = ("-std=c++20", "--expt-relaxed-constexpr", "--extended-lambda", "-w")
 
 
 def target_of(arch: Arch) -> str:
-    """With the instructions that only that very chip has."""
+    """The name that a compiler takes. From sm_90 on, the suffix `a` adds the chip's own instructions."""
     return arch.name + ("a" if arch.sm >= 90 else "")
 
 

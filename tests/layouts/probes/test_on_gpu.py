@@ -9,8 +9,8 @@ from support.sources import LOAD, encoding
 
 from tilescope.layouts.hardware.arch import find_arch
 from tilescope.layouts.probes.runner import RUNNER, Job
-from tilescope.layouts.probes.suite import compiler_target
 from tilescope.layouts.probes.tma import Load, TmaProbe
+from tilescope.layouts.tracing.compilers.nvcc import target_of
 
 pytestmark = pytest.mark.gpu
 
@@ -90,6 +90,6 @@ class Misaligned(TmaProbe):
 def test_a_real_fault_does_not_reach_the_next_probe(card):
     if not card.arch.startswith("sm_") or int(card.arch[3:]) < 90:
         pytest.skip("this needs TMA")
-    report = RUNNER.run(Job((Misaligned(128), TmaProbe(128)), compiler_target(find_arch(card.arch)), card, 0))
+    report = RUNNER.run(Job((Misaligned(128), TmaProbe(128)), target_of(find_arch(card.arch)), card, 0))
     assert [result.status for result in report.results] == ["error", "passed"]
     assert "MISALIGNED_ADDRESS" in report.results[0].summary

@@ -19,7 +19,8 @@ from .....layouts.hardware.arch import ARCHS, Arch, find_arch
 from .....layouts.probes.backends.base import Unavailable
 from .....layouts.probes.report import REPORT_BYTES, Card, Report, read_report
 from .....layouts.probes.runner import RUNNER, TIMEOUT_SECONDS, Job
-from .....layouts.probes.suite import compiler_target, new_seed, suite
+from .....layouts.probes.suite import new_seed, suite
+from .....layouts.tracing.compilers.nvcc import target_of
 from ....figures.files import write_whole
 from ... import options
 from ...command import Command, refuse
@@ -128,7 +129,7 @@ def _job(given: Given) -> Job:
             card = chosen_card(given["gpu"], None if own else arch)
             arch = ARCHS[card.arch]
         probes = (*own.probes(arch), *(suite(arch, seed, words) if words or not own else ()))
-    return Job(probes, compiler_target(arch), card, seed)
+    return Job(probes, target_of(arch), card, seed)
 
 
 @click.command("confirm", cls=Command)
