@@ -13,7 +13,7 @@ from ....layouts.hardware.tmem.geometry import ARCH
 from ....layouts.hardware.tmem.instruction_descriptor import InstructionDescriptor
 from ....layouts.hardware.tmem.shared_descriptor import SharedDescriptor
 from ....layouts.notations.mojo.accumulator import Accumulator
-from ....layouts.notations.tmem.uses import find_uses
+from ....layouts.notations.tmem.mentions import find_mentions
 from ....layouts.syntax.source import Source
 from ...states import TensorMemoryState
 from ..figure import Figure
@@ -28,9 +28,9 @@ __all__ = ["VIEWS", "instruction_figure", "map_figure", "plan_figure", "timeline
 
 def instruction_figure(instruction: Instruction, operand: str | None = None) -> Figure:
     """For a tcgen05 entry of the atlas: where an operand lives, or what a load or store touches."""
-    use = find_uses(Source.of(instruction.name))[0]
+    mention = find_mentions(Source.of(instruction.name))[0]
     arch = None if instruction.arch == ARCH else instruction.arch  # A pasted K may need a later target.
-    return access_figure(use.read(Defines(None), operand, arch=arch))
+    return access_figure(mention.read(Defines(None), operand, arch=arch))
 
 
 def _plan_state(report: Occupancy, *, step: int | None = None) -> TensorMemoryState:

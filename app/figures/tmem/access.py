@@ -10,7 +10,7 @@ from ....layouts.core.layout import Layout
 from ....layouts.core.wording import plural
 from ....layouts.hardware.tmem.geometry import LANES, QUARTER, warps_reaching
 from ....layouts.hardware.tmem.placement import Placement
-from ....layouts.notations.tmem.uses import Reading
+from ....layouts.notations.tmem.mentions import Reading
 from .. import ownership
 from ..colours import EMPTY, HUES, mix, paint
 from ..figure import Axis, Figure, Grid, Key, Label, Lookup, Numbers, beside, same, warning_lines

@@ -12,8 +12,8 @@ from ....layouts.core.dtypes import find_dtype
 from ....layouts.core.errors import LayoutError
 from ....layouts.hardware.tmem.instruction_descriptor import InstructionDescriptor
 from ....layouts.hardware.tmem.shared_descriptor import SharedDescriptor
+from ....layouts.notations.tmem.mentions import Reading
 from ....layouts.notations.tmem.spellings import WrittenMma
-from ....layouts.notations.tmem.uses import Reading
 from ..colours import EMPTY, PASTELS, faded
 from ..figure import Axis, Figure, Grid, Key, Label, Table, beside, same, warning_lines
 from .access import access_figure

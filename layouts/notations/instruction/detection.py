@@ -30,7 +30,7 @@ _LONGEST_PREFIX = 40  # What a name may have before its hint.
 _ATTEMPT = re.compile(
     r"\s*+((?:v_|__builtin_amdgcn_|ds_read|s?mfma|s?wmma|(?:wg)?mma\b|(?:ld|st)matrix)[\w.:*]*+)\s*+", re.I
 )
-_MOST_USES = 20_000
+_MOST_MENTIONS = 20_000
 # An atom in a text that tiles it, or an entry of one of CK's enumerations, is a part of another layout.
 _PART = re.compile(r"(?:cute::)?SM\d|s?(?:mfma|wmma)")
 _WHOLES = re.compile(r"Tiled(?:MMA|Copy)|make_tiled_|maSelector|WarpGemm|GemmXdlTraits")
@@ -47,7 +47,7 @@ def _name_spans(text: str) -> list[tuple[int, int]]:
     hints = sorted(found.start() for hint in _HINTS for found in re.finditer(hint, lowered))
     if (is_amd or hints) and (attempt := _ATTEMPT.fullmatch(text)):
         return [attempt.span(1)]
-    return at_most(_MOST_USES, _names_at(_blanked(text), hints), "instructions") if hints else []
+    return at_most(_MOST_MENTIONS, _names_at(_blanked(text), hints), "instructions") if hints else []
 
 
 def _names_at(code: str, hints: list[int]) -> Iterator[tuple[int, int]]:
@@ -67,8 +67,8 @@ def open_text(request: Request, beside_layouts: bool = False) -> Document | None
         spans = [span for span in spans if not _PART.match(text, *span)]
     if not spans:
         return None
-    from .document import InstructionDocument, find_uses
+    from .document import InstructionDocument, find_mentions
 
-    found = find_uses(request.source, text, _blanked(text), spans)
-    uses = [use for use in found if not (beside_layouts and use.context.doubt)]
-    return InstructionDocument(request, uses) if uses else None
+    found = find_mentions(request.source, text, _blanked(text), spans)
+    mentions = [mention for mention in found if not (beside_layouts and mention.context.doubt)]
+    return InstructionDocument(request, mentions) if mentions else None

@@ -47,24 +47,26 @@ class _Mention(NamedTuple):
     context: NameContext
 
 
-def find_uses(source: Source, text: str, code: str, spans: list[tuple[int, int]]) -> list[_Mention]:
+def find_mentions(source: Source, text: str, code: str, spans: list[tuple[int, int]]) -> list[_Mention]:
     """Each different one among the names at these spans. `code` is the text with its comments blank."""
-    uses: dict[tuple[str, str], _Mention] = {}
+    mentions: dict[tuple[str, str], _Mention] = {}
     for (start, end), (following, _) in pairwise([*spans, (len(text), 0)]):
         name = " ".join(re.sub(SEAM, "", text[start:end]).split())
         reach = end + (REACH if is_ptx(name) else _ARGUMENTS)
         is_statement = is_ptx(name) or name.lower().startswith("v_")  # A call may have others inside it.
         rest = code[end : min(reach, following) if is_statement else reach]
         key = (name.lower(), signature(name, rest))
-        if key not in uses:
-            if len(uses) == _MOST_NAMES:
+        if key not in mentions:
+            if len(mentions) == _MOST_NAMES:
                 raise too_many(_MOST_NAMES, "different instructions")
             context = NameContext.of(code, start, end, FIELD)
-            uses[key] = _Mention(f"{name} {key[1]}".strip(), name, rest, source.locate(start, end), context)
-    counts = Counter(name for name, _ in uses)
+            mentions[key] = _Mention(
+                f"{name} {key[1]}".strip(), name, rest, source.locate(start, end), context
+            )
+    counts = Counter(name for name, _ in mentions)
     return [
-        use._replace(label=use.name) if is_ptx(name) and counts[name] == 1 else use
-        for (name, _), use in uses.items()
+        mention._replace(label=mention.name) if is_ptx(name) and counts[name] == 1 else mention
+        for (name, _), mention in mentions.items()
     ]
 
 
@@ -82,15 +84,15 @@ class InstructionDocument(Document):
     notation = "instruction"
     takes_modifiers = True
 
-    def __init__(self, request: Request, uses: list[_Mention]) -> None:
+    def __init__(self, request: Request, mentions: list[_Mention]) -> None:
         super().__init__(request)
-        self._uses = uses
+        self._mentions = mentions
 
     def listed(self) -> Sequence[Listed]:
-        return [Listed(use.label, use.location) for use in self._uses]
+        return [Listed(mention.label, mention.location) for mention in self._mentions]
 
     def reads(self, name: str) -> bool:
-        return any(name in use.rest for use in self._uses)
+        return any(name in mention.rest for mention in self._mentions)
 
     @cached_property
     def _arch(self) -> str | None:
@@ -98,25 +100,25 @@ class InstructionDocument(Document):
         stated = _TARGET.search(self.request.source.text)
         return self.request.arch or (stated[1] or stated[2] if stated else None)
 
-    def _fitting(self, use: _Mention) -> list[Instruction]:
-        return fitting_registers(use.name, use.rest, self._arch)
+    def _fitting(self, mention: _Mention) -> list[Instruction]:
+        return fitting_registers(mention.name, mention.rest, self._arch)
 
-    def _wave(self, use: _Mention) -> int | None:
+    def _wave(self, mention: _Mention) -> int | None:
         """The wave size that was given, or else the only one that fits the line's registers."""
-        sizes = {found.lanes for found in self._fitting(use)}
+        sizes = {found.lanes for found in self._fitting(mention)}
         return sizes.pop() if self.request.wave is None and len(sizes) == 1 else self.request.wave
 
-    def _target(self, use: _Mention) -> str | None:
+    def _target(self, mention: _Mention) -> str | None:
         """RDNA3 and RDNA4 share mnemonics, but give their inputs different numbers of registers."""
-        targets = {found.arch for found in self._fitting(use)}
+        targets = {found.arch for found in self._fitting(mention)}
         return targets.pop() if self._arch is None and len(targets) == 1 else self._arch
 
     def instruction(self, pick: Pick) -> Instruction:
-        use = self._uses[self.choose(pick)]
-        with pointing_at(None if use.name == self.request.source.text.strip() else use.location):
-            found = find(use.name, self._target(use), self._wave(use))
-        use.context.check(use.name, pick, use.location)
-        if read_statement(use.name, use.rest).a_in_registers is False:
+        mention = self._mentions[self.choose(pick)]
+        with pointing_at(None if mention.name == self.request.source.text.strip() else mention.location):
+            found = find(mention.name, self._target(mention), self._wave(mention))
+        mention.context.check(mention.name, pick, mention.location)
+        if read_statement(mention.name, mention.rest).a_in_registers is False:
             return found.with_shared_a(True)
         return found
 
@@ -124,8 +126,8 @@ class InstructionDocument(Document):
         return sorted(self.instruction(pick).roles, key=lambda operand: operand != "D")
 
     def _written(self, pick: Pick) -> Written:
-        use = self._uses[self.choose(pick)]
-        return Written(use.name, use.rest, self.request.define or {})
+        mention = self._mentions[self.choose(pick)]
+        return Written(mention.name, mention.rest, self.request.define or {})
 
     def modifiers(self, pick: Pick) -> dict[str, int | str]:
         written, request = self._written(pick), self.request
@@ -138,17 +140,17 @@ class InstructionDocument(Document):
             *layout.warnings,
             *unread(instruction, self._written(pick), self.request.operand, modifiers),
         )
-        use = self._uses[self.choose(pick)]
-        notes = (*layout.notes, *self.request.source.notes, *self._defaults(instruction, use))
+        mention = self._mentions[self.choose(pick)]
+        notes = (*layout.notes, *self.request.source.notes, *self._defaults(instruction, mention))
         atom = None if layout.dims == ("matrix", "row") else _copy_atom(instruction)
-        return use.context.said_on(replace(layout, notes=notes, warnings=warnings, copy_atom=atom))
+        return mention.context.said_on(replace(layout, notes=notes, warnings=warnings, copy_atom=atom))
 
     def facts(self, name: str) -> dict[str, Any]:
         return super().facts(name) | {"instruction": self.instruction(name).name}
 
-    def _defaults(self, instruction: Instruction, use: _Mention) -> list[str]:
-        others, notes = named(use.name), []
-        if self._wave(use) is None and any(other.lanes != instruction.lanes for other in others):
+    def _defaults(self, instruction: Instruction, mention: _Mention) -> list[str]:
+        others, notes = named(mention.name), []
+        if self._wave(mention) is None and any(other.lanes != instruction.lanes for other in others):
             notes.append(f"No wave size was given, so it is wave{instruction.lanes}, the compiler's default.")
         if instruction.chosen and self._arch is None:
             notes.append(f"No target was given; the line's registers are those of {instruction.generation}.")

@@ -15,11 +15,13 @@ def open_text(request: Request, beside_layouts: bool = False) -> Document | None
     if not any(hint in lowered for hint in _HINTS):
         return None
     from .document import TmemDocument
-    from .uses import find_uses
+    from .mentions import find_mentions
 
-    uses = [use for use in find_uses(request.source) if not (beside_layouts and use.context.doubt)]
-    if uses:
-        return TmemDocument(request, uses)
+    mentions = [
+        mention for mention in find_mentions(request.source) if not (beside_layouts and mention.context.doubt)
+    ]
+    if mentions:
+        return TmemDocument(request, mentions)
     if (lone := _LONE.fullmatch(request.source.text)) and lone[1]:
         raise LayoutError(f"{quoted(lone[1])} has no map; tcgen05.ld, tcgen05.st and tcgen05.mma have")
     if lone:

@@ -11,7 +11,7 @@ from ...core.kernel import LayoutKind, Listed, Pick
 from ...core.layout import Layout
 from ...hardware.arch import find_arch
 from ..document import Document, Request
-from .uses import Mention, Reading
+from .mentions import Mention, Reading
 
 
 def on_target(layout: Layout, request: Request) -> Layout:
@@ -22,33 +22,33 @@ def on_target(layout: Layout, request: Request) -> Layout:
 class TmemDocument(Document):
     notation = "tensor memory"
 
-    def __init__(self, request: Request, uses: list[Mention]) -> None:
+    def __init__(self, request: Request, mentions: list[Mention]) -> None:
         super().__init__(request)
-        self._uses = uses
+        self._mentions = mentions
 
     def listed(self) -> Sequence[Listed]:
-        return [Listed(use.label, use.location) for use in self._uses]
+        return [Listed(mention.label, mention.location) for mention in self._mentions]
 
     def operands(self, pick: Pick) -> Sequence[str]:
-        return self._use(pick).operands
+        return self._mention(pick).operands
 
-    def _use(self, pick: Pick) -> Mention:
-        return self._uses[self.choose(pick)]
+    def _mention(self, pick: Pick) -> Mention:
+        return self._mentions[self.choose(pick)]
 
     def reading(self, pick: Pick) -> Reading:
-        use = self._use(pick)
-        with pointing_at(use.location):
-            found = use.read(self.defines, self.request.operand, self.request.shape, self.request.arch)
-        use.context.check(use.label, pick, use.location)
+        mention = self._mention(pick)
+        with pointing_at(mention.location):
+            found = mention.read(self.defines, self.request.operand, self.request.shape, self.request.arch)
+        mention.context.check(mention.label, pick, mention.location)
         return found
 
     def layout(self, pick: Pick) -> Layout:
-        return self._use(pick).context.said_on(on_target(self.reading(pick).layout(), self.request))
+        return self._mention(pick).context.said_on(on_target(self.reading(pick).layout(), self.request))
 
     def kind_of(self, name: str) -> LayoutKind:
-        use = self._use(name)
-        return LayoutKind.OWNERSHIP if use.is_transfer or use.via else LayoutKind.TENSOR
+        mention = self._mention(name)
+        return LayoutKind.OWNERSHIP if mention.is_transfer or mention.via else LayoutKind.TENSOR
 
     def facts(self, name: str) -> dict[str, Any]:
-        use = self._use(name)
-        return super().facts(name) | {"instruction": "" if use.name == "tmem" else use.name}
+        mention = self._mention(name)
+        return super().facts(name) | {"instruction": "" if mention.name == "tmem" else mention.name}

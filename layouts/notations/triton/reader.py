@@ -14,7 +14,7 @@ from ...core.layout import Layout
 from ...core.wording import quoted, shape_text
 from ..document import Document, Request
 from ..script import Script
-from ..tmem.uses import Reading
+from ..tmem.mentions import Reading
 from ..unread import UnreadCode, read_site
 from .attributes import TENSOR, TensorType
 from .detection import is_printout, is_ttgir

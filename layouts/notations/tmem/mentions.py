@@ -45,7 +45,7 @@ _OPTIONS = re.compile(
 )
 _VIA = re.compile(r"\bvia\s++(?:\w++(?:::|\.))*+$")
 _STATEMENT = 3000  # Characters after a name: room for 128 registers.
-_MOST_USES = 20_000
+_MOST_MENTIONS = 20_000
 _MOST_NAMES = 128
 
 
@@ -168,7 +168,7 @@ class Mention(NamedTuple):
 
 
 def _sense(name: str, rest: str) -> str:
-    """The part of a statement that can change its map, so that uses on other registers count as one."""
+    """The part of a statement that can change its map, so that mentions with other registers count as one."""
     if name.startswith("tcgen05.") and "16x32bx2" not in name:
         options = re.findall(r"idesc\s*=\s*\w+|m\d+n\d+\w*|split\s*=\s*\w+", rest)
         return "".join(options) + ("ss" if name.startswith("tcgen05.mma") and SHARED_A.match(rest) else "")
@@ -177,11 +177,11 @@ def _sense(name: str, rest: str) -> str:
     return re.sub(r"\{[^{}]*\}|\[[^\[\]]*\]|[\s,\"]", "", rest) if name.startswith("tcgen05.") else rest
 
 
-def find_uses(source: Source) -> list[Mention]:
+def find_mentions(source: Source) -> list[Mention]:
     """Each different one, where it first stands."""
     text = COMMENT.sub(lambda comment: re.sub(r"[^\n]", " ", comment[0]), source.text)
     text = re.sub(r"(?<=[\db.])\*(?=\d)", "x", text)  # Cleaning turns × into *.
-    names = at_most(_MOST_USES, _NAME.finditer(text), "instructions")
+    names = at_most(_MOST_MENTIONS, _NAME.finditer(text), "instructions")
     ends = [*(found.start() for found in names[1:]), len(text)]
     rests = [
         re.sub(r"\\[nt]", "  ", text[found.end() : min(end, found.end() + _STATEMENT)].lower())
@@ -191,7 +191,7 @@ def find_uses(source: Source) -> list[Mention]:
     def mention(name: str, rest: str, span: tuple[int, int]) -> Mention:
         return Mention(name, name.lower(), rest, source.locate(*span), NameContext.of(text, *span, _OPTIONS))
 
-    uses: dict[tuple[str, ...], Mention] = {}
+    mentions: dict[tuple[str, ...], Mention] = {}
     index = 0
     while index < len(names):
         taken = range(index, min(index + (2 if _VIA.search(rests[index]) else 1), len(names)))
@@ -200,14 +200,14 @@ def find_uses(source: Source) -> list[Mention]:
         ]
         index = taken.stop
         key = tuple(word for name, rest, _ in parts for word in (name.lower(), _sense(name.lower(), rest)))
-        if key in uses:
+        if key in mentions:
             continue
-        if len(uses) == _MOST_NAMES:
+        if len(mentions) == _MOST_NAMES:
             raise too_many(_MOST_NAMES, "different instructions")
         first, *via = starmap(mention, parts)
         if via and (first.is_transfer or not via[0].is_transfer):
             raise LayoutError("via goes between a buffer or an MMA, and a load or store", via[0].location)
-        if any(other.label == first.label for other in uses.values()):
-            first = first._replace(label=f"{first.label}#{len(uses) + 1}")
-        uses[key] = first._replace(via=via[0]) if via else first
-    return list(uses.values())
+        if any(other.label == first.label for other in mentions.values()):
+            first = first._replace(label=f"{first.label}#{len(mentions) + 1}")
+        mentions[key] = first._replace(via=via[0]) if via else first
+    return list(mentions.values())
