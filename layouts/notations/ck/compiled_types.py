@@ -11,7 +11,7 @@ from typing import NamedTuple
 from ...core.dtypes import DType, dtype_named
 from ...core.errors import LayoutError
 from ...core.evidence import AS_CK
-from ...core.memory import Form, Memory
+from ...core.memory import Memory
 from ...core.wording import quoted, squeezed
 from ...syntax.printed_types import PrintedType
 from . import descriptors
@@ -106,15 +106,15 @@ class _Step(NamedTuple):
             case "embed":
                 return descriptors.embed(lengths, self._all([*map(_known, self.transform.arg(1).args)]))
             case "unmerge":
-                return descriptors.embed(lengths, descriptors.packed_strides(lengths))
+                return descriptors.unmerge(lengths)
             case "merge":
                 return descriptors.merge(lengths)
             case "xor":  # Only the older library's has the choice.
                 return descriptors.xor(lengths, modulo=not args[1:] or bool(args[1].number))
             case "replicate" | "insert":
-                return Transform(lengths, 0, lambda *_: [])
+                return descriptors.replicate(lengths)
             case "freeze":
-                return Transform((), 1, lambda: [*lengths])
+                return descriptors.freeze(*lengths)
             case "pad":
                 return descriptors.pad(*lengths, *self._next(2))
             case "leftpad":
@@ -210,17 +210,8 @@ class DescriptorType:
         return made
 
     def memory(self, dtype: DType | None) -> Memory:
-        descriptor = self.descriptor()
-        offsets, valid = descriptor.offsets()
-        return Memory(
-            offsets=offsets,
-            dtype=dtype.name if dtype else None,
-            form=Form.confirmed(offsets, descriptor.swizzles()),
-            space=descriptor.space or None,
-            name="a CK descriptor",
-            evidence=AS_CK,
-            library="CK",
-            absent=None if valid.all() else ~valid,
+        return self.descriptor().memory(
+            dtype=dtype.name if dtype else None, name="a CK descriptor", evidence=AS_CK
         )
 
     def promises(self) -> list[tuple[int, int]]:

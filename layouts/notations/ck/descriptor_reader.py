@@ -4,13 +4,14 @@ from __future__ import annotations
 
 from bisect import bisect_left
 from collections.abc import Callable
+from dataclasses import replace
 from functools import cached_property, partial
 from typing import TypeVar
 
 from ...core.errors import Kind, LayoutError
 from ...core.evidence import AS_CK
 from ...core.kernel import Listed, Pick
-from ...core.memory import Form, Memory
+from ...core.memory import Memory
 from ...core.wording import plural
 from ...evaluation.frames import Argument
 from ...evaluation.objects import Builtin, Use
@@ -23,7 +24,7 @@ from .catalogue import Catalogue
 from .descriptors import Descriptor, Lengths, Link, Transform
 from .document import CkDocument
 from .lds_layouts import ck_banks
-from .library import CkLibrary
+from .library import DEFAULT_ARCH, CkLibrary
 from .sequences import Tup, as_index
 from .sites import Site, Sites
 
@@ -118,14 +119,14 @@ _TRANSFORMS: dict[str, Value] = {
     "offset_transform": _maker(descriptors.shifted, "nn"),
     "slice_transform": _maker(lambda _, begin, end: descriptors.shifted(end - begin, begin), "nnn"),
     "embed_transform": _maker(descriptors.embed, "tt"),
-    "unmerge_transform": _maker(lambda up: descriptors.embed(up, descriptors.packed_strides(up)), "t", 1),
+    "unmerge_transform": _maker(descriptors.unmerge, "t", 1),
     **{f"merge_transform{version}": _maker(descriptors.merge, "t") for version in _MERGES},
     "xor_transform": Builtin(_xor),
     "xor_with_modulo_transform": _maker(descriptors.xor, "t"),
     "modulo_transform": _maker(descriptors.modulo, "nn"),
-    "freeze_transform": _maker(lambda index: Transform((), 1, lambda: [index]), "n"),
-    "insert_transform": _maker(lambda length: Transform((length,), 0, lambda _: []), "n"),
-    "replicate_transform": _maker(lambda lengths: Transform(lengths, 0, lambda *_: []), "t"),
+    "freeze_transform": _maker(descriptors.freeze, "n"),
+    "insert_transform": _maker(lambda length: descriptors.replicate((length,)), "n"),
+    "replicate_transform": _maker(descriptors.replicate, "t"),
 }
 _NAMES: dict[str, Value] = {
     **MAKERS,
@@ -177,26 +178,21 @@ def _memory(document: CkDocument, pick: Pick) -> Memory:
     choice = document.catalogue.find(pick)
     with document.evaluating(choice) as picked:
         ev, descriptor = picked.evaluator, _descriptor(picked)
-    offsets, valid = descriptor.offsets()
-    if not valid.all():
+    name = choice.site.holders[-1].name if choice.site.holders else "a CK descriptor"
+    memory = descriptor.memory(name=name, evidence=AS_CK)
+    if memory.absent is not None:
         ev.warn(
-            f"A pad transform adds {plural(int((~valid).sum()), 'element')} that CK calls invalid and never "
+            f"A pad transform adds {plural(int(memory.absent.sum()), 'element')} that CK calls invalid and never "
             "stores. They are shown at the offsets that CK calculates for them."
         )
     assumes = document.request.arch is None and bool(
         ev.tokens.positions(("get_n_lds_banks", "get_warp_size"))
     )
     if assumes:
-        ev.note("No architecture was given, so this is for gfx942, with 32 banks and 64 lanes.")
-    return Memory(
-        offsets=offsets,
-        form=Form.confirmed(offsets, descriptor.swizzles()),
-        space=descriptor.space,
-        name=choice.site.holders[-1].name if choice.site.holders else "a CK descriptor",
-        evidence=AS_CK,
-        library="CK",
-        absent=None if valid.all() else ~valid,
-        assumed_arch="gfx942" if assumes else None,
+        ev.note(f"No architecture was given, so this is for {DEFAULT_ARCH}, with 32 banks and 64 lanes.")
+    return replace(
+        memory,
+        assumed_arch=DEFAULT_ARCH if assumes else None,
         warnings=tuple(ev.warnings),
         notes=tuple(ev.notes),
         spans=ev.spans,

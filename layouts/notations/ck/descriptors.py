@@ -14,7 +14,7 @@ from ...core import gf2
 from ...core.bits import log2
 from ...core.errors import LayoutError, LimitError
 from ...core.limits import check_size
-from ...core.memory import Longs, Swizzle, check_offset
+from ...core.memory import Form, Longs, Memory, Swizzle, check_offset
 from ...core.wording import plural
 from ...evaluation import operators
 from ...evaluation.objects import Builtin
@@ -57,6 +57,18 @@ def embed(lengths: Lengths, strides: Lengths, start: int = 0) -> Transform:
 
 def packed_strides(lengths: Lengths) -> Lengths:
     return tuple(prod(lengths[index + 1 :]) for index in range(len(lengths)))
+
+
+def unmerge(lengths: Lengths) -> Transform:
+    return embed(lengths, packed_strides(lengths))
+
+
+def replicate(lengths: Lengths) -> Transform:
+    return Transform(lengths, 0, lambda *_: [])
+
+
+def freeze(index: int) -> Transform:
+    return Transform((), 1, lambda: [index])
 
 
 def merge(lengths: Lengths) -> Transform:
@@ -122,17 +134,25 @@ class Descriptor(Object):
         )
         return replace(self, lengths=tuple(size for _, size in sizes), stages=(*self.stages, tuple(links)))
 
-    def offsets(self) -> tuple[Longs, NDArray[np.bool_]]:
-        """What calculate_offset gives for each element, and whether CK calls that element valid."""
+    def memory(self, **facts: Any) -> Memory:
+        """What calculate_offset gives for each element. Those that CK calls invalid are `absent`."""
         if not 1 <= len(self.lengths) <= 16 or min(self.lengths) < 1:
             raise LayoutError(
                 f"this descriptor's lengths are {list(self.lengths)}; a tile needs 1 to 16, none 0"
             )
         check_size(prod(self.lengths), "elements")
         offsets, valid = _lowered(self.stages, list(np.indices(self.lengths, np.int64, sparse=True)))
-        return np.broadcast_to(offsets, self.lengths), np.broadcast_to(valid, self.lengths)
+        offsets = np.broadcast_to(offsets, self.lengths)
+        return Memory(
+            offsets=offsets,
+            form=Form.confirmed(offsets, self._swizzles()),
+            space=self.space or None,  # A printed type has 0 if the size is a run-time value.
+            library="CK",
+            absent=None if valid.all() else np.broadcast_to(~valid, self.lengths),
+            **facts,
+        )
 
-    def swizzles(self) -> list[Swizzle]:
+    def _swizzles(self) -> list[Swizzle]:
         """Each xor transform as a swizzle of the offset. That holds if its strides are powers of two."""
         found = []
         for depth, stage in enumerate(self.stages[:_MOST_STAGES]):

@@ -10,6 +10,7 @@ from typing import NamedTuple
 
 from ...core.digits import Digit
 from ...core.errors import LayoutError
+from ...core.evidence import Level
 from ...core.layout import Layout
 from ...core.wording import plural
 
@@ -24,7 +25,6 @@ MEMBERS = (
     "ys_to_rhs_minor_",
 )
 NESTED = (1, 2, 3)  # These arguments are tuples of sequences; the others are sequences.
-EVIDENCE = "matches the vendor's code"
 _MOST = 10  # CK's adaptor tables hold this many dimensions.
 
 Row = tuple[int, ...]
@@ -270,7 +270,7 @@ class Encoding:
             lanes=self.p_lengths[-1],
             thread_digits=tuple(digits[:split]),
             value_digits=tuple(digits[split:]),
-            evidence=EVIDENCE,
+            evidence=Level.VENDOR.value,
             warnings=tuple(self.flaws()),
             origin=self,
         )

@@ -13,6 +13,7 @@ from ...core.evidence import AS_CK
 from ...core.memory import Form, Memory, element_bits
 from ...hardware.arch import Arch, find_arch
 from ..document import Request
+from .library import DEFAULT_ARCH
 
 
 def ck_banks(arch: Arch) -> int:
@@ -31,13 +32,11 @@ def xor_layout(request: Request, name: str, given: Mapping[str, int]) -> Memory:
     """The universal GEMM policy's descriptor. `interleaved` is its older form."""
     pack, layers, notes = given["KPack"], given.get("MLdsLayer"), []
     if layers is None:
-        arch = find_arch(request.arch or "gfx942")
-        row_bits = request.need_shape(name, 2)[1] * element_bits(
-            request.need_dtype(f"{name} with no MLdsLayer")
-        )
-        layers = max(1, ck_banks(arch) * 32 // row_bits)
+        arch = find_arch(request.arch or DEFAULT_ARCH)
+        cols, dtype = request.need_shape(name, 2)[1], request.need_dtype(f"{name} with no MLdsLayer")
+        layers = max(1, ck_banks(arch) * 32 // (cols * element_bits(dtype)))
         notes.append(f"MLdsLayer is {layers}, as CK computes it for {arch.name}.")
-    assumed = "gfx942" if notes and request.arch is None else None
+    assumed = DEFAULT_ARCH if notes and request.arch is None else None
     rows, cols = _tile(request, name, pack, layers)
     row, col = np.indices((rows, cols), sparse=True)
     line, layer, chunks = row // layers, row % layers, cols // pack

@@ -32,7 +32,7 @@ def _merged(below: Descriptor, rows: Sequence[int], columns: Sequence[int]) -> D
 
 
 def _unmerge(lengths: tuple[int, ...], lower: int, upper: tuple[int, ...]) -> Link:
-    return Link(descriptors.embed(lengths, descriptors.packed_strides(lengths)), (lower,), upper)
+    return Link(descriptors.unmerge(lengths), (lower,), upper)
 
 
 def padded(rows: int, k0: int, k1: int, extra: int) -> Descriptor:

@@ -6,7 +6,7 @@ from functools import partial
 
 from ....core.errors import MissingPick
 from ....core.kernel import Listed, Pick
-from ....core.memory import Form, Memory
+from ....core.memory import Memory
 from ...document import Memories, Request
 from ..document import CkDocument
 from ..objects import OPERAND_DIMS
@@ -38,15 +38,10 @@ def _memory(document: CkDocument, pick: Pick) -> Memory:
     with document.evaluating(document.catalogue.find(instance or None)) as picked:
         gemm = picked.of(Instance, "type", Instance.noun)
         descriptor, dtype = gemm.lds(side), gemm.stored_type(side)
-    offsets = descriptor.offsets()[0]
-    return Memory(
-        offsets=offsets,
+    return descriptor.memory(
         dtype=dtype,
-        form=Form.confirmed(offsets, descriptor.swizzles()),
-        space=descriptor.space,
         name=f"{side} of {gemm.name}",
         evidence=EVIDENCE,
-        library="CK",
         dims=OPERAND_DIMS["B"] if side == "B" else (),
         warnings=tuple(picked.evaluator.warnings),
         notes=(*picked.evaluator.notes, FOLLOWS),
