@@ -7,10 +7,10 @@ from dataclasses import dataclass
 
 from ..core.errors import LayoutError, LimitError, MissingOption, MissingSymbols
 from ..core.wording import quoted
-from ..syntax.nodes import Lambda, Node
+from ..syntax.nodes import Keyword, Lambda, Node
 from ..syntax.statements import Declaration, Enumeration
 from .frames import Argument, Evaluation, Frame
-from .values import Object, Value
+from .values import Object, Unknown, Value
 
 
 @dataclass
@@ -31,6 +31,14 @@ class Use:
             which = "template arguments" if template else "arguments"
             raise self.node.error(f"{quoted(self.node)} has {len(given)} {which}; it takes {wanted}")
         return given
+
+    def refuse_keywords(self, asked: Sequence[str]) -> None:
+        """A builtin that takes its arguments by position finds no value in `name=value`, and asks for it."""
+        for argument in self.arguments:
+            node, value = argument.node, argument.evaluated
+            if isinstance(node, Keyword) and isinstance(value, Unknown) and value.name in asked:
+                problem = f"keyword arguments, such as {node.name}=, are not read in this call"
+                raise node.error(f"{problem}; give the arguments by position") from None
 
 
 @dataclass(frozen=True)
@@ -56,7 +64,10 @@ class Builtin(Object):
         """Run it, and charge for what it makes. An error that has no place yet points at this use."""
         try:
             value = self.run(use)
-        except (MissingSymbols, MissingOption, LimitError):
+        except MissingSymbols as missing:
+            use.refuse_keywords(missing.names)
+            raise
+        except (MissingOption, LimitError):
             raise
         except LayoutError as error:
             raise error if error.location else use.node.error(error.problem) from None

@@ -1,7 +1,7 @@
 """Python source in a CuTe or Gluon text means what it means to Python."""
 
 import pytest
-from support.sources import needs
+from support.sources import needs, refusal
 
 import tilescope as ts
 
@@ -112,3 +112,12 @@ def test_a_text_that_could_be_either_language_is_refused_where_they_differ():
 def test_a_given_value_starts_a_name_that_the_text_only_updates():
     assert ts.parse_memory(source("n = n // 2"), define={"n": 8}).shape == (32, 4)
     assert ts.parse_memory(source("n = 2\nif wide:\n    n *= 2"), define={"n": 8}).shape == (32, 8)
+
+
+@pytest.mark.parametrize(
+    ("call", "keyword"),
+    [("cute.make_layout((8, 8)).compose(tiler=4)", "tiler"), ("cute.make_layout(max(4, 8, key=abs))", "key")],
+)
+def test_a_keyword_that_a_call_does_not_read_is_not_asked_for_as_a_name(call, keyword):
+    problem = refusal(f"import cutlass.cute as cute\nlayout = {call}").problem
+    assert f"keyword arguments, such as {keyword}=, are not read" in problem
