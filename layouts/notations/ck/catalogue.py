@@ -15,7 +15,7 @@ from ...core.wording import quoted
 from ...evaluation.preprocess import Preprocessor
 from ...evaluation.program import Program
 from ...syntax.includes import include_to_add, included_files
-from ...syntax.statements import Function, Variable
+from ...syntax.statements import Function, Statement, Variable
 from ...syntax.tokens import Span, Tokens
 from .instances.kinds import KINDS
 from .library import ENCODING
@@ -49,6 +49,12 @@ class Choice(NamedTuple):
     @property
     def offset(self) -> int:
         return self.tokens.offsets[self.site.span.start]
+
+    @property
+    def is_function(self) -> bool:
+        """Whether it is what a function returns."""
+        site = self.site
+        return site.alone and bool(site.holders) and isinstance(site.holders[-1], Function)
 
     @property
     def mark(self) -> Span:
@@ -116,33 +122,32 @@ class Catalogue:
                         found[choice.offset] = choice
         return [found[offset] for offset in sorted(found)]
 
+    @cached_property
+    def _by_origin(self) -> dict[Site | Statement | None, Choice]:
+        """The entries by their written sites, and by the statements whose whole values they are."""
+        found: dict[Site | Statement | None, Choice] = {}
+        for choice in self.choices:
+            site = choice.site
+            found[site] = choice
+            if site.alone or site.is_bare:
+                found.setdefault(site.holders[-1] if site.holders else site.statement, choice)
+        return found
+
     def listed_as(self, choice: Choice) -> Choice:
         """The entry of `choices` that gives the same layout, if there is one."""
-        for listed in self.choices:
-            site = listed.site
-            holder = site.holders[-1] if site.holders else site.statement
-            if site is choice.site or (holder is choice.site.statement and (site.alone or not site.holders)):
-                return listed
-        return choice
+        site = choice.site
+        return self._by_origin.get(site if site.written else site.statement, choice)
 
     def find(self, pick: str | int | None) -> Choice:
         if pick is None:
-            final = self.main.sites.final
-            if final[1:]:  # A file's own layouts come before those of the headers that it includes.
-                headers = included_files(self.main.program.tokens.source)
-                final = [
-                    one for one in final if not headers or Choice(one, self.main).location.file not in headers
-                ] or final
-            if not final and self.choices:
-                raise self._unknown("every layout here is under an #if that is false")
-            return self._only(final, f"the text holds {len(final)} layouts")
+            return self._final()
         word = _plain(str(pick))
         if listed := self._by_name.get(word):
             return listed
         if line := _LINE.fullmatch(word):
             return self._at_line(line[1], int(line[2]))
         if named := self._declared(word):
-            return self._only(named, f"{quoted(word)} is declared {len(named)} times")
+            return self._only(word, named)
         raise self._unknown(f"nothing here is called {quoted(word)}")
 
     def has(self, pick: str) -> bool:
@@ -162,16 +167,33 @@ class Catalogue:
         except Ambiguous as several:
             return several.first or wanted or ""
 
-    def _only(self, sites: Sequence[Site], problem: str) -> Choice:
+    def _final(self) -> Choice:
+        """The layout that nothing builds on. If there are several, every function's is offered too."""
+        final = self._own([Choice(site, self.main) for site in self.main.sites.final])
+        if not final:
+            raise self._unknown("every layout here is under an #if that is false")
+        if not final[1:]:
+            return final[0]
+        _check_settled(final)
+        final = list(map(self.listed_as, final))
+        functions = [choice for choice in self._own(self.choices) if choice.is_function]
+        offered = sorted(dict.fromkeys(final + functions), key=lambda choice: choice.offset)
+        raise Ambiguous(
+            f"the text holds {len(offered)} layouts; pick one of {_listed(offered)}", final[0].name
+        )
+
+    def _own(self, choices: list[Choice]) -> list[Choice]:
+        """Without those of included headers, unless there are no others."""
+        headers = included_files(self.main.program.tokens.source) if choices[1:] else ()
+        return [one for one in choices if not headers or one.location.file not in headers] or choices
+
+    def _only(self, word: str, sites: Sequence[Site]) -> Choice:
         choices = [Choice(site, self.main) for site in sites]
-        if len(choices) == 1:
+        if not choices[1:]:
             return choices[0]
-        if not choices:
-            raise self._nothing()
-        for choice in choices:
-            if doubts := choice.tokens.doubts.get(choice.site.span.start):
-                raise MissingSymbols(doubts)
-        choices[:_LISTED] = map(self.listed_as, choices[:_LISTED])
+        _check_settled(choices)
+        choices = list(map(self.listed_as, choices))
+        problem = f"{quoted(word)} is declared {len(choices)} times"
         raise Ambiguous(f"{problem}; pick one of {_listed(choices)}", choices[0].name)
 
     def _declared(self, word: str) -> list[Site]:
@@ -217,6 +239,13 @@ class Catalogue:
             )
             return tokens.error(f"{quoted(word)} is not a layout; {wanted}", Span(index, index + 1))
         return LayoutError(f"found no layout; {include_to_add(tokens.source) or _WHAT_WORKS}")
+
+
+def _check_settled(choices: Sequence[Choice]) -> None:
+    """Ask for what decides an #if around any of them, since that may leave only one."""
+    for choice in choices:
+        if doubts := choice.tokens.doubts.get(choice.site.span.start):
+            raise MissingSymbols(doubts)
 
 
 def _plain(pick: str) -> str:

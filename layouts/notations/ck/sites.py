@@ -45,6 +45,7 @@ class Site:
     statement: Statement | None
     written: bool
     alone: bool = True  # It is the whole value of its innermost holder.
+    is_bare: bool = False  # It has no holder, and is the whole value of its statement.
 
     @property
     def qualified(self) -> str:
@@ -86,6 +87,7 @@ class Sites:
             sites.append(Site(span, holders, statement, True, wrapped and not branched))
         shared = Counter(site.holders[-1] for site in sites if site.holders)
         for site in sites:
+            site.is_bare = site.alone and not site.holders
             site.alone &= bool(site.holders) and shared[site.holders[-1]] == 1
         return sites
 
