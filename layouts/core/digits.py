@@ -36,7 +36,7 @@ def weighted(
             continue
         first, others = sums[:done], sums[done : done * size].reshape(size - 1, done)
         if stride := 0 if axis is None else step * weights[axis]:
-            np.add(np.arange(stride, size * stride, stride, np.int32)[:, None], first, others)
+            np.add(np.arange(stride, size * stride, stride, dtype=np.int32)[:, None], first, others)
         else:
             others[:] = first
         done *= size

@@ -72,7 +72,7 @@ class Entry(NamedTuple):
     kind: LayoutKind = LayoutKind.UNKNOWN
     dims: tuple[str, ...] = ()
     unit: str = "elements"  # Or "bytes", for a swizzle on a pointer.
-    instruction: str = ""  # That it is, or that its atom names.
+    instruction: str = ""  # The one that the entry is, or that its copy atom names.
 
 
 class Entries(list[Entry]):
@@ -141,8 +141,8 @@ class Kernel(Generic[S]):
     """Nothing is evaluated until it is selected, so one layout of a long header costs only itself."""
 
     sections: Sequence[S]  # Without a pick, the answer comes from these.
-    instructions: Sequence[S] = ()  # That the code beside another notation's layouts uses.
-    open_memories: Callable[[], Sequence[S]] = tuple  # Those that the sections leave out.
+    instructions: Sequence[S] = ()  # Instructions that stand beside another notation's layouts.
+    open_memories: Callable[[], Sequence[S]] = tuple  # Opens the memories that the sections omit.
     failures: Sequence[Entry] = ()  # Where a notation failed before it could list anything.
 
     @cached_property

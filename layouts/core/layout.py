@@ -66,7 +66,7 @@ class Partition(NamedTuple):
     tensor: str  # The name that picks it, if one does.
     share: Callable[[int], str]  # One thread's part, as CuTe prints it. An export knows only one thread's.
     memory: Memory | None  # Its offsets, if threads access it in shared memory.
-    stage: Layout | None  # Its part in the first two modes, if the rest only repeat that. `memory` is that's.
+    stage: Layout | None  # Its first two modes, if the others only repeat them. `memory` then has just those.
     is_load: bool | None
     thread: int | None  # The one that the text names by its number.
     arch: str  # Whose bank rule counts if nothing names a target.
@@ -77,7 +77,7 @@ class Layout(Displayed):
     """A tile spread over threads and their registers. Get one from `tilescope.parse`.
 
     thread = warp * lanes + lane, with the CTA slowest, and values are in register order.
-    It is given by digits that add up where it has such, and else by a table.
+    It is given by digits if their steps add up to its map, and otherwise by a table.
     """
 
     shape: tuple[int, ...]
@@ -260,7 +260,7 @@ class Layout(Displayed):
         return Owner(*self._fields_of(int(slot)))
 
     def _fields_of(self, slots: Any) -> tuple[Any, ...]:
-        """Those of an Owner, for one slot or an array of them."""
+        """The fields of an Owner, for one slot or an array of them."""
         thread, value = divmod(slots, self.values)
         cta, within = divmod(thread, self.threads // self.ctas)
         return thread, cta, *divmod(within, self.lanes), value

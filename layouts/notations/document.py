@@ -73,7 +73,7 @@ class Document(ABC):
     """What one notation found in a text."""
 
     notation: ClassVar[str]
-    kind: ClassVar[LayoutKind] = LayoutKind.OWNERSHIP  # Of what it lists, unless `facts` says otherwise.
+    kind: ClassVar[LayoutKind] = LayoutKind.OWNERSHIP  # The kind of what it lists, unless `kind_of` differs.
     takes_modifiers: ClassVar[bool] = False
     omits_memories: ClassVar[bool] = False  # The notation has memories that `listed` leaves out.
 

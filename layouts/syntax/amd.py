@@ -9,6 +9,7 @@ from math import prod
 from posixpath import join, normpath
 from typing import Any, NamedTuple
 
+from ..core import stored
 from ..core.errors import LayoutError, LimitError, Location
 from ..core.wording import quoted
 
@@ -217,7 +218,9 @@ class Assembly:
             directive, text = _words(line)
             numbers = [integer(word.strip()) for word in text.partition(";")[0].split(",")]
             if directive in (".ascii", ".asciz") and (string := re.match(r'"((?:\\.|[^"\\])*+)"', text)):
-                data += bytes(map(_character, _ESCAPE.findall(string[1]))) + bytes(directive.count("z"))
+                data += bytes(map(_character, _ESCAPE.findall(string[1])))
+                if directive == ".asciz":
+                    data.append(0)
             elif directive == ".zero" and numbers[0] is not None and not numbers[1:]:
                 data += bytes(min(max(numbers[0], 0), _MOST_DATA_BYTES))
             elif directive in _DATA_BYTES and None not in numbers:
@@ -263,7 +266,10 @@ class Assembly:
         try:
             arguments = tuple(
                 Argument(
-                    str(one.get(".name", "")), int(one[".offset"]), int(one[".size"]), one[".value_kind"] + ""
+                    str(one.get(".name", "")),
+                    int(one[".offset"]),
+                    int(one[".size"]),
+                    stored.text(one[".value_kind"]),
                 )
                 for one in facts.get(".args") or ()
             )

@@ -61,9 +61,8 @@ class _Reader:
             if not (member := _MEMBER.match(self.text, self.at)):
                 break
             name, self.at = member[1], member.end()
-        while in_list and (
-            self._words() or self.text.startswith("<", self.at)
-        ):  # Such as a '*', or a lambda.
+        # Pass over what follows the name, such as a '*' or a lambda.
+        while in_list and (self._words() or self.text.startswith("<", self.at)):
             self.list("<", ">")
         return found
 

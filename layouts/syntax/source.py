@@ -201,10 +201,8 @@ class Source:
         return COMMENT.sub(" ", _DIVISION.sub("/", self.text))
 
     @classmethod
-    def read(cls, given: Text | Source, clean: Callable[[str], tuple[str, list[str]]] = clean) -> Source:
-        """Decode and clean each file, unless that has been done."""
-        if isinstance(given, Source):
-            return given
+    def read(cls, given: Text, clean: Callable[[str], tuple[str, list[str]]] = clean) -> Source:
+        """Decode and clean each file."""
         named = given if isinstance(given, Mapping) else {"": given}
         if not all(isinstance(content, str | bytes) for content in named.values()):
             raise LayoutError("give the text itself: a str, bytes, or a mapping of file names to either")

@@ -34,7 +34,7 @@ Known = int | None  # None stands for a run-time value.
 
 
 def _known(given: PrintedType) -> Known:
-    """Of constant<8>, or the older library's integral_constant<int, 8>."""
+    """The number of constant<8>, or of the older library's integral_constant<int, 8>."""
     return given.args[-1].number if given.args else given.number
 
 
@@ -270,6 +270,6 @@ class WindowType(NamedTuple):
 
     @property
     def lane_bytes(self) -> int | None:
-        """Of CK's vectors, which a GPU moves at most 16 bytes at a time."""
+        """The size of CK's vectors, up to the 16 bytes that a lane can move at a time."""
         dtype = self.view.dtype
         return min(max(self.vector * dtype.bits // 8, 1), 16) if dtype else None

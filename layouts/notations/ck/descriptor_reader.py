@@ -182,8 +182,8 @@ def _memory(document: CkDocument, pick: Pick) -> Memory:
     memory = descriptor.memory(name=name, evidence=AS_CK)
     if memory.absent is not None:
         ev.warn(
-            f"A pad transform adds {plural(int(memory.absent.sum()), 'element')} that CK calls invalid and never "
-            "stores. They are shown at the offsets that CK calculates for them."
+            f"A pad transform adds {plural(int(memory.absent.sum()), 'element')} that CK calls invalid "
+            "and never stores. They are shown at the offsets that CK calculates for them."
         )
     assumes = document.request.arch is None and bool(
         ev.tokens.positions(("get_n_lds_banks", "get_warp_size"))

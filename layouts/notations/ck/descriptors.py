@@ -24,7 +24,7 @@ from .sequences import Tup
 
 Lengths = tuple[int, ...]
 _WORK = 2**25  # Numbers that one descriptor may compute.
-_MOST_STAGES = 16  # That are searched for xor transforms.
+_MOST_STAGES = 16  # Only so many are searched for xor transforms.
 
 
 @dataclass(frozen=True, eq=False)

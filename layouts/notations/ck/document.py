@@ -81,9 +81,8 @@ class CkDocument(Document):
             program = same_text.program.with_library(self.library)
             main = Compilation(program, self.sites_type(program), same_text.preprocessor)
         self.catalogue = Catalogue(build, main or build(None))
-        self._last: dict[
-            Pick, Evaluated | Selected
-        ] = {}  # A pick's operands are asked for before its layout.
+        # The last result is kept, since a pick's operands are asked for before its layout.
+        self._last: dict[Pick, Evaluated | Selected] = {}
 
     def resolve(self, pick: Pick) -> Evaluated | Selected:
         if pick not in self._last:

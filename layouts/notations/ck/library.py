@@ -278,7 +278,7 @@ class CkLibrary(Library):
                 return Macro(("1",))
             # CK releases differ in which groups of targets they name, such as __gfx115__.
             return None if self.arch.name.startswith(f"gfx{target[1]}") else False
-        return False if word == "warpSize" else _MACROS.get(word)  # It only looks like one.
+        return False if word == "warpSize" else _MACROS.get(word)  # warpSize is a variable, and no macro.
 
     def _target_names(self) -> tuple[str, ...]:
         """What follows __gfx in the macros that clang and CK's config.hpp define for the target."""

@@ -21,9 +21,8 @@ _DIAGNOSTIC = re.compile(
 _ECHO = re.compile(r"^ *+\d*+ \| .*", re.MULTILINE)
 _SUGAR = re.compile(r"'[^'\n]*+'(?= [({]aka )")
 ELIDED = re.compile(r"\[(?:\d+ \* )?\.\.\.\]|\(no argument\)|<\.\.\.>")
-_SPELLED_DISTRIBUTION = re.compile(
-    r"\btile_distribution<[\w: ]*tensor_adaptor<[\w: ]*tuple<"
-)  # No source has it.
+# Only a compiler spells a distribution's type out so.
+_SPELLED_DISTRIBUTION = re.compile(r"\btile_distribution<[\w: ]*tensor_adaptor<[\w: ]*tuple<")
 _ANGLE = re.compile(r"[<>']")
 
 

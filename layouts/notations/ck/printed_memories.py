@@ -61,9 +61,8 @@ def _distinct(source: Source) -> dict[str, Spelled]:
     for one in _spelled(source):
         if one.descriptor not in first or (one.view and not first[one.descriptor].view):
             first[one.descriptor] = one
-    shared = [one for one in first.values() if not one.view or one.view.space != "global"] or [
-        *first.values()
-    ]
+    shared = [one for one in first.values() if not one.view or one.view.space != "global"]
+    shared = shared or list(first.values())
     return {f"descriptor{number if shared[1:] else ''}": one for number, one in enumerate(shared, 1)}
 
 

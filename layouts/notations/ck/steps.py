@@ -11,8 +11,6 @@ from . import operations
 from .document import CkDocument, Evaluated
 from .objects import Tile
 
-STEPS = ("reduce", "slice", "embed_inner", "embed_outer")
-
 
 def other_tile(document: CkDocument, text: str) -> Tile:
     """A second layout: the name or line of one in the same text, or an expression."""
@@ -38,6 +36,7 @@ def _window(text: str, rank: int) -> tuple[list[int], list[int]]:
 
 
 def apply(document: CkDocument, evaluated: Evaluated, step: str, operand: str) -> Evaluated:
+    """`step` is "reduce", "slice", "embed_inner" or "embed_outer"."""
     encoding = evaluated.tile.encoding
     if step == "reduce":
         encoding = operations.reduce(encoding, numbers(operand, "a list of dimensions, such as 1"))

@@ -48,7 +48,7 @@ def parse_addresses(
     text: Text, lanes: int, define: Define | None = None, role: Role | None = None, block: Block | None = None
 ) -> Addresses:
     """`role` chooses between the text's loads and its stores. `block` is the shape of the thread block."""
-    Defines(define)
+    Defines(define)  # It is checked here, since a list of addresses does not need it.
     source = Source.read(text)
     check_length(source.text)
     note_text(source.code)

@@ -120,7 +120,7 @@ def _value(formula: Formula, name: str, span: Span) -> int:
     if name == "swizzle" and (mode := _MODE.fullmatch(word)):
         return int(mode[1] or 0)
     value = word == "true" if word in ("true", "false") else settled(formula.constant(span).integer)
-    if value < (name not in _MAY_BE_ZERO):
+    if value < (0 if name in _MAY_BE_ZERO else 1):
         raise formula.tokens.error(f"{name} cannot be {value}", span)
     check_offset(value)
     return int(value)

@@ -73,7 +73,7 @@ def parse_memory(
     `shape` and `dtype` are needed where the text does not give them and the offsets depend on them.
     `axes` is "n,k" or "k,n" for a tile of operand B that is not in its library's order.
     """
-    Defines(define)
+    Defines(define)  # It is checked here, since not every notation needs it.
     written = live.text_of(text)
     request = Request.of(
         written or "",

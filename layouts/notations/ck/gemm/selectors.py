@@ -225,7 +225,7 @@ def _check_types(a: str, b: str, scaled: bool, mixes: bool) -> None:
 
 
 def _check_shape(a: str, b: str, m: int, n: int, single_rate: bool, scaled: bool) -> None:
-    shapes = MFMA_SHAPES if a in ("f32", "f16") else MFMA_SHAPES[a == "f64" : 2]
+    shapes = {"f32": MFMA_SHAPES, "f16": MFMA_SHAPES, "f64": ((16, 16),)}.get(a, MFMA_SHAPES[:2])
     if (m, n) not in shapes:
         known = ", ".join(f"{rows}x{columns}" for rows, columns in shapes)
         raise LayoutError(f"MfmaSelector has no {m}x{n} entry for {_spelled(a)}; it has {known}")

@@ -291,7 +291,7 @@ class Instance(Operands):
         digits = [Digit(cluster[at], axes[at], box[at] * steps[at], f"cluster's {names[at]}") for at in order]
         warp, lane = split_at(digits, self.lanes) or (tuple(digits), ())
         idle = (
-            [f"The block's last {plural(threads - prod(cluster), 'thread')} copy nothing."]
+            [f"The cluster leaves the block's last {plural(threads - prod(cluster), 'thread')} idle."]
             if threads > prod(cluster)
             else []
         )

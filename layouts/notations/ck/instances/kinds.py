@@ -51,7 +51,7 @@ KINDS = {
         f"{_BLOCK} KPerBlock AK1 BK1 {_XDL}",
     ),
     "DeviceGemm_Xdl_CShuffleV3": Kind(_XDL_V3, _V3_TAIL),
-    # What that one prints. Its name gives KPack, and not the AK1 and BK1 that this follows from.
+    # The name that DeviceGemm_Xdl_CShuffleV3 prints. It gives KPack, and not the AK1 and BK1 behind it.
     "DeviceGemmXdlUniversal": Kind(_XDL_V3, f"{_V3_TAIL} KPack"),
     "DeviceGemmXdl": Kind(
         f"{_TYPES} {_LAYOUTS} {_OPERATIONS} GemmSpec {_PLAIN_XDL}",
