@@ -34,7 +34,7 @@ EVIDENCE = (
 )
 _UNDEFINED = ("race", "out of bounds", "unwritten", "barrier")  # With these, a GPU's result may be anything.
 _JOINED = "; ptxas joins these into accesses of {} bytes"
-_MAY_JOIN = "; an upper bound, since ptxas may join these with their neighbours"
+_MAY_JOIN = "; an upper bound, since ptxas may join these with their neighbours, or drop a repeated one"
 
 
 def explain(
@@ -73,7 +73,7 @@ def explain(
     notes = [*launch.notes, *trace.notes, *plan_notes, *_without_line(accesses)]
     if any(access.upper_bound for access in accesses):
         notes.append(
-            "Some counts are an upper bound: ptxas joins narrow accesses, and its widths are not known."
+            "Some counts are an upper bound: ptxas joins narrow accesses, and drops repeated ones."
         )
     unset = [
         one.name for whole in launch.parameters for one in whole.fields or (whole,) if one.kind == "float"

@@ -89,8 +89,24 @@ class Hazards:
                 self.problems.append(self._described(one, row, byte))
             elif one.space == "global":
                 unused.setdefault(place, (one.site, self._stray(one, row, byte)))
+            elif self._trace.arch.sm and (outside := wrong & ~self._in_buffer[addresses]).any():
+                # Only NVIDIA's cards fault here. AMD's read zeros.
+                row, byte = np.unravel_index(np.where(outside, addresses, -1).argmax(), outside.shape)
+                text = self._stray(one, int(row), int(byte))
+                if self._is_past_allocation(int(addresses[row, byte])) and not one.doubt:
+                    seen.add(place)
+                    text += ". That is past all of the block's shared memory, so the GPU ends the kernel."
+                    self.problems.append(self._blame.problem("out of bounds", one.site, text))
+                else:
+                    unused.setdefault(place, (one.site, text))
         for site, text in (found for place, found in unused.items() if place not in seen):
             self._warn(site, f"{text}. No result was seen to depend on it, but the read can fault.")
+
+    def _is_past_allocation(self, address: int) -> bool:
+        """Whether that is so in whichever order the buffers lie. Each may be padded to a whole unit."""
+        sizes, unit = [size for *_, size in self._trace.buffers], 128 if self._trace.arch.sm >= 80 else 256
+        total = sum(-(-size // unit) * unit for size in sizes if size)
+        return None not in sizes and address - self._nearest(address).start >= total
 
     def _stray(self, one: Transfer, row: int, byte: int) -> str:
         address = int(one.addresses[row]) + byte

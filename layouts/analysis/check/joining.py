@@ -45,11 +45,13 @@ def _families(transfers: Sequence[Transfer]) -> list[tuple[int, list[_Member]]]:
     return [(alignments[key], members) for key, members in families.items()]
 
 
-def _joinable(alignment: int, members: list[_Member]) -> list[_Member]:
-    offsets: dict[int, set[int]] = defaultdict(set)
+def _joinable(alignment: int, members: list[_Member], transfers: Sequence[Transfer]) -> list[_Member]:
+    """Those with a neighbour. ptxas may also drop an access that another instruction repeats."""
+    offsets, sites = defaultdict[int, set[int]](set), defaultdict[int, set[Site]](set)
     for member in members:
         offsets[member.offset // alignment].add(member.offset)
-    return [member for member in members if len(offsets[member.offset // alignment]) > 1]
+        sites[member.offset].add(transfers[member.number].site)
+    return [one for one in members if len(offsets[one.offset // alignment]) > 1 or len(sites[one.offset]) > 1]
 
 
 def joined(transfers: Sequence[Transfer], ask_assembler: Callable[[], Widths | None]) -> Joined:
@@ -57,7 +59,7 @@ def joined(transfers: Sequence[Transfer], ask_assembler: Callable[[], Widths | N
     families = [
         (alignment, found)
         for alignment, members in _families(transfers)
-        if (found := _joinable(alignment, members))
+        if (found := _joinable(alignment, members, transfers))
     ]
     widths = ask_assembler() if families else {}
     if widths is None:

@@ -96,3 +96,12 @@ def test_sums_along_the_rows_of_two_tensors_are_no_part_of_their_product():
 def test_outputs_of_no_known_kind_share_one_sentence():
     checked = check(f"ld.global.f32 %r1, [%rd2]; ex2.approx.f32 %r2, %r1; {STORE} st.global.u32 [%rd2], %r2;")
     assert checked.verdict.count("is not a copy") == 1 and "in and out" in checked.verdict
+
+
+# On an H200, a block with 64 bytes of shared memory can read byte 124, and faults at byte 128.
+@pytest.mark.parametrize(
+    ("offset", "expected"), [(60, ([], 0)), (124, ([], 1)), (128, (["out of bounds"], 0))]
+)
+def test_a_shared_read_that_reaches_no_result_faults_past_the_blocks_allocation(offset, expected):
+    checked = check(f"ld.shared.u32 %r1, [s+{offset}];", ".shared .align 4 .b8 s[64];", arch="sm_90")
+    assert (kinds(checked), len(checked.warnings)) == expected
