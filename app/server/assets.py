@@ -20,17 +20,8 @@ from ..figures.assets import STATIC, font_folder, page_style, script
 
 # The modules of static/js that draw a component.
 COMPONENTS = (
-    *(
-        "buffers",
-        "controls",
-        "editor",
-        "export_dialog",
-        "figure_view",
-        "gallery",
-        "kernel_flow",
-        "kernel_form",
-    ),
-    *("learn/component", "learn/sender", "names", "open_report", "views", "wire", "wiring"),
+    *("buffers", "controls", "editor", "export_dialog", "figure_view", "gallery", "kernel_flow"),
+    *("kernel_form", "learn/component", "learn/sender", "names", "open_report", "views", "wire", "wiring"),
 )
 _TYPES = {".js": "text/javascript; charset=utf-8", ".css": "text/css; charset=utf-8"}
 _TYPES |= {".svg": "image/svg+xml", ".ttf": "font/ttf"}

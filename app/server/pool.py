@@ -120,14 +120,22 @@ def submit(job: Callable[[], T], seconds: float = JOB_SECONDS, aside: bool = Fal
     return outcome
 
 
+def _shared_future(key: bytes) -> Future[Any] | None:
+    """That of a pickled job which is running or has succeeded. One that failed is forgotten."""
+    future = _shared.pop(key, None)
+    if future is None or (future.done() and future.exception()):
+        return None
+    _shared[key] = future
+    return future
+
+
 def submit_once(job: Callable[[], T]) -> Future[T]:
     """For a pure job that many visitors ask for, as an example's is. They share a good result."""
     key = pickle.dumps(job)
-    known = _shared.pop(key, None)
-    _shared[key] = submit(job) if known is None or (known.done() and known.exception()) else known
+    future = _shared[key] = _shared_future(key) or submit(job)
     if len(_shared) > _MOST_SHARED:
         del _shared[next(iter(_shared))]
-    return _shared[key]
+    return future
 
 
 @dataclass
@@ -174,7 +182,8 @@ class Latest(Generic[T]):
 
     def run(self, job: Callable[[], T], shared: bool = False) -> None:
         """A `shared` job is run as by `submit_once`. If its result is at hand, that is delivered at once."""
-        if shared and not self.running and (known := submit_once(job)).done() and not known.exception():
+        known = _shared_future(pickle.dumps(job)) if shared and not self.running else None
+        if known and known.done() and not known.exception():
             self._deliver(known.result())
             return
         self._waiting = partial(submit_once if shared else self._submit, job)

@@ -185,13 +185,18 @@ class Store(Generic[S, A]):
 
         `job` gives None while the detail is not wanted. `refused` makes its value from an error.
         """
-        fail = None if refused is None else lambda error: self.publish(**{name: refused(error)})
-        runner: Latest[Any] = self.runner(lambda value: self.publish(**{name: value}), fail)
+        wanted: Callable[[], Any] | None = None
+
+        def take(value: Any) -> None:
+            if wanted:  # Otherwise the input has moved on, with no newer job to supersede this one.
+                self.publish(**{name: value})
 
         def ask() -> None:
+            nonlocal wanted
             if wanted := job():
                 runner.run(wanted, self.shares_answers)
 
+        runner = self.runner(take, None if refused is None else lambda error: take(refused(error)))
         self.watch(sources, ask)
 
     def ask(self) -> None:

@@ -54,7 +54,7 @@ class ExploreStore(Store[ExploreState, ExploreAnswer]):
 
     @property
     def shares_answers(self) -> bool:
-        return bool(self.example)
+        return bool(self.example) and not self.state.other  # That is text of the visitor's own.
 
     def _take_answer(self, answer: ExploreAnswer) -> None:
         if answer.memory:
