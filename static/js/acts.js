@@ -51,7 +51,10 @@ export function keepsCaret(el) {
       const part = parts().find((one) => label(one) === name);
       part?.focus();
       if (part?.type !== "text") return;
-      part.value = value;
+      if (part.value !== value) {
+        part.value = value;
+        part.dispatchEvent(new Event("input")); // No state held this text, so the new session has yet to hear of it.
+      }
       part.setSelectionRange(...range);
     },
   };

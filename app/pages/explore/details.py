@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from typing import ClassVar
+from functools import partial
+from typing import ClassVar, NamedTuple
 
 import panel as pn
 import param
@@ -16,13 +17,21 @@ from ...widgets.markup import join, tag
 from .jobs import OPERATION_WORDS
 from .store import ExploreStore
 
+
+class _StepWords(NamedTuple):
+    title: str  # In the list of operations.
+    label: str  # Of the box for its operand.
+    hint: str
+
+
+# No link holds an operation that has yet to be applied, so the browser keeps it for the next session.
+_KEPT_STEP, _KEPT_OPERAND = "explore step", "explore operand"
 _A_LAYOUT = "its name in the source, or an encoding"
-# For each step: its name in the picker, and its field's label and hint.
 _STEPS = {
-    "reduce": ("Reduce", "Dimensions", "those to remove, such as 1"),
-    "slice": ("Slice", "Window", "begin:end for each dimension, such as :, 0:32"),
-    "embed_inner": ("Embed another in it", "Inner layout", _A_LAYOUT),
-    "embed_outer": ("Embed it in another", "Outer layout", _A_LAYOUT),
+    "reduce": _StepWords("Reduce", "Dimensions", "those to remove, such as 1"),
+    "slice": _StepWords("Slice", "Window", "begin:end for each dimension, such as :, 0:32"),
+    "embed_inner": _StepWords("Embed another in it", "Inner layout", _A_LAYOUT),
+    "embed_outer": _StepWords("Embed it in another", "Outer layout", _A_LAYOUT),
 }
 _ABOUT_STEPS = "Operations apply in order to the picked layout. Every view shows their result, As code too."
 _ABOUT_MOVES = (
@@ -50,18 +59,25 @@ def _wiring(store: ExploreStore) -> pn.Row:
 
 
 def _operations(store: ExploreStore) -> pn.Column:
-    chosen, applied = ["reduce"], report()
+    kept, applied = store.host.kept, report()
+    chosen = kept[_KEPT_STEP] if kept.get(_KEPT_STEP) in _STEPS else "reduce"
+
+    def show_chosen() -> None:
+        operand.change(label=_STEPS[chosen].label, hint=_STEPS[chosen].hint)
+        picker.show({words.title: step for step, words in _STEPS.items()}, chosen)
 
     def choose(step: str) -> None:
-        chosen[0] = step
-        operand.change(label=_STEPS[step][1], hint=_STEPS[step][2])
-        picker.show({words[0]: name for name, words in _STEPS.items()}, step)
+        nonlocal chosen
+        chosen = step
+        store.host.keep(_KEPT_STEP, step)
+        show_chosen()
 
     def apply(*_: object) -> None:
         if not (text := operand.text.strip()):
-            raise LayoutError(f"fill in {_STEPS[chosen[0]][1]} first: {_STEPS[chosen[0]][2]}")
-        store.type_in(steps=(*store.state.steps, (chosen[0], text)))
+            raise LayoutError(f"fill in {_STEPS[chosen].label} first: {_STEPS[chosen].hint}")
+        store.type_in(steps=(*store.state.steps, (chosen, text)))
         operand.show("")
+        keep_operand("")
 
     def show() -> None:
         undo.change(disabled="" if store.state.steps else "No operation has been applied")
@@ -69,9 +85,11 @@ def _operations(store: ExploreStore) -> pn.Column:
         lines = (tag("p", f"{number}. ", tag("code", text)) for number, text in enumerate(words, 1))
         applied.object = join(*lines, tag("p.faint", _ABOUT_STEPS))
 
-    picker, operand = Picker("Operation", choose, width=170), TextBox("", entered=apply)
+    keep_operand = partial(store.host.keep, _KEPT_OPERAND)
+    picker, operand = Picker("Operation", choose, width=170), TextBox("", keep_operand, apply)
     undo = Button("Remove last", lambda: store.type_in(steps=store.state.steps[:-1]))
-    choose("reduce")
+    operand.show(kept.get(_KEPT_OPERAND, ""))
+    show_chosen()
     store.follow(["steps"], show)
     controls = row(picker, operand, Button("Apply", apply, "primary"), undo)
     return column(controls, applied, gap=8, padding="6px 0")

@@ -251,3 +251,42 @@ def test_the_kernel_page_keeps_what_is_typed_while_its_socket_is_cut(visit):
     page.reload()
     go_to(page, "Kernel")
     shows(page, "// mine, too", "Kernel")
+
+
+def reconnect(page):
+    old = editor(page).element_handle()
+    page.evaluate("sockets.at(-1).close()")
+    page.wait_for_function("old => !old.isConnected", arg=old)
+    answer_is(page, "current")
+
+
+def test_an_operation_that_is_not_yet_applied_outlasts_its_session(visit):
+    page = visit(OWN | {"tab": "operations"}, before=lambda page: page.add_init_script(SOCKETS))
+    field(page, "Operation").select_option("Embed another in it")
+    field(page, "Inner layout").fill("Nowhere")
+    field(page, "Colour by").select_option("lane")
+    field(page, "Colour by").focus()
+    link_of(page)
+    reconnect(page)
+    expect(field(page, "Inner layout")).to_have_value("Nowhere")
+    press(page, "Apply")
+    see(page, "operation 1")
+    assert state_in(page)["steps"] == [["embed_inner", "Nowhere"]]
+
+
+def test_a_toolbar_keeps_its_edits_and_its_mistakes_through_a_new_session(visit):
+    page = visit(OWN, before=lambda page: page.add_init_script(SOCKETS))
+    answer_is(page, "current")
+    field(page, "Only value").fill("first")
+    see(page, "Type a number")
+    reconnect(page)
+    expect(field(page, "Only value")).to_have_value("first")
+    see(page, "Type a number")
+
+    page.evaluate("sockets.at(-1).send = () => {}; null")
+    field(page, "Only value").fill("3")
+    field(page, "Only warp").fill("2")
+    field(page, "Colour by").select_option("lane")
+    reconnect(page)
+    assert {"value": 3, "warp": 2, "colour": "lane"}.items() <= state_in(page).items()
+    expect(field(page, "Only value")).to_have_value("3")
