@@ -301,11 +301,9 @@ class Shell:
             chosen = {
                 name: value for name, value in vars(store.state).items() if name not in store.state.DERIVED
             }
-            news["entry"] = {"page": self._current, "token": token, "arrival": arrival}
-            news["entry"]["amends"], self._chosen = (
-                chosen == self._chosen and bool(store.state.DERIVED),
-                chosen,
-            )
+            amends = chosen == self._chosen and bool(store.state.DERIVED)
+            news["entry"] = {"page": self._current, "token": token, "arrival": arrival, "amends": amends}
+            self._chosen = chosen
         status = {
             "heard": self._heard,
             "pending": store.pending,

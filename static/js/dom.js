@@ -47,12 +47,16 @@ export function inflate(bytes) {
   return new Response(new Blob([bytes]).stream().pipeThrough(new DecompressionStream("deflate")));
 }
 
-// Have the browser download deflated bytes.
-export async function saveFile(name, data) {
-  const href = URL.createObjectURL(await inflate(data).blob());
+export function saveBlob(name, blob) {
+  const href = URL.createObjectURL(blob);
   h("a", { href, download: name }).click();
   setTimeout(() => URL.revokeObjectURL(href), 60_000);
 }
+
+// Have the browser download deflated bytes.
+export const saveFile = async (name, data) => saveBlob(name, await inflate(data).blob());
+
+export const fromBase64 = (text) => Uint8Array.from(atob(text), (letter) => letter.charCodeAt(0));
 
 // The reverse of `pack` in app/widgets/payload.py.
 export async function unpack(bytes) {

@@ -27,7 +27,7 @@ export function render({ model, el }) {
   const send = typing(() => {
     const [text, replaced] = [editor.getValue(), emptied];
     emptied = false;
-    if (text.length > TEXT_LIMIT) return press(model, { refused: "the text" });
+    if (text.length > TEXT_LIMIT) return press(model, { refused: true });
     const isWhole = replaced && sessions.size === 1; // The old text's names are not this one's.
     const patch = !query ? [[field], text] : isWhole ? [[field], { files: [[active, text]] }] : [[field, "files", active], text];
     edit({ edit: active, text, replaced }, { slot: `${replaced} ${active}`, base: model.loaded.number, patch, isStep: replaced });

@@ -108,10 +108,12 @@ function buildDialog(model, el) {
   const refresh = debounced(() => ask("preview"), 200);
   function changed() {
     const governs = { titled: "title", captioned: "caption", zoomed: "crop" };
-    for (const name in fields) fields[name].disabled = name !== "view" && !applies(governs[name] ?? name);
+    for (const [name, field] of Object.entries(fields)) {
+      field.disabled = name !== "view" && !applies(governs[name] ?? name);
+      field.title = field.disabled ? `${model.formats[format()].title} has no such option` : "";
+    }
     fields.title.disabled ||= !fields.titled.checked;
     fields.caption.disabled ||= !fields.captioned.checked;
-    for (const name in fields) fields[name].title = name === "view" || applies(governs[name] ?? name) ? "" : `${model.formats[format()].title} has no such option`;
     fields.zoomed.parentNode.hidden = !shown.zoomed;
     panels.inert = !applies("panels");
     about.textContent = applies("embed") && fields.embed.checked ? EMBEDDING : model.formats[format()].purpose;

@@ -1,8 +1,6 @@
 // A figure's grid as the picture that paint.js takes, and the cells that a cell's ties light.
 
-import { cellCanvas } from "./paint.js";
-
-const OPAQUE = 0xff000000;
+import { OPAQUE, cellCanvas, pixel } from "./paint.js";
 
 // [red, green, blue] of a colour on the paper.
 function onPaper(colour, paper) {
@@ -29,7 +27,7 @@ export function pictureOf(panel, theme) {
   const { rows, columns, classes, copies, marked, labels, zones } = panel;
   const runLabel = panel.labelsRun ? labels[0] : panel.runLabel;
   const colours = panel.palette.map((colour) => onPaper(colour, theme.paper));
-  const packed = Uint32Array.from(colours, ([red, green, blue]) => OPAQUE | (blue << 16) | (green << 8) | red);
+  const packed = Uint32Array.from(colours, pixel);
   const inks = colours.map(([red, green, blue]) => (0.299 * red + 0.587 * green + 0.114 * blue > 125 ? "#000000" : "#ffffff"));
   const pixels = new Uint32Array(rows * columns);
   const masks = {};

@@ -1,10 +1,6 @@
 // Read the block that app/figures/payload.py writes.
 
-import { inflate } from "./dom.js";
-
-function bytesOf(block) {
-  return typeof block === "string" ? Uint8Array.from(atob(block), (letter) => letter.charCodeAt(0)) : block;
-}
+import { fromBase64, inflate } from "./dom.js";
 
 function summed(numbers, start, length) {
   const found = numbers.slice(start, start + length);
@@ -43,7 +39,7 @@ function writer({ parts, fields, longest }, read) {
 }
 
 export async function readFigure(block) {
-  const buffer = await inflate(bytesOf(block)).arrayBuffer();
+  const buffer = await inflate(typeof block === "string" ? fromBase64(block) : block).arrayBuffer();
   const length = new DataView(buffer).getUint32(0, true);
   const figure = JSON.parse(new TextDecoder().decode(new Uint8Array(buffer, 4, length)));
   const numbers = new Int32Array(buffer, 4 + length);

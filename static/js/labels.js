@@ -2,8 +2,8 @@
 // A word is { text, x, y, size, wide, tall, ink }, centred on (x, y); it may be `turned`, or `minor`.
 
 export const MONO = "ui-monospace, 'DejaVu Sans Mono', Menlo, Consolas, monospace";
-export const LETTER = 0.605; // The width of a character, as a share of the font's size.
-export const SMALLEST_LABEL = 10;
+const LETTER = 0.605; // The width of a character, as a share of the font's size.
+const SMALLEST_LABEL = 10;
 const LARGEST_LABEL = 14;
 const GLYPH = 0.8; // The height of digits and capitals, likewise.
 const MOST_CELLS = 140000;

@@ -2,11 +2,9 @@
 // An element is numbered by its cell in the tile; a slot is thread * values + value. An empty slot holds -1.
 // A slot of a sparse operand stands for a group of elements, and names the first.
 
-import { cellCanvas } from "./paint.js";
+import { OPAQUE, cellCanvas, pixel } from "./paint.js";
 
-const OPAQUE = 255 << 24;
 const channels = (colour) => [1, 3, 5].map((at) => parseInt(colour.slice(at, at + 2), 16));
-const pixel = ([red, green, blue]) => OPAQUE | (blue << 16) | (green << 8) | red;
 
 // Each slot's element, from [size, step] for each digit of its number, the slowest first.
 export function fromDigits(digits) {

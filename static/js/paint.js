@@ -13,6 +13,10 @@ const MOST_OUTLINED = 140000;
 const CLOSEST_LINES = 3.5; // In pixels. Outlines that are closer than this would only darken the picture.
 const LEAST_VISIBLE = 6; // Likewise.
 
+// A pixel as `cellCanvas` takes it.
+export const OPAQUE = 255 << 24;
+export const pixel = ([red, green, blue]) => OPAQUE | (blue << 16) | (green << 8) | red;
+
 export function cellCanvas(pixels, rows, columns) {
   // Browsers refuse a canvas with a very long side, so such a grid is thinned. Labels stay exact.
   const [down, across] = [rows, columns].map((count) => Math.ceil(count / 16384));

@@ -1,7 +1,7 @@
 // The block as warps, a warp as lanes and a lane as values, around one slot. app/figures/structure.py finds
 // the levels, and draws the same for files. A digit is [size, weight] of a slot's number.
 
-import { cellCanvas } from "./paint.js";
+import { OPAQUE, cellCanvas } from "./paint.js";
 
 function offsetsOf(digits) {
   return digits.reduce((found, [size, weight]) => found.flatMap((offset) => Array.from({ length: size }, (_, i) => offset + i * weight)), [0]);
@@ -70,7 +70,7 @@ export class Level {
     const [rows, columns, origin] = [this.down.length, this.across.length, this.origin(focus)];
     const slots = Int32Array.from({ length: rows * columns }, (_, cell) => this.slotAt(cell, origin));
     const label = (cell) => this.labels[Math.floor(slots[cell] / this.unit) % this.labels.length];
-    const masks = this.copies.length ? { copies: cellCanvas(new Int32Array(slots.length).fill(-1), rows, columns) } : {};
+    const masks = this.copies.length ? { copies: cellCanvas(new Int32Array(slots.length).fill(OPAQUE), rows, columns) } : {};
     const lengths = [this.labels.reduce((most, text) => Math.max(most, text.length), 0)];
     const [spaceAcross, leastHeight] = lengths[0] > 3 ? [11, 15] : [3, 12]; // Long labels run together unless they have more space.
     return {

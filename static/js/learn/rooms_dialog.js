@@ -1,13 +1,12 @@
 // The rooms of the server's file: their names and results, and the way to reopen one.
 
-import { h } from "../dom.js";
+import { h, saveBlob } from "../dom.js";
 import { sheet, table } from "./sheet.js";
 
 export async function saveResults(player, code) {
-  // The mark makes spreadsheets read it as UTF-8.
-  const href = URL.createObjectURL(new Blob(["\ufeff", await player.connection.ask("results", { code })], { type: "text/csv" }));
-  h("a", { href, download: `results-${code}.csv` }).click();
-  setTimeout(() => URL.revokeObjectURL(href), 60_000);
+  const csv = await player.connection.ask("results", { code });
+  // The byte order mark makes spreadsheets read it as UTF-8.
+  saveBlob(`results-${code}.csv`, new Blob(["\ufeff", csv], { type: "text/csv" }));
 }
 
 export function roomsDialog(player, own) {

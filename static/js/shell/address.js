@@ -1,6 +1,6 @@
 // The address follows the open page's state, so that Back, Forward and Copy link work.
 
-import { debounced, inflate } from "../dom.js";
+import { debounced, fromBase64, inflate } from "../dom.js";
 import { NEW_ADDRESS, readToken, writeToken } from "../fragment.js";
 
 const PAUSE = 150; // The address is written after this pause, since writing it is slow and browsers limit it.
@@ -44,7 +44,7 @@ export class Address {
 // A token with edits made to its state, as app/server/links.py would write it. Each is [path, value].
 // A path that ends in a pair's name, such as ["source", "files", "a.hpp"], sets that pair.
 export async function patched(token, patches) {
-  const packed = Uint8Array.from(atob(token.slice(3).replaceAll("-", "+").replaceAll("_", "/")), (letter) => letter.charCodeAt(0));
+  const packed = fromBase64(token.slice(3).replaceAll("-", "+").replaceAll("_", "/"));
   const state = await inflate(packed).json();
   for (const [[field, part, name], value] of patches) {
     if (part === undefined) state[field] = value;
