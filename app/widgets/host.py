@@ -36,7 +36,7 @@ class Host(Protocol):
         """Go to the page that this is a state of."""
 
     def schedule(self, callback: Callable[[], None], after: float = 0) -> None:
-        """Run a callback on this visitor's event loop. With no delay, any thread may ask."""
+        """Run a callback on this visitor's event loop. Any thread may ask."""
 
     def save(self, name: str, data: bytes) -> None:
         """Have the browser download a file."""

@@ -15,6 +15,7 @@ from typing import Any
 import jinja2
 import panel as pn
 from panel.io.state import set_curdoc
+from tornado.ioloop import IOLoop
 
 from ...layouts.core import limits
 from ...layouts.core.errors import LayoutError, LimitError
@@ -57,7 +58,7 @@ class Shell:
     def __init__(self, kinds: Mapping[str, type[Page]], settings: Settings) -> None:
         document = pn.state.curdoc
         assert document is not None
-        self._document = document
+        self._document, self._loop = document, IOLoop.current()
         keep_styles_local(document)
         self.settings = settings
         self.query: Mapping[str, Any] = {
@@ -99,12 +100,16 @@ class Shell:
             with set_curdoc(self._document), self._turn():
                 callback()
 
-        if self._document.session_context is None:  # The visitor has left.
-            return
-        if after:
-            self._document.add_timeout_callback(run, round(1000 * after))
-        else:
-            self._document.add_next_tick_callback(run)
+        def add() -> None:
+            if self._document.session_context is None:  # The visitor has left.
+                return
+            if after:
+                self._document.add_timeout_callback(run, round(1000 * after))
+            else:
+                self._document.add_next_tick_callback(run)
+
+        # A document that is on hold may lose a callback which another thread adds just as the hold ends.
+        self._loop.add_callback(add)
 
     def open(self, state: ViewState) -> None:
         self._page(state.page).store.open(state)

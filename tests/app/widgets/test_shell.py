@@ -1,11 +1,18 @@
 """The frame around the pages, in a real browser."""
 
+import asyncio
+import threading
+from concurrent.futures import ThreadPoolExecutor
+from types import SimpleNamespace
+
 import pytest
 from playwright.sync_api import expect
 from support.browsing import field, go_to, link_of
+from tornado.ioloop import IOLoop
 
 from tilescope.app.pages import pages
 from tilescope.app.server import links
+from tilescope.app.widgets.shell import Shell
 
 
 @pytest.mark.parametrize("width", [1280, 820])
@@ -47,3 +54,18 @@ def test_a_link_that_is_copied_before_the_address_is_written_has_the_last_change
     copied = page.evaluate("navigator.clipboard.readText()")
     assert copied == link_of(page)
     assert links.decode(copied.partition("#")[2])["colour"] == "lane"
+
+
+def test_a_result_from_the_pools_thread_touches_the_document_only_on_the_event_loop():
+    async def touches():
+        found = asyncio.Queue()
+        document = SimpleNamespace(
+            session_context=object(), add_next_tick_callback=lambda _: found.put_nowait(threading.get_ident())
+        )
+        shell = SimpleNamespace(_document=document, _loop=IOLoop.current())
+        await asyncio.to_thread(Shell.schedule, shell, str)
+        return await found.get(), threading.get_ident()
+
+    with ThreadPoolExecutor(1) as apart:  # Playwright may have a loop running in this thread.
+        toucher, loop = apart.submit(asyncio.run, touches()).result(60)
+    assert toucher == loop
