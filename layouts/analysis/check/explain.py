@@ -72,9 +72,7 @@ def explain(
     warnings += cautions
     notes = [*launch.notes, *trace.notes, *plan_notes, *_without_line(accesses)]
     if any(access.upper_bound for access in accesses):
-        notes.append(
-            "Some counts are an upper bound: ptxas joins narrow accesses, and drops repeated ones."
-        )
+        notes.append("Some counts are an upper bound: ptxas joins narrow accesses, and drops repeated ones.")
     unset = [
         one.name for whole in launch.parameters for one in whole.fields or (whole,) if one.kind == "float"
     ]
