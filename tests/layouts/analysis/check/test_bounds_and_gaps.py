@@ -98,7 +98,7 @@ def test_outputs_of_no_known_kind_share_one_sentence():
     assert checked.verdict.count("is not a copy") == 1 and "in and out" in checked.verdict
 
 
-# On an H200, a block with 64 bytes of shared memory can read byte 124, and faults at byte 128.
+# On an H100, a block with 64 bytes of shared memory can read byte 124, and faults at byte 128.
 @pytest.mark.parametrize(
     ("offset", "expected"), [(60, ([], 0)), (124, ([], 1)), (128, (["out of bounds"], 0))]
 )
