@@ -2,11 +2,12 @@
 
 from __future__ import annotations
 
+import os
 import re
 from collections.abc import Mapping
 from dataclasses import dataclass
 from itertools import compress, count, takewhile
-from pathlib import PurePath, PureWindowsPath
+from pathlib import PureWindowsPath
 from typing import NamedTuple
 
 from ..core import limits
@@ -87,7 +88,7 @@ class Preprocessor:
         self._relied_on: list[str] = []  # Those assumptions, for the macros that are being expanded.
         self._assumed_at: dict[int, list[str]] = {}
         self._assumed_throughout: list[str] = []
-        self._given_files = {PurePath(file.name).name for file in source.files}
+        self._given_files = {os.path.basename(file.name) for file in source.files}
         for file in source.files:
             self._read(file)
         del self._expander  # It refers back to this, which would leave the text to the garbage collector.

@@ -23,7 +23,7 @@ _NAME = re.compile(
     re.VERBOSE | re.IGNORECASE,
 )
 # Every name has one of these in its first word. Each starts with fixed text, which is quick to find.
-_HINTS = (b"mma", b"mfma", b"ldmatrix", b"stmatrix", b"ds_read", rb"sm\d")
+_HINTS = [re.compile(hint) for hint in (b"mma", b"mfma", b"ldmatrix", b"stmatrix", b"ds_read", rb"sm\d")]
 _WORD_REVERSED = re.compile(r"[\w.:]*+")
 _LONGEST_PREFIX = 40  # What a name may have before its hint.
 # A single word that can only be an attempt at an instruction.
@@ -44,7 +44,7 @@ def _name_spans(text: str) -> list[tuple[int, int]]:
     """Where names stand, outside comments."""
     lowered = text.encode("ascii", "replace").lower()
     is_amd = lowered.lstrip().startswith((b"v_", b"__builtin_amdgcn_"))
-    hints = sorted(found.start() for hint in _HINTS for found in re.finditer(hint, lowered))
+    hints = sorted(found.start() for hint in _HINTS for found in hint.finditer(lowered))
     if (is_amd or hints) and (attempt := _ATTEMPT.fullmatch(text)):
         return [attempt.span(1)]
     return at_most(_MOST_MENTIONS, _names_at(_blanked(text), hints), "instructions") if hints else []
