@@ -21,7 +21,8 @@ HERE = Path(__file__).parent
 sys.path.append(str(HERE.parent / "tests"))
 from support.browsing import chromium  # noqa: E402
 
-STARTS, VISITS, CLASS = 5, 9, 100
+STARTS, VISITS, CLASS = 5, 7, 100
+NEWCOMERS = 4  # For one reading of the CPU time, which the system counts in steps of 10 ms.
 # The time of the first frame that has each of some elements, in whatever shadow root.
 WATCH = """(selectors) => {
   const has = (root, selector) => root.querySelector(selector)
@@ -71,10 +72,13 @@ def from_start(browser: Browser, side: Side) -> tuple[float, ...]:
 
 def from_running(browser: Browser, side: Side, server: psutil.Process, url: str) -> tuple[float, ...]:
     """The server's CPU for a new browser, and the delays of that browser's second visit."""
+    before = cpu(server)
+    for _ in range(NEWCOMERS - 1):
+        with browser.new_context() as context:
+            visit(context, url, side)
     with browser.new_context() as context:
-        before = cpu(server)
         visit(context, url, side)
-        return cpu(server) - before, *visit(context, url, side)[1:]
+        return (cpu(server) - before) / NEWCOMERS, *visit(context, url, side)[1:]
 
 
 def in_turns(rounds: int, *steps: Callable[[], Sequence[float]]) -> list[list[float]]:
@@ -117,7 +121,7 @@ def main() -> bool:
     verdicts = [
         verdict(
             cost <= 1.5 * bare_cost,
-            f"a new browser: {cost:.2f} s of CPU, bare {bare_cost:.2f} s (target 1.5x)",
+            f"a new browser: {cost:.3f} s of CPU, bare {bare_cost:.3f} s (target 1.5x)",
         ),
         verdict(
             warm <= bare_warm,

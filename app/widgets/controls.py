@@ -34,16 +34,15 @@ class Controls(Component):
 
     def __init__(self, controls: Sequence[Control], **params: Any) -> None:
         self._controls = controls
-        super().__init__(self._pass_on, margin=0, **self._parts(), **params)
+        super().__init__(self._pass_on, margin=0, **params)
         for control in controls:
             control.drawn_by = self
-
-    def _parts(self) -> dict[str, Any]:
-        parts = [control.shown for control in self._controls]
-        return {"parts": json.dumps(parts), "visible": not all(part["hidden"] for part in parts)}
+        self.refresh()
 
     def refresh(self) -> None:
-        self.param.update(self._parts())
+        self.parts = json.dumps([control.shown for control in self._controls])
+        if (visible := not all(control.shown["hidden"] for control in self._controls)) != self.visible:
+            self.visible = visible
 
     def _pass_on(self, message: dict[str, Any]) -> None:
         if isinstance(part := message.get("part"), int) and 0 <= part < len(self._controls):

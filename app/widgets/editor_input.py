@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 import panel as pn
@@ -99,8 +99,10 @@ class EditorInput:
         """As a state, since the text may have come with a link, and must then not be compiled unasked."""
         self._store.host.open(KernelState(source=Query(self._in_editor or NO_TEXT)))
 
-    def _show_problem(self, error: LayoutError | None, marks: Mapping[str, Any]) -> None:
-        show_if_any(self._problem, markup.problem(error))
+    def _show_problem(
+        self, error: LayoutError | None, marks: Mapping[str, Any], warnings: Sequence[str] = ()
+    ) -> None:
+        show_if_any(self._problem, markup.join(markup.problem(error), markup.remarks(warnings)))
         self._offer_kernel_page()
         place = error.location if error else None
         mistake = {"error": place._asdict() | {"message": page_words(error)}} if error and place else {}

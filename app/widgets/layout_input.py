@@ -15,8 +15,7 @@ from ...layouts.core.query import NO_TEXT, Pairs, Query
 from ...layouts.core.wording import quoted, shape_text
 from ...layouts.notations.folders import wanted_from
 from ...layouts.notations.reading import Reading
-from . import markup
-from .components import Names, report, row, show_if_any
+from .components import Names, row
 from .controls import Picker, TextBox, toolbar
 from .editor_input import EditorInput, Height
 from .store import Store
@@ -84,7 +83,6 @@ class LayoutInput(EditorInput):
         self._shape.change(path=[field, "shape"])
         self._targets = TargetPicker(self._change)
         self._names = Names(self._give, sizing_mode="stretch_width", margin=0)
-        self._missing_pick = report(visible=False)
         self._page_controls = [row(self._operands, *controls)] if controls else []
         operands = [] if controls else [self._operands]
         self._fields = toolbar(self._layouts, *operands, self._shape, self._targets)
@@ -94,7 +92,7 @@ class LayoutInput(EditorInput):
         self._loaded()
 
     def __panel__(self) -> pn.Column:
-        return self._column(self._missing_pick, self._fields, *self._page_controls, self._names)
+        return self._column(self._fields, *self._page_controls, self._names)
 
     @property
     def query(self) -> Query:
@@ -121,7 +119,9 @@ class LayoutInput(EditorInput):
         if place := self._places().get(reading.pick or ""):
             follow = self._example is None and len(reading.listed) > 1
             marks["pick"] = place._replace(text="")._asdict() | {"follow": follow}
-        self._show_problem(None if isinstance(problem, MissingSymbols) else problem, marks)
+        self._show_problem(
+            None if isinstance(problem, MissingSymbols) else problem, marks, self._missing_pick()
+        )
         self._show()
 
     def _pick_dropped(self) -> bool:
@@ -211,16 +211,15 @@ class LayoutInput(EditorInput):
         listed = sorted(self._reading.listed, key=lambda entry: entry.location[:3])
         return {entry.name: entry.location for entry in listed[:_MOST_LISTED]}
 
-    def _show_missing_pick(self) -> None:
+    def _missing_pick(self) -> list[str]:
         """Warn when a link picks a layout that its text lacks. After an edit, another is taken silently."""
         query, reading = self.query, self._reading
         names = [entry.name for entry in reading.listed]
         stray = query == self._opened and query.pick and query.pick not in (reading.pick, *names)
-        words = ""
-        if stray and (names or reading.layout):
-            shown = f"; this is {quoted(reading.pick)}" if reading.pick else ""
-            words = markup.remarks([f"This text has no layout {quoted(query.pick)}{shown}."])
-        show_if_any(self._missing_pick, words)
+        if not (stray and (names or reading.layout)):
+            return []
+        shown = f"; this is {quoted(reading.pick)}" if reading.pick else ""
+        return [f"This text has no layout {quoted(query.pick)}{shown}."]
 
     def _show_choices(self) -> None:
         query, reading, always = self.query, self._reading, self._always
@@ -261,7 +260,6 @@ class LayoutInput(EditorInput):
     def _show(self) -> None:
         query, reading = self.query, self._reading
         self._show_files(query.files)
-        self._show_missing_pick()
         self._show_choices()
         given = dict(query.define)
         fields = [self._name(name, given.get(name, "")) for name in dict.fromkeys((*given, *self._missing))]
