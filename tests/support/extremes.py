@@ -12,6 +12,7 @@ from support.sources import LOAD
 from support.visiting import Visitor
 from tilescope.app.pages.compare.store import examples as compare_examples
 from tilescope.app.pages.confirm.examples import examples as confirm_examples
+from tilescope.app.pages.explore.jobs import OPERATION_WORDS
 from tilescope.app.pages.instructions.gemm.forms import DEFAULTS, FORMS
 from tilescope.app.pages.kernel.gallery import examples as kernel_examples
 from tilescope.app.pages.shared_memory.store import examples as shared_examples
@@ -21,7 +22,6 @@ from tilescope.app.pages.tensor_memory.plan_tab import PlanTab
 from tilescope.app.states import STATES, stored_fields
 from tilescope.layouts.core.errors import LayoutError
 from tilescope.layouts.core.query import Query
-from tilescope.layouts.notations.ck.steps import STEPS
 
 NUMBERS = [0, 1, 2, 3, -1, -7, 12, 31, 32, 64, 255, 4096, 2**31, -(2**63), 10**40]
 INSTRUCTIONS = [
@@ -129,7 +129,7 @@ def value(rng, name, field, old):
         cell = [rng.choice(PANELS), rng.choice(NUMBERS), rng.choice(NUMBERS)]
         entries = [[key, rng.choice(WORDS)] for key in rng.sample(sorted(DEFAULTS), 6)]
         numbers = rng.choices(NUMBERS, k=rng.randint(0, 3))
-        steps = [[rng.choice(list(STEPS)), rng.choice([*WORDS, LOAD])] for _ in range(rng.randint(1, 3))]
+        steps = [[rng.choice(list(OPERATION_WORDS)), rng.choice([*WORDS, LOAD])] for _ in range(rng.randint(1, 3))]
         plain = [rng.choice(WORDS + TABS), rng.choice(NUMBERS), rng.random() < 0.5]
         found = rng.choice([*plain, cell, entries, numbers, steps])
         with suppress(TypeError, ValueError):
