@@ -129,7 +129,9 @@ def value(rng, name, field, old):
         cell = [rng.choice(PANELS), rng.choice(NUMBERS), rng.choice(NUMBERS)]
         entries = [[key, rng.choice(WORDS)] for key in rng.sample(sorted(DEFAULTS), 6)]
         numbers = rng.choices(NUMBERS, k=rng.randint(0, 3))
-        steps = [[rng.choice(list(OPERATION_WORDS)), rng.choice([*WORDS, LOAD])] for _ in range(rng.randint(1, 3))]
+        steps = [
+            [rng.choice(list(OPERATION_WORDS)), rng.choice([*WORDS, LOAD])] for _ in range(rng.randint(1, 3))
+        ]
         plain = [rng.choice(WORDS + TABS), rng.choice(NUMBERS), rng.random() < 0.5]
         found = rng.choice([*plain, cell, entries, numbers, steps])
         with suppress(TypeError, ValueError):
