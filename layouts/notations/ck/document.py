@@ -6,7 +6,7 @@ import re
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
-from functools import lru_cache, partial
+from functools import partial
 from typing import NamedTuple
 
 from ...core.errors import LayoutError, Location, MissingSymbols
@@ -69,7 +69,7 @@ class CkDocument(Document):
     def __init__(self, request: Request, same_text: Compilation | None = None) -> None:
         """The tokens and statements of `same_text` serve this document too."""
         super().__init__(request)
-        self.library = _library(self.library_type, request.arch, request.wave)
+        self.library = self.library_type.of(request.arch, request.wave)
         self._budget = Budget()
         self._notes = list(request.source.notes)
         if request.arch is None:
@@ -208,12 +208,6 @@ class CkDocument(Document):
             user = next((c for c in later if evaluated.name in (c.tokens[i] for i in c.site.span)), None)
             problem += f"; pick {user.name}, which uses it" if user else ""
         return tokens.error(problem, span)
-
-
-@lru_cache(maxsize=32)
-def _library(kind: type[CkLibrary], arch: str | None, wave: int | None) -> CkLibrary:
-    """A library holds nothing of a text, so all texts for a target share one."""
-    return kind(arch, wave)
 
 
 def _compile(

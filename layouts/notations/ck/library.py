@@ -6,7 +6,7 @@ import math
 import re
 from collections.abc import Sequence
 from dataclasses import replace
-from functools import cached_property, partial
+from functools import cached_property, lru_cache, partial
 from typing import TYPE_CHECKING
 
 from ...core.dtypes import DTYPES, DType
@@ -244,6 +244,12 @@ class CkLibrary(Library):
             **dict.fromkeys(("warpSize", "__AMDGCN_WAVEFRONT_SIZE", "__AMDGCN_WAVEFRONT_SIZE__"), self.wave),
             **dict.fromkeys(PATTERNS, template(partial(_pattern, self.wave))),
         }
+
+    @classmethod
+    @lru_cache(maxsize=32)
+    def of(cls, arch: str | None, wave: int | None) -> CkLibrary:
+        """A library holds nothing of a text, so all texts for a target share one."""
+        return cls(arch, wave)
 
     @cached_property
     def gemm(self) -> GemmLibrary:
