@@ -22,6 +22,8 @@ from param.parameterized import no_instance_params
 
 _inferred_sizing: Any = Panel._compute_sizing_mode
 _checked_default: Any = PropertyDescriptor._get_default
+_sending: Any = pn.io.document
+_send_if_marked = _sending._dispatch_msgs
 _plain_defaults: dict[tuple[type, str], Any] = {}
 _PLAIN = (type(None), str, int, float)
 
@@ -33,6 +35,16 @@ def _sizing_without_least_width(layout: Panel, children: Any, props: dict[str, A
     """
     sizing: dict[str, Any] = _inferred_sizing(layout, children, props)
     return {name: value for name, value in sizing.items() if name != "min_width"}
+
+
+async def _send_queued(document: Any) -> None:
+    """Panel queues messages while the socket is busy, and marks the document until a task has sent them.
+
+    An earlier task may take the mark off just before this one starts. The newest answer would then stay queued.
+    """
+    if document in _sending._WRITE_MSGS:
+        _sending._WRITE_BLOCK[document] = True
+    await _send_if_marked(document)
 
 
 def _remembered_default(descriptor: PropertyDescriptor[Any], model: Any) -> Any:
@@ -97,6 +109,7 @@ def tune_process() -> None:
     trust_panel()
     share_parameters()
     Panel._compute_sizing_mode = _sizing_without_least_width  # type: ignore[method-assign, assignment]
+    _sending._dispatch_msgs = _send_queued
     # Panel waits 50 ms before it handles a changed parameter, such as the element that a click selects.
     Syncable._debounce = 0
     # If the browser's first message after it got a model is about that model, it sends the whole model back.

@@ -65,7 +65,7 @@ def test_a_choice_that_an_edit_does_away_with_leaves_the_link(visitor):
 def test_a_links_layout_that_the_text_lacks_is_named(visitor):
     source = Query.of(f"using First = {LOAD};\nusing Second = {LOAD};", pick="Third")
     (box,) = visitor.visit("compare", {"tab": "translate", "a": source}).page._inputs["translate"]
-    assert "no layout 'Third'; this is 'First'" in box._missing_pick.object.replace("&#x27;", "'")
+    assert "no layout 'Third'; this is 'First'" in box._problem.object.replace("&#x27;", "'")
 
 
 def test_the_last_good_picture_stays_through_an_edit_but_not_through_a_link(visitor):
