@@ -40,7 +40,7 @@ def _sizing_without_least_width(layout: Panel, children: Any, props: dict[str, A
 async def _send_queued(document: Any) -> None:
     """Panel queues messages while the socket is busy, and marks the document until a task has sent them.
 
-    An earlier task may take the mark off just before this one starts. The newest answer would then stay queued.
+    An earlier task may take the mark off just before this one starts, which would leave an answer queued.
     """
     if document in _sending._WRITE_MSGS:
         _sending._WRITE_BLOCK[document] = True

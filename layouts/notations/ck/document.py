@@ -32,7 +32,6 @@ from .encoding import ARGUMENTS, Refused
 from .gemm import picking
 from .library import DEFAULT_ARCH, ENCODING, CkLibrary
 from .objects import GemmFacts, Tile, as_tile
-from .printed_memories import printed_windows
 from .sites import KEEPING, Site, Sites
 
 _NO_ARCH = f"No architecture was given, so this is for {DEFAULT_ARCH}, with 64 lanes to a warp."
@@ -179,6 +178,10 @@ class CkDocument(Document):
 
     def _with_window(self, tile: Tile, layout: Layout) -> Layout:
         """Where the encoding stands in a printed window, that gives its element and CK's vectors."""
+        if "buffer_view<" not in self.request.source.text:
+            return layout
+        from .printed_memories import printed_windows  # Few texts need it, and it is slow to import.
+
         windows = [one for one in printed_windows(self.request.source) if one.encoding == tile.encoding]
         windows = [one for one in windows if one.view.space == "lds"] or windows
         try:

@@ -89,7 +89,6 @@ def _memory(found: dict[str, Spelled], pick: Pick) -> Memory:
 
 
 def printed_windows(source: Source) -> list[WindowType]:
-    if "buffer_view<" in source.text:
-        with suppress(LayoutError):
-            return [WindowType.of(one.window) for one in _spelled(source) if one.window]
+    with suppress(LayoutError):
+        return [WindowType.of(one.window) for one in _spelled(source) if one.window]
     return []
