@@ -9,10 +9,20 @@ export const pause = (milliseconds) => new Promise((resolve) => setTimeout(resol
 // What the server wrote into a page: { token, pages, scripts }.
 export const readPage = (page) => JSON.parse(page.getElementById("session").textContent);
 
+// Panel's HTML pane throws if it is made visible before it is first drawn, which loses the rest of that message.
+function mendPanes() {
+  const pane = Bokeh.Models["panel.models.markup.HTML"].prototype.default_view.prototype;
+  const connect = pane.connect_signals;
+  pane.connect_signals = function () {
+    this.container ??= h("div");
+    connect.call(this);
+  };
+}
+
 // They are fetched together, and run in order.
 export function loadScripts() {
   const load = (src) => new Promise((onload, onerror) => document.head.append(h("script", { src, async: false, onload, onerror })));
-  return Promise.all(readPage(document).scripts.map(load));
+  return Promise.all(readPage(document).scripts.map(load)).then(mendPanes);
 }
 
 const fetchFresh = (path, seconds) => fetch(path, { cache: "no-store", signal: AbortSignal.timeout(1000 * seconds) });

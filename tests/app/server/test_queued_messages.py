@@ -1,10 +1,11 @@
-"""Panel queues a page's messages while its socket is busy. Each must still be sent, in order."""
+"""A message that comes at an awkward moment for Panel still takes effect."""
 
 import asyncio
 from unittest.mock import Mock
 
 from bokeh.document import Document
 from panel.io import document as sending
+from support.attending import finish
 
 from tilescope.app.server import tuning
 
@@ -29,5 +30,18 @@ def test_a_message_is_sent_that_is_queued_just_as_the_last_one_has_been_written(
         for _ in range(10):
             await asyncio.sleep(0)
 
-    asyncio.run(send_two())
+    finish(send_two())
     assert sent == ["first", "second"]
+
+
+SHOW_AN_UNDRAWN_PANE = """async () => {
+  const pane = new (Bokeh.Models["panel.models.markup.HTML"])({ text: "late", visible: false });
+  const view = await Bokeh.require("core/build_views").build_view(pane, { parent: null });
+  pane.visible = true;
+  view.render_to(document.body);
+  return view.container.textContent;
+}"""
+
+
+def test_a_pane_may_be_shown_before_it_has_been_drawn(visit):
+    assert visit().evaluate(SHOW_AN_UNDRAWN_PANE) == "late"
