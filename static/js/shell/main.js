@@ -122,6 +122,7 @@ async function act(model, message, kind = "press") {
 // The states that are still on their way belong to the history, so this waits for them.
 async function travel(way) {
   dispatchEvent(new Event(FLUSH));
+  while (!line.isUp && !line.isLost) await pause(20);
   if (line.isLost) return notices.note(NO_SERVER);
   while (!line.isSettled) await line.until(() => line.isSettled);
   if (!work.canGo(way)) return notices.note(`There is nothing to ${way === "past" ? "undo" : "redo"} on this page.`);

@@ -6,6 +6,7 @@ import pytest
 from support.firefox import CONTROL, firefox
 from support.sources import HEADER, LOAD_NAMES
 
+SETTLED = "body[data-answer=current] .bar:not([data-waiting])"
 CUT_ON_SEND = "() => { WebSocket.prototype.send = ((send) => function () { WebSocket.prototype.send = send; this.close(); })(WebSocket.prototype.send) }"
 
 
@@ -17,7 +18,7 @@ def journeys(base, folder):
         tab.see(".count.missing")
         for name, value in LOAD_NAMES.items():
             tab.fill(name, str(value))
-        tab.see("body[data-answer=current] .bar:not([data-waiting])")
+        tab.see(SETTLED)
         tab.see("h1", "128×64")
         tab.run(CUT_ON_SEND)
         tab.fill("Element", "17,40")
@@ -56,10 +57,14 @@ def journeys(base, folder):
         tab.click("nav button", "Tensor memory")
         tab.choose("Head dim", "256")
         tab.see("h1", "768 columns")
+        tab.see(SETTLED)
         tab.click("td", "Set stages = 1")
         tab.see("h1", "Fits: 512 columns")
+        tab.see(SETTLED)
         tab.reload()
         tab.see("h1", "Fits: 512 columns")
+        tab.see(SETTLED)
+        tab.see(".undo[aria-disabled=false]")
         tab.keys("z", held=CONTROL)
         tab.see("h1", "768 columns")
         tab.click("nav button", "Explore")
